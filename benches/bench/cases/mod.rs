@@ -1,0 +1,48 @@
+//! The cases, in the order in which they run.
+
+mod branch;
+mod edit;
+mod empty;
+mod large;
+mod model;
+mod nothing;
+mod scale;
+mod scripts;
+mod steps;
+mod watch;
+
+use anyhow::Result;
+
+use crate::lab::Lab;
+use crate::peers::Floor;
+use crate::report::Row;
+
+pub struct Case {
+    pub name: &'static str,
+    pub measure: fn(&Lab, &Floor) -> Result<Vec<Row>>,
+}
+
+/// `memory` and `model` build the large project, for hackbuild and for ninja. They precede the cases that need it built.
+pub const ALL: [Case; 15] = [
+    Case { name: "nothing-few", measure: nothing::few },
+    Case { name: "edit", measure: edit::measure },
+    Case { name: "scripts", measure: scripts::measure },
+    Case { name: "watch", measure: watch::small },
+    Case { name: "watch-large", measure: watch::large },
+    Case { name: "steps", measure: steps::measure },
+    Case { name: "empty", measure: empty::measure },
+    Case { name: "full-rom", measure: large::full_rom },
+    Case { name: "long-run", measure: large::long_run },
+    Case { name: "branch", measure: branch::measure },
+    Case { name: "memory", measure: scale::memory },
+    Case { name: "model", measure: model::measure },
+    Case { name: "nothing-many", measure: nothing::many },
+    Case { name: "watch-many", measure: watch::many },
+    Case { name: "scale", measure: scale::tenfold },
+];
+
+/// Takes `count` rounds, each with one sample of every series, so that a drift in the machine's speed touches all alike.
+fn alternate<const N: usize>(count: usize, mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[Vec<f64>; N]> {
+    let rounds = (0..count).map(|_| round()).collect::<Result<Vec<_>>>()?;
+    Ok(std::array::from_fn(|series| rounds.iter().map(|round| round[series]).collect()))
+}

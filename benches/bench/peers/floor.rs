@@ -1,0 +1,52 @@
+//! The floor: Sail with a warm memo, the C compiler with a prebuilt runtime, and the executable, on a 24-word program.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::tools::RUNTIME;
+use super::{Compiler, Ninja};
+use crate::lab::Lab;
+use crate::process::{bare, run};
+
+pub struct Floor<'a> {
+    lab: &'a Lab,
+    folder: PathBuf,
+    /// Samples taken before any case: the seconds of Sail, of the compiler and of the executable.
+    pub first: Vec<[f64; 3]>,
+}
+
+impl<'a> Floor<'a> {
+    pub fn new(lab: &'a Lab) -> Result<Self> {
+        lab.say("the floor");
+        // This leaves the runtime's objects, and a folder with the published driver and its memo.
+        let ninja = Ninja::new(lab, "floor", 1, Compiler::Direct)?;
+        ninja.build(&["without-model"])?;
+        let mut floor = Self { lab, folder: ninja.root.join("out/base/memo"), first: Vec::new() };
+        floor.steps()?;
+        floor.first = (0..lab.sizes.fast).map(|_| floor.steps()).collect::<Result<_>>()?;
+        Ok(floor)
+    }
+
+    pub fn sample(&self) -> Result<f64> {
+        Ok(self.steps()?.iter().sum())
+    }
+
+    pub fn first_totals(&self) -> Vec<f64> {
+        self.first.iter().map(|steps| steps.iter().sum()).collect()
+    }
+
+    fn steps(&self) -> Result<[f64; 3]> {
+        let (tools, folder) = (&self.lab.tools, &self.folder);
+        let projects = ["--project", "../../../sail/hack16.sail_project", "--project", "hack16.main.sail_project"];
+        let sail = run(bare(&tools.sail, folder).args(tools.sail_flags.split(' ')).args(projects))?;
+        let cc = run(bare(&tools.cc, folder)
+            .args(["-O0", "-w", "-I../../../sail", "-I", &tools.sail_library, "program.c"])
+            .args(RUNTIME.map(|(unit, _)| format!("../../runtime/{unit}.o")))
+            .args(["-lgmp", "-o", "program"]))?;
+        let program = run(&mut bare(folder.join("program"), folder))?;
+        ensure!(program.stdout.starts_with("ASSERT PASS"), "the floor's program printed {}", program.stdout);
+        ["program.c", "program"].iter().try_for_each(|made| fs_err::remove_file(folder.join(made)))?;
+        Ok([sail.seconds, cc.seconds, program.seconds])
+    }
+}

@@ -1,0 +1,165 @@
+//! One line of the results: samples, a peer's samples, and a target.
+
+use serde::{Deserialize, Serialize};
+
+pub const HEADER: &str = "| case | hackbuild | against | its figure | ratio | target | result | samples |\n\
+                          |---|---|---|---|---|---|---|---|";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Row {
+    pub title: String,
+    unit: Unit,
+    own: Vec<f64>,
+    pub peer: Option<(String, Vec<f64>)>,
+    target: Target,
+}
+
+/// Samples that have no target yet.
+#[derive(Clone)]
+pub struct Measured(String, Unit, Vec<f64>);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Unit {
+    Seconds,
+    Bytes,
+    StepsPerSecond,
+}
+
+/// What hackbuild's median must be. All but `Under` are relative to the peer's.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+    /// At most one part in this many.
+    Fraction(u32),
+    /// At least this many times as fast.
+    AsFast(f64),
+    Under(f64),
+}
+
+impl Measured {
+    pub fn against(self, peer: &str, samples: Vec<f64>, target: Target) -> Row {
+        Row { title: self.0, unit: self.1, own: self.2, peer: Some((peer.into(), samples)), target }
+    }
+
+    pub fn under(self, limit: f64) -> Row {
+        Row { title: self.0, unit: self.1, own: self.2, peer: None, target: Target::Under(limit) }
+    }
+}
+
+impl Row {
+    pub fn seconds(title: impl Into<String>, samples: Vec<f64>) -> Measured {
+        Measured(title.into(), Unit::Seconds, samples)
+    }
+
+    pub fn bytes(title: impl Into<String>, samples: Vec<f64>) -> Measured {
+        Measured(title.into(), Unit::Bytes, samples)
+    }
+
+    pub fn rate(title: impl Into<String>, samples: Vec<f64>) -> Measured {
+        Measured(title.into(), Unit::StepsPerSecond, samples)
+    }
+
+    /// How many times better than its target the result is: below 1, the target is missed.
+    pub fn margin(&self) -> f64 {
+        match self.target {
+            Target::AtMost(most) | Target::Under(most) => most / self.value(),
+            Target::AtLeast(least) => self.value() / least,
+            Target::Fraction(parts) => 1.0 / self.value() / f64::from(parts),
+            Target::AsFast(times) => 1.0 / self.value() / times,
+        }
+    }
+
+    pub fn is_met(&self) -> bool {
+        self.margin() >= 1.0
+    }
+
+    /// The result, in the terms of the target.
+    pub fn result(&self) -> String {
+        match self.target {
+            Target::AtMost(_) | Target::AtLeast(_) => format!("{} ×", digits(self.value())),
+            Target::Fraction(_) => format!("1/{}", digits(1.0 / self.value())),
+            Target::AsFast(_) => format!("{} × as fast", digits(1.0 / self.value())),
+            Target::Under(_) => self.unit.show(self.value()),
+        }
+    }
+
+    pub fn target(&self) -> String {
+        match self.target {
+            Target::AtMost(most) => format!("≤ {most} ×"),
+            Target::AtLeast(least) => format!("≥ {least} ×"),
+            Target::Fraction(parts) => format!("≤ 1/{parts}"),
+            Target::AsFast(times) => format!("≥ {times} × as fast"),
+            Target::Under(limit) => {
+                let (scale, symbol) = self.unit.scale(limit);
+                format!("< {} {symbol}", limit / scale)
+            }
+        }
+    }
+
+    pub fn markdown(&self) -> String {
+        let [peer, figure, ratio, samples] = match &self.peer {
+            Some((name, samples)) => [
+                name.clone(),
+                self.unit.spread(samples),
+                self.result(),
+                format!("{}, {}", self.own.len(), samples.len()),
+            ],
+            None => [String::new(), String::new(), String::new(), self.own.len().to_string()],
+        };
+        let (own, met) = (self.unit.spread(&self.own), if self.is_met() { "met" } else { "**missed**" });
+        format!("| {} | {own} | {peer} | {figure} | {ratio} | {} | {met} | {samples} |", self.title, self.target())
+    }
+
+    /// hackbuild's median, over the peer's if there is one.
+    fn value(&self) -> f64 {
+        median(&self.own) / self.peer.as_ref().map_or(1.0, |(_, samples)| median(samples))
+    }
+}
+
+impl Unit {
+    pub fn show(self, value: f64) -> String {
+        let (scale, symbol) = self.scale(value);
+        format!("{} {symbol}", digits(value / scale))
+    }
+
+    /// The median, then the least and the greatest sample.
+    pub fn spread(self, samples: &[f64]) -> String {
+        let middle = median(samples);
+        let end = |pick: fn(f64, f64) -> f64| digits(samples.iter().copied().fold(middle, pick) / self.scale(middle).0);
+        match samples.len() {
+            1 => self.show(middle),
+            _ => format!("{} ({}–{})", self.show(middle), end(f64::min), end(f64::max)),
+        }
+    }
+
+    fn scale(self, value: f64) -> (f64, &'static str) {
+        match self {
+            Self::Seconds if value < 1.0 => (1e-3, "ms"),
+            Self::Seconds => (1.0, "s"),
+            Self::Bytes => (1e6, "MB"),
+            Self::StepsPerSecond => (1e6, "M/s"),
+        }
+    }
+}
+
+pub fn median(samples: &[f64]) -> f64 {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+}
+
+/// About three significant digits.
+fn digits(value: f64) -> String {
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$}")
+}
+
+/// As in `1 program` and `27,000 words`.
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        0..1000 => format!("{count} {noun}s"),
+        _ => format!("{},{:03} {noun}s", count / 1000, count % 1000),
+    }
+}

@@ -1,0 +1,118 @@
+//! What every command starts from: the folder, the output format, the cache's place.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::build::{Round, Session, Snapshot, interrupt};
+use crate::files::relative;
+use crate::project::{Usage, root_of};
+use crate::report::{Details, Human, Json, Sink, Stream, Tally};
+use crate::store::Layout;
+use crate::text::printable;
+
+const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Act as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    start_in: Option<PathBuf>,
+    /// How to print; dot and mermaid are for `graph`
+    #[arg(long, global = true, default_value = "human")]
+    format: Format,
+    /// Write a Chrome trace of the build
+    #[arg(long, global = true, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Log each node; twice, each process and look-up too
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Dot,
+    Mermaid,
+}
+
+pub struct Context {
+    /// Canonical.
+    pub here: PathBuf,
+    pub format: Format,
+}
+
+impl Context {
+    pub fn new(global: &Global, draws: bool) -> Result<Self, Usage> {
+        if !draws && matches!(global.format, Format::Dot | Format::Mermaid) {
+            return Err(Usage("only `graph` has the formats dot and mermaid".into()));
+        }
+        let folder = global.start_in.clone().unwrap_or(".".into());
+        let here = std::env::set_current_dir(&folder).and_then(|()| PathBuf::from(".").canonicalize());
+        let here = here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
+        Ok(Self { here, format: global.format })
+    }
+
+    /// The cache, and the size that it stays under.
+    pub fn cache(&self) -> Result<(Layout, u64), Usage> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let folder =
+            variable("HACKBUILD_CACHE_DIR").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("hackbuild")));
+        let folder =
+            folder.ok_or_else(|| Usage("there is no home folder for the cache; set HACKBUILD_CACHE_DIR".into()))?;
+        let bytes =
+            variable("HACKBUILD_CACHE_MAX_SIZE").map(|size| size.to_string_lossy().parse::<bytesize::ByteSize>());
+        let bytes = bytes.transpose().map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
+        Ok((Layout::under(&self.here.join(folder)), bytes.map_or(DEFAULT_CACHE_BYTES, |size| size.as_u64())))
+    }
+
+    pub fn details(&self) -> Details {
+        let to_root = relative(&self.here, root_of(&self.here));
+        Details { to_root: if to_root.is_empty() { to_root } else { to_root + "/" } }
+    }
+
+    pub fn sink(&self, stream: Stream, only_news: bool) -> Box<dyn Sink> {
+        match self.format {
+            Format::Json => Box::new(Json),
+            _ => Box::new(Human::new(stream, self.details(), only_news)),
+        }
+    }
+
+    /// Prints `fields` as the JSON event called `event`, or else `lines`.
+    pub fn print(&self, event: &str, fields: impl Serialize, lines: &[String]) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Tagged<'a, T> {
+            event: &'a str,
+            #[serde(flatten)]
+            fields: T,
+        }
+        match self.format {
+            Format::Json => Json::print([Tagged { event, fields }]),
+            _ => lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line))),
+        }
+    }
+}
+
+/// Runs one round to its summary, Ctrl-C or not, and returns the exit status.
+pub fn one_round(
+    session: &Session,
+    snapshot: &Snapshot,
+    begin: impl FnOnce() -> Arc<Tally>,
+    work: impl FnOnce(&Round) -> anyhow::Result<()>,
+) -> anyhow::Result<u8> {
+    // The handler is in place before the plan is out, so that no plan goes without its summary.
+    let shared = Arc::new(std::sync::OnceLock::<Arc<Tally>>::new());
+    let for_handler = shared.clone();
+    ctrlc::set_handler(move || interrupt(for_handler.wait()))?;
+    let tally = shared.get_or_init(begin);
+    let round = Round::new(session, snapshot, tally);
+    let result = work(&round);
+    round.finish(result);
+    let status = tally.close().exit_status();
+    session.reporter.check()?;
+    Ok(status)
+}

@@ -1,0 +1,130 @@
+//! The options that the building commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::value_parser;
+
+use super::context::Context;
+use super::remote::{self, Choice};
+use crate::build::{Session, Settings};
+use crate::hack::limits::STEPS;
+use crate::hack::manifest::Comments;
+use crate::hack::profile::Profile;
+use crate::project::Usage;
+use crate::report::{Junit, Reporter, Sink};
+use crate::stages::{Assertions, Options};
+use crate::verdict::Engine;
+
+const BOTH: &str = "both";
+
+/// What is built. These go into keys.
+#[derive(clap::Args)]
+pub struct What {
+    /// The machine [default: hack16 for `run` and `assemble`, else both]
+    #[arg(long, value_parser = PossibleValuesParser::new(Profile::ALL.map(Profile::name).into_iter().chain([BOTH])))]
+    profile: Option<String>,
+    /// How much the image and the driver explain
+    #[arg(long, default_value = "summary", value_name = "LEVEL", value_parser = comments_parser())]
+    comments: Comments,
+    /// The step limit, in place of a program's own
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=STEPS))]
+    max_steps: Option<u64>,
+    /// Make a program with no assertion an error
+    #[arg(long)]
+    require_assertions: bool,
+    /// Make a test with a warning an error
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Take the verdict from the runner alone, and publish nothing
+    #[arg(long)]
+    quick: bool,
+}
+
+/// How it is built.
+#[derive(clap::Args)]
+pub struct How {
+    /// Processes to run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// The time that any one process of a test may take
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    /// Rerun cached nodes, and report any whose output differs
+    #[arg(long)]
+    force: bool,
+    /// Stop at the first test that does not pass
+    #[arg(long)]
+    fail_fast: bool,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Build {
+    #[command(flatten)]
+    pub what: What,
+    #[command(flatten)]
+    how: How,
+    #[command(flatten)]
+    remote: remote::Options,
+}
+
+impl What {
+    pub fn profiles(&self) -> Vec<Profile> {
+        let chosen = self.profile.as_deref().unwrap_or(BOTH);
+        Profile::ALL.into_iter().filter(|profile| [profile.name(), BOTH].contains(&chosen)).collect()
+    }
+
+    pub fn names_profile(&self) -> bool {
+        self.profile.is_some()
+    }
+
+    /// `assertions` is what the command asks for by itself.
+    pub fn settings(&self, context: &Context, assertions: Assertions) -> Result<Settings, Usage> {
+        let assertions = if self.require_assertions { Assertions::Required } else { assertions };
+        let Self { comments, max_steps, deny_warnings, .. } = *self;
+        let (cache, cache_bytes) = context.cache()?;
+        Ok(Settings {
+            options: Options { comments, max_steps, assertions, deny_warnings, timeout: Duration::MAX },
+            engine: if self.quick { Engine::Runner } else { Engine::Driver },
+            jobs: 1,
+            force: false,
+            fail_fast: false,
+            cache,
+            cache_bytes,
+            remote: None,
+            warning: None.into(),
+            show: None,
+        })
+    }
+}
+
+impl Build {
+    pub fn session(&self, context: &Context, assertions: Assertions, sink: Box<dyn Sink>) -> Result<Session, Usage> {
+        let How { jobs, timeout, force, fail_fast, ref junit } = self.how;
+        let jobs = jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        let mut settings = Settings { jobs, force, fail_fast, ..self.what.settings(context, assertions)? };
+        settings.options.timeout = timeout;
+        match self.remote.choose(context)? {
+            Choice::None => {}
+            Choice::Use(remote) => settings.remote = Some(*remote),
+            Choice::Ignored(why) => settings.warning = Some(why).into(),
+        }
+        let junit = junit.iter().map(|path| Box::new(Junit::new(context.here.join(path))) as Box<dyn Sink>);
+        // The file is whole before anyone reads the summary.
+        Ok(Session::new(settings, Reporter::new(junit.chain([sink]).collect())))
+    }
+}
+
+fn comments_parser() -> impl TypedValueParser<Value = Comments> {
+    let level = |name: String| Comments::ALL.into_iter().find(|level| level.name() == name).expect("a possible value");
+    PossibleValuesParser::new(Comments::ALL.map(Comments::name)).map(level)
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
+}

@@ -1,0 +1,142 @@
+//! Chooses the remote servers from the options, the environment and `hackbuild.toml`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::FalseyValueParser;
+use clap::value_parser;
+
+use super::context::Context;
+use super::options::seconds;
+use crate::exec::remote::{Address, Headers, Settings};
+use crate::project::{CONFIG_FILE, Project, Usage};
+
+const ALLOW: &str = "HACKBUILD_REMOTE_ALLOW";
+const TOKEN: &str = "HACKBUILD_REMOTE_TOKEN";
+const HEADERS: &str = "HACKBUILD_REMOTE_HEADERS";
+const NO_CLIENT: &str = "this hackbuild was built without the `remote` feature";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Share results through a Remote Execution API server, grpc:// or grpcs://
+    #[arg(long, value_name = "URL", env = "HACKBUILD_REMOTE_CACHE", hide_env_values = true, help_heading = "Remote")]
+    remote_cache: Option<String>,
+    /// Run Sail, the C compiler and the programs on such a server
+    #[arg(long, value_name = "URL", env = "HACKBUILD_REMOTE_EXEC", hide_env_values = true, help_heading = "Remote")]
+    remote_exec: Option<String>,
+    /// The server's instance name
+    #[arg(long, value_name = "NAME", env = "HACKBUILD_REMOTE_INSTANCE", help_heading = "Remote")]
+    remote_instance: Option<String>,
+    /// Take results from the server, and store none there
+    #[arg(long, env = "HACKBUILD_REMOTE_READ_ONLY", value_parser = FalseyValueParser::new(), help_heading = "Remote")]
+    remote_read_only: bool,
+    /// Trust the certificates in this PEM file, in place of the system's
+    #[arg(long, value_name = "FILE", help_heading = "Remote")]
+    remote_ca: Option<PathBuf>,
+    /// Tests in flight with --remote-exec
+    #[arg(long, value_name = "N", default_value = "64", help_heading = "Remote")]
+    #[arg(value_parser = value_parser!(u16).range(1..=1024))]
+    remote_jobs: u16,
+    /// The time that the server may take to answer a request
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, help_heading = "Remote")]
+    remote_timeout: Duration,
+}
+
+pub enum Choice {
+    None,
+    Use(Box<Settings>),
+    /// `hackbuild.toml` names a remote that is left unused. This says why.
+    Ignored(String),
+}
+
+impl Options {
+    pub fn choose(&self, context: &Context) -> Result<Choice, Usage> {
+        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        let parse = |name: &str, url: &Option<String>| {
+            given(url).map(|url| Address::parse(&url).map_err(|why| Usage(format!("{name}: {why}")))).transpose()
+        };
+        let (cache, exec) = (parse("--remote-cache", &self.remote_cache)?, parse("--remote-exec", &self.remote_exec)?);
+        let instance = given(&self.remote_instance);
+        if let Some(cache) = cache.or(exec.clone()) {
+            if !cfg!(feature = "remote") {
+                return Err(Usage(format!("{NO_CLIENT}, so it cannot use --remote-cache or --remote-exec")));
+            }
+            return self.using(context, (cache, exec), instance.unwrap_or_default(), false);
+        }
+
+        // Whoever reads the project reports a file that cannot be read.
+        let table = Project::find(&context.here).ok().and_then(|project| project.config.remote);
+        let Some(table) = table else { return Ok(Choice::None) };
+        let cache = parse(&format!("{CONFIG_FILE}: remote.cache"), &table.cache)?;
+        let exec = parse(&format!("{CONFIG_FILE}: remote.exec"), &table.exec)?;
+        let Some(cache) = cache.or(exec.clone()) else { return Ok(Choice::None) };
+        if !cfg!(feature = "remote") {
+            return Ok(Choice::Ignored(format!("[remote] in {CONFIG_FILE} is not used: {NO_CLIENT}")));
+        }
+        let instance = instance.or(table.instance).unwrap_or_default();
+        match unallowed([&cache].into_iter().chain(&exec), &instance) {
+            Some(setting) => Ok(Choice::Ignored(format!(
+                "[remote] in {CONFIG_FILE} is not used, since its server would supply programs that run on this \
+                 machine; if you trust it, set {ALLOW}={setting}"
+            ))),
+            None => self.using(context, (cache, exec), instance, table.read_only),
+        }
+    }
+
+    fn using(
+        &self,
+        context: &Context,
+        (cache, exec): (Address, Option<Address>),
+        instance: String,
+        read_only: bool,
+    ) -> Result<Choice, Usage> {
+        let headers = headers()?;
+        if let Some(open) = [&cache].into_iter().chain(&exec).find(|to| !to.is_private() && !headers.is_empty()) {
+            return Err(Usage(format!("{open} is not encrypted; use grpcs://, or unset {TOKEN} and {HEADERS}")));
+        }
+        let authorities = self.remote_ca.clone().or_else(|| variable("HACKBUILD_REMOTE_CA").map(PathBuf::from));
+        let authorities = authorities.map(|path| fs_err::read(context.here.join(path))).transpose();
+        Ok(Choice::Use(Box::new(Settings {
+            cache,
+            exec,
+            instance,
+            read_only: read_only || self.remote_read_only,
+            headers,
+            authorities: authorities.map_err(|error| Usage(format!("--remote-ca: {error}")))?,
+            patience: self.remote_timeout,
+            jobs: self.remote_jobs.into(),
+            checksums: Default::default(),
+        })))
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
+}
+
+/// The value of [`ALLOW`] that these servers need, if it lacks any of them. The instance counts, since another one on
+/// the same server may be a stranger's.
+fn unallowed<'a>(servers: impl Iterator<Item = &'a Address>, instance: &str) -> Option<String> {
+    let suffix = if instance.is_empty() { String::new() } else { format!("/{instance}") };
+    let mut needed: Vec<_> = servers.map(|address| format!("{address}{suffix}")).collect();
+    needed.dedup();
+    let allowed = variable(ALLOW).unwrap_or_default();
+    let is_allowed = |server: &String| allowed.split(',').any(|entry| entry.trim() == server);
+    let setting = needed.join(",");
+    (!needed.iter().all(is_allowed)).then(|| shlex::try_quote(&setting).unwrap_or_default().into())
+}
+
+/// No error repeats a value.
+fn headers() -> Result<Headers, Usage> {
+    let mut headers = Headers::default();
+    if let Some(token) = variable(TOKEN) {
+        let added = headers.add("authorization", &format!("Bearer {}", token.trim()));
+        added.ok_or_else(|| Usage(format!("{TOKEN} holds a character that a header cannot")))?;
+    }
+    for pair in variable(HEADERS).unwrap_or_default().split(',').filter(|pair| !pair.trim().is_empty()) {
+        let added = pair.split_once('=').and_then(|(name, value)| headers.add(name, value));
+        added.ok_or_else(|| Usage(format!("{HEADERS}: expected NAME=VALUE pairs between commas")))?;
+    }
+    Ok(headers)
+}

@@ -1,0 +1,51 @@
+//! `hackbuild test`.
+
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+use super::context::{Context, one_round};
+use super::options::Build;
+use crate::build::{Glances, Selection, Snapshot};
+use crate::report::Stream;
+use crate::stages::Assertions;
+
+/// Run conformance tests, programs and course scripts
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hackbuild test --profile both\n  hackbuild test submissions --junit report.xml")]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    suite: Suite,
+}
+
+/// The arguments of `test`, which `watch` takes too.
+#[derive(clap::Args)]
+pub struct Suite {
+    /// A program's name; an .asm, .hack, .tst or .sail file; or a folder [default: the whole project]
+    #[arg(value_name = "TARGET")]
+    targets: Vec<PathBuf>,
+    #[command(flatten)]
+    pub build: Build,
+    /// Run N tests chosen at random, and estimate the pass rate
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    sample: Option<u32>,
+    /// Repeat an earlier sample [default: a new one]
+    #[arg(long, value_name = "S", requires = "sample")]
+    seed: Option<u64>,
+}
+
+impl Suite {
+    pub fn selection(&self) -> Selection {
+        let sample = self.sample.map(|size| (size as usize, self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))));
+        Selection { targets: self.targets.clone(), profiles: self.build.what.profiles(), sample }
+    }
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        // The process ends with the round, and freeing a large project piece by piece would only delay that.
+        let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.suite.selection())?);
+        let session = self.suite.build.session(context, Assertions::InPrograms, context.sink(Stream::Stdout, false))?;
+        one_round(&session, &snapshot, || session.begin(&snapshot), |round| round.run(&Glances::new()))
+    }
+}

@@ -1,0 +1,47 @@
+//! `hackbuild toolchain`.
+
+use super::context::Context;
+use crate::report::{Reporter, Stream};
+use crate::toolchain::{self, Settings, Status, Toolchain};
+
+/// Install Sail and z3, or show the tools in use
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hackbuild toolchain show")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(PartialEq, clap::Subcommand)]
+enum Action {
+    /// Install what is missing now, rather than on first use
+    #[command(after_help = "Example:\n  HACKBUILD_SAIL_SOURCE=debian hackbuild toolchain install")]
+    Install,
+    /// Show each tool, its place and its identity, and how to mend what is missing
+    #[command(after_help = "Example:\n  hackbuild toolchain show")]
+    Show,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        let (settings, progress) = (Settings::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, false)]));
+        if self.action == Action::Install {
+            Toolchain::resolve(&settings, &progress)?;
+        }
+        let tools = toolchain::show(&settings, &progress);
+        for tool in &tools {
+            context.print("tool", tool, &lines(tool))?;
+        }
+        Ok(if tools.iter().any(|tool| tool.problem.is_some()) { 3 } else { 0 })
+    }
+}
+
+fn lines(tool: &Status) -> Vec<String> {
+    let Status { name, path, library, version, identity, problem } = tool;
+    let mut lines = vec![format!("{name} {}", version.as_deref().unwrap_or_default()).trim_end().into()];
+    lines.extend(path.iter().map(|path| format!("  path      {}", path.display())));
+    lines.extend(library.iter().map(|library| format!("  library   {}", library.display())));
+    lines.extend(identity.iter().map(|identity| format!("  identity  {identity}")));
+    lines.extend(problem.iter().flat_map(|problem| problem.lines()).map(|line| format!("  {line}")));
+    lines
+}

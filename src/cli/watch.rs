@@ -1,0 +1,36 @@
+//! `hackbuild watch`.
+
+use std::io::IsTerminal;
+
+use super::context::{Context, Format};
+use super::test::Suite;
+use crate::report::Stream;
+use crate::stages::Assertions;
+use crate::watch::{Dashboard, Watch};
+
+/// Test, and again after every save; on a terminal, r reruns and q quits
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hackbuild watch\n  hackbuild watch mult --profile hack16")]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    suite: Suite,
+    /// Print lines even on a terminal, as an editor's problem matcher wants them
+    #[arg(long)]
+    plain: bool,
+    /// Look for changes four times a second, where the system does not report them
+    #[arg(long)]
+    poll: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        let watch = Watch::new(&context.here, self.suite.selection(), self.poll)?;
+        let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
+        let is_capable = std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
+        let wanted = context.format == Format::Human && !self.plain && is_terminal && is_capable;
+        let dashboard = wanted.then(|| Dashboard::open(context.details(), watch.sender())).transpose()?;
+        let sink = dashboard.as_ref().map_or_else(|| context.sink(Stream::Stdout, true), Dashboard::sink);
+        watch.run(&self.suite.build.session(context, Assertions::InPrograms, sink)?, dashboard)
+    }
+}

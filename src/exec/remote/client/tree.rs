@@ -1,0 +1,48 @@
+//! An input root, in the protocol's canonical form.
+
+use std::collections::BTreeMap;
+
+use tonic::Status;
+
+use super::blobs::Parcel;
+use super::server::Reply;
+use super::wire::{Digest, Directory, DirectoryNode, FileNode};
+
+/// The maps keep names in the order of their UTF-8 bytes, as the protocol demands.
+#[derive(Default)]
+pub struct Tree {
+    files: BTreeMap<String, (Digest, bool)>,
+    folders: BTreeMap<String, Tree>,
+}
+
+impl Tree {
+    pub fn folder(&mut self, name: &str) -> &mut Self {
+        self.folders.entry(name.into()).or_default()
+    }
+
+    pub fn add(&mut self, path: &str, digest: Digest, executable: bool) -> Reply<()> {
+        match path.split_once('/') {
+            Some(("" | ".", rest)) => return self.add(rest, digest, executable),
+            Some(("..", _)) => return Err(Status::out_of_range(format!("a worker cannot be sent `{path}`"))),
+            Some((folder, rest)) => return self.folder(folder).add(rest, digest, executable),
+            None => self.files.insert(path.into(), (digest, executable)),
+        };
+        Ok(())
+    }
+
+    /// Adds a message for each folder to `parcel`, and returns the root's, to which more may be added.
+    pub fn seal(self, parcel: &mut Parcel) -> Directory {
+        let file = |(name, (digest, is_executable))| FileNode {
+            name,
+            digest: Some(digest),
+            is_executable,
+            ..Default::default()
+        };
+        let folder = |(name, tree): (String, Self)| {
+            let directory = tree.seal(parcel);
+            DirectoryNode { name, digest: Some(parcel.add_message(&directory)) }
+        };
+        let directories = self.folders.into_iter().map(folder).collect();
+        Directory { files: self.files.into_iter().map(file).collect(), directories, ..Default::default() }
+    }
+}

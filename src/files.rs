@@ -1,0 +1,54 @@
+//! File operations that several modules need.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Component, Path};
+
+/// Treats a missing file as a result like any other.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// The way from the folder `from` to `to`, with `/` between the names. Both are absolute.
+pub fn relative(from: &Path, to: &Path) -> String {
+    let (mut up, mut down) = (from.components().peekable(), to.components().peekable());
+    while up.next_if(|name| down.next_if_eq(name).is_some()).is_some() {}
+    let way = up.map(|_| Component::ParentDir).chain(down);
+    let names: Vec<_> = way.map(|name| name.as_os_str().to_string_lossy()).collect();
+    names.join("/")
+}
+
+/// Removes whatever is at `path`, if anything. A symbolic link is not followed.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match if_present(fs_err::symlink_metadata(path))? {
+        Some(metadata) if metadata.is_dir() => if_present(fs_err::remove_dir_all(path)).map(drop),
+        Some(_) => if_present(fs_err::remove_file(path)).map(drop),
+        None => Ok(()),
+    }
+}
+
+/// Runs `create`, making the folder of `path` first if that turns out to be missing.
+pub fn in_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match (create(), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            fs_err::create_dir_all(folder)?;
+            create()
+        }
+        (result, _) => result,
+    }
+}
+
+/// Writes a file that does not exist yet, and the folders above it.
+pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    in_folder(path, || fs_err::File::create_new(path))?.write_all(bytes)
+}
+
+/// The entries of a folder; none if it is missing, or is no folder.
+pub fn entries(folder: &Path) -> io::Result<Vec<fs_err::DirEntry>> {
+    match fs_err::read_dir(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
+        entries => entries?.collect(),
+    }
+}

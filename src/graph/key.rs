@@ -1,0 +1,88 @@
+//! What a node depends on. One description is both hashed into the key and compared by `explain`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::{Blob, Digest};
+
+/// The name of a piece of work, as opposed to a [`Digest`], which names content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key(Digest);
+
+impl Key {
+    /// The key of the description that has this digest when encoded.
+    pub fn from_description_digest(digest: Digest) -> Self {
+        Self(digest)
+    }
+
+    pub fn description_digest(self) -> Digest {
+        self.0
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Everything that can change a node's outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Description {
+    pub stage: String,
+    parameters: BTreeMap<String, String>,
+    inputs: BTreeMap<String, Digest>,
+}
+
+impl Description {
+    pub fn new(stage: &str) -> Self {
+        Self { stage: stage.into(), parameters: BTreeMap::new(), inputs: BTreeMap::new() }
+    }
+
+    pub fn parameter(mut self, name: &str, value: impl fmt::Display) -> Self {
+        self.parameters.insert(name.into(), value.to_string());
+        self
+    }
+
+    pub fn input(self, name: &str, digest: Digest) -> Self {
+        self.inputs([(name, digest)])
+    }
+
+    pub fn inputs(mut self, inputs: impl IntoIterator<Item = (impl Into<String>, Digest)>) -> Self {
+        self.inputs.extend(inputs.into_iter().map(|(name, digest)| (name.into(), digest)));
+        self
+    }
+
+    /// Compact JSON with sorted names: no two descriptions share an encoding.
+    pub fn encode(&self) -> Blob {
+        Blob::new(serde_json::to_vec(self).expect("maps of strings are valid JSON"))
+    }
+
+    pub fn key(&self) -> Key {
+        Key(self.encode().digest())
+    }
+
+    /// A phrase for each parameter and input that is not as it was in `before`. `shown` gives an input's name.
+    pub fn changes_since(&self, before: &Self, shown: impl Fn(&str) -> String) -> Vec<String> {
+        let parameters = differences(&before.parameters, &self.parameters).map(|(name, old, new)| {
+            let (old, new) = (old.map_or("unset", String::as_str), new.map_or("unset", String::as_str));
+            format!("{name} changed from `{old}` to `{new}`")
+        });
+        let inputs = differences(&before.inputs, &self.inputs).map(|(name, old, new)| match (old, new) {
+            (None, _) => format!("{} is new", shown(name)),
+            (_, None) => format!("{} is no longer an input", shown(name)),
+            _ => format!("{} changed", shown(name)),
+        });
+        parameters.chain(inputs).collect()
+    }
+}
+
+fn differences<'a, V: PartialEq>(
+    old: &'a BTreeMap<String, V>,
+    new: &'a BTreeMap<String, V>,
+) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    names.into_iter().map(|name| (name, old.get(name), new.get(name))).filter(|(_, old, new)| old != new)
+}

@@ -1,0 +1,54 @@
+//! Separates code from comments without moving a byte, so that a position in the code is one in the source.
+
+use std::borrow::Cow;
+
+use super::directive;
+use crate::hack::lines::{lines, offset_in};
+
+pub struct Blanked<'a> {
+    /// The source with a space for each byte of a `/* */` comment. Line ends stay.
+    pub text: Cow<'a, str>,
+    /// The offset of a `/*` that nothing closes.
+    pub unclosed: Option<usize>,
+}
+
+pub fn blank_blocks(source: &str) -> Blanked<'_> {
+    if !source.contains("/*") {
+        return Blanked { text: source.into(), unclosed: None };
+    }
+    let mut text = String::with_capacity(source.len());
+    let mut blank = |part: &str| {
+        text.push_str(&source[text.len()..offset_in(source, part)]);
+        text.extend(std::iter::repeat_n(' ', part.len()));
+    };
+    let mut unclosed = None;
+    for line in lines(source) {
+        let (mut rest, mut seen_code) = (line, false);
+        loop {
+            if unclosed.is_some() {
+                let end = rest.find("*/").map(|end| end + 2);
+                blank(&rest[..end.unwrap_or(rest.len())]);
+                let Some(end) = end else { break };
+                (rest, unclosed) = (&rest[end..], None);
+            }
+            let Some(start) = rest.as_bytes().windows(2).position(|pair| pair == b"/*" || pair == b"//") else { break };
+            let (code, opener) = (rest[..start].trim(), &rest[start..start + 2]);
+            if opener == "//" || (!seen_code && directive::split(code).0 == directive::DESCRIPTION) {
+                break;
+            }
+            seen_code |= !code.is_empty();
+            blank(opener);
+            (rest, unclosed) = (&rest[start + 2..], Some(offset_in(source, opener)));
+        }
+    }
+    text.push_str(&source[text.len()..]);
+    Blanked { text: text.into(), unclosed }
+}
+
+/// The code of a blanked line and the text of its `//` comment, both trimmed.
+pub fn split(line: &str) -> (&str, &str) {
+    match line.as_bytes().windows(2).position(|pair| pair == b"//") {
+        Some(start) => (line[..start].trim(), line[start + 2..].trim()),
+        None => (line.trim(), ""),
+    }
+}

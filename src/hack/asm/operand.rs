@@ -1,0 +1,74 @@
+//! What follows `@` or a Hack+ mnemonic: a decimal number or a symbol.
+
+use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::encoding::largest_immediate;
+use crate::hack::integer;
+use crate::hack::profile::{MEMORY_WORDS, Profile};
+
+pub const SYMBOL_RULE: &str = "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
+
+#[derive(Clone, Copy)]
+pub enum Operand<'a> {
+    Number(u32),
+    Symbol(&'a str),
+}
+
+/// What an operand is for. A hack32 value can be larger than any address.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Value,
+    Address,
+}
+
+impl Role {
+    pub fn largest(self, profile: Profile) -> u32 {
+        match self {
+            Self::Value => largest_immediate(profile),
+            Self::Address => MEMORY_WORDS as u32 - 1,
+        }
+    }
+
+    /// The rule that a value above `largest` breaks.
+    pub fn rule(self, profile: Profile) -> String {
+        match self {
+            Self::Value => format!("a {profile} A-instruction holds 0..{}", self.largest(profile)),
+            Self::Address => format!("an address must be in 0..{}", self.largest(profile)),
+        }
+    }
+}
+
+pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Operand<'_>, Problem<'_>> {
+    if is_decimal(text) {
+        let number = text.parse().ok().filter(|&number| number <= role.largest(profile));
+        let refusal = || Problem::new(text, format!("{} is out of range: {}", quoted(text), role.rule(profile)));
+        return number.map(Operand::Number).ok_or_else(refusal);
+    }
+    if is_symbol(text) {
+        return Ok(Operand::Symbol(text));
+    }
+    if text.is_empty() {
+        return Err(Problem::new(text, "a number or a symbol is missing"));
+    }
+    if let Some(magnitude) = text.strip_prefix('-').filter(|digits| is_decimal(digits)) {
+        let hint = match magnitude {
+            "1" => "write `A=-1`".to_owned(),
+            _ => format!("write {}, then `A=-A`", quoted(&format!("@{magnitude}"))),
+        };
+        return Err(Problem::new(text, "an A-instruction cannot hold a negative number").hint(hint));
+    }
+    let problem = Problem::new(text, format!("{} is neither a decimal number nor a symbol", quoted(text)));
+    Err(match integer::parse(text, 0..=role.largest(profile).into(), "it") {
+        Ok(number) => problem.hint(format!("write it as `{number}`")),
+        Err(_) if text.contains(['+', '-', '*']) => problem.hint("the assembler does no arithmetic"),
+        Err(_) => problem.hint(SYMBOL_RULE),
+    })
+}
+
+pub fn is_symbol(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_numeric())
+        && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '$' | ':'))
+}
+
+fn is_decimal(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

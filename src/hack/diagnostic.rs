@@ -1,0 +1,154 @@
+//! What is wrong with a text, and where. Parsers point at slices of their input; lines and columns come last.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::{DIAGNOSTICS, LINE_BYTES, SOURCE_BYTES, SUGGESTED_NAME_BYTES};
+use super::lines::{lines, offset_in};
+use crate::text::{nearest, printable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters. One past the end of the line when something is missing there.
+    pub column: u32,
+    /// In characters, at least 1.
+    pub width: u32,
+    pub message: String,
+    pub hint: Option<String>,
+    /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
+    pub source_line: String,
+}
+
+/// A complaint about a slice of the text being read.
+#[derive(Debug)]
+pub(super) struct Problem<'a> {
+    at: &'a str,
+    message: String,
+    hint: Option<String>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(at: &'a str, message: impl Into<String>) -> Self {
+        Self { at, message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Hints at the candidate that the offending text misspells, if there is one.
+    pub fn suggest<'c>(self, candidates: impl IntoIterator<Item = &'c str>) -> Self {
+        match similar(self.at, candidates) {
+            Some(name) => self.hint(format!("did you mean {}?", quoted(name))),
+            None => self,
+        }
+    }
+
+    /// This problem as the only error of `text`.
+    pub fn alone(self, text: &str) -> Vec<Diagnostic> {
+        Problems(vec![self]).locate(Severity::Error, text, text)
+    }
+}
+
+/// The problems of one text. It keeps one more than it shows, to know where the rest begin.
+#[derive(Default)]
+pub(super) struct Problems<'a>(Vec<Problem<'a>>);
+
+impl<'a> Problems<'a> {
+    pub fn push(&mut self, problem: Problem<'a>) {
+        if !self.is_full() {
+            self.0.push(problem);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() > DIAGNOSTICS
+    }
+
+    /// Adds the findings of another pass. Each pass has its own cap, so the earliest of both are the ones shown.
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// Diagnostics in the order of the text. The problems point into `scanned`: `text` itself, or a copy of it with
+    /// some bytes blanked.
+    pub fn locate(mut self, severity: Severity, text: &str, scanned: &str) -> Vec<Diagnostic> {
+        self.0.sort_by_key(|problem| offset_in(scanned, problem.at));
+        self.0.truncate(DIAGNOSTICS + 1);
+        if let Some(last) = self.0.get_mut(DIAGNOSTICS) {
+            let kind = if severity == Severity::Error { "errors" } else { "warnings" };
+            *last = Problem::new(last.at, format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown"));
+        }
+        let mut rest = (1..).zip(lines(text)).peekable();
+        let mut current = (1, &text[..0]);
+        let place = |problem: Problem| {
+            let offset = offset_in(scanned, problem.at);
+            while let Some(next) = rest.next_if(|(_, line)| offset_in(text, line) <= offset) {
+                current = next;
+            }
+            let line = current.1.trim_end();
+            let start = line.floor_char_boundary(offset - offset_in(text, line));
+            let line = &line[..line.floor_char_boundary(start + LINE_BYTES)];
+            let end = line.floor_char_boundary(start + problem.at.len());
+            Diagnostic {
+                severity,
+                line: current.0,
+                column: line[..start].chars().count() as u32 + 1,
+                width: line[start..end].chars().count().max(1) as u32,
+                message: problem.message,
+                hint: problem.hint,
+                source_line: line.to_owned(),
+            }
+        };
+        self.0.into_iter().map(place).collect()
+    }
+}
+
+pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
+    if text.len() <= SOURCE_BYTES {
+        return Ok(());
+    }
+    Err(Problem::new(&text[..0], format!("the file is larger than {} MiB", SOURCE_BYTES >> 20)).alone(text))
+}
+
+pub(super) fn check_length(line: &str) -> Result<(), Problem<'_>> {
+    if line.len() <= LINE_BYTES || line.trim_end().len() <= LINE_BYTES {
+        return Ok(());
+    }
+    Err(Problem::new(&line[..0], format!("the line is longer than {LINE_BYTES} bytes")))
+}
+
+/// The candidate that `name` misspells, at a bounded cost for each.
+pub(super) fn similar<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let short = |name: &&str| name.len() <= SUGGESTED_NAME_BYTES;
+    nearest(Some(name).filter(short)?, candidates.into_iter().filter(short))
+}
+
+/// A user's text, fit to stand in a message.
+pub(super) fn quoted(text: &str) -> String {
+    format!("`{}`", excerpt(text, 80))
+}
+
+/// `text` made printable and cut to `bytes`, with `...` where it was cut.
+pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
+    let shown = printable(&text[..text.ceil_char_boundary(bytes + 1)]);
+    if shown.len() <= bytes {
+        return shown;
+    }
+    format!("{}...", &shown[..shown.floor_char_boundary(bytes.saturating_sub(3))]).into()
+}

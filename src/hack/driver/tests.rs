@@ -1,0 +1,63 @@
+//! The text of generated drivers. `tests/e2e` compiles and runs them.
+
+use super::*;
+use crate::hack::{asm, image};
+
+fn loaded(source: &str, profile: Profile, comments: Comments) -> LoadedHack {
+    let options = asm::Options { profile, comments, max_steps: None, path: "p.asm" };
+    image::load(&asm::assemble(source, &options).unwrap().image).unwrap()
+}
+
+fn without_comments(driver: &str) -> Vec<&str> {
+    let code = driver.lines().filter(|line| !line.trim_start().starts_with("//"));
+    code.map(|line| line.split(" // ").next().unwrap()).collect()
+}
+
+const SOURCE: &str =
+    ".description one\n.max_steps 255\n@5 // five\nHALT\n.assert signed(RAM[9]) < -1\n.assert PC != 1\n";
+
+#[test]
+fn it_defines_the_promised_names() {
+    let driver = generate(&loaded(SOURCE, Profile::Hack16, Comments::Summary), Comments::Summary);
+    for expected in [
+        "let loaded_rom_words : bits(16) = 0x0003\n",
+        "let driver_max_steps : bits(64) = 0x00000000000000FF\n",
+        "let lowered_halt_0 : program_counter = 0b000000000000001\n",
+        "function load_program() -> unit = {\n  ROM[0] = 0b0000000000000101; // ROM[0000] L3 @5 // five\n",
+        "function execution_should_continue(pc : program_counter, steps : bits(64)) -> bool",
+        "driver_check(driver_less(driver_signed(RAM[9]), -1), RAM[9], \"assertion signed(RAM[9]) < -1 from source",
+        "driver_check(PC != 0b000000000000001, 0b0 @ PC, ",
+        "function main() -> unit",
+    ] {
+        assert!(driver.contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn levels_differ_in_comments_alone() {
+    let [none, summary, full] = Comments::ALL.map(|level| generate(&loaded(SOURCE, Profile::Hack32, level), level));
+    assert!(!none.contains("//") && !summary.contains("two's complement") && full.contains("two's complement"));
+    assert_eq!(without_comments(&summary), none.lines().collect::<Vec<_>>());
+    assert_eq!(without_comments(&full), none.lines().collect::<Vec<_>>());
+}
+
+#[test]
+fn the_bare_driver_does_not_depend_on_comments() {
+    let bare = |source: &str, level| generate(&loaded(source, Profile::Hack16, level), Comments::None);
+    assert_eq!(
+        bare(SOURCE, Comments::Full),
+        bare(&SOURCE.replace("five", "*/ \"").replace("one", "$include"), Comments::Summary)
+    );
+}
+
+#[test]
+fn no_function_is_long_and_every_word_is_stored_once_in_order() {
+    let image = loaded(&"@1\n".repeat(32768), Profile::Hack16, Comments::None);
+    let driver = generate(&image, Comments::None);
+    assert!(driver.split("\nfunction ").all(|function| function.lines().count() <= ITEMS_PER_FUNCTION + 8));
+    let stored = driver.lines().filter_map(|line| line.strip_prefix("  ROM[")?.split_once(']')?.0.parse::<u32>().ok());
+    assert!(stored.eq(0..32768));
+    let names = loader_functions(&image);
+    assert_eq!(names.len(), 512 + 8 + 1);
+    assert!(names.iter().all(|name| driver.matches(&format!("{name}()")).count() == 2));
+}

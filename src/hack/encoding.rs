@@ -1,0 +1,60 @@
+//! From the fields of an instruction to its word. Decoding is the Sail model's job.
+
+use super::profile::Profile;
+
+/// Each computation with its `a` bit and its six ALU gates.
+pub const COMPUTATIONS: [(&str, u8); 28] = [
+    ("0", 0b010_1010),
+    ("1", 0b011_1111),
+    ("-1", 0b011_1010),
+    ("D", 0b000_1100),
+    ("A", 0b011_0000),
+    ("M", 0b111_0000),
+    ("D+A", 0b000_0010),
+    ("D+M", 0b100_0010),
+    ("D+1", 0b001_1111),
+    ("A+1", 0b011_0111),
+    ("M+1", 0b111_0111),
+    ("D-1", 0b000_1110),
+    ("A-1", 0b011_0010),
+    ("M-1", 0b111_0010),
+    ("D-A", 0b001_0011),
+    ("D-M", 0b101_0011),
+    ("A-D", 0b000_0111),
+    ("M-D", 0b100_0111),
+    ("D&A", 0b000_0000),
+    ("D&M", 0b100_0000),
+    ("D|A", 0b001_0101),
+    ("D|M", 0b101_0101),
+    ("!D", 0b000_1101),
+    ("!A", 0b011_0001),
+    ("!M", 0b111_0001),
+    ("-D", 0b000_1111),
+    ("-A", 0b011_0011),
+    ("-M", 0b111_0011),
+];
+
+/// In the order of their encodings, from 1.
+pub const JUMPS: [&str; 7] = ["JGT", "JEQ", "JGE", "JLT", "JNE", "JLE", "JMP"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Compute {
+    pub computation: u8,
+    pub destination: u8,
+    pub jump: u8,
+}
+
+impl Compute {
+    /// `0;JMP`
+    pub const GOTO: Self = Self { computation: COMPUTATIONS[0].1, destination: 0, jump: 0b111 };
+
+    pub fn word(self, profile: Profile) -> u32 {
+        let fields = u32::from(self.computation) << 6 | u32::from(self.destination) << 3 | u32::from(self.jump);
+        (u32::MAX << 13 | fields) & profile.word_mask()
+    }
+}
+
+/// The largest value that an A-instruction holds.
+pub fn largest_immediate(profile: Profile) -> u32 {
+    profile.word_mask() >> 1
+}

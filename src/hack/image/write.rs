@@ -1,0 +1,62 @@
+//! From a manifest and words to the text of an image.
+
+use super::LoadedHack;
+use crate::hack::diagnostic::excerpt;
+use crate::hack::limits::{LINE_BYTES, WORD_COMMENT_BYTES};
+use crate::hack::manifest::{Comments, Manifest};
+use crate::hack::profile::Profile;
+
+const NIBBLES: [&str; 16] = [
+    "0000", "0001", "0010", "0011", "0100", "0101", "0110", "0111", "1000", "1001", "1010", "1011", "1100", "1101",
+    "1110", "1111",
+];
+
+/// `comments` may be shorter than `words`, and is ignored under `Comments::None`.
+pub fn write(manifest: &Manifest, words: &[u32], comments: &[Option<String>]) -> String {
+    let mut out = manifest.render();
+    if manifest.comments == Comments::None {
+        push_words(&mut out, manifest.profile, words, &[]);
+        return out;
+    }
+    for line in header(manifest) {
+        out.extend(["// ", excerpt(&line, LINE_BYTES - "// ".len()).trim_end(), "\n"]);
+    }
+    push_words(&mut out, manifest.profile, words, comments);
+    out
+}
+
+/// Bare words, as the course's tools read them.
+pub fn plain(image: &LoadedHack) -> String {
+    let mut out = String::new();
+    push_words(&mut out, image.manifest.profile, &image.words, &[]);
+    out
+}
+
+fn header(manifest: &Manifest) -> Vec<String> {
+    let mut lines = vec![
+        format!("Annotated image: {}", manifest.description.as_ref().unwrap_or(&manifest.source)),
+        format!("ISA/profile: hack/{}", manifest.profile),
+        format!("Source: {} {}", manifest.source_kind.name(), manifest.source),
+        format!("Runtime: max_steps={} ({})", manifest.max_steps, manifest.limit_origin.name()),
+        format!("Assertions: {}", manifest.assertions.len()),
+    ];
+    if manifest.comments == Comments::Full {
+        lines.extend(manifest.assertions.iter().map(|each| {
+            format!("Assertion line {}: {} {} {}", each.line, each.spelling(), each.op.symbol(), each.value)
+        }));
+    }
+    lines
+}
+
+fn push_words(out: &mut String, profile: Profile, words: &[u32], comments: &[Option<String>]) {
+    out.reserve(words.len() * (profile.word_bits() as usize + 1));
+    for (address, word) in words.iter().enumerate() {
+        for nibble in (0..profile.word_bits() / 4).rev() {
+            out.push_str(NIBBLES[(word >> (4 * nibble) & 0xF) as usize]);
+        }
+        if let Some(Some(comment)) = comments.get(address) {
+            out.extend([" // ", &excerpt(comment, WORD_COMMENT_BYTES)]);
+        }
+        out.push('\n');
+    }
+}

@@ -1,0 +1,45 @@
+//! The integers of directives: decimal, `0x`, `0b` or `0o`, with a sign and `_` between digits.
+
+use std::ops::RangeInclusive;
+
+use super::diagnostic::{Problem, quoted};
+use super::profile::Profile;
+
+/// `text` as an integer in `range`. `what` names it in an error.
+pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Result<i64, Problem<'a>> {
+    if text.is_empty() {
+        return Err(Problem::new(text, format!("{what} is missing")));
+    }
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let radix = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => 16,
+        [b'0', b'o' | b'O', ..] => 8,
+        [b'0', b'b' | b'B', ..] => 2,
+        _ => 10,
+    };
+    let digits = if radix == 10 { unsigned } else { unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]) };
+    if !digits.split('_').all(|group| !group.is_empty() && group.chars().all(|c| c.is_digit(radix))) {
+        let problem = Problem::new(text, format!("{} is not an integer", quoted(text)));
+        return Err(problem.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
+    }
+    let magnitude = digits
+        .chars()
+        .filter_map(|c| c.to_digit(radix))
+        .fold(0i128, |sum, digit| sum.saturating_mul(radix.into()).saturating_add(digit.into()));
+    if radix == 10 && digits.starts_with('0') && magnitude != 0 {
+        let problem = Problem::new(text, format!("{} has a leading zero", quoted(text)));
+        return Err(problem.hint("drop the zero for decimal, or write `0o` for octal"));
+    }
+    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    i64::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(|| {
+        Problem::new(
+            text,
+            format!("{} is out of range: {what} must be in {}..{}", quoted(text), range.start(), range.end()),
+        )
+    })
+}
+
+/// The integers that name a word, read as signed or as unsigned.
+pub fn word_range(profile: Profile) -> RangeInclusive<i64> {
+    -(1 << (profile.word_bits() - 1))..=profile.word_mask().into()
+}

@@ -1,0 +1,213 @@
+//! A claim about the final state: its parts, the rules between them, and how it reads in a report.
+
+use std::ops::RangeInclusive;
+
+use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::integer;
+use crate::hack::limits::TARGET_BYTES;
+use crate::hack::profile::{MEMORY_WORDS, Profile};
+
+const LAST_ADDRESS: i64 = MEMORY_WORDS as i64 - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    A,
+    D,
+    Pc,
+    Ram(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Op {
+    pub const ALL: [Self; 6] = [Self::Eq, Self::Ne, Self::Lt, Self::Le, Self::Gt, Self::Ge];
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Eq => "==",
+            Self::Ne => "!=",
+            Self::Lt => "<",
+            Self::Le => "<=",
+            Self::Gt => ">",
+            Self::Ge => ">=",
+        }
+    }
+
+    pub(super) fn manifest_symbol(self) -> &'static str {
+        if self == Self::Eq { "=" } else { self.symbol() }
+    }
+}
+
+/// How the target's word is taken: as bits for equality, as a number for order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Bits,
+    Signed,
+    Unsigned,
+}
+
+impl Reading {
+    pub(super) fn wrapper(self) -> Option<&'static str> {
+        match self {
+            Self::Bits => None,
+            Self::Signed => Some("signed"),
+            Self::Unsigned => Some("unsigned"),
+        }
+    }
+
+    pub(super) fn of_wrapper(name: &str) -> Option<Self> {
+        [Self::Signed, Self::Unsigned].into_iter().find(|reading| reading.wrapper() == Some(name))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assertion {
+    pub target: Target,
+    pub reading: Reading,
+    pub op: Op,
+    /// Negative only under `Reading::Signed`.
+    pub value: i64,
+    pub line: u32,
+    /// The target's plain name. `R2` and `RAM[2]` are one target, and each keeps its name.
+    pub name: String,
+    /// The target and its wrapper as the source has them, when that is not the plain way.
+    pub display_target: Option<String>,
+}
+
+impl Assertion {
+    /// Reads `TARGET OP N`, given its three parts as a source spells them.
+    pub(in crate::hack) fn parse<'a>(
+        spelling: &'a str,
+        op: Op,
+        value: &'a str,
+        line: u32,
+        profile: Profile,
+    ) -> Result<Self, Problem<'a>> {
+        let subject = Subject::parse(spelling)?;
+        subject.check(op, spelling)?;
+        let value = integer::parse(value, subject.range(profile), "the value")?;
+        let value = if subject.reading == Reading::Bits { value & i64::from(profile.word_mask()) } else { value };
+        let display_target = (spelling != subject.spelling()).then(|| spelling.to_owned());
+        let Subject { target, reading, name } = subject;
+        Ok(Self { target, reading, op, value, line, name, display_target })
+    }
+
+    /// The target with its wrapper, as the source has them.
+    pub fn spelling(&self) -> String {
+        self.display_target.clone().unwrap_or_else(|| wrapped(self.reading, &self.name))
+    }
+
+    pub fn failure(&self, profile: Profile) -> String {
+        let value = self.found(profile, self.value as u32);
+        format!("assertion {} {} {value} from source line {} failed", self.spelling(), self.op.symbol(), self.line)
+    }
+
+    /// A value of the target, in the notation that `failure` uses for the expected one.
+    pub fn found(&self, profile: Profile, bits: u32) -> String {
+        let bits = bits & profile.word_mask();
+        match self.reading {
+            Reading::Bits if self.target == Target::Pc => format!("0b{bits:015b}"),
+            Reading::Bits => format!("0x{bits:0digits$X}", digits = profile.word_bits() as usize / 4),
+            Reading::Signed => profile.signed(bits).to_string(),
+            Reading::Unsigned => bits.to_string(),
+        }
+    }
+}
+
+/// The left side of an assertion.
+#[derive(PartialEq)]
+pub(super) struct Subject {
+    pub target: Target,
+    pub reading: Reading,
+    pub name: String,
+}
+
+impl Subject {
+    pub fn parse(spelling: &str) -> Result<Self, Problem<'_>> {
+        if spelling.len() > TARGET_BYTES {
+            return Err(Problem::new(spelling, format!("the target is longer than {TARGET_BYTES} bytes")));
+        }
+        let (reading, inner) = match spelling.strip_suffix(')').and_then(|open| open.split_once('(')) {
+            None => (Reading::Bits, spelling),
+            Some((wrapper, inner)) => {
+                let wrapper = trim(wrapper);
+                let unknown = || {
+                    Problem::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
+                        .hint("the wrappers are `signed(...)` and `unsigned(...)`")
+                };
+                (Reading::of_wrapper(wrapper).ok_or_else(unknown)?, trim(inner))
+            }
+        };
+        let index = || trim(inner.strip_prefix("RAM")?).strip_prefix('[')?.strip_suffix(']');
+        if let Some(index) = index() {
+            let address = integer::parse(trim(index), 0..=LAST_ADDRESS, "a RAM address")? as u16;
+            return Ok(Self { target: Target::Ram(address), reading, name: format!("RAM[{address}]") });
+        }
+        let target = match inner {
+            "A" => Target::A,
+            "D" => Target::D,
+            "PC" => Target::Pc,
+            _ => Target::Ram(register(inner).ok_or_else(|| {
+                Problem::new(inner, format!("unknown target {}", quoted(inner)))
+                    .hint("the targets are A, D, PC, R0..R15 and RAM[i]")
+            })?),
+        };
+        Ok(Self { target, reading, name: inner.to_owned() })
+    }
+
+    pub fn spelling(&self) -> String {
+        wrapped(self.reading, &self.name)
+    }
+
+    /// Whether `op` can compare this subject.
+    pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Problem<'a>> {
+        let (name, symbol) = (&self.name, op.symbol());
+        let (message, hint) = match (self.reading, matches!(op, Op::Eq | Op::Ne)) {
+            (Reading::Signed | Reading::Unsigned, true) => {
+                (format!("`{symbol}` compares bits and takes no wrapper"), format!("write `{name}` alone"))
+            }
+            (Reading::Bits | Reading::Signed, false) if self.target == Target::Pc => {
+                (format!("`{symbol}` can only read PC as unsigned"), "write `unsigned(PC)`".to_owned())
+            }
+            (Reading::Bits, false) => (
+                format!("`{symbol}` needs to know whether {name} is signed"),
+                format!("write `signed({name})` or `unsigned({name})`"),
+            ),
+            _ => return Ok(()),
+        };
+        Err(Problem::new(at, message).hint(hint))
+    }
+
+    /// The values that a source may compare it with.
+    pub fn range(&self, profile: Profile) -> RangeInclusive<i64> {
+        let (least, most) = integer::word_range(profile).into_inner();
+        match self.reading {
+            _ if self.target == Target::Pc => 0..=LAST_ADDRESS,
+            Reading::Bits => least..=most,
+            Reading::Signed => least..=-least - 1,
+            Reading::Unsigned => 0..=most,
+        }
+    }
+}
+
+fn wrapped(reading: Reading, name: &str) -> String {
+    reading.wrapper().map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
+}
+
+fn register(name: &str) -> Option<u16> {
+    let digits = name.strip_prefix('R')?;
+    digits.parse().ok().filter(|number: &u16| *number < 16 && number.to_string() == digits)
+}
+
+/// Spaces and tabs only: the spelling ends up in messages and in the driver, where other blanks could end a line.
+fn trim(text: &str) -> &str {
+    text.trim_matches([' ', '\t'])
+}

@@ -1,0 +1,43 @@
+//! The canonical layout of an S-expression.
+
+use super::MARK;
+use super::sexp::{ESCAPES, Node, Value};
+
+/// Counted in characters, from after the mark and its space.
+const COLUMNS: usize = 100;
+
+pub fn flat(node: &Node) -> String {
+    match &node.value {
+        Value::Atom(atom) => atom.clone(),
+        Value::List(items) => format!("({})", items.iter().map(flat).collect::<Vec<_>>().join(" ")),
+        Value::Text(text) => {
+            let mut out = String::from('"');
+            for c in text.chars() {
+                match ESCAPES.iter().find(|&&(plain, _)| plain == c) {
+                    Some(&(_, letter)) => out.extend(['\\', letter]),
+                    None => out.push(c),
+                }
+            }
+            out + "\""
+        }
+    }
+}
+
+/// Appends `node` as marked lines, breaking each list that does not fit.
+pub fn broken(node: &Node, indent: usize, out: &mut String) {
+    let whole = flat(node);
+    match &node.value {
+        Value::List(items) if indent + whole.chars().count() > COLUMNS && !items.is_empty() => {
+            line(&format!("({}", flat(&items[0])), indent, out);
+            for item in &items[1..] {
+                broken(item, indent + 2, out);
+            }
+            line(")", indent, out);
+        }
+        _ => line(&whole, indent, out),
+    }
+}
+
+pub fn line(text: &str, indent: usize, out: &mut String) {
+    out.extend([MARK, &" ".repeat(1 + indent), text, "\n"]);
+}

@@ -1,0 +1,22 @@
+//! The Hack file formats: text in, text out. No files, no processes, no cache.
+
+pub mod asm;
+pub mod diagnostic;
+pub mod driver;
+mod encoding;
+pub mod ending;
+pub mod image;
+mod integer;
+pub mod limits;
+mod lines;
+pub mod manifest;
+pub mod profile;
+pub mod record;
+pub mod script;
+pub mod source_map;
+pub mod tape;
+
+pub use lines::lines;
+
+#[cfg(test)]
+mod tests;

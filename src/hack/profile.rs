@@ -1,0 +1,55 @@
+//! The variants of the machine, and the sizes that follow from each.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Words of ROM, and of RAM, in every profile.
+pub const MEMORY_WORDS: usize = 32768;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    Hack16,
+    Hack32,
+}
+
+impl Profile {
+    pub const ALL: [Self; 2] = [Self::Hack16, Self::Hack32];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hack16 => "hack16",
+            Self::Hack32 => "hack32",
+        }
+    }
+
+    pub fn word_bits(self) -> u32 {
+        match self {
+            Self::Hack16 => 16,
+            Self::Hack32 => 32,
+        }
+    }
+
+    /// A word with every bit set.
+    pub fn word_mask(self) -> u32 {
+        u32::MAX >> (32 - self.word_bits())
+    }
+
+    /// `word` read as two's complement.
+    pub fn signed(self, word: u32) -> i32 {
+        let spare = 32 - self.word_bits();
+        (word << spare).cast_signed() >> spare
+    }
+
+    /// The file in which a model defines this profile.
+    pub fn project_file(self) -> String {
+        format!("{self}.sail_project")
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,161 @@
+//! The result record that a driver or the runner writes last, as `sail/harness/run.sail` defines it.
+
+use serde::{Deserialize, Serialize};
+
+use super::profile::MEMORY_WORDS;
+
+const BEGIN: &str = "\nhackbuild-record 1\n";
+const END: &str = "hackbuild-record end\n";
+/// How many jumps the record has room for.
+const JUMPS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    Halt,
+    Limit,
+    Outside,
+    Illegal,
+    /// A script reached its end.
+    Done,
+    /// Under a script, the program used M with A off the memory map.
+    Address,
+    /// A script emitted too much.
+    Flood,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    pub stop: Stop,
+    pub steps: u64,
+    pub a: u32,
+    pub d: u32,
+    pub pc: u16,
+    /// R0 to R7.
+    pub ram: [u32; 8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub holds: bool,
+    pub found: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub state: State,
+    /// The ROM word at PC.
+    pub word: u32,
+    /// One for each assertion, or none if the run did not get that far.
+    pub checks: Vec<Check>,
+    /// The address that each of the last jumps left and the one it reached, oldest first.
+    jumps: Vec<(u16, u16)>,
+}
+
+impl Record {
+    /// The record in a process's standard error, if a whole one is there.
+    pub fn find(stderr: &str) -> Option<Self> {
+        let (body, _) = stderr.rsplit_once(BEGIN)?.1.split_once(END)?;
+        let fields: Vec<_> = body.lines().filter_map(|line| line.split_once(' ')).collect();
+        let all = |name: &str| -> Option<Vec<u64>> {
+            fields.iter().filter(|field| field.0 == name).map(|field| number(field.1)).collect()
+        };
+        let one = |name| <[u64; 1]>::try_from(all(name)?).ok().map(|[value]| value);
+        let stop = serde_json::from_value(fields.iter().find(|field| field.0 == "stop")?.1.into()).ok()?;
+        let ram = <[u64; 8]>::try_from(all("R")?).ok()?.map(|value| value as u32);
+        let (a, d, pc) = (one("A")? as u32, one("D")? as u32, one("PC")? as u16);
+        let checks = fields.iter().filter(|field| matches!(field.0, "holds" | "fails"));
+        let checks = checks.map(|&(name, found)| Some(Check { holds: name == "holds", found: number(found)? as u32 }));
+        let jumps = all("jumps")?.into_iter().flat_map(|pair| [(pair >> 32) as u32, pair as u32]);
+        Some(Self {
+            state: State { stop, steps: one("steps")?, a, d, pc, ram },
+            word: one("word")? as u32,
+            checks: checks.collect::<Option<_>>()?,
+            jumps: jumps
+                .filter(|jump| jump >> 31 == 1)
+                .map(|jump| ((jump >> 16) as u16 & 0x7fff, jump as u16))
+                .collect(),
+        })
+    }
+
+    /// The addresses last executed, in order.
+    pub fn path(&self) -> Vec<u16> {
+        let start = (self.jumps.len() < JUMPS).then_some(0);
+        let before_jumps = start.zip(self.jumps.first()).into_iter().flat_map(|(start, jump)| up_to(start, jump.0));
+        let mut path: Vec<_> = before_jumps.chain(between(&self.jumps)).collect();
+        path.extend(up_to(self.jumps.last().map_or(0, |jump| jump.1), self.state.pc));
+        // The instruction at PC has not been executed.
+        path.pop();
+        path
+    }
+
+    /// The addresses in the loop that the run ended in, if it took one jump twice.
+    pub fn last_loop(&self) -> Option<Vec<u16>> {
+        self.jumps.iter().enumerate().rev().find_map(|(last, jump)| {
+            let first = self.jumps[..last].iter().position(|earlier| earlier == jump)?;
+            Some(between(&self.jumps[first..=last]).collect())
+        })
+    }
+}
+
+/// The straight runs from each jump to the next.
+fn between(jumps: &[(u16, u16)]) -> impl Iterator<Item = u16> {
+    jumps.windows(2).flat_map(|pair| up_to(pair[0].1, pair[1].0))
+}
+
+fn up_to(first: u16, last: u16) -> impl Iterator<Item = u16> {
+    let wrap = |address: u16| address % MEMORY_WORDS as u16;
+    (0..=wrap(last.wrapping_sub(first))).map(move |offset| wrap(first.wrapping_add(offset)))
+}
+
+fn number(text: &str) -> Option<u64> {
+    match text.split_at_checked(2)? {
+        ("0x", digits) => u64::from_str_radix(digits, 16).ok(),
+        ("0b", digits) => u64::from_str_radix(digits, 2).ok(),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(pc: u16, jumps: [u64; 4]) -> String {
+        let jumps: String = jumps.iter().map(|pair| format!("jumps 0x{pair:016X}\n")).collect();
+        let ram = "R 0x0007\n".repeat(8);
+        format!(
+            "noise{BEGIN}stop limit\nsteps 0x10\nA 0xFFFF\nD 0x0002\nPC 0b{pc:015b}\nword 0x8000\n{ram}{jumps}\
+             holds 0x0001\nfails 0x0002\n{END}Assertion failed\n"
+        )
+    }
+
+    #[test]
+    fn a_whole_record_is_read_from_among_other_output() {
+        let record = Record::find(&text(3, [0; 4])).unwrap();
+        assert_eq!(record.state, State { stop: Stop::Limit, steps: 16, a: 0xffff, d: 2, pc: 3, ram: [7; 8] });
+        assert_eq!(record.checks, [Check { holds: true, found: 1 }, Check { holds: false, found: 2 }]);
+        assert_eq!((record.word, record.path(), record.last_loop()), (0x8000, vec![0, 1, 2], None));
+    }
+
+    #[test]
+    fn a_record_cut_short_or_missing_a_field_is_none() {
+        let whole = text(3, [0; 4]);
+        let end = whole.find(END).unwrap() + END.len();
+        assert!((0..end).all(|cut| Record::find(&whole[..cut]).is_none()));
+        for field in ["stop limit\n", "steps 0x10\n", "D 0x0002\n", "R 0x0007\n"] {
+            assert_eq!(Record::find(&whole.replacen(field, "", 1)), None, "{field}");
+        }
+    }
+
+    #[test]
+    fn jumps_give_the_path_and_the_loop() {
+        let record = Record::find(&text(6, [0, 0, 0x8001_0005, 0x8007_0005_8007_0005])).unwrap();
+        assert_eq!(record.path(), [0, 1, 5, 6, 7, 5, 6, 7, 5]);
+        assert_eq!(record.last_loop().unwrap(), [5, 6, 7]);
+    }
+
+    #[test]
+    fn the_path_wraps_with_the_program_counter() {
+        assert_eq!(Record::find(&text(1, [0, 0, 0, 0x8000_7fff])).unwrap().path(), [0, 32767, 0]);
+    }
+}

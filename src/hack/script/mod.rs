@@ -1,0 +1,111 @@
+//! The course's CPU test scripts: reading a `.tst`, formatting its output, and comparing that with a `.cmp`.
+
+mod argument;
+mod compare;
+mod lexer;
+mod output;
+mod parser;
+mod skip;
+
+pub use compare::{Comparison, Mismatch};
+pub use output::{Format, Item, header, row};
+
+use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
+use super::lines::lines;
+use super::manifest::Op;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    A,
+    D,
+    Pc,
+    Ram(u16),
+    Rom(u16),
+    /// Ticks since the last `load`. Never the target of a `set`.
+    Time,
+}
+
+/// Where a command stands, counted as in a `Diagnostic`. It covers the command's first line, without the terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub line: u32,
+    pub column: u32,
+    pub width: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    Variable(Variable),
+    Value(i16),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command {
+    Load(Option<String>),
+    OutputFile(String),
+    CompareTo(String),
+    OutputList(Vec<Item>),
+    Output,
+    Set(Variable, i16),
+    ResetRam,
+    Tick,
+    Repeat(u64, Vec<Statement>),
+    While(Operand, Op, Operand, Vec<Statement>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Statement {
+    pub place: Place,
+    pub command: Command,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Script {
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Parsed {
+    Runnable(Script),
+    /// With the reason.
+    Skipped(String),
+}
+
+pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
+    check_size(text)?;
+    // First, since another tool's commands would all be errors here.
+    if let Some(reason) = skip::other_tool(text) {
+        return Ok(Parsed::Skipped(reason.into()));
+    }
+    lines(text).try_for_each(check_length).map_err(|problem| problem.alone(text))?;
+    let (script, interactive) = parser::parse(text).map_err(|errors| errors.locate(Severity::Error, text, text))?;
+    Ok(if interactive {
+        Parsed::Skipped("it is interactive: a `repeat` has no count".into())
+    } else if !script.walk().any(|statement| matches!(statement.command, Command::CompareTo(_))) {
+        Parsed::Skipped("it compares nothing: there is no `compare-to`".into())
+    } else {
+        Parsed::Runnable(script)
+    })
+}
+
+impl Script {
+    /// The statements at every depth, in source order.
+    pub fn walk(&self) -> impl Iterator<Item = &Statement> {
+        let mut open = vec![self.statements.iter()];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(statement) = open.last_mut()?.next() else {
+                    open.pop();
+                    continue;
+                };
+                if let Command::Repeat(_, body) | Command::While(.., body) = &statement.command {
+                    open.push(body.iter());
+                }
+                return Some(statement);
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,50 @@
+//! The lines that `output-list` and `output` emit.
+
+use super::Variable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Decimal,
+    Hex,
+    Binary,
+    /// Decimal, aligned left.
+    Text,
+}
+
+/// A column of output: `NAME%Fl.w.r`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    pub variable: Variable,
+    pub name: String,
+    pub format: Format,
+    pub left: usize,
+    pub width: usize,
+    pub right: usize,
+}
+
+pub fn header(items: &[Item]) -> String {
+    line(items.iter().map(|item| {
+        let cell = item.left + item.width + item.right;
+        format!("{:^cell$.cell$}", item.name)
+    }))
+}
+
+/// `values` has one signed value for each item.
+pub fn row(items: &[Item], values: &[i64]) -> String {
+    line(items.iter().zip(values).map(|(&Item { format, left, width, right, .. }, &value)| {
+        let digits = match format {
+            Format::Decimal | Format::Text => value.to_string(),
+            Format::Hex => format!("{:04x}", value as u16),
+            Format::Binary => format!("{:016b}", value as u16),
+        };
+        let shown = &digits[digits.len().saturating_sub(width)..];
+        match format {
+            Format::Text => format!("{:left$}{shown:<width$}{:right$}", "", ""),
+            _ => format!("{:left$}{shown:>width$}{:right$}", "", ""),
+        }
+    }))
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    cells.fold("|".to_owned(), |line, cell| line + &cell + "|")
+}

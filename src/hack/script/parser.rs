@@ -1,0 +1,205 @@
+//! From tokens to statements. After an error it goes on at the next command, so that all are reported.
+
+use super::lexer::{Kind, Lexer, Token};
+use super::{Command, Place, Script, Statement, argument};
+use crate::hack::diagnostic::{Problem, Problems, quoted};
+use crate::hack::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
+
+/// Each command, and what follows its name.
+const USAGE: [(&str, &str); 14] = [
+    ("load", " FILE,"),
+    ("output-file", " FILE,"),
+    ("compare-to", " FILE,"),
+    ("output-list", " ITEM...;"),
+    ("output", ";"),
+    ("set", " VARIABLE VALUE,"),
+    ("resetRam", ";"),
+    ("ticktock", ";"),
+    ("repeat", " COUNT {"),
+    ("while", " X OP Y {"),
+    ("echo", " \"TEXT\";"),
+    ("clear-echo", ";"),
+    ("breakpoint", " VARIABLE VALUE,"),
+    ("clear-breakpoints", ";"),
+];
+
+/// The script, and whether it repeats without end.
+pub fn parse(text: &str) -> Result<(Script, bool), Problems<'_>> {
+    let mut parser =
+        Parser { tokens: Lexer::new(text), errors: Problems::default(), nodes: 0, has_list: false, interactive: false };
+    match parser.block(None, 0) {
+        Ok(statements) if parser.errors.is_empty() => return Ok((Script { statements }, parser.interactive)),
+        Ok(_) => {}
+        Err(fatal) => parser.errors.push(fatal),
+    }
+    Err(parser.errors)
+}
+
+struct Parser<'a> {
+    tokens: Lexer<'a>,
+    errors: Problems<'a>,
+    nodes: usize,
+    has_list: bool,
+    interactive: bool,
+}
+
+impl<'a> Parser<'a> {
+    /// The statements up to the `}` of `opener`, or to the end. An `Err` is a problem that ends the parse.
+    fn block(&mut self, opener: Option<&'a str>, depth: usize) -> Result<Vec<Statement>, Problem<'a>> {
+        let mut statements = Vec::new();
+        while !self.errors.is_full() {
+            let (words, end) = self.words();
+            let unended = words.last().map(|last| {
+                Problem::new(&last.text[last.text.len()..], "this command does not end").hint("add `,` or `;`")
+            });
+            match (end.map(|end| (end.kind, end.text)), unended) {
+                (Some((Kind::UnclosedComment, at)), _) => {
+                    return Err(Problem::new(&at[..2], "this comment is never closed"));
+                }
+                (Some((Kind::UnclosedQuote, at)), _) => {
+                    self.errors.push(Problem::new(at, "this string is never closed"))
+                }
+                (Some((Kind::Open, at)), _) if depth == SCRIPT_NESTING => {
+                    return Err(Problem::new(at, format!("blocks nest deeper than {SCRIPT_NESTING}")));
+                }
+                (Some((Kind::Open, at)), _) => {
+                    let command = self.loop_head(&words, at).map_err(|problem| self.errors.push(problem));
+                    let inner = self.block(Some(at), depth + 1)?;
+                    if let Ok(mut command) = command {
+                        if let Command::Repeat(_, body) | Command::While(.., body) = &mut command {
+                            *body = inner;
+                        }
+                        statements.push(self.statement(&words, command)?);
+                    }
+                }
+                (Some((Kind::Terminator, at)), None) => {
+                    let problem = Problem::new(at, format!("`{at}` ends no command"));
+                    self.errors.push(problem.hint("remove it; nothing follows `{` or `}`"));
+                }
+                (Some((Kind::Terminator, _)), Some(_)) => match self.command(&words[0], &words[1..]) {
+                    Ok(Some(command)) => statements.push(self.statement(&words, command)?),
+                    Ok(None) => {}
+                    Err(problem) => self.errors.push(problem),
+                },
+                (closer, unended) => {
+                    if let Some(problem) = unended {
+                        self.errors.push(problem);
+                    }
+                    match (opener, closer) {
+                        (Some(at), None) => return Err(Problem::new(at, "this `{` is never closed")),
+                        (None, Some((_, at))) => self.errors.push(Problem::new(at, "this `}` closes nothing")),
+                        _ => break,
+                    }
+                }
+            }
+        }
+        Ok(statements)
+    }
+
+    /// A command's words, and the token after them. Of too many words, enough are kept to show that they are.
+    fn words(&mut self) -> (Vec<Token<'a>>, Option<Token<'a>>) {
+        let mut words = Vec::new();
+        for token in self.tokens.by_ref() {
+            if !token.is_argument() {
+                return (words, Some(token));
+            }
+            words.truncate(OUTPUT_ITEMS + 1);
+            words.push(token);
+        }
+        (words, None)
+    }
+
+    fn statement(&mut self, words: &[Token<'a>], command: Command) -> Result<Statement, Problem<'a>> {
+        self.nodes += 1 + if let Command::OutputList(items) = &command { items.len() } else { 0 };
+        if self.nodes > SCRIPT_NODES {
+            return Err(Problem::new(
+                words[0].text,
+                format!("the script has more than {SCRIPT_NODES} commands and items"),
+            ));
+        }
+        let first = words[0].place;
+        let last = words.iter().map(|word| word.place).rfind(|place| place.line == first.line).unwrap_or(first);
+        Ok(Statement { place: Place { width: last.column + last.width - first.column, ..first }, command })
+    }
+
+    /// What stands before a `{`, with an empty body.
+    fn loop_head(&mut self, words: &[Token<'a>], opener: &'a str) -> Result<Command, Problem<'a>> {
+        let Some((name, arguments)) = words.split_first() else {
+            return Err(Problem::new(opener, "a block needs `repeat` or `while` before it"));
+        };
+        match (name.text, arguments) {
+            ("repeat", []) => {
+                self.interactive = true;
+                Ok(Command::Repeat(0, Vec::new()))
+            }
+            ("repeat", [count]) => Ok(Command::Repeat(argument::count(count.content())?, Vec::new())),
+            ("while", _) => {
+                let (left, op, right) = argument::condition(name.text, arguments.iter().map(Token::content))?;
+                Ok(Command::While(left, op, right, Vec::new()))
+            }
+            _ => Err(misuse(name, arguments)),
+        }
+    }
+
+    /// `None` for a command that has no effect on the verdict.
+    fn command(&mut self, name: &Token<'a>, arguments: &[Token<'a>]) -> Result<Option<Command>, Problem<'a>> {
+        Ok(Some(match (name.text, arguments) {
+            ("load", []) => Command::Load(None),
+            ("load", [file]) => Command::Load(Some(file_name(file)?)),
+            ("output-file", [file]) => Command::OutputFile(file_name(file)?),
+            ("compare-to", [file]) => Command::CompareTo(file_name(file)?),
+            ("output-list", [_, ..]) => {
+                self.has_list = true;
+                if arguments.len() > OUTPUT_ITEMS {
+                    return Err(Problem::new(name.text, format!("an output list has at most {OUTPUT_ITEMS} items")));
+                }
+                let items = arguments
+                    .iter()
+                    .map(|word| argument::item(word.content()).map_err(|problem| run_on(arguments).unwrap_or(problem)));
+                Command::OutputList(items.collect::<Result<_, _>>()?)
+            }
+            ("output", []) if !self.has_list => {
+                return Err(Problem::new(name.text, "`output` comes before any `output-list`"));
+            }
+            ("output", []) => Command::Output,
+            ("set", [variable, value]) => {
+                let (variable, value) = argument::assignment(variable.content(), value.content())?;
+                Command::Set(variable, value)
+            }
+            ("resetRam", []) => Command::ResetRam,
+            ("ticktock", []) => Command::Tick,
+            ("breakpoint", [variable, value]) => {
+                argument::variable(variable.content())?;
+                return argument::value(value.content()).map(|_| None);
+            }
+            ("echo", [_]) | ("clear-echo" | "clear-breakpoints", []) => return Ok(None),
+            _ => return Err(misuse(name, arguments)),
+        }))
+    }
+}
+
+fn file_name<'a>(word: &Token<'a>) -> Result<String, Problem<'a>> {
+    match word.content() {
+        "" => Err(Problem::new(word.text, "the file name is empty")),
+        name => Ok(name.to_owned()),
+    }
+}
+
+/// Why `name` cannot take these arguments, or be a command at all.
+fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Problem<'a> {
+    let name = name.text;
+    if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
+        return run_on(arguments).unwrap_or_else(|| Problem::new(name, format!("expected `{name}{rest}`")));
+    }
+    let problem = Problem::new(name, format!("unknown command {}", quoted(name)));
+    match name {
+        "tick" | "tock" | "eval" | "vmstep" => problem.hint("a CPU script runs an instruction with `ticktock`"),
+        _ => problem.suggest(USAGE.map(|(known, _)| known)),
+    }
+}
+
+/// A command's name among the arguments of another means a forgotten terminator.
+fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Problem<'a>> {
+    let next = arguments.iter().find(|word| USAGE.iter().any(|&(known, _)| known == word.text))?.text;
+    Some(Problem::new(next, format!("the command before `{next}` does not end")).hint("add `,` or `;` after it"))
+}

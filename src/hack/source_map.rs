@@ -1,0 +1,27 @@
+//! From a ROM address back to the line that produced its word.
+
+use serde::{Deserialize, Serialize};
+
+/// Most words come from the line after their predecessor's, so only the exceptions are stored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceMap {
+    /// The first address and line of each run of words on consecutive lines.
+    runs: Vec<(u16, u32)>,
+    words: u16,
+}
+
+impl SourceMap {
+    pub fn line_of(&self, address: u16) -> Option<u32> {
+        let run = self.runs.partition_point(|&(start, _)| start <= address).checked_sub(1)?;
+        let (start, line) = self.runs[run];
+        (address < self.words).then(|| line + u32::from(address - start))
+    }
+
+    /// Records the line of the next word.
+    pub(super) fn push(&mut self, line: u32) {
+        if self.runs.last().is_none_or(|&(start, first)| first + u32::from(self.words - start) != line) {
+            self.runs.push((self.words, line));
+        }
+        self.words += 1;
+    }
+}

@@ -1,0 +1,52 @@
+//! `hackbuild.toml`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Source, Usage};
+
+pub const CONFIG_FILE: &str = "hackbuild.toml";
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub model: Option<ModelConfig>,
+    pub remote: Option<RemoteConfig>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelConfig {
+    /// Relative to the project root, which is the default.
+    pub root: Option<PathBuf>,
+    /// The folder of the project files, relative to `root`.
+    pub projects: Option<PathBuf>,
+}
+
+/// A checkout's suggestion, which counts only once the user has allowed its servers.
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RemoteConfig {
+    pub cache: Option<String>,
+    pub exec: Option<String>,
+    pub instance: Option<String>,
+    #[serde(default)]
+    pub read_only: bool,
+}
+
+impl Config {
+    pub(super) fn read(root: &Path) -> Result<Self, Usage> {
+        let path = root.join(CONFIG_FILE);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let source = Source::read(&path, CONFIG_FILE.into(), None).map_err(Usage)?;
+        let text = source.blob.text();
+        toml::from_str(&text).map_err(|error| {
+            let before = &text[..error.span().map_or(0, |span| span.start)];
+            let (line, last) = before.split('\n').enumerate().last().unwrap_or_default();
+            Usage(format!("{CONFIG_FILE}:{}:{}: {}", line + 1, last.chars().count() + 1, error.message()))
+        })
+    }
+}

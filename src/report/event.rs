@@ -1,0 +1,90 @@
+//! What happens during a build. Serialised, these are the lines of `--format json`.
+
+use serde::{Serialize, Serializer};
+
+use super::Summary;
+use crate::graph::{Key, Status};
+use crate::hack::diagnostic::Diagnostic;
+use crate::hack::record::State;
+use crate::stages::Step;
+use crate::verdict::{Engine, Judgement, Verdict};
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event<'a> {
+    Plan {
+        expected: usize,
+        model: &'a str,
+    },
+    /// A test has work to do.
+    Started {
+        test: &'a str,
+    },
+    Node {
+        test: &'a str,
+        stage: &'a str,
+        status: Status,
+        key: Key,
+        ms: f64,
+    },
+    Verdict(Decided<'a>),
+    Published {
+        test: &'a str,
+        path: &'a str,
+    },
+    /// What the executable printed, under `run`.
+    Output {
+        test: &'a str,
+        text: &'a str,
+    },
+    Step {
+        test: &'a str,
+        #[serde(flatten)]
+        step: &'a Step,
+    },
+    Note {
+        message: &'a str,
+    },
+    Warning {
+        message: &'a str,
+    },
+    /// Something kept hackbuild from doing its job.
+    Error {
+        message: &'a str,
+    },
+    Summary(&'a Summary),
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Decided<'a> {
+    pub test: &'a str,
+    #[serde(flatten, serialize_with = "flat")]
+    pub judgement: &'a Judgement,
+    pub engine: Engine,
+    pub cached: bool,
+    /// In `watch`, a verdict of the runner that the chain has yet to confirm. It is not counted.
+    pub provisional: bool,
+    pub ms: f64,
+}
+
+fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Placed<'a> {
+        file: &'a str,
+        #[serde(flatten)]
+        diagnostic: &'a Diagnostic,
+    }
+    #[derive(Serialize)]
+    struct Fields<'a> {
+        verdict: Verdict,
+        message: &'a str,
+        problems: Vec<Placed<'a>>,
+        notes: &'a [String],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        state: &'a Option<State>,
+    }
+    let Judgement { verdict, message, problems, notes, state } = judgement;
+    let problems =
+        problems.iter().map(|problem| Placed { file: &problem.file, diagnostic: &problem.diagnostic }).collect();
+    Fields { verdict: *verdict, message, problems, notes, state }.serialize(serializer)
+}

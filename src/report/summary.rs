@@ -1,0 +1,105 @@
+//! The counts at the end of a round, and the exit status that follows from them.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::verdict::Verdict;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Summary {
+    pub expected: usize,
+    pub pass: usize,
+    pub fail: usize,
+    pub error: usize,
+    pub crash: usize,
+    pub timeout: usize,
+    pub skip: usize,
+    pub lost: usize,
+    pub cached: usize,
+    pub processes: usize,
+    /// How many `error` events there were.
+    pub faults: usize,
+    pub interrupted: bool,
+    /// In `watch`, a newer save ended the round. The tests that it did not reach count as skipped.
+    pub superseded: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Sample {
+    pub population: usize,
+    pub seed: u64,
+    /// Of the tests that were not skipped, the share that passed, and its 95% Wilson interval.
+    pub rate: Option<f64>,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Summary {
+    pub(super) fn count(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Pass => &mut self.pass,
+            Verdict::Fail => &mut self.fail,
+            Verdict::Error => &mut self.error,
+            Verdict::Crash => &mut self.crash,
+            Verdict::Timeout => &mut self.timeout,
+            Verdict::Skip => &mut self.skip,
+            Verdict::Lost => &mut self.lost,
+        } += 1;
+    }
+
+    pub fn painted(&self) -> String {
+        super::paint(if self.exit_status() == 0 { Verdict::Pass } else { Verdict::Fail }, &self.to_string())
+    }
+
+    pub fn exit_status(&self) -> u8 {
+        if self.interrupted {
+            130
+        } else if self.lost > 0 || self.faults > 0 {
+            3
+        } else {
+            u8::from(self.pass == 0 || self.pass + self.skip != self.expected)
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed, {} failed", self.pass, self.fail)?;
+        let errors = if self.error == 1 { "error" } else { "errors" };
+        let others = [
+            (self.error, errors),
+            (self.crash, "crashed"),
+            (self.timeout, "timed out"),
+            (self.skip, "skipped"),
+            (self.lost, "lost"),
+        ];
+        for (count, kind) in others.into_iter().filter(|(count, _)| *count > 0) {
+            write!(f, ", {count} {kind}")?;
+        }
+        write!(f, " ({} expected, {} from cache)", self.expected, self.cached)
+    }
+}
+
+impl Sample {
+    pub(super) fn new(population: usize, seed: u64, passed: usize, judged: usize) -> Self {
+        /// The normal quantile for 95%.
+        const Z: f64 = 1.959_963_984_540_054;
+        let (passed, judged) = (passed as f64, judged as f64);
+        let rate = (judged > 0.0).then(|| passed / judged);
+        let centre = (passed + Z * Z / 2.0) / (judged + Z * Z);
+        let half = Z * (passed * (1.0 - rate.unwrap_or(0.0)) + Z * Z / 4.0).sqrt() / (judged + Z * Z);
+        Self { population, seed, rate, low: (centre - half).max(0.0), high: (centre + half).min(1.0) }
+    }
+}
+
+impl fmt::Display for Sample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sampled from {} tests with --seed {}: ", self.population, self.seed)?;
+        let Some(rate) = self.rate else { return f.write_str("nothing was judged") };
+        let [rate, low, high] = [rate, self.low, self.high].map(|share| share * 100.0);
+        write!(f, "pass rate {rate:.1}% (95% Wilson interval {low:.1}% to {high:.1}%)")
+    }
+}

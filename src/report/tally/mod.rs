@@ -1,0 +1,150 @@
+//! The count of one round. Each expected test is counted exactly once, whatever becomes of it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::{Decided, Event, Reporter, Sample, Summary};
+use crate::graph::Cancel;
+use crate::verdict::{Engine, Judgement, Verdict};
+
+/// Each test's name, and the engine whose verdict counts.
+pub type Roster = Arc<[(String, Engine)]>;
+
+pub struct Plan {
+    pub tests: Roster,
+    pub model: String,
+    /// If the tests are a sample, of how many, and with which seed.
+    pub sampled: Option<(usize, u64)>,
+    pub fail_fast: bool,
+}
+
+/// Why a round ended, which decides what becomes of the tests that have no verdict.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Complete,
+    FailedFast,
+    Interrupted,
+    Superseded,
+}
+
+pub struct Tally {
+    /// Set when the round should stop.
+    pub cancel: Cancel,
+    pub processes: AtomicUsize,
+    reporter: Arc<Reporter>,
+    plan: Plan,
+    count: Mutex<Count>,
+}
+
+struct Count {
+    summary: Summary,
+    decided: Vec<bool>,
+    ending: Ending,
+    closed: bool,
+}
+
+impl Tally {
+    /// Announces the expected total.
+    pub fn begin(reporter: Arc<Reporter>, plan: Plan) -> Self {
+        let expected = plan.tests.len();
+        let summary = Summary { expected, ..Summary::default() };
+        let count =
+            Mutex::new(Count { summary, decided: vec![false; expected], ending: Ending::Complete, closed: false });
+        let tally = Self { cancel: Cancel::default(), processes: AtomicUsize::new(0), reporter, plan, count };
+        tally.emit(&[Event::Plan { expected, model: &tally.plan.model }]);
+        tally
+    }
+
+    /// Nothing is shown after the summary.
+    pub fn emit(&self, events: &[Event]) {
+        let mut count = self.count.lock();
+        self.show(&mut count, events);
+    }
+
+    /// Reports that hackbuild could not do part of its job.
+    pub fn fault(&self, message: &str) {
+        let mut count = self.count.lock();
+        count.summary.faults += 1;
+        self.show(&mut count, &[Event::Error { message }]);
+    }
+
+    /// Reports a verdict on test number `test`. It counts if it is the first from the engine in the plan.
+    pub fn decide(&self, test: usize, judgement: &Judgement, engine: Engine, cached: bool, took: Duration) {
+        let mut count = self.count.lock();
+        let (name, counting_engine) = &self.plan.tests[test];
+        if count.decided[test] {
+            return;
+        }
+        let provisional = engine != *counting_engine;
+        let ms = took.as_micros() as f64 / 1000.0;
+        self.show(&mut count, &[Event::Verdict(Decided { test: name, judgement, engine, cached, provisional, ms })]);
+        if !provisional {
+            count.decided[test] = true;
+            count.summary.count(judgement.verdict);
+            count.summary.cached += usize::from(cached);
+            if self.plan.fail_fast && judgement.verdict.is_bad() {
+                self.stop_with(&mut count, Ending::FailedFast);
+            }
+        }
+    }
+
+    /// Asks the round to stop.
+    pub fn stop(&self, ending: Ending) {
+        self.stop_with(&mut self.count.lock(), ending);
+    }
+
+    /// Accounts for the tests that have no verdict, and gives the summary. Only the first call shows anything.
+    pub fn close(&self) -> Summary {
+        let mut count = self.count.lock();
+        if count.closed {
+            return count.summary.clone();
+        }
+        let ending = count.ending;
+        let judgement = &match ending {
+            Ending::Complete => Judgement::new(Verdict::Lost, "no verdict came"),
+            Ending::FailedFast => Judgement::new(Verdict::Skip, "not finished: --fail-fast"),
+            Ending::Interrupted | Ending::Superseded => Judgement::new(Verdict::Skip, "not finished: interrupted"),
+        };
+        let mut events = Vec::new();
+        for (test, (name, engine)) in self.plan.tests.iter().enumerate() {
+            if !std::mem::replace(&mut count.decided[test], true) {
+                count.summary.count(judgement.verdict);
+                let decided =
+                    Decided { test: name, judgement, engine: *engine, cached: false, provisional: false, ms: 0.0 };
+                // The next round judges these at once, so their skips would be noise.
+                events.extend((ending != Ending::Superseded).then_some(Event::Verdict(decided)));
+            }
+        }
+        let summary = &mut count.summary;
+        summary.processes = self.processes.load(Ordering::Relaxed);
+        (summary.interrupted, summary.superseded) = (ending == Ending::Interrupted, ending == Ending::Superseded);
+        let judged = summary.expected - summary.skip;
+        summary.sample =
+            self.plan.sampled.map(|(population, seed)| Sample::new(population, seed, summary.pass, judged));
+        let summary = summary.clone();
+        events.push(Event::Summary(&summary));
+        self.show(&mut count, &events);
+        count.closed = true;
+        summary
+    }
+
+    fn show(&self, count: &mut Count, events: &[Event]) {
+        if !count.closed && !self.reporter.emit(events) {
+            // Nobody is listening.
+            self.stop_with(count, Ending::Interrupted);
+        }
+    }
+
+    fn stop_with(&self, count: &mut Count, ending: Ending) {
+        if ending != Ending::FailedFast || count.ending == Ending::Complete {
+            count.ending = ending;
+        }
+        self.cancel.cancel();
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,68 @@
+//! `--trace-steps` and `--screen`: the same run again on the runner, this time leaving a trace.
+
+use serde::Serialize;
+
+use super::program::{TRACE, on_runner};
+use super::{Stopped, Walk, Workshop, assemble, judge};
+use crate::graph::Fault;
+use crate::hack::manifest::Comments;
+use crate::hack::tape::{self, Probe};
+use crate::project::{Inputs, Test};
+
+const SCREEN: std::ops::Range<u16> = 16384..24576;
+const WIDTH: u32 = 512;
+const HEIGHT: u32 = 256;
+
+/// One instruction, and the registers after it.
+#[derive(Serialize)]
+pub struct Step {
+    /// From 1.
+    pub step: u64,
+    pub pc: u16,
+    pub line: u32,
+    pub source: String,
+    pub a: i64,
+    pub d: i64,
+    pub m: i64,
+}
+
+pub struct Inspection {
+    pub steps: Vec<Step>,
+    /// A PNG file.
+    pub screen: Vec<u8>,
+}
+
+impl Inspection {
+    /// Repeats a run that took `total` steps, keeping the `last` few. `None` if the test is not a program.
+    pub fn of(walk: &Walk, shop: &Workshop, test: &Test, total: u64, last: u64) -> Result<Option<Self>, Stopped> {
+        let Ok(Inputs::Program(source)) = test.target.inputs() else { return Ok(None) };
+        let program = assemble::assemble(walk, source, test.profile, Comments::None, shop.options.max_steps)?;
+        let first = total.saturating_sub(last);
+        let probe = Probe { steps_from: Some(first), ram: SCREEN };
+        let outcome = on_runner(walk, shop, test.profile, tape::program(&program.loaded, &probe))?;
+        judge::record(&outcome)?;
+
+        let cells = tape::cells(outcome.output(TRACE)?.bytes());
+        let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));
+        let text = source.blob.text();
+        let lines: Vec<_> = crate::hack::lines(&text).collect();
+        let step = |(step, &[pc, a, d, m]): (u64, &[i64; 4])| {
+            let line = program.map.line_of(pc as u16).unwrap_or(1);
+            Step { step, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
+        };
+        let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
+        Ok(Some(Self { steps: (first + 1..).zip(steps.as_chunks().0).map(step).collect(), screen }))
+    }
+}
+
+/// A word's low 16 bits are 16 pixels, the lowest bit leftmost, and 1 is black.
+fn png(words: &[i64]) -> Result<Vec<u8>, png::EncodingError> {
+    let pixels: Vec<_> = words.iter().flat_map(|&word| (!(word as u16).reverse_bits()).to_be_bytes()).collect();
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, WIDTH, HEIGHT);
+    encoder.set_depth(png::BitDepth::One);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&pixels)?;
+    writer.finish()?;
+    Ok(file)
+}

@@ -1,0 +1,97 @@
+//! Turns what Sail says into problems at places in the user's files.
+
+use super::Stopped;
+use super::sail::{MODEL, shown_input};
+use crate::exec::{Action, STDERR};
+use crate::graph::{Fault, Outcome};
+use crate::project::Model;
+use crate::text::last_lines;
+use crate::verdict::{Judgement, Problem, Verdict};
+
+/// The errors that follow from the text alone. Sail's plain `Error` also covers a z3 that died and a failed write.
+const INPUT_ERRORS: [&str; 3] = ["Type error", "Syntax error", "Lexical error"];
+
+fn said(outcome: &Outcome) -> String {
+    outcome.outputs.get(STDERR).map(|stderr| stderr.text().into_owned()).unwrap_or_default()
+}
+
+pub(super) fn is_input_error(outcome: &Outcome) -> bool {
+    outcome.status == 1 && said(outcome).lines().any(|line| INPUT_ERRORS.iter().any(|kind| line.starts_with(kind)))
+}
+
+pub(super) fn blames_model(outcome: &Outcome) -> bool {
+    said(outcome).lines().find_map(place).is_some_and(|(file, ..)| file.starts_with(MODEL))
+}
+
+/// Sail's warnings if it succeeded, and otherwise the verdict.
+pub(super) fn check(outcome: &Outcome, model: &Model, action: &Action) -> Result<Vec<Problem>, Stopped> {
+    let said = said(outcome);
+    let (mut problems, mut notes) = (Vec::new(), Vec::new());
+    let mut lines = said.lines().peekable();
+    let is_heading = |line: &str| ["Warning", "Error"].iter().chain(&INPUT_ERRORS).any(|kind| line.starts_with(kind));
+    while let Some(heading) = lines.find(|line| is_heading(line)) {
+        let body: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| !is_heading(line))).collect();
+        let Some(mut problem) = [heading].iter().chain(&body).find_map(|line| located(line, model, action)) else {
+            continue;
+        };
+        // Sail's own words follow a bar, under its picture of the line.
+        let words = body.iter().filter_map(|line| line.trim_start().strip_prefix('|')).map(str::trim_end);
+        let mut words = words
+            .filter(|words| !words.chars().all(|c| " ^-".contains(c)))
+            .map(|words| words.strip_prefix(' ').unwrap_or(words));
+        let kind = heading.split(MODEL).next().unwrap_or(heading).trim_end_matches([':', ' ']);
+        problem.diagnostic.message = words.next().map_or(kind.into(), |first| format!("{kind}: {first}"));
+        match problem.diagnostic.message.strip_prefix("Warning: ") {
+            Some(message) => {
+                problem.diagnostic.message = message.into();
+                problems.push(problem.warning());
+            }
+            None => {
+                problems.insert(0, problem);
+                notes = words.map(str::to_owned).collect();
+            }
+        }
+    }
+    if outcome.status == 0 {
+        Ok(problems)
+    } else if let Some(missing) = missing_file(&said) {
+        let message = format!("there is no {}, which Sail was told to read", shown_input(missing, model));
+        Err(Judgement::new(Verdict::Error, &message).into())
+    } else if said.contains("SMT solver") || outcome.status != 1 {
+        Err(Fault::Crash(format!("Sail stopped with status {}{}", outcome.status, last_lines(&said))).into())
+    } else if problems.is_empty() {
+        Err(Judgement::new(Verdict::Error, &format!("Sail refuses the model or the test{}", last_lines(&said))).into())
+    } else {
+        Err(Judgement { notes, ..Judgement::error(problems) }.into())
+    }
+}
+
+/// Sail ends with an uncaught exception when a project or an `$include` names a file that is not there.
+fn missing_file(said: &str) -> Option<&str> {
+    let (path, _) = said.split_once("Unix.ENOENT, \"realpath\", \"")?.1.split_once("\")")?;
+    Some(path)
+}
+
+/// A problem with no message yet, at the place in a staged file that `text` names.
+pub(super) fn located(text: &str, model: &Model, action: &Action) -> Option<Problem> {
+    let (file, line, column, width) = place(text)?;
+    // Sail spells an included file's path from the file that includes it, and may put words before it.
+    let starts = [0].into_iter().chain(file.match_indices(' ').map(|(at, _)| at + 1));
+    let staged = starts.filter_map(|start| crate::project::beside("", &file[start..]).ok());
+    let (name, blob) = staged.into_iter().find_map(|name| action.inputs.get_key_value(&name))?;
+    let text = blob.text();
+    let source_line = text.lines().nth(line.checked_sub(1)? as usize).unwrap_or_default();
+    let mut problem = Problem::on_line(&shown_input(name, model), line, source_line, String::new());
+    (problem.diagnostic.column, problem.diagnostic.width) = (column + 1, width.max(1));
+    Some(problem)
+}
+
+/// The file, line, column from 0 and width in `file:12.4-9` or `file:12.4-13.1`, with or without a colon after it.
+fn place(text: &str) -> Option<(&str, u32, u32, u32)> {
+    let (file, range) = text.trim_end_matches(':').rsplit_once(':')?;
+    let (start, end) = range.split_once('-')?;
+    let (line, column) = start.split_once('.')?;
+    let column = column.parse().ok()?;
+    let end = end.strip_prefix(line).and_then(|end| end.strip_prefix('.')).unwrap_or(end);
+    Some((file, line.parse().ok()?, column, end.parse().map_or(1, |end: u32| end.saturating_sub(column))))
+}

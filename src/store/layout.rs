@@ -1,0 +1,75 @@
+//! Where everything in the cache is.
+
+use std::path::{Path, PathBuf};
+
+use crate::digest::Digest;
+
+/// Another format gets another folder, so no version reads, counts or deletes what a different one wrote. Nor is
+/// anything else in the cache folder ever touched.
+const FOLDER: &str = "hackbuild-v1";
+
+#[derive(Clone)]
+pub struct Layout(PathBuf);
+
+impl Layout {
+    pub fn under(cache_folder: &Path) -> Self {
+        Self(cache_folder.join(FOLDER))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    /// Removes a file that stands where one of the cache's folders above `path` belongs.
+    pub(super) fn clear_way_to(&self, path: &Path) -> std::io::Result<()> {
+        let folders = path.ancestors().skip(1).take_while(|&folder| folder != self.0);
+        folders.filter(|folder| folder.is_file()).try_for_each(crate::files::remove)
+    }
+
+    pub(super) fn tag(&self) -> PathBuf {
+        self.0.join("CACHEDIR.TAG")
+    }
+
+    pub(super) fn blobs(&self) -> PathBuf {
+        self.0.join("blobs")
+    }
+
+    pub(super) fn blob(&self, digest: Digest) -> PathBuf {
+        let hex = digest.to_string();
+        self.blobs().join(&hex[..2]).join(hex)
+    }
+
+    pub(super) fn index(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
+    /// Where collection writes the index that is to replace the present one.
+    pub(super) fn next_index(&self) -> PathBuf {
+        self.0.join("index.next")
+    }
+
+    pub(super) fn index_lock(&self) -> PathBuf {
+        self.0.join("index.lock")
+    }
+
+    pub(super) fn index_queue(&self) -> PathBuf {
+        self.0.join("queue.lock")
+    }
+
+    /// Batches of writes that the index has yet to take, each named by its digest.
+    pub(super) fn waiting(&self) -> PathBuf {
+        self.0.join("waiting")
+    }
+
+    pub(super) fn ledgers(&self) -> PathBuf {
+        self.0.join("ledgers")
+    }
+
+    pub(super) fn ledger(&self, project: &Path) -> PathBuf {
+        self.ledgers().join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
+    }
+
+    pub(super) fn scratch(&self) -> PathBuf {
+        self.0.join("scratch")
+    }
+}

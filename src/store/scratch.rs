@@ -1,0 +1,82 @@
+//! A folder for one build's temporary files. Its lock tells the next build whether it was abandoned.
+
+use parking_lot::Mutex;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use super::Layout;
+use crate::files;
+use crate::sys::Lock;
+
+/// Backup tools skip a folder that has this, by the Cache Directory Tagging Specification.
+const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# hackbuild's cache. It is safe to delete.\n";
+
+pub struct Scratch {
+    layout: Layout,
+    folder: Mutex<Option<(PathBuf, Lock)>>,
+    paths: AtomicU64,
+    found_abandoned: AtomicBool,
+}
+
+impl Scratch {
+    pub(super) fn new(layout: &Layout) -> Self {
+        Self { layout: layout.clone(), folder: Mutex::default(), paths: 0.into(), found_abandoned: false.into() }
+    }
+
+    /// A path that nothing is at, and that is removed with the rest when the build ends.
+    pub fn fresh_path(&self) -> io::Result<PathBuf> {
+        let mut folder = self.folder.lock();
+        let (folder, _) = match &mut *folder {
+            Some(folder) => folder,
+            none => none.insert(self.create()?),
+        };
+        Ok(folder.join(self.paths.fetch_add(1, Ordering::Relaxed).to_string()))
+    }
+
+    fn create(&self) -> io::Result<(PathBuf, Lock)> {
+        self.sweep();
+        let folder = self.layout.scratch().join(format!("{}-{:x}", std::process::id(), fastrand::u32(..)));
+        self.layout.clear_way_to(&folder)?;
+        let lock = Lock::take(&folder.with_extension("lock"))?;
+        fs_err::create_dir(&folder)?;
+        if !self.layout.tag().exists() {
+            fs_err::write(folder.join("tag"), TAG)?;
+            fs_err::rename(folder.join("tag"), self.layout.tag())?;
+        }
+        Ok((folder, lock))
+    }
+
+    /// Whether a sweep has met the folder of a killed process.
+    pub(super) fn found_abandoned(&self) -> bool {
+        self.found_abandoned.load(Ordering::Relaxed)
+    }
+
+    /// Removes what killed processes left.
+    pub(super) fn sweep(&self) {
+        for entry in files::entries(&self.layout.scratch()).unwrap_or_default() {
+            let path = entry.path();
+            if path.extension().is_some_and(|extension| extension == "lock")
+                && let Ok(Some(_abandoned)) = Lock::take_if_free(&path)
+            {
+                self.found_abandoned.store(true, Ordering::Relaxed);
+                remove(&path.with_extension(""));
+            }
+        }
+    }
+}
+
+/// The lock file goes last, so that a failure here is tried again by the next sweep.
+fn remove(folder: &Path) {
+    if let Err(error) = files::remove(folder).and_then(|()| files::remove(&folder.with_extension("lock"))) {
+        tracing::warn!(%error, "scratch folder left behind");
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if let Some((folder, _lock)) = self.folder.lock().take() {
+            remove(&folder);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! Systems other than Unix. hackbuild cannot start its tools there, so only commands that need none can work.
+
+use std::fs::Metadata;
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Finished, Stamp};
+
+pub fn run(_: &mut Command, _awaits_go: bool, _most_output: usize, _stop: &dyn Fn() -> bool) -> io::Result<Finished> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "hackbuild runs its tools on Unix only; on Windows, use WSL"))
+}
+
+/// There is no change time here. One in the far future keeps every stamp unsettled, so content is always read.
+pub(super) fn inode_and_change_time(_: &Metadata) -> (u64, Duration) {
+    (0, Duration::MAX)
+}
+
+pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {
+    let paths = [folder.to_owned()].into_iter().chain(names.iter().map(|name| folder.join(name)));
+    paths.map(|path| Ok(Stamp::of(&path.symlink_metadata()?))).collect()
+}
+
+pub fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+pub fn make_executable(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn free_bytes(_: &Path) -> Option<u64> {
+    None
+}
+
+pub fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
+    Ok(false)
+}
+
+pub fn reports_changes(_: &Path) -> bool {
+    true
+}

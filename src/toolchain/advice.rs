@@ -1,0 +1,60 @@
+//! The command that installs a missing package on this system.
+
+/// Each package manager's command, and the `ID`s in `/etc/os-release` of the systems that use it.
+const MANAGERS: [(&str, &[&str]); 6] = [
+    ("sudo apt-get install", &["debian", "ubuntu"]),
+    ("sudo dnf install", &["fedora", "rhel", "centos"]),
+    ("sudo pacman -S", &["arch"]),
+    ("sudo zypper install", &["suse", "opensuse", "sles"]),
+    ("sudo apk add", &["alpine"]),
+    ("brew install", &["macos"]),
+];
+
+pub struct Package {
+    description: &'static str,
+    /// In the order of [`MANAGERS`].
+    names: [&'static str; MANAGERS.len()],
+}
+
+pub const CC: Package = Package {
+    description: "gcc or clang, with GMP's headers",
+    names: [
+        "gcc libc6-dev libgmp-dev",
+        "gcc gmp-devel",
+        "gcc gmp",
+        "gcc gmp-devel",
+        "gcc musl-dev gmp-dev",
+        // Homebrew itself brings Apple's compiler.
+        "gcc gmp",
+    ],
+};
+
+pub const GMP: Package = Package {
+    description: "GMP with its headers",
+    names: [
+        "libgmp-dev",
+        "gmp-devel",
+        "gmp",
+        "gmp-devel",
+        "gmp-dev",
+        // Apple's compiler does not search Homebrew's folders.
+        r#"gmp && export CC="cc -I$(brew --prefix)/include -L$(brew --prefix)/lib""#,
+    ],
+};
+
+pub const Z3: Package = Package { description: "z3", names: ["z3"; MANAGERS.len()] };
+
+/// A clause that tells the user what to do.
+pub fn install(package: Package) -> String {
+    let release = fs_err::read_to_string("/etc/os-release").or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));
+    install_on(&release.unwrap_or_else(|_| format!("ID={}", std::env::consts::OS)), package)
+}
+
+pub fn install_on(os_release: &str, package: Package) -> String {
+    let field = |name| os_release.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+    let mut systems = ["ID=", "ID_LIKE="].into_iter().flat_map(|name| field(name).split([' ', '"', '\'']));
+    match systems.find_map(|system| MANAGERS.iter().position(|(_, users)| users.contains(&system))) {
+        Some(index) => format!("install it with `{} {}`", MANAGERS[index].0, package.names[index]),
+        None => format!("install {} with your system's package manager", package.description),
+    }
+}

@@ -1,0 +1,200 @@
+//! Installs Sail and z3, one process at a time: stage, try, then rename into place.
+
+use std::fs::TryLockError;
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bytesize::ByteSize;
+use walkdir::WalkDir;
+
+use super::archive::{Archive, PINNED_VERSION};
+use super::debian::Debian;
+use super::layout::Prefix;
+use super::sail::{self, SUPPORTED_VERSIONS};
+use super::settings::{Settings, Source};
+use super::survey::Survey;
+use super::{Progress, advice};
+use crate::sys;
+
+const LAUNCHER: &str = include_str!("launcher.sh");
+const TRIAL: &str = include_str!("trial.sail");
+const REPORT_INTERVAL: Duration = Duration::from_secs(3);
+pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
+
+/// Installs the Sail that the settings ask for, unless another process just did.
+pub fn sail(settings: &Settings, progress: &dyn Progress) -> Result<Prefix> {
+    let installer = Installer::lock(settings, progress)?;
+    if let Some(prefix) = settings.home.installed_sail(settings.source.as_ref()) {
+        return Ok(prefix);
+    }
+    match &settings.source {
+        Some(source) => installer.sail(source).context("cannot install Sail"),
+        None if !cfg!(target_os = "linux") => bail!("there is no build of Sail for this platform; {BRING_YOUR_OWN}"),
+        None => installer.sail(&Source::Official).or_else(|official| {
+            progress.note(&format!("the official release is not to be had: {official:#}"));
+            installer.sail(&Source::Debian).map_err(|debian| {
+                anyhow!(
+                    "cannot install Sail\n  official release: {official:#}\n  Debian's package: {debian:#}\n\
+                     Set HACKBUILD_SAIL_SOURCE to a copy of the official archive, or {BRING_YOUR_OWN}."
+                )
+            })
+        }),
+    }
+}
+
+pub fn z3(settings: &Settings, progress: &dyn Progress) -> Result<()> {
+    let installer = Installer::lock(settings, progress)?;
+    if settings.home.z3().exists() { Ok(()) } else { installer.z3() }
+}
+
+/// Holds the lock, which the system releases however the process ends.
+struct Installer<'a> {
+    settings: &'a Settings,
+    progress: &'a dyn Progress,
+    _lock: std::fs::File,
+}
+
+impl<'a> Installer<'a> {
+    fn lock(settings: &'a Settings, progress: &'a dyn Progress) -> Result<Self> {
+        let path = settings.home.lock();
+        let open = || {
+            fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+            fs_err::File::create(&path)
+        };
+        let (lock, _) =
+            open().context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?.into_parts();
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                progress.note("waiting for another hackbuild to finish installing");
+                lock.lock()
+            }
+            outcome => outcome.map_err(Into::into),
+        }
+        .with_context(|| format!("cannot lock {}", path.display()))?;
+        let installer = Self { settings, progress, _lock: lock };
+        installer.sweep();
+        Ok(installer)
+    }
+
+    /// Removes what is staged. This may fail while the children of a killed install still write there, which is
+    /// harmless, as each install has a folder of its own.
+    fn sweep(&self) {
+        fs_err::remove_dir_all(self.settings.home.staging()).ok();
+    }
+
+    fn scratch(&self) -> Result<tempfile::TempDir> {
+        fs_err::create_dir_all(self.settings.home.staging())?;
+        Ok(tempfile::tempdir_in(self.settings.home.staging())?)
+    }
+
+    fn sail(&self, source: &Source) -> Result<Prefix> {
+        let scratch = self.scratch()?;
+        let staged = match (source, &self.settings.pin) {
+            (Source::Archive(archive), _) | (Source::Official, Some(archive)) => {
+                self.stage_archive(archive, scratch.path())
+            }
+            (Source::Official, None) => bail!("there is no official build for this platform; {BRING_YOUR_OWN}"),
+            (Source::Debian, _) => self.stage_debian(scratch.path()),
+        }?;
+        write_launcher(&staged, "sail")?;
+        let version = self.try_sail(&staged, scratch.path())?;
+        let prefix = self.settings.home.sail(source);
+        fs_err::rename(&staged.0, &prefix.0)?;
+        self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
+        Ok(prefix)
+    }
+
+    fn stage_archive(&self, archive: &Archive, scratch: &Path) -> Result<Prefix> {
+        let staged = archive.unpack(scratch, self.progress)?;
+        if self.lacks_z3(&staged) {
+            self.z3()?;
+        }
+        Ok(staged)
+    }
+
+    fn stage_debian(&self, scratch: &Path) -> Result<Prefix> {
+        let note =
+            format!("taking Debian's build of Sail ({SUPPORTED_VERSIONS}) instead of the pinned {PINNED_VERSION}");
+        self.progress.note(&note);
+        let staged = Prefix(scratch.join("sail"));
+        let z3 = self.lacks_z3(&staged).then(|| Prefix(scratch.join("z3")));
+        Debian::connect(self.settings, scratch, self.progress)?.unpack(Some(&staged), z3.as_ref())?;
+        z3.map_or(Ok(()), |z3| self.accept_z3(&z3))?;
+        Ok(staged)
+    }
+
+    fn lacks_z3(&self, staged: &Prefix) -> bool {
+        sail::Choice::installed(self.settings, staged.clone()).z3(Some(staged), &mut Survey::default()).is_none()
+    }
+
+    fn z3(&self) -> Result<()> {
+        let install = || {
+            self.progress.note("z3 is not on PATH: taking Debian's build");
+            let scratch = self.scratch()?;
+            let staged = Prefix(scratch.path().join("z3"));
+            Debian::connect(self.settings, scratch.path(), self.progress)?.unpack(None, Some(&staged))?;
+            self.accept_z3(&staged)
+        };
+        install().with_context(|| format!("Sail needs z3, which could not be fetched; {}", advice::install(advice::Z3)))
+    }
+
+    fn accept_z3(&self, staged: &Prefix) -> Result<()> {
+        write_launcher(staged, "z3")?;
+        let version = sail::survey_z3(&staged.bin("z3"), &mut Survey::default(), self.progress)?;
+        let prefix = self.settings.home.z3();
+        fs_err::rename(&staged.0, &prefix.0)?;
+        self.progress.note(&format!("installed z3 {version} in {}", prefix.0.display()));
+        Ok(())
+    }
+
+    /// Compiles a small program to C, and returns Sail's version.
+    fn try_sail(&self, staged: &Prefix, scratch: &Path) -> Result<String> {
+        self.progress.note("trying Sail on a small program");
+        let choice = sail::Choice::installed(self.settings, staged.clone());
+        let launch = choice.launch(choice.z3(Some(staged), &mut Survey::default()).as_deref())?;
+        let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
+        let version = sail::version_number(printed.first_line())?;
+        ensure!(sail::is_supported(version), "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}");
+        fs_err::write(scratch.join("trial.sail"), TRIAL)?;
+        let compiled = launch.run(scratch, &["trial.sail", "-c", "-o", "trial"], self.progress);
+        compiled.context("this Sail cannot compile a small program")?;
+        ensure!(scratch.join("trial.c").is_file(), "this Sail wrote no C for a small program");
+        ensure!(staged.library().join("sail.c").is_file(), "this Sail lacks its C runtime");
+        Ok(version.to_owned())
+    }
+}
+
+impl Drop for Installer<'_> {
+    fn drop(&mut self) {
+        self.sweep();
+    }
+}
+
+fn write_launcher(prefix: &Prefix, name: &str) -> Result<()> {
+    fs_err::create_dir_all(prefix.bin(""))?;
+    fs_err::write(prefix.bin(name), LAUNCHER)?;
+    Ok(sys::make_executable(&prefix.bin(name))?)
+}
+
+/// Whether a file in Sail's `lib` serves `$include` or the C runtime. Every run pays a `stat` for each one kept.
+pub fn is_library_source(name: &Path) -> bool {
+    let is_top = name.parent() == Some(Path::new(""));
+    name.extension().is_some_and(|extension| extension == "sail" || (is_top && (extension == "c" || extension == "h")))
+}
+
+/// Runs `work`, and says now and then how much it has put into `folder`.
+pub fn downloading<T>(folder: &Path, progress: &dyn Progress, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while done.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+                progress.note(&format!("  {} so far", ByteSize(files.map(|file| file.len()).sum())));
+            }
+        });
+        work()
+    })
+}

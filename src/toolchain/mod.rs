@@ -1,0 +1,75 @@
+//! Installs and identifies Sail, z3 and the C compiler.
+//! With everything installed and probed, resolving costs two small reads and a `stat` per file.
+
+mod advice;
+mod archive;
+mod compiler;
+mod debian;
+mod install;
+mod layout;
+mod memo;
+mod process;
+mod sail;
+mod settings;
+mod status;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+use anyhow::Result;
+
+pub use compiler::Compiler;
+pub use sail::Sail;
+pub use settings::Settings;
+pub use status::{Status, show};
+pub use tool::Tool;
+
+use survey::Stamps;
+
+/// Hears of slow work.
+pub trait Progress: Sync {
+    /// A line for the user.
+    fn note(&self, message: &str);
+    /// Called once for every child process.
+    fn process_started(&self);
+}
+
+/// The tools of a build, ready to run.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub sail: Sail,
+    pub cc: Compiler,
+    settings: Settings,
+    choices: (sail::Choice, compiler::Choice),
+    stamps: [Stamps; 2],
+}
+
+impl Toolchain {
+    /// Finds the tools, installing Sail and z3 on first use.
+    pub fn resolve(settings: &Settings, progress: &dyn Progress) -> Result<Self> {
+        // First, so that nobody sits through a download only to hear that there is no compiler.
+        let cc_choice = compiler::Choice::new(settings)?;
+        let sail_choice = match sail::Choice::new(settings) {
+            Some(choice) => choice,
+            None => sail::Choice::installed(settings, install::sail(settings, progress)?),
+        };
+        let (sail, sail_stamps) = match sail_choice.identify(progress) {
+            Err(error) if error.is::<sail::NoZ3>() => {
+                install::z3(settings, progress)?;
+                sail_choice.identify(progress)
+            }
+            outcome => outcome,
+        }?;
+        let (cc, cc_stamps) = cc_choice.identify(&settings.home, &sail, progress)?;
+        let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
+        Ok(Self { sail, cc, settings: settings.clone(), choices, stamps })
+    }
+
+    /// Whether resolving again would give the same tools. Reads no file and starts no process.
+    pub fn is_current(&self) -> bool {
+        self.stamps.iter().all(Stamps::hold)
+            && sail::Choice::new(&self.settings).is_some_and(|choice| choice == self.choices.0)
+            && compiler::Choice::new(&self.settings).is_ok_and(|choice| choice == self.choices.1)
+    }
+}

@@ -1,0 +1,111 @@
+//! The terminal under `watch`: takes it over, draws the [`Screen`], reads keys, and gives it back.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, SyncSender, sync_channel};
+use std::time::Duration;
+
+use crossterm::event::{self, KeyCode, KeyModifiers};
+use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute, queue};
+use parking_lot::Mutex;
+
+use super::Message;
+use super::screen::Screen;
+use crate::report::{Details, Event, Sink};
+
+/// The pause after each picture, so that a thousand verdicts do not make a thousand of them.
+const FRAME: Duration = Duration::from_millis(15);
+
+/// Restores the terminal when dropped.
+pub struct Dashboard(Handle);
+
+#[derive(Clone)]
+struct Handle {
+    /// `None` once the terminal is given back.
+    screen: Arc<Mutex<Option<Screen>>>,
+    redraw: SyncSender<()>,
+}
+
+impl Dashboard {
+    pub fn open(details: Details, messages: Sender<Message>) -> io::Result<Self> {
+        let (redraw, redraws) = sync_channel(1);
+        let handle = Handle { screen: Arc::new(Mutex::new(Some(Screen::new(details)))), redraw };
+        let dashboard = Self(handle.clone());
+        terminal::enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen, cursor::Hide)?;
+        let screen = handle.screen.clone();
+        std::thread::spawn(move || {
+            while redraws.recv().is_ok() && screen.lock().as_ref().is_some_and(|screen| draw(screen).is_ok()) {
+                std::thread::sleep(FRAME);
+            }
+        });
+        std::thread::spawn(move || read_keys(&handle, &messages));
+        Ok(dashboard)
+    }
+
+    pub fn sink(&self) -> Box<dyn Sink> {
+        Box::new(self.0.clone())
+    }
+}
+
+impl Drop for Dashboard {
+    fn drop(&mut self) {
+        let screen = self.0.screen.lock().take();
+        let _ = execute!(io::stdout(), cursor::Show, LeaveAlternateScreen);
+        let _ = terminal::disable_raw_mode();
+        if let Some(summary) = screen.as_ref().and_then(Screen::last_summary) {
+            let _ = writeln!(anstream::stdout(), "{}", summary.painted());
+        }
+    }
+}
+
+impl Sink for Handle {
+    fn show(&mut self, events: &[Event]) -> io::Result<()> {
+        if let Some(screen) = self.screen.lock().as_mut()
+            && events.iter().filter(|event| screen.update(event)).count() > 0
+        {
+            // If this fails, a redraw is waiting already.
+            let _ = self.redraw.try_send(());
+        }
+        Ok(())
+    }
+}
+
+fn draw(screen: &Screen) -> io::Result<()> {
+    let (width, height) = terminal::size().ok().filter(|size| size.0 > 0).unwrap_or((80, 24));
+    let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
+    let mut picture = Vec::new();
+    // One column is kept free: a line that fills the last would be cut by the clearing after it.
+    for (row, line) in (0..height).zip(screen.lines(usize::from(width) - 1, height.into())) {
+        queue!(picture, cursor::MoveTo(0, row))?;
+        let line = if plain { anstream::adapter::strip_str(&line).to_string() } else { line };
+        picture.extend(line.as_bytes());
+        queue!(picture, Clear(ClearType::UntilNewLine))?;
+    }
+    queue!(picture, Clear(ClearType::FromCursorDown))?;
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(&picture)?;
+    stdout.flush()
+}
+
+fn read_keys(handle: &Handle, messages: &Sender<Message>) {
+    loop {
+        let message = match event::read() {
+            Ok(event::Event::Key(key)) if key.is_press() => match (key.code, key.modifiers == KeyModifiers::CONTROL) {
+                // In raw mode, Ctrl-C is a key like any other.
+                (KeyCode::Char('c'), true) => Message::Quit(130),
+                (KeyCode::Char('q'), false) | (KeyCode::Char('d'), true) => Message::Quit(0),
+                (KeyCode::Char('r') | KeyCode::Enter, false) => Message::Rerun,
+                _ => continue,
+            },
+            Ok(_) => {
+                let _ = handle.redraw.try_send(());
+                continue;
+            }
+            // The terminal has gone.
+            Err(_) => return drop(messages.send(Message::Quit(130))),
+        };
+        let _ = messages.send(message);
+    }
+}

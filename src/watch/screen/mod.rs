@@ -1,0 +1,138 @@
+//! What `watch` shows on a terminal: the present state of every test, failures first.
+
+use std::collections::BTreeMap;
+
+use crate::report::{Details, Event, Summary, paint};
+use crate::text::printable;
+use crate::verdict::{Judgement, Verdict};
+
+#[derive(Default)]
+pub struct Screen {
+    details: Details,
+    model: String,
+    tests: BTreeMap<String, Row>,
+    round: u64,
+    expected: usize,
+    decided: usize,
+    /// `None` while a round is going on.
+    summary: Option<Summary>,
+    /// Notes, warnings and errors since the round began.
+    messages: Vec<String>,
+}
+
+struct Row {
+    judgement: Judgement,
+    provisional: bool,
+    /// The last round that gave it a verdict, and the last in which that was news.
+    seen: u64,
+    changed: u64,
+}
+
+impl Screen {
+    pub fn new(details: Details) -> Self {
+        Self { details, ..Self::default() }
+    }
+
+    /// Returns whether the picture changed.
+    pub fn update(&mut self, event: &Event) -> bool {
+        match *event {
+            Event::Plan { expected, model } => {
+                (self.round, self.expected, self.decided, self.summary) = (self.round + 1, expected, 0, None);
+                (self.model, self.messages) = (model.into(), Vec::new());
+                // The first verdict follows within milliseconds, and two pictures so close would flicker.
+                return self.tests.is_empty();
+            }
+            Event::Verdict(decided) => {
+                self.decided += usize::from(!decided.provisional);
+                let before = self.tests.get(decided.test).filter(|_| decided.cached).map(|row| row.changed);
+                let (judgement, provisional) = (decided.judgement.clone(), decided.provisional);
+                let row = Row { judgement, provisional, seen: self.round, changed: before.unwrap_or(self.round) };
+                self.tests.insert(decided.test.into(), row);
+            }
+            Event::Note { message } => self.messages = vec![printable(message).into()],
+            Event::Warning { message } => self.add_message(paint(Verdict::Skip, "warning"), message),
+            Event::Error { message } => {
+                if self.summary.is_some() || self.round == 0 {
+                    // It comes between rounds, so there can be none until it is mended, and the old verdicts are stale.
+                    *self = Self { summary: Some(Summary::default()), ..Self::new(self.details.clone()) };
+                }
+                self.add_message(paint(Verdict::Error, "error"), message);
+            }
+            Event::Summary(summary) => {
+                if !summary.superseded {
+                    self.tests.retain(|_, row| row.seen == self.round);
+                }
+                self.summary = Some(summary.clone());
+                return !summary.superseded;
+            }
+            Event::Started { .. } => {}
+            Event::Node { .. } | Event::Published { .. } | Event::Output { .. } | Event::Step { .. } => return false,
+        }
+        true
+    }
+
+    fn add_message(&mut self, kind: String, message: &str) {
+        let lines = message.lines().map(printable).enumerate();
+        self.messages.extend(lines.map(|(n, line)| if n == 0 { format!("{kind}: {line}") } else { line.into() }));
+    }
+
+    /// The summary of the last round, if it ended.
+    pub fn last_summary(&self) -> Option<&Summary> {
+        self.summary.as_ref().filter(|summary| summary.expected > 0)
+    }
+
+    /// At most `height` lines, none wider than `width`.
+    pub fn lines(&self, width: usize, height: usize) -> Vec<String> {
+        let wrapped = |line: &str| -> Vec<String> {
+            let options = textwrap::Options::new(width.max(12))
+                .subsequent_indent("    ")
+                .word_splitter(textwrap::WordSplitter::NoHyphenation)
+                .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+            textwrap::wrap(&line.replace('\t', " "), options).into_iter().map(String::from).collect()
+        };
+        let mut lines: Vec<_> =
+            [&self.status()].into_iter().chain(&self.messages).flat_map(|line| wrapped(line)).collect();
+        lines.push(String::new());
+
+        // What has something to say comes first, and within that, what was saved last.
+        let mut rows: Vec<_> = self.tests.iter().collect();
+        rows.sort_by_key(|(_, row)| {
+            (!row.judgement.verdict.is_bad(), row.judgement.problems.is_empty(), u64::MAX - row.changed)
+        });
+        let (room, mut shown) = (height.saturating_sub(2), Vec::new());
+        let mut left = rows.len();
+        for (name, row) in rows {
+            if lines.len() >= room {
+                break;
+            }
+            let mut details = self.details.of(&row.judgement);
+            if shown.contains(&details) {
+                details.clear();
+            }
+            let remark = if row.provisional { " (runner)" } else { "" };
+            lines.extend(wrapped(&crate::report::headline(name, remark, &row.judgement, &details)));
+            lines.extend(details.lines().flat_map(wrapped));
+            shown.push(details);
+            left -= 1;
+        }
+        lines.truncate(room);
+        lines.push(if left > 0 { format!("and {left} more") } else { String::new() });
+        lines.extend(wrapped(&format!("r rerun   q quit   model: {}", printable(&self.model))).into_iter().take(1));
+        lines
+    }
+
+    fn status(&self) -> String {
+        match &self.summary {
+            Some(summary) if summary.expected == 0 => "no tests to run; waiting for a save".into(),
+            Some(summary) => summary.painted(),
+            None => {
+                let failing = self.tests.values().filter(|row| row.judgement.verdict.is_bad()).count();
+                let progress = format!("{failing} failing; {} of {} confirmed", self.decided, self.expected);
+                paint(if failing > 0 { Verdict::Fail } else { Verdict::Skip }, &progress)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,135 @@
+//! `cache-schema/` against what the code writes, and its frozen cache against what the code reads.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::rig::{ONE, TEST};
+use crate::support::{Project, copy_tree, repository, storing, tree};
+
+fn schema(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(repository(&format!("cache-schema/{name}.schema.json"))).unwrap()).unwrap()
+}
+
+/// Readers must allow for new fields, but the schema must name all that this version writes.
+fn close(schema: &mut Value) {
+    if let Some(object) = schema.as_object_mut() {
+        object.values_mut().for_each(close);
+        if object.contains_key("properties") {
+            object.insert("additionalProperties".into(), false.into());
+        }
+    }
+}
+
+#[track_caller]
+fn check(schema: &Value, value: &Value) {
+    jsonschema::validate(schema, value).unwrap_or_else(|error| panic!("{error} in {value}"));
+}
+
+/// Reads every entry and its blobs as the README says to. Returns the stages, sorted.
+fn read_whole(project: &Project) -> Vec<String> {
+    let blob = |hex: &str| {
+        let bytes = fs::read(project.stored("blobs").join(&hex[..2]).join(hex)).unwrap();
+        assert_eq!(blake3::hash(&bytes).to_hex().as_str(), hex);
+        bytes
+    };
+    let index = sled::Config::new().segment_size(1 << 16).path(project.stored("index")).open().unwrap();
+    let mut stages = Vec::new();
+    for (name, entry) in index.scan_prefix("e").map(Result::unwrap) {
+        let description = blob(&blake3::Hash::from_slice(&name[1..]).unwrap().to_hex());
+        let [entry, description] = [&entry[..], &description].map(|json| serde_json::from_slice(json).unwrap());
+        check(&schema("entry"), &entry);
+        check(&schema("description"), &description);
+        entry["outputs"].as_object().unwrap().values().for_each(|digest| _ = blob(digest.as_str().unwrap()));
+        assert_eq!(index.get([b"u", &name[1..]].concat()).unwrap().unwrap().len(), 8);
+        stages.push(description["stage"].as_str().unwrap().to_owned());
+    }
+    stages.sort();
+    stages
+}
+
+#[test]
+fn stored_records_fit_their_schemas() {
+    let project = Project::with_one();
+    project.test().expect_status(0);
+    let (entries, stages) = (project.stat("entries"), read_whole(&project));
+    assert_eq!(stages.len() as u64, entries);
+    assert!(["assemble", "driver", "sail", "cc", "run"].iter().all(|&stage| stages.contains(&stage.into())));
+}
+
+#[test]
+fn a_waiting_batch_fits_its_schema_is_found_later_and_is_dropped_if_damaged() {
+    let project = Project::with_one();
+    let quick = |value| project.write(ONE, storing(value)).json(&[&TEST[..], &["--quick"]].concat()).expect_status(0);
+    // A run that looks the runner up, or that is slow, files some of its two results itself, so it can take several.
+    let mut values = 100..140;
+    let parse = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
+    let mut leave_batch = || {
+        let has_both = |(_, bytes): &(_, Vec<u8>)| parse(bytes)["entries"].as_object().unwrap().len() == 2;
+        let waiting = |value| {
+            quick(value);
+            Some((value, tree(&project.stored("waiting")).into_iter().find(has_both)?))
+        };
+        values.by_ref().find_map(waiting).unwrap()
+    };
+    let (value, (_, bytes)) = leave_batch();
+    check(&schema("batch"), &parse(&bytes));
+    parse(&bytes)["entries"].as_object().unwrap().values().for_each(|entry| check(&schema("entry"), entry));
+    quick(7);
+    assert_eq!(quick(value).count("processes"), 0);
+
+    let (_, (name, bytes)) = leave_batch();
+    let altered = String::from_utf8(bytes).unwrap().replace(r#""status":0"#, r#""status":1"#);
+    fs::write(project.stored("waiting").join(name), altered).unwrap();
+    project.run(&["cache", "verify"]).expect_status(1);
+    project.run(&["cache", "verify"]).expect_status(0);
+}
+
+#[test]
+fn the_frozen_cache_is_read_whole() {
+    let project = Project::cold();
+    copy_tree(&repository("cache-schema/frozen"), &project.cache);
+    let kept = || ["blobs", "ledgers"].map(|folder| tree(&project.stored(folder)));
+    let frozen = kept();
+    assert_eq!(project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"], json!([]));
+    // Collection drops a ledger unless it can read it and finds each node that it names.
+    assert_eq!(project.json(&["cache", "gc"]).expect_status(0).events[0]["entries"], 2);
+    assert!(kept() == frozen && frozen[1].len() == 1);
+    assert_eq!(read_whole(&project), ["assemble", "assemble"]);
+}
+
+#[test]
+fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
+    let project = Project::with_one();
+    project.write("programs/bad.asm", "D=D*A\n").write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
+    let commands: [&[&str]; 12] = [
+        &TEST,
+        &["test", "--quick", "--sample", "2"],
+        &["run", ONE, "--quick", "--trace-steps", "2"],
+        &["assemble", "one", "-o", "no/such/folder"],
+        &["explain"],
+        &["graph"],
+        &["list"],
+        &["init", "new"],
+        &["toolchain", "show"],
+        &["cache", "stats"],
+        &["cache", "verify"],
+        &["cache", "gc"],
+    ];
+    let open = schema("event");
+    let mut closed = open.clone();
+    close(&mut closed["$defs"]);
+    let mut unseen: BTreeSet<_> = open["$defs"].as_object().unwrap().keys().map(String::as_str).collect();
+    for mut event in commands.into_iter().flat_map(|command| project.json(command).events) {
+        let kind = event["event"].as_str().unwrap();
+        assert!(open["$defs"].get(kind).is_some(), "{event}");
+        check(&closed, &event);
+        if unseen.remove(kind) {
+            event["added_later"] = true.into();
+            assert!(jsonschema::is_valid(&open, &event) && !jsonschema::is_valid(&closed, &event));
+        }
+    }
+    // These come only from an install, and from a ledger that cannot be saved.
+    assert!(unseen.is_subset(&["note", "warning"].into()), "{unseen:?}");
+}

@@ -1,0 +1,5 @@
+//! Random and concurrent abuse. `docs/cache.md` has the long forms.
+
+mod kill;
+mod processes;
+mod sequence;
