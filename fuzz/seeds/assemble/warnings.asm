@@ -1,0 +1,6 @@
+(TOP)
+@Screen
+AM = M+D
+(TOP)
+@TOQ
+D;JNE
