@@ -34,11 +34,7 @@ pub(super) fn check(outcome: &Outcome, model: &Model, action: &Action) -> Result
         let Some(mut problem) = [heading].iter().chain(&body).find_map(|line| located(line, model, action)) else {
             continue;
         };
-        // Sail's own words follow a bar, under its picture of the line.
-        let words = body.iter().filter_map(|line| line.trim_start().strip_prefix('|')).map(str::trim_end);
-        let mut words = words
-            .filter(|words| !words.chars().all(|c| " ^-".contains(c)))
-            .map(|words| words.strip_prefix(' ').unwrap_or(words));
+        let mut words = explanation(&body);
         let kind = heading.split(MODEL).next().unwrap_or(heading).trim_end_matches([':', ' ']);
         problem.diagnostic.message = words.next().map_or(kind.into(), |first| format!("{kind}: {first}"));
         match problem.diagnostic.message.strip_prefix("Warning: ") {
@@ -64,6 +60,17 @@ pub(super) fn check(outcome: &Outcome, model: &Model, action: &Action) -> Result
     } else {
         Err(Judgement { notes, ..Judgement::error(problems) }.into())
     }
+}
+
+/// Sail's own words, the cause first. They follow a bar, under its picture of the line. What it writes beside the
+/// picture's underline only says what it was doing, so that comes last.
+fn explanation<'a>(body: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let barred = body.iter().filter_map(|line| line.trim_start().strip_prefix('|')).map(str::trim_end);
+    let (underlines, cause): (Vec<_>, Vec<_>) =
+        barred.partition(|line| line.trim_start().trim_start_matches('-').starts_with('^'));
+    let cause = cause.into_iter().map(|line| line.strip_prefix(' ').unwrap_or(line));
+    let context = underlines.into_iter().filter_map(|line| Some(line.trim_start().split_once(' ')?.1));
+    cause.chain(context).filter(|line| !line.is_empty())
 }
 
 /// Sail ends with an uncaught exception when a project or an `$include` names a file that is not there.

@@ -116,6 +116,25 @@ fn check_gives_errors_and_warnings_with_their_place_and_runs_nothing() {
 }
 
 #[test]
+fn a_type_error_is_headed_by_its_cause_however_sail_underlines_it() {
+    let project = Project::new();
+    project.add_model();
+    let cases = [
+        ("execute(Swap())", "2:9: error: Type error: Function Swap not found\n", "checking function argument has type"),
+        (
+            "execute((\n1,\n2))",
+            "2:9: error: Type error: (int(1), int(2)) is not a subtype of instruction\n",
+            "execute((",
+        ),
+        ("match (1, 2) { (a, a) => () }", "2:20: error: Type error: Duplicate binding for a", "Previous binding"),
+    ];
+    for (body, headline, detail) in cases {
+        project.write("tests/sail/hack32/t.sail", format!("function main() -> unit =\n{body}\n"));
+        project.run(&["check", "--profile", "hack32"]).expect_status(1).expect_text(headline).expect_text(detail);
+    }
+}
+
+#[test]
 fn a_model_that_cannot_be_gathered_is_an_error() {
     let project = Project::with_programs();
     project.add_model().edit("sail/core.sail", "\"memory.sail\"", "\"../../memory.sail\"");
