@@ -37,7 +37,8 @@ pub fn explain(code: &str) -> Problem<'_> {
     };
     let message =
         if at.is_empty() { format!("the {what} is missing") } else { format!("{} is not a {what}", quoted(at)) };
-    let hint = (what == "computation").then(|| through_a(&fields)).flatten().unwrap_or_else(|| {
+    let hint = (what == "computation").then(|| in_a_loop(&fields).or_else(|| through_a(&fields))).flatten();
+    let hint = hint.unwrap_or_else(|| {
         format!("the nearest legal form is `{}`", fields.mended(nearest_computation(fields.computation)))
     });
     Problem::new(at, message).hint(hint)
@@ -48,6 +49,18 @@ fn with_semicolon(code: &str) -> Option<String> {
     let (rest, jump) = code.split_at_checked(code.len().checked_sub(3)?).filter(|_| !code.contains(';'))?;
     let form = format!("{};{jump}", rest.trim_end_matches([':', ',', '.', ' ', '\t']));
     parse(&form).map(|_| form.split_whitespace().collect())
+}
+
+/// What to do in place of a multiplication or a division. The nearest legal form alone would pass for a cure.
+fn in_a_loop(fields: &Fields) -> Option<String> {
+    let (left, right) = fields.computation.split_once(['*', '/', '%'])?;
+    let is_operand = |text: &str| ["A", "D", "M"].contains(&text) || text.parse::<u16>().is_ok();
+    let (sign, advice) =
+        if fields.computation.contains('*') { ('+', "multiply, so add") } else { ('-', "divide, so subtract") };
+    (is_operand(left.trim()) && is_operand(right.trim())).then(|| {
+        let form = fields.mended(nearest_computation(&format!("{left}{sign}{right}")));
+        format!("the CPU cannot {advice} in a loop; the nearest legal form is `{form}`")
+    })
 }
 
 /// How to compute with a number or a symbol, if that is all that is wrong with the computation.

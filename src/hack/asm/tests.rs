@@ -160,7 +160,6 @@ fn instruction_errors_have_a_place_and_a_way_out() {
         ("(R0)", "1:2+2 `R0` is predefined as 0 and cannot be a label"),
         ("(X", "1:1+2 this label has no closing `)`"),
         ("(X) @1", "1:5+2 a label needs a line of its own"),
-        ("  D=D*A", "1:5+3 `D*A` is not a computation (the nearest legal form is `D=D+A`)"),
         ("D=A+M", "1:3+3 `A+M` is not a computation (the nearest legal form is `D=D+M`)"),
         ("M=1+M", "1:3+3 `1+M` is not a computation (the nearest legal form is `M=M+1`)"),
         ("D=2", "1:3+1 `2` is not a computation (only 0, 1 and -1 are built in; write `@2`, then `D=A`)"),
@@ -182,6 +181,16 @@ fn instruction_errors_have_a_place_and_a_way_out() {
     for (source, expected) in cases {
         assert_eq!(errors(source), expected);
     }
+    for (source, place, advice, form) in [
+        ("  D=D*A", "1:5+3 `D*A`", "multiply, so add", "D=D+A"),
+        ("M=M * D", "1:3+5 `M * D`", "multiply, so add", "M=D+M"),
+        ("D=M/D", "1:3+3 `M/D`", "divide, so subtract", "D=M-D"),
+        ("D=D%A", "1:3+3 `D%A`", "divide, so subtract", "D=D-A"),
+    ] {
+        let hint = format!("the CPU cannot {advice} in a loop; the nearest legal form is `{form}`");
+        assert_eq!(errors(source), format!("{place} is not a computation ({hint})"));
+    }
+    assert!(!errors("D=*A").contains("multiply") && !errors("D=M / a comment").contains("divide"));
     assert!(errors("@1a").starts_with("1:2+2 `1a` is neither"));
     assert!(errors("@1 2").starts_with("1:2+3 `1 2` is neither"));
     assert!(errors("(1a)").starts_with("1:2+2 `1a` cannot be a label"));
