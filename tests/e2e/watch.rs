@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
+use crate::support::rig::ONE;
 use crate::support::{Live, Project, Report, eventually, storing};
 
-const ONE: &str = "programs/one.asm";
 const QUICK: [&str; 4] = ["watch", "--quick", "--profile", "hack16"];
 const CHAIN: [&str; 3] = ["watch", "--profile", "hack16"];
 
@@ -28,19 +28,6 @@ fn stored(report: &Report, name: &str) -> u64 {
 #[track_caller]
 fn expect_silence(watch: &mut Live) {
     assert_eq!(watch.line_within(Duration::from_millis(400)), None);
-}
-
-/// The processes whose working folder is in the cache, which is where every child runs.
-fn children(project: &Project) -> Vec<String> {
-    let in_cache = |process: &fs::DirEntry| {
-        process.path().join("cwd").read_link().is_ok_and(|cwd| cwd.starts_with(&project.cache))
-    };
-    fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter(in_cache)
-        .map(|process| process.file_name().into_string().unwrap())
-        .collect()
 }
 
 #[test]
@@ -140,21 +127,21 @@ fn a_newer_save_kills_stale_work_and_so_does_ctrl_c() {
     let stalled = |value| {
         project.write(&stall, "").write(ONE, storing(value));
         eventually("Sail stalls", || !stall.exists());
-        children(&project)
+        project.children()
     };
 
     let stale = stalled(5);
     project.write(ONE, storing(6));
     assert_eq!(stored(&watch.round(), "one"), 6);
-    assert!(!stale.is_empty());
-    eventually("the stale processes are gone", || children(&project).is_empty());
+    assert!(stale > 0);
+    project.expect_no_children();
 
     let good = project.published();
     stalled(7);
     watch.signal(Signal::INT);
     assert_eq!(watch.finish().expect_status(130).count("skip"), 1);
-    eventually("no child is left", || children(&project).is_empty());
-    assert_eq!(fs::read_dir(project.cache.join("hackbuild-v1/scratch")).unwrap().count(), 0);
+    project.expect_no_children();
+    assert_eq!(fs::read_dir(project.stored("scratch")).unwrap().count(), 0);
     assert!(project.published() == good && !project.path(".build/.hackbuild.staging").exists());
 }
 
