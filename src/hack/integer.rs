@@ -17,16 +17,13 @@ pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Resul
         [b'0', b'b' | b'B', ..] => 2,
         _ => 10,
     };
-    let digits = if radix == 10 { unsigned } else { unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]) };
-    if !digits.split('_').all(|group| !group.is_empty() && group.chars().all(|c| c.is_digit(radix))) {
+    let grouped = if radix == 10 { unsigned } else { unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]) };
+    let Some(magnitude) = digits(&grouped.replace('_', ""), radix).filter(|_| !grouped.split('_').any(str::is_empty))
+    else {
         let problem = Problem::new(text, format!("{} is not an integer", quoted(text)));
         return Err(problem.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
-    }
-    let magnitude = digits
-        .chars()
-        .filter_map(|c| c.to_digit(radix))
-        .fold(0i128, |sum, digit| sum.saturating_mul(radix.into()).saturating_add(digit.into()));
-    if radix == 10 && digits.starts_with('0') && magnitude != 0 {
+    };
+    if radix == 10 && grouped.starts_with('0') && magnitude != 0 {
         let problem = Problem::new(text, format!("{} has a leading zero", quoted(text)));
         return Err(problem.hint("drop the zero for decimal, or write `0o` for octal"));
     }
@@ -37,6 +34,12 @@ pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Resul
             format!("{} is out of range: {what} must be in {}..{}", quoted(text), range.start(), range.end()),
         )
     })
+}
+
+/// Saturates, so that a huge number is out of range rather than malformed.
+pub fn digits(text: &str, radix: u32) -> Option<i128> {
+    let append = |sum: i128, c: char| Some(sum.saturating_mul(radix.into()).saturating_add(c.to_digit(radix)?.into()));
+    text.chars().try_fold(0, append).filter(|_| !text.is_empty())
 }
 
 /// The integers that name a word, read as signed or as unsigned.

@@ -42,6 +42,11 @@ impl Profile {
         (word << spare).cast_signed() >> spare
     }
 
+    /// `word` with `0x` and every digit, as reports and Sail write it.
+    pub fn hex(self, word: u32) -> String {
+        format!("0x{word:0digits$X}", digits = self.word_bits() as usize / 4)
+    }
+
     /// The file in which a model defines this profile.
     pub fn project_file(self) -> String {
         format!("{self}.sail_project")

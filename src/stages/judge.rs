@@ -132,7 +132,7 @@ impl Assembled<'_> {
     }
 
     pub(super) fn hex(&self, word: u32) -> String {
-        format!("0x{word:0digits$X}", digits = self.loaded.manifest.profile.word_bits() as usize / 4)
+        self.loaded.manifest.profile.hex(word)
     }
 
     fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {

@@ -189,7 +189,7 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         Op::Eq | Op::Ne if assertion.target == Target::Pc => {
             format!("PC {} 0b{:015b}", assertion.op.symbol(), assertion.value)
         }
-        Op::Eq | Op::Ne => format!("{target} {} 0x{:02$X}", assertion.op.symbol(), assertion.value, bits / 4),
+        Op::Eq | Op::Ne => format!("{target} {} {}", assertion.op.symbol(), profile.hex(assertion.value as u32)),
         Op::Lt => ordered("driver_less"),
         Op::Le => ordered("driver_at_most"),
         Op::Gt => ordered("driver_greater"),

@@ -115,7 +115,7 @@ impl Assertion {
         let bits = bits & profile.word_mask();
         match self.reading {
             Reading::Bits if self.target == Target::Pc => format!("0b{bits:015b}"),
-            Reading::Bits => format!("0x{bits:0digits$X}", digits = profile.word_bits() as usize / 4),
+            Reading::Bits => profile.hex(bits),
             Reading::Signed => profile.signed(bits).to_string(),
             Reading::Unsigned => bits.to_string(),
         }

@@ -2,6 +2,7 @@
 
 use super::{Format, Item, Operand, Variable};
 use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::integer::digits;
 use crate::hack::limits::{CELL_WIDTH, STEPS};
 use crate::hack::manifest::Op;
 use crate::hack::profile::MEMORY_WORDS;
@@ -132,10 +133,4 @@ fn number(text: &str) -> Result<'_, (i128, u32)> {
         Problem::new(text, format!("{} is not a value", quoted(text)))
             .hint("values look like 42, -7, %D-7, %XFF or %B101")
     })
-}
-
-/// Saturates, so that a huge number is out of range rather than malformed.
-fn digits(text: &str, radix: u32) -> Option<i128> {
-    let append = |sum: i128, c: char| Some(sum.saturating_mul(radix.into()).saturating_add(c.to_digit(radix)?.into()));
-    text.chars().try_fold(0, append).filter(|_| !text.is_empty())
 }
