@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::digest::Blob;
+use crate::exec::Run;
 use crate::graph::{Computed, Description, Engine, Evaluation, Fault, Key, Node, Outcome};
 use crate::verdict::{Judgement, Verdict};
 
@@ -67,7 +68,7 @@ impl<'a> Walk<'a> {
         (self.pure.get() && !nodes.is_empty()).then_some(nodes)
     }
 
-    pub(super) fn evaluate(&self, node: &dyn Node) -> Result<Outcome, Fault> {
+    fn evaluate(&self, node: &dyn Node) -> Result<Outcome, Fault> {
         let evaluation = self.engine.evaluate(node);
         (self.observer)(self.name, &evaluation);
         self.pure.set(self.pure.get() && evaluation.pure);
@@ -82,7 +83,12 @@ impl<'a> Walk<'a> {
         description: Description,
         body: impl Fn() -> Result<Outcome, Fault>,
     ) -> Result<Outcome, Fault> {
-        self.evaluate(&Function(description, body))
+        self.evaluate(&Stage { description, run: &|| body().map(Computed::pure), is_external: false })
+    }
+
+    /// Evaluates a stage that starts a process.
+    pub(super) fn external(&self, description: Description, run: Run) -> Result<Outcome, Fault> {
+        self.evaluate(&Stage { description, run, is_external: true })
     }
 
     /// Takes what the workshop made. A failure there is not this test's to remember.
@@ -100,19 +106,23 @@ impl<'a> Walk<'a> {
     }
 }
 
-struct Function<F>(Description, F);
+struct Stage<'a> {
+    description: Description,
+    run: Run<'a>,
+    is_external: bool,
+}
 
-impl<F: Fn() -> Result<Outcome, Fault>> Node for Function<F> {
+impl Node for Stage<'_> {
     fn describe(&self) -> Description {
-        self.0.clone()
+        self.description.clone()
     }
 
     fn run(&self) -> Result<Computed, Fault> {
-        self.1().map(Computed::pure)
+        (self.run)()
     }
 
     fn is_external(&self) -> bool {
-        false
+        self.is_external
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Observer, Options, Stopped, Walk, cc, rust_stage, sail};
 use crate::digest::Blob;
 use crate::exec::remote::Remote;
 use crate::exec::{Action, Local, Program};
-use crate::graph::{Computed, Description, Engine, Fault, Key, Node, Outcome};
+use crate::graph::{Computed, Engine, Fault, Key, Outcome};
 use crate::hack::profile::Profile;
 use crate::hack::tape;
 
@@ -99,7 +99,7 @@ impl<'a> Workshop<'a> {
         run: &dyn Fn() -> Result<Computed, Fault>,
     ) -> Result<Outcome, Fault> {
         let shared = || self.remote_for(action).map_or_else(run, |remote| remote.share(action, run));
-        walk.evaluate(&External(action.describe(self.tools), &shared))
+        walk.external(action.describe(self.tools), &shared)
     }
 
     pub(super) fn execute(&self, action: &Action) -> Result<Computed, Fault> {
@@ -200,20 +200,4 @@ impl<'a> Workshop<'a> {
 
 pub(super) fn patient(action: Action) -> Action {
     Action { timeout: action.timeout.max(LEAST_SHARED_TIMEOUT), ..action }
-}
-
-struct External<'a>(Description, &'a dyn Fn() -> Result<Computed, Fault>);
-
-impl Node for External<'_> {
-    fn describe(&self) -> Description {
-        self.0.clone()
-    }
-
-    fn run(&self) -> Result<Computed, Fault> {
-        self.1()
-    }
-
-    fn is_external(&self) -> bool {
-        true
-    }
 }
