@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest as _, Sha256};
 
 /// The BLAKE3 hash of some content. Lower-case hex in text, 32 bytes in binary formats.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,6 +14,11 @@ pub struct Digest([u8; 32]);
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
+    }
+
+    /// The digest of plain data, in postcard's encoding.
+    pub fn of_value(value: &impl Serialize) -> Self {
+        Self::of(&postcard::to_stdvec(value).expect("plain data"))
     }
 
     pub fn as_bytes(&self) -> &[u8; 32] {
@@ -71,6 +77,23 @@ impl<'de> Deserialize<'de> for Digest {
             <[u8; 32]>::deserialize(deserializer).map(Self)
         }
     }
+}
+
+/// `value` in postcard's encoding, after a checksum, for a file that may come back damaged.
+pub fn seal(value: &impl Serialize) -> postcard::Result<Vec<u8>> {
+    let body = postcard::to_stdvec(value)?;
+    Ok([Digest::of(&body).as_bytes(), &body[..]].concat())
+}
+
+/// What [`seal`] was given. `None` if the bytes are damaged.
+pub fn unseal<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+    let (checksum, body) = bytes.split_first_chunk()?;
+    (Digest::of(body).as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
+}
+
+/// In lower-case hex. Download pins and the remote protocol name content this way.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Bytes in memory with their digest. The digest is always computed here, so the two cannot disagree.

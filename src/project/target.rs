@@ -116,7 +116,7 @@ impl Target {
             Ok(Inputs::Script(files)) => files.runnable.as_ref().err(),
             _ => None,
         };
-        Digest::of(&postcard::to_stdvec(&(self.digests(), refusal)).expect("plain data"))
+        Digest::of_value(&(self.digests(), refusal))
     }
 
     /// False for an `.asm` file that a search found and that has no assertion. One that cannot be read might have had

@@ -92,7 +92,7 @@ impl Publisher {
     pub fn confirm(&self, receipt: &Receipt) -> Option<Receipt> {
         let (folder, now) = (self.build.join(&receipt.folder), SystemTime::now());
         let stamps = sys::stamps_in(&folder, &receipt.names).ok()?;
-        let digest = Digest::of(&postcard::to_stdvec(&stamps).ok()?);
+        let digest = Digest::of_value(&stamps);
         (receipt.stamps == Some(digest) || content_at(&folder) == Some(receipt.content)).then(|| Receipt {
             stamps: stamps.iter().all(|stamp| stamp.is_settled(now)).then_some(digest),
             ..receipt.clone()
@@ -214,7 +214,7 @@ impl Publisher {
 /// One digest for the name, content and mode of each file.
 fn content(mut files: Vec<(String, Digest, bool)>) -> Digest {
     files.sort();
-    Digest::of(&postcard::to_stdvec(&files).expect("a list of plain values"))
+    Digest::of_value(&files)
 }
 
 fn content_at(folder: &Path) -> Option<Digest> {

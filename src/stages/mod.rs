@@ -121,7 +121,7 @@ impl TestKeys {
     /// `None` if the model cannot be read.
     pub fn of(&self, test: &Test) -> Option<Key> {
         let parts = (self.0.get(&test.profile)?, test.target.fingerprint(), &test.target.shown);
-        Some(Key::from_description_digest(Digest::of(&postcard::to_stdvec(&parts).expect("plain data"))))
+        Some(Key::from_description_digest(Digest::of_value(&parts)))
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::index::{self, Time};
-use crate::digest::Digest;
+use crate::digest::{seal, unseal};
 use crate::graph::Key;
 
 /// A page that goes unused for 30 days is taken to be a deleted test's.
@@ -73,7 +73,7 @@ impl<'a> Ledger<'a> {
         let file = crate::files::if_present(std::fs::read(&path));
         let is_missing = matches!(file, Ok(None));
         let bytes = file.ok().flatten().unwrap_or_default();
-        let stored = decode(&bytes);
+        let stored = unseal::<Stored>(&bytes);
         let (is_damaged, stored) = (stored.is_none() && !is_missing, stored.unwrap_or_default());
         let slot = |page: &StoredPage| Slot { used: page.used, body: page.body.to_vec(), used_now: false.into() };
         Self {
@@ -142,8 +142,7 @@ impl<'a> Ledger<'a> {
         let has_new_pages = pages.len() > self.pages.len();
         let shared = self.shared.lock();
         let shared = shared.iter().map(|(name, &key)| (name.as_str(), key)).collect();
-        let body = postcard::to_stdvec(&Stored { shared, pages }).expect("a ledger has a fixed shape");
-        let file = [Digest::of(&body).as_bytes(), &body[..]].concat();
+        let file = seal(&Stored { shared, pages }).expect("a ledger has a fixed shape");
         // The few bytes that a page can gain are not worth opening the index for.
         if has_new_pages {
             self.store.index.note_growth(file.len().saturating_sub(self.bytes) as u64);
@@ -156,11 +155,6 @@ impl Slot {
     fn nodes(&self) -> Vec<(String, Key)> {
         postcard::from_bytes::<Head>(&self.body).map(|(_, nodes)| nodes).unwrap_or_default()
     }
-}
-
-fn decode(bytes: &[u8]) -> Option<Stored<'_>> {
-    let (checksum, body) = bytes.split_first_chunk()?;
-    (Digest::of(body).as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
 }
 
 /// When each node named in the ledger at `path` was last used through it. `None` if the file is damaged.

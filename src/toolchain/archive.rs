@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use sha2::{Digest as _, Sha256};
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -84,7 +83,7 @@ impl Archive {
         downloading(scratch, progress, || Ok(io::copy(&mut self.open()?, &mut fs_err::File::create(&copy)?)?))
             .with_context(|| format!("cannot fetch {place}"))?;
         let bytes = fs_err::read(&copy)?;
-        let found: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let found = crate::digest::sha256(&bytes);
         match &self.sha256 {
             Some(expected) => ensure!(*expected == found, "{place} has SHA-256 {found}, not the expected {expected}"),
             None if PINS.iter().any(|(_, pin)| *pin == found) => {}

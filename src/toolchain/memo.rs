@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::layout::Home;
 use super::survey::Stamps;
-use crate::digest::Digest;
+use crate::digest::{seal, unseal};
 
 /// The code that decides what a probe holds. It is part of the key, so no format number needs raising.
 const CODE: &str = concat!(
@@ -51,17 +51,15 @@ pub fn remember<T: Serialize + DeserializeOwned>(
 }
 
 fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    let bytes = fs_err::read(file).ok()?;
-    let (checksum, body) = bytes.split_first_chunk()?;
-    (Digest::of(body).as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
+    unseal(&fs_err::read(file).ok()?)
 }
 
 fn save(folder: &Path, file: &Path, answer: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(answer)?;
+    let bytes = seal(answer)?;
     fs_err::create_dir_all(folder)?;
     // Not the private mode of a temporary file: one user may install for all.
     let mut staged = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    staged.write_all(&[Digest::of(&body).as_bytes().as_slice(), &body].concat())?;
+    staged.write_all(&bytes)?;
     staged.persist(file)?;
     for entry in fs_err::read_dir(folder)?.flatten() {
         let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());

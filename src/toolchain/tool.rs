@@ -39,5 +39,5 @@ impl Tool {
 pub(super) fn identity<'a>(files: impl IntoIterator<Item = &'a ToolFile>, options: &[OsString]) -> Digest {
     let files: Vec<_> = files.into_iter().map(|file| (&file.role, file.digest)).collect();
     let options: Vec<_> = options.iter().map(|option| option.as_encoded_bytes()).collect();
-    Digest::of(&postcard::to_stdvec(&(files, options)).expect("strings and bytes can be serialised"))
+    Digest::of_value(&(files, options))
 }

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use bazel_remote_apis::google::bytestream::byte_stream_client::ByteStreamClient;
 use bazel_remote_apis::google::bytestream::{ReadRequest, WriteRequest};
 use prost::Message;
-use sha2::{Digest as _, Sha256};
 use tonic::{Code, Status};
 
 use super::server::{Limits, Reply, Server, checked};
 use super::wire::content_addressable_storage_client::ContentAddressableStorageClient as Storage;
 use super::wire::{self, Digest, batch_update_blobs_request};
-use crate::digest::Blob;
+use crate::digest::{Blob, sha256};
 
 /// What a blob adds to a batch besides its bytes: its digest, its status and their framing.
 const FRAMING: usize = 128;
@@ -51,8 +50,7 @@ impl Parcel {
 }
 
 pub fn digest_of(bytes: &[u8]) -> Digest {
-    let hash = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-    Digest { hash, size_bytes: bytes.len() as i64 }
+    Digest { hash: sha256(bytes), size_bytes: bytes.len() as i64 }
 }
 
 pub fn verified(bytes: &[u8], digest: &Digest) -> Reply<Blob> {
