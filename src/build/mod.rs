@@ -6,7 +6,7 @@ mod round;
 mod runners;
 mod trial;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,8 +16,7 @@ pub use round::Round;
 pub use trial::Glances;
 
 use crate::exec::remote;
-use crate::hack::profile::Profile;
-use crate::project::{Model, Project, Test, Usage};
+pub use crate::project::{Selection, Snapshot};
 use crate::report::{Ending, Event, Plan, Reporter, Roster, Tally};
 use crate::stages::{self, Options, Runners};
 use crate::store::Layout;
@@ -44,43 +43,6 @@ pub struct Settings {
 pub struct Show {
     pub last_steps: u64,
     pub screen: Option<PathBuf>,
-}
-
-/// Which tests to build.
-#[derive(Clone)]
-pub struct Selection {
-    pub targets: Vec<PathBuf>,
-    pub profiles: Vec<Profile>,
-    /// How many, and the seed.
-    pub sample: Option<(usize, u64)>,
-}
-
-/// The project as it was at one moment. Clones share what has been read.
-#[derive(Clone)]
-pub struct Snapshot {
-    pub project: Arc<Project>,
-    pub model: Arc<Model>,
-    pub tests: Arc<Vec<Test>>,
-    sampled: Option<(usize, u64)>,
-}
-
-impl Snapshot {
-    pub fn take(here: &Path, selection: &Selection) -> Result<Self, Usage> {
-        let project = Project::find(here)?;
-        let model = Model::of(&project)?;
-        let mut tests = project.tests(&selection.targets, &selection.profiles)?;
-        let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));
-        if let Some((size, seed)) = selection.sample {
-            // Drawing by name gives the same sample on every machine and in every release.
-            tests.sort_by_cached_key(|test| crate::digest::Digest::of(format!("{seed} {}", test.id).as_bytes()));
-            tests.truncate(size);
-        }
-        Ok(Self { sampled, ..Self::new(project, model, tests) })
-    }
-
-    pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {
-        Self { project: project.into(), model: model.into(), tests: tests.into(), sampled: None }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,6 +84,9 @@ impl Session {
         let tally = Tally::begin(self.reporter.clone(), plan);
         if let Some(message) = &self.settings.warning.lock().take() {
             tally.emit(&[Event::Warning { message }]);
+        }
+        for message in snapshot.notes.iter() {
+            tally.emit(&[Event::Note { message }]);
         }
         tally.into()
     }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
 
 use anyhow::Context;
 
@@ -63,9 +62,8 @@ impl Local<'_> {
         let span = tracing::info_span!("process", stage = action.stage).entered();
         tracing::debug!(?command);
         self.processes.fetch_add(1, Ordering::Relaxed);
-        let started = Instant::now();
-        let stop = || self.cancel.is_cancelled() || started.elapsed() > action.timeout;
-        let finished = sys::run(&mut command, action.awaits_go, MOST_OUTPUT, &stop)
+        let limits = sys::Limits { awaits_go: action.awaits_go, most_output: MOST_OUTPUT, timeout: action.timeout };
+        let finished = sys::run(&mut command, &limits, &|| self.cancel.is_cancelled())
             .with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
         drop((span, slot));
 
@@ -78,8 +76,8 @@ impl Local<'_> {
             End::Flooded => {
                 return Err(crash(format!("wrote more than the limit of {} MiB of output", MOST_OUTPUT >> 20)));
             }
-            End::Stopped if self.cancel.is_cancelled() => return Err(Fault::Cancelled),
-            End::Stopped => return Err(Fault::Timeout { what: action.subject().into(), limit: action.timeout }),
+            End::Stopped => return Err(Fault::Cancelled),
+            End::TimedOut => return Err(Fault::Timeout { what: action.subject().into(), limit: action.timeout }),
         };
         let mut outcome = Outcome::new(status, [(STDOUT, stdout), (STDERR, stderr.clone())]);
         for &name in &action.outputs {

@@ -12,9 +12,9 @@ mod lines;
 pub mod manifest;
 pub mod profile;
 pub mod record;
+pub mod runner_input;
 pub mod script;
 pub mod source_map;
-pub mod tape;
 
 pub use lines::lines;
 

@@ -3,40 +3,29 @@
 //! Only what is found here is given to the tools. So a file that this misses is an error from Sail, never a stale hit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
 
-use super::Source;
-use super::source::check_inside;
 use crate::digest::{Blob, Digest};
 
 #[derive(Default, PartialEq)]
 pub struct SailFiles {
+    /// The project file or the source from which the others were reached.
+    pub first: String,
     /// Sail sources and project files, by their path from the root.
     pub sources: BTreeMap<String, Blob>,
     /// C headers, by the name under which the generated C includes them.
     pub headers: BTreeMap<String, Blob>,
     /// Every path from the root that was looked at, whether or not a file was there.
     pub looked_at: BTreeSet<String>,
+    /// What the user should know of how they were read.
+    pub notes: Vec<String>,
 }
 
 /// Gives the file at a path from the root, if there is one.
 pub(super) type Reader<'a> = &'a dyn Fn(&str) -> Result<Option<Blob>, String>;
 
 impl SailFiles {
-    /// Everything that `first` reaches under the folder `root`.
-    pub(super) fn on_disk(root: &Path, first: &str) -> Result<Self, String> {
-        Self::reached_from(first, &|name| {
-            let path = root.join(name);
-            if !path.is_file() {
-                return Ok(None);
-            }
-            check_inside(&path, &[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
-            Ok(Some(Source::read(&path, name.into(), None)?.blob))
-        })
-    }
-
     pub(super) fn reached_from(first: &str, read: Reader) -> Result<Self, String> {
-        let mut files = Self::default();
+        let mut files = Self { first: first.into(), ..Self::default() };
         let mut pending = vec![first.to_owned()];
         while let Some(name) = pending.pop() {
             if !files.looked_at.insert(name.clone()) {

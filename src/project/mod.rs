@@ -5,6 +5,7 @@ mod discover;
 mod includes;
 mod model;
 mod script_files;
+mod snapshot;
 mod source;
 mod target;
 
@@ -14,6 +15,7 @@ pub use config::{CONFIG_FILE, Config};
 pub use includes::{SailFiles, beside};
 pub use model::{Model, bundled_model_files};
 pub use script_files::{Runnable, ScriptFiles};
+pub use snapshot::{Selection, Snapshot};
 pub use source::Source;
 pub use target::{Inputs, Kind, Target, Test};
 

@@ -40,6 +40,20 @@ impl Source {
     }
 }
 
+impl super::SailFiles {
+    /// Everything that `first` reaches under the folder `root`.
+    pub(super) fn on_disk(root: &Path, first: &str) -> Result<Self, String> {
+        Self::reached_from(first, &|name| {
+            let path = root.join(name);
+            if !path.is_file() {
+                return Ok(None);
+            }
+            check_inside(&path, &[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
+            Ok(Some(Source::read(&path, name.into(), None)?.blob))
+        })
+    }
+}
+
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -12,8 +12,8 @@ use crate::hack::{asm, manifest::Comments};
 use crate::project::{Inputs, Kind, Source, Test};
 use crate::verdict::{Judgement, Problem, Verdict};
 
-pub(super) struct Assembled<'a> {
-    pub source: &'a Source,
+pub(super) struct Assembled {
+    pub source: Source,
     pub image: Blob,
     /// The image read back, as every later stage sees it.
     pub loaded: LoadedHack,
@@ -21,13 +21,13 @@ pub(super) struct Assembled<'a> {
     pub warnings: Vec<Problem>,
 }
 
-pub(super) fn assemble<'a>(
+pub(super) fn assemble(
     walk: &Walk,
-    source: &'a Source,
+    source: &Source,
     profile: Profile,
     comments: Comments,
     max_steps: Option<u64>,
-) -> Result<Assembled<'a>, Stopped> {
+) -> Result<Assembled, Stopped> {
     let description = rust_stage("assemble")
         .parameter("profile", profile)
         .parameter("--comments", comments.name())
@@ -51,17 +51,17 @@ pub(super) fn assemble<'a>(
     let loaded = image::load(&image.text()).map_err(|errors| {
         Fault::Broken(format!("the image of {} does not load: {}", source.path, errors[0].message))
     })?;
-    Ok(Assembled { source, image, loaded, map, warnings: Problem::all_in(&source.path, warnings) })
+    Ok(Assembled { source: source.clone(), image, loaded, map, warnings: Problem::all_in(&source.path, warnings) })
 }
 
 /// Assembles a test's own file, and holds it to what `options` and its folder require.
-pub(super) fn program<'a>(
+pub(super) fn program(
     walk: &Walk,
     test: &Test,
-    source: &'a Source,
+    source: &Source,
     options: &Options,
     comments: Comments,
-) -> Result<Assembled<'a>, Stopped> {
+) -> Result<Assembled, Stopped> {
     let assembled = assemble(walk, source, test.profile, comments, options.max_steps)?;
     let (manifest, listed) = (&assembled.loaded.manifest, test.target.kind == Kind::Program);
     let needs_assertions =

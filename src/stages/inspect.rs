@@ -6,7 +6,7 @@ use super::program::{TRACE, on_runner};
 use super::{Stopped, Walk, Workshop, assemble, judge};
 use crate::graph::Fault;
 use crate::hack::manifest::Comments;
-use crate::hack::tape::{self, Probe};
+use crate::hack::runner_input::{self, Capture};
 use crate::project::{Inputs, Test};
 
 const SCREEN: std::ops::Range<u16> = 16384..24576;
@@ -38,11 +38,11 @@ impl Inspection {
         let Ok(Inputs::Program(source)) = test.target.inputs() else { return Ok(None) };
         let program = assemble::assemble(walk, source, test.profile, Comments::None, shop.options.max_steps)?;
         let first = total.saturating_sub(last);
-        let probe = Probe { steps_from: Some(first), ram: SCREEN };
-        let outcome = on_runner(walk, shop, test.profile, tape::program(&program.loaded, &probe))?;
+        let capture = Capture { steps_from: Some(first), ram: SCREEN };
+        let outcome = on_runner(walk, shop, test.profile, runner_input::program(&program.loaded, &capture))?;
         judge::record(&outcome)?;
 
-        let cells = tape::cells(outcome.output(TRACE)?.bytes());
+        let cells = runner_input::cells(outcome.output(TRACE)?.bytes());
         let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));
         let text = source.blob.text();
         let lines: Vec<_> = crate::hack::lines(&text).collect();

@@ -64,7 +64,7 @@ pub(super) fn illegal(record: &Record, program: &Assembled) -> Problem {
 }
 
 fn assertions(record: &Record, program: &Assembled) -> Judgement {
-    let (manifest, source) = (&program.loaded.manifest, program.source);
+    let (manifest, source) = (&program.loaded.manifest, &program.source);
     let failed: Vec<_> = manifest.assertions.iter().zip(&record.checks).filter(|(_, check)| !check.holds).collect();
     if failed.is_empty() {
         return Judgement::new(Verdict::Pass, "");
@@ -125,7 +125,7 @@ pub(super) fn registers(state: &State, program: &Assembled) -> [String; 3] {
     [format!("A  = {a}  D  = {d}  PC = {pc}, after {steps} steps"), four(0), four(4)]
 }
 
-impl Assembled<'_> {
+impl Assembled {
     /// An error at the source line of `address`, or at the first line if it has none.
     pub(super) fn problem_at(&self, address: Option<u16>, message: String) -> Problem {
         self.source.problem(address.and_then(|address| self.map.line_of(address)).unwrap_or(1), message)

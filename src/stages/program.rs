@@ -8,7 +8,7 @@ use crate::exec::{Program, STDOUT};
 use crate::graph::Outcome;
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::hack::{driver, tape};
+use crate::hack::{driver, runner_input};
 use crate::project::{Source, Test};
 use crate::verdict::{Engine, Judgement, Verdict};
 
@@ -28,10 +28,13 @@ pub(super) fn test(
     let assembled = assemble::program(walk, test, source, shop.options, comments)?;
     let tested = match engine {
         Engine::Driver => chain(walk, shop, test, &assembled),
-        Engine::Runner => {
-            on_runner(walk, shop, test.profile, tape::program(&assembled.loaded, &tape::Probe::default()))
-                .and_then(|outcome| judged(&outcome, &assembled))
-        }
+        Engine::Runner => on_runner(
+            walk,
+            shop,
+            test.profile,
+            runner_input::program(&assembled.loaded, &runner_input::Capture::default()),
+        )
+        .and_then(|outcome| judged(&outcome, &assembled)),
     };
     let mut tested = match tested {
         Err(Stopped::Judged(judgement)) => (*judgement).into(),

@@ -128,12 +128,17 @@ fn action(
     };
     stage_files(MODEL, model.files(profile).map_err(|why| Fault::Broken(why.into()))?);
     let model_project = format!("{MODEL}{}", model.project_file(profile));
+    let own_project = unit.map(|unit| format!("{}{}", unit.folder, unit.files.first)).unwrap_or_default();
     let mut arguments = vec!["--no-color", "--all-modules", "--project", &model_project];
     if let Some(unit) = unit {
         stage_files(unit.folder, unit.files);
-        let project = driver::project(profile, &format!("{}{}", unit.folder, unit.main));
-        action.inputs.insert(PROJECT.into(), Blob::new(project));
-        arguments.extend(["--project", PROJECT]);
+        if unit.files.first.ends_with(".sail_project") {
+            arguments.extend(["--project", &own_project]);
+        } else {
+            let project = driver::project(profile, &format!("{}{}", unit.folder, unit.main));
+            action.inputs.insert(PROJECT.into(), Blob::new(project));
+            arguments.extend(["--project", PROJECT]);
+        }
     }
     // Without this, a Sail that overlaps its z3 calls numbers its labels differently from run to run.
     arguments.extend(shop.tools.sail.sequential.then_some("--dsequential"));

@@ -10,7 +10,7 @@ use crate::graph::Outcome;
 use crate::hack::limits::WHILE_STEPS;
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::hack::{asm, image, tape};
+use crate::hack::{asm, image, runner_input};
 use crate::project::{ScriptFiles, Source, Test};
 use crate::verdict::Judgement;
 
@@ -40,7 +40,12 @@ pub(super) fn test(walk: &Walk, shop: &Workshop, test: &Test, files: &ScriptFile
     let names: Vec<_> = runnable.programs.keys().map(Option::as_deref).collect();
     let position = |name: Option<&str>| names.binary_search(&name).expect("each load was resolved");
     let while_steps = shop.options.max_steps.unwrap_or(WHILE_STEPS);
-    let ran = on_runner(walk, shop, Profile::Hack16, tape::script(&runnable.script, &images, &position, while_steps))?;
+    let ran = on_runner(
+        walk,
+        shop,
+        Profile::Hack16,
+        runner_input::script(&runnable.script, &images, &position, while_steps),
+    )?;
     let (record, trace) = (judge::record(&ran)?, ran.output(TRACE)?);
 
     let description = rust_stage("compare")
@@ -49,10 +54,21 @@ pub(super) fn test(walk: &Walk, shop: &Workshop, test: &Test, files: &ScriptFile
         .inputs(files.sources().iter().map(|source| (&source.path, source.blob.digest())))
         .inputs([("<trace>", trace.digest()), ("<record>", ran.output(STDERR)?.digest())]);
     let compared = walk.compute(description, || {
+        let (started, limit) = (std::time::Instant::now(), shop.options.timeout);
+        let may_go_on = || match started.elapsed() > limit {
+            true => Err(crate::graph::Fault::Timeout { what: "the comparison".into(), limit }),
+            false => shop.local.cancel.check(),
+        };
         let program = |name: Option<&str>| &programs[position(name)];
-        let run =
-            script_judge::Run { source: &files.source, runnable, program: &program, record: &record, while_steps };
-        let (judgement, output) = run.judge(&tape::cells(trace.bytes()))?;
+        let run = script_judge::Run {
+            source: &files.source,
+            runnable,
+            program: &program,
+            record: &record,
+            while_steps,
+            may_go_on: &may_go_on,
+        };
+        let (judgement, output) = run.judge(&runner_input::cells(trace.bytes()))?;
         Ok(Outcome::new(0, [("judgement", encode(&judgement)), ("output", Blob::new(output))]))
     })?;
     let mut judgement: Judgement = decode(compared.output("judgement")?)?;

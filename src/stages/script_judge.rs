@@ -19,9 +19,11 @@ pub(super) struct Run<'a> {
     pub source: &'a Source,
     pub runnable: &'a Runnable,
     /// By the argument of `load`.
-    pub program: &'a dyn Fn(Option<&str>) -> &'a Assembled<'a>,
+    pub program: &'a dyn Fn(Option<&str>) -> &'a Assembled,
     pub record: &'a Record,
     pub while_steps: u64,
+    /// Fails once the user has cancelled the test, or its time is up.
+    pub may_go_on: &'a dyn Fn() -> Result<(), Fault>,
 }
 
 #[derive(Default)]
@@ -45,6 +47,7 @@ impl Run<'_> {
         let (mut output, mut findings) = (String::new(), Findings::default());
         let (mut program, mut items, mut comparison) = (None, &[][..], None);
         while let Some(&number) = rest.split_off_first() {
+            (self.may_go_on)()?;
             let current = statement(number)?;
             let (line, running_at) = match &current.command {
                 Command::Load(name) => {

@@ -12,7 +12,7 @@ use crate::exec::remote::Remote;
 use crate::exec::{Action, Local, Program};
 use crate::graph::{Computed, Engine, Fault, Key, Outcome};
 use crate::hack::profile::Profile;
-use crate::hack::tape;
+use crate::hack::runner_input;
 
 use crate::project::{Model, SailFiles};
 use crate::toolchain::Toolchain;
@@ -40,7 +40,7 @@ pub struct Workshop<'a> {
     pub model: &'a Model,
     pub tools: &'a Toolchain,
     pub options: &'a Options,
-    local: &'a Local<'a>,
+    pub local: &'a Local<'a>,
     remote: Option<&'a Remote<'a>>,
     observer: Observer<'a>,
     kept_runners: &'a Runners,
@@ -182,9 +182,9 @@ impl<'a> Workshop<'a> {
             }
             let name = format!("({profile} runner)");
             let walk = Walk::new(self.engine, self.observer, &name);
-            let (header, text) = tape::RUNNER_HEADER;
+            let (header, text) = runner_input::RUNNER_HEADER;
             let files = SailFiles {
-                sources: [("runner.sail".into(), Blob::new(tape::runner(profile)))].into(),
+                sources: [("runner.sail".into(), Blob::new(runner_input::runner(profile)))].into(),
                 headers: [(header.into(), Blob::new(text))].into(),
                 ..SailFiles::default()
             };

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Finished, Stamp};
 
-pub fn run(_: &mut Command, _awaits_go: bool, _most_output: usize, _stop: &dyn Fn() -> bool) -> io::Result<Finished> {
+pub fn run(_: &mut Command, _: &super::Limits, _stop: &dyn Fn() -> bool) -> io::Result<Finished> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "hackbuild runs its tools on Unix only; on Windows, use WSL"))
 }
 

@@ -3,6 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 /// An exclusive lock, held until dropped. The kernel drops it if the process dies.
 pub struct Lock(File);
@@ -24,6 +25,21 @@ impl Lock {
             if let Some(lock) = Self::if_still_at(file, path)? {
                 return Ok(lock);
             }
+        }
+    }
+
+    /// As [`Self::take`], but `None` if somebody still has the lock at `deadline`.
+    #[allow(dead_code)]
+    pub fn take_before(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
+        loop {
+            crate::files::in_folder(path, || open(path, true))?;
+            if let Some(lock) = crate::files::if_present(Self::take_if_free(path))?.flatten() {
+                return Ok(Some(lock));
+            }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+            std::thread::sleep(Duration::from_micros(500));
         }
     }
 

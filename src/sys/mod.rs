@@ -11,10 +11,23 @@ mod unix;
 #[cfg(not(unix))]
 pub use elsewhere::*;
 pub use lock::Lock;
-pub use memory::return_large_blocks;
 pub use stamp::Stamp;
 #[cfg(unix)]
 pub use unix::*;
+
+/// Sets what holds for the whole process. To be called first, before any thread is started.
+pub fn prepare_process() {
+    memory::return_large_blocks();
+}
+
+/// What a child process is held to.
+pub struct Limits {
+    /// Whether the program does nothing until a byte comes on its standard input.
+    pub awaits_go: bool,
+    /// In bytes, for standard output and error together.
+    pub most_output: usize,
+    pub timeout: std::time::Duration,
+}
 
 /// A child process that is gone, and what it wrote.
 pub struct Finished {
@@ -30,6 +43,8 @@ pub enum End {
     Signalled(String),
     /// Killed for writing too much.
     Flooded,
+    /// Killed for running too long.
+    TimedOut,
     /// Killed because the caller said so.
     Stopped,
 }

@@ -19,8 +19,8 @@ pub use dashboard::Dashboard;
 use self::folders::Folders;
 use self::saves::Saves;
 use self::view::View;
-use crate::build::{Round, Selection, Session, Snapshot, interrupt};
-use crate::project::{Project, Usage};
+use crate::build::{Round, Session, interrupt};
+use crate::project::{Project, Selection, Snapshot, Usage};
 use crate::report::{Ending, Event, Tally};
 
 pub enum Message {

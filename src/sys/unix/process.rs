@@ -4,24 +4,20 @@ use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use crate::sys::{End, Finished};
+use crate::sys::{End, Finished, Limits};
 
 /// How long a cancellation or a timeout can go unnoticed.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
 /// Runs `command` until it ends, writes more than `most_output` bytes, or `stop` says so. Nothing that it started is
 /// left running.
-pub fn run(
-    command: &mut Command,
-    awaits_go: bool,
-    most_output: usize,
-    stop: &dyn Fn() -> bool,
-) -> io::Result<Finished> {
+pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<Finished> {
+    let (&Limits { awaits_go, most_output, timeout }, started) = (limits, Instant::now());
     let lifeline = io::pipe()?;
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     let mut group = start(command, awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()])?;
@@ -33,6 +29,8 @@ pub fn run(
     let cut_short = loop {
         if output[0].len() + output[1].len() > most_output {
             break Some(End::Flooded);
+        } else if started.elapsed() > timeout {
+            break Some(End::TimedOut);
         } else if stop() {
             // Freeing a large compiler's memory takes milliseconds, which the work that replaces it should not wait for.
             let _ = rustix::process::setpriority_pgrp(Some(group.id()), 19);

@@ -27,12 +27,12 @@ pub fn runner(profile: Profile) -> String {
 /// What a program's run leaves in the trace: four cells for each step from `steps_from` on (its address, then A, D
 /// and M after it), followed by a stretch of the final RAM.
 #[derive(Default)]
-pub struct Probe {
+pub struct Capture {
     pub steps_from: Option<u64>,
     pub ram: Range<u16>,
 }
 
-pub fn program(image: &LoadedHack, probe: &Probe) -> Vec<u8> {
+pub fn program(image: &LoadedHack, probe: &Capture) -> Vec<u8> {
     let manifest = &image.manifest;
     let mut tape = Tape(vec![0]);
     let words = tape.blank();

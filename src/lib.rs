@@ -1,0 +1,29 @@
+//! hackbuild builds and tests Hack programs against a Sail model. `docs/architecture.md` is the map.
+
+pub mod assembler;
+pub mod image;
+
+mod build;
+mod cli;
+mod digest;
+mod exec;
+mod files;
+mod graph;
+mod hack;
+mod project;
+mod publish;
+mod report;
+mod stages;
+mod store;
+mod sys;
+mod text;
+mod toolchain;
+mod verdict;
+mod watch;
+
+/// The command line. It is public for `main.rs` alone.
+#[doc(hidden)]
+pub fn main() -> std::process::ExitCode {
+    sys::prepare_process();
+    cli::main()
+}

@@ -1,0 +1,1 @@
+//! An edit to the model decides the verdict.

@@ -1,0 +1,1 @@
+//! Any history of edits ends as a fresh build would.

@@ -1,0 +1,1 @@
+//! What the readers of the plan make of it.

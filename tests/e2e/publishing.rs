@@ -1,0 +1,1 @@
+//! Publishing touches nothing that is not its own.

@@ -1,0 +1,1 @@
+//! Being stopped and continued.
