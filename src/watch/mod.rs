@@ -2,13 +2,12 @@
 //!
 //! An event only says where to look. Whether there is a round, and for which tests, is decided by content.
 
+mod affected;
 mod dashboard;
-mod folders;
-mod saves;
+mod follow;
 mod screen;
-mod view;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
@@ -16,15 +15,14 @@ use std::time::Instant;
 
 pub use dashboard::Dashboard;
 
-use self::folders::Folders;
-use self::saves::Saves;
-use self::view::View;
+use self::affected::Latest;
+use self::follow::{Change, FileEvent, Follower};
 use crate::build::{Round, Session, interrupt};
-use crate::project::{Project, Selection, Snapshot, Usage};
+use crate::project::{Selection, Usage};
 use crate::report::{Ending, Event, Tally};
 
 pub enum Message {
-    Changed(notify::Result<notify::Event>),
+    Changed(FileEvent),
     RoundEnded,
     Rerun,
     /// With the exit status.
@@ -32,14 +30,11 @@ pub enum Message {
 }
 
 pub struct Watch {
-    here: PathBuf,
-    selection: Selection,
     sender: Sender<Message>,
     receiver: Receiver<Message>,
-    folders: Folders,
-    saves: Saves,
+    follower: Follower,
     /// What the latest round was given, or why there could be none.
-    view: Result<View, String>,
+    latest: Result<Latest, String>,
 }
 
 /// A round in progress, or the last one.
@@ -52,14 +47,10 @@ struct Running<'scope> {
 
 impl Watch {
     pub fn new(here: &Path, selection: Selection, poll: bool) -> anyhow::Result<Self> {
-        // A mistake on the command line cannot be mended by saving a file.
-        if let Ok(project) = Project::find(here) {
-            project.tests(&selection.targets, &selection.profiles)?;
-        }
         let (sender, receiver) = channel();
-        let folders = Folders::new(here, poll, sender.clone())?;
-        let saves = Saves::new(folders.reports_closing());
-        Ok(Self { here: here.into(), selection, sender, receiver, folders, saves, view: Err(String::new()) })
+        let events = sender.clone();
+        let follower = Follower::new(here, selection, poll, move |event| drop(events.send(Message::Changed(event))))?;
+        Ok(Self { sender, receiver, follower, latest: Err(String::new()) })
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -91,10 +82,9 @@ impl Watch {
         let mut everything = true;
         // The affected tests of a round that is yet to start.
         let mut owed = None::<Vec<String>>;
-        self.saves.rescan();
         loop {
             // A change that came while files were being read may have been read by half, so it gets its look first.
-            let due = self.saves.due(self.view.as_ref().ok());
+            let due = self.follower.due();
             let message = match due.or(owed.as_ref().map(|_| Instant::now())) {
                 Some(due) => self.receiver.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
                 None => self.receiver.recv().ok(),
@@ -102,10 +92,10 @@ impl Watch {
             match message {
                 Some(Message::Quit(status)) => return Ok(status),
                 Some(Message::RoundEnded) => session.reporter.check()?,
-                Some(Message::Changed(event)) => self.saves.note(event, self.view.as_ref().ok(), &self.folders),
+                Some(Message::Changed(event)) => self.follower.note(event),
                 Some(Message::Rerun) => {
                     everything = true;
-                    self.saves.rescan();
+                    self.follower.rescan();
                 }
                 None if due.is_some() => {
                     if let Some(affected) = self.look(session, running, std::mem::take(&mut everything)) {
@@ -119,20 +109,19 @@ impl Watch {
 
     /// Reads what may have changed. Returns the affected tests, if there is to be a round.
     fn look(&mut self, session: &Session, running: &Option<Running>, everything: bool) -> Option<Vec<String>> {
-        if let (Some(paths), Ok(view)) = (self.saves.take(), &mut self.view)
-            && let Some(affected) = view.reread(&paths)
-        {
-            return (!affected.is_empty()).then_some(affected);
-        }
-        let view = self.scan(session).map_err(|Usage(message)| message);
-        if !self.here.exists() {
-            // Nothing is left to report the folder's return.
-            self.saves.rescan_later();
-        }
-        let before = std::mem::replace(&mut self.view, view);
-        match (&self.view, before) {
-            (Ok(view), Ok(before)) if !everything => view.changes_since(&before),
-            (Ok(view), _) => Some(view.snapshot.tests.iter().map(|test| test.id.clone()).collect()),
+        let warn = |message: &str| _ = session.reporter.emit(&[Event::Warning { message }]);
+        let latest = match (self.follower.look(&warn), &mut self.latest) {
+            (Ok((snapshot, Change::Tests(positions))), Ok(latest)) if !everything => {
+                let affected = latest.update(snapshot, &positions);
+                return (!affected.is_empty()).then_some(affected);
+            }
+            (Ok((snapshot, _)), _) => Ok(Latest::new(snapshot, session)),
+            (Err(Usage(message)), _) => Err(message),
+        };
+        let before = std::mem::replace(&mut self.latest, latest);
+        match (&self.latest, before) {
+            (Ok(latest), Ok(before)) if !everything => latest.changes_since(&before),
+            (Ok(latest), _) => Some(latest.snapshot.tests.iter().map(|test| test.id.clone()).collect()),
             (Err(message), before) => {
                 if everything || before.err().as_ref() != Some(message) {
                     running.as_ref().map(Running::supersede);
@@ -143,22 +132,6 @@ impl Watch {
         }
     }
 
-    /// Reads the whole project. Its folders are watched first, so that no save falls between the two.
-    fn scan(&mut self, session: &Session) -> Result<View, Usage> {
-        let mut known = self.view.as_ref().map(View::folders).unwrap_or_default();
-        loop {
-            if let Some(message) = &self.folders.watch(&self.here, &self.selection.targets, &known) {
-                session.reporter.emit(&[Event::Warning { message }]);
-            }
-            let view = View::new(Snapshot::take(&self.here, &self.selection)?, session);
-            let needed = view.folders();
-            if needed.is_subset(&known) {
-                return Ok(view);
-            }
-            known.extend(needed);
-        }
-    }
-
     fn start<'scope>(
         &self,
         session: &'scope Session,
@@ -166,13 +139,13 @@ impl Watch {
         running: &mut Option<Running<'scope>>,
         names: &[String],
     ) {
-        let Ok(view) = &self.view else { return };
-        let (snapshot, previous, sender) = (view.snapshot.clone(), running.take(), self.sender());
+        let Ok(latest) = &self.latest else { return };
+        let (snapshot, previous, sender) = (latest.snapshot.clone(), running.take(), self.sender());
         let unfinished =
             previous.iter().filter(|previous| previous.supersede()).flat_map(|previous| &previous.affected);
-        let affected = view.positions(names.iter().chain(unfinished));
+        let affected = latest.positions(names.iter().chain(unfinished));
         let names = affected.iter().map(|&position| snapshot.tests[position].id.clone()).collect();
-        let tally = session.begin_with(&snapshot, view.roster.clone());
+        let tally = session.begin_with(&snapshot, latest.roster.clone());
         let shared = tally.clone();
         let worker = scope.spawn(move || {
             let round = Round::new(session, &snapshot, &shared);

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use notify::{Config, ErrorKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
 
-use super::Message;
 use crate::project::{Config as ProjectConfig, Model, Project, root_of};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -20,9 +18,8 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn new(here: &Path, poll: bool, sender: Sender<Message>) -> anyhow::Result<Self> {
+    pub fn new(here: &Path, poll: bool, send: impl notify::EventHandler) -> anyhow::Result<Self> {
         let poll = poll || !crate::sys::reports_changes(here);
-        let send = move |event| drop(sender.send(Message::Changed(event)));
         // Opens are left out, or reading a source would wake the watcher.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let watcher: Box<dyn Watcher> = if poll {
