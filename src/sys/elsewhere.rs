@@ -3,14 +3,24 @@
 use std::fs::Metadata;
 use std::io;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::{Finished, Stamp};
+use super::{Finished, Limits, Stamp, Suspension};
 
-pub fn run(_: &mut Command, _: &super::Limits, _stop: &dyn Fn() -> bool) -> io::Result<Finished> {
+pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<Finished> {
+    run_into(command, Stdio::piped(), limits, stop)
+}
+
+pub fn run_into(_: &mut Command, _: Stdio, _: &Limits, _stop: &dyn Fn() -> bool) -> io::Result<Finished> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "hackbuild runs its tools on Unix only; on Windows, use WSL"))
 }
+
+pub(super) fn handle_ctrl_z() {}
+
+pub fn on_suspension(_: impl Fn(Suspension) + Send + 'static) {}
+
+pub fn suspend_job() {}
 
 /// There is no change time here. One in the far future keeps every stamp unsettled, so content is always read.
 pub(super) fn inode_and_change_time(_: &Metadata) -> (u64, Duration) {

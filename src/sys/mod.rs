@@ -5,6 +5,7 @@ mod elsewhere;
 mod lock;
 mod memory;
 mod stamp;
+mod stopwatch;
 #[cfg(unix)]
 mod unix;
 
@@ -12,12 +13,22 @@ mod unix;
 pub use elsewhere::*;
 pub use lock::Lock;
 pub use stamp::Stamp;
+pub use stopwatch::Stopwatch;
 #[cfg(unix)]
 pub use unix::*;
 
 /// Sets what holds for the whole process. To be called first, before any thread is started.
 pub fn prepare_process() {
     memory::return_large_blocks();
+    handle_ctrl_z();
+}
+
+/// The two ends of a suspension by Ctrl-Z.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(unix), expect(dead_code))]
+pub enum Suspension {
+    Begins,
+    Ended,
 }
 
 /// What a child process is held to.
@@ -26,6 +37,7 @@ pub struct Limits {
     pub awaits_go: bool,
     /// In bytes, for standard output and error together.
     pub most_output: usize,
+    /// By a [`Stopwatch`].
     pub timeout: std::time::Duration,
 }
 

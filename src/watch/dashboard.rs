@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, SyncSender, sync_channel};
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use super::Message;
 use super::screen::Screen;
 use crate::report::{Details, Event, Sink};
+use crate::sys::{self, Suspension};
 
 /// The pause after each picture, so that a thousand verdicts do not make a thousand of them.
 const FRAME: Duration = Duration::from_millis(15);
@@ -24,19 +26,27 @@ pub struct Dashboard(Handle);
 struct Handle {
     /// `None` once the terminal is given back.
     screen: Arc<Mutex<Option<Screen>>>,
+    /// Whether the terminal is taken over. It changes only under the lock of `screen`.
+    is_shown: Arc<AtomicBool>,
     redraw: SyncSender<()>,
 }
 
 impl Dashboard {
     pub fn open(details: Details, messages: Sender<Message>) -> io::Result<Self> {
         let (redraw, redraws) = sync_channel(1);
-        let handle = Handle { screen: Arc::new(Mutex::new(Some(Screen::new(details)))), redraw };
+        let screen = Arc::new(Mutex::new(Some(Screen::new(details))));
+        let handle = Handle { screen, is_shown: Arc::default(), redraw };
         let dashboard = Self(handle.clone());
-        terminal::enable_raw_mode()?;
-        execute!(io::stdout(), EnterAlternateScreen, cursor::Hide)?;
-        let screen = handle.screen.clone();
+        let listener = handle.clone();
+        sys::on_suspension(move |suspension| match suspension {
+            Suspension::Begins => listener.leave_terminal(),
+            // If the terminal has gone, reading a key says so.
+            Suspension::Ended => drop(listener.take_terminal()),
+        });
+        handle.take_terminal()?;
+        let painter = handle.clone();
         std::thread::spawn(move || {
-            while redraws.recv().is_ok() && screen.lock().as_ref().is_some_and(|screen| draw(screen).is_ok()) {
+            while redraws.recv().is_ok() && painter.paint() {
                 std::thread::sleep(FRAME);
             }
         });
@@ -52,10 +62,38 @@ impl Dashboard {
 impl Drop for Dashboard {
     fn drop(&mut self) {
         let screen = self.0.screen.lock().take();
-        let _ = execute!(io::stdout(), cursor::Show, LeaveAlternateScreen);
-        let _ = terminal::disable_raw_mode();
+        self.0.leave_terminal();
         if let Some(summary) = screen.as_ref().and_then(Screen::last_summary) {
             let _ = writeln!(anstream::stdout(), "{}", summary.painted());
+        }
+    }
+}
+
+impl Handle {
+    fn take_terminal(&self) -> io::Result<()> {
+        let screen = self.screen.lock();
+        if screen.is_some() && !self.is_shown.swap(true, Ordering::Relaxed) {
+            terminal::enable_raw_mode()?;
+            execute!(io::stdout(), EnterAlternateScreen, cursor::Hide)?;
+            let _ = self.redraw.try_send(());
+        }
+        Ok(())
+    }
+
+    fn leave_terminal(&self) {
+        let _nothing_is_drawn = self.screen.lock();
+        if self.is_shown.swap(false, Ordering::Relaxed) {
+            let _ = execute!(io::stdout(), cursor::Show, LeaveAlternateScreen);
+            let _ = terminal::disable_raw_mode();
+        }
+    }
+
+    /// Returns whether there may be more pictures.
+    fn paint(&self) -> bool {
+        match self.screen.lock().as_ref() {
+            Some(screen) if self.is_shown.load(Ordering::Relaxed) => draw(screen).is_ok(),
+            Some(_) => true,
+            None => false,
         }
     }
 }
@@ -93,8 +131,14 @@ fn read_keys(handle: &Handle, messages: &Sender<Message>) {
     loop {
         let message = match event::read() {
             Ok(event::Event::Key(key)) if key.is_press() => match (key.code, key.modifiers == KeyModifiers::CONTROL) {
-                // In raw mode, Ctrl-C is a key like any other.
+                // In raw mode, Ctrl-C and Ctrl-Z are keys like any other.
                 (KeyCode::Char('c'), true) => Message::Quit(130),
+                (KeyCode::Char('z'), true) if cfg!(unix) => {
+                    // First, because the shell takes the terminal as soon as a script around hackbuild stops.
+                    handle.leave_terminal();
+                    sys::suspend_job();
+                    continue;
+                }
                 (KeyCode::Char('q'), false) | (KeyCode::Char('d'), true) => Message::Quit(0),
                 (KeyCode::Char('r') | KeyCode::Enter, false) => Message::Rerun,
                 _ => continue,

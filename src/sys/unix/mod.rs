@@ -1,6 +1,7 @@
 //! Files on Unix.
 
 mod process;
+mod suspension;
 
 use std::fs::{Metadata, Permissions};
 use std::io;
@@ -9,6 +10,8 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use process::run;
+pub(super) use suspension::handle_ctrl_z;
+pub use suspension::{on_suspension, suspend_job};
 
 use super::Stamp;
 

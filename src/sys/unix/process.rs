@@ -1,56 +1,70 @@
 //! Child processes on Unix: each in a group of its own, which dies when hackbuild does.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use crate::sys::{End, Finished, Limits};
+use super::suspension::Follower;
+use crate::sys::{End, Finished, Limits, Stopwatch};
 
 /// How long a cancellation or a timeout can go unnoticed.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
-/// Runs `command` until it ends, writes more than `most_output` bytes, or `stop` says so. Nothing that it started is
-/// left running.
+/// Runs `command` until it ends, passes one of its limits, or `stop` says so. Nothing that it started is left running.
+/// This is the only way in which hackbuild starts a process.
 pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<Finished> {
-    let (&Limits { awaits_go, most_output, timeout }, started) = (limits, Instant::now());
-    let lifeline = io::pipe()?;
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let mut group = start(command, awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()])?;
+    run_into(command, Stdio::piped(), limits, stop)
+}
 
-    let pipes = [group.0.stdout.take().map(OwnedFd::from), group.0.stderr.take().map(OwnedFd::from)];
-    let mut pipes = pipes.map(|pipe| pipe.map(std::fs::File::from));
-    let mut output = [Vec::new(), Vec::new()];
+/// As [`run`], for output that is too large to keep. What goes to `stdout` does not count against the limit.
+pub fn run_into(
+    command: &mut Command,
+    stdout: Stdio,
+    limits: &Limits,
+    stop: &dyn Fn() -> bool,
+) -> io::Result<Finished> {
+    let stopwatch = Stopwatch::start();
+    let lifeline = io::pipe()?;
+    command.stdout(stdout).stderr(Stdio::piped()).process_group(0);
+    let mut group = start(command, limits.awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()])?;
+    let mut output = Output::of(&mut group.leader);
+
     let mut pause = Duration::from_micros(20);
-    let cut_short = loop {
-        if output[0].len() + output[1].len() > most_output {
+    let mut cut_short = loop {
+        let is_talking = output.is_open() && output.read_some(&TICK)?;
+        let is_overdue = stopwatch.elapsed() > limits.timeout;
+        if output.len() > limits.most_output {
             break Some(End::Flooded);
-        } else if started.elapsed() > timeout {
-            break Some(End::TimedOut);
         } else if stop() {
             // Freeing a large compiler's memory takes milliseconds, which the work that replaces it should not wait for.
             let _ = rustix::process::setpriority_pgrp(Some(group.id()), 19);
             break Some(End::Stopped);
-        } else if pipes.iter().any(Option::is_some) {
-            if !read_some(&mut pipes, &mut output)? && group.leader_has_ended()? {
-                // Whatever still holds the pipes is an orphan.
-                group.kill();
-            }
+        } else if is_talking && !is_overdue {
+            continue;
         } else if group.leader_has_ended()? {
             break None;
-        } else {
+        } else if is_overdue {
+            break Some(End::TimedOut);
+        } else if !output.is_open() {
             std::thread::sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(5));
         }
     };
-    group.kill();
-    let status = group.0.wait()?;
+    let status = group.end()?;
+    // All that the child wrote is in the pipes by now. Whatever may still hold them open is an orphan.
+    while cut_short.is_none() && output.is_open() && output.read_some(&Timespec::default())? {
+        if output.len() > limits.most_output {
+            cut_short = Some(End::Flooded);
+        }
+    }
     let ended = status.code().map_or_else(|| End::Signalled(signal_name(status.signal().unwrap_or(0))), End::Exited);
-    let [stdout, stderr] = output;
+    let [stdout, stderr] = output.bytes;
     Ok(Finished { end: cut_short.unwrap_or(ended), stdout, stderr })
 }
 
@@ -67,21 +81,43 @@ fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-/// Waits up to a tick for either pipe, and says whether anything happened. A pipe at its end becomes `None`.
-fn read_some(pipes: &mut [Option<std::fs::File>; 2], output: &mut [Vec<u8>; 2]) -> io::Result<bool> {
-    let mut waiting: Vec<_> = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-    let count = rustix::io::retry_on_intr(|| poll(&mut waiting, Some(&TICK)))?;
-    let ready: Vec<_> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
-    let mut buffer = [0; 16384];
-    for ((slot, output), ready) in pipes.iter_mut().zip(output).filter(|(pipe, _)| pipe.is_some()).zip(ready) {
-        if let Some(pipe) = slot.as_mut().filter(|_| ready) {
-            match pipe.read(&mut buffer)? {
-                0 => *slot = None,
-                read => output.extend(&buffer[..read]),
+/// A child's standard output and error. A pipe at its end becomes `None`.
+struct Output {
+    pipes: [Option<File>; 2],
+    bytes: [Vec<u8>; 2],
+}
+
+impl Output {
+    fn of(child: &mut Child) -> Self {
+        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        Self { pipes: pipes.map(|pipe| pipe.map(File::from)), bytes: Default::default() }
+    }
+
+    fn is_open(&self) -> bool {
+        self.pipes.iter().any(Option::is_some)
+    }
+
+    fn len(&self) -> usize {
+        self.bytes.iter().map(Vec::len).sum()
+    }
+
+    /// Waits for either pipe, and says whether anything happened.
+    fn read_some(&mut self, patience: &Timespec) -> io::Result<bool> {
+        let mut waiting: Vec<_> = self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        let count = rustix::io::retry_on_intr(|| poll(&mut waiting, Some(patience)))?;
+        let ready: Vec<_> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+        let open = self.pipes.iter_mut().zip(&mut self.bytes).filter(|(pipe, _)| pipe.is_some());
+        let mut buffer = [0; 16384];
+        for ((slot, bytes), ready) in open.zip(ready) {
+            if let Some(pipe) = slot.as_mut().filter(|_| ready) {
+                match pipe.read(&mut buffer)? {
+                    0 => *slot = None,
+                    read => bytes.extend(&buffer[..read]),
+                }
             }
         }
+        Ok(count > 0)
     }
-    Ok(count > 0)
 }
 
 /// Leaves no moment in which the child is at work and not tied to `lifeline`. Most children tie themselves before their
@@ -91,11 +127,11 @@ fn start(command: &mut Command, awaits_go: bool, lifeline: [RawFd; 2]) -> io::Re
     if !awaits_go {
         // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another thread may have held.
         unsafe { command.pre_exec(move || kill_when_closed(rustix::process::getpid(), lifeline)) };
-        return spawn(command.stdin(Stdio::null())).map(Group);
+        return Group::start(command.stdin(Stdio::null()));
     }
     // `command` keeps the reading end, so the write succeeds even if the child has died.
     let (input, mut go) = io::pipe()?;
-    let group = Group(spawn(command.stdin(input))?);
+    let group = Group::start(command.stdin(input))?;
     kill_when_closed(group.id(), lifeline)?;
     go.write_all(b"\n").map(|()| group)
 }
@@ -134,11 +170,20 @@ fn signal_name(number: i32) -> String {
 }
 
 /// A child that leads a process group. It is reaped only after the group is killed, so the id cannot be reused.
-struct Group(Child);
+struct Group {
+    leader: Child,
+    /// `None` once the group is killed.
+    follower: Option<Follower>,
+}
 
 impl Group {
+    fn start(command: &mut Command) -> io::Result<Self> {
+        let (leader, follower) = Follower::start(|| spawn(command))?;
+        Ok(Self { leader, follower: Some(follower) })
+    }
+
     fn id(&self) -> Pid {
-        Pid::from_child(&self.0)
+        Pid::from_child(&self.leader)
     }
 
     fn leader_has_ended(&self) -> io::Result<bool> {
@@ -146,17 +191,64 @@ impl Group {
         Ok(waitid(WaitId::Pid(self.id()), options)?.is_some())
     }
 
-    fn kill(&self) {
-        // The only error is that nobody is left.
-        let _ = kill_process_group(self.id(), Signal::KILL);
+    /// Kills whatever is left, and returns how the leader ended.
+    fn end(&mut self) -> io::Result<ExitStatus> {
+        if self.follower.take().is_some() {
+            // The only error is that nobody is left.
+            let _ = kill_process_group(self.id(), Signal::KILL);
+        }
+        self.leader.wait()
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if matches!(self.0.try_wait(), Ok(None)) {
-            self.kill();
-            let _ = self.0.wait();
-        }
+        let _ = self.end();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, timeout: Duration, stop: &dyn Fn() -> bool) -> Finished {
+        let limits = Limits { awaits_go: false, most_output: 1 << 20, timeout };
+        run(Command::new("sh").args(["-c", script]), &limits, stop).unwrap()
+    }
+
+    #[test]
+    fn a_child_that_has_ended_is_not_timed_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let named = folder.path().join("id");
+        // Holds up the loop until the child is over, as a suspension does.
+        let until_it_has_ended = || {
+            let id = loop {
+                match std::fs::read_to_string(&named).ok().and_then(|text| text.trim().parse().ok()) {
+                    Some(id) => break Pid::from_raw(id).unwrap(),
+                    None => std::thread::sleep(Duration::from_millis(1)),
+                }
+            };
+            waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).unwrap();
+            false
+        };
+        let script = format!("echo $$ > '{}'; head -c 40000 /dev/zero; exit 7", named.display());
+        let finished = shell(&script, Duration::ZERO, &until_it_has_ended);
+        assert!(matches!(finished.end, End::Exited(7)));
+        assert_eq!(finished.stdout.len(), 40000);
+    }
+
+    #[test]
+    fn each_limit_ends_a_child() {
+        assert!(matches!(shell("sleep 300", Duration::ZERO, &|| false).end, End::TimedOut));
+        assert!(matches!(shell("exec >&- 2>&-; sleep 300", Duration::from_millis(50), &|| false).end, End::TimedOut));
+        assert!(matches!(shell("yes", Duration::MAX, &|| false).end, End::Flooded));
+        assert!(matches!(shell("sleep 300", Duration::MAX, &|| true).end, End::Stopped));
+    }
+
+    #[test]
+    fn an_orphan_that_holds_the_pipes_is_not_waited_for() {
+        let finished = shell("sleep 300 & echo done", Duration::from_mins(2), &|| false);
+        assert!(matches!(finished.end, End::Exited(0)));
+        assert_eq!(finished.stdout, b"done\n");
     }
 }
