@@ -1,5 +1,6 @@
 // Memory access. The Sail bodies are the definition. The C bindings beside them do the same without
 // arbitrary-precision integers, which would take nine tenths of a step's time.
+// If you edit a body, hackbuild leaves its binding out: your Sail runs, more slowly. Sail on its own would keep the C.
 
 $option --c-include hack_memory.h
 
@@ -8,6 +9,5 @@ function index(at) = unsigned(at)
 
 function read_ram(at : address) -> word = RAM[index(at)]
 
-// A change to this body reaches the generated C only if `hack_memory.h` changes too, or the binding is removed.
 val write_ram = impure { c: "hack_write_ram" } : (address, word) -> unit
 function write_ram(at, value) = RAM[unsigned(at)] = value

@@ -1,0 +1,106 @@
+//! Splits a Sail source into its top-level definitions, and reads the C binding of a `val`.
+
+use std::ops::Range;
+
+use super::sail_text::{self, Kind, Syntax, Token};
+
+/// Outside all brackets, each of these starts a definition. `let` can also start an expression. Such a function is cut
+/// in two, and then equals no whole one.
+const KEYWORDS: [&str; 21] = [
+    "bitfield",
+    "constraint",
+    "default",
+    "end",
+    "enum",
+    "function",
+    "infix",
+    "infixl",
+    "infixr",
+    "let",
+    "mapping",
+    "newtype",
+    "overload",
+    "private",
+    "register",
+    "scattered",
+    "struct",
+    "termination_measure",
+    "type",
+    "union",
+    "val",
+];
+
+pub(super) struct Definition<'a> {
+    /// Never empty.
+    tokens: Vec<Token<'a>>,
+}
+
+/// The `= pure { c: "name" }` of a `val`.
+pub(super) struct Binding<'a> {
+    pub c_name: &'a str,
+    /// In bytes of the source.
+    pub span: Range<usize>,
+}
+
+pub(super) fn definitions(text: &str) -> Vec<Definition<'_>> {
+    let mut definitions: Vec<Definition> = Vec::new();
+    let mut depth = 0_usize;
+    for token in sail_text::tokens(text, Syntax::Source) {
+        // A `$` starts a directive, or an attribute of what follows.
+        let starts = depth == 0 && (KEYWORDS.contains(&token.text) || token.text.starts_with('$'));
+        match definitions.last_mut() {
+            Some(last) if !starts => last.tokens.push(token),
+            _ => definitions.push(Definition { tokens: vec![token] }),
+        }
+        match token.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    definitions
+}
+
+impl<'a> Definition<'a> {
+    pub fn keyword(&self) -> &'a str {
+        self.tokens[0].text
+    }
+
+    /// What it defines.
+    pub fn name(&self) -> Option<&'a str> {
+        let mut after_keyword = &self.tokens[1..];
+        // A function's termination measure comes before its name.
+        if after_keyword.first()?.text == "{" {
+            after_keyword = &after_keyword[after_keyword.iter().position(|token| token.text == "}")?..];
+        }
+        let name = after_keyword.iter().find(|token| token.kind == Kind::Word && token.text != "clause")?;
+        Some(name.text)
+    }
+
+    /// The tokens that say what it means, which a binding and a register's first value do not.
+    pub fn meaning(&self) -> Vec<&'a str> {
+        let left_out = match self.keyword() {
+            "val" => self.binding().map(|binding| binding.span),
+            "register" => self.tokens.iter().find(|token| token.text == "=").map(|equals| equals.start..usize::MAX),
+            _ => None,
+        };
+        let left_out = left_out.unwrap_or_default();
+        self.tokens.iter().filter(|token| !left_out.contains(&token.start)).map(|token| token.text).collect()
+    }
+
+    /// `None` unless this is a `val` that Sail's C back end takes from C.
+    pub fn binding(&self) -> Option<Binding<'a>> {
+        let [keyword, _, equals, rest @ ..] = &self.tokens[..] else { return None };
+        if keyword.text != "val" || equals.text != "=" {
+            return None;
+        }
+        let rest = &rest[rest.iter().position(|token| token.kind != Kind::Word)?..];
+        if rest[0].kind == Kind::String {
+            return Some(Binding { c_name: rest[0].unquoted(), span: equals.start..rest[0].end() });
+        }
+        let close = rest.iter().position(|token| token.text == "}")?;
+        let name_for = |back_end| rest[..close].windows(3).find(|pair| pair[0].text == back_end && pair[1].text == ":");
+        let c_name = name_for("c").or(name_for("_"))?[2].unquoted();
+        Some(Binding { c_name, span: equals.start..rest[close].end() })
+    }
+}

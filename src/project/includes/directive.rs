@@ -1,0 +1,67 @@
+//! The files that one of Sail's directives names.
+
+use super::{c_text, path, sail_text};
+
+/// Options that make Sail read a file which no `$include` shows.
+const READING_OPTIONS: [&str; 6] = ["config", "is", "plugin", "project", "sail-config", "splice"];
+const HEADER_OPTIONS: [&str; 2] = ["c-include", "c-header-include"];
+
+pub(super) enum Named {
+    /// By its path from the root.
+    Source(String),
+    /// By its name in the generated C.
+    Header(String),
+}
+
+/// `directive` starts with its `$`, and stands in the file `source`.
+pub(super) fn files(source: &str, directive: &str) -> Result<Vec<Named>, String> {
+    let argument = directive[1..].trim_start_matches(sail_text::in_name);
+    match &directive[..directive.len() - argument.len()] {
+        "$include" => include(source, argument.trim_ascii()),
+        "$option" => options(argument.trim_ascii()),
+        "$c_in_main" | "$c_in_main_post" => inline_c(argument),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn include(source: &str, argument: &str) -> Result<Vec<Named>, String> {
+    path::refuse_escapes(argument)?;
+    let between = |open: char, close: char| argument.strip_prefix(open)?.strip_suffix(close);
+    if let Some(relative) = between('"', '"') {
+        Ok(vec![Named::Source(path::source_path(source, relative)?)])
+    } else if between('<', '>').is_some_and(|library| path::resolve("", library).is_none()) {
+        Err(format!("{argument} climbs out of Sail's library"))
+    } else {
+        Ok(Vec::new())
+    }
+}
+
+/// Sail splits the line at spaces, and knows no quotes. A value is the next word, or follows `=`.
+fn options(line: &str) -> Result<Vec<Named>, String> {
+    path::refuse_escapes(line)?;
+    let mut headers = Vec::new();
+    let mut option = String::new();
+    for word in line.split(' ').filter(|word| !word.is_empty()) {
+        let mut value = word;
+        if word.starts_with('-') {
+            let (spelled, after) = word.split_once('=').unwrap_or((word, ""));
+            option = spelled.trim_start_matches('-').replace('_', "-");
+            if READING_OPTIONS.contains(&option.as_str()) {
+                return Err(format!("`$option {spelled}` reads a file that hackbuild cannot follow"));
+            }
+            value = after;
+        }
+        if HEADER_OPTIONS.contains(&option.as_str()) && !value.is_empty() {
+            headers.push(Named::Header(path::header_name("", value)?));
+        } else {
+            // Whatever the option is, it can then reach nothing but the files that Sail is given.
+            path::source_path("", value)?;
+        }
+    }
+    Ok(headers)
+}
+
+fn inline_c(code: &str) -> Result<Vec<Named>, String> {
+    let includes = c_text::includes(code).map_err(|refusal| refusal.why)?;
+    includes.iter().map(|include| path::header_name("", &include.path).map(Named::Header)).collect()
+}

@@ -1,0 +1,137 @@
+//! Splits Sail into tokens, leaving out comments and spacing. What Sail would refuse is split in some harmless way.
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Syntax {
+    Source,
+    /// A `.sail_project` file: `$` starts a variable, and a file's name is one word.
+    Project,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// A name, a keyword or a number.
+    Word,
+    /// With its quotes.
+    String,
+    /// From its `$` to the end of its line, or to a comment.
+    Directive,
+    /// Any other single character.
+    Symbol,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    /// In bytes.
+    pub start: usize,
+}
+
+impl<'a> Token<'a> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn unquoted(&self) -> &'a str {
+        self.text.trim_matches('"')
+    }
+}
+
+pub(super) fn tokens(text: &str, syntax: Syntax) -> impl Iterator<Item = Token<'_>> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = after_comments(rest);
+        let (kind, length) = measure(rest, syntax)?;
+        let token = Token { kind, text: &rest[..length], start: text.len() - rest.len() };
+        rest = &rest[length..];
+        Some(token)
+    })
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+pub(super) fn line_at(text: &str, offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
+}
+
+pub(super) fn in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '\'' | '?' | '#')
+}
+
+/// The kind and the length of the token that starts `text`.
+fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
+    let first = text.chars().next()?;
+    Some(match syntax {
+        _ if first == '"' => (Kind::String, string_length(text)),
+        Syntax::Source if starts_directive(text) => (Kind::Directive, directive_length(text)),
+        Syntax::Source if in_name(first) => (Kind::Word, text.find(|c| !in_name(c)).unwrap_or(text.len())),
+        Syntax::Project if text.starts_with("..") => (Kind::Word, 2),
+        Syntax::Project if in_name(first) || first == '$' => (Kind::Word, project_word_length(text)),
+        _ => (Kind::Symbol, first.len_utf8()),
+    })
+}
+
+/// `$[attribute]` and `$name { … }` are made of ordinary tokens.
+fn starts_directive(text: &str) -> bool {
+    let Some(named) = text.strip_prefix('$').filter(|named| named.starts_with(in_name)) else { return false };
+    !named.trim_start_matches(in_name).trim_start_matches([' ', '\t']).starts_with('{')
+}
+
+fn directive_length(text: &str) -> usize {
+    let ends_here = |at: &usize| matches!(text.as_bytes()[*at..], [b'\n', ..] | [b'/', b'/' | b'*', ..]);
+    (0..text.len()).find(ends_here).unwrap_or(text.len())
+}
+
+fn project_word_length(text: &str) -> usize {
+    let ends_here = |at: &usize| match text.as_bytes()[*at..] {
+        [b'.', b'.', ..] => true,
+        [b'.' | b'-', ..] => false,
+        _ => !in_name(text.as_bytes()[*at].into()),
+    };
+    (1..text.len()).find(ends_here).unwrap_or(text.len())
+}
+
+fn string_length(text: &str) -> usize {
+    const LONG: &str = "\"\"\"";
+    let quote = if text.starts_with(LONG) { LONG } else { "\"" };
+    let mut at = quote.len();
+    while at < text.len() {
+        match &text.as_bytes()[at..] {
+            [b'\\', ..] => at += 2,
+            rest if rest.starts_with(quote.as_bytes()) => return at + quote.len(),
+            _ => at += 1,
+        }
+    }
+    text.len()
+}
+
+fn after_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_ascii_start();
+        text = match text.as_bytes() {
+            [b'/', b'/', ..] => text.split_once('\n').map_or("", |(_, rest)| rest),
+            [b'/', b'*', ..] => after_block_comment(text),
+            _ => return text,
+        };
+    }
+}
+
+/// Sail's block comments nest.
+fn after_block_comment(text: &str) -> &str {
+    let mut depth = 0;
+    let mut at = 0;
+    while at < text.len() {
+        match text.as_bytes()[at..] {
+            [b'*', b'/', ..] if depth == 1 => return &text[at + 2..],
+            [b'*', b'/', ..] => {
+                depth -= 1;
+                at += 2;
+            }
+            [b'/', b'*', ..] => {
+                depth += 1;
+                at += 2;
+            }
+            _ => at += 1,
+        }
+    }
+    ""
+}
