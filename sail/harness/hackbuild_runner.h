@@ -7,11 +7,11 @@ static FILE *runner_trace;
 __attribute__((constructor)) static void runner_open(void) {
   /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
   if (getchar() == EOF) exit(2);
-  FILE *tape = fopen("tape", "rb");
-  long size = tape && !fseek(tape, 0, SEEK_END) ? ftell(tape) : -1;
+  FILE *input = fopen("tape", "rb");
+  long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
   runner_trace = fopen("trace", "wb");
-  if (!runner_cells || !runner_trace || fseek(tape, 0, SEEK_SET) || !fread(runner_cells, size, 1, tape)) {
+  if (!runner_cells || !runner_trace || fseek(input, 0, SEEK_SET) || !fread(runner_cells, size, 1, input)) {
     perror("runner");
     exit(2);
   }
@@ -39,6 +39,15 @@ static inline uint64_t runner_cell(uint64_t at) {
   uint64_t cell = 0;
   for (int i = 0; i < 8; i++) cell |= (uint64_t)bytes[i] << 8 * i;
   return cell;
+}
+
+/* Sail generates these two, and calls them itself before and after `main`. */
+void model_init(void), model_fini(void);
+
+static inline unit runner_initialise(unit ignored) {
+  model_fini();
+  model_init();
+  return UNIT;
 }
 
 #define runner_int(cell) ((int64_t)(cell))

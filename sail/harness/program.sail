@@ -2,27 +2,27 @@
 
 // A variable is two cells, its kind and its address. The value comes back sign-extended.
 function runner_read_variable() -> cell = {
-  let kind = runner_next();
+  let kind = runner_variable_of(runner_next());
   let at = runner_next_address();
-  match kind[3 .. 0] {
-    0x0 => runner_signed(A),
-    0x1 => runner_signed(D),
-    0x2 => runner_address(PC),
-    0x3 => runner_signed(RAM[runner_index(at)]),
-    0x4 => runner_signed(ROM[runner_index(at)]),
-    0x5 => driver_steps,
-    _   => runner_next(), // a constant
+  match kind {
+    runner_variable_A        => runner_signed(A),
+    runner_variable_D        => runner_signed(D),
+    runner_variable_Pc       => runner_address(PC),
+    runner_variable_Ram      => runner_signed(runner_ram(at)),
+    runner_variable_Rom      => runner_signed(runner_rom(at)),
+    runner_variable_Time     => driver_steps,
+    runner_variable_Constant => runner_next(),
   }
 }
 
 function runner_compare(x : cell, op : cell, y : cell) -> bool =
-  match op[3 .. 0] {
-    0x0 => x == y,
-    0x1 => x != y,
-    0x2 => runner_int(x) < runner_int(y),
-    0x3 => runner_int(x) <= runner_int(y),
-    0x4 => runner_int(x) > runner_int(y),
-    _   => runner_int(x) >= runner_int(y),
+  match runner_op_of(op) {
+    runner_op_Eq => x == y,
+    runner_op_Ne => x != y,
+    runner_op_Lt => runner_int(x) < runner_int(y),
+    runner_op_Le => runner_int(x) <= runner_int(y),
+    runner_op_Gt => runner_int(x) > runner_int(y),
+    runner_op_Ge => runner_int(x) >= runner_int(y),
   }
 
 // Text is its length, then a cell for each character.
@@ -47,7 +47,7 @@ function runner_trace_step(pc : program_counter) -> unit = {
   runner_emit(runner_address(pc));
   runner_emit(runner_signed(A));
   runner_emit(runner_signed(D));
-  runner_emit(runner_signed(RAM[runner_index(ram_address(A))]))
+  runner_emit(runner_signed(runner_ram(A[14 .. 0])))
 }
 
 function runner_program() -> unit = {
@@ -55,7 +55,7 @@ function runner_program() -> unit = {
   var halts = runner_next();
   while halts != runner_zero do {
     let at = runner_next_address();
-    runner_store(at, fetch_hack(at), Runner_Halt);
+    runner_store(at, runner_rom(at), Runner_Halt);
     halts = sub_bits(halts, runner_one)
   };
 
@@ -75,7 +75,7 @@ function runner_program() -> unit = {
   var at = runner_next();
   let beyond = runner_next();
   while at != beyond do {
-    runner_emit(runner_signed(RAM[runner_index(at[14 .. 0])]));
+    runner_emit(runner_signed(runner_ram(at[14 .. 0])));
     at = at + runner_one
   };
   runner_flush();

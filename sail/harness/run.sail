@@ -1,10 +1,13 @@
 // The run loop and the result record. Every driver holds this text, and so does the runner.
+// It calls `hack_step` and no other function of the model, since any of them may change the machine.
 
 val driver_print   = impure "print_endline" : string -> unit
 val driver_write   = impure "prerr_endline" : string -> unit
 
 register driver_steps   : bits(64) = 0x0000000000000000
 register driver_illegal : bool = false
+// What the model threw, once `driver_illegal` is set.
+register driver_illegal_word : word = ROM[0]
 
 // The last eight jumps, newest lowest, so that a failure can show how it got there.
 // Each takes 32 bits: a 1, the address it left, a 0, the address it reached.
@@ -32,7 +35,10 @@ function driver_run() -> unit = {
       steps = steps + 0x0000000000000001
     }
   } catch {
-    HackIllegalInstruction(_) => driver_illegal = true
+    HackIllegalInstruction(thrown) => {
+      driver_illegal = true;
+      driver_illegal_word = thrown
+    }
   };
   driver_steps = steps
 }
@@ -64,7 +70,7 @@ function driver_begin_record(stop : string) -> unit = {
   driver_word("A ", A);
   driver_word("D ", D);
   prerr_bits("PC ", PC);
-  driver_word("word ", fetch_hack(PC));
+  driver_word("word ", driver_illegal_word);
   driver_word("R ", RAM[0]);
   driver_word("R ", RAM[1]);
   driver_word("R ", RAM[2]);
@@ -113,7 +119,7 @@ function driver_end_record(success : string) -> unit = {
 function driver_completed(halted : bool, inside : bool, at_limit : string) -> bool =
   if driver_illegal then {
     driver_begin_record("stop illegal");
-    driver_show("illegal instruction ", fetch_hack(PC));
+    driver_show("illegal instruction ", driver_illegal_word);
     print_bits("at ROM address ", PC);
     driver_passed = false;
     false

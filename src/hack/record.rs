@@ -44,7 +44,7 @@ pub struct Check {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     pub state: State,
-    /// The ROM word at PC.
+    /// The word that the model refused, if the run stopped at an illegal one.
     pub word: u32,
     /// One for each assertion, or none if the run did not get that far.
     pub checks: Vec<Check>,

@@ -1,27 +1,70 @@
 //! What the runner is given and what it gives back: 64-bit cells, in the order that `sail/harness/` reads them.
 
+use std::fmt::Debug;
 use std::ops::Range;
 
 use super::image::LoadedHack;
 use super::limits::SCRIPT_OUTPUT_VALUES;
 use super::manifest::{Op, Reading, Target};
-use super::profile::Profile;
+use super::profile::{MEMORY_WORDS, Profile};
 use super::script::{Command, Operand, Script, Statement, Variable};
 use super::{driver, ending};
+
+/// The course's memory map: the screen runs up to the keyboard, which is the last address.
+pub const SCREEN: u16 = 16384;
+pub const KEYBOARD: u16 = 24576;
 
 /// The C half of the runner, under the name that its Sail half includes.
 pub const RUNNER_HEADER: (&str, &str) = ("hackbuild_runner.h", include_str!("../../sail/harness/hackbuild_runner.h"));
 
+/// An enum that the input holds as a number. The runner's Sail gets its own from `ALL`.
+macro_rules! codes {
+    ($name:ident: $($variant:ident),+) => {
+        #[derive(Clone, Copy, Debug)]
+        enum $name {
+            $($variant),+
+        }
+
+        impl $name {
+            const ALL: &[Self] = &[$(Self::$variant),+];
+        }
+    };
+}
+
+codes!(JobCode: Program, Script);
+codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Repeat, While);
+codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
+
 /// The runner's Sail source.
 pub fn runner(profile: Profile) -> String {
     [
-        &format!("type runner_word_bits : Int = {}\n", profile.word_bits()),
-        include_str!("../../sail/harness/tape.sail"),
+        &format!("type runner_word_bits : Int = {}", profile.word_bits()),
+        &format!("let runner_screen : bits(64) = 0x{SCREEN:016X}"),
+        &format!("let runner_keyboard : bits(64) = 0x{KEYBOARD:016X}"),
+        &format!("let runner_memory_words : bits(64) = 0x{MEMORY_WORDS:016X}"),
+        &sail_enum("runner_job", JobCode::ALL, |code| code as u64),
+        &sail_enum("runner_command", CommandCode::ALL, |code| code as u64),
+        &sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
+        &sail_enum("runner_op", &Op::ALL, |op| op as u64),
+        include_str!("../../sail/harness/input.sail"),
         driver::RUN_LOOP,
         include_str!("../../sail/harness/program.sail"),
+        include_str!("../../sail/harness/look.sail"),
         include_str!("../../sail/harness/script.sail"),
     ]
     .join("\n")
+}
+
+/// The Sail enum `name`, with a member `name_Variant` for each variant, and the function `name_of` from their numbers.
+fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) -> String {
+    let member = |variant: &T| format!("{name}_{variant:?}");
+    let members = variants.iter().map(member).collect::<Vec<_>>().join(", ");
+    let (last, others) = variants.split_last().expect("an enum has a variant");
+    let arm = |variant: &T| format!("0x{:02X} => {}, ", number(*variant), member(variant));
+    let arms = others.iter().map(arm).collect::<String>() + "_ => " + &member(last);
+    format!(
+        "enum {name} = {{ {members} }}\nfunction {name}_of(code : bits(64)) -> {name} = match code[7 .. 0] {{ {arms} }}"
+    )
 }
 
 /// What a program's run leaves in the trace: four cells for each step from `steps_from` on (its address, then A, D
@@ -32,34 +75,34 @@ pub struct Capture {
     pub ram: Range<u16>,
 }
 
-pub fn program(image: &LoadedHack, probe: &Capture) -> Vec<u8> {
+pub fn program(image: &LoadedHack, capture: &Capture) -> Vec<u8> {
     let manifest = &image.manifest;
-    let mut tape = Tape(vec![0]);
-    let words = tape.blank();
-    tape.put([manifest.halts.len() as u64]);
-    tape.put(manifest.halts.iter().map(|&halt| halt.into()));
-    tape.put([manifest.max_steps, probe.steps_from.unwrap_or(manifest.max_steps)]);
-    tape.put([probe.ram.start.into(), probe.ram.end.into()]);
-    tape.text(ending::success(manifest));
-    tape.text(ending::at_limit(manifest).unwrap_or_default());
-    tape.put([manifest.assertions.len() as u64]);
+    let mut input = RunnerInput(vec![JobCode::Program as u64]);
+    let words = input.blank();
+    input.put([manifest.halts.len() as u64]);
+    input.put(manifest.halts.iter().map(|&halt| halt.into()));
+    input.put([manifest.max_steps, capture.steps_from.unwrap_or(manifest.max_steps)]);
+    input.put([capture.ram.start.into(), capture.ram.end.into()]);
+    input.text(ending::success(manifest));
+    input.text(ending::at_limit(manifest).unwrap_or_default());
+    input.put([manifest.assertions.len() as u64]);
     for assertion in &manifest.assertions {
-        tape.variable(match assertion.target {
+        input.variable(match assertion.target {
             Target::A => Variable::A,
             Target::D => Variable::D,
             Target::Pc => Variable::Pc,
             Target::Ram(address) => Variable::Ram(address),
         });
         let mask = if assertion.reading == Reading::Signed { u64::MAX } else { manifest.profile.word_mask().into() };
-        tape.put([mask, op(assertion.op), assertion.value.cast_unsigned()]);
-        tape.text(&ending::plain_ascii(&assertion.failure(manifest.profile)));
+        input.put([mask, assertion.op as u64, assertion.value.cast_unsigned()]);
+        input.text(&ending::plain_ascii(&assertion.failure(manifest.profile)));
     }
-    tape.fill(words);
-    tape.image(&image.words);
-    tape.bytes()
+    input.fill(words);
+    input.image(&image.words);
+    input.bytes()
 }
 
-/// The tape for a script. `image_of` says which of `images` a `load` takes, and `while_steps` bounds all `while`
+/// The input for a script. `image_of` says which of `images` a `load` takes, and `while_steps` bounds all `while`
 /// loops together.
 ///
 /// Statements are numbered in the order of [`Script::walk`]. Each `load`, `compare-to`, `output-list` and `output` that
@@ -71,17 +114,17 @@ pub fn script(
     image_of: &dyn Fn(Option<&str>) -> usize,
     while_steps: u64,
 ) -> Vec<u8> {
-    let mut compiler =
-        Compiler { tape: Tape(vec![1, while_steps, SCRIPT_OUTPUT_VALUES]), number: 0, loads: Vec::new() };
-    let end = compiler.tape.blank();
+    let input = RunnerInput(vec![JobCode::Script as u64, while_steps, SCRIPT_OUTPUT_VALUES]);
+    let mut compiler = Compiler { input, number: 0, loads: Vec::new() };
+    let end = compiler.input.blank();
     compiler.block(&script.statements);
-    let Compiler { mut tape, loads, .. } = compiler;
-    tape.fill(end);
-    let starts: Vec<_> = images.iter().map(|words| tape.image(words)).collect();
+    let Compiler { mut input, loads, .. } = compiler;
+    input.fill(end);
+    let starts: Vec<_> = images.iter().map(|words| input.image(words)).collect();
     for (blank, name) in loads {
-        tape.0[blank] = starts[image_of(name)];
+        input.0[blank] = starts[image_of(name)];
     }
-    tape.bytes()
+    input.bytes()
 }
 
 pub fn cells(trace: &[u8]) -> Vec<i64> {
@@ -89,7 +132,7 @@ pub fn cells(trace: &[u8]) -> Vec<i64> {
 }
 
 struct Compiler<'a> {
-    tape: Tape,
+    input: RunnerInput,
     number: u64,
     loads: Vec<(usize, Option<&'a str>)>,
 }
@@ -97,64 +140,64 @@ struct Compiler<'a> {
 impl<'a> Compiler<'a> {
     fn block(&mut self, statements: &'a [Statement]) {
         for Statement { command, .. } in statements {
-            let kind = self.tape.blank();
-            self.tape.put([self.number]);
+            let code = self.input.blank();
+            self.input.put([self.number]);
             self.number += 1;
-            let after = self.tape.blank();
-            self.tape.0[kind] = self.operands(command);
-            self.tape.fill(after);
+            let after = self.input.blank();
+            self.input.0[code] = self.operands(command) as u64;
+            self.input.fill(after);
         }
     }
 
-    /// Returns the statement's kind.
-    fn operands(&mut self, command: &'a Command) -> u64 {
+    /// Writes the operands of `command`, and returns its code.
+    fn operands(&mut self, command: &'a Command) -> CommandCode {
         match command {
             Command::Load(name) => {
-                self.loads.push((self.tape.blank(), name.as_deref()));
-                0
+                self.loads.push((self.input.blank(), name.as_deref()));
+                CommandCode::Load
             }
-            Command::CompareTo(_) | Command::OutputFile(_) => 1,
+            Command::CompareTo(_) | Command::OutputFile(_) => CommandCode::NameFile,
             Command::OutputList(items) => {
-                self.tape.put([items.len() as u64]);
-                items.iter().for_each(|item| self.tape.variable(item.variable));
-                2
+                self.input.put([items.len() as u64]);
+                items.iter().for_each(|item| self.input.variable(item.variable));
+                CommandCode::OutputList
             }
-            Command::Output => 3,
+            Command::Output => CommandCode::Output,
             Command::Set(variable, value) => {
-                self.tape.variable(*variable);
-                self.tape.put([i64::from(*value).cast_unsigned()]);
-                4
+                self.input.variable(*variable);
+                self.input.put([i64::from(*value).cast_unsigned()]);
+                CommandCode::Set
             }
-            Command::ResetRam => 5,
+            Command::ResetRam => CommandCode::ResetRam,
             Command::Tick => {
-                self.tape.put([1]);
-                6
+                self.input.put([1]);
+                CommandCode::Ticks
             }
             // A loop of nothing but ticks is one run of the step loop.
             Command::Repeat(rounds, body) if body.iter().all(|inner| matches!(inner.command, Command::Tick)) => {
-                self.tape.put([rounds.saturating_mul(body.len() as u64).min(super::limits::STEPS)]);
+                self.input.put([rounds.saturating_mul(body.len() as u64).min(super::limits::STEPS)]);
                 self.number += body.len() as u64;
-                6
+                CommandCode::Ticks
             }
             Command::Repeat(rounds, body) => {
-                self.tape.put([*rounds]);
+                self.input.put([*rounds]);
                 self.block(body);
-                7
+                CommandCode::Repeat
             }
             Command::While(x, comparison, y, body) => {
-                self.tape.operand(x);
-                self.tape.put([op(*comparison)]);
-                self.tape.operand(y);
+                self.input.operand(x);
+                self.input.put([*comparison as u64]);
+                self.input.operand(y);
                 self.block(body);
-                8
+                CommandCode::While
             }
         }
     }
 }
 
-struct Tape(Vec<u64>);
+struct RunnerInput(Vec<u64>);
 
-impl Tape {
+impl RunnerInput {
     fn put(&mut self, cells: impl IntoIterator<Item = u64>) {
         self.0.extend(cells);
     }
@@ -185,34 +228,23 @@ impl Tape {
 
     fn variable(&mut self, variable: Variable) {
         self.put(match variable {
-            Variable::A => [0, 0],
-            Variable::D => [1, 0],
-            Variable::Pc => [2, 0],
-            Variable::Ram(address) => [3, address.into()],
-            Variable::Rom(address) => [4, address.into()],
-            Variable::Time => [5, 0],
+            Variable::A => [VariableCode::A as u64, 0],
+            Variable::D => [VariableCode::D as u64, 0],
+            Variable::Pc => [VariableCode::Pc as u64, 0],
+            Variable::Ram(address) => [VariableCode::Ram as u64, address.into()],
+            Variable::Rom(address) => [VariableCode::Rom as u64, address.into()],
+            Variable::Time => [VariableCode::Time as u64, 0],
         });
     }
 
     fn operand(&mut self, operand: &Operand) {
         match *operand {
             Operand::Variable(variable) => self.variable(variable),
-            Operand::Value(value) => self.put([6, 0, i64::from(value).cast_unsigned()]),
+            Operand::Value(value) => self.put([VariableCode::Constant as u64, 0, i64::from(value).cast_unsigned()]),
         }
     }
 
     fn bytes(&self) -> Vec<u8> {
         self.0.iter().map(|cell| cell.to_le_bytes()).collect::<Vec<_>>().into_flattened()
-    }
-}
-
-fn op(op: Op) -> u64 {
-    match op {
-        Op::Eq => 0,
-        Op::Ne => 1,
-        Op::Lt => 2,
-        Op::Le => 3,
-        Op::Gt => 4,
-        Op::Ge => 5,
     }
 }

@@ -1,5 +1,5 @@
-// The runner, part 1: reading the tape, and the image that it holds. `src/hack/tape.rs` writes tapes.
-// `runner_word_bits` is defined for each profile ahead of this text.
+// The runner, part 1: reading its input, and the image in it. `src/hack/runner_input.rs` writes the input.
+// It also writes what comes before this text: `runner_word_bits`, the memory map, and an enum for each set of codes.
 
 $option --c-include hackbuild_runner.h
 
@@ -21,6 +21,7 @@ let runner_one  : cell = 0x0000000000000001
 function runner_word(x : cell) -> word = x[sizeof(runner_word_bits) - 1 .. 0]
 function runner_signed(x : word) -> cell = sail_sign_extend(x, 64)
 function runner_address(x : bits(15)) -> cell = sail_zero_extend(x, 64)
+function runner_after(at : bits(15)) -> bits(15) = at + 0b000000000000001
 function runner_flag(x : bool) -> cell = if x then runner_one else runner_zero
 
 register runner_position : cell = 0x0000000000000000
@@ -46,6 +47,8 @@ function runner_store(at : bits(15), value : word, slot : runner_slot) -> unit =
   runner_slots[runner_index(at)] = slot
 }
 
+function runner_rom(at : bits(15)) -> word = ROM[runner_index(at)]
+function runner_ram(at : bits(15)) -> word = RAM[runner_index(at)]
 function runner_set_ram(at : bits(15), value : word) -> unit = RAM[runner_index(at)] = value
 
 // An image is its length, then its words.
