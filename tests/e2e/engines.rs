@@ -204,3 +204,45 @@ fn the_last_steps_and_the_screen_can_be_seen() {
     assert_eq!((frame.width, frame.height), (512, 256));
     assert!(black.into_iter().eq([0, 2].into_iter().chain(512 * 256 - 16..512 * 256)));
 }
+
+#[test]
+fn a_wrong_row_says_whether_the_program_had_come_to_rest() {
+    let project = Project::new();
+    let cases = [
+        // On arriving, before the loop has gone round.
+        ("D=1\n(END)\n@END\n0;JMP", "ticktock;", true),
+        ("D=1\n(END)\n@END\n0;JMP", "ticktock; ticktock;", true),
+        ("@END\n(END)\n0;JMP", "ticktock;", true),
+        ("D=1\n@END\n0;JMP\nD=0\n(END)\n@END\nD;JMP", "ticktock;", true),
+        ("D=1", "ticktock;", true),
+        ("D=1\n@END\n0;JMP\nD=0\n(END)", "ticktock;", true),
+        ("(END)\n@END\n0;JEQ", "repeat 9 { ticktock; }", true),
+        ("(WAIT)\n@KBD\nD=M\n@WAIT\nD;JEQ\nM=1", "repeat 21 { ticktock; }", true),
+        ("(WAIT)\n@KBD\nD=M\n@WAIT\nD;JEQ\nM=1", "repeat 20 { ticktock; } set RAM[24576] 1,", false),
+        ("D=1\nD=1\n(END)\n@END\n0;JMP", "ticktock;", false),
+        ("(L)\nD=D+1\n@L\n0;JMP", "repeat 30 { ticktock; }", false),
+        ("(L)\nD=D+1\n@L\n0;JMP", "repeat 31 { ticktock; }", false),
+        ("(L)\n@R1\nM=M+1\n@L\n0;JMP", "repeat 40 { ticktock; }", false),
+        ("(L)\n@L\nM=M+1;JMP", "repeat 40 { ticktock; }", false),
+    ];
+    project.write("P.cmp", "|RAM[9]|\n|1|\n");
+    for (program, commands, rests) in cases {
+        let script = format!("load P.asm, compare-to P.cmp, output-list RAM[9]%D1.6.1; {commands} output;");
+        let run = project.write("P.asm", program).write("P.tst", script).run(&["test", "P.tst"]);
+        run.expect_status(1).expect_text("RAM[9] is 0");
+        assert_eq!(run.stdout.contains("had not come to rest"), !rests, "{program}\n{commands}");
+    }
+}
+
+/// The driver keeps more than 64 HALTs in a table, with 64 addresses in each row.
+#[test]
+fn among_many_halts_the_chain_stops_at_those_and_nowhere_else() {
+    let project = Project::new();
+    // HALTs at 2, 4 … 124, then `D=D+1` at 126, and HALTs at 127, 129 … 145.
+    let rest = format!("0;JMP\n{}D=D+1\n{}", "HALT\n".repeat(62), "HALT\n".repeat(10));
+    for (name, target, stop, limit) in [("a", 64, 64, 9), ("b", 126, 127, 9), ("c", 145, 145, 1_000_000)] {
+        project.write(format!("{name}.asm"), format!("@{target}\n{rest}.max_steps {limit}\n.assert PC == {stop}\n"));
+    }
+    let report = project.json(&["test", "a.asm", "b.asm", "c.asm", "--profile", "hack16"]);
+    assert_eq!(report.expect_status(0).count("pass"), 3);
+}

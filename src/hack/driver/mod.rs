@@ -1,5 +1,7 @@
 //! Writes the Sail program that loads one image, runs it on a model, and checks its assertions.
 
+use std::collections::BTreeMap;
+
 use super::ending;
 use super::image::LoadedHack;
 use super::manifest::{Assertion, Comments, Op, Reading, Target};
@@ -11,6 +13,13 @@ pub const RUN_LOOP: &str = include_str!("../../../sail/harness/run.sail");
 
 /// Sail's time and memory grow with the square of a function's length, so no generated function is longer than this.
 const ITEMS_PER_FUNCTION: usize = 64;
+
+/// Up to this many HALTs, each is a constant that PC is compared with. Sail's time grows faster than the square of the
+/// number of constants, so more go in a table.
+const COMPARED_HALTS: usize = 64;
+
+/// The table of HALTs has a bit for each address, in rows of this many.
+const ROW_BITS: u16 = 64;
 
 /// The driver for `image`. Only comments differ between the levels, and `None` depends on no comment in the source.
 pub fn generate(image: &LoadedHack, level: Comments) -> String {
@@ -35,24 +44,35 @@ pub fn project(profile: Profile, file: &str) -> String {
 /// The names of the functions that store words in ROM. They run once, so optimising them is time lost.
 pub fn loader_functions(image: &LoadedHack) -> Vec<String> {
     let mut names = Vec::new();
-    split(
-        "load_program",
-        vec![String::new(); image.words.len()],
-        &mut |name, _| names.push(name.to_owned()),
-        str::to_owned,
-    );
+    let statements = vec![String::new(); image.words.len() + halt_table(image).len()];
+    split("load_program", statements, &mut |name, _| names.push(name.to_owned()));
     names
 }
 
-/// Calls `define` for a tree of functions that holds `items` in order, the root last. `call` makes an item of a name.
-fn split(root: &str, mut items: Vec<String>, define: &mut dyn FnMut(&str, &[String]), call: impl Fn(&str) -> String) {
+fn has_halt_table(image: &LoadedHack) -> bool {
+    image.manifest.halts.len() > COMPARED_HALTS
+}
+
+/// The rows of the table that are not zero, by their number.
+fn halt_table(image: &LoadedHack) -> BTreeMap<u16, u64> {
+    let mut rows = BTreeMap::new();
+    if has_halt_table(image) {
+        for address in &image.manifest.halts {
+            *rows.entry(address / ROW_BITS).or_default() |= 1 << (address % ROW_BITS);
+        }
+    }
+    rows
+}
+
+/// Calls `define` for a tree of functions that runs `items` in order, the root last.
+fn split(root: &str, mut items: Vec<String>, define: &mut dyn FnMut(&str, &[String])) {
     let mut parts = 0;
     while items.len() > ITEMS_PER_FUNCTION {
         let part = |items| {
             let name = format!("{root}_{parts}");
             parts += 1;
             define(&name, items);
-            call(&name)
+            format!("{name}();")
         };
         items = items.chunks(ITEMS_PER_FUNCTION).map(part).collect();
     }
@@ -87,7 +107,7 @@ impl Driver<'_> {
             let body = if statements.is_empty() { "()".to_owned() } else { statements.join("\n  ") };
             self.line(&format!("function {name}() -> unit = {{\n  {body}\n}}\n"));
         };
-        split(name, statements, &mut define, |name| format!("{name}();"));
+        split(name, statements, &mut define);
     }
 
     fn constants(&mut self) {
@@ -101,10 +121,23 @@ impl Driver<'_> {
         self.summary(&format!("{words} words, and at most {steps} steps."));
         self.line(&format!("let loaded_rom_words : bits(16) = 0x{words:04X}"));
         self.line(&format!("let driver_max_steps : bits(64) = 0x{steps:016X}"));
-        for (n, address) in manifest.halts.iter().enumerate() {
-            self.line(&format!("let lowered_halt_{n} : program_counter = 0b{address:015b}"));
+        if has_halt_table(self.image) {
+            self.summary("So many constants would take Sail minutes. The run reads the table below them instead.");
+            self.line("$ifdef NAME_EVERY_HALT");
+            self.halt_names();
+            self.line("$endif");
+            self.summary("A bit for each address, set where there is a HALT.");
+            self.line("register driver_halts : vector(512, bits(64)) = vector_init(512, 0x0000000000000000)");
+        } else {
+            self.halt_names();
         }
         self.line("");
+    }
+
+    fn halt_names(&mut self) {
+        for (n, address) in self.image.manifest.halts.iter().enumerate() {
+            self.line(&format!("let lowered_halt_{n} : program_counter = 0b{address:015b}"));
+        }
     }
 
     fn loader(&mut self) {
@@ -116,20 +149,32 @@ impl Driver<'_> {
                 None => store,
             }
         };
-        self.procedure(
-            "load_program",
-            self.image.words.iter().zip(&self.image.comments).enumerate().map(store).collect(),
-        );
+        let words = self.image.words.iter().zip(&self.image.comments).enumerate().map(store);
+        let rows =
+            halt_table(self.image).into_iter().map(|(row, bits)| format!("driver_halts[{row}] = 0x{bits:016X};"));
+        self.procedure("load_program", words.chain(rows).collect());
+    }
+
+    fn halted(&mut self) {
+        if has_halt_table(self.image) {
+            self.line(
+                "val driver_row = pure { c: \"fast_unsigned\" } : bits(9) -> range(0, 511)\n\
+                 function driver_row(x) = unsigned(x)\n\
+                 val driver_column = pure { c: \"fast_unsigned\" } : bits(6) -> range(0, 63)\n\
+                 function driver_column(x) = unsigned(x)\n\
+                 function driver_halted(pc : program_counter) -> bool =\n  \
+                   driver_halts[driver_row(pc[14 .. 6])][driver_column(pc[5 .. 0])] == bitone",
+            );
+        } else {
+            // Sail takes minutes over a long chain of `|`, an overloaded operator.
+            let test = |n| format!("if pc == lowered_halt_{n} then true else\n  ");
+            let tests: String = (0..self.image.manifest.halts.len()).map(test).collect();
+            self.line(&format!("function driver_halted(pc : program_counter) -> bool =\n  {tests}false"));
+        }
     }
 
     fn conditions(&mut self) {
-        let halts = (0..self.image.manifest.halts.len()).map(|n| format!("pc == lowered_halt_{n}")).collect();
-        let mut define = |name: &str, tests: &[String]| {
-            // Sail takes minutes over a long chain of `|`, an overloaded operator.
-            let tests: String = tests.iter().map(|test| format!("if {test} then true else\n  ")).collect();
-            self.line(&format!("function {name}(pc : program_counter) -> bool =\n  {tests}false"));
-        };
-        split("driver_halted", halts, &mut define, |name| format!("{name}(pc)"));
+        self.halted();
         self.line("");
         self.summary("The C binding keeps arbitrary-precision integers out of the run loop.");
         self.line(

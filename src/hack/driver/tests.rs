@@ -61,3 +61,15 @@ fn no_function_is_long_and_every_word_is_stored_once_in_order() {
     assert_eq!(names.len(), 512 + 8 + 1);
     assert!(names.iter().all(|name| driver.matches(&format!("{name}()")).count() == 2));
 }
+
+#[test]
+fn many_halts_are_all_named_and_cost_sail_a_line_for_each_64_addresses() {
+    let image = loaded(&"HALT\n".repeat(16000), Profile::Hack16, Comments::None);
+    let driver = generate(&image, Comments::None);
+    let (before, rest) = driver.split_once("$ifdef NAME_EVERY_HALT\n").unwrap();
+    let (names, after) = rest.split_once("$endif\n").unwrap();
+    assert_eq!(names.matches("let lowered_halt_").count(), 16000);
+    assert!(!before.contains("lowered_halt") && !after.contains("lowered_halt"));
+    assert_eq!(after.matches("] = 0x5555555555555555;").count(), 500);
+    assert_eq!(loader_functions(&image).len(), driver.matches("function load_program").count());
+}
