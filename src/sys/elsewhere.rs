@@ -1,6 +1,6 @@
 //! Systems other than Unix. hackbuild cannot start its tools there, so only commands that need none can work.
 
-use std::fs::Metadata;
+use std::fs::{Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -25,6 +25,10 @@ pub fn suspend_job() {}
 /// There is no change time here. One in the far future keeps every stamp unsettled, so content is always read.
 pub(super) fn inode_and_change_time(_: &Metadata) -> (u64, Duration) {
     (0, Duration::MAX)
+}
+
+pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOptions {
+    options
 }
 
 pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {

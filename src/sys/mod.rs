@@ -4,6 +4,7 @@
 mod elsewhere;
 mod lock;
 mod memory;
+mod regular;
 mod stamp;
 mod stopwatch;
 #[cfg(unix)]
@@ -12,6 +13,7 @@ mod unix;
 #[cfg(not(unix))]
 pub use elsewhere::*;
 pub use lock::Lock;
+pub use regular::{has_folder, open_regular};
 pub use stamp::Stamp;
 pub use stopwatch::Stopwatch;
 #[cfg(unix)]

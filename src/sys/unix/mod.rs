@@ -3,9 +3,9 @@
 mod process;
 mod suspension;
 
-use std::fs::{Metadata, Permissions};
+use std::fs::{Metadata, OpenOptions, Permissions};
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,6 +17,10 @@ use super::Stamp;
 
 pub(super) fn inode_and_change_time(metadata: &Metadata) -> (u64, Duration) {
     (metadata.ino(), Duration::new(metadata.ctime().cast_unsigned(), metadata.ctime_nsec() as u32))
+}
+
+pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOptions {
+    options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
 }
 
 /// The stamps of `folder` and of each of `names` in it. The way to the folder is looked up once, not once a file.

@@ -1,0 +1,67 @@
+//! Removes what hackbuild wrote in `.build`, and each of its folders that this leaves empty.
+
+use std::io;
+use std::path::Path;
+
+use super::build_folder::BuildFolder;
+use super::closure::NAMESPACES;
+use super::ownership::Occupied;
+use crate::hack::profile::Profile;
+use crate::{files, sys};
+
+pub fn clean(build: &BuildFolder) -> io::Result<()> {
+    if !sys::has_folder(&build.path)? {
+        return Ok(());
+    }
+    let _locked = build.lock()?;
+    // The folders go while the lock still keeps publishers out of them.
+    for profile in Profile::ALL.map(|profile| build.path.join(profile.name())) {
+        if !is_real_folder(&profile) {
+            continue;
+        }
+        for namespace in NAMESPACES.map(|namespace| profile.join(namespace)) {
+            if is_real_folder(&namespace) {
+                clean_namespace(build, &namespace)?;
+            }
+        }
+        remove_if_empty(&profile);
+    }
+    files::remove(&build.lock_file())?;
+    remove_if_empty(&build.path);
+    Ok(())
+}
+
+fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<()> {
+    for entry in files::entries(namespace)? {
+        if entry.file_type()?.is_dir() {
+            clean_closure(build, &entry.path())?;
+        }
+    }
+    remove_if_empty(namespace);
+    Ok(())
+}
+
+fn clean_closure(build: &BuildFolder, folder: &Path) -> io::Result<()> {
+    let Some(contents) = Occupied::at(folder).contents_if_ours()? else { return Ok(()) };
+    if contents.others.is_empty() {
+        // Moved away first, so that being killed here leaves no half of a closure.
+        fs_err::rename(folder, build.staging())?;
+        return files::remove(&build.staging());
+    }
+    // Backwards, so that whatever is left at any moment can still be recognised.
+    for name in contents.ours.iter().rev() {
+        fs_err::remove_file(folder.join(name))?;
+        for subfolder in Path::new(name).ancestors().skip(1) {
+            remove_if_empty(&folder.join(subfolder));
+        }
+    }
+    Ok(())
+}
+
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+}
+
+fn remove_if_empty(folder: &Path) {
+    let _ = std::fs::remove_dir(folder);
+}
