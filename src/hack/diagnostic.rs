@@ -30,15 +30,15 @@ pub struct Diagnostic {
     pub source_line: String,
 }
 
-/// A complaint about a slice of the text being read.
+/// What is wrong with a slice of the text being read. It becomes a `Diagnostic` once its line is known.
 #[derive(Debug)]
-pub(super) struct Problem<'a> {
+pub(super) struct Complaint<'a> {
     at: &'a str,
     message: String,
     hint: Option<String>,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> Complaint<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
         Self { at, message: message.into(), hint: None }
     }
@@ -55,20 +55,20 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// This problem as the only error of `text`.
+    /// This complaint as the only error of `text`.
     pub fn alone(self, text: &str) -> Vec<Diagnostic> {
-        Problems(vec![self]).locate(Severity::Error, text, text)
+        Complaints(vec![self]).locate(Severity::Error, text, text)
     }
 }
 
-/// The problems of one text. It keeps one more than it shows, to know where the rest begin.
+/// The complaints of one text. It keeps one more than it shows, to know where the rest begin.
 #[derive(Default)]
-pub(super) struct Problems<'a>(Vec<Problem<'a>>);
+pub(super) struct Complaints<'a>(Vec<Complaint<'a>>);
 
-impl<'a> Problems<'a> {
-    pub fn push(&mut self, problem: Problem<'a>) {
+impl<'a> Complaints<'a> {
+    pub fn push(&mut self, complaint: Complaint<'a>) {
         if !self.is_full() {
-            self.0.push(problem);
+            self.0.push(complaint);
         }
     }
 
@@ -85,33 +85,34 @@ impl<'a> Problems<'a> {
         self.0.extend(other.0);
     }
 
-    /// Diagnostics in the order of the text. The problems point into `scanned`: `text` itself, or a copy of it with
+    /// Diagnostics in the order of the text. The complaints point into `scanned`: `text` itself, or a copy of it with
     /// some bytes blanked.
     pub fn locate(mut self, severity: Severity, text: &str, scanned: &str) -> Vec<Diagnostic> {
-        self.0.sort_by_key(|problem| offset_in(scanned, problem.at));
+        self.0.sort_by_key(|complaint| offset_in(scanned, complaint.at));
         self.0.truncate(DIAGNOSTICS + 1);
         if let Some(last) = self.0.get_mut(DIAGNOSTICS) {
             let kind = if severity == Severity::Error { "errors" } else { "warnings" };
-            *last = Problem::new(last.at, format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown"));
+            *last =
+                Complaint::new(last.at, format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown"));
         }
         let mut rest = (1..).zip(lines(text)).peekable();
         let mut current = (1, &text[..0]);
-        let place = |problem: Problem| {
-            let offset = offset_in(scanned, problem.at);
+        let place = |complaint: Complaint| {
+            let offset = offset_in(scanned, complaint.at);
             while let Some(next) = rest.next_if(|(_, line)| offset_in(text, line) <= offset) {
                 current = next;
             }
             let line = current.1.trim_end();
             let start = line.floor_char_boundary(offset - offset_in(text, line));
             let line = &line[..line.floor_char_boundary(start + LINE_BYTES)];
-            let end = line.floor_char_boundary(start + problem.at.len());
+            let end = line.floor_char_boundary(start + complaint.at.len());
             Diagnostic {
                 severity,
                 line: current.0,
                 column: line[..start].chars().count() as u32 + 1,
                 width: line[start..end].chars().count().max(1) as u32,
-                message: problem.message,
-                hint: problem.hint,
+                message: complaint.message,
+                hint: complaint.hint,
                 source_line: line.to_owned(),
             }
         };
@@ -123,14 +124,14 @@ pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     if text.len() <= SOURCE_BYTES {
         return Ok(());
     }
-    Err(Problem::new(&text[..0], format!("the file is larger than {} MiB", SOURCE_BYTES >> 20)).alone(text))
+    Err(Complaint::new(&text[..0], format!("the file is larger than {} MiB", SOURCE_BYTES >> 20)).alone(text))
 }
 
-pub(super) fn check_length(line: &str) -> Result<(), Problem<'_>> {
+pub(super) fn check_length(line: &str) -> Result<(), Complaint<'_>> {
     if line.len() <= LINE_BYTES || line.trim_end().len() <= LINE_BYTES {
         return Ok(());
     }
-    Err(Problem::new(&line[..0], format!("the line is longer than {LINE_BYTES} bytes")))
+    Err(Complaint::new(&line[..0], format!("the line is longer than {LINE_BYTES} bytes")))
 }
 
 /// The candidate that `name` misspells, at a bounded cost for each.

@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::diagnostic::{Problem, quoted};
+use super::diagnostic::{Complaint, quoted};
 use super::profile::Profile;
 
 /// `text` as an integer in `range`. `what` names it in an error.
-pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Result<i64, Problem<'a>> {
+pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Result<i64, Complaint<'a>> {
     if text.is_empty() {
-        return Err(Problem::new(text, format!("{what} is missing")));
+        return Err(Complaint::new(text, format!("{what} is missing")));
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let radix = match unsigned.as_bytes() {
@@ -20,16 +20,16 @@ pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Resul
     let grouped = if radix == 10 { unsigned } else { unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]) };
     let Some(magnitude) = digits(&grouped.replace('_', ""), radix).filter(|_| !grouped.split('_').any(str::is_empty))
     else {
-        let problem = Problem::new(text, format!("{} is not an integer", quoted(text)));
-        return Err(problem.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
+        let complaint = Complaint::new(text, format!("{} is not an integer", quoted(text)));
+        return Err(complaint.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
     };
     if radix == 10 && grouped.starts_with('0') && magnitude != 0 {
-        let problem = Problem::new(text, format!("{} has a leading zero", quoted(text)));
-        return Err(problem.hint("drop the zero for decimal, or write `0o` for octal"));
+        let complaint = Complaint::new(text, format!("{} has a leading zero", quoted(text)));
+        return Err(complaint.hint("drop the zero for decimal, or write `0o` for octal"));
     }
     let value = if text.starts_with('-') { -magnitude } else { magnitude };
     i64::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(|| {
-        Problem::new(
+        Complaint::new(
             text,
             format!("{} is out of range: {what} must be in {}..{}", quoted(text), range.start(), range.end()),
         )

@@ -2,7 +2,7 @@
 
 use super::hackplus;
 use super::operand::is_symbol;
-use crate::hack::diagnostic::{Problem, quoted, similar};
+use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::encoding::{COMPUTATIONS, Compute, JUMPS};
 
 /// The three fields as written, trimmed.
@@ -22,13 +22,13 @@ pub fn parse(code: &str) -> Option<Compute> {
 }
 
 /// Why `parse` refuses `code`.
-pub fn explain(code: &str) -> Problem<'_> {
+pub fn explain(code: &str) -> Complaint<'_> {
     let fields = Fields::of(code);
     if fields.destination.is_none() && !code.contains(';') && is_wordy(code) {
         return unknown_word(code);
     }
     if let Some(form) = with_semicolon(code) {
-        return Problem::new(code, "a jump must follow a `;`").hint(format!("the nearest legal form is `{form}`"));
+        return Complaint::new(code, "a jump must follow a `;`").hint(format!("the nearest legal form is `{form}`"));
     }
     let (at, what) = match (fields.destination, fields.jump) {
         (Some(text), _) if destination(text).is_none() => (text, "destination"),
@@ -41,7 +41,7 @@ pub fn explain(code: &str) -> Problem<'_> {
     let hint = hint.unwrap_or_else(|| {
         format!("the nearest legal form is `{}`", fields.mended(nearest_computation(fields.computation)))
     });
-    Problem::new(at, message).hint(hint)
+    Complaint::new(at, message).hint(hint)
 }
 
 /// The legal instruction, if `code` only has something else, or nothing, in place of its `;`.
@@ -111,15 +111,15 @@ fn is_wordy(code: &str) -> bool {
     code.chars().take(2).filter(|c| c.is_alphabetic()).count() == 2
 }
 
-fn unknown_word(code: &str) -> Problem<'_> {
+fn unknown_word(code: &str) -> Complaint<'_> {
     let word = code.split_whitespace().next().unwrap_or(code);
-    let problem = Problem::new(word, format!("{} is not an instruction", quoted(word)));
+    let complaint = Complaint::new(word, format!("{} is not an instruction", quoted(word)));
     if word.eq_ignore_ascii_case("JMP") {
-        return problem.hint(if word == code { "the nearest legal form is `0;JMP`" } else { "did you mean `GOTO`?" });
+        return complaint.hint(if word == code { "the nearest legal form is `0;JMP`" } else { "did you mean `GOTO`?" });
     }
     match word.strip_suffix(':').filter(|name| is_symbol(name)) {
-        Some(name) => problem.hint(format!("a label is written {}", quoted(&format!("({name})")))),
-        None => problem.suggest(hackplus::mnemonics()),
+        Some(name) => complaint.hint(format!("a label is written {}", quoted(&format!("({name})")))),
+        None => complaint.suggest(hackplus::mnemonics()),
     }
 }
 

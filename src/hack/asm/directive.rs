@@ -1,6 +1,6 @@
 //! The lines that start with a dot.
 
-use crate::hack::diagnostic::{Problem, quoted, similar};
+use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::integer;
 use crate::hack::limits::{ASSERTIONS, STEPS};
 use crate::hack::manifest::{Assertion, LimitOrigin, Manifest, Op, is_storable};
@@ -24,10 +24,10 @@ pub fn resembles_assert(name: &str) -> bool {
 }
 
 /// Records what the directive says in `manifest`. `.word` returns its word instead.
-pub fn apply<'a>(code: &'a str, line: u32, manifest: &mut Manifest) -> Result<Option<u32>, Problem<'a>> {
+pub fn apply<'a>(code: &'a str, line: u32, manifest: &mut Manifest) -> Result<Option<u32>, Complaint<'a>> {
     let (name, rest) = split(code);
     let profile = manifest.profile;
-    let repeated = || Problem::new(name, format!("a second `{name}`")).hint("a file has at most one");
+    let repeated = || Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one");
     match name {
         DESCRIPTION if manifest.description.is_some() => return Err(repeated()),
         DESCRIPTION => manifest.description = Some(description(rest)?),
@@ -39,7 +39,7 @@ pub fn apply<'a>(code: &'a str, line: u32, manifest: &mut Manifest) -> Result<Op
         ASSERT => {
             manifest.assertions.push(assertion(rest, line, profile)?);
             if manifest.assertions.len() == ASSERTIONS + 1 {
-                return Err(Problem::new(name, format!("more than {ASSERTIONS} assertions")));
+                return Err(Complaint::new(name, format!("more than {ASSERTIONS} assertions")));
             }
         }
         WORD => {
@@ -47,36 +47,36 @@ pub fn apply<'a>(code: &'a str, line: u32, manifest: &mut Manifest) -> Result<Op
             return Ok(Some(value as u32 & profile.word_mask()));
         }
         _ => {
-            let problem = Problem::new(name, format!("unknown directive {}", quoted(name)));
-            return Err(problem.hint(format!("the directives are {}", NAMES.join(", "))).suggest(NAMES));
+            let complaint = Complaint::new(name, format!("unknown directive {}", quoted(name)));
+            return Err(complaint.hint(format!("the directives are {}", NAMES.join(", "))).suggest(NAMES));
         }
     }
     Ok(None)
 }
 
-fn description(text: &str) -> Result<String, Problem<'_>> {
+fn description(text: &str) -> Result<String, Complaint<'_>> {
     if let Some(control) = text.matches(|c| !is_storable(c)).next() {
-        return Err(Problem::new(
+        return Err(Complaint::new(
             control,
             format!("a description cannot hold the control character {}", quoted(control)),
         ));
     }
     if text.is_empty() {
-        return Err(Problem::new(text, "the description is missing"));
+        return Err(Complaint::new(text, "the description is missing"));
     }
     Ok(text.to_owned())
 }
 
-fn assertion(text: &str, line: u32, profile: Profile) -> Result<Assertion, Problem<'_>> {
+fn assertion(text: &str, line: u32, profile: Profile) -> Result<Assertion, Complaint<'_>> {
     const SIGNS: [char; 4] = ['=', '!', '<', '>'];
     let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
-        return Err(Problem::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`"));
+        return Err(Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`"));
     };
     let value = text[start..].trim_start_matches(SIGNS);
     let symbol = &text[start..text.len() - value.len()];
     let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
-        let problem = Problem::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        return Err(problem.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" "))));
+        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        return Err(complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" "))));
     };
     Assertion::parse(text[..start].trim_end(), op, value.trim_start(), line, profile)
 }

@@ -1,7 +1,7 @@
 //! Hack+: each mnemonic, and the standard instructions that it stands for. A new one is a new row of `LOWERINGS`.
 
 use super::operand::{self, Operand, Role};
-use crate::hack::diagnostic::Problem;
+use crate::hack::diagnostic::Complaint;
 use crate::hack::profile::Profile;
 
 /// The operand that holds a value. Every other one is an address.
@@ -46,7 +46,7 @@ pub fn mnemonics() -> impl Iterator<Item = &'static str> {
 }
 
 /// The steps of `code`, or `None` if it does not start with a mnemonic.
-pub fn lower(code: &str, profile: Profile) -> Result<Option<Vec<Step<'_>>>, Problem<'_>> {
+pub fn lower(code: &str, profile: Profile) -> Result<Option<Vec<Step<'_>>>, Complaint<'_>> {
     let (word, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
     let Some(&(mnemonic, names, instructions)) = LOWERINGS.iter().find(|row| row.0.eq_ignore_ascii_case(word)) else {
         return Ok(None);
@@ -59,7 +59,7 @@ pub fn lower(code: &str, profile: Profile) -> Result<Option<Vec<Step<'_>>>, Prob
         if let Some(jump) = instructions.last().filter(|last| last.starts_with("D;") && operands.is_empty()) {
             hint += &format!(", or `{jump}` to test D");
         }
-        return Err(Problem::new(code, message).hint(hint));
+        return Err(Complaint::new(code, message).hint(hint));
     }
     let step = |&instruction: &&'static str| {
         let name = instruction.strip_prefix('@');

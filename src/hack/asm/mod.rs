@@ -9,7 +9,7 @@ mod operand;
 mod program;
 mod symbols;
 
-use super::diagnostic::{Diagnostic, Problem, Severity, check_size, quoted};
+use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
 use super::image::{self, Contents};
 use super::limits::{LINE_BYTES, STEPS};
 use super::lines::lines;
@@ -85,7 +85,7 @@ pub fn outline(source: &str) -> Outline {
 impl Options<'_> {
     /// The manifest of a file that says nothing about itself. Options that no manifest can hold are errors of `text`.
     fn blank_manifest(&self, source_kind: SourceKind, text: &str) -> Result<Manifest, Vec<Diagnostic>> {
-        let refuse = |message: String| Err(Problem::new(&text[..0], message).alone(text));
+        let refuse = |message: String| Err(Complaint::new(&text[..0], message).alone(text));
         if !self.path.chars().all(manifest::is_storable) {
             return refuse(format!(
                 "an image cannot record the path {}: it has a control character",

@@ -1,6 +1,6 @@
 //! What follows `@` or a Hack+ mnemonic: a decimal number or a symbol.
 
-use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::encoding::largest_immediate;
 use crate::hack::integer;
 use crate::hack::profile::{MEMORY_WORDS, Profile};
@@ -37,30 +37,30 @@ impl Role {
     }
 }
 
-pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Operand<'_>, Problem<'_>> {
+pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Operand<'_>, Complaint<'_>> {
     if is_decimal(text) {
         let number = text.parse().ok().filter(|&number| number <= role.largest(profile));
-        let refusal = || Problem::new(text, format!("{} is out of range: {}", quoted(text), role.rule(profile)));
+        let refusal = || Complaint::new(text, format!("{} is out of range: {}", quoted(text), role.rule(profile)));
         return number.map(Operand::Number).ok_or_else(refusal);
     }
     if is_symbol(text) {
         return Ok(Operand::Symbol(text));
     }
     if text.is_empty() {
-        return Err(Problem::new(text, "a number or a symbol is missing"));
+        return Err(Complaint::new(text, "a number or a symbol is missing"));
     }
     if let Some(magnitude) = text.strip_prefix('-').filter(|digits| is_decimal(digits)) {
         let hint = match magnitude {
             "1" => "write `A=-1`".to_owned(),
             _ => format!("write {}, then `A=-A`", quoted(&format!("@{magnitude}"))),
         };
-        return Err(Problem::new(text, "an A-instruction cannot hold a negative number").hint(hint));
+        return Err(Complaint::new(text, "an A-instruction cannot hold a negative number").hint(hint));
     }
-    let problem = Problem::new(text, format!("{} is neither a decimal number nor a symbol", quoted(text)));
+    let complaint = Complaint::new(text, format!("{} is neither a decimal number nor a symbol", quoted(text)));
     Err(match integer::parse(text, 0..=role.largest(profile).into(), "it") {
-        Ok(number) => problem.hint(format!("write it as `{number}`")),
-        Err(_) if text.contains(['+', '-', '*']) => problem.hint("the assembler does no arithmetic"),
-        Err(_) => problem.hint(SYMBOL_RULE),
+        Ok(number) => complaint.hint(format!("write it as `{number}`")),
+        Err(_) if text.contains(['+', '-', '*']) => complaint.hint("the assembler does no arithmetic"),
+        Err(_) => complaint.hint(SYMBOL_RULE),
     })
 }
 

@@ -6,7 +6,7 @@ use super::hackplus::{self, Step};
 use super::operand::{self, Operand, Role};
 use super::symbols::Symbols;
 use super::{compute, directive};
-use crate::hack::diagnostic::{Problem, Problems, check_length};
+use crate::hack::diagnostic::{Complaint, Complaints, check_length};
 use crate::hack::encoding::Compute;
 use crate::hack::lines::{lines, offset_in};
 use crate::hack::manifest::Manifest;
@@ -27,10 +27,10 @@ impl Program {
         source: &'a str,
         blanked: &'a Blanked,
         manifest: Manifest,
-    ) -> Result<(Self, Problems<'a>), Problems<'a>> {
+    ) -> Result<(Self, Complaints<'a>), Complaints<'a>> {
         let program = Self { manifest, words: Vec::new(), comments: Vec::new(), map: SourceMap::default() };
         let mut reader = Reader { program, symbols: Symbols::new(), extended: false, overflowed: false };
-        let mut errors = Problems::default();
+        let mut errors = Complaints::default();
         let written = |part: &str| &source[offset_in(&blanked.text, part)..][..part.len()];
         for (number, text) in (1..).zip(lines(&blanked.text)) {
             let (code, remark) = comments::split(text);
@@ -38,8 +38,8 @@ impl Program {
                 "" => Ok(()),
                 _ => reader.statement(code, Line { number, text: written(text), code: written(code), remark }),
             });
-            if let Err(problem) = result {
-                errors.push(problem);
+            if let Err(complaint) = result {
+                errors.push(complaint);
                 if errors.is_full() {
                     break;
                 }
@@ -47,7 +47,8 @@ impl Program {
         }
         if let Some(start) = blanked.unclosed {
             errors.push(
-                Problem::new(&blanked.text[start..start + 2], "this comment is never closed").hint("end it with `*/`"),
+                Complaint::new(&blanked.text[start..start + 2], "this comment is never closed")
+                    .hint("end it with `*/`"),
             );
         }
 
@@ -73,7 +74,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn statement(&mut self, code: &'a str, line: Line) -> Result<(), Problem<'a>> {
+    fn statement(&mut self, code: &'a str, line: Line) -> Result<(), Complaint<'a>> {
         let profile = self.program.manifest.profile;
         let had_room = !self.overflowed;
         if let Some(text) = code.strip_prefix('@') {
@@ -93,7 +94,7 @@ impl<'a> Reader<'a> {
             self.lowered(&steps, code, line);
         }
         if had_room && self.overflowed {
-            return Err(Problem::new(code, format!("the program does not fit the {MEMORY_WORDS} words of ROM")));
+            return Err(Complaint::new(code, format!("the program does not fit the {MEMORY_WORDS} words of ROM")));
         }
         Ok(())
     }

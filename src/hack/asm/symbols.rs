@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::operand::{Role, SYMBOL_RULE, is_symbol};
-use crate::hack::diagnostic::{Problem, Problems, quoted};
+use crate::hack::diagnostic::{Complaint, Complaints, quoted};
 use crate::hack::limits::SUGGESTION_COMPARISONS;
 use crate::hack::profile::Profile;
 
@@ -39,19 +39,19 @@ pub struct Symbols<'a> {
     labels: Vec<&'a str>,
     references: Vec<Reference<'a>>,
     /// Warnings or errors: only the whole file tells which.
-    pub redefinitions: Problems<'a>,
+    pub redefinitions: Complaints<'a>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn new() -> Self {
         let table = predefined().map(|(name, value)| (name.into(), (value, Kind::Predefined))).collect();
-        Self { table, labels: Vec::new(), references: Vec::new(), redefinitions: Problems::default() }
+        Self { table, labels: Vec::new(), references: Vec::new(), redefinitions: Complaints::default() }
     }
 
     /// Defines the label of the line `(NAME)`.
-    pub fn label(&mut self, code: &'a str, address: usize, line: u32) -> Result<(), Problem<'a>> {
+    pub fn label(&mut self, code: &'a str, address: usize, line: u32) -> Result<(), Complaint<'a>> {
         let Some((name, rest)) = code[1..].split_once(')').map(|(name, rest)| (name.trim(), rest.trim())) else {
-            return Err(Problem::new(code, "this label has no closing `)`"));
+            return Err(Complaint::new(code, "this label has no closing `)`"));
         };
         if !is_symbol(name) {
             let message = if name.is_empty() {
@@ -59,15 +59,15 @@ impl<'a> Symbols<'a> {
             } else {
                 format!("{} cannot be a label", quoted(name))
             };
-            return Err(Problem::new(name, message).hint(SYMBOL_RULE));
+            return Err(Complaint::new(name, message).hint(SYMBOL_RULE));
         }
         if let Some((value, Kind::Predefined)) = self.table.get(name) {
-            return Err(Problem::new(name, format!("`{name}` is predefined as {value} and cannot be a label")));
+            return Err(Complaint::new(name, format!("`{name}` is predefined as {value} and cannot be a label")));
         }
         self.labels.push(name);
         self.define(name.into(), name, address, line);
         if !rest.is_empty() {
-            return Err(Problem::new(rest, "a label needs a line of its own"));
+            return Err(Complaint::new(rest, "a label needs a line of its own"));
         }
         Ok(())
     }
@@ -78,7 +78,7 @@ impl<'a> Symbols<'a> {
             && !self.redefinitions.is_full()
         {
             let message = format!("label {} is defined on line {earlier} and again on line {line}", quoted(&name));
-            self.redefinitions.push(Problem::new(at, message).hint("rename one: a name can stand for only the last"));
+            self.redefinitions.push(Complaint::new(at, message).hint("rename one: a name can stand for only the last"));
         }
     }
 
@@ -94,8 +94,8 @@ impl<'a> Symbols<'a> {
     }
 
     /// Fills in each word that names a symbol. Returns the errors and the warnings.
-    pub fn resolve(mut self, words: &mut [u32], profile: Profile) -> (Problems<'a>, Problems<'a>) {
-        let (mut errors, mut warnings) = (Problems::default(), Problems::default());
+    pub fn resolve(mut self, words: &mut [u32], profile: Profile) -> (Complaints<'a>, Complaints<'a>) {
+        let (mut errors, mut warnings) = (Complaints::default(), Complaints::default());
         let mut next_variable = FIRST_VARIABLE;
         let mut comparisons_left = SUGGESTION_COMPARISONS;
         for Reference { name, address, role, is_jump_target } in self.references {
@@ -106,20 +106,22 @@ impl<'a> Symbols<'a> {
             words[address] = *value;
             let role = if matches!(kind, Kind::Variable { .. }) { Role::Address } else { role };
             if *value > role.largest(profile) {
-                errors
-                    .push(Problem::new(name, format!("{} would be {value}, but {}", quoted(name), role.rule(profile))));
+                errors.push(Complaint::new(
+                    name,
+                    format!("{} would be {value}, but {}", quoted(name), role.rule(profile)),
+                ));
             }
             let Kind::Variable { warned: warned @ false } = kind else { continue };
             if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
                 let message = format!("`{name}` is a new variable at RAM[{value}], since letter case matters");
-                warnings.push(Problem::new(name, message).suggest([meant]));
+                warnings.push(Complaint::new(name, message).suggest([meant]));
                 *warned = true;
             } else if is_jump_target {
                 let message =
                     format!("there is no label {}, so this jumps to a variable's address, {value}", quoted(name));
                 let candidates = &self.labels[..self.labels.len().min(comparisons_left)];
                 comparisons_left -= candidates.len();
-                warnings.push(Problem::new(name, message).suggest(candidates.iter().copied()));
+                warnings.push(Complaint::new(name, message).suggest(candidates.iter().copied()));
                 *warned = true;
             }
         }

@@ -7,7 +7,7 @@ pub(super) use read::{Contents, read};
 pub use write::plain;
 pub(super) use write::write;
 
-use super::diagnostic::{Diagnostic, Problem};
+use super::diagnostic::{Complaint, Diagnostic};
 use super::manifest::Manifest;
 use super::profile::Profile;
 
@@ -24,7 +24,7 @@ pub struct LoadedHack {
 pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
     match read(text, None)? {
         Contents { manifest: Some(manifest), words, comments, .. } => Ok(LoadedHack { manifest, words, comments }),
-        _ => Err(Problem::new(&text[..0], "the image has no manifest").alone(text)),
+        _ => Err(Complaint::new(&text[..0], "the image has no manifest").alone(text)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! From the text of a `.hack` file, with a manifest or bare, to its words.
 
-use crate::hack::diagnostic::{Diagnostic, Problem, Problems, Severity, check_length, check_size, quoted};
+use crate::hack::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
 use crate::hack::encoding::Compute;
 use crate::hack::lines::lines;
 use crate::hack::manifest::{self, Comments, MARK, Manifest};
@@ -24,57 +24,57 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     let mut contents = Contents::default();
     let mut halts = Vec::new();
     if !head.is_empty() {
-        let (manifest, places) = manifest::read(&head).map_err(|problem| problem.alone(text))?;
+        let (manifest, places) = manifest::read(&head).map_err(|complaint| complaint.alone(text))?;
         (contents.manifest, halts) = (Some(manifest), places);
     }
     let declared = contents.manifest.as_ref().map(|manifest| manifest.profile);
     let Some(profile) = wanted.or(declared) else { return Ok(contents) };
     if let Some(other) = declared.or_else(|| profile_by_width(text)).filter(|&other| other != profile) {
-        let problem = Problem::new(&text.trim_start()[..0], format!("this image is for {other}, not {profile}"));
-        return Err(problem.hint(format!("use `--profile {other}`")).alone(text));
+        let complaint = Complaint::new(&text.trim_start()[..0], format!("this image is for {other}, not {profile}"));
+        return Err(complaint.hint(format!("use `--profile {other}`")).alone(text));
     }
 
-    let mut problems = Problems::default();
+    let mut complaints = Complaints::default();
     for (number, line) in filled_lines(text).skip(head.len()) {
-        if let Err(problem) = contents.read_line(number, line, profile) {
-            problems.push(problem);
+        if let Err(complaint) = contents.read_line(number, line, profile) {
+            complaints.push(complaint);
         }
-        if problems.is_full() || contents.words.len() > MEMORY_WORDS {
+        if complaints.is_full() || contents.words.len() > MEMORY_WORDS {
             break;
         }
     }
     // After a bad word the addresses cannot be trusted.
-    if let Some(manifest) = contents.manifest.as_ref().filter(|_| problems.is_empty()) {
+    if let Some(manifest) = contents.manifest.as_ref().filter(|_| complaints.is_empty()) {
         for (&address, at) in manifest.halts.iter().zip(halts) {
             let halt = [address.into(), Compute::GOTO.word(profile)];
             if !contents.words.get(address.into()..).is_some_and(|rest| rest.starts_with(&halt)) {
                 let message = format!("completion address {address} is not an `@{address}`, `0;JMP` loop");
-                problems.push(Problem::new(at, message));
+                complaints.push(Complaint::new(at, message));
             }
         }
     }
-    if problems.is_empty() { Ok(contents) } else { Err(problems.locate(Severity::Error, text, text)) }
+    if complaints.is_empty() { Ok(contents) } else { Err(complaints.locate(Severity::Error, text, text)) }
 }
 
 impl Contents {
-    fn read_line<'a>(&mut self, number: u32, line: &'a str, profile: Profile) -> Result<(), Problem<'a>> {
+    fn read_line<'a>(&mut self, number: u32, line: &'a str, profile: Profile) -> Result<(), Complaint<'a>> {
         if is_marked(line) {
             let message = if self.manifest.is_some() { "a second manifest" } else { "a manifest must open the file" };
-            return Err(Problem::new(line, message));
+            return Err(Complaint::new(line, message));
         }
         check_length(line)?;
         let (digits, comment) = split_comment(line);
         if let Some(comment) = comment
             && self.manifest.as_ref().is_some_and(|manifest| manifest.comments == Comments::None)
         {
-            return Err(Problem::new(comment, "a comment, though the manifest says `(comments none)`"));
+            return Err(Complaint::new(comment, "a comment, though the manifest says `(comments none)`"));
         }
         if digits.is_empty() {
             return Ok(());
         }
         self.words.push(word(digits, profile)?);
         if self.words.len() > MEMORY_WORDS {
-            return Err(Problem::new(digits, format!("the image has more than {MEMORY_WORDS} words")));
+            return Err(Complaint::new(digits, format!("the image has more than {MEMORY_WORDS} words")));
         }
         let comment = comment.map(|comment| comment["//".len()..].trim_start()).filter(|text| !text.is_empty());
         self.comments.push(comment.map(|text| printable(text).into_owned()));
@@ -113,13 +113,13 @@ fn split_comment(line: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn word(digits: &str, profile: Profile) -> Result<u32, Problem<'_>> {
+fn word(digits: &str, profile: Profile) -> Result<u32, Complaint<'_>> {
     let (found, bits) = (digits.len(), profile.word_bits());
     let octets = (found == bits as usize).then_some(digits.as_bytes().as_chunks().0);
     let word = octets.and_then(|octets| octets.iter().try_fold(0, |word, &digits| Some(word << 8 | octet(digits)?)));
     word.ok_or_else(|| match digits.bytes().all(|byte| matches!(byte, b'0' | b'1')) {
-        true => Problem::new(digits, format!("this word has {found} bits, but a {profile} word has {bits}")),
-        false => Problem::new(digits, format!("{} is not a word in binary", quoted(digits))),
+        true => Complaint::new(digits, format!("this word has {found} bits, but a {profile} word has {bits}")),
+        false => Complaint::new(digits, format!("{} is not a word in binary", quoted(digits))),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer;
 use crate::hack::limits::TARGET_BYTES;
 use crate::hack::profile::{MEMORY_WORDS, Profile};
@@ -90,7 +90,7 @@ impl Assertion {
         value: &'a str,
         line: u32,
         profile: Profile,
-    ) -> Result<Self, Problem<'a>> {
+    ) -> Result<Self, Complaint<'a>> {
         let subject = Subject::parse(spelling)?;
         subject.check(op, spelling)?;
         let value = integer::parse(value, subject.range(profile), "the value")?;
@@ -131,16 +131,16 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn parse(spelling: &str) -> Result<Self, Problem<'_>> {
+    pub fn parse(spelling: &str) -> Result<Self, Complaint<'_>> {
         if spelling.len() > TARGET_BYTES {
-            return Err(Problem::new(spelling, format!("the target is longer than {TARGET_BYTES} bytes")));
+            return Err(Complaint::new(spelling, format!("the target is longer than {TARGET_BYTES} bytes")));
         }
         let (reading, inner) = match spelling.strip_suffix(')').and_then(|open| open.split_once('(')) {
             None => (Reading::Bits, spelling),
             Some((wrapper, inner)) => {
                 let wrapper = trim(wrapper);
                 let unknown = || {
-                    Problem::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
+                    Complaint::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
                         .hint("the wrappers are `signed(...)` and `unsigned(...)`")
                 };
                 (Reading::of_wrapper(wrapper).ok_or_else(unknown)?, trim(inner))
@@ -156,7 +156,7 @@ impl Subject {
             "D" => Target::D,
             "PC" => Target::Pc,
             _ => Target::Ram(register(inner).ok_or_else(|| {
-                Problem::new(inner, format!("unknown target {}", quoted(inner)))
+                Complaint::new(inner, format!("unknown target {}", quoted(inner)))
                     .hint("the targets are A, D, PC, R0..R15 and RAM[i]")
             })?),
         };
@@ -168,7 +168,7 @@ impl Subject {
     }
 
     /// Whether `op` can compare this subject.
-    pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Problem<'a>> {
+    pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Complaint<'a>> {
         let (name, symbol) = (&self.name, op.symbol());
         let (message, hint) = match (self.reading, matches!(op, Op::Eq | Op::Ne)) {
             (Reading::Signed | Reading::Unsigned, true) => {
@@ -183,7 +183,7 @@ impl Subject {
             ),
             _ => return Ok(()),
         };
-        Err(Problem::new(at, message).hint(hint))
+        Err(Complaint::new(at, message).hint(hint))
     }
 
     /// The values that a source may compare it with.

@@ -3,12 +3,12 @@
 use super::assertion::Subject;
 use super::sexp::{self, Node, Value};
 use super::{Assertion, Comments, LimitOrigin, Manifest, Op, Reading, SourceKind, layout, write};
-use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer;
 use crate::hack::limits::{ASSERTIONS, STEPS};
 use crate::hack::profile::{MEMORY_WORDS, Profile};
 
-type Result<'a, T> = std::result::Result<T, Problem<'a>>;
+type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
 
 const FIELDS: [&str; 11] = [
     "schema",
@@ -40,7 +40,7 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     let [max_steps, origin] = limit.values("max-steps")?;
     let assertions = fields.required("assertions")?.tail("assertions")?;
     if let Some(extra) = assertions.get(ASSERTIONS) {
-        return Err(Problem::new(extra.at, format!("more than {ASSERTIONS} assertions")));
+        return Err(Complaint::new(extra.at, format!("more than {ASSERTIONS} assertions")));
     }
     let halts = halts(fields.required("completion")?)?;
     let contradiction = format!("the ISA metadata contradicts {profile}");
@@ -70,15 +70,15 @@ impl<'n, 'a> Fields<'n, 'a> {
         let mut fields = Self { artifact: artifact.at, found: Vec::new() };
         let mut latest = 0;
         for field in artifact.tail("artifact")? {
-            let name = field.head().ok_or_else(|| Problem::new(field.at, "expected a field"))?;
+            let name = field.head().ok_or_else(|| Complaint::new(field.at, "expected a field"))?;
             let Some(rank) = FIELDS.iter().position(|known| *known == name) else {
-                return Err(Problem::new(name, format!("unknown field {}", quoted(name))).suggest(FIELDS));
+                return Err(Complaint::new(name, format!("unknown field {}", quoted(name))).suggest(FIELDS));
             };
             if fields.optional(name).is_some() {
-                return Err(Problem::new(name, format!("repeated field `{name}`")));
+                return Err(Complaint::new(name, format!("repeated field `{name}`")));
             }
             if rank < latest {
-                return Err(Problem::new(name, format!("field `{name}` must come before `{}`", FIELDS[latest])));
+                return Err(Complaint::new(name, format!("field `{name}` must come before `{}`", FIELDS[latest])));
             }
             latest = rank;
             fields.found.push((name, field));
@@ -91,7 +91,7 @@ impl<'n, 'a> Fields<'n, 'a> {
     }
 
     fn required(&self, name: &str) -> Result<'a, &'n Node<'a>> {
-        self.optional(name).ok_or_else(|| Problem::new(self.artifact, format!("missing field `{name}`")))
+        self.optional(name).ok_or_else(|| Complaint::new(self.artifact, format!("missing field `{name}`")))
     }
 
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &'n [Node<'a>; N]> {
@@ -111,18 +111,18 @@ impl<'a> Node<'a> {
     /// What follows the head of `(name ...)`.
     fn tail(&self, name: &str) -> Result<'a, &[Self]> {
         if self.head() != Some(name) {
-            return Err(Problem::new(self.at, format!("expected `({name} ...)`")));
+            return Err(Complaint::new(self.at, format!("expected `({name} ...)`")));
         }
         Ok(&self.items()[1..])
     }
 
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &[Self; N]> {
         let plural = if N == 1 { "" } else { "s" };
-        self.tail(name)?.try_into().map_err(|_| Problem::new(self.at, format!("`{name}` takes {N} value{plural}")))
+        self.tail(name)?.try_into().map_err(|_| Complaint::new(self.at, format!("`{name}` takes {N} value{plural}")))
     }
 
     fn text(&self) -> Result<'a, &str> {
-        if let Value::Text(text) = &self.value { Ok(text) } else { Err(Problem::new(self.at, "expected a string")) }
+        if let Value::Text(text) = &self.value { Ok(text) } else { Err(Complaint::new(self.at, "expected a string")) }
     }
 
     fn only_text(&self, name: &str) -> Result<'a, &str> {
@@ -132,7 +132,7 @@ impl<'a> Node<'a> {
 
     fn choice<T: Copy, const N: usize>(&self, all: [T; N], name: fn(T) -> &'static str, what: &str) -> Result<'a, T> {
         all.into_iter().find(|&choice| name(choice) == self.at).ok_or_else(|| {
-            Problem::new(self.at, format!("unknown {what} {}", quoted(self.at)))
+            Complaint::new(self.at, format!("unknown {what} {}", quoted(self.at)))
                 .hint(format!("expected one of: {}", all.map(name).join(", ")))
         })
     }
@@ -146,19 +146,19 @@ fn same<'a>(found: &Node<'a>, expected: &Node, message: &str) -> Result<'a, ()> 
     if found.items().len() == expected.items().len() {
         found.items().iter().zip(expected.items()).try_for_each(|(found, expected)| same(found, expected, message))?;
     }
-    Err(Problem::new(found.at, message).hint(format!("expected `{}`", layout::flat(expected))))
+    Err(Complaint::new(found.at, message).hint(format!("expected `{}`", layout::flat(expected))))
 }
 
 fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
     let items = completion.tail("completion")?;
     let Some(addresses) = items.strip_prefix(&write::completion_kind()) else {
-        return Err(Problem::new(completion.at, "expected `(completion lowered-self-loop word ...)`"));
+        return Err(Complaint::new(completion.at, "expected `(completion lowered-self-loop word ...)`"));
     };
     let mut halts: Vec<(u16, &str)> = Vec::new();
     for node in addresses {
         let address = integer::parse(node.at, 0..=MEMORY_WORDS as i64 - 1, "a completion address")? as u16;
         if halts.last().is_some_and(|&(previous, _)| previous >= address) {
-            return Err(Problem::new(node.at, "completion addresses must ascend"));
+            return Err(Complaint::new(node.at, "completion addresses must ascend"));
         }
         halts.push((address, node.at));
     }
@@ -166,7 +166,7 @@ fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
 }
 
 fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
-    let malformed = || Problem::new(node.at, "expected `(assert (OP TARGET N) (source-line L))`");
+    let malformed = || Complaint::new(node.at, "expected `(assert (OP TARGET N) (source-line L))`");
     let (claim, line, display) = match node.tail("assert")? {
         [claim, line] => (claim, line, None),
         [claim, line, display] => (claim, line, Some(display)),
@@ -193,7 +193,7 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
 fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> {
     let (spelling, plain) = (node.only_text("display-target")?, subject.spelling());
     if spelling == plain || Subject::parse(spelling).ok().as_ref() != Some(subject) {
-        return Err(Problem::new(node.at, format!("`display-target` must be another spelling of `{plain}`")));
+        return Err(Complaint::new(node.at, format!("`display-target` must be another spelling of `{plain}`")));
     }
     Ok(spelling.to_owned())
 }
@@ -205,8 +205,8 @@ fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {
         if *line != wanted {
             let agreed = line.bytes().zip(wanted.bytes()).take_while(|(found, wanted)| found == wanted).count();
             let at = &line[line.floor_char_boundary(agreed)..];
-            let problem = Problem::new(at, "the manifest is not in its canonical layout");
-            return Err(problem.hint("assemble the source again rather than editing the image"));
+            let complaint = Complaint::new(at, "the manifest is not in its canonical layout");
+            return Err(complaint.hint("assemble the source again rather than editing the image"));
         }
     }
     Ok(())

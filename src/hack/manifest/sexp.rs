@@ -1,7 +1,7 @@
 //! S-expressions: the tree, and reading one from the lines of a manifest.
 
 use super::MARK;
-use crate::hack::diagnostic::Problem;
+use crate::hack::diagnostic::Complaint;
 use crate::hack::limits::{MANIFEST_NESTING, MANIFEST_NODES};
 
 /// Each character that a string escapes, and what follows its backslash.
@@ -35,7 +35,7 @@ pub fn is_storable(c: char) -> bool {
 }
 
 /// Reads the one list that `lines` hold. There is at least one line, and each starts with the mark.
-pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Problem<'a>> {
+pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
     let mut open: Vec<(&str, Vec<Node>)> = Vec::new();
     let mut whole = None;
     let mut nodes = 0;
@@ -52,23 +52,23 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Problem<'a>> {
             };
             rest = rest[at.len()..].trim_start();
             if whole.is_some() {
-                return Err(Problem::new(
+                return Err(Complaint::new(
                     at,
                     if first == '(' { "a second manifest" } else { "text after the manifest" },
                 ));
             }
             nodes += usize::from(first != ')');
             if nodes > MANIFEST_NODES {
-                return Err(Problem::new(at, format!("the manifest has more than {MANIFEST_NODES} nodes")));
+                return Err(Complaint::new(at, format!("the manifest has more than {MANIFEST_NODES} nodes")));
             }
             let node = match value {
                 Some(value) => Node { at, value },
                 None if first == ')' => {
-                    let (at, items) = open.pop().ok_or_else(|| Problem::new(at, "this `)` closes nothing"))?;
+                    let (at, items) = open.pop().ok_or_else(|| Complaint::new(at, "this `)` closes nothing"))?;
                     Node { at, value: Value::List(items) }
                 }
                 None if open.len() == MANIFEST_NESTING => {
-                    return Err(Problem::new(at, format!("the manifest nests deeper than {MANIFEST_NESTING}")));
+                    return Err(Complaint::new(at, format!("the manifest nests deeper than {MANIFEST_NESTING}")));
                 }
                 None => {
                     open.push((at, Vec::new()));
@@ -78,18 +78,18 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Problem<'a>> {
             match open.last_mut() {
                 Some((_, items)) => items.push(node),
                 None if first == ')' => whole = Some(node),
-                None => return Err(Problem::new(at, "expected `(artifact ...)`")),
+                None => return Err(Complaint::new(at, "expected `(artifact ...)`")),
             }
         }
     }
     whole.ok_or_else(|| match open.last() {
-        Some((at, _)) => Problem::new(at, "this `(` is never closed"),
-        None => Problem::new(lines[0], "the manifest is empty"),
+        Some((at, _)) => Complaint::new(at, "this `(` is never closed"),
+        None => Complaint::new(lines[0], "the manifest is empty"),
     })
 }
 
 /// The string that `text` starts with: as written, and as meant.
-fn string(text: &str) -> Result<(&str, String), Problem<'_>> {
+fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
     let mut meant = String::new();
     let mut chars = text.char_indices().skip(1);
     while let Some((index, c)) = chars.next() {
@@ -99,11 +99,11 @@ fn string(text: &str) -> Result<(&str, String), Problem<'_>> {
             '\\' => {
                 let letter = chars.next().map(|(_, letter)| letter);
                 let escape = ESCAPES.iter().find(|&&(_, escaped)| Some(escaped) == letter);
-                meant.push(escape.ok_or_else(|| Problem::new(here, "unknown escape in a string"))?.0);
+                meant.push(escape.ok_or_else(|| Complaint::new(here, "unknown escape in a string"))?.0);
             }
-            _ if c.is_control() => return Err(Problem::new(here, "a control character in a string")),
+            _ if c.is_control() => return Err(Complaint::new(here, "a control character in a string")),
             _ => meant.push(c),
         }
     }
-    Err(Problem::new(&text[..1], "this string is never closed"))
+    Err(Complaint::new(&text[..1], "this string is never closed"))
 }

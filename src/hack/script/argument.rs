@@ -1,13 +1,13 @@
 //! The arguments of script commands: variables, values, counts, conditions and output items.
 
 use super::{Format, Item, Operand, Variable};
-use crate::hack::diagnostic::{Problem, quoted};
+use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer::digits;
 use crate::hack::limits::{CELL_WIDTH, STEPS};
 use crate::hack::manifest::Op;
 use crate::hack::profile::MEMORY_WORDS;
 
-type Result<'a, T> = std::result::Result<T, Problem<'a>>;
+type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
 
 /// The course's RAM ends with the keyboard register.
 const LAST_RAM: u16 = 24576;
@@ -20,7 +20,7 @@ const SIGNS: [char; 3] = ['=', '<', '>'];
 pub fn variable(text: &str) -> Result<'_, Variable> {
     let address = |index, memory, last: u16| {
         let address = digits(index, 10).and_then(|index| u16::try_from(index).ok()).filter(|&index| index <= last);
-        address.ok_or_else(|| Problem::new(index, format!("a {memory} address must be in 0..{last}")))
+        address.ok_or_else(|| Complaint::new(index, format!("a {memory} address must be in 0..{last}")))
     };
     match (text, text.strip_suffix(']').and_then(|open| open.split_once('['))) {
         ("A", _) => Ok(Variable::A),
@@ -29,7 +29,7 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
         ("time", _) => Ok(Variable::Time),
         (_, Some(("RAM", index))) => address(index, "RAM", LAST_RAM).map(Variable::Ram),
         (_, Some(("ROM", index))) => address(index, "ROM", LAST_ROM).map(Variable::Rom),
-        _ => Err(Problem::new(text, format!("unknown variable {}", quoted(text)))
+        _ => Err(Complaint::new(text, format!("unknown variable {}", quoted(text)))
             .hint("the variables are A, D, PC, RAM[i], ROM[i] and time")),
     }
 }
@@ -38,22 +38,22 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
 pub fn value(text: &str) -> Result<'_, i16> {
     let (number, _) = number(text)?;
     if !(i16::MIN.into()..=u16::MAX.into()).contains(&number) {
-        return Err(Problem::new(text, format!("{} does not fit 16 bits", quoted(text))));
+        return Err(Complaint::new(text, format!("{} does not fit 16 bits", quoted(text))));
     }
     Ok(number as i16)
 }
 
 pub fn assignment<'a>(name: &'a str, text: &'a str) -> Result<'a, (Variable, i16)> {
     match (variable(name)?, value(text)?) {
-        (Variable::Time, _) => Err(Problem::new(name, "`time` is read-only")),
-        (Variable::Pc, ..0) => Err(Problem::new(text, format!("PC must be in 0..{LAST_ROM}"))),
+        (Variable::Time, _) => Err(Complaint::new(name, "`time` is read-only")),
+        (Variable::Pc, ..0) => Err(Complaint::new(text, format!("PC must be in 0..{LAST_ROM}"))),
         assignment => Ok(assignment),
     }
 }
 
 pub fn count(text: &str) -> Result<'_, u64> {
     let count = u64::try_from(number(text)?.0).ok().filter(|&count| count <= STEPS);
-    count.ok_or_else(|| Problem::new(text, format!("a repeat count must be in 0..{STEPS}")))
+    count.ok_or_else(|| Complaint::new(text, format!("a repeat count must be in 0..{STEPS}")))
 }
 
 /// `X OP Y`, with or without spaces around OP. `keyword` is where to point if the shape is wrong.
@@ -64,11 +64,11 @@ pub fn condition<'a>(keyword: &'a str, words: impl Iterator<Item = &'a str>) -> 
         [left, op, right]
     });
     let [left, symbol, right] = pieces.filter(|piece| !piece.is_empty()).take(4).collect::<Vec<_>>()[..] else {
-        return Err(Problem::new(keyword, "expected `while X OP Y {`"));
+        return Err(Complaint::new(keyword, "expected `while X OP Y {`"));
     };
     let Some((_, op)) = OPS.into_iter().find(|&(known, _)| known == symbol) else {
-        let problem = Problem::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        return Err(problem.hint(format!("the comparisons are {}", OPS.map(|(known, _)| known).join(" "))));
+        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        return Err(complaint.hint(format!("the comparisons are {}", OPS.map(|(known, _)| known).join(" "))));
     };
     Ok((operand(left)?, op, operand(right)?))
 }
@@ -79,7 +79,7 @@ fn operand(text: &str) -> Result<'_, Operand> {
     }
     // `RAM[0] < 40000` would quietly compare with -25536.
     if matches!(number(text)?, (32768.., 10)) {
-        return Err(Problem::new(
+        return Err(Complaint::new(
             text,
             format!("{} is out of range: `while` compares signed 16-bit values", quoted(text)),
         ));
@@ -92,7 +92,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
     let variable = variable(name)?;
     let malformed = || {
-        Problem::new(layout, format!("{} is not a format", quoted(layout)))
+        Complaint::new(layout, format!("{} is not a format", quoted(layout)))
             .hint("write D, X, B or S, then the left padding, the width and the right padding, as in `%D1.6.1`")
     };
     let format = match layout.as_bytes().first() {
@@ -105,7 +105,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
     let sizes: Vec<_> = layout[1..].splitn(4, '.').map(|size| digits(size, 10)).collect();
     let [Some(left), Some(width), Some(right)] = sizes[..] else { return Err(malformed()) };
     if left.saturating_add(width).saturating_add(right) > CELL_WIDTH as i128 {
-        return Err(Problem::new(layout, format!("a cell is at most {CELL_WIDTH} characters wide")));
+        return Err(Complaint::new(layout, format!("a cell is at most {CELL_WIDTH} characters wide")));
     }
     Ok(Item {
         variable,
@@ -130,7 +130,7 @@ fn number(text: &str) -> Result<'_, (i128, u32)> {
         None => digits(rest.strip_prefix('+').unwrap_or(rest), radix),
     };
     number.map(|number| (number, radix)).ok_or_else(|| {
-        Problem::new(text, format!("{} is not a value", quoted(text)))
+        Complaint::new(text, format!("{} is not a value", quoted(text)))
             .hint("values look like 42, -7, %D-7, %XFF or %B101")
     })
 }

@@ -3,7 +3,7 @@
 use super::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     Quoted,
     /// `,`, `;` or `!`
@@ -16,7 +16,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// As written, quotes included.
     pub text: &'a str,
     pub place: Place,
@@ -24,12 +24,12 @@ pub struct Token<'a> {
 
 impl<'a> Token<'a> {
     pub fn is_argument(&self) -> bool {
-        matches!(self.kind, Kind::Word | Kind::Quoted)
+        matches!(self.kind, TokenKind::Word | TokenKind::Quoted)
     }
 
     /// The text without its quotes.
     pub fn content(&self) -> &'a str {
-        if self.kind == Kind::Quoted { &self.text[1..self.text.len() - 1] } else { self.text }
+        if self.kind == TokenKind::Quoted { &self.text[1..self.text.len() - 1] } else { self.text }
     }
 }
 
@@ -82,15 +82,15 @@ impl<'a> Iterator for Lexer<'a> {
         self.skip_blanks();
         let rest = self.rest;
         let (kind, bytes) = match rest.chars().next()? {
-            ',' | ';' | '!' => (Kind::Terminator, 1),
-            '{' => (Kind::Open, 1),
-            '}' => (Kind::Close, 1),
+            ',' | ';' | '!' => (TokenKind::Terminator, 1),
+            '{' => (TokenKind::Open, 1),
+            '}' => (TokenKind::Close, 1),
             '"' => match rest[1..].find(['"', '\n', '\r']).map(|inside| inside + 1) {
-                Some(end) if rest[end..].starts_with('"') => (Kind::Quoted, end + 1),
-                end => (Kind::UnclosedQuote, end.unwrap_or(rest.len())),
+                Some(end) if rest[end..].starts_with('"') => (TokenKind::Quoted, end + 1),
+                end => (TokenKind::UnclosedQuote, end.unwrap_or(rest.len())),
             },
-            _ if rest.starts_with("/*") => (Kind::UnclosedComment, rest.len()),
-            _ => (Kind::Word, word_length(rest)),
+            _ if rest.starts_with("/*") => (TokenKind::UnclosedComment, rest.len()),
+            _ => (TokenKind::Word, word_length(rest)),
         };
         let (line, column) = (self.line, self.column);
         let text = self.advance(bytes);

@@ -1,8 +1,8 @@
 //! From tokens to statements. After an error it goes on at the next command, so that all are reported.
 
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Lexer, Token, TokenKind};
 use super::{Command, Place, Script, Statement, argument};
-use crate::hack::diagnostic::{Problem, Problems, quoted};
+use crate::hack::diagnostic::{Complaint, Complaints, quoted};
 use crate::hack::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
 
 /// Each command, and what follows its name.
@@ -24,9 +24,14 @@ const USAGE: [(&str, &str); 14] = [
 ];
 
 /// The script, and whether it repeats without end.
-pub fn parse(text: &str) -> Result<(Script, bool), Problems<'_>> {
-    let mut parser =
-        Parser { tokens: Lexer::new(text), errors: Problems::default(), nodes: 0, has_list: false, interactive: false };
+pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
+    let mut parser = Parser {
+        tokens: Lexer::new(text),
+        errors: Complaints::default(),
+        nodes: 0,
+        has_list: false,
+        interactive: false,
+    };
     match parser.block(None, 0) {
         Ok(statements) if parser.errors.is_empty() => return Ok((Script { statements }, parser.interactive)),
         Ok(_) => {}
@@ -37,33 +42,33 @@ pub fn parse(text: &str) -> Result<(Script, bool), Problems<'_>> {
 
 struct Parser<'a> {
     tokens: Lexer<'a>,
-    errors: Problems<'a>,
+    errors: Complaints<'a>,
     nodes: usize,
     has_list: bool,
     interactive: bool,
 }
 
 impl<'a> Parser<'a> {
-    /// The statements up to the `}` of `opener`, or to the end. An `Err` is a problem that ends the parse.
-    fn block(&mut self, opener: Option<&'a str>, depth: usize) -> Result<Vec<Statement>, Problem<'a>> {
+    /// The statements up to the `}` of `opener`, or to the end. An `Err` is a complaint that ends the parse.
+    fn block(&mut self, opener: Option<&'a str>, depth: usize) -> Result<Vec<Statement>, Complaint<'a>> {
         let mut statements = Vec::new();
         while !self.errors.is_full() {
             let (words, end) = self.words();
             let unended = words.last().map(|last| {
-                Problem::new(&last.text[last.text.len()..], "this command does not end").hint("add `,` or `;`")
+                Complaint::new(&last.text[last.text.len()..], "this command does not end").hint("add `,` or `;`")
             });
             match (end.map(|end| (end.kind, end.text)), unended) {
-                (Some((Kind::UnclosedComment, at)), _) => {
-                    return Err(Problem::new(&at[..2], "this comment is never closed"));
+                (Some((TokenKind::UnclosedComment, at)), _) => {
+                    return Err(Complaint::new(&at[..2], "this comment is never closed"));
                 }
-                (Some((Kind::UnclosedQuote, at)), _) => {
-                    self.errors.push(Problem::new(at, "this string is never closed"))
+                (Some((TokenKind::UnclosedQuote, at)), _) => {
+                    self.errors.push(Complaint::new(at, "this string is never closed"))
                 }
-                (Some((Kind::Open, at)), _) if depth == SCRIPT_NESTING => {
-                    return Err(Problem::new(at, format!("blocks nest deeper than {SCRIPT_NESTING}")));
+                (Some((TokenKind::Open, at)), _) if depth == SCRIPT_NESTING => {
+                    return Err(Complaint::new(at, format!("blocks nest deeper than {SCRIPT_NESTING}")));
                 }
-                (Some((Kind::Open, at)), _) => {
-                    let command = self.loop_head(&words, at).map_err(|problem| self.errors.push(problem));
+                (Some((TokenKind::Open, at)), _) => {
+                    let command = self.loop_head(&words, at).map_err(|complaint| self.errors.push(complaint));
                     let inner = self.block(Some(at), depth + 1)?;
                     if let Ok(mut command) = command {
                         if let Command::Repeat(_, body) | Command::While(.., body) = &mut command {
@@ -72,22 +77,22 @@ impl<'a> Parser<'a> {
                         statements.push(self.statement(&words, command)?);
                     }
                 }
-                (Some((Kind::Terminator, at)), None) => {
-                    let problem = Problem::new(at, format!("`{at}` ends no command"));
-                    self.errors.push(problem.hint("remove it; nothing follows `{` or `}`"));
+                (Some((TokenKind::Terminator, at)), None) => {
+                    let complaint = Complaint::new(at, format!("`{at}` ends no command"));
+                    self.errors.push(complaint.hint("remove it; nothing follows `{` or `}`"));
                 }
-                (Some((Kind::Terminator, _)), Some(_)) => match self.command(&words[0], &words[1..]) {
+                (Some((TokenKind::Terminator, _)), Some(_)) => match self.command(&words[0], &words[1..]) {
                     Ok(Some(command)) => statements.push(self.statement(&words, command)?),
                     Ok(None) => {}
-                    Err(problem) => self.errors.push(problem),
+                    Err(complaint) => self.errors.push(complaint),
                 },
                 (closer, unended) => {
-                    if let Some(problem) = unended {
-                        self.errors.push(problem);
+                    if let Some(complaint) = unended {
+                        self.errors.push(complaint);
                     }
                     match (opener, closer) {
-                        (Some(at), None) => return Err(Problem::new(at, "this `{` is never closed")),
-                        (None, Some((_, at))) => self.errors.push(Problem::new(at, "this `}` closes nothing")),
+                        (Some(at), None) => return Err(Complaint::new(at, "this `{` is never closed")),
+                        (None, Some((_, at))) => self.errors.push(Complaint::new(at, "this `}` closes nothing")),
                         _ => break,
                     }
                 }
@@ -109,10 +114,10 @@ impl<'a> Parser<'a> {
         (words, None)
     }
 
-    fn statement(&mut self, words: &[Token<'a>], command: Command) -> Result<Statement, Problem<'a>> {
+    fn statement(&mut self, words: &[Token<'a>], command: Command) -> Result<Statement, Complaint<'a>> {
         self.nodes += 1 + if let Command::OutputList(items) = &command { items.len() } else { 0 };
         if self.nodes > SCRIPT_NODES {
-            return Err(Problem::new(
+            return Err(Complaint::new(
                 words[0].text,
                 format!("the script has more than {SCRIPT_NODES} commands and items"),
             ));
@@ -123,9 +128,9 @@ impl<'a> Parser<'a> {
     }
 
     /// What stands before a `{`, with an empty body.
-    fn loop_head(&mut self, words: &[Token<'a>], opener: &'a str) -> Result<Command, Problem<'a>> {
+    fn loop_head(&mut self, words: &[Token<'a>], opener: &'a str) -> Result<Command, Complaint<'a>> {
         let Some((name, arguments)) = words.split_first() else {
-            return Err(Problem::new(opener, "a block needs `repeat` or `while` before it"));
+            return Err(Complaint::new(opener, "a block needs `repeat` or `while` before it"));
         };
         match (name.text, arguments) {
             ("repeat", []) => {
@@ -142,7 +147,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `None` for a command that has no effect on the verdict.
-    fn command(&mut self, name: &Token<'a>, arguments: &[Token<'a>]) -> Result<Option<Command>, Problem<'a>> {
+    fn command(&mut self, name: &Token<'a>, arguments: &[Token<'a>]) -> Result<Option<Command>, Complaint<'a>> {
         Ok(Some(match (name.text, arguments) {
             ("load", []) => Command::Load(None),
             ("load", [file]) => Command::Load(Some(file_name(file)?)),
@@ -151,15 +156,15 @@ impl<'a> Parser<'a> {
             ("output-list", [_, ..]) => {
                 self.has_list = true;
                 if arguments.len() > OUTPUT_ITEMS {
-                    return Err(Problem::new(name.text, format!("an output list has at most {OUTPUT_ITEMS} items")));
+                    return Err(Complaint::new(name.text, format!("an output list has at most {OUTPUT_ITEMS} items")));
                 }
-                let items = arguments
-                    .iter()
-                    .map(|word| argument::item(word.content()).map_err(|problem| run_on(arguments).unwrap_or(problem)));
+                let items = arguments.iter().map(|word| {
+                    argument::item(word.content()).map_err(|complaint| run_on(arguments).unwrap_or(complaint))
+                });
                 Command::OutputList(items.collect::<Result<_, _>>()?)
             }
             ("output", []) if !self.has_list => {
-                return Err(Problem::new(name.text, "`output` comes before any `output-list`"));
+                return Err(Complaint::new(name.text, "`output` comes before any `output-list`"));
             }
             ("output", []) => Command::Output,
             ("set", [variable, value]) => {
@@ -178,28 +183,28 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn file_name<'a>(word: &Token<'a>) -> Result<String, Problem<'a>> {
+fn file_name<'a>(word: &Token<'a>) -> Result<String, Complaint<'a>> {
     match word.content() {
-        "" => Err(Problem::new(word.text, "the file name is empty")),
+        "" => Err(Complaint::new(word.text, "the file name is empty")),
         name => Ok(name.to_owned()),
     }
 }
 
 /// Why `name` cannot take these arguments, or be a command at all.
-fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Problem<'a> {
+fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Complaint<'a> {
     let name = name.text;
     if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
-        return run_on(arguments).unwrap_or_else(|| Problem::new(name, format!("expected `{name}{rest}`")));
+        return run_on(arguments).unwrap_or_else(|| Complaint::new(name, format!("expected `{name}{rest}`")));
     }
-    let problem = Problem::new(name, format!("unknown command {}", quoted(name)));
+    let complaint = Complaint::new(name, format!("unknown command {}", quoted(name)));
     match name {
-        "tick" | "tock" | "eval" | "vmstep" => problem.hint("a CPU script runs an instruction with `ticktock`"),
-        _ => problem.suggest(USAGE.map(|(known, _)| known)),
+        "tick" | "tock" | "eval" | "vmstep" => complaint.hint("a CPU script runs an instruction with `ticktock`"),
+        _ => complaint.suggest(USAGE.map(|(known, _)| known)),
     }
 }
 
 /// A command's name among the arguments of another means a forgotten terminator.
-fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Problem<'a>> {
+fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Complaint<'a>> {
     let next = arguments.iter().find(|word| USAGE.iter().any(|&(known, _)| known == word.text))?.text;
-    Some(Problem::new(next, format!("the command before `{next}` does not end")).hint("add `,` or `;` after it"))
+    Some(Complaint::new(next, format!("the command before `{next}` does not end")).hint("add `,` or `;` after it"))
 }
