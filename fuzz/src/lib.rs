@@ -14,6 +14,7 @@ use hack::asm::Options;
 use hack::diagnostic::Diagnostic;
 use hack::manifest::Comments;
 use hack::profile::Profile;
+use hack::script::{Command, Difference, Findings, Replay, ReplayError, Script};
 
 /// Options that vary with the input's length, so that a seed is an ordinary file.
 pub fn options(input: &[u8]) -> Options<'static> {
@@ -30,4 +31,21 @@ pub fn check(diagnostics: &[Diagnostic]) {
             assert_eq!(text::printable(words), *words);
         }
     }
+}
+
+/// Replays a script to its end, with `rows` for every comparison file, and words the first wrong line.
+pub fn replayed<'a>(script: &'a Script, rows: &'a str, trace: &'a [i64]) -> Result<Findings<'a>, ReplayError> {
+    let texts = script.walk().filter_map(|statement| match &statement.command {
+        Command::CompareTo(name) => Some((name.as_str(), rows)),
+        _ => None,
+    });
+    let mut replay = Replay::new(script, &texts.collect(), trace)?;
+    while replay.step()? {}
+    replay.close_comparison();
+    let findings = replay.into_findings();
+    if let Some(Difference::WrongLine(wrong)) = &findings.first_difference {
+        assert!(wrong.message("q").len() < 200);
+        assert!(wrong.table().iter().any(|row| row.ends_with("<--")), "{wrong:?}");
+    }
+    Ok(findings)
 }

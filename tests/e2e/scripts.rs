@@ -180,6 +180,26 @@ fn a_run_fault_gives_the_line_of_the_program() {
 }
 
 #[test]
+fn an_output_whose_list_never_ran_is_an_error() {
+    let project = doubling();
+    let script = "load Double.asm, compare-to Double.cmp;\nwhile RAM[0] <> 0 { output-list RAM[0]%D1.6.1; }\noutput;";
+    for rows in ["|5|", "|*|"] {
+        let report = project.write("Double.tst", script).write("Double.cmp", rows).json(&["test"]).expect_status(1);
+        let verdict = report.verdict("hack16/Double.tst");
+        assert_eq!(verdict["verdict"], "error");
+        assert_eq!(verdict["message"], "Double.tst:3:1: `output` runs before any `output-list` has");
+    }
+}
+
+#[test]
+fn a_comparison_is_read_once_however_often_a_script_goes_back_to_it() {
+    let project = doubling();
+    project.write("Double.tst", "repeat 50000 { compare-to Double.cmp, output-list A; }");
+    project.write("Double.cmp", "\n".repeat(1_000_000) + "|B|");
+    project.run(&["test"]).expect_status(1).expect_text("line 1000001 of").expect_text("50000 of 50000 rows differ");
+}
+
+#[test]
 fn the_program_is_found_as_students_name_it() {
     let project = doubling();
     let rename = |from: &str, to: &str| std::fs::rename(project.path(from), project.path(to)).unwrap();

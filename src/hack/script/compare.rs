@@ -6,10 +6,29 @@ use std::ops::RangeFrom;
 use crate::hack::limits::OUTPUT_ITEMS;
 use crate::hack::lines::{Lines, lines};
 
-/// A cursor over the rows of a `.cmp` file. Blank lines are no rows.
-#[derive(Clone, Debug)]
+/// The rows of a `.cmp` file. Blank lines are no rows.
+///
+/// A script may go back to the first row any number of times, so the text is read only once, and only as far as it is
+/// needed. After that, comparing a line takes time in proportion to that line alone.
 pub struct Comparison<'a> {
-    rest: Zip<RangeFrom<u32>, Lines<'a>>,
+    rows: Vec<Row<'a>>,
+    unread: Zip<RangeFrom<u32>, Lines<'a>>,
+}
+
+pub struct Row<'a> {
+    /// In the `.cmp` file.
+    pub line: u32,
+    text: &'a str,
+    columns: usize,
+    /// Kept if they take less room than the text, which is when cutting it again would be slow.
+    cells: Option<Box<[Cell<'a>]>>,
+}
+
+#[derive(Clone, Copy)]
+struct Cell<'a> {
+    padded: &'a str,
+    /// Without its padding. `None` for a cell of stars.
+    pattern: Option<&'a str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,51 +44,79 @@ pub struct Mismatch {
 
 impl<'a> Comparison<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: (1..).zip(lines(text)) }
+        Self { rows: Vec::new(), unread: (1..).zip(lines(text)) }
     }
 
-    /// Compares `emitted` with the next row, and moves past that row.
-    pub fn check(&mut self, emitted: &str) -> Result<(), Mismatch> {
-        let row = self.next_row();
-        let (expected, found) = (row.map(|(_, row)| cells(row)).unwrap_or_default(), cells(emitted));
-        let agrees = |column: usize| expected.get(column).zip(found.get(column)).is_some_and(|(e, f)| matches(e, f));
-        let differing: Vec<_> = (0..expected.len().max(found.len())).filter(|&column| !agrees(column)).collect();
-        if differing.is_empty() {
-            return Ok(());
+    /// `index` counts from 0.
+    pub fn row(&mut self, index: usize) -> Option<&Row<'a>> {
+        while self.rows.len() <= index {
+            let (line, text) = self.unread.find(|(_, text)| !text.trim().is_empty())?;
+            self.rows.push(Row::new(line, text));
         }
+        self.rows.get(index)
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(line: u32, text: &'a str) -> Self {
+        let text = text.trim();
+        let columns = split(text).count();
+        let is_long = text.len() > columns * size_of::<Cell>();
+        Self { line, text, columns, cells: is_long.then(|| split(text).map(Cell::new).collect()) }
+    }
+
+    pub fn accepts(&self, emitted: &str) -> bool {
+        if self.columns != split(emitted).count() {
+            return false;
+        }
+        match &self.cells {
+            Some(cells) => cells.iter().zip(split(emitted)).all(|(cell, found)| cell.accepts(found)),
+            None => split(self.text).map(Cell::new).zip(split(emitted)).all(|(cell, found)| cell.accepts(found)),
+        }
+    }
+}
+
+impl<'a> Cell<'a> {
+    fn new(padded: &'a str) -> Self {
+        let trimmed = padded.trim();
+        let all_stars = !trimmed.is_empty() && trimmed.bytes().all(|byte| byte == b'*');
+        Self { padded, pattern: (!all_stars).then_some(trimmed) }
+    }
+
+    /// The padded cells are tried too, since a star may stand where the value has padding.
+    fn accepts(self, found: &str) -> bool {
+        self.pattern.is_none_or(|pattern| fits(pattern, found.trim()) || fits(self.padded, found))
+    }
+}
+
+impl Mismatch {
+    /// How `emitted` differs from `row`, or from the end of the file.
+    pub fn between(row: Option<&Row>, emitted: &str) -> Self {
+        let expected: Vec<_> = row.iter().flat_map(|row| split(row.text)).collect();
+        let found: Vec<_> = split(emitted).collect();
+        let differs = |&column: &usize| match (expected.get(column), found.get(column)) {
+            (Some(expected), Some(found)) => !Cell::new(expected).accepts(found),
+            _ => true,
+        };
         let trimmed = |cells: &[&str]| cells.iter().map(|cell| cell.trim().to_owned()).collect();
-        Err(Mismatch {
-            line: row.map(|(line, _)| line),
+        Self {
+            line: row.map(|row| row.line),
+            differing: (0..expected.len().max(found.len())).filter(differs).collect(),
             expected: trimmed(&expected),
             found: trimmed(&found),
-            differing,
-        })
-    }
-
-    /// The line of the first row that nothing was compared with.
-    pub fn left_over(&mut self) -> Option<u32> {
-        self.clone().next_row().map(|(line, _)| line)
-    }
-
-    fn next_row(&mut self) -> Option<(u32, &'a str)> {
-        self.rest.find(|(_, line)| !line.trim().is_empty())
+        }
     }
 }
 
 /// One cell more than any list has is enough to tell that a row differs.
-fn cells(row: &str) -> Vec<&str> {
+fn split(row: &str) -> impl Iterator<Item = &str> {
     let row = row.trim();
     let row = row.strip_prefix('|').unwrap_or(row);
-    row.strip_suffix('|').unwrap_or(row).split('|').take(OUTPUT_ITEMS + 1).collect()
+    row.strip_suffix('|').unwrap_or(row).split('|').take(OUTPUT_ITEMS + 1)
 }
 
-/// The padded cells are tried too, since a star may stand where the value has padding.
-fn matches(expected: &str, found: &str) -> bool {
-    let fits = |pattern: &str, text: &str| {
-        pattern.chars().count() == text.chars().count()
-            && pattern.chars().zip(text.chars()).all(|(p, c)| p == '*' || p == c)
-    };
-    let pattern = expected.trim();
-    let all_stars = !pattern.is_empty() && pattern.bytes().all(|byte| byte == b'*');
-    all_stars || fits(pattern, found.trim()) || fits(expected, found)
+/// Reads no further into `pattern` than `text` is long.
+fn fits(pattern: &str, text: &str) -> bool {
+    let mut pattern = pattern.chars();
+    text.chars().all(|c| pattern.next().is_some_and(|wanted| wanted == '*' || wanted == c)) && pattern.next().is_none()
 }

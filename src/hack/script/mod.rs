@@ -5,10 +5,13 @@ mod compare;
 mod lexer;
 mod output;
 mod parser;
+mod replay;
 mod skip;
+mod wrong_line;
 
-pub use compare::{Comparison, Mismatch};
-pub use output::{Format, Item, header, row};
+pub use output::{Format, Item};
+pub use replay::{Difference, Findings, Replay, ReplayError};
+pub use wrong_line::WrongLine;
 
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
 use super::lines::lines;

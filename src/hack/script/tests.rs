@@ -1,6 +1,8 @@
 //! Scripts: their syntax, what is skipped, the output format and the comparison.
 
 use super::Command::*;
+use super::compare::{Comparison, Mismatch};
+use super::output::{header, row};
 use super::*;
 use crate::hack::limits::{LINE_BYTES, OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES, SOURCE_BYTES};
 use crate::hack::tests::{assert_placed, brief, damaged};
@@ -155,24 +157,97 @@ fn values_keep_their_last_characters() {
 
 #[test]
 fn cells_match_whatever_their_spaces_and_stars() {
-    let mut comparison = Comparison::new("\r\n   | A |D|  \r\n\n|**| 1*3 |\r|**12|0|\n \n");
-    for emitted in ["|A|  D |", "| -32768 |123|", "|  12| 0 |"] {
-        assert_eq!(comparison.check(emitted), Ok(()));
+    let wide = format!("|{0}7{0}|{1}|", " ".repeat(999), "*".repeat(999));
+    let text = format!("\r\n   | A |D|  \r\n\n|**| 1*3 |\r|**12|0|\n \n{wide}\n");
+    let mut comparison = Comparison::new(&text);
+    for (index, emitted) in ["|A|  D |", "| -32768 |123|", "|  12| 0 |", "| 7||"].into_iter().enumerate() {
+        let row = comparison.row(index).unwrap();
+        assert!(row.accepts(emitted) && !row.accepts("|8|8|") && !row.accepts(&format!("{emitted}0|")), "{emitted}");
     }
-    assert_eq!(comparison.left_over(), None);
+    assert!(comparison.row(4).is_none());
+    assert_eq!(comparison.row(1).unwrap().line, 4);
 }
 
 #[test]
 fn a_mismatch_names_its_row_and_columns() {
     let mismatch = |line, expected: &[&str], found: &[&str], differing: &[usize]| {
         let owned = |cells: &[&str]| cells.iter().map(|&cell| cell.to_owned()).collect();
-        Err(Mismatch { line, expected: owned(expected), found: owned(found), differing: differing.to_vec() })
+        Mismatch { line, expected: owned(expected), found: owned(found), differing: differing.to_vec() }
     };
     let mut comparison = Comparison::new("| 1 | 2* |  |\n\n| 1 | * |");
-    assert_eq!(comparison.check("|1|2|3|"), mismatch(Some(1), &["1", "2*", ""], &["1", "2", "3"], &[1, 2]));
-    assert_eq!(comparison.left_over(), Some(3));
-    assert_eq!(comparison.check("|1|"), mismatch(Some(3), &["1", "*"], &["1"], &[1]));
-    assert_eq!(comparison.check("|1|"), mismatch(None, &[], &["1"], &[0]));
+    let mut between = |index, emitted| Mismatch::between(comparison.row(index), emitted);
+    assert_eq!(between(0, "|1|2|3|"), mismatch(Some(1), &["1", "2*", ""], &["1", "2", "3"], &[1, 2]));
+    assert_eq!(between(1, "|1|"), mismatch(Some(3), &["1", "*"], &["1"], &[1]));
+    assert_eq!(between(2, "|1|"), mismatch(None, &[], &["1"], &[0]));
+}
+
+/// Replays a script that reached its end, and whose one comparison file is `q`.
+fn replayed<'a>(script: &'a Script, rows: &'a str, trace: &'a [i64]) -> Result<Findings<'a>, ReplayError> {
+    let mut replay = Replay::new(script, &[("q", rows)].into(), trace)?;
+    while replay.step()? {}
+    replay.close_comparison();
+    Ok(replay.into_findings())
+}
+
+#[test]
+fn a_replay_counts_every_line_and_explains_the_first_that_differs() {
+    let script = script("load p, compare-to q, output-list D%D0.2.0; repeat 3 { output; }");
+    let trace = [0, 1, 2, 4, 7, 1, 0, 4, 8, 0, 5, 4, 9, 1, 0, 4];
+    let findings = replayed(&script, "|D|\n|7|\n\n|1|\n|2|", &trace).unwrap();
+    assert_eq!((&*findings.output, findings.compared, findings.differing), ("|D |\n| 7|\n| 8|\n| 9|\n", 4, 2));
+    let Some(Difference::WrongLine(wrong)) = findings.first_difference else { panic!("{findings:?}") };
+    assert_eq!(wrong.message("Q"), "D is 8, but line 4 of Q expects 1");
+    assert_eq!(wrong.emitted.running.map(|running| (running.program, running.pc)), Some((Some("p"), 5)));
+
+    let findings = replayed(&script, "|D|\n|7|\n|8|\n|9|\n|0|", &trace).unwrap();
+    assert_eq!(findings.first_difference, Some(Difference::NeverEmitted { file: "q", line: 5 }));
+}
+
+#[test]
+fn an_output_whose_list_never_ran_is_refused_whatever_it_is_compared_with() {
+    let script = script("compare-to q, repeat 0 { output-list A; }\noutput;");
+    for rows in ["|5|", "|*|", "|", ""] {
+        let place = Place { line: 2, column: 1, width: 6 };
+        assert_eq!(replayed(&script, rows, &[0, 3, 1, 0, 3]), Err(ReplayError::NoOutputList(place)));
+    }
+}
+
+#[test]
+fn a_trace_of_another_script_is_refused() {
+    let script = script("output-list A; output; ticktock; compare-to unknown,");
+    for trace in [&[][..], &[4], &[-1], &[i64::MIN, 0], &[0, 1, 5, 1, 1], &[2, 2], &[3, 3]] {
+        assert_eq!(replayed(&script, "", trace), Err(ReplayError::ForeignTrace), "{trace:?}");
+    }
+}
+
+#[test]
+fn the_longest_name_of_a_column_is_cut() {
+    let script = script(&format!("compare-to q, output-list\nRAM[{}]\n;", "0".repeat(LINE_BYTES - 5)));
+    let findings = replayed(&script, "|x|", &[0, 1, 1]).unwrap();
+    let Some(Difference::WrongLine(wrong)) = findings.first_difference else { panic!("{findings:?}") };
+    assert_eq!(wrong.table()[1], format!("RAM[{}         x    RAM  <--", "0".repeat(36)));
+}
+
+/// Reading any of these files again in each round would take hours.
+#[test]
+fn going_back_to_a_file_does_not_read_it_again() {
+    const ROUNDS: usize = 50_000;
+    let script = script("repeat 50000 { compare-to q, output-list A; }");
+    let trace = [[1, 2].repeat(ROUNDS), vec![2]].concat();
+    let much = |text: &str| text.repeat(1 << 20);
+    let cases = [
+        (much("\n"), ROUNDS),
+        (much("\n") + "|A|", 0),
+        (format!("|A|{}", much("\n")), 0),
+        (format!("{0}|{0}A{0}|{0}", much(" ")), 0),
+        (much("*"), 0),
+        (much("*") + "A", ROUNDS),
+        (much("|"), ROUNDS),
+    ];
+    for (rows, differing) in cases {
+        let findings = replayed(&script, &rows, &trace).unwrap();
+        assert_eq!((findings.compared, findings.differing), (ROUNDS, differing));
+    }
 }
 
 #[test]
