@@ -5,13 +5,13 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::Value;
 
 use super::{Report, Run};
 
 /// Only a hang takes this long. No test measures speed.
-pub(super) const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Killed when dropped.
 pub struct Live {
@@ -62,8 +62,32 @@ impl Live {
         }
     }
 
+    /// Like `round`, but also ends at an error between rounds, which says that there can be none.
+    #[track_caller]
+    pub fn answer(&mut self) -> Report {
+        loop {
+            let first = self.until(|event| event["event"] == "plan" || event["event"] == "error");
+            if first["event"] == "error" {
+                return self.report(0);
+            }
+            let summary = self.until(|event| event["event"] == "summary");
+            let report = self.report(0);
+            if summary["superseded"] == false {
+                return report;
+            }
+        }
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Keeps it stopped during `changes`, so that it finds the files as they end up, and never on the way there.
+    pub fn while_stopped<T>(&self, changes: impl FnOnce() -> T) {
+        self.signal(Signal::STOP);
+        waitpid(Some(Pid::from_child(&self.child)), WaitOptions::UNTRACED).unwrap();
+        changes();
+        self.signal(Signal::CONT);
     }
 
     /// Waits for the exit.

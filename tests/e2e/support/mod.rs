@@ -6,7 +6,7 @@ mod project;
 mod report;
 pub mod rig;
 
-pub use live::{Live, eventually};
+pub use live::{Live, PATIENCE, eventually};
 pub use machine::Machine;
 pub use project::{Project, copy_tree, repository, tree};
 pub use report::{Report, Run};

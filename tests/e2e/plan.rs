@@ -1,1 +1,0 @@
-//! What the readers of the plan make of it.
