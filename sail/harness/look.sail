@@ -5,19 +5,19 @@
 
 function runner_course_word(at : program_counter) -> bits(16) = runner_signed(runner_rom(at))[15 .. 0]
 
-function runner_is_constant(code : bits(16)) -> bool = code[15 .. 15] == 0b0
-function runner_is_compute(code : bits(16)) -> bool = code[15 .. 13] == 0b111
-function runner_reads_m(code : bits(16)) -> bool = runner_is_compute(code) & code[12 .. 12] == 0b1
-function runner_writes_m(code : bits(16)) -> bool = runner_is_compute(code) & code[3 .. 3] == 0b1
+function runner_is_constant(rom_word : bits(16)) -> bool = rom_word[15 .. 15] == 0b0
+function runner_is_compute(rom_word : bits(16)) -> bool = rom_word[15 .. 13] == 0b111
+function runner_reads_m(rom_word : bits(16)) -> bool = runner_is_compute(rom_word) & rom_word[12 .. 12] == 0b1
+function runner_writes_m(rom_word : bits(16)) -> bool = runner_is_compute(rom_word) & rom_word[3 .. 3] == 0b1
 
 // It always jumps, and stores nothing.
-function runner_is_goto(code : bits(16)) -> bool = runner_is_compute(code) & code[5 .. 0] == 0b000_111
+function runner_is_goto(rom_word : bits(16)) -> bool = runner_is_compute(rom_word) & rom_word[5 .. 0] == 0b000_111
 
 // The course's computer has nothing above the keyboard.
 function runner_off_the_map() -> bool =
   if runner_int(sail_zero_extend(A, 64)) > runner_int(runner_keyboard) then {
-    let code = runner_course_word(PC);
-    runner_reads_m(code) | runner_writes_m(code)
+    let rom_word = runner_course_word(PC);
+    runner_reads_m(rom_word) | runner_writes_m(rom_word)
   }
   else false
 
@@ -25,10 +25,10 @@ function runner_off_the_map() -> bool =
 function runner_is_end_loop(at : program_counter) -> bool =
   runner_course_word(at) == 0b0 @ at & runner_is_goto(runner_course_word(runner_after(at)))
 
-// Whether the word at `at` ends the program when A holds `target`.
-function runner_jumps_to_end(at : program_counter, target : program_counter) -> bool =
+// Whether the word at `at` ends the program when A holds `jump_to`.
+function runner_jumps_to_end(at : program_counter, jump_to : program_counter) -> bool =
   if not_bool(runner_is_goto(runner_course_word(at))) then false
-  else target == at | runner_is_end_loop(target) | runner_is_empty(target)
+  else jump_to == at | runner_is_end_loop(jump_to) | runner_is_empty(jump_to)
 
 // The last jump and the D that it left, and whether the jump before it was the same in both.
 register runner_lap : cell = 0x0000000000000000
@@ -53,21 +53,21 @@ let runner_longest_idle_loop : cell = 0x0000000000000010
 function runner_idles() -> bool = {
   let last = runner_lap[62 .. 48];
   var at : program_counter = runner_lap[46 .. 32];
-  var idle : bool =
+  var harmless : bool =
     runner_lap_repeated & runner_int(runner_address(sub_bits(last, at))) < runner_int(runner_longest_idle_loop);
-  while idle & at != runner_after(last) do {
-    let code = runner_course_word(at);
-    idle = runner_is_constant(code) | (runner_is_compute(code) & not_bool(runner_writes_m(code)));
+  while harmless & at != runner_after(last) do {
+    let rom_word = runner_course_word(at);
+    harmless = runner_is_constant(rom_word) | (runner_is_compute(rom_word) & not_bool(runner_writes_m(rom_word)));
     at = runner_after(at)
   };
-  idle
+  harmless
 }
 
 // Whether more ticks would leave RAM as it is.
 function runner_at_rest() -> bool = {
-  let code = runner_course_word(PC);
+  let rom_word = runner_course_word(PC);
   if runner_is_empty(PC) then true
   else if runner_jumps_to_end(PC, A[14 .. 0]) then true
-  else if runner_is_constant(code) & runner_jumps_to_end(runner_after(PC), code[14 .. 0]) then true
+  else if runner_is_constant(rom_word) & runner_jumps_to_end(runner_after(PC), rom_word[14 .. 0]) then true
   else runner_idles()
 }

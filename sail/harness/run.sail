@@ -7,7 +7,7 @@ val driver_write   = impure "prerr_endline" : string -> unit
 register driver_steps   : bits(64) = 0x0000000000000000
 register driver_illegal : bool = false
 // What the model threw, once `driver_illegal` is set.
-register driver_illegal_word : word = ROM[0]
+register driver_illegal_word : word
 
 // The last eight jumps, newest lowest, so that a failure can show how it got there.
 // Each takes 32 bits: a 1, the address it left, a 0, the address it reached.

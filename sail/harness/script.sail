@@ -75,11 +75,11 @@ val runner_initialise = impure { c: "runner_initialise" } : unit -> unit
 
 // The model may have state that the runner does not know of, so it starts afresh. RAM stays, but for the screen.
 function runner_restart() -> unit = {
-  let position = runner_position;
+  let resume = runner_position;
   let so_far = runner_so_far;
   let old_ram = RAM;
   runner_initialise();
-  runner_position = position;
+  runner_position = resume;
   runner_so_far = so_far;
 
   var at = runner_zero;
@@ -161,14 +161,14 @@ function runner_while(statement : cell, after : cell) -> unit = {
   if outermost then runner_so_far.in_while = false
 }
 
-// A statement is its command, its number, the position after it, then its operands.
+// A statement is its kind, its number, the position after it, then its operands.
 function runner_block(beyond) =
   while runner_position != beyond & runner_going do {
-    let command = runner_command_of(runner_next());
+    let kind = runner_command_of(runner_next());
     let statement = runner_next();
     let after = runner_next();
     runner_so_far.statement = statement;
-    match command {
+    match kind {
       runner_command_Load => {
         runner_report(statement);
         runner_replace_program(runner_next())

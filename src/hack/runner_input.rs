@@ -62,9 +62,7 @@ fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) 
     let (last, others) = variants.split_last().expect("an enum has a variant");
     let arm = |variant: &T| format!("0x{:02X} => {}, ", number(*variant), member(variant));
     let arms = others.iter().map(arm).collect::<String>() + "_ => " + &member(last);
-    format!(
-        "enum {name} = {{ {members} }}\nfunction {name}_of(code : bits(64)) -> {name} = match code[7 .. 0] {{ {arms} }}"
-    )
+    format!("enum {name} = {{ {members} }}\nfunction {name}_of(x : bits(64)) -> {name} = match x[7 .. 0] {{ {arms} }}")
 }
 
 /// What a program's run leaves in the trace: four cells for each step from `steps_from` on (its address, then A, D

@@ -14,7 +14,7 @@ fn a_naive_model_works_through_the_configuration() {
     );
     project.write(
         "programs/t.tst",
-        "load long.asm, compare-to t.cmp, repeat 20 { ticktock; } output-list RAM[1]%D1.6.1; output;",
+        "load long.asm, compare-to t.cmp, repeat 20 { ticktock; } load long.asm, output-list RAM[1]%D1.6.1; output;",
     );
     project.write("programs/t.cmp", "|RAM[1]|\n|3|\n");
     let report = project.json(&["test"]).expect_status(0);
