@@ -41,11 +41,13 @@ pub fn project(profile: Profile, file: &str) -> String {
     format!("hackbuild_driver {{\n  requires {profile}_profile\n  files \"{file}\"\n}}\n")
 }
 
-/// The names of the functions that store words in ROM. They run once, so optimising them is time lost.
+/// The names of the functions that load the image or check an assertion. They run once, so optimising them is time lost.
 pub fn loader_functions(image: &LoadedHack) -> Vec<String> {
     let mut names = Vec::new();
-    let statements = vec![String::new(); image.words.len() + halt_table(image).len()];
-    split("load_program", statements, &mut |name, _| names.push(name.to_owned()));
+    let mut add =
+        |root, statements| split(root, vec![String::new(); statements], &mut |name, _| names.push(name.into()));
+    add("load_program", image.words.len() + halt_table(image).len());
+    add("driver_assertions", image.manifest.assertions.len());
     names
 }
 

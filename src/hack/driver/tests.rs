@@ -58,7 +58,7 @@ fn no_function_is_long_and_every_word_is_stored_once_in_order() {
     let stored = driver.lines().filter_map(|line| line.strip_prefix("  ROM[")?.split_once(']')?.0.parse::<u32>().ok());
     assert!(stored.eq(0..32768));
     let names = loader_functions(&image);
-    assert_eq!(names.len(), 512 + 8 + 1);
+    assert_eq!(names.len(), 512 + 8 + 1 + 1);
     assert!(names.iter().all(|name| driver.matches(&format!("{name}()")).count() == 2));
 }
 
@@ -71,5 +71,6 @@ fn many_halts_are_all_named_and_cost_sail_a_line_for_each_64_addresses() {
     assert_eq!(names.matches("let lowered_halt_").count(), 16000);
     assert!(!before.contains("lowered_halt") && !after.contains("lowered_halt"));
     assert_eq!(after.matches("] = 0x5555555555555555;").count(), 500);
-    assert_eq!(loader_functions(&image).len(), driver.matches("function load_program").count());
+    let loaders = loader_functions(&image).into_iter().filter(|name| name.starts_with("load_program"));
+    assert_eq!(loaders.count(), driver.matches("function load_program").count());
 }
