@@ -35,6 +35,7 @@ function runner_next() -> cell = {
 function runner_next_address() -> bits(15) = runner_next()[14 .. 0]
 
 // What is at each ROM address.
+$[no_enum_number_conversions]
 enum runner_slot = { Runner_Empty, Runner_Code, Runner_Halt }
 register runner_slots : vector(32768, runner_slot) = vector_init(32768, Runner_Empty)
 

@@ -3,7 +3,7 @@
 // Any function of the model may change the machine, so none is called here. These read words as the course's assembler
 // writes them, and only ever decide whether to stop a script or to give a hint.
 
-function runner_course_word(at : program_counter) -> bits(16) = runner_signed(runner_rom(at))[15 .. 0]
+function runner_course_word(at : program_counter) -> bits(16) = runner_rom(at)[15 .. 0]
 
 function runner_is_constant(rom_word : bits(16)) -> bool = rom_word[15 .. 15] == 0b0
 function runner_is_compute(rom_word : bits(16)) -> bool = rom_word[15 .. 13] == 0b111
@@ -35,7 +35,7 @@ register runner_lap : cell = 0x0000000000000000
 register runner_lap_repeated : bool = false
 
 function runner_note_jump() -> unit = {
-  let lap : cell = driver_jumps_0[31 .. 0] @ runner_signed(D)[31 .. 0];
+  let lap : cell = driver_jumps_0[31 .. 0] @ sail_zero_extend(D, 32);
   runner_lap_repeated = lap == runner_lap;
   runner_lap = lap
 }

@@ -62,7 +62,12 @@ fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) 
     let (last, others) = variants.split_last().expect("an enum has a variant");
     let arm = |variant: &T| format!("0x{:02X} => {}, ", number(*variant), member(variant));
     let arms = others.iter().map(arm).collect::<String>() + "_ => " + &member(last);
-    format!("enum {name} = {{ {members} }}\nfunction {name}_of(x : bits(64)) -> {name} = match x[7 .. 0] {{ {arms} }}")
+    // Sail's own conversions go through integers of any size, and checking them asks z3 three questions for each member.
+    format!(
+        "$[no_enum_number_conversions]\n\
+         enum {name} = {{ {members} }}\n\
+         function {name}_of(x : bits(64)) -> {name} = match x[7 .. 0] {{ {arms} }}"
+    )
 }
 
 /// What a program's run leaves in the trace: four cells for each step from `steps_from` on (its address, then A, D
