@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::inventory::{Inventory, Stamps, role_below};
 use super::layout::Home;
 use super::process::{Launch, Printed};
-use super::settings::{SearchPath, Settings};
-use super::survey::{Stamps, Survey, role_below};
+use super::progress::Progress;
+use super::sail::Sail;
+use super::search_path::SearchPath;
+use super::settings::Settings;
 use super::tool::{self, Tool};
-use super::{Progress, Sail, advice, memo};
+use super::{advice, probe_cache};
 
 const PLAIN_PROGRAM: &str = "#include <stdio.h>\nint main(void) { return puts(\"\") < 0; }\n";
 const GMP_PROGRAM: &str = "#include <gmp.h>\nint main(void) { mpz_t n; mpz_init(n); mpz_clear(n); return 0; }\n";
@@ -73,7 +76,7 @@ impl Choice {
     /// Fails with [`NoGmp`] if the compiler works but GMP is missing.
     pub fn identify(&self, home: &Home, sail: &Sail, progress: &dyn Progress) -> Result<(Compiler, Stamps)> {
         let runtime = sail.runtime.iter().filter_map(|name| sail.tool.file(&format!("lib/{name}")));
-        memo::remember(home, &(self, tool::identity(runtime, &[])), || self.probe(Some(sail), progress))
+        probe_cache::remember(home, &(self, tool::identity(runtime, &[])), || self.probe(Some(sail), progress))
     }
 
     /// Without a Sail, the headers that only its runtime reaches are left out.
@@ -85,25 +88,25 @@ impl Choice {
         let broken =
             || format!("the C compiler {} does not work; {}", self.program.display(), advice::install(advice::CC));
 
-        let mut survey = Survey::default();
-        survey.add("cc", &self.program)?;
+        let mut inventory = Inventory::default();
+        inventory.add("cc", &self.program)?;
         for (index, file) in self.wrapped.iter().enumerate() {
-            survey.add(&format!("cc-word{}", index + 2), file)?;
+            inventory.add(&format!("cc-word{}", index + 2), file)?;
         }
         let version = self.version(progress).with_context(broken)?;
 
-        write("probe.c", GMP_PROGRAM.as_bytes())?;
-        let link = ["probe.c", "-o", "probe", "-lgmp", "-lm"];
+        write("sample.c", GMP_PROGRAM.as_bytes())?;
+        let link = ["sample.c", "-o", "sample", "-lgmp", "-lm"];
         if let Err(error) = cc(&link) {
-            write("probe.c", PLAIN_PROGRAM.as_bytes())?;
+            write("sample.c", PLAIN_PROGRAM.as_bytes())?;
             cc(&link[..3]).with_context(broken)?;
             return Err(error.context(NoGmp));
         }
-        survey_libraries(&cc(&[&link[..], &["-v", "-Wl,-t"]].concat())?, &mut survey)?;
+        add_libraries(&cc(&[&link[..], &["-v", "-Wl,-t"]].concat())?, &mut inventory)?;
         let picks_linker = self.options.iter().any(|option| option.to_string_lossy().starts_with("-fuse-ld="));
         let gold = !picks_linker && cc(&[&link[..], &["-fuse-ld=gold"]].concat()).is_ok();
 
-        let mut scan = vec!["-M", "-v", "probe.c"];
+        let mut scan = vec!["-M", "-v", "sample.c"];
         if let Some(sail) = sail {
             for name in &sail.runtime {
                 write(name, sail.runtime_file(name)?.bytes())?;
@@ -111,7 +114,7 @@ impl Choice {
             }
         }
         let scan = cc(&scan)?;
-        survey_headers(&scan, &mut survey)?;
+        add_headers(&scan, &mut inventory)?;
 
         // Behind a wrapper, only the driver's own account says which it is.
         let is_clang = scan.stderr.contains("clang version");
@@ -121,7 +124,7 @@ impl Choice {
             scan.stderr.lines().find_map(|line| line.strip_prefix("COLLECT_GCC="))
         };
         if let Some(driver) = driver {
-            survey.add_program("driver", Path::new(driver), &self.path)?;
+            inventory.add_program("driver", Path::new(driver), &self.path)?;
         }
         let linker = other_linker(&self.options);
         let mut programs = vec!["as", "ld"];
@@ -129,20 +132,20 @@ impl Choice {
             programs.extend(["cc1", "collect2", "lto1", "lto-wrapper"]);
             let plugin = PathBuf::from(cc(&["-print-file-name=liblto_plugin.so"])?.first_line());
             if plugin.is_absolute() {
-                survey.add_if_present("lto-plugin", &plugin)?;
+                inventory.add_if_present("lto-plugin", &plugin)?;
             }
         }
         if gold || picks_linker {
             programs.push(&linker);
         } else {
-            self.path.0.iter().for_each(|folder| _ = survey.watch(&folder.join(&linker)));
+            self.path.0.iter().for_each(|folder| _ = inventory.watch(&folder.join(&linker)));
         }
         for name in programs {
             let printed = cc(&[&format!("-print-prog-name={name}")])?;
-            survey.add_program(name, Path::new(printed.first_line()), &self.path)?;
+            inventory.add_program(name, Path::new(printed.first_line()), &self.path)?;
         }
 
-        let (files, stamps) = survey.finish();
+        let (files, stamps) = inventory.finish();
         let Launch { program, args, env } = launch;
         let tool = Tool { program, args, env, version, identity: tool::identity(&files, &self.options), files };
         Ok((Compiler { tool, is_clang, gold }, stamps))
@@ -164,25 +167,25 @@ fn other_linker(options: &[OsString]) -> String {
 }
 
 /// Adds the files in a linker's trace, whose lines are `PATH`, `PATH(MEMBER)` or `-lNAME (PATH)`.
-fn survey_libraries(trace: &Printed, survey: &mut Survey) -> Result<()> {
+fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
     let mut seen = BTreeSet::new();
     let parts = trace.stdout.lines().flat_map(|line| [line].into_iter().chain(line.split(['(', ')'])));
     for path in parts.map(Path::new).filter(|path| path.is_absolute() && path.is_file() && seen.insert(*path)) {
-        survey.add(&format!("link/{}", path.file_name().unwrap_or_default().display()), path)?;
+        inventory.add(&format!("link/{}", path.file_name().unwrap_or_default().display()), path)?;
     }
     // A second GMP, installed later, may be found first.
     if let Some(folders) = trace.stderr.lines().find_map(|line| line.strip_prefix("LIBRARY_PATH=")) {
-        std::env::split_paths(folders).for_each(|folder| _ = survey.watch(&folder.join("libgmp.so")));
+        std::env::split_paths(folders).for_each(|folder| _ = inventory.watch(&folder.join("libgmp.so")));
     }
     Ok(())
 }
 
 /// Adds the system headers in the output of `-M -v`, each under the name by which it is included.
-fn survey_headers(scan: &Printed, survey: &mut Survey) -> Result<()> {
+fn add_headers(scan: &Printed, inventory: &mut Inventory) -> Result<()> {
     let listed = scan.stderr.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
     let folders: Vec<_> = listed.map_while(|line| line.strip_prefix(' ')).map(Path::new).collect();
     for folder in folders.iter().filter(|folder| folder.is_absolute()) {
-        survey.watch(&folder.join("gmp.h"));
+        inventory.watch(&folder.join("gmp.h"));
     }
     let rules = scan.stdout.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
     let mut seen = BTreeSet::new();
@@ -191,7 +194,7 @@ fn survey_headers(scan: &Printed, survey: &mut Survey) -> Result<()> {
         let names = folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
         let name = names.min_by_key(|name| name.as_os_str().len());
         let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref());
-        survey.add(&role_below("include", name), &path)?;
+        inventory.add(&role_below("include", name), &path)?;
     }
     Ok(())
 }

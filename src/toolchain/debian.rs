@@ -8,10 +8,11 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::install::{downloading, is_library_source};
-use super::layout::{C_PLUGIN, Prefix};
-use super::settings::{SearchPath, Settings};
-use super::{Progress, process};
+use super::layout::{C_PLUGIN, Prefix, is_library_source};
+use super::process::{self, DOWNLOAD_TIMEOUT, LOCAL_TIMEOUT};
+use super::progress::{Progress, downloading};
+use super::search_path::SearchPath;
+use super::settings::Settings;
 use crate::sys;
 
 const PUBLIC_MIRROR: &str = "http://deb.debian.org/debian/";
@@ -83,7 +84,7 @@ impl<'a> Debian<'a> {
         let folder = tempfile::tempdir_in(&self.scratch)?;
         let mut download = self.apt("download");
         download.args(&packages).current_dir(&folder);
-        downloading(folder.path(), self.progress, || process::run(&mut download, self.progress))?;
+        downloading(folder.path(), self.progress, || process::run(&mut download, DOWNLOAD_TIMEOUT, self.progress))?;
 
         self.progress.note("unpacking the packages");
         let places = |member: &Path| {
@@ -103,7 +104,7 @@ impl<'a> Debian<'a> {
     fn configured_mirror(&self) -> Option<String> {
         let mut list = Command::new(&self.apt_get);
         list.args(["indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)"]);
-        let printed = process::run(&mut list, self.progress).ok()?;
+        let printed = process::run(&mut list, LOCAL_TIMEOUT, self.progress).ok()?;
         let mut mirrors = printed.stdout.lines().filter_map(|line| line.strip_suffix(" main"));
         mirrors.find(|mirror| mirror.ends_with("/debian/")).map(str::to_owned)
     }
@@ -113,7 +114,7 @@ impl<'a> Debian<'a> {
         self.progress.note("downloading Debian's signing keys");
         let mut download = Command::new(&self.apt_get);
         download.args(["-qq", "-o", "APT::Sandbox::User=root", "download", "debian-archive-keyring"]);
-        process::run(download.current_dir(folder), self.progress)?;
+        process::run(download.current_dir(folder), DOWNLOAD_TIMEOUT, self.progress)?;
         let package = fs_err::read_dir(folder)?.next().context("apt-get downloaded nothing")??.path();
         let keyring = folder.join("debian.gpg");
         let is_keyring = |member: &Path| member.file_stem().is_some_and(|stem| stem == "debian-archive-keyring");
@@ -126,8 +127,8 @@ impl<'a> Debian<'a> {
         let source = format!("deb [signed-by={} target=Packages] {mirror} sid main\n", keyring.display());
         fs_err::write(self.scratch.join("sources.list"), source)?;
         let lists = self.scratch.join("lists");
-        let updated = downloading(&lists, self.progress, || process::run(&mut self.apt("update"), self.progress));
-        updated
+        let update = || process::run(&mut self.apt("update"), DOWNLOAD_TIMEOUT, self.progress);
+        downloading(&lists, self.progress, update)
             .map(drop)
             .context("cannot read Debian's index (this needs the network and a recent debian-archive-keyring)")
     }
@@ -153,11 +154,9 @@ impl<'a> Debian<'a> {
     /// Writes each regular file of a package to the places given for it. Nearly all have none.
     fn extract(&self, package: &Path, places: &(dyn Fn(&Path) -> Vec<PathBuf> + Sync)) -> Result<()> {
         let mut command = Command::new(&self.dpkg_deb);
-        let mut child = process::spawn(command.arg("--fsys-tarfile").arg(package), self.progress)?;
-        let stream = child.stdout.take().context("dpkg-deb has no output")?;
-        let copied = copy_members(io::BufReader::with_capacity(1 << 16, stream), places);
-        let finished = process::finish(&command, child);
-        copied.and(finished.map(drop)).with_context(|| format!("cannot unpack {}", package.display()))
+        command.arg("--fsys-tarfile").arg(package);
+        let copy = |stream| copy_members(io::BufReader::with_capacity(1 << 16, stream), places);
+        process::stream(command, self.progress, copy).with_context(|| format!("cannot unpack {}", package.display()))
     }
 }
 

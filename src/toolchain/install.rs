@@ -1,27 +1,22 @@
 //! Installs Sail and z3, one process at a time: stage, try, then rename into place.
 
-use std::fs::TryLockError;
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytesize::ByteSize;
-use walkdir::WalkDir;
 
-use super::archive::{Archive, PINNED_VERSION};
 use super::debian::Debian;
+use super::inventory::Inventory;
 use super::layout::Prefix;
+use super::progress::Progress;
 use super::sail::{self, SUPPORTED_VERSIONS};
-use super::settings::{Settings, Source};
-use super::survey::Survey;
-use super::{Progress, advice};
-use crate::sys;
+use super::settings::Settings;
+use super::source::{Archive, PINNED_VERSION, Source};
+use super::{advice, archive};
+use crate::sys::{self, Lock};
 
 const LAUNCHER: &str = include_str!("launcher.sh");
 const TRIAL: &str = include_str!("trial.sail");
-const REPORT_INTERVAL: Duration = Duration::from_secs(3);
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
 /// Installs the Sail that the settings ask for, unless another process just did.
@@ -54,26 +49,20 @@ pub fn z3(settings: &Settings, progress: &dyn Progress) -> Result<()> {
 struct Installer<'a> {
     settings: &'a Settings,
     progress: &'a dyn Progress,
-    _lock: std::fs::File,
+    _lock: Lock,
 }
 
 impl<'a> Installer<'a> {
     fn lock(settings: &'a Settings, progress: &'a dyn Progress) -> Result<Self> {
         let path = settings.home.lock();
-        let open = || {
-            fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
-            fs_err::File::create(&path)
-        };
-        let (lock, _) =
-            open().context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?.into_parts();
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
+        let lock = match Lock::take_before(&path, Instant::now()).transpose() {
+            Some(outcome) => outcome,
+            None => {
                 progress.note("waiting for another hackbuild to finish installing");
-                lock.lock()
+                Lock::take(&path)
             }
-            outcome => outcome.map_err(Into::into),
-        }
-        .with_context(|| format!("cannot lock {}", path.display()))?;
+        };
+        let lock = lock.context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?;
         let installer = Self { settings, progress, _lock: lock };
         installer.sweep();
         Ok(installer)
@@ -108,7 +97,7 @@ impl<'a> Installer<'a> {
     }
 
     fn stage_archive(&self, archive: &Archive, scratch: &Path) -> Result<Prefix> {
-        let staged = archive.unpack(scratch, self.progress)?;
+        let staged = archive::unpack(archive, scratch, self.progress)?;
         if self.lacks_z3(&staged) {
             self.z3()?;
         }
@@ -127,7 +116,7 @@ impl<'a> Installer<'a> {
     }
 
     fn lacks_z3(&self, staged: &Prefix) -> bool {
-        sail::Choice::installed(self.settings, staged.clone()).z3(Some(staged), &mut Survey::default()).is_none()
+        sail::Choice::installed(self.settings, staged.clone()).z3(Some(staged), &mut Inventory::default()).is_none()
     }
 
     fn z3(&self) -> Result<()> {
@@ -143,7 +132,7 @@ impl<'a> Installer<'a> {
 
     fn accept_z3(&self, staged: &Prefix) -> Result<()> {
         write_launcher(staged, "z3")?;
-        let version = sail::survey_z3(&staged.bin("z3"), &mut Survey::default(), self.progress)?;
+        let version = sail::add_z3(&staged.bin("z3"), &mut Inventory::default(), self.progress)?;
         let prefix = self.settings.home.z3();
         fs_err::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed z3 {version} in {}", prefix.0.display()));
@@ -154,7 +143,7 @@ impl<'a> Installer<'a> {
     fn try_sail(&self, staged: &Prefix, scratch: &Path) -> Result<String> {
         self.progress.note("trying Sail on a small program");
         let choice = sail::Choice::installed(self.settings, staged.clone());
-        let launch = choice.launch(choice.z3(Some(staged), &mut Survey::default()).as_deref())?;
+        let launch = choice.launch(choice.z3(Some(staged), &mut Inventory::default()).as_deref())?;
         let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
         let version = sail::version_number(printed.first_line())?;
         ensure!(sail::is_supported(version), "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}");
@@ -177,24 +166,4 @@ fn write_launcher(prefix: &Prefix, name: &str) -> Result<()> {
     fs_err::create_dir_all(prefix.bin(""))?;
     fs_err::write(prefix.bin(name), LAUNCHER)?;
     Ok(sys::make_executable(&prefix.bin(name))?)
-}
-
-/// Whether a file in Sail's `lib` serves `$include` or the C runtime. Every run pays a `stat` for each one kept.
-pub fn is_library_source(name: &Path) -> bool {
-    let is_top = name.parent() == Some(Path::new(""));
-    name.extension().is_some_and(|extension| extension == "sail" || (is_top && (extension == "c" || extension == "h")))
-}
-
-/// Runs `work`, and says now and then how much it has put into `folder`.
-pub fn downloading<T>(folder: &Path, progress: &dyn Progress, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    thread::scope(|scope| {
-        let (_working, done) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            while done.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-                progress.note(&format!("  {} so far", ByteSize(files.map(|file| file.len()).sum())));
-            }
-        });
-        work()
-    })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::settings::Source;
+use super::source::Source;
 use crate::digest::Digest;
 
 pub const C_PLUGIN: &str = "sail_plugin_c.cmxs";
@@ -114,4 +114,10 @@ impl Prefix {
     pub fn library(&self) -> PathBuf {
         self.share().join("lib")
     }
+}
+
+/// Whether a file in Sail's `lib` serves `$include` or the C runtime. Every run pays a `stat` for each one kept.
+pub fn is_library_source(name: &Path) -> bool {
+    let is_top = name.parent() == Some(Path::new(""));
+    name.extension().is_some_and(|extension| extension == "sail" || (is_top && (extension == "c" || extension == "h")))
 }

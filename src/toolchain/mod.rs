@@ -6,13 +6,16 @@ mod archive;
 mod compiler;
 mod debian;
 mod install;
+mod inventory;
 mod layout;
-mod memo;
+mod probe_cache;
 mod process;
+mod progress;
 mod sail;
+mod search_path;
 mod settings;
+mod source;
 mod status;
-mod survey;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -20,20 +23,13 @@ mod tool;
 use anyhow::Result;
 
 pub use compiler::Compiler;
+pub use progress::Progress;
 pub use sail::Sail;
 pub use settings::Settings;
 pub use status::{Status, show};
 pub use tool::Tool;
 
-use survey::Stamps;
-
-/// Hears of slow work.
-pub trait Progress: Sync {
-    /// A line for the user.
-    fn note(&self, message: &str);
-    /// Called once for every child process.
-    fn process_started(&self);
-}
+use inventory::Stamps;
 
 /// The tools of a build, ready to run.
 #[derive(Clone, Debug)]

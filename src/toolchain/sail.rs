@@ -6,12 +6,14 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::inventory::{Inventory, Stamps};
 use super::layout::{C_PLUGIN, Home, Prefix};
 use super::process::Launch;
-use super::settings::{SearchPath, Settings, is_program};
-use super::survey::{Stamps, Survey};
+use super::progress::Progress;
+use super::search_path::SearchPath;
+use super::settings::Settings;
 use super::tool::{self, Tool};
-use super::{Progress, advice, memo};
+use super::{advice, probe_cache};
 use crate::digest::Blob;
 
 pub const SUPPORTED_VERSIONS: &str = "0.20.x from 0.20.2";
@@ -49,13 +51,14 @@ pub struct NoZ3;
 /// What the settings and `PATH` select, known without starting anything.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Choice {
-    origin: Origin,
+    provider: Provider,
     z3_on_path: Option<PathBuf>,
     home: Home,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-enum Origin {
+enum Provider {
+    /// By hackbuild.
     Installed(Prefix),
     /// `HACKBUILD_SAIL`.
     Own(PathBuf),
@@ -64,51 +67,59 @@ enum Origin {
 impl Choice {
     /// `None` if Sail has yet to be installed.
     pub fn new(settings: &Settings) -> Option<Self> {
-        let origin = match &settings.sail {
-            Some(program) => Origin::Own(program.clone()),
-            None => Origin::Installed(settings.home.installed_sail(settings.source.as_ref())?),
+        let provider = match &settings.sail {
+            Some(program) => Provider::Own(program.clone()),
+            None => Provider::Installed(settings.home.installed_sail(settings.source.as_ref())?),
         };
-        Some(Self::of(settings, origin))
+        Some(Self::of(settings, provider))
     }
 
     pub fn installed(settings: &Settings, prefix: Prefix) -> Self {
-        Self::of(settings, Origin::Installed(prefix))
+        Self::of(settings, Provider::Installed(prefix))
     }
 
-    fn of(settings: &Settings, origin: Origin) -> Self {
-        Self { origin, z3_on_path: settings.path.find("z3"), home: settings.home.clone() }
+    fn of(settings: &Settings, provider: Provider) -> Self {
+        Self { provider, z3_on_path: settings.path.find("z3"), home: settings.home.clone() }
     }
 
     pub fn launcher(&self) -> PathBuf {
-        match &self.origin {
-            Origin::Installed(prefix) => prefix.bin("sail"),
-            Origin::Own(program) => program.clone(),
+        match &self.provider {
+            Provider::Installed(prefix) => prefix.bin("sail"),
+            Provider::Own(program) => program.clone(),
         }
     }
 
     /// Fails with [`NoZ3`] if all that is missing is z3.
     pub fn identify(&self, progress: &dyn Progress) -> Result<(Sail, Stamps)> {
-        memo::remember(&self.home, self, || self.probe(progress)).with_context(|| match &self.origin {
-            Origin::Installed(prefix) => {
+        probe_cache::remember(&self.home, self, || self.probe(progress)).with_context(|| match &self.provider {
+            Provider::Installed(prefix) => {
                 format!("cannot use the Sail in {} (delete that folder to install it afresh)", prefix.0.display())
             }
-            Origin::Own(program) => format!("cannot use {}, which HACKBUILD_SAIL names", program.display()),
+            Provider::Own(program) => format!("cannot use {}, which HACKBUILD_SAIL names", program.display()),
         })
     }
 
     /// The z3 on `PATH`, else one that came with Sail, else the one that hackbuild installed.
-    pub fn z3(&self, prefix: Option<&Prefix>, survey: &mut Survey) -> Option<PathBuf> {
+    pub fn z3(&self, prefix: Option<&Prefix>, inventory: &mut Inventory) -> Option<PathBuf> {
+        if self.z3_on_path.is_some() {
+            return self.z3_on_path.clone();
+        }
         let beside = prefix.and_then(Prefix::home).map(|home| home.z3());
         let installs = [prefix.cloned(), Some(self.home.z3()), beside];
-        let mut candidates = installs.into_iter().flatten().map(|install| install.bin("z3"));
-        self.z3_on_path.clone().or_else(|| candidates.find(|path| survey.watch(path) && is_program(path)))
+        for z3 in installs.into_iter().flatten().map(|install| install.bin("z3")) {
+            inventory.watch(&z3);
+            if which::which(&z3).is_ok() {
+                return Some(z3);
+            }
+        }
+        None
     }
 
     pub fn launch(&self, z3: Option<&Path>) -> Result<Launch> {
         let mut env = SearchPath::with_system(z3.and_then(Path::parent).map(Path::to_owned)).environment()?;
-        let prefix = match &self.origin {
-            Origin::Own(program) => return Ok(Launch { program: program.clone(), args: Vec::new(), env }),
-            Origin::Installed(prefix) => prefix,
+        let prefix = match &self.provider {
+            Provider::Own(program) => return Ok(Launch { program: program.clone(), args: Vec::new(), env }),
+            Provider::Installed(prefix) => prefix,
         };
         env.extend([("SAIL_DIR".into(), prefix.share().into()), ("SAIL_PLUGIN_DIR".into(), prefix.plugins().into())]);
         let sail = prefix.libexec().join("sail");
@@ -122,11 +133,11 @@ impl Choice {
 
     fn probe(&self, progress: &dyn Progress) -> Result<(Sail, Stamps)> {
         let scratch = tempfile::tempdir()?;
-        let mut survey = Survey::default();
-        let (prefix, library) = match &self.origin {
-            Origin::Installed(prefix) => (Some(prefix.clone()), prefix.library()),
-            Origin::Own(program) => {
-                survey.add("command", program)?;
+        let mut inventory = Inventory::default();
+        let (prefix, library) = match &self.provider {
+            Provider::Installed(prefix) => (Some(prefix.clone()), prefix.library()),
+            Provider::Own(program) => {
+                inventory.add("command", program)?;
                 let printed = self.launch(self.z3_on_path.as_deref())?.run(scratch.path(), &["--dir"], progress)?;
                 let share = Path::new(printed.first_line());
                 ensure!(share.is_absolute(), "its --dir prints {share:?}, which is not Sail's folder");
@@ -135,11 +146,11 @@ impl Choice {
                 (above.find(|prefix| prefix.bin("sail").exists()), share.join("lib"))
             }
         };
-        let z3 = self.z3(prefix.as_ref(), &mut survey).ok_or(NoZ3)?;
-        let z3_version = survey_z3(&z3, &mut survey, progress)?;
-        survey.add_folder("lib", &library)?;
+        let z3 = self.z3(prefix.as_ref(), &mut inventory).ok_or(NoZ3)?;
+        let z3_version = add_z3(&z3, &mut inventory, progress)?;
+        inventory.add_folder("lib", &library)?;
         if let Some(prefix) = &prefix {
-            survey_programs(prefix, &mut survey)?;
+            add_programs(prefix, &mut inventory)?;
         }
 
         let launch = self.launch(Some(&z3))?;
@@ -153,7 +164,7 @@ impl Choice {
             |flag: &str| help.stdout.split_whitespace().chain(help.stderr.split_whitespace()).any(|w| w == flag);
         let sequential = lists("--dsequential");
 
-        let (files, stamps) = survey.finish();
+        let (files, stamps) = inventory.finish();
         let names = files.iter().filter_map(|file| file.role.strip_prefix("lib/"));
         let runtime = names.filter(|name| !name.contains('/') && (name.ends_with(".c") || name.ends_with(".h")));
         let runtime: Vec<_> = runtime.map(str::to_owned).collect();
@@ -165,43 +176,43 @@ impl Choice {
 }
 
 /// Adds Sail's executable and C plugin, as laid out by hackbuild, by Sail's installer or by Debian.
-fn survey_programs(prefix: &Prefix, survey: &mut Survey) -> Result<()> {
+fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
     if prefix.libexec().join("sail").is_file() {
-        survey.watch(&prefix.plugins());
-        survey.add("plugin", &prefix.plugins().join(C_PLUGIN))?;
-        return survey_libexec(prefix, "sail", survey);
+        inventory.watch(&prefix.plugins());
+        inventory.add("plugin", &prefix.plugins().join(C_PLUGIN))?;
+        return add_libexec(prefix, "sail", inventory);
     }
-    survey.add("sail", &prefix.bin("sail"))?;
+    inventory.add("sail", &prefix.bin("sail"))?;
     let stock = prefix.stock_plugins().join(C_PLUGIN);
-    if survey.watch(&stock) {
-        return survey.add("plugin", &stock);
+    if inventory.watch(&stock) {
+        return inventory.add("plugin", &stock);
     }
     // Debian: lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins.
     let walk = WalkDir::new(prefix.0.join("lib")).max_depth(6).into_iter();
     let mut entries = walk.filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml").flatten();
-    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| survey.add("plugin", plugin.path()))
+    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
 }
 
 /// Adds an installed executable as `NAME`, and its loader and libraries as `NAME/FILE`.
-fn survey_libexec(prefix: &Prefix, name: &str, survey: &mut Survey) -> Result<()> {
-    survey.watch(&prefix.libexec());
+fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result<()> {
+    inventory.watch(&prefix.libexec());
     for entry in fs_err::read_dir(prefix.libexec())? {
         let entry = entry?;
         let file = entry.file_name();
         let role = if file == name { name.to_owned() } else { format!("{name}/{}", file.display()) };
-        survey.add(&role, &entry.path())?;
+        inventory.add(&role, &entry.path())?;
     }
     Ok(())
 }
 
 /// Adds z3's files and returns its version. Every role starts with `z3`.
-pub fn survey_z3(z3: &Path, survey: &mut Survey, progress: &dyn Progress) -> Result<String> {
+pub fn add_z3(z3: &Path, inventory: &mut Inventory, progress: &dyn Progress) -> Result<String> {
     match Prefix::around(&fs_err::canonicalize(z3)?).filter(|prefix| prefix.libexec().join("z3").is_file()) {
         Some(prefix) => {
-            survey.add("z3-command", z3)?;
-            survey_libexec(&prefix, "z3", survey)?;
+            inventory.add("z3-command", z3)?;
+            add_libexec(&prefix, "z3", inventory)?;
         }
-        None => survey.add("z3", z3)?,
+        None => inventory.add("z3", z3)?,
     }
     let launch = Launch { program: z3.into(), args: Vec::new(), env: SearchPath::with_system([]).environment()? };
     let printed = launch.run(&std::env::temp_dir(), &["--version"], progress);

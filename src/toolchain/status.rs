@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::compiler::{self, Compiler, NoGmp};
+use super::inventory::Inventory;
+use super::progress::Progress;
 use super::sail::{self, NoZ3, Sail};
-use super::survey::Survey;
-use super::{Progress, Settings, advice, install, tool};
+use super::settings::Settings;
+use super::{advice, install, tool};
 use crate::digest::Digest;
 
 const INSTALL: &str = "run `hackbuild toolchain install`";
@@ -60,12 +62,12 @@ fn show_z3(settings: &Settings, sail: Option<&Sail>, progress: &dyn Progress, st
         status.version = Some(sail.z3_version.clone());
         sail.tool.files.iter().filter(|file| file.role.starts_with("z3")).cloned().collect()
     } else if let Some(z3) = settings.path.find("z3").or_else(installed) {
-        let mut survey = Survey::default();
-        match sail::survey_z3(&z3, &mut survey, progress) {
+        let mut inventory = Inventory::default();
+        match sail::add_z3(&z3, &mut inventory, progress) {
             Ok(version) => status.version = Some(version),
             Err(error) => status.problem = Some(format!("{error:#}")),
         }
-        survey.finish().0
+        inventory.finish().0
     } else {
         status.problem = Some(format!("not on PATH; {INSTALL}, or {}", advice::install(advice::Z3)));
         return;

@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
-pub use process::run;
+pub use process::{run, run_into};
 pub(super) use suspension::handle_ctrl_z;
 pub use suspension::{on_suspension, suspend_job};
 

@@ -8,7 +8,7 @@ use std::thread;
 use sha2::{Digest as _, Sha256};
 
 use super::*;
-use crate::toolchain::archive::Archive;
+use crate::toolchain::source::Archive;
 
 const TRIAL: &str = include_str!("../trial.sail");
 
@@ -111,7 +111,7 @@ fn two_first_runs_install_once() {
 fn a_killed_install_is_swept_and_redone() {
     const AS_CHILD: &str = "HACKBUILD_TEST_INSTALLER";
     if std::env::var_os(AS_CHILD).is_some() {
-        LazyLock::force(&REAL);
+        Toolchain::resolve(&Settings::from_env().unwrap(), &Log::default()).unwrap();
         panic!("the download should have stalled");
     }
     let (mut sandbox, bytes, (listener, url)) = (Sandbox::new(), archive(""), listen());

@@ -1,8 +1,9 @@
-//! Tests with a real Sail and a real C compiler. Sail is the one that the environment selects, installed if need be.
+//! Tests with a real Sail and a real C compiler. Sail is installed under `target/` if need be.
 
 mod identity;
 mod install;
 mod missing;
+mod unruly;
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -39,8 +40,19 @@ impl Log {
     }
 }
 
+/// The toolchain folder of the end-to-end tests. Cargo names its parent to them alone, in `CARGO_TARGET_TMPDIR`.
+fn shared_folder() -> PathBuf {
+    let in_deps = std::env::current_exe().unwrap();
+    in_deps.ancestors().nth(3).unwrap().join("tmp/toolchain")
+}
+
 static REAL: LazyLock<Toolchain> = LazyLock::new(|| {
-    let resolved = Settings::from_env().and_then(|settings| Toolchain::resolve(&settings, &Log::default()));
+    let variable = |name: &str| match name {
+        "HACKBUILD_TOOLCHAIN_DIR" => Some(shared_folder().into()),
+        _ => std::env::var_os(name),
+    };
+    let resolved =
+        Settings::from_variables(variable).and_then(|settings| Toolchain::resolve(&settings, &Log::default()));
     resolved.unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
 });
 
@@ -172,7 +184,7 @@ impl Sandbox {
     }
 
     fn output(&self, command: &mut Command) -> String {
-        process::run(command.current_dir(&self.folder), &self.log).unwrap().stdout
+        process::run(command.current_dir(&self.folder), process::LOCAL_TIMEOUT, &self.log).unwrap().stdout
     }
 }
 

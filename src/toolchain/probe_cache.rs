@@ -1,4 +1,4 @@
-//! Remembers what a probe learnt for as long as the stamps of its files hold.
+//! A probe finds and hashes the files of a tool. What it learnt is kept for as long as their stamps hold.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,17 +8,18 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::inventory::Stamps;
 use super::layout::Home;
-use super::survey::Stamps;
 use crate::digest::{seal, unseal};
 
 /// The code that decides what a probe holds. It is part of the key, so no format number needs raising.
 const CODE: &str = concat!(
     include_str!("compiler.rs"),
+    include_str!("inventory.rs"),
     include_str!("layout.rs"),
     include_str!("sail.rs"),
+    include_str!("search_path.rs"),
     include_str!("settings.rs"),
-    include_str!("survey.rs"),
     include_str!("tool.rs"),
     include_str!("../sys/stamp.rs"),
 );

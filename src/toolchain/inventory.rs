@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::settings::SearchPath;
+use super::search_path::SearchPath;
 use super::tool::ToolFile;
 use crate::sys::Stamp;
 
@@ -46,12 +46,12 @@ fn settled_stamp(path: &Path) -> Option<Stamp> {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Inventory {
     files: BTreeMap<String, ToolFile>,
     stamps: BTreeMap<PathBuf, Option<Stamp>>,
 }
 
-impl Survey {
+impl Inventory {
     /// Makes the result depend on `path` staying as it is, or staying absent. Returns whether it exists.
     pub fn watch(&mut self, path: &Path) -> bool {
         self.stamps.entry(path.into()).or_insert_with(|| settled_stamp(path)).is_some()

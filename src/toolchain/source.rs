@@ -1,0 +1,104 @@
+//! Where Sail may be installed from.
+
+use std::ffi::OsStr;
+use std::net::IpAddr;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use ureq::http::Uri;
+
+pub const PINNED_VERSION: &str = "0.20.2";
+pub const PINS: [(&str, &str); 2] = [
+    ("x86_64", "26b59bcab2d66e9f220d317dfe45f8b09170ed70e59a824553d6f525134d1ff6"),
+    ("aarch64", "10428d1be9a2945a71f9855c81027c22d6a2895dbbcf2ce9a4f9640203d5067f"),
+];
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Official,
+    Debian,
+    Archive(Archive),
+}
+
+impl Source {
+    pub fn parse(text: &OsStr) -> Result<Self> {
+        match text.to_str() {
+            Some("official") => Ok(Self::Official),
+            Some("debian") => Ok(Self::Debian),
+            Some(name) => Archive::named(name).map(Self::Archive).context("HACKBUILD_SAIL_SOURCE is not valid"),
+            None => bail!("HACKBUILD_SAIL_SOURCE is not valid UTF-8"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Archive {
+    pub place: Place,
+    /// Lower-case hex.
+    pub sha256: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Place {
+    File(PathBuf),
+    Url(Uri),
+}
+
+impl Archive {
+    /// The official release for this platform, if there is one.
+    pub fn pinned() -> Option<Self> {
+        let (arch, sha256) = PINS.into_iter().find(|(arch, _)| *arch == std::env::consts::ARCH)?;
+        let release = format!("https://github.com/rems-project/sail/releases/download/{PINNED_VERSION}-binary");
+        let place = Place::Url(format!("{release}/sail-Linux-{arch}.tar.gz").parse().ok()?);
+        cfg!(target_os = "linux").then(|| Self { place, sha256: Some(sha256.to_owned()) })
+    }
+
+    /// A path or a URL, with an optional `#sha256=HEX`.
+    pub fn named(name: &str) -> Result<Self> {
+        let (place, mut sha256) = match name.rsplit_once("#sha256=") {
+            Some((place, hex)) => {
+                let is_valid = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+                ensure!(is_valid, "#sha256= must be followed by 64 hexadecimal digits");
+                (place, Some(hex.to_ascii_lowercase()))
+            }
+            None => (name, None),
+        };
+        let place = match place.split_once("://") {
+            Some(("http" | "https", _)) => Place::Url(place.parse().with_context(|| format!("{place} is not a URL"))?),
+            Some(("file", path)) => Place::File(std::path::absolute(path)?),
+            Some((scheme, _)) => bail!("cannot download over {scheme}; use https, http or a path"),
+            None => Place::File(std::path::absolute(place)?),
+        };
+        // Anyone on the way can replace a download over plain HTTP, so it is never taken on trust.
+        let is_exposed = matches!(&place, Place::Url(url) if url.scheme_str() == Some("http") && !is_loopback(url));
+        if is_exposed && sha256.is_none() {
+            sha256 = Self::pinned().context("an http:// URL needs #sha256=HEX")?.sha256;
+        }
+        Ok(Self { place, sha256 })
+    }
+
+    /// Tells this archive from every other.
+    pub fn name(&self) -> String {
+        format!("{}#{}", self.place, self.sha256.as_deref().unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Url(url) => {
+                // Without the user and password, which do not belong in logs.
+                let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
+                let rest = url.path_and_query().map(|rest| rest.as_str());
+                let [scheme, host, rest] = [url.scheme_str(), host, rest].map(Option::unwrap_or_default);
+                write!(f, "{scheme}://{host}{rest}")
+            }
+        }
+    }
+}
+
+pub fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
