@@ -1,11 +1,9 @@
-//! Content and its name: a BLAKE3 digest, and bytes that carry theirs.
+//! The name of some content.
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use sha2::{Digest as _, Sha256};
 
 /// The BLAKE3 hash of some content. Lower-case hex in text, 32 bytes in binary formats.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,62 +74,5 @@ impl<'de> Deserialize<'de> for Digest {
         } else {
             <[u8; 32]>::deserialize(deserializer).map(Self)
         }
-    }
-}
-
-/// `value` in postcard's encoding, after a checksum, for a file that may come back damaged.
-pub fn seal(value: &impl Serialize) -> postcard::Result<Vec<u8>> {
-    let body = postcard::to_stdvec(value)?;
-    Ok([Digest::of(&body).as_bytes(), &body[..]].concat())
-}
-
-/// What [`seal`] was given. `None` if the bytes are damaged.
-pub fn unseal<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
-    let (checksum, body) = bytes.split_first_chunk()?;
-    (Digest::of(body).as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
-}
-
-/// In lower-case hex. Download pins and the remote protocol name content this way.
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Bytes in memory with their digest. The digest is always computed here, so the two cannot disagree.
-#[derive(Clone)]
-pub struct Blob {
-    digest: Digest,
-    bytes: Arc<[u8]>,
-}
-
-impl Blob {
-    pub fn new(bytes: impl AsRef<[u8]>) -> Self {
-        let bytes = bytes.as_ref();
-        Self { digest: Digest::of(bytes), bytes: bytes.into() }
-    }
-
-    pub fn digest(&self) -> Digest {
-        self.digest
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        crate::text::decode(&self.bytes)
-    }
-}
-
-impl PartialEq for Blob {
-    fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
-    }
-}
-
-impl Eq for Blob {}
-
-impl fmt::Debug for Blob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Blob({:?}, {} bytes)", self.digest, self.bytes.len())
     }
 }

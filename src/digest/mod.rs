@@ -1,0 +1,11 @@
+//! Content and its name.
+
+mod blob;
+mod name;
+mod sealed;
+mod sha256;
+
+pub use blob::Blob;
+pub use name::Digest;
+pub use sealed::{seal, unseal};
+pub use sha256::sha256;
