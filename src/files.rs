@@ -1,7 +1,7 @@
 //! File operations that several modules need.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::{Component, Path};
+use std::path::{MAIN_SEPARATOR, Path};
 
 /// Treats a missing file as a result like any other.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -12,12 +12,10 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// The way from the folder `from` to `to`, with `/` between the names. Both are absolute.
+/// If a `..` in `from` hides the way, it is `to` itself.
 pub fn relative(from: &Path, to: &Path) -> String {
-    let (mut up, mut down) = (from.components().peekable(), to.components().peekable());
-    while up.next_if(|name| down.next_if_eq(name).is_some()).is_some() {}
-    let way = up.map(|_| Component::ParentDir).chain(down);
-    let names: Vec<_> = way.map(|name| name.as_os_str().to_string_lossy()).collect();
-    names.join("/")
+    let way = pathdiff::diff_paths(to, from).unwrap_or_else(|| to.into());
+    way.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Removes whatever is at `path`, if anything. A symbolic link is not followed.

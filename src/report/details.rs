@@ -2,16 +2,15 @@
 
 use std::fmt::Write;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
 
 use crate::hack::diagnostic::{Diagnostic, Severity};
 use crate::text::printable;
 use crate::verdict::{Judgement, Problem, Verdict};
 
-/// How much of a long source line is shown before the place, and from it on, in characters.
-const BEFORE: usize = 60;
-const AFTER: usize = 100;
+/// The width of the column for line numbers.
+const MARGIN: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Details {
@@ -21,13 +20,17 @@ pub struct Details {
 
 /// `text` in the colour of `verdict`.
 pub fn paint(verdict: Verdict, text: &str) -> String {
+    let style = style_of(verdict);
+    format!("{style}{text}{style:#}")
+}
+
+fn style_of(verdict: Verdict) -> Style {
     let colour = match verdict {
         Verdict::Pass => AnsiColor::Green,
         Verdict::Skip => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
-    let style = Style::new().bold().fg_color(Some(colour.into()));
-    format!("{style}{text}{style:#}")
+    Style::new().bold().fg_color(Some(colour.into()))
 }
 
 /// The line that names a test and its verdict. It has the message too, unless the `details` that follow say it.
@@ -48,25 +51,90 @@ impl Details {
     }
 
     pub fn problem(&self, problem: &Problem) -> String {
-        let Diagnostic { severity, line, column, width, message, hint, source_line } = &problem.diagnostic;
+        let Diagnostic { severity, line, column, message, hint, source_line, .. } = &problem.diagnostic;
         let (colour, kind) =
             if *severity == Severity::Error { (Verdict::Error, "error") } else { (Verdict::Skip, "warning") };
         let file = printable(&problem.file);
         let mut text =
             format!("{}{file}:{line}:{column}: {}: {}\n", self.to_root, paint(colour, kind), printable(message));
         if !source_line.is_empty() {
-            let start = *column as usize - 1;
-            let piece = |from: usize, count| {
-                printable(&source_line.chars().skip(from).take(count).collect::<String>()).replace('\t', "    ")
-            };
-            let before = piece(start.saturating_sub(BEFORE), start.min(BEFORE));
-            let marks = paint(colour, &"^".repeat(piece(start, AFTER.min(*width as usize)).width().max(1)));
-            let indent = " ".repeat(before.width());
-            let _ = writeln!(text, "{line:>8} | {before}{}\n{:8} | {indent}{marks}", piece(start, AFTER), "");
+            text += &excerpt(&problem.diagnostic, style_of(colour));
         }
         if let Some(hint) = hint {
-            let _ = writeln!(text, "{:8} = {}", "", printable(hint));
+            let _ = writeln!(text, "{:MARGIN$} = {}", "", printable(hint));
         }
         text
+    }
+}
+
+/// The source line, cut down if it is long, with marks under the place.
+fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
+    let Diagnostic { line, column, width, source_line, .. } = diagnostic;
+    let offset =
+        |characters: u32| source_line.char_indices().nth(characters as usize).map_or(source_line.len(), |(at, _)| at);
+    let first = column.saturating_sub(1);
+    let (start, end) = (offset(first), offset(first.saturating_add(*width)));
+    // Spelling out a control character moves what follows it, so the place is measured afterwards.
+    let [before, place, after] = [&source_line[..start], &source_line[start..end], &source_line[end..]].map(printable);
+    let span = before.len()..before.len() + place.len();
+    let snippet = Snippet::source([before, place, after].concat())
+        .line_start(*line as usize)
+        .annotation(AnnotationKind::Primary.span(span));
+    let rendered = Renderer::plain().error(marks).render(&[Group::with_level(Level::ERROR).element(snippet)]);
+
+    // The first row is an empty margin.
+    let indent = " ".repeat(MARGIN.saturating_sub(line.to_string().len()));
+    rendered.lines().skip(1).map(|row| format!("{indent}{row}\n")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn diagnostic(source_line: &str, column: u32, width: u32) -> Diagnostic {
+        let (message, source_line) = ("wrong".into(), source_line.into());
+        Diagnostic { severity: Severity::Error, line: 12, column, width, message, hint: None, source_line }
+    }
+
+    fn shown(source_line: &str, column: u32, width: u32) -> String {
+        excerpt(&diagnostic(source_line, column, width), Style::new())
+    }
+
+    #[test]
+    fn the_marks_stand_under_the_place() {
+        assert_eq!(shown("D=D*A", 3, 3), "      12 | D=D*A\n         |   ^^^\n");
+        assert_eq!(shown("\t@世界 x", 6, 1), "      12 |     @世界 x\n         |           ^\n");
+        assert_eq!(shown("D=", 3, 1), "      12 | D=\n         |   ^\n");
+        assert_eq!(shown("D=", u32::MAX, u32::MAX), shown("D=", 3, 1));
+    }
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        let rows = shown("\x1b[2J\u{9b}\r x", 8, 1);
+        assert_eq!(rows, format!("      12 | {}\n         | {:18}^\n", r"\u{1b}[2J\u{9b}\r x", ""));
+    }
+
+    #[test]
+    fn a_long_line_is_cut_down_around_the_place() {
+        let line = format!("{0}HERE{0}", "é".repeat(20_000));
+        for (column, width) in [(20_001, 4), (20_001, 20_004)] {
+            let rows = shown(&line, column, width);
+            assert!(rows.contains("HERE") && rows.chars().count() < 400, "{rows}");
+        }
+    }
+
+    #[test]
+    fn no_line_or_place_breaks_an_excerpt() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pieces = ["a", " ", "\t", "é", "世", "\u{301}", "\u{200d}", "\x1b", "\n", "\u{202e}", "        "];
+        for _ in 0..2000 {
+            let kinds = random.usize(1..=pieces.len());
+            let line: String = (0..random.usize(1..300)).map(|_| pieces[random.usize(..kinds)]).collect();
+            let rows = shown(&line, random.u32(..400), random.u32(..400));
+            assert!(
+                rows.lines().count() == 2 && !rows.lines().any(|row| row.contains(crate::text::steers)),
+                "{rows:?}"
+            );
+        }
     }
 }
