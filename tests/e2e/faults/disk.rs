@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
-use crate::support::rig::{ONE, TEST};
+use crate::support::rig::{ONE, TEST, not_run};
 use crate::support::{Project, Report, Run, copy_tree, storing, tree};
 
 /// A user and mount namespace, which lasts until this is dropped.
@@ -15,13 +15,20 @@ struct Mounts<'a> {
 }
 
 impl<'a> Mounts<'a> {
-    fn new(project: &'a Project) -> Self {
+    /// `None`, after saying so, where the system does not allow it.
+    fn new(project: &'a Project) -> Option<Self> {
+        let mut trial = project.command_of("unshare");
+        trial.args(["-rm", "mount", "-t", "tmpfs", "trial"]).arg(&project.outside);
+        if !trial.output().is_ok_and(|output| output.status.success()) {
+            not_run("it needs user namespaces, and `unshare -rm mount` fails");
+            return None;
+        }
         let mut command = project.command_of("unshare");
         command.args(["-rm", "sh", "-c", "echo; read _"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut holder = command.spawn().expect("this test needs `unshare`");
+        let mut holder = command.spawn().unwrap();
         let said = BufReader::new(holder.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-        assert_eq!(said, 1, "this test needs user namespaces, and `unshare -rm` fails");
-        Self { project, holder }
+        assert_eq!(said, 1, "the namespace was not made");
+        Some(Self { project, holder })
     }
 
     fn run(&self, words: &[&str]) -> Run {
@@ -70,7 +77,7 @@ impl Drop for Mounts<'_> {
 fn a_full_cache_disk_is_named_as_the_cause_and_loses_nothing() {
     let project = Project::with_one();
     project.test().expect_status(0);
-    let mounts = Mounts::new(&project);
+    let Some(mounts) = Mounts::new(&project) else { return };
     mounts.make_small(&project.cache);
     // A little more room each time moves the failure through the writes of a build, the tools' own among them.
     let (mut free, mut value) = (0, 1);
@@ -111,7 +118,8 @@ fn a_full_cache_disk_is_named_as_the_cause_and_loses_nothing() {
 fn a_full_output_disk_keeps_the_old_closure() {
     let project = Project::with_one();
     project.test().expect_status(0);
-    let (mounts, build) = (Mounts::new(&project), project.path(".build"));
+    let Some(mounts) = Mounts::new(&project) else { return };
+    let build = project.path(".build");
     mounts.make_small(&build);
     let closures = || tree(&mounts.inside(&build).join("hack16"));
     let old = closures();
@@ -131,7 +139,8 @@ fn a_read_only_cache_or_output_folder_is_named_and_loses_nothing() {
     let project = Project::with_one();
     project.test().expect_status(0);
     for (value, folder) in (2..).zip([project.cache.clone(), project.path(".build")]) {
-        let (mounts, old) = (Mounts::new(&project), project.published());
+        let Some(mounts) = Mounts::new(&project) else { return };
+        let old = project.published();
         mounts.make_read_only(&folder);
         assert_eq!(mounts.hackbuild(&TEST).expect_status(0).count("cached"), 1, "nothing needs writing");
         project.write(ONE, storing(value));

@@ -116,6 +116,9 @@ impl Project {
         {
             command.env_remove(name);
         }
+        // Nothing goes to the user's own folders, not even what a killed process leaves.
+        command.env("HACKBUILD_TOOLCHAIN_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolchain"));
+        command.env("TMPDIR", &self.outside).env("XDG_CACHE_HOME", self.outside.join("user-cache"));
         command.env("HACKBUILD_CACHE_DIR", &self.cache).envs(&self.environment);
         command
     }
@@ -165,7 +168,14 @@ fn warm_cache() -> PathBuf {
     project.write("programs/seed.asm", storing(32000));
     project.json(&["test"]).expect_status(0);
     project.json(&["test", "--quick"]).expect_status(0);
-    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("warm-cache-{}", std::process::id()));
+    let all = Path::new(env!("CARGO_TARGET_TMPDIR")).join("warm-caches");
+    // Each is named after the process that made it, and outlives it.
+    for earlier in fs::read_dir(&all).into_iter().flatten().flatten() {
+        if !Path::new("/proc").join(earlier.file_name()).exists() {
+            let _ = fs::remove_dir_all(earlier.path());
+        }
+    }
+    let kept = all.join(std::process::id().to_string());
     let _ = fs::remove_dir_all(&kept);
     copy_tree(&project.cache, &kept);
     kept

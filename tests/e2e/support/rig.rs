@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -19,6 +20,15 @@ pub const TOOLS: [(&str, &str); 2] = [("sail", "HACKBUILD_SAIL"), ("cc", "CC")];
 /// The size of a test that has a long form.
 pub fn size(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |text| text.parse().expect(variable))
+}
+
+/// Says that the calling test cannot run here. With `HACKBUILD_TEST_ALL` set, as in CI, that fails it.
+#[track_caller]
+pub fn not_run(reason: &str) {
+    let line = format!("NOT RUN: {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    assert!(std::env::var_os("HACKBUILD_TEST_ALL").is_none(), "{line}");
+    // Not `eprint!`, whose output is hidden when a test passes.
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub fn seeded() -> fastrand::Rng {
