@@ -12,6 +12,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             }
         }
     }
+    // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.
+    let mut rules = blake3::Hasher::new();
+    for file in ["src/stages/purity.rs", "src/exec/local.rs", "src/hack/record.rs"] {
+        rules.update(blake3::hash(&std::fs::read(file)?).as_bytes());
+    }
+    println!("cargo::rustc-env=HACKBUILD_PURITY={}", rules.finalize());
     // `init` copies these out of the binary.
     println!("cargo::rerun-if-changed=tests/sail");
     println!("cargo::rustc-env=HACKBUILD_CODE={}", hasher.finalize());

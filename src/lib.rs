@@ -10,6 +10,7 @@ mod exec;
 mod files;
 mod graph;
 mod hack;
+mod plan;
 mod project;
 mod publish;
 mod report;

@@ -6,8 +6,10 @@ use crate::graph::Fault;
 use crate::hack::diagnostic::{Diagnostic, Severity};
 use crate::hack::record::State;
 
+/// The manual's page on commands says what each means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     Pass,
     Fail,
@@ -31,7 +33,7 @@ impl Verdict {
         }
     }
 
-    pub fn is_bad(self) -> bool {
+    pub(crate) fn is_bad(self) -> bool {
         !matches!(self, Self::Pass | Self::Skip)
     }
 }
@@ -43,6 +45,9 @@ pub enum Engine {
     Driver,
     Runner,
 }
+
+/// Each test's name, and the engine whose verdict counts.
+pub type Roster = std::sync::Arc<[(String, Engine)]>;
 
 /// Something wrong at a place in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,122 +1,175 @@
-//! What every kind of round needs: a store, an engine, a workshop, and someone to tell.
+//! One round, from the plan to the summary.
 
-use std::sync::atomic::Ordering;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::{Haste, Session, Snapshot};
-use crate::exec::Local;
+use super::Session;
+use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
+use super::node_cache::{Evaluation, Mode};
+use super::records::{Records, Remembered};
 use crate::exec::remote::Remote;
-use crate::graph::{Engine, Evaluation, Key, Mode, Slots};
-use crate::publish::{BUILD, Closure, Publisher, Receipt};
-use crate::report::{Event, Reporter, Tally};
-use crate::stages::{Observer, Workshop};
-use crate::store::Store;
-use crate::toolchain::Progress;
+use crate::plan::{Node, Plan};
+use crate::publish::Publisher;
+use crate::report::{Event, Summary, Tally};
+use crate::store::Record;
+use crate::verdict::{Engine, Judgement};
+
+/// This many of the runner's first verdicts are urgent: they take the spare worker and skip the cache. For the rest of
+/// a long list, a look-up is cheaper than a process.
+const URGENT_TESTS: usize = 8;
+
+/// How long a round that has been stopped can take to notice.
+const TICK: Duration = Duration::from_millis(5);
+
+/// A root to evaluate for the test at `position`.
+pub(super) struct TestJob {
+    pub position: usize,
+    pub root: Arc<Node>,
+    pub is_urgent: bool,
+}
 
 pub struct Round<'a> {
     pub(super) session: &'a Session,
-    pub(super) snapshot: &'a Snapshot,
+    pub(super) plan: &'a Plan,
     pub(super) tally: &'a Tally,
-    pub(super) store: Store,
     pub(super) publisher: Publisher,
-    /// The shared nodes that were evaluated, for the ledger.
-    pub(super) shared_nodes: Mutex<Vec<(String, Key)>>,
+    context: Arc<RoundContext>,
+    /// The runner's verdicts, for the chain to confirm.
+    pub(super) provisional: HashMap<usize, Judgement>,
+    pub(super) concluded: HashSet<usize>,
+    pub(super) new_records: Vec<(usize, Record<Remembered>)>,
 }
 
 impl<'a> Round<'a> {
-    pub fn new(session: &'a Session, snapshot: &'a Snapshot, tally: &'a Tally) -> Self {
-        let (store, publisher) = (Store::open(&session.settings.cache), Publisher::new(&snapshot.project.root));
-        Self { session, snapshot, tally, store, publisher, shared_nodes: Mutex::default() }
+    pub fn new(session: &'a Session, plan: &'a Plan, tally: &'a Arc<Tally>) -> Self {
+        let audience = tally.clone();
+        let observer = move |node: &Node, found: &Evaluation, took| report_node(&audience, node, found, took);
+        let mode = if session.settings.force { Mode::Forced } else { Mode::Cached };
+        Self {
+            session,
+            plan,
+            tally,
+            publisher: Publisher::new(&plan.snapshot.project.root),
+            context: RoundContext::new(tally.clone(), &session.store, mode, observer),
+            provisional: HashMap::new(),
+            concluded: HashSet::new(),
+            new_records: Vec::new(),
+        }
     }
 
-    /// Writes out the cache, and reports the error that cut the round short, if any. The tally is left open.
-    pub fn finish(self, result: anyhow::Result<()>) {
-        if let Err(error) = result.and(self.store.close(self.session.settings.cache_bytes)) {
+    /// Decides every test, publishes what passed, writes out the cache, and gives the summary.
+    pub fn run(self) -> Summary {
+        self.run_after(|_| Ok(()))
+    }
+
+    /// The same, after the runner's verdict on each test at `affected`, and after `then`.
+    pub fn run_on_runner_first(self, affected: &[usize], then: impl FnOnce()) -> Summary {
+        self.run_after(|round| {
+            let result = round.ask_runner(affected);
+            then();
+            result
+        })
+    }
+
+    fn run_after(mut self, first: impl FnOnce(&mut Self) -> anyhow::Result<()>) -> Summary {
+        if let Err(error) = first(&mut self).and_then(|()| self.decide_all()) {
             self.tally.fault(&format!("{error:#}"));
         }
+        self.tally.close()
     }
 
-    pub(super) fn mode(&self) -> Mode {
-        if self.session.settings.force { Mode::Forced } else { Mode::Cached }
-    }
-
-    /// Enough that every job slot has work while some workers wait for a shared node. One job runs tests in order.
-    pub(super) fn workers(&self) -> usize {
-        let settings = &self.session.settings;
-        let in_flight = settings.remote.as_ref().filter(|remote| remote.exec.is_some()).map_or(0, |remote| remote.jobs);
-        in_flight.max(settings.jobs * 2 - usize::from(settings.jobs == 1))
-    }
-
-    pub(super) fn with_workshop<T>(
-        &self,
-        mode: Mode,
-        haste: Haste,
-        observer: Observer,
-        work: impl FnOnce(&Workshop) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
-        let Self { session, tally, store, .. } = self;
-        let tools = session.tools(*tally, haste)?;
-        let engine = Engine::new(store, mode, &tally.cancel);
-        let slots = Slots::new(session.settings.jobs);
-        let local = Local { scratch: &store.scratch, cancel: &tally.cancel, slots, processes: &tally.processes };
-        let warn = |message: &str| tally.emit(&[Event::Warning { message }]);
-        let remote = session.settings.remote.as_ref().filter(|_| haste == Haste::Thorough);
-        let remote = remote.map(|remote| Remote::new(remote, &tools, &tally.cancel, mode == Mode::Forced, &warn));
-        let observe_shared = |name: &str, evaluation: &Evaluation| {
-            if evaluation.pure {
-                self.shared_nodes.lock().push((shared_name(name, evaluation), evaluation.key));
+    /// Where the runner's verdict is the one that counts, the test is done.
+    fn ask_runner(&mut self, positions: &[usize]) -> anyhow::Result<()> {
+        let plan = self.plan;
+        let workers = self.session.workers(plan, &self.context, false)?;
+        let roots = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
+        let job = |(n, (position, root))| TestJob { position, root, is_urgent: n < URGENT_TESTS };
+        self.evaluate(&workers, roots.enumerate().map(job), &|_| None, |round, job, result| {
+            if plan.roster[job.position].1 == Engine::Runner {
+                return round.conclude(&workers, job, result);
             }
-            observer(name, evaluation);
-        };
-        let given = (&*self.snapshot.model, &*tools, &session.settings.options);
-        work(&Workshop::new(&engine, (&local, remote.as_ref()), given, &observe_shared, &session.runners))
+            if let Some(judgement) = judgement_of(result) {
+                round.report(job.position, &judgement, Engine::Runner, result);
+                round.provisional.insert(job.position, judgement);
+            }
+            Ok(())
+        })?;
+        self.context.cache.store_deferred()
     }
 
-    /// Reports a node.
-    pub(super) fn observe(&self, test: &str, evaluation: &Evaluation) {
-        let Evaluation { description, key, elapsed, status, differing, .. } = evaluation;
-        let (stage, ms) = (&description.stage, elapsed.as_micros() as f64 / 1000.0);
-        self.tally.emit(&[Event::Node { test, stage, status: *status, key: *key, ms }]);
-        if !differing.is_empty() {
-            let outputs = differing.join(", ");
-            self.tally.fault(&format!(
-                "{test}: the {stage} node is not deterministic: its output differs from the cached one ({outputs})"
-            ));
+    fn decide_all(&mut self) -> anyhow::Result<()> {
+        let Self { session, plan, tally, .. } = *self;
+        self.publisher.recover()?;
+        if plan.roster.is_empty() || tally.cancel.is_cancelled() {
+            return Ok(());
+        }
+        let workers = session.workers(plan, &self.context, true)?;
+        self.connect(&workers);
+        let mut records = Records::open(&session.store, plan, &workers);
+        let dirty = self.recall(&workers, &records);
+
+        let roots = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.roots(batch)));
+        let jobs = roots.map(|(&position, root)| {
+            tally.emit(&[Event::Started { test: root.owner.name() }]);
+            TestJob { position, root, is_urgent: false }
+        });
+        let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
+        let result = self.evaluate(&workers, jobs, &recall, |round, job, result| round.conclude(&workers, job, result));
+
+        records.remember_shared();
+        if !session.settings.is_watching {
+            session.stop_work();
+        }
+        let saved = self.save(records);
+        self.context.mention_held_index();
+        result.and(saved)
+    }
+
+    fn connect(&self, workers: &Workers) {
+        if let Some((servers, tools)) = self.session.settings.remote.clone().zip(workers.evaluator.tools.clone()) {
+            let tally = self.context.tally.clone();
+            let warn = Box::new(move |message: &str| tally.emit(&[Event::Warning { message }]));
+            self.context.remote.get_or_init(|| Remote::new(servers, tools, self.session.settings.force, warn));
         }
     }
 
-    /// Returns the receipt, and the path if anything was written. A failure is reported here.
-    pub(super) fn publish(&self, test: &str, closure: &Closure) -> Option<(Receipt, Option<String>)> {
-        match self.publisher.publish(closure) {
-            Ok((receipt, written)) => Some((receipt, written.then(|| format!("{BUILD}/{}", closure.folder)))),
-            Err(error) => {
-                self.tally.fault(&format!("cannot publish {test}: {error}"));
-                None
+    /// Keeps a window of `jobs` with the workers, and calls `done` with each result, until the round is stopped.
+    pub(super) fn evaluate(
+        &mut self,
+        workers: &Arc<Workers>,
+        mut jobs: impl Iterator<Item = TestJob>,
+        recall: &dyn Fn(&Node) -> Option<Value>,
+        mut done: impl FnMut(&mut Self, &TestJob, &Evaluated) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (sender, results) = mpsc::channel();
+        let mut in_flight = 0;
+        while !self.tally.cancel.is_cancelled() {
+            if in_flight < self.session.window()
+                && let Some(job) = jobs.next()
+            {
+                let (root, is_urgent, sender) = (job.root.clone(), job.is_urgent, sender.clone());
+                workers.request(&root, is_urgent, recall, move |result| drop(sender.send((job, result))));
+                in_flight += 1;
+            } else if in_flight == 0 {
+                break;
+            } else if let Ok((job, result)) = results.recv_timeout(TICK) {
+                in_flight -= 1;
+                done(self, &job, &result)?;
             }
         }
+        Ok(())
     }
 }
 
-/// What the ledger calls a shared node.
-pub(super) fn shared_name(owner: &str, evaluation: &Evaluation) -> String {
-    format!("{owner} {}", evaluation.description.stage)
-}
-
-impl Progress for Tally {
-    fn note(&self, message: &str) {
-        self.emit(&[Event::Note { message }]);
+fn report_node(tally: &Tally, node: &Node, evaluation: &Evaluation, took: Duration) {
+    let Evaluation { description, key, status, differing, .. } = evaluation;
+    let (test, stage) = (node.owner.name(), &description.stage);
+    tally.emit(&[Event::Node { test, stage, status: *status, key: *key, ms: took.as_micros() as f64 / 1000.0 }]);
+    if !differing.is_empty() {
+        let outputs = differing.join(", ");
+        tally.fault(&format!(
+            "{test}: the {stage} node is not deterministic: its output differs from the cached one ({outputs})"
+        ));
     }
-
-    fn process_started(&self) {
-        self.processes.fetch_add(1, Ordering::Relaxed);
-    }
-}
-
-impl Progress for Reporter {
-    fn note(&self, message: &str) {
-        self.emit(&[Event::Note { message }]);
-    }
-
-    fn process_started(&self) {}
 }

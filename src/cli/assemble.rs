@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::context::{Context, one_round};
+use super::context::{Context, Format, one_round};
 use super::options::Build;
 use super::run::one_file;
+use crate::build::Delivery;
+use crate::plan::{Assertions, Goal, Options, plan};
 use crate::project::{Kind, Usage};
 use crate::report::Stream;
-use crate::stages::Assertions;
 
 /// Write a program's .hack image, without running it; needs no Sail
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ use crate::stages::Assertions;
 pub struct Args {
     /// A program's name, or an .asm or .hack file
     target: PathBuf,
-    /// Where to write the image [default: under .build]
+    /// Where to write the image; - is standard output [default: under .build]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write bare words, as the course's tools read them
@@ -29,17 +30,31 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let snapshot = one_file(context, &self.target, &self.build.what)?;
         let target = &snapshot.tests[0].target;
-        let is_source = |output: &PathBuf| output.canonicalize().ok() == target.path.canonicalize().ok();
-        let refusal = if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) {
-            "only an .asm or a .hack file can be assembled"
-        } else if self.output.is_some() && snapshot.tests.len() > 1 {
-            "-o writes one file, so it needs one profile"
-        } else if self.output.as_ref().is_some_and(is_source) {
-            "-o names the source itself, which would be lost"
-        } else {
-            let session = self.build.session(context, Assertions::Optional, context.sink(Stream::Stderr, false))?;
-            let assemble = |round: &crate::build::Round| round.assemble(self.output.as_deref(), self.plain);
-            return one_round(&session, &snapshot, || session.begin(&snapshot), assemble);
+        let delivery = match self.output {
+            None => Delivery::Publish,
+            Some(file) if file.as_os_str() == "-" => Delivery::ImageToStdout,
+            Some(file) => Delivery::ImageTo(file),
+        };
+        let refusal = match &delivery {
+            _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {
+                "only an .asm or a .hack file can be assembled"
+            }
+            Delivery::ImageTo(_) | Delivery::ImageToStdout if snapshot.tests.len() > 1 => {
+                "-o writes one file, so it needs one profile"
+            }
+            Delivery::ImageTo(file) if file.canonicalize().ok() == target.path.canonicalize().ok() => {
+                "-o names the source itself, which would be lost"
+            }
+            Delivery::ImageToStdout if context.format == Format::Json => {
+                "`-o -` and `--format json` would both write to standard output"
+            }
+            _ => {
+                let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
+                session.settings.delivery = delivery;
+                let goal = Goal::Image { plain: self.plain };
+                let options = Options { goal, ..self.build.what.options(Assertions::Optional) };
+                return one_round(&session, &plan(&snapshot, &options));
+            }
         };
         Err(Usage(refusal.into()).into())
     }

@@ -4,7 +4,11 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use super::context::Context;
-use crate::store::{Limits, Store};
+use crate::build::Settings;
+use crate::store::{Clock, Limits, Store};
+
+/// These commands can do nothing without the index, so they wait for it longer than a build does.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
 
 /// Measure, check, trim or empty the cache
 #[derive(clap::Args)]
@@ -39,11 +43,11 @@ enum Action {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let (layout, limit) = context.cache()?;
-        let store = Store::open(&layout);
+        let Settings { cache: layout, cache_bytes: limit, .. } = Settings::from_env(&context.here)?;
+        let store = Store::open(&layout, Clock::system());
         let limits = match self.action {
             Action::Stats => {
-                let (stats, path) = (store.stats()?, layout.root().to_string_lossy());
+                let (stats, path) = (store.stats(PATIENCE)?, layout.root().to_string_lossy());
                 let lines = [
                     format!("folder   {path}"),
                     format!("entries  {}", stats.entries),
@@ -54,7 +58,7 @@ impl Args {
                 return Ok(context.print("cache", fields, &lines).map(|()| 0)?);
             }
             Action::Verify => {
-                let damage = store.verify()?;
+                let damage = store.verify(PATIENCE)?;
                 let last = if damage.is_empty() { "the cache is sound" } else { "what was damaged has been removed" };
                 context.print("verified", json!({"damage": damage}), &[&damage[..], &[last.into()]].concat())?;
                 return Ok(u8::from(!damage.is_empty()));
@@ -64,7 +68,7 @@ impl Args {
             }
             Action::Clear => Limits { bytes: 0, age: None },
         };
-        let (before, after) = (store.collect(limits)?, store.stats()?);
+        let (before, after) = (store.collect(limits, PATIENCE)?, store.stats(PATIENCE)?);
         let (entries, bytes) = (before.entries.saturating_sub(after.entries), before.bytes.saturating_sub(after.bytes));
         let line = format!(
             "removed {entries} entries ({}); {} remain ({})",

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::context::{Context, one_round};
 use super::options::Build;
-use crate::build::Snapshot;
-use crate::project::{Model, Project};
+use crate::plan::{Assertions, Goal, Options, plan};
+use crate::project::{Model, Project, Snapshot};
 use crate::report::Stream;
-use crate::stages::Assertions;
 
 /// Type-check the model and the conformance tests
 #[derive(clap::Args)]
@@ -27,7 +26,8 @@ impl Args {
             .collect();
         let model = Model::of(&project)?;
         let snapshot = Snapshot::new(project, model, tests);
-        let session = self.build.session(context, Assertions::Optional, context.sink(Stream::Stdout, false))?;
-        one_round(&session, &snapshot, || session.begin_check(&snapshot, &profiles), |round| round.check(&profiles))
+        let session = self.build.session(context, context.sink(Stream::Stdout, false))?;
+        let options = Options { goal: Goal::Check(profiles), ..self.build.what.options(Assertions::Optional) };
+        one_round(&session, &plan(&snapshot, &options))
     }
 }

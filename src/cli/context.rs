@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::build::{Round, Session, Snapshot, interrupt};
+use crate::build::{Round, Session, interrupt};
 use crate::files::relative;
+use crate::plan::Plan;
 use crate::project::{Usage, root_of};
 use crate::report::{Details, Human, Json, Sink, Stream, Tally};
-use crate::store::Layout;
 use crate::text::printable;
-
-const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -57,19 +55,6 @@ impl Context {
         Ok(Self { here, format: global.format })
     }
 
-    /// The cache, and the size that it stays under.
-    pub fn cache(&self) -> Result<(Layout, u64), Usage> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let folder =
-            variable("HACKBUILD_CACHE_DIR").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("hackbuild")));
-        let folder =
-            folder.ok_or_else(|| Usage("there is no home folder for the cache; set HACKBUILD_CACHE_DIR".into()))?;
-        let bytes =
-            variable("HACKBUILD_CACHE_MAX_SIZE").map(|size| size.to_string_lossy().parse::<bytesize::ByteSize>());
-        let bytes = bytes.transpose().map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
-        Ok((Layout::under(&self.here.join(folder)), bytes.map_or(DEFAULT_CACHE_BYTES, |size| size.as_u64())))
-    }
-
     pub fn details(&self) -> Details {
         let to_root = relative(&self.here, root_of(&self.here));
         Details { to_root: if to_root.is_empty() { to_root } else { to_root + "/" } }
@@ -98,21 +83,12 @@ impl Context {
 }
 
 /// Runs one round to its summary, Ctrl-C or not, and returns the exit status.
-pub fn one_round(
-    session: &Session,
-    snapshot: &Snapshot,
-    begin: impl FnOnce() -> Arc<Tally>,
-    work: impl FnOnce(&Round) -> anyhow::Result<()>,
-) -> anyhow::Result<u8> {
+pub fn one_round(session: &Session, plan: &Plan) -> anyhow::Result<u8> {
     // The handler is in place before the plan is out, so that no plan goes without its summary.
     let shared = Arc::new(std::sync::OnceLock::<Arc<Tally>>::new());
     let for_handler = shared.clone();
     ctrlc::set_handler(move || interrupt(for_handler.wait()))?;
-    let tally = shared.get_or_init(begin);
-    let round = Round::new(session, snapshot, tally);
-    let result = work(&round);
-    round.finish(result);
-    let status = tally.close().exit_status();
+    let summary = Round::new(session, plan, shared.get_or_init(|| session.begin(plan))).run();
     session.reporter.check()?;
-    Ok(status)
+    Ok(summary.exit_status())
 }

@@ -1,14 +1,16 @@
 //! `hackbuild explain`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::context::Context;
 use super::options::What;
-use crate::build::{Forecast, Prospect, Selection, Session, Snapshot, TestForecast};
+use crate::build::{DryRun, NodeState, PlannedNode, Session, Settings};
+use crate::plan::{Assertions, plan};
+use crate::project::{Selection, Snapshot};
 use crate::report::{Reporter, Stream};
-use crate::stages::Assertions;
 
 /// Without building, tell which nodes would run and which input changed
 #[derive(clap::Args)]
@@ -16,12 +18,12 @@ use crate::stages::Assertions;
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    dry_run: DryRun,
+    dry_run: DryRunArgs,
 }
 
 /// The arguments of `explain`, which `graph` takes too.
 #[derive(clap::Args)]
-pub struct DryRun {
+pub struct DryRunArgs {
     /// As for `test`
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
@@ -29,43 +31,46 @@ pub struct DryRun {
     what: What,
 }
 
-impl DryRun {
-    /// The snapshot, the shared nodes, and the nodes of each test.
-    pub fn forecast(self, context: &Context) -> anyhow::Result<(Snapshot, Vec<Forecast>, Vec<TestForecast>)> {
+impl DryRunArgs {
+    pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
         let selection = Selection { targets: self.targets, profiles: self.what.profiles(), sample: None };
-        let snapshot = Snapshot::take(&context.here, &selection)?;
+        let plan = plan(&Snapshot::take(&context.here, &selection)?, &self.what.options(Assertions::InPrograms));
         let reporter = Reporter::new(vec![context.sink(Stream::Stderr, false)]);
-        let (shared, tests) =
-            Session::new(self.what.settings(context, Assertions::InPrograms)?, reporter).forecast(&snapshot)?;
-        Ok((snapshot, shared, tests))
+        Session::new(Settings::from_env(&context.here)?, reporter).dry_run(&plan)
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let (snapshot, shared, tests) = self.dry_run.forecast(context)?;
-        for node in shared.iter().filter(|node| node.state != Prospect::Cached) {
-            context.print("forecast", node, &[node.test.clone(), line(node)])?;
+        let DryRun { nodes, tests } = self.dry_run.run(context)?;
+        let mut own = HashMap::<&str, Vec<_>>::new();
+        for node in nodes.iter().filter(|node| node.state != NodeState::Input) {
+            if !node.is_shared {
+                own.entry(&node.test).or_default().push(node);
+            } else if node.state != NodeState::Cached {
+                context.print("forecast", node, &[node.test.clone(), line(node)])?;
+            }
         }
-        for (test, forecast) in snapshot.tests.iter().zip(&tests) {
-            let mut heading = Some(test.id.clone());
-            for node in &forecast.nodes {
+        for (test, stops) in &tests {
+            let mut heading = Some(test.clone());
+            let is_reached = |node: &&PlannedNode| stops.is_none() || node.state != NodeState::Waiting;
+            for node in own.remove(test.as_str()).into_iter().flatten().filter(is_reached) {
                 context.print("forecast", node, &heading.take().into_iter().chain([line(node)]).collect::<Vec<_>>())?;
             }
-            if let Some(why) = &forecast.stops {
+            if let Some(why) = stops {
                 let lines: Vec<_> = heading.into_iter().chain([format!("  then {why}")]).collect();
-                context.print("stops", json!({"test": test.id, "message": why}), &lines)?;
+                context.print("stops", json!({"test": test, "message": why}), &lines)?;
             }
         }
         Ok(0)
     }
 }
 
-fn line(node: &Forecast) -> String {
+fn line(node: &PlannedNode) -> String {
     let state = match node.state {
-        Prospect::Cached => "cached".into(),
-        Prospect::Dirty => format!("would run: {}", node.reasons.join("; ")),
-        Prospect::Waiting => "may run, if what it is given turns out new".into(),
+        NodeState::Input | NodeState::Cached => "cached".into(),
+        NodeState::Dirty => format!("would run: {}", node.reasons.join("; ")),
+        NodeState::Waiting => "may run, if what it is given turns out new".into(),
     };
     format!("  {:9} {state}", node.stage)
 }

@@ -12,9 +12,9 @@ use crate::build::{Session, Settings};
 use crate::hack::limits::STEPS;
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
+use crate::plan::{Assertions, Goal, Options};
 use crate::project::Usage;
 use crate::report::{Junit, Reporter, Sink};
-use crate::stages::{Assertions, Options};
 use crate::verdict::Engine;
 
 const BOTH: &str = "both";
@@ -69,7 +69,7 @@ pub struct Build {
     #[command(flatten)]
     how: How,
     #[command(flatten)]
-    remote: remote::Options,
+    remote: remote::RemoteArgs,
 }
 
 impl What {
@@ -83,35 +83,23 @@ impl What {
     }
 
     /// `assertions` is what the command asks for by itself.
-    pub fn settings(&self, context: &Context, assertions: Assertions) -> Result<Settings, Usage> {
+    pub fn options(&self, assertions: Assertions) -> Options {
         let assertions = if self.require_assertions { Assertions::Required } else { assertions };
+        let goal = Goal::Verdict(if self.quick { Engine::Runner } else { Engine::Driver });
         let Self { comments, max_steps, deny_warnings, .. } = *self;
-        let (cache, cache_bytes) = context.cache()?;
-        Ok(Settings {
-            options: Options { comments, max_steps, assertions, deny_warnings, timeout: Duration::MAX },
-            engine: if self.quick { Engine::Runner } else { Engine::Driver },
-            jobs: 1,
-            force: false,
-            fail_fast: false,
-            cache,
-            cache_bytes,
-            remote: None,
-            warning: None.into(),
-            show: None,
-        })
+        Options { goal, comments, max_steps, assertions, deny_warnings }
     }
 }
 
 impl Build {
-    pub fn session(&self, context: &Context, assertions: Assertions, sink: Box<dyn Sink>) -> Result<Session, Usage> {
+    pub fn session(&self, context: &Context, sink: Box<dyn Sink>) -> Result<Session, Usage> {
         let How { jobs, timeout, force, fail_fast, ref junit } = self.how;
-        let jobs = jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-        let mut settings = Settings { jobs, force, fail_fast, ..self.what.settings(context, assertions)? };
-        settings.options.timeout = timeout;
+        let mut settings = Settings { timeout, force, fail_fast, ..Settings::from_env(&context.here)? };
+        settings.jobs = jobs.map_or(settings.jobs, usize::from);
         match self.remote.choose(context)? {
             Choice::None => {}
-            Choice::Use(remote) => settings.remote = Some(*remote),
-            Choice::Ignored(why) => settings.warning = Some(why).into(),
+            Choice::Use(servers) => settings.remote = Some(servers.into()),
+            Choice::Ignored(why) => settings.warning = Some(why),
         }
         let junit = junit.iter().map(|path| Box::new(Junit::new(context.here.join(path))) as Box<dyn Sink>);
         // The file is whole before anyone reads the summary.

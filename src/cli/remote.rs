@@ -8,7 +8,7 @@ use clap::value_parser;
 
 use super::context::Context;
 use super::options::seconds;
-use crate::exec::remote::{Address, Headers, Settings};
+use crate::exec::remote::{Address, Headers, Servers};
 use crate::project::{CONFIG_FILE, Project, Usage};
 
 const ALLOW: &str = "HACKBUILD_REMOTE_ALLOW";
@@ -18,7 +18,7 @@ const NO_CLIENT: &str = "this hackbuild was built without the `remote` feature";
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Options {
+pub struct RemoteArgs {
     /// Share results through a Remote Execution API server, grpc:// or grpcs://
     #[arg(long, value_name = "URL", env = "HACKBUILD_REMOTE_CACHE", hide_env_values = true, help_heading = "Remote")]
     remote_cache: Option<String>,
@@ -45,12 +45,12 @@ pub struct Options {
 
 pub enum Choice {
     None,
-    Use(Box<Settings>),
+    Use(Box<Servers>),
     /// `hackbuild.toml` names a remote that is left unused. This says why.
     Ignored(String),
 }
 
-impl Options {
+impl RemoteArgs {
     pub fn choose(&self, context: &Context) -> Result<Choice, Usage> {
         let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let parse = |name: &str, url: &Option<String>| {
@@ -97,7 +97,7 @@ impl Options {
         }
         let authorities = self.remote_ca.clone().or_else(|| variable("HACKBUILD_REMOTE_CA").map(PathBuf::from));
         let authorities = authorities.map(|path| fs_err::read(context.here.join(path))).transpose();
-        Ok(Choice::Use(Box::new(Settings {
+        Ok(Choice::Use(Box::new(Servers {
             cache,
             exec,
             instance,

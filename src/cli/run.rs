@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::context::{Context, one_round};
 use super::options::{Build, What};
-use crate::build::{Glances, Selection, Show, Snapshot};
-use crate::project::{Kind, Usage};
+use crate::build::Delivery;
+use crate::plan::{Assertions, plan};
+use crate::project::{Kind, Selection, Snapshot, Usage};
 use crate::report::Stream;
-use crate::stages::Assertions;
 
 /// A trace is held in memory.
 const MOST_TRACED_STEPS: u64 = 1_000_000;
@@ -41,9 +41,9 @@ impl Args {
         } else if snapshot.tests.len() > 1 && self.screen.is_some() {
             return Err(Usage("--screen writes one file, so it needs one profile".into()).into());
         }
-        let mut session = self.build.session(context, Assertions::Optional, context.sink(Stream::Stderr, false))?;
-        session.settings.show = Some(Show { last_steps: self.trace_steps.unwrap_or(0), screen: self.screen });
-        one_round(&session, &snapshot, || session.begin(&snapshot), |round| round.run(&Glances::new()))
+        let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
+        session.settings.delivery = Delivery::Show { last_steps: self.trace_steps.unwrap_or(0), screen: self.screen };
+        one_round(&session, &plan(&snapshot, &self.build.what.options(Assertions::Optional)))
     }
 }
 

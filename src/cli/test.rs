@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use super::context::{Context, one_round};
 use super::options::Build;
-use crate::build::{Glances, Selection, Snapshot};
+use crate::plan::{Assertions, plan};
+use crate::project::{Selection, Snapshot};
 use crate::report::Stream;
-use crate::stages::Assertions;
 
 /// Run conformance tests, programs and course scripts
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
         let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.suite.selection())?);
-        let session = self.suite.build.session(context, Assertions::InPrograms, context.sink(Stream::Stdout, false))?;
-        one_round(&session, &snapshot, || session.begin(&snapshot), |round| round.run(&Glances::new()))
+        let session = self.suite.build.session(context, context.sink(Stream::Stdout, false))?;
+        one_round(&session, &plan(&snapshot, &self.suite.build.what.options(Assertions::InPrograms)))
     }
 }

@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 
 use super::context::{Context, Format};
 use super::test::Suite;
+use crate::plan::Assertions;
 use crate::report::Stream;
-use crate::stages::Assertions;
 use crate::watch::{Dashboard, Watch};
 
 /// Test, and again after every save; on a terminal, r reruns and q quits
@@ -25,12 +25,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let watch = Watch::new(&context.here, self.suite.selection(), self.poll)?;
+        let options = self.suite.build.what.options(Assertions::InPrograms);
+        let watch = Watch::new(&context.here, self.suite.selection(), options, self.poll)?;
         let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
         let is_capable = std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         let wanted = context.format == Format::Human && !self.plain && is_terminal && is_capable;
         let dashboard = wanted.then(|| Dashboard::open(context.details(), watch.sender())).transpose()?;
         let sink = dashboard.as_ref().map_or_else(|| context.sink(Stream::Stdout, true), Dashboard::sink);
-        watch.run(&self.suite.build.session(context, Assertions::InPrograms, sink)?, dashboard)
+        let mut session = self.suite.build.session(context, sink)?;
+        session.settings.is_watching = true;
+        watch.run(&session, dashboard)
     }
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 
-use super::{Action, MOST_OUTPUT, Program, STDERR, STDOUT};
+use super::{Action, MOST_OUTPUT, Program, STDERR, STDOUT, Slots};
 use crate::digest::Blob;
-use crate::graph::{Cancel, Computed, Fault, Origin, Outcome, Slots};
+use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
 use crate::store::Scratch;
 use crate::sys::{self, End};
 use crate::toolchain::{Tool, Toolchain};
@@ -17,14 +17,14 @@ use crate::{files, text};
 pub struct Local<'a> {
     pub scratch: &'a Scratch,
     pub cancel: &'a Cancel,
-    pub slots: Slots,
+    pub slots: &'a Slots,
     pub processes: &'a AtomicUsize,
 }
 
 impl Local<'_> {
     pub fn execute(&self, action: &Action, tools: &Toolchain) -> Result<Computed, Fault> {
         let folder = self.scratch.fresh_path()?;
-        fs_err::create_dir(&folder)?;
+        fs_err::create_dir_all(&folder)?;
         let outcome = self.execute_in(&folder, action, tools);
         files::remove(&folder)?;
         let outcome = outcome?;

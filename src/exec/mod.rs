@@ -2,13 +2,15 @@
 
 mod local;
 pub mod remote;
+mod slots;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use local::Local;
+pub use slots::Slots;
 
-use crate::digest::Blob;
+use crate::digest::{Blob, Digest};
 use crate::graph::{Computed, Description, Fault, Outcome};
 use crate::toolchain::Toolchain;
 
@@ -48,15 +50,39 @@ pub struct Action {
     pub timeout: Duration,
     /// Whether the program does nothing until a byte comes on its standard input, which makes it quicker to start.
     pub awaits_go: bool,
+    /// Whether it gives its result sooner than a network would.
+    pub stays_local: bool,
 }
 
 impl Action {
+    /// An action with nothing in its folder yet.
+    pub fn new(stage: &'static str, program: Program, is_pure: fn(&Outcome) -> bool) -> Self {
+        Self {
+            stage,
+            program,
+            arguments: Vec::new(),
+            environment: vec![("TMPDIR", ".")],
+            inputs: BTreeMap::new(),
+            hints: BTreeMap::new(),
+            outputs: Vec::new(),
+            is_pure,
+            timeout: Duration::MAX,
+            awaits_go: false,
+            stays_local: false,
+        }
+    }
+
+    pub fn add_arguments(&mut self, arguments: impl IntoIterator<Item = impl Into<String>>) {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+    }
+
     pub fn describe(&self, tools: &Toolchain) -> Description {
         let description = Description::new(self.stage)
             .parameter("arguments", serde_json::json!(self.arguments))
             .parameter("environment", serde_json::json!(self.environment))
             .parameter("outputs", serde_json::json!(self.outputs))
             .parameter("the Sail version", &tools.sail.tool.version)
+            .input("<purity rules>", Digest::of(env!("HACKBUILD_PURITY").as_bytes()))
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
         // The brackets keep these apart from the names of files.
         match &self.program {

@@ -1,85 +1,64 @@
-//! A node, and the ways in which running one can end.
+//! A graph is a value: nodes that point at their inputs.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::Description;
-use crate::digest::Blob;
+use serde::Serialize;
 
-/// A pure function from the inputs that it describes to an [`Outcome`].
-pub trait Node {
-    fn describe(&self) -> Description;
+use crate::digest::Digest;
 
-    fn run(&self) -> Result<Computed, Fault>;
+/// The Merkle hash of a node and all that it rests on, down to the sources. It is known before anything runs, unlike
+/// a [`Key`](super::Key), which holds the digests of the inputs' outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Id(Digest);
 
-    /// Whether running starts a process. A dry run does not run such a node.
-    fn is_external(&self) -> bool;
+/// Whose work a node is, by the name that reports give it.
+#[derive(Clone, Serialize)]
+pub enum Owner {
+    Test(Arc<str>),
+    /// Work that many tests need. Its result is kept for those that come later.
+    Shared(Arc<str>),
 }
 
-/// What a node gives: a status as a process has one, and named outputs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
-    pub status: i32,
-    pub outputs: BTreeMap<String, Blob>,
-}
-
-impl Outcome {
-    pub fn new<const N: usize>(status: i32, outputs: [(&str, Blob); N]) -> Self {
-        Self { status, outputs: outputs.into_iter().map(|(name, blob)| (name.to_owned(), blob)).collect() }
+impl Owner {
+    pub fn name(&self) -> &str {
+        let (Self::Test(name) | Self::Shared(name)) = self;
+        name
     }
 
-    pub fn output(&self, name: &str) -> Result<&Blob, Fault> {
-        self.outputs.get(name).ok_or_else(|| Fault::Broken(format!("a result lacks its output `{name}`")))
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Shared(_))
     }
 }
 
-pub struct Computed {
-    pub outcome: Outcome,
-    /// Whether the inputs alone caused the outcome, so that it may be cached.
-    pub pure: bool,
-    pub origin: Origin,
+/// What the scheduler must know of a stage.
+pub trait Weighted {
+    /// Roughly how many milliseconds it takes. Zero for one that starts no process.
+    fn cost(&self) -> u32;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    Here,
-    RemoteCache,
-    #[cfg_attr(not(feature = "remote"), expect(dead_code))]
-    RemoteWorker,
+pub struct Node<S> {
+    pub id: Id,
+    pub owner: Owner,
+    pub stage: S,
+    /// If several fail, the first one's failure is the node's.
+    pub inputs: Vec<Arc<Self>>,
 }
 
-impl Computed {
-    pub fn pure(outcome: Outcome) -> Self {
-        Self { outcome, pure: true, origin: Origin::Here }
+impl<S: Serialize> Node<S> {
+    pub fn new<'a>(owner: &Owner, stage: S, inputs: impl IntoIterator<Item = &'a Arc<Self>>) -> Arc<Self>
+    where
+        S: 'a,
+    {
+        let inputs: Vec<_> = inputs.into_iter().cloned().collect();
+        let ids: Vec<_> = inputs.iter().map(|input| input.id).collect();
+        let id = Id(Digest::of_value(&(owner, &stage, ids)));
+        Arc::new(Self { id, owner: owner.clone(), stage, inputs })
     }
 }
 
-/// Why a node has no outcome. None of these is ever cached.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    #[error("cancelled")]
-    Cancelled,
-    #[error("{what} was still running after {}", humantime::format_duration(*.limit))]
-    Timeout { what: String, limit: Duration },
-    /// A process died, or ended without what it had to produce.
-    #[error("{0}")]
-    Crash(String),
-    /// hackbuild, its toolchain or the disk could not do the job.
-    #[error("{0}")]
-    Broken(String),
-    /// A dry run met a node that would have to run.
-    #[error("not built")]
-    Unbuilt,
-}
-
-impl From<std::io::Error> for Fault {
-    fn from(error: std::io::Error) -> Self {
-        anyhow::Error::from(error).into()
-    }
-}
-
-impl From<anyhow::Error> for Fault {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Broken(format!("{error:#}"))
+impl<S> Node<S> {
+    /// Whether the node `id` is this one, or one that it rests on.
+    pub fn reaches(&self, id: Id) -> bool {
+        self.id == id || self.inputs.iter().any(|input| input.reaches(id))
     }
 }

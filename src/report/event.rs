@@ -16,6 +16,10 @@ pub enum Event<'a> {
         expected: usize,
         model: &'a str,
     },
+    /// In `watch`, a save has outdated the last verdicts of these tests.
+    Stale {
+        tests: &'a [String],
+    },
     /// A test has work to do.
     Started {
         test: &'a str,

@@ -23,12 +23,12 @@ pub struct Human {
     details: Details,
     /// In `watch`, a test that passed last round and has not run since is not listed again.
     only_news: bool,
-    round: Round,
+    round: RoundSoFar,
     rounds: usize,
 }
 
 #[derive(Default)]
-struct Round {
+struct RoundSoFar {
     expected: usize,
     decided: usize,
     running: Vec<String>,
@@ -41,14 +41,14 @@ struct Round {
 
 impl Human {
     pub fn new(stream: Stream, details: Details, only_news: bool) -> Self {
-        Self { stream, details, only_news, round: Round::default(), rounds: 0 }
+        Self { stream, details, only_news, round: RoundSoFar::default(), rounds: 0 }
     }
 
     /// Adds the lines for `event` to the report, to standard error, or to the program's output.
     fn render(&mut self, event: &Event, [report, aside, output]: &mut [String; 3]) {
         match *event {
             Event::Plan { expected, model } => {
-                (self.round, self.rounds) = (Round { expected, ..Round::default() }, self.rounds + 1);
+                (self.round, self.rounds) = (RoundSoFar { expected, ..RoundSoFar::default() }, self.rounds + 1);
                 let tests = if expected == 1 { "test" } else { "tests" };
                 let _ = writeln!(report, "{expected} {tests} expected (model: {})", printable(model));
             }
@@ -57,7 +57,7 @@ impl Human {
             Event::Published { path, .. } if self.stream == Stream::Stderr => {
                 let _ = writeln!(report, "published {}{}", self.details.to_root, printable(path));
             }
-            Event::Node { .. } | Event::Published { .. } => {}
+            Event::Stale { .. } | Event::Node { .. } | Event::Published { .. } => {}
             Event::Output { text, .. } => *output += &lines("", text),
             Event::Step { test, step } => *output += &self.round.step(test, step),
             Event::Note { message } => *aside += &lines("", message),
@@ -103,7 +103,7 @@ impl Human {
 
 impl Sink for Human {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        if events.iter().all(|event| matches!(event, Event::Node { .. })) {
+        if events.iter().all(|event| matches!(event, Event::Stale { .. } | Event::Node { .. })) {
             return Ok(());
         }
         let mut texts = Default::default();
@@ -137,7 +137,7 @@ static STDOUT_COLOUR: std::sync::LazyLock<anstream::ColorChoice> =
 static STDERR_COLOUR: std::sync::LazyLock<anstream::ColorChoice> =
     std::sync::LazyLock::new(|| anstream::AutoStream::choice(&io::stderr()));
 
-impl Round {
+impl RoundSoFar {
     fn start(&mut self, test: &str) {
         self.running.push(test.into());
         if self.bar.is_none() && io::stdout().is_terminal() {

@@ -1,6 +1,7 @@
 //! One stream of events, shown as terminal text, JSON or JUnit.
 
 mod details;
+mod drawing;
 mod event;
 mod human;
 mod json;
@@ -11,13 +12,14 @@ mod tally;
 use std::io;
 
 pub use details::{Details, headline, paint};
+pub use drawing::Drawing;
 pub use event::{Decided, Event};
 pub use human::{Human, Stream};
 pub use json::Json;
 pub use junit::Junit;
 use parking_lot::Mutex;
 pub use summary::{Sample, Summary};
-pub use tally::{Ending, Plan, Roster, Tally};
+pub use tally::{Ending, Expected, Tally};
 
 /// Shows events in one form.
 pub trait Sink: Send {
@@ -48,4 +50,12 @@ impl Reporter {
     pub fn check(&self) -> io::Result<()> {
         self.failure.lock().take().map_or(Ok(()), Err)
     }
+}
+
+impl crate::toolchain::Progress for Reporter {
+    fn note(&self, message: &str) {
+        self.emit(&[Event::Note { message }]);
+    }
+
+    fn process_started(&self) {}
 }

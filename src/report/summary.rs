@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use crate::verdict::Verdict;
 
+/// The counts of a round. Those of the seven verdicts add up to `expected`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Summary {
     pub expected: usize,
     pub pass: usize,
@@ -24,7 +26,7 @@ pub struct Summary {
     /// In `watch`, a newer save ended the round. The tests that it did not reach count as skipped.
     pub superseded: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sample: Option<Sample>,
+    pub(crate) sample: Option<Sample>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,7 +52,7 @@ impl Summary {
         } += 1;
     }
 
-    pub fn painted(&self) -> String {
+    pub(crate) fn painted(&self) -> String {
         super::paint(if self.exit_status() == 0 { Verdict::Pass } else { Verdict::Fail }, &self.to_string())
     }
 

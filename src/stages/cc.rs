@@ -1,30 +1,25 @@
-//! The `cc` stage: from Sail's C to an executable, and Sail's runtime to objects.
+//! The `cc` stage: from Sail's C to an executable. And the `runtime` stage: from Sail's runtime to objects.
 
-use std::collections::BTreeMap;
+use serde::Serialize;
 
-use super::sail::{C, HEADER_NAME, SOURCE_NAME, Unit};
-use super::workshop::patient;
-use super::{Stopped, Walk, Workshop};
+use super::purity::{self, FINISHED};
+use super::sail::{HEADER_NAME, SOURCE_NAME};
+use super::{Context, Product, Products, Stopped};
 use crate::digest::Blob;
-use crate::exec::{Action, Program, STDERR};
+use crate::exec::{Action, Program};
 use crate::graph::{Fault, Outcome};
 use crate::hack::driver;
-use crate::hack::image::LoadedHack;
 use crate::text::last_lines;
-use crate::toolchain::Toolchain;
 use crate::verdict::{Judgement, Verdict};
 
-/// The slowest to compile comes first.
-pub(super) const RUNTIME_UNITS: [&str; 6] = ["sail", "cJSON", "rts", "elf", "sail_config", "sail_failure"];
-
-/// A conformance test's last words. A model that calls C's `exit(0)` half way does not get to say them.
-pub(super) const FINISHED: &str = "hackbuild-finished";
+pub const RUNTIME_UNITS: [&str; 6] = ["sail", "cJSON", "rts", "elf", "sail_config", "sail_failure"];
 
 /// Optimising costs a driver as much time as this many unoptimised steps take.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;
 
-const EXECUTABLE: &str = "hackbuild_out";
+pub(super) const EXECUTABLE: &str = "hackbuild_out";
 const PRELUDE: &str = "hackbuild_prelude.h";
+const RUNTIME: &str = "runtime/";
 
 /// Lets the whole step loop become one function, with A, D and PC in the processor's registers. The macros stand for
 /// two small functions of the runtime, which the compiler could not otherwise see into.
@@ -43,54 +38,59 @@ HOT unit zdriver_run(unit);
 "#;
 
 /// What the C is for, which decides how hard the compiler works.
-pub(super) enum Speed<'a> {
-    Driver(&'a LoadedHack),
+#[derive(Clone, Copy, Serialize)]
+pub enum Speed {
+    Driver,
     Runner,
     Conformance,
 }
 
-impl Speed<'_> {
+impl Speed {
     /// The optimisation flag, and text to go before the C.
-    fn tuning(&self) -> (&'static str, String) {
+    fn tuning(self, inputs: &Products) -> (&'static str, String) {
         match self {
-            Self::Driver(image) if image.manifest.max_steps < STEPS_WORTH_OPTIMISING => ("-O0", String::new()),
-            Self::Driver(image) => {
+            Self::Driver if inputs.program().loaded.manifest.max_steps < STEPS_WORTH_OPTIMISING => {
+                ("-O0", String::new())
+            }
+            Self::Driver => {
                 let cold = |name| {
                     format!("COLD unit z{name}(unit);\nCOLD void startup_z{name}(void), finish_z{name}(void);\n")
                 };
-                ("-O1", TUNING.to_owned() + &driver::loader_functions(image).into_iter().map(cold).collect::<String>())
+                let loaders = driver::loader_functions(&inputs.program().loaded);
+                ("-O1", TUNING.to_owned() + &loaders.into_iter().map(cold).collect::<String>())
             }
             Self::Runner => ("-O2", format!("{TUNING}HOT unit zrunner_ticks(uint64_t);\n")),
-            Self::Conformance => (
-                "-O0",
-                format!(
-                    "#include \"rts.h\"\n#define cleanup_rts() (cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))\n"
-                ),
-            ),
+            Self::Conformance => {
+                let last_words = format!("(cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))");
+                ("-O0", format!("#include \"rts.h\"\n#define cleanup_rts() {last_words}\n"))
+            }
         }
     }
 }
 
-pub(super) fn compile(walk: &Walk, shop: &Workshop, unit: &Unit, c: &C, speed: &Speed) -> Result<Blob, Stopped> {
-    let (level, prelude) = speed.tuning();
-    let mut action = action(shop, "cc", level, EXECUTABLE);
-    let headers = shop.model_files(unit.profile)?.headers.iter().chain(&unit.files.headers);
-    action.inputs.extend(headers.chain(shop.runtime()?).map(|(name, blob)| (name.clone(), blob.clone())));
-    let generated = [(SOURCE_NAME, c.source.clone()), (HEADER_NAME, c.header.clone()), (PRELUDE, Blob::new(prelude))];
-    action.inputs.extend(generated.map(|(name, blob)| (name.into(), blob)));
+pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let (level, prelude) = speed.tuning(inputs);
+    let mut action = action(level, EXECUTABLE, inputs, context);
+    for unit in inputs.units() {
+        action.inputs.extend(unit.headers.iter().map(|(name, header)| (name.clone(), header.blob.clone())));
+    }
+    for name in [SOURCE_NAME, HEADER_NAME] {
+        action.inputs.insert(name.into(), inputs.file(name)?.clone());
+    }
+    action.inputs.insert(PRELUDE.into(), Blob::new(prelude));
 
-    let cc = &shop.tools.cc;
-    let mut flags = vec!["-include", PRELUDE, SOURCE_NAME];
-    flags.extend((level != "-O0" && !cc.is_clang).then_some("-fwhole-program"));
-    flags.extend(cc.gold.then_some("-fuse-ld=gold"));
-    flags.extend(cfg!(target_os = "linux").then_some("-Wl,--gc-sections"));
-    action.arguments.extend(flags.into_iter().map(str::to_owned));
-    action.arguments.extend(RUNTIME_UNITS.map(object_name).into_iter().chain(["-lgmp".into()]));
+    let cc = &context.tools()?.cc;
+    action.add_arguments(["-include", PRELUDE, SOURCE_NAME]);
+    action.add_arguments((level != "-O0" && !cc.is_clang).then_some("-fwhole-program"));
+    action.add_arguments(cc.gold.then_some("-fuse-ld=gold"));
+    action.add_arguments(cfg!(target_os = "linux").then_some("-Wl,--gc-sections"));
+    action.add_arguments(RUNTIME_UNITS.map(|unit| format!("{RUNTIME}{unit}.o")));
+    action.add_arguments(["-lgmp"]);
 
-    let outcome = shop.perform(walk, &if unit.shared { patient(action) } else { action })?;
-    let said = last_lines(&outcome.output(STDERR)?.text());
+    let outcome = context.perform(action)?;
+    let said = last_lines(&purity::said(&outcome));
     match outcome.status {
-        0 => Ok(outcome.output(EXECUTABLE)?.clone()),
+        0 => Ok(Product::Files(outcome)),
         // The driver reports the death of the compiler proper in words.
         1 if !said.contains("signal") => {
             Err(Judgement::new(Verdict::Error, &format!("the model's C does not compile{said}")).into())
@@ -99,43 +99,34 @@ pub(super) fn compile(walk: &Walk, shop: &Workshop, unit: &Unit, c: &C, speed: &
     }
 }
 
-pub(super) fn runtime_headers(tools: &Toolchain) -> anyhow::Result<BTreeMap<String, Blob>> {
-    let header = |unit| Ok((format!("runtime/{unit}.h"), tools.sail.runtime_file(&format!("{unit}.h"))?));
-    RUNTIME_UNITS.into_iter().map(header).collect()
+pub(super) fn runtime_headers(context: &dyn Context) -> Result<Product, Stopped> {
+    let headers = RUNTIME_UNITS.into_iter().map(|unit| runtime_file(&format!("{unit}.h"), context));
+    Ok(Product::Files(Outcome { status: 0, outputs: headers.collect::<Result<_, _>>()? }))
 }
 
-pub(super) fn runtime_action(shop: &Workshop, unit: &str, headers: &BTreeMap<String, Blob>) -> Result<Action, Fault> {
+pub(super) fn runtime_object(unit: &str, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     // A model's steps can spend time in sail.c, and in none of the others.
-    let mut action = action(shop, "runtime", if unit == "sail" { "-O1" } else { "-O0" }, "runtime.o");
-    let source = format!("runtime/{unit}.c");
-    action.inputs.clone_from(headers);
-    action.inputs.insert(source.clone(), shop.tools.sail.runtime_file(&format!("{unit}.c"))?);
-    action.arguments.extend(["-ffunction-sections".into(), "-c".into(), source]);
-    Ok(action)
-}
-
-pub(super) fn runtime_object(unit: &str, outcome: &Outcome) -> Result<(String, Blob), Fault> {
+    let mut action = action(if unit == "sail" { "-O1" } else { "-O0" }, "runtime.o", inputs, context);
+    let (name, source) = runtime_file(&format!("{unit}.c"), context)?;
+    action.add_arguments(["-ffunction-sections", "-c", &name]);
+    action.inputs.insert(name, source);
+    let outcome = context.perform(action)?;
     if outcome.status != 0 {
-        let said = last_lines(&outcome.output(STDERR)?.text());
-        return Err(Fault::Broken(format!("the C compiler cannot compile {unit}.c of Sail's runtime{said}")));
+        let said = last_lines(&purity::said(&outcome));
+        return Err(Fault::Broken(format!("the C compiler cannot compile {unit}.c of Sail's runtime{said}")).into());
     }
-    Ok((object_name(unit), outcome.output("runtime.o")?.clone()))
+    Ok(Product::Files(Outcome::new(0, [(&format!("{RUNTIME}{unit}.o"), outcome.output("runtime.o")?.clone())])))
 }
 
-fn object_name(unit: &str) -> String {
-    format!("runtime/{unit}.o")
+fn runtime_file(name: &str, context: &dyn Context) -> Result<(String, Blob), Fault> {
+    Ok((format!("{RUNTIME}{name}"), context.tools()?.sail.runtime_file(name)?))
 }
 
-fn action(shop: &Workshop, stage: &'static str, level: &str, output: &'static str) -> Action {
-    let arguments = [level, "-w", "-pipe", "-fno-asynchronous-unwind-tables", "-Iruntime", "-I.", "-o", output];
-    Action {
-        arguments: arguments.map(str::to_owned).into(),
-        outputs: vec![output],
-        ..shop.action(stage, Program::Cc, is_pure)
-    }
-}
-
-/// A compiler's failure does not say whether the inputs caused it, so only success is cached.
-fn is_pure(outcome: &Outcome) -> bool {
-    outcome.status == 0
+/// A compilation that has what `inputs` hold of the runtime.
+fn action(level: &str, output: &'static str, inputs: &Products, context: &dyn Context) -> Action {
+    let mut action = Action { outputs: vec![output], ..Action::new(context.stage(), Program::Cc, purity::of_cc) };
+    action.add_arguments([level, "-w", "-pipe", "-fno-asynchronous-unwind-tables", "-Iruntime", "-I.", "-o", output]);
+    let runtime = inputs.outcomes().flat_map(|outcome| &outcome.outputs).filter(|(name, _)| name.starts_with(RUNTIME));
+    action.inputs.extend(runtime.map(|(name, blob)| (name.clone(), blob.clone())));
+    action
 }

@@ -1,75 +1,76 @@
 //! Which files a test publishes, under which names, in which folder.
 
-use std::collections::BTreeMap;
+use serde::Serialize;
 
-use super::sail::{C, HEADER_NAME};
+use super::sail::{HEADER_NAME, SOURCE_NAME};
+use super::{Products, Stopped, cc};
 use crate::digest::{Blob, Digest};
 use crate::hack::driver;
 use crate::project::{Kind, Test};
 use crate::publish::{Closure, File, NAMESPACES};
+use crate::verdict::{Judgement, Verdict};
 
 /// Leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
 const NAME_BYTES: usize = 200;
 
-pub(super) fn of_image(test: &Test, image: Blob) -> Closure {
-    Closure { folder: folder(test), files: vec![file(test, ".hack", image)] }
+#[derive(Serialize)]
+pub struct Destination {
+    folder: String,
+    /// Of each file, before its extension.
+    name: String,
 }
 
-pub(super) fn of_script(test: &Test, output: Blob) -> Closure {
-    Closure { folder: folder(test), files: vec![file(test, ".out", output)] }
-}
-
-/// Fails with the name of a header that one of the program's own files would replace.
-pub(super) fn of_program(
-    test: &Test,
-    [image, driver, executable]: [Blob; 3],
-    c: &C,
-    headers: &BTreeMap<String, Blob>,
-) -> Result<Closure, String> {
-    let name = name(test);
-    let mut closure = of_image(test, image);
-    closure.files.extend([
-        file(test, ".driver.sail", driver),
-        file(test, ".driver.sail_project", Blob::new(driver::project(test.profile, &format!("{name}.driver.sail")))),
-        file(test, ".c", including_own_header(c, name)),
-        file(test, ".h", c.header.clone()),
-        File { executable: true, ..file(test, "", executable) },
-    ]);
-    for (header, blob) in headers {
-        if closure.files.iter().any(|file| header.split('/').next() == Some(&file.name)) {
-            return Err(header.clone());
-        }
-        closure.files.push(File { name: header.clone(), blob: blob.clone(), executable: false });
+impl Destination {
+    /// Outside `programs/`, a hash of the whole path keeps folders apart and side by side.
+    pub fn of(Test { target, profile, .. }: &Test) -> Self {
+        let stem = target.stem().trim_start_matches('.');
+        let name = if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] };
+        let [programs, files, scripts] = NAMESPACES;
+        let hashed =
+            |namespace| format!("{profile}/{namespace}/{name}.{}", Digest::of(target.shown.as_bytes()).short());
+        let folder = match target.kind {
+            Kind::Program if target.shown == format!("programs/{name}.asm") => format!("{profile}/{programs}/{name}"),
+            Kind::Script => hashed(scripts),
+            _ => hashed(files),
+        };
+        Self { folder, name: name.into() }
     }
-    Ok(closure)
-}
 
-fn file(test: &Test, suffix: &str, blob: Blob) -> File {
-    File { name: format!("{}{suffix}", name(test)), blob, executable: false }
-}
+    pub(super) fn one_file(&self, suffix: &str, blob: Blob) -> Closure {
+        Closure { folder: self.folder.clone(), files: vec![self.file(suffix, blob)] }
+    }
 
-fn name(test: &Test) -> &str {
-    let stem = test.target.stem().trim_start_matches('.');
-    if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] }
-}
-
-/// Outside `programs/`, a hash of the whole path keeps folders apart and side by side.
-fn folder(test: &Test) -> String {
-    let (target, [programs, files, scripts]) = (&test.target, NAMESPACES);
-    let namespace = match target.kind {
-        Kind::Program if target.shown == format!("programs/{}.asm", name(test)) => {
-            return format!("{}/{programs}/{}", test.profile, name(test));
+    /// All that the chain made of a program, and the model's headers.
+    pub(super) fn whole_chain(&self, inputs: &Products) -> Result<Closure, Stopped> {
+        let program = inputs.program();
+        let project = driver::project(program.loaded.manifest.profile, &format!("{}.driver.sail", self.name));
+        let header = inputs.file(HEADER_NAME)?;
+        let mut closure = self.one_file(".hack", program.image.clone());
+        closure.files.extend([
+            self.file(".driver.sail", inputs.driver().expect("the plan gives this stage a driver").clone()),
+            self.file(".driver.sail_project", Blob::new(project)),
+            self.file(".c", self.including_own_header(inputs.file(SOURCE_NAME)?, header)),
+            self.file(".h", header.clone()),
+            File { executable: true, ..self.file("", inputs.file(cc::EXECUTABLE)?.clone()) },
+        ]);
+        for (name, header) in &inputs.units()[0].headers {
+            if closure.files.iter().any(|file| name.split('/').next() == Some(&file.name)) {
+                let clash = format!("the program's name clashes with the model's header `{name}`; rename one of them");
+                return Err(Judgement::new(Verdict::Error, &clash).into());
+            }
+            closure.files.push(File { name: name.clone(), blob: header.blob.clone(), executable: false });
         }
-        Kind::Script => scripts,
-        _ => files,
-    };
-    format!("{}/{namespace}/{}.{}", test.profile, name(test), Digest::of(target.shown.as_bytes()).short())
-}
+        Ok(closure)
+    }
 
-/// Sail compiles every program under one name, so that equal programs share their work. The published C includes the
-/// header by its published name, or holds its text where C has no way to spell that name.
-fn including_own_header(c: &C, name: &str) -> Blob {
-    let can_be_spelled = !name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '?'));
-    let include = if can_be_spelled { format!("#include \"{name}.h\"") } else { c.header.text().into_owned() };
-    Blob::new(c.source.text().replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1))
+    fn file(&self, suffix: &str, blob: Blob) -> File {
+        File { name: format!("{}{suffix}", self.name), blob, executable: false }
+    }
+
+    /// The published C includes the header by its published name, or holds its text where C cannot spell that name.
+    fn including_own_header(&self, source: &Blob, header: &Blob) -> Blob {
+        let can_be_spelled = !self.name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '?'));
+        let include = if can_be_spelled { format!("#include \"{}.h\"", self.name) } else { header.text().into_owned() };
+        Blob::new(source.text().replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1))
+    }
 }

@@ -3,11 +3,9 @@
 use serde::Serialize;
 
 use super::program::{TRACE, on_runner};
-use super::{Stopped, Walk, Workshop, assemble, judge};
+use super::{Context, Product, Products, Stopped, judge};
 use crate::graph::Fault;
-use crate::hack::manifest::Comments;
 use crate::hack::runner_input::{self, Capture};
-use crate::project::{Inputs, Test};
 
 const SCREEN: std::ops::Range<u16> = 16384..24576;
 const WIDTH: u32 = 512;
@@ -32,27 +30,24 @@ pub struct Inspection {
     pub screen: Vec<u8>,
 }
 
-impl Inspection {
-    /// Repeats a run that took `total` steps, keeping the `last` few. `None` if the test is not a program.
-    pub fn of(walk: &Walk, shop: &Workshop, test: &Test, total: u64, last: u64) -> Result<Option<Self>, Stopped> {
-        let Ok(Inputs::Program(source)) = test.target.inputs() else { return Ok(None) };
-        let program = assemble::assemble(walk, source, test.profile, Comments::None, shop.options.max_steps)?;
-        let first = total.saturating_sub(last);
-        let capture = Capture { steps_from: Some(first), ram: SCREEN };
-        let outcome = on_runner(walk, shop, test.profile, runner_input::program(&program.loaded, &capture))?;
-        judge::record(&outcome)?;
+pub(super) fn run(inputs: &Products, total: u64, last: u64, context: &dyn Context) -> Result<Product, Stopped> {
+    let program = inputs.program();
+    let first = total.saturating_sub(last);
+    let capture = Capture { steps_from: Some(first), ram: SCREEN };
+    let outcome = on_runner(runner_input::program(&program.loaded, &capture), inputs, context)?;
+    judge::record(&outcome)?;
 
-        let cells = runner_input::cells(outcome.output(TRACE)?.bytes());
-        let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));
-        let text = source.blob.text();
-        let lines: Vec<_> = crate::hack::lines(&text).collect();
-        let step = |(step, &[pc, a, d, m]): (u64, &[i64; 4])| {
-            let line = program.map.line_of(pc as u16).unwrap_or(1);
-            Step { step, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
-        };
-        let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
-        Ok(Some(Self { steps: (first + 1..).zip(steps.as_chunks().0).map(step).collect(), screen }))
-    }
+    let cells = runner_input::cells(outcome.output(TRACE)?.bytes());
+    let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));
+    let text = program.source.blob.text();
+    let lines: Vec<_> = crate::hack::lines(&text).collect();
+    let step = |(step, &[pc, a, d, m]): (u64, &[i64; 4])| {
+        let line = program.map.line_of(pc as u16).unwrap_or(1);
+        Step { step, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
+    };
+    let steps = (first + 1..).zip(steps.as_chunks().0).map(step).collect();
+    let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
+    Ok(Product::Inspected(Inspection { steps, screen }))
 }
 
 /// A word's low 16 bits are 16 pixels, the lowest bit leftmost, and 1 is black.

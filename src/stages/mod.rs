@@ -1,131 +1,145 @@
-//! The nodes: the one place where `hack` meets `graph`.
+//! What each node does: the one place where `hack` meets `graph`.
 //!
-//! Each kind of test is a function that takes a [`Walk`] from node to node. What tests have in common, such as the
-//! runtime and the runner, is made once by the [`Workshop`].
+//! A stage sees its own fields, its inputs' products and the tools, and nothing else. The fields are hashed into the
+//! node's id, so no stage can depend on something that the plan does not hold.
 
 mod assemble;
 mod cc;
 mod closure;
 mod conformance;
+mod context;
+mod ids;
 mod inspect;
 mod judge;
+mod memo;
+mod product;
 mod program;
+mod purity;
 mod sail;
 mod sail_messages;
+mod sail_unit;
 mod script;
 mod script_judge;
-mod walk;
-mod workshop;
+#[cfg(test)]
+mod tests;
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+pub use assemble::{Assemble, Required};
+pub use cc::{RUNTIME_UNITS, Speed};
+pub use closure::Destination;
+pub use context::Context;
+pub use inspect::Step;
+pub use product::{Product, Products, Stopped, Tested};
+pub use sail_unit::SailUnit;
+pub use script::Script;
+use serde::Serialize;
 
-pub use assemble::image_closure;
-pub use conformance::type_check;
-pub use inspect::{Inspection, Step};
-pub use sail::shown_input;
-pub use walk::{Observer, Stopped, Walk};
-pub use workshop::{Runners, Workshop};
-
-use crate::digest::Digest;
-use crate::graph::{Description, Key};
-use crate::hack::manifest::Comments;
+use crate::graph::Weighted;
 use crate::hack::profile::Profile;
-use crate::project::{Inputs, Kind, Test};
-use crate::publish::Closure;
-use crate::verdict::{Engine, Judgement, Verdict};
+use crate::verdict::Judgement;
 
-/// What the user can choose that bears on a verdict.
-#[derive(Clone)]
-pub struct Options {
-    pub comments: Comments,
-    pub max_steps: Option<u64>,
-    pub assertions: Assertions,
-    pub deny_warnings: bool,
-    /// For each process.
-    pub timeout: Duration,
+#[derive(Serialize)]
+pub enum Stage {
+    /// A verdict that is known without building anything.
+    Refuse(Judgement),
+    /// Sail sources, as they are.
+    Sources(SailUnit),
+    /// The headers of Sail's C runtime.
+    RuntimeHeaders,
+    /// One file of that runtime, as an object.
+    Runtime(&'static str),
+    /// z3's answers about Sail's own library, so that a new or edited model asks only its own questions.
+    BaseMemo,
+    /// z3's answers about a model, from compiling a typical driver.
+    Memo(Profile),
+    Assemble(Assemble),
+    /// An image to publish by itself, with or without its manifest.
+    Image {
+        plain: bool,
+        to: Destination,
+    },
+    Driver,
+    Sail,
+    /// Type-checks, and unlike a build keeps Sail's warnings.
+    Check,
+    Cc(Speed),
+    RunDriver(Destination),
+    RunConformance,
+    /// A program, on the runner.
+    RunProgram,
+    /// The same again, keeping the `last` few of its `total` steps, and the screen.
+    Inspect {
+        total: u64,
+        last: u64,
+    },
+    RunScript(Script),
+    /// Its output is published, if it has somewhere to go.
+    Compare(Script, Option<Destination>),
 }
 
-/// Which programs must have an assertion.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Assertions {
-    Optional,
-    InPrograms,
-    Required,
-}
+impl Stage {
+    pub fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+        match self {
+            Self::Refuse(judgement) => Err(judgement.clone().into()),
+            Self::Sources(unit) => Ok(Product::Sail(unit.clone())),
+            Self::RuntimeHeaders => cc::runtime_headers(context),
+            Self::Runtime(unit) => cc::runtime_object(unit, inputs, context),
+            Self::BaseMemo => memo::base(context),
+            Self::Memo(profile) => memo::of_model(*profile, inputs, context),
+            Self::Assemble(assemble) => assemble.run(context),
+            Self::Image { plain, to } => Ok(assemble::image(inputs.program(), *plain, to)),
+            Self::Driver => program::driver(inputs.program(), context),
+            Self::Sail => sail::compile(inputs, context),
+            Self::Check => sail::check(inputs, context),
+            Self::Cc(speed) => cc::compile(*speed, inputs, context),
+            Self::RunDriver(to) => program::run_driver(inputs, to, context),
+            Self::RunConformance => conformance::run(inputs, context),
+            Self::RunProgram => program::run_on_runner(inputs, context),
+            Self::Inspect { total, last } => inspect::run(inputs, *total, *last, context),
+            Self::RunScript(script) => script.run(inputs, context),
+            Self::Compare(script, to) => script.compare(inputs, to.as_ref(), context),
+        }
+    }
 
-pub struct Tested {
-    pub judgement: Judgement,
-    /// What to publish.
-    pub closure: Option<Closure>,
-    /// What the executable printed.
-    pub output: String,
-}
+    /// What keys and reports call it. `None` for a stage that only hands something on, and so has no key.
+    pub fn name(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
+            Self::Runtime(_) => "runtime",
+            Self::BaseMemo => "base-memo",
+            Self::Memo(_) => "memo",
+            Self::Assemble(_) => "assemble",
+            Self::Driver => "driver",
+            Self::Sail => "sail",
+            Self::Check => "check",
+            Self::Cc(_) => "cc",
+            Self::RunDriver(_) | Self::RunConformance => "run",
+            Self::RunProgram | Self::Inspect { .. } | Self::RunScript(_) => "runner",
+            Self::Compare(..) => "compare",
+        })
+    }
 
-impl From<Judgement> for Tested {
-    fn from(judgement: Judgement) -> Self {
-        Self { judgement, closure: None, output: String::new() }
+    /// The files that it reads: the name that its key gives each, and the one by which the user knows it.
+    pub fn sources(&self) -> Vec<(String, String)> {
+        let known_as = |path: &String| (path.clone(), path.clone());
+        match self {
+            Self::Sources(unit) => unit.names(),
+            Self::Assemble(assemble) => vec![known_as(&assemble.source.path)],
+            Self::RunScript(script) => vec![known_as(&script.files().source.path)],
+            Self::Compare(script, _) => script.compared().map(|source| known_as(&source.path)).collect(),
+            _ => Vec::new(),
+        }
     }
 }
 
-/// The engine that gives `test` its verdict when `wanted` is asked for.
-pub fn engine_of(test: &Test, wanted: Engine) -> Engine {
-    match test.target.kind {
-        Kind::Script => Engine::Runner,
-        Kind::Conformance(_) => Engine::Driver,
-        Kind::Program | Kind::Assembly | Kind::Image => wanted,
+impl Weighted for Stage {
+    fn cost(&self) -> u32 {
+        match self {
+            Self::Runtime("sail") | Self::BaseMemo | Self::Cc(Speed::Runner) => 600,
+            Self::Memo(_) | Self::Sail | Self::Check => 200,
+            Self::Runtime(_) | Self::Cc(_) => 80,
+            Self::RunDriver(_) | Self::RunConformance | Self::RunProgram | Self::Inspect { .. } => 1,
+            Self::RunScript(_) => 1,
+            _ => 0,
+        }
     }
-}
-
-/// The stages of `test`, in order.
-pub fn of(test: &Test, engine: Engine) -> &'static [&'static str] {
-    match (test.target.kind, engine) {
-        (Kind::Script, _) => &["assemble", "runner", "compare"],
-        (Kind::Conformance(_), _) => &["sail", "cc", "run"],
-        (_, Engine::Runner) => &["assemble", "runner"],
-        (_, Engine::Driver) => &["assemble", "driver", "sail", "cc", "run"],
-    }
-}
-
-pub fn test(walk: &Walk, shop: &Workshop, test: &Test, engine: Engine) -> Result<Tested, Stopped> {
-    if let Some(only) = test.target.only_profile().filter(|&only| only != test.profile) {
-        return Err(walk.unkeyed(Verdict::Skip, &format!("it runs on {only} only")));
-    }
-    match test.target.inputs().map_err(|why| walk.unkeyed(Verdict::Error, why))? {
-        Inputs::Program(source) => program::test(walk, shop, test, source, engine),
-        Inputs::Script(files) => script::test(walk, shop, test, files),
-        Inputs::Conformance(files) => conformance::test(walk, shop, test, files),
-    }
-}
-
-/// For each test, one key over everything that its nodes could depend on, known without evaluating any of them.
-pub struct TestKeys(BTreeMap<Profile, Key>);
-
-impl TestKeys {
-    /// Hashes what the tests of a profile have in common.
-    pub fn new(engine: Engine, Workshop { model, tools, options, .. }: &Workshop) -> Self {
-        let Options { comments, max_steps, assertions, deny_warnings, timeout: _ } = options;
-        let common = |profile| {
-            let choices = (profile, engine, comments, max_steps, assertions, deny_warnings);
-            let description = rust_stage("test")
-                .parameter("choices", format_args!("{choices:?}"))
-                .parameter("model", model.origin())
-                .input("<model>", model.key(profile).ok()?.description_digest())
-                .input("<Sail>", tools.sail.tool.identity)
-                .input("<C toolchain>", tools.cc.tool.identity);
-            Some((profile, description.key()))
-        };
-        Self(Profile::ALL.into_iter().filter_map(common).collect())
-    }
-
-    /// `None` if the model cannot be read.
-    pub fn of(&self, test: &Test) -> Option<Key> {
-        let parts = (self.0.get(&test.profile)?, test.target.fingerprint(), &test.target.shown);
-        Some(Key::from_description_digest(Digest::of_value(&parts)))
-    }
-}
-
-/// The start of the description of a stage written in Rust. `build.rs` hashes the source.
-fn rust_stage(stage: &str) -> Description {
-    Description::new(stage).input("<hackbuild>", Digest::of(env!("HACKBUILD_CODE").as_bytes()))
 }

@@ -1,37 +1,27 @@
 //! Turns what Sail says into problems at places in the user's files.
 
-use super::Stopped;
-use super::sail::{MODEL, shown_input};
-use crate::exec::{Action, STDERR};
+use super::purity::said;
+use super::sail_unit::MODEL;
+use super::{SailUnit, Stopped};
 use crate::graph::{Fault, Outcome};
-use crate::project::Model;
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Problem, Verdict};
 
-/// The errors that follow from the text alone. Sail's plain `Error` also covers a z3 that died and a failed write.
-const INPUT_ERRORS: [&str; 3] = ["Type error", "Syntax error", "Lexical error"];
-
-fn said(outcome: &Outcome) -> String {
-    outcome.outputs.get(STDERR).map(|stderr| stderr.text().into_owned()).unwrap_or_default()
-}
-
-pub(super) fn is_input_error(outcome: &Outcome) -> bool {
-    outcome.status == 1 && said(outcome).lines().any(|line| INPUT_ERRORS.iter().any(|kind| line.starts_with(kind)))
-}
+const HEADINGS: [&str; 5] = ["Warning", "Error", "Type error", "Syntax error", "Lexical error"];
 
 pub(super) fn blames_model(outcome: &Outcome) -> bool {
     said(outcome).lines().find_map(place).is_some_and(|(file, ..)| file.starts_with(MODEL))
 }
 
 /// Sail's warnings if it succeeded, and otherwise the verdict.
-pub(super) fn check(outcome: &Outcome, model: &Model, action: &Action) -> Result<Vec<Problem>, Stopped> {
+pub(super) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Problem>, Stopped> {
     let said = said(outcome);
     let (mut problems, mut notes) = (Vec::new(), Vec::new());
     let mut lines = said.lines().peekable();
-    let is_heading = |line: &str| ["Warning", "Error"].iter().chain(&INPUT_ERRORS).any(|kind| line.starts_with(kind));
+    let is_heading = |line: &str| HEADINGS.iter().any(|kind| line.starts_with(kind));
     while let Some(heading) = lines.find(|line| is_heading(line)) {
         let body: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| !is_heading(line))).collect();
-        let Some(mut problem) = [heading].iter().chain(&body).find_map(|line| located(line, model, action)) else {
+        let Some(mut problem) = [heading].iter().chain(&body).find_map(|line| located(line, units)) else {
             continue;
         };
         let mut words = explanation(&body);
@@ -51,7 +41,7 @@ pub(super) fn check(outcome: &Outcome, model: &Model, action: &Action) -> Result
     if outcome.status == 0 {
         Ok(problems)
     } else if let Some(missing) = missing_file(&said) {
-        let message = format!("there is no {}, which Sail was told to read", shown_input(missing, model));
+        let message = format!("there is no {}, which Sail was told to read", shown(missing, units));
         Err(Judgement::new(Verdict::Error, &message).into())
     } else if said.contains("SMT solver") || outcome.status != 1 {
         Err(Fault::Crash(format!("Sail stopped with status {}{}", outcome.status, last_lines(&said))).into())
@@ -80,17 +70,22 @@ fn missing_file(said: &str) -> Option<&str> {
 }
 
 /// A problem with no message yet, at the place in a staged file that `text` names.
-pub(super) fn located(text: &str, model: &Model, action: &Action) -> Option<Problem> {
+pub(super) fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
     let (file, line, column, width) = place(text)?;
     // Sail spells an included file's path from the file that includes it, and may put words before it.
     let starts = [0].into_iter().chain(file.match_indices(' ').map(|(at, _)| at + 1));
     let staged = starts.filter_map(|start| crate::project::beside("", &file[start..]).ok());
-    let (name, blob) = staged.into_iter().find_map(|name| action.inputs.get_key_value(&name))?;
+    let in_any_unit = |name: String| units.iter().find_map(|unit| unit.sources.get_key_value(&name));
+    let (name, blob) = staged.into_iter().find_map(in_any_unit)?;
     let text = blob.text();
     let source_line = text.lines().nth(line.checked_sub(1)? as usize).unwrap_or_default();
-    let mut problem = Problem::on_line(&shown_input(name, model), line, source_line, String::new());
+    let mut problem = Problem::on_line(&shown(name, units), line, source_line, String::new());
     (problem.diagnostic.column, problem.diagnostic.width) = (column + 1, width.max(1));
     Some(problem)
+}
+
+fn shown(staged: &str, units: &[&SailUnit]) -> String {
+    units.iter().find_map(|unit| unit.shown(staged)).unwrap_or_else(|| staged.into())
 }
 
 /// The file, line, column from 0 and width in `file:12.4-9` or `file:12.4-13.1`, with or without a colon after it.

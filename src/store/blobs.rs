@@ -1,19 +1,21 @@
 //! Files named by the digest of their content: written by rename, checked when read.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use super::{Layout, Store};
+use super::{Layout, Miss, Store};
 use crate::digest::{Blob, Digest};
 use crate::files;
 
 impl Store {
-    pub fn read_blob(&self, digest: Digest) -> Option<Blob> {
-        let blob = std::fs::read(self.layout.blob(digest)).map(Blob::new).ok().filter(|blob| blob.digest() == digest);
-        if blob.is_none() {
-            tracing::debug!(%digest, "blob missing or damaged");
-        }
-        blob
+    pub(super) fn read_blob(&self, digest: Digest) -> Result<Blob, Miss> {
+        let blob = std::fs::read(self.layout.blob(digest)).map(Blob::new);
+        blob.ok().filter(|blob| blob.digest() == digest).ok_or(Miss::LostBlob(digest))
+    }
+
+    pub fn read_blobs(&self, digests: BTreeMap<String, Digest>) -> Result<BTreeMap<String, Blob>, Miss> {
+        digests.into_iter().map(|(name, digest)| Ok((name, self.read_blob(digest)?))).collect()
     }
 
     /// Returns how many bytes the cache grew by. A damaged copy is replaced.
@@ -48,9 +50,9 @@ impl Layout {
         Ok(blobs)
     }
 
-    /// The size of all blobs and ledgers.
+    /// The size of all blobs and verdict caches.
     pub(super) fn measure(&self) -> io::Result<u64> {
-        Ok(self.list_blobs()?.into_iter().chain(named_by_digest(&self.ledgers())?).map(|(_, size)| size).sum())
+        Ok(self.list_blobs()?.into_iter().chain(named_by_digest(&self.verdict_caches())?).map(|(_, size)| size).sum())
     }
 }
 

@@ -56,17 +56,17 @@ impl Layout {
         self.0.join("queue.lock")
     }
 
-    /// Batches of writes that the index has yet to take, each named by its digest.
+    /// Where the first release left writes for the index to take.
     pub(super) fn waiting(&self) -> PathBuf {
         self.0.join("waiting")
     }
 
-    pub(super) fn ledgers(&self) -> PathBuf {
+    pub(super) fn verdict_caches(&self) -> PathBuf {
         self.0.join("ledgers")
     }
 
-    pub(super) fn ledger(&self, project: &Path) -> PathBuf {
-        self.ledgers().join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
+    pub(super) fn verdict_cache(&self, project: &Path) -> PathBuf {
+        self.verdict_caches().join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
     }
 
     pub(super) fn scratch(&self) -> PathBuf {

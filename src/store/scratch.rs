@@ -1,4 +1,4 @@
-//! A folder for one build's temporary files. Its lock tells the next build whether it was abandoned.
+//! A folder for one process's temporary files. Its lock tells the next build whether it was abandoned.
 
 use parking_lot::Mutex;
 use std::io;
@@ -24,7 +24,7 @@ impl Scratch {
         Self { layout: layout.clone(), folder: Mutex::default(), paths: 0.into(), found_abandoned: false.into() }
     }
 
-    /// A path that nothing is at, and that is removed with the rest when the build ends.
+    /// A path that nothing is at, and that is removed with the rest by [`Self::remove`].
     pub fn fresh_path(&self) -> io::Result<PathBuf> {
         let mut folder = self.folder.lock();
         let (folder, _) = match &mut *folder {
@@ -47,9 +47,15 @@ impl Scratch {
         Ok((folder, lock))
     }
 
-    /// Whether a sweep has met the folder of a killed process.
-    pub(super) fn found_abandoned(&self) -> bool {
-        self.found_abandoned.load(Ordering::Relaxed)
+    /// Whether a sweep has met the folder of a killed process, since this was last asked.
+    pub(super) fn take_found_abandoned(&self) -> bool {
+        self.found_abandoned.swap(false, Ordering::Relaxed)
+    }
+
+    pub fn remove(&self) {
+        if let Some((folder, _lock)) = self.folder.lock().take() {
+            remove(&folder);
+        }
     }
 
     /// Removes what killed processes left.
@@ -70,13 +76,5 @@ impl Scratch {
 fn remove(folder: &Path) {
     if let Err(error) = files::remove(folder).and_then(|()| files::remove(&folder.with_extension("lock"))) {
         tracing::warn!(%error, "scratch folder left behind");
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Some((folder, _lock)) = self.folder.lock().take() {
-            remove(&folder);
-        }
     }
 }

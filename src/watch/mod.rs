@@ -1,12 +1,12 @@
 //! `watch`: a round after every save. The runner's verdicts come first; the chain then confirms and publishes.
 //!
-//! An event only says where to look. Whether there is a round, and for which tests, is decided by content.
+//! An event only says where to look. Whether there is a round, and for which tests, is decided by comparing plans.
 
-mod affected;
 mod dashboard;
 mod follow;
 mod screen;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -15,9 +15,9 @@ use std::time::Instant;
 
 pub use dashboard::Dashboard;
 
-use self::affected::Latest;
 use self::follow::{Change, FileEvent, Follower};
 use crate::build::{Round, Session, interrupt};
+use crate::plan::{Options, Plan, plan};
 use crate::project::{Selection, Usage};
 use crate::report::{Ending, Event, Tally};
 
@@ -33,8 +33,9 @@ pub struct Watch {
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     follower: Follower,
-    /// What the latest round was given, or why there could be none.
-    latest: Result<Latest, String>,
+    options: Options,
+    /// The latest plan, or why there could be none.
+    latest: Result<Plan, String>,
 }
 
 /// A round in progress, or the last one.
@@ -46,11 +47,11 @@ struct Running<'scope> {
 }
 
 impl Watch {
-    pub fn new(here: &Path, selection: Selection, poll: bool) -> anyhow::Result<Self> {
+    pub fn new(here: &Path, selection: Selection, options: Options, poll: bool) -> anyhow::Result<Self> {
         let (sender, receiver) = channel();
         let events = sender.clone();
         let follower = Follower::new(here, selection, poll, move |event| drop(events.send(Message::Changed(event))))?;
-        Ok(Self { sender, receiver, follower, latest: Err(String::new()) })
+        Ok(Self { sender, receiver, follower, options, latest: Err(String::new()) })
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -112,19 +113,25 @@ impl Watch {
         let warn = |message: &str| _ = session.reporter.emit(&[Event::Warning { message }]);
         let latest = match (self.follower.look(&warn), &mut self.latest) {
             (Ok((snapshot, Change::Tests(positions))), Ok(latest)) if !everything => {
-                let affected = latest.update(snapshot, &positions);
-                return (!affected.is_empty()).then_some(affected);
+                let changed = latest.replan(snapshot, &positions);
+                return (!changed.is_empty()).then(|| names(latest, changed));
             }
-            (Ok((snapshot, _)), _) => Ok(Latest::new(snapshot, session)),
+            (Ok((snapshot, _)), _) => Ok(plan(&snapshot, &self.options).into_whole()),
             (Err(Usage(message)), _) => Err(message),
         };
         let before = std::mem::replace(&mut self.latest, latest);
         match (&self.latest, before) {
-            (Ok(latest), Ok(before)) if !everything => latest.changes_since(&before),
-            (Ok(latest), _) => Some(latest.snapshot.tests.iter().map(|test| test.id.clone()).collect()),
+            (Ok(latest), Ok(before)) if !everything => {
+                let changed = latest.changes_since(&before);
+                let has_same_count = latest.roster.len() == before.roster.len();
+                let is_same = changed.is_empty() && has_same_count && setting(latest) == setting(&before);
+                (!is_same).then(|| names(latest, changed))
+            }
+            (Ok(latest), _) => Some(names(latest, 0..latest.roster.len())),
             (Err(message), before) => {
                 if everything || before.err().as_ref() != Some(message) {
                     running.as_ref().map(Running::supersede);
+                    session.stop_work();
                     session.reporter.emit(&[Event::Error { message }]);
                 }
                 None
@@ -137,33 +144,45 @@ impl Watch {
         session: &'scope Session,
         scope: &'scope Scope<'scope, '_>,
         running: &mut Option<Running<'scope>>,
-        names: &[String],
+        changed: &[String],
     ) {
-        let Ok(latest) = &self.latest else { return };
-        let (snapshot, previous, sender) = (latest.snapshot.clone(), running.take(), self.sender());
-        let unfinished =
-            previous.iter().filter(|previous| previous.supersede()).flat_map(|previous| &previous.affected);
-        let affected = latest.positions(names.iter().chain(unfinished));
-        let names = affected.iter().map(|&position| snapshot.tests[position].id.clone()).collect();
-        let tally = session.begin_with(&snapshot, latest.roster.clone());
+        let Ok(plan) = self.latest.clone() else { return };
+        let (previous, sender) = (running.take(), self.sender());
+        let unfinished = match &previous {
+            Some(previous) if previous.supersede() => &previous.affected[..],
+            _ => &[],
+        };
+        let (mut positions, mut seen) = (Vec::new(), HashSet::new());
+        for position in changed.iter().chain(unfinished).filter_map(|name| plan.position(name)) {
+            if seen.insert(position) {
+                positions.push(position);
+            }
+        }
+        let affected = names(&plan, positions.iter().copied());
+        let tally = session.begin(&plan);
+        tally.emit(&[Event::Stale { tests: changed }]);
         let shared = tally.clone();
         let worker = scope.spawn(move || {
-            let round = Round::new(session, &snapshot, &shared);
-            let glances = round.glance(&affected);
-            // An older round must not publish after this one.
-            previous.map(|previous| previous.worker.join());
-            let result =
-                glances.and_then(|glances| if shared.cancel.is_cancelled() { Ok(()) } else { round.run(&glances) });
-            round.finish(result);
-            shared.close();
+            // The older round writes out the verdict cache that this one goes on to read.
+            let wait_for_older = || drop(previous.map(|previous| previous.worker.join()));
+            Round::new(session, &plan, &shared).run_on_runner_first(&positions, wait_for_older);
             let _ = sender.send(Message::RoundEnded);
         });
-        *running = Some(Running { tally, affected: names, worker });
+        *running = Some(Running { tally, affected, worker });
     }
 }
 
+fn names(plan: &Plan, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
+    positions.into_iter().map(|position| plan.roster[position].0.clone()).collect()
+}
+
+/// What a round says or does that is in no node.
+fn setting(Plan { snapshot, .. }: &Plan) -> impl PartialEq {
+    (snapshot.project.root.clone(), snapshot.model.origin(), snapshot.notes.clone(), snapshot.sampled)
+}
+
 impl Running<'_> {
-    /// Ends the round's report at once; its processes die a moment later. Returns whether it was cut short.
+    /// Ends the round's report at once. The next round cancels what it does not need. Returns whether it was cut short.
     fn supersede(&self) -> bool {
         self.tally.stop(Ending::Superseded);
         self.tally.close().superseded

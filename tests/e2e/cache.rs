@@ -52,7 +52,7 @@ fn the_limit_holds_and_spares_what_is_in_use_even_after_the_index_is_lost() {
 }
 
 #[test]
-fn a_use_that_only_the_ledger_saw_counts() {
+fn a_use_that_only_the_verdict_cache_saw_counts() {
     let project = Project::cold();
     // An assembly error is remembered, and needs no tool.
     let test = || project.json(&["test", "bad.asm", "--profile", "hack16"]).expect_status(1).count("cached");

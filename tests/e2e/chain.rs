@@ -101,7 +101,9 @@ fn a_failure_says_why_and_leaves_the_last_good_closure() {
         let run = project.edit(file, old, new).run(&["test"]);
         run.expect_status(1).expect_text(said);
         assert_eq!(project.published(), good);
-        assert_eq!(project.json(&["test"]).expect_status(1).count("processes"), 0, "{said} is cached");
+        // A type error is found again, once for each profile.
+        let processes = if said.contains("Type error") { 2 } else { 0 };
+        assert_eq!(project.json(&["test"]).expect_status(1).count("processes"), processes, "{said}");
         project.edit(file, new, old);
         run
     });
@@ -181,7 +183,7 @@ fn a_large_image_and_many_halts_and_assertions_go_through() {
 }
 
 #[test]
-fn what_a_tool_makes_while_it_is_being_replaced_is_not_cached() {
+fn nothing_that_comes_of_a_tool_while_it_is_being_replaced_is_cached() {
     let mut project = Project::with_programs();
     let upgrade = project.outside.join("upgrade");
     let body = format!(
@@ -190,5 +192,5 @@ fn what_a_tool_makes_while_it_is_being_replaced_is_not_cached() {
     );
     project.environment.insert("CC", project.script("compiler", &body).into());
     project.write(&upgrade, "").json(&["run", "one"]).expect_status(0);
-    assert_eq!(project.json(&["run", "one"]).expect_status(0).ran(), ["hack16/one cc"]);
+    assert_eq!(project.json(&["run", "one"]).expect_status(0).ran(), ["hack16/one cc", "hack16/one run"]);
 }

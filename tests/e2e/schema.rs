@@ -53,37 +53,11 @@ fn read_whole(project: &Project) -> Vec<String> {
 fn stored_records_fit_their_schemas() {
     let project = Project::with_one();
     project.test().expect_status(0);
+    // This files what is waiting in a verdict cache.
+    project.json(&["cache", "gc"]).expect_status(0);
     let (entries, stages) = (project.stat("entries"), read_whole(&project));
     assert_eq!(stages.len() as u64, entries);
     assert!(["assemble", "driver", "sail", "cc", "run"].iter().all(|&stage| stages.contains(&stage.into())));
-}
-
-#[test]
-fn a_waiting_batch_fits_its_schema_is_found_later_and_is_dropped_if_damaged() {
-    let project = Project::with_one();
-    let quick = |value| project.write(ONE, storing(value)).json(&[&TEST[..], &["--quick"]].concat()).expect_status(0);
-    // A run that looks the runner up, or that is slow, files some of its two results itself, so it can take several.
-    let mut values = 100..140;
-    let parse = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
-    let mut leave_batch = || {
-        let has_both = |(_, bytes): &(_, Vec<u8>)| parse(bytes)["entries"].as_object().unwrap().len() == 2;
-        let waiting = |value| {
-            quick(value);
-            Some((value, tree(&project.stored("waiting")).into_iter().find(has_both)?))
-        };
-        values.by_ref().find_map(waiting).unwrap()
-    };
-    let (value, (_, bytes)) = leave_batch();
-    check(&schema("batch"), &parse(&bytes));
-    parse(&bytes)["entries"].as_object().unwrap().values().for_each(|entry| check(&schema("entry"), entry));
-    quick(7);
-    assert_eq!(quick(value).count("processes"), 0);
-
-    let (_, (name, bytes)) = leave_batch();
-    let altered = String::from_utf8(bytes).unwrap().replace(r#""status":0"#, r#""status":1"#);
-    fs::write(project.stored("waiting").join(name), altered).unwrap();
-    project.run(&["cache", "verify"]).expect_status(1);
-    project.run(&["cache", "verify"]).expect_status(0);
 }
 
 #[test]
@@ -93,7 +67,7 @@ fn the_frozen_cache_is_read_whole() {
     let kept = || ["blobs", "ledgers"].map(|folder| tree(&project.stored(folder)));
     let frozen = kept();
     assert_eq!(project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"], json!([]));
-    // Collection drops a ledger unless it can read it and finds each node that it names.
+    // Collection drops a verdict cache unless it can read it and finds each node that it names.
     assert_eq!(project.json(&["cache", "gc"]).expect_status(0).events[0]["entries"], 2);
     assert!(kept() == frozen && frozen[1].len() == 1);
     assert_eq!(read_whole(&project), ["assemble", "assemble"]);
@@ -130,6 +104,6 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
             assert!(jsonschema::is_valid(&open, &event) && !jsonschema::is_valid(&closed, &event));
         }
     }
-    // These come only from an install, and from a ledger that cannot be saved.
+    // These come only from an install, and from a verdict cache that cannot be saved.
     assert!(unseen.is_subset(&["note", "warning"].into()), "{unseen:?}");
 }

@@ -1,22 +1,24 @@
-//! What takes the client's place in a build without the `remote` feature, where no [`Settings`] are ever made.
+//! What takes the client's place in a build without the `remote` feature, where no [`Servers`] are ever named.
 
-use super::{Settings, Warn};
+use std::sync::Arc;
+
+use super::{Servers, Warn};
 use crate::exec::{Action, Run};
 use crate::graph::{Cancel, Computed, Fault};
 use crate::toolchain::Toolchain;
 
-pub struct Remote<'a>(std::marker::PhantomData<&'a ()>);
+pub struct Remote;
 
-impl<'a> Remote<'a> {
-    pub fn new(_: &'a Settings, _: &'a Toolchain, _: &'a Cancel, _force: bool, _: Warn<'a>) -> Self {
+impl Remote {
+    pub fn new(_: Arc<Servers>, _: Arc<Toolchain>, _force: bool, _: Warn) -> Self {
         unreachable!("the command line refuses a remote")
     }
 
-    pub fn share(&self, _: &Action, run: Run) -> Result<Computed, Fault> {
+    pub fn share(&self, _: &Action, _: &Cancel, run: Run) -> Result<Computed, Fault> {
         run()
     }
 
-    pub fn execute(&self, _: &Action, here: Run) -> Result<Computed, Fault> {
+    pub fn execute(&self, _: &Action, _: &Cancel, here: Run) -> Result<Computed, Fault> {
         here()
     }
 }

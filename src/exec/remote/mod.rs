@@ -11,7 +11,7 @@ mod settings;
 pub use absent::Remote;
 #[cfg(feature = "remote")]
 pub use client::Remote;
-pub use settings::{Address, Headers, Settings};
+pub use settings::{Address, Headers, Servers};
 
 /// Hears the one warning of a round.
-pub type Warn<'a> = &'a (dyn Fn(&str) + Sync);
+pub type Warn = Box<dyn Fn(&str) + Send + Sync>;

@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
 use crate::digest::Digest;
 
-pub struct Settings {
+pub struct Servers {
     /// Where results are looked up and filed.
     pub cache: Address,
     pub exec: Option<Address>,

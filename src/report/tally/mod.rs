@@ -8,12 +8,11 @@ use parking_lot::Mutex;
 
 use super::{Decided, Event, Reporter, Sample, Summary};
 use crate::graph::Cancel;
-use crate::verdict::{Engine, Judgement, Verdict};
+use crate::toolchain::Progress;
+use crate::verdict::{Engine, Judgement, Roster, Verdict};
 
-/// Each test's name, and the engine whose verdict counts.
-pub type Roster = Arc<[(String, Engine)]>;
-
-pub struct Plan {
+/// The tests of a round.
+pub struct Expected {
     pub tests: Roster,
     pub model: String,
     /// If the tests are a sample, of how many, and with which seed.
@@ -35,7 +34,7 @@ pub struct Tally {
     pub cancel: Cancel,
     pub processes: AtomicUsize,
     reporter: Arc<Reporter>,
-    plan: Plan,
+    plan: Expected,
     count: Mutex<Count>,
 }
 
@@ -48,14 +47,27 @@ struct Count {
 
 impl Tally {
     /// Announces the expected total.
-    pub fn begin(reporter: Arc<Reporter>, plan: Plan) -> Self {
+    pub fn begin(reporter: Arc<Reporter>, plan: Expected) -> Self {
+        let tally = Self::new(reporter, plan);
+        tally.emit(&[Event::Plan { expected: tally.plan.tests.len(), model: &tally.plan.model }]);
+        tally
+    }
+
+    /// For work that gives no verdict.
+    pub fn uncounted(reporter: Arc<Reporter>) -> Self {
+        Self::new(reporter, Expected { tests: [].into(), model: String::new(), sampled: None, fail_fast: false })
+    }
+
+    fn new(reporter: Arc<Reporter>, plan: Expected) -> Self {
         let expected = plan.tests.len();
         let summary = Summary { expected, ..Summary::default() };
         let count =
             Mutex::new(Count { summary, decided: vec![false; expected], ending: Ending::Complete, closed: false });
-        let tally = Self { cancel: Cancel::default(), processes: AtomicUsize::new(0), reporter, plan, count };
-        tally.emit(&[Event::Plan { expected, model: &tally.plan.model }]);
-        tally
+        Self { cancel: Cancel::default(), processes: AtomicUsize::new(0), reporter, plan, count }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.count.lock().closed
     }
 
     /// Nothing is shown after the summary.
@@ -143,6 +155,16 @@ impl Tally {
             count.ending = ending;
         }
         self.cancel.cancel();
+    }
+}
+
+impl Progress for Tally {
+    fn note(&self, message: &str) {
+        self.emit(&[Event::Note { message }]);
+    }
+
+    fn process_started(&self) {
+        self.processes.fetch_add(1, Ordering::Relaxed);
     }
 }
 

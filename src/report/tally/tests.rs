@@ -28,8 +28,8 @@ impl Recorder {
     }
 }
 
-fn plan(tests: usize) -> Plan {
-    Plan {
+fn plan(tests: usize) -> Expected {
+    Expected {
         tests: (0..tests).map(|n| (n.to_string(), Engine::Driver)).collect(),
         model: String::new(),
         sampled: None,
@@ -37,7 +37,7 @@ fn plan(tests: usize) -> Plan {
     }
 }
 
-fn begin(plan: Plan, verdicts: &[Verdict]) -> (Tally, Recorder) {
+fn begin(plan: Expected, verdicts: &[Verdict]) -> (Tally, Recorder) {
     let recorder = Recorder::default();
     let tally = Tally::begin(Reporter::new(vec![Box::new(recorder.clone())]).into(), plan);
     verdicts.iter().enumerate().for_each(|(test, &verdict)| decide(&tally, test, verdict, Engine::Driver));
@@ -128,7 +128,7 @@ fn a_round_that_is_stopped_skips_the_rest() {
 
 #[test]
 fn fail_fast_stops_at_a_bad_verdict_and_yields_to_an_interrupt() {
-    let fast = || Plan { fail_fast: true, ..plan(3) };
+    let fast = || Expected { fail_fast: true, ..plan(3) };
     assert!(!begin(fast(), &[Verdict::Pass, Verdict::Skip]).0.cancel.is_cancelled());
     assert!(!begin(plan(3), &[Verdict::Fail]).0.cancel.is_cancelled());
     let summary = begin(fast(), &[Verdict::Fail]).0.close();
@@ -158,7 +158,12 @@ fn a_sink_that_fails_stops_the_round() {
 #[test]
 fn a_sample_has_its_wilson_interval() {
     let sampled = |verdicts: &[Verdict]| {
-        begin(Plan { sampled: Some((99, 5)), ..plan(verdicts.len()) }, verdicts).0.close().sample.unwrap().to_string()
+        begin(Expected { sampled: Some((99, 5)), ..plan(verdicts.len()) }, verdicts)
+            .0
+            .close()
+            .sample
+            .unwrap()
+            .to_string()
     };
     let verdicts = [[Verdict::Pass; 8].as_slice(), &[Verdict::Fail, Verdict::Crash, Verdict::Skip]].concat();
     assert_eq!(

@@ -1,25 +1,35 @@
-//! Writes that the index has yet to take. A small batch may wait on disk for whoever opens the index next, since
-//! opening it takes longer than all the rest of a script's test.
+//! Writes that the index has yet to take.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Database, Entry, Time};
 use crate::digest::Digest;
-use crate::files;
 use crate::graph::Key;
-use crate::store::Layout;
+use crate::store::clock::Time;
 
-/// These bound what the cache can hold without having counted it.
-const MOST_WAITING: usize = 32;
-const MOST_BYTES: u64 = 16 << 10;
-const MOST_USES: usize = 64;
+/// These bound what a project can hold in the cache without the index having counted it.
+const MOST_BYTES: u64 = 512 << 10;
+const MOST_USES: usize = 128;
+
+/// What the index holds for one key.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub status: i32,
+    pub outputs: BTreeMap<String, Digest>,
+}
+
+impl Entry {
+    /// Every blob that the entry under `key` needs.
+    pub fn blobs(&self, key: Key) -> impl Iterator<Item = Digest> {
+        self.outputs.values().copied().chain([key.description_digest()])
+    }
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Batch {
-    pub entries: HashMap<Key, Entry>,
-    pub uses: HashMap<Key, Time>,
+    pub entries: BTreeMap<Key, Entry>,
+    pub uses: BTreeMap<Key, Time>,
     pub added_bytes: u64,
 }
 
@@ -28,42 +38,19 @@ impl Batch {
         self.uses.is_empty() && self.added_bytes == 0
     }
 
-    /// Whether it may wait in a cache that has to stay under `limit`.
-    pub fn may_wait(&self, layout: &Layout, limit: u64) -> bool {
-        let is_small = !self.is_empty() && self.added_bytes <= MOST_BYTES && self.uses.len() <= MOST_USES;
-        let hardly_counts = MOST_BYTES * MOST_WAITING as u64 <= limit / 1000;
-        is_small && hardly_counts && files::entries(&layout.waiting()).is_ok_and(|waiting| waiting.len() < MOST_WAITING)
-    }
-
-    /// Returns the size of the cache.
-    pub fn write(&mut self, database: &mut Database, layout: &Layout) -> anyhow::Result<u64> {
-        // Collection holds the index too, so no entry is ever written whose blobs it has just removed.
-        self.entries.retain(|&key, entry| entry.blobs(key).all(|blob| layout.blob(blob).exists()));
-        database.write(&self.entries, &self.uses, self.added_bytes)
-    }
-
-    /// Moves the batches that are waiting into the index, and drops damaged ones.
-    pub fn take_in(database: &mut Database, layout: &Layout) -> anyhow::Result<()> {
-        let (mut all, waiting) = (Self::default(), files::entries(&layout.waiting())?);
-        for file in &waiting {
-            let bytes =
-                std::fs::read(file.path()).ok().filter(|bytes| file.file_name() == *Digest::of(bytes).to_string());
-            let Some(batch) = bytes.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok()) else {
-                database.was_damaged = true;
-                continue;
-            };
-            all.entries.extend(batch.entries);
-            batch.uses.into_iter().for_each(|(key, time)| all.note_use(key, time));
-            all.added_bytes += batch.added_bytes;
-        }
-        if !all.is_empty() {
-            all.write(database, layout)?;
-        }
-        Ok(waiting.iter().try_for_each(|file| files::remove(&file.path()))?)
+    /// Whether it may go uncounted in a cache that has to stay under `limit`.
+    pub fn hardly_counts(&self, limit: u64) -> bool {
+        self.added_bytes <= MOST_BYTES.min(limit / 1000) && self.uses.len() <= MOST_USES
     }
 
     pub fn note_use(&mut self, key: Key, time: Time) {
         let latest = self.uses.entry(key).or_default();
         *latest = time.max(*latest);
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+        other.uses.into_iter().for_each(|(key, time)| self.note_use(key, time));
+        self.added_bytes += other.added_bytes;
     }
 }

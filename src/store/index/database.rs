@@ -1,6 +1,5 @@
 //! sled, opened behind a lock file. A damaged database is replaced by an empty one.
 
-use std::collections::HashMap;
 use std::io::{self, ErrorKind, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -8,11 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::{Batch, Entry, Time};
+use super::{Batch, Entry};
 use crate::digest::Digest;
 use crate::files;
 use crate::graph::Key;
 use crate::store::Layout;
+use crate::store::clock::Time;
 use crate::sys::{self, Lock};
 
 /// First bytes of sled's keys. The first two are followed by a node's key.
@@ -27,8 +27,9 @@ const WRITES: &str = "writes";
 /// A write that sled cannot finish may cost it earlier ones, so a build starts none with less room than this.
 pub const LEAST_ROOM: u64 = 192 << 10;
 
-/// sled's own lock can outlive its last user for a moment: in one of its threads, or in a child being started.
-const PATIENCE: Duration = Duration::from_secs(30);
+#[derive(Debug, thiserror::Error)]
+#[error("another process holds the cache's index")]
+pub struct Held;
 
 pub struct Database {
     /// Dropped before the lock. `None` only while it is being replaced.
@@ -37,6 +38,7 @@ pub struct Database {
     folder: PathBuf,
     layout: Layout,
     _lock: Lock,
+    patience: Duration,
     /// Whether damage was found, and everything forgotten.
     pub was_damaged: bool,
 }
@@ -49,31 +51,42 @@ pub struct Row {
 }
 
 impl Database {
-    pub fn open(layout: &Layout) -> anyhow::Result<Self> {
-        check_room(layout)?;
-        Self::open_to_collect(layout)
-    }
-
-    /// Goes ahead on a full disk too.
-    pub fn open_to_collect(layout: &Layout) -> anyhow::Result<Self> {
+    /// Fails with [`Held`] once `patience` has run out.
+    pub fn open(layout: &Layout, patience: Duration) -> anyhow::Result<Self> {
         let _span = tracing::debug_span!("open index").entered();
-        // Without the queue, a busy process would take the lock back before a waiting one had woken.
-        let queue = Lock::take(&layout.index_queue())?;
-        let lock = Lock::take(&layout.index_lock())?;
+        let started = Instant::now();
+        // Without the queue, a busy process would take the lock back before a waiting one had woken. If its holder
+        // has stopped, the index itself may still be free.
+        let queue = Lock::take_before(&layout.index_queue(), started + patience / 2)?;
+        let _lock = Lock::take_before(&layout.index_lock(), started + patience)?.ok_or(Held)?;
         drop(queue);
-        let mut database =
-            Self { sled: None, folder: layout.index(), layout: layout.clone(), _lock: lock, was_damaged: false };
-        let witness = layout.index().join(WRITES);
+        let (folder, layout) = (layout.index(), layout.clone());
+        let witness = folder.join(WRITES);
+        let mut database = Self { sled: None, folder, layout, _lock, patience, was_damaged: false };
         database.attempt(|sled| {
             let is_behind =
                 number(sled.get(WRITES)?.as_deref()) < number(files::if_present(std::fs::read(&witness))?.as_deref());
             if is_behind { Err(io::Error::from(ErrorKind::InvalidData).into()) } else { Ok(()) }
         })?;
         // On a full disk they wait on, and collection must still get its turn.
-        if let Err(error) = Batch::take_in(&mut database, layout) {
+        if let Err(error) = database.take_in_waiting() {
             tracing::warn!(%error, "waiting batches not taken in");
         }
         Ok(database)
+    }
+
+    /// Moves in the batches that the first release left as files, and drops damaged ones.
+    fn take_in_waiting(&mut self) -> anyhow::Result<()> {
+        for file in files::entries(&self.layout.waiting())? {
+            let bytes =
+                std::fs::read(file.path()).ok().filter(|bytes| file.file_name() == *Digest::of(bytes).to_string());
+            match bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+                Some(mut batch) => drop(self.write(&mut batch)?),
+                None => self.was_damaged = true,
+            }
+            files::remove(&file.path())?;
+        }
+        Ok(())
     }
 
     pub fn get(&mut self, key: Key) -> anyhow::Result<Option<Entry>> {
@@ -82,40 +95,32 @@ impl Database {
     }
 
     /// Returns the size of the cache.
-    pub fn write(
-        &mut self,
-        entries: &HashMap<Key, Entry>,
-        uses: &HashMap<Key, Time>,
-        added_bytes: u64,
-    ) -> anyhow::Result<u64> {
+    pub fn write(&mut self, batch: &mut Batch) -> anyhow::Result<u64> {
         let _span = tracing::debug_span!("write index").entered();
         check_room(&self.layout)?;
         let layout = self.layout.clone();
+        // Collection holds the index too, so no entry is ever written whose blobs it has just removed.
+        batch.entries.retain(|&key, entry| entry.blobs(key).all(|blob| layout.blob(blob).exists()));
         // A new index may stand beside the blobs of a lost one.
-        self.write_with(entries, uses, |counted| {
-            counted.map_or_else(|| layout.measure(), |counted| Ok(counted.saturating_add(added_bytes)))
+        self.write_with(batch, |counted| {
+            counted.map_or_else(|| layout.measure(), |counted| Ok(counted.saturating_add(batch.added_bytes)))
         })
     }
 
     /// Measures the files anew. Returns the size of the cache.
     pub fn recount(&mut self) -> anyhow::Result<u64> {
         let bytes = self.layout.measure()?;
-        self.write_with(&HashMap::new(), &HashMap::new(), |_| Ok(bytes))
+        self.write_with(&Batch::default(), |_| Ok(bytes))
     }
 
-    /// `count` is given the recorded size of blobs and ledgers, and returns the one to record.
-    fn write_with(
-        &mut self,
-        entries: &HashMap<Key, Entry>,
-        uses: &HashMap<Key, Time>,
-        count: impl Fn(Option<u64>) -> io::Result<u64>,
-    ) -> anyhow::Result<u64> {
+    /// `count` is given the recorded size of blobs and verdict caches, and returns the one to record.
+    fn write_with(&mut self, batch: &Batch, count: impl Fn(Option<u64>) -> io::Result<u64>) -> anyhow::Result<u64> {
         let witness = self.folder.join(WRITES);
         let file_bytes = self.attempt(|sled| {
-            for (&key, entry) in entries {
+            for (&key, entry) in &batch.entries {
                 sled.insert(name(ENTRY, key), serde_json::to_vec(entry).map_err(io::Error::from)?)?;
             }
-            for (&key, &time) in uses {
+            for (&key, &time) in &batch.uses {
                 sled.fetch_and_update(name(USE, key), |old| Some(number(old).max(time).to_be_bytes().to_vec()))?;
             }
             let file_bytes = count(sled.get(FILE_BYTES)?.map(|counted| number(Some(&counted))))?;
@@ -147,16 +152,17 @@ impl Database {
     /// Starts afresh with `rows`, which is the only way to make sled's file shrink.
     pub fn replace(&mut self, rows: Vec<Row>, file_bytes: u64) -> anyhow::Result<()> {
         let (index, next) = (self.layout.index(), self.layout.next_index());
-        let uses: HashMap<_, _> = rows.iter().map(|row| (row.key, row.used)).collect();
+        let uses = rows.iter().map(|row| (row.key, row.used)).collect();
         let entries = rows.into_iter().filter_map(|row| Some((row.key, row.entry?))).collect();
+        let batch = Batch { entries, uses, added_bytes: 0 };
         let mut write_afresh = |folder: &Path| {
             self.folder = folder.to_owned();
             self.erase()?;
-            let written = if uses.is_empty() { Ok(0) } else { self.write_with(&entries, &uses, |_| Ok(file_bytes)) };
+            let written = if batch.is_empty() { Ok(0) } else { self.write_with(&batch, |_| Ok(file_bytes)) };
             self.sled = None;
             written
         };
-        if write_afresh(&next).is_err() || uses.is_empty() {
+        if write_afresh(&next).is_err() || batch.is_empty() {
             // A full disk has no room for two, and collecting is the way to make some.
             files::remove(&next)?;
             return write_afresh(&index).map(drop);
@@ -190,35 +196,39 @@ impl Database {
             result = Ok(self.connect().and_then(&action));
         }
         let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        anyhow::ensure!(!result.as_ref().is_err_and(is_locked), Held);
         result.with_context(|| format!("cannot use the cache index `{}`", self.layout.index().display()))
     }
 
     fn connect(&mut self) -> sled::Result<&sled::Db> {
-        let sled = self.sled.take().map_or_else(|| open(&self.folder), Ok)?;
+        let sled = self.sled.take().map_or_else(|| open(&self.folder, self.patience), Ok)?;
         Ok(self.sled.insert(sled))
     }
 }
 
-fn check_room(layout: &Layout) -> anyhow::Result<()> {
+pub fn check_room(layout: &Layout) -> anyhow::Result<()> {
     let is_full = sys::free_bytes(layout.root()).is_some_and(|free| free < LEAST_ROOM);
     anyhow::ensure!(!is_full, "the disk that holds `{}` is full", layout.root().display());
     Ok(())
 }
 
-fn open(folder: &Path) -> sled::Result<sled::Db> {
+/// sled's own lock can outlive its last user for a moment: in one of its threads, or in a child being started.
+fn open(folder: &Path, patience: Duration) -> sled::Result<sled::Db> {
     let started = Instant::now();
     loop {
         // Every open reads the newest segment whole, so small segments make it quick.
         let config = sled::Config::new().segment_size(1 << 16).cache_capacity(8 << 20).flush_every_ms(None);
         match config.path(folder).open() {
-            Err(sled::Error::Io(error))
-                if error.to_string().starts_with("could not acquire lock") && started.elapsed() < PATIENCE =>
-            {
+            Err(error) if is_locked(&error) && started.elapsed() < patience => {
                 std::thread::sleep(Duration::from_micros(500));
             }
             opened => return opened,
         }
     }
+}
+
+fn is_locked(error: &sled::Error) -> bool {
+    matches!(error, sled::Error::Io(error) if error.to_string().starts_with("could not acquire lock"))
 }
 
 /// A full disk or a missing permission is no reason to forget anything.

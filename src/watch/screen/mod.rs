@@ -23,6 +23,8 @@ pub struct Screen {
 struct Row {
     judgement: Judgement,
     provisional: bool,
+    /// Whether a save has outdated it.
+    is_stale: bool,
     /// The last round that gave it a verdict, and the last in which that was news.
     seen: u64,
     changed: u64,
@@ -39,14 +41,20 @@ impl Screen {
             Event::Plan { expected, model } => {
                 (self.round, self.expected, self.decided, self.summary) = (self.round + 1, expected, 0, None);
                 (self.model, self.messages) = (model.into(), Vec::new());
-                // The first verdict follows within milliseconds, and two pictures so close would flicker.
+                // Which verdicts are stale is told next.
                 return self.tests.is_empty();
+            }
+            Event::Stale { tests } => {
+                for test in tests {
+                    self.tests.entry(test.clone()).and_modify(|row| row.is_stale = true);
+                }
             }
             Event::Verdict(decided) => {
                 self.decided += usize::from(!decided.provisional);
                 let before = self.tests.get(decided.test).filter(|_| decided.cached).map(|row| row.changed);
                 let (judgement, provisional) = (decided.judgement.clone(), decided.provisional);
-                let row = Row { judgement, provisional, seen: self.round, changed: before.unwrap_or(self.round) };
+                let changed = before.unwrap_or(self.round);
+                let row = Row { judgement, provisional, is_stale: false, seen: self.round, changed };
                 self.tests.insert(decided.test.into(), row);
             }
             Event::Note { message } => self.messages = vec![printable(message).into()],
@@ -109,7 +117,11 @@ impl Screen {
             if shown.contains(&details) {
                 details.clear();
             }
-            let remark = if row.provisional { " (runner)" } else { "" };
+            let remark = match row {
+                Row { is_stale: true, .. } => " (stale)",
+                Row { provisional: true, .. } => " (runner)",
+                _ => "",
+            };
             lines.extend(wrapped(&crate::report::headline(name, remark, &row.judgement, &details)));
             lines.extend(details.lines().flat_map(wrapped));
             shown.push(details);
@@ -127,7 +139,11 @@ impl Screen {
             Some(summary) => summary.painted(),
             None => {
                 let failing = self.tests.values().filter(|row| row.judgement.verdict.is_bad()).count();
-                let progress = format!("{failing} failing; {} of {} confirmed", self.decided, self.expected);
+                let stale = match self.tests.values().filter(|row| row.is_stale).count() {
+                    0 => String::new(),
+                    count => format!("; {count} stale"),
+                };
+                let progress = format!("{failing} failing; {} of {} confirmed{stale}", self.decided, self.expected);
                 paint(if failing > 0 { Verdict::Fail } else { Verdict::Skip }, &progress)
             }
         }

@@ -18,7 +18,7 @@ fn a_damaged_blob_is_a_miss_and_is_replaced() {
     let cases = own.iter().zip(Damage::ALL.into_iter().cycle()).chain(Damage::ALL.map(|damage| (executable, damage)));
     for (name, damage) in cases {
         damage.apply(&project.stored("blobs").join(name));
-        // With its closure in place, the ledger would answer for the test and no blob be read.
+        // With its closure in place, the verdict cache would answer for the test and no blob be read.
         fs::remove_dir_all(project.path(".build")).unwrap();
         assert_eq!(project.test().expect_status(0).ran().len(), 1, "{damage:?} {name}");
         assert!(project.published() == published && tree(&project.stored("blobs")) == blobs, "{damage:?} {name}");
@@ -61,23 +61,23 @@ fn a_lost_index_is_rebuilt_through_the_whole_chain() {
     for name in tree(&project.stored("index")).keys() {
         Damage::Garbage.apply(&project.stored("index").join(name));
     }
-    assert_eq!(project.test().expect_status(0).ran(), [""; 0], "the ledger answers");
+    assert_eq!(project.test().expect_status(0).ran(), [""; 0], "the verdict cache answers");
     fs::remove_dir_all(project.path(".build")).unwrap();
-    assert!(project.test().expect_status(0).ran().contains(&"hack16/one run".into()));
+    assert!(project.forget_ledgers().test().expect_status(0).ran().contains(&"hack16/one run".into()));
     assert!(project.published() == published);
     assert_eq!(project.forget_ledgers().test().expect_status(0).ran(), [""; 0]);
 }
 
 #[test]
-fn a_damaged_ledger_costs_no_process_and_is_replaced() {
+fn a_damaged_verdict_cache_costs_no_process_and_is_replaced() {
     let project = Project::with_one();
     project.write("programs/bad.asm", storing(3) + ".assert R0 == 4\n").forget_ledgers().test().expect_status(1);
-    let ledger = project.stored("ledgers").read_dir().unwrap().next().unwrap().unwrap().path();
+    let file = project.stored("ledgers").read_dir().unwrap().next().unwrap().unwrap().path();
     for damage in Damage::ALL.into_iter().chain([0, 100, 900, 999].map(Damage::Flip)) {
-        damage.apply(&ledger);
+        damage.apply(&file);
         let report = project.test();
         assert_eq!(report.verdicts(), [("hack16/bad", "fail"), ("hack16/one", "pass")]);
-        assert_eq!((report.count("processes"), ledger.is_file()), (0, true), "{damage:?}");
+        assert_eq!((report.count("processes"), file.is_file()), (0, true), "{damage:?}");
         project.json(&["cache", "verify"]).expect_status(0);
     }
 }
@@ -103,7 +103,7 @@ fn a_published_file_that_was_touched_in_any_way_is_restored_with_no_tool() {
     project.test().expect_status(0);
     let (published, folder) = (project.published(), project.path(".build/hack16/asm/one"));
     let restores = |spoil: &dyn Fn()| {
-        // From then on the ledger trusts the files' metadata.
+        // From then on the verdict cache trusts the files' metadata.
         std::thread::sleep(std::time::Duration::from_millis(30));
         assert_eq!(project.test().expect_status(0).of("published").len(), 0);
         spoil();

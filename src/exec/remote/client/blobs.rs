@@ -28,9 +28,9 @@ pub enum Content {
 
 /// Blobs that a server must have.
 #[derive(Clone, Default)]
-pub struct Parcel(pub HashMap<Digest, Content>);
+pub struct Uploads(pub HashMap<Digest, Content>);
 
-impl Parcel {
+impl Uploads {
     pub fn add(&mut self, blob: &Blob) -> Digest {
         let digest = digest_of(blob.bytes());
         self.0.insert(digest.clone(), Content::Memory(blob.clone()));
@@ -62,9 +62,9 @@ pub fn verified(bytes: &[u8], digest: &Digest) -> Reply<Blob> {
 
 impl Server {
     /// Sends those blobs that the server lacks.
-    pub async fn upload(&self, parcel: &Parcel) -> Reply<()> {
+    pub async fn upload(&self, uploads: &Uploads) -> Reply<()> {
         // Every server has the empty blob.
-        let digests: Vec<_> = parcel.0.keys().filter(|digest| digest.size_bytes > 0).cloned().collect();
+        let digests: Vec<_> = uploads.0.keys().filter(|digest| digest.size_bytes > 0).cloned().collect();
         let mut missing = Vec::new();
         for digests in digests.chunks(MOST_DIGESTS) {
             let ask = async || {
@@ -74,13 +74,13 @@ impl Server {
             };
             missing.extend(self.call(0, ask).await?.into_inner().missing_blob_digests);
         }
-        missing.retain(|digest| parcel.0.contains_key(digest));
+        missing.retain(|digest| uploads.0.contains_key(digest));
         let (batches, large) = divide(missing, self.limits().await?)?;
         for batch in batches {
-            self.call(size_of_all(&batch), async || self.write_batch(&batch, parcel).await).await?;
+            self.call(size_of_all(&batch), async || self.write_batch(&batch, uploads).await).await?;
         }
         for digest in large {
-            let blob = parcel.read(&digest)?;
+            let blob = uploads.read(&digest)?;
             self.call(blob.bytes().len(), async || self.write_stream(&digest, &blob).await).await?;
         }
         Ok(())
@@ -106,9 +106,9 @@ impl Server {
         Ok(blobs)
     }
 
-    async fn write_batch(&self, digests: &[Digest], parcel: &Parcel) -> Reply<()> {
+    async fn write_batch(&self, digests: &[Digest], uploads: &Uploads) -> Reply<()> {
         let request = |digest: &Digest| {
-            let data = parcel.read(digest)?.bytes().to_vec();
+            let data = uploads.read(digest)?.bytes().to_vec();
             Ok(batch_update_blobs_request::Request { digest: Some(digest.clone()), data, ..Default::default() })
         };
         let (instance_name, requests) = (self.instance.clone(), digests.iter().map(request).collect::<Reply<_>>()?);

@@ -19,8 +19,8 @@ impl Server {
         if !self.limits().await?.executes {
             return Err(Status::unimplemented("it does not execute actions"));
         }
-        job.kit.sent.get_or_init(|| self.upload(&job.kit.parcel)).await.clone()?;
-        self.upload(&job.parcel).await?;
+        job.tool_tree.sent.get_or_init(|| self.upload(&job.tool_tree.uploads)).await.clone()?;
+        self.upload(&job.uploads).await?;
         let result = tokio::select! {
             result = self.run(job) => result?,
             limit = self.stall(job) => return Err(too_slow(limit)),
@@ -62,8 +62,8 @@ impl Server {
                 // It has lost an input, or the operation. Asking what is missing serves with or without the details.
                 Code::FailedPrecondition | Code::NotFound if failures + 1 < TRIES => {
                     failures += 1;
-                    self.upload(&job.kit.parcel).await?;
-                    self.upload(&job.parcel).await?;
+                    self.upload(&job.tool_tree.uploads).await?;
+                    self.upload(&job.uploads).await?;
                 }
                 _ => self.pause(&mut failures, status).await?,
             }

@@ -1,19 +1,19 @@
 //! An action as a worker gets it. Sail and z3 travel with it; of the C toolchain, only the checksums do.
-//! The input root has `work/` with the inputs, `hints/`, and `kit/` with `worker.sh` and what that needs.
+//! The input root has `work/` with the inputs, `hints/`, and `tools/` with `worker.sh` and what that needs.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bazel_remote_apis::google::protobuf;
 use tokio::sync::OnceCell;
 use tonic::Status;
 
-use super::blobs::{Content, Parcel, digest_of};
+use super::blobs::{Content, Uploads, digest_of};
 use super::results::output_paths;
 use super::server::Reply;
 use super::tree::Tree;
 use super::wire::{self, Digest};
 use crate::digest::Blob;
-use crate::exec::remote::Settings;
+use crate::exec::remote::Servers;
 use crate::exec::{Action, Program};
 use crate::toolchain::{Tool, Toolchain};
 
@@ -28,47 +28,47 @@ const LONGEST_SECONDS: u64 = 3600;
 pub struct Job<'a> {
     pub digest: Digest,
     pub seconds: u64,
-    pub parcel: Parcel,
-    pub kit: &'a Kit,
+    pub uploads: Uploads,
+    pub tool_tree: &'a ToolTree,
 }
 
 /// The part of the input root that all actions of one program share.
-pub struct Kit {
+pub struct ToolTree {
     root: Digest,
-    pub parcel: Parcel,
+    pub uploads: Uploads,
     pub sent: OnceCell<Reply<()>>,
 }
 
-/// Each kit is made when first needed.
-pub struct Kits<'a> {
-    tools: &'a Toolchain,
-    settings: &'a Settings,
-    made: [OnceLock<Reply<Kit>>; 3],
+/// Each tree is made when first needed.
+pub struct ToolTrees {
+    tools: Arc<Toolchain>,
+    settings: Arc<Servers>,
+    made: [OnceLock<Reply<ToolTree>>; 3],
 }
 
-impl<'a> Kits<'a> {
-    pub fn new(tools: &'a Toolchain, settings: &'a Settings) -> Self {
+impl ToolTrees {
+    pub fn new(tools: Arc<Toolchain>, settings: Arc<Servers>) -> Self {
         Self { tools, settings, made: Default::default() }
     }
 
     pub fn job(&self, action: &Action) -> Reply<Job<'_>> {
-        let (mut parcel, mut tree) = (Parcel::default(), Tree::default());
+        let (mut uploads, mut tree) = (Uploads::default(), Tree::default());
         let work = tree.folder("work");
-        let (mode, kit, tool) = match &action.program {
+        let (mode, tool_tree, tool) = match &action.program {
             Program::Sail => ("sail", self.made[0].get_or_init(|| self.sail()), Some(&self.tools.sail.tool)),
             Program::Cc => ("cc", self.made[1].get_or_init(|| self.cc(|_| true)), Some(&self.tools.cc.tool)),
             Program::Built(executable) => {
-                work.add("program", parcel.add(executable), true)?;
+                work.add("program", uploads.add(executable), true)?;
                 let is_loaded = |role: &str| role.starts_with("link/") && role.contains(".so");
                 ("run", self.made[2].get_or_init(|| self.cc(is_loaded)), None)
             }
         };
-        let kit = kit.as_ref().map_err(Status::clone)?;
+        let tool_tree = tool_tree.as_ref().map_err(Status::clone)?;
         for (folder, files) in [("work", &action.inputs), ("hints", &action.hints)] {
-            files.iter().try_for_each(|(name, blob)| tree.folder(folder).add(name, parcel.add(blob), false))?;
+            files.iter().try_for_each(|(name, blob)| tree.folder(folder).add(name, uploads.add(blob), false))?;
         }
-        let mut root = tree.seal(&mut parcel);
-        root.directories.push(wire::DirectoryNode { name: "kit".into(), digest: Some(kit.root.clone()) });
+        let mut root = tree.seal(&mut uploads);
+        root.directories.push(wire::DirectoryNode { name: "tools".into(), digest: Some(tool_tree.root.clone()) });
         root.directories.sort_by(|a, b| a.name.cmp(&b.name));
 
         // A worker may add variables of its own to the command's, so `env -i` sets them. The script sets the paths.
@@ -77,7 +77,7 @@ impl<'a> Kits<'a> {
         let fixed = fixed.filter(|(name, _)| *name != "PATH" && !name.starts_with("SAIL_"));
         let variables = fixed.chain(action.environment.iter().copied()).map(|(name, value)| format!("{name}={value}"));
         let mut arguments = vec!["/usr/bin/env".to_owned(), "-i".to_owned()];
-        arguments.extend(variables.chain(["/bin/sh", "../kit/worker.sh", mode].map(str::to_owned)));
+        arguments.extend(variables.chain(["/bin/sh", "../tools/worker.sh", mode].map(str::to_owned)));
         arguments.extend_from_slice(&action.arguments);
         let (output_paths, working_directory) = (output_paths(action), "work".into());
         let command = wire::Command { arguments, output_paths, working_directory, ..Default::default() };
@@ -85,19 +85,19 @@ impl<'a> Kits<'a> {
         // The script's checks get a second on top, or a short timeout would be spent on them.
         let seconds = action.timeout.as_secs().saturating_add(1).min(LONGEST_SECONDS);
         let message = wire::Action {
-            command_digest: Some(parcel.add_message(&command)),
-            input_root_digest: Some(parcel.add_message(&root)),
+            command_digest: Some(uploads.add_message(&command)),
+            input_root_digest: Some(uploads.add_message(&root)),
             timeout: Some(protobuf::Duration { seconds: seconds as i64, nanos: 0 }),
             // A server would keep crashes and refusals too.
             do_not_cache: true,
             ..Default::default()
         };
-        Ok(Job { digest: parcel.add_message(&message), seconds, parcel, kit })
+        Ok(Job { digest: uploads.add_message(&message), seconds, uploads, tool_tree })
     }
 
     /// Lays Sail and z3 out as hackbuild installs them.
-    fn sail(&self) -> Reply<Kit> {
-        let (tool, mut parcel, mut tree) = (&self.tools.sail.tool, Parcel::default(), Tree::default());
+    fn sail(&self) -> Reply<ToolTree> {
+        let (tool, mut uploads, mut tree) = (&self.tools.sail.tool, Uploads::default(), Tree::default());
         for file in &tool.files {
             let (path, executable) = match file.role.split_once('/').unwrap_or((&file.role, "")) {
                 ("lib", name) => (format!("sail/share/sail/lib/{name}"), false),
@@ -109,15 +109,15 @@ impl<'a> Kits<'a> {
                 _ => return Err(Status::unimplemented("the Sail that HACKBUILD_SAIL names cannot be sent to workers")),
             };
             let digest = self.checksum(tool, &file.role)?;
-            parcel.0.insert(digest.clone(), Content::File(file.path.clone()));
+            uploads.0.insert(digest.clone(), Content::File(file.path.clone()));
             tree.add(&path, digest, executable)?;
         }
-        Kit::new(tree, parcel)
+        ToolTree::new(tree, uploads)
     }
 
     /// Lists the checksums of the files whose role is `wanted`.
-    fn cc(&self, wanted: impl Fn(&str) -> bool) -> Reply<Kit> {
-        let (tool, mut parcel, mut tree) = (&self.tools.cc.tool, Parcel::default(), Tree::default());
+    fn cc(&self, wanted: impl Fn(&str) -> bool) -> Reply<ToolTree> {
+        let (tool, mut uploads, mut tree) = (&self.tools.cc.tool, Uploads::default(), Tree::default());
         let options: Option<Vec<_>> = tool.args.iter().map(|option| option.to_str()).collect();
         let options = options.and_then(|options| shlex::try_join(options).ok());
         let options = options.filter(|_| tool.file("cc-word2").is_none());
@@ -130,9 +130,9 @@ impl<'a> Kits<'a> {
                 checksums += &format!("{} {role}\n", self.checksum(tool, role)?.hash);
             }
         }
-        tree.add("checksums", parcel.add(&Blob::new(checksums)), false)?;
-        tree.add("options", parcel.add(&Blob::new(options + "\n")), false)?;
-        Kit::new(tree, parcel)
+        tree.add("checksums", uploads.add(&Blob::new(checksums)), false)?;
+        tree.add("options", uploads.add(&Blob::new(options + "\n")), false)?;
+        ToolTree::new(tree, uploads)
     }
 
     /// The SHA-256 of the very content that is in the tool's identity.
@@ -151,10 +151,10 @@ impl<'a> Kits<'a> {
     }
 }
 
-impl Kit {
-    fn new(mut tree: Tree, mut parcel: Parcel) -> Reply<Self> {
-        tree.add("worker.sh", parcel.add(&Blob::new(WORKER)), false)?;
-        let root = tree.seal(&mut parcel);
-        Ok(Self { root: parcel.add_message(&root), parcel, sent: OnceCell::new() })
+impl ToolTree {
+    fn new(mut tree: Tree, mut uploads: Uploads) -> Reply<Self> {
+        tree.add("worker.sh", uploads.add(&Blob::new(WORKER)), false)?;
+        let root = tree.seal(&mut uploads);
+        Ok(Self { root: uploads.add_message(&root), uploads, sent: OnceCell::new() })
     }
 }

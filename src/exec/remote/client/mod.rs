@@ -9,8 +9,8 @@ mod server;
 mod tree;
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bazel_remote_apis::build::bazel::remote::execution::v2 as wire;
@@ -18,9 +18,9 @@ use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use tonic::{Code, Status};
 
-use self::job::Kits;
+use self::job::ToolTrees;
 use self::server::{Reply, Server};
-use super::{Address, Settings, Warn};
+use super::{Address, Servers, Warn};
 use crate::exec::{Action, Run};
 use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
 use crate::toolchain::Toolchain;
@@ -29,15 +29,14 @@ use crate::toolchain::Toolchain;
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// Making one starts no thread and opens no connection.
-pub struct Remote<'a> {
-    settings: &'a Settings,
-    tools: &'a Toolchain,
-    cancel: &'a Cancel,
+pub struct Remote {
+    settings: Arc<Servers>,
+    tools: Arc<Toolchain>,
     force: bool,
-    warn: Warn<'a>,
+    warn: Warn,
     warned: AtomicBool,
     given_up: Mutex<HashSet<Use>>,
-    kits: Kits<'a>,
+    tool_trees: ToolTrees,
     link: OnceLock<Reply<Link>>,
 }
 
@@ -56,18 +55,19 @@ struct Link {
     exec: Option<Server>,
 }
 
-impl<'a> Remote<'a> {
+impl Remote {
     /// With `force`, no result is looked up.
-    pub fn new(settings: &'a Settings, tools: &'a Toolchain, cancel: &'a Cancel, force: bool, warn: Warn<'a>) -> Self {
+    pub fn new(settings: Arc<Servers>, tools: Arc<Toolchain>, force: bool, warn: Warn) -> Self {
         let (warned, given_up, link) = Default::default();
-        Self { settings, tools, cancel, force, warn, warned, given_up, kits: Kits::new(tools, settings), link }
+        let tool_trees = ToolTrees::new(tools.clone(), settings.clone());
+        Self { settings, tools, force, warn, warned, given_up, tool_trees, link }
     }
 
     /// The result that the remote cache has for `action`, or else that of `run`, which is then filed there.
-    pub fn share(&self, action: &Action, run: Run) -> Result<Computed, Fault> {
-        let entry = results::Entry::new(action, self.tools);
+    pub fn share(&self, action: &Action, cancel: &Cancel, run: Run) -> Result<Computed, Fault> {
+        let entry = results::Entry::new(action, &self.tools);
         if !self.force {
-            let found = self.attempt(Use::LookUp, async |server| server.look_up(&entry, action).await)?;
+            let found = self.attempt(Use::LookUp, cancel, async |server| server.look_up(&entry, action).await)?;
             if let Some(computed) = believed(action, found.flatten(), Origin::RemoteCache) {
                 return Ok(computed);
             }
@@ -75,16 +75,16 @@ impl<'a> Remote<'a> {
         let computed = run()?;
         if computed.pure && !self.settings.read_only {
             // Cancelling the upload must not cost the local cache a finished result.
-            let _ = self.attempt(Use::File, async |server| server.file(&entry, &computed.outcome).await);
+            let _ = self.attempt(Use::File, cancel, async |server| server.file(&entry, &computed.outcome).await);
         }
         Ok(computed)
     }
 
     /// Runs `action` on a worker, or else `here`. A crash or a timeout is always judged here.
-    pub fn execute(&self, action: &Action, here: Run) -> Result<Computed, Fault> {
+    pub fn execute(&self, action: &Action, cancel: &Cancel, here: Run) -> Result<Computed, Fault> {
         let Some(address) = &self.settings.exec else { return here() };
-        let execute = async |server: &Server| server.execute(&self.kits.job(action)?, action).await;
-        let Some(outcome) = self.attempt(Use::Execute(action.subject()), execute)? else { return here() };
+        let execute = async |server: &Server| server.execute(&self.tool_trees.job(action)?, action).await;
+        let Some(outcome) = self.attempt(Use::Execute(action.subject()), cancel, execute)? else { return here() };
         if let Some(computed) = believed(action, outcome, Origin::RemoteWorker) {
             return Ok(computed);
         }
@@ -96,19 +96,24 @@ impl<'a> Remote<'a> {
     }
 
     /// `None` if the server could not do it, now or earlier in the round.
-    fn attempt<T>(&self, using: Use, work: impl AsyncFnOnce(&Server) -> Reply<T>) -> Result<Option<T>, Fault> {
-        self.cancel.check()?;
+    fn attempt<T>(
+        &self,
+        using: Use,
+        cancel: &Cancel,
+        work: impl AsyncFnOnce(&Server) -> Reply<T>,
+    ) -> Result<Option<T>, Fault> {
+        cancel.check()?;
         let executes = matches!(using, Use::Execute(_));
         let address = self.settings.exec.as_ref().filter(|_| executes).unwrap_or(&self.settings.cache);
         let abandoned = || self.given_up.lock().contains(&using);
         if abandoned() {
             return Ok(None);
         }
-        let reply = self.link.get_or_init(|| Link::new(self.settings)).as_ref().map_err(Status::clone);
+        let reply = self.link.get_or_init(|| Link::new(&self.settings)).as_ref().map_err(Status::clone);
         let reply = reply.and_then(|link| {
             let server = link.exec.as_ref().filter(|_| executes).unwrap_or(&link.cache);
             let unwanted = async {
-                while !self.cancel.is_cancelled() && !server.is_down() {
+                while !cancel.is_cancelled() && !server.is_down() {
                     tokio::time::sleep(CANCEL_POLL).await;
                 }
             };
@@ -146,7 +151,7 @@ impl<'a> Remote<'a> {
     }
 }
 
-impl Drop for Remote<'_> {
+impl Drop for Remote {
     fn drop(&mut self) {
         // A plain drop would wait for a name look-up that hangs.
         if let Some(Ok(link)) = self.link.take() {
@@ -166,7 +171,7 @@ impl Use {
 }
 
 impl Link {
-    fn new(settings: &Settings) -> Reply<Self> {
+    fn new(settings: &Servers) -> Reply<Self> {
         // The one thread serves the sockets. Requests are driven by the threads that wait for them.
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let entered = runtime.enter();

@@ -2,7 +2,7 @@
 
 use tonic::{Code, Status};
 
-use super::blobs::{Parcel, digest_of, verified};
+use super::blobs::{Uploads, digest_of, verified};
 use super::server::{Reply, Server};
 use super::wire::action_cache_client::ActionCacheClient;
 use super::wire::{self, ActionResult, Digest};
@@ -16,21 +16,21 @@ use crate::toolchain::Toolchain;
 pub struct Entry {
     digest: Digest,
     /// The action and what it refers to, which a server may insist on having.
-    parcel: Parcel,
+    uploads: Uploads,
 }
 
 impl Entry {
     pub fn new(action: &Action, tools: &Toolchain) -> Self {
-        let mut parcel = Parcel::default();
+        let mut uploads = Uploads::default();
         let arguments = ["false", "hackbuild-result-v1", action.stage].map(str::to_owned).into();
         let command = wire::Command { arguments, output_paths: output_paths(action), ..Default::default() };
         let message = wire::Action {
-            command_digest: Some(parcel.add_message(&command)),
+            command_digest: Some(uploads.add_message(&command)),
             input_root_digest: Some(digest_of(&[])),
             salt: action.describe(tools).key().description_digest().as_bytes().to_vec(),
             ..Default::default()
         };
-        Self { digest: parcel.add_message(&message), parcel }
+        Self { digest: uploads.add_message(&message), uploads }
     }
 }
 
@@ -58,17 +58,17 @@ impl Server {
         if !self.limits().await?.takes_results {
             return Ok(());
         }
-        let mut parcel = entry.parcel.clone();
+        let mut uploads = entry.uploads.clone();
         let mut result = ActionResult { exit_code: outcome.status, ..Default::default() };
         for (name, blob) in &outcome.outputs {
-            let digest = Some(parcel.add(blob));
+            let digest = Some(uploads.add(blob));
             match name.as_str() {
                 STDOUT => result.stdout_digest = digest,
                 STDERR => result.stderr_digest = digest,
                 _ => result.output_files.push(wire::OutputFile { path: name.clone(), digest, ..Default::default() }),
             }
         }
-        self.upload(&parcel).await?;
+        self.upload(&uploads).await?;
         let update = async || {
             let request = wire::UpdateActionResultRequest {
                 instance_name: self.instance.clone(),

@@ -17,7 +17,7 @@ use tonic::{Code, Request, Status};
 use super::wire::capabilities_client::CapabilitiesClient;
 use super::wire::digest_function::Value::Sha256;
 use super::wire::{GetCapabilitiesRequest, ServerCapabilities};
-use crate::exec::remote::{Address, Headers, Settings};
+use crate::exec::remote::{Address, Headers, Servers};
 
 pub type Reply<T> = Result<T, Status>;
 
@@ -51,7 +51,7 @@ pub struct Limits {
 
 impl Server {
     /// Connects on first use.
-    pub fn new(address: &Address, settings: &Settings) -> Reply<Self> {
+    pub fn new(address: &Address, settings: &Servers) -> Reply<Self> {
         let endpoint = || {
             let scheme = if address.tls { "https" } else { "http" };
             let endpoint = Endpoint::from_shared(format!("{scheme}://{}:{}", address.host, address.port))?

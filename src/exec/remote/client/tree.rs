@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tonic::Status;
 
-use super::blobs::Parcel;
+use super::blobs::Uploads;
 use super::server::Reply;
 use super::wire::{Digest, Directory, DirectoryNode, FileNode};
 
@@ -30,8 +30,8 @@ impl Tree {
         Ok(())
     }
 
-    /// Adds a message for each folder to `parcel`, and returns the root's, to which more may be added.
-    pub fn seal(self, parcel: &mut Parcel) -> Directory {
+    /// Adds a message for each folder to `uploads`, and returns the root's, to which more may be added.
+    pub fn seal(self, uploads: &mut Uploads) -> Directory {
         let file = |(name, (digest, is_executable))| FileNode {
             name,
             digest: Some(digest),
@@ -39,8 +39,8 @@ impl Tree {
             ..Default::default()
         };
         let folder = |(name, tree): (String, Self)| {
-            let directory = tree.seal(parcel);
-            DirectoryNode { name, digest: Some(parcel.add_message(&directory)) }
+            let directory = tree.seal(uploads);
+            DirectoryNode { name, digest: Some(uploads.add_message(&directory)) }
         };
         let directories = self.folders.into_iter().map(folder).collect();
         Directory { files: self.files.into_iter().map(file).collect(), directories, ..Default::default() }

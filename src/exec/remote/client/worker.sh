@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs one action on a worker: `worker.sh sail|cc|run ARGUMENT...`, in the folder of its inputs.
 # It runs nothing unless the worker's C toolchain has the checksums of the client's, wherever either is installed.
-kit=${PWD%/*}/kit
+tools=${PWD%/*}/tools
 mode=$1
 shift
 export PATH=/usr/local/bin:/usr/bin:/bin
@@ -12,16 +12,16 @@ refuse() {
 }
 
 if [ "$mode" = sail ]; then
-    export PATH="$kit/z3/bin:$PATH" SAIL_DIR="$kit/sail/share/sail" SAIL_PLUGIN_DIR="$kit/sail/plugins"
+    export PATH="$tools/z3/bin:$PATH" SAIL_DIR="$tools/sail/share/sail" SAIL_PLUGIN_DIR="$tools/sail/plugins"
     # Sail could report a z3 that does not start as an error in the model.
-    "$kit/z3/bin/z3" --version >/dev/null 2>&1 || refuse "the client's z3 does not start on the worker"
+    "$tools/z3/bin/z3" --version >/dev/null 2>&1 || refuse "the client's z3 does not start on the worker"
     # Sail rewrites its hint, and an input may be a link into the worker's store.
     for hint in ../hints/*; do
         if [ -f "$hint" ]; then cat "$hint" >"${hint##*/}"; fi
     done
-    set -- "$kit/sail/libexec/sail" "$@"
-    if [ -e "$kit/sail/libexec/ld.so" ]; then
-        set -- "$kit/sail/libexec/ld.so" --library-path "$kit/sail/libexec" "$@"
+    set -- "$tools/sail/libexec/sail" "$@"
+    if [ -e "$tools/sail/libexec/ld.so" ]; then
+        set -- "$tools/sail/libexec/ld.so" --library-path "$tools/sail/libexec" "$@"
     fi
     exec "$@"
 fi
@@ -30,13 +30,13 @@ compiler=
 for name in cc gcc clang; do
     path=$(command -v "$name") || continue
     sum=$(sha256sum <"$path")
-    if grep -qx "${sum%% *} cc" "$kit/checksums"; then
+    if grep -qx "${sum%% *} cc" "$tools/checksums"; then
         compiler=$path
         break
     fi
 done
 [ "$compiler" ] || refuse "the worker's C toolchain is not the client's: the compiler differs"
-read -r options <"$kit/options"
+read -r options <"$tools/options"
 
 ask() {
     eval "\"\$compiler\" $options \"\$@\""
@@ -69,7 +69,7 @@ differing=$(
     while read -r sum role; do
         locate "$role"
         echo "$sum  $path"
-    done <"$kit/checksums" | sha256sum --check --strict --quiet 2>/dev/null
+    done <"$tools/checksums" | sha256sum --check --strict --quiet 2>/dev/null
 ) || refuse "the worker's C toolchain is not the client's: ${differing%%:*} differs"
 
 if [ "$mode" = cc ]; then

@@ -1,0 +1,117 @@
+//! How a round comes by a test's verdict: from its record, or from its root's result, which is then recorded.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::evaluate::{Evaluated, Workers, judgement_of, trace_of};
+use super::records::{Recalled, Records, Remembered};
+use super::round::TestJob;
+use super::{Delivery, Round};
+use crate::graph::Status;
+use crate::plan::{Goal, Node};
+use crate::report::Event;
+use crate::store::Record;
+use crate::verdict::{Engine, Judgement, Verdict};
+
+impl Round<'_> {
+    /// Gives each test that is remembered its verdict. Returns the others, in order.
+    pub(super) fn recall(&mut self, workers: &Workers, records: &Records) -> Vec<usize> {
+        let open: Vec<_> = (0..self.plan.roster.len()).filter(|position| !self.concluded.contains(position)).collect();
+        let settings = &self.session.settings;
+        if settings.force || !matches!(settings.delivery, Delivery::Publish) || !self.keeps_records() {
+            return open;
+        }
+        let (dirty, updated) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
+        workers.for_each(&self.plan.batches(&open).collect::<Vec<_>>(), &self.tally.cancel, |batch| {
+            for (&position, root) in batch.iter().zip(self.plan.roots(batch)) {
+                match self.recall_one(position, &root, records) {
+                    Some(Recalled { record, is_updated: true }) => updated.lock().push((position, record)),
+                    Some(_) => {}
+                    None => dirty.lock().push(position),
+                }
+            }
+        });
+        self.new_records.extend(updated.into_inner());
+        let mut dirty = dirty.into_inner();
+        dirty.sort_unstable();
+        dirty
+    }
+
+    fn recall_one(&self, position: usize, root: &Node, records: &Records) -> Option<Recalled> {
+        let started = Instant::now();
+        let recalled = records.recall_test(position, root, &self.publisher)?;
+        let Record { nodes, content: Remembered { judgement, .. }, .. } = &recalled.record;
+        if self.dispute(position, judgement).is_some() {
+            return None;
+        }
+        let (test, status) = (root.owner.name(), Status::Cached);
+        let nodes = nodes.iter().map(|(stage, key)| Event::Node { test, stage, status, key: *key, ms: 0.0 });
+        self.tally.emit(&nodes.collect::<Vec<_>>());
+        self.tally.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
+        Some(recalled)
+    }
+
+    /// An image takes no longer to make than to recall.
+    fn keeps_records(&self) -> bool {
+        !matches!(self.plan.options.goal, Goal::Image { .. })
+    }
+
+    /// Delivers what a test made, reports its verdict, and notes it for the verdict cache.
+    pub(super) fn conclude(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
+        let Some(judgement) = judgement_of(result) else { return Ok(()) };
+        let (position, engine) = (job.position, self.plan.roster[job.position].1);
+        self.concluded.insert(position);
+        if let Some(lost) = self.dispute(position, &judgement) {
+            self.report(position, &lost, engine, result);
+            return Ok(());
+        }
+        // Published first, so that whoever reads the verdict finds the files.
+        let tested = result.as_ref().ok().and_then(|done| done.value.tested());
+        let delivered = tested.map(|tested| self.deliver(workers, job, tested)).transpose()?.unwrap_or_default();
+        self.report(position, &judgement, engine, result);
+        if let Some(path) = &delivered.path {
+            self.tally.emit(&[Event::Published { test: job.root.owner.name(), path }]);
+        }
+        let trace = trace_of(result);
+        if trace.is_pure && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
+            let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key)).collect();
+            let content = Remembered { judgement, receipt: delivered.receipt };
+            self.new_records.push((position, Record { key: workers.evaluator.record_key(&job.root), nodes, content }));
+        }
+        Ok(())
+    }
+
+    /// The verdict to give instead, if the runner came to another result.
+    fn dispute(&self, position: usize, driver: &Judgement) -> Option<Judgement> {
+        let runner = self.provisional.get(&position)?;
+        let result = |of: &Judgement| Some(format!("{} {:?} {:?}", of.verdict.name(), of.message, of.state.as_ref()?));
+        let (runner, driver) = (result(runner)?, result(driver)?);
+        let text =
+            format!("a fault in hackbuild: the runner and the driver disagree\nrunner: {runner}\ndriver: {driver}");
+        (runner != driver).then(|| Judgement::new(Verdict::Lost, &text))
+    }
+
+    pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Evaluated) {
+        let trace = trace_of(result);
+        let took = trace.nodes.iter().map(|node| node.elapsed).sum();
+        self.tally.decide(position, judgement, engine, trace.is_reused, took);
+    }
+
+    pub(super) fn save(&mut self, mut records: Records) -> anyhow::Result<()> {
+        for (position, mut record) in self.new_records.drain(..) {
+            // By now most files are old enough for their metadata to be trusted, so the next run need not read them.
+            let receipt = &mut record.content.receipt;
+            *receipt = receipt.take().map(|receipt| self.publisher.confirm(&receipt).unwrap_or(receipt));
+            records.remember_test(position, &record);
+        }
+        let (store, limit) = (&self.session.store, self.session.settings.cache_bytes);
+        // Opening the index takes longer than all the rest of a few runs on the runner.
+        let may_wait = self.plan.roster.iter().all(|(_, engine)| *engine == Engine::Runner);
+        if let Err(error) = records.cache.save(&store.file_results(may_wait, limit)?) {
+            self.tally.emit(&[Event::Warning { message: &format!("the cache cannot be written: {error}") }]);
+        }
+        store.close(limit)
+    }
+}

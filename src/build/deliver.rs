@@ -1,0 +1,87 @@
+//! What becomes of what a test made: its files are published or written, and its run is shown.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::evaluate::{Evaluated, Workers, judgement_of};
+use super::round::TestJob;
+use super::{Delivery, Round};
+use crate::plan::Goal;
+use crate::publish::{BUILD, Closure, Receipt};
+use crate::report::Event;
+use crate::stages::{Product, Tested};
+
+#[derive(Default)]
+pub(super) struct Delivered {
+    pub receipt: Option<Receipt>,
+    /// The folder, if anything was written to it.
+    pub path: Option<String>,
+    pub has_failed: bool,
+}
+
+impl Round<'_> {
+    pub(super) fn deliver(
+        &mut self,
+        workers: &Arc<Workers>,
+        job: &TestJob,
+        tested: &Tested,
+    ) -> anyhow::Result<Delivered> {
+        let delivery = &self.session.settings.delivery;
+        if let Delivery::Show { last_steps, screen } = delivery {
+            if let Some(state) = tested.judgement.state.as_ref().filter(|_| *last_steps > 0 || screen.is_some()) {
+                let root = self.plan.inspection(job.position, &job.root, state.steps, *last_steps);
+                let jobs = root.into_iter().map(|root| TestJob { root, ..*job });
+                self.evaluate(workers, jobs, &|_| None, |round, job, result| round.show_run(job, result))?;
+            }
+            if !tested.output.is_empty() {
+                self.tally.emit(&[Event::Output { test: job.root.owner.name(), text: &tested.output }]);
+            }
+        }
+        let Some(closure) = &tested.closure else { return Ok(Delivered::default()) };
+        let image = &closure.files[0];
+        match delivery {
+            Delivery::ImageTo(file) => fs_err::write(file, image.blob.bytes())?,
+            Delivery::ImageToStdout => std::io::stdout().write_all(image.blob.bytes())?,
+            // A whole closure with this very image is worth more than the image alone.
+            _ if matches!(self.plan.options.goal, Goal::Image { .. }) && self.publisher.has(&closure.folder, image) => {
+            }
+            _ => return Ok(self.publish(job.root.owner.name(), closure)),
+        }
+        Ok(Delivered::default())
+    }
+
+    fn publish(&self, test: &str, closure: &Closure) -> Delivered {
+        let _publishing = self.session.publishing.lock();
+        let failed = Delivered { has_failed: true, ..Delivered::default() };
+        // A newer round may have published this test already.
+        if self.tally.is_closed() {
+            return failed;
+        }
+        match self.publisher.publish(closure) {
+            Ok((receipt, is_written)) => {
+                let path = is_written.then(|| format!("{BUILD}/{}", closure.folder));
+                Delivered { receipt: Some(receipt), path, has_failed: false }
+            }
+            Err(error) => {
+                self.tally.fault(&format!("cannot publish {test}: {error}"));
+                failed
+            }
+        }
+    }
+
+    fn show_run(&self, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
+        let test = job.root.owner.name();
+        let complain = |why: &str| self.tally.fault(&format!("cannot show the run of {test}: {why}"));
+        if let Ok(done) = result
+            && let Product::Inspected(inspection) = &*done.value
+        {
+            self.tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
+            if let Delivery::Show { screen: Some(path), .. } = &self.session.settings.delivery {
+                fs_err::write(path, &inspection.screen).unwrap_or_else(|error| complain(&error.to_string()));
+            }
+        } else if let Some(failure) = judgement_of(result) {
+            complain(&failure.message);
+        }
+        Ok(())
+    }
+}

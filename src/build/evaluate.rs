@@ -1,0 +1,243 @@
+//! What a worker does with a node: runs its stage against the node cache and the executors, and passes purity on.
+
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::Settings;
+use super::node_cache::{Evaluation, Mode, NodeCache, Run};
+use crate::digest::Digest;
+use crate::exec::remote::Remote;
+use crate::exec::{Action, Local, Slots};
+use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
+use crate::plan::Node;
+use crate::report::Tally;
+use crate::stages::{Context, Product, Products, Stage, Stopped};
+use crate::store::Store;
+use crate::sys::Stopwatch;
+use crate::toolchain::{Progress, Toolchain};
+use crate::verdict::Judgement;
+
+/// A `--timeout` chosen for one small program must not cut short the work that all of them wait for.
+const LEAST_SHARED_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub type Workers = Scheduler<Evaluator>;
+pub type Value = Traced<Arc<Product>>;
+pub type Evaluated = Result<Value, Traced<Stopped>>;
+
+/// Hears of each node with a key, and how long it took.
+type Observer = Box<dyn Fn(&Node, &Evaluation, Duration) + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Traced<T> {
+    pub value: T,
+    pub trace: Trace,
+}
+
+/// How a result came about.
+#[derive(Clone, Default)]
+pub struct Trace {
+    /// Whether it follows from the sources and the tools alone: its own node was pure, and so was each before it.
+    pub is_pure: bool,
+    /// Whether the last node that has a key came from a cache.
+    pub is_reused: bool,
+    /// The node's own key.
+    pub key: Option<Key>,
+    /// The nodes with keys on the way to it, itself among them, but for shared ones.
+    pub nodes: Vec<KeyedNode>,
+}
+
+#[derive(Clone)]
+pub struct KeyedNode {
+    pub id: Id,
+    pub stage: &'static str,
+    pub key: Key,
+    pub elapsed: Duration,
+}
+
+impl From<Fault> for Traced<Stopped> {
+    fn from(fault: Fault) -> Self {
+        Self { value: fault.into(), trace: Trace::default() }
+    }
+}
+
+pub fn trace_of(result: &Evaluated) -> &Trace {
+    let (Ok(Traced { trace, .. }) | Err(Traced { trace, .. })) = result;
+    trace
+}
+
+/// The verdict that a root's result stands for. `None` if it was cancelled.
+pub fn judgement_of(result: &Evaluated) -> Option<Judgement> {
+    match result {
+        Ok(done) => done.value.tested().map(|tested| tested.judgement.clone()),
+        Err(stopped) => stopped.value.judgement(),
+    }
+}
+
+/// What the workers need of the round that they serve.
+pub struct RoundContext {
+    pub tally: Arc<Tally>,
+    pub cache: NodeCache,
+    /// Not set until the runner's verdicts are out, so that those wait for no network.
+    pub remote: OnceLock<Remote>,
+    observer: Observer,
+}
+
+impl RoundContext {
+    pub fn new(
+        tally: Arc<Tally>,
+        store: &Arc<Store>,
+        mode: Mode,
+        observer: impl Fn(&Node, &Evaluation, Duration) + Send + Sync + 'static,
+    ) -> Arc<Self> {
+        let cache = NodeCache::new(store.clone(), mode);
+        Arc::new(Self { tally, cache, remote: OnceLock::new(), observer: Box::new(observer) })
+    }
+
+    pub fn mention_held_index(&self) {
+        if self.cache.store.has_just_given_up() {
+            self.tally.note("another hackbuild has held the cache's index for a second; going on without it");
+        }
+    }
+}
+
+pub struct Evaluator {
+    pub tools: Option<Arc<Toolchain>>,
+    /// The latest round. It hears of a node that an earlier one started.
+    pub round: Mutex<Arc<RoundContext>>,
+    /// Stands for the tools and for hackbuild itself.
+    identity: Digest,
+    timeout: Duration,
+    slots: Slots,
+}
+
+impl Evaluator {
+    pub fn new(tools: Option<Arc<Toolchain>>, settings: &Settings, spare: usize, round: &Arc<RoundContext>) -> Self {
+        let identities = tools.as_ref().map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
+        let identity = Digest::of_value(&(env!("HACKBUILD_CODE"), identities));
+        let slots = Slots::new(settings.jobs + spare);
+        Self { tools, round: Mutex::new(round.clone()), identity, timeout: settings.timeout, slots }
+    }
+
+    /// Covers all that the result of `node` can depend on, and is known without evaluating anything.
+    pub fn record_key(&self, node: &Node) -> Key {
+        Key::from_description_digest(Digest::of_value(&(node.id, self.identity)))
+    }
+}
+
+impl Evaluate for Evaluator {
+    type Stage = Stage;
+    type Value = Value;
+    type Failure = Traced<Stopped>;
+
+    fn evaluate(&self, node: &Node, inputs: &[Self::Value], turn: &Turn) -> Evaluated {
+        let mut trace = Trace {
+            is_pure: inputs.iter().all(|input| input.trace.is_pure),
+            is_reused: inputs.first().is_some_and(|first| first.trace.is_reused),
+            ..Trace::default()
+        };
+        for earlier in inputs.iter().flat_map(|input| &input.trace.nodes) {
+            if trace.nodes.iter().all(|known| known.id != earlier.id) {
+                trace.nodes.push(earlier.clone());
+            }
+        }
+        let round = self.round.lock().clone();
+        let context =
+            NodeContext { evaluator: self, round, node, turn, trace: trace.into(), clock: Stopwatch::start() };
+        let result = node.stage.run(&Products(inputs.iter().map(|input| input.value.clone()).collect()), &context);
+
+        let mut trace = context.trace.into_inner();
+        trace.is_pure &= !matches!(result, Err(Stopped::Fault(_)));
+        match result {
+            Ok(product) => Ok(Traced { value: product.into(), trace }),
+            Err(value) => Err(Traced { value, trace }),
+        }
+    }
+}
+
+struct NodeContext<'a> {
+    evaluator: &'a Evaluator,
+    round: Arc<RoundContext>,
+    node: &'a Node,
+    turn: &'a Turn<'a>,
+    trace: RefCell<Trace>,
+    clock: Stopwatch,
+}
+
+impl NodeContext<'_> {
+    fn evaluate(&self, description: Description, run: Run) -> Result<Outcome, Fault> {
+        let mut evaluation = Evaluation::new(description);
+        let (key, cache, is_shared) = (evaluation.key, &self.round.cache, self.node.owner.is_shared());
+        let _span = tracing::info_span!("node", stage = self.stage(), %key).entered();
+        self.turn.cancel.check()?;
+        let result = if self.turn.is_urgent && !is_shared {
+            cache.run_urgently(&mut evaluation, run)
+        } else {
+            (self.turn.claim)(key)?;
+            cache.get_or_run(&mut evaluation, run)
+        };
+        if result == Err(Fault::Cancelled) {
+            evaluation.status = Status::Cancelled;
+        }
+        tracing::info!(status = ?evaluation.status);
+
+        let (latest, elapsed) = (self.evaluator.round.lock().clone(), self.clock.elapsed());
+        latest.mention_held_index();
+        (latest.observer)(self.node, &evaluation, elapsed);
+        let mut trace = self.trace.borrow_mut();
+        trace.is_pure &= evaluation.is_pure;
+        trace.is_reused = evaluation.is_reused;
+        trace.key = Some(key);
+        trace.nodes.extend((!is_shared).then_some(KeyedNode { id: self.node.id, stage: self.stage(), key, elapsed }));
+        result
+    }
+
+    /// Nothing downstream of an impure result is cached, here or on a server.
+    fn no_purer_than_inputs(&self, computed: Computed) -> Computed {
+        Computed { pure: computed.pure && self.trace.borrow().is_pure, ..computed }
+    }
+
+    fn timeout(&self) -> Duration {
+        let least = if self.node.owner.is_shared() { LEAST_SHARED_TIMEOUT } else { Duration::ZERO };
+        self.evaluator.timeout.max(least)
+    }
+}
+
+impl Context for NodeContext<'_> {
+    fn tools(&self) -> Result<&Toolchain, Fault> {
+        self.evaluator.tools.as_deref().ok_or_else(|| Fault::Broken("this command was to need no tool".into()))
+    }
+
+    fn stage(&self) -> &'static str {
+        self.node.stage.name().expect("only a stage with a name has a key")
+    }
+
+    fn compute(&self, description: Description, body: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault> {
+        self.evaluate(description, &|| Ok(self.no_purer_than_inputs(Computed::pure(body()?))))
+    }
+
+    fn perform(&self, action: Action) -> Result<Outcome, Fault> {
+        let (action, tools, round) = (&Action { timeout: self.timeout(), ..action }, self.tools()?, &*self.round);
+        let (cancel, slots) = (self.turn.cancel, &self.evaluator.slots);
+        let local = Local { scratch: &round.cache.store.scratch, cancel, slots, processes: &round.tally.processes };
+        let here = || local.execute(action, tools);
+        let run = || match round.remote.get().filter(|_| !action.stays_local) {
+            _ if round.cache.mode == Mode::Dry => Err(Fault::Unbuilt),
+            Some(remote) => {
+                let anywhere = || Ok(self.no_purer_than_inputs(remote.execute(action, cancel, &here)?));
+                remote.share(action, cancel, &anywhere)
+            }
+            None => Ok(self.no_purer_than_inputs(here()?)),
+        };
+        self.evaluate(action.describe(tools), &run)
+    }
+
+    fn may_go_on(&self) -> Result<(), Fault> {
+        if self.clock.elapsed() > self.timeout() {
+            return Err(Fault::Timeout { what: format!("the {} stage", self.stage()), limit: self.timeout() });
+        }
+        self.turn.cancel.check()
+    }
+}

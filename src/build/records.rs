@@ -1,0 +1,102 @@
+//! What the verdict cache keeps of tests and of shared nodes, and when it may be believed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::evaluate::{Trace, Traced, Value, Workers};
+use crate::digest::Digest;
+use crate::graph::{Key, Outcome};
+use crate::plan::{Goal, Node, Plan};
+use crate::publish::{Publisher, Receipt};
+use crate::stages::Product;
+use crate::store::{Record, Store, VerdictCache};
+use crate::verdict::Judgement;
+
+#[derive(Serialize, Deserialize)]
+pub struct Remembered {
+    pub judgement: Judgement,
+    pub receipt: Option<Receipt>,
+}
+
+/// A test's record, and whether its receipt has been brought up to date, so that it should be written again.
+pub struct Recalled {
+    pub record: Record<Remembered>,
+    pub is_updated: bool,
+}
+
+pub struct Records<'a> {
+    pub cache: VerdictCache<'a>,
+    store: &'a Store,
+    plan: &'a Plan,
+    workers: &'a Workers,
+}
+
+impl<'a> Records<'a> {
+    pub fn open(store: &'a Store, plan: &'a Plan, workers: &'a Workers) -> Self {
+        Self { cache: store.verdict_cache(&plan.snapshot.project.root), store, plan, workers }
+    }
+
+    fn name_of_test(&self, position: usize) -> String {
+        let (test, engine) = &self.plan.roster[position];
+        if let Goal::Check(_) = self.plan.options.goal { format!("Check {test}") } else { format!("{engine:?} {test}") }
+    }
+
+    /// The test's record, if `root` is as it was, and so is all that the test published.
+    pub fn recall_test(&self, position: usize, root: &Node, publisher: &Publisher) -> Option<Recalled> {
+        let key = self.workers.evaluator.record_key(root);
+        let mut record = self.cache.get::<Remembered>(&self.name_of_test(position), key)?;
+        let Some(receipt) = &mut record.content.receipt else { return Some(Recalled { record, is_updated: false }) };
+        let confirmed = publisher.confirm(receipt)?;
+        let is_updated = confirmed != *receipt;
+        *receipt = confirmed;
+        Some(Recalled { record, is_updated })
+    }
+
+    pub fn remember_test(&mut self, position: usize, record: &Record<Remembered>) {
+        self.cache.put(self.name_of_test(position), record);
+    }
+
+    /// A shared node's product, without a look at the index or at what it rests on.
+    pub fn recall_shared(&self, node: &Node) -> Option<Value> {
+        let key = self.workers.evaluator.record_key(node);
+        let record = self.cache.get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
+        let outputs = self.store.read_blobs(record.content).ok()?;
+        let key = record.nodes.first().map(|(_, key)| *key);
+        let trace = Trace { is_pure: true, is_reused: true, key, nodes: Vec::new() };
+        Some(Traced { value: Product::Files(Outcome { status: 0, outputs }).into(), trace })
+    }
+
+    pub fn has_shared(&self, node: &Node) -> bool {
+        let key = self.workers.evaluator.record_key(node);
+        name_of_shared(node).is_some_and(|name| self.cache.get::<()>(&name, key).is_some())
+    }
+
+    /// Those that were not needed count as used too, or they would be evicted from under a project that is in use.
+    pub fn remember_shared(&mut self) {
+        for node in self.plan.shared() {
+            let Some((name, stage)) = name_of_shared(node).zip(node.stage.name()) else { continue };
+            self.cache.keep(&name);
+            if let Some(Ok(Traced { value, trace })) = self.workers.result(node.id)
+                && let (Product::Files(files), Trace { is_pure: true, key: Some(key), .. }) = (&*value, trace)
+            {
+                let content: BTreeMap<_, _> = files.outputs.iter().map(|(name, blob)| (name, blob.digest())).collect();
+                let nodes = vec![(stage.into(), key)];
+                self.cache.put(name, &Record { key: self.workers.evaluator.record_key(node), nodes, content });
+            }
+        }
+    }
+
+    /// The stage and key of each node of a test when it was last remembered, whatever has changed since.
+    pub fn earlier_of_test(&self, position: usize) -> Vec<(String, Key)> {
+        self.cache.last_nodes(&self.name_of_test(position))
+    }
+
+    pub fn earlier_of_shared(&self, node: &Node) -> Option<Key> {
+        Some(self.cache.last_nodes(&name_of_shared(node)?).pop()?.1)
+    }
+}
+
+fn name_of_shared(node: &Node) -> Option<String> {
+    Some(format!("{} {}", node.owner.name(), node.stage.name()?))
+}

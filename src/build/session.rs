@@ -1,0 +1,134 @@
+//! What lasts from one round to the next: the store, the tools, and the scheduler with the work that it has.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::Settings;
+use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
+use crate::plan::{Goal, Plan};
+use crate::report::{Ending, Event, Expected, Reporter, Tally};
+use crate::store::{Clock, Store};
+use crate::toolchain::{self, Progress, Toolchain};
+
+pub struct Session {
+    pub settings: Settings,
+    pub reporter: Arc<Reporter>,
+    pub(super) store: Arc<Store>,
+    /// Held while a round looks whether it is still the latest, and publishes.
+    pub(super) publishing: Mutex<()>,
+    warning: Mutex<Option<String>>,
+    /// For the present tools.
+    workers: Mutex<Option<Arc<Workers>>>,
+}
+
+impl Session {
+    pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
+        Self {
+            store: Store::open(&settings.cache, Clock::system()).into(),
+            warning: settings.warning.take().into(),
+            settings,
+            reporter: reporter.into(),
+            publishing: Mutex::default(),
+            workers: Mutex::default(),
+        }
+    }
+
+    /// Announces the tests of `plan`.
+    pub fn begin(&self, Plan { snapshot, roster, .. }: &Plan) -> Arc<Tally> {
+        let (tests, model) = (roster.clone(), snapshot.model.origin());
+        let expected = Expected { tests, model, sampled: snapshot.sampled, fail_fast: self.settings.fail_fast };
+        let tally = Tally::begin(self.reporter.clone(), expected);
+        if let Some(message) = &self.warning.lock().take() {
+            tally.emit(&[Event::Warning { message }]);
+        }
+        snapshot.notes.iter().for_each(|message| tally.note(message));
+        tally.into()
+    }
+
+    /// The workers, now serving `round`, with what has left `plan` cancelled. The tools are installed if need be.
+    /// Looking whether they have changed takes a while, so it is done only on request.
+    pub(super) fn workers(
+        &self,
+        plan: &Plan,
+        round: &Arc<RoundContext>,
+        check_tools: bool,
+    ) -> anyhow::Result<Arc<Workers>> {
+        let is_outdated = |known: &Workers| known.evaluator.tools.as_ref().is_some_and(|tools| !tools.is_current());
+        let known = self.workers.lock().clone();
+        let workers = match known {
+            Some(known) if !(check_tools && is_outdated(&known)) => known,
+            _ => self.new_workers(plan, round)?,
+        };
+        // A round that a newer one has ended must not cancel that one's work.
+        let mut served = workers.evaluator.round.lock();
+        if !round.tally.cancel.is_cancelled() {
+            let is_same_round = Arc::ptr_eq(&served, round);
+            *served = round.clone();
+            workers.retain(|node, result| {
+                plan.contains(node) && result.is_none_or(|result| is_same_round || trace_of(result).is_pure)
+            });
+        }
+        drop(served);
+        Ok(workers)
+    }
+
+    fn new_workers(&self, plan: &Plan, round: &Arc<RoundContext>) -> anyhow::Result<Arc<Workers>> {
+        let _span = tracing::info_span!("toolchain").entered();
+        let tools = match plan.options.goal {
+            Goal::Image { .. } => None,
+            _ => Some(Arc::new(Toolchain::resolve(&toolchain::Settings::from_env()?, &*round.tally)?)),
+        };
+        let spare = usize::from(self.settings.is_watching);
+        let evaluator = Evaluator::new(tools, &self.settings, spare, round);
+        let workers = Workers::new(evaluator, self.remote_jobs().max(self.settings.jobs), spare)?;
+        let mut known = self.workers.lock();
+        if !round.tally.cancel.is_cancelled()
+            && let Some(outdated) = known.replace(workers.clone())
+        {
+            outdated.retain(|_, _| false);
+        }
+        Ok(workers)
+    }
+
+    fn remote_jobs(&self) -> usize {
+        self.settings.remote.as_ref().filter(|remote| remote.exec.is_some()).map_or(0, |remote| remote.jobs)
+    }
+
+    /// How many tests are in flight at once: enough to choose from. One job runs them in order.
+    pub(super) fn window(&self) -> usize {
+        self.remote_jobs().max(if self.settings.jobs == 1 { 1 } else { self.settings.jobs * 3 })
+    }
+
+    /// Cancels all work, and waits until its processes are gone.
+    pub fn stop_work(&self) {
+        let workers = self.workers.lock().clone();
+        if let Some(workers) = workers {
+            workers.retain(|_, _| false);
+            workers.wait_until_idle();
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.stop_work();
+        // What ended after the last round did. Losing it would cost time and nothing else.
+        let _ = self.store.file_results(false, self.settings.cache_bytes);
+        self.store.scratch.remove();
+    }
+}
+
+/// Stops a round because the user is leaving. If work that cannot be cancelled, such as a download, holds up the
+/// exit for long, the process ends from here.
+pub fn interrupt(tally: &Arc<Tally>) {
+    const GRACE: Duration = Duration::from_secs(3);
+    tally.stop(Ending::Interrupted);
+    let tally = tally.clone();
+    std::thread::spawn(move || {
+        std::thread::sleep(GRACE);
+        tally.close();
+        std::process::exit(130)
+    });
+}

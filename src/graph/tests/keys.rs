@@ -1,0 +1,44 @@
+use crate::digest::Digest;
+use crate::graph::Description;
+
+#[test]
+fn the_key_is_blake3_of_the_documented_encoding() {
+    let description = Description::new("cc").parameter("b", 2).parameter("a", "\"").input("x.c", Digest::of(b""));
+    let encoded = format!(
+        r#"{{"stage":"cc","parameters":{{"a":"\"","b":"2"}},"inputs":{{"x.c":"{}"}}}}"#,
+        "af1349b9f5f9a1a6a0404dea36dcc9499bcb25c9adc112b7cc9a93cae41f3262"
+    );
+    assert_eq!(description.encode().text(), encoded);
+    assert_eq!(description.key().to_string(), blake3::hash(encoded.as_bytes()).to_string());
+}
+
+#[test]
+fn moving_text_between_fields_changes_the_key() {
+    let digest = Digest::of(b"x");
+    let keys: std::collections::HashSet<_> = [
+        Description::new("s"),
+        Description::new("t"),
+        Description::new("s").parameter("ab", "c"),
+        Description::new("s").parameter("a", "bc"),
+        Description::new("s").parameter("a", digest),
+        Description::new("s").input("a", digest),
+        Description::new("s").input("b", digest),
+        Description::new("s").input("a", Digest::of(b"y")),
+    ]
+    .iter()
+    .map(Description::key)
+    .collect();
+    assert_eq!(keys.len(), 8);
+}
+
+#[test]
+fn changes_name_what_differs_and_nothing_else() {
+    let (x, y) = (Digest::of(b"x"), Digest::of(b"y"));
+    let common = Description::new("s").parameter("same", 1).input("kept", x);
+    let before = common.clone().parameter("level", 0).input("edited", x).input("gone", x);
+    let after = common.parameter("level", 2).input("edited", y).input("added", x);
+    assert_eq!(
+        after.changes_since(&before, str::to_uppercase),
+        ["level changed from `0` to `2`", "ADDED is new", "EDITED changed", "GONE is no longer an input"]
+    );
+}

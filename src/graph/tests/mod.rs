@@ -1,0 +1,4 @@
+//! Keys and the scheduler, with no process and no disk.
+
+mod keys;
+mod scheduler;

@@ -1,0 +1,134 @@
+//! From a snapshot to the graph: the only place that knows which stages a test has.
+//!
+//! Planning starts no process and reads no cache. It is lazy: a test's files are read, and its nodes made, when
+//! someone asks for that test.
+
+mod shared;
+mod test;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+use std::sync::Arc;
+
+use self::shared::Shared;
+use self::whole::Whole;
+use crate::graph::{self, Owner};
+use crate::hack::manifest::Comments;
+use crate::hack::profile::Profile;
+use crate::project::{Snapshot, Test};
+use crate::stages::Stage;
+use crate::verdict::{Engine, Roster};
+
+pub type Node = graph::Node<Stage>;
+
+/// What the user can choose that bears on a verdict.
+#[derive(Clone)]
+pub struct Options {
+    pub goal: Goal,
+    pub comments: Comments,
+    pub max_steps: Option<u64>,
+    pub assertions: Assertions,
+    pub deny_warnings: bool,
+}
+
+/// How far each test is taken.
+#[derive(Clone, PartialEq)]
+pub enum Goal {
+    /// To the verdict of this engine, where the test has a choice.
+    Verdict(Engine),
+    /// To its image. Needs no tool.
+    Image { plain: bool },
+    /// Through Sail's type checker. The models of these profiles are checked too, as tests that come first.
+    Check(Vec<Profile>),
+}
+
+/// Which programs must have an assertion.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Assertions {
+    Optional,
+    InPrograms,
+    Required,
+}
+
+/// A test is known by its position in the roster. Its last node is its *root*.
+#[derive(Clone)]
+pub struct Plan {
+    pub snapshot: Snapshot,
+    pub options: Options,
+    pub roster: Roster,
+    shared: Arc<Shared>,
+    /// Every root, if the plan is to be compared with another.
+    whole: Option<Whole>,
+}
+
+pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
+    let models = options.checked_models().iter().map(|profile| (format!("{profile}/model"), Engine::Driver));
+    let tests = snapshot.tests.iter().map(|test| (test.id.clone(), test::engine(test, &options.goal)));
+    let shared = Arc::new(Shared::new(&snapshot.model));
+    let roster = models.chain(tests).collect();
+    Plan { snapshot: snapshot.clone(), options: options.clone(), roster, shared, whole: None }
+}
+
+impl Options {
+    fn checked_models(&self) -> &[Profile] {
+        if let Goal::Check(profiles) = &self.goal { profiles } else { &[] }
+    }
+}
+
+impl Plan {
+    /// `None` for the check of a model.
+    fn test(&self, position: usize) -> Option<&Test> {
+        self.snapshot.tests.get(position.checked_sub(self.options.checked_models().len())?)
+    }
+
+    /// Splits `positions` into runs of tests of one file, which [`Self::roots`] reads once for all of them.
+    pub fn batches<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a [usize]> {
+        positions
+            .chunk_by(|&a, &b| self.test(a).zip(self.test(b)).is_some_and(|(a, b)| Arc::ptr_eq(&a.target, &b.target)))
+    }
+
+    /// The root of each test of a batch. Unless the plan is whole, the sources are held by these nodes alone, so that
+    /// memory follows the tests in flight.
+    pub fn roots(&self, batch: &[usize]) -> Vec<Arc<Node>> {
+        if let Some(whole) = &self.whole {
+            return batch.iter().map(|&position| whole.roots[position].clone()).collect();
+        }
+        let Some(first) = self.test(batch[0]) else {
+            let owner = Owner::Test(self.roster[batch[0]].0.as_str().into());
+            return vec![self.shared.check(&owner, self.options.checked_models()[batch[0]], None)];
+        };
+        let target = Arc::new(first.target.afresh());
+        let tests = batch.iter().filter_map(|&position| self.test(position));
+        tests.map(|test| self.planner(test, &target).root(&self.options.goal)).collect()
+    }
+
+    /// The root that gives the runner's verdict on a test, if the runner can judge it.
+    pub fn on_runner(&self, position: usize) -> Option<Arc<Node>> {
+        let test = self.test(position)?;
+        match self.roster[position].1 {
+            Engine::Runner => self.roots(&[position]).pop(),
+            Engine::Driver => {
+                let goal = Goal::Verdict(Engine::Runner);
+                (test::engine(test, &goal) == Engine::Runner).then(|| self.planner(test, &test.target).root(&goal))
+            }
+        }
+    }
+
+    /// A node that repeats the run of the program under `root`, keeping the `last` few of its `total` steps.
+    pub fn inspection(&self, position: usize, root: &Node, total: u64, last: u64) -> Option<Arc<Node>> {
+        let runner = self.shared.runner(self.test(position)?.profile);
+        let program = root.inputs.first().filter(|first| matches!(first.stage, Stage::Assemble(_)))?;
+        Some(Node::new(&root.owner, Stage::Inspect { total, last }, [program, runner]))
+    }
+
+    /// The nodes that tests share, whether or not one of these tests needs them.
+    pub fn shared(&self) -> &[Arc<Node>] {
+        &self.shared.all
+    }
+
+    fn planner<'a>(&'a self, test: &'a Test, target: &'a Arc<crate::project::Target>) -> test::Planner<'a> {
+        let owner = Owner::Test(test.id.as_str().into());
+        test::Planner { test, target, owner, options: &self.options, shared: &self.shared }
+    }
+}

@@ -1,0 +1,91 @@
+//! The nodes that many tests rest on: the runtime, the memos, the model and the runners.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Node;
+use crate::graph::Owner;
+use crate::hack::profile::Profile;
+use crate::project::Model;
+use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage};
+use crate::verdict::{Judgement, Verdict};
+
+pub struct Shared {
+    pub all: Vec<Arc<Node>>,
+    /// The headers, and each object.
+    runtime: Vec<Arc<Node>>,
+    base_memo: Arc<Node>,
+    models: BTreeMap<Profile, ModelNodes>,
+    runners: BTreeMap<Profile, Arc<Node>>,
+}
+
+struct ModelNodes {
+    sources: Arc<Node>,
+    memo: Arc<Node>,
+}
+
+impl Shared {
+    pub fn new(model: &Model) -> Self {
+        let toolchain = owner("(toolchain)".into());
+        let headers = Node::new(&toolchain, Stage::RuntimeHeaders, []);
+        let object = |unit| Node::new(&owner(format!("(toolchain) {unit}.c")), Stage::Runtime(unit), [&headers]);
+        let runtime: Vec<_> = RUNTIME_UNITS.map(object).into_iter().chain([headers.clone()]).collect();
+        let base_memo = Node::new(&toolchain, Stage::BaseMemo, []);
+        let all = runtime.iter().chain([&base_memo]).cloned().collect();
+        let mut shared = Self { all, runtime, base_memo, models: BTreeMap::new(), runners: BTreeMap::new() };
+        for profile in Profile::ALL {
+            shared.add_model(model, profile);
+            shared.add_runner(profile);
+        }
+        shared
+    }
+
+    fn add_model(&mut self, model: &Model, profile: Profile) {
+        let owner = owner(format!("({profile} model)"));
+        let stage = match model.files(profile) {
+            Ok(files) => Stage::Sources(SailUnit::model(model, files)),
+            Err(why) => Stage::Refuse(Judgement::new(Verdict::Error, &format!("in the model, {why}"))),
+        };
+        let sources = Node::new(&owner, stage, []);
+        let memo = Node::new(&owner, Stage::Memo(profile), [&sources, &self.base_memo]);
+        self.all.extend([sources.clone(), memo.clone()]);
+        self.models.insert(profile, ModelNodes { sources, memo });
+    }
+
+    fn add_runner(&mut self, profile: Profile) {
+        let owner = owner(format!("({profile} runner)"));
+        let harness = Node::new(&owner, Stage::Sources(SailUnit::runner(profile)), []);
+        let c = self.sail(&owner, profile, &harness);
+        let runner = self.cc(&owner, profile, Speed::Runner, &[&c, &harness]);
+        self.all.extend([harness, c, runner.clone()]);
+        self.runners.insert(profile, runner);
+    }
+
+    pub fn model(&self, profile: Profile) -> &Arc<Node> {
+        &self.models[&profile].sources
+    }
+
+    /// The model, compiled to take its program at run time.
+    pub fn runner(&self, profile: Profile) -> &Arc<Node> {
+        &self.runners[&profile]
+    }
+
+    /// Compiles the model with `main` to C.
+    pub fn sail(&self, owner: &Owner, profile: Profile, main: &Arc<Node>) -> Arc<Node> {
+        Node::new(owner, Stage::Sail, [main, self.model(profile), &self.models[&profile].memo])
+    }
+
+    /// Compiles the C among `own` with the model's headers, and links it with the runtime.
+    pub fn cc(&self, owner: &Owner, profile: Profile, speed: Speed, own: &[&Arc<Node>]) -> Arc<Node> {
+        Node::new(owner, Stage::Cc(speed), own.iter().copied().chain([self.model(profile)]).chain(&self.runtime))
+    }
+
+    /// Type-checks the model, with `main` if there is one.
+    pub fn check(&self, owner: &Owner, profile: Profile, main: Option<&Arc<Node>>) -> Arc<Node> {
+        Node::new(owner, Stage::Check, main.into_iter().chain([self.model(profile), &self.base_memo]))
+    }
+}
+
+fn owner(name: String) -> Owner {
+    Owner::Shared(name.into())
+}

@@ -1,0 +1,121 @@
+//! The nodes of one test. Its own inputs come before shared ones, so its own error is the one that is reported.
+
+use std::sync::Arc;
+
+use super::shared::Shared;
+use super::{Assertions, Goal, Node, Options};
+use crate::graph::Owner;
+use crate::hack::limits::WHILE_STEPS;
+use crate::hack::manifest::Comments;
+use crate::project::{Inputs, Kind, Runnable, SailFiles, Source, Target, Test};
+use crate::stages::{Assemble, Destination, Required, SailUnit, Script, Speed, Stage};
+use crate::verdict::{Engine, Judgement, Verdict};
+
+/// The engine whose verdict on `test` counts.
+pub fn engine(test: &Test, goal: &Goal) -> Engine {
+    match (test.target.kind, goal) {
+        (Kind::Script, _) => Engine::Runner,
+        (Kind::Program | Kind::Assembly | Kind::Image, Goal::Verdict(wanted)) => *wanted,
+        _ => Engine::Driver,
+    }
+}
+
+pub struct Planner<'a> {
+    pub test: &'a Test,
+    /// The test's target, or a copy of it to read the files through.
+    pub target: &'a Arc<Target>,
+    pub owner: Owner,
+    pub options: &'a Options,
+    pub shared: &'a Shared,
+}
+
+impl Planner<'_> {
+    pub fn root(&self, goal: &Goal) -> Arc<Node> {
+        if let Some(only) = self.target.only_profile().filter(|&only| only != self.test.profile) {
+            return self.refuse(Judgement::new(Verdict::Skip, &format!("it runs on {only} only")));
+        }
+        match (self.target.inputs(), goal) {
+            (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
+            (Ok(Inputs::Program(source)), Goal::Image { plain }) => self.image(source, *plain),
+            (Ok(Inputs::Program(source)), Goal::Verdict(Engine::Runner)) => self.on_runner(source),
+            (Ok(Inputs::Program(source)), _) => self.chain(source),
+            (Ok(Inputs::Script(files)), _) => match &files.runnable {
+                Ok(runnable) => self.script(runnable, goal),
+                Err(judgement) => self.refuse((**judgement).clone()),
+            },
+            (Ok(Inputs::Conformance(files)), Goal::Check(_)) => {
+                self.shared.check(&self.owner, self.test.profile, Some(&self.sail_sources(files)))
+            }
+            (Ok(Inputs::Conformance(files)), _) => self.conformance(files),
+        }
+    }
+
+    fn chain(&self, source: &Source) -> Arc<Node> {
+        let (owner, profile) = (&self.owner, self.test.profile);
+        let program = self.assemble(source, self.options.comments);
+        let driver = Node::new(owner, Stage::Driver, [&program]);
+        let c = self.shared.sail(owner, profile, &driver);
+        let executable = self.shared.cc(owner, profile, Speed::Driver, &[&program, &c]);
+        let run = Stage::RunDriver(Destination::of(self.test));
+        Node::new(owner, run, [&program, &driver, &c, &executable, self.shared.model(profile)])
+    }
+
+    fn on_runner(&self, source: &Source) -> Arc<Node> {
+        // The runner publishes nothing, so it has no use for comments.
+        let program = self.assemble(source, Comments::None);
+        Node::new(&self.owner, Stage::RunProgram, [&program, self.shared.runner(self.test.profile)])
+    }
+
+    fn image(&self, source: &Source, plain: bool) -> Arc<Node> {
+        let program = self.assemble(source, self.options.comments);
+        Node::new(&self.owner, Stage::Image { plain, to: Destination::of(self.test) }, [&program])
+    }
+
+    fn script(&self, runnable: &Runnable, goal: &Goal) -> Arc<Node> {
+        let (owner, profile) = (&self.owner, self.test.profile);
+        let assemble = |source: &Source| {
+            let (source, required) = (source.clone(), Required::default());
+            let stage = Assemble { source, profile, comments: Comments::None, max_steps: None, required };
+            Node::new(owner, Stage::Assemble(stage), [])
+        };
+        let programs: Vec<_> = runnable.programs.values().map(|program| assemble(&program.source)).collect();
+        let script = Script {
+            target: self.target.clone(),
+            while_steps: self.options.max_steps.unwrap_or(WHILE_STEPS),
+            deny_warnings: self.options.deny_warnings,
+        };
+        let run = Stage::RunScript(script.clone());
+        let run = Node::new(owner, run, programs.iter().chain([self.shared.runner(profile)]));
+        let to = (*goal == Goal::Verdict(Engine::Driver)).then(|| Destination::of(self.test));
+        Node::new(owner, Stage::Compare(script, to), programs.iter().chain([&run]))
+    }
+
+    fn conformance(&self, files: &SailFiles) -> Arc<Node> {
+        let (owner, profile) = (&self.owner, self.test.profile);
+        let main = self.sail_sources(files);
+        let c = self.shared.sail(owner, profile, &main);
+        let executable = self.shared.cc(owner, profile, Speed::Conformance, &[&main, &c]);
+        Node::new(owner, Stage::RunConformance, [&main, &executable, self.shared.model(profile)])
+    }
+
+    /// Assembles the test's own file, and holds it to what the options and its folder require.
+    fn assemble(&self, source: &Source, comments: Comments) -> Arc<Node> {
+        let Options { max_steps, assertions, deny_warnings, .. } = *self.options;
+        let is_listed = self.target.kind == Kind::Program;
+        let required = Required {
+            description: is_listed,
+            assertions: assertions == Assertions::Required || (assertions == Assertions::InPrograms && is_listed),
+            no_warnings: deny_warnings,
+        };
+        let stage = Assemble { source: source.clone(), profile: self.test.profile, comments, max_steps, required };
+        Node::new(&self.owner, Stage::Assemble(stage), [])
+    }
+
+    fn sail_sources(&self, files: &SailFiles) -> Arc<Node> {
+        Node::new(&self.owner, Stage::Sources(SailUnit::conformance(self.test.profile, files)), [])
+    }
+
+    fn refuse(&self, judgement: Judgement) -> Arc<Node> {
+        Node::new(&self.owner, Stage::Refuse(judgement), [])
+    }
+}

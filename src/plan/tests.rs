@@ -1,0 +1,159 @@
+//! Plans of small projects. Nothing is built.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Assertions, Goal, Node, Options, Plan, plan};
+use crate::hack::manifest::Comments;
+use crate::hack::profile::Profile;
+use crate::project::{Selection, Snapshot, bundled_model_files};
+use crate::verdict::Engine;
+
+const PROGRAM: &str = "hack16/a";
+const SCRIPT: &str = "hack16/programs/s.tst";
+const CONFORMANCE: &str = "hack16/sail/t";
+
+const OPTIONS: Options = Options {
+    goal: Goal::Verdict(Engine::Driver),
+    comments: Comments::Summary,
+    max_steps: None,
+    assertions: Assertions::InPrograms,
+    deny_warnings: false,
+};
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        bundled_model_files().for_each(|(name, bytes)| folder.append(&name, std::str::from_utf8(bytes).unwrap()));
+        folder.append("programs/a.asm", "HALT\n");
+        folder.append("programs/s.tst", "load ../lib/P.asm, compare-to s.cmp, output-list A; output;\n");
+        folder.append("programs/s.cmp", "|A|\n|0|\n");
+        folder.append("lib/P.asm", "D=A\n");
+        folder.append("tests/sail/hack16/t.sail", "$include \"../helper.sail\"\n");
+        folder.append("tests/sail/helper.sail", "function main() -> unit = ()\n");
+        folder
+    }
+
+    fn append(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap_or_default() + text).unwrap();
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let selection = Selection { targets: Vec::new(), profiles: vec![Profile::Hack16], sample: None };
+        Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection).unwrap()
+    }
+
+    fn plan(&self, options: &Options) -> Plan {
+        plan(&self.snapshot(), options).into_whole()
+    }
+}
+
+fn root(plan: &Plan, test: &str) -> Arc<Node> {
+    plan.roots(&[plan.position(test).unwrap()]).remove(0)
+}
+
+/// The test's own stages, each after its inputs.
+fn stages(node: &Node) -> Vec<&'static str> {
+    let mut found = Vec::new();
+    for stage in node.inputs.iter().filter(|input| !input.owner.is_shared()).flat_map(|input| stages(input)) {
+        if !found.contains(&stage) {
+            found.push(stage);
+        }
+    }
+    found.into_iter().chain(node.stage.name()).collect()
+}
+
+fn changed<'a>(now: &'a Plan, before: &Plan) -> BTreeSet<&'a str> {
+    now.changes_since(before).into_iter().map(|position| now.roster[position].0.as_str()).collect()
+}
+
+#[test]
+fn each_kind_of_test_has_its_stages() {
+    let folder = Folder::new();
+    let cases: [(_, _, &[&str]); 6] = [
+        (Goal::Verdict(Engine::Driver), PROGRAM, &["assemble", "driver", "sail", "cc", "run"]),
+        (Goal::Verdict(Engine::Runner), PROGRAM, &["assemble", "runner"]),
+        (Goal::Image { plain: false }, PROGRAM, &["assemble"]),
+        (Goal::Verdict(Engine::Driver), SCRIPT, &["assemble", "runner", "compare"]),
+        (Goal::Verdict(Engine::Runner), CONFORMANCE, &["sail", "cc", "run"]),
+        (Goal::Check(Vec::new()), CONFORMANCE, &["check"]),
+    ];
+    for (goal, test, expected) in cases {
+        assert_eq!(stages(&root(&folder.plan(&Options { goal, ..OPTIONS }), test)), expected);
+    }
+}
+
+#[test]
+fn equal_projects_have_equal_plans_wherever_they_are() {
+    let [here, there] = [Folder::new(), Folder::new()].map(|folder| folder.plan(&OPTIONS));
+    assert_eq!((here.roster.len(), changed(&here, &there)), (3, [].into()));
+}
+
+#[test]
+fn an_edit_changes_exactly_the_tests_that_rest_on_the_file() {
+    let all: &[&str] = &[PROGRAM, SCRIPT, CONFORMANCE];
+    let cases = [
+        ("programs/a.asm", &[PROGRAM][..]),
+        ("programs/s.tst", &[SCRIPT]),
+        ("programs/s.cmp", &[SCRIPT]),
+        ("lib/P.asm", &[SCRIPT]),
+        ("tests/sail/hack16/t.sail", &[CONFORMANCE]),
+        ("tests/sail/helper.sail", &[CONFORMANCE]),
+        ("sail/hack16.sail_project", all),
+        ("sail/core.sail", all),
+        ("sail/hack_memory.h", all),
+        ("sail/hack32.sail", &[]),
+        ("notes.txt", &[]),
+    ];
+    let folder = Folder::new();
+    for (file, tests) in cases {
+        let before = folder.plan(&OPTIONS);
+        folder.append(file, "\n");
+        assert_eq!(changed(&folder.plan(&OPTIONS), &before), tests.iter().copied().collect(), "{file}");
+    }
+}
+
+#[test]
+fn an_option_changes_exactly_the_tests_that_it_bears_on() {
+    let cases = [
+        (Options { comments: Comments::None, ..OPTIONS }, &[PROGRAM][..]),
+        (Options { assertions: Assertions::Optional, ..OPTIONS }, &[PROGRAM]),
+        (Options { max_steps: Some(9), ..OPTIONS }, &[PROGRAM, SCRIPT]),
+        (Options { deny_warnings: true, ..OPTIONS }, &[PROGRAM, SCRIPT]),
+        // A script's output is then not published.
+        (Options { goal: Goal::Verdict(Engine::Runner), ..OPTIONS }, &[PROGRAM, SCRIPT]),
+    ];
+    let folder = Folder::new();
+    for (options, tests) in cases {
+        assert_eq!(changed(&folder.plan(&options), &folder.plan(&OPTIONS)), tests.iter().copied().collect());
+    }
+}
+
+#[test]
+fn a_test_is_read_when_it_is_asked_for_and_its_sources_go_with_its_nodes() {
+    let folder = Folder::new();
+    let lazy = plan(&folder.snapshot(), &OPTIONS);
+    let position = lazy.roster.iter().position(|(name, _)| name == PROGRAM).unwrap();
+    let first = lazy.roots(&[position])[0].id;
+    folder.append("programs/a.asm", "NOP\n");
+    assert_ne!(lazy.roots(&[position])[0].id, first);
+}
+
+#[test]
+fn a_save_replans_its_own_test_and_only_that_leaves_the_plan() {
+    let folder = Folder::new();
+    let before = folder.plan(&OPTIONS);
+    let (mut after, position) = (before.clone(), before.position(PROGRAM).unwrap());
+    let on_runner = before.on_runner(position).unwrap();
+    assert!(after.replan(folder.snapshot(), &[position]).is_empty() && after.contains(&on_runner));
+
+    folder.append("programs/a.asm", "NOP\n");
+    assert_eq!(after.replan(folder.snapshot(), &[position]), [position]);
+    assert!(!after.contains(&root(&before, PROGRAM)) && !after.contains(&on_runner));
+    assert!(Arc::ptr_eq(&root(&before, SCRIPT), &root(&after, SCRIPT)));
+    assert!(before.shared().iter().chain(&root(&before, SCRIPT).inputs).all(|node| after.contains(node)));
+}

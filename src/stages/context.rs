@@ -1,0 +1,38 @@
+//! What a stage may ask of whoever runs it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::digest::{Blob, Digest};
+use crate::exec::Action;
+use crate::graph::{Description, Fault, Outcome};
+use crate::toolchain::Toolchain;
+
+/// A stage that has a name calls [`Self::compute`] or [`Self::perform`], once. Either may answer from a cache.
+pub trait Context {
+    fn tools(&self) -> Result<&Toolchain, Fault>;
+
+    /// The start of the node's description, if its work is written in Rust.
+    fn description(&self) -> Description {
+        // `build.rs` hashes the source.
+        Description::new(self.stage()).input("<hackbuild>", Digest::of(env!("HACKBUILD_CODE").as_bytes()))
+    }
+
+    fn stage(&self) -> &'static str;
+
+    fn compute(&self, description: Description, body: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault>;
+
+    fn perform(&self, action: Action) -> Result<Outcome, Fault>;
+
+    /// For long work in Rust: fails once the node is cancelled, or its time is up.
+    fn may_go_on(&self) -> Result<(), Fault>;
+}
+
+/// For outputs that only hackbuild reads. Their format may change freely, since the code is part of the key.
+pub(super) fn encode(value: &impl Serialize) -> Blob {
+    Blob::new(postcard::to_stdvec(value).expect("plain data"))
+}
+
+pub(super) fn decode<T: DeserializeOwned>(blob: &Blob) -> Result<T, Fault> {
+    postcard::from_bytes(blob.bytes()).map_err(|error| Fault::Broken(format!("a result cannot be read back: {error}")))
+}

@@ -1,0 +1,118 @@
+//! What flows along the edges.
+
+use std::sync::Arc;
+
+use super::SailUnit;
+use super::assemble::Assembled;
+use super::inspect::Inspection;
+use crate::digest::Blob;
+use crate::graph::{Fault, Outcome};
+use crate::publish::Closure;
+use crate::verdict::Judgement;
+
+pub enum Product {
+    Files(Outcome),
+    Program(Assembled),
+    Sail(SailUnit),
+    /// Sail gets the driver without its comments, so rewording one starts no tool.
+    Driver {
+        bare: SailUnit,
+        published: Blob,
+    },
+    Tested(Tested),
+    Inspected(Inspection),
+}
+
+impl Product {
+    pub fn tested(&self) -> Option<&Tested> {
+        if let Self::Tested(tested) = self { Some(tested) } else { None }
+    }
+}
+
+/// What a test's last node gives.
+pub struct Tested {
+    pub judgement: Judgement,
+    /// What to publish.
+    pub closure: Option<Closure>,
+    /// What the executable printed.
+    pub output: String,
+}
+
+impl From<Judgement> for Tested {
+    fn from(judgement: Judgement) -> Self {
+        Self { judgement, closure: None, output: String::new() }
+    }
+}
+
+/// Why a node has no product, and its dependents none either.
+#[derive(Clone)]
+pub enum Stopped {
+    Fault(Fault),
+    /// The verdict is known already.
+    Judged(Box<Judgement>),
+}
+
+impl Stopped {
+    /// `None` if it was cancelled.
+    pub fn judgement(&self) -> Option<Judgement> {
+        match self {
+            Self::Fault(fault) => Judgement::of_fault(fault),
+            Self::Judged(judgement) => Some((**judgement).clone()),
+        }
+    }
+}
+
+impl From<Fault> for Stopped {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Judgement> for Stopped {
+    fn from(judgement: Judgement) -> Self {
+        Self::Judged(Box::new(judgement))
+    }
+}
+
+/// The products of a node's inputs, in order.
+pub struct Products(pub Vec<Arc<Product>>);
+
+impl Products {
+    pub(super) fn each<'a, T>(&'a self, pick: fn(&'a Product) -> Option<T>) -> impl Iterator<Item = T> {
+        self.0.iter().filter_map(move |product| pick(product))
+    }
+
+    pub(super) fn programs(&self) -> impl Iterator<Item = &Assembled> {
+        self.each(|product| if let Product::Program(program) = product { Some(program) } else { None })
+    }
+
+    pub(super) fn program(&self) -> &Assembled {
+        self.programs().next().expect("the plan gives this stage a program")
+    }
+
+    pub(super) fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.each(|product| if let Product::Files(outcome) = product { Some(outcome) } else { None })
+    }
+
+    /// The output called `name`, of whichever input has one.
+    pub(super) fn file(&self, name: &str) -> Result<&Blob, Fault> {
+        let file = self.outcomes().find_map(|outcome| outcome.outputs.get(name));
+        file.ok_or_else(|| Fault::Broken(format!("no input has the output `{name}`")))
+    }
+
+    /// The model first.
+    pub(super) fn units(&self) -> Vec<&SailUnit> {
+        let units = self.each(|product| match product {
+            Product::Sail(unit) | Product::Driver { bare: unit, .. } => Some(unit),
+            _ => None,
+        });
+        let mut units: Vec<_> = units.collect();
+        units.sort_by_key(|unit| !unit.is_model());
+        units
+    }
+
+    /// The driver as it is published, if one is among them.
+    pub(super) fn driver(&self) -> Option<&Blob> {
+        self.each(|product| if let Product::Driver { published, .. } = product { Some(published) } else { None }).next()
+    }
+}
