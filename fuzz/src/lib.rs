@@ -1,10 +1,12 @@
-//! The text formats, included by path so that hackbuild needs no public API. From this folder, for each TARGET:
+//! The text formats, included by path since most of them are private to hackbuild. From this folder, for each TARGET:
 //!
 //! ```sh
 //! mkdir -p corpus/TARGET
 //! cargo fuzz run TARGET corpus/TARGET seeds/TARGET -- -dict=dictionaries/TARGET.dict -max_total_time=600
 //! ```
 
+#[path = "../../src/assembler/mod.rs"]
+pub mod assembler;
 #[path = "../../src/hack/mod.rs"]
 pub mod hack;
 #[path = "../../src/text.rs"]

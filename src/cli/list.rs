@@ -5,7 +5,8 @@ use serde_json::json;
 use super::context::Context;
 use crate::hack::asm;
 use crate::hack::profile::Profile;
-use crate::project::{Inputs, Kind, Project};
+use crate::project::{Inputs, Kind, Project, Target};
+use crate::verdict::{Judgement, Problem};
 
 /// List the programs, each with its description; needs no Sail
 #[derive(clap::Args)]
@@ -20,19 +21,30 @@ impl Args {
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let mut status = 0;
         for (test, name) in tests.iter().zip(names) {
-            let description = match test.target.inputs() {
-                Ok(Inputs::Program(source)) => match asm::outline(&source.blob.text()).description {
-                    None if test.target.kind == Kind::Program => Err(format!("{} has no `.description`", source.path)),
-                    description => Ok(description),
-                },
-                Ok(_) => Ok(None),
-                Err(why) => Err(why.to_owned()),
+            let (description, error) = match description(&test.target) {
+                Ok(description) => (description, None),
+                Err(why) => (None, Some(why)),
             };
-            status |= u8::from(description.is_err());
-            let shown = description.clone().map_or_else(|why| format!("error: {why}"), Option::unwrap_or_default);
-            let fields = json!({"name": name, "path": test.target.shown, "description": description.as_ref().ok(), "error": description.as_ref().err()});
+            let fields = json!({"name": name, "path": test.target.shown, "description": description, "error": error});
+            let shown = match error {
+                Some(why) => {
+                    status = 1;
+                    format!("error: {why}")
+                }
+                None => description.unwrap_or_default(),
+            };
             context.print("program", fields, &[format!("{name:width$}  {shown}").trim_end().into()])?;
         }
         Ok(status)
+    }
+}
+
+/// The error is why `test` would refuse it.
+fn description(target: &Target) -> Result<Option<String>, String> {
+    let Inputs::Program(source) = target.inputs()? else { return Ok(None) };
+    match asm::outline(&source.blob.text()).description {
+        Ok(None) if target.kind == Kind::Program => Err(format!("{} has no `.description`", source.path)),
+        Ok(description) => Ok(description),
+        Err(diagnostic) => Err(Judgement::error(Problem::all_in(&source.path, vec![diagnostic])).message),
     }
 }

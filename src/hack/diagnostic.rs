@@ -1,6 +1,7 @@
 //! What is wrong with a text, and where. Parsers point at slices of their input; lines and columns come last.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,8 @@ pub struct Diagnostic {
     pub source_line: String,
 }
 
+pub const NOT_TEXT_HINT: &str = "it may be in UTF-16 with no byte order mark, or in UTF-32; save it as UTF-8";
+
 /// What is wrong with a slice of the text being read. It becomes a `Diagnostic` once its line is known.
 #[derive(Debug)]
 pub(super) struct Complaint<'a> {
@@ -41,6 +44,12 @@ pub(super) struct Complaint<'a> {
 impl<'a> Complaint<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
         Self { at, message: message.into(), hint: None }
+    }
+
+    /// About the first NUL in `part`. Text in UTF-16 or UTF-32 that is read as UTF-8 is full of them.
+    pub fn not_text(part: &'a str) -> Self {
+        let at = part.matches('\0').next().unwrap_or(part);
+        Self::new(at, "the file holds a NUL byte, so it is not read as text").hint(NOT_TEXT_HINT)
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -55,9 +64,16 @@ impl<'a> Complaint<'a> {
         }
     }
 
+    /// The same complaint about `text`, of which `scanned` is a copy with some bytes blanked.
+    pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaint<'t> {
+        let start = offset_in(scanned, self.at);
+        let at = &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + self.at.len())];
+        Complaint { at, message: self.message, hint: self.hint }
+    }
+
     /// This complaint as the only error of `text`.
     pub fn alone(self, text: &str) -> Vec<Diagnostic> {
-        Complaints(vec![self]).locate(Severity::Error, text, text)
+        Complaints(vec![self]).locate(Severity::Error, text)
     }
 }
 
@@ -85,10 +101,17 @@ impl<'a> Complaints<'a> {
         self.0.extend(other.0);
     }
 
-    /// Diagnostics in the order of the text. The complaints point into `scanned`: `text` itself, or a copy of it with
-    /// some bytes blanked.
-    pub fn locate(mut self, severity: Severity, text: &str, scanned: &str) -> Vec<Diagnostic> {
-        self.0.sort_by_key(|complaint| offset_in(scanned, complaint.at));
+    /// See [`Complaint::moved`].
+    pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaints<'t> {
+        Complaints(self.0.into_iter().map(|complaint| complaint.moved(scanned, text)).collect())
+    }
+
+    /// Diagnostics in the order of `text`. If it is no text, one says so, and the rest would be noise.
+    pub fn locate(mut self, severity: Severity, text: &str) -> Vec<Diagnostic> {
+        self.0.sort_by_key(|complaint| offset_in(text, complaint.at));
+        if let Some(first) = self.0.iter().find(|complaint| complaint.at.contains('\0')) {
+            self.0 = vec![Complaint::not_text(first.at)];
+        }
         self.0.truncate(DIAGNOSTICS + 1);
         if let Some(last) = self.0.get_mut(DIAGNOSTICS) {
             let kind = if severity == Severity::Error { "errors" } else { "warnings" };
@@ -98,7 +121,7 @@ impl<'a> Complaints<'a> {
         let mut rest = (1..).zip(lines(text)).peekable();
         let mut current = (1, &text[..0]);
         let place = |complaint: Complaint| {
-            let offset = offset_in(scanned, complaint.at);
+            let offset = offset_in(text, complaint.at);
             while let Some(next) = rest.next_if(|(_, line)| offset_in(text, line) <= offset) {
                 current = next;
             }
@@ -118,6 +141,23 @@ impl<'a> Complaints<'a> {
         };
         self.0.into_iter().map(place).collect()
     }
+}
+
+/// The bytes of `text` that each diagnostic is about. They must be in line order.
+pub fn spans(text: &str, diagnostics: &[Diagnostic]) -> Vec<Range<usize>> {
+    let mut rest = (1..).zip(lines(text)).peekable();
+    let mut line = &text[..0];
+    let span = |diagnostic: &Diagnostic| {
+        while let Some((_, next)) = rest.next_if(|&(number, _)| number <= diagnostic.line) {
+            line = next.trim_end();
+        }
+        let offset = |column: u32| {
+            let within = line.char_indices().nth(column as usize - 1).map_or(line.len(), |(index, _)| index);
+            offset_in(text, line) + within
+        };
+        offset(diagnostic.column)..offset(diagnostic.column + diagnostic.width)
+    };
+    diagnostics.iter().map(span).collect()
 }
 
 pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {

@@ -6,6 +6,9 @@ pub const SOURCE_BYTES: usize = 16 << 20;
 /// One line, since a diagnostic carries a copy of it. A manifest is exempt: `--comments none` makes it one line.
 pub const LINE_BYTES: usize = 64 << 10;
 
+/// Lines of code in a source, since the syntax tree holds them all. That is six for each word of ROM.
+pub const STATEMENTS: usize = 200_000;
+
 /// Errors, or warnings, shown for one file. More than this means the wrong file, not that many mistakes.
 pub const DIAGNOSTICS: usize = 100;
 

@@ -17,12 +17,23 @@ impl<'a> Iterator for Lines<'a> {
         if self.rest.is_empty() {
             return None;
         }
-        let length = memchr::memchr2(b'\n', b'\r', self.rest.as_bytes()).unwrap_or(self.rest.len());
-        let (line, rest) = self.rest.split_at(length);
+        let (line, rest) = self.rest.split_at(rest_of_line(self.rest).len());
         let rest = rest.strip_prefix('\r').unwrap_or(rest);
         self.rest = rest.strip_prefix('\n').unwrap_or(rest);
         Some(line)
     }
+}
+
+/// `text` up to its first line end.
+pub(super) fn rest_of_line(text: &str) -> &str {
+    &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
+}
+
+/// `str::trim`, but quick when there is nothing to trim, as on most lines of a large program.
+#[inline]
+pub(super) fn trim(text: &str) -> &str {
+    let is_solid = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_solid(text.as_bytes().first()) && is_solid(text.as_bytes().last()) { text } else { text.trim() }
 }
 
 /// Where `part`, a slice of `whole`, starts in it.

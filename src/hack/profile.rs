@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 /// Words of ROM, and of RAM, in every profile.
 pub const MEMORY_WORDS: usize = 32768;
 
+/// The course's memory map: the screen runs up to the keyboard, which is the last address.
+pub const SCREEN: u16 = 16384;
+pub const KEYBOARD: u16 = 24576;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Profile {

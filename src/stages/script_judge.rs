@@ -3,7 +3,9 @@
 use super::assemble::Assembled;
 use super::judge;
 use crate::graph::Fault;
+use crate::hack::diagnostic::NOT_TEXT_HINT;
 use crate::hack::limits::{SCRIPT_OUTPUT_BYTES, SCRIPT_OUTPUT_VALUES};
+use crate::hack::profile::KEYBOARD;
 use crate::hack::record::{Record, Stop};
 use crate::hack::script::{Difference, Findings, Place, Replay, ReplayError, WrongLine};
 use crate::project::{Runnable, Source};
@@ -105,6 +107,9 @@ impl Run<'_> {
     fn wrong_line(&self, wrong: &WrongLine) -> Problem {
         let message = wrong.message(&self.runnable.comparisons[wrong.file].path);
         let problem = self.problem(wrong.emitted.statement.place, message);
+        if wrong.mismatch.expected.iter().any(|cell| cell.contains('\0')) {
+            return problem.hint(format!("that file holds a NUL byte: {NOT_TEXT_HINT}"));
+        }
         let Some(running) = wrong.emitted.running.filter(|_| wrong.mismatch.line.is_some()) else { return problem };
         let program = (self.program)(running.program);
         let at = match program.map.line_of(running.pc) {
@@ -122,9 +127,9 @@ impl Run<'_> {
         match (state.stop, program) {
             (Stop::Address, Some(program)) => {
                 let address = program.loaded.manifest.profile.signed(state.a);
-                let message = format!("M is used while A is {address}, an address outside 0..24576");
+                let message = format!("M is used while A is {address}, an address outside 0..{KEYBOARD}");
                 let problem = program.problem_at(Some(state.pc), message);
-                problem.hint(format!("{during}; memory ends at the keyboard, 24576"))
+                problem.hint(format!("{during}; memory ends at the keyboard, {KEYBOARD}"))
             }
             (Stop::Illegal, Some(program)) => judge::illegal(self.record, program).hint(during),
             (Stop::Limit, _) => {

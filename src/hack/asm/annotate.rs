@@ -1,44 +1,48 @@
 //! The comment that an image puts beside each word.
 
+use std::fmt::Write;
+
+use super::comments;
+use super::expansion::Part;
+use super::syntax::{Statement, Tree};
 use crate::hack::diagnostic::excerpt;
+use crate::hack::lines::rest_of_line;
 use crate::hack::manifest::Comments;
 
 /// Shares of `WORD_COMMENT_BYTES`, so that a long line does not push out what it was lowered to.
 const SOURCE_SHARE: usize = 230;
 const LOWERED_SHARE: usize = 80;
 
-/// A source line, as written.
-#[derive(Clone, Copy)]
-pub struct Line<'a> {
-    pub number: u32,
-    pub text: &'a str,
-    pub code: &'a str,
-    pub remark: &'a str,
-}
+/// Room for most comments. Growing each of them bit by bit takes longer than all the rest of assembling.
+const USUAL_BYTES: usize = 40;
 
-/// One of the instructions that a Hack+ line becomes.
-#[derive(Clone, Copy)]
-pub struct Part<'a> {
-    /// From 1.
-    pub index: usize,
-    pub count: usize,
-    pub text: &'a str,
-}
-
-pub fn word(level: Comments, address: usize, line: Line, part: Option<Part>) -> Option<String> {
-    if level == Comments::None {
-        return None;
+/// One for each word, or none at all under `Comments::None`.
+pub fn words(tree: &Tree, level: Comments) -> Vec<Option<String>> {
+    let mut all = Vec::new();
+    if level != Comments::None {
+        tree.for_each_word(|statement, part| all.push(Some(word(tree, level, all.len(), statement, part))));
     }
+    all
+}
+
+fn word(tree: &Tree, level: Comments, address: usize, statement: &Statement, part: Option<Part>) -> String {
+    let mut comment = String::with_capacity(USUAL_BYTES);
+    _ = write!(comment, "ROM[{address:04}] L{}", statement.line);
     let (position, lowered) = part.map_or_else(Default::default, |Part { index, count, text }| {
-        (format!(" [{index}/{count}]"), format!(" => {}", excerpt(text, LOWERED_SHARE)))
+        (format!(" [{index}/{count}]"), format!(" => {}", excerpt(&text, LOWERED_SHARE)))
     });
-    let number = line.number;
+    let span = statement.span.range();
     if level == Comments::Full {
-        let text = excerpt(line.text.trim(), SOURCE_SHARE);
-        return Some(format!("ROM[{address:04}] L{number}: {text}{position}{lowered}"));
+        let start = tree.source[..span.start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        let line = excerpt(rest_of_line(&tree.source[start..]).trim(), SOURCE_SHARE);
+        comment.extend([": ", &line, &position, &lowered]);
+        return comment;
     }
-    let code = excerpt(line.code, SOURCE_SHARE);
-    let separator = if line.remark.is_empty() { "" } else { " // " };
-    let remark = excerpt(line.remark, SOURCE_SHARE - code.len());
-    Some(format!("ROM[{address:04}] L{number}{position} {code}{lowered}{separator}{remark}"))
+    let code = excerpt(tree.text(statement.span), SOURCE_SHARE);
+    comment.extend([&position, " ", &code, &lowered]);
+    let (_, remark) = comments::split(rest_of_line(&tree.blanked[span.end..]));
+    if !remark.is_empty() {
+        comment.extend([" // ", &excerpt(remark, SOURCE_SHARE - code.len())]);
+    }
+    comment
 }

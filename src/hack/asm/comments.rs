@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::directive;
-use crate::hack::lines::{lines, offset_in};
+use crate::hack::diagnostic::Complaint;
+use crate::hack::lines::{lines, offset_in, trim};
 
 pub struct Blanked<'a> {
     /// The source with a space for each byte of a `/* */` comment. Line ends stay.
@@ -29,7 +30,8 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
                 let end = rest.find("*/").map(|end| end + 2);
                 blank(&rest[..end.unwrap_or(rest.len())]);
                 let Some(end) = end else { break };
-                (rest, unclosed) = (&rest[end..], None);
+                rest = &rest[end..];
+                unclosed = None;
             }
             let Some(start) = rest.as_bytes().windows(2).position(|pair| pair == b"/*" || pair == b"//") else { break };
             let (code, opener) = (rest[..start].trim(), &rest[start..start + 2]);
@@ -38,17 +40,23 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
             }
             seen_code |= !code.is_empty();
             blank(opener);
-            (rest, unclosed) = (&rest[start + 2..], Some(offset_in(source, opener)));
+            rest = &rest[start + 2..];
+            unclosed = Some(offset_in(source, opener));
         }
     }
     text.push_str(&source[text.len()..]);
     Blanked { text: text.into(), unclosed }
 }
 
+/// `start` is the offset of the `/*`.
+pub fn never_closed(source: &str, start: usize) -> Complaint<'_> {
+    Complaint::new(&source[start..start + 2], "this comment is never closed").hint("end it with `*/`")
+}
+
 /// The code of a blanked line and the text of its `//` comment, both trimmed.
 pub fn split(line: &str) -> (&str, &str) {
     match line.as_bytes().windows(2).position(|pair| pair == b"//") {
-        Some(start) => (line[..start].trim(), line[start + 2..].trim()),
-        None => (line.trim(), ""),
+        Some(start) => (trim(&line[..start]), trim(&line[start + 2..])),
+        None => (trim(line), ""),
     }
 }

@@ -4,12 +4,13 @@ use super::hackplus;
 use super::operand::is_symbol;
 use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::encoding::{COMPUTATIONS, Compute, JUMPS};
+use crate::hack::lines::trim;
 
 /// The three fields as written, trimmed.
-struct Fields<'a> {
-    destination: Option<&'a str>,
-    computation: &'a str,
-    jump: Option<&'a str>,
+pub struct Fields<'a> {
+    pub destination: Option<&'a str>,
+    pub computation: &'a str,
+    pub jump: Option<&'a str>,
 }
 
 pub fn parse(code: &str) -> Option<Compute> {
@@ -78,12 +79,12 @@ fn through_a(fields: &Fields) -> Option<String> {
 }
 
 impl<'a> Fields<'a> {
-    fn of(code: &'a str) -> Self {
+    pub fn of(code: &'a str) -> Self {
         let cut =
             |text: &'a str, mark| text.bytes().position(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]));
-        let (rest, jump) = cut(code, b';').map_or((code, None), |(rest, jump)| (rest, Some(jump.trim())));
-        let (destination, rest) = cut(rest, b'=').map_or((None, rest), |(left, rest)| (Some(left.trim()), rest));
-        Self { destination, computation: rest.trim(), jump: jump.filter(|jump| !jump.is_empty()) }
+        let (rest, jump) = cut(code, b';').map_or((code, None), |(rest, jump)| (rest, Some(trim(jump))));
+        let (destination, rest) = cut(rest, b'=').map_or((None, rest), |(left, rest)| (Some(trim(left)), rest));
+        Self { destination, computation: trim(rest), jump: jump.filter(|jump| !jump.is_empty()) }
     }
 
     /// A legal instruction around `computation`, with what can be saved of the other two fields.

@@ -1,14 +1,15 @@
 //! The lines that start with a dot.
 
+use super::syntax::Effect;
 use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::integer;
-use crate::hack::limits::{ASSERTIONS, STEPS};
-use crate::hack::manifest::{Assertion, LimitOrigin, Manifest, Op, is_storable};
+use crate::hack::limits::STEPS;
+use crate::hack::manifest::{Assertion, Op, is_storable};
 use crate::hack::profile::Profile;
 
 pub const DESCRIPTION: &str = ".description";
 const MAX_STEPS: &str = ".max_steps";
-const ASSERT: &str = ".assert";
+pub const ASSERT: &str = ".assert";
 const WORD: &str = ".word";
 const NAMES: [&str; 4] = [DESCRIPTION, MAX_STEPS, ASSERT, WORD];
 
@@ -18,40 +19,42 @@ pub fn split(code: &str) -> (&str, &str) {
     (name, rest.trim())
 }
 
-/// Whether `name` is `.assert`, or an attempt at it.
-pub fn resembles_assert(name: &str) -> bool {
-    name.starts_with(ASSERT) || similar(name, NAMES) == Some(ASSERT)
+/// The directive that `code` is, or misspells.
+pub fn meant(code: &str) -> Option<&'static str> {
+    if !code.starts_with('.') {
+        return None;
+    }
+    let (name, _) = split(code);
+    NAMES.into_iter().find(|known| name.starts_with(known)).or_else(|| similar(name, NAMES))
 }
 
-/// Records what the directive says in `manifest`. `.word` returns its word instead.
-pub fn apply<'a>(code: &'a str, line: u32, manifest: &mut Manifest) -> Result<Option<u32>, Complaint<'a>> {
-    let (name, rest) = split(code);
-    let profile = manifest.profile;
-    let repeated = || Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one");
-    match name {
-        DESCRIPTION if manifest.description.is_some() => return Err(repeated()),
-        DESCRIPTION => manifest.description = Some(description(rest)?),
-        MAX_STEPS if manifest.limit_origin == LimitOrigin::Source => return Err(repeated()),
-        MAX_STEPS => {
-            manifest.limit_origin = LimitOrigin::Source;
-            manifest.max_steps = integer::parse(rest, 1..=STEPS as i64, "the step limit")? as u64;
-        }
-        ASSERT => {
-            manifest.assertions.push(assertion(rest, line, profile)?);
-            if manifest.assertions.len() == ASSERTIONS + 1 {
-                return Err(Complaint::new(name, format!("more than {ASSERTIONS} assertions")));
-            }
-        }
+/// Whether `code` is an assertion under a name that no directive has, as `.expect D == 1` is.
+pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
+    if !code.starts_with('.') {
+        return false;
+    }
+    let (name, argument) = split(code);
+    !NAMES.contains(&name) && assertion(argument, 1, profile).is_ok()
+}
+
+pub fn effect<'a>(name: &'a str, argument: &'a str, line: u32, profile: Profile) -> Result<Effect, Complaint<'a>> {
+    Ok(match name {
+        DESCRIPTION => Effect::Describe(description(argument)?),
+        MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
+        ASSERT => Effect::Assert(assertion(argument, line, profile)?),
         WORD => {
-            let value = integer::parse(rest, integer::word_range(profile), "the word")?;
-            return Ok(Some(value as u32 & profile.word_mask()));
+            let value = integer::parse(argument, integer::word_range(profile), "the word")?;
+            Effect::Word(value as u32 & profile.word_mask())
         }
         _ => {
             let complaint = Complaint::new(name, format!("unknown directive {}", quoted(name)));
             return Err(complaint.hint(format!("the directives are {}", NAMES.join(", "))).suggest(NAMES));
         }
-    }
-    Ok(None)
+    })
+}
+
+pub fn repeated(name: &str) -> Complaint<'_> {
+    Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one")
 }
 
 fn description(text: &str) -> Result<String, Complaint<'_>> {

@@ -1,22 +1,32 @@
-//! The assembler: standard Hack, Hack+ and directives in, an image out.
+//! The assembler: standard Hack, Hack+ and directives in; a syntax tree, its symbols and its errors out, and from
+//! those an image.
 
 mod annotate;
+mod attempt;
 mod comments;
 mod compute;
 mod directive;
+mod expansion;
 mod hackplus;
+mod machine_code;
 mod operand;
-mod program;
+mod outline;
+mod parser;
 mod symbols;
+pub mod syntax;
+
+pub use compute::Fields;
+pub use outline::outline;
+pub use symbols::{Binding, Symbols};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
 use super::image::{self, Contents};
 use super::limits::{LINE_BYTES, STEPS};
-use super::lines::lines;
 use super::manifest::{self, Comments, DEFAULT_MAX_STEPS, LimitOrigin, Manifest, SourceKind};
 use super::profile::Profile;
 use super::source_map::SourceMap;
-use program::Program;
+use machine_code::{Generated, MachineCode};
+use syntax::Tree;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -35,26 +45,43 @@ pub struct Assembly {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// What a listing needs to know of a source.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Outline {
-    pub description: Option<String>,
-    pub has_assertions: bool,
+/// All that is known of a source, whether or not it has errors.
+pub struct Analysis<'a> {
+    pub tree: Tree<'a>,
+    pub symbols: Symbols<'a>,
+    pub code: MachineCode,
+    /// Each in line order.
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Fails only if the source is not read at all: it is too large, or no image could hold the options.
+pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, Vec<Diagnostic>> {
+    check_size(source)?;
+    let manifest = options.blank_manifest(SourceKind::Asm, source)?;
+    let (tree, syntax_errors) = parser::parse(source, options.profile);
+    let Generated { mut code, symbols, mut errors, warnings } = machine_code::generate(&tree, manifest);
+    errors.merge(syntax_errors);
+    options.override_limit(&mut code.manifest);
+    let (errors, warnings) = (errors.locate(Severity::Error, source), warnings.locate(Severity::Warning, source));
+    Ok(Analysis { tree, symbols, code, errors, warnings })
+}
+
+impl Analysis<'_> {
+    /// `None` if there are errors.
+    pub fn image(&self) -> Option<String> {
+        let MachineCode { manifest, words, .. } = &self.code;
+        self.errors.is_empty().then(|| image::write(manifest, words, &annotate::words(&self.tree, manifest.comments)))
+    }
 }
 
 /// The image of `source`, or its errors in line order.
 pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
-    check_size(source)?;
-    let manifest = options.blank_manifest(SourceKind::Asm, source)?;
-    let blanked = comments::blank_blocks(source);
-    let (mut program, warnings) = Program::read(source, &blanked, manifest)
-        .map_err(|errors| errors.locate(Severity::Error, source, &blanked.text))?;
-    options.override_limit(&mut program.manifest);
-    Ok(Assembly {
-        image: image::write(&program.manifest, &program.words, &program.comments),
-        map: program.map,
-        warnings: warnings.locate(Severity::Warning, source, &blanked.text),
-    })
+    let analysis = analyze(source, options)?;
+    match analysis.image() {
+        Some(image) => Ok(Assembly { image, map: analysis.code.map, warnings: analysis.warnings }),
+        None => Err(analysis.errors),
+    }
 }
 
 /// A user's `.hack` file as an image with a manifest. The map leads to the lines of that file.
@@ -67,19 +94,6 @@ pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagno
     // Nothing bounds the strings of a foreign manifest, and writing can add to them.
     check_size(&image)?;
     Ok(Assembly { image, map, warnings: Vec::new() })
-}
-
-/// Reads the directives alone. A broken `.assert` counts, so that its file is tested and the error is seen.
-pub fn outline(source: &str) -> Outline {
-    let mut outline = Outline::default();
-    for line in lines(&comments::blank_blocks(source).text).filter(|line| line.trim_start().starts_with('.')) {
-        let (name, rest) = directive::split(comments::split(line).0);
-        if name == directive::DESCRIPTION && !rest.is_empty() {
-            outline.description.get_or_insert_with(|| rest.to_owned());
-        }
-        outline.has_assertions = outline.has_assertions || directive::resembles_assert(name);
-    }
-    outline
 }
 
 impl Options<'_> {
@@ -113,7 +127,8 @@ impl Options<'_> {
 
     fn override_limit(&self, manifest: &mut Manifest) {
         if let Some(steps) = self.max_steps {
-            (manifest.max_steps, manifest.limit_origin) = (steps, LimitOrigin::Cli);
+            manifest.max_steps = steps;
+            manifest.limit_origin = LimitOrigin::Cli;
         }
     }
 }

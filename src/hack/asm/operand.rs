@@ -1,24 +1,12 @@
 //! What follows `@` or a Hack+ mnemonic: a decimal number or a symbol.
 
+use super::syntax::{Role, Value};
 use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::encoding::largest_immediate;
 use crate::hack::integer;
 use crate::hack::profile::{MEMORY_WORDS, Profile};
 
 pub const SYMBOL_RULE: &str = "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
-
-#[derive(Clone, Copy)]
-pub enum Operand<'a> {
-    Number(u32),
-    Symbol(&'a str),
-}
-
-/// What an operand is for. A hack32 value can be larger than any address.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Value,
-    Address,
-}
 
 impl Role {
     pub fn largest(self, profile: Profile) -> u32 {
@@ -37,14 +25,14 @@ impl Role {
     }
 }
 
-pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Operand<'_>, Complaint<'_>> {
+pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complaint<'_>> {
     if is_decimal(text) {
         let number = text.parse().ok().filter(|&number| number <= role.largest(profile));
         let refusal = || Complaint::new(text, format!("{} is out of range: {}", quoted(text), role.rule(profile)));
-        return number.map(Operand::Number).ok_or_else(refusal);
+        return number.map(Value::Number).ok_or_else(refusal);
     }
     if is_symbol(text) {
-        return Ok(Operand::Symbol(text));
+        return Ok(Value::Symbol);
     }
     if text.is_empty() {
         return Err(Complaint::new(text, "a number or a symbol is missing"));
@@ -65,8 +53,11 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Operand<'_>, Co
 }
 
 pub fn is_symbol(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_numeric())
-        && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '$' | ':'))
+    text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_symbol_character)
+}
+
+pub fn is_symbol_character(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '.' | '$' | ':')
 }
 
 fn is_decimal(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::hack::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
 use crate::hack::encoding::Compute;
-use crate::hack::lines::lines;
+use crate::hack::lines::{lines, trim};
 use crate::hack::manifest::{self, Comments, MARK, Manifest};
 use crate::hack::profile::{MEMORY_WORDS, Profile};
 use crate::hack::source_map::SourceMap;
@@ -53,7 +53,7 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
             }
         }
     }
-    if complaints.is_empty() { Ok(contents) } else { Err(complaints.locate(Severity::Error, text, text)) }
+    if complaints.is_empty() { Ok(contents) } else { Err(complaints.locate(Severity::Error, text)) }
 }
 
 impl Contents {
@@ -108,8 +108,8 @@ fn is_marked(line: &str) -> bool {
 /// What stands before a `//` comment, and the comment with its slashes.
 fn split_comment(line: &str) -> (&str, Option<&str>) {
     match memchr::memchr(b'/', line.as_bytes()) {
-        Some(start) if line[start..].starts_with("//") => (line[..start].trim(), Some(&line[start..])),
-        _ => (line.trim(), None),
+        Some(start) if line[start..].starts_with("//") => (trim(&line[..start]), Some(&line[start..])),
+        _ => (trim(line), None),
     }
 }
 

@@ -6,10 +6,8 @@ use crate::hack::limits::{LINE_BYTES, WORD_COMMENT_BYTES};
 use crate::hack::manifest::{Comments, Manifest};
 use crate::hack::profile::Profile;
 
-const NIBBLES: [&str; 16] = [
-    "0000", "0001", "0010", "0011", "0100", "0101", "0110", "0111", "1000", "1001", "1010", "1011", "1100", "1101",
-    "1110", "1111",
-];
+/// The numbers 0 to 15, in four binary digits each.
+const NIBBLES: &str = "0000000100100011010001010110011110001001101010111100110111101111";
 
 /// `comments` may be shorter than `words`, and is ignored under `Comments::None`.
 pub fn write(manifest: &Manifest, words: &[u32], comments: &[Option<String>]) -> String {
@@ -52,7 +50,8 @@ fn push_words(out: &mut String, profile: Profile, words: &[u32], comments: &[Opt
     out.reserve(words.len() * (profile.word_bits() as usize + 1));
     for (address, word) in words.iter().enumerate() {
         for nibble in (0..profile.word_bits() / 4).rev() {
-            out.push_str(NIBBLES[(word >> (4 * nibble) & 0xF) as usize]);
+            let value = (word >> (4 * nibble) & 0xF) as usize;
+            out.push_str(&NIBBLES[4 * value..][..4]);
         }
         if let Some(Some(comment)) = comments.get(address) {
             out.extend([" // ", &excerpt(comment, WORD_COMMENT_BYTES)]);

@@ -5,12 +5,10 @@ use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer::digits;
 use crate::hack::limits::{CELL_WIDTH, STEPS};
 use crate::hack::manifest::Op;
-use crate::hack::profile::MEMORY_WORDS;
+use crate::hack::profile::{KEYBOARD, MEMORY_WORDS};
 
 type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
 
-/// The course's RAM ends with the keyboard register.
-const LAST_RAM: u16 = 24576;
 const LAST_ROM: u16 = MEMORY_WORDS as u16 - 1;
 
 const OPS: [(&str, Op); 6] =
@@ -27,7 +25,7 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
         ("D", _) => Ok(Variable::D),
         ("PC", _) => Ok(Variable::Pc),
         ("time", _) => Ok(Variable::Time),
-        (_, Some(("RAM", index))) => address(index, "RAM", LAST_RAM).map(Variable::Ram),
+        (_, Some(("RAM", index))) => address(index, "RAM", KEYBOARD).map(Variable::Ram),
         (_, Some(("ROM", index))) => address(index, "ROM", LAST_ROM).map(Variable::Rom),
         _ => Err(Complaint::new(text, format!("unknown variable {}", quoted(text)))
             .hint("the variables are A, D, PC, RAM[i], ROM[i] and time")),

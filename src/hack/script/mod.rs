@@ -81,7 +81,7 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
         return Ok(Parsed::Skipped(reason.into()));
     }
     lines(text).try_for_each(check_length).map_err(|problem| problem.alone(text))?;
-    let (script, interactive) = parser::parse(text).map_err(|errors| errors.locate(Severity::Error, text, text))?;
+    let (script, interactive) = parser::parse(text).map_err(|errors| errors.locate(Severity::Error, text))?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
     } else if !script.walk().any(|statement| matches!(statement.command, Command::CompareTo(_))) {

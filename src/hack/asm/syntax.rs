@@ -1,0 +1,122 @@
+//! The syntax tree. Every line with code on it is a statement, however wrong the code is.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::hack::encoding::Compute;
+use crate::hack::lines::offset_in;
+use crate::hack::manifest::Assertion;
+
+pub struct Tree<'a> {
+    pub source: &'a str,
+    /// The source with a space for each byte of a `/* */` comment, so that a span means the same in both.
+    pub blanked: Cow<'a, str>,
+    pub statements: Vec<Statement>,
+}
+
+/// Bytes of the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+/// It is kept small, with the rare forms boxed: a large program has one for each word.
+pub struct Statement {
+    /// From 1.
+    pub line: u32,
+    /// The code, without the spaces and comments around it.
+    pub span: Span,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// `(NAME)`, with the span of the name.
+    Label(Span),
+    /// `@OPERAND`
+    Load(Operand),
+    /// `dest=comp;jump`
+    Compute(Compute),
+    /// A line of Hack+.
+    Pseudo(Box<Pseudo>),
+    Directive(Box<Directive>),
+    /// It takes no room in ROM.
+    Invalid,
+}
+
+/// What follows `@` or a Hack+ mnemonic.
+#[derive(Clone, Copy)]
+pub struct Operand {
+    pub span: Span,
+    pub value: Value,
+}
+
+#[derive(Clone, Copy)]
+pub enum Value {
+    Number(u32),
+    /// Its name is the operand's text.
+    Symbol,
+    Invalid,
+}
+
+pub struct Pseudo {
+    pub mnemonic: Span,
+    /// As written, and no more than the mnemonic takes.
+    pub operands: Vec<Operand>,
+    /// What it stands for.
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Instruction {
+    Load(Operand, Role),
+    Compute(&'static str),
+    /// The first word of a `HALT`.
+    LoadOwnAddress,
+}
+
+/// What an operand is for. A hack32 value can be larger than any address.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Value,
+    Address,
+}
+
+pub struct Directive {
+    /// With its dot.
+    pub name: Span,
+    pub argument: Span,
+    /// `None` if the name or the argument is wrong.
+    pub effect: Option<Effect>,
+}
+
+pub enum Effect {
+    Describe(String),
+    LimitSteps(u64),
+    Assert(Assertion),
+    Word(u32),
+}
+
+impl<'a> Tree<'a> {
+    /// As written.
+    pub fn text(&self, span: Span) -> &'a str {
+        &self.source[span.range()]
+    }
+
+    /// Whether it has Hack+ or a directive, which the course's tools do not read.
+    pub fn is_extended(&self) -> bool {
+        self.statements.iter().any(|statement| matches!(statement.form, Form::Pseudo(_) | Form::Directive(_)))
+    }
+}
+
+impl Span {
+    /// Where `part`, a slice of `whole`, is in it. No source is too large for that.
+    pub fn of(whole: &str, part: &str) -> Self {
+        let start = offset_in(whole, part);
+        Self { start: start as u32, end: (start + part.len()) as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
