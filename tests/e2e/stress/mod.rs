@@ -2,4 +2,3 @@
 
 mod kill;
 mod processes;
-mod sequence;

@@ -1,1 +1,0 @@
-//! Any history of edits ends as a fresh build would.
