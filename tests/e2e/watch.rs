@@ -106,7 +106,13 @@ fn a_burst_of_saves_ends_with_the_last_ones_verdict_and_closure() {
         project.write(ONE, storing(value));
         std::thread::sleep(Duration::from_millis(u64::from(value % 7) * 3));
     }
-    while watch.round().verdict("hack16/one")["state"]["ram"][1] != 199 {}
+    // A round may end between two saves. It is then a whole round of a whole save, and of no older one than the last.
+    let mut latest = 100;
+    while latest != 199 {
+        let round = watch.round();
+        assert!(round.count("pass") == 2 && stored(&round, "one") >= latest, "after {latest}:\n{}", round.stdout);
+        latest = stored(&round, "one");
+    }
     expect_silence(&mut watch);
     let published = project.published();
     assert!(project.read(".build/hack16/asm/one/one.driver.sail").contains("SET R0, 199"));
@@ -151,11 +157,11 @@ fn an_edit_among_more_events_than_the_queue_holds_is_built() {
     let mut watch = watching(&project, &QUICK);
     let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
     // Stopped, it reads no events, so the queue is certain to overflow and to lose the edit's.
-    watch.signal(Signal::STOP);
-    let mut noise = ["a", "b"].map(|name| fs::File::create(project.path("programs").join(name)).unwrap());
-    (0..queue + 100).for_each(|n| noise[n % 2].write_all(b".").unwrap());
-    project.write(ONE, storing(8));
-    watch.signal(Signal::CONT);
+    watch.while_stopped(|| {
+        let mut noise = ["a", "b"].map(|name| fs::File::create(project.path("programs").join(name)).unwrap());
+        (0..queue + 100).for_each(|n| noise[n % 2].write_all(b".").unwrap());
+        project.write(ONE, storing(8));
+    });
     assert_eq!(stored(&watch.round(), "one"), 8);
     expect_silence(&mut watch);
 }
@@ -164,34 +170,35 @@ fn an_edit_among_more_events_than_the_queue_holds_is_built() {
 fn programs_and_folders_come_and_go() {
     let project = Project::with_programs();
     let mut watch = watching(&project, &QUICK);
-    let mut expect = |names: &[&str]| {
-        while !watch.round().verdicts().iter().map(|(test, _)| &test[7..]).eq(names.iter().copied()) {}
+    let write = |name: &str, text: String| _ = project.write(name, text);
+    let rename = |from: &str, to: &str| fs::rename(project.path(from), project.path(to)).unwrap();
+    let mut expect = |names: &[&str], change: &dyn Fn()| {
+        watch.while_stopped(change);
+        let round = watch.round();
+        let tests: Vec<_> = round.verdicts().iter().map(|(test, _)| &test["hack16/".len()..]).collect();
+        assert_eq!(tests, names);
     };
-    project.write("programs/three.asm", storing(3));
-    expect(&["one", "three", "two"]);
-    fs::rename(project.path("programs/two.asm"), project.path("programs/zwei.asm")).unwrap();
-    expect(&["one", "three", "zwei"]);
-    fs::remove_file(project.path(ONE)).unwrap();
-    expect(&["three", "zwei"]);
+    expect(&["one", "three", "two"], &|| write("programs/three.asm", storing(3)));
+    expect(&["one", "three", "zwei"], &|| rename("programs/two.asm", "programs/zwei.asm"));
+    expect(&["three", "zwei"], &|| fs::remove_file(project.path(ONE)).unwrap());
 
-    project.write("../new/a.asm", storing(4));
-    fs::rename(project.path("programs"), project.outside.join("old")).unwrap();
-    fs::rename(project.outside.join("new"), project.path("programs")).unwrap();
-    expect(&["a"]);
-    project.write("programs/b.asm", storing(5));
-    expect(&["a", "b"]);
+    write("../new/a.asm", storing(4));
+    expect(&["a"], &|| {
+        rename("programs", "../old");
+        rename("../new", "programs");
+    });
+    expect(&["a", "b"], &|| write("programs/b.asm", storing(5)));
 
     // With no programs/, the whole folder is searched.
-    fs::remove_dir_all(project.path("programs")).unwrap();
-    expect(&[]);
-    project.write("x/y/z/c.asm", storing(6));
-    expect(&["x/y/z/c.asm"]);
-    project.write("x/y/z/c.asm", "HALT");
-    expect(&[]);
+    expect(&[], &|| fs::remove_dir_all(project.path("programs")).unwrap());
+    expect(&["x/y/z/c.asm"], &|| write("x/y/z/c.asm", storing(6)));
+    expect(&[], &|| write("x/y/z/c.asm", "HALT".into()));
 
-    fs::remove_dir_all(&project.root).unwrap();
-    project.write("programs/d.asm", storing(7));
-    expect(&["d"]);
+    expect(&["d"], &|| {
+        fs::remove_dir_all(&project.root).unwrap();
+        write("programs/d.asm", storing(7));
+    });
+    expect(&["d", "e"], &|| write("programs/e.asm", storing(8)));
 }
 
 #[test]
@@ -199,28 +206,27 @@ fn the_model_the_configuration_and_conformance_tests_are_followed_through_errors
     let project = Project::with_programs();
     fs::create_dir(project.path("tests")).unwrap();
     let mut watch = watching(&project, &[&QUICK[..], &["one", "tests"]].concat());
-    project.write("tests/sail/common.sail", "let wanted : word = 0x0000\n");
-    project.write(
-        "tests/sail/hack16/t.sail",
-        "$include \"../common.sail\"\nfunction main() -> unit = assert(A == wanted)\n",
-    );
+    watch.while_stopped(|| {
+        project.write("tests/sail/common.sail", "let wanted : word = 0x0000\n").write(
+            "tests/sail/hack16/t.sail",
+            "$include \"../common.sail\"\nfunction main() -> unit = assert(A == wanted)\n",
+        )
+    });
     assert_eq!(watch.round().count("pass"), 2);
     project.edit("tests/sail/common.sail", "0x0000", "0x0001");
     assert_eq!(watch.round().verdict("hack16/sail/t")["verdict"], "fail");
-    fs::remove_dir_all(project.path("tests/sail")).unwrap();
+    watch.while_stopped(|| fs::remove_dir_all(project.path("tests/sail")).unwrap());
     assert_eq!(watch.round().count("expected"), 1);
 
-    project.add_model().edit("sail/memory.sail", "-> word = RAM[index(at)]", "-> word = true");
-    while !watch.round().stdout.contains("sail/memory.sail:") {}
+    watch.while_stopped(|| project.add_model().edit("sail/memory.sail", "-> word = RAM[index(at)]", "-> word = true"));
+    watch.round().expect_text("sail/memory.sail:");
     project.edit("sail/memory.sail", "-> word = true", "-> word = 0x0005");
     assert_eq!(stored(&watch.round(), "one"), 5);
 
     project.write("hackbuild.toml", "[model");
-    assert!(
-        watch.until(|event| event["event"] == "error")["message"].as_str().unwrap().starts_with("hackbuild.toml:1:")
-    );
-    project.write("hackbuild.toml", "").write(ONE, "D=");
-    while watch.round().count("error") != 1 {}
+    assert!(watch.answer().of("error")[0]["message"].as_str().unwrap().starts_with("hackbuild.toml:1:"));
+    watch.while_stopped(|| project.write("hackbuild.toml", "").write(ONE, "D="));
+    assert_eq!(watch.answer().verdicts(), [("hack16/one", "error")]);
 }
 
 #[test]
@@ -243,10 +249,13 @@ fn a_script_follows_its_program_and_its_comparison() {
 fn polling_sees_saves_too() {
     let project = Project::with_programs();
     let mut watch = watching(&project, &[&QUICK[..], &["--poll"]].concat());
-    project.write(ONE, storing(4)).write("programs/three.asm", storing(3));
-    while watch.round().verdicts().len() != 3 {}
-    project.write(ONE, storing(5));
-    while watch.round().verdict("hack16/one")["state"]["ram"][1] != 5 {}
+    // Polling cannot tell that a file is half written.
+    watch.while_stopped(|| project.write("programs/three.asm", storing(3)));
+    assert_eq!(watch.round().count("pass"), 3);
+    for value in [4, 5] {
+        watch.while_stopped(|| project.write(ONE, storing(value)));
+        assert_eq!(stored(&watch.round(), "one"), u64::from(value));
+    }
 }
 
 #[test]
