@@ -17,6 +17,7 @@ pub const EXECUTABLE: &str = env!("CARGO_BIN_EXE_hackbuild");
 pub const TOOL_STAGES: [&str; 3] = ["sail", "cc", "run"];
 
 pub struct Project {
+    executable: PathBuf,
     pub root: PathBuf,
     pub cache: PathBuf,
 }
@@ -29,12 +30,12 @@ pub struct Tested {
 }
 
 impl Project {
-    pub fn at(folder: &Path) -> Self {
-        Self { root: folder.join("project"), cache: folder.join("cache") }
+    pub fn at(folder: &Path, executable: &Path) -> Self {
+        Self { executable: executable.into(), root: folder.join("project"), cache: folder.join("cache") }
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(EXECUTABLE);
+        let mut command = Command::new(&self.executable);
         // Cargo's library path would slow every start.
         command.env_remove("LD_LIBRARY_PATH").env_remove("RUST_LOG").env("HACKBUILD_CACHE_DIR", &self.cache);
         command.current_dir(&self.root).args(arguments);

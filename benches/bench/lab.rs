@@ -7,11 +7,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::hackbuild::Project;
+use crate::hackbuild::{EXECUTABLE, Project};
 use crate::options::{Options, Sizes};
 use crate::peers::Tools;
-use crate::process::{bare, run};
 use crate::programs::{self, PROFILES};
+use crate::samples::Sides;
+use crate::side::Side;
 
 /// The model's file that both profiles include.
 pub const MODEL_CORE: &str = "sail/core.sail";
@@ -23,10 +24,9 @@ pub struct Lab {
     pub root: PathBuf,
     pub sizes: Sizes,
     pub tools: Tools,
-    /// The bundled model's files: each one's path in a project, and its text.
-    pub model: Vec<(String, String)>,
-    /// A project of one program, whose cache holds the runtime, the memos and the runners.
-    seed: Project,
+    /// Whether the floor, ninja and the C interpreter are measured too.
+    pub has_peers: bool,
+    pub sides: Sides<Side>,
     started: Instant,
     _temporary: Option<TempDir>,
 }
@@ -44,13 +44,12 @@ impl Lab {
             // Revisions 0 and 1 are the two branches.
             fs_err::write(root.join(REVISION_FILE), "1")?;
         }
-        let (seed, model) = (Project::at(&root.join("seed")), bundled_model(&root.join("init"))?);
-        model.iter().try_for_each(|(path, text)| seed.write(path, text))?;
-        seed.write_programs(1, 0)?;
-        eprintln!("building the runtime, the z3 memos and the runners");
-        seed.test(&["--comments", "none"], PROFILES.len())?;
-        seed.test(&["--quick"], PROFILES.len())?;
-        Ok(Self { tools: Tools::of(&seed)?, root, sizes: options.sizes(), model, seed, started, _temporary })
+        let own = Side::new(EXECUTABLE.as_ref(), &root)?;
+        let baseline = |path: &PathBuf| Side::new(&fs_err::canonicalize(path)?, &root.join("baseline"));
+        let baseline = options.baseline.as_ref().map(baseline).transpose().context("the baseline")?;
+        let has_peers = !options.no_peers;
+        let tools = Tools::of(&own.seed, has_peers)?;
+        Ok(Self { root, sizes: options.sizes(), tools, has_peers, sides: Sides { own, baseline }, started, _temporary })
     }
 
     pub fn say(&self, progress: &str) {
@@ -66,53 +65,37 @@ impl Lab {
         Ok(revision)
     }
 
-    /// A project with the model and `count` small programs. What it built in an earlier case or run is still there.
-    pub fn project(&self, name: &str, count: usize) -> Result<Project> {
-        let project = Project::at(&self.root.join(format!("{name}-{count}")));
-        self.model.iter().try_for_each(|(path, text)| project.write(path, text))?;
-        project.write_programs(count, 0)?;
-        if !project.cache.exists() {
-            self.reset(&project)?;
-        }
-        Ok(project)
+    /// The bundled model's files, which the peers build too.
+    pub fn model(&self) -> &[(String, String)] {
+        &self.sides.own.model
     }
 
-    /// The project of `count` small programs that several cases share, with nothing left to build.
-    pub fn built_project(&self, count: usize) -> Result<Project> {
-        let project = self.project("shared", count)?;
+    pub fn projects(&self, name: &str, count: usize) -> Result<Sides<Project>> {
+        self.sides.each(|side| side.project(name, count))
+    }
+
+    /// The projects of `count` small programs that several cases share, with nothing left to build.
+    pub fn built_projects(&self, count: usize) -> Result<Sides<Project>> {
+        let projects = self.projects("shared", count)?;
         self.say(&format!("hackbuild: bringing {count} programs up to date"));
-        project.bring_up_to_date(count * PROFILES.len())?;
-        Ok(project)
+        projects.each(|project| project.bring_up_to_date(count * PROFILES.len()))?;
+        Ok(projects)
     }
 
-    /// Leaves `project` with what is made once from the toolchain and the model, and with nothing published.
-    pub fn reset(&self, project: &Project) -> Result<()> {
-        project.forget_everything()?;
-        run(bare("cp", &self.root).arg("-a").args([&self.seed.cache, &project.cache])).map(drop)
+    /// Sets up a peer, unless the peers are left out.
+    pub fn peer<T>(&self, make: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        self.has_peers.then(make).transpose()
     }
 
     /// The driver that hackbuild publishes for a small program, without comments.
     pub fn published_driver(&self, profile: &str) -> Result<String> {
-        published_driver(&self.seed, profile, 0)
+        published_driver(&self.sides.own.seed, profile, 0)
     }
 }
 
 pub fn published_driver(project: &Project, profile: &str, index: usize) -> Result<String> {
     let name = programs::name(index);
     Ok(fs_err::read_to_string(project.root.join(format!(".build/{profile}/asm/{name}/{name}.driver.sail")))?)
-}
-
-fn bundled_model(folder: &Path) -> Result<Vec<(String, String)>> {
-    remove(folder)?;
-    let project = Project::at(folder);
-    fs_err::create_dir_all(&project.root)?;
-    run(&mut project.command(&["init", "--model"]))?;
-    let mut paths = vec!["hackbuild.toml".to_owned()];
-    for entry in fs_err::read_dir(project.root.join("sail"))? {
-        paths.push(format!("sail/{}", entry?.file_name().display()));
-    }
-    paths.sort();
-    paths.into_iter().map(|path| Ok((path.clone(), fs_err::read_to_string(project.root.join(path))?))).collect()
 }
 
 /// Leaves the time of a file that already holds `text`.

@@ -8,6 +8,8 @@ mod peers;
 mod process;
 mod programs;
 mod report;
+mod samples;
+mod side;
 mod watcher;
 
 use anyhow::{Context, Result};
@@ -32,12 +34,12 @@ fn main() -> Result<()> {
 
 fn measure(options: &Options) -> Result<()> {
     let lab = Lab::new(options)?;
-    let floor = Floor::new(&lab).context("the floor")?;
-    let mut report = Report::new(&lab, &floor)?;
+    let floor = lab.peer(|| Floor::new(&lab)).context("the floor")?;
+    let mut report = Report::new(&lab, floor.as_ref())?;
     let mut broken = Vec::new();
     for case in cases::ALL.iter().filter(|case| options.selects(case.name)) {
         lab.say(&format!("case {}", case.name));
-        match (case.measure)(&lab, &floor) {
+        match (case.measure)(&lab, floor.as_ref()) {
             Ok(rows) => report.add(case.name, rows)?,
             Err(error) => {
                 lab.say(&format!("case {} could not be measured: {error:#}", case.name));

@@ -27,6 +27,12 @@ pub struct Options {
     /// The number of samples in the cases that take less than a second
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
     samples: Option<u16>,
+    /// Also measure this other hackbuild, turn about, and give the ratio for every case
+    #[arg(long, value_name = "PATH")]
+    pub baseline: Option<PathBuf>,
+    /// Leave out the floor, ninja, ccache and the C interpreter
+    #[arg(long, conflicts_with = "write")]
+    pub no_peers: bool,
     /// Keep projects, caches and results in DIR, and reuse those that are there
     #[arg(long, value_name = "DIR")]
     pub keep: Option<PathBuf>,

@@ -2,27 +2,30 @@
 
 use anyhow::Result;
 
-use super::alternate;
 use crate::hackbuild::{TOOL_STAGES, write_program};
 use crate::lab::Lab;
 use crate::peers::{Floor, Ninja};
-use crate::report::{Row, Target};
+use crate::report::{Measured, Target};
+use crate::samples::Samples;
 
-pub fn measure(lab: &Lab, floor: &Floor) -> Result<Vec<Row>> {
+pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let count = lab.sizes.few;
-    let (project, ninja) = (lab.built_project(count)?, Ninja::built(lab, count)?);
-    let [own, by_ninja, floor] = alternate(lab.sizes.fast, || {
+    let projects = lab.built_projects(count)?;
+    let ninja = lab.peer(|| Ninja::built(lab, count))?;
+    let (mut own, mut by_ninja, mut by_floor) = (Samples::default(), Vec::new(), Vec::new());
+    for _ in 0..lab.sizes.fast {
         let revision = lab.new_revision()?;
-        write_program(&project.root, 0, revision)?;
-        let own = project.test(&["--profile", "hack16"], count)?.ran(&TOOL_STAGES, 1)?.published(1)?.seconds;
-        write_program(&ninja.root, 0, revision)?;
-        let by_ninja = ninja.time(&["hack16"], &TOOL_STAGES, 1)?;
-        ninja.check_driver(&project, "hack16", 0)?;
-        Ok([own, by_ninja, floor.sample()?])
-    })?;
-    let row = Row::seconds("one instruction changed", own);
-    Ok(vec![
-        row.clone().against("floor", floor, Target::AtMost(1.1)),
-        row.against("ninja", by_ninja, Target::AtMost(1.0)),
-    ])
+        own.take(&projects, |project| {
+            write_program(&project.root, 0, revision)?;
+            Ok(project.test(&["--profile", "hack16"], count)?.ran(&TOOL_STAGES, 1)?.published(1)?.seconds)
+        })?;
+        if let Some(ninja) = &ninja {
+            write_program(&ninja.root, 0, revision)?;
+            by_ninja.push(ninja.time(&["hack16"], &TOOL_STAGES, 1)?);
+            ninja.check_driver(&projects.own, "hack16", 0)?;
+        }
+        by_floor.extend(floor.map(Floor::sample).transpose()?);
+    }
+    let measured = Measured::seconds("one instruction changed", own).against("floor", by_floor, Target::AtMost(1.1));
+    Ok(vec![measured.against("ninja", by_ninja, Target::AtMost(1.0))])
 }

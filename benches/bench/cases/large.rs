@@ -2,36 +2,43 @@
 
 use anyhow::{Result, ensure};
 
-use super::alternate;
-use crate::hackbuild::{TOOL_STAGES, Tested};
+use crate::hackbuild::{Project, TOOL_STAGES, Tested};
 use crate::lab::Lab;
 use crate::peers::Floor;
 use crate::process::Memory;
 use crate::programs;
-use crate::report::{Row, Target, counted};
+use crate::report::{Measured, Target, counted};
+use crate::samples::Samples;
 
-pub fn full_rom(lab: &Lab, _: &Floor) -> Result<Vec<Row>> {
+pub fn full_rom(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let [words, tenth] = [32768, 3277].map(|words| words / lab.sizes.shrink);
-    let [seconds, bytes, base] = alternate(lab.sizes.slowest, || {
-        let full = chain(lab, words, None)?;
-        Ok([full.seconds, full.bytes, chain(lab, tenth, None)?.seconds])
-    })?;
+    let projects = lab.projects("large", 0)?;
+    let (mut full, mut base) = (Samples::default(), Vec::new());
+    for _ in 0..lab.sizes.slowest {
+        full.take(&projects, |project| chain(lab, project, words, None))?;
+        base.push(chain(lab, &projects.own, tenth, None)?.seconds);
+    }
+    let seconds = full.figures(|tested| tested.seconds);
+    let bytes = full.figures(|tested| tested.bytes);
     let title = format!("{} through the chain", counted(words, "word"));
     Ok(vec![
-        Row::seconds(&title, seconds).against(&counted(tenth, "word"), base, Target::AtMost(12.0)),
-        Row::bytes(format!("largest process, {title}"), bytes).under(600e6),
+        Measured::seconds(&title, seconds).against(&counted(tenth, "word"), base, Target::AtMost(12.0)),
+        Measured::bytes(format!("largest process, {title}"), bytes).under(600e6),
     ])
 }
 
-pub fn long_run(lab: &Lab, _: &Floor) -> Result<Vec<Row>> {
+pub fn long_run(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let words = 27483 / lab.sizes.shrink;
-    let [seconds] = alternate(lab.sizes.slowest, || Ok([chain(lab, words, Some(20_000_000))?.seconds]))?;
+    let projects = lab.projects("large", 0)?;
+    let mut seconds = Samples::default();
+    for _ in 0..lab.sizes.slowest {
+        seconds.take(&projects, |project| Ok(chain(lab, project, words, Some(20_000_000))?.seconds))?;
+    }
     let title = format!("{}, 20 million steps, through the chain", counted(words, "word"));
-    Ok(vec![Row::seconds(title, seconds).under(15.0)])
+    Ok(vec![Measured::seconds(title, seconds).under(15.0)])
 }
 
-fn chain(lab: &Lab, words: usize, steps: Option<u64>) -> Result<Tested> {
-    let project = lab.project("large", 0)?;
+fn chain(lab: &Lab, project: &Project, words: usize, steps: Option<u64>) -> Result<Tested> {
     project.write("programs/large.asm", &programs::large(words, steps, lab.new_revision()?))?;
     let tested = project.test_watching(&["--profile", "hack16"], 1, Memory::LargestProcess)?.ran(&TOOL_STAGES, 1)?;
     // The two words of a HALT are not executed.

@@ -1,4 +1,6 @@
 //! The cases, in the order in which they run.
+//!
+//! A case samples each hackbuild and each peer in turn, so that a drift in the machine's speed touches all alike.
 
 mod branch;
 mod edit;
@@ -15,11 +17,11 @@ use anyhow::Result;
 
 use crate::lab::Lab;
 use crate::peers::Floor;
-use crate::report::Row;
+use crate::report::Measured;
 
 pub struct Case {
     pub name: &'static str,
-    pub measure: fn(&Lab, &Floor) -> Result<Vec<Row>>,
+    pub measure: fn(&Lab, Option<&Floor>) -> Result<Vec<Measured>>,
 }
 
 /// `memory` and `model` build the large project, for hackbuild and for ninja. They precede the cases that need it built.
@@ -40,9 +42,3 @@ pub const ALL: [Case; 15] = [
     Case { name: "watch-many", measure: watch::many },
     Case { name: "scale", measure: scale::tenfold },
 ];
-
-/// Takes `count` rounds, each with one sample of every series, so that a drift in the machine's speed touches all alike.
-fn alternate<const N: usize>(count: usize, mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[Vec<f64>; N]> {
-    let rounds = (0..count).map(|_| round()).collect::<Result<Vec<_>>>()?;
-    Ok(std::array::from_fn(|series| rounds.iter().map(|round| round[series]).collect()))
-}

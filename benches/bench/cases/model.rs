@@ -8,33 +8,39 @@ use crate::hackbuild::TOOL_STAGES;
 use crate::lab::{Lab, MODEL_CORE};
 use crate::peers::{Compiler, Floor, Ninja};
 use crate::programs::PROFILES;
-use crate::report::{Row, Target, counted};
+use crate::report::{Measured, Target, counted};
+use crate::samples::Samples;
 
-pub fn measure(lab: &Lab, _: &Floor) -> Result<Vec<Row>> {
+pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let (count, tests) = (lab.sizes.many, lab.sizes.many * PROFILES.len());
     // Each side first builds what does not depend on the model. The edit would make anything else stale.
-    let (project, ninja) = (lab.project("model", count)?, Ninja::new(lab, "shared", count, Compiler::Direct)?);
-    project.test(&["--quick"], tests)?;
-    ninja.build(&["without-model"])?;
-    let (mut own, mut by_ninja) = (Vec::new(), Vec::new());
+    let projects = lab.sides.each(|side| Ok((side.project("model", count)?, side)))?;
+    projects.each(|(project, _)| project.test(&["--quick"], tests))?;
+    let ninja = lab.peer(|| Ninja::new(lab, "shared", count, Compiler::Direct))?;
+    if let Some(ninja) = &ninja {
+        ninja.build(&["without-model"])?;
+    }
+    let (mut own, mut by_ninja) = (Samples::default(), Vec::new());
     for sample in 0..lab.sizes.slow {
-        edit(lab, &project.root)?;
-        let tested = project.test(&["--quick"], tests)?;
-        own.push(tested.ran(&["sail", "cc"], PROFILES.len())?.ran(&["runner"], tests)?.seconds);
-        if sample == 0 {
-            lab.say(&format!("hackbuild took {:.2} s; ninja is rebuilding {tests} tests", own[0]));
-            edit(lab, &ninja.root)?;
+        own.take(&projects, |(project, side)| {
+            edit(lab, &side.model, &project.root)?;
+            let tested = project.test(&["--quick"], tests)?;
+            Ok(tested.ran(&["sail", "cc"], PROFILES.len())?.ran(&["runner"], tests)?.seconds)
+        })?;
+        if let Some(ninja) = ninja.as_ref().filter(|_| sample == 0) {
+            lab.say(&format!("ninja is rebuilding {tests} tests"));
+            edit(lab, lab.model(), &ninja.root)?;
             by_ninja.push(ninja.time(&[], &TOOL_STAGES, tests)?);
         }
     }
     let title = format!("model changed, `test --quick`, {}", counted(count, "program"));
-    Ok(vec![Row::seconds(title, own).against("ninja", by_ninja, Target::AsFast(30.0))])
+    Ok(vec![Measured::seconds(title, own).against("ninja", by_ninja, Target::AsFast(30.0))])
 }
 
 /// Prints a new message before an illegal word throws. No test gets there, but the C and every executable change.
-fn edit(lab: &Lab, root: &Path) -> Result<()> {
+fn edit(lab: &Lab, model: &[(String, String)], root: &Path) -> Result<()> {
     const THROW: &str = "throw HackIllegalInstruction(encoded)";
-    let (_, original) = lab.model.iter().find(|(path, _)| path == MODEL_CORE).context("the model has no core")?;
+    let (_, original) = model.iter().find(|(path, _)| path == MODEL_CORE).context("the model has no core")?;
     ensure!(original.contains(THROW), "{MODEL_CORE} has no `{THROW}` to edit");
     let edited = original.replace(THROW, &format!("{{ print_endline(\"{}\"); {THROW} }}", lab.new_revision()?));
     Ok(fs_err::write(root.join(MODEL_CORE), edited)?)

@@ -2,25 +2,35 @@
 
 use anyhow::{Result, ensure};
 
-use super::alternate;
 use crate::hackbuild::Project;
 use crate::lab::Lab;
 use crate::peers::{Floor, Ninja};
 use crate::process::run;
 use crate::programs::PROFILES;
-use crate::report::{Row, Target, counted};
+use crate::report::{Measured, Target, counted};
+use crate::samples::Samples;
 
-pub fn few(lab: &Lab, floor: &Floor) -> Result<Vec<Row>> {
-    let (count, project) = (lab.sizes.few, lab.built_project(lab.sizes.few)?);
-    let [own, floor] = alternate(lab.sizes.fast, || Ok([time(&project, count)?, floor.sample()?]))?;
-    Ok(vec![Row::seconds(title(count), own).against("floor", floor, Target::Fraction(25))])
+pub fn few(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
+    let count = lab.sizes.few;
+    let projects = lab.built_projects(count)?;
+    let (mut own, mut by_floor) = (Samples::default(), Vec::new());
+    for _ in 0..lab.sizes.fast {
+        own.take(&projects, |project| time(project, count))?;
+        by_floor.extend(floor.map(Floor::sample).transpose()?);
+    }
+    Ok(vec![Measured::seconds(title(count), own).against("floor", by_floor, Target::Fraction(25))])
 }
 
-pub fn many(lab: &Lab, _: &Floor) -> Result<Vec<Row>> {
+pub fn many(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let count = lab.sizes.many;
-    let (project, ninja) = (lab.built_project(count)?, Ninja::built(lab, count)?);
-    let [own, ninja] = alternate(lab.sizes.fast, || Ok([time(&project, count)?, ninja.time_doing_nothing()?]))?;
-    Ok(vec![Row::seconds(title(count), own).against("ninja", ninja, Target::AtMost(0.5))])
+    let projects = lab.built_projects(count)?;
+    let ninja = lab.peer(|| Ninja::built(lab, count))?;
+    let (mut own, mut by_ninja) = (Samples::default(), Vec::new());
+    for _ in 0..lab.sizes.fast {
+        own.take(&projects, |project| time(project, count))?;
+        by_ninja.extend(ninja.as_ref().map(Ninja::time_doing_nothing).transpose()?);
+    }
+    Ok(vec![Measured::seconds(title(count), own).against("ninja", by_ninja, Target::AtMost(0.5))])
 }
 
 fn title(count: usize) -> String {

@@ -2,26 +2,32 @@
 
 use anyhow::Result;
 
-use super::alternate;
+use crate::hackbuild::Project;
 use crate::lab::Lab;
 use crate::peers::Floor;
 use crate::programs::{self, Scripted};
-use crate::report::{Row, Target};
+use crate::report::{Measured, Target};
+use crate::samples::Samples;
 
-pub fn measure(lab: &Lab, floor: &Floor) -> Result<Vec<Row>> {
-    let project = lab.project("scripts", 0)?;
+pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
+    let projects = lab.projects("scripts", 0)?;
     let row = |title: &str, Scripted { name, body, script, comparison }, target| {
         let path = format!("{name}.tst");
-        project.write(&path, &script)?;
-        project.write(&format!("{name}.cmp"), &comparison)?;
-        let test = || {
+        let test = |project: &Project| {
             project.write(&format!("{name}.asm"), &format!("@{}\n{body}", lab.new_revision()?))?;
             project.test(&[&path], 1)
         };
-        test()?;
-        let [own, floor] =
-            alternate(lab.sizes.fast, || Ok([test()?.ran_only_the_runner(1)?.seconds, floor.sample()?]))?;
-        anyhow::Ok(Row::seconds(title, own).against("floor", floor, target))
+        projects.each(|project| {
+            project.write(&path, &script)?;
+            project.write(&format!("{name}.cmp"), &comparison)?;
+            test(project)
+        })?;
+        let (mut own, mut by_floor) = (Samples::default(), Vec::new());
+        for _ in 0..lab.sizes.fast {
+            own.take(&projects, |project| Ok(test(project)?.ran_only_the_runner(1)?.seconds))?;
+            by_floor.extend(floor.map(Floor::sample).transpose()?);
+        }
+        anyhow::Ok(Measured::seconds(title, own).against("floor", by_floor, target))
     };
     Ok(vec![
         row("script like `Mult.tst`", programs::product(), Target::Fraction(15))?,

@@ -2,31 +2,41 @@
 
 use anyhow::{Result, ensure};
 
-use super::alternate;
+use crate::hackbuild::{Project, Tested};
 use crate::lab::Lab;
 use crate::peers::{Floor, Interpreter};
 use crate::process::{bare, run};
 use crate::programs;
-use crate::report::{Row, Target};
+use crate::report::{Measured, Target};
+use crate::samples::Samples;
 
-pub fn measure(lab: &Lab, _: &Floor) -> Result<Vec<Row>> {
-    let (project, interpreter, steps) = (lab.project("steps", 0)?, Interpreter::new(lab)?, lab.sizes.steps);
-    let write = || project.write("programs/busy.asm", &programs::busy(steps, lab.new_revision()?));
-    write()?;
-    let built = project.test(&["--profile", "hack16"], 1)?;
-    let interpret = |state| {
-        run(&mut project.command(&["assemble", "busy", "--plain", "-o", "busy.words"]))?;
-        interpreter.time(&project.root.join("busy.words"), steps, &state)
+pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
+    let projects = lab.projects("steps", 0)?;
+    let interpreter = lab.peer(|| Interpreter::new(lab))?;
+    let steps = lab.sizes.steps;
+    let test = |project: &Project, options: &[&str]| {
+        project.write("programs/busy.asm", &programs::busy(steps, lab.new_revision()?))?;
+        project.test(&[options, &["--profile", "hack16"]].concat(), 1)
     };
-    interpret(built.event("verdict")?["state"].clone())?;
-    let [runner, plain, chain] = alternate(lab.sizes.slow, || {
-        write()?;
-        let quick = project.test(&["--quick", "--profile", "hack16"], 1)?.ran_only_the_runner(1)?;
-        let plain = interpret(quick.event("verdict")?["state"].clone())?;
-        let chain = run(&mut bare(project.root.join(".build/hack16/asm/busy/busy"), &project.root))?;
-        ensure!(chain.stdout.starts_with("ASSERT PASS"), "the published executable printed {}", chain.stdout);
-        Ok([quick.seconds, plain, chain.seconds].map(|seconds| steps as f64 / seconds))
-    })?;
-    let row = |title, own| Row::rate(title, own).against("C interpreter", plain.clone(), Target::AtLeast(0.5));
+    let interpret = |tested: &Tested| {
+        let Some(interpreter) = &interpreter else { return Ok(None) };
+        run(&mut projects.own.command(&["assemble", "busy", "--plain", "-o", "busy.words"]))?;
+        interpreter.time(&projects.own.root.join("busy.words"), steps, &tested.event("verdict")?["state"]).map(Some)
+    };
+    interpret(&projects.each(|project| test(project, &[]))?.own)?;
+
+    let rate = |seconds: f64| steps as f64 / seconds;
+    let (mut runner, mut chain, mut plain) = (Samples::default(), Samples::default(), Vec::new());
+    for sample in 0..lab.sizes.slow {
+        runner.take(&projects, |project| test(project, &["--quick"])?.ran_only_the_runner(1))?;
+        plain.extend(interpret(&runner.own[sample])?.map(rate));
+        chain.take(&projects, |project| {
+            let chain = run(&mut bare(project.root.join(".build/hack16/asm/busy/busy"), &project.root))?;
+            ensure!(chain.stdout.starts_with("ASSERT PASS"), "the published executable printed {}", chain.stdout);
+            Ok(rate(chain.seconds))
+        })?;
+    }
+    let row = |title, own| Measured::rate(title, own).against("C interpreter", plain.clone(), Target::AtLeast(0.5));
+    let runner = runner.figures(|tested| rate(tested.seconds));
     Ok(vec![row("steps per second, runner", runner), row("steps per second, chain", chain)])
 }

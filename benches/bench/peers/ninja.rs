@@ -19,7 +19,7 @@ impl Ninja {
     /// A project with the model and `count` small programs. What it built in an earlier case or run is still there.
     pub fn new(lab: &Lab, name: &str, count: usize, compiler: Compiler) -> Result<Self> {
         let root = lab.root.join(format!("ninja-{name}-{count}"));
-        for (path, text) in &lab.model {
+        for (path, text) in lab.model() {
             // To take back an edit of the model would cost a whole build, so only a new original replaces it.
             let original = root.join("original").join(path);
             if !fs_err::read_to_string(&original).is_ok_and(|present| present == *text) {

@@ -19,7 +19,7 @@ pub enum Compiler {
 pub fn text(lab: &Lab, count: usize, compiler: Compiler) -> Result<String> {
     let mut text = rules(lab, compiler)?;
     let model = |is_header: bool| {
-        let files = lab.model.iter().map(|(path, _)| path.as_str()).filter(|path| path.starts_with("sail/"));
+        let files = lab.model().iter().map(|(path, _)| path.as_str()).filter(|path| path.starts_with("sail/"));
         files.filter(move |path| path.ends_with(".h") == is_header)
     };
     let headers = model(true).collect::<Vec<_>>().join(" ");

@@ -30,7 +30,7 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub fn of(project: &Project) -> Result<Self> {
+    pub fn of(project: &Project, with_peers: bool) -> Result<Self> {
         let shown = run(&mut project.command(&["--format", "json", "toolchain", "show"]))?.stdout;
         let tools: Vec<Value> = shown.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
         let field = |name: &str, field: &str| {
@@ -40,23 +40,24 @@ impl Tools {
         let ask = |program: &str, arguments: &[&str]| Ok(run(bare(program, &project.root).args(arguments))?.stdout);
         let version = |program: &str| -> Result<String> {
             let said: Result<String> = ask(program, &["--version"]);
-            Ok(said.context("the benchmark needs ninja and ccache")?.lines().next().unwrap_or_default().to_owned())
+            Ok(said.context("the peers need ninja and ccache")?.lines().next().unwrap_or_default().to_owned())
         };
         let (sail, cc) = (field("sail", "path")?, field("cc", "path")?);
         let sequential = if ask(&sail, &["--help"])?.contains("-dsequential") { " --dsequential" } else { "" };
         let gold = if ask(&cc, &["-fuse-ld=gold", "-Wl,--version"]).is_ok() { "-fuse-ld=gold " } else { "" };
+        let mut versions = vec![
+            format!("Sail {}", field("sail", "version")?),
+            format!("z3 {}", field("z3", "version")?),
+            field("cc", "version")?,
+        ];
+        if with_peers {
+            versions.extend([format!("ninja {}", version("ninja")?), version("ccache")?]);
+        }
         Ok(Self {
             sail_library: field("sail", "library")?,
             sail_flags: format!("--no-color --all-modules{sequential} --no-warn -O -c -o program"),
             link_flags: format!("{gold}-Wl,--gc-sections"),
-            versions: vec![
-                version(crate::hackbuild::EXECUTABLE)?,
-                format!("Sail {}", field("sail", "version")?),
-                format!("z3 {}", field("z3", "version")?),
-                field("cc", "version")?,
-                format!("ninja {}", version("ninja")?),
-                version("ccache")?,
-            ],
+            versions,
             sail,
             cc,
         })

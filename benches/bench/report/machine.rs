@@ -15,7 +15,10 @@ pub fn describe(lab: &Lab) -> Result<String> {
     let disk = run(bare("df", &lab.root).args(["--output=fstype", "."]))?.stdout;
     let (kernel, disk) = (kernel.trim(), disk.lines().next_back().unwrap_or_default());
     let build = if cfg!(debug_assertions) { " **This is a debug build.**" } else { "" };
-    let tools = lab.tools.versions.join(", ");
+    let mut tools = format!("{}, {}", lab.sides.own.version()?, lab.tools.versions.join(", "));
+    if let Some(baseline) = &lab.sides.baseline {
+        tools += &format!("; the baseline is {}", baseline.version()?);
+    }
     Ok(format!("- Machine: {cpu}, {cores} cores{memory}; {system}, {kernel}, {disk}.\n- Tools: {tools}.{build}"))
 }
 

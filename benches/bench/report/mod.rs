@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use row::{Row, Target, counted};
+pub use row::{Measured, Row, Target, counted};
 
 use self::row::{HEADER, Unit, median};
 use crate::cases;
@@ -30,21 +30,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(lab: &Lab, floor: &Floor) -> Result<Self> {
+    pub fn new(lab: &Lab, floor: Option<&Floor>) -> Result<Self> {
         let file = lab.root.join(format!("results-{}.json", lab.sizes.form));
         let rows = fs_err::read(&file).ok().and_then(|kept| serde_json::from_slice(&kept).ok()).unwrap_or_default();
-        let step = |step: usize| median(&floor.first.iter().map(|steps| steps[step]).collect::<Vec<_>>());
-        let [sail, cc, run] = [0, 1, 2].map(|index| Unit::Seconds.show(step(index)));
-        let notes = format!(
-            "- The floor, before the first case: {}, of which Sail {sail}, the C compiler {cc}, the executable {run}.\n{}",
-            Unit::Seconds.spread(&floor.first_totals()),
-            machine::describe(lab)?
-        );
+        let notes = floor.map(describe_floor).unwrap_or_default() + &machine::describe(lab)?;
         println!("{notes}\n\n{HEADER}");
         Ok(Self { rows, file, measured: Vec::new(), form: lab.sizes.form, notes })
     }
 
-    pub fn add(&mut self, case: &'static str, mut rows: Vec<Row>) -> Result<()> {
+    pub fn add(&mut self, case: &'static str, measured: Vec<Measured>) -> Result<()> {
+        let mut rows: Vec<_> = measured.into_iter().flat_map(Measured::into_rows).collect();
         for row in &mut rows {
             if self.form != FULL.form {
                 row.title += &format!(" ({})", self.form);
@@ -84,4 +79,13 @@ impl Report {
     fn in_order(&self) -> Vec<&Row> {
         cases::ALL.iter().filter_map(|case| self.rows.get(case.name)).flatten().collect()
     }
+}
+
+fn describe_floor(floor: &Floor) -> String {
+    let step = |step: usize| median(&floor.first.iter().map(|steps| steps[step]).collect::<Vec<_>>());
+    let [sail, cc, run] = [0, 1, 2].map(|index| Unit::Seconds.show(step(index)));
+    let total = Unit::Seconds.spread(&floor.first_totals());
+    format!(
+        "- The floor, before the first case: {total}, of which Sail {sail}, the C compiler {cc}, the executable {run}.\n"
+    )
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::samples::Samples;
+
 pub const HEADER: &str = "| case | hackbuild | against | its figure | ratio | target | result | samples |\n\
                           |---|---|---|---|---|---|---|---|";
 
@@ -14,9 +16,13 @@ pub struct Row {
     target: Target,
 }
 
-/// Samples that have no target yet.
-#[derive(Clone)]
-pub struct Measured(String, Unit, Vec<f64>);
+/// The samples of one thing, and a row for each target that they have been set against.
+pub struct Measured {
+    title: String,
+    unit: Unit,
+    samples: Samples,
+    rows: Vec<Row>,
+}
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Unit {
@@ -38,28 +44,44 @@ pub enum Target {
 }
 
 impl Measured {
-    pub fn against(self, peer: &str, samples: Vec<f64>, target: Target) -> Row {
-        Row { title: self.0, unit: self.1, own: self.2, peer: Some((peer.into(), samples)), target }
+    pub fn seconds(title: impl Into<String>, samples: Samples) -> Self {
+        Self { title: title.into(), unit: Unit::Seconds, samples, rows: Vec::new() }
     }
 
-    pub fn under(self, limit: f64) -> Row {
-        Row { title: self.0, unit: self.1, own: self.2, peer: None, target: Target::Under(limit) }
+    pub fn bytes(title: impl Into<String>, samples: Samples) -> Self {
+        Self { unit: Unit::Bytes, ..Self::seconds(title, samples) }
+    }
+
+    pub fn rate(title: impl Into<String>, samples: Samples) -> Self {
+        Self { unit: Unit::StepsPerSecond, ..Self::seconds(title, samples) }
+    }
+
+    /// A peer that was left out has no samples, and gets no row.
+    pub fn against(self, peer: &str, samples: Vec<f64>, target: Target) -> Self {
+        if samples.is_empty() { self } else { self.with_row(Some((peer.into(), samples)), target) }
+    }
+
+    pub fn under(self, limit: f64) -> Self {
+        self.with_row(None, Target::Under(limit))
+    }
+
+    /// Its rows, and last the one against the baseline.
+    pub fn into_rows(self) -> Vec<Row> {
+        let target = match self.unit {
+            Unit::Seconds | Unit::Bytes => Target::AtMost(1.1),
+            Unit::StepsPerSecond => Target::AtLeast(0.91),
+        };
+        let baseline = self.samples.baseline.clone().unwrap_or_default();
+        self.against("baseline", baseline, target).rows
+    }
+
+    fn with_row(mut self, peer: Option<(String, Vec<f64>)>, target: Target) -> Self {
+        self.rows.push(Row { title: self.title.clone(), unit: self.unit, own: self.samples.own.clone(), peer, target });
+        self
     }
 }
 
 impl Row {
-    pub fn seconds(title: impl Into<String>, samples: Vec<f64>) -> Measured {
-        Measured(title.into(), Unit::Seconds, samples)
-    }
-
-    pub fn bytes(title: impl Into<String>, samples: Vec<f64>) -> Measured {
-        Measured(title.into(), Unit::Bytes, samples)
-    }
-
-    pub fn rate(title: impl Into<String>, samples: Vec<f64>) -> Measured {
-        Measured(title.into(), Unit::StepsPerSecond, samples)
-    }
-
     /// How many times better than its target the result is: below 1, the target is missed.
     pub fn margin(&self) -> f64 {
         match self.target {
