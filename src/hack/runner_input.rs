@@ -6,13 +6,9 @@ use std::ops::Range;
 use super::image::LoadedHack;
 use super::limits::SCRIPT_OUTPUT_VALUES;
 use super::manifest::{Op, Reading, Target};
-use super::profile::{MEMORY_WORDS, Profile};
+use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
 use super::script::{Command, Operand, Script, Statement, Variable};
 use super::{driver, ending};
-
-/// The course's memory map: the screen runs up to the keyboard, which is the last address.
-pub const SCREEN: u16 = 16384;
-pub const KEYBOARD: u16 = 24576;
 
 /// The C half of the runner, under the name that its Sail half includes.
 pub const RUNNER_HEADER: (&str, &str) = ("hackbuild_runner.h", include_str!("../../sail/harness/hackbuild_runner.h"));
