@@ -25,7 +25,8 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     let mut halts = Vec::new();
     if !head.is_empty() {
         let (manifest, places) = manifest::read(&head).map_err(|complaint| complaint.alone(text))?;
-        (contents.manifest, halts) = (Some(manifest), places);
+        contents.manifest = Some(manifest);
+        halts = places;
     }
     let declared = contents.manifest.as_ref().map(|manifest| manifest.profile);
     let Some(profile) = wanted.or(declared) else { return Ok(contents) };

@@ -51,7 +51,10 @@ impl<'a> Lexer<'a> {
         for c in taken.chars() {
             match c {
                 '\n' if previous == '\r' => {}
-                '\n' | '\r' => (self.line, self.column) = (self.line + 1, 1),
+                '\n' | '\r' => {
+                    self.line += 1;
+                    self.column = 1;
+                }
                 _ => self.column += 1,
             }
             previous = c;
