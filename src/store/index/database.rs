@@ -27,6 +27,9 @@ const WRITES: &str = "writes";
 /// A write that sled cannot finish may cost it earlier ones, so a build starts none with less room than this.
 pub const LEAST_ROOM: u64 = 192 << 10;
 
+/// How long the process at the head of the queue has to take the index. If it has not by then, it may have stopped.
+const TURN: Duration = Duration::from_millis(20);
+
 #[derive(Debug, thiserror::Error)]
 #[error("another process holds the cache's index")]
 pub struct Held;
@@ -55,9 +58,8 @@ impl Database {
     pub fn open(layout: &Layout, patience: Duration) -> anyhow::Result<Self> {
         let _span = tracing::debug_span!("open index").entered();
         let started = Instant::now();
-        // Without the queue, a busy process would take the lock back before a waiting one had woken. If its holder
-        // has stopped, the index itself may still be free.
-        let queue = Lock::take_before(&layout.index_queue(), started + patience / 2)?;
+        // Without the queue, a busy process would take the lock back before a waiting one had woken.
+        let queue = Lock::take_before(&layout.index_queue(), started + patience.min(TURN))?;
         let _lock = Lock::take_before(&layout.index_lock(), started + patience)?.ok_or(Held)?;
         drop(queue);
         let (folder, layout) = (layout.index(), layout.clone());
