@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Source, Usage};
+use super::reader::Reader;
+use super::source::Source;
+use super::usage::Usage;
 
 pub const CONFIG_FILE: &str = "hackbuild.toml";
 
@@ -36,12 +38,11 @@ pub struct RemoteConfig {
 }
 
 impl Config {
-    pub(super) fn read(root: &Path) -> Result<Self, Usage> {
-        let path = root.join(CONFIG_FILE);
-        if !path.exists() {
+    pub(super) fn read(reader: &Reader, root: &Path) -> Result<Self, Usage> {
+        if reader.locate(root, CONFIG_FILE).entry.is_err() {
             return Ok(Self::default());
         }
-        let source = Source::read(&path, CONFIG_FILE.into(), None).map_err(Usage)?;
+        let source = Source::read(reader, &root.join(CONFIG_FILE), CONFIG_FILE.into(), None).map_err(Usage)?;
         let text = source.blob.text();
         toml::from_str(&text).map_err(|error| {
             let before = &text[..error.span().map_or(0, |span| span.start)];

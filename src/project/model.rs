@@ -1,18 +1,19 @@
 //! The Sail model that a project is tested against: its own, or the one built into hackbuild.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{CONFIG_FILE, Project, SailFiles, Usage};
+use super::includes::SailFiles;
+use super::model_place::ModelPlace;
+use super::root::Project;
+use super::source::read_sail;
+use super::usage::Usage;
 use crate::digest::Blob;
 use crate::files::relative;
 use crate::graph::{Description, Key};
 use crate::hack::profile::Profile;
 
 static BUNDLED: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/sail");
-
-/// Where project files are looked for when `hackbuild.toml` does not say.
-const USUAL_FOLDERS: [&str; 3] = ["sail", "sail/projects", "projects"];
 
 /// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
 pub fn bundled_model_files() -> impl Iterator<Item = (String, &'static [u8])> {
@@ -31,34 +32,8 @@ pub struct Model {
 
 impl Model {
     pub fn of(project: &Project) -> Result<Self, Usage> {
-        let has_profile =
-            |folder: &Path| Profile::ALL.iter().any(|profile| folder.join(profile.project_file()).is_file());
-        let usual =
-            |root: &Path| USUAL_FOLDERS.iter().map(|folder| root.join(folder)).find(|folder| has_profile(folder));
-        let Some(config) = &project.config.model else {
-            return Ok(
-                usual(&project.root).map_or_else(Self::bundled, |folder| Self::read(project, &project.root, &folder))
-            );
-        };
-        let refuse = |why: String| Usage(format!("{CONFIG_FILE}: [model]: {why}"));
-        let real = |path: PathBuf| path.canonicalize().map_err(|error| refuse(format!("{}: {error}", path.display())));
-        let root = real(project.root.join(config.root.clone().unwrap_or_default()))?;
-        let projects = match &config.projects {
-            // It may also be given from the project root.
-            Some(folder) if !root.join(folder).exists() && project.root.join(folder).exists() => {
-                project.root.join(folder)
-            }
-            Some(folder) => root.join(folder),
-            None => usual(&root).unwrap_or(root.clone()),
-        };
-        let projects = real(projects)?;
-        if !projects.starts_with(&root) {
-            Err(refuse("`projects` must be inside `root`".into()))
-        } else if !has_profile(&projects) {
-            Err(refuse(format!("there is no {} in {}", Profile::Hack16.project_file(), projects.display())))
-        } else {
-            Ok(Self::read(project, &root, &projects))
-        }
+        let place = ModelPlace::of(&project.reader, &project.root, &project.config)?;
+        Ok(place.map_or_else(Self::bundled, |place| Self::at(project, &place)))
     }
 
     pub fn bundled() -> Self {
@@ -66,10 +41,10 @@ impl Model {
         Self::new(None, "(built in) ".into(), "sail/".into(), |first| SailFiles::reached_from(first, &read))
     }
 
-    fn read(project: &Project, root: &Path, projects: &Path) -> Self {
+    pub(super) fn at(project: &Project, ModelPlace { root, projects }: &ModelPlace) -> Self {
         let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
         let (prefix, projects) = (as_prefix(project.shown(root)), as_prefix(relative(root, projects)));
-        Self::new(Some(root.into()), prefix, projects, |first| SailFiles::on_disk(root, first))
+        Self::new(Some(root.into()), prefix, projects, |first| read_sail(&project.reader, root, first))
     }
 
     fn new(
@@ -115,20 +90,5 @@ impl Model {
     /// A path from the model's root, as reports give it.
     pub fn shown(&self, name: &str) -> String {
         format!("{}{name}", self.prefix)
-    }
-
-    /// The paths at which a model could appear in `project`.
-    pub fn possible_paths(project: &Project) -> Vec<PathBuf> {
-        let config = project.config.model.clone().unwrap_or_default();
-        let root = project.root.join(config.root.unwrap_or_default());
-        let root = root.canonicalize().unwrap_or(root);
-        let folders = USUAL_FOLDERS.map(PathBuf::from).into_iter().chain([config.projects.unwrap_or_default()]);
-        folders.flat_map(|folder| Profile::ALL.map(|profile| root.join(&folder).join(profile.project_file()))).collect()
-    }
-
-    /// The paths at which a change could alter this model.
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        let names = Profile::ALL.into_iter().flat_map(|profile| self.files(profile)).flat_map(|files| &files.looked_at);
-        names.filter_map(|name| Some(self.root.as_ref()?.join(name)))
     }
 }

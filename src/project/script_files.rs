@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Source;
-use super::source::{check_inside, has_extension};
+use super::file_system::Entry;
+use super::lookup::has_extension;
+use super::reader::Reader;
+use super::source::Source;
 use crate::files::relative;
 use crate::hack::limits::SCRIPT_FILES;
 use crate::hack::script::{self, Command, Parsed, Place, Script, Statement};
@@ -15,20 +17,18 @@ pub struct ScriptFiles {
     pub source: Source,
     /// The verdict, if it is known without running anything.
     pub runnable: Result<Runnable, Box<Judgement>>,
-    /// Every file that was read.
-    pub paths: Vec<PathBuf>,
 }
 
 pub struct Runnable {
     /// It always has a `load`.
     pub script: Script,
     /// By the argument of `load`.
-    pub programs: BTreeMap<Option<String>, Program>,
+    pub programs: BTreeMap<Option<String>, LoadedProgram>,
     /// By the argument of `compare-to`.
     pub comparisons: BTreeMap<String, Source>,
 }
 
-pub struct Program {
+pub struct LoadedProgram {
     pub source: Source,
     /// The `.hack` file that the script named, where the `.asm` beside it is taken instead.
     pub superseded: Option<Source>,
@@ -37,15 +37,15 @@ pub struct Program {
 }
 
 impl ScriptFiles {
-    /// Reads nothing outside the `allowed` folders: scripts come from strangers.
-    pub(super) fn read(source: Source, path: &Path, root: &Path, allowed: &[&Path]) -> Self {
-        let mut reader = Reader { folder: path.parent().unwrap_or(root), root, allowed, paths: Vec::new() };
+    /// The script is at the real `path`. Reads nothing outside the `allowed` folders: scripts come from strangers.
+    pub(super) fn read(reader: &Reader, source: Source, path: &Path, root: &Path, allowed: &[&Path]) -> Self {
+        let resolver = Resolver { reader, folder: path.parent().unwrap_or(root), root, allowed };
         let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => reader.resolve(&source, script).map_err(Judgement::error),
+            Ok(Parsed::Runnable(script)) => resolver.resolve(&source, script).map_err(Judgement::error),
             Ok(Parsed::Skipped(reason)) => Err(Judgement::new(Verdict::Skip, &reason)),
             Err(diagnostics) => Err(Judgement::error(Problem::all_in(&source.path, diagnostics))),
         };
-        Self { source, runnable: runnable.map_err(Box::new), paths: reader.paths }
+        Self { source, runnable: runnable.map_err(Box::new) }
     }
 
     pub fn sources(&self) -> Vec<&Source> {
@@ -56,15 +56,16 @@ impl ScriptFiles {
     }
 }
 
-struct Reader<'a> {
+/// Finds the files that a script names.
+struct Resolver<'a> {
+    reader: &'a Reader,
     folder: &'a Path,
     root: &'a Path,
     allowed: &'a [&'a Path],
-    paths: Vec<PathBuf>,
 }
 
-impl Reader<'_> {
-    fn resolve(&mut self, source: &Source, mut script: Script) -> Result<Runnable, Vec<Problem>> {
+impl Resolver<'_> {
+    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Vec<Problem>> {
         if !script.walk().any(|statement| matches!(statement.command, Command::Load(_))) {
             let place = script.statements.first().map_or(Place { line: 1, column: 1, width: 1 }, |first| first.place);
             script.statements.insert(0, Statement { place, command: Command::Load(None) });
@@ -88,46 +89,46 @@ impl Reader<'_> {
         Ok(Runnable { script, programs, comparisons })
     }
 
-    fn program(&mut self, name: &str, line: u32) -> Result<Program, String> {
+    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, String> {
         let path = Path::new(name);
         if has_extension(path, "hack")
             && let Some(source) = self.optional(&path.with_extension("asm").to_string_lossy())?
         {
-            return Ok(Program { source, superseded: self.optional(name)?, line });
+            return Ok(LoadedProgram { source, superseded: self.optional(name)?, line });
         }
-        Ok(Program { source: self.required(name)?, superseded: None, line })
+        Ok(LoadedProgram { source: self.required(name)?, superseded: None, line })
     }
 
-    fn required(&mut self, name: &str) -> Result<Source, String> {
+    fn required(&self, name: &str) -> Result<Source, String> {
         self.optional(name)?.ok_or_else(|| format!("there is no file `{name}` beside the script"))
     }
 
-    fn optional(&mut self, name: &str) -> Result<Option<Source>, String> {
+    fn optional(&self, name: &str) -> Result<Option<Source>, String> {
         let refuse = |error: io::Error| format!("cannot read `{name}`: {error}");
-        let wanted = self.folder.join(name.replace('\\', "/"));
-        // Asked first, so that a script cannot even learn whether a file outside exists.
-        let nearest = wanted.ancestors().find(|path| path.exists()).unwrap_or(&wanted);
-        check_inside(nearest, self.allowed).map_err(refuse)?;
-        let Some(path) = in_any_case(&wanted).map_err(refuse)? else { return Ok(None) };
-        let source = Source::read(&path, relative(self.root, &path), Some(self.allowed))?;
-        self.paths.push(path);
-        Ok(Some(source))
+        let Some(path) = self.in_any_case(Path::new(&name.replace('\\', "/"))).map_err(refuse)? else {
+            return Ok(None);
+        };
+        Source::read(self.reader, &path, relative(self.root, &path), Some(self.allowed)).map(Some)
     }
-}
 
-/// The file at `path`, else the one beside it whose name differs only in letter case.
-fn in_any_case(path: &Path) -> io::Result<Option<PathBuf>> {
-    let (Some(Ok(folder)), Some(name)) = (path.parent().map(Path::canonicalize), path.file_name()) else {
-        return Ok(None);
-    };
-    if folder.join(name).exists() {
-        return Ok(Some(folder.join(name)));
-    }
-    let folded = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
-    let mut matches: Vec<_> = crate::files::entries(&folder)?.iter().map(fs_err::DirEntry::path).collect();
-    matches.retain(|other| other.file_name().map(folded) == Some(folded(name)));
-    match matches.len() {
-        0 | 1 => Ok(matches.pop()),
-        count => Err(io::Error::other(format!("{count} files differ from that name only in letter case"))),
+    /// The real path of the file that `way` leads to, else of the one beside it whose name differs only in letter case.
+    fn in_any_case(&self, way: &Path) -> io::Result<Option<PathBuf>> {
+        let exact = self.reader.locate(self.folder, way);
+        // Asked first, so that a script cannot even learn whether a file outside exists.
+        exact.check_inside(self.allowed)?;
+        let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else { return Ok(None) };
+        let folder = self.reader.locate(self.folder, folder);
+        if !exact.is_absent() {
+            return exact.entry.map(|_| Some(folder.path.join(name)));
+        }
+        if !folder.is(Entry::Folder) {
+            return Ok(None);
+        }
+        folder.check_inside(self.allowed)?;
+        match &self.reader.spellings(&folder.path.join(name))?[..] {
+            [] => Ok(None),
+            [name] => Ok(Some(folder.path.join(name))),
+            names => Err(io::Error::other(format!("{} files differ from that name only in letter case", names.len()))),
+        }
     }
 }

@@ -4,7 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Model, Project, Test, Usage};
+use super::discover::Discovered;
+use super::file_system::Overlay;
+use super::model::Model;
+use super::names::tests_of;
+use super::packages::refuse_foreign;
+use super::reader::Reader;
+use super::root::Project;
+use super::target::Test;
+use super::usage::Usage;
+use crate::digest::{Blob, Digest};
 use crate::hack::profile::Profile;
 
 /// Which tests to build.
@@ -29,17 +38,33 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The project around `here`, which must be canonical. No target is read yet.
     pub fn take(here: &Path, selection: &Selection) -> Result<Self, Usage> {
-        let project = Project::find(here)?;
+        Self::take_with(&Reader::of_disk(), here, selection)
+    }
+
+    /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn read(here: &Path, selection: &Selection, overlay: &[(PathBuf, Vec<u8>)]) -> Result<Self, Usage> {
+        let disk = Reader::of_disk();
+        let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
+        Self::take_with(&Reader::new(Overlay(files.collect())), here, selection)
+    }
+
+    pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
+        let project = Project::find_with(reader, here)?;
         let model = Model::of(&project)?;
-        let mut tests = project.tests(&selection.targets, &selection.profiles)?;
+        let Discovered { mut targets, mut notes } = project.discover(&selection.targets, &selection.profiles)?;
+        notes.extend(refuse_foreign(&project, &model, &mut targets));
+        let mut tests = tests_of(&project, targets, &selection.profiles);
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));
         if let Some((size, seed)) = selection.sample {
             // Drawing by name gives the same sample on every machine and in every release.
-            tests.sort_by_cached_key(|test| crate::digest::Digest::of(format!("{seed} {}", test.id).as_bytes()));
+            tests.sort_by_cached_key(|test| Digest::of(format!("{seed} {}", test.id).as_bytes()));
             tests.truncate(size);
         }
-        Ok(Self { sampled, ..Self::new(project, model, tests) })
+        let snapshot = Self::new(project, model, tests);
+        Ok(Self { sampled, notes: snapshot.notes.iter().cloned().chain(notes).collect(), ..snapshot })
     }
 
     pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {

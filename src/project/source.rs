@@ -1,10 +1,12 @@
 //! A user's file, read once. Those bytes are hashed, and those bytes are built.
 
-use std::io::{self, Read};
 use std::path::Path;
 
+use super::file_system::Entry;
+use super::includes::SailFiles;
+use super::lookup::has_extension;
+use super::reader::Reader;
 use crate::digest::Blob;
-use crate::hack::limits::SOURCE_BYTES;
 use crate::verdict::Problem;
 
 #[derive(Clone, PartialEq)]
@@ -15,10 +17,10 @@ pub struct Source {
 }
 
 impl Source {
-    /// If `path` is a symbolic link, it must lead into one of the `allowed` folders, where those are given.
-    pub(super) fn read(path: &Path, shown: String, allowed: Option<&[&Path]>) -> Result<Self, String> {
-        match read(path, allowed) {
-            Ok(bytes) => Ok(Self { path: shown, blob: Blob::new(bytes) }),
+    /// If the real `path` is a link, it must lead into one of the `allowed` folders, where those are given.
+    pub(super) fn read(reader: &Reader, path: &Path, shown: String, allowed: Option<&[&Path]>) -> Result<Self, String> {
+        match reader.read(path, allowed) {
+            Ok(blob) => Ok(Self { path: shown, blob }),
             Err(error) => Err(format!("cannot read {shown}: {error}")),
         }
     }
@@ -40,46 +42,15 @@ impl Source {
     }
 }
 
-impl super::SailFiles {
-    /// Everything that `first` reaches under the folder `root`.
-    pub(super) fn on_disk(root: &Path, first: &str) -> Result<Self, String> {
-        Self::reached_from(first, &|name| {
-            let path = root.join(name);
-            if !path.is_file() {
-                return Ok(None);
-            }
-            check_inside(&path, &[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
-            Ok(Some(Source::read(&path, name.into(), None)?.blob))
-        })
-    }
-}
-
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
-pub(super) fn check_inside(path: &Path, allowed: &[&Path]) -> io::Result<()> {
-    let real = path.canonicalize()?;
-    if allowed.iter().any(|folder| real.starts_with(folder)) {
-        Ok(())
-    } else {
-        Err(io::Error::other("it is outside the project"))
-    }
-}
-
-fn read(path: &Path, allowed: Option<&[&Path]>) -> io::Result<Vec<u8>> {
-    let mut metadata = path.symlink_metadata()?;
-    if metadata.is_symlink() {
-        allowed.map_or(Ok(()), |allowed| check_inside(path, allowed))?;
-        metadata = path.metadata()?;
-    }
-    // Opening a pipe would wait for ever.
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a file"));
-    }
-    let too_large = || io::Error::other(format!("it is larger than the limit of {} MiB", SOURCE_BYTES >> 20));
-    let size = usize::try_from(metadata.len()).ok().filter(|&size| size <= SOURCE_BYTES).ok_or_else(too_large)?;
-    let mut bytes = Vec::with_capacity(size + 1);
-    std::fs::File::open(path)?.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > SOURCE_BYTES { Err(too_large()) } else { Ok(bytes) }
+/// Everything that `first` reaches under the folder `root`.
+pub(super) fn read_sail(reader: &Reader, root: &Path, first: &str) -> Result<SailFiles, String> {
+    SailFiles::reached_from(first, &|name| {
+        let file = reader.locate(root, name);
+        if file.is_absent() || file.is(Entry::Folder) {
+            return Ok(None);
+        }
+        file.check_inside(&[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
+        let blob = file.entry.and_then(|_| reader.read(&file.path, None));
+        blob.map(Some).map_err(|error| format!("cannot read {name}: {error}"))
+    })
 }

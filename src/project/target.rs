@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::source::has_extension;
-use super::{Project, SailFiles, ScriptFiles, Source};
+use super::includes::SailFiles;
+use super::lookup::has_extension;
+use super::reader::Reader;
+use super::root::Project;
+use super::script_files::ScriptFiles;
+use super::source::{Source, read_sail};
+use super::walk::Located;
 use crate::digest::Digest;
+use crate::hack::image;
 use crate::hack::profile::Profile;
-use crate::hack::{asm, image};
 
 pub(super) const PROGRAMS: &str = "programs";
 pub(super) const CONFORMANCE: &str = "tests/sail";
@@ -24,17 +29,20 @@ pub enum Kind {
     Conformance(Option<Profile>),
 }
 
+/// A clone has the inputs that were read, if they were.
+#[derive(Clone)]
 pub struct Target {
     pub path: PathBuf,
     /// `path` from the project root.
     pub shown: String,
     pub kind: Kind,
-    root: Arc<Path>,
-    /// The folder that the user named to reach it.
-    folder: Arc<Path>,
-    /// Whether it was found rather than named, so that a link must not lead elsewhere.
-    found: bool,
-    inputs: OnceLock<Result<Inputs, String>>,
+    /// `path`, with no link above its last name.
+    pub(super) real: PathBuf,
+    /// From the root, the `.sail_project` file that says what a conformance test is made of.
+    pub(super) project_file: Option<String>,
+    pub(super) obstacle: Option<Obstacle>,
+    scope: Arc<Scope>,
+    inputs: OnceLock<Arc<Result<Inputs, String>>>,
 }
 
 pub enum Inputs {
@@ -43,39 +51,101 @@ pub enum Inputs {
     Conformance(SailFiles),
 }
 
-/// Where a search started.
+/// Why a target is an error, whatever it holds.
 #[derive(Clone)]
-pub(super) struct Origin {
-    pub root: Arc<Path>,
-    pub folder: Arc<Path>,
-    pub found: bool,
+pub(super) enum Obstacle {
+    /// It is a folder that cannot be searched, for this reason. It stands for the tests that may be in it.
+    Unsearchable(String),
+    /// It is a conformance test of the profile of this name, which hackbuild does not have.
+    UnknownProfile(String),
+    /// It belongs with a model that is not in use. The text says what to do.
+    OtherModel(String),
+}
+
+/// What the targets of one argument may read, and with what.
+pub(super) struct Scope {
+    reader: Reader,
+    root: PathBuf,
+    /// The folder that the user named to reach them.
+    folder: PathBuf,
+    /// Whether they were found rather than named, so that a link must not lead elsewhere.
+    found: bool,
+}
+
+impl Scope {
+    pub fn found_in(project: &Project, folder: &Path) -> Arc<Self> {
+        Arc::new(Self { found: true, ..Self::new(project, folder) })
+    }
+
+    pub fn named_in(project: &Project, folder: &Path) -> Arc<Self> {
+        Arc::new(Self::new(project, folder))
+    }
+
+    fn new(project: &Project, folder: &Path) -> Self {
+        let reader = project.reader.without_recording();
+        Self { reader, root: project.root.clone(), folder: folder.into(), found: false }
+    }
+
+    fn allowed(&self) -> [&Path; 2] {
+        [&self.root, &self.folder]
+    }
 }
 
 impl Target {
     /// `None` if hackbuild has no use for such a file.
-    pub(super) fn new(project: &Project, path: PathBuf, origin: &Origin) -> Option<Self> {
-        let shown = project.shown(&path);
-        let folder = shown.rsplit_once('/').map_or("", |(folder, _)| folder);
+    pub(super) fn new(project: &Project, file: Located, scope: &Arc<Scope>) -> Option<Self> {
+        let mut target = Self::of_kind(project, file, Kind::Assembly, scope);
+        let path = &target.path;
+        let folder = target.shown.rsplit_once('/').map_or("", |(folder, _)| folder);
         let plain_name = path.file_name()?.to_str().is_some_and(|name| !name.starts_with('.'));
-        let kind = if has_extension(&path, "asm") {
+        target.kind = if has_extension(path, "asm") {
             if folder == PROGRAMS && plain_name { Kind::Program } else { Kind::Assembly }
-        } else if has_extension(&path, "hack") {
+        } else if has_extension(path, "hack") {
             Kind::Image
-        } else if has_extension(&path, "tst") {
+        } else if has_extension(path, "tst") {
             Kind::Script
-        } else if has_extension(&path, "sail") {
-            Kind::Conformance(Profile::ALL.into_iter().find(|profile| folder == format!("{CONFORMANCE}/{profile}")))
+        } else if has_extension(path, "sail") {
+            Kind::Conformance(None)
         } else {
             return None;
         };
-        let Origin { root, folder, found } = origin.clone();
-        Some(Self { path, shown, kind, root, folder, found, inputs: OnceLock::new() })
+        Some(target)
+    }
+
+    pub(super) fn of_kind(project: &Project, Located { path, real }: Located, kind: Kind, scope: &Arc<Scope>) -> Self {
+        let shown = project.shown(&path);
+        Self {
+            path,
+            shown,
+            kind,
+            real,
+            project_file: None,
+            obstacle: None,
+            scope: scope.clone(),
+            inputs: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn unsearchable(project: &Project, folder: Located, kind: Kind, why: &std::io::Error) -> Self {
+        let shown = project.shown_folder(&folder.path);
+        let obstacle = Some(Obstacle::Unsearchable(why.to_string()));
+        Self { shown, obstacle, ..Self::of_kind(project, folder, kind, &Scope::found_in(project, &project.root)) }
     }
 
     /// The same target, with nothing read yet.
     pub fn afresh(&self) -> Self {
-        let (root, folder) = (self.root.clone(), self.folder.clone());
-        Self { path: self.path.clone(), shown: self.shown.clone(), root, folder, inputs: OnceLock::new(), ..*self }
+        Self { inputs: OnceLock::new(), ..self.clone() }
+    }
+
+    /// The same target, with its inputs as `reader` gives them now.
+    pub fn read_with(&self, reader: &Reader) -> Self {
+        Self { inputs: Arc::new(self.read(reader)).into(), ..self.afresh() }
+    }
+
+    /// Whether it holds its inputs. Finding a target leaves it unread.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn is_read(&self) -> bool {
+        self.inputs.get().is_some()
     }
 
     /// The file's name without its extension.
@@ -86,16 +156,46 @@ impl Target {
 
     /// Its files as they were when first asked for, so that every profile and both engines see the same bytes.
     pub fn inputs(&self) -> Result<&Inputs, &str> {
-        let read = || {
-            let allowed = [&*self.root, &*self.folder];
-            let source = || Source::read(&self.path, self.shown.clone(), self.found.then_some(&allowed));
-            Ok(match self.kind {
-                Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
-                Kind::Script => Inputs::Script(ScriptFiles::read(source()?, &self.path, &self.root, &allowed)),
-                Kind::Conformance(_) => Inputs::Conformance(SailFiles::on_disk(&self.root, &self.shown)?),
-            })
-        };
-        self.inputs.get_or_init(read).as_ref().map_err(String::as_str)
+        let inputs: &Result<_, _> = self.inputs.get_or_init(|| self.read(&self.scope.reader).into());
+        inputs.as_ref().map_err(String::as_str)
+    }
+
+    fn read(&self, reader: &Reader) -> Result<Inputs, String> {
+        if let Some(obstacle) = &self.obstacle {
+            return Err(self.explain(obstacle));
+        }
+        let allowed = self.scope.allowed();
+        let source = || Source::read(reader, &self.real, self.shown.clone(), self.scope.found.then_some(&allowed));
+        Ok(match self.kind {
+            Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
+            Kind::Script => {
+                Inputs::Script(ScriptFiles::read(reader, source()?, &self.real, &self.scope.root, &allowed))
+            }
+            Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
+        })
+    }
+
+    fn explain(&self, obstacle: &Obstacle) -> String {
+        let shown = &self.shown;
+        match obstacle {
+            Obstacle::Unsearchable(why) => format!("cannot search {shown} for tests: {why}"),
+            Obstacle::UnknownProfile(name) => {
+                let known = Profile::ALL.map(Profile::name).join(" and ");
+                format!("{shown} is a test of the profile {name}, and hackbuild can only run {known}")
+            }
+            Obstacle::OtherModel(advice) => format!("{shown} belongs with another model: {advice}"),
+        }
+    }
+
+    pub(super) fn read_conformance(&self, reader: &Reader) -> Result<SailFiles, String> {
+        if self.path.strip_prefix(&self.scope.root).is_ok_and(|way| way.to_str().is_none()) {
+            return Err(format!("the path of {} is not UTF-8, so Sail cannot be given it", self.shown));
+        }
+        let files = read_sail(reader, &self.scope.root, self.project_file.as_ref().unwrap_or(&self.shown))?;
+        if !files.sources.contains_key(&self.shown) {
+            return Err(format!("{} does not list {}, which is the test", files.first, self.shown));
+        }
+        Ok(files)
     }
 
     /// The name and digest of each input, or why there are none to build from.
@@ -112,33 +212,24 @@ impl Target {
 
     /// Changes whenever anything that was read does, or the order in which a script reads its files.
     pub fn fingerprint(&self) -> Digest {
-        let refusal = match self.inputs() {
+        let verdict = match self.inputs() {
             Ok(Inputs::Script(files)) => files.runnable.as_ref().err(),
             _ => None,
         };
-        Digest::of_value(&(self.digests(), refusal))
+        Digest::of_value(&(self.digests(), verdict))
     }
 
-    /// False for an `.asm` file that a search found and that has no assertion. One that cannot be read might have had
-    /// some, so it stays, and is an error.
-    pub fn is_a_test(&self) -> bool {
-        match (self.kind == Kind::Assembly && self.found).then(|| self.inputs()) {
-            Some(Ok(Inputs::Program(source))) => asm::outline(&source.blob.text()).has_assertions,
-            _ => true,
+    /// Whether a search takes it. An `.asm` file needs an assertion; one that cannot be read might have had some, so it
+    /// is taken, and is an error.
+    pub(super) fn is_a_test(&self, reader: &Reader) -> bool {
+        match self.kind {
+            Kind::Program | Kind::Script => true,
+            Kind::Assembly => reader.has_assertions(&self.real, Some(&self.scope.allowed())).unwrap_or(true),
+            Kind::Image | Kind::Conformance(_) => false,
         }
     }
 
-    /// The paths at which a change could alter its inputs.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        let others = match self.inputs() {
-            Ok(Inputs::Script(files)) => files.paths.clone(),
-            Ok(Inputs::Conformance(files)) => files.looked_at.iter().map(|name| self.root.join(name)).collect(),
-            _ => Vec::new(),
-        };
-        others.into_iter().chain([self.path.clone()]).collect()
-    }
-
-    /// The one profile that it can run under, if it is tied to one.
+    /// The one profile that it can run under, if it is tied to one. An image is read to tell.
     pub fn only_profile(&self) -> Option<Profile> {
         match self.kind {
             Kind::Program | Kind::Assembly => None,
@@ -153,18 +244,39 @@ impl Target {
 
     /// A test for each of `profiles` that applies. If none does there is one test, which will be skipped.
     pub fn tests(self: &Arc<Self>, profiles: &[Profile]) -> Vec<Test> {
-        let test = |&profile: &Profile| {
-            let name = match self.kind {
-                Kind::Program if self.shown.ends_with(".asm") => self.stem().to_owned(),
-                Kind::Conformance(Some(_)) if self.shown.ends_with(".sail") => format!("sail/{}", self.stem()),
-                _ => self.shown.clone(),
-            };
-            Test { id: format!("{profile}/{name}"), profile, target: self.clone() }
+        self.tests_with(&self.scope.reader, profiles)
+    }
+
+    pub(super) fn tests_with(self: &Arc<Self>, reader: &Reader, profiles: &[Profile]) -> Vec<Test> {
+        let only = match self.kind {
+            Kind::Image => self.read_with(reader).only_profile(),
+            _ => self.only_profile(),
         };
-        match self.only_profile() {
+        let is_one_error = matches!(self.obstacle, Some(Obstacle::Unsearchable(_) | Obstacle::UnknownProfile(_)));
+        let test = |&profile: &Profile| Test { id: self.id(profile, &self.name()), profile, target: self.clone() };
+        match only {
             Some(only) if profiles.contains(&only) => vec![test(&only)],
-            Some(_) => profiles.iter().take(1).map(test).collect(),
-            None => profiles.iter().map(test).collect(),
+            None if !is_one_error => profiles.iter().map(test).collect(),
+            _ => profiles.iter().take(1).map(test).collect(),
+        }
+    }
+
+    /// Its name in reports, without the profile.
+    fn name(&self) -> String {
+        let has_profile = self.kind != Kind::Conformance(None) || self.obstacle.is_some();
+        let is_sail = self.shown.ends_with(".sail") || self.shown.ends_with(".sail_project");
+        let is_in_suite = self.shown.starts_with(CONFORMANCE) && self.shown.split('/').count() == 4;
+        match self.kind {
+            Kind::Program if self.shown.ends_with(".asm") => self.stem().to_owned(),
+            Kind::Conformance(_) if has_profile && is_sail && is_in_suite => format!("sail/{}", self.stem()),
+            _ => self.shown.clone(),
+        }
+    }
+
+    pub(super) fn id(&self, profile: Profile, name: &str) -> String {
+        match &self.obstacle {
+            Some(Obstacle::UnknownProfile(profile)) => format!("{profile}/{name}"),
+            _ => format!("{profile}/{name}"),
         }
     }
 }

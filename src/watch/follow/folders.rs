@@ -1,87 +1,75 @@
-//! Which folders are watched. Each is watched by itself, so that `.build`, `.git` and the like cost nothing.
+//! The folders that the system reports on. Each is watched by itself, so that `.build`, `.git` and the like cost nothing.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use notify::{Config, ErrorKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
-
-use crate::project::{Config as ProjectConfig, Model, Project, root_of};
-
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
+use notify::{Config, ErrorKind, EventHandler, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
 
 pub struct Folders {
-    watcher: Box<dyn Watcher>,
-    reports_closing: bool,
+    watcher: RecommendedWatcher,
+    /// Some may be missing or unreadable. The folder above each is here too, and reports when that changes.
     watched: BTreeSet<PathBuf>,
     warned: bool,
 }
 
+/// Whether the system says when a written file is closed.
+pub fn reports_closing() -> bool {
+    RecommendedWatcher::kind() == WatcherKind::Inotify
+}
+
 impl Folders {
-    pub fn new(here: &Path, poll: bool, send: impl notify::EventHandler) -> anyhow::Result<Self> {
-        let poll = poll || !crate::sys::reports_changes(here);
+    pub fn new(send: impl EventHandler) -> anyhow::Result<Self> {
         // Opens are left out, or reading a source would wake the watcher.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let watcher: Box<dyn Watcher> = if poll {
-            Box::new(PollWatcher::new(send, config.with_poll_interval(POLL_INTERVAL).with_compare_contents(true))?)
-        } else {
-            Box::new(
-                RecommendedWatcher::new(send, config)
-                    .map_err(|error| anyhow::anyhow!("cannot watch for changes: {error}; try --poll"))?,
-            )
-        };
-        let reports_closing = !poll && RecommendedWatcher::kind() == WatcherKind::Inotify;
-        Ok(Self { watcher, reports_closing, watched: BTreeSet::new(), warned: false })
+        let watcher = RecommendedWatcher::new(send, config)
+            .map_err(|error| anyhow::anyhow!("cannot watch for changes: {error}; try --poll"))?;
+        Ok(Self { watcher, watched: BTreeSet::new(), warned: false })
     }
 
-    pub fn reports_closing(&self) -> bool {
-        self.reports_closing
-    }
-
-    /// Whether `path` is a folder that matters, whether or not it exists.
     pub fn contains(&self, path: &Path) -> bool {
         self.watched.contains(path)
     }
 
-    /// Watches `known` and wherever a test or a model could appear. Returns a warning the first time it cannot.
-    pub fn watch(&mut self, here: &Path, targets: &[PathBuf], known: &BTreeSet<PathBuf>) -> Option<String> {
-        let (mut added, mut failure) = (BTreeSet::new(), None);
-        // A folder made while its parent was not yet watched shows up in the next pass.
-        loop {
-            let mut wanted = wanted(here, targets, known);
-            wanted.retain(|folder| !added.contains(&(folder.clone(), folder.is_dir())));
-            if wanted.is_empty() {
-                break;
-            }
-            for folder in wanted {
-                // Watching again is what follows a folder that was replaced.
-                let exists = folder.is_dir();
-                let result = if exists { self.watcher.watch(&folder, RecursiveMode::NonRecursive) } else { Ok(()) };
-                if let Some(error) =
-                    result.err().filter(|error| folder.is_dir() && !matches!(error.kind, ErrorKind::PathNotFound))
-                {
-                    failure = Some(format!("changes in `{}` will be missed: {error}; try --poll", folder.display()));
-                }
-                added.insert((folder, exists));
+    /// Watches each folder again, which is what follows one that was replaced.
+    pub fn renew(&mut self, warn: &dyn Fn(&str)) {
+        let watched = std::mem::take(&mut self.watched);
+        self.add(&watched, warn);
+    }
+
+    /// Returns whether any of `folders` is new. A folder comes before those in it, so none can appear unreported.
+    pub fn add(&mut self, folders: &BTreeSet<PathBuf>, warn: &dyn Fn(&str)) -> bool {
+        let new: Vec<_> = folders.difference(&self.watched).cloned().collect();
+        for folder in &new {
+            if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
+                && !is_expected(&error)
+                && folder.is_dir()
+                && !self.warned
+            {
+                warn(&format!("changes in `{}` will be missed: {error}; try --poll", folder.display()));
+                self.warned = true;
             }
         }
-        let before = std::mem::replace(&mut self.watched, added.into_iter().map(|(folder, _)| folder).collect());
-        // This fails for a folder that has gone, and taken its watch with it.
-        before.difference(&self.watched).for_each(|folder| drop(self.watcher.unwatch(folder)));
-        failure.filter(|_| !std::mem::replace(&mut self.warned, true))
+        let any = !new.is_empty();
+        self.watched.extend(new);
+        any
+    }
+
+    /// `needed` must all be watched.
+    pub fn keep_only(&mut self, needed: BTreeSet<PathBuf>) {
+        for folder in self.watched.difference(&needed) {
+            // This fails for a folder that has gone, and taken its watch with it.
+            let _ = self.watcher.unwatch(folder);
+        }
+        self.watched = needed;
     }
 }
 
-fn wanted(here: &Path, targets: &[PathBuf], known: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
-    let unconfigured = |_| Project { root: root_of(here).into(), here: here.into(), config: ProjectConfig::default() };
-    let project = Project::find(here).unwrap_or_else(unconfigured);
-    let model = Model::possible_paths(&project);
-    let searched = project.searched_folders(targets);
-    let folders =
-        known.iter().chain(&searched).map(PathBuf::as_path).chain(model.iter().filter_map(|path| path.parent()));
-    // Each with the folders above it in the project, where its removal and return are reported.
-    let with_parents = folders.chain([here]).flat_map(|folder| {
-        folder.ancestors().enumerate().take_while(|(height, above)| *height == 0 || above.starts_with(&project.root))
-    });
-    with_parents.map(|(_, folder)| folder.to_owned()).collect()
+/// A folder above the project may well be closed to the user. One inside it is an error of the round.
+fn is_expected(error: &notify::Error) -> bool {
+    match &error.kind {
+        ErrorKind::PathNotFound => true,
+        ErrorKind::Io(error) => matches!(error.kind(), NotFound | NotADirectory | PermissionDenied),
+        _ => false,
+    }
 }

@@ -1,72 +1,99 @@
-//! A snapshot with all its files read, and the way from a path to the tests that it bears on.
+//! A snapshot with all its targets read, and what it takes to read only some of them again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::project::{Kind, Snapshot};
+use super::lookups::{Asker, Lookups, folder_of};
+use crate::project::{Answer, Contents, Reader, Selection, Snapshot, Target, Usage};
 
 /// Whatever takes longer in a larger project is done here, ahead of the next save.
 pub struct View {
-    pub snapshot: Snapshot,
-    /// The positions of the tests that read each path.
-    readers: HashMap<PathBuf, Vec<usize>>,
-    /// Paths that bear on more than their readers: the model's files, and the files that links lead to.
-    others: HashSet<PathBuf>,
+    /// If there is none, the lookups still tell what could mend that.
+    pub snapshot: Result<Snapshot, Usage>,
+    pub lookups: Lookups,
+    contents: Arc<Contents>,
+    /// The positions of each target's tests, by the first of them.
+    positions: HashMap<usize, Vec<usize>>,
 }
 
 impl View {
-    pub fn new(snapshot: Snapshot) -> Self {
-        let mut readers = HashMap::<_, Vec<_>>::new();
-        for (position, test) in snapshot.tests.iter().enumerate() {
-            test.target.paths().into_iter().for_each(|path| readers.entry(path).or_default().push(position));
-        }
-        let mut others: HashSet<_> = snapshot.model.paths().collect();
-        let links = readers.keys().chain(&others).filter(|path| path.is_symlink());
-        others.extend(links.filter_map(|link| link.canonicalize().ok()).collect::<Vec<_>>());
-        Self { snapshot, readers, others }
-    }
-
-    pub fn knows(&self, path: &Path) -> bool {
-        self.readers.contains_key(path) || self.others.contains(path)
-    }
-
-    /// Whether a save of `path` can be handled by reading its own tests again, however large the project is.
-    pub fn is_simple(&self, path: &Path) -> bool {
-        self.readers.contains_key(path)
-            && !self.others.contains(path)
-            && path.symlink_metadata().is_ok_and(|file| file.is_file())
-    }
-
-    pub fn folders(&self) -> BTreeSet<PathBuf> {
-        self.readers
-            .keys()
-            .chain(&self.others)
-            .filter_map(|path| path.parent())
-            .collect::<HashSet<_>>()
-            .into_iter()
-            .map(Path::to_owned)
-            .collect()
-    }
-
-    /// Reads again the tests of `paths`, and gives their positions. `None` if it takes a new view to tell.
-    pub fn reread(&mut self, paths: &HashSet<PathBuf>) -> Option<Vec<usize>> {
-        let readers: Option<Vec<_>> =
-            paths.iter().map(|path| self.readers.get(path).filter(|_| self.is_simple(path))).collect();
-        let positions: BTreeSet<_> = readers?.into_iter().flatten().copied().collect();
-        let mut fresh = HashMap::new();
-        for &position in &positions {
-            let old = &self.snapshot.tests[position].target;
-            let new = fresh.entry(old.path.clone()).or_insert_with(|| Arc::new(old.afresh()));
-            // An image's content decides its profile, and with it the test's name.
-            if old.kind == Kind::Image || !new.is_a_test() || new.paths() != old.paths() {
-                return None;
+    /// The files in `open` are being written, and are taken as they were in `before`.
+    pub fn read<'a>(
+        here: &Path,
+        selection: &Selection,
+        before: Option<&Self>,
+        open: impl Iterator<Item = &'a PathBuf>,
+    ) -> Self {
+        let contents = Arc::new(Contents::default());
+        for path in open {
+            if let Some(blob) = before.and_then(|before| before.contents.get(path)) {
+                contents.keep(path, blob);
             }
         }
-        for &position in &positions {
-            let test = &mut Arc::make_mut(&mut self.snapshot.tests)[position];
-            test.target = fresh[&test.target.path].clone();
+        let reader = Reader::of_disk().recording(contents.clone());
+        // The way to it is looked up too, since the folder itself can be moved, removed and made again.
+        let here = reader.locate(here, here).path;
+        let snapshot = Snapshot::take_with(&reader, &here, selection);
+
+        let mut firsts = HashMap::new();
+        let mut positions = HashMap::<_, Vec<_>>::new();
+        for (position, test) in snapshot.iter().flat_map(|snapshot| snapshot.tests.iter()).enumerate() {
+            let first = *firsts.entry(Arc::as_ptr(&test.target)).or_insert(position);
+            positions.entry(first).or_default().push(position);
         }
-        Some(positions.into_iter().collect())
+        let mut view = Self { snapshot, lookups: Lookups::default(), contents, positions };
+        view.lookups.add(Asker::Discovery, reader.take_lookups());
+        for first in firsts.into_values() {
+            view.read_target(first, &reader);
+            view.lookups.add(Asker::Target(first), reader.take_lookups());
+        }
+        view
+    }
+
+    /// Reads again the targets that changes at `touched` have outdated, and gives their tests' positions. `None` if it
+    /// takes a new view: discovery is outdated, or a target now reads in a folder that is not `covered`.
+    pub fn update(&mut self, touched: &HashSet<PathBuf>, covered: &dyn Fn(&Path) -> bool) -> Option<Vec<usize>> {
+        self.snapshot.as_ref().ok()?;
+        let disk = Reader::of_disk();
+        let mut outdated = BTreeSet::new();
+        for path in touched {
+            self.contents.forget(path);
+            outdated.extend(self.lookups.outdated_by(path, &disk));
+        }
+        let reader = disk.recording(self.contents.clone());
+        let mut positions = Vec::new();
+        for asker in outdated {
+            let Asker::Target(first) = asker else { return None };
+            self.read_target(first, &reader);
+            let lookups = reader.take_lookups();
+            if !lookups.iter().filter_map(|lookup| folder_of(&lookup.path, &lookup.answer)).all(covered) {
+                return None;
+            }
+            let paths = self.lookups.remove(asker);
+            self.lookups.add(asker, lookups);
+            self.forget_unused(&paths);
+            positions.extend(&self.positions[&first]);
+        }
+        positions.sort_unstable();
+        Some(positions)
+    }
+
+    fn read_target(&mut self, first: usize, reader: &Reader) {
+        let Ok(snapshot) = &mut self.snapshot else { return };
+        let tests = Arc::make_mut(&mut snapshot.tests);
+        let target: Arc<Target> = Arc::new(tests[first].target.read_with(reader));
+        for &position in &self.positions[&first] {
+            tests[position].target = target.clone();
+        }
+    }
+
+    /// Nothing would tell that such a file has changed.
+    fn forget_unused(&self, paths: &[PathBuf]) {
+        for path in paths {
+            if !self.lookups.answers(path).any(|answer| matches!(answer, Answer::Content(Ok(_)))) {
+                self.contents.forget(path);
+            }
+        }
     }
 }

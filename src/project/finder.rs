@@ -1,0 +1,172 @@
+//! Finds the tests in folders.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::file_system::Entry;
+use super::lookup::CACHE_TAG;
+use super::model_place::ModelPlace;
+use super::passed_over::{COUNTED_ENTRIES, PassedOver, Reason};
+use super::root::Project;
+use super::suite::{Suite, home_of};
+use super::target::{Kind, PROGRAMS, Scope, Target};
+use super::usage::Usage;
+use super::walk::{Listing, Located, Opened, Walk, open};
+use crate::hack::profile::Profile;
+
+pub(super) struct Finder<'a> {
+    project: &'a Project,
+    profiles: &'a [Profile],
+    /// `None` for the bundled model, or one that cannot be found.
+    model: Option<ModelPlace>,
+    /// By their home.
+    suites: HashMap<PathBuf, Rc<Suite>>,
+    passed_over: PassedOver,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(project: &'a Project, profiles: &'a [Profile]) -> Self {
+        let model = ModelPlace::of(&project.reader, &project.root, &project.config).unwrap_or_default();
+        Self { project, profiles, model, suites: HashMap::new(), passed_over: PassedOver::default() }
+    }
+
+    pub fn suite(&mut self, home: &Path) -> Result<Rc<Suite>, Usage> {
+        if !self.suites.contains_key(home) {
+            self.suites.insert(home.into(), Suite::read(self.project, home, self.model.as_ref())?.into());
+        }
+        Ok(self.suites[home].clone())
+    }
+
+    /// The conformance tests of the project, then those that came with its model.
+    pub fn conformance_tests(&mut self) -> Result<Vec<Target>, Usage> {
+        let root = &self.project.root;
+        let of_model = self.model.iter().flat_map(ModelPlace::homes).filter(|home| home != root);
+        let homes: Vec<_> = [root.as_path()].into_iter().chain(of_model).map(Path::to_owned).collect();
+        let mut targets = Vec::new();
+        for home in homes {
+            targets.extend(self.suite_tests(&home, &home)?);
+        }
+        Ok(targets)
+    }
+
+    /// The tests of the suite of `home` that are in `folder`.
+    fn suite_tests(&mut self, home: &Path, folder: &Path) -> Result<Vec<Target>, Usage> {
+        let suite = self.suite(home)?;
+        let targets = suite.targets(self.profiles).filter(|target| target.path.starts_with(folder));
+        if folder.starts_with(&self.project.root) || home.starts_with(&self.project.root) {
+            self.pass_over(Reason::NoProfile, suite.strays(self.project, folder));
+            Ok(targets.cloned().collect())
+        } else {
+            self.pass_over(Reason::Outside, targets.map(|target| target.path.clone()));
+            Ok(Vec::new())
+        }
+    }
+
+    /// `programs/*.asm` and `programs/*.tst`. `None` if there is no `programs/`.
+    pub fn programs(&mut self) -> Result<Option<Vec<Target>>, Usage> {
+        let project = self.project;
+        let root = Located::at(project.root.clone());
+        let (folder, listing) = match open(&project.reader, &root, PROGRAMS) {
+            Opened::Absent => return Ok(None),
+            Opened::Listed(folder, listing) => (folder, listing),
+            Opened::Unsearchable(folder, why) => {
+                return Ok(Some(vec![Target::unsearchable(project, folder, Kind::Assembly, &why)]));
+            }
+        };
+        if !folder.real.starts_with(&project.root) {
+            return Err(Usage(format!("{PROGRAMS}: it is outside the project")));
+        }
+        let scope = Scope::found_in(project, &project.root);
+        let mut targets: Vec<_> =
+            listing.files.into_iter().filter_map(|file| Target::new(project, file, &scope)).collect();
+        targets.retain(|target| matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Script));
+
+        self.pass_over_links(listing.links, &root.real);
+        let mut rest = Listing::of(&project.reader, &root).unwrap_or_default();
+        rest.folders.retain(|other| other.real != folder.real);
+        rest.folders.splice(..0, listing.folders);
+        self.count(Reason::NotListed, rest, &root.real);
+        Ok(Some(targets))
+    }
+
+    /// Everything testable at any depth in `folder`, which has no link in it.
+    pub fn folder(&mut self, folder: &Path) -> Result<Vec<Target>, Usage> {
+        let (project, reader) = (self.project, &self.project.reader);
+        let top = Located::at(folder.into());
+        let walk = match Listing::of(reader, &top) {
+            Ok(listing) => Walk::below(reader, listing, usize::MAX),
+            Err(why) => Walk { unsearchable: vec![(top, why)], ..Walk::default() },
+        };
+        let mut targets = Vec::new();
+        for (unsearchable, why) in walk.unsearchable {
+            targets.push(Target::unsearchable(project, unsearchable, Kind::Assembly, &why));
+        }
+        for home in homes_of(&walk.files) {
+            targets.extend(self.suite_tests(&home, folder)?);
+        }
+        targets.extend(self.programs_and_scripts(walk.files, folder));
+        targets.sort_by(|a, b| a.shown.cmp(&b.shown));
+
+        self.pass_over_links(walk.links, folder);
+        for tagged in walk.tagged {
+            if !self.is_own_cache(&tagged) {
+                self.count(Reason::Tagged, Listing::of(reader, &tagged).unwrap_or_default(), folder);
+            }
+        }
+        Ok(targets)
+    }
+
+    fn programs_and_scripts(&self, files: Vec<Located>, folder: &Path) -> Vec<Target> {
+        let scope = Scope::found_in(self.project, folder);
+        let targets = files.into_iter().filter_map(|file| Target::new(self.project, file, &scope));
+        targets.filter(|target| target.is_a_test(&self.project.reader)).collect()
+    }
+
+    /// It holds no test, and changes with every build.
+    fn is_own_cache(&self, folder: &Located) -> bool {
+        let tag = self.project.reader.read(&folder.real.join(CACHE_TAG), Some(&[&folder.real]));
+        tag.is_ok_and(|tag| tag.text().contains("hackbuild's cache"))
+    }
+
+    /// Counts the tests below `top`, which is in `folder`, as passed over.
+    fn count(&mut self, reason: Reason, top: Listing, folder: &Path) {
+        let mut walk = Walk::below(&self.project.reader, top, COUNTED_ENTRIES);
+        let may_be_more = walk.is_cut_short || walk.files.len() > COUNTED_ENTRIES;
+        walk.files.truncate(COUNTED_ENTRIES);
+        let mut targets = Vec::new();
+        let met: HashSet<_> = walk.files.iter().map(|file| &file.path).collect();
+        for home in homes_of(&walk.files) {
+            if let Ok(suite) = self.suite(&home) {
+                targets.extend(suite.targets(self.profiles).filter(|target| met.contains(&target.path)).cloned());
+            }
+        }
+        targets.extend(self.programs_and_scripts(walk.files, folder));
+        self.pass_over(reason, targets.into_iter().map(|target| target.path));
+        self.passed_over.files.entry(reason).or_default().may_be_more |= may_be_more;
+    }
+
+    fn pass_over(&mut self, reason: Reason, paths: impl IntoIterator<Item = PathBuf>) {
+        self.passed_over.files.entry(reason).or_default().paths.extend(paths);
+    }
+
+    /// A link to a folder inside `searched` hides nothing.
+    fn pass_over_links(&mut self, links: Vec<Located>, searched: &Path) {
+        for link in links {
+            let destination = self.project.reader.follow(&link.real);
+            if destination.is(Entry::Folder) && !destination.path.starts_with(searched) {
+                self.passed_over.links.push(link.path);
+            }
+        }
+    }
+
+    /// What the user should know, given that `targets` are tested.
+    pub fn notes(self, targets: &[Target]) -> Vec<String> {
+        let tested: HashSet<_> = targets.iter().map(|target| target.path.as_os_str()).collect();
+        self.passed_over.notes(self.project, |path| tested.contains(path.as_os_str()))
+    }
+}
+
+fn homes_of(files: &[Located]) -> BTreeSet<PathBuf> {
+    files.iter().filter_map(|file| home_of(&file.path)).map(Path::to_owned).collect()
+}

@@ -1,0 +1,61 @@
+//! What was asked of the files, and what they answered. While every answer holds, a snapshot is up to date.
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::file_system::{Entries, Entry};
+use crate::digest::Digest;
+
+/// The file that marks a folder as a cache.
+pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
+
+pub struct Lookup {
+    /// It has no link above its last name.
+    pub path: PathBuf,
+    pub answer: Answer,
+}
+
+/// A variant for each question. A failure is an answer like any other.
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    Entry(Result<Entry, ErrorKind>),
+    Link(Result<PathBuf, ErrorKind>),
+    Content(Result<Digest, ErrorKind>),
+    /// Whether the file has an assertion. The rest of its content made no difference.
+    Assertions(Result<bool, ErrorKind>),
+    /// The folder's wanted entries, sorted.
+    Listing(Wanted, Result<Entries, ErrorKind>),
+    /// The names in the folder that are the last name of the path, which is [`folded`], in some letter case.
+    Spellings(Result<Vec<OsString>, ErrorKind>),
+}
+
+/// Which entries of a folder make a difference.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wanted {
+    /// Those that could be a test, lead to one or hide one.
+    Tests,
+    All,
+}
+
+impl Wanted {
+    pub fn admits(self, name: &OsStr, entry: Entry) -> bool {
+        let is_test = |extension| has_extension(Path::new(name), extension);
+        match (self, entry) {
+            (Self::All, _) => true,
+            // These are `.build`, `.git` and editors' lock files.
+            (Self::Tests, _) if name.as_encoded_bytes().starts_with(b".") => false,
+            (Self::Tests, Entry::Folder | Entry::Link) => true,
+            (Self::Tests, _) => ["asm", "tst", "sail", "sail_project"].into_iter().any(is_test) || name == CACHE_TAG,
+        }
+    }
+}
+
+pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// `path` with its last name in lower case.
+pub fn folded(path: &Path) -> PathBuf {
+    path.with_file_name(path.file_name().unwrap_or_default().to_string_lossy().to_lowercase())
+}

@@ -1,0 +1,84 @@
+//! Notes on the tests that a search leaves out, so that none drops out of the count in silence.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::root::Project;
+
+/// How many files and folders a search goes through only to count what it left out.
+pub(super) const COUNTED_ENTRIES: usize = 2000;
+
+/// How many places one note names.
+const PLACES: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reason {
+    /// No target was named, and the project has a `programs/`.
+    NotListed,
+    Tagged,
+    /// Sail files with a `main` in `tests/sail/`.
+    NoProfile,
+    /// Conformance tests can only be built from inside the root.
+    Outside,
+}
+
+#[derive(Default)]
+pub(super) struct PassedOver {
+    pub files: BTreeMap<Reason, Files>,
+    /// Links to folders.
+    pub links: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    pub paths: Vec<PathBuf>,
+    /// Whether counting stopped before the end.
+    pub may_be_more: bool,
+}
+
+impl PassedOver {
+    /// `is_tested` tells the files that some other argument brought in after all.
+    pub fn notes(self, project: &Project, is_tested: impl Fn(&PathBuf) -> bool) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (reason, mut files) in self.files {
+            files.paths.retain(|path| !is_tested(path));
+            files.paths.sort();
+            files.paths.dedup();
+            if !files.paths.is_empty() {
+                notes.push(files.note(project, reason));
+            }
+        }
+        if !self.links.is_empty() {
+            let links = listed(self.links.iter().map(|link| project.shown(link)).collect());
+            notes.push(format!("a search does not follow links to folders: {links}; name one to test it"));
+        }
+        notes
+    }
+}
+
+impl Files {
+    fn note(&self, project: &Project, reason: Reason) -> String {
+        let mut folders = BTreeMap::<_, usize>::new();
+        for folder in self.paths.iter().filter_map(|path| path.parent()) {
+            *folders.entry(project.shown_folder(folder)).or_default() += 1;
+        }
+        let places = listed(folders.iter().map(|(folder, count)| format!("{folder} ({count})")).collect());
+        let (why, advice) = match reason {
+            Reason::NotListed => ("not directly in programs/", "name a folder to test it"),
+            Reason::Tagged => ("under a CACHEDIR.TAG", "name a folder to test it"),
+            Reason::NoProfile => ("in no profile's folder", "conformance tests go directly in tests/sail/<profile>/"),
+            Reason::Outside => ("outside the project", "use -C to run conformance tests from their own project"),
+        };
+        let at_least = if self.may_be_more { "at least " } else { "" };
+        let files = if self.paths.len() == 1 { "file" } else { "files" };
+        format!("passed over {at_least}{} test {files} {why}: {places}; {advice}", self.paths.len())
+    }
+}
+
+/// The first few of `places`, and how many more there are.
+pub(super) fn listed(places: Vec<String>) -> String {
+    match places.len().saturating_sub(PLACES) {
+        0 => places.join(", "),
+        more => format!("{} and {more} more", places[..PLACES].join(", ")),
+    }
+}

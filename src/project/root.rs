@@ -1,0 +1,58 @@
+//! The project: its root folder, and what `hackbuild.toml` says there.
+
+use std::path::{Path, PathBuf};
+
+use super::config::{CONFIG_FILE, Config};
+use super::file_system::Entry;
+use super::reader::Reader;
+use super::usage::Usage;
+use crate::files::relative;
+
+pub struct Project {
+    pub root: PathBuf,
+    /// Where hackbuild was started. Paths on the command line are relative to it.
+    pub here: PathBuf,
+    pub config: Config,
+    pub(super) reader: Reader,
+}
+
+impl Project {
+    /// The project around `here`, which must be canonical.
+    pub fn find(here: &Path) -> Result<Self, Usage> {
+        Self::find_with(&Reader::of_disk(), here)
+    }
+
+    pub(super) fn find_with(reader: &Reader, here: &Path) -> Result<Self, Usage> {
+        let root = marked_root(reader, here).unwrap_or(here);
+        Ok(Self { root: root.into(), here: here.into(), config: Config::read(reader, root)?, reader: reader.clone() })
+    }
+
+    /// `path` as reports and images give it.
+    pub fn shown(&self, path: &Path) -> String {
+        relative(&self.root, path)
+    }
+
+    /// The absolute `folder` with its links followed.
+    pub(super) fn real_folder(&self, folder: &Path) -> PathBuf {
+        self.reader.locate(&self.root, folder.strip_prefix(&self.root).unwrap_or(folder)).path
+    }
+
+    /// A folder as reports give it, with a `/` at its end.
+    pub(super) fn shown_folder(&self, path: &Path) -> String {
+        if path == self.root { "./".into() } else { self.shown(path) + "/" }
+    }
+}
+
+/// The nearest folder upward that has a `hackbuild.toml`, else `here`.
+pub fn root_of(here: &Path) -> &Path {
+    marked_root(&Reader::of_disk(), here).unwrap_or(here)
+}
+
+/// The nearest folder upward that has a `hackbuild.toml`.
+pub(super) fn marked_root<'a>(reader: &Reader, here: &'a Path) -> Option<&'a Path> {
+    here.ancestors().find(|folder| is_marked(reader, folder))
+}
+
+pub(super) fn is_marked(reader: &Reader, folder: &Path) -> bool {
+    reader.locate(folder, CONFIG_FILE).is(Entry::File)
+}

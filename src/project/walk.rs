@@ -1,0 +1,131 @@
+//! Goes through folders for the files that could be tests, and keeps account of what it does not enter.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io;
+use std::path::PathBuf;
+
+use super::file_system::{Entry, is_absent};
+use super::lookup::{CACHE_TAG, Wanted};
+use super::reader::Reader;
+
+/// A file or a folder.
+#[derive(Clone)]
+pub(super) struct Located {
+    /// As the user knows it.
+    pub path: PathBuf,
+    /// For a file, with no link above its last name. For a folder, with no link at all.
+    pub real: PathBuf,
+}
+
+impl Located {
+    /// `path` must be real.
+    pub fn at(path: PathBuf) -> Self {
+        Self { real: path.clone(), path }
+    }
+
+    fn child(&self, name: &OsStr) -> Self {
+        Self { path: self.path.join(name), real: self.real.join(name) }
+    }
+}
+
+/// What one folder holds, in the order of the names.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// With the links, wherever those lead.
+    pub files: Vec<Located>,
+    pub links: Vec<Located>,
+    pub folders: Vec<Located>,
+    /// Whether it is marked as a cache.
+    pub is_tagged: bool,
+}
+
+impl Listing {
+    /// A folder that has gone is empty.
+    pub fn of(reader: &Reader, folder: &Located) -> io::Result<Self> {
+        let entries = match reader.list(&folder.real, Wanted::Tests) {
+            Err(error) if is_absent(&error) => Vec::new(),
+            entries => entries?,
+        };
+        let mut listing = Self::default();
+        for (name, entry) in entries {
+            match entry {
+                _ if name == CACHE_TAG => listing.is_tagged = true,
+                Entry::Folder => listing.folders.push(folder.child(&name)),
+                Entry::File | Entry::Other => listing.files.push(folder.child(&name)),
+                Entry::Link => {
+                    listing.files.push(folder.child(&name));
+                    listing.links.push(folder.child(&name));
+                }
+            }
+        }
+        Ok(listing)
+    }
+}
+
+/// What a folder holds at any depth.
+#[derive(Default)]
+pub(super) struct Walk {
+    pub files: Vec<Located>,
+    /// They are among the files too. None was followed.
+    pub links: Vec<Located>,
+    /// Folders marked as caches, which were not entered.
+    pub tagged: Vec<Located>,
+    pub unsearchable: Vec<(Located, io::Error)>,
+    /// Whether some folders were left for the sake of the limit.
+    pub is_cut_short: bool,
+}
+
+impl Walk {
+    /// Goes down from `top`, shallow folders first, and enters no more once it has met `limit` files and folders.
+    pub fn below(reader: &Reader, top: Listing, limit: usize) -> Self {
+        let mut walk = Self { files: top.files, links: top.links, ..Self::default() };
+        let mut pending = VecDeque::from(top.folders);
+        let mut entered = 0;
+        while let Some(folder) = pending.pop_front() {
+            if entered + walk.files.len() >= limit {
+                walk.is_cut_short = true;
+                break;
+            }
+            entered += 1;
+            match Listing::of(reader, &folder) {
+                Ok(listing) if listing.is_tagged => walk.tagged.push(folder),
+                Ok(listing) => {
+                    walk.files.extend(listing.files);
+                    walk.links.extend(listing.links);
+                    pending.extend(listing.folders);
+                }
+                Err(error) => walk.unsearchable.push((folder, error)),
+            }
+        }
+        walk
+    }
+}
+
+pub(super) enum Opened {
+    Absent,
+    Listed(Located, Listing),
+    /// The folder that is in the way, which may be above the one that was wanted.
+    Unsearchable(Located, io::Error),
+}
+
+/// Lists the folder that `way` leads to from `from`, through any links.
+pub(super) fn open(reader: &Reader, from: &Located, way: impl AsRef<std::path::Path>) -> Opened {
+    let mut folder = from.clone();
+    for name in way.as_ref() {
+        let next = reader.locate(&folder.real, name);
+        match next.entry {
+            Ok(Entry::Folder) => folder = Located { path: folder.path.join(name), real: next.path },
+            Err(error) if !is_absent(&error) => {
+                // Either the folder cannot be entered, or it has a link that cannot be followed.
+                let is_link = reader.entry(&folder.real.join(name)).is_ok();
+                return Opened::Unsearchable(if is_link { folder.child(name) } else { folder }, error);
+            }
+            _ => return Opened::Absent,
+        }
+    }
+    match Listing::of(reader, &folder) {
+        Ok(listing) => Opened::Listed(folder, listing),
+        Err(error) => Opened::Unsearchable(folder, error),
+    }
+}

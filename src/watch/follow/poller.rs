@@ -1,0 +1,47 @@
+//! Where the system reports no changes, every lookup is repeated, four times a second.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::lookups::Lookups;
+use crate::project::{Answer, Entry, Reader};
+use crate::sys::Stamp;
+
+/// From the end of one pass to the start of the next.
+pub const INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Poller {
+    /// Files that need not be read again while they have these stamps.
+    unchanged: HashMap<PathBuf, Stamp>,
+}
+
+impl Poller {
+    /// The paths at which an answer no longer holds.
+    pub fn changed(&mut self, lookups: &Lookups, now: SystemTime) -> Vec<PathBuf> {
+        let reader = Reader::of_disk();
+        let before = std::mem::take(&mut self.unchanged);
+        let mut changed = Vec::new();
+        for path in lookups.paths() {
+            let stamp = if lookups.has_read(path) { stamp_of(&reader, path) } else { None };
+            let has_same_content = stamp.is_some() && before.get(path) == stamp.as_ref();
+            let holds = |answer: &Answer| match answer {
+                Answer::Content(Ok(_)) | Answer::Assertions(Ok(_)) if has_same_content => true,
+                _ => reader.confirms(path, answer),
+            };
+            if !lookups.answers(path).all(holds) {
+                changed.push(path.clone());
+            } else if let Some(stamp) = stamp.filter(|stamp| stamp.is_settled(now)) {
+                self.unchanged.insert(path.clone(), stamp);
+            }
+        }
+        changed
+    }
+}
+
+/// The file is opened, since until then a network file system may answer from its own cache.
+fn stamp_of(reader: &Reader, path: &Path) -> Option<Stamp> {
+    reader.entry(path).ok().filter(|&entry| entry == Entry::File)?;
+    Some(Stamp::of(&std::fs::File::open(path).ok()?.metadata().ok()?))
+}
