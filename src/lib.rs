@@ -2,6 +2,7 @@
 
 pub mod assembler;
 pub mod image;
+pub mod round;
 
 mod build;
 mod cli;

@@ -1,4 +1,4 @@
-/* The runner's window on the world: it reads the file `tape` and writes the file `trace`.
+/* The runner's window on the world: it reads the file `input` and writes the file `trace`.
    Both are sequences of 64-bit little-endian cells. */
 
 static uint64_t *runner_cells;
@@ -7,7 +7,7 @@ static FILE *runner_trace;
 __attribute__((constructor)) static void runner_open(void) {
   /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
   if (getchar() == EOF) exit(2);
-  FILE *input = fopen("tape", "rb");
+  FILE *input = fopen("input", "rb");
   long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
   runner_trace = fopen("trace", "wb");

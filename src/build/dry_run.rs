@@ -64,7 +64,7 @@ pub struct DryRun {
     pub tests: Vec<(String, Option<String>)>,
 }
 
-struct Listing<'a> {
+struct Lister<'a> {
     session: &'a Session,
     records: &'a Records<'a>,
     evaluations: &'a Mutex<HashMap<Id, Evaluation>>,
@@ -85,7 +85,7 @@ impl Session {
         let records = &Records::open(&self.store, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);
         let (found, positions, earlier) = Default::default();
-        let mut listing = Listing { session: self, records, evaluations: &evaluations, found, positions, earlier };
+        let mut lister = Lister { session: self, records, evaluations: &evaluations, found, positions, earlier };
 
         for position in 0..plan.roster.len() {
             let root = plan.roots(&[position]).remove(0);
@@ -103,15 +103,15 @@ impl Session {
                 anyhow::bail!(lost.message.clone());
             }
             let stops = early.map(|early| format!("{}: {}", early.verdict.name(), early.message));
-            listing.found.tests.push((root.owner.name().into(), stops));
-            listing.earlier = records.earlier_of_test(position).into_iter();
-            listing.list(&root, is_remembered);
+            lister.found.tests.push((root.owner.name().into(), stops));
+            lister.earlier = records.earlier_of_test(position).into_iter();
+            lister.list(&root, is_remembered);
         }
-        Ok(listing.found)
+        Ok(lister.found)
     }
 }
 
-impl Listing<'_> {
+impl Lister<'_> {
     /// Lists `node` after its inputs, and returns its position. A node is *covered* if a record answers for it or for
     /// one that rests on it, whatever has become of its own result.
     fn list(&mut self, node: &Node, is_covered: bool) -> usize {

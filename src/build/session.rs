@@ -78,7 +78,7 @@ impl Session {
         let _span = tracing::info_span!("toolchain").entered();
         let tools = match plan.options.goal {
             Goal::Image { .. } => None,
-            _ => Some(Arc::new(Toolchain::resolve(&toolchain::Settings::from_env()?, &*round.tally)?)),
+            _ => Some(Arc::new(Toolchain::resolve(&toolchain::Environment::from_env()?, &*round.tally)?)),
         };
         let spare = usize::from(self.settings.is_watching);
         let evaluator = Evaluator::new(tools, &self.settings, spare, round);

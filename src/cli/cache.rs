@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::context::Context;
 use crate::build::Settings;
-use crate::store::{Clock, Limits, Store};
+use crate::store::{Budget, Clock, Store};
 
 /// These commands can do nothing without the index, so they wait for it longer than a build does.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
@@ -64,9 +64,9 @@ impl Args {
                 return Ok(u8::from(!damage.is_empty()));
             }
             Action::Gc { max_size, max_age } => {
-                Limits { bytes: max_size.map_or(limit, |size| size.as_u64()), age: max_age }
+                Budget { bytes: max_size.map_or(limit, |size| size.as_u64()), age: max_age }
             }
-            Action::Clear => Limits { bytes: 0, age: None },
+            Action::Clear => Budget { bytes: 0, age: None },
         };
         let (before, after) = (store.collect(limits, PATIENCE)?, store.stats(PATIENCE)?);
         let (entries, bytes) = (before.entries.saturating_sub(after.entries), before.bytes.saturating_sub(after.bytes));

@@ -63,7 +63,7 @@ enum Command {
     Run(run::Args),
     Test(test::Args),
     Watch(watch::Args),
-    /// Remove .build, and nothing else
+    /// Remove what hackbuild wrote in .build
     #[command(after_help = "Example:\n  hackbuild clean")]
     Clean,
     Explain(explain::Args),

@@ -15,12 +15,12 @@ use crate::report::Stream;
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    suite: Suite,
+    tests: TestArgs,
 }
 
 /// The arguments of `test`, which `watch` takes too.
 #[derive(clap::Args)]
-pub struct Suite {
+pub struct TestArgs {
     /// A program's name; an .asm, .hack, .tst or .sail file; or a folder [default: the whole project]
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Suite {
     seed: Option<u64>,
 }
 
-impl Suite {
+impl TestArgs {
     pub fn selection(&self) -> Selection {
         let sample = self.sample.map(|size| (size as usize, self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))));
         Selection { targets: self.targets.clone(), profiles: self.build.what.profiles(), sample }
@@ -44,8 +44,8 @@ impl Suite {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
-        let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.suite.selection())?);
-        let session = self.suite.build.session(context, context.sink(Stream::Stdout, false))?;
-        one_round(&session, &plan(&snapshot, &self.suite.build.what.options(Assertions::InPrograms)))
+        let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection())?);
+        let session = self.tests.build.session(context, context.sink(Stream::Stdout, false))?;
+        one_round(&session, &plan(&snapshot, &self.tests.build.what.options(Assertions::InPrograms)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use crate::report::{Reporter, Stream};
-use crate::toolchain::{self, Settings, Status, Toolchain};
+use crate::toolchain::{self, Environment, Status, Toolchain};
 
 /// Install Sail and z3, or show the tools in use
 #[derive(clap::Args)]
@@ -24,11 +24,12 @@ enum Action {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let (settings, progress) = (Settings::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, false)]));
+        let (environment, progress) =
+            (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, false)]));
         if self.action == Action::Install {
-            Toolchain::resolve(&settings, &progress)?;
+            Toolchain::resolve(&environment, &progress)?;
         }
-        let tools = toolchain::show(&settings, &progress);
+        let tools = toolchain::show(&environment, &progress);
         for tool in &tools {
             context.print("tool", tool, &lines(tool))?;
         }

@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use super::context::{Context, Format};
-use super::test::Suite;
+use super::test::TestArgs;
 use crate::plan::Assertions;
 use crate::report::Stream;
 use crate::watch::{Dashboard, Watch};
@@ -14,7 +14,7 @@ use crate::watch::{Dashboard, Watch};
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    suite: Suite,
+    tests: TestArgs,
     /// Print lines even on a terminal, as an editor's problem matcher wants them
     #[arg(long)]
     plain: bool,
@@ -25,14 +25,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let options = self.suite.build.what.options(Assertions::InPrograms);
-        let watch = Watch::new(&context.here, self.suite.selection(), options, self.poll)?;
+        let options = self.tests.build.what.options(Assertions::InPrograms);
+        let watch = Watch::new(&context.here, self.tests.selection(), options, self.poll)?;
         let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
         let is_capable = std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         let wanted = context.format == Format::Human && !self.plain && is_terminal && is_capable;
         let dashboard = wanted.then(|| Dashboard::open(context.details(), watch.sender())).transpose()?;
         let sink = dashboard.as_ref().map_or_else(|| context.sink(Stream::Stdout, true), Dashboard::sink);
-        let mut session = self.suite.build.session(context, sink)?;
+        let mut session = self.tests.build.session(context, sink)?;
         session.settings.is_watching = true;
         watch.run(&session, dashboard)
     }

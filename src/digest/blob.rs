@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Serialize, Serializer};
+
 use super::name::Digest;
 
 /// Bytes in memory with their digest. The digest is always computed here, so the two cannot disagree.
@@ -38,6 +40,13 @@ impl PartialEq for Blob {
 }
 
 impl Eq for Blob {}
+
+/// The digest stands for the bytes, so that hashing a value does not hash its blobs again.
+impl Serialize for Blob {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.digest.serialize(serializer)
+    }
+}
 
 impl fmt::Debug for Blob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

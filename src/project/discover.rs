@@ -73,11 +73,11 @@ impl Project {
             let scope = Scope::found_in(self, &self.root);
             return Ok(Target::new(self, self.file_at(&program), &scope).into_iter().collect());
         }
-        let destination = self.reader.locate(&self.here, argument);
-        match &destination.entry {
-            Ok(Entry::Folder) => return finder.folder(&destination.path),
+        let resolved = self.reader.locate(&self.here, argument);
+        match &resolved.entry {
+            Ok(Entry::Folder) => return finder.folder(&resolved.path),
             Ok(_) => {}
-            Err(_) if destination.is_absent() => return Err(self.unknown(&shown)),
+            Err(_) if resolved.is_absent() => return Err(self.unknown(&shown)),
             Err(error) => return Err(Usage(format!("cannot look for `{shown}`: {error}"))),
         }
         let file = self.file_at(&self.here.join(argument));
@@ -109,8 +109,8 @@ impl Project {
         let listed = self.listed().unwrap_or_default();
         let names = listed.iter().filter(|target| target.kind == Kind::Program).map(|target| target.stem().to_owned());
         let folder = Path::new(argument).parent().unwrap_or(Path::new(""));
-        let destination = self.reader.locate(&self.here, folder);
-        let siblings = destination.entry.and_then(|_| self.reader.list(&destination.path, Wanted::All));
+        let resolved = self.reader.locate(&self.here, folder);
+        let siblings = resolved.entry.and_then(|_| self.reader.list(&resolved.path, Wanted::All));
         let siblings = siblings.into_iter().flatten().map(|(name, _)| folder.join(name).to_string_lossy().into_owned());
         let known: Vec<_> = names.chain(siblings).collect();
         let with_extension = |name: &&str| Path::new(name).with_extension("") == Path::new(argument);

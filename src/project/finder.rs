@@ -153,8 +153,8 @@ impl<'a> Finder<'a> {
     /// A link to a folder inside `searched` hides nothing.
     fn pass_over_links(&mut self, links: Vec<Located>, searched: &Path) {
         for link in links {
-            let destination = self.project.reader.follow(&link.real);
-            if destination.is(Entry::Folder) && !destination.path.starts_with(searched) {
+            let resolved = self.project.reader.follow(&link.real);
+            if resolved.is(Entry::Folder) && !resolved.path.starts_with(searched) {
                 self.passed_over.links.push(link.path);
             }
         }

@@ -34,11 +34,8 @@ impl ModelPlace {
 
     fn named(reader: &Reader, folder: &Path, config: &ModelConfig) -> Result<Self, String> {
         let real = |from: &Path, way: &Path| {
-            let destination = reader.locate(from, way);
-            destination
-                .entry
-                .map(|_| destination.path)
-                .map_err(|error| format!("{}: {error}", from.join(way).display()))
+            let resolved = reader.locate(from, way);
+            resolved.entry.map(|_| resolved.path).map_err(|error| format!("{}: {error}", from.join(way).display()))
         };
         let root = real(folder, &config.root.clone().unwrap_or_default())?;
         let projects = match &config.projects {

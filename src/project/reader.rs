@@ -37,14 +37,14 @@ struct Recording {
 }
 
 /// Where a path leads once every link is followed.
-pub struct Destination {
+pub struct Resolved {
     /// Where the way ends early, the rest of it is added as it was written.
     pub path: PathBuf,
     /// Never a link.
     pub entry: io::Result<Entry>,
 }
 
-impl Destination {
+impl Resolved {
     pub fn is(&self, wanted: Entry) -> bool {
         self.entry.as_ref().is_ok_and(|&entry| entry == wanted)
     }
@@ -98,22 +98,22 @@ impl Reader {
     }
 
     /// Where `way` leads from `folder`, which has no link in it.
-    pub fn locate(&self, folder: &Path, way: impl AsRef<Path>) -> Destination {
-        let mut destination = Destination { path: folder.into(), entry: Ok(Entry::Folder) };
+    pub fn locate(&self, folder: &Path, way: impl AsRef<Path>) -> Resolved {
+        let mut resolved = Resolved { path: folder.into(), entry: Ok(Entry::Folder) };
         if way.as_ref().as_os_str().len() > PATH_BYTES {
-            destination.entry = Err(io::Error::new(ErrorKind::InvalidFilename, "the path is too long"));
+            resolved.entry = Err(io::Error::new(ErrorKind::InvalidFilename, "the path is too long"));
         } else {
-            self.advance(&mut destination, way.as_ref(), &mut 0);
+            self.advance(&mut resolved, way.as_ref(), &mut 0);
         }
-        destination
+        resolved
     }
 
     /// Where the real `path` leads.
-    pub(super) fn follow(&self, path: &Path) -> Destination {
+    pub(super) fn follow(&self, path: &Path) -> Resolved {
         self.locate(path.parent().unwrap_or(path), path.file_name().unwrap_or_default())
     }
 
-    fn advance(&self, at: &mut Destination, way: &Path, links: &mut u32) {
+    fn advance(&self, at: &mut Resolved, way: &Path, links: &mut u32) {
         for component in way.components() {
             if at.entry.is_ok() && !at.is(Entry::Folder) {
                 at.entry = Err(ErrorKind::NotADirectory.into());
@@ -134,7 +134,7 @@ impl Reader {
         }
     }
 
-    fn pass_link(&self, at: &mut Destination, links: &mut u32) {
+    fn pass_link(&self, at: &mut Resolved, links: &mut u32) {
         *links += 1;
         match self.link(&at.path) {
             Ok(_) if *links > MOST_LINKS => at.entry = Err(io::Error::other("there are too many links on the way")),
@@ -165,12 +165,12 @@ impl Reader {
     ) -> io::Result<T> {
         // Most paths are plain files, and asking at once spares those a system call.
         ask(self, path).or_else(|_| {
-            let destination = self.follow(path);
+            let resolved = self.follow(path);
             if let Some(allowed) = allowed {
-                destination.check_inside(allowed)?;
+                resolved.check_inside(allowed)?;
             }
-            destination.entry?;
-            ask(self, &destination.path)
+            resolved.entry?;
+            ask(self, &resolved.path)
         })
     }
 

@@ -44,7 +44,6 @@ impl Snapshot {
     }
 
     /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn read(here: &Path, selection: &Selection, overlay: &[(PathBuf, Vec<u8>)]) -> Result<Self, Usage> {
         let disk = Reader::of_disk();
         let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use serde::Serialize;
+
 use super::file_system::Entry;
 use super::includes::SailFiles;
 use super::lookup::has_extension;
@@ -9,7 +11,7 @@ use super::reader::Reader;
 use crate::digest::Blob;
 use crate::verdict::Problem;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize)]
 pub struct Source {
     /// Relative to the project root.
     pub path: String,

@@ -10,7 +10,6 @@ use super::root::Project;
 use super::script_files::ScriptFiles;
 use super::source::{Source, read_sail};
 use super::walk::Located;
-use crate::digest::Digest;
 use crate::hack::image;
 use crate::hack::profile::Profile;
 
@@ -143,7 +142,7 @@ impl Target {
     }
 
     /// Whether it holds its inputs. Finding a target leaves it unread.
-    #[cfg_attr(not(test), allow(dead_code))]
+    #[cfg(test)]
     pub fn is_read(&self) -> bool {
         self.inputs.get().is_some()
     }
@@ -196,27 +195,6 @@ impl Target {
             return Err(format!("{} does not list {}, which is the test", files.first, self.shown));
         }
         Ok(files)
-    }
-
-    /// The name and digest of each input, or why there are none to build from.
-    fn digests(&self) -> Result<Vec<(&String, Digest)>, &str> {
-        fn named(source: &Source) -> (&String, Digest) {
-            (&source.path, source.blob.digest())
-        }
-        match self.inputs()? {
-            Inputs::Program(source) => Ok(vec![named(source)]),
-            Inputs::Script(files) => Ok(files.sources().into_iter().map(named).collect()),
-            Inputs::Conformance(files) => Ok(files.digests().collect()),
-        }
-    }
-
-    /// Changes whenever anything that was read does, or the order in which a script reads its files.
-    pub fn fingerprint(&self) -> Digest {
-        let verdict = match self.inputs() {
-            Ok(Inputs::Script(files)) => files.runnable.as_ref().err(),
-            _ => None,
-        };
-        Digest::of_value(&(self.digests(), verdict))
     }
 
     /// Whether a search takes it. An `.asm` file needs an assertion; one that cannot be read might have had some, so it

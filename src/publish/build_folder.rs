@@ -44,13 +44,8 @@ impl BuildFolder {
         self.path.join(".hackbuild.lock")
     }
 
-    /// Whether `folder` is there, below `.build`. A link or a file at any level is an error.
+    /// Whether `folder` is there, below `.build`. A link or a file at any level below `.build` is an error.
     pub fn has(&self, folder: &str) -> io::Result<bool> {
-        Ok(sys::has_folder(&self.path)? && self.has_below(folder)?)
-    }
-
-    /// As [`Self::has`], for a caller who has looked at `.build` itself, as taking the lock does.
-    pub fn has_below(&self, folder: &str) -> io::Result<bool> {
         let mut path = self.path.clone();
         for name in Path::new(folder) {
             path.push(name);
@@ -106,7 +101,7 @@ impl BuildFolder {
             let (file, _) = sys::open_regular(&note, OpenOptions::new().read(true))?;
             let folder = io::read_to_string(file).unwrap_or_default();
             let is_below = Path::new(&folder).components().all(|name| matches!(name, Component::Normal(_)));
-            if is_below && sys::has_folder(&old)? && !self.has_below(&folder)? {
+            if is_below && sys::has_folder(&old)? && !self.has(&folder)? {
                 let place = self.path.join(folder);
                 files::in_folder(&place, || fs_err::rename(&old, &place))?;
             }
@@ -117,11 +112,10 @@ impl BuildFolder {
     }
 
     fn lock_before(&self, deadline: Instant) -> io::Result<Option<Lock>> {
-        sys::has_folder(&self.path)?;
         Lock::take_before(&self.lock_file(), deadline)
     }
 
     fn stamp(&self) -> Option<Stamp> {
-        self.path.symlink_metadata().ok().map(|metadata| Stamp::of(&metadata))
+        self.path.metadata().ok().map(|metadata| Stamp::of(&metadata))
     }
 }

@@ -6,11 +6,11 @@ use std::path::Path;
 use super::build_folder::BuildFolder;
 use super::closure::NAMESPACES;
 use super::ownership::Occupied;
+use crate::files;
 use crate::hack::profile::Profile;
-use crate::{files, sys};
 
 pub fn clean(build: &BuildFolder) -> io::Result<()> {
-    if !sys::has_folder(&build.path)? {
+    if !build.path.is_dir() {
         return Ok(());
     }
     let _locked = build.lock()?;

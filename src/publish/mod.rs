@@ -1,7 +1,8 @@
 //! Puts a build's files under `.build`, a whole folder at a time.
 //!
-//! A closure is written to a staging folder and swapped into place. No link at or below `.build` is followed, since one
-//! can come with a clone, and only a folder that hackbuild made is ever replaced.
+//! A closure is written to a staging folder and swapped into place. `.build` may be a link to another
+//! disk. No link below it is followed, since one can come with a clone, and only a folder that hackbuild made is ever
+//! replaced.
 
 mod build_folder;
 mod clean;
@@ -113,7 +114,7 @@ impl Publisher {
 
     fn replace(&self, closure: &Closure, exchange: Exchange, before: Hook) -> io::Result<()> {
         let (staging, place) = (self.build.staging(), self.build.path.join(&closure.folder));
-        let is_occupied = self.build.has_below(&closure.folder)?;
+        let is_occupied = self.build.has(&closure.folder)?;
         if is_occupied && !Occupied::at(&place).may_be_replaced_by(closure)? {
             let message = format!("`{}` holds files that hackbuild did not write; move it away", place.display());
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));

@@ -28,7 +28,7 @@ pub struct Occupied<'a> {
 }
 
 /// Everything in a folder but its subfolders, by the path from it.
-pub struct Contents {
+pub struct FolderFiles {
     /// Each header comes after the file that includes it.
     pub ours: Vec<String>,
     pub others: BTreeSet<String>,
@@ -62,7 +62,7 @@ impl<'a> Occupied<'a> {
     }
 
     /// What the folder holds, if hackbuild made it.
-    pub fn contents_if_ours(&self) -> io::Result<Option<Contents>> {
+    pub fn contents_if_ours(&self) -> io::Result<Option<FolderFiles>> {
         let contents = self.contents()?;
         let is_ours = (contents.others.is_empty() && self.has_telling_name(&contents)) || self.is_signed();
         Ok(is_ours.then_some(contents))
@@ -75,11 +75,11 @@ impl<'a> Occupied<'a> {
         self.is_hashed || SIGNATURES.iter().any(begins)
     }
 
-    fn has_telling_name(&self, contents: &Contents) -> bool {
+    fn has_telling_name(&self, contents: &FolderFiles) -> bool {
         TELLING_SUFFIXES.iter().any(|suffix| contents.ours.contains(&self.own(suffix)))
     }
 
-    fn contents(&self) -> io::Result<Contents> {
+    fn contents(&self) -> io::Result<FolderFiles> {
         let mut regular = BTreeSet::new();
         let mut others = BTreeSet::new();
         for entry in walkdir::WalkDir::new(self.folder).follow_root_links(false) {
@@ -106,7 +106,7 @@ impl<'a> Occupied<'a> {
             }
         }
         others.append(&mut regular);
-        Ok(Contents { ours, others })
+        Ok(FolderFiles { ours, others })
     }
 
     /// Where the `#include "…"` lines of `file` may lead: beside it, or from the top of the folder.

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::program::{TRACE, on_runner};
-use super::{Context, Product, Products, Stopped, judge};
+use super::{Context, Product, Products, Stopped, purity};
 use crate::graph::Fault;
+use crate::hack::profile;
 use crate::hack::runner_input::{self, Capture};
 
-const SCREEN: std::ops::Range<u16> = 16384..24576;
+const SCREEN: std::ops::Range<u16> = profile::SCREEN..profile::KEYBOARD;
 const WIDTH: u32 = 512;
 const HEIGHT: u32 = 256;
 
@@ -35,7 +36,7 @@ pub(super) fn run(inputs: &Products, total: u64, last: u64, context: &dyn Contex
     let first = total.saturating_sub(last);
     let capture = Capture { steps_from: Some(first), ram: SCREEN };
     let outcome = on_runner(runner_input::program(&program.loaded, &capture), inputs, context)?;
-    judge::record(&outcome)?;
+    purity::record(&outcome)?;
 
     let cells = runner_input::cells(outcome.output(TRACE)?.bytes());
     let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));

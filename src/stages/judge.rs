@@ -1,36 +1,15 @@
 //! From a process's status and result record to a verdict that explains itself.
 
 use super::assemble::Assembled;
-use crate::exec::STDERR;
+use super::purity::record;
 use crate::graph::{Fault, Outcome};
 use crate::hack::ending;
 use crate::hack::record::{Record, State, Stop};
-use crate::text::last_lines;
 use crate::verdict::{Judgement, Problem, Verdict};
 
 /// How many source lines are shown of the way to a failure, and of a loop.
 const PATH_LINES: usize = 10;
 const LOOP_LINES: usize = 30;
-
-/// Whether the process ended with a whole record that agrees with its exit status.
-pub(super) fn is_whole(outcome: &Outcome) -> bool {
-    record(outcome).is_ok()
-}
-
-pub(super) fn record(outcome: &Outcome) -> Result<Record, Fault> {
-    let said = outcome.output(STDERR)?.text();
-    let crash =
-        |how| Fault::Crash(format!("the program exited with status {} {how}{}", outcome.status, last_lines(&said)));
-    let record = Record::find(&said).ok_or_else(|| crash("without its result record"))?;
-    let all_hold = record.checks.iter().all(|check| check.holds);
-    let passed = match record.state.stop {
-        Stop::Halt | Stop::Done => all_hold,
-        // Only a bounded snapshot checks anything at the limit.
-        Stop::Limit => all_hold && !record.checks.is_empty(),
-        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Flood => false,
-    };
-    if outcome.status == i32::from(!passed) { Ok(record) } else { Err(crash("and a result record that disagrees")) }
-}
 
 pub(super) fn program(outcome: &Outcome, program: &Assembled) -> Result<Judgement, Fault> {
     let (record, manifest) = (record(outcome)?, &program.loaded.manifest);

@@ -8,7 +8,6 @@ mod cc;
 mod closure;
 mod conformance;
 mod context;
-mod ids;
 mod inspect;
 mod judge;
 mod memo;

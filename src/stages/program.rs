@@ -10,7 +10,7 @@ use crate::hack::{driver, runner_input};
 use crate::verdict::Verdict;
 
 /// The files through which the runner talks.
-const INPUT: &str = "tape";
+const INPUT: &str = "input";
 pub(super) const TRACE: &str = "trace";
 
 pub(super) fn driver(program: &Assembled, context: &dyn Context) -> Result<Product, Stopped> {

@@ -3,9 +3,9 @@
 //! `build.rs` hashes this file into every process's key, so what a faulty rule once let in is never found again.
 
 use crate::exec::STDERR;
-use crate::graph::Outcome;
-
-pub(super) use super::judge::is_whole as of_program;
+use crate::graph::{Fault, Outcome};
+use crate::hack::record::{Record, Stop};
+use crate::text::last_lines;
 
 /// A conformance test's last words. A model that calls C's `exit(0)` half way does not get to say them.
 pub(super) const FINISHED: &str = "hackbuild-finished";
@@ -22,6 +22,26 @@ pub(super) fn of_sail(outcome: &Outcome) -> bool {
 /// A compiler's failure does not say whether the inputs caused it.
 pub(super) fn of_cc(outcome: &Outcome) -> bool {
     outcome.status == 0
+}
+
+pub(super) fn of_program(outcome: &Outcome) -> bool {
+    record(outcome).is_ok()
+}
+
+/// The result record, if it is whole and agrees with the exit status.
+pub(super) fn record(outcome: &Outcome) -> Result<Record, Fault> {
+    let said = outcome.output(STDERR)?.text();
+    let crash =
+        |how| Fault::Crash(format!("the program exited with status {} {how}{}", outcome.status, last_lines(&said)));
+    let record = Record::find(&said).ok_or_else(|| crash("without its result record"))?;
+    let all_hold = record.checks.iter().all(|check| check.holds);
+    let passed = match record.state.stop {
+        Stop::Halt | Stop::Done => all_hold,
+        // Only a bounded snapshot checks anything at the limit.
+        Stop::Limit => all_hold && !record.checks.is_empty(),
+        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Flood => false,
+    };
+    if outcome.status == i32::from(!passed) { Ok(record) } else { Err(crash("and a result record that disagrees")) }
 }
 
 pub(super) fn of_conformance_test(outcome: &Outcome) -> bool {

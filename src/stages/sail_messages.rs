@@ -80,7 +80,8 @@ pub(super) fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
     let text = blob.text();
     let source_line = text.lines().nth(line.checked_sub(1)? as usize).unwrap_or_default();
     let mut problem = Problem::on_line(&shown(name, units), line, source_line, String::new());
-    (problem.diagnostic.column, problem.diagnostic.width) = (column + 1, width.max(1));
+    problem.diagnostic.column = column + 1;
+    problem.diagnostic.width = width.max(1);
     Some(problem)
 }
 

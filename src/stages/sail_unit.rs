@@ -58,7 +58,7 @@ impl SailUnit {
     fn staged(files: &SailFiles, folder: &'static str, shown_folder: String) -> Self {
         let source = |(name, blob): (&String, &Blob)| (format!("{folder}{name}"), blob.clone());
         let header = |(name, blob): (&String, &Blob)| {
-            let path = format!("{shown_folder}{}", files.path_of_header(name));
+            let path = format!("{shown_folder}{}", files.header_paths[name]);
             (name.clone(), Source { path, blob: blob.clone() })
         };
         let sources = files.sources.iter().map(source).collect();

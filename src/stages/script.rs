@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::assemble::{self, Assembled};
 use super::context::{decode, encode};
 use super::program::{TRACE, on_runner};
-use super::{Context, Destination, Product, Products, Stopped, Tested, judge, script_judge};
+use super::{Context, Destination, Product, Products, Stopped, Tested, purity, script_judge};
 use crate::digest::Blob;
 use crate::exec::STDERR;
 use crate::graph::Outcome;
@@ -79,7 +79,7 @@ impl Script {
         context: &dyn Context,
     ) -> Result<Product, Stopped> {
         let ran = inputs.outcomes().next().expect("the plan gives this stage a run");
-        let (record, trace) = (judge::record(ran)?, ran.output(TRACE)?);
+        let (record, trace) = (purity::record(ran)?, ran.output(TRACE)?);
         let sources = self.files().sources();
         let description = context
             .description()

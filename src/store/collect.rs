@@ -18,7 +18,7 @@ use crate::graph::Key;
 /// more for ever, so the passes are counted.
 const MOST_PASSES: usize = 3;
 
-pub struct Limits {
+pub struct Budget {
     pub bytes: u64,
     pub age: Option<Duration>,
 }
@@ -52,7 +52,7 @@ impl Store {
     }
 
     /// Keeps the most recently used entries that fit. Returns what there was before.
-    pub fn collect(&self, limits: Limits, patience: Duration) -> anyhow::Result<Stats> {
+    pub fn collect(&self, limits: Budget, patience: Duration) -> anyhow::Result<Stats> {
         self.make_room()?;
         let before = self.evict(&limits, patience)?;
         for _ in 1..MOST_PASSES {
@@ -80,7 +80,7 @@ impl Store {
         Ok(())
     }
 
-    fn evict(&self, limits: &Limits, patience: Duration) -> anyhow::Result<Stats> {
+    fn evict(&self, limits: &Budget, patience: Duration) -> anyhow::Result<Stats> {
         let Some(mut contents) = self.contents(patience)? else { return Ok(Stats::default()) };
         let before = contents.stats();
         let oldest = limits.age.map_or(0, |age| self.clock.now().saturating_sub(age.as_millis() as u64) + 1);

@@ -13,7 +13,7 @@ mod verdicts;
 use std::path::Path;
 
 pub use clock::Clock;
-pub use collect::Limits;
+pub use collect::Budget;
 pub use layout::Layout;
 pub use scratch::Scratch;
 pub use verdicts::{Record, VerdictCache};
@@ -105,7 +105,7 @@ impl Store {
             return Ok(());
         }
         // Going well under the limit keeps the next builds from collecting again.
-        match self.collect(Limits { bytes: most_bytes / 5 * 4, age: None }, index::PATIENCE) {
+        match self.collect(Budget { bytes: most_bytes / 5 * 4, age: None }, index::PATIENCE) {
             Err(error) if !error.is::<Held>() => Err(error),
             _ => Ok(()),
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use super::index::Batch;
-use super::{Clock, Layout, Limits, Miss, Record, Store};
+use super::{Budget, Clock, Layout, Miss, Record, Store};
 use crate::digest::Blob;
 use crate::graph::{Description, Key, Outcome};
 use crate::sys::Lock;
@@ -143,7 +143,7 @@ fn collection_goes_by_last_use_through_the_index_or_through_a_record() {
         assert!(verdicts.get::<u8>("test", key("inputs")).is_some());
     });
     cache.pass(DAY);
-    cache.open().collect(Limits { bytes: LARGE, age: Some(Duration::from_millis(2 * DAY)) }, PATIENCE).unwrap();
+    cache.open().collect(Budget { bytes: LARGE, age: Some(Duration::from_millis(2 * DAY)) }, PATIENCE).unwrap();
     assert_eq!(["idle", "looked up", "recorded"].map(|name| cache.get("p", name).is_ok()), [false, true, true]);
 }
 

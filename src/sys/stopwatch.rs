@@ -12,7 +12,7 @@ const BEAT: Duration = Duration::from_millis(20);
 /// The most that the time between two readings counts for.
 const LONGEST_GAP: Duration = Duration::from_millis(100);
 
-static CLOCK: Mutex<Clock> = Mutex::new(Clock::new());
+static CLOCK: Mutex<RunningTime> = Mutex::new(RunningTime::new());
 static FIRST_STARTED: Condvar = Condvar::new();
 
 /// Counts the time in which hackbuild was able to run. A suspension adds a tenth of a second at most.
@@ -53,13 +53,13 @@ fn beat() {
     }
 }
 
-struct Clock {
+struct RunningTime {
     counted: Duration,
     last_read: Option<Instant>,
     stopwatches: usize,
 }
 
-impl Clock {
+impl RunningTime {
     const fn new() -> Self {
         Self { counted: Duration::ZERO, last_read: None, stopwatches: 0 }
     }
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn beats_count_in_full_and_a_suspension_hardly() {
-        let (mut clock, start) = (Clock::new(), Instant::now());
+        let (mut clock, start) = (RunningTime::new(), Instant::now());
         let hour = Duration::from_hours(1);
         let readings = [Duration::ZERO, BEAT, BEAT * 2, hour, hour + BEAT].map(|time| clock.read(start + time));
         assert_eq!(readings, [Duration::ZERO, BEAT, BEAT * 2, BEAT * 2 + LONGEST_GAP, BEAT * 3 + LONGEST_GAP]);

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::environment::Environment;
 use super::inventory::{Inventory, Stamps, role_below};
 use super::layout::Home;
 use super::process::{Launch, Printed};
 use super::progress::Progress;
 use super::sail::Sail;
 use super::search_path::SearchPath;
-use super::settings::Settings;
 use super::tool::{self, Tool};
 use super::{advice, probe_cache};
 
@@ -45,16 +45,16 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn new(settings: &Settings) -> Result<Self> {
-        let find = |name: &OsString| settings.path.find(name);
-        let (program, args) = match settings.cc.split_first() {
+    pub fn new(environment: &Environment) -> Result<Self> {
+        let find = |name: &OsString| environment.path.find(name);
+        let (program, args) = match environment.cc.split_first() {
             Some((name, args)) => match find(name) {
                 Some(program) => (program, args),
                 None => {
                     bail!("CC names {name:?}, which is not a program; unset CC, or {}", advice::install(advice::CC))
                 }
             },
-            None => match ["cc", "gcc", "clang"].into_iter().find_map(|name| settings.path.find(name)) {
+            None => match ["cc", "gcc", "clang"].into_iter().find_map(|name| environment.path.find(name)) {
                 Some(program) => (program, [].as_slice()),
                 None => bail!("there is no C compiler on PATH; {}", advice::install(advice::CC)),
             },
@@ -68,9 +68,9 @@ impl Choice {
                 None => options.push(arg.clone()),
             }
         }
-        let helpers = ["as", "ld", &other_linker(&options)].map(|name| settings.path.find(name));
+        let helpers = ["as", "ld", &other_linker(&options)].map(|name| environment.path.find(name));
         let programs: Vec<_> = helpers.into_iter().flatten().chain(wrapped.clone()).chain([program.clone()]).collect();
-        Ok(Self { program, args: args.to_vec(), wrapped, options, path: settings.path.narrowed_to(&programs) })
+        Ok(Self { program, args: args.to_vec(), wrapped, options, path: environment.path.narrowed_to(&programs) })
     }
 
     /// Fails with [`NoGmp`] if the compiler works but GMP is missing.

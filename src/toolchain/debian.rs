@@ -8,11 +8,11 @@ use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::environment::Environment;
 use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::{self, DOWNLOAD_TIMEOUT, LOCAL_TIMEOUT};
 use super::progress::{Progress, downloading};
 use super::search_path::SearchPath;
-use super::settings::Settings;
 use crate::sys;
 
 const PUBLIC_MIRROR: &str = "http://deb.debian.org/debian/";
@@ -48,8 +48,8 @@ pub struct Debian<'a> {
 }
 
 impl<'a> Debian<'a> {
-    pub fn connect(settings: &Settings, scratch: &Path, progress: &'a dyn Progress) -> Result<Self> {
-        let path = SearchPath::with_system(settings.path.0.clone());
+    pub fn connect(environment: &Environment, scratch: &Path, progress: &'a dyn Progress) -> Result<Self> {
+        let path = SearchPath::with_system(environment.path.0.clone());
         let find = |name| path.find(name).with_context(|| format!("Debian's packages need {name}, which is not here"));
         let debian = Self { apt_get: find("apt-get")?, dpkg_deb: find("dpkg-deb")?, scratch: scratch.into(), progress };
         for folder in ["lists/partial", "archives/partial", "empty"] {

@@ -6,11 +6,11 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::debian::Debian;
+use super::environment::Environment;
 use super::inventory::Inventory;
 use super::layout::Prefix;
 use super::progress::Progress;
 use super::sail::{self, SUPPORTED_VERSIONS};
-use super::settings::Settings;
 use super::source::{Archive, PINNED_VERSION, Source};
 use super::{advice, archive};
 use crate::sys::{self, Lock};
@@ -19,13 +19,13 @@ const LAUNCHER: &str = include_str!("launcher.sh");
 const TRIAL: &str = include_str!("trial.sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
-/// Installs the Sail that the settings ask for, unless another process just did.
-pub fn sail(settings: &Settings, progress: &dyn Progress) -> Result<Prefix> {
-    let installer = Installer::lock(settings, progress)?;
-    if let Some(prefix) = settings.home.installed_sail(settings.source.as_ref()) {
+/// Installs the Sail that the environment asks for, unless another process just did.
+pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix> {
+    let installer = Installer::lock(environment, progress)?;
+    if let Some(prefix) = environment.home.installed_sail(environment.source.as_ref()) {
         return Ok(prefix);
     }
-    match &settings.source {
+    match &environment.source {
         Some(source) => installer.sail(source).context("cannot install Sail"),
         None if !cfg!(target_os = "linux") => bail!("there is no build of Sail for this platform; {BRING_YOUR_OWN}"),
         None => installer.sail(&Source::Official).or_else(|official| {
@@ -40,21 +40,21 @@ pub fn sail(settings: &Settings, progress: &dyn Progress) -> Result<Prefix> {
     }
 }
 
-pub fn z3(settings: &Settings, progress: &dyn Progress) -> Result<()> {
-    let installer = Installer::lock(settings, progress)?;
-    if settings.home.z3().exists() { Ok(()) } else { installer.z3() }
+pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
+    let installer = Installer::lock(environment, progress)?;
+    if environment.home.z3().exists() { Ok(()) } else { installer.z3() }
 }
 
 /// Holds the lock, which the system releases however the process ends.
 struct Installer<'a> {
-    settings: &'a Settings,
+    environment: &'a Environment,
     progress: &'a dyn Progress,
     _lock: Lock,
 }
 
 impl<'a> Installer<'a> {
-    fn lock(settings: &'a Settings, progress: &'a dyn Progress) -> Result<Self> {
-        let path = settings.home.lock();
+    fn lock(environment: &'a Environment, progress: &'a dyn Progress) -> Result<Self> {
+        let path = environment.home.lock();
         let lock = match Lock::take_before(&path, Instant::now()).transpose() {
             Some(outcome) => outcome,
             None => {
@@ -63,7 +63,7 @@ impl<'a> Installer<'a> {
             }
         };
         let lock = lock.context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?;
-        let installer = Self { settings, progress, _lock: lock };
+        let installer = Self { environment, progress, _lock: lock };
         installer.sweep();
         Ok(installer)
     }
@@ -71,17 +71,17 @@ impl<'a> Installer<'a> {
     /// Removes what is staged. This may fail while the children of a killed install still write there, which is
     /// harmless, as each install has a folder of its own.
     fn sweep(&self) {
-        fs_err::remove_dir_all(self.settings.home.staging()).ok();
+        fs_err::remove_dir_all(self.environment.home.staging()).ok();
     }
 
     fn scratch(&self) -> Result<tempfile::TempDir> {
-        fs_err::create_dir_all(self.settings.home.staging())?;
-        Ok(tempfile::tempdir_in(self.settings.home.staging())?)
+        fs_err::create_dir_all(self.environment.home.staging())?;
+        Ok(tempfile::tempdir_in(self.environment.home.staging())?)
     }
 
     fn sail(&self, source: &Source) -> Result<Prefix> {
         let scratch = self.scratch()?;
-        let staged = match (source, &self.settings.pin) {
+        let staged = match (source, &self.environment.pin) {
             (Source::Archive(archive), _) | (Source::Official, Some(archive)) => {
                 self.stage_archive(archive, scratch.path())
             }
@@ -90,7 +90,7 @@ impl<'a> Installer<'a> {
         }?;
         write_launcher(&staged, "sail")?;
         let version = self.try_sail(&staged, scratch.path())?;
-        let prefix = self.settings.home.sail(source);
+        let prefix = self.environment.home.sail(source);
         fs_err::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
         Ok(prefix)
@@ -110,13 +110,13 @@ impl<'a> Installer<'a> {
         self.progress.note(&note);
         let staged = Prefix(scratch.join("sail"));
         let z3 = self.lacks_z3(&staged).then(|| Prefix(scratch.join("z3")));
-        Debian::connect(self.settings, scratch, self.progress)?.unpack(Some(&staged), z3.as_ref())?;
+        Debian::connect(self.environment, scratch, self.progress)?.unpack(Some(&staged), z3.as_ref())?;
         z3.map_or(Ok(()), |z3| self.accept_z3(&z3))?;
         Ok(staged)
     }
 
     fn lacks_z3(&self, staged: &Prefix) -> bool {
-        sail::Choice::installed(self.settings, staged.clone()).z3(Some(staged), &mut Inventory::default()).is_none()
+        sail::Choice::installed(self.environment, staged.clone()).z3(Some(staged), &mut Inventory::default()).is_none()
     }
 
     fn z3(&self) -> Result<()> {
@@ -124,7 +124,7 @@ impl<'a> Installer<'a> {
             self.progress.note("z3 is not on PATH: taking Debian's build");
             let scratch = self.scratch()?;
             let staged = Prefix(scratch.path().join("z3"));
-            Debian::connect(self.settings, scratch.path(), self.progress)?.unpack(None, Some(&staged))?;
+            Debian::connect(self.environment, scratch.path(), self.progress)?.unpack(None, Some(&staged))?;
             self.accept_z3(&staged)
         };
         install().with_context(|| format!("Sail needs z3, which could not be fetched; {}", advice::install(advice::Z3)))
@@ -133,7 +133,7 @@ impl<'a> Installer<'a> {
     fn accept_z3(&self, staged: &Prefix) -> Result<()> {
         write_launcher(staged, "z3")?;
         let version = sail::add_z3(&staged.bin("z3"), &mut Inventory::default(), self.progress)?;
-        let prefix = self.settings.home.z3();
+        let prefix = self.environment.home.z3();
         fs_err::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed z3 {version} in {}", prefix.0.display()));
         Ok(())
@@ -142,7 +142,7 @@ impl<'a> Installer<'a> {
     /// Compiles a small program to C, and returns Sail's version.
     fn try_sail(&self, staged: &Prefix, scratch: &Path) -> Result<String> {
         self.progress.note("trying Sail on a small program");
-        let choice = sail::Choice::installed(self.settings, staged.clone());
+        let choice = sail::Choice::installed(self.environment, staged.clone());
         let launch = choice.launch(choice.z3(Some(staged), &mut Inventory::default()).as_deref())?;
         let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
         let version = sail::version_number(printed.first_line())?;

@@ -5,6 +5,7 @@ mod advice;
 mod archive;
 mod compiler;
 mod debian;
+mod environment;
 mod install;
 mod inventory;
 mod layout;
@@ -13,7 +14,6 @@ mod process;
 mod progress;
 mod sail;
 mod search_path;
-mod settings;
 mod source;
 mod status;
 #[cfg(test)]
@@ -23,9 +23,9 @@ mod tool;
 use anyhow::Result;
 
 pub use compiler::Compiler;
+pub use environment::Environment;
 pub use progress::Progress;
 pub use sail::Sail;
-pub use settings::Settings;
 pub use status::{Status, show};
 pub use tool::Tool;
 
@@ -36,36 +36,36 @@ use inventory::Stamps;
 pub struct Toolchain {
     pub sail: Sail,
     pub cc: Compiler,
-    settings: Settings,
+    environment: Environment,
     choices: (sail::Choice, compiler::Choice),
     stamps: [Stamps; 2],
 }
 
 impl Toolchain {
     /// Finds the tools, installing Sail and z3 on first use.
-    pub fn resolve(settings: &Settings, progress: &dyn Progress) -> Result<Self> {
+    pub fn resolve(environment: &Environment, progress: &dyn Progress) -> Result<Self> {
         // First, so that nobody sits through a download only to hear that there is no compiler.
-        let cc_choice = compiler::Choice::new(settings)?;
-        let sail_choice = match sail::Choice::new(settings) {
+        let cc_choice = compiler::Choice::new(environment)?;
+        let sail_choice = match sail::Choice::new(environment) {
             Some(choice) => choice,
-            None => sail::Choice::installed(settings, install::sail(settings, progress)?),
+            None => sail::Choice::installed(environment, install::sail(environment, progress)?),
         };
         let (sail, sail_stamps) = match sail_choice.identify(progress) {
             Err(error) if error.is::<sail::NoZ3>() => {
-                install::z3(settings, progress)?;
+                install::z3(environment, progress)?;
                 sail_choice.identify(progress)
             }
             outcome => outcome,
         }?;
-        let (cc, cc_stamps) = cc_choice.identify(&settings.home, &sail, progress)?;
+        let (cc, cc_stamps) = cc_choice.identify(&environment.home, &sail, progress)?;
         let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
-        Ok(Self { sail, cc, settings: settings.clone(), choices, stamps })
+        Ok(Self { sail, cc, environment: environment.clone(), choices, stamps })
     }
 
     /// Whether resolving again would give the same tools. Reads no file and starts no process.
     pub fn is_current(&self) -> bool {
         self.stamps.iter().all(Stamps::hold)
-            && sail::Choice::new(&self.settings).is_some_and(|choice| choice == self.choices.0)
-            && compiler::Choice::new(&self.settings).is_ok_and(|choice| choice == self.choices.1)
+            && sail::Choice::new(&self.environment).is_some_and(|choice| choice == self.choices.0)
+            && compiler::Choice::new(&self.environment).is_ok_and(|choice| choice == self.choices.1)
     }
 }

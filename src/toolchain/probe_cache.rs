@@ -19,7 +19,7 @@ const CODE: &str = concat!(
     include_str!("layout.rs"),
     include_str!("sail.rs"),
     include_str!("search_path.rs"),
-    include_str!("settings.rs"),
+    include_str!("environment.rs"),
     include_str!("tool.rs"),
     include_str!("../sys/stamp.rs"),
 );

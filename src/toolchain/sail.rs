@@ -6,12 +6,12 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::environment::Environment;
 use super::inventory::{Inventory, Stamps};
 use super::layout::{C_PLUGIN, Home, Prefix};
 use super::process::Launch;
 use super::progress::Progress;
 use super::search_path::SearchPath;
-use super::settings::Settings;
 use super::tool::{self, Tool};
 use super::{advice, probe_cache};
 use crate::digest::Blob;
@@ -48,7 +48,7 @@ impl Sail {
 #[error("z3 is not on PATH")]
 pub struct NoZ3;
 
-/// What the settings and `PATH` select, known without starting anything.
+/// What the environment selects, known without starting anything.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Choice {
     provider: Provider,
@@ -66,20 +66,20 @@ enum Provider {
 
 impl Choice {
     /// `None` if Sail has yet to be installed.
-    pub fn new(settings: &Settings) -> Option<Self> {
-        let provider = match &settings.sail {
+    pub fn new(environment: &Environment) -> Option<Self> {
+        let provider = match &environment.sail {
             Some(program) => Provider::Own(program.clone()),
-            None => Provider::Installed(settings.home.installed_sail(settings.source.as_ref())?),
+            None => Provider::Installed(environment.home.installed_sail(environment.source.as_ref())?),
         };
-        Some(Self::of(settings, provider))
+        Some(Self::of(environment, provider))
     }
 
-    pub fn installed(settings: &Settings, prefix: Prefix) -> Self {
-        Self::of(settings, Provider::Installed(prefix))
+    pub fn installed(environment: &Environment, prefix: Prefix) -> Self {
+        Self::of(environment, Provider::Installed(prefix))
     }
 
-    fn of(settings: &Settings, provider: Provider) -> Self {
-        Self { provider, z3_on_path: settings.path.find("z3"), home: settings.home.clone() }
+    fn of(environment: &Environment, provider: Provider) -> Self {
+        Self { provider, z3_on_path: environment.path.find("z3"), home: environment.home.clone() }
     }
 
     pub fn launcher(&self) -> PathBuf {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::compiler::{self, Compiler, NoGmp};
+use super::environment::Environment;
 use super::inventory::Inventory;
 use super::progress::Progress;
 use super::sail::{self, NoZ3, Sail};
-use super::settings::Settings;
 use super::{advice, install, tool};
 use crate::digest::Digest;
 
@@ -27,17 +27,17 @@ pub struct Status {
 }
 
 /// The state of sail, z3, cc and gmp, in that order.
-pub fn show(settings: &Settings, progress: &dyn Progress) -> Vec<Status> {
+pub fn show(environment: &Environment, progress: &dyn Progress) -> Vec<Status> {
     let mut all = ["sail", "z3", "cc", "gmp"].map(|name| Status { name: name.to_owned(), ..Status::default() });
     let [sail, z3, cc, gmp] = &mut all;
-    let found = show_sail(settings, progress, sail);
-    show_z3(settings, found.as_ref(), progress, z3);
-    show_compiler(settings, found.as_ref(), progress, cc, gmp);
+    let found = show_sail(environment, progress, sail);
+    show_z3(environment, found.as_ref(), progress, z3);
+    show_compiler(environment, found.as_ref(), progress, cc, gmp);
     all.into()
 }
 
-fn show_sail(settings: &Settings, progress: &dyn Progress, status: &mut Status) -> Option<Sail> {
-    let Some(choice) = sail::Choice::new(settings) else {
+fn show_sail(environment: &Environment, progress: &dyn Progress, status: &mut Status) -> Option<Sail> {
+    let Some(choice) = sail::Choice::new(environment) else {
         let remedy = if cfg!(target_os = "linux") { INSTALL } else { install::BRING_YOUR_OWN };
         status.problem = Some(format!("not installed; {remedy}"));
         return None;
@@ -56,12 +56,12 @@ fn show_sail(settings: &Settings, progress: &dyn Progress, status: &mut Status) 
     None
 }
 
-fn show_z3(settings: &Settings, sail: Option<&Sail>, progress: &dyn Progress, status: &mut Status) {
-    let installed = || Some(settings.home.z3().bin("z3")).filter(|path| path.exists());
+fn show_z3(environment: &Environment, sail: Option<&Sail>, progress: &dyn Progress, status: &mut Status) {
+    let installed = || Some(environment.home.z3().bin("z3")).filter(|path| path.exists());
     let files = if let Some(sail) = sail {
         status.version = Some(sail.z3_version.clone());
         sail.tool.files.iter().filter(|file| file.role.starts_with("z3")).cloned().collect()
-    } else if let Some(z3) = settings.path.find("z3").or_else(installed) {
+    } else if let Some(z3) = environment.path.find("z3").or_else(installed) {
         let mut inventory = Inventory::default();
         match sail::add_z3(&z3, &mut inventory, progress) {
             Ok(version) => status.version = Some(version),
@@ -77,11 +77,17 @@ fn show_z3(settings: &Settings, sail: Option<&Sail>, progress: &dyn Progress, st
     status.identity = status.problem.is_none().then(|| tool::identity(&files, &[]));
 }
 
-fn show_compiler(settings: &Settings, sail: Option<&Sail>, progress: &dyn Progress, cc: &mut Status, gmp: &mut Status) {
-    let probed = compiler::Choice::new(settings).and_then(|choice| {
+fn show_compiler(
+    environment: &Environment,
+    sail: Option<&Sail>,
+    progress: &dyn Progress,
+    cc: &mut Status,
+    gmp: &mut Status,
+) {
+    let probed = compiler::Choice::new(environment).and_then(|choice| {
         cc.path = Some(choice.program.clone());
         let probed = match sail {
-            Some(sail) => choice.identify(&settings.home, sail, progress),
+            Some(sail) => choice.identify(&environment.home, sail, progress),
             None => choice.probe(None, progress),
         };
         probed.inspect_err(|_| cc.version = choice.version(progress).ok())

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Sender, SyncSender, sync_channel};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, Sender, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
 
 use crossterm::event::{self, KeyCode, KeyModifiers};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
@@ -16,8 +16,10 @@ use super::screen::Screen;
 use crate::report::{Details, Event, Sink};
 use crate::sys::{self, Suspension};
 
-/// The pause after each picture, so that a thousand verdicts do not make a thousand of them.
+/// The pause after a few pictures in a row, so that a thousand verdicts do not make a thousand of them.
 const FRAME: Duration = Duration::from_millis(15);
+/// Enough for one save's verdicts to be marked as stale and then replaced, with no pause between.
+const PICTURES_AT_ONCE: u32 = 3;
 
 /// Restores the terminal when dropped.
 pub struct Dashboard(Handle);
@@ -45,11 +47,7 @@ impl Dashboard {
         });
         handle.take_terminal()?;
         let painter = handle.clone();
-        std::thread::spawn(move || {
-            while redraws.recv().is_ok() && painter.paint() {
-                std::thread::sleep(FRAME);
-            }
-        });
+        std::thread::spawn(move || painter.paint_on_request(&redraws));
         std::thread::spawn(move || read_keys(&handle, &messages));
         Ok(dashboard)
     }
@@ -88,6 +86,18 @@ impl Handle {
         }
     }
 
+    fn paint_on_request(&self, redraws: &Receiver<()>) {
+        let mut in_a_row = 0;
+        let mut last = Instant::now();
+        while redraws.recv().is_ok() && self.paint() {
+            in_a_row = if last.elapsed() > FRAME * 2 { 1 } else { in_a_row + 1 };
+            last = Instant::now();
+            if in_a_row >= PICTURES_AT_ONCE {
+                std::thread::sleep(FRAME);
+            }
+        }
+    }
+
     /// Returns whether there may be more pictures.
     fn paint(&self) -> bool {
         match self.screen.lock().as_ref() {
@@ -100,9 +110,11 @@ impl Handle {
 
 impl Sink for Handle {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        if let Some(screen) = self.screen.lock().as_mut()
-            && events.iter().filter(|event| screen.update(event)).count() > 0
-        {
+        let mut has_changed = false;
+        if let Some(screen) = self.screen.lock().as_mut() {
+            events.iter().for_each(|event| has_changed |= screen.update(event));
+        }
+        if has_changed {
             // If this fails, a redraw is waiting already.
             let _ = self.redraw.try_send(());
         }

@@ -62,7 +62,7 @@ fn a_use_that_only_the_verdict_cache_saw_counts() {
     assert!(test() == 1 && tree(&project.stored("index")) == index);
     let limit = (project.stat("bytes") - 20_000).to_string();
     project.run(&["cache", "gc", "--max-size", &limit]).expect_text("removed 1 entries");
-    project.forget_ledgers();
+    project.forget_verdicts();
     assert_eq!((test(), assemble(&project, 1)), (1, false));
 }
 

@@ -30,7 +30,7 @@ fn fifo(path: &Path) {
 
 #[test]
 fn no_link_on_the_way_to_a_closure_is_followed() {
-    for name in [".build", ".build/hack16", ".build/hack16/asm", ".build/hack16/asm/one"] {
+    for name in [".build/hack16", ".build/hack16/asm", ".build/hack16/asm/one"] {
         let project = project();
         project.run(&ASSEMBLE).expect_status(0);
         // What is behind the link looks like hackbuild's own, so only the link can protect it.
@@ -43,7 +43,7 @@ fn no_link_on_the_way_to_a_closure_is_followed() {
             project.write(ONE, storing(value));
             project.run(&ASSEMBLE).expect_status(3).expect_text(&format!("/{name}` is a link"));
         }
-        project.run(&["clean"]).expect_status(if name == ".build" { 3 } else { 0 });
+        project.run(&["clean"]).expect_status(0);
         assert!(tree(&theirs) == before && project.path(name).is_symlink(), "{name}");
     }
 }

@@ -276,8 +276,8 @@ fn piped_it_prints_what_a_problem_matcher_reads() {
 #[test]
 fn if_the_engines_disagree_nothing_is_published() {
     let project = Project::with_programs();
-    // Only the runner has a file called `tape` beside it.
-    project.add_model().edit("sail/hack_memory.h", "= (value),", "= (value) + (at == 5 && fopen(\"tape\", \"r\")),");
+    // Only the runner has a file called `input` beside it.
+    project.add_model().edit("sail/hack_memory.h", "= (value),", "= (value) + (at == 5 && fopen(\"input\", \"r\")),");
     project.edit(ONE, "HALT", "CLR R5\nHALT");
     let round = project.start(&CHAIN).round();
     assert_eq!(round.verdicts(), [("hack16/one", "lost"), ("hack16/two", "pass")]);

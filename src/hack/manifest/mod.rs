@@ -35,7 +35,7 @@ pub struct Manifest {
 }
 
 /// How much an image, and the driver made from it, explain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub enum Comments {
     None,
     Summary,

@@ -11,7 +11,7 @@ mod path;
 mod project_file;
 mod sail_text;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use c_text::Form;
 use directive::Named;
@@ -28,17 +28,17 @@ pub struct SailFiles {
     pub sources: BTreeMap<String, Blob>,
     /// C headers, by the name under which the generated C includes them.
     pub headers: BTreeMap<String, Blob>,
-    /// Every path from the root that was looked at, whether or not a file was there.
-    pub looked_at: BTreeSet<String>,
+    /// The path from the root of each header, by that name.
+    pub header_paths: BTreeMap<String, String>,
     /// What the user should know of how they were read.
     pub notes: Vec<String>,
 }
 
 /// Gives the file at a path from the root, if there is one.
-pub(super) type Reader<'a> = &'a dyn Fn(&str) -> Result<Option<Blob>, String>;
+pub(super) type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<Blob>, String>;
 
 impl SailFiles {
-    pub(super) fn reached_from(first: &str, read: Reader) -> Result<Self, String> {
+    pub(super) fn reached_from(first: &str, read: ReadFile) -> Result<Self, String> {
         let files = Self { first: first.into(), ..Self::default() };
         let mut search = Search { files, read, unread_sources: vec![first.into()], unscanned_headers: Vec::new() };
         while let Some(path) = search.unread_sources.pop() {
@@ -82,22 +82,17 @@ struct Header {
 
 struct Search<'a> {
     files: SailFiles,
-    read: Reader<'a>,
+    read: ReadFile<'a>,
     unread_sources: Vec<String>,
     unscanned_headers: Vec<Header>,
 }
 
 impl Search<'_> {
-    fn look_at(&mut self, path: &str) -> Result<Option<Blob>, String> {
-        self.files.looked_at.insert(path.into());
-        (self.read)(path)
-    }
-
     fn add_source(&mut self, path: &str) -> Result<(), String> {
         if self.files.sources.contains_key(path) {
             return Ok(());
         }
-        let Some(blob) = self.look_at(path)? else { return Ok(()) };
+        let Some(blob) = (self.read)(path)? else { return Ok(()) };
         self.files.sources.insert(path.into(), blob.clone());
         let text = blob.text();
         if path == self.files.first && path.ends_with(".sail_project") {
@@ -132,8 +127,9 @@ impl Search<'_> {
         if self.files.headers.contains_key(&header.name) {
             return Ok(true);
         }
-        let Some(blob) = self.look_at(&header.path)? else { return Ok(false) };
+        let Some(blob) = (self.read)(&header.path)? else { return Ok(false) };
         self.files.headers.insert(header.name.clone(), blob);
+        self.files.header_paths.insert(header.name.clone(), header.path.clone());
         self.unscanned_headers.push(header);
         Ok(true)
     }

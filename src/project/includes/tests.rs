@@ -56,7 +56,7 @@ fn includes_and_headers_are_followed_and_comments_are_not() {
     .unwrap();
     assert!(files.sources.keys().eq(["m/a.sail", "m/d/b.sail", "p/x.sail_project"]));
     assert!(files.headers.keys().eq(["c/x.h", "c/y.h", "up.h", "z.h"]));
-    assert!(files.looked_at.contains("p/stdio.h"));
+    assert!(files.header_paths.keys().eq(files.headers.keys()));
 }
 
 #[test]

@@ -132,7 +132,8 @@ impl Tally {
         }
         let summary = &mut count.summary;
         summary.processes = self.processes.load(Ordering::Relaxed);
-        (summary.interrupted, summary.superseded) = (ending == Ending::Interrupted, ending == Ending::Superseded);
+        summary.interrupted = ending == Ending::Interrupted;
+        summary.superseded = ending == Ending::Superseded;
         let judged = summary.expected - summary.skip;
         summary.sample =
             self.plan.sampled.map(|(population, seed)| Sample::new(population, seed, summary.pass, judged));
@@ -165,6 +166,10 @@ impl Progress for Tally {
 
     fn process_started(&self) {
         self.processes.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.count.lock().ending == Ending::Interrupted
     }
 }
 

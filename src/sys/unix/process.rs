@@ -10,7 +10,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
-use super::suspension::Follower;
+use super::suspension::JobMember;
 use crate::sys::{End, Finished, Limits, Stopwatch};
 
 /// How long a cancellation or a timeout can go unnoticed.
@@ -173,13 +173,13 @@ fn signal_name(number: i32) -> String {
 struct Group {
     leader: Child,
     /// `None` once the group is killed.
-    follower: Option<Follower>,
+    member: Option<JobMember>,
 }
 
 impl Group {
     fn start(command: &mut Command) -> io::Result<Self> {
-        let (leader, follower) = Follower::start(|| spawn(command))?;
-        Ok(Self { leader, follower: Some(follower) })
+        let (leader, member) = JobMember::start(|| spawn(command))?;
+        Ok(Self { leader, member: Some(member) })
     }
 
     fn id(&self) -> Pid {
@@ -193,7 +193,7 @@ impl Group {
 
     /// Kills whatever is left, and returns how the leader ended.
     fn end(&mut self) -> io::Result<ExitStatus> {
-        if self.follower.take().is_some() {
+        if self.member.take().is_some() {
             // The only error is that nobody is left.
             let _ = kill_process_group(self.id(), Signal::KILL);
         }

@@ -65,9 +65,9 @@ pub fn suspend_job() {
 }
 
 /// Keeps a process group stopping and continuing with hackbuild, until dropped.
-pub(super) struct Follower(Pid);
+pub(super) struct JobMember(Pid);
 
-impl Follower {
+impl JobMember {
     /// `spawn` starts the leader of the group.
     pub(super) fn start(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
         let _no_suspension = STARTING.read();
@@ -78,7 +78,7 @@ impl Follower {
     }
 }
 
-impl Drop for Follower {
+impl Drop for JobMember {
     fn drop(&mut self) {
         GROUPS.lock().retain(|&group| group != self.0);
     }

@@ -15,7 +15,7 @@ use std::sync::{LazyLock, Mutex};
 use anyhow::Result;
 use flate2::{Compression, write::GzEncoder};
 
-use super::{Progress, Settings, Tool, Toolchain, process};
+use super::{Environment, Progress, Tool, Toolchain, process};
 use crate::sys;
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ static REAL: LazyLock<Toolchain> = LazyLock::new(|| {
         _ => std::env::var_os(name),
     };
     let resolved =
-        Settings::from_variables(variable).and_then(|settings| Toolchain::resolve(&settings, &Log::default()));
+        Environment::from_variables(variable).and_then(|environment| Toolchain::resolve(&environment, &Log::default()));
     resolved.unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
 });
 
@@ -103,7 +103,7 @@ impl Sandbox {
     fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("tool chain").tempdir().unwrap();
         let mut sandbox = Self { folder, variables: HashMap::new(), log: Log::default() };
-        let path = [sandbox.path("bin")].into_iter().chain(REAL.settings.path.0.clone());
+        let path = [sandbox.path("bin")].into_iter().chain(REAL.environment.path.0.clone());
         sandbox.set("PATH", std::env::join_paths(path).unwrap());
         sandbox.set("HACKBUILD_TOOLCHAIN_DIR", sandbox.path("home"));
         sandbox
@@ -142,14 +142,14 @@ impl Sandbox {
     }
 
     /// No test may reach for the real official archive.
-    fn settings(&self) -> Settings {
-        let mut settings = Settings::from_variables(|name| self.variables.get(name).cloned()).unwrap();
-        settings.home.spare_probes = Some(self.path("spare"));
-        Settings { pin: None, ..settings }
+    fn environment(&self) -> Environment {
+        let mut environment = Environment::from_variables(|name| self.variables.get(name).cloned()).unwrap();
+        environment.home.spare_probes = Some(self.path("spare"));
+        Environment { pin: None, ..environment }
     }
 
     fn try_resolve(&self) -> Result<Toolchain> {
-        Toolchain::resolve(&self.settings(), &self.log)
+        Toolchain::resolve(&self.environment(), &self.log)
     }
 
     fn resolve(&self) -> Toolchain {
@@ -164,7 +164,7 @@ impl Sandbox {
     #[track_caller]
     fn resolve_warm(&self) -> Toolchain {
         let log = Log::default();
-        let toolchain = Toolchain::resolve(&self.settings(), &log).unwrap();
+        let toolchain = Toolchain::resolve(&self.environment(), &log).unwrap();
         assert_eq!((log.processes.load(Ordering::Relaxed), log.count("")), (0, 0), "processes and notes");
         toolchain
     }

@@ -90,7 +90,7 @@ fn outline(snapshot: &Snapshot) -> Vec<String> {
 fn everything(result: &Result<Snapshot, Usage>) -> Vec<String> {
     match result {
         Ok(snapshot) => {
-            let inputs = snapshot.tests.iter().map(|test| format!("{} {:?}", test.id, test.target.fingerprint()));
+            let inputs = snapshot.tests.iter().map(|test| format!("{} {:?}", test.id, fingerprint(&test.target)));
             outline(snapshot).into_iter().chain(inputs).collect()
         }
         Err(Usage(message)) => vec![message.clone()],
@@ -246,11 +246,11 @@ fn a_save_reads_its_own_targets_and_no_others() {
 #[test]
 fn a_file_that_is_being_written_is_taken_as_it_was() {
     let mut rig = Rig::new(&[("a.asm", TESTED)], &[], false);
-    let before = rig.look().0.tests[0].target.fingerprint();
+    let before = fingerprint(&rig.look().0.tests[0].target);
     let mut file = fs::File::create(rig.root.join("a.asm")).unwrap();
     file.write_all(b"HALT\n").unwrap();
     rig.write("b.asm", TESTED);
-    assert_eq!(rig.look().0.tests[0].target.fingerprint(), before);
+    assert_eq!(fingerprint(&rig.look().0.tests[0].target), before);
     drop(file);
     assert_eq!(rig.look().0.tests[0].id, "hack16/b.asm");
 }
@@ -286,5 +286,17 @@ fn polling_reads_no_file_but_the_inputs_and_those_only_until_they_settle() {
         let before = bytes_read();
         assert!(poller.changed(&view.lookups, SystemTime::now() + Duration::from_secs(60)).is_empty());
         assert_eq!((bytes_read() - before) >> 20, megabytes);
+    }
+}
+
+/// Changes whenever anything that was read of `target` does.
+fn fingerprint(target: &crate::project::Target) -> crate::digest::Digest {
+    use crate::digest::Digest;
+    use crate::project::Inputs;
+    match target.inputs() {
+        Ok(Inputs::Program(source)) => Digest::of_value(source),
+        Ok(Inputs::Script(files)) => Digest::of_value(&(files.sources(), files.runnable.as_ref().err())),
+        Ok(Inputs::Conformance(files)) => Digest::of_value(&(&files.sources, &files.headers)),
+        Err(why) => Digest::of(why.as_bytes()),
     }
 }

@@ -39,8 +39,12 @@ impl Screen {
     pub fn update(&mut self, event: &Event) -> bool {
         match *event {
             Event::Plan { expected, model } => {
-                (self.round, self.expected, self.decided, self.summary) = (self.round + 1, expected, 0, None);
-                (self.model, self.messages) = (model.into(), Vec::new());
+                self.round += 1;
+                self.expected = expected;
+                self.decided = 0;
+                self.summary = None;
+                self.model = model.into();
+                self.messages.clear();
                 // Which verdicts are stale is told next.
                 return self.tests.is_empty();
             }
@@ -57,7 +61,11 @@ impl Screen {
                 let row = Row { judgement, provisional, is_stale: false, seen: self.round, changed };
                 self.tests.insert(decided.test.into(), row);
             }
-            Event::Note { message } => self.messages = vec![printable(message).into()],
+            // A download's progress replaces itself. It is the only note that is indented.
+            Event::Note { message } => {
+                self.messages.pop_if(|last| last.starts_with("  ") && message.starts_with("  "));
+                self.messages.push(printable(message).into());
+            }
             Event::Warning { message } => self.add_message(paint(Verdict::Skip, "warning"), message),
             Event::Error { message } => {
                 if self.summary.is_some() || self.round == 0 {

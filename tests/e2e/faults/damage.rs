@@ -23,7 +23,7 @@ fn a_damaged_blob_is_a_miss_and_is_replaced() {
         assert_eq!(project.test().expect_status(0).ran().len(), 1, "{damage:?} {name}");
         assert!(project.published() == published && tree(&project.stored("blobs")) == blobs, "{damage:?} {name}");
     }
-    assert_eq!(project.forget_ledgers().test().expect_status(0).ran(), [""; 0]);
+    assert_eq!(project.forget_verdicts().test().expect_status(0).ran(), [""; 0]);
 }
 
 #[test]
@@ -63,15 +63,15 @@ fn a_lost_index_is_rebuilt_through_the_whole_chain() {
     }
     assert_eq!(project.test().expect_status(0).ran(), [""; 0], "the verdict cache answers");
     fs::remove_dir_all(project.path(".build")).unwrap();
-    assert!(project.forget_ledgers().test().expect_status(0).ran().contains(&"hack16/one run".into()));
+    assert!(project.forget_verdicts().test().expect_status(0).ran().contains(&"hack16/one run".into()));
     assert!(project.published() == published);
-    assert_eq!(project.forget_ledgers().test().expect_status(0).ran(), [""; 0]);
+    assert_eq!(project.forget_verdicts().test().expect_status(0).ran(), [""; 0]);
 }
 
 #[test]
 fn a_damaged_verdict_cache_costs_no_process_and_is_replaced() {
     let project = Project::with_one();
-    project.write("programs/bad.asm", storing(3) + ".assert R0 == 4\n").forget_ledgers().test().expect_status(1);
+    project.write("programs/bad.asm", storing(3) + ".assert R0 == 4\n").forget_verdicts().test().expect_status(1);
     let file = project.stored("ledgers").read_dir().unwrap().next().unwrap().unwrap().path();
     for damage in Damage::ALL.into_iter().chain([0, 100, 900, 999].map(Damage::Flip)) {
         damage.apply(&file);
@@ -89,7 +89,7 @@ fn a_file_in_place_of_one_of_the_caches_folders_is_removed() {
     project.write(ONE, "D=D*A\n").test().expect_status(1);
     let shard = project.stored("blobs").read_dir().unwrap().next().unwrap().unwrap().path();
     for folder in [shard].into_iter().chain(["blobs", "index", "ledgers", "scratch"].map(|name| project.stored(name))) {
-        project.forget_ledgers();
+        project.forget_verdicts();
         let _ = fs::remove_dir_all(&folder);
         let report = project.write(&folder, "in the way").test().expect_status(1);
         assert_eq!((report.verdicts(), report.of("warning").len()), (vec![("hack16/one", "error")], 0));

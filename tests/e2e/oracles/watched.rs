@@ -20,7 +20,6 @@ const MARKER: &str = "course/marker.tst";
 const MARKER_TEST: &str = "hack16/course/marker.tst";
 
 #[test]
-#[ignore = "needs the plan"]
 fn after_each_edit_the_settled_round_equals_a_fresh_test() {
     let History { start: mut sources, edits } = History::new(&mut seeded());
     sources.set(MARKER, marker(0).content);

@@ -44,7 +44,6 @@ impl Graph {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn each_file_of_a_script_feeds_the_nodes_that_read_it() {
     let project = Project::new();
     write_script(&project, "T");

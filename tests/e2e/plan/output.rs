@@ -3,7 +3,6 @@
 use crate::support::{Project, storing};
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_dash_sends_the_image_and_nothing_else_to_standard_output() {
     let project = Project::cold();
     project.write("p.asm", storing(5));

@@ -39,7 +39,6 @@ impl Swap {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn the_verdicts_of_a_miscompiled_runner_are_not_remembered() {
     let swap = Swap::new();
     let test = || swap.project.json(&[&["test"], &TARGETS[..]].concat());
@@ -50,7 +49,6 @@ fn the_verdicts_of_a_miscompiled_runner_are_not_remembered() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn watch_does_not_keep_a_miscompiled_runner() {
     let swap = Swap::new();
     let mut watch = swap.project.start(&[&["watch"], &TARGETS[..]].concat());

@@ -6,13 +6,13 @@ use super::write_script;
 use crate::support::rig::{ONE, TEST};
 use crate::support::{Project, Report, Run, storing};
 
-fn build_while_another_process_holds(lock: &str) {
+fn build_while_another_process_holds(lock: &str, is_worth_a_word: bool) {
     let project = Project::with_one();
     let held = File::create(project.stored(lock)).unwrap();
     held.lock().unwrap();
     let expect_a_word = |report: &Report| {
         let said = report.of("note").iter().any(|note| note["message"].as_str().unwrap().contains("index"));
-        assert!(said, "no note on the index in:\n{}", report.stdout);
+        assert_eq!(said, is_worth_a_word, "{}", report.stdout);
     };
 
     let report = project.test().expect_status(0);
@@ -31,15 +31,13 @@ fn build_while_another_process_holds(lock: &str) {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_build_says_that_the_index_is_held_and_goes_on() {
-    build_while_another_process_holds("index.lock");
+    build_while_another_process_holds("index.lock", true);
 }
 
 #[test]
-#[ignore = "needs the plan"]
-fn a_build_says_that_the_queue_for_the_index_is_held_and_goes_on() {
-    build_while_another_process_holds("queue.lock");
+fn a_build_passes_a_process_that_has_stopped_in_the_queue_for_the_index() {
+    build_while_another_process_holds("queue.lock", false);
 }
 
 const SCRIPTS: usize = 100;
@@ -72,13 +70,11 @@ fn test_within_the_memory_limit(file: impl Fn(usize) -> usize) {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn scripts_that_share_a_large_comparison_do_not_each_keep_it() {
     test_within_the_memory_limit(|_| 0);
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_large_comparison_is_let_go_when_its_script_has_its_verdict() {
     test_within_the_memory_limit(|n| n);
 }

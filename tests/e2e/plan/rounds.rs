@@ -10,7 +10,6 @@ use crate::support::{Project, storing};
 const WATCH: [&str; 6] = ["watch", "--profile", "hack16", "-j2", "--timeout", "600"];
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_saved_script_runs_once() {
     let project = Project::new();
     write_script(&project, "T");
@@ -27,7 +26,6 @@ fn a_saved_script_runs_once() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_save_leaves_the_build_of_another_test_running() {
     let project = Project::with_wrapped_tools();
     project.write("programs/two.asm", storing(2));
@@ -49,7 +47,6 @@ fn a_save_leaves_the_build_of_another_test_running() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_save_leaves_the_build_of_the_runner_running() {
     let project = Project::with_wrapped_tools();
     let gate = Gate::for_the_first(&project, "cc", BUILDS_THE_RUNNER);
@@ -86,7 +83,6 @@ fn says(screen: &str, test: &str, word: &str) -> bool {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn an_edit_of_the_model_marks_every_verdict_as_stale_until_the_new_ones_come() {
     let project = Project::with_wrapped_tools();
     let (mut terminal, gate) = two_passes_on_the_screen(&project);
@@ -100,7 +96,6 @@ fn an_edit_of_the_model_marks_every_verdict_as_stale_until_the_new_ones_come() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_save_marks_only_the_verdict_that_it_outdates() {
     let project = Project::with_wrapped_tools();
     let (mut terminal, gate) = two_passes_on_the_screen(&project);

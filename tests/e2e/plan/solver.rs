@@ -55,7 +55,6 @@ impl Doubting {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_type_error_that_came_of_z3_giving_up_is_not_cached() {
     let doubting = Doubting::new();
     let project = &doubting.project;
@@ -72,7 +71,6 @@ fn a_type_error_that_came_of_z3_giving_up_is_not_cached() {
 
 #[cfg(feature = "remote")]
 #[test]
-#[ignore = "needs the plan"]
 fn a_type_error_does_not_reach_another_user_through_a_server() {
     let server = fake::Fake::start();
     let doubting = Doubting::new();
@@ -88,7 +86,6 @@ fn a_type_error_does_not_reach_another_user_through_a_server() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn an_unknown_that_sail_got_round_is_not_kept_in_the_memo() {
     let doubting = Doubting::new();
     let project = &doubting.project;
@@ -114,7 +111,6 @@ fn an_unknown_that_sail_got_round_is_not_kept_in_the_memo() {
 }
 
 #[test]
-#[ignore = "needs the plan"]
 fn a_type_error_that_release_0_1_cached_is_a_miss() {
     let project = Project::with_one();
     let elsewhere = project.twin();

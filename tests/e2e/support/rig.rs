@@ -81,7 +81,7 @@ impl Project {
     }
 
     /// Makes the next run look up each node.
-    pub fn forget_ledgers(&self) -> &Self {
+    pub fn forget_verdicts(&self) -> &Self {
         fs::remove_dir_all(self.stored("ledgers")).unwrap();
         self
     }

@@ -11,7 +11,7 @@ use super::search_path::SearchPath;
 use super::source::{Archive, Source};
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct Environment {
     pub(super) home: Home,
     pub(super) sail: Option<PathBuf>,
     pub(super) source: Option<Source>,
@@ -22,11 +22,11 @@ pub struct Settings {
     pub(super) path: SearchPath,
 }
 
-impl Settings {
+impl Environment {
     pub fn from_env() -> Result<Self> {
-        let mut settings = Self::from_variables(|name| env::var_os(name))?;
-        settings.home.spare_probes = dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
-        Ok(settings)
+        let mut environment = Self::from_variables(|name| env::var_os(name))?;
+        environment.home.spare_probes = dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
+        Ok(environment)
     }
 
     pub(super) fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {

@@ -1,0 +1,186 @@
+//! Running a round of tests, as `hackbuild test` does.
+//!
+//! ```
+//! use hackbuild::round::{Event, Request, Verdict};
+//!
+//! let (project, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! let request = Request::new(project.path())
+//!     .unsaved("seven.asm", "SET R0, 7\nHALT\n.assert R0 == 7\n")
+//!     .profile("hack16")
+//!     .quick(true)
+//!     .cache(cache.path());
+//!
+//! let mut verdicts = Vec::new();
+//! let summary = request.run(|event| {
+//!     if let Event::Verdict { test, verdict, .. } = event {
+//!         verdicts.push((test, verdict));
+//!     }
+//! })?;
+//! assert_eq!(verdicts, [("hack16/seven.asm".to_owned(), Verdict::Pass)]);
+//! assert_eq!((summary.expected, summary.exit_status()), (1, 0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Sender, channel};
+
+use crate::build::{Round, Session, Settings};
+use crate::hack::manifest::Comments;
+use crate::hack::profile::Profile;
+use crate::plan::{Assertions, Goal, Options, plan};
+use crate::project::{Selection, Snapshot, Usage};
+pub use crate::report::Summary;
+use crate::report::{self, Reporter, Sink};
+use crate::store::Layout;
+use crate::verdict::Engine;
+pub use crate::verdict::Verdict;
+
+/// Which tests to run, and how. The environment is read as the command reads it, but no server is used.
+#[derive(Clone, Debug)]
+pub struct Request {
+    folder: PathBuf,
+    targets: Vec<PathBuf>,
+    profiles: Vec<String>,
+    is_quick: bool,
+    unsaved: Vec<(PathBuf, Vec<u8>)>,
+    cache: Option<PathBuf>,
+}
+
+/// What happens during a round, in order. Messages are for people, and their wording may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The first event. Exactly this many verdicts follow.
+    #[non_exhaustive]
+    Plan { expected: usize },
+    #[non_exhaustive]
+    Verdict { test: String, verdict: Verdict, message: String, cached: bool },
+    /// The test's files have been written to `path`, which is relative to the project root.
+    #[non_exhaustive]
+    Published { test: String, path: String },
+    #[non_exhaustive]
+    Note { message: String },
+    #[non_exhaustive]
+    Warning { message: String },
+    /// Something kept hackbuild from doing part of its job.
+    #[non_exhaustive]
+    Error { message: String },
+}
+
+/// Why no round could begin: the request, the environment or `hackbuild.toml` is wrong.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Request {
+    /// All the tests that `hackbuild test` would run in `folder`, on every profile.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        Self { folder, targets: Vec::new(), profiles: Vec::new(), is_quick: false, unsaved: Vec::new(), cache: None }
+    }
+
+    /// Adds a TARGET: a program's name, a file or a folder.
+    pub fn target(mut self, target: impl Into<PathBuf>) -> Self {
+        self.targets.push(target.into());
+        self
+    }
+
+    /// Adds a profile to those that are run, by its name.
+    pub fn profile(mut self, name: impl Into<String>) -> Self {
+        self.profiles.push(name.into());
+        self
+    }
+
+    /// As `--quick`: the runner's verdicts alone, and nothing is published.
+    pub fn quick(self, is_quick: bool) -> Self {
+        Self { is_quick, ..self }
+    }
+
+    /// Tests the project as if the file at `path`, from the request's folder, had been saved with this content.
+    pub fn unsaved(mut self, path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> Self {
+        self.unsaved.push((path.into(), content.into()));
+        self
+    }
+
+    /// In place of `HACKBUILD_CACHE_DIR`.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// Runs the round to its end. `listener` is called on this thread.
+    pub fn run(&self, listener: impl FnMut(Event)) -> Result<Summary, Error> {
+        let here = fs_err::canonicalize(&self.folder).map_err(|error| Error(error.to_string()))?;
+        let refused = |Usage(message)| Error(message);
+        let settings = self.settings(&here).map_err(refused)?;
+        let selection = Selection { targets: self.targets.clone(), profiles: self.profiles()?, sample: None };
+        let plan = plan(&Snapshot::read(&here, &selection, &self.unsaved).map_err(refused)?, &self.options());
+
+        let (sender, events) = channel();
+        std::thread::scope(|scope| {
+            let round = scope.spawn(|| {
+                let session = Session::new(settings, Reporter::new(vec![Box::new(Forward(Some(sender)))]));
+                Round::new(&session, &plan, &session.begin(&plan)).run()
+            });
+            events.into_iter().for_each(listener);
+            Ok(round.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    fn settings(&self, here: &Path) -> Result<Settings, Usage> {
+        let settings = Settings::from_env(here)?;
+        Ok(match &self.cache {
+            Some(folder) => Settings { cache: Layout::under(&here.join(folder)), ..settings },
+            None => settings,
+        })
+    }
+
+    fn profiles(&self) -> Result<Vec<Profile>, Error> {
+        if let Some(unknown) = self.profiles.iter().find(|name| Profile::ALL.iter().all(|known| known.name() != *name))
+        {
+            return Err(Error(format!("there is no profile `{unknown}`")));
+        }
+        let is_wanted = |profile: &Profile| self.profiles.iter().any(|name| name == profile.name());
+        Ok(Profile::ALL.into_iter().filter(|profile| self.profiles.is_empty() || is_wanted(profile)).collect())
+    }
+
+    fn options(&self) -> Options {
+        Options {
+            goal: Goal::Verdict(if self.is_quick { Engine::Runner } else { Engine::Driver }),
+            comments: Comments::Summary,
+            max_steps: None,
+            assertions: Assertions::InPrograms,
+            deny_warnings: false,
+        }
+    }
+}
+
+/// Hands the events to the caller's thread, and hangs up after the summary.
+struct Forward(Option<Sender<Event>>);
+
+impl Sink for Forward {
+    fn show(&mut self, events: &[report::Event]) -> io::Result<()> {
+        for event in events {
+            if let Some((sender, event)) = self.0.as_ref().zip(public(event)) {
+                sender.send(event).map_err(io::Error::other)?;
+            } else if let report::Event::Summary(_) = event {
+                self.0 = None;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn public(event: &report::Event) -> Option<Event> {
+    Some(match *event {
+        report::Event::Plan { expected, .. } => Event::Plan { expected },
+        report::Event::Verdict(report::Decided { test, judgement, cached, .. }) => {
+            Event::Verdict { test: test.into(), verdict: judgement.verdict, message: judgement.message.clone(), cached }
+        }
+        report::Event::Published { test, path } => Event::Published { test: test.into(), path: path.into() },
+        report::Event::Note { message } => Event::Note { message: message.into() },
+        report::Event::Warning { message } => Event::Warning { message: message.into() },
+        report::Event::Error { message } => Event::Error { message: message.into() },
+        _ => return None,
+    })
+}
