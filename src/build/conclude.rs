@@ -100,6 +100,8 @@ impl Round<'_> {
     }
 
     pub(super) fn save(&mut self, mut records: Records) -> anyhow::Result<()> {
+        // Only the index can offer shared work to other projects.
+        let has_new_shared = records.cache.is_changed;
         for (position, mut record) in self.new_records.drain(..) {
             // By now most files are old enough for their metadata to be trusted, so the next run need not read them.
             let receipt = &mut record.content.receipt;
@@ -108,7 +110,7 @@ impl Round<'_> {
         }
         let (store, limit) = (&self.session.store, self.session.settings.cache_bytes);
         // Opening the index takes longer than all the rest of a few runs on the runner.
-        let may_wait = self.plan.roster.iter().all(|(_, engine)| *engine == Engine::Runner);
+        let may_wait = !has_new_shared && self.plan.roster.iter().all(|(_, engine)| *engine == Engine::Runner);
         if let Err(error) = records.cache.save(&store.file_results(may_wait, limit)?) {
             self.tally.emit(&[Event::Warning { message: &format!("the cache cannot be written: {error}") }]);
         }

@@ -55,7 +55,7 @@ pub struct VerdictCache<'a> {
     path: PathBuf,
     last_run: Time,
     pub(super) is_damaged: bool,
-    is_changed: bool,
+    pub is_changed: bool,
     shared: Vec<Key>,
     slots: HashMap<String, Slot>,
 }
