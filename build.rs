@@ -1,25 +1,66 @@
-//! Hashes hackbuild's own source, so that the stages written in Rust get new keys whenever their code changes.
+//! Compiles the built-in runners, and hashes hackbuild's own source, so that the stages written in Rust get new keys
+//! whenever their code changes.
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut hasher = blake3::Hasher::new();
-    for root in ["src", "sail", "Cargo.lock"] {
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let mut code = blake3::Hasher::new();
+    for root in ["src", "sail", "runner", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={root}");
         for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
             let entry = entry?;
             if entry.file_type().is_file() {
-                hasher.update(blake3::hash(entry.path().as_os_str().as_encoded_bytes()).as_bytes());
-                hasher.update(blake3::hash(&std::fs::read(entry.path())?).as_bytes());
+                code.update(blake3::hash(entry.path().as_os_str().as_encoded_bytes()).as_bytes());
+                code.update(blake3::hash(&fs::read(entry.path())?).as_bytes());
             }
         }
     }
+    for profile in ["hack16", "hack32"] {
+        code.update(blake3::hash(&fs::read(compile_runner(profile)?)?).as_bytes());
+    }
+    println!("cargo::rustc-env=HACKBUILD_CODE={}", code.finalize());
+
     // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.
     let mut rules = blake3::Hasher::new();
     for file in ["src/stages/purity.rs", "src/exec/local.rs", "src/hack/record.rs"] {
-        rules.update(blake3::hash(&std::fs::read(file)?).as_bytes());
+        rules.update(blake3::hash(&fs::read(file)?).as_bytes());
     }
     println!("cargo::rustc-env=HACKBUILD_PURITY={}", rules.finalize());
     // `init` copies these out of the binary.
     println!("cargo::rerun-if-changed=tests/sail");
-    println!("cargo::rustc-env=HACKBUILD_CODE={}", hasher.finalize());
     Ok(())
+}
+
+/// Returns the path of the executable, which is for the system that hackbuild is being built for.
+fn compile_runner(profile: &str) -> Result<PathBuf> {
+    let source = format!("runner/{profile}.c");
+    // The extension keeps MinGW from adding one.
+    let executable = Path::new(&env::var("OUT_DIR")?).join(format!("{profile}.runner"));
+    let compiler = cc::Build::new().opt_level(2).debug(false).warnings(false).try_get_compiler()?;
+    if compiler.is_like_msvc() {
+        return Err("the built-in runner needs gcc or clang; on Windows, build for x86_64-pc-windows-gnu".into());
+    }
+    let mut command = compiler.to_command();
+    command.args(["-Werror=implicit-function-declaration", "-s", &source, "-o"]).arg(&executable);
+    command.args(compiler.is_like_gnu().then_some("-fwhole-program"));
+    if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        command.args(["-static", "-Wl,--no-insert-timestamp"]);
+    } else if env::var("CARGO_CFG_TARGET_ENV")? == "musl" {
+        command.arg("-static");
+    }
+
+    // This script runs after any edit, and compiling takes a second.
+    let recipe = format!("{command:?}{}{}", fs::read_to_string(&source)?, fs::read_to_string("runner/runtime.h")?);
+    let last_recipe = executable.with_extension("recipe");
+    if fs::read_to_string(&last_recipe).is_ok_and(|last| last == recipe) {
+        return Ok(executable);
+    }
+    if !command.status()?.success() {
+        return Err(format!("{command:?} failed").into());
+    }
+    fs::write(last_recipe, recipe)?;
+    Ok(executable)
 }

@@ -10,6 +10,7 @@ use super::Session;
 use super::evaluate::{RoundContext, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::Records;
+use super::session::Tools;
 use crate::graph::{Id, Key, Status};
 use crate::plan::{Node, Plan};
 use crate::publish::Publisher;
@@ -81,7 +82,11 @@ impl Session {
         let seen = evaluations.clone();
         let observer = move |node: &Node, found: &Evaluation, _| drop(seen.lock().insert(node.id, found.clone()));
         let tally = Tally::uncounted(self.reporter.clone()).into();
-        let workers = self.workers(plan, &RoundContext::new(tally, &self.store, Mode::Dry, observer), false)?;
+        let wanted = if plan.may_need_tools() { Tools::AsKnown } else { Tools::None };
+        let workers = match self.workers(plan, &RoundContext::new(tally, &self.store, Mode::Dry, observer), wanted)? {
+            (workers, None) => workers,
+            (_, Some(lack)) => return Err(lack),
+        };
         let records = &Records::open(&self.store, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);
         let (found, positions, earlier) = Default::default();

@@ -10,9 +10,9 @@ use super::Settings;
 use super::node_cache::{Evaluation, Mode, NodeCache, Run};
 use crate::digest::Digest;
 use crate::exec::remote::Remote;
-use crate::exec::{Action, Local, Slots};
+use crate::exec::{Action, Local, Program, Slots};
 use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
-use crate::plan::Node;
+use crate::plan::{Node, needs_tools};
 use crate::report::Tally;
 use crate::stages::{Context, Product, Products, Stage, Stopped};
 use crate::store::Store;
@@ -104,26 +104,28 @@ impl RoundContext {
 }
 
 pub struct Evaluator {
+    /// `None` if none have been needed yet, or if they cannot be had.
     pub tools: Option<Arc<Toolchain>>,
     /// The latest round. It hears of a node that an earlier one started.
     pub round: Mutex<Arc<RoundContext>>,
-    /// Stands for the tools and for hackbuild itself.
-    identity: Digest,
     timeout: Duration,
     slots: Slots,
 }
 
 impl Evaluator {
     pub fn new(tools: Option<Arc<Toolchain>>, settings: &Settings, spare: usize, round: &Arc<RoundContext>) -> Self {
-        let identities = tools.as_ref().map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
-        let identity = Digest::of_value(&(env!("HACKBUILD_CODE"), identities));
         let slots = Slots::new(settings.jobs + spare);
-        Self { tools, round: Mutex::new(round.clone()), identity, timeout: settings.timeout, slots }
+        Self { tools, round: Mutex::new(round.clone()), timeout: settings.timeout, slots }
     }
 
     /// Covers all that the result of `node` can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
-        Key::from_description_digest(Digest::of_value(&(node.id, self.identity)))
+        let tools = self.tools_for(node).map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
+        Key::from_description_digest(Digest::of_value(&(node.id, env!("HACKBUILD_CODE"), tools)))
+    }
+
+    fn tools_for(&self, node: &Node) -> Option<&Toolchain> {
+        self.tools.as_deref().filter(|_| needs_tools(node))
     }
 }
 
@@ -207,7 +209,7 @@ impl NodeContext<'_> {
 
 impl Context for NodeContext<'_> {
     fn tools(&self) -> Result<&Toolchain, Fault> {
-        self.evaluator.tools.as_deref().ok_or_else(|| Fault::Broken("this command was to need no tool".into()))
+        self.evaluator.tools_for(self.node).ok_or_else(|| Fault::Broken("it needs Sail and a C compiler".into()))
     }
 
     fn stage(&self) -> &'static str {
@@ -219,7 +221,8 @@ impl Context for NodeContext<'_> {
     }
 
     fn perform(&self, action: Action) -> Result<Outcome, Fault> {
-        let (action, tools, round) = (&Action { timeout: self.timeout(), ..action }, self.tools()?, &*self.round);
+        let (action, round) = (&Action { timeout: self.timeout(), ..action }, &*self.round);
+        let tools = if let Program::BuiltIn(_) = action.program { None } else { Some(self.tools()?) };
         let (cancel, slots) = (self.turn.cancel, &self.evaluator.slots);
         let local = Local { scratch: &round.cache.store.scratch, cancel, slots, processes: &round.tally.processes };
         let here = || local.execute(action, tools);

@@ -8,6 +8,7 @@ use super::Session;
 use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
+use super::session::Tools;
 use crate::exec::remote::Remote;
 use crate::plan::{Node, Plan};
 use crate::publish::Publisher;
@@ -82,7 +83,9 @@ impl<'a> Round<'a> {
     /// Where the runner's verdict is the one that counts, the test is done.
     fn ask_runner(&mut self, positions: &[usize]) -> anyhow::Result<()> {
         let plan = self.plan;
-        let workers = self.session.workers(plan, &self.context, false)?;
+        let wanted = if plan.compiles_runner() { Tools::AsKnown } else { Tools::None };
+        // What the tools lack is told once, with the verdicts that count.
+        let (workers, None) = self.session.workers(plan, &self.context, wanted)? else { return Ok(()) };
         let roots = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
         let job = |(n, (position, root))| TestJob { position, root, is_urgent: n < URGENT_TESTS };
         self.evaluate(&workers, roots.enumerate().map(job), &|_| None, |round, job, result| {
@@ -104,10 +107,40 @@ impl<'a> Round<'a> {
         if plan.roster.is_empty() || tally.cancel.is_cancelled() {
             return Ok(());
         }
-        let workers = session.workers(plan, &self.context, true)?;
-        self.connect(&workers);
-        let mut records = Records::open(&session.store, plan, &workers);
-        let dirty = self.recall(&workers, &records);
+        let wanted = if plan.may_need_tools() { Tools::Current } else { Tools::None };
+        let (workers, lack) = session.workers(plan, &self.context, wanted)?;
+        match lack {
+            None => self.connect(&workers),
+            Some(lack) if !plan.has_quick_alternative() => tally.fault(&format!("{lack:#}")),
+            Some(lack) if !session.settings.is_watching => {
+                tally
+                    .fault(&format!("{lack:#}\n`--quick` needs none of this: it runs programs on the built-in runner"));
+            }
+            Some(lack) => {
+                tally.do_without_chain(&format!("{lack:#}"));
+                return self.with_plan(&plan.without_chain()).decide_on(&workers);
+            }
+        }
+        self.decide_on(&workers)
+    }
+
+    fn with_plan<'b>(&'b mut self, plan: &'b Plan) -> Round<'b> {
+        Round {
+            session: self.session,
+            plan,
+            tally: self.tally,
+            publisher: Publisher::new(&plan.snapshot.project.root),
+            context: self.context.clone(),
+            provisional: HashMap::new(),
+            concluded: std::mem::take(&mut self.concluded),
+            new_records: std::mem::take(&mut self.new_records),
+        }
+    }
+
+    fn decide_on(&mut self, workers: &Arc<Workers>) -> anyhow::Result<()> {
+        let Self { session, plan, tally, .. } = *self;
+        let mut records = Records::open(&session.store, plan, workers);
+        let dirty = self.recall(workers, &records);
 
         let roots = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.roots(batch)));
         let jobs = roots.map(|(&position, root)| {
@@ -115,7 +148,7 @@ impl<'a> Round<'a> {
             TestJob { position, root, is_urgent: false }
         });
         let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
-        let result = self.evaluate(&workers, jobs, &recall, |round, job, result| round.conclude(&workers, job, result));
+        let result = self.evaluate(workers, jobs, &recall, |round, job, result| round.conclude(workers, job, result));
 
         records.remember_shared();
         if !session.settings.is_watching {

@@ -7,10 +7,19 @@ use parking_lot::Mutex;
 
 use super::Settings;
 use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
-use crate::plan::{Goal, Plan};
+use crate::plan::Plan;
 use crate::report::{Ending, Event, Expected, Reporter, Tally};
 use crate::store::{Clock, Store};
 use crate::toolchain::{self, Progress, Toolchain};
+
+/// Which tools a round wants its workers to have.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tools {
+    None,
+    /// Those of the last round will do. Looking whether they have changed takes a while.
+    AsKnown,
+    Current,
+}
 
 pub struct Session {
     pub settings: Settings,
@@ -19,6 +28,7 @@ pub struct Session {
     /// Held while a round looks whether it is still the latest, and publishes.
     pub(super) publishing: Mutex<()>,
     warning: Mutex<Option<String>>,
+    failed_install: Mutex<Option<String>>,
     /// For the present tools.
     workers: Mutex<Option<Arc<Workers>>>,
 }
@@ -31,6 +41,7 @@ impl Session {
             settings,
             reporter: reporter.into(),
             publishing: Mutex::default(),
+            failed_install: Mutex::default(),
             workers: Mutex::default(),
         }
     }
@@ -47,19 +58,26 @@ impl Session {
         tally.into()
     }
 
-    /// The workers, now serving `round`, with what has left `plan` cancelled. The tools are installed if need be.
-    /// Looking whether they have changed takes a while, so it is done only on request.
+    /// The workers, now serving `round`, with what has left `plan` cancelled. If the tools are wanted and cannot be
+    /// had, the workers come without them, beside the reason.
     pub(super) fn workers(
         &self,
         plan: &Plan,
         round: &Arc<RoundContext>,
-        check_tools: bool,
-    ) -> anyhow::Result<Arc<Workers>> {
-        let is_outdated = |known: &Workers| known.evaluator.tools.as_ref().is_some_and(|tools| !tools.is_current());
+        wanted: Tools,
+    ) -> anyhow::Result<(Arc<Workers>, Option<anyhow::Error>)> {
+        let will_do = |known: &Arc<Workers>| match (wanted, &known.evaluator.tools) {
+            (Tools::None, _) | (Tools::AsKnown, Some(_)) => true,
+            (_, tools) => tools.as_ref().is_some_and(|tools| tools.is_current()),
+        };
         let known = self.workers.lock().clone();
-        let workers = match known {
-            Some(known) if !(check_tools && is_outdated(&known)) => known,
-            _ => self.new_workers(plan, round)?,
+        let (workers, lack) = match known.filter(will_do) {
+            Some(known) => (known, None),
+            None if wanted == Tools::None => (self.new_workers(None, round)?, None),
+            None => match self.find_tools(&round.tally) {
+                Ok(tools) => (self.new_workers(Some(tools.into()), round)?, None),
+                Err(lack) => (self.new_workers(None, round)?, Some(lack)),
+            },
         };
         // A round that a newer one has ended must not cancel that one's work.
         let mut served = workers.evaluator.round.lock();
@@ -71,15 +89,24 @@ impl Session {
             });
         }
         drop(served);
-        Ok(workers)
+        Ok((workers, lack))
     }
 
-    fn new_workers(&self, plan: &Plan, round: &Arc<RoundContext>) -> anyhow::Result<Arc<Workers>> {
+    /// An install that has failed is not tried again after every save.
+    fn find_tools(&self, tally: &Tally) -> anyhow::Result<Toolchain> {
         let _span = tracing::info_span!("toolchain").entered();
-        let tools = match plan.options.goal {
-            Goal::Image { .. } => None,
-            _ => Some(Arc::new(Toolchain::resolve(&toolchain::Environment::from_env()?, &*round.tally)?)),
-        };
+        let environment = toolchain::Environment::from_env()?;
+        if let Some(failure) = &*self.failed_install.lock()
+            && !Toolchain::is_installed(&environment)
+        {
+            anyhow::bail!("{failure}");
+        }
+        Toolchain::resolve(&environment, tally).inspect_err(|error| {
+            *self.failed_install.lock() = error.is::<toolchain::NotInstalled>().then(|| format!("{error:#}"));
+        })
+    }
+
+    fn new_workers(&self, tools: Option<Arc<Toolchain>>, round: &Arc<RoundContext>) -> anyhow::Result<Arc<Workers>> {
         let spare = usize::from(self.settings.is_watching);
         let evaluator = Evaluator::new(tools, &self.settings, spare, round);
         let workers = Workers::new(evaluator, self.remote_jobs().max(self.settings.jobs), spare)?;

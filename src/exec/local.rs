@@ -22,14 +22,15 @@ pub struct Local<'a> {
 }
 
 impl Local<'_> {
-    pub fn execute(&self, action: &Action, tools: &Toolchain) -> Result<Computed, Fault> {
+    pub fn execute(&self, action: &Action, tools: Option<&Toolchain>) -> Result<Computed, Fault> {
         let folder = self.scratch.fresh_path()?;
         fs_err::create_dir_all(&folder)?;
         let outcome = self.execute_in(&folder, action, tools);
         files::remove(&folder)?;
         let outcome = outcome?;
         // A tool that was replaced meanwhile is not the one that the key names.
-        let pure = (action.is_pure)(&outcome) && (matches!(action.program, Program::Built(_)) || tools.is_current());
+        let is_as_keyed = || action.executable().is_some() || tools.is_some_and(Toolchain::is_current);
+        let pure = (action.is_pure)(&outcome) && is_as_keyed();
         // A full disk is not the test's fault, whichever tool meets it.
         let said = outcome.output(STDERR)?.text();
         if !pure && ["No space left on device", "Disk quota exceeded"].iter().any(|words| said.contains(words)) {
@@ -39,15 +40,16 @@ impl Local<'_> {
         Ok(Computed { pure, outcome, origin: Origin::Here })
     }
 
-    fn execute_in(&self, folder: &Path, action: &Action, tools: &Toolchain) -> Result<Outcome, Fault> {
+    fn execute_in(&self, folder: &Path, action: &Action, tools: Option<&Toolchain>) -> Result<Outcome, Fault> {
         for (name, blob) in action.inputs.iter().chain(&action.hints) {
             files::write_new(&folder.join(name), blob.bytes())?;
         }
+        let tools = || tools.expect("only a built-in program does without tools");
         let mut command = match &action.program {
-            Program::Sail => tool_command(&tools.sail.tool),
-            Program::Cc => tool_command(&tools.cc.tool),
-            Program::Built(executable) => {
-                let path = folder.join("program");
+            Program::Sail => tool_command(&tools().sail.tool),
+            Program::Cc => tool_command(&tools().cc.tool),
+            Program::Built(executable) | Program::BuiltIn(executable) => {
+                let path = folder.join(format!("program{}", std::env::consts::EXE_SUFFIX));
                 files::write_new(&path, executable.bytes())?;
                 sys::make_executable(&path)?;
                 let mut command = Command::new(path);

@@ -30,6 +30,8 @@ pub enum Program {
     Cc,
     /// An executable that an earlier node made.
     Built(Blob),
+    /// An executable that came with hackbuild. It alone owes nothing to the tools.
+    BuiltIn(Blob),
 }
 
 /// A process to run in an empty folder that holds `inputs`. Nothing in it depends on where the project or the tools are.
@@ -76,28 +78,39 @@ impl Action {
         self.arguments.extend(arguments.into_iter().map(Into::into));
     }
 
-    pub fn describe(&self, tools: &Toolchain) -> Description {
+    /// `tools` may be left out for a [`Program::BuiltIn`].
+    pub fn describe(&self, tools: Option<&Toolchain>) -> Description {
+        // The brackets keep these apart from the names of files.
         let description = Description::new(self.stage)
             .parameter("arguments", serde_json::json!(self.arguments))
             .parameter("environment", serde_json::json!(self.environment))
             .parameter("outputs", serde_json::json!(self.outputs))
-            .parameter("the Sail version", &tools.sail.tool.version)
             .input("<purity rules>", Digest::of(env!("HACKBUILD_PURITY").as_bytes()))
+            .inputs(self.executable().map(|executable| ("<executable>", executable.digest())))
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
-        // The brackets keep these apart from the names of files.
+        if let Program::BuiltIn(_) = self.program {
+            return description;
+        }
+        let Toolchain { sail, cc, .. } = tools.expect("only a built-in program does without tools");
+        let description = description.parameter("the Sail version", &sail.tool.version);
+        match self.program {
+            Program::Sail => description.input("<Sail>", sail.tool.identity),
+            // What the compiler made loads libc and GMP.
+            _ => description.input("<C toolchain>", cc.tool.identity),
+        }
+    }
+
+    /// `None` if the program is a tool.
+    fn executable(&self) -> Option<&Blob> {
         match &self.program {
-            Program::Sail => description.input("<Sail>", tools.sail.tool.identity),
-            Program::Cc => description.input("<C toolchain>", tools.cc.tool.identity),
-            // The executable loads libc and GMP.
-            Program::Built(executable) => {
-                description.input("<executable>", executable.digest()).input("<C toolchain>", tools.cc.tool.identity)
-            }
+            Program::Sail | Program::Cc => None,
+            Program::Built(executable) | Program::BuiltIn(executable) => Some(executable),
         }
     }
 
     /// Whether a file counts as one of the outputs. Nothing that Sail or the compiler writes is ever rightly empty.
     fn is_written(&self, bytes: &[u8]) -> bool {
-        !bytes.is_empty() || matches!(self.program, Program::Built(_))
+        !bytes.is_empty() || self.executable().is_some()
     }
 
     /// The program, as a message names it.
@@ -105,7 +118,7 @@ impl Action {
         match self.program {
             Program::Sail => "Sail",
             Program::Cc => "the C compiler",
-            Program::Built(_) => "the program",
+            Program::Built(_) | Program::BuiltIn(_) => "the program",
         }
     }
 }

@@ -70,6 +70,11 @@ pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
     Plan { snapshot: snapshot.clone(), options: options.clone(), roster, shared, whole: None }
 }
 
+/// Whether the result of `node` can depend on Sail or on the C compiler.
+pub fn needs_tools(node: &Node) -> bool {
+    node.stage.needs_tools() || node.inputs.iter().any(|input| needs_tools(input))
+}
+
 impl Options {
     fn checked_models(&self) -> &[Profile] {
         if let Goal::Check(profiles) = &self.goal { profiles } else { &[] }
@@ -120,6 +125,27 @@ impl Plan {
         let runner = self.shared.runner(self.test(position)?.profile);
         let program = root.inputs.first().filter(|first| matches!(first.stage, Stage::Assemble(_)))?;
         Some(Node::new(&root.owner, Stage::Inspect { total, last }, [program, runner]))
+    }
+
+    /// Whether Sail and the C compiler may be needed for any test's verdict. No test is planned to tell.
+    pub fn may_need_tools(&self) -> bool {
+        let has_driver = self.roster.iter().any(|(_, engine)| *engine == Engine::Driver);
+        !matches!(self.options.goal, Goal::Image { .. }) && (has_driver || self.compiles_runner())
+    }
+
+    /// Whether any test's profile has a model for which no runner is built in.
+    pub fn compiles_runner(&self) -> bool {
+        let is_used = |profile| self.snapshot.tests.iter().any(|test| test.profile == profile);
+        Profile::ALL.into_iter().any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
+    }
+
+    /// Whether some test takes the chain, and a built-in runner could judge it instead.
+    pub fn has_quick_alternative(&self) -> bool {
+        let has_choice =
+            |test| test::engine(test, &self.options.goal) != test::engine(test, &Goal::Verdict(Engine::Runner));
+        matches!(self.options.goal, Goal::Verdict(_))
+            && !self.compiles_runner()
+            && self.snapshot.tests.iter().any(has_choice)
     }
 
     /// The nodes that tests share, whether or not one of these tests needs them.

@@ -7,7 +7,7 @@ use super::Node;
 use crate::graph::Owner;
 use crate::hack::profile::Profile;
 use crate::project::Model;
-use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage};
+use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage, is_built_in};
 use crate::verdict::{Judgement, Verdict};
 
 pub struct Shared {
@@ -54,10 +54,21 @@ impl Shared {
 
     fn add_runner(&mut self, profile: Profile) {
         let owner = owner(format!("({profile} runner)"));
-        let harness = Node::new(&owner, Stage::Sources(SailUnit::runner(profile)), []);
-        let c = self.sail(&owner, profile, &harness);
-        let runner = self.cc(&owner, profile, Speed::Runner, &[&c, &harness]);
-        self.all.extend([harness, c, runner.clone()]);
+        let harness = SailUnit::runner(profile);
+        let runner = match &self.model(profile).stage {
+            Stage::Sources(model) if is_built_in(profile, model, &harness) => Node::new(
+                &Owner::Shared(format!("(built-in {profile} runner)").into()),
+                Stage::BuiltInRunner(profile),
+                [],
+            ),
+            _ => {
+                let harness = Node::new(&owner, Stage::Sources(harness), []);
+                let c = self.sail(&owner, profile, &harness);
+                self.all.extend([harness.clone(), c.clone()]);
+                self.cc(&owner, profile, Speed::Runner, &[&c, &harness])
+            }
+        };
+        self.all.push(runner.clone());
         self.runners.insert(profile, runner);
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Node, Plan};
 use crate::project::Snapshot;
+use crate::verdict::Engine;
 
 #[derive(Clone)]
 pub struct Whole {
@@ -34,6 +35,19 @@ impl Plan {
             }
         }
         changed
+    }
+
+    /// The same tests, with the runner in place of the chain wherever it can stand in.
+    pub fn without_chain(&self) -> Self {
+        let mut plan = self.clone();
+        let mut roster = self.roster.to_vec();
+        for (position, root) in plan.whole.as_mut().expect("a whole plan").roots.iter_mut().enumerate() {
+            if let Some(on_runner) = self.on_runner(position) {
+                *root = on_runner;
+                roster[position].1 = Engine::Runner;
+            }
+        }
+        Self { roster: roster.into(), ..plan }
     }
 
     /// The tests that `before` does not have, or has with another root.

@@ -68,6 +68,8 @@ pub struct Decided<'a> {
     pub cached: bool,
     /// In `watch`, a verdict of the runner that the chain has yet to confirm. It is not counted.
     pub provisional: bool,
+    /// In `watch`, a verdict of the runner that is counted because the chain's tools cannot be had.
+    pub unconfirmed: bool,
     pub ms: f64,
 }
 

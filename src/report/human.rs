@@ -48,7 +48,8 @@ impl Human {
     fn render(&mut self, event: &Event, [report, aside, output]: &mut [String; 3]) {
         match *event {
             Event::Plan { expected, model } => {
-                (self.round, self.rounds) = (RoundSoFar { expected, ..RoundSoFar::default() }, self.rounds + 1);
+                self.round = RoundSoFar { expected, ..RoundSoFar::default() };
+                self.rounds += 1;
                 let tests = if expected == 1 { "test" } else { "tests" };
                 let _ = writeln!(report, "{expected} {tests} expected (model: {})", printable(model));
             }
@@ -92,6 +93,7 @@ impl Human {
             return details;
         }
         let remark = match (decided.provisional, confirms, decided.cached) {
+            _ if decided.unconfirmed => " (runner, unconfirmed)",
             (true, ..) => " (runner)",
             (_, true, _) => " (driver)",
             (.., true) => " (cached)",

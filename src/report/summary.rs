@@ -19,6 +19,8 @@ pub struct Summary {
     pub skip: usize,
     pub lost: usize,
     pub cached: usize,
+    /// In `watch`, how many verdicts are the runner's because the chain's tools cannot be had.
+    pub unconfirmed: usize,
     pub processes: usize,
     /// How many `error` events there were.
     pub faults: usize,
@@ -81,7 +83,11 @@ impl fmt::Display for Summary {
         for (count, kind) in others.into_iter().filter(|(count, _)| *count > 0) {
             write!(f, ", {count} {kind}")?;
         }
-        write!(f, " ({} expected, {} from cache)", self.expected, self.cached)
+        write!(f, " ({} expected, {} from cache", self.expected, self.cached)?;
+        if self.unconfirmed > 0 {
+            write!(f, ", {} unconfirmed", self.unconfirmed)?;
+        }
+        f.write_str(")")
     }
 }
 

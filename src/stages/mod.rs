@@ -4,6 +4,7 @@
 //! node's id, so no stage can depend on something that the plan does not hold.
 
 mod assemble;
+mod built_in;
 mod cc;
 mod closure;
 mod conformance;
@@ -23,6 +24,7 @@ mod script_judge;
 mod tests;
 
 pub use assemble::{Assemble, Required};
+pub use built_in::is_built_in;
 pub use cc::{RUNTIME_UNITS, Speed};
 pub use closure::Destination;
 pub use context::Context;
@@ -50,6 +52,8 @@ pub enum Stage {
     BaseMemo,
     /// z3's answers about a model, from compiling a typical driver.
     Memo(Profile),
+    /// The runner that came with hackbuild.
+    BuiltInRunner(Profile),
     Assemble(Assemble),
     /// An image to publish by itself, with or without its manifest.
     Image {
@@ -84,6 +88,7 @@ impl Stage {
             Self::Runtime(unit) => cc::runtime_object(unit, inputs, context),
             Self::BaseMemo => memo::base(context),
             Self::Memo(profile) => memo::of_model(*profile, inputs, context),
+            Self::BuiltInRunner(profile) => Ok(built_in::executable(*profile)),
             Self::Assemble(assemble) => assemble.run(context),
             Self::Image { plain, to } => Ok(assemble::image(inputs.program(), *plain, to)),
             Self::Driver => program::driver(inputs.program(), context),
@@ -103,6 +108,7 @@ impl Stage {
     pub fn name(&self) -> Option<&'static str> {
         Some(match self {
             Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
+            Self::BuiltInRunner(_) => return None,
             Self::Runtime(_) => "runtime",
             Self::BaseMemo => "base-memo",
             Self::Memo(_) => "memo",
@@ -115,6 +121,12 @@ impl Stage {
             Self::RunProgram | Self::Inspect { .. } | Self::RunScript(_) => "runner",
             Self::Compare(..) => "compare",
         })
+    }
+
+    /// Only such a stage, and those downstream of one, are given the tools.
+    pub fn needs_tools(&self) -> bool {
+        use Stage::*;
+        matches!(self, RuntimeHeaders | Runtime(_) | BaseMemo | Memo(_) | Sail | Check | Cc(_))
     }
 
     /// The files that it reads: the name that its key gives each, and the one by which the user knows it.

@@ -1,6 +1,7 @@
 //! A program's driver, and its run: as that driver, or on the runner.
 
 use super::assemble::Assembled;
+use super::built_in::BUILT_IN;
 use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, purity};
 use crate::digest::Blob;
 use crate::exec::{Action, Program, STDOUT};
@@ -44,7 +45,10 @@ pub(super) fn on_runner(input: Vec<u8>, inputs: &Products, context: &dyn Context
 }
 
 fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault> {
-    let program = Program::Built(inputs.file(cc::EXECUTABLE)?.clone());
+    let program = match inputs.file(BUILT_IN) {
+        Ok(runner) => Program::BuiltIn(runner.clone()),
+        Err(_) => Program::Built(inputs.file(cc::EXECUTABLE)?.clone()),
+    };
     Ok(Action::new(context.stage(), program, purity::of_program))
 }
 

@@ -26,13 +26,13 @@ pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix
         return Ok(prefix);
     }
     match &environment.source {
-        Some(source) => installer.sail(source).context("cannot install Sail"),
+        Some(source) => installer.sail(source),
         None if !cfg!(target_os = "linux") => bail!("there is no build of Sail for this platform; {BRING_YOUR_OWN}"),
         None => installer.sail(&Source::Official).or_else(|official| {
             progress.note(&format!("the official release is not to be had: {official:#}"));
             installer.sail(&Source::Debian).map_err(|debian| {
                 anyhow!(
-                    "cannot install Sail\n  official release: {official:#}\n  Debian's package: {debian:#}\n\
+                    "neither source can be had\n  official release: {official:#}\n  Debian's package: {debian:#}\n\
                      Set HACKBUILD_SAIL_SOURCE to a copy of the official archive, or {BRING_YOUR_OWN}."
                 )
             })

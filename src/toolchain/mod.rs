@@ -20,7 +20,7 @@ mod status;
 mod tests;
 mod tool;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub use compiler::Compiler;
 pub use environment::Environment;
@@ -30,6 +30,10 @@ pub use status::{Status, show};
 pub use tool::Tool;
 
 use inventory::Stamps;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot install Sail")]
+pub struct NotInstalled;
 
 /// The tools of a build, ready to run.
 #[derive(Clone, Debug)]
@@ -48,7 +52,7 @@ impl Toolchain {
         let cc_choice = compiler::Choice::new(environment)?;
         let sail_choice = match sail::Choice::new(environment) {
             Some(choice) => choice,
-            None => sail::Choice::installed(environment, install::sail(environment, progress)?),
+            None => sail::Choice::installed(environment, install::sail(environment, progress).context(NotInstalled)?),
         };
         let (sail, sail_stamps) = match sail_choice.identify(progress) {
             Err(error) if error.is::<sail::NoZ3>() => {
@@ -60,6 +64,11 @@ impl Toolchain {
         let (cc, cc_stamps) = cc_choice.identify(&environment.home, &sail, progress)?;
         let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
         Ok(Self { sail, cc, environment: environment.clone(), choices, stamps })
+    }
+
+    /// Whether resolving would need no download of Sail.
+    pub fn is_installed(environment: &Environment) -> bool {
+        sail::Choice::new(environment).is_some()
     }
 
     /// Whether resolving again would give the same tools. Reads no file and starts no process.

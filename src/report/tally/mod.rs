@@ -43,6 +43,8 @@ struct Count {
     decided: Vec<bool>,
     ending: Ending,
     closed: bool,
+    /// Whether the runner's verdicts count, since the chain cannot confirm them.
+    lacks_chain: bool,
 }
 
 impl Tally {
@@ -61,8 +63,8 @@ impl Tally {
     fn new(reporter: Arc<Reporter>, plan: Expected) -> Self {
         let expected = plan.tests.len();
         let summary = Summary { expected, ..Summary::default() };
-        let count =
-            Mutex::new(Count { summary, decided: vec![false; expected], ending: Ending::Complete, closed: false });
+        let decided = vec![false; expected];
+        let count = Mutex::new(Count { summary, decided, ending: Ending::Complete, closed: false, lacks_chain: false });
         Self { cancel: Cancel::default(), processes: AtomicUsize::new(0), reporter, plan, count }
     }
 
@@ -83,6 +85,14 @@ impl Tally {
         self.show(&mut count, &[Event::Error { message }]);
     }
 
+    /// From now on the runner's verdicts count, as unconfirmed.
+    pub fn do_without_chain(&self, why: &str) {
+        let mut count = self.count.lock();
+        count.lacks_chain = true;
+        let message = &format!("the runner's verdicts stay unconfirmed, as with `--quick`: {why}");
+        self.show(&mut count, &[Event::Warning { message }]);
+    }
+
     /// Reports a verdict on test number `test`. It counts if it is the first from the engine in the plan.
     pub fn decide(&self, test: usize, judgement: &Judgement, engine: Engine, cached: bool, took: Duration) {
         let mut count = self.count.lock();
@@ -90,13 +100,16 @@ impl Tally {
         if count.decided[test] {
             return;
         }
-        let provisional = engine != *counting_engine;
+        let provisional = engine != *counting_engine && !count.lacks_chain;
+        let unconfirmed = engine != *counting_engine && count.lacks_chain;
         let ms = took.as_micros() as f64 / 1000.0;
-        self.show(&mut count, &[Event::Verdict(Decided { test: name, judgement, engine, cached, provisional, ms })]);
+        let decided = Decided { test: name, judgement, engine, cached, provisional, unconfirmed, ms };
+        self.show(&mut count, &[Event::Verdict(decided)]);
         if !provisional {
             count.decided[test] = true;
             count.summary.count(judgement.verdict);
             count.summary.cached += usize::from(cached);
+            count.summary.unconfirmed += usize::from(unconfirmed);
             if self.plan.fail_fast && judgement.verdict.is_bad() {
                 self.stop_with(&mut count, Ending::FailedFast);
             }
@@ -124,8 +137,15 @@ impl Tally {
         for (test, (name, engine)) in self.plan.tests.iter().enumerate() {
             if !std::mem::replace(&mut count.decided[test], true) {
                 count.summary.count(judgement.verdict);
-                let decided =
-                    Decided { test: name, judgement, engine: *engine, cached: false, provisional: false, ms: 0.0 };
+                let decided = Decided {
+                    test: name,
+                    judgement,
+                    engine: *engine,
+                    cached: false,
+                    provisional: false,
+                    unconfirmed: false,
+                    ms: 0.0,
+                };
                 // The next round judges these at once, so their skips would be noise.
                 events.extend((ending != Ending::Superseded).then_some(Event::Verdict(decided)));
             }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::report::{Details, Event, Summary, paint};
+use crate::report::{Decided, Details, Event, Summary, paint};
 use crate::text::printable;
 use crate::verdict::{Judgement, Verdict};
 
@@ -22,7 +22,8 @@ pub struct Screen {
 
 struct Row {
     judgement: Judgement,
-    provisional: bool,
+    /// What follows the name, if the verdict is not the chain's.
+    remark: &'static str,
     /// Whether a save has outdated it.
     is_stale: bool,
     /// The last round that gave it a verdict, and the last in which that was news.
@@ -56,9 +57,14 @@ impl Screen {
             Event::Verdict(decided) => {
                 self.decided += usize::from(!decided.provisional);
                 let before = self.tests.get(decided.test).filter(|_| decided.cached).map(|row| row.changed);
-                let (judgement, provisional) = (decided.judgement.clone(), decided.provisional);
+                let remark = match decided {
+                    Decided { provisional: true, .. } => " (runner)",
+                    Decided { unconfirmed: true, .. } => " (runner, unconfirmed)",
+                    _ => "",
+                };
                 let changed = before.unwrap_or(self.round);
-                let row = Row { judgement, provisional, is_stale: false, seen: self.round, changed };
+                let row =
+                    Row { judgement: decided.judgement.clone(), remark, is_stale: false, seen: self.round, changed };
                 self.tests.insert(decided.test.into(), row);
             }
             // A download's progress replaces itself. It is the only note that is indented.
@@ -125,11 +131,7 @@ impl Screen {
             if shown.contains(&details) {
                 details.clear();
             }
-            let remark = match row {
-                Row { is_stale: true, .. } => " (stale)",
-                Row { provisional: true, .. } => " (runner)",
-                _ => "",
-            };
+            let remark = if row.is_stale { " (stale)" } else { row.remark };
             lines.extend(wrapped(&crate::report::headline(name, remark, &row.judgement, &details)));
             lines.extend(details.lines().flat_map(wrapped));
             shown.push(details);

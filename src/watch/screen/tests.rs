@@ -13,7 +13,15 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
     for &(test, failure, cached) in tests {
         let judgement = &Judgement::new(failure.map_or(Verdict::Pass, |_| Verdict::Fail), failure.unwrap_or_default());
         *(if failure.is_some() { &mut summary.fail } else { &mut summary.pass }) += 1;
-        let decided = Decided { test, judgement, engine: Engine::Driver, cached, provisional: false, ms: 0.0 };
+        let decided = Decided {
+            test,
+            judgement,
+            engine: Engine::Driver,
+            cached,
+            provisional: false,
+            unconfirmed: false,
+            ms: 0.0,
+        };
         screen.update(&Event::Verdict(decided));
     }
     screen.update(&Event::Summary(&summary));

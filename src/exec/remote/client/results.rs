@@ -27,7 +27,7 @@ impl Entry {
         let message = wire::Action {
             command_digest: Some(uploads.add_message(&command)),
             input_root_digest: Some(digest_of(&[])),
-            salt: action.describe(tools).key().description_digest().as_bytes().to_vec(),
+            salt: action.describe(Some(tools)).key().description_digest().as_bytes().to_vec(),
             ..Default::default()
         };
         Self { digest: uploads.add_message(&message), uploads }
