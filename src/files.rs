@@ -3,6 +3,8 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
+use crate::sys::patiently;
+
 /// Treats a missing file as a result like any other.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -12,19 +14,24 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// The way from the folder `from` to `to`, with `/` between the names. Both are absolute.
-/// If a `..` in `from` hides the way, it is `to` itself.
+/// If a `..` in `from` hides the way, or they are on two drives, it is `to` itself.
 pub fn relative(from: &Path, to: &Path) -> String {
-    let way = pathdiff::diff_paths(to, from).unwrap_or_else(|| to.into());
+    let has_other_drive = from.is_absolute() && to.is_absolute() && from.components().next() != to.components().next();
+    let way = pathdiff::diff_paths(to, from).filter(|_| !has_other_drive).unwrap_or_else(|| to.into());
     way.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Removes whatever is at `path`, if anything. A symbolic link is not followed.
 pub fn remove(path: &Path) -> io::Result<()> {
     match if_present(fs_err::symlink_metadata(path))? {
-        Some(metadata) if metadata.is_dir() => if_present(fs_err::remove_dir_all(path)).map(drop),
-        Some(_) => if_present(fs_err::remove_file(path)).map(drop),
+        Some(metadata) if metadata.is_dir() => if_present(patiently(|| fs_err::remove_dir_all(path))).map(drop),
+        Some(_) => if_present(patiently(|| fs_err::remove_file(path))).map(drop),
         None => Ok(()),
     }
+}
+
+pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+    patiently(|| fs_err::rename(&from, &to))
 }
 
 /// Runs `create`, making the folder of `path` first if that turns out to be missing.

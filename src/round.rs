@@ -110,7 +110,8 @@ impl Request {
 
     /// Runs the round to its end. `listener` is called on this thread.
     pub fn run(&self, listener: impl FnMut(Event)) -> Result<Summary, Error> {
-        let here = fs_err::canonicalize(&self.folder).map_err(|error| Error(error.to_string()))?;
+        let here =
+            dunce::canonicalize(&self.folder).map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
         let selection = Selection { targets: self.targets.clone(), profiles: self.profiles()?, sample: None };

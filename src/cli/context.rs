@@ -1,7 +1,7 @@
 //! What every command starts from: the folder, the output format, the cache's place.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -50,9 +50,23 @@ impl Context {
             return Err(Usage("only `graph` has the formats dot and mermaid".into()));
         }
         let folder = global.start_in.clone().unwrap_or(".".into());
-        let here = std::env::set_current_dir(&folder).and_then(|()| PathBuf::from(".").canonicalize());
+        let here = std::env::set_current_dir(&folder).and_then(|()| dunce::canonicalize("."));
         let here = here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
         Ok(Self { here, format: global.format })
+    }
+
+    /// The file that `option` is to write. It must not be a source, which a slip of the fingers would destroy.
+    pub fn output(&self, option: &str, file: &Path) -> Result<PathBuf, Usage> {
+        let path = self.here.join(file);
+        let extension = path.canonicalize().ok().and_then(|real| Some(real.extension()?.to_ascii_lowercase()));
+        let is_image_wanted = option == "-o";
+        match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("hack") if is_image_wanted => Ok(path),
+            Some("asm" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => Err(Usage(
+                format!("{option} names a file to write, and `{}` is a source, which would be lost", file.display()),
+            )),
+            _ => Ok(path),
+        }
     }
 
     pub fn details(&self) -> Details {

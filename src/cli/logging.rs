@@ -1,16 +1,15 @@
 //! `-v`, `RUST_LOG` and `--trace`.
 
 use std::io::IsTerminal;
-use std::path::Path;
 
 use tracing_chrome::{ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
-use super::context::Global;
+use super::context::{Context, Global};
 
 /// The trace is complete once the guard is dropped.
-pub fn start(global: &Global, here: &Path) -> anyhow::Result<Option<FlushGuard>> {
+pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<FlushGuard>> {
     let filter = match global.verbose {
         0 => std::env::var("RUST_LOG").ok(),
         1 => Some("hackbuild=info".into()),
@@ -21,7 +20,8 @@ pub fn start(global: &Global, here: &Path) -> anyhow::Result<Option<FlushGuard>>
             && anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
         fmt::layer().with_writer(std::io::stderr).with_ansi(colour).with_filter(EnvFilter::new(filter))
     });
-    let file = global.trace.as_ref().map(|path| fs_err::File::create(here.join(path))).transpose()?;
+    let path = global.trace.as_ref().map(|file| context.output("--trace", file)).transpose()?;
+    let file = path.map(fs_err::File::create).transpose()?;
     let (chrome, guard) = file
         .map(|file| ChromeLayerBuilder::new().writer(file).include_args(true).include_locations(false).build())
         .unzip();

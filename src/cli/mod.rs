@@ -100,7 +100,7 @@ pub fn main() -> ExitCode {
 /// Returns the exit status.
 fn run(cli: Cli) -> anyhow::Result<u8> {
     let context = &Context::new(&cli.global, matches!(cli.command, Command::Graph(_)))?;
-    let _trace = logging::start(&cli.global, &context.here)?;
+    let _trace = logging::start(&cli.global, context)?;
     match cli.command {
         Command::Init(args) => args.run(context),
         Command::List(args) => args.run(context),

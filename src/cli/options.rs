@@ -101,7 +101,8 @@ impl Build {
             Choice::Use(servers) => settings.remote = Some(servers.into()),
             Choice::Ignored(why) => settings.warning = Some(why),
         }
-        let junit = junit.iter().map(|path| Box::new(Junit::new(context.here.join(path))) as Box<dyn Sink>);
+        let junit = junit.as_ref().map(|file| context.output("--junit", file)).transpose()?;
+        let junit = junit.into_iter().map(|path| Box::new(Junit::new(path)) as Box<dyn Sink>);
         // The file is whole before anyone reads the summary.
         Ok(Session::new(settings, Reporter::new(junit.chain([sink]).collect())))
     }

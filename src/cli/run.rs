@@ -41,8 +41,9 @@ impl Args {
         } else if snapshot.tests.len() > 1 && self.screen.is_some() {
             return Err(Usage("--screen writes one file, so it needs one profile".into()).into());
         }
+        let screen = self.screen.map(|file| context.output("--screen", &file)).transpose()?;
         let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
-        session.settings.delivery = Delivery::Show { last_steps: self.trace_steps.unwrap_or(0), screen: self.screen };
+        session.settings.delivery = Delivery::Show { last_steps: self.trace_steps.unwrap_or(0), screen };
         one_round(&session, &plan(&snapshot, &self.build.what.options(Assertions::Optional)))
     }
 }

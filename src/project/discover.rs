@@ -7,6 +7,7 @@ use super::file_system::Entry;
 use super::finder::Finder;
 use super::lookup::Wanted;
 use super::names::tests_of;
+use super::reader::as_listed;
 use super::root::Project;
 use super::suite::home_of;
 use super::target::{Kind, PROGRAMS, Scope, Target, Test};
@@ -38,7 +39,7 @@ impl Project {
             found = finder.conformance_tests()?;
             match finder.programs()? {
                 Some(programs) => found.extend(programs),
-                None => found.extend(finder.folder(&self.here)?),
+                None => found.extend(finder.folder(Located::at(self.here.clone()))?),
             }
         }
         let mut seen = HashSet::with_capacity(found.len());
@@ -69,13 +70,19 @@ impl Project {
 
     fn named(&self, argument: &Path, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
         let shown = argument.to_string_lossy();
+        let resolved = self.reader.locate(&self.here, argument);
         if let Some(program) = self.program_named(argument) {
+            finder.passed_over.namesakes.extend(resolved.is(Entry::Folder).then(|| shown.into_owned()));
             let scope = Scope::found_in(self, &self.root);
             return Ok(Target::new(self, self.file_at(&program), &scope).into_iter().collect());
         }
-        let resolved = self.reader.locate(&self.here, argument);
         match &resolved.entry {
-            Ok(Entry::Folder) => return finder.folder(&resolved.path),
+            Ok(Entry::Folder) => {
+                let written = self.file_at(&self.here.join(argument)).path;
+                let keeps_name = finder.is_usual(&written) && resolved.path.starts_with(&self.root);
+                let path = if keeps_name && !argument.ends_with("..") { written } else { resolved.path.clone() };
+                return finder.folder(Located { path, real: resolved.path });
+            }
             Ok(_) => {}
             Err(_) if resolved.is_absent() => return Err(self.unknown(&shown)),
             Err(error) => return Err(Usage(format!("cannot look for `{shown}`: {error}"))),
@@ -97,9 +104,9 @@ impl Project {
     /// The user knows a file by the absolute `path` that they gave, if that goes straight down from the root.
     fn file_at(&self, path: &Path) -> Located {
         let folder = self.real_folder(path.parent().unwrap_or(path));
-        let real = folder.join(path.file_name().unwrap_or_default());
+        let real = as_listed(folder.join(path.file_name().unwrap_or_default()));
         if path.starts_with(&self.root) && !path.components().any(|name| name == Component::ParentDir) {
-            Located { path: path.components().collect(), real }
+            Located { path: path.components().fold(PathBuf::new(), |above, name| as_listed(above.join(name))), real }
         } else {
             Located::at(real)
         }

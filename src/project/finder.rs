@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::file_system::Entry;
-use super::lookup::CACHE_TAG;
+use super::lookup::{CACHE_TAG, Wanted};
 use super::model_place::ModelPlace;
 use super::passed_over::{COUNTED_ENTRIES, PassedOver, Reason};
 use super::root::Project;
-use super::suite::{Suite, home_of};
+use super::suite::{Suite, home_of, home_through};
 use super::target::{Kind, PROGRAMS, Scope, Target};
 use super::usage::Usage;
 use super::walk::{Listing, Located, Opened, Walk, open};
@@ -22,7 +22,7 @@ pub(super) struct Finder<'a> {
     model: Option<ModelPlace>,
     /// By their home.
     suites: HashMap<PathBuf, Rc<Suite>>,
-    passed_over: PassedOver,
+    pub passed_over: PassedOver,
 }
 
 impl<'a> Finder<'a> {
@@ -90,20 +90,23 @@ impl<'a> Finder<'a> {
         Ok(Some(targets))
     }
 
-    /// Everything testable at any depth in `folder`, which has no link in it.
-    pub fn folder(&mut self, folder: &Path) -> Result<Vec<Target>, Usage> {
+    /// Everything testable at any depth in `top`.
+    pub fn folder(&mut self, top: Located) -> Result<Vec<Target>, Usage> {
         let (project, reader) = (self.project, &self.project.reader);
-        let top = Located::at(folder.into());
-        let walk = match Listing::of(reader, &top) {
+        let folder = &top.real;
+        let mut walk = match Listing::of(reader, &top) {
             Ok(listing) => Walk::below(reader, listing, usize::MAX),
-            Err(why) => Walk { unsearchable: vec![(top, why)], ..Walk::default() },
+            Err(why) => Walk { unsearchable: vec![(top.clone(), why)], ..Walk::default() },
         };
+        let mut homes = homes_of(&walk.files);
+        homes.extend(home_through(&top.path).map(Path::to_owned));
+        self.follow_usual_links(&mut walk, &mut homes);
         let mut targets = Vec::new();
         for (unsearchable, why) in walk.unsearchable {
             targets.push(Target::unsearchable(project, unsearchable, Kind::Assembly, &why));
         }
-        for home in homes_of(&walk.files) {
-            targets.extend(self.suite_tests(&home, folder)?);
+        for home in homes {
+            targets.extend(self.suite_tests(&home, &top.path)?);
         }
         targets.extend(self.programs_and_scripts(walk.files, folder));
         targets.sort_by(|a, b| a.shown.cmp(&b.shown));
@@ -115,6 +118,30 @@ impl<'a> Finder<'a> {
             }
         }
         Ok(targets)
+    }
+
+    /// Whether the name of `folder` decides what its files are, so that it matters even if it is a link.
+    pub fn is_usual(&self, folder: &Path) -> bool {
+        folder == self.project.root.join(PROGRAMS) || home_through(folder).is_some()
+    }
+
+    /// A search takes such links as `test` with no target does, if they stay in the project.
+    fn follow_usual_links(&self, walk: &mut Walk, homes: &mut BTreeSet<PathBuf>) {
+        let reader = &self.project.reader;
+        for link in std::mem::take(&mut walk.links) {
+            let resolved = self.is_usual(&link.path).then(|| reader.follow(&link.real));
+            let Some(resolved) = resolved.filter(|to| to.is(Entry::Folder) && to.path.starts_with(&self.project.root))
+            else {
+                walk.links.push(link);
+                continue;
+            };
+            if let Some(home) = home_through(&link.path) {
+                homes.insert(home.into());
+            } else if let Ok(listing) = Listing::of(reader, &Located { path: link.path, real: resolved.path.clone() }) {
+                walk.files.retain(|file| file.real.parent() != Some(&resolved.path));
+                walk.files.extend(listing.files);
+            }
+        }
     }
 
     fn programs_and_scripts(&self, files: Vec<Located>, folder: &Path) -> Vec<Target> {
@@ -150,11 +177,17 @@ impl<'a> Finder<'a> {
         self.passed_over.files.entry(reason).or_default().paths.extend(paths);
     }
 
-    /// A link to a folder inside `searched` hides nothing.
+    /// A link to a folder that the search of `searched` has entered hides nothing. One that leads nowhere may be meant
+    /// to lead to a folder.
     fn pass_over_links(&mut self, links: Vec<Located>, searched: &Path) {
+        let is_entered = |folder: &Path| {
+            let way = folder.strip_prefix(searched);
+            way.is_ok_and(|way| way.iter().all(|name| Wanted::Tests.admits(name, Entry::Folder)))
+        };
         for link in links {
             let resolved = self.project.reader.follow(&link.real);
-            if resolved.is(Entry::Folder) && !resolved.path.starts_with(searched) {
+            let is_broken = resolved.entry.is_err() && link.path.extension().is_none();
+            if is_broken || resolved.is(Entry::Folder) && !is_entered(&resolved.path) {
                 self.passed_over.links.push(link.path);
             }
         }

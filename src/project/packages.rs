@@ -70,8 +70,13 @@ impl Packages<'_> {
     fn look_around(&mut self, folder: &Path) -> Option<PathBuf> {
         let reader = &self.project.reader;
         let is_root = is_marked(reader, folder);
-        let config = if is_root { Config::read(reader, folder).unwrap_or_default() } else { Config::default() };
-        match ModelPlace::of(reader, folder, &config).unwrap_or_default() {
+        let config = if is_root { Config::read(reader, folder) } else { Ok(Config::default()) };
+        let place = config.and_then(|config| ModelPlace::of(reader, folder, &config));
+        // A faulty `hackbuild.toml` may be meant to name a model.
+        if is_root && place.is_err() {
+            return Some(folder.into());
+        }
+        match place.unwrap_or_default() {
             Some(place) if self.is_in_use(&place) => None,
             Some(_) => Some(folder.into()),
             None if is_root => None,

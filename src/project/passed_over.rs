@@ -27,6 +27,8 @@ pub(super) struct PassedOver {
     pub files: BTreeMap<Reason, Files>,
     /// Links to folders.
     pub links: Vec<PathBuf>,
+    /// Arguments that were taken for the name of a program, though they name a folder too.
+    pub namesakes: Vec<String>,
 }
 
 #[derive(Default)]
@@ -51,6 +53,9 @@ impl PassedOver {
         if !self.links.is_empty() {
             let links = listed(self.links.iter().map(|link| project.shown(link)).collect());
             notes.push(format!("a search does not follow links to folders: {links}; name one to test it"));
+        }
+        for name in self.namesakes {
+            notes.push(format!("`{name}` is taken for the program; for the folder, write `./{name}`"));
         }
         notes
     }

@@ -14,6 +14,7 @@ use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
 use super::lookup::{Answer, Lookup, Wanted, folded};
 use crate::digest::Blob;
 use crate::hack::asm;
+use crate::sys;
 
 /// Linux has the same two limits.
 const MOST_LINKS: u32 = 40;
@@ -125,6 +126,7 @@ impl Reader {
                 Component::ParentDir => _ = at.path.pop(),
                 Component::Normal(name) => {
                     at.path.push(name);
+                    at.path = as_listed(std::mem::take(&mut at.path));
                     at.entry = self.entry(&at.path);
                     if at.is(Entry::Link) {
                         self.pass_link(at, links);
@@ -245,6 +247,14 @@ impl Reader {
         if let Some(recording) = &self.recording {
             recording.lookups.lock().push(Lookup { path: path.into(), answer: answer() });
         }
+    }
+}
+
+/// Where letter case is ignored, a file goes by the name that its folder lists, as it does in events and on Linux.
+pub(super) fn as_listed(path: PathBuf) -> PathBuf {
+    match sys::listed_name(&path) {
+        Some(name) => path.with_file_name(name),
+        None => path,
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file_system::Entry;
 use super::lookup::has_extension;
-use super::reader::Reader;
+use super::reader::{Reader, as_listed};
 use super::source::Source;
 use crate::files::relative;
 use crate::hack::limits::SCRIPT_FILES;
@@ -119,7 +119,7 @@ impl Resolver<'_> {
         let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else { return Ok(None) };
         let folder = self.reader.locate(self.folder, folder);
         if !exact.is_absent() {
-            return exact.entry.map(|_| Some(folder.path.join(name)));
+            return exact.entry.map(|_| Some(as_listed(folder.path.join(name))));
         }
         if !folder.is(Entry::Folder) {
             return Ok(None);

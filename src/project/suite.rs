@@ -8,6 +8,7 @@ use super::file_system::Entry;
 use super::lookup::has_extension;
 use super::model_place::{ModelPlace, USUAL_FOLDERS};
 use super::root::Project;
+use super::source::read_sail;
 use super::target::{CONFORMANCE, Kind, Obstacle, Scope, Target};
 use super::usage::Usage;
 use super::walk::{Listing, Located, Opened, Walk, open};
@@ -27,7 +28,8 @@ struct Member {
     target: Target,
     /// The paths from the root of all the files that it is made of.
     parts: BTreeSet<String>,
-    has_main: bool,
+    /// How many of them define a `main`.
+    mains: usize,
 }
 
 /// The folder that holds the nearest `tests/sail/` above `file`, if that is a Sail file.
@@ -36,6 +38,12 @@ pub(super) fn home_of(file: &Path) -> Option<&Path> {
         return None;
     }
     file.ancestors().find(|folder| folder.ends_with(CONFORMANCE))?.ancestors().nth(2)
+}
+
+/// The folder whose suite is reached through `folder`, if that is its `tests`, `tests/sail` or a profile's folder.
+pub(super) fn home_through(folder: &Path) -> Option<&Path> {
+    let is_in_suite = |tests: &Path| folder == tests || folder.starts_with(tests.with_file_name(CONFORMANCE));
+    folder.ancestors().take(3).find(|above| above.ends_with("tests") && is_in_suite(above))?.parent()
 }
 
 impl Suite {
@@ -82,7 +90,7 @@ impl Suite {
             Opened::Absent => {}
             Opened::Unsearchable(folder, why) => {
                 let target = Target::unsearchable(project, folder, Kind::Conformance(profile), &why);
-                self.tests.push(Member { target, parts: BTreeSet::new(), has_main: false });
+                self.tests.push(Member { target, parts: BTreeSet::new(), mains: 0 });
             }
         }
         None
@@ -114,12 +122,12 @@ impl Suite {
         })
     }
 
-    /// What naming `file` stands for, if it is in a known profile's folder: its test, or else those that it is part of.
+    /// What naming `file` stands for, if it is in a profile's folder: its test, or else those that it is part of.
     pub fn targets_of(&self, project: &Project, file: &Path) -> Vec<Target> {
         let shown = project.shown(file);
         let runnable = || self.tests.iter().filter(|test| test.target.obstacle.is_none());
         let is_own = |target: &Target| target.path == file || target.project_file.as_ref() == Some(&shown);
-        if let Some(test) = runnable().find(|test| is_own(&test.target)) {
+        if let Some(test) = self.tests.iter().find(|test| is_own(&test.target)) {
             return vec![test.target.clone()];
         }
         let wholes =
@@ -131,9 +139,11 @@ impl Suite {
     pub fn strays(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
         let parts: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.parts).collect();
         let is_stray = |file: &&Located| {
+            let shown = project.shown(&file.path);
+            let reached = || read_sail(&project.reader, &project.root, &shown).map(|files| files.sources);
             file.path.starts_with(folder)
-                && !parts.contains(&project.shown(&file.path))
-                && project.reader.read(&file.real, Some(&[&project.root])).is_ok_and(|blob| defines_main(&blob))
+                && !parts.contains(&shown)
+                && reached().is_ok_and(|sources| sources.values().any(defines_main))
         };
         self.others.iter().filter(is_stray).map(|file| file.path.clone()).collect()
     }
@@ -142,17 +152,24 @@ impl Suite {
 impl Member {
     fn new(project: &Project, target: Target) -> Self {
         let sources = target.read_conformance(&project.reader).map(|files| files.sources).unwrap_or_default();
-        Self { target, has_main: sources.values().any(defines_main), parts: sources.into_keys().collect() }
+        Self {
+            target,
+            mains: sources.values().filter(|source| defines_main(source)).count(),
+            parts: sources.into_keys().collect(),
+        }
     }
 
     /// Whether `part`, which is among its parts, needs no test of its own.
     fn stands_for(&self, part: &Self) -> bool {
-        if part.parts.contains(&self.target.shown) {
+        if self.mains > 1 && part.mains > 0 {
+            // Only one `main` can be compiled, so some are reached under a condition, and may never run.
+            false
+        } else if part.parts.contains(&self.target.shown) {
             // Of files that include each other, one must stay.
             self.target.kind == part.target.kind && self.target.shown < part.target.shown
         } else {
             // A test that another profile borrows is still a test of its own profile.
-            self.target.path.parent() == part.target.path.parent() || !part.has_main
+            self.target.path.parent() == part.target.path.parent() || part.mains == 0
         }
     }
 }

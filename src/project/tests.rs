@@ -208,3 +208,63 @@ fn only_names_that_would_be_the_same_are_spelled_out() {
     names.sort_unstable();
     assert_eq!(names, [r"a\\xFF.tst", r"a\xFE.tst", r"a\xFF.tst", "a\u{fffd}.tst", "b\u{fffd}.tst"]);
 }
+
+#[test]
+fn a_package_whose_configuration_is_faulty_is_not_run_on_another_model() {
+    for config in ["typo = 1", "[model]\nprojects = 'modle'"] {
+        let snapshot = snapshot(&[("isa/hackbuild.toml", config), ("isa/a.asm", TESTED)], &[]);
+        assert!(snapshot.tests[0].target.inputs().is_err_and(|why| why.contains("-C isa")), "{config}");
+    }
+}
+
+#[test]
+fn a_test_that_another_includes_under_a_condition_stays_a_test() {
+    let including = format!("{MAIN}$ifdef NEVER\n$include \"b.sail\"\n$endif\n");
+    let files = [("tests/sail/hack16/a.sail", including.as_str()), ("tests/sail/hack16/b.sail", MAIN)];
+    assert_eq!(names(&snapshot(&files, &[])), ["hack16/sail/a", "hack16/sail/b"]);
+    assert_eq!(names(&snapshot(&files, &[files[1].0])), ["hack16/sail/b"]);
+}
+
+#[test]
+fn a_folder_with_a_programs_name_and_a_stray_that_includes_its_main_get_a_note() {
+    let namesake = snapshot(&[("programs/week1.asm", TESTED), ("week1/b.asm", TESTED)], &["week1"]);
+    assert!(namesake.notes[0].contains("`./week1`"));
+    let stray = snapshot(&[("tests/sail/Hack16/z.sail", "$include \"../../m.sail\"\n"), ("tests/m.sail", MAIN)], &[]);
+    assert!(stray.notes[0].contains("tests/sail/Hack16/ (1)"));
+}
+
+#[test]
+fn a_test_of_a_profile_that_hackbuild_lacks_is_an_error_when_it_is_named_too() {
+    let files = [("sail/hack64.sail_project", ""), ("tests/sail/hack64/never.sail", MAIN)];
+    assert_eq!(names(&snapshot(&files, &[files[1].0])), ["hack64/sail/never"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn naming_a_folder_finds_what_its_usual_links_lead_to() {
+    let found = |links: &[(&str, &str)], target: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        for (name, text) in [("conf/hack16/b.sail", MAIN), ("src/bare.asm", "HALT"), (".hidden/a.asm", TESTED)] {
+            crate::files::write_new(&root.join(name), text.as_bytes()).unwrap();
+        }
+        for (link, to) in links {
+            crate::files::in_folder(&root.join(link), || std::os::unix::fs::symlink(to, root.join(link))).unwrap();
+        }
+        let snapshot = Snapshot::take(&root, &selection(&[target])).unwrap();
+        (names(&snapshot).join(" "), snapshot.notes.join(" "))
+    };
+    for target in [".", "tests", "tests/sail", "tests/sail/hack16"] {
+        for link in [("tests/sail/hack16", "../../conf/hack16"), ("tests/sail", "../conf")] {
+            assert_eq!(found(&[link], target), ("hack16/sail/b".into(), String::new()), "{link:?} {target}");
+        }
+    }
+    let both = [("tests/sail/hack16", "../../conf/hack16"), ("tests/sail/hack32", "hack16")];
+    assert_eq!(found(&both, "tests/sail/hack32").0, "hack32/sail/b");
+    for target in [".", "programs"] {
+        assert_eq!(found(&[("programs", "src")], target).0, "hack16/bare hack32/bare");
+    }
+    for to in [".hidden", "../nowhere", "week2"] {
+        assert!(found(&[("week2", to)], ".").1.contains("links to folders: week2"), "{to}");
+    }
+}

@@ -103,12 +103,12 @@ impl BuildFolder {
             let is_below = Path::new(&folder).components().all(|name| matches!(name, Component::Normal(_)));
             if is_below && sys::has_folder(&old)? && !self.has(&folder)? {
                 let place = self.path.join(folder);
-                files::in_folder(&place, || fs_err::rename(&old, &place))?;
+                files::in_folder(&place, || files::rename(&old, &place))?;
             }
             // Without the note, a half-removed backup can never be restored.
             files::remove(&note)?;
         }
-        fs_err::remove_dir_all(staging)
+        files::remove(&staging)
     }
 
     fn lock_before(&self, deadline: Instant) -> io::Result<Option<Lock>> {
@@ -116,6 +116,6 @@ impl BuildFolder {
     }
 
     fn stamp(&self) -> Option<Stamp> {
-        self.path.metadata().ok().map(|metadata| Stamp::of(&metadata))
+        Stamp::at(&self.path).ok()
     }
 }

@@ -45,7 +45,7 @@ fn clean_closure(build: &BuildFolder, folder: &Path) -> io::Result<()> {
     let Some(contents) = Occupied::at(folder).contents_if_ours()? else { return Ok(()) };
     if contents.others.is_empty() {
         // Moved away first, so that being killed here leaves no half of a closure.
-        fs_err::rename(folder, build.staging())?;
+        files::rename(folder, build.staging())?;
         return files::remove(&build.staging());
     }
     // Backwards, so that whatever is left at any moment can still be recognised.

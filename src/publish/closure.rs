@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::{Blob, Digest};
-use crate::{files, sys};
+use crate::sys;
 
 /// The folders under `.build/<profile>`: for `programs/*.asm`, for other files, and for scripts' output.
 pub const NAMESPACES: [&str; 3] = ["asm", "file", "script"];
@@ -36,7 +36,10 @@ pub struct Receipt {
 impl Closure {
     pub(super) fn receipt(&self) -> Receipt {
         let names = self.files.iter().map(|file| file.name.clone()).collect();
-        let files = self.files.iter().map(|file| (file.name.clone(), file.blob.digest(), file.executable));
+        let files = self
+            .files
+            .iter()
+            .map(|file| (file.name.clone(), file.blob.digest(), file.executable && sys::HAS_EXECUTE_BIT));
         Receipt { folder: self.folder.clone(), names, content: content(files.collect()), stamps: None }
     }
 }
@@ -54,15 +57,15 @@ fn content(mut files: Vec<(String, Digest, bool)>) -> Digest {
     Digest::of_value(&files)
 }
 
-/// What the `content` of a receipt for `folder` would be. `None` if it holds anything but regular files and folders.
-pub(super) fn content_at(folder: &Path) -> Option<Digest> {
+/// What the `content` of a receipt for `names` in `folder` would be. `None` unless each is a regular file, with no link
+/// on the way to it.
+pub(super) fn content_at(folder: &Path, names: &[String]) -> Option<Digest> {
     let mut found = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).follow_root_links(false) {
-        let entry = entry.ok()?;
-        if !entry.file_type().is_dir() {
-            let (digest, is_executable) = read_digest(entry.path())?;
-            found.push((files::relative(folder, entry.path()), digest, is_executable));
-        }
+    for name in names {
+        let mut folders = Path::new(name).ancestors().skip(1);
+        folders.all(|way| sys::has_folder(folder.join(way).components().as_path()).unwrap_or(false)).then_some(())?;
+        let (digest, is_executable) = read_digest(&folder.join(name))?;
+        found.push((name.clone(), digest, is_executable));
     }
     Some(content(found))
 }

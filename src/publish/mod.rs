@@ -71,9 +71,8 @@ impl Publisher {
         let (folder, now) = (self.build.path.join(&receipt.folder), SystemTime::now());
         let stamps = sys::stamps_in(&folder, &receipt.names).ok()?;
         let digest = Digest::of_value(&stamps);
-        (receipt.stamps == Some(digest) || content_at(&folder) == Some(receipt.content)).then(|| Receipt {
-            stamps: stamps.iter().all(|stamp| stamp.is_settled(now)).then_some(digest),
-            ..receipt.clone()
+        (receipt.stamps == Some(digest) || content_at(&folder, &receipt.names) == Some(receipt.content)).then(|| {
+            Receipt { stamps: stamps.iter().all(|stamp| stamp.is_settled(now)).then_some(digest), ..receipt.clone() }
         })
     }
 
@@ -128,15 +127,19 @@ impl Publisher {
                 sys::make_executable(&new.join(&file.name))?;
             }
         }
+        // Linked rather than moved, so that they are never in the staging folder alone.
+        for name in if is_occupied { Occupied::at(&place).additions_beside(closure)? } else { Vec::new() } {
+            files::in_folder(&new.join(&name), || fs_err::hard_link(place.join(&name), new.join(&name)))?;
+        }
         before(Phase::Exchange)?;
         if !is_occupied {
-            files::in_folder(&place, || fs_err::rename(&new, &place))?;
+            files::in_folder(&place, || files::rename(&new, &place))?;
         } else if !exchange(&new, &place)? {
             files::write_new(&staging.join("place"), closure.folder.as_bytes())?;
             before(Phase::BackUp)?;
-            fs_err::rename(&place, staging.join("old"))?;
+            files::rename(&place, staging.join("old"))?;
             before(Phase::Replace)?;
-            fs_err::rename(&new, &place)?;
+            files::rename(&new, &place)?;
         }
         before(Phase::Tidy)
     }

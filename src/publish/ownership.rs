@@ -11,7 +11,8 @@ use super::closure::{Closure, NAMESPACES};
 use crate::{files, sys};
 
 /// What follows the closure's name in the names of its files, headers aside.
-const SUFFIXES: [&str; 7] = [".hack", ".driver.sail_project", ".driver.sail", ".out", ".h", ".c", ""];
+const SUFFIXES: [&str; 7] =
+    [".hack", ".driver.sail_project", ".driver.sail", ".out", ".h", ".c", std::env::consts::EXE_SUFFIX];
 /// Files that hardly anything but hackbuild would put there.
 const TELLING_SUFFIXES: [&str; 3] = [".hack", ".driver.sail_project", ".driver.sail"];
 /// How some of the files begin.
@@ -59,6 +60,23 @@ impl<'a> Occupied<'a> {
         }
         let mut all = contents.ours.iter().chain(&contents.others);
         Ok(all.all(|name| successor(name).is_some_and(|file| file.is_in(self.folder))))
+    }
+
+    /// What the user has put in the folder, but for what is in the way of `closure`'s own files.
+    pub fn additions_beside(&self, closure: &Closure) -> io::Result<Vec<PathBuf>> {
+        let ours = self.contents()?.ours;
+        let is_in_the_way = |name: &Path| {
+            closure.files.iter().any(|file| name.starts_with(&file.name) || Path::new(&file.name).starts_with(name))
+        };
+        let mut additions = Vec::new();
+        for entry in walkdir::WalkDir::new(self.folder).follow_root_links(false) {
+            let entry = entry?;
+            let name = entry.path().strip_prefix(self.folder).expect("it was found there");
+            if !entry.file_type().is_dir() && !is_in_the_way(name) && ours.iter().all(|own| name != Path::new(own)) {
+                additions.push(name.to_owned());
+            }
+        }
+        Ok(additions)
     }
 
     /// What the folder holds, if hackbuild made it.

@@ -9,6 +9,7 @@ use crate::digest::Blob;
 use crate::exec::{Action, Program};
 use crate::graph::{Fault, Outcome};
 use crate::hack::driver;
+use crate::sys;
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Verdict};
 
@@ -17,7 +18,9 @@ pub const RUNTIME_UNITS: [&str; 6] = ["sail", "cJSON", "rts", "elf", "sail_confi
 /// Optimising costs a driver as much time as this many unoptimised steps take.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;
 
-pub(super) const EXECUTABLE: &str = "hackbuild_out";
+pub(super) const EXECUTABLE: &str =
+    if std::env::consts::EXE_SUFFIX.is_empty() { "hackbuild_out" } else { "hackbuild_out.exe" };
+const SHIM: &str = "hackbuild_shim.h";
 const PRELUDE: &str = "hackbuild_prelude.h";
 const RUNTIME: &str = "runtime/";
 
@@ -83,7 +86,7 @@ pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) ->
     action.add_arguments(["-include", PRELUDE, SOURCE_NAME]);
     action.add_arguments((level != "-O0" && !cc.is_clang).then_some("-fwhole-program"));
     action.add_arguments(cc.gold.then_some("-fuse-ld=gold"));
-    action.add_arguments(cfg!(target_os = "linux").then_some("-Wl,--gc-sections"));
+    action.add_arguments(sys::LINK_FLAGS.iter().copied());
     action.add_arguments(RUNTIME_UNITS.map(|unit| format!("{RUNTIME}{unit}.o")));
     action.add_arguments(["-lgmp"]);
 
@@ -126,6 +129,10 @@ fn runtime_file(name: &str, context: &dyn Context) -> Result<(String, Blob), Fau
 fn action(level: &str, output: &'static str, inputs: &Products, context: &dyn Context) -> Action {
     let mut action = Action { outputs: vec![output], ..Action::new(context.stage(), Program::Cc, purity::of_cc) };
     action.add_arguments([level, "-w", "-pipe", "-fno-asynchronous-unwind-tables", "-Iruntime", "-I.", "-o", output]);
+    if let Some(shim) = sys::C_SHIM {
+        action.inputs.insert(SHIM.into(), Blob::new(shim));
+        action.add_arguments(["-include", SHIM]);
+    }
     let runtime = inputs.outcomes().flat_map(|outcome| &outcome.outputs).filter(|(name, _)| name.starts_with(RUNTIME));
     action.inputs.extend(runtime.map(|(name, blob)| (name.clone(), blob.clone())));
     action

@@ -1,5 +1,7 @@
 //! Which files a test publishes, under which names, in which folder.
 
+use std::env::consts::EXE_SUFFIX;
+
 use serde::Serialize;
 
 use super::sail::{HEADER_NAME, SOURCE_NAME};
@@ -8,6 +10,7 @@ use crate::digest::{Blob, Digest};
 use crate::hack::driver;
 use crate::project::{Kind, Test};
 use crate::publish::{Closure, File, NAMESPACES};
+use crate::sys;
 use crate::verdict::{Judgement, Verdict};
 
 /// Leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
@@ -25,6 +28,7 @@ impl Destination {
     pub fn of(Test { target, profile, .. }: &Test) -> Self {
         let stem = target.stem().trim_start_matches('.');
         let name = if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] };
+        let name = &*sys::allowed_name(name);
         let [programs, files, scripts] = NAMESPACES;
         let hashed =
             |namespace| format!("{profile}/{namespace}/{name}.{}", Digest::of(target.shown.as_bytes()).short());
@@ -51,7 +55,7 @@ impl Destination {
             self.file(".driver.sail_project", Blob::new(project)),
             self.file(".c", self.including_own_header(inputs.file(SOURCE_NAME)?, header)),
             self.file(".h", header.clone()),
-            File { executable: true, ..self.file("", inputs.file(cc::EXECUTABLE)?.clone()) },
+            File { executable: true, ..self.file(EXE_SUFFIX, inputs.file(cc::EXECUTABLE)?.clone()) },
         ]);
         for (name, header) in &inputs.units()[0].headers {
             if closure.files.iter().any(|file| name.split('/').next() == Some(&file.name)) {

@@ -1,6 +1,9 @@
 //! The `sail` and `check` stages: from the model and a Sail file with a `main()` to C, or only to Sail's opinion.
 
+use std::path::MAIN_SEPARATOR;
+
 use super::{Context, Product, Products, SailUnit, Stopped, memo, purity, sail_messages};
+use crate::digest::Blob;
 use crate::exec::{Action, Program};
 use crate::graph::Fault;
 use crate::verdict::{Judgement, Verdict};
@@ -11,9 +14,18 @@ pub(super) const HEADER_NAME: &str = "hackbuild_out.h";
 pub(super) fn compile(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
     let action = Action { hints: memo::hints(inputs), ..to_c(&units, context)? };
-    let outcome = context.perform(action)?;
+    let mut outcome = context.perform(action)?;
     sail_messages::check(&outcome, &units)?;
+    if MAIN_SEPARATOR == '\\' {
+        outcome.outputs.entry(SOURCE_NAME.into()).and_modify(|c| *c = Blob::new(with_slashes_in_places(&c.text())));
+    }
     Ok(Product::Files(outcome))
+}
+
+/// Sail writes the place of each `throw` into a C string, and does not escape the backslashes of a path.
+pub(super) fn with_slashes_in_places(c: &str) -> String {
+    let mended = |line: &str| if line.contains("(throw_location, \"") { line.replace('\\', "/") } else { line.into() };
+    c.split_inclusive('\n').map(mended).collect()
 }
 
 pub(super) fn check(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {

@@ -74,7 +74,8 @@ pub(super) fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
     let (file, line, column, width) = place(text)?;
     // Sail spells an included file's path from the file that includes it, and may put words before it.
     let starts = [0].into_iter().chain(file.match_indices(' ').map(|(at, _)| at + 1));
-    let staged = starts.filter_map(|start| crate::project::beside("", &file[start..]).ok());
+    let staged = starts
+        .filter_map(|start| crate::project::beside("", &file[start..].replace(std::path::MAIN_SEPARATOR, "/")).ok());
     let in_any_unit = |name: String| units.iter().find_map(|unit| unit.sources.get_key_value(&name));
     let (name, blob) = staged.into_iter().find_map(in_any_unit)?;
     let text = blob.text();

@@ -116,3 +116,9 @@ fn a_memo_loses_the_answers_that_z3_was_not_sure_of() {
     assert_eq!(memo::without_doubts(&memo).bytes(), sure.concat());
     assert_eq!(memo::without_doubts(memo::KNOWN_ANSWERS).bytes(), memo::KNOWN_ANSWERS);
 }
+
+#[test]
+fn a_path_of_windows_in_the_c_is_not_taken_for_escapes() {
+    let c = |path| format!("  COPY(sail_string)(throw_location, \"{path}:1.0-1.5\");\r\n  puts(\"\\n\");\r\n");
+    assert_eq!(sail::with_slashes_in_places(&c(r"model\x\util.sail")), c("model/x/util.sail"));
+}

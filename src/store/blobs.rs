@@ -35,7 +35,7 @@ impl Store {
         self.layout.clear_way_to(path)?;
         // Renaming over a file makes ext4 write the new one out first, which takes longer than all the rest.
         files::remove(path)?;
-        files::in_folder(path, || fs_err::rename(&temporary, path))
+        files::in_folder(path, || files::rename(&temporary, path))
     }
 }
 

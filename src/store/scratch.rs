@@ -42,7 +42,7 @@ impl Scratch {
         fs_err::create_dir(&folder)?;
         if !self.layout.tag().exists() {
             fs_err::write(folder.join("tag"), TAG)?;
-            fs_err::rename(folder.join("tag"), self.layout.tag())?;
+            files::rename(folder.join("tag"), self.layout.tag())?;
         }
         Ok((folder, lock))
     }

@@ -144,7 +144,10 @@ impl<'a> VerdictCache<'a> {
             self.store.write_whole(&self.path, &file)?;
         }
         // This fails on a read-only cache, where nothing will be evicted anyway.
-        let _ = std::fs::File::open(&self.path).and_then(|file| file.set_modified(clock::moment(now)));
+        let _ = std::fs::File::options()
+            .write(true)
+            .open(&self.path)
+            .and_then(|file| file.set_modified(clock::moment(now)));
         Ok(())
     }
 

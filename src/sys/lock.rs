@@ -1,6 +1,6 @@
 //! Locks between processes, on files that their holder may delete. One that is not a regular file is an error.
 
-use std::fs::{File, Metadata, OpenOptions, TryLockError};
+use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -16,9 +16,9 @@ impl Lock {
     /// Waits for the lock, making the file and its folder as needed.
     pub fn take(path: &Path) -> io::Result<Self> {
         loop {
-            let (file, metadata) = create(path)?;
+            let file = create(path)?;
             file.lock().map_err(|error| cannot_lock(path, &error))?;
-            if is_still_at(&metadata, path) {
+            if is_still_at(&file, path) {
                 return Ok(Self(file));
             }
         }
@@ -27,14 +27,14 @@ impl Lock {
     /// As [`Self::take`], but `None` if somebody still has the lock at `deadline`.
     pub fn take_before(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
         loop {
-            let (file, metadata) = create(path)?;
+            let file = create(path)?;
             while !try_lock(&file, path)? {
                 if Instant::now() >= deadline {
                     return Ok(None);
                 }
                 std::thread::sleep(POLL_INTERVAL);
             }
-            if is_still_at(&metadata, path) {
+            if is_still_at(&file, path) {
                 return Ok(Some(Self(file)));
             }
         }
@@ -42,8 +42,8 @@ impl Lock {
 
     /// The lock on an existing file, if nobody has it.
     pub fn take_if_free(path: &Path) -> io::Result<Option<Self>> {
-        let (file, metadata) = open_regular(path, OpenOptions::new().write(true))?;
-        Ok((try_lock(&file, path)? && is_still_at(&metadata, path)).then_some(Self(file)))
+        let (file, _) = open_regular(path, OpenOptions::new().write(true))?;
+        Ok((try_lock(&file, path)? && is_still_at(&file, path)).then_some(Self(file)))
     }
 }
 
@@ -54,15 +54,15 @@ impl Drop for Lock {
     }
 }
 
-fn create(path: &Path) -> io::Result<(File, Metadata)> {
+fn create(path: &Path) -> io::Result<File> {
     loop {
-        match open_regular(path, OpenOptions::new().write(true).create(true).truncate(false)) {
+        match super::patiently(|| open_regular(path, OpenOptions::new().write(true).create(true).truncate(false))) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 // Making a folder fails if another process makes it first and a third removes it at once.
                 let folder = path.parent().ok_or(error)?;
                 fs_err::create_dir_all(folder).or_else(|_| fs_err::create_dir_all(folder))?;
             }
-            result => return result,
+            result => return result.map(|(file, _)| file),
         }
     }
 }
@@ -80,9 +80,9 @@ fn cannot_lock(path: &Path, error: &io::Error) -> io::Error {
 }
 
 /// A lock on a file that the last holder deleted would exclude nobody.
-fn is_still_at(opened: &Metadata, path: &Path) -> bool {
-    let inode = |metadata: &Metadata| super::inode_and_change_time(metadata).0;
-    path.symlink_metadata().is_ok_and(|there| inode(&there) == inode(opened))
+fn is_still_at(opened: &File, path: &Path) -> bool {
+    let stamps = super::stamp_of(opened).ok().zip(super::stamp_unfollowed(path).ok());
+    stamps.is_some_and(|(opened, there)| opened.inode == there.inode)
 }
 
 #[cfg(all(test, unix))]

@@ -1,28 +1,43 @@
 //! Everything that depends on the operating system. The rest of the crate is portable.
+//!
+//! `unix` and `windows` offer the same items, which are described in the first.
 
-#[cfg(not(unix))]
-mod elsewhere;
 mod lock;
 mod memory;
+mod names;
 mod regular;
 mod stamp;
 mod stopwatch;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
-#[cfg(not(unix))]
-pub use elsewhere::*;
+use std::process::{Command, Stdio};
+
 pub use lock::Lock;
+pub use names::{allowed_name, listed_name};
 pub use regular::{has_folder, open_regular};
 pub use stamp::Stamp;
 pub use stopwatch::Stopwatch;
 #[cfg(unix)]
 pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// Whether a file is marked as executable, rather than known as one by its name.
+pub const HAS_EXECUTE_BIT: bool = cfg!(unix);
 
 /// Sets what holds for the whole process. To be called first, before any thread is started.
 pub fn prepare_process() {
     memory::return_large_blocks();
-    handle_ctrl_z();
+    prepare();
+}
+
+/// Runs `command` until it ends, passes one of its limits, or `stop` says so. Nothing that it started is left running.
+/// This, with [`run_into`], is the only way in which hackbuild starts a process.
+pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> std::io::Result<Finished> {
+    run_into(command, Stdio::piped(), limits, stop)
 }
 
 /// The two ends of a suspension by Ctrl-Z.
@@ -50,10 +65,9 @@ pub struct Finished {
     pub stderr: Vec<u8>,
 }
 
-#[cfg_attr(not(unix), expect(dead_code))]
 pub enum End {
     Exited(i32),
-    /// The signal, in words.
+    /// The signal or the exception, in words.
     Signalled(String),
     /// Killed for writing too much.
     Flooded,

@@ -20,10 +20,11 @@ pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<(File,
 
 /// Whether there is a folder at `path`. A link or anything else there is an error.
 pub fn has_folder(path: &Path) -> io::Result<bool> {
-    match crate::files::if_present(fs_err::symlink_metadata(path))? {
-        Some(metadata) if metadata.is_dir() => Ok(true),
-        Some(metadata) => Err(misplaced(path, &metadata, "a folder")),
-        None => Ok(false),
+    match fs_err::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => Ok(true),
+        Ok(metadata) => Err(misplaced(path, &metadata, "a folder")),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(error),
     }
 }
 

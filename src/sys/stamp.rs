@@ -1,6 +1,8 @@
 //! File metadata that may stand in for a file's content.
 
-use std::fs::Metadata;
+use std::fs::File;
+use std::io;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -21,10 +23,13 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let (inode, changed) = super::inode_and_change_time(metadata);
-        Self { inode, size: metadata.len(), modified: modified.unwrap_or_default(), changed }
+    pub fn of(file: &File) -> io::Result<Self> {
+        super::stamp_of(file)
+    }
+
+    /// A link is followed.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        super::stamp_at(path)
     }
 
     /// Whether any write after `moment` must give another stamp. A write in the same clock tick as the last one

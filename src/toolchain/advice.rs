@@ -1,13 +1,14 @@
 //! The command that installs a missing package on this system.
 
 /// Each package manager's command, and the `ID`s in `/etc/os-release` of the systems that use it.
-const MANAGERS: [(&str, &[&str]); 6] = [
+const MANAGERS: [(&str, &[&str]); 7] = [
     ("sudo apt-get install", &["debian", "ubuntu"]),
     ("sudo dnf install", &["fedora", "rhel", "centos"]),
     ("sudo pacman -S", &["arch"]),
     ("sudo zypper install", &["suse", "opensuse", "sles"]),
     ("sudo apk add", &["alpine"]),
     ("brew install", &["macos"]),
+    ("conda install -c conda-forge", &["windows"]),
 ];
 
 pub struct Package {
@@ -26,6 +27,7 @@ pub const CC: Package = Package {
         "gcc musl-dev gmp-dev",
         // Homebrew itself brings Apple's compiler.
         "gcc gmp",
+        "m2w64-gcc m2w64-gmp",
     ],
 };
 
@@ -39,6 +41,7 @@ pub const GMP: Package = Package {
         "gmp-dev",
         // Apple's compiler does not search Homebrew's folders.
         r#"gmp && export CC="cc -I$(brew --prefix)/include -L$(brew --prefix)/lib""#,
+        "m2w64-gmp",
     ],
 };
 

@@ -11,6 +11,7 @@ use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::DOWNLOAD_TIMEOUT;
 use super::progress::{Progress, downloading};
 use super::source::{Archive, PINS, Place, is_loopback};
+use crate::files;
 
 /// Short, since on a network that drops packets this wait comes before the next source is tried.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,26 +21,35 @@ pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Res
     let place = &archive.place;
     progress.note(&format!("fetching Sail from {place}"));
     // Even a local archive is copied, so that the bytes unpacked are the bytes checked.
-    let copy = scratch.join("sail.tar.gz");
+    let copy = scratch.join("archive");
     downloading(scratch, progress, || Ok(io::copy(&mut open(place)?, &mut fs_err::File::create(&copy)?)?))
         .with_context(|| format!("cannot fetch {place}"))?;
     let bytes = fs_err::read(&copy)?;
     let found = crate::digest::sha256(&bytes);
     match &archive.sha256 {
         Some(expected) => ensure!(*expected == found, "{place} has SHA-256 {found}, not the expected {expected}"),
-        None if PINS.iter().any(|(_, pin)| *pin == found) => {}
+        None if PINS.iter().any(|pin| pin.sha256 == found) => {}
         None => progress.note(&format!("taking it unchecked: it is not the pinned release (SHA-256 {found})")),
     }
 
     progress.note("unpacking Sail");
     let tree = scratch.join("tree");
-    let unpacked = tar::Archive::new(flate2::bufread::MultiGzDecoder::new(bytes.as_slice())).unpack(&tree);
-    unpacked.with_context(|| format!("cannot unpack {place} as a .tar.gz into {}", tree.display()))?;
+    extract(&bytes, &tree)
+        .with_context(|| format!("cannot unpack {place} as a .tar.gz or a .zip into {}", tree.display()))?;
     let tops = fs_err::read_dir(&tree)?.flatten().map(|entry| entry.path());
     let prefix = [tree].into_iter().chain(tops).map(Prefix).find(|prefix| prefix.bin("sail").is_file());
     let prefix = prefix.with_context(|| format!("{place} holds no bin/sail"))?;
     rearrange(&prefix).with_context(|| format!("{place} is not laid out like Sail's binary release"))?;
     Ok(prefix)
+}
+
+/// Neither library writes outside `folder`.
+fn extract(archive: &[u8], folder: &Path) -> Result<()> {
+    if archive.starts_with(b"PK") {
+        Ok(zip::ZipArchive::new(io::Cursor::new(archive))?.extract(folder)?)
+    } else {
+        Ok(tar::Archive::new(flate2::bufread::MultiGzDecoder::new(archive)).unpack(folder)?)
+    }
 }
 
 fn open(place: &Place) -> Result<Box<dyn Read>> {
@@ -66,7 +76,13 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
 /// The executable stays one level below the prefix, which is how it finds its data.
 fn rearrange(prefix: &Prefix) -> Result<()> {
     fs_err::create_dir_all(prefix.libexec())?;
-    fs_err::rename(prefix.bin("sail"), prefix.libexec().join("sail"))?;
+    files::rename(prefix.bin("sail"), prefix.executable("sail"))?;
+    // A program looks for its DLLs beside itself, and z3 stays behind.
+    for entry in files::entries(&prefix.0.join("bin"))? {
+        if entry.path().extension().is_some_and(|extension| extension == "dll") {
+            fs_err::copy(entry.path(), prefix.libexec().join(entry.file_name()))?;
+        }
+    }
     fs_err::create_dir_all(prefix.plugins())?;
     fs_err::copy(prefix.stock_plugins().join(C_PLUGIN), prefix.plugins().join(C_PLUGIN))?;
     fs_err::remove_dir_all(prefix.stock_plugins())?;

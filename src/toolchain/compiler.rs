@@ -1,6 +1,7 @@
 //! Chooses the C compiler, and asks it which programs, headers and libraries go into an executable.
 
 use std::collections::BTreeSet;
+use std::env::consts::DLL_SUFFIX;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -96,7 +97,7 @@ impl Choice {
         let version = self.version(progress).with_context(broken)?;
 
         write("sample.c", GMP_PROGRAM.as_bytes())?;
-        let link = ["sample.c", "-o", "sample", "-lgmp", "-lm"];
+        let link = [&["sample.c", "-o", "sample", "-lgmp", "-lm"], crate::sys::LINK_FLAGS].concat();
         if let Err(error) = cc(&link) {
             write("sample.c", PLAIN_PROGRAM.as_bytes())?;
             cc(&link[..3]).with_context(broken)?;
@@ -130,7 +131,7 @@ impl Choice {
         let mut programs = vec!["as", "ld"];
         if !is_clang {
             programs.extend(["cc1", "collect2", "lto1", "lto-wrapper"]);
-            let plugin = PathBuf::from(cc(&["-print-file-name=liblto_plugin.so"])?.first_line());
+            let plugin = PathBuf::from(cc(&[&format!("-print-file-name=liblto_plugin{DLL_SUFFIX}")])?.first_line());
             if plugin.is_absolute() {
                 inventory.add_if_present("lto-plugin", &plugin)?;
             }

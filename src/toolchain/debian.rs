@@ -200,7 +200,7 @@ fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
 fn program_place(prefix: &Prefix, program: &str, libraries: &[&str], member: &Path) -> Option<PathBuf> {
     let name = member.file_name()?.to_str()?;
     if member == Path::new("usr/bin").join(program) {
-        return Some(prefix.libexec().join(program));
+        return Some(prefix.executable(program));
     }
     if !member.starts_with("usr/lib") {
         return None;

@@ -52,7 +52,8 @@ impl Environment {
 fn split_command(text: OsString) -> Result<Vec<OsString>> {
     let words = match text.to_str() {
         Some(line) if !Path::new(line).is_file() => {
-            let words = shlex::split(line).with_context(|| format!("CC has an unclosed quote: {line}"))?;
+            let words = shlex::split(&line.replace(std::path::MAIN_SEPARATOR, "/"))
+                .with_context(|| format!("CC has an unclosed quote: {line}"))?;
             words.into_iter().map(OsString::from).collect()
         }
         _ => vec![text],

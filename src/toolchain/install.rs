@@ -15,7 +15,6 @@ use super::source::{Archive, PINNED_VERSION, Source};
 use super::{advice, archive};
 use crate::sys::{self, Lock};
 
-const LAUNCHER: &str = include_str!("launcher.sh");
 const TRIAL: &str = include_str!("trial.sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
@@ -27,7 +26,7 @@ pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix
     }
     match &environment.source {
         Some(source) => installer.sail(source),
-        None if !cfg!(target_os = "linux") => bail!("there is no build of Sail for this platform; {BRING_YOUR_OWN}"),
+        None if !cfg!(target_os = "linux") => installer.sail(&Source::Official),
         None => installer.sail(&Source::Official).or_else(|official| {
             progress.note(&format!("the official release is not to be had: {official:#}"));
             installer.sail(&Source::Debian).map_err(|debian| {
@@ -91,7 +90,7 @@ impl<'a> Installer<'a> {
         write_launcher(&staged, "sail")?;
         let version = self.try_sail(&staged, scratch.path())?;
         let prefix = self.environment.home.sail(source);
-        fs_err::rename(&staged.0, &prefix.0)?;
+        crate::files::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
         Ok(prefix)
     }
@@ -134,7 +133,7 @@ impl<'a> Installer<'a> {
         write_launcher(staged, "z3")?;
         let version = sail::add_z3(&staged.bin("z3"), &mut Inventory::default(), self.progress)?;
         let prefix = self.environment.home.z3();
-        fs_err::rename(&staged.0, &prefix.0)?;
+        crate::files::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed z3 {version} in {}", prefix.0.display()));
         Ok(())
     }
@@ -163,7 +162,6 @@ impl Drop for Installer<'_> {
 }
 
 fn write_launcher(prefix: &Prefix, name: &str) -> Result<()> {
-    fs_err::create_dir_all(prefix.bin(""))?;
-    fs_err::write(prefix.bin(name), LAUNCHER)?;
-    Ok(sys::make_executable(&prefix.bin(name))?)
+    crate::files::write_new(&prefix.launcher(name), sys::LAUNCHER.1.as_bytes())?;
+    Ok(sys::make_executable(&prefix.launcher(name))?)
 }

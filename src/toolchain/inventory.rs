@@ -28,7 +28,7 @@ impl Stamps {
 
 /// Follows symbolic links, so pointing one elsewhere changes the stamp.
 fn stamp_of(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().map(|metadata| Stamp::of(&metadata))
+    Stamp::at(path).ok()
 }
 
 /// Waits out the clock tick of the last write, so that the stamp can be trusted by the very next run.

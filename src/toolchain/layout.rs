@@ -1,5 +1,6 @@
 //! Where things are in the toolchain folder. Nothing installed there holds an absolute path.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -82,9 +83,19 @@ impl Prefix {
         self.0.parent().map(|root| Home::new(root.into()))
     }
 
-    /// What a person starts.
+    /// Where an archive has a program.
     pub fn bin(&self, name: &str) -> PathBuf {
-        self.0.join("bin").join(name)
+        self.0.join("bin").join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    /// What a person starts.
+    pub fn launcher(&self, name: &str) -> PathBuf {
+        self.0.join("bin").join(format!("{name}{}", crate::sys::LAUNCHER.0))
+    }
+
+    /// What the launcher starts.
+    pub fn executable(&self, name: &str) -> PathBuf {
+        self.libexec().join(format!("{name}{EXE_SUFFIX}"))
     }
 
     /// The real executable and, for Debian's builds, its loader and libraries.

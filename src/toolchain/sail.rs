@@ -84,7 +84,7 @@ impl Choice {
 
     pub fn launcher(&self) -> PathBuf {
         match &self.provider {
-            Provider::Installed(prefix) => prefix.bin("sail"),
+            Provider::Installed(prefix) => prefix.launcher("sail"),
             Provider::Own(program) => program.clone(),
         }
     }
@@ -122,7 +122,7 @@ impl Choice {
             Provider::Installed(prefix) => prefix,
         };
         env.extend([("SAIL_DIR".into(), prefix.share().into()), ("SAIL_PLUGIN_DIR".into(), prefix.plugins().into())]);
-        let sail = prefix.libexec().join("sail");
+        let sail = prefix.executable("sail");
         Ok(if prefix.loader().exists() {
             let args = vec!["--library-path".into(), prefix.libexec().into(), sail.into()];
             Launch { program: prefix.loader(), args, env }
@@ -143,7 +143,10 @@ impl Choice {
                 ensure!(share.is_absolute(), "its --dir prints {share:?}, which is not Sail's folder");
                 // Sail's own prefix is two levels up, Debian's four.
                 let mut above = share.ancestors().skip(2).take(3).map(|root| Prefix(root.into()));
-                (above.find(|prefix| prefix.bin("sail").exists()), share.join("lib"))
+                (
+                    above.find(|prefix| prefix.bin("sail").exists() || prefix.launcher("sail").exists()),
+                    share.join("lib"),
+                )
             }
         };
         let z3 = self.z3(prefix.as_ref(), &mut inventory).ok_or(NoZ3)?;
@@ -177,7 +180,7 @@ impl Choice {
 
 /// Adds Sail's executable and C plugin, as laid out by hackbuild, by Sail's installer or by Debian.
 fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
-    if prefix.libexec().join("sail").is_file() {
+    if prefix.executable("sail").is_file() {
         inventory.watch(&prefix.plugins());
         inventory.add("plugin", &prefix.plugins().join(C_PLUGIN))?;
         return add_libexec(prefix, "sail", inventory);
@@ -199,7 +202,11 @@ fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result
     for entry in fs_err::read_dir(prefix.libexec())? {
         let entry = entry?;
         let file = entry.file_name();
-        let role = if file == name { name.to_owned() } else { format!("{name}/{}", file.display()) };
+        let role = if entry.path() == prefix.executable(name) {
+            name.to_owned()
+        } else {
+            format!("{name}/{}", file.display())
+        };
         inventory.add(&role, &entry.path())?;
     }
     Ok(())
@@ -207,7 +214,7 @@ fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result
 
 /// Adds z3's files and returns its version. Every role starts with `z3`.
 pub fn add_z3(z3: &Path, inventory: &mut Inventory, progress: &dyn Progress) -> Result<String> {
-    match Prefix::around(&fs_err::canonicalize(z3)?).filter(|prefix| prefix.libexec().join("z3").is_file()) {
+    match Prefix::around(&fs_err::canonicalize(z3)?).filter(|prefix| prefix.executable("z3").is_file()) {
         Some(prefix) => {
             inventory.add("z3-command", z3)?;
             add_libexec(&prefix, "z3", inventory)?;

@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result};
 
-/// Where a POSIX system keeps the programs that shell scripts take for granted.
-const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
-
 /// The folders of a `PATH`, all absolute.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct SearchPath(pub Vec<PathBuf>);
@@ -37,7 +34,7 @@ impl SearchPath {
     /// `folders`, then the system's own, each once.
     pub fn with_system(folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let mut unique = Vec::new();
-        for folder in folders.into_iter().chain(SYSTEM_PATH.map(PathBuf::from)) {
+        for folder in folders.into_iter().chain(crate::sys::system_folders()) {
             if !unique.contains(&folder) {
                 unique.push(folder);
             }

@@ -8,9 +8,31 @@ use anyhow::{Context, Result, bail, ensure};
 use ureq::http::Uri;
 
 pub const PINNED_VERSION: &str = "0.20.2";
-pub const PINS: [(&str, &str); 2] = [
-    ("x86_64", "26b59bcab2d66e9f220d317dfe45f8b09170ed70e59a824553d6f525134d1ff6"),
-    ("aarch64", "10428d1be9a2945a71f9855c81027c22d6a2895dbbcf2ce9a4f9640203d5067f"),
+
+/// An archive of the official release.
+pub struct Pin {
+    /// As Rust names them.
+    system: (&'static str, &'static str),
+    file: &'static str,
+    pub sha256: &'static str,
+}
+
+pub const PINS: [Pin; 3] = [
+    Pin {
+        system: ("linux", "x86_64"),
+        file: "sail-Linux-x86_64.tar.gz",
+        sha256: "26b59bcab2d66e9f220d317dfe45f8b09170ed70e59a824553d6f525134d1ff6",
+    },
+    Pin {
+        system: ("linux", "aarch64"),
+        file: "sail-Linux-aarch64.tar.gz",
+        sha256: "10428d1be9a2945a71f9855c81027c22d6a2895dbbcf2ce9a4f9640203d5067f",
+    },
+    Pin {
+        system: ("windows", "x86_64"),
+        file: "sail-Windows-AMD64.zip",
+        sha256: "98e6f4f791fc53019d843a46aa9f377ca9374155d8e448b0eca2190b017b2e75",
+    },
 ];
 
 #[derive(Clone, Debug)]
@@ -47,10 +69,10 @@ pub enum Place {
 impl Archive {
     /// The official release for this platform, if there is one.
     pub fn pinned() -> Option<Self> {
-        let (arch, sha256) = PINS.into_iter().find(|(arch, _)| *arch == std::env::consts::ARCH)?;
+        let pin = PINS.into_iter().find(|pin| pin.system == (std::env::consts::OS, std::env::consts::ARCH))?;
         let release = format!("https://github.com/rems-project/sail/releases/download/{PINNED_VERSION}-binary");
-        let place = Place::Url(format!("{release}/sail-Linux-{arch}.tar.gz").parse().ok()?);
-        cfg!(target_os = "linux").then(|| Self { place, sha256: Some(sha256.to_owned()) })
+        let place = Place::Url(format!("{release}/{}", pin.file).parse().ok()?);
+        Some(Self { place, sha256: Some(pin.sha256.to_owned()) })
     }
 
     /// A path or a URL, with an optional `#sha256=HEX`.

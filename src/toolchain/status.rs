@@ -38,7 +38,8 @@ pub fn show(environment: &Environment, progress: &dyn Progress) -> Vec<Status> {
 
 fn show_sail(environment: &Environment, progress: &dyn Progress, status: &mut Status) -> Option<Sail> {
     let Some(choice) = sail::Choice::new(environment) else {
-        let remedy = if cfg!(target_os = "linux") { INSTALL } else { install::BRING_YOUR_OWN };
+        let remedy =
+            if cfg!(target_os = "linux") || environment.pin.is_some() { INSTALL } else { install::BRING_YOUR_OWN };
         status.problem = Some(format!("not installed; {remedy}"));
         return None;
     };

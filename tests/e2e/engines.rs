@@ -88,10 +88,10 @@ fn random_case(rng: &mut Rng, bits: u32) -> Case {
     Case { source: lines.join("\n"), verdict, state: machine.state(stop), failed_lines, kind }
 }
 
-/// The runner gets every program. The chain is slower, so it gets the first of each kind, or with
+/// The built-in runner and a compiled one get every program. The chain is slower, so it gets the first of each kind, or with
 /// `HACKBUILD_TEST_LONG` set, every one.
 #[test]
-fn random_programs_get_one_result_from_the_runner_the_chain_and_a_second_machine() {
+fn random_programs_get_one_result_from_both_runners_the_chain_and_a_second_machine() {
     for (bits, seed) in [(16, 16), (32, 32)] {
         let (project, profile, mut rng) = (Project::new(), format!("hack{bits}"), Rng::with_seed(seed));
         let cases: Vec<_> = (0..300).map(|n| (format!("p{n}.asm"), random_case(&mut rng, bits))).collect();
@@ -129,6 +129,22 @@ fn random_programs_get_one_result_from_the_runner_the_chain_and_a_second_machine
             assert_eq!((&runner["engine"], &driver["engine"]), (&"runner".into(), &"driver".into()));
             for field in ["verdict", "message", "state", "problems", "notes"] {
                 assert_eq!(runner[field], driver[field], "{}", case.source);
+            }
+        }
+
+        // What it prints is the one thing that the built-in runner has from a runtime of its own.
+        let printed =
+            |options: &[&str]| project.run(&[&["run", "p0.asm", "--profile", &profile], options].concat()).stdout;
+        let built_in = printed(&["--quick"]);
+        assert!(built_in.contains("PC = 0b") && built_in == printed(&[]), "{built_in}");
+
+        project.add_edited_model();
+        let compiled = test(&cases.iter().collect::<Vec<_>>(), &["--quick"]);
+        assert!(compiled.ran().contains(&format!("({profile} runner) cc")));
+        for (name, case) in &cases {
+            let [one, other] = [&quick, &compiled].map(|report| report.verdict(&format!("{profile}/{name}")));
+            for field in ["verdict", "message", "state", "problems", "notes"] {
+                assert_eq!(one[field], other[field], "{}", case.source);
             }
         }
     }

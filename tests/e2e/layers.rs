@@ -29,8 +29,10 @@ fn imports_go_one_way() {
             "{path} does I/O"
         );
         assert!(
-            module == "sys" || path.contains("tests") || !has(&["os::unix", "rustix::", "libc::"]),
-            "{path} needs Unix"
+            module == "sys"
+                || path.contains("tests")
+                || !has(&["os::unix", "rustix::", "libc::", "os::windows", "windows_sys"]),
+            "{path} needs one system"
         );
     }
 }

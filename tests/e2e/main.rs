@@ -2,6 +2,7 @@
 
 mod support;
 
+mod built_in;
 mod cache;
 mod chain;
 mod commands;

@@ -127,3 +127,29 @@ fn a_lock_that_is_never_let_go_is_named() {
     held.unlock().unwrap();
     project.run(&ASSEMBLE).expect_status(0);
 }
+
+#[test]
+fn what_the_user_adds_to_a_closure_stays() {
+    let project = project();
+    project.run(&ASSEMBLE).expect_status(0);
+    let theirs = [".build/hack16/asm/one/notes.txt", ".build/hack16/asm/one/sub/more"];
+    theirs.iter().for_each(|name| _ = project.write(name, name));
+    for value in [1, 2] {
+        project.write(ONE, storing(value)).run(&ASSEMBLE).expect_status(0);
+        assert_eq!(theirs.map(|name| project.read(name)), theirs);
+    }
+}
+
+#[test]
+fn no_option_writes_over_a_source() {
+    let project = project();
+    project.write("Mult.TST", "kept");
+    link(Path::new(ONE), &project.path("link.xml"));
+    let before = tree(&project.root);
+    for file in [ONE, "Mult.TST", "link.xml", "hackbuild.toml"] {
+        for [command, option] in [["test", "--trace"], ["test", "--junit"], ["run", "--screen"], ["assemble", "-o"]] {
+            project.run(&[command, "one", option, file]).expect_status(2).expect_text("which would be lost");
+        }
+    }
+    assert!(tree(&project.root) == before);
+}

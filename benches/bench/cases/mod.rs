@@ -3,6 +3,7 @@
 //! A case samples each hackbuild and each peer in turn, so that a drift in the machine's speed touches all alike.
 
 mod branch;
+mod built_in;
 mod edit;
 mod empty;
 mod large;
@@ -25,13 +26,14 @@ pub struct Case {
 }
 
 /// `memory` and `model` build the large project, for hackbuild and for ninja. They precede the cases that need it built.
-pub const ALL: [Case; 15] = [
+pub const ALL: [Case; 16] = [
     Case { name: "nothing-few", measure: nothing::few },
     Case { name: "edit", measure: edit::measure },
     Case { name: "scripts", measure: scripts::measure },
     Case { name: "watch", measure: watch::small },
     Case { name: "watch-large", measure: watch::large },
     Case { name: "steps", measure: steps::measure },
+    Case { name: "built-in", measure: built_in::measure },
     Case { name: "empty", measure: empty::measure },
     Case { name: "full-rom", measure: large::full_rom },
     Case { name: "long-run", measure: large::long_run },

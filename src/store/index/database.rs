@@ -172,7 +172,7 @@ impl Database {
         self.folder.clone_from(&index);
         if !sys::exchange(&next, &index)? {
             files::remove(&index)?;
-            fs_err::rename(&next, &index)?;
+            files::rename(&next, &index)?;
         }
         Ok(files::remove(&next)?)
     }

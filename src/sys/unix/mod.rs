@@ -1,22 +1,60 @@
-//! Files on Unix.
+//! Files on Unix, and what its tools need.
 
 mod process;
 mod suspension;
 
-use std::fs::{Metadata, OpenOptions, Permissions};
+use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use process::{run, run_into};
-pub(super) use suspension::handle_ctrl_z;
+pub use process::run_into;
+pub(super) use suspension::handle_ctrl_z as prepare;
 pub use suspension::{on_suspension, suspend_job};
 
 use super::Stamp;
 
-pub(super) fn inode_and_change_time(metadata: &Metadata) -> (u64, Duration) {
-    (metadata.ino(), Duration::new(metadata.ctime().cast_unsigned(), metadata.ctime_nsec() as u32))
+/// C that must go before Sail's runtime and before the C that Sail generates.
+pub const C_SHIM: Option<&str> = None;
+
+/// For linking those.
+pub const LINK_FLAGS: &[&str] = if cfg!(target_os = "linux") { &["-Wl,--gc-sections"] } else { &[] };
+
+/// The extension and the text of the script that starts an installed tool by hand.
+pub const LAUNCHER: (&str, &str) = ("", include_str!("launcher.sh"));
+
+/// Where the system keeps the programs that scripts take for granted.
+pub fn system_folders() -> Vec<PathBuf> {
+    vec!["/usr/bin".into(), "/bin".into()]
+}
+
+/// Moves, removes or opens a file that another program may have open.
+pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    change()
+}
+
+pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
+    file.metadata().map(stamp)
+}
+
+pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
+    path.metadata().map(stamp)
+}
+
+pub(super) fn stamp_unfollowed(path: &Path) -> io::Result<Stamp> {
+    path.symlink_metadata().map(stamp)
+}
+
+fn stamp(metadata: Metadata) -> Stamp {
+    let time = |seconds: i64, nanoseconds: i64| Duration::new(seconds.cast_unsigned(), nanoseconds as u32);
+    let modified = time(metadata.mtime(), metadata.mtime_nsec());
+    Stamp {
+        inode: metadata.ino(),
+        size: metadata.len(),
+        modified,
+        changed: time(metadata.ctime(), metadata.ctime_nsec()),
+    }
 }
 
 pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOptions {
@@ -72,6 +110,9 @@ pub fn exchange(a: &Path, b: &Path) -> io::Result<bool> {
 
 /// Whether the kernel reports changes under `path`. It does not for network mounts or, under WSL, Windows drives.
 pub fn reports_changes(path: &Path) -> bool {
+    if !cfg!(target_os = "linux") {
+        return true;
+    }
     // NFS, 9p, CIFS, SMB2 and VirtualBox shared folders.
     const SILENT: [u32; 5] = [0x6969, 0x0102_1997, 0xff53_4d42, 0xfe53_4d42, 0x786f_4256];
     rustix::fs::statfs(path).is_ok_and(|system| !SILENT.contains(&(system.f_type as u32)))

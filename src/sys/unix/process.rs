@@ -16,13 +16,7 @@ use crate::sys::{End, Finished, Limits, Stopwatch};
 /// How long a cancellation or a timeout can go unnoticed.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
-/// Runs `command` until it ends, passes one of its limits, or `stop` says so. Nothing that it started is left running.
-/// This is the only way in which hackbuild starts a process.
-pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<Finished> {
-    run_into(command, Stdio::piped(), limits, stop)
-}
-
-/// As [`run`], for output that is too large to keep. What goes to `stdout` does not count against the limit.
+/// As [`run`](crate::sys::run), for output that is too large to keep. What goes to `stdout` does not count against the limit.
 pub fn run_into(
     command: &mut Command,
     stdout: Stdio,
@@ -210,6 +204,7 @@ impl Drop for Group {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sys::run;
 
     fn shell(script: &str, timeout: Duration, stop: &dyn Fn() -> bool) -> Finished {
         let limits = Limits { awaits_go: false, most_output: 1 << 20, timeout };

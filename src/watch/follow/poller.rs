@@ -43,5 +43,5 @@ impl Poller {
 /// The file is opened, since until then a network file system may answer from its own cache.
 fn stamp_of(reader: &Reader, path: &Path) -> Option<Stamp> {
     reader.entry(path).ok().filter(|&entry| entry == Entry::File)?;
-    Some(Stamp::of(&std::fs::File::open(path).ok()?.metadata().ok()?))
+    Stamp::of(&std::fs::File::open(path).ok()?).ok()
 }

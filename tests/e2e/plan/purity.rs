@@ -21,7 +21,7 @@ struct Swap {
 impl Swap {
     fn new() -> Self {
         let mut project = Project::with_wrapped_tools();
-        write_script(&project, "T");
+        write_script(project.add_edited_model(), "T");
         let original = PathBuf::from(&project.environment["CC"]);
         let compiler = project.outside.join("cc");
         fs::copy(&original, &compiler).unwrap();

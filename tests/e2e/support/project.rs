@@ -24,7 +24,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// Its cache already has what every project needs: the runtime, and the bundled model's memos and runners.
+    /// Its cache already has what every project needs: the runtime, and the bundled model's memos.
     pub fn new() -> Self {
         static WARM: OnceLock<PathBuf> = OnceLock::new();
         let project = Self::cold();
@@ -55,6 +55,11 @@ impl Project {
             self.write(Path::new("sail").join(file.file_name()), fs::read(file.path()).unwrap());
         }
         self
+    }
+
+    /// The same, with an edit that changes nothing but that the runner has to be compiled.
+    pub fn add_edited_model(&self) -> &Self {
+        self.add_model().write("sail/core.sail", self.read("sail/core.sail") + "\n")
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -167,7 +172,6 @@ fn warm_cache() -> PathBuf {
     let project = Project::cold();
     project.write("programs/seed.asm", storing(32000));
     project.json(&["test"]).expect_status(0);
-    project.json(&["test", "--quick"]).expect_status(0);
     let all = Path::new(env!("CARGO_TARGET_TMPDIR")).join("warm-caches");
     // Each is named after the process that made it, and outlives it.
     for earlier in fs::read_dir(&all).into_iter().flatten().flatten() {
