@@ -50,7 +50,8 @@ pub const Z3: Package = Package { description: "z3", names: ["z3"; MANAGERS.len(
 /// A clause that tells the user what to do.
 pub fn install(package: Package) -> String {
     let release = fs_err::read_to_string("/etc/os-release").or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));
-    install_on(&release.unwrap_or_else(|_| format!("ID={}", std::env::consts::OS)), package)
+    let release = release.ok().filter(|_| cfg!(target_os = "linux"));
+    install_on(&release.unwrap_or_else(|| format!("ID={}", std::env::consts::OS)), package)
 }
 
 pub fn install_on(os_release: &str, package: Package) -> String {

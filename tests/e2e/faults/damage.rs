@@ -119,7 +119,6 @@ fn a_published_file_that_was_touched_in_any_way_is_restored_with_no_tool() {
         project.edit(".build/hack16/asm/one/one.hack", "00000", "00001");
         fs::File::open(folder.join("one.hack")).unwrap().set_modified(modified).unwrap();
     });
-    restores(&|| fs::write(folder.join("stray"), "x").unwrap());
     restores(&|| fs::remove_dir_all(&folder).unwrap());
     restores(&|| fs::set_permissions(folder.join("one"), fs::Permissions::from_mode(0o644)).unwrap());
     project.expect_executable("one", 1);

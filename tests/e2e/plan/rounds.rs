@@ -49,7 +49,7 @@ fn a_save_leaves_the_build_of_another_test_running() {
 #[test]
 fn a_save_leaves_the_build_of_the_runner_running() {
     let project = Project::with_wrapped_tools();
-    let gate = Gate::for_the_first(&project, "cc", BUILDS_THE_RUNNER);
+    let gate = Gate::for_the_first(project.add_edited_model(), "cc", BUILDS_THE_RUNNER);
     let mut watch = project.start(&[&WATCH[..], &["--quick"]].concat());
     watch.until(|event| event["event"] == "plan");
     gate.wait_until_it_holds();
