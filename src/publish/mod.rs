@@ -106,9 +106,11 @@ impl Publisher {
         let _span = tracing::info_span!("publish", folder = closure.folder).entered();
         let _locked = self.build.lock()?;
         let result = self.replace(closure, exchange, before);
-        // After a failure this puts the old closure back.
-        let undone = self.build.undo();
-        result.and(undone).map(|()| (receipt, true))
+        // After a failure this puts the old closure back. Whoever takes the lock next tries again, and reports.
+        if let Err(error) = self.build.undo() {
+            tracing::warn!(%error, "staging folder left behind");
+        }
+        result.map(|()| (receipt, true))
     }
 
     fn replace(&self, closure: &Closure, exchange: Exchange, before: Hook) -> io::Result<()> {
