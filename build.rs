@@ -25,7 +25,13 @@ fn main() -> Result<()> {
 
     // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.
     let mut rules = blake3::Hasher::new();
-    for file in ["src/stages/purity.rs", "src/exec/local.rs", "src/hack/record.rs"] {
+    for file in [
+        "src/stages/purity.rs",
+        "src/exec/local.rs",
+        "src/exec/frontend.rs",
+        "src/sys/sandbox.rs",
+        "src/hack/record.rs",
+    ] {
         rules.update(blake3::hash(&fs::read(file)?).as_bytes());
     }
     println!("cargo::rustc-env=HACKBUILD_PURITY={}", rules.finalize());

@@ -114,7 +114,7 @@ impl Request {
             dunce::canonicalize(&self.folder).map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
-        let selection = Selection { targets: self.targets.clone(), profiles: self.profiles()?, sample: None };
+        let selection = Selection::new(self.targets.clone(), self.profiles()?);
         let plan = plan(&Snapshot::read(&here, &selection, &self.unsaved).map_err(refused)?, &self.options());
 
         let (sender, events) = channel();

@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
+use super::deliver::Delivered;
 use super::evaluate::{Evaluated, Workers, judgement_of, trace_of};
 use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
 use super::{Delivery, Round};
 use crate::graph::Status;
-use crate::plan::{Goal, Node};
+use crate::plan::Node;
 use crate::report::Event;
 use crate::store::Record;
 use crate::verdict::{Engine, Judgement, Verdict};
@@ -55,7 +56,7 @@ impl Round<'_> {
 
     /// An image takes no longer to make than to recall.
     fn keeps_records(&self) -> bool {
-        !matches!(self.plan.options.goal, Goal::Image { .. })
+        !self.plan.options.goal.only_assembles()
     }
 
     /// Delivers what a test made, reports its verdict, and notes it for the verdict cache.
@@ -68,16 +69,17 @@ impl Round<'_> {
             return Ok(());
         }
         // Published first, so that whoever reads the verdict finds the files.
-        let tested = result.as_ref().ok().and_then(|done| done.value.tested());
-        let delivered = tested.map(|tested| self.deliver(workers, job, tested)).transpose()?.unwrap_or_default();
-        self.report(position, &judgement, engine, result);
-        if let Some(path) = &delivered.path {
-            self.tally.emit(&[Event::Published { test: job.root.owner.name(), path }]);
+        let (test, trace) = (job.root.owner.name(), trace_of(result));
+        let mut delivered = Delivered::default();
+        trace.kept.iter().for_each(|closure| self.publish(test, closure, &mut delivered));
+        if let Some(tested) = result.as_ref().ok().and_then(|done| done.value.tested()) {
+            self.deliver(workers, job, tested, &mut delivered)?;
         }
-        let trace = trace_of(result);
+        self.report(position, &judgement, engine, result);
+        self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());
         if trace.is_pure && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
             let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key)).collect();
-            let content = Remembered { judgement, receipt: delivered.receipt };
+            let content = Remembered { judgement, receipts: delivered.receipts };
             self.new_records.push((position, Record { key: workers.evaluator.record_key(&job.root), nodes, content }));
         }
         Ok(())
@@ -104,8 +106,9 @@ impl Round<'_> {
         let has_new_shared = records.cache.is_changed;
         for (position, mut record) in self.new_records.drain(..) {
             // By now most files are old enough for their metadata to be trusted, so the next run need not read them.
-            let receipt = &mut record.content.receipt;
-            *receipt = receipt.take().map(|receipt| self.publisher.confirm(&receipt).unwrap_or(receipt));
+            for receipt in &mut record.content.receipts {
+                *receipt = self.publisher.confirm(receipt).unwrap_or_else(|| receipt.clone());
+            }
             records.remember_test(position, &record);
         }
         let (store, limit) = (&self.session.store, self.session.settings.cache_bytes);

@@ -13,9 +13,9 @@ use crate::stages::{Product, Tested};
 
 #[derive(Default)]
 pub(super) struct Delivered {
-    pub receipt: Option<Receipt>,
-    /// The folder, if anything was written to it.
-    pub path: Option<String>,
+    pub receipts: Vec<Receipt>,
+    /// The folders to which anything was written.
+    pub paths: Vec<String>,
     pub has_failed: bool,
 }
 
@@ -25,7 +25,8 @@ impl Round<'_> {
         workers: &Arc<Workers>,
         job: &TestJob,
         tested: &Tested,
-    ) -> anyhow::Result<Delivered> {
+        delivered: &mut Delivered,
+    ) -> anyhow::Result<()> {
         let delivery = &self.session.settings.delivery;
         if let Delivery::Show { last_steps, screen } = delivery {
             if let Some(state) = tested.judgement.state.as_ref().filter(|_| *last_steps > 0 || screen.is_some()) {
@@ -37,7 +38,7 @@ impl Round<'_> {
                 self.tally.emit(&[Event::Output { test: job.root.owner.name(), text: &tested.output }]);
             }
         }
-        let Some(closure) = &tested.closure else { return Ok(Delivered::default()) };
+        let Some(closure) = &tested.closure else { return Ok(()) };
         let image = &closure.files[0];
         match delivery {
             Delivery::ImageTo(file) => fs_err::write(file, image.blob.bytes())?,
@@ -45,26 +46,26 @@ impl Round<'_> {
             // A whole closure with this very image is worth more than the image alone.
             _ if matches!(self.plan.options.goal, Goal::Image { .. }) && self.publisher.has(&closure.folder, image) => {
             }
-            _ => return Ok(self.publish(job.root.owner.name(), closure)),
+            _ => self.publish(job.root.owner.name(), closure, delivered),
         }
-        Ok(Delivered::default())
+        Ok(())
     }
 
-    fn publish(&self, test: &str, closure: &Closure) -> Delivered {
+    pub(super) fn publish(&self, test: &str, closure: &Closure, delivered: &mut Delivered) {
         let _publishing = self.session.publishing.lock();
-        let failed = Delivered { has_failed: true, ..Delivered::default() };
         // A newer round may have published this test already.
         if self.tally.is_closed() {
-            return failed;
-        }
-        match self.publisher.publish(closure) {
-            Ok((receipt, is_written)) => {
-                let path = is_written.then(|| format!("{BUILD}/{}", closure.folder));
-                Delivered { receipt: Some(receipt), path, has_failed: false }
-            }
-            Err(error) => {
-                self.tally.fault(&format!("cannot publish {test}: {error}"));
-                failed
+            delivered.has_failed = true;
+        } else if delivered.receipts.iter().all(|known| known.folder != closure.folder) {
+            match self.publisher.publish(closure) {
+                Ok((receipt, is_written)) => {
+                    delivered.receipts.push(receipt);
+                    delivered.paths.extend(is_written.then(|| format!("{BUILD}/{}", closure.folder)));
+                }
+                Err(error) => {
+                    self.tally.fault(&format!("cannot publish {test}: {error}"));
+                    delivered.has_failed = true;
+                }
             }
         }
     }

@@ -15,6 +15,7 @@ use crate::graph::{Id, Key, Status};
 use crate::plan::{Node, Plan};
 use crate::publish::Publisher;
 use crate::report::Tally;
+use crate::stages::Stage;
 use crate::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -169,7 +170,8 @@ impl Lister<'_> {
         let Some(before) = earlier.and_then(|key| self.session.store.description(key)) else {
             return vec!["the cache has no earlier build of it in this project".into()];
         };
-        let names: HashMap<_, _> = node.inputs.iter().flat_map(|input| input.stage.sources()).collect();
+        let names: HashMap<_, _> =
+            node.inputs.iter().map(|input| &input.stage).chain([&node.stage]).flat_map(Stage::sources).collect();
         evaluation.description.changes_since(&before, |name| names.get(name).map_or(name, String::as_str).into())
     }
 }

@@ -8,16 +8,18 @@ use parking_lot::Mutex;
 
 use super::Settings;
 use super::node_cache::{Evaluation, Mode, NodeCache, Run};
+use super::programs::FrontendPrograms;
 use crate::digest::Digest;
 use crate::exec::remote::Remote;
-use crate::exec::{Action, Local, Program, Slots};
+use crate::exec::{Action, Local, Slots};
 use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
-use crate::plan::{Node, needs_tools};
+use crate::plan::{Node, has_frontend, needs_tools};
+use crate::publish::Closure;
 use crate::report::Tally;
 use crate::stages::{Context, Product, Products, Stage, Stopped};
 use crate::store::Store;
 use crate::sys::Stopwatch;
-use crate::toolchain::{Progress, Toolchain};
+use crate::toolchain::{Programs, Progress, Toolchain};
 use crate::verdict::Judgement;
 
 /// A `--timeout` chosen for one small program must not cut short the work that all of them wait for.
@@ -47,6 +49,8 @@ pub struct Trace {
     pub key: Option<Key>,
     /// The nodes with keys on the way to it, itself among them, but for shared ones.
     pub nodes: Vec<KeyedNode>,
+    /// What those nodes made that is published whatever the verdict.
+    pub kept: Vec<Arc<Closure>>,
 }
 
 #[derive(Clone)]
@@ -106,6 +110,7 @@ impl RoundContext {
 pub struct Evaluator {
     /// `None` if none have been needed yet, or if they cannot be had.
     pub tools: Option<Arc<Toolchain>>,
+    pub programs: FrontendPrograms,
     /// The latest round. It hears of a node that an earlier one started.
     pub round: Mutex<Arc<RoundContext>>,
     timeout: Duration,
@@ -113,15 +118,22 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new(tools: Option<Arc<Toolchain>>, settings: &Settings, spare: usize, round: &Arc<RoundContext>) -> Self {
+    pub fn new(
+        tools: Option<Arc<Toolchain>>,
+        programs: FrontendPrograms,
+        settings: &Settings,
+        spare: usize,
+        round: &Arc<RoundContext>,
+    ) -> Self {
         let slots = Slots::new(settings.jobs + spare);
-        Self { tools, round: Mutex::new(round.clone()), timeout: settings.timeout, slots }
+        Self { tools, programs, round: Mutex::new(round.clone()), timeout: settings.timeout, slots }
     }
 
     /// Covers all that the result of `node` can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
         let tools = self.tools_for(node).map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
-        Key::from_description_digest(Digest::of_value(&(node.id, env!("HACKBUILD_CODE"), tools)))
+        let programs = has_frontend(node).then_some(self.programs.identity);
+        Key::from_description_digest(Digest::of_value(&(node.id, env!("HACKBUILD_CODE"), tools, programs)))
     }
 
     fn tools_for(&self, node: &Node) -> Option<&Toolchain> {
@@ -138,6 +150,7 @@ impl Evaluate for Evaluator {
         let mut trace = Trace {
             is_pure: inputs.iter().all(|input| input.trace.is_pure),
             is_reused: inputs.first().is_some_and(|first| first.trace.is_reused),
+            kept: inputs.iter().flat_map(|input| input.trace.kept.clone()).collect(),
             ..Trace::default()
         };
         for earlier in inputs.iter().flat_map(|input| &input.trace.nodes) {
@@ -152,6 +165,7 @@ impl Evaluate for Evaluator {
 
         let mut trace = context.trace.into_inner();
         trace.is_pure &= !matches!(result, Err(Stopped::Fault(_)));
+        trace.kept.extend(result.iter().filter_map(Product::kept).cloned());
         match result {
             Ok(product) => Ok(Traced { value: product.into(), trace }),
             Err(value) => Err(Traced { value, trace }),
@@ -212,6 +226,10 @@ impl Context for NodeContext<'_> {
         self.evaluator.tools_for(self.node).ok_or_else(|| Fault::Broken("it needs Sail and a C compiler".into()))
     }
 
+    fn programs(&self, frontend: &str) -> Result<Arc<Programs>, String> {
+        self.evaluator.programs.of(frontend)
+    }
+
     fn stage(&self) -> &'static str {
         self.node.stage.name().expect("only a stage with a name has a key")
     }
@@ -222,7 +240,7 @@ impl Context for NodeContext<'_> {
 
     fn perform(&self, action: Action) -> Result<Outcome, Fault> {
         let (action, round) = (&Action { timeout: self.timeout(), ..action }, &*self.round);
-        let tools = if let Program::BuiltIn(_) = action.program { None } else { Some(self.tools()?) };
+        let tools = action.program.needs_tools().then(|| self.tools()).transpose()?;
         let (cancel, slots) = (self.turn.cancel, &self.evaluator.slots);
         let local = Local { scratch: &round.cache.store.scratch, cancel, slots, processes: &round.tally.processes };
         let here = || local.execute(action, tools);
@@ -239,7 +257,11 @@ impl Context for NodeContext<'_> {
 
     fn may_go_on(&self) -> Result<(), Fault> {
         if self.clock.elapsed() > self.timeout() {
-            return Err(Fault::Timeout { what: format!("the {} stage", self.stage()), limit: self.timeout() });
+            return Err(Fault::Timeout {
+                what: format!("the {} stage", self.stage()),
+                limit: self.timeout(),
+                said: String::new(),
+            });
         }
         self.turn.cancel.check()
     }

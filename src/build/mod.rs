@@ -5,6 +5,7 @@ mod deliver;
 mod dry_run;
 mod evaluate;
 mod node_cache;
+mod programs;
 mod records;
 mod round;
 mod session;

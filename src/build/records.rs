@@ -16,10 +16,10 @@ use crate::verdict::Judgement;
 #[derive(Serialize, Deserialize)]
 pub struct Remembered {
     pub judgement: Judgement,
-    pub receipt: Option<Receipt>,
+    pub receipts: Vec<Receipt>,
 }
 
-/// A test's record, and whether its receipt has been brought up to date, so that it should be written again.
+/// A test's record, and whether its receipts have been brought up to date, so that it should be written again.
 pub struct Recalled {
     pub record: Record<Remembered>,
     pub is_updated: bool,
@@ -46,10 +46,12 @@ impl<'a> Records<'a> {
     pub fn recall_test(&self, position: usize, root: &Node, publisher: &Publisher) -> Option<Recalled> {
         let key = self.workers.evaluator.record_key(root);
         let mut record = self.cache.get::<Remembered>(&self.name_of_test(position), key)?;
-        let Some(receipt) = &mut record.content.receipt else { return Some(Recalled { record, is_updated: false }) };
-        let confirmed = publisher.confirm(receipt)?;
-        let is_updated = confirmed != *receipt;
-        *receipt = confirmed;
+        let mut is_updated = false;
+        for receipt in &mut record.content.receipts {
+            let confirmed = publisher.confirm(receipt)?;
+            is_updated |= confirmed != *receipt;
+            *receipt = confirmed;
+        }
         Some(Recalled { record, is_updated })
     }
 
@@ -63,7 +65,7 @@ impl<'a> Records<'a> {
         let record = self.cache.get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
         let outputs = self.store.read_blobs(record.content).ok()?;
         let key = record.nodes.first().map(|(_, key)| *key);
-        let trace = Trace { is_pure: true, is_reused: true, key, nodes: Vec::new() };
+        let trace = Trace { is_pure: true, is_reused: true, key, ..Trace::default() };
         Some(Traced { value: Product::Files(Outcome { status: 0, outputs }).into(), trace })
     }
 

@@ -10,7 +10,7 @@ use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
 use super::session::Tools;
 use crate::exec::remote::Remote;
-use crate::plan::{Node, Plan};
+use crate::plan::{Node, Plan, has_frontend};
 use crate::publish::Publisher;
 use crate::report::{Event, Summary, Tally};
 use crate::store::Record;
@@ -87,7 +87,12 @@ impl<'a> Round<'a> {
         // What the tools lack is told once, with the verdicts that count.
         let (workers, None) = self.session.workers(plan, &self.context, wanted)? else { return Ok(()) };
         let roots = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
-        let job = |(n, (position, root))| TestJob { position, root, is_urgent: n < URGENT_TESTS };
+        // A frontend takes longer than a look-up, and mostly makes what it made before.
+        let job = |(n, (position, root)): (_, (_, Arc<Node>))| TestJob {
+            position,
+            is_urgent: n < URGENT_TESTS && !has_frontend(&root),
+            root,
+        };
         self.evaluate(&workers, roots.enumerate().map(job), &|_| None, |round, job, result| {
             if plan.roster[job.position].1 == Engine::Runner {
                 return round.conclude(&workers, job, result);

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::Settings;
 use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
+use super::programs::FrontendPrograms;
 use crate::plan::Plan;
 use crate::report::{Ending, Event, Expected, Reporter, Tally};
 use crate::store::{Clock, Store};
@@ -70,13 +71,14 @@ impl Session {
             (Tools::None, _) | (Tools::AsKnown, Some(_)) => true,
             (_, tools) => tools.as_ref().is_some_and(|tools| tools.is_current()),
         };
-        let known = self.workers.lock().clone();
+        let programs = FrontendPrograms::find(&plan.snapshot.project, &*round.tally);
+        let known = self.workers.lock().clone().filter(|known| known.evaluator.programs.stand_for(&programs));
         let (workers, lack) = match known.filter(will_do) {
             Some(known) => (known, None),
-            None if wanted == Tools::None => (self.new_workers(None, round)?, None),
+            None if wanted == Tools::None => (self.new_workers(None, programs, round)?, None),
             None => match self.find_tools(&round.tally) {
-                Ok(tools) => (self.new_workers(Some(tools.into()), round)?, None),
-                Err(lack) => (self.new_workers(None, round)?, Some(lack)),
+                Ok(tools) => (self.new_workers(Some(tools.into()), programs, round)?, None),
+                Err(lack) => (self.new_workers(None, programs, round)?, Some(lack)),
             },
         };
         // A round that a newer one has ended must not cancel that one's work.
@@ -106,9 +108,14 @@ impl Session {
         })
     }
 
-    fn new_workers(&self, tools: Option<Arc<Toolchain>>, round: &Arc<RoundContext>) -> anyhow::Result<Arc<Workers>> {
+    fn new_workers(
+        &self,
+        tools: Option<Arc<Toolchain>>,
+        programs: FrontendPrograms,
+        round: &Arc<RoundContext>,
+    ) -> anyhow::Result<Arc<Workers>> {
         let spare = usize::from(self.settings.is_watching);
-        let evaluator = Evaluator::new(tools, &self.settings, spare, round);
+        let evaluator = Evaluator::new(tools, programs, &self.settings, spare, round);
         let workers = Workers::new(evaluator, self.remote_jobs().max(self.settings.jobs), spare)?;
         let mut known = self.workers.lock();
         if !round.tally.cancel.is_cancelled()

@@ -22,6 +22,9 @@ pub struct Args {
     /// Write bare words, as the course's tools read them
     #[arg(long)]
     plain: bool,
+    /// Write nothing, and compare the words with those of this .hack file; exit 1 if they differ
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "plain"])]
+    check: Option<PathBuf>,
     #[command(flatten)]
     build: Build,
 }
@@ -39,6 +42,7 @@ impl Args {
             _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {
                 "only an .asm or a .hack file can be assembled"
             }
+            _ if self.check.is_some() && target.kind == Kind::Image => "--check needs an .asm file to compare with",
             Delivery::ImageTo(_) | Delivery::ImageToStdout if snapshot.tests.len() > 1 => {
                 "-o writes one file, so it needs one profile"
             }
@@ -51,7 +55,10 @@ impl Args {
             _ => {
                 let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
                 session.settings.delivery = delivery;
-                let goal = Goal::Image { plain: self.plain };
+                let goal = match &self.check {
+                    Some(file) => Goal::Words(snapshot.project.source(file)?),
+                    None => Goal::Image { plain: self.plain },
+                };
                 let options = Options { goal, ..self.build.what.options(Assertions::Optional) };
                 return one_round(&session, &plan(&snapshot, &options));
             }

@@ -33,7 +33,7 @@ pub struct DryRunArgs {
 
 impl DryRunArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
-        let selection = Selection { targets: self.targets, profiles: self.what.profiles(), sample: None };
+        let selection = Selection::new(self.targets, self.what.profiles());
         let plan = plan(&Snapshot::take(&context.here, &selection)?, &self.what.options(Assertions::InPrograms));
         let reporter = Reporter::new(vec![context.sink(Stream::Stderr, false)]);
         Session::new(Settings::from_env(&context.here)?, reporter).dry_run(&plan)

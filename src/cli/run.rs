@@ -50,7 +50,7 @@ impl Args {
 
 /// One file's tests. With no `--profile` that is one test: on hack16, unless the file belongs to another profile.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
-    let selection = Selection { targets: vec![target.into()], profiles: what.profiles(), sample: None };
+    let selection = Selection { tests_assembler: false, ..Selection::new(vec![target.into()], what.profiles()) };
     let mut snapshot = Snapshot::take(&context.here, &selection)?;
     if snapshot.project.program_named(target).is_none() && context.here.join(target).is_dir() {
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));

@@ -37,7 +37,7 @@ pub struct TestArgs {
 impl TestArgs {
     pub fn selection(&self) -> Selection {
         let sample = self.sample.map(|size| (size as usize, self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))));
-        Selection { targets: self.targets.clone(), profiles: self.build.what.profiles(), sample }
+        Selection { sample, ..Selection::new(self.targets.clone(), self.build.what.profiles()) }
     }
 }
 

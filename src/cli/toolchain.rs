@@ -1,7 +1,10 @@
 //! `hackbuild toolchain`.
 
+use serde_json::json;
+
 use super::context::Context;
 use crate::report::{Reporter, Stream};
+use crate::sys::Sandbox;
 use crate::toolchain::{self, Environment, Status, Toolchain};
 
 /// Install Sail and z3, or show the tools in use
@@ -33,6 +36,8 @@ impl Args {
         for tool in &tools {
             context.print("tool", tool, &lines(tool))?;
         }
+        let sandbox = Sandbox::describe();
+        context.print("sandbox", json!({"message": sandbox}), &[format!("sandbox for frontends: {sandbox}")])?;
         Ok(if tools.iter().any(|tool| tool.problem.is_some()) { 3 } else { 0 })
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 
+use super::frontend::without_folder;
 use super::{Action, MOST_OUTPUT, Program, STDERR, STDOUT, Slots};
 use crate::digest::Blob;
 use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
@@ -24,12 +25,15 @@ pub struct Local<'a> {
 impl Local<'_> {
     pub fn execute(&self, action: &Action, tools: Option<&Toolchain>) -> Result<Computed, Fault> {
         let folder = self.scratch.fresh_path()?;
-        fs_err::create_dir_all(&folder)?;
         let outcome = self.execute_in(&folder, action, tools);
         files::remove(&folder)?;
         let outcome = outcome?;
         // A tool that was replaced meanwhile is not the one that the key names.
-        let is_as_keyed = || action.executable().is_some() || tools.is_some_and(Toolchain::is_current);
+        let is_as_keyed = || match &action.program {
+            Program::Sail | Program::Cc => tools.is_some_and(Toolchain::is_current),
+            Program::Built(_) | Program::BuiltIn(_) => true,
+            Program::User(tool) => tool.programs.is_current(),
+        };
         let pure = (action.is_pure)(&outcome) && is_as_keyed();
         // A full disk is not the test's fault, whichever tool meets it.
         let said = outcome.output(STDERR)?.text();
@@ -40,24 +44,29 @@ impl Local<'_> {
         Ok(Computed { pure, outcome, origin: Origin::Here })
     }
 
-    fn execute_in(&self, folder: &Path, action: &Action, tools: Option<&Toolchain>) -> Result<Outcome, Fault> {
+    fn execute_in(&self, scratch: &Path, action: &Action, tools: Option<&Toolchain>) -> Result<Outcome, Fault> {
+        let user_tool = if let Program::User(tool) = &action.program { Some(tool) } else { None };
+        // A tool of the user's gets a second folder beside this one, for what is not to be kept.
+        let folder = &user_tool.map_or(scratch.into(), |_| scratch.join("work"));
+        fs_err::create_dir_all(folder)?;
         for (name, blob) in action.inputs.iter().chain(&action.hints) {
             files::write_new(&folder.join(name), blob.bytes())?;
         }
-        let tools = || tools.expect("only a built-in program does without tools");
+        let tools = || tools.expect("the program needs tools");
         let mut command = match &action.program {
-            Program::Sail => tool_command(&tools().sail.tool),
-            Program::Cc => tool_command(&tools().cc.tool),
+            Program::Sail => tool_command(&tools().sail.tool, action),
+            Program::Cc => tool_command(&tools().cc.tool, action),
             Program::Built(executable) | Program::BuiltIn(executable) => {
                 let path = folder.join(format!("program{}", std::env::consts::EXE_SUFFIX));
                 files::write_new(&path, executable.bytes())?;
                 sys::make_executable(&path)?;
                 let mut command = Command::new(path);
-                command.env_clear();
+                command.args(&action.arguments).env_clear();
                 command
             }
+            Program::User(tool) => tool.command(action, scratch, folder)?,
         };
-        command.args(&action.arguments).envs(action.environment.iter().copied()).current_dir(folder);
+        command.envs(action.environment.iter().copied()).current_dir(folder);
 
         let slot = self.slots.take();
         self.cancel.check()?;
@@ -65,13 +74,25 @@ impl Local<'_> {
         tracing::debug!(?command);
         self.processes.fetch_add(1, Ordering::Relaxed);
         let limits = sys::Limits { awaits_go: action.awaits_go, most_output: MOST_OUTPUT, timeout: action.timeout };
-        let finished = sys::run(&mut command, &limits, &|| self.cancel.is_cancelled())
-            .with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
+        let finished = sys::run(&mut command, &limits, &|| self.cancel.is_cancelled());
         drop((span, slot));
+        let mut finished = match finished {
+            // A script may name an interpreter that is not there.
+            Err(error) if user_tool.is_some() => {
+                return Err(Fault::Crash(format!("cannot start {}: {error}", action.subject())));
+            }
+            finished => finished.with_context(|| format!("cannot run `{}`", command.get_program().display()))?,
+        };
+        if user_tool.is_some() {
+            finished.stdout = without_folder(&finished.stdout, folder);
+            finished.stderr = without_folder(&finished.stderr, folder);
+        }
 
         let (stdout, stderr) = (Blob::new(finished.stdout), Blob::new(finished.stderr));
-        let crash =
-            |how: String| Fault::Crash(format!("{} {how}{}", action.subject(), text::last_lines(&stderr.text())));
+        // Many of the users' tools complain on standard output.
+        let said = if user_tool.is_some() && stderr.bytes().is_empty() { stdout.clone() } else { stderr.clone() };
+        let words = || text::last_lines(&said.text());
+        let crash = |how: String| Fault::Crash(format!("{} {how}{}", action.subject(), words()));
         let status = match finished.end {
             End::Exited(status) => status,
             End::Signalled(signal) => return Err(crash(format!("was killed by {signal}"))),
@@ -79,9 +100,14 @@ impl Local<'_> {
                 return Err(crash(format!("wrote more than the limit of {} MiB of output", MOST_OUTPUT >> 20)));
             }
             End::Stopped => return Err(Fault::Cancelled),
-            End::TimedOut => return Err(Fault::Timeout { what: action.subject().into(), limit: action.timeout }),
+            End::TimedOut => {
+                return Err(Fault::Timeout { what: action.subject(), limit: action.timeout, said: words() });
+            }
         };
-        let mut outcome = Outcome::new(status, [(STDOUT, stdout), (STDERR, stderr.clone())]);
+        let mut outcome = Outcome::new(status, [(STDOUT, stdout), (STDERR, stderr)]);
+        if let Some(tool) = user_tool {
+            outcome.outputs.extend(tool.written(action, folder)?);
+        }
         for &name in &action.outputs {
             match files::if_present(fs_err::read(folder.join(name)))?.filter(|bytes| action.is_written(bytes)) {
                 Some(bytes) => drop(outcome.outputs.insert(name.into(), Blob::new(bytes))),
@@ -93,8 +119,8 @@ impl Local<'_> {
     }
 }
 
-fn tool_command(tool: &Tool) -> Command {
+fn tool_command(tool: &Tool, action: &Action) -> Command {
     let mut command = Command::new(&tool.program);
-    command.args(&tool.args).env_clear().envs(tool.env.iter().cloned());
+    command.args(&tool.args).args(&action.arguments).env_clear().envs(tool.env.iter().cloned());
     command
 }

@@ -1,5 +1,6 @@
 //! Running one external step. An [`Action`] says what to run; where it runs is decided here.
 
+mod frontend;
 mod local;
 pub mod remote;
 mod slots;
@@ -7,6 +8,7 @@ mod slots;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use frontend::{UserTool, WRITTEN};
 pub use local::Local;
 pub use slots::Slots;
 
@@ -30,8 +32,25 @@ pub enum Program {
     Cc,
     /// An executable that an earlier node made.
     Built(Blob),
-    /// An executable that came with hackbuild. It alone owes nothing to the tools.
+    /// An executable that came with hackbuild.
     BuiltIn(Blob),
+    User(UserTool),
+}
+
+impl Program {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Sail => "Sail",
+            Self::Cc => "the C compiler",
+            Self::Built(_) | Self::BuiltIn(_) => "the program",
+            Self::User(_) => "the frontend",
+        }
+    }
+
+    /// Whether it is Sail or the C compiler, or was made by them.
+    pub fn needs_tools(&self) -> bool {
+        matches!(self, Self::Sail | Self::Cc | Self::Built(_))
+    }
 }
 
 /// A process to run in an empty folder that holds `inputs`. Nothing in it depends on where the project or the tools are.
@@ -78,7 +97,7 @@ impl Action {
         self.arguments.extend(arguments.into_iter().map(Into::into));
     }
 
-    /// `tools` may be left out for a [`Program::BuiltIn`].
+    /// `tools` may be left out if the program does not need them.
     pub fn describe(&self, tools: Option<&Toolchain>) -> Description {
         // The brackets keep these apart from the names of files.
         let description = Description::new(self.stage)
@@ -88,10 +107,15 @@ impl Action {
             .input("<purity rules>", Digest::of(env!("HACKBUILD_PURITY").as_bytes()))
             .inputs(self.executable().map(|executable| ("<executable>", executable.digest())))
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
-        if let Program::BuiltIn(_) = self.program {
+        if let Program::User(tool) = &self.program {
+            let programs = tool.programs.identities().map(|(name, identity)| (format!("<{name}>"), identity));
+            return description
+                .parameter("the extension of its result", serde_json::json!(tool.extension))
+                .inputs(programs);
+        } else if !self.program.needs_tools() {
             return description;
         }
-        let Toolchain { sail, cc, .. } = tools.expect("only a built-in program does without tools");
+        let Toolchain { sail, cc, .. } = tools.expect("the program needs tools");
         let description = description.parameter("the Sail version", &sail.tool.version);
         match self.program {
             Program::Sail => description.input("<Sail>", sail.tool.identity),
@@ -103,7 +127,7 @@ impl Action {
     /// `None` if the program is a tool.
     fn executable(&self) -> Option<&Blob> {
         match &self.program {
-            Program::Sail | Program::Cc => None,
+            Program::Sail | Program::Cc | Program::User(_) => None,
             Program::Built(executable) | Program::BuiltIn(executable) => Some(executable),
         }
     }
@@ -114,11 +138,10 @@ impl Action {
     }
 
     /// The program, as a message names it.
-    pub fn subject(&self) -> &'static str {
+    pub fn subject(&self) -> String {
         match self.program {
-            Program::Sail => "Sail",
-            Program::Cc => "the C compiler",
-            Program::Built(_) | Program::BuiltIn(_) => "the program",
+            Program::User(_) => format!("`{}`", self.arguments.join(" ")),
+            _ => self.program.kind().into(),
         }
     }
 }

@@ -63,8 +63,8 @@ pub enum Status {
 pub enum Fault {
     #[error("cancelled")]
     Cancelled,
-    #[error("{what} was still running after {}", humantime::format_duration(*.limit))]
-    Timeout { what: String, limit: Duration },
+    #[error("{what} was still running after {}{said}", humantime::format_duration(*.limit))]
+    Timeout { what: String, limit: Duration, said: String },
     /// A process died, or ended without what it had to produce.
     #[error("{0}")]
     Crash(String),

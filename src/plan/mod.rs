@@ -16,7 +16,7 @@ use self::whole::Whole;
 use crate::graph::{self, Owner};
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::project::{Snapshot, Test};
+use crate::project::{Kind, Snapshot, Source, Test};
 use crate::stages::Stage;
 use crate::verdict::{Engine, Roster};
 
@@ -39,6 +39,8 @@ pub enum Goal {
     Verdict(Engine),
     /// To its image. Needs no tool.
     Image { plain: bool },
+    /// To whether its words are those of this `.hack` file. Needs no tool.
+    Words(Source),
     /// Through Sail's type checker. The models of these profiles are checked too, as tests that come first.
     Check(Vec<Profile>),
 }
@@ -65,7 +67,7 @@ pub struct Plan {
 pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
     let models = options.checked_models().iter().map(|profile| (format!("{profile}/model"), Engine::Driver));
     let tests = snapshot.tests.iter().map(|test| (test.id.clone(), test::engine(test, &options.goal)));
-    let shared = Arc::new(Shared::new(&snapshot.model));
+    let shared = Arc::new(Shared::new(&snapshot.model, snapshot.project.frontends()));
     let roster = models.chain(tests).collect();
     Plan { snapshot: snapshot.clone(), options: options.clone(), roster, shared, whole: None }
 }
@@ -73,6 +75,19 @@ pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
 /// Whether the result of `node` can depend on Sail or on the C compiler.
 pub fn needs_tools(node: &Node) -> bool {
     node.stage.needs_tools() || node.inputs.iter().any(|input| needs_tools(input))
+}
+
+/// Whether a frontend runs on the way to `node`.
+pub fn has_frontend(node: &Node) -> bool {
+    let is_own = |input: &&Arc<Node>| !input.owner.is_shared();
+    matches!(node.stage, Stage::Translate(_) | Stage::FrontendBuild)
+        || node.inputs.iter().filter(is_own).any(|input| has_frontend(input))
+}
+
+impl Goal {
+    pub fn only_assembles(&self) -> bool {
+        matches!(self, Self::Image { .. } | Self::Words(_))
+    }
 }
 
 impl Options {
@@ -130,12 +145,13 @@ impl Plan {
     /// Whether Sail and the C compiler may be needed for any test's verdict. No test is planned to tell.
     pub fn may_need_tools(&self) -> bool {
         let has_driver = self.roster.iter().any(|(_, engine)| *engine == Engine::Driver);
-        !matches!(self.options.goal, Goal::Image { .. }) && (has_driver || self.compiles_runner())
+        !self.options.goal.only_assembles() && (has_driver || self.compiles_runner())
     }
 
     /// Whether any test's profile has a model for which no runner is built in.
     pub fn compiles_runner(&self) -> bool {
-        let is_used = |profile| self.snapshot.tests.iter().any(|test| test.profile == profile);
+        let runs = |test: &&Test| test.target.kind != Kind::AssemblerInput;
+        let is_used = |profile| self.snapshot.tests.iter().filter(runs).any(|test| test.profile == profile);
         Profile::ALL.into_iter().any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
     }
 
@@ -155,6 +171,7 @@ impl Plan {
 
     fn planner<'a>(&'a self, test: &'a Test, target: &'a Arc<crate::project::Target>) -> test::Planner<'a> {
         let owner = Owner::Test(test.id.as_str().into());
-        test::Planner { test, target, owner, options: &self.options, shared: &self.shared }
+        let frontends = self.snapshot.project.frontends();
+        test::Planner { test, target, owner, options: &self.options, shared: &self.shared, frontends }
     }
 }

@@ -1,4 +1,4 @@
-//! The nodes that many tests rest on: the runtime, the memos, the model and the runners.
+//! The nodes that many tests rest on: the runtime, the memos, the model, the runners and the frontends.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::Node;
 use crate::graph::Owner;
 use crate::hack::profile::Profile;
-use crate::project::Model;
-use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage, is_built_in};
+use crate::project::{Frontend, Model, Translation};
+use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
 use crate::verdict::{Judgement, Verdict};
 
 pub struct Shared {
@@ -17,6 +17,8 @@ pub struct Shared {
     base_memo: Arc<Node>,
     models: BTreeMap<Profile, ModelNodes>,
     runners: BTreeMap<Profile, Arc<Node>>,
+    /// By name: its files, and its build if it has one.
+    frontends: BTreeMap<String, Vec<Arc<Node>>>,
 }
 
 struct ModelNodes {
@@ -25,19 +27,44 @@ struct ModelNodes {
 }
 
 impl Shared {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, frontends: &[Arc<Frontend>]) -> Self {
         let toolchain = owner("(toolchain)".into());
         let headers = Node::new(&toolchain, Stage::RuntimeHeaders, []);
         let object = |unit| Node::new(&owner(format!("(toolchain) {unit}.c")), Stage::Runtime(unit), [&headers]);
         let runtime: Vec<_> = RUNTIME_UNITS.map(object).into_iter().chain([headers.clone()]).collect();
         let base_memo = Node::new(&toolchain, Stage::BaseMemo, []);
         let all = runtime.iter().chain([&base_memo]).cloned().collect();
-        let mut shared = Self { all, runtime, base_memo, models: BTreeMap::new(), runners: BTreeMap::new() };
+        let mut shared = Self {
+            all,
+            runtime,
+            base_memo,
+            models: BTreeMap::new(),
+            runners: BTreeMap::new(),
+            frontends: BTreeMap::new(),
+        };
         for profile in Profile::ALL {
             shared.add_model(model, profile);
             shared.add_runner(profile);
         }
+        frontends.iter().for_each(|frontend| shared.add_frontend(frontend));
         shared
+    }
+
+    fn add_frontend(&mut self, frontend: &Arc<Frontend>) {
+        let owner = owner(format!("({} frontend)", frontend.name));
+        let files = Node::new(&owner, Stage::FrontendFiles(frontend.clone()), []);
+        let build = (!frontend.config.build.is_empty()).then(|| Node::new(&owner, Stage::FrontendBuild, [&files]));
+        let nodes: Vec<_> = [files].into_iter().chain(build).collect();
+        self.all.extend(nodes.clone());
+        self.frontends.insert(frontend.name.clone(), nodes);
+    }
+
+    /// Runs a frontend, after those that make its sources.
+    pub fn translate(&self, owner: &Owner, profile: Profile, translation: &Translation) -> Arc<Node> {
+        let earlier: Vec<_> =
+            translation.earlier.iter().map(|earlier| self.translate(owner, profile, earlier)).collect();
+        let stage = Stage::Translate(Translate { translation: translation.clone(), profile });
+        Node::new(owner, stage, earlier.iter().chain(&self.frontends[&translation.frontend.name]))
     }
 
     fn add_model(&mut self, model: &Model, profile: Profile) {

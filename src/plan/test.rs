@@ -5,16 +5,17 @@ use std::sync::Arc;
 use super::shared::Shared;
 use super::{Assertions, Goal, Node, Options};
 use crate::graph::Owner;
+use crate::hack::asm;
 use crate::hack::limits::WHILE_STEPS;
 use crate::hack::manifest::Comments;
-use crate::project::{Inputs, Kind, Runnable, SailFiles, Source, Target, Test};
-use crate::stages::{Assemble, Destination, Required, SailUnit, Script, Speed, Stage};
+use crate::project::{Frontend, Inputs, Kind, ProgramText, Runnable, SailFiles, Source, Target, Test, Translation};
+use crate::stages::{Assemble, CompareWords, Destination, Required, SailUnit, Script, Speed, Stage};
 use crate::verdict::{Engine, Judgement, Verdict};
 
 /// The engine whose verdict on `test` counts.
 pub fn engine(test: &Test, goal: &Goal) -> Engine {
     match (test.target.kind, goal) {
-        (Kind::Script, _) => Engine::Runner,
+        (Kind::Script | Kind::AssemblerInput, _) => Engine::Runner,
         (Kind::Program | Kind::Assembly | Kind::Image, Goal::Verdict(wanted)) => *wanted,
         _ => Engine::Driver,
     }
@@ -27,6 +28,7 @@ pub struct Planner<'a> {
     pub owner: Owner,
     pub options: &'a Options,
     pub shared: &'a Shared,
+    pub frontends: &'a [Arc<Frontend>],
 }
 
 impl Planner<'_> {
@@ -36,6 +38,11 @@ impl Planner<'_> {
         }
         match (self.target.inputs(), goal) {
             (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
+            (Ok(Inputs::Program(source)), _) if self.target.kind == Kind::AssemblerInput => self.assembler(source),
+            (Ok(Inputs::Program(source)), Goal::Words(theirs)) => {
+                let compare = Stage::CompareWords(CompareWords { theirs: Some(theirs.clone()) });
+                Node::new(&self.owner, compare, [&self.assemble(source, Comments::None)])
+            }
             (Ok(Inputs::Program(source)), Goal::Image { plain }) => self.image(source, *plain),
             (Ok(Inputs::Program(source)), Goal::Verdict(Engine::Runner)) => self.on_runner(source),
             (Ok(Inputs::Program(source)), _) => self.chain(source),
@@ -71,14 +78,27 @@ impl Planner<'_> {
         Node::new(&self.owner, Stage::Image { plain, to: Destination::of(self.test) }, [&program])
     }
 
+    /// The user's assembler against hackbuild's.
+    fn assembler(&self, source: &Source) -> Arc<Node> {
+        if !asm::has_instructions(&source.blob.text()) {
+            return self.refuse(Judgement::new(Verdict::Skip, "it has no instructions to assemble"));
+        }
+        let assembler = self.frontends.iter().find(|frontend| frontend.is_assembler()).expect("discovery found one");
+        let theirs =
+            self.shared.translate(&self.owner, self.test.profile, &Translation::of_assembly(assembler, source));
+        let ours = self.assemble_as_it_is(Some(source), []);
+        Node::new(&self.owner, Stage::CompareWords(CompareWords { theirs: None }), [&ours, &theirs])
+    }
+
     fn script(&self, runnable: &Runnable, goal: &Goal) -> Arc<Node> {
         let (owner, profile) = (&self.owner, self.test.profile);
-        let assemble = |source: &Source| {
-            let (source, required) = (source.clone(), Required::default());
-            let stage = Assemble { source, profile, comments: Comments::None, max_steps: None, required };
-            Node::new(owner, Stage::Assemble(stage), [])
+        let assemble = |text: &ProgramText| match text {
+            ProgramText::File(source) => self.assemble_as_it_is(Some(source), []),
+            ProgramText::Generated(translation) => {
+                self.assemble_as_it_is(None, [&self.shared.translate(owner, profile, translation)])
+            }
         };
-        let programs: Vec<_> = runnable.programs.values().map(|program| assemble(&program.source)).collect();
+        let programs: Vec<_> = runnable.programs.values().map(|program| assemble(&program.text)).collect();
         let script = Script {
             target: self.target.clone(),
             while_steps: self.options.max_steps.unwrap_or(WHILE_STEPS),
@@ -107,8 +127,16 @@ impl Planner<'_> {
             assertions: assertions == Assertions::Required || (assertions == Assertions::InPrograms && is_listed),
             no_warnings: deny_warnings,
         };
-        let stage = Assemble { source: source.clone(), profile: self.test.profile, comments, max_steps, required };
+        let stage =
+            Assemble { source: Some(source.clone()), profile: self.test.profile, comments, max_steps, required };
         Node::new(&self.owner, Stage::Assemble(stage), [])
+    }
+
+    /// Assembles `source`, or else what the frontend among `inputs` makes, and requires nothing of it.
+    fn assemble_as_it_is<const N: usize>(&self, source: Option<&Source>, inputs: [&Arc<Node>; N]) -> Arc<Node> {
+        let (source, profile, required) = (source.cloned(), self.test.profile, Required::default());
+        let stage = Assemble { source, profile, comments: Comments::None, max_steps: None, required };
+        Node::new(&self.owner, Stage::Assemble(stage), inputs)
     }
 
     fn sail_sources(&self, files: &SailFiles) -> Arc<Node> {

@@ -43,7 +43,7 @@ impl Folder {
     }
 
     fn snapshot(&self) -> Snapshot {
-        let selection = Selection { targets: Vec::new(), profiles: vec![Profile::Hack16], sample: None };
+        let selection = Selection::new(Vec::new(), vec![Profile::Hack16]);
         Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection).unwrap()
     }
 

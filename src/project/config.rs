@@ -1,9 +1,11 @@
 //! `hackbuild.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::frontend::{self, FrontendConfig};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
@@ -15,6 +17,8 @@ pub const CONFIG_FILE: &str = "hackbuild.toml";
 pub struct Config {
     pub model: Option<ModelConfig>,
     pub remote: Option<RemoteConfig>,
+    #[serde(default)]
+    pub frontend: BTreeMap<toml::Spanned<String>, FrontendConfig>,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -44,10 +48,13 @@ impl Config {
         }
         let source = Source::read(reader, &root.join(CONFIG_FILE), CONFIG_FILE.into(), None).map_err(Usage)?;
         let text = source.blob.text();
-        toml::from_str(&text).map_err(|error| {
-            let before = &text[..error.span().map_or(0, |span| span.start)];
-            let (line, last) = before.split('\n').enumerate().last().unwrap_or_default();
-            Usage(format!("{CONFIG_FILE}:{}:{}: {}", line + 1, last.chars().count() + 1, error.message()))
-        })
+        let refuse = |offset: usize, message: &str| {
+            let (line, last) = text[..offset].split('\n').enumerate().last().unwrap_or_default();
+            Usage(format!("{CONFIG_FILE}:{}:{}: {message}", line + 1, last.chars().count() + 1))
+        };
+        let config: Self = toml::from_str(&text)
+            .map_err(|error| refuse(error.span().map_or(0, |span| span.start), error.message()))?;
+        frontend::check(&config.frontend).map_err(|(offset, message)| refuse(offset, &message))?;
+        Ok(config)
     }
 }

@@ -26,11 +26,17 @@ pub(super) struct Discovered {
 impl Project {
     /// The tests that `arguments` name under `profiles`, each once.
     pub fn tests(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
-        Ok(tests_of(self, self.discover(arguments, profiles)?.targets, profiles))
+        Ok(tests_of(self, self.discover(arguments, profiles, true)?.targets, profiles))
     }
 
-    pub(super) fn discover(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Discovered, Usage> {
+    pub(super) fn discover(
+        &self,
+        arguments: &[PathBuf],
+        profiles: &[Profile],
+        tests_assembler: bool,
+    ) -> Result<Discovered, Usage> {
         let mut finder = Finder::new(self, profiles);
+        finder.tests_assembler = tests_assembler;
         let mut found = Vec::new();
         for argument in arguments {
             found.extend(self.named(argument, &mut finder)?);
@@ -96,7 +102,12 @@ impl Project {
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         match Target::new(self, file, &scope) {
-            Some(target) => Ok(vec![target]),
+            Some(mut target) => {
+                if finder.tests_assembler {
+                    target.offer_to_assembler(&self.reader);
+                }
+                Ok(vec![target])
+            }
             None => Err(Usage(format!("`{shown}` is not an .asm, .hack, .tst or .sail file"))),
         }
     }

@@ -23,12 +23,21 @@ pub(super) struct Finder<'a> {
     /// By their home.
     suites: HashMap<PathBuf, Rc<Suite>>,
     pub passed_over: PassedOver,
+    /// Whether plain `.asm` files are tests of the user's assembler, if there is one.
+    pub tests_assembler: bool,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(project: &'a Project, profiles: &'a [Profile]) -> Self {
         let model = ModelPlace::of(&project.reader, &project.root, &project.config).unwrap_or_default();
-        Self { project, profiles, model, suites: HashMap::new(), passed_over: PassedOver::default() }
+        Self {
+            project,
+            profiles,
+            model,
+            suites: HashMap::new(),
+            passed_over: PassedOver::default(),
+            tests_assembler: true,
+        }
     }
 
     pub fn suite(&mut self, home: &Path) -> Result<Rc<Suite>, Usage> {
@@ -147,7 +156,13 @@ impl<'a> Finder<'a> {
     fn programs_and_scripts(&self, files: Vec<Located>, folder: &Path) -> Vec<Target> {
         let scope = Scope::found_in(self.project, folder);
         let targets = files.into_iter().filter_map(|file| Target::new(self.project, file, &scope));
-        targets.filter(|target| target.is_a_test(&self.project.reader)).collect()
+        let reader = &self.project.reader;
+        let mut targets: Vec<_> = targets.filter(|target| !target.is_left_over(reader)).collect();
+        if self.tests_assembler {
+            targets.iter_mut().for_each(|target| target.offer_to_assembler(reader));
+        }
+        targets.retain(|target| target.is_a_test(reader));
+        targets
     }
 
     /// It holds no test, and changes with every build.

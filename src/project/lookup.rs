@@ -35,6 +35,8 @@ pub enum Answer {
 pub enum Wanted {
     /// Those that could be a test, lead to one or hide one.
     Tests,
+    /// Those whose names do not start with a dot.
+    Visible,
     All,
 }
 
@@ -44,9 +46,12 @@ impl Wanted {
         match (self, entry) {
             (Self::All, _) => true,
             // These are `.build`, `.git` and editors' lock files.
-            (Self::Tests, _) if name.as_encoded_bytes().starts_with(b".") => false,
+            _ if name.as_encoded_bytes().starts_with(b".") => false,
+            (Self::Visible, _) => true,
             (Self::Tests, Entry::Folder | Entry::Link) => true,
-            (Self::Tests, _) => ["asm", "tst", "sail", "sail_project"].into_iter().any(is_test) || name == CACHE_TAG,
+            (Self::Tests, _) => {
+                ["asm", "tst", "sail", "sail_project", "vm"].into_iter().any(is_test) || name == CACHE_TAG
+            }
         }
     }
 }

@@ -23,6 +23,7 @@ pub(super) fn refuse_foreign(project: &Project, model: &Model, targets: &mut [Ta
     for target in targets.iter_mut().filter(|target| target.obstacle.is_none()) {
         let Some(package) = target.real.parent().and_then(|folder| packages.foreign_around(folder)) else { continue };
         match target.kind {
+            Kind::AssemblerInput => {}
             Kind::Script => _ = with_scripts.insert(project.shown_folder(&package)),
             _ => target.obstacle = Some(Obstacle::OtherModel(advice(project, &package))),
         }

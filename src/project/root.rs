@@ -1,10 +1,13 @@
 //! The project: its root folder, and what `hackbuild.toml` says there.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
+use super::frontend::{self, Frontends};
 use super::reader::Reader;
+use super::source::Source;
 use super::usage::Usage;
 use crate::files::relative;
 
@@ -14,6 +17,7 @@ pub struct Project {
     pub here: PathBuf,
     pub config: Config,
     pub(super) reader: Reader,
+    frontends: OnceLock<Frontends>,
 }
 
 impl Project {
@@ -24,7 +28,24 @@ impl Project {
 
     pub(super) fn find_with(reader: &Reader, here: &Path) -> Result<Self, Usage> {
         let root = marked_root(reader, here).unwrap_or(here);
-        Ok(Self { root: root.into(), here: here.into(), config: Config::read(reader, root)?, reader: reader.clone() })
+        Ok(Self {
+            root: root.into(),
+            here: here.into(),
+            config: Config::read(reader, root)?,
+            reader: reader.clone(),
+            frontends: OnceLock::new(),
+        })
+    }
+
+    /// Their files are read when this is first asked.
+    pub fn frontends(&self) -> &Frontends {
+        self.frontends.get_or_init(|| frontend::read_all(&self.reader, &self.root, &self.config))
+    }
+
+    /// A file that the command line names.
+    pub fn source(&self, argument: &Path) -> Result<Source, Usage> {
+        let path = self.reader.locate(&self.here, argument).path;
+        Source::read(&self.reader, &path, self.shown(&path), None).map_err(Usage)
     }
 
     /// `path` as reports and images give it.

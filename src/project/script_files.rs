@@ -5,8 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::file_system::Entry;
+use super::frontend::{Folder, Translation};
 use super::lookup::has_extension;
-use super::reader::{Reader, as_listed};
+use super::reader::as_listed;
 use super::source::Source;
 use crate::files::relative;
 use crate::hack::limits::SCRIPT_FILES;
@@ -28,8 +29,13 @@ pub struct Runnable {
     pub comparisons: BTreeMap<String, Source>,
 }
 
+pub enum ProgramText {
+    File(Source),
+    Generated(Translation),
+}
+
 pub struct LoadedProgram {
-    pub source: Source,
+    pub text: ProgramText,
     /// The `.hack` file that the script named, where the `.asm` beside it is taken instead.
     pub superseded: Option<Source>,
     /// The line of the first `load` of it.
@@ -37,9 +43,9 @@ pub struct LoadedProgram {
 }
 
 impl ScriptFiles {
-    /// The script is at the real `path`. Reads nothing outside the `allowed` folders: scripts come from strangers.
-    pub(super) fn read(reader: &Reader, source: Source, path: &Path, root: &Path, allowed: &[&Path]) -> Self {
-        let resolver = Resolver { reader, folder: path.parent().unwrap_or(root), root, allowed };
+    /// Reads nothing outside the allowed folders: scripts come from strangers.
+    pub(super) fn read(source: Source, beside: Folder) -> Self {
+        let resolver = Resolver(beside);
         let runnable = match script::parse(&source.blob.text()) {
             Ok(Parsed::Runnable(script)) => resolver.resolve(&source, script).map_err(Judgement::error),
             Ok(Parsed::Skipped(reason)) => Err(Judgement::new(Verdict::Skip, &reason)),
@@ -48,21 +54,23 @@ impl ScriptFiles {
         Self { source, runnable: runnable.map_err(Box::new) }
     }
 
+    /// All but what frontends read and make.
     pub fn sources(&self) -> Vec<&Source> {
         let programs = self.runnable.iter().flat_map(|runnable| runnable.programs.values());
-        let programs = programs.flat_map(|program| program.superseded.iter().chain([&program.source]));
+        let programs = programs.flat_map(|program| program.superseded.iter().chain(program.file()));
         let comparisons = self.runnable.iter().flat_map(|runnable| runnable.comparisons.values());
         [&self.source].into_iter().chain(programs).chain(comparisons).collect()
     }
 }
 
-/// Finds the files that a script names.
-struct Resolver<'a> {
-    reader: &'a Reader,
-    folder: &'a Path,
-    root: &'a Path,
-    allowed: &'a [&'a Path],
+impl LoadedProgram {
+    fn file(&self) -> Option<&Source> {
+        if let ProgramText::File(source) = &self.text { Some(source) } else { None }
+    }
 }
+
+/// Finds the files that a script names.
+struct Resolver<'a>(Folder<'a>);
 
 impl Resolver<'_> {
     fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Vec<Problem>> {
@@ -91,12 +99,27 @@ impl Resolver<'_> {
 
     fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, String> {
         let path = Path::new(name);
-        if has_extension(path, "hack")
+        if let Some(translation) = self.translation(name)? {
+            return Ok(LoadedProgram { text: ProgramText::Generated(translation), superseded: None, line });
+        } else if has_extension(path, "hack")
             && let Some(source) = self.optional(&path.with_extension("asm").to_string_lossy())?
         {
-            return Ok(LoadedProgram { source, superseded: self.optional(name)?, line });
+            return Ok(LoadedProgram { text: ProgramText::File(source), superseded: self.optional(name)?, line });
         }
-        Ok(LoadedProgram { source: self.required(name)?, superseded: None, line })
+        Ok(LoadedProgram { text: ProgramText::File(self.required(name)?), superseded: None, line })
+    }
+
+    /// What makes the program `name`, if its folder has sources for a frontend.
+    fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
+        let way = PathBuf::from(name.replace('\\', "/"));
+        let Some((way, stem)) = way.parent().zip(way.file_stem()).filter(|_| !self.0.frontends.is_empty()) else {
+            return Ok(None);
+        };
+        let folder = self.0.reader.locate(self.0.folder, way);
+        if folder.check_inside(self.0.allowed).is_err() || !folder.is(Entry::Folder) {
+            return Ok(None);
+        }
+        Folder { folder: &folder.path, ..self.0 }.assembly(&stem.to_string_lossy())
     }
 
     fn required(&self, name: &str) -> Result<Source, String> {
@@ -108,24 +131,24 @@ impl Resolver<'_> {
         let Some(path) = self.in_any_case(Path::new(&name.replace('\\', "/"))).map_err(refuse)? else {
             return Ok(None);
         };
-        Source::read(self.reader, &path, relative(self.root, &path), Some(self.allowed)).map(Some)
+        Source::read(self.0.reader, &path, relative(self.0.root, &path), Some(self.0.allowed)).map(Some)
     }
 
     /// The real path of the file that `way` leads to, else of the one beside it whose name differs only in letter case.
     fn in_any_case(&self, way: &Path) -> io::Result<Option<PathBuf>> {
-        let exact = self.reader.locate(self.folder, way);
+        let exact = self.0.reader.locate(self.0.folder, way);
         // Asked first, so that a script cannot even learn whether a file outside exists.
-        exact.check_inside(self.allowed)?;
+        exact.check_inside(self.0.allowed)?;
         let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else { return Ok(None) };
-        let folder = self.reader.locate(self.folder, folder);
+        let folder = self.0.reader.locate(self.0.folder, folder);
         if !exact.is_absent() {
             return exact.entry.map(|_| Some(as_listed(folder.path.join(name))));
         }
         if !folder.is(Entry::Folder) {
             return Ok(None);
         }
-        folder.check_inside(self.allowed)?;
-        match &self.reader.spellings(&folder.path.join(name))?[..] {
+        folder.check_inside(self.0.allowed)?;
+        match &self.0.reader.spellings(&folder.path.join(name))?[..] {
             [] => Ok(None),
             [name] => Ok(Some(folder.path.join(name))),
             names => Err(io::Error::other(format!("{} files differ from that name only in letter case", names.len()))),

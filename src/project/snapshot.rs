@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::discover::Discovered;
 use super::file_system::Overlay;
+use super::frontend;
 use super::model::Model;
 use super::names::tests_of;
 use super::packages::refuse_foreign;
@@ -23,6 +24,14 @@ pub struct Selection {
     pub profiles: Vec<Profile>,
     /// How many, and the seed.
     pub sample: Option<(usize, u64)>,
+    /// Whether a plain `.asm` file is a test of the user's assembler, if there is one, rather than a program.
+    pub tests_assembler: bool,
+}
+
+impl Selection {
+    pub fn new(targets: Vec<PathBuf>, profiles: Vec<Profile>) -> Self {
+        Self { targets, profiles, sample: None, tests_assembler: true }
+    }
 }
 
 /// The project as it was at one moment. Clones share what has been read.
@@ -53,7 +62,9 @@ impl Snapshot {
     pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
         let project = Project::find_with(reader, here)?;
         let model = Model::of(&project)?;
-        let Discovered { mut targets, mut notes } = project.discover(&selection.targets, &selection.profiles)?;
+        let Discovered { mut targets, mut notes } =
+            project.discover(&selection.targets, &selection.profiles, selection.tests_assembler)?;
+        notes.extend(frontend::suggestion(reader, project.frontends(), &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &selection.profiles);
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));

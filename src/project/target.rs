@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::frontend::{Folder, Frontends};
 use super::includes::SailFiles;
 use super::lookup::has_extension;
 use super::reader::Reader;
@@ -10,8 +11,9 @@ use super::root::Project;
 use super::script_files::ScriptFiles;
 use super::source::{Source, read_sail};
 use super::walk::Located;
-use crate::hack::image;
+use crate::digest::Blob;
 use crate::hack::profile::Profile;
+use crate::hack::{asm, image};
 
 pub(super) const PROGRAMS: &str = "programs";
 pub(super) const CONFORMANCE: &str = "tests/sail";
@@ -22,6 +24,8 @@ pub enum Kind {
     Program,
     /// Any other `.asm` file.
     Assembly,
+    /// An `.asm` file on which the user's assembler is tested.
+    AssemblerInput,
     Image,
     Script,
     /// A `.sail` file, which has one profile if it is in that profile's folder.
@@ -65,6 +69,7 @@ pub(super) enum Obstacle {
 pub(super) struct Scope {
     reader: Reader,
     root: PathBuf,
+    frontends: Frontends,
     /// The folder that the user named to reach them.
     folder: PathBuf,
     /// Whether they were found rather than named, so that a link must not lead elsewhere.
@@ -82,7 +87,13 @@ impl Scope {
 
     fn new(project: &Project, folder: &Path) -> Self {
         let reader = project.reader.without_recording();
-        Self { reader, root: project.root.clone(), folder: folder.into(), found: false }
+        Self {
+            reader,
+            root: project.root.clone(),
+            frontends: project.frontends().clone(),
+            folder: folder.into(),
+            found: false,
+        }
     }
 
     fn allowed(&self) -> [&Path; 2] {
@@ -166,12 +177,34 @@ impl Target {
         let allowed = self.scope.allowed();
         let source = || Source::read(reader, &self.real, self.shown.clone(), self.scope.found.then_some(&allowed));
         Ok(match self.kind {
-            Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
-            Kind::Script => {
-                Inputs::Script(ScriptFiles::read(reader, source()?, &self.real, &self.scope.root, &allowed))
-            }
+            Kind::Program | Kind::Assembly | Kind::AssemblerInput | Kind::Image => Inputs::Program(source()?),
+            Kind::Script => Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
         })
+    }
+
+    fn beside<'a>(&'a self, reader: &'a Reader, allowed: &'a [&'a Path]) -> Folder<'a> {
+        let Scope { root, frontends, .. } = &*self.scope;
+        Folder { reader, frontends, root, allowed, folder: self.real.parent().unwrap_or(root) }
+    }
+
+    /// Makes it a test of the user's assembler, if there is one and the file is no test by itself.
+    pub(super) fn offer_to_assembler(&mut self, reader: &Reader) {
+        let has_assembler = self.scope.frontends.iter().any(|frontend| frontend.is_assembler());
+        if self.kind != Kind::Assembly || self.obstacle.is_some() || !has_assembler {
+            return;
+        }
+        let allowed = self.scope.allowed();
+        let is_plain = |blob: Blob| asm::is_standard(&blob.text()) && !asm::outline(&blob.text()).has_assertions;
+        if reader.read(&self.real, self.scope.found.then_some(&allowed)).is_ok_and(is_plain) {
+            self.kind = Kind::AssemblerInput;
+        }
+    }
+
+    /// Whether it is assembly that a frontend would make afresh, and so is left over from a run by hand.
+    pub(super) fn is_left_over(&self, reader: &Reader) -> bool {
+        let allowed = self.scope.allowed();
+        self.kind == Kind::Assembly && matches!(self.beside(reader, &allowed).assembly(self.stem()), Ok(Some(_)))
     }
 
     fn explain(&self, obstacle: &Obstacle) -> String {
@@ -201,7 +234,7 @@ impl Target {
     /// is taken, and is an error.
     pub(super) fn is_a_test(&self, reader: &Reader) -> bool {
         match self.kind {
-            Kind::Program | Kind::Script => true,
+            Kind::Program | Kind::Script | Kind::AssemblerInput => true,
             Kind::Assembly => reader.has_assertions(&self.real, Some(&self.scope.allowed())).unwrap_or(true),
             Kind::Image | Kind::Conformance(_) => false,
         }
@@ -211,7 +244,7 @@ impl Target {
     pub fn only_profile(&self) -> Option<Profile> {
         match self.kind {
             Kind::Program | Kind::Assembly => None,
-            Kind::Script => Some(Profile::Hack16),
+            Kind::Script | Kind::AssemblerInput => Some(Profile::Hack16),
             Kind::Conformance(profile) => profile,
             Kind::Image => match self.inputs() {
                 Ok(Inputs::Program(source)) => image::profile_of(&source.blob.text()),

@@ -15,7 +15,7 @@ const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";
 const MAIN: &str = "function main() -> unit = ()\n";
 
 fn selection(targets: &[&str]) -> Selection {
-    Selection { targets: targets.iter().map(PathBuf::from).collect(), profiles: Profile::ALL.into(), sample: None }
+    Selection::new(targets.iter().map(PathBuf::from).collect(), Profile::ALL.into())
 }
 
 fn snapshot(files: &[(&str, &str)], targets: &[&str]) -> Snapshot {

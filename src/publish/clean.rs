@@ -19,7 +19,7 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
         if !is_real_folder(&profile) {
             continue;
         }
-        for namespace in NAMESPACES.map(|namespace| profile.join(namespace)) {
+        for namespace in files::entries(&profile)?.iter().map(fs_err::DirEntry::path) {
             if is_real_folder(&namespace) {
                 clean_namespace(build, &namespace)?;
             }
@@ -32,12 +32,16 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
 }
 
 fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<()> {
+    let mut is_ours = NAMESPACES.iter().any(|name| namespace.ends_with(name));
     for entry in files::entries(namespace)? {
-        if entry.file_type()?.is_dir() {
+        if entry.file_type()?.is_dir() && Occupied::at(&entry.path()).is_in_place() {
             clean_closure(build, &entry.path())?;
+            is_ours = true;
         }
     }
-    remove_if_empty(namespace);
+    if is_ours {
+        remove_if_empty(namespace);
+    }
     Ok(())
 }
 

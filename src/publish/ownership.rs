@@ -20,7 +20,7 @@ const SIGNATURES: [(&str, &str); 2] = [(".hack", "//% (artifact"), (".driver.sai
 /// No file of a closure that is searched for includes is as large as this.
 const MOST_READ: u64 = 64 << 20;
 
-/// A real folder directly below one of the [`NAMESPACES`].
+/// A real folder directly below one of the [`NAMESPACES`], or below a frontend's folder.
 pub struct Occupied<'a> {
     folder: &'a Path,
     /// The folder's name, less any hash.
@@ -86,6 +86,15 @@ impl<'a> Occupied<'a> {
         Ok(is_ours.then_some(contents))
     }
 
+    /// Whether hackbuild would have put the folder where it is, under its name.
+    pub fn is_in_place(&self) -> bool {
+        self.is_hashed || self.is_in_usual_namespace()
+    }
+
+    fn is_in_usual_namespace(&self) -> bool {
+        NAMESPACES.iter().any(|name| self.folder.parent().is_some_and(|namespace| namespace.ends_with(name)))
+    }
+
     fn is_signed(&self) -> bool {
         let begins = |&(suffix, signature): &(&str, &str)| {
             self.read(&self.own(suffix), signature.len() as u64) == signature.as_bytes()
@@ -110,6 +119,10 @@ impl<'a> Occupied<'a> {
             }
         }
 
+        // The names of what a frontend makes cannot be known.
+        if self.is_hashed && !self.is_in_usual_namespace() {
+            return Ok(FolderFiles { ours: regular.into_iter().collect(), others });
+        }
         let mut ours = Vec::new();
         for suffix in SUFFIXES {
             ours.extend(regular.take(&self.own(suffix)));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::context::{decode, encode};
-use super::{Context, Destination, Product, Stopped, Tested};
+use super::{Context, Destination, Product, Products, Stopped, Tested};
 use crate::digest::Blob;
 use crate::graph::{Fault, Outcome};
 use crate::hack::diagnostic::Diagnostic;
@@ -16,7 +16,8 @@ use crate::verdict::{Judgement, Problem, Verdict};
 
 #[derive(Serialize)]
 pub struct Assemble {
-    pub source: Source,
+    /// `None` if a frontend among the inputs makes it.
+    pub source: Option<Source>,
     pub profile: Profile,
     pub comments: Comments,
     pub max_steps: Option<u64>,
@@ -41,8 +42,9 @@ pub struct Assembled {
 }
 
 impl Assemble {
-    pub(super) fn run(&self, context: &dyn Context) -> Result<Product, Stopped> {
-        let Self { ref source, profile, comments, max_steps, .. } = *self;
+    pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+        let Self { profile, comments, max_steps, .. } = *self;
+        let source = inputs.source_or_generated(&self.source);
         let description = context
             .description()
             .parameter("profile", profile)

@@ -1,5 +1,6 @@
 //! Which files a test publishes, under which names, in which folder.
 
+use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 
 use serde::Serialize;
@@ -8,7 +9,8 @@ use super::sail::{HEADER_NAME, SOURCE_NAME};
 use super::{Products, Stopped, cc};
 use crate::digest::{Blob, Digest};
 use crate::hack::driver;
-use crate::project::{Kind, Test};
+use crate::hack::profile::Profile;
+use crate::project::{Kind, Test, Translation};
 use crate::publish::{Closure, File, NAMESPACES};
 use crate::sys;
 use crate::verdict::{Judgement, Verdict};
@@ -26,9 +28,7 @@ pub struct Destination {
 impl Destination {
     /// Outside `programs/`, a hash of the whole path keeps folders apart and side by side.
     pub fn of(Test { target, profile, .. }: &Test) -> Self {
-        let stem = target.stem().trim_start_matches('.');
-        let name = if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] };
-        let name = &*sys::allowed_name(name);
+        let name = &publishable(target.stem());
         let [programs, files, scripts] = NAMESPACES;
         let hashed =
             |namespace| format!("{profile}/{namespace}/{name}.{}", Digest::of(target.shown.as_bytes()).short());
@@ -38,6 +38,16 @@ impl Destination {
             _ => hashed(files),
         };
         Self { folder, name: name.into() }
+    }
+
+    pub(super) fn of_translation(translation: &Translation, profile: Profile) -> Self {
+        let (name, hash) = (publishable(translation.name()), Digest::of(translation.wanted.as_bytes()).short());
+        Self { folder: format!("{profile}/{}/{name}.{hash}", translation.frontend.name), name }
+    }
+
+    pub(super) fn files(&self, files: BTreeMap<String, Blob>) -> Closure {
+        let files = files.into_iter().map(|(name, blob)| File { name, blob, executable: false });
+        Closure { folder: self.folder.clone(), files: files.collect() }
     }
 
     pub(super) fn one_file(&self, suffix: &str, blob: Blob) -> Closure {
@@ -77,4 +87,9 @@ impl Destination {
         let include = if can_be_spelled { format!("#include \"{}.h\"", self.name) } else { header.text().into_owned() };
         Blob::new(source.text().replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1))
     }
+}
+
+fn publishable(stem: &str) -> String {
+    let stem = stem.trim_start_matches('.');
+    sys::allowed_name(if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] }).into()
 }

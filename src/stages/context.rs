@@ -1,16 +1,23 @@
 //! What a stage may ask of whoever runs it.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::digest::{Blob, Digest};
 use crate::exec::Action;
 use crate::graph::{Description, Fault, Outcome};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Programs, Toolchain};
 
 /// A stage that has a name calls [`Self::compute`] or [`Self::perform`], once. Either may answer from a cache.
 pub trait Context {
     fn tools(&self) -> Result<&Toolchain, Fault>;
+
+    /// The installed programs that the frontend of this name may start.
+    fn programs(&self, frontend: &str) -> Result<Arc<Programs>, String> {
+        Err(format!("the programs of `{frontend}` were not looked for"))
+    }
 
     /// The start of the node's description, if its work is written in Rust.
     fn description(&self) -> Description {

@@ -9,6 +9,7 @@ mod cc;
 mod closure;
 mod conformance;
 mod context;
+mod frontend;
 mod inspect;
 mod judge;
 mod memo;
@@ -22,20 +23,26 @@ mod script;
 mod script_judge;
 #[cfg(test)]
 mod tests;
+mod words;
+
+use std::sync::Arc;
 
 pub use assemble::{Assemble, Required};
 pub use built_in::is_built_in;
 pub use cc::{RUNTIME_UNITS, Speed};
 pub use closure::Destination;
 pub use context::Context;
+pub use frontend::Translate;
 pub use inspect::Step;
 pub use product::{Product, Products, Stopped, Tested};
 pub use sail_unit::SailUnit;
 pub use script::Script;
 use serde::Serialize;
+pub use words::CompareWords;
 
 use crate::graph::Weighted;
 use crate::hack::profile::Profile;
+use crate::project::Frontend;
 use crate::verdict::Judgement;
 
 #[derive(Serialize)]
@@ -54,7 +61,12 @@ pub enum Stage {
     Memo(Profile),
     /// The runner that came with hackbuild.
     BuiltInRunner(Profile),
+    /// The files that a frontend is made of, as they are.
+    FrontendFiles(Arc<Frontend>),
+    FrontendBuild,
+    Translate(Translate),
     Assemble(Assemble),
+    CompareWords(CompareWords),
     /// An image to publish by itself, with or without its manifest.
     Image {
         plain: bool,
@@ -89,7 +101,11 @@ impl Stage {
             Self::BaseMemo => memo::base(context),
             Self::Memo(profile) => memo::of_model(*profile, inputs, context),
             Self::BuiltInRunner(profile) => Ok(built_in::executable(*profile)),
-            Self::Assemble(assemble) => assemble.run(context),
+            Self::FrontendFiles(frontend) => frontend::files(frontend),
+            Self::FrontendBuild => frontend::build(inputs, context),
+            Self::Translate(translate) => translate.run(inputs, context),
+            Self::Assemble(assemble) => assemble.run(inputs, context),
+            Self::CompareWords(compare) => compare.run(inputs, context),
             Self::Image { plain, to } => Ok(assemble::image(inputs.program(), *plain, to)),
             Self::Driver => program::driver(inputs.program(), context),
             Self::Sail => sail::compile(inputs, context),
@@ -108,7 +124,9 @@ impl Stage {
     pub fn name(&self) -> Option<&'static str> {
         Some(match self {
             Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
-            Self::BuiltInRunner(_) => return None,
+            Self::BuiltInRunner(_) | Self::FrontendFiles(_) => return None,
+            Self::FrontendBuild => "frontend-build",
+            Self::Translate(_) => "frontend",
             Self::Runtime(_) => "runtime",
             Self::BaseMemo => "base-memo",
             Self::Memo(_) => "memo",
@@ -119,7 +137,7 @@ impl Stage {
             Self::Cc(_) => "cc",
             Self::RunDriver(_) | Self::RunConformance => "run",
             Self::RunProgram | Self::Inspect { .. } | Self::RunScript(_) => "runner",
-            Self::Compare(..) => "compare",
+            Self::Compare(..) | Self::CompareWords(_) => "compare",
         })
     }
 
@@ -134,7 +152,13 @@ impl Stage {
         let known_as = |path: &String| (path.clone(), path.clone());
         match self {
             Self::Sources(unit) => unit.names(),
-            Self::Assemble(assemble) => vec![known_as(&assemble.source.path)],
+            Self::FrontendFiles(frontend) => {
+                frontend.inputs.iter().flat_map(|files| files.keys()).map(known_as).collect()
+            }
+            Self::Translate(translate) => translate.source_names(),
+            Self::Assemble(Assemble { source, .. }) | Self::CompareWords(CompareWords { theirs: source }) => {
+                source.iter().map(|source| known_as(&source.path)).collect()
+            }
             Self::RunScript(script) => vec![known_as(&script.files().source.path)],
             Self::Compare(script, _) => script.compared().map(|source| known_as(&source.path)).collect(),
             _ => Vec::new(),
@@ -145,7 +169,8 @@ impl Stage {
 impl Weighted for Stage {
     fn cost(&self) -> u32 {
         match self {
-            Self::Runtime("sail") | Self::BaseMemo | Self::Cc(Speed::Runner) => 600,
+            Self::Runtime("sail") | Self::BaseMemo | Self::Cc(Speed::Runner) | Self::FrontendBuild => 600,
+            Self::Translate(_) => 30,
             Self::Memo(_) | Self::Sail | Self::Check => 200,
             Self::Runtime(_) | Self::Cc(_) => 80,
             Self::RunDriver(_) | Self::RunConformance | Self::RunProgram | Self::Inspect { .. } => 1,

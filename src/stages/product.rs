@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use super::SailUnit;
 use super::assemble::Assembled;
+use super::frontend::Generated;
 use super::inspect::Inspection;
 use crate::digest::Blob;
 use crate::graph::{Fault, Outcome};
+use crate::project::{Frontend, Source};
 use crate::publish::Closure;
 use crate::verdict::Judgement;
 
 pub enum Product {
     Files(Outcome),
+    Frontend(Arc<Frontend>),
+    Generated(Generated),
     Program(Assembled),
     Sail(SailUnit),
     /// Sail gets the driver without its comments, so rewording one starts no tool.
@@ -24,6 +28,11 @@ pub enum Product {
 }
 
 impl Product {
+    /// What is published whatever becomes of the test, since reports point into it.
+    pub fn kept(&self) -> Option<&Arc<Closure>> {
+        if let Self::Generated(generated) = self { Some(&generated.closure) } else { None }
+    }
+
     pub fn tested(&self) -> Option<&Tested> {
         if let Self::Tested(tested) = self { Some(tested) } else { None }
     }
@@ -88,6 +97,21 @@ impl Products {
 
     pub(super) fn program(&self) -> &Assembled {
         self.programs().next().expect("the plan gives this stage a program")
+    }
+
+    pub(super) fn frontend(&self) -> &Frontend {
+        let mut frontends =
+            self.each(|product| if let Product::Frontend(frontend) = product { Some(frontend) } else { None });
+        frontends.next().expect("the plan gives this stage a frontend")
+    }
+
+    pub(super) fn generated(&self) -> impl Iterator<Item = &Generated> {
+        self.each(|product| if let Product::Generated(generated) = product { Some(generated) } else { None })
+    }
+
+    /// A stage's own source if it has one, and else the file that a frontend made for it.
+    pub(super) fn source_or_generated<'a>(&'a self, own: &'a Option<Source>) -> &'a Source {
+        own.as_ref().or_else(|| self.generated().next()?.files.first()).expect("the plan gives this stage a source")
     }
 
     pub(super) fn outcomes(&self) -> impl Iterator<Item = &Outcome> {

@@ -2,7 +2,7 @@
 //!
 //! `build.rs` hashes this file into every process's key, so what a faulty rule once let in is never found again.
 
-use crate::exec::STDERR;
+use crate::exec::{STDERR, STDOUT, WRITTEN};
 use crate::graph::{Fault, Outcome};
 use crate::hack::record::{Record, Stop};
 use crate::text::last_lines;
@@ -22,6 +22,21 @@ pub(super) fn of_sail(outcome: &Outcome) -> bool {
 /// A compiler's failure does not say whether the inputs caused it.
 pub(super) fn of_cc(outcome: &Outcome) -> bool {
     outcome.status == 0
+}
+
+/// A frontend may fail for want of memory or of room, and then say anything.
+pub(super) fn of_user_build(outcome: &Outcome) -> bool {
+    outcome.status == 0
+}
+
+/// Many tools catch such a failure, and exit 0 with no result.
+pub(super) fn of_user_tool(outcome: &Outcome) -> bool {
+    let mut written = outcome.outputs.iter().filter(|(name, _)| name.starts_with(WRITTEN));
+    outcome.status == 0 && written.any(|(_, blob)| !blob.bytes().is_empty())
+}
+
+pub(super) fn of_printing_tool(outcome: &Outcome) -> bool {
+    outcome.status == 0 && outcome.outputs.get(STDOUT).is_some_and(|printed| !printed.bytes().is_empty())
 }
 
 pub(super) fn of_program(outcome: &Outcome) -> bool {

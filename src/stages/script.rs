@@ -28,6 +28,7 @@ pub struct Script {
 }
 
 fn all_its_files<S: Serializer>(target: &Arc<Target>, serializer: S) -> Result<S::Ok, S::Error> {
+    // What a frontend makes is covered by the ids of the inputs.
     files(target).sources().serialize(serializer)
 }
 
@@ -80,7 +81,7 @@ impl Script {
     ) -> Result<Product, Stopped> {
         let ran = inputs.outcomes().next().expect("the plan gives this stage a run");
         let (record, trace) = (purity::record(ran)?, ran.output(TRACE)?);
-        let sources = self.files().sources();
+        let sources: Vec<_> = self.compared().chain(inputs.programs().map(|program| &program.source)).collect();
         let description = context
             .description()
             .parameter("files", format_args!("{:?}", sources.iter().map(|source| &source.path).collect::<Vec<_>>()))

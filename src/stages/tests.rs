@@ -42,7 +42,13 @@ fn run(stage: Stage, inputs: impl IntoIterator<Item = Product>) -> Result<Produc
 
 fn assemble(text: &str, required: Required) -> Result<Product, Judgement> {
     let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
-    let stage = Assemble { source, profile: Profile::Hack16, comments: Comments::Summary, max_steps: None, required };
+    let stage = Assemble {
+        source: Some(source),
+        profile: Profile::Hack16,
+        comments: Comments::Summary,
+        max_steps: None,
+        required,
+    };
     run(Stage::Assemble(stage), [])
 }
 

@@ -6,6 +6,7 @@ mod lock;
 mod memory;
 mod names;
 mod regular;
+mod sandbox;
 mod stamp;
 mod stopwatch;
 #[cfg(unix)]
@@ -18,6 +19,7 @@ use std::process::{Command, Stdio};
 pub use lock::Lock;
 pub use names::{allowed_name, listed_name};
 pub use regular::{has_folder, open_regular};
+pub use sandbox::Sandbox;
 pub use stamp::Stamp;
 pub use stopwatch::Stopwatch;
 #[cfg(unix)]

@@ -11,6 +11,7 @@ mod inventory;
 mod layout;
 mod probe_cache;
 mod process;
+mod programs;
 mod progress;
 mod sail;
 mod search_path;
@@ -24,6 +25,7 @@ use anyhow::{Context, Result};
 
 pub use compiler::Compiler;
 pub use environment::Environment;
+pub use programs::Programs;
 pub use progress::Progress;
 pub use sail::Sail;
 pub use status::{Status, show};

@@ -12,6 +12,7 @@ mod discovery;
 mod engines;
 mod explain;
 mod faults;
+mod frontends;
 mod layers;
 mod manual;
 mod model_edits;

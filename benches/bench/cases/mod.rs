@@ -6,6 +6,7 @@ mod branch;
 mod built_in;
 mod edit;
 mod empty;
+mod frontend;
 mod large;
 mod model;
 mod nothing;
@@ -26,7 +27,7 @@ pub struct Case {
 }
 
 /// `memory` and `model` build the large project, for hackbuild and for ninja. They precede the cases that need it built.
-pub const ALL: [Case; 16] = [
+pub const ALL: [Case; 17] = [
     Case { name: "nothing-few", measure: nothing::few },
     Case { name: "edit", measure: edit::measure },
     Case { name: "scripts", measure: scripts::measure },
@@ -34,6 +35,7 @@ pub const ALL: [Case; 16] = [
     Case { name: "watch-large", measure: watch::large },
     Case { name: "steps", measure: steps::measure },
     Case { name: "built-in", measure: built_in::measure },
+    Case { name: "frontend", measure: frontend::measure },
     Case { name: "empty", measure: empty::measure },
     Case { name: "full-rom", measure: large::full_rom },
     Case { name: "long-run", measure: large::long_run },

@@ -5,6 +5,7 @@ mod annotate;
 mod attempt;
 mod comments;
 mod compute;
+mod differences;
 mod directive;
 mod expansion;
 mod hackplus;
@@ -16,6 +17,7 @@ mod symbols;
 pub mod syntax;
 
 pub use compute::Fields;
+pub use differences::differences;
 pub use outline::outline;
 pub use symbols::{Binding, Symbols};
 
@@ -26,7 +28,7 @@ use super::manifest::{self, Comments, DEFAULT_MAX_STEPS, LimitOrigin, Manifest, 
 use super::profile::Profile;
 use super::source_map::SourceMap;
 use machine_code::{Generated, MachineCode};
-use syntax::Tree;
+use syntax::{Form, Tree};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -82,6 +84,20 @@ pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnos
         Some(image) => Ok(Assembly { image, map: analysis.code.map, warnings: analysis.warnings }),
         None => Err(analysis.errors),
     }
+}
+
+/// Whether `source` has no Hack+ and no directive, so that any assembler should take it.
+pub fn is_standard(source: &str) -> bool {
+    check_size(source).is_ok() && !parser::parse(source, Profile::Hack16).0.is_extended()
+}
+
+/// Whether `source`, which is standard, has anything but comments and labels.
+pub fn has_instructions(source: &str) -> bool {
+    parser::parse(source, Profile::Hack16)
+        .0
+        .statements
+        .iter()
+        .any(|statement| !matches!(statement.form, Form::Label(_)))
 }
 
 /// A user's `.hack` file as an image with a manifest. The map leads to the lines of that file.

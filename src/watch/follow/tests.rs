@@ -34,7 +34,7 @@ impl Rig {
             write(&root.join(name), text).unwrap();
         }
         let targets = targets.iter().map(PathBuf::from).collect();
-        let selection = Selection { targets, profiles: Profile::ALL.into(), sample: None };
+        let selection = Selection::new(targets, Profile::ALL.into());
         let (sender, events) = channel();
         let follower = Follower::new(&root, selection.clone(), poll, move |event| drop(sender.send(event))).unwrap();
         Self { root, selection, follower, events, barriers: 0, _folder: folder }

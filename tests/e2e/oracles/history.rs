@@ -9,6 +9,9 @@ use super::files::{Content, Edit, Sources};
 use crate::support::rig::size;
 use crate::support::{repository, storing};
 
+const FRONTEND: &str = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool/*']\noutput = 'stdout'\n\
+                        build = ['sh', '-c', 'cat tool/*.sed >all.sed']\nrun = ['sed', '-f', 'all.sed', '{source}']\n";
+
 pub struct History {
     pub start: Sources,
     pub edits: Vec<Edit>,
@@ -120,6 +123,11 @@ fn edited_files() -> Vec<EditedFile> {
                 absent(),
             ],
         ),
+        // Each has a script of its own, whose verdict no other edit changes.
+        EditedFile::new("tool/one.sed", [("7", text("s/one/SET R1, 7/\n")), ("8", text("s/one/SET R1, 8/\n"))])
+            .with_detours([("garbled", text("s/one\n"))]),
+        EditedFile::new("tool/two.sed", [absent(), ("7", text("s/two/SET R1, 7/\n"))]),
+        EditedFile::new("course/three/Three.vm", [("7", text("SET R1, 7\n")), ("8", text("SET R1, 8\n")), absent()]),
         EditedFile::new(
             "links/middle",
             [("to one", Content::Link("../kept/one.txt")), ("to two", Content::Link("../kept/two.txt"))],
@@ -129,8 +137,9 @@ fn edited_files() -> Vec<EditedFile> {
         EditedFile::new("sail/parts/mark.sail", [("marks 1", include("0x0001")), ("marks 2", include("0x0002"))])
             .with_detours([("does not type-check", include("true")), absent()]),
         EditedFile::new("sail/c/mark_value.h", [("marks 1", header(1)), ("marks 2", header(2))]),
-        EditedFile::new("hackbuild.toml", [("empty", text(""))]).with_detours([
+        EditedFile::new("hackbuild.toml", [("has a frontend", text(FRONTEND))]).with_detours([
             ("names the other model", text("[model]\nroot = \"../other\"\nprojects = \"sail\"\n")),
+            ("has no frontend", text("")),
             ("garbled", text("[model")),
         ]),
     ]
@@ -153,6 +162,11 @@ fn fixed_files() -> Sources {
     files.set("course/a/Far.tst", script("../b/Far.asm", "Seven.cmp", 9));
     files.set("course/a/Loose.tst", script("Loose.asm", "Seven.cmp", 9));
     files.set("course/a/Seven.cmp", comparison(7));
+    files.set("course/one/One.vm", text("one\n"));
+    files.set("course/one/One.tst", script("One.asm", "../a/Seven.cmp", 9));
+    files.set("course/two/Two.vm", text("two\n"));
+    files.set("course/two/Two.tst", script("Two.asm", "../a/Seven.cmp", 9));
+    files.set("course/three/Three.tst", script("Three.asm", "../a/Seven.cmp", 9));
     files
 }
 

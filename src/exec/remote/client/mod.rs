@@ -84,7 +84,7 @@ impl Remote {
     pub fn execute(&self, action: &Action, cancel: &Cancel, here: Run) -> Result<Computed, Fault> {
         let Some(address) = &self.settings.exec else { return here() };
         let execute = async |server: &Server| server.execute(&self.tool_trees.job(action)?, action).await;
-        let Some(outcome) = self.attempt(Use::Execute(action.subject()), cancel, execute)? else { return here() };
+        let Some(outcome) = self.attempt(Use::Execute(action.program.kind()), cancel, execute)? else { return here() };
         if let Some(computed) = believed(action, outcome, Origin::RemoteWorker) {
             return Ok(computed);
         }

@@ -1,0 +1,108 @@
+//! `hackbuild init`.
+
+mod recipe;
+mod survey;
+
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use include_dir::{Dir, include_dir};
+use serde_json::json;
+
+use self::survey::Job;
+use super::context::Context;
+use crate::files;
+use crate::project::{CONFIG_FILE, Project, Usage, bundled_model_files};
+
+static CONFORMANCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/sail");
+
+const PROGRAMS: [(&str, &str); 2] = [
+    ("programs/gcd.asm", include_str!("../../../programs/gcd.asm")),
+    ("programs/multiply.asm", include_str!("../../../programs/multiply.asm")),
+];
+
+const CONFIG: &str = "# This file marks the project's root.\n";
+const MODEL_CONFIG: &str = "\
+[model]
+root = \".\"         # each file under it that a profile reaches is an input of that profile
+projects = \"sail\"  # where hack16.sail_project and hack32.sail_project are
+";
+
+/// Start a project that passes its tests; overwrites nothing
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hackbuild init demo --model\n  hackbuild init --frontend")]
+pub struct Args {
+    /// [default: the current folder]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Also copy the Sail model and its conformance tests, to edit
+    #[arg(long)]
+    model: bool,
+    /// Instead, find your VM translator and assembler in a course folder, and add them to hackbuild.toml
+    #[arg(long, conflicts_with = "model")]
+    frontend: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        if self.frontend {
+            return self.add_frontends(context);
+        }
+        let config = match self.model {
+            true => format!("{CONFIG}\n{MODEL_CONFIG}"),
+            false => format!(
+                "{CONFIG}# The model is the built-in one, until `hackbuild init --model` puts a copy in sail/.\n"
+            ),
+        };
+        let texts = [(CONFIG_FILE, config.as_str()), (".gitignore", "/.build\n")].into_iter().chain(PROGRAMS);
+        let mut wanted: Vec<_> = texts.map(|(name, text)| (name.to_owned(), text.as_bytes())).collect();
+        if self.model {
+            wanted.extend(bundled_model_files().map(|(name, bytes)| (name, bytes as &[u8])));
+            let tests = CONFORMANCE.dirs().flat_map(Dir::files);
+            wanted.extend(tests.map(|file| (format!("tests/sail/{}", file.path().display()), file.contents())));
+        }
+        for (name, bytes) in wanted {
+            let path = self.folder.clone().unwrap_or_default().join(name);
+            let action = match files::write_new(&path, bytes) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => "kept",
+                written => written.map(|()| "created")?,
+            };
+            let path = path.to_string_lossy();
+            context.print("file", json!({"path": path, "action": action}), &[format!("{action:7} {path}")])?;
+        }
+        Ok(0)
+    }
+
+    fn add_frontends(self, context: &Context) -> anyhow::Result<u8> {
+        let folder = self.folder.unwrap_or(".".into());
+        let folder = dunce::canonicalize(&folder).map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
+        let Project { root, config, .. } = Project::find(&folder)?;
+        let (code, file) = (survey::code_files(&root), root.join(CONFIG_FILE));
+        let mut has_any = !config.frontend.is_empty();
+        for job in [Job::Translator, Job::Assembler] {
+            let [name, from, _] = job.frontend();
+            let mut candidates = survey::candidates(&code, job);
+            let mut lines = Vec::new();
+            if config.frontend.iter().any(|(known, frontend)| frontend.from == from || known.get_ref() == name) {
+                lines.push(format!("kept    the frontend for .{from} files"));
+            } else if let Some(main) = candidates.pop() {
+                let table = recipe::table(&root, main, &code, job);
+                let start = if file.exists() { "" } else { CONFIG };
+                write!(fs_err::OpenOptions::new().create(true).append(true).open(&file)?, "{start}\n{table}")?;
+                lines.push(format!("added   to {}, for {}:", files::relative(&context.here, &file), main.path));
+                lines.extend(table.lines().map(|line| format!("  {line}")));
+                lines.extend(candidates.iter().map(|other| format!("passed over {}", other.path)));
+                has_any = true;
+            } else {
+                continue;
+            }
+            context.print("note", json!({"message": lines.join("\n")}), &lines)?;
+        }
+        if !has_any {
+            let languages = "Python, Java, JavaScript, C, C++, Go or Rust";
+            let advice = format!("for any other, write a [frontend.vm] table in {CONFIG_FILE}");
+            return Err(Usage(format!("found no VM translator or assembler in {languages}; {advice}")).into());
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,98 @@
+//! Starts a tool of the user's own in a sandbox, and gathers the files that it writes.
+
+use std::collections::BTreeMap;
+use std::fs::OpenOptions;
+use std::io::Read;
+use std::path::{MAIN_SEPARATOR, Path};
+use std::process::Command;
+use std::sync::Arc;
+
+use super::Action;
+use crate::digest::Blob;
+use crate::graph::Fault;
+use crate::sys::{self, Sandbox};
+use crate::toolchain::Programs;
+use crate::{files, text};
+
+/// What comes before the path of each written file among the outputs.
+pub const WRITTEN: &str = "written/";
+
+const MOST_MEMORY: u64 = 4 << 30;
+/// For any one file, and for all that are kept.
+const MOST_BYTES: u64 = 256 << 20;
+const MOST_FILES: usize = 10_000;
+
+/// These make Python give the same result each time, and every tool read UTF-8.
+const FIXED_VARIABLES: [(&str, &str); 4] =
+    [("LANG", "C.UTF-8"), ("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1")];
+
+/// These name a folder that the tool may fill, and from which nothing is kept.
+const SPARE_FOLDER_VARIABLES: [&str; 4] = ["CARGO_TARGET_DIR", "HOME", "LOCALAPPDATA", "TMPDIR"];
+
+/// The action's first argument is the program.
+#[derive(Clone)]
+pub struct UserTool {
+    pub programs: Arc<Programs>,
+    /// Only files with this extension are kept. `None` keeps all.
+    pub extension: Option<String>,
+}
+
+impl UserTool {
+    /// `work` holds the inputs, and is inside `scratch`.
+    pub(super) fn command(&self, action: &Action, scratch: &Path, work: &Path) -> Result<Command, Fault> {
+        // A key holds no modes, so any input may be a program.
+        for name in action.inputs.keys() {
+            sys::make_executable(&work.join(name))?;
+        }
+        let spare = scratch.join("spare");
+        fs_err::create_dir(&spare)?;
+        let name = &action.arguments[0];
+        let mut command = Command::new(self.programs.path_of(name).map_or_else(|| work.join(name), Path::to_owned));
+        command.args(&action.arguments[1..]).env_clear().env("PATH", self.programs.search_path()?);
+        command.envs(FIXED_VARIABLES).envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)));
+        let _span = tracing::debug_span!("sandbox").entered();
+        let sandbox = Sandbox {
+            writable: scratch,
+            readable: self.programs.readable().collect(),
+            hidden: &self.programs.root,
+            most_memory: MOST_MEMORY,
+            most_file_bytes: MOST_BYTES,
+        };
+        sandbox.apply(&mut command)?;
+        Ok(command)
+    }
+
+    /// The regular files in `work` that are not as the action put them there.
+    pub(super) fn written(&self, action: &Action, work: &Path) -> Result<BTreeMap<String, Blob>, Fault> {
+        let (mut written, mut room) = (BTreeMap::new(), MOST_BYTES);
+        for entry in walkdir::WalkDir::new(work).follow_root_links(false).into_iter().flatten() {
+            let has =
+                |wanted: &String| entry.path().extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+            if !entry.file_type().is_file() || !self.extension.as_ref().is_none_or(has) {
+                continue;
+            }
+            let mut bytes = Vec::new();
+            sys::open_regular(entry.path(), OpenOptions::new().read(true))?.0.take(room + 1).read_to_end(&mut bytes)?;
+            if bytes.len() as u64 > room || written.len() == MOST_FILES {
+                let limit = format!("{MOST_FILES} files or {} MiB", MOST_BYTES >> 20);
+                return Err(Fault::Crash(format!("{} wrote more than the limit of {limit}", action.subject())));
+            }
+            room -= bytes.len() as u64;
+            let (name, blob) = (files::relative(work, entry.path()), Blob::new(bytes));
+            if action.inputs.get(&name) != Some(&blob) {
+                written.insert(format!("{WRITTEN}{name}"), blob);
+            }
+        }
+        Ok(written)
+    }
+}
+
+/// What a tool said, with each path from `work` rather than through it. Those are the user's own paths.
+pub(super) fn without_folder(said: &[u8], work: &Path) -> Vec<u8> {
+    let real = dunce::canonicalize(work).unwrap_or_else(|_| work.into());
+    let said = text::decode(said).replace(&format!("file://{}/", real.display()), "");
+    [&real, work]
+        .iter()
+        .fold(said, |said, folder| said.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), ""))
+        .into()
+}

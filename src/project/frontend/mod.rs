@@ -1,0 +1,73 @@
+//! A *frontend* is a tool of the user's own that turns one kind of file into another, such as a VM translator.
+
+mod config;
+mod inputs;
+mod translation;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use config::FrontendConfig;
+pub(super) use config::check;
+use serde::Serialize;
+pub use translation::Translation;
+pub(super) use translation::{Folder, suggestion};
+
+use super::config::Config;
+use super::reader::Reader;
+use crate::digest::Blob;
+
+/// Programs that a Makefile or a shell script commonly starts.
+const COMMON_PROGRAMS: [&str; 18] = [
+    "c++", "cargo", "cc", "clang", "clang++", "g++", "gcc", "ghc", "go", "java", "javac", "make", "node", "perl",
+    "python", "python3", "ruby", "rustc",
+];
+
+#[derive(Serialize)]
+pub struct Frontend {
+    pub name: String,
+    pub config: FrontendConfig,
+    /// What it is made of, by the path from the project root; or why that cannot be read.
+    pub inputs: Result<BTreeMap<String, Blob>, String>,
+}
+
+pub type Frontends = Arc<[Arc<Frontend>]>;
+
+pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Frontends {
+    let read = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
+        let inputs = inputs::read(reader, root, &config.inputs);
+        Arc::new(Frontend { name: name.get_ref().clone(), config: config.clone(), inputs })
+    };
+    config.frontend.iter().map(read).collect()
+}
+
+impl Frontend {
+    /// Whether it is the user's assembler.
+    pub fn is_assembler(&self) -> bool {
+        self.config.to == "hack"
+    }
+
+    /// The programs that it may start: the first word of each command, and the common ones that its commands, its
+    /// Makefiles and its scripts mention. Sorted.
+    pub fn programs(&self) -> Vec<String> {
+        let commands = [&self.config.build, &self.config.run];
+        let mut programs: Vec<_> = commands.into_iter().filter_map(|command| command.first().cloned()).collect();
+        let mut text = commands.map(|command| command.join(" ")).join(" ");
+        for (path, blob) in self.inputs.iter().flatten() {
+            let content = blob.text();
+            let first_line = content.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+            if path.to_lowercase().ends_with("makefile") {
+                // Make has these two for its built-in rules.
+                text += &format!(" cc g++ {content}");
+            } else {
+                text += &format!(" {}", if first_line.contains("sh") { &content } else { first_line });
+            }
+        }
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"+_.".contains(c));
+        programs.extend(words.filter(|word| COMMON_PROGRAMS.contains(word)).map(str::to_owned));
+        programs.sort();
+        programs.dedup();
+        programs
+    }
+}

@@ -1,0 +1,153 @@
+//! The `frontend-build` and `frontend` stages: a tool of the user's own, built once and then run on each source.
+
+mod complaint;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use self::complaint::Failure;
+use super::{Context, Destination, Product, Products, Stopped, purity};
+use crate::digest::Blob;
+use crate::exec::{Action, Program, STDOUT, UserTool, WRITTEN};
+use crate::graph::Outcome;
+use crate::hack::limits::SOURCE_BYTES;
+use crate::hack::profile::Profile;
+use crate::project::{CONFIG_FILE, Frontend, Source, Translation};
+use crate::publish::{BUILD, Closure, File};
+use crate::verdict::{Judgement, Verdict};
+
+/// What a frontend made.
+pub struct Generated {
+    /// Each has the path at which it is kept. For assembly or machine code there is exactly one.
+    pub files: Vec<Source>,
+    pub closure: Arc<Closure>,
+}
+
+/// Its inputs are the frontend's files, what its build made, and what earlier frontends made.
+#[derive(Serialize)]
+pub struct Translate {
+    pub translation: Translation,
+    pub profile: Profile,
+}
+
+pub(super) fn files(frontend: &Arc<Frontend>) -> Result<Product, Stopped> {
+    match &frontend.inputs {
+        Ok(_) => Ok(Product::Frontend(frontend.clone())),
+        Err(why) => Err(error(&format!("the `inputs` of [frontend.{}] in {CONFIG_FILE}: {why}", frontend.name))),
+    }
+}
+
+pub(super) fn build(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let frontend = inputs.frontend();
+    let files = frontend.inputs.clone().unwrap_or_default();
+    let action = action(frontend, frontend.config.build.clone(), files, context)?;
+    let outcome = context.perform(action)?;
+    if outcome.status != 0 {
+        return Err(Failure { frontend, outcome: &outcome, sources: &BTreeMap::new() }.of_build().into());
+    }
+    Ok(Product::Files(outcome))
+}
+
+impl Translate {
+    pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+        let (frontend, name) = (inputs.frontend(), self.translation.name());
+        let (argument, sources) = self.laid_out(inputs);
+        let result = format!("{name}.{}", frontend.config.to);
+
+        let mut files = frontend.inputs.clone().unwrap_or_default();
+        files.extend(inputs.outcomes().flat_map(written).map(|(name, blob)| (name.to_owned(), blob.clone())));
+        if let Some(own) = files.keys().find(|own| own.split('/').next() == Some(&argument) || **own == result) {
+            return Err(error(&format!("[frontend.{}] has a file `{own}`, where `{argument}` must go", frontend.name)));
+        }
+        files.extend(sources.iter().map(|(name, source)| (name.clone(), source.blob.clone())));
+        let filled = |word: &String| word.replace("{source}", &argument).replace("{output}", &result);
+        let mut action = action(frontend, frontend.config.run.iter().map(filled).collect(), files, context)?;
+        if let Program::User(tool) = &mut action.program {
+            tool.extension = Some(frontend.config.to.clone());
+        }
+        action.is_pure = if frontend.config.prints_result() { purity::of_printing_tool } else { purity::of_user_tool };
+
+        let outcome = context.perform(action)?;
+        let failure = Failure { frontend, outcome: &outcome, sources: &sources };
+        if outcome.status != 0 {
+            return Err(failure.of_run().into());
+        }
+        let made = self.made(&outcome, &result)?;
+        if made.values().all(|blob| blob.bytes().trim_ascii().is_empty()) {
+            return Err(failure.of_no_result(&result).into());
+        } else if let Some((name, _)) = made.iter().find(|(_, blob)| blob.bytes().len() > SOURCE_BYTES) {
+            let limit = SOURCE_BYTES >> 20;
+            return Err(error(&format!(
+                "[frontend.{}] made a {name} larger than the limit of {limit} MiB",
+                frontend.name
+            )));
+        }
+        let closure = Destination::of_translation(&self.translation, self.profile).files(made);
+        let kept =
+            |file: &File| Source { path: format!("{BUILD}/{}/{}", closure.folder, file.name), blob: file.blob.clone() };
+        Ok(Product::Generated(Generated { files: closure.files.iter().map(kept).collect(), closure: closure.into() }))
+    }
+
+    /// Each source's path in the working folder, and to the user.
+    pub(super) fn source_names(&self) -> Vec<(String, String)> {
+        let (_, sources) = self.laid_out(&Products(Vec::new()));
+        sources.into_iter().map(|(name, source)| (name, source.path)).collect()
+    }
+
+    /// `{source}`, and the sources by their paths in the working folder.
+    fn laid_out(&self, inputs: &Products) -> (String, BTreeMap<String, Source>) {
+        let (name, from) = (self.translation.name(), &self.translation.frontend.config.from);
+        let generated = inputs.generated().flat_map(|generated| &generated.files);
+        let sources: BTreeMap<_, _> =
+            self.translation.sources.iter().chain(generated).map(|source| (source.stem(), source)).collect();
+        let is_one_file = sources.len() == 1 && sources.keys().all(|stem| stem.eq_ignore_ascii_case(name));
+        let argument = if is_one_file { format!("{name}.{from}") } else { name.into() };
+        let place = |stem| if is_one_file { argument.clone() } else { format!("{name}/{stem}.{from}") };
+        let sources = sources.into_iter().map(|(stem, source)| (place(stem), source.clone())).collect();
+        (argument, sources)
+    }
+
+    /// By their names. A compiler that leads to another frontend writes a file for each source.
+    fn made(&self, outcome: &Outcome, result: &str) -> Result<BTreeMap<String, Blob>, Stopped> {
+        let config = &self.translation.frontend.config;
+        if config.prints_result() {
+            return Ok([(result.to_owned(), outcome.output(STDOUT)?.clone())].into());
+        }
+        let folder = format!("{}/", self.translation.name());
+        let beside = written(outcome).filter_map(|(path, blob)| Some((path.strip_prefix(&folder)?, blob)));
+        // Of two with one name, the one beside the sources comes last, and stays.
+        let mut made: BTreeMap<_, _> = written(outcome).chain(beside).filter(|(name, _)| !name.contains('/')).collect();
+        if matches!(&*config.to, "asm" | "hack") {
+            made.retain(|name, _| *name == result);
+        }
+        Ok(made.into_iter().map(|(name, blob)| (name.to_owned(), blob.clone())).collect())
+    }
+}
+
+fn written(outcome: &Outcome) -> impl Iterator<Item = (&str, &Blob)> {
+    outcome.outputs.iter().filter_map(|(name, blob)| Some((name.strip_prefix(WRITTEN)?, blob)))
+}
+
+fn action(
+    frontend: &Frontend,
+    command: Vec<String>,
+    files: BTreeMap<String, Blob>,
+    context: &dyn Context,
+) -> Result<Action, Stopped> {
+    let refuse = |why: &str| error(&format!("[frontend.{}] cannot start `{}`: {why}", frontend.name, command[0]));
+    let programs = context.programs(&frontend.name).map_err(|why| refuse(&why))?;
+    let own = command[0].trim_start_matches("./");
+    let is_own = files.contains_key(own) || files.contains_key(&format!("{own}{}", std::env::consts::EXE_SUFFIX));
+    if programs.path_of(&command[0]).is_none() && !is_own {
+        return Err(refuse("it is not on PATH, among the `inputs`, or made by `build`"));
+    }
+    let program = Program::User(UserTool { programs, extension: None });
+    let action = Action::new(context.stage(), program, purity::of_user_build);
+    Ok(Action { arguments: command, inputs: files, environment: Vec::new(), stays_local: true, ..action })
+}
+
+fn error(message: &str) -> Stopped {
+    Judgement::new(Verdict::Error, message).into()
+}

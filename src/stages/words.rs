@@ -1,0 +1,56 @@
+//! Holds the machine code of another assembler against hackbuild's.
+
+use serde::Serialize;
+
+use super::context::{decode, encode};
+use super::{Context, Product, Products, Stopped};
+use crate::graph::Outcome;
+use crate::hack::manifest::Comments;
+use crate::hack::profile::Profile;
+use crate::hack::{asm, image};
+use crate::project::Source;
+use crate::verdict::{Judgement, Problem, Verdict};
+
+/// Its first input is the program, as hackbuild assembles it.
+#[derive(Serialize)]
+pub struct CompareWords {
+    /// `None` if a frontend among the inputs makes it.
+    pub theirs: Option<Source>,
+}
+
+impl CompareWords {
+    pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+        let (ours, theirs) = (inputs.program(), inputs.source_or_generated(&self.theirs));
+        let profile = ours.loaded.manifest.profile;
+        let sources = [&ours.source, theirs].map(|source| (&source.path, source.blob.digest()));
+        let description = context.description().parameter("profile", profile).inputs(sources);
+        let outcome = context.compute(description, &|| {
+            Ok(Outcome::new(0, [("judgement", encode(&judge(&ours.source, theirs, profile)))]))
+        })?;
+        Ok(Product::Tested(decode::<Judgement>(outcome.output("judgement")?)?.into()))
+    }
+}
+
+fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
+    let options = |path| asm::Options { profile, comments: Comments::None, max_steps: None, path };
+    let loaded = asm::import(&theirs.blob.text(), &options(&theirs.path)).and_then(|read| image::load(&read.image));
+    let words = match loaded {
+        Ok(loaded) => loaded.words,
+        Err(mut errors) => {
+            // Whatever spoils one line mostly spoils them all.
+            let more = errors.split_off(1).len();
+            let notes = (more > 0).then(|| format!("at least {more} more lines are not words")).into_iter().collect();
+            return Judgement { notes, ..Judgement::failure(Problem::all_in(&theirs.path, errors)) };
+        }
+    };
+    let text = source.blob.text();
+    let differences = match asm::analyze(&text, &options(&source.path)) {
+        Ok(analysis) => asm::differences(&analysis, &words),
+        Err(errors) => errors,
+    };
+    if differences.is_empty() {
+        return Judgement::new(Verdict::Pass, "");
+    }
+    let notes = vec![format!("the words that were checked are in {}", theirs.path)];
+    Judgement { notes, ..Judgement::failure(Problem::all_in(&source.path, differences)) }
+}
