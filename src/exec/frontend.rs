@@ -7,6 +7,8 @@ use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Command;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::Action;
 use crate::digest::Blob;
 use crate::graph::Fault;
@@ -16,6 +18,8 @@ use crate::{files, text};
 
 /// What comes before the path of each written file among the outputs.
 pub const WRITTEN: &str = "written/";
+/// The same for a file that is of the wanted kind, and has another name.
+pub const MISNAMED: &str = "misnamed/";
 
 const MOST_MEMORY: u64 = 4 << 30;
 /// For any one file, and for all that are kept.
@@ -33,8 +37,29 @@ const SPARE_FOLDER_VARIABLES: [&str; 4] = ["CARGO_TARGET_DIR", "HOME", "LOCALAPP
 #[derive(Clone)]
 pub struct UserTool {
     pub programs: Arc<Programs>,
-    /// Only files with this extension are kept. `None` keeps all.
-    pub extension: Option<String>,
+    pub wanted: Wanted,
+}
+
+/// Which of the files that a tool writes are kept.
+#[derive(Clone, Serialize)]
+pub enum Wanted {
+    All,
+    Extension(String),
+    Name(String),
+}
+
+impl Wanted {
+    /// What comes before the file's path among the outputs, if it is kept.
+    fn prefix(&self, file: &Path) -> Option<&'static str> {
+        match self {
+            Self::All => Some(WRITTEN),
+            Self::Extension(extension) => (file.extension()? == extension.as_str()).then_some(WRITTEN),
+            Self::Name(name) if file.ends_with(name) => Some(WRITTEN),
+            Self::Name(name) => {
+                file.extension()?.eq_ignore_ascii_case(Path::new(name).extension()?).then_some(MISNAMED)
+            }
+        }
+    }
 }
 
 impl UserTool {
@@ -66,11 +91,9 @@ impl UserTool {
     pub(super) fn written(&self, action: &Action, work: &Path) -> Result<BTreeMap<String, Blob>, Fault> {
         let (mut written, mut room) = (BTreeMap::new(), MOST_BYTES);
         for entry in walkdir::WalkDir::new(work).follow_root_links(false).into_iter().flatten() {
-            let has =
-                |wanted: &String| entry.path().extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
-            if !entry.file_type().is_file() || !self.extension.as_ref().is_none_or(has) {
+            let Some(prefix) = self.wanted.prefix(entry.path()).filter(|_| entry.file_type().is_file()) else {
                 continue;
-            }
+            };
             let mut bytes = Vec::new();
             sys::open_regular(entry.path(), OpenOptions::new().read(true))?.0.take(room + 1).read_to_end(&mut bytes)?;
             if bytes.len() as u64 > room || written.len() == MOST_FILES {
@@ -80,7 +103,7 @@ impl UserTool {
             room -= bytes.len() as u64;
             let (name, blob) = (files::relative(work, entry.path()), Blob::new(bytes));
             if action.inputs.get(&name) != Some(&blob) {
-                written.insert(format!("{WRITTEN}{name}"), blob);
+                written.insert(format!("{prefix}{name}"), blob);
             }
         }
         Ok(written)

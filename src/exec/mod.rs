@@ -8,7 +8,7 @@ mod slots;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use frontend::{UserTool, WRITTEN};
+pub use frontend::{MISNAMED, UserTool, WRITTEN, Wanted};
 pub use local::Local;
 pub use slots::Slots;
 
@@ -109,9 +109,7 @@ impl Action {
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
         if let Program::User(tool) = &self.program {
             let programs = tool.programs.identities().map(|(name, identity)| (format!("<{name}>"), identity));
-            return description
-                .parameter("the extension of its result", serde_json::json!(tool.extension))
-                .inputs(programs);
+            return description.parameter("its result", serde_json::json!(tool.wanted)).inputs(programs);
         } else if !self.program.needs_tools() {
             return description;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::written;
-use crate::exec::{STDERR, STDOUT};
+use crate::exec::{MISNAMED, STDERR, STDOUT};
 use crate::graph::Outcome;
 use crate::project::{CONFIG_FILE, Frontend, Source};
 use crate::text::last_lines;
@@ -54,10 +54,11 @@ impl Failure<'_> {
     /// Many tools catch an error, print it and exit 0.
     pub fn of_no_result(&self, result: &str) -> Judgement {
         let name = &self.frontend.name;
-        let others: Vec<_> = written(self.outcome).map(|(path, _)| path).take(5).collect();
+        let misnamed = self.outcome.outputs.keys().filter_map(|name| name.strip_prefix(MISNAMED));
+        let others: Vec<_> = written(self.outcome).map(|(path, _)| path).chain(misnamed).take(5).collect();
         self.judgement(&if self.frontend.config.prints_result() {
             format!("[frontend.{name}] printed nothing")
-        } else if others.iter().any(|path| path.rsplit('/').next() == Some(result)) && self.is_blank(result) {
+        } else if self.is_blank(result) {
             format!("[frontend.{name}] wrote an empty {result}")
         } else if others.is_empty() {
             format!("[frontend.{name}] wrote no {result}; if it prints its result, add `output = \"stdout\"`")

@@ -10,7 +10,7 @@ use serde::Serialize;
 use self::complaint::Failure;
 use super::{Context, Destination, Product, Products, Stopped, purity};
 use crate::digest::Blob;
-use crate::exec::{Action, Program, STDOUT, UserTool, WRITTEN};
+use crate::exec::{Action, Program, STDOUT, UserTool, WRITTEN, Wanted};
 use crate::graph::Outcome;
 use crate::hack::limits::SOURCE_BYTES;
 use crate::hack::profile::Profile;
@@ -65,7 +65,9 @@ impl Translate {
         let filled = |word: &String| word.replace("{source}", &argument).replace("{output}", &result);
         let mut action = action(frontend, frontend.config.run.iter().map(filled).collect(), files, context)?;
         if let Program::User(tool) = &mut action.program {
-            tool.extension = Some(frontend.config.to.clone());
+            let is_one_file = matches!(&*frontend.config.to, "asm" | "hack");
+            tool.wanted =
+                if is_one_file { Wanted::Name(result.clone()) } else { Wanted::Extension(frontend.config.to.clone()) };
         }
         action.is_pure = if frontend.config.prints_result() { purity::of_printing_tool } else { purity::of_user_tool };
 
@@ -118,11 +120,8 @@ impl Translate {
         let folder = format!("{}/", self.translation.name());
         let beside = written(outcome).filter_map(|(path, blob)| Some((path.strip_prefix(&folder)?, blob)));
         // Of two with one name, the one beside the sources comes last, and stays.
-        let mut made: BTreeMap<_, _> = written(outcome).chain(beside).filter(|(name, _)| !name.contains('/')).collect();
-        if matches!(&*config.to, "asm" | "hack") {
-            made.retain(|name, _| *name == result);
-        }
-        Ok(made.into_iter().map(|(name, blob)| (name.to_owned(), blob.clone())).collect())
+        let made = written(outcome).chain(beside).filter(|(name, _)| !name.contains('/'));
+        Ok(made.map(|(name, blob)| (name.to_owned(), blob.clone())).collect())
     }
 }
 
@@ -143,7 +142,7 @@ fn action(
     if programs.path_of(&command[0]).is_none() && !is_own {
         return Err(refuse("it is not on PATH, among the `inputs`, or made by `build`"));
     }
-    let program = Program::User(UserTool { programs, extension: None });
+    let program = Program::User(UserTool { programs, wanted: Wanted::All });
     let action = Action::new(context.stage(), program, purity::of_user_build);
     Ok(Action { arguments: command, inputs: files, environment: Vec::new(), stays_local: true, ..action })
 }

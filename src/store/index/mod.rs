@@ -6,6 +6,7 @@
 mod batch;
 mod database;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -39,6 +40,8 @@ struct State {
     clock: Clock,
     lease: Option<Lease>,
     pending: Batch,
+    /// What the last round left to the verdict cache, for the next one to find before it has read that.
+    left: BTreeMap<Key, Entry>,
     /// When this process first added to `pending`. `None` if all of that was adopted.
     pending_since: Option<Time>,
     /// Once patience has run out, the index is taken only if it is free at once.
@@ -62,6 +65,7 @@ impl Index {
             clock: clock.clone(),
             lease: None,
             pending: Batch::default(),
+            left: BTreeMap::new(),
             pending_since: None,
             is_held: false,
             has_given_up: has_given_up.clone(),
@@ -72,7 +76,7 @@ impl Index {
 
     pub fn get(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
         let state = &mut *self.state.lock();
-        if let Some(entry) = state.pending.entries.get(&key) {
+        if let Some(entry) = state.pending.entries.get(&key).or(state.left.get(&key)) {
             return Ok(Ok(entry.clone()));
         }
         if state.lease.is_none() {
@@ -122,6 +126,7 @@ impl Index {
             state.write_and_release()?;
         }
         state.pending_since = None;
+        state.left = state.pending.entries.clone();
         Ok(std::mem::take(&mut state.pending))
     }
 
