@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::tasks::{Tasks, Work};
+use super::tasks::{Recall, Tasks, Work};
 use super::{Cancel, Fault, Id, Key, Node, Weighted};
 
 /// Gives a node its result. The scheduler knows no more than this of stages, caches and processes.
@@ -66,7 +66,7 @@ impl<E: Evaluate> Scheduler<E> {
         self: &Arc<Self>,
         root: &Arc<Node<E::Stage>>,
         is_urgent: bool,
-        recall: &dyn Fn(&Node<E::Stage>) -> Option<E::Value>,
+        recall: Recall<E::Stage, E::Value>,
         listener: impl FnOnce(Evaluated<E>) + Send + 'static,
     ) {
         let mut queue = self.queue.lock();

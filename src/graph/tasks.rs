@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use super::{Cancel, Fault, Id, Node, Weighted};
 
+/// May know what a shared node comes to.
+pub type Recall<'a, S, T> = &'a dyn Fn(&Node<S>) -> Option<T>;
+
 type Listener<R> = Box<dyn FnOnce(R) + Send>;
 
 enum State<R> {
@@ -62,7 +65,7 @@ impl<S: Weighted, T: Clone, E: Clone + From<Fault>> Tasks<S, T, E> {
         &mut self,
         root: &Arc<Node<S>>,
         is_urgent: bool,
-        recall: &dyn Fn(&Node<S>) -> Option<T>,
+        recall: Recall<S, T>,
         listener: Listener<Result<T, E>>,
     ) {
         let mut added = Vec::new();
@@ -78,7 +81,7 @@ impl<S: Weighted, T: Clone, E: Clone + From<Fault>> Tasks<S, T, E> {
         &mut self,
         node: &Arc<Node<S>>,
         mut rank: Rank,
-        recall: &dyn Fn(&Node<S>) -> Option<T>,
+        recall: Recall<S, T>,
         added: &mut Vec<Id>,
     ) -> &mut Task<S, T, E> {
         if self.tasks.contains_key(&node.id) {

@@ -35,12 +35,12 @@ impl Context for NoTools {
     }
 }
 
-fn run(stage: Stage, inputs: impl IntoIterator<Item = Product>) -> Result<Product, Judgement> {
+fn run(stage: Stage, inputs: impl IntoIterator<Item = Product>) -> Result<Product, Box<Judgement>> {
     let inputs = Products(inputs.into_iter().map(Arc::new).collect());
-    stage.run(&inputs, &NoTools).map_err(|stopped| stopped.judgement().unwrap())
+    stage.run(&inputs, &NoTools).map_err(|stopped| stopped.judgement().unwrap().into())
 }
 
-fn assemble(text: &str, required: Required) -> Result<Product, Judgement> {
+fn assemble(text: &str, required: Required) -> Result<Product, Box<Judgement>> {
     let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
     let stage = Assemble {
         source: Some(source),

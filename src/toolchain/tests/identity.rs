@@ -106,7 +106,7 @@ fn the_warm_path_writes_nothing_and_damage_is_probed_away() {
     let first = sandbox.resolve();
     let stamps = || {
         let entries = walkdir::WalkDir::new(sandbox.path("home")).sort_by_file_name().into_iter();
-        entries.map(|entry| sys::Stamp::at(&entry.unwrap().path()).unwrap()).collect::<Vec<_>>()
+        entries.map(|entry| sys::Stamp::at(entry.unwrap().path()).unwrap()).collect::<Vec<_>>()
     };
     let before = stamps();
     sandbox.resolve_warm();

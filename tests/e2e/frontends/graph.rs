@@ -43,6 +43,7 @@ fn the_assembly_is_kept_whatever_the_verdict_and_errors_point_into_it() {
 #[test]
 fn watch_follows_the_translator_and_its_sources() {
     let project = with_translator();
+    project.edit(TRANSLATOR, "import sys\n", "import sys\ntry:\n    import extra\nexcept ImportError:\n    pass\n");
     let mut watch = project.start(&["watch"]);
     assert_eq!(watch.round().count("pass"), 2);
     project.edit(TRANSLATOR, "M=M-D", "M=D-M");
@@ -53,8 +54,8 @@ fn watch_follows_the_translator_and_its_sources() {
     // A second source makes `{source}` the folder, for which the translator adds a start that calls `Sys.init`.
     project.write("07/Add/Sys.vm", "function Sys.init 0\nlabel END\ngoto END\n");
     assert_eq!(watch.round().verdicts(), [(ADD, "fail"), (CALL, "fail")]);
-    project.write("tool/pathlib.py", "raise ValueError('a new file of the tool')\n");
-    watch.round().expect_text("tool/pathlib.py:1:1: ValueError: a new file of the tool");
+    project.write("tool/extra.py", "raise ValueError('a new file of the tool')\n");
+    watch.round().expect_text("tool/extra.py:1:1: ValueError: a new file of the tool");
 }
 
 #[test]
