@@ -10,7 +10,7 @@ use super::Session;
 use super::evaluate::{RoundContext, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::Records;
-use super::session::Tools;
+use super::session::{Tools, with_advice};
 use crate::graph::{Id, Key, Status};
 use crate::plan::{Node, Plan};
 use crate::publish::Publisher;
@@ -86,7 +86,7 @@ impl Session {
         let wanted = if plan.may_need_tools() { Tools::AsKnown } else { Tools::None };
         let workers = match self.workers(plan, &RoundContext::new(tally, &self.store, Mode::Dry, observer), wanted)? {
             (workers, None) => workers,
-            (_, Some(lack)) => return Err(lack),
+            (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
         };
         let records = &Records::open(&self.store, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);

@@ -8,7 +8,7 @@ use super::Session;
 use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
-use super::session::Tools;
+use super::session::{Tools, with_advice};
 use crate::exec::remote::Remote;
 use crate::plan::{Node, Plan, has_frontend};
 use crate::publish::Publisher;
@@ -116,15 +116,11 @@ impl<'a> Round<'a> {
         let (workers, lack) = session.workers(plan, &self.context, wanted)?;
         match lack {
             None => self.connect(&workers),
-            Some(lack) if !plan.has_quick_alternative() => tally.fault(&format!("{lack:#}")),
-            Some(lack) if !session.settings.is_watching => {
-                tally
-                    .fault(&format!("{lack:#}\n`--quick` needs none of this: it runs programs on the built-in runner"));
-            }
-            Some(lack) => {
+            Some(lack) if session.settings.is_watching && plan.has_quick_alternative() => {
                 tally.do_without_chain(&format!("{lack:#}"));
                 return self.with_plan(&plan.without_chain()).decide_on(&workers);
             }
+            Some(lack) => tally.fault(&with_advice(&lack, plan)),
         }
         self.decide_on(&workers)
     }

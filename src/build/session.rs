@@ -154,6 +154,12 @@ impl Drop for Session {
     }
 }
 
+/// Why the tools cannot be had, and what can be done without them.
+pub(super) fn with_advice(lack: &anyhow::Error, plan: &Plan) -> String {
+    let advice = "\n`--quick` needs none of this: it runs programs on the built-in runner";
+    format!("{lack:#}{}", if plan.has_quick_alternative() { advice } else { "" })
+}
+
 /// Stops a round because the user is leaving. If work that cannot be cancelled, such as a download, holds up the
 /// exit for long, the process ends from here.
 pub fn interrupt(tally: &Arc<Tally>) {

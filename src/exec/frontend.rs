@@ -26,9 +26,14 @@ const MOST_MEMORY: u64 = 4 << 30;
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_FILES: usize = 10_000;
 
-/// These make Python give the same result each time, and every tool read UTF-8.
-const FIXED_VARIABLES: [(&str, &str); 4] =
-    [("LANG", "C.UTF-8"), ("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1")];
+/// These make every tool read UTF-8, and Python give the same result each time and say what it has to before it hangs.
+const FIXED_VARIABLES: [(&str, &str); 5] = [
+    ("LANG", "C.UTF-8"),
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    ("PYTHONHASHSEED", "0"),
+    ("PYTHONUNBUFFERED", "1"),
+    ("PYTHONUTF8", "1"),
+];
 
 /// These name a folder that the tool may fill, and from which nothing is kept.
 const SPARE_FOLDER_VARIABLES: [&str; 4] = ["CARGO_TARGET_DIR", "HOME", "LOCALAPPDATA", "TMPDIR"];

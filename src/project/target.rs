@@ -195,7 +195,8 @@ impl Target {
             return;
         }
         let allowed = self.scope.allowed();
-        let is_plain = |blob: Blob| asm::is_standard(&blob.text()) && !asm::outline(&blob.text()).has_assertions;
+        let is_plain =
+            |blob: Blob| asm::first_extension(&blob.text()).is_none() && !asm::outline(&blob.text()).has_assertions;
         if reader.read(&self.real, self.scope.found.then_some(&allowed)).is_ok_and(is_plain) {
             self.kind = Kind::AssemblerInput;
         }

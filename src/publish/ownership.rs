@@ -119,9 +119,12 @@ impl<'a> Occupied<'a> {
             }
         }
 
-        // The names of what a frontend makes cannot be known.
         if self.is_hashed && !self.is_in_usual_namespace() {
-            return Ok(FolderFiles { ours: regular.into_iter().collect(), others });
+            // The names of what one frontend makes for another cannot be known.
+            let result = [".asm", ".hack"].into_iter().find_map(|suffix| regular.take(&self.own(suffix)));
+            let ours = result.map_or_else(|| std::mem::take(&mut regular).into_iter().collect(), |result| vec![result]);
+            others.append(&mut regular);
+            return Ok(FolderFiles { ours, others });
         }
         let mut ours = Vec::new();
         for suffix in SUFFIXES {

@@ -39,6 +39,8 @@ pub struct Assembled {
     pub loaded: LoadedHack,
     pub map: SourceMap,
     pub warnings: Vec<Problem>,
+    /// For a failure to tell: how a frontend came to make it.
+    pub provenance: Vec<String>,
 }
 
 impl Assemble {
@@ -61,16 +63,25 @@ impl Assemble {
                 Err(errors) => Outcome::new(1, [("errors", encode(&errors))]),
             })
         })?;
+        let provenance = inputs.provenance();
         if outcome.status != 0 {
-            return Err(Judgement::error(Problem::all_in(&source.path, decode(outcome.output("errors")?)?)).into());
+            let problems = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
+            return Err(Judgement { notes: provenance, ..Judgement::error(problems) }.into());
         }
         let image = outcome.output("image")?.clone();
         let (map, warnings): (_, Vec<Diagnostic>) = decode(outcome.output("map")?)?;
         let loaded = image::load(&image.text()).map_err(|errors| {
             Fault::Broken(format!("the image of {} does not load: {}", source.path, errors[0].message))
         })?;
-        let warnings = Problem::all_in(&source.path, warnings);
-        let program = Assembled { source: source.clone(), image, loaded, map, warnings };
+        let mut warnings = Problem::all_in(&source.path, warnings);
+        if self.source.is_none()
+            && let Some(line) = asm::first_extension(&source.blob.text())
+        {
+            let problem = source.problem(line, "this is not standard assembly, so the course's tools refuse it".into());
+            warnings
+                .push(problem.warning().hint("hackbuild's own additions, such as `HALT`, are not for a translator"));
+        }
+        let program = Assembled { source: source.clone(), image, loaded, map, warnings, provenance };
         self.required.check(&program)?;
         Ok(Product::Program(program))
     }

@@ -109,6 +109,10 @@ impl Products {
         self.each(|product| if let Product::Generated(generated) = product { Some(generated) } else { None })
     }
 
+    pub(super) fn provenance(&self) -> Vec<String> {
+        self.generated().flat_map(|generated| generated.provenance.clone()).collect()
+    }
+
     /// A stage's own source if it has one, and else the file that a frontend made for it.
     pub(super) fn source_or_generated<'a>(&'a self, own: &'a Option<Source>) -> &'a Source {
         own.as_ref().or_else(|| self.generated().next()?.files.first()).expect("the plan gives this stage a source")

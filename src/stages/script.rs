@@ -103,6 +103,9 @@ impl Script {
         })?;
         let mut judgement: Judgement = decode(compared.output("judgement")?)?;
         judgement.problems.extend(self.warnings(inputs));
+        if judgement.verdict.is_bad() {
+            judgement.notes.extend(inputs.programs().flat_map(|program| program.provenance.clone()));
+        }
         let output = compared.output("output")?;
         let closure = to.map(|to| to.one_file(".out", output.clone()));
         Ok(Product::Tested(Tested { closure, ..judgement.into() }))

@@ -27,7 +27,11 @@ impl CompareWords {
         let outcome = context.compute(description, &|| {
             Ok(Outcome::new(0, [("judgement", encode(&judge(&ours.source, theirs, profile)))]))
         })?;
-        Ok(Product::Tested(decode::<Judgement>(outcome.output("judgement")?)?.into()))
+        let mut judgement: Judgement = decode(outcome.output("judgement")?)?;
+        if judgement.verdict.is_bad() {
+            judgement.notes.extend(inputs.provenance());
+        }
+        Ok(Product::Tested(judgement.into()))
     }
 }
 
@@ -51,6 +55,5 @@ fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
     if differences.is_empty() {
         return Judgement::new(Verdict::Pass, "");
     }
-    let notes = vec![format!("the words that were checked are in {}", theirs.path)];
-    Judgement { notes, ..Judgement::failure(Problem::all_in(&source.path, differences)) }
+    Judgement::failure(Problem::all_in(&source.path, differences))
 }

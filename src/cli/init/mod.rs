@@ -1,5 +1,6 @@
 //! `hackbuild init`.
 
+mod makefile;
 mod recipe;
 mod survey;
 

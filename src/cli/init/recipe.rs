@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::makefile::program_of;
 use super::survey::{CodeFile, Job, Language};
 
 /// What a compiled tool is called in its working folder.
@@ -65,6 +66,9 @@ fn by_language(root: &Path, main: &CodeFile, all: &[CodeFile]) -> Recipe {
     let (folder, path) = (main.folder(), main.path.as_str());
     let is_part = |file: &&CodeFile| file.folder() == folder && file.language == main.language && !file.is_main();
     let parts = all.iter().filter(is_part).filter(|file| !file.stem().ends_with("_test")).map(|file| file.path.clone());
+    let is_included =
+        |path: &String| all.iter().any(|file| file.text.contains(&format!("#include \"{}\"", &path[folder.len()..])));
+    let parts = parts.filter(|path| !is_included(path));
     let sources: Vec<_> = [main.path.clone()].into_iter().chain(parts).collect();
     let compiled = |extensions, compiler: Vec<String>| Recipe {
         inputs: vec![below(folder, extensions)],
@@ -149,26 +153,4 @@ fn with_make(root: &Path, main: &CodeFile) -> Option<Recipe> {
         return None;
     }
     Some(Recipe { inputs, build: words(["make", "-C", named(folder)]), run: vec![format!("./{path}")] })
-}
-
-/// What `-o` names, else the first target that could be a program, else a name that the course gives such a program.
-fn program_of(makefile: &str) -> Option<String> {
-    let lines = || makefile.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let is_program = |word: &&str| {
-        let is_phony = ["all", "build", "clean", "default", "install", "run", "test"].contains(word);
-        !is_phony && !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-/".contains(c))
-    };
-    let value_of = |word: &'_ str| -> Option<String> {
-        let Some(variable) = word.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')')) else {
-            return Some(word.into());
-        };
-        let mut definitions = lines().filter_map(|line| line.split_once('='));
-        Some(definitions.find(|(name, _)| name.trim_end_matches([' ', ':', '?']) == variable)?.1.trim().into())
-    };
-    let targets = lines().filter(|line| !line.starts_with('\t')).filter_map(|line| line.split_once(':'));
-    let targets = targets.filter(|(_, rest)| !rest.starts_with('=')).map(|(target, _)| target.trim());
-    let outputs = lines().filter_map(|line| line.split_once(" -o ")?.1.split_whitespace().next());
-    let is_usual = |word: &&str| ["vmtranslator", "assembler"].contains(&&*word.to_lowercase());
-    let usual = lines().flat_map(str::split_whitespace).filter(is_usual);
-    outputs.chain(targets).chain(usual).filter_map(value_of).find(|word| is_program(&word.as_str()))
 }

@@ -1,5 +1,6 @@
 //! Looks through a course folder for the user's VM translator and assembler.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use crate::files::relative;
@@ -11,6 +12,8 @@ const MOST_BYTES: u64 = 1 << 20;
 
 /// Other people's code, and what was built.
 const PASSED_OVER: [&str; 5] = ["__pycache__", "node_modules", "site-packages", "target", "venv"];
+
+const SIGNS_OF_A_COPY: [&str; 5] = ["backup", "bak", "copy", "old", "orig"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
@@ -53,7 +56,7 @@ impl Language {
     /// Text that marks the file from which a program starts.
     fn signs_of_main(self) -> &'static [&'static str] {
         match self {
-            Self::C | Self::Cpp => &["int main(", "int main ("],
+            Self::C | Self::Cpp => &[" main(", " main (", "\nmain(", "\nmain ("],
             Self::Go => &["func main("],
             Self::Java => &["void main(", "void main ("],
             Self::JavaScript => &["process.argv"],
@@ -121,10 +124,15 @@ pub fn code_files(root: &Path) -> Vec<CodeFile> {
     entries.flatten().filter_map(read).take(MOST_FILES).collect()
 }
 
-/// The main files of the programs that do `job`, the likeliest last: one that is named for it, and then the one in the
-/// later folder, since project 8 extends project 7.
+/// The main files of the programs that do `job`, the likeliest last: one that is no spare copy, one that is named for
+/// the job, and then the one in the later folder, since project 8 extends project 7.
 pub fn candidates(files: &[CodeFile], job: Job) -> Vec<&CodeFile> {
     let mut found: Vec<_> = files.iter().filter(|file| file.is_main() && file.job(files) == Some(job)).collect();
-    found.sort_by_key(|file| (file.job_by_name().is_some() || file.stem().eq_ignore_ascii_case("main"), &file.path));
+    found.sort_by_key(|file| {
+        let (path, stem) = (file.path.to_lowercase(), file.stem().to_lowercase());
+        let is_copy = path.split(|c: char| !c.is_alphabetic()).any(|word| SIGNS_OF_A_COPY.contains(&word));
+        let has_usual_name = ["vmtranslator", "assembler", "hackassembler", "main"].contains(&&*stem);
+        (!is_copy, has_usual_name, file.job_by_name().is_some(), Reverse(path.matches('/').count()), path)
+    });
     found
 }

@@ -93,7 +93,7 @@ fn out_of_step(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
         _ if address == theirs.len() => "they end before this instruction",
         _ => "they are out of step from here",
     };
-    let message = format!("there are {} words, and should be {}; {place}", theirs.len(), ours.len());
+    let message = format!("the number of words is {}, and should be {}; {place}", theirs.len(), ours.len());
     error(analysis, address.min(ours.len().saturating_sub(1)), message, theirs)
 }
 
@@ -173,10 +173,13 @@ mod tests {
             words.insert(7, 0xE000);
             words[2] += 1;
         };
-        assert_eq!(told(label_as_word), ["9: there are 10 words, and should be 9; they are out of step from here"]);
+        assert_eq!(
+            told(label_as_word),
+            ["9: the number of words is 10, and should be 9; they are out of step from here"]
+        );
         assert_eq!(
             told(|words| _ = words.pop()),
-            ["10: there are 8 words, and should be 9; they end before this instruction"]
+            ["10: the number of words is 8, and should be 9; they end before this instruction"]
         );
         assert_eq!(told(Vec::clear).len(), 1);
     }

@@ -86,9 +86,10 @@ pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnos
     }
 }
 
-/// Whether `source` has no Hack+ and no directive, so that any assembler should take it.
-pub fn is_standard(source: &str) -> bool {
-    check_size(source).is_ok() && !parser::parse(source, Profile::Hack16).0.is_extended()
+/// The first line with Hack+ or a directive, which other assemblers do not take.
+pub fn first_extension(source: &str) -> Option<u32> {
+    check_size(source).ok()?;
+    parser::parse(source, Profile::Hack16).0.first_extension()
 }
 
 /// Whether `source`, which is standard, has anything but comments and labels.

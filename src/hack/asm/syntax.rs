@@ -105,7 +105,13 @@ impl<'a> Tree<'a> {
 
     /// Whether it has Hack+ or a directive, which the course's tools do not read.
     pub fn is_extended(&self) -> bool {
-        self.statements.iter().any(|statement| matches!(statement.form, Form::Pseudo(_) | Form::Directive(_)))
+        self.first_extension().is_some()
+    }
+
+    /// The line of the first of those.
+    pub fn first_extension(&self) -> Option<u32> {
+        let is_extension = |statement: &&Statement| matches!(statement.form, Form::Pseudo(_) | Form::Directive(_));
+        self.statements.iter().find(is_extension).map(|statement| statement.line)
     }
 }
 

@@ -93,6 +93,9 @@ impl Folder<'_> {
                 shown(self.folder)
             ));
         }
+        if let Some([one, other]) = paths.array_windows().find(|[one, other]| one.file_stem() == other.file_stem()) {
+            return Err(format!("{} and {} would be one file to a frontend; remove one", shown(one), shown(other)));
+        }
         paths.iter().map(|path| Source::read(self.reader, path, shown(path), Some(self.allowed))).collect()
     }
 }

@@ -1,5 +1,6 @@
-//! Turns what a failed frontend said into one error, at a place in the user's own files if it names one.
+//! Puts what a frontend said into a report. A failure is one error, at a place in the user's own files if it names one.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::written;
@@ -25,7 +26,7 @@ const LACKS: [&str; 12] = [
     "permission denied",
 ];
 
-pub struct Failure<'a> {
+pub struct ToolRun<'a> {
     pub frontend: &'a Frontend,
     pub outcome: &'a Outcome,
     /// By their paths in the working folder.
@@ -42,17 +43,44 @@ struct Mention<'a> {
     rest: &'a str,
 }
 
-impl Failure<'_> {
-    pub fn of_build(&self) -> Judgement {
+impl ToolRun<'_> {
+    pub fn failed_build(&self) -> Judgement {
         self.judgement(&format!("the build of [frontend.{}] failed", self.frontend.name))
     }
 
-    pub fn of_run(&self) -> Judgement {
-        self.judgement(&format!("[frontend.{}] failed with status {}", self.frontend.name, self.outcome.status))
+    pub fn failure(&self) -> Judgement {
+        let what = format!("[frontend.{}] failed with status {}", self.frontend.name, self.outcome.status);
+        let has_result = written(self.outcome).any(|(_, blob)| !blob.bytes().is_empty());
+        let mut judgement = self.judgement(&what);
+        if has_result && judgement.problems.is_empty() {
+            judgement.notes.push("it did write a result; if that is whole, it must exit with status 0".into());
+        }
+        judgement
+    }
+
+    /// For a test that fails on what the tool `made`. Many tools complain of a command, and go on without it.
+    pub fn account_of(&self, made: &[Source]) -> Vec<String> {
+        let listed =
+            |sources: Vec<&Source>| sources.iter().map(|source| &*source.path).take(8).collect::<Vec<_>>().join(", ");
+        let (made, sources) = (listed(made.iter().collect()), listed(self.sources.values().collect()));
+        let mut account = format!("[frontend.{}] made {made} from {sources}", self.frontend.name);
+        let said = if self.frontend.config.prints_result() { self.stream(STDERR) } else { self.said() };
+        if !said.trim().is_empty() {
+            account += &format!(", and said:{}", last_lines(&said));
+        }
+        account.lines().map(str::to_owned).collect()
+    }
+
+    fn stream(&self, name: &str) -> Cow<'_, str> {
+        self.outcome.outputs.get(name).map(|blob| blob.text()).unwrap_or_default()
+    }
+
+    fn said(&self) -> Cow<'_, str> {
+        self.stream(if self.stream(STDERR).trim().is_empty() { STDOUT } else { STDERR })
     }
 
     /// Many tools catch an error, print it and exit 0.
-    pub fn of_no_result(&self, result: &str) -> Judgement {
+    pub fn lack_of(&self, result: &str) -> Judgement {
         let name = &self.frontend.name;
         let misnamed = self.outcome.outputs.keys().filter_map(|name| name.strip_prefix(MISNAMED));
         let others: Vec<_> = written(self.outcome).map(|(path, _)| path).chain(misnamed).take(5).collect();
@@ -72,8 +100,7 @@ impl Failure<'_> {
     }
 
     fn judgement(&self, what: &str) -> Judgement {
-        let stream = |name| self.outcome.outputs.get(name).map(|blob| blob.text()).unwrap_or_default();
-        let said = if stream(STDERR).trim().is_empty() { stream(STDOUT) } else { stream(STDERR) };
+        let said = self.said();
         let mut judgement = Judgement::new(Verdict::Error, &format!("{what}{}", last_lines(&said)));
         if let Some(problem) = self.problem(&said) {
             judgement.notes.insert(0, format!("{what}:"));
@@ -164,7 +191,7 @@ mod tests {
         let frontend = Frontend { name: "vm".into(), config, inputs };
         let sources = [("X/Sys.vm".to_owned(), Source { path: "08/X/Sys.vm".into(), blob: Blob::new("psh\n") })].into();
         let outcome = Outcome::new(1, [(STDERR, Blob::new(said))]);
-        Failure { frontend: &frontend, outcome: &outcome, sources: &sources }.of_run().message
+        ToolRun { frontend: &frontend, outcome: &outcome, sources: &sources }.failure().message
     }
 
     #[test]

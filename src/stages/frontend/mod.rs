@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use self::complaint::Failure;
+use self::complaint::ToolRun;
 use super::{Context, Destination, Product, Products, Stopped, purity};
 use crate::digest::Blob;
 use crate::exec::{Action, Program, STDOUT, UserTool, WRITTEN, Wanted};
@@ -23,6 +23,8 @@ pub struct Generated {
     /// Each has the path at which it is kept. For assembly or machine code there is exactly one.
     pub files: Vec<Source>,
     pub closure: Arc<Closure>,
+    /// Lines that tell what was made from what, and what the tools said on the way.
+    pub provenance: Vec<String>,
 }
 
 /// Its inputs are the frontend's files, what its build made, and what earlier frontends made.
@@ -45,7 +47,7 @@ pub(super) fn build(inputs: &Products, context: &dyn Context) -> Result<Product,
     let action = action(frontend, frontend.config.build.clone(), files, context)?;
     let outcome = context.perform(action)?;
     if outcome.status != 0 {
-        return Err(Failure { frontend, outcome: &outcome, sources: &BTreeMap::new() }.of_build().into());
+        return Err(ToolRun { frontend, outcome: &outcome, sources: &BTreeMap::new() }.failed_build().into());
     }
     Ok(Product::Files(outcome))
 }
@@ -72,13 +74,13 @@ impl Translate {
         action.is_pure = if frontend.config.prints_result() { purity::of_printing_tool } else { purity::of_user_tool };
 
         let outcome = context.perform(action)?;
-        let failure = Failure { frontend, outcome: &outcome, sources: &sources };
+        let run = ToolRun { frontend, outcome: &outcome, sources: &sources };
         if outcome.status != 0 {
-            return Err(failure.of_run().into());
+            return Err(run.failure().into());
         }
         let made = self.made(&outcome, &result)?;
         if made.values().all(|blob| blob.bytes().trim_ascii().is_empty()) {
-            return Err(failure.of_no_result(&result).into());
+            return Err(run.lack_of(&result).into());
         } else if let Some((name, _)) = made.iter().find(|(_, blob)| blob.bytes().len() > SOURCE_BYTES) {
             let limit = SOURCE_BYTES >> 20;
             return Err(error(&format!(
@@ -89,7 +91,9 @@ impl Translate {
         let closure = Destination::of_translation(&self.translation, self.profile).files(made);
         let kept =
             |file: &File| Source { path: format!("{BUILD}/{}/{}", closure.folder, file.name), blob: file.blob.clone() };
-        Ok(Product::Generated(Generated { files: closure.files.iter().map(kept).collect(), closure: closure.into() }))
+        let files: Vec<_> = closure.files.iter().map(kept).collect();
+        let provenance = [inputs.provenance(), run.account_of(&files)].concat();
+        Ok(Product::Generated(Generated { files, closure: closure.into(), provenance }))
     }
 
     /// Each source's path in the working folder, and to the user.
@@ -141,6 +145,10 @@ fn action(
     let is_own = files.contains_key(own) || files.contains_key(&format!("{own}{}", std::env::consts::EXE_SUFFIX));
     if programs.path_of(&command[0]).is_none() && !is_own {
         return Err(refuse("it is not on PATH, among the `inputs`, or made by `build`"));
+    }
+    let first_line = files.get(own).and_then(|file| file.bytes().split(|&byte| byte == b'\n').next());
+    if first_line.is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) {
+        return Err(refuse("its `#!` line ends in a carriage return; save it with Unix line ends"));
     }
     let program = Program::User(UserTool { programs, wanted: Wanted::All });
     let action = Action::new(context.stage(), program, purity::of_user_build);

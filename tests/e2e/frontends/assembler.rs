@@ -37,7 +37,7 @@ fn assemble_checks_a_file_in_the_same_way() {
     check(&format!("\u{feff}{}\r\n", RIGHT.replace('\n', "\r\n"))).expect_status(0);
     let cases = [
         (RIGHT.replace("010001", "010010"), "the address of the variable `sum` is 18, and should be 17"),
-        (RIGHT[..34].to_owned(), "there are 2 words, and should be 4; they end before this instruction"),
+        (RIGHT[..34].to_owned(), "the number of words is 2, and should be 4; they end before this instruction"),
         ("10000\n".repeat(50), "this word has 5 bits, but a hack16 word has 16"),
     ];
     for (words, expected) in cases {

@@ -34,7 +34,9 @@ fn try_tool(program: &str, files: &[(&str, &str)], expected_build: &str) {
 #[test]
 fn python() {
     let older = ("07/VMTranslator.py", "import sys; sys.exit(sys.argv)");
-    try_tool("python3", &[("08/VMTranslator.py", include_str!("VMTranslator.py")), older], "passed over 07/");
+    let copies = ["08/VMTranslator_old.py", "08/v1/VMTranslator.py"].map(|path| (path, older.1));
+    let files = [("08/VMTranslator.py", include_str!("VMTranslator.py")), older, copies[0], copies[1]];
+    try_tool("python3", &files, "passed over 07/");
 }
 
 #[test]
