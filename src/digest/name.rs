@@ -16,7 +16,14 @@ impl Digest {
 
     /// The digest of plain data, in postcard's encoding.
     pub fn of_value(value: &impl Serialize) -> Self {
-        Self::of(&postcard::to_stdvec(value).expect("plain data"))
+        Self::of_value_and(value, [])
+    }
+
+    /// The same, with `digests` after it. They are copied whole, where postcard would take a byte at a time.
+    pub fn of_value_and(value: &impl Serialize, digests: impl IntoIterator<Item = Self>) -> Self {
+        let mut bytes = postcard::to_extend(value, Vec::with_capacity(512)).expect("plain data");
+        digests.into_iter().for_each(|digest| bytes.extend_from_slice(&digest.0));
+        Self::of(&bytes)
     }
 
     pub fn as_bytes(&self) -> &[u8; 32] {

@@ -50,8 +50,7 @@ impl<S: Serialize> Node<S> {
         S: 'a,
     {
         let inputs: Vec<_> = inputs.into_iter().cloned().collect();
-        let ids: Vec<_> = inputs.iter().map(|input| input.id).collect();
-        let id = Id(Digest::of_value(&(owner, &stage, ids)));
+        let id = Id(Digest::of_value_and(&(owner, &stage), inputs.iter().map(|input| input.id.0)));
         Arc::new(Self { id, owner: owner.clone(), stage, inputs })
     }
 }
