@@ -13,7 +13,7 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
     if !build.path.is_dir() {
         return Ok(());
     }
-    let _locked = build.lock()?;
+    let locked = build.lock()?;
     // The folders go while the lock still keeps publishers out of them.
     for profile in Profile::ALL.map(|profile| build.path.join(profile.name())) {
         if !is_real_folder(&profile) {
@@ -27,6 +27,8 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
         remove_if_empty(&profile);
     }
     files::remove(&build.lock_file())?;
+    // Some file systems keep a deleted file in its folder until it is closed.
+    drop(locked);
     remove_if_empty(&build.path);
     Ok(())
 }
