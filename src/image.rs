@@ -18,7 +18,6 @@ use std::str::FromStr;
 use crate::hack::asm;
 use crate::hack::diagnostic::Diagnostic;
 use crate::hack::image::{self, LoadedHack};
-use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
 
 /// A `.hack` file that has been read and found sound. A manifest is read strictly. Without one, the width of the words
@@ -60,9 +59,7 @@ impl FromStr for Image {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let profile = image::profile_of(text).unwrap_or(Profile::Hack16);
-        let options = asm::Options { profile, comments: Comments::None, max_steps: None, path: "" };
-        let loaded = asm::import(text, &options).and_then(|imported| image::load(&imported.image));
-        loaded.map(Self).map_err(|mut errors| {
+        asm::load_any(text, profile).map(Self).map_err(|mut errors| {
             let Diagnostic { line, column, message, .. } = errors.swap_remove(0);
             ParseError { line: line as usize, column: column as usize, message }
         })

@@ -74,7 +74,7 @@ pub enum Event {
 pub struct Error(String);
 
 impl Request {
-    /// All the tests that `hackbuild test` would run in `folder`, on every profile.
+    /// All the tests that `hackbuild test` would run in `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let folder = folder.into();
         Self { folder, targets: Vec::new(), profiles: Vec::new(), is_quick: false, unsaved: Vec::new(), cache: None }
@@ -114,7 +114,10 @@ impl Request {
             dunce::canonicalize(&self.folder).map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
-        let selection = Selection::new(self.targets.clone(), self.profiles()?);
+        let selection = Selection {
+            names_profiles: !self.profiles.is_empty(),
+            ..Selection::new(self.targets.clone(), self.profiles()?)
+        };
         let plan = plan(&Snapshot::read(&here, &selection, &self.unsaved).map_err(refused)?, &self.options());
 
         let (sender, events) = channel();
@@ -152,6 +155,7 @@ impl Request {
             max_steps: None,
             assertions: Assertions::InPrograms,
             deny_warnings: false,
+            standard: false,
         }
     }
 }

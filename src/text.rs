@@ -2,17 +2,36 @@
 
 use std::borrow::Cow;
 
-/// UTF-8, or what a byte order mark says. A stray byte becomes U+FFFD.
+/// UTF-8, or what a byte order mark says. A stray byte becomes U+FFFD. The Ctrl-Z with which DOS ends a file is no text.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    let mut text = encoding_rs::UTF_8.decode(bytes).0;
+    if let Some(end) = text.trim_end().strip_suffix('\x1a').map(|rest| rest.trim_end_matches('\x1a').len()) {
+        text.to_mut().truncate(end);
+    }
+    text
 }
 
 /// `text` with each character that could steer a terminal or end a line spelled out, as in `\u{1b}`. Tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers) {
+    spelled_out(text, steers)
+}
+
+/// The same, for text that is blamed for something: what cannot be seen is spelled out too.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    spelled_out(text, |c| steers(c) || is_invisible(c))
+}
+
+fn spelled_out(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_it) {
         return text.into();
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().map(|c| if needs_it(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Whether it has no width, or looks like a plain space and is none.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
+        || (c.is_whitespace() && !c.is_ascii())
 }
 
 pub fn steers(c: char) -> bool {
@@ -30,6 +49,18 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|(distance, _)| *distance <= allowed)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// The file that was probably meant to be called `name`: `Mult.asm.txt`, `Mult (1).asm` or `Mlut.asm` for `Mult.asm`.
+pub fn near_file<'a>(name: &str, files: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let (stem, extension) = name.split_at(name.rfind('.')?);
+    let is_near = |file: &&str| {
+        let file = file.to_lowercase();
+        let is_alike = |own: &str| stem.len() > 2 && (own.contains(stem) || strsim::osa_distance(own, stem) == 1);
+        file.starts_with(&name) || file == format!("{stem}.txt") || file.strip_suffix(extension).is_some_and(is_alike)
+    };
+    files.iter().copied().find(is_near)
 }
 
 /// The end of what a tool said, each line after a newline, to follow a message about it.

@@ -65,12 +65,24 @@ impl Problem {
     /// An error about the code on one line of `file`.
     pub fn on_line(file: &str, line: u32, source_line: &str, message: String) -> Self {
         let source_line = source_line.trim_end();
-        let code = source_line.split("//").next().unwrap_or_default().trim();
+        // A directive may stand in a comment.
+        let marked = source_line.trim_start();
+        let mark = if marked.starts_with("//!") { "//!".len() } else { 0 };
+        let code = marked[..marked[mark..].find("//").map_or(marked.len(), |at| mark + at)].trim();
         let column = source_line.chars().take_while(|c| c.is_whitespace()).count() as u32 + 1;
         let width = code.chars().count().max(1) as u32;
         let source_line = source_line.into();
-        let diagnostic =
-            Diagnostic { severity: Severity::Error, line, column, width, message, hint: None, source_line };
+        let diagnostic = Diagnostic {
+            severity: Severity::Error,
+            line,
+            column,
+            width,
+            message,
+            hint: None,
+            source_line,
+            fix: None,
+            is_advice: false,
+        };
         Self { file: file.into(), diagnostic }
     }
 
@@ -84,9 +96,38 @@ impl Problem {
         self
     }
 
+    /// A warning that only `--standard` denies.
+    pub fn advice(mut self) -> Self {
+        self.diagnostic.is_advice = true;
+        self.warning()
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.diagnostic.severity == Severity::Error
+    }
+
     fn summary(&self) -> String {
         format!("{}:{}:{}: {}", self.file, self.diagnostic.line, self.diagnostic.column, self.diagnostic.message)
     }
+}
+
+/// A step that wrote a wrong cell.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Write {
+    pub step: u64,
+    pub value: i32,
+    pub file: String,
+    pub line: u32,
+    /// The last label before that line, and the last comment above it.
+    pub label: Option<String>,
+    pub comment: Option<String>,
+}
+
+/// Why a script's program counts as not begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum NotBegun {
+    Missing,
+    Empty,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +139,11 @@ pub struct Judgement {
     /// Further lines: a table, the source lines last executed, what a tool said.
     pub notes: Vec<String>,
     pub state: Option<State>,
+    /// How many instructions ran, if a program did. For a case, in its longest run.
+    pub steps: Option<u64>,
+    /// If a cell is wrong, the last writes to it, oldest first.
+    pub writes: Option<Vec<Write>>,
+    pub not_begun: Option<NotBegun>,
 }
 
 impl Judgement {
@@ -110,6 +156,9 @@ impl Judgement {
             problems: Vec::new(),
             notes: lines.collect(),
             state: None,
+            steps: None,
+            writes: None,
+            not_begun: None,
         }
     }
 
@@ -125,10 +174,19 @@ impl Judgement {
         Self { message, problems, ..Self::new(Verdict::Fail, "") }
     }
 
-    /// The message, less the place that an error puts before it.
-    pub fn cause(&self) -> &str {
-        let first = self.problems.first().filter(|first| first.summary() == self.message);
+    /// One line for people. A failure's `message` keeps the words that scripts rely on, and its problem has plainer ones.
+    pub fn in_brief(&self) -> &str {
+        let first = self.problems.first().filter(|first| self.verdict == Verdict::Fail && first.is_error());
         first.map_or(&self.message, |first| &first.diagnostic.message)
+    }
+
+    /// The reason under which a report may put it together with others, if it is not worth a line of its own.
+    pub fn fold(&self) -> Option<&str> {
+        match self.not_begun {
+            Some(NotBegun::Missing) => Some("not begun: the program is not there"),
+            Some(NotBegun::Empty) => Some("not begun: the program has no instructions"),
+            None => (self.verdict == Verdict::Skip).then_some(&self.message),
+        }
     }
 
     /// `None` if the test was stopped before it had a verdict.

@@ -25,6 +25,7 @@ fn check_library(source: &str, profile: &str, assembles: bool) {
         assert!(symbol.definitions.iter().chain(&symbol.references).all(|span| source[span.clone()] == symbol.name));
     }
     assert!(assembly.diagnostics.iter().all(|each| source.get(each.span.clone()).is_some()));
+    assert!(assembly.diagnostics.iter().flat_map(|each| &each.fix).all(|fix| source.get(fix.span.clone()).is_some()));
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

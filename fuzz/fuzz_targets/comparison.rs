@@ -14,7 +14,7 @@ static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
         other => panic!("{other:?}"),
     }
 });
-const TRACE: [i64; 13] = [0, 1, 2, -12, 7, 1, 0, 3, 4, 0, 1, 0, 4];
+const TRACE: [i64; 14] = [0, 1, 2, -12, 7, 1, 0, 3, 4, 0, 1, 0, 1, 4];
 
 fn cells(row: &str) -> Vec<&str> {
     let row = row.trim().strip_prefix('|').unwrap_or(row.trim());
@@ -37,6 +37,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let findings = replayed(&SCRIPT, &file, &TRACE).expect("the trace is this script's");
     let rows: Vec<_> = lines(&file).filter(|line| !line.trim().is_empty()).collect();
     let accepted = findings.output.lines().zip(&rows).filter(|(line, row)| accepts(row, line)).count();
-    assert_eq!((findings.compared, findings.differing), (4, 4 - accepted));
+    assert_eq!((findings.compared, findings.rows), (4, 2));
     assert_eq!(findings.first_difference.is_none(), accepted == 4 && rows.len() == 4);
 });

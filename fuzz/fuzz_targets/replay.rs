@@ -21,7 +21,7 @@ fn well_formed(script: &Script, choices: &[u8]) -> Vec<i64> {
         trace.push(number as i64);
         trace.extend(values);
     }
-    trace.push(0);
+    trace.extend([0, 0]);
     trace
 }
 
@@ -38,6 +38,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         Ok(findings) => findings,
         Err(error) => return assert_ne!(error, ReplayError::ForeignTrace),
     };
-    assert!(findings.differing <= findings.compared && findings.compared <= findings.output.lines().count());
-    assert!(findings.differing == 0 || findings.first_difference.is_some());
+    assert!(findings.wrong_rows <= findings.rows && findings.compared <= findings.output.lines().count());
+    assert!(findings.wrong_rows == 0 || findings.first_difference.is_some());
 });

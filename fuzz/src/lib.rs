@@ -21,7 +21,7 @@ use hack::script::{Command, Difference, Findings, Replay, ReplayError, Script};
 /// Options that vary with the input's length, so that a seed is an ordinary file.
 pub fn options(input: &[u8]) -> Options<'static> {
     let (profile, comments) = (Profile::ALL[input.len() % 2], Comments::ALL[input.len() % 3]);
-    Options { profile, comments, max_steps: None, path: "fuzz/input" }
+    Options { comments, path: "fuzz/input", ..Options::plain(profile) }
 }
 
 /// Panics unless each diagnostic points into its line and is safe to print.
@@ -46,7 +46,7 @@ pub fn replayed<'a>(script: &'a Script, rows: &'a str, trace: &'a [i64]) -> Resu
     replay.close_comparison();
     let findings = replay.into_findings();
     if let Some(Difference::WrongLine(wrong)) = &findings.first_difference {
-        assert!(wrong.message("q").len() < 200);
+        assert!(wrong.message("q", &|_| None).len() < 200);
         assert!(wrong.table().iter().any(|row| row.ends_with("<--")), "{wrong:?}");
     }
     Ok(findings)

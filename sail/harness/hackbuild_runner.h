@@ -1,5 +1,10 @@
 /* The runner's window on the world: it reads the file `input` and writes the file `trace`.
-   Both are sequences of 64-bit little-endian cells. */
+   Both are sequences of 64-bit cells, in the byte order of the machine. */
+
+#include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static uint64_t *runner_cells;
 static FILE *runner_trace;
@@ -15,11 +20,21 @@ __attribute__((constructor)) static void runner_open(void) {
     perror("runner");
     exit(2);
   }
+#ifdef __GLIBC__
+  /* Starting afresh frees the model's memory and takes it again. It should not go back to the system in between. */
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
   /* Sail's runtime writes the record a character at a time. */
   setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 }
 
-static inline unit runner_flush(unit ignored) {
+static uint64_t runner_pending[4096];
+static size_t runner_pending_count;
+
+static unit runner_flush(unit ignored) {
+  fwrite(runner_pending, 8, runner_pending_count, runner_trace);
+  runner_pending_count = 0;
   if (fflush(runner_trace) || ferror(runner_trace)) {
     perror("runner");
     exit(2);
@@ -28,18 +43,23 @@ static inline unit runner_flush(unit ignored) {
 }
 
 static inline unit runner_emit(uint64_t cell) {
-  unsigned char bytes[8];
-  for (int i = 0; i < 8; i++) bytes[i] = cell >> 8 * i;
-  fwrite(bytes, 8, 1, runner_trace);
+  runner_pending[runner_pending_count++] = cell;
+  return runner_pending_count == 4096 ? runner_flush(UNIT) : UNIT;
+}
+
+#define runner_cell(at) (runner_cells[at])
+
+/* The runner keeps its notes in its input, where they outlast the model's initialisation. */
+static inline unit runner_put(uint64_t at, uint64_t cell) {
+  runner_cells[at] = cell;
   return UNIT;
 }
 
-static inline uint64_t runner_cell(uint64_t at) {
-  const unsigned char *bytes = (const unsigned char *)(runner_cells + at);
-  uint64_t cell = 0;
-  for (int i = 0; i < 8; i++) cell |= (uint64_t)bytes[i] << 8 * i;
-  return cell;
-}
+/* What is at each ROM address. These are not the machine's, and starting it afresh need not pay for them. */
+static unsigned char runner_slots[32768];
+#define runner_slot(at) (runner_slots[at])
+#define runner_set_slot(at, slot) (runner_slots[at] = (slot), UNIT)
+#define runner_clear_slots(ignored) (memset(runner_slots, 0, sizeof runner_slots), UNIT)
 
 /* Sail generates these two, and calls them itself before and after `main`. */
 void model_init(void), model_fini(void);

@@ -1,4 +1,4 @@
-// The runner, part 1: reading its input, and the image in it. `src/hack/runner_input.rs` writes the input.
+// The runner, part 1: reading its input, and the image in it. `src/hack/runner_input/` writes the input.
 // It also writes what comes before this text: `runner_word_bits`, the memory map, and an enum for each set of codes.
 
 $option --c-include hackbuild_runner.h
@@ -6,6 +6,7 @@ $option --c-include hackbuild_runner.h
 type cell = bits(64)
 
 val runner_cell  = impure { c: "runner_cell" } : cell -> cell
+val runner_put   = impure { c: "runner_put" } : (cell, cell) -> unit
 val runner_emit  = impure { c: "runner_emit" } : cell -> unit
 val runner_flush = impure { c: "runner_flush" } : unit -> unit
 
@@ -22,7 +23,10 @@ function runner_word(x : cell) -> word = x[sizeof(runner_word_bits) - 1 .. 0]
 function runner_signed(x : word) -> cell = sail_sign_extend(x, 64)
 function runner_address(x : bits(15)) -> cell = sail_zero_extend(x, 64)
 function runner_after(at : bits(15)) -> bits(15) = at + 0b000000000000001
-function runner_flag(x : bool) -> cell = if x then runner_one else runner_zero
+function runner_min(x : cell, y : cell) -> cell = if runner_int(x) < runner_int(y) then x else y
+
+// Gives every register its first value again, the model's and the runner's alike.
+val runner_initialise = impure { c: "runner_initialise" } : unit -> unit
 
 register runner_position : cell = 0x0000000000000000
 
@@ -34,29 +38,46 @@ function runner_next() -> cell = {
 
 function runner_next_address() -> bits(15) = runner_next()[14 .. 0]
 
-// What is at each ROM address.
+// What is at each ROM address. `Split` is code that both sets A and jumps.
 $[no_enum_number_conversions]
-enum runner_slot = { Runner_Empty, Runner_Code, Runner_Halt }
-register runner_slots : vector(32768, runner_slot) = vector_init(32768, Runner_Empty)
+enum runner_slot = { Runner_Empty, Runner_Code, Runner_Split, Runner_Halt }
 
-function runner_slot_at(pc : program_counter) -> runner_slot = runner_slots[runner_index(pc)]
+val runner_slot_at     = impure { c: "runner_slot" } : program_counter -> runner_slot
+val runner_set_slot    = impure { c: "runner_set_slot" } : (program_counter, runner_slot) -> unit
+val runner_clear_slots = impure { c: "runner_clear_slots" } : unit -> unit
+
 function runner_is_empty(pc : program_counter) -> bool = match runner_slot_at(pc) { Runner_Empty => true, _ => false }
-function runner_is_code(pc : program_counter) -> bool = match runner_slot_at(pc) { Runner_Code => true, _ => false }
+function runner_is_code(pc : program_counter) -> bool =
+  match runner_slot_at(pc) { Runner_Code => true, Runner_Split => true, _ => false }
 
-function runner_store(at : bits(15), value : word, slot : runner_slot) -> unit = {
+// Any function of the model may change the machine, so the runner calls none to learn what a word is. These read it
+// as the course's assembler writes it, and only ever decide whether to stop a script, or what to tell of a run.
+function runner_is_compute(x : word) -> bool = x[15 .. 13] == 0b111
+function runner_reads_m(x : word) -> bool = runner_is_compute(x) & x[12 .. 12] == 0b1
+function runner_writes_a(x : word) -> bool = runner_is_compute(x) & x[5 .. 5] == 0b1
+function runner_writes_m(x : word) -> bool = runner_is_compute(x) & x[3 .. 3] == 0b1
+function runner_may_jump(x : word) -> bool = runner_is_compute(x) & x[2 .. 0] != 0b000
+function runner_always_jumps(x : word) -> bool = runner_is_compute(x) & x[2 .. 0] == 0b111
+
+function runner_store(at : bits(15), value : word) -> unit = {
   ROM[runner_index(at)] = value;
-  runner_slots[runner_index(at)] = slot
+  runner_set_slot(at, if runner_writes_a(value) & runner_may_jump(value) then Runner_Split else Runner_Code)
 }
 
 function runner_rom(at : bits(15)) -> word = ROM[runner_index(at)]
 function runner_ram(at : bits(15)) -> word = RAM[runner_index(at)]
 function runner_set_ram(at : bits(15), value : word) -> unit = RAM[runner_index(at)] = value
 
-// An image is its length, then its words.
+// An image is its length, the position of its counts or zero, then its words. Bit 32 is set in one that has a label.
+register runner_image : cell = 0x0000000000000000
+
+function runner_image_cell(at : cell) -> cell = runner_cell(runner_image + 0x0000000000000002 + at)
+
 function runner_load(image : cell) -> unit = {
+  runner_image = image;
   var at = runner_zero;
   while at != runner_cell(image) do {
-    runner_store(at[14 .. 0], runner_word(runner_cell(image + runner_one + at)), Runner_Code);
+    runner_store(at[14 .. 0], runner_word(runner_image_cell(at)));
     at = at + runner_one
   }
 }

@@ -1,29 +1,4 @@
-// The runner, part 2: a program, run and judged as its driver would.
-
-// A variable is two cells, its kind and its address. The value comes back sign-extended.
-function runner_read_variable() -> cell = {
-  let kind = runner_variable_of(runner_next());
-  let at = runner_next_address();
-  match kind {
-    runner_variable_A        => runner_signed(A),
-    runner_variable_D        => runner_signed(D),
-    runner_variable_Pc       => runner_address(PC),
-    runner_variable_Ram      => runner_signed(runner_ram(at)),
-    runner_variable_Rom      => runner_signed(runner_rom(at)),
-    runner_variable_Time     => driver_steps,
-    runner_variable_Constant => runner_next(),
-  }
-}
-
-function runner_compare(x : cell, op : cell, y : cell) -> bool =
-  match runner_op_of(op) {
-    runner_op_Eq => x == y,
-    runner_op_Ne => x != y,
-    runner_op_Lt => runner_int(x) < runner_int(y),
-    runner_op_Le => runner_int(x) <= runner_int(y),
-    runner_op_Gt => runner_int(x) > runner_int(y),
-    runner_op_Ge => runner_int(x) >= runner_int(y),
-  }
+// The runner, part 4: a program, run and judged as its driver would, or run on many inputs.
 
 // Text is its length, then a cell for each character.
 val runner_text = impure { c: "runner_text" } : cell -> string
@@ -35,50 +10,107 @@ function runner_next_text() -> string = {
   text
 }
 
+// The variable of an assertion is the first of a number of cells. It is checked up to the first that fails.
 function runner_check() -> unit = {
-  let found = runner_read_variable();
+  var at : bits(15) = runner_cell(runner_position + runner_one)[14 .. 0];
+  var found = runner_read_variable();
+  let more = runner_next_address();
+  let last = at + more;
   let mask = runner_next();
   let op = runner_next();
   let expected = runner_next();
+  while at != last & runner_compare(found & mask, op, expected) do {
+    at = runner_after(at);
+    found = runner_signed(runner_ram(at))
+  };
+  if more != 0b000000000000000 then prerr_bits("at ", at);
   driver_check(runner_compare(found & mask, op, expected), runner_word(found), runner_next_text())
 }
 
-function runner_trace_step(pc : program_counter) -> unit = {
-  runner_emit(runner_address(pc));
-  runner_emit(runner_signed(A));
-  runner_emit(runner_signed(D));
-  runner_emit(runner_signed(runner_ram(A[14 .. 0])))
-}
-
-function runner_program() -> unit = {
+// Reads an image's position, its halts and its step limit.
+function runner_start_program() -> unit = {
   runner_load(runner_next());
   var halts = runner_next();
   while halts != runner_zero do {
-    let at = runner_next_address();
-    runner_store(at, runner_rom(at), Runner_Halt);
+    runner_set_slot(runner_next_address(), Runner_Halt);
     halts = sub_bits(halts, runner_one)
   };
+  runner_max_steps = runner_next()
+}
 
-  // Steps from `traced_from` on run one at a time, and leave their registers in the trace.
-  let max_steps = runner_next();
-  let traced_from = runner_next();
-  runner_max_steps = traced_from;
+// Sets a count of variables, which follow it, to the values from the position `first` on. Returns the one after those.
+function runner_set_inputs(first : cell) -> cell = {
+  let beyond = first + runner_next();
+  var value = first;
+  while value != beyond do {
+    runner_set_variable(runner_cell(value));
+    value = value + runner_one
+  };
+  beyond
+}
+
+function runner_run_looking() -> unit = {
+  let max_steps = runner_max_steps;
+  runner_forget_writes(true, PC);
+  runner_max_steps = runner_min(max_steps, runner_look(runner_look_observed_after));
   driver_run();
   while not_bool(driver_illegal) & runner_is_code(PC) & driver_steps != max_steps do {
-    let pc = PC;
+    let origin = PC;
+    let old_a = A;
     runner_max_steps = driver_steps + runner_one;
     driver_run();
-    if not_bool(driver_illegal) then runner_trace_step(pc)
-  };
+    if not_bool(driver_illegal) then runner_observe(driver_steps, origin, old_a)
+  }
+}
 
-  // Then comes a stretch of the final RAM.
-  var at = runner_next();
-  let beyond = runner_next();
-  while at != beyond do {
-    runner_emit(runner_signed(runner_ram(at[14 .. 0])));
-    at = at + runner_one
+function runner_end_trace() -> unit = {
+  if runner_is_looking() then {
+    runner_end_look();
+    // It does not run on, as a script's program may.
+    runner_emit(runner_zero)
   };
-  runner_flush();
+  runner_flush()
+}
+
+function runner_ending() -> cell =
+  if driver_illegal then runner_ending_Illegal
+  else if runner_is_empty(PC) then runner_ending_Outside
+  else if runner_is_code(PC) then runner_ending_Limit
+  else runner_ending_Halt
+
+// Each run emits some variables as it starts, then how it ended, its steps, and some more variables. It gives up once
+// too many runs have met the step limit.
+function runner_cases() -> unit = {
+  var runs = runner_next();
+  var patience = runner_next();
+  var inputs = runner_next();
+  let start = runner_position;
+  while runs != runner_zero & patience != runner_zero do {
+    runner_initialise();
+    runner_position = start;
+    runner_start_program();
+    inputs = runner_set_inputs(inputs);
+    if runner_is_looking() then runner_run_looking() else {
+      runner_emit_variables();
+      driver_run();
+      runner_emit(runner_ending());
+      runner_emit(driver_steps);
+      runner_emit_variables()
+    };
+    if runner_ending() == runner_ending_Limit then patience = sub_bits(patience, runner_one);
+    runs = sub_bits(runs, runner_one)
+  };
+  runner_end_trace();
+  driver_begin_record("stop done");
+  driver_end_record("RUN COMPLETE")
+}
+
+function runner_program() -> unit = {
+  let inputs = runner_next();
+  runner_start_program();
+  let _ = runner_set_inputs(inputs);
+  if runner_is_looking() then runner_run_looking() else driver_run();
+  runner_end_trace();
 
   let inside = not_bool(runner_is_empty(PC));
   let halted = inside & not_bool(runner_is_code(PC));

@@ -1,4 +1,4 @@
-// The runner, part 4: a course test script. Here `driver_steps` is the script's `time`.
+// The runner, part 5: a course test script. Here `driver_steps` is the script's `time`.
 
 // The first fault ends the script. It is the line that the record gives as its reason for stopping.
 register runner_fault : string = "stop done"
@@ -7,43 +7,6 @@ register runner_going : bool = true
 function runner_stop(fault : string) -> unit = {
   runner_fault = fault;
   runner_going = false
-}
-
-function runner_tick() -> unit = {
-  let origin = PC;
-  driver_step();
-  if PC != runner_after(origin) then runner_note_jump()
-}
-
-function runner_ticks(wanted : cell) -> unit = {
-  var steps = driver_steps;
-  let last = steps + wanted;
-  try {
-    while steps != last & runner_going do {
-      if runner_is_empty(PC) then {
-        // Past the end of the program, only PC moves.
-        if PC == 0b111111111111111 then runner_stop("stop outside") else PC = runner_after(PC)
-      }
-      else if runner_off_the_map() then runner_stop("stop address")
-      else runner_tick();
-      steps = steps + runner_one
-    }
-  } catch {
-    HackIllegalInstruction(thrown) => {
-      driver_illegal_word = thrown;
-      runner_stop("stop illegal")
-    }
-  };
-  driver_steps = steps
-}
-
-function runner_reset_ram() -> unit = {
-  var at = runner_zero;
-  while at != runner_memory_words do {
-    runner_set_ram(at[14 .. 0], runner_word(runner_zero));
-    at = at + runner_one
-  };
-  runner_forget_laps()
 }
 
 // How far the script has come. This outlasts a `load`.
@@ -59,6 +22,10 @@ struct runner_progress = {
   statement : cell,
   // Whether a statement has run.
   started : bool,
+  // The ticks before the last `load`.
+  earlier_steps : cell,
+  // Whether a jump has been reported that set A to another address.
+  has_split : bool,
 }
 
 register runner_so_far : runner_progress = struct {
@@ -68,17 +35,120 @@ register runner_so_far : runner_progress = struct {
   output_list = runner_zero,
   statement = runner_zero,
   started = false,
+  earlier_steps = runner_zero,
+  has_split = false,
 }
 
-// Gives every register its first value again, the model's and the runner's alike.
-val runner_initialise = impure { c: "runner_initialise" } : unit -> unit
+function runner_steps() -> cell = runner_so_far.earlier_steps + driver_steps
+
+// A run that is being looked at has a trace of another kind.
+function runner_report(value : cell) -> unit = if not_bool(runner_is_looking()) then runner_emit(value)
+
+function runner_report_counted(value : cell) -> unit = {
+  runner_report(value);
+  runner_so_far.room = sub_bits(runner_so_far.room, runner_one)
+}
+
+// The course's computer has nothing above the keyboard.
+function runner_is_on_the_map() -> bool = runner_int(sail_zero_extend(A, 64)) <= runner_int(runner_keyboard)
+
+// A tick at which the course's desktop emulator may part from the hardware.
+function runner_doubtful_tick() -> unit = {
+  let origin = PC;
+  let old_a = A;
+  let code = runner_rom(origin);
+  if not_bool(runner_is_on_the_map()) & (runner_reads_m(code) | runner_writes_m(code)) then runner_stop("stop address")
+  else {
+    driver_step();
+    if runner_may_jump(code) & PC == old_a[14 .. 0] then {
+      if runner_int(runner_signed(old_a)) < 0 then {
+        PC = origin;
+        A = old_a;
+        runner_stop("stop jump")
+      }
+      else if runner_writes_a(code) & A != old_a & not_bool(runner_so_far.has_split) then {
+        runner_so_far.has_split = true;
+        runner_report(runner_split_mark);
+        runner_report(runner_address(origin));
+        runner_report(runner_signed(old_a));
+        runner_report(runner_signed(A))
+      }
+    }
+  }
+}
+
+function runner_ticks(wanted : cell) -> unit = {
+  var steps = driver_steps;
+  let last = steps + wanted;
+  try {
+    while steps != last & runner_going do {
+      match runner_slot_at(PC) {
+        // Past the end of the program, only PC moves.
+        Runner_Empty => if PC == 0b111111111111111 then runner_stop("stop outside") else PC = runner_after(PC),
+        Runner_Code if runner_is_on_the_map() => driver_step(),
+        _ => runner_doubtful_tick(),
+      };
+      steps = steps + runner_one
+    }
+  } catch {
+    HackIllegalInstruction(thrown) => {
+      driver_illegal_word = thrown;
+      runner_stop("stop illegal")
+    }
+  };
+  driver_steps = steps
+}
+
+// The script ends with the last step that is looked at.
+function runner_ticks_looking(wanted : cell) -> unit = {
+  let last_seen = runner_look(runner_look_last_step);
+  let last = runner_steps() + runner_min(wanted, sub_bits(last_seen, runner_steps()));
+  let unseen = sub_bits(runner_min(last, runner_look(runner_look_observed_after)), runner_steps());
+  if runner_int(unseen) > 0 then runner_ticks(unseen);
+  while runner_steps() != last & runner_going do {
+    let origin = PC;
+    let old_a = A;
+    runner_ticks(runner_one);
+    if runner_going & not_bool(runner_is_empty(origin)) then runner_observe(runner_steps(), origin, old_a)
+  };
+  if runner_steps() == last_seen then runner_going = false
+}
+
+// Gives the program more ticks than the script did. At ever longer intervals it emits how many, and a row's variables.
+// Last comes the number of those rows.
+function runner_run_on() -> unit = {
+  var more = runner_zero;
+  var rows = runner_zero;
+  runner_going = eq_string(runner_fault, "stop done");
+  while runner_going & runner_int(more) < runner_int(runner_look(runner_look_more_ticks)) do {
+    let interval = (0x0 @ more[63 .. 4]) + runner_one;
+    runner_ticks(interval);
+    more = more + interval;
+    runner_emit(more);
+    runner_position = runner_cell(runner_one) + runner_look(runner_look_row);
+    runner_emit_variables();
+    rows = rows + runner_one
+  };
+  runner_emit(rows)
+}
+
+function runner_reset_ram() -> unit = {
+  var at = runner_zero;
+  while at != runner_memory_words do {
+    runner_set_ram(at[14 .. 0], runner_word(runner_zero));
+    at = at + runner_one
+  };
+  runner_forget_writes(true, PC)
+}
 
 // The model may have state that the runner does not know of, so it starts afresh. RAM stays, but for the screen.
 function runner_restart() -> unit = {
   let resume = runner_position;
+  runner_so_far.earlier_steps = runner_steps();
   let so_far = runner_so_far;
   let old_ram = RAM;
   runner_initialise();
+  runner_clear_slots();
   runner_position = resume;
   runner_so_far = so_far;
 
@@ -95,32 +165,22 @@ function runner_replace_program(image : cell) -> unit = {
   runner_load(image);
   A = runner_word(runner_zero);
   D = runner_word(runner_zero);
-  PC = 0b000000000000000
+  PC = 0b000000000000000;
+  runner_forget_writes(true, PC)
 }
 
-function runner_set_variable() -> unit = {
-  let kind = runner_variable_of(runner_next());
-  let at = runner_next_address();
+// The operands are a value and a variable.
+function runner_set() -> unit = {
   let value = runner_next();
-  match kind {
-    runner_variable_A   => A = runner_word(value),
-    runner_variable_D   => D = runner_word(value),
-    runner_variable_Pc  => PC = value[14 .. 0],
-    runner_variable_Ram => runner_set_ram(at, runner_word(value)),
-    runner_variable_Rom => runner_store(at, runner_word(value), Runner_Code),
-    _ => assert(false, "a script cannot set this"),
-  };
-  runner_forget_laps()
-}
-
-function runner_report(value : cell) -> unit = {
-  runner_emit(value);
-  runner_so_far.room = sub_bits(runner_so_far.room, runner_one)
+  let kind = runner_variable_of(runner_cell(runner_position));
+  let at = runner_cell(runner_position + runner_one)[14 .. 0];
+  runner_set_variable(value);
+  match kind { runner_variable_Ram => runner_forget_writes(false, at), _ => () }
 }
 
 // Takes up to `wanted` steps from the budget, and returns how many it got.
 function runner_spend(wanted : cell) -> cell = {
-  let got = if runner_int(wanted) < runner_int(runner_so_far.budget) then wanted else runner_so_far.budget;
+  let got = runner_min(wanted, runner_so_far.budget);
   runner_so_far.budget = sub_bits(runner_so_far.budget, got);
   got
 }
@@ -130,12 +190,12 @@ function runner_output() -> unit = {
   runner_position = runner_so_far.output_list;
   var items = if runner_so_far.output_list == runner_zero then runner_zero else runner_next();
   while items != runner_zero do {
-    runner_report(runner_read_variable());
+    runner_report_counted(runner_read_variable());
     items = sub_bits(items, runner_one)
   };
   runner_position = resume;
-  runner_report(runner_flag(runner_at_rest()));
-  runner_report(runner_address(PC))
+  runner_report_counted(runner_steps());
+  runner_report_counted(driver_jumps_0[31 .. 0] @ sail_zero_extend(PC, 32))
 }
 
 val runner_block : cell -> unit
@@ -170,24 +230,24 @@ function runner_block(beyond) =
     runner_so_far.statement = statement;
     match kind {
       runner_command_Load => {
-        runner_report(statement);
+        runner_report_counted(statement);
         runner_replace_program(runner_next())
       },
-      runner_command_NameFile => runner_report(statement),
+      runner_command_NameFile => runner_report_counted(statement),
       runner_command_OutputList => {
-        runner_report(statement);
+        runner_report_counted(statement);
         runner_so_far.output_list = runner_position
       },
       runner_command_Output => {
-        runner_report(statement);
+        runner_report_counted(statement);
         runner_output()
       },
-      runner_command_Set => runner_set_variable(),
+      runner_command_Set => runner_set(),
       runner_command_ResetRam => runner_reset_ram(),
       runner_command_Ticks => {
         let wanted = runner_next();
         let got = if runner_so_far.in_while then runner_spend(wanted) else wanted;
-        runner_ticks(got);
+        if runner_is_looking() then runner_ticks_looking(got) else runner_ticks(got);
         if runner_going & got != wanted then runner_stop("stop limit")
       },
       runner_command_Repeat => {
@@ -210,15 +270,24 @@ function runner_script() -> unit = {
   runner_so_far.budget = runner_next();
   runner_so_far.room = runner_next();
   runner_block(runner_next());
-  runner_emit(runner_so_far.statement);
+  runner_report(runner_steps());
+  runner_report(runner_so_far.statement);
+  if runner_is_looking() then {
+    runner_end_look();
+    runner_run_on()
+  };
   runner_flush();
-  driver_passed = runner_going;
+  driver_passed = eq_string(runner_fault, "stop done");
   driver_begin_record(runner_fault);
   driver_end_record("RUN COMPLETE")
 }
 
-function main() -> unit =
-  match runner_job_of(runner_next()) {
+function main() -> unit = {
+  let job = runner_job_of(runner_next());
+  let _ = runner_next();
+  match job {
     runner_job_Program => runner_program(),
     runner_job_Script  => runner_script(),
+    runner_job_Cases   => runner_cases(),
   }
+}

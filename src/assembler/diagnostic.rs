@@ -31,6 +31,27 @@ pub struct Diagnostic {
     pub message: String,
     /// What to do about it.
     pub hint: Option<String>,
+    /// An edit that mends it, if one is sure to keep what the line was meant to do.
+    pub fix: Option<Fix>,
+}
+
+/// New text for a part of the source.
+///
+/// ```
+/// use hackbuild::assembler::{Options, assemble};
+///
+/// let mut source = String::from("@0\nM=7\n");
+/// let fix = assemble(&source, &Options::default()).diagnostics[0].fix.clone().unwrap();
+/// source.replace_range(fix.span, &fix.text);
+/// assert_eq!(source, "@7\nD=A\n@0\nM=D\n");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// What goes. It may take in the line before that of the diagnostic.
+    pub span: Range<usize>,
+    /// What comes in its place.
+    pub text: String,
 }
 
 /// How grave a [`Diagnostic`] is.
@@ -68,6 +89,7 @@ pub(super) fn all(source: &str, mut found: Vec<internal::Diagnostic>) -> Vec<Dia
         column: each.column as usize,
         message: each.message,
         hint: each.hint,
+        fix: each.fix.map(|fix| Fix { span: fix.span(source), text: fix.text }),
     };
     found.into_iter().zip(spans).map(publish).collect()
 }

@@ -25,7 +25,7 @@ mod symbol;
 
 use std::ops::Range;
 
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use node::{Node, NodeKind};
 pub use symbol::{Symbol, SymbolKind};
 
@@ -126,7 +126,7 @@ pub struct Word {
 /// Assembles `source`. What is wrong with it is among the [`Assembly::diagnostics`].
 pub fn assemble(source: &str, options: &Options) -> Assembly {
     let options =
-        asm::Options { profile: options.profile.0, comments: Comments::Summary, max_steps: None, path: &options.path };
+        asm::Options { comments: Comments::Summary, path: &options.path, ..asm::Options::plain(options.profile.0) };
     let analysis = match asm::analyze(source, &options) {
         Ok(analysis) => analysis,
         Err(errors) => return Assembly { diagnostics: diagnostic::all(source, errors), ..Assembly::default() },

@@ -68,7 +68,7 @@ fn unplaced(name: &str, table: &Symbols) -> Symbol {
     let kind = match binding {
         Binding::Predefined => SymbolKind::Predefined,
         Binding::Label { .. } => SymbolKind::Label,
-        Binding::Variable { .. } => SymbolKind::Variable,
+        Binding::Variable => SymbolKind::Variable,
     };
     Symbol { name: name.to_owned(), kind, value: value.into(), definitions: Vec::new(), references: Vec::new() }
 }

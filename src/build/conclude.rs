@@ -72,8 +72,8 @@ impl Round<'_> {
         let (test, trace) = (job.root.owner.name(), trace_of(result));
         let mut delivered = Delivered::default();
         trace.kept.iter().for_each(|closure| self.publish(test, closure, &mut delivered));
-        if let Some(tested) = result.as_ref().ok().and_then(|done| done.value.tested()) {
-            self.deliver(workers, job, tested, &mut delivered)?;
+        if let Ok(done) = result {
+            self.deliver(workers, job, &done.value, &mut delivered)?;
         }
         self.report(position, &judgement, engine, result);
         self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());

@@ -9,7 +9,7 @@ use super::{Delivery, Round};
 use crate::plan::Goal;
 use crate::publish::{BUILD, Closure, Receipt};
 use crate::report::Event;
-use crate::stages::{Product, Tested};
+use crate::stages::Product;
 
 #[derive(Default)]
 pub(super) struct Delivered {
@@ -24,13 +24,14 @@ impl Round<'_> {
         &mut self,
         workers: &Arc<Workers>,
         job: &TestJob,
-        tested: &Tested,
+        result: &Arc<Product>,
         delivered: &mut Delivered,
     ) -> anyhow::Result<()> {
+        let Some(tested) = result.tested() else { return Ok(()) };
         let delivery = &self.session.settings.delivery;
         if let Delivery::Show { last_steps, screen } = delivery {
-            if let Some(state) = tested.judgement.state.as_ref().filter(|_| *last_steps > 0 || screen.is_some()) {
-                let root = self.plan.inspection(job.position, &job.root, state.steps, *last_steps);
+            if *last_steps > 0 || screen.is_some() {
+                let root = self.plan.inspection(job.position, &job.root, result, *last_steps);
                 let jobs = root.into_iter().map(|root| TestJob { root, ..*job });
                 self.evaluate(workers, jobs, &|_| None, |round, job, result| round.show_run(job, result))?;
             }
@@ -40,13 +41,23 @@ impl Round<'_> {
         }
         let Some(closure) = &tested.closure else { return Ok(()) };
         let image = &closure.files[0];
-        match delivery {
-            Delivery::ImageTo(file) => fs_err::write(file, image.blob.bytes())?,
-            Delivery::ImageToStdout => std::io::stdout().write_all(image.blob.bytes())?,
-            // A whole closure with this very image is worth more than the image alone.
-            _ if matches!(self.plan.options.goal, Goal::Image { .. }) && self.publisher.has(&closure.folder, image) => {
+        let is_image_alone = matches!(self.plan.options.goal, Goal::Image { .. });
+        let path = match delivery {
+            Delivery::ImageTo(file) => {
+                fs_err::write(file, image.blob.bytes())?;
+                self.plan.snapshot.project.shown(file)
             }
-            _ => self.publish(job.root.owner.name(), closure, delivered),
+            Delivery::ImageToStdout => return Ok(std::io::stdout().write_all(image.blob.bytes())?),
+            _ => {
+                // A whole closure with this very image is worth more than the image alone.
+                if !is_image_alone || !self.publisher.has(&closure.folder, image) {
+                    self.publish(job.root.owner.name(), closure, delivered);
+                }
+                format!("{BUILD}/{}/{}", closure.folder, image.name)
+            }
+        };
+        if is_image_alone && !delivered.has_failed {
+            self.tally.emit(&[Event::Wrote { path: &path }]);
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! A round: each test of a plan is recalled or evaluated, then published and counted.
 
+mod cause;
 mod conclude;
 mod deliver;
 mod dry_run;

@@ -5,6 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::Session;
+use super::cause::explained;
 use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
@@ -177,19 +178,35 @@ impl<'a> Round<'a> {
         mut done: impl FnMut(&mut Self, &TestJob, &Evaluated) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let (sender, results) = mpsc::channel();
+        // With `failure`, the node is the one that explains it.
+        let request = |node: Arc<Node>, job: TestJob, failure: Option<Value>| {
+            let sender = sender.clone();
+            workers.request(&node, job.is_urgent, recall, move |result| drop(sender.send((job, failure, result))));
+        };
         let mut in_flight = 0;
         while !self.tally.cancel.is_cancelled() {
             if in_flight < self.session.window()
                 && let Some(job) = jobs.next()
             {
-                let (root, is_urgent, sender) = (job.root.clone(), job.is_urgent, sender.clone());
-                workers.request(&root, is_urgent, recall, move |result| drop(sender.send((job, result))));
+                request(job.root.clone(), job, None);
                 in_flight += 1;
             } else if in_flight == 0 {
                 break;
-            } else if let Ok((job, result)) = results.recv_timeout(TICK) {
+            } else if let Ok((job, failure, result)) = results.recv_timeout(TICK) {
+                let own = result.as_ref().ok().filter(|_| failure.is_none());
+                if let Some(cause) = own.and_then(|own| self.plan.cause(job.position, &job.root, &own.value)) {
+                    request(cause, job, result.ok());
+                    continue;
+                }
                 in_flight -= 1;
-                done(self, &job, &result)?;
+                done(
+                    self,
+                    &job,
+                    &match failure {
+                        Some(failure) => explained(failure, result),
+                        None => result,
+                    },
+                )?;
             }
         }
         Ok(())

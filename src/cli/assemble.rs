@@ -8,7 +8,7 @@ use super::run::one_file;
 use crate::build::Delivery;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::project::{Kind, Usage};
-use crate::report::Stream;
+use crate::report::{Stream, Style};
 
 /// Write a program's .hack image, without running it; needs no Sail
 #[derive(clap::Args)]
@@ -53,7 +53,8 @@ impl Args {
                 "`-o -` and `--format json` would both write to standard output"
             }
             _ => {
-                let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
+                let style = if self.check.is_some() { Style::Tests } else { Style::Files };
+                let mut session = self.build.session(context, context.sink(Stream::Stderr, style))?;
                 session.settings.delivery = delivery;
                 let goal = match &self.check {
                     Some(file) => Goal::Words(snapshot.project.source(file)?),

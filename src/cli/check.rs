@@ -6,7 +6,7 @@ use super::context::{Context, one_round};
 use super::options::Build;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::project::{Model, Project, Snapshot};
-use crate::report::Stream;
+use crate::report::{Stream, Style};
 
 /// Type-check the model and the conformance tests
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ impl Args {
             .collect();
         let model = Model::of(&project)?;
         let snapshot = Snapshot::new(project, model, tests);
-        let session = self.build.session(context, context.sink(Stream::Stdout, false))?;
+        let session = self.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
         let options = Options { goal: Goal::Check(profiles), ..self.build.what.options(Assertions::Optional) };
         one_round(&session, &plan(&snapshot, &options))
     }

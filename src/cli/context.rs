@@ -10,7 +10,7 @@ use crate::build::{Round, Session, interrupt};
 use crate::files::relative;
 use crate::plan::Plan;
 use crate::project::{Usage, root_of};
-use crate::report::{Details, Human, Json, Sink, Stream, Tally};
+use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Global {
     /// Write a Chrome trace of the build
     #[arg(long, global = true, value_name = "FILE")]
     pub trace: Option<PathBuf>,
-    /// Log each node; twice, each process and look-up too
+    /// List skipped tests one by one, and log each node; twice, each process and look-up too
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
 }
@@ -42,6 +42,7 @@ pub struct Context {
     /// Canonical.
     pub here: PathBuf,
     pub format: Format,
+    pub is_verbose: bool,
 }
 
 impl Context {
@@ -52,7 +53,7 @@ impl Context {
         let folder = global.start_in.clone().unwrap_or(".".into());
         let here = std::env::set_current_dir(&folder).and_then(|()| dunce::canonicalize("."));
         let here = here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
-        Ok(Self { here, format: global.format })
+        Ok(Self { here, format: global.format, is_verbose: global.verbose > 0 })
     }
 
     /// The file that `option` is to write. It must not be a source, which a slip of the fingers would destroy.
@@ -70,14 +71,15 @@ impl Context {
     }
 
     pub fn details(&self) -> Details {
-        let to_root = relative(&self.here, root_of(&self.here));
-        Details { to_root: if to_root.is_empty() { to_root } else { to_root + "/" } }
+        let as_prefix = |way: String| if way.is_empty() { way } else { way + "/" };
+        let root = root_of(&self.here);
+        Details { to_root: as_prefix(relative(&self.here, root)), from_root: as_prefix(relative(root, &self.here)) }
     }
 
-    pub fn sink(&self, stream: Stream, only_news: bool) -> Box<dyn Sink> {
+    pub fn sink(&self, stream: Stream, style: Style) -> Box<dyn Sink> {
         match self.format {
             Format::Json => Box::new(Json),
-            _ => Box::new(Human::new(stream, self.details(), only_news)),
+            _ => Box::new(Human::new(stream, self.details(), style, self.is_verbose)),
         }
     }
 

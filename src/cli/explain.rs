@@ -9,8 +9,8 @@ use super::context::Context;
 use super::options::What;
 use crate::build::{DryRun, NodeState, PlannedNode, Session, Settings};
 use crate::plan::{Assertions, plan};
-use crate::project::{Selection, Snapshot};
-use crate::report::{Reporter, Stream};
+use crate::project::Snapshot;
+use crate::report::{Reporter, Stream, Style};
 
 /// Without building, tell which nodes would run and which input changed
 #[derive(clap::Args)]
@@ -33,9 +33,9 @@ pub struct DryRunArgs {
 
 impl DryRunArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
-        let selection = Selection::new(self.targets, self.what.profiles());
+        let selection = self.what.selection(self.targets);
         let plan = plan(&Snapshot::take(&context.here, &selection)?, &self.what.options(Assertions::InPrograms));
-        let reporter = Reporter::new(vec![context.sink(Stream::Stderr, false)]);
+        let reporter = Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]);
         Session::new(Settings::from_env(&context.here)?, reporter).dry_run(&plan)
     }
 }

@@ -13,7 +13,7 @@ use crate::hack::limits::STEPS;
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Goal, Options};
-use crate::project::Usage;
+use crate::project::{Selection, Usage};
 use crate::report::{Junit, Reporter, Sink};
 use crate::verdict::Engine;
 
@@ -22,7 +22,7 @@ const BOTH: &str = "both";
 /// What is built. These go into keys.
 #[derive(clap::Args)]
 pub struct What {
-    /// The machine [default: hack16 for `run` and `assemble`, else both]
+    /// The machine [default: hack16 for `run`, `assemble` and standard files, else both]
     #[arg(long, value_parser = PossibleValuesParser::new(Profile::ALL.map(Profile::name).into_iter().chain([BOTH])))]
     profile: Option<String>,
     /// How much the image and the driver explain
@@ -37,6 +37,9 @@ pub struct What {
     /// Make a test with a warning an error
     #[arg(long)]
     deny_warnings: bool,
+    /// Make Hack+ and directives outside comments errors; with --deny-warnings, deny every warning
+    #[arg(long)]
+    standard: bool,
     /// Take the verdict from the runner alone, and publish nothing
     #[arg(long)]
     quick: bool,
@@ -78,6 +81,10 @@ impl What {
         Profile::ALL.into_iter().filter(|profile| [profile.name(), BOTH].contains(&chosen)).collect()
     }
 
+    pub fn selection(&self, targets: Vec<PathBuf>) -> Selection {
+        Selection { names_profiles: self.names_profile(), ..Selection::new(targets, self.profiles()) }
+    }
+
     pub fn names_profile(&self) -> bool {
         self.profile.is_some()
     }
@@ -86,8 +93,8 @@ impl What {
     pub fn options(&self, assertions: Assertions) -> Options {
         let assertions = if self.require_assertions { Assertions::Required } else { assertions };
         let goal = Goal::Verdict(if self.quick { Engine::Runner } else { Engine::Driver });
-        let Self { comments, max_steps, deny_warnings, .. } = *self;
-        Options { goal, comments, max_steps, assertions, deny_warnings }
+        let Self { comments, max_steps, deny_warnings, standard, .. } = *self;
+        Options { goal, comments, max_steps, assertions, deny_warnings, standard }
     }
 }
 

@@ -66,10 +66,12 @@ impl RemoteArgs {
         }
 
         // Whoever reads the project reports a file that cannot be read.
-        let table = Project::find(&context.here).ok().and_then(|project| project.config.remote);
-        let Some(table) = table else { return Ok(Choice::None) };
-        let cache = parse(&format!("{CONFIG_FILE}: remote.cache"), &table.cache)?;
-        let exec = parse(&format!("{CONFIG_FILE}: remote.exec"), &table.exec)?;
+        let Ok(Project { config, .. }) = Project::find(&context.here) else { return Ok(Choice::None) };
+        let Some(table) = config.remote.clone() else { return Ok(Choice::None) };
+        let (start, table) = (table.span().start, table.into_inner());
+        let placed = |Usage(message)| config.refuse(start, &message);
+        let cache = parse("remote.cache", &table.cache).map_err(placed)?;
+        let exec = parse("remote.exec", &table.exec).map_err(placed)?;
         let Some(cache) = cache.or(exec.clone()) else { return Ok(Choice::None) };
         if !cfg!(feature = "remote") {
             return Ok(Choice::Ignored(format!("[remote] in {CONFIG_FILE} is not used: {NO_CLIENT}")));

@@ -7,7 +7,7 @@ use super::options::{Build, What};
 use crate::build::Delivery;
 use crate::plan::{Assertions, plan};
 use crate::project::{Kind, Selection, Snapshot, Usage};
-use crate::report::Stream;
+use crate::report::{Stream, Style};
 
 /// A trace is held in memory.
 const MOST_TRACED_STEPS: u64 = 1_000_000;
@@ -42,7 +42,7 @@ impl Args {
             return Err(Usage("--screen writes one file, so it needs one profile".into()).into());
         }
         let screen = self.screen.map(|file| context.output("--screen", &file)).transpose()?;
-        let mut session = self.build.session(context, context.sink(Stream::Stderr, false))?;
+        let mut session = self.build.session(context, context.sink(Stream::Stderr, Style::Tests))?;
         session.settings.delivery = Delivery::Show { last_steps: self.trace_steps.unwrap_or(0), screen };
         one_round(&session, &plan(&snapshot, &self.build.what.options(Assertions::Optional)))
     }
@@ -50,7 +50,7 @@ impl Args {
 
 /// One file's tests. With no `--profile` that is one test: on hack16, unless the file belongs to another profile.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
-    let selection = Selection { tests_assembler: false, ..Selection::new(vec![target.into()], what.profiles()) };
+    let selection = Selection { is_for_testing: false, ..what.selection(vec![target.into()]) };
     let mut snapshot = Snapshot::take(&context.here, &selection)?;
     if snapshot.project.program_named(target).is_none() && context.here.join(target).is_dir() {
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));

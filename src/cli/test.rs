@@ -7,7 +7,7 @@ use super::context::{Context, one_round};
 use super::options::Build;
 use crate::plan::{Assertions, plan};
 use crate::project::{Selection, Snapshot};
-use crate::report::Stream;
+use crate::report::{Stream, Style};
 
 /// Run conformance tests, programs and course scripts
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct TestArgs {
 impl TestArgs {
     pub fn selection(&self) -> Selection {
         let sample = self.sample.map(|size| (size as usize, self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))));
-        Selection { sample, ..Selection::new(self.targets.clone(), self.build.what.profiles()) }
+        Selection { sample, ..self.build.what.selection(self.targets.clone()) }
     }
 }
 
@@ -45,7 +45,7 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
         let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection())?);
-        let session = self.tests.build.session(context, context.sink(Stream::Stdout, false))?;
+        let session = self.tests.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
         one_round(&session, &plan(&snapshot, &self.tests.build.what.options(Assertions::InPrograms)))
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::context::Context;
-use crate::report::{Reporter, Stream};
+use crate::report::{Reporter, Stream, Style};
 use crate::sys::Sandbox;
 use crate::toolchain::{self, Environment, Status, Toolchain};
 
@@ -28,7 +28,7 @@ enum Action {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let (environment, progress) =
-            (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, false)]));
+            (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]));
         if self.action == Action::Install {
             Toolchain::resolve(&environment, &progress)?;
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::{DIAGNOSTICS, LINE_BYTES, SOURCE_BYTES, SUGGESTED_NAME_BYTES};
 use super::lines::{lines, offset_in};
-use crate::text::{nearest, printable};
+use crate::text::{nearest, printable, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +29,32 @@ pub struct Diagnostic {
     pub hint: Option<String>,
     /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
     pub source_line: String,
+    pub fix: Option<Fix>,
+    /// Whether it is a warning that `--deny-warnings` lets through unless `--standard` is given. Every warning that
+    /// the first release lacked is one, so that an upgrade turns nobody's CI red.
+    pub is_advice: bool,
+}
+
+/// New text for a span, which keeps what the old text was meant to do. Places are counted as in a [`Diagnostic`], and
+/// the end is the first character that stays.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+    pub text: String,
+}
+
+impl Fix {
+    /// The bytes of `text` that it replaces.
+    pub fn span(&self, text: &str) -> Range<usize> {
+        let offset = |line: u32, column: u32| {
+            let line = lines(text).nth(line as usize - 1).unwrap_or(&text[text.len()..]);
+            offset_in(text, line) + line.char_indices().nth(column as usize - 1).map_or(line.len(), |(index, _)| index)
+        };
+        offset(self.line, self.column)..offset(self.end_line, self.end_column)
+    }
 }
 
 pub const NOT_TEXT_HINT: &str = "it may be in UTF-16 with no byte order mark, or in UTF-32; save it as UTF-8";
@@ -39,11 +65,13 @@ pub(super) struct Complaint<'a> {
     at: &'a str,
     message: String,
     hint: Option<String>,
+    fix: Option<(&'a str, String)>,
+    is_advice: bool,
 }
 
 impl<'a> Complaint<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
-        Self { at, message: message.into(), hint: None }
+        Self { at, message: message.into(), hint: None, fix: None, is_advice: false }
     }
 
     /// About the first NUL in `part`. Text in UTF-16 or UTF-32 that is read as UTF-8 is full of them.
@@ -56,19 +84,37 @@ impl<'a> Complaint<'a> {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Hints at the candidate that the offending text misspells, if there is one.
+    /// Offers `new` in place of `old`. It must do what `old` was meant to.
+    pub fn fix(self, old: &'a str, new: impl Into<String>) -> Self {
+        Self { fix: Some((old, new.into())), ..self }
+    }
+
+    /// See [`Diagnostic::is_advice`].
+    pub fn advice(self) -> Self {
+        Self { is_advice: true, ..self }
+    }
+
+    /// Hints at the candidate that the offending text misspells, if there is one. That is a guess, and so no fix,
+    /// unless they differ only in letter case.
     pub fn suggest<'c>(self, candidates: impl IntoIterator<Item = &'c str>) -> Self {
-        match similar(self.at, candidates) {
-            Some(name) => self.hint(format!("did you mean {}?", quoted(name))),
-            None => self,
-        }
+        let Some(name) = similar(self.at, candidates) else { return self };
+        let (at, hinted) = (self.at, self.hint(format!("did you mean {}?", quoted(name))));
+        if name.eq_ignore_ascii_case(at) { hinted.fix(at, name) } else { hinted }
     }
 
     /// The same complaint about `text`, of which `scanned` is a copy with some bytes blanked.
     pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaint<'t> {
-        let start = offset_in(scanned, self.at);
-        let at = &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + self.at.len())];
-        Complaint { at, message: self.message, hint: self.hint }
+        let moved = |part: &str| {
+            let start = offset_in(scanned, part);
+            &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + part.len())]
+        };
+        let Self { at, message, hint, fix, is_advice } = self;
+        Complaint { at: moved(at), message, hint, fix: fix.map(|(old, new)| (moved(old), new)), is_advice }
+    }
+
+    /// This complaint as a warning about `text`.
+    pub fn warning(self, text: &str) -> Diagnostic {
+        Complaints(vec![self]).locate(Severity::Warning, text).remove(0)
     }
 
     /// This complaint as the only error of `text`.
@@ -86,6 +132,12 @@ impl<'a> Complaints<'a> {
         if !self.is_full() {
             self.0.push(complaint);
         }
+    }
+
+    /// Takes no more of `more` than there is room for.
+    pub fn extend(&mut self, more: impl IntoIterator<Item = Complaint<'a>>) {
+        let room = (DIAGNOSTICS + 1).saturating_sub(self.0.len());
+        self.0.extend(more.into_iter().take(room));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -112,11 +164,12 @@ impl<'a> Complaints<'a> {
         if let Some(first) = self.0.iter().find(|complaint| complaint.at.contains('\0')) {
             self.0 = vec![Complaint::not_text(first.at)];
         }
-        self.0.truncate(DIAGNOSTICS + 1);
-        if let Some(last) = self.0.get_mut(DIAGNOSTICS) {
+        if let Some(first_left_out) = self.0.get(DIAGNOSTICS) {
             let kind = if severity == Severity::Error { "errors" } else { "warnings" };
-            *last =
-                Complaint::new(last.at, format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown"));
+            let message = format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
+            let is_advice = self.0[DIAGNOSTICS..].iter().all(|left_out| left_out.is_advice);
+            let last = Complaint { is_advice, ..Complaint::new(first_left_out.at, message) };
+            self.0.splice(DIAGNOSTICS.., [last]);
         }
         let mut rest = (1..).zip(lines(text)).peekable();
         let mut current = (1, &text[..0]);
@@ -137,10 +190,27 @@ impl<'a> Complaints<'a> {
                 message: complaint.message,
                 hint: complaint.hint,
                 source_line: line.to_owned(),
+                fix: complaint.fix.map(|(old, new)| fix(text, current, old, new)),
+                is_advice: complaint.is_advice,
             }
         };
         self.0.into_iter().map(place).collect()
     }
+}
+
+/// `near` is a line of `text`, with its number, that is not far from `old`.
+fn fix(text: &str, (number, near): (u32, &str), old: &str, new: String) -> Fix {
+    let place = |offset: usize| {
+        let (known, start) = (offset_in(text, near), text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1));
+        let between = lines(&text[start.min(known)..start.max(known)]).count() as u32;
+        (
+            if start < known { number - between } else { number + between },
+            text[start..offset].chars().count() as u32 + 1,
+        )
+    };
+    let (line, column) = place(offset_in(text, old));
+    let (end_line, end_column) = place(offset_in(text, old) + old.len());
+    Fix { line, column, end_line, end_column, text: new }
 }
 
 /// The bytes of `text` that each diagnostic is about. They must be in line order.
@@ -182,7 +252,7 @@ pub(super) fn similar<'c>(name: &str, candidates: impl IntoIterator<Item = &'c s
 
 /// A user's text, fit to stand in a message.
 pub(super) fn quoted(text: &str) -> String {
-    format!("`{}`", excerpt(text, 80))
+    format!("`{}`", excerpt(&visible(&text[..text.ceil_char_boundary(81)]), 80))
 }
 
 /// `text` made printable and cut to `bytes`, with `...` where it was cut.

@@ -37,7 +37,7 @@ pub const COMPUTATIONS: [(&str, u8); 28] = [
 /// In the order of their encodings, from 1.
 pub const JUMPS: [&str; 7] = ["JGT", "JEQ", "JGE", "JLT", "JNE", "JLE", "JMP"];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Compute {
     pub computation: u8,
     pub destination: u8,
@@ -47,6 +47,30 @@ pub struct Compute {
 impl Compute {
     /// `0;JMP`
     pub const GOTO: Self = Self { computation: COMPUTATIONS[0].1, destination: 0, jump: 0b111 };
+
+    /// Whether the computation, as it is written, has the register `A`, `D` or `M` in it.
+    pub fn reads(self, register: char) -> bool {
+        static NAMES: [&str; 128] = {
+            let (mut names, mut row) = ([""; 128], 0);
+            while row < COMPUTATIONS.len() {
+                names[COMPUTATIONS[row].1 as usize] = COMPUTATIONS[row].0;
+                row += 1;
+            }
+            names
+        };
+        NAMES[usize::from(self.computation)].bytes().any(|letter| char::from(letter) == register)
+    }
+
+    pub fn writes(self, register: char) -> bool {
+        ['M', 'D', 'A']
+            .iter()
+            .position(|&letter| letter == register)
+            .is_some_and(|bit| self.destination >> bit & 1 == 1)
+    }
+
+    pub fn always_jumps(self) -> bool {
+        self.jump == Self::GOTO.jump
+    }
 
     pub fn word(self, profile: Profile) -> u32 {
         let fields = u32::from(self.computation) << 6 | u32::from(self.destination) << 3 | u32::from(self.jump);

@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod driver;
 mod encoding;
 pub mod ending;
+pub mod foreign;
 pub mod image;
 mod integer;
 pub mod limits;

@@ -20,6 +20,8 @@ pub enum Stop {
     Done,
     /// Under a script, the program used M with A off the memory map.
     Address,
+    /// Under a script, the program jumped while A was negative.
+    Jump,
     /// A script emitted too much.
     Flood,
 }
@@ -39,6 +41,8 @@ pub struct State {
 pub struct Check {
     pub holds: bool,
     pub found: u32,
+    /// For a range, the cell in which it was found.
+    pub at: Option<u16>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,18 +68,27 @@ impl Record {
         let stop = serde_json::from_value(fields.iter().find(|field| field.0 == "stop")?.1.into()).ok()?;
         let ram = <[u64; 8]>::try_from(all("R")?).ok()?.map(|value| value as u32);
         let (a, d, pc) = (one("A")? as u32, one("D")? as u32, one("PC")? as u16);
-        let checks = fields.iter().filter(|field| matches!(field.0, "holds" | "fails"));
-        let checks = checks.map(|&(name, found)| Some(Check { holds: name == "holds", found: number(found)? as u32 }));
+        let (mut checks, mut at) = (Vec::new(), None);
+        for &(name, value) in &fields {
+            match name {
+                "at" => at = Some(number(value)? as u16),
+                "holds" | "fails" => {
+                    checks.push(Check { holds: name == "holds", found: number(value)? as u32, at: at.take() })
+                }
+                _ => {}
+            }
+        }
         let jumps = all("jumps")?.into_iter().flat_map(|pair| [(pair >> 32) as u32, pair as u32]);
         Some(Self {
             state: State { stop, steps: one("steps")?, a, d, pc, ram },
             word: one("word")? as u32,
-            checks: checks.collect::<Option<_>>()?,
-            jumps: jumps
-                .filter(|jump| jump >> 31 == 1)
-                .map(|jump| ((jump >> 16) as u16 & 0x7fff, jump as u16))
-                .collect(),
+            checks,
+            jumps: jumps.filter_map(jump).collect(),
         })
+    }
+
+    pub fn last_jump(&self) -> Option<(u16, u16)> {
+        self.jumps.last().copied()
     }
 
     /// The addresses last executed, in order.
@@ -96,6 +109,11 @@ impl Record {
             Some(between(&self.jumps[first..=last]).collect())
         })
     }
+}
+
+/// The address that a jump left and the one that it reached, from the 32 bits in which the run loop keeps them.
+pub fn jump(bits: u32) -> Option<(u16, u16)> {
+    (bits >> 31 == 1).then_some(((bits >> 16) as u16 & 0x7fff, bits as u16))
 }
 
 /// The straight runs from each jump to the next.
@@ -125,7 +143,7 @@ mod tests {
         let ram = "R 0x0007\n".repeat(8);
         format!(
             "noise{BEGIN}stop limit\nsteps 0x10\nA 0xFFFF\nD 0x0002\nPC 0b{pc:015b}\nword 0x8000\n{ram}{jumps}\
-             holds 0x0001\nfails 0x0002\n{END}Assertion failed\n"
+             holds 0x0001\nat 0b101\nfails 0x0002\n{END}Assertion failed\n"
         )
     }
 
@@ -133,7 +151,10 @@ mod tests {
     fn a_whole_record_is_read_from_among_other_output() {
         let record = Record::find(&text(3, [0; 4])).unwrap();
         assert_eq!(record.state, State { stop: Stop::Limit, steps: 16, a: 0xffff, d: 2, pc: 3, ram: [7; 8] });
-        assert_eq!(record.checks, [Check { holds: true, found: 1 }, Check { holds: false, found: 2 }]);
+        assert_eq!(
+            record.checks,
+            [Check { holds: true, found: 1, at: None }, Check { holds: false, found: 2, at: Some(5) }]
+        );
         assert_eq!((record.word, record.path(), record.last_loop()), (0x8000, vec![0, 1, 2], None));
     }
 

@@ -8,7 +8,7 @@ use super::profile::Profile;
 use super::source_map::SourceMap;
 
 pub fn options(profile: Profile, comments: Comments) -> Options<'static> {
-    Options { profile, comments, max_steps: None, path: "programs/p.asm" }
+    Options { comments, path: "programs/p.asm", ..Options::plain(profile) }
 }
 
 /// `line:column+width message (hint)` for each, a line each.

@@ -17,7 +17,7 @@ use crate::graph::{self, Owner};
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
 use crate::project::{Kind, Snapshot, Source, Test};
-use crate::stages::Stage;
+use crate::stages::{Denied, FollowUp, Product, Stage};
 use crate::verdict::{Engine, Roster};
 
 pub type Node = graph::Node<Stage>;
@@ -30,6 +30,8 @@ pub struct Options {
     pub max_steps: Option<u64>,
     pub assertions: Assertions,
     pub deny_warnings: bool,
+    /// Whether programs are held to what the course's tools read.
+    pub standard: bool,
 }
 
 /// How far each test is taken.
@@ -91,6 +93,14 @@ impl Goal {
 }
 
 impl Options {
+    fn denied(&self) -> Denied {
+        match (self.deny_warnings, self.standard) {
+            (false, _) => Denied::None,
+            (true, false) => Denied::AllButAdvice,
+            (true, true) => Denied::All,
+        }
+    }
+
     fn checked_models(&self) -> &[Profile] {
         if let Goal::Check(profiles) = &self.goal { profiles } else { &[] }
     }
@@ -135,11 +145,19 @@ impl Plan {
         }
     }
 
-    /// A node that repeats the run of the program under `root`, keeping the `last` few of its `total` steps.
-    pub fn inspection(&self, position: usize, root: &Node, total: u64, last: u64) -> Option<Arc<Node>> {
-        let runner = self.shared.runner(self.test(position)?.profile);
-        let program = root.inputs.first().filter(|first| matches!(first.stage, Stage::Assemble(_)))?;
-        Some(Node::new(&root.owner, Stage::Inspect { total, last }, [program, runner]))
+    /// A node that runs a failed test again, and gives its result with the cause added.
+    pub fn cause(&self, position: usize, root: &Node, result: &Arc<Product>) -> Option<Arc<Node>> {
+        let failure = FollowUp::of(root.id, result).filter(FollowUp::has_question)?;
+        self.follow_up(position, root, Stage::Cause(failure))
+    }
+
+    /// A node that runs a test again, keeping the `last` few of its steps, and the screen.
+    pub fn inspection(&self, position: usize, root: &Node, result: &Arc<Product>, last: u64) -> Option<Arc<Node>> {
+        self.follow_up(position, root, Stage::Inspect(FollowUp::of(root.id, result)?, last))
+    }
+
+    fn follow_up(&self, position: usize, root: &Node, stage: Stage) -> Option<Arc<Node>> {
+        Some(Node::new(&root.owner, stage, [self.shared.runner(self.test(position)?.profile)]))
     }
 
     /// Whether Sail and the C compiler may be needed for any test's verdict. No test is planned to tell.

@@ -102,7 +102,7 @@ impl Planner<'_> {
         let script = Script {
             target: self.target.clone(),
             while_steps: self.options.max_steps.unwrap_or(WHILE_STEPS),
-            deny_warnings: self.options.deny_warnings,
+            denied: self.options.denied(),
         };
         let run = Stage::RunScript(script.clone());
         let run = Node::new(owner, run, programs.iter().chain([self.shared.runner(profile)]));
@@ -120,22 +120,35 @@ impl Planner<'_> {
 
     /// Assembles the test's own file, and holds it to what the options and its folder require.
     fn assemble(&self, source: &Source, comments: Comments) -> Arc<Node> {
-        let Options { max_steps, assertions, deny_warnings, .. } = *self.options;
+        let Options { max_steps, assertions, standard, .. } = *self.options;
         let is_listed = self.target.kind == Kind::Program;
         let required = Required {
             description: is_listed,
             assertions: assertions == Assertions::Required || (assertions == Assertions::InPrograms && is_listed),
-            no_warnings: deny_warnings,
+            denied: self.options.denied(),
         };
-        let stage =
-            Assemble { source: Some(source.clone()), profile: self.test.profile, comments, max_steps, required };
+        let stage = Assemble {
+            source: Some(source.clone()),
+            profile: self.test.profile,
+            comments,
+            max_steps,
+            standard,
+            required,
+        };
         Node::new(&self.owner, Stage::Assemble(stage), [])
     }
 
     /// Assembles `source`, or else what the frontend among `inputs` makes, and requires nothing of it.
     fn assemble_as_it_is<const N: usize>(&self, source: Option<&Source>, inputs: [&Arc<Node>; N]) -> Arc<Node> {
         let (source, profile, required) = (source.cloned(), self.test.profile, Required::default());
-        let stage = Assemble { source, profile, comments: Comments::None, max_steps: None, required };
+        let stage = Assemble {
+            source,
+            profile,
+            comments: Comments::None,
+            max_steps: None,
+            standard: self.options.standard,
+            required,
+        };
         Node::new(&self.owner, Stage::Assemble(stage), inputs)
     }
 

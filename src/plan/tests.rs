@@ -19,6 +19,7 @@ const OPTIONS: Options = Options {
     max_steps: None,
     assertions: Assertions::InPrograms,
     deny_warnings: false,
+    standard: false,
 };
 
 struct Folder(tempfile::TempDir);

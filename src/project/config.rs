@@ -4,21 +4,29 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::frontend::{self, FrontendConfig};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
+use crate::files::relative;
+use crate::hack::foreign;
 
 pub const CONFIG_FILE: &str = "hackbuild.toml";
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
-    pub model: Option<ModelConfig>,
-    pub remote: Option<RemoteConfig>,
+    pub model: Option<Spanned<ModelConfig>>,
+    pub remote: Option<Spanned<RemoteConfig>>,
     #[serde(default)]
-    pub frontend: BTreeMap<toml::Spanned<String>, FrontendConfig>,
+    pub frontend: BTreeMap<Spanned<String>, FrontendConfig>,
+    /// The file's text, and its path from the current folder, to say where something is wrong.
+    #[serde(skip)]
+    text: String,
+    #[serde(skip)]
+    path: String,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -42,19 +50,24 @@ pub struct RemoteConfig {
 }
 
 impl Config {
-    pub(super) fn read(reader: &Reader, root: &Path) -> Result<Self, Usage> {
+    pub(super) fn read(reader: &Reader, root: &Path, here: &Path) -> Result<Self, Usage> {
         if reader.locate(root, CONFIG_FILE).entry.is_err() {
             return Ok(Self::default());
         }
-        let source = Source::read(reader, &root.join(CONFIG_FILE), CONFIG_FILE.into(), None).map_err(Usage)?;
-        let text = source.blob.text();
-        let refuse = |offset: usize, message: &str| {
-            let (line, last) = text[..offset].split('\n').enumerate().last().unwrap_or_default();
-            Usage(format!("{CONFIG_FILE}:{}:{}: {message}", line + 1, last.chars().count() + 1))
-        };
-        let config: Self = toml::from_str(&text)
-            .map_err(|error| refuse(error.span().map_or(0, |span| span.start), error.message()))?;
-        frontend::check(&config.frontend).map_err(|(offset, message)| refuse(offset, &message))?;
-        Ok(config)
+        let path = relative(here, &root.join(CONFIG_FILE));
+        let source = Source::read(reader, &root.join(CONFIG_FILE), path.clone(), None).map_err(Usage)?;
+        let file = Self { text: source.blob.text().into(), path, ..Self::default() };
+        let config: Self = toml::from_str(&file.text).map_err(|error| match foreign::error(&file.text) {
+            Some(cause) => Usage(format!("{}:{}:{}: {}", file.path, cause.line, cause.column, cause.message)),
+            None => file.refuse(error.span().map_or(0, |span| span.start), error.message()),
+        })?;
+        frontend::check(&config.frontend).map_err(|(offset, message)| file.refuse(offset, &message))?;
+        Ok(Self { text: file.text, path: file.path, ..config })
+    }
+
+    /// An error at a byte of the file.
+    pub fn refuse(&self, offset: usize, message: &str) -> Usage {
+        let (line, last) = self.text[..offset].split('\n').enumerate().last().unwrap_or_default();
+        Usage(format!("{}:{}:{}: {message}", self.path, line + 1, last.chars().count() + 1))
     }
 }

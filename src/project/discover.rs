@@ -14,7 +14,7 @@ use super::target::{Kind, PROGRAMS, Scope, Target, Test};
 use super::usage::Usage;
 use super::walk::Located;
 use crate::hack::profile::Profile;
-use crate::text::nearest;
+use crate::text::{near_file, nearest};
 
 pub(super) struct Discovered {
     /// Each once, and none of them read.
@@ -26,17 +26,17 @@ pub(super) struct Discovered {
 impl Project {
     /// The tests that `arguments` name under `profiles`, each once.
     pub fn tests(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
-        Ok(tests_of(self, self.discover(arguments, profiles, true)?.targets, profiles))
+        Ok(tests_of(self, self.discover(arguments, profiles, true)?.targets, profiles, true))
     }
 
     pub(super) fn discover(
         &self,
         arguments: &[PathBuf],
         profiles: &[Profile],
-        tests_assembler: bool,
+        is_for_testing: bool,
     ) -> Result<Discovered, Usage> {
         let mut finder = Finder::new(self, profiles);
-        finder.tests_assembler = tests_assembler;
+        finder.is_for_testing = is_for_testing;
         let mut found = Vec::new();
         for argument in arguments {
             found.extend(self.named(argument, &mut finder)?);
@@ -101,15 +101,18 @@ impl Project {
             }
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
-        match Target::new(self, file, &scope) {
-            Some(mut target) => {
-                if finder.tests_assembler {
-                    target.offer_to_assembler(&self.reader);
-                }
-                Ok(vec![target])
-            }
-            None => Err(Usage(format!("`{shown}` is not an .asm, .hack, .tst or .sail file"))),
+        let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst or .sail file"));
+        let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
+        if !finder.is_for_testing || !target.is_plain() {
+            return Ok(vec![target]);
         }
+        let mut targets =
+            finder.scripts_for(&target, &Scope::found_in(self, target.real.parent().unwrap_or(&self.root)));
+        target.offer_to_assembler();
+        if targets.is_empty() || target.kind == Kind::AssemblerInput {
+            targets.insert(0, target);
+        }
+        Ok(targets)
     }
 
     /// The user knows a file by the absolute `path` that they gave, if that goes straight down from the root.
@@ -133,7 +136,8 @@ impl Project {
         let known: Vec<_> = names.chain(siblings).collect();
         let with_extension = |name: &&str| Path::new(name).with_extension("") == Path::new(argument);
         let known = || known.iter().map(String::as_str);
-        let hint = match nearest(argument, known()).or_else(|| known().find(with_extension)) {
+        let near = || near_file(argument, &known().collect::<Vec<_>>());
+        let hint = match near().or_else(|| nearest(argument, known())).or_else(|| known().find(with_extension)) {
             Some(name) => format!("did you mean `{name}`?"),
             None => "`hackbuild list` shows the programs".into(),
         };

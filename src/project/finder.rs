@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::file_system::Entry;
-use super::lookup::{CACHE_TAG, Wanted};
+use super::lookup::{CACHE_TAG, Wanted, has_extension};
 use super::model_place::ModelPlace;
 use super::passed_over::{COUNTED_ENTRIES, PassedOver, Reason};
 use super::root::Project;
@@ -14,6 +15,7 @@ use super::target::{Kind, PROGRAMS, Scope, Target};
 use super::usage::Usage;
 use super::walk::{Listing, Located, Opened, Walk, open};
 use crate::hack::profile::Profile;
+use crate::hack::script;
 
 pub(super) struct Finder<'a> {
     project: &'a Project,
@@ -23,8 +25,8 @@ pub(super) struct Finder<'a> {
     /// By their home.
     suites: HashMap<PathBuf, Rc<Suite>>,
     pub passed_over: PassedOver,
-    /// Whether plain `.asm` files are tests of the user's assembler, if there is one.
-    pub tests_assembler: bool,
+    /// See `Selection::is_for_testing`.
+    pub is_for_testing: bool,
 }
 
 impl<'a> Finder<'a> {
@@ -36,7 +38,7 @@ impl<'a> Finder<'a> {
             model,
             suites: HashMap::new(),
             passed_over: PassedOver::default(),
-            tests_assembler: true,
+            is_for_testing: true,
         }
     }
 
@@ -153,16 +155,34 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn programs_and_scripts(&self, files: Vec<Located>, folder: &Path) -> Vec<Target> {
+    fn programs_and_scripts(&mut self, files: Vec<Located>, folder: &Path) -> Vec<Target> {
         let scope = Scope::found_in(self.project, folder);
         let targets = files.into_iter().filter_map(|file| Target::new(self.project, file, &scope));
         let reader = &self.project.reader;
         let mut targets: Vec<_> = targets.filter(|target| !target.is_left_over(reader)).collect();
-        if self.tests_assembler {
-            targets.iter_mut().for_each(|target| target.offer_to_assembler(reader));
+        if self.is_for_testing {
+            targets.iter_mut().for_each(Target::offer_to_assembler);
         }
-        targets.retain(|target| target.is_a_test(reader));
-        targets
+        let (tests, others): (_, Vec<_>) = targets.into_iter().partition(Target::is_a_test);
+        let untested = others.into_iter().filter(|other| other.kind == Kind::Assembly);
+        self.passed_over.untested.extend(untested.map(|program| program.path));
+        tests
+    }
+
+    /// The scripts beside `program` that load it.
+    pub fn scripts_for(&self, program: &Target, scope: &Arc<Scope>) -> Vec<Target> {
+        let (reader, parent) = (&self.project.reader, |path: &Path| path.parent().unwrap_or(path).to_owned());
+        let folder = Located { path: parent(&program.path), real: parent(&program.real) };
+        let files = Listing::of(reader, &folder).unwrap_or_default().files.into_iter();
+        let scripts = files
+            .filter(|file| has_extension(&file.path, "tst"))
+            .filter_map(|file| Target::new(self.project, file, scope));
+        let loads = |script: &Target| {
+            let text = reader.read(&script.real, Some(&[&self.project.root, &folder.real]));
+            // One that cannot be read may load it, and is then an error.
+            text.map_or(true, |text| script::loads(&text.text(), script.stem(), program.stem()))
+        };
+        scripts.filter(loads).collect()
     }
 
     /// It holds no test, and changes with every build.
@@ -211,7 +231,7 @@ impl<'a> Finder<'a> {
     /// What the user should know, given that `targets` are tested.
     pub fn notes(self, targets: &[Target]) -> Vec<String> {
         let tested: HashSet<_> = targets.iter().map(|target| target.path.as_os_str()).collect();
-        self.passed_over.notes(self.project, |path| tested.contains(path.as_os_str()))
+        self.passed_over.notes(self.project, targets.is_empty(), |path| tested.contains(path.as_os_str()))
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::file_system::{Entries, Entry};
 use crate::digest::Digest;
+use crate::hack::asm;
 
 /// The file that marks a folder as a cache.
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -22,12 +23,31 @@ pub enum Answer {
     Entry(Result<Entry, ErrorKind>),
     Link(Result<PathBuf, ErrorKind>),
     Content(Result<Digest, ErrorKind>),
-    /// Whether the file has an assertion. The rest of its content made no difference.
-    Assertions(Result<bool, ErrorKind>),
+    /// The rest of the file's content made no difference.
+    Traits(Result<Traits, ErrorKind>),
     /// The folder's wanted entries, sorted.
     Listing(Wanted, Result<Entries, ErrorKind>),
     /// The names in the folder that are the last name of the path, which is [`folded`], in some letter case.
     Spellings(Result<Vec<OsString>, ErrorKind>),
+}
+
+/// What of a source decides which tests it has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Traits {
+    pub has_assertions: bool,
+    pub is_standard: bool,
+}
+
+impl Traits {
+    pub(super) fn of(source: &str) -> Self {
+        let asm::Outline { has_assertions, is_standard, .. } = asm::outline(source);
+        Self { has_assertions, is_standard }
+    }
+
+    /// Whether it is standard assembly with no checks of its own, as the course's programs are.
+    pub(super) fn is_plain(&self) -> bool {
+        self.is_standard && !self.has_assertions
+    }
 }
 
 /// Which entries of a folder make a difference.

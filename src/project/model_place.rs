@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{CONFIG_FILE, Config, ModelConfig};
+use super::config::{Config, ModelConfig};
 use super::file_system::Entry;
 use super::reader::Reader;
 use super::usage::Usage;
@@ -24,9 +24,9 @@ impl ModelPlace {
     /// The model of a project that has its root at `folder`. `None` for the bundled one.
     pub fn of(reader: &Reader, folder: &Path, config: &Config) -> Result<Option<Self>, Usage> {
         match &config.model {
-            Some(config) => match Self::named(reader, folder, config) {
+            Some(table) => match Self::named(reader, folder, table.get_ref()) {
                 Ok(place) => Ok(Some(place)),
-                Err(why) => Err(Usage(format!("{CONFIG_FILE}: [model]: {why}"))),
+                Err(why) => Err(config.refuse(table.span().start, &format!("[model]: {why}"))),
             },
             None => Ok(usual(reader, folder).map_err(Usage)?.map(|projects| Self { root: folder.into(), projects })),
         }

@@ -5,13 +5,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::root::Project;
-use super::target::{Target, Test};
+use super::target::{Kind, Target, Test};
 use crate::hack::profile::Profile;
 
-/// Tests that would share a name are called by their whole paths instead.
-pub(super) fn tests_of(project: &Project, mut targets: Vec<Target>, profiles: &[Profile]) -> Vec<Test> {
+/// Tests that would share a name are called by their whole paths instead. `are_named` if the user chose the `profiles`.
+pub(super) fn tests_of(
+    project: &Project,
+    mut targets: Vec<Target>,
+    profiles: &[Profile],
+    are_named: bool,
+) -> Vec<Test> {
     distinguish_paths(project, &mut targets);
-    let tests = targets.into_iter().flat_map(|target| Arc::new(target).tests_with(&project.reader, profiles));
+    let tests = targets.into_iter().flat_map(|target| {
+        // It was written for the course's machine.
+        let is_standard =
+            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(|traits| traits.is_standard);
+        Arc::new(target)
+            .tests_with(&project.reader, if is_standard && !are_named { &[Profile::Hack16] } else { profiles })
+    });
     let mut tests: Vec<_> = tests.collect();
     for position in repeated(tests.iter().map(|test| test.id.as_str())) {
         let test = &mut tests[position];

@@ -71,7 +71,7 @@ impl Packages<'_> {
     fn look_around(&mut self, folder: &Path) -> Option<PathBuf> {
         let reader = &self.project.reader;
         let is_root = is_marked(reader, folder);
-        let config = if is_root { Config::read(reader, folder) } else { Ok(Config::default()) };
+        let config = if is_root { Config::read(reader, folder, folder) } else { Ok(Config::default()) };
         let place = config.and_then(|config| ModelPlace::of(reader, folder, &config));
         // A faulty `hackbuild.toml` may be meant to name a model.
         if is_root && place.is_err() {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::root::Project;
+use crate::files::relative;
 
 /// How many files and folders a search goes through only to count what it left out.
 pub(super) const COUNTED_ENTRIES: usize = 2000;
@@ -29,6 +30,8 @@ pub(super) struct PassedOver {
     pub links: Vec<PathBuf>,
     /// Arguments that were taken for the name of a program, though they name a folder too.
     pub namesakes: Vec<String>,
+    /// Programs that have no checks of their own.
+    pub untested: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -40,7 +43,7 @@ pub(super) struct Files {
 
 impl PassedOver {
     /// `is_tested` tells the files that some other argument brought in after all.
-    pub fn notes(self, project: &Project, is_tested: impl Fn(&PathBuf) -> bool) -> Vec<String> {
+    pub fn notes(self, project: &Project, has_no_tests: bool, is_tested: impl Fn(&PathBuf) -> bool) -> Vec<String> {
         let mut notes = Vec::new();
         for (reason, mut files) in self.files {
             files.paths.retain(|path| !is_tested(path));
@@ -53,6 +56,19 @@ impl PassedOver {
         if !self.links.is_empty() {
             let links = listed(self.links.iter().map(|link| project.shown(link)).collect());
             notes.push(format!("a search does not follow links to folders: {links}; name one to test it"));
+        }
+        if let Some(first) = self.untested.iter().min().filter(|_| has_no_tests) {
+            let first = relative(&project.here, first);
+            let first = shlex::try_quote(&first).unwrap_or_default();
+            let others =
+                if self.untested.len() > 1 { format!(" and {} more", self.untested.len() - 1) } else { String::new() };
+            notes.push(format!(
+                "no script and no assertion tests {first}{others}. With a program like that you can:\n\
+                 - run it, and see its registers: hackbuild run {first} --quick\n\
+                 - assemble it: hackbuild assemble {first} --plain -o FILE\n\
+                 - make it a test, with a comment such as: //! .assert R0 == 5\n\
+                 - test your own assembler on it: hackbuild init --frontend"
+            ));
         }
         for name in self.namesakes {
             notes.push(format!("`{name}` is taken for the program; for the folder, write `./{name}`"));

@@ -11,14 +11,15 @@ use parking_lot::Mutex;
 
 use super::contents::Contents;
 use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
-use super::lookup::{Answer, Lookup, Wanted, folded};
+use super::lookup::{Answer, Lookup, Traits, Wanted, folded};
 use crate::digest::Blob;
-use crate::hack::asm;
 use crate::sys;
 
 /// Linux has the same two limits.
 const MOST_LINKS: u32 = 40;
 const PATH_BYTES: usize = 4096;
+
+const SMALL_FOLDER: usize = 200;
 
 /// The names in a folder, by their [`folded`] path.
 type Spellings = HashMap<PathBuf, Vec<OsString>>;
@@ -92,7 +93,7 @@ impl Reader {
             Answer::Entry(before) => *before == self.entry(path).map_err(|error| error.kind()),
             Answer::Link(before) => *before == self.link(path).map_err(|error| error.kind()),
             Answer::Content(before) => *before == summary(&self.content(path), Blob::digest),
-            Answer::Assertions(before) => *before == self.assertions(path).map_err(|error| error.kind()),
+            Answer::Traits(before) => *before == self.traits_of(path).map_err(|error| error.kind()),
             Answer::Listing(wanted, before) => *before == self.list(path, *wanted).map_err(|error| error.kind()),
             Answer::Spellings(before) => *before == self.spellings(path).map_err(|error| error.kind()),
         }
@@ -155,8 +156,8 @@ impl Reader {
     }
 
     /// Like [`Self::read`], but it keeps nothing of the file, and only a change in the answer counts as a change.
-    pub(super) fn has_assertions(&self, path: &Path, allowed: Option<&[&Path]>) -> io::Result<bool> {
-        self.ask_file(path, allowed, Self::assertions)
+    pub(super) fn traits(&self, path: &Path, allowed: Option<&[&Path]>) -> io::Result<Traits> {
+        self.ask_file(path, allowed, Self::traits_of)
     }
 
     fn ask_file<T>(
@@ -196,9 +197,9 @@ impl Reader {
         blob
     }
 
-    fn assertions(&self, path: &Path) -> io::Result<bool> {
-        let found = self.kept_or_read(path).map(|blob| asm::outline(&blob.text()).has_assertions);
-        self.record(path, || Answer::Assertions(summary(&found, Clone::clone)));
+    fn traits_of(&self, path: &Path) -> io::Result<Traits> {
+        let found = self.kept_or_read(path).map(|blob| Traits::of(&blob.text()));
+        self.record(path, || Answer::Traits(summary(&found, Clone::clone)));
         found
     }
 
@@ -218,6 +219,13 @@ impl Reader {
         }
         self.record(folder, || Answer::Listing(wanted, summary(&entries, Clone::clone)));
         entries
+    }
+
+    /// The visible entries of a folder in which [`Self::spellings`] has looked. A large one is not listed again for each
+    /// of its files.
+    pub(super) fn list_if_small(&self, folder: &Path) -> Option<Entries> {
+        let is_small = self.spellings.lock().get(folder)?.len() <= SMALL_FOLDER;
+        is_small.then(|| self.list(folder, Wanted::Visible).ok())?
     }
 
     /// The names beside the real `path` that differ from its own at most in letter case, sorted.

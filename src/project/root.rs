@@ -31,7 +31,7 @@ impl Project {
         Ok(Self {
             root: root.into(),
             here: here.into(),
-            config: Config::read(reader, root)?,
+            config: Config::read(reader, root, here)?,
             reader: reader.clone(),
             frontends: OnceLock::new(),
         })

@@ -1,6 +1,6 @@
 //! A course script with the programs that it loads and the files that it compares to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,11 @@ use super::lookup::has_extension;
 use super::reader::as_listed;
 use super::source::Source;
 use crate::files::relative;
+use crate::hack::asm;
 use crate::hack::limits::SCRIPT_FILES;
 use crate::hack::script::{self, Command, Parsed, Place, Script, Statement};
-use crate::verdict::{Judgement, Problem, Verdict};
+use crate::text::near_file;
+use crate::verdict::{Judgement, NotBegun, Problem, Verdict};
 
 pub struct ScriptFiles {
     pub source: Source,
@@ -38,6 +40,8 @@ pub struct LoadedProgram {
     pub text: ProgramText,
     /// The `.hack` file that the script named, where the `.asm` beside it is taken instead.
     pub superseded: Option<Source>,
+    /// The `.asm` file beside the `.hack` file that is taken, where it has no instructions.
+    pub empty_source: Option<Source>,
     /// The line of the first `load` of it.
     pub line: u32,
 }
@@ -47,7 +51,7 @@ impl ScriptFiles {
     pub(super) fn read(source: Source, beside: Folder) -> Self {
         let resolver = Resolver(beside);
         let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => resolver.resolve(&source, script).map_err(Judgement::error),
+            Ok(Parsed::Runnable(script)) => resolver.resolve(&source, script).map_err(|judgement| *judgement),
             Ok(Parsed::Skipped(reason)) => Err(Judgement::new(Verdict::Skip, &reason)),
             Err(diagnostics) => Err(Judgement::error(Problem::all_in(&source.path, diagnostics))),
         };
@@ -57,7 +61,8 @@ impl ScriptFiles {
     /// All but what frontends read and make.
     pub fn sources(&self) -> Vec<&Source> {
         let programs = self.runnable.iter().flat_map(|runnable| runnable.programs.values());
-        let programs = programs.flat_map(|program| program.superseded.iter().chain(program.file()));
+        let programs =
+            programs.flat_map(|program| program.superseded.iter().chain(&program.empty_source).chain(program.file()));
         let comparisons = self.runnable.iter().flat_map(|runnable| runnable.comparisons.values());
         [&self.source].into_iter().chain(programs).chain(comparisons).collect()
     }
@@ -69,11 +74,63 @@ impl LoadedProgram {
     }
 }
 
+/// Why a file that a script names cannot be had.
+enum Lack {
+    Missing { name: String, near: Option<String> },
+    Other(String),
+}
+
+impl From<String> for Lack {
+    fn from(message: String) -> Self {
+        Self::Other(message)
+    }
+}
+
+impl Lack {
+    fn judgement(self, script: &Source, line: u32, command: &Command) -> Judgement {
+        let (name, near) = match self {
+            Self::Missing { name, near } => (name, near),
+            Self::Other(message) => return Judgement::error(vec![script.problem(line, message)]),
+        };
+        let problem = script.problem(line, format!("there is no file `{name}` beside the script"));
+        match near {
+            Some(near) => Judgement::error(vec![problem.hint(format!("there is `{near}`; if that is it, rename it"))]),
+            None => {
+                let not_begun = matches!(command, Command::Load(_)).then_some(NotBegun::Missing);
+                Judgement { not_begun, ..Judgement::error(vec![problem]) }
+            }
+        }
+    }
+}
+
+/// The course's tools write the output file as they go, so a script that compares with it always passes there.
+fn check_output_files(source: &Source, script: &Script) -> Result<(), Box<Judgement>> {
+    let plain =
+        |name: &str| PathBuf::from_iter(Path::new("/").join(name.replace('\\', "/").to_lowercase()).components());
+    let written = script.walk().filter_map(|statement| match &statement.command {
+        Command::OutputFile(name) => Some(plain(name)),
+        _ => None,
+    });
+    let written: HashSet<_> = written.collect();
+    for Statement { place, command } in script.walk() {
+        if let Command::CompareTo(name) = command
+            && written.contains(&plain(name))
+        {
+            let problem = source.problem(place.line, format!("the script compares `{name}` with itself"));
+            return Err(
+                Judgement::error(vec![problem.hint("that is its `output-file`; name the .cmp file here")]).into()
+            );
+        }
+    }
+    Ok(())
+}
+
 /// Finds the files that a script names.
 struct Resolver<'a>(Folder<'a>);
 
 impl Resolver<'_> {
-    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Vec<Problem>> {
+    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Box<Judgement>> {
+        check_output_files(source, &script)?;
         if !script.walk().any(|statement| matches!(statement.command, Command::Load(_))) {
             let place = script.statements.first().map_or(Place { line: 1, column: 1, width: 1 }, |first| first.place);
             script.statements.insert(0, Statement { place, command: Command::Load(None) });
@@ -91,22 +148,30 @@ impl Resolver<'_> {
                 _ => Ok(()),
             };
             let too_many = programs.len() + comparisons.len() > SCRIPT_FILES;
-            let found = if too_many { Err(format!("the script names more than {SCRIPT_FILES} files")) } else { found };
-            found.map_err(|message| vec![source.problem(*line, message)])?;
+            let found =
+                if too_many { Err(format!("the script names more than {SCRIPT_FILES} files").into()) } else { found };
+            found.map_err(|lack: Lack| lack.judgement(source, *line, command))?;
         }
         Ok(Runnable { script, programs, comparisons })
     }
 
-    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, String> {
+    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, Lack> {
+        let loaded = |text| LoadedProgram { text, superseded: None, empty_source: None, line };
         let path = Path::new(name);
         if let Some(translation) = self.translation(name)? {
-            return Ok(LoadedProgram { text: ProgramText::Generated(translation), superseded: None, line });
-        } else if has_extension(path, "hack")
-            && let Some(source) = self.optional(&path.with_extension("asm").to_string_lossy())?
-        {
-            return Ok(LoadedProgram { text: ProgramText::File(source), superseded: self.optional(name)?, line });
+            return Ok(loaded(ProgramText::Generated(translation)));
         }
-        Ok(LoadedProgram { text: ProgramText::File(self.required(name)?), superseded: None, line })
+        let source = match has_extension(path, "hack") {
+            true => self.optional(&path.with_extension("asm").to_string_lossy())?,
+            false => None,
+        };
+        let Some(source) = source else { return Ok(loaded(ProgramText::File(self.required(name)?))) };
+        Ok(match self.optional(name)? {
+            Some(image) if !asm::has_instructions(&source.blob.text()) => {
+                LoadedProgram { empty_source: Some(source), ..loaded(ProgramText::File(image)) }
+            }
+            superseded => LoadedProgram { superseded, ..loaded(ProgramText::File(source)) },
+        })
     }
 
     /// What makes the program `name`, if its folder has sources for a frontend.
@@ -122,8 +187,18 @@ impl Resolver<'_> {
         Folder { folder: &folder.path, ..self.0 }.assembly(&stem.to_string_lossy())
     }
 
-    fn required(&self, name: &str) -> Result<Source, String> {
-        self.optional(name)?.ok_or_else(|| format!("there is no file `{name}` beside the script"))
+    fn required(&self, name: &str) -> Result<Source, Lack> {
+        self.optional(name)?.ok_or_else(|| Lack::Missing { name: name.into(), near: self.near_name(name) })
+    }
+
+    /// The file beside the script that was probably meant to be called `name`.
+    fn near_name(&self, name: &str) -> Option<String> {
+        let Folder { reader, folder, .. } = self.0;
+        let entries = reader.list_if_small(folder).filter(|_| !name.contains(['/', '\\']))?;
+        let names: Vec<_> = entries.iter().filter_map(|(name, _)| name.to_str()).collect();
+        // A script that loads `X.hack` is content with `X.asm`.
+        let source = name.strip_suffix(".hack").map(|stem| format!("{stem}.asm"));
+        source.iter().map(String::as_str).chain([name]).find_map(|name| near_file(name, &names)).map(str::to_owned)
     }
 
     fn optional(&self, name: &str) -> Result<Option<Source>, String> {

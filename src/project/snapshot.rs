@@ -24,13 +24,16 @@ pub struct Selection {
     pub profiles: Vec<Profile>,
     /// How many, and the seed.
     pub sample: Option<(usize, u64)>,
-    /// Whether a plain `.asm` file is a test of the user's assembler, if there is one, rather than a program.
-    pub tests_assembler: bool,
+    /// Whether the user chose the profiles. If not, a standard file outside `programs/` is for hack16 alone.
+    pub names_profiles: bool,
+    /// Whether a plain `.asm` file stands for the scripts that load it, and for a test of the user's assembler if there
+    /// is one, rather than for itself.
+    pub is_for_testing: bool,
 }
 
 impl Selection {
     pub fn new(targets: Vec<PathBuf>, profiles: Vec<Profile>) -> Self {
-        Self { targets, profiles, sample: None, tests_assembler: true }
+        Self { targets, profiles, sample: None, names_profiles: false, is_for_testing: true }
     }
 }
 
@@ -63,10 +66,10 @@ impl Snapshot {
         let project = Project::find_with(reader, here)?;
         let model = Model::of(&project)?;
         let Discovered { mut targets, mut notes } =
-            project.discover(&selection.targets, &selection.profiles, selection.tests_assembler)?;
+            project.discover(&selection.targets, &selection.profiles, selection.is_for_testing)?;
         notes.extend(frontend::suggestion(reader, project.frontends(), &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
-        let mut tests = tests_of(&project, targets, &selection.profiles);
+        let mut tests = tests_of(&project, targets, &selection.profiles, selection.names_profiles);
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));
         if let Some((size, seed)) = selection.sample {
             // Drawing by name gives the same sample on every machine and in every release.

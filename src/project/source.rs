@@ -53,6 +53,7 @@ pub(super) fn read_sail(reader: &Reader, root: &Path, first: &str) -> Result<Sai
         }
         file.check_inside(&[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
         let blob = file.entry.and_then(|_| reader.read(&file.path, None));
-        blob.map(Some).map_err(|error| format!("cannot read {name}: {error}"))
+        // Sail reads neither a byte order mark nor UTF-16.
+        blob.map(|blob| Some(Blob::new(&*blob.text()))).map_err(|error| format!("cannot read {name}: {error}"))
     })
 }

@@ -5,15 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::frontend::{Folder, Frontends};
 use super::includes::SailFiles;
-use super::lookup::has_extension;
+use super::lookup::{Traits, has_extension};
 use super::reader::Reader;
 use super::root::Project;
 use super::script_files::ScriptFiles;
 use super::source::{Source, read_sail};
 use super::walk::Located;
-use crate::digest::Blob;
+use crate::hack::image;
 use crate::hack::profile::Profile;
-use crate::hack::{asm, image};
 
 pub(super) const PROGRAMS: &str = "programs";
 pub(super) const CONFORMANCE: &str = "tests/sail";
@@ -44,6 +43,8 @@ pub struct Target {
     /// From the root, the `.sail_project` file that says what a conformance test is made of.
     pub(super) project_file: Option<String>,
     pub(super) obstacle: Option<Obstacle>,
+    /// Of an `.asm` file outside `programs/` that could be read when it was found.
+    pub(super) traits: Option<Traits>,
     scope: Arc<Scope>,
     inputs: OnceLock<Arc<Result<Inputs, String>>>,
 }
@@ -119,6 +120,9 @@ impl Target {
         } else {
             return None;
         };
+        if target.kind == Kind::Assembly {
+            target.traits = project.reader.traits(&target.real, scope.found.then_some(&scope.allowed())).ok();
+        }
         Some(target)
     }
 
@@ -131,6 +135,7 @@ impl Target {
             real,
             project_file: None,
             obstacle: None,
+            traits: None,
             scope: scope.clone(),
             inputs: OnceLock::new(),
         }
@@ -189,17 +194,15 @@ impl Target {
     }
 
     /// Makes it a test of the user's assembler, if there is one and the file is no test by itself.
-    pub(super) fn offer_to_assembler(&mut self, reader: &Reader) {
+    pub(super) fn offer_to_assembler(&mut self) {
         let has_assembler = self.scope.frontends.iter().any(|frontend| frontend.is_assembler());
-        if self.kind != Kind::Assembly || self.obstacle.is_some() || !has_assembler {
-            return;
-        }
-        let allowed = self.scope.allowed();
-        let is_plain =
-            |blob: Blob| asm::first_extension(&blob.text()).is_none() && !asm::outline(&blob.text()).has_assertions;
-        if reader.read(&self.real, self.scope.found.then_some(&allowed)).is_ok_and(is_plain) {
+        if has_assembler && self.obstacle.is_none() && self.is_plain() {
             self.kind = Kind::AssemblerInput;
         }
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.traits.as_ref().is_some_and(Traits::is_plain)
     }
 
     /// Whether it is assembly that a frontend would make afresh, and so is left over from a run by hand.
@@ -233,10 +236,10 @@ impl Target {
 
     /// Whether a search takes it. An `.asm` file needs an assertion; one that cannot be read might have had some, so it
     /// is taken, and is an error.
-    pub(super) fn is_a_test(&self, reader: &Reader) -> bool {
+    pub(super) fn is_a_test(&self) -> bool {
         match self.kind {
             Kind::Program | Kind::Script | Kind::AssemblerInput => true,
-            Kind::Assembly => reader.has_assertions(&self.real, Some(&self.scope.allowed())).unwrap_or(true),
+            Kind::Assembly => self.traits.as_ref().is_none_or(|traits| traits.has_assertions),
             Kind::Image | Kind::Conformance(_) => false,
         }
     }

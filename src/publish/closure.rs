@@ -12,11 +12,13 @@ use crate::sys;
 pub const NAMESPACES: [&str; 3] = ["asm", "file", "script"];
 
 /// Files that belong together, and their folder under `.build`.
+#[derive(Clone)]
 pub struct Closure {
     pub folder: String,
     pub files: Vec<File>,
 }
 
+#[derive(Clone)]
 pub struct File {
     pub name: String,
     pub blob: Blob,

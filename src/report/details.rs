@@ -6,7 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use crate::hack::diagnostic::{Diagnostic, Severity};
-use crate::text::printable;
+use crate::project::CONFIG_FILE;
+use crate::text::{printable, visible};
 use crate::verdict::{Judgement, Problem, Verdict};
 
 /// The width of the column for line numbers.
@@ -16,6 +17,8 @@ const MARGIN: usize = 8;
 pub struct Details {
     /// The way from the current folder to the project root: empty, or ending in `/`.
     pub to_root: String,
+    /// The way back, likewise.
+    pub from_root: String,
 }
 
 /// `text` in the colour of `verdict`.
@@ -37,14 +40,26 @@ fn style_of(verdict: Verdict) -> Style {
 pub fn headline(test: &str, remark: &str, judgement: &Judgement, details: &str) -> String {
     let line =
         format!("{} {}{remark}", paint(judgement.verdict, &format!("{:7}", judgement.verdict.name())), printable(test));
-    if details.contains(&*printable(judgement.cause())) {
-        line
-    } else {
-        format!("{line}: {}", printable(&judgement.message))
+    let is_told = !details.is_empty() && judgement.problems.first().is_some_and(Problem::is_error);
+    if is_told || judgement.message.is_empty() { line } else { format!("{line}: {}", printable(judgement.in_brief())) }
+}
+
+/// An error that belongs to no test. If it starts with a place, that comes first, as editors expect.
+pub fn error_line(message: &str) -> String {
+    let kind = paint(Verdict::Error, "error");
+    let is_place = |place: &str| place.rsplitn(3, ':').take(2).filter(|part| part.parse::<u32>().is_ok()).count() == 2;
+    match message.split_once(": ").filter(|(place, _)| is_place(place) && place.contains(CONFIG_FILE)) {
+        Some((place, rest)) => format!("{}: {kind}: {}", printable(place), printable(rest)),
+        None => format!("{kind}: {}", printable(message)),
     }
 }
 
 impl Details {
+    /// `path`, which is from the project root, as it is from the current folder.
+    pub fn path_to(&self, path: &str) -> String {
+        path.strip_prefix(&self.from_root).map_or_else(|| format!("{}{path}", self.to_root), str::to_owned)
+    }
+
     pub fn of(&self, judgement: &Judgement) -> String {
         let problems = judgement.problems.iter().map(|problem| self.problem(problem));
         problems.chain(judgement.notes.iter().map(|note| format!("  {}\n", printable(note)))).collect()
@@ -54,9 +69,8 @@ impl Details {
         let Diagnostic { severity, line, column, message, hint, source_line, .. } = &problem.diagnostic;
         let (colour, kind) =
             if *severity == Severity::Error { (Verdict::Error, "error") } else { (Verdict::Skip, "warning") };
-        let file = printable(&problem.file);
-        let mut text =
-            format!("{}{file}:{line}:{column}: {}: {}\n", self.to_root, paint(colour, kind), printable(message));
+        let file = printable(&self.path_to(&problem.file)).into_owned();
+        let mut text = format!("{file}:{line}:{column}: {}: {}\n", paint(colour, kind), printable(message));
         if !source_line.is_empty() {
             text += &excerpt(&problem.diagnostic, style_of(colour));
         }
@@ -75,7 +89,7 @@ fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
     let first = column.saturating_sub(1);
     let (start, end) = (offset(first), offset(first.saturating_add(*width)));
     // Spelling out a control character moves what follows it, so the place is measured afterwards.
-    let [before, place, after] = [&source_line[..start], &source_line[start..end], &source_line[end..]].map(printable);
+    let [before, place, after] = [&source_line[..start], &source_line[start..end], &source_line[end..]].map(visible);
     let span = before.len()..before.len() + place.len();
     let snippet = Snippet::source([before, place, after].concat())
         .line_start(*line as usize)
@@ -93,7 +107,17 @@ mod tests {
 
     fn diagnostic(source_line: &str, column: u32, width: u32) -> Diagnostic {
         let (message, source_line) = ("wrong".into(), source_line.into());
-        Diagnostic { severity: Severity::Error, line: 12, column, width, message, hint: None, source_line }
+        Diagnostic {
+            severity: Severity::Error,
+            line: 12,
+            column,
+            width,
+            message,
+            hint: None,
+            source_line,
+            fix: None,
+            is_advice: false,
+        }
     }
 
     fn shown(source_line: &str, column: u32, width: u32) -> String {

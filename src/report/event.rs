@@ -4,10 +4,10 @@ use serde::{Serialize, Serializer};
 
 use super::Summary;
 use crate::graph::{Key, Status};
-use crate::hack::diagnostic::Diagnostic;
+use crate::hack::diagnostic::{Diagnostic, Fix, Severity};
 use crate::hack::record::State;
 use crate::stages::Step;
-use crate::verdict::{Engine, Judgement, Verdict};
+use crate::verdict::{Engine, Judgement, Problem, Verdict, Write};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
@@ -34,6 +34,10 @@ pub enum Event<'a> {
     Verdict(Decided<'a>),
     Published {
         test: &'a str,
+        path: &'a str,
+    },
+    /// `assemble` has put an image there. JSON has no such line.
+    Wrote {
         path: &'a str,
     },
     /// What the executable printed, under `run`.
@@ -77,8 +81,15 @@ fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S
     #[derive(Serialize)]
     struct Placed<'a> {
         file: &'a str,
-        #[serde(flatten)]
-        diagnostic: &'a Diagnostic,
+        severity: Severity,
+        line: u32,
+        column: u32,
+        width: u32,
+        message: &'a str,
+        hint: &'a Option<String>,
+        source_line: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fix: &'a Option<Fix>,
     }
     #[derive(Serialize)]
     struct Fields<'a> {
@@ -88,9 +99,17 @@ fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S
         notes: &'a [String],
         #[serde(skip_serializing_if = "Option::is_none")]
         state: &'a Option<State>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        steps: &'a Option<u64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        writes: &'a Option<Vec<Write>>,
     }
-    let Judgement { verdict, message, problems, notes, state } = judgement;
-    let problems =
-        problems.iter().map(|problem| Placed { file: &problem.file, diagnostic: &problem.diagnostic }).collect();
-    Fields { verdict: *verdict, message, problems, notes, state }.serialize(serializer)
+    fn placed(Problem { file, diagnostic }: &Problem) -> Placed<'_> {
+        let Diagnostic { severity, line, column, width, ref message, ref hint, ref source_line, ref fix, .. } =
+            *diagnostic;
+        Placed { file, severity, line, column, width, message, hint, source_line, fix }
+    }
+    let Judgement { verdict, message, problems, notes, state, steps, writes, .. } = judgement;
+    let problems = problems.iter().map(placed).collect();
+    Fields { verdict: *verdict, message, problems, notes, state, steps, writes }.serialize(serializer)
 }

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Decided, Details, Event, Sink, Summary, headline, paint};
+use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
 use crate::stages::Step;
 use crate::text::printable;
 use crate::verdict::Verdict;
@@ -18,11 +18,21 @@ pub enum Stream {
     Stderr,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Tests,
+    /// For `watch`: a test that passed last round and has not run since is not listed again.
+    News,
+    /// For `assemble`, which tests nothing: what is wrong, and what was written.
+    Files,
+}
+
 pub struct Human {
     stream: Stream,
     details: Details,
-    /// In `watch`, a test that passed last round and has not run since is not listed again.
-    only_news: bool,
+    style: Style,
+    /// Whether nothing is folded.
+    lists_all: bool,
     round: RoundSoFar,
     rounds: usize,
 }
@@ -35,18 +45,27 @@ struct RoundSoFar {
     provisional: HashSet<String>,
     /// Two profiles, or a thousand programs on one broken model, often have the very same thing to say.
     details_shown: HashSet<String>,
+    folds: Folds,
     steps_of: String,
     bar: Option<ProgressBar>,
 }
 
 impl Human {
-    pub fn new(stream: Stream, details: Details, only_news: bool) -> Self {
-        Self { stream, details, only_news, round: RoundSoFar::default(), rounds: 0 }
+    pub fn new(stream: Stream, details: Details, style: Style, lists_all: bool) -> Self {
+        Self { stream, details, style, lists_all, round: RoundSoFar::default(), rounds: 0 }
     }
 
     /// Adds the lines for `event` to the report, to standard error, or to the program's output.
     fn render(&mut self, event: &Event, [report, aside, output]: &mut [String; 3]) {
         match *event {
+            Event::Plan { .. } | Event::Published { .. } | Event::Summary(_) if self.style == Style::Files => {}
+            Event::Verdict(Decided { judgement, .. })
+                if self.style == Style::Files && !judgement.problems.is_empty() =>
+            {
+                *report += &self.details.of(judgement);
+            }
+            Event::Verdict(decided) if self.style == Style::Files && decided.judgement.verdict == Verdict::Pass => {}
+            Event::Wrote { path } => _ = writeln!(report, "wrote {}", printable(&self.details.path_to(path))),
             Event::Plan { expected, model } => {
                 self.round = RoundSoFar { expected, ..RoundSoFar::default() };
                 self.rounds += 1;
@@ -66,13 +85,17 @@ impl Human {
             Event::Error { message } => *aside += &Self::error(message),
             Event::Summary(summary) => {
                 self.round.bar.take().inspect(ProgressBar::finish_and_clear);
+                let mut folds = std::mem::take(&mut self.round.folds);
+                folds.lines(&self.details).iter().for_each(|line| _ = writeln!(report, "{line}"));
+                *report += if folds.hides_tests() { "        --verbose lists them\n" } else { "" };
                 *report += &last_lines(summary);
             }
         }
     }
 
     pub fn error(message: &str) -> String {
-        lines(&format!("{}: ", paint(Verdict::Error, "error")), message)
+        let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
+        lines(&(error_line(first) + "\n"), rest)
     }
 
     fn verdict(&mut self, decided: &Decided) -> String {
@@ -84,11 +107,19 @@ impl Human {
             round.decided += 1;
             round.running.retain(|test| test != decided.test);
         }
+        let is_old =
+            self.style == Style::News && self.rounds > 1 && decided.cached && !confirms && !decided.provisional;
+        let is_folded = judgement.fold().is_some() && !self.lists_all && self.style != Style::Files;
+        if is_folded {
+            if !decided.provisional && (!is_old || judgement.verdict.is_bad()) {
+                round.folds.add(decided.test, judgement);
+            }
+            return String::new();
+        }
         let mut details = self.details.of(judgement);
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }
-        let is_old = self.only_news && self.rounds > 1 && decided.cached && !confirms && !decided.provisional;
         if is_old && !judgement.verdict.is_bad() {
             return details;
         }

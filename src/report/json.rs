@@ -21,7 +21,11 @@ impl Json {
 
 impl Sink for Json {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        Self::print(events.iter().filter(|event| !matches!(event, Event::Stale { .. } | Event::Started { .. })))
+        Self::print(
+            events
+                .iter()
+                .filter(|event| !matches!(event, Event::Stale { .. } | Event::Started { .. } | Event::Wrote { .. })),
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 mod details;
 mod drawing;
 mod event;
+mod folds;
 mod human;
 mod json;
 mod junit;
@@ -11,10 +12,11 @@ mod tally;
 
 use std::io;
 
-pub use details::{Details, headline, paint};
+pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Decided, Event};
-pub use human::{Human, Stream};
+pub use folds::Folds;
+pub use human::{Human, Stream, Style};
 pub use json::Json;
 pub use junit::Junit;
 use parking_lot::Mutex;

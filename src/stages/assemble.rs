@@ -1,8 +1,11 @@
 //! The `assemble` stage: from a source, or a user's `.hack` file, to an image with a manifest.
 
+use std::sync::OnceLock;
+
 use serde::Serialize;
 
 use super::context::{decode, encode};
+use super::source_view::Names;
 use super::{Context, Destination, Product, Products, Stopped, Tested};
 use crate::digest::Blob;
 use crate::graph::{Fault, Outcome};
@@ -21,6 +24,8 @@ pub struct Assemble {
     pub profile: Profile,
     pub comments: Comments,
     pub max_steps: Option<u64>,
+    /// Whether Hack+ and bare directives are errors.
+    pub standard: bool,
     pub required: Required,
 }
 
@@ -29,7 +34,16 @@ pub struct Assemble {
 pub struct Required {
     pub description: bool,
     pub assertions: bool,
-    pub no_warnings: bool,
+    pub denied: Denied,
+}
+
+/// Which warnings make a test an error.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+pub enum Denied {
+    #[default]
+    None,
+    AllButAdvice,
+    All,
 }
 
 pub struct Assembled {
@@ -39,27 +53,32 @@ pub struct Assembled {
     pub loaded: LoadedHack,
     pub map: SourceMap,
     pub warnings: Vec<Problem>,
+    /// A warning, if the course's desktop tools would not read it.
+    pub refusal: Option<Problem>,
+    pub(super) names: OnceLock<Names>,
     /// For a failure to tell: how a frontend came to make it.
     pub provenance: Vec<String>,
 }
 
 impl Assemble {
     pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-        let Self { profile, comments, max_steps, .. } = *self;
+        let Self { profile, comments, max_steps, standard, .. } = *self;
         let source = inputs.source_or_generated(&self.source);
         let description = context
             .description()
             .parameter("profile", profile)
             .parameter("--comments", comments.name())
             .parameter("--max-steps", max_steps.map_or("unset".into(), |steps| steps.to_string()))
+            .parameter("--standard", standard)
             .input(&source.path, source.blob.digest());
         let outcome = context.compute(description, &|| {
-            let options = asm::Options { profile, comments, max_steps, path: &source.path };
+            let options = asm::Options { profile, comments, max_steps, path: &source.path, standard };
             let read = if source.is_image() { asm::import } else { asm::assemble };
             Ok(match read(&source.blob.text(), &options) {
-                Ok(done) => {
-                    Outcome::new(0, [("image", Blob::new(done.image)), ("map", encode(&(done.map, done.warnings)))])
-                }
+                Ok(done) => Outcome::new(
+                    0,
+                    [("image", Blob::new(done.image)), ("map", encode(&(done.map, done.warnings, done.refusal)))],
+                ),
                 Err(errors) => Outcome::new(1, [("errors", encode(&errors))]),
             })
         })?;
@@ -69,21 +88,17 @@ impl Assemble {
             return Err(Judgement { notes: provenance, ..Judgement::error(problems) }.into());
         }
         let image = outcome.output("image")?.clone();
-        let (map, warnings): (_, Vec<Diagnostic>) = decode(outcome.output("map")?)?;
+        let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) = decode(outcome.output("map")?)?;
         let loaded = image::load(&image.text()).map_err(|errors| {
             Fault::Broken(format!("the image of {} does not load: {}", source.path, errors[0].message))
         })?;
         let mut warnings = Problem::all_in(&source.path, warnings);
-        if self.source.is_none()
-            && let Some(line) = asm::first_extension(&source.blob.text())
-        {
-            let problem = source.problem(line, "this is not standard assembly, so the course's tools refuse it".into());
-            warnings
-                .push(problem.warning().hint("hackbuild's own additions, such as `HALT`, are not for a translator"));
-        }
-        let program = Assembled { source: source.clone(), image, loaded, map, warnings, provenance };
+        let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
+        warnings.extend(refusal.take_if(|_| standard));
+        let (source, names) = (source.clone(), OnceLock::new());
+        let program = Assembled { source, image, loaded, map, warnings, refusal, names, provenance };
         self.required.check(&program)?;
-        Ok(Product::Program(program))
+        Ok(Product::Program(program.into()))
     }
 }
 
@@ -101,17 +116,26 @@ impl Required {
         if !missing.is_empty() {
             return Err(Judgement::error([missing, warnings.clone()].concat()).into());
         }
-        if self.no_warnings { deny(warnings) } else { Ok(()) }
+        self.denied.check(warnings)
     }
 }
 
-pub(super) fn deny(warnings: &[Problem]) -> Result<(), Stopped> {
-    if warnings.is_empty() {
-        return Ok(());
+impl Denied {
+    pub(super) fn check(self, problems: &[Problem]) -> Result<(), Stopped> {
+        let is_denied = |problem: &Problem| match self {
+            Self::None => false,
+            Self::AllButAdvice => !problem.diagnostic.is_advice,
+            Self::All => true,
+        };
+        let (denied, others): (Vec<_>, _) =
+            problems.iter().filter(|each| !each.is_error()).cloned().partition(is_denied);
+        if denied.is_empty() {
+            return Ok(());
+        }
+        let mut judgement = Judgement::error([denied, others].concat());
+        judgement.message += " (--deny-warnings)";
+        Err(judgement.into())
     }
-    let mut judgement = Judgement::error(warnings.to_vec());
-    judgement.message += " (--deny-warnings)";
-    Err(judgement.into())
 }
 
 /// The image alone, as a closure of one file.

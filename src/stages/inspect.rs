@@ -2,13 +2,12 @@
 
 use serde::Serialize;
 
-use super::program::{TRACE, on_runner};
-use super::{Context, Product, Products, Stopped, purity};
+use super::rerun::FollowUp;
+use super::{Context, Product, Products, Stopped};
 use crate::graph::Fault;
 use crate::hack::profile;
-use crate::hack::runner_input::{self, Capture};
+use crate::hack::runner_input::Look;
 
-const SCREEN: std::ops::Range<u16> = profile::SCREEN..profile::KEYBOARD;
 const WIDTH: u32 = 512;
 const HEIGHT: u32 = 256;
 
@@ -31,22 +30,24 @@ pub struct Inspection {
     pub screen: Vec<u8>,
 }
 
-pub(super) fn run(inputs: &Products, total: u64, last: u64, context: &dyn Context) -> Result<Product, Stopped> {
-    let program = inputs.program();
-    let first = total.saturating_sub(last);
-    let capture = Capture { steps_from: Some(first), ram: SCREEN };
-    let outcome = on_runner(runner_input::program(&program.loaded, &capture), inputs, context)?;
-    purity::record(&outcome)?;
+/// Up to the first wrong row or input, or else to the end.
+pub(super) fn run(result: &FollowUp, last: u64, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let rerun = result.rerun();
+    let traced_after = Some(rerun.steps.saturating_sub(last));
+    let look = Look { last_step: rerun.last_step(), traced_after, ram_words: profile::KEYBOARD, ..Look::default() };
+    let looked = rerun.look(look, inputs, context)?;
+    let (seen, program) = (looked.seen()?, &rerun.program);
 
-    let cells = runner_input::cells(outcome.output(TRACE)?.bytes());
-    let (steps, screen) = cells.split_at(cells.len().saturating_sub(SCREEN.len()));
     let text = program.source.blob.text();
     let lines: Vec<_> = crate::hack::lines(&text).collect();
-    let step = |(step, &[pc, a, d, m]): (u64, &[i64; 4])| {
+    let step = |&[step, pc, a, d, m]: &[i64; 5]| {
         let line = program.map.line_of(pc as u16).unwrap_or(1);
-        Step { step, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
+        Step { step: step as u64, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
     };
-    let steps = (first + 1..).zip(steps.as_chunks().0).map(step).collect();
+    // Those before a script's last `load` are another program's.
+    let loaded_at = rerun.steps.saturating_sub(looked.record.state.steps);
+    let steps = seen.steps.iter().map(step).filter(|step| step.step > loaded_at).collect();
+    let screen = &seen.ram[profile::SCREEN.into()..];
     let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
     Ok(Product::Inspected(Inspection { steps, screen }))
 }

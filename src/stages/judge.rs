@@ -1,44 +1,46 @@
 //! From a process's status and result record to a verdict that explains itself.
 
 use super::assemble::Assembled;
-use super::purity::record;
-use crate::graph::{Fault, Outcome};
-use crate::hack::ending;
-use crate::hack::record::{Record, State, Stop};
+use crate::graph::Fault;
+use crate::hack::manifest::{Assertion, Reading, Target};
+use crate::hack::record::{Check, Record, State, Stop};
+use crate::hack::{asm, ending};
 use crate::verdict::{Judgement, Problem, Verdict};
 
 /// How many source lines are shown of the way to a failure, and of a loop.
 const PATH_LINES: usize = 10;
 const LOOP_LINES: usize = 30;
 
-pub(super) fn program(outcome: &Outcome, program: &Assembled) -> Result<Judgement, Fault> {
-    let (record, manifest) = (record(outcome)?, &program.loaded.manifest);
+pub(super) const END_LOOP: &str = "the loop `(END)`, `@END`, `0;JMP`";
+
+pub(super) fn program(record: &Record, program: &Assembled) -> Result<Judgement, Fault> {
+    let manifest = &program.loaded.manifest;
     let mut judgement = match (record.state.stop, ending::at_limit(manifest)) {
         (Stop::Halt, _) | (Stop::Limit, None) if record.checks.len() == manifest.assertions.len() => {
-            assertions(&record, program)
+            assertions(record, program)
         }
-        (Stop::Limit, Some(message)) => step_limit(&record, program, message),
+        (Stop::Limit, Some(message)) => step_limit(record, program, message),
         (Stop::Outside, _) => {
             let problem = program.problem_at(record.path().last().copied(), ending::LEFT_THE_IMAGE.into());
             let (pc, words) = (record.state.pc, program.loaded.words.len());
             let hint = if usize::from(pc) == words {
-                "it ran past its last instruction; end the program with `HALT`".into()
+                format!("it ran past its last instruction; end the program with {}", program.ending())
             } else {
                 format!("this jumps to {pc}, and the image has {words} words")
             };
-            with_path(problem.hint(hint), &record, program)
+            with_path(problem.hint(hint), record, program)
         }
-        (Stop::Illegal, _) => with_path(illegal(&record, program), &record, program),
+        (Stop::Illegal, _) => with_path(illegal(record, program), record, program),
         _ => return Err(Fault::Crash("the program wrote a result record that is not its own".into())),
     };
     if judgement.verdict == Verdict::Fail {
         judgement.notes.extend(registers(&record.state, program));
     }
-    Ok(Judgement { state: Some(record.state), ..judgement })
+    Ok(Judgement { state: Some(record.state.clone()), steps: Some(record.state.steps), ..judgement })
 }
 
 pub(super) fn illegal(record: &Record, program: &Assembled) -> Problem {
-    let (word, pc) = (program.hex(record.word), record.state.pc);
+    let (word, pc) = (program.loaded.manifest.profile.hex(record.word), record.state.pc);
     program.problem_at(Some(pc), format!("illegal instruction {word} at ROM address {pc}"))
 }
 
@@ -50,42 +52,64 @@ fn assertions(record: &Record, program: &Assembled) -> Judgement {
     }
     let text = source.blob.text();
     let lines: Vec<_> = crate::hack::lines(&text).collect();
+    let message = failed[0].0.failure(manifest.profile);
     let problems = failed.into_iter().map(|(assertion, check)| {
         // In an image, the line that an assertion gives is one of a source that may be gone.
         let line = if source.is_image() { 1 } else { assertion.line };
         let source_line = lines.get(line as usize - 1).filter(|_| !source.is_image()).unwrap_or(&"");
-        Problem::on_line(&source.path, line, source_line, assertion.failure(manifest.profile)).hint(format!(
-            "found {}",
-            found(assertion.found(manifest.profile, check.found), manifest.profile.signed(check.found))
-        ))
+        let written =
+            asm::assertion_as_written(source_line).map_or_else(|| assertion.claim(manifest.profile), str::to_owned);
+        let message = format!("assertion `{written}` failed: {}", found(assertion, check, &written, program));
+        Problem::on_line(&source.path, line, source_line, message)
     });
-    Judgement::failure(problems.collect())
+    Judgement { message, ..Judgement::failure(problems.collect()) }
 }
 
-/// Adds the decimal value to one that is shown in hex or binary.
-fn found(shown: String, value: i32) -> String {
-    if shown.starts_with("0x") || shown.starts_with("0b") { format!("{shown} ({value})") } else { shown }
+/// The cell of RAM in which a check found its value.
+pub(super) fn checked_cell(assertion: &Assertion, check: &Check) -> Option<u16> {
+    let (Target::Ram(first) | Target::Range(first, _)) = assertion.target else { return None };
+    Some(check.at.unwrap_or(first))
 }
 
+/// In decimal, and in hex too if that is how the assertion is `written`.
+fn found(assertion: &Assertion, check: &Check, written: &str, program: &Assembled) -> String {
+    let profile = program.loaded.manifest.profile;
+    let name = match checked_cell(assertion, check) {
+        Some(address) if assertion.name.starts_with("RAM") => program.cell_name(address),
+        _ => assertion.name.clone(),
+    };
+    let is_in_bits = ["0x", "0b"].iter().any(|radix| written.to_lowercase().contains(radix));
+    let is_unsigned = assertion.reading == Reading::Unsigned
+        || (assertion.reading == Reading::Bits && profile.signed(assertion.value as u32) < 0 && !written.contains('-'));
+    let value = if is_unsigned { i64::from(check.found) } else { profile.signed(check.found).into() };
+    let bits = if is_in_bits { format!(" ({})", profile.hex(check.found)) } else { String::new() };
+    format!("{name} is {value}{bits}")
+}
+
+/// `message` has words that a student has not met, so the problem has others.
 fn step_limit(record: &Record, program: &Assembled, message: &str) -> Judgement {
     let steps = record.state.steps;
+    let limit = if program.is_standard() { "//! .max_steps" } else { ".max_steps" };
     let hint = if program.loaded.manifest.halts.is_empty() {
         format!(
-            "it ran {steps} steps; end the program with `HALT`, or give `.max_steps` and an `.assert` for a snapshot"
+            "it has no end; give it {}, or `{limit} N` to have its assertions checked after N steps",
+            program.ending()
         )
     } else {
-        format!("it ran {steps} steps; if it needs more, raise the limit with `.max_steps` or `--max-steps`")
+        format!("if it needs more, raise the limit with `{limit} N` or `--max-steps`")
     };
+    let plain = format!("maximum step limit reached: the program had not ended after {steps} steps");
     let Some(addresses) = record.last_loop() else {
-        return with_path(program.problem_at(Some(record.state.pc), message.into()).hint(hint), record, program);
+        let problem = program.problem_at(Some(record.state.pc), plain).hint(hint);
+        return Judgement { message: message.into(), ..with_path(problem, record, program) };
     };
-    let problem = program.problem_at(addresses.iter().copied().min(), message.into()).hint(hint);
+    let problem = program.problem_at(addresses.iter().copied().min(), plain).hint(hint);
     let mut lines: Vec<_> = addresses.into_iter().filter_map(|address| program.map.line_of(address)).collect();
     lines.sort_unstable();
     lines.dedup();
     let mut notes = program.listing("it was in this loop:", &lines[..lines.len().min(LOOP_LINES)]);
     notes.extend((lines.len() > LOOP_LINES).then(|| format!("  and {} more lines", lines.len() - LOOP_LINES)));
-    Judgement { notes, ..Judgement::failure(vec![problem]) }
+    Judgement { message: message.into(), notes, ..Judgement::failure(vec![problem]) }
 }
 
 fn with_path(problem: Problem, record: &Record, program: &Assembled) -> Judgement {
@@ -95,29 +119,24 @@ fn with_path(problem: Problem, record: &Record, program: &Assembled) -> Judgemen
     Judgement { notes, ..Judgement::failure(vec![problem]) }
 }
 
-pub(super) fn registers(state: &State, program: &Assembled) -> [String; 3] {
+pub(super) fn registers(state: &State, program: &Assembled) -> [String; 2] {
     let State { steps, a, d, pc, ram, .. } = *state;
-    let four = |first: usize| {
-        (first..first + 4).map(|n| format!("R{n} = {}", program.hex(ram[n]))).collect::<Vec<_>>().join("  ")
+    let signed = |word| program.loaded.manifest.profile.signed(word);
+    let cell = |(address, word): (u16, u32)| match program.own_name(address) {
+        Some(name) => format!("{name} = {}", signed(word)),
+        None => format!("R{address} = {}", signed(word)),
     };
-    let (a, d) = (program.hex(a), program.hex(d));
-    [format!("A  = {a}  D  = {d}  PC = {pc}, after {steps} steps"), four(0), four(4)]
+    let cells: Vec<_> = (0..).zip(ram).map(cell).collect();
+    [format!("A = {}  D = {}  PC = {pc}, after {steps} steps", signed(a), signed(d)), cells.join("  ")]
 }
 
 impl Assembled {
-    /// An error at the source line of `address`, or at the first line if it has none.
-    pub(super) fn problem_at(&self, address: Option<u16>, message: String) -> Problem {
-        self.source.problem(address.and_then(|address| self.map.line_of(address)).unwrap_or(1), message)
+    fn is_standard(&self) -> bool {
+        !self.source.is_image() && asm::outline(&self.source.blob.text()).is_standard
     }
 
-    pub(super) fn hex(&self, word: u32) -> String {
-        self.loaded.manifest.profile.hex(word)
-    }
-
-    fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {
-        let text = self.source.blob.text();
-        let lines: Vec<_> = crate::hack::lines(&text).collect();
-        let listed = numbers.iter().map(|&number| format!("{number:>6} | {}", lines[number as usize - 1].trim()));
-        numbers.first().map(|_| heading.to_owned()).into_iter().chain(listed).collect()
+    /// What a program like this one ends with.
+    fn ending(&self) -> &'static str {
+        if self.is_standard() { END_LOOP } else { "`HALT`" }
     }
 }

@@ -54,7 +54,7 @@ fn compile_typical(
     hints: BTreeMap<String, Blob>,
     context: &dyn Context,
 ) -> Result<Outcome, Fault> {
-    let options = asm::Options { profile, comments: Comments::None, max_steps: None, path: "typical.asm" };
+    let options = asm::Options::plain(profile);
     let typical = asm::assemble(TYPICAL, &options).and_then(|typical| image::load(&typical.image));
     let driver = driver::generate(&typical.expect("a fixed program"), Comments::None);
     let action = sail::to_c(&[model, &SailUnit::driver(profile, Blob::new(driver))], context)?;

@@ -5,6 +5,7 @@
 
 mod assemble;
 mod built_in;
+mod cause;
 mod cc;
 mod closure;
 mod conformance;
@@ -16,18 +17,20 @@ mod memo;
 mod product;
 mod program;
 mod purity;
+mod rerun;
 mod sail;
 mod sail_messages;
 mod sail_unit;
 mod script;
 mod script_judge;
+mod source_view;
 #[cfg(test)]
 mod tests;
 mod words;
 
 use std::sync::Arc;
 
-pub use assemble::{Assemble, Required};
+pub use assemble::{Assemble, Denied, Required};
 pub use built_in::is_built_in;
 pub use cc::{RUNTIME_UNITS, Speed};
 pub use closure::Destination;
@@ -35,6 +38,7 @@ pub use context::Context;
 pub use frontend::Translate;
 pub use inspect::Step;
 pub use product::{Product, Products, Stopped, Tested};
+pub use rerun::FollowUp;
 pub use sail_unit::SailUnit;
 pub use script::Script;
 use serde::Serialize;
@@ -81,11 +85,10 @@ pub enum Stage {
     RunConformance,
     /// A program, on the runner.
     RunProgram,
-    /// The same again, keeping the `last` few of its `total` steps, and the screen.
-    Inspect {
-        total: u64,
-        last: u64,
-    },
+    /// A failure's run again, to explain it.
+    Cause(FollowUp),
+    /// A run again, keeping this many of its last steps, and the screen.
+    Inspect(FollowUp, u64),
     RunScript(Script),
     /// Its output is published, if it has somewhere to go.
     Compare(Script, Option<Destination>),
@@ -114,7 +117,8 @@ impl Stage {
             Self::RunDriver(to) => program::run_driver(inputs, to, context),
             Self::RunConformance => conformance::run(inputs, context),
             Self::RunProgram => program::run_on_runner(inputs, context),
-            Self::Inspect { total, last } => inspect::run(inputs, *total, *last, context),
+            Self::Cause(failure) => cause::run(failure, inputs, context),
+            Self::Inspect(result, last) => inspect::run(result, *last, inputs, context),
             Self::RunScript(script) => script.run(inputs, context),
             Self::Compare(script, to) => script.compare(inputs, to.as_ref(), context),
         }
@@ -136,7 +140,8 @@ impl Stage {
             Self::Check => "check",
             Self::Cc(_) => "cc",
             Self::RunDriver(_) | Self::RunConformance => "run",
-            Self::RunProgram | Self::Inspect { .. } | Self::RunScript(_) => "runner",
+            Self::RunProgram | Self::Inspect(..) | Self::RunScript(_) => "runner",
+            Self::Cause(_) => "cause",
             Self::Compare(..) | Self::CompareWords(_) => "compare",
         })
     }
@@ -173,8 +178,8 @@ impl Weighted for Stage {
             Self::Translate(_) => 30,
             Self::Memo(_) | Self::Sail | Self::Check => 200,
             Self::Runtime(_) | Self::Cc(_) => 80,
-            Self::RunDriver(_) | Self::RunConformance | Self::RunProgram | Self::Inspect { .. } => 1,
-            Self::RunScript(_) => 1,
+            Self::RunDriver(_) | Self::RunConformance | Self::RunProgram | Self::Inspect(..) => 1,
+            Self::RunScript(_) | Self::Cause(_) => 1,
             _ => 0,
         }
     }

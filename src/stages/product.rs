@@ -6,6 +6,7 @@ use super::SailUnit;
 use super::assemble::Assembled;
 use super::frontend::Generated;
 use super::inspect::Inspection;
+use super::rerun::Rerun;
 use crate::digest::Blob;
 use crate::graph::{Fault, Outcome};
 use crate::project::{Frontend, Source};
@@ -16,7 +17,7 @@ pub enum Product {
     Files(Outcome),
     Frontend(Arc<Frontend>),
     Generated(Generated),
-    Program(Assembled),
+    Program(Arc<Assembled>),
     Sail(SailUnit),
     /// Sail gets the driver without its comments, so rewording one starts no tool.
     Driver {
@@ -39,17 +40,20 @@ impl Product {
 }
 
 /// What a test's last node gives.
+#[derive(Clone)]
 pub struct Tested {
     pub judgement: Judgement,
     /// What to publish.
     pub closure: Option<Closure>,
     /// What the executable printed.
     pub output: String,
+    /// How to run it again, if a program ran.
+    pub rerun: Option<Arc<Rerun>>,
 }
 
 impl From<Judgement> for Tested {
     fn from(judgement: Judgement) -> Self {
-        Self { judgement, closure: None, output: String::new() }
+        Self { judgement, closure: None, output: String::new(), rerun: None }
     }
 }
 
@@ -91,11 +95,11 @@ impl Products {
         self.0.iter().filter_map(move |product| pick(product))
     }
 
-    pub(super) fn programs(&self) -> impl Iterator<Item = &Assembled> {
+    pub(super) fn programs(&self) -> impl Iterator<Item = &Arc<Assembled>> {
         self.each(|product| if let Product::Program(program) = product { Some(program) } else { None })
     }
 
-    pub(super) fn program(&self) -> &Assembled {
+    pub(super) fn program(&self) -> &Arc<Assembled> {
         self.programs().next().expect("the plan gives this stage a program")
     }
 

@@ -1,12 +1,18 @@
 //! A program's driver, and its run: as that driver, or on the runner.
 
+use std::sync::Arc;
+
 use super::assemble::Assembled;
 use super::built_in::BUILT_IN;
+use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, purity};
 use crate::digest::Blob;
 use crate::exec::{Action, Program, STDOUT};
 use crate::graph::{Fault, Outcome};
-use crate::hack::manifest::Comments;
+use crate::hack::manifest::{Assertion, Comments, Op};
+use crate::hack::record::Check;
+use crate::hack::runner_input::Watch;
+use crate::hack::script::Variable;
 use crate::hack::{driver, runner_input};
 use crate::verdict::Verdict;
 
@@ -25,7 +31,7 @@ pub(super) fn driver(program: &Assembled, context: &dyn Context) -> Result<Produ
 }
 
 pub(super) fn run_driver(inputs: &Products, to: &Destination, context: &dyn Context) -> Result<Product, Stopped> {
-    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs.program())?;
+    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs.program(), Vec::new())?;
     if tested.judgement.verdict == Verdict::Pass {
         tested.closure = Some(to.whole_chain(inputs)?);
     }
@@ -33,8 +39,8 @@ pub(super) fn run_driver(inputs: &Products, to: &Destination, context: &dyn Cont
 }
 
 pub(super) fn run_on_runner(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-    let input = runner_input::program(&inputs.program().loaded, &runner_input::Capture::default());
-    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, inputs.program())?))
+    let input = runner_input::program(&inputs.program().loaded, &[], None);
+    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, inputs.program(), Vec::new())?))
 }
 
 /// Gives `input` to the runner that is among `inputs`.
@@ -52,8 +58,19 @@ fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault>
     Ok(Action::new(context.stage(), program, purity::of_program))
 }
 
-fn judged(outcome: &Outcome, program: &Assembled) -> Result<Tested, Fault> {
-    let mut judgement = judge::program(outcome, program)?;
+/// `inputs` were set before the run.
+fn judged(outcome: &Outcome, program: &Arc<Assembled>, inputs: Vec<(Variable, i64)>) -> Result<Tested, Fault> {
+    let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
+    let mut judgement = judge::program(&record, program)?;
     judgement.problems.extend(program.warnings.clone());
-    Ok(Tested { output: outcome.output(STDOUT)?.text().into_owned(), ..judgement.into() })
+    let watch = |(assertion, check): (&Assertion, &Check)| {
+        let expected = (assertion.op == Op::Eq).then(|| manifest.profile.signed(assertion.value as u32).into());
+        Some(Watch { address: judge::checked_cell(assertion, check)?, expected })
+    };
+    let failed = manifest.assertions.iter().zip(&record.checks).filter(|(_, check)| !check.holds);
+    let cells: Vec<_> = failed.filter_map(watch).collect();
+    let question = (!cells.is_empty()).then_some(Question { cells, row: None });
+    let rerun =
+        Rerun { program: program.clone(), subject: Subject::Program(inputs), steps: record.state.steps, question };
+    Ok(Tested { output: outcome.output(STDOUT)?.text().into_owned(), rerun: Some(rerun.into()), ..judgement.into() })
 }

@@ -54,7 +54,7 @@ pub(super) fn record(outcome: &Outcome) -> Result<Record, Fault> {
         Stop::Halt | Stop::Done => all_hold,
         // Only a bounded snapshot checks anything at the limit.
         Stop::Limit => all_hold && !record.checks.is_empty(),
-        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Flood => false,
+        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Jump | Stop::Flood => false,
     };
     if outcome.status == i32::from(!passed) { Ok(record) } else { Err(crash("and a result record that disagrees")) }
 }

@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::assemble::{self, Assembled};
+use super::assemble::{Assembled, Denied};
 use super::context::{decode, encode};
 use super::program::{TRACE, on_runner};
+use super::rerun::{Rerun, Subject};
+use super::script_judge::Judged;
 use super::{Context, Destination, Product, Products, Stopped, Tested, purity, script_judge};
 use crate::digest::Blob;
 use crate::exec::STDERR;
 use crate::graph::Outcome;
-use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::hack::{asm, image, runner_input};
+use crate::hack::runner_input::Look;
+use crate::hack::{asm, runner_input};
 use crate::project::{Inputs, Runnable, ScriptFiles, Source, Target};
-use crate::verdict::{Judgement, Problem};
+use crate::verdict::{Judgement, NotBegun, Problem};
 
 /// Its nodes take the programs that it loads as inputs, in the order of [`Runnable::programs`].
 #[derive(Clone, Serialize)]
@@ -24,7 +26,7 @@ pub struct Script {
     #[serde(serialize_with = "all_its_files")]
     pub target: Arc<Target>,
     pub while_steps: u64,
-    pub deny_warnings: bool,
+    pub denied: Denied,
 }
 
 fn all_its_files<S: Serializer>(target: &Arc<Target>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -42,7 +44,7 @@ impl Script {
         files(&self.target)
     }
 
-    fn runnable(&self) -> &Runnable {
+    pub(super) fn runnable(&self) -> &Runnable {
         self.files().runnable.as_ref().expect("the plan has seen that it can run")
     }
 
@@ -61,16 +63,17 @@ impl Script {
         for (load, program) in self.runnable().programs.values().zip(inputs.programs()) {
             if program.loaded.words.is_empty() {
                 let message = format!("{} has no instructions", program.source.path);
-                return Err(Judgement::error(vec![self.files().source.problem(load.line, message)]).into());
+                let judgement = Judgement::error(vec![self.files().source.problem(load.line, message)]);
+                return Err(Judgement { not_begun: Some(NotBegun::Empty), ..judgement }.into());
             }
         }
-        if self.deny_warnings {
-            assemble::deny(&self.warnings(inputs))?;
-        }
-        let images: Vec<_> = inputs.programs().map(|program| &program.loaded.words[..]).collect();
-        let position = |name: Option<&str>| self.position(name);
-        let input = runner_input::script(&self.runnable().script, &images, &position, self.while_steps);
-        Ok(Product::Files(on_runner(input, inputs, context)?))
+        let programs: Vec<_> = inputs.programs().cloned().collect();
+        Ok(Product::Files(on_runner(self.input(&programs, None), inputs, context)?))
+    }
+
+    pub(super) fn input(&self, programs: &[Arc<Assembled>], look: Option<&Look>) -> Vec<u8> {
+        let images: Vec<_> = programs.iter().map(|program| &program.loaded.words[..]).collect();
+        runner_input::script(&self.runnable().script, &images, &|name| self.position(name), self.while_steps, look)
     }
 
     pub(super) fn compare(
@@ -88,36 +91,46 @@ impl Script {
             .parameter("steps in while loops", self.while_steps)
             .inputs(sources.iter().map(|source| (&source.path, source.blob.digest())))
             .inputs([("<trace>", trace.digest()), ("<record>", ran.output(STDERR)?.digest())]);
-        let programs: Vec<_> = inputs.programs().collect();
+        let programs: Vec<_> = inputs.programs().cloned().collect();
         let compared = context.compute(description, &|| {
             let run = script_judge::Run {
                 source: &self.files().source,
                 runnable: self.runnable(),
-                program: &|name| programs[self.position(name)],
+                program: &|name| &programs[self.position(name)],
                 record: &record,
                 while_steps: self.while_steps,
                 may_go_on: &|| context.may_go_on(),
             };
-            let (judgement, output) = run.judge(&runner_input::cells(trace.bytes()))?;
-            Ok(Outcome::new(0, [("judgement", encode(&judgement)), ("output", Blob::new(output))]))
+            let (judged, output) = run.judge(&runner_input::cells(trace.bytes()))?;
+            Ok(Outcome::new(0, [("judgement", encode(&judged)), ("output", Blob::new(output))]))
         })?;
-        let mut judgement: Judgement = decode(compared.output("judgement")?)?;
+        let Judged { mut judgement, steps, loaded, question } = decode(compared.output("judgement")?)?;
         judgement.problems.extend(self.warnings(inputs));
+        self.denied.check(&judgement.problems)?;
         if judgement.verdict.is_bad() {
             judgement.notes.extend(inputs.programs().flat_map(|program| program.provenance.clone()));
         }
         let output = compared.output("output")?;
         let closure = to.map(|to| to.one_file(".out", output.clone()));
-        Ok(Product::Tested(Tested { closure, ..judgement.into() }))
+        let rerun = loaded.map(|name| {
+            let program = programs[self.position(name.as_deref())].clone();
+            Rerun { subject: Subject::Script(self.clone(), programs), steps, program, question }.into()
+        });
+        Ok(Product::Tested(Tested { closure, rerun, ..judgement.into() }))
     }
 
     fn warnings(&self, inputs: &Products) -> Vec<Problem> {
-        let mut warnings = Vec::new();
+        let script = &self.files().source;
+        let mut warnings = Problem::all_in(&script.path, self.runnable().script.warnings.clone());
         for (load, program) in self.runnable().programs.values().zip(inputs.programs()) {
-            warnings.extend(program.warnings.clone());
+            warnings.extend(program.warnings.iter().chain(&program.refusal).cloned());
+            if let Some(empty) = &load.empty_source {
+                let problem = script.problem(load.line, format!("{} has no instructions", empty.path));
+                warnings.push(problem.advice().hint(format!("{} is what was tested", program.source.path)));
+            }
             if let Some(image) = load.superseded.as_ref().filter(|image| !has_same_words(image, program)) {
                 let message = format!("{} differs from what {} assembles to", image.path, program.source.path);
-                let problem = self.files().source.problem(load.line, message);
+                let problem = script.problem(load.line, message);
                 warnings.push(problem.warning().hint("the .asm file is what was tested"));
             }
         }
@@ -126,8 +139,5 @@ impl Script {
 }
 
 fn has_same_words(file: &Source, assembled: &Assembled) -> bool {
-    let options =
-        asm::Options { profile: Profile::Hack16, comments: Comments::None, max_steps: None, path: &file.path };
-    let loaded = asm::import(&file.blob.text(), &options).and_then(|imported| image::load(&imported.image));
-    loaded.is_ok_and(|loaded| loaded.words == assembled.loaded.words)
+    asm::load_any(&file.blob.text(), Profile::Hack16).is_ok_and(|loaded| loaded.words == assembled.loaded.words)
 }

@@ -47,6 +47,7 @@ fn assemble(text: &str, required: Required) -> Result<Product, Box<Judgement>> {
         profile: Profile::Hack16,
         comments: Comments::Summary,
         max_steps: None,
+        standard: false,
         required,
     };
     run(Stage::Assemble(stage), [])
@@ -61,7 +62,7 @@ fn a_program_is_held_to_what_is_required_of_it_and_to_no_more() {
     let cases = [
         (Required { description: true, ..Required::default() }, "must have a description"),
         (Required { assertions: true, ..Required::default() }, "has no assertion"),
-        (Required { no_warnings: true, ..Required::default() }, "(--deny-warnings)"),
+        (Required { denied: super::Denied::AllButAdvice, ..Required::default() }, "(--deny-warnings)"),
     ];
     let text = "(Loop)\n@loop\n0;JMP\n";
     assert!(assemble(text, Required::default()).is_ok());

@@ -5,9 +5,8 @@ use serde::Serialize;
 use super::context::{decode, encode};
 use super::{Context, Product, Products, Stopped};
 use crate::graph::Outcome;
-use crate::hack::manifest::Comments;
+use crate::hack::asm;
 use crate::hack::profile::Profile;
-use crate::hack::{asm, image};
 use crate::project::Source;
 use crate::verdict::{Judgement, Problem, Verdict};
 
@@ -36,9 +35,7 @@ impl CompareWords {
 }
 
 fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
-    let options = |path| asm::Options { profile, comments: Comments::None, max_steps: None, path };
-    let loaded = asm::import(&theirs.blob.text(), &options(&theirs.path)).and_then(|read| image::load(&read.image));
-    let words = match loaded {
+    let words = match asm::load_any(&theirs.blob.text(), profile) {
         Ok(loaded) => loaded.words,
         Err(mut errors) => {
             // Whatever spoils one line mostly spoils them all.
@@ -48,7 +45,7 @@ fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
         }
     };
     let text = source.blob.text();
-    let differences = match asm::analyze(&text, &options(&source.path)) {
+    let differences = match asm::analyze(&text, &asm::Options::plain(profile)) {
         Ok(analysis) => asm::differences(&analysis, &words),
         Err(errors) => errors,
     };

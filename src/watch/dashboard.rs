@@ -12,7 +12,7 @@ use crossterm::{cursor, execute, queue};
 use parking_lot::Mutex;
 
 use super::Message;
-use super::screen::Screen;
+use super::screen::{Key, Screen};
 use crate::report::{Details, Event, Sink};
 use crate::sys::{self, Suspension};
 
@@ -34,9 +34,9 @@ struct Handle {
 }
 
 impl Dashboard {
-    pub fn open(details: Details, messages: Sender<Message>) -> io::Result<Self> {
+    pub fn open(details: Details, lists_all: bool, messages: Sender<Message>) -> io::Result<Self> {
         let (redraw, redraws) = sync_channel(1);
-        let screen = Arc::new(Mutex::new(Some(Screen::new(details))));
+        let screen = Arc::new(Mutex::new(Some(Screen::new(details, lists_all))));
         let handle = Handle { screen, is_shown: Arc::default(), redraw };
         let dashboard = Self(handle.clone());
         let listener = handle.clone();
@@ -86,6 +86,23 @@ impl Handle {
         }
     }
 
+    fn press(&self, code: KeyCode) {
+        let key = match code {
+            KeyCode::Up | KeyCode::Char('k') => Key::Up,
+            KeyCode::Down | KeyCode::Char('j') => Key::Down,
+            KeyCode::PageUp => Key::PageUp,
+            KeyCode::PageDown | KeyCode::Char(' ') => Key::PageDown,
+            KeyCode::Home => Key::Home,
+            KeyCode::End => Key::End,
+            KeyCode::Char('v') => Key::ListAll,
+            _ => return,
+        };
+        if let Some(screen) = self.screen.lock().as_mut() {
+            screen.press(key);
+        }
+        let _ = self.redraw.try_send(());
+    }
+
     fn paint_on_request(&self, redraws: &Receiver<()>) {
         let mut in_a_row = 0;
         let mut last = Instant::now();
@@ -100,7 +117,7 @@ impl Handle {
 
     /// Returns whether there may be more pictures.
     fn paint(&self) -> bool {
-        match self.screen.lock().as_ref() {
+        match self.screen.lock().as_mut() {
             Some(screen) if self.is_shown.load(Ordering::Relaxed) => draw(screen).is_ok(),
             Some(_) => true,
             None => false,
@@ -122,7 +139,7 @@ impl Sink for Handle {
     }
 }
 
-fn draw(screen: &Screen) -> io::Result<()> {
+fn draw(screen: &mut Screen) -> io::Result<()> {
     let (width, height) = terminal::size().ok().filter(|size| size.0 > 0).unwrap_or((80, 24));
     let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
     let mut picture = Vec::new();
@@ -153,7 +170,10 @@ fn read_keys(handle: &Handle, messages: &Sender<Message>) {
                 }
                 (KeyCode::Char('q'), false) | (KeyCode::Char('d'), true) => Message::Quit(0),
                 (KeyCode::Char('r') | KeyCode::Enter, false) => Message::Rerun,
-                _ => continue,
+                (code, _) => {
+                    handle.press(code);
+                    continue;
+                }
             },
             Ok(_) => {
                 let _ = handle.redraw.try_send(());

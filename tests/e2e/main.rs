@@ -2,12 +2,14 @@
 
 mod support;
 
+mod advice;
 mod built_in;
 mod cache;
 mod chain;
 mod commands;
 mod compatibility;
 mod counting;
+mod desktop;
 mod discovery;
 mod engines;
 mod explain;

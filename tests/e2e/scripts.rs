@@ -74,12 +74,13 @@ fn a_script_is_one_cached_test_whose_key_covers_its_three_files() {
 fn a_mismatch_is_a_table_with_the_scripts_line() {
     let project = doubling();
     let run = project.edit("Double.asm", "D=D+M", "D=D+1").run(&["test"]);
-    run.expect_status(1).expect_text("Double.tst:10:1: error: RAM[1] is 22, but line 2 of Double.cmp expects 42\n");
+    run.expect_status(1).expect_text("Double.asm:5:1: error: RAM[1] is 22, but line 2 of Double.cmp expects 42\n");
+    run.expect_text("the row is the `output` at Double.tst:10");
     run.expect_text("  column  expected  found\n  RAM[0]        21     21\n  RAM[1]        42     22  <--\n");
-    assert!(!run.stdout.contains("come to rest") && emitted(&project).contains("22"));
+    assert!(!run.stdout.contains("slow") && emitted(&project).contains("22"));
 
     let slow = project.write("Double.asm", "D=0\n".repeat(8) + DOUBLE).run(&["test"]);
-    slow.expect_status(1).expect_text("had not come to rest: it was at line 11 of Double.asm");
+    slow.expect_status(1).expect_text("about 3 more ticks would have made the row right");
 }
 
 #[test]
@@ -130,7 +131,7 @@ fn each_command_does_what_the_course_says() {
         ),
         (DOUBLE, "set RAM[5] 1, set RAM[20000] 1, resetRam,", "RAM[5] RAM[20000]", &["0", "0"]),
         (DOUBLE, "set ROM[0] 9, ticktock;", "A ROM[0] ROM[1]", &["9", "9", "-1008"]),
-        (DOUBLE, "set ROM[20] 9, load P.asm,", "ROM[20]", &["0"]),
+        (DOUBLE, "set ROM[20] 9, load P.asm,", "ROM[20]", &["-32768"]),
         ("(L)\nD=D-1\n@L\n0;JMP", "while D > -4 { ticktock; }", "D time", &["-4", "10"]),
         (
             "(L)\nD=D+1\n@L\n0;JMP",
@@ -196,7 +197,7 @@ fn a_comparison_is_read_once_however_often_a_script_goes_back_to_it() {
     let project = doubling();
     project.write("Double.tst", "repeat 50000 { compare-to Double.cmp, output-list A; }");
     project.write("Double.cmp", "\n".repeat(1_000_000) + "|B|");
-    project.run(&["test"]).expect_status(1).expect_text("line 1000001 of").expect_text("50000 of 50000 rows differ");
+    project.run(&["test"]).expect_status(1).expect_text("line 1000001 of");
 }
 
 #[test]

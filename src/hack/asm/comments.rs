@@ -55,8 +55,24 @@ pub fn never_closed(source: &str, start: usize) -> Complaint<'_> {
 
 /// The code of a blanked line and the text of its `//` comment, both trimmed.
 pub fn split(line: &str) -> (&str, &str) {
-    match line.as_bytes().windows(2).position(|pair| pair == b"//") {
-        Some(start) => (trim(&line[..start]), trim(&line[start + 2..])),
-        None => (trim(line), ""),
-    }
+    let (code, comment) = line.split_at(start(line));
+    (trim(code), trim(comment.get("//".len()..).unwrap_or_default()))
+}
+
+/// Where the `//` comment of a blanked line starts, or else the line's length.
+pub fn start(line: &str) -> usize {
+    line.as_bytes().windows(2).position(|pair| pair == b"//").unwrap_or(line.len())
+}
+
+/// The code of a blanked line, and whether it is a directive behind `//!`, which other assemblers take for a comment.
+pub fn code(line: &str) -> (&str, bool) {
+    let (code, _) = split(line);
+    let is_directive = |text: &&str| directive::NAMES.contains(&directive::split(text).0);
+    let hidden = if code.is_empty() { behind_mark(line).filter(is_directive) } else { None };
+    (hidden.unwrap_or(code), hidden.is_some())
+}
+
+/// What follows `//!` on a blanked line, without a comment of its own.
+pub fn behind_mark(line: &str) -> Option<&str> {
+    Some(split(line[start(line)..].strip_prefix("//!")?).0)
 }

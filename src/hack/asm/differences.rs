@@ -62,7 +62,7 @@ fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String
             Some((name, Binding::Label { .. })) => {
                 ("label".into(), format!("the address of the label {}", quoted(name)))
             }
-            Some((name, Binding::Variable { .. })) => {
+            Some((name, Binding::Variable)) => {
                 ("variable".into(), format!("the address of the variable {}", quoted(name)))
             }
             Some((name, Binding::Predefined)) => (format!("({name})"), format!("the address of {}", quoted(name))),
@@ -124,13 +124,12 @@ fn symbol<'a>(analysis: &Analysis<'a>, address: usize) -> Option<(&'a str, Bindi
 mod tests {
     use super::super::{Options, analyze};
     use super::*;
-    use crate::hack::manifest::Comments;
     use crate::hack::profile::Profile;
 
     const SOURCE: &str = "@i\nM=1\n@END\nD;JGT\n@sum\nM=D+M\nD=M\n(END)\n@KBD\n@7\n";
 
     fn told(change: impl Fn(&mut Vec<u32>)) -> Vec<String> {
-        let options = Options { profile: Profile::Hack16, comments: Comments::None, max_steps: None, path: "p.asm" };
+        let options = Options::plain(Profile::Hack16);
         let analysis = analyze(SOURCE, &options).unwrap();
         let mut theirs = analysis.code.words.clone();
         change(&mut theirs);

@@ -4,14 +4,14 @@ use super::syntax::Effect;
 use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::integer;
 use crate::hack::limits::STEPS;
-use crate::hack::manifest::{Assertion, Op, is_storable};
+use crate::hack::manifest::{Assertion, Names, Op, is_storable};
 use crate::hack::profile::Profile;
 
 pub const DESCRIPTION: &str = ".description";
 const MAX_STEPS: &str = ".max_steps";
 pub const ASSERT: &str = ".assert";
-const WORD: &str = ".word";
-const NAMES: [&str; 4] = [DESCRIPTION, MAX_STEPS, ASSERT, WORD];
+pub const WORD: &str = ".word";
+pub const NAMES: [&str; 4] = [DESCRIPTION, MAX_STEPS, ASSERT, WORD];
 
 /// A directive's name, and the rest of its line.
 pub fn split(code: &str) -> (&str, &str) {
@@ -34,14 +34,14 @@ pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
         return false;
     }
     let (name, argument) = split(code);
-    !NAMES.contains(&name) && assertion(argument, 1, profile).is_ok()
+    !NAMES.contains(&name) && assertion(argument, 1, profile, &|_, _| Ok(0)).is_ok()
 }
 
-pub fn effect<'a>(name: &'a str, argument: &'a str, line: u32, profile: Profile) -> Result<Effect, Complaint<'a>> {
+pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<Effect, Complaint<'a>> {
     Ok(match name {
         DESCRIPTION => Effect::Describe(description(argument)?),
         MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
-        ASSERT => Effect::Assert(assertion(argument, line, profile)?),
+        ASSERT => Effect::Assert,
         WORD => {
             let value = integer::parse(argument, integer::word_range(profile), "the word")?;
             Effect::Word(value as u32 & profile.word_mask())
@@ -70,7 +70,7 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
     Ok(text.to_owned())
 }
 
-fn assertion(text: &str, line: u32, profile: Profile) -> Result<Assertion, Complaint<'_>> {
+pub fn assertion<'a>(text: &'a str, line: u32, profile: Profile, names: Names) -> Result<Assertion, Complaint<'a>> {
     const SIGNS: [char; 4] = ['=', '!', '<', '>'];
     let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
         return Err(Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`"));
@@ -79,7 +79,14 @@ fn assertion(text: &str, line: u32, profile: Profile) -> Result<Assertion, Compl
     let symbol = &text[start..text.len() - value.len()];
     let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
         let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        return Err(complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" "))));
+        let complaint = complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" ")));
+        return Err(if symbol == "=" { complaint.fix(symbol, "==") } else { complaint });
     };
-    Assertion::parse(text[..start].trim_end(), op, value.trim_start(), line, profile)
+    Assertion::parse(text[..start].trim_end(), op, value.trim_start(), line, profile, names)
+}
+
+/// The claim of the assertion on `line`, without the directive's name and any comment.
+pub fn assertion_as_written(line: &str) -> Option<&str> {
+    let (name, claim) = split(super::comments::code(line).0);
+    (name == ASSERT && !claim.contains("/*")).then_some(claim)
 }

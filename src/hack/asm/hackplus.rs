@@ -33,6 +33,9 @@ const LOWERINGS: &[Lowering] = &[
     row("HALT", &[], &[HALT_HERE, "0;JMP"]),
 ];
 
+/// Stands in for the first row where the value has a minus sign, which is then no part of the operand.
+pub const SET_NEGATIVE: Lowering = row("SET", &["target", VALUE], &["@value", "D=-A", "@target", "M=D"]);
+
 pub struct Lowering {
     mnemonic: &'static str,
     operands: &'static [&'static str],

@@ -2,12 +2,12 @@
 
 use super::hackplus::halt_label;
 use super::symbols::Symbols;
-use super::syntax::{Directive, Effect, Form, Instruction, Operand, Role, Statement, Tree, Value};
-use super::{compute, directive};
+use super::syntax::{Directive, Effect, Form, Instruction, Operand, Role, Span, Statement, Tree, Value};
+use super::{compute, directive, slips};
 use crate::hack::diagnostic::{Complaint, Complaints};
 use crate::hack::encoding::Compute;
 use crate::hack::limits::ASSERTIONS;
-use crate::hack::manifest::{LimitOrigin, Manifest};
+use crate::hack::manifest::{LimitOrigin, Manifest, Names};
 use crate::hack::profile::MEMORY_WORDS;
 use crate::hack::source_map::SourceMap;
 
@@ -32,23 +32,46 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         code: MachineCode { manifest, words: Vec::new(), map: SourceMap::default() },
         symbols: Symbols::new(),
         errors: Complaints::default(),
-        overflowed: false,
+        warnings: Complaints::default(),
+        assertions: Vec::new(),
+        gotos: Vec::new(),
+        wanted_words: 0,
+        first_without_room: None,
     };
     for statement in &tree.statements {
         if let Err(complaint) = generator.statement(statement) {
             generator.errors.push(complaint);
         }
     }
-    let Generator { mut code, mut symbols, mut errors, overflowed, .. } = generator;
+    let Generator { mut code, mut symbols, mut errors, mut warnings, assertions, gotos, wanted_words, .. } = generator;
 
-    let (out_of_range, mut warnings) = symbols.resolve(&mut code.words, code.manifest.profile);
-    if !overflowed {
-        errors.merge(out_of_range);
+    let profile = code.manifest.profile;
+    let out_of_range = symbols.resolve(&mut code.words, profile);
+    match generator.first_without_room {
+        Some(at) => errors
+            .push(Complaint::new(at, format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"))),
+        None => errors.merge(out_of_range),
     }
+    let is_standard = tree.is_standard();
+    if is_standard {
+        let loads = gotos.into_iter().filter_map(|goto| goto.checked_sub(1));
+        code.manifest.halts = loads.filter(|&load| code.words[usize::from(load)] == u32::from(load)).collect();
+    }
+    for &(line, argument) in &assertions {
+        let names: Names = &|name, wanted| symbols.value_for(name, wanted);
+        match directive::assertion(&tree.blanked[argument.range()], line, profile, names) {
+            Ok(assertion) => code.manifest.assertions.push(assertion),
+            Err(complaint) => errors.push(complaint.moved(&tree.blanked, tree.source)),
+        }
+    }
+    if !assertions.is_empty() {
+        warnings.extend(slips::early_assertions(tree, &code.map, &code.words));
+    }
+    warnings.merge(symbols.slips());
     // The course's tools let the last definition win, and people's files rely on it. A file that those tools cannot
     // read has no such excuse.
     let redefinitions = std::mem::take(&mut symbols.redefinitions);
-    if !redefinitions.is_empty() && tree.is_extended() {
+    if !is_standard {
         errors.merge(redefinitions);
     } else {
         warnings.merge(redefinitions);
@@ -61,7 +84,13 @@ struct Generator<'t, 'a> {
     code: MachineCode,
     symbols: Symbols<'a>,
     errors: Complaints<'a>,
-    overflowed: bool,
+    warnings: Complaints<'a>,
+    /// The line and the argument of each.
+    assertions: Vec<(u32, Span)>,
+    /// The address of each `0;JMP`.
+    gotos: Vec<u16>,
+    wanted_words: usize,
+    first_without_room: Option<&'a str>,
 }
 
 impl<'a> Generator<'_, 'a> {
@@ -89,13 +118,18 @@ impl<'a> Generator<'_, 'a> {
                 manifest.limit_origin = LimitOrigin::Source;
                 manifest.max_steps = *steps;
             }
-            Some(Effect::Assert(assertion)) => {
-                manifest.assertions.push(assertion.clone());
-                if manifest.assertions.len() == ASSERTIONS + 1 {
+            Some(Effect::Assert) if self.assertions.len() > ASSERTIONS => {}
+            Some(Effect::Assert) => {
+                self.assertions.push((statement.line, directive.argument));
+                if self.assertions.len() > ASSERTIONS {
                     return Err(Complaint::new(name, format!("more than {ASSERTIONS} assertions")));
                 }
             }
-            Some(Effect::Word(word)) => self.emit(*word, statement),
+            Some(Effect::Word(word)) => {
+                // It may store, so what was loaded for it is not taken to be only read.
+                self.symbols.use_loaded(compute::parse("AM=0").expect("it is legal"), self.address());
+                self.emit(*word, statement);
+            }
             None => {}
         }
         Ok(())
@@ -112,38 +146,38 @@ impl<'a> Generator<'_, 'a> {
                 let label = halt_label(halts.len());
                 halts.push(address as u16);
                 self.symbols.define(label.into(), self.tree.text(statement.span), address, statement.line);
+                self.symbols.load_number(None);
                 self.emit(address as u32, statement);
             }
         }
     }
 
     fn load(&mut self, operand: Operand, role: Role, statement: &Statement) {
+        let number = if let Value::Number(number) = operand.value { Some(number) } else { None };
         match operand.value {
-            Value::Number(number) => self.emit(number, statement),
-            Value::Symbol => {
-                self.symbols.refer(self.tree.text(operand.span), self.address(), role);
-                self.emit(0, statement);
-            }
-            Value::Invalid => self.emit(0, statement),
+            Value::Symbol => self.symbols.refer(self.tree.text(operand.span), self.address(), role),
+            _ => self.symbols.load_number(number),
         }
+        self.emit(number.unwrap_or(0), statement);
     }
 
     fn compute(&mut self, instruction: Compute, statement: &Statement) {
-        if instruction.jump != 0 {
-            self.symbols.jump_at(self.address());
+        self.symbols.use_loaded(instruction, self.address());
+        self.warnings.extend(slips::jump_with_memory(instruction, self.tree.text(statement.span)));
+        if instruction == Compute::GOTO && self.address() < MEMORY_WORDS {
+            self.gotos.push(self.address() as u16);
         }
         self.emit(instruction.word(self.code.manifest.profile), statement);
     }
 
-    /// Words past the end of ROM are dropped.
+    /// Words past the end of ROM are only counted.
     fn emit(&mut self, word: u32, statement: &Statement) {
+        self.wanted_words += 1;
         if self.address() < MEMORY_WORDS {
             self.code.words.push(word);
             self.code.map.push(statement.line);
-        } else if !self.overflowed {
-            self.overflowed = true;
-            let message = format!("the program does not fit the {MEMORY_WORDS} words of ROM");
-            self.errors.push(Complaint::new(self.tree.text(statement.span), message));
+        } else {
+            self.first_without_room.get_or_insert(self.tree.text(statement.span));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The assembler: standard Hack, Hack+ and directives in; a syntax tree, its symbols and its errors out, and from
 //! those an image.
 
+mod advice;
 mod annotate;
 mod attempt;
 mod comments;
@@ -13,22 +14,27 @@ mod machine_code;
 mod operand;
 mod outline;
 mod parser;
+mod slips;
+mod standard;
 mod symbols;
 pub mod syntax;
 
 pub use compute::Fields;
 pub use differences::differences;
-pub use outline::outline;
+pub use directive::assertion_as_written;
+pub(super) use operand::is_symbol;
+pub use outline::{Outline, has_instructions, outline};
 pub use symbols::{Binding, Symbols};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
-use super::image::{self, Contents};
+use super::image::{self, Contents, LoadedHack};
 use super::limits::{LINE_BYTES, STEPS};
 use super::manifest::{self, Comments, DEFAULT_MAX_STEPS, LimitOrigin, Manifest, SourceKind};
 use super::profile::Profile;
 use super::source_map::SourceMap;
 use machine_code::{Generated, MachineCode};
-use syntax::{Form, Tree};
+use parser::Parsed;
+use syntax::Tree;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -38,6 +44,8 @@ pub struct Options<'a> {
     pub max_steps: Option<u64>,
     /// Relative to the project root, with `/`.
     pub path: &'a str,
+    /// Whether Hack+ and bare directives are errors.
+    pub standard: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +53,8 @@ pub struct Assembly {
     pub image: String,
     pub map: SourceMap,
     pub warnings: Vec<Diagnostic>,
+    /// A warning, if the course's desktop tools would not read the source.
+    pub refusal: Option<Diagnostic>,
 }
 
 /// All that is known of a source, whether or not it has errors.
@@ -61,11 +71,17 @@ pub struct Analysis<'a> {
 pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, Vec<Diagnostic>> {
     check_size(source)?;
     let manifest = options.blank_manifest(SourceKind::Asm, source)?;
-    let (tree, syntax_errors) = parser::parse(source, options.profile);
-    let Generated { mut code, symbols, mut errors, warnings } = machine_code::generate(&tree, manifest);
+    let Parsed { tree, errors: syntax_errors, warnings: syntax_warnings, foreign } =
+        parser::parse(source, options.profile);
+    let Generated { mut code, symbols, mut errors, mut warnings } = machine_code::generate(&tree, manifest);
     errors.merge(syntax_errors);
+    warnings.merge(syntax_warnings);
+    if options.standard && errors.is_empty() {
+        errors.extend(standard::extensions(&tree, &symbols));
+    }
     options.override_limit(&mut code.manifest);
-    let (errors, warnings) = (errors.locate(Severity::Error, source), warnings.locate(Severity::Warning, source));
+    let errors = foreign.map_or_else(|| errors.locate(Severity::Error, source), |cause| cause.alone(source));
+    let warnings = warnings.locate(Severity::Warning, source);
     Ok(Analysis { tree, symbols, code, errors, warnings })
 }
 
@@ -80,25 +96,9 @@ impl Analysis<'_> {
 /// The image of `source`, or its errors in line order.
 pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let analysis = analyze(source, options)?;
-    match analysis.image() {
-        Some(image) => Ok(Assembly { image, map: analysis.code.map, warnings: analysis.warnings }),
-        None => Err(analysis.errors),
-    }
-}
-
-/// The first line with Hack+ or a directive, which other assemblers do not take.
-pub fn first_extension(source: &str) -> Option<u32> {
-    check_size(source).ok()?;
-    parser::parse(source, Profile::Hack16).0.first_extension()
-}
-
-/// Whether `source`, which is standard, has anything but comments and labels.
-pub fn has_instructions(source: &str) -> bool {
-    parser::parse(source, Profile::Hack16)
-        .0
-        .statements
-        .iter()
-        .any(|statement| !matches!(statement.form, Form::Label(_)))
+    let Some(image) = analysis.image() else { return Err(analysis.errors) };
+    let refusal = standard::refusal(&analysis.tree, &analysis.symbols).map(|refusal| refusal.warning(source));
+    Ok(Assembly { image, map: analysis.code.map, warnings: analysis.warnings, refusal })
 }
 
 /// A user's `.hack` file as an image with a manifest. The map leads to the lines of that file.
@@ -110,10 +110,20 @@ pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagno
     let image = image::write(&manifest, &words, &comments);
     // Nothing bounds the strings of a foreign manifest, and writing can add to them.
     check_size(&image)?;
-    Ok(Assembly { image, map, warnings: Vec::new() })
+    Ok(Assembly { image, map, warnings: Vec::new(), refusal: None })
+}
+
+/// What a user's `.hack` file holds, whether or not it has a manifest.
+pub fn load_any(hack_text: &str, profile: Profile) -> Result<LoadedHack, Vec<Diagnostic>> {
+    image::load(&import(hack_text, &Options::plain(profile))?.image)
 }
 
 impl Options<'_> {
+    /// For a source whose image nobody will read.
+    pub fn plain(profile: Profile) -> Self {
+        Self { profile, comments: Comments::None, max_steps: None, path: "", standard: false }
+    }
+
     /// The manifest of a file that says nothing about itself. Options that no manifest can hold are errors of `text`.
     fn blank_manifest(&self, source_kind: SourceKind, text: &str) -> Result<Manifest, Vec<Diagnostic>> {
         let refuse = |message: String| Err(Complaint::new(&text[..0], message).alone(text));

@@ -37,23 +37,27 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complain
     if text.is_empty() {
         return Err(Complaint::new(text, "a number or a symbol is missing"));
     }
-    if let Some(magnitude) = text.strip_prefix('-').filter(|digits| is_decimal(digits)) {
-        let hint = match magnitude {
-            "1" => "write `A=-1`".to_owned(),
-            _ => format!("write {}, then `A=-A`", quoted(&format!("@{magnitude}"))),
-        };
-        return Err(Complaint::new(text, "an A-instruction cannot hold a negative number").hint(hint));
+    if text.strip_prefix('-').is_some_and(is_decimal) {
+        return Err(Complaint::new(text, format!("{} is negative: {}", quoted(text), role.rule(profile))));
     }
     let complaint = Complaint::new(text, format!("{} is neither a decimal number nor a symbol", quoted(text)));
     Err(match integer::parse(text, 0..=role.largest(profile).into(), "it") {
-        Ok(number) => complaint.hint(format!("write it as `{number}`")),
-        Err(_) if text.contains(['+', '-', '*']) => complaint.hint("the assembler does no arithmetic"),
+        Ok(number) => complaint.hint(format!("write it as `{number}`")).fix(text, number.to_string()),
+        Err(_) if text.contains(['+', '-', '*']) => {
+            complaint.hint("the assembler does no arithmetic, and a symbol has no such sign in it")
+        }
+        Err(_) if text.contains(['=', ';', '@']) => complaint.hint("each instruction needs a line of its own"),
         Err(_) => complaint.hint(SYMBOL_RULE),
     })
 }
 
 pub fn is_symbol(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_symbol_character)
+}
+
+/// Whether the course's desktop tools take it for a symbol, though it breaks the rule.
+pub fn is_loose_symbol(text: &str) -> bool {
+    text.contains(char::is_alphabetic) && text.chars().all(|c| is_symbol_character(c) || "+-!&|".contains(c))
 }
 
 pub fn is_symbol_character(c: char) -> bool {

@@ -2,7 +2,7 @@
 
 use super::comments::{self, Blanked};
 use super::syntax::Effect;
-use super::{attempt, directive, parser};
+use super::{attempt, directive, hackplus, parser};
 use crate::hack::diagnostic::{Complaint, Diagnostic, check_length};
 use crate::hack::lines::lines;
 use crate::hack::profile::Profile;
@@ -16,30 +16,47 @@ pub struct Outline {
     pub description: Result<Option<String>, Diagnostic>,
     /// Also true of a source that may hold an assertion and cannot be read, so that it is tested and its error is seen.
     pub has_assertions: bool,
+    /// Whether it has no Hack+, and no directive but those in comments.
+    pub is_standard: bool,
 }
 
 pub fn outline(source: &str) -> Outline {
     let Blanked { text, unclosed } = comments::blank_blocks(source);
     if let Some(code) = first_with_nul(&text) {
         let error = Complaint::not_text(code).moved(&text, source).alone(source).remove(0);
-        return Outline { description: Err(error), has_assertions: true };
+        return Outline { description: Err(error), has_assertions: true, is_standard: false };
     }
     let mut description = Ok(None);
     let mut has_assertions = false;
     for line in lines(&text).filter(|line| is_worth_reading(line)) {
-        let (code, _) = comments::split(line);
+        let (code, _) = comments::code(line);
         has_assertions = has_assertions || may_assert(code);
         description = description.and_then(|earlier| describe(earlier, line, code));
     }
     let mut description = description.map_err(|complaint| complaint.moved(&text, source));
     if let Some(start) = unclosed {
-        let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::split(line).0);
+        let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::code(line).0);
         has_assertions = has_assertions || hidden().any(may_assert);
         if matches!(description, Ok(None)) && hidden().any(is_description) {
             description = Err(comments::never_closed(source, start));
         }
     }
-    Outline { description: description.map_err(|complaint| complaint.alone(source).remove(0)), has_assertions }
+    let description = description.map_err(|complaint| complaint.alone(source).remove(0));
+    Outline { description, has_assertions, is_standard: !lines(&text).any(is_extension) }
+}
+
+/// Whether `source` has anything but comments and labels.
+pub fn has_instructions(source: &str) -> bool {
+    let text = comments::blank_blocks(source).text;
+    lines(&text).map(|line| comments::split(line).0).any(|code| !code.is_empty() && !code.starts_with('('))
+}
+
+fn is_extension(line: &str) -> bool {
+    let line = line.trim_start();
+    // Every mnemonic starts with two letters, and few other lines do.
+    let is_wordy = line.as_bytes().first_chunk::<2>().is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic));
+    let mnemonic = || hackplus::find(comments::split(line).0.split_whitespace().next()?);
+    line.starts_with('.') || (is_wordy && mnemonic().is_some())
 }
 
 /// Code with a NUL in it is text in an encoding that was not understood, or no text at all. It could hold anything.
@@ -76,7 +93,7 @@ fn describe<'a>(earlier: Option<String>, line: &'a str, code: &'a str) -> Result
     }
     check_length(line)?;
     let (name, text) = directive::split(code);
-    match directive::effect(name, text, 1, WIDEST)? {
+    match directive::effect(name, text, WIDEST)? {
         Effect::Describe(text) if earlier.is_none() => Ok(Some(text)),
         _ => Err(directive::repeated(name)),
     }

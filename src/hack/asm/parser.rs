@@ -1,110 +1,178 @@
 //! From a source to its syntax tree, and a complaint for each line that is wrong by itself.
 
+use std::collections::HashSet;
+
+use super::advice::{self, Context};
 use super::comments::{self, Blanked};
-use super::operand::{self, SYMBOL_RULE, is_symbol};
+use super::operand::{self, SYMBOL_RULE, is_loose_symbol, is_symbol};
 use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Tree, Value};
-use super::{attempt, compute, directive, hackplus};
+use super::{compute, directive, hackplus, slips};
 use crate::hack::diagnostic::{Complaint, Complaints, check_length, quoted};
+use crate::hack::foreign;
 use crate::hack::limits::STATEMENTS;
 use crate::hack::lines::lines;
 use crate::hack::profile::Profile;
 
-pub fn parse(source: &str, profile: Profile) -> (Tree<'_>, Complaints<'_>) {
+pub struct Parsed<'a> {
+    pub tree: Tree<'a>,
+    pub errors: Complaints<'a>,
+    pub warnings: Complaints<'a>,
+    /// The one cause of all the errors, if the file is not assembly.
+    pub foreign: Option<Complaint<'a>>,
+}
+
+pub fn parse(source: &str, profile: Profile) -> Parsed<'_> {
     let Blanked { text: blanked, unclosed } = comments::blank_blocks(source);
-    let mut parser = Parser { text: &blanked, profile, complaint: None, explains: true };
+    let mut parser = Parser::new(&blanked, profile);
     let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).count();
     let mut statements = Vec::with_capacity(STATEMENTS.min(line_ends + 1));
-    let mut errors = Complaints::default();
+    let (mut errors, mut wrong) = (Complaints::default(), Vec::new());
     for (line, text) in (1..).zip(lines(&blanked)) {
-        let (code, _) = comments::split(text);
-        let fits = parser.accept(check_length(text)).is_some();
-        if !code.is_empty() {
-            if statements.len() == STATEMENTS {
-                errors.push(Complaint::new(code, format!("the file has more than {STATEMENTS} lines of code")));
-                break;
-            }
-            let form = if fits { parser.form(code, line) } else { Form::Invalid };
-            statements.push(Statement { line, span: parser.span(code), form });
+        let (code, is_in_comment) = comments::code(text);
+        let fits = check_length(text).map_err(|complaint| errors.push(complaint)).is_ok();
+        if code.len() < text.len() && !is_in_comment {
+            parser.warnings.extend(slips::directive_in_comment(text, code));
         }
-        if let Some(complaint) = parser.complaint.take()
-            && parser.explains
-        {
-            errors.push(attempt::at_assertion(code).unwrap_or(complaint));
-            parser.explains = !errors.is_full();
+        if code.is_empty() {
+            continue;
+        } else if statements.len() == STATEMENTS {
+            errors.push(Complaint::new(code, format!("the file has more than {STATEMENTS} lines of code")));
+            break;
         }
+        let form = if fits { parser.form(code, is_in_comment) } else { Form::Invalid };
+        if parser.complaint.is_some() || (fits && matches!(form, Form::Invalid)) {
+            wrong.push((statements.len(), parser.complaint.take()));
+        }
+        statements.push(Statement { line, span: parser.span(code), form });
+    }
+    wrong.retain(|(index, _)| !parser.loads_loose_label(&statements[*index]));
+    parser.name_loose_labels(&mut statements);
+
+    let mut foreign = None;
+    if !wrong.is_empty() {
+        let context = Context::new(&blanked, &statements, profile);
+        let is_mostly_wrong = wrong.len() * 2 > statements.len() && wrong.len() > 1;
+        let language = || foreign::language(wrong.iter().map(|(index, _)| context.code(*index)));
+        foreign = foreign::wrapping(&blanked).or_else(|| is_mostly_wrong.then(language)?);
+        // Finding advice is slow, so it is looked for only while there is room.
+        errors.extend(wrong.into_iter().map(|(index, found)| advice::explain(&context, index, found)));
     }
     let mut errors = errors.moved(&blanked, source);
-    if let Some(start) = unclosed {
-        errors.push(comments::never_closed(source, start));
-    }
-    (Tree { source, blanked, statements }, errors)
+    errors.extend(unclosed.map(|start| comments::never_closed(source, start)));
+    let warnings = parser.warnings.moved(&blanked, source);
+    let foreign = foreign.map(|complaint| complaint.moved(&blanked, source));
+    Parsed { tree: Tree { source, blanked, statements }, errors, warnings, foreign }
 }
 
 /// Whether the code of one line is wrong by itself.
 pub fn refuses(code: &str, profile: Profile) -> bool {
-    let mut parser = Parser { text: code, profile, complaint: None, explains: true };
-    parser.form(code, 1);
-    parser.complaint.is_some()
+    let mut parser = Parser::new(code, profile);
+    matches!(parser.form(code, false), Form::Invalid) || parser.complaint.is_some()
 }
 
 struct Parser<'a> {
     /// What spans count from.
     text: &'a str,
     profile: Profile,
-    /// The first about the current line.
+    /// The first about the current line. A line that is no kind of statement has none.
     complaint: Option<Complaint<'a>>,
-    /// False once no more errors will be shown, since finding advice is slow.
-    explains: bool,
+    warnings: Complaints<'a>,
+    /// Those that only the course's desktop tools take for symbols.
+    loose_labels: HashSet<&'a str>,
 }
 
 impl<'a> Parser<'a> {
-    fn form(&mut self, code: &'a str, line: u32) -> Form {
+    fn new(text: &'a str, profile: Profile) -> Self {
+        Self { text, profile, complaint: None, warnings: Complaints::default(), loose_labels: HashSet::new() }
+    }
+
+    fn form(&mut self, code: &'a str, is_in_comment: bool) -> Form {
         if let Some(text) = code.strip_prefix('@') {
             Form::Load(self.operand(text.trim_start(), Role::Value))
         } else if code.starts_with('(') {
             self.label(code)
         } else if code.starts_with('.') {
-            let (name, argument) = directive::split(code);
-            let effect = self.accept(directive::effect(name, argument, line, self.profile));
-            Form::Directive(Box::new(Directive { name: self.span(name), argument: self.span(argument), effect }))
+            Form::Directive(Box::new(self.directive(code, is_in_comment)))
         } else if let Some(instruction) = compute::parse(code) {
             Form::Compute(instruction)
         } else if let Some(pseudo) = self.pseudo(code) {
             Form::Pseudo(Box::new(pseudo))
+        } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {
+            let warning = Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
+            self.warnings.push(warning.hint("write `;`; only the desktop tools let this pass").fix(mark, ";").advice());
+            Form::Compute(instruction)
         } else {
-            if self.explains {
-                self.complain(compute::explain(code));
-            }
             Form::Invalid
         }
     }
 
+    fn directive(&mut self, code: &'a str, is_in_comment: bool) -> Directive {
+        let (name, argument) = directive::split(code);
+        if is_in_comment && name == directive::WORD {
+            self.complain(Complaint::new(name, "`.word` cannot be in a comment: other tools would leave the word out"));
+        }
+        let effect = self.accept(directive::effect(name, argument, self.profile));
+        Directive { name: self.span(name), argument: self.span(argument), effect, is_in_comment }
+    }
+
     fn label(&mut self, code: &'a str) -> Form {
         let (name, rest) = code[1..].split_once(')').unwrap_or_else(|| {
-            self.complain(Complaint::new(code, "this label has no closing `)`"));
+            let complaint = Complaint::new(code, "this label has no closing `)`");
+            self.complain(if is_symbol(&code[1..]) { complaint.fix(code, format!("{code})")) } else { complaint });
             (&code[1..], "")
         });
         let (name, rest) = (name.trim(), rest.trim());
         if !is_symbol(name) {
-            let message = match name {
-                "" => "the label is missing".into(),
-                _ => format!("{} cannot be a label", quoted(name)),
-            };
-            self.complain(Complaint::new(name, message).hint(SYMBOL_RULE));
-            return Form::Invalid;
+            if !is_loose_symbol(name) {
+                let message = match name {
+                    "" => "the label is missing".into(),
+                    _ => format!("{} cannot be a label", quoted(name)),
+                };
+                self.complain(Complaint::new(name, message).hint(SYMBOL_RULE));
+                return Form::Invalid;
+            }
+            let message = format!("{} is not a legal label, though the desktop tools let it pass", quoted(name));
+            self.warnings.push(Complaint::new(name, message).hint(SYMBOL_RULE).advice());
+            self.loose_labels.insert(name);
         }
         if !rest.is_empty() {
-            self.complain(Complaint::new(rest, "a label needs a line of its own"));
+            let complaint = Complaint::new(rest, "a label needs a line of its own");
+            let is_instruction = !rest.starts_with('(') && !refuses(rest, self.profile);
+            let apart = format!("({name}){}{rest}", advice::line_break(self.text, code));
+            self.complain(if is_instruction { complaint.fix(code, apart) } else { complaint });
         }
         Form::Label(self.span(name))
+    }
+
+    fn loads_loose_label(&self, statement: &Statement) -> bool {
+        matches!(statement.form, Form::Load(operand) if self.loose_labels.contains(&self.text[operand.span.range()]))
+    }
+
+    /// With no such label, `@a-1` is more likely meant as arithmetic, and stays an error.
+    fn name_loose_labels(&self, statements: &mut [Statement]) {
+        for statement in statements.iter_mut().filter(|_| !self.loose_labels.is_empty()) {
+            if self.loads_loose_label(statement)
+                && let Form::Load(operand) = &mut statement.form
+            {
+                operand.value = Value::Symbol;
+            }
+        }
     }
 
     /// `None` if `code` does not start with a mnemonic.
     fn pseudo(&mut self, code: &'a str) -> Option<Pseudo> {
         let (mnemonic, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
-        let lowering = hackplus::find(mnemonic)?;
-        let written: Vec<_> = if rest.is_empty() { Vec::new() } else { rest.split(',').map(str::trim).collect() };
+        let mut lowering = hackplus::find(mnemonic)?;
+        let mut written: Vec<_> = if rest.is_empty() { Vec::new() } else { rest.split(',').map(str::trim).collect() };
         self.accept(lowering.check_count(code, written.len()));
+        if let [_, value] = &mut written[..]
+            && mnemonic.eq_ignore_ascii_case("SET")
+            && let Some(magnitude) =
+                value.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            lowering = &hackplus::SET_NEGATIVE;
+            *value = magnitude;
+        }
         let operands: Vec<_> =
             written.into_iter().zip(lowering.roles()).map(|(text, role)| self.operand(text, role)).collect();
         Some(Pseudo { mnemonic: self.span(mnemonic), instructions: lowering.instructions(&operands), operands })

@@ -1,11 +1,13 @@
 //! Labels and variables: their addresses, and the warnings about names that are probably slips.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::syntax::Role;
 use crate::hack::diagnostic::{Complaint, Complaints, quoted};
+use crate::hack::encoding::Compute;
 use crate::hack::limits::SUGGESTION_COMPARISONS;
+use crate::hack::manifest::{NameUse, register};
 use crate::hack::profile::{KEYBOARD, Profile, SCREEN};
 
 const REGISTERS: [&str; 16] =
@@ -13,8 +15,10 @@ const REGISTERS: [&str; 16] =
 const NAMED: [(&str, u32); 7] =
     [("SP", 0), ("LCL", 1), ("ARG", 2), ("THIS", 3), ("THAT", 4), ("SCREEN", SCREEN as u32), ("KBD", KEYBOARD as u32)];
 const FIRST_VARIABLE: u32 = 16;
+/// The course's stack starts here.
+const STACK: u32 = 256;
 
-fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
+pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
     REGISTERS.into_iter().zip(0..).chain(NAMED)
 }
 
@@ -23,7 +27,7 @@ fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
 pub enum Binding {
     Predefined,
     Label { line: u32 },
-    Variable { warned: bool },
+    Variable,
 }
 
 /// A word that waits for the value of a symbol.
@@ -31,7 +35,33 @@ struct Reference<'a> {
     name: &'a str,
     address: usize,
     role: Role,
-    is_jump_target: bool,
+    uses: Uses,
+}
+
+/// What instructions do with an address while it is in A.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    jumps: bool,
+    reads: bool,
+    /// Also if the address itself is taken, since it can then be written through a pointer.
+    may_write: bool,
+}
+
+/// What is in A, as far as the text tells.
+#[derive(Clone, Copy)]
+enum Loaded {
+    Unknown,
+    Number(u32),
+    /// The symbol of the latest reference.
+    Symbol,
+}
+
+struct Variable<'a> {
+    /// Where it is first written.
+    name: &'a str,
+    first_jump: Option<&'a str>,
+    first_read: Option<&'a str>,
+    may_be_written: bool,
 }
 
 pub struct Symbols<'a> {
@@ -39,6 +69,11 @@ pub struct Symbols<'a> {
     /// The source's own labels in its order, so that suggestions do not depend on the order of the table.
     labels: Vec<&'a str>,
     references: Vec<Reference<'a>>,
+    loaded: Loaded,
+    /// Addresses that are given as numbers, and may be written.
+    written: HashSet<u32>,
+    /// In the order of their addresses.
+    variables: Vec<Variable<'a>>,
     /// Warnings or errors: only the whole file tells which.
     pub(super) redefinitions: Complaints<'a>,
 }
@@ -46,7 +81,15 @@ pub struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     pub(super) fn new() -> Self {
         let table = predefined().map(|(name, value)| (name.into(), (value, Binding::Predefined))).collect();
-        Self { table, labels: Vec::new(), references: Vec::new(), redefinitions: Complaints::default() }
+        Self {
+            table,
+            labels: Vec::new(),
+            references: Vec::new(),
+            loaded: Loaded::Unknown,
+            written: HashSet::new(),
+            variables: Vec::new(),
+            redefinitions: Complaints::default(),
+        }
     }
 
     /// The value and the binding of a name.
@@ -75,50 +118,142 @@ impl<'a> Symbols<'a> {
     }
 
     pub(super) fn refer(&mut self, name: &'a str, address: usize, role: Role) {
-        self.references.push(Reference { name, address, role, is_jump_target: false });
+        self.references.push(Reference { name, address, role, uses: Uses::default() });
+        self.loaded = Loaded::Symbol;
     }
 
-    /// Notes that the instruction at `address` jumps, to whatever the one before it loaded.
-    pub(super) fn jump_at(&mut self, address: usize) {
-        if let Some(last) = self.references.last_mut().filter(|last| last.address + 1 == address) {
-            last.is_jump_target = true;
+    pub(super) fn load_number(&mut self, number: Option<u32>) {
+        self.loaded = number.map_or(Loaded::Unknown, Loaded::Number);
+    }
+
+    /// Notes what the instruction at `address` does with whatever was loaded last.
+    pub(super) fn use_loaded(&mut self, instruction: Compute, address: usize) {
+        let may_write = instruction.writes('M') || instruction.reads('A');
+        match (self.loaded, self.references.last_mut()) {
+            (Loaded::Symbol, Some(Reference { uses, address: loaded_at, .. })) => {
+                uses.jumps |= instruction.jump != 0 && *loaded_at + 1 == address;
+                uses.reads |= instruction.reads('M');
+                uses.may_write |= may_write;
+            }
+            (Loaded::Number(number @ FIRST_VARIABLE..STACK), _) if instruction.writes('M') => {
+                self.written.insert(number);
+            }
+            _ => {}
+        }
+        if instruction.writes('A') {
+            self.loaded = Loaded::Unknown;
         }
     }
 
-    /// Fills in each word that names a symbol. Returns the errors and the warnings.
-    pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> (Complaints<'a>, Complaints<'a>) {
-        let (mut errors, mut warnings) = (Complaints::default(), Complaints::default());
-        let mut next_variable = FIRST_VARIABLE;
-        let mut comparisons_left = SUGGESTION_COMPARISONS;
-        for Reference { name, address, role, is_jump_target } in std::mem::take(&mut self.references) {
-            let (value, binding) = self.table.entry(name.into()).or_insert_with(|| {
-                next_variable += 1;
-                (next_variable - 1, Binding::Variable { warned: false })
+    /// Fills in each word that names a symbol. Returns the errors.
+    pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> Complaints<'a> {
+        let mut errors = Complaints::default();
+        for &Reference { name, address, role, uses } in &self.references {
+            let (value, binding) = *self.table.entry(name.into()).or_insert_with(|| {
+                self.variables.push(Variable { name, first_jump: None, first_read: None, may_be_written: false });
+                (FIRST_VARIABLE + self.variables.len() as u32 - 1, Binding::Variable)
             });
             if let Some(word) = words.get_mut(address) {
-                *word = *value;
+                *word = value;
             }
-            let role = if matches!(binding, Binding::Variable { .. }) { Role::Address } else { role };
-            if *value > role.largest(profile) {
-                errors.push(Complaint::new(
-                    name,
-                    format!("{} would be {value}, but {}", quoted(name), role.rule(profile)),
-                ));
+            let role = if matches!(binding, Binding::Variable) { Role::Address } else { role };
+            if value > role.largest(profile) {
+                let message = format!("{} would be {value}, but {}", quoted(name), role.rule(profile));
+                errors.push(Complaint::new(name, message));
             }
-            let Binding::Variable { warned: warned @ false } = binding else { continue };
-            if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
-                let message = format!("`{name}` is a new variable at RAM[{value}], since letter case matters");
-                warnings.push(Complaint::new(name, message).suggest([meant]));
-                *warned = true;
-            } else if is_jump_target {
-                let message =
-                    format!("there is no label {}, so this jumps to a variable's address, {value}", quoted(name));
-                let candidates = &self.labels[..self.labels.len().min(comparisons_left)];
-                comparisons_left -= candidates.len();
-                warnings.push(Complaint::new(name, message).suggest(candidates.iter().copied()));
-                *warned = true;
+            if let Binding::Variable = binding {
+                let variable = &mut self.variables[(value - FIRST_VARIABLE) as usize];
+                variable.first_jump = variable.first_jump.or(uses.jumps.then_some(name));
+                variable.first_read = variable.first_read.or(uses.reads.then_some(name));
+                variable.may_be_written |= uses.may_write;
             }
         }
-        (errors, warnings)
+        errors
+    }
+
+    /// The warnings about names that are probably slips: at most one for each variable.
+    pub(super) fn slips(&self) -> Complaints<'a> {
+        let (mut warnings, mut advice) = (Complaints::default(), Complaints::default());
+        let mut comparisons_left = SUGGESTION_COMPARISONS;
+        let mut allowed = |wanted: usize| {
+            let allowed = wanted.min(comparisons_left);
+            comparisons_left -= allowed;
+            allowed
+        };
+        for (address, variable) in (FIRST_VARIABLE..).zip(&self.variables) {
+            let name = variable.name;
+            if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+                let message = format!("`{name}` is a new variable at RAM[{address}], since letter case matters");
+                warnings.push(Complaint::new(name, message).suggest([meant]));
+            } else if let Some(at) = variable.first_jump {
+                let message =
+                    format!("there is no label {}, so this jumps to a variable's address, {address}", quoted(name));
+                let labels = &self.labels[..allowed(self.labels.len())];
+                warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
+            } else if let Some(at) = variable.first_read.filter(|_| !self.may_be_written(variable, address)) {
+                let message = format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name));
+                let complaint =
+                    Complaint::new(at, message).hint("give it a value first; RAM is not cleared between runs");
+                let others =
+                    self.variables[..allowed(self.variables.len())].iter().filter(|other| other.may_be_written);
+                // Short names are all alike.
+                let others = others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
+                advice.push(complaint.suggest(others.map(|other| other.name)).advice());
+            }
+        }
+        if let Some(first) = self.variables.get((STACK - FIRST_VARIABLE) as usize) {
+            let message = format!("{} is at RAM[{STACK}], where the stack starts", quoted(first.name));
+            let (count, room) = (self.variables.len(), STACK - FIRST_VARIABLE);
+            let hint = format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
+            warnings.push(Complaint::new(first.name, message).hint(hint).advice());
+        }
+        warnings.merge(advice);
+        warnings
+    }
+
+    fn may_be_written(&self, variable: &Variable, address: u32) -> bool {
+        variable.may_be_written || self.written.contains(&address)
+    }
+
+    /// The number that `name` stands for in a directive.
+    pub(super) fn value_for<'t>(&self, name: &'t str, wanted: NameUse) -> Result<i64, Complaint<'t>> {
+        let is_device = ["SCREEN", "KBD"].contains(&name);
+        let why = match (self.get(name), wanted) {
+            (Some((_, Binding::Label { .. })), NameUse::Cell | NameUse::LastCell) => {
+                "is a label, which is no cell of RAM; PC can be compared with it"
+            }
+            (Some((_, Binding::Predefined | Binding::Variable)), NameUse::Value) if !is_device => {
+                "is a cell, and an assertion compares with a number or a label"
+            }
+            (Some((value, _)), _) => return Ok(value.into()),
+            (None, _) => {
+                let complaint = Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
+                let complaint = complaint.hint(match wanted {
+                    NameUse::Value => "a value is a number or a label",
+                    _ => "the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]",
+                });
+                let variables = self.variables.iter().map(|variable| variable.name);
+                let known = self.labels.iter().copied().chain(variables).take(SUGGESTION_COMPARISONS / 100);
+                let usual = NAMED.iter().map(|(name, _)| -> &str { name }).filter(|_| name.len() > 2);
+                return Err(complaint.suggest(known.chain(usual)));
+            }
+        };
+        Err(Complaint::new(name, format!("{} {why}", quoted(name))))
+    }
+
+    /// The cells that the program has a name for, by address. `R0` to `R15` only say where a cell is, and are left out.
+    pub fn cells(&self) -> Vec<(u16, &'a str)> {
+        let is_used = |name: &str| self.references.iter().any(|reference| reference.name == name);
+        let named = predefined().filter(|(name, _)| register(name).is_none() && is_used(name));
+        let named = named.map(|(name, address)| -> (&str, u32) { (name, address) });
+        let variables = self.variables.iter().map(|variable| variable.name).zip(FIRST_VARIABLE..);
+        let mut cells: Vec<_> = named.chain(variables).map(|(name, address)| (address as u16, name)).collect();
+        cells.sort_by_key(|&(address, _)| address);
+        cells
+    }
+
+    /// Each label with its address, in the order of the source.
+    pub fn labels(&self) -> impl Iterator<Item = (u32, &'a str)> {
+        self.labels.iter().filter_map(|&name| Some((self.get(name)?.0, name)))
     }
 }

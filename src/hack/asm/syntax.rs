@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use crate::hack::encoding::Compute;
 use crate::hack::lines::offset_in;
-use crate::hack::manifest::Assertion;
 
 pub struct Tree<'a> {
     pub source: &'a str,
@@ -88,12 +87,15 @@ pub struct Directive {
     pub argument: Span,
     /// `None` if the name or the argument is wrong.
     pub effect: Option<Effect>,
+    /// Whether it stands behind `//!`.
+    pub is_in_comment: bool,
 }
 
 pub enum Effect {
     Describe(String),
     LimitSteps(u64),
-    Assert(Assertion),
+    /// Its argument is read once every symbol has its value.
+    Assert,
     Word(u32),
 }
 
@@ -103,15 +105,20 @@ impl<'a> Tree<'a> {
         &self.source[span.range()]
     }
 
-    /// Whether it has Hack+ or a directive, which the course's tools do not read.
-    pub fn is_extended(&self) -> bool {
-        self.first_extension().is_some()
+    /// Whether it has no Hack+, and no directive but those in comments.
+    pub fn is_standard(&self) -> bool {
+        !self.statements.iter().any(Statement::is_extension)
     }
+}
 
-    /// The line of the first of those.
-    pub fn first_extension(&self) -> Option<u32> {
-        let is_extension = |statement: &&Statement| matches!(statement.form, Form::Pseudo(_) | Form::Directive(_));
-        self.statements.iter().find(is_extension).map(|statement| statement.line)
+impl Statement {
+    /// Whether it is one of hackbuild's additions, at which other assemblers stop.
+    pub fn is_extension(&self) -> bool {
+        match &self.form {
+            Form::Pseudo(_) => true,
+            Form::Directive(directive) => !directive.is_in_comment,
+            _ => false,
+        }
     }
 }
 

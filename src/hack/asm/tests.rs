@@ -4,6 +4,7 @@ use super::outline::Outline;
 use super::*;
 use crate::hack::image::{LoadedHack, load};
 use crate::hack::limits::{ASSERTIONS, DIAGNOSTICS, SOURCE_BYTES, STATEMENTS};
+use crate::hack::manifest::Target;
 use crate::hack::profile::Profile::{Hack16, Hack32};
 use crate::hack::tests::{assert_placed, brief, damaged, options};
 
@@ -107,6 +108,7 @@ fn hack_plus_lowers_to_standard_instructions() {
         ("NEG t", "@t M=-M"),
         ("NOT t", "@t M=!M"),
         ("NOP", "0"),
+        ("SET t, -5", "@5 D=-A @t M=D"),
         ("GOTO 9", "@9 0;JMP"),
         ("JNZ t, 9", "@t D=M @9 D;JNE"),
     ];
@@ -146,55 +148,160 @@ fn likely_slips_warn_once() {
         "1:2+6 `Screen` is a new variable at RAM[16], since letter case matters (did you mean `SCREEN`?)\n\
          2:2+2 `r0` is a new variable at RAM[17], since letter case matters (did you mean `R0`?)"
     );
-    assert_eq!(warnings("(SUM)\n@sum\nM=0\n@Main.0\nD=M\n@ret\nA=M\n0;JMP\n(Main.1)\nJEQ sum, SUM"), "");
+    assert_eq!(warnings("(SUM)\n@sum\nM=0\n@Main.0\nM=D\n@ret\nAM=M+1\n0;JMP\n(Main.1)\nJEQ sum, SUM"), "");
 }
 
 #[test]
-fn instruction_errors_have_a_place_and_a_way_out() {
+fn instruction_errors_have_a_place() {
     let cases = [
-        ("@-1", "1:2+2 an A-instruction cannot hold a negative number (write `A=-1`)"),
-        ("SET x, -5", "1:8+2 an A-instruction cannot hold a negative number (write `@5`, then `A=-A`)"),
         ("@40000", "1:2+5 `40000` is out of range: a hack16 A-instruction holds 0..32767"),
         ("@0x10", "1:2+4 `0x10` is neither a decimal number nor a symbol (write it as `16`)"),
-        ("@SCREEN+1", "1:2+8 `SCREEN+1` is neither a decimal number nor a symbol (the assembler does no arithmetic)"),
+        ("@SCREEN+1", "1:2+8 `SCREEN+1` is neither a decimal number nor a symbol (the assembler does no arithmetic"),
         ("@", "1:2+1 a number or a symbol is missing"),
+        ("@-1", "1:2+2 an A-instruction cannot hold a negative number"),
+        ("@1a", "1:2+2 `1a` is neither"),
+        ("@1 2", "1:2+3 `1 2` is neither"),
+        ("INC -1", "1:5+2 `-1` is negative: an address must be in 0..32767"),
         ("(R0)", "1:2+2 `R0` is predefined as 0 and cannot be a label"),
+        ("(1)", "1:2+1 `1` cannot be a label"),
         ("(X", "1:1+2 this label has no closing `)`"),
         ("(X) @1", "1:5+2 a label needs a line of its own"),
-        ("D=A+M", "1:3+3 `A+M` is not a computation (the nearest legal form is `D=D+M`)"),
-        ("M=1+M", "1:3+3 `1+M` is not a computation (the nearest legal form is `M=M+1`)"),
-        ("D=2", "1:3+1 `2` is not a computation (only 0, 1 and -1 are built in; write `@2`, then `D=A`)"),
-        ("d=m", "1:1+1 `d` is not a destination (the nearest legal form is `D=M`)"),
-        ("3D=A", "1:1+2 `3D` is not a destination (the nearest legal form is `D=A`)"),
-        ("MM=A", "1:1+2 `MM` is not a destination (the nearest legal form is `M=A`)"),
-        ("D;jgt", "1:3+3 `jgt` is not a jump (the nearest legal form is `D;JGT`)"),
-        ("D:JEQ", "1:1+5 a jump must follow a `;` (the nearest legal form is `D;JEQ`)"),
-        ("M=M-1 JGT", "1:1+9 a jump must follow a `;` (the nearest legal form is `M=M-1;JGT`)"),
-        ("D=D-5", "1:3+3 `D-5` is not a computation (only 0, 1 and -1 are built in; write `@5`, then `D=D-A`)"),
-        ("D=D + R0", "1:3+6 `D + R0` is not a computation (a symbol can only follow `@`; write `@R0`, then `D=D+M`)"),
-        (";JMP", "1:1+1 the computation is missing (the nearest legal form is `0;JMP`)"),
-        ("JMP", "1:1+3 `JMP` is not an instruction (the nearest legal form is `0;JMP`)"),
+        ("  D=D*A", "1:5+3 `D*A` is not a computation"),
+        ("3D=A", "1:1+2 `3D` is not a destination"),
+        ("D;JGL", "1:3+3 `JGL` is not a jump"),
+        (";JMP", "1:1+1 the computation is missing"),
         ("JGT", "1:1+3 `JGT` takes 2 operands, not 0 (write `JGT target, label`, or `D;JGT` to test D)"),
         ("HALT 1", "1:1+6 `HALT` takes 0 operands, not 1 (write `HALT`)"),
-        ("MOVE a, b", "1:1+4 `MOVE` is not an instruction (did you mean `MOV`?)"),
-        ("LOOP:", "1:1+5 `LOOP:` is not an instruction (a label is written `(LOOP)`)"),
+        ("NOP\nMOVE a, b", "2:1+4 `MOVE` is not an instruction (did you mean `MOV`?)"),
     ];
     for (source, expected) in cases {
-        assert_eq!(errors(source), expected);
+        assert!(errors(source).starts_with(expected), "{}", errors(source));
     }
-    for (source, place, advice, form) in [
-        ("  D=D*A", "1:5+3 `D*A`", "multiply, so add", "D=D+A"),
-        ("M=M * D", "1:3+5 `M * D`", "multiply, so add", "M=D+M"),
-        ("D=M/D", "1:3+3 `M/D`", "divide, so subtract", "D=M-D"),
-        ("D=D%A", "1:3+3 `D%A`", "divide, so subtract", "D=D-A"),
+}
+
+#[test]
+fn what_only_the_desktop_tools_let_pass_assembles_with_a_warning() {
+    for (loose, sound, warning) in [
+        ("D, JGT", "D;JGT", "a jump follows a `;`, not `,`"),
+        ("@go-on\n0;JMP\n(go-on)", "@2\n0;JMP", "`go-on` is not a legal label"),
+        ("(1st)\n@1st", "@0", "`1st` is not a legal label"),
     ] {
-        let hint = format!("the CPU cannot {advice} in a loop; the nearest legal form is `{form}`");
-        assert_eq!(errors(source), format!("{place} is not a computation ({hint})"));
+        assert_eq!(words(loose), words(sound));
+        assert!(warnings(loose).contains(warning) && warnings(loose).lines().count() == 1, "{}", warnings(loose));
     }
-    assert!(!errors("D=*A").contains("multiply") && !errors("D=M / a comment").contains("divide"));
-    assert!(errors("@1a").starts_with("1:2+2 `1a` is neither"));
-    assert!(errors("@1 2").starts_with("1:2+3 `1 2` is neither"));
-    assert!(errors("(1a)").starts_with("1:2+2 `1a` cannot be a label"));
+    assert!(errors("@go-on\n0;JMP").contains("no arithmetic") && errors("D=M,JGT").contains("D=M;JGT"));
+}
+
+#[test]
+fn slips_that_assemble_are_advice() {
+    let many: String = (16..=256).map(|n| format!("@v{n}\nM=0\n")).collect();
+    let cases = [
+        ("@R0\nM;JEQ", "2:1+5 this jumps and uses M"),
+        ("@R0\nM=D;JMP", "2:1+7 this jumps and uses M"),
+        ("@count\nM=0\n@cuont\nD=M", "3:2+5 `cuont` (RAM[17]) is read, and nothing writes it (did you mean `count`?)"),
+        (&many, "481:2+4 `v256` is at RAM[256], where the stack starts"),
+        ("CLR R0\n.assert R0 == 0\nINC R0\nHALT", "2:1+15 this is checked when the program ends"),
+        ("GOTO X\n(X)\n.assert R0 == 0\nINC R0", "3:1+15 this is checked when the program ends"),
+        ("//! .asert R0 == 1", "1:5+6 this is only a comment"),
+        ("//! assert R0 == 1", "1:5+6 this is only a comment"),
+        ("M=0 //! .assert R0 == 1", "1:9+7 this is only a comment"),
+    ];
+    for (source, expected) in cases {
+        let found = assemble(source, &options(Hack16, Comments::None)).unwrap().warnings;
+        assert!(found.len() == 1 && found[0].is_advice && brief(&found).starts_with(expected), "{}", brief(&found));
+    }
+    let sound = [
+        "@array\nD=A\n@array\nD=M",
+        "@i\nD=M\n(AGAIN)\nM=D+1",
+        "@16\nM=1\n@x\nD=M",
+        "@x\nMD=M+1",
+        ".assert R0 == 0\nINC R0\nHALT",
+        "INC R0\n.assert R0 == 1\nHALT",
+        "INC R0\n.assert R0 == 1\nGOTO END\n(END)\nHALT",
+        "HALT\n.assert R0 == 1\n(ROUTINE)\nINC R0",
+        "M=0\n//! .assert R0 == 0\n(END)\n@END\n0;JMP",
+        "//! note that\n// .assert R0 == 1\n//!!!",
+    ];
+    for source in sound {
+        assert_eq!(warnings(source), "", "{source}");
+    }
+}
+
+#[test]
+fn a_standard_file_ends_at_its_end_loop_and_has_its_directives_in_comments() {
+    let manifest = |source| build(source, Hack16, Comments::Full).manifest;
+    let source =
+        "//! .description Adds // two\n@5\n0;JMP\n(END)\n@END\n0;JMP\n@4\n0;JMP\n  //!.max_steps 9\n//! .assert D == 0";
+    let found = manifest(source);
+    assert_eq!((found.halts, found.description.unwrap(), found.max_steps), (vec![2, 4], "Adds".into(), 9));
+    assert_eq!(found.assertions[0].line, 10);
+    assert!(outline(source).is_standard && outline(source).has_assertions);
+    for other in ["(END)\n@END\n0;JMP\nnop", "(END)\n@END\n0;JMP\n.max_steps 9"] {
+        assert!(manifest(other).halts.is_empty() && !outline(other).is_standard);
+    }
+    assert!(manifest("// ! .assert D == 0\n// .assert D == 0\n/* //! .assert D == 0 */").assertions.is_empty());
+    assert!(errors("//! .word 5").contains("cannot be in a comment"));
+}
+
+#[test]
+fn assertions_name_symbols_and_ranges() {
+    let program = "@sum\nM=0\n@last\nM=0\n(END)\n";
+    let cases = [
+        ("sum == 1", Target::Ram(16), 1),
+        ("signed( SP ) > END", Target::Ram(0), 4),
+        ("RAM[last] == SCREEN", Target::Ram(17), 16384),
+        ("RAM[sum..last] != -1", Target::Range(16, 17), 0xFFFF),
+        ("unsigned(RAM[ SCREEN .. 0x5FFF ]) < 1", Target::Range(16384, 24575), 1),
+        ("PC == END", Target::Pc, 4),
+    ];
+    for (claim, target, value) in cases {
+        let image = build(&format!(".assert {claim}\n{program}"), Hack16, Comments::None);
+        let assertion = &image.manifest.assertions[0];
+        assert_eq!((assertion.target, assertion.value, image.words[0]), (target, value, 16));
+        assert!(claim.starts_with(&assertion.spelling()));
+    }
+    for (claim, error) in [
+        ("summ == 1", "the program has no symbol `summ` (did you mean `sum`?)"),
+        ("END == 1", "`END` is a label"),
+        ("R0 == sum", "`sum` is a cell"),
+        ("RAM[5..4] == 0", "the range is empty"),
+        ("sum < 1", "write `signed(sum)` or `unsigned(sum)`"),
+    ] {
+        assert!(errors(&format!("{program}.assert {claim}")).contains(error), "{claim}");
+    }
+}
+
+#[test]
+fn what_the_desktop_tools_refuse_is_told_once() {
+    let refusal = |source| assemble(source, &options(Hack16, Comments::None)).unwrap().refusal.map(|one| brief(&[one]));
+    for (source, expected) in [
+        ("@1\nCLR R2\nHALT", "`CLR` is Hack+, an addition of hackbuild's (write `@R2`, `M=0`)"),
+        (".max_steps 5", "`.max_steps` is a directive"),
+        ("@1 /* é */", "it has a `/* */` comment"),
+        ("DM=1", "they do not know `DM` (write `MD`)"),
+        ("D=D\t+1", "there is a tab inside"),
+        ("D=M\u{a0}// a", "it has U+00A0 outside a comment"),
+        ("@größe\nM=0", "it has U+00F6"),
+    ] {
+        assert!(refusal(source).is_some_and(|said| said.contains(expected)), "{source}: {:?}", refusal(source));
+    }
+    assert_eq!(refusal("\tAM = M + D // é\u{a0}/* */\nD;\tJGT\nM=-1;\n//! .assert D == 0"), None);
+}
+
+#[test]
+fn a_file_that_is_not_assembly_has_one_error() {
+    let cases = [
+        ("{\\rtf1\\ansi\n\\f0 @R0\\\nD=M\\\n}", "rich text"),
+        ("@1\n<<<<<<< HEAD\nD=A\n=======\nD=M\n>>>>>>> main\n", "2:1+12 the file has a merge conflict"),
+        ("#include <iostream>\nint main() {\n  return 0;\n}\n", "C or C++"),
+        ("push constant 7\npush constant 8\nadd\n", "VM code"),
+        ("0000000000000010\n1110110000010000\n", "machine code"),
+        ("<!DOCTYPE html>\n<html>\n", "web page"),
+    ];
+    for (source, cause) in cases {
+        assert!(errors(source).contains(cause) && errors(source).lines().count() == 1, "{}", errors(source));
+    }
+    assert!(!errors("@1\nD=A\npush constant 7\nM=D\n").contains("VM code"));
 }
 
 #[test]
@@ -228,7 +335,10 @@ fn directive_errors() {
         (".asert A == 1", "1:1+6 unknown directive `.asert` (did you mean `.assert`?)"),
         (".assert A", "1:9+1 expected `TARGET OP N` (for example `.assert R0 == 42`)"),
         (".assert A = 1", "1:11+1 unknown comparison `=` (the comparisons are == != < <= > >=)"),
-        (".assert R16 == 1", "1:9+3 unknown target `R16` (the targets are A, D, PC, R0..R15 and RAM[i])"),
+        (
+            ".assert R16 == 1",
+            "1:9+3 the program has no symbol `R16` (the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b])",
+        ),
         (".assert RAM[32768] == 1", "1:13+5 `32768` is out of range: a RAM address must be in 0..32767"),
         (".assert signed(D) != 1", "1:9+9 `!=` compares bits and takes no wrapper (write `D` alone)"),
         (".assert D < 1", "1:9+1 `<` needs to know whether D is signed (write `signed(D)` or `unsigned(D)`)"),
@@ -285,7 +395,7 @@ fn the_command_line_limit_wins_over_the_source_and_the_default() {
 #[test]
 fn an_outline_needs_no_valid_program() {
     let seen = |source| {
-        let Outline { description, has_assertions } = outline(source);
+        let Outline { description, has_assertions, .. } = outline(source);
         (description.unwrap().unwrap_or_default(), has_assertions)
     };
     assert_eq!(seen("/**/ .description a /* b // c\n?\n.assert"), ("a /* b".into(), true));
@@ -400,7 +510,7 @@ fn odd_text_stays_text() {
 fn rom_limits() {
     let full = "0\n".repeat(32767);
     assert_eq!(words(&format!("{full}0\n(END)")).len(), 32768);
-    assert_eq!(errors(&format!("{full}HALT\n@x")), "32768:1+4 the program does not fit the 32768 words of ROM");
+    assert_eq!(errors(&format!("{full}HALT\n@x")), "32768:1+4 the program has 32770 words, and ROM holds 32768");
     assert_eq!(
         errors(&format!("{full}@END\n(END)")),
         "32768:2+3 `END` would be 32768, but a hack16 A-instruction holds 0..32767"
@@ -487,7 +597,9 @@ fn damaged_programs_load_or_get_well_placed_errors() {
             Ok(assembly) => {
                 let manifest = load(&assembly.image).unwrap().manifest;
                 let has_assertions = !manifest.assertions.is_empty();
-                assert_eq!(outline(&source), Outline { description: Ok(manifest.description), has_assertions });
+                let is_standard = analyze(&source, &Options::plain(Hack16)).unwrap().tree.is_standard();
+                let expected = Outline { description: Ok(manifest.description), has_assertions, is_standard };
+                assert_eq!(outline(&source), expected, "{source:?}");
                 assert_placed(&source, &assembly.warnings);
             }
             Err(errors) => {

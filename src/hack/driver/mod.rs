@@ -201,6 +201,10 @@ impl Driver<'_> {
             comment + &check(assertion, manifest.profile)
         };
         self.line("");
+        if manifest.assertions.iter().any(|assertion| matches!(assertion.target, Target::Range(..))) {
+            self.summary("A range is checked up to the first cell that fails, and the record says which that is.");
+            self.line("function driver_cell(at : bits(15)) -> word = RAM[unsigned(at)]\n");
+        }
         self.full("Each assertion is checked once, on the final state, wherever it stands in the source.");
         self.procedure("driver_assertions", manifest.assertions.iter().map(check).collect());
     }
@@ -229,6 +233,7 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         Target::D => "D".to_owned(),
         Target::Pc => format!("0b{} @ PC", "0".repeat(bits - 15)),
         Target::Ram(address) => format!("RAM[{address}]"),
+        Target::Range(..) => "driver_cell(at)".to_owned(),
     };
     let read = if assertion.reading == Reading::Signed { "driver_signed" } else { "driver_unsigned" };
     let ordered = |function| format!("{function}({read}({target}), {})", assertion.value);
@@ -242,7 +247,12 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         Op::Gt => ordered("driver_greater"),
         Op::Ge => ordered("driver_at_least"),
     };
-    format!("driver_check({holds}, {target}, \"{}\");", ending::plain_ascii(&assertion.failure(profile)))
+    let check = format!("driver_check({holds}, {target}, \"{}\")", ending::plain_ascii(&assertion.failure(profile)));
+    let Target::Range(first, last) = assertion.target else { return check + ";" };
+    format!(
+        "{{ var at : bits(15) = 0b{first:015b}; while at != 0b{last:015b} & {holds} do at = at + 0b000000000000001; \
+         prerr_bits(\"at \", at); {check} }};"
+    )
 }
 
 #[cfg(test)]

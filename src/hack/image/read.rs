@@ -2,6 +2,7 @@
 
 use crate::hack::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
 use crate::hack::encoding::Compute;
+use crate::hack::foreign;
 use crate::hack::lines::{lines, trim};
 use crate::hack::manifest::{self, Comments, MARK, Manifest};
 use crate::hack::profile::{MEMORY_WORDS, Profile};
@@ -54,7 +55,10 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
             }
         }
     }
-    if complaints.is_empty() { Ok(contents) } else { Err(complaints.locate(Severity::Error, text)) }
+    if complaints.is_empty() {
+        return Ok(contents);
+    }
+    Err(foreign::wrapping(text).map_or_else(|| complaints.locate(Severity::Error, text), |cause| cause.alone(text)))
 }
 
 impl Contents {

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::hack::asm::is_symbol;
 use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer;
 use crate::hack::limits::TARGET_BYTES;
@@ -15,7 +16,21 @@ pub enum Target {
     D,
     Pc,
     Ram(u16),
+    /// Each cell from the first to the last.
+    Range(u16, u16),
 }
+
+/// What a symbol in an assertion is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NameUse {
+    Cell,
+    /// The end of a range.
+    LastCell,
+    Value,
+}
+
+/// Gives the number that a symbol stands for.
+pub(in crate::hack) type Names<'n> = &'n dyn for<'a> Fn(&'a str, NameUse) -> Result<i64, Complaint<'a>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
@@ -90,10 +105,11 @@ impl Assertion {
         value: &'a str,
         line: u32,
         profile: Profile,
+        names: Names,
     ) -> Result<Self, Complaint<'a>> {
-        let subject = Subject::parse(spelling)?;
+        let subject = Subject::parse(spelling, names)?;
         subject.check(op, spelling)?;
-        let value = integer::parse(value, subject.range(profile), "the value")?;
+        let value = number(value, subject.range(profile), NameUse::Value, names)?;
         let value = if subject.reading == Reading::Bits { value & i64::from(profile.word_mask()) } else { value };
         let display_target = (spelling != subject.spelling()).then(|| spelling.to_owned());
         let Subject { target, reading, name } = subject;
@@ -105,6 +121,13 @@ impl Assertion {
         self.display_target.clone().unwrap_or_else(|| wrapped(self.reading, &self.name))
     }
 
+    /// In decimal.
+    pub fn claim(&self, profile: Profile) -> String {
+        let value = if self.reading == Reading::Bits { profile.signed(self.value as u32).into() } else { self.value };
+        format!("{} {} {value}", self.spelling(), self.op.symbol())
+    }
+
+    /// What an executable prints, and a verdict's `message` is. Scripts rely on these words.
     pub fn failure(&self, profile: Profile) -> String {
         let value = self.found(profile, self.value as u32);
         format!("assertion {} {} {value} from source line {} failed", self.spelling(), self.op.symbol(), self.line)
@@ -122,6 +145,49 @@ impl Assertion {
     }
 }
 
+impl Target {
+    /// With its plain name, which has no symbol in it.
+    pub(in crate::hack) fn parse<'a>(text: &'a str, names: Names) -> Result<(Self, String), Complaint<'a>> {
+        let address = |text, wanted| number(trim(text), 0..=LAST_ADDRESS, wanted, names).map(|address| address as u16);
+        let index = text.strip_prefix("RAM").and_then(|rest| trim(rest).strip_prefix('[')?.strip_suffix(']'));
+        let cell = match (text, index) {
+            ("A", _) => return Ok((Self::A, text.into())),
+            ("D", _) => return Ok((Self::D, text.into())),
+            ("PC", _) => return Ok((Self::Pc, text.into())),
+            (_, Some(index)) => match index.split_once("..") {
+                Some((first, last)) => {
+                    let (first, last) = (address(first, NameUse::Cell)?, address(last, NameUse::LastCell)?);
+                    if first > last {
+                        return Err(Complaint::new(index, format!("the range is empty: {first} is after {last}")));
+                    }
+                    return Ok((Self::Range(first, last), format!("RAM[{first}..{last}]")));
+                }
+                None => address(index, NameUse::Cell)?,
+            },
+            _ => match register(text) {
+                Some(number) => return Ok((Self::Ram(number), text.into())),
+                None if is_symbol(text) => address(text, NameUse::Cell)?,
+                None => {
+                    let complaint = Complaint::new(text, format!("unknown target {}", quoted(text)));
+                    return Err(complaint.hint("the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]"));
+                }
+            },
+        };
+        Ok((Self::Ram(cell), format!("RAM[{cell}]")))
+    }
+}
+
+/// An integer or a symbol, in `range`.
+fn number<'a>(text: &'a str, range: RangeInclusive<i64>, wanted: NameUse, names: Names) -> Result<i64, Complaint<'a>> {
+    let what = if wanted == NameUse::Value { "the value" } else { "a RAM address" };
+    if !is_symbol(text) {
+        return integer::parse(text, range, what);
+    }
+    let value = names(text, wanted)?;
+    let message = || format!("{} is {value}, but {what} must be in {}..{}", quoted(text), range.start(), range.end());
+    if range.contains(&value) { Ok(value) } else { Err(Complaint::new(text, message())) }
+}
+
 /// The left side of an assertion.
 #[derive(PartialEq)]
 pub(super) struct Subject {
@@ -131,7 +197,7 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    pub fn parse(spelling: &str) -> Result<Self, Complaint<'_>> {
+    pub fn parse<'a>(spelling: &'a str, names: Names) -> Result<Self, Complaint<'a>> {
         if spelling.len() > TARGET_BYTES {
             return Err(Complaint::new(spelling, format!("the target is longer than {TARGET_BYTES} bytes")));
         }
@@ -146,21 +212,8 @@ impl Subject {
                 (Reading::of_wrapper(wrapper).ok_or_else(unknown)?, trim(inner))
             }
         };
-        let index = || trim(inner.strip_prefix("RAM")?).strip_prefix('[')?.strip_suffix(']');
-        if let Some(index) = index() {
-            let address = integer::parse(trim(index), 0..=LAST_ADDRESS, "a RAM address")? as u16;
-            return Ok(Self { target: Target::Ram(address), reading, name: format!("RAM[{address}]") });
-        }
-        let target = match inner {
-            "A" => Target::A,
-            "D" => Target::D,
-            "PC" => Target::Pc,
-            _ => Target::Ram(register(inner).ok_or_else(|| {
-                Complaint::new(inner, format!("unknown target {}", quoted(inner)))
-                    .hint("the targets are A, D, PC, R0..R15 and RAM[i]")
-            })?),
-        };
-        Ok(Self { target, reading, name: inner.to_owned() })
+        let (target, name) = Target::parse(inner, names)?;
+        Ok(Self { target, reading, name })
     }
 
     pub fn spelling(&self) -> String {
@@ -169,7 +222,8 @@ impl Subject {
 
     /// Whether `op` can compare this subject.
     pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Complaint<'a>> {
-        let (name, symbol) = (&self.name, op.symbol());
+        let unwrapped = at.strip_suffix(')').and_then(|open| open.split_once('(')).map(|(_, inner)| trim(inner));
+        let (name, symbol) = (unwrapped.unwrap_or(at), op.symbol());
         let (message, hint) = match (self.reading, matches!(op, Op::Eq | Op::Ne)) {
             (Reading::Signed | Reading::Unsigned, true) => {
                 (format!("`{symbol}` compares bits and takes no wrapper"), format!("write `{name}` alone"))
@@ -202,7 +256,8 @@ fn wrapped(reading: Reading, name: &str) -> String {
     reading.wrapper().map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
 }
 
-fn register(name: &str) -> Option<u16> {
+/// The number of `R0` to `R15`.
+pub fn register(name: &str) -> Option<u16> {
     let digits = name.strip_prefix('R')?;
     digits.parse().ok().filter(|number: &u16| *number < 16 && number.to_string() == digits)
 }

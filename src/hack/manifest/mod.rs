@@ -6,7 +6,8 @@ mod read;
 mod sexp;
 mod write;
 
-pub use assertion::{Assertion, Op, Reading, Target};
+pub use assertion::{Assertion, NameUse, Op, Reading, Target};
+pub(super) use assertion::{Names, register};
 pub(super) use read::read;
 pub(super) use sexp::is_storable;
 

@@ -2,7 +2,9 @@
 
 use super::assertion::Subject;
 use super::sexp::{self, Node, Value};
-use super::{Assertion, Comments, LimitOrigin, Manifest, Op, Reading, SourceKind, layout, write};
+use super::{
+    Assertion, Comments, LimitOrigin, Manifest, NameUse, Names, Op, Reading, SourceKind, Target, layout, write,
+};
 use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer;
 use crate::hack::limits::{ASSERTIONS, STEPS};
@@ -178,8 +180,8 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
         [wrapper, name] => (Reading::of_wrapper(wrapper.at).ok_or_else(malformed)?, name),
         _ => (Reading::Bits, target),
     };
-    let subject = Subject { reading, ..Subject::parse(name.at.trim_matches('"'))? };
-    subject.check(op, target.at)?;
+    let subject = Subject { reading, ..Subject::parse(name.at.trim_matches('"'), &no_names)? };
+    subject.check(op, name.at)?;
     let (least, most) = subject.range(profile).into_inner();
     let least = if reading == Reading::Bits { 0 } else { least };
     let value = integer::parse(value.at, least..=most, "the value")?;
@@ -192,10 +194,20 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
 /// Reports show this text in place of the target, so it has to mean the same.
 fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> {
     let (spelling, plain) = (node.only_text("display-target")?, subject.spelling());
-    if spelling == plain || Subject::parse(spelling).ok().as_ref() != Some(subject) {
+    // An image has no symbols, so each is taken to stand for what would fit.
+    let names: Names = &|name, wanted| match (subject.target, wanted) {
+        (Target::Range(_, last), NameUse::LastCell) => Ok(last.into()),
+        (Target::Ram(first) | Target::Range(first, _), _) => Ok(first.into()),
+        _ => no_names(name, wanted),
+    };
+    if spelling == plain || Subject::parse(spelling, names).ok().as_ref() != Some(subject) {
         return Err(Complaint::new(node.at, format!("`display-target` must be another spelling of `{plain}`")));
     }
     Ok(spelling.to_owned())
+}
+
+fn no_names(name: &str, _: NameUse) -> Result<'_, i64> {
+    Err(Complaint::new(name, format!("unknown target {}", quoted(name))))
 }
 
 fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {

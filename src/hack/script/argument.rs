@@ -27,8 +27,11 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
         ("time", _) => Ok(Variable::Time),
         (_, Some(("RAM", index))) => address(index, "RAM", KEYBOARD).map(Variable::Ram),
         (_, Some(("ROM", index))) => address(index, "ROM", LAST_ROM).map(Variable::Rom),
-        _ => Err(Complaint::new(text, format!("unknown variable {}", quoted(text)))
-            .hint("the variables are A, D, PC, RAM[i], ROM[i] and time")),
+        _ => {
+            let complaint = Complaint::new(text, format!("unknown variable {}", quoted(text)));
+            Err(complaint
+                .hint("the variables are A, D, PC, RAM[i], ROM[i] and time; a script knows no names of a program"))
+        }
     }
 }
 
@@ -86,6 +89,12 @@ fn operand(text: &str) -> Result<'_, Operand> {
 }
 
 pub fn item(text: &str) -> Result<'_, Item> {
+    if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
+        && item(&text.replacen(']', "]%", 1)).is_ok()
+    {
+        let complaint = Complaint::new(layout, "a `%` is missing before this format");
+        return Err(complaint.hint(format!("write {}", quoted(&text.replacen(']', "]%", 1)))).fix(&layout[..0], "%"));
+    }
     // The default is the desktop emulator's, which wrote the `.cmp` files.
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
     let variable = variable(name)?;

@@ -18,6 +18,8 @@ pub struct Comparison<'a> {
 pub struct Row<'a> {
     /// In the `.cmp` file.
     pub line: u32,
+    /// As written, and trimmed.
+    written: &'a str,
     text: &'a str,
     columns: usize,
     /// Kept if they take less room than the text, which is when cutting it again would be slow.
@@ -58,11 +60,11 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(line: u32, text: &'a str) -> Self {
-        let text = text.trim();
+    fn new(line: u32, written: &'a str) -> Self {
+        let text = written.trim();
         let columns = split(text).count();
         let is_long = text.len() > columns * size_of::<Cell>();
-        Self { line, text, columns, cells: is_long.then(|| split(text).map(Cell::new).collect()) }
+        Self { line, written, text, columns, cells: is_long.then(|| split(text).map(Cell::new).collect()) }
     }
 
     pub fn accepts(&self, emitted: &str) -> bool {
@@ -74,6 +76,38 @@ impl<'a> Row<'a> {
             None => split(self.text).map(Cell::new).zip(split(emitted)).all(|(cell, found)| cell.accepts(found)),
         }
     }
+}
+
+/// A row that is accepted here, and not by the course's desktop emulator, which compares character by character.
+#[derive(Debug, PartialEq)]
+pub enum Misfit {
+    /// The line of the row, and the row as it should be.
+    Padding(u32, String),
+    /// The line of a row that a blank line precedes.
+    AfterBlank(u32),
+}
+
+impl Row<'_> {
+    /// It accepts `emitted`, and is row number `index` from 0. Spaces around it count only if `is_strict`.
+    pub fn misfit(&self, index: usize, emitted: &str, is_strict: bool) -> Option<Misfit> {
+        if is_strict && self.line as usize != index + 1 {
+            return Some(Misfit::AfterBlank(self.line));
+        } else if fits(if is_strict { self.written } else { self.text }, emitted) {
+            return None;
+        }
+        let mended = |(cell, found): (Cell, &str)| match cell.pattern {
+            _ if fits(cell.padded, found) => cell.padded.to_owned(),
+            Some(pattern) => found.replacen(found.trim(), pattern, 1),
+            None => "*".repeat(found.len()),
+        };
+        let cells: Vec<_> = split(self.text).map(Cell::new).zip(split(emitted)).map(mended).collect();
+        Some(Misfit::Padding(self.line, format!("|{}|", cells.join("|"))))
+    }
+}
+
+/// Whether a line of a `.cmp` file accepts an emitted one.
+pub fn accepts(row: &str, emitted: &str) -> bool {
+    Row::new(0, row).accepts(emitted)
 }
 
 impl<'a> Cell<'a> {

@@ -9,15 +9,18 @@ mod replay;
 mod skip;
 mod wrong_line;
 
-pub use output::{Format, Item};
+pub use compare::{Misfit, accepts};
+pub use output::{Format, Item, row};
 pub use replay::{Difference, Findings, Replay, ReplayError};
+pub use skip::loads;
 pub use wrong_line::WrongLine;
 
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
+use super::foreign;
 use super::lines::lines;
-use super::manifest::Op;
+use super::manifest::{Op, Target};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub enum Variable {
     A,
     D,
@@ -26,6 +29,18 @@ pub enum Variable {
     Rom(u16),
     /// Ticks since the last `load`. Never the target of a `set`.
     Time,
+}
+
+impl Variable {
+    /// For a range, its first cell.
+    pub fn first_of(target: Target) -> Self {
+        match target {
+            Target::A => Self::A,
+            Target::D => Self::D,
+            Target::Pc => Self::Pc,
+            Target::Ram(address) | Target::Range(address, _) => Self::Ram(address),
+        }
+    }
 }
 
 /// Where a command stands, counted as in a `Diagnostic`. It covers the command's first line, without the terminator.
@@ -65,6 +80,8 @@ pub struct Statement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Script {
     pub statements: Vec<Statement>,
+    /// What the course's desktop emulator would do otherwise.
+    pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +98,9 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
         return Ok(Parsed::Skipped(reason.into()));
     }
     lines(text).try_for_each(check_length).map_err(|problem| problem.alone(text))?;
-    let (script, interactive) = parser::parse(text).map_err(|errors| errors.locate(Severity::Error, text))?;
+    let (script, interactive) = parser::parse(text).map_err(|errors| {
+        foreign::wrapping(text).map_or_else(|| errors.locate(Severity::Error, text), |cause| cause.alone(text))
+    })?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
     } else if !script.walk().any(|statement| matches!(statement.command, Command::CompareTo(_))) {
@@ -92,6 +111,36 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
 }
 
 impl Script {
+    /// Whether it names its program. The web edition's scripts do not, and run on no other tool of the course.
+    pub fn is_for_desktop(&self) -> bool {
+        self.walk().any(|statement| matches!(statement.command, Command::Load(Some(_))))
+    }
+
+    /// Whether it stores `address` in RAM, as it would to make up a return address.
+    pub fn sets_a_cell_to(&self, address: u16) -> bool {
+        self.walk().any(
+            |statement| matches!(statement.command, Command::Set(Variable::Ram(_), value) if value as u16 == address),
+        )
+    }
+
+    /// The `set` commands between the `output` before statement `number` and that statement: those that ticks follow,
+    /// and those that come after the last tick.
+    pub fn sets_before(&self, number: usize) -> [Vec<(Variable, i16)>; 2] {
+        let (mut inputs, mut trailing) = (Vec::new(), Vec::new());
+        for statement in self.walk().take(number) {
+            match statement.command {
+                Command::Set(variable, value) => trailing.push((variable, value)),
+                Command::Tick => inputs.append(&mut trailing),
+                Command::Output => {
+                    trailing.clear();
+                    inputs.clear();
+                }
+                _ => {}
+            }
+        }
+        [inputs, trailing]
+    }
+
     /// The statements at every depth, in source order.
     pub fn walk(&self) -> impl Iterator<Item = &Statement> {
         let mut open = vec![self.statements.iter()];

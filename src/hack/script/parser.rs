@@ -4,6 +4,7 @@ use super::lexer::{Lexer, Token, TokenKind};
 use super::{Command, Place, Script, Statement, argument};
 use crate::hack::diagnostic::{Complaint, Complaints, quoted};
 use crate::hack::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
+use crate::hack::lines::offset_in;
 
 /// Each command, and what follows its name.
 const USAGE: [(&str, &str); 14] = [
@@ -26,14 +27,23 @@ const USAGE: [(&str, &str); 14] = [
 /// The script, and whether it repeats without end.
 pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
     let mut parser = Parser {
+        text,
         tokens: Lexer::new(text),
         errors: Complaints::default(),
         nodes: 0,
         has_list: false,
         interactive: false,
+        first_pause: None,
     };
     match parser.block(None, 0) {
-        Ok(statements) if parser.errors.is_empty() => return Ok((Script { statements }, parser.interactive)),
+        Ok(statements) if parser.errors.is_empty() => {
+            let warning = |at| {
+                let complaint = Complaint::new(at, "the course's desktop emulator stops at `!`, and compares no more");
+                complaint.hint("write `;`").fix(at, ";").advice().warning(text)
+            };
+            let warnings = parser.first_pause.map(warning).into_iter().collect();
+            return Ok((Script { statements, warnings }, parser.interactive));
+        }
         Ok(_) => {}
         Err(fatal) => parser.errors.push(fatal),
     }
@@ -41,11 +51,14 @@ pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
 }
 
 struct Parser<'a> {
+    text: &'a str,
     tokens: Lexer<'a>,
     errors: Complaints<'a>,
     nodes: usize,
     has_list: bool,
     interactive: bool,
+    /// The first `!`.
+    first_pause: Option<&'a str>,
 }
 
 impl<'a> Parser<'a> {
@@ -54,8 +67,10 @@ impl<'a> Parser<'a> {
         let mut statements = Vec::new();
         while !self.errors.is_full() {
             let (words, end) = self.words();
+            self.first_pause = self.first_pause.or(end.map(|end| end.text).filter(|&text| text == "!"));
             let unended = words.last().map(|last| {
-                Complaint::new(&last.text[last.text.len()..], "this command does not end").hint("add `,` or `;`")
+                let end = &last.text[last.text.len()..];
+                Complaint::new(end, "this command does not end").hint("add `,` or `;`").fix(end, ";")
             });
             match (end.map(|end| (end.kind, end.text)), unended) {
                 (Some((TokenKind::UnclosedComment, at)), _) => {
@@ -79,7 +94,7 @@ impl<'a> Parser<'a> {
                 }
                 (Some((TokenKind::Terminator, at)), None) => {
                     let complaint = Complaint::new(at, format!("`{at}` ends no command"));
-                    self.errors.push(complaint.hint("remove it; nothing follows `{` or `}`"));
+                    self.errors.push(complaint.hint("remove it; nothing follows `{` or `}`").fix(at, ""));
                 }
                 (Some((TokenKind::Terminator, _)), Some(_)) => match self.command(&words[0], &words[1..]) {
                     Ok(Some(command)) => statements.push(self.statement(&words, command)?),
@@ -157,6 +172,13 @@ impl<'a> Parser<'a> {
                 self.has_list = true;
                 if arguments.len() > OUTPUT_ITEMS {
                     return Err(Complaint::new(name.text, format!("an output list has at most {OUTPUT_ITEMS} items")));
+                }
+                if let Some([item, format]) = arguments.array_windows().find(|[_, word]| word.text.starts_with('%')) {
+                    let end = offset_in(self.text, item.text) + item.text.len();
+                    let gap = &self.text[end..offset_in(self.text, format.text)];
+                    let complaint = Complaint::new(format.text, "there is a space before this format");
+                    let complaint = complaint.hint("a format follows its variable directly, as in `RAM[0]%D1.6.1`");
+                    return Err(if item.text.contains('%') { complaint } else { complaint.fix(gap, "") });
                 }
                 let items = arguments.iter().map(|word| {
                     argument::item(word.content()).map_err(|complaint| run_on(arguments).unwrap_or(complaint))

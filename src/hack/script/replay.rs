@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::compare::{Comparison, Mismatch};
-use super::wrong_line::{Emitted, Running, WrongLine};
+use super::compare::{Comparison, Misfit, Mismatch};
+use super::wrong_line::{Emitted, Moment, WrongLine};
 use super::{Command, Item, Place, Script, Statement, output};
 use crate::hack::limits::SCRIPT_OUTPUT_BYTES;
+use crate::hack::record;
+use crate::hack::runner_input::SPLIT_MARK;
 
 /// A replay in progress. Its owner takes it one step at a time, and so can give up between any two. All steps together
 /// take time in proportion to the trace, the output and the comparison files.
@@ -19,7 +21,11 @@ pub struct Replay<'a> {
     /// For each statement that is a `compare-to`, the index of its file.
     file_of: Vec<Option<usize>>,
     cursor: Option<Cursor>,
-    items: Option<&'a [Item]>,
+    /// With the number of their list.
+    items: Option<(usize, &'a [Item])>,
+    /// The steps at the last row, and at the last before it that had fewer.
+    row_steps: (u64, u64),
+    is_for_desktop: bool,
     findings: Findings<'a>,
 }
 
@@ -36,10 +42,26 @@ pub struct Findings<'a> {
     pub output: String,
     /// The argument of the last `load` that ran, if one did.
     pub loaded: Option<Option<&'a str>>,
-    /// How many lines were compared, and how many of those differed.
+    /// How many lines were compared, headings among them.
     pub compared: usize,
-    pub differing: usize,
+    /// How many rows of values were compared, and how many of those differed.
+    pub rows: usize,
+    pub wrong_rows: usize,
     pub first_difference: Option<Difference<'a>>,
+    /// With the argument of its `compare-to`.
+    pub first_misfit: Option<(&'a str, Misfit)>,
+    pub split_jump: Option<SplitJump<'a>>,
+    pub steps: u64,
+}
+
+/// A jump that also set A, to another address.
+#[derive(Debug, PartialEq)]
+pub struct SplitJump<'a> {
+    /// The argument of the last `load`, if one had run.
+    pub loaded: Option<Option<&'a str>>,
+    pub pc: u16,
+    pub old_a: i64,
+    pub new_a: i64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -68,7 +90,7 @@ impl<'a> Replay<'a> {
     /// a trace holds.
     pub fn new(script: &'a Script, texts: &BTreeMap<&'a str, &'a str>, trace: &'a [i64]) -> Result<Self, ReplayError> {
         let statements: Vec<_> = script.walk().collect();
-        let (&last, trace) = trace.split_last().ok_or(ReplayError::ForeignTrace)?;
+        let (trace, &[steps, last]) = trace.split_last_chunk().ok_or(ReplayError::ForeignTrace)?;
         let last = statements[index(last, &statements)?].place;
         let files: Vec<_> = texts.iter().map(|(&name, text)| (name, Comparison::new(text))).collect();
         let file_of = statements.iter().map(|statement| match &statement.command {
@@ -76,12 +98,28 @@ impl<'a> Replay<'a> {
             _ => None,
         });
         let file_of = file_of.collect();
-        Ok(Self { statements, trace, last, files, file_of, cursor: None, items: None, findings: Findings::default() })
+        Ok(Self {
+            statements,
+            trace,
+            last,
+            files,
+            file_of,
+            cursor: None,
+            items: None,
+            row_steps: (0, 0),
+            is_for_desktop: script.is_for_desktop(),
+            findings: Findings { steps: steps as u64, ..Findings::default() },
+        })
     }
 
     /// Replays one statement. False once there is none left.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
         let Some(&number) = self.trace.split_off_first() else { return Ok(false) };
+        if number == SPLIT_MARK {
+            let Some(&[pc, old_a, new_a]) = self.trace.split_off(..3) else { return Err(ReplayError::ForeignTrace) };
+            self.findings.split_jump = Some(SplitJump { loaded: self.findings.loaded, pc: pc as u16, old_a, new_a });
+            return Ok(true);
+        }
         let number = index(number, &self.statements)?;
         let statement = self.statements[number];
         match &statement.command {
@@ -91,19 +129,29 @@ impl<'a> Replay<'a> {
                 self.cursor = Some(Cursor { file: self.file_of[number].ok_or(ReplayError::ForeignTrace)?, row: 0 });
             }
             Command::OutputList(items) => {
-                self.items = Some(items);
-                self.emit(&output::header(items), Emitted { statement, items, running: None })?;
+                self.items = Some((number, items));
+                self.emit(
+                    &output::header(items),
+                    Emitted { statement, items, numbers: (number, number), moment: None },
+                )?;
             }
             Command::Output => {
-                let items = self.items.ok_or(ReplayError::NoOutputList(statement.place))?;
-                let Some([values @ .., at_rest, pc]) = self.trace.split_off(..items.len() + 2) else {
+                let (list, items) = self.items.ok_or(ReplayError::NoOutputList(statement.place))?;
+                let Some([values @ .., steps, place]) = self.trace.split_off(..items.len() + 2) else {
                     return Err(ReplayError::ForeignTrace);
                 };
-                let running = match self.findings.loaded {
-                    Some(program) if *at_rest == 0 => Some(Running { program, pc: *pc as u16 }),
-                    _ => None,
+                if *steps as u64 != self.row_steps.0 {
+                    self.row_steps = (*steps as u64, self.row_steps.0);
+                }
+                let moment = Moment {
+                    loaded: self.findings.loaded,
+                    steps: self.row_steps.0,
+                    earlier_steps: self.row_steps.1,
+                    pc: *place as u16,
+                    last_jump: record::jump((place >> 32) as u32),
                 };
-                self.emit(&output::row(items, values), Emitted { statement, items, running })?;
+                let emitted = Emitted { statement, items, numbers: (number, list), moment: Some(moment) };
+                self.emit(&output::row(items, values), emitted)?;
             }
             Command::OutputFile(_) => {}
             _ => return Err(ReplayError::ForeignTrace),
@@ -139,13 +187,21 @@ impl<'a> Replay<'a> {
         let Some(cursor) = &mut self.cursor else { return Ok(()) };
         let (file, comparison) = &mut self.files[cursor.file];
         let row = comparison.row(cursor.row);
-        cursor.row += 1;
+        let is_row = usize::from(emitted.moment.is_some());
         findings.compared += 1;
-        if !row.is_some_and(|row| row.accepts(line)) {
-            findings.differing += 1;
-            let wrong = || Difference::WrongLine(WrongLine { file, emitted, mismatch: Mismatch::between(row, line) });
-            findings.first_difference.get_or_insert_with(wrong);
+        findings.rows += is_row;
+        match row.filter(|row| row.accepts(line)) {
+            Some(row) if findings.first_misfit.is_none() => {
+                findings.first_misfit = row.misfit(cursor.row, line, self.is_for_desktop).map(|misfit| (*file, misfit));
+            }
+            Some(_) => {}
+            None => {
+                findings.wrong_rows += is_row;
+                let wrong = || WrongLine { file, emitted, mismatch: Mismatch::between(row, line) };
+                findings.first_difference.get_or_insert_with(|| Difference::WrongLine(wrong()));
+            }
         }
+        cursor.row += 1;
         Ok(())
     }
 }

@@ -81,6 +81,7 @@ fn scripts_that_cannot_apply_are_skipped_with_the_reason() {
         ("ROM32K load Prog.hack, set RAM16K[0] 3, repeat 2 { tick, tock; }", "chip"),
         ("load Prog.vm, set sp 256, set argument[0] 3;", "VM emulator"),
         ("load, compare-to a.cmp, set local 300, repeat 9 { vmstep; }", "VM emulator"),
+        ("load a.asm, compare-to a.cmp, set sp 256, repeat 9 { vmstep; }", "VM emulator"),
         ("load a.asm, compare-to a.cmp, repeat { ticktock; }", "interactive"),
         ("load a.asm, echo \"vmstep\"; repeat 5 { ticktock; }", "compares nothing"),
         ("", "compares nothing"),
@@ -115,10 +116,18 @@ fn errors_have_a_place() {
         ("set RAM[24577] 0;", "1:9+5 a RAM address must be in 0..24576"),
         ("set A 65536;", "1:7+5 `65536` does not fit 16 bits"),
         ("set A %B2;", "1:7+3 `%B2` is not a value (values look like 42, -7, %D-7, %XFF or %B101)"),
-        ("breakpoint pc 1;", "1:12+2 unknown variable `pc` (the variables are A, D, PC, RAM[i], ROM[i] and time)"),
+        (
+            "breakpoint pc 1;",
+            "1:12+2 unknown variable `pc` (the variables are A, D, PC, RAM[i], ROM[i] and time; a script knows no names of a program)",
+        ),
         ("while A == 1 {}", "1:9+2 unknown comparison `==` (the comparisons are = <> < > <= >=)"),
         ("while A {}", "1:1+5 expected `while X OP Y {`"),
         ("while A < 40000 {}", "1:11+5 `40000` is out of range: `while` compares signed 16-bit values"),
+        (
+            "output-list RAM[0] %D1.6.1;",
+            "1:20+7 there is a space before this format (a format follows its variable directly, as in `RAM[0]%D1.6.1`)",
+        ),
+        ("output-list RAM[0]D1.6.1;", "1:19+6 a `%` is missing before this format (write `RAM[0]%D1.6.1`)"),
         ("output-list A%D1.255.1;", "1:15+8 a cell is at most 256 characters wide"),
     ];
     for (text, expected) in cases {
@@ -192,12 +201,15 @@ fn replayed<'a>(script: &'a Script, rows: &'a str, trace: &'a [i64]) -> Result<F
 #[test]
 fn a_replay_counts_every_line_and_explains_the_first_that_differs() {
     let script = script("load p, compare-to q, output-list D%D0.2.0; repeat 3 { output; }");
-    let trace = [0, 1, 2, 4, 7, 1, 0, 4, 8, 0, 5, 4, 9, 1, 0, 4];
+    let trace = [0, 1, 2, 4, 7, 1, 0, 4, 8, 3, 5, 4, 9, 4, 0, 4, 4];
     let findings = replayed(&script, "|D|\n|7|\n\n|1|\n|2|", &trace).unwrap();
-    assert_eq!((&*findings.output, findings.compared, findings.differing), ("|D |\n| 7|\n| 8|\n| 9|\n", 4, 2));
+    assert_eq!((&*findings.output, findings.rows, findings.wrong_rows), ("|D |\n| 7|\n| 8|\n| 9|\n", 3, 2));
     let Some(Difference::WrongLine(wrong)) = findings.first_difference else { panic!("{findings:?}") };
-    assert_eq!(wrong.message("Q"), "D is 8, but line 4 of Q expects 1");
-    assert_eq!(wrong.emitted.running.map(|running| (running.program, running.pc)), Some((Some("p"), 5)));
+    assert_eq!(wrong.message("Q", &|_| None), "D is 8, but line 4 of Q expects 1");
+    assert_eq!(
+        wrong.emitted.moment.map(|at| (at.loaded, at.earlier_steps, at.steps, at.pc)),
+        Some((Some(Some("p")), 1, 3, 5))
+    );
 
     let findings = replayed(&script, "|D|\n|7|\n|8|\n|9|\n|0|", &trace).unwrap();
     assert_eq!(findings.first_difference, Some(Difference::NeverEmitted { file: "q", line: 5 }));
@@ -208,14 +220,14 @@ fn an_output_whose_list_never_ran_is_refused_whatever_it_is_compared_with() {
     let script = script("compare-to q, repeat 0 { output-list A; }\noutput;");
     for rows in ["|5|", "|*|", "|", ""] {
         let place = Place { line: 2, column: 1, width: 6 };
-        assert_eq!(replayed(&script, rows, &[0, 3, 1, 0, 3]), Err(ReplayError::NoOutputList(place)));
+        assert_eq!(replayed(&script, rows, &[0, 3, 1, 0, 0, 3]), Err(ReplayError::NoOutputList(place)));
     }
 }
 
 #[test]
 fn a_trace_of_another_script_is_refused() {
     let script = script("output-list A; output; ticktock; compare-to unknown,");
-    for trace in [&[][..], &[4], &[-1], &[i64::MIN, 0], &[0, 1, 5, 1, 1], &[2, 2], &[3, 3]] {
+    for trace in [&[][..], &[0, 4], &[-1, 0, 0], &[i64::MIN, 0, 0], &[0, 1, 5, 1, 0, 1], &[2, 0, 2], &[3, 0, 3]] {
         assert_eq!(replayed(&script, "", trace), Err(ReplayError::ForeignTrace), "{trace:?}");
     }
 }
@@ -223,7 +235,7 @@ fn a_trace_of_another_script_is_refused() {
 #[test]
 fn the_longest_name_of_a_column_is_cut() {
     let script = script(&format!("compare-to q, output-list\nRAM[{}]\n;", "0".repeat(LINE_BYTES - 5)));
-    let findings = replayed(&script, "|x|", &[0, 1, 1]).unwrap();
+    let findings = replayed(&script, "|x|", &[0, 1, 0, 1]).unwrap();
     let Some(Difference::WrongLine(wrong)) = findings.first_difference else { panic!("{findings:?}") };
     assert_eq!(wrong.table()[1], format!("RAM[{}         x    RAM  <--", "0".repeat(36)));
 }
@@ -233,7 +245,7 @@ fn the_longest_name_of_a_column_is_cut() {
 fn going_back_to_a_file_does_not_read_it_again() {
     const ROUNDS: usize = 50_000;
     let script = script("repeat 50000 { compare-to q, output-list A; }");
-    let trace = [[1, 2].repeat(ROUNDS), vec![2]].concat();
+    let trace = [[1, 2].repeat(ROUNDS), vec![0, 2]].concat();
     let much = |text: &str| text.repeat(1 << 20);
     let cases = [
         (much("\n"), ROUNDS),
@@ -246,7 +258,7 @@ fn going_back_to_a_file_does_not_read_it_again() {
     ];
     for (rows, differing) in cases {
         let findings = replayed(&script, &rows, &trace).unwrap();
-        assert_eq!((findings.compared, findings.differing), (ROUNDS, differing));
+        assert_eq!((findings.compared, findings.first_difference.is_some()), (ROUNDS, differing > 0));
     }
 }
 

@@ -1,7 +1,8 @@
 //! A line that its comparison file does not accept, told as a sentence and as a table.
 
 use super::compare::Mismatch;
-use super::{Command, Item, Statement};
+use super::{Command, Format, Item, Statement, Variable};
+use crate::hack::runner_input::Watch;
 
 /// A wider row shows only the columns that differ, and no more than this many of them.
 const TABLE_ROWS: usize = 12;
@@ -20,30 +21,55 @@ pub struct WrongLine<'a> {
 pub struct Emitted<'a> {
     pub statement: &'a Statement,
     pub items: &'a [Item],
-    pub running: Option<Running<'a>>,
+    /// The numbers of that statement and of its list, in the order of `Script::walk`.
+    pub numbers: (usize, usize),
+    /// `None` for a heading.
+    pub moment: Option<Moment<'a>>,
 }
 
-/// A program that had not come to rest.
+/// How things stood when a row was emitted.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Running<'a> {
-    /// The argument of its `load`.
-    pub program: Option<&'a str>,
+pub struct Moment<'a> {
+    /// The argument of the last `load`, if one had run.
+    pub loaded: Option<Option<&'a str>>,
+    /// Since the script began, and at the row before that had fewer.
+    pub steps: u64,
+    pub earlier_steps: u64,
     pub pc: u16,
+    pub last_jump: Option<(u16, u16)>,
 }
 
 impl WrongLine<'_> {
-    /// `path` is what to call the comparison file.
-    pub fn message(&self, path: &str) -> String {
+    /// `path` is what to call the comparison file, and `name_of` gives the program's own name for a cell.
+    pub fn message(&self, path: &str, name_of: &dyn Fn(u16) -> Option<String>) -> String {
         let Mismatch { line, expected, found, differing } = &self.mismatch;
         let Some(line) = line else { return format!("the script emits more rows than {path} has") };
         if expected.len() != found.len() {
             return format!("the row has {} columns, but line {line} of {path} has {}", found.len(), expected.len());
         }
         let [name, expected, found] = self.column(differing.first().copied().unwrap_or_default());
+        let own_name = self.wrong_cell(differing[0]).and_then(|cell| name_of(cell.address));
         match self.emitted.statement.command {
-            Command::Output => format!("{name} is {found}, but line {line} of {path} expects {expected}"),
+            Command::Output => format!(
+                "{} is {found}, but line {line} of {path} expects {expected}",
+                own_name.as_deref().unwrap_or(name)
+            ),
             _ => format!("the heading is `{found}`, but line {line} of {path} expects `{expected}`"),
         }
+    }
+
+    /// The cell of RAM in a column that differs.
+    pub fn wrong_cell(&self, column: usize) -> Option<Watch> {
+        let item =
+            self.emitted.items.get(column).filter(|_| self.mismatch.expected.len() == self.emitted.items.len())?;
+        let Variable::Ram(address) = item.variable else { return None };
+        let radix = match item.format {
+            Format::Decimal | Format::Text => 10,
+            Format::Hex => 16,
+            Format::Binary => 2,
+        };
+        let expected = i32::from_str_radix(&self.mismatch.expected[column], radix).ok();
+        self.emitted.moment.map(|_| Watch { address, expected: expected.map(|value| i64::from(value as i16)) })
     }
 
     pub fn table(&self) -> Vec<String> {

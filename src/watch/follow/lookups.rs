@@ -72,7 +72,7 @@ impl Lookups {
 
     /// Whether the file at `path` was read.
     pub fn has_read(&self, path: &Path) -> bool {
-        self.answers(path).any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Assertions(Ok(_))))
+        self.answers(path).any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Traits(Ok(_))))
     }
 
     /// Whether a change at `path` could alter an answer.

@@ -27,7 +27,7 @@ impl Poller {
             let stamp = if lookups.has_read(path) { stamp_of(&reader, path) } else { None };
             let has_same_content = stamp.is_some() && before.get(path) == stamp.as_ref();
             let holds = |answer: &Answer| match answer {
-                Answer::Content(Ok(_)) | Answer::Assertions(Ok(_)) if has_same_content => true,
+                Answer::Content(Ok(_)) | Answer::Traits(Ok(_)) if has_same_content => true,
                 _ => reader.confirms(path, answer),
             };
             if !lookups.answers(path).all(holds) {

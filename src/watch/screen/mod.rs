@@ -1,8 +1,8 @@
 //! What `watch` shows on a terminal: the present state of every test, failures first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use crate::report::{Decided, Details, Event, Summary, paint};
+use crate::report::{Decided, Details, Event, Folds, Summary, error_line, headline, paint};
 use crate::text::printable;
 use crate::verdict::{Judgement, Verdict};
 
@@ -18,6 +18,24 @@ pub struct Screen {
     summary: Option<Summary>,
     /// Notes, warnings and errors since the round began.
     messages: Vec<String>,
+    /// Whether nothing is folded.
+    lists_all: bool,
+    /// How many lines have gone off the top.
+    scroll: usize,
+    /// How many lines the last picture had room for.
+    page: usize,
+}
+
+/// What a key does to the picture.
+#[derive(Clone, Copy)]
+pub enum Key {
+    Up,
+    Down,
+    PageUp,
+    PageDown,
+    Home,
+    End,
+    ListAll,
 }
 
 struct Row {
@@ -32,8 +50,24 @@ struct Row {
 }
 
 impl Screen {
-    pub fn new(details: Details) -> Self {
-        Self { details, ..Self::default() }
+    pub fn new(details: Details, lists_all: bool) -> Self {
+        Self { details, lists_all, ..Self::default() }
+    }
+
+    /// Drawing brings the position back within the lines that there are.
+    pub fn press(&mut self, key: Key) {
+        self.scroll = match key {
+            Key::Up => self.scroll.saturating_sub(1),
+            Key::Down => self.scroll.saturating_add(1),
+            Key::PageUp => self.scroll.saturating_sub(self.page),
+            Key::PageDown => self.scroll.saturating_add(self.page),
+            Key::Home => 0,
+            Key::End => usize::MAX / 2,
+            Key::ListAll => {
+                self.lists_all = !self.lists_all;
+                0
+            }
+        };
     }
 
     /// Returns whether the picture changed.
@@ -50,6 +84,8 @@ impl Screen {
                 return self.tests.is_empty();
             }
             Event::Stale { tests } => {
+                // The news will be at the top.
+                self.scroll = 0;
                 for test in tests {
                     self.tests.entry(test.clone()).and_modify(|row| row.is_stale = true);
                 }
@@ -70,15 +106,18 @@ impl Screen {
             // A download's progress replaces itself. It is the only note that is indented.
             Event::Note { message } => {
                 self.messages.pop_if(|last| last.starts_with("  ") && message.starts_with("  "));
-                self.messages.push(printable(message).into());
+                self.messages.extend(message.lines().map(|line| printable(line).into()));
             }
-            Event::Warning { message } => self.add_message(paint(Verdict::Skip, "warning"), message),
+            Event::Warning { message } => {
+                self.add_message(message, |line| format!("{}: {}", paint(Verdict::Skip, "warning"), printable(line)))
+            }
             Event::Error { message } => {
                 if self.summary.is_some() || self.round == 0 {
                     // It comes between rounds, so there can be none until it is mended, and the old verdicts are stale.
-                    *self = Self { summary: Some(Summary::default()), ..Self::new(self.details.clone()) };
+                    *self =
+                        Self { summary: Some(Summary::default()), ..Self::new(self.details.clone(), self.lists_all) };
                 }
-                self.add_message(paint(Verdict::Error, "error"), message);
+                self.add_message(message, error_line);
             }
             Event::Summary(summary) => {
                 if !summary.superseded {
@@ -88,14 +127,15 @@ impl Screen {
                 return !summary.superseded;
             }
             Event::Started { .. } => {}
-            Event::Node { .. } | Event::Published { .. } | Event::Output { .. } | Event::Step { .. } => return false,
+            _ => return false,
         }
         true
     }
 
-    fn add_message(&mut self, kind: String, message: &str) {
-        let lines = message.lines().map(printable).enumerate();
-        self.messages.extend(lines.map(|(n, line)| if n == 0 { format!("{kind}: {line}") } else { line.into() }));
+    fn add_message(&mut self, message: &str, first_line: fn(&str) -> String) {
+        let mut lines = message.lines();
+        self.messages.extend(lines.next().map(first_line));
+        self.messages.extend(lines.map(|line| printable(line).into()));
     }
 
     /// The summary of the last round, if it ended.
@@ -103,44 +143,66 @@ impl Screen {
         self.summary.as_ref().filter(|summary| summary.expected > 0)
     }
 
-    /// At most `height` lines, none wider than `width`.
-    pub fn lines(&self, width: usize, height: usize) -> Vec<String> {
-        let wrapped = |line: &str| -> Vec<String> {
-            let options = textwrap::Options::new(width.max(12))
-                .subsequent_indent("    ")
-                .word_splitter(textwrap::WordSplitter::NoHyphenation)
-                .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-            textwrap::wrap(&line.replace('\t', " "), options).into_iter().map(String::from).collect()
+    /// At most `height` lines, none wider than `width`. The first and the last stay in place, and the rest scroll.
+    pub fn lines(&mut self, width: usize, height: usize) -> Vec<String> {
+        let mut lines = wrapped(&self.status(), width);
+        lines.truncate(height.saturating_sub(2));
+        self.page = height.saturating_sub(2 + lines.len());
+        let (body, tests_left, has_folds) = self.body(width, self.scroll + self.page);
+        self.scroll = self.scroll.min(body.len().saturating_sub(self.page));
+        let is_cut = tests_left > 0 || body.len() > self.scroll + self.page;
+        lines.extend(body.into_iter().skip(self.scroll).take(self.page));
+        lines.push(match tests_left {
+            0 if is_cut => "more below".into(),
+            0 => String::new(),
+            left => format!("and {left} more"),
+        });
+
+        let list = if self.lists_all {
+            "v fold   "
+        } else if has_folds {
+            "v list all   "
+        } else {
+            ""
         };
-        let mut lines: Vec<_> =
-            [&self.status()].into_iter().chain(&self.messages).flat_map(|line| wrapped(line)).collect();
+        let scroll = if is_cut || self.scroll > 0 { "arrows scroll   " } else { "" };
+        let keys = format!("r rerun   {list}{scroll}q quit   model: {}", printable(&self.model));
+        lines.extend(wrapped(&keys, width).into_iter().take(1));
+        lines
+    }
+
+    /// At least `wanted` lines if there are so many, how many tests come after those, and whether any are folded.
+    fn body(&self, width: usize, wanted: usize) -> (Vec<String>, usize, bool) {
+        let mut lines: Vec<_> = self.messages.iter().flat_map(|line| wrapped(line, width)).collect();
         lines.push(String::new());
 
+        let (mut rows, mut folds) = (Vec::new(), Folds::default());
+        for (name, row) in &self.tests {
+            if self.lists_all || !folds.add(name, &row.judgement) {
+                rows.push((name, row));
+            }
+        }
         // What has something to say comes first, and within that, what was saved last.
-        let mut rows: Vec<_> = self.tests.iter().collect();
-        rows.sort_by_key(|(_, row)| {
-            (!row.judgement.verdict.is_bad(), row.judgement.problems.is_empty(), u64::MAX - row.changed)
+        rows.sort_by_key(|(_, Row { judgement, changed, .. })| {
+            (judgement.fold().is_some(), !judgement.verdict.is_bad(), judgement.problems.is_empty(), u64::MAX - changed)
         });
-        let (room, mut shown) = (height.saturating_sub(2), Vec::new());
+        let mut shown = HashSet::new();
         let mut left = rows.len();
         for (name, row) in rows {
-            if lines.len() >= room {
+            if lines.len() >= wanted {
                 break;
             }
             let mut details = self.details.of(&row.judgement);
-            if shown.contains(&details) {
+            if !shown.insert(details.clone()) {
                 details.clear();
             }
             let remark = if row.is_stale { " (stale)" } else { row.remark };
-            lines.extend(wrapped(&crate::report::headline(name, remark, &row.judgement, &details)));
-            lines.extend(details.lines().flat_map(wrapped));
-            shown.push(details);
+            lines.extend(wrapped(&headline(name, remark, &row.judgement, &details), width));
+            lines.extend(details.lines().flat_map(|line| wrapped(line, width)));
             left -= 1;
         }
-        lines.truncate(room);
-        lines.push(if left > 0 { format!("and {left} more") } else { String::new() });
-        lines.extend(wrapped(&format!("r rerun   q quit   model: {}", printable(&self.model))).into_iter().take(1));
-        lines
+        lines.extend(folds.lines(&self.details).iter().flat_map(|line| wrapped(line, width)));
+        (lines, left, folds.hides_tests())
     }
 
     fn status(&self) -> String {
@@ -158,6 +220,14 @@ impl Screen {
             }
         }
     }
+}
+
+fn wrapped(line: &str, width: usize) -> Vec<String> {
+    let options = textwrap::Options::new(width.max(12))
+        .subsequent_indent("    ")
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    textwrap::wrap(&line.replace('\t', " "), options).into_iter().map(String::from).collect()
 }
 
 #[cfg(test)]

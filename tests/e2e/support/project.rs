@@ -83,6 +83,20 @@ impl Project {
         self.write(name, text.replacen(old, new, 1))
     }
 
+    /// Applies the `fix` of a problem in a JSON report, as an editor would.
+    pub fn apply(&self, problem: &serde_json::Value) -> &Self {
+        let (name, fix) = (problem["file"].as_str().unwrap(), &problem["fix"]);
+        let mut text = self.read(name);
+        let offset = |line: &str, column: &str| {
+            let [line, column] = [line, column].map(|field| fix[field].as_u64().expect("it has a fix") as usize - 1);
+            let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+            start + text[start..].chars().take(column).map(char::len_utf8).sum::<usize>()
+        };
+        let span = offset("line", "column")..offset("end_line", "end_column");
+        text.replace_range(span, fix["text"].as_str().unwrap());
+        self.write(name, text)
+    }
+
     /// Writes a shell script outside the project.
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
         let path = self.outside.join(name);

@@ -1,0 +1,20 @@
+//! A failed test gets one more node, which explains it. Whatever becomes of that node, the verdict stays.
+
+use super::evaluate::{Evaluated, Traced, Value};
+use crate::graph::Fault;
+use crate::stages::Stopped;
+
+/// The result of a test, from its `failure` and the result of the node that was to explain it.
+pub(super) fn explained(mut failure: Value, cause: Evaluated) -> Evaluated {
+    match cause {
+        Ok(Traced { value, trace }) => {
+            failure.value = value;
+            failure.trace.is_pure &= trace.is_pure;
+            failure.trace.nodes.extend(trace.nodes);
+        }
+        Err(stopped) if matches!(stopped.value, Stopped::Fault(Fault::Cancelled)) => return Err(stopped),
+        // It is not remembered without its cause, so the next round tries again.
+        Err(_) => failure.trace.is_pure = false,
+    }
+    Ok(failure)
+}

@@ -1,0 +1,67 @@
+//! Other ways of writing one instruction, each of which can mean only that instruction.
+
+use super::Context;
+use crate::hack::asm::compute::{self, Fields};
+use crate::hack::asm::operand::{is_symbol, is_symbol_character};
+
+type Rewrite = fn(&str) -> Option<String>;
+
+/// Each with the rule that it applies.
+const REWRITES: [(&str, Rewrite); 7] = [
+    ("a jump follows a computation and a `;`", bare_jump),
+    ("a jump follows a `;`", missing_semicolon),
+    ("that jump has another name here", jump_synonym),
+    ("the 1 comes last", one_first),
+    ("`!` inverts the bits", |code| Some(code.replace('~', "!"))),
+    ("an assignment names its operands in full", compound_assignment),
+    ("an instruction needs no `;` after its jump", |code| Some(code.strip_suffix(';')?.into())),
+];
+
+/// The rule that `code` breaks, and the line as it should be.
+pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
+    if let Some(name) = code.strip_suffix(':').filter(|name| is_symbol(name)) {
+        return Some(("a label stands in parentheses", format!("({name})")));
+    }
+    // In `D=a`, the `a` may be a variable.
+    let names_symbol = code.split(|c| !is_symbol_character(c)).any(|word| context.is_known(word));
+    let compact: String = code.split_whitespace().collect();
+    let capitals = if names_symbol { compact } else { compact.to_ascii_uppercase() };
+    if compute::parse(&capitals).is_some() {
+        return Some(("instructions are written in capitals", capitals));
+    }
+    let is_legal = |line: &String| compute::parse(line).is_some();
+    REWRITES.iter().find_map(|(rule, rewrite)| Some((*rule, rewrite(&capitals).filter(is_legal)?)))
+}
+
+fn bare_jump(code: &str) -> Option<String> {
+    matches!(code, "JMP" | ";JMP").then(|| "0;JMP".into())
+}
+
+fn missing_semicolon(code: &str) -> Option<String> {
+    let (rest, jump) = code.split_at_checked(code.len().checked_sub(3)?).filter(|_| !code.contains(';'))?;
+    Some(format!("{};{jump}", rest.trim_end_matches([':', ',', '.'])))
+}
+
+fn jump_synonym(code: &str) -> Option<String> {
+    let (rest, jump) = code.split_once(';')?;
+    let synonyms = [("JNZ", "JNE"), ("JNEQ", "JNE"), ("JZ", "JEQ"), ("JE", "JEQ"), ("JUMP", "JMP")];
+    Some(format!("{rest};{}", synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1))
+}
+
+fn one_first(code: &str) -> Option<String> {
+    let computation = Fields::of(code).computation;
+    let (one, register) = computation.split_once('+')?;
+    let sign = if one == "1" { "+" } else { "" };
+    Some(code.replacen(computation, &format!("{register}{sign}{one}"), 1))
+}
+
+fn compound_assignment(code: &str) -> Option<String> {
+    let (register, rest) = code.split_at_checked(1)?;
+    let rest = match rest {
+        "++" => "+=1",
+        "--" => "-=1",
+        _ => rest,
+    };
+    let (operator, operand) = rest.split_once('=').filter(|(operator, _)| ["+", "-", "&", "|"].contains(operator))?;
+    Some(format!("{register}={register}{operator}{operand}"))
+}

@@ -1,0 +1,226 @@
+//! The `cause` stage: from a wrong cell to the lines that wrote it. Only a failure has this node.
+
+use super::assemble::Assembled;
+use super::rerun::{FollowUp, Question, Rerun, Subject, WrongRow};
+use super::source_view::paragraph;
+use super::{Context, Product, Products, Stopped, Tested};
+use crate::hack::record::Stop;
+use crate::hack::runner_input::{Look, Seen, Store, Watch};
+use crate::hack::script::{self, Command, Item, Script, Variable};
+use crate::verdict::{Judgement, Write};
+
+/// How many wrong cells are explained, and how many variables and words of the stack are shown.
+const CELLS: usize = 4;
+const VARIABLES: usize = 16;
+const STACK_WORDS: usize = 6;
+
+/// The course's stack ends here.
+const HEAP: u16 = 2048;
+const STACK: i64 = 256;
+
+/// To tell a slow program from a wrong one, it gets ten times its ticks again, within these bounds.
+const MORE_TICKS: (u64, u64) = (50_000, 5_000_000);
+
+pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let rerun = failure.rerun();
+    let Question { cells, row } = rerun.question.as_ref().expect("the plan has seen that there is one");
+    let script = if let Subject::Script(script, _) = &rerun.subject { Some(&script.runnable().script) } else { None };
+    let row = script.zip(row.as_ref()).map(|(script, wrong)| Row::new(script, wrong));
+    let mut watches = Vec::<Watch>::new();
+    for cell in cells {
+        let is_set_by_script = row.as_ref().is_some_and(|row| row.set_last(Variable::Ram(cell.address)).is_some());
+        if watches.len() < CELLS && !is_set_by_script && watches.iter().all(|known| known.address != cell.address) {
+            watches.push(*cell);
+        }
+    }
+    let labels = |program: &Assembled| program.names().labels.iter().map(|&(address, _)| address).collect();
+    let look = Look {
+        last_step: rerun.last_step(),
+        ram_words: HEAP,
+        watches: watches.clone(),
+        labels: rerun.programs().iter().map(|program| labels(program)).collect(),
+        more_ticks: row.as_ref().map_or(0, |row| row.wrong.ticks.saturating_mul(10).clamp(MORE_TICKS.0, MORE_TICKS.1)),
+        row: row.iter().flat_map(|row| row.items).map(|item| item.variable).collect(),
+        ..Look::default()
+    };
+    let looked = rerun.look(look, inputs, context)?;
+    let cause = Cause { program: &rerun.program, seen: looked.seen()?, watches };
+
+    let mut judgement = failure.tested().judgement.clone();
+    let is_first_watched = cause.watches.first().is_some_and(|first| Some(first) == cells.first());
+    if is_first_watched {
+        judgement.writes = Some(cause.writes(0));
+    }
+    let mut notes = Vec::from_iter(cause.stray_jump(script));
+    (0..cause.watches.len()).for_each(|watch| notes.extend(cause.history(watch)));
+    if let Some(row) = &row {
+        row.move_into_program(&mut judgement, &cause, is_first_watched);
+        let ran_on = matches!(looked.record.state.stop, Stop::Done | Stop::Outside);
+        if let Some(more) = row.ticks_lacking(&cause.seen).filter(|_| ran_on) {
+            let first = &mut judgement.problems[0].diagnostic;
+            first.hint = Some(format!(
+                "about {more} more ticks would have made the row right: a correct but slow program runs out of ticks"
+            ));
+        }
+    }
+    notes.append(&mut judgement.notes);
+    let provenance = notes.split_off(notes.len() - rerun.provenance_lines());
+    notes.extend(row.iter().flat_map(|row| row.inputs(&rerun.program)));
+    notes.extend(cause.variables(row.is_some()));
+    judgement.notes = [notes, provenance].concat();
+    Ok(Product::Tested(Tested { judgement, ..failure.tested().clone() }))
+}
+
+impl Rerun {
+    /// How many notes at the end of a failure tell where its programs came from.
+    fn provenance_lines(&self) -> usize {
+        self.programs().iter().map(|program| program.provenance.len()).sum()
+    }
+}
+
+struct Cause<'a> {
+    program: &'a Assembled,
+    seen: Seen<'a>,
+    watches: Vec<Watch>,
+}
+
+impl Cause<'_> {
+    fn writes(&self, watch: usize) -> Vec<Write> {
+        let stores = self.seen.writes(watch);
+        let sites = self.program.sites(stores.iter().map(|store| store.pc));
+        let file = &self.program.source.path;
+        let writes = stores.iter().zip(sites).map(|(&Store { step, value, .. }, site)| Write {
+            step,
+            value,
+            file: file.clone(),
+            line: site.line,
+            label: site.label,
+            comment: site.comment,
+        });
+        writes.collect()
+    }
+
+    /// The last write of the expected value to another cell, if it came after every write to the right one.
+    fn misplaced(&self, watch: usize) -> Option<Store> {
+        let last_write = self.seen.writes(watch).last().map_or(0, |store| store.step);
+        self.seen.writes_elsewhere(watch).pop().filter(|store| store.step > last_write)
+    }
+
+    /// A table for the first wrong cell, and a line for each of the others.
+    fn history(&self, watch: usize) -> Vec<String> {
+        let (name, stores) = (self.program.cell_name(self.watches[watch].address), self.seen.writes(watch));
+        let told = |store: &Store| format!("at step {}, by {}", store.step, self.program.site(store.pc).described());
+        let mut lines = match stores.last() {
+            None => vec![format!("nothing wrote {name}")],
+            Some(last) if watch > 0 => vec![format!("{name} became {} {}", last.value, told(last))],
+            Some(_) => self.table(&name, &stores),
+        };
+        lines.extend(self.misplaced(watch).map(|store| {
+            format!("  the expected {} went to {} {}", store.value, self.program.cell_name(store.address), told(&store))
+        }));
+        lines
+    }
+
+    fn table(&self, name: &str, stores: &[Store]) -> Vec<String> {
+        let mut lines = vec![format!("the last writes to {name}:"), "    step   value   line".into()];
+        for (Store { step, value, .. }, site) in
+            stores.iter().zip(self.program.sites(stores.iter().map(|each| each.pc)))
+        {
+            let code = site.source.split("//").next().unwrap_or_default().trim_end();
+            let label = site.label.as_ref().map(|label| format!("({label}) ")).unwrap_or_default();
+            let line = format!("{step:>8} {value:>7} {:>6} | {code:7} {label}{}", site.line, site.comments());
+            lines.push(line.trim_end().into());
+        }
+        lines
+    }
+
+    /// A return address that has been overwritten shows as this. One that the script has made up is as it should be.
+    fn stray_jump(&self, script: Option<&Script>) -> Option<String> {
+        let (step, (from, to)) = self.seen.stray_jump()?;
+        let is_meant = script.is_some_and(|script| script.sets_a_cell_to(to));
+        (!is_meant && !self.program.names().labels.is_empty()).then(|| {
+            format!("at step {step} a jump went to {to}, where no label is: {}", self.program.site(from).described())
+        })
+    }
+
+    /// A program's report has its pointers already, among R0 to R7.
+    fn variables(&self, with_pointers: bool) -> Vec<String> {
+        let ram = self.seen.ram;
+        let named = self.program.names().cells.iter().filter(|(address, _)| *address < HEAP);
+        let (pointers, variables): (Vec<_>, Vec<_>) = named.partition(|(address, _)| *address < 16);
+        let shown = |(address, name): &&(u16, String)| format!("{name} = {}", ram[usize::from(*address)]);
+        let more = variables.len().checked_sub(VARIABLES + 1).map(|more| format!("and {} more", more + 1));
+        let mut lines = paragraph("variables: ", variables.iter().take(VARIABLES).map(shown).chain(more));
+        lines.extend(paragraph("pointers:  ", pointers.iter().filter(|_| with_pointers).map(shown)));
+        if self.program.own_name(0).is_some() && (STACK + 1..=HEAP.into()).contains(&ram[0]) {
+            let top = &ram[(ram[0] - STACK_WORDS as i64).max(STACK) as usize..ram[0] as usize];
+            let words: Vec<_> = top.iter().map(i64::to_string).collect();
+            lines.push(format!("stack:     {} (the top, at RAM[{}])", words.join(" "), ram[0] - 1));
+        }
+        lines
+    }
+}
+
+/// The first wrong row of a script.
+struct Row<'a> {
+    wrong: &'a WrongRow,
+    items: &'a [Item],
+    /// What the script set before the row's last tick, and after it.
+    inputs: Vec<(Variable, i16)>,
+    trailing: Vec<(Variable, i16)>,
+}
+
+impl<'a> Row<'a> {
+    fn new(script: &'a Script, wrong: &'a WrongRow) -> Self {
+        let (output, list) = wrong.numbers;
+        let Some(Command::OutputList(items)) = script.walk().nth(list).map(|statement| &statement.command) else {
+            unreachable!("the replay found a list there")
+        };
+        let [inputs, trailing] = script.sets_before(output);
+        Self { wrong, items, inputs, trailing }
+    }
+
+    fn set_last(&self, variable: Variable) -> Option<i64> {
+        self.trailing.iter().rfind(|(set, _)| *set == variable).map(|&(_, value)| value.into())
+    }
+
+    fn inputs(&self, program: &Assembled) -> Vec<String> {
+        let shown = |&(variable, value): &(Variable, i16)| match variable {
+            Variable::Ram(address) => Some(format!("{} = {value}", program.cell_name(address))),
+            Variable::A | Variable::D => Some(format!("{variable:?} = {value}")),
+            _ => None,
+        };
+        paragraph("inputs:    ", self.inputs.iter().filter_map(shown).take(VARIABLES))
+    }
+
+    /// Puts the error where an editor should jump: at the last write, or where the value went instead, or else where
+    /// the program was.
+    fn move_into_program(&self, judgement: &mut Judgement, cause: &Cause, is_first_watched: bool) {
+        if !is_first_watched {
+            return;
+        }
+        let (pc, hint) = match (cause.seen.writes(0).pop(), cause.misplaced(0)) {
+            (Some(last), _) => (last.pc, "this wrote it last"),
+            (None, Some(instead)) => {
+                (instead.pc, "nothing wrote it, and this wrote the expected value to another cell")
+            }
+            (None, None) => (cause.seen.pc, "nothing wrote it, and the program had got this far"),
+        };
+        let row = &judgement.problems[0];
+        let at_row = format!("{hint}; the row is the `output` at {}:{}", row.file, row.diagnostic.line);
+        let problem = cause.program.source.problem(cause.program.site(pc).line, row.diagnostic.message.clone());
+        judgement.problems[0] = problem.hint(at_row);
+    }
+
+    /// After how many more ticks the row is right and stays so. A program that is right in passing is wrong.
+    fn ticks_lacking(&self, seen: &Seen) -> Option<u64> {
+        let is_right = |(_, values): &(u64, &[i64])| {
+            let value = |(item, &value): (&Item, &i64)| self.set_last(item.variable).unwrap_or(value);
+            let values: Vec<_> = self.items.iter().zip(*values).map(value).collect();
+            script::accepts(&self.wrong.expected, &script::row(self.items, &values))
+        };
+        let (all, _) = seen.later_rows().next_back()?;
+        let (needed, _) = seen.later_rows().rev().take_while(is_right).last()?;
+        (needed <= all / 2).then_some(needed)
+    }
+}

@@ -1,0 +1,124 @@
+//! A run is deterministic, so whatever a report wants to know of it is learnt by running it again.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::assemble::Assembled;
+use super::program::{TRACE, on_runner};
+use super::{Context, Product, Products, Script, Tested, purity};
+use crate::graph::{Fault, Id};
+use crate::hack::record::Record;
+use crate::hack::runner_input::{self, Look, Seen, Watch};
+use crate::hack::script::Variable;
+
+pub struct Rerun {
+    pub(super) subject: Subject,
+    /// How far it goes: to the first wrong row, or else to the end.
+    pub(super) steps: u64,
+    /// The one that is running then.
+    pub(super) program: Arc<Assembled>,
+    /// What to find out, if it failed.
+    pub(super) question: Option<Question>,
+}
+
+pub(super) enum Subject {
+    /// With what is set first.
+    Program(Vec<(Variable, i64)>),
+    /// With each program that it loads.
+    Script(Script, Vec<Arc<Assembled>>),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Question {
+    /// Those that are wrong.
+    pub cells: Vec<Watch>,
+    pub row: Option<WrongRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct WrongRow {
+    /// Of its `output` and its `output-list`, in the order of `Script::walk`.
+    pub numbers: (usize, usize),
+    /// The line of the comparison file.
+    pub expected: String,
+    /// Since the row before.
+    pub ticks: u64,
+}
+
+/// The start of a node that is planned only once a test has its result. Its one input is the runner.
+#[derive(Serialize)]
+pub struct FollowUp {
+    /// The test's root, which stands for that result.
+    of: Id,
+    #[serde(skip)]
+    result: Arc<Product>,
+}
+
+impl FollowUp {
+    /// `None` if no program ran.
+    pub fn of(root: Id, result: &Arc<Product>) -> Option<Self> {
+        result.tested()?.rerun.as_ref().map(|_| Self { of: root, result: result.clone() })
+    }
+
+    pub fn has_question(&self) -> bool {
+        self.rerun().question.is_some()
+    }
+
+    pub(super) fn tested(&self) -> &Tested {
+        self.result.tested().expect("it was one when this was made")
+    }
+
+    pub(super) fn rerun(&self) -> &Rerun {
+        self.tested().rerun.as_ref().expect("it had one when this was made")
+    }
+}
+
+/// What the runner gave back for a look.
+pub(super) struct Looked {
+    look: Look,
+    cells: Vec<i64>,
+    words: usize,
+    pub record: Record,
+}
+
+impl Looked {
+    pub fn new(
+        look: Look,
+        input: Vec<u8>,
+        words: usize,
+        inputs: &Products,
+        context: &dyn Context,
+    ) -> Result<Self, Fault> {
+        let outcome = on_runner(input, inputs, context)?;
+        let (record, cells) = (purity::record(&outcome)?, runner_input::cells(outcome.output(TRACE)?.bytes()));
+        Ok(Self { look, cells, words, record })
+    }
+
+    pub fn seen(&self) -> Result<Seen<'_>, Fault> {
+        self.look.read(&self.cells, self.words).ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
+    }
+}
+
+impl Rerun {
+    pub(super) fn programs(&self) -> &[Arc<Assembled>] {
+        match &self.subject {
+            Subject::Program(_) => std::slice::from_ref(&self.program),
+            Subject::Script(_, programs) => programs,
+        }
+    }
+
+    /// Where a script is to stop. It goes on to its end unless a row is wrong.
+    pub(super) fn last_step(&self) -> Option<u64> {
+        self.question.as_ref()?.row.as_ref().map(|_| self.steps)
+    }
+
+    pub(super) fn look(&self, look: Look, inputs: &Products, context: &dyn Context) -> Result<Looked, Fault> {
+        let input = match &self.subject {
+            Subject::Program(set) => runner_input::program(&self.program.loaded, set, Some(&look)),
+            Subject::Script(script, programs) => script.input(programs, Some(&look)),
+        };
+        let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();
+        Looked::new(look, input, words, inputs, context)
+    }
+}

@@ -1,0 +1,141 @@
+//! A program in its author's terms: its lines, its comments, and its names for cells and places.
+
+use super::assemble::Assembled;
+use crate::hack::{asm, lines};
+use crate::verdict::Problem;
+
+/// How many lines above an instruction a VM command's comment may be, with other comments in between.
+const COMMAND_LINES: usize = 200;
+
+const VM_COMMANDS: [&str; 17] = [
+    "push", "pop", "add", "sub", "neg", "eq", "gt", "lt", "and", "or", "not", "label", "goto", "if-goto", "function",
+    "call", "return",
+];
+
+/// They are worked out when first wanted, so a pass pays nothing for them.
+#[derive(Default)]
+pub struct Names {
+    /// Each by address.
+    pub cells: Vec<(u16, String)>,
+    pub labels: Vec<(u16, String)>,
+}
+
+/// The line that a word comes from.
+pub(super) struct Site {
+    pub line: u32,
+    pub source: String,
+    pub label: Option<String>,
+    /// The nearest above, and the VM command above that, if the nearest is none.
+    pub comment: Option<String>,
+    command: Option<String>,
+}
+
+impl Site {
+    /// The comments, as they stand in the source.
+    pub fn comments(&self) -> String {
+        let comments = self.command.iter().chain(&self.comment);
+        comments.map(|text| format!("// {}", &text[..text.floor_char_boundary(60)])).collect::<Vec<_>>().join(" ")
+    }
+
+    /// For the middle of a sentence.
+    pub fn described(&self) -> String {
+        match self.comments() {
+            comments if comments.is_empty() => format!("line {}", self.line),
+            comments => format!("line {}, under `{comments}`", self.line),
+        }
+    }
+}
+
+impl Assembled {
+    pub(super) fn names(&self) -> &Names {
+        self.names.get_or_init(|| {
+            let (text, options) = (self.source.blob.text(), asm::Options::plain(self.loaded.manifest.profile));
+            let analysis =
+                Some(&*text).filter(|_| !self.source.is_image()).and_then(|text| asm::analyze(text, &options).ok());
+            let Some(asm::Analysis { symbols, .. }) = analysis else { return Names::default() };
+            let mut labels: Vec<_> = symbols.labels().map(|(address, name)| (address as u16, name.into())).collect();
+            labels.sort_by_key(|&(address, _)| address);
+            Names { cells: symbols.cells().into_iter().map(|(address, name)| (address, name.into())).collect(), labels }
+        })
+    }
+
+    pub(super) fn own_name(&self, address: u16) -> Option<&str> {
+        self.names().cells.iter().find(|(cell, _)| *cell == address).map(|(_, name)| name.as_str())
+    }
+
+    /// Such as `sum (RAM[17])`.
+    pub(super) fn cell_name(&self, address: u16) -> String {
+        self.own_name(address).map_or_else(|| format!("RAM[{address}]"), |name| format!("{name} (RAM[{address}])"))
+    }
+
+    /// An error at the source line of `address`, or at the first line if it has none.
+    pub(super) fn problem_at(&self, address: Option<u16>, message: String) -> Problem {
+        self.source.problem(address.and_then(|address| self.map.line_of(address)).unwrap_or(1), message)
+    }
+
+    /// The site of each address. One outside the program is taken for its last word.
+    pub(super) fn sites(&self, addresses: impl IntoIterator<Item = u16>) -> Vec<Site> {
+        let text = self.source.blob.text();
+        let lines: Vec<_> = lines(&text).collect();
+        let site = |address: u16| {
+            let address = address.min((self.loaded.words.len() as u16).saturating_sub(1));
+            let line = self.map.line_of(address).unwrap_or(1);
+            let (above, own) = lines.split_at(line as usize - 1);
+            let comment = above.iter().rev().find_map(|line| comment_of(line.trim_start().strip_prefix("//")?));
+            let near = own.iter().take(1).chain(above.iter().rev().take(COMMAND_LINES));
+            let command = near.filter_map(|line| comment_of(line.split_once("//")?.1)).find(|text| is_vm_command(text));
+            let labels = &self.names().labels;
+            let label = labels[..labels.partition_point(|&(at, _)| at <= address)].last();
+            Site {
+                line,
+                source: own.first().map_or("", |line| line.trim()).into(),
+                label: label.map(|(_, name)| name.clone()),
+                command: command.filter(|_| command != comment && self.own_name(0).is_some()).map(str::to_owned),
+                comment: comment.map(str::to_owned),
+            }
+        };
+        addresses.into_iter().map(site).collect()
+    }
+
+    pub(super) fn site(&self, address: u16) -> Site {
+        self.sites([address]).remove(0)
+    }
+
+    /// The lines of these numbers, under `heading`.
+    pub(super) fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {
+        let text = self.source.blob.text();
+        let lines: Vec<_> = lines(&text).collect();
+        let listed = numbers.iter().map(|&number| format!("{number:>6} | {}", lines[number as usize - 1].trim()));
+        numbers.first().map(|_| heading.to_owned()).into_iter().chain(listed).collect()
+    }
+}
+
+/// What follows a `//`, unless that is a directive or has no words.
+fn comment_of(text: &str) -> Option<&str> {
+    Some(text.trim_start_matches('/').trim())
+        .filter(|words| !text.starts_with('!') && words.contains(char::is_alphanumeric))
+}
+
+fn is_vm_command(comment: &str) -> bool {
+    let words: Vec<_> = comment.split_whitespace().take(4).collect();
+    let operands = match words[0] {
+        "push" | "pop" | "function" | "call" => 2,
+        "label" | "goto" | "if-goto" => 1,
+        _ => 0,
+    };
+    VM_COMMANDS.contains(&words[0]) && words.len() == 1 + operands
+}
+
+/// `items` on as few lines as fit a terminal, after `heading`.
+pub(super) fn paragraph(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
+    const COLUMNS: usize = 76;
+    let mut lines = Vec::<String>::new();
+    for item in items {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() + 2 <= COLUMNS => line.extend(["  ", &item]),
+            Some(_) => lines.push(format!("{:1$}{item}", "", heading.len())),
+            None => lines.push(format!("{heading}{item}")),
+        }
+    }
+    lines
+}
