@@ -1,6 +1,4 @@
 .description Divides R0 by R1: the quotient goes to R2 and the remainder to R3
-SET R0, 1000
-SET R1, 37
 CLR R2
 MOV R3, R0
 (AGAIN)
@@ -11,5 +9,5 @@ GOTO AGAIN
 (TOO_FAR)
 ADD R3, R1
 HALT
-.assert R2 == 27
-.assert R3 == 1
+.case "one" R0 = 1000, R1 = 37 => R2 == 27, R3 == 1
+.case "all small" R0 in 0..60, R1 in 1..12, R2 = -1 => R2 == old(R0) / old(R1), R3 == old(R0) % old(R1)

@@ -383,6 +383,8 @@ bool zrunner_is_in_image(uint64_t);
 
 bool zrunner_is_stray(uint64_t);
 
+unit zrunner_count(uint64_t, bool);
+
 unit zrunner_observe(uint64_t, uint64_t, uint64_t);
 
 unit zrunner_end_look(unit);
@@ -923,12 +925,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE330;
-  z2zE330 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE330);
-end_function_460: ;
+  int64_t z2zE334;
+  z2zE334 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE334);
+end_function_463: ;
   return z6zE2;
-end_block_exception_461: ;
+end_block_exception_464: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -956,37 +958,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE328;
-  z2zE328 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE328);
-end_function_456: ;
+  int64_t z2zE332;
+  z2zE332 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE332);
+end_function_459: ;
   return z6zE4;
-end_block_exception_457: ;
+end_block_exception_460: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE326;
-  z2zE326 = zencdec_backwards_matches(zencoded);
-  if (z2zE326) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE327;
-    CREATE(zexception)(&z2zE327);
-    zHackIllegalInstruction(&z2zE327, zencoded);
-    COPY(zexception)(current_exception, z2zE327);
+  bool z2zE330;
+  z2zE330 = zencdec_backwards_matches(zencoded);
+  if (z2zE330) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE331;
+    CREATE(zexception)(&z2zE331);
+    zHackIllegalInstruction(&z2zE331, zencoded);
+    COPY(zexception)(current_exception, z2zE331);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:39.75-39.112");
-    KILL(zexception)(&z2zE327);
-    goto end_block_exception_455;
+    KILL(zexception)(&z2zE331);
+    goto end_block_exception_458;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE327);
+    KILL(zexception)(&z2zE331);
   }
-end_function_454: ;
-  goto end_function_469;
-end_block_exception_455: ;
-  goto end_function_469;
-end_function_469: ;
+end_function_457: ;
+  goto end_function_472;
+end_block_exception_458: ;
+  goto end_function_472;
+end_function_472: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -994,64 +996,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
+    bool z2zE329;
+    {
+      uint64_t z2zE328;
+      z2zE328 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE329 = (z2zE328 == UINT64_C(0b1));
+    }
+    if (z2zE329) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+  }
+  uint64_t z1zE1;
+  {
+    bool z2zE327;
+    {
+      uint64_t z2zE326;
+      z2zE326 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE327 = (z2zE326 == UINT64_C(0b1));
+    }
+    if (z2zE327) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
+  }
+  uint64_t z1zE2;
+  {
     bool z2zE325;
     {
       uint64_t z2zE324;
-      z2zE324 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE324 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
       z2zE325 = (z2zE324 == UINT64_C(0b1));
     }
-    if (z2zE325) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE325) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
-  uint64_t z1zE1;
+  uint64_t z1zE3;
   {
     bool z2zE323;
     {
       uint64_t z2zE322;
-      z2zE322 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE322 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
       z2zE323 = (z2zE322 == UINT64_C(0b1));
     }
-    if (z2zE323) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE323) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
   }
-  uint64_t z1zE2;
+  uint64_t zout;
   {
     bool z2zE321;
     {
       uint64_t z2zE320;
-      z2zE320 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE320 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
       z2zE321 = (z2zE320 == UINT64_C(0b1));
     }
-    if (z2zE321) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE321) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  uint64_t z1zE3;
+  bool z2zE319;
   {
-    bool z2zE319;
-    {
-      uint64_t z2zE318;
-      z2zE318 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE319 = (z2zE318 == UINT64_C(0b1));
-    }
-    if (z2zE319) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
+    uint64_t z2zE318;
+    z2zE318 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE319 = (z2zE318 == UINT64_C(0b1));
   }
-  uint64_t zout;
-  {
-    bool z2zE317;
-    {
-      uint64_t z2zE316;
-      z2zE316 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE317 = (z2zE316 == UINT64_C(0b1));
-    }
-    if (z2zE317) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
-  }
-  bool z2zE315;
-  {
-    uint64_t z2zE314;
-    z2zE314 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE315 = (z2zE314 == UINT64_C(0b1));
-  }
-  if (z2zE315) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
-end_function_452: ;
+  if (z2zE319) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
+end_function_455: ;
   return z6zE6;
-end_block_exception_453: ;
+end_block_exception_456: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1059,36 +1061,36 @@ end_block_exception_453: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE309;
+  bool z2zE313;
   {
-    uint64_t z2zE308;
+    uint64_t z2zE312;
     {
-      int64_t z2zE307;
-      z2zE307 = (INT64_C(32) - INT64_C(1));
-      z2zE308 = (UINT64_C(1) & (zout >> z2zE307));
+      int64_t z2zE311;
+      z2zE311 = (INT64_C(32) - INT64_C(1));
+      z2zE312 = (UINT64_C(1) & (zout >> z2zE311));
     }
-    z2zE309 = (z2zE308 == UINT64_C(0b1));
+    z2zE313 = (z2zE312 == UINT64_C(0b1));
   }
-  if (z2zE309) {
-    uint64_t z2zE310;
-    z2zE310 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE310 == UINT64_C(0b1));
+  if (z2zE313) {
+    uint64_t z2zE314;
+    z2zE314 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE314 == UINT64_C(0b1));
   } else {
-    bool z2zE311;
-    z2zE311 = (zout == zzzero_word);
-    if (z2zE311) {
-      uint64_t z2zE312;
-      z2zE312 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE312 == UINT64_C(0b1));
+    bool z2zE315;
+    z2zE315 = (zout == zzzero_word);
+    if (z2zE315) {
+      uint64_t z2zE316;
+      z2zE316 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE316 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE313;
-      z2zE313 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE313 == UINT64_C(0b1));
+      uint64_t z2zE317;
+      z2zE317 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE317 == UINT64_C(0b1));
     }
   }
-end_function_450: ;
+end_function_453: ;
   return z6zE7;
-end_block_exception_451: ;
+end_block_exception_454: ;
 
   return false;
 }
@@ -1097,20 +1099,20 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_448: ;
+end_function_451: ;
   return z6zE8;
-end_block_exception_449: ;
+end_block_exception_452: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE433)
+uint64_t znext_pc(unit z3zE436)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_446: ;
+end_function_449: ;
   return z6zE9;
-end_block_exception_447: ;
+end_block_exception_450: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1118,19 +1120,19 @@ end_block_exception_447: ;
 unit zexecute(struct zinstruction zdecoded)
 {
   unit z6zE10;
-  unit z3zE426;
+  unit z3zE429;
   {
-    if (zdecoded.kind != Kind_zAInstruction) goto case_443;
+    if (zdecoded.kind != Kind_zAInstruction) goto case_446;
     uint64_t zvalue;
     zvalue = zdecoded.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 31) | zvalue;
-    unit z3zE431;
-    z3zE431 = UNIT;
+    unit z3zE434;
+    z3zE434 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE426 = UNIT;
-    goto finish_match_441;
+    z3zE429 = UNIT;
+    goto finish_match_444;
   }
-case_443: ;
+case_446: ;
   {
     /* complete */
     uint64_t za;
@@ -1145,103 +1147,103 @@ case_443: ;
     ztarget = zram_address(zA);
     uint64_t zout;
     {
-      uint64_t z2zE306;
+      uint64_t z2zE310;
       {
-        bool z2zE305;
-        z2zE305 = (za == UINT64_C(0b1));
-        if (z2zE305) {  z2zE306 = zread_ram(ztarget);  } else {  z2zE306 = zA;  }
+        bool z2zE309;
+        z2zE309 = (za == UINT64_C(0b1));
+        if (z2zE309) {  z2zE310 = zread_ram(ztarget);  } else {  z2zE310 = zA;  }
       }
-      zout = zalu(zcomp, zD, z2zE306);
+      zout = zalu(zcomp, zD, z2zE310);
     }
-    bool z2zE299;
-    {
-      uint64_t z2zE298;
-      z2zE298 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-      z2zE299 = (z2zE298 == UINT64_C(0b1));
-    }
-    unit z3zE429;
-    if (z2zE299) {
-      zA = zout;
-      z3zE429 = UNIT;
-    } else {  z3zE429 = UNIT;  }
-    bool z2zE301;
-    {
-      uint64_t z2zE300;
-      z2zE300 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-      z2zE301 = (z2zE300 == UINT64_C(0b1));
-    }
-    unit z3zE428;
-    if (z2zE301) {
-      zD = zout;
-      z3zE428 = UNIT;
-    } else {  z3zE428 = UNIT;  }
     bool z2zE303;
     {
       uint64_t z2zE302;
-      z2zE302 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+      z2zE302 = (UINT64_C(1) & (zdest >> INT64_C(2)));
       z2zE303 = (z2zE302 == UINT64_C(0b1));
     }
-    unit z3zE427;
-    if (z2zE303) {  z3zE427 = hack_write_ram(ztarget, zout);  } else {  z3zE427 = UNIT;  }
-    bool z2zE304;
-    z2zE304 = zshould_jump(zjump, zout);
-    if (z2zE304) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
-    z3zE426 = UNIT;
-    goto finish_match_441;
+    unit z3zE432;
+    if (z2zE303) {
+      zA = zout;
+      z3zE432 = UNIT;
+    } else {  z3zE432 = UNIT;  }
+    bool z2zE305;
+    {
+      uint64_t z2zE304;
+      z2zE304 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+      z2zE305 = (z2zE304 == UINT64_C(0b1));
+    }
+    unit z3zE431;
+    if (z2zE305) {
+      zD = zout;
+      z3zE431 = UNIT;
+    } else {  z3zE431 = UNIT;  }
+    bool z2zE307;
+    {
+      uint64_t z2zE306;
+      z2zE306 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+      z2zE307 = (z2zE306 == UINT64_C(0b1));
+    }
+    unit z3zE430;
+    if (z2zE307) {  z3zE430 = hack_write_ram(ztarget, zout);  } else {  z3zE430 = UNIT;  }
+    bool z2zE308;
+    z2zE308 = zshould_jump(zjump, zout);
+    if (z2zE308) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+    z3zE429 = UNIT;
+    goto finish_match_444;
   }
-case_442: ;
-finish_match_441: ;
-  z6zE10 = z3zE426;
-end_function_444: ;
+case_445: ;
+finish_match_444: ;
+  z6zE10 = z3zE429;
+end_function_447: ;
   return z6zE10;
-end_block_exception_445: ;
+end_block_exception_448: ;
 
   return UNIT;
 }
 
-unit zhack_step(unit z3zE425)
+unit zhack_step(unit z3zE428)
 {
   unit z6zE11;
-  struct zinstruction z2zE297;
-  CREATE(zinstruction)(&z2zE297);
+  struct zinstruction z2zE301;
+  CREATE(zinstruction)(&z2zE301);
   {
-    uint64_t z2zE296;
-    z2zE296 = zfetch_hack(zPC);
+    uint64_t z2zE300;
+    z2zE300 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE297, z2zE296);
+      zdecode_hack(&z2zE301, z2zE300);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE297);
-        goto end_block_exception_440;
+        KILL(zinstruction)(&z2zE301);
+        goto end_block_exception_443;
       }
     }
   }
-  z6zE11 = zexecute(z2zE297);
-  KILL(zinstruction)(&z2zE297);
-end_function_439: ;
+  z6zE11 = zexecute(z2zE301);
+  KILL(zinstruction)(&z2zE301);
+end_function_442: ;
   return z6zE11;
-end_block_exception_440: ;
+end_block_exception_443: ;
 
   return UNIT;
 }
 
 void zencdec_backwards(struct zinstruction *z6zE12, uint64_t zargz3)
 {
-  struct zinstruction z3zE411;
-  CREATE(zinstruction)(&z3zE411);
+  struct zinstruction z3zE414;
+  CREATE(zinstruction)(&z3zE414);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE416;
-    if (true) {  z3zE416 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE416 = false;  }
-    bool z3zE417;
-    z3zE417 = z3zE416;
-    if (!(z3zE417)) {  goto case_431;  }
-    zAInstruction(&z3zE411, zvalue);
-    goto finish_match_429;
+    bool z3zE419;
+    if (true) {  z3zE419 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE419 = false;  }
+    bool z3zE420;
+    z3zE420 = z3zE419;
+    if (!(z3zE420)) {  goto case_434;  }
+    zAInstruction(&z3zE414, zvalue);
+    goto finish_match_432;
   }
-case_431: ;
+case_434: ;
   {
     uint64_t zuz318;
     zuz318 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1255,55 +1257,55 @@ case_431: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE295;
+    bool z2zE299;
     {
-      bool z3zE412;
-      if (true) {  z3zE412 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE412 = false;  }
-      z2zE295 = z3zE412;
+      bool z3zE415;
+      if (true) {  z3zE415 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE415 = false;  }
+      z2zE299 = z3zE415;
     }
-    bool z3zE413;
-    if (z2zE295) {  z3zE413 = (zuz318 == UINT64_C(0xFFFF));  } else {  z3zE413 = false;  }
-    bool z3zE415;
-    z3zE415 = z3zE413;
-    if (!(z3zE415)) {  goto case_430;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE414;
-    z3zE414.ztup0 = za;
-    z3zE414.ztup1 = zcomp;
-    z3zE414.ztup2 = zdest;
-    z3zE414.ztup3 = zjump;
-    zCInstruction(&z3zE411, z3zE414);
-    goto finish_match_429;
+    bool z3zE416;
+    if (z2zE299) {  z3zE416 = (zuz318 == UINT64_C(0xFFFF));  } else {  z3zE416 = false;  }
+    bool z3zE418;
+    z3zE418 = z3zE416;
+    if (!(z3zE418)) {  goto case_433;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE417;
+    z3zE417.ztup0 = za;
+    z3zE417.ztup1 = zcomp;
+    z3zE417.ztup2 = zdest;
+    z3zE417.ztup3 = zjump;
+    zCInstruction(&z3zE414, z3zE417);
+    goto finish_match_432;
   }
-case_430: ;
+case_433: ;
   sail_match_failure("encdec_backwards");
-finish_match_429: ;
-  COPY(zinstruction)((*(&z6zE12)), z3zE411);
-  KILL(zinstruction)(&z3zE411);
-end_function_432: ;
-  goto end_function_468;
-end_block_exception_433: ;
-  goto end_function_468;
-end_function_468: ;
+finish_match_432: ;
+  COPY(zinstruction)((*(&z6zE12)), z3zE414);
+  KILL(zinstruction)(&z3zE414);
+end_function_435: ;
+  goto end_function_471;
+end_block_exception_436: ;
+  goto end_function_471;
+end_function_471: ;
 }
 
 void zencdec_backwards_infallible(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE418;
-  CREATE(zinstruction)(&z3zE418);
+  struct zinstruction z3zE421;
+  CREATE(zinstruction)(&z3zE421);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE423;
-    if (true) {  z3zE423 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE423 = false;  }
-    bool z3zE424;
-    z3zE424 = z3zE423;
-    if (!(z3zE424)) {  goto case_436;  }
-    zAInstruction(&z3zE418, zvalue);
-    goto finish_match_434;
+    bool z3zE426;
+    if (true) {  z3zE426 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE426 = false;  }
+    bool z3zE427;
+    z3zE427 = z3zE426;
+    if (!(z3zE427)) {  goto case_439;  }
+    zAInstruction(&z3zE421, zvalue);
+    goto finish_match_437;
   }
-case_436: ;
+case_439: ;
   {
     uint64_t zuz319;
     zuz319 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1317,54 +1319,54 @@ case_436: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE295;
+    bool z2zE299;
     {
-      bool z3zE419;
-      if (true) {  z3zE419 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE419 = false;  }
-      z2zE295 = z3zE419;
+      bool z3zE422;
+      if (true) {  z3zE422 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE422 = false;  }
+      z2zE299 = z3zE422;
     }
-    bool z3zE420;
-    if (z2zE295) {  z3zE420 = (zuz319 == UINT64_C(0xFFFF));  } else {  z3zE420 = false;  }
-    bool z3zE422;
-    z3zE422 = z3zE420;
-    if (!(z3zE422)) {  goto case_435;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE421;
-    z3zE421.ztup0 = za;
-    z3zE421.ztup1 = zcomp;
-    z3zE421.ztup2 = zdest;
-    z3zE421.ztup3 = zjump;
-    zCInstruction(&z3zE418, z3zE421);
-    goto finish_match_434;
+    bool z3zE423;
+    if (z2zE299) {  z3zE423 = (zuz319 == UINT64_C(0xFFFF));  } else {  z3zE423 = false;  }
+    bool z3zE425;
+    z3zE425 = z3zE423;
+    if (!(z3zE425)) {  goto case_438;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE424;
+    z3zE424.ztup0 = za;
+    z3zE424.ztup1 = zcomp;
+    z3zE424.ztup2 = zdest;
+    z3zE424.ztup3 = zjump;
+    zCInstruction(&z3zE421, z3zE424);
+    goto finish_match_437;
   }
-case_435: ;
-finish_match_434: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE418);
-  KILL(zinstruction)(&z3zE418);
-end_function_437: ;
-  goto end_function_467;
-end_block_exception_438: ;
-  goto end_function_467;
-end_function_467: ;
+case_438: ;
+finish_match_437: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE421);
+  KILL(zinstruction)(&z3zE421);
+end_function_440: ;
+  goto end_function_470;
+end_block_exception_441: ;
+  goto end_function_470;
+end_function_470: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE14;
-  bool z3zE404;
+  bool z3zE407;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE409;
-    if (true) {  z3zE409 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE409 = false;  }
-    bool z3zE410;
-    z3zE410 = z3zE409;
-    if (!(z3zE410)) {  goto case_426;  }
-    z3zE404 = true;
-    goto finish_match_423;
+    bool z3zE412;
+    if (true) {  z3zE412 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE412 = false;  }
+    bool z3zE413;
+    z3zE413 = z3zE412;
+    if (!(z3zE413)) {  goto case_429;  }
+    z3zE407 = true;
+    goto finish_match_426;
   }
-case_426: ;
+case_429: ;
   {
     uint64_t zuz317;
     zuz317 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1378,31 +1380,31 @@ case_426: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE294;
+    bool z2zE298;
     {
-      bool z3zE406;
-      if (true) {  z3zE406 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE406 = false;  }
-      z2zE294 = z3zE406;
+      bool z3zE409;
+      if (true) {  z3zE409 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE409 = false;  }
+      z2zE298 = z3zE409;
     }
-    bool z3zE407;
-    if (z2zE294) {  z3zE407 = (zuz317 == UINT64_C(0xFFFF));  } else {  z3zE407 = false;  }
-    bool z3zE408;
-    z3zE408 = z3zE407;
-    if (!(z3zE408)) {  goto case_425;  }
-    z3zE404 = true;
-    goto finish_match_423;
+    bool z3zE410;
+    if (z2zE298) {  z3zE410 = (zuz317 == UINT64_C(0xFFFF));  } else {  z3zE410 = false;  }
+    bool z3zE411;
+    z3zE411 = z3zE410;
+    if (!(z3zE411)) {  goto case_428;  }
+    z3zE407 = true;
+    goto finish_match_426;
   }
-case_425: ;
+case_428: ;
   {
-    z3zE404 = false;
-    goto finish_match_423;
+    z3zE407 = false;
+    goto finish_match_426;
   }
-case_424: ;
-finish_match_423: ;
-  z6zE14 = z3zE404;
-end_function_427: ;
+case_427: ;
+finish_match_426: ;
+  z6zE14 = z3zE407;
+end_function_430: ;
   return z6zE14;
-end_block_exception_428: ;
+end_block_exception_431: ;
 
   return false;
 }
@@ -1610,39 +1612,39 @@ void kill_letbind_20(void) {
 enum zrunner_job zrunner_job_of(uint64_t zx)
 {
   enum zrunner_job z6zE15;
-  uint64_t z2zE293;
-  z2zE293 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_job z3zE400;
+  uint64_t z2zE297;
+  z2zE297 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_job z3zE403;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE293;
-    bool z3zE403;
-    z3zE403 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE403)) {  goto case_420;  }
-    z3zE400 = zrunner_job_Program;
-    goto finish_match_417;
+    zp0z3 = z2zE297;
+    bool z3zE406;
+    z3zE406 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE406)) {  goto case_423;  }
+    z3zE403 = zrunner_job_Program;
+    goto finish_match_420;
   }
-case_420: ;
+case_423: ;
   {
     uint64_t zuz316;
-    zuz316 = z2zE293;
-    bool z3zE402;
-    z3zE402 = (zuz316 == UINT64_C(0x01));
-    if (!(z3zE402)) {  goto case_419;  }
-    z3zE400 = zrunner_job_Script;
-    goto finish_match_417;
+    zuz316 = z2zE297;
+    bool z3zE405;
+    z3zE405 = (zuz316 == UINT64_C(0x01));
+    if (!(z3zE405)) {  goto case_422;  }
+    z3zE403 = zrunner_job_Script;
+    goto finish_match_420;
   }
-case_419: ;
+case_422: ;
   {
-    z3zE400 = zrunner_job_Cases;
-    goto finish_match_417;
+    z3zE403 = zrunner_job_Cases;
+    goto finish_match_420;
   }
-case_418: ;
-finish_match_417: ;
-  z6zE15 = z3zE400;
-end_function_421: ;
+case_421: ;
+finish_match_420: ;
+  z6zE15 = z3zE403;
+end_function_424: ;
   return z6zE15;
-end_block_exception_422: ;
+end_block_exception_425: ;
 
   return ((enum zrunner_job)0);
 }
@@ -1650,99 +1652,99 @@ end_block_exception_422: ;
 enum zrunner_command zrunner_command_of(uint64_t zx)
 {
   enum zrunner_command z6zE16;
-  uint64_t z2zE292;
-  z2zE292 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_command z3zE390;
+  uint64_t z2zE296;
+  z2zE296 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_command z3zE393;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE292;
+    zp0z3 = z2zE296;
+    bool z3zE402;
+    z3zE402 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE402)) {  goto case_417;  }
+    z3zE393 = zrunner_command_Load;
+    goto finish_match_408;
+  }
+case_417: ;
+  {
+    uint64_t zuz39;
+    zuz39 = z2zE296;
+    bool z3zE401;
+    z3zE401 = (zuz39 == UINT64_C(0x01));
+    if (!(z3zE401)) {  goto case_416;  }
+    z3zE393 = zrunner_command_NameFile;
+    goto finish_match_408;
+  }
+case_416: ;
+  {
+    uint64_t zuz310;
+    zuz310 = z2zE296;
+    bool z3zE400;
+    z3zE400 = (zuz310 == UINT64_C(0x02));
+    if (!(z3zE400)) {  goto case_415;  }
+    z3zE393 = zrunner_command_OutputList;
+    goto finish_match_408;
+  }
+case_415: ;
+  {
+    uint64_t zuz311;
+    zuz311 = z2zE296;
     bool z3zE399;
-    z3zE399 = (zp0z3 == UINT64_C(0x00));
+    z3zE399 = (zuz311 == UINT64_C(0x03));
     if (!(z3zE399)) {  goto case_414;  }
-    z3zE390 = zrunner_command_Load;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_Output;
+    goto finish_match_408;
   }
 case_414: ;
   {
-    uint64_t zuz39;
-    zuz39 = z2zE292;
+    uint64_t zuz312;
+    zuz312 = z2zE296;
     bool z3zE398;
-    z3zE398 = (zuz39 == UINT64_C(0x01));
+    z3zE398 = (zuz312 == UINT64_C(0x04));
     if (!(z3zE398)) {  goto case_413;  }
-    z3zE390 = zrunner_command_NameFile;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_Set;
+    goto finish_match_408;
   }
 case_413: ;
   {
-    uint64_t zuz310;
-    zuz310 = z2zE292;
+    uint64_t zuz313;
+    zuz313 = z2zE296;
     bool z3zE397;
-    z3zE397 = (zuz310 == UINT64_C(0x02));
+    z3zE397 = (zuz313 == UINT64_C(0x05));
     if (!(z3zE397)) {  goto case_412;  }
-    z3zE390 = zrunner_command_OutputList;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_ResetRam;
+    goto finish_match_408;
   }
 case_412: ;
   {
-    uint64_t zuz311;
-    zuz311 = z2zE292;
+    uint64_t zuz314;
+    zuz314 = z2zE296;
     bool z3zE396;
-    z3zE396 = (zuz311 == UINT64_C(0x03));
+    z3zE396 = (zuz314 == UINT64_C(0x06));
     if (!(z3zE396)) {  goto case_411;  }
-    z3zE390 = zrunner_command_Output;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_Ticks;
+    goto finish_match_408;
   }
 case_411: ;
   {
-    uint64_t zuz312;
-    zuz312 = z2zE292;
+    uint64_t zuz315;
+    zuz315 = z2zE296;
     bool z3zE395;
-    z3zE395 = (zuz312 == UINT64_C(0x04));
+    z3zE395 = (zuz315 == UINT64_C(0x07));
     if (!(z3zE395)) {  goto case_410;  }
-    z3zE390 = zrunner_command_Set;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_Repeat;
+    goto finish_match_408;
   }
 case_410: ;
   {
-    uint64_t zuz313;
-    zuz313 = z2zE292;
-    bool z3zE394;
-    z3zE394 = (zuz313 == UINT64_C(0x05));
-    if (!(z3zE394)) {  goto case_409;  }
-    z3zE390 = zrunner_command_ResetRam;
-    goto finish_match_405;
+    z3zE393 = zrunner_command_While;
+    goto finish_match_408;
   }
 case_409: ;
-  {
-    uint64_t zuz314;
-    zuz314 = z2zE292;
-    bool z3zE393;
-    z3zE393 = (zuz314 == UINT64_C(0x06));
-    if (!(z3zE393)) {  goto case_408;  }
-    z3zE390 = zrunner_command_Ticks;
-    goto finish_match_405;
-  }
-case_408: ;
-  {
-    uint64_t zuz315;
-    zuz315 = z2zE292;
-    bool z3zE392;
-    z3zE392 = (zuz315 == UINT64_C(0x07));
-    if (!(z3zE392)) {  goto case_407;  }
-    z3zE390 = zrunner_command_Repeat;
-    goto finish_match_405;
-  }
-case_407: ;
-  {
-    z3zE390 = zrunner_command_While;
-    goto finish_match_405;
-  }
-case_406: ;
-finish_match_405: ;
-  z6zE16 = z3zE390;
-end_function_415: ;
+finish_match_408: ;
+  z6zE16 = z3zE393;
+end_function_418: ;
   return z6zE16;
-end_block_exception_416: ;
+end_block_exception_419: ;
 
   return ((enum zrunner_command)0);
 }
@@ -1750,79 +1752,79 @@ end_block_exception_416: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zx)
 {
   enum zrunner_variable z6zE17;
-  uint64_t z2zE291;
-  z2zE291 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_variable z3zE382;
+  uint64_t z2zE295;
+  z2zE295 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_variable z3zE385;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE291;
+    zp0z3 = z2zE295;
+    bool z3zE392;
+    z3zE392 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE392)) {  goto case_405;  }
+    z3zE385 = zrunner_variable_A;
+    goto finish_match_398;
+  }
+case_405: ;
+  {
+    uint64_t zuz34;
+    zuz34 = z2zE295;
+    bool z3zE391;
+    z3zE391 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE391)) {  goto case_404;  }
+    z3zE385 = zrunner_variable_D;
+    goto finish_match_398;
+  }
+case_404: ;
+  {
+    uint64_t zuz35;
+    zuz35 = z2zE295;
+    bool z3zE390;
+    z3zE390 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE390)) {  goto case_403;  }
+    z3zE385 = zrunner_variable_Pc;
+    goto finish_match_398;
+  }
+case_403: ;
+  {
+    uint64_t zuz36;
+    zuz36 = z2zE295;
     bool z3zE389;
-    z3zE389 = (zp0z3 == UINT64_C(0x00));
+    z3zE389 = (zuz36 == UINT64_C(0x03));
     if (!(z3zE389)) {  goto case_402;  }
-    z3zE382 = zrunner_variable_A;
-    goto finish_match_395;
+    z3zE385 = zrunner_variable_Ram;
+    goto finish_match_398;
   }
 case_402: ;
   {
-    uint64_t zuz34;
-    zuz34 = z2zE291;
+    uint64_t zuz37;
+    zuz37 = z2zE295;
     bool z3zE388;
-    z3zE388 = (zuz34 == UINT64_C(0x01));
+    z3zE388 = (zuz37 == UINT64_C(0x04));
     if (!(z3zE388)) {  goto case_401;  }
-    z3zE382 = zrunner_variable_D;
-    goto finish_match_395;
+    z3zE385 = zrunner_variable_Rom;
+    goto finish_match_398;
   }
 case_401: ;
   {
-    uint64_t zuz35;
-    zuz35 = z2zE291;
+    uint64_t zuz38;
+    zuz38 = z2zE295;
     bool z3zE387;
-    z3zE387 = (zuz35 == UINT64_C(0x02));
+    z3zE387 = (zuz38 == UINT64_C(0x05));
     if (!(z3zE387)) {  goto case_400;  }
-    z3zE382 = zrunner_variable_Pc;
-    goto finish_match_395;
+    z3zE385 = zrunner_variable_Time;
+    goto finish_match_398;
   }
 case_400: ;
   {
-    uint64_t zuz36;
-    zuz36 = z2zE291;
-    bool z3zE386;
-    z3zE386 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE386)) {  goto case_399;  }
-    z3zE382 = zrunner_variable_Ram;
-    goto finish_match_395;
+    z3zE385 = zrunner_variable_Constant;
+    goto finish_match_398;
   }
 case_399: ;
-  {
-    uint64_t zuz37;
-    zuz37 = z2zE291;
-    bool z3zE385;
-    z3zE385 = (zuz37 == UINT64_C(0x04));
-    if (!(z3zE385)) {  goto case_398;  }
-    z3zE382 = zrunner_variable_Rom;
-    goto finish_match_395;
-  }
-case_398: ;
-  {
-    uint64_t zuz38;
-    zuz38 = z2zE291;
-    bool z3zE384;
-    z3zE384 = (zuz38 == UINT64_C(0x05));
-    if (!(z3zE384)) {  goto case_397;  }
-    z3zE382 = zrunner_variable_Time;
-    goto finish_match_395;
-  }
-case_397: ;
-  {
-    z3zE382 = zrunner_variable_Constant;
-    goto finish_match_395;
-  }
-case_396: ;
-finish_match_395: ;
-  z6zE17 = z3zE382;
-end_function_403: ;
+finish_match_398: ;
+  z6zE17 = z3zE385;
+end_function_406: ;
   return z6zE17;
-end_block_exception_404: ;
+end_block_exception_407: ;
 
   return ((enum zrunner_variable)0);
 }
@@ -1830,69 +1832,69 @@ end_block_exception_404: ;
 enum zrunner_op zrunner_op_of(uint64_t zx)
 {
   enum zrunner_op z6zE18;
-  uint64_t z2zE290;
-  z2zE290 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_op z3zE375;
+  uint64_t z2zE294;
+  z2zE294 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_op z3zE378;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE290;
+    zp0z3 = z2zE294;
+    bool z3zE384;
+    z3zE384 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE384)) {  goto case_395;  }
+    z3zE378 = zrunner_op_Eq;
+    goto finish_match_389;
+  }
+case_395: ;
+  {
+    uint64_t zuz30;
+    zuz30 = z2zE294;
+    bool z3zE383;
+    z3zE383 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE383)) {  goto case_394;  }
+    z3zE378 = zrunner_op_Ne;
+    goto finish_match_389;
+  }
+case_394: ;
+  {
+    uint64_t zuz31;
+    zuz31 = z2zE294;
+    bool z3zE382;
+    z3zE382 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE382)) {  goto case_393;  }
+    z3zE378 = zrunner_op_Lt;
+    goto finish_match_389;
+  }
+case_393: ;
+  {
+    uint64_t zuz32;
+    zuz32 = z2zE294;
     bool z3zE381;
-    z3zE381 = (zp0z3 == UINT64_C(0x00));
+    z3zE381 = (zuz32 == UINT64_C(0x03));
     if (!(z3zE381)) {  goto case_392;  }
-    z3zE375 = zrunner_op_Eq;
-    goto finish_match_386;
+    z3zE378 = zrunner_op_Le;
+    goto finish_match_389;
   }
 case_392: ;
   {
-    uint64_t zuz30;
-    zuz30 = z2zE290;
+    uint64_t zuz33;
+    zuz33 = z2zE294;
     bool z3zE380;
-    z3zE380 = (zuz30 == UINT64_C(0x01));
+    z3zE380 = (zuz33 == UINT64_C(0x04));
     if (!(z3zE380)) {  goto case_391;  }
-    z3zE375 = zrunner_op_Ne;
-    goto finish_match_386;
+    z3zE378 = zrunner_op_Gt;
+    goto finish_match_389;
   }
 case_391: ;
   {
-    uint64_t zuz31;
-    zuz31 = z2zE290;
-    bool z3zE379;
-    z3zE379 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE379)) {  goto case_390;  }
-    z3zE375 = zrunner_op_Lt;
-    goto finish_match_386;
+    z3zE378 = zrunner_op_Ge;
+    goto finish_match_389;
   }
 case_390: ;
-  {
-    uint64_t zuz32;
-    zuz32 = z2zE290;
-    bool z3zE378;
-    z3zE378 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE378)) {  goto case_389;  }
-    z3zE375 = zrunner_op_Le;
-    goto finish_match_386;
-  }
-case_389: ;
-  {
-    uint64_t zuz33;
-    zuz33 = z2zE290;
-    bool z3zE377;
-    z3zE377 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE377)) {  goto case_388;  }
-    z3zE375 = zrunner_op_Gt;
-    goto finish_match_386;
-  }
-case_388: ;
-  {
-    z3zE375 = zrunner_op_Ge;
-    goto finish_match_386;
-  }
-case_387: ;
-finish_match_386: ;
-  z6zE18 = z3zE375;
-end_function_393: ;
+finish_match_389: ;
+  z6zE18 = z3zE378;
+end_function_396: ;
   return z6zE18;
-end_block_exception_394: ;
+end_block_exception_397: ;
 
   return ((enum zrunner_op)0);
 }
@@ -1954,12 +1956,12 @@ void kill_letbind_22(void) {
 uint64_t zrunner_word(uint64_t zx)
 {
   uint64_t z6zE21;
-  int64_t z2zE289;
-  z2zE289 = (INT64_C(32) - INT64_C(1));
+  int64_t z2zE293;
+  z2zE293 = (INT64_C(32) - INT64_C(1));
   z6zE21 = (safe_rshift(UINT64_MAX, 64 - 32) & (zx >> INT64_C(0)));
-end_function_380: ;
+end_function_383: ;
   return z6zE21;
-end_block_exception_381: ;
+end_block_exception_384: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1968,9 +1970,9 @@ uint64_t zrunner_signed(uint64_t zx)
 {
   uint64_t z6zE22;
   z6zE22 = fast_sign_extend(zx, 32, 64);
-end_function_378: ;
+end_function_381: ;
   return z6zE22;
-end_block_exception_379: ;
+end_block_exception_382: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1979,9 +1981,9 @@ uint64_t zrunner_address(uint64_t zx)
 {
   uint64_t z6zE23;
   z6zE23 = zx;
-end_function_376: ;
+end_function_379: ;
   return z6zE23;
-end_block_exception_377: ;
+end_block_exception_380: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1990,9 +1992,9 @@ uint64_t zrunner_after(uint64_t zat)
 {
   uint64_t z6zE24;
   z6zE24 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_374: ;
+end_function_377: ;
   return z6zE24;
-end_block_exception_375: ;
+end_block_exception_378: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2000,47 +2002,47 @@ end_block_exception_375: ;
 uint64_t zrunner_min(uint64_t zx, uint64_t zy)
 {
   uint64_t z6zE25;
-  bool z2zE288;
+  bool z2zE292;
   {
-    int64_t z2zE286;
-    z2zE286 = runner_int(zx);
-    int64_t z2zE287;
-    z2zE287 = runner_int(zy);
-    z2zE288 = (z2zE286 < z2zE287);
+    int64_t z2zE290;
+    z2zE290 = runner_int(zx);
+    int64_t z2zE291;
+    z2zE291 = runner_int(zy);
+    z2zE292 = (z2zE290 < z2zE291);
   }
-  if (z2zE288) {  z6zE25 = zx;  } else {  z6zE25 = zy;  }
-end_function_372: ;
+  if (z2zE292) {  z6zE25 = zx;  } else {  z6zE25 = zy;  }
+end_function_375: ;
   return z6zE25;
-end_block_exception_373: ;
+end_block_exception_376: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE373)
+uint64_t zrunner_next(unit z3zE376)
 {
   uint64_t z6zE26;
   uint64_t zvalue;
   zvalue = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE374;
-  z3zE374 = UNIT;
+  unit z3zE377;
+  z3zE377 = UNIT;
   z6zE26 = zvalue;
-end_function_370: ;
+end_function_373: ;
   return z6zE26;
-end_block_exception_371: ;
+end_block_exception_374: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE372)
+uint64_t zrunner_next_address(unit z3zE375)
 {
   uint64_t z6zE27;
-  uint64_t z2zE285;
-  z2zE285 = zrunner_next(UNIT);
-  z6zE27 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE285 >> INT64_C(0)));
-end_function_368: ;
+  uint64_t z2zE289;
+  z2zE289 = zrunner_next(UNIT);
+  z6zE27 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE289 >> INT64_C(0)));
+end_function_371: ;
   return z6zE27;
-end_block_exception_369: ;
+end_block_exception_372: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2048,25 +2050,25 @@ end_block_exception_369: ;
 bool zrunner_is_empty(uint64_t zpc)
 {
   bool z6zE28;
-  enum zrunner_slot z2zE284;
-  z2zE284 = runner_slot(zpc);
-  bool z3zE369;
+  enum zrunner_slot z2zE288;
+  z2zE288 = runner_slot(zpc);
+  bool z3zE372;
   {
-    if ((zRunner_Empty != z2zE284)) goto case_365;
-    z3zE369 = true;
-    goto finish_match_363;
+    if ((zRunner_Empty != z2zE288)) goto case_368;
+    z3zE372 = true;
+    goto finish_match_366;
   }
-case_365: ;
+case_368: ;
   {
-    z3zE369 = false;
-    goto finish_match_363;
+    z3zE372 = false;
+    goto finish_match_366;
   }
-case_364: ;
-finish_match_363: ;
-  z6zE28 = z3zE369;
-end_function_366: ;
+case_367: ;
+finish_match_366: ;
+  z6zE28 = z3zE372;
+end_function_369: ;
   return z6zE28;
-end_block_exception_367: ;
+end_block_exception_370: ;
 
   return false;
 }
@@ -2074,31 +2076,31 @@ end_block_exception_367: ;
 bool zrunner_is_code(uint64_t zpc)
 {
   bool z6zE29;
-  enum zrunner_slot z2zE283;
-  z2zE283 = runner_slot(zpc);
-  bool z3zE365;
+  enum zrunner_slot z2zE287;
+  z2zE287 = runner_slot(zpc);
+  bool z3zE368;
   {
-    if ((zRunner_Code != z2zE283)) goto case_360;
-    z3zE365 = true;
-    goto finish_match_357;
+    if ((zRunner_Code != z2zE287)) goto case_363;
+    z3zE368 = true;
+    goto finish_match_360;
   }
-case_360: ;
+case_363: ;
   {
-    if ((zRunner_Split != z2zE283)) goto case_359;
-    z3zE365 = true;
-    goto finish_match_357;
+    if ((zRunner_Split != z2zE287)) goto case_362;
+    z3zE368 = true;
+    goto finish_match_360;
   }
-case_359: ;
+case_362: ;
   {
-    z3zE365 = false;
-    goto finish_match_357;
+    z3zE368 = false;
+    goto finish_match_360;
   }
-case_358: ;
-finish_match_357: ;
-  z6zE29 = z3zE365;
-end_function_361: ;
+case_361: ;
+finish_match_360: ;
+  z6zE29 = z3zE368;
+end_function_364: ;
   return z6zE29;
-end_block_exception_362: ;
+end_block_exception_365: ;
 
   return false;
 }
@@ -2106,12 +2108,12 @@ end_block_exception_362: ;
 bool zrunner_is_compute(uint64_t zx)
 {
   bool z6zE30;
-  uint64_t z2zE282;
-  z2zE282 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
-  z6zE30 = (z2zE282 == UINT64_C(0b111));
-end_function_355: ;
+  uint64_t z2zE286;
+  z2zE286 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
+  z6zE30 = (z2zE286 == UINT64_C(0b111));
+end_function_358: ;
   return z6zE30;
-end_block_exception_356: ;
+end_block_exception_359: ;
 
   return false;
 }
@@ -2119,18 +2121,18 @@ end_block_exception_356: ;
 bool zrunner_reads_m(uint64_t zx)
 {
   bool z6zE31;
-  bool z2zE281;
-  z2zE281 = zrunner_is_compute(zx);
-  bool z3zE364;
-  if (z2zE281) {
-    uint64_t z2zE280;
-    z2zE280 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
-    z3zE364 = (z2zE280 == UINT64_C(0b1));
-  } else {  z3zE364 = false;  }
-  z6zE31 = z3zE364;
-end_function_353: ;
+  bool z2zE285;
+  z2zE285 = zrunner_is_compute(zx);
+  bool z3zE367;
+  if (z2zE285) {
+    uint64_t z2zE284;
+    z2zE284 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
+    z3zE367 = (z2zE284 == UINT64_C(0b1));
+  } else {  z3zE367 = false;  }
+  z6zE31 = z3zE367;
+end_function_356: ;
   return z6zE31;
-end_block_exception_354: ;
+end_block_exception_357: ;
 
   return false;
 }
@@ -2138,18 +2140,18 @@ end_block_exception_354: ;
 bool zrunner_writes_a(uint64_t zx)
 {
   bool z6zE32;
-  bool z2zE279;
-  z2zE279 = zrunner_is_compute(zx);
-  bool z3zE363;
-  if (z2zE279) {
-    uint64_t z2zE278;
-    z2zE278 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
-    z3zE363 = (z2zE278 == UINT64_C(0b1));
-  } else {  z3zE363 = false;  }
-  z6zE32 = z3zE363;
-end_function_351: ;
+  bool z2zE283;
+  z2zE283 = zrunner_is_compute(zx);
+  bool z3zE366;
+  if (z2zE283) {
+    uint64_t z2zE282;
+    z2zE282 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
+    z3zE366 = (z2zE282 == UINT64_C(0b1));
+  } else {  z3zE366 = false;  }
+  z6zE32 = z3zE366;
+end_function_354: ;
   return z6zE32;
-end_block_exception_352: ;
+end_block_exception_355: ;
 
   return false;
 }
@@ -2157,18 +2159,18 @@ end_block_exception_352: ;
 bool zrunner_writes_m(uint64_t zx)
 {
   bool z6zE33;
-  bool z2zE277;
-  z2zE277 = zrunner_is_compute(zx);
-  bool z3zE362;
-  if (z2zE277) {
-    uint64_t z2zE276;
-    z2zE276 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
-    z3zE362 = (z2zE276 == UINT64_C(0b1));
-  } else {  z3zE362 = false;  }
-  z6zE33 = z3zE362;
-end_function_349: ;
+  bool z2zE281;
+  z2zE281 = zrunner_is_compute(zx);
+  bool z3zE365;
+  if (z2zE281) {
+    uint64_t z2zE280;
+    z2zE280 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
+    z3zE365 = (z2zE280 == UINT64_C(0b1));
+  } else {  z3zE365 = false;  }
+  z6zE33 = z3zE365;
+end_function_352: ;
   return z6zE33;
-end_block_exception_350: ;
+end_block_exception_353: ;
 
   return false;
 }
@@ -2176,18 +2178,18 @@ end_block_exception_350: ;
 bool zrunner_may_jump(uint64_t zx)
 {
   bool z6zE34;
-  bool z2zE275;
-  z2zE275 = zrunner_is_compute(zx);
-  bool z3zE361;
-  if (z2zE275) {
-    uint64_t z2zE274;
-    z2zE274 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE361 = (z2zE274 != UINT64_C(0b000));
-  } else {  z3zE361 = false;  }
-  z6zE34 = z3zE361;
-end_function_347: ;
+  bool z2zE279;
+  z2zE279 = zrunner_is_compute(zx);
+  bool z3zE364;
+  if (z2zE279) {
+    uint64_t z2zE278;
+    z2zE278 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
+    z3zE364 = (z2zE278 != UINT64_C(0b000));
+  } else {  z3zE364 = false;  }
+  z6zE34 = z3zE364;
+end_function_350: ;
   return z6zE34;
-end_block_exception_348: ;
+end_block_exception_351: ;
 
   return false;
 }
@@ -2195,18 +2197,18 @@ end_block_exception_348: ;
 bool zrunner_always_jumps(uint64_t zx)
 {
   bool z6zE35;
-  bool z2zE273;
-  z2zE273 = zrunner_is_compute(zx);
-  bool z3zE360;
-  if (z2zE273) {
-    uint64_t z2zE272;
-    z2zE272 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE360 = (z2zE272 == UINT64_C(0b111));
-  } else {  z3zE360 = false;  }
-  z6zE35 = z3zE360;
-end_function_345: ;
+  bool z2zE277;
+  z2zE277 = zrunner_is_compute(zx);
+  bool z3zE363;
+  if (z2zE277) {
+    uint64_t z2zE276;
+    z2zE276 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
+    z3zE363 = (z2zE276 == UINT64_C(0b111));
+  } else {  z3zE363 = false;  }
+  z6zE35 = z3zE363;
+end_function_348: ;
   return z6zE35;
-end_block_exception_346: ;
+end_block_exception_349: ;
 
   return false;
 }
@@ -2220,31 +2222,31 @@ void startup_zrunner_store(void)
 unit zrunner_store(uint64_t zat, uint64_t zvalue)
 {
   unit z6zE36;
-  int64_t z2zE268;
-  z2zE268 = runner_int(zat);
+  int64_t z2zE272;
+  z2zE272 = runner_int(zat);
   {
     RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE268);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE272);
     vector_update_zz5vecz8z5bv32z9(&zROM, zROM, zghz39, zvalue);
   }
-  unit z3zE358;
-  z3zE358 = UNIT;
-  enum zrunner_slot z2zE271;
+  unit z3zE361;
+  z3zE361 = UNIT;
+  enum zrunner_slot z2zE275;
   {
-    bool z2zE270;
+    bool z2zE274;
     {
-      bool z2zE269;
-      z2zE269 = zrunner_writes_a(zvalue);
-      bool z3zE359;
-      if (z2zE269) {  z3zE359 = zrunner_may_jump(zvalue);  } else {  z3zE359 = false;  }
-      z2zE270 = z3zE359;
+      bool z2zE273;
+      z2zE273 = zrunner_writes_a(zvalue);
+      bool z3zE362;
+      if (z2zE273) {  z3zE362 = zrunner_may_jump(zvalue);  } else {  z3zE362 = false;  }
+      z2zE274 = z3zE362;
     }
-    if (z2zE270) {  z2zE271 = zRunner_Split;  } else {  z2zE271 = zRunner_Code;  }
+    if (z2zE274) {  z2zE275 = zRunner_Split;  } else {  z2zE275 = zRunner_Code;  }
   }
-  z6zE36 = runner_set_slot(zat, z2zE271);
-end_function_343: ;
+  z6zE36 = runner_set_slot(zat, z2zE275);
+end_function_346: ;
   return z6zE36;
-end_block_exception_344: ;
+end_block_exception_347: ;
 
   return UNIT;
 }
@@ -2258,12 +2260,12 @@ void finish_zrunner_store(void)
 uint64_t zrunner_rom(uint64_t zat)
 {
   uint64_t z6zE37;
-  int64_t z2zE267;
-  z2zE267 = runner_int(zat);
-  z6zE37 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE267);
-end_function_341: ;
+  int64_t z2zE271;
+  z2zE271 = runner_int(zat);
+  z6zE37 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE271);
+end_function_344: ;
   return z6zE37;
-end_block_exception_342: ;
+end_block_exception_345: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2271,12 +2273,12 @@ end_block_exception_342: ;
 uint64_t zrunner_ram(uint64_t zat)
 {
   uint64_t z6zE38;
-  int64_t z2zE266;
-  z2zE266 = runner_int(zat);
-  z6zE38 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE266);
-end_function_339: ;
+  int64_t z2zE270;
+  z2zE270 = runner_int(zat);
+  z6zE38 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE270);
+end_function_342: ;
   return z6zE38;
-end_block_exception_340: ;
+end_block_exception_343: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2290,17 +2292,17 @@ void startup_zrunner_set_ram(void)
 unit zrunner_set_ram(uint64_t zat, uint64_t zvalue)
 {
   unit z6zE39;
-  int64_t z2zE265;
-  z2zE265 = runner_int(zat);
+  int64_t z2zE269;
+  z2zE269 = runner_int(zat);
   {
     RECREATE(sail_int)(&zghz310);
-    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE265);
+    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE269);
     vector_update_zz5vecz8z5bv32z9(&zRAM, zRAM, zghz310, zvalue);
   }
   z6zE39 = UNIT;
-end_function_337: ;
+end_function_340: ;
   return z6zE39;
-end_block_exception_338: ;
+end_block_exception_341: ;
 
   return UNIT;
 }
@@ -2314,16 +2316,16 @@ void finish_zrunner_set_ram(void)
 uint64_t zrunner_image_cell(uint64_t zat)
 {
   uint64_t z6zE40;
-  uint64_t z2zE264;
+  uint64_t z2zE268;
   {
-    uint64_t z2zE263;
-    z2zE263 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE264 = ((z2zE263 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE267;
+    z2zE267 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE268 = ((z2zE267 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE40 = runner_cell(z2zE264);
-end_function_335: ;
+  z6zE40 = runner_cell(z2zE268);
+end_function_338: ;
   return z6zE40;
-end_block_exception_336: ;
+end_block_exception_339: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2332,37 +2334,37 @@ unit zrunner_load(uint64_t zimage)
 {
   unit z6zE41;
   zrunner_image = zimage;
-  unit z3zE354;
-  z3zE354 = UNIT;
+  unit z3zE357;
+  z3zE357 = UNIT;
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE356;
-  unit z3zE357;
-while_331: ;
+  bool z3zE359;
+  unit z3zE360;
+while_334: ;
   {
-    uint64_t z2zE259;
-    z2zE259 = runner_cell(zimage);
-    z3zE356 = (zat != z2zE259);
-    if (!(z3zE356)) goto wend_332;
-    uint64_t z2zE261;
-    z2zE261 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    uint64_t z2zE262;
+    uint64_t z2zE263;
+    z2zE263 = runner_cell(zimage);
+    z3zE359 = (zat != z2zE263);
+    if (!(z3zE359)) goto wend_335;
+    uint64_t z2zE265;
+    z2zE265 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    uint64_t z2zE266;
     {
-      uint64_t z2zE260;
-      z2zE260 = zrunner_image_cell(zat);
-      z2zE262 = zrunner_word(z2zE260);
+      uint64_t z2zE264;
+      z2zE264 = zrunner_image_cell(zat);
+      z2zE266 = zrunner_word(z2zE264);
     }
-    unit z3zE355;
-    z3zE355 = zrunner_store(z2zE261, z2zE262);
+    unit z3zE358;
+    z3zE358 = zrunner_store(z2zE265, z2zE266);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE357 = UNIT;
-    goto while_331;
+    z3zE360 = UNIT;
+    goto while_334;
   }
-wend_332: ;
+wend_335: ;
   z6zE41 = UNIT;
-end_function_333: ;
+end_function_336: ;
   return z6zE41;
-end_block_exception_334: ;
+end_block_exception_337: ;
 
   return UNIT;
 }
@@ -2370,124 +2372,124 @@ end_block_exception_334: ;
 bool zexecution_should_continue(uint64_t zpc, uint64_t zsteps)
 {
   bool z6zE42;
-  bool z2zE258;
-  z2zE258 = zrunner_is_code(zpc);
-  bool z3zE353;
-  if (z2zE258) {  z3zE353 = (zsteps != zrunner_max_steps);  } else {  z3zE353 = false;  }
-  z6zE42 = z3zE353;
-end_function_329: ;
+  bool z2zE262;
+  z2zE262 = zrunner_is_code(zpc);
+  bool z3zE356;
+  if (z2zE262) {  z3zE356 = (zsteps != zrunner_max_steps);  } else {  z3zE356 = false;  }
+  z6zE42 = z3zE356;
+end_function_332: ;
   return z6zE42;
-end_block_exception_330: ;
+end_block_exception_333: ;
 
   return false;
 }
 
-unit zdriver_step(unit z3zE348)
+unit zdriver_step(unit z3zE351)
 {
   unit z6zE43;
   uint64_t zorigin;
   zorigin = zPC;
-  unit z3zE349;
+  unit z3zE352;
   {
-    z3zE349 = zhack_step(UNIT);
-    if (have_exception) {  goto end_block_exception_328;  }
+    z3zE352 = zhack_step(UNIT);
+    if (have_exception) {  goto end_block_exception_331;  }
   }
-  bool z2zE247;
+  bool z2zE251;
   {
-    uint64_t z2zE246;
-    z2zE246 = ((zorigin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE247 = (zPC != z2zE246);
-  }
-  if (z2zE247) {
-    uint64_t z2zE248;
-    z2zE248 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
-    uint64_t z2zE249;
-    z2zE249 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE248 << 32) | z2zE249;
-    unit z3zE352;
-    z3zE352 = UNIT;
     uint64_t z2zE250;
-    z2zE250 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
-    uint64_t z2zE251;
-    z2zE251 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE250 << 32) | z2zE251;
-    unit z3zE351;
-    z3zE351 = UNIT;
+    z2zE250 = ((zorigin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE251 = (zPC != z2zE250);
+  }
+  if (z2zE251) {
     uint64_t z2zE252;
-    z2zE252 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    z2zE252 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
     uint64_t z2zE253;
-    z2zE253 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE252 << 32) | z2zE253;
-    unit z3zE350;
-    z3zE350 = UNIT;
+    z2zE253 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE252 << 32) | z2zE253;
+    unit z3zE355;
+    z3zE355 = UNIT;
+    uint64_t z2zE254;
+    z2zE254 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    uint64_t z2zE255;
+    z2zE255 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE254 << 32) | z2zE255;
+    unit z3zE354;
+    z3zE354 = UNIT;
     uint64_t z2zE256;
-    z2zE256 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    z2zE256 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
     uint64_t z2zE257;
+    z2zE257 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE256 << 32) | z2zE257;
+    unit z3zE353;
+    z3zE353 = UNIT;
+    uint64_t z2zE260;
+    z2zE260 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE261;
     {
-      uint64_t z2zE255;
+      uint64_t z2zE259;
       {
-        uint64_t z2zE254;
-        z2zE254 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE255 = (zorigin << 16) | z2zE254;
+        uint64_t z2zE258;
+        z2zE258 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE259 = (zorigin << 16) | z2zE258;
       }
-      z2zE257 = (UINT64_C(0b1) << 31) | z2zE255;
+      z2zE261 = (UINT64_C(0b1) << 31) | z2zE259;
     }
-    zdriver_jumps_0 = (z2zE256 << 32) | z2zE257;
+    zdriver_jumps_0 = (z2zE260 << 32) | z2zE261;
     z6zE43 = UNIT;
   } else {  z6zE43 = UNIT;  }
-end_function_327: ;
+end_function_330: ;
   return z6zE43;
-end_block_exception_328: ;
+end_block_exception_331: ;
 
   return UNIT;
 }
 
-unit zdriver_run(unit z3zE340)
+unit zdriver_run(unit z3zE343)
 {
   unit z6zE44;
-  unit z3zE344;
+  unit z3zE347;
   { /* try */
-    bool z3zE342;
-    unit z3zE343;
-  while_320: ;
+    bool z3zE345;
+    unit z3zE346;
+  while_323: ;
     {
-      z3zE342 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE342)) goto wend_321;
-      unit z3zE341;
+      z3zE345 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE345)) goto wend_324;
+      unit z3zE344;
       {
-        z3zE341 = zdriver_step(UNIT);
-        if (have_exception) {  goto end_block_exception_325;  }
+        z3zE344 = zdriver_step(UNIT);
+        if (have_exception) {  goto end_block_exception_328;  }
       }
       zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE343 = UNIT;
-      goto while_320;
+      z3zE346 = UNIT;
+      goto while_323;
     }
-  wend_321: ;
-    z3zE344 = UNIT;
-  end_block_exception_325: ;
+  wend_324: ;
+    z3zE347 = UNIT;
+  end_block_exception_328: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_322;
+  if (!(have_exception)) goto post_exception_handlers_325;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_323;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_326;
     uint64_t zthrown;
     zthrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal = true;
-    unit z3zE345;
-    z3zE345 = UNIT;
+    unit z3zE348;
+    z3zE348 = UNIT;
     zdriver_illegal_word = zthrown;
-    z3zE344 = UNIT;
-    goto post_exception_handlers_322;
+    z3zE347 = UNIT;
+    goto post_exception_handlers_325;
   }
-try_323: ;
+try_326: ;
   have_exception = true;
-post_exception_handlers_322: ;
-  unit z3zE347;
-  z3zE347 = z3zE344;
+post_exception_handlers_325: ;
+  unit z3zE350;
+  z3zE350 = z3zE347;
   z6zE44 = UNIT;
-end_function_324: ;
+end_function_327: ;
   return z6zE44;
-end_block_exception_326: ;
+end_block_exception_329: ;
 
   return UNIT;
 }
@@ -2506,9 +2508,9 @@ unit zdriver_show(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz311, zvalue, UINT64_C(32) , true);
     z6zE45 = print_bits(zname, zghz311);
   }
-end_function_318: ;
+end_function_321: ;
   return z6zE45;
-end_block_exception_319: ;
+end_block_exception_322: ;
 
   return UNIT;
 }
@@ -2525,53 +2527,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz312);
 }
 
-unit zdriver_print_state(unit z3zE329)
+unit zdriver_print_state(unit z3zE332)
 {
   unit z6zE46;
-  unit z3zE339;
-  z3zE339 = zdriver_show("A  = ", zA);
-  unit z3zE338;
-  z3zE338 = zdriver_show("D  = ", zD);
-  unit z3zE337;
+  unit z3zE342;
+  z3zE342 = zdriver_show("A  = ", zA);
+  unit z3zE341;
+  z3zE341 = zdriver_show("D  = ", zD);
+  unit z3zE340;
   {
     RECREATE(lbits)(&zghz312);
     CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE337 = print_bits("PC = ", zghz312);
+    z3zE340 = print_bits("PC = ", zghz312);
   }
-  uint64_t z2zE238;
-  z2zE238 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE336;
-  z3zE336 = zdriver_show("R0 = ", z2zE238);
-  uint64_t z2zE239;
-  z2zE239 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE335;
-  z3zE335 = zdriver_show("R1 = ", z2zE239);
-  uint64_t z2zE240;
-  z2zE240 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE334;
-  z3zE334 = zdriver_show("R2 = ", z2zE240);
-  uint64_t z2zE241;
-  z2zE241 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE333;
-  z3zE333 = zdriver_show("R3 = ", z2zE241);
   uint64_t z2zE242;
-  z2zE242 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE332;
-  z3zE332 = zdriver_show("R4 = ", z2zE242);
+  z2zE242 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE339;
+  z3zE339 = zdriver_show("R0 = ", z2zE242);
   uint64_t z2zE243;
-  z2zE243 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE331;
-  z3zE331 = zdriver_show("R5 = ", z2zE243);
+  z2zE243 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE338;
+  z3zE338 = zdriver_show("R1 = ", z2zE243);
   uint64_t z2zE244;
-  z2zE244 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE330;
-  z3zE330 = zdriver_show("R6 = ", z2zE244);
+  z2zE244 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE337;
+  z3zE337 = zdriver_show("R2 = ", z2zE244);
   uint64_t z2zE245;
-  z2zE245 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  z6zE46 = zdriver_show("R7 = ", z2zE245);
-end_function_316: ;
+  z2zE245 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE336;
+  z3zE336 = zdriver_show("R3 = ", z2zE245);
+  uint64_t z2zE246;
+  z2zE246 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE335;
+  z3zE335 = zdriver_show("R4 = ", z2zE246);
+  uint64_t z2zE247;
+  z2zE247 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE334;
+  z3zE334 = zdriver_show("R5 = ", z2zE247);
+  uint64_t z2zE248;
+  z2zE248 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE333;
+  z3zE333 = zdriver_show("R6 = ", z2zE248);
+  uint64_t z2zE249;
+  z2zE249 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  z6zE46 = zdriver_show("R7 = ", z2zE249);
+end_function_319: ;
   return z6zE46;
-end_block_exception_317: ;
+end_block_exception_320: ;
 
   return UNIT;
 }
@@ -2596,9 +2598,9 @@ unit zdriver_field(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz313, zvalue, UINT64_C(64) , true);
     z6zE47 = prerr_bits(zname, zghz313);
   }
-end_function_314: ;
+end_function_317: ;
   return z6zE47;
-end_block_exception_315: ;
+end_block_exception_318: ;
 
   return UNIT;
 }
@@ -2623,9 +2625,9 @@ unit zdriver_word(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz314, zvalue, UINT64_C(32) , true);
     z6zE48 = prerr_bits(zname, zghz314);
   }
-end_function_312: ;
+end_function_315: ;
   return z6zE48;
-end_block_exception_313: ;
+end_block_exception_316: ;
 
   return UNIT;
 }
@@ -2645,66 +2647,66 @@ void startup_zdriver_begin_record(void)
 unit zdriver_begin_record(const_sail_string zstop)
 {
   unit z6zE49;
+  unit z3zE331;
+  z3zE331 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE330;
+  z3zE330 = prerr_endline(zstop);
+  unit z3zE329;
+  z3zE329 = zdriver_field("steps ", zdriver_steps);
   unit z3zE328;
-  z3zE328 = prerr_endline("\nhackbuild-record 1");
+  z3zE328 = zdriver_word("A ", zA);
   unit z3zE327;
-  z3zE327 = prerr_endline(zstop);
+  z3zE327 = zdriver_word("D ", zD);
   unit z3zE326;
-  z3zE326 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE325;
-  z3zE325 = zdriver_word("A ", zA);
-  unit z3zE324;
-  z3zE324 = zdriver_word("D ", zD);
-  unit z3zE323;
   {
     RECREATE(lbits)(&zghz315);
     CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE323 = prerr_bits("PC ", zghz315);
+    z3zE326 = prerr_bits("PC ", zghz315);
   }
-  unit z3zE322;
-  z3zE322 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE230;
-  z2zE230 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE321;
-  z3zE321 = zdriver_word("R ", z2zE230);
-  uint64_t z2zE231;
-  z2zE231 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE320;
-  z3zE320 = zdriver_word("R ", z2zE231);
-  uint64_t z2zE232;
-  z2zE232 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE319;
-  z3zE319 = zdriver_word("R ", z2zE232);
-  uint64_t z2zE233;
-  z2zE233 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE318;
-  z3zE318 = zdriver_word("R ", z2zE233);
+  unit z3zE325;
+  z3zE325 = zdriver_word("word ", zdriver_illegal_word);
   uint64_t z2zE234;
-  z2zE234 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE317;
-  z3zE317 = zdriver_word("R ", z2zE234);
+  z2zE234 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE324;
+  z3zE324 = zdriver_word("R ", z2zE234);
   uint64_t z2zE235;
-  z2zE235 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE316;
-  z3zE316 = zdriver_word("R ", z2zE235);
+  z2zE235 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE323;
+  z3zE323 = zdriver_word("R ", z2zE235);
   uint64_t z2zE236;
-  z2zE236 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE315;
-  z3zE315 = zdriver_word("R ", z2zE236);
+  z2zE236 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE322;
+  z3zE322 = zdriver_word("R ", z2zE236);
   uint64_t z2zE237;
-  z2zE237 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  z2zE237 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE321;
+  z3zE321 = zdriver_word("R ", z2zE237);
+  uint64_t z2zE238;
+  z2zE238 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE320;
+  z3zE320 = zdriver_word("R ", z2zE238);
+  uint64_t z2zE239;
+  z2zE239 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE319;
+  z3zE319 = zdriver_word("R ", z2zE239);
+  uint64_t z2zE240;
+  z2zE240 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE318;
+  z3zE318 = zdriver_word("R ", z2zE240);
+  uint64_t z2zE241;
+  z2zE241 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  unit z3zE317;
+  z3zE317 = zdriver_word("R ", z2zE241);
+  unit z3zE316;
+  z3zE316 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE315;
+  z3zE315 = zdriver_field("jumps ", zdriver_jumps_2);
   unit z3zE314;
-  z3zE314 = zdriver_word("R ", z2zE237);
-  unit z3zE313;
-  z3zE313 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE312;
-  z3zE312 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE311;
-  z3zE311 = zdriver_field("jumps ", zdriver_jumps_1);
+  z3zE314 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE49 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_310: ;
+end_function_313: ;
   return z6zE49;
-end_block_exception_311: ;
+end_block_exception_314: ;
 
   return UNIT;
 }
@@ -2718,13 +2720,13 @@ void finish_zdriver_begin_record(void)
 unit zdriver_fail(const_sail_string zmessage)
 {
   unit z6zE50;
-  unit z3zE310;
-  z3zE310 = print_endline(zmessage);
+  unit z3zE313;
+  z3zE313 = print_endline(zmessage);
   zdriver_passed = false;
   z6zE50 = UNIT;
-end_function_308: ;
+end_function_311: ;
   return z6zE50;
-end_block_exception_309: ;
+end_block_exception_312: ;
 
   return UNIT;
 }
@@ -2733,13 +2735,13 @@ unit zdriver_check(bool zholds, uint64_t zfound, const_sail_string zfailure)
 {
   unit z6zE51;
   if (zholds) {  z6zE51 = zdriver_word("holds ", zfound);  } else {
-    unit z3zE309;
-    z3zE309 = zdriver_word("fails ", zfound);
+    unit z3zE312;
+    z3zE312 = zdriver_word("fails ", zfound);
     z6zE51 = zdriver_fail(zfailure);
   }
-end_function_306: ;
+end_function_309: ;
   return z6zE51;
-end_block_exception_307: ;
+end_block_exception_310: ;
 
   return UNIT;
 }
@@ -2747,16 +2749,16 @@ end_block_exception_307: ;
 unit zdriver_end_record(const_sail_string zsuccess)
 {
   unit z6zE52;
-  unit z3zE308;
-  if (zdriver_passed) {  z3zE308 = print_endline(zsuccess);  } else {  z3zE308 = UNIT;  }
-  unit z3zE307;
-  z3zE307 = zdriver_print_state(UNIT);
-  unit z3zE306;
-  z3zE306 = prerr_endline("hackbuild-record end");
+  unit z3zE311;
+  if (zdriver_passed) {  z3zE311 = print_endline(zsuccess);  } else {  z3zE311 = UNIT;  }
+  unit z3zE310;
+  z3zE310 = zdriver_print_state(UNIT);
+  unit z3zE309;
+  z3zE309 = prerr_endline("hackbuild-record end");
   z6zE52 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_304: ;
+end_function_307: ;
   return z6zE52;
-end_block_exception_305: ;
+end_block_exception_308: ;
 
   return UNIT;
 }
@@ -2771,42 +2773,42 @@ bool zdriver_completed(bool zhalted, bool zinside, const_sail_string zat_limit)
 {
   bool z6zE53;
   if (zdriver_illegal) {
-    unit z3zE305;
-    z3zE305 = zdriver_begin_record("stop illegal");
-    unit z3zE304;
-    z3zE304 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE303;
+    unit z3zE308;
+    z3zE308 = zdriver_begin_record("stop illegal");
+    unit z3zE307;
+    z3zE307 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE306;
     {
       RECREATE(lbits)(&zghz316);
       CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE303 = print_bits("at ROM address ", zghz316);
+      z3zE306 = print_bits("at ROM address ", zghz316);
     }
     zdriver_passed = false;
-    unit z3zE302;
-    z3zE302 = UNIT;
+    unit z3zE305;
+    z3zE305 = UNIT;
     z6zE53 = false;
   } else if (zhalted) {
-    unit z3zE301;
-    z3zE301 = zdriver_begin_record("stop halt");
+    unit z3zE304;
+    z3zE304 = zdriver_begin_record("stop halt");
     z6zE53 = true;
   } else if (zinside) {
-    unit z3zE300;
-    z3zE300 = zdriver_begin_record("stop limit");
-    bool z2zE229;
-    z2zE229 = eq_string(zat_limit, "");
-    unit z3zE299;
-    if (z2zE229) {  z3zE299 = UNIT;  } else {  z3zE299 = zdriver_fail(zat_limit);  }
+    unit z3zE303;
+    z3zE303 = zdriver_begin_record("stop limit");
+    bool z2zE233;
+    z2zE233 = eq_string(zat_limit, "");
+    unit z3zE302;
+    if (z2zE233) {  z3zE302 = UNIT;  } else {  z3zE302 = zdriver_fail(zat_limit);  }
     z6zE53 = zdriver_passed;
   } else {
-    unit z3zE298;
-    z3zE298 = zdriver_begin_record("stop outside");
-    unit z3zE297;
-    z3zE297 = zdriver_fail("program counter left the loaded ROM image");
+    unit z3zE301;
+    z3zE301 = zdriver_begin_record("stop outside");
+    unit z3zE300;
+    z3zE300 = zdriver_fail("program counter left the loaded ROM image");
     z6zE53 = false;
   }
-end_function_302: ;
+end_function_305: ;
   return z6zE53;
-end_block_exception_303: ;
+end_block_exception_306: ;
 
   return false;
 }
@@ -2827,73 +2829,73 @@ let_end_76: ;
 void kill_letbind_23(void) {
 }
 
-uint64_t zrunner_read_variable(unit z3zE288)
+uint64_t zrunner_read_variable(unit z3zE291)
 {
   uint64_t z6zE54;
   enum zrunner_variable zkind;
   {
-    uint64_t z2zE228;
-    z2zE228 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE228);
+    uint64_t z2zE232;
+    z2zE232 = zrunner_next(UNIT);
+    zkind = zrunner_variable_of(z2zE232);
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  uint64_t z3zE289;
+  uint64_t z3zE292;
   {
-    if ((zrunner_variable_A != zkind)) goto case_299;
-    z3zE289 = zrunner_signed(zA);
-    goto finish_match_292;
+    if ((zrunner_variable_A != zkind)) goto case_302;
+    z3zE292 = zrunner_signed(zA);
+    goto finish_match_295;
+  }
+case_302: ;
+  {
+    if ((zrunner_variable_D != zkind)) goto case_301;
+    z3zE292 = zrunner_signed(zD);
+    goto finish_match_295;
+  }
+case_301: ;
+  {
+    if ((zrunner_variable_Pc != zkind)) goto case_300;
+    z3zE292 = zrunner_address(zPC);
+    goto finish_match_295;
+  }
+case_300: ;
+  {
+    if ((zrunner_variable_Ram != zkind)) goto case_299;
+    uint64_t z2zE229;
+    z2zE229 = zrunner_ram(zat);
+    z3zE292 = zrunner_signed(z2zE229);
+    goto finish_match_295;
   }
 case_299: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_298;
-    z3zE289 = zrunner_signed(zD);
-    goto finish_match_292;
+    if ((zrunner_variable_Rom != zkind)) goto case_298;
+    bool z2zE230;
+    z2zE230 = zrunner_is_empty(zat);
+    if (z2zE230) {  z3zE292 = zrunner_no_word;  } else {
+      uint64_t z2zE231;
+      z2zE231 = zrunner_rom(zat);
+      z3zE292 = zrunner_signed(z2zE231);
+    }
+    goto finish_match_295;
   }
 case_298: ;
   {
-    if ((zrunner_variable_Pc != zkind)) goto case_297;
-    z3zE289 = zrunner_address(zPC);
-    goto finish_match_292;
+    if ((zrunner_variable_Time != zkind)) goto case_297;
+    z3zE292 = zdriver_steps;
+    goto finish_match_295;
   }
 case_297: ;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_296;
-    uint64_t z2zE225;
-    z2zE225 = zrunner_ram(zat);
-    z3zE289 = zrunner_signed(z2zE225);
-    goto finish_match_292;
+    /* complete */
+    z3zE292 = zrunner_next(UNIT);
+    goto finish_match_295;
   }
 case_296: ;
-  {
-    if ((zrunner_variable_Rom != zkind)) goto case_295;
-    bool z2zE226;
-    z2zE226 = zrunner_is_empty(zat);
-    if (z2zE226) {  z3zE289 = zrunner_no_word;  } else {
-      uint64_t z2zE227;
-      z2zE227 = zrunner_rom(zat);
-      z3zE289 = zrunner_signed(z2zE227);
-    }
-    goto finish_match_292;
-  }
-case_295: ;
-  {
-    if ((zrunner_variable_Time != zkind)) goto case_294;
-    z3zE289 = zdriver_steps;
-    goto finish_match_292;
-  }
-case_294: ;
-  {
-    /* complete */
-    z3zE289 = zrunner_next(UNIT);
-    goto finish_match_292;
-  }
-case_293: ;
-finish_match_292: ;
-  z6zE54 = z3zE289;
-end_function_300: ;
+finish_match_295: ;
+  z6zE54 = z3zE292;
+end_function_303: ;
   return z6zE54;
-end_block_exception_301: ;
+end_block_exception_304: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2901,94 +2903,94 @@ end_block_exception_301: ;
 bool zrunner_compare(uint64_t zx, uint64_t zop, uint64_t zy)
 {
   bool z6zE55;
-  enum zrunner_op z2zE216;
-  z2zE216 = zrunner_op_of(zop);
-  bool z3zE281;
+  enum zrunner_op z2zE220;
+  z2zE220 = zrunner_op_of(zop);
+  bool z3zE284;
   {
-    if ((zrunner_op_Eq != z2zE216)) goto case_289;
-    z3zE281 = (zx == zy);
-    goto finish_match_283;
+    if ((zrunner_op_Eq != z2zE220)) goto case_292;
+    z3zE284 = (zx == zy);
+    goto finish_match_286;
   }
-case_289: ;
+case_292: ;
   {
-    if ((zrunner_op_Ne != z2zE216)) goto case_288;
-    z3zE281 = (zx != zy);
-    goto finish_match_283;
+    if ((zrunner_op_Ne != z2zE220)) goto case_291;
+    z3zE284 = (zx != zy);
+    goto finish_match_286;
   }
-case_288: ;
+case_291: ;
   {
-    if ((zrunner_op_Lt != z2zE216)) goto case_287;
-    int64_t z2zE217;
-    z2zE217 = runner_int(zx);
-    int64_t z2zE218;
-    z2zE218 = runner_int(zy);
-    z3zE281 = (z2zE217 < z2zE218);
-    goto finish_match_283;
-  }
-case_287: ;
-  {
-    if ((zrunner_op_Le != z2zE216)) goto case_286;
-    int64_t z2zE219;
-    z2zE219 = runner_int(zx);
-    int64_t z2zE220;
-    z2zE220 = runner_int(zy);
-    z3zE281 = (z2zE219 <= z2zE220);
-    goto finish_match_283;
-  }
-case_286: ;
-  {
-    if ((zrunner_op_Gt != z2zE216)) goto case_285;
+    if ((zrunner_op_Lt != z2zE220)) goto case_290;
     int64_t z2zE221;
     z2zE221 = runner_int(zx);
     int64_t z2zE222;
     z2zE222 = runner_int(zy);
-    z3zE281 = (z2zE221 > z2zE222);
-    goto finish_match_283;
+    z3zE284 = (z2zE221 < z2zE222);
+    goto finish_match_286;
   }
-case_285: ;
+case_290: ;
   {
-    /* complete */
+    if ((zrunner_op_Le != z2zE220)) goto case_289;
     int64_t z2zE223;
     z2zE223 = runner_int(zx);
     int64_t z2zE224;
     z2zE224 = runner_int(zy);
-    z3zE281 = (z2zE223 >= z2zE224);
-    goto finish_match_283;
+    z3zE284 = (z2zE223 <= z2zE224);
+    goto finish_match_286;
   }
-case_284: ;
-finish_match_283: ;
-  z6zE55 = z3zE281;
-end_function_290: ;
+case_289: ;
+  {
+    if ((zrunner_op_Gt != z2zE220)) goto case_288;
+    int64_t z2zE225;
+    z2zE225 = runner_int(zx);
+    int64_t z2zE226;
+    z2zE226 = runner_int(zy);
+    z3zE284 = (z2zE225 > z2zE226);
+    goto finish_match_286;
+  }
+case_288: ;
+  {
+    /* complete */
+    int64_t z2zE227;
+    z2zE227 = runner_int(zx);
+    int64_t z2zE228;
+    z2zE228 = runner_int(zy);
+    z3zE284 = (z2zE227 >= z2zE228);
+    goto finish_match_286;
+  }
+case_287: ;
+finish_match_286: ;
+  z6zE55 = z3zE284;
+end_function_293: ;
   return z6zE55;
-end_block_exception_291: ;
+end_block_exception_294: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE277)
+unit zrunner_emit_variables(unit z3zE280)
 {
   unit z6zE56;
   uint64_t zleft;
   zleft = zrunner_next(UNIT);
-  bool z3zE279;
-  unit z3zE280;
-while_279: ;
+  bool z3zE282;
+  unit z3zE283;
+while_282: ;
   {
-    z3zE279 = (zleft != zrunner_zzero);
-    if (!(z3zE279)) goto wend_280;
-    uint64_t z2zE215;
-    z2zE215 = zrunner_read_variable(UNIT);
-    unit z3zE278;
-    z3zE278 = runner_emit(z2zE215);
+    z3zE282 = (zleft != zrunner_zzero);
+    if (!(z3zE282)) goto wend_283;
+    uint64_t z2zE219;
+    z2zE219 = zrunner_read_variable(UNIT);
+    unit z3zE281;
+    z3zE281 = runner_emit(z2zE219);
     zleft = ((zleft - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE280 = UNIT;
-    goto while_279;
+    z3zE283 = UNIT;
+    goto while_282;
   }
-wend_280: ;
+wend_283: ;
   z6zE56 = UNIT;
-end_function_281: ;
+end_function_284: ;
   return z6zE56;
-end_block_exception_282: ;
+end_block_exception_285: ;
 
   return UNIT;
 }
@@ -2998,63 +3000,63 @@ unit zrunner_set_variable(uint64_t zvalue)
   unit z6zE57;
   enum zrunner_variable zkind;
   {
-    uint64_t z2zE214;
-    z2zE214 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE214);
+    uint64_t z2zE218;
+    z2zE218 = zrunner_next(UNIT);
+    zkind = zrunner_variable_of(z2zE218);
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  unit z3zE269;
+  unit z3zE272;
   {
-    if ((zrunner_variable_A != zkind)) goto case_276;
+    if ((zrunner_variable_A != zkind)) goto case_279;
     zA = zrunner_word(zvalue);
-    z3zE269 = UNIT;
-    goto finish_match_270;
+    z3zE272 = UNIT;
+    goto finish_match_273;
+  }
+case_279: ;
+  {
+    if ((zrunner_variable_D != zkind)) goto case_278;
+    zD = zrunner_word(zvalue);
+    z3zE272 = UNIT;
+    goto finish_match_273;
+  }
+case_278: ;
+  {
+    if ((zrunner_variable_Ram != zkind)) goto case_277;
+    uint64_t z2zE216;
+    z2zE216 = zrunner_word(zvalue);
+    z3zE272 = zrunner_set_ram(zat, z2zE216);
+    goto finish_match_273;
+  }
+case_277: ;
+  {
+    if ((zrunner_variable_Rom != zkind)) goto case_276;
+    uint64_t z2zE217;
+    z2zE217 = zrunner_word(zvalue);
+    z3zE272 = zrunner_store(zat, z2zE217);
+    goto finish_match_273;
   }
 case_276: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_275;
-    zD = zrunner_word(zvalue);
-    z3zE269 = UNIT;
-    goto finish_match_270;
+    if ((zrunner_variable_Pc != zkind)) goto case_275;
+    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
+    unit z3zE274;
+    z3zE274 = UNIT;
+    zdriver_jumps_0 = zrunner_zzero;
+    z3zE272 = UNIT;
+    goto finish_match_273;
   }
 case_275: ;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_274;
-    uint64_t z2zE212;
-    z2zE212 = zrunner_word(zvalue);
-    z3zE269 = zrunner_set_ram(zat, z2zE212);
-    goto finish_match_270;
+    z3zE272 = sail_assert(false, "this cannot be set");
+    goto finish_match_273;
   }
 case_274: ;
-  {
-    if ((zrunner_variable_Rom != zkind)) goto case_273;
-    uint64_t z2zE213;
-    z2zE213 = zrunner_word(zvalue);
-    z3zE269 = zrunner_store(zat, z2zE213);
-    goto finish_match_270;
-  }
-case_273: ;
-  {
-    if ((zrunner_variable_Pc != zkind)) goto case_272;
-    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-    unit z3zE271;
-    z3zE271 = UNIT;
-    zdriver_jumps_0 = zrunner_zzero;
-    z3zE269 = UNIT;
-    goto finish_match_270;
-  }
-case_272: ;
-  {
-    z3zE269 = sail_assert(false, "this cannot be set");
-    goto finish_match_270;
-  }
-case_271: ;
-finish_match_270: ;
-  z6zE57 = z3zE269;
-end_function_277: ;
+finish_match_273: ;
+  z6zE57 = z3zE272;
+end_function_280: ;
   return z6zE57;
-end_block_exception_278: ;
+end_block_exception_281: ;
 
   return UNIT;
 }
@@ -3062,16 +3064,16 @@ end_block_exception_278: ;
 uint64_t zrunner_look(uint64_t zfield)
 {
   uint64_t z6zE58;
-  uint64_t z2zE211;
+  uint64_t z2zE215;
   {
-    uint64_t z2zE210;
-    z2zE210 = runner_cell(zrunner_one);
-    z2zE211 = ((z2zE210 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE214;
+    z2zE214 = runner_cell(zrunner_one);
+    z2zE215 = ((z2zE214 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE58 = runner_cell(z2zE211);
-end_function_268: ;
+  z6zE58 = runner_cell(z2zE215);
+end_function_271: ;
   return z6zE58;
-end_block_exception_269: ;
+end_block_exception_272: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -3079,29 +3081,29 @@ end_block_exception_269: ;
 unit zrunner_note(uint64_t zfield, uint64_t zvalue)
 {
   unit z6zE59;
-  uint64_t z2zE209;
+  uint64_t z2zE213;
   {
-    uint64_t z2zE208;
-    z2zE208 = runner_cell(zrunner_one);
-    z2zE209 = ((z2zE208 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE212;
+    z2zE212 = runner_cell(zrunner_one);
+    z2zE213 = ((z2zE212 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE59 = runner_put(z2zE209, zvalue);
-end_function_266: ;
+  z6zE59 = runner_put(z2zE213, zvalue);
+end_function_269: ;
   return z6zE59;
-end_block_exception_267: ;
+end_block_exception_270: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE268)
+bool zrunner_is_looking(unit z3zE271)
 {
   bool z6zE60;
-  uint64_t z2zE207;
-  z2zE207 = runner_cell(zrunner_one);
-  z6zE60 = (z2zE207 != zrunner_zzero);
-end_function_264: ;
+  uint64_t z2zE211;
+  z2zE211 = runner_cell(zrunner_one);
+  z6zE60 = (z2zE211 != zrunner_zzero);
+end_function_267: ;
   return z6zE60;
-end_block_exception_265: ;
+end_block_exception_268: ;
 
   return false;
 }
@@ -3111,63 +3113,63 @@ unit zrunner_remember(uint64_t zhistory, uint64_t zstep, uint64_t zpc, uint64_t 
   unit z6zE61;
   uint64_t zfield;
   zfield = ((zhistory + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE264;
-  unit z3zE265;
-while_260: ;
+  bool z3zE267;
+  unit z3zE268;
+while_263: ;
   {
-    uint64_t z2zE196;
-    z2zE196 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE264 = (zfield != z2zE196);
-    if (!(z3zE264)) goto wend_261;
+    uint64_t z2zE200;
+    z2zE200 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE267 = (zfield != z2zE200);
+    if (!(z3zE267)) goto wend_264;
     zfield = ((zfield - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE263;
-    z3zE263 = UNIT;
-    uint64_t z2zE198;
+    unit z3zE266;
+    z3zE266 = UNIT;
+    uint64_t z2zE202;
     {
-      uint64_t z2zE197;
-      z2zE197 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE198 = zrunner_look(z2zE197);
+      uint64_t z2zE201;
+      z2zE201 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE202 = zrunner_look(z2zE201);
     }
-    z3zE265 = zrunner_note(zfield, z2zE198);
-    goto while_260;
+    z3zE268 = zrunner_note(zfield, z2zE202);
+    goto while_263;
   }
-wend_261: ;
-  unit z3zE267;
-  z3zE267 = UNIT;
-  unit z3zE266;
-  z3zE266 = zrunner_note(zhistory, zstep);
-  uint64_t z2zE205;
-  z2zE205 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE206;
+wend_264: ;
+  unit z3zE270;
+  z3zE270 = UNIT;
+  unit z3zE269;
+  z3zE269 = zrunner_note(zhistory, zstep);
+  uint64_t z2zE209;
+  z2zE209 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE210;
   {
-    uint64_t z2zE204;
+    uint64_t z2zE208;
     {
-      uint64_t z2zE203;
+      uint64_t z2zE207;
       {
-        uint64_t z2zE202;
+        uint64_t z2zE206;
         {
-          uint64_t z2zE201;
+          uint64_t z2zE205;
           {
-            uint64_t z2zE200;
+            uint64_t z2zE204;
             {
-              uint64_t z2zE199;
-              z2zE199 = zrunner_ram(zat);
-              z2zE200 = zrunner_signed(z2zE199);
+              uint64_t z2zE203;
+              z2zE203 = zrunner_ram(zat);
+              z2zE204 = zrunner_signed(z2zE203);
             }
-            z2zE201 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE200 >> INT64_C(0)));
+            z2zE205 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE204 >> INT64_C(0)));
           }
-          z2zE202 = (zat << 32) | z2zE201;
+          z2zE206 = (zat << 32) | z2zE205;
         }
-        z2zE203 = (UINT64_C(0b0) << 47) | z2zE202;
+        z2zE207 = (UINT64_C(0b0) << 47) | z2zE206;
       }
-      z2zE204 = (zpc << 48) | z2zE203;
+      z2zE208 = (zpc << 48) | z2zE207;
     }
-    z2zE206 = (UINT64_C(0b0) << 63) | z2zE204;
+    z2zE210 = (UINT64_C(0b0) << 63) | z2zE208;
   }
-  z6zE61 = zrunner_note(z2zE205, z2zE206);
-end_function_262: ;
+  z6zE61 = zrunner_note(z2zE209, z2zE210);
+end_function_265: ;
   return z6zE61;
-end_block_exception_263: ;
+end_block_exception_266: ;
 
   return UNIT;
 }
@@ -3177,78 +3179,78 @@ unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zsto
   unit z6zE62;
   uint64_t zwatched;
   {
-    uint64_t z2zE195;
-    z2zE195 = zrunner_look(zwatch);
-    zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE195 >> INT64_C(0)));
+    uint64_t z2zE199;
+    z2zE199 = zrunner_look(zwatch);
+    zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE199 >> INT64_C(0)));
   }
   uint64_t zvalue;
   {
-    uint64_t z2zE194;
-    z2zE194 = zrunner_ram(zwatched);
-    zvalue = zrunner_signed(z2zE194);
+    uint64_t z2zE198;
+    z2zE198 = zrunner_ram(zwatched);
+    zvalue = zrunner_signed(z2zE198);
   }
-  bool z2zE184;
+  bool z2zE188;
   {
-    bool z2zE183;
+    bool z2zE187;
     {
-      uint64_t z2zE182;
+      uint64_t z2zE186;
       {
-        uint64_t z2zE181;
-        z2zE181 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE182 = zrunner_look(z2zE181);
+        uint64_t z2zE185;
+        z2zE185 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE186 = zrunner_look(z2zE185);
       }
-      z2zE183 = (zvalue != z2zE182);
+      z2zE187 = (zvalue != z2zE186);
     }
-    bool z3zE260;
-    if (z2zE183) {  z3zE260 = true;  } else {
-      bool z3zE259;
-      if (zstores) {  z3zE259 = (zat == zwatched);  } else {  z3zE259 = false;  }
-      z3zE260 = z3zE259;
+    bool z3zE263;
+    if (z2zE187) {  z3zE263 = true;  } else {
+      bool z3zE262;
+      if (zstores) {  z3zE262 = (zat == zwatched);  } else {  z3zE262 = false;  }
+      z3zE263 = z3zE262;
     }
-    z2zE184 = z3zE260;
+    z2zE188 = z3zE263;
   }
-  if (z2zE184) {
-    uint64_t z2zE185;
-    z2zE185 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE262;
-    z3zE262 = zrunner_note(z2zE185, zvalue);
-    uint64_t z2zE186;
-    z2zE186 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE62 = zrunner_remember(z2zE186, zstep, zpc, zwatched);
+  if (z2zE188) {
+    uint64_t z2zE189;
+    z2zE189 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE265;
+    z3zE265 = zrunner_note(z2zE189, zvalue);
+    uint64_t z2zE190;
+    z2zE190 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE62 = zrunner_remember(z2zE190, zstep, zpc, zwatched);
   } else {
-    bool z2zE191;
+    bool z2zE195;
     {
-      bool z3zE261;
+      bool z3zE264;
       if (zstores) {
-        uint64_t z2zE189;
+        uint64_t z2zE193;
         {
-          uint64_t z2zE187;
-          z2zE187 = zrunner_ram(zat);
-          z2zE189 = zrunner_signed(z2zE187);
+          uint64_t z2zE191;
+          z2zE191 = zrunner_ram(zat);
+          z2zE193 = zrunner_signed(z2zE191);
         }
-        uint64_t z2zE190;
+        uint64_t z2zE194;
         {
-          uint64_t z2zE188;
-          z2zE188 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE190 = zrunner_look(z2zE188);
+          uint64_t z2zE192;
+          z2zE192 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE194 = zrunner_look(z2zE192);
         }
-        z3zE261 = (z2zE189 == z2zE190);
-      } else {  z3zE261 = false;  }
-      z2zE191 = z3zE261;
+        z3zE264 = (z2zE193 == z2zE194);
+      } else {  z3zE264 = false;  }
+      z2zE195 = z3zE264;
     }
-    if (z2zE191) {
-      uint64_t z2zE193;
+    if (z2zE195) {
+      uint64_t z2zE197;
       {
-        uint64_t z2zE192;
-        z2zE192 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE193 = ((z2zE192 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE196;
+        z2zE196 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE197 = ((z2zE196 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE62 = zrunner_remember(z2zE193, zstep, zpc, zat);
+      z6zE62 = zrunner_remember(z2zE197, zstep, zpc, zat);
     } else {  z6zE62 = UNIT;  }
   }
-end_function_258: ;
+end_function_261: ;
   return z6zE62;
-end_block_exception_259: ;
+end_block_exception_262: ;
 
   return UNIT;
 }
@@ -3256,72 +3258,72 @@ end_block_exception_259: ;
 unit zrunner_forget_writes(bool zall, uint64_t zat)
 {
   unit z6zE63;
-  bool z2zE173;
-  z2zE173 = zrunner_is_looking(UNIT);
-  if (z2zE173) {
+  bool z2zE177;
+  z2zE177 = zrunner_is_looking(UNIT);
+  if (z2zE177) {
     uint64_t zwatch;
     zwatch = zrunner_look_watches;
-    bool z3zE257;
-    unit z3zE258;
-  while_252: ;
+    bool z3zE260;
+    unit z3zE261;
+  while_255: ;
     {
-      uint64_t z2zE174;
-      z2zE174 = zrunner_look(zrunner_look_row);
-      z3zE257 = (zwatch != z2zE174);
-      if (!(z3zE257)) goto wend_253;
+      uint64_t z2zE178;
+      z2zE178 = zrunner_look(zrunner_look_row);
+      z3zE260 = (zwatch != z2zE178);
+      if (!(z3zE260)) goto wend_256;
       uint64_t zwatched;
       {
-        uint64_t z2zE180;
-        z2zE180 = zrunner_look(zwatch);
-        zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE180 >> INT64_C(0)));
+        uint64_t z2zE184;
+        z2zE184 = zrunner_look(zwatch);
+        zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE184 >> INT64_C(0)));
       }
-      bool z2zE175;
+      bool z2zE179;
       {
-        bool z3zE251;
-        if (zall) {  z3zE251 = true;  } else {  z3zE251 = (zwatched == zat);  }
-        z2zE175 = z3zE251;
+        bool z3zE254;
+        if (zall) {  z3zE254 = true;  } else {  z3zE254 = (zwatched == zat);  }
+        z2zE179 = z3zE254;
       }
-      unit z3zE252;
-      if (z2zE175) {
-        uint64_t z2zE177;
-        z2zE177 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE178;
+      unit z3zE255;
+      if (z2zE179) {
+        uint64_t z2zE181;
+        z2zE181 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE182;
         {
-          uint64_t z2zE176;
-          z2zE176 = zrunner_ram(zwatched);
-          z2zE178 = zrunner_signed(z2zE176);
+          uint64_t z2zE180;
+          z2zE180 = zrunner_ram(zwatched);
+          z2zE182 = zrunner_signed(z2zE180);
         }
-        unit z3zE253;
-        z3zE253 = zrunner_note(z2zE177, z2zE178);
+        unit z3zE256;
+        z3zE256 = zrunner_note(z2zE181, z2zE182);
         uint64_t zfield;
         zfield = UINT64_C(0x0000000000000003);
-        bool z3zE255;
-        unit z3zE256;
-      while_254: ;
+        bool z3zE258;
+        unit z3zE259;
+      while_257: ;
         {
-          z3zE255 = (zfield != zrunner_watch_cells);
-          if (!(z3zE255)) goto wend_255;
-          uint64_t z2zE179;
-          z2zE179 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE254;
-          z3zE254 = zrunner_note(z2zE179, zrunner_zzero);
+          z3zE258 = (zfield != zrunner_watch_cells);
+          if (!(z3zE258)) goto wend_258;
+          uint64_t z2zE183;
+          z2zE183 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE257;
+          z3zE257 = zrunner_note(z2zE183, zrunner_zzero);
           zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE256 = UNIT;
-          goto while_254;
+          z3zE259 = UNIT;
+          goto while_257;
         }
-      wend_255: ;
-        z3zE252 = UNIT;
-      } else {  z3zE252 = UNIT;  }
+      wend_258: ;
+        z3zE255 = UNIT;
+      } else {  z3zE255 = UNIT;  }
       zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE258 = UNIT;
-      goto while_252;
+      z3zE261 = UNIT;
+      goto while_255;
     }
-  wend_253: ;
+  wend_256: ;
     z6zE63 = UNIT;
   } else {  z6zE63 = UNIT;  }
-end_function_256: ;
+end_function_259: ;
   return z6zE63;
-end_block_exception_257: ;
+end_block_exception_260: ;
 
   return UNIT;
 }
@@ -3329,22 +3331,22 @@ end_block_exception_257: ;
 bool zrunner_is_in_image(uint64_t zpc)
 {
   bool z6zE64;
-  int64_t z2zE171;
+  int64_t z2zE175;
   {
-    uint64_t z2zE169;
-    z2zE169 = zrunner_address(zpc);
-    z2zE171 = runner_int(z2zE169);
+    uint64_t z2zE173;
+    z2zE173 = zrunner_address(zpc);
+    z2zE175 = runner_int(z2zE173);
   }
-  int64_t z2zE172;
+  int64_t z2zE176;
   {
-    uint64_t z2zE170;
-    z2zE170 = runner_cell(zrunner_image);
-    z2zE172 = runner_int(z2zE170);
+    uint64_t z2zE174;
+    z2zE174 = runner_cell(zrunner_image);
+    z2zE176 = runner_int(z2zE174);
   }
-  z6zE64 = (z2zE171 < z2zE172);
-end_function_250: ;
+  z6zE64 = (z2zE175 < z2zE176);
+end_function_253: ;
   return z6zE64;
-end_block_exception_251: ;
+end_block_exception_254: ;
 
   return false;
 }
@@ -3356,272 +3358,283 @@ bool zrunner_is_stray(uint64_t zorigin)
   zone = UINT64_C(0b000000000000001);
   bool zis_computed;
   {
-    uint64_t z2zE168;
+    uint64_t z2zE172;
     {
-      uint64_t z2zE167;
-      z2zE167 = ((zorigin - zone) & UINT64_C(0b111111111111111));
-      z2zE168 = zrunner_rom(z2zE167);
+      uint64_t z2zE171;
+      z2zE171 = ((zorigin - zone) & UINT64_C(0b111111111111111));
+      z2zE172 = zrunner_rom(z2zE171);
     }
-    zis_computed = zrunner_is_compute(z2zE168);
+    zis_computed = zrunner_is_compute(z2zE172);
   }
   bool zhas_label;
   {
+    bool z2zE170;
+    z2zE170 = zrunner_is_in_image(zPC);
+    bool z3zE251;
+    if (z2zE170) {
+      uint64_t z2zE169;
+      {
+        uint64_t z2zE168;
+        {
+          uint64_t z2zE167;
+          z2zE167 = zrunner_address(zPC);
+          z2zE168 = zrunner_image_cell(z2zE167);
+        }
+        z2zE169 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE168 >> INT64_C(32)));
+      }
+      z3zE251 = (z2zE169 == UINT64_C(0b1));
+    } else {  z3zE251 = false;  }
+    zhas_label = z3zE251;
+  }
+  bool z3zE253;
+  if (zis_computed) {
     bool z2zE166;
-    z2zE166 = zrunner_is_in_image(zPC);
-    bool z3zE248;
+    z2zE166 = not(zhas_label);
+    bool z3zE252;
     if (z2zE166) {
-      uint64_t z2zE165;
+      bool z2zE165;
       {
         uint64_t z2zE164;
         {
           uint64_t z2zE163;
-          z2zE163 = zrunner_address(zPC);
-          z2zE164 = zrunner_image_cell(z2zE163);
+          z2zE163 = ((zPC - zone) & UINT64_C(0b111111111111111));
+          z2zE164 = zrunner_rom(z2zE163);
         }
-        z2zE165 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE164 >> INT64_C(32)));
+        z2zE165 = zrunner_always_jumps(z2zE164);
       }
-      z3zE248 = (z2zE165 == UINT64_C(0b1));
-    } else {  z3zE248 = false;  }
-    zhas_label = z3zE248;
-  }
-  bool z3zE250;
-  if (zis_computed) {
-    bool z2zE162;
-    z2zE162 = not(zhas_label);
-    bool z3zE249;
-    if (z2zE162) {
-      bool z2zE161;
-      {
-        uint64_t z2zE160;
-        {
-          uint64_t z2zE159;
-          z2zE159 = ((zPC - zone) & UINT64_C(0b111111111111111));
-          z2zE160 = zrunner_rom(z2zE159);
-        }
-        z2zE161 = zrunner_always_jumps(z2zE160);
-      }
-      z3zE249 = not(z2zE161);
-    } else {  z3zE249 = false;  }
-    z3zE250 = z3zE249;
-  } else {  z3zE250 = false;  }
-  z6zE65 = z3zE250;
-end_function_248: ;
+      z3zE252 = not(z2zE165);
+    } else {  z3zE252 = false;  }
+    z3zE253 = z3zE252;
+  } else {  z3zE253 = false;  }
+  z6zE65 = z3zE253;
+end_function_251: ;
   return z6zE65;
-end_block_exception_249: ;
+end_block_exception_252: ;
 
   return false;
 }
 
-unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
+unit zrunner_count(uint64_t zpc, bool zjumped)
 {
   unit z6zE66;
-  bool zjumped;
-  {
-    uint64_t z2zE158;
-    z2zE158 = zrunner_after(zorigin);
-    zjumped = (zPC != z2zE158);
-  }
   uint64_t zcounts;
   {
-    uint64_t z2zE157;
-    z2zE157 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    zcounts = runner_cell(z2zE157);
+    uint64_t z2zE162;
+    z2zE162 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zcounts = runner_cell(z2zE162);
   }
-  bool z2zE133;
+  bool z2zE154;
   {
-    bool z2zE132;
-    z2zE132 = (zcounts != zrunner_zzero);
-    bool z3zE234;
-    if (z2zE132) {  z3zE234 = zrunner_is_in_image(zorigin);  } else {  z3zE234 = false;  }
-    z2zE133 = z3zE234;
+    bool z2zE153;
+    z2zE153 = (zcounts != zrunner_zzero);
+    bool z3zE250;
+    if (z2zE153) {  z3zE250 = zrunner_is_in_image(zpc);  } else {  z3zE250 = false;  }
+    z2zE154 = z3zE250;
   }
-  unit z3zE239;
-  if (z2zE133) {
+  if (z2zE154) {
     uint64_t zcount;
     {
-      uint64_t z2zE139;
+      uint64_t z2zE160;
       {
-        uint64_t z2zE137;
+        uint64_t z2zE158;
         {
-          uint64_t z2zE136;
-          z2zE136 = zrunner_address(zorigin);
-          z2zE137 = ((zcounts + z2zE136) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE157;
+          z2zE157 = zrunner_address(zpc);
+          z2zE158 = ((zcounts + z2zE157) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         }
-        uint64_t z2zE138;
-        z2zE138 = zrunner_address(zorigin);
-        z2zE139 = ((z2zE137 + z2zE138) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE159;
+        z2zE159 = zrunner_address(zpc);
+        z2zE160 = ((z2zE158 + z2zE159) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      uint64_t z2zE140;
-      if (zjumped) {  z2zE140 = zrunner_one;  } else {  z2zE140 = zrunner_zzero;  }
-      zcount = ((z2zE139 + z2zE140) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE161;
+      if (zjumped) {  z2zE161 = zrunner_one;  } else {  z2zE161 = zrunner_zzero;  }
+      zcount = ((z2zE160 + z2zE161) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    uint64_t z2zE135;
+    uint64_t z2zE156;
     {
-      uint64_t z2zE134;
-      z2zE134 = runner_cell(zcount);
-      z2zE135 = ((z2zE134 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE155;
+      z2zE155 = runner_cell(zcount);
+      z2zE156 = ((z2zE155 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z3zE239 = runner_put(zcount, z2zE135);
-  } else {  z3zE239 = UNIT;  }
-  bool z2zE143;
+    z6zE66 = runner_put(zcount, z2zE156);
+  } else {  z6zE66 = UNIT;  }
+end_function_249: ;
+  return z6zE66;
+end_block_exception_250: ;
+
+  return UNIT;
+}
+
+unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
+{
+  unit z6zE67;
+  bool zjumped;
   {
-    bool z3zE236;
-    if (zjumped) {
-      bool z2zE142;
-      {
-        uint64_t z2zE141;
-        z2zE141 = zrunner_look(zrunner_look_stray_step);
-        z2zE142 = (z2zE141 == zrunner_zzero);
-      }
-      bool z3zE235;
-      if (z2zE142) {  z3zE235 = zrunner_is_stray(zorigin);  } else {  z3zE235 = false;  }
-      z3zE236 = z3zE235;
-    } else {  z3zE236 = false;  }
-    z2zE143 = z3zE236;
+    uint64_t z2zE152;
+    z2zE152 = zrunner_after(zorigin);
+    zjumped = (zPC != z2zE152);
   }
-  unit z3zE237;
-  if (z2zE143) {
-    unit z3zE238;
-    z3zE238 = zrunner_note(zrunner_look_stray_step, zstep);
-    z3zE237 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE237 = UNIT;  }
+  unit z3zE241;
+  z3zE241 = zrunner_count(zorigin, zjumped);
+  bool z2zE138;
+  {
+    bool z3zE238;
+    if (zjumped) {
+      bool z2zE137;
+      {
+        uint64_t z2zE136;
+        z2zE136 = zrunner_look(zrunner_look_stray_step);
+        z2zE137 = (z2zE136 == zrunner_zzero);
+      }
+      bool z3zE237;
+      if (z2zE137) {  z3zE237 = zrunner_is_stray(zorigin);  } else {  z3zE237 = false;  }
+      z3zE238 = z3zE237;
+    } else {  z3zE238 = false;  }
+    z2zE138 = z3zE238;
+  }
+  unit z3zE239;
+  if (z2zE138) {
+    unit z3zE240;
+    z3zE240 = zrunner_note(zrunner_look_stray_step, zstep);
+    z3zE239 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE239 = UNIT;  }
   bool zstores;
   {
-    uint64_t z2zE156;
-    z2zE156 = zrunner_rom(zorigin);
-    zstores = zrunner_writes_m(z2zE156);
+    uint64_t z2zE151;
+    z2zE151 = zrunner_rom(zorigin);
+    zstores = zrunner_writes_m(z2zE151);
   }
   uint64_t zwatch;
   zwatch = zrunner_look_watches;
-  bool z3zE241;
-  unit z3zE242;
-while_244: ;
+  bool z3zE243;
+  unit z3zE244;
+while_245: ;
   {
-    uint64_t z2zE144;
-    z2zE144 = zrunner_look(zrunner_look_row);
-    z3zE241 = (zwatch != z2zE144);
-    if (!(z3zE241)) goto wend_245;
-    uint64_t z2zE145;
-    z2zE145 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-    unit z3zE240;
-    z3zE240 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE145);
+    uint64_t z2zE139;
+    z2zE139 = zrunner_look(zrunner_look_row);
+    z3zE243 = (zwatch != z2zE139);
+    if (!(z3zE243)) goto wend_246;
+    uint64_t z2zE140;
+    z2zE140 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
+    unit z3zE242;
+    z3zE242 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE140);
     zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE242 = UNIT;
-    goto while_244;
+    z3zE244 = UNIT;
+    goto while_245;
   }
-wend_245: ;
-  unit z3zE243;
-  z3zE243 = UNIT;
-  bool z2zE149;
+wend_246: ;
+  unit z3zE245;
+  z3zE245 = UNIT;
+  bool z2zE144;
   {
-    int64_t z2zE147;
-    z2zE147 = runner_int(zstep);
-    int64_t z2zE148;
+    int64_t z2zE142;
+    z2zE142 = runner_int(zstep);
+    int64_t z2zE143;
     {
-      uint64_t z2zE146;
-      z2zE146 = zrunner_look(zrunner_look_traced_after);
-      z2zE148 = runner_int(z2zE146);
+      uint64_t z2zE141;
+      z2zE141 = zrunner_look(zrunner_look_traced_after);
+      z2zE143 = runner_int(z2zE141);
     }
-    z2zE149 = (z2zE147 > z2zE148);
+    z2zE144 = (z2zE142 > z2zE143);
   }
-  if (z2zE149) {
+  if (z2zE144) {
+    unit z3zE249;
+    z3zE249 = runner_emit(zstep);
+    uint64_t z2zE145;
+    z2zE145 = zrunner_address(zorigin);
+    unit z3zE248;
+    z3zE248 = runner_emit(z2zE145);
+    uint64_t z2zE146;
+    z2zE146 = zrunner_signed(zA);
     unit z3zE247;
-    z3zE247 = runner_emit(zstep);
-    uint64_t z2zE150;
-    z2zE150 = zrunner_address(zorigin);
+    z3zE247 = runner_emit(z2zE146);
+    uint64_t z2zE147;
+    z2zE147 = zrunner_signed(zD);
     unit z3zE246;
-    z3zE246 = runner_emit(z2zE150);
-    uint64_t z2zE151;
-    z2zE151 = zrunner_signed(zA);
-    unit z3zE245;
-    z3zE245 = runner_emit(z2zE151);
-    uint64_t z2zE152;
-    z2zE152 = zrunner_signed(zD);
-    unit z3zE244;
-    z3zE244 = runner_emit(z2zE152);
-    uint64_t z2zE155;
+    z3zE246 = runner_emit(z2zE147);
+    uint64_t z2zE150;
     {
-      uint64_t z2zE154;
+      uint64_t z2zE149;
       {
-        uint64_t z2zE153;
-        z2zE153 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-        z2zE154 = zrunner_ram(z2zE153);
+        uint64_t z2zE148;
+        z2zE148 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+        z2zE149 = zrunner_ram(z2zE148);
       }
-      z2zE155 = zrunner_signed(z2zE154);
+      z2zE150 = zrunner_signed(z2zE149);
     }
-    z6zE66 = runner_emit(z2zE155);
-  } else {  z6zE66 = UNIT;  }
-end_function_246: ;
-  return z6zE66;
-end_block_exception_247: ;
+    z6zE67 = runner_emit(z2zE150);
+  } else {  z6zE67 = UNIT;  }
+end_function_247: ;
+  return z6zE67;
+end_block_exception_248: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE225)
+unit zrunner_end_look(unit z3zE228)
 {
-  unit z6zE67;
+  unit z6zE68;
   uint64_t zfield;
   zfield = zrunner_zzero;
-  bool z3zE227;
-  unit z3zE228;
-while_238: ;
+  bool z3zE230;
+  unit z3zE231;
+while_239: ;
   {
-    uint64_t z2zE125;
-    z2zE125 = zrunner_look(zrunner_look_sizze);
-    z3zE227 = (zfield != z2zE125);
-    if (!(z3zE227)) goto wend_239;
-    uint64_t z2zE126;
-    z2zE126 = zrunner_look(zfield);
-    unit z3zE226;
-    z3zE226 = runner_emit(z2zE126);
+    uint64_t z2zE129;
+    z2zE129 = zrunner_look(zrunner_look_sizze);
+    z3zE230 = (zfield != z2zE129);
+    if (!(z3zE230)) goto wend_240;
+    uint64_t z2zE130;
+    z2zE130 = zrunner_look(zfield);
+    unit z3zE229;
+    z3zE229 = runner_emit(z2zE130);
     zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE228 = UNIT;
-    goto while_238;
+    z3zE231 = UNIT;
+    goto while_239;
   }
-wend_239: ;
-  unit z3zE230;
-  z3zE230 = UNIT;
-  uint64_t z2zE127;
-  z2zE127 = zrunner_address(zPC);
-  unit z3zE229;
-  z3zE229 = runner_emit(z2zE127);
+wend_240: ;
+  unit z3zE233;
+  z3zE233 = UNIT;
+  uint64_t z2zE131;
+  z2zE131 = zrunner_address(zPC);
+  unit z3zE232;
+  z3zE232 = runner_emit(z2zE131);
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE232;
-  unit z3zE233;
-while_240: ;
+  bool z3zE235;
+  unit z3zE236;
+while_241: ;
   {
-    uint64_t z2zE128;
-    z2zE128 = zrunner_look(zrunner_look_ram_words);
-    z3zE232 = (zat != z2zE128);
-    if (!(z3zE232)) goto wend_241;
-    uint64_t z2zE131;
+    uint64_t z2zE132;
+    z2zE132 = zrunner_look(zrunner_look_ram_words);
+    z3zE235 = (zat != z2zE132);
+    if (!(z3zE235)) goto wend_242;
+    uint64_t z2zE135;
     {
-      uint64_t z2zE130;
+      uint64_t z2zE134;
       {
-        uint64_t z2zE129;
-        z2zE129 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-        z2zE130 = zrunner_ram(z2zE129);
+        uint64_t z2zE133;
+        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+        z2zE134 = zrunner_ram(z2zE133);
       }
-      z2zE131 = zrunner_signed(z2zE130);
+      z2zE135 = zrunner_signed(z2zE134);
     }
-    unit z3zE231;
-    z3zE231 = runner_emit(z2zE131);
+    unit z3zE234;
+    z3zE234 = runner_emit(z2zE135);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE233 = UNIT;
-    goto while_240;
+    z3zE236 = UNIT;
+    goto while_241;
   }
-wend_241: ;
-  z6zE67 = UNIT;
-end_function_242: ;
-  return z6zE67;
-end_block_exception_243: ;
+wend_242: ;
+  z6zE68 = UNIT;
+end_function_243: ;
+  return z6zE68;
+end_block_exception_244: ;
 
   return UNIT;
 }
 
-void zrunner_next_text(sail_string *z6zE68, unit z3zE223)
+void zrunner_next_text(sail_string *z6zE69, unit z3zE226)
 {
   sail_string ztext;
   CREATE(sail_string)(&ztext);
@@ -3629,15 +3642,15 @@ void zrunner_next_text(sail_string *z6zE68, unit z3zE223)
   uint64_t zsizze;
   zsizze = zrunner_next(UNIT);
   zrunner_position = ((zrunner_position + zsizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE224;
-  z3zE224 = UNIT;
-  COPY(sail_string)((*(&z6zE68)), ztext);
+  unit z3zE227;
+  z3zE227 = UNIT;
+  COPY(sail_string)((*(&z6zE69)), ztext);
   KILL(sail_string)(&ztext);
-end_function_236: ;
-  goto end_function_466;
-end_block_exception_237: ;
-  goto end_function_466;
-end_function_466: ;
+end_function_237: ;
+  goto end_function_469;
+end_block_exception_238: ;
+  goto end_function_469;
+end_function_469: ;
 }
 
 lbits zghz317;
@@ -3646,18 +3659,18 @@ void startup_zrunner_check(void)
 {    CREATE(lbits)(&zghz317);
 }
 
-unit zrunner_check(unit z3zE216)
+unit zrunner_check(unit z3zE219)
 {
-  unit z6zE69;
+  unit z6zE70;
   uint64_t zat;
   {
-    uint64_t z2zE124;
+    uint64_t z2zE128;
     {
-      uint64_t z2zE123;
-      z2zE123 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE124 = runner_cell(z2zE123);
+      uint64_t z2zE127;
+      z2zE127 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE128 = runner_cell(z2zE127);
     }
-    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE124 >> INT64_C(0)));
+    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE128 >> INT64_C(0)));
   }
   uint64_t zfound;
   zfound = zrunner_read_variable(UNIT);
@@ -3671,58 +3684,58 @@ unit zrunner_check(unit z3zE216)
   zop = zrunner_next(UNIT);
   uint64_t zexpected;
   zexpected = zrunner_next(UNIT);
-  bool z3zE219;
-  unit z3zE220;
-while_232: ;
+  bool z3zE222;
+  unit z3zE223;
+while_233: ;
   {
-    bool z2zE116;
-    z2zE116 = (zat != zlast);
-    bool z3zE217;
-    if (z2zE116) {
-      uint64_t z2zE115;
-      z2zE115 = (zfound & zmask);
-      z3zE217 = zrunner_compare(z2zE115, zop, zexpected);
-    } else {  z3zE217 = false;  }
-    z3zE219 = z3zE217;
-    if (!(z3zE219)) goto wend_233;
+    bool z2zE120;
+    z2zE120 = (zat != zlast);
+    bool z3zE220;
+    if (z2zE120) {
+      uint64_t z2zE119;
+      z2zE119 = (zfound & zmask);
+      z3zE220 = zrunner_compare(z2zE119, zop, zexpected);
+    } else {  z3zE220 = false;  }
+    z3zE222 = z3zE220;
+    if (!(z3zE222)) goto wend_234;
     zat = zrunner_after(zat);
-    unit z3zE218;
-    z3zE218 = UNIT;
-    uint64_t z2zE117;
-    z2zE117 = zrunner_ram(zat);
-    zfound = zrunner_signed(z2zE117);
-    z3zE220 = UNIT;
-    goto while_232;
+    unit z3zE221;
+    z3zE221 = UNIT;
+    uint64_t z2zE121;
+    z2zE121 = zrunner_ram(zat);
+    zfound = zrunner_signed(z2zE121);
+    z3zE223 = UNIT;
+    goto while_233;
   }
-wend_233: ;
-  unit z3zE222;
-  z3zE222 = UNIT;
-  bool z2zE118;
-  z2zE118 = (zmore != UINT64_C(0b000000000000000));
-  unit z3zE221;
-  if (z2zE118) {
+wend_234: ;
+  unit z3zE225;
+  z3zE225 = UNIT;
+  bool z2zE122;
+  z2zE122 = (zmore != UINT64_C(0b000000000000000));
+  unit z3zE224;
+  if (z2zE122) {
     {
       RECREATE(lbits)(&zghz317);
       CONVERT_OF(lbits, fbits)(&zghz317, zat, UINT64_C(15) , true);
-      z3zE221 = prerr_bits("at ", zghz317);
+      z3zE224 = prerr_bits("at ", zghz317);
     }
-  } else {  z3zE221 = UNIT;  }
-  bool z2zE120;
+  } else {  z3zE224 = UNIT;  }
+  bool z2zE124;
   {
-    uint64_t z2zE119;
-    z2zE119 = (zfound & zmask);
-    z2zE120 = zrunner_compare(z2zE119, zop, zexpected);
+    uint64_t z2zE123;
+    z2zE123 = (zfound & zmask);
+    z2zE124 = zrunner_compare(z2zE123, zop, zexpected);
   }
-  uint64_t z2zE121;
-  z2zE121 = zrunner_word(zfound);
-  sail_string z2zE122;
-  CREATE(sail_string)(&z2zE122);
-  zrunner_next_text(&z2zE122, UNIT);
-  z6zE69 = zdriver_check(z2zE120, z2zE121, z2zE122);
-  KILL(sail_string)(&z2zE122);
-end_function_234: ;
-  return z6zE69;
-end_block_exception_235: ;
+  uint64_t z2zE125;
+  z2zE125 = zrunner_word(zfound);
+  sail_string z2zE126;
+  CREATE(sail_string)(&z2zE126);
+  zrunner_next_text(&z2zE126, UNIT);
+  z6zE70 = zdriver_check(z2zE124, z2zE125, z2zE126);
+  KILL(sail_string)(&z2zE126);
+end_function_235: ;
+  return z6zE70;
+end_block_exception_236: ;
 
   return UNIT;
 }
@@ -3733,139 +3746,159 @@ void finish_zrunner_check(void)
 {    KILL(lbits)(&zghz317);
 }
 
-unit zrunner_start_program(unit z3zE210)
+unit zrunner_start_program(unit z3zE213)
 {
-  unit z6zE70;
-  uint64_t z2zE113;
-  z2zE113 = zrunner_next(UNIT);
-  unit z3zE211;
-  z3zE211 = zrunner_load(z2zE113);
+  unit z6zE71;
+  uint64_t z2zE117;
+  z2zE117 = zrunner_next(UNIT);
+  unit z3zE214;
+  z3zE214 = zrunner_load(z2zE117);
   uint64_t zhalts;
   zhalts = zrunner_next(UNIT);
-  bool z3zE213;
-  unit z3zE214;
-while_228: ;
+  bool z3zE216;
+  unit z3zE217;
+while_229: ;
   {
-    z3zE213 = (zhalts != zrunner_zzero);
-    if (!(z3zE213)) goto wend_229;
-    uint64_t z2zE114;
-    z2zE114 = zrunner_next_address(UNIT);
-    unit z3zE212;
-    z3zE212 = runner_set_slot(z2zE114, zRunner_Halt);
+    z3zE216 = (zhalts != zrunner_zzero);
+    if (!(z3zE216)) goto wend_230;
+    uint64_t z2zE118;
+    z2zE118 = zrunner_next_address(UNIT);
+    unit z3zE215;
+    z3zE215 = runner_set_slot(z2zE118, zRunner_Halt);
     zhalts = ((zhalts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE214 = UNIT;
-    goto while_228;
+    z3zE217 = UNIT;
+    goto while_229;
   }
-wend_229: ;
-  unit z3zE215;
-  z3zE215 = UNIT;
+wend_230: ;
+  unit z3zE218;
+  z3zE218 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE70 = UNIT;
-end_function_230: ;
-  return z6zE70;
-end_block_exception_231: ;
+  z6zE71 = UNIT;
+end_function_231: ;
+  return z6zE71;
+end_block_exception_232: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_set_inputs(uint64_t zfirst)
 {
-  uint64_t z6zE71;
+  uint64_t z6zE72;
   uint64_t zbeyond;
   {
-    uint64_t z2zE112;
-    z2zE112 = zrunner_next(UNIT);
-    zbeyond = ((zfirst + z2zE112) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE116;
+    z2zE116 = zrunner_next(UNIT);
+    zbeyond = ((zfirst + z2zE116) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zvalue;
   zvalue = zfirst;
-  bool z3zE207;
-  unit z3zE208;
-while_224: ;
+  bool z3zE210;
+  unit z3zE211;
+while_225: ;
   {
-    z3zE207 = (zvalue != zbeyond);
-    if (!(z3zE207)) goto wend_225;
-    uint64_t z2zE111;
-    z2zE111 = runner_cell(zvalue);
-    unit z3zE206;
-    z3zE206 = zrunner_set_variable(z2zE111);
+    z3zE210 = (zvalue != zbeyond);
+    if (!(z3zE210)) goto wend_226;
+    uint64_t z2zE115;
+    z2zE115 = runner_cell(zvalue);
+    unit z3zE209;
+    z3zE209 = zrunner_set_variable(z2zE115);
     zvalue = ((zvalue + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE208 = UNIT;
-    goto while_224;
+    z3zE211 = UNIT;
+    goto while_225;
   }
-wend_225: ;
-  unit z3zE209;
-  z3zE209 = UNIT;
-  z6zE71 = zbeyond;
-end_function_226: ;
-  return z6zE71;
-end_block_exception_227: ;
+wend_226: ;
+  unit z3zE212;
+  z3zE212 = UNIT;
+  z6zE72 = zbeyond;
+end_function_227: ;
+  return z6zE72;
+end_block_exception_228: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_run_looking(unit z3zE196)
 {
-  unit z6zE72;
+  unit z6zE73;
   uint64_t zmax_steps;
   zmax_steps = zrunner_max_steps;
-  unit z3zE199;
-  z3zE199 = zrunner_forget_writes(true, zPC);
+  unit z3zE206;
+  z3zE206 = zrunner_forget_writes(true, zPC);
   uint64_t z2zE107;
   z2zE107 = zrunner_look(zrunner_look_observed_after);
   zrunner_max_steps = zrunner_min(zmax_steps, z2zE107);
-  unit z3zE198;
-  z3zE198 = UNIT;
-  unit z3zE197;
-  {
-    z3zE197 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_223;  }
-  }
-  bool z3zE204;
   unit z3zE205;
-while_220: ;
+  z3zE205 = UNIT;
+  unit z3zE204;
+  {
+    z3zE204 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_224;  }
+  }
+  bool z3zE201;
+  unit z3zE202;
+while_221: ;
   {
     bool z2zE109;
     z2zE109 = not(zdriver_illegal);
-    bool z3zE201;
+    bool z3zE198;
     if (z2zE109) {
       bool z2zE108;
       z2zE108 = zrunner_is_code(zPC);
-      bool z3zE200;
-      if (z2zE108) {  z3zE200 = (zdriver_steps != zmax_steps);  } else {  z3zE200 = false;  }
-      z3zE201 = z3zE200;
-    } else {  z3zE201 = false;  }
-    z3zE204 = z3zE201;
-    if (!(z3zE204)) goto wend_221;
+      bool z3zE197;
+      if (z2zE108) {  z3zE197 = (zdriver_steps != zmax_steps);  } else {  z3zE197 = false;  }
+      z3zE198 = z3zE197;
+    } else {  z3zE198 = false;  }
+    z3zE201 = z3zE198;
+    if (!(z3zE201)) goto wend_222;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
     zold_a = zA;
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE203;
-    z3zE203 = UNIT;
-    unit z3zE202;
+    unit z3zE200;
+    z3zE200 = UNIT;
+    unit z3zE199;
     {
-      z3zE202 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_223;  }
+      z3zE199 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_224;  }
     }
     bool z2zE110;
     z2zE110 = not(zdriver_illegal);
-    if (z2zE110) {  z3zE205 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE205 = UNIT;  }
-    goto while_220;
+    if (z2zE110) {  z3zE202 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE202 = UNIT;  }
+    goto while_221;
   }
-wend_221: ;
-  z6zE72 = UNIT;
-end_function_222: ;
-  return z6zE72;
-end_block_exception_223: ;
+wend_222: ;
+  unit z3zE203;
+  z3zE203 = UNIT;
+  bool z2zE113;
+  {
+    bool z2zE112;
+    {
+      bool z2zE111;
+      z2zE111 = zrunner_is_code(zPC);
+      bool z3zE207;
+      if (z2zE111) {  z3zE207 = true;  } else {  z3zE207 = zrunner_is_empty(zPC);  }
+      z2zE112 = z3zE207;
+    }
+    z2zE113 = not(z2zE112);
+  }
+  if (z2zE113) {
+    unit z3zE208;
+    z3zE208 = zrunner_count(zPC, false);
+    uint64_t z2zE114;
+    z2zE114 = zrunner_after(zPC);
+    z6zE73 = zrunner_count(z2zE114, true);
+  } else {  z6zE73 = UNIT;  }
+end_function_223: ;
+  return z6zE73;
+end_block_exception_224: ;
 
   return UNIT;
 }
 
 unit zrunner_end_trace(unit z3zE193)
 {
-  unit z6zE73;
+  unit z6zE74;
   bool z2zE106;
   z2zE106 = zrunner_is_looking(UNIT);
   unit z3zE194;
@@ -3874,36 +3907,36 @@ unit zrunner_end_trace(unit z3zE193)
     z3zE195 = zrunner_end_look(UNIT);
     z3zE194 = runner_emit(zrunner_zzero);
   } else {  z3zE194 = UNIT;  }
-  z6zE73 = runner_flush(UNIT);
-end_function_218: ;
-  return z6zE73;
-end_block_exception_219: ;
+  z6zE74 = runner_flush(UNIT);
+end_function_219: ;
+  return z6zE74;
+end_block_exception_220: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_ending(unit z3zE192)
 {
-  uint64_t z6zE74;
-  if (zdriver_illegal) {  z6zE74 = zrunner_ending_Illegal;  } else {
+  uint64_t z6zE75;
+  if (zdriver_illegal) {  z6zE75 = zrunner_ending_Illegal;  } else {
     bool z2zE104;
     z2zE104 = zrunner_is_empty(zPC);
-    if (z2zE104) {  z6zE74 = zrunner_ending_Outside;  } else {
+    if (z2zE104) {  z6zE75 = zrunner_ending_Outside;  } else {
       bool z2zE105;
       z2zE105 = zrunner_is_code(zPC);
-      if (z2zE105) {  z6zE74 = zrunner_ending_Limit;  } else {  z6zE74 = zrunner_ending_Halt;  }
+      if (z2zE105) {  z6zE75 = zrunner_ending_Limit;  } else {  z6zE75 = zrunner_ending_Halt;  }
     }
   }
-end_function_216: ;
-  return z6zE74;
-end_block_exception_217: ;
+end_function_217: ;
+  return z6zE75;
+end_block_exception_218: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_cases(unit z3zE175)
 {
-  unit z6zE75;
+  unit z6zE76;
   uint64_t zruns;
   zruns = zrunner_next(UNIT);
   uint64_t zpatience;
@@ -3914,14 +3947,14 @@ unit zrunner_cases(unit z3zE175)
   zstart = zrunner_position;
   bool z3zE187;
   unit z3zE188;
-while_212: ;
+while_213: ;
   {
     bool z2zE99;
     z2zE99 = (zruns != zrunner_zzero);
     bool z3zE176;
     if (z2zE99) {  z3zE176 = (zpatience != zrunner_zzero);  } else {  z3zE176 = false;  }
     z3zE187 = z3zE176;
-    if (!(z3zE187)) goto wend_213;
+    if (!(z3zE187)) goto wend_214;
     unit z3zE186;
     z3zE186 = runner_initialise(UNIT);
     zrunner_position = zstart;
@@ -3938,7 +3971,7 @@ while_212: ;
     if (z2zE100) {
       {
         z3zE178 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_215;  }
+        if (have_exception) {  goto end_block_exception_216;  }
       }
     } else {
       unit z3zE182;
@@ -3946,7 +3979,7 @@ while_212: ;
       unit z3zE181;
       {
         z3zE181 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_215;  }
+        if (have_exception) {  goto end_block_exception_216;  }
       }
       uint64_t z2zE101;
       z2zE101 = zrunner_ending(UNIT);
@@ -3969,26 +4002,26 @@ while_212: ;
     } else {  z3zE177 = UNIT;  }
     zruns = ((zruns - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE188 = UNIT;
-    goto while_212;
+    goto while_213;
   }
-wend_213: ;
+wend_214: ;
   unit z3zE191;
   z3zE191 = UNIT;
   unit z3zE190;
   z3zE190 = zrunner_end_trace(UNIT);
   unit z3zE189;
   z3zE189 = zdriver_begin_record("stop done");
-  z6zE75 = zdriver_end_record("RUN COMPLETE");
-end_function_214: ;
-  return z6zE75;
-end_block_exception_215: ;
+  z6zE76 = zdriver_end_record("RUN COMPLETE");
+end_function_215: ;
+  return z6zE76;
+end_block_exception_216: ;
 
   return UNIT;
 }
 
 unit zrunner_program(unit z3zE164)
 {
-  unit z6zE76;
+  unit z6zE77;
   uint64_t zinputs;
   zinputs = zrunner_next(UNIT);
   unit z3zE165;
@@ -4003,12 +4036,12 @@ unit zrunner_program(unit z3zE164)
     if (z2zE94) {
       {
         z3zE168 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_211;  }
+        if (have_exception) {  goto end_block_exception_212;  }
       }
     } else {
       {
         z3zE168 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_211;  }
+        if (have_exception) {  goto end_block_exception_212;  }
       }
     }
     unit z3zE167;
@@ -4046,98 +4079,98 @@ unit zrunner_program(unit z3zE164)
       zassertions = zrunner_next(UNIT);
       bool z3zE172;
       unit z3zE173;
-    while_208: ;
+    while_209: ;
       {
         z3zE172 = (zassertions != zrunner_zzero);
-        if (!(z3zE172)) goto wend_209;
+        if (!(z3zE172)) goto wend_210;
         unit z3zE171;
         z3zE171 = zrunner_check(UNIT);
         zassertions = ((zassertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE173 = UNIT;
-        goto while_208;
+        goto while_209;
       }
-    wend_209: ;
+    wend_210: ;
       z3zE170 = UNIT;
     } else {  z3zE170 = UNIT;  }
     z3zE166 = zdriver_end_record(zsuccess);
     KILL(sail_string)(&zsuccess);
-    goto finish_match_206;
+    goto finish_match_207;
   }
-case_207: ;
+case_208: ;
   sail_match_failure("runner_program");
-finish_match_206: ;
-  z6zE76 = z3zE166;
-end_function_210: ;
-  return z6zE76;
-end_block_exception_211: ;
+finish_match_207: ;
+  z6zE77 = z3zE166;
+end_function_211: ;
+  return z6zE77;
+end_block_exception_212: ;
 
   return UNIT;
 }
 
 unit zrunner_stop(const_sail_string zfault)
 {
-  unit z6zE77;
+  unit z6zE78;
   COPY(sail_string)(&zrunner_fault, zfault);
   unit z3zE163;
   z3zE163 = UNIT;
   zrunner_going = false;
-  z6zE77 = UNIT;
-end_function_204: ;
-  return z6zE77;
-end_block_exception_205: ;
+  z6zE78 = UNIT;
+end_function_205: ;
+  return z6zE78;
+end_block_exception_206: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_steps(unit z3zE162)
 {
-  uint64_t z6zE78;
+  uint64_t z6zE79;
   uint64_t z2zE92;
   z2zE92 = zrunner_so_far.zearlier_steps;
-  z6zE78 = ((z2zE92 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_202: ;
-  return z6zE78;
-end_block_exception_203: ;
+  z6zE79 = ((z2zE92 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_203: ;
+  return z6zE79;
+end_block_exception_204: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_report(uint64_t zvalue)
 {
-  unit z6zE79;
+  unit z6zE80;
   bool z2zE91;
   {
     bool z2zE90;
     z2zE90 = zrunner_is_looking(UNIT);
     z2zE91 = not(z2zE90);
   }
-  if (z2zE91) {  z6zE79 = runner_emit(zvalue);  } else {  z6zE79 = UNIT;  }
-end_function_200: ;
-  return z6zE79;
-end_block_exception_201: ;
+  if (z2zE91) {  z6zE80 = runner_emit(zvalue);  } else {  z6zE80 = UNIT;  }
+end_function_201: ;
+  return z6zE80;
+end_block_exception_202: ;
 
   return UNIT;
 }
 
 unit zrunner_report_counted(uint64_t zvalue)
 {
-  unit z6zE80;
+  unit z6zE81;
   unit z3zE161;
   z3zE161 = zrunner_report(zvalue);
   uint64_t z2zE89;
   z2zE89 = zrunner_so_far.zroom;
   zrunner_so_far.zroom = ((z2zE89 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE80 = UNIT;
-end_function_198: ;
-  return z6zE80;
-end_block_exception_199: ;
+  z6zE81 = UNIT;
+end_function_199: ;
+  return z6zE81;
+end_block_exception_200: ;
 
   return UNIT;
 }
 
 bool zrunner_is_on_the_map(unit z3zE160)
 {
-  bool z6zE81;
+  bool z6zE82;
   int64_t z2zE87;
   {
     uint64_t z2zE86;
@@ -4146,17 +4179,17 @@ bool zrunner_is_on_the_map(unit z3zE160)
   }
   int64_t z2zE88;
   z2zE88 = runner_int(zrunner_keyboard);
-  z6zE81 = (z2zE87 <= z2zE88);
-end_function_196: ;
-  return z6zE81;
-end_block_exception_197: ;
+  z6zE82 = (z2zE87 <= z2zE88);
+end_function_197: ;
+  return z6zE82;
+end_block_exception_198: ;
 
   return false;
 }
 
 unit zrunner_doubtful_tick(unit z3zE147)
 {
-  unit z6zE82;
+  unit z6zE83;
   uint64_t zorigin;
   zorigin = zPC;
   uint64_t zold_a;
@@ -4181,11 +4214,11 @@ unit zrunner_doubtful_tick(unit z3zE147)
     } else {  z3zE149 = false;  }
     z2zE72 = z3zE149;
   }
-  if (z2zE72) {  z6zE82 = zrunner_stop("stop address");  } else {
+  if (z2zE72) {  z6zE83 = zrunner_stop("stop address");  } else {
     unit z3zE150;
     {
       z3zE150 = zdriver_step(UNIT);
-      if (have_exception) {  goto end_block_exception_195;  }
+      if (have_exception) {  goto end_block_exception_196;  }
     }
     bool z2zE75;
     {
@@ -4217,7 +4250,7 @@ unit zrunner_doubtful_tick(unit z3zE147)
         zA = zold_a;
         unit z3zE158;
         z3zE158 = UNIT;
-        z6zE82 = zrunner_stop("stop jump");
+        z6zE83 = zrunner_stop("stop jump");
       } else {
         bool z2zE82;
         {
@@ -4253,108 +4286,108 @@ unit zrunner_doubtful_tick(unit z3zE147)
           z3zE154 = zrunner_report(z2zE84);
           uint64_t z2zE85;
           z2zE85 = zrunner_signed(zA);
-          z6zE82 = zrunner_report(z2zE85);
-        } else {  z6zE82 = UNIT;  }
+          z6zE83 = zrunner_report(z2zE85);
+        } else {  z6zE83 = UNIT;  }
       }
-    } else {  z6zE82 = UNIT;  }
+    } else {  z6zE83 = UNIT;  }
   }
-end_function_194: ;
-  return z6zE82;
-end_block_exception_195: ;
+end_function_195: ;
+  return z6zE83;
+end_block_exception_196: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks(uint64_t zwanted)
 {
-  unit z6zE83;
+  unit z6zE84;
   uint64_t zlast;
   zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE143;
   { /* try */
     bool z3zE141;
     unit z3zE142;
-  while_183: ;
+  while_184: ;
     {
       bool z2zE66;
       z2zE66 = (zdriver_steps != zlast);
       bool z3zE135;
       if (z2zE66) {  z3zE135 = zrunner_going;  } else {  z3zE135 = false;  }
       z3zE141 = z3zE135;
-      if (!(z3zE141)) goto wend_184;
+      if (!(z3zE141)) goto wend_185;
       enum zrunner_slot z2zE67;
       z2zE67 = runner_slot(zPC);
       unit z3zE136;
       {
-        if ((zRunner_Empty != z2zE67)) goto case_188;
+        if ((zRunner_Empty != z2zE67)) goto case_189;
         bool z2zE68;
         z2zE68 = (zPC == UINT64_C(0b111111111111111));
         if (z2zE68) {  z3zE136 = zrunner_stop("stop outside");  } else {
           zPC = zrunner_after(zPC);
           z3zE136 = UNIT;
         }
-        goto finish_match_185;
+        goto finish_match_186;
+      }
+    case_189: ;
+      {
+        if ((zRunner_Code != z2zE67)) goto case_188;
+        bool z3zE138;
+        z3zE138 = zrunner_is_on_the_map(UNIT);
+        if (!(z3zE138)) {  goto case_188;  }
+        {
+          z3zE136 = zdriver_step(UNIT);
+          if (have_exception) {  goto end_block_exception_193;  }
+        }
+        goto finish_match_186;
       }
     case_188: ;
       {
-        if ((zRunner_Code != z2zE67)) goto case_187;
-        bool z3zE138;
-        z3zE138 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE138)) {  goto case_187;  }
-        {
-          z3zE136 = zdriver_step(UNIT);
-          if (have_exception) {  goto end_block_exception_192;  }
-        }
-        goto finish_match_185;
-      }
-    case_187: ;
-      {
         {
           z3zE136 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_192;  }
+          if (have_exception) {  goto end_block_exception_193;  }
         }
-        goto finish_match_185;
+        goto finish_match_186;
       }
-    case_186: ;
-    finish_match_185: ;
+    case_187: ;
+    finish_match_186: ;
       unit z3zE140;
       z3zE140 = z3zE136;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE142 = UNIT;
-      goto while_183;
+      goto while_184;
     }
-  wend_184: ;
+  wend_185: ;
     z3zE143 = UNIT;
-  end_block_exception_192: ;
+  end_block_exception_193: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_189;
+  if (!(have_exception)) goto post_exception_handlers_190;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_190;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_191;
     uint64_t zthrown;
     zthrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal_word = zthrown;
     unit z3zE144;
     z3zE144 = UNIT;
     z3zE143 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_189;
+    goto post_exception_handlers_190;
   }
-try_190: ;
+try_191: ;
   have_exception = true;
-post_exception_handlers_189: ;
+post_exception_handlers_190: ;
   unit z3zE146;
   z3zE146 = z3zE143;
-  z6zE83 = UNIT;
-end_function_191: ;
-  return z6zE83;
-end_block_exception_193: ;
+  z6zE84 = UNIT;
+end_function_192: ;
+  return z6zE84;
+end_block_exception_194: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks_looking(uint64_t zwanted)
 {
-  unit z6zE84;
+  unit z6zE85;
   uint64_t zlast_seen;
   zlast_seen = zrunner_look(zrunner_look_last_step);
   uint64_t zlast;
@@ -4395,12 +4428,12 @@ unit zrunner_ticks_looking(uint64_t zwanted)
   if (z2zE51) {
     {
       z3zE134 = zrunner_ticks(zunseen);
-      if (have_exception) {  goto end_block_exception_182;  }
+      if (have_exception) {  goto end_block_exception_183;  }
     }
   } else {  z3zE134 = UNIT;  }
   bool z3zE131;
   unit z3zE132;
-while_179: ;
+while_180: ;
   {
     bool z2zE53;
     {
@@ -4411,7 +4444,7 @@ while_179: ;
     bool z3zE128;
     if (z2zE53) {  z3zE128 = zrunner_going;  } else {  z3zE128 = false;  }
     z3zE131 = z3zE128;
-    if (!(z3zE131)) goto wend_180;
+    if (!(z3zE131)) goto wend_181;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
@@ -4419,7 +4452,7 @@ while_179: ;
     unit z3zE129;
     {
       z3zE129 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_182;  }
+      if (have_exception) {  goto end_block_exception_183;  }
     }
     bool z2zE55;
     {
@@ -4436,9 +4469,9 @@ while_179: ;
       z2zE56 = zrunner_steps(UNIT);
       z3zE132 = zrunner_observe(z2zE56, zorigin, zold_a);
     } else {  z3zE132 = UNIT;  }
-    goto while_179;
+    goto while_180;
   }
-wend_180: ;
+wend_181: ;
   unit z3zE133;
   z3zE133 = UNIT;
   bool z2zE58;
@@ -4449,18 +4482,18 @@ wend_180: ;
   }
   if (z2zE58) {
     zrunner_going = false;
-    z6zE84 = UNIT;
-  } else {  z6zE84 = UNIT;  }
-end_function_181: ;
-  return z6zE84;
-end_block_exception_182: ;
+    z6zE85 = UNIT;
+  } else {  z6zE85 = UNIT;  }
+end_function_182: ;
+  return z6zE85;
+end_block_exception_183: ;
 
   return UNIT;
 }
 
 unit zrunner_run_on(unit z3zE117)
 {
-  unit z6zE85;
+  unit z6zE86;
   uint64_t zmore;
   zmore = zrunner_zzero;
   uint64_t zrows;
@@ -4470,7 +4503,7 @@ unit zrunner_run_on(unit z3zE117)
   z3zE127 = UNIT;
   bool z3zE124;
   unit z3zE125;
-while_175: ;
+while_176: ;
   {
     bool z3zE118;
     if (zrunner_going) {
@@ -4485,7 +4518,7 @@ while_175: ;
       z3zE118 = (z2zE44 < z2zE45);
     } else {  z3zE118 = false;  }
     z3zE124 = z3zE118;
-    if (!(z3zE124)) goto wend_176;
+    if (!(z3zE124)) goto wend_177;
     uint64_t zinterval;
     {
       uint64_t z2zE49;
@@ -4499,7 +4532,7 @@ while_175: ;
     unit z3zE123;
     {
       z3zE123 = zrunner_ticks(zinterval);
-      if (have_exception) {  goto end_block_exception_178;  }
+      if (have_exception) {  goto end_block_exception_179;  }
     }
     zmore = ((zmore + zinterval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     unit z3zE122;
@@ -4517,30 +4550,30 @@ while_175: ;
     z3zE119 = zrunner_emit_variables(UNIT);
     zrows = ((zrows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE125 = UNIT;
-    goto while_175;
+    goto while_176;
   }
-wend_176: ;
+wend_177: ;
   unit z3zE126;
   z3zE126 = UNIT;
-  z6zE85 = runner_emit(zrows);
-end_function_177: ;
-  return z6zE85;
-end_block_exception_178: ;
+  z6zE86 = runner_emit(zrows);
+end_function_178: ;
+  return z6zE86;
+end_block_exception_179: ;
 
   return UNIT;
 }
 
 unit zrunner_reset_ram(unit z3zE112)
 {
-  unit z6zE86;
+  unit z6zE87;
   uint64_t zat;
   zat = zrunner_zzero;
   bool z3zE114;
   unit z3zE115;
-while_171: ;
+while_172: ;
   {
     z3zE114 = (zat != zrunner_memory_words);
-    if (!(z3zE114)) goto wend_172;
+    if (!(z3zE114)) goto wend_173;
     uint64_t z2zE41;
     z2zE41 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
     uint64_t z2zE42;
@@ -4549,15 +4582,15 @@ while_171: ;
     z3zE113 = zrunner_set_ram(z2zE41, z2zE42);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE115 = UNIT;
-    goto while_171;
+    goto while_172;
   }
-wend_172: ;
+wend_173: ;
   unit z3zE116;
   z3zE116 = UNIT;
-  z6zE86 = zrunner_forget_writes(true, zPC);
-end_function_173: ;
-  return z6zE86;
-end_block_exception_174: ;
+  z6zE87 = zrunner_forget_writes(true, zPC);
+end_function_174: ;
+  return z6zE87;
+end_block_exception_175: ;
 
   return UNIT;
 }
@@ -4570,7 +4603,7 @@ void startup_zrunner_restart(void)
 
 unit zrunner_restart(unit z3zE102)
 {
-  unit z6zE87;
+  unit z6zE88;
   zrunner_so_far.zearlier_steps = zrunner_steps(UNIT);
   unit z3zE103;
   z3zE103 = UNIT;
@@ -4592,10 +4625,10 @@ unit zrunner_restart(unit z3zE102)
   zat = zrunner_zzero;
   bool z3zE110;
   unit z3zE111;
-while_167: ;
+while_168: ;
   {
     z3zE110 = (zat != zrunner_memory_words);
-    if (!(z3zE110)) goto wend_168;
+    if (!(z3zE110)) goto wend_169;
     uint64_t z2zE38;
     z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
     uint64_t z2zE39;
@@ -4619,13 +4652,13 @@ while_167: ;
       zat = zrunner_keyboard;
       z3zE111 = UNIT;
     } else {  z3zE111 = UNIT;  }
-    goto while_167;
+    goto while_168;
   }
-wend_168: ;
-  z6zE87 = UNIT;
-end_function_169: ;
-  return z6zE87;
-end_block_exception_170: ;
+wend_169: ;
+  z6zE88 = UNIT;
+end_function_170: ;
+  return z6zE88;
+end_block_exception_171: ;
 
   return UNIT;
 }
@@ -4638,7 +4671,7 @@ void finish_zrunner_restart(void)
 
 unit zrunner_replace_program(uint64_t zimage)
 {
-  unit z6zE88;
+  unit z6zE89;
   bool z2zE35;
   z2zE35 = zrunner_so_far.zstarted;
   unit z3zE101;
@@ -4654,17 +4687,17 @@ unit zrunner_replace_program(uint64_t zimage)
   zPC = UINT64_C(0b000000000000000);
   unit z3zE97;
   z3zE97 = UNIT;
-  z6zE88 = zrunner_forget_writes(true, zPC);
-end_function_165: ;
-  return z6zE88;
-end_block_exception_166: ;
+  z6zE89 = zrunner_forget_writes(true, zPC);
+end_function_166: ;
+  return z6zE89;
+end_block_exception_167: ;
 
   return UNIT;
 }
 
 unit zrunner_set(unit z3zE92)
 {
-  unit z6zE89;
+  unit z6zE90;
   uint64_t zvalue;
   zvalue = zrunner_next(UNIT);
   enum zrunner_variable zkind;
@@ -4687,28 +4720,28 @@ unit zrunner_set(unit z3zE92)
   z3zE93 = zrunner_set_variable(zvalue);
   unit z3zE94;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_162;
+    if ((zrunner_variable_Ram != zkind)) goto case_163;
     z3zE94 = zrunner_forget_writes(false, zat);
-    goto finish_match_160;
+    goto finish_match_161;
   }
-case_162: ;
+case_163: ;
   {
     z3zE94 = UNIT;
-    goto finish_match_160;
+    goto finish_match_161;
   }
-case_161: ;
-finish_match_160: ;
-  z6zE89 = z3zE94;
-end_function_163: ;
-  return z6zE89;
-end_block_exception_164: ;
+case_162: ;
+finish_match_161: ;
+  z6zE90 = z3zE94;
+end_function_164: ;
+  return z6zE90;
+end_block_exception_165: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_spend(uint64_t zwanted)
 {
-  uint64_t z6zE90;
+  uint64_t z6zE91;
   uint64_t zgot;
   {
     uint64_t z2zE31;
@@ -4720,17 +4753,17 @@ uint64_t zrunner_spend(uint64_t zwanted)
   zrunner_so_far.zbudget = ((z2zE30 - zgot) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE91;
   z3zE91 = UNIT;
-  z6zE90 = zgot;
-end_function_158: ;
-  return z6zE90;
-end_block_exception_159: ;
+  z6zE91 = zgot;
+end_function_159: ;
+  return z6zE91;
+end_block_exception_160: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_output(unit z3zE83)
 {
-  unit z6zE91;
+  unit z6zE92;
   uint64_t zresume;
   zresume = zrunner_position;
   zrunner_position = zrunner_so_far.zoutput_list;
@@ -4748,19 +4781,19 @@ unit zrunner_output(unit z3zE83)
   }
   bool z3zE86;
   unit z3zE87;
-while_154: ;
+while_155: ;
   {
     z3zE86 = (zitems != zrunner_zzero);
-    if (!(z3zE86)) goto wend_155;
+    if (!(z3zE86)) goto wend_156;
     uint64_t z2zE23;
     z2zE23 = zrunner_read_variable(UNIT);
     unit z3zE85;
     z3zE85 = zrunner_report_counted(z2zE23);
     zitems = ((zitems - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE87 = UNIT;
-    goto while_154;
+    goto while_155;
   }
-wend_155: ;
+wend_156: ;
   unit z3zE90;
   z3zE90 = UNIT;
   zrunner_position = zresume;
@@ -4778,17 +4811,17 @@ wend_155: ;
     z2zE26 = zPC;
     z2zE27 = (z2zE25 << 32) | z2zE26;
   }
-  z6zE91 = zrunner_report_counted(z2zE27);
-end_function_156: ;
-  return z6zE91;
-end_block_exception_157: ;
+  z6zE92 = zrunner_report_counted(z2zE27);
+end_function_157: ;
+  return z6zE92;
+end_block_exception_158: ;
 
   return UNIT;
 }
 
 unit zrunner_while(uint64_t zstatement, uint64_t zafter)
 {
-  unit z6zE92;
+  unit z6zE93;
   uint64_t zcondition;
   zcondition = zrunner_position;
   bool zoutermost;
@@ -4804,12 +4837,12 @@ unit zrunner_while(uint64_t zstatement, uint64_t zafter)
   zholds = true;
   bool z3zE76;
   unit z3zE77;
-while_148: ;
+while_149: ;
   {
     bool z3zE73;
     if (zholds) {  z3zE73 = zrunner_going;  } else {  z3zE73 = false;  }
     z3zE76 = z3zE73;
-    if (!(z3zE76)) goto wend_149;
+    if (!(z3zE76)) goto wend_150;
     zrunner_position = zcondition;
     unit z3zE74;
     z3zE74 = UNIT;
@@ -4831,7 +4864,7 @@ while_148: ;
       if (z2zE17) {  z3zE78 = zrunner_stop("stop limit");  } else {
         {
           z3zE78 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_153;  }
+          if (have_exception) {  goto end_block_exception_154;  }
         }
       }
       bool z2zE19;
@@ -4846,17 +4879,17 @@ while_148: ;
         unit z3zE79;
         {
           z3zE79 = UNIT;
-          goto finish_match_150;
+          goto finish_match_151;
         }
-      case_151: ;
+      case_152: ;
         sail_match_failure("runner_while");
-      finish_match_150: ;
+      finish_match_151: ;
         z3zE77 = z3zE79;
       } else {  z3zE77 = UNIT;  }
     } else {  z3zE77 = UNIT;  }
-    goto while_148;
+    goto while_149;
   }
-wend_149: ;
+wend_150: ;
   unit z3zE82;
   z3zE82 = UNIT;
   bool z2zE21;
@@ -4868,28 +4901,28 @@ wend_149: ;
   } else {  z3zE81 = UNIT;  }
   if (zoutermost) {
     zrunner_so_far.zin_while = false;
-    z6zE92 = UNIT;
-  } else {  z6zE92 = UNIT;  }
-end_function_152: ;
-  return z6zE92;
-end_block_exception_153: ;
+    z6zE93 = UNIT;
+  } else {  z6zE93 = UNIT;  }
+end_function_153: ;
+  return z6zE93;
+end_block_exception_154: ;
 
   return UNIT;
 }
 
 unit zrunner_block(uint64_t zbeyond)
 {
-  unit z6zE93;
+  unit z6zE94;
   bool z3zE70;
   unit z3zE71;
-while_132: ;
+while_133: ;
   {
     bool z2zE6;
     z2zE6 = (zrunner_position != zbeyond);
     bool z3zE44;
     if (z2zE6) {  z3zE44 = zrunner_going;  } else {  z3zE44 = false;  }
     z3zE70 = z3zE44;
-    if (!(z3zE70)) goto wend_133;
+    if (!(z3zE70)) goto wend_134;
     enum zrunner_command zkind;
     {
       uint64_t z2zE15;
@@ -4905,52 +4938,52 @@ while_132: ;
     z3zE69 = UNIT;
     unit z3zE45;
     {
-      if ((zrunner_command_Load != zkind)) goto case_145;
+      if ((zrunner_command_Load != zkind)) goto case_146;
       unit z3zE63;
       z3zE63 = zrunner_report_counted(zstatement);
       uint64_t z2zE7;
       z2zE7 = zrunner_next(UNIT);
       z3zE45 = zrunner_replace_program(z2zE7);
-      goto finish_match_134;
+      goto finish_match_135;
+    }
+  case_146: ;
+    {
+      if ((zrunner_command_NameFile != zkind)) goto case_145;
+      z3zE45 = zrunner_report_counted(zstatement);
+      goto finish_match_135;
     }
   case_145: ;
     {
-      if ((zrunner_command_NameFile != zkind)) goto case_144;
-      z3zE45 = zrunner_report_counted(zstatement);
-      goto finish_match_134;
-    }
-  case_144: ;
-    {
-      if ((zrunner_command_OutputList != zkind)) goto case_143;
+      if ((zrunner_command_OutputList != zkind)) goto case_144;
       unit z3zE60;
       z3zE60 = zrunner_report_counted(zstatement);
       zrunner_so_far.zoutput_list = zrunner_position;
       z3zE45 = UNIT;
-      goto finish_match_134;
+      goto finish_match_135;
     }
-  case_143: ;
+  case_144: ;
     {
-      if ((zrunner_command_Output != zkind)) goto case_142;
+      if ((zrunner_command_Output != zkind)) goto case_143;
       unit z3zE58;
       z3zE58 = zrunner_report_counted(zstatement);
       z3zE45 = zrunner_output(UNIT);
-      goto finish_match_134;
+      goto finish_match_135;
+    }
+  case_143: ;
+    {
+      if ((zrunner_command_Set != zkind)) goto case_142;
+      z3zE45 = zrunner_set(UNIT);
+      goto finish_match_135;
     }
   case_142: ;
     {
-      if ((zrunner_command_Set != zkind)) goto case_141;
-      z3zE45 = zrunner_set(UNIT);
-      goto finish_match_134;
+      if ((zrunner_command_ResetRam != zkind)) goto case_141;
+      z3zE45 = zrunner_reset_ram(UNIT);
+      goto finish_match_135;
     }
   case_141: ;
     {
-      if ((zrunner_command_ResetRam != zkind)) goto case_140;
-      z3zE45 = zrunner_reset_ram(UNIT);
-      goto finish_match_134;
-    }
-  case_140: ;
-    {
-      if ((zrunner_command_Ticks != zkind)) goto case_139;
+      if ((zrunner_command_Ticks != zkind)) goto case_140;
       uint64_t zwanted;
       zwanted = zrunner_next(UNIT);
       uint64_t zgot;
@@ -4965,12 +4998,12 @@ while_132: ;
       if (z2zE8) {
         {
           z3zE53 = zrunner_ticks_looking(zgot);
-          if (have_exception) {  goto end_block_exception_147;  }
+          if (have_exception) {  goto end_block_exception_148;  }
         }
       } else {
         {
           z3zE53 = zrunner_ticks(zgot);
-          if (have_exception) {  goto end_block_exception_147;  }
+          if (have_exception) {  goto end_block_exception_148;  }
         }
       }
       bool z2zE9;
@@ -4980,52 +5013,52 @@ while_132: ;
         z2zE9 = z3zE54;
       }
       if (z2zE9) {  z3zE45 = zrunner_stop("stop limit");  } else {  z3zE45 = UNIT;  }
-      goto finish_match_134;
+      goto finish_match_135;
     }
-  case_139: ;
+  case_140: ;
     {
-      if ((zrunner_command_Repeat != zkind)) goto case_136;
+      if ((zrunner_command_Repeat != zkind)) goto case_137;
       uint64_t zrounds;
       zrounds = zrunner_next(UNIT);
       uint64_t zbody;
       zbody = zrunner_position;
       bool z3zE50;
       unit z3zE51;
-    while_137: ;
+    while_138: ;
       {
         bool z2zE11;
         z2zE11 = (zrounds != zrunner_zzero);
         bool z3zE47;
         if (z2zE11) {  z3zE47 = zrunner_going;  } else {  z3zE47 = false;  }
         z3zE50 = z3zE47;
-        if (!(z3zE50)) goto wend_138;
+        if (!(z3zE50)) goto wend_139;
         zrunner_position = zbody;
         unit z3zE49;
         z3zE49 = UNIT;
         unit z3zE48;
         {
           z3zE48 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_147;  }
+          if (have_exception) {  goto end_block_exception_148;  }
         }
         zrounds = ((zrounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE51 = UNIT;
-        goto while_137;
+        goto while_138;
       }
-    wend_138: ;
+    wend_139: ;
       z3zE45 = UNIT;
-      goto finish_match_134;
+      goto finish_match_135;
     }
-  case_136: ;
+  case_137: ;
     {
       /* complete */
       {
         z3zE45 = zrunner_while(zstatement, zafter);
-        if (have_exception) {  goto end_block_exception_147;  }
+        if (have_exception) {  goto end_block_exception_148;  }
       }
-      goto finish_match_134;
+      goto finish_match_135;
     }
-  case_135: ;
-  finish_match_134: ;
+  case_136: ;
+  finish_match_135: ;
     unit z3zE68;
     z3zE68 = z3zE45;
     zrunner_so_far.zstarted = true;
@@ -5049,20 +5082,20 @@ while_132: ;
     if (z2zE14) {  z3zE66 = zrunner_stop("stop flood");  } else {  z3zE66 = UNIT;  }
     zrunner_position = zafter;
     z3zE71 = UNIT;
-    goto while_132;
+    goto while_133;
   }
-wend_133: ;
-  z6zE93 = UNIT;
-end_function_146: ;
-  return z6zE93;
-end_block_exception_147: ;
+wend_134: ;
+  z6zE94 = UNIT;
+end_function_147: ;
+  return z6zE94;
+end_block_exception_148: ;
 
   return UNIT;
 }
 
 unit zrunner_script(unit z3zE33)
 {
-  unit z6zE94;
+  unit z6zE95;
   zrunner_so_far.zbudget = zrunner_next(UNIT);
   unit z3zE43;
   z3zE43 = UNIT;
@@ -5074,7 +5107,7 @@ unit zrunner_script(unit z3zE33)
   unit z3zE41;
   {
     z3zE41 = zrunner_block(z2zE2);
-    if (have_exception) {  goto end_block_exception_131;  }
+    if (have_exception) {  goto end_block_exception_132;  }
   }
   uint64_t z2zE3;
   z2zE3 = zrunner_steps(UNIT);
@@ -5092,7 +5125,7 @@ unit zrunner_script(unit z3zE33)
     z3zE38 = zrunner_end_look(UNIT);
     {
       z3zE37 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_131;  }
+      if (have_exception) {  goto end_block_exception_132;  }
     }
   } else {  z3zE37 = UNIT;  }
   unit z3zE36;
@@ -5102,17 +5135,17 @@ unit zrunner_script(unit z3zE33)
   z3zE35 = UNIT;
   unit z3zE34;
   z3zE34 = zdriver_begin_record(zrunner_fault);
-  z6zE94 = zdriver_end_record("RUN COMPLETE");
-end_function_130: ;
-  return z6zE94;
-end_block_exception_131: ;
+  z6zE95 = zdriver_end_record("RUN COMPLETE");
+end_function_131: ;
+  return z6zE95;
+end_block_exception_132: ;
 
   return UNIT;
 }
 
 unit zmain(unit z3zE26)
 {
-  unit z6zE95;
+  unit z6zE96;
   enum zrunner_job zjob;
   {
     uint64_t z2zE1;
@@ -5125,43 +5158,43 @@ unit zmain(unit z3zE26)
   {
     unit z3zE28;
     {
-      if ((zrunner_job_Program != zjob)) goto case_127;
+      if ((zrunner_job_Program != zjob)) goto case_128;
       {
         z3zE28 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_129;  }
+        if (have_exception) {  goto end_block_exception_130;  }
       }
-      goto finish_match_124;
+      goto finish_match_125;
     }
-  case_127: ;
+  case_128: ;
     {
-      if ((zrunner_job_Script != zjob)) goto case_126;
+      if ((zrunner_job_Script != zjob)) goto case_127;
       {
         z3zE28 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_129;  }
+        if (have_exception) {  goto end_block_exception_130;  }
       }
-      goto finish_match_124;
+      goto finish_match_125;
     }
-  case_126: ;
+  case_127: ;
     {
       /* complete */
       {
         z3zE28 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_129;  }
+        if (have_exception) {  goto end_block_exception_130;  }
       }
-      goto finish_match_124;
+      goto finish_match_125;
     }
-  case_125: ;
-  finish_match_124: ;
+  case_126: ;
+  finish_match_125: ;
     z3zE27 = z3zE28;
-    goto finish_match_122;
+    goto finish_match_123;
   }
-case_123: ;
+case_124: ;
   sail_match_failure("main");
-finish_match_122: ;
-  z6zE95 = z3zE27;
-end_function_128: ;
-  return z6zE95;
-end_block_exception_129: ;
+finish_match_123: ;
+  z6zE96 = z3zE27;
+end_function_129: ;
+  return z6zE96;
+end_block_exception_130: ;
 
   return UNIT;
 }
@@ -5177,7 +5210,7 @@ void startup_zinitializze_registers(void)
 
 unit zinitializze_registers(unit z3zE25)
 {
-  unit z6zE96;
+  unit z6zE97;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(32));
@@ -5185,10 +5218,10 @@ unit zinitializze_registers(unit z3zE25)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE96 = UNIT;
-end_function_120: ;
-  return z6zE96;
-end_block_exception_121: ;
+  z6zE97 = UNIT;
+end_function_121: ;
+  return z6zE97;
+end_block_exception_122: ;
 
   return UNIT;
 }
@@ -5249,19 +5282,19 @@ void model_init(void)
   create_letbind_23();
   CREATE(zz5vecz8z5bv32z9)(&zROM);
   {
-    sail_int z3zE434;
-    CREATE(sail_int)(&z3zE434);
-    CONVERT_OF(sail_int, mach_int)(&z3zE434, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE434, zzzero_word);
-    KILL(sail_int)(&z3zE434);
+    sail_int z3zE437;
+    CREATE(sail_int)(&z3zE437);
+    CONVERT_OF(sail_int, mach_int)(&z3zE437, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE437, zzzero_word);
+    KILL(sail_int)(&z3zE437);
   }
   CREATE(zz5vecz8z5bv32z9)(&zRAM);
   {
-    sail_int z3zE435;
-    CREATE(sail_int)(&z3zE435);
-    CONVERT_OF(sail_int, mach_int)(&z3zE435, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE435, zzzero_word);
-    KILL(sail_int)(&z3zE435);
+    sail_int z3zE438;
+    CREATE(sail_int)(&z3zE438);
+    CONVERT_OF(sail_int, mach_int)(&z3zE438, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE438, zzzero_word);
+    KILL(sail_int)(&z3zE438);
   }
   zA = zzzero_word;
   zD = zzzero_word;

@@ -156,6 +156,7 @@ impl Request {
             assertions: Assertions::InPrograms,
             deny_warnings: false,
             standard: false,
+            sets: Vec::new(),
         }
     }
 }

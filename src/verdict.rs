@@ -123,6 +123,15 @@ pub struct Write {
     pub comment: Option<String>,
 }
 
+/// The arguments with which `hackbuild run` repeats one input of a case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repeat {
+    /// From the project root.
+    pub target: String,
+    pub options: Vec<String>,
+    pub sets: Vec<String>,
+}
+
 /// Why a script's program counts as not begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NotBegun {
@@ -139,10 +148,11 @@ pub struct Judgement {
     /// Further lines: a table, the source lines last executed, what a tool said.
     pub notes: Vec<String>,
     pub state: Option<State>,
-    /// How many instructions ran, if a program did. For a case, in its longest run.
+    /// How many instructions ran, if a program did. For a case, in its first failing run or else its longest.
     pub steps: Option<u64>,
     /// If a cell is wrong, the last writes to it, oldest first.
     pub writes: Option<Vec<Write>>,
+    pub repeat: Option<Repeat>,
     pub not_begun: Option<NotBegun>,
 }
 
@@ -158,6 +168,7 @@ impl Judgement {
             state: None,
             steps: None,
             writes: None,
+            repeat: None,
             not_begun: None,
         }
     }

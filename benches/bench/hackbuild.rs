@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::lab::{remove, write_if_changed};
-use crate::process::{self, Memory};
+use crate::process::{self, Finished, Memory};
 use crate::programs;
 
 pub const EXECUTABLE: &str = env!("CARGO_BIN_EXE_hackbuild");
@@ -22,7 +22,7 @@ pub struct Project {
     pub cache: PathBuf,
 }
 
-/// A run of `hackbuild test` in which every test passed.
+/// A run of `hackbuild test` that gave the verdicts it should.
 pub struct Tested {
     pub seconds: f64,
     pub bytes: f64,
@@ -61,10 +61,17 @@ impl Project {
 
     pub fn test_watching(&self, arguments: &[&str], tests: usize, memory: Memory) -> Result<Tested> {
         let finished = process::run_watching(self.command(&["test", "--format", "json"]).args(arguments), memory)?;
-        let events = finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-        let tested = Tested { seconds: finished.seconds, bytes: finished.bytes, events };
+        let tested = Tested::of(finished)?;
         let summary = tested.event("summary")?;
         ensure!(summary["expected"] == tests && summary["pass"] == tests, "{tests} tests should pass: {summary}");
+        Ok(tested)
+    }
+
+    /// A run of `hackbuild test` in which the one test fails at a wrong cell, and has its cause.
+    pub fn fail(&self, arguments: &[&str], memory: Memory) -> Result<Tested> {
+        let mut command = self.command(&["test", "--format", "json"]);
+        let tested = Tested::of(process::run_expecting(command.args(arguments), memory, 1)?)?;
+        ensure!(tested.event("verdict")?["writes"].is_array(), "the failure has no cause");
         Ok(tested)
     }
 
@@ -78,6 +85,11 @@ impl Project {
 }
 
 impl Tested {
+    fn of(finished: Finished) -> Result<Self> {
+        let events = finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        Ok(Self { seconds: finished.seconds, bytes: finished.bytes, events })
+    }
+
     pub fn event(&self, kind: &str) -> Result<&Value> {
         self.events.iter().rfind(|event| event["event"] == kind).with_context(|| format!("no `{kind}` event"))
     }

@@ -38,6 +38,10 @@ pub fn run(command: &mut Command) -> Result<Finished> {
 }
 
 pub fn run_watching(command: &mut Command, memory: Memory) -> Result<Finished> {
+    run_expecting(command, memory, 0)
+}
+
+pub fn run_expecting(command: &mut Command, memory: Memory, code: i32) -> Result<Finished> {
     // Files, because the reader of a pipe would compete with the command for a core.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -56,7 +60,7 @@ pub fn run_watching(command: &mut Command, memory: Memory) -> Result<Finished> {
         (status, seconds, sampler.map(|sampler| sampler.join().expect("no panic")))
     });
     let (status, stdout) = (status?, text_of(stdout)?);
-    ensure!(status.success(), "{command:?}: {status}\n{}\n{}", tail(&stdout), tail(&text_of(stderr)?));
+    ensure!(status.code() == Some(code), "{command:?}: {status}\n{}\n{}", tail(&stdout), tail(&text_of(stderr)?));
     ensure!(kibibytes != Some(0), "/proc gave no memory figure for {command:?}");
     Ok(Finished { seconds, bytes: kibibytes.unwrap_or(0) as f64 * 1024.0, stdout })
 }

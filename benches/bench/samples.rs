@@ -23,6 +23,11 @@ impl<T> Default for Samples<T> {
 }
 
 impl<T> Samples<T> {
+    /// For what a baseline may not be able to do.
+    pub fn own(own: Vec<T>) -> Self {
+        Self { own, baseline: None }
+    }
+
     /// Adds a sample from each side. They take turns at going first.
     pub fn take<S>(&mut self, subjects: &Sides<S>, mut sample: impl FnMut(&S) -> Result<T>) -> Result<()> {
         let baseline_first = self.own.len() % 2 == 1;

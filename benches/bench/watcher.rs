@@ -52,18 +52,23 @@ impl Watcher {
 
     /// Saves `text` in place. Returns the seconds from just before the write to the runner's verdict on `revision`.
     pub fn save(&self, path: &Path, text: &str, revision: u16) -> Result<f64> {
+        let (seconds, verdict) = self.first_verdict_on(path, text)?;
+        let is_fresh = verdict["cached"] == false && verdict["state"]["ram"][REVISION_REGISTER] == revision;
+        ensure!(
+            is_fresh && verdict["verdict"] == "pass" && verdict["engine"] == "runner",
+            "the first verdict is not the runner's pass of revision {revision}: {verdict}"
+        );
+        Ok(seconds)
+    }
+
+    pub fn first_verdict_on(&self, path: &Path, text: &str) -> Result<(f64, Value)> {
         let mut file = fs_err::File::create(path)?;
         let started = Instant::now();
         file.write_all(text.as_bytes())?;
         drop(file);
         self.next("plan")?;
         let (read, verdict) = self.next("verdict")?;
-        let is_fresh = verdict["cached"] == false && verdict["state"]["ram"][REVISION_REGISTER] == revision;
-        ensure!(
-            is_fresh && verdict["verdict"] == "pass" && verdict["engine"] == "runner",
-            "the first verdict is not the runner's pass of revision {revision}: {verdict}"
-        );
-        Ok((read - started).as_secs_f64())
+        Ok(((read - started).as_secs_f64(), verdict))
     }
 }
 

@@ -59,15 +59,19 @@ function runner_is_stray(origin : program_counter) -> bool = {
   is_computed & not_bool(has_label) & not_bool(runner_always_jumps(runner_rom(sub_bits(PC, one))))
 }
 
+// Each word has two counts: how often the next word followed it, and how often another.
+function runner_count(pc : program_counter, jumped : bool) -> unit = {
+  let counts = runner_cell(runner_image + runner_one);
+  if counts != runner_zero & runner_is_in_image(pc) then {
+    let count = counts + runner_address(pc) + runner_address(pc) + (if jumped then runner_one else runner_zero);
+    runner_put(count, runner_cell(count) + runner_one)
+  }
+}
+
 // Takes note of step number `step`, which ran the word at `origin` with `old_a` in A.
 function runner_observe(step : cell, origin : program_counter, old_a : word) -> unit = {
   let jumped = PC != runner_after(origin);
-  let counts = runner_cell(runner_image + runner_one);
-  if counts != runner_zero & runner_is_in_image(origin) then {
-    // Each word has two: how often the next word followed it, and how often another.
-    let count = counts + runner_address(origin) + runner_address(origin) + (if jumped then runner_one else runner_zero);
-    runner_put(count, runner_cell(count) + runner_one)
-  };
+  runner_count(origin, jumped);
   if jumped & runner_look(runner_look_stray_step) == runner_zero & runner_is_stray(origin) then {
     runner_note(runner_look_stray_step, step);
     runner_note(runner_look_stray_jump, driver_jumps_0)

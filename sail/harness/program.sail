@@ -60,6 +60,11 @@ function runner_run_looking() -> unit = {
     runner_max_steps = driver_steps + runner_one;
     driver_run();
     if not_bool(driver_illegal) then runner_observe(driver_steps, origin, old_a)
+  };
+  // The run stops before the two words of its end loop, and has reached them all the same.
+  if not_bool(runner_is_code(PC) | runner_is_empty(PC)) then {
+    runner_count(PC, false);
+    runner_count(runner_after(PC), true)
   }
 }
 

@@ -9,7 +9,7 @@ use super::deliver::Delivered;
 use super::evaluate::{Evaluated, Workers, judgement_of, trace_of};
 use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
-use super::{Delivery, Round};
+use super::{Delivery, Round, Views};
 use crate::graph::Status;
 use crate::plan::Node;
 use crate::report::Event;
@@ -21,7 +21,8 @@ impl Round<'_> {
     pub(super) fn recall(&mut self, workers: &Workers, records: &Records) -> Vec<usize> {
         let open: Vec<_> = (0..self.plan.roster.len()).filter(|position| !self.concluded.contains(position)).collect();
         let settings = &self.session.settings;
-        if settings.force || !matches!(settings.delivery, Delivery::Publish) || !self.keeps_records() {
+        let needs_results = !matches!(settings.delivery, Delivery::Publish) || settings.views != Views::default();
+        if settings.force || needs_results || !self.keeps_records() {
             return open;
         }
         let (dirty, updated) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
@@ -72,8 +73,9 @@ impl Round<'_> {
         let (test, trace) = (job.root.owner.name(), trace_of(result));
         let mut delivered = Delivered::default();
         trace.kept.iter().for_each(|closure| self.publish(test, closure, &mut delivered));
+        self.view(workers, job, result)?;
         if let Ok(done) = result {
-            self.deliver(workers, job, &done.value, &mut delivered)?;
+            self.deliver(job, &done.value, &mut delivered)?;
         }
         self.report(position, &judgement, engine, result);
         self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());

@@ -1,9 +1,7 @@
-//! What becomes of what a test made: its files are published or written, and its run is shown.
+//! What becomes of what a test made: its files are published or written, and its output is shown.
 
 use std::io::Write;
-use std::sync::Arc;
 
-use super::evaluate::{Evaluated, Workers, judgement_of};
 use super::round::TestJob;
 use super::{Delivery, Round};
 use crate::plan::Goal;
@@ -20,24 +18,11 @@ pub(super) struct Delivered {
 }
 
 impl Round<'_> {
-    pub(super) fn deliver(
-        &mut self,
-        workers: &Arc<Workers>,
-        job: &TestJob,
-        result: &Arc<Product>,
-        delivered: &mut Delivered,
-    ) -> anyhow::Result<()> {
+    pub(super) fn deliver(&self, job: &TestJob, result: &Product, delivered: &mut Delivered) -> anyhow::Result<()> {
         let Some(tested) = result.tested() else { return Ok(()) };
         let delivery = &self.session.settings.delivery;
-        if let Delivery::Show { last_steps, screen } = delivery {
-            if *last_steps > 0 || screen.is_some() {
-                let root = self.plan.inspection(job.position, &job.root, result, *last_steps);
-                let jobs = root.into_iter().map(|root| TestJob { root, ..*job });
-                self.evaluate(workers, jobs, &|_| None, |round, job, result| round.show_run(job, result))?;
-            }
-            if !tested.output.is_empty() {
-                self.tally.emit(&[Event::Output { test: job.root.owner.name(), text: &tested.output }]);
-            }
+        if matches!(delivery, Delivery::Show) && !tested.output.is_empty() {
+            self.tally.emit(&[Event::Output { test: job.root.owner.name(), text: &tested.output }]);
         }
         let Some(closure) = &tested.closure else { return Ok(()) };
         let image = &closure.files[0];
@@ -79,21 +64,5 @@ impl Round<'_> {
                 }
             }
         }
-    }
-
-    fn show_run(&self, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
-        let test = job.root.owner.name();
-        let complain = |why: &str| self.tally.fault(&format!("cannot show the run of {test}: {why}"));
-        if let Ok(done) = result
-            && let Product::Inspected(inspection) = &*done.value
-        {
-            self.tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
-            if let Delivery::Show { screen: Some(path), .. } = &self.session.settings.delivery {
-                fs_err::write(path, &inspection.screen).unwrap_or_else(|error| complain(&error.to_string()));
-            }
-        } else if let Some(failure) = judgement_of(result) {
-            complain(&failure.message);
-        }
-        Ok(())
     }
 }

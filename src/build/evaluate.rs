@@ -86,6 +86,8 @@ pub struct RoundContext {
     pub cache: NodeCache,
     /// Not set until the runner's verdicts are out, so that those wait for no network.
     pub remote: OnceLock<Remote>,
+    /// Only for `--emit`: all that tests' own nodes were given, and gave.
+    pub products: Mutex<Vec<Arc<Product>>>,
     observer: Observer,
 }
 
@@ -97,7 +99,13 @@ impl RoundContext {
         observer: impl Fn(&Node, &Evaluation, Duration) + Send + Sync + 'static,
     ) -> Arc<Self> {
         let cache = NodeCache::new(store.clone(), mode);
-        Arc::new(Self { tally, cache, remote: OnceLock::new(), observer: Box::new(observer) })
+        Arc::new(Self {
+            tally,
+            cache,
+            remote: OnceLock::new(),
+            products: Mutex::default(),
+            observer: Box::new(observer),
+        })
     }
 
     pub fn mention_held_index(&self) {
@@ -115,6 +123,7 @@ pub struct Evaluator {
     pub round: Mutex<Arc<RoundContext>>,
     timeout: Duration,
     slots: Slots,
+    keeps_products: bool,
 }
 
 impl Evaluator {
@@ -125,8 +134,8 @@ impl Evaluator {
         spare: usize,
         round: &Arc<RoundContext>,
     ) -> Self {
-        let slots = Slots::new(settings.jobs + spare);
-        Self { tools, programs, round: Mutex::new(round.clone()), timeout: settings.timeout, slots }
+        let (slots, keeps_products) = (Slots::new(settings.jobs + spare), settings.views.emit.is_some());
+        Self { tools, programs, round: Mutex::new(round.clone()), timeout: settings.timeout, slots, keeps_products }
     }
 
     /// Covers all that the result of `node` can depend on, and is known without evaluating anything.
@@ -166,8 +175,12 @@ impl Evaluate for Evaluator {
         let mut trace = context.trace.into_inner();
         trace.is_pure &= !matches!(result, Err(Stopped::Fault(_)));
         trace.kept.extend(result.iter().filter_map(Product::kept).cloned());
+        let result = result.map(Arc::new);
+        if self.keeps_products && !node.owner.is_shared() {
+            context.round.products.lock().extend(inputs.iter().map(|input| &input.value).chain(&result).cloned());
+        }
         match result {
-            Ok(product) => Ok(Traced { value: product.into(), trace }),
+            Ok(value) => Ok(Traced { value, trace }),
             Err(value) => Err(Traced { value, trace }),
         }
     }

@@ -13,8 +13,9 @@ mod session;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod views;
 
 pub use dry_run::{DryRun, NodeState, PlannedNode};
 pub use round::Round;
 pub use session::{Session, interrupt};
-pub use settings::{Delivery, Settings};
+pub use settings::{Delivery, Settings, Views};

@@ -14,6 +14,7 @@ use crate::exec::remote::Remote;
 use crate::plan::{Node, Plan, has_frontend};
 use crate::publish::Publisher;
 use crate::report::{Event, Summary, Tally};
+use crate::stages::Coverage;
 use crate::store::Record;
 use crate::verdict::{Engine, Judgement};
 
@@ -36,11 +37,12 @@ pub struct Round<'a> {
     pub(super) plan: &'a Plan,
     pub(super) tally: &'a Tally,
     pub(super) publisher: Publisher,
-    context: Arc<RoundContext>,
+    pub(super) context: Arc<RoundContext>,
     /// The runner's verdicts, for the chain to confirm.
     pub(super) provisional: HashMap<usize, Judgement>,
     pub(super) concluded: HashSet<usize>,
     pub(super) new_records: Vec<(usize, Record<Remembered>)>,
+    pub(super) coverage: Coverage,
 }
 
 impl<'a> Round<'a> {
@@ -57,6 +59,7 @@ impl<'a> Round<'a> {
             provisional: HashMap::new(),
             concluded: HashSet::new(),
             new_records: Vec::new(),
+            coverage: Coverage::default(),
         }
     }
 
@@ -75,7 +78,7 @@ impl<'a> Round<'a> {
     }
 
     fn run_after(mut self, first: impl FnOnce(&mut Self) -> anyhow::Result<()>) -> Summary {
-        if let Err(error) = first(&mut self).and_then(|()| self.decide_all()) {
+        if let Err(error) = first(&mut self).and_then(|()| self.decide_all()).and_then(|()| self.write_coverage()) {
             self.tally.fault(&format!("{error:#}"));
         }
         self.tally.close()
@@ -136,6 +139,7 @@ impl<'a> Round<'a> {
             provisional: HashMap::new(),
             concluded: std::mem::take(&mut self.concluded),
             new_records: std::mem::take(&mut self.new_records),
+            coverage: Coverage::default(),
         }
     }
 

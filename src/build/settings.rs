@@ -24,6 +24,7 @@ pub struct Settings {
     /// Said once, after the first plan.
     pub warning: Option<String>,
     pub delivery: Delivery,
+    pub views: Views,
     /// Whether another round may follow, so that work goes on between them.
     pub is_watching: bool,
 }
@@ -31,14 +32,20 @@ pub struct Settings {
 /// What becomes of what a test makes.
 pub enum Delivery {
     Publish,
-    /// For `run`: also shows what the executable printed, its last steps and its screen.
-    Show {
-        last_steps: u64,
-        screen: Option<PathBuf>,
-    },
+    /// For `run`: also shows what the executable printed.
+    Show,
     /// These two are for `assemble -o`.
     ImageTo(PathBuf),
     ImageToStdout,
+}
+
+/// What is wanted of each test besides its verdict. No record holds any of it.
+#[derive(Default, PartialEq)]
+pub struct Views {
+    pub last_steps: u64,
+    pub screen: Option<PathBuf>,
+    pub coverage: Option<PathBuf>,
+    pub emit: Option<PathBuf>,
 }
 
 impl Settings {
@@ -61,6 +68,7 @@ impl Settings {
             remote: None,
             warning: None,
             delivery: Delivery::Publish,
+            views: Views::default(),
             is_watching: false,
         })
     }

@@ -63,9 +63,12 @@ impl Context {
         let is_image_wanted = option == "-o";
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("hack") if is_image_wanted => Ok(path),
-            Some("asm" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => Err(Usage(
-                format!("{option} names a file to write, and `{}` is a source, which would be lost", file.display()),
-            )),
+            Some("asm" | "cases" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => {
+                Err(Usage(format!(
+                    "{option} names a file to write, and `{}` is a source, which would be lost",
+                    file.display()
+                )))
+            }
             _ => Ok(path),
         }
     }

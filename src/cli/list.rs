@@ -1,11 +1,13 @@
 //! `hackbuild list`.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::context::Context;
 use crate::hack::asm;
 use crate::hack::profile::Profile;
-use crate::project::{Inputs, Kind, Project, Target};
+use crate::project::{Inputs, Kind, Project, Target, Test};
 use crate::verdict::{Judgement, Problem};
 
 /// List the programs, each with its description; needs no Sail
@@ -17,7 +19,8 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let mut tests = Project::find(&context.here)?.tests(&[], &[Profile::Hack16])?;
         tests.retain(|test| !matches!(test.target.kind, Kind::Conformance(_)));
-        let names: Vec<_> = tests.iter().map(|test| test.id.split_once('/').map_or("", |(_, name)| name)).collect();
+        tests.dedup_by(|a, b| Arc::ptr_eq(&a.target, &b.target));
+        let names: Vec<_> = tests.iter().map(file_name).collect();
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let mut status = 0;
         for (test, name) in tests.iter().zip(names) {
@@ -37,6 +40,12 @@ impl Args {
         }
         Ok(status)
     }
+}
+
+/// The name of its test, without the profile and the case.
+fn file_name(test: &Test) -> &str {
+    let name = test.id.split_once('/').map_or("", |(_, name)| name);
+    &name[..name.len() - test.case.map_or(0, |index| "#".len() + test.target.cases()[index].len())]
 }
 
 /// The error is why `test` would refuse it.

@@ -14,6 +14,7 @@ mod remote;
 mod run;
 mod test;
 mod toolchain;
+mod views;
 mod watch;
 
 use std::io::{ErrorKind, Write};

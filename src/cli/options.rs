@@ -94,7 +94,7 @@ impl What {
         let assertions = if self.require_assertions { Assertions::Required } else { assertions };
         let goal = Goal::Verdict(if self.quick { Engine::Runner } else { Engine::Driver });
         let Self { comments, max_steps, deny_warnings, standard, .. } = *self;
-        Options { goal, comments, max_steps, assertions, deny_warnings, standard }
+        Options { goal, comments, max_steps, assertions, deny_warnings, standard, sets: Vec::new() }
     }
 }
 

@@ -1,54 +1,66 @@
 //! `hackbuild run`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::context::{Context, one_round};
 use super::options::{Build, What};
+use super::views::{ViewArgs, one_test};
 use crate::build::Delivery;
-use crate::plan::{Assertions, plan};
+use crate::plan::{Assertions, Goal, Options, plan};
 use crate::project::{Kind, Selection, Snapshot, Usage};
 use crate::report::{Stream, Style};
-
-/// A trace is held in memory.
-const MOST_TRACED_STEPS: u64 = 1_000_000;
+use crate::verdict::Engine;
 
 /// Run one program, print its output, and publish it if it passes
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  hackbuild run gcd\n  hackbuild run Rect.asm --quick --trace-steps 20 --screen rect.png"
+    after_help = "Examples:\n  hackbuild run gcd\n  hackbuild run Rect.asm --set R0=50 --trace-steps 20 --screen rect.png"
 )]
 pub struct Args {
-    /// A program's name, or a file
+    /// A program's name, a file, or a case as FILE#NAME
     target: PathBuf,
+    /// Set a register or a cell first, and run on the runner; KBD=65 holds a key
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<String>,
+    /// Copy whatever the stages made to DIR, pass or fail
+    #[arg(long, value_name = "DIR")]
+    emit: Option<PathBuf>,
     #[command(flatten)]
     build: Build,
-    /// List the last N steps, each with its source line and the registers after it
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=MOST_TRACED_STEPS))]
-    trace_steps: Option<u64>,
-    /// Write the final screen memory as a 512x256 PNG
-    #[arg(long, value_name = "FILE")]
-    screen: Option<PathBuf>,
+    #[command(flatten)]
+    views: ViewArgs,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let snapshot = one_file(context, &self.target, &self.build.what)?;
-        let is_program = matches!(snapshot.tests[0].target.kind, Kind::Program | Kind::Assembly | Kind::Image);
-        if !is_program && (self.trace_steps.is_some() || self.screen.is_some()) {
-            return Err(
-                Usage("--trace-steps and --screen need a program, not a script or a conformance test".into()).into()
-            );
-        } else if snapshot.tests.len() > 1 && self.screen.is_some() {
-            return Err(Usage("--screen writes one file, so it needs one profile".into()).into());
+        let mut options = self.build.what.options(Assertions::Optional);
+        if !self.set.is_empty() {
+            if matches!(snapshot.tests[0].target.kind, Kind::Script | Kind::Conformance(_)) {
+                return Err(Usage("--set needs a program or a case".into()).into());
+            }
+            options = Options { goal: Goal::Verdict(Engine::Runner), sets: self.set, ..options };
         }
-        let screen = self.screen.map(|file| context.output("--screen", &file)).transpose()?;
+        let mut views = self.views.views(context, &snapshot.tests, true)?;
+        if let Some(folder) = self.emit {
+            one_test("--emit", &snapshot.tests)?;
+            views.emit = Some(folder);
+        }
         let mut session = self.build.session(context, context.sink(Stream::Stderr, Style::Tests))?;
-        session.settings.delivery = Delivery::Show { last_steps: self.trace_steps.unwrap_or(0), screen };
-        one_round(&session, &plan(&snapshot, &self.build.what.options(Assertions::Optional)))
+        session.settings.delivery = Delivery::Show;
+        session.settings.views = views;
+        one_round(&session, &plan(&snapshot, &options))
     }
 }
 
-/// One file's tests. With no `--profile` that is one test: on hack16, unless the file belongs to another profile.
+/// What the two sides mean depends on the program.
+fn assignment(text: &str) -> Result<String, &'static str> {
+    let is_filled = |(name, value): (&str, &str)| !name.trim().is_empty() && !value.trim().is_empty();
+    text.split_once('=').is_some_and(is_filled).then(|| text.into()).ok_or("expected NAME=VALUE, such as R0=6")
+}
+
+/// One file's tests. With no `--profile` they are on hack16 alone, unless the file belongs to another profile.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
     let selection = Selection { is_for_testing: false, ..what.selection(vec![target.into()]) };
     let mut snapshot = Snapshot::take(&context.here, &selection)?;
@@ -56,7 +68,8 @@ pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapsho
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));
     }
     if !what.names_profile() {
-        std::sync::Arc::make_mut(&mut snapshot.tests).truncate(1);
+        let (profile, target) = (snapshot.tests[0].profile, snapshot.tests[0].target.clone());
+        Arc::make_mut(&mut snapshot.tests).retain(|test| test.profile == profile && Arc::ptr_eq(&test.target, &target));
     }
     Ok(snapshot)
 }

@@ -5,23 +5,26 @@ use std::path::PathBuf;
 
 use super::context::{Context, one_round};
 use super::options::Build;
+use super::views::ViewArgs;
 use crate::plan::{Assertions, plan};
 use crate::project::{Selection, Snapshot};
 use crate::report::{Stream, Style};
 
-/// Run conformance tests, programs and course scripts
+/// Run conformance tests, programs, cases and course scripts
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  hackbuild test --profile both\n  hackbuild test submissions --junit report.xml")]
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
     tests: TestArgs,
+    #[command(flatten)]
+    views: ViewArgs,
 }
 
 /// The arguments of `test`, which `watch` takes too.
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// A program's name; an .asm, .hack, .tst or .sail file; or a folder [default: the whole project]
+    /// A program's name; an .asm, .hack, .tst, .cases or .sail file; FILE#CASE; or a folder [default: the whole project]
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
     #[command(flatten)]
@@ -45,7 +48,8 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
         let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection())?);
-        let session = self.tests.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
+        let mut session = self.tests.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
+        session.settings.views = self.views.views(context, &snapshot.tests, false)?;
         one_round(&session, &plan(&snapshot, &self.tests.build.what.options(Assertions::InPrograms)))
     }
 }

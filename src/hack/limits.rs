@@ -59,3 +59,16 @@ pub const SCRIPT_OUTPUT_VALUES: u64 = 2_000_000;
 
 /// Steps inside a script's `while` loops, unless `--max-steps` is given. The course's longest script takes 3 million.
 pub const WHILE_STEPS: u64 = 10_000_000;
+
+/// Cases in one file, each of which is a test.
+pub const CASES: usize = 1000;
+
+/// Depth of an expression in a case, which is parsed by recursion.
+pub const EXPRESSION_NESTING: usize = 64;
+
+/// Up to this many combinations of a case's inputs are all run. Past that, `CASE_SAMPLE` of them are.
+pub const CASE_COMBINATIONS: u64 = 1_000_000;
+pub const CASE_SAMPLE: u64 = 100_000;
+
+/// The cells that a case's runs set and read, all together. The runner is given them in files of 8 bytes for each.
+pub const CASE_VALUES: u64 = 64_000_000;

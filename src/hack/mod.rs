@@ -1,6 +1,7 @@
 //! The Hack file formats: text in, text out. No files, no processes, no cache.
 
 pub mod asm;
+pub mod cases;
 pub mod diagnostic;
 pub mod driver;
 mod encoding;

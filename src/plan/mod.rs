@@ -17,7 +17,8 @@ use crate::graph::{self, Owner};
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
 use crate::project::{Kind, Snapshot, Source, Test};
-use crate::stages::{Denied, FollowUp, Product, Stage};
+use crate::publish::File;
+use crate::stages::{Denied, Destination, FollowUp, Product, Products, Stage};
 use crate::verdict::{Engine, Roster};
 
 pub type Node = graph::Node<Stage>;
@@ -32,6 +33,8 @@ pub struct Options {
     pub deny_warnings: bool,
     /// Whether programs are held to what the course's tools read.
     pub standard: bool,
+    /// The arguments of `--set`.
+    pub sets: Vec<String>,
 }
 
 /// How far each test is taken.
@@ -154,6 +157,18 @@ impl Plan {
     /// A node that runs a test again, keeping the `last` few of its steps, and the screen.
     pub fn inspection(&self, position: usize, root: &Node, result: &Arc<Product>, last: u64) -> Option<Arc<Node>> {
         self.follow_up(position, root, Stage::Inspect(FollowUp::of(root.id, result)?, last))
+    }
+
+    /// The nodes that run a test again, counting each word.
+    pub fn coverage(&self, position: usize, root: &Node, result: &Arc<Product>) -> Vec<Arc<Node>> {
+        let Some(result) = FollowUp::of(root.id, result) else { return Vec::new() };
+        let node = |part| self.follow_up(position, root, Stage::Cover(result.clone(), part));
+        result.parts().into_iter().filter_map(node).collect()
+    }
+
+    /// The files among `products`, which a test's nodes were given or gave.
+    pub fn files_made(&self, position: usize, products: &[Arc<Product>]) -> Vec<File> {
+        self.test(position).map(|test| Destination::of(test).made(&Products(products.to_vec()))).unwrap_or_default()
     }
 
     fn follow_up(&self, position: usize, root: &Node, stage: Stage) -> Option<Arc<Node>> {

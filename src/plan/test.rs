@@ -8,14 +8,17 @@ use crate::graph::Owner;
 use crate::hack::asm;
 use crate::hack::limits::WHILE_STEPS;
 use crate::hack::manifest::Comments;
-use crate::project::{Frontend, Inputs, Kind, ProgramText, Runnable, SailFiles, Source, Target, Test, Translation};
-use crate::stages::{Assemble, CompareWords, Destination, Required, SailUnit, Script, Speed, Stage};
+use crate::project::{
+    CaseFiles, Frontend, Inputs, Kind, ProgramText, Runnable, SailFiles, Source, Target, Test, Translation,
+};
+use crate::stages::{Assemble, CompareWords, Destination, ReadCase, Required, SailUnit, Script, Speed, Stage};
 use crate::verdict::{Engine, Judgement, Verdict};
 
 /// The engine whose verdict on `test` counts.
 pub fn engine(test: &Test, goal: &Goal) -> Engine {
     match (test.target.kind, goal) {
-        (Kind::Script | Kind::AssemblerInput, _) => Engine::Runner,
+        _ if test.case.is_some() => Engine::Runner,
+        (Kind::Script | Kind::Cases | Kind::AssemblerInput, _) => Engine::Runner,
         (Kind::Program | Kind::Assembly | Kind::Image, Goal::Verdict(wanted)) => *wanted,
         _ => Engine::Driver,
     }
@@ -39,6 +42,18 @@ impl Planner<'_> {
         match (self.target.inputs(), goal) {
             (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
             (Ok(Inputs::Program(source)), _) if self.target.kind == Kind::AssemblerInput => self.assembler(source),
+            (Ok(Inputs::Program(source)), Goal::Verdict(_)) if let Some(index) = self.test.case => {
+                let stage = self.assembly_of_own(source, Comments::None);
+                let required = Required { description: stage.required.description, ..Required::default() };
+                self.case(source, index, Node::new(&self.owner, Stage::Assemble(Assemble { required, ..stage }), []))
+            }
+            (Ok(Inputs::Cases(CaseFiles { source, runnable })), _) => match runnable {
+                Ok((text, max_steps)) => {
+                    let program = self.loaded(text, self.options.max_steps.or(*max_steps));
+                    self.case(source, self.test.case.unwrap_or(0), program)
+                }
+                Err(judgement) => self.refuse((**judgement).clone()),
+            },
             (Ok(Inputs::Program(source)), Goal::Words(theirs)) => {
                 let compare = Stage::CompareWords(CompareWords { theirs: Some(theirs.clone()) });
                 Node::new(&self.owner, compare, [&self.assemble(source, Comments::None)])
@@ -70,7 +85,24 @@ impl Planner<'_> {
     fn on_runner(&self, source: &Source) -> Arc<Node> {
         // The runner publishes nothing, so it has no use for comments.
         let program = self.assemble(source, Comments::None);
-        Node::new(&self.owner, Stage::RunProgram, [&program, self.shared.runner(self.test.profile)])
+        let run = Stage::RunProgram(self.options.sets.clone());
+        Node::new(&self.owner, run, [&program, self.shared.runner(self.test.profile)])
+    }
+
+    fn case(&self, file: &Source, index: usize, program: Arc<Node>) -> Arc<Node> {
+        let (owner, profile) = (&self.owner, self.test.profile);
+        let case = ReadCase {
+            file: file.clone(),
+            index,
+            name: self.target.cases().get(index).cloned().unwrap_or_default(),
+            sets: self.options.sets.clone(),
+            max_steps: self.options.max_steps,
+            denied: self.options.denied(),
+        };
+        let parts = case.parts(profile);
+        let case = Node::new(owner, Stage::ReadCase(case), [&program]);
+        let run = |part| Node::new(owner, Stage::RunCase(part), [&case, self.shared.runner(profile)]);
+        Node::new(owner, Stage::JudgeCase, parts.map(run).collect::<Vec<_>>().iter().chain([&case]))
     }
 
     fn image(&self, source: &Source, plain: bool) -> Arc<Node> {
@@ -86,19 +118,13 @@ impl Planner<'_> {
         let assembler = self.frontends.iter().find(|frontend| frontend.is_assembler()).expect("discovery found one");
         let theirs =
             self.shared.translate(&self.owner, self.test.profile, &Translation::of_assembly(assembler, source));
-        let ours = self.assemble_as_it_is(Some(source), []);
+        let ours = self.loaded(&ProgramText::File(source.clone()), None);
         Node::new(&self.owner, Stage::CompareWords(CompareWords { theirs: None }), [&ours, &theirs])
     }
 
     fn script(&self, runnable: &Runnable, goal: &Goal) -> Arc<Node> {
         let (owner, profile) = (&self.owner, self.test.profile);
-        let assemble = |text: &ProgramText| match text {
-            ProgramText::File(source) => self.assemble_as_it_is(Some(source), []),
-            ProgramText::Generated(translation) => {
-                self.assemble_as_it_is(None, [&self.shared.translate(owner, profile, translation)])
-            }
-        };
-        let programs: Vec<_> = runnable.programs.values().map(|program| assemble(&program.text)).collect();
+        let programs: Vec<_> = runnable.programs.values().map(|program| self.loaded(&program.text, None)).collect();
         let script = Script {
             target: self.target.clone(),
             while_steps: self.options.max_steps.unwrap_or(WHILE_STEPS),
@@ -118,8 +144,12 @@ impl Planner<'_> {
         Node::new(owner, Stage::RunConformance, [&main, &executable, self.shared.model(profile)])
     }
 
-    /// Assembles the test's own file, and holds it to what the options and its folder require.
     fn assemble(&self, source: &Source, comments: Comments) -> Arc<Node> {
+        Node::new(&self.owner, Stage::Assemble(self.assembly_of_own(source, comments)), [])
+    }
+
+    /// Holds the test's own file to what the options and its folder require.
+    fn assembly_of_own(&self, source: &Source, comments: Comments) -> Assemble {
         let Options { max_steps, assertions, standard, .. } = *self.options;
         let is_listed = self.target.kind == Kind::Program;
         let required = Required {
@@ -127,29 +157,20 @@ impl Planner<'_> {
             assertions: assertions == Assertions::Required || (assertions == Assertions::InPrograms && is_listed),
             denied: self.options.denied(),
         };
-        let stage = Assemble {
-            source: Some(source.clone()),
-            profile: self.test.profile,
-            comments,
-            max_steps,
-            standard,
-            required,
-        };
-        Node::new(&self.owner, Stage::Assemble(stage), [])
+        Assemble { source: Some(source.clone()), profile: self.test.profile, comments, max_steps, standard, required }
     }
 
-    /// Assembles `source`, or else what the frontend among `inputs` makes, and requires nothing of it.
-    fn assemble_as_it_is<const N: usize>(&self, source: Option<&Source>, inputs: [&Arc<Node>; N]) -> Arc<Node> {
-        let (source, profile, required) = (source.cloned(), self.test.profile, Required::default());
-        let stage = Assemble {
-            source,
-            profile,
-            comments: Comments::None,
-            max_steps: None,
-            standard: self.options.standard,
-            required,
+    /// Assembles a program that another file tests, and requires nothing of it.
+    fn loaded(&self, text: &ProgramText, max_steps: Option<u64>) -> Arc<Node> {
+        let (profile, standard, required) = (self.test.profile, self.options.standard, Required::default());
+        let (source, frontend) = match text {
+            ProgramText::File(source) => (Some(source.clone()), None),
+            ProgramText::Generated(translation) => {
+                (None, Some(self.shared.translate(&self.owner, profile, translation)))
+            }
         };
-        Node::new(&self.owner, Stage::Assemble(stage), inputs)
+        let stage = Assemble { source, profile, comments: Comments::None, max_steps, standard, required };
+        Node::new(&self.owner, Stage::Assemble(stage), &frontend)
     }
 
     fn sail_sources(&self, files: &SailFiles) -> Arc<Node> {

@@ -20,6 +20,7 @@ const OPTIONS: Options = Options {
     assertions: Assertions::InPrograms,
     deny_warnings: false,
     standard: false,
+    sets: Vec::new(),
 };
 
 struct Folder(tempfile::TempDir);

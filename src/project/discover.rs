@@ -1,12 +1,13 @@
 //! From the TARGET arguments, or from none, to files.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::file_system::Entry;
 use super::finder::Finder;
 use super::lookup::Wanted;
 use super::names::tests_of;
+use super::passed_over::listed;
 use super::reader::as_listed;
 use super::root::Project;
 use super::suite::home_of;
@@ -48,17 +49,22 @@ impl Project {
                 None => found.extend(finder.folder(Located::at(self.here.clone()))?),
             }
         }
-        let mut seen = HashSet::with_capacity(found.len());
-        let mut targets = Vec::with_capacity(found.len());
-        for target in found {
-            if seen.insert(target.path.as_os_str().to_owned()) {
-                targets.push(target);
+        let mut positions = HashMap::with_capacity(found.len());
+        let mut targets = Vec::<Target>::with_capacity(found.len());
+        for mut target in found {
+            if !is_for_testing && target.kind != Kind::Cases && !target.cases().is_empty() {
+                target.chosen.get_or_insert([None].into());
+            }
+            let position = *positions.entry(target.path.as_os_str().to_owned()).or_insert(targets.len());
+            match targets.get_mut(position) {
+                Some(known) => known.merge(&target),
+                None => targets.push(target),
             }
         }
         Ok(Discovered { notes: finder.notes(&targets), targets })
     }
 
-    /// `programs/*.asm` and `programs/*.tst`.
+    /// What is in `programs/`.
     pub fn listed(&self) -> Result<Vec<Target>, Usage> {
         Ok(Finder::new(self, &Profile::ALL).programs()?.unwrap_or_default())
     }
@@ -90,7 +96,7 @@ impl Project {
                 return finder.folder(Located { path, real: resolved.path });
             }
             Ok(_) => {}
-            Err(_) if resolved.is_absent() => return Err(self.unknown(&shown)),
+            Err(_) if resolved.is_absent() => return self.named_case(&shown, finder),
             Err(error) => return Err(Usage(format!("cannot look for `{shown}`: {error}"))),
         }
         let file = self.file_at(&self.here.join(argument));
@@ -101,7 +107,7 @@ impl Project {
             }
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
-        let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst or .sail file"));
+        let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"));
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
         if !finder.is_for_testing || !target.is_plain() {
             return Ok(vec![target]);
@@ -111,6 +117,27 @@ impl Project {
         target.offer_to_assembler();
         if targets.is_empty() || target.kind == Kind::AssemblerInput {
             targets.insert(0, target);
+        }
+        Ok(targets)
+    }
+
+    /// `FILE#NAME` or `FILE#N`. Both a path and a name may hold a `#` of their own.
+    fn named_case(&self, argument: &str, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
+        let is_file =
+            |file: &Path| self.program_named(file).is_some() || self.reader.locate(&self.here, file).is(Entry::File);
+        let mut splits = argument.match_indices('#').map(|(at, _)| (Path::new(&argument[..at]), &argument[at + 1..]));
+        let (file, name) = splits.find(|(file, _)| is_file(file)).ok_or_else(|| self.unknown(argument))?;
+        let is_for_testing = std::mem::replace(&mut finder.is_for_testing, false);
+        let mut targets = self.named(file, finder)?;
+        finder.is_for_testing = is_for_testing;
+        for target in &mut targets {
+            let cases = target.cases();
+            let by_place = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < cases.len());
+            let index = cases.iter().position(|known| known == name).or_else(by_place).ok_or_else(|| {
+                let known = if cases.is_empty() { "none".into() } else { listed(cases.to_vec()) };
+                Usage(format!("{} has no case `{name}`; it has {known}", file.display()))
+            })?;
+            target.chosen = Some([Some(index)].into());
         }
         Ok(targets)
     }

@@ -74,7 +74,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// `programs/*.asm` and `programs/*.tst`. `None` if there is no `programs/`.
+    /// The programs, scripts and cases in `programs/`. `None` if there is no `programs/`.
     pub fn programs(&mut self) -> Result<Option<Vec<Target>>, Usage> {
         let project = self.project;
         let root = Located::at(project.root.clone());
@@ -91,7 +91,7 @@ impl<'a> Finder<'a> {
         let scope = Scope::found_in(project, &project.root);
         let mut targets: Vec<_> =
             listing.files.into_iter().filter_map(|file| Target::new(project, file, &scope)).collect();
-        targets.retain(|target| matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Script));
+        targets.retain(|target| matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Script | Kind::Cases));
 
         self.pass_over_links(listing.links, &root.real);
         let mut rest = Listing::of(&project.reader, &root).unwrap_or_default();
@@ -169,15 +169,18 @@ impl<'a> Finder<'a> {
         tests
     }
 
-    /// The scripts beside `program` that load it.
+    /// The scripts beside `program` that load it, and the `.cases` file of its name.
     pub fn scripts_for(&self, program: &Target, scope: &Arc<Scope>) -> Vec<Target> {
         let (reader, parent) = (&self.project.reader, |path: &Path| path.parent().unwrap_or(path).to_owned());
         let folder = Located { path: parent(&program.path), real: parent(&program.real) };
         let files = Listing::of(reader, &folder).unwrap_or_default().files.into_iter();
         let scripts = files
-            .filter(|file| has_extension(&file.path, "tst"))
+            .filter(|file| has_extension(&file.path, "tst") || has_extension(&file.path, "cases"))
             .filter_map(|file| Target::new(self.project, file, scope));
         let loads = |script: &Target| {
+            if script.kind == Kind::Cases {
+                return script.stem().eq_ignore_ascii_case(program.stem());
+            }
             let text = reader.read(&script.real, Some(&[&self.project.root, &folder.real]));
             // One that cannot be read may load it, and is then an error.
             text.map_or(true, |text| script::loads(&text.text(), script.stem(), program.stem()))

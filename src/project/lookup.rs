@@ -36,17 +36,19 @@ pub enum Answer {
 pub struct Traits {
     pub has_assertions: bool,
     pub is_standard: bool,
+    /// The name of each.
+    pub cases: Vec<String>,
 }
 
 impl Traits {
     pub(super) fn of(source: &str) -> Self {
-        let asm::Outline { has_assertions, is_standard, .. } = asm::outline(source);
-        Self { has_assertions, is_standard }
+        let asm::Outline { has_assertions, is_standard, cases, .. } = asm::outline(source);
+        Self { has_assertions, is_standard, cases }
     }
 
     /// Whether it is standard assembly with no checks of its own, as the course's programs are.
     pub(super) fn is_plain(&self) -> bool {
-        self.is_standard && !self.has_assertions
+        self.is_standard && !self.has_assertions && self.cases.is_empty()
     }
 }
 
@@ -70,7 +72,7 @@ impl Wanted {
             (Self::Visible, _) => true,
             (Self::Tests, Entry::Folder | Entry::Link) => true,
             (Self::Tests, _) => {
-                ["asm", "tst", "sail", "sail_project", "vm"].into_iter().any(is_test) || name == CACHE_TAG
+                ["asm", "cases", "tst", "sail", "sail_project", "vm"].into_iter().any(is_test) || name == CACHE_TAG
             }
         }
     }

@@ -36,7 +36,7 @@ pub use lookup::{Answer, Lookup, folded};
 pub use model::{Model, bundled_model_files};
 pub use reader::Reader;
 pub use root::{Project, root_of};
-pub use script_files::{ProgramText, Runnable, ScriptFiles};
+pub use script_files::{CaseFiles, ProgramText, Runnable, ScriptFiles};
 pub use snapshot::{Selection, Snapshot};
 pub use source::Source;
 pub use target::{Inputs, Kind, Target, Test};

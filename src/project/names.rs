@@ -26,7 +26,7 @@ pub(super) fn tests_of(
     let mut tests: Vec<_> = tests.collect();
     for position in repeated(tests.iter().map(|test| test.id.as_str())) {
         let test = &mut tests[position];
-        test.id = test.target.id(test.profile, &test.target.shown);
+        test.id = test.target.id(test.profile, &test.target.shown, test.case);
     }
     tests
 }

@@ -24,7 +24,7 @@ pub(super) fn refuse_foreign(project: &Project, model: &Model, targets: &mut [Ta
         let Some(package) = target.real.parent().and_then(|folder| packages.foreign_around(folder)) else { continue };
         match target.kind {
             Kind::AssemblerInput => {}
-            Kind::Script => _ = with_scripts.insert(project.shown_folder(&package)),
+            Kind::Script | Kind::Cases => _ = with_scripts.insert(project.shown_folder(&package)),
             _ => target.obstacle = Some(Obstacle::OtherModel(advice(project, &package))),
         }
     }

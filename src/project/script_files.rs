@@ -31,6 +31,13 @@ pub struct Runnable {
     pub comparisons: BTreeMap<String, Source>,
 }
 
+/// A `.cases` file, with the program that a script of its name would load.
+pub struct CaseFiles {
+    pub source: Source,
+    /// The program and the file's step limit, or else the verdict of every case.
+    pub runnable: Result<(ProgramText, Option<u64>), Box<Judgement>>,
+}
+
 pub enum ProgramText {
     File(Source),
     Generated(Translation),
@@ -68,6 +75,18 @@ impl ScriptFiles {
     }
 }
 
+impl CaseFiles {
+    pub(super) fn read(source: Source, beside: Folder) -> Self {
+        let max_steps = asm::read_cases_file(&source.blob.text());
+        let max_steps = max_steps.map_err(|errors| Box::new(Judgement::error(Problem::all_in(&source.path, errors))));
+        let runnable = max_steps.and_then(|max_steps| {
+            let program = Resolver(beside).program(&format!("{}.asm", source.stem()), 1);
+            Ok((program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?.text, max_steps))
+        });
+        Self { source, runnable }
+    }
+}
+
 impl LoadedProgram {
     fn file(&self) -> Option<&Source> {
         if let ProgramText::File(source) = &self.text { Some(source) } else { None }
@@ -92,7 +111,8 @@ impl Lack {
             Self::Missing { name, near } => (name, near),
             Self::Other(message) => return Judgement::error(vec![script.problem(line, message)]),
         };
-        let problem = script.problem(line, format!("there is no file `{name}` beside the script"));
+        let beside = if has_extension(Path::new(&script.path), "cases") { "the cases" } else { "the script" };
+        let problem = script.problem(line, format!("there is no file `{name}` beside {beside}"));
         match near {
             Some(near) => Judgement::error(vec![problem.hint(format!("there is `{near}`; if that is it, rename it"))]),
             None => {

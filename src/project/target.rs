@@ -1,5 +1,6 @@
 //! A file to be tested, and a test: that file under one profile.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +9,7 @@ use super::includes::SailFiles;
 use super::lookup::{Traits, has_extension};
 use super::reader::Reader;
 use super::root::Project;
-use super::script_files::ScriptFiles;
+use super::script_files::{CaseFiles, ScriptFiles};
 use super::source::{Source, read_sail};
 use super::walk::Located;
 use crate::hack::image;
@@ -27,6 +28,8 @@ pub enum Kind {
     AssemblerInput,
     Image,
     Script,
+    /// A `.cases` file.
+    Cases,
     /// A `.sail` file, which has one profile if it is in that profile's folder.
     Conformance(Option<Profile>),
 }
@@ -43,8 +46,10 @@ pub struct Target {
     /// From the root, the `.sail_project` file that says what a conformance test is made of.
     pub(super) project_file: Option<String>,
     pub(super) obstacle: Option<Obstacle>,
-    /// Of an `.asm` file outside `programs/` that could be read when it was found.
+    /// Of an `.asm` or `.cases` file that could be read when it was found.
     pub(super) traits: Option<Traits>,
+    /// Which of its tests are wanted, if not all: the index of each case, and `None` for the file itself.
+    pub(super) chosen: Option<BTreeSet<Option<usize>>>,
     scope: Arc<Scope>,
     inputs: OnceLock<Arc<Result<Inputs, String>>>,
 }
@@ -52,6 +57,7 @@ pub struct Target {
 pub enum Inputs {
     Program(Source),
     Script(ScriptFiles),
+    Cases(CaseFiles),
     Conformance(SailFiles),
 }
 
@@ -115,12 +121,14 @@ impl Target {
             Kind::Image
         } else if has_extension(path, "tst") {
             Kind::Script
+        } else if has_extension(path, "cases") {
+            Kind::Cases
         } else if has_extension(path, "sail") {
             Kind::Conformance(None)
         } else {
             return None;
         };
-        if target.kind == Kind::Assembly {
+        if matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Cases) {
             target.traits = project.reader.traits(&target.real, scope.found.then_some(&scope.allowed())).ok();
         }
         Some(target)
@@ -136,6 +144,7 @@ impl Target {
             project_file: None,
             obstacle: None,
             traits: None,
+            chosen: None,
             scope: scope.clone(),
             inputs: OnceLock::new(),
         }
@@ -184,6 +193,7 @@ impl Target {
         Ok(match self.kind {
             Kind::Program | Kind::Assembly | Kind::AssemblerInput | Kind::Image => Inputs::Program(source()?),
             Kind::Script => Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed))),
+            Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
         })
     }
@@ -202,7 +212,27 @@ impl Target {
     }
 
     pub(super) fn is_plain(&self) -> bool {
-        self.traits.as_ref().is_some_and(Traits::is_plain)
+        self.kind == Kind::Assembly && self.traits.as_ref().is_some_and(Traits::is_plain)
+    }
+
+    /// The names of its cases, as they were when it was found.
+    pub fn cases(&self) -> &[String] {
+        self.traits.as_ref().map_or(&[], |traits| &traits.cases)
+    }
+
+    /// The index of each case that is a test, after `None` if the file is one by itself.
+    fn parts(&self) -> Vec<Option<usize>> {
+        if let Some(chosen) = &self.chosen {
+            return chosen.iter().copied().collect();
+        }
+        let has_assertions = self.kind != Kind::Cases && self.traits.as_ref().is_some_and(|found| found.has_assertions);
+        let itself = (has_assertions || self.cases().is_empty()).then_some(None);
+        itself.into_iter().chain((0..self.cases().len()).map(Some)).collect()
+    }
+
+    /// Takes on the tests that are wanted of `other`, which is the same file.
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.chosen = Some(self.parts().into_iter().chain(other.parts()).collect());
     }
 
     /// Whether it is assembly that a frontend would make afresh, and so is left over from a run by hand.
@@ -234,12 +264,14 @@ impl Target {
         Ok(files)
     }
 
-    /// Whether a search takes it. An `.asm` file needs an assertion; one that cannot be read might have had some, so it
+    /// Whether a search takes it. An `.asm` file needs an assertion or a case; one that cannot be read might have had some, so it
     /// is taken, and is an error.
     pub(super) fn is_a_test(&self) -> bool {
         match self.kind {
-            Kind::Program | Kind::Script | Kind::AssemblerInput => true,
-            Kind::Assembly => self.traits.as_ref().is_none_or(|traits| traits.has_assertions),
+            Kind::Program | Kind::Script | Kind::Cases | Kind::AssemblerInput => true,
+            Kind::Assembly => {
+                self.traits.as_ref().is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty())
+            }
             Kind::Image | Kind::Conformance(_) => false,
         }
     }
@@ -248,7 +280,7 @@ impl Target {
     pub fn only_profile(&self) -> Option<Profile> {
         match self.kind {
             Kind::Program | Kind::Assembly => None,
-            Kind::Script | Kind::AssemblerInput => Some(Profile::Hack16),
+            Kind::Script | Kind::Cases | Kind::AssemblerInput => Some(Profile::Hack16),
             Kind::Conformance(profile) => profile,
             Kind::Image => match self.inputs() {
                 Ok(Inputs::Program(source)) => image::profile_of(&source.blob.text()),
@@ -268,12 +300,15 @@ impl Target {
             _ => self.only_profile(),
         };
         let is_one_error = matches!(self.obstacle, Some(Obstacle::Unsearchable(_) | Obstacle::UnknownProfile(_)));
-        let test = |&profile: &Profile| Test { id: self.id(profile, &self.name()), profile, target: self.clone() };
-        match only {
-            Some(only) if profiles.contains(&only) => vec![test(&only)],
-            None if !is_one_error => profiles.iter().map(test).collect(),
-            _ => profiles.iter().take(1).map(test).collect(),
-        }
+        let profiles = match &only {
+            Some(only) if profiles.contains(only) => std::slice::from_ref(only),
+            None if !is_one_error => profiles,
+            _ => &profiles[..profiles.len().min(1)],
+        };
+        let name = &self.name();
+        let test = |profile, case| Test { id: self.id(profile, name, case), profile, case, target: self.clone() };
+        let of_part = |case| profiles.iter().map(move |&profile| test(profile, case));
+        self.parts().into_iter().flat_map(of_part).collect()
     }
 
     /// Its name in reports, without the profile.
@@ -288,9 +323,10 @@ impl Target {
         }
     }
 
-    pub(super) fn id(&self, profile: Profile, name: &str) -> String {
-        match &self.obstacle {
-            Some(Obstacle::UnknownProfile(profile)) => format!("{profile}/{name}"),
+    pub(super) fn id(&self, profile: Profile, name: &str, case: Option<usize>) -> String {
+        match (&self.obstacle, case) {
+            (Some(Obstacle::UnknownProfile(profile)), _) => format!("{profile}/{name}"),
+            (_, Some(index)) => format!("{profile}/{name}#{}", self.cases()[index]),
             _ => format!("{profile}/{name}"),
         }
     }
@@ -301,5 +337,7 @@ pub struct Test {
     /// Such as `hack16/gcd`.
     pub id: String,
     pub profile: Profile,
+    /// Its index among the cases of the target, if it is one.
+    pub case: Option<usize>,
     pub target: Arc<Target>,
 }

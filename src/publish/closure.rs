@@ -47,6 +47,10 @@ impl Closure {
 }
 
 impl File {
+    pub fn plain(name: String, blob: Blob) -> Self {
+        Self { name, blob, executable: false }
+    }
+
     /// Whether `folder` has a regular file of this name with these bytes.
     pub(super) fn is_in(&self, folder: &Path) -> bool {
         read_digest(&folder.join(&self.name)).is_some_and(|(digest, _)| digest == self.blob.digest())

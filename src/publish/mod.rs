@@ -7,6 +7,7 @@
 mod build_folder;
 mod clean;
 mod closure;
+mod emit;
 mod ownership;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ pub use self::build_folder::BUILD;
 use self::build_folder::BuildFolder;
 use self::closure::content_at;
 pub use self::closure::{Closure, File, NAMESPACES, Receipt};
+pub use self::emit::emit;
 use self::ownership::Occupied;
 use crate::digest::Digest;
 use crate::{files, sys};

@@ -1,5 +1,6 @@
 //! A verdict's problems and notes as text. A problem's first line is in the form that editors read.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -8,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use crate::hack::diagnostic::{Diagnostic, Severity};
 use crate::project::CONFIG_FILE;
 use crate::text::{printable, visible};
-use crate::verdict::{Judgement, Problem, Verdict};
+use crate::verdict::{Judgement, Problem, Repeat, Verdict};
 
 /// The width of the column for line numbers.
 const MARGIN: usize = 8;
@@ -62,7 +63,19 @@ impl Details {
 
     pub fn of(&self, judgement: &Judgement) -> String {
         let problems = judgement.problems.iter().map(|problem| self.problem(problem));
-        problems.chain(judgement.notes.iter().map(|note| format!("  {}\n", printable(note)))).collect()
+        problems.chain(self.notes(judgement).iter().map(|note| format!("  {}\n", printable(note)))).collect()
+    }
+
+    /// With the command that repeats a failing input.
+    pub fn notes(&self, judgement: &Judgement) -> Vec<String> {
+        let command = judgement.repeat.iter().map(|Repeat { target, options, sets }| {
+            let target = self.path_to(target);
+            let target = if target.starts_with('-') { format!("./{target}") } else { target };
+            let sets = sets.iter().map(|set| format!("--set {}", shell_word(set)));
+            let words: Vec<_> = [shell_word(&target).into()].into_iter().chain(options.clone()).chain(sets).collect();
+            format!("to run this input: hackbuild run {}", words.join(" "))
+        });
+        judgement.notes.iter().cloned().chain(command).collect()
     }
 
     pub fn problem(&self, problem: &Problem) -> String {
@@ -79,6 +92,13 @@ impl Details {
         }
         text
     }
+}
+
+/// `shlex` would also quote `=` and `#`, which mean nothing inside an argument.
+fn shell_word(word: &str) -> Cow<'_, str> {
+    let plain = word.replace(['=', '#'], "_");
+    let is_plain = !word.starts_with(['=', '#']) && shlex::try_quote(&plain).is_ok_and(|quoted| quoted == plain);
+    if is_plain { word.into() } else { shlex::try_quote(word).unwrap_or_default() }
 }
 
 /// The source line, cut down if it is long, with marks under the place.

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::Summary;
+use super::{Details, Gaps, Summary};
 use crate::graph::{Key, Status};
 use crate::hack::diagnostic::{Diagnostic, Fix, Severity};
 use crate::hack::record::State;
@@ -50,6 +50,7 @@ pub enum Event<'a> {
         #[serde(flatten)]
         step: &'a Step,
     },
+    Coverage(&'a Gaps<'a>),
     Note {
         message: &'a str,
     },
@@ -96,7 +97,7 @@ fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S
         verdict: Verdict,
         message: &'a str,
         problems: Vec<Placed<'a>>,
-        notes: &'a [String],
+        notes: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         state: &'a Option<State>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,7 +110,8 @@ fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S
             *diagnostic;
         Placed { file, severity, line, column, width, message, hint, source_line, fix }
     }
-    let Judgement { verdict, message, problems, notes, state, steps, writes, .. } = judgement;
+    let Judgement { verdict, message, problems, state, steps, writes, .. } = judgement;
+    let notes = Details::default().notes(judgement);
     let problems = problems.iter().map(placed).collect();
     Fields { verdict: *verdict, message, problems, notes, state, steps, writes }.serialize(serializer)
 }

@@ -80,6 +80,7 @@ impl Human {
             Event::Stale { .. } | Event::Node { .. } | Event::Published { .. } => {}
             Event::Output { text, .. } => *output += &lines("", text),
             Event::Step { test, step } => *output += &self.round.step(test, step),
+            Event::Coverage(gaps) => *report += &gaps.text(&self.details),
             Event::Note { message } => *aside += &lines("", message),
             Event::Warning { message } => *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message),
             Event::Error { message } => *aside += &Self::error(message),

@@ -1,5 +1,6 @@
 //! One stream of events, shown as terminal text, JSON or JUnit.
 
+mod coverage;
 mod details;
 mod drawing;
 mod event;
@@ -12,6 +13,7 @@ mod tally;
 
 use std::io;
 
+pub use coverage::{Gaps, lcov};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Decided, Event};

@@ -3,11 +3,11 @@
 use super::assemble::Assembled;
 use super::rerun::{FollowUp, Question, Rerun, Subject, WrongRow};
 use super::source_view::paragraph;
-use super::{Context, Product, Products, Stopped, Tested};
+use super::{Context, Product, Products, Stopped, Tested, judge};
 use crate::hack::record::Stop;
 use crate::hack::runner_input::{Look, Seen, Store, Watch};
 use crate::hack::script::{self, Command, Item, Script, Variable};
-use crate::verdict::{Judgement, Write};
+use crate::verdict::{Problem, Write};
 
 /// How many wrong cells are explained, and how many variables and words of the stack are shown.
 const CELLS: usize = 4;
@@ -23,7 +23,8 @@ const MORE_TICKS: (u64, u64) = (50_000, 5_000_000);
 
 pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let rerun = failure.rerun();
-    let Question { cells, row } = rerun.question.as_ref().expect("the plan has seen that there is one");
+    let Question { cells, is_first_about_a_cell, has_wrong_ending, row } =
+        rerun.question.as_ref().expect("the plan has seen that there is one");
     let script = if let Subject::Script(script, _) = &rerun.subject { Some(&script.runnable().script) } else { None };
     let row = script.zip(row.as_ref()).map(|(script, wrong)| Row::new(script, wrong));
     let mut watches = Vec::<Watch>::new();
@@ -53,8 +54,22 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
     }
     let mut notes = Vec::from_iter(cause.stray_jump(script));
     (0..cause.watches.len()).for_each(|watch| notes.extend(cause.history(watch)));
+    let place = &judgement.problems[0];
+    if is_first_watched && *is_first_about_a_cell && place.file != rerun.program.source.path {
+        let what = if row.is_some() { "the row is the `output`" } else { "the case is" };
+        judgement.problems[0] = cause.in_program(place, what);
+    }
+    let mut state = Vec::new();
+    if *has_wrong_ending {
+        let ending = judge::program(&looked.record, &rerun.program)?;
+        let message = judgement.problems[0].diagnostic.message.clone();
+        judgement.problems.splice(..1, ending.problems);
+        judgement.problems[0].diagnostic.message = message;
+        state = ending.notes;
+    } else if let Subject::Case { .. } = rerun.subject {
+        state.extend(judge::registers(&looked.record.state, &rerun.program));
+    }
     if let Some(row) = &row {
-        row.move_into_program(&mut judgement, &cause, is_first_watched);
         let ran_on = matches!(looked.record.state.stop, Stop::Done | Stop::Outside);
         if let Some(more) = row.ticks_lacking(&cause.seen).filter(|_| ran_on) {
             let first = &mut judgement.problems[0].diagnostic;
@@ -65,6 +80,7 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
     }
     notes.append(&mut judgement.notes);
     let provenance = notes.split_off(notes.len() - rerun.provenance_lines());
+    notes.extend(state);
     notes.extend(row.iter().flat_map(|row| row.inputs(&rerun.program)));
     notes.extend(cause.variables(row.is_some()));
     judgement.notes = [notes, provenance].concat();
@@ -74,7 +90,10 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
 impl Rerun {
     /// How many notes at the end of a failure tell where its programs came from.
     fn provenance_lines(&self) -> usize {
-        self.programs().iter().map(|program| program.provenance.len()).sum()
+        match self.subject {
+            Subject::Program(_) => 0,
+            _ => self.programs().iter().map(|program| program.provenance.len()).sum(),
+        }
     }
 }
 
@@ -98,6 +117,20 @@ impl Cause<'_> {
             comment: site.comment,
         });
         writes.collect()
+    }
+
+    /// `problem`, moved to where an editor should jump: the last write, or where the value went instead, or else where
+    /// the program was. The hint tells `what` stood at its old place.
+    fn in_program(&self, problem: &Problem, what: &str) -> Problem {
+        let (pc, hint) = match (self.seen.writes(0).pop(), self.misplaced(0)) {
+            (Some(last), _) => (last.pc, "this wrote it last"),
+            (None, Some(instead)) => {
+                (instead.pc, "nothing wrote it, and this wrote the expected value to another cell")
+            }
+            (None, None) => (self.seen.pc, "nothing wrote it, and the program had got this far"),
+        };
+        let moved = self.program.source.problem(self.program.site(pc).line, problem.diagnostic.message.clone());
+        moved.hint(format!("{hint}; {what} at {}:{}", problem.file, problem.diagnostic.line))
     }
 
     /// The last write of the expected value to another cell, if it came after every write to the right one.
@@ -191,25 +224,6 @@ impl<'a> Row<'a> {
             _ => None,
         };
         paragraph("inputs:    ", self.inputs.iter().filter_map(shown).take(VARIABLES))
-    }
-
-    /// Puts the error where an editor should jump: at the last write, or where the value went instead, or else where
-    /// the program was.
-    fn move_into_program(&self, judgement: &mut Judgement, cause: &Cause, is_first_watched: bool) {
-        if !is_first_watched {
-            return;
-        }
-        let (pc, hint) = match (cause.seen.writes(0).pop(), cause.misplaced(0)) {
-            (Some(last), _) => (last.pc, "this wrote it last"),
-            (None, Some(instead)) => {
-                (instead.pc, "nothing wrote it, and this wrote the expected value to another cell")
-            }
-            (None, None) => (cause.seen.pc, "nothing wrote it, and the program had got this far"),
-        };
-        let row = &judgement.problems[0];
-        let at_row = format!("{hint}; the row is the `output` at {}:{}", row.file, row.diagnostic.line);
-        let problem = cause.program.source.problem(cause.program.site(pc).line, row.diagnostic.message.clone());
-        judgement.problems[0] = problem.hint(at_row);
     }
 
     /// After how many more ticks the row is right and stays so. A program that is right in passing is wrong.

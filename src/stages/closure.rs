@@ -5,6 +5,7 @@ use std::env::consts::EXE_SUFFIX;
 
 use serde::Serialize;
 
+use super::assemble::Assembled;
 use super::sail::{HEADER_NAME, SOURCE_NAME};
 use super::{Products, Stopped, cc};
 use crate::digest::{Blob, Digest};
@@ -46,7 +47,7 @@ impl Destination {
     }
 
     pub(super) fn files(&self, files: BTreeMap<String, Blob>) -> Closure {
-        let files = files.into_iter().map(|(name, blob)| File { name, blob, executable: false });
+        let files = files.into_iter().map(|(name, blob)| File::plain(name, blob));
         Closure { folder: self.folder.clone(), files: files.collect() }
     }
 
@@ -56,29 +57,56 @@ impl Destination {
 
     /// All that the chain made of a program, and the model's headers.
     pub(super) fn whole_chain(&self, inputs: &Products) -> Result<Closure, Stopped> {
-        let program = inputs.program();
-        let project = driver::project(program.loaded.manifest.profile, &format!("{}.driver.sail", self.name));
-        let header = inputs.file(HEADER_NAME)?;
-        let mut closure = self.one_file(".hack", program.image.clone());
-        closure.files.extend([
-            self.file(".driver.sail", inputs.driver().expect("the plan gives this stage a driver").clone()),
-            self.file(".driver.sail_project", Blob::new(project)),
-            self.file(".c", self.including_own_header(inputs.file(SOURCE_NAME)?, header)),
-            self.file(".h", header.clone()),
-            File { executable: true, ..self.file(EXE_SUFFIX, inputs.file(cc::EXECUTABLE)?.clone()) },
-        ]);
+        let mut closure = Closure { folder: self.folder.clone(), files: self.chain_so_far(inputs) };
         for (name, header) in &inputs.units()[0].headers {
             if closure.files.iter().any(|file| name.split('/').next() == Some(&file.name)) {
                 let clash = format!("the program's name clashes with the model's header `{name}`; rename one of them");
                 return Err(Judgement::new(Verdict::Error, &clash).into());
             }
-            closure.files.push(File { name: name.clone(), blob: header.blob.clone(), executable: false });
+            closure.files.push(File::plain(name.clone(), header.blob.clone()));
         }
         Ok(closure)
     }
 
+    /// All that the stages made on the way to a test's verdict, or to where they stopped.
+    pub fn made(&self, products: &Products) -> Vec<File> {
+        let mut files = Vec::new();
+        if products.driver().is_some() {
+            files.extend(self.chain_so_far(products));
+            let headers = products.units().into_iter().filter(|unit| unit.is_model()).flat_map(|model| &model.headers);
+            files.extend(headers.map(|(name, header)| File::plain(name.clone(), header.blob.clone())));
+        } else {
+            let image =
+                |program: &Assembled| File::plain(publishable(program.source.stem()) + ".hack", program.image.clone());
+            files.extend(products.programs().map(|program| image(program)));
+        }
+        let closures = products.0.iter().filter_map(|product| product.tested()?.closure.as_ref());
+        files.extend(closures.flat_map(|closure| closure.files.clone()));
+        files.extend(products.generated().flat_map(|generated| generated.closure.files.clone()));
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        files.dedup_by(|a, b| a.name == b.name);
+        files
+    }
+
+    fn chain_so_far(&self, inputs: &Products) -> Vec<File> {
+        let program = inputs.program();
+        let project = driver::project(program.loaded.manifest.profile, &format!("{}.driver.sail", self.name));
+        let mut files = vec![
+            self.file(".hack", program.image.clone()),
+            self.file(".driver.sail", inputs.driver().expect("the chain has got this far").clone()),
+            self.file(".driver.sail_project", Blob::new(project)),
+        ];
+        if let (Ok(source), Ok(header)) = (inputs.file(SOURCE_NAME), inputs.file(HEADER_NAME)) {
+            files.extend([self.file(".c", self.including_own_header(source, header)), self.file(".h", header.clone())]);
+        }
+        if let Ok(executable) = inputs.file(cc::EXECUTABLE) {
+            files.push(File { executable: true, ..self.file(EXE_SUFFIX, executable.clone()) });
+        }
+        files
+    }
+
     fn file(&self, suffix: &str, blob: Blob) -> File {
-        File { name: format!("{}{suffix}", self.name), blob, executable: false }
+        File::plain(format!("{}{suffix}", self.name), blob)
     }
 
     /// The published C includes the header by its published name, or holds its text where C cannot spell that name.

@@ -5,11 +5,13 @@
 
 mod assemble;
 mod built_in;
+mod case;
 mod cause;
 mod cc;
 mod closure;
 mod conformance;
 mod context;
+mod cover;
 mod frontend;
 mod inspect;
 mod judge;
@@ -32,9 +34,11 @@ use std::sync::Arc;
 
 pub use assemble::{Assemble, Denied, Required};
 pub use built_in::is_built_in;
+pub use case::{Part, ReadCase};
 pub use cc::{RUNTIME_UNITS, Speed};
 pub use closure::Destination;
 pub use context::Context;
+pub use cover::{Coverage, LineCount};
 pub use frontend::Translate;
 pub use inspect::Step;
 pub use product::{Product, Products, Stopped, Tested};
@@ -83,12 +87,17 @@ pub enum Stage {
     Cc(Speed),
     RunDriver(Destination),
     RunConformance,
-    /// A program, on the runner.
-    RunProgram,
+    /// A program, on the runner, with the arguments of `--set`.
+    RunProgram(Vec<String>),
+    ReadCase(ReadCase),
+    RunCase(Part),
+    JudgeCase,
     /// A failure's run again, to explain it.
     Cause(FollowUp),
     /// A run again, keeping this many of its last steps, and the screen.
     Inspect(FollowUp, u64),
+    /// A run again, or a part of a case, counting each word.
+    Cover(FollowUp, Option<Part>),
     RunScript(Script),
     /// Its output is published, if it has somewhere to go.
     Compare(Script, Option<Destination>),
@@ -116,7 +125,11 @@ impl Stage {
             Self::Cc(speed) => cc::compile(*speed, inputs, context),
             Self::RunDriver(to) => program::run_driver(inputs, to, context),
             Self::RunConformance => conformance::run(inputs, context),
-            Self::RunProgram => program::run_on_runner(inputs, context),
+            Self::RunProgram(sets) => program::run_on_runner(sets, inputs, context),
+            Self::ReadCase(case) => case.run(inputs),
+            Self::RunCase(part) => case::run_part(*part, inputs, context),
+            Self::JudgeCase => Ok(case::judge(inputs)),
+            Self::Cover(result, part) => cover::run(result, *part, inputs, context),
             Self::Cause(failure) => cause::run(failure, inputs, context),
             Self::Inspect(result, last) => inspect::run(result, *last, inputs, context),
             Self::RunScript(script) => script.run(inputs, context),
@@ -128,7 +141,7 @@ impl Stage {
     pub fn name(&self) -> Option<&'static str> {
         Some(match self {
             Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
-            Self::BuiltInRunner(_) | Self::FrontendFiles(_) => return None,
+            Self::BuiltInRunner(_) | Self::FrontendFiles(_) | Self::ReadCase(_) | Self::JudgeCase => return None,
             Self::FrontendBuild => "frontend-build",
             Self::Translate(_) => "frontend",
             Self::Runtime(_) => "runtime",
@@ -140,7 +153,9 @@ impl Stage {
             Self::Check => "check",
             Self::Cc(_) => "cc",
             Self::RunDriver(_) | Self::RunConformance => "run",
-            Self::RunProgram | Self::Inspect(..) | Self::RunScript(_) => "runner",
+            Self::RunProgram(_) | Self::RunCase(_) | Self::RunScript(_) | Self::Inspect(..) | Self::Cover(..) => {
+                "runner"
+            }
             Self::Cause(_) => "cause",
             Self::Compare(..) | Self::CompareWords(_) => "compare",
         })
@@ -164,6 +179,7 @@ impl Stage {
             Self::Assemble(Assemble { source, .. }) | Self::CompareWords(CompareWords { theirs: source }) => {
                 source.iter().map(|source| known_as(&source.path)).collect()
             }
+            Self::ReadCase(case) => vec![known_as(&case.file.path)],
             Self::RunScript(script) => vec![known_as(&script.files().source.path)],
             Self::Compare(script, _) => script.compared().map(|source| known_as(&source.path)).collect(),
             _ => Vec::new(),
@@ -178,8 +194,8 @@ impl Weighted for Stage {
             Self::Translate(_) => 30,
             Self::Memo(_) | Self::Sail | Self::Check => 200,
             Self::Runtime(_) | Self::Cc(_) => 80,
-            Self::RunDriver(_) | Self::RunConformance | Self::RunProgram | Self::Inspect(..) => 1,
-            Self::RunScript(_) | Self::Cause(_) => 1,
+            Self::RunDriver(_) | Self::RunConformance | Self::RunProgram(_) | Self::Inspect(..) => 1,
+            Self::RunScript(_) | Self::RunCase(_) | Self::Cause(_) | Self::Cover(..) => 1,
             _ => 0,
         }
     }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::SailUnit;
 use super::assemble::Assembled;
+use super::case::{Prepared, Tally};
+use super::cover::Coverage;
 use super::frontend::Generated;
 use super::inspect::Inspection;
 use super::rerun::Rerun;
@@ -24,7 +26,10 @@ pub enum Product {
         bare: SailUnit,
         published: Blob,
     },
+    Case(Arc<Prepared>),
+    Tally(Tally),
     Tested(Tested),
+    Covered(Coverage),
     Inspected(Inspection),
 }
 
@@ -101,6 +106,11 @@ impl Products {
 
     pub(super) fn program(&self) -> &Arc<Assembled> {
         self.programs().next().expect("the plan gives this stage a program")
+    }
+
+    pub(super) fn case(&self) -> &Arc<Prepared> {
+        let mut cases = self.each(|product| if let Product::Case(case) = product { Some(case) } else { None });
+        cases.next().expect("the plan gives this stage a case")
     }
 
     pub(super) fn frontend(&self) -> &Frontend {

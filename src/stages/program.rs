@@ -9,6 +9,7 @@ use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, 
 use crate::digest::Blob;
 use crate::exec::{Action, Program, STDOUT};
 use crate::graph::{Fault, Outcome};
+use crate::hack::cases::{self, Input};
 use crate::hack::manifest::{Assertion, Comments, Op};
 use crate::hack::record::Check;
 use crate::hack::runner_input::Watch;
@@ -31,16 +32,22 @@ pub(super) fn driver(program: &Assembled, context: &dyn Context) -> Result<Produ
 }
 
 pub(super) fn run_driver(inputs: &Products, to: &Destination, context: &dyn Context) -> Result<Product, Stopped> {
-    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs.program(), Vec::new())?;
+    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs.program(), &[])?;
     if tested.judgement.verdict == Verdict::Pass {
         tested.closure = Some(to.whole_chain(inputs)?);
     }
     Ok(Product::Tested(tested))
 }
 
-pub(super) fn run_on_runner(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-    let input = runner_input::program(&inputs.program().loaded, &[], None);
-    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, inputs.program(), Vec::new())?))
+pub(super) fn run_on_runner(sets: &[String], inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let program = inputs.program();
+    let sets = program.inputs_of(sets)?;
+    let input = runner_input::program(&program.loaded, &values(&sets), None);
+    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, program, &sets)?))
+}
+
+fn values(sets: &[Input]) -> Vec<(Variable, i64)> {
+    cases::cells(sets).iter().map(|cell| (cell.variable, *cell.values.start())).collect()
 }
 
 /// Gives `input` to the runner that is among `inputs`.
@@ -58,19 +65,23 @@ fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault>
     Ok(Action::new(context.stage(), program, purity::of_program))
 }
 
-/// `inputs` were set before the run.
-fn judged(outcome: &Outcome, program: &Arc<Assembled>, inputs: Vec<(Variable, i64)>) -> Result<Tested, Fault> {
+/// `sets` were made before the run.
+fn judged(outcome: &Outcome, program: &Arc<Assembled>, sets: &[Input]) -> Result<Tested, Fault> {
     let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
     let mut judgement = judge::program(&record, program)?;
-    judgement.problems.extend(program.warnings.clone());
+    judgement.problems.extend(program.warnings_given(sets));
     let watch = |(assertion, check): (&Assertion, &Check)| {
         let expected = (assertion.op == Op::Eq).then(|| manifest.profile.signed(assertion.value as u32).into());
         Some(Watch { address: judge::checked_cell(assertion, check)?, expected })
     };
     let failed = manifest.assertions.iter().zip(&record.checks).filter(|(_, check)| !check.holds);
     let cells: Vec<_> = failed.filter_map(watch).collect();
-    let question = (!cells.is_empty()).then_some(Question { cells, row: None });
-    let rerun =
-        Rerun { program: program.clone(), subject: Subject::Program(inputs), steps: record.state.steps, question };
+    let question = (!cells.is_empty()).then_some(Question { cells, ..Question::default() });
+    let rerun = Rerun {
+        program: program.clone(),
+        subject: Subject::Program(values(sets)),
+        steps: record.state.steps,
+        question,
+    };
     Ok(Tested { output: outcome.output(STDOUT)?.text().into_owned(), rerun: Some(rerun.into()), ..judgement.into() })
 }

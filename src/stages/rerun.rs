@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::assemble::Assembled;
+use super::case::{Part, Prepared};
 use super::program::{TRACE, on_runner};
 use super::{Context, Product, Products, Script, Tested, purity};
 use crate::graph::{Fault, Id};
@@ -25,6 +26,8 @@ pub struct Rerun {
 pub(super) enum Subject {
     /// With what is set first.
     Program(Vec<(Variable, i64)>),
+    /// With what is set in its first failing run, or else in its last.
+    Case { sets: Vec<(Variable, i64)>, case: Arc<Prepared>, parts: Vec<Part> },
     /// With each program that it loads.
     Script(Script, Vec<Arc<Assembled>>),
 }
@@ -33,6 +36,10 @@ pub(super) enum Subject {
 pub(super) struct Question {
     /// Those that are wrong.
     pub cells: Vec<Watch>,
+    /// Whether the first of `cells` is what the first problem is about.
+    pub is_first_about_a_cell: bool,
+    /// For a case: whether the run did not get to the program's stop.
+    pub has_wrong_ending: bool,
     pub row: Option<WrongRow>,
 }
 
@@ -47,7 +54,7 @@ pub(super) struct WrongRow {
 }
 
 /// The start of a node that is planned only once a test has its result. Its one input is the runner.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct FollowUp {
     /// The test's root, which stands for that result.
     of: Id,
@@ -63,6 +70,14 @@ impl FollowUp {
 
     pub fn has_question(&self) -> bool {
         self.rerun().question.is_some()
+    }
+
+    /// Those of a case, or else one that stands for the whole run.
+    pub fn parts(&self) -> Vec<Option<Part>> {
+        match &self.rerun().subject {
+            Subject::Case { parts, .. } => parts.iter().copied().map(Some).collect(),
+            _ => vec![None],
+        }
     }
 
     pub(super) fn tested(&self) -> &Tested {
@@ -103,7 +118,7 @@ impl Looked {
 impl Rerun {
     pub(super) fn programs(&self) -> &[Arc<Assembled>] {
         match &self.subject {
-            Subject::Program(_) => std::slice::from_ref(&self.program),
+            Subject::Program(_) | Subject::Case { .. } => std::slice::from_ref(&self.program),
             Subject::Script(_, programs) => programs,
         }
     }
@@ -115,7 +130,9 @@ impl Rerun {
 
     pub(super) fn look(&self, look: Look, inputs: &Products, context: &dyn Context) -> Result<Looked, Fault> {
         let input = match &self.subject {
-            Subject::Program(set) => runner_input::program(&self.program.loaded, set, Some(&look)),
+            Subject::Program(sets) | Subject::Case { sets, .. } => {
+                runner_input::program(&self.program.loaded, sets, Some(&look))
+            }
             Subject::Script(script, programs) => script.input(programs, Some(&look)),
         };
         let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();

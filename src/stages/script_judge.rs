@@ -91,7 +91,9 @@ impl Run<'_> {
             let expected = lines(&text).nth(line as usize - 1).unwrap_or_default().into();
             let row = WrongRow { numbers: wrong.emitted.numbers, expected, ticks: moment.steps - moment.earlier_steps };
             let cells = wrong.mismatch.differing.iter().filter_map(|&column| wrong.wrong_cell(column)).collect();
-            judged.question = Some(Question { cells, row: Some(row) });
+            let is_first_about_a_cell =
+                wrong.mismatch.differing.first().is_some_and(|&first| wrong.wrong_cell(first).is_some());
+            judged.question = Some(Question { cells, is_first_about_a_cell, has_wrong_ending: false, row: Some(row) });
             judged.steps = moment.steps;
             judged.loaded = owned(moment.loaded);
         }

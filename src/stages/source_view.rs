@@ -1,8 +1,11 @@
 //! A program in its author's terms: its lines, its comments, and its names for cells and places.
 
+use super::Stopped;
 use super::assemble::Assembled;
+use crate::hack::cases::{self, Input};
+use crate::hack::script::Variable;
 use crate::hack::{asm, lines};
-use crate::verdict::Problem;
+use crate::verdict::{Judgement, Problem, Verdict};
 
 /// How many lines above an instruction a VM command's comment may be, with other comments in between.
 const COMMAND_LINES: usize = 200;
@@ -18,6 +21,8 @@ pub struct Names {
     /// Each by address.
     pub cells: Vec<(u16, String)>,
     pub labels: Vec<(u16, String)>,
+    /// The conditional jumps.
+    pub branches: Vec<u16>,
 }
 
 /// The line that a word comes from.
@@ -49,14 +54,52 @@ impl Site {
 impl Assembled {
     pub(super) fn names(&self) -> &Names {
         self.names.get_or_init(|| {
-            let (text, options) = (self.source.blob.text(), asm::Options::plain(self.loaded.manifest.profile));
-            let analysis =
-                Some(&*text).filter(|_| !self.source.is_image()).and_then(|text| asm::analyze(text, &options).ok());
-            let Some(asm::Analysis { symbols, .. }) = analysis else { return Names::default() };
-            let mut labels: Vec<_> = symbols.labels().map(|(address, name)| (address as u16, name.into())).collect();
-            labels.sort_by_key(|&(address, _)| address);
-            Names { cells: symbols.cells().into_iter().map(|(address, name)| (address, name.into())).collect(), labels }
+            self.with_analysis(|asm::Analysis { symbols, code, .. }| {
+                let mut labels: Vec<_> =
+                    symbols.labels().map(|(address, name)| (address as u16, name.into())).collect();
+                labels.sort_by_key(|&(address, _)| address);
+                let cells = symbols.cells().into_iter().map(|(address, name)| (address, name.into())).collect();
+                Names { cells, labels, branches: code.branches }
+            })
         })
+    }
+
+    /// An image is taken for an empty source, which has the predefined symbols.
+    fn with_analysis<T>(&self, read: impl FnOnce(asm::Analysis) -> T) -> T {
+        let text = if self.source.is_image() { "".into() } else { self.source.blob.text() };
+        read(asm::analyze(&text, &asm::Options::plain(self.loaded.manifest.profile)).expect("it has been assembled"))
+    }
+
+    pub(super) fn with_symbols<T>(&self, read: impl FnOnce(&asm::Symbols) -> T) -> T {
+        self.with_analysis(|analysis| read(&analysis.symbols))
+    }
+
+    /// What the arguments of `--set` stand for.
+    pub(super) fn inputs_of(&self, sets: &[String]) -> Result<Vec<Input>, Stopped> {
+        if sets.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input = |set: &String, symbols: &asm::Symbols| {
+            asm::read_input(set, self.loaded.manifest.profile, symbols).map_err(|error| {
+                let text = format!("--set {set}: {}\n{}", error.message, error.hint.unwrap_or_default());
+                Judgement::new(Verdict::Error, &text).into()
+            })
+        };
+        self.with_symbols(|symbols| sets.iter().map(|set| input(set, symbols)).collect())
+    }
+
+    /// Its warnings, less those that nothing writes a variable which is among `inputs`.
+    pub(super) fn warnings_given(&self, inputs: &[Input]) -> Vec<Problem> {
+        let mut warnings = self.warnings.clone();
+        for cell in cases::cells(if warnings.is_empty() { &[] } else { inputs }) {
+            if let Variable::Ram(address) = cell.variable
+                && let Some(name) = self.own_name(address)
+            {
+                let answered = asm::never_written(name, address.into());
+                warnings.retain(|warning| warning.diagnostic.message != answered);
+            }
+        }
+        warnings
     }
 
     pub(super) fn own_name(&self, address: u16) -> Option<&str> {

@@ -28,10 +28,10 @@ fn the_examples_and_conformance_tests_pass_on_both_profiles() {
         copy_tree(&repository(folder), &project.path(folder));
     }
     let report = project.json(&["test", "--profile", "both"]).expect_status(0);
-    assert_eq!((report.events[0]["expected"].as_u64(), report.count("pass")), (Some(24), 24));
-    assert_eq!(project.json(&["test", "--quick"]).expect_status(0).count("pass"), 24);
+    assert_eq!((report.events[0]["expected"].as_u64(), report.count("pass")), (Some(28), 28));
+    assert_eq!(project.json(&["test", "--quick"]).expect_status(0).count("pass"), 28);
     let last_line = project.run(&["test"]).stdout.lines().last().map(str::to_owned);
-    assert_eq!(last_line.unwrap(), "24 passed, 0 failed (24 expected, 24 from cache)");
+    assert_eq!(last_line.unwrap(), "28 passed, 0 failed (28 expected, 28 from cache)");
 }
 
 #[test]
@@ -108,13 +108,11 @@ fn a_failure_says_why_and_leaves_the_last_good_closure() {
         run
     });
     runs[0]
-        .expect_text("programs/one.asm:5:1: error: assertion R1 == 0x002A from source line 5 failed\n       5 | .assert R1 == 42\n")
-        .expect_text("= found 0x0001 (1)")
-        .expect_text("assertion R1 == 0x0000002A from source line 5 failed")
-        .expect_text("programs/one.asm:7:1: error: assertion signed(R0) < -1 from source line 7 failed")
-        .expect_text("A  = 0x0001  D  = 0x0001  PC = 8, after 8 steps")
+        .expect_text("programs/one.asm:5:1: error: assertion `R1 == 42` failed: R1 is 1\n       5 | .assert R1 == 42\n")
+        .expect_text("programs/one.asm:7:1: error: assertion `signed(R0) < -1` failed: R0 is 1")
+        .expect_text("A = 1  D = 1  PC = 8, after 8 steps")
         .expect_text("2 passed, 2 failed (4 expected, 2 from cache)");
-    assert!(!runs[0].stdout.contains("source line 6"));
+    assert!(!runs[0].stdout.contains("one.asm:6"));
     let line = project.read("sail/core.sail").lines().position(|line| line.contains("value[14 .. 0]")).unwrap() + 1;
     runs[2].expect_text(&format!("sail/core.sail:{line}:")).expect_text("0 passed, 0 failed, 4 errors");
     assert_eq!(project.json(&["test"]).expect_status(0).count("processes"), 0);

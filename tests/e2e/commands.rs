@@ -24,7 +24,7 @@ fn list_and_assemble_need_no_toolchain() {
     let mut project = Project::with_programs();
     project.environment.extend([("HACKBUILD_SAIL", "/nonexistent".into()), ("CC", "/nonexistent".into())]);
     assert_eq!(project.run(&["list"]).expect_status(0).stdout, "one  Stores a number\ntwo  Stores a number\n");
-    project.run(&["assemble", "one"]).expect_status(0).expect_text("published .build/hack16/asm/one");
+    project.run(&["assemble", "one"]).expect_status(0).expect_text("wrote .build/hack16/asm/one/one.hack");
     assert!(project.published().into_keys().eq(["hack16/asm/one/one.hack"]));
     project
         .write("p.asm", "@2\nD=A")
@@ -93,7 +93,7 @@ fn wrong_usage_exits_2_and_says_what_would_be_right() {
         .write("hackbuild.toml", "\n[model]\nrot = 1\n")
         .run(&["test"])
         .expect_status(2)
-        .expect_text("hackbuild.toml:3:1: unknown field `rot`");
+        .expect_text("hackbuild.toml:3:1: error: unknown field `rot`");
 }
 
 #[test]

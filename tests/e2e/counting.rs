@@ -72,7 +72,7 @@ fn fail_fast_stops_and_still_adds_up() {
     project.write("programs/other.asm", storing(3).replace("== 3", "== 4"));
     let report = project.json(&["test", "--quick", "--profile", "hack16", "--fail-fast", "-j", "1"]).expect_status(1);
     assert_eq!(report.verdicts(), [("hack16/one", "pass"), ("hack16/other", "fail"), ("hack16/two", "skip")]);
-    assert_eq!(report.count("processes"), 2);
+    assert_eq!(report.count("processes"), 3, "two runs, and one for the cause");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn junit_has_a_case_for_every_test() {
         ["tests", "failures", "errors"].map(|name| document.root_element().attribute(name).unwrap()),
         ["4", "1", "1"]
     );
-    assert!(xml.contains("programs/two.asm:5:1: error: assertion R1 == 0x0003"));
+    assert!(xml.contains("programs/two.asm:5:1: error: assertion `R1 == 3` failed"));
     project.run(&["test", "one", "--quick", "--junit", "programs"]).expect_status(3).expect_text("2 passed");
 }
 

@@ -156,7 +156,7 @@ fn both_engines_explain_each_way_of_failing() {
     let cases = [
         (
             "SET R0, 1\n(SPIN)\nINC R1\n\nJNE R0, SPIN // until R0 is 0\nHALT",
-            "p.asm:3:1: error: maximum step limit reached before lowered HALT",
+            "p.asm:3:1: error: maximum step limit reached: the program had not ended after 100000 steps",
             "  it was in this loop:\n       3 | INC R1\n       5 | JNE R0, SPIN // until R0 is 0\n  A ",
         ),
         (
@@ -219,35 +219,6 @@ fn the_last_steps_and_the_screen_can_be_seen() {
     let black: Vec<_> = (0..512 * 256).filter(|pixel| pixels[pixel / 8] << (pixel % 8) & 0x80 == 0).collect();
     assert_eq!((frame.width, frame.height), (512, 256));
     assert!(black.into_iter().eq([0, 2].into_iter().chain(512 * 256 - 16..512 * 256)));
-}
-
-#[test]
-fn a_wrong_row_says_whether_the_program_had_come_to_rest() {
-    let project = Project::new();
-    let cases = [
-        // On arriving, before the loop has gone round.
-        ("D=1\n(END)\n@END\n0;JMP", "ticktock;", true),
-        ("D=1\n(END)\n@END\n0;JMP", "ticktock; ticktock;", true),
-        ("@END\n(END)\n0;JMP", "ticktock;", true),
-        ("D=1\n@END\n0;JMP\nD=0\n(END)\n@END\nD;JMP", "ticktock;", true),
-        ("D=1", "ticktock;", true),
-        ("D=1\n@END\n0;JMP\nD=0\n(END)", "ticktock;", true),
-        ("(END)\n@END\n0;JEQ", "repeat 9 { ticktock; }", true),
-        ("(WAIT)\n@KBD\nD=M\n@WAIT\nD;JEQ\nM=1", "repeat 21 { ticktock; }", true),
-        ("(WAIT)\n@KBD\nD=M\n@WAIT\nD;JEQ\nM=1", "repeat 20 { ticktock; } set RAM[24576] 1,", false),
-        ("D=1\nD=1\n(END)\n@END\n0;JMP", "ticktock;", false),
-        ("(L)\nD=D+1\n@L\n0;JMP", "repeat 30 { ticktock; }", false),
-        ("(L)\nD=D+1\n@L\n0;JMP", "repeat 31 { ticktock; }", false),
-        ("(L)\n@R1\nM=M+1\n@L\n0;JMP", "repeat 40 { ticktock; }", false),
-        ("(L)\n@L\nM=M+1;JMP", "repeat 40 { ticktock; }", false),
-    ];
-    project.write("P.cmp", "|RAM[9]|\n|1|\n");
-    for (program, commands, rests) in cases {
-        let script = format!("load P.asm, compare-to P.cmp, output-list RAM[9]%D1.6.1; {commands} output;");
-        let run = project.write("P.asm", program).write("P.tst", script).run(&["test", "P.tst"]);
-        run.expect_status(1).expect_text("RAM[9] is 0");
-        assert_eq!(run.stdout.contains("had not come to rest"), !rests, "{program}\n{commands}");
-    }
 }
 
 /// The driver keeps more than 64 HALTs in a table, with 64 addresses in each row.

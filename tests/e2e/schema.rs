@@ -76,11 +76,11 @@ fn the_frozen_cache_is_read_whole() {
 #[test]
 fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
     let project = Project::with_one();
-    project.write("programs/bad.asm", "D=D*A\n").write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
+    project.write("programs/bad.asm", "D=D*A\nd=m\n").write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
     let commands: [&[&str]; 12] = [
         &TEST,
         &["test", "--quick", "--sample", "2"],
-        &["run", ONE, "--quick", "--trace-steps", "2"],
+        &["run", ONE, "--quick", "--trace-steps", "2", "--coverage", "lcov.info"],
         &["assemble", "one", "-o", "no/such/folder"],
         &["explain"],
         &["graph"],

@@ -26,7 +26,7 @@ fn emitted(project: &Project) -> String {
 fn last_row(project: &Project, program: &str, commands: &str) -> Vec<String> {
     let run = play(project, program, commands);
     run.expect_text("more rows than");
-    assert!(!run.stdout.contains("P.asm:"), "{}", run.stdout);
+    assert_eq!(run.stdout.matches(": error: ").count(), 1, "{}", run.stdout);
     emitted(project)
         .lines()
         .last()

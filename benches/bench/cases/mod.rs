@@ -4,9 +4,11 @@
 
 mod branch;
 mod built_in;
+mod cause;
 mod edit;
 mod empty;
 mod frontend;
+mod inputs;
 mod large;
 mod model;
 mod nothing;
@@ -27,10 +29,12 @@ pub struct Case {
 }
 
 /// `memory` and `model` build the large project, for hackbuild and for ninja. They precede the cases that need it built.
-pub const ALL: [Case; 17] = [
+pub const ALL: &[Case] = &[
     Case { name: "nothing-few", measure: nothing::few },
     Case { name: "edit", measure: edit::measure },
     Case { name: "scripts", measure: scripts::measure },
+    Case { name: "cause", measure: cause::measure },
+    Case { name: "cases", measure: inputs::measure },
     Case { name: "watch", measure: watch::small },
     Case { name: "watch-large", measure: watch::large },
     Case { name: "steps", measure: steps::measure },

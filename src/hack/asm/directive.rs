@@ -4,14 +4,15 @@ use super::syntax::Effect;
 use crate::hack::diagnostic::{Complaint, quoted, similar};
 use crate::hack::integer;
 use crate::hack::limits::STEPS;
-use crate::hack::manifest::{Assertion, Names, Op, is_storable};
+use crate::hack::manifest::{Assertion, Names, comparison, is_storable};
 use crate::hack::profile::Profile;
 
 pub const DESCRIPTION: &str = ".description";
-const MAX_STEPS: &str = ".max_steps";
+pub const MAX_STEPS: &str = ".max_steps";
 pub const ASSERT: &str = ".assert";
 pub const WORD: &str = ".word";
-pub const NAMES: [&str; 4] = [DESCRIPTION, MAX_STEPS, ASSERT, WORD];
+pub const CASE: &str = ".case";
+pub const NAMES: [&str; 5] = [DESCRIPTION, MAX_STEPS, ASSERT, CASE, WORD];
 
 /// A directive's name, and the rest of its line.
 pub fn split(code: &str) -> (&str, &str) {
@@ -42,6 +43,7 @@ pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<
         DESCRIPTION => Effect::Describe(description(argument)?),
         MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
         ASSERT => Effect::Assert,
+        CASE => Effect::Case,
         WORD => {
             let value = integer::parse(argument, integer::word_range(profile), "the word")?;
             Effect::Word(value as u32 & profile.word_mask())
@@ -71,18 +73,9 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
 }
 
 pub fn assertion<'a>(text: &'a str, line: u32, profile: Profile, names: Names) -> Result<Assertion, Complaint<'a>> {
-    const SIGNS: [char; 4] = ['=', '!', '<', '>'];
-    let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
-        return Err(Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`"));
-    };
-    let value = text[start..].trim_start_matches(SIGNS);
-    let symbol = &text[start..text.len() - value.len()];
-    let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
-        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        let complaint = complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" ")));
-        return Err(if symbol == "=" { complaint.fix(symbol, "==") } else { complaint });
-    };
-    Assertion::parse(text[..start].trim_end(), op, value.trim_start(), line, profile, names)
+    let malformed = || Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`");
+    let (target, op, value) = comparison(text)?.ok_or_else(malformed)?;
+    Assertion::parse(target, op, value, line, profile, names)
 }
 
 /// The claim of the assertion on `line`, without the directive's name and any comment.

@@ -3,11 +3,12 @@
 use super::hackplus::halt_label;
 use super::symbols::Symbols;
 use super::syntax::{Directive, Effect, Form, Instruction, Operand, Role, Span, Statement, Tree, Value};
-use super::{compute, directive, slips};
+use super::{case_lines, compute, directive, slips};
+use crate::hack::cases;
 use crate::hack::diagnostic::{Complaint, Complaints};
 use crate::hack::encoding::Compute;
-use crate::hack::limits::ASSERTIONS;
-use crate::hack::manifest::{LimitOrigin, Manifest, Names};
+use crate::hack::limits::{ASSERTIONS, CASES};
+use crate::hack::manifest::{LimitOrigin, Manifest, Names, Target};
 use crate::hack::profile::MEMORY_WORDS;
 use crate::hack::source_map::SourceMap;
 
@@ -15,6 +16,8 @@ pub struct MachineCode {
     pub manifest: Manifest,
     pub words: Vec<u32>,
     pub map: SourceMap,
+    /// The address of each conditional jump.
+    pub branches: Vec<u16>,
 }
 
 pub struct Generated<'a> {
@@ -29,11 +32,12 @@ pub struct Generated<'a> {
 pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     let mut generator = Generator {
         tree,
-        code: MachineCode { manifest, words: Vec::new(), map: SourceMap::default() },
+        code: MachineCode { manifest, words: Vec::new(), map: SourceMap::default(), branches: Vec::new() },
         symbols: Symbols::new(),
         errors: Complaints::default(),
         warnings: Complaints::default(),
         assertions: Vec::new(),
+        cases: Vec::new(),
         gotos: Vec::new(),
         wanted_words: 0,
         first_without_room: None,
@@ -64,6 +68,16 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
             Err(complaint) => errors.push(complaint.moved(&tree.blanked, tree.source)),
         }
     }
+    for argument in generator.cases {
+        match cases::parse(&tree.blanked[argument.range()], profile, &|name, wanted| symbols.value_for(name, wanted)) {
+            Ok(case) => case.inputs.iter().for_each(|input| match input.target {
+                Target::Ram(address) => symbols.give(address, address),
+                Target::Range(first, last) => symbols.give(first, last),
+                _ => {}
+            }),
+            Err(complaint) => errors.push(complaint.moved(&tree.blanked, tree.source)),
+        }
+    }
     if !assertions.is_empty() {
         warnings.extend(slips::early_assertions(tree, &code.map, &code.words));
     }
@@ -87,6 +101,8 @@ struct Generator<'t, 'a> {
     warnings: Complaints<'a>,
     /// The line and the argument of each.
     assertions: Vec<(u32, Span)>,
+    /// The argument of each.
+    cases: Vec<Span>,
     /// The address of each `0;JMP`.
     gotos: Vec<u16>,
     wanted_words: usize,
@@ -125,6 +141,8 @@ impl<'a> Generator<'_, 'a> {
                     return Err(Complaint::new(name, format!("more than {ASSERTIONS} assertions")));
                 }
             }
+            Some(Effect::Case) if self.cases.len() == CASES => return Err(case_lines::too_many(name)),
+            Some(Effect::Case) => self.cases.push(directive.argument),
             Some(Effect::Word(word)) => {
                 // It may store, so what was loaded for it is not taken to be only read.
                 self.symbols.use_loaded(compute::parse("AM=0").expect("it is legal"), self.address());
@@ -166,6 +184,9 @@ impl<'a> Generator<'_, 'a> {
         self.warnings.extend(slips::jump_with_memory(instruction, self.tree.text(statement.span)));
         if instruction == Compute::GOTO && self.address() < MEMORY_WORDS {
             self.gotos.push(self.address() as u16);
+        }
+        if instruction.jump != 0 && !instruction.always_jumps() && self.address() < MEMORY_WORDS {
+            self.code.branches.push(self.address() as u16);
         }
         self.emit(instruction.word(self.code.manifest.profile), statement);
     }

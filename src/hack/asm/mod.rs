@@ -4,6 +4,7 @@
 mod advice;
 mod annotate;
 mod attempt;
+mod case_lines;
 mod comments;
 mod compute;
 mod differences;
@@ -19,12 +20,13 @@ mod standard;
 mod symbols;
 pub mod syntax;
 
+pub use case_lines::{read_case, read_cases_file, read_input};
 pub use compute::Fields;
 pub use differences::differences;
 pub use directive::assertion_as_written;
-pub(super) use operand::is_symbol;
+pub(super) use operand::{is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
-pub use symbols::{Binding, Symbols};
+pub use symbols::{Binding, Symbols, never_written};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
 use super::image::{self, Contents, LoadedHack};

@@ -2,7 +2,7 @@
 
 use super::comments::{self, Blanked};
 use super::syntax::Effect;
-use super::{attempt, directive, hackplus, parser};
+use super::{attempt, case_lines, directive, hackplus, parser};
 use crate::hack::diagnostic::{Complaint, Diagnostic, check_length};
 use crate::hack::lines::lines;
 use crate::hack::profile::Profile;
@@ -18,13 +18,15 @@ pub struct Outline {
     pub has_assertions: bool,
     /// Whether it has no Hack+, and no directive but those in comments.
     pub is_standard: bool,
+    /// The name of each.
+    pub cases: Vec<String>,
 }
 
 pub fn outline(source: &str) -> Outline {
     let Blanked { text, unclosed } = comments::blank_blocks(source);
     if let Some(code) = first_with_nul(&text) {
         let error = Complaint::not_text(code).moved(&text, source).alone(source).remove(0);
-        return Outline { description: Err(error), has_assertions: true, is_standard: false };
+        return Outline { description: Err(error), has_assertions: true, is_standard: false, cases: Vec::new() };
     }
     let mut description = Ok(None);
     let mut has_assertions = false;
@@ -36,13 +38,18 @@ pub fn outline(source: &str) -> Outline {
     let mut description = description.map_err(|complaint| complaint.moved(&text, source));
     if let Some(start) = unclosed {
         let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::code(line).0);
-        has_assertions = has_assertions || hidden().any(may_assert);
+        has_assertions = has_assertions || hidden().any(|code| may_assert(code) || code.starts_with(directive::CASE));
         if matches!(description, Ok(None)) && hidden().any(is_description) {
             description = Err(comments::never_closed(source, start));
         }
     }
     let description = description.map_err(|complaint| complaint.alone(source).remove(0));
-    Outline { description, has_assertions, is_standard: !lines(&text).any(is_extension) }
+    Outline {
+        description,
+        has_assertions,
+        is_standard: !lines(&text).any(is_extension),
+        cases: case_lines::names(&text),
+    }
 }
 
 /// Whether `source` has anything but comments and labels.
@@ -78,8 +85,16 @@ fn is_worth_reading(line: &str) -> bool {
 
 fn may_assert(code: &str) -> bool {
     directive::meant(code) == Some(directive::ASSERT)
+        || is_misspelt_case(code)
         || directive::asserts_by_another_name(code, WIDEST)
         || (attempt::at_assertion(code).is_some() && parser::refuses(code, WIDEST))
+}
+
+fn is_misspelt_case(code: &str) -> bool {
+    let name = directive::split(code).0;
+    (name.starts_with('.') || name.eq_ignore_ascii_case("case"))
+        && !directive::NAMES.contains(&name)
+        && code.contains("=>")
 }
 
 fn is_description(code: &str) -> bool {

@@ -22,6 +22,11 @@ pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
     REGISTERS.into_iter().zip(0..).chain(NAMED)
 }
 
+/// The message of the warning about a variable that is only read.
+pub fn never_written(name: &str, address: u32) -> String {
+    format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name))
+}
+
 /// How a name got its value.
 #[derive(Clone, Copy)]
 pub enum Binding {
@@ -191,7 +196,7 @@ impl<'a> Symbols<'a> {
                 let labels = &self.labels[..allowed(self.labels.len())];
                 warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
             } else if let Some(at) = variable.first_read.filter(|_| !self.may_be_written(variable, address)) {
-                let message = format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name));
+                let message = never_written(name, address);
                 let complaint =
                     Complaint::new(at, message).hint("give it a value first; RAM is not cleared between runs");
                 let others =
@@ -211,12 +216,18 @@ impl<'a> Symbols<'a> {
         warnings
     }
 
+    /// Notes that a case sets the cells at these addresses.
+    pub(super) fn give(&mut self, first: u16, last: u16) {
+        let end = FIRST_VARIABLE + self.variables.len() as u32;
+        self.written.extend(FIRST_VARIABLE.max(first.into())..end.min(u32::from(last) + 1));
+    }
+
     fn may_be_written(&self, variable: &Variable, address: u32) -> bool {
         variable.may_be_written || self.written.contains(&address)
     }
 
     /// The number that `name` stands for in a directive.
-    pub(super) fn value_for<'t>(&self, name: &'t str, wanted: NameUse) -> Result<i64, Complaint<'t>> {
+    pub(in crate::hack) fn value_for<'t>(&self, name: &'t str, wanted: NameUse) -> Result<i64, Complaint<'t>> {
         let is_device = ["SCREEN", "KBD"].contains(&name);
         let why = match (self.get(name), wanted) {
             (Some((_, Binding::Label { .. })), NameUse::Cell | NameUse::LastCell) => {

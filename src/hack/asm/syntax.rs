@@ -94,8 +94,9 @@ pub struct Directive {
 pub enum Effect {
     Describe(String),
     LimitSteps(u64),
-    /// Its argument is read once every symbol has its value.
+    /// The argument of these two is read once every symbol has its value.
     Assert,
+    Case,
     Word(u32),
 }
 

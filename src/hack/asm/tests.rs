@@ -598,7 +598,8 @@ fn damaged_programs_load_or_get_well_placed_errors() {
                 let manifest = load(&assembly.image).unwrap().manifest;
                 let has_assertions = !manifest.assertions.is_empty();
                 let is_standard = analyze(&source, &Options::plain(Hack16)).unwrap().tree.is_standard();
-                let expected = Outline { description: Ok(manifest.description), has_assertions, is_standard };
+                let expected =
+                    Outline { description: Ok(manifest.description), has_assertions, is_standard, cases: Vec::new() };
                 assert_eq!(outline(&source), expected, "{source:?}");
                 assert_placed(&source, &assembly.warnings);
             }

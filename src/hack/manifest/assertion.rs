@@ -78,7 +78,7 @@ impl Reading {
         }
     }
 
-    pub(super) fn of_wrapper(name: &str) -> Option<Self> {
+    pub(in crate::hack) fn of_wrapper(name: &str) -> Option<Self> {
         [Self::Signed, Self::Unsigned].into_iter().find(|reading| reading.wrapper() == Some(name))
     }
 }
@@ -177,8 +177,27 @@ impl Target {
     }
 }
 
+/// What stands before the comparison in `text`, that comparison, and what stands after it. `None` if there is none.
+pub(in crate::hack) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complaint<'_>> {
+    const SIGNS: [char; 4] = ['=', '!', '<', '>'];
+    let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else { return Ok(None) };
+    let value = text[start..].trim_start_matches(SIGNS);
+    let symbol = &text[start..text.len() - value.len()];
+    let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
+        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        let complaint = complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" ")));
+        return Err(if symbol == "=" { complaint.fix(symbol, "==") } else { complaint });
+    };
+    Ok(Some((text[..start].trim_end(), op, value.trim_start())))
+}
+
 /// An integer or a symbol, in `range`.
-fn number<'a>(text: &'a str, range: RangeInclusive<i64>, wanted: NameUse, names: Names) -> Result<i64, Complaint<'a>> {
+pub(in crate::hack) fn number<'a>(
+    text: &'a str,
+    range: RangeInclusive<i64>,
+    wanted: NameUse,
+    names: Names,
+) -> Result<i64, Complaint<'a>> {
     let what = if wanted == NameUse::Value { "the value" } else { "a RAM address" };
     if !is_symbol(text) {
         return integer::parse(text, range, what);
@@ -190,7 +209,7 @@ fn number<'a>(text: &'a str, range: RangeInclusive<i64>, wanted: NameUse, names:
 
 /// The left side of an assertion.
 #[derive(PartialEq)]
-pub(super) struct Subject {
+pub(in crate::hack) struct Subject {
     pub target: Target,
     pub reading: Reading,
     pub name: String,

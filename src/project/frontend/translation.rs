@@ -105,7 +105,7 @@ pub fn suggestion(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Targe
     if frontends.iter().any(|frontend| frontend.config.from == "vm") {
         return None;
     }
-    let scripts = targets.iter().filter(|target| target.kind == Kind::Script);
+    let scripts = targets.iter().filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
     let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
     let mut entries = folders.into_iter().flat_map(|folder| reader.list(folder, Wanted::Tests).unwrap_or_default());
     entries.any(|(name, _)| has_extension(name.as_ref(), "vm")).then(|| {

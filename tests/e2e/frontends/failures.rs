@@ -76,7 +76,7 @@ fn what_a_tool_said_comes_with_a_wrong_row_and_hack_plus_with_a_warning() {
     use_shell(&project, "echo 'SET 256, 14' >Add.asm; echo unknown command: add >&2");
     let run = project.run(&["test", "07"]);
     run.expect_status(1).expect_text("Add.asm from 07/Add/Add.vm, and said:\n  unknown command: add");
-    run.expect_text("Add.asm:1:1: warning: this is not standard assembly");
+    run.expect_text("Add.asm:1:1: warning: the course's desktop tools refuse this file");
     assert!(!project.edit("tool/run", "14", "15").run(&["test", "07"]).expect_status(0).stdout.contains("unknown"));
 
     let kept = project.published().into_keys().find(|name| name.ends_with("Add.asm")).unwrap();

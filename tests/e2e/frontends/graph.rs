@@ -16,7 +16,7 @@ fn only_what_an_edit_changes_reruns() {
     project.run(&["explain"]).expect_text("would run: tool/VMTranslator.py changed");
     let report = test(&project).expect_status(1);
     assert_eq!(report.verdicts(), [(ADD, "pass"), (CALL, "fail")]);
-    let of_call = ["frontend", "assemble", "runner", "compare"].map(|stage| format!("{CALL} {stage}"));
+    let of_call = ["frontend", "assemble", "runner", "compare", "cause"].map(|stage| format!("{CALL} {stage}"));
     assert_eq!(report.ran(), [&[format!("{ADD} frontend")], &of_call[..]].concat());
 
     project.edit("07/Add/Add.vm", "push constant 7", "push constant 7 // seven");

@@ -4,6 +4,7 @@ mod assembler;
 mod failures;
 mod graph;
 mod languages;
+mod planted;
 mod sandbox;
 
 use crate::support::{Project, Report};

@@ -21,7 +21,7 @@ fn a_saved_script_runs_once() {
         assert_eq!(round.verdicts(), [("hack16/t/T.tst", verdict)]);
         let runs = round.ran().into_iter().filter(|node| node == "hack16/t/T.tst runner");
         assert_eq!(runs.count(), 1, "after a save of {file}:\n{}", round.stdout);
-        assert_eq!(round.count("processes"), 1);
+        assert_eq!(round.count("processes"), 1 + u64::from(verdict == "fail"), "only a failure has a cause");
     }
 }
 

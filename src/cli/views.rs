@@ -1,0 +1,58 @@
+//! The options with which `run` and `test` look at a run.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use crate::build::Views;
+use crate::project::{Kind, Test, Usage};
+
+/// A trace is held in memory.
+const MOST_TRACED_STEPS: u64 = 1_000_000;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Looking at a run")]
+pub struct ViewArgs {
+    /// List the last N steps, up to the first wrong row or input, each with its source line and the registers after it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=MOST_TRACED_STEPS))]
+    trace_steps: Option<u64>,
+    /// Write the screen memory at that point as a 512x256 PNG
+    #[arg(long, value_name = "FILE")]
+    screen: Option<PathBuf>,
+    /// Write an lcov file, and list the lines never run and the jumps that went one way only
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
+}
+
+impl ViewArgs {
+    /// With `may_trace_many`, `--trace-steps` takes more than one test.
+    pub fn views(&self, context: &Context, tests: &[Test], may_trace_many: bool) -> Result<Views, Usage> {
+        let traces = self.trace_steps.is_some();
+        let runs_no_program = |test: &Test| matches!(test.target.kind, Kind::Conformance(_) | Kind::AssemblerInput);
+        if self.screen.is_some() {
+            one_test("--screen", tests)?;
+        } else if traces && !may_trace_many {
+            one_test("--trace-steps", tests)?;
+        }
+        if (traces || self.screen.is_some()) && tests.iter().any(runs_no_program) {
+            return Err(Usage("--trace-steps and --screen need a program, a script or a case".into()));
+        }
+        let output =
+            |option, file: &Option<PathBuf>| file.as_ref().map(|file| context.output(option, file)).transpose();
+        Ok(Views {
+            last_steps: self.trace_steps.unwrap_or(0),
+            screen: output("--screen", &self.screen)?,
+            coverage: output("--coverage", &self.coverage)?,
+            emit: None,
+        })
+    }
+}
+
+pub fn one_test(option: &str, tests: &[Test]) -> Result<(), Usage> {
+    let advice = match tests {
+        [] | [_] => return Ok(()),
+        [first, rest @ ..] if rest.iter().any(|test| test.target.path != first.target.path) => "name one file",
+        [first, rest @ ..] if rest.iter().any(|test| test.case != first.case) => "name one case, as in `FILE#1`",
+        _ => "it needs one profile",
+    };
+    Err(Usage(format!("{option} is for one test, and there are {}; {advice}", tests.len())))
+}

@@ -1,0 +1,46 @@
+//! From a wrong cell to the line that wrote it.
+
+use serde_json::json;
+
+use crate::cases::MULT;
+use crate::support::Project;
+
+pub fn scripted(program: &str) -> Project {
+    let project = Project::cold();
+    let round = |x, y| format!("set PC 0, set RAM[0] {x}, set RAM[1] {y}; repeat 60 {{ ticktock; }} output;\n");
+    let head = "load Mult.asm, compare-to Mult.cmp, output-list RAM[2]%D1.6.1;\n";
+    project.write("Mult.tst", [head.into(), round(5, 1), round(3, 2), round(2, 4)].concat());
+    project.write("Mult.cmp", "| RAM[2] |\n|      5 |\n|      6 |\n|      8 |\n").write("Mult.asm", program);
+    project
+}
+
+#[test]
+fn a_wrong_row_has_the_last_writes_up_to_that_row_and_a_pass_has_no_cause() {
+    let project = scripted(MULT);
+    let report = project.json(&["test"]).expect_status(0);
+    assert_eq!((report.count("processes"), &report.verdict("hack16/Mult.tst")["steps"]), (1, &180.into()));
+
+    let report = project.edit("Mult.asm", "M=D+M", "M=D").json(&["test"]).expect_status(1);
+    let verdict = report.verdict("hack16/Mult.tst");
+    let write = |step, value| json!({"step": step, "value": value, "file": "Mult.asm", "line": 12, "label": "LOOP", "comment": "one more"});
+    assert_eq!(verdict["writes"].as_array().unwrap()[3..], [write(70, 3), write(80, 3)]);
+    assert_eq!(verdict["problems"][0]["line"], 12);
+    project.run(&["test"]).expect_text("(cached)").expect_text("inputs:    RAM[0] = 3  RAM[1] = 2");
+}
+
+#[test]
+fn a_cell_that_nothing_wrote_comes_with_where_its_value_went() {
+    let run = scripted(&MULT.replace("@R2", "@product")).run(&["test"]);
+    run.expect_text("Mult.asm:12:1: error: RAM[2] is 0").expect_text("nothing wrote RAM[2]");
+    run.expect_text("the expected 5 went to product (RAM[16]) at step 10").expect_text("variables: product = 5");
+}
+
+#[test]
+fn both_engines_give_an_assertion_the_same_cause() {
+    let project = Project::new();
+    project.write("p.asm", "SET sum, 1\n(MORE)\n// double it\nADD sum, sum\nHALT\n.assert sum == 3\n");
+    let [chain, quick] = [&[][..], &["--quick"]].map(|engine| project.json(&[&["run", "p.asm"], engine].concat()));
+    let writes = &chain.verdict("hack16/p.asm")["writes"];
+    assert_eq!((&writes[1]["comment"], &writes[1]["value"]), (&"double it".into(), &2.into()));
+    assert_eq!(*writes, quick.verdict("hack16/p.asm")["writes"]);
+}
