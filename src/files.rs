@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
-use crate::sys::patiently;
+use crate::sys::{make_executable, patiently};
 
 /// Treats a missing file as a result like any other.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -24,10 +24,20 @@ pub fn relative(from: &Path, to: &Path) -> String {
 /// Removes whatever is at `path`, if anything. A symbolic link is not followed.
 pub fn remove(path: &Path) -> io::Result<()> {
     match if_present(fs_err::symlink_metadata(path))? {
-        Some(metadata) if metadata.is_dir() => if_present(patiently(|| fs_err::remove_dir_all(path))).map(drop),
+        Some(metadata) if metadata.is_dir() => {
+            let remove = || if_present(patiently(|| fs_err::remove_dir_all(path))).map(drop);
+            // A tool of the user's may have made a folder read-only.
+            remove().or_else(|error| open_up(path).map_or(Err(error), |()| remove()))
+        }
         Some(_) => if_present(patiently(|| fs_err::remove_file(path))).map(drop),
         None => Ok(()),
     }
+}
+
+fn open_up(folder: &Path) -> io::Result<()> {
+    make_executable(folder)?;
+    let is_folder = |entry: &&fs_err::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+    entries(folder)?.iter().filter(is_folder).try_for_each(|entry| open_up(&entry.path()))
 }
 
 pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {

@@ -9,6 +9,7 @@ mod cli;
 mod digest;
 mod exec;
 mod files;
+mod grade;
 mod graph;
 mod hack;
 mod plan;

@@ -26,9 +26,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
 use crate::build::{Round, Session, Settings};
-use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::plan::{Assertions, Goal, Options, plan};
+use crate::plan::{Assertions, Options, plan};
 use crate::project::{Selection, Snapshot, Usage};
 pub use crate::report::Summary;
 use crate::report::{self, Reporter, Sink};
@@ -149,15 +148,7 @@ impl Request {
     }
 
     fn options(&self) -> Options {
-        Options {
-            goal: Goal::Verdict(if self.is_quick { Engine::Runner } else { Engine::Driver }),
-            comments: Comments::Summary,
-            max_steps: None,
-            assertions: Assertions::InPrograms,
-            deny_warnings: false,
-            standard: false,
-            sets: Vec::new(),
-        }
+        Options::new(if self.is_quick { Engine::Runner } else { Engine::Driver }, Assertions::InPrograms)
     }
 }
 

@@ -132,6 +132,27 @@ pub struct Repeat {
     pub sets: Vec<String>,
 }
 
+/// Why a hand-in's test is an `error`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    Missing,
+    Ambiguous,
+    NotStandard,
+    Build,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Missing => "missing",
+            Self::Ambiguous => "ambiguous",
+            Self::NotStandard => "not-standard",
+            Self::Build => "build",
+        }
+    }
+}
+
 /// Why a script's program counts as not begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NotBegun {
@@ -154,6 +175,14 @@ pub struct Judgement {
     pub writes: Option<Vec<Write>>,
     pub repeat: Option<Repeat>,
     pub not_begun: Option<NotBegun>,
+    /// See [`Self::reason`].
+    pub reason: Option<Reason>,
+    /// The size of the program that ran.
+    pub words: Option<usize>,
+    /// How many rows of a script's comparison were right.
+    pub right_rows: Option<usize>,
+    /// How the program was chosen among the files of a hand-in.
+    pub remarks: Vec<String>,
 }
 
 impl Judgement {
@@ -170,6 +199,10 @@ impl Judgement {
             writes: None,
             repeat: None,
             not_begun: None,
+            reason: None,
+            words: None,
+            right_rows: None,
+            remarks: Vec::new(),
         }
     }
 
@@ -189,6 +222,12 @@ impl Judgement {
     pub fn in_brief(&self) -> &str {
         let first = self.problems.first().filter(|first| self.verdict == Verdict::Fail && first.is_error());
         first.map_or(&self.message, |first| &first.diagnostic.message)
+    }
+
+    /// `None` unless it is an `error`.
+    pub fn reason(&self) -> Option<Reason> {
+        let usual = if self.not_begun.is_some() { Reason::Missing } else { Reason::Build };
+        (self.verdict == Verdict::Error).then(|| self.reason.unwrap_or(usual))
     }
 
     /// The reason under which a report may put it together with others, if it is not worth a line of its own.

@@ -5,6 +5,7 @@ use crate::graph::Fault;
 use crate::stages::Stopped;
 
 /// The result of a test, from its `failure` and the result of the node that was to explain it.
+#[expect(clippy::result_large_err)]
 pub(super) fn explained(mut failure: Value, cause: Evaluated) -> Evaluated {
     match cause {
         Ok(Traced { value, trace }) => {

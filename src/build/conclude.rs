@@ -21,7 +21,8 @@ impl Round<'_> {
     pub(super) fn recall(&mut self, workers: &Workers, records: &Records) -> Vec<usize> {
         let open: Vec<_> = (0..self.plan.roster.len()).filter(|position| !self.concluded.contains(position)).collect();
         let settings = &self.session.settings;
-        let needs_results = !matches!(settings.delivery, Delivery::Publish) || settings.views != Views::default();
+        let needs_results =
+            !matches!(settings.delivery, Delivery::Publish | Delivery::Nothing) || settings.views != Views::default();
         if settings.force || needs_results || !self.keeps_records() {
             return open;
         }
@@ -49,7 +50,8 @@ impl Round<'_> {
             return None;
         }
         let (test, status) = (root.owner.name(), Status::Cached);
-        let nodes = nodes.iter().map(|(stage, key)| Event::Node { test, stage, status, key: *key, ms: 0.0 });
+        let nodes =
+            nodes.iter().map(|(stage, key)| Event::Node { test, student: None, stage, status, key: *key, ms: 0.0 });
         self.tally.emit(&nodes.collect::<Vec<_>>());
         self.tally.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
         Some(recalled)

@@ -48,6 +48,9 @@ impl Round<'_> {
     }
 
     pub(super) fn publish(&self, test: &str, closure: &Closure, delivered: &mut Delivered) {
+        if matches!(self.session.settings.delivery, Delivery::Nothing) {
+            return;
+        }
         let _publishing = self.session.publishing.lock();
         // A newer round may have published this test already.
         if self.tally.is_closed() {

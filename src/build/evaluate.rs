@@ -229,7 +229,8 @@ impl NodeContext<'_> {
     }
 
     fn timeout(&self) -> Duration {
-        let least = if self.node.owner.is_shared() { LEAST_SHARED_TIMEOUT } else { Duration::ZERO };
+        let serves_many = self.node.owner.is_shared() || matches!(self.node.stage, Stage::FrontendBuild);
+        let least = if serves_many { LEAST_SHARED_TIMEOUT } else { Duration::ZERO };
         self.evaluator.timeout.max(least)
     }
 }

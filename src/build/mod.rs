@@ -18,4 +18,4 @@ mod views;
 pub use dry_run::{DryRun, NodeState, PlannedNode};
 pub use round::Round;
 pub use session::{Session, interrupt};
-pub use settings::{Delivery, Settings, Views};
+pub use settings::{Delivery, Settings, TIMEOUT, Views};

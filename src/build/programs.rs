@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::digest::Digest;
 use crate::project::Project;
+use crate::store::Layout;
 use crate::toolchain::{Environment, Programs, Progress};
 
 pub struct FrontendPrograms {
@@ -14,11 +15,16 @@ pub struct FrontendPrograms {
 }
 
 impl FrontendPrograms {
-    pub fn find(project: &Project, progress: &dyn Progress) -> Self {
+    pub fn find(project: &Project, cache: &Layout, progress: &dyn Progress) -> Self {
         let mut by_frontend = BTreeMap::new();
         for frontend in project.frontends().iter() {
             let find = |environment| Programs::find(&environment, &project.root, &frontend.programs(), progress);
-            let programs = Environment::from_env().and_then(find).map(Arc::new).map_err(|error| format!("{error:#}"));
+            let hidden =
+                [&project.root, cache.root()].into_iter().chain(project.hand_ins.as_deref()).map(Into::into).collect();
+            let programs = Environment::from_env()
+                .and_then(find)
+                .map(|programs| Arc::new(programs.hiding(hidden)))
+                .map_err(|error| format!("{error:#}"));
             by_frontend.insert(frontend.name.clone(), programs);
         }
         let identities = by_frontend.iter().map(|(name, programs)| {
@@ -35,7 +41,7 @@ impl FrontendPrograms {
     pub fn stand_for(&self, found: &Self) -> bool {
         let mut pairs = self.by_frontend.values().flatten().zip(found.by_frontend.values().flatten());
         let is_same = |(own, other): (&Arc<Programs>, &Arc<Programs>)| {
-            own.root == other.root && own.readable().eq(other.readable()) && own.is_current()
+            own.hidden == other.hidden && own.readable().eq(other.readable()) && own.is_current()
         };
         self.identity == found.identity && pairs.all(is_same)
     }

@@ -220,7 +220,14 @@ impl<'a> Round<'a> {
 fn report_node(tally: &Tally, node: &Node, evaluation: &Evaluation, took: Duration) {
     let Evaluation { description, key, status, differing, .. } = evaluation;
     let (test, stage) = (node.owner.name(), &description.stage);
-    tally.emit(&[Event::Node { test, stage, status: *status, key: *key, ms: took.as_micros() as f64 / 1000.0 }]);
+    tally.emit(&[Event::Node {
+        test,
+        student: None,
+        stage,
+        status: *status,
+        key: *key,
+        ms: took.as_micros() as f64 / 1000.0,
+    }]);
     if !differing.is_empty() {
         let outputs = differing.join(", ");
         tally.fault(&format!(

@@ -12,6 +12,9 @@ use crate::store::Layout;
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
+/// For each process, unless the user gives another.
+pub const TIMEOUT: Duration = Duration::from_secs(60);
+
 pub struct Settings {
     pub jobs: usize,
     /// For each process.
@@ -32,6 +35,8 @@ pub struct Settings {
 /// What becomes of what a test makes.
 pub enum Delivery {
     Publish,
+    /// For `grade`, which writes only its reports.
+    Nothing,
     /// For `run`: also shows what the executable printed.
     Show,
     /// These two are for `assemble -o`.
@@ -60,7 +65,7 @@ impl Settings {
         let bytes = bytes.transpose().map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
         Ok(Self {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            timeout: Duration::from_secs(60),
+            timeout: TIMEOUT,
             force: false,
             fail_fast: false,
             cache: Layout::under(&here.join(folder)),

@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod context;
 mod explain;
+mod grade;
 mod graph;
 mod init;
 mod list;
@@ -64,6 +65,7 @@ enum Command {
     Run(run::Args),
     Test(test::Args),
     Watch(watch::Args),
+    Grade(grade::Args),
     /// Remove what hackbuild wrote in .build
     #[command(after_help = "Example:\n  hackbuild clean")]
     Clean,
@@ -110,6 +112,7 @@ fn run(cli: Cli) -> anyhow::Result<u8> {
         Command::Run(args) => args.run(context),
         Command::Test(args) => args.run(context),
         Command::Watch(args) => args.run(context),
+        Command::Grade(args) => args.run(context),
         Command::Explain(args) => args.run(context),
         Command::Graph(args) => args.run(context),
         Command::Cache(args) => args.run(context),

@@ -8,12 +8,12 @@ use clap::value_parser;
 
 use super::context::Context;
 use super::remote::{self, Choice};
-use crate::build::{Session, Settings};
+use crate::build::{Session, Settings, TIMEOUT};
 use crate::hack::limits::STEPS;
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::plan::{Assertions, Goal, Options};
-use crate::project::{Selection, Usage};
+use crate::plan::{Assertions, Options};
+use crate::project::{Config, Project, Selection, Usage};
 use crate::report::{Junit, Reporter, Sink};
 use crate::verdict::Engine;
 
@@ -51,28 +51,43 @@ pub struct How {
     /// Processes to run at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
-    /// The time that any one process of a test may take
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    /// The time that any one process of a test may take [default: 60; for `grade`, 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
     /// Rerun cached nodes, and report any whose output differs
     #[arg(long)]
     force: bool,
-    /// Stop at the first test that does not pass
-    #[arg(long)]
-    fail_fast: bool,
-    /// Also write the verdicts as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    remote: remote::RemoteArgs,
 }
 
 #[derive(clap::Args)]
 pub struct Build {
     #[command(flatten)]
     pub what: What,
+    /// Stop at the first test that does not pass
+    #[arg(long)]
+    fail_fast: bool,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[command(flatten)]
     how: How,
-    #[command(flatten)]
-    remote: remote::RemoteArgs,
+}
+
+impl How {
+    /// `config` is the project's, if it could be read.
+    pub fn settings(&self, context: &Context, timeout: Duration, config: Option<&Config>) -> Result<Settings, Usage> {
+        let timeout = self.timeout.unwrap_or(timeout);
+        let mut settings = Settings { timeout, force: self.force, ..Settings::from_env(&context.here)? };
+        settings.jobs = self.jobs.map_or(settings.jobs, usize::from);
+        match self.remote.choose(context, config)? {
+            Choice::None => {}
+            Choice::Use(servers) => settings.remote = Some(servers.into()),
+            Choice::Ignored(why) => settings.warning = Some(why),
+        }
+        Ok(settings)
+    }
 }
 
 impl What {
@@ -92,23 +107,18 @@ impl What {
     /// `assertions` is what the command asks for by itself.
     pub fn options(&self, assertions: Assertions) -> Options {
         let assertions = if self.require_assertions { Assertions::Required } else { assertions };
-        let goal = Goal::Verdict(if self.quick { Engine::Runner } else { Engine::Driver });
+        let engine = if self.quick { Engine::Runner } else { Engine::Driver };
         let Self { comments, max_steps, deny_warnings, standard, .. } = *self;
-        Options { goal, comments, max_steps, assertions, deny_warnings, standard, sets: Vec::new() }
+        Options { comments, max_steps, deny_warnings, standard, ..Options::new(engine, assertions) }
     }
 }
 
 impl Build {
     pub fn session(&self, context: &Context, sink: Box<dyn Sink>) -> Result<Session, Usage> {
-        let How { jobs, timeout, force, fail_fast, ref junit } = self.how;
-        let mut settings = Settings { timeout, force, fail_fast, ..Settings::from_env(&context.here)? };
-        settings.jobs = jobs.map_or(settings.jobs, usize::from);
-        match self.remote.choose(context)? {
-            Choice::None => {}
-            Choice::Use(servers) => settings.remote = Some(servers.into()),
-            Choice::Ignored(why) => settings.warning = Some(why),
-        }
-        let junit = junit.as_ref().map(|file| context.output("--junit", file)).transpose()?;
+        // Whoever reads the project reports a file that cannot be read.
+        let config = Project::find(&context.here).ok().map(|project| project.config);
+        let settings = Settings { fail_fast: self.fail_fast, ..self.how.settings(context, TIMEOUT, config.as_ref())? };
+        let junit = self.junit.as_ref().map(|file| context.output("--junit", file)).transpose()?;
         let junit = junit.into_iter().map(|path| Box::new(Junit::new(path)) as Box<dyn Sink>);
         // The file is whole before anyone reads the summary.
         Ok(Session::new(settings, Reporter::new(junit.chain([sink]).collect())))

@@ -9,7 +9,7 @@ use clap::value_parser;
 use super::context::Context;
 use super::options::seconds;
 use crate::exec::remote::{Address, Headers, Servers};
-use crate::project::{CONFIG_FILE, Project, Usage};
+use crate::project::{CONFIG_FILE, Config, Usage};
 
 const ALLOW: &str = "HACKBUILD_REMOTE_ALLOW";
 const TOKEN: &str = "HACKBUILD_REMOTE_TOKEN";
@@ -51,7 +51,7 @@ pub enum Choice {
 }
 
 impl RemoteArgs {
-    pub fn choose(&self, context: &Context) -> Result<Choice, Usage> {
+    pub fn choose(&self, context: &Context, config: Option<&Config>) -> Result<Choice, Usage> {
         let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let parse = |name: &str, url: &Option<String>| {
             given(url).map(|url| Address::parse(&url).map_err(|why| Usage(format!("{name}: {why}")))).transpose()
@@ -65,8 +65,7 @@ impl RemoteArgs {
             return self.using(context, (cache, exec), instance.unwrap_or_default(), false);
         }
 
-        // Whoever reads the project reports a file that cannot be read.
-        let Ok(Project { config, .. }) = Project::find(&context.here) else { return Ok(Choice::None) };
+        let Some(config) = config else { return Ok(Choice::None) };
         let Some(table) = config.remote.clone() else { return Ok(Choice::None) };
         let (start, table) = (table.span().start, table.into_inner());
         let placed = |Usage(message)| config.refuse(start, &message);

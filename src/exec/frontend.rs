@@ -1,11 +1,13 @@
 //! Starts a tool of the user's own in a sandbox, and gathers the files that it writes.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::OpenOptions;
 use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Command;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -25,6 +27,11 @@ const MOST_MEMORY: u64 = 4 << 30;
 /// For any one file, and for all that are kept.
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_FILES: usize = 10_000;
+
+/// For all that is in its folders while it runs, which is looked at this often.
+const MOST_DISK: u64 = 1 << 30;
+const MOST_ENTRIES: usize = 100_000;
+const DISK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// These make every tool read UTF-8, and Python give the same result each time and say what it has to before it hangs.
 const FIXED_VARIABLES: [(&str, &str); 5] = [
@@ -84,7 +91,7 @@ impl UserTool {
         let sandbox = Sandbox {
             writable: scratch,
             readable: self.programs.readable().collect(),
-            hidden: &self.programs.root,
+            hidden: &self.programs.hidden,
             most_memory: MOST_MEMORY,
             most_file_bytes: MOST_BYTES,
         };
@@ -112,6 +119,36 @@ impl UserTool {
             }
         }
         Ok(written)
+    }
+}
+
+/// Keeps a tool from filling the disk with files that are each small enough.
+pub(super) struct DiskGuard<'a> {
+    folder: &'a Path,
+    next_look: Cell<Instant>,
+    is_over: Cell<bool>,
+}
+
+impl<'a> DiskGuard<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, next_look: (Instant::now() + DISK_INTERVAL).into(), is_over: false.into() }
+    }
+
+    pub fn is_over(&self) -> bool {
+        if !self.is_over.get() && Instant::now() >= self.next_look.get() {
+            let entries = walkdir::WalkDir::new(self.folder).into_iter().flatten().take(MOST_ENTRIES);
+            let sizes: Vec<_> = entries.map(|entry| entry.metadata().map_or(0, |file| file.len())).collect();
+            self.is_over.set(sizes.len() == MOST_ENTRIES || sizes.iter().sum::<u64>() > MOST_DISK);
+            self.next_look.set(Instant::now() + DISK_INTERVAL);
+        }
+        self.is_over.get()
+    }
+
+    /// What the tool did, if this has ended it.
+    pub fn complaint(&self) -> Option<String> {
+        self.is_over
+            .get()
+            .then(|| format!("wrote more than the limit of {MOST_ENTRIES} files or {} GiB", MOST_DISK >> 30))
     }
 }
 

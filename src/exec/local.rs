@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 
-use super::frontend::without_folder;
+use super::frontend::{DiskGuard, without_folder};
 use super::{Action, MOST_OUTPUT, Program, STDERR, STDOUT, Slots};
 use crate::digest::Blob;
 use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
@@ -14,6 +14,8 @@ use crate::store::Scratch;
 use crate::sys::{self, End};
 use crate::toolchain::{Tool, Toolchain};
 use crate::{files, text};
+
+const NEARLY_FULL: u64 = 64 << 20;
 
 pub struct Local<'a> {
     pub scratch: &'a Scratch,
@@ -26,6 +28,9 @@ impl Local<'_> {
     pub fn execute(&self, action: &Action, tools: Option<&Toolchain>) -> Result<Computed, Fault> {
         let folder = self.scratch.fresh_path()?;
         let outcome = self.execute_in(&folder, action, tools);
+        // A tool of the user's may say that the disk is full when it is not.
+        let may_be_full = !matches!(action.program, Program::User(_))
+            || sys::free_bytes(&folder).is_none_or(|free| free < NEARLY_FULL);
         files::remove(&folder)?;
         let outcome = outcome?;
         // A tool that was replaced meanwhile is not the one that the key names.
@@ -37,7 +42,10 @@ impl Local<'_> {
         let pure = (action.is_pure)(&outcome) && is_as_keyed();
         // A full disk is not the test's fault, whichever tool meets it.
         let said = outcome.output(STDERR)?.text();
-        if !pure && ["No space left on device", "Disk quota exceeded"].iter().any(|words| said.contains(words)) {
+        if !pure
+            && may_be_full
+            && ["No space left on device", "Disk quota exceeded"].iter().any(|words| said.contains(words))
+        {
             return Err(Fault::Broken(format!("the disk that holds `{}` is full", folder.display())));
         }
         drop(said);
@@ -74,7 +82,9 @@ impl Local<'_> {
         tracing::debug!(?command);
         self.processes.fetch_add(1, Ordering::Relaxed);
         let limits = sys::Limits { awaits_go: action.awaits_go, most_output: MOST_OUTPUT, timeout: action.timeout };
-        let finished = sys::run(&mut command, &limits, &|| self.cancel.is_cancelled());
+        let guard = user_tool.map(|_| DiskGuard::new(scratch));
+        let stop = || self.cancel.is_cancelled() || guard.as_ref().is_some_and(DiskGuard::is_over);
+        let finished = sys::run(&mut command, &limits, &stop);
         drop((span, slot));
         let mut finished = match finished {
             // A script may name an interpreter that is not there.
@@ -99,7 +109,7 @@ impl Local<'_> {
             End::Flooded => {
                 return Err(crash(format!("wrote more than the limit of {} MiB of output", MOST_OUTPUT >> 20)));
             }
-            End::Stopped => return Err(Fault::Cancelled),
+            End::Stopped => return Err(guard.and_then(|guard| guard.complaint()).map_or(Fault::Cancelled, crash)),
             End::TimedOut => {
                 return Err(Fault::Timeout { what: action.subject(), limit: action.timeout, said: words() });
             }

@@ -99,7 +99,8 @@ impl Record {
         path.extend(up_to(self.jumps.last().map_or(0, |jump| jump.1), self.state.pc));
         // The instruction at PC has not been executed.
         path.pop();
-        path
+        // A run that had its PC set did not start at 0.
+        path.split_off(path.len().saturating_sub(self.state.steps as usize))
     }
 
     /// The addresses in the loop that the run ended in, if it took one jump twice.

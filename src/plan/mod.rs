@@ -16,7 +16,7 @@ use self::whole::Whole;
 use crate::graph::{self, Owner};
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::project::{Kind, Snapshot, Source, Test};
+use crate::project::{HandIn, Kind, Snapshot, Source, Test};
 use crate::publish::File;
 use crate::stages::{Denied, Destination, FollowUp, Product, Products, Stage};
 use crate::verdict::{Engine, Roster};
@@ -96,6 +96,11 @@ impl Goal {
 }
 
 impl Options {
+    pub fn new(engine: Engine, assertions: Assertions) -> Self {
+        let (goal, comments) = (Goal::Verdict(engine), Comments::Summary);
+        Self { goal, comments, max_steps: None, assertions, deny_warnings: false, standard: false, sets: Vec::new() }
+    }
+
     fn denied(&self) -> Denied {
         match (self.deny_warnings, self.standard) {
             (false, _) => Denied::None,
@@ -115,10 +120,10 @@ impl Plan {
         self.snapshot.tests.get(position.checked_sub(self.options.checked_models().len())?)
     }
 
-    /// Splits `positions` into runs of tests of one file, which [`Self::roots`] reads once for all of them.
+    /// Splits `positions` into runs of tests of one file or one hand-in, which [`Self::roots`] reads once for all of them.
     pub fn batches<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a [usize]> {
         positions
-            .chunk_by(|&a, &b| self.test(a).zip(self.test(b)).is_some_and(|(a, b)| Arc::ptr_eq(&a.target, &b.target)))
+            .chunk_by(|&a, &b| self.test(a).zip(self.test(b)).is_some_and(|(a, b)| a.target.is_read_with(&b.target)))
     }
 
     /// The root of each test of a batch. Unless the plan is whole, the sources are held by these nodes alone, so that
@@ -131,9 +136,14 @@ impl Plan {
             let owner = Owner::Test(self.roster[batch[0]].0.as_str().into());
             return vec![self.shared.check(&owner, self.options.checked_models()[batch[0]], None)];
         };
-        let target = Arc::new(first.target.afresh());
-        let tests = batch.iter().filter_map(|&position| self.test(position));
-        tests.map(|test| self.planner(test, &target).root(&self.options.goal)).collect()
+        let _listed = first.target.hand_in().map(HandIn::open);
+        let tests: Vec<_> = batch.iter().filter_map(|&position| self.test(position)).collect();
+        let mut roots = Vec::new();
+        for of_one_file in tests.chunk_by(|a, b| Arc::ptr_eq(&a.target, &b.target)) {
+            let target = Arc::new(of_one_file[0].target.afresh());
+            roots.extend(of_one_file.iter().map(|test| self.planner(test, &target).root(&self.options.goal)));
+        }
+        roots
     }
 
     /// The root that gives the runner's verdict on a test, if the runner can judge it.
@@ -204,7 +214,6 @@ impl Plan {
 
     fn planner<'a>(&'a self, test: &'a Test, target: &'a Arc<crate::project::Target>) -> test::Planner<'a> {
         let owner = Owner::Test(test.id.as_str().into());
-        let frontends = self.snapshot.project.frontends();
-        test::Planner { test, target, owner, options: &self.options, shared: &self.shared, frontends }
+        test::Planner { test, target, owner, options: &self.options, shared: &self.shared }
     }
 }

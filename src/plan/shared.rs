@@ -51,10 +51,7 @@ impl Shared {
     }
 
     fn add_frontend(&mut self, frontend: &Arc<Frontend>) {
-        let owner = owner(format!("({} frontend)", frontend.name));
-        let files = Node::new(&owner, Stage::FrontendFiles(frontend.clone()), []);
-        let build = (!frontend.config.build.is_empty()).then(|| Node::new(&owner, Stage::FrontendBuild, [&files]));
-        let nodes: Vec<_> = [files].into_iter().chain(build).collect();
+        let nodes = frontend_nodes(&owner(format!("({} frontend)", frontend.name)), frontend);
         self.all.extend(nodes.clone());
         self.frontends.insert(frontend.name.clone(), nodes);
     }
@@ -64,7 +61,12 @@ impl Shared {
         let earlier: Vec<_> =
             translation.earlier.iter().map(|earlier| self.translate(owner, profile, earlier)).collect();
         let stage = Stage::Translate(Translate { translation: translation.clone(), profile });
-        Node::new(owner, stage, earlier.iter().chain(&self.frontends[&translation.frontend.name]))
+        let frontend = &translation.frontend;
+        // A student's are not shared nodes, since those are held in memory to the end.
+        let own =
+            |folder| frontend_nodes(&Owner::Test(format!("({} frontend in {folder})", frontend.name).into()), frontend);
+        let nodes = frontend.handed_in.as_ref().map_or_else(|| self.frontends[&frontend.name].clone(), own);
+        Node::new(owner, stage, earlier.iter().chain(&nodes))
     }
 
     fn add_model(&mut self, model: &Model, profile: Profile) {
@@ -122,6 +124,13 @@ impl Shared {
     pub fn check(&self, owner: &Owner, profile: Profile, main: Option<&Arc<Node>>) -> Arc<Node> {
         Node::new(owner, Stage::Check, main.into_iter().chain([self.model(profile), &self.base_memo]))
     }
+}
+
+/// Its files, and its build if it has one.
+fn frontend_nodes(owner: &Owner, frontend: &Arc<Frontend>) -> Vec<Arc<Node>> {
+    let files = Node::new(owner, Stage::FrontendFiles(frontend.clone()), []);
+    let build = (!frontend.config.build.is_empty()).then(|| Node::new(owner, Stage::FrontendBuild, [&files]));
+    [files].into_iter().chain(build).collect()
 }
 
 fn owner(name: String) -> Owner {

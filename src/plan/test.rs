@@ -5,12 +5,9 @@ use std::sync::Arc;
 use super::shared::Shared;
 use super::{Assertions, Goal, Node, Options};
 use crate::graph::Owner;
-use crate::hack::asm;
 use crate::hack::limits::WHILE_STEPS;
 use crate::hack::manifest::Comments;
-use crate::project::{
-    CaseFiles, Frontend, Inputs, Kind, ProgramText, Runnable, SailFiles, Source, Target, Test, Translation,
-};
+use crate::project::{CaseFiles, Inputs, Kind, LoadedProgram, ProgramText, Runnable, SailFiles, Source, Target, Test};
 use crate::stages::{Assemble, CompareWords, Destination, ReadCase, Required, SailUnit, Script, Speed, Stage};
 use crate::verdict::{Engine, Judgement, Verdict};
 
@@ -31,7 +28,6 @@ pub struct Planner<'a> {
     pub owner: Owner,
     pub options: &'a Options,
     pub shared: &'a Shared,
-    pub frontends: &'a [Arc<Frontend>],
 }
 
 impl Planner<'_> {
@@ -41,21 +37,22 @@ impl Planner<'_> {
         }
         match (self.target.inputs(), goal) {
             (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
-            (Ok(Inputs::Program(source)), _) if self.target.kind == Kind::AssemblerInput => self.assembler(source),
+            (Ok(Inputs::Assembler(source, Ok(theirs))), _) => self.assembler(source, theirs),
+            (Ok(Inputs::Assembler(_, Err(judgement))), _) => self.refuse((**judgement).clone()),
             (Ok(Inputs::Program(source)), Goal::Verdict(_)) if let Some(index) = self.test.case => {
                 let stage = self.assembly_of_own(source, Comments::None);
                 let required = Required { description: stage.required.description, ..Required::default() };
                 self.case(source, index, Node::new(&self.owner, Stage::Assemble(Assemble { required, ..stage }), []))
             }
             (Ok(Inputs::Cases(CaseFiles { source, runnable })), _) => match runnable {
-                Ok((text, max_steps)) => {
-                    let program = self.loaded(text, self.options.max_steps.or(*max_steps));
+                Ok((program, max_steps)) => {
+                    let program = self.loaded(program, self.options.max_steps.or(*max_steps));
                     self.case(source, self.test.case.unwrap_or(0), program)
                 }
                 Err(judgement) => self.refuse((**judgement).clone()),
             },
             (Ok(Inputs::Program(source)), Goal::Words(theirs)) => {
-                let compare = Stage::CompareWords(CompareWords { theirs: Some(theirs.clone()) });
+                let compare = Stage::CompareWords(CompareWords { theirs: Some(theirs.clone()), remarks: Vec::new() });
                 Node::new(&self.owner, compare, [&self.assemble(source, Comments::None)])
             }
             (Ok(Inputs::Program(source)), Goal::Image { plain }) => self.image(source, *plain),
@@ -111,20 +108,19 @@ impl Planner<'_> {
     }
 
     /// The user's assembler against hackbuild's.
-    fn assembler(&self, source: &Source) -> Arc<Node> {
-        if !asm::has_instructions(&source.blob.text()) {
-            return self.refuse(Judgement::new(Verdict::Skip, "it has no instructions to assemble"));
-        }
-        let assembler = self.frontends.iter().find(|frontend| frontend.is_assembler()).expect("discovery found one");
-        let theirs =
-            self.shared.translate(&self.owner, self.test.profile, &Translation::of_assembly(assembler, source));
-        let ours = self.loaded(&ProgramText::File(source.clone()), None);
-        Node::new(&self.owner, Stage::CompareWords(CompareWords { theirs: None }), [&ours, &theirs])
+    fn assembler(&self, source: &Source, theirs: &LoadedProgram) -> Arc<Node> {
+        let ProgramText::Generated(translation) = &theirs.text else { unreachable!("an assembler is a frontend") };
+        let ours =
+            Assemble { standard: self.options.standard, ..Assemble::new(Some(source.clone()), self.test.profile) };
+        let ours = Node::new(&self.owner, Stage::Assemble(ours), []);
+        let made = self.shared.translate(&self.owner, self.test.profile, translation);
+        let compare = CompareWords { theirs: None, remarks: theirs.remarks.clone() };
+        Node::new(&self.owner, Stage::CompareWords(compare), [&ours, &made])
     }
 
     fn script(&self, runnable: &Runnable, goal: &Goal) -> Arc<Node> {
         let (owner, profile) = (&self.owner, self.test.profile);
-        let programs: Vec<_> = runnable.programs.values().map(|program| self.loaded(&program.text, None)).collect();
+        let programs: Vec<_> = runnable.programs.values().map(|program| self.loaded(program, None)).collect();
         let script = Script {
             target: self.target.clone(),
             while_steps: self.options.max_steps.unwrap_or(WHILE_STEPS),
@@ -157,19 +153,25 @@ impl Planner<'_> {
             assertions: assertions == Assertions::Required || (assertions == Assertions::InPrograms && is_listed),
             denied: self.options.denied(),
         };
-        Assemble { source: Some(source.clone()), profile: self.test.profile, comments, max_steps, standard, required }
+        Assemble { comments, max_steps, standard, required, ..Assemble::new(Some(source.clone()), self.test.profile) }
     }
 
     /// Assembles a program that another file tests, and requires nothing of it.
-    fn loaded(&self, text: &ProgramText, max_steps: Option<u64>) -> Arc<Node> {
-        let (profile, standard, required) = (self.test.profile, self.options.standard, Required::default());
-        let (source, frontend) = match text {
+    fn loaded(&self, program: &LoadedProgram, max_steps: Option<u64>) -> Arc<Node> {
+        let profile = self.test.profile;
+        let (source, frontend) = match &program.text {
             ProgramText::File(source) => (Some(source.clone()), None),
             ProgramText::Generated(translation) => {
                 (None, Some(self.shared.translate(&self.owner, profile, translation)))
             }
         };
-        let stage = Assemble { source, profile, comments: Comments::None, max_steps, standard, required };
+        let stage = Assemble {
+            max_steps,
+            standard: self.options.standard,
+            is_handed_in: self.target.hand_in().is_some(),
+            remarks: program.remarks.clone(),
+            ..Assemble::new(source, profile)
+        };
         Node::new(&self.owner, Stage::Assemble(stage), &frontend)
     }
 

@@ -22,6 +22,10 @@ pub struct Config {
     pub remote: Option<Spanned<RemoteConfig>>,
     #[serde(default)]
     pub frontend: BTreeMap<Spanned<String>, FrontendConfig>,
+    /// These two are for `grade`. The points are by a test's path, or a pattern.
+    pub grade: Option<GradeConfig>,
+    #[serde(default)]
+    pub points: BTreeMap<Spanned<String>, f64>,
     /// The file's text, and its path from the current folder, to say where something is wrong.
     #[serde(skip)]
     text: String,
@@ -38,6 +42,21 @@ pub struct ModelConfig {
     pub projects: Option<PathBuf>,
 }
 
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct GradeConfig {
+    /// Whether Hack+ and bare directives are refused.
+    pub standard: bool,
+    /// Whether each right row of a script earns its share of the points.
+    pub rows: bool,
+}
+
+impl Default for GradeConfig {
+    fn default() -> Self {
+        Self { standard: true, rows: false }
+    }
+}
+
 /// A checkout's suggestion, which counts only once the user has allowed its servers.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -51,6 +70,11 @@ pub struct RemoteConfig {
 
 impl Config {
     pub(super) fn read(reader: &Reader, root: &Path, here: &Path) -> Result<Self, Usage> {
+        Self::read_as(reader, root, here, false)
+    }
+
+    /// A suite may list several frontends for one job. A file that speaks of grading is taken for a suite's.
+    pub(super) fn read_as(reader: &Reader, root: &Path, here: &Path, is_suite: bool) -> Result<Self, Usage> {
         if reader.locate(root, CONFIG_FILE).entry.is_err() {
             return Ok(Self::default());
         }
@@ -61,7 +85,8 @@ impl Config {
             Some(cause) => Usage(format!("{}:{}:{}: {}", file.path, cause.line, cause.column, cause.message)),
             None => file.refuse(error.span().map_or(0, |span| span.start), error.message()),
         })?;
-        frontend::check(&config.frontend).map_err(|(offset, message)| file.refuse(offset, &message))?;
+        let is_suite = is_suite || config.grade.is_some() || !config.points.is_empty();
+        frontend::check(&config.frontend, is_suite).map_err(|(offset, message)| file.refuse(offset, &message))?;
         Ok(Self { text: file.text, path: file.path, ..config })
     }
 

@@ -7,7 +7,7 @@ use super::file_system::Entry;
 use super::finder::Finder;
 use super::lookup::Wanted;
 use super::names::tests_of;
-use super::passed_over::listed;
+use super::passed_over::{Reason, listed};
 use super::reader::as_listed;
 use super::root::Project;
 use super::suite::home_of;
@@ -109,11 +109,17 @@ impl Project {
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"));
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
-        if !finder.is_for_testing || !target.is_plain() {
+        let is_standard =
+            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(|found| found.is_standard);
+        if !finder.is_for_testing || !is_standard {
             return Ok(vec![target]);
         }
         let mut targets =
             finder.scripts_for(&target, &Scope::found_in(self, target.real.parent().unwrap_or(&self.root)));
+        if !target.is_plain() {
+            finder.pass_over(Reason::OwnChecks, targets.into_iter().map(|script| script.path));
+            return Ok(vec![target]);
+        }
         target.offer_to_assembler();
         if targets.is_empty() || target.kind == Kind::AssemblerInput {
             targets.insert(0, target);

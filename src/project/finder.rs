@@ -211,7 +211,7 @@ impl<'a> Finder<'a> {
         self.passed_over.files.entry(reason).or_default().may_be_more |= may_be_more;
     }
 
-    fn pass_over(&mut self, reason: Reason, paths: impl IntoIterator<Item = PathBuf>) {
+    pub fn pass_over(&mut self, reason: Reason, paths: impl IntoIterator<Item = PathBuf>) {
         self.passed_over.files.entry(reason).or_default().paths.extend(paths);
     }
 

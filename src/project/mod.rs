@@ -2,6 +2,7 @@
 //!
 //! Everything here is read through one [`Reader`], so a snapshot is a function of that reader's answers.
 
+mod class;
 mod config;
 mod contents;
 mod discover;
@@ -27,7 +28,8 @@ mod tests;
 mod usage;
 mod walk;
 
-pub use config::CONFIG_FILE;
+pub use class::{Class, Download, HandIn};
+pub use config::{CONFIG_FILE, Config};
 pub use contents::Contents;
 pub use file_system::Entry;
 pub use frontend::{Frontend, Translation};
@@ -36,7 +38,7 @@ pub use lookup::{Answer, Lookup, folded};
 pub use model::{Model, bundled_model_files};
 pub use reader::Reader;
 pub use root::{Project, root_of};
-pub use script_files::{CaseFiles, ProgramText, Runnable, ScriptFiles};
+pub use script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
 pub use snapshot::{Selection, Snapshot};
 pub use source::Source;
 pub use target::{Inputs, Kind, Target, Test};

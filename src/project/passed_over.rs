@@ -21,6 +21,8 @@ pub(super) enum Reason {
     NoProfile,
     /// Conformance tests can only be built from inside the root.
     Outside,
+    /// Scripts beside a program that was named, and that has checks of its own.
+    OwnChecks,
 }
 
 #[derive(Default)]
@@ -89,6 +91,7 @@ impl Files {
             Reason::Tagged => ("under a CACHEDIR.TAG", "name a folder to test it"),
             Reason::NoProfile => ("in no profile's folder", "conformance tests go directly in tests/sail/<profile>/"),
             Reason::Outside => ("outside the project", "use -C to run conformance tests from their own project"),
+            Reason::OwnChecks => ("beside a program with checks of its own", "name the folder to run those too"),
         };
         let at_least = if self.may_be_more { "at least " } else { "" };
         let files = if self.paths.len() == 1 { "file" } else { "files" };

@@ -16,6 +16,8 @@ pub struct Project {
     /// Where hackbuild was started. Paths on the command line are relative to it.
     pub here: PathBuf,
     pub config: Config,
+    /// If it is a suite that is being graded with: the folder or the zip of the hand-ins.
+    pub hand_ins: Option<PathBuf>,
     pub(super) reader: Reader,
     frontends: OnceLock<Frontends>,
 }
@@ -32,9 +34,18 @@ impl Project {
             root: root.into(),
             here: here.into(),
             config: Config::read(reader, root, here)?,
+            hand_ins: None,
             reader: reader.clone(),
             frontends: OnceLock::new(),
         })
+    }
+
+    /// Nothing is taken from above `root`, where a student's files may be.
+    pub(super) fn of_suite(root: &Path, here: &Path, hand_ins: &Path) -> Result<Self, Usage> {
+        let reader = Reader::of_disk();
+        let config = Config::read_as(&reader, root, here, true)?;
+        let (frontends, hand_ins) = (frontend::list_all(&config).into(), Some(hand_ins.into()));
+        Ok(Self { root: root.into(), here: here.into(), config, hand_ins, reader, frontends })
     }
 
     /// Their files are read when this is first asked.

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::file_system::Entry;
-use super::frontend::{Folder, Translation};
+use super::frontend::{Folder, Frontend, Translation};
 use super::lookup::has_extension;
 use super::reader::as_listed;
 use super::source::Source;
+use crate::digest::Blob;
 use crate::files::relative;
 use crate::hack::asm;
 use crate::hack::limits::SCRIPT_FILES;
@@ -24,7 +26,7 @@ pub struct ScriptFiles {
 
 pub struct Runnable {
     /// It always has a `load`.
-    pub script: Script,
+    pub script: Arc<Script>,
     /// By the argument of `load`.
     pub programs: BTreeMap<Option<String>, LoadedProgram>,
     /// By the argument of `compare-to`.
@@ -35,7 +37,7 @@ pub struct Runnable {
 pub struct CaseFiles {
     pub source: Source,
     /// The program and the file's step limit, or else the verdict of every case.
-    pub runnable: Result<(ProgramText, Option<u64>), Box<Judgement>>,
+    pub runnable: Result<(LoadedProgram, Option<u64>), Box<Judgement>>,
 }
 
 pub enum ProgramText {
@@ -51,6 +53,8 @@ pub struct LoadedProgram {
     pub empty_source: Option<Source>,
     /// The line of the first `load` of it.
     pub line: u32,
+    /// On how it was chosen among the files of a hand-in.
+    pub remarks: Vec<String>,
 }
 
 impl ScriptFiles {
@@ -81,13 +85,26 @@ impl CaseFiles {
         let max_steps = max_steps.map_err(|errors| Box::new(Judgement::error(Problem::all_in(&source.path, errors))));
         let runnable = max_steps.and_then(|max_steps| {
             let program = Resolver(beside).program(&format!("{}.asm", source.stem()), 1);
-            Ok((program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?.text, max_steps))
+            Ok((program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?, max_steps))
         });
         Self { source, runnable }
     }
 }
 
 impl LoadedProgram {
+    pub(super) fn new(text: ProgramText, line: u32) -> Self {
+        Self { text, superseded: None, empty_source: None, line, remarks: Vec::new() }
+    }
+
+    /// What the user's assembler makes of `source`.
+    pub(super) fn of_assembler(source: &Source, frontends: &[Arc<Frontend>]) -> Result<Self, Box<Judgement>> {
+        if !asm::has_instructions(&source.blob.text()) {
+            return Err(Judgement::new(Verdict::Skip, "it has no instructions to assemble").into());
+        }
+        let assembler = frontends.iter().find(|frontend| frontend.is_assembler()).expect("discovery found one");
+        Ok(Self::new(ProgramText::Generated(Translation::of_assembly(assembler, source)), 1))
+    }
+
     fn file(&self) -> Option<&Source> {
         if let ProgramText::File(source) = &self.text { Some(source) } else { None }
     }
@@ -172,14 +189,16 @@ impl Resolver<'_> {
                 if too_many { Err(format!("the script names more than {SCRIPT_FILES} files").into()) } else { found };
             found.map_err(|lack: Lack| lack.judgement(source, *line, command))?;
         }
-        Ok(Runnable { script, programs, comparisons })
+        Ok(Runnable { script: script.into(), programs, comparisons })
     }
 
     fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, Lack> {
-        let loaded = |text| LoadedProgram { text, superseded: None, empty_source: None, line };
+        let loaded = |text| LoadedProgram::new(text, line);
         let path = Path::new(name);
         if let Some(translation) = self.translation(name)? {
             return Ok(loaded(ProgramText::Generated(translation)));
+        } else if self.0.is_in_suite {
+            return Ok(loaded(ProgramText::File(Source { path: name.replace('\\', "/"), blob: Blob::new("") })));
         }
         let source = match has_extension(path, "hack") {
             true => self.optional(&path.with_extension("asm").to_string_lossy())?,

@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::class::HandIn;
 use super::frontend::{Folder, Frontends};
 use super::includes::SailFiles;
 use super::lookup::{Traits, has_extension};
 use super::reader::Reader;
 use super::root::Project;
-use super::script_files::{CaseFiles, ScriptFiles};
+use super::script_files::{CaseFiles, LoadedProgram, ScriptFiles};
 use super::source::{Source, read_sail};
 use super::walk::Located;
 use crate::hack::image;
 use crate::hack::profile::Profile;
+use crate::verdict::Judgement;
 
 pub(super) const PROGRAMS: &str = "programs";
 pub(super) const CONFORMANCE: &str = "tests/sail";
@@ -51,6 +53,8 @@ pub struct Target {
     /// Which of its tests are wanted, if not all: the index of each case, and `None` for the file itself.
     pub(super) chosen: Option<BTreeSet<Option<usize>>>,
     scope: Arc<Scope>,
+    /// Under `grade`: the suite's own target, which is read once, and the hand-in that has the program.
+    graded: Option<(Arc<Self>, Arc<HandIn>)>,
     inputs: OnceLock<Arc<Result<Inputs, String>>>,
 }
 
@@ -58,6 +62,8 @@ pub enum Inputs {
     Program(Source),
     Script(ScriptFiles),
     Cases(CaseFiles),
+    /// With what the user's assembler makes of it, or else the verdict.
+    Assembler(Source, Result<LoadedProgram, Box<Judgement>>),
     Conformance(SailFiles),
 }
 
@@ -81,6 +87,7 @@ pub(super) struct Scope {
     folder: PathBuf,
     /// Whether they were found rather than named, so that a link must not lead elsewhere.
     found: bool,
+    is_in_suite: bool,
 }
 
 impl Scope {
@@ -100,6 +107,7 @@ impl Scope {
             frontends: project.frontends().clone(),
             folder: folder.into(),
             found: false,
+            is_in_suite: project.hand_ins.is_some(),
         }
     }
 
@@ -146,6 +154,7 @@ impl Target {
             traits: None,
             chosen: None,
             scope: scope.clone(),
+            graded: None,
             inputs: OnceLock::new(),
         }
     }
@@ -154,6 +163,20 @@ impl Target {
         let shown = project.shown_folder(&folder.path);
         let obstacle = Some(Obstacle::Unsearchable(why.to_string()));
         Self { shown, obstacle, ..Self::of_kind(project, folder, kind, &Scope::found_in(project, &project.root)) }
+    }
+
+    /// The same test of a suite, on a student's program.
+    pub(super) fn for_hand_in(self: &Arc<Self>, hand_in: &Arc<HandIn>) -> Self {
+        Self { graded: Some((self.clone(), hand_in.clone())), ..self.afresh() }
+    }
+
+    pub fn hand_in(&self) -> Option<&HandIn> {
+        self.graded.as_ref().map(|(_, hand_in)| &**hand_in)
+    }
+
+    /// Whether it is `other`, or has its program in the same hand-in.
+    pub fn is_read_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.hand_in().zip(other.hand_in()).is_some_and(|(a, b)| std::ptr::eq(a, b))
     }
 
     /// The same target, with nothing read yet.
@@ -187,11 +210,18 @@ impl Target {
     fn read(&self, reader: &Reader) -> Result<Inputs, String> {
         if let Some(obstacle) = &self.obstacle {
             return Err(self.explain(obstacle));
+        } else if let Some((teachers, hand_in)) = &self.graded {
+            return Ok(hand_in.fill(teachers.inputs()?, &self.scope.frontends));
         }
         let allowed = self.scope.allowed();
         let source = || Source::read(reader, &self.real, self.shown.clone(), self.scope.found.then_some(&allowed));
         Ok(match self.kind {
-            Kind::Program | Kind::Assembly | Kind::AssemblerInput | Kind::Image => Inputs::Program(source()?),
+            Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
+            Kind::AssemblerInput => {
+                let source = source()?;
+                let theirs = LoadedProgram::of_assembler(&source, &self.scope.frontends);
+                Inputs::Assembler(source, theirs)
+            }
             Kind::Script => Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
@@ -199,8 +229,8 @@ impl Target {
     }
 
     fn beside<'a>(&'a self, reader: &'a Reader, allowed: &'a [&'a Path]) -> Folder<'a> {
-        let Scope { root, frontends, .. } = &*self.scope;
-        Folder { reader, frontends, root, allowed, folder: self.real.parent().unwrap_or(root) }
+        let Scope { ref root, ref frontends, is_in_suite, .. } = *self.scope;
+        Folder { reader, frontends, root, allowed, folder: self.real.parent().unwrap_or(root), is_in_suite }
     }
 
     /// Makes it a test of the user's assembler, if there is one and the file is no test by itself.

@@ -66,6 +66,11 @@ impl Details {
         problems.chain(self.notes(judgement).iter().map(|note| format!("  {}\n", printable(note)))).collect()
     }
 
+    /// The same, without colours.
+    pub fn plain(&self, judgement: &Judgement) -> String {
+        anstream::adapter::strip_str(&self.of(judgement)).to_string()
+    }
+
     /// With the command that repeats a failing input.
     pub fn notes(&self, judgement: &Judgement) -> Vec<String> {
         let command = judgement.repeat.iter().map(|Repeat { target, options, sets }| {
@@ -75,7 +80,7 @@ impl Details {
             let words: Vec<_> = [shell_word(&target).into()].into_iter().chain(options.clone()).chain(sets).collect();
             format!("to run this input: hackbuild run {}", words.join(" "))
         });
-        judgement.notes.iter().cloned().chain(command).collect()
+        judgement.notes.iter().chain(&judgement.remarks).cloned().chain(command).collect()
     }
 
     pub fn problem(&self, problem: &Problem) -> String {

@@ -7,7 +7,7 @@ use crate::graph::{Key, Status};
 use crate::hack::diagnostic::{Diagnostic, Fix, Severity};
 use crate::hack::record::State;
 use crate::stages::Step;
-use crate::verdict::{Engine, Judgement, Problem, Verdict, Write};
+use crate::verdict::{Engine, Judgement, Problem, Reason, Verdict, Write};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
@@ -26,6 +26,8 @@ pub enum Event<'a> {
     },
     Node {
         test: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        student: Option<&'a str>,
         stage: &'a str,
         status: Status,
         key: Key,
@@ -76,6 +78,20 @@ pub struct Decided<'a> {
     /// In `watch`, a verdict of the runner that is counted because the chain's tools cannot be had.
     pub unconfirmed: bool,
     pub ms: f64,
+    #[serde(flatten)]
+    pub mark: Option<&'a Mark<'a>>,
+}
+
+/// What `grade` adds to a verdict.
+#[derive(Serialize)]
+pub struct Mark<'a> {
+    pub student: &'a str,
+    pub points: f64,
+    pub out_of: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words: Option<usize>,
 }
 
 fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S::Error> {

@@ -175,11 +175,7 @@ impl RoundSoFar {
     fn start(&mut self, test: &str) {
         self.running.push(test.into());
         if self.bar.is_none() && io::stdout().is_terminal() {
-            let style =
-                ProgressStyle::with_template("[{bar:16}] {pos}/{len} {elapsed} {wide_msg}").expect("a fixed template");
-            let bar = ProgressBar::new(self.expected as u64).with_style(style.progress_chars("=> "));
-            bar.enable_steady_tick(std::time::Duration::from_millis(250));
-            self.bar = Some(bar);
+            self.bar = Some(progress_bar(self.expected));
         }
     }
 
@@ -189,6 +185,16 @@ impl RoundSoFar {
         let heading = if is_first { "    step     PC       A       D       M    line\n" } else { "" };
         format!("{heading}{step:>8} {pc:>6} {a:>7} {d:>7} {m:>7} {line:>7} | {}\n", printable(source))
     }
+}
+
+/// It is drawn only on a terminal.
+pub fn progress_bar(tests: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("[{bar:16}] {pos}/{len} {elapsed} {wide_msg}").expect("a fixed template");
+    let bar = ProgressBar::new(tests as u64).with_style(style.progress_chars("=> "));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    }
+    bar
 }
 
 fn lines(prefix: &str, text: &str) -> String {

@@ -15,7 +15,7 @@ use crate::hack::profile::Profile;
 use crate::hack::source_map::SourceMap;
 use crate::hack::{asm, manifest::Comments};
 use crate::project::Source;
-use crate::verdict::{Judgement, Problem, Verdict};
+use crate::verdict::{Judgement, Problem, Reason, Verdict};
 
 #[derive(Serialize)]
 pub struct Assemble {
@@ -26,6 +26,10 @@ pub struct Assemble {
     pub max_steps: Option<u64>,
     /// Whether Hack+ and bare directives are errors.
     pub standard: bool,
+    /// Whether a student handed it in, so that its directives are ignored.
+    pub is_handed_in: bool,
+    /// On how it was chosen.
+    pub remarks: Vec<String>,
     pub required: Required,
 }
 
@@ -58,11 +62,19 @@ pub struct Assembled {
     pub(super) names: OnceLock<Names>,
     /// For a failure to tell: how a frontend came to make it.
     pub provenance: Vec<String>,
+    pub remarks: Vec<String>,
+    pub(super) ignores_directives: bool,
 }
 
 impl Assemble {
+    /// With no comments, and nothing required.
+    pub fn new(source: Option<Source>, profile: Profile) -> Self {
+        let (comments, remarks, required) = (Comments::None, Vec::new(), Required::default());
+        Self { source, profile, comments, max_steps: None, standard: false, is_handed_in: false, remarks, required }
+    }
+
     pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-        let Self { profile, comments, max_steps, standard, .. } = *self;
+        let Self { profile, comments, max_steps, standard, is_handed_in: ignores_directives, .. } = *self;
         let source = inputs.source_or_generated(&self.source);
         let description = context
             .description()
@@ -70,9 +82,12 @@ impl Assemble {
             .parameter("--comments", comments.name())
             .parameter("--max-steps", max_steps.map_or("unset".into(), |steps| steps.to_string()))
             .parameter("--standard", standard)
+            .parameter("whether it was handed in", ignores_directives)
             .input(&source.path, source.blob.digest());
         let outcome = context.compute(description, &|| {
-            let options = asm::Options { profile, comments, max_steps, path: &source.path, standard };
+            // An image cannot record every path, and nobody reads a hand-in's.
+            let path = if self.is_handed_in { "" } else { &source.path };
+            let options = asm::Options { profile, comments, max_steps, path, standard, ignores_directives };
             let read = if source.is_image() { asm::import } else { asm::assemble };
             Ok(match read(&source.blob.text(), &options) {
                 Ok(done) => Outcome::new(
@@ -82,10 +97,11 @@ impl Assemble {
                 Err(errors) => Outcome::new(1, [("errors", encode(&errors))]),
             })
         })?;
-        let provenance = inputs.provenance();
+        let (provenance, remarks) = (inputs.provenance(), self.remarks.clone());
         if outcome.status != 0 {
             let problems = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
-            return Err(Judgement { notes: provenance, ..Judgement::error(problems) }.into());
+            let reason = problems[0].diagnostic.message.starts_with(asm::NOT_STANDARD).then_some(Reason::NotStandard);
+            return Err(Judgement { notes: provenance, remarks, reason, ..Judgement::error(problems) }.into());
         }
         let image = outcome.output("image")?.clone();
         let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) = decode(outcome.output("map")?)?;
@@ -96,7 +112,8 @@ impl Assemble {
         let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
         warnings.extend(refusal.take_if(|_| standard));
         let (source, names) = (source.clone(), OnceLock::new());
-        let program = Assembled { source, image, loaded, map, warnings, refusal, names, provenance };
+        let program =
+            Assembled { source, image, loaded, map, warnings, refusal, names, provenance, remarks, ignores_directives };
         self.required.check(&program)?;
         Ok(Product::Program(program.into()))
     }

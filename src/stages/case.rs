@@ -11,7 +11,7 @@ use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Product, Products, Stopped, Tested, purity};
 use crate::graph::Fault;
 use crate::hack::asm;
-use crate::hack::cases::{Mismatch, Runs, Values};
+use crate::hack::cases::{self, Mismatch, Runs, Values};
 use crate::hack::manifest::{LimitOrigin, Op};
 use crate::hack::profile::Profile;
 use crate::hack::runner_input::{self, Ending, Look, ManyRuns, Watch};
@@ -102,7 +102,7 @@ impl ReadCase {
         }
         let mut case = case.map_err(|error| Judgement::error(Problem::all_in(&file.path, vec![error])))?;
         case.inputs.extend(program.inputs_of(&self.sets)?);
-        let warnings = program.warnings_given(&case.inputs);
+        let warnings = program.warnings_given(cases::cells(&case.inputs).iter().map(|cell| cell.variable));
         self.denied.check(&warnings)?;
 
         let mut options = Vec::new();
@@ -264,6 +264,8 @@ pub(super) fn judge(inputs: &Products) -> Product {
         }
     };
     judgement.problems.extend(case.warnings.clone());
+    judgement.remarks = case.program.remarks.clone();
+    judgement.words = Some(case.program.loaded.words.len());
 
     let last = || tallies().filter_map(|tally| tally.shown.as_ref()).last();
     let run = first_failure.or_else(last).expect("a case has a run");

@@ -25,7 +25,7 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
     let rerun = failure.rerun();
     let Question { cells, is_first_about_a_cell, has_wrong_ending, row } =
         rerun.question.as_ref().expect("the plan has seen that there is one");
-    let script = if let Subject::Script(script, _) = &rerun.subject { Some(&script.runnable().script) } else { None };
+    let script = if let Subject::Script(script, _) = &rerun.subject { Some(&*script.runnable().script) } else { None };
     let row = script.zip(row.as_ref()).map(|(script, wrong)| Row::new(script, wrong));
     let mut watches = Vec::<Watch>::new();
     for cell in cells {
@@ -45,7 +45,15 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
         ..Look::default()
     };
     let looked = rerun.look(look, inputs, context)?;
-    let cause = Cause { program: &rerun.program, seen: looked.seen()?, watches };
+    let is_right = |address: &u16| cells.iter().all(|wrong| wrong.address != *address);
+    let columns = row.iter().flat_map(|row| row.items).map(|item| item.variable);
+    let in_ram =
+        columns.filter_map(|variable| if let Variable::Ram(address) = variable { Some(address) } else { None });
+    let right_cells = in_ram.filter(is_right).collect();
+    let was_reset =
+        script.zip(row.as_ref()).is_some_and(|(script, row)| script.resets_before(row.wrong.numbers.0, false));
+    let since = if was_reset { " since the script's last `load` or `resetRam`" } else { "" };
+    let cause = Cause { program: &rerun.program, seen: looked.seen()?, watches, right_cells, since };
 
     let mut judgement = failure.tested().judgement.clone();
     let is_first_watched = cause.watches.first().is_some_and(|first| Some(first) == cells.first());
@@ -73,9 +81,9 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
         let ran_on = matches!(looked.record.state.stop, Stop::Done | Stop::Outside);
         if let Some(more) = row.ticks_lacking(&cause.seen).filter(|_| ran_on) {
             let first = &mut judgement.problems[0].diagnostic;
-            first.hint = Some(format!(
-                "about {more} more ticks would have made the row right: a correct but slow program runs out of ticks"
-            ));
+            let more = if more == 1 { "one more tick".into() } else { format!("about {more} more ticks") };
+            first.hint =
+                Some(format!("{more} would have made the row right: a correct but slow program runs out of ticks"));
         }
     }
     notes.append(&mut judgement.notes);
@@ -101,6 +109,10 @@ struct Cause<'a> {
     program: &'a Assembled,
     seen: Seen<'a>,
     watches: Vec<Watch>,
+    /// Those of the row that are as they should be.
+    right_cells: Vec<u16>,
+    /// Says how far back the writes are known, if that is not to the start.
+    since: &'static str,
 }
 
 impl Cause<'_> {
@@ -136,7 +148,10 @@ impl Cause<'_> {
     /// The last write of the expected value to another cell, if it came after every write to the right one.
     fn misplaced(&self, watch: usize) -> Option<Store> {
         let last_write = self.seen.writes(watch).last().map_or(0, |store| store.step);
-        self.seen.writes_elsewhere(watch).pop().filter(|store| store.step > last_write)
+        // Every program writes zeroes.
+        let is_telling =
+            |store: &Store| store.step > last_write && store.value != 0 && !self.right_cells.contains(&store.address);
+        self.seen.writes_elsewhere(watch).pop().filter(is_telling)
     }
 
     /// A table for the first wrong cell, and a line for each of the others.
@@ -144,7 +159,7 @@ impl Cause<'_> {
         let (name, stores) = (self.program.cell_name(self.watches[watch].address), self.seen.writes(watch));
         let told = |store: &Store| format!("at step {}, by {}", store.step, self.program.site(store.pc).described());
         let mut lines = match stores.last() {
-            None => vec![format!("nothing wrote {name}")],
+            None => vec![format!("nothing wrote {name}{}", self.since)],
             Some(last) if watch > 0 => vec![format!("{name} became {} {}", last.value, told(last))],
             Some(_) => self.table(&name, &stores),
         };

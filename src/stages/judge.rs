@@ -25,6 +25,8 @@ pub(super) fn program(record: &Record, program: &Assembled) -> Result<Judgement,
             let (pc, words) = (record.state.pc, program.loaded.words.len());
             let hint = if usize::from(pc) == words {
                 format!("it ran past its last instruction; end the program with {}", program.ending())
+            } else if record.state.steps == 0 {
+                format!("it starts at {pc}, and the image has {words} words")
             } else {
                 format!("this jumps to {pc}, and the image has {words} words")
             };

@@ -176,7 +176,7 @@ impl Stage {
                 frontend.inputs.iter().flat_map(|files| files.keys()).map(known_as).collect()
             }
             Self::Translate(translate) => translate.source_names(),
-            Self::Assemble(Assemble { source, .. }) | Self::CompareWords(CompareWords { theirs: source }) => {
+            Self::Assemble(Assemble { source, .. }) | Self::CompareWords(CompareWords { theirs: source, .. }) => {
                 source.iter().map(|source| known_as(&source.path)).collect()
             }
             Self::ReadCase(case) => vec![known_as(&case.file.path)],

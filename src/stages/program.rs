@@ -69,7 +69,7 @@ fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault>
 fn judged(outcome: &Outcome, program: &Arc<Assembled>, sets: &[Input]) -> Result<Tested, Fault> {
     let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
     let mut judgement = judge::program(&record, program)?;
-    judgement.problems.extend(program.warnings_given(sets));
+    judgement.problems.extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));
     let watch = |(assertion, check): (&Assertion, &Check)| {
         let expected = (assertion.op == Op::Eq).then(|| manifest.profile.signed(assertion.value as u32).into());
         Some(Watch { address: judge::checked_cell(assertion, check)?, expected })

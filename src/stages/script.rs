@@ -106,6 +106,8 @@ impl Script {
         })?;
         let Judged { mut judgement, steps, loaded, question } = decode(compared.output("judgement")?)?;
         judgement.problems.extend(self.warnings(inputs));
+        judgement.remarks.extend(programs.iter().flat_map(|program| program.remarks.clone()));
+        judgement.words = Some(programs.iter().map(|program| program.loaded.words.len()).sum());
         self.denied.check(&judgement.problems)?;
         if judgement.verdict.is_bad() {
             judgement.notes.extend(inputs.programs().flat_map(|program| program.provenance.clone()));
@@ -123,7 +125,8 @@ impl Script {
         let script = &self.files().source;
         let mut warnings = Problem::all_in(&script.path, self.runnable().script.warnings.clone());
         for (load, program) in self.runnable().programs.values().zip(inputs.programs()) {
-            warnings.extend(program.warnings.iter().chain(&program.refusal).cloned());
+            warnings.extend(program.warnings_given(self.runnable().script.set_variables()));
+            warnings.extend(program.refusal.clone());
             if let Some(empty) = &load.empty_source {
                 let problem = script.problem(load.line, format!("{} has no instructions", empty.path));
                 warnings.push(problem.advice().hint(format!("{} is what was tested", program.source.path)));

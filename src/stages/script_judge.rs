@@ -80,11 +80,16 @@ impl Run<'_> {
         let owned = |loaded: Option<Option<&str>>| loaded.map(|name| name.map(str::to_owned));
         let is_failure = judgement.verdict == Verdict::Fail;
         let question = (is_failure && self.record.state.stop != Stop::Done).then(Question::default);
-        let judgement = Judgement { steps: Some(findings.steps), ..judgement };
+        let judgement = Judgement {
+            steps: Some(findings.steps),
+            right_rows: Some(findings.rows - findings.wrong_rows),
+            ..judgement
+        };
         let mut judged = Judged { judgement, steps: findings.steps, loaded: owned(findings.loaded), question };
         if let Some(Difference::WrongLine(wrong)) = findings.first_difference.as_ref().filter(|_| is_failure)
             && let Some((moment, line)) = wrong.emitted.moment.zip(wrong.mismatch.line)
             && moment.steps > 0
+            && !self.runnable.script.resets_before(wrong.emitted.numbers.0, true)
             && wrong.mismatch.expected.len() == wrong.mismatch.found.len()
         {
             let text = self.runnable.comparisons[wrong.file].blob.text();
@@ -148,7 +153,9 @@ impl Run<'_> {
         (usize::from(to) > words && pc >= to && !self.runnable.script.sets_a_cell_to(to)).then(|| {
             let problem =
                 program.problem_at(Some(from), format!("this jumps to {to}, and the program has only {words} words"));
-            problem.hint("a jump goes to the address in A; load a label just before it")
+            let under = Some(program.site(from).comments()).filter(|text| !text.is_empty());
+            let under = under.map(|text| format!("under `{text}`: ")).unwrap_or_default();
+            problem.hint(format!("{under}a jump goes to the address in A; load a label just before it"))
         })
     }
 
@@ -211,18 +218,20 @@ impl Run<'_> {
     fn run_fault(&self, place: Place, program: Option<&Assembled>) -> Problem {
         let state = &self.record.state;
         let during = format!("during line {} of {}", place.line, self.source.path);
+        let comments = program.map(|program| program.site(state.pc).comments()).filter(|text| !text.is_empty());
+        let under = comments.map(|text| format!("under `{text}`, ")).unwrap_or_default();
         match (state.stop, program) {
             (Stop::Address, Some(program)) => {
                 let address = program.loaded.manifest.profile.signed(state.a);
                 let message = format!("M is used while A is {address}, an address outside 0..{KEYBOARD}");
                 let problem = program.problem_at(Some(state.pc), message);
-                problem.hint(format!("{during}; memory ends at the keyboard, {KEYBOARD}"))
+                problem.hint(format!("{under}{during}; memory ends at the keyboard, {KEYBOARD}"))
             }
             (Stop::Jump, Some(program)) => {
                 let address = program.loaded.manifest.profile.signed(state.a);
                 let problem = program
                     .problem_at(Some(state.pc), format!("this jumps while A is {address}, which is no address in ROM"));
-                problem.hint(format!("{during}; a jump goes to the address in A"))
+                problem.hint(format!("{under}{during}; a jump goes to the address in A"))
             }
             (Stop::Illegal, Some(program)) => judge::illegal(self.record, program).hint(during),
             (Stop::Limit, _) => {

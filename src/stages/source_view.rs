@@ -2,7 +2,7 @@
 
 use super::Stopped;
 use super::assemble::Assembled;
-use crate::hack::cases::{self, Input};
+use crate::hack::cases::Input;
 use crate::hack::script::Variable;
 use crate::hack::{asm, lines};
 use crate::verdict::{Judgement, Problem, Verdict};
@@ -67,7 +67,11 @@ impl Assembled {
     /// An image is taken for an empty source, which has the predefined symbols.
     fn with_analysis<T>(&self, read: impl FnOnce(asm::Analysis) -> T) -> T {
         let text = if self.source.is_image() { "".into() } else { self.source.blob.text() };
-        read(asm::analyze(&text, &asm::Options::plain(self.loaded.manifest.profile)).expect("it has been assembled"))
+        let options = asm::Options {
+            ignores_directives: self.ignores_directives,
+            ..asm::Options::plain(self.loaded.manifest.profile)
+        };
+        read(asm::analyze(&text, &options).expect("it has been assembled"))
     }
 
     pub(super) fn with_symbols<T>(&self, read: impl FnOnce(&asm::Symbols) -> T) -> T {
@@ -88,11 +92,11 @@ impl Assembled {
         self.with_symbols(|symbols| sets.iter().map(|set| input(set, symbols)).collect())
     }
 
-    /// Its warnings, less those that nothing writes a variable which is among `inputs`.
-    pub(super) fn warnings_given(&self, inputs: &[Input]) -> Vec<Problem> {
+    /// Its warnings, less those that nothing writes a variable which is `given` as an input.
+    pub(super) fn warnings_given(&self, given: impl IntoIterator<Item = Variable>) -> Vec<Problem> {
         let mut warnings = self.warnings.clone();
-        for cell in cases::cells(if warnings.is_empty() { &[] } else { inputs }) {
-            if let Variable::Ram(address) = cell.variable
+        for variable in given.into_iter().take_while(|_| !self.warnings.is_empty()) {
+            if let Variable::Ram(address) = variable
                 && let Some(name) = self.own_name(address)
             {
                 let answered = asm::never_written(name, address.into());

@@ -42,14 +42,7 @@ fn run(stage: Stage, inputs: impl IntoIterator<Item = Product>) -> Result<Produc
 
 fn assemble(text: &str, required: Required) -> Result<Product, Box<Judgement>> {
     let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
-    let stage = Assemble {
-        source: Some(source),
-        profile: Profile::Hack16,
-        comments: Comments::Summary,
-        max_steps: None,
-        standard: false,
-        required,
-    };
+    let stage = Assemble { comments: Comments::Summary, required, ..Assemble::new(Some(source), Profile::Hack16) };
     run(Stage::Assemble(stage), [])
 }
 

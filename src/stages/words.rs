@@ -15,6 +15,8 @@ use crate::verdict::{Judgement, Problem, Verdict};
 pub struct CompareWords {
     /// `None` if a frontend among the inputs makes it.
     pub theirs: Option<Source>,
+    /// On how that frontend was chosen.
+    pub remarks: Vec<String>,
 }
 
 impl CompareWords {
@@ -30,7 +32,7 @@ impl CompareWords {
         if judgement.verdict.is_bad() {
             judgement.notes.extend(inputs.provenance());
         }
-        Ok(Product::Tested(judgement.into()))
+        Ok(Product::Tested(Judgement { remarks: self.remarks.clone(), ..judgement }.into()))
     }
 }
 

@@ -9,8 +9,8 @@ use std::process::Command;
 pub struct Sandbox<'a> {
     pub writable: &'a Path,
     pub readable: Vec<&'a PathBuf>,
-    /// It stays closed even if it is inside one of the system's folders.
-    pub hidden: &'a Path,
+    /// These stay closed even if they are inside one of the system's folders.
+    pub hidden: &'a [PathBuf],
     /// For each process.
     pub most_memory: u64,
     pub most_file_bytes: u64,
@@ -20,6 +20,10 @@ pub struct Sandbox<'a> {
 impl Sandbox<'_> {
     pub fn describe() -> String {
         "none on this system: a frontend can read and write whatever you can".into()
+    }
+
+    pub fn is_available() -> bool {
+        false
     }
 
     pub fn apply(&self, _: &mut Command) -> io::Result<()> {
@@ -63,12 +67,20 @@ mod linux {
     const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
     impl Sandbox<'_> {
-        /// For `toolchain show`.
         #[expect(unsafe_code)]
-        pub fn describe() -> String {
+        fn version() -> i64 {
             const ASK_VERSION: u32 = 1;
             // SAFETY: with this flag the call reads no memory, and only returns a number.
-            match unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) } {
+            unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) }
+        }
+
+        pub fn is_available() -> bool {
+            Self::version() > 0
+        }
+
+        /// For `toolchain show`.
+        pub fn describe() -> String {
+            match Self::version() {
                 ..=0 => {
                     "none, since this kernel has no Landlock: a frontend can read and write whatever you can".into()
                 }
@@ -123,11 +135,12 @@ mod linux {
     }
 
     /// Landlock can only allow, so a folder that holds `hidden` is allowed piece by piece.
-    fn all_but(folder: &Path, hidden: &Path) -> Vec<PathBuf> {
-        if !hidden.starts_with(folder) {
+    fn all_but(folder: &Path, hidden: &[PathBuf]) -> Vec<PathBuf> {
+        if !hidden.iter().any(|hidden| hidden.starts_with(folder)) {
             return vec![folder.into()];
         }
-        let entries = folder.read_dir().into_iter().flatten().flatten().filter(|_| folder != hidden);
+        let entries =
+            folder.read_dir().into_iter().flatten().flatten().filter(|_| hidden.iter().all(|hidden| hidden != folder));
         let real = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
         real.flat_map(|entry| all_but(&entry.path(), hidden)).collect()
     }
@@ -138,7 +151,7 @@ mod linux {
         let at = |name: &str| folder.path().join(name);
         ["src/project/sub", "src/other", "lib"].iter().for_each(|name| std::fs::create_dir_all(at(name)).unwrap());
         std::os::unix::fs::symlink("src", at("link")).unwrap();
-        let mut open = all_but(folder.path(), &at("src/project"));
+        let mut open = all_but(folder.path(), &[at("src/project")]);
         open.sort();
         assert_eq!(open, [at("lib"), at("src/other")]);
     }

@@ -37,8 +37,8 @@ pub struct Programs {
     /// By the name under which each was asked for. One that is not installed is left out.
     found: BTreeMap<String, Program>,
     stamps: Vec<Stamps>,
-    /// The project's, which the programs must not see.
-    pub root: PathBuf,
+    /// The folders that the programs must not see.
+    pub hidden: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ struct Program {
 impl Programs {
     /// With all of them probed before, this reads a small file for each and starts nothing.
     pub fn find(environment: &Environment, root: &Path, names: &[String], progress: &dyn Progress) -> Result<Self> {
-        let mut programs = Self { found: BTreeMap::new(), stamps: Vec::new(), root: root.into() };
+        let mut programs = Self { found: BTreeMap::new(), stamps: Vec::new(), hidden: Vec::new() };
         for name in names {
             let Some(path) = installed(environment, root, name) else { continue };
             let is_choice =
@@ -65,6 +65,10 @@ impl Programs {
             programs.stamps.push(stamps);
         }
         Ok(programs)
+    }
+
+    pub fn hiding(self, hidden: Vec<PathBuf>) -> Self {
+        Self { hidden, ..self }
     }
 
     pub fn path_of(&self, name: &str) -> Option<&Path> {

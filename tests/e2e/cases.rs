@@ -4,7 +4,7 @@ use crate::support::{Project, Run};
 
 pub const MULT: &str = "@R2\nM=0\n(LOOP)\n@R1\nMD=M-1\n@END\nD;JLT\n// one more\n@R0\nD=M\n@R2\nM=D+M\n@LOOP\n0;JMP\n\
                         (END)\n@END\n0;JMP\n";
-const ALL: &str = ".case \"all small\" R0 in 0..79, R1 in 0..79, R2 = -1 => R2 == old(R0) * old(R1)\n";
+pub const ALL: &str = ".case \"all small\" R0 in 0..79, R1 in 0..79, R2 = -1 => R2 == old(R0) * old(R1)\n";
 
 #[test]
 fn each_case_is_a_test_and_a_file_with_only_cases_has_no_other() {
@@ -20,6 +20,8 @@ fn each_case_is_a_test_and_a_file_with_only_cases_has_no_other() {
     assert_eq!(project.json(&["test", "Mult.asm#1", "Mult.asm"]).count("expected"), 2);
     project.run(&["test", "Mult.asm#3"]).expect_status(2).expect_text("has no case `3`");
 
+    let beside = project.write("Mult.cases", ALL).run(&["test", "Mult.asm"]);
+    beside.expect_text("2 passed").expect_text("passed over 1 test file beside a program");
     project.write("Mult.asm", project.read("Mult.asm") + "//! .assert R2 == 1\n");
     assert_eq!(project.json(&["test", "--quick"]).expect_status(1).verdicts()[0], ("hack16/Mult.asm", "fail"));
 }

@@ -44,3 +44,26 @@ fn both_engines_give_an_assertion_the_same_cause() {
     assert_eq!((&writes[1]["comment"], &writes[1]["value"]), (&"double it".into(), &2.into()));
     assert_eq!(*writes, quick.verdict("hack16/p.asm")["writes"]);
 }
+
+#[test]
+fn what_the_script_did_itself_is_not_blamed_on_the_program() {
+    let project = Project::cold();
+    project.write("P.asm", "@R0\nM=1\n@R1\nM=1\n").write("Q.asm", "D=0\n").write("P.cmp", "| RAM[0] |\n|      2 |\n");
+    let said = |commands: &str| {
+        let script = format!(
+            "load P.asm, compare-to P.cmp, output-list RAM[0]%D1.6.1; repeat 4 {{ ticktock; }} {commands} output;"
+        );
+        project.write("P.tst", script).run(&["test"]).stdout
+    };
+    assert!(said("load Q.asm, ticktock;").contains("nothing wrote RAM[0] since the script's last `load`"));
+    let cleared = said("resetRam,");
+    assert!(cleared.contains("P.tst:1:") && !cleared.contains("P.asm:"), "{cleared}");
+
+    project.write("P.cases", ".case PC = 2 => R1 == 1\n");
+    project.run(&["test", "P.cases"]).expect_text("the last lines executed:\n       3 | @R1\n       4 | M=1\n");
+}
+
+#[test]
+fn a_fault_in_the_run_has_the_comment_above_its_line() {
+    scripted("// return\nA=-1\n0;JMP\n").run(&["test"]).expect_text("under `// return`, during line 2 of Mult.tst");
+}

@@ -17,6 +17,7 @@ mod engines;
 mod explain;
 mod faults;
 mod frontends;
+mod grade;
 mod layers;
 mod manual;
 mod model_edits;

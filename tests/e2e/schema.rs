@@ -77,7 +77,12 @@ fn the_frozen_cache_is_read_whole() {
 fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
     let project = Project::with_one();
     project.write("programs/bad.asm", "D=D*A\nd=m\n").write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
-    let commands: [&[&str]; 12] = [
+    project
+        .write("suite/P.cases", ".case => D == 0\n")
+        .write("class/a/P.asm", "HALT\n")
+        .write("class/b/P.asm", "D=1\n");
+    let commands: [&[&str]; 13] = [
+        &["grade", "suite", "class"],
         &TEST,
         &["test", "--quick", "--sample", "2"],
         &["run", ONE, "--quick", "--trace-steps", "2", "--coverage", "lcov.info"],

@@ -8,6 +8,7 @@ mod cause;
 mod edit;
 mod empty;
 mod frontend;
+mod grade;
 mod inputs;
 mod large;
 mod model;
@@ -40,6 +41,7 @@ pub const ALL: &[Case] = &[
     Case { name: "steps", measure: steps::measure },
     Case { name: "built-in", measure: built_in::measure },
     Case { name: "frontend", measure: frontend::measure },
+    Case { name: "grade", measure: grade::measure },
     Case { name: "empty", measure: empty::measure },
     Case { name: "full-rom", measure: large::full_rom },
     Case { name: "long-run", measure: large::long_run },

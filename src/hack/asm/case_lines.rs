@@ -49,9 +49,9 @@ pub fn read_case(
 }
 
 /// An input as `--set` gives it.
-pub fn read_input(text: &str, profile: Profile, symbols: &Symbols) -> Result<Input, Diagnostic> {
+pub fn read_input(text: &str, profile: Profile, symbols: &Symbols) -> Result<Input, Box<Diagnostic>> {
     cases::input(text.trim(), profile, &|name, wanted| symbols.value_for(name, wanted))
-        .map_err(|complaint| complaint.alone(text).remove(0))
+        .map_err(|complaint| complaint.alone(text).remove(0).into())
 }
 
 /// Checks all of a `.cases` file but the cases themselves, and gives its step limit.

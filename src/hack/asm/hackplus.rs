@@ -55,6 +55,11 @@ pub fn find(mnemonic: &str) -> Option<&'static Lowering> {
     LOWERINGS.iter().find(|lowering| lowering.mnemonic.eq_ignore_ascii_case(mnemonic))
 }
 
+/// An operand is a cell's name, even if a register has that name too.
+pub fn is_register(operand: &str) -> bool {
+    ["A", "D", "M"].contains(&operand)
+}
+
 /// The label of a `HALT` that has `earlier` others before it.
 pub fn halt_label(earlier: usize) -> String {
     format!("__HACKPLUS_HALT_{earlier}")
@@ -74,8 +79,8 @@ impl Lowering {
         let plural = if operands.len() == 1 { "" } else { "s" };
         let message = format!("`{mnemonic}` takes {} operand{plural}, not {count}", operands.len());
         let mut hint = format!("write `{}`", format!("{mnemonic} {}", operands.join(", ")).trim_end());
-        if let Some(jump) = instructions.last().filter(|last| last.starts_with("D;") && count == 0) {
-            hint += &format!(", or `{jump}` to test D");
+        if let Some(jump) = instructions.last().filter(|last| last.starts_with("D;") && count < 2) {
+            hint += &format!(", or {}`{jump}` to test D", if count == 1 { "`@label` and then " } else { "" });
         }
         Err(Complaint::new(code, message).hint(hint))
     }

@@ -26,6 +26,7 @@ pub use differences::differences;
 pub use directive::assertion_as_written;
 pub(super) use operand::{is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
+pub use standard::NOT_STANDARD;
 pub use symbols::{Binding, Symbols, never_written};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
@@ -48,6 +49,8 @@ pub struct Options<'a> {
     pub path: &'a str,
     /// Whether Hack+ and bare directives are errors.
     pub standard: bool,
+    /// Whether the directives have no effect. A bare `.word` is code, and stays.
+    pub ignores_directives: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,8 +76,7 @@ pub struct Analysis<'a> {
 pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, Vec<Diagnostic>> {
     check_size(source)?;
     let manifest = options.blank_manifest(SourceKind::Asm, source)?;
-    let Parsed { tree, errors: syntax_errors, warnings: syntax_warnings, foreign } =
-        parser::parse(source, options.profile);
+    let Parsed { tree, errors: syntax_errors, warnings: syntax_warnings, foreign } = parser::parse(source, options);
     let Generated { mut code, symbols, mut errors, mut warnings } = machine_code::generate(&tree, manifest);
     errors.merge(syntax_errors);
     warnings.merge(syntax_warnings);
@@ -123,7 +125,14 @@ pub fn load_any(hack_text: &str, profile: Profile) -> Result<LoadedHack, Vec<Dia
 impl Options<'_> {
     /// For a source whose image nobody will read.
     pub fn plain(profile: Profile) -> Self {
-        Self { profile, comments: Comments::None, max_steps: None, path: "", standard: false }
+        Self {
+            profile,
+            comments: Comments::None,
+            max_steps: None,
+            path: "",
+            standard: false,
+            ignores_directives: false,
+        }
     }
 
     /// The manifest of a file that says nothing about itself. Options that no manifest can hold are errors of `text`.

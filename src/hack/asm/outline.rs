@@ -63,7 +63,8 @@ fn is_extension(line: &str) -> bool {
     // Every mnemonic starts with two letters, and few other lines do.
     let is_wordy = line.as_bytes().first_chunk::<2>().is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic));
     let mnemonic = || hackplus::find(comments::split(line).0.split_whitespace().next()?);
-    line.starts_with('.') || (is_wordy && mnemonic().is_some())
+    let is_word = || line.starts_with("//!") && directive::split(comments::code(line).0).0 == directive::WORD;
+    line.starts_with('.') || is_word() || (is_wordy && mnemonic().is_some())
 }
 
 /// Code with a NUL in it is text in an encoding that was not understood, or no text at all. It could hold anything.

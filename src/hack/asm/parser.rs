@@ -6,7 +6,7 @@ use super::advice::{self, Context};
 use super::comments::{self, Blanked};
 use super::operand::{self, SYMBOL_RULE, is_loose_symbol, is_symbol};
 use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Tree, Value};
-use super::{compute, directive, hackplus, slips};
+use super::{Options, compute, directive, hackplus, slips};
 use crate::hack::diagnostic::{Complaint, Complaints, check_length, quoted};
 use crate::hack::foreign;
 use crate::hack::limits::STATEMENTS;
@@ -21,7 +21,8 @@ pub struct Parsed<'a> {
     pub foreign: Option<Complaint<'a>>,
 }
 
-pub fn parse(source: &str, profile: Profile) -> Parsed<'_> {
+pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
+    let profile = options.profile;
     let Blanked { text: blanked, unclosed } = comments::blank_blocks(source);
     let mut parser = Parser::new(&blanked, profile);
     let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).count();
@@ -30,10 +31,10 @@ pub fn parse(source: &str, profile: Profile) -> Parsed<'_> {
     for (line, text) in (1..).zip(lines(&blanked)) {
         let (code, is_in_comment) = comments::code(text);
         let fits = check_length(text).map_err(|complaint| errors.push(complaint)).is_ok();
-        if code.len() < text.len() && !is_in_comment {
+        if code.len() < text.len() && !is_in_comment && !options.ignores_directives {
             parser.warnings.extend(slips::directive_in_comment(text, code));
         }
-        if code.is_empty() {
+        if code.is_empty() || is_ignored(code, is_in_comment, options) {
             continue;
         } else if statements.len() == STATEMENTS {
             errors.push(Complaint::new(code, format!("the file has more than {STATEMENTS} lines of code")));
@@ -62,6 +63,12 @@ pub fn parse(source: &str, profile: Profile) -> Parsed<'_> {
     let warnings = parser.warnings.moved(&blanked, source);
     let foreign = foreign.map(|complaint| complaint.moved(&blanked, source));
     Parsed { tree: Tree { source, blanked, statements }, errors, warnings, foreign }
+}
+
+/// Under `standard`, a bare directive is read in order to be refused.
+fn is_ignored(code: &str, is_in_comment: bool, options: &Options) -> bool {
+    let is_check = || directive::NAMES.contains(&directive::split(code).0) && !code.starts_with(directive::WORD);
+    options.ignores_directives && (is_in_comment || (!options.standard && is_check()))
 }
 
 /// Whether the code of one line is wrong by itself.
@@ -172,6 +179,12 @@ impl<'a> Parser<'a> {
         {
             lowering = &hackplus::SET_NEGATIVE;
             *value = magnitude;
+        }
+        if let Some(name) = written.iter().find(|operand| hackplus::is_register(operand)) {
+            let warning =
+                Complaint::new(name, format!("`{name}` is the name of a variable here, and not the register"));
+            self.warnings
+                .push(warning.hint("a register is used in a plain instruction, as in `M=M+1` or `D;JGT`").advice());
         }
         let operands: Vec<_> =
             written.into_iter().zip(lowering.roles()).map(|(text, role)| self.operand(text, role)).collect();

@@ -10,10 +10,13 @@ use crate::hack::lines::lines;
 /// The desktop tools know one spelling of each.
 const DESTINATIONS: [&str; 7] = ["M", "D", "MD", "A", "AM", "AD", "AMD"];
 
+/// How the message of each error under `--standard` starts.
+pub const NOT_STANDARD: &str = "this is not standard assembly";
+
 /// For `--standard`: an error for each line of Hack+ and each bare directive, with the standard way to write it.
 pub fn extensions<'a>(tree: &Tree<'a>, symbols: &Symbols) -> impl Iterator<Item = Complaint<'a>> {
     let extensions = tree.statements.iter().filter(|statement| statement.is_extension());
-    extensions.map(|statement| extension(tree, symbols, statement, "this is not standard assembly"))
+    extensions.map(|statement| extension(tree, symbols, statement, NOT_STANDARD))
 }
 
 fn extension<'a>(tree: &Tree<'a>, symbols: &Symbols, statement: &Statement, heading: &str) -> Complaint<'a> {
@@ -39,6 +42,9 @@ fn extension<'a>(tree: &Tree<'a>, symbols: &Symbols, statement: &Statement, head
     }
     let listed = lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join(", ");
     let complaint = Complaint::new(code, format!("{heading}: {word} is Hack+, an addition of hackbuild's"));
+    if pseudo.operands.iter().any(|operand| super::hackplus::is_register(tree.text(operand.span))) {
+        return complaint.hint("a register is used in a plain instruction, as in `M=M+1` or `D;JGT`");
+    }
     complaint.hint(format!("write {listed}")).fix(code, lines.join(&line_break(tree.source, code)))
 }
 

@@ -22,6 +22,17 @@ pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
     REGISTERS.into_iter().zip(0..).chain(NAMED)
 }
 
+/// `KBD` for `KEYBOARD`, or `R0` for `RO`.
+fn predefined_meant(name: &str) -> Option<&'static str> {
+    let name = name.to_uppercase();
+    let spelled = if name.starts_with("KEY") || name.starts_with("KB") {
+        "KBD".into()
+    } else {
+        name.replace('O', "0").replace(['I', 'L'], "1")
+    };
+    predefined().map(|(known, _)| known).find(|known| *known == spelled)
+}
+
 /// The message of the warning about a variable that is only read.
 pub fn never_written(name: &str, address: u32) -> String {
     format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name))
@@ -67,6 +78,7 @@ struct Variable<'a> {
     first_jump: Option<&'a str>,
     first_read: Option<&'a str>,
     may_be_written: bool,
+    references: usize,
 }
 
 pub struct Symbols<'a> {
@@ -155,7 +167,13 @@ impl<'a> Symbols<'a> {
         let mut errors = Complaints::default();
         for &Reference { name, address, role, uses } in &self.references {
             let (value, binding) = *self.table.entry(name.into()).or_insert_with(|| {
-                self.variables.push(Variable { name, first_jump: None, first_read: None, may_be_written: false });
+                self.variables.push(Variable {
+                    name,
+                    first_jump: None,
+                    first_read: None,
+                    may_be_written: false,
+                    references: 0,
+                });
                 (FIRST_VARIABLE + self.variables.len() as u32 - 1, Binding::Variable)
             });
             if let Some(word) = words.get_mut(address) {
@@ -170,6 +188,7 @@ impl<'a> Symbols<'a> {
                 let variable = &mut self.variables[(value - FIRST_VARIABLE) as usize];
                 variable.first_jump = variable.first_jump.or(uses.jumps.then_some(name));
                 variable.first_read = variable.first_read.or(uses.reads.then_some(name));
+                variable.references += 1;
                 variable.may_be_written |= uses.may_write;
             }
         }
@@ -189,7 +208,14 @@ impl<'a> Symbols<'a> {
             let name = variable.name;
             if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
                 let message = format!("`{name}` is a new variable at RAM[{address}], since letter case matters");
-                warnings.push(Complaint::new(name, message).suggest([meant]));
+                let complaint = Complaint::new(name, message);
+                // One that is used twice may be a cell of its own.
+                let is_sure = variable.references == 1;
+                warnings.push(if is_sure {
+                    complaint.suggest([meant])
+                } else {
+                    complaint.hint(format!("did you mean `{meant}`?"))
+                });
             } else if let Some(at) = variable.first_jump {
                 let message =
                     format!("there is no label {}, so this jumps to a variable's address, {address}", quoted(name));
@@ -197,8 +223,9 @@ impl<'a> Symbols<'a> {
                 warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
             } else if let Some(at) = variable.first_read.filter(|_| !self.may_be_written(variable, address)) {
                 let message = never_written(name, address);
-                let complaint =
-                    Complaint::new(at, message).hint("give it a value first; RAM is not cleared between runs");
+                let hint = predefined_meant(name).map(|meant| format!("did you mean `{meant}`?"));
+                let complaint = Complaint::new(at, message)
+                    .hint(hint.unwrap_or("give it a value first; RAM is not cleared between runs".into()));
                 let others =
                     self.variables[..allowed(self.variables.len())].iter().filter(|other| other.may_be_written);
                 // Short names are all alike.

@@ -113,11 +113,11 @@ impl<'a> Tree<'a> {
 }
 
 impl Statement {
-    /// Whether it is one of hackbuild's additions, at which other assemblers stop.
+    /// Whether it is one of hackbuild's additions, at which other assemblers stop or which gives them other words.
     pub fn is_extension(&self) -> bool {
         match &self.form {
             Form::Pseudo(_) => true,
-            Form::Directive(directive) => !directive.is_in_comment,
+            Form::Directive(directive) => !directive.is_in_comment || matches!(directive.effect, Some(Effect::Word(_))),
             _ => false,
         }
     }

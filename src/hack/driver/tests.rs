@@ -4,7 +4,7 @@ use super::*;
 use crate::hack::{asm, image};
 
 fn loaded(source: &str, profile: Profile, comments: Comments) -> LoadedHack {
-    let options = asm::Options { profile, comments, max_steps: None, path: "p.asm", standard: false };
+    let options = asm::Options { comments, path: "p.asm", ..asm::Options::plain(profile) };
     image::load(&asm::assemble(source, &options).unwrap().image).unwrap()
 }
 

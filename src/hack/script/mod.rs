@@ -123,6 +123,40 @@ impl Script {
         )
     }
 
+    pub fn set_variables(&self) -> impl Iterator<Item = Variable> {
+        self.walk().filter_map(
+            |statement| if let Command::Set(variable, _) = statement.command { Some(variable) } else { None },
+        )
+    }
+
+    /// Whether a `load` or a `resetRam` stands between a tick and statement `number`. With `is_last`, the last tick.
+    pub fn resets_before(&self, number: usize, is_last: bool) -> bool {
+        let (mut has_ticked, mut has_reset) = (false, false);
+        for statement in self.walk().take(number) {
+            match statement.command {
+                Command::Tick => {
+                    has_ticked = true;
+                    has_reset &= !is_last;
+                }
+                Command::Load(_) | Command::ResetRam => has_reset |= has_ticked,
+                _ => {}
+            }
+        }
+        has_reset
+    }
+
+    /// How many lines of a comparison file are rows of values, and not headings.
+    pub fn rows_in(&self, comparison: &str) -> usize {
+        let heading = |statement: &Statement| match &statement.command {
+            Command::OutputList(items) => Some(output::header(items)),
+            _ => None,
+        };
+        let headings: Vec<_> = self.walk().filter_map(heading).collect();
+        let is_heading =
+            |line: &str| line.contains(char::is_alphabetic) && headings.iter().any(|text| accepts(line, text));
+        lines(comparison).filter(|line| !line.trim().is_empty() && !is_heading(line)).count()
+    }
+
     /// The `set` commands between the `output` before statement `number` and that statement: those that ticks follow,
     /// and those that come after the last tick.
     pub fn sets_before(&self, number: usize) -> [Vec<(Variable, i16)>; 2] {

@@ -60,14 +60,15 @@ impl FrontendConfig {
 }
 
 /// The first thing that is wrong, with the offset of its table's name.
-pub fn check(frontends: &BTreeMap<Spanned<String>, FrontendConfig>) -> Result<(), (usize, String)> {
+pub fn check(frontends: &BTreeMap<Spanned<String>, FrontendConfig>, is_suite: bool) -> Result<(), (usize, String)> {
     for (position, (name, config)) in frontends.iter().enumerate() {
         let refuse = |why: String| (name.span().start, format!("[frontend.{name}]: {why}"));
         config.check(name.get_ref()).map_err(refuse)?;
-        if let Some((other, _)) = frontends.iter().take(position).find(|(_, other)| other.from == config.from) {
+        let clashes = |other: &FrontendConfig| other.from == config.from && !(is_suite && other.to == config.to);
+        if let Some((other, _)) = frontends.iter().take(position).find(|(_, other)| clashes(other)) {
             return Err(refuse(format!("[frontend.{other}] takes .{} files too", config.from)));
         }
-        // No two have one `from`, so there is one way on from each.
+        // Those with one `from` have one `to`, so there is one way on from each.
         let next = |from: &&FrontendConfig| frontends.values().find(|next| next.from == from.to);
         let mut way = std::iter::successors(Some(config), next).take(frontends.len());
         if config.from != "asm" && !way.any(|step| step.to == "asm") {

@@ -10,8 +10,8 @@ use crate::project::file_system::{Entry, is_absent};
 use crate::project::lookup::{CACHE_TAG, Wanted};
 use crate::project::reader::Reader;
 
-const MOST_FILES: usize = 5_000;
-const MOST_BYTES: usize = 64 << 20;
+pub const MOST_FILES: usize = 5_000;
+pub const MOST_BYTES: usize = 64 << 20;
 /// How many files and folders the patterns may lead through.
 const MOST_ENTRIES: usize = 50_000;
 
@@ -39,6 +39,14 @@ impl Pattern {
         let has_wildcard = literal < names.len();
         let depth = if has_wildcard && !text.contains("**") { names.len() - literal } else { usize::MAX };
         Ok(Self { start: names[..literal].join("/"), matcher: has_wildcard.then_some(matcher), depth })
+    }
+
+    /// A pattern with no wildcard is a file, or a folder with all that is in it.
+    pub fn matches(&self, path: &str) -> bool {
+        match &self.matcher {
+            Some(matcher) => matcher.is_match(path),
+            None => Path::new(path).starts_with(&self.start),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use config::FrontendConfig;
 pub(super) use config::check;
+pub(super) use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use serde::Serialize;
 pub use translation::Translation;
 pub(super) use translation::{Folder, suggestion};
@@ -30,16 +31,35 @@ pub struct Frontend {
     pub config: FrontendConfig,
     /// What it is made of, by the path from the project root; or why that cannot be read.
     pub inputs: Result<BTreeMap<String, Blob>, String>,
+    /// For a student's: the folder that `inputs` are from, as reports give it, with a `/` at its end.
+    pub handed_in: Option<String>,
 }
 
 pub type Frontends = Arc<[Arc<Frontend>]>;
 
+/// Of several for one job, the one whose files are there is kept.
 pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Frontends {
-    let read = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
+    let mut frontends = Vec::<Frontend>::new();
+    for (name, config) in &config.frontend {
         let inputs = inputs::read(reader, root, &config.inputs);
-        Arc::new(Frontend { name: name.get_ref().clone(), config: config.clone(), inputs })
+        let frontend = Frontend { name: name.get_ref().clone(), config: config.clone(), inputs, handed_in: None };
+        match frontends.iter_mut().find(|other| other.config.from == config.from) {
+            None => frontends.push(frontend),
+            Some(_) if frontend.inputs.is_err() => {}
+            Some(other) if other.inputs.is_err() => *other = frontend,
+            Some(other) => other.inputs = Err(format!("those of [frontend.{name}], for the same job, are there too")),
+        }
+    }
+    frontends.into_iter().map(Arc::new).collect()
+}
+
+/// Those of a suite, whose files each student has.
+pub(super) fn list_all(config: &Config) -> Frontends {
+    let unread = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
+        let (name, inputs, handed_in) = (name.get_ref().clone(), Ok(BTreeMap::new()), Some(String::new()));
+        Arc::new(Frontend { name, config: config.clone(), inputs, handed_in })
     };
-    config.frontend.iter().map(read).collect()
+    config.frontend.iter().map(unread).collect()
 }
 
 impl Frontend {
@@ -63,6 +83,12 @@ impl Frontend {
             } else {
                 text += &format!(" {}", if first_line.contains("sh") { &content } else { first_line });
             }
+        }
+        // There is no telling what students' Makefiles and scripts start.
+        if self.handed_in.is_some()
+            && programs.iter().any(|first| first == "make" || !COMMON_PROGRAMS.contains(&&**first))
+        {
+            text += &format!(" {}", COMMON_PROGRAMS.join(" "));
         }
         let words = text.split(|c: char| !c.is_alphanumeric() && !"+_.".contains(c));
         programs.extend(words.filter(|word| COMMON_PROGRAMS.contains(word)).map(str::to_owned));

@@ -52,6 +52,8 @@ pub struct Folder<'a> {
     pub allowed: &'a [&'a Path],
     /// It has no link in it.
     pub folder: &'a Path,
+    /// Whether it is in a teacher's suite, where programs are only named.
+    pub is_in_suite: bool,
 }
 
 impl Folder<'_> {
@@ -68,6 +70,10 @@ impl Folder<'_> {
     fn all_to(&self, extension: &str, name: &str) -> Result<Vec<Translation>, String> {
         let mut found = Vec::new();
         for frontend in self.frontends.iter().filter(|frontend| frontend.config.to == extension) {
+            // A suite may have several for one job. The first stands for them all until a student's is known.
+            if found.iter().any(|known: &Translation| known.frontend.config.from == frontend.config.from) {
+                continue;
+            }
             let earlier = self.all_to(&frontend.config.from, name)?;
             let made: BTreeSet<_> = earlier.iter().flat_map(|earlier| &earlier.sources).map(Source::stem).collect();
             let sources = self.sources(&frontend.config.from, &made)?;

@@ -103,7 +103,7 @@ impl Tally {
         let provisional = engine != *counting_engine && !count.lacks_chain;
         let unconfirmed = engine != *counting_engine && count.lacks_chain;
         let ms = took.as_micros() as f64 / 1000.0;
-        let decided = Decided { test: name, judgement, engine, cached, provisional, unconfirmed, ms };
+        let decided = Decided { test: name, judgement, engine, cached, provisional, unconfirmed, ms, mark: None };
         self.show(&mut count, &[Event::Verdict(decided)]);
         if !provisional {
             count.decided[test] = true;
@@ -145,6 +145,7 @@ impl Tally {
                     provisional: false,
                     unconfirmed: false,
                     ms: 0.0,
+                    mark: None,
                 };
                 // The next round judges these at once, so their skips would be noise.
                 events.extend((ending != Ending::Superseded).then_some(Event::Verdict(decided)));

@@ -106,7 +106,7 @@ impl ToolRun<'_> {
             judgement.notes.insert(0, format!("{what}:"));
             judgement = Judgement { notes: judgement.notes, ..Judgement::error(vec![problem]) };
         }
-        if LACKS.iter().any(|words| said.to_lowercase().contains(words)) {
+        if self.frontend.handed_in.is_none() && LACKS.iter().any(|words| said.to_lowercase().contains(words)) {
             judgement.notes.push(format!(
                 "it can read only its sources and the `inputs` of [frontend.{}]; if it lacks a file, add that in {CONFIG_FILE}",
                 self.frontend.name
@@ -146,8 +146,9 @@ impl ToolRun<'_> {
     fn file(&self, name: &str) -> Option<Source> {
         let name = name.replace('\\', "/");
         let name = name.trim_start_matches("./");
-        let own = self.frontend.inputs.iter().flatten();
-        let own = own.map(|(path, blob)| (path, Source { path: path.clone(), blob: blob.clone() }));
+        let (own, folder) =
+            (self.frontend.inputs.iter().flatten(), self.frontend.handed_in.as_deref().unwrap_or_default());
+        let own = own.map(|(path, blob)| (path, Source { path: format!("{folder}{path}"), blob: blob.clone() }));
         let all = own.chain(self.sources.iter().map(|(path, source)| (path, source.clone())));
         let mut matches: Vec<_> =
             all.filter(|(path, _)| *path == name || path.ends_with(&format!("/{name}"))).collect();
@@ -188,7 +189,7 @@ mod tests {
         let files = ["my tool/main.py", "my tool/parse.py", "src/Main.java", "c/vm.c", "t.js", "main.rs", "go/main.go"];
         let inputs = Ok(files.map(|name| (name.to_owned(), Blob::new("one\ntwo\nthree\n"))).into());
         let config = toml::from_str("from = 'vm'\nto = 'asm'\nrun = ['x']").unwrap();
-        let frontend = Frontend { name: "vm".into(), config, inputs };
+        let frontend = Frontend { name: "vm".into(), config, inputs, handed_in: None };
         let sources = [("X/Sys.vm".to_owned(), Source { path: "08/X/Sys.vm".into(), blob: Blob::new("psh\n") })].into();
         let outcome = Outcome::new(1, [(STDERR, Blob::new(said))]);
         ToolRun { frontend: &frontend, outcome: &outcome, sources: &sources }.failure().message

@@ -89,8 +89,12 @@ impl Translate {
             )));
         }
         let closure = Destination::of_translation(&self.translation, self.profile).files(made);
-        let kept =
-            |file: &File| Source { path: format!("{BUILD}/{}/{}", closure.folder, file.name), blob: file.blob.clone() };
+        // What a student's tool makes is not published.
+        let folder = frontend
+            .handed_in
+            .as_ref()
+            .map_or(format!("{BUILD}/{}", closure.folder), |folder| format!("{folder}(made)"));
+        let kept = |file: &File| Source { path: format!("{folder}/{}", file.name), blob: file.blob.clone() };
         let files: Vec<_> = closure.files.iter().map(kept).collect();
         let provenance = [inputs.provenance(), run.account_of(&files)].concat();
         Ok(Product::Generated(Generated { files, closure: closure.into(), provenance }))

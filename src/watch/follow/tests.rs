@@ -294,7 +294,7 @@ fn fingerprint(target: &crate::project::Target) -> crate::digest::Digest {
     use crate::digest::Digest;
     use crate::project::Inputs;
     match target.inputs() {
-        Ok(Inputs::Program(source)) => Digest::of_value(source),
+        Ok(Inputs::Program(source) | Inputs::Assembler(source, _)) => Digest::of_value(source),
         Ok(Inputs::Script(files)) => Digest::of_value(&(files.sources(), files.runnable.as_ref().err())),
         Ok(Inputs::Cases(files)) => Digest::of_value(&(&files.source, files.runnable.as_ref().err())),
         Ok(Inputs::Conformance(files)) => Digest::of_value(&(&files.sources, &files.headers)),

@@ -21,6 +21,7 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
             provisional: false,
             unconfirmed: false,
             ms: 0.0,
+            mark: None,
         };
         screen.update(&Event::Verdict(decided));
     }
@@ -81,6 +82,7 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
             provisional,
             unconfirmed,
             ms: 0.0,
+            mark: None,
         }));
     }
     let folded = picture(&mut screen, 80, 10);

@@ -60,7 +60,12 @@ fn starts_comment(marks: &str, before: &str, rest: &str, profile: Profile) -> bo
     let first = rest.split_whitespace().next().unwrap_or_default();
     let is_prose =
         rest.split_whitespace().nth(1).is_some() && first.len() > 1 && first.chars().all(char::is_alphabetic);
+    let is_code = first.len() == rest.trim().len()
+        && (first.split(';').any(|part| JUMPS.contains(&part)) || first.contains(['+', '=']));
     match &marks[..1] {
+        _ if is_code && !before.is_empty() => false,
+        // It may be meant as an `@`.
+        "#" if before.is_empty() && !rest.is_empty() && !rest.contains(char::is_whitespace) => false,
         ";" => {
             let awaits_jump = !before.is_empty() && !before.contains(['=', ';', '@', '(', ' ']);
             let is_alone = first.len() == rest.trim().len();

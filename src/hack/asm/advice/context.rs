@@ -20,7 +20,7 @@ pub struct Context<'s, 'a> {
     pub labels: HashSet<&'a str>,
     pub has_hack_plus: bool,
     /// The statement of each label.
-    places: HashMap<&'a str, usize>,
+    pub places: HashMap<&'a str, usize>,
     loaded: HashSet<&'a str>,
     /// Whether a jump goes to a number, which another instruction before it would make wrong.
     jumps_by_number: bool,
@@ -63,6 +63,16 @@ impl<'s, 'a> Context<'s, 'a> {
         is_name && (self.loaded.contains(name) || predefined().any(|(known, _)| known == name))
     }
 
+    /// Whether an instruction uses M just after `@name`.
+    pub fn is_used_as_cell(&self, name: &str) -> bool {
+        self.statements.array_windows().any(|[load, next]| match (&load.form, &next.form) {
+            (Form::Load(operand), Form::Compute(next)) => {
+                &self.text[operand.span.range()] == name && (next.reads('M') || next.writes('M'))
+            }
+            _ => false,
+        })
+    }
+
     /// Whether the statement before `index` is an `@`.
     pub fn follows_load(&self, index: usize) -> bool {
         index.checked_sub(1).is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
@@ -101,8 +111,13 @@ impl<'s, 'a> Context<'s, 'a> {
 
     /// Whether the value that `register` has after the statement at `index` may be used. Doubt counts as use.
     pub fn is_needed_after(&self, index: usize, register: char) -> bool {
-        let (mut pending, mut seen) = (Vec::new(), HashSet::new());
-        let mut is_sure = self.successors(index, &mut pending);
+        let mut next = Vec::new();
+        !self.successors(index, &mut next) || self.is_needed_from(next, register)
+    }
+
+    /// The same, for its value on arriving at any of the `pending` statements.
+    pub fn is_needed_from(&self, mut pending: Vec<usize>, register: char) -> bool {
+        let (mut seen, mut is_sure) = (HashSet::new(), true);
         while let Some(next) = pending.pop().filter(|_| is_sure) {
             if next == self.statements.len() || !seen.insert(next) {
                 continue;

@@ -3,6 +3,7 @@
 
 mod characters;
 mod context;
+mod habits;
 mod operands;
 mod respelling;
 #[cfg(test)]
@@ -52,8 +53,11 @@ fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
     if let Some((why, line)) = respelling::of(code, context) {
         return complaint.hint(format!("{why}; write {}", quoted(&line))).fix(code, line);
     }
-    if let Some(lines) = jump_with_label(code, context) {
+    if let Some(lines) = jump_with_label(context, index) {
         return context.replace(complaint, index, "a jump goes to the address in A; ", &lines);
+    }
+    if let Some(hint) = habits::hint(code, &fields, context) {
+        return complaint.hint(hint);
     }
     if code.contains("<<") || code.contains(">>") {
         return complaint.hint("it is a shift, which only some universities' dialect has; `D=D+A` can double a number");
@@ -90,13 +94,17 @@ fn first_wrong_field<'a>(code: &'a str, fields: &Fields<'a>) -> (Complaint<'a>, 
 }
 
 /// The two instructions for `JMP END` or `D;JGT END`.
-fn jump_with_label(code: &str, context: &Context) -> Option<[String; 2]> {
+fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
+    let code = context.code(index);
     let (jump, label) = code.rsplit_once([' ', '\t', ',']).filter(|(_, label)| context.labels.contains(label))?;
     let jump = jump.trim_end_matches([' ', '\t', ',']);
     let jump = if jump.eq_ignore_ascii_case("JMP") { "0;JMP" } else { jump };
     let parsed = compute::parse(jump)?;
     let needs_a = parsed.reads('A') || parsed.reads('M') || parsed.destination != 0;
-    (parsed.jump != 0 && !needs_a).then(|| [format!("@{label}"), jump.to_owned()])
+    // After the jump, A is the label, whichever way it goes.
+    let next = (!parsed.always_jumps()).then_some(index + 1);
+    let is_a_kept = context.is_needed_from(next.into_iter().chain([context.places[label]]).collect(), 'A');
+    (parsed.jump != 0 && !needs_a && !is_a_kept).then(|| [format!("@{label}"), jump.to_owned()])
 }
 
 fn missing_operation(computation: &str) -> Option<&'static str> {

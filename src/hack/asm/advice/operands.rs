@@ -68,6 +68,7 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
 
     if let Some(name) = stored.filter(|name| is_symbol(name) && register(name).is_none())
         && let Ok(number) = fields.computation.parse::<u16>()
+        && !context.is_used_as_cell(name)
     {
         let (number, name) = (quoted(&format!("@{number}")), quoted(&format!("@{name}")));
         return Some(Advice::Rule(format!(

@@ -7,11 +7,15 @@ use crate::hack::asm::operand::{is_symbol, is_symbol_character};
 type Rewrite = fn(&str) -> Option<String>;
 
 /// Each with the rule that it applies.
-const REWRITES: [(&str, Rewrite); 7] = [
+const REWRITES: [(&str, Rewrite); 9] = [
     ("a jump follows a computation and a `;`", bare_jump),
     ("a jump follows a `;`", missing_semicolon),
     ("that jump has another name here", jump_synonym),
-    ("the 1 comes last", one_first),
+    ("a jump follows one `;`", |code| Some(code.replace(";;", ";"))),
+    ("the 1 comes last", |code| turned(code, "1", "+1")),
+    ("what is subtracted comes last", |code| {
+        ["-D", "-A", "-M", "-1"].iter().find_map(|first| turned(code, first, first))
+    }),
     ("`!` inverts the bits", |code| Some(code.replace('~', "!"))),
     ("an assignment names its operands in full", compound_assignment),
     ("an instruction needs no `;` after its jump", |code| Some(code.strip_suffix(';')?.into())),
@@ -48,11 +52,11 @@ fn jump_synonym(code: &str) -> Option<String> {
     Some(format!("{rest};{}", synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1))
 }
 
-fn one_first(code: &str) -> Option<String> {
+/// `first+X` as X and then `last`.
+fn turned(code: &str, first: &str, last: &str) -> Option<String> {
     let computation = Fields::of(code).computation;
-    let (one, register) = computation.split_once('+')?;
-    let sign = if one == "1" { "+" } else { "" };
-    Some(code.replacen(computation, &format!("{register}{sign}{one}"), 1))
+    let register = computation.strip_prefix(first)?.strip_prefix('+')?;
+    Some(code.replacen(computation, &format!("{register}{last}"), 1))
 }
 
 fn compound_assignment(code: &str) -> Option<String> {

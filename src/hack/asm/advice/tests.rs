@@ -50,6 +50,9 @@ fn a_fix_is_the_line_as_it_was_meant() {
         ("jmp END / (END)", "@END / 0;JMP / (END)"),
         ("D;JGT END / (END)", "@END / D;JGT / (END)"),
         ("M=1+M", "M=M+1"),
+        ("D=-D+M", "D=M-D"),
+        ("0;;JMP", "0;JMP"),
+        ("@i / D=M / i=0", "@i / D=M / @i / M=0"),
         ("M+=D", "M=M+D"),
         ("D--", "D=D-1"),
         ("D=~D", "D=!D"),
@@ -81,9 +84,23 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
         ("MM=A", "a result goes to A, D or M"),
         ("D=M; M=0", "a line of its own"),
         ("MOVE a, b", "a line is"),
+        ("M=+1", "`M=M+1` adds, and `M=1` copies"),
+        ("#R0", "`@` loads"),
+        ("M=0;M++", ""),
+        ("D=M-D;JGT;JMP", ""),
+        ("O;JMP", "not the digit 0"),
+        ("M=l", "not the digit 1"),
+        ("END: 0;JMP", "`(END)`"),
+        ("D=0x10", "numbers are decimal"),
+        ("D=JGT", "follows a `;`"),
+        ("M=D=0", "as in `MD=0`"),
+        ("D=M, M=D", "a line of its own"),
+        ("@R0 / M;JGT L / (L)", "load the label with `@`"),
+        ("JGE END / (END)", "`@label` and then `D;JGE`"),
         // Each of these would overwrite a register that is still needed.
         ("@R0 / D=M / @R1 / M=7 / @R2 / M=D", "comes through A"),
         ("(L) / @R2 / M=D / @R1 / M=7 / @L / 0;JMP", "comes through A"),
+        ("@R1 / D;JGT END / M=D / (END)", "load the label with `@`"),
         ("@R1 / D=5 / M=D", "comes through A"),
         ("@R1 / M=7 / .assert D == 0", "comes through A"),
         // These could mean an address, or what is there.
@@ -113,4 +130,18 @@ fn standard_refuses_each_addition_and_offers_the_standard_way() {
     }
     assert_eq!(source, "  @5\n  D=-A\n  @R0\n  M=D\n(END)\n@END\n0;JMP\n//! .assert R0 == -5\n");
     assert!(assemble(&source, &Options { standard: true, ..options }).is_ok());
+}
+
+#[test]
+fn a_name_that_may_be_a_variable_gets_a_warning_and_no_fix() {
+    for (source, hint) in [
+        ("INC M", "a register is used in a plain instruction"),
+        ("@R1 / D=M / @r1 / M=D / @r1 / D=M", "did you mean `R1`?"),
+        ("@KEYBOARD / D=M", "did you mean `KBD`?"),
+        ("@RO / D=M", "did you mean `R0`?"),
+    ] {
+        let assembly = assemble(&source.replace(" / ", "\n"), &Options::plain(Profile::Hack16)).unwrap();
+        assert!(assembly.warnings[0].hint.as_ref().unwrap().contains(hint), "{source}");
+        assert!(assembly.warnings.iter().chain(&assembly.refusal).all(|warning| warning.fix.is_none()), "{source}");
+    }
 }

@@ -1,0 +1,69 @@
+//! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
+
+use crate::digest::Digest;
+
+/// The course's programs, by project.
+const PROJECTS: [(u32, &[&str]); 3] = [
+    (4, &["mult", "fill"]),
+    (7, &["simpleadd", "stacktest", "basictest", "pointertest", "statictest"]),
+    (8, &["basicloop", "fibonacciseries", "simplefunction", "nestedcall", "fibonaccielement", "staticstest"]),
+];
+
+pub(super) struct Candidate<T> {
+    /// As reports give it.
+    pub shown: String,
+    /// From the top of the hand-in.
+    pub folder: String,
+    pub attempt: u32,
+    /// The same for equal copies.
+    pub identity: Digest,
+    pub value: T,
+}
+
+/// Where the course keeps a program.
+pub(super) struct Home {
+    /// In lower case.
+    program: String,
+    project: Option<u32>,
+}
+
+/// The number in a folder's name such as `04`, `project4` or `Project_04.zip`.
+fn project_number(name: &str) -> Option<u32> {
+    let name = name.to_lowercase();
+    let name = name.trim_end_matches(".zip").trim_start_matches("project").trim_start_matches("proj");
+    name.trim_start_matches(['p', ' ', '-', '_']).parse().ok()
+}
+
+impl Home {
+    /// `test` is the path in the suite of the test that wants `program`.
+    pub fn of(program: &str, test: &str) -> Self {
+        let program = program.to_lowercase();
+        let known = PROJECTS.iter().find(|(_, programs)| programs.contains(&&*program)).map(|(number, _)| *number);
+        Self { project: known.or_else(|| test.rsplit('/').find_map(project_number)), program }
+    }
+
+    /// How much `folder` looks like it.
+    fn likeness(&self, folder: &str) -> u8 {
+        let is_named =
+            folder.trim_end_matches('/').rsplit('/').next().is_some_and(|name| name.to_lowercase() == self.program);
+        let is_in_project =
+            self.project.is_some() && folder.split('/').any(|name| project_number(name) == self.project);
+        u8::from(is_named) + u8::from(is_in_project)
+    }
+}
+
+/// The one that is meant, and a remark if others differ from it. Or else those between which a doubt remains.
+pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Result<(T, Option<String>), Vec<String>> {
+    candidates.sort_by_key(|each| (std::cmp::Reverse((each.attempt, home.likeness(&each.folder))), each.folder.len()));
+    let first = candidates.remove(0);
+    candidates.retain(|other| other.identity != first.identity);
+    let Some(next) = candidates.first() else { return Ok((first.value, None)) };
+    let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
+    if rank(next) == rank(&first) {
+        let rivals = candidates.iter().filter(|other| rank(other) == rank(&first)).map(|other| other.shown.clone());
+        return Err([first.shown.clone()].into_iter().chain(rivals).collect());
+    }
+    let why = if next.attempt < first.attempt { "was handed in last" } else { "is in the course's folder for it" };
+    let others = crate::project::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
+    Ok((first.value, Some(format!("{} was taken, since it {why}, and not {others}", first.shown))))
+}

@@ -1,0 +1,101 @@
+//! Hand-ins as they come.
+
+use std::os::unix::fs::symlink;
+
+use super::{TEMPLATE, expect_as_named, grade, with_suite, wrong, zip};
+use crate::cases::MULT;
+use crate::support::tree;
+
+#[test]
+fn each_oddity_gets_the_right_mark_and_nothing_is_written_or_quoted() {
+    let (project, wrong) = (with_suite(), wrong());
+    let files: &[(&str, &str)] = &[
+        ("deep pass/a/b/c/MULT.ASM", MULT),
+        ("deep pass/__MACOSX/Mult.asm", "junk"),
+        ("deep pass/._Mult.asm", "junk"),
+        ("copies pass/x/Mult.asm", MULT),
+        ("copies pass/y/mult.asm", &MULT.replace('\n', "\r\n")),
+        ("template pass/04/mult/Mult.asm", TEMPLATE),
+        ("template pass/Mult.asm", MULT),
+        ("folder pass/project4/mult/Mult.asm", MULT),
+        ("folder pass/old/Mult.asm", &wrong),
+        ("notepad pass/Mult.asm.txt", MULT),
+        ("directives pass/Mult.asm", &format!("//! .assert what\n//! .word 5\n{MULT}")),
+        ("two ambiguous/one/Mult.asm", MULT),
+        ("two ambiguous/two/Mult.asm", &wrong),
+        ("edited fail/Mult.asm", &wrong),
+        ("edited fail/Mult.cmp", "| RAM[2] |\n|*|\n|*|\n|*|\n"),
+        ("edited fail/hackbuild.toml", "not even TOML"),
+        ("untouched missing/Mult.asm", TEMPLATE),
+        ("other missing/Fill.asm", MULT),
+        ("plus not-standard/Mult.asm", &MULT.replace("@R2\nM=0", "CLR R2")),
+        ("typo build/Mult.asm", "D=D*A\n"),
+        ("link missing/notes.txt", ""),
+        ("folder link missing/notes.txt", ""),
+        ("own link pass/second try.txt", MULT),
+        ("broken missing.zip", "no zip"),
+    ];
+    files.iter().for_each(|(name, text)| _ = project.write(format!("class/{name}"), text));
+    let inner = zip(&[("p4\\Mult.asm", MULT.as_bytes())]);
+    project.write("class/nested pass.zip", zip(&[("inner.zip", &inner)]));
+    project.write("class/climbing missing.zip", zip(&[("../../suite/04/mult/Mult.asm", MULT.as_bytes())]));
+    project.write("class/huge build.zip", zip(&[("Mult.asm", &vec![b' '; 17 << 20])]));
+    project.write("class/deep zips missing.zip", (0..5).fold(inner, |inner, _| zip(&[("again.zip", &inner)])));
+    symlink(project.path("suite/04/mult/Mult.asm"), project.path("class/link missing/Mult.asm")).unwrap();
+    symlink("../deep pass", project.path("class/folder link missing/mine")).unwrap();
+    symlink("second try.txt", project.path("class/own link pass/Mult.asm")).unwrap();
+    symlink("deep pass", project.path("class/top link missing")).unwrap();
+
+    let before = tree(&project.root);
+    let (results, run) = grade(&project, &["class"]);
+    expect_as_named(&results, 21);
+    run.expect_text("two ambiguous/one/Mult.asm, two ambiguous/two/Mult.asm");
+    run.expect_text("is in the course's folder for it, and not folder pass/old/Mult.asm");
+    assert!(!run.stdout.contains("secret") && !run.stdout.contains("ticktock"));
+    assert!(tree(&project.root) == before);
+}
+
+#[test]
+fn moodle_and_canvas_downloads_name_their_students_and_the_roster_adds_the_rest() {
+    let (project, wrong) = (with_suite(), wrong());
+    let own = zip(&[("Mult.asm", MULT.as_bytes())]);
+    let files: [(&str, &[u8]); 8] = [
+        ("Ada King_11_assignsubmission_file_/work.zip", &own),
+        ("Ada King_11_assignsubmission_onlinetext_/onlinetext.html", b""),
+        ("Bo Li_12_assignsubmission_file/Mult.asm", MULT.as_bytes()),
+        ("Bo Li_13_assignsubmission_file/Mult.asm", wrong.as_bytes()),
+        ("Cy Empty_14_assignsubmission_file_/", b""),
+        ("roedee_21_900_Mult.asm", wrong.as_bytes()),
+        ("roedee_LATE_21_901_Mult-1.asm", MULT.as_bytes()),
+        ("stranger_22_902_project4.zip", &own),
+    ];
+    project.write("download.zip", zip(&files));
+    project
+        .write("roster.csv", "\u{feff}Name;ID\r\nKing, Ada;1\r\nBo Li;13\r\nBo Li;12\r\nDee Roe;3\r\nEd Absent;4\r\n");
+    let (results, run) = grade(&project, &["download.zip", "--roster", "roster.csv"]);
+    let expected = "Bo Li (12) pass, Bo Li (13) fail, Cy Empty missing, Dee Roe pass, Ed Absent missing, King, Ada pass, stranger pass";
+    assert_eq!(Vec::from_iter(results.iter().map(|(name, word)| format!("{name} {word}"))).join(", "), expected);
+    run.expect_text("match no one student on the roster, and are graded too: Cy Empty, stranger");
+}
+
+#[test]
+fn after_one_late_hand_in_only_that_one_runs() {
+    let project = with_suite();
+    project.write("class/a/Mult.asm", MULT).write("class/b/Mult.asm", wrong()).write("class/c/Mult.asm", "D=D*A");
+    grade(&project, &["class"]);
+    project.write("class/late.zip", zip(&[("Mult.asm", format!("D=0\n{MULT}").as_bytes())]));
+    grade(&project, &["class"]).1.expect_text("\"cached\":3,\"unconfirmed\":0,\"processes\":1,");
+}
+
+#[test]
+fn a_fault_of_the_teachers_stops_the_grading() {
+    let project = with_suite();
+    let refused = |said: &str| _ = project.run(&["grade", "suite", "class"]).expect_status(2).expect_text(said);
+    refused("cannot read `class`");
+    project.write("class/Mult.asm", MULT);
+    refused("add --one");
+    project.write("class/a/Mult.asm", MULT).write("suite/hackbuild.toml", "[points]\n'Mult.tst' = 2\n");
+    refused("suite/hackbuild.toml:2:1: error: [points]: `Mult.tst` is no test of the suite");
+    project.write("suite/hackbuild.toml", "").write("suite/P.cases", ".case R0 = 1 => R1 = 2\n");
+    refused("in the suite, P.cases:1:20: unknown comparison");
+}

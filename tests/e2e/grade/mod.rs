@@ -1,0 +1,62 @@
+//! `hackbuild grade`.
+
+mod downloads;
+mod reports;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
+
+use crate::cases::MULT;
+use crate::support::{Project, Run};
+
+const TEMPLATE: &str = "// Put your code here.\n";
+
+/// Right on the first of the script's three rows only.
+fn wrong() -> String {
+    MULT.replace("M=D+M", "M=D")
+}
+
+/// `suite/04/mult/Mult.tst`, with a solution of the teacher's beside it.
+fn with_suite() -> Project {
+    let (project, scripted) = (Project::cold(), crate::causes::scripted(MULT));
+    for name in ["Mult.tst", "Mult.cmp"] {
+        project.write(format!("suite/04/mult/{name}"), scripted.read(name));
+    }
+    project.write("suite/04/mult/Mult.asm", format!("// the secret solution\n{MULT}"));
+    project
+}
+
+fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        let options = zip::write::SimpleFileOptions::default();
+        match name.strip_suffix('/') {
+            Some(folder) => zip.add_directory(folder, options).unwrap(),
+            None => zip.start_file(*name, options).and_then(|()| Ok(zip.write_all(bytes)?)).unwrap(),
+        }
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+/// Each student's verdicts or reasons, in the order of the tests' names; and the run.
+fn grade(project: &Project, arguments: &[&str]) -> (BTreeMap<String, String>, Run) {
+    let run = project.run(&[&["grade", "--format", "json", "suite"], arguments].concat());
+    let events: Vec<serde_json::Value> =
+        run.expect_status(0).stdout.lines().map(|line| line.parse().unwrap()).collect();
+    let mut verdicts: Vec<_> = events.iter().filter(|event| event["event"] == "verdict").collect();
+    assert_eq!(events[0]["expected"], verdicts.len());
+    verdicts.sort_by_key(|event| event["test"].as_str());
+    let mut words = BTreeMap::<_, Vec<_>>::new();
+    for event in verdicts {
+        let word = event["reason"].as_str().or(event["verdict"].as_str()).unwrap();
+        words.entry(event["student"].as_str().unwrap().to_owned()).or_default().push(word);
+    }
+    (words.into_iter().map(|(student, words)| (student, words.join(" "))).collect(), run)
+}
+
+/// Each student's name ends in what they should get, as in `ada pass`.
+#[track_caller]
+fn expect_as_named(results: &BTreeMap<String, String>, students: usize) {
+    assert!(results.len() == students && results.iter().all(|(name, words)| name.ends_with(words)), "{results:#?}");
+}
