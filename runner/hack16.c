@@ -4,6 +4,13 @@
    Both are sequences of 64-bit cells, in the byte order of the machine. */
 
 #include <string.h>
+#include <unistd.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#else
+#include <sys/wait.h>
+#endif
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -63,6 +70,49 @@ static unsigned char runner_slots[32768];
 #define runner_set_slot(at, slot) (runner_slots[at] = (slot), UNIT)
 #define runner_clear_slots(ignored) (memset(runner_slots, 0, sizeof runner_slots), UNIT)
 
+static unsigned char runner_marks[32768];
+#define runner_is_marked(at) (runner_marks[at])
+#define runner_mark(at) (runner_marks[at] = 1, UNIT)
+#define runner_clear_marks(ignored) (memset(runner_marks, 0, sizeof runner_marks), UNIT)
+
+/* From the first call on, what is emitted goes to standard output, and what the model prints goes nowhere. */
+static unit runner_go_live(unit ignored) {
+  static int is_live;
+  if (is_live) return UNIT;
+  is_live = 1;
+#ifdef _WIN32
+  _setmode(0, _O_BINARY);
+  _setmode(1, _O_BINARY);
+  const char *nowhere = "NUL";
+#else
+  const char *nowhere = "/dev/null";
+#endif
+  runner_trace = fdopen(dup(1), "wb");
+  if (!runner_trace || !freopen(nowhere, "w", stdout)) _exit(2);
+  return UNIT;
+}
+
+/* No command is sent before the last has its answer, so a copy of the process never inherits a part of one. */
+static unit runner_receive(uint64_t at) {
+  uint64_t count;
+  if (fread(&count, 8, 1, stdin) != 1 || fread(runner_cells + at, 8, count, stdin) != count) _exit(0);
+  return UNIT;
+}
+
+/* Returns 0 if no copy can be made. */
+static uint64_t runner_keep(unit ignored) {
+#ifdef _WIN32
+  return 0;
+#else
+  int status;
+  pid_t copy = fork();
+  if (copy > 0 && (waitpid(copy, &status, 0) != copy || status != 0)) _exit(2);
+  return copy >= 0;
+#endif
+}
+
+#define runner_leave(ignored) (_exit(0), UNIT)
+
 /* Sail generates these two, and calls them itself before and after `main`. */
 void model_init(void), model_fini(void);
 
@@ -101,6 +151,9 @@ enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable
 
 // enum runner_slot
 enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt };
+
+// enum runner_request
+enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Key, zrunner_request_Keep, zrunner_request_Leave };
 
 // struct runner_progress
 struct zrunner_progress {
@@ -273,20 +326,58 @@ void create_letbind_20(void);
 void kill_letbind_20(void);
 
 
-enum zrunner_job zrunner_job_of(uint64_t);
-
-enum zrunner_command zrunner_command_of(uint64_t);
-
-enum zrunner_variable zrunner_variable_of(uint64_t);
-
-enum zrunner_op zrunner_op_of(uint64_t);
-
 void create_letbind_21(void);
 void kill_letbind_21(void);
 
 
 void create_letbind_22(void);
 void kill_letbind_22(void);
+
+
+void create_letbind_23(void);
+void kill_letbind_23(void);
+
+
+void create_letbind_24(void);
+void kill_letbind_24(void);
+
+
+void create_letbind_25(void);
+void kill_letbind_25(void);
+
+
+void create_letbind_26(void);
+void kill_letbind_26(void);
+
+
+void create_letbind_27(void);
+void kill_letbind_27(void);
+
+
+void create_letbind_28(void);
+void kill_letbind_28(void);
+
+
+void create_letbind_29(void);
+void kill_letbind_29(void);
+
+
+enum zrunner_job zrunner_job_of(uint64_t);
+
+enum zrunner_command zrunner_command_of(uint64_t);
+
+enum zrunner_variable zrunner_variable_of(uint64_t);
+
+enum zrunner_request zrunner_request_of(uint64_t);
+
+enum zrunner_op zrunner_op_of(uint64_t);
+
+void create_letbind_30(void);
+void kill_letbind_30(void);
+
+
+void create_letbind_31(void);
+void kill_letbind_31(void);
 
 
 uint64_t zrunner_word(uint64_t);
@@ -304,6 +395,8 @@ uint64_t zrunner_next(unit);
 uint64_t zrunner_next_address(unit);
 
 bool zrunner_is_empty(uint64_t);
+
+bool zrunner_is_plain(uint64_t);
 
 bool zrunner_is_code(uint64_t);
 
@@ -355,8 +448,8 @@ unit zdriver_end_record(const_sail_string);
 
 bool zdriver_completed(bool, bool, const_sail_string);
 
-void create_letbind_23(void);
-void kill_letbind_23(void);
+void create_letbind_32(void);
+void kill_letbind_32(void);
 
 
 uint64_t zrunner_read_variable(unit);
@@ -372,6 +465,12 @@ uint64_t zrunner_look(uint64_t);
 unit zrunner_note(uint64_t, uint64_t);
 
 bool zrunner_is_looking(unit);
+
+bool zrunner_is_live(unit);
+
+unit zrunner_live_ticks(uint64_t, bool);
+
+unit zrunner_live_end(unit);
 
 unit zrunner_remember(uint64_t, uint64_t, uint64_t, uint64_t);
 
@@ -442,6 +541,26 @@ unit zrunner_block(uint64_t);
 unit zrunner_while(uint64_t, uint64_t);
 
 unit zrunner_script(unit);
+
+uint64_t zrunner_mail_at(uint64_t);
+
+uint64_t zrunner_mail(uint64_t);
+
+unit zrunner_post(uint64_t, uint64_t);
+
+bool zrunner_stops_at_hits(unit);
+
+unit zrunner_mark_breakpoints(unit);
+
+unit zrunner_serve(bool);
+
+bool zrunner_is_at_breakpoint(unit);
+
+unit zrunner_hit(uint64_t, uint64_t);
+
+unit zrunner_live_step(bool);
+
+unit zrunner_live_run(uint64_t);
 
 unit zmain(unit);
 
@@ -527,6 +646,12 @@ static bool EQUAL(zrunner_slot)(enum zrunner_slot op1, enum zrunner_slot op2) {
 }
 
 static enum zrunner_slot UNDEFINED(zrunner_slot)(unit u) { return zRunner_Empty; }
+
+static bool EQUAL(zrunner_request)(enum zrunner_request op1, enum zrunner_request op2) {
+  return op1 == op2;
+}
+
+static enum zrunner_request UNDEFINED(zrunner_request)(unit u) { return zrunner_request_Run; }
 
 static void COPY(zrunner_progress)(struct zrunner_progress *rop, const struct zrunner_progress op) {
   rop->zbudget = op.zbudget;
@@ -788,6 +913,9 @@ uint64_t zrunner_memory_words;
 uint64_t zrunner_split_mark;
 
 
+uint64_t zrunner_look_mailbox;
+
+
 uint64_t zrunner_look_sizze;
 
 
@@ -834,6 +962,30 @@ uint64_t zrunner_ending_Outside;
 
 
 uint64_t zrunner_ending_Illegal;
+
+
+uint64_t zrunner_mail_until;
+
+
+uint64_t zrunner_mail_from;
+
+
+uint64_t zrunner_mail_stops;
+
+
+uint64_t zrunner_mail_hit;
+
+
+uint64_t zrunner_mail_breakpoints;
+
+
+uint64_t zrunner_mail_end;
+
+
+uint64_t zrunner_mail_watches;
+
+
+uint64_t zrunner_breakpoint_cells;
 
 
 uint64_t zrunner_zzero;
@@ -925,12 +1077,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE332;
-  z2zE332 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE332);
-end_function_463: ;
+  int64_t z2zE423;
+  z2zE423 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE423);
+end_function_553: ;
   return z6zE2;
-end_block_exception_464: ;
+end_block_exception_554: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -958,37 +1110,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE330;
-  z2zE330 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE330);
-end_function_459: ;
+  int64_t z2zE421;
+  z2zE421 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE421);
+end_function_549: ;
   return z6zE4;
-end_block_exception_460: ;
+end_block_exception_550: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE328;
-  z2zE328 = zencdec_backwards_matches(zencoded);
-  if (z2zE328) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE329;
-    CREATE(zexception)(&z2zE329);
-    zHackIllegalInstruction(&z2zE329, zencoded);
-    COPY(zexception)(current_exception, z2zE329);
+  bool z2zE419;
+  z2zE419 = zencdec_backwards_matches(zencoded);
+  if (z2zE419) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE420;
+    CREATE(zexception)(&z2zE420);
+    zHackIllegalInstruction(&z2zE420, zencoded);
+    COPY(zexception)(current_exception, z2zE420);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:39.75-39.112");
-    KILL(zexception)(&z2zE329);
-    goto end_block_exception_458;
+    KILL(zexception)(&z2zE420);
+    goto end_block_exception_548;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE329);
+    KILL(zexception)(&z2zE420);
   }
-end_function_457: ;
-  goto end_function_472;
-end_block_exception_458: ;
-  goto end_function_472;
-end_function_472: ;
+end_function_547: ;
+  goto end_function_562;
+end_block_exception_548: ;
+  goto end_function_562;
+end_function_562: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -996,64 +1148,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
-    bool z2zE327;
+    bool z2zE418;
     {
-      uint64_t z2zE326;
-      z2zE326 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
-      z2zE327 = (z2zE326 == UINT64_C(0b1));
+      uint64_t z2zE417;
+      z2zE417 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE418 = (z2zE417 == UINT64_C(0b1));
     }
-    if (z2zE327) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE418) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
   }
   uint64_t z1zE1;
   {
-    bool z2zE325;
+    bool z2zE416;
     {
-      uint64_t z2zE324;
-      z2zE324 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
-      z2zE325 = (z2zE324 == UINT64_C(0b1));
+      uint64_t z2zE415;
+      z2zE415 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE416 = (z2zE415 == UINT64_C(0b1));
     }
-    if (z2zE325) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE416) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
   }
   uint64_t z1zE2;
   {
-    bool z2zE323;
+    bool z2zE414;
     {
-      uint64_t z2zE322;
-      z2zE322 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
-      z2zE323 = (z2zE322 == UINT64_C(0b1));
+      uint64_t z2zE413;
+      z2zE413 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE414 = (z2zE413 == UINT64_C(0b1));
     }
-    if (z2zE323) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE414) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
   uint64_t z1zE3;
   {
-    bool z2zE321;
+    bool z2zE412;
     {
-      uint64_t z2zE320;
-      z2zE320 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE321 = (z2zE320 == UINT64_C(0b1));
+      uint64_t z2zE411;
+      z2zE411 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE412 = (z2zE411 == UINT64_C(0b1));
     }
-    if (z2zE321) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE412) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
   }
   uint64_t zout;
   {
-    bool z2zE319;
+    bool z2zE410;
     {
-      uint64_t z2zE318;
-      z2zE318 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE319 = (z2zE318 == UINT64_C(0b1));
+      uint64_t z2zE409;
+      z2zE409 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
+      z2zE410 = (z2zE409 == UINT64_C(0b1));
     }
-    if (z2zE319) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    if (z2zE410) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  bool z2zE317;
+  bool z2zE408;
   {
-    uint64_t z2zE316;
-    z2zE316 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE317 = (z2zE316 == UINT64_C(0b1));
+    uint64_t z2zE407;
+    z2zE407 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE408 = (z2zE407 == UINT64_C(0b1));
   }
-  if (z2zE317) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
-end_function_455: ;
+  if (z2zE408) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
+end_function_545: ;
   return z6zE6;
-end_block_exception_456: ;
+end_block_exception_546: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1061,36 +1213,36 @@ end_block_exception_456: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE311;
+  bool z2zE402;
   {
-    uint64_t z2zE310;
+    uint64_t z2zE401;
     {
-      int64_t z2zE309;
-      z2zE309 = (INT64_C(16) - INT64_C(1));
-      z2zE310 = (UINT64_C(1) & (zout >> z2zE309));
+      int64_t z2zE400;
+      z2zE400 = (INT64_C(16) - INT64_C(1));
+      z2zE401 = (UINT64_C(1) & (zout >> z2zE400));
     }
-    z2zE311 = (z2zE310 == UINT64_C(0b1));
+    z2zE402 = (z2zE401 == UINT64_C(0b1));
   }
-  if (z2zE311) {
-    uint64_t z2zE312;
-    z2zE312 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE312 == UINT64_C(0b1));
+  if (z2zE402) {
+    uint64_t z2zE403;
+    z2zE403 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE403 == UINT64_C(0b1));
   } else {
-    bool z2zE313;
-    z2zE313 = (zout == zzzero_word);
-    if (z2zE313) {
-      uint64_t z2zE314;
-      z2zE314 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE314 == UINT64_C(0b1));
+    bool z2zE404;
+    z2zE404 = (zout == zzzero_word);
+    if (z2zE404) {
+      uint64_t z2zE405;
+      z2zE405 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE405 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE315;
-      z2zE315 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE315 == UINT64_C(0b1));
+      uint64_t z2zE406;
+      z2zE406 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE406 == UINT64_C(0b1));
     }
   }
-end_function_453: ;
+end_function_543: ;
   return z6zE7;
-end_block_exception_454: ;
+end_block_exception_544: ;
 
   return false;
 }
@@ -1099,20 +1251,20 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_451: ;
+end_function_541: ;
   return z6zE8;
-end_block_exception_452: ;
+end_block_exception_542: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE433)
+uint64_t znext_pc(unit z3zE532)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_449: ;
+end_function_539: ;
   return z6zE9;
-end_block_exception_450: ;
+end_block_exception_540: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1120,19 +1272,19 @@ end_block_exception_450: ;
 unit zexecute(struct zinstruction zdecoded)
 {
   unit z6zE10;
-  unit z3zE426;
+  unit z3zE525;
   {
-    if (zdecoded.kind != Kind_zAInstruction) goto case_446;
+    if (zdecoded.kind != Kind_zAInstruction) goto case_536;
     uint64_t zvalue;
     zvalue = zdecoded.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 15) | zvalue;
-    unit z3zE431;
-    z3zE431 = UNIT;
+    unit z3zE530;
+    z3zE530 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE426 = UNIT;
-    goto finish_match_444;
+    z3zE525 = UNIT;
+    goto finish_match_534;
   }
-case_446: ;
+case_536: ;
   {
     /* complete */
     uint64_t za;
@@ -1147,106 +1299,106 @@ case_446: ;
     ztarget = zram_address(zA);
     uint64_t zout;
     {
-      uint64_t z2zE308;
+      uint64_t z2zE399;
       {
-        bool z2zE307;
-        z2zE307 = (za == UINT64_C(0b1));
-        if (z2zE307) {  z2zE308 = zread_ram(ztarget);  } else {  z2zE308 = zA;  }
+        bool z2zE398;
+        z2zE398 = (za == UINT64_C(0b1));
+        if (z2zE398) {  z2zE399 = zread_ram(ztarget);  } else {  z2zE399 = zA;  }
       }
-      zout = zalu(zcomp, zD, z2zE308);
+      zout = zalu(zcomp, zD, z2zE399);
     }
-    bool z2zE301;
+    bool z2zE392;
     {
-      uint64_t z2zE300;
-      z2zE300 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-      z2zE301 = (z2zE300 == UINT64_C(0b1));
+      uint64_t z2zE391;
+      z2zE391 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+      z2zE392 = (z2zE391 == UINT64_C(0b1));
     }
-    unit z3zE429;
-    if (z2zE301) {
+    unit z3zE528;
+    if (z2zE392) {
       zA = zout;
-      z3zE429 = UNIT;
-    } else {  z3zE429 = UNIT;  }
-    bool z2zE303;
+      z3zE528 = UNIT;
+    } else {  z3zE528 = UNIT;  }
+    bool z2zE394;
     {
-      uint64_t z2zE302;
-      z2zE302 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-      z2zE303 = (z2zE302 == UINT64_C(0b1));
+      uint64_t z2zE393;
+      z2zE393 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+      z2zE394 = (z2zE393 == UINT64_C(0b1));
     }
-    unit z3zE428;
-    if (z2zE303) {
+    unit z3zE527;
+    if (z2zE394) {
       zD = zout;
-      z3zE428 = UNIT;
-    } else {  z3zE428 = UNIT;  }
-    bool z2zE305;
+      z3zE527 = UNIT;
+    } else {  z3zE527 = UNIT;  }
+    bool z2zE396;
     {
-      uint64_t z2zE304;
-      z2zE304 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-      z2zE305 = (z2zE304 == UINT64_C(0b1));
+      uint64_t z2zE395;
+      z2zE395 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+      z2zE396 = (z2zE395 == UINT64_C(0b1));
     }
-    unit z3zE427;
-    if (z2zE305) {  z3zE427 = hack_write_ram(ztarget, zout);  } else {  z3zE427 = UNIT;  }
-    bool z2zE306;
-    z2zE306 = zshould_jump(zjump, zout);
-    if (z2zE306) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
-    z3zE426 = UNIT;
-    goto finish_match_444;
+    unit z3zE526;
+    if (z2zE396) {  z3zE526 = hack_write_ram(ztarget, zout);  } else {  z3zE526 = UNIT;  }
+    bool z2zE397;
+    z2zE397 = zshould_jump(zjump, zout);
+    if (z2zE397) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+    z3zE525 = UNIT;
+    goto finish_match_534;
   }
-case_445: ;
-finish_match_444: ;
-  z6zE10 = z3zE426;
-end_function_447: ;
+case_535: ;
+finish_match_534: ;
+  z6zE10 = z3zE525;
+end_function_537: ;
   return z6zE10;
-end_block_exception_448: ;
+end_block_exception_538: ;
 
   return UNIT;
 }
 
-unit zhack_step(unit z3zE425)
+unit zhack_step(unit z3zE524)
 {
   unit z6zE11;
-  struct zinstruction z2zE299;
-  CREATE(zinstruction)(&z2zE299);
+  struct zinstruction z2zE390;
+  CREATE(zinstruction)(&z2zE390);
   {
-    uint64_t z2zE298;
-    z2zE298 = zfetch_hack(zPC);
+    uint64_t z2zE389;
+    z2zE389 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE299, z2zE298);
+      zdecode_hack(&z2zE390, z2zE389);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE299);
-        goto end_block_exception_443;
+        KILL(zinstruction)(&z2zE390);
+        goto end_block_exception_533;
       }
     }
   }
-  z6zE11 = zexecute(z2zE299);
-  KILL(zinstruction)(&z2zE299);
-end_function_442: ;
+  z6zE11 = zexecute(z2zE390);
+  KILL(zinstruction)(&z2zE390);
+end_function_532: ;
   return z6zE11;
-end_block_exception_443: ;
+end_block_exception_533: ;
 
   return UNIT;
 }
 
 void zencdec_backwards(struct zinstruction *z6zE12, uint64_t zargz3)
 {
-  struct zinstruction z3zE413;
-  CREATE(zinstruction)(&z3zE413);
+  struct zinstruction z3zE512;
+  CREATE(zinstruction)(&z3zE512);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE417;
-    if (true) {  z3zE417 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE417 = false;  }
-    bool z3zE418;
-    z3zE418 = z3zE417;
-    if (!(z3zE418)) {  goto case_434;  }
-    zAInstruction(&z3zE413, zvalue);
-    goto finish_match_432;
+    bool z3zE516;
+    if (true) {  z3zE516 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE516 = false;  }
+    bool z3zE517;
+    z3zE517 = z3zE516;
+    if (!(z3zE517)) {  goto case_524;  }
+    zAInstruction(&z3zE512, zvalue);
+    goto finish_match_522;
   }
-case_434: ;
+case_524: ;
   {
-    uint64_t zuz318;
-    zuz318 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz321;
+    zuz321 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1255,52 +1407,52 @@ case_434: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE414;
-    if (true) {  z3zE414 = (zuz318 == UINT64_C(0b111));  } else {  z3zE414 = false;  }
-    bool z3zE416;
-    z3zE416 = z3zE414;
-    if (!(z3zE416)) {  goto case_433;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE415;
-    z3zE415.ztup0 = za;
-    z3zE415.ztup1 = zcomp;
-    z3zE415.ztup2 = zdest;
-    z3zE415.ztup3 = zjump;
-    zCInstruction(&z3zE413, z3zE415);
-    goto finish_match_432;
+    bool z3zE513;
+    if (true) {  z3zE513 = (zuz321 == UINT64_C(0b111));  } else {  z3zE513 = false;  }
+    bool z3zE515;
+    z3zE515 = z3zE513;
+    if (!(z3zE515)) {  goto case_523;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE514;
+    z3zE514.ztup0 = za;
+    z3zE514.ztup1 = zcomp;
+    z3zE514.ztup2 = zdest;
+    z3zE514.ztup3 = zjump;
+    zCInstruction(&z3zE512, z3zE514);
+    goto finish_match_522;
   }
-case_433: ;
+case_523: ;
   sail_match_failure("encdec_backwards");
-finish_match_432: ;
-  COPY(zinstruction)((*(&z6zE12)), z3zE413);
-  KILL(zinstruction)(&z3zE413);
-end_function_435: ;
-  goto end_function_471;
-end_block_exception_436: ;
-  goto end_function_471;
-end_function_471: ;
+finish_match_522: ;
+  COPY(zinstruction)((*(&z6zE12)), z3zE512);
+  KILL(zinstruction)(&z3zE512);
+end_function_525: ;
+  goto end_function_561;
+end_block_exception_526: ;
+  goto end_function_561;
+end_function_561: ;
 }
 
 void zencdec_backwards_infallible(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE419;
-  CREATE(zinstruction)(&z3zE419);
+  struct zinstruction z3zE518;
+  CREATE(zinstruction)(&z3zE518);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE423;
-    if (true) {  z3zE423 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE423 = false;  }
-    bool z3zE424;
-    z3zE424 = z3zE423;
-    if (!(z3zE424)) {  goto case_439;  }
-    zAInstruction(&z3zE419, zvalue);
-    goto finish_match_437;
+    bool z3zE522;
+    if (true) {  z3zE522 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE522 = false;  }
+    bool z3zE523;
+    z3zE523 = z3zE522;
+    if (!(z3zE523)) {  goto case_529;  }
+    zAInstruction(&z3zE518, zvalue);
+    goto finish_match_527;
   }
-case_439: ;
+case_529: ;
   {
-    uint64_t zuz319;
-    zuz319 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz322;
+    zuz322 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1309,51 +1461,51 @@ case_439: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE420;
-    if (true) {  z3zE420 = (zuz319 == UINT64_C(0b111));  } else {  z3zE420 = false;  }
-    bool z3zE422;
-    z3zE422 = z3zE420;
-    if (!(z3zE422)) {  goto case_438;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE421;
-    z3zE421.ztup0 = za;
-    z3zE421.ztup1 = zcomp;
-    z3zE421.ztup2 = zdest;
-    z3zE421.ztup3 = zjump;
-    zCInstruction(&z3zE419, z3zE421);
-    goto finish_match_437;
+    bool z3zE519;
+    if (true) {  z3zE519 = (zuz322 == UINT64_C(0b111));  } else {  z3zE519 = false;  }
+    bool z3zE521;
+    z3zE521 = z3zE519;
+    if (!(z3zE521)) {  goto case_528;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE520;
+    z3zE520.ztup0 = za;
+    z3zE520.ztup1 = zcomp;
+    z3zE520.ztup2 = zdest;
+    z3zE520.ztup3 = zjump;
+    zCInstruction(&z3zE518, z3zE520);
+    goto finish_match_527;
   }
-case_438: ;
-finish_match_437: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE419);
-  KILL(zinstruction)(&z3zE419);
-end_function_440: ;
-  goto end_function_470;
-end_block_exception_441: ;
-  goto end_function_470;
-end_function_470: ;
+case_528: ;
+finish_match_527: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE518);
+  KILL(zinstruction)(&z3zE518);
+end_function_530: ;
+  goto end_function_560;
+end_block_exception_531: ;
+  goto end_function_560;
+end_function_560: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE14;
-  bool z3zE407;
+  bool z3zE506;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE411;
-    if (true) {  z3zE411 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE411 = false;  }
-    bool z3zE412;
-    z3zE412 = z3zE411;
-    if (!(z3zE412)) {  goto case_429;  }
-    z3zE407 = true;
-    goto finish_match_426;
+    bool z3zE510;
+    if (true) {  z3zE510 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE510 = false;  }
+    bool z3zE511;
+    z3zE511 = z3zE510;
+    if (!(z3zE511)) {  goto case_519;  }
+    z3zE506 = true;
+    goto finish_match_516;
   }
-case_429: ;
+case_519: ;
   {
-    uint64_t zuz317;
-    zuz317 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz320;
+    zuz320 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1362,25 +1514,25 @@ case_429: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE409;
-    if (true) {  z3zE409 = (zuz317 == UINT64_C(0b111));  } else {  z3zE409 = false;  }
-    bool z3zE410;
-    z3zE410 = z3zE409;
-    if (!(z3zE410)) {  goto case_428;  }
-    z3zE407 = true;
-    goto finish_match_426;
+    bool z3zE508;
+    if (true) {  z3zE508 = (zuz320 == UINT64_C(0b111));  } else {  z3zE508 = false;  }
+    bool z3zE509;
+    z3zE509 = z3zE508;
+    if (!(z3zE509)) {  goto case_518;  }
+    z3zE506 = true;
+    goto finish_match_516;
   }
-case_428: ;
+case_518: ;
   {
-    z3zE407 = false;
-    goto finish_match_426;
+    z3zE506 = false;
+    goto finish_match_516;
   }
-case_427: ;
-finish_match_426: ;
-  z6zE14 = z3zE407;
-end_function_430: ;
+case_517: ;
+finish_match_516: ;
+  z6zE14 = z3zE506;
+end_function_520: ;
   return z6zE14;
-end_block_exception_431: ;
+end_block_exception_521: ;
 
   return false;
 }
@@ -1428,8 +1580,8 @@ void kill_letbind_4(void) {
 void create_letbind_5(void) {
 
   uint64_t z3zE5;
-  z3zE5 = UINT64_C(0x0000000000000000);
-  zrunner_look_sizze = z3zE5;
+  z3zE5 = UINT64_C(0x0000000000000009);
+  zrunner_look_mailbox = z3zE5;
 let_end_19: ;
 }
 void kill_letbind_5(void) {
@@ -1438,8 +1590,8 @@ void kill_letbind_5(void) {
 void create_letbind_6(void) {
 
   uint64_t z3zE6;
-  z3zE6 = UINT64_C(0x0000000000000001);
-  zrunner_look_observed_after = z3zE6;
+  z3zE6 = UINT64_C(0x0000000000000000);
+  zrunner_look_sizze = z3zE6;
 let_end_20: ;
 }
 void kill_letbind_6(void) {
@@ -1448,8 +1600,8 @@ void kill_letbind_6(void) {
 void create_letbind_7(void) {
 
   uint64_t z3zE7;
-  z3zE7 = UINT64_C(0x0000000000000002);
-  zrunner_look_traced_after = z3zE7;
+  z3zE7 = UINT64_C(0x0000000000000001);
+  zrunner_look_observed_after = z3zE7;
 let_end_21: ;
 }
 void kill_letbind_7(void) {
@@ -1458,8 +1610,8 @@ void kill_letbind_7(void) {
 void create_letbind_8(void) {
 
   uint64_t z3zE8;
-  z3zE8 = UINT64_C(0x0000000000000003);
-  zrunner_look_last_step = z3zE8;
+  z3zE8 = UINT64_C(0x0000000000000002);
+  zrunner_look_traced_after = z3zE8;
 let_end_22: ;
 }
 void kill_letbind_8(void) {
@@ -1468,8 +1620,8 @@ void kill_letbind_8(void) {
 void create_letbind_9(void) {
 
   uint64_t z3zE9;
-  z3zE9 = UINT64_C(0x0000000000000004);
-  zrunner_look_ram_words = z3zE9;
+  z3zE9 = UINT64_C(0x0000000000000003);
+  zrunner_look_last_step = z3zE9;
 let_end_23: ;
 }
 void kill_letbind_9(void) {
@@ -1478,8 +1630,8 @@ void kill_letbind_9(void) {
 void create_letbind_10(void) {
 
   uint64_t z3zE10;
-  z3zE10 = UINT64_C(0x0000000000000005);
-  zrunner_look_more_ticks = z3zE10;
+  z3zE10 = UINT64_C(0x0000000000000004);
+  zrunner_look_ram_words = z3zE10;
 let_end_24: ;
 }
 void kill_letbind_10(void) {
@@ -1488,8 +1640,8 @@ void kill_letbind_10(void) {
 void create_letbind_11(void) {
 
   uint64_t z3zE11;
-  z3zE11 = UINT64_C(0x0000000000000006);
-  zrunner_look_stray_step = z3zE11;
+  z3zE11 = UINT64_C(0x0000000000000005);
+  zrunner_look_more_ticks = z3zE11;
 let_end_25: ;
 }
 void kill_letbind_11(void) {
@@ -1498,8 +1650,8 @@ void kill_letbind_11(void) {
 void create_letbind_12(void) {
 
   uint64_t z3zE12;
-  z3zE12 = UINT64_C(0x0000000000000007);
-  zrunner_look_stray_jump = z3zE12;
+  z3zE12 = UINT64_C(0x0000000000000006);
+  zrunner_look_stray_step = z3zE12;
 let_end_26: ;
 }
 void kill_letbind_12(void) {
@@ -1508,8 +1660,8 @@ void kill_letbind_12(void) {
 void create_letbind_13(void) {
 
   uint64_t z3zE13;
-  z3zE13 = UINT64_C(0x0000000000000008);
-  zrunner_look_row = z3zE13;
+  z3zE13 = UINT64_C(0x0000000000000007);
+  zrunner_look_stray_jump = z3zE13;
 let_end_27: ;
 }
 void kill_letbind_13(void) {
@@ -1518,8 +1670,8 @@ void kill_letbind_13(void) {
 void create_letbind_14(void) {
 
   uint64_t z3zE14;
-  z3zE14 = UINT64_C(0x0000000000000009);
-  zrunner_look_watches = z3zE14;
+  z3zE14 = UINT64_C(0x0000000000000008);
+  zrunner_look_row = z3zE14;
 let_end_28: ;
 }
 void kill_letbind_14(void) {
@@ -1529,7 +1681,7 @@ void create_letbind_15(void) {
 
   uint64_t z3zE15;
   z3zE15 = UINT64_C(0x000000000000000A);
-  zrunner_history_cells = z3zE15;
+  zrunner_look_watches = z3zE15;
 let_end_29: ;
 }
 void kill_letbind_15(void) {
@@ -1538,8 +1690,8 @@ void kill_letbind_15(void) {
 void create_letbind_16(void) {
 
   uint64_t z3zE16;
-  z3zE16 = UINT64_C(0x0000000000000017);
-  zrunner_watch_cells = z3zE16;
+  z3zE16 = UINT64_C(0x000000000000000A);
+  zrunner_history_cells = z3zE16;
 let_end_30: ;
 }
 void kill_letbind_16(void) {
@@ -1548,8 +1700,8 @@ void kill_letbind_16(void) {
 void create_letbind_17(void) {
 
   uint64_t z3zE17;
-  z3zE17 = UINT64_C(0x0000000000000000);
-  zrunner_ending_Halt = z3zE17;
+  z3zE17 = UINT64_C(0x0000000000000017);
+  zrunner_watch_cells = z3zE17;
 let_end_31: ;
 }
 void kill_letbind_17(void) {
@@ -1558,8 +1710,8 @@ void kill_letbind_17(void) {
 void create_letbind_18(void) {
 
   uint64_t z3zE18;
-  z3zE18 = UINT64_C(0x0000000000000001);
-  zrunner_ending_Limit = z3zE18;
+  z3zE18 = UINT64_C(0x0000000000000000);
+  zrunner_ending_Halt = z3zE18;
 let_end_32: ;
 }
 void kill_letbind_18(void) {
@@ -1568,8 +1720,8 @@ void kill_letbind_18(void) {
 void create_letbind_19(void) {
 
   uint64_t z3zE19;
-  z3zE19 = UINT64_C(0x0000000000000002);
-  zrunner_ending_Outside = z3zE19;
+  z3zE19 = UINT64_C(0x0000000000000001);
+  zrunner_ending_Limit = z3zE19;
 let_end_33: ;
 }
 void kill_letbind_19(void) {
@@ -1578,49 +1730,139 @@ void kill_letbind_19(void) {
 void create_letbind_20(void) {
 
   uint64_t z3zE20;
-  z3zE20 = UINT64_C(0x0000000000000003);
-  zrunner_ending_Illegal = z3zE20;
+  z3zE20 = UINT64_C(0x0000000000000002);
+  zrunner_ending_Outside = z3zE20;
 let_end_34: ;
 }
 void kill_letbind_20(void) {
 }
 
+void create_letbind_21(void) {
+
+  uint64_t z3zE21;
+  z3zE21 = UINT64_C(0x0000000000000003);
+  zrunner_ending_Illegal = z3zE21;
+let_end_35: ;
+}
+void kill_letbind_21(void) {
+}
+
+void create_letbind_22(void) {
+
+  uint64_t z3zE22;
+  z3zE22 = UINT64_C(0x0000000000000001);
+  zrunner_mail_until = z3zE22;
+let_end_36: ;
+}
+void kill_letbind_22(void) {
+}
+
+void create_letbind_23(void) {
+
+  uint64_t z3zE23;
+  z3zE23 = UINT64_C(0x0000000000000002);
+  zrunner_mail_from = z3zE23;
+let_end_37: ;
+}
+void kill_letbind_23(void) {
+}
+
+void create_letbind_24(void) {
+
+  uint64_t z3zE24;
+  z3zE24 = UINT64_C(0x0000000000000003);
+  zrunner_mail_stops = z3zE24;
+let_end_38: ;
+}
+void kill_letbind_24(void) {
+}
+
+void create_letbind_25(void) {
+
+  uint64_t z3zE25;
+  z3zE25 = UINT64_C(0x0000000000000004);
+  zrunner_mail_hit = z3zE25;
+let_end_39: ;
+}
+void kill_letbind_25(void) {
+}
+
+void create_letbind_26(void) {
+
+  uint64_t z3zE26;
+  z3zE26 = UINT64_C(0x0000000000000005);
+  zrunner_mail_breakpoints = z3zE26;
+let_end_40: ;
+}
+void kill_letbind_26(void) {
+}
+
+void create_letbind_27(void) {
+
+  uint64_t z3zE27;
+  z3zE27 = UINT64_C(0x0000000000000006);
+  zrunner_mail_end = z3zE27;
+let_end_41: ;
+}
+void kill_letbind_27(void) {
+}
+
+void create_letbind_28(void) {
+
+  uint64_t z3zE28;
+  z3zE28 = UINT64_C(0x0000000000000007);
+  zrunner_mail_watches = z3zE28;
+let_end_42: ;
+}
+void kill_letbind_28(void) {
+}
+
+void create_letbind_29(void) {
+
+  uint64_t z3zE29;
+  z3zE29 = UINT64_C(0x0000000000000008);
+  zrunner_breakpoint_cells = z3zE29;
+let_end_43: ;
+}
+void kill_letbind_29(void) {
+}
+
 enum zrunner_job zrunner_job_of(uint64_t zx)
 {
   enum zrunner_job z6zE15;
-  uint64_t z2zE297;
-  z2zE297 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_job z3zE403;
+  uint64_t z2zE388;
+  z2zE388 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_job z3zE502;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE297;
-    bool z3zE406;
-    z3zE406 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE406)) {  goto case_423;  }
-    z3zE403 = zrunner_job_Program;
-    goto finish_match_420;
+    zp0z3 = z2zE388;
+    bool z3zE505;
+    z3zE505 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE505)) {  goto case_513;  }
+    z3zE502 = zrunner_job_Program;
+    goto finish_match_510;
   }
-case_423: ;
+case_513: ;
   {
-    uint64_t zuz316;
-    zuz316 = z2zE297;
-    bool z3zE405;
-    z3zE405 = (zuz316 == UINT64_C(0x01));
-    if (!(z3zE405)) {  goto case_422;  }
-    z3zE403 = zrunner_job_Script;
-    goto finish_match_420;
+    uint64_t zuz319;
+    zuz319 = z2zE388;
+    bool z3zE504;
+    z3zE504 = (zuz319 == UINT64_C(0x01));
+    if (!(z3zE504)) {  goto case_512;  }
+    z3zE502 = zrunner_job_Script;
+    goto finish_match_510;
   }
-case_422: ;
+case_512: ;
   {
-    z3zE403 = zrunner_job_Cases;
-    goto finish_match_420;
+    z3zE502 = zrunner_job_Cases;
+    goto finish_match_510;
   }
-case_421: ;
-finish_match_420: ;
-  z6zE15 = z3zE403;
-end_function_424: ;
+case_511: ;
+finish_match_510: ;
+  z6zE15 = z3zE502;
+end_function_514: ;
   return z6zE15;
-end_block_exception_425: ;
+end_block_exception_515: ;
 
   return ((enum zrunner_job)0);
 }
@@ -1628,99 +1870,99 @@ end_block_exception_425: ;
 enum zrunner_command zrunner_command_of(uint64_t zx)
 {
   enum zrunner_command z6zE16;
-  uint64_t z2zE296;
-  z2zE296 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_command z3zE393;
+  uint64_t z2zE387;
+  z2zE387 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_command z3zE492;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE296;
-    bool z3zE402;
-    z3zE402 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE402)) {  goto case_417;  }
-    z3zE393 = zrunner_command_Load;
-    goto finish_match_408;
+    zp0z3 = z2zE387;
+    bool z3zE501;
+    z3zE501 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE501)) {  goto case_507;  }
+    z3zE492 = zrunner_command_Load;
+    goto finish_match_498;
   }
-case_417: ;
-  {
-    uint64_t zuz39;
-    zuz39 = z2zE296;
-    bool z3zE401;
-    z3zE401 = (zuz39 == UINT64_C(0x01));
-    if (!(z3zE401)) {  goto case_416;  }
-    z3zE393 = zrunner_command_NameFile;
-    goto finish_match_408;
-  }
-case_416: ;
-  {
-    uint64_t zuz310;
-    zuz310 = z2zE296;
-    bool z3zE400;
-    z3zE400 = (zuz310 == UINT64_C(0x02));
-    if (!(z3zE400)) {  goto case_415;  }
-    z3zE393 = zrunner_command_OutputList;
-    goto finish_match_408;
-  }
-case_415: ;
-  {
-    uint64_t zuz311;
-    zuz311 = z2zE296;
-    bool z3zE399;
-    z3zE399 = (zuz311 == UINT64_C(0x03));
-    if (!(z3zE399)) {  goto case_414;  }
-    z3zE393 = zrunner_command_Output;
-    goto finish_match_408;
-  }
-case_414: ;
+case_507: ;
   {
     uint64_t zuz312;
-    zuz312 = z2zE296;
-    bool z3zE398;
-    z3zE398 = (zuz312 == UINT64_C(0x04));
-    if (!(z3zE398)) {  goto case_413;  }
-    z3zE393 = zrunner_command_Set;
-    goto finish_match_408;
+    zuz312 = z2zE387;
+    bool z3zE500;
+    z3zE500 = (zuz312 == UINT64_C(0x01));
+    if (!(z3zE500)) {  goto case_506;  }
+    z3zE492 = zrunner_command_NameFile;
+    goto finish_match_498;
   }
-case_413: ;
+case_506: ;
   {
     uint64_t zuz313;
-    zuz313 = z2zE296;
-    bool z3zE397;
-    z3zE397 = (zuz313 == UINT64_C(0x05));
-    if (!(z3zE397)) {  goto case_412;  }
-    z3zE393 = zrunner_command_ResetRam;
-    goto finish_match_408;
+    zuz313 = z2zE387;
+    bool z3zE499;
+    z3zE499 = (zuz313 == UINT64_C(0x02));
+    if (!(z3zE499)) {  goto case_505;  }
+    z3zE492 = zrunner_command_OutputList;
+    goto finish_match_498;
   }
-case_412: ;
+case_505: ;
   {
     uint64_t zuz314;
-    zuz314 = z2zE296;
-    bool z3zE396;
-    z3zE396 = (zuz314 == UINT64_C(0x06));
-    if (!(z3zE396)) {  goto case_411;  }
-    z3zE393 = zrunner_command_Ticks;
-    goto finish_match_408;
+    zuz314 = z2zE387;
+    bool z3zE498;
+    z3zE498 = (zuz314 == UINT64_C(0x03));
+    if (!(z3zE498)) {  goto case_504;  }
+    z3zE492 = zrunner_command_Output;
+    goto finish_match_498;
   }
-case_411: ;
+case_504: ;
   {
     uint64_t zuz315;
-    zuz315 = z2zE296;
-    bool z3zE395;
-    z3zE395 = (zuz315 == UINT64_C(0x07));
-    if (!(z3zE395)) {  goto case_410;  }
-    z3zE393 = zrunner_command_Repeat;
-    goto finish_match_408;
+    zuz315 = z2zE387;
+    bool z3zE497;
+    z3zE497 = (zuz315 == UINT64_C(0x04));
+    if (!(z3zE497)) {  goto case_503;  }
+    z3zE492 = zrunner_command_Set;
+    goto finish_match_498;
   }
-case_410: ;
+case_503: ;
   {
-    z3zE393 = zrunner_command_While;
-    goto finish_match_408;
+    uint64_t zuz316;
+    zuz316 = z2zE387;
+    bool z3zE496;
+    z3zE496 = (zuz316 == UINT64_C(0x05));
+    if (!(z3zE496)) {  goto case_502;  }
+    z3zE492 = zrunner_command_ResetRam;
+    goto finish_match_498;
   }
-case_409: ;
-finish_match_408: ;
-  z6zE16 = z3zE393;
-end_function_418: ;
+case_502: ;
+  {
+    uint64_t zuz317;
+    zuz317 = z2zE387;
+    bool z3zE495;
+    z3zE495 = (zuz317 == UINT64_C(0x06));
+    if (!(z3zE495)) {  goto case_501;  }
+    z3zE492 = zrunner_command_Ticks;
+    goto finish_match_498;
+  }
+case_501: ;
+  {
+    uint64_t zuz318;
+    zuz318 = z2zE387;
+    bool z3zE494;
+    z3zE494 = (zuz318 == UINT64_C(0x07));
+    if (!(z3zE494)) {  goto case_500;  }
+    z3zE492 = zrunner_command_Repeat;
+    goto finish_match_498;
+  }
+case_500: ;
+  {
+    z3zE492 = zrunner_command_While;
+    goto finish_match_498;
+  }
+case_499: ;
+finish_match_498: ;
+  z6zE16 = z3zE492;
+end_function_508: ;
   return z6zE16;
-end_block_exception_419: ;
+end_block_exception_509: ;
 
   return ((enum zrunner_command)0);
 }
@@ -1728,149 +1970,209 @@ end_block_exception_419: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zx)
 {
   enum zrunner_variable z6zE17;
-  uint64_t z2zE295;
-  z2zE295 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_variable z3zE385;
+  uint64_t z2zE386;
+  z2zE386 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_variable z3zE484;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE295;
-    bool z3zE392;
-    z3zE392 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE392)) {  goto case_405;  }
-    z3zE385 = zrunner_variable_A;
-    goto finish_match_398;
+    zp0z3 = z2zE386;
+    bool z3zE491;
+    z3zE491 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE491)) {  goto case_495;  }
+    z3zE484 = zrunner_variable_A;
+    goto finish_match_488;
   }
-case_405: ;
-  {
-    uint64_t zuz34;
-    zuz34 = z2zE295;
-    bool z3zE391;
-    z3zE391 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE391)) {  goto case_404;  }
-    z3zE385 = zrunner_variable_D;
-    goto finish_match_398;
-  }
-case_404: ;
-  {
-    uint64_t zuz35;
-    zuz35 = z2zE295;
-    bool z3zE390;
-    z3zE390 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE390)) {  goto case_403;  }
-    z3zE385 = zrunner_variable_Pc;
-    goto finish_match_398;
-  }
-case_403: ;
-  {
-    uint64_t zuz36;
-    zuz36 = z2zE295;
-    bool z3zE389;
-    z3zE389 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE389)) {  goto case_402;  }
-    z3zE385 = zrunner_variable_Ram;
-    goto finish_match_398;
-  }
-case_402: ;
+case_495: ;
   {
     uint64_t zuz37;
-    zuz37 = z2zE295;
-    bool z3zE388;
-    z3zE388 = (zuz37 == UINT64_C(0x04));
-    if (!(z3zE388)) {  goto case_401;  }
-    z3zE385 = zrunner_variable_Rom;
-    goto finish_match_398;
+    zuz37 = z2zE386;
+    bool z3zE490;
+    z3zE490 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE490)) {  goto case_494;  }
+    z3zE484 = zrunner_variable_D;
+    goto finish_match_488;
   }
-case_401: ;
+case_494: ;
   {
     uint64_t zuz38;
-    zuz38 = z2zE295;
-    bool z3zE387;
-    z3zE387 = (zuz38 == UINT64_C(0x05));
-    if (!(z3zE387)) {  goto case_400;  }
-    z3zE385 = zrunner_variable_Time;
-    goto finish_match_398;
+    zuz38 = z2zE386;
+    bool z3zE489;
+    z3zE489 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE489)) {  goto case_493;  }
+    z3zE484 = zrunner_variable_Pc;
+    goto finish_match_488;
   }
-case_400: ;
+case_493: ;
   {
-    z3zE385 = zrunner_variable_Constant;
-    goto finish_match_398;
+    uint64_t zuz39;
+    zuz39 = z2zE386;
+    bool z3zE488;
+    z3zE488 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE488)) {  goto case_492;  }
+    z3zE484 = zrunner_variable_Ram;
+    goto finish_match_488;
   }
-case_399: ;
-finish_match_398: ;
-  z6zE17 = z3zE385;
-end_function_406: ;
+case_492: ;
+  {
+    uint64_t zuz310;
+    zuz310 = z2zE386;
+    bool z3zE487;
+    z3zE487 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE487)) {  goto case_491;  }
+    z3zE484 = zrunner_variable_Rom;
+    goto finish_match_488;
+  }
+case_491: ;
+  {
+    uint64_t zuz311;
+    zuz311 = z2zE386;
+    bool z3zE486;
+    z3zE486 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE486)) {  goto case_490;  }
+    z3zE484 = zrunner_variable_Time;
+    goto finish_match_488;
+  }
+case_490: ;
+  {
+    z3zE484 = zrunner_variable_Constant;
+    goto finish_match_488;
+  }
+case_489: ;
+finish_match_488: ;
+  z6zE17 = z3zE484;
+end_function_496: ;
   return z6zE17;
-end_block_exception_407: ;
+end_block_exception_497: ;
 
   return ((enum zrunner_variable)0);
 }
 
-enum zrunner_op zrunner_op_of(uint64_t zx)
+enum zrunner_request zrunner_request_of(uint64_t zx)
 {
-  enum zrunner_op z6zE18;
-  uint64_t z2zE294;
-  z2zE294 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_op z3zE378;
+  enum zrunner_request z6zE18;
+  uint64_t z2zE385;
+  z2zE385 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_request z3zE478;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE294;
-    bool z3zE384;
-    z3zE384 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE384)) {  goto case_395;  }
-    z3zE378 = zrunner_op_Eq;
-    goto finish_match_389;
+    zp0z3 = z2zE385;
+    bool z3zE483;
+    z3zE483 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE483)) {  goto case_485;  }
+    z3zE478 = zrunner_request_Run;
+    goto finish_match_480;
   }
-case_395: ;
+case_485: ;
+  {
+    uint64_t zuz34;
+    zuz34 = z2zE385;
+    bool z3zE482;
+    z3zE482 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE482)) {  goto case_484;  }
+    z3zE478 = zrunner_request_Read;
+    goto finish_match_480;
+  }
+case_484: ;
+  {
+    uint64_t zuz35;
+    zuz35 = z2zE385;
+    bool z3zE481;
+    z3zE481 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE481)) {  goto case_483;  }
+    z3zE478 = zrunner_request_Key;
+    goto finish_match_480;
+  }
+case_483: ;
+  {
+    uint64_t zuz36;
+    zuz36 = z2zE385;
+    bool z3zE480;
+    z3zE480 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE480)) {  goto case_482;  }
+    z3zE478 = zrunner_request_Keep;
+    goto finish_match_480;
+  }
+case_482: ;
+  {
+    z3zE478 = zrunner_request_Leave;
+    goto finish_match_480;
+  }
+case_481: ;
+finish_match_480: ;
+  z6zE18 = z3zE478;
+end_function_486: ;
+  return z6zE18;
+end_block_exception_487: ;
+
+  return ((enum zrunner_request)0);
+}
+
+enum zrunner_op zrunner_op_of(uint64_t zx)
+{
+  enum zrunner_op z6zE19;
+  uint64_t z2zE384;
+  z2zE384 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
+  enum zrunner_op z3zE471;
+  {
+    uint64_t zp0z3;
+    zp0z3 = z2zE384;
+    bool z3zE477;
+    z3zE477 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE477)) {  goto case_477;  }
+    z3zE471 = zrunner_op_Eq;
+    goto finish_match_471;
+  }
+case_477: ;
   {
     uint64_t zuz30;
-    zuz30 = z2zE294;
-    bool z3zE383;
-    z3zE383 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE383)) {  goto case_394;  }
-    z3zE378 = zrunner_op_Ne;
-    goto finish_match_389;
+    zuz30 = z2zE384;
+    bool z3zE476;
+    z3zE476 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE476)) {  goto case_476;  }
+    z3zE471 = zrunner_op_Ne;
+    goto finish_match_471;
   }
-case_394: ;
+case_476: ;
   {
     uint64_t zuz31;
-    zuz31 = z2zE294;
-    bool z3zE382;
-    z3zE382 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE382)) {  goto case_393;  }
-    z3zE378 = zrunner_op_Lt;
-    goto finish_match_389;
+    zuz31 = z2zE384;
+    bool z3zE475;
+    z3zE475 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE475)) {  goto case_475;  }
+    z3zE471 = zrunner_op_Lt;
+    goto finish_match_471;
   }
-case_393: ;
+case_475: ;
   {
     uint64_t zuz32;
-    zuz32 = z2zE294;
-    bool z3zE381;
-    z3zE381 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE381)) {  goto case_392;  }
-    z3zE378 = zrunner_op_Le;
-    goto finish_match_389;
+    zuz32 = z2zE384;
+    bool z3zE474;
+    z3zE474 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE474)) {  goto case_474;  }
+    z3zE471 = zrunner_op_Le;
+    goto finish_match_471;
   }
-case_392: ;
+case_474: ;
   {
     uint64_t zuz33;
-    zuz33 = z2zE294;
-    bool z3zE380;
-    z3zE380 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE380)) {  goto case_391;  }
-    z3zE378 = zrunner_op_Gt;
-    goto finish_match_389;
+    zuz33 = z2zE384;
+    bool z3zE473;
+    z3zE473 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE473)) {  goto case_473;  }
+    z3zE471 = zrunner_op_Gt;
+    goto finish_match_471;
   }
-case_391: ;
+case_473: ;
   {
-    z3zE378 = zrunner_op_Ge;
-    goto finish_match_389;
+    z3zE471 = zrunner_op_Ge;
+    goto finish_match_471;
   }
-case_390: ;
-finish_match_389: ;
-  z6zE18 = z3zE378;
-end_function_396: ;
-  return z6zE18;
-end_block_exception_397: ;
+case_472: ;
+finish_match_471: ;
+  z6zE19 = z3zE471;
+end_function_478: ;
+  return z6zE19;
+end_block_exception_479: ;
 
   return ((enum zrunner_op)0);
 }
@@ -1909,282 +2211,308 @@ void finish_zrunner_index(void)
   KILL(lbits)(&zghz37);
 }
 
-void create_letbind_21(void) {
+void create_letbind_30(void) {
 
-  uint64_t z3zE21;
-  z3zE21 = UINT64_C(0x0000000000000000);
-  zrunner_zzero = z3zE21;
-let_end_41: ;
+  uint64_t z3zE30;
+  z3zE30 = UINT64_C(0x0000000000000000);
+  zrunner_zzero = z3zE30;
+let_end_51: ;
 }
-void kill_letbind_21(void) {
+void kill_letbind_30(void) {
 }
 
-void create_letbind_22(void) {
+void create_letbind_31(void) {
 
-  uint64_t z3zE22;
-  z3zE22 = UINT64_C(0x0000000000000001);
-  zrunner_one = z3zE22;
-let_end_42: ;
+  uint64_t z3zE31;
+  z3zE31 = UINT64_C(0x0000000000000001);
+  zrunner_one = z3zE31;
+let_end_52: ;
 }
-void kill_letbind_22(void) {
+void kill_letbind_31(void) {
 }
 
 uint64_t zrunner_word(uint64_t zx)
 {
-  uint64_t z6zE21;
-  int64_t z2zE293;
-  z2zE293 = (INT64_C(16) - INT64_C(1));
-  z6zE21 = (safe_rshift(UINT64_MAX, 64 - 16) & (zx >> INT64_C(0)));
-end_function_383: ;
-  return z6zE21;
-end_block_exception_384: ;
+  uint64_t z6zE22;
+  int64_t z2zE383;
+  z2zE383 = (INT64_C(16) - INT64_C(1));
+  z6zE22 = (safe_rshift(UINT64_MAX, 64 - 16) & (zx >> INT64_C(0)));
+end_function_465: ;
+  return z6zE22;
+end_block_exception_466: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_signed(uint64_t zx)
 {
-  uint64_t z6zE22;
-  z6zE22 = fast_sign_extend(zx, 16, 64);
-end_function_381: ;
-  return z6zE22;
-end_block_exception_382: ;
+  uint64_t z6zE23;
+  z6zE23 = fast_sign_extend(zx, 16, 64);
+end_function_463: ;
+  return z6zE23;
+end_block_exception_464: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_address(uint64_t zx)
 {
-  uint64_t z6zE23;
-  z6zE23 = zx;
-end_function_379: ;
-  return z6zE23;
-end_block_exception_380: ;
+  uint64_t z6zE24;
+  z6zE24 = zx;
+end_function_461: ;
+  return z6zE24;
+end_block_exception_462: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_after(uint64_t zat)
 {
-  uint64_t z6zE24;
-  z6zE24 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_377: ;
-  return z6zE24;
-end_block_exception_378: ;
+  uint64_t z6zE25;
+  z6zE25 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+end_function_459: ;
+  return z6zE25;
+end_block_exception_460: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_min(uint64_t zx, uint64_t zy)
 {
-  uint64_t z6zE25;
-  bool z2zE292;
+  uint64_t z6zE26;
+  bool z2zE382;
   {
-    int64_t z2zE290;
-    z2zE290 = runner_int(zx);
-    int64_t z2zE291;
-    z2zE291 = runner_int(zy);
-    z2zE292 = (z2zE290 < z2zE291);
+    int64_t z2zE380;
+    z2zE380 = runner_int(zx);
+    int64_t z2zE381;
+    z2zE381 = runner_int(zy);
+    z2zE382 = (z2zE380 < z2zE381);
   }
-  if (z2zE292) {  z6zE25 = zx;  } else {  z6zE25 = zy;  }
-end_function_375: ;
-  return z6zE25;
-end_block_exception_376: ;
+  if (z2zE382) {  z6zE26 = zx;  } else {  z6zE26 = zy;  }
+end_function_457: ;
+  return z6zE26;
+end_block_exception_458: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE376)
+uint64_t zrunner_next(unit z3zE469)
 {
-  uint64_t z6zE26;
+  uint64_t z6zE27;
   uint64_t zvalue;
   zvalue = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE377;
-  z3zE377 = UNIT;
-  z6zE26 = zvalue;
-end_function_373: ;
-  return z6zE26;
-end_block_exception_374: ;
+  unit z3zE470;
+  z3zE470 = UNIT;
+  z6zE27 = zvalue;
+end_function_455: ;
+  return z6zE27;
+end_block_exception_456: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE375)
+uint64_t zrunner_next_address(unit z3zE468)
 {
-  uint64_t z6zE27;
-  uint64_t z2zE289;
-  z2zE289 = zrunner_next(UNIT);
-  z6zE27 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE289 >> INT64_C(0)));
-end_function_371: ;
-  return z6zE27;
-end_block_exception_372: ;
+  uint64_t z6zE28;
+  uint64_t z2zE379;
+  z2zE379 = zrunner_next(UNIT);
+  z6zE28 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE379 >> INT64_C(0)));
+end_function_453: ;
+  return z6zE28;
+end_block_exception_454: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_is_empty(uint64_t zpc)
 {
-  bool z6zE28;
-  enum zrunner_slot z2zE288;
-  z2zE288 = runner_slot(zpc);
-  bool z3zE372;
+  bool z6zE29;
+  enum zrunner_slot z2zE378;
+  z2zE378 = runner_slot(zpc);
+  bool z3zE465;
   {
-    if ((zRunner_Empty != z2zE288)) goto case_368;
-    z3zE372 = true;
-    goto finish_match_366;
+    if ((zRunner_Empty != z2zE378)) goto case_450;
+    z3zE465 = true;
+    goto finish_match_448;
   }
-case_368: ;
+case_450: ;
   {
-    z3zE372 = false;
-    goto finish_match_366;
+    z3zE465 = false;
+    goto finish_match_448;
   }
-case_367: ;
-finish_match_366: ;
-  z6zE28 = z3zE372;
-end_function_369: ;
-  return z6zE28;
-end_block_exception_370: ;
+case_449: ;
+finish_match_448: ;
+  z6zE29 = z3zE465;
+end_function_451: ;
+  return z6zE29;
+end_block_exception_452: ;
+
+  return false;
+}
+
+bool zrunner_is_plain(uint64_t zpc)
+{
+  bool z6zE30;
+  enum zrunner_slot z2zE377;
+  z2zE377 = runner_slot(zpc);
+  bool z3zE462;
+  {
+    if ((zRunner_Code != z2zE377)) goto case_445;
+    z3zE462 = true;
+    goto finish_match_443;
+  }
+case_445: ;
+  {
+    z3zE462 = false;
+    goto finish_match_443;
+  }
+case_444: ;
+finish_match_443: ;
+  z6zE30 = z3zE462;
+end_function_446: ;
+  return z6zE30;
+end_block_exception_447: ;
 
   return false;
 }
 
 bool zrunner_is_code(uint64_t zpc)
 {
-  bool z6zE29;
-  enum zrunner_slot z2zE287;
-  z2zE287 = runner_slot(zpc);
-  bool z3zE368;
+  bool z6zE31;
+  enum zrunner_slot z2zE376;
+  z2zE376 = runner_slot(zpc);
+  bool z3zE458;
   {
-    if ((zRunner_Code != z2zE287)) goto case_363;
-    z3zE368 = true;
-    goto finish_match_360;
+    if ((zRunner_Code != z2zE376)) goto case_440;
+    z3zE458 = true;
+    goto finish_match_437;
   }
-case_363: ;
+case_440: ;
   {
-    if ((zRunner_Split != z2zE287)) goto case_362;
-    z3zE368 = true;
-    goto finish_match_360;
+    if ((zRunner_Split != z2zE376)) goto case_439;
+    z3zE458 = true;
+    goto finish_match_437;
   }
-case_362: ;
+case_439: ;
   {
-    z3zE368 = false;
-    goto finish_match_360;
+    z3zE458 = false;
+    goto finish_match_437;
   }
-case_361: ;
-finish_match_360: ;
-  z6zE29 = z3zE368;
-end_function_364: ;
-  return z6zE29;
-end_block_exception_365: ;
+case_438: ;
+finish_match_437: ;
+  z6zE31 = z3zE458;
+end_function_441: ;
+  return z6zE31;
+end_block_exception_442: ;
 
   return false;
 }
 
 bool zrunner_is_compute(uint64_t zx)
 {
-  bool z6zE30;
-  uint64_t z2zE286;
-  z2zE286 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
-  z6zE30 = (z2zE286 == UINT64_C(0b111));
-end_function_358: ;
-  return z6zE30;
-end_block_exception_359: ;
+  bool z6zE32;
+  uint64_t z2zE375;
+  z2zE375 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
+  z6zE32 = (z2zE375 == UINT64_C(0b111));
+end_function_435: ;
+  return z6zE32;
+end_block_exception_436: ;
 
   return false;
 }
 
 bool zrunner_reads_m(uint64_t zx)
 {
-  bool z6zE31;
-  bool z2zE285;
-  z2zE285 = zrunner_is_compute(zx);
-  bool z3zE367;
-  if (z2zE285) {
-    uint64_t z2zE284;
-    z2zE284 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
-    z3zE367 = (z2zE284 == UINT64_C(0b1));
-  } else {  z3zE367 = false;  }
-  z6zE31 = z3zE367;
-end_function_356: ;
-  return z6zE31;
-end_block_exception_357: ;
+  bool z6zE33;
+  bool z2zE374;
+  z2zE374 = zrunner_is_compute(zx);
+  bool z3zE457;
+  if (z2zE374) {
+    uint64_t z2zE373;
+    z2zE373 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
+    z3zE457 = (z2zE373 == UINT64_C(0b1));
+  } else {  z3zE457 = false;  }
+  z6zE33 = z3zE457;
+end_function_433: ;
+  return z6zE33;
+end_block_exception_434: ;
 
   return false;
 }
 
 bool zrunner_writes_a(uint64_t zx)
 {
-  bool z6zE32;
-  bool z2zE283;
-  z2zE283 = zrunner_is_compute(zx);
-  bool z3zE366;
-  if (z2zE283) {
-    uint64_t z2zE282;
-    z2zE282 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
-    z3zE366 = (z2zE282 == UINT64_C(0b1));
-  } else {  z3zE366 = false;  }
-  z6zE32 = z3zE366;
-end_function_354: ;
-  return z6zE32;
-end_block_exception_355: ;
+  bool z6zE34;
+  bool z2zE372;
+  z2zE372 = zrunner_is_compute(zx);
+  bool z3zE456;
+  if (z2zE372) {
+    uint64_t z2zE371;
+    z2zE371 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
+    z3zE456 = (z2zE371 == UINT64_C(0b1));
+  } else {  z3zE456 = false;  }
+  z6zE34 = z3zE456;
+end_function_431: ;
+  return z6zE34;
+end_block_exception_432: ;
 
   return false;
 }
 
 bool zrunner_writes_m(uint64_t zx)
 {
-  bool z6zE33;
-  bool z2zE281;
-  z2zE281 = zrunner_is_compute(zx);
-  bool z3zE365;
-  if (z2zE281) {
-    uint64_t z2zE280;
-    z2zE280 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
-    z3zE365 = (z2zE280 == UINT64_C(0b1));
-  } else {  z3zE365 = false;  }
-  z6zE33 = z3zE365;
-end_function_352: ;
-  return z6zE33;
-end_block_exception_353: ;
+  bool z6zE35;
+  bool z2zE370;
+  z2zE370 = zrunner_is_compute(zx);
+  bool z3zE455;
+  if (z2zE370) {
+    uint64_t z2zE369;
+    z2zE369 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
+    z3zE455 = (z2zE369 == UINT64_C(0b1));
+  } else {  z3zE455 = false;  }
+  z6zE35 = z3zE455;
+end_function_429: ;
+  return z6zE35;
+end_block_exception_430: ;
 
   return false;
 }
 
 bool zrunner_may_jump(uint64_t zx)
 {
-  bool z6zE34;
-  bool z2zE279;
-  z2zE279 = zrunner_is_compute(zx);
-  bool z3zE364;
-  if (z2zE279) {
-    uint64_t z2zE278;
-    z2zE278 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE364 = (z2zE278 != UINT64_C(0b000));
-  } else {  z3zE364 = false;  }
-  z6zE34 = z3zE364;
-end_function_350: ;
-  return z6zE34;
-end_block_exception_351: ;
+  bool z6zE36;
+  bool z2zE368;
+  z2zE368 = zrunner_is_compute(zx);
+  bool z3zE454;
+  if (z2zE368) {
+    uint64_t z2zE367;
+    z2zE367 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
+    z3zE454 = (z2zE367 != UINT64_C(0b000));
+  } else {  z3zE454 = false;  }
+  z6zE36 = z3zE454;
+end_function_427: ;
+  return z6zE36;
+end_block_exception_428: ;
 
   return false;
 }
 
 bool zrunner_always_jumps(uint64_t zx)
 {
-  bool z6zE35;
-  bool z2zE277;
-  z2zE277 = zrunner_is_compute(zx);
-  bool z3zE363;
-  if (z2zE277) {
-    uint64_t z2zE276;
-    z2zE276 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE363 = (z2zE276 == UINT64_C(0b111));
-  } else {  z3zE363 = false;  }
-  z6zE35 = z3zE363;
-end_function_348: ;
-  return z6zE35;
-end_block_exception_349: ;
+  bool z6zE37;
+  bool z2zE366;
+  z2zE366 = zrunner_is_compute(zx);
+  bool z3zE453;
+  if (z2zE366) {
+    uint64_t z2zE365;
+    z2zE365 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
+    z3zE453 = (z2zE365 == UINT64_C(0b111));
+  } else {  z3zE453 = false;  }
+  z6zE37 = z3zE453;
+end_function_425: ;
+  return z6zE37;
+end_block_exception_426: ;
 
   return false;
 }
@@ -2197,32 +2525,32 @@ void startup_zrunner_store(void)
 
 unit zrunner_store(uint64_t zat, uint64_t zvalue)
 {
-  unit z6zE36;
-  int64_t z2zE272;
-  z2zE272 = runner_int(zat);
+  unit z6zE38;
+  int64_t z2zE361;
+  z2zE361 = runner_int(zat);
   {
     RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE272);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE361);
     vector_update_zz5vecz8z5bv16z9(&zROM, zROM, zghz39, zvalue);
   }
-  unit z3zE361;
-  z3zE361 = UNIT;
-  enum zrunner_slot z2zE275;
+  unit z3zE451;
+  z3zE451 = UNIT;
+  enum zrunner_slot z2zE364;
   {
-    bool z2zE274;
+    bool z2zE363;
     {
-      bool z2zE273;
-      z2zE273 = zrunner_writes_a(zvalue);
-      bool z3zE362;
-      if (z2zE273) {  z3zE362 = zrunner_may_jump(zvalue);  } else {  z3zE362 = false;  }
-      z2zE274 = z3zE362;
+      bool z2zE362;
+      z2zE362 = zrunner_writes_a(zvalue);
+      bool z3zE452;
+      if (z2zE362) {  z3zE452 = zrunner_may_jump(zvalue);  } else {  z3zE452 = false;  }
+      z2zE363 = z3zE452;
     }
-    if (z2zE274) {  z2zE275 = zRunner_Split;  } else {  z2zE275 = zRunner_Code;  }
+    if (z2zE363) {  z2zE364 = zRunner_Split;  } else {  z2zE364 = zRunner_Code;  }
   }
-  z6zE36 = runner_set_slot(zat, z2zE275);
-end_function_346: ;
-  return z6zE36;
-end_block_exception_347: ;
+  z6zE38 = runner_set_slot(zat, z2zE364);
+end_function_423: ;
+  return z6zE38;
+end_block_exception_424: ;
 
   return UNIT;
 }
@@ -2235,26 +2563,26 @@ void finish_zrunner_store(void)
 
 uint64_t zrunner_rom(uint64_t zat)
 {
-  uint64_t z6zE37;
-  int64_t z2zE271;
-  z2zE271 = runner_int(zat);
-  z6zE37 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE271);
-end_function_344: ;
-  return z6zE37;
-end_block_exception_345: ;
+  uint64_t z6zE39;
+  int64_t z2zE360;
+  z2zE360 = runner_int(zat);
+  z6zE39 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE360);
+end_function_421: ;
+  return z6zE39;
+end_block_exception_422: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_ram(uint64_t zat)
 {
-  uint64_t z6zE38;
-  int64_t z2zE270;
-  z2zE270 = runner_int(zat);
-  z6zE38 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE270);
-end_function_342: ;
-  return z6zE38;
-end_block_exception_343: ;
+  uint64_t z6zE40;
+  int64_t z2zE359;
+  z2zE359 = runner_int(zat);
+  z6zE40 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE359);
+end_function_419: ;
+  return z6zE40;
+end_block_exception_420: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2267,18 +2595,18 @@ void startup_zrunner_set_ram(void)
 
 unit zrunner_set_ram(uint64_t zat, uint64_t zvalue)
 {
-  unit z6zE39;
-  int64_t z2zE269;
-  z2zE269 = runner_int(zat);
+  unit z6zE41;
+  int64_t z2zE358;
+  z2zE358 = runner_int(zat);
   {
     RECREATE(sail_int)(&zghz310);
-    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE269);
+    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE358);
     vector_update_zz5vecz8z5bv16z9(&zRAM, zRAM, zghz310, zvalue);
   }
-  z6zE39 = UNIT;
-end_function_340: ;
-  return z6zE39;
-end_block_exception_341: ;
+  z6zE41 = UNIT;
+end_function_417: ;
+  return z6zE41;
+end_block_exception_418: ;
 
   return UNIT;
 }
@@ -2291,181 +2619,181 @@ void finish_zrunner_set_ram(void)
 
 uint64_t zrunner_image_cell(uint64_t zat)
 {
-  uint64_t z6zE40;
-  uint64_t z2zE268;
+  uint64_t z6zE42;
+  uint64_t z2zE357;
   {
-    uint64_t z2zE267;
-    z2zE267 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE268 = ((z2zE267 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE356;
+    z2zE356 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE357 = ((z2zE356 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE40 = runner_cell(z2zE268);
-end_function_338: ;
-  return z6zE40;
-end_block_exception_339: ;
+  z6zE42 = runner_cell(z2zE357);
+end_function_415: ;
+  return z6zE42;
+end_block_exception_416: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_load(uint64_t zimage)
 {
-  unit z6zE41;
+  unit z6zE43;
   zrunner_image = zimage;
-  unit z3zE357;
-  z3zE357 = UNIT;
+  unit z3zE447;
+  z3zE447 = UNIT;
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE359;
-  unit z3zE360;
-while_334: ;
+  bool z3zE449;
+  unit z3zE450;
+while_411: ;
   {
-    uint64_t z2zE263;
-    z2zE263 = runner_cell(zimage);
-    z3zE359 = (zat != z2zE263);
-    if (!(z3zE359)) goto wend_335;
-    uint64_t z2zE265;
-    z2zE265 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    uint64_t z2zE266;
+    uint64_t z2zE352;
+    z2zE352 = runner_cell(zimage);
+    z3zE449 = (zat != z2zE352);
+    if (!(z3zE449)) goto wend_412;
+    uint64_t z2zE354;
+    z2zE354 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    uint64_t z2zE355;
     {
-      uint64_t z2zE264;
-      z2zE264 = zrunner_image_cell(zat);
-      z2zE266 = zrunner_word(z2zE264);
+      uint64_t z2zE353;
+      z2zE353 = zrunner_image_cell(zat);
+      z2zE355 = zrunner_word(z2zE353);
     }
-    unit z3zE358;
-    z3zE358 = zrunner_store(z2zE265, z2zE266);
+    unit z3zE448;
+    z3zE448 = zrunner_store(z2zE354, z2zE355);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE360 = UNIT;
-    goto while_334;
+    z3zE450 = UNIT;
+    goto while_411;
   }
-wend_335: ;
-  z6zE41 = UNIT;
-end_function_336: ;
-  return z6zE41;
-end_block_exception_337: ;
+wend_412: ;
+  z6zE43 = UNIT;
+end_function_413: ;
+  return z6zE43;
+end_block_exception_414: ;
 
   return UNIT;
 }
 
 bool zexecution_should_continue(uint64_t zpc, uint64_t zsteps)
 {
-  bool z6zE42;
-  bool z2zE262;
-  z2zE262 = zrunner_is_code(zpc);
-  bool z3zE356;
-  if (z2zE262) {  z3zE356 = (zsteps != zrunner_max_steps);  } else {  z3zE356 = false;  }
-  z6zE42 = z3zE356;
-end_function_332: ;
-  return z6zE42;
-end_block_exception_333: ;
+  bool z6zE44;
+  bool z2zE351;
+  z2zE351 = zrunner_is_code(zpc);
+  bool z3zE446;
+  if (z2zE351) {  z3zE446 = (zsteps != zrunner_max_steps);  } else {  z3zE446 = false;  }
+  z6zE44 = z3zE446;
+end_function_409: ;
+  return z6zE44;
+end_block_exception_410: ;
 
   return false;
 }
 
-unit zdriver_step(unit z3zE351)
+unit zdriver_step(unit z3zE441)
 {
-  unit z6zE43;
+  unit z6zE45;
   uint64_t zorigin;
   zorigin = zPC;
-  unit z3zE352;
+  unit z3zE442;
   {
-    z3zE352 = zhack_step(UNIT);
-    if (have_exception) {  goto end_block_exception_331;  }
+    z3zE442 = zhack_step(UNIT);
+    if (have_exception) {  goto end_block_exception_408;  }
   }
-  bool z2zE251;
+  bool z2zE340;
   {
-    uint64_t z2zE250;
-    z2zE250 = ((zorigin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE251 = (zPC != z2zE250);
+    uint64_t z2zE339;
+    z2zE339 = ((zorigin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE340 = (zPC != z2zE339);
   }
-  if (z2zE251) {
-    uint64_t z2zE252;
-    z2zE252 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
-    uint64_t z2zE253;
-    z2zE253 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE252 << 32) | z2zE253;
-    unit z3zE355;
-    z3zE355 = UNIT;
-    uint64_t z2zE254;
-    z2zE254 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
-    uint64_t z2zE255;
-    z2zE255 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE254 << 32) | z2zE255;
-    unit z3zE354;
-    z3zE354 = UNIT;
-    uint64_t z2zE256;
-    z2zE256 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
-    uint64_t z2zE257;
-    z2zE257 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE256 << 32) | z2zE257;
-    unit z3zE353;
-    z3zE353 = UNIT;
-    uint64_t z2zE260;
-    z2zE260 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE261;
+  if (z2zE340) {
+    uint64_t z2zE341;
+    z2zE341 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
+    uint64_t z2zE342;
+    z2zE342 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE341 << 32) | z2zE342;
+    unit z3zE445;
+    z3zE445 = UNIT;
+    uint64_t z2zE343;
+    z2zE343 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    uint64_t z2zE344;
+    z2zE344 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE343 << 32) | z2zE344;
+    unit z3zE444;
+    z3zE444 = UNIT;
+    uint64_t z2zE345;
+    z2zE345 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    uint64_t z2zE346;
+    z2zE346 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE345 << 32) | z2zE346;
+    unit z3zE443;
+    z3zE443 = UNIT;
+    uint64_t z2zE349;
+    z2zE349 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE350;
     {
-      uint64_t z2zE259;
+      uint64_t z2zE348;
       {
-        uint64_t z2zE258;
-        z2zE258 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE259 = (zorigin << 16) | z2zE258;
+        uint64_t z2zE347;
+        z2zE347 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE348 = (zorigin << 16) | z2zE347;
       }
-      z2zE261 = (UINT64_C(0b1) << 31) | z2zE259;
+      z2zE350 = (UINT64_C(0b1) << 31) | z2zE348;
     }
-    zdriver_jumps_0 = (z2zE260 << 32) | z2zE261;
-    z6zE43 = UNIT;
-  } else {  z6zE43 = UNIT;  }
-end_function_330: ;
-  return z6zE43;
-end_block_exception_331: ;
+    zdriver_jumps_0 = (z2zE349 << 32) | z2zE350;
+    z6zE45 = UNIT;
+  } else {  z6zE45 = UNIT;  }
+end_function_407: ;
+  return z6zE45;
+end_block_exception_408: ;
 
   return UNIT;
 }
 
-unit zdriver_run(unit z3zE343)
+unit zdriver_run(unit z3zE433)
 {
-  unit z6zE44;
-  unit z3zE347;
+  unit z6zE46;
+  unit z3zE437;
   { /* try */
-    bool z3zE345;
-    unit z3zE346;
-  while_323: ;
+    bool z3zE435;
+    unit z3zE436;
+  while_400: ;
     {
-      z3zE345 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE345)) goto wend_324;
-      unit z3zE344;
+      z3zE435 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE435)) goto wend_401;
+      unit z3zE434;
       {
-        z3zE344 = zdriver_step(UNIT);
-        if (have_exception) {  goto end_block_exception_328;  }
+        z3zE434 = zdriver_step(UNIT);
+        if (have_exception) {  goto end_block_exception_405;  }
       }
       zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE346 = UNIT;
-      goto while_323;
+      z3zE436 = UNIT;
+      goto while_400;
     }
-  wend_324: ;
-    z3zE347 = UNIT;
-  end_block_exception_328: ;
+  wend_401: ;
+    z3zE437 = UNIT;
+  end_block_exception_405: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_325;
+  if (!(have_exception)) goto post_exception_handlers_402;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_326;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_403;
     uint64_t zthrown;
     zthrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal = true;
-    unit z3zE348;
-    z3zE348 = UNIT;
+    unit z3zE438;
+    z3zE438 = UNIT;
     zdriver_illegal_word = zthrown;
-    z3zE347 = UNIT;
-    goto post_exception_handlers_325;
+    z3zE437 = UNIT;
+    goto post_exception_handlers_402;
   }
-try_326: ;
+try_403: ;
   have_exception = true;
-post_exception_handlers_325: ;
-  unit z3zE350;
-  z3zE350 = z3zE347;
-  z6zE44 = UNIT;
-end_function_327: ;
-  return z6zE44;
-end_block_exception_329: ;
+post_exception_handlers_402: ;
+  unit z3zE440;
+  z3zE440 = z3zE437;
+  z6zE46 = UNIT;
+end_function_404: ;
+  return z6zE46;
+end_block_exception_406: ;
 
   return UNIT;
 }
@@ -2478,15 +2806,15 @@ void startup_zdriver_show(void)
 
 unit zdriver_show(const_sail_string zname, uint64_t zvalue)
 {
-  unit z6zE45;
+  unit z6zE47;
   {
     RECREATE(lbits)(&zghz311);
     CONVERT_OF(lbits, fbits)(&zghz311, zvalue, UINT64_C(16) , true);
-    z6zE45 = print_bits(zname, zghz311);
+    z6zE47 = print_bits(zname, zghz311);
   }
-end_function_321: ;
-  return z6zE45;
-end_block_exception_322: ;
+end_function_398: ;
+  return z6zE47;
+end_block_exception_399: ;
 
   return UNIT;
 }
@@ -2503,53 +2831,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz312);
 }
 
-unit zdriver_print_state(unit z3zE332)
+unit zdriver_print_state(unit z3zE422)
 {
-  unit z6zE46;
-  unit z3zE342;
-  z3zE342 = zdriver_show("A  = ", zA);
-  unit z3zE341;
-  z3zE341 = zdriver_show("D  = ", zD);
-  unit z3zE340;
+  unit z6zE48;
+  unit z3zE432;
+  z3zE432 = zdriver_show("A  = ", zA);
+  unit z3zE431;
+  z3zE431 = zdriver_show("D  = ", zD);
+  unit z3zE430;
   {
     RECREATE(lbits)(&zghz312);
     CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE340 = print_bits("PC = ", zghz312);
+    z3zE430 = print_bits("PC = ", zghz312);
   }
-  uint64_t z2zE242;
-  z2zE242 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE339;
-  z3zE339 = zdriver_show("R0 = ", z2zE242);
-  uint64_t z2zE243;
-  z2zE243 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE338;
-  z3zE338 = zdriver_show("R1 = ", z2zE243);
-  uint64_t z2zE244;
-  z2zE244 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE337;
-  z3zE337 = zdriver_show("R2 = ", z2zE244);
-  uint64_t z2zE245;
-  z2zE245 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE336;
-  z3zE336 = zdriver_show("R3 = ", z2zE245);
-  uint64_t z2zE246;
-  z2zE246 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE335;
-  z3zE335 = zdriver_show("R4 = ", z2zE246);
-  uint64_t z2zE247;
-  z2zE247 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE334;
-  z3zE334 = zdriver_show("R5 = ", z2zE247);
-  uint64_t z2zE248;
-  z2zE248 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE333;
-  z3zE333 = zdriver_show("R6 = ", z2zE248);
-  uint64_t z2zE249;
-  z2zE249 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  z6zE46 = zdriver_show("R7 = ", z2zE249);
-end_function_319: ;
-  return z6zE46;
-end_block_exception_320: ;
+  uint64_t z2zE331;
+  z2zE331 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE429;
+  z3zE429 = zdriver_show("R0 = ", z2zE331);
+  uint64_t z2zE332;
+  z2zE332 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE428;
+  z3zE428 = zdriver_show("R1 = ", z2zE332);
+  uint64_t z2zE333;
+  z2zE333 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE427;
+  z3zE427 = zdriver_show("R2 = ", z2zE333);
+  uint64_t z2zE334;
+  z2zE334 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE426;
+  z3zE426 = zdriver_show("R3 = ", z2zE334);
+  uint64_t z2zE335;
+  z2zE335 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE425;
+  z3zE425 = zdriver_show("R4 = ", z2zE335);
+  uint64_t z2zE336;
+  z2zE336 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE424;
+  z3zE424 = zdriver_show("R5 = ", z2zE336);
+  uint64_t z2zE337;
+  z2zE337 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE423;
+  z3zE423 = zdriver_show("R6 = ", z2zE337);
+  uint64_t z2zE338;
+  z2zE338 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  z6zE48 = zdriver_show("R7 = ", z2zE338);
+end_function_396: ;
+  return z6zE48;
+end_block_exception_397: ;
 
   return UNIT;
 }
@@ -2568,15 +2896,15 @@ void startup_zdriver_field(void)
 
 unit zdriver_field(const_sail_string zname, uint64_t zvalue)
 {
-  unit z6zE47;
+  unit z6zE49;
   {
     RECREATE(lbits)(&zghz313);
     CONVERT_OF(lbits, fbits)(&zghz313, zvalue, UINT64_C(64) , true);
-    z6zE47 = prerr_bits(zname, zghz313);
+    z6zE49 = prerr_bits(zname, zghz313);
   }
-end_function_317: ;
-  return z6zE47;
-end_block_exception_318: ;
+end_function_394: ;
+  return z6zE49;
+end_block_exception_395: ;
 
   return UNIT;
 }
@@ -2595,15 +2923,15 @@ void startup_zdriver_word(void)
 
 unit zdriver_word(const_sail_string zname, uint64_t zvalue)
 {
-  unit z6zE48;
+  unit z6zE50;
   {
     RECREATE(lbits)(&zghz314);
     CONVERT_OF(lbits, fbits)(&zghz314, zvalue, UINT64_C(16) , true);
-    z6zE48 = prerr_bits(zname, zghz314);
+    z6zE50 = prerr_bits(zname, zghz314);
   }
-end_function_315: ;
-  return z6zE48;
-end_block_exception_316: ;
+end_function_392: ;
+  return z6zE50;
+end_block_exception_393: ;
 
   return UNIT;
 }
@@ -2622,67 +2950,67 @@ void startup_zdriver_begin_record(void)
 
 unit zdriver_begin_record(const_sail_string zstop)
 {
-  unit z6zE49;
-  unit z3zE331;
-  z3zE331 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE330;
-  z3zE330 = prerr_endline(zstop);
-  unit z3zE329;
-  z3zE329 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE328;
-  z3zE328 = zdriver_word("A ", zA);
-  unit z3zE327;
-  z3zE327 = zdriver_word("D ", zD);
-  unit z3zE326;
+  unit z6zE51;
+  unit z3zE421;
+  z3zE421 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE420;
+  z3zE420 = prerr_endline(zstop);
+  unit z3zE419;
+  z3zE419 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE418;
+  z3zE418 = zdriver_word("A ", zA);
+  unit z3zE417;
+  z3zE417 = zdriver_word("D ", zD);
+  unit z3zE416;
   {
     RECREATE(lbits)(&zghz315);
     CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE326 = prerr_bits("PC ", zghz315);
+    z3zE416 = prerr_bits("PC ", zghz315);
   }
-  unit z3zE325;
-  z3zE325 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE234;
-  z2zE234 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE324;
-  z3zE324 = zdriver_word("R ", z2zE234);
-  uint64_t z2zE235;
-  z2zE235 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE323;
-  z3zE323 = zdriver_word("R ", z2zE235);
-  uint64_t z2zE236;
-  z2zE236 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE322;
-  z3zE322 = zdriver_word("R ", z2zE236);
-  uint64_t z2zE237;
-  z2zE237 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE321;
-  z3zE321 = zdriver_word("R ", z2zE237);
-  uint64_t z2zE238;
-  z2zE238 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE320;
-  z3zE320 = zdriver_word("R ", z2zE238);
-  uint64_t z2zE239;
-  z2zE239 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE319;
-  z3zE319 = zdriver_word("R ", z2zE239);
-  uint64_t z2zE240;
-  z2zE240 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE318;
-  z3zE318 = zdriver_word("R ", z2zE240);
-  uint64_t z2zE241;
-  z2zE241 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  unit z3zE317;
-  z3zE317 = zdriver_word("R ", z2zE241);
-  unit z3zE316;
-  z3zE316 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE315;
-  z3zE315 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE314;
-  z3zE314 = zdriver_field("jumps ", zdriver_jumps_1);
-  z6zE49 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_313: ;
-  return z6zE49;
-end_block_exception_314: ;
+  unit z3zE415;
+  z3zE415 = zdriver_word("word ", zdriver_illegal_word);
+  uint64_t z2zE323;
+  z2zE323 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE414;
+  z3zE414 = zdriver_word("R ", z2zE323);
+  uint64_t z2zE324;
+  z2zE324 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE413;
+  z3zE413 = zdriver_word("R ", z2zE324);
+  uint64_t z2zE325;
+  z2zE325 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE412;
+  z3zE412 = zdriver_word("R ", z2zE325);
+  uint64_t z2zE326;
+  z2zE326 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE411;
+  z3zE411 = zdriver_word("R ", z2zE326);
+  uint64_t z2zE327;
+  z2zE327 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE410;
+  z3zE410 = zdriver_word("R ", z2zE327);
+  uint64_t z2zE328;
+  z2zE328 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE409;
+  z3zE409 = zdriver_word("R ", z2zE328);
+  uint64_t z2zE329;
+  z2zE329 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE408;
+  z3zE408 = zdriver_word("R ", z2zE329);
+  uint64_t z2zE330;
+  z2zE330 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  unit z3zE407;
+  z3zE407 = zdriver_word("R ", z2zE330);
+  unit z3zE406;
+  z3zE406 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE405;
+  z3zE405 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE404;
+  z3zE404 = zdriver_field("jumps ", zdriver_jumps_1);
+  z6zE51 = zdriver_field("jumps ", zdriver_jumps_0);
+end_function_390: ;
+  return z6zE51;
+end_block_exception_391: ;
 
   return UNIT;
 }
@@ -2695,46 +3023,46 @@ void finish_zdriver_begin_record(void)
 
 unit zdriver_fail(const_sail_string zmessage)
 {
-  unit z6zE50;
-  unit z3zE313;
-  z3zE313 = print_endline(zmessage);
+  unit z6zE52;
+  unit z3zE403;
+  z3zE403 = print_endline(zmessage);
   zdriver_passed = false;
-  z6zE50 = UNIT;
-end_function_311: ;
-  return z6zE50;
-end_block_exception_312: ;
+  z6zE52 = UNIT;
+end_function_388: ;
+  return z6zE52;
+end_block_exception_389: ;
 
   return UNIT;
 }
 
 unit zdriver_check(bool zholds, uint64_t zfound, const_sail_string zfailure)
 {
-  unit z6zE51;
-  if (zholds) {  z6zE51 = zdriver_word("holds ", zfound);  } else {
-    unit z3zE312;
-    z3zE312 = zdriver_word("fails ", zfound);
-    z6zE51 = zdriver_fail(zfailure);
+  unit z6zE53;
+  if (zholds) {  z6zE53 = zdriver_word("holds ", zfound);  } else {
+    unit z3zE402;
+    z3zE402 = zdriver_word("fails ", zfound);
+    z6zE53 = zdriver_fail(zfailure);
   }
-end_function_309: ;
-  return z6zE51;
-end_block_exception_310: ;
+end_function_386: ;
+  return z6zE53;
+end_block_exception_387: ;
 
   return UNIT;
 }
 
 unit zdriver_end_record(const_sail_string zsuccess)
 {
-  unit z6zE52;
-  unit z3zE311;
-  if (zdriver_passed) {  z3zE311 = print_endline(zsuccess);  } else {  z3zE311 = UNIT;  }
-  unit z3zE310;
-  z3zE310 = zdriver_print_state(UNIT);
-  unit z3zE309;
-  z3zE309 = prerr_endline("hackbuild-record end");
-  z6zE52 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_307: ;
-  return z6zE52;
-end_block_exception_308: ;
+  unit z6zE54;
+  unit z3zE401;
+  if (zdriver_passed) {  z3zE401 = print_endline(zsuccess);  } else {  z3zE401 = UNIT;  }
+  unit z3zE400;
+  z3zE400 = zdriver_print_state(UNIT);
+  unit z3zE399;
+  z3zE399 = prerr_endline("hackbuild-record end");
+  z6zE54 = sail_assert(zdriver_passed, "the program did not pass");
+end_function_384: ;
+  return z6zE54;
+end_block_exception_385: ;
 
   return UNIT;
 }
@@ -2747,44 +3075,44 @@ void startup_zdriver_completed(void)
 
 bool zdriver_completed(bool zhalted, bool zinside, const_sail_string zat_limit)
 {
-  bool z6zE53;
+  bool z6zE55;
   if (zdriver_illegal) {
-    unit z3zE308;
-    z3zE308 = zdriver_begin_record("stop illegal");
-    unit z3zE307;
-    z3zE307 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE306;
+    unit z3zE398;
+    z3zE398 = zdriver_begin_record("stop illegal");
+    unit z3zE397;
+    z3zE397 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE396;
     {
       RECREATE(lbits)(&zghz316);
       CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE306 = print_bits("at ROM address ", zghz316);
+      z3zE396 = print_bits("at ROM address ", zghz316);
     }
     zdriver_passed = false;
-    unit z3zE305;
-    z3zE305 = UNIT;
-    z6zE53 = false;
+    unit z3zE395;
+    z3zE395 = UNIT;
+    z6zE55 = false;
   } else if (zhalted) {
-    unit z3zE304;
-    z3zE304 = zdriver_begin_record("stop halt");
-    z6zE53 = true;
+    unit z3zE394;
+    z3zE394 = zdriver_begin_record("stop halt");
+    z6zE55 = true;
   } else if (zinside) {
-    unit z3zE303;
-    z3zE303 = zdriver_begin_record("stop limit");
-    bool z2zE233;
-    z2zE233 = eq_string(zat_limit, "");
-    unit z3zE302;
-    if (z2zE233) {  z3zE302 = UNIT;  } else {  z3zE302 = zdriver_fail(zat_limit);  }
-    z6zE53 = zdriver_passed;
+    unit z3zE393;
+    z3zE393 = zdriver_begin_record("stop limit");
+    bool z2zE322;
+    z2zE322 = eq_string(zat_limit, "");
+    unit z3zE392;
+    if (z2zE322) {  z3zE392 = UNIT;  } else {  z3zE392 = zdriver_fail(zat_limit);  }
+    z6zE55 = zdriver_passed;
   } else {
-    unit z3zE301;
-    z3zE301 = zdriver_begin_record("stop outside");
-    unit z3zE300;
-    z3zE300 = zdriver_fail("program counter left the loaded ROM image");
-    z6zE53 = false;
+    unit z3zE391;
+    z3zE391 = zdriver_begin_record("stop outside");
+    unit z3zE390;
+    z3zE390 = zdriver_fail("program counter left the loaded ROM image");
+    z6zE55 = false;
   }
-end_function_305: ;
-  return z6zE53;
-end_block_exception_306: ;
+end_function_382: ;
+  return z6zE55;
+end_block_exception_383: ;
 
   return false;
 }
@@ -2795,822 +3123,841 @@ void finish_zdriver_completed(void)
 {    KILL(lbits)(&zghz316);
 }
 
-void create_letbind_23(void) {
+void create_letbind_32(void) {
 
-  uint64_t z3zE23;
-  z3zE23 = UINT64_C(0xFFFFFFFFFFFF8000);
-  zrunner_no_word = z3zE23;
-let_end_76: ;
+  uint64_t z3zE32;
+  z3zE32 = UINT64_C(0xFFFFFFFFFFFF8000);
+  zrunner_no_word = z3zE32;
+let_end_87: ;
 }
-void kill_letbind_23(void) {
+void kill_letbind_32(void) {
 }
 
-uint64_t zrunner_read_variable(unit z3zE291)
+uint64_t zrunner_read_variable(unit z3zE381)
 {
-  uint64_t z6zE54;
+  uint64_t z6zE56;
   enum zrunner_variable zkind;
   {
-    uint64_t z2zE232;
-    z2zE232 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE232);
+    uint64_t z2zE321;
+    z2zE321 = zrunner_next(UNIT);
+    zkind = zrunner_variable_of(z2zE321);
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  uint64_t z3zE292;
+  uint64_t z3zE382;
   {
-    if ((zrunner_variable_A != zkind)) goto case_302;
-    z3zE292 = zrunner_signed(zA);
-    goto finish_match_295;
+    if ((zrunner_variable_A != zkind)) goto case_379;
+    z3zE382 = zrunner_signed(zA);
+    goto finish_match_372;
   }
-case_302: ;
+case_379: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_301;
-    z3zE292 = zrunner_signed(zD);
-    goto finish_match_295;
+    if ((zrunner_variable_D != zkind)) goto case_378;
+    z3zE382 = zrunner_signed(zD);
+    goto finish_match_372;
   }
-case_301: ;
+case_378: ;
   {
-    if ((zrunner_variable_Pc != zkind)) goto case_300;
-    z3zE292 = zrunner_address(zPC);
-    goto finish_match_295;
+    if ((zrunner_variable_Pc != zkind)) goto case_377;
+    z3zE382 = zrunner_address(zPC);
+    goto finish_match_372;
   }
-case_300: ;
+case_377: ;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_299;
-    uint64_t z2zE229;
-    z2zE229 = zrunner_ram(zat);
-    z3zE292 = zrunner_signed(z2zE229);
-    goto finish_match_295;
+    if ((zrunner_variable_Ram != zkind)) goto case_376;
+    uint64_t z2zE318;
+    z2zE318 = zrunner_ram(zat);
+    z3zE382 = zrunner_signed(z2zE318);
+    goto finish_match_372;
   }
-case_299: ;
+case_376: ;
   {
-    if ((zrunner_variable_Rom != zkind)) goto case_298;
-    bool z2zE230;
-    z2zE230 = zrunner_is_empty(zat);
-    if (z2zE230) {  z3zE292 = zrunner_no_word;  } else {
-      uint64_t z2zE231;
-      z2zE231 = zrunner_rom(zat);
-      z3zE292 = zrunner_signed(z2zE231);
+    if ((zrunner_variable_Rom != zkind)) goto case_375;
+    bool z2zE319;
+    z2zE319 = zrunner_is_empty(zat);
+    if (z2zE319) {  z3zE382 = zrunner_no_word;  } else {
+      uint64_t z2zE320;
+      z2zE320 = zrunner_rom(zat);
+      z3zE382 = zrunner_signed(z2zE320);
     }
-    goto finish_match_295;
+    goto finish_match_372;
   }
-case_298: ;
+case_375: ;
   {
-    if ((zrunner_variable_Time != zkind)) goto case_297;
-    z3zE292 = zdriver_steps;
-    goto finish_match_295;
+    if ((zrunner_variable_Time != zkind)) goto case_374;
+    z3zE382 = zdriver_steps;
+    goto finish_match_372;
   }
-case_297: ;
+case_374: ;
   {
     /* complete */
-    z3zE292 = zrunner_next(UNIT);
-    goto finish_match_295;
+    z3zE382 = zrunner_next(UNIT);
+    goto finish_match_372;
   }
-case_296: ;
-finish_match_295: ;
-  z6zE54 = z3zE292;
-end_function_303: ;
-  return z6zE54;
-end_block_exception_304: ;
+case_373: ;
+finish_match_372: ;
+  z6zE56 = z3zE382;
+end_function_380: ;
+  return z6zE56;
+end_block_exception_381: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_compare(uint64_t zx, uint64_t zop, uint64_t zy)
 {
-  bool z6zE55;
-  enum zrunner_op z2zE220;
-  z2zE220 = zrunner_op_of(zop);
-  bool z3zE284;
+  bool z6zE57;
+  enum zrunner_op z2zE309;
+  z2zE309 = zrunner_op_of(zop);
+  bool z3zE374;
   {
-    if ((zrunner_op_Eq != z2zE220)) goto case_292;
-    z3zE284 = (zx == zy);
-    goto finish_match_286;
+    if ((zrunner_op_Eq != z2zE309)) goto case_369;
+    z3zE374 = (zx == zy);
+    goto finish_match_363;
   }
-case_292: ;
+case_369: ;
   {
-    if ((zrunner_op_Ne != z2zE220)) goto case_291;
-    z3zE284 = (zx != zy);
-    goto finish_match_286;
+    if ((zrunner_op_Ne != z2zE309)) goto case_368;
+    z3zE374 = (zx != zy);
+    goto finish_match_363;
   }
-case_291: ;
+case_368: ;
   {
-    if ((zrunner_op_Lt != z2zE220)) goto case_290;
-    int64_t z2zE221;
-    z2zE221 = runner_int(zx);
-    int64_t z2zE222;
-    z2zE222 = runner_int(zy);
-    z3zE284 = (z2zE221 < z2zE222);
-    goto finish_match_286;
+    if ((zrunner_op_Lt != z2zE309)) goto case_367;
+    int64_t z2zE310;
+    z2zE310 = runner_int(zx);
+    int64_t z2zE311;
+    z2zE311 = runner_int(zy);
+    z3zE374 = (z2zE310 < z2zE311);
+    goto finish_match_363;
   }
-case_290: ;
+case_367: ;
   {
-    if ((zrunner_op_Le != z2zE220)) goto case_289;
-    int64_t z2zE223;
-    z2zE223 = runner_int(zx);
-    int64_t z2zE224;
-    z2zE224 = runner_int(zy);
-    z3zE284 = (z2zE223 <= z2zE224);
-    goto finish_match_286;
+    if ((zrunner_op_Le != z2zE309)) goto case_366;
+    int64_t z2zE312;
+    z2zE312 = runner_int(zx);
+    int64_t z2zE313;
+    z2zE313 = runner_int(zy);
+    z3zE374 = (z2zE312 <= z2zE313);
+    goto finish_match_363;
   }
-case_289: ;
+case_366: ;
   {
-    if ((zrunner_op_Gt != z2zE220)) goto case_288;
-    int64_t z2zE225;
-    z2zE225 = runner_int(zx);
-    int64_t z2zE226;
-    z2zE226 = runner_int(zy);
-    z3zE284 = (z2zE225 > z2zE226);
-    goto finish_match_286;
+    if ((zrunner_op_Gt != z2zE309)) goto case_365;
+    int64_t z2zE314;
+    z2zE314 = runner_int(zx);
+    int64_t z2zE315;
+    z2zE315 = runner_int(zy);
+    z3zE374 = (z2zE314 > z2zE315);
+    goto finish_match_363;
   }
-case_288: ;
+case_365: ;
   {
     /* complete */
-    int64_t z2zE227;
-    z2zE227 = runner_int(zx);
-    int64_t z2zE228;
-    z2zE228 = runner_int(zy);
-    z3zE284 = (z2zE227 >= z2zE228);
-    goto finish_match_286;
+    int64_t z2zE316;
+    z2zE316 = runner_int(zx);
+    int64_t z2zE317;
+    z2zE317 = runner_int(zy);
+    z3zE374 = (z2zE316 >= z2zE317);
+    goto finish_match_363;
   }
-case_287: ;
-finish_match_286: ;
-  z6zE55 = z3zE284;
-end_function_293: ;
-  return z6zE55;
-end_block_exception_294: ;
+case_364: ;
+finish_match_363: ;
+  z6zE57 = z3zE374;
+end_function_370: ;
+  return z6zE57;
+end_block_exception_371: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE280)
+unit zrunner_emit_variables(unit z3zE370)
 {
-  unit z6zE56;
+  unit z6zE58;
   uint64_t zleft;
   zleft = zrunner_next(UNIT);
-  bool z3zE282;
-  unit z3zE283;
-while_282: ;
+  bool z3zE372;
+  unit z3zE373;
+while_359: ;
   {
-    z3zE282 = (zleft != zrunner_zzero);
-    if (!(z3zE282)) goto wend_283;
-    uint64_t z2zE219;
-    z2zE219 = zrunner_read_variable(UNIT);
-    unit z3zE281;
-    z3zE281 = runner_emit(z2zE219);
+    z3zE372 = (zleft != zrunner_zzero);
+    if (!(z3zE372)) goto wend_360;
+    uint64_t z2zE308;
+    z2zE308 = zrunner_read_variable(UNIT);
+    unit z3zE371;
+    z3zE371 = runner_emit(z2zE308);
     zleft = ((zleft - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE283 = UNIT;
-    goto while_282;
+    z3zE373 = UNIT;
+    goto while_359;
   }
-wend_283: ;
-  z6zE56 = UNIT;
-end_function_284: ;
-  return z6zE56;
-end_block_exception_285: ;
+wend_360: ;
+  z6zE58 = UNIT;
+end_function_361: ;
+  return z6zE58;
+end_block_exception_362: ;
 
   return UNIT;
 }
 
 unit zrunner_set_variable(uint64_t zvalue)
 {
-  unit z6zE57;
+  unit z6zE59;
   enum zrunner_variable zkind;
   {
-    uint64_t z2zE218;
-    z2zE218 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE218);
+    uint64_t z2zE307;
+    z2zE307 = zrunner_next(UNIT);
+    zkind = zrunner_variable_of(z2zE307);
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  unit z3zE272;
+  unit z3zE362;
   {
-    if ((zrunner_variable_A != zkind)) goto case_279;
+    if ((zrunner_variable_A != zkind)) goto case_356;
     zA = zrunner_word(zvalue);
-    z3zE272 = UNIT;
-    goto finish_match_273;
+    z3zE362 = UNIT;
+    goto finish_match_350;
   }
-case_279: ;
+case_356: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_278;
+    if ((zrunner_variable_D != zkind)) goto case_355;
     zD = zrunner_word(zvalue);
-    z3zE272 = UNIT;
-    goto finish_match_273;
+    z3zE362 = UNIT;
+    goto finish_match_350;
   }
-case_278: ;
+case_355: ;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_277;
-    uint64_t z2zE216;
-    z2zE216 = zrunner_word(zvalue);
-    z3zE272 = zrunner_set_ram(zat, z2zE216);
-    goto finish_match_273;
+    if ((zrunner_variable_Ram != zkind)) goto case_354;
+    uint64_t z2zE305;
+    z2zE305 = zrunner_word(zvalue);
+    z3zE362 = zrunner_set_ram(zat, z2zE305);
+    goto finish_match_350;
   }
-case_277: ;
+case_354: ;
   {
-    if ((zrunner_variable_Rom != zkind)) goto case_276;
-    uint64_t z2zE217;
-    z2zE217 = zrunner_word(zvalue);
-    z3zE272 = zrunner_store(zat, z2zE217);
-    goto finish_match_273;
+    if ((zrunner_variable_Rom != zkind)) goto case_353;
+    uint64_t z2zE306;
+    z2zE306 = zrunner_word(zvalue);
+    z3zE362 = zrunner_store(zat, z2zE306);
+    goto finish_match_350;
   }
-case_276: ;
+case_353: ;
   {
-    if ((zrunner_variable_Pc != zkind)) goto case_275;
+    if ((zrunner_variable_Pc != zkind)) goto case_352;
     zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-    unit z3zE274;
-    z3zE274 = UNIT;
+    unit z3zE364;
+    z3zE364 = UNIT;
     zdriver_jumps_0 = zrunner_zzero;
-    z3zE272 = UNIT;
-    goto finish_match_273;
+    z3zE362 = UNIT;
+    goto finish_match_350;
   }
-case_275: ;
+case_352: ;
   {
-    z3zE272 = sail_assert(false, "this cannot be set");
-    goto finish_match_273;
+    z3zE362 = sail_assert(false, "this cannot be set");
+    goto finish_match_350;
   }
-case_274: ;
-finish_match_273: ;
-  z6zE57 = z3zE272;
-end_function_280: ;
-  return z6zE57;
-end_block_exception_281: ;
+case_351: ;
+finish_match_350: ;
+  z6zE59 = z3zE362;
+end_function_357: ;
+  return z6zE59;
+end_block_exception_358: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_look(uint64_t zfield)
 {
-  uint64_t z6zE58;
-  uint64_t z2zE215;
+  uint64_t z6zE60;
+  uint64_t z2zE304;
   {
-    uint64_t z2zE214;
-    z2zE214 = runner_cell(zrunner_one);
-    z2zE215 = ((z2zE214 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE303;
+    z2zE303 = runner_cell(zrunner_one);
+    z2zE304 = ((z2zE303 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE58 = runner_cell(z2zE215);
-end_function_271: ;
-  return z6zE58;
-end_block_exception_272: ;
+  z6zE60 = runner_cell(z2zE304);
+end_function_348: ;
+  return z6zE60;
+end_block_exception_349: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_note(uint64_t zfield, uint64_t zvalue)
 {
-  unit z6zE59;
-  uint64_t z2zE213;
+  unit z6zE61;
+  uint64_t z2zE302;
   {
-    uint64_t z2zE212;
-    z2zE212 = runner_cell(zrunner_one);
-    z2zE213 = ((z2zE212 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE301;
+    z2zE301 = runner_cell(zrunner_one);
+    z2zE302 = ((z2zE301 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE59 = runner_put(z2zE213, zvalue);
-end_function_269: ;
-  return z6zE59;
-end_block_exception_270: ;
+  z6zE61 = runner_put(z2zE302, zvalue);
+end_function_346: ;
+  return z6zE61;
+end_block_exception_347: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE271)
+bool zrunner_is_looking(unit z3zE361)
 {
-  bool z6zE60;
-  uint64_t z2zE211;
-  z2zE211 = runner_cell(zrunner_one);
-  z6zE60 = (z2zE211 != zrunner_zzero);
-end_function_267: ;
-  return z6zE60;
-end_block_exception_268: ;
+  bool z6zE62;
+  uint64_t z2zE300;
+  z2zE300 = runner_cell(zrunner_one);
+  z6zE62 = (z2zE300 != zrunner_zzero);
+end_function_344: ;
+  return z6zE62;
+end_block_exception_345: ;
+
+  return false;
+}
+
+bool zrunner_is_live(unit z3zE359)
+{
+  bool z6zE63;
+  bool z2zE299;
+  z2zE299 = zrunner_is_looking(UNIT);
+  bool z3zE360;
+  if (z2zE299) {
+    uint64_t z2zE298;
+    z2zE298 = zrunner_look(zrunner_look_mailbox);
+    z3zE360 = (z2zE298 != zrunner_zzero);
+  } else {  z3zE360 = false;  }
+  z6zE63 = z3zE360;
+end_function_342: ;
+  return z6zE63;
+end_block_exception_343: ;
 
   return false;
 }
 
 unit zrunner_remember(uint64_t zhistory, uint64_t zstep, uint64_t zpc, uint64_t zat)
 {
-  unit z6zE61;
+  unit z6zE64;
   uint64_t zfield;
   zfield = ((zhistory + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE267;
-  unit z3zE268;
-while_263: ;
+  bool z3zE355;
+  unit z3zE356;
+while_338: ;
   {
-    uint64_t z2zE200;
-    z2zE200 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE267 = (zfield != z2zE200);
-    if (!(z3zE267)) goto wend_264;
+    uint64_t z2zE287;
+    z2zE287 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE355 = (zfield != z2zE287);
+    if (!(z3zE355)) goto wend_339;
     zfield = ((zfield - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE266;
-    z3zE266 = UNIT;
-    uint64_t z2zE202;
+    unit z3zE354;
+    z3zE354 = UNIT;
+    uint64_t z2zE289;
     {
-      uint64_t z2zE201;
-      z2zE201 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE202 = zrunner_look(z2zE201);
+      uint64_t z2zE288;
+      z2zE288 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE289 = zrunner_look(z2zE288);
     }
-    z3zE268 = zrunner_note(zfield, z2zE202);
-    goto while_263;
+    z3zE356 = zrunner_note(zfield, z2zE289);
+    goto while_338;
   }
-wend_264: ;
-  unit z3zE270;
-  z3zE270 = UNIT;
-  unit z3zE269;
-  z3zE269 = zrunner_note(zhistory, zstep);
-  uint64_t z2zE209;
-  z2zE209 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE210;
+wend_339: ;
+  unit z3zE358;
+  z3zE358 = UNIT;
+  unit z3zE357;
+  z3zE357 = zrunner_note(zhistory, zstep);
+  uint64_t z2zE296;
+  z2zE296 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE297;
   {
-    uint64_t z2zE208;
+    uint64_t z2zE295;
     {
-      uint64_t z2zE207;
+      uint64_t z2zE294;
       {
-        uint64_t z2zE206;
+        uint64_t z2zE293;
         {
-          uint64_t z2zE205;
+          uint64_t z2zE292;
           {
-            uint64_t z2zE204;
+            uint64_t z2zE291;
             {
-              uint64_t z2zE203;
-              z2zE203 = zrunner_ram(zat);
-              z2zE204 = zrunner_signed(z2zE203);
+              uint64_t z2zE290;
+              z2zE290 = zrunner_ram(zat);
+              z2zE291 = zrunner_signed(z2zE290);
             }
-            z2zE205 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE204 >> INT64_C(0)));
+            z2zE292 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE291 >> INT64_C(0)));
           }
-          z2zE206 = (zat << 32) | z2zE205;
+          z2zE293 = (zat << 32) | z2zE292;
         }
-        z2zE207 = (UINT64_C(0b0) << 47) | z2zE206;
+        z2zE294 = (UINT64_C(0b0) << 47) | z2zE293;
       }
-      z2zE208 = (zpc << 48) | z2zE207;
+      z2zE295 = (zpc << 48) | z2zE294;
     }
-    z2zE210 = (UINT64_C(0b0) << 63) | z2zE208;
+    z2zE297 = (UINT64_C(0b0) << 63) | z2zE295;
   }
-  z6zE61 = zrunner_note(z2zE209, z2zE210);
-end_function_265: ;
-  return z6zE61;
-end_block_exception_266: ;
+  z6zE64 = zrunner_note(z2zE296, z2zE297);
+end_function_340: ;
+  return z6zE64;
+end_block_exception_341: ;
 
   return UNIT;
 }
 
 unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zstores, uint64_t zat)
 {
-  unit z6zE62;
+  unit z6zE65;
   uint64_t zwatched;
   {
-    uint64_t z2zE199;
-    z2zE199 = zrunner_look(zwatch);
-    zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE199 >> INT64_C(0)));
+    uint64_t z2zE286;
+    z2zE286 = zrunner_look(zwatch);
+    zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE286 >> INT64_C(0)));
   }
   uint64_t zvalue;
   {
-    uint64_t z2zE198;
-    z2zE198 = zrunner_ram(zwatched);
-    zvalue = zrunner_signed(z2zE198);
+    uint64_t z2zE285;
+    z2zE285 = zrunner_ram(zwatched);
+    zvalue = zrunner_signed(z2zE285);
   }
-  bool z2zE188;
+  bool z2zE275;
   {
-    bool z2zE187;
+    bool z2zE274;
     {
-      uint64_t z2zE186;
+      uint64_t z2zE273;
       {
-        uint64_t z2zE185;
-        z2zE185 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE186 = zrunner_look(z2zE185);
+        uint64_t z2zE272;
+        z2zE272 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE273 = zrunner_look(z2zE272);
       }
-      z2zE187 = (zvalue != z2zE186);
+      z2zE274 = (zvalue != z2zE273);
     }
-    bool z3zE263;
-    if (z2zE187) {  z3zE263 = true;  } else {
-      bool z3zE262;
-      if (zstores) {  z3zE262 = (zat == zwatched);  } else {  z3zE262 = false;  }
-      z3zE263 = z3zE262;
+    bool z3zE351;
+    if (z2zE274) {  z3zE351 = true;  } else {
+      bool z3zE350;
+      if (zstores) {  z3zE350 = (zat == zwatched);  } else {  z3zE350 = false;  }
+      z3zE351 = z3zE350;
     }
-    z2zE188 = z3zE263;
+    z2zE275 = z3zE351;
   }
-  if (z2zE188) {
-    uint64_t z2zE189;
-    z2zE189 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE265;
-    z3zE265 = zrunner_note(z2zE189, zvalue);
-    uint64_t z2zE190;
-    z2zE190 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE62 = zrunner_remember(z2zE190, zstep, zpc, zwatched);
+  if (z2zE275) {
+    uint64_t z2zE276;
+    z2zE276 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE353;
+    z3zE353 = zrunner_note(z2zE276, zvalue);
+    uint64_t z2zE277;
+    z2zE277 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE65 = zrunner_remember(z2zE277, zstep, zpc, zwatched);
   } else {
-    bool z2zE195;
+    bool z2zE282;
     {
-      bool z3zE264;
+      bool z3zE352;
       if (zstores) {
-        uint64_t z2zE193;
+        uint64_t z2zE280;
         {
-          uint64_t z2zE191;
-          z2zE191 = zrunner_ram(zat);
-          z2zE193 = zrunner_signed(z2zE191);
+          uint64_t z2zE278;
+          z2zE278 = zrunner_ram(zat);
+          z2zE280 = zrunner_signed(z2zE278);
         }
-        uint64_t z2zE194;
+        uint64_t z2zE281;
         {
-          uint64_t z2zE192;
-          z2zE192 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE194 = zrunner_look(z2zE192);
+          uint64_t z2zE279;
+          z2zE279 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE281 = zrunner_look(z2zE279);
         }
-        z3zE264 = (z2zE193 == z2zE194);
-      } else {  z3zE264 = false;  }
-      z2zE195 = z3zE264;
+        z3zE352 = (z2zE280 == z2zE281);
+      } else {  z3zE352 = false;  }
+      z2zE282 = z3zE352;
     }
-    if (z2zE195) {
-      uint64_t z2zE197;
+    if (z2zE282) {
+      uint64_t z2zE284;
       {
-        uint64_t z2zE196;
-        z2zE196 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE197 = ((z2zE196 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE283;
+        z2zE283 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE284 = ((z2zE283 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE62 = zrunner_remember(z2zE197, zstep, zpc, zat);
-    } else {  z6zE62 = UNIT;  }
+      z6zE65 = zrunner_remember(z2zE284, zstep, zpc, zat);
+    } else {  z6zE65 = UNIT;  }
   }
-end_function_261: ;
-  return z6zE62;
-end_block_exception_262: ;
+end_function_336: ;
+  return z6zE65;
+end_block_exception_337: ;
 
   return UNIT;
 }
 
 unit zrunner_forget_writes(bool zall, uint64_t zat)
 {
-  unit z6zE63;
-  bool z2zE177;
-  z2zE177 = zrunner_is_looking(UNIT);
-  if (z2zE177) {
+  unit z6zE66;
+  bool z2zE264;
+  z2zE264 = zrunner_is_looking(UNIT);
+  if (z2zE264) {
     uint64_t zwatch;
     zwatch = zrunner_look_watches;
-    bool z3zE260;
-    unit z3zE261;
-  while_255: ;
+    bool z3zE348;
+    unit z3zE349;
+  while_330: ;
     {
-      uint64_t z2zE178;
-      z2zE178 = zrunner_look(zrunner_look_row);
-      z3zE260 = (zwatch != z2zE178);
-      if (!(z3zE260)) goto wend_256;
+      uint64_t z2zE265;
+      z2zE265 = zrunner_look(zrunner_look_row);
+      z3zE348 = (zwatch != z2zE265);
+      if (!(z3zE348)) goto wend_331;
       uint64_t zwatched;
       {
-        uint64_t z2zE184;
-        z2zE184 = zrunner_look(zwatch);
-        zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE184 >> INT64_C(0)));
+        uint64_t z2zE271;
+        z2zE271 = zrunner_look(zwatch);
+        zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE271 >> INT64_C(0)));
       }
-      bool z2zE179;
+      bool z2zE266;
       {
-        bool z3zE254;
-        if (zall) {  z3zE254 = true;  } else {  z3zE254 = (zwatched == zat);  }
-        z2zE179 = z3zE254;
+        bool z3zE342;
+        if (zall) {  z3zE342 = true;  } else {  z3zE342 = (zwatched == zat);  }
+        z2zE266 = z3zE342;
       }
-      unit z3zE255;
-      if (z2zE179) {
-        uint64_t z2zE181;
-        z2zE181 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE182;
+      unit z3zE343;
+      if (z2zE266) {
+        uint64_t z2zE268;
+        z2zE268 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE269;
         {
-          uint64_t z2zE180;
-          z2zE180 = zrunner_ram(zwatched);
-          z2zE182 = zrunner_signed(z2zE180);
+          uint64_t z2zE267;
+          z2zE267 = zrunner_ram(zwatched);
+          z2zE269 = zrunner_signed(z2zE267);
         }
-        unit z3zE256;
-        z3zE256 = zrunner_note(z2zE181, z2zE182);
+        unit z3zE344;
+        z3zE344 = zrunner_note(z2zE268, z2zE269);
         uint64_t zfield;
         zfield = UINT64_C(0x0000000000000003);
-        bool z3zE258;
-        unit z3zE259;
-      while_257: ;
+        bool z3zE346;
+        unit z3zE347;
+      while_332: ;
         {
-          z3zE258 = (zfield != zrunner_watch_cells);
-          if (!(z3zE258)) goto wend_258;
-          uint64_t z2zE183;
-          z2zE183 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE257;
-          z3zE257 = zrunner_note(z2zE183, zrunner_zzero);
+          z3zE346 = (zfield != zrunner_watch_cells);
+          if (!(z3zE346)) goto wend_333;
+          uint64_t z2zE270;
+          z2zE270 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE345;
+          z3zE345 = zrunner_note(z2zE270, zrunner_zzero);
           zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE259 = UNIT;
-          goto while_257;
+          z3zE347 = UNIT;
+          goto while_332;
         }
-      wend_258: ;
-        z3zE255 = UNIT;
-      } else {  z3zE255 = UNIT;  }
+      wend_333: ;
+        z3zE343 = UNIT;
+      } else {  z3zE343 = UNIT;  }
       zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE261 = UNIT;
-      goto while_255;
+      z3zE349 = UNIT;
+      goto while_330;
     }
-  wend_256: ;
-    z6zE63 = UNIT;
-  } else {  z6zE63 = UNIT;  }
-end_function_259: ;
-  return z6zE63;
-end_block_exception_260: ;
+  wend_331: ;
+    z6zE66 = UNIT;
+  } else {  z6zE66 = UNIT;  }
+end_function_334: ;
+  return z6zE66;
+end_block_exception_335: ;
 
   return UNIT;
 }
 
 bool zrunner_is_in_image(uint64_t zpc)
 {
-  bool z6zE64;
-  int64_t z2zE175;
+  bool z6zE67;
+  int64_t z2zE262;
   {
-    uint64_t z2zE173;
-    z2zE173 = zrunner_address(zpc);
-    z2zE175 = runner_int(z2zE173);
+    uint64_t z2zE260;
+    z2zE260 = zrunner_address(zpc);
+    z2zE262 = runner_int(z2zE260);
   }
-  int64_t z2zE176;
+  int64_t z2zE263;
   {
-    uint64_t z2zE174;
-    z2zE174 = runner_cell(zrunner_image);
-    z2zE176 = runner_int(z2zE174);
+    uint64_t z2zE261;
+    z2zE261 = runner_cell(zrunner_image);
+    z2zE263 = runner_int(z2zE261);
   }
-  z6zE64 = (z2zE175 < z2zE176);
-end_function_253: ;
-  return z6zE64;
-end_block_exception_254: ;
+  z6zE67 = (z2zE262 < z2zE263);
+end_function_328: ;
+  return z6zE67;
+end_block_exception_329: ;
 
   return false;
 }
 
 bool zrunner_is_stray(uint64_t zorigin)
 {
-  bool z6zE65;
+  bool z6zE68;
   uint64_t zone;
   zone = UINT64_C(0b000000000000001);
   bool zis_computed;
   {
-    uint64_t z2zE172;
+    uint64_t z2zE259;
     {
-      uint64_t z2zE171;
-      z2zE171 = ((zorigin - zone) & UINT64_C(0b111111111111111));
-      z2zE172 = zrunner_rom(z2zE171);
+      uint64_t z2zE258;
+      z2zE258 = ((zorigin - zone) & UINT64_C(0b111111111111111));
+      z2zE259 = zrunner_rom(z2zE258);
     }
-    zis_computed = zrunner_is_compute(z2zE172);
+    zis_computed = zrunner_is_compute(z2zE259);
   }
   bool zhas_label;
   {
-    bool z2zE170;
-    z2zE170 = zrunner_is_in_image(zPC);
-    bool z3zE251;
-    if (z2zE170) {
-      uint64_t z2zE169;
+    bool z2zE257;
+    z2zE257 = zrunner_is_in_image(zPC);
+    bool z3zE339;
+    if (z2zE257) {
+      uint64_t z2zE256;
       {
-        uint64_t z2zE168;
+        uint64_t z2zE255;
         {
-          uint64_t z2zE167;
-          z2zE167 = zrunner_address(zPC);
-          z2zE168 = zrunner_image_cell(z2zE167);
+          uint64_t z2zE254;
+          z2zE254 = zrunner_address(zPC);
+          z2zE255 = zrunner_image_cell(z2zE254);
         }
-        z2zE169 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE168 >> INT64_C(32)));
+        z2zE256 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE255 >> INT64_C(32)));
       }
-      z3zE251 = (z2zE169 == UINT64_C(0b1));
-    } else {  z3zE251 = false;  }
-    zhas_label = z3zE251;
+      z3zE339 = (z2zE256 == UINT64_C(0b1));
+    } else {  z3zE339 = false;  }
+    zhas_label = z3zE339;
   }
-  bool z3zE253;
+  bool z3zE341;
   if (zis_computed) {
-    bool z2zE166;
-    z2zE166 = not(zhas_label);
-    bool z3zE252;
-    if (z2zE166) {
-      bool z2zE165;
+    bool z2zE253;
+    z2zE253 = not(zhas_label);
+    bool z3zE340;
+    if (z2zE253) {
+      bool z2zE252;
       {
-        uint64_t z2zE164;
+        uint64_t z2zE251;
         {
-          uint64_t z2zE163;
-          z2zE163 = ((zPC - zone) & UINT64_C(0b111111111111111));
-          z2zE164 = zrunner_rom(z2zE163);
+          uint64_t z2zE250;
+          z2zE250 = ((zPC - zone) & UINT64_C(0b111111111111111));
+          z2zE251 = zrunner_rom(z2zE250);
         }
-        z2zE165 = zrunner_always_jumps(z2zE164);
+        z2zE252 = zrunner_always_jumps(z2zE251);
       }
-      z3zE252 = not(z2zE165);
-    } else {  z3zE252 = false;  }
-    z3zE253 = z3zE252;
-  } else {  z3zE253 = false;  }
-  z6zE65 = z3zE253;
-end_function_251: ;
-  return z6zE65;
-end_block_exception_252: ;
+      z3zE340 = not(z2zE252);
+    } else {  z3zE340 = false;  }
+    z3zE341 = z3zE340;
+  } else {  z3zE341 = false;  }
+  z6zE68 = z3zE341;
+end_function_326: ;
+  return z6zE68;
+end_block_exception_327: ;
 
   return false;
 }
 
 unit zrunner_count(uint64_t zpc, bool zjumped)
 {
-  unit z6zE66;
+  unit z6zE69;
   uint64_t zcounts;
   {
-    uint64_t z2zE162;
-    z2zE162 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    zcounts = runner_cell(z2zE162);
+    uint64_t z2zE249;
+    z2zE249 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zcounts = runner_cell(z2zE249);
   }
-  bool z2zE154;
+  bool z2zE241;
   {
-    bool z2zE153;
-    z2zE153 = (zcounts != zrunner_zzero);
-    bool z3zE250;
-    if (z2zE153) {  z3zE250 = zrunner_is_in_image(zpc);  } else {  z3zE250 = false;  }
-    z2zE154 = z3zE250;
+    bool z2zE240;
+    z2zE240 = (zcounts != zrunner_zzero);
+    bool z3zE338;
+    if (z2zE240) {  z3zE338 = zrunner_is_in_image(zpc);  } else {  z3zE338 = false;  }
+    z2zE241 = z3zE338;
   }
-  if (z2zE154) {
+  if (z2zE241) {
     uint64_t zcount;
     {
-      uint64_t z2zE160;
+      uint64_t z2zE247;
       {
-        uint64_t z2zE158;
+        uint64_t z2zE245;
         {
-          uint64_t z2zE157;
-          z2zE157 = zrunner_address(zpc);
-          z2zE158 = ((zcounts + z2zE157) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE244;
+          z2zE244 = zrunner_address(zpc);
+          z2zE245 = ((zcounts + z2zE244) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         }
-        uint64_t z2zE159;
-        z2zE159 = zrunner_address(zpc);
-        z2zE160 = ((z2zE158 + z2zE159) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE246;
+        z2zE246 = zrunner_address(zpc);
+        z2zE247 = ((z2zE245 + z2zE246) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      uint64_t z2zE161;
-      if (zjumped) {  z2zE161 = zrunner_one;  } else {  z2zE161 = zrunner_zzero;  }
-      zcount = ((z2zE160 + z2zE161) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE248;
+      if (zjumped) {  z2zE248 = zrunner_one;  } else {  z2zE248 = zrunner_zzero;  }
+      zcount = ((z2zE247 + z2zE248) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    uint64_t z2zE156;
+    uint64_t z2zE243;
     {
-      uint64_t z2zE155;
-      z2zE155 = runner_cell(zcount);
-      z2zE156 = ((z2zE155 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE242;
+      z2zE242 = runner_cell(zcount);
+      z2zE243 = ((z2zE242 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z6zE66 = runner_put(zcount, z2zE156);
-  } else {  z6zE66 = UNIT;  }
-end_function_249: ;
-  return z6zE66;
-end_block_exception_250: ;
+    z6zE69 = runner_put(zcount, z2zE243);
+  } else {  z6zE69 = UNIT;  }
+end_function_324: ;
+  return z6zE69;
+end_block_exception_325: ;
 
   return UNIT;
 }
 
 unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
 {
-  unit z6zE67;
+  unit z6zE70;
   bool zjumped;
   {
-    uint64_t z2zE152;
-    z2zE152 = zrunner_after(zorigin);
-    zjumped = (zPC != z2zE152);
+    uint64_t z2zE239;
+    z2zE239 = zrunner_after(zorigin);
+    zjumped = (zPC != z2zE239);
   }
-  unit z3zE241;
-  z3zE241 = zrunner_count(zorigin, zjumped);
-  bool z2zE138;
+  unit z3zE329;
+  z3zE329 = zrunner_count(zorigin, zjumped);
+  bool z2zE225;
   {
-    bool z3zE238;
+    bool z3zE326;
     if (zjumped) {
-      bool z2zE137;
+      bool z2zE224;
       {
-        uint64_t z2zE136;
-        z2zE136 = zrunner_look(zrunner_look_stray_step);
-        z2zE137 = (z2zE136 == zrunner_zzero);
+        uint64_t z2zE223;
+        z2zE223 = zrunner_look(zrunner_look_stray_step);
+        z2zE224 = (z2zE223 == zrunner_zzero);
       }
-      bool z3zE237;
-      if (z2zE137) {  z3zE237 = zrunner_is_stray(zorigin);  } else {  z3zE237 = false;  }
-      z3zE238 = z3zE237;
-    } else {  z3zE238 = false;  }
-    z2zE138 = z3zE238;
+      bool z3zE325;
+      if (z2zE224) {  z3zE325 = zrunner_is_stray(zorigin);  } else {  z3zE325 = false;  }
+      z3zE326 = z3zE325;
+    } else {  z3zE326 = false;  }
+    z2zE225 = z3zE326;
   }
-  unit z3zE239;
-  if (z2zE138) {
-    unit z3zE240;
-    z3zE240 = zrunner_note(zrunner_look_stray_step, zstep);
-    z3zE239 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE239 = UNIT;  }
+  unit z3zE327;
+  if (z2zE225) {
+    unit z3zE328;
+    z3zE328 = zrunner_note(zrunner_look_stray_step, zstep);
+    z3zE327 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE327 = UNIT;  }
   bool zstores;
   {
-    uint64_t z2zE151;
-    z2zE151 = zrunner_rom(zorigin);
-    zstores = zrunner_writes_m(z2zE151);
+    uint64_t z2zE238;
+    z2zE238 = zrunner_rom(zorigin);
+    zstores = zrunner_writes_m(z2zE238);
   }
   uint64_t zwatch;
   zwatch = zrunner_look_watches;
-  bool z3zE243;
-  unit z3zE244;
-while_245: ;
+  bool z3zE331;
+  unit z3zE332;
+while_320: ;
   {
-    uint64_t z2zE139;
-    z2zE139 = zrunner_look(zrunner_look_row);
-    z3zE243 = (zwatch != z2zE139);
-    if (!(z3zE243)) goto wend_246;
-    uint64_t z2zE140;
-    z2zE140 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-    unit z3zE242;
-    z3zE242 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE140);
+    uint64_t z2zE226;
+    z2zE226 = zrunner_look(zrunner_look_row);
+    z3zE331 = (zwatch != z2zE226);
+    if (!(z3zE331)) goto wend_321;
+    uint64_t z2zE227;
+    z2zE227 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
+    unit z3zE330;
+    z3zE330 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE227);
     zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE244 = UNIT;
-    goto while_245;
+    z3zE332 = UNIT;
+    goto while_320;
   }
-wend_246: ;
-  unit z3zE245;
-  z3zE245 = UNIT;
-  bool z2zE144;
+wend_321: ;
+  unit z3zE333;
+  z3zE333 = UNIT;
+  bool z2zE231;
   {
-    int64_t z2zE142;
-    z2zE142 = runner_int(zstep);
-    int64_t z2zE143;
+    int64_t z2zE229;
+    z2zE229 = runner_int(zstep);
+    int64_t z2zE230;
     {
-      uint64_t z2zE141;
-      z2zE141 = zrunner_look(zrunner_look_traced_after);
-      z2zE143 = runner_int(z2zE141);
+      uint64_t z2zE228;
+      z2zE228 = zrunner_look(zrunner_look_traced_after);
+      z2zE230 = runner_int(z2zE228);
     }
-    z2zE144 = (z2zE142 > z2zE143);
+    z2zE231 = (z2zE229 > z2zE230);
   }
-  if (z2zE144) {
-    unit z3zE249;
-    z3zE249 = runner_emit(zstep);
-    uint64_t z2zE145;
-    z2zE145 = zrunner_address(zorigin);
-    unit z3zE248;
-    z3zE248 = runner_emit(z2zE145);
-    uint64_t z2zE146;
-    z2zE146 = zrunner_signed(zA);
-    unit z3zE247;
-    z3zE247 = runner_emit(z2zE146);
-    uint64_t z2zE147;
-    z2zE147 = zrunner_signed(zD);
-    unit z3zE246;
-    z3zE246 = runner_emit(z2zE147);
-    uint64_t z2zE150;
+  if (z2zE231) {
+    unit z3zE337;
+    z3zE337 = runner_emit(zstep);
+    uint64_t z2zE232;
+    z2zE232 = zrunner_address(zorigin);
+    unit z3zE336;
+    z3zE336 = runner_emit(z2zE232);
+    uint64_t z2zE233;
+    z2zE233 = zrunner_signed(zA);
+    unit z3zE335;
+    z3zE335 = runner_emit(z2zE233);
+    uint64_t z2zE234;
+    z2zE234 = zrunner_signed(zD);
+    unit z3zE334;
+    z3zE334 = runner_emit(z2zE234);
+    uint64_t z2zE237;
     {
-      uint64_t z2zE149;
+      uint64_t z2zE236;
       {
-        uint64_t z2zE148;
-        z2zE148 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-        z2zE149 = zrunner_ram(z2zE148);
+        uint64_t z2zE235;
+        z2zE235 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+        z2zE236 = zrunner_ram(z2zE235);
       }
-      z2zE150 = zrunner_signed(z2zE149);
+      z2zE237 = zrunner_signed(z2zE236);
     }
-    z6zE67 = runner_emit(z2zE150);
-  } else {  z6zE67 = UNIT;  }
-end_function_247: ;
-  return z6zE67;
-end_block_exception_248: ;
+    z6zE70 = runner_emit(z2zE237);
+  } else {  z6zE70 = UNIT;  }
+end_function_322: ;
+  return z6zE70;
+end_block_exception_323: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE228)
+unit zrunner_end_look(unit z3zE316)
 {
-  unit z6zE68;
+  unit z6zE71;
   uint64_t zfield;
   zfield = zrunner_zzero;
-  bool z3zE230;
-  unit z3zE231;
-while_239: ;
+  bool z3zE318;
+  unit z3zE319;
+while_314: ;
   {
-    uint64_t z2zE129;
-    z2zE129 = zrunner_look(zrunner_look_sizze);
-    z3zE230 = (zfield != z2zE129);
-    if (!(z3zE230)) goto wend_240;
-    uint64_t z2zE130;
-    z2zE130 = zrunner_look(zfield);
-    unit z3zE229;
-    z3zE229 = runner_emit(z2zE130);
+    uint64_t z2zE216;
+    z2zE216 = zrunner_look(zrunner_look_sizze);
+    z3zE318 = (zfield != z2zE216);
+    if (!(z3zE318)) goto wend_315;
+    uint64_t z2zE217;
+    z2zE217 = zrunner_look(zfield);
+    unit z3zE317;
+    z3zE317 = runner_emit(z2zE217);
     zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE231 = UNIT;
-    goto while_239;
+    z3zE319 = UNIT;
+    goto while_314;
   }
-wend_240: ;
-  unit z3zE233;
-  z3zE233 = UNIT;
-  uint64_t z2zE131;
-  z2zE131 = zrunner_address(zPC);
-  unit z3zE232;
-  z3zE232 = runner_emit(z2zE131);
+wend_315: ;
+  unit z3zE321;
+  z3zE321 = UNIT;
+  uint64_t z2zE218;
+  z2zE218 = zrunner_address(zPC);
+  unit z3zE320;
+  z3zE320 = runner_emit(z2zE218);
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE235;
-  unit z3zE236;
-while_241: ;
+  bool z3zE323;
+  unit z3zE324;
+while_316: ;
   {
-    uint64_t z2zE132;
-    z2zE132 = zrunner_look(zrunner_look_ram_words);
-    z3zE235 = (zat != z2zE132);
-    if (!(z3zE235)) goto wend_242;
-    uint64_t z2zE135;
+    uint64_t z2zE219;
+    z2zE219 = zrunner_look(zrunner_look_ram_words);
+    z3zE323 = (zat != z2zE219);
+    if (!(z3zE323)) goto wend_317;
+    uint64_t z2zE222;
     {
-      uint64_t z2zE134;
+      uint64_t z2zE221;
       {
-        uint64_t z2zE133;
-        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-        z2zE134 = zrunner_ram(z2zE133);
+        uint64_t z2zE220;
+        z2zE220 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+        z2zE221 = zrunner_ram(z2zE220);
       }
-      z2zE135 = zrunner_signed(z2zE134);
+      z2zE222 = zrunner_signed(z2zE221);
     }
-    unit z3zE234;
-    z3zE234 = runner_emit(z2zE135);
+    unit z3zE322;
+    z3zE322 = runner_emit(z2zE222);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE236 = UNIT;
-    goto while_241;
+    z3zE324 = UNIT;
+    goto while_316;
   }
-wend_242: ;
-  z6zE68 = UNIT;
-end_function_243: ;
-  return z6zE68;
-end_block_exception_244: ;
+wend_317: ;
+  z6zE71 = UNIT;
+end_function_318: ;
+  return z6zE71;
+end_block_exception_319: ;
 
   return UNIT;
 }
 
-void zrunner_next_text(sail_string *z6zE69, unit z3zE226)
+void zrunner_next_text(sail_string *z6zE72, unit z3zE314)
 {
   sail_string ztext;
   CREATE(sail_string)(&ztext);
@@ -3618,15 +3965,15 @@ void zrunner_next_text(sail_string *z6zE69, unit z3zE226)
   uint64_t zsizze;
   zsizze = zrunner_next(UNIT);
   zrunner_position = ((zrunner_position + zsizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE227;
-  z3zE227 = UNIT;
-  COPY(sail_string)((*(&z6zE69)), ztext);
+  unit z3zE315;
+  z3zE315 = UNIT;
+  COPY(sail_string)((*(&z6zE72)), ztext);
   KILL(sail_string)(&ztext);
-end_function_237: ;
-  goto end_function_469;
-end_block_exception_238: ;
-  goto end_function_469;
-end_function_469: ;
+end_function_312: ;
+  goto end_function_559;
+end_block_exception_313: ;
+  goto end_function_559;
+end_function_559: ;
 }
 
 lbits zghz317;
@@ -3635,18 +3982,18 @@ void startup_zrunner_check(void)
 {    CREATE(lbits)(&zghz317);
 }
 
-unit zrunner_check(unit z3zE219)
+unit zrunner_check(unit z3zE307)
 {
-  unit z6zE70;
+  unit z6zE73;
   uint64_t zat;
   {
-    uint64_t z2zE128;
+    uint64_t z2zE215;
     {
-      uint64_t z2zE127;
-      z2zE127 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE128 = runner_cell(z2zE127);
+      uint64_t z2zE214;
+      z2zE214 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE215 = runner_cell(z2zE214);
     }
-    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE128 >> INT64_C(0)));
+    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE215 >> INT64_C(0)));
   }
   uint64_t zfound;
   zfound = zrunner_read_variable(UNIT);
@@ -3660,58 +4007,58 @@ unit zrunner_check(unit z3zE219)
   zop = zrunner_next(UNIT);
   uint64_t zexpected;
   zexpected = zrunner_next(UNIT);
-  bool z3zE222;
-  unit z3zE223;
-while_233: ;
+  bool z3zE310;
+  unit z3zE311;
+while_308: ;
   {
-    bool z2zE120;
-    z2zE120 = (zat != zlast);
-    bool z3zE220;
-    if (z2zE120) {
-      uint64_t z2zE119;
-      z2zE119 = (zfound & zmask);
-      z3zE220 = zrunner_compare(z2zE119, zop, zexpected);
-    } else {  z3zE220 = false;  }
-    z3zE222 = z3zE220;
-    if (!(z3zE222)) goto wend_234;
+    bool z2zE207;
+    z2zE207 = (zat != zlast);
+    bool z3zE308;
+    if (z2zE207) {
+      uint64_t z2zE206;
+      z2zE206 = (zfound & zmask);
+      z3zE308 = zrunner_compare(z2zE206, zop, zexpected);
+    } else {  z3zE308 = false;  }
+    z3zE310 = z3zE308;
+    if (!(z3zE310)) goto wend_309;
     zat = zrunner_after(zat);
-    unit z3zE221;
-    z3zE221 = UNIT;
-    uint64_t z2zE121;
-    z2zE121 = zrunner_ram(zat);
-    zfound = zrunner_signed(z2zE121);
-    z3zE223 = UNIT;
-    goto while_233;
+    unit z3zE309;
+    z3zE309 = UNIT;
+    uint64_t z2zE208;
+    z2zE208 = zrunner_ram(zat);
+    zfound = zrunner_signed(z2zE208);
+    z3zE311 = UNIT;
+    goto while_308;
   }
-wend_234: ;
-  unit z3zE225;
-  z3zE225 = UNIT;
-  bool z2zE122;
-  z2zE122 = (zmore != UINT64_C(0b000000000000000));
-  unit z3zE224;
-  if (z2zE122) {
+wend_309: ;
+  unit z3zE313;
+  z3zE313 = UNIT;
+  bool z2zE209;
+  z2zE209 = (zmore != UINT64_C(0b000000000000000));
+  unit z3zE312;
+  if (z2zE209) {
     {
       RECREATE(lbits)(&zghz317);
       CONVERT_OF(lbits, fbits)(&zghz317, zat, UINT64_C(15) , true);
-      z3zE224 = prerr_bits("at ", zghz317);
+      z3zE312 = prerr_bits("at ", zghz317);
     }
-  } else {  z3zE224 = UNIT;  }
-  bool z2zE124;
+  } else {  z3zE312 = UNIT;  }
+  bool z2zE211;
   {
-    uint64_t z2zE123;
-    z2zE123 = (zfound & zmask);
-    z2zE124 = zrunner_compare(z2zE123, zop, zexpected);
+    uint64_t z2zE210;
+    z2zE210 = (zfound & zmask);
+    z2zE211 = zrunner_compare(z2zE210, zop, zexpected);
   }
-  uint64_t z2zE125;
-  z2zE125 = zrunner_word(zfound);
-  sail_string z2zE126;
-  CREATE(sail_string)(&z2zE126);
-  zrunner_next_text(&z2zE126, UNIT);
-  z6zE70 = zdriver_check(z2zE124, z2zE125, z2zE126);
-  KILL(sail_string)(&z2zE126);
-end_function_235: ;
-  return z6zE70;
-end_block_exception_236: ;
+  uint64_t z2zE212;
+  z2zE212 = zrunner_word(zfound);
+  sail_string z2zE213;
+  CREATE(sail_string)(&z2zE213);
+  zrunner_next_text(&z2zE213, UNIT);
+  z6zE73 = zdriver_check(z2zE211, z2zE212, z2zE213);
+  KILL(sail_string)(&z2zE213);
+end_function_310: ;
+  return z6zE73;
+end_block_exception_311: ;
 
   return UNIT;
 }
@@ -3722,197 +4069,197 @@ void finish_zrunner_check(void)
 {    KILL(lbits)(&zghz317);
 }
 
-unit zrunner_start_program(unit z3zE213)
+unit zrunner_start_program(unit z3zE301)
 {
-  unit z6zE71;
-  uint64_t z2zE117;
-  z2zE117 = zrunner_next(UNIT);
-  unit z3zE214;
-  z3zE214 = zrunner_load(z2zE117);
+  unit z6zE74;
+  uint64_t z2zE204;
+  z2zE204 = zrunner_next(UNIT);
+  unit z3zE302;
+  z3zE302 = zrunner_load(z2zE204);
   uint64_t zhalts;
   zhalts = zrunner_next(UNIT);
-  bool z3zE216;
-  unit z3zE217;
-while_229: ;
+  bool z3zE304;
+  unit z3zE305;
+while_304: ;
   {
-    z3zE216 = (zhalts != zrunner_zzero);
-    if (!(z3zE216)) goto wend_230;
-    uint64_t z2zE118;
-    z2zE118 = zrunner_next_address(UNIT);
-    unit z3zE215;
-    z3zE215 = runner_set_slot(z2zE118, zRunner_Halt);
+    z3zE304 = (zhalts != zrunner_zzero);
+    if (!(z3zE304)) goto wend_305;
+    uint64_t z2zE205;
+    z2zE205 = zrunner_next_address(UNIT);
+    unit z3zE303;
+    z3zE303 = runner_set_slot(z2zE205, zRunner_Halt);
     zhalts = ((zhalts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE217 = UNIT;
-    goto while_229;
+    z3zE305 = UNIT;
+    goto while_304;
   }
-wend_230: ;
-  unit z3zE218;
-  z3zE218 = UNIT;
+wend_305: ;
+  unit z3zE306;
+  z3zE306 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE71 = UNIT;
-end_function_231: ;
-  return z6zE71;
-end_block_exception_232: ;
+  z6zE74 = UNIT;
+end_function_306: ;
+  return z6zE74;
+end_block_exception_307: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_set_inputs(uint64_t zfirst)
 {
-  uint64_t z6zE72;
+  uint64_t z6zE75;
   uint64_t zbeyond;
   {
-    uint64_t z2zE116;
-    z2zE116 = zrunner_next(UNIT);
-    zbeyond = ((zfirst + z2zE116) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE203;
+    z2zE203 = zrunner_next(UNIT);
+    zbeyond = ((zfirst + z2zE203) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zvalue;
   zvalue = zfirst;
-  bool z3zE210;
-  unit z3zE211;
-while_225: ;
+  bool z3zE298;
+  unit z3zE299;
+while_300: ;
   {
-    z3zE210 = (zvalue != zbeyond);
-    if (!(z3zE210)) goto wend_226;
-    uint64_t z2zE115;
-    z2zE115 = runner_cell(zvalue);
-    unit z3zE209;
-    z3zE209 = zrunner_set_variable(z2zE115);
+    z3zE298 = (zvalue != zbeyond);
+    if (!(z3zE298)) goto wend_301;
+    uint64_t z2zE202;
+    z2zE202 = runner_cell(zvalue);
+    unit z3zE297;
+    z3zE297 = zrunner_set_variable(z2zE202);
     zvalue = ((zvalue + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE211 = UNIT;
-    goto while_225;
+    z3zE299 = UNIT;
+    goto while_300;
   }
-wend_226: ;
-  unit z3zE212;
-  z3zE212 = UNIT;
-  z6zE72 = zbeyond;
-end_function_227: ;
-  return z6zE72;
-end_block_exception_228: ;
+wend_301: ;
+  unit z3zE300;
+  z3zE300 = UNIT;
+  z6zE75 = zbeyond;
+end_function_302: ;
+  return z6zE75;
+end_block_exception_303: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_run_looking(unit z3zE196)
+unit zrunner_run_looking(unit z3zE284)
 {
-  unit z6zE73;
+  unit z6zE76;
   uint64_t zmax_steps;
   zmax_steps = zrunner_max_steps;
-  unit z3zE206;
-  z3zE206 = zrunner_forget_writes(true, zPC);
-  uint64_t z2zE107;
-  z2zE107 = zrunner_look(zrunner_look_observed_after);
-  zrunner_max_steps = zrunner_min(zmax_steps, z2zE107);
-  unit z3zE205;
-  z3zE205 = UNIT;
-  unit z3zE204;
+  unit z3zE294;
+  z3zE294 = zrunner_forget_writes(true, zPC);
+  uint64_t z2zE194;
+  z2zE194 = zrunner_look(zrunner_look_observed_after);
+  zrunner_max_steps = zrunner_min(zmax_steps, z2zE194);
+  unit z3zE293;
+  z3zE293 = UNIT;
+  unit z3zE292;
   {
-    z3zE204 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_224;  }
+    z3zE292 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_299;  }
   }
-  bool z3zE201;
-  unit z3zE202;
-while_221: ;
+  bool z3zE289;
+  unit z3zE290;
+while_296: ;
   {
-    bool z2zE109;
-    z2zE109 = not(zdriver_illegal);
-    bool z3zE198;
-    if (z2zE109) {
-      bool z2zE108;
-      z2zE108 = zrunner_is_code(zPC);
-      bool z3zE197;
-      if (z2zE108) {  z3zE197 = (zdriver_steps != zmax_steps);  } else {  z3zE197 = false;  }
-      z3zE198 = z3zE197;
-    } else {  z3zE198 = false;  }
-    z3zE201 = z3zE198;
-    if (!(z3zE201)) goto wend_222;
+    bool z2zE196;
+    z2zE196 = not(zdriver_illegal);
+    bool z3zE286;
+    if (z2zE196) {
+      bool z2zE195;
+      z2zE195 = zrunner_is_code(zPC);
+      bool z3zE285;
+      if (z2zE195) {  z3zE285 = (zdriver_steps != zmax_steps);  } else {  z3zE285 = false;  }
+      z3zE286 = z3zE285;
+    } else {  z3zE286 = false;  }
+    z3zE289 = z3zE286;
+    if (!(z3zE289)) goto wend_297;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
     zold_a = zA;
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE200;
-    z3zE200 = UNIT;
-    unit z3zE199;
+    unit z3zE288;
+    z3zE288 = UNIT;
+    unit z3zE287;
     {
-      z3zE199 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_224;  }
+      z3zE287 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_299;  }
     }
-    bool z2zE110;
-    z2zE110 = not(zdriver_illegal);
-    if (z2zE110) {  z3zE202 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE202 = UNIT;  }
-    goto while_221;
+    bool z2zE197;
+    z2zE197 = not(zdriver_illegal);
+    if (z2zE197) {  z3zE290 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE290 = UNIT;  }
+    goto while_296;
   }
-wend_222: ;
-  unit z3zE203;
-  z3zE203 = UNIT;
-  bool z2zE113;
+wend_297: ;
+  unit z3zE291;
+  z3zE291 = UNIT;
+  bool z2zE200;
   {
-    bool z2zE112;
+    bool z2zE199;
     {
-      bool z2zE111;
-      z2zE111 = zrunner_is_code(zPC);
-      bool z3zE207;
-      if (z2zE111) {  z3zE207 = true;  } else {  z3zE207 = zrunner_is_empty(zPC);  }
-      z2zE112 = z3zE207;
+      bool z2zE198;
+      z2zE198 = zrunner_is_code(zPC);
+      bool z3zE295;
+      if (z2zE198) {  z3zE295 = true;  } else {  z3zE295 = zrunner_is_empty(zPC);  }
+      z2zE199 = z3zE295;
     }
-    z2zE113 = not(z2zE112);
+    z2zE200 = not(z2zE199);
   }
-  if (z2zE113) {
-    unit z3zE208;
-    z3zE208 = zrunner_count(zPC, false);
-    uint64_t z2zE114;
-    z2zE114 = zrunner_after(zPC);
-    z6zE73 = zrunner_count(z2zE114, true);
-  } else {  z6zE73 = UNIT;  }
-end_function_223: ;
-  return z6zE73;
-end_block_exception_224: ;
+  if (z2zE200) {
+    unit z3zE296;
+    z3zE296 = zrunner_count(zPC, false);
+    uint64_t z2zE201;
+    z2zE201 = zrunner_after(zPC);
+    z6zE76 = zrunner_count(z2zE201, true);
+  } else {  z6zE76 = UNIT;  }
+end_function_298: ;
+  return z6zE76;
+end_block_exception_299: ;
 
   return UNIT;
 }
 
-unit zrunner_end_trace(unit z3zE193)
+unit zrunner_end_trace(unit z3zE281)
 {
-  unit z6zE74;
-  bool z2zE106;
-  z2zE106 = zrunner_is_looking(UNIT);
-  unit z3zE194;
-  if (z2zE106) {
-    unit z3zE195;
-    z3zE195 = zrunner_end_look(UNIT);
-    z3zE194 = runner_emit(zrunner_zzero);
-  } else {  z3zE194 = UNIT;  }
-  z6zE74 = runner_flush(UNIT);
-end_function_219: ;
-  return z6zE74;
-end_block_exception_220: ;
+  unit z6zE77;
+  bool z2zE193;
+  z2zE193 = zrunner_is_looking(UNIT);
+  unit z3zE282;
+  if (z2zE193) {
+    unit z3zE283;
+    z3zE283 = zrunner_end_look(UNIT);
+    z3zE282 = runner_emit(zrunner_zzero);
+  } else {  z3zE282 = UNIT;  }
+  z6zE77 = runner_flush(UNIT);
+end_function_294: ;
+  return z6zE77;
+end_block_exception_295: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_ending(unit z3zE192)
+uint64_t zrunner_ending(unit z3zE280)
 {
-  uint64_t z6zE75;
-  if (zdriver_illegal) {  z6zE75 = zrunner_ending_Illegal;  } else {
-    bool z2zE104;
-    z2zE104 = zrunner_is_empty(zPC);
-    if (z2zE104) {  z6zE75 = zrunner_ending_Outside;  } else {
-      bool z2zE105;
-      z2zE105 = zrunner_is_code(zPC);
-      if (z2zE105) {  z6zE75 = zrunner_ending_Limit;  } else {  z6zE75 = zrunner_ending_Halt;  }
+  uint64_t z6zE78;
+  if (zdriver_illegal) {  z6zE78 = zrunner_ending_Illegal;  } else {
+    bool z2zE191;
+    z2zE191 = zrunner_is_empty(zPC);
+    if (z2zE191) {  z6zE78 = zrunner_ending_Outside;  } else {
+      bool z2zE192;
+      z2zE192 = zrunner_is_code(zPC);
+      if (z2zE192) {  z6zE78 = zrunner_ending_Limit;  } else {  z6zE78 = zrunner_ending_Halt;  }
     }
   }
-end_function_217: ;
-  return z6zE75;
-end_block_exception_218: ;
+end_function_292: ;
+  return z6zE78;
+end_block_exception_293: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_cases(unit z3zE175)
+unit zrunner_cases(unit z3zE263)
 {
-  unit z6zE76;
+  unit z6zE79;
   uint64_t zruns;
   zruns = zrunner_next(UNIT);
   uint64_t zpatience;
@@ -3921,652 +4268,665 @@ unit zrunner_cases(unit z3zE175)
   zinputs = zrunner_next(UNIT);
   uint64_t zstart;
   zstart = zrunner_position;
-  bool z3zE187;
-  unit z3zE188;
-while_213: ;
+  bool z3zE275;
+  unit z3zE276;
+while_288: ;
   {
-    bool z2zE99;
-    z2zE99 = (zruns != zrunner_zzero);
-    bool z3zE176;
-    if (z2zE99) {  z3zE176 = (zpatience != zrunner_zzero);  } else {  z3zE176 = false;  }
-    z3zE187 = z3zE176;
-    if (!(z3zE187)) goto wend_214;
-    unit z3zE186;
-    z3zE186 = runner_initialise(UNIT);
+    bool z2zE186;
+    z2zE186 = (zruns != zrunner_zzero);
+    bool z3zE264;
+    if (z2zE186) {  z3zE264 = (zpatience != zrunner_zzero);  } else {  z3zE264 = false;  }
+    z3zE275 = z3zE264;
+    if (!(z3zE275)) goto wend_289;
+    unit z3zE274;
+    z3zE274 = runner_initialise(UNIT);
     zrunner_position = zstart;
-    unit z3zE185;
-    z3zE185 = UNIT;
-    unit z3zE184;
-    z3zE184 = zrunner_start_program(UNIT);
+    unit z3zE273;
+    z3zE273 = UNIT;
+    unit z3zE272;
+    z3zE272 = zrunner_start_program(UNIT);
     zinputs = zrunner_set_inputs(zinputs);
-    unit z3zE183;
-    z3zE183 = UNIT;
-    bool z2zE100;
-    z2zE100 = zrunner_is_looking(UNIT);
-    unit z3zE178;
-    if (z2zE100) {
+    unit z3zE271;
+    z3zE271 = UNIT;
+    bool z2zE187;
+    z2zE187 = zrunner_is_looking(UNIT);
+    unit z3zE266;
+    if (z2zE187) {
       {
-        z3zE178 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_216;  }
+        z3zE266 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_291;  }
       }
     } else {
-      unit z3zE182;
-      z3zE182 = zrunner_emit_variables(UNIT);
-      unit z3zE181;
+      unit z3zE270;
+      z3zE270 = zrunner_emit_variables(UNIT);
+      unit z3zE269;
       {
-        z3zE181 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_216;  }
+        z3zE269 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_291;  }
       }
-      uint64_t z2zE101;
-      z2zE101 = zrunner_ending(UNIT);
-      unit z3zE180;
-      z3zE180 = runner_emit(z2zE101);
-      unit z3zE179;
-      z3zE179 = runner_emit(zdriver_steps);
-      z3zE178 = zrunner_emit_variables(UNIT);
+      uint64_t z2zE188;
+      z2zE188 = zrunner_ending(UNIT);
+      unit z3zE268;
+      z3zE268 = runner_emit(z2zE188);
+      unit z3zE267;
+      z3zE267 = runner_emit(zdriver_steps);
+      z3zE266 = zrunner_emit_variables(UNIT);
     }
-    bool z2zE103;
+    bool z2zE190;
     {
-      uint64_t z2zE102;
-      z2zE102 = zrunner_ending(UNIT);
-      z2zE103 = (z2zE102 == zrunner_ending_Limit);
+      uint64_t z2zE189;
+      z2zE189 = zrunner_ending(UNIT);
+      z2zE190 = (z2zE189 == zrunner_ending_Limit);
     }
-    unit z3zE177;
-    if (z2zE103) {
+    unit z3zE265;
+    if (z2zE190) {
       zpatience = ((zpatience - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE177 = UNIT;
-    } else {  z3zE177 = UNIT;  }
+      z3zE265 = UNIT;
+    } else {  z3zE265 = UNIT;  }
     zruns = ((zruns - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE188 = UNIT;
-    goto while_213;
+    z3zE276 = UNIT;
+    goto while_288;
   }
-wend_214: ;
-  unit z3zE191;
-  z3zE191 = UNIT;
-  unit z3zE190;
-  z3zE190 = zrunner_end_trace(UNIT);
-  unit z3zE189;
-  z3zE189 = zdriver_begin_record("stop done");
-  z6zE76 = zdriver_end_record("RUN COMPLETE");
-end_function_215: ;
-  return z6zE76;
-end_block_exception_216: ;
+wend_289: ;
+  unit z3zE279;
+  z3zE279 = UNIT;
+  unit z3zE278;
+  z3zE278 = zrunner_end_trace(UNIT);
+  unit z3zE277;
+  z3zE277 = zdriver_begin_record("stop done");
+  z6zE79 = zdriver_end_record("RUN COMPLETE");
+end_function_290: ;
+  return z6zE79;
+end_block_exception_291: ;
 
   return UNIT;
 }
 
-unit zrunner_program(unit z3zE164)
+unit zrunner_program(unit z3zE250)
 {
-  unit z6zE77;
+  unit z6zE80;
   uint64_t zinputs;
   zinputs = zrunner_next(UNIT);
-  unit z3zE165;
-  z3zE165 = zrunner_start_program(UNIT);
-  uint64_t z2zE93;
-  z2zE93 = zrunner_set_inputs(zinputs);
-  unit z3zE166;
+  unit z3zE251;
+  z3zE251 = zrunner_start_program(UNIT);
+  uint64_t z2zE178;
+  z2zE178 = zrunner_set_inputs(zinputs);
+  unit z3zE252;
   {
-    bool z2zE94;
-    z2zE94 = zrunner_is_looking(UNIT);
-    unit z3zE168;
-    if (z2zE94) {
+    bool z2zE179;
+    z2zE179 = zrunner_is_live(UNIT);
+    unit z3zE255;
+    if (z2zE179) {
+      uint64_t z2zE180;
+      z2zE180 = zrunner_look(zrunner_look_last_step);
+      unit z3zE256;
       {
-        z3zE168 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_212;  }
+        z3zE256 = zrunner_live_ticks(z2zE180, false);
+        if (have_exception) {  goto end_block_exception_287;  }
+      }
+      z3zE255 = zrunner_live_end(UNIT);
+    } else {  z3zE255 = UNIT;  }
+    bool z2zE181;
+    z2zE181 = zrunner_is_looking(UNIT);
+    unit z3zE254;
+    if (z2zE181) {
+      {
+        z3zE254 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_287;  }
       }
     } else {
       {
-        z3zE168 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_212;  }
+        z3zE254 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_287;  }
       }
     }
-    unit z3zE167;
-    z3zE167 = zrunner_end_trace(UNIT);
+    unit z3zE253;
+    z3zE253 = zrunner_end_trace(UNIT);
     bool zinside;
     {
-      bool z2zE98;
-      z2zE98 = zrunner_is_empty(zPC);
-      zinside = not(z2zE98);
+      bool z2zE185;
+      z2zE185 = zrunner_is_empty(zPC);
+      zinside = not(z2zE185);
     }
     bool zhalted;
     {
-      bool z3zE169;
+      bool z3zE257;
       if (zinside) {
-        bool z2zE97;
-        z2zE97 = zrunner_is_code(zPC);
-        z3zE169 = not(z2zE97);
-      } else {  z3zE169 = false;  }
-      zhalted = z3zE169;
+        bool z2zE184;
+        z2zE184 = zrunner_is_code(zPC);
+        z3zE257 = not(z2zE184);
+      } else {  z3zE257 = false;  }
+      zhalted = z3zE257;
     }
     sail_string zsuccess;
     CREATE(sail_string)(&zsuccess);
     zrunner_next_text(&zsuccess, UNIT);
-    bool z2zE96;
+    bool z2zE183;
     {
-      sail_string z2zE95;
-      CREATE(sail_string)(&z2zE95);
-      zrunner_next_text(&z2zE95, UNIT);
-      z2zE96 = zdriver_completed(zhalted, zinside, z2zE95);
-      KILL(sail_string)(&z2zE95);
+      sail_string z2zE182;
+      CREATE(sail_string)(&z2zE182);
+      zrunner_next_text(&z2zE182, UNIT);
+      z2zE183 = zdriver_completed(zhalted, zinside, z2zE182);
+      KILL(sail_string)(&z2zE182);
     }
-    unit z3zE170;
-    if (z2zE96) {
+    unit z3zE258;
+    if (z2zE183) {
       uint64_t zassertions;
       zassertions = zrunner_next(UNIT);
-      bool z3zE172;
-      unit z3zE173;
-    while_209: ;
+      bool z3zE260;
+      unit z3zE261;
+    while_284: ;
       {
-        z3zE172 = (zassertions != zrunner_zzero);
-        if (!(z3zE172)) goto wend_210;
-        unit z3zE171;
-        z3zE171 = zrunner_check(UNIT);
+        z3zE260 = (zassertions != zrunner_zzero);
+        if (!(z3zE260)) goto wend_285;
+        unit z3zE259;
+        z3zE259 = zrunner_check(UNIT);
         zassertions = ((zassertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE173 = UNIT;
-        goto while_209;
+        z3zE261 = UNIT;
+        goto while_284;
       }
-    wend_210: ;
-      z3zE170 = UNIT;
-    } else {  z3zE170 = UNIT;  }
-    z3zE166 = zdriver_end_record(zsuccess);
+    wend_285: ;
+      z3zE258 = UNIT;
+    } else {  z3zE258 = UNIT;  }
+    z3zE252 = zdriver_end_record(zsuccess);
     KILL(sail_string)(&zsuccess);
-    goto finish_match_207;
+    goto finish_match_282;
   }
-case_208: ;
+case_283: ;
   sail_match_failure("runner_program");
-finish_match_207: ;
-  z6zE77 = z3zE166;
-end_function_211: ;
-  return z6zE77;
-end_block_exception_212: ;
+finish_match_282: ;
+  z6zE80 = z3zE252;
+end_function_286: ;
+  return z6zE80;
+end_block_exception_287: ;
 
   return UNIT;
 }
 
 unit zrunner_stop(const_sail_string zfault)
 {
-  unit z6zE78;
+  unit z6zE81;
   COPY(sail_string)(&zrunner_fault, zfault);
-  unit z3zE163;
-  z3zE163 = UNIT;
+  unit z3zE249;
+  z3zE249 = UNIT;
   zrunner_going = false;
-  z6zE78 = UNIT;
-end_function_205: ;
-  return z6zE78;
-end_block_exception_206: ;
+  z6zE81 = UNIT;
+end_function_280: ;
+  return z6zE81;
+end_block_exception_281: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_steps(unit z3zE162)
+uint64_t zrunner_steps(unit z3zE248)
 {
-  uint64_t z6zE79;
-  uint64_t z2zE92;
-  z2zE92 = zrunner_so_far.zearlier_steps;
-  z6zE79 = ((z2zE92 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_203: ;
-  return z6zE79;
-end_block_exception_204: ;
+  uint64_t z6zE82;
+  uint64_t z2zE177;
+  z2zE177 = zrunner_so_far.zearlier_steps;
+  z6zE82 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_278: ;
+  return z6zE82;
+end_block_exception_279: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_report(uint64_t zvalue)
 {
-  unit z6zE80;
-  bool z2zE91;
+  unit z6zE83;
+  bool z2zE176;
   {
-    bool z2zE90;
-    z2zE90 = zrunner_is_looking(UNIT);
-    z2zE91 = not(z2zE90);
+    bool z2zE175;
+    z2zE175 = zrunner_is_looking(UNIT);
+    z2zE176 = not(z2zE175);
   }
-  if (z2zE91) {  z6zE80 = runner_emit(zvalue);  } else {  z6zE80 = UNIT;  }
-end_function_201: ;
-  return z6zE80;
-end_block_exception_202: ;
+  if (z2zE176) {  z6zE83 = runner_emit(zvalue);  } else {  z6zE83 = UNIT;  }
+end_function_276: ;
+  return z6zE83;
+end_block_exception_277: ;
 
   return UNIT;
 }
 
 unit zrunner_report_counted(uint64_t zvalue)
 {
-  unit z6zE81;
-  unit z3zE161;
-  z3zE161 = zrunner_report(zvalue);
-  uint64_t z2zE89;
-  z2zE89 = zrunner_so_far.zroom;
-  zrunner_so_far.zroom = ((z2zE89 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE81 = UNIT;
-end_function_199: ;
-  return z6zE81;
-end_block_exception_200: ;
+  unit z6zE84;
+  unit z3zE247;
+  z3zE247 = zrunner_report(zvalue);
+  uint64_t z2zE174;
+  z2zE174 = zrunner_so_far.zroom;
+  zrunner_so_far.zroom = ((z2zE174 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  z6zE84 = UNIT;
+end_function_274: ;
+  return z6zE84;
+end_block_exception_275: ;
 
   return UNIT;
 }
 
-bool zrunner_is_on_the_map(unit z3zE160)
+bool zrunner_is_on_the_map(unit z3zE246)
 {
-  bool z6zE82;
-  int64_t z2zE87;
+  bool z6zE85;
+  int64_t z2zE172;
   {
-    uint64_t z2zE86;
-    z2zE86 = zA;
-    z2zE87 = runner_int(z2zE86);
+    uint64_t z2zE171;
+    z2zE171 = zA;
+    z2zE172 = runner_int(z2zE171);
   }
-  int64_t z2zE88;
-  z2zE88 = runner_int(zrunner_keyboard);
-  z6zE82 = (z2zE87 <= z2zE88);
-end_function_197: ;
-  return z6zE82;
-end_block_exception_198: ;
+  int64_t z2zE173;
+  z2zE173 = runner_int(zrunner_keyboard);
+  z6zE85 = (z2zE172 <= z2zE173);
+end_function_272: ;
+  return z6zE85;
+end_block_exception_273: ;
 
   return false;
 }
 
-unit zrunner_doubtful_tick(unit z3zE147)
+unit zrunner_doubtful_tick(unit z3zE233)
 {
-  unit z6zE83;
+  unit z6zE86;
   uint64_t zorigin;
   zorigin = zPC;
   uint64_t zold_a;
   zold_a = zA;
   uint64_t zcode;
   zcode = zrunner_rom(zorigin);
-  bool z2zE72;
+  bool z2zE157;
   {
-    bool z2zE71;
+    bool z2zE156;
     {
-      bool z2zE69;
-      z2zE69 = zrunner_is_on_the_map(UNIT);
-      z2zE71 = not(z2zE69);
+      bool z2zE154;
+      z2zE154 = zrunner_is_on_the_map(UNIT);
+      z2zE156 = not(z2zE154);
     }
-    bool z3zE149;
-    if (z2zE71) {
-      bool z2zE70;
-      z2zE70 = zrunner_reads_m(zcode);
-      bool z3zE148;
-      if (z2zE70) {  z3zE148 = true;  } else {  z3zE148 = zrunner_writes_m(zcode);  }
-      z3zE149 = z3zE148;
-    } else {  z3zE149 = false;  }
-    z2zE72 = z3zE149;
+    bool z3zE235;
+    if (z2zE156) {
+      bool z2zE155;
+      z2zE155 = zrunner_reads_m(zcode);
+      bool z3zE234;
+      if (z2zE155) {  z3zE234 = true;  } else {  z3zE234 = zrunner_writes_m(zcode);  }
+      z3zE235 = z3zE234;
+    } else {  z3zE235 = false;  }
+    z2zE157 = z3zE235;
   }
-  if (z2zE72) {  z6zE83 = zrunner_stop("stop address");  } else {
-    unit z3zE150;
+  if (z2zE157) {  z6zE86 = zrunner_stop("stop address");  } else {
+    unit z3zE236;
     {
-      z3zE150 = zdriver_step(UNIT);
-      if (have_exception) {  goto end_block_exception_196;  }
+      z3zE236 = zdriver_step(UNIT);
+      if (have_exception) {  goto end_block_exception_271;  }
     }
-    bool z2zE75;
+    bool z2zE160;
     {
-      bool z2zE74;
-      z2zE74 = zrunner_may_jump(zcode);
-      bool z3zE151;
-      if (z2zE74) {
-        uint64_t z2zE73;
-        z2zE73 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-        z3zE151 = (zPC == z2zE73);
-      } else {  z3zE151 = false;  }
-      z2zE75 = z3zE151;
+      bool z2zE159;
+      z2zE159 = zrunner_may_jump(zcode);
+      bool z3zE237;
+      if (z2zE159) {
+        uint64_t z2zE158;
+        z2zE158 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
+        z3zE237 = (zPC == z2zE158);
+      } else {  z3zE237 = false;  }
+      z2zE160 = z3zE237;
     }
-    if (z2zE75) {
-      bool z2zE78;
+    if (z2zE160) {
+      bool z2zE163;
       {
-        int64_t z2zE77;
+        int64_t z2zE162;
         {
-          uint64_t z2zE76;
-          z2zE76 = zrunner_signed(zold_a);
-          z2zE77 = runner_int(z2zE76);
+          uint64_t z2zE161;
+          z2zE161 = zrunner_signed(zold_a);
+          z2zE162 = runner_int(z2zE161);
         }
-        z2zE78 = (z2zE77 < INT64_C(0));
+        z2zE163 = (z2zE162 < INT64_C(0));
       }
-      if (z2zE78) {
+      if (z2zE163) {
         zPC = zorigin;
-        unit z3zE159;
-        z3zE159 = UNIT;
+        unit z3zE245;
+        z3zE245 = UNIT;
         zA = zold_a;
-        unit z3zE158;
-        z3zE158 = UNIT;
-        z6zE83 = zrunner_stop("stop jump");
+        unit z3zE244;
+        z3zE244 = UNIT;
+        z6zE86 = zrunner_stop("stop jump");
       } else {
-        bool z2zE82;
+        bool z2zE167;
         {
-          bool z2zE81;
-          z2zE81 = zrunner_writes_a(zcode);
-          bool z3zE153;
-          if (z2zE81) {
-            bool z2zE80;
-            z2zE80 = (zA != zold_a);
-            bool z3zE152;
-            if (z2zE80) {
-              bool z2zE79;
-              z2zE79 = zrunner_so_far.zhas_split;
-              z3zE152 = not(z2zE79);
-            } else {  z3zE152 = false;  }
-            z3zE153 = z3zE152;
-          } else {  z3zE153 = false;  }
-          z2zE82 = z3zE153;
+          bool z2zE166;
+          z2zE166 = zrunner_writes_a(zcode);
+          bool z3zE239;
+          if (z2zE166) {
+            bool z2zE165;
+            z2zE165 = (zA != zold_a);
+            bool z3zE238;
+            if (z2zE165) {
+              bool z2zE164;
+              z2zE164 = zrunner_so_far.zhas_split;
+              z3zE238 = not(z2zE164);
+            } else {  z3zE238 = false;  }
+            z3zE239 = z3zE238;
+          } else {  z3zE239 = false;  }
+          z2zE167 = z3zE239;
         }
-        if (z2zE82) {
+        if (z2zE167) {
           zrunner_so_far.zhas_split = true;
-          unit z3zE157;
-          z3zE157 = UNIT;
-          unit z3zE156;
-          z3zE156 = zrunner_report(zrunner_split_mark);
-          uint64_t z2zE83;
-          z2zE83 = zrunner_address(zorigin);
-          unit z3zE155;
-          z3zE155 = zrunner_report(z2zE83);
-          uint64_t z2zE84;
-          z2zE84 = zrunner_signed(zold_a);
-          unit z3zE154;
-          z3zE154 = zrunner_report(z2zE84);
-          uint64_t z2zE85;
-          z2zE85 = zrunner_signed(zA);
-          z6zE83 = zrunner_report(z2zE85);
-        } else {  z6zE83 = UNIT;  }
+          unit z3zE243;
+          z3zE243 = UNIT;
+          unit z3zE242;
+          z3zE242 = zrunner_report(zrunner_split_mark);
+          uint64_t z2zE168;
+          z2zE168 = zrunner_address(zorigin);
+          unit z3zE241;
+          z3zE241 = zrunner_report(z2zE168);
+          uint64_t z2zE169;
+          z2zE169 = zrunner_signed(zold_a);
+          unit z3zE240;
+          z3zE240 = zrunner_report(z2zE169);
+          uint64_t z2zE170;
+          z2zE170 = zrunner_signed(zA);
+          z6zE86 = zrunner_report(z2zE170);
+        } else {  z6zE86 = UNIT;  }
       }
-    } else {  z6zE83 = UNIT;  }
+    } else {  z6zE86 = UNIT;  }
   }
-end_function_195: ;
-  return z6zE83;
-end_block_exception_196: ;
+end_function_270: ;
+  return z6zE86;
+end_block_exception_271: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks(uint64_t zwanted)
 {
-  unit z6zE84;
+  unit z6zE87;
   uint64_t zlast;
   zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE143;
+  unit z3zE229;
   { /* try */
-    bool z3zE141;
-    unit z3zE142;
-  while_184: ;
+    bool z3zE227;
+    unit z3zE228;
+  while_259: ;
     {
-      bool z2zE66;
-      z2zE66 = (zdriver_steps != zlast);
-      bool z3zE135;
-      if (z2zE66) {  z3zE135 = zrunner_going;  } else {  z3zE135 = false;  }
-      z3zE141 = z3zE135;
-      if (!(z3zE141)) goto wend_185;
-      enum zrunner_slot z2zE67;
-      z2zE67 = runner_slot(zPC);
-      unit z3zE136;
+      bool z2zE151;
+      z2zE151 = (zdriver_steps != zlast);
+      bool z3zE221;
+      if (z2zE151) {  z3zE221 = zrunner_going;  } else {  z3zE221 = false;  }
+      z3zE227 = z3zE221;
+      if (!(z3zE227)) goto wend_260;
+      enum zrunner_slot z2zE152;
+      z2zE152 = runner_slot(zPC);
+      unit z3zE222;
       {
-        if ((zRunner_Empty != z2zE67)) goto case_189;
-        bool z2zE68;
-        z2zE68 = (zPC == UINT64_C(0b111111111111111));
-        if (z2zE68) {  z3zE136 = zrunner_stop("stop outside");  } else {
+        if ((zRunner_Empty != z2zE152)) goto case_264;
+        bool z2zE153;
+        z2zE153 = (zPC == UINT64_C(0b111111111111111));
+        if (z2zE153) {  z3zE222 = zrunner_stop("stop outside");  } else {
           zPC = zrunner_after(zPC);
-          z3zE136 = UNIT;
+          z3zE222 = UNIT;
         }
-        goto finish_match_186;
+        goto finish_match_261;
       }
-    case_189: ;
+    case_264: ;
       {
-        if ((zRunner_Code != z2zE67)) goto case_188;
-        bool z3zE138;
-        z3zE138 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE138)) {  goto case_188;  }
+        if ((zRunner_Code != z2zE152)) goto case_263;
+        bool z3zE224;
+        z3zE224 = zrunner_is_on_the_map(UNIT);
+        if (!(z3zE224)) {  goto case_263;  }
         {
-          z3zE136 = zdriver_step(UNIT);
-          if (have_exception) {  goto end_block_exception_193;  }
+          z3zE222 = zdriver_step(UNIT);
+          if (have_exception) {  goto end_block_exception_268;  }
         }
-        goto finish_match_186;
+        goto finish_match_261;
       }
-    case_188: ;
+    case_263: ;
       {
         {
-          z3zE136 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_193;  }
+          z3zE222 = zrunner_doubtful_tick(UNIT);
+          if (have_exception) {  goto end_block_exception_268;  }
         }
-        goto finish_match_186;
+        goto finish_match_261;
       }
-    case_187: ;
-    finish_match_186: ;
-      unit z3zE140;
-      z3zE140 = z3zE136;
+    case_262: ;
+    finish_match_261: ;
+      unit z3zE226;
+      z3zE226 = z3zE222;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE142 = UNIT;
-      goto while_184;
+      z3zE228 = UNIT;
+      goto while_259;
     }
-  wend_185: ;
-    z3zE143 = UNIT;
-  end_block_exception_193: ;
+  wend_260: ;
+    z3zE229 = UNIT;
+  end_block_exception_268: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_190;
+  if (!(have_exception)) goto post_exception_handlers_265;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_191;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_266;
     uint64_t zthrown;
     zthrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal_word = zthrown;
-    unit z3zE144;
-    z3zE144 = UNIT;
-    z3zE143 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_190;
+    unit z3zE230;
+    z3zE230 = UNIT;
+    z3zE229 = zrunner_stop("stop illegal");
+    goto post_exception_handlers_265;
   }
-try_191: ;
+try_266: ;
   have_exception = true;
-post_exception_handlers_190: ;
-  unit z3zE146;
-  z3zE146 = z3zE143;
-  z6zE84 = UNIT;
-end_function_192: ;
-  return z6zE84;
-end_block_exception_194: ;
+post_exception_handlers_265: ;
+  unit z3zE232;
+  z3zE232 = z3zE229;
+  z6zE87 = UNIT;
+end_function_267: ;
+  return z6zE87;
+end_block_exception_269: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks_looking(uint64_t zwanted)
 {
-  unit z6zE85;
+  unit z6zE88;
   uint64_t zlast_seen;
   zlast_seen = zrunner_look(zrunner_look_last_step);
   uint64_t zlast;
   {
-    uint64_t z2zE64;
-    z2zE64 = zrunner_steps(UNIT);
-    uint64_t z2zE65;
+    uint64_t z2zE149;
+    z2zE149 = zrunner_steps(UNIT);
+    uint64_t z2zE150;
     {
-      uint64_t z2zE63;
+      uint64_t z2zE148;
       {
-        uint64_t z2zE62;
-        z2zE62 = zrunner_steps(UNIT);
-        z2zE63 = ((zlast_seen - z2zE62) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE147;
+        z2zE147 = zrunner_steps(UNIT);
+        z2zE148 = ((zlast_seen - z2zE147) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE65 = zrunner_min(zwanted, z2zE63);
+      z2zE150 = zrunner_min(zwanted, z2zE148);
     }
-    zlast = ((z2zE64 + z2zE65) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zlast = ((z2zE149 + z2zE150) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zunseen;
   {
-    uint64_t z2zE60;
+    uint64_t z2zE145;
     {
-      uint64_t z2zE59;
-      z2zE59 = zrunner_look(zrunner_look_observed_after);
-      z2zE60 = zrunner_min(zlast, z2zE59);
+      uint64_t z2zE144;
+      z2zE144 = zrunner_look(zrunner_look_observed_after);
+      z2zE145 = zrunner_min(zlast, z2zE144);
     }
-    uint64_t z2zE61;
-    z2zE61 = zrunner_steps(UNIT);
-    zunseen = ((z2zE60 - z2zE61) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE146;
+    z2zE146 = zrunner_steps(UNIT);
+    zunseen = ((z2zE145 - z2zE146) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  bool z2zE51;
+  bool z2zE136;
   {
-    int64_t z2zE50;
-    z2zE50 = runner_int(zunseen);
-    z2zE51 = (z2zE50 > INT64_C(0));
+    int64_t z2zE135;
+    z2zE135 = runner_int(zunseen);
+    z2zE136 = (z2zE135 > INT64_C(0));
   }
-  unit z3zE134;
-  if (z2zE51) {
+  unit z3zE220;
+  if (z2zE136) {
     {
-      z3zE134 = zrunner_ticks(zunseen);
-      if (have_exception) {  goto end_block_exception_183;  }
+      z3zE220 = zrunner_ticks(zunseen);
+      if (have_exception) {  goto end_block_exception_258;  }
     }
-  } else {  z3zE134 = UNIT;  }
-  bool z3zE131;
-  unit z3zE132;
-while_180: ;
+  } else {  z3zE220 = UNIT;  }
+  bool z3zE217;
+  unit z3zE218;
+while_255: ;
   {
-    bool z2zE53;
+    bool z2zE138;
     {
-      uint64_t z2zE52;
-      z2zE52 = zrunner_steps(UNIT);
-      z2zE53 = (z2zE52 != zlast);
+      uint64_t z2zE137;
+      z2zE137 = zrunner_steps(UNIT);
+      z2zE138 = (z2zE137 != zlast);
     }
-    bool z3zE128;
-    if (z2zE53) {  z3zE128 = zrunner_going;  } else {  z3zE128 = false;  }
-    z3zE131 = z3zE128;
-    if (!(z3zE131)) goto wend_181;
+    bool z3zE214;
+    if (z2zE138) {  z3zE214 = zrunner_going;  } else {  z3zE214 = false;  }
+    z3zE217 = z3zE214;
+    if (!(z3zE217)) goto wend_256;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
     zold_a = zA;
-    unit z3zE129;
+    unit z3zE215;
     {
-      z3zE129 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_183;  }
+      z3zE215 = zrunner_ticks(zrunner_one);
+      if (have_exception) {  goto end_block_exception_258;  }
     }
-    bool z2zE55;
+    bool z2zE140;
     {
-      bool z3zE130;
+      bool z3zE216;
       if (zrunner_going) {
-        bool z2zE54;
-        z2zE54 = zrunner_is_empty(zorigin);
-        z3zE130 = not(z2zE54);
-      } else {  z3zE130 = false;  }
-      z2zE55 = z3zE130;
+        bool z2zE139;
+        z2zE139 = zrunner_is_empty(zorigin);
+        z3zE216 = not(z2zE139);
+      } else {  z3zE216 = false;  }
+      z2zE140 = z3zE216;
     }
-    if (z2zE55) {
-      uint64_t z2zE56;
-      z2zE56 = zrunner_steps(UNIT);
-      z3zE132 = zrunner_observe(z2zE56, zorigin, zold_a);
-    } else {  z3zE132 = UNIT;  }
-    goto while_180;
+    if (z2zE140) {
+      uint64_t z2zE141;
+      z2zE141 = zrunner_steps(UNIT);
+      z3zE218 = zrunner_observe(z2zE141, zorigin, zold_a);
+    } else {  z3zE218 = UNIT;  }
+    goto while_255;
   }
-wend_181: ;
-  unit z3zE133;
-  z3zE133 = UNIT;
-  bool z2zE58;
+wend_256: ;
+  unit z3zE219;
+  z3zE219 = UNIT;
+  bool z2zE143;
   {
-    uint64_t z2zE57;
-    z2zE57 = zrunner_steps(UNIT);
-    z2zE58 = (z2zE57 == zlast_seen);
+    uint64_t z2zE142;
+    z2zE142 = zrunner_steps(UNIT);
+    z2zE143 = (z2zE142 == zlast_seen);
   }
-  if (z2zE58) {
+  if (z2zE143) {
     zrunner_going = false;
-    z6zE85 = UNIT;
-  } else {  z6zE85 = UNIT;  }
-end_function_182: ;
-  return z6zE85;
-end_block_exception_183: ;
+    z6zE88 = UNIT;
+  } else {  z6zE88 = UNIT;  }
+end_function_257: ;
+  return z6zE88;
+end_block_exception_258: ;
 
   return UNIT;
 }
 
-unit zrunner_run_on(unit z3zE117)
+unit zrunner_run_on(unit z3zE203)
 {
-  unit z6zE86;
+  unit z6zE89;
   uint64_t zmore;
   zmore = zrunner_zzero;
   uint64_t zrows;
   zrows = zrunner_zzero;
   zrunner_going = eq_string(zrunner_fault, "stop done");
-  unit z3zE127;
-  z3zE127 = UNIT;
-  bool z3zE124;
-  unit z3zE125;
-while_176: ;
+  unit z3zE213;
+  z3zE213 = UNIT;
+  bool z3zE210;
+  unit z3zE211;
+while_251: ;
   {
-    bool z3zE118;
+    bool z3zE204;
     if (zrunner_going) {
-      int64_t z2zE44;
-      z2zE44 = runner_int(zmore);
-      int64_t z2zE45;
+      int64_t z2zE129;
+      z2zE129 = runner_int(zmore);
+      int64_t z2zE130;
       {
-        uint64_t z2zE43;
-        z2zE43 = zrunner_look(zrunner_look_more_ticks);
-        z2zE45 = runner_int(z2zE43);
+        uint64_t z2zE128;
+        z2zE128 = zrunner_look(zrunner_look_more_ticks);
+        z2zE130 = runner_int(z2zE128);
       }
-      z3zE118 = (z2zE44 < z2zE45);
-    } else {  z3zE118 = false;  }
-    z3zE124 = z3zE118;
-    if (!(z3zE124)) goto wend_177;
+      z3zE204 = (z2zE129 < z2zE130);
+    } else {  z3zE204 = false;  }
+    z3zE210 = z3zE204;
+    if (!(z3zE210)) goto wend_252;
     uint64_t zinterval;
     {
-      uint64_t z2zE49;
+      uint64_t z2zE134;
       {
-        uint64_t z2zE48;
-        z2zE48 = (safe_rshift(UINT64_MAX, 64 - 60) & (zmore >> INT64_C(4)));
-        z2zE49 = (UINT64_C(0x0) << 60) | z2zE48;
+        uint64_t z2zE133;
+        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 60) & (zmore >> INT64_C(4)));
+        z2zE134 = (UINT64_C(0x0) << 60) | z2zE133;
       }
-      zinterval = ((z2zE49 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zinterval = ((z2zE134 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    unit z3zE123;
+    unit z3zE209;
     {
-      z3zE123 = zrunner_ticks(zinterval);
-      if (have_exception) {  goto end_block_exception_179;  }
+      z3zE209 = zrunner_ticks(zinterval);
+      if (have_exception) {  goto end_block_exception_254;  }
     }
     zmore = ((zmore + zinterval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE122;
-    z3zE122 = UNIT;
-    unit z3zE121;
-    z3zE121 = runner_emit(zmore);
-    uint64_t z2zE46;
-    z2zE46 = runner_cell(zrunner_one);
-    uint64_t z2zE47;
-    z2zE47 = zrunner_look(zrunner_look_row);
-    zrunner_position = ((z2zE46 + z2zE47) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE120;
-    z3zE120 = UNIT;
-    unit z3zE119;
-    z3zE119 = zrunner_emit_variables(UNIT);
+    unit z3zE208;
+    z3zE208 = UNIT;
+    unit z3zE207;
+    z3zE207 = runner_emit(zmore);
+    uint64_t z2zE131;
+    z2zE131 = runner_cell(zrunner_one);
+    uint64_t z2zE132;
+    z2zE132 = zrunner_look(zrunner_look_row);
+    zrunner_position = ((z2zE131 + z2zE132) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE206;
+    z3zE206 = UNIT;
+    unit z3zE205;
+    z3zE205 = zrunner_emit_variables(UNIT);
     zrows = ((zrows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE125 = UNIT;
-    goto while_176;
+    z3zE211 = UNIT;
+    goto while_251;
   }
-wend_177: ;
-  unit z3zE126;
-  z3zE126 = UNIT;
-  z6zE86 = runner_emit(zrows);
-end_function_178: ;
-  return z6zE86;
-end_block_exception_179: ;
+wend_252: ;
+  unit z3zE212;
+  z3zE212 = UNIT;
+  z6zE89 = runner_emit(zrows);
+end_function_253: ;
+  return z6zE89;
+end_block_exception_254: ;
 
   return UNIT;
 }
 
-unit zrunner_reset_ram(unit z3zE112)
+unit zrunner_reset_ram(unit z3zE198)
 {
-  unit z6zE87;
+  unit z6zE90;
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE114;
-  unit z3zE115;
-while_172: ;
+  bool z3zE200;
+  unit z3zE201;
+while_247: ;
   {
-    z3zE114 = (zat != zrunner_memory_words);
-    if (!(z3zE114)) goto wend_173;
-    uint64_t z2zE41;
-    z2zE41 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    uint64_t z2zE42;
-    z2zE42 = zrunner_word(zrunner_zzero);
-    unit z3zE113;
-    z3zE113 = zrunner_set_ram(z2zE41, z2zE42);
+    z3zE200 = (zat != zrunner_memory_words);
+    if (!(z3zE200)) goto wend_248;
+    uint64_t z2zE126;
+    z2zE126 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    uint64_t z2zE127;
+    z2zE127 = zrunner_word(zrunner_zzero);
+    unit z3zE199;
+    z3zE199 = zrunner_set_ram(z2zE126, z2zE127);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE115 = UNIT;
-    goto while_172;
+    z3zE201 = UNIT;
+    goto while_247;
   }
-wend_173: ;
-  unit z3zE116;
-  z3zE116 = UNIT;
-  z6zE87 = zrunner_forget_writes(true, zPC);
-end_function_174: ;
-  return z6zE87;
-end_block_exception_175: ;
+wend_248: ;
+  unit z3zE202;
+  z3zE202 = UNIT;
+  z6zE90 = zrunner_forget_writes(true, zPC);
+end_function_249: ;
+  return z6zE90;
+end_block_exception_250: ;
 
   return UNIT;
 }
@@ -4577,64 +4937,64 @@ void startup_zrunner_restart(void)
 {
 }
 
-unit zrunner_restart(unit z3zE102)
+unit zrunner_restart(unit z3zE188)
 {
-  unit z6zE88;
+  unit z6zE91;
   zrunner_so_far.zearlier_steps = zrunner_steps(UNIT);
-  unit z3zE103;
-  z3zE103 = UNIT;
+  unit z3zE189;
+  z3zE189 = UNIT;
   struct zrunner_progress zghz318;
   zghz318 = zrunner_so_far;
   zz5vecz8z5bv16z9 zold_ram;
   CREATE(zz5vecz8z5bv16z9)(&zold_ram);
   COPY(zz5vecz8z5bv16z9)(&zold_ram, zRAM);
-  unit z3zE107;
-  z3zE107 = runner_initialise(UNIT);
-  unit z3zE106;
-  z3zE106 = runner_clear_slots(UNIT);
-  unit z3zE105;
-  z3zE105 = UNIT;
+  unit z3zE193;
+  z3zE193 = runner_initialise(UNIT);
+  unit z3zE192;
+  z3zE192 = runner_clear_slots(UNIT);
+  unit z3zE191;
+  z3zE191 = UNIT;
   zrunner_so_far = zghz318;
-  unit z3zE104;
-  z3zE104 = UNIT;
+  unit z3zE190;
+  z3zE190 = UNIT;
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE110;
-  unit z3zE111;
-while_168: ;
+  bool z3zE196;
+  unit z3zE197;
+while_243: ;
   {
-    z3zE110 = (zat != zrunner_memory_words);
-    if (!(z3zE110)) goto wend_169;
-    uint64_t z2zE38;
-    z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    uint64_t z2zE39;
+    z3zE196 = (zat != zrunner_memory_words);
+    if (!(z3zE196)) goto wend_244;
+    uint64_t z2zE123;
+    z2zE123 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    uint64_t z2zE124;
     {
-      int64_t z2zE37;
+      int64_t z2zE122;
       {
-        uint64_t z2zE36;
-        z2zE36 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-        z2zE37 = runner_int(z2zE36);
+        uint64_t z2zE121;
+        z2zE121 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+        z2zE122 = runner_int(z2zE121);
       }
-      z2zE39 = fast_vector_access_zz5vecz8z5bv16z9(zold_ram, z2zE37);
+      z2zE124 = fast_vector_access_zz5vecz8z5bv16z9(zold_ram, z2zE122);
     }
-    unit z3zE109;
-    z3zE109 = zrunner_set_ram(z2zE38, z2zE39);
+    unit z3zE195;
+    z3zE195 = zrunner_set_ram(z2zE123, z2zE124);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE108;
-    z3zE108 = UNIT;
-    bool z2zE40;
-    z2zE40 = (zat == zrunner_screen);
-    if (z2zE40) {
+    unit z3zE194;
+    z3zE194 = UNIT;
+    bool z2zE125;
+    z2zE125 = (zat == zrunner_screen);
+    if (z2zE125) {
       zat = zrunner_keyboard;
-      z3zE111 = UNIT;
-    } else {  z3zE111 = UNIT;  }
-    goto while_168;
+      z3zE197 = UNIT;
+    } else {  z3zE197 = UNIT;  }
+    goto while_243;
   }
-wend_169: ;
-  z6zE88 = UNIT;
-end_function_170: ;
-  return z6zE88;
-end_block_exception_171: ;
+wend_244: ;
+  z6zE91 = UNIT;
+end_function_245: ;
+  return z6zE91;
+end_block_exception_246: ;
 
   return UNIT;
 }
@@ -4647,481 +5007,1194 @@ void finish_zrunner_restart(void)
 
 unit zrunner_replace_program(uint64_t zimage)
 {
-  unit z6zE89;
-  bool z2zE35;
-  z2zE35 = zrunner_so_far.zstarted;
-  unit z3zE101;
-  if (z2zE35) {  z3zE101 = zrunner_restart(UNIT);  } else {  z3zE101 = UNIT;  }
-  unit z3zE100;
-  z3zE100 = zrunner_load(zimage);
+  unit z6zE92;
+  bool z2zE120;
+  z2zE120 = zrunner_so_far.zstarted;
+  unit z3zE187;
+  if (z2zE120) {  z3zE187 = zrunner_restart(UNIT);  } else {  z3zE187 = UNIT;  }
+  unit z3zE186;
+  z3zE186 = zrunner_load(zimage);
   zA = zrunner_word(zrunner_zzero);
-  unit z3zE99;
-  z3zE99 = UNIT;
+  unit z3zE185;
+  z3zE185 = UNIT;
   zD = zrunner_word(zrunner_zzero);
-  unit z3zE98;
-  z3zE98 = UNIT;
+  unit z3zE184;
+  z3zE184 = UNIT;
   zPC = UINT64_C(0b000000000000000);
-  unit z3zE97;
-  z3zE97 = UNIT;
-  z6zE89 = zrunner_forget_writes(true, zPC);
-end_function_166: ;
-  return z6zE89;
-end_block_exception_167: ;
+  unit z3zE183;
+  z3zE183 = UNIT;
+  z6zE92 = zrunner_forget_writes(true, zPC);
+end_function_241: ;
+  return z6zE92;
+end_block_exception_242: ;
 
   return UNIT;
 }
 
-unit zrunner_set(unit z3zE92)
+unit zrunner_set(unit z3zE178)
 {
-  unit z6zE90;
+  unit z6zE93;
   uint64_t zvalue;
   zvalue = zrunner_next(UNIT);
   enum zrunner_variable zkind;
   {
-    uint64_t z2zE34;
-    z2zE34 = runner_cell(zrunner_position);
-    zkind = zrunner_variable_of(z2zE34);
+    uint64_t z2zE119;
+    z2zE119 = runner_cell(zrunner_position);
+    zkind = zrunner_variable_of(z2zE119);
   }
   uint64_t zat;
   {
-    uint64_t z2zE33;
+    uint64_t z2zE118;
     {
-      uint64_t z2zE32;
-      z2zE32 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE33 = runner_cell(z2zE32);
+      uint64_t z2zE117;
+      z2zE117 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE118 = runner_cell(z2zE117);
     }
-    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE33 >> INT64_C(0)));
+    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE118 >> INT64_C(0)));
   }
-  unit z3zE93;
-  z3zE93 = zrunner_set_variable(zvalue);
-  unit z3zE94;
+  unit z3zE179;
+  z3zE179 = zrunner_set_variable(zvalue);
+  unit z3zE180;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_163;
-    z3zE94 = zrunner_forget_writes(false, zat);
-    goto finish_match_161;
+    if ((zrunner_variable_Ram != zkind)) goto case_238;
+    z3zE180 = zrunner_forget_writes(false, zat);
+    goto finish_match_236;
   }
-case_163: ;
+case_238: ;
   {
-    z3zE94 = UNIT;
-    goto finish_match_161;
+    z3zE180 = UNIT;
+    goto finish_match_236;
   }
-case_162: ;
-finish_match_161: ;
-  z6zE90 = z3zE94;
-end_function_164: ;
-  return z6zE90;
-end_block_exception_165: ;
+case_237: ;
+finish_match_236: ;
+  z6zE93 = z3zE180;
+end_function_239: ;
+  return z6zE93;
+end_block_exception_240: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_spend(uint64_t zwanted)
 {
-  uint64_t z6zE91;
+  uint64_t z6zE94;
   uint64_t zgot;
   {
-    uint64_t z2zE31;
-    z2zE31 = zrunner_so_far.zbudget;
-    zgot = zrunner_min(zwanted, z2zE31);
+    uint64_t z2zE116;
+    z2zE116 = zrunner_so_far.zbudget;
+    zgot = zrunner_min(zwanted, z2zE116);
   }
-  uint64_t z2zE30;
-  z2zE30 = zrunner_so_far.zbudget;
-  zrunner_so_far.zbudget = ((z2zE30 - zgot) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE91;
-  z3zE91 = UNIT;
-  z6zE91 = zgot;
-end_function_159: ;
-  return z6zE91;
-end_block_exception_160: ;
+  uint64_t z2zE115;
+  z2zE115 = zrunner_so_far.zbudget;
+  zrunner_so_far.zbudget = ((z2zE115 - zgot) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE177;
+  z3zE177 = UNIT;
+  z6zE94 = zgot;
+end_function_234: ;
+  return z6zE94;
+end_block_exception_235: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_output(unit z3zE83)
+unit zrunner_output(unit z3zE169)
 {
-  unit z6zE92;
+  unit z6zE95;
   uint64_t zresume;
   zresume = zrunner_position;
   zrunner_position = zrunner_so_far.zoutput_list;
-  unit z3zE84;
-  z3zE84 = UNIT;
+  unit z3zE170;
+  z3zE170 = UNIT;
   uint64_t zitems;
   {
-    bool z2zE29;
+    bool z2zE114;
     {
-      uint64_t z2zE28;
-      z2zE28 = zrunner_so_far.zoutput_list;
-      z2zE29 = (z2zE28 == zrunner_zzero);
+      uint64_t z2zE113;
+      z2zE113 = zrunner_so_far.zoutput_list;
+      z2zE114 = (z2zE113 == zrunner_zzero);
     }
-    if (z2zE29) {  zitems = zrunner_zzero;  } else {  zitems = zrunner_next(UNIT);  }
+    if (z2zE114) {  zitems = zrunner_zzero;  } else {  zitems = zrunner_next(UNIT);  }
   }
-  bool z3zE86;
-  unit z3zE87;
-while_155: ;
+  bool z3zE172;
+  unit z3zE173;
+while_230: ;
   {
-    z3zE86 = (zitems != zrunner_zzero);
-    if (!(z3zE86)) goto wend_156;
-    uint64_t z2zE23;
-    z2zE23 = zrunner_read_variable(UNIT);
-    unit z3zE85;
-    z3zE85 = zrunner_report_counted(z2zE23);
+    z3zE172 = (zitems != zrunner_zzero);
+    if (!(z3zE172)) goto wend_231;
+    uint64_t z2zE108;
+    z2zE108 = zrunner_read_variable(UNIT);
+    unit z3zE171;
+    z3zE171 = zrunner_report_counted(z2zE108);
     zitems = ((zitems - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE87 = UNIT;
-    goto while_155;
+    z3zE173 = UNIT;
+    goto while_230;
   }
-wend_156: ;
-  unit z3zE90;
-  z3zE90 = UNIT;
+wend_231: ;
+  unit z3zE176;
+  z3zE176 = UNIT;
   zrunner_position = zresume;
-  unit z3zE89;
-  z3zE89 = UNIT;
-  uint64_t z2zE24;
-  z2zE24 = zrunner_steps(UNIT);
-  unit z3zE88;
-  z3zE88 = zrunner_report_counted(z2zE24);
-  uint64_t z2zE27;
+  unit z3zE175;
+  z3zE175 = UNIT;
+  uint64_t z2zE109;
+  z2zE109 = zrunner_steps(UNIT);
+  unit z3zE174;
+  z3zE174 = zrunner_report_counted(z2zE109);
+  uint64_t z2zE112;
   {
-    uint64_t z2zE25;
-    z2zE25 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE26;
-    z2zE26 = zPC;
-    z2zE27 = (z2zE25 << 32) | z2zE26;
+    uint64_t z2zE110;
+    z2zE110 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE111;
+    z2zE111 = zPC;
+    z2zE112 = (z2zE110 << 32) | z2zE111;
   }
-  z6zE92 = zrunner_report_counted(z2zE27);
-end_function_157: ;
-  return z6zE92;
-end_block_exception_158: ;
+  z6zE95 = zrunner_report_counted(z2zE112);
+end_function_232: ;
+  return z6zE95;
+end_block_exception_233: ;
 
   return UNIT;
 }
 
 unit zrunner_while(uint64_t zstatement, uint64_t zafter)
 {
-  unit z6zE93;
+  unit z6zE96;
   uint64_t zcondition;
   zcondition = zrunner_position;
   bool zoutermost;
   {
-    bool z2zE22;
-    z2zE22 = zrunner_so_far.zin_while;
-    zoutermost = not(z2zE22);
+    bool z2zE107;
+    z2zE107 = zrunner_so_far.zin_while;
+    zoutermost = not(z2zE107);
   }
   zrunner_so_far.zin_while = true;
-  unit z3zE72;
-  z3zE72 = UNIT;
+  unit z3zE158;
+  z3zE158 = UNIT;
   bool zholds;
   zholds = true;
-  bool z3zE76;
-  unit z3zE77;
-while_149: ;
+  bool z3zE162;
+  unit z3zE163;
+while_224: ;
   {
-    bool z3zE73;
-    if (zholds) {  z3zE73 = zrunner_going;  } else {  z3zE73 = false;  }
-    z3zE76 = z3zE73;
-    if (!(z3zE76)) goto wend_150;
+    bool z3zE159;
+    if (zholds) {  z3zE159 = zrunner_going;  } else {  z3zE159 = false;  }
+    z3zE162 = z3zE159;
+    if (!(z3zE162)) goto wend_225;
     zrunner_position = zcondition;
-    unit z3zE74;
-    z3zE74 = UNIT;
+    unit z3zE160;
+    z3zE160 = UNIT;
     uint64_t zx;
     zx = zrunner_read_variable(UNIT);
     uint64_t zop;
     zop = zrunner_next(UNIT);
-    uint64_t z2zE16;
-    z2zE16 = zrunner_read_variable(UNIT);
-    zholds = zrunner_compare(zx, zop, z2zE16);
-    unit z3zE75;
-    z3zE75 = UNIT;
+    uint64_t z2zE101;
+    z2zE101 = zrunner_read_variable(UNIT);
+    zholds = zrunner_compare(zx, zop, z2zE101);
+    unit z3zE161;
+    z3zE161 = UNIT;
     if (zholds) {
       uint64_t zbefore;
       zbefore = zrunner_so_far.zbudget;
-      bool z2zE17;
-      z2zE17 = (zbefore == zrunner_zzero);
-      unit z3zE78;
-      if (z2zE17) {  z3zE78 = zrunner_stop("stop limit");  } else {
+      bool z2zE102;
+      z2zE102 = (zbefore == zrunner_zzero);
+      unit z3zE164;
+      if (z2zE102) {  z3zE164 = zrunner_stop("stop limit");  } else {
         {
-          z3zE78 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_154;  }
+          z3zE164 = zrunner_block(zafter);
+          if (have_exception) {  goto end_block_exception_229;  }
         }
       }
-      bool z2zE19;
+      bool z2zE104;
       {
-        uint64_t z2zE18;
-        z2zE18 = zrunner_so_far.zbudget;
-        z2zE19 = (z2zE18 == zbefore);
+        uint64_t z2zE103;
+        z2zE103 = zrunner_so_far.zbudget;
+        z2zE104 = (z2zE103 == zbefore);
       }
-      if (z2zE19) {
-        uint64_t z2zE20;
-        z2zE20 = zrunner_spend(zrunner_one);
-        unit z3zE79;
+      if (z2zE104) {
+        uint64_t z2zE105;
+        z2zE105 = zrunner_spend(zrunner_one);
+        unit z3zE165;
         {
-          z3zE79 = UNIT;
-          goto finish_match_151;
+          z3zE165 = UNIT;
+          goto finish_match_226;
         }
-      case_152: ;
+      case_227: ;
         sail_match_failure("runner_while");
-      finish_match_151: ;
-        z3zE77 = z3zE79;
-      } else {  z3zE77 = UNIT;  }
-    } else {  z3zE77 = UNIT;  }
-    goto while_149;
+      finish_match_226: ;
+        z3zE163 = z3zE165;
+      } else {  z3zE163 = UNIT;  }
+    } else {  z3zE163 = UNIT;  }
+    goto while_224;
   }
-wend_150: ;
-  unit z3zE82;
-  z3zE82 = UNIT;
-  bool z2zE21;
-  z2zE21 = eq_string(zrunner_fault, "stop limit");
-  unit z3zE81;
-  if (z2zE21) {
+wend_225: ;
+  unit z3zE168;
+  z3zE168 = UNIT;
+  bool z2zE106;
+  z2zE106 = eq_string(zrunner_fault, "stop limit");
+  unit z3zE167;
+  if (z2zE106) {
     zrunner_so_far.zstatement = zstatement;
-    z3zE81 = UNIT;
-  } else {  z3zE81 = UNIT;  }
+    z3zE167 = UNIT;
+  } else {  z3zE167 = UNIT;  }
   if (zoutermost) {
     zrunner_so_far.zin_while = false;
-    z6zE93 = UNIT;
-  } else {  z6zE93 = UNIT;  }
-end_function_153: ;
-  return z6zE93;
-end_block_exception_154: ;
+    z6zE96 = UNIT;
+  } else {  z6zE96 = UNIT;  }
+end_function_228: ;
+  return z6zE96;
+end_block_exception_229: ;
 
   return UNIT;
 }
 
 unit zrunner_block(uint64_t zbeyond)
 {
-  unit z6zE94;
-  bool z3zE70;
-  unit z3zE71;
-while_133: ;
+  unit z6zE97;
+  bool z3zE156;
+  unit z3zE157;
+while_208: ;
   {
-    bool z2zE6;
-    z2zE6 = (zrunner_position != zbeyond);
-    bool z3zE44;
-    if (z2zE6) {  z3zE44 = zrunner_going;  } else {  z3zE44 = false;  }
-    z3zE70 = z3zE44;
-    if (!(z3zE70)) goto wend_134;
+    bool z2zE90;
+    z2zE90 = (zrunner_position != zbeyond);
+    bool z3zE130;
+    if (z2zE90) {  z3zE130 = zrunner_going;  } else {  z3zE130 = false;  }
+    z3zE156 = z3zE130;
+    if (!(z3zE156)) goto wend_209;
     enum zrunner_command zkind;
     {
-      uint64_t z2zE15;
-      z2zE15 = zrunner_next(UNIT);
-      zkind = zrunner_command_of(z2zE15);
+      uint64_t z2zE100;
+      z2zE100 = zrunner_next(UNIT);
+      zkind = zrunner_command_of(z2zE100);
     }
     uint64_t zstatement;
     zstatement = zrunner_next(UNIT);
     uint64_t zafter;
     zafter = zrunner_next(UNIT);
     zrunner_so_far.zstatement = zstatement;
-    unit z3zE69;
-    z3zE69 = UNIT;
-    unit z3zE45;
+    unit z3zE155;
+    z3zE155 = UNIT;
+    unit z3zE131;
     {
-      if ((zrunner_command_Load != zkind)) goto case_146;
-      unit z3zE63;
-      z3zE63 = zrunner_report_counted(zstatement);
-      uint64_t z2zE7;
-      z2zE7 = zrunner_next(UNIT);
-      z3zE45 = zrunner_replace_program(z2zE7);
-      goto finish_match_135;
+      if ((zrunner_command_Load != zkind)) goto case_221;
+      unit z3zE149;
+      z3zE149 = zrunner_report_counted(zstatement);
+      uint64_t z2zE91;
+      z2zE91 = zrunner_next(UNIT);
+      z3zE131 = zrunner_replace_program(z2zE91);
+      goto finish_match_210;
     }
-  case_146: ;
+  case_221: ;
     {
-      if ((zrunner_command_NameFile != zkind)) goto case_145;
-      z3zE45 = zrunner_report_counted(zstatement);
-      goto finish_match_135;
+      if ((zrunner_command_NameFile != zkind)) goto case_220;
+      z3zE131 = zrunner_report_counted(zstatement);
+      goto finish_match_210;
     }
-  case_145: ;
+  case_220: ;
     {
-      if ((zrunner_command_OutputList != zkind)) goto case_144;
-      unit z3zE60;
-      z3zE60 = zrunner_report_counted(zstatement);
+      if ((zrunner_command_OutputList != zkind)) goto case_219;
+      unit z3zE146;
+      z3zE146 = zrunner_report_counted(zstatement);
       zrunner_so_far.zoutput_list = zrunner_position;
-      z3zE45 = UNIT;
-      goto finish_match_135;
+      z3zE131 = UNIT;
+      goto finish_match_210;
     }
-  case_144: ;
+  case_219: ;
     {
-      if ((zrunner_command_Output != zkind)) goto case_143;
-      unit z3zE58;
-      z3zE58 = zrunner_report_counted(zstatement);
-      z3zE45 = zrunner_output(UNIT);
-      goto finish_match_135;
+      if ((zrunner_command_Output != zkind)) goto case_218;
+      unit z3zE144;
+      z3zE144 = zrunner_report_counted(zstatement);
+      z3zE131 = zrunner_output(UNIT);
+      goto finish_match_210;
     }
-  case_143: ;
+  case_218: ;
     {
-      if ((zrunner_command_Set != zkind)) goto case_142;
-      z3zE45 = zrunner_set(UNIT);
-      goto finish_match_135;
+      if ((zrunner_command_Set != zkind)) goto case_217;
+      z3zE131 = zrunner_set(UNIT);
+      goto finish_match_210;
     }
-  case_142: ;
+  case_217: ;
     {
-      if ((zrunner_command_ResetRam != zkind)) goto case_141;
-      z3zE45 = zrunner_reset_ram(UNIT);
-      goto finish_match_135;
+      if ((zrunner_command_ResetRam != zkind)) goto case_216;
+      z3zE131 = zrunner_reset_ram(UNIT);
+      goto finish_match_210;
     }
-  case_141: ;
+  case_216: ;
     {
-      if ((zrunner_command_Ticks != zkind)) goto case_140;
+      if ((zrunner_command_Ticks != zkind)) goto case_215;
       uint64_t zwanted;
       zwanted = zrunner_next(UNIT);
       uint64_t zgot;
       {
-        bool z2zE10;
-        z2zE10 = zrunner_so_far.zin_while;
-        if (z2zE10) {  zgot = zrunner_spend(zwanted);  } else {  zgot = zwanted;  }
+        bool z2zE95;
+        z2zE95 = zrunner_so_far.zin_while;
+        if (z2zE95) {  zgot = zrunner_spend(zwanted);  } else {  zgot = zwanted;  }
       }
-      bool z2zE8;
-      z2zE8 = zrunner_is_looking(UNIT);
-      unit z3zE53;
-      if (z2zE8) {
+      bool z2zE92;
+      z2zE92 = zrunner_is_live(UNIT);
+      unit z3zE139;
+      if (z2zE92) {
         {
-          z3zE53 = zrunner_ticks_looking(zgot);
-          if (have_exception) {  goto end_block_exception_148;  }
+          z3zE139 = zrunner_live_ticks(zgot, true);
+          if (have_exception) {  goto end_block_exception_223;  }
         }
       } else {
-        {
-          z3zE53 = zrunner_ticks(zgot);
-          if (have_exception) {  goto end_block_exception_148;  }
+        bool z2zE93;
+        z2zE93 = zrunner_is_looking(UNIT);
+        if (z2zE93) {
+          {
+            z3zE139 = zrunner_ticks_looking(zgot);
+            if (have_exception) {  goto end_block_exception_223;  }
+          }
+        } else {
+          {
+            z3zE139 = zrunner_ticks(zgot);
+            if (have_exception) {  goto end_block_exception_223;  }
+          }
         }
       }
-      bool z2zE9;
+      bool z2zE94;
       {
-        bool z3zE54;
-        if (zrunner_going) {  z3zE54 = (zgot != zwanted);  } else {  z3zE54 = false;  }
-        z2zE9 = z3zE54;
+        bool z3zE140;
+        if (zrunner_going) {  z3zE140 = (zgot != zwanted);  } else {  z3zE140 = false;  }
+        z2zE94 = z3zE140;
       }
-      if (z2zE9) {  z3zE45 = zrunner_stop("stop limit");  } else {  z3zE45 = UNIT;  }
-      goto finish_match_135;
+      if (z2zE94) {  z3zE131 = zrunner_stop("stop limit");  } else {  z3zE131 = UNIT;  }
+      goto finish_match_210;
     }
-  case_140: ;
+  case_215: ;
     {
-      if ((zrunner_command_Repeat != zkind)) goto case_137;
+      if ((zrunner_command_Repeat != zkind)) goto case_212;
       uint64_t zrounds;
       zrounds = zrunner_next(UNIT);
       uint64_t zbody;
       zbody = zrunner_position;
-      bool z3zE50;
-      unit z3zE51;
-    while_138: ;
+      bool z3zE136;
+      unit z3zE137;
+    while_213: ;
       {
-        bool z2zE11;
-        z2zE11 = (zrounds != zrunner_zzero);
-        bool z3zE47;
-        if (z2zE11) {  z3zE47 = zrunner_going;  } else {  z3zE47 = false;  }
-        z3zE50 = z3zE47;
-        if (!(z3zE50)) goto wend_139;
+        bool z2zE96;
+        z2zE96 = (zrounds != zrunner_zzero);
+        bool z3zE133;
+        if (z2zE96) {  z3zE133 = zrunner_going;  } else {  z3zE133 = false;  }
+        z3zE136 = z3zE133;
+        if (!(z3zE136)) goto wend_214;
         zrunner_position = zbody;
-        unit z3zE49;
-        z3zE49 = UNIT;
-        unit z3zE48;
+        unit z3zE135;
+        z3zE135 = UNIT;
+        unit z3zE134;
         {
-          z3zE48 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_148;  }
+          z3zE134 = zrunner_block(zafter);
+          if (have_exception) {  goto end_block_exception_223;  }
         }
         zrounds = ((zrounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE51 = UNIT;
-        goto while_138;
+        z3zE137 = UNIT;
+        goto while_213;
       }
-    wend_139: ;
-      z3zE45 = UNIT;
-      goto finish_match_135;
+    wend_214: ;
+      z3zE131 = UNIT;
+      goto finish_match_210;
     }
-  case_137: ;
+  case_212: ;
     {
       /* complete */
       {
-        z3zE45 = zrunner_while(zstatement, zafter);
-        if (have_exception) {  goto end_block_exception_148;  }
+        z3zE131 = zrunner_while(zstatement, zafter);
+        if (have_exception) {  goto end_block_exception_223;  }
       }
-      goto finish_match_135;
+      goto finish_match_210;
     }
-  case_136: ;
-  finish_match_135: ;
-    unit z3zE68;
-    z3zE68 = z3zE45;
+  case_211: ;
+  finish_match_210: ;
+    unit z3zE154;
+    z3zE154 = z3zE131;
     zrunner_so_far.zstarted = true;
-    unit z3zE67;
-    z3zE67 = UNIT;
-    bool z2zE14;
+    unit z3zE153;
+    z3zE153 = UNIT;
+    bool z2zE99;
     {
-      bool z3zE65;
+      bool z3zE151;
       if (zrunner_going) {
-        int64_t z2zE13;
+        int64_t z2zE98;
         {
-          uint64_t z2zE12;
-          z2zE12 = zrunner_so_far.zroom;
-          z2zE13 = runner_int(z2zE12);
+          uint64_t z2zE97;
+          z2zE97 = zrunner_so_far.zroom;
+          z2zE98 = runner_int(z2zE97);
         }
-        z3zE65 = (z2zE13 < INT64_C(0));
-      } else {  z3zE65 = false;  }
-      z2zE14 = z3zE65;
+        z3zE151 = (z2zE98 < INT64_C(0));
+      } else {  z3zE151 = false;  }
+      z2zE99 = z3zE151;
     }
-    unit z3zE66;
-    if (z2zE14) {  z3zE66 = zrunner_stop("stop flood");  } else {  z3zE66 = UNIT;  }
+    unit z3zE152;
+    if (z2zE99) {  z3zE152 = zrunner_stop("stop flood");  } else {  z3zE152 = UNIT;  }
     zrunner_position = zafter;
-    z3zE71 = UNIT;
-    goto while_133;
+    z3zE157 = UNIT;
+    goto while_208;
   }
-wend_134: ;
-  z6zE94 = UNIT;
-end_function_147: ;
-  return z6zE94;
-end_block_exception_148: ;
+wend_209: ;
+  z6zE97 = UNIT;
+end_function_222: ;
+  return z6zE97;
+end_block_exception_223: ;
 
   return UNIT;
 }
 
-unit zrunner_script(unit z3zE33)
+unit zrunner_script(unit z3zE118)
 {
-  unit z6zE95;
+  unit z6zE98;
   zrunner_so_far.zbudget = zrunner_next(UNIT);
-  unit z3zE43;
-  z3zE43 = UNIT;
+  unit z3zE129;
+  z3zE129 = UNIT;
   zrunner_so_far.zroom = zrunner_next(UNIT);
-  unit z3zE42;
-  z3zE42 = UNIT;
-  uint64_t z2zE2;
-  z2zE2 = zrunner_next(UNIT);
-  unit z3zE41;
+  unit z3zE128;
+  z3zE128 = UNIT;
+  uint64_t z2zE85;
+  z2zE85 = zrunner_next(UNIT);
+  unit z3zE127;
   {
-    z3zE41 = zrunner_block(z2zE2);
-    if (have_exception) {  goto end_block_exception_132;  }
+    z3zE127 = zrunner_block(z2zE85);
+    if (have_exception) {  goto end_block_exception_207;  }
   }
-  uint64_t z2zE3;
-  z2zE3 = zrunner_steps(UNIT);
-  unit z3zE40;
-  z3zE40 = zrunner_report(z2zE3);
-  uint64_t z2zE4;
-  z2zE4 = zrunner_so_far.zstatement;
-  unit z3zE39;
-  z3zE39 = zrunner_report(z2zE4);
-  bool z2zE5;
-  z2zE5 = zrunner_is_looking(UNIT);
-  unit z3zE37;
-  if (z2zE5) {
-    unit z3zE38;
-    z3zE38 = zrunner_end_look(UNIT);
+  bool z2zE86;
+  z2zE86 = zrunner_is_live(UNIT);
+  unit z3zE126;
+  if (z2zE86) {  z3zE126 = zrunner_live_end(UNIT);  } else {  z3zE126 = UNIT;  }
+  uint64_t z2zE87;
+  z2zE87 = zrunner_steps(UNIT);
+  unit z3zE125;
+  z3zE125 = zrunner_report(z2zE87);
+  uint64_t z2zE88;
+  z2zE88 = zrunner_so_far.zstatement;
+  unit z3zE124;
+  z3zE124 = zrunner_report(z2zE88);
+  bool z2zE89;
+  z2zE89 = zrunner_is_looking(UNIT);
+  unit z3zE122;
+  if (z2zE89) {
+    unit z3zE123;
+    z3zE123 = zrunner_end_look(UNIT);
     {
-      z3zE37 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_132;  }
+      z3zE122 = zrunner_run_on(UNIT);
+      if (have_exception) {  goto end_block_exception_207;  }
     }
-  } else {  z3zE37 = UNIT;  }
-  unit z3zE36;
-  z3zE36 = runner_flush(UNIT);
+  } else {  z3zE122 = UNIT;  }
+  unit z3zE121;
+  z3zE121 = runner_flush(UNIT);
   zdriver_passed = eq_string(zrunner_fault, "stop done");
-  unit z3zE35;
-  z3zE35 = UNIT;
-  unit z3zE34;
-  z3zE34 = zdriver_begin_record(zrunner_fault);
-  z6zE95 = zdriver_end_record("RUN COMPLETE");
-end_function_131: ;
-  return z6zE95;
-end_block_exception_132: ;
+  unit z3zE120;
+  z3zE120 = UNIT;
+  unit z3zE119;
+  z3zE119 = zdriver_begin_record(zrunner_fault);
+  z6zE98 = zdriver_end_record("RUN COMPLETE");
+end_function_206: ;
+  return z6zE98;
+end_block_exception_207: ;
 
   return UNIT;
 }
 
-unit zmain(unit z3zE26)
+uint64_t zrunner_mail_at(uint64_t zfield)
 {
-  unit z6zE96;
+  uint64_t z6zE99;
+  uint64_t z2zE84;
+  z2zE84 = zrunner_look(zrunner_look_mailbox);
+  z6zE99 = ((z2zE84 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_204: ;
+  return z6zE99;
+end_block_exception_205: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+uint64_t zrunner_mail(uint64_t zfield)
+{
+  uint64_t z6zE100;
+  uint64_t z2zE83;
+  z2zE83 = zrunner_mail_at(zfield);
+  z6zE100 = runner_cell(z2zE83);
+end_function_202: ;
+  return z6zE100;
+end_block_exception_203: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_post(uint64_t zfield, uint64_t zvalue)
+{
+  unit z6zE101;
+  uint64_t z2zE82;
+  z2zE82 = zrunner_mail_at(zfield);
+  z6zE101 = runner_put(z2zE82, zvalue);
+end_function_200: ;
+  return z6zE101;
+end_block_exception_201: ;
+
+  return UNIT;
+}
+
+bool zrunner_stops_at_hits(unit z3zE117)
+{
+  bool z6zE102;
+  uint64_t z2zE81;
+  z2zE81 = zrunner_mail(zrunner_mail_stops);
+  z6zE102 = (z2zE81 != zrunner_zzero);
+end_function_198: ;
+  return z6zE102;
+end_block_exception_199: ;
+
+  return false;
+}
+
+unit zrunner_mark_breakpoints(unit z3zE112)
+{
+  unit z6zE103;
+  unit z3zE113;
+  z3zE113 = runner_clear_marks(UNIT);
+  uint64_t zentry;
+  zentry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE115;
+  unit z3zE116;
+while_194: ;
+  {
+    uint64_t z2zE78;
+    z2zE78 = zrunner_mail(zrunner_mail_end);
+    z3zE115 = (zentry != z2zE78);
+    if (!(z3zE115)) goto wend_195;
+    uint64_t z2zE80;
+    {
+      uint64_t z2zE79;
+      z2zE79 = zrunner_mail(zentry);
+      z2zE80 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE79 >> INT64_C(0)));
+    }
+    unit z3zE114;
+    z3zE114 = runner_mark(z2zE80);
+    zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE116 = UNIT;
+    goto while_194;
+  }
+wend_195: ;
+  z6zE103 = UNIT;
+end_function_196: ;
+  return z6zE103;
+end_block_exception_197: ;
+
+  return UNIT;
+}
+
+unit zrunner_serve(bool zhas_ended)
+{
+  unit z6zE104;
+  unit z3zE89;
+  z3zE89 = runner_go_live(UNIT);
+  uint64_t zanswer;
+  zanswer = zrunner_mail(zrunner_mail_hit);
+  bool zwaiting;
+  zwaiting = true;
+  bool z3zE109;
+  unit z3zE110;
+while_182: ;
+  {
+    z3zE109 = zwaiting;
+    if (!(z3zE109)) goto wend_183;
+    uint64_t z2zE62;
+    z2zE62 = zrunner_steps(UNIT);
+    unit z3zE99;
+    z3zE99 = runner_emit(z2zE62);
+    uint64_t z2zE63;
+    if (zhas_ended) {  z2zE63 = zrunner_one;  } else {  z2zE63 = zrunner_zzero;  }
+    unit z3zE98;
+    z3zE98 = runner_emit(z2zE63);
+    unit z3zE97;
+    z3zE97 = runner_emit(zanswer);
+    uint64_t z2zE64;
+    z2zE64 = zrunner_signed(zA);
+    unit z3zE96;
+    z3zE96 = runner_emit(z2zE64);
+    uint64_t z2zE65;
+    z2zE65 = zrunner_signed(zD);
+    unit z3zE95;
+    z3zE95 = runner_emit(z2zE65);
+    uint64_t z2zE66;
+    z2zE66 = zrunner_address(zPC);
+    unit z3zE94;
+    z3zE94 = runner_emit(z2zE66);
+    uint64_t z2zE67;
+    z2zE67 = zrunner_so_far.zearlier_steps;
+    unit z3zE93;
+    z3zE93 = runner_emit(z2zE67);
+    unit z3zE92;
+    z3zE92 = runner_flush(UNIT);
+    uint64_t z2zE68;
+    z2zE68 = zrunner_mail_at(zrunner_zzero);
+    unit z3zE91;
+    z3zE91 = runner_receive(z2zE68);
+    zanswer = zrunner_zzero;
+    unit z3zE90;
+    z3zE90 = UNIT;
+    enum zrunner_request z2zE70;
+    {
+      uint64_t z2zE69;
+      z2zE69 = zrunner_mail(zrunner_zzero);
+      z2zE70 = zrunner_request_of(z2zE69);
+    }
+    unit z3zE100;
+    {
+      if ((zrunner_request_Run != z2zE70)) goto case_191;
+      zwaiting = false;
+      z3zE100 = UNIT;
+      goto finish_match_184;
+    }
+  case_191: ;
+    {
+      if ((zrunner_request_Read != z2zE70)) goto case_188;
+      uint64_t zat;
+      zat = zrunner_mail(zrunner_one);
+      bool z3zE105;
+      unit z3zE106;
+    while_189: ;
+      {
+        uint64_t z2zE71;
+        z2zE71 = zrunner_mail(UINT64_C(0x0000000000000002));
+        z3zE105 = (zat != z2zE71);
+        if (!(z3zE105)) goto wend_190;
+        uint64_t z2zE74;
+        {
+          uint64_t z2zE73;
+          {
+            uint64_t z2zE72;
+            z2zE72 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+            z2zE73 = zrunner_ram(z2zE72);
+          }
+          z2zE74 = zrunner_signed(z2zE73);
+        }
+        unit z3zE104;
+        z3zE104 = runner_emit(z2zE74);
+        zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE106 = UNIT;
+        goto while_189;
+      }
+    wend_190: ;
+      z3zE100 = UNIT;
+      goto finish_match_184;
+    }
+  case_188: ;
+    {
+      if ((zrunner_request_Key != z2zE70)) goto case_187;
+      uint64_t z2zE76;
+      z2zE76 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
+      uint64_t z2zE77;
+      {
+        uint64_t z2zE75;
+        z2zE75 = zrunner_mail(zrunner_one);
+        z2zE77 = zrunner_word(z2zE75);
+      }
+      z3zE100 = zrunner_set_ram(z2zE76, z2zE77);
+      goto finish_match_184;
+    }
+  case_187: ;
+    {
+      if ((zrunner_request_Keep != z2zE70)) goto case_186;
+      zanswer = runner_keep(UNIT);
+      z3zE100 = UNIT;
+      goto finish_match_184;
+    }
+  case_186: ;
+    {
+      /* complete */
+      z3zE100 = runner_leave(UNIT);
+      goto finish_match_184;
+    }
+  case_185: ;
+  finish_match_184: ;
+    z3zE110 = z3zE100;
+    goto while_182;
+  }
+wend_183: ;
+  unit z3zE111;
+  z3zE111 = UNIT;
+  z6zE104 = zrunner_mark_breakpoints(UNIT);
+end_function_192: ;
+  return z6zE104;
+end_block_exception_193: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_at_breakpoint(unit z3zE80)
+{
+  bool z6zE105;
+  bool zholds;
+  zholds = false;
+  uint64_t zentry;
+  zentry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE85;
+  unit z3zE86;
+while_178: ;
+  {
+    bool z2zE56;
+    z2zE56 = runner_is_marked(zPC);
+    bool z3zE82;
+    if (z2zE56) {
+      bool z2zE55;
+      z2zE55 = not(zholds);
+      bool z3zE81;
+      if (z2zE55) {
+        uint64_t z2zE54;
+        z2zE54 = zrunner_mail(zrunner_mail_end);
+        z3zE81 = (zentry != z2zE54);
+      } else {  z3zE81 = false;  }
+      z3zE82 = z3zE81;
+    } else {  z3zE82 = false;  }
+    z3zE85 = z3zE82;
+    if (!(z3zE85)) goto wend_179;
+    bool z2zE59;
+    {
+      uint64_t z2zE57;
+      z2zE57 = zrunner_mail(zentry);
+      uint64_t z2zE58;
+      z2zE58 = zrunner_address(zPC);
+      z2zE59 = (z2zE57 == z2zE58);
+    }
+    unit z3zE83;
+    if (z2zE59) {
+      uint64_t z2zE60;
+      z2zE60 = ((zentry + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zrunner_position = zrunner_mail_at(z2zE60);
+      unit z3zE84;
+      z3zE84 = UNIT;
+      uint64_t zx;
+      zx = zrunner_read_variable(UNIT);
+      uint64_t zop;
+      zop = zrunner_next(UNIT);
+      uint64_t z2zE61;
+      z2zE61 = zrunner_read_variable(UNIT);
+      zholds = zrunner_compare(zx, zop, z2zE61);
+      z3zE83 = UNIT;
+    } else {  z3zE83 = UNIT;  }
+    zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE86 = UNIT;
+    goto while_178;
+  }
+wend_179: ;
+  unit z3zE88;
+  z3zE88 = UNIT;
+  unit z3zE87;
+  z3zE87 = UNIT;
+  z6zE105 = zholds;
+end_function_180: ;
+  return z6zE105;
+end_block_exception_181: ;
+
+  return false;
+}
+
+unit zrunner_hit(uint64_t zstep, uint64_t zkind)
+{
+  unit z6zE106;
+  uint64_t z2zE52;
+  {
+    uint64_t z2zE51;
+    z2zE51 = ((zstep + zstep) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE52 = ((z2zE51 + zkind) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  unit z3zE79;
+  z3zE79 = zrunner_post(zrunner_mail_hit, z2zE52);
+  bool z2zE53;
+  z2zE53 = zrunner_stops_at_hits(UNIT);
+  if (z2zE53) {  z6zE106 = zrunner_post(zrunner_mail_until, zstep);  } else {  z6zE106 = UNIT;  }
+end_function_176: ;
+  return z6zE106;
+end_block_exception_177: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_step(bool zis_script)
+{
+  unit z6zE107;
+  uint64_t zwatches_end;
+  zwatches_end = zrunner_mail(zrunner_mail_breakpoints);
+  uint64_t zwatch;
+  zwatch = zrunner_mail_watches;
+  bool z3zE65;
+  unit z3zE66;
+while_170: ;
+  {
+    z3zE65 = (zwatch != zwatches_end);
+    if (!(z3zE65)) goto wend_171;
+    uint64_t z2zE34;
+    z2zE34 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE35;
+    {
+      uint64_t z2zE33;
+      {
+        uint64_t z2zE32;
+        {
+          uint64_t z2zE31;
+          z2zE31 = zrunner_mail(zwatch);
+          z2zE32 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE31 >> INT64_C(0)));
+        }
+        z2zE33 = zrunner_ram(z2zE32);
+      }
+      z2zE35 = zrunner_signed(z2zE33);
+    }
+    unit z3zE64;
+    z3zE64 = zrunner_post(z2zE34, z2zE35);
+    zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE66 = UNIT;
+    goto while_170;
+  }
+wend_171: ;
+  unit z3zE67;
+  z3zE67 = UNIT;
+  uint64_t zbefore;
+  zbefore = zrunner_steps(UNIT);
+  bool zstores;
+  {
+    bool z2zE50;
+    {
+      bool z2zE48;
+      z2zE48 = zrunner_is_empty(zPC);
+      z2zE50 = not(z2zE48);
+    }
+    bool z3zE68;
+    if (z2zE50) {
+      uint64_t z2zE49;
+      z2zE49 = zrunner_rom(zPC);
+      z3zE68 = zrunner_writes_m(z2zE49);
+    } else {  z3zE68 = false;  }
+    zstores = z3zE68;
+  }
+  uint64_t zold_a;
+  zold_a = zA;
+  unit z3zE70;
+  if (zis_script) {
+    {
+      z3zE70 = zrunner_ticks(zrunner_one);
+      if (have_exception) {  goto end_block_exception_175;  }
+    }
+  } else {
+    zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE71;
+    z3zE71 = UNIT;
+    {
+      z3zE70 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_175;  }
+    }
+  }
+  zwatch = zrunner_mail_watches;
+  unit z3zE69;
+  z3zE69 = UNIT;
+  bool z3zE77;
+  unit z3zE78;
+while_172: ;
+  {
+    bool z2zE37;
+    z2zE37 = (zwatch != zwatches_end);
+    bool z3zE73;
+    if (z2zE37) {
+      bool z3zE72;
+      if (zrunner_going) {
+        uint64_t z2zE36;
+        z2zE36 = zrunner_steps(UNIT);
+        z3zE72 = (z2zE36 != zbefore);
+      } else {  z3zE72 = false;  }
+      z3zE73 = z3zE72;
+    } else {  z3zE73 = false;  }
+    z3zE77 = z3zE73;
+    if (!(z3zE77)) goto wend_173;
+    uint64_t zat;
+    {
+      uint64_t z2zE47;
+      z2zE47 = zrunner_mail(zwatch);
+      zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE47 >> INT64_C(0)));
+    }
+    bool z2zE44;
+    {
+      bool z2zE43;
+      {
+        bool z3zE74;
+        if (zstores) {
+          uint64_t z2zE38;
+          z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
+          z3zE74 = (z2zE38 == zat);
+        } else {  z3zE74 = false;  }
+        z2zE43 = z3zE74;
+      }
+      bool z3zE75;
+      if (z2zE43) {  z3zE75 = true;  } else {
+        uint64_t z2zE41;
+        {
+          uint64_t z2zE39;
+          z2zE39 = zrunner_ram(zat);
+          z2zE41 = zrunner_signed(z2zE39);
+        }
+        uint64_t z2zE42;
+        {
+          uint64_t z2zE40;
+          z2zE40 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE42 = zrunner_mail(z2zE40);
+        }
+        z3zE75 = (z2zE41 != z2zE42);
+      }
+      z2zE44 = z3zE75;
+    }
+    unit z3zE76;
+    if (z2zE44) {
+      uint64_t z2zE46;
+      {
+        bool z2zE45;
+        z2zE45 = zrunner_stops_at_hits(UNIT);
+        if (z2zE45) {  z2zE46 = zrunner_steps(UNIT);  } else {  z2zE46 = zbefore;  }
+      }
+      z3zE76 = zrunner_hit(z2zE46, UINT64_C(0x0000000000000003));
+    } else {  z3zE76 = UNIT;  }
+    zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE78 = UNIT;
+    goto while_172;
+  }
+wend_173: ;
+  z6zE107 = UNIT;
+end_function_174: ;
+  return z6zE107;
+end_block_exception_175: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_run(uint64_t zwanted)
+{
+  unit z6zE108;
+  uint64_t zlast;
+  zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE61;
+  { /* try */
+    bool z3zE59;
+    unit z3zE60;
+  while_163: ;
+    {
+      bool z2zE30;
+      z2zE30 = (zdriver_steps != zlast);
+      bool z3zE57;
+      if (z2zE30) {
+        bool z2zE29;
+        z2zE29 = zrunner_is_plain(zPC);
+        bool z3zE56;
+        if (z2zE29) {
+          bool z2zE28;
+          z2zE28 = zrunner_is_on_the_map(UNIT);
+          bool z3zE55;
+          if (z2zE28) {
+            bool z2zE27;
+            z2zE27 = runner_is_marked(zPC);
+            z3zE55 = not(z2zE27);
+          } else {  z3zE55 = false;  }
+          z3zE56 = z3zE55;
+        } else {  z3zE56 = false;  }
+        z3zE57 = z3zE56;
+      } else {  z3zE57 = false;  }
+      z3zE59 = z3zE57;
+      if (!(z3zE59)) goto wend_164;
+      unit z3zE58;
+      {
+        z3zE58 = zdriver_step(UNIT);
+        if (have_exception) {  goto end_block_exception_168;  }
+      }
+      zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE60 = UNIT;
+      goto while_163;
+    }
+  wend_164: ;
+    z3zE61 = UNIT;
+  end_block_exception_168: ;
+  }
+  if (!(have_exception)) goto post_exception_handlers_165;
+  have_exception = false;
+  {
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_166;
+    z3zE61 = UNIT;
+    goto post_exception_handlers_165;
+  }
+try_166: ;
+  have_exception = true;
+post_exception_handlers_165: ;
+  unit z3zE63;
+  z3zE63 = z3zE61;
+  z6zE108 = UNIT;
+end_function_167: ;
+  return z6zE108;
+end_block_exception_169: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_ticks(uint64_t zwanted, bool zis_script)
+{
+  unit z6zE109;
+  uint64_t zlast;
+  {
+    uint64_t z2zE25;
+    z2zE25 = zrunner_steps(UNIT);
+    uint64_t z2zE26;
+    {
+      uint64_t z2zE24;
+      {
+        uint64_t z2zE22;
+        z2zE22 = zrunner_look(zrunner_look_last_step);
+        uint64_t z2zE23;
+        z2zE23 = zrunner_steps(UNIT);
+        z2zE24 = ((z2zE22 - z2zE23) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      z2zE26 = zrunner_min(zwanted, z2zE24);
+    }
+    zlast = ((z2zE25 + z2zE26) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  bool z3zE51;
+  unit z3zE52;
+while_159: ;
+  {
+    bool z2zE4;
+    {
+      uint64_t z2zE2;
+      z2zE2 = zrunner_steps(UNIT);
+      z2zE4 = (z2zE2 != zlast);
+    }
+    bool z3zE48;
+    if (z2zE4) {
+      bool z3zE47;
+      if (zrunner_going) {
+        bool z3zE46;
+        if (zis_script) {  z3zE46 = true;  } else {
+          bool z2zE3;
+          z2zE3 = zrunner_is_code(zPC);
+          bool z3zE45;
+          if (z2zE3) {  z3zE45 = not(zdriver_illegal);  } else {  z3zE45 = false;  }
+          z3zE46 = z3zE45;
+        }
+        z3zE47 = z3zE46;
+      } else {  z3zE47 = false;  }
+      z3zE48 = z3zE47;
+    } else {  z3zE48 = false;  }
+    z3zE51 = z3zE48;
+    if (!(z3zE51)) goto wend_160;
+    uint64_t znow;
+    znow = zrunner_steps(UNIT);
+    bool zhas_arrived;
+    {
+      uint64_t z2zE18;
+      z2zE18 = zrunner_mail(zrunner_mail_until);
+      zhas_arrived = (znow == z2zE18);
+    }
+    bool zcounts;
+    {
+      bool z2zE16;
+      z2zE16 = zrunner_stops_at_hits(UNIT);
+      if (z2zE16) {
+        uint64_t z2zE17;
+        z2zE17 = zrunner_mail(zrunner_mail_from);
+        zcounts = (znow != z2zE17);
+      } else {  zcounts = not(zhas_arrived);  }
+    }
+    bool z2zE5;
+    {
+      bool z3zE49;
+      if (zcounts) {  z3zE49 = zrunner_is_at_breakpoint(UNIT);  } else {  z3zE49 = false;  }
+      z2zE5 = z3zE49;
+    }
+    unit z3zE50;
+    if (z2zE5) {  z3zE50 = zrunner_hit(znow, UINT64_C(0x0000000000000002));  } else {  z3zE50 = UNIT;  }
+    bool z2zE7;
+    {
+      uint64_t z2zE6;
+      z2zE6 = zrunner_mail(zrunner_mail_until);
+      z2zE7 = (znow == z2zE6);
+    }
+    if (z2zE7) {  z3zE52 = zrunner_serve(false);  } else {
+      bool z2zE9;
+      {
+        uint64_t z2zE8;
+        z2zE8 = zrunner_mail(zrunner_mail_breakpoints);
+        z2zE9 = (z2zE8 == zrunner_mail_watches);
+      }
+      unit z3zE53;
+      if (z2zE9) {
+        uint64_t z2zE13;
+        {
+          uint64_t z2zE11;
+          z2zE11 = ((zlast - znow) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE12;
+          {
+            uint64_t z2zE10;
+            z2zE10 = zrunner_mail(zrunner_mail_until);
+            z2zE12 = ((z2zE10 - znow) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          }
+          z2zE13 = zrunner_min(z2zE11, z2zE12);
+        }
+        {
+          z3zE53 = zrunner_live_run(z2zE13);
+          if (have_exception) {  goto end_block_exception_162;  }
+        }
+      } else {  z3zE53 = UNIT;  }
+      bool z2zE15;
+      {
+        uint64_t z2zE14;
+        z2zE14 = zrunner_steps(UNIT);
+        z2zE15 = (z2zE14 == znow);
+      }
+      if (z2zE15) {
+        {
+          z3zE52 = zrunner_live_step(zis_script);
+          if (have_exception) {  goto end_block_exception_162;  }
+        }
+      } else {  z3zE52 = UNIT;  }
+    }
+    goto while_159;
+  }
+wend_160: ;
+  unit z3zE54;
+  z3zE54 = UNIT;
+  bool z2zE21;
+  {
+    uint64_t z2zE19;
+    z2zE19 = zrunner_steps(UNIT);
+    uint64_t z2zE20;
+    z2zE20 = zrunner_look(zrunner_look_last_step);
+    z2zE21 = (z2zE19 == z2zE20);
+  }
+  if (z2zE21) {
+    zrunner_going = false;
+    z6zE109 = UNIT;
+  } else {  z6zE109 = UNIT;  }
+end_function_161: ;
+  return z6zE109;
+end_block_exception_162: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_end(unit z3zE42)
+{
+  unit z6zE110;
+  bool z3zE43;
+  unit z3zE44;
+while_155: ;
+  {
+    z3zE43 = true;
+    if (!(z3zE43)) goto wend_156;
+    z3zE44 = zrunner_serve(true);
+    goto while_155;
+  }
+wend_156: ;
+  z6zE110 = UNIT;
+end_function_157: ;
+  return z6zE110;
+end_block_exception_158: ;
+
+  return UNIT;
+}
+
+unit zmain(unit z3zE35)
+{
+  unit z6zE111;
   enum zrunner_job zjob;
   {
     uint64_t z2zE1;
@@ -5130,47 +6203,47 @@ unit zmain(unit z3zE26)
   }
   uint64_t z2zE0;
   z2zE0 = zrunner_next(UNIT);
-  unit z3zE27;
+  unit z3zE36;
   {
-    unit z3zE28;
+    unit z3zE37;
     {
-      if ((zrunner_job_Program != zjob)) goto case_128;
+      if ((zrunner_job_Program != zjob)) goto case_152;
       {
-        z3zE28 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_130;  }
+        z3zE37 = zrunner_program(UNIT);
+        if (have_exception) {  goto end_block_exception_154;  }
       }
-      goto finish_match_125;
+      goto finish_match_149;
     }
-  case_128: ;
+  case_152: ;
     {
-      if ((zrunner_job_Script != zjob)) goto case_127;
+      if ((zrunner_job_Script != zjob)) goto case_151;
       {
-        z3zE28 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_130;  }
+        z3zE37 = zrunner_script(UNIT);
+        if (have_exception) {  goto end_block_exception_154;  }
       }
-      goto finish_match_125;
+      goto finish_match_149;
     }
-  case_127: ;
+  case_151: ;
     {
       /* complete */
       {
-        z3zE28 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_130;  }
+        z3zE37 = zrunner_cases(UNIT);
+        if (have_exception) {  goto end_block_exception_154;  }
       }
-      goto finish_match_125;
+      goto finish_match_149;
     }
-  case_126: ;
-  finish_match_125: ;
-    z3zE27 = z3zE28;
-    goto finish_match_123;
+  case_150: ;
+  finish_match_149: ;
+    z3zE36 = z3zE37;
+    goto finish_match_147;
   }
-case_124: ;
+case_148: ;
   sail_match_failure("main");
-finish_match_123: ;
-  z6zE96 = z3zE27;
-end_function_129: ;
-  return z6zE96;
-end_block_exception_130: ;
+finish_match_147: ;
+  z6zE111 = z3zE36;
+end_function_153: ;
+  return z6zE111;
+end_block_exception_154: ;
 
   return UNIT;
 }
@@ -5184,9 +6257,9 @@ void startup_zinitializze_registers(void)
   CREATE(lbits)(&zghz320);
 }
 
-unit zinitializze_registers(unit z3zE25)
+unit zinitializze_registers(unit z3zE34)
 {
-  unit z6zE97;
+  unit z6zE112;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(16));
@@ -5194,10 +6267,10 @@ unit zinitializze_registers(unit z3zE25)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE97 = UNIT;
-end_function_121: ;
-  return z6zE97;
-end_block_exception_122: ;
+  z6zE112 = UNIT;
+end_function_145: ;
+  return z6zE112;
+end_block_exception_146: ;
 
   return UNIT;
 }
@@ -5256,21 +6329,30 @@ void model_init(void)
   create_letbind_21();
   create_letbind_22();
   create_letbind_23();
+  create_letbind_24();
+  create_letbind_25();
+  create_letbind_26();
+  create_letbind_27();
+  create_letbind_28();
+  create_letbind_29();
+  create_letbind_30();
+  create_letbind_31();
+  create_letbind_32();
   CREATE(zz5vecz8z5bv16z9)(&zROM);
   {
-    sail_int z3zE434;
-    CREATE(sail_int)(&z3zE434);
-    CONVERT_OF(sail_int, mach_int)(&z3zE434, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE434, zzzero_word);
-    KILL(sail_int)(&z3zE434);
+    sail_int z3zE533;
+    CREATE(sail_int)(&z3zE533);
+    CONVERT_OF(sail_int, mach_int)(&z3zE533, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE533, zzzero_word);
+    KILL(sail_int)(&z3zE533);
   }
   CREATE(zz5vecz8z5bv16z9)(&zRAM);
   {
-    sail_int z3zE435;
-    CREATE(sail_int)(&z3zE435);
-    CONVERT_OF(sail_int, mach_int)(&z3zE435, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE435, zzzero_word);
-    KILL(sail_int)(&z3zE435);
+    sail_int z3zE534;
+    CREATE(sail_int)(&z3zE534);
+    CONVERT_OF(sail_int, mach_int)(&z3zE534, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE534, zzzero_word);
+    KILL(sail_int)(&z3zE534);
   }
   zA = zzzero_word;
   zD = zzzero_word;
@@ -5288,16 +6370,16 @@ void model_init(void)
   CREATE(sail_string)(&zrunner_fault);
   COPY(sail_string)(&zrunner_fault, "stop done");
   zrunner_going = true;
-  struct zrunner_progress z3zE24;
-  z3zE24.zbudget = zrunner_zzero;
-  z3zE24.zearlier_steps = zrunner_zzero;
-  z3zE24.zhas_split = false;
-  z3zE24.zin_while = false;
-  z3zE24.zoutput_list = zrunner_zzero;
-  z3zE24.zroom = zrunner_zzero;
-  z3zE24.zstarted = false;
-  z3zE24.zstatement = zrunner_zzero;
-  zrunner_so_far = z3zE24;
+  struct zrunner_progress z3zE33;
+  z3zE33.zbudget = zrunner_zzero;
+  z3zE33.zearlier_steps = zrunner_zzero;
+  z3zE33.zhas_split = false;
+  z3zE33.zin_while = false;
+  z3zE33.zoutput_list = zrunner_zzero;
+  z3zE33.zroom = zrunner_zzero;
+  z3zE33.zstarted = false;
+  z3zE33.zstatement = zrunner_zzero;
+  zrunner_so_far = z3zE33;
   zinitializze_registers(UNIT);
 }
 
@@ -5306,6 +6388,15 @@ void model_fini(void)
   KILL(zz5vecz8z5bv16z9)(&zROM);
   KILL(zz5vecz8z5bv16z9)(&zRAM);
   KILL(sail_string)(&zrunner_fault);
+  kill_letbind_32();
+  kill_letbind_31();
+  kill_letbind_30();
+  kill_letbind_29();
+  kill_letbind_28();
+  kill_letbind_27();
+  kill_letbind_26();
+  kill_letbind_25();
+  kill_letbind_24();
   kill_letbind_23();
   kill_letbind_22();
   kill_letbind_21();

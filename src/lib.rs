@@ -6,12 +6,15 @@ pub mod round;
 
 mod build;
 mod cli;
+mod debug;
 mod digest;
 mod exec;
 mod files;
+mod follow;
 mod grade;
 mod graph;
 mod hack;
+mod lsp;
 mod plan;
 mod project;
 mod publish;

@@ -173,6 +173,8 @@ pub struct Judgement {
     pub steps: Option<u64>,
     /// If a cell is wrong, the last writes to it, oldest first.
     pub writes: Option<Vec<Write>>,
+    /// Where the row or the case stands, if the first problem has moved from there into the program.
+    pub check: Option<Problem>,
     pub repeat: Option<Repeat>,
     pub not_begun: Option<NotBegun>,
     /// See [`Self::reason`].
@@ -197,6 +199,7 @@ impl Judgement {
             state: None,
             steps: None,
             writes: None,
+            check: None,
             repeat: None,
             not_begun: None,
             reason: None,

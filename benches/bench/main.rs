@@ -4,6 +4,8 @@ mod cases;
 mod hackbuild;
 mod lab;
 mod options;
+#[path = "../../tests/e2e/support/peer.rs"]
+mod peer;
 mod peers;
 mod process;
 mod programs;

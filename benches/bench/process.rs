@@ -94,9 +94,28 @@ fn status_of(pid: u32) -> Option<(u32, u64)> {
     Some((field("PPid:")?.parse().ok()?, field("VmHWM:")?.parse().ok()?))
 }
 
+/// The present size of a process and of all that it started, in bytes. A page that several share counts once.
+pub fn size_under(root: u32) -> f64 {
+    let share = |pid: &u32| {
+        let sizes = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
+        sizes.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse::<f64>().ok())
+    };
+    family(root).unwrap_or_default().keys().filter_map(share).sum::<f64>() * 1024.0
+}
+
 fn largest_under(root: u32) -> Option<u64> {
+    family(root)?.into_values().max()
+}
+
+/// The peak resident size of each process from `root` down.
+fn family(root: u32) -> Option<HashMap<u32, u64>> {
     let pids = std::fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let all: HashMap<u32, _> = pids.filter_map(|pid| Some((pid, status_of(pid)?))).collect();
     let lineage = |pid| std::iter::successors(Some(pid), |pid| Some(all.get(pid)?.0)).take(all.len());
-    all.iter().filter(|(pid, _)| lineage(**pid).any(|pid| pid == root)).map(|(_, status)| status.1).max()
+    Some(
+        all.iter()
+            .filter(|(pid, _)| lineage(**pid).any(|pid| pid == root))
+            .map(|(&pid, status)| (pid, status.1))
+            .collect(),
+    )
 }

@@ -2,6 +2,13 @@
    Both are sequences of 64-bit cells, in the byte order of the machine. */
 
 #include <string.h>
+#include <unistd.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#else
+#include <sys/wait.h>
+#endif
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -60,6 +67,49 @@ static unsigned char runner_slots[32768];
 #define runner_slot(at) (runner_slots[at])
 #define runner_set_slot(at, slot) (runner_slots[at] = (slot), UNIT)
 #define runner_clear_slots(ignored) (memset(runner_slots, 0, sizeof runner_slots), UNIT)
+
+static unsigned char runner_marks[32768];
+#define runner_is_marked(at) (runner_marks[at])
+#define runner_mark(at) (runner_marks[at] = 1, UNIT)
+#define runner_clear_marks(ignored) (memset(runner_marks, 0, sizeof runner_marks), UNIT)
+
+/* From the first call on, what is emitted goes to standard output, and what the model prints goes nowhere. */
+static unit runner_go_live(unit ignored) {
+  static int is_live;
+  if (is_live) return UNIT;
+  is_live = 1;
+#ifdef _WIN32
+  _setmode(0, _O_BINARY);
+  _setmode(1, _O_BINARY);
+  const char *nowhere = "NUL";
+#else
+  const char *nowhere = "/dev/null";
+#endif
+  runner_trace = fdopen(dup(1), "wb");
+  if (!runner_trace || !freopen(nowhere, "w", stdout)) _exit(2);
+  return UNIT;
+}
+
+/* No command is sent before the last has its answer, so a copy of the process never inherits a part of one. */
+static unit runner_receive(uint64_t at) {
+  uint64_t count;
+  if (fread(&count, 8, 1, stdin) != 1 || fread(runner_cells + at, 8, count, stdin) != count) _exit(0);
+  return UNIT;
+}
+
+/* Returns 0 if no copy can be made. */
+static uint64_t runner_keep(unit ignored) {
+#ifdef _WIN32
+  return 0;
+#else
+  int status;
+  pid_t copy = fork();
+  if (copy > 0 && (waitpid(copy, &status, 0) != copy || status != 0)) _exit(2);
+  return copy >= 0;
+#endif
+}
+
+#define runner_leave(ignored) (_exit(0), UNIT)
 
 /* Sail generates these two, and calls them itself before and after `main`. */
 void model_init(void), model_fini(void);

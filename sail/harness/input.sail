@@ -47,6 +47,7 @@ val runner_set_slot    = impure { c: "runner_set_slot" } : (program_counter, run
 val runner_clear_slots = impure { c: "runner_clear_slots" } : unit -> unit
 
 function runner_is_empty(pc : program_counter) -> bool = match runner_slot_at(pc) { Runner_Empty => true, _ => false }
+function runner_is_plain(pc : program_counter) -> bool = match runner_slot_at(pc) { Runner_Code => true, _ => false }
 function runner_is_code(pc : program_counter) -> bool =
   match runner_slot_at(pc) { Runner_Code => true, Runner_Split => true, _ => false }
 

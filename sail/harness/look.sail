@@ -5,6 +5,11 @@
 function runner_look(field : cell) -> cell = runner_cell(runner_cell(runner_one) + field)
 function runner_note(field : cell, value : cell) -> unit = runner_put(runner_cell(runner_one) + field, value)
 function runner_is_looking() -> bool = runner_cell(runner_one) != runner_zero
+function runner_is_live() -> bool = runner_is_looking() & runner_look(runner_look_mailbox) != runner_zero
+
+// These two are in part 6.
+val runner_live_ticks : (cell, bool) -> unit
+val runner_live_end : unit -> unit
 
 // A history is a few entries of two cells, the newest first: a step, and what it stored where.
 function runner_remember(history : cell, step : cell, pc : program_counter, at : bits(15)) -> unit = {

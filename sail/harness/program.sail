@@ -114,6 +114,10 @@ function runner_program() -> unit = {
   let inputs = runner_next();
   runner_start_program();
   let _ = runner_set_inputs(inputs);
+  if runner_is_live() then {
+    runner_live_ticks(runner_look(runner_look_last_step), false);
+    runner_live_end()
+  };
   if runner_is_looking() then runner_run_looking() else driver_run();
   runner_end_trace();
 

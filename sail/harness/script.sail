@@ -247,7 +247,9 @@ function runner_block(beyond) =
       runner_command_Ticks => {
         let wanted = runner_next();
         let got = if runner_so_far.in_while then runner_spend(wanted) else wanted;
-        if runner_is_looking() then runner_ticks_looking(got) else runner_ticks(got);
+        if runner_is_live() then runner_live_ticks(got, true)
+        else if runner_is_looking() then runner_ticks_looking(got)
+        else runner_ticks(got);
         if runner_going & got != wanted then runner_stop("stop limit")
       },
       runner_command_Repeat => {
@@ -270,6 +272,7 @@ function runner_script() -> unit = {
   runner_so_far.budget = runner_next();
   runner_so_far.room = runner_next();
   runner_block(runner_next());
+  if runner_is_live() then runner_live_end();
   runner_report(runner_steps());
   runner_report(runner_so_far.statement);
   if runner_is_looking() then {
@@ -280,14 +283,4 @@ function runner_script() -> unit = {
   driver_passed = eq_string(runner_fault, "stop done");
   driver_begin_record(runner_fault);
   driver_end_record("RUN COMPLETE")
-}
-
-function main() -> unit = {
-  let job = runner_job_of(runner_next());
-  let _ = runner_next();
-  match job {
-    runner_job_Program => runner_program(),
-    runner_job_Script  => runner_script(),
-    runner_job_Cases   => runner_cases(),
-  }
 }

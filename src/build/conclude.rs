@@ -11,7 +11,7 @@ use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
 use super::{Delivery, Round, Views};
 use crate::graph::Status;
-use crate::plan::Node;
+use crate::plan::{Node, remarks};
 use crate::report::Event;
 use crate::store::Record;
 use crate::verdict::{Engine, Judgement, Verdict};
@@ -65,6 +65,7 @@ impl Round<'_> {
     /// Delivers what a test made, reports its verdict, and notes it for the verdict cache.
     pub(super) fn conclude(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
         let Some(judgement) = judgement_of(result) else { return Ok(()) };
+        let judgement = Judgement { remarks: remarks(&job.root).into(), ..judgement };
         let (position, engine) = (job.position, self.plan.roster[job.position].1);
         self.concluded.insert(position);
         if let Some(lost) = self.dispute(position, &judgement) {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::Settings;
 use super::node_cache::{Evaluation, Mode, NodeCache, Run};
 use super::programs::FrontendPrograms;
+use super::{Delivery, Settings};
 use crate::digest::Digest;
 use crate::exec::remote::Remote;
 use crate::exec::{Action, Local, Slots};
@@ -124,6 +124,7 @@ pub struct Evaluator {
     timeout: Duration,
     slots: Slots,
     keeps_products: bool,
+    pub publishes: bool,
 }
 
 impl Evaluator {
@@ -135,7 +136,15 @@ impl Evaluator {
         round: &Arc<RoundContext>,
     ) -> Self {
         let (slots, keeps_products) = (Slots::new(settings.jobs + spare), settings.views.emit.is_some());
-        Self { tools, programs, round: Mutex::new(round.clone()), timeout: settings.timeout, slots, keeps_products }
+        Self {
+            tools,
+            programs,
+            round: Mutex::new(round.clone()),
+            timeout: settings.timeout,
+            slots,
+            keeps_products,
+            publishes: !matches!(settings.delivery, Delivery::Nothing),
+        }
     }
 
     /// Covers all that the result of `node` can depend on, and is known without evaluating anything.

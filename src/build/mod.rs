@@ -6,6 +6,7 @@ mod deliver;
 mod dry_run;
 mod evaluate;
 mod node_cache;
+mod one_test;
 mod programs;
 mod records;
 mod round;

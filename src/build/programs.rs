@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::digest::Digest;
-use crate::project::Project;
+use crate::plan::Plan;
 use crate::store::Layout;
 use crate::toolchain::{Environment, Programs, Progress};
 
@@ -15,9 +15,10 @@ pub struct FrontendPrograms {
 }
 
 impl FrontendPrograms {
-    pub fn find(project: &Project, cache: &Layout, progress: &dyn Progress) -> Self {
-        let mut by_frontend = BTreeMap::new();
-        for frontend in project.frontends().iter() {
+    /// Looking for them asks the version managers, which an untrusted project can steer.
+    pub fn find(plan: &Plan, cache: &Layout, progress: &dyn Progress) -> Self {
+        let (project, mut by_frontend) = (&plan.snapshot.project, BTreeMap::new());
+        for frontend in project.frontends().iter().filter(|_| plan.options.is_trusted) {
             let find = |environment| Programs::find(&environment, &project.root, &frontend.programs(), progress);
             let hidden =
                 [&project.root, cache.root()].into_iter().chain(project.hand_ins.as_deref()).map(Into::into).collect();

@@ -39,7 +39,12 @@ impl<'a> Records<'a> {
 
     fn name_of_test(&self, position: usize) -> String {
         let (test, engine) = &self.plan.roster[position];
-        if let Goal::Check(_) = self.plan.options.goal { format!("Check {test}") } else { format!("{engine:?} {test}") }
+        match self.plan.options.goal {
+            Goal::Check(_) => format!("Check {test}"),
+            // Such a record has no receipts, and would keep a later build from publishing.
+            _ if !self.workers.evaluator.publishes => format!("Unpublished {test}"),
+            _ => format!("{engine:?} {test}"),
+        }
     }
 
     /// The test's record, if `root` is as it was, and so is all that the test published.

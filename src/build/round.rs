@@ -112,7 +112,9 @@ impl<'a> Round<'a> {
 
     fn decide_all(&mut self) -> anyhow::Result<()> {
         let Self { session, plan, tally, .. } = *self;
-        self.publisher.recover()?;
+        if !matches!(session.settings.delivery, super::Delivery::Nothing) {
+            self.publisher.recover()?;
+        }
         if plan.roster.is_empty() || tally.cancel.is_cancelled() {
             return Ok(());
         }

@@ -71,7 +71,7 @@ impl Session {
             (Tools::None, _) | (Tools::AsKnown, Some(_)) => true,
             (_, tools) => tools.as_ref().is_some_and(|tools| tools.is_current()),
         };
-        let programs = FrontendPrograms::find(&plan.snapshot.project, &self.settings.cache, &*round.tally);
+        let programs = FrontendPrograms::find(plan, &self.settings.cache, &*round.tally);
         let known = self.workers.lock().clone().filter(|known| known.evaluator.programs.stand_for(&programs));
         let (workers, lack) = match known.filter(will_do) {
             Some(known) => (known, None),

@@ -35,7 +35,7 @@ pub struct Settings {
 /// What becomes of what a test makes.
 pub enum Delivery {
     Publish,
-    /// For `grade`, which writes only its reports.
+    /// For `grade` and `lsp`.
     Nothing,
     /// For `run`: also shows what the executable printed.
     Show,

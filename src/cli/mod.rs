@@ -4,12 +4,14 @@ mod assemble;
 mod cache;
 mod check;
 mod context;
+mod debug;
 mod explain;
 mod grade;
 mod graph;
 mod init;
 mod list;
 mod logging;
+mod lsp;
 mod options;
 mod remote;
 mod run;
@@ -65,7 +67,10 @@ enum Command {
     Run(run::Args),
     Test(test::Args),
     Watch(watch::Args),
+    Play(debug::PlayArgs),
     Grade(grade::Args),
+    Lsp(lsp::Args),
+    Dap(debug::DapArgs),
     /// Remove what hackbuild wrote in .build
     #[command(after_help = "Example:\n  hackbuild clean")]
     Clean,
@@ -113,6 +118,9 @@ fn run(cli: Cli) -> anyhow::Result<u8> {
         Command::Test(args) => args.run(context),
         Command::Watch(args) => args.run(context),
         Command::Grade(args) => args.run(context),
+        Command::Play(args) => args.run(context),
+        Command::Lsp(args) => args.run(context),
+        Command::Dap(args) => args.run(context),
         Command::Explain(args) => args.run(context),
         Command::Graph(args) => args.run(context),
         Command::Cache(args) => args.run(context),

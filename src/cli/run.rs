@@ -8,7 +8,7 @@ use super::options::{Build, What};
 use super::views::{ViewArgs, one_test};
 use crate::build::Delivery;
 use crate::plan::{Assertions, Goal, Options, plan};
-use crate::project::{Kind, Selection, Snapshot, Usage};
+use crate::project::{Kind, Purpose, Selection, Snapshot, Usage};
 use crate::report::{Stream, Style};
 use crate::verdict::Engine;
 
@@ -62,7 +62,7 @@ fn assignment(text: &str) -> Result<String, &'static str> {
 
 /// One file's tests. With no `--profile` they are on hack16 alone, unless the file belongs to another profile.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
-    let selection = Selection { is_for_testing: false, ..what.selection(vec![target.into()]) };
+    let selection = Selection { purpose: Purpose::Running, ..what.selection(vec![target.into()]) };
     let mut snapshot = Snapshot::take(&context.here, &selection)?;
     if snapshot.project.program_named(target).is_none() && context.here.join(target).is_dir() {
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));

@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 
 use super::context::{Context, Format};
 use super::test::TestArgs;
+use crate::follow::{Message, Watch};
 use crate::plan::Assertions;
 use crate::report::{Stream, Style};
-use crate::watch::{Dashboard, Watch};
+use crate::watch::Dashboard;
 
 /// Test, and again after every save; on a terminal, r reruns and q quits
 #[derive(clap::Args)]
@@ -35,6 +36,8 @@ impl Args {
         let sink = dashboard.as_ref().map_or_else(|| context.sink(Stream::Stdout, Style::News), Dashboard::sink);
         let mut session = self.tests.build.session(context, sink)?;
         session.settings.is_watching = true;
-        watch.run(&session, dashboard)
+        let sender = watch.sender();
+        ctrlc::set_handler(move || drop(sender.send(Message::Quit(130))))?;
+        watch.run(&session, || drop(dashboard))
     }
 }

@@ -1,5 +1,6 @@
 //! Running one external step. An [`Action`] says what to run; where it runs is decided here.
 
+mod conversation;
 mod frontend;
 mod local;
 pub mod remote;
@@ -8,6 +9,7 @@ mod slots;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use conversation::Conversation;
 pub use frontend::{MISNAMED, UserTool, WRITTEN, Wanted};
 pub use local::Local;
 pub use slots::Slots;

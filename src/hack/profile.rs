@@ -11,6 +11,10 @@ pub const MEMORY_WORDS: usize = 32768;
 pub const SCREEN: u16 = 16384;
 pub const KEYBOARD: u16 = 24576;
 
+/// The stack of the course's VM runs up to its heap.
+pub const STACK: u16 = 256;
+pub const HEAP: u16 = 2048;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Profile {

@@ -18,7 +18,7 @@ use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
 use crate::project::{HandIn, Kind, Snapshot, Source, Test};
 use crate::publish::File;
-use crate::stages::{Denied, Destination, FollowUp, Product, Products, Stage};
+use crate::stages::{Assemble, CompareWords, Denied, Destination, FollowUp, Product, Products, Stage};
 use crate::verdict::{Engine, Roster};
 
 pub type Node = graph::Node<Stage>;
@@ -35,6 +35,8 @@ pub struct Options {
     pub standard: bool,
     /// The arguments of `--set`.
     pub sets: Vec<String>,
+    /// If not, a test that would run the project's own code is skipped.
+    pub is_trusted: bool,
 }
 
 /// How far each test is taken.
@@ -82,6 +84,20 @@ pub fn needs_tools(node: &Node) -> bool {
     node.stage.needs_tools() || node.inputs.iter().any(|input| needs_tools(input))
 }
 
+/// How the programs that `node` rests on were chosen among the files of a hand-in.
+pub fn remarks(node: &Node) -> &[String] {
+    match &node.stage {
+        Stage::Assemble(Assemble { remarks, .. }) | Stage::CompareWords(CompareWords { remarks, .. }) => remarks,
+        _ => node
+            .inputs
+            .iter()
+            .filter(|input| !input.owner.is_shared())
+            .map(|input| remarks(input))
+            .find(|found| !found.is_empty())
+            .unwrap_or(&[]),
+    }
+}
+
 /// Whether a frontend runs on the way to `node`.
 pub fn has_frontend(node: &Node) -> bool {
     let is_own = |input: &&Arc<Node>| !input.owner.is_shared();
@@ -98,7 +114,16 @@ impl Goal {
 impl Options {
     pub fn new(engine: Engine, assertions: Assertions) -> Self {
         let (goal, comments) = (Goal::Verdict(engine), Comments::Summary);
-        Self { goal, comments, max_steps: None, assertions, deny_warnings: false, standard: false, sets: Vec::new() }
+        Self {
+            goal,
+            comments,
+            max_steps: None,
+            assertions,
+            deny_warnings: false,
+            standard: false,
+            sets: Vec::new(),
+            is_trusted: true,
+        }
     }
 
     fn denied(&self) -> Denied {
@@ -169,6 +194,11 @@ impl Plan {
         self.follow_up(position, root, Stage::Inspect(FollowUp::of(root.id, result)?, last))
     }
 
+    /// A node that tells how to start a test's run again as a live one.
+    pub fn launch(&self, position: usize, root: &Node, result: &Arc<Product>) -> Option<Arc<Node>> {
+        self.follow_up(position, root, Stage::Launch(FollowUp::of(root.id, result)?))
+    }
+
     /// The nodes that run a test again, counting each word.
     pub fn coverage(&self, position: usize, root: &Node, result: &Arc<Product>) -> Vec<Arc<Node>> {
         let Some(result) = FollowUp::of(root.id, result) else { return Vec::new() };
@@ -188,14 +218,15 @@ impl Plan {
     /// Whether Sail and the C compiler may be needed for any test's verdict. No test is planned to tell.
     pub fn may_need_tools(&self) -> bool {
         let has_driver = self.roster.iter().any(|(_, engine)| *engine == Engine::Driver);
-        !self.options.goal.only_assembles() && (has_driver || self.compiles_runner())
+        self.options.is_trusted && !self.options.goal.only_assembles() && (has_driver || self.compiles_runner())
     }
 
     /// Whether any test's profile has a model for which no runner is built in.
     pub fn compiles_runner(&self) -> bool {
         let runs = |test: &&Test| test.target.kind != Kind::AssemblerInput;
         let is_used = |profile| self.snapshot.tests.iter().filter(runs).any(|test| test.profile == profile);
-        Profile::ALL.into_iter().any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
+        self.options.is_trusted
+            && Profile::ALL.into_iter().any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
     }
 
     /// Whether some test takes the chain, and a built-in runner could judge it instead.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::shared::Shared;
-use super::{Assertions, Goal, Node, Options};
+use super::{Assertions, Goal, Node, Options, has_frontend, needs_tools};
 use crate::graph::Owner;
 use crate::hack::limits::WHILE_STEPS;
 use crate::hack::manifest::Comments;
@@ -15,7 +15,7 @@ use crate::verdict::{Engine, Judgement, Verdict};
 pub fn engine(test: &Test, goal: &Goal) -> Engine {
     match (test.target.kind, goal) {
         _ if test.case.is_some() => Engine::Runner,
-        (Kind::Script | Kind::Cases | Kind::AssemblerInput, _) => Engine::Runner,
+        (Kind::Script | Kind::Cases | Kind::Played | Kind::AssemblerInput, _) => Engine::Runner,
         (Kind::Program | Kind::Assembly | Kind::Image, Goal::Verdict(wanted)) => *wanted,
         _ => Engine::Driver,
     }
@@ -32,13 +32,31 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn root(&self, goal: &Goal) -> Arc<Node> {
+        let root = self.trusted_root(goal);
+        if !self.options.is_trusted && (has_frontend(&root) || needs_tools(&root)) {
+            return self.refuse(Judgement::new(
+                Verdict::Skip,
+                "it runs the project's own code, and the project is not trusted",
+            ));
+        }
+        root
+    }
+
+    fn trusted_root(&self, goal: &Goal) -> Arc<Node> {
         if let Some(only) = self.target.only_profile().filter(|&only| only != self.test.profile) {
             return self.refuse(Judgement::new(Verdict::Skip, &format!("it runs on {only} only")));
         }
         match (self.target.inputs(), goal) {
             (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
             (Ok(Inputs::Assembler(source, Ok(theirs))), _) => self.assembler(source, theirs),
-            (Ok(Inputs::Assembler(_, Err(judgement))), _) => self.refuse((**judgement).clone()),
+            (Ok(Inputs::Played(Ok(program))), _) => Node::new(
+                &self.owner,
+                Stage::Unjudged,
+                [&self.loaded(program, None), self.shared.runner(self.test.profile)],
+            ),
+            (Ok(Inputs::Assembler(_, Err(judgement)) | Inputs::Played(Err(judgement))), _) => {
+                self.refuse((**judgement).clone())
+            }
             (Ok(Inputs::Program(source)), Goal::Verdict(_)) if let Some(index) = self.test.case => {
                 let stage = self.assembly_of_own(source, Comments::None);
                 let required = Required { description: stage.required.description, ..Required::default() };

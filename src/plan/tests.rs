@@ -21,6 +21,7 @@ const OPTIONS: Options = Options {
     deny_warnings: false,
     standard: false,
     sets: Vec::new(),
+    is_trusted: true,
 };
 
 struct Folder(tempfile::TempDir);

@@ -5,11 +5,12 @@ use std::path::{Component, Path, PathBuf};
 
 use super::file_system::Entry;
 use super::finder::Finder;
-use super::lookup::Wanted;
+use super::lookup::{Wanted, has_extension};
 use super::names::tests_of;
 use super::passed_over::{Reason, listed};
 use super::reader::as_listed;
 use super::root::Project;
+use super::snapshot::Purpose;
 use super::suite::home_of;
 use super::target::{Kind, PROGRAMS, Scope, Target, Test};
 use super::usage::Usage;
@@ -27,20 +28,24 @@ pub(super) struct Discovered {
 impl Project {
     /// The tests that `arguments` name under `profiles`, each once.
     pub fn tests(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
-        Ok(tests_of(self, self.discover(arguments, profiles, true)?.targets, profiles, true))
+        Ok(tests_of(self, self.discover(arguments, profiles, Purpose::Testing)?.targets, profiles, true))
     }
 
     pub(super) fn discover(
         &self,
         arguments: &[PathBuf],
         profiles: &[Profile],
-        is_for_testing: bool,
+        purpose: Purpose,
     ) -> Result<Discovered, Usage> {
+        let is_for_testing = purpose == Purpose::Testing;
         let mut finder = Finder::new(self, profiles);
         finder.is_for_testing = is_for_testing;
         let mut found = Vec::new();
         for argument in arguments {
-            found.extend(self.named(argument, &mut finder)?);
+            match purpose {
+                Purpose::Playing => found.push(self.played(argument)?),
+                _ => found.extend(self.named(argument, &mut finder)?),
+            }
         }
         if arguments.is_empty() {
             found = finder.conformance_tests()?;
@@ -125,6 +130,24 @@ impl Project {
             targets.insert(0, target);
         }
         Ok(targets)
+    }
+
+    fn played(&self, argument: &Path) -> Result<Target, Usage> {
+        let path = self.program_named(argument).unwrap_or_else(|| self.here.join(argument));
+        let resolved = self.reader.locate(&self.here, &path);
+        let named = if resolved.is(Entry::Folder) {
+            resolved.path.join(resolved.path.file_name().unwrap_or_default())
+        } else {
+            path
+        };
+        let is_program = has_extension(&named, "hack") || has_extension(&named, "asm");
+        let file = self.file_at(&if is_program { named } else { named.with_extension("asm") });
+        let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
+        let target = Target::of_kind(self, file, Kind::Played, &scope);
+        if resolved.is_absent() && !target.is_left_over(&self.reader) {
+            return Err(self.unknown(&argument.to_string_lossy()));
+        }
+        Ok(target)
     }
 
     /// `FILE#NAME` or `FILE#N`. Both a path and a name may hold a `#` of their own.

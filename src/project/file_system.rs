@@ -6,6 +6,9 @@ use std::fs::{self, FileType};
 use std::io::{self, ErrorKind, Read};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
 
 use crate::digest::Blob;
 use crate::files::if_present;
@@ -96,21 +99,30 @@ fn check_size(bytes: usize) -> io::Result<()> {
 }
 
 /// Files in memory, which hide what the disk has at their paths. The folders above them need not exist.
-pub struct Overlay(pub BTreeMap<PathBuf, Blob>);
+/// Clones share them.
+#[derive(Clone, Default)]
+pub struct Overlay(pub Arc<RwLock<BTreeMap<PathBuf, Blob>>>);
 
 impl Overlay {
-    /// The way from `folder` to each file in memory that is in it, at any depth.
-    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let later = self.0.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        later.map_while(move |(path, _)| path.strip_prefix(folder).ok())
+    /// The name in `folder` of each file in memory that is in it, or of the folder that leads to that file.
+    fn below(&self, folder: &Path) -> Vec<OsString> {
+        let files = self.0.read();
+        let later = files.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
+        later.map_while(|(path, _)| Some(path.strip_prefix(folder).ok()?.iter().next()?.to_owned())).collect()
+    }
+}
+
+impl FromIterator<(PathBuf, Blob)> for Overlay {
+    fn from_iter<I: IntoIterator<Item = (PathBuf, Blob)>>(files: I) -> Self {
+        Self(Arc::new(RwLock::new(files.into_iter().collect())))
     }
 }
 
 impl FileSystem for Overlay {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
-        if self.0.contains_key(path) {
+        if self.0.read().contains_key(path) {
             Ok(Entry::File)
-        } else if self.below(path).next().is_some() {
+        } else if !self.below(path).is_empty() {
             Ok(Entry::Folder)
         } else {
             Disk.entry(path)
@@ -118,20 +130,20 @@ impl FileSystem for Overlay {
     }
 
     fn read(&self, path: &Path) -> io::Result<Blob> {
-        let Some(blob) = self.0.get(path) else { return Disk.read(path) };
+        let Some(blob) = self.0.read().get(path).cloned() else { return Disk.read(path) };
         check_size(blob.bytes().len())?;
-        Ok(blob.clone())
+        Ok(blob)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Entries> {
-        let mut entries = BTreeMap::new();
-        match Disk.list(folder) {
-            Ok(on_disk) => entries.extend(on_disk),
-            Err(error) if is_absent(&error) && self.below(folder).next().is_some() => {}
-            Err(error) => return Err(error),
-        }
-        for name in self.below(folder).filter_map(|way| way.iter().next()) {
-            entries.insert(name.to_owned(), self.entry(&folder.join(name))?);
+        let below = self.below(folder);
+        let mut entries = match Disk.list(folder) {
+            Err(error) if is_absent(&error) && !below.is_empty() => BTreeMap::new(),
+            Ok(on_disk) if !below.is_empty() => on_disk.into_iter().collect(),
+            on_disk => return on_disk,
+        };
+        for name in below {
+            entries.insert(name.clone(), self.entry(&folder.join(name))?);
         }
         Ok(entries.into_iter().collect())
     }

@@ -25,7 +25,7 @@ pub(super) struct Finder<'a> {
     /// By their home.
     suites: HashMap<PathBuf, Rc<Suite>>,
     pub passed_over: PassedOver,
-    /// See `Selection::is_for_testing`.
+    /// See `Purpose::Testing`.
     pub is_for_testing: bool,
 }
 

@@ -105,7 +105,21 @@ impl LoadedProgram {
         Ok(Self::new(ProgramText::Generated(Translation::of_assembly(assembler, source)), 1))
     }
 
-    fn file(&self) -> Option<&Source> {
+    /// What a script that loads the file at `path` would run.
+    pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, Box<Judgement>> {
+        let (resolver, name) = (Resolver(beside), path.file_name().unwrap_or_default().to_string_lossy());
+        // An image that is named is meant, even beside its source.
+        let program = match has_extension(path, "hack") {
+            true => resolver.required(&name).map(|image| Self::new(ProgramText::File(image), 1)),
+            false => resolver.program(&name, 1),
+        };
+        program.map_err(|lack| match lack {
+            Lack::Missing { name, .. } => Judgement::new(Verdict::Error, &format!("there is no file `{name}`")).into(),
+            Lack::Other(message) => Judgement::new(Verdict::Error, &message).into(),
+        })
+    }
+
+    pub(super) fn file(&self) -> Option<&Source> {
         if let ProgramText::File(source) = &self.text { Some(source) } else { None }
     }
 }

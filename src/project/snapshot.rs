@@ -26,14 +26,23 @@ pub struct Selection {
     pub sample: Option<(usize, u64)>,
     /// Whether the user chose the profiles. If not, a standard file outside `programs/` is for hack16 alone.
     pub names_profiles: bool,
-    /// Whether a plain `.asm` file stands for the scripts that load it, and for a test of the user's assembler if there
-    /// is one, rather than for itself.
-    pub is_for_testing: bool,
+    pub purpose: Purpose,
+}
+
+/// What a target stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// A plain `.asm` file stands for the scripts that load it, and for a test of the user's assembler if there is one.
+    Testing,
+    /// A file stands for itself.
+    Running,
+    /// A script, a `.vm` file or a folder stands for the program of its name.
+    Playing,
 }
 
 impl Selection {
     pub fn new(targets: Vec<PathBuf>, profiles: Vec<Profile>) -> Self {
-        Self { targets, profiles, sample: None, names_profiles: false, is_for_testing: true }
+        Self { targets, profiles, sample: None, names_profiles: false, purpose: Purpose::Testing }
     }
 }
 
@@ -59,14 +68,14 @@ impl Snapshot {
     pub fn read(here: &Path, selection: &Selection, overlay: &[(PathBuf, Vec<u8>)]) -> Result<Self, Usage> {
         let disk = Reader::of_disk();
         let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
-        Self::take_with(&Reader::new(Overlay(files.collect())), here, selection)
+        Self::take_with(&Reader::new(Overlay::from_iter(files)), here, selection)
     }
 
     pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
         let project = Project::find_with(reader, here)?;
         let model = Model::of(&project)?;
         let Discovered { mut targets, mut notes } =
-            project.discover(&selection.targets, &selection.profiles, selection.is_for_testing)?;
+            project.discover(&selection.targets, &selection.profiles, selection.purpose)?;
         notes.extend(frontend::suggestion(reader, project.frontends(), &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &selection.profiles, selection.names_profiles);

@@ -27,6 +27,11 @@ impl Source {
         }
     }
 
+    /// Within the limits of any source.
+    pub fn on_disk(path: &Path) -> Option<Self> {
+        Self::read(&Reader::of_disk(), path, path.to_string_lossy().into(), None).ok()
+    }
+
     /// The file's name without its extension.
     pub fn stem(&self) -> &str {
         Path::new(&self.path).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()

@@ -32,6 +32,8 @@ pub enum Kind {
     Script,
     /// A `.cases` file.
     Cases,
+    /// A program that is only to be played. A frontend may make it.
+    Played,
     /// A `.sail` file, which has one profile if it is in that profile's folder.
     Conformance(Option<Profile>),
 }
@@ -64,7 +66,29 @@ pub enum Inputs {
     Cases(CaseFiles),
     /// With what the user's assembler makes of it, or else the verdict.
     Assembler(Source, Result<LoadedProgram, Box<Judgement>>),
+    Played(Result<LoadedProgram, Box<Judgement>>),
     Conformance(SailFiles),
+}
+
+impl Inputs {
+    /// The file that has the test in it, unless that is Sail.
+    pub fn own_source(&self) -> Option<&Source> {
+        match self {
+            Self::Program(source) | Self::Assembler(source, _) => Some(source),
+            Self::Script(ScriptFiles { source, .. }) | Self::Cases(CaseFiles { source, .. }) => Some(source),
+            Self::Played(_) | Self::Conformance(_) => None,
+        }
+    }
+
+    /// The other files that it runs.
+    pub fn loaded(&self) -> impl Iterator<Item = &Source> {
+        let programs: Vec<_> = match self {
+            Self::Script(ScriptFiles { runnable: Ok(runnable), .. }) => runnable.programs.values().collect(),
+            Self::Cases(CaseFiles { runnable: Ok((program, _)), .. }) => vec![program],
+            _ => Vec::new(),
+        };
+        programs.into_iter().filter_map(LoadedProgram::file)
+    }
 }
 
 /// Why a target is an error, whatever it holds.
@@ -224,6 +248,7 @@ impl Target {
             }
             Kind::Script => Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
+            Kind::Played => Inputs::Played(LoadedProgram::played(&self.real, self.beside(reader, &allowed))),
             Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
         })
     }
@@ -268,7 +293,8 @@ impl Target {
     /// Whether it is assembly that a frontend would make afresh, and so is left over from a run by hand.
     pub(super) fn is_left_over(&self, reader: &Reader) -> bool {
         let allowed = self.scope.allowed();
-        self.kind == Kind::Assembly && matches!(self.beside(reader, &allowed).assembly(self.stem()), Ok(Some(_)))
+        matches!(self.kind, Kind::Assembly | Kind::Played)
+            && matches!(self.beside(reader, &allowed).assembly(self.stem()), Ok(Some(_)))
     }
 
     fn explain(&self, obstacle: &Obstacle) -> String {
@@ -302,14 +328,14 @@ impl Target {
             Kind::Assembly => {
                 self.traits.as_ref().is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty())
             }
-            Kind::Image | Kind::Conformance(_) => false,
+            Kind::Image | Kind::Played | Kind::Conformance(_) => false,
         }
     }
 
     /// The one profile that it can run under, if it is tied to one. An image is read to tell.
     pub fn only_profile(&self) -> Option<Profile> {
         match self.kind {
-            Kind::Program | Kind::Assembly => None,
+            Kind::Program | Kind::Assembly | Kind::Played => None,
             Kind::Script | Kind::Cases | Kind::AssemblerInput => Some(Profile::Hack16),
             Kind::Conformance(profile) => profile,
             Kind::Image => match self.inputs() {

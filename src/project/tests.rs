@@ -38,7 +38,7 @@ struct Spy {
 impl Spy {
     fn new(files: impl IntoIterator<Item = (String, String)>, locked: &str) -> Self {
         let files = files.into_iter().map(|(name, text)| (Path::new(ROOT).join(name), Blob::new(text)));
-        Self { files: Overlay(files.collect()), locked: Path::new(ROOT).join(locked), listings: Arc::default() }
+        Self { files: files.collect(), locked: Path::new(ROOT).join(locked), listings: Arc::default() }
     }
 
     fn enter(&self, folder: &Path) -> io::Result<()> {

@@ -71,6 +71,16 @@ impl Details {
         anstream::adapter::strip_str(&self.of(judgement)).to_string()
     }
 
+    /// The same, after the message if no problem says it.
+    pub fn whole(&self, judgement: &Judgement) -> String {
+        let is_told = judgement.message.is_empty() || judgement.problems.first().is_some_and(Problem::is_error);
+        if is_told {
+            self.plain(judgement)
+        } else {
+            format!("{}\n{}", printable(&judgement.message), self.plain(judgement))
+        }
+    }
+
     /// With the command that repeats a failing input.
     pub fn notes(&self, judgement: &Judgement) -> Vec<String> {
         let command = judgement.repeat.iter().map(|Repeat { target, options, sets }| {

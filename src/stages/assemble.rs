@@ -62,7 +62,6 @@ pub struct Assembled {
     pub(super) names: OnceLock<Names>,
     /// For a failure to tell: how a frontend came to make it.
     pub provenance: Vec<String>,
-    pub remarks: Vec<String>,
     pub(super) ignores_directives: bool,
 }
 
@@ -97,11 +96,11 @@ impl Assemble {
                 Err(errors) => Outcome::new(1, [("errors", encode(&errors))]),
             })
         })?;
-        let (provenance, remarks) = (inputs.provenance(), self.remarks.clone());
+        let provenance = inputs.provenance();
         if outcome.status != 0 {
             let problems = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
             let reason = problems[0].diagnostic.message.starts_with(asm::NOT_STANDARD).then_some(Reason::NotStandard);
-            return Err(Judgement { notes: provenance, remarks, reason, ..Judgement::error(problems) }.into());
+            return Err(Judgement { notes: provenance, reason, ..Judgement::error(problems) }.into());
         }
         let image = outcome.output("image")?.clone();
         let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) = decode(outcome.output("map")?)?;
@@ -113,7 +112,7 @@ impl Assemble {
         warnings.extend(refusal.take_if(|_| standard));
         let (source, names) = (source.clone(), OnceLock::new());
         let program =
-            Assembled { source, image, loaded, map, warnings, refusal, names, provenance, remarks, ignores_directives };
+            Assembled { source, image, loaded, map, warnings, refusal, names, provenance, ignores_directives };
         self.required.check(&program)?;
         Ok(Product::Program(program.into()))
     }

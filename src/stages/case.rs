@@ -264,7 +264,6 @@ pub(super) fn judge(inputs: &Products) -> Product {
         }
     };
     judgement.problems.extend(case.warnings.clone());
-    judgement.remarks = case.program.remarks.clone();
     judgement.words = Some(case.program.loaded.words.len());
 
     let last = || tallies().filter_map(|tally| tally.shown.as_ref()).last();

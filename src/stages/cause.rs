@@ -4,6 +4,7 @@ use super::assemble::Assembled;
 use super::rerun::{FollowUp, Question, Rerun, Subject, WrongRow};
 use super::source_view::paragraph;
 use super::{Context, Product, Products, Stopped, Tested, judge};
+use crate::hack::profile::{self, HEAP};
 use crate::hack::record::Stop;
 use crate::hack::runner_input::{Look, Seen, Store, Watch};
 use crate::hack::script::{self, Command, Item, Script, Variable};
@@ -14,9 +15,7 @@ const CELLS: usize = 4;
 const VARIABLES: usize = 16;
 const STACK_WORDS: usize = 6;
 
-/// The course's stack ends here.
-const HEAP: u16 = 2048;
-const STACK: i64 = 256;
+const STACK: i64 = profile::STACK as i64;
 
 /// To tell a slow program from a wrong one, it gets ten times its ticks again, within these bounds.
 const MORE_TICKS: (u64, u64) = (50_000, 5_000_000);
@@ -65,7 +64,8 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
     let place = &judgement.problems[0];
     if is_first_watched && *is_first_about_a_cell && place.file != rerun.program.source.path {
         let what = if row.is_some() { "the row is the `output`" } else { "the case is" };
-        judgement.problems[0] = cause.in_program(place, what);
+        let moved = cause.in_program(place, what);
+        judgement.check = Some(std::mem::replace(&mut judgement.problems[0], moved));
     }
     let mut state = Vec::new();
     if *has_wrong_ending {

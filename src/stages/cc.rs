@@ -62,7 +62,7 @@ impl Speed {
                 let loaders = driver::loader_functions(&inputs.program().loaded);
                 ("-O1", TUNING.to_owned() + &loaders.into_iter().map(cold).collect::<String>())
             }
-            Self::Runner => ("-O2", format!("{TUNING}HOT unit zrunner_ticks(uint64_t);\n")),
+            Self::Runner => ("-O2", format!("{TUNING}HOT unit zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);\n")),
             Self::Conformance => {
                 let last_words = format!("(cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))");
                 ("-O0", format!("#include \"rts.h\"\n#define cleanup_rts() {last_words}\n"))

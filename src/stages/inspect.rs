@@ -26,6 +26,8 @@ pub struct Step {
 
 pub struct Inspection {
     pub steps: Vec<Step>,
+    /// Up to the keyboard.
+    pub ram: Vec<i64>,
     /// A PNG file.
     pub screen: Vec<u8>,
 }
@@ -34,7 +36,7 @@ pub struct Inspection {
 pub(super) fn run(result: &FollowUp, last: u64, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let rerun = result.rerun();
     let traced_after = Some(rerun.steps.saturating_sub(last));
-    let look = Look { last_step: rerun.last_step(), traced_after, ram_words: profile::KEYBOARD, ..Look::default() };
+    let look = Look { last_step: rerun.last_step(), traced_after, ram_words: profile::KEYBOARD + 1, ..Look::default() };
     let looked = rerun.look(look, inputs, context)?;
     let (seen, program) = (looked.seen()?, &rerun.program);
 
@@ -47,9 +49,9 @@ pub(super) fn run(result: &FollowUp, last: u64, inputs: &Products, context: &dyn
     // Those before a script's last `load` are another program's.
     let loaded_at = rerun.steps.saturating_sub(looked.record.state.steps);
     let steps = seen.steps.iter().map(step).filter(|step| step.step > loaded_at).collect();
-    let screen = &seen.ram[profile::SCREEN.into()..];
+    let screen = &seen.ram[profile::SCREEN.into()..profile::KEYBOARD.into()];
     let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
-    Ok(Product::Inspected(Inspection { steps, screen }))
+    Ok(Product::Inspected(Inspection { steps, ram: seen.ram.into(), screen }))
 }
 
 /// A word's low 16 bits are 16 pixels, the lowest bit leftmost, and 1 is black.

@@ -15,6 +15,7 @@ mod cover;
 mod frontend;
 mod inspect;
 mod judge;
+mod live;
 mod memo;
 mod product;
 mod program;
@@ -32,7 +33,7 @@ mod words;
 
 use std::sync::Arc;
 
-pub use assemble::{Assemble, Denied, Required};
+pub use assemble::{Assemble, Assembled, Denied, Required};
 pub use built_in::is_built_in;
 pub use case::{Part, ReadCase};
 pub use cc::{RUNTIME_UNITS, Speed};
@@ -41,6 +42,7 @@ pub use context::Context;
 pub use cover::{Coverage, LineCount};
 pub use frontend::Translate;
 pub use inspect::Step;
+pub use live::Launch;
 pub use product::{Product, Products, Stopped, Tested};
 pub use rerun::FollowUp;
 pub use sail_unit::SailUnit;
@@ -98,6 +100,10 @@ pub enum Stage {
     Inspect(FollowUp, u64),
     /// A run again, or a part of a case, counting each word.
     Cover(FollowUp, Option<Part>),
+    /// A run again, as a live one.
+    Launch(FollowUp),
+    /// A program that is only to be launched.
+    Unjudged,
     RunScript(Script),
     /// Its output is published, if it has somewhere to go.
     Compare(Script, Option<Destination>),
@@ -128,6 +134,8 @@ impl Stage {
             Self::RunProgram(sets) => program::run_on_runner(sets, inputs, context),
             Self::ReadCase(case) => case.run(inputs),
             Self::RunCase(part) => case::run_part(*part, inputs, context),
+            Self::Launch(result) => live::launch(result, inputs),
+            Self::Unjudged => Ok(live::unjudged(inputs.program())),
             Self::JudgeCase => Ok(case::judge(inputs)),
             Self::Cover(result, part) => cover::run(result, *part, inputs, context),
             Self::Cause(failure) => cause::run(failure, inputs, context),
@@ -142,6 +150,7 @@ impl Stage {
         Some(match self {
             Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
             Self::BuiltInRunner(_) | Self::FrontendFiles(_) | Self::ReadCase(_) | Self::JudgeCase => return None,
+            Self::Launch(_) | Self::Unjudged => return None,
             Self::FrontendBuild => "frontend-build",
             Self::Translate(_) => "frontend",
             Self::Runtime(_) => "runtime",

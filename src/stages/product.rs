@@ -31,6 +31,7 @@ pub enum Product {
     Tested(Tested),
     Covered(Coverage),
     Inspected(Inspection),
+    Launch(super::Launch),
 }
 
 impl Product {

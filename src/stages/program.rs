@@ -57,11 +57,13 @@ pub(super) fn on_runner(input: Vec<u8>, inputs: &Products, context: &dyn Context
     context.perform(Action { inputs, outputs: vec![TRACE], awaits_go: true, stays_local: true, ..action })
 }
 
+pub(super) fn executable_among(inputs: &Products) -> Result<&Blob, Fault> {
+    inputs.file(BUILT_IN).or_else(|_| inputs.file(cc::EXECUTABLE))
+}
+
 fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault> {
-    let program = match inputs.file(BUILT_IN) {
-        Ok(runner) => Program::BuiltIn(runner.clone()),
-        Err(_) => Program::Built(inputs.file(cc::EXECUTABLE)?.clone()),
-    };
+    let kind = if inputs.file(BUILT_IN).is_ok() { Program::BuiltIn } else { Program::Built };
+    let program = kind(executable_among(inputs)?.clone());
     Ok(Action::new(context.stage(), program, purity::of_program))
 }
 

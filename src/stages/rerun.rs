@@ -128,13 +128,17 @@ impl Rerun {
         self.question.as_ref()?.row.as_ref().map(|_| self.steps)
     }
 
-    pub(super) fn look(&self, look: Look, inputs: &Products, context: &dyn Context) -> Result<Looked, Fault> {
-        let input = match &self.subject {
+    pub(super) fn input(&self, look: &Look) -> Vec<u8> {
+        match &self.subject {
             Subject::Program(sets) | Subject::Case { sets, .. } => {
-                runner_input::program(&self.program.loaded, sets, Some(&look))
+                runner_input::program(&self.program.loaded, sets, Some(look))
             }
-            Subject::Script(script, programs) => script.input(programs, Some(&look)),
-        };
+            Subject::Script(script, programs) => script.input(programs, Some(look)),
+        }
+    }
+
+    pub(super) fn look(&self, look: Look, inputs: &Products, context: &dyn Context) -> Result<Looked, Fault> {
+        let input = self.input(&look);
         let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();
         Looked::new(look, input, words, inputs, context)
     }

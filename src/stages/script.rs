@@ -106,7 +106,6 @@ impl Script {
         })?;
         let Judged { mut judgement, steps, loaded, question } = decode(compared.output("judgement")?)?;
         judgement.problems.extend(self.warnings(inputs));
-        judgement.remarks.extend(programs.iter().flat_map(|program| program.remarks.clone()));
         judgement.words = Some(programs.iter().map(|program| program.loaded.words.len()).sum());
         self.denied.check(&judgement.problems)?;
         if judgement.verdict.is_bad() {

@@ -23,10 +23,11 @@ pub struct Names {
     pub labels: Vec<(u16, String)>,
     /// The conditional jumps.
     pub branches: Vec<u16>,
+    lines: std::sync::OnceLock<Vec<String>>,
 }
 
 /// The line that a word comes from.
-pub(super) struct Site {
+pub struct Site {
     pub line: u32,
     pub source: String,
     pub label: Option<String>,
@@ -52,14 +53,14 @@ impl Site {
 }
 
 impl Assembled {
-    pub(super) fn names(&self) -> &Names {
+    pub fn names(&self) -> &Names {
         self.names.get_or_init(|| {
             self.with_analysis(|asm::Analysis { symbols, code, .. }| {
                 let mut labels: Vec<_> =
                     symbols.labels().map(|(address, name)| (address as u16, name.into())).collect();
                 labels.sort_by_key(|&(address, _)| address);
                 let cells = symbols.cells().into_iter().map(|(address, name)| (address, name.into())).collect();
-                Names { cells, labels, branches: code.branches }
+                Names { cells, labels, branches: code.branches, ..Names::default() }
             })
         })
     }
@@ -74,7 +75,7 @@ impl Assembled {
         read(asm::analyze(&text, &options).expect("it has been assembled"))
     }
 
-    pub(super) fn with_symbols<T>(&self, read: impl FnOnce(&asm::Symbols) -> T) -> T {
+    pub fn with_symbols<T>(&self, read: impl FnOnce(&asm::Symbols) -> T) -> T {
         self.with_analysis(|analysis| read(&analysis.symbols))
     }
 
@@ -106,12 +107,12 @@ impl Assembled {
         warnings
     }
 
-    pub(super) fn own_name(&self, address: u16) -> Option<&str> {
+    pub fn own_name(&self, address: u16) -> Option<&str> {
         self.names().cells.iter().find(|(cell, _)| *cell == address).map(|(_, name)| name.as_str())
     }
 
     /// Such as `sum (RAM[17])`.
-    pub(super) fn cell_name(&self, address: u16) -> String {
+    pub fn cell_name(&self, address: u16) -> String {
         self.own_name(address).map_or_else(|| format!("RAM[{address}]"), |name| format!("{name} (RAM[{address}])"))
     }
 
@@ -144,8 +145,15 @@ impl Assembled {
         addresses.into_iter().map(site).collect()
     }
 
-    pub(super) fn site(&self, address: u16) -> Site {
+    pub fn site(&self, address: u16) -> Site {
         self.sites([address]).remove(0)
+    }
+
+    /// Trimmed. The lines are found once, since a live run asks for one with every frame.
+    pub fn source_line(&self, number: u32) -> &str {
+        let all =
+            self.names().lines.get_or_init(|| lines(&self.source.blob.text()).map(|line| line.trim().into()).collect());
+        &all[number as usize - 1]
     }
 
     /// The lines of these numbers, under `heading`.

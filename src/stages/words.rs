@@ -32,7 +32,7 @@ impl CompareWords {
         if judgement.verdict.is_bad() {
             judgement.notes.extend(inputs.provenance());
         }
-        Ok(Product::Tested(Judgement { remarks: self.remarks.clone(), ..judgement }.into()))
+        Ok(Product::Tested(judgement.into()))
     }
 }
 

@@ -70,7 +70,7 @@ pub fn stream(
 
 fn run_into(command: &mut Command, stdout: Stdio, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
     let limits = Limits { awaits_go: false, most_output: MOST_OUTPUT, timeout };
-    let finished = sys::run_into(command, stdout, &limits, &|| progress.is_interrupted())
+    let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| progress.is_interrupted())
         .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     progress.process_started();
     let [stdout, stderr] = [finished.stdout, finished.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());

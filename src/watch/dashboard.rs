@@ -11,8 +11,8 @@ use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlt
 use crossterm::{cursor, execute, queue};
 use parking_lot::Mutex;
 
-use super::Message;
 use super::screen::{Key, Screen};
+use crate::follow::Message;
 use crate::report::{Details, Event, Sink};
 use crate::sys::{self, Suspension};
 

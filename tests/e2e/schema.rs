@@ -109,6 +109,6 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
             assert!(jsonschema::is_valid(&open, &event) && !jsonschema::is_valid(&closed, &event));
         }
     }
-    // These come only from an install, and from a verdict cache that cannot be saved.
-    assert!(unseen.is_subset(&["note", "warning"].into()), "{unseen:?}");
+    // These come only from `play`, from an install, and from a verdict cache that cannot be saved.
+    assert!(unseen.is_subset(&["listening", "note", "warning"].into()), "{unseen:?}");
 }

@@ -5,12 +5,14 @@
 mod branch;
 mod built_in;
 mod cause;
+mod debug;
 mod edit;
 mod empty;
 mod frontend;
 mod grade;
 mod inputs;
 mod large;
+mod lsp;
 mod model;
 mod nothing;
 mod scale;
@@ -38,6 +40,8 @@ pub const ALL: &[Case] = &[
     Case { name: "cases", measure: inputs::measure },
     Case { name: "watch", measure: watch::small },
     Case { name: "watch-large", measure: watch::large },
+    Case { name: "lsp", measure: lsp::measure },
+    Case { name: "debug", measure: debug::measure },
     Case { name: "steps", measure: steps::measure },
     Case { name: "built-in", measure: built_in::measure },
     Case { name: "frontend", measure: frontend::measure },

@@ -15,6 +15,7 @@ mod machine_code;
 mod operand;
 mod outline;
 mod parser;
+mod queries;
 mod slips;
 mod standard;
 mod symbols;
@@ -24,8 +25,9 @@ pub use case_lines::{read_case, read_cases_file, read_input};
 pub use compute::Fields;
 pub use differences::differences;
 pub use directive::assertion_as_written;
-pub(super) use operand::{is_symbol, is_symbol_character};
+pub use operand::{is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
+pub use queries::{KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side};
 pub use standard::NOT_STANDARD;
 pub use symbols::{Binding, Symbols, never_written};
 

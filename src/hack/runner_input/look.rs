@@ -18,7 +18,9 @@ const STRAY_STEP: usize = 6;
 const STRAY_JUMP: usize = 7;
 /// Holds the field at which the watches end and the row starts.
 const ROW: usize = 8;
-const WATCHES: usize = 9;
+/// Holds the position of the mailbox, or zero if the run is not live.
+const MAILBOX: usize = 9;
+const WATCHES: usize = 10;
 
 /// Five writes, of two cells each.
 const HISTORY_CELLS: usize = 10;
@@ -26,7 +28,8 @@ const WATCH_CELLS: usize = 3 + 2 * HISTORY_CELLS;
 const STEP_CELLS: usize = 5;
 const LABEL_BIT: u64 = 1 << 32;
 
-pub(super) const CONSTANTS: [(&str, i64); 12] = [
+pub(super) const CONSTANTS: [(&str, i64); 13] = [
+    ("look_mailbox", MAILBOX as i64),
     ("look_size", SIZE as i64),
     ("look_observed_after", OBSERVED_AFTER as i64),
     ("look_traced_after", TRACED_AFTER as i64),
@@ -57,6 +60,8 @@ pub struct Look {
     /// A script's program is given this many more ticks afterwards, during which `row` is read now and then.
     pub more_ticks: u64,
     pub row: Vec<Variable>,
+    /// Whether the run waits for commands. Then only `last_step` counts besides.
+    pub is_live: bool,
 }
 
 /// A cell whose writes are noted.
@@ -120,6 +125,10 @@ impl Look {
             input.put(std::iter::repeat_n(0, 2 * input.0[image] as usize));
         }
         input.0[start + SIZE] = (input.0.len() - start) as u64;
+        if self.is_live {
+            input.fill(start + MAILBOX);
+            input.put(std::iter::repeat_n(0, super::live::MAILBOX_CELLS));
+        }
     }
 
     /// `words` is the number of words in all images together. `None` if this is no trace of this look.

@@ -1,11 +1,13 @@
 //! What the runner is given and what it gives back: 64-bit cells, in the order that `sail/harness/` reads them.
 
+mod live;
 mod look;
 mod program;
 mod script;
 
 use std::fmt::Debug;
 
+pub use live::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS, Position, Request, Side};
 pub use look::{Look, Seen, Store, Watch};
 pub use program::{Ending, ManyRuns, program};
 pub use script::{SPLIT_MARK, script};
@@ -35,13 +37,18 @@ macro_rules! codes {
 
 codes!(JobCode: Program, Script, Cases);
 codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Repeat, While);
+codes!(RequestCode: Run, Read, Key, Keep, Leave);
 codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
 
 /// The runner's Sail source.
 pub fn runner(profile: Profile) -> String {
     let memory = [("screen", SCREEN.into()), ("keyboard", KEYBOARD.into()), ("memory_words", MEMORY_WORDS as i64)];
-    let constants =
-        memory.into_iter().chain([("split_mark", SPLIT_MARK)]).chain(look::CONSTANTS).chain(program::ENDINGS);
+    let constants = memory
+        .into_iter()
+        .chain([("split_mark", SPLIT_MARK)])
+        .chain(look::CONSTANTS)
+        .chain(program::ENDINGS)
+        .chain(live::CONSTANTS);
     let constant = |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
     [
         &format!("type runner_word_bits : Int = {}", profile.word_bits()),
@@ -49,6 +56,7 @@ pub fn runner(profile: Profile) -> String {
         &sail_enum("runner_job", JobCode::ALL, |code| code as u64),
         &sail_enum("runner_command", CommandCode::ALL, |code| code as u64),
         &sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
+        &sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
         &sail_enum("runner_op", &Op::ALL, |op| op as u64),
         include_str!("../../../sail/harness/input.sail"),
         driver::RUN_LOOP,
@@ -56,6 +64,7 @@ pub fn runner(profile: Profile) -> String {
         include_str!("../../../sail/harness/look.sail"),
         include_str!("../../../sail/harness/program.sail"),
         include_str!("../../../sail/harness/script.sail"),
+        include_str!("../../../sail/harness/live.sail"),
     ]
     .join("\n")
 }

@@ -1,6 +1,6 @@
 //! The input for a script.
 
-use super::{CommandCode, JobCode, Look, RunnerInput, VariableCode};
+use super::{CommandCode, JobCode, Look, RunnerInput, Side};
 use crate::hack::limits::{SCRIPT_OUTPUT_VALUES, STEPS};
 use crate::hack::script::{Command, Operand, Script, Statement};
 
@@ -98,9 +98,9 @@ impl<'a> Compiler<'a> {
 
 impl RunnerInput {
     fn operand(&mut self, operand: &Operand) {
-        match *operand {
-            Operand::Variable(variable) => self.variable(variable),
-            Operand::Value(value) => self.put([VariableCode::Constant as u64, 0, i64::from(value).cast_unsigned()]),
-        }
+        self.side(match *operand {
+            Operand::Variable(variable) => Side::Variable(variable),
+            Operand::Value(value) => Side::Number(value.into()),
+        });
     }
 }

@@ -12,7 +12,7 @@ mod wrong_line;
 pub use compare::{Misfit, accepts};
 pub use output::{Format, Item, row};
 pub use replay::{Difference, Findings, Replay, ReplayError};
-pub use skip::loads;
+pub use skip::{file_names, loads};
 pub use wrong_line::WrongLine;
 
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};

@@ -58,3 +58,10 @@ pub fn loads(text: &str, name: &str, program: &str) -> bool {
     let is_program = |stem: &&str| stem.trim_start_matches("./").to_lowercase() == program.to_lowercase();
     stems.iter().any(is_program) && other_tool(text).is_none()
 }
+
+/// Where the argument of each `load` and `compare-to` is.
+pub fn file_names(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let names =
+        words(text).filter(|&(command, position, _)| ["load", "compare-to"].contains(&command) && position == 1);
+    names.map(|(.., name)| crate::hack::asm::syntax::Span::of(text, name).range())
+}

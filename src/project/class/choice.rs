@@ -63,7 +63,7 @@ pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Resul
         let rivals = candidates.iter().filter(|other| rank(other) == rank(&first)).map(|other| other.shown.clone());
         return Err([first.shown.clone()].into_iter().chain(rivals).collect());
     }
-    let why = if next.attempt < first.attempt { "was handed in last" } else { "is in the course's folder for it" };
+    let why = if next.attempt < first.attempt { "was handed in later" } else { "is in the course's folder for it" };
     let others = crate::project::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
     Ok((first.value, Some(format!("{} was taken, since it {why}, and not {others}", first.shown))))
 }

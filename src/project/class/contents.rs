@@ -14,6 +14,8 @@ pub(super) struct File {
     /// From the top of the hand-in. A zip is a folder in it.
     pub path: String,
     pub attempt: u32,
+    /// Which of the parts it is in.
+    pub part: usize,
     pub stored: Stored,
 }
 
@@ -23,6 +25,8 @@ pub struct Contents {
     pub(super) files: Vec<File>,
     /// What was not read, and why.
     pub(super) gaps: Vec<String>,
+    /// What each part is called in the download, if they differ in that.
+    pub(super) origins: Vec<String>,
     entries: usize,
     zip_bytes: usize,
 }
@@ -45,11 +49,11 @@ fn joined(folder: &str, name: &str) -> String {
 impl Contents {
     pub(super) fn of(parts: &[Part], suite: &Path) -> Self {
         let mut contents = Self::default();
-        for Part { name, attempt, place } in parts {
+        for (part, Part { name, attempt, place, .. }) in parts.iter().enumerate() {
             match place {
-                Place::Folder(folder) => contents.add_folder(folder, name, *attempt, suite),
+                Place::Folder(folder) => contents.add_folder(folder, name, (*attempt, part), suite),
                 Place::File(stored) => {
-                    contents.add(File { path: name.clone(), attempt: *attempt, stored: stored.clone() }, 0)
+                    contents.add(File { path: name.clone(), attempt: *attempt, part, stored: stored.clone() }, 0)
                 }
                 Place::Link => contents.gaps.push("the hand-in is a link, which is not followed".into()),
                 Place::Nothing => {}
@@ -60,11 +64,14 @@ impl Contents {
             contents.files.clear();
             contents.gaps = vec![format!("the hand-in has more than the limit of {MOST_ENTRIES} files and folders")];
         }
+        if parts.iter().any(|part| part.origin != parts[0].origin) {
+            contents.origins = parts.iter().map(|part| part.origin.clone()).collect();
+        }
         contents.files.sort_by(|a, b| a.path.cmp(&b.path));
         contents
     }
 
-    fn add_folder(&mut self, folder: &Path, name: &str, attempt: u32, suite: &Path) {
+    fn add_folder(&mut self, folder: &Path, name: &str, (attempt, part): (u32, usize), suite: &Path) {
         let is_wanted =
             |entry: &walkdir::DirEntry| !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite;
         let shown = |path: &Path| joined(name, &relative(folder, path));
@@ -82,7 +89,7 @@ impl Contents {
             };
             let path = shown(entry.path());
             if entry.file_type().is_file() {
-                self.add(File { path, attempt, stored: Stored::Disk(entry.into_path()) }, 0);
+                self.add(File { path, attempt, part, stored: Stored::Disk(entry.into_path()) }, 0);
             } else if !entry.file_type().is_symlink() {
                 self.entries += 1;
             } else {
@@ -90,7 +97,9 @@ impl Contents {
                     real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite))
                 };
                 match dunce::canonicalize(entry.path()).ok().filter(is_own) {
-                    Some(real) if real.is_file() => self.add(File { path, attempt, stored: Stored::Disk(real) }, 0),
+                    Some(real) if real.is_file() => {
+                        self.add(File { path, attempt, part, stored: Stored::Disk(real) }, 0)
+                    }
                     Some(_) => {}
                     None => self.gaps.push(format!("{path} is a link that leads out of the hand-in, or nowhere")),
                 }
@@ -115,7 +124,7 @@ impl Contents {
             Ok(unzipped) => {
                 self.zip_bytes += unzipped.bytes;
                 for (name, stored) in unzipped.files {
-                    self.add(File { path: joined(&file.path, &name), attempt: file.attempt, stored }, depth + 1);
+                    self.add(File { path: joined(&file.path, &name), stored, ..file }, depth + 1);
                 }
             }
             Err(why) if file.path.is_empty() => self.gaps.push(format!("cannot read the zip: {why}")),

@@ -1,6 +1,6 @@
 //! From what a course platform lets a teacher download, to a hand-in for each student.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -36,6 +36,10 @@ pub(super) fn label(name: &str, is_folder: bool) -> Option<Label<'_>> {
     moodle(name).or_else(|| canvas(name, is_folder)).or_else(plain)
 }
 
+fn is_a_platforms(name: &str) -> bool {
+    moodle(name).or_else(|| canvas(name, !name.contains('.'))).is_some()
+}
+
 /// `First Last_123456_assignsubmission_file_`, and after that the file's own name if there is no folder.
 fn moodle(name: &str) -> Option<Label<'_>> {
     let (who, rest) = name.split_once("_assignsubmission_")?;
@@ -46,11 +50,16 @@ fn moodle(name: &str) -> Option<Label<'_>> {
 
 /// `lastfirst_LATE_123_456_Name-1.ext`, in which `LATE` and `-1` may be missing.
 fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
-    let (student, rest) = name.split_once('_')?;
-    let rest = rest.strip_prefix("LATE_").or(rest.strip_prefix("late_")).unwrap_or(rest);
-    let [number, upload, own] = rest.splitn(3, '_').collect::<Vec<_>>().try_into().ok()?;
+    let (student, number, upload, own) = name.match_indices('_').find_map(|(at, _)| {
+        let (number, rest) = name[at + 1..].split_once('_').filter(|(number, _)| is_number(number))?;
+        // What was handed in as a link or as text has no number of its own.
+        let (upload, own) =
+            if ["link.html", "text.html"].contains(&rest) { ("0", rest) } else { rest.split_once('_')? };
+        is_number(upload).then_some((&name[..at], number, upload, own))
+    })?;
+    let student = student.strip_suffix("_LATE").or(student.strip_suffix("_late")).unwrap_or(student);
     // A folder such as `team_1_2_final` is likelier to be the teacher's own naming.
-    if !is_number(number) || !is_number(upload) || (is_folder && upload.len() < 4) {
+    if is_folder && upload.len() < 4 {
         return None;
     }
     let (stem, extension) = own.split_at(own.rfind('.').unwrap_or(own.len()));
@@ -71,7 +80,12 @@ pub(super) fn one(path: &Path, suite: &Path) -> io::Result<Vec<HandIn>> {
         name: name.to_string(),
         attempt: 0,
     });
-    Ok(vec![HandIn::new(label.student.into(), None, vec![Part { name: label.name, attempt: 0, place }], suite)])
+    Ok(vec![HandIn::new(
+        label.student.into(),
+        None,
+        vec![Part { origin: name.to_string(), name: label.name, attempt: 0, place }],
+        suite,
+    )])
 }
 
 /// Each student's hand-in in the folder or the zip at `path`.
@@ -87,6 +101,7 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
             Some(Label { student, number, name, attempt }) => {
                 let name = [&name, below.unwrap_or_default()].join("/").trim_matches('/').into();
                 students.entry((student.to_owned(), number.map(str::to_owned))).or_default().push(Part {
+                    origin: top.into(),
                     name,
                     attempt,
                     place,
@@ -97,7 +112,17 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
     };
     if path.is_dir() {
         let mut entries = fs_err::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
+        entries.retain(|entry| !is_clutter(&entry.file_name().to_string_lossy()));
         entries.sort_by_key(fs_err::DirEntry::file_name);
+        if let [only] = &entries[..]
+            && only.file_type()?.is_dir()
+            && crate::files::entries(&only.path())?
+                .iter()
+                .any(|inner| is_a_platforms(&inner.file_name().to_string_lossy()))
+            && !is_a_platforms(&only.file_name().to_string_lossy())
+        {
+            return all(&only.path(), suite, notes);
+        }
         for entry in entries.iter().filter(|entry| entry.path() != suite) {
             let place = match entry.file_type()? {
                 kind if kind.is_dir() => Place::Folder(entry.path()),
@@ -110,8 +135,13 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
         let Unzipped { mut files, folders, .. } = Stored::Disk(path.into()).unzip(MOST_ENTRIES)?;
         files.retain(|(name, _)| !is_clutter(name.split('/').next().unwrap_or_default()));
         // Compressing a folder puts its name before everything in it.
-        let own = format!("{}/", path.file_stem().unwrap_or_default().to_string_lossy());
-        let prefix = if files.iter().all(|(name, _)| name.starts_with(&own)) { &*own } else { "" };
+        let first = files.first().and_then(|(name, _)| name.split_inclusive('/').next()).unwrap_or_default().to_owned();
+        let is_only =
+            first.ends_with('/') && !is_a_platforms(&first) && files.iter().all(|(name, _)| name.starts_with(&first));
+        let is_wrapper = is_only
+            && (path.file_stem() == Some(first.trim_end_matches('/').as_ref())
+                || files.iter().any(|(name, _)| name[first.len()..].split('/').next().is_some_and(is_a_platforms)));
+        let prefix = if is_wrapper { &*first } else { "" };
         for top in folders.iter().filter_map(|folder| folder.strip_prefix(prefix)).filter(|top| !top.contains('/')) {
             add(top, Some(""), Place::Nothing);
         }
@@ -119,6 +149,19 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
             let name = &name[prefix.len()..];
             let (top, below) = name.split_once('/').map_or((name, None), |(top, below)| (top, Some(below)));
             add(top, below, Place::File(file));
+        }
+    }
+    if let [(student, _)] = Vec::from_iter(students.keys())[..] {
+        notes.push(format!("there is only one hand-in, `{student}`; if that holds the class, name it as HANDINS"));
+    }
+    for ((student, _), parts) in students.iter().filter(|((_, number), _)| number.is_some()) {
+        let zips: BTreeSet<_> = parts
+            .iter()
+            .filter(|part| part.attempt == 0 && zip_stem(&part.origin).is_some())
+            .map(|part| part.origin.clone())
+            .collect();
+        if zips.len() > 1 {
+            notes.push(format!("by their names, these are all `{student}`'s: {}", listed(zips.into_iter().collect())));
         }
     }
     if !loose.is_empty() {

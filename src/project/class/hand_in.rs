@@ -31,6 +31,8 @@ pub struct HandIn {
 
 /// One of the things in a download that make up a hand-in.
 pub(super) struct Part {
+    /// The name at the top of the download that it comes under.
+    pub origin: String,
     /// Its path in the hand-in.
     pub name: String,
     pub attempt: u32,
@@ -73,7 +75,8 @@ impl HandIn {
     pub fn fill(&self, inputs: &Inputs, frontends: &[Arc<Frontend>]) -> Inputs {
         let opened = self.open();
         let loaded = |wanted: &LoadedProgram, test: &Source| {
-            let mut remarks = Vec::new();
+            // What could not be read may be the later work.
+            let mut remarks: Vec<_> = opened.contents.gaps.iter().take(MOST_CANDIDATES).cloned().collect();
             let text = match &wanted.text {
                 ProgramText::File(name) => ProgramText::File(opened.program(name.stem(), &test.path, &mut remarks)?),
                 ProgramText::Generated(translation) => {
@@ -105,7 +108,7 @@ impl HandIn {
                 let own = wanted.as_ref().map_err(Clone::clone).and_then(|wanted| loaded(wanted, source));
                 Inputs::Assembler(source.clone(), own)
             }
-            Inputs::Program(_) | Inputs::Conformance(_) => unreachable!("a suite has no such test"),
+            Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => unreachable!("a suite has no such test"),
         }
     }
 }
@@ -113,6 +116,12 @@ impl HandIn {
 impl Opened {
     pub(super) fn shown(&self, path: &str) -> String {
         format!("{}/{path}", self.student)
+    }
+
+    /// The same, told apart from a file of that path in another part of the download.
+    pub(super) fn described(&self, file: &File) -> String {
+        let origin = self.contents.origins.get(file.part).map(|origin| format!(" (from {origin})"));
+        self.shown(&file.path) + &origin.unwrap_or_default()
     }
 
     fn translation(
@@ -125,8 +134,7 @@ impl Opened {
         let earlier = wanted.earlier.iter().map(|earlier| self.translation(earlier, frontends, test, remarks));
         let earlier = earlier.collect::<Result<_, _>>()?;
         let choices = frontends.iter().filter(|frontend| frontend.config.from == wanted.frontend.config.from);
-        let (frontend, remark) = tool::find(self, choices, wanted, &Home::of(wanted.name(), test))?;
-        remarks.extend(remark);
+        let frontend = tool::find(self, choices, wanted, &Home::of(wanted.name(), test), remarks)?;
         Ok(Translation { frontend: frontend.into(), earlier, ..wanted.clone() })
     }
 
@@ -143,10 +151,11 @@ impl Opened {
         let is_real = |each: &Candidate<Source>| asm::has_instructions(&each.value.blob.text());
         let (mut candidates, templates): (Vec<_>, Vec<_>) =
             read(&|own| own == name.to_lowercase())?.into_iter().partition(is_real);
+        let mut renamed = read(&|own| is_renamed_by_a_program(own, &stem.to_lowercase()))?;
+        renamed.retain(is_real);
         let is_renamed = candidates.is_empty();
         if is_renamed {
-            candidates = read(&|own| is_renamed_by_a_program(own, &stem.to_lowercase()))?;
-            candidates.retain(is_real);
+            candidates.append(&mut renamed);
         }
         if candidates.is_empty() {
             return Err(match templates.first() {
@@ -157,13 +166,15 @@ impl Opened {
         let (source, remark) = choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
         remarks.extend(is_renamed.then(|| format!("{} was taken for {name}", source.path)));
         remarks.extend(remark);
+        let others = renamed.iter().filter(|other| other.identity != identity(&source.blob));
+        remarks.extend(others.map(|other| format!("{} was taken for its name, and not {}", source.path, other.shown)));
         Ok(source)
     }
 
     fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
         let source = self.source(file)?;
         Ok(Candidate {
-            shown: source.path.clone(),
+            shown: self.described(file),
             folder: file.folder().into(),
             attempt: file.attempt,
             identity: identity(&source.blob),
@@ -179,7 +190,7 @@ impl Opened {
         }
     }
 
-    fn lacks(&self, name: &str) -> Refusal {
+    pub(super) fn lacks(&self, name: &str) -> Refusal {
         let names: Vec<_> = self.contents.files.iter().map(File::name).collect();
         let near = near_file(name, &names).map(|near| format!("; there is `{near}`")).unwrap_or_default();
         self.missing(&format!("there is no {name} in the hand-in{near}"), NotBegun::Missing)

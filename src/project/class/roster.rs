@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::hand_in::HandIn;
 use crate::project::passed_over::listed;
 use crate::project::{Source, Usage};
@@ -37,7 +39,7 @@ pub(super) struct Expected {
 
 /// The letters and digits alone, in lower case.
 fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Gives each hand-in the roster's name for its student, and adds an empty one for everyone else on the roster.
@@ -48,10 +50,13 @@ pub(super) fn apply(file: &Source, hand_ins: &mut Vec<HandIn>, notes: &mut Vec<S
         expected.keys.iter().for_each(|key| rows_by_key.entry(key).or_default().push(row));
     }
     let (mut is_present, mut strangers) = (vec![false; roster.len()], Vec::new());
+    let mut inferred = Vec::new();
     for hand_in in hand_ins.iter_mut() {
-        let keys = [Some(letters(&hand_in.student)), hand_in.number.clone()];
-        let [by_name, by_number] =
-            keys.map(|key| key.and_then(|key| rows_by_key.get(&key)).map_or(&[][..], Vec::as_slice));
+        let rows_of = |key: &str| rows_by_key.get(&letters(key)).map(Vec::as_slice);
+        // GitHub Classroom puts the assignment's name and a dash before the student's.
+        let mut endings = hand_in.student.match_indices('-').map(|(at, _)| &hand_in.student[at..]);
+        let by_name = rows_of(&hand_in.student).or_else(|| endings.find_map(rows_of)).unwrap_or_default();
+        let by_number = hand_in.number.as_deref().and_then(rows_of).unwrap_or_default();
         // A platform's number may be some other number of someone else's, so a name counts first.
         let rows = if by_name.is_empty() { by_number } else { by_name };
         let narrowed = |is_it: &dyn Fn(usize) -> bool| rows.iter().find(|&&row| !is_present[row] && is_it(row));
@@ -60,10 +65,16 @@ pub(super) fn apply(file: &Source, hand_ins: &mut Vec<HandIn>, notes: &mut Vec<S
         match row {
             Some(&row) => {
                 is_present[row] = true;
+                if rows_of(&hand_in.student).is_none() {
+                    inferred.push(format!("{} for {}", hand_in.student, roster[row].name));
+                }
                 hand_in.student = roster[row].name.clone();
             }
             None => strangers.push(hand_in.student.clone()),
         }
+    }
+    if !inferred.is_empty() {
+        notes.push(format!("by a number or a part of its name, the roster takes {}", listed(inferred)));
     }
     if !strangers.is_empty() {
         notes.push(format!(
@@ -105,9 +116,17 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
         };
         let whole =
             cell(&FIRST_NAME_HEADINGS).zip(cell(&LAST_NAME_HEADINGS)).map(|(first, last)| format!("{first} {last}"));
-        let any = || cell(&OTHER_HEADINGS).or(row.iter().find(|cell| !cell.is_empty())).unwrap_or_default().to_owned();
+        // Without headings, `King, Ada` is one name, and `ada, ada@example.org` is not.
+        let is_word = |cell: &&str| !cell.is_empty() && !cell.contains(|c: char| c == '@' || c.is_ascii_digit());
+        let words = Some(row.iter().filter(is_word).collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty());
+        let first = || row.iter().find(|cell| !cell.is_empty()).unwrap_or_default().to_owned();
+        let any = || cell(&OTHER_HEADINGS).map(str::to_owned).or(words).unwrap_or_else(first);
+        let identifies = |(column, _): &(usize, &str)| {
+            headings.get(*column).map_or(headings.is_empty(), |heading| all_headings.contains(&&**heading))
+        };
+        let cells = row.iter().enumerate().filter(identifies).map(|(_, cell)| cell);
         let name = whole.or(cell(&NAME_HEADINGS).map(str::to_owned)).unwrap_or_else(any);
-        Expected { keys: keys(&name, row), name }
+        Expected { keys: keys(&name, cells), name }
     };
     let students = rows[heading_row.map_or(0, |row| row + 1)..].iter().map(expected);
     // Canvas has this row under its headings.
@@ -115,11 +134,11 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
     if students.is_empty() { Err("it names no student".into()) } else { Ok(students) }
 }
 
-fn keys(name: &str, row: &csv::StringRecord) -> BTreeSet<String> {
+fn keys<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
     let words: Vec<_> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();
     // `First Last` for `Last, First`, and the other way round.
     let turned = (0..words.len()).map(|at| [&words[at..], &words[..at]].concat().concat());
-    let cells = row.iter().flat_map(|cell| {
+    let cells = cells.flat_map(|cell| {
         [cell, cell.split('@').next().unwrap_or_default(), cell.strip_prefix("Participant ").unwrap_or_default()]
     });
     turned.chain(cells.map(str::to_owned)).map(|key| letters(&key)).filter(|key| !key.is_empty()).collect()

@@ -91,7 +91,7 @@ fn examine(test: &Test) -> Result<(Option<usize>, bool), Box<Judgement>> {
             errors
                 .map_or(Ok((None, true)), |errors| Err(Judgement::error(Problem::all_in(&source.path, errors)).into()))
         }
-        Inputs::Program(_) | Inputs::Conformance(_) => unreachable!("those are left out"),
+        Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => unreachable!("those are left out"),
     }
 }
 

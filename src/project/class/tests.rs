@@ -10,6 +10,8 @@ fn each_platforms_names_give_the_student_and_the_files_own_name() {
         ("kingada_12_3456_Mult.asm", false, "kingada", "Mult.asm", 0),
         ("kingada_LATE_12_3456_VM_Writer-2.py", false, "kingada", "VM_Writer.py", 2),
         ("kingada_late_12_3456_project-4.zip", false, "kingada", "project-4.zip", 4),
+        ("de_la_cruzmaria_14_505_Mult.asm", false, "de_la_cruzmaria", "Mult.asm", 0),
+        ("kingada_LATE_12_text.html", false, "kingada", "text.html", 0),
         ("ada.ZIP", false, "ada", "", 0),
         ("team_1_2_final", true, "team_1_2_final", "", 0),
     ] {

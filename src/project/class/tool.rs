@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::choice::{Candidate, Home, choose};
 use super::contents::File;
 use super::hand_in::{Opened, Refusal, ambiguous, identity};
-use crate::digest::Digest;
+use crate::digest::{Blob, Digest};
 use crate::project::frontend::{FrontendConfig, MOST_BYTES, MOST_FILES, Pattern};
 use crate::project::{Frontend, Translation};
-use crate::verdict::{Judgement, NotBegun, Verdict};
+use crate::text::near_file;
+use crate::verdict::{Judgement, Verdict};
 
 /// More places than this are not compared.
 const MOST_ROOTS: usize = 20;
@@ -17,13 +18,13 @@ const MOST_ROOTS: usize = 20;
 /// Files of the course's tests, and what a run by hand made of them. They are never part of a tool.
 const LEFT_OVER: [&str; 6] = ["asm", "cmp", "hack", "out", "tst", "vm"];
 
-/// With a remark, if there was a choice.
 pub(super) fn find<'a>(
     opened: &Opened,
     frontends: impl Iterator<Item = &'a Arc<Frontend>>,
     wanted: &Translation,
     home: &Home,
-) -> Result<(Frontend, Option<String>), Refusal> {
+    remarks: &mut Vec<String>,
+) -> Result<Frontend, Refusal> {
     let (mut candidates, mut expected) = (Vec::new(), Vec::new());
     for frontend in frontends {
         let search = Search::new(opened, &frontend.config, wanted);
@@ -37,7 +38,15 @@ pub(super) fn find<'a>(
         expected.push(search.anchors.first().or(frontend.config.inputs.first()).cloned().unwrap_or_default());
     }
     if candidates.is_empty() {
-        return Err(opened.missing(&format!("there is no {} in the hand-in", expected.join(" or ")), NotBegun::Missing));
+        let names: Vec<_> = opened.contents.files.iter().map(File::name).collect();
+        let near = expected.iter().find(|name| near_file(name, &names).is_some());
+        return Err(opened.lacks(near.unwrap_or(&expected.join(" or "))));
+    }
+    // An empty file is a template, and a Makefile alone is no program.
+    let is_code = |(path, blob): (&String, &Blob)| path != "Makefile" && !blob.bytes().trim_ascii().is_empty();
+    let has_code = |each: &Candidate<Frontend>| each.value.inputs.iter().flatten().any(is_code);
+    if candidates.iter().any(has_code) {
+        candidates.retain(has_code);
     }
     if let Some(language) = stated_language(opened) {
         let is_in_it = |each: &Candidate<Frontend>| each.value.name == language || each.value.config.run[0] == language;
@@ -45,7 +54,15 @@ pub(super) fn find<'a>(
             candidates.retain(is_in_it);
         }
     }
-    choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))
+    let (frontend, remark) = choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))?;
+    remarks.extend(remark);
+    for [one, other] in opened.contents.files.array_windows().filter(|[one, other]| one.path == other.path) {
+        let (earlier, later) = if one.attempt > other.attempt { (other, one) } else { (one, other) };
+        if frontend.inputs.iter().flatten().any(|(path, _)| later.path.ends_with(path)) {
+            remarks.push(format!("{} was taken, and not {}", opened.described(later), opened.described(earlier)));
+        }
+    }
+    Ok(frontend)
 }
 
 /// Coursera has students name it in `lang.txt`.

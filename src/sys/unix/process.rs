@@ -17,6 +17,7 @@ use crate::sys::{End, Finished, Limits, Stopwatch};
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
 
 /// As [`run`](crate::sys::run), for output that is too large to keep. What goes to `stdout` does not count against the limit.
+/// The caller gives the command its standard input.
 pub fn run_into(
     command: &mut Command,
     stdout: Stdio,
@@ -27,6 +28,8 @@ pub fn run_into(
     let lifeline = io::pipe()?;
     command.stdout(stdout).stderr(Stdio::piped()).process_group(0);
     let mut group = start(command, limits.awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()])?;
+    // Whoever reads `stdout` sees its end only if this copy of it is closed.
+    command.stdout(Stdio::null());
     let mut output = Output::of(&mut group.leader);
 
     let mut pause = Duration::from_micros(20);
@@ -121,7 +124,7 @@ fn start(command: &mut Command, awaits_go: bool, lifeline: [RawFd; 2]) -> io::Re
     if !awaits_go {
         // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another thread may have held.
         unsafe { command.pre_exec(move || kill_when_closed(rustix::process::getpid(), lifeline)) };
-        return Group::start(command.stdin(Stdio::null()));
+        return Group::start(command);
     }
     // `command` keeps the reading end, so the write succeeds even if the child has died.
     let (input, mut go) = io::pipe()?;

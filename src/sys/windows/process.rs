@@ -31,6 +31,7 @@ pub fn run_into(
     command.envs([("TMP", "."), ("TEMP", ".")]).stdout(stdout).stderr(Stdio::piped());
     let job = Job::new()?;
     let mut child = start(command, limits.awaits_go, &job)?;
+    command.stdout(Stdio::null());
 
     let written = AtomicUsize::new(0);
     let is_flooded = || written.load(Ordering::Relaxed) > limits.most_output;
@@ -67,7 +68,7 @@ fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child>
     let (input, mut go) = io::pipe()?;
     match awaits_go {
         true => command.stdin(input).creation_flags(CREATE_NEW_PROCESS_GROUP),
-        false => command.stdin(Stdio::null()).creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED),
+        false => command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED),
     };
     let mut child = command.spawn()?;
     match job.add(&child).and_then(|()| if awaits_go { go.write_all(b"\n") } else { job::resume(&child) }) {

@@ -99,3 +99,28 @@ fn a_fault_of_the_teachers_stops_the_grading() {
     project.write("suite/hackbuild.toml", "").write("suite/P.cases", ".case R0 = 1 => R1 = 2\n");
     refused("in the suite, P.cases:1:20: unknown comparison");
 }
+
+#[test]
+fn a_roster_matches_by_what_identifies_a_student_and_a_wrapping_folder_is_entered() {
+    let project = with_suite();
+    for folder in ["Cy pass_4_assignsubmission_file_", "hw4-ada", "Jose\u{301} pass", "bo pass"] {
+        project.write(format!("download/Course/{folder}/Mult.asm"), MULT);
+    }
+    let roster = "name,github_username,group,grader\nZed missing,,4,bo pass\nAda pass,ada,1,\nJos\u{e9} pass,,1,\n";
+    let (results, run) = grade(project.write("roster.csv", roster), &["download", "--roster", "roster.csv"]);
+    expect_as_named(&results, 5);
+    run.expect_text("the roster takes hw4-ada for Ada pass");
+}
+
+#[test]
+fn what_was_passed_over_for_the_program_is_told() {
+    let project = with_suite();
+    project.write("class/dan_4_16_Mult.asm", wrong()).write("class/dan_4_17_Mult (1).asm", MULT);
+    project
+        .write("class/bob_2_12_p4.zip", zip(&[("Mult.asm", MULT.as_bytes())]))
+        .write("class/bob_2_13_p4-1.zip", "PK");
+    project.write("class/ada/Mult.asm", TEMPLATE).write("class/ada/Mult (1).asm", "D=D*A");
+    let run = project.run(&["grade", "suite", "class"]);
+    run.expect_text("  ada: ada/Mult (1).asm was taken for Mult.asm\n  bob: cannot read p4-1.zip");
+    run.expect_text("and not dan/Mult (1).asm (from dan_4_17_Mult (1).asm)");
+}

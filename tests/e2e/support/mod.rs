@@ -2,12 +2,14 @@
 
 mod live;
 mod machine;
+mod peer;
 mod project;
 mod report;
 pub mod rig;
 
 pub use live::{Live, PATIENCE, eventually};
 pub use machine::Machine;
+pub use peer::Peer;
 pub use project::{Project, copy_tree, repository, tree};
 pub use report::{Report, Run};
 

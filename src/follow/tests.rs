@@ -297,6 +297,7 @@ fn fingerprint(target: &crate::project::Target) -> crate::digest::Digest {
         Ok(Inputs::Program(source) | Inputs::Assembler(source, _)) => Digest::of_value(source),
         Ok(Inputs::Script(files)) => Digest::of_value(&(files.sources(), files.runnable.as_ref().err())),
         Ok(Inputs::Cases(files)) => Digest::of_value(&(&files.source, files.runnable.as_ref().err())),
+        Ok(Inputs::Played(_)) => unreachable!("nothing is played here"),
         Ok(Inputs::Conformance(files)) => Digest::of_value(&(&files.sources, &files.headers)),
         Err(why) => Digest::of(why.as_bytes()),
     }

@@ -6,6 +6,7 @@ mod alarm;
 mod folders;
 mod lookups;
 mod poller;
+mod rounds;
 mod saves;
 #[cfg(test)]
 mod tests;
@@ -20,9 +21,11 @@ use parking_lot::Mutex;
 use self::alarm::Alarm;
 use self::folders::Folders;
 use self::poller::Poller;
+pub use self::rounds::{Message, Watch};
 use self::saves::Saves;
 use self::view::View;
-use crate::project::{Project, Selection, Snapshot, Usage};
+use crate::digest::Blob;
+use crate::project::{Overlay, Project, Purpose, Selection, Snapshot, Usage};
 
 /// A hint that something may have changed. It only tells where to look.
 pub struct FileEvent(Hint);
@@ -47,6 +50,8 @@ pub struct Follower {
     sensor: Sensor,
     alarm: Alarm,
     saves: Saves,
+    /// What an editor has in place of some files.
+    unsaved: Overlay,
     /// What the last look found.
     view: Option<View>,
 }
@@ -68,6 +73,7 @@ impl Follower {
         // A mistake on the command line cannot be mended by saving a file.
         if let Ok(project) = Project::find(here)
             && !selection.targets.is_empty()
+            && selection.purpose == Purpose::Testing
         {
             project.tests(&selection.targets, &selection.profiles)?;
         }
@@ -82,7 +88,7 @@ impl Follower {
         };
         let mut saves = Saves::new(matches!(sensor, Sensor::System(_)) && folders::reports_closing());
         saves.rescan(Instant::now());
-        Ok(Self { here: here.into(), selection, sensor, alarm, saves, view: None })
+        Ok(Self { here: here.into(), selection, sensor, alarm, saves, unsaved: Overlay::default(), view: None })
     }
 
     pub fn note(&mut self, FileEvent(hint): FileEvent) {
@@ -105,6 +111,14 @@ impl Follower {
         if let Some(moment) = self.saves.next_expiry() {
             self.alarm.set(moment);
         }
+    }
+
+    pub fn edit(&mut self, path: &Path, content: Option<Blob>) {
+        match content {
+            Some(content) => self.unsaved.0.write().insert(path.into(), content),
+            None => self.unsaved.0.write().remove(path),
+        };
+        self.saves.edit(path, Instant::now());
     }
 
     fn matters(&self, path: &Path) -> bool {
@@ -154,12 +168,13 @@ impl Follower {
         if touched.iter().any(|path| self.sensor.watches(path)) {
             return None;
         }
-        self.view.as_mut()?.update(&touched, &|folder| self.sensor.covers(folder))
+        self.view.as_mut()?.update(&touched, &self.unsaved, &|folder| self.sensor.covers(folder))
     }
 
     /// Reads the whole project. Its folders are watched first, so that no save falls between the two.
     fn scan(&mut self, warn: &dyn Fn(&str)) -> View {
-        let read = || View::read(&self.here, &self.selection, self.view.as_ref(), self.saves.open_files());
+        let read =
+            || View::read(&self.here, &self.selection, &self.unsaved, self.view.as_ref(), self.saves.open_files());
         let Sensor::System(folders) = &mut self.sensor else { return read() };
         folders.renew(warn);
         loop {

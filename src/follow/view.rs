@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::lookups::{Asker, Lookups, folder_of};
-use crate::project::{Answer, Contents, Reader, Selection, Snapshot, Target, Usage};
+use crate::project::{Answer, Contents, Overlay, Reader, Selection, Snapshot, Target, Usage};
 
 /// Whatever takes longer in a larger project is done here, ahead of the next save.
 pub struct View {
@@ -22,6 +22,7 @@ impl View {
     pub fn read<'a>(
         here: &Path,
         selection: &Selection,
+        unsaved: &Overlay,
         before: Option<&Self>,
         open: impl Iterator<Item = &'a PathBuf>,
     ) -> Self {
@@ -31,7 +32,7 @@ impl View {
                 contents.keep(path, blob);
             }
         }
-        let reader = Reader::of_disk().recording(contents.clone());
+        let reader = Reader::new(unsaved.clone()).recording(contents.clone());
         // The way to it is looked up too, since the folder itself can be moved, removed and made again.
         let here = reader.locate(here, here).path;
         let snapshot = Snapshot::take_with(&reader, &here, selection);
@@ -53,9 +54,14 @@ impl View {
 
     /// Reads again the targets that changes at `touched` have outdated, and gives their tests' positions. `None` if it
     /// takes a new view: discovery is outdated, or a target now reads in a folder that is not `covered`.
-    pub fn update(&mut self, touched: &HashSet<PathBuf>, covered: &dyn Fn(&Path) -> bool) -> Option<Vec<usize>> {
+    pub fn update(
+        &mut self,
+        touched: &HashSet<PathBuf>,
+        unsaved: &Overlay,
+        covered: &dyn Fn(&Path) -> bool,
+    ) -> Option<Vec<usize>> {
         self.snapshot.as_ref().ok()?;
-        let disk = Reader::of_disk();
+        let disk = Reader::new(unsaved.clone());
         let mut outdated = BTreeSet::new();
         for path in touched {
             self.contents.forget(path);

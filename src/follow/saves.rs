@@ -20,6 +20,8 @@ pub struct Saves {
     touched: HashSet<PathBuf>,
     /// Whether anything at all may have changed.
     unknown: bool,
+    /// Whether an editor has changed a buffer, which is whole at once.
+    is_edited: bool,
     /// The changes that wait for a look.
     burst: Option<Span>,
     /// The writes to each file that has not been closed.
@@ -40,7 +42,14 @@ impl Span {
 
 impl Saves {
     pub fn new(reports_closing: bool) -> Self {
-        Self { reports_closing, touched: HashSet::new(), unknown: false, burst: None, open: HashMap::new() }
+        Self {
+            reports_closing,
+            touched: HashSet::new(),
+            unknown: false,
+            is_edited: false,
+            burst: None,
+            open: HashMap::new(),
+        }
     }
 
     pub fn note(&mut self, kind: EventKind, path: &Path, now: Instant) {
@@ -72,6 +81,12 @@ impl Saves {
         self.burst = Some(Span::extended(self.burst, now));
     }
 
+    pub fn edit(&mut self, path: &Path, now: Instant) {
+        self.is_edited = true;
+        self.open.remove(path);
+        self.touch(path, now);
+    }
+
     pub fn rescan(&mut self, now: Instant) {
         self.unknown = true;
         self.burst = Some(Span::extended(self.burst, now));
@@ -94,6 +109,9 @@ impl Saves {
     /// When to look, if there is any reason to. `is_input` tells a file that was read and is still there.
     pub fn due(&self, is_input: impl Fn(&Path) -> bool) -> Option<Instant> {
         self.burst.map(|burst| {
+            if self.is_edited {
+                return burst.first;
+            }
             let is_one_path = self.reports_closing && !self.unknown && self.touched.len() == 1;
             let is_one_save = is_one_path && self.touched.iter().all(|path| is_input(path));
             let quiet = if is_one_save { burst.latest } else { burst.latest + QUIET };
@@ -118,6 +136,7 @@ impl Saves {
 
     /// The paths to read now; `None` if it could be any. A file that is still being written waits for a later look.
     pub fn take(&mut self) -> Option<HashSet<PathBuf>> {
+        self.is_edited = false;
         let touched = std::mem::take(&mut self.touched);
         self.burst = None;
         if std::mem::take(&mut self.unknown) { None } else { Some(touched) }

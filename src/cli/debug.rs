@@ -1,0 +1,70 @@
+//! `hackbuild dap` and `hackbuild play`.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::context::Context;
+use crate::build::{Session, Settings};
+use crate::debug::{dap, play};
+use crate::hack::profile::Profile;
+use crate::plan::{Assertions, Options};
+use crate::project::{Purpose, Selection, Snapshot, Usage};
+use crate::report::Reporter;
+use crate::verdict::Engine;
+
+/// Serve the Debug Adapter Protocol on standard input and output
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hackbuild dap   # started by an editor")]
+pub struct DapArgs {}
+
+/// Show a program's screen and keyboard on a page, and reload it after every save
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hackbuild play Fill.asm")]
+pub struct PlayArgs {
+    /// A program's name, a file, or a folder of .vm files
+    target: PathBuf,
+    /// The port on loopback [default: a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// The machine [default: hack16]
+    #[arg(long)]
+    profile: Option<String>,
+}
+
+fn quiet_session(context: &Context) -> Result<Session, Usage> {
+    Ok(Session::new(Settings::from_env(&context.here)?, Reporter::new(Vec::new())))
+}
+
+impl DapArgs {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        dap::serve(&quiet_session(context)?, &context.here).map(|()| 0)
+    }
+}
+
+impl PlayArgs {
+    pub fn run(self, context: &Context) -> anyhow::Result<u8> {
+        let profiles: Vec<_> = Profile::ALL
+            .into_iter()
+            .filter(|known| self.profile.as_ref().is_none_or(|name| known.name() == name))
+            .collect();
+        if profiles.is_empty() {
+            return Err(Usage(format!("there is no profile `{}`", self.profile.unwrap_or_default())).into());
+        }
+        let selection = Selection {
+            purpose: Purpose::Playing,
+            names_profiles: true,
+            ..Selection::new(vec![self.target], profiles)
+        };
+        // A mistake on the command line cannot be mended by saving a file.
+        Snapshot::take(&context.here, &selection)?;
+        let port = self.port.unwrap_or(0);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let listener = listener.map_err(|error| Usage(format!("cannot listen on port {port}: {error}")))?;
+        let url = format!("http://{}/", listener.local_addr()?);
+        context.print("listening", json!({"url": url}), std::slice::from_ref(&url))?;
+        let options = Options::new(Engine::Runner, Assertions::Optional);
+        play::serve(&quiet_session(context)?, &context.here, selection, &options, listener).map(|()| 130)
+    }
+}

@@ -1,0 +1,80 @@
+// What the tests with real clients share. HACKBUILD names the binary.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { chromium } from "playwright-core";
+
+export const BINARY = path.resolve(process.env.HACKBUILD ?? "target/debug/hackbuild");
+
+export const MULT = `// Multiplies R0 by R1 into R2.
+@R2
+M=0
+(LOOP)
+@R1
+MD=M-1
+@END
+D;JLT
+// one more R0
+@R0
+D=M
+@R2
+M=D+M
+@LOOP
+0;JMP
+(END)
+@END
+0;JMP
+`;
+
+const round = (x, y) => `set PC 0, set RAM[0] ${x}, set RAM[1] ${y};\nrepeat 60 { ticktock; }\noutput;\n`;
+export const SCRIPT = {
+  "Mult.tst": `load Mult.asm, compare-to Mult.cmp, output-list RAM[2]%D1.6.1;\n${round(5, 1)}${round(3, 2)}`,
+  "Mult.cmp": "| RAM[2] |\n|      5 |\n|      6 |\n",
+};
+
+/** A folder with these files, and a cache of its own beside it. Both go when the process ends. */
+export function project(files) {
+  const outside = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hackbuild-")));
+  process.once("exit", () => fs.rmSync(outside, { recursive: true, force: true, maxRetries: 5 }));
+  const root = path.join(outside, "project");
+  const write = (name, text) => {
+    fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
+    fs.writeFileSync(path.join(root, name), text);
+  };
+  Object.entries(files).forEach(([name, text]) => write(name, text));
+  return { outside, root, write, env: { ...process.env, HACKBUILD_CACHE_DIR: path.join(outside, "cache") } };
+}
+
+/** Starts a server, and waits for the URL that it prints. */
+export async function serve(t, command, args, options) {
+  const child = spawn(command, args, { ...options, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+  t.after(() => child.exitCode === null && process.kill(-child.pid, "SIGKILL"));
+  let said = "";
+  child.stdout.on("data", (data) => (said += data));
+  while (!/http:\/\/127.*\n/.test(said)) await once(child.stdout, "data");
+  return { child, url: said.match(/http:\/\/127\S+/)[0] };
+}
+
+/** A page on a laptop's screen. It can reach nothing but files and loopback. */
+export async function newPage(t) {
+  const folders = process.env.PATH.split(path.delimiter);
+  const executablePath = folders.map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
+  const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+  t.after(() => browser.close());
+  return browser.newPage({ viewport: { width: 1280, height: 720 } });
+}
+
+/** The ids of the processes whose executable is under `folder`. */
+export function processesUnder(folder) {
+  const isUnder = (id) => {
+    try {
+      return fs.readlinkSync(`/proc/${id}/exe`).startsWith(folder);
+    } catch {
+      return false;
+    }
+  };
+  return fs.readdirSync("/proc").filter(isUnder);
+}

@@ -1,0 +1,50 @@
+//! The server of `play`. `tests/clients/pages.mjs` has its page in a browser.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::Value;
+
+use crate::support::Project;
+
+fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
+    let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
+    let request = format!(
+        "POST {path} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.write_all(request.as_bytes()).and_then(|()| stream.read_to_string(&mut answer)).unwrap();
+    answer
+}
+
+#[test]
+fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page() {
+    let project = Project::cold();
+    let frontend =
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['made']\noutput = 'stdout'\nrun = ['cat', 'made']\n";
+    project.write("hackbuild.toml", frontend).write("Game/Main.vm", "").write("made", "MOV SCREEN, KBD\nGOTO 0\n");
+    let mut player = project.start(&["play", "Game"]);
+    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
+    assert!(host.starts_with("127.0.0.1:"));
+    let own = format!("Host: {host}\r\nOrigin: http://{host}");
+    let frame =
+        |wish: &str| post(host, "/frame", &own, wish).split_once("\r\n\r\n").unwrap().1.parse::<Value>().unwrap();
+
+    assert_eq!(frame(r#"{"key": 65, "steps": 4}"#)["screen"][0], 65);
+    let back = frame(r#"{"steps": -1}"#);
+    assert_eq!([&back["screen"][0], &back["step"], &back["line"]], [0, 3, 1]);
+    for foreign in
+        ["Host: other.example".into(), format!("Host: {host}\r\nOrigin: http://other.example"), "A: b".into()]
+    {
+        assert!(post(host, "/frame", &foreign, "{}").starts_with("HTTP/1.1 403"));
+    }
+
+    project.write("made", "D=D*A\n");
+    post(host, "/change", &own, "1");
+    assert!(frame("{}")["error"].as_str().unwrap().contains("cannot multiply"));
+    project.write("made", "SET SCREEN, 7\nHALT\n");
+    post(host, "/change", &own, "2");
+    let last = frame(r#"{"steps": 100}"#);
+    assert_eq!((&last["screen"][0], &last["ended"], &last["error"]), (&7.into(), &true.into(), &Value::Null));
+}
