@@ -42,6 +42,8 @@ fn each_students_own_tool_is_found_built_and_run() {
         ("only asm missing/07/Add/Add.asm", SUM),
         ("both ambiguous/VMTranslator.py", TRANSLATOR),
         ("both ambiguous/Makefile", makefile),
+        ("both ambiguous/main.c", &in_c),
+        ("stated pass/main.c", "not C"),
         ("stated pass/VMTranslator.py", TRANSLATOR),
         ("stated pass/Makefile", makefile),
         ("stated pass/lang.txt", "python3\ndebug\n"),

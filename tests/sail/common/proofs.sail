@@ -1,0 +1,100 @@
+// Claims about every input and every state of the machine. The solver proves each, or finds a counterexample.
+
+let one : word = sail_zero_extend(0b1, sizeof(word_bits))
+
+function negated(x : word) -> word = sub_bits(zero_word, x)
+
+// Each computation that has a mnemonic is what its name says. With the `a` bit, `y` is M; without it, A.
+$property
+function computations(comp : bits(6), d : word, y : word) -> bool = {
+  let out = alu(comp, d, y);
+  match comp {
+    0b101010 => out == zero_word,
+    0b111111 => out == one,
+    0b111010 => out == negated(one),
+    0b001100 => out == d,
+    0b110000 => out == y,
+    0b001101 => out == not_vec(d),
+    0b110001 => out == not_vec(y),
+    0b001111 => out == negated(d),
+    0b110011 => out == negated(y),
+    0b011111 => out == d + one,
+    0b110111 => out == y + one,
+    0b001110 => out == sub_bits(d, one),
+    0b110010 => out == sub_bits(y, one),
+    0b000010 => out == d + y,
+    0b010011 => out == sub_bits(d, y),
+    0b000111 => out == sub_bits(y, d),
+    0b000000 => out == (d & y),
+    0b010101 => out == (d | y),
+    _        => true,
+  }
+}
+
+// Encoding and decoding undo each other.
+$property
+function round_trip(encoded : word, value : bits(word_bits - 1), a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3)) -> bool = {
+  let of_word : bool = if encdec_backwards_matches(encoded) then encdec(decode_hack(encoded)) == encoded else true;
+  let of_load : bool = match decode_hack(encdec(AInstruction(value))) {
+    AInstruction(found) => found == value,
+    _                   => false,
+  };
+  let of_compute : bool = match decode_hack(encdec(CInstruction(a, comp, dest, jump))) {
+    CInstruction(a', comp', dest', jump') => a' @ comp' @ dest' @ jump' == a @ comp @ dest @ jump,
+    _                                     => false,
+  };
+  of_word & of_load & of_compute
+}
+
+// Sets the registers and M, and gives the result that the instruction is to have.
+function prepare(a : bits(1), comp : bits(6), old_a : word, d : word, m : word, pc : program_counter) -> word = {
+  A = old_a;
+  D = d;
+  PC = pc;
+  RAM[unsigned(old_a[14 .. 0])] = m;
+  alu(comp, d, if a == 0b1 then m else old_a)
+}
+
+// A jump is taken exactly when its name says, and goes to A as it was.
+$property
+function jumps(a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3), old_a : word, d : word, m : word, pc : program_counter) -> bool = {
+  let out : int = signed(prepare(a, comp, old_a, d, m, pc));
+  let taken : bool = match jump {
+    0b000 => false,
+    0b001 => out > 0,
+    0b010 => out == 0,
+    0b011 => out >= 0,
+    0b100 => out < 0,
+    0b101 => out != 0,
+    0b110 => out <= 0,
+    _     => true,
+  };
+  execute(CInstruction(a, comp, dest, jump));
+  PC == (if taken then old_a[14 .. 0] else pc + 0b000_0000_0000_0001)
+}
+
+// A C-instruction writes its result to its destinations, and nowhere else. `other` stands for every address.
+$property
+function destinations(a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3), old_a : word, d : word, m : word, other : address) -> bool = {
+  let out = prepare(a, comp, old_a, d, m, PC);
+  let old_ram = RAM[unsigned(other)];
+  let old_rom = ROM[unsigned(other)];
+  execute(CInstruction(a, comp, dest, jump));
+  let is_written = dest[0] == bitone & other == old_a[14 .. 0];
+  A == (if dest[2] == bitone then out else old_a)
+    & D == (if dest[1] == bitone then out else d)
+    & RAM[unsigned(other)] == (if is_written then out else old_ram)
+    & ROM[unsigned(other)] == old_rom
+}
+
+// An A-instruction sets A, moves on, and changes nothing else.
+$property
+function loads(value : bits(word_bits - 1), d : word, pc : program_counter, other : address) -> bool = {
+  D = d;
+  PC = pc;
+  let old_ram = RAM[unsigned(other)];
+  let old_rom = ROM[unsigned(other)];
+  execute(AInstruction(value));
+  A == 0b0 @ value & D == d & PC == pc + 0b000_0000_0000_0001
+    & RAM[unsigned(other)] == old_ram & ROM[unsigned(other)] == old_rom
+}
