@@ -18,9 +18,19 @@ fn main() -> Result<()> {
             }
         }
     }
-    for profile in ["hack16", "hack32"] {
-        code.update(blake3::hash(&fs::read(compile_runner(profile)?)?).as_bytes());
+    let mut runners = String::new();
+    for entry in walkdir::WalkDir::new("runner").sort_by_file_name() {
+        let entry = entry?;
+        let Some(profile) = entry.file_name().to_str().and_then(|name| name.strip_suffix(".c")) else { continue };
+        let (executable, sources) =
+            (compile_runner(profile)?, fs::read_to_string(entry.path().with_extension("digest"))?);
+        code.update(blake3::hash(&fs::read(&executable)?).as_bytes());
+        let sources = sources.trim();
+        runners += &format!(
+            "Runner {{ profile: {profile:?}, executable: include_bytes!({executable:?}), sources: {sources:?} }},"
+        );
     }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("runners.rs"), format!("[{runners}]"))?;
     println!("cargo::rustc-env=HACKBUILD_CODE={}", code.finalize());
 
     // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.

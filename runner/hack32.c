@@ -240,6 +240,8 @@ uint64_t zram_address(uint64_t);
 
 uint64_t znext_pc(unit);
 
+unit zstore_and_jump(uint64_t, uint64_t, uint64_t);
+
 unit zexecute(struct zinstruction);
 
 unit zhack_step(unit);
@@ -426,9 +428,7 @@ unit zrunner_load(uint64_t);
 
 bool zexecution_should_continue(uint64_t, uint64_t);
 
-unit zdriver_step(unit);
-
-unit zdriver_run(unit);
+unit zdriver_note_jump(uint64_t);
 
 unit zdriver_show(const_sail_string, uint64_t);
 
@@ -447,6 +447,8 @@ unit zdriver_check(bool, uint64_t, const_sail_string);
 unit zdriver_end_record(const_sail_string);
 
 bool zdriver_completed(bool, bool, const_sail_string);
+
+unit zdriver_run(unit);
 
 void create_letbind_32(void);
 void kill_letbind_32(void);
@@ -515,6 +517,8 @@ unit zrunner_report(uint64_t);
 unit zrunner_report_counted(uint64_t);
 
 bool zrunner_is_on_the_map(unit);
+
+unit zrunner_step(unit);
 
 unit zrunner_doubtful_tick(unit);
 
@@ -1077,12 +1081,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE425;
-  z2zE425 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE425);
-end_function_553: ;
+  int64_t z2zE427;
+  z2zE427 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE427);
+end_function_559: ;
   return z6zE2;
-end_block_exception_554: ;
+end_block_exception_560: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1110,37 +1114,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE423;
-  z2zE423 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE423);
-end_function_549: ;
+  int64_t z2zE425;
+  z2zE425 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE425);
+end_function_555: ;
   return z6zE4;
-end_block_exception_550: ;
+end_block_exception_556: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE421;
-  z2zE421 = zencdec_backwards_matches(zencoded);
-  if (z2zE421) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE422;
-    CREATE(zexception)(&z2zE422);
-    zHackIllegalInstruction(&z2zE422, zencoded);
-    COPY(zexception)(current_exception, z2zE422);
+  bool z2zE423;
+  z2zE423 = zencdec_backwards_matches(zencoded);
+  if (z2zE423) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE424;
+    CREATE(zexception)(&z2zE424);
+    zHackIllegalInstruction(&z2zE424, zencoded);
+    COPY(zexception)(current_exception, z2zE424);
     have_exception = true;
-    COPY(sail_string)(throw_location, "model/sail/core.sail:39.75-39.112");
-    KILL(zexception)(&z2zE422);
-    goto end_block_exception_548;
+    COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
+    KILL(zexception)(&z2zE424);
+    goto end_block_exception_554;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE422);
+    KILL(zexception)(&z2zE424);
   }
-end_function_547: ;
-  goto end_function_562;
-end_block_exception_548: ;
-  goto end_function_562;
-end_function_562: ;
+end_function_553: ;
+  goto end_function_568;
+end_block_exception_554: ;
+  goto end_function_568;
+end_function_568: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -1148,64 +1152,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
+    bool z2zE422;
+    {
+      uint64_t z2zE421;
+      z2zE421 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE422 = (z2zE421 == UINT64_C(0b1));
+    }
+    if (z2zE422) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+  }
+  uint64_t z1zE1;
+  {
     bool z2zE420;
     {
       uint64_t z2zE419;
-      z2zE419 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE419 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
       z2zE420 = (z2zE419 == UINT64_C(0b1));
     }
-    if (z2zE420) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE420) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
   }
-  uint64_t z1zE1;
+  uint64_t z1zE2;
   {
     bool z2zE418;
     {
       uint64_t z2zE417;
-      z2zE417 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE417 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
       z2zE418 = (z2zE417 == UINT64_C(0b1));
     }
-    if (z2zE418) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE418) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
-  uint64_t z1zE2;
+  uint64_t z1zE3;
   {
     bool z2zE416;
     {
       uint64_t z2zE415;
-      z2zE415 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE415 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
       z2zE416 = (z2zE415 == UINT64_C(0b1));
     }
-    if (z2zE416) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE416) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
   }
-  uint64_t z1zE3;
+  uint64_t zout;
   {
     bool z2zE414;
     {
       uint64_t z2zE413;
-      z2zE413 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE413 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
       z2zE414 = (z2zE413 == UINT64_C(0b1));
     }
-    if (z2zE414) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE414) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  uint64_t zout;
+  bool z2zE412;
   {
-    bool z2zE412;
-    {
-      uint64_t z2zE411;
-      z2zE411 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE412 = (z2zE411 == UINT64_C(0b1));
-    }
-    if (z2zE412) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    uint64_t z2zE411;
+    z2zE411 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE412 = (z2zE411 == UINT64_C(0b1));
   }
-  bool z2zE410;
-  {
-    uint64_t z2zE409;
-    z2zE409 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE410 = (z2zE409 == UINT64_C(0b1));
-  }
-  if (z2zE410) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
-end_function_545: ;
+  if (z2zE412) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
+end_function_551: ;
   return z6zE6;
-end_block_exception_546: ;
+end_block_exception_552: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1213,36 +1217,36 @@ end_block_exception_546: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE404;
+  bool z2zE406;
   {
-    uint64_t z2zE403;
-    {
-      int64_t z2zE402;
-      z2zE402 = (INT64_C(32) - INT64_C(1));
-      z2zE403 = (UINT64_C(1) & (zout >> z2zE402));
-    }
-    z2zE404 = (z2zE403 == UINT64_C(0b1));
-  }
-  if (z2zE404) {
     uint64_t z2zE405;
-    z2zE405 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE405 == UINT64_C(0b1));
+    {
+      int64_t z2zE404;
+      z2zE404 = (INT64_C(32) - INT64_C(1));
+      z2zE405 = (UINT64_C(1) & (zout >> z2zE404));
+    }
+    z2zE406 = (z2zE405 == UINT64_C(0b1));
+  }
+  if (z2zE406) {
+    uint64_t z2zE407;
+    z2zE407 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE407 == UINT64_C(0b1));
   } else {
-    bool z2zE406;
-    z2zE406 = (zout == zzzero_word);
-    if (z2zE406) {
-      uint64_t z2zE407;
-      z2zE407 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE407 == UINT64_C(0b1));
+    bool z2zE408;
+    z2zE408 = (zout == zzzero_word);
+    if (z2zE408) {
+      uint64_t z2zE409;
+      z2zE409 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE409 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE408;
-      z2zE408 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE408 == UINT64_C(0b1));
+      uint64_t z2zE410;
+      z2zE410 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE410 == UINT64_C(0b1));
     }
   }
-end_function_543: ;
+end_function_549: ;
   return z6zE7;
-end_block_exception_544: ;
+end_block_exception_550: ;
 
   return false;
 }
@@ -1251,111 +1255,126 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_541: ;
+end_function_547: ;
   return z6zE8;
-end_block_exception_542: ;
+end_block_exception_548: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE535)
+uint64_t znext_pc(unit z3zE536)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_539: ;
+end_function_545: ;
   return z6zE9;
-end_block_exception_540: ;
+end_block_exception_546: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zexecute(struct zinstruction zdecoded)
+unit zstore_and_jump(uint64_t zout, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  unit z3zE528;
+  uint64_t ztarget;
+  ztarget = zram_address(zA);
+  bool z2zE398;
   {
-    if (zdecoded.kind != Kind_zAInstruction) goto case_536;
-    uint64_t zvalue;
-    zvalue = zdecoded.variants.zAInstruction;
-    zA = (UINT64_C(0b0) << 31) | zvalue;
-    unit z3zE533;
-    z3zE533 = UNIT;
-    zPC = znext_pc(UNIT);
-    z3zE528 = UNIT;
-    goto finish_match_534;
+    uint64_t z2zE397;
+    z2zE397 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+    z2zE398 = (z2zE397 == UINT64_C(0b1));
   }
-case_536: ;
+  unit z3zE535;
+  if (z2zE398) {
+    zA = zout;
+    z3zE535 = UNIT;
+  } else {  z3zE535 = UNIT;  }
+  bool z2zE400;
   {
-    /* complete */
-    uint64_t za;
-    za = zdecoded.variants.zCInstruction.ztup0;
-    uint64_t zcomp;
-    zcomp = zdecoded.variants.zCInstruction.ztup1;
-    uint64_t zdest;
-    zdest = zdecoded.variants.zCInstruction.ztup2;
-    uint64_t zjump;
-    zjump = zdecoded.variants.zCInstruction.ztup3;
-    uint64_t ztarget;
-    ztarget = zram_address(zA);
-    uint64_t zout;
-    {
-      uint64_t z2zE401;
-      {
-        bool z2zE400;
-        z2zE400 = (za == UINT64_C(0b1));
-        if (z2zE400) {  z2zE401 = zread_ram(ztarget);  } else {  z2zE401 = zA;  }
-      }
-      zout = zalu(zcomp, zD, z2zE401);
-    }
-    bool z2zE394;
-    {
-      uint64_t z2zE393;
-      z2zE393 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-      z2zE394 = (z2zE393 == UINT64_C(0b1));
-    }
-    unit z3zE531;
-    if (z2zE394) {
-      zA = zout;
-      z3zE531 = UNIT;
-    } else {  z3zE531 = UNIT;  }
-    bool z2zE396;
-    {
-      uint64_t z2zE395;
-      z2zE395 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-      z2zE396 = (z2zE395 == UINT64_C(0b1));
-    }
-    unit z3zE530;
-    if (z2zE396) {
-      zD = zout;
-      z3zE530 = UNIT;
-    } else {  z3zE530 = UNIT;  }
-    bool z2zE398;
-    {
-      uint64_t z2zE397;
-      z2zE397 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-      z2zE398 = (z2zE397 == UINT64_C(0b1));
-    }
-    unit z3zE529;
-    if (z2zE398) {  z3zE529 = hack_write_ram(ztarget, zout);  } else {  z3zE529 = UNIT;  }
-    bool z2zE399;
-    z2zE399 = zshould_jump(zjump, zout);
-    if (z2zE399) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
-    z3zE528 = UNIT;
-    goto finish_match_534;
+    uint64_t z2zE399;
+    z2zE399 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE400 = (z2zE399 == UINT64_C(0b1));
   }
-case_535: ;
-finish_match_534: ;
-  z6zE10 = z3zE528;
-end_function_537: ;
+  unit z3zE534;
+  if (z2zE400) {
+    zD = zout;
+    z3zE534 = UNIT;
+  } else {  z3zE534 = UNIT;  }
+  bool z2zE402;
+  {
+    uint64_t z2zE401;
+    z2zE401 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE402 = (z2zE401 == UINT64_C(0b1));
+  }
+  unit z3zE533;
+  if (z2zE402) {  z3zE533 = hack_write_ram(ztarget, zout);  } else {  z3zE533 = UNIT;  }
+  bool z2zE403;
+  z2zE403 = zshould_jump(zjump, zout);
+  if (z2zE403) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  z6zE10 = UNIT;
+end_function_543: ;
   return z6zE10;
-end_block_exception_538: ;
+end_block_exception_544: ;
 
   return UNIT;
 }
 
-unit zhack_step(unit z3zE527)
+unit zexecute(struct zinstruction zmergez3var)
 {
   unit z6zE11;
+  unit z3zE529;
+  {
+    if (zmergez3var.kind != Kind_zAInstruction) goto case_540;
+    uint64_t zvalue;
+    zvalue = zmergez3var.variants.zAInstruction;
+    zA = (UINT64_C(0b0) << 31) | zvalue;
+    unit z3zE531;
+    z3zE531 = UNIT;
+    zPC = znext_pc(UNIT);
+    z3zE529 = UNIT;
+    goto finish_match_538;
+  }
+case_540: ;
+  {
+    /* complete */
+    uint64_t za;
+    za = zmergez3var.variants.zCInstruction.ztup0;
+    uint64_t zcomp;
+    zcomp = zmergez3var.variants.zCInstruction.ztup1;
+    uint64_t zdest;
+    zdest = zmergez3var.variants.zCInstruction.ztup2;
+    uint64_t zjump;
+    zjump = zmergez3var.variants.zCInstruction.ztup3;
+    uint64_t z2zE396;
+    {
+      uint64_t z2zE395;
+      {
+        bool z2zE393;
+        z2zE393 = (za == UINT64_C(0b1));
+        if (z2zE393) {
+          uint64_t z2zE394;
+          z2zE394 = zram_address(zA);
+          z2zE395 = zread_ram(z2zE394);
+        } else {  z2zE395 = zA;  }
+      }
+      z2zE396 = zalu(zcomp, zD, z2zE395);
+    }
+    z3zE529 = zstore_and_jump(z2zE396, zdest, zjump);
+    goto finish_match_538;
+  }
+case_539: ;
+finish_match_538: ;
+  z6zE11 = z3zE529;
+end_function_541: ;
+  return z6zE11;
+end_block_exception_542: ;
+
+  return UNIT;
+}
+
+unit zhack_step(unit z3zE528)
+{
+  unit z6zE12;
   struct zinstruction z2zE392;
   CREATE(zinstruction)(&z2zE392);
   {
@@ -1365,37 +1384,37 @@ unit zhack_step(unit z3zE527)
       zdecode_hack(&z2zE392, z2zE391);
       if (have_exception) {
         KILL(zinstruction)(&z2zE392);
-        goto end_block_exception_533;
+        goto end_block_exception_537;
       }
     }
   }
-  z6zE11 = zexecute(z2zE392);
+  z6zE12 = zexecute(z2zE392);
   KILL(zinstruction)(&z2zE392);
-end_function_532: ;
-  return z6zE11;
-end_block_exception_533: ;
+end_function_536: ;
+  return z6zE12;
+end_block_exception_537: ;
 
   return UNIT;
 }
 
-void zencdec_backwards(struct zinstruction *z6zE12, uint64_t zargz3)
+void zencdec_backwards(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE513;
-  CREATE(zinstruction)(&z3zE513);
+  struct zinstruction z3zE514;
+  CREATE(zinstruction)(&z3zE514);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE518;
-    if (true) {  z3zE518 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE518 = false;  }
     bool z3zE519;
-    z3zE519 = z3zE518;
-    if (!(z3zE519)) {  goto case_524;  }
-    zAInstruction(&z3zE513, zvalue);
-    goto finish_match_522;
+    if (true) {  z3zE519 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE519 = false;  }
+    bool z3zE520;
+    z3zE520 = z3zE519;
+    if (!(z3zE520)) {  goto case_528;  }
+    zAInstruction(&z3zE514, zvalue);
+    goto finish_match_526;
   }
-case_524: ;
+case_528: ;
   {
     uint64_t zuz321;
     zuz321 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1411,53 +1430,53 @@ case_524: ;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
     bool z2zE390;
     {
-      bool z3zE514;
-      if (true) {  z3zE514 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE514 = false;  }
-      z2zE390 = z3zE514;
+      bool z3zE515;
+      if (true) {  z3zE515 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE515 = false;  }
+      z2zE390 = z3zE515;
     }
-    bool z3zE515;
-    if (z2zE390) {  z3zE515 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE515 = false;  }
-    bool z3zE517;
-    z3zE517 = z3zE515;
-    if (!(z3zE517)) {  goto case_523;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE516;
-    z3zE516.ztup0 = za;
-    z3zE516.ztup1 = zcomp;
-    z3zE516.ztup2 = zdest;
-    z3zE516.ztup3 = zjump;
-    zCInstruction(&z3zE513, z3zE516);
-    goto finish_match_522;
+    bool z3zE516;
+    if (z2zE390) {  z3zE516 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE516 = false;  }
+    bool z3zE518;
+    z3zE518 = z3zE516;
+    if (!(z3zE518)) {  goto case_527;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE517;
+    z3zE517.ztup0 = za;
+    z3zE517.ztup1 = zcomp;
+    z3zE517.ztup2 = zdest;
+    z3zE517.ztup3 = zjump;
+    zCInstruction(&z3zE514, z3zE517);
+    goto finish_match_526;
   }
-case_523: ;
+case_527: ;
   sail_match_failure("encdec_backwards");
-finish_match_522: ;
-  COPY(zinstruction)((*(&z6zE12)), z3zE513);
-  KILL(zinstruction)(&z3zE513);
-end_function_525: ;
-  goto end_function_561;
-end_block_exception_526: ;
-  goto end_function_561;
-end_function_561: ;
+finish_match_526: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE514);
+  KILL(zinstruction)(&z3zE514);
+end_function_529: ;
+  goto end_function_567;
+end_block_exception_530: ;
+  goto end_function_567;
+end_function_567: ;
 }
 
-void zencdec_backwards_infallible(struct zinstruction *z6zE13, uint64_t zargz3)
+void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
 {
-  struct zinstruction z3zE520;
-  CREATE(zinstruction)(&z3zE520);
+  struct zinstruction z3zE521;
+  CREATE(zinstruction)(&z3zE521);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE525;
-    if (true) {  z3zE525 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE525 = false;  }
     bool z3zE526;
-    z3zE526 = z3zE525;
-    if (!(z3zE526)) {  goto case_529;  }
-    zAInstruction(&z3zE520, zvalue);
-    goto finish_match_527;
+    if (true) {  z3zE526 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE526 = false;  }
+    bool z3zE527;
+    z3zE527 = z3zE526;
+    if (!(z3zE527)) {  goto case_533;  }
+    zAInstruction(&z3zE521, zvalue);
+    goto finish_match_531;
   }
-case_529: ;
+case_533: ;
   {
     uint64_t zuz322;
     zuz322 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1473,52 +1492,52 @@ case_529: ;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
     bool z2zE390;
     {
-      bool z3zE521;
-      if (true) {  z3zE521 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE521 = false;  }
-      z2zE390 = z3zE521;
+      bool z3zE522;
+      if (true) {  z3zE522 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE522 = false;  }
+      z2zE390 = z3zE522;
     }
-    bool z3zE522;
-    if (z2zE390) {  z3zE522 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE522 = false;  }
-    bool z3zE524;
-    z3zE524 = z3zE522;
-    if (!(z3zE524)) {  goto case_528;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE523;
-    z3zE523.ztup0 = za;
-    z3zE523.ztup1 = zcomp;
-    z3zE523.ztup2 = zdest;
-    z3zE523.ztup3 = zjump;
-    zCInstruction(&z3zE520, z3zE523);
-    goto finish_match_527;
+    bool z3zE523;
+    if (z2zE390) {  z3zE523 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE523 = false;  }
+    bool z3zE525;
+    z3zE525 = z3zE523;
+    if (!(z3zE525)) {  goto case_532;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE524;
+    z3zE524.ztup0 = za;
+    z3zE524.ztup1 = zcomp;
+    z3zE524.ztup2 = zdest;
+    z3zE524.ztup3 = zjump;
+    zCInstruction(&z3zE521, z3zE524);
+    goto finish_match_531;
   }
-case_528: ;
-finish_match_527: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE520);
-  KILL(zinstruction)(&z3zE520);
-end_function_530: ;
-  goto end_function_560;
-end_block_exception_531: ;
-  goto end_function_560;
-end_function_560: ;
+case_532: ;
+finish_match_531: ;
+  COPY(zinstruction)((*(&z6zE14)), z3zE521);
+  KILL(zinstruction)(&z3zE521);
+end_function_534: ;
+  goto end_function_566;
+end_block_exception_535: ;
+  goto end_function_566;
+end_function_566: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
-  bool z6zE14;
-  bool z3zE506;
+  bool z6zE15;
+  bool z3zE507;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE511;
-    if (true) {  z3zE511 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE511 = false;  }
     bool z3zE512;
-    z3zE512 = z3zE511;
-    if (!(z3zE512)) {  goto case_519;  }
-    z3zE506 = true;
-    goto finish_match_516;
+    if (true) {  z3zE512 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE512 = false;  }
+    bool z3zE513;
+    z3zE513 = z3zE512;
+    if (!(z3zE513)) {  goto case_523;  }
+    z3zE507 = true;
+    goto finish_match_520;
   }
-case_519: ;
+case_523: ;
   {
     uint64_t zuz320;
     zuz320 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1534,29 +1553,29 @@ case_519: ;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
     bool z2zE389;
     {
-      bool z3zE508;
-      if (true) {  z3zE508 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE508 = false;  }
-      z2zE389 = z3zE508;
+      bool z3zE509;
+      if (true) {  z3zE509 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE509 = false;  }
+      z2zE389 = z3zE509;
     }
-    bool z3zE509;
-    if (z2zE389) {  z3zE509 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE509 = false;  }
     bool z3zE510;
-    z3zE510 = z3zE509;
-    if (!(z3zE510)) {  goto case_518;  }
-    z3zE506 = true;
-    goto finish_match_516;
+    if (z2zE389) {  z3zE510 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE510 = false;  }
+    bool z3zE511;
+    z3zE511 = z3zE510;
+    if (!(z3zE511)) {  goto case_522;  }
+    z3zE507 = true;
+    goto finish_match_520;
   }
-case_518: ;
+case_522: ;
   {
-    z3zE506 = false;
-    goto finish_match_516;
+    z3zE507 = false;
+    goto finish_match_520;
   }
-case_517: ;
-finish_match_516: ;
-  z6zE14 = z3zE506;
-end_function_520: ;
-  return z6zE14;
-end_block_exception_521: ;
+case_521: ;
+finish_match_520: ;
+  z6zE15 = z3zE507;
+end_function_524: ;
+  return z6zE15;
+end_block_exception_525: ;
 
   return false;
 }
@@ -1566,7 +1585,7 @@ void create_letbind_1(void) {
   uint64_t z3zE1;
   z3zE1 = UINT64_C(0x0000000000004000);
   zrunner_screen = z3zE1;
-let_end_15: ;
+let_end_16: ;
 }
 void kill_letbind_1(void) {
 }
@@ -1576,7 +1595,7 @@ void create_letbind_2(void) {
   uint64_t z3zE2;
   z3zE2 = UINT64_C(0x0000000000006000);
   zrunner_keyboard = z3zE2;
-let_end_16: ;
+let_end_17: ;
 }
 void kill_letbind_2(void) {
 }
@@ -1586,7 +1605,7 @@ void create_letbind_3(void) {
   uint64_t z3zE3;
   z3zE3 = UINT64_C(0x0000000000008000);
   zrunner_memory_words = z3zE3;
-let_end_17: ;
+let_end_18: ;
 }
 void kill_letbind_3(void) {
 }
@@ -1596,7 +1615,7 @@ void create_letbind_4(void) {
   uint64_t z3zE4;
   z3zE4 = UINT64_C(0xFFFFFFFFFFFFFFFF);
   zrunner_split_mark = z3zE4;
-let_end_18: ;
+let_end_19: ;
 }
 void kill_letbind_4(void) {
 }
@@ -1606,7 +1625,7 @@ void create_letbind_5(void) {
   uint64_t z3zE5;
   z3zE5 = UINT64_C(0x0000000000000009);
   zrunner_look_mailbox = z3zE5;
-let_end_19: ;
+let_end_20: ;
 }
 void kill_letbind_5(void) {
 }
@@ -1616,7 +1635,7 @@ void create_letbind_6(void) {
   uint64_t z3zE6;
   z3zE6 = UINT64_C(0x0000000000000000);
   zrunner_look_sizze = z3zE6;
-let_end_20: ;
+let_end_21: ;
 }
 void kill_letbind_6(void) {
 }
@@ -1626,7 +1645,7 @@ void create_letbind_7(void) {
   uint64_t z3zE7;
   z3zE7 = UINT64_C(0x0000000000000001);
   zrunner_look_observed_after = z3zE7;
-let_end_21: ;
+let_end_22: ;
 }
 void kill_letbind_7(void) {
 }
@@ -1636,7 +1655,7 @@ void create_letbind_8(void) {
   uint64_t z3zE8;
   z3zE8 = UINT64_C(0x0000000000000002);
   zrunner_look_traced_after = z3zE8;
-let_end_22: ;
+let_end_23: ;
 }
 void kill_letbind_8(void) {
 }
@@ -1646,7 +1665,7 @@ void create_letbind_9(void) {
   uint64_t z3zE9;
   z3zE9 = UINT64_C(0x0000000000000003);
   zrunner_look_last_step = z3zE9;
-let_end_23: ;
+let_end_24: ;
 }
 void kill_letbind_9(void) {
 }
@@ -1656,7 +1675,7 @@ void create_letbind_10(void) {
   uint64_t z3zE10;
   z3zE10 = UINT64_C(0x0000000000000004);
   zrunner_look_ram_words = z3zE10;
-let_end_24: ;
+let_end_25: ;
 }
 void kill_letbind_10(void) {
 }
@@ -1666,7 +1685,7 @@ void create_letbind_11(void) {
   uint64_t z3zE11;
   z3zE11 = UINT64_C(0x0000000000000005);
   zrunner_look_more_ticks = z3zE11;
-let_end_25: ;
+let_end_26: ;
 }
 void kill_letbind_11(void) {
 }
@@ -1676,7 +1695,7 @@ void create_letbind_12(void) {
   uint64_t z3zE12;
   z3zE12 = UINT64_C(0x0000000000000006);
   zrunner_look_stray_step = z3zE12;
-let_end_26: ;
+let_end_27: ;
 }
 void kill_letbind_12(void) {
 }
@@ -1686,7 +1705,7 @@ void create_letbind_13(void) {
   uint64_t z3zE13;
   z3zE13 = UINT64_C(0x0000000000000007);
   zrunner_look_stray_jump = z3zE13;
-let_end_27: ;
+let_end_28: ;
 }
 void kill_letbind_13(void) {
 }
@@ -1696,7 +1715,7 @@ void create_letbind_14(void) {
   uint64_t z3zE14;
   z3zE14 = UINT64_C(0x0000000000000008);
   zrunner_look_row = z3zE14;
-let_end_28: ;
+let_end_29: ;
 }
 void kill_letbind_14(void) {
 }
@@ -1706,7 +1725,7 @@ void create_letbind_15(void) {
   uint64_t z3zE15;
   z3zE15 = UINT64_C(0x000000000000000A);
   zrunner_look_watches = z3zE15;
-let_end_29: ;
+let_end_30: ;
 }
 void kill_letbind_15(void) {
 }
@@ -1716,7 +1735,7 @@ void create_letbind_16(void) {
   uint64_t z3zE16;
   z3zE16 = UINT64_C(0x000000000000000A);
   zrunner_history_cells = z3zE16;
-let_end_30: ;
+let_end_31: ;
 }
 void kill_letbind_16(void) {
 }
@@ -1726,7 +1745,7 @@ void create_letbind_17(void) {
   uint64_t z3zE17;
   z3zE17 = UINT64_C(0x0000000000000017);
   zrunner_watch_cells = z3zE17;
-let_end_31: ;
+let_end_32: ;
 }
 void kill_letbind_17(void) {
 }
@@ -1736,7 +1755,7 @@ void create_letbind_18(void) {
   uint64_t z3zE18;
   z3zE18 = UINT64_C(0x0000000000000000);
   zrunner_ending_Halt = z3zE18;
-let_end_32: ;
+let_end_33: ;
 }
 void kill_letbind_18(void) {
 }
@@ -1746,7 +1765,7 @@ void create_letbind_19(void) {
   uint64_t z3zE19;
   z3zE19 = UINT64_C(0x0000000000000001);
   zrunner_ending_Limit = z3zE19;
-let_end_33: ;
+let_end_34: ;
 }
 void kill_letbind_19(void) {
 }
@@ -1756,7 +1775,7 @@ void create_letbind_20(void) {
   uint64_t z3zE20;
   z3zE20 = UINT64_C(0x0000000000000002);
   zrunner_ending_Outside = z3zE20;
-let_end_34: ;
+let_end_35: ;
 }
 void kill_letbind_20(void) {
 }
@@ -1766,7 +1785,7 @@ void create_letbind_21(void) {
   uint64_t z3zE21;
   z3zE21 = UINT64_C(0x0000000000000003);
   zrunner_ending_Illegal = z3zE21;
-let_end_35: ;
+let_end_36: ;
 }
 void kill_letbind_21(void) {
 }
@@ -1776,7 +1795,7 @@ void create_letbind_22(void) {
   uint64_t z3zE22;
   z3zE22 = UINT64_C(0x0000000000000001);
   zrunner_mail_until = z3zE22;
-let_end_36: ;
+let_end_37: ;
 }
 void kill_letbind_22(void) {
 }
@@ -1786,7 +1805,7 @@ void create_letbind_23(void) {
   uint64_t z3zE23;
   z3zE23 = UINT64_C(0x0000000000000002);
   zrunner_mail_from = z3zE23;
-let_end_37: ;
+let_end_38: ;
 }
 void kill_letbind_23(void) {
 }
@@ -1796,7 +1815,7 @@ void create_letbind_24(void) {
   uint64_t z3zE24;
   z3zE24 = UINT64_C(0x0000000000000003);
   zrunner_mail_stops = z3zE24;
-let_end_38: ;
+let_end_39: ;
 }
 void kill_letbind_24(void) {
 }
@@ -1806,7 +1825,7 @@ void create_letbind_25(void) {
   uint64_t z3zE25;
   z3zE25 = UINT64_C(0x0000000000000004);
   zrunner_mail_hit = z3zE25;
-let_end_39: ;
+let_end_40: ;
 }
 void kill_letbind_25(void) {
 }
@@ -1816,7 +1835,7 @@ void create_letbind_26(void) {
   uint64_t z3zE26;
   z3zE26 = UINT64_C(0x0000000000000005);
   zrunner_mail_breakpoints = z3zE26;
-let_end_40: ;
+let_end_41: ;
 }
 void kill_letbind_26(void) {
 }
@@ -1826,7 +1845,7 @@ void create_letbind_27(void) {
   uint64_t z3zE27;
   z3zE27 = UINT64_C(0x0000000000000006);
   zrunner_mail_end = z3zE27;
-let_end_41: ;
+let_end_42: ;
 }
 void kill_letbind_27(void) {
 }
@@ -1836,7 +1855,7 @@ void create_letbind_28(void) {
   uint64_t z3zE28;
   z3zE28 = UINT64_C(0x0000000000000007);
   zrunner_mail_watches = z3zE28;
-let_end_42: ;
+let_end_43: ;
 }
 void kill_letbind_28(void) {
 }
@@ -1846,357 +1865,357 @@ void create_letbind_29(void) {
   uint64_t z3zE29;
   z3zE29 = UINT64_C(0x0000000000000008);
   zrunner_breakpoint_cells = z3zE29;
-let_end_43: ;
+let_end_44: ;
 }
 void kill_letbind_29(void) {
 }
 
 enum zrunner_job zrunner_job_of(uint64_t zx)
 {
-  enum zrunner_job z6zE15;
+  enum zrunner_job z6zE16;
   uint64_t z2zE388;
   z2zE388 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_job z3zE502;
+  enum zrunner_job z3zE503;
   {
     uint64_t zp0z3;
     zp0z3 = z2zE388;
-    bool z3zE505;
-    z3zE505 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE505)) {  goto case_513;  }
-    z3zE502 = zrunner_job_Program;
-    goto finish_match_510;
+    bool z3zE506;
+    z3zE506 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE506)) {  goto case_517;  }
+    z3zE503 = zrunner_job_Program;
+    goto finish_match_514;
   }
-case_513: ;
+case_517: ;
   {
     uint64_t zuz319;
     zuz319 = z2zE388;
-    bool z3zE504;
-    z3zE504 = (zuz319 == UINT64_C(0x01));
-    if (!(z3zE504)) {  goto case_512;  }
-    z3zE502 = zrunner_job_Script;
-    goto finish_match_510;
+    bool z3zE505;
+    z3zE505 = (zuz319 == UINT64_C(0x01));
+    if (!(z3zE505)) {  goto case_516;  }
+    z3zE503 = zrunner_job_Script;
+    goto finish_match_514;
   }
-case_512: ;
+case_516: ;
   {
-    z3zE502 = zrunner_job_Cases;
-    goto finish_match_510;
+    z3zE503 = zrunner_job_Cases;
+    goto finish_match_514;
   }
-case_511: ;
-finish_match_510: ;
-  z6zE15 = z3zE502;
-end_function_514: ;
-  return z6zE15;
-end_block_exception_515: ;
+case_515: ;
+finish_match_514: ;
+  z6zE16 = z3zE503;
+end_function_518: ;
+  return z6zE16;
+end_block_exception_519: ;
 
   return ((enum zrunner_job)0);
 }
 
 enum zrunner_command zrunner_command_of(uint64_t zx)
 {
-  enum zrunner_command z6zE16;
+  enum zrunner_command z6zE17;
   uint64_t z2zE387;
   z2zE387 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_command z3zE492;
+  enum zrunner_command z3zE493;
   {
     uint64_t zp0z3;
     zp0z3 = z2zE387;
-    bool z3zE501;
-    z3zE501 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE501)) {  goto case_507;  }
-    z3zE492 = zrunner_command_Load;
-    goto finish_match_498;
+    bool z3zE502;
+    z3zE502 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE502)) {  goto case_511;  }
+    z3zE493 = zrunner_command_Load;
+    goto finish_match_502;
   }
-case_507: ;
+case_511: ;
   {
     uint64_t zuz312;
     zuz312 = z2zE387;
-    bool z3zE500;
-    z3zE500 = (zuz312 == UINT64_C(0x01));
-    if (!(z3zE500)) {  goto case_506;  }
-    z3zE492 = zrunner_command_NameFile;
-    goto finish_match_498;
+    bool z3zE501;
+    z3zE501 = (zuz312 == UINT64_C(0x01));
+    if (!(z3zE501)) {  goto case_510;  }
+    z3zE493 = zrunner_command_NameFile;
+    goto finish_match_502;
   }
-case_506: ;
+case_510: ;
   {
     uint64_t zuz313;
     zuz313 = z2zE387;
-    bool z3zE499;
-    z3zE499 = (zuz313 == UINT64_C(0x02));
-    if (!(z3zE499)) {  goto case_505;  }
-    z3zE492 = zrunner_command_OutputList;
-    goto finish_match_498;
+    bool z3zE500;
+    z3zE500 = (zuz313 == UINT64_C(0x02));
+    if (!(z3zE500)) {  goto case_509;  }
+    z3zE493 = zrunner_command_OutputList;
+    goto finish_match_502;
   }
-case_505: ;
+case_509: ;
   {
     uint64_t zuz314;
     zuz314 = z2zE387;
-    bool z3zE498;
-    z3zE498 = (zuz314 == UINT64_C(0x03));
-    if (!(z3zE498)) {  goto case_504;  }
-    z3zE492 = zrunner_command_Output;
-    goto finish_match_498;
+    bool z3zE499;
+    z3zE499 = (zuz314 == UINT64_C(0x03));
+    if (!(z3zE499)) {  goto case_508;  }
+    z3zE493 = zrunner_command_Output;
+    goto finish_match_502;
   }
-case_504: ;
+case_508: ;
   {
     uint64_t zuz315;
     zuz315 = z2zE387;
-    bool z3zE497;
-    z3zE497 = (zuz315 == UINT64_C(0x04));
-    if (!(z3zE497)) {  goto case_503;  }
-    z3zE492 = zrunner_command_Set;
-    goto finish_match_498;
+    bool z3zE498;
+    z3zE498 = (zuz315 == UINT64_C(0x04));
+    if (!(z3zE498)) {  goto case_507;  }
+    z3zE493 = zrunner_command_Set;
+    goto finish_match_502;
   }
-case_503: ;
+case_507: ;
   {
     uint64_t zuz316;
     zuz316 = z2zE387;
-    bool z3zE496;
-    z3zE496 = (zuz316 == UINT64_C(0x05));
-    if (!(z3zE496)) {  goto case_502;  }
-    z3zE492 = zrunner_command_ResetRam;
-    goto finish_match_498;
+    bool z3zE497;
+    z3zE497 = (zuz316 == UINT64_C(0x05));
+    if (!(z3zE497)) {  goto case_506;  }
+    z3zE493 = zrunner_command_ResetRam;
+    goto finish_match_502;
   }
-case_502: ;
+case_506: ;
   {
     uint64_t zuz317;
     zuz317 = z2zE387;
-    bool z3zE495;
-    z3zE495 = (zuz317 == UINT64_C(0x06));
-    if (!(z3zE495)) {  goto case_501;  }
-    z3zE492 = zrunner_command_Ticks;
-    goto finish_match_498;
+    bool z3zE496;
+    z3zE496 = (zuz317 == UINT64_C(0x06));
+    if (!(z3zE496)) {  goto case_505;  }
+    z3zE493 = zrunner_command_Ticks;
+    goto finish_match_502;
   }
-case_501: ;
+case_505: ;
   {
     uint64_t zuz318;
     zuz318 = z2zE387;
-    bool z3zE494;
-    z3zE494 = (zuz318 == UINT64_C(0x07));
-    if (!(z3zE494)) {  goto case_500;  }
-    z3zE492 = zrunner_command_Repeat;
-    goto finish_match_498;
+    bool z3zE495;
+    z3zE495 = (zuz318 == UINT64_C(0x07));
+    if (!(z3zE495)) {  goto case_504;  }
+    z3zE493 = zrunner_command_Repeat;
+    goto finish_match_502;
   }
-case_500: ;
+case_504: ;
   {
-    z3zE492 = zrunner_command_While;
-    goto finish_match_498;
+    z3zE493 = zrunner_command_While;
+    goto finish_match_502;
   }
-case_499: ;
-finish_match_498: ;
-  z6zE16 = z3zE492;
-end_function_508: ;
-  return z6zE16;
-end_block_exception_509: ;
+case_503: ;
+finish_match_502: ;
+  z6zE17 = z3zE493;
+end_function_512: ;
+  return z6zE17;
+end_block_exception_513: ;
 
   return ((enum zrunner_command)0);
 }
 
 enum zrunner_variable zrunner_variable_of(uint64_t zx)
 {
-  enum zrunner_variable z6zE17;
+  enum zrunner_variable z6zE18;
   uint64_t z2zE386;
   z2zE386 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_variable z3zE484;
+  enum zrunner_variable z3zE485;
   {
     uint64_t zp0z3;
     zp0z3 = z2zE386;
-    bool z3zE491;
-    z3zE491 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE491)) {  goto case_495;  }
-    z3zE484 = zrunner_variable_A;
-    goto finish_match_488;
+    bool z3zE492;
+    z3zE492 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE492)) {  goto case_499;  }
+    z3zE485 = zrunner_variable_A;
+    goto finish_match_492;
   }
-case_495: ;
+case_499: ;
   {
     uint64_t zuz37;
     zuz37 = z2zE386;
-    bool z3zE490;
-    z3zE490 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE490)) {  goto case_494;  }
-    z3zE484 = zrunner_variable_D;
-    goto finish_match_488;
+    bool z3zE491;
+    z3zE491 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE491)) {  goto case_498;  }
+    z3zE485 = zrunner_variable_D;
+    goto finish_match_492;
   }
-case_494: ;
+case_498: ;
   {
     uint64_t zuz38;
     zuz38 = z2zE386;
-    bool z3zE489;
-    z3zE489 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE489)) {  goto case_493;  }
-    z3zE484 = zrunner_variable_Pc;
-    goto finish_match_488;
+    bool z3zE490;
+    z3zE490 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE490)) {  goto case_497;  }
+    z3zE485 = zrunner_variable_Pc;
+    goto finish_match_492;
   }
-case_493: ;
+case_497: ;
   {
     uint64_t zuz39;
     zuz39 = z2zE386;
-    bool z3zE488;
-    z3zE488 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE488)) {  goto case_492;  }
-    z3zE484 = zrunner_variable_Ram;
-    goto finish_match_488;
+    bool z3zE489;
+    z3zE489 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE489)) {  goto case_496;  }
+    z3zE485 = zrunner_variable_Ram;
+    goto finish_match_492;
   }
-case_492: ;
+case_496: ;
   {
     uint64_t zuz310;
     zuz310 = z2zE386;
-    bool z3zE487;
-    z3zE487 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE487)) {  goto case_491;  }
-    z3zE484 = zrunner_variable_Rom;
-    goto finish_match_488;
+    bool z3zE488;
+    z3zE488 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE488)) {  goto case_495;  }
+    z3zE485 = zrunner_variable_Rom;
+    goto finish_match_492;
   }
-case_491: ;
+case_495: ;
   {
     uint64_t zuz311;
     zuz311 = z2zE386;
-    bool z3zE486;
-    z3zE486 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE486)) {  goto case_490;  }
-    z3zE484 = zrunner_variable_Time;
-    goto finish_match_488;
+    bool z3zE487;
+    z3zE487 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE487)) {  goto case_494;  }
+    z3zE485 = zrunner_variable_Time;
+    goto finish_match_492;
   }
-case_490: ;
+case_494: ;
   {
-    z3zE484 = zrunner_variable_Constant;
-    goto finish_match_488;
+    z3zE485 = zrunner_variable_Constant;
+    goto finish_match_492;
   }
-case_489: ;
-finish_match_488: ;
-  z6zE17 = z3zE484;
-end_function_496: ;
-  return z6zE17;
-end_block_exception_497: ;
+case_493: ;
+finish_match_492: ;
+  z6zE18 = z3zE485;
+end_function_500: ;
+  return z6zE18;
+end_block_exception_501: ;
 
   return ((enum zrunner_variable)0);
 }
 
 enum zrunner_request zrunner_request_of(uint64_t zx)
 {
-  enum zrunner_request z6zE18;
+  enum zrunner_request z6zE19;
   uint64_t z2zE385;
   z2zE385 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_request z3zE478;
+  enum zrunner_request z3zE479;
   {
     uint64_t zp0z3;
     zp0z3 = z2zE385;
-    bool z3zE483;
-    z3zE483 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE483)) {  goto case_485;  }
-    z3zE478 = zrunner_request_Run;
-    goto finish_match_480;
+    bool z3zE484;
+    z3zE484 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE484)) {  goto case_489;  }
+    z3zE479 = zrunner_request_Run;
+    goto finish_match_484;
   }
-case_485: ;
+case_489: ;
   {
     uint64_t zuz34;
     zuz34 = z2zE385;
-    bool z3zE482;
-    z3zE482 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE482)) {  goto case_484;  }
-    z3zE478 = zrunner_request_Read;
-    goto finish_match_480;
+    bool z3zE483;
+    z3zE483 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE483)) {  goto case_488;  }
+    z3zE479 = zrunner_request_Read;
+    goto finish_match_484;
   }
-case_484: ;
+case_488: ;
   {
     uint64_t zuz35;
     zuz35 = z2zE385;
-    bool z3zE481;
-    z3zE481 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE481)) {  goto case_483;  }
-    z3zE478 = zrunner_request_Key;
-    goto finish_match_480;
+    bool z3zE482;
+    z3zE482 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE482)) {  goto case_487;  }
+    z3zE479 = zrunner_request_Key;
+    goto finish_match_484;
   }
-case_483: ;
+case_487: ;
   {
     uint64_t zuz36;
     zuz36 = z2zE385;
-    bool z3zE480;
-    z3zE480 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE480)) {  goto case_482;  }
-    z3zE478 = zrunner_request_Keep;
-    goto finish_match_480;
+    bool z3zE481;
+    z3zE481 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE481)) {  goto case_486;  }
+    z3zE479 = zrunner_request_Keep;
+    goto finish_match_484;
   }
-case_482: ;
+case_486: ;
   {
-    z3zE478 = zrunner_request_Leave;
-    goto finish_match_480;
+    z3zE479 = zrunner_request_Leave;
+    goto finish_match_484;
   }
-case_481: ;
-finish_match_480: ;
-  z6zE18 = z3zE478;
-end_function_486: ;
-  return z6zE18;
-end_block_exception_487: ;
+case_485: ;
+finish_match_484: ;
+  z6zE19 = z3zE479;
+end_function_490: ;
+  return z6zE19;
+end_block_exception_491: ;
 
   return ((enum zrunner_request)0);
 }
 
 enum zrunner_op zrunner_op_of(uint64_t zx)
 {
-  enum zrunner_op z6zE19;
+  enum zrunner_op z6zE20;
   uint64_t z2zE384;
   z2zE384 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_op z3zE471;
+  enum zrunner_op z3zE472;
   {
     uint64_t zp0z3;
     zp0z3 = z2zE384;
-    bool z3zE477;
-    z3zE477 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE477)) {  goto case_477;  }
-    z3zE471 = zrunner_op_Eq;
-    goto finish_match_471;
+    bool z3zE478;
+    z3zE478 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE478)) {  goto case_481;  }
+    z3zE472 = zrunner_op_Eq;
+    goto finish_match_475;
   }
-case_477: ;
+case_481: ;
   {
     uint64_t zuz30;
     zuz30 = z2zE384;
-    bool z3zE476;
-    z3zE476 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE476)) {  goto case_476;  }
-    z3zE471 = zrunner_op_Ne;
-    goto finish_match_471;
+    bool z3zE477;
+    z3zE477 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE477)) {  goto case_480;  }
+    z3zE472 = zrunner_op_Ne;
+    goto finish_match_475;
   }
-case_476: ;
+case_480: ;
   {
     uint64_t zuz31;
     zuz31 = z2zE384;
-    bool z3zE475;
-    z3zE475 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE475)) {  goto case_475;  }
-    z3zE471 = zrunner_op_Lt;
-    goto finish_match_471;
+    bool z3zE476;
+    z3zE476 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE476)) {  goto case_479;  }
+    z3zE472 = zrunner_op_Lt;
+    goto finish_match_475;
   }
-case_475: ;
+case_479: ;
   {
     uint64_t zuz32;
     zuz32 = z2zE384;
-    bool z3zE474;
-    z3zE474 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE474)) {  goto case_474;  }
-    z3zE471 = zrunner_op_Le;
-    goto finish_match_471;
+    bool z3zE475;
+    z3zE475 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE475)) {  goto case_478;  }
+    z3zE472 = zrunner_op_Le;
+    goto finish_match_475;
   }
-case_474: ;
+case_478: ;
   {
     uint64_t zuz33;
     zuz33 = z2zE384;
-    bool z3zE473;
-    z3zE473 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE473)) {  goto case_473;  }
-    z3zE471 = zrunner_op_Gt;
-    goto finish_match_471;
+    bool z3zE474;
+    z3zE474 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE474)) {  goto case_477;  }
+    z3zE472 = zrunner_op_Gt;
+    goto finish_match_475;
   }
-case_473: ;
+case_477: ;
   {
-    z3zE471 = zrunner_op_Ge;
-    goto finish_match_471;
+    z3zE472 = zrunner_op_Ge;
+    goto finish_match_475;
   }
-case_472: ;
-finish_match_471: ;
-  z6zE19 = z3zE471;
-end_function_478: ;
-  return z6zE19;
-end_block_exception_479: ;
+case_476: ;
+finish_match_475: ;
+  z6zE20 = z3zE472;
+end_function_482: ;
+  return z6zE20;
+end_block_exception_483: ;
 
   return ((enum zrunner_op)0);
 }
@@ -2240,7 +2259,7 @@ void create_letbind_30(void) {
   uint64_t z3zE30;
   z3zE30 = UINT64_C(0x0000000000000000);
   zrunner_zzero = z3zE30;
-let_end_51: ;
+let_end_52: ;
 }
 void kill_letbind_30(void) {
 }
@@ -2250,60 +2269,60 @@ void create_letbind_31(void) {
   uint64_t z3zE31;
   z3zE31 = UINT64_C(0x0000000000000001);
   zrunner_one = z3zE31;
-let_end_52: ;
+let_end_53: ;
 }
 void kill_letbind_31(void) {
 }
 
 uint64_t zrunner_word(uint64_t zx)
 {
-  uint64_t z6zE22;
+  uint64_t z6zE23;
   int64_t z2zE383;
   z2zE383 = (INT64_C(32) - INT64_C(1));
-  z6zE22 = (safe_rshift(UINT64_MAX, 64 - 32) & (zx >> INT64_C(0)));
-end_function_465: ;
-  return z6zE22;
-end_block_exception_466: ;
+  z6zE23 = (safe_rshift(UINT64_MAX, 64 - 32) & (zx >> INT64_C(0)));
+end_function_469: ;
+  return z6zE23;
+end_block_exception_470: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_signed(uint64_t zx)
 {
-  uint64_t z6zE23;
-  z6zE23 = fast_sign_extend(zx, 32, 64);
-end_function_463: ;
-  return z6zE23;
-end_block_exception_464: ;
+  uint64_t z6zE24;
+  z6zE24 = fast_sign_extend(zx, 32, 64);
+end_function_467: ;
+  return z6zE24;
+end_block_exception_468: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_address(uint64_t zx)
 {
-  uint64_t z6zE24;
-  z6zE24 = zx;
-end_function_461: ;
-  return z6zE24;
-end_block_exception_462: ;
+  uint64_t z6zE25;
+  z6zE25 = zx;
+end_function_465: ;
+  return z6zE25;
+end_block_exception_466: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_after(uint64_t zat)
 {
-  uint64_t z6zE25;
-  z6zE25 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_459: ;
-  return z6zE25;
-end_block_exception_460: ;
+  uint64_t z6zE26;
+  z6zE26 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+end_function_463: ;
+  return z6zE26;
+end_block_exception_464: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_min(uint64_t zx, uint64_t zy)
 {
-  uint64_t z6zE26;
+  uint64_t z6zE27;
   bool z2zE382;
   {
     int64_t z2zE380;
@@ -2312,231 +2331,231 @@ uint64_t zrunner_min(uint64_t zx, uint64_t zy)
     z2zE381 = runner_int(zy);
     z2zE382 = (z2zE380 < z2zE381);
   }
-  if (z2zE382) {  z6zE26 = zx;  } else {  z6zE26 = zy;  }
-end_function_457: ;
-  return z6zE26;
-end_block_exception_458: ;
+  if (z2zE382) {  z6zE27 = zx;  } else {  z6zE27 = zy;  }
+end_function_461: ;
+  return z6zE27;
+end_block_exception_462: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE469)
+uint64_t zrunner_next(unit z3zE470)
 {
-  uint64_t z6zE27;
+  uint64_t z6zE28;
   uint64_t zvalue;
   zvalue = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE470;
-  z3zE470 = UNIT;
-  z6zE27 = zvalue;
-end_function_455: ;
-  return z6zE27;
-end_block_exception_456: ;
+  unit z3zE471;
+  z3zE471 = UNIT;
+  z6zE28 = zvalue;
+end_function_459: ;
+  return z6zE28;
+end_block_exception_460: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE468)
+uint64_t zrunner_next_address(unit z3zE469)
 {
-  uint64_t z6zE28;
+  uint64_t z6zE29;
   uint64_t z2zE379;
   z2zE379 = zrunner_next(UNIT);
-  z6zE28 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE379 >> INT64_C(0)));
-end_function_453: ;
-  return z6zE28;
-end_block_exception_454: ;
+  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE379 >> INT64_C(0)));
+end_function_457: ;
+  return z6zE29;
+end_block_exception_458: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_is_empty(uint64_t zpc)
 {
-  bool z6zE29;
+  bool z6zE30;
   enum zrunner_slot z2zE378;
   z2zE378 = runner_slot(zpc);
-  bool z3zE465;
+  bool z3zE466;
   {
-    if ((zRunner_Empty != z2zE378)) goto case_450;
-    z3zE465 = true;
-    goto finish_match_448;
+    if ((zRunner_Empty != z2zE378)) goto case_454;
+    z3zE466 = true;
+    goto finish_match_452;
   }
-case_450: ;
+case_454: ;
   {
-    z3zE465 = false;
-    goto finish_match_448;
+    z3zE466 = false;
+    goto finish_match_452;
   }
-case_449: ;
-finish_match_448: ;
-  z6zE29 = z3zE465;
-end_function_451: ;
-  return z6zE29;
-end_block_exception_452: ;
+case_453: ;
+finish_match_452: ;
+  z6zE30 = z3zE466;
+end_function_455: ;
+  return z6zE30;
+end_block_exception_456: ;
 
   return false;
 }
 
 bool zrunner_is_plain(uint64_t zpc)
 {
-  bool z6zE30;
+  bool z6zE31;
   enum zrunner_slot z2zE377;
   z2zE377 = runner_slot(zpc);
-  bool z3zE462;
+  bool z3zE463;
   {
-    if ((zRunner_Code != z2zE377)) goto case_445;
-    z3zE462 = true;
-    goto finish_match_443;
+    if ((zRunner_Code != z2zE377)) goto case_449;
+    z3zE463 = true;
+    goto finish_match_447;
   }
-case_445: ;
+case_449: ;
   {
-    z3zE462 = false;
-    goto finish_match_443;
+    z3zE463 = false;
+    goto finish_match_447;
   }
-case_444: ;
-finish_match_443: ;
-  z6zE30 = z3zE462;
-end_function_446: ;
-  return z6zE30;
-end_block_exception_447: ;
+case_448: ;
+finish_match_447: ;
+  z6zE31 = z3zE463;
+end_function_450: ;
+  return z6zE31;
+end_block_exception_451: ;
 
   return false;
 }
 
 bool zrunner_is_code(uint64_t zpc)
 {
-  bool z6zE31;
+  bool z6zE32;
   enum zrunner_slot z2zE376;
   z2zE376 = runner_slot(zpc);
-  bool z3zE458;
+  bool z3zE459;
   {
-    if ((zRunner_Code != z2zE376)) goto case_440;
-    z3zE458 = true;
-    goto finish_match_437;
+    if ((zRunner_Code != z2zE376)) goto case_444;
+    z3zE459 = true;
+    goto finish_match_441;
   }
-case_440: ;
+case_444: ;
   {
-    if ((zRunner_Split != z2zE376)) goto case_439;
-    z3zE458 = true;
-    goto finish_match_437;
+    if ((zRunner_Split != z2zE376)) goto case_443;
+    z3zE459 = true;
+    goto finish_match_441;
   }
-case_439: ;
+case_443: ;
   {
-    z3zE458 = false;
-    goto finish_match_437;
+    z3zE459 = false;
+    goto finish_match_441;
   }
-case_438: ;
-finish_match_437: ;
-  z6zE31 = z3zE458;
-end_function_441: ;
-  return z6zE31;
-end_block_exception_442: ;
+case_442: ;
+finish_match_441: ;
+  z6zE32 = z3zE459;
+end_function_445: ;
+  return z6zE32;
+end_block_exception_446: ;
 
   return false;
 }
 
 bool zrunner_is_compute(uint64_t zx)
 {
-  bool z6zE32;
+  bool z6zE33;
   uint64_t z2zE375;
   z2zE375 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
-  z6zE32 = (z2zE375 == UINT64_C(0b111));
-end_function_435: ;
-  return z6zE32;
-end_block_exception_436: ;
+  z6zE33 = (z2zE375 == UINT64_C(0b111));
+end_function_439: ;
+  return z6zE33;
+end_block_exception_440: ;
 
   return false;
 }
 
 bool zrunner_reads_m(uint64_t zx)
 {
-  bool z6zE33;
+  bool z6zE34;
   bool z2zE374;
   z2zE374 = zrunner_is_compute(zx);
-  bool z3zE457;
+  bool z3zE458;
   if (z2zE374) {
     uint64_t z2zE373;
     z2zE373 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
-    z3zE457 = (z2zE373 == UINT64_C(0b1));
-  } else {  z3zE457 = false;  }
-  z6zE33 = z3zE457;
-end_function_433: ;
-  return z6zE33;
-end_block_exception_434: ;
+    z3zE458 = (z2zE373 == UINT64_C(0b1));
+  } else {  z3zE458 = false;  }
+  z6zE34 = z3zE458;
+end_function_437: ;
+  return z6zE34;
+end_block_exception_438: ;
 
   return false;
 }
 
 bool zrunner_writes_a(uint64_t zx)
 {
-  bool z6zE34;
+  bool z6zE35;
   bool z2zE372;
   z2zE372 = zrunner_is_compute(zx);
-  bool z3zE456;
+  bool z3zE457;
   if (z2zE372) {
     uint64_t z2zE371;
     z2zE371 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
-    z3zE456 = (z2zE371 == UINT64_C(0b1));
-  } else {  z3zE456 = false;  }
-  z6zE34 = z3zE456;
-end_function_431: ;
-  return z6zE34;
-end_block_exception_432: ;
+    z3zE457 = (z2zE371 == UINT64_C(0b1));
+  } else {  z3zE457 = false;  }
+  z6zE35 = z3zE457;
+end_function_435: ;
+  return z6zE35;
+end_block_exception_436: ;
 
   return false;
 }
 
 bool zrunner_writes_m(uint64_t zx)
 {
-  bool z6zE35;
+  bool z6zE36;
   bool z2zE370;
   z2zE370 = zrunner_is_compute(zx);
-  bool z3zE455;
+  bool z3zE456;
   if (z2zE370) {
     uint64_t z2zE369;
     z2zE369 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
-    z3zE455 = (z2zE369 == UINT64_C(0b1));
-  } else {  z3zE455 = false;  }
-  z6zE35 = z3zE455;
-end_function_429: ;
-  return z6zE35;
-end_block_exception_430: ;
+    z3zE456 = (z2zE369 == UINT64_C(0b1));
+  } else {  z3zE456 = false;  }
+  z6zE36 = z3zE456;
+end_function_433: ;
+  return z6zE36;
+end_block_exception_434: ;
 
   return false;
 }
 
 bool zrunner_may_jump(uint64_t zx)
 {
-  bool z6zE36;
+  bool z6zE37;
   bool z2zE368;
   z2zE368 = zrunner_is_compute(zx);
-  bool z3zE454;
+  bool z3zE455;
   if (z2zE368) {
     uint64_t z2zE367;
     z2zE367 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE454 = (z2zE367 != UINT64_C(0b000));
-  } else {  z3zE454 = false;  }
-  z6zE36 = z3zE454;
-end_function_427: ;
-  return z6zE36;
-end_block_exception_428: ;
+    z3zE455 = (z2zE367 != UINT64_C(0b000));
+  } else {  z3zE455 = false;  }
+  z6zE37 = z3zE455;
+end_function_431: ;
+  return z6zE37;
+end_block_exception_432: ;
 
   return false;
 }
 
 bool zrunner_always_jumps(uint64_t zx)
 {
-  bool z6zE37;
+  bool z6zE38;
   bool z2zE366;
   z2zE366 = zrunner_is_compute(zx);
-  bool z3zE453;
+  bool z3zE454;
   if (z2zE366) {
     uint64_t z2zE365;
     z2zE365 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE453 = (z2zE365 == UINT64_C(0b111));
-  } else {  z3zE453 = false;  }
-  z6zE37 = z3zE453;
-end_function_425: ;
-  return z6zE37;
-end_block_exception_426: ;
+    z3zE454 = (z2zE365 == UINT64_C(0b111));
+  } else {  z3zE454 = false;  }
+  z6zE38 = z3zE454;
+end_function_429: ;
+  return z6zE38;
+end_block_exception_430: ;
 
   return false;
 }
@@ -2549,7 +2568,7 @@ void startup_zrunner_store(void)
 
 unit zrunner_store(uint64_t zat, uint64_t zvalue)
 {
-  unit z6zE38;
+  unit z6zE39;
   int64_t z2zE361;
   z2zE361 = runner_int(zat);
   {
@@ -2557,24 +2576,24 @@ unit zrunner_store(uint64_t zat, uint64_t zvalue)
     CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE361);
     vector_update_zz5vecz8z5bv32z9(&zROM, zROM, zghz39, zvalue);
   }
-  unit z3zE451;
-  z3zE451 = UNIT;
+  unit z3zE452;
+  z3zE452 = UNIT;
   enum zrunner_slot z2zE364;
   {
     bool z2zE363;
     {
       bool z2zE362;
       z2zE362 = zrunner_writes_a(zvalue);
-      bool z3zE452;
-      if (z2zE362) {  z3zE452 = zrunner_may_jump(zvalue);  } else {  z3zE452 = false;  }
-      z2zE363 = z3zE452;
+      bool z3zE453;
+      if (z2zE362) {  z3zE453 = zrunner_may_jump(zvalue);  } else {  z3zE453 = false;  }
+      z2zE363 = z3zE453;
     }
     if (z2zE363) {  z2zE364 = zRunner_Split;  } else {  z2zE364 = zRunner_Code;  }
   }
-  z6zE38 = runner_set_slot(zat, z2zE364);
-end_function_423: ;
-  return z6zE38;
-end_block_exception_424: ;
+  z6zE39 = runner_set_slot(zat, z2zE364);
+end_function_427: ;
+  return z6zE39;
+end_block_exception_428: ;
 
   return UNIT;
 }
@@ -2587,26 +2606,26 @@ void finish_zrunner_store(void)
 
 uint64_t zrunner_rom(uint64_t zat)
 {
-  uint64_t z6zE39;
+  uint64_t z6zE40;
   int64_t z2zE360;
   z2zE360 = runner_int(zat);
-  z6zE39 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE360);
-end_function_421: ;
-  return z6zE39;
-end_block_exception_422: ;
+  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE360);
+end_function_425: ;
+  return z6zE40;
+end_block_exception_426: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_ram(uint64_t zat)
 {
-  uint64_t z6zE40;
+  uint64_t z6zE41;
   int64_t z2zE359;
   z2zE359 = runner_int(zat);
-  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE359);
-end_function_419: ;
-  return z6zE40;
-end_block_exception_420: ;
+  z6zE41 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE359);
+end_function_423: ;
+  return z6zE41;
+end_block_exception_424: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2619,7 +2638,7 @@ void startup_zrunner_set_ram(void)
 
 unit zrunner_set_ram(uint64_t zat, uint64_t zvalue)
 {
-  unit z6zE41;
+  unit z6zE42;
   int64_t z2zE358;
   z2zE358 = runner_int(zat);
   {
@@ -2627,10 +2646,10 @@ unit zrunner_set_ram(uint64_t zat, uint64_t zvalue)
     CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE358);
     vector_update_zz5vecz8z5bv32z9(&zRAM, zRAM, zghz310, zvalue);
   }
-  z6zE41 = UNIT;
-end_function_417: ;
-  return z6zE41;
-end_block_exception_418: ;
+  z6zE42 = UNIT;
+end_function_421: ;
+  return z6zE42;
+end_block_exception_422: ;
 
   return UNIT;
 }
@@ -2643,37 +2662,37 @@ void finish_zrunner_set_ram(void)
 
 uint64_t zrunner_image_cell(uint64_t zat)
 {
-  uint64_t z6zE42;
+  uint64_t z6zE43;
   uint64_t z2zE357;
   {
     uint64_t z2zE356;
     z2zE356 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z2zE357 = ((z2zE356 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE42 = runner_cell(z2zE357);
-end_function_415: ;
-  return z6zE42;
-end_block_exception_416: ;
+  z6zE43 = runner_cell(z2zE357);
+end_function_419: ;
+  return z6zE43;
+end_block_exception_420: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_load(uint64_t zimage)
 {
-  unit z6zE43;
+  unit z6zE44;
   zrunner_image = zimage;
-  unit z3zE447;
-  z3zE447 = UNIT;
+  unit z3zE448;
+  z3zE448 = UNIT;
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE449;
-  unit z3zE450;
-while_411: ;
+  bool z3zE450;
+  unit z3zE451;
+while_415: ;
   {
     uint64_t z2zE352;
     z2zE352 = runner_cell(zimage);
-    z3zE449 = (zat != z2zE352);
-    if (!(z3zE449)) goto wend_412;
+    z3zE450 = (zat != z2zE352);
+    if (!(z3zE450)) goto wend_416;
     uint64_t z2zE354;
     z2zE354 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
     uint64_t z2zE355;
@@ -2682,46 +2701,39 @@ while_411: ;
       z2zE353 = zrunner_image_cell(zat);
       z2zE355 = zrunner_word(z2zE353);
     }
-    unit z3zE448;
-    z3zE448 = zrunner_store(z2zE354, z2zE355);
+    unit z3zE449;
+    z3zE449 = zrunner_store(z2zE354, z2zE355);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE450 = UNIT;
-    goto while_411;
+    z3zE451 = UNIT;
+    goto while_415;
   }
-wend_412: ;
-  z6zE43 = UNIT;
-end_function_413: ;
-  return z6zE43;
-end_block_exception_414: ;
+wend_416: ;
+  z6zE44 = UNIT;
+end_function_417: ;
+  return z6zE44;
+end_block_exception_418: ;
 
   return UNIT;
 }
 
 bool zexecution_should_continue(uint64_t zpc, uint64_t zsteps)
 {
-  bool z6zE44;
+  bool z6zE45;
   bool z2zE351;
   z2zE351 = zrunner_is_code(zpc);
-  bool z3zE446;
-  if (z2zE351) {  z3zE446 = (zsteps != zrunner_max_steps);  } else {  z3zE446 = false;  }
-  z6zE44 = z3zE446;
-end_function_409: ;
-  return z6zE44;
-end_block_exception_410: ;
+  bool z3zE447;
+  if (z2zE351) {  z3zE447 = (zsteps != zrunner_max_steps);  } else {  z3zE447 = false;  }
+  z6zE45 = z3zE447;
+end_function_413: ;
+  return z6zE45;
+end_block_exception_414: ;
 
   return false;
 }
 
-unit zdriver_step(unit z3zE441)
+unit zdriver_note_jump(uint64_t zorigin)
 {
-  unit z6zE45;
-  uint64_t zorigin;
-  zorigin = zPC;
-  unit z3zE442;
-  {
-    z3zE442 = zhack_step(UNIT);
-    if (have_exception) {  goto end_block_exception_408;  }
-  }
+  unit z6zE46;
   bool z2zE340;
   {
     uint64_t z2zE339;
@@ -2734,22 +2746,22 @@ unit zdriver_step(unit z3zE441)
     uint64_t z2zE342;
     z2zE342 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
     zdriver_jumps_3 = (z2zE341 << 32) | z2zE342;
-    unit z3zE445;
-    z3zE445 = UNIT;
+    unit z3zE446;
+    z3zE446 = UNIT;
     uint64_t z2zE343;
     z2zE343 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
     uint64_t z2zE344;
     z2zE344 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
     zdriver_jumps_2 = (z2zE343 << 32) | z2zE344;
-    unit z3zE444;
-    z3zE444 = UNIT;
+    unit z3zE445;
+    z3zE445 = UNIT;
     uint64_t z2zE345;
     z2zE345 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
     uint64_t z2zE346;
     z2zE346 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
     zdriver_jumps_1 = (z2zE345 << 32) | z2zE346;
-    unit z3zE443;
-    z3zE443 = UNIT;
+    unit z3zE444;
+    z3zE444 = UNIT;
     uint64_t z2zE349;
     z2zE349 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
     uint64_t z2zE350;
@@ -2763,61 +2775,11 @@ unit zdriver_step(unit z3zE441)
       z2zE350 = (UINT64_C(0b1) << 31) | z2zE348;
     }
     zdriver_jumps_0 = (z2zE349 << 32) | z2zE350;
-    z6zE45 = UNIT;
-  } else {  z6zE45 = UNIT;  }
-end_function_407: ;
-  return z6zE45;
-end_block_exception_408: ;
-
-  return UNIT;
-}
-
-unit zdriver_run(unit z3zE433)
-{
-  unit z6zE46;
-  unit z3zE437;
-  { /* try */
-    bool z3zE435;
-    unit z3zE436;
-  while_400: ;
-    {
-      z3zE435 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE435)) goto wend_401;
-      unit z3zE434;
-      {
-        z3zE434 = zdriver_step(UNIT);
-        if (have_exception) {  goto end_block_exception_405;  }
-      }
-      zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE436 = UNIT;
-      goto while_400;
-    }
-  wend_401: ;
-    z3zE437 = UNIT;
-  end_block_exception_405: ;
-  }
-  if (!(have_exception)) goto post_exception_handlers_402;
-  have_exception = false;
-  {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_403;
-    uint64_t zthrown;
-    zthrown = (*current_exception).variants.zHackIllegalInstruction;
-    zdriver_illegal = true;
-    unit z3zE438;
-    z3zE438 = UNIT;
-    zdriver_illegal_word = zthrown;
-    z3zE437 = UNIT;
-    goto post_exception_handlers_402;
-  }
-try_403: ;
-  have_exception = true;
-post_exception_handlers_402: ;
-  unit z3zE440;
-  z3zE440 = z3zE437;
-  z6zE46 = UNIT;
-end_function_404: ;
+    z6zE46 = UNIT;
+  } else {  z6zE46 = UNIT;  }
+end_function_411: ;
   return z6zE46;
-end_block_exception_406: ;
+end_block_exception_412: ;
 
   return UNIT;
 }
@@ -2836,9 +2798,9 @@ unit zdriver_show(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz311, zvalue, UINT64_C(32) , true);
     z6zE47 = print_bits(zname, zghz311);
   }
-end_function_398: ;
+end_function_409: ;
   return z6zE47;
-end_block_exception_399: ;
+end_block_exception_410: ;
 
   return UNIT;
 }
@@ -2855,53 +2817,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz312);
 }
 
-unit zdriver_print_state(unit z3zE422)
+unit zdriver_print_state(unit z3zE433)
 {
   unit z6zE48;
-  unit z3zE432;
-  z3zE432 = zdriver_show("A  = ", zA);
-  unit z3zE431;
-  z3zE431 = zdriver_show("D  = ", zD);
-  unit z3zE430;
+  unit z3zE443;
+  z3zE443 = zdriver_show("A  = ", zA);
+  unit z3zE442;
+  z3zE442 = zdriver_show("D  = ", zD);
+  unit z3zE441;
   {
     RECREATE(lbits)(&zghz312);
     CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE430 = print_bits("PC = ", zghz312);
+    z3zE441 = print_bits("PC = ", zghz312);
   }
   uint64_t z2zE331;
   z2zE331 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE429;
-  z3zE429 = zdriver_show("R0 = ", z2zE331);
+  unit z3zE440;
+  z3zE440 = zdriver_show("R0 = ", z2zE331);
   uint64_t z2zE332;
   z2zE332 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE428;
-  z3zE428 = zdriver_show("R1 = ", z2zE332);
+  unit z3zE439;
+  z3zE439 = zdriver_show("R1 = ", z2zE332);
   uint64_t z2zE333;
   z2zE333 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE427;
-  z3zE427 = zdriver_show("R2 = ", z2zE333);
+  unit z3zE438;
+  z3zE438 = zdriver_show("R2 = ", z2zE333);
   uint64_t z2zE334;
   z2zE334 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE426;
-  z3zE426 = zdriver_show("R3 = ", z2zE334);
+  unit z3zE437;
+  z3zE437 = zdriver_show("R3 = ", z2zE334);
   uint64_t z2zE335;
   z2zE335 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE425;
-  z3zE425 = zdriver_show("R4 = ", z2zE335);
+  unit z3zE436;
+  z3zE436 = zdriver_show("R4 = ", z2zE335);
   uint64_t z2zE336;
   z2zE336 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE424;
-  z3zE424 = zdriver_show("R5 = ", z2zE336);
+  unit z3zE435;
+  z3zE435 = zdriver_show("R5 = ", z2zE336);
   uint64_t z2zE337;
   z2zE337 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE423;
-  z3zE423 = zdriver_show("R6 = ", z2zE337);
+  unit z3zE434;
+  z3zE434 = zdriver_show("R6 = ", z2zE337);
   uint64_t z2zE338;
   z2zE338 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
   z6zE48 = zdriver_show("R7 = ", z2zE338);
-end_function_396: ;
+end_function_407: ;
   return z6zE48;
-end_block_exception_397: ;
+end_block_exception_408: ;
 
   return UNIT;
 }
@@ -2926,9 +2888,9 @@ unit zdriver_field(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz313, zvalue, UINT64_C(64) , true);
     z6zE49 = prerr_bits(zname, zghz313);
   }
-end_function_394: ;
+end_function_405: ;
   return z6zE49;
-end_block_exception_395: ;
+end_block_exception_406: ;
 
   return UNIT;
 }
@@ -2953,9 +2915,9 @@ unit zdriver_word(const_sail_string zname, uint64_t zvalue)
     CONVERT_OF(lbits, fbits)(&zghz314, zvalue, UINT64_C(32) , true);
     z6zE50 = prerr_bits(zname, zghz314);
   }
-end_function_392: ;
+end_function_403: ;
   return z6zE50;
-end_block_exception_393: ;
+end_block_exception_404: ;
 
   return UNIT;
 }
@@ -2975,66 +2937,66 @@ void startup_zdriver_begin_record(void)
 unit zdriver_begin_record(const_sail_string zstop)
 {
   unit z6zE51;
-  unit z3zE421;
-  z3zE421 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE420;
-  z3zE420 = prerr_endline(zstop);
-  unit z3zE419;
-  z3zE419 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE418;
-  z3zE418 = zdriver_word("A ", zA);
-  unit z3zE417;
-  z3zE417 = zdriver_word("D ", zD);
-  unit z3zE416;
+  unit z3zE432;
+  z3zE432 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE431;
+  z3zE431 = prerr_endline(zstop);
+  unit z3zE430;
+  z3zE430 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE429;
+  z3zE429 = zdriver_word("A ", zA);
+  unit z3zE428;
+  z3zE428 = zdriver_word("D ", zD);
+  unit z3zE427;
   {
     RECREATE(lbits)(&zghz315);
     CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE416 = prerr_bits("PC ", zghz315);
+    z3zE427 = prerr_bits("PC ", zghz315);
   }
-  unit z3zE415;
-  z3zE415 = zdriver_word("word ", zdriver_illegal_word);
+  unit z3zE426;
+  z3zE426 = zdriver_word("word ", zdriver_illegal_word);
   uint64_t z2zE323;
   z2zE323 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE414;
-  z3zE414 = zdriver_word("R ", z2zE323);
+  unit z3zE425;
+  z3zE425 = zdriver_word("R ", z2zE323);
   uint64_t z2zE324;
   z2zE324 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE413;
-  z3zE413 = zdriver_word("R ", z2zE324);
+  unit z3zE424;
+  z3zE424 = zdriver_word("R ", z2zE324);
   uint64_t z2zE325;
   z2zE325 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE412;
-  z3zE412 = zdriver_word("R ", z2zE325);
+  unit z3zE423;
+  z3zE423 = zdriver_word("R ", z2zE325);
   uint64_t z2zE326;
   z2zE326 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE411;
-  z3zE411 = zdriver_word("R ", z2zE326);
+  unit z3zE422;
+  z3zE422 = zdriver_word("R ", z2zE326);
   uint64_t z2zE327;
   z2zE327 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE410;
-  z3zE410 = zdriver_word("R ", z2zE327);
+  unit z3zE421;
+  z3zE421 = zdriver_word("R ", z2zE327);
   uint64_t z2zE328;
   z2zE328 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE409;
-  z3zE409 = zdriver_word("R ", z2zE328);
+  unit z3zE420;
+  z3zE420 = zdriver_word("R ", z2zE328);
   uint64_t z2zE329;
   z2zE329 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE408;
-  z3zE408 = zdriver_word("R ", z2zE329);
+  unit z3zE419;
+  z3zE419 = zdriver_word("R ", z2zE329);
   uint64_t z2zE330;
   z2zE330 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  unit z3zE407;
-  z3zE407 = zdriver_word("R ", z2zE330);
-  unit z3zE406;
-  z3zE406 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE405;
-  z3zE405 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE404;
-  z3zE404 = zdriver_field("jumps ", zdriver_jumps_1);
+  unit z3zE418;
+  z3zE418 = zdriver_word("R ", z2zE330);
+  unit z3zE417;
+  z3zE417 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE416;
+  z3zE416 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE415;
+  z3zE415 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE51 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_390: ;
+end_function_401: ;
   return z6zE51;
-end_block_exception_391: ;
+end_block_exception_402: ;
 
   return UNIT;
 }
@@ -3048,13 +3010,13 @@ void finish_zdriver_begin_record(void)
 unit zdriver_fail(const_sail_string zmessage)
 {
   unit z6zE52;
-  unit z3zE403;
-  z3zE403 = print_endline(zmessage);
+  unit z3zE414;
+  z3zE414 = print_endline(zmessage);
   zdriver_passed = false;
   z6zE52 = UNIT;
-end_function_388: ;
+end_function_399: ;
   return z6zE52;
-end_block_exception_389: ;
+end_block_exception_400: ;
 
   return UNIT;
 }
@@ -3063,13 +3025,13 @@ unit zdriver_check(bool zholds, uint64_t zfound, const_sail_string zfailure)
 {
   unit z6zE53;
   if (zholds) {  z6zE53 = zdriver_word("holds ", zfound);  } else {
-    unit z3zE402;
-    z3zE402 = zdriver_word("fails ", zfound);
+    unit z3zE413;
+    z3zE413 = zdriver_word("fails ", zfound);
     z6zE53 = zdriver_fail(zfailure);
   }
-end_function_386: ;
+end_function_397: ;
   return z6zE53;
-end_block_exception_387: ;
+end_block_exception_398: ;
 
   return UNIT;
 }
@@ -3077,16 +3039,16 @@ end_block_exception_387: ;
 unit zdriver_end_record(const_sail_string zsuccess)
 {
   unit z6zE54;
-  unit z3zE401;
-  if (zdriver_passed) {  z3zE401 = print_endline(zsuccess);  } else {  z3zE401 = UNIT;  }
-  unit z3zE400;
-  z3zE400 = zdriver_print_state(UNIT);
-  unit z3zE399;
-  z3zE399 = prerr_endline("hackbuild-record end");
+  unit z3zE412;
+  if (zdriver_passed) {  z3zE412 = print_endline(zsuccess);  } else {  z3zE412 = UNIT;  }
+  unit z3zE411;
+  z3zE411 = zdriver_print_state(UNIT);
+  unit z3zE410;
+  z3zE410 = prerr_endline("hackbuild-record end");
   z6zE54 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_384: ;
+end_function_395: ;
   return z6zE54;
-end_block_exception_385: ;
+end_block_exception_396: ;
 
   return UNIT;
 }
@@ -3101,42 +3063,42 @@ bool zdriver_completed(bool zhalted, bool zinside, const_sail_string zat_limit)
 {
   bool z6zE55;
   if (zdriver_illegal) {
-    unit z3zE398;
-    z3zE398 = zdriver_begin_record("stop illegal");
-    unit z3zE397;
-    z3zE397 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE396;
+    unit z3zE409;
+    z3zE409 = zdriver_begin_record("stop illegal");
+    unit z3zE408;
+    z3zE408 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE407;
     {
       RECREATE(lbits)(&zghz316);
       CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE396 = print_bits("at ROM address ", zghz316);
+      z3zE407 = print_bits("at ROM address ", zghz316);
     }
     zdriver_passed = false;
-    unit z3zE395;
-    z3zE395 = UNIT;
+    unit z3zE406;
+    z3zE406 = UNIT;
     z6zE55 = false;
   } else if (zhalted) {
-    unit z3zE394;
-    z3zE394 = zdriver_begin_record("stop halt");
+    unit z3zE405;
+    z3zE405 = zdriver_begin_record("stop halt");
     z6zE55 = true;
   } else if (zinside) {
-    unit z3zE393;
-    z3zE393 = zdriver_begin_record("stop limit");
+    unit z3zE404;
+    z3zE404 = zdriver_begin_record("stop limit");
     bool z2zE322;
     z2zE322 = eq_string(zat_limit, "");
-    unit z3zE392;
-    if (z2zE322) {  z3zE392 = UNIT;  } else {  z3zE392 = zdriver_fail(zat_limit);  }
+    unit z3zE403;
+    if (z2zE322) {  z3zE403 = UNIT;  } else {  z3zE403 = zdriver_fail(zat_limit);  }
     z6zE55 = zdriver_passed;
   } else {
-    unit z3zE391;
-    z3zE391 = zdriver_begin_record("stop outside");
-    unit z3zE390;
-    z3zE390 = zdriver_fail("program counter left the loaded ROM image");
+    unit z3zE402;
+    z3zE402 = zdriver_begin_record("stop outside");
+    unit z3zE401;
+    z3zE401 = zdriver_fail("program counter left the loaded ROM image");
     z6zE55 = false;
   }
-end_function_382: ;
+end_function_393: ;
   return z6zE55;
-end_block_exception_383: ;
+end_block_exception_394: ;
 
   return false;
 }
@@ -3147,19 +3109,73 @@ void finish_zdriver_completed(void)
 {    KILL(lbits)(&zghz316);
 }
 
+unit zdriver_run(unit z3zE392)
+{
+  unit z6zE56;
+  unit z3zE397;
+  { /* try */
+    bool z3zE395;
+    unit z3zE396;
+  while_386: ;
+    {
+      z3zE395 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE395)) goto wend_387;
+      uint64_t zorigin;
+      zorigin = zPC;
+      unit z3zE394;
+      {
+        z3zE394 = zhack_step(UNIT);
+        if (have_exception) {  goto end_block_exception_391;  }
+      }
+      unit z3zE393;
+      z3zE393 = zdriver_note_jump(zorigin);
+      zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE396 = UNIT;
+      goto while_386;
+    }
+  wend_387: ;
+    z3zE397 = UNIT;
+  end_block_exception_391: ;
+  }
+  if (!(have_exception)) goto post_exception_handlers_388;
+  have_exception = false;
+  {
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_389;
+    uint64_t zthrown;
+    zthrown = (*current_exception).variants.zHackIllegalInstruction;
+    zdriver_illegal = true;
+    unit z3zE398;
+    z3zE398 = UNIT;
+    zdriver_illegal_word = zthrown;
+    z3zE397 = UNIT;
+    goto post_exception_handlers_388;
+  }
+try_389: ;
+  have_exception = true;
+post_exception_handlers_388: ;
+  unit z3zE400;
+  z3zE400 = z3zE397;
+  z6zE56 = UNIT;
+end_function_390: ;
+  return z6zE56;
+end_block_exception_392: ;
+
+  return UNIT;
+}
+
 void create_letbind_32(void) {
 
   uint64_t z3zE32;
   z3zE32 = UINT64_C(0xFFFFFFFFFFFF8000);
   zrunner_no_word = z3zE32;
-let_end_87: ;
+let_end_88: ;
 }
 void kill_letbind_32(void) {
 }
 
-uint64_t zrunner_read_variable(unit z3zE381)
+uint64_t zrunner_read_variable(unit z3zE383)
 {
-  uint64_t z6zE56;
+  uint64_t z6zE57;
   enum zrunner_variable zkind;
   {
     uint64_t z2zE321;
@@ -3168,164 +3184,164 @@ uint64_t zrunner_read_variable(unit z3zE381)
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  uint64_t z3zE382;
+  uint64_t z3zE384;
   {
-    if ((zrunner_variable_A != zkind)) goto case_379;
-    z3zE382 = zrunner_signed(zA);
-    goto finish_match_372;
+    if ((zrunner_variable_A != zkind)) goto case_383;
+    z3zE384 = zrunner_signed(zA);
+    goto finish_match_376;
+  }
+case_383: ;
+  {
+    if ((zrunner_variable_D != zkind)) goto case_382;
+    z3zE384 = zrunner_signed(zD);
+    goto finish_match_376;
+  }
+case_382: ;
+  {
+    if ((zrunner_variable_Pc != zkind)) goto case_381;
+    z3zE384 = zrunner_address(zPC);
+    goto finish_match_376;
+  }
+case_381: ;
+  {
+    if ((zrunner_variable_Ram != zkind)) goto case_380;
+    uint64_t z2zE318;
+    z2zE318 = zrunner_ram(zat);
+    z3zE384 = zrunner_signed(z2zE318);
+    goto finish_match_376;
+  }
+case_380: ;
+  {
+    if ((zrunner_variable_Rom != zkind)) goto case_379;
+    bool z2zE319;
+    z2zE319 = zrunner_is_empty(zat);
+    if (z2zE319) {  z3zE384 = zrunner_no_word;  } else {
+      uint64_t z2zE320;
+      z2zE320 = zrunner_rom(zat);
+      z3zE384 = zrunner_signed(z2zE320);
+    }
+    goto finish_match_376;
   }
 case_379: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_378;
-    z3zE382 = zrunner_signed(zD);
-    goto finish_match_372;
+    if ((zrunner_variable_Time != zkind)) goto case_378;
+    z3zE384 = zdriver_steps;
+    goto finish_match_376;
   }
 case_378: ;
   {
-    if ((zrunner_variable_Pc != zkind)) goto case_377;
-    z3zE382 = zrunner_address(zPC);
-    goto finish_match_372;
+    /* complete */
+    z3zE384 = zrunner_next(UNIT);
+    goto finish_match_376;
   }
 case_377: ;
-  {
-    if ((zrunner_variable_Ram != zkind)) goto case_376;
-    uint64_t z2zE318;
-    z2zE318 = zrunner_ram(zat);
-    z3zE382 = zrunner_signed(z2zE318);
-    goto finish_match_372;
-  }
-case_376: ;
-  {
-    if ((zrunner_variable_Rom != zkind)) goto case_375;
-    bool z2zE319;
-    z2zE319 = zrunner_is_empty(zat);
-    if (z2zE319) {  z3zE382 = zrunner_no_word;  } else {
-      uint64_t z2zE320;
-      z2zE320 = zrunner_rom(zat);
-      z3zE382 = zrunner_signed(z2zE320);
-    }
-    goto finish_match_372;
-  }
-case_375: ;
-  {
-    if ((zrunner_variable_Time != zkind)) goto case_374;
-    z3zE382 = zdriver_steps;
-    goto finish_match_372;
-  }
-case_374: ;
-  {
-    /* complete */
-    z3zE382 = zrunner_next(UNIT);
-    goto finish_match_372;
-  }
-case_373: ;
-finish_match_372: ;
-  z6zE56 = z3zE382;
-end_function_380: ;
-  return z6zE56;
-end_block_exception_381: ;
+finish_match_376: ;
+  z6zE57 = z3zE384;
+end_function_384: ;
+  return z6zE57;
+end_block_exception_385: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_compare(uint64_t zx, uint64_t zop, uint64_t zy)
 {
-  bool z6zE57;
+  bool z6zE58;
   enum zrunner_op z2zE309;
   z2zE309 = zrunner_op_of(zop);
-  bool z3zE374;
+  bool z3zE376;
   {
-    if ((zrunner_op_Eq != z2zE309)) goto case_369;
-    z3zE374 = (zx == zy);
-    goto finish_match_363;
+    if ((zrunner_op_Eq != z2zE309)) goto case_373;
+    z3zE376 = (zx == zy);
+    goto finish_match_367;
   }
-case_369: ;
+case_373: ;
   {
-    if ((zrunner_op_Ne != z2zE309)) goto case_368;
-    z3zE374 = (zx != zy);
-    goto finish_match_363;
+    if ((zrunner_op_Ne != z2zE309)) goto case_372;
+    z3zE376 = (zx != zy);
+    goto finish_match_367;
   }
-case_368: ;
+case_372: ;
   {
-    if ((zrunner_op_Lt != z2zE309)) goto case_367;
+    if ((zrunner_op_Lt != z2zE309)) goto case_371;
     int64_t z2zE310;
     z2zE310 = runner_int(zx);
     int64_t z2zE311;
     z2zE311 = runner_int(zy);
-    z3zE374 = (z2zE310 < z2zE311);
-    goto finish_match_363;
+    z3zE376 = (z2zE310 < z2zE311);
+    goto finish_match_367;
   }
-case_367: ;
+case_371: ;
   {
-    if ((zrunner_op_Le != z2zE309)) goto case_366;
+    if ((zrunner_op_Le != z2zE309)) goto case_370;
     int64_t z2zE312;
     z2zE312 = runner_int(zx);
     int64_t z2zE313;
     z2zE313 = runner_int(zy);
-    z3zE374 = (z2zE312 <= z2zE313);
-    goto finish_match_363;
+    z3zE376 = (z2zE312 <= z2zE313);
+    goto finish_match_367;
   }
-case_366: ;
+case_370: ;
   {
-    if ((zrunner_op_Gt != z2zE309)) goto case_365;
+    if ((zrunner_op_Gt != z2zE309)) goto case_369;
     int64_t z2zE314;
     z2zE314 = runner_int(zx);
     int64_t z2zE315;
     z2zE315 = runner_int(zy);
-    z3zE374 = (z2zE314 > z2zE315);
-    goto finish_match_363;
+    z3zE376 = (z2zE314 > z2zE315);
+    goto finish_match_367;
   }
-case_365: ;
+case_369: ;
   {
     /* complete */
     int64_t z2zE316;
     z2zE316 = runner_int(zx);
     int64_t z2zE317;
     z2zE317 = runner_int(zy);
-    z3zE374 = (z2zE316 >= z2zE317);
-    goto finish_match_363;
+    z3zE376 = (z2zE316 >= z2zE317);
+    goto finish_match_367;
   }
-case_364: ;
-finish_match_363: ;
-  z6zE57 = z3zE374;
-end_function_370: ;
-  return z6zE57;
-end_block_exception_371: ;
+case_368: ;
+finish_match_367: ;
+  z6zE58 = z3zE376;
+end_function_374: ;
+  return z6zE58;
+end_block_exception_375: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE370)
+unit zrunner_emit_variables(unit z3zE372)
 {
-  unit z6zE58;
+  unit z6zE59;
   uint64_t zleft;
   zleft = zrunner_next(UNIT);
-  bool z3zE372;
-  unit z3zE373;
-while_359: ;
+  bool z3zE374;
+  unit z3zE375;
+while_363: ;
   {
-    z3zE372 = (zleft != zrunner_zzero);
-    if (!(z3zE372)) goto wend_360;
+    z3zE374 = (zleft != zrunner_zzero);
+    if (!(z3zE374)) goto wend_364;
     uint64_t z2zE308;
     z2zE308 = zrunner_read_variable(UNIT);
-    unit z3zE371;
-    z3zE371 = runner_emit(z2zE308);
+    unit z3zE373;
+    z3zE373 = runner_emit(z2zE308);
     zleft = ((zleft - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE373 = UNIT;
-    goto while_359;
+    z3zE375 = UNIT;
+    goto while_363;
   }
-wend_360: ;
-  z6zE58 = UNIT;
-end_function_361: ;
-  return z6zE58;
-end_block_exception_362: ;
+wend_364: ;
+  z6zE59 = UNIT;
+end_function_365: ;
+  return z6zE59;
+end_block_exception_366: ;
 
   return UNIT;
 }
 
 unit zrunner_set_variable(uint64_t zvalue)
 {
-  unit z6zE59;
+  unit z6zE60;
   enum zrunner_variable zkind;
   {
     uint64_t z2zE307;
@@ -3334,157 +3350,157 @@ unit zrunner_set_variable(uint64_t zvalue)
   }
   uint64_t zat;
   zat = zrunner_next_address(UNIT);
-  unit z3zE362;
+  unit z3zE364;
   {
-    if ((zrunner_variable_A != zkind)) goto case_356;
+    if ((zrunner_variable_A != zkind)) goto case_360;
     zA = zrunner_word(zvalue);
-    z3zE362 = UNIT;
-    goto finish_match_350;
+    z3zE364 = UNIT;
+    goto finish_match_354;
+  }
+case_360: ;
+  {
+    if ((zrunner_variable_D != zkind)) goto case_359;
+    zD = zrunner_word(zvalue);
+    z3zE364 = UNIT;
+    goto finish_match_354;
+  }
+case_359: ;
+  {
+    if ((zrunner_variable_Ram != zkind)) goto case_358;
+    uint64_t z2zE305;
+    z2zE305 = zrunner_word(zvalue);
+    z3zE364 = zrunner_set_ram(zat, z2zE305);
+    goto finish_match_354;
+  }
+case_358: ;
+  {
+    if ((zrunner_variable_Rom != zkind)) goto case_357;
+    uint64_t z2zE306;
+    z2zE306 = zrunner_word(zvalue);
+    z3zE364 = zrunner_store(zat, z2zE306);
+    goto finish_match_354;
+  }
+case_357: ;
+  {
+    if ((zrunner_variable_Pc != zkind)) goto case_356;
+    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
+    unit z3zE366;
+    z3zE366 = UNIT;
+    zdriver_jumps_0 = zrunner_zzero;
+    z3zE364 = UNIT;
+    goto finish_match_354;
   }
 case_356: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_355;
-    zD = zrunner_word(zvalue);
-    z3zE362 = UNIT;
-    goto finish_match_350;
+    z3zE364 = sail_assert(false, "this cannot be set");
+    goto finish_match_354;
   }
 case_355: ;
-  {
-    if ((zrunner_variable_Ram != zkind)) goto case_354;
-    uint64_t z2zE305;
-    z2zE305 = zrunner_word(zvalue);
-    z3zE362 = zrunner_set_ram(zat, z2zE305);
-    goto finish_match_350;
-  }
-case_354: ;
-  {
-    if ((zrunner_variable_Rom != zkind)) goto case_353;
-    uint64_t z2zE306;
-    z2zE306 = zrunner_word(zvalue);
-    z3zE362 = zrunner_store(zat, z2zE306);
-    goto finish_match_350;
-  }
-case_353: ;
-  {
-    if ((zrunner_variable_Pc != zkind)) goto case_352;
-    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-    unit z3zE364;
-    z3zE364 = UNIT;
-    zdriver_jumps_0 = zrunner_zzero;
-    z3zE362 = UNIT;
-    goto finish_match_350;
-  }
-case_352: ;
-  {
-    z3zE362 = sail_assert(false, "this cannot be set");
-    goto finish_match_350;
-  }
-case_351: ;
-finish_match_350: ;
-  z6zE59 = z3zE362;
-end_function_357: ;
-  return z6zE59;
-end_block_exception_358: ;
+finish_match_354: ;
+  z6zE60 = z3zE364;
+end_function_361: ;
+  return z6zE60;
+end_block_exception_362: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_look(uint64_t zfield)
 {
-  uint64_t z6zE60;
+  uint64_t z6zE61;
   uint64_t z2zE304;
   {
     uint64_t z2zE303;
     z2zE303 = runner_cell(zrunner_one);
     z2zE304 = ((z2zE303 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE60 = runner_cell(z2zE304);
-end_function_348: ;
-  return z6zE60;
-end_block_exception_349: ;
+  z6zE61 = runner_cell(z2zE304);
+end_function_352: ;
+  return z6zE61;
+end_block_exception_353: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_note(uint64_t zfield, uint64_t zvalue)
 {
-  unit z6zE61;
+  unit z6zE62;
   uint64_t z2zE302;
   {
     uint64_t z2zE301;
     z2zE301 = runner_cell(zrunner_one);
     z2zE302 = ((z2zE301 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE61 = runner_put(z2zE302, zvalue);
-end_function_346: ;
-  return z6zE61;
-end_block_exception_347: ;
+  z6zE62 = runner_put(z2zE302, zvalue);
+end_function_350: ;
+  return z6zE62;
+end_block_exception_351: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE361)
+bool zrunner_is_looking(unit z3zE363)
 {
-  bool z6zE62;
+  bool z6zE63;
   uint64_t z2zE300;
   z2zE300 = runner_cell(zrunner_one);
-  z6zE62 = (z2zE300 != zrunner_zzero);
-end_function_344: ;
-  return z6zE62;
-end_block_exception_345: ;
+  z6zE63 = (z2zE300 != zrunner_zzero);
+end_function_348: ;
+  return z6zE63;
+end_block_exception_349: ;
 
   return false;
 }
 
-bool zrunner_is_live(unit z3zE359)
+bool zrunner_is_live(unit z3zE361)
 {
-  bool z6zE63;
+  bool z6zE64;
   bool z2zE299;
   z2zE299 = zrunner_is_looking(UNIT);
-  bool z3zE360;
+  bool z3zE362;
   if (z2zE299) {
     uint64_t z2zE298;
     z2zE298 = zrunner_look(zrunner_look_mailbox);
-    z3zE360 = (z2zE298 != zrunner_zzero);
-  } else {  z3zE360 = false;  }
-  z6zE63 = z3zE360;
-end_function_342: ;
-  return z6zE63;
-end_block_exception_343: ;
+    z3zE362 = (z2zE298 != zrunner_zzero);
+  } else {  z3zE362 = false;  }
+  z6zE64 = z3zE362;
+end_function_346: ;
+  return z6zE64;
+end_block_exception_347: ;
 
   return false;
 }
 
 unit zrunner_remember(uint64_t zhistory, uint64_t zstep, uint64_t zpc, uint64_t zat)
 {
-  unit z6zE64;
+  unit z6zE65;
   uint64_t zfield;
   zfield = ((zhistory + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE355;
-  unit z3zE356;
-while_338: ;
+  bool z3zE357;
+  unit z3zE358;
+while_342: ;
   {
     uint64_t z2zE287;
     z2zE287 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE355 = (zfield != z2zE287);
-    if (!(z3zE355)) goto wend_339;
+    z3zE357 = (zfield != z2zE287);
+    if (!(z3zE357)) goto wend_343;
     zfield = ((zfield - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE354;
-    z3zE354 = UNIT;
+    unit z3zE356;
+    z3zE356 = UNIT;
     uint64_t z2zE289;
     {
       uint64_t z2zE288;
       z2zE288 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z2zE289 = zrunner_look(z2zE288);
     }
-    z3zE356 = zrunner_note(zfield, z2zE289);
-    goto while_338;
+    z3zE358 = zrunner_note(zfield, z2zE289);
+    goto while_342;
   }
-wend_339: ;
-  unit z3zE358;
-  z3zE358 = UNIT;
-  unit z3zE357;
-  z3zE357 = zrunner_note(zhistory, zstep);
+wend_343: ;
+  unit z3zE360;
+  z3zE360 = UNIT;
+  unit z3zE359;
+  z3zE359 = zrunner_note(zhistory, zstep);
   uint64_t z2zE296;
   z2zE296 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   uint64_t z2zE297;
@@ -3513,17 +3529,17 @@ wend_339: ;
     }
     z2zE297 = (UINT64_C(0b0) << 63) | z2zE295;
   }
-  z6zE64 = zrunner_note(z2zE296, z2zE297);
-end_function_340: ;
-  return z6zE64;
-end_block_exception_341: ;
+  z6zE65 = zrunner_note(z2zE296, z2zE297);
+end_function_344: ;
+  return z6zE65;
+end_block_exception_345: ;
 
   return UNIT;
 }
 
 unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zstores, uint64_t zat)
 {
-  unit z6zE65;
+  unit z6zE66;
   uint64_t zwatched;
   {
     uint64_t z2zE286;
@@ -3548,26 +3564,26 @@ unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zsto
       }
       z2zE274 = (zvalue != z2zE273);
     }
-    bool z3zE351;
-    if (z2zE274) {  z3zE351 = true;  } else {
-      bool z3zE350;
-      if (zstores) {  z3zE350 = (zat == zwatched);  } else {  z3zE350 = false;  }
-      z3zE351 = z3zE350;
+    bool z3zE353;
+    if (z2zE274) {  z3zE353 = true;  } else {
+      bool z3zE352;
+      if (zstores) {  z3zE352 = (zat == zwatched);  } else {  z3zE352 = false;  }
+      z3zE353 = z3zE352;
     }
-    z2zE275 = z3zE351;
+    z2zE275 = z3zE353;
   }
   if (z2zE275) {
     uint64_t z2zE276;
     z2zE276 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE353;
-    z3zE353 = zrunner_note(z2zE276, zvalue);
+    unit z3zE355;
+    z3zE355 = zrunner_note(z2zE276, zvalue);
     uint64_t z2zE277;
     z2zE277 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE65 = zrunner_remember(z2zE277, zstep, zpc, zwatched);
+    z6zE66 = zrunner_remember(z2zE277, zstep, zpc, zwatched);
   } else {
     bool z2zE282;
     {
-      bool z3zE352;
+      bool z3zE354;
       if (zstores) {
         uint64_t z2zE280;
         {
@@ -3581,9 +3597,9 @@ unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zsto
           z2zE279 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
           z2zE281 = zrunner_look(z2zE279);
         }
-        z3zE352 = (z2zE280 == z2zE281);
-      } else {  z3zE352 = false;  }
-      z2zE282 = z3zE352;
+        z3zE354 = (z2zE280 == z2zE281);
+      } else {  z3zE354 = false;  }
+      z2zE282 = z3zE354;
     }
     if (z2zE282) {
       uint64_t z2zE284;
@@ -3592,32 +3608,32 @@ unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zsto
         z2zE283 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z2zE284 = ((z2zE283 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE65 = zrunner_remember(z2zE284, zstep, zpc, zat);
-    } else {  z6zE65 = UNIT;  }
+      z6zE66 = zrunner_remember(z2zE284, zstep, zpc, zat);
+    } else {  z6zE66 = UNIT;  }
   }
-end_function_336: ;
-  return z6zE65;
-end_block_exception_337: ;
+end_function_340: ;
+  return z6zE66;
+end_block_exception_341: ;
 
   return UNIT;
 }
 
 unit zrunner_forget_writes(bool zall, uint64_t zat)
 {
-  unit z6zE66;
+  unit z6zE67;
   bool z2zE264;
   z2zE264 = zrunner_is_looking(UNIT);
   if (z2zE264) {
     uint64_t zwatch;
     zwatch = zrunner_look_watches;
-    bool z3zE348;
-    unit z3zE349;
-  while_330: ;
+    bool z3zE350;
+    unit z3zE351;
+  while_334: ;
     {
       uint64_t z2zE265;
       z2zE265 = zrunner_look(zrunner_look_row);
-      z3zE348 = (zwatch != z2zE265);
-      if (!(z3zE348)) goto wend_331;
+      z3zE350 = (zwatch != z2zE265);
+      if (!(z3zE350)) goto wend_335;
       uint64_t zwatched;
       {
         uint64_t z2zE271;
@@ -3626,11 +3642,11 @@ unit zrunner_forget_writes(bool zall, uint64_t zat)
       }
       bool z2zE266;
       {
-        bool z3zE342;
-        if (zall) {  z3zE342 = true;  } else {  z3zE342 = (zwatched == zat);  }
-        z2zE266 = z3zE342;
+        bool z3zE344;
+        if (zall) {  z3zE344 = true;  } else {  z3zE344 = (zwatched == zat);  }
+        z2zE266 = z3zE344;
       }
-      unit z3zE343;
+      unit z3zE345;
       if (z2zE266) {
         uint64_t z2zE268;
         z2zE268 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
@@ -3640,44 +3656,44 @@ unit zrunner_forget_writes(bool zall, uint64_t zat)
           z2zE267 = zrunner_ram(zwatched);
           z2zE269 = zrunner_signed(z2zE267);
         }
-        unit z3zE344;
-        z3zE344 = zrunner_note(z2zE268, z2zE269);
+        unit z3zE346;
+        z3zE346 = zrunner_note(z2zE268, z2zE269);
         uint64_t zfield;
         zfield = UINT64_C(0x0000000000000003);
-        bool z3zE346;
-        unit z3zE347;
-      while_332: ;
+        bool z3zE348;
+        unit z3zE349;
+      while_336: ;
         {
-          z3zE346 = (zfield != zrunner_watch_cells);
-          if (!(z3zE346)) goto wend_333;
+          z3zE348 = (zfield != zrunner_watch_cells);
+          if (!(z3zE348)) goto wend_337;
           uint64_t z2zE270;
           z2zE270 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE345;
-          z3zE345 = zrunner_note(z2zE270, zrunner_zzero);
+          unit z3zE347;
+          z3zE347 = zrunner_note(z2zE270, zrunner_zzero);
           zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE347 = UNIT;
-          goto while_332;
+          z3zE349 = UNIT;
+          goto while_336;
         }
-      wend_333: ;
-        z3zE343 = UNIT;
-      } else {  z3zE343 = UNIT;  }
+      wend_337: ;
+        z3zE345 = UNIT;
+      } else {  z3zE345 = UNIT;  }
       zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE349 = UNIT;
-      goto while_330;
+      z3zE351 = UNIT;
+      goto while_334;
     }
-  wend_331: ;
-    z6zE66 = UNIT;
-  } else {  z6zE66 = UNIT;  }
-end_function_334: ;
-  return z6zE66;
-end_block_exception_335: ;
+  wend_335: ;
+    z6zE67 = UNIT;
+  } else {  z6zE67 = UNIT;  }
+end_function_338: ;
+  return z6zE67;
+end_block_exception_339: ;
 
   return UNIT;
 }
 
 bool zrunner_is_in_image(uint64_t zpc)
 {
-  bool z6zE67;
+  bool z6zE68;
   int64_t z2zE262;
   {
     uint64_t z2zE260;
@@ -3690,17 +3706,17 @@ bool zrunner_is_in_image(uint64_t zpc)
     z2zE261 = runner_cell(zrunner_image);
     z2zE263 = runner_int(z2zE261);
   }
-  z6zE67 = (z2zE262 < z2zE263);
-end_function_328: ;
-  return z6zE67;
-end_block_exception_329: ;
+  z6zE68 = (z2zE262 < z2zE263);
+end_function_332: ;
+  return z6zE68;
+end_block_exception_333: ;
 
   return false;
 }
 
 bool zrunner_is_stray(uint64_t zorigin)
 {
-  bool z6zE68;
+  bool z6zE69;
   uint64_t zone;
   zone = UINT64_C(0b000000000000001);
   bool zis_computed;
@@ -3717,7 +3733,7 @@ bool zrunner_is_stray(uint64_t zorigin)
   {
     bool z2zE257;
     z2zE257 = zrunner_is_in_image(zPC);
-    bool z3zE339;
+    bool z3zE341;
     if (z2zE257) {
       uint64_t z2zE256;
       {
@@ -3729,15 +3745,15 @@ bool zrunner_is_stray(uint64_t zorigin)
         }
         z2zE256 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE255 >> INT64_C(32)));
       }
-      z3zE339 = (z2zE256 == UINT64_C(0b1));
-    } else {  z3zE339 = false;  }
-    zhas_label = z3zE339;
+      z3zE341 = (z2zE256 == UINT64_C(0b1));
+    } else {  z3zE341 = false;  }
+    zhas_label = z3zE341;
   }
-  bool z3zE341;
+  bool z3zE343;
   if (zis_computed) {
     bool z2zE253;
     z2zE253 = not(zhas_label);
-    bool z3zE340;
+    bool z3zE342;
     if (z2zE253) {
       bool z2zE252;
       {
@@ -3749,21 +3765,21 @@ bool zrunner_is_stray(uint64_t zorigin)
         }
         z2zE252 = zrunner_always_jumps(z2zE251);
       }
-      z3zE340 = not(z2zE252);
-    } else {  z3zE340 = false;  }
-    z3zE341 = z3zE340;
-  } else {  z3zE341 = false;  }
-  z6zE68 = z3zE341;
-end_function_326: ;
-  return z6zE68;
-end_block_exception_327: ;
+      z3zE342 = not(z2zE252);
+    } else {  z3zE342 = false;  }
+    z3zE343 = z3zE342;
+  } else {  z3zE343 = false;  }
+  z6zE69 = z3zE343;
+end_function_330: ;
+  return z6zE69;
+end_block_exception_331: ;
 
   return false;
 }
 
 unit zrunner_count(uint64_t zpc, bool zjumped)
 {
-  unit z6zE69;
+  unit z6zE70;
   uint64_t zcounts;
   {
     uint64_t z2zE249;
@@ -3774,9 +3790,9 @@ unit zrunner_count(uint64_t zpc, bool zjumped)
   {
     bool z2zE240;
     z2zE240 = (zcounts != zrunner_zzero);
-    bool z3zE338;
-    if (z2zE240) {  z3zE338 = zrunner_is_in_image(zpc);  } else {  z3zE338 = false;  }
-    z2zE241 = z3zE338;
+    bool z3zE340;
+    if (z2zE240) {  z3zE340 = zrunner_is_in_image(zpc);  } else {  z3zE340 = false;  }
+    z2zE241 = z3zE340;
   }
   if (z2zE241) {
     uint64_t zcount;
@@ -3803,29 +3819,29 @@ unit zrunner_count(uint64_t zpc, bool zjumped)
       z2zE242 = runner_cell(zcount);
       z2zE243 = ((z2zE242 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z6zE69 = runner_put(zcount, z2zE243);
-  } else {  z6zE69 = UNIT;  }
-end_function_324: ;
-  return z6zE69;
-end_block_exception_325: ;
+    z6zE70 = runner_put(zcount, z2zE243);
+  } else {  z6zE70 = UNIT;  }
+end_function_328: ;
+  return z6zE70;
+end_block_exception_329: ;
 
   return UNIT;
 }
 
 unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
 {
-  unit z6zE70;
+  unit z6zE71;
   bool zjumped;
   {
     uint64_t z2zE239;
     z2zE239 = zrunner_after(zorigin);
     zjumped = (zPC != z2zE239);
   }
-  unit z3zE329;
-  z3zE329 = zrunner_count(zorigin, zjumped);
+  unit z3zE331;
+  z3zE331 = zrunner_count(zorigin, zjumped);
   bool z2zE225;
   {
-    bool z3zE326;
+    bool z3zE328;
     if (zjumped) {
       bool z2zE224;
       {
@@ -3833,18 +3849,18 @@ unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
         z2zE223 = zrunner_look(zrunner_look_stray_step);
         z2zE224 = (z2zE223 == zrunner_zzero);
       }
-      bool z3zE325;
-      if (z2zE224) {  z3zE325 = zrunner_is_stray(zorigin);  } else {  z3zE325 = false;  }
-      z3zE326 = z3zE325;
-    } else {  z3zE326 = false;  }
-    z2zE225 = z3zE326;
+      bool z3zE327;
+      if (z2zE224) {  z3zE327 = zrunner_is_stray(zorigin);  } else {  z3zE327 = false;  }
+      z3zE328 = z3zE327;
+    } else {  z3zE328 = false;  }
+    z2zE225 = z3zE328;
   }
-  unit z3zE327;
+  unit z3zE329;
   if (z2zE225) {
-    unit z3zE328;
-    z3zE328 = zrunner_note(zrunner_look_stray_step, zstep);
-    z3zE327 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE327 = UNIT;  }
+    unit z3zE330;
+    z3zE330 = zrunner_note(zrunner_look_stray_step, zstep);
+    z3zE329 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE329 = UNIT;  }
   bool zstores;
   {
     uint64_t z2zE238;
@@ -3853,25 +3869,25 @@ unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
   }
   uint64_t zwatch;
   zwatch = zrunner_look_watches;
-  bool z3zE331;
-  unit z3zE332;
-while_320: ;
+  bool z3zE333;
+  unit z3zE334;
+while_324: ;
   {
     uint64_t z2zE226;
     z2zE226 = zrunner_look(zrunner_look_row);
-    z3zE331 = (zwatch != z2zE226);
-    if (!(z3zE331)) goto wend_321;
+    z3zE333 = (zwatch != z2zE226);
+    if (!(z3zE333)) goto wend_325;
     uint64_t z2zE227;
     z2zE227 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-    unit z3zE330;
-    z3zE330 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE227);
+    unit z3zE332;
+    z3zE332 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE227);
     zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE332 = UNIT;
-    goto while_320;
+    z3zE334 = UNIT;
+    goto while_324;
   }
-wend_321: ;
-  unit z3zE333;
-  z3zE333 = UNIT;
+wend_325: ;
+  unit z3zE335;
+  z3zE335 = UNIT;
   bool z2zE231;
   {
     int64_t z2zE229;
@@ -3885,20 +3901,20 @@ wend_321: ;
     z2zE231 = (z2zE229 > z2zE230);
   }
   if (z2zE231) {
-    unit z3zE337;
-    z3zE337 = runner_emit(zstep);
+    unit z3zE339;
+    z3zE339 = runner_emit(zstep);
     uint64_t z2zE232;
     z2zE232 = zrunner_address(zorigin);
-    unit z3zE336;
-    z3zE336 = runner_emit(z2zE232);
+    unit z3zE338;
+    z3zE338 = runner_emit(z2zE232);
     uint64_t z2zE233;
     z2zE233 = zrunner_signed(zA);
-    unit z3zE335;
-    z3zE335 = runner_emit(z2zE233);
+    unit z3zE337;
+    z3zE337 = runner_emit(z2zE233);
     uint64_t z2zE234;
     z2zE234 = zrunner_signed(zD);
-    unit z3zE334;
-    z3zE334 = runner_emit(z2zE234);
+    unit z3zE336;
+    z3zE336 = runner_emit(z2zE234);
     uint64_t z2zE237;
     {
       uint64_t z2zE236;
@@ -3909,53 +3925,53 @@ wend_321: ;
       }
       z2zE237 = zrunner_signed(z2zE236);
     }
-    z6zE70 = runner_emit(z2zE237);
-  } else {  z6zE70 = UNIT;  }
-end_function_322: ;
-  return z6zE70;
-end_block_exception_323: ;
+    z6zE71 = runner_emit(z2zE237);
+  } else {  z6zE71 = UNIT;  }
+end_function_326: ;
+  return z6zE71;
+end_block_exception_327: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE316)
+unit zrunner_end_look(unit z3zE318)
 {
-  unit z6zE71;
+  unit z6zE72;
   uint64_t zfield;
   zfield = zrunner_zzero;
-  bool z3zE318;
-  unit z3zE319;
-while_314: ;
+  bool z3zE320;
+  unit z3zE321;
+while_318: ;
   {
     uint64_t z2zE216;
     z2zE216 = zrunner_look(zrunner_look_sizze);
-    z3zE318 = (zfield != z2zE216);
-    if (!(z3zE318)) goto wend_315;
+    z3zE320 = (zfield != z2zE216);
+    if (!(z3zE320)) goto wend_319;
     uint64_t z2zE217;
     z2zE217 = zrunner_look(zfield);
-    unit z3zE317;
-    z3zE317 = runner_emit(z2zE217);
+    unit z3zE319;
+    z3zE319 = runner_emit(z2zE217);
     zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE319 = UNIT;
-    goto while_314;
+    z3zE321 = UNIT;
+    goto while_318;
   }
-wend_315: ;
-  unit z3zE321;
-  z3zE321 = UNIT;
+wend_319: ;
+  unit z3zE323;
+  z3zE323 = UNIT;
   uint64_t z2zE218;
   z2zE218 = zrunner_address(zPC);
-  unit z3zE320;
-  z3zE320 = runner_emit(z2zE218);
+  unit z3zE322;
+  z3zE322 = runner_emit(z2zE218);
   uint64_t zat;
   zat = zrunner_zzero;
-  bool z3zE323;
-  unit z3zE324;
-while_316: ;
+  bool z3zE325;
+  unit z3zE326;
+while_320: ;
   {
     uint64_t z2zE219;
     z2zE219 = zrunner_look(zrunner_look_ram_words);
-    z3zE323 = (zat != z2zE219);
-    if (!(z3zE323)) goto wend_317;
+    z3zE325 = (zat != z2zE219);
+    if (!(z3zE325)) goto wend_321;
     uint64_t z2zE222;
     {
       uint64_t z2zE221;
@@ -3966,22 +3982,22 @@ while_316: ;
       }
       z2zE222 = zrunner_signed(z2zE221);
     }
-    unit z3zE322;
-    z3zE322 = runner_emit(z2zE222);
+    unit z3zE324;
+    z3zE324 = runner_emit(z2zE222);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE324 = UNIT;
-    goto while_316;
+    z3zE326 = UNIT;
+    goto while_320;
   }
-wend_317: ;
-  z6zE71 = UNIT;
-end_function_318: ;
-  return z6zE71;
-end_block_exception_319: ;
+wend_321: ;
+  z6zE72 = UNIT;
+end_function_322: ;
+  return z6zE72;
+end_block_exception_323: ;
 
   return UNIT;
 }
 
-void zrunner_next_text(sail_string *z6zE72, unit z3zE314)
+void zrunner_next_text(sail_string *z6zE73, unit z3zE316)
 {
   sail_string ztext;
   CREATE(sail_string)(&ztext);
@@ -3989,15 +4005,15 @@ void zrunner_next_text(sail_string *z6zE72, unit z3zE314)
   uint64_t zsizze;
   zsizze = zrunner_next(UNIT);
   zrunner_position = ((zrunner_position + zsizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE315;
-  z3zE315 = UNIT;
-  COPY(sail_string)((*(&z6zE72)), ztext);
+  unit z3zE317;
+  z3zE317 = UNIT;
+  COPY(sail_string)((*(&z6zE73)), ztext);
   KILL(sail_string)(&ztext);
-end_function_312: ;
-  goto end_function_559;
-end_block_exception_313: ;
-  goto end_function_559;
-end_function_559: ;
+end_function_316: ;
+  goto end_function_565;
+end_block_exception_317: ;
+  goto end_function_565;
+end_function_565: ;
 }
 
 lbits zghz317;
@@ -4006,9 +4022,9 @@ void startup_zrunner_check(void)
 {    CREATE(lbits)(&zghz317);
 }
 
-unit zrunner_check(unit z3zE307)
+unit zrunner_check(unit z3zE309)
 {
-  unit z6zE73;
+  unit z6zE74;
   uint64_t zat;
   {
     uint64_t z2zE215;
@@ -4031,42 +4047,42 @@ unit zrunner_check(unit z3zE307)
   zop = zrunner_next(UNIT);
   uint64_t zexpected;
   zexpected = zrunner_next(UNIT);
-  bool z3zE310;
-  unit z3zE311;
-while_308: ;
+  bool z3zE312;
+  unit z3zE313;
+while_312: ;
   {
     bool z2zE207;
     z2zE207 = (zat != zlast);
-    bool z3zE308;
+    bool z3zE310;
     if (z2zE207) {
       uint64_t z2zE206;
       z2zE206 = (zfound & zmask);
-      z3zE308 = zrunner_compare(z2zE206, zop, zexpected);
-    } else {  z3zE308 = false;  }
-    z3zE310 = z3zE308;
-    if (!(z3zE310)) goto wend_309;
+      z3zE310 = zrunner_compare(z2zE206, zop, zexpected);
+    } else {  z3zE310 = false;  }
+    z3zE312 = z3zE310;
+    if (!(z3zE312)) goto wend_313;
     zat = zrunner_after(zat);
-    unit z3zE309;
-    z3zE309 = UNIT;
+    unit z3zE311;
+    z3zE311 = UNIT;
     uint64_t z2zE208;
     z2zE208 = zrunner_ram(zat);
     zfound = zrunner_signed(z2zE208);
-    z3zE311 = UNIT;
-    goto while_308;
+    z3zE313 = UNIT;
+    goto while_312;
   }
-wend_309: ;
-  unit z3zE313;
-  z3zE313 = UNIT;
+wend_313: ;
+  unit z3zE315;
+  z3zE315 = UNIT;
   bool z2zE209;
   z2zE209 = (zmore != UINT64_C(0b000000000000000));
-  unit z3zE312;
+  unit z3zE314;
   if (z2zE209) {
     {
       RECREATE(lbits)(&zghz317);
       CONVERT_OF(lbits, fbits)(&zghz317, zat, UINT64_C(15) , true);
-      z3zE312 = prerr_bits("at ", zghz317);
+      z3zE314 = prerr_bits("at ", zghz317);
     }
-  } else {  z3zE312 = UNIT;  }
+  } else {  z3zE314 = UNIT;  }
   bool z2zE211;
   {
     uint64_t z2zE210;
@@ -4078,11 +4094,11 @@ wend_309: ;
   sail_string z2zE213;
   CREATE(sail_string)(&z2zE213);
   zrunner_next_text(&z2zE213, UNIT);
-  z6zE73 = zdriver_check(z2zE211, z2zE212, z2zE213);
+  z6zE74 = zdriver_check(z2zE211, z2zE212, z2zE213);
   KILL(sail_string)(&z2zE213);
-end_function_310: ;
-  return z6zE73;
-end_block_exception_311: ;
+end_function_314: ;
+  return z6zE74;
+end_block_exception_315: ;
 
   return UNIT;
 }
@@ -4093,44 +4109,44 @@ void finish_zrunner_check(void)
 {    KILL(lbits)(&zghz317);
 }
 
-unit zrunner_start_program(unit z3zE301)
+unit zrunner_start_program(unit z3zE303)
 {
-  unit z6zE74;
+  unit z6zE75;
   uint64_t z2zE204;
   z2zE204 = zrunner_next(UNIT);
-  unit z3zE302;
-  z3zE302 = zrunner_load(z2zE204);
+  unit z3zE304;
+  z3zE304 = zrunner_load(z2zE204);
   uint64_t zhalts;
   zhalts = zrunner_next(UNIT);
-  bool z3zE304;
-  unit z3zE305;
-while_304: ;
+  bool z3zE306;
+  unit z3zE307;
+while_308: ;
   {
-    z3zE304 = (zhalts != zrunner_zzero);
-    if (!(z3zE304)) goto wend_305;
+    z3zE306 = (zhalts != zrunner_zzero);
+    if (!(z3zE306)) goto wend_309;
     uint64_t z2zE205;
     z2zE205 = zrunner_next_address(UNIT);
-    unit z3zE303;
-    z3zE303 = runner_set_slot(z2zE205, zRunner_Halt);
+    unit z3zE305;
+    z3zE305 = runner_set_slot(z2zE205, zRunner_Halt);
     zhalts = ((zhalts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE305 = UNIT;
-    goto while_304;
+    z3zE307 = UNIT;
+    goto while_308;
   }
-wend_305: ;
-  unit z3zE306;
-  z3zE306 = UNIT;
+wend_309: ;
+  unit z3zE308;
+  z3zE308 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE74 = UNIT;
-end_function_306: ;
-  return z6zE74;
-end_block_exception_307: ;
+  z6zE75 = UNIT;
+end_function_310: ;
+  return z6zE75;
+end_block_exception_311: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_set_inputs(uint64_t zfirst)
 {
-  uint64_t z6zE75;
+  uint64_t z6zE76;
   uint64_t zbeyond;
   {
     uint64_t z2zE203;
@@ -4139,151 +4155,151 @@ uint64_t zrunner_set_inputs(uint64_t zfirst)
   }
   uint64_t zvalue;
   zvalue = zfirst;
-  bool z3zE298;
-  unit z3zE299;
-while_300: ;
+  bool z3zE300;
+  unit z3zE301;
+while_304: ;
   {
-    z3zE298 = (zvalue != zbeyond);
-    if (!(z3zE298)) goto wend_301;
+    z3zE300 = (zvalue != zbeyond);
+    if (!(z3zE300)) goto wend_305;
     uint64_t z2zE202;
     z2zE202 = runner_cell(zvalue);
-    unit z3zE297;
-    z3zE297 = zrunner_set_variable(z2zE202);
+    unit z3zE299;
+    z3zE299 = zrunner_set_variable(z2zE202);
     zvalue = ((zvalue + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE299 = UNIT;
-    goto while_300;
+    z3zE301 = UNIT;
+    goto while_304;
   }
-wend_301: ;
-  unit z3zE300;
-  z3zE300 = UNIT;
-  z6zE75 = zbeyond;
-end_function_302: ;
-  return z6zE75;
-end_block_exception_303: ;
+wend_305: ;
+  unit z3zE302;
+  z3zE302 = UNIT;
+  z6zE76 = zbeyond;
+end_function_306: ;
+  return z6zE76;
+end_block_exception_307: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_run_looking(unit z3zE284)
+unit zrunner_run_looking(unit z3zE286)
 {
-  unit z6zE76;
+  unit z6zE77;
   uint64_t zmax_steps;
   zmax_steps = zrunner_max_steps;
-  unit z3zE294;
-  z3zE294 = zrunner_forget_writes(true, zPC);
+  unit z3zE296;
+  z3zE296 = zrunner_forget_writes(true, zPC);
   uint64_t z2zE194;
   z2zE194 = zrunner_look(zrunner_look_observed_after);
   zrunner_max_steps = zrunner_min(zmax_steps, z2zE194);
-  unit z3zE293;
-  z3zE293 = UNIT;
-  unit z3zE292;
+  unit z3zE295;
+  z3zE295 = UNIT;
+  unit z3zE294;
   {
-    z3zE292 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_299;  }
+    z3zE294 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_303;  }
   }
-  bool z3zE289;
-  unit z3zE290;
-while_296: ;
+  bool z3zE291;
+  unit z3zE292;
+while_300: ;
   {
     bool z2zE196;
     z2zE196 = not(zdriver_illegal);
-    bool z3zE286;
+    bool z3zE288;
     if (z2zE196) {
       bool z2zE195;
       z2zE195 = zrunner_is_code(zPC);
-      bool z3zE285;
-      if (z2zE195) {  z3zE285 = (zdriver_steps != zmax_steps);  } else {  z3zE285 = false;  }
-      z3zE286 = z3zE285;
-    } else {  z3zE286 = false;  }
-    z3zE289 = z3zE286;
-    if (!(z3zE289)) goto wend_297;
+      bool z3zE287;
+      if (z2zE195) {  z3zE287 = (zdriver_steps != zmax_steps);  } else {  z3zE287 = false;  }
+      z3zE288 = z3zE287;
+    } else {  z3zE288 = false;  }
+    z3zE291 = z3zE288;
+    if (!(z3zE291)) goto wend_301;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
     zold_a = zA;
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE288;
-    z3zE288 = UNIT;
-    unit z3zE287;
+    unit z3zE290;
+    z3zE290 = UNIT;
+    unit z3zE289;
     {
-      z3zE287 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_299;  }
+      z3zE289 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_303;  }
     }
     bool z2zE197;
     z2zE197 = not(zdriver_illegal);
-    if (z2zE197) {  z3zE290 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE290 = UNIT;  }
-    goto while_296;
+    if (z2zE197) {  z3zE292 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE292 = UNIT;  }
+    goto while_300;
   }
-wend_297: ;
-  unit z3zE291;
-  z3zE291 = UNIT;
+wend_301: ;
+  unit z3zE293;
+  z3zE293 = UNIT;
   bool z2zE200;
   {
     bool z2zE199;
     {
       bool z2zE198;
       z2zE198 = zrunner_is_code(zPC);
-      bool z3zE295;
-      if (z2zE198) {  z3zE295 = true;  } else {  z3zE295 = zrunner_is_empty(zPC);  }
-      z2zE199 = z3zE295;
+      bool z3zE297;
+      if (z2zE198) {  z3zE297 = true;  } else {  z3zE297 = zrunner_is_empty(zPC);  }
+      z2zE199 = z3zE297;
     }
     z2zE200 = not(z2zE199);
   }
   if (z2zE200) {
-    unit z3zE296;
-    z3zE296 = zrunner_count(zPC, false);
+    unit z3zE298;
+    z3zE298 = zrunner_count(zPC, false);
     uint64_t z2zE201;
     z2zE201 = zrunner_after(zPC);
-    z6zE76 = zrunner_count(z2zE201, true);
-  } else {  z6zE76 = UNIT;  }
+    z6zE77 = zrunner_count(z2zE201, true);
+  } else {  z6zE77 = UNIT;  }
+end_function_302: ;
+  return z6zE77;
+end_block_exception_303: ;
+
+  return UNIT;
+}
+
+unit zrunner_end_trace(unit z3zE283)
+{
+  unit z6zE78;
+  bool z2zE193;
+  z2zE193 = zrunner_is_looking(UNIT);
+  unit z3zE284;
+  if (z2zE193) {
+    unit z3zE285;
+    z3zE285 = zrunner_end_look(UNIT);
+    z3zE284 = runner_emit(zrunner_zzero);
+  } else {  z3zE284 = UNIT;  }
+  z6zE78 = runner_flush(UNIT);
 end_function_298: ;
-  return z6zE76;
+  return z6zE78;
 end_block_exception_299: ;
 
   return UNIT;
 }
 
-unit zrunner_end_trace(unit z3zE281)
+uint64_t zrunner_ending(unit z3zE282)
 {
-  unit z6zE77;
-  bool z2zE193;
-  z2zE193 = zrunner_is_looking(UNIT);
-  unit z3zE282;
-  if (z2zE193) {
-    unit z3zE283;
-    z3zE283 = zrunner_end_look(UNIT);
-    z3zE282 = runner_emit(zrunner_zzero);
-  } else {  z3zE282 = UNIT;  }
-  z6zE77 = runner_flush(UNIT);
-end_function_294: ;
-  return z6zE77;
-end_block_exception_295: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_ending(unit z3zE280)
-{
-  uint64_t z6zE78;
-  if (zdriver_illegal) {  z6zE78 = zrunner_ending_Illegal;  } else {
+  uint64_t z6zE79;
+  if (zdriver_illegal) {  z6zE79 = zrunner_ending_Illegal;  } else {
     bool z2zE191;
     z2zE191 = zrunner_is_empty(zPC);
-    if (z2zE191) {  z6zE78 = zrunner_ending_Outside;  } else {
+    if (z2zE191) {  z6zE79 = zrunner_ending_Outside;  } else {
       bool z2zE192;
       z2zE192 = zrunner_is_code(zPC);
-      if (z2zE192) {  z6zE78 = zrunner_ending_Limit;  } else {  z6zE78 = zrunner_ending_Halt;  }
+      if (z2zE192) {  z6zE79 = zrunner_ending_Limit;  } else {  z6zE79 = zrunner_ending_Halt;  }
     }
   }
-end_function_292: ;
-  return z6zE78;
-end_block_exception_293: ;
+end_function_296: ;
+  return z6zE79;
+end_block_exception_297: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_cases(unit z3zE263)
+unit zrunner_cases(unit z3zE265)
 {
-  unit z6zE79;
+  unit z6zE80;
   uint64_t zruns;
   zruns = zrunner_next(UNIT);
   uint64_t zpatience;
@@ -4292,49 +4308,49 @@ unit zrunner_cases(unit z3zE263)
   zinputs = zrunner_next(UNIT);
   uint64_t zstart;
   zstart = zrunner_position;
-  bool z3zE275;
-  unit z3zE276;
-while_288: ;
+  bool z3zE277;
+  unit z3zE278;
+while_292: ;
   {
     bool z2zE186;
     z2zE186 = (zruns != zrunner_zzero);
-    bool z3zE264;
-    if (z2zE186) {  z3zE264 = (zpatience != zrunner_zzero);  } else {  z3zE264 = false;  }
-    z3zE275 = z3zE264;
-    if (!(z3zE275)) goto wend_289;
-    unit z3zE274;
-    z3zE274 = runner_initialise(UNIT);
+    bool z3zE266;
+    if (z2zE186) {  z3zE266 = (zpatience != zrunner_zzero);  } else {  z3zE266 = false;  }
+    z3zE277 = z3zE266;
+    if (!(z3zE277)) goto wend_293;
+    unit z3zE276;
+    z3zE276 = runner_initialise(UNIT);
     zrunner_position = zstart;
+    unit z3zE275;
+    z3zE275 = UNIT;
+    unit z3zE274;
+    z3zE274 = zrunner_start_program(UNIT);
+    zinputs = zrunner_set_inputs(zinputs);
     unit z3zE273;
     z3zE273 = UNIT;
-    unit z3zE272;
-    z3zE272 = zrunner_start_program(UNIT);
-    zinputs = zrunner_set_inputs(zinputs);
-    unit z3zE271;
-    z3zE271 = UNIT;
     bool z2zE187;
     z2zE187 = zrunner_is_looking(UNIT);
-    unit z3zE266;
+    unit z3zE268;
     if (z2zE187) {
       {
-        z3zE266 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_291;  }
+        z3zE268 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_295;  }
       }
     } else {
-      unit z3zE270;
-      z3zE270 = zrunner_emit_variables(UNIT);
-      unit z3zE269;
+      unit z3zE272;
+      z3zE272 = zrunner_emit_variables(UNIT);
+      unit z3zE271;
       {
-        z3zE269 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_291;  }
+        z3zE271 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_295;  }
       }
       uint64_t z2zE188;
       z2zE188 = zrunner_ending(UNIT);
-      unit z3zE268;
-      z3zE268 = runner_emit(z2zE188);
-      unit z3zE267;
-      z3zE267 = runner_emit(zdriver_steps);
-      z3zE266 = zrunner_emit_variables(UNIT);
+      unit z3zE270;
+      z3zE270 = runner_emit(z2zE188);
+      unit z3zE269;
+      z3zE269 = runner_emit(zdriver_steps);
+      z3zE268 = zrunner_emit_variables(UNIT);
     }
     bool z2zE190;
     {
@@ -4342,70 +4358,70 @@ while_288: ;
       z2zE189 = zrunner_ending(UNIT);
       z2zE190 = (z2zE189 == zrunner_ending_Limit);
     }
-    unit z3zE265;
+    unit z3zE267;
     if (z2zE190) {
       zpatience = ((zpatience - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE265 = UNIT;
-    } else {  z3zE265 = UNIT;  }
+      z3zE267 = UNIT;
+    } else {  z3zE267 = UNIT;  }
     zruns = ((zruns - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE276 = UNIT;
-    goto while_288;
+    z3zE278 = UNIT;
+    goto while_292;
   }
-wend_289: ;
+wend_293: ;
+  unit z3zE281;
+  z3zE281 = UNIT;
+  unit z3zE280;
+  z3zE280 = zrunner_end_trace(UNIT);
   unit z3zE279;
-  z3zE279 = UNIT;
-  unit z3zE278;
-  z3zE278 = zrunner_end_trace(UNIT);
-  unit z3zE277;
-  z3zE277 = zdriver_begin_record("stop done");
-  z6zE79 = zdriver_end_record("RUN COMPLETE");
-end_function_290: ;
-  return z6zE79;
-end_block_exception_291: ;
+  z3zE279 = zdriver_begin_record("stop done");
+  z6zE80 = zdriver_end_record("RUN COMPLETE");
+end_function_294: ;
+  return z6zE80;
+end_block_exception_295: ;
 
   return UNIT;
 }
 
-unit zrunner_program(unit z3zE250)
+unit zrunner_program(unit z3zE252)
 {
-  unit z6zE80;
+  unit z6zE81;
   uint64_t zinputs;
   zinputs = zrunner_next(UNIT);
-  unit z3zE251;
-  z3zE251 = zrunner_start_program(UNIT);
+  unit z3zE253;
+  z3zE253 = zrunner_start_program(UNIT);
   uint64_t z2zE178;
   z2zE178 = zrunner_set_inputs(zinputs);
-  unit z3zE252;
+  unit z3zE254;
   {
     bool z2zE179;
     z2zE179 = zrunner_is_live(UNIT);
-    unit z3zE255;
+    unit z3zE257;
     if (z2zE179) {
       uint64_t z2zE180;
       z2zE180 = zrunner_look(zrunner_look_last_step);
-      unit z3zE256;
+      unit z3zE258;
       {
-        z3zE256 = zrunner_live_ticks(z2zE180, false);
-        if (have_exception) {  goto end_block_exception_287;  }
+        z3zE258 = zrunner_live_ticks(z2zE180, false);
+        if (have_exception) {  goto end_block_exception_291;  }
       }
-      z3zE255 = zrunner_live_end(UNIT);
-    } else {  z3zE255 = UNIT;  }
+      z3zE257 = zrunner_live_end(UNIT);
+    } else {  z3zE257 = UNIT;  }
     bool z2zE181;
     z2zE181 = zrunner_is_looking(UNIT);
-    unit z3zE254;
+    unit z3zE256;
     if (z2zE181) {
       {
-        z3zE254 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_287;  }
+        z3zE256 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_291;  }
       }
     } else {
       {
-        z3zE254 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_287;  }
+        z3zE256 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_291;  }
       }
     }
-    unit z3zE253;
-    z3zE253 = zrunner_end_trace(UNIT);
+    unit z3zE255;
+    z3zE255 = zrunner_end_trace(UNIT);
     bool zinside;
     {
       bool z2zE185;
@@ -4414,13 +4430,13 @@ unit zrunner_program(unit z3zE250)
     }
     bool zhalted;
     {
-      bool z3zE257;
+      bool z3zE259;
       if (zinside) {
         bool z2zE184;
         z2zE184 = zrunner_is_code(zPC);
-        z3zE257 = not(z2zE184);
-      } else {  z3zE257 = false;  }
-      zhalted = z3zE257;
+        z3zE259 = not(z2zE184);
+      } else {  z3zE259 = false;  }
+      zhalted = z3zE259;
     }
     sail_string zsuccess;
     CREATE(sail_string)(&zsuccess);
@@ -4433,104 +4449,104 @@ unit zrunner_program(unit z3zE250)
       z2zE183 = zdriver_completed(zhalted, zinside, z2zE182);
       KILL(sail_string)(&z2zE182);
     }
-    unit z3zE258;
+    unit z3zE260;
     if (z2zE183) {
       uint64_t zassertions;
       zassertions = zrunner_next(UNIT);
-      bool z3zE260;
-      unit z3zE261;
-    while_284: ;
+      bool z3zE262;
+      unit z3zE263;
+    while_288: ;
       {
-        z3zE260 = (zassertions != zrunner_zzero);
-        if (!(z3zE260)) goto wend_285;
-        unit z3zE259;
-        z3zE259 = zrunner_check(UNIT);
+        z3zE262 = (zassertions != zrunner_zzero);
+        if (!(z3zE262)) goto wend_289;
+        unit z3zE261;
+        z3zE261 = zrunner_check(UNIT);
         zassertions = ((zassertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE261 = UNIT;
-        goto while_284;
+        z3zE263 = UNIT;
+        goto while_288;
       }
-    wend_285: ;
-      z3zE258 = UNIT;
-    } else {  z3zE258 = UNIT;  }
-    z3zE252 = zdriver_end_record(zsuccess);
+    wend_289: ;
+      z3zE260 = UNIT;
+    } else {  z3zE260 = UNIT;  }
+    z3zE254 = zdriver_end_record(zsuccess);
     KILL(sail_string)(&zsuccess);
-    goto finish_match_282;
+    goto finish_match_286;
   }
-case_283: ;
+case_287: ;
   sail_match_failure("runner_program");
-finish_match_282: ;
-  z6zE80 = z3zE252;
-end_function_286: ;
-  return z6zE80;
-end_block_exception_287: ;
+finish_match_286: ;
+  z6zE81 = z3zE254;
+end_function_290: ;
+  return z6zE81;
+end_block_exception_291: ;
 
   return UNIT;
 }
 
 unit zrunner_stop(const_sail_string zfault)
 {
-  unit z6zE81;
+  unit z6zE82;
   COPY(sail_string)(&zrunner_fault, zfault);
-  unit z3zE249;
-  z3zE249 = UNIT;
+  unit z3zE251;
+  z3zE251 = UNIT;
   zrunner_going = false;
-  z6zE81 = UNIT;
-end_function_280: ;
-  return z6zE81;
-end_block_exception_281: ;
+  z6zE82 = UNIT;
+end_function_284: ;
+  return z6zE82;
+end_block_exception_285: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_steps(unit z3zE248)
+uint64_t zrunner_steps(unit z3zE250)
 {
-  uint64_t z6zE82;
+  uint64_t z6zE83;
   uint64_t z2zE177;
   z2zE177 = zrunner_so_far.zearlier_steps;
-  z6zE82 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_278: ;
-  return z6zE82;
-end_block_exception_279: ;
+  z6zE83 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_282: ;
+  return z6zE83;
+end_block_exception_283: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_report(uint64_t zvalue)
 {
-  unit z6zE83;
+  unit z6zE84;
   bool z2zE176;
   {
     bool z2zE175;
     z2zE175 = zrunner_is_looking(UNIT);
     z2zE176 = not(z2zE175);
   }
-  if (z2zE176) {  z6zE83 = runner_emit(zvalue);  } else {  z6zE83 = UNIT;  }
-end_function_276: ;
-  return z6zE83;
-end_block_exception_277: ;
+  if (z2zE176) {  z6zE84 = runner_emit(zvalue);  } else {  z6zE84 = UNIT;  }
+end_function_280: ;
+  return z6zE84;
+end_block_exception_281: ;
 
   return UNIT;
 }
 
 unit zrunner_report_counted(uint64_t zvalue)
 {
-  unit z6zE84;
-  unit z3zE247;
-  z3zE247 = zrunner_report(zvalue);
+  unit z6zE85;
+  unit z3zE249;
+  z3zE249 = zrunner_report(zvalue);
   uint64_t z2zE174;
   z2zE174 = zrunner_so_far.zroom;
   zrunner_so_far.zroom = ((z2zE174 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE84 = UNIT;
-end_function_274: ;
-  return z6zE84;
-end_block_exception_275: ;
+  z6zE85 = UNIT;
+end_function_278: ;
+  return z6zE85;
+end_block_exception_279: ;
 
   return UNIT;
 }
 
-bool zrunner_is_on_the_map(unit z3zE246)
+bool zrunner_is_on_the_map(unit z3zE248)
 {
-  bool z6zE85;
+  bool z6zE86;
   int64_t z2zE172;
   {
     uint64_t z2zE171;
@@ -4539,17 +4555,35 @@ bool zrunner_is_on_the_map(unit z3zE246)
   }
   int64_t z2zE173;
   z2zE173 = runner_int(zrunner_keyboard);
-  z6zE85 = (z2zE172 <= z2zE173);
-end_function_272: ;
-  return z6zE85;
-end_block_exception_273: ;
+  z6zE86 = (z2zE172 <= z2zE173);
+end_function_276: ;
+  return z6zE86;
+end_block_exception_277: ;
 
   return false;
 }
 
+unit zrunner_step(unit z3zE246)
+{
+  unit z6zE87;
+  uint64_t zorigin;
+  zorigin = zPC;
+  unit z3zE247;
+  {
+    z3zE247 = zhack_step(UNIT);
+    if (have_exception) {  goto end_block_exception_275;  }
+  }
+  z6zE87 = zdriver_note_jump(zorigin);
+end_function_274: ;
+  return z6zE87;
+end_block_exception_275: ;
+
+  return UNIT;
+}
+
 unit zrunner_doubtful_tick(unit z3zE233)
 {
-  unit z6zE86;
+  unit z6zE88;
   uint64_t zorigin;
   zorigin = zPC;
   uint64_t zold_a;
@@ -4574,11 +4608,11 @@ unit zrunner_doubtful_tick(unit z3zE233)
     } else {  z3zE235 = false;  }
     z2zE157 = z3zE235;
   }
-  if (z2zE157) {  z6zE86 = zrunner_stop("stop address");  } else {
+  if (z2zE157) {  z6zE88 = zrunner_stop("stop address");  } else {
     unit z3zE236;
     {
-      z3zE236 = zdriver_step(UNIT);
-      if (have_exception) {  goto end_block_exception_271;  }
+      z3zE236 = zrunner_step(UNIT);
+      if (have_exception) {  goto end_block_exception_273;  }
     }
     bool z2zE160;
     {
@@ -4610,7 +4644,7 @@ unit zrunner_doubtful_tick(unit z3zE233)
         zA = zold_a;
         unit z3zE244;
         z3zE244 = UNIT;
-        z6zE86 = zrunner_stop("stop jump");
+        z6zE88 = zrunner_stop("stop jump");
       } else {
         bool z2zE167;
         {
@@ -4646,108 +4680,108 @@ unit zrunner_doubtful_tick(unit z3zE233)
           z3zE240 = zrunner_report(z2zE169);
           uint64_t z2zE170;
           z2zE170 = zrunner_signed(zA);
-          z6zE86 = zrunner_report(z2zE170);
-        } else {  z6zE86 = UNIT;  }
+          z6zE88 = zrunner_report(z2zE170);
+        } else {  z6zE88 = UNIT;  }
       }
-    } else {  z6zE86 = UNIT;  }
+    } else {  z6zE88 = UNIT;  }
   }
-end_function_270: ;
-  return z6zE86;
-end_block_exception_271: ;
+end_function_272: ;
+  return z6zE88;
+end_block_exception_273: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks(uint64_t zwanted)
 {
-  unit z6zE87;
+  unit z6zE89;
   uint64_t zlast;
   zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE229;
   { /* try */
     bool z3zE227;
     unit z3zE228;
-  while_259: ;
+  while_261: ;
     {
       bool z2zE151;
       z2zE151 = (zdriver_steps != zlast);
       bool z3zE221;
       if (z2zE151) {  z3zE221 = zrunner_going;  } else {  z3zE221 = false;  }
       z3zE227 = z3zE221;
-      if (!(z3zE227)) goto wend_260;
+      if (!(z3zE227)) goto wend_262;
       enum zrunner_slot z2zE152;
       z2zE152 = runner_slot(zPC);
       unit z3zE222;
       {
-        if ((zRunner_Empty != z2zE152)) goto case_264;
+        if ((zRunner_Empty != z2zE152)) goto case_266;
         bool z2zE153;
         z2zE153 = (zPC == UINT64_C(0b111111111111111));
         if (z2zE153) {  z3zE222 = zrunner_stop("stop outside");  } else {
           zPC = zrunner_after(zPC);
           z3zE222 = UNIT;
         }
-        goto finish_match_261;
+        goto finish_match_263;
       }
-    case_264: ;
+    case_266: ;
       {
-        if ((zRunner_Code != z2zE152)) goto case_263;
+        if ((zRunner_Code != z2zE152)) goto case_265;
         bool z3zE224;
         z3zE224 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE224)) {  goto case_263;  }
+        if (!(z3zE224)) {  goto case_265;  }
         {
-          z3zE222 = zdriver_step(UNIT);
-          if (have_exception) {  goto end_block_exception_268;  }
+          z3zE222 = zrunner_step(UNIT);
+          if (have_exception) {  goto end_block_exception_270;  }
         }
-        goto finish_match_261;
+        goto finish_match_263;
       }
-    case_263: ;
+    case_265: ;
       {
         {
           z3zE222 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_268;  }
+          if (have_exception) {  goto end_block_exception_270;  }
         }
-        goto finish_match_261;
+        goto finish_match_263;
       }
-    case_262: ;
-    finish_match_261: ;
+    case_264: ;
+    finish_match_263: ;
       unit z3zE226;
       z3zE226 = z3zE222;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE228 = UNIT;
-      goto while_259;
+      goto while_261;
     }
-  wend_260: ;
+  wend_262: ;
     z3zE229 = UNIT;
-  end_block_exception_268: ;
+  end_block_exception_270: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_265;
+  if (!(have_exception)) goto post_exception_handlers_267;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_266;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_268;
     uint64_t zthrown;
     zthrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal_word = zthrown;
     unit z3zE230;
     z3zE230 = UNIT;
     z3zE229 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_265;
+    goto post_exception_handlers_267;
   }
-try_266: ;
+try_268: ;
   have_exception = true;
-post_exception_handlers_265: ;
+post_exception_handlers_267: ;
   unit z3zE232;
   z3zE232 = z3zE229;
-  z6zE87 = UNIT;
-end_function_267: ;
-  return z6zE87;
-end_block_exception_269: ;
+  z6zE89 = UNIT;
+end_function_269: ;
+  return z6zE89;
+end_block_exception_271: ;
 
   return UNIT;
 }
 
 unit zrunner_ticks_looking(uint64_t zwanted)
 {
-  unit z6zE88;
+  unit z6zE90;
   uint64_t zlast_seen;
   zlast_seen = zrunner_look(zrunner_look_last_step);
   uint64_t zlast;
@@ -4788,12 +4822,12 @@ unit zrunner_ticks_looking(uint64_t zwanted)
   if (z2zE136) {
     {
       z3zE220 = zrunner_ticks(zunseen);
-      if (have_exception) {  goto end_block_exception_258;  }
+      if (have_exception) {  goto end_block_exception_260;  }
     }
   } else {  z3zE220 = UNIT;  }
   bool z3zE217;
   unit z3zE218;
-while_255: ;
+while_257: ;
   {
     bool z2zE138;
     {
@@ -4804,7 +4838,7 @@ while_255: ;
     bool z3zE214;
     if (z2zE138) {  z3zE214 = zrunner_going;  } else {  z3zE214 = false;  }
     z3zE217 = z3zE214;
-    if (!(z3zE217)) goto wend_256;
+    if (!(z3zE217)) goto wend_258;
     uint64_t zorigin;
     zorigin = zPC;
     uint64_t zold_a;
@@ -4812,7 +4846,7 @@ while_255: ;
     unit z3zE215;
     {
       z3zE215 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_258;  }
+      if (have_exception) {  goto end_block_exception_260;  }
     }
     bool z2zE140;
     {
@@ -4829,9 +4863,9 @@ while_255: ;
       z2zE141 = zrunner_steps(UNIT);
       z3zE218 = zrunner_observe(z2zE141, zorigin, zold_a);
     } else {  z3zE218 = UNIT;  }
-    goto while_255;
+    goto while_257;
   }
-wend_256: ;
+wend_258: ;
   unit z3zE219;
   z3zE219 = UNIT;
   bool z2zE143;
@@ -4842,18 +4876,18 @@ wend_256: ;
   }
   if (z2zE143) {
     zrunner_going = false;
-    z6zE88 = UNIT;
-  } else {  z6zE88 = UNIT;  }
-end_function_257: ;
-  return z6zE88;
-end_block_exception_258: ;
+    z6zE90 = UNIT;
+  } else {  z6zE90 = UNIT;  }
+end_function_259: ;
+  return z6zE90;
+end_block_exception_260: ;
 
   return UNIT;
 }
 
 unit zrunner_run_on(unit z3zE203)
 {
-  unit z6zE89;
+  unit z6zE91;
   uint64_t zmore;
   zmore = zrunner_zzero;
   uint64_t zrows;
@@ -4863,7 +4897,7 @@ unit zrunner_run_on(unit z3zE203)
   z3zE213 = UNIT;
   bool z3zE210;
   unit z3zE211;
-while_251: ;
+while_253: ;
   {
     bool z3zE204;
     if (zrunner_going) {
@@ -4878,7 +4912,7 @@ while_251: ;
       z3zE204 = (z2zE129 < z2zE130);
     } else {  z3zE204 = false;  }
     z3zE210 = z3zE204;
-    if (!(z3zE210)) goto wend_252;
+    if (!(z3zE210)) goto wend_254;
     uint64_t zinterval;
     {
       uint64_t z2zE134;
@@ -4892,7 +4926,7 @@ while_251: ;
     unit z3zE209;
     {
       z3zE209 = zrunner_ticks(zinterval);
-      if (have_exception) {  goto end_block_exception_254;  }
+      if (have_exception) {  goto end_block_exception_256;  }
     }
     zmore = ((zmore + zinterval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     unit z3zE208;
@@ -4910,30 +4944,30 @@ while_251: ;
     z3zE205 = zrunner_emit_variables(UNIT);
     zrows = ((zrows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE211 = UNIT;
-    goto while_251;
+    goto while_253;
   }
-wend_252: ;
+wend_254: ;
   unit z3zE212;
   z3zE212 = UNIT;
-  z6zE89 = runner_emit(zrows);
-end_function_253: ;
-  return z6zE89;
-end_block_exception_254: ;
+  z6zE91 = runner_emit(zrows);
+end_function_255: ;
+  return z6zE91;
+end_block_exception_256: ;
 
   return UNIT;
 }
 
 unit zrunner_reset_ram(unit z3zE198)
 {
-  unit z6zE90;
+  unit z6zE92;
   uint64_t zat;
   zat = zrunner_zzero;
   bool z3zE200;
   unit z3zE201;
-while_247: ;
+while_249: ;
   {
     z3zE200 = (zat != zrunner_memory_words);
-    if (!(z3zE200)) goto wend_248;
+    if (!(z3zE200)) goto wend_250;
     uint64_t z2zE126;
     z2zE126 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
     uint64_t z2zE127;
@@ -4942,15 +4976,15 @@ while_247: ;
     z3zE199 = zrunner_set_ram(z2zE126, z2zE127);
     zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE201 = UNIT;
-    goto while_247;
+    goto while_249;
   }
-wend_248: ;
+wend_250: ;
   unit z3zE202;
   z3zE202 = UNIT;
-  z6zE90 = zrunner_forget_writes(true, zPC);
-end_function_249: ;
-  return z6zE90;
-end_block_exception_250: ;
+  z6zE92 = zrunner_forget_writes(true, zPC);
+end_function_251: ;
+  return z6zE92;
+end_block_exception_252: ;
 
   return UNIT;
 }
@@ -4963,7 +4997,7 @@ void startup_zrunner_restart(void)
 
 unit zrunner_restart(unit z3zE188)
 {
-  unit z6zE91;
+  unit z6zE93;
   zrunner_so_far.zearlier_steps = zrunner_steps(UNIT);
   unit z3zE189;
   z3zE189 = UNIT;
@@ -4985,10 +5019,10 @@ unit zrunner_restart(unit z3zE188)
   zat = zrunner_zzero;
   bool z3zE196;
   unit z3zE197;
-while_243: ;
+while_245: ;
   {
     z3zE196 = (zat != zrunner_memory_words);
-    if (!(z3zE196)) goto wend_244;
+    if (!(z3zE196)) goto wend_246;
     uint64_t z2zE123;
     z2zE123 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
     uint64_t z2zE124;
@@ -5012,13 +5046,13 @@ while_243: ;
       zat = zrunner_keyboard;
       z3zE197 = UNIT;
     } else {  z3zE197 = UNIT;  }
-    goto while_243;
+    goto while_245;
   }
-wend_244: ;
-  z6zE91 = UNIT;
-end_function_245: ;
-  return z6zE91;
-end_block_exception_246: ;
+wend_246: ;
+  z6zE93 = UNIT;
+end_function_247: ;
+  return z6zE93;
+end_block_exception_248: ;
 
   return UNIT;
 }
@@ -5031,7 +5065,7 @@ void finish_zrunner_restart(void)
 
 unit zrunner_replace_program(uint64_t zimage)
 {
-  unit z6zE92;
+  unit z6zE94;
   bool z2zE120;
   z2zE120 = zrunner_so_far.zstarted;
   unit z3zE187;
@@ -5047,17 +5081,17 @@ unit zrunner_replace_program(uint64_t zimage)
   zPC = UINT64_C(0b000000000000000);
   unit z3zE183;
   z3zE183 = UNIT;
-  z6zE92 = zrunner_forget_writes(true, zPC);
-end_function_241: ;
-  return z6zE92;
-end_block_exception_242: ;
+  z6zE94 = zrunner_forget_writes(true, zPC);
+end_function_243: ;
+  return z6zE94;
+end_block_exception_244: ;
 
   return UNIT;
 }
 
 unit zrunner_set(unit z3zE178)
 {
-  unit z6zE93;
+  unit z6zE95;
   uint64_t zvalue;
   zvalue = zrunner_next(UNIT);
   enum zrunner_variable zkind;
@@ -5080,28 +5114,28 @@ unit zrunner_set(unit z3zE178)
   z3zE179 = zrunner_set_variable(zvalue);
   unit z3zE180;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_238;
+    if ((zrunner_variable_Ram != zkind)) goto case_240;
     z3zE180 = zrunner_forget_writes(false, zat);
-    goto finish_match_236;
+    goto finish_match_238;
   }
-case_238: ;
+case_240: ;
   {
     z3zE180 = UNIT;
-    goto finish_match_236;
+    goto finish_match_238;
   }
-case_237: ;
-finish_match_236: ;
-  z6zE93 = z3zE180;
-end_function_239: ;
-  return z6zE93;
-end_block_exception_240: ;
+case_239: ;
+finish_match_238: ;
+  z6zE95 = z3zE180;
+end_function_241: ;
+  return z6zE95;
+end_block_exception_242: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_spend(uint64_t zwanted)
 {
-  uint64_t z6zE94;
+  uint64_t z6zE96;
   uint64_t zgot;
   {
     uint64_t z2zE116;
@@ -5113,17 +5147,17 @@ uint64_t zrunner_spend(uint64_t zwanted)
   zrunner_so_far.zbudget = ((z2zE115 - zgot) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE177;
   z3zE177 = UNIT;
-  z6zE94 = zgot;
-end_function_234: ;
-  return z6zE94;
-end_block_exception_235: ;
+  z6zE96 = zgot;
+end_function_236: ;
+  return z6zE96;
+end_block_exception_237: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_output(unit z3zE169)
 {
-  unit z6zE95;
+  unit z6zE97;
   uint64_t zresume;
   zresume = zrunner_position;
   zrunner_position = zrunner_so_far.zoutput_list;
@@ -5141,19 +5175,19 @@ unit zrunner_output(unit z3zE169)
   }
   bool z3zE172;
   unit z3zE173;
-while_230: ;
+while_232: ;
   {
     z3zE172 = (zitems != zrunner_zzero);
-    if (!(z3zE172)) goto wend_231;
+    if (!(z3zE172)) goto wend_233;
     uint64_t z2zE108;
     z2zE108 = zrunner_read_variable(UNIT);
     unit z3zE171;
     z3zE171 = zrunner_report_counted(z2zE108);
     zitems = ((zitems - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE173 = UNIT;
-    goto while_230;
+    goto while_232;
   }
-wend_231: ;
+wend_233: ;
   unit z3zE176;
   z3zE176 = UNIT;
   zrunner_position = zresume;
@@ -5171,17 +5205,17 @@ wend_231: ;
     z2zE111 = zPC;
     z2zE112 = (z2zE110 << 32) | z2zE111;
   }
-  z6zE95 = zrunner_report_counted(z2zE112);
-end_function_232: ;
-  return z6zE95;
-end_block_exception_233: ;
+  z6zE97 = zrunner_report_counted(z2zE112);
+end_function_234: ;
+  return z6zE97;
+end_block_exception_235: ;
 
   return UNIT;
 }
 
 unit zrunner_while(uint64_t zstatement, uint64_t zafter)
 {
-  unit z6zE96;
+  unit z6zE98;
   uint64_t zcondition;
   zcondition = zrunner_position;
   bool zoutermost;
@@ -5197,12 +5231,12 @@ unit zrunner_while(uint64_t zstatement, uint64_t zafter)
   zholds = true;
   bool z3zE162;
   unit z3zE163;
-while_224: ;
+while_226: ;
   {
     bool z3zE159;
     if (zholds) {  z3zE159 = zrunner_going;  } else {  z3zE159 = false;  }
     z3zE162 = z3zE159;
-    if (!(z3zE162)) goto wend_225;
+    if (!(z3zE162)) goto wend_227;
     zrunner_position = zcondition;
     unit z3zE160;
     z3zE160 = UNIT;
@@ -5224,7 +5258,7 @@ while_224: ;
       if (z2zE102) {  z3zE164 = zrunner_stop("stop limit");  } else {
         {
           z3zE164 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_229;  }
+          if (have_exception) {  goto end_block_exception_231;  }
         }
       }
       bool z2zE104;
@@ -5239,17 +5273,17 @@ while_224: ;
         unit z3zE165;
         {
           z3zE165 = UNIT;
-          goto finish_match_226;
+          goto finish_match_228;
         }
-      case_227: ;
+      case_229: ;
         sail_match_failure("runner_while");
-      finish_match_226: ;
+      finish_match_228: ;
         z3zE163 = z3zE165;
       } else {  z3zE163 = UNIT;  }
     } else {  z3zE163 = UNIT;  }
-    goto while_224;
+    goto while_226;
   }
-wend_225: ;
+wend_227: ;
   unit z3zE168;
   z3zE168 = UNIT;
   bool z2zE106;
@@ -5261,28 +5295,28 @@ wend_225: ;
   } else {  z3zE167 = UNIT;  }
   if (zoutermost) {
     zrunner_so_far.zin_while = false;
-    z6zE96 = UNIT;
-  } else {  z6zE96 = UNIT;  }
-end_function_228: ;
-  return z6zE96;
-end_block_exception_229: ;
+    z6zE98 = UNIT;
+  } else {  z6zE98 = UNIT;  }
+end_function_230: ;
+  return z6zE98;
+end_block_exception_231: ;
 
   return UNIT;
 }
 
 unit zrunner_block(uint64_t zbeyond)
 {
-  unit z6zE97;
+  unit z6zE99;
   bool z3zE156;
   unit z3zE157;
-while_208: ;
+while_210: ;
   {
     bool z2zE90;
     z2zE90 = (zrunner_position != zbeyond);
     bool z3zE130;
     if (z2zE90) {  z3zE130 = zrunner_going;  } else {  z3zE130 = false;  }
     z3zE156 = z3zE130;
-    if (!(z3zE156)) goto wend_209;
+    if (!(z3zE156)) goto wend_211;
     enum zrunner_command zkind;
     {
       uint64_t z2zE100;
@@ -5298,52 +5332,52 @@ while_208: ;
     z3zE155 = UNIT;
     unit z3zE131;
     {
-      if ((zrunner_command_Load != zkind)) goto case_221;
+      if ((zrunner_command_Load != zkind)) goto case_223;
       unit z3zE149;
       z3zE149 = zrunner_report_counted(zstatement);
       uint64_t z2zE91;
       z2zE91 = zrunner_next(UNIT);
       z3zE131 = zrunner_replace_program(z2zE91);
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_221: ;
+  case_223: ;
     {
-      if ((zrunner_command_NameFile != zkind)) goto case_220;
+      if ((zrunner_command_NameFile != zkind)) goto case_222;
       z3zE131 = zrunner_report_counted(zstatement);
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_220: ;
+  case_222: ;
     {
-      if ((zrunner_command_OutputList != zkind)) goto case_219;
+      if ((zrunner_command_OutputList != zkind)) goto case_221;
       unit z3zE146;
       z3zE146 = zrunner_report_counted(zstatement);
       zrunner_so_far.zoutput_list = zrunner_position;
       z3zE131 = UNIT;
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_219: ;
+  case_221: ;
     {
-      if ((zrunner_command_Output != zkind)) goto case_218;
+      if ((zrunner_command_Output != zkind)) goto case_220;
       unit z3zE144;
       z3zE144 = zrunner_report_counted(zstatement);
       z3zE131 = zrunner_output(UNIT);
-      goto finish_match_210;
+      goto finish_match_212;
+    }
+  case_220: ;
+    {
+      if ((zrunner_command_Set != zkind)) goto case_219;
+      z3zE131 = zrunner_set(UNIT);
+      goto finish_match_212;
+    }
+  case_219: ;
+    {
+      if ((zrunner_command_ResetRam != zkind)) goto case_218;
+      z3zE131 = zrunner_reset_ram(UNIT);
+      goto finish_match_212;
     }
   case_218: ;
     {
-      if ((zrunner_command_Set != zkind)) goto case_217;
-      z3zE131 = zrunner_set(UNIT);
-      goto finish_match_210;
-    }
-  case_217: ;
-    {
-      if ((zrunner_command_ResetRam != zkind)) goto case_216;
-      z3zE131 = zrunner_reset_ram(UNIT);
-      goto finish_match_210;
-    }
-  case_216: ;
-    {
-      if ((zrunner_command_Ticks != zkind)) goto case_215;
+      if ((zrunner_command_Ticks != zkind)) goto case_217;
       uint64_t zwanted;
       zwanted = zrunner_next(UNIT);
       uint64_t zgot;
@@ -5358,7 +5392,7 @@ while_208: ;
       if (z2zE92) {
         {
           z3zE139 = zrunner_live_ticks(zgot, true);
-          if (have_exception) {  goto end_block_exception_223;  }
+          if (have_exception) {  goto end_block_exception_225;  }
         }
       } else {
         bool z2zE93;
@@ -5366,12 +5400,12 @@ while_208: ;
         if (z2zE93) {
           {
             z3zE139 = zrunner_ticks_looking(zgot);
-            if (have_exception) {  goto end_block_exception_223;  }
+            if (have_exception) {  goto end_block_exception_225;  }
           }
         } else {
           {
             z3zE139 = zrunner_ticks(zgot);
-            if (have_exception) {  goto end_block_exception_223;  }
+            if (have_exception) {  goto end_block_exception_225;  }
           }
         }
       }
@@ -5382,52 +5416,52 @@ while_208: ;
         z2zE94 = z3zE140;
       }
       if (z2zE94) {  z3zE131 = zrunner_stop("stop limit");  } else {  z3zE131 = UNIT;  }
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_215: ;
+  case_217: ;
     {
-      if ((zrunner_command_Repeat != zkind)) goto case_212;
+      if ((zrunner_command_Repeat != zkind)) goto case_214;
       uint64_t zrounds;
       zrounds = zrunner_next(UNIT);
       uint64_t zbody;
       zbody = zrunner_position;
       bool z3zE136;
       unit z3zE137;
-    while_213: ;
+    while_215: ;
       {
         bool z2zE96;
         z2zE96 = (zrounds != zrunner_zzero);
         bool z3zE133;
         if (z2zE96) {  z3zE133 = zrunner_going;  } else {  z3zE133 = false;  }
         z3zE136 = z3zE133;
-        if (!(z3zE136)) goto wend_214;
+        if (!(z3zE136)) goto wend_216;
         zrunner_position = zbody;
         unit z3zE135;
         z3zE135 = UNIT;
         unit z3zE134;
         {
           z3zE134 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_223;  }
+          if (have_exception) {  goto end_block_exception_225;  }
         }
         zrounds = ((zrounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE137 = UNIT;
-        goto while_213;
+        goto while_215;
       }
-    wend_214: ;
+    wend_216: ;
       z3zE131 = UNIT;
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_212: ;
+  case_214: ;
     {
       /* complete */
       {
         z3zE131 = zrunner_while(zstatement, zafter);
-        if (have_exception) {  goto end_block_exception_223;  }
+        if (have_exception) {  goto end_block_exception_225;  }
       }
-      goto finish_match_210;
+      goto finish_match_212;
     }
-  case_211: ;
-  finish_match_210: ;
+  case_213: ;
+  finish_match_212: ;
     unit z3zE154;
     z3zE154 = z3zE131;
     zrunner_so_far.zstarted = true;
@@ -5451,20 +5485,20 @@ while_208: ;
     if (z2zE99) {  z3zE152 = zrunner_stop("stop flood");  } else {  z3zE152 = UNIT;  }
     zrunner_position = zafter;
     z3zE157 = UNIT;
-    goto while_208;
+    goto while_210;
   }
-wend_209: ;
-  z6zE97 = UNIT;
-end_function_222: ;
-  return z6zE97;
-end_block_exception_223: ;
+wend_211: ;
+  z6zE99 = UNIT;
+end_function_224: ;
+  return z6zE99;
+end_block_exception_225: ;
 
   return UNIT;
 }
 
 unit zrunner_script(unit z3zE118)
 {
-  unit z6zE98;
+  unit z6zE100;
   zrunner_so_far.zbudget = zrunner_next(UNIT);
   unit z3zE129;
   z3zE129 = UNIT;
@@ -5476,7 +5510,7 @@ unit zrunner_script(unit z3zE118)
   unit z3zE127;
   {
     z3zE127 = zrunner_block(z2zE85);
-    if (have_exception) {  goto end_block_exception_207;  }
+    if (have_exception) {  goto end_block_exception_209;  }
   }
   bool z2zE86;
   z2zE86 = zrunner_is_live(UNIT);
@@ -5498,7 +5532,7 @@ unit zrunner_script(unit z3zE118)
     z3zE123 = zrunner_end_look(UNIT);
     {
       z3zE122 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_207;  }
+      if (have_exception) {  goto end_block_exception_209;  }
     }
   } else {  z3zE122 = UNIT;  }
   unit z3zE121;
@@ -5508,81 +5542,81 @@ unit zrunner_script(unit z3zE118)
   z3zE120 = UNIT;
   unit z3zE119;
   z3zE119 = zdriver_begin_record(zrunner_fault);
-  z6zE98 = zdriver_end_record("RUN COMPLETE");
-end_function_206: ;
-  return z6zE98;
-end_block_exception_207: ;
+  z6zE100 = zdriver_end_record("RUN COMPLETE");
+end_function_208: ;
+  return z6zE100;
+end_block_exception_209: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_mail_at(uint64_t zfield)
 {
-  uint64_t z6zE99;
+  uint64_t z6zE101;
   uint64_t z2zE84;
   z2zE84 = zrunner_look(zrunner_look_mailbox);
-  z6zE99 = ((z2zE84 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_204: ;
-  return z6zE99;
-end_block_exception_205: ;
+  z6zE101 = ((z2zE84 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_206: ;
+  return z6zE101;
+end_block_exception_207: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_mail(uint64_t zfield)
 {
-  uint64_t z6zE100;
+  uint64_t z6zE102;
   uint64_t z2zE83;
   z2zE83 = zrunner_mail_at(zfield);
-  z6zE100 = runner_cell(z2zE83);
-end_function_202: ;
-  return z6zE100;
-end_block_exception_203: ;
+  z6zE102 = runner_cell(z2zE83);
+end_function_204: ;
+  return z6zE102;
+end_block_exception_205: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_post(uint64_t zfield, uint64_t zvalue)
 {
-  unit z6zE101;
+  unit z6zE103;
   uint64_t z2zE82;
   z2zE82 = zrunner_mail_at(zfield);
-  z6zE101 = runner_put(z2zE82, zvalue);
-end_function_200: ;
-  return z6zE101;
-end_block_exception_201: ;
+  z6zE103 = runner_put(z2zE82, zvalue);
+end_function_202: ;
+  return z6zE103;
+end_block_exception_203: ;
 
   return UNIT;
 }
 
 bool zrunner_stops_at_hits(unit z3zE117)
 {
-  bool z6zE102;
+  bool z6zE104;
   uint64_t z2zE81;
   z2zE81 = zrunner_mail(zrunner_mail_stops);
-  z6zE102 = (z2zE81 != zrunner_zzero);
-end_function_198: ;
-  return z6zE102;
-end_block_exception_199: ;
+  z6zE104 = (z2zE81 != zrunner_zzero);
+end_function_200: ;
+  return z6zE104;
+end_block_exception_201: ;
 
   return false;
 }
 
 unit zrunner_mark_breakpoints(unit z3zE112)
 {
-  unit z6zE103;
+  unit z6zE105;
   unit z3zE113;
   z3zE113 = runner_clear_marks(UNIT);
   uint64_t zentry;
   zentry = zrunner_mail(zrunner_mail_breakpoints);
   bool z3zE115;
   unit z3zE116;
-while_194: ;
+while_196: ;
   {
     uint64_t z2zE78;
     z2zE78 = zrunner_mail(zrunner_mail_end);
     z3zE115 = (zentry != z2zE78);
-    if (!(z3zE115)) goto wend_195;
+    if (!(z3zE115)) goto wend_197;
     uint64_t z2zE80;
     {
       uint64_t z2zE79;
@@ -5593,20 +5627,20 @@ while_194: ;
     z3zE114 = runner_mark(z2zE80);
     zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE116 = UNIT;
-    goto while_194;
+    goto while_196;
   }
-wend_195: ;
-  z6zE103 = UNIT;
-end_function_196: ;
-  return z6zE103;
-end_block_exception_197: ;
+wend_197: ;
+  z6zE105 = UNIT;
+end_function_198: ;
+  return z6zE105;
+end_block_exception_199: ;
 
   return UNIT;
 }
 
 unit zrunner_serve(bool zhas_ended)
 {
-  unit z6zE104;
+  unit z6zE106;
   unit z3zE89;
   z3zE89 = runner_go_live(UNIT);
   uint64_t zanswer;
@@ -5615,10 +5649,10 @@ unit zrunner_serve(bool zhas_ended)
   zwaiting = true;
   bool z3zE109;
   unit z3zE110;
-while_182: ;
+while_184: ;
   {
     z3zE109 = zwaiting;
-    if (!(z3zE109)) goto wend_183;
+    if (!(z3zE109)) goto wend_185;
     uint64_t z2zE62;
     z2zE62 = zrunner_steps(UNIT);
     unit z3zE99;
@@ -5662,24 +5696,24 @@ while_182: ;
     }
     unit z3zE100;
     {
-      if ((zrunner_request_Run != z2zE70)) goto case_191;
+      if ((zrunner_request_Run != z2zE70)) goto case_193;
       zwaiting = false;
       z3zE100 = UNIT;
-      goto finish_match_184;
+      goto finish_match_186;
     }
-  case_191: ;
+  case_193: ;
     {
-      if ((zrunner_request_Read != z2zE70)) goto case_188;
+      if ((zrunner_request_Read != z2zE70)) goto case_190;
       uint64_t zat;
       zat = zrunner_mail(zrunner_one);
       bool z3zE105;
       unit z3zE106;
-    while_189: ;
+    while_191: ;
       {
         uint64_t z2zE71;
         z2zE71 = zrunner_mail(UINT64_C(0x0000000000000002));
         z3zE105 = (zat != z2zE71);
-        if (!(z3zE105)) goto wend_190;
+        if (!(z3zE105)) goto wend_192;
         uint64_t z2zE74;
         {
           uint64_t z2zE73;
@@ -5694,15 +5728,15 @@ while_182: ;
         z3zE104 = runner_emit(z2zE74);
         zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE106 = UNIT;
-        goto while_189;
+        goto while_191;
       }
-    wend_190: ;
+    wend_192: ;
       z3zE100 = UNIT;
-      goto finish_match_184;
+      goto finish_match_186;
     }
-  case_188: ;
+  case_190: ;
     {
-      if ((zrunner_request_Key != z2zE70)) goto case_187;
+      if ((zrunner_request_Key != z2zE70)) goto case_189;
       uint64_t z2zE76;
       z2zE76 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
       uint64_t z2zE77;
@@ -5712,47 +5746,47 @@ while_182: ;
         z2zE77 = zrunner_word(z2zE75);
       }
       z3zE100 = zrunner_set_ram(z2zE76, z2zE77);
-      goto finish_match_184;
+      goto finish_match_186;
     }
-  case_187: ;
+  case_189: ;
     {
-      if ((zrunner_request_Keep != z2zE70)) goto case_186;
+      if ((zrunner_request_Keep != z2zE70)) goto case_188;
       zanswer = runner_keep(UNIT);
       z3zE100 = UNIT;
-      goto finish_match_184;
+      goto finish_match_186;
     }
-  case_186: ;
+  case_188: ;
     {
       /* complete */
       z3zE100 = runner_leave(UNIT);
-      goto finish_match_184;
+      goto finish_match_186;
     }
-  case_185: ;
-  finish_match_184: ;
+  case_187: ;
+  finish_match_186: ;
     z3zE110 = z3zE100;
-    goto while_182;
+    goto while_184;
   }
-wend_183: ;
+wend_185: ;
   unit z3zE111;
   z3zE111 = UNIT;
-  z6zE104 = zrunner_mark_breakpoints(UNIT);
-end_function_192: ;
-  return z6zE104;
-end_block_exception_193: ;
+  z6zE106 = zrunner_mark_breakpoints(UNIT);
+end_function_194: ;
+  return z6zE106;
+end_block_exception_195: ;
 
   return UNIT;
 }
 
 bool zrunner_is_at_breakpoint(unit z3zE80)
 {
-  bool z6zE105;
+  bool z6zE107;
   bool zholds;
   zholds = false;
   uint64_t zentry;
   zentry = zrunner_mail(zrunner_mail_breakpoints);
   bool z3zE85;
   unit z3zE86;
-while_178: ;
+while_180: ;
   {
     bool z2zE56;
     z2zE56 = runner_is_marked(zPC);
@@ -5769,7 +5803,7 @@ while_178: ;
       z3zE82 = z3zE81;
     } else {  z3zE82 = false;  }
     z3zE85 = z3zE82;
-    if (!(z3zE85)) goto wend_179;
+    if (!(z3zE85)) goto wend_181;
     bool z2zE59;
     {
       uint64_t z2zE57;
@@ -5796,24 +5830,24 @@ while_178: ;
     } else {  z3zE83 = UNIT;  }
     zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE86 = UNIT;
-    goto while_178;
+    goto while_180;
   }
-wend_179: ;
+wend_181: ;
   unit z3zE88;
   z3zE88 = UNIT;
   unit z3zE87;
   z3zE87 = UNIT;
-  z6zE105 = zholds;
-end_function_180: ;
-  return z6zE105;
-end_block_exception_181: ;
+  z6zE107 = zholds;
+end_function_182: ;
+  return z6zE107;
+end_block_exception_183: ;
 
   return false;
 }
 
 unit zrunner_hit(uint64_t zstep, uint64_t zkind)
 {
-  unit z6zE106;
+  unit z6zE108;
   uint64_t z2zE52;
   {
     uint64_t z2zE51;
@@ -5824,27 +5858,27 @@ unit zrunner_hit(uint64_t zstep, uint64_t zkind)
   z3zE79 = zrunner_post(zrunner_mail_hit, z2zE52);
   bool z2zE53;
   z2zE53 = zrunner_stops_at_hits(UNIT);
-  if (z2zE53) {  z6zE106 = zrunner_post(zrunner_mail_until, zstep);  } else {  z6zE106 = UNIT;  }
-end_function_176: ;
-  return z6zE106;
-end_block_exception_177: ;
+  if (z2zE53) {  z6zE108 = zrunner_post(zrunner_mail_until, zstep);  } else {  z6zE108 = UNIT;  }
+end_function_178: ;
+  return z6zE108;
+end_block_exception_179: ;
 
   return UNIT;
 }
 
 unit zrunner_live_step(bool zis_script)
 {
-  unit z6zE107;
+  unit z6zE109;
   uint64_t zwatches_end;
   zwatches_end = zrunner_mail(zrunner_mail_breakpoints);
   uint64_t zwatch;
   zwatch = zrunner_mail_watches;
   bool z3zE65;
   unit z3zE66;
-while_170: ;
+while_172: ;
   {
     z3zE65 = (zwatch != zwatches_end);
-    if (!(z3zE65)) goto wend_171;
+    if (!(z3zE65)) goto wend_173;
     uint64_t z2zE34;
     z2zE34 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     uint64_t z2zE35;
@@ -5865,9 +5899,9 @@ while_170: ;
     z3zE64 = zrunner_post(z2zE34, z2zE35);
     zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE66 = UNIT;
-    goto while_170;
+    goto while_172;
   }
-wend_171: ;
+wend_173: ;
   unit z3zE67;
   z3zE67 = UNIT;
   uint64_t zbefore;
@@ -5894,7 +5928,7 @@ wend_171: ;
   if (zis_script) {
     {
       z3zE70 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_175;  }
+      if (have_exception) {  goto end_block_exception_177;  }
     }
   } else {
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
@@ -5902,7 +5936,7 @@ wend_171: ;
     z3zE71 = UNIT;
     {
       z3zE70 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_175;  }
+      if (have_exception) {  goto end_block_exception_177;  }
     }
   }
   zwatch = zrunner_mail_watches;
@@ -5910,7 +5944,7 @@ wend_171: ;
   z3zE69 = UNIT;
   bool z3zE77;
   unit z3zE78;
-while_172: ;
+while_174: ;
   {
     bool z2zE37;
     z2zE37 = (zwatch != zwatches_end);
@@ -5925,7 +5959,7 @@ while_172: ;
       z3zE73 = z3zE72;
     } else {  z3zE73 = false;  }
     z3zE77 = z3zE73;
-    if (!(z3zE77)) goto wend_173;
+    if (!(z3zE77)) goto wend_175;
     uint64_t zat;
     {
       uint64_t z2zE47;
@@ -5974,27 +6008,27 @@ while_172: ;
     } else {  z3zE76 = UNIT;  }
     zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     z3zE78 = UNIT;
-    goto while_172;
+    goto while_174;
   }
-wend_173: ;
-  z6zE107 = UNIT;
-end_function_174: ;
-  return z6zE107;
-end_block_exception_175: ;
+wend_175: ;
+  z6zE109 = UNIT;
+end_function_176: ;
+  return z6zE109;
+end_block_exception_177: ;
 
   return UNIT;
 }
 
 unit zrunner_live_run(uint64_t zwanted)
 {
-  unit z6zE108;
+  unit z6zE110;
   uint64_t zlast;
   zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE61;
   { /* try */
     bool z3zE59;
     unit z3zE60;
-  while_163: ;
+  while_165: ;
     {
       bool z2zE30;
       z2zE30 = (zdriver_steps != zlast);
@@ -6017,43 +6051,43 @@ unit zrunner_live_run(uint64_t zwanted)
         z3zE57 = z3zE56;
       } else {  z3zE57 = false;  }
       z3zE59 = z3zE57;
-      if (!(z3zE59)) goto wend_164;
+      if (!(z3zE59)) goto wend_166;
       unit z3zE58;
       {
-        z3zE58 = zdriver_step(UNIT);
-        if (have_exception) {  goto end_block_exception_168;  }
+        z3zE58 = zrunner_step(UNIT);
+        if (have_exception) {  goto end_block_exception_170;  }
       }
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z3zE60 = UNIT;
-      goto while_163;
+      goto while_165;
     }
-  wend_164: ;
+  wend_166: ;
     z3zE61 = UNIT;
-  end_block_exception_168: ;
+  end_block_exception_170: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_165;
+  if (!(have_exception)) goto post_exception_handlers_167;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_166;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_168;
     z3zE61 = UNIT;
-    goto post_exception_handlers_165;
+    goto post_exception_handlers_167;
   }
-try_166: ;
+try_168: ;
   have_exception = true;
-post_exception_handlers_165: ;
+post_exception_handlers_167: ;
   unit z3zE63;
   z3zE63 = z3zE61;
-  z6zE108 = UNIT;
-end_function_167: ;
-  return z6zE108;
-end_block_exception_169: ;
+  z6zE110 = UNIT;
+end_function_169: ;
+  return z6zE110;
+end_block_exception_171: ;
 
   return UNIT;
 }
 
 unit zrunner_live_ticks(uint64_t zwanted, bool zis_script)
 {
-  unit z6zE109;
+  unit z6zE111;
   uint64_t zlast;
   {
     uint64_t z2zE25;
@@ -6074,7 +6108,7 @@ unit zrunner_live_ticks(uint64_t zwanted, bool zis_script)
   }
   bool z3zE51;
   unit z3zE52;
-while_159: ;
+while_161: ;
   {
     bool z2zE4;
     {
@@ -6099,7 +6133,7 @@ while_159: ;
       z3zE48 = z3zE47;
     } else {  z3zE48 = false;  }
     z3zE51 = z3zE48;
-    if (!(z3zE51)) goto wend_160;
+    if (!(z3zE51)) goto wend_162;
     uint64_t znow;
     znow = zrunner_steps(UNIT);
     bool zhas_arrived;
@@ -6155,7 +6189,7 @@ while_159: ;
         }
         {
           z3zE53 = zrunner_live_run(z2zE13);
-          if (have_exception) {  goto end_block_exception_162;  }
+          if (have_exception) {  goto end_block_exception_164;  }
         }
       } else {  z3zE53 = UNIT;  }
       bool z2zE15;
@@ -6167,13 +6201,13 @@ while_159: ;
       if (z2zE15) {
         {
           z3zE52 = zrunner_live_step(zis_script);
-          if (have_exception) {  goto end_block_exception_162;  }
+          if (have_exception) {  goto end_block_exception_164;  }
         }
       } else {  z3zE52 = UNIT;  }
     }
-    goto while_159;
+    goto while_161;
   }
-wend_160: ;
+wend_162: ;
   unit z3zE54;
   z3zE54 = UNIT;
   bool z2zE21;
@@ -6186,39 +6220,39 @@ wend_160: ;
   }
   if (z2zE21) {
     zrunner_going = false;
-    z6zE109 = UNIT;
-  } else {  z6zE109 = UNIT;  }
-end_function_161: ;
-  return z6zE109;
-end_block_exception_162: ;
+    z6zE111 = UNIT;
+  } else {  z6zE111 = UNIT;  }
+end_function_163: ;
+  return z6zE111;
+end_block_exception_164: ;
 
   return UNIT;
 }
 
 unit zrunner_live_end(unit z3zE42)
 {
-  unit z6zE110;
+  unit z6zE112;
   bool z3zE43;
   unit z3zE44;
-while_155: ;
+while_157: ;
   {
     z3zE43 = true;
-    if (!(z3zE43)) goto wend_156;
+    if (!(z3zE43)) goto wend_158;
     z3zE44 = zrunner_serve(true);
-    goto while_155;
+    goto while_157;
   }
-wend_156: ;
-  z6zE110 = UNIT;
-end_function_157: ;
-  return z6zE110;
-end_block_exception_158: ;
+wend_158: ;
+  z6zE112 = UNIT;
+end_function_159: ;
+  return z6zE112;
+end_block_exception_160: ;
 
   return UNIT;
 }
 
 unit zmain(unit z3zE35)
 {
-  unit z6zE111;
+  unit z6zE113;
   enum zrunner_job zjob;
   {
     uint64_t z2zE1;
@@ -6231,43 +6265,43 @@ unit zmain(unit z3zE35)
   {
     unit z3zE37;
     {
-      if ((zrunner_job_Program != zjob)) goto case_152;
+      if ((zrunner_job_Program != zjob)) goto case_154;
       {
         z3zE37 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_154;  }
+        if (have_exception) {  goto end_block_exception_156;  }
       }
-      goto finish_match_149;
+      goto finish_match_151;
     }
-  case_152: ;
+  case_154: ;
     {
-      if ((zrunner_job_Script != zjob)) goto case_151;
+      if ((zrunner_job_Script != zjob)) goto case_153;
       {
         z3zE37 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_154;  }
+        if (have_exception) {  goto end_block_exception_156;  }
       }
-      goto finish_match_149;
+      goto finish_match_151;
     }
-  case_151: ;
+  case_153: ;
     {
       /* complete */
       {
         z3zE37 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_154;  }
+        if (have_exception) {  goto end_block_exception_156;  }
       }
-      goto finish_match_149;
+      goto finish_match_151;
     }
-  case_150: ;
-  finish_match_149: ;
+  case_152: ;
+  finish_match_151: ;
     z3zE36 = z3zE37;
-    goto finish_match_147;
+    goto finish_match_149;
   }
-case_148: ;
+case_150: ;
   sail_match_failure("main");
-finish_match_147: ;
-  z6zE111 = z3zE36;
-end_function_153: ;
-  return z6zE111;
-end_block_exception_154: ;
+finish_match_149: ;
+  z6zE113 = z3zE36;
+end_function_155: ;
+  return z6zE113;
+end_block_exception_156: ;
 
   return UNIT;
 }
@@ -6283,7 +6317,7 @@ void startup_zinitializze_registers(void)
 
 unit zinitializze_registers(unit z3zE34)
 {
-  unit z6zE112;
+  unit z6zE114;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(32));
@@ -6291,10 +6325,10 @@ unit zinitializze_registers(unit z3zE34)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE112 = UNIT;
-end_function_145: ;
-  return z6zE112;
-end_block_exception_146: ;
+  z6zE114 = UNIT;
+end_function_147: ;
+  return z6zE114;
+end_block_exception_148: ;
 
   return UNIT;
 }
@@ -6364,19 +6398,19 @@ void model_init(void)
   create_letbind_32();
   CREATE(zz5vecz8z5bv32z9)(&zROM);
   {
-    sail_int z3zE536;
-    CREATE(sail_int)(&z3zE536);
-    CONVERT_OF(sail_int, mach_int)(&z3zE536, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE536, zzzero_word);
-    KILL(sail_int)(&z3zE536);
-  }
-  CREATE(zz5vecz8z5bv32z9)(&zRAM);
-  {
     sail_int z3zE537;
     CREATE(sail_int)(&z3zE537);
     CONVERT_OF(sail_int, mach_int)(&z3zE537, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE537, zzzero_word);
+    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE537, zzzero_word);
     KILL(sail_int)(&z3zE537);
+  }
+  CREATE(zz5vecz8z5bv32z9)(&zRAM);
+  {
+    sail_int z3zE538;
+    CREATE(sail_int)(&z3zE538);
+    CONVERT_OF(sail_int, mach_int)(&z3zE538, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE538, zzzero_word);
+    KILL(sail_int)(&z3zE538);
   }
   zA = zzzero_word;
   zD = zzzero_word;

@@ -21,11 +21,12 @@ $include "memory.sail"
 
 // ---- Instructions ----
 
-union instruction = {
-  AInstruction : bits(word_bits - 1),
-  //             a        comp     dest     jump
-  CInstruction : (bits(1), bits(6), bits(3), bits(3)),
-}
+// A profile may add clauses to this, and to `execute`.
+scattered union instruction
+
+union clause instruction = AInstruction : bits(word_bits - 1)
+//                                         a        comp     dest     jump
+union clause instruction = CInstruction : (bits(1), bits(6), bits(3), bits(3))
 
 union exception = {
   HackIllegalInstruction : word,
@@ -61,22 +62,25 @@ function ram_address(value : word) -> address = value[14 .. 0]
 // PC has 15 bits, so the address after 32767 is 0.
 function next_pc() -> program_counter = PC + 0b000_0000_0000_0001
 
-function execute(decoded : instruction) -> unit =
-  match decoded {
-    AInstruction(value) => {
-      A  = 0b0 @ value;
-      PC = next_pc()
-    },
-    CInstruction(a, comp, dest, jump) => {
-      // M and the jump target come from A as it was before this instruction.
-      let target = ram_address(A);
-      let out    = alu(comp, D, if a == 0b1 then read_ram(target) else A);
-      if dest[2] == bitone then A = out;
-      if dest[1] == bitone then D = out;
-      if dest[0] == bitone then write_ram(target, out);
-      PC = if should_jump(jump, out) then target else next_pc()
-    },
-  }
+// M and the jump target come from A as it was before this instruction.
+function store_and_jump(out : word, dest : bits(3), jump : bits(3)) -> unit = {
+  let target = ram_address(A);
+  if dest[2] == bitone then A = out;
+  if dest[1] == bitone then D = out;
+  if dest[0] == bitone then write_ram(target, out);
+  PC = if should_jump(jump, out) then target else next_pc()
+}
+
+val execute : instruction -> unit
+scattered function execute
+
+function clause execute(AInstruction(value)) = {
+  A  = 0b0 @ value;
+  PC = next_pc()
+}
+
+function clause execute(CInstruction(a, comp, dest, jump)) =
+  store_and_jump(alu(comp, D, if a == 0b1 then read_ram(ram_address(A)) else A), dest, jump)
 
 // An illegal word throws in `decode_hack`, before any state changes.
 function hack_step() -> unit = execute(decode_hack(fetch_hack(PC)))

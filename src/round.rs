@@ -26,7 +26,6 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
 use crate::build::{Round, Session, Settings};
-use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Options, plan};
 use crate::project::{Selection, Snapshot, Usage};
 pub use crate::report::Summary;
@@ -113,10 +112,7 @@ impl Request {
             dunce::canonicalize(&self.folder).map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
-        let selection = Selection {
-            names_profiles: !self.profiles.is_empty(),
-            ..Selection::new(self.targets.clone(), self.profiles()?)
-        };
+        let selection = Selection::new(self.targets.clone(), self.profiles.clone());
         let plan = plan(&Snapshot::read(&here, &selection, &self.unsaved).map_err(refused)?, &self.options());
 
         let (sender, events) = channel();
@@ -136,15 +132,6 @@ impl Request {
             Some(folder) => Settings { cache: Layout::under(&here.join(folder)), ..settings },
             None => settings,
         })
-    }
-
-    fn profiles(&self) -> Result<Vec<Profile>, Error> {
-        if let Some(unknown) = self.profiles.iter().find(|name| Profile::ALL.iter().all(|known| known.name() != *name))
-        {
-            return Err(Error(format!("there is no profile `{unknown}`")));
-        }
-        let is_wanted = |profile: &Profile| self.profiles.iter().any(|name| name == profile.name());
-        Ok(Profile::ALL.into_iter().filter(|profile| self.profiles.is_empty() || is_wanted(profile)).collect())
     }
 
     fn options(&self) -> Options {

@@ -86,6 +86,16 @@ impl Problem {
         Self { file: file.into(), diagnostic }
     }
 
+    /// An error about `width` characters of `text`, from the byte at `offset`.
+    pub fn at_byte(file: &str, text: &str, offset: usize, width: usize, message: String) -> Self {
+        let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+        let line = text[..start].matches('\n').count() as u32 + 1;
+        let mut problem = Self::on_line(file, line, text[start..].lines().next().unwrap_or_default(), message);
+        problem.diagnostic.column = text[start..offset].chars().count() as u32 + 1;
+        problem.diagnostic.width = width as u32;
+        problem
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.diagnostic.hint = Some(hint.into());
         self
@@ -106,7 +116,7 @@ impl Problem {
         self.diagnostic.severity == Severity::Error
     }
 
-    fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         format!("{}:{}:{}: {}", self.file, self.diagnostic.line, self.diagnostic.column, self.diagnostic.message)
     }
 }
@@ -177,6 +187,8 @@ pub struct Judgement {
     pub check: Option<Problem>,
     pub repeat: Option<Repeat>,
     pub not_begun: Option<NotBegun>,
+    /// Whether it is an error of the model, and so of every test that runs on it.
+    pub is_in_model: bool,
     /// See [`Self::reason`].
     pub reason: Option<Reason>,
     /// The size of the program that ran.
@@ -202,6 +214,7 @@ impl Judgement {
             check: None,
             repeat: None,
             not_begun: None,
+            is_in_model: false,
             reason: None,
             words: None,
             right_rows: None,

@@ -87,7 +87,7 @@ impl Lab {
         self.has_peers.then(make).transpose()
     }
 
-    /// The driver that hackbuild publishes for a small program, without comments.
+    /// The driver that hackbuild publishes for a small program, in one file with the record.
     pub fn published_driver(&self, profile: &str) -> Result<String> {
         published_driver(&self.sides.own.seed, profile, 0)
     }
@@ -95,7 +95,9 @@ impl Lab {
 
 pub fn published_driver(project: &Project, profile: &str, index: usize) -> Result<String> {
     let name = programs::name(index);
-    Ok(fs_err::read_to_string(project.root.join(format!(".build/{profile}/asm/{name}/{name}.driver.sail")))?)
+    let read =
+        |part| fs_err::read_to_string(project.root.join(format!(".build/{profile}/asm/{name}/{name}.{part}.sail")));
+    Ok(read("record")? + &read("driver")?)
 }
 
 /// Leaves the time of a file that already holds `text`.

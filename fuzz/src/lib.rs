@@ -20,7 +20,7 @@ use hack::script::{Command, Difference, Findings, Replay, ReplayError, Script};
 
 /// Options that vary with the input's length, so that a seed is an ordinary file.
 pub fn options(input: &[u8]) -> Options<'static> {
-    let (profile, comments) = (Profile::ALL[input.len() % 2], Comments::ALL[input.len() % 3]);
+    let (profile, comments) = (Profile::STANDARD[input.len() % 2], Comments::ALL[input.len() % 3]);
     Options { comments, path: "fuzz/input", ..Options::plain(profile) }
 }
 

@@ -66,7 +66,11 @@ function runner_store(at : bits(15), value : word) -> unit = {
 }
 
 function runner_rom(at : bits(15)) -> word = ROM[runner_index(at)]
+$ifdef HACKBUILD_READ_RAM
+function runner_ram(at : bits(15)) -> word = read_ram(at)
+$else
 function runner_ram(at : bits(15)) -> word = RAM[runner_index(at)]
+$endif
 function runner_set_ram(at : bits(15), value : word) -> unit = RAM[runner_index(at)] = value
 
 // An image is its length, the position of its counts or zero, then its words. Bit 32 is set in one that has a label.

@@ -115,7 +115,7 @@ function runner_live_run(wanted : cell) -> unit = {
   let last = steps + wanted;
   try {
     while steps != last & runner_is_plain(PC) & runner_is_on_the_map() & not_bool(runner_is_marked(PC)) do {
-      driver_step();
+      runner_step();
       steps = steps + runner_one
     }
   } catch {

@@ -52,6 +52,12 @@ function runner_report_counted(value : cell) -> unit = {
 // The course's computer has nothing above the keyboard.
 function runner_is_on_the_map() -> bool = runner_int(sail_zero_extend(A, 64)) <= runner_int(runner_keyboard)
 
+function runner_step() -> unit = {
+  let origin = PC;
+  hack_step();
+  driver_note_jump(origin)
+}
+
 // A tick at which the course's desktop emulator may part from the hardware.
 function runner_doubtful_tick() -> unit = {
   let origin = PC;
@@ -59,7 +65,7 @@ function runner_doubtful_tick() -> unit = {
   let code = runner_rom(origin);
   if not_bool(runner_is_on_the_map()) & (runner_reads_m(code) | runner_writes_m(code)) then runner_stop("stop address")
   else {
-    driver_step();
+    runner_step();
     if runner_may_jump(code) & PC == old_a[14 .. 0] then {
       if runner_int(runner_signed(old_a)) < 0 then {
         PC = origin;
@@ -85,7 +91,7 @@ function runner_ticks(wanted : cell) -> unit = {
       match runner_slot_at(PC) {
         // Past the end of the program, only PC moves.
         Runner_Empty => if PC == 0b111111111111111 then runner_stop("stop outside") else PC = runner_after(PC),
-        Runner_Code if runner_is_on_the_map() => driver_step(),
+        Runner_Code if runner_is_on_the_map() => runner_step(),
         _ => runner_doubtful_tick(),
       };
       steps = steps + runner_one

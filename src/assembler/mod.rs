@@ -47,7 +47,7 @@ pub struct Profile(profile::Profile);
 impl Profile {
     /// The profile of that name among those that come with hackbuild, such as `hack16` and `hack32`.
     pub fn built_in(name: &str) -> Option<Self> {
-        profile::Profile::ALL.into_iter().find(|profile| profile.name() == name).map(Self)
+        profile::Profile::standard(name).map(Self)
     }
 
     /// Its name, as `--profile` takes it.
@@ -59,7 +59,7 @@ impl Profile {
 impl Default for Profile {
     /// `hack16`, the course's machine.
     fn default() -> Self {
-        Self(profile::Profile::Hack16)
+        Self(profile::Profile::COURSE)
     }
 }
 

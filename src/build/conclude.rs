@@ -1,7 +1,7 @@
 //! How a round comes by a test's verdict: from its record, or from its root's result, which is then recorded.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -53,7 +53,7 @@ impl Round<'_> {
         let nodes =
             nodes.iter().map(|(stage, key)| Event::Node { test, student: None, stage, status, key: *key, ms: 0.0 });
         self.tally.emit(&nodes.collect::<Vec<_>>());
-        self.tally.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
+        self.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
         Some(recalled)
     }
 
@@ -103,7 +103,14 @@ impl Round<'_> {
     pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Evaluated) {
         let trace = trace_of(result);
         let took = trace.nodes.iter().map(|node| node.elapsed).sum();
-        self.tally.decide(position, judgement, engine, trace.is_reused, took);
+        self.decide(position, judgement, engine, trace.is_reused, took);
+    }
+
+    fn decide(&self, position: usize, judgement: &Judgement, engine: Engine, is_cached: bool, took: Duration) {
+        self.tally.decide(position, judgement, engine, is_cached, took);
+        if self.session.settings.is_watching {
+            self.session.suspects.lock().note(&self.plan.roster[position].0, judgement);
+        }
     }
 
     pub(super) fn save(&mut self, mut records: Records) -> anyhow::Result<()> {

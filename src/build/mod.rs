@@ -12,6 +12,7 @@ mod records;
 mod round;
 mod session;
 mod settings;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod views;

@@ -14,7 +14,7 @@ use crate::exec::remote::Remote;
 use crate::plan::{Node, Plan, has_frontend};
 use crate::publish::Publisher;
 use crate::report::{Event, Summary, Tally};
-use crate::stages::Coverage;
+use crate::stages::{Branches, Coverage};
 use crate::store::Record;
 use crate::verdict::{Engine, Judgement};
 
@@ -43,6 +43,9 @@ pub struct Round<'a> {
     pub(super) concluded: HashSet<usize>,
     pub(super) new_records: Vec<(usize, Record<Remembered>)>,
     pub(super) coverage: Coverage,
+    pub(super) branches: Branches,
+    /// In `watch`, the tests whose model has just been edited. The chain is quicker for them than a new runner.
+    on_new_model: Vec<usize>,
 }
 
 impl<'a> Round<'a> {
@@ -60,6 +63,8 @@ impl<'a> Round<'a> {
             concluded: HashSet::new(),
             new_records: Vec::new(),
             coverage: Coverage::default(),
+            branches: Branches::default(),
+            on_new_model: Vec::new(),
         }
     }
 
@@ -71,7 +76,9 @@ impl<'a> Round<'a> {
     /// The same, after the runner's verdict on each test at `affected`, and after `then`.
     pub fn run_on_runner_first(self, affected: &[usize], then: impl FnOnce()) -> Summary {
         self.run_after(|round| {
-            let result = round.ask_runner(affected);
+            let (on_known_model, on_new_model) = round.session.suspects.lock().split(round.plan, affected);
+            round.on_new_model = on_new_model;
+            let result = round.ask_runner(&on_known_model);
             then();
             result
         })
@@ -118,7 +125,8 @@ impl<'a> Round<'a> {
         if plan.roster.is_empty() || tally.cancel.is_cancelled() {
             return Ok(());
         }
-        let wanted = if plan.may_need_tools() { Tools::Current } else { Tools::None };
+        let covers_model = session.settings.views.coverage.is_some() && plan.has_own_model();
+        let wanted = if plan.may_need_tools() || covers_model { Tools::Current } else { Tools::None };
         let (workers, lack) = session.workers(plan, &self.context, wanted)?;
         match lack {
             None => self.connect(&workers),
@@ -142,21 +150,34 @@ impl<'a> Round<'a> {
             concluded: std::mem::take(&mut self.concluded),
             new_records: std::mem::take(&mut self.new_records),
             coverage: Coverage::default(),
+            branches: Branches::default(),
+            on_new_model: Vec::new(),
         }
     }
 
     fn decide_on(&mut self, workers: &Arc<Workers>) -> anyhow::Result<()> {
         let Self { session, plan, tally, .. } = *self;
         let mut records = Records::open(&session.store, plan, workers);
-        let dirty = self.recall(workers, &records);
+        let mut dirty = self.recall(workers, &records);
+        let mut has_suspect = !self.on_new_model.is_empty();
+        if has_suspect {
+            session.suspects.lock().sort(plan, &mut dirty);
+        }
 
         let roots = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.roots(batch)));
         let jobs = roots.map(|(&position, root)| {
             tally.emit(&[Event::Started { test: root.owner.name() }]);
-            TestJob { position, root, is_urgent: false }
+            TestJob { position, root, is_urgent: std::mem::take(&mut has_suspect) }
         });
         let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
         let result = self.evaluate(workers, jobs, &recall, |round, job, result| round.conclude(workers, job, result));
+        let result = result.and(self.context.cache.store_deferred());
+        // The next save in a program should not have to wait for these.
+        for runner in self.on_new_model.iter().filter_map(|&position| plan.compiled_runner(position)) {
+            if !tally.cancel.is_cancelled() {
+                workers.request(runner, false, &recall, drop);
+            }
+        }
 
         records.remember_shared();
         if !session.settings.is_watching {
@@ -168,8 +189,8 @@ impl<'a> Round<'a> {
     }
 
     fn connect(&self, workers: &Workers) {
-        if let Some((servers, tools)) = self.session.settings.remote.clone().zip(workers.evaluator.tools.clone()) {
-            let tally = self.context.tally.clone();
+        if let Some(servers) = self.session.settings.remote.clone() {
+            let (tally, tools) = (self.context.tally.clone(), workers.evaluator.tools.clone());
             let warn = Box::new(move |message: &str| tally.emit(&[Event::Warning { message }]));
             self.context.remote.get_or_init(|| Remote::new(servers, tools, self.session.settings.force, warn));
         }

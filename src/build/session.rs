@@ -28,6 +28,7 @@ pub struct Session {
     pub(super) store: Arc<Store>,
     /// Held while a round looks whether it is still the latest, and publishes.
     pub(super) publishing: Mutex<()>,
+    pub(super) suspects: Mutex<super::suspects::Suspects>,
     warning: Mutex<Option<String>>,
     failed_install: Mutex<Option<String>>,
     /// For the present tools.
@@ -42,6 +43,7 @@ impl Session {
             settings,
             reporter: reporter.into(),
             publishing: Mutex::default(),
+            suspects: Mutex::default(),
             failed_install: Mutex::default(),
             workers: Mutex::default(),
         }

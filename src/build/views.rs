@@ -6,7 +6,7 @@ use super::Round;
 use super::evaluate::{Evaluated, Workers, judgement_of};
 use super::round::TestJob;
 use crate::publish::emit;
-use crate::report::{Event, Gaps, lcov};
+use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
 use crate::stages::Product;
 
 impl Round<'_> {
@@ -28,6 +28,7 @@ impl Round<'_> {
         }
         if views.coverage.is_some() {
             roots.extend(plan.coverage(job.position, &job.root, &done.value));
+            roots.extend(plan.branches(job.position, &job.root, &done.value));
         }
         let jobs = roots.into_iter().map(|root| TestJob { root, ..*job });
         self.evaluate(workers, jobs, &|_| None, |round, job, result| {
@@ -47,6 +48,7 @@ impl Round<'_> {
                 }
             }
             Ok(Product::Covered(coverage)) => self.coverage.add(coverage),
+            Ok(Product::Branches(branches)) => self.branches.add(branches),
             _ => judgement_of(result).iter().for_each(|failure| complain(&failure.message)),
         }
     }
@@ -54,9 +56,12 @@ impl Round<'_> {
     /// Once every test has had its turn.
     pub(super) fn write_coverage(&self) -> anyhow::Result<()> {
         let Some(path) = &self.session.settings.views.coverage else { return Ok(()) };
-        fs_err::write(path, lcov(&self.coverage, &self.plan.snapshot.project.root))?;
+        let root = &self.plan.snapshot.project.root;
+        fs_err::write(path, lcov(&self.coverage, root) + &lcov_of_model(&self.branches, root))?;
         let gaps: Vec<_> = self.coverage.0.iter().map(|(file, lines)| Gaps::of(file, lines)).collect();
         self.tally.emit(&gaps.iter().map(Event::Coverage).collect::<Vec<_>>());
+        let gaps: Vec<_> = self.branches.0.iter().map(|(file, arms)| Unreached::of(file, arms)).collect();
+        self.tally.emit(&gaps.iter().map(Event::Branches).collect::<Vec<_>>());
         Ok(())
     }
 }

@@ -8,7 +8,6 @@ use serde_json::json;
 use super::context::Context;
 use crate::build::{Session, Settings};
 use crate::debug::{dap, play};
-use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Options};
 use crate::project::{Purpose, Selection, Snapshot, Usage};
 use crate::report::Reporter;
@@ -28,7 +27,7 @@ pub struct PlayArgs {
     /// The port on loopback [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The machine [default: hack16]
+    /// The machine, by name [default: the first that the program runs on]
     #[arg(long)]
     profile: Option<String>,
 }
@@ -45,18 +44,8 @@ impl DapArgs {
 
 impl PlayArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let profiles: Vec<_> = Profile::ALL
-            .into_iter()
-            .filter(|known| self.profile.as_ref().is_none_or(|name| known.name() == name))
-            .collect();
-        if profiles.is_empty() {
-            return Err(Usage(format!("there is no profile `{}`", self.profile.unwrap_or_default())).into());
-        }
-        let selection = Selection {
-            purpose: Purpose::Playing,
-            names_profiles: true,
-            ..Selection::new(vec![self.target], profiles)
-        };
+        let profiles = self.profile.into_iter().collect();
+        let selection = Selection { purpose: Purpose::Playing, ..Selection::new(vec![self.target], profiles) };
         // A mistake on the command line cannot be mended by saving a file.
         Snapshot::take(&context.here, &selection)?;
         let port = self.port.unwrap_or(0);

@@ -17,7 +17,7 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let mut tests = Project::find(&context.here)?.tests(&[], &[Profile::Hack16])?;
+        let mut tests = Project::find(&context.here)?.tests(&[], &[Profile::COURSE])?;
         tests.retain(|test| !matches!(test.target.kind, Kind::Conformance(_)));
         tests.dedup_by(|a, b| Arc::ptr_eq(&a.target, &b.target));
         let names: Vec<_> = tests.iter().map(file_name).collect();

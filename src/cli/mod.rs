@@ -8,6 +8,7 @@ mod debug;
 mod explain;
 mod grade;
 mod graph;
+mod help;
 mod init;
 mod list;
 mod logging;
@@ -23,7 +24,7 @@ mod watch;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::context::{Context, Global};
 use crate::project::{Usage, root_of};
@@ -93,7 +94,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let error = match run(Cli::parse()) {
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
+    let error = match run(cli) {
         Ok(status) => return status.into(),
         Err(error) => error,
     };

@@ -11,19 +11,17 @@ use super::remote::{self, Choice};
 use crate::build::{Session, Settings, TIMEOUT};
 use crate::hack::limits::STEPS;
 use crate::hack::manifest::Comments;
-use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Options};
 use crate::project::{Config, Project, Selection, Usage};
 use crate::report::{Junit, Reporter, Sink};
 use crate::verdict::Engine;
 
-const BOTH: &str = "both";
-
 /// What is built. These go into keys.
 #[derive(clap::Args)]
+#[command(next_help_heading = "What is built")]
 pub struct What {
-    /// The machine [default: hack16 for `run`, `assemble` and standard files, else both]
-    #[arg(long, value_parser = PossibleValuesParser::new(Profile::ALL.map(Profile::name).into_iter().chain([BOTH])))]
+    /// A machine's name, `both` standard ones, or `all` [default: all; one for `run`, `assemble` and standard files]
+    #[arg(long)]
     profile: Option<String>,
     /// How much the image and the driver explain
     #[arg(long, default_value = "summary", value_name = "LEVEL", value_parser = comments_parser())]
@@ -47,6 +45,7 @@ pub struct What {
 
 /// How it is built.
 #[derive(clap::Args)]
+#[command(next_help_heading = "How it runs")]
 pub struct How {
     /// Processes to run at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
@@ -66,10 +65,10 @@ pub struct Build {
     #[command(flatten)]
     pub what: What,
     /// Stop at the first test that does not pass
-    #[arg(long)]
+    #[arg(long, help_heading = "How it runs")]
     fail_fast: bool,
     /// Also write the verdicts as JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "How it runs")]
     junit: Option<PathBuf>,
     #[command(flatten)]
     how: How,
@@ -91,13 +90,8 @@ impl How {
 }
 
 impl What {
-    pub fn profiles(&self) -> Vec<Profile> {
-        let chosen = self.profile.as_deref().unwrap_or(BOTH);
-        Profile::ALL.into_iter().filter(|profile| [profile.name(), BOTH].contains(&chosen)).collect()
-    }
-
     pub fn selection(&self, targets: Vec<PathBuf>) -> Selection {
-        Selection { names_profiles: self.names_profile(), ..Selection::new(targets, self.profiles()) }
+        Selection::new(targets, self.profile.iter().cloned().collect())
     }
 
     pub fn names_profile(&self) -> bool {

@@ -28,6 +28,9 @@ pub struct RemoteArgs {
     /// The server's instance name
     #[arg(long, value_name = "NAME", env = "HACKBUILD_REMOTE_INSTANCE", help_heading = "Remote")]
     remote_instance: Option<String>,
+    /// A platform property by which the server chooses a worker
+    #[arg(long, value_name = "NAME=VALUE", value_parser = property, help_heading = "Remote")]
+    remote_property: Vec<(String, String)>,
     /// Take results from the server, and store none there
     #[arg(long, env = "HACKBUILD_REMOTE_READ_ONLY", value_parser = FalseyValueParser::new(), help_heading = "Remote")]
     remote_read_only: bool,
@@ -103,6 +106,7 @@ impl RemoteArgs {
             exec,
             instance,
             read_only: read_only || self.remote_read_only,
+            properties: self.remote_property.iter().cloned().collect(),
             headers,
             authorities: authorities.map_err(|error| Usage(format!("--remote-ca: {error}")))?,
             patience: self.remote_timeout,
@@ -110,6 +114,11 @@ impl RemoteArgs {
             checksums: Default::default(),
         })))
     }
+}
+
+fn property(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
 }
 
 fn variable(name: &str) -> Option<String> {

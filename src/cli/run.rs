@@ -60,7 +60,7 @@ fn assignment(text: &str) -> Result<String, &'static str> {
     text.split_once('=').is_some_and(is_filled).then(|| text.into()).ok_or("expected NAME=VALUE, such as R0=6")
 }
 
-/// One file's tests. With no `--profile` they are on hack16 alone, unless the file belongs to another profile.
+/// One file's tests. With no `--profile` they are on the first one that the file runs on.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
     let selection = Selection { purpose: Purpose::Running, ..what.selection(vec![target.into()]) };
     let mut snapshot = Snapshot::take(&context.here, &selection)?;
@@ -68,7 +68,8 @@ pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapsho
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));
     }
     if !what.names_profile() {
-        let (profile, target) = (snapshot.tests[0].profile, snapshot.tests[0].target.clone());
+        let first = snapshot.tests.iter().find(|test| test.applies()).unwrap_or(&snapshot.tests[0]);
+        let (profile, target) = (first.profile, first.target.clone());
         Arc::make_mut(&mut snapshot.tests).retain(|test| test.profile == profile && Arc::ptr_eq(&test.target, &target));
     }
     Ok(snapshot)

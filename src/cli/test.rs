@@ -30,10 +30,10 @@ pub struct TestArgs {
     #[command(flatten)]
     pub build: Build,
     /// Run N tests chosen at random, and estimate the pass rate
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "What is built")]
     sample: Option<u32>,
     /// Repeat an earlier sample [default: a new one]
-    #[arg(long, value_name = "S", requires = "sample")]
+    #[arg(long, value_name = "S", requires = "sample", help_heading = "What is built")]
     seed: Option<u64>,
 }
 

@@ -132,6 +132,17 @@ impl Action {
         }
     }
 
+    /// Whether `name` can be one of its outputs. A frontend's are not known beforehand, and stay inside its folder.
+    #[cfg(feature = "remote")]
+    fn may_write(&self, name: &str) -> bool {
+        let is_inside =
+            |path: &str| path.split('/').all(|part| !["", ".", ".."].contains(&part) && !part.contains(['\\', ':']));
+        match self.program {
+            Program::User(_) => name.strip_prefix(WRITTEN).or(name.strip_prefix(MISNAMED)).is_some_and(is_inside),
+            _ => self.outputs.contains(&name),
+        }
+    }
+
     /// Whether a file counts as one of the outputs. Nothing that Sail or the compiler writes is ever rightly empty.
     fn is_written(&self, bytes: &[u8]) -> bool {
         !bytes.is_empty() || self.executable().is_some()

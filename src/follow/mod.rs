@@ -71,11 +71,11 @@ impl Follower {
         send: impl Fn(FileEvent) + Send + 'static,
     ) -> anyhow::Result<Self> {
         // A mistake on the command line cannot be mended by saving a file.
-        if let Ok(project) = Project::find(here)
-            && !selection.targets.is_empty()
-            && selection.purpose == Purpose::Testing
-        {
-            project.tests(&selection.targets, &selection.profiles)?;
+        if let Ok(project) = Project::find(here) {
+            let profiles = project.config.profiles.select(&selection.profiles)?;
+            if !selection.targets.is_empty() && selection.purpose == Purpose::Testing {
+                project.tests(&selection.targets, &profiles)?;
+            }
         }
         let send = Arc::new(Mutex::new(send));
         let ring = send.clone();

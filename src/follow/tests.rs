@@ -34,7 +34,7 @@ impl Rig {
             write(&root.join(name), text).unwrap();
         }
         let targets = targets.iter().map(PathBuf::from).collect();
-        let selection = Selection::new(targets, Profile::ALL.into());
+        let selection = Selection::new(targets, Vec::new());
         let (sender, events) = channel();
         let follower = Follower::new(&root, selection.clone(), poll, move |event| drop(sender.send(event))).unwrap();
         Self { root, selection, follower, events, barriers: 0, _folder: folder }
@@ -81,7 +81,7 @@ fn write(path: &Path, text: &str) -> io::Result<()> {
 
 /// All of a snapshot but what its targets hold.
 fn outline(snapshot: &Snapshot) -> Vec<String> {
-    let keys = Profile::ALL.map(|profile| snapshot.model.key(profile));
+    let keys = Profile::STANDARD.map(|profile| snapshot.model.key(profile));
     let head = format!("{:?} {} {keys:?} {:?}", snapshot.project.root, snapshot.model.origin(), snapshot.notes);
     let tests = snapshot.tests.iter().map(|test| format!("{} {} {:?}", test.id, test.target.shown, test.target.kind));
     [head].into_iter().chain(tests).collect()

@@ -34,6 +34,9 @@ pub const COMPUTATIONS: [(&str, u8); 28] = [
     ("-M", 0b111_0011),
 ];
 
+/// The lowest bits of a C-instruction.
+pub const DESTINATION_AND_JUMP_BITS: u32 = 6;
+
 /// In the order of their encodings, from 1.
 pub const JUMPS: [&str; 7] = ["JGT", "JEQ", "JGE", "JLT", "JNE", "JLE", "JMP"];
 
@@ -73,8 +76,12 @@ impl Compute {
     }
 
     pub fn word(self, profile: Profile) -> u32 {
-        let fields = u32::from(self.computation) << 6 | u32::from(self.destination) << 3 | u32::from(self.jump);
-        (u32::MAX << 13 | fields) & profile.word_mask()
+        let computation = u32::from(self.computation) << DESTINATION_AND_JUMP_BITS;
+        (u32::MAX << 13 | computation | self.destination_and_jump()) & profile.word_mask()
+    }
+
+    pub fn destination_and_jump(self) -> u32 {
+        u32::from(self.destination) << 3 | u32::from(self.jump)
     }
 }
 

@@ -4,7 +4,7 @@ pub mod asm;
 pub mod cases;
 pub mod diagnostic;
 pub mod driver;
-mod encoding;
+pub mod encoding;
 pub mod ending;
 pub mod foreign;
 pub mod image;

@@ -1,4 +1,4 @@
-//! The result record that a driver or the runner writes last, as `sail/harness/run.sail` defines it.
+//! The result record that a driver or the runner writes last, as `sail/harness/record.sail` defines it.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,8 @@ pub enum Stop {
     Jump,
     /// A script emitted too much.
     Flood,
+    /// The model failed an assertion, matched nothing, or threw what it should not.
+    Model,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,14 +26,14 @@ pub fn of_text(document: &Document) -> Vec<Diagnostic> {
     match &*document.extension() {
         "asm" => match document.analysis() {
             Some(analysis) => [analysis.errors, analysis.warnings].concat(),
-            None => asm::analyze(text, &asm::Options::plain(Profile::Hack16)).err().unwrap_or_default(),
+            None => asm::analyze(text, &asm::Options::plain(Profile::COURSE)).err().unwrap_or_default(),
         },
         "tst" => match script::parse(text) {
             Ok(script::Parsed::Runnable(script)) => script.warnings,
             other => other.err().unwrap_or_default(),
         },
         "cases" => asm::read_cases_file(text).err().unwrap_or_default(),
-        "hack" => asm::load_any(text, image::profile_of(text).unwrap_or(Profile::Hack16)).err().unwrap_or_default(),
+        "hack" => asm::load_any(text, image::profile_of(text).unwrap_or(Profile::COURSE)).err().unwrap_or_default(),
         _ => Vec::new(),
     }
 }

@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::{Value, json};
 
 use crate::hack::{self, asm};
+use crate::project::Profiles;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -51,6 +52,8 @@ impl Encoding {
 }
 
 pub struct Document {
+    /// Those of its project.
+    pub profiles: Profiles,
     pub uri: String,
     pub path: PathBuf,
     /// `None` if it is not open.
@@ -62,7 +65,7 @@ pub struct Document {
 
 impl Document {
     pub fn new(uri: String, path: PathBuf, text: String, encoding: Encoding) -> Self {
-        Self { uri, path, version: None, text, encoding, starts: OnceCell::new() }
+        Self { profiles: Profiles::default(), uri, path, version: None, text, encoding, starts: OnceCell::new() }
     }
 
     pub fn text(&self) -> &str {
@@ -76,7 +79,7 @@ impl Document {
 
     /// `None` unless it is assembly that can be read at all.
     pub fn analysis(&self) -> Option<asm::Analysis<'_>> {
-        let options = asm::Options::plain(hack::profile::Profile::Hack16);
+        let options = asm::Options::plain(self.profiles.for_source(&self.text));
         (self.extension() == "asm").then(|| asm::analyze(&self.text, &options).ok())?
     }
 

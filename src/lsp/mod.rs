@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 
 use self::document::{Document, Encoding};
 use self::workspace::{News, Workspace};
+use crate::project::Project;
 
 enum Input {
     Client(Message),
@@ -135,7 +136,10 @@ impl Server {
                     self.open_workspace(folder.parent().unwrap_or(&folder));
                 }
                 let text = named["text"].as_str().unwrap_or_default().into();
-                self.documents.insert(path.clone(), Document::new(uri.into(), path.clone(), text, self.encoding));
+                let mut document = Document::new(uri.into(), path.clone(), text, self.encoding);
+                let project = path.parent().and_then(|folder| Project::find(folder).ok());
+                document.profiles = project.map(|project| project.config.profiles).unwrap_or_default();
+                self.documents.insert(path.clone(), document);
             }
             "textDocument/didChange" => {
                 let changes = params["contentChanges"].as_array().into_iter().flatten();
@@ -157,6 +161,12 @@ impl Server {
     }
 
     fn hear(&mut self, news: News) {
+        if let News::Plan(plan) = &news {
+            let project = &plan.snapshot.project;
+            for (_, document) in self.documents.iter_mut().filter(|(path, _)| path.starts_with(&project.root)) {
+                document.profiles.clone_from(&project.config.profiles);
+            }
+        }
         let Some(workspace) = &mut self.workspace else { return };
         match news {
             News::Said(message) => self.notify("window/logMessage", json!({"type": 3, "message": message})),

@@ -13,7 +13,6 @@ use super::document::uri_of;
 use crate::build::{Delivery, Session, Settings};
 use crate::digest::Blob;
 use crate::follow::{Message, Watch};
-use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Options, Plan};
 use crate::project::{CONFIG_FILE, Selection, Test, root_of};
 use crate::publish::BUILD;
@@ -88,8 +87,7 @@ impl Workspace {
         let session = Session::new(settings()?, Reporter::new(vec![Box::new(Listener(tell.clone()))]));
         let views = Session::new(settings()?, Reporter::new(Vec::new())).into();
         let options = Options { is_trusted, ..Options::new(Engine::Runner, Assertions::InPrograms) };
-        let mut watch =
-            Watch::new(&real_folder, Selection::new(vec![".".into()], Profile::ALL.into()), options, false)?;
+        let mut watch = Watch::new(&real_folder, Selection::new(vec![".".into()], Vec::new()), options, false)?;
         let (rounds, for_plans, for_errors) = (watch.sender(), tell.clone(), tell.clone());
         watch.on_round = Box::new(move |plan| for_plans(News::Plan(plan.clone().into())));
         let thread = std::thread::spawn(move || {

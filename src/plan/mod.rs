@@ -159,7 +159,9 @@ impl Plan {
         }
         let Some(first) = self.test(batch[0]) else {
             let owner = Owner::Test(self.roster[batch[0]].0.as_str().into());
-            return vec![self.shared.check(&owner, self.options.checked_models()[batch[0]], None)];
+            let profile = self.options.checked_models()[batch[0]];
+            let mnemonics = self.snapshot.project.config.mnemonics(profile);
+            return vec![self.shared.check_model(&owner, profile, mnemonics, self.options.denied())];
         };
         let _listed = first.target.hand_in().map(HandIn::open);
         let tests: Vec<_> = batch.iter().filter_map(|&position| self.test(position)).collect();
@@ -206,6 +208,32 @@ impl Plan {
         result.parts().into_iter().filter_map(node).collect()
     }
 
+    /// The nodes that run a test again to see which branches of the project's own model it takes.
+    pub fn branches(&self, position: usize, root: &Node, result: &Arc<Product>) -> Vec<Arc<Node>> {
+        let Some(test) = self.test(position).filter(|_| self.has_own_model()) else { return Vec::new() };
+        let Some(result) = FollowUp::of(root.id, result) else {
+            return self.planner(test, &test.target).branches_of_main().into_iter().collect();
+        };
+        let covered = self.shared.covered(test.profile, None);
+        let node = |part| Node::new(&root.owner, Stage::Branches(Some((result.clone(), part))), &covered);
+        result.parts().into_iter().map(node).collect()
+    }
+
+    pub fn has_own_model(&self) -> bool {
+        self.snapshot.model.root.is_some()
+    }
+
+    /// The runner of a test's profile, if that has to be compiled.
+    pub fn compiled_runner(&self, position: usize) -> Option<&Arc<Node>> {
+        let profile = self.test(position)?.profile;
+        self.shared.is_edited(profile).then(|| self.shared.runner(profile))
+    }
+
+    /// Whether it is a conformance test or a proof.
+    pub fn tests_model(&self, position: usize) -> bool {
+        self.test(position).is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
+    }
+
     /// The files among `products`, which a test's nodes were given or gave.
     pub fn files_made(&self, position: usize, products: &[Arc<Product>]) -> Vec<File> {
         self.test(position).map(|test| Destination::of(test).made(&Products(products.to_vec()))).unwrap_or_default()
@@ -226,7 +254,11 @@ impl Plan {
         let runs = |test: &&Test| test.target.kind != Kind::AssemblerInput;
         let is_used = |profile| self.snapshot.tests.iter().filter(runs).any(|test| test.profile == profile);
         self.options.is_trusted
-            && Profile::ALL.into_iter().any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
+            && self
+                .snapshot
+                .model
+                .profiles()
+                .any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
     }
 
     /// Whether some test takes the chain, and a built-in runner could judge it instead.

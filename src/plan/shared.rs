@@ -7,8 +7,8 @@ use super::Node;
 use crate::graph::Owner;
 use crate::hack::profile::Profile;
 use crate::project::{Frontend, Model, Translation};
-use crate::stages::{RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
-use crate::verdict::{Judgement, Verdict};
+use crate::stages::{Denied, RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
+use crate::verdict::{Judgement, Problem, Verdict};
 
 pub struct Shared {
     pub all: Vec<Arc<Node>>,
@@ -42,7 +42,7 @@ impl Shared {
             runners: BTreeMap::new(),
             frontends: BTreeMap::new(),
         };
-        for profile in Profile::ALL {
+        for profile in model.profiles() {
             shared.add_model(model, profile);
             shared.add_runner(profile);
         }
@@ -73,7 +73,10 @@ impl Shared {
         let owner = owner(format!("({profile} model)"));
         let stage = match model.files(profile) {
             Ok(files) => Stage::Sources(SailUnit::model(model, files)),
-            Err(why) => Stage::Refuse(Judgement::new(Verdict::Error, &format!("in the model, {why}"))),
+            Err(why) => Stage::Refuse(Judgement {
+                is_in_model: true,
+                ..Judgement::new(Verdict::Error, &format!("in the model, {why}"))
+            }),
         };
         let sources = Node::new(&owner, stage, []);
         let memo = Node::new(&owner, Stage::Memo(profile), [&sources, &self.base_memo]);
@@ -92,7 +95,7 @@ impl Shared {
             ),
             _ => {
                 let harness = Node::new(&owner, Stage::Sources(harness), []);
-                let c = self.sail(&owner, profile, &harness);
+                let c = self.sail(&owner, profile, &harness, false);
                 self.all.extend([harness.clone(), c.clone()]);
                 self.cc(&owner, profile, Speed::Runner, &[&c, &harness])
             }
@@ -111,8 +114,8 @@ impl Shared {
     }
 
     /// Compiles the model with `main` to C.
-    pub fn sail(&self, owner: &Owner, profile: Profile, main: &Arc<Node>) -> Arc<Node> {
-        Node::new(owner, Stage::Sail, [main, self.model(profile), &self.models[&profile].memo])
+    pub fn sail(&self, owner: &Owner, profile: Profile, main: &Arc<Node>, is_covered: bool) -> Arc<Node> {
+        Node::new(owner, Stage::Sail { is_covered }, [main, self.model(profile), &self.models[&profile].memo])
     }
 
     /// Compiles the C among `own` with the model's headers, and links it with the runtime.
@@ -120,9 +123,61 @@ impl Shared {
         Node::new(owner, Stage::Cc(speed), own.iter().copied().chain([self.model(profile)]).chain(&self.runtime))
     }
 
+    /// Whether the model is not the one whose runner is built in.
+    pub fn is_edited(&self, profile: Profile) -> bool {
+        !matches!(self.runner(profile).stage, Stage::BuiltInRunner(_))
+    }
+
+    /// The model, for a stage that needs it only to say where it failed. The bundled one cannot.
+    pub fn fallible_model(&self, profile: Profile) -> Option<&Arc<Node>> {
+        self.is_edited(profile).then(|| self.model(profile))
+    }
+
+    /// Compiles `main` with the model, and runs it.
+    pub fn run_main(&self, owner: &Owner, profile: Profile, main: &Arc<Node>) -> Arc<Node> {
+        let c = self.sail(owner, profile, main, false);
+        let executable = self.cc(owner, profile, Speed::Conformance, &[main, &c]);
+        Node::new(owner, Stage::RunConformance, [main, &executable, self.model(profile)])
+    }
+
+    /// What [`Stage::Branches`] takes: the covered build of `main`, or else of the runner.
+    pub fn covered(&self, profile: Profile, main: Option<&Arc<Node>>) -> [Arc<Node>; 3] {
+        let harness =
+            || Node::new(&owner(format!("({profile} covered runner)")), Stage::Sources(SailUnit::runner(profile)), []);
+        let (speed, main) = main.map_or_else(|| (Speed::Runner, harness()), |main| (Speed::Conformance, main.clone()));
+        let c = self.sail(&main.owner, profile, &main, true);
+        [self.cc(&main.owner, profile, speed, &[&c, &main]), c, self.model(profile).clone()]
+    }
+
+    pub fn prove(&self, owner: &Owner, profile: Profile, main: &Arc<Node>, property: &str) -> Arc<Node> {
+        Node::new(owner, Stage::Prove(property.into()), [main, self.model(profile), &self.base_memo])
+    }
+
+    /// Adds Sail's warnings about the model to the result of `root`.
+    pub fn warned(&self, profile: Profile, root: &Arc<Node>, denied: Denied) -> Arc<Node> {
+        Node::new(&root.owner, Stage::Warned(denied), [root, self.model(profile), &self.models[&profile].memo])
+    }
+
     /// Type-checks the model, with `main` if there is one.
-    pub fn check(&self, owner: &Owner, profile: Profile, main: Option<&Arc<Node>>) -> Arc<Node> {
-        Node::new(owner, Stage::Check, main.into_iter().chain([self.model(profile), &self.base_memo]))
+    pub fn check(&self, owner: &Owner, profile: Profile, main: Option<&Arc<Node>>, denied: Denied) -> Arc<Node> {
+        Node::new(owner, Stage::Check(denied), main.into_iter().chain([self.model(profile), &self.base_memo]))
+    }
+
+    /// Type-checks the model, and has it step on the word of each of `mnemonics`.
+    pub fn check_model(
+        &self,
+        owner: &Owner,
+        profile: Profile,
+        mnemonics: Vec<(u32, Problem)>,
+        denied: Denied,
+    ) -> Arc<Node> {
+        let check = self.check(owner, profile, None, denied);
+        if mnemonics.is_empty() {
+            return check;
+        }
+        let (words, problems): (Vec<_>, _) = mnemonics.into_iter().unzip();
+        let main = Node::new(owner, Stage::Sources(SailUnit::trying(profile, words.into_iter())), []);
+        Node::new(owner, Stage::Decoded(problems), [&check, &self.run_main(owner, profile, &main)])
     }
 }
 

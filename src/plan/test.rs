@@ -14,6 +14,7 @@ use crate::verdict::{Engine, Judgement, Verdict};
 /// The engine whose verdict on `test` counts.
 pub fn engine(test: &Test, goal: &Goal) -> Engine {
     match (test.target.kind, goal) {
+        (Kind::Conformance(_), _) => Engine::Driver,
         _ if test.case.is_some() => Engine::Runner,
         (Kind::Script | Kind::Cases | Kind::Played | Kind::AssemblerInput, _) => Engine::Runner,
         (Kind::Program | Kind::Assembly | Kind::Image, Goal::Verdict(wanted)) => *wanted,
@@ -39,12 +40,23 @@ impl Planner<'_> {
                 "it runs the project's own code, and the project is not trusted",
             ));
         }
+        let has_warnings = self.shared.is_edited(self.test.profile) && matches!(goal, Goal::Verdict(_));
+        if has_warnings && needs_tools(&root) {
+            return self.shared.warned(self.test.profile, &root, self.options.denied());
+        }
         root
     }
 
+    /// The node that tells which of the model's branches a conformance test takes. A proof takes none.
+    pub fn branches_of_main(&self) -> Option<Arc<Node>> {
+        let Ok(Inputs::Conformance(files)) = self.target.inputs() else { return None };
+        let covered = self.shared.covered(self.test.profile, Some(&self.sail_sources(files)));
+        self.test.case.is_none().then(|| Node::new(&self.owner, Stage::Branches(None), &covered))
+    }
+
     fn trusted_root(&self, goal: &Goal) -> Arc<Node> {
-        if let Some(only) = self.target.only_profile().filter(|&only| only != self.test.profile) {
-            return self.refuse(Judgement::new(Verdict::Skip, &format!("it runs on {only} only")));
+        if let Some(judgement) = self.target.refusal(self.test.profile) {
+            return self.refuse(judgement);
         }
         match (self.target.inputs(), goal) {
             (Err(why), _) => self.refuse(Judgement::new(Verdict::Error, why)),
@@ -80,9 +92,12 @@ impl Planner<'_> {
                 Ok(runnable) => self.script(runnable, goal),
                 Err(judgement) => self.refuse((**judgement).clone()),
             },
-            (Ok(Inputs::Conformance(files)), Goal::Check(_)) => {
-                self.shared.check(&self.owner, self.test.profile, Some(&self.sail_sources(files)))
-            }
+            (Ok(Inputs::Conformance(files)), Goal::Check(_)) => self.shared.check(
+                &self.owner,
+                self.test.profile,
+                Some(&self.sail_sources(files)),
+                self.options.denied(),
+            ),
             (Ok(Inputs::Conformance(files)), _) => self.conformance(files),
         }
     }
@@ -91,7 +106,7 @@ impl Planner<'_> {
         let (owner, profile) = (&self.owner, self.test.profile);
         let program = self.assemble(source, self.options.comments);
         let driver = Node::new(owner, Stage::Driver, [&program]);
-        let c = self.shared.sail(owner, profile, &driver);
+        let c = self.shared.sail(owner, profile, &driver, false);
         let executable = self.shared.cc(owner, profile, Speed::Driver, &[&program, &c]);
         let run = Stage::RunDriver(Destination::of(self.test));
         Node::new(owner, run, [&program, &driver, &c, &executable, self.shared.model(profile)])
@@ -101,7 +116,11 @@ impl Planner<'_> {
         // The runner publishes nothing, so it has no use for comments.
         let program = self.assemble(source, Comments::None);
         let run = Stage::RunProgram(self.options.sets.clone());
-        Node::new(&self.owner, run, [&program, self.shared.runner(self.test.profile)])
+        Node::new(
+            &self.owner,
+            run,
+            [&program, self.shared.runner(self.test.profile)].into_iter().chain(self.fallible_model()),
+        )
     }
 
     fn case(&self, file: &Source, index: usize, program: Arc<Node>) -> Arc<Node> {
@@ -116,7 +135,13 @@ impl Planner<'_> {
         };
         let parts = case.parts(profile);
         let case = Node::new(owner, Stage::ReadCase(case), [&program]);
-        let run = |part| Node::new(owner, Stage::RunCase(part), [&case, self.shared.runner(profile)]);
+        let run = |part| {
+            Node::new(
+                owner,
+                Stage::RunCase(part),
+                [&case, self.shared.runner(profile)].into_iter().chain(self.fallible_model()),
+            )
+        };
         Node::new(owner, Stage::JudgeCase, parts.map(run).collect::<Vec<_>>().iter().chain([&case]))
     }
 
@@ -147,15 +172,19 @@ impl Planner<'_> {
         let run = Stage::RunScript(script.clone());
         let run = Node::new(owner, run, programs.iter().chain([self.shared.runner(profile)]));
         let to = (*goal == Goal::Verdict(Engine::Driver)).then(|| Destination::of(self.test));
-        Node::new(owner, Stage::Compare(script, to), programs.iter().chain([&run]))
+        Node::new(owner, Stage::Compare(script, to), programs.iter().chain([&run]).chain(self.fallible_model()))
     }
 
     fn conformance(&self, files: &SailFiles) -> Arc<Node> {
-        let (owner, profile) = (&self.owner, self.test.profile);
-        let main = self.sail_sources(files);
-        let c = self.shared.sail(owner, profile, &main);
-        let executable = self.shared.cc(owner, profile, Speed::Conformance, &[&main, &c]);
-        Node::new(owner, Stage::RunConformance, [&main, &executable, self.shared.model(profile)])
+        let (owner, profile, main) = (&self.owner, self.test.profile, self.sail_sources(files));
+        match self.test.case {
+            Some(index) => self.shared.prove(owner, profile, &main, &self.target.cases()[index]),
+            None => self.shared.run_main(owner, profile, &main),
+        }
+    }
+
+    fn fallible_model(&self) -> Option<&Arc<Node>> {
+        self.shared.fallible_model(self.test.profile)
     }
 
     fn assemble(&self, source: &Source, comments: Comments) -> Arc<Node> {

@@ -46,7 +46,7 @@ impl Folder {
     }
 
     fn snapshot(&self) -> Snapshot {
-        let selection = Selection::new(Vec::new(), vec![Profile::Hack16]);
+        let selection = Selection::new(Vec::new(), vec![Profile::COURSE.to_string()]);
         Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection).unwrap()
     }
 

@@ -7,11 +7,14 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::frontend::{self, FrontendConfig};
+use super::profiles::{ProfileConfig, Profiles, ScriptsConfig};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
 use crate::files::relative;
 use crate::hack::foreign;
+use crate::hack::profile::{Mnemonics, Profile};
+use crate::verdict::Problem;
 
 pub const CONFIG_FILE: &str = "hackbuild.toml";
 
@@ -26,6 +29,12 @@ pub struct Config {
     pub grade: Option<GradeConfig>,
     #[serde(default)]
     pub points: BTreeMap<Spanned<String>, f64>,
+    #[serde(default)]
+    profile: BTreeMap<Spanned<String>, ProfileConfig>,
+    scripts: Option<ScriptsConfig>,
+    /// What those two come to.
+    #[serde(skip)]
+    pub profiles: Profiles,
     /// The file's text, and its path from the current folder, to say where something is wrong.
     #[serde(skip)]
     text: String,
@@ -87,7 +96,20 @@ impl Config {
         })?;
         let is_suite = is_suite || config.grade.is_some() || !config.points.is_empty();
         frontend::check(&config.frontend, is_suite).map_err(|(offset, message)| file.refuse(offset, &message))?;
-        Ok(Self { text: file.text, path: file.path, ..config })
+        let profiles = Profiles::read(&config.profile, config.scripts.as_ref());
+        let profiles = profiles.map_err(|(offset, message)| file.refuse(offset, &message))?;
+        Ok(Self { profiles, text: file.text, path: file.path, ..config })
+    }
+
+    /// The word of each mnemonic of `profile`, with the error for a model that does not decode it.
+    pub fn mnemonics(&self, profile: Profile) -> Vec<(u32, Problem)> {
+        let Mnemonics { computations, words } = profile.mnemonics();
+        let placed = |(mnemonic, word): &(String, u32)| {
+            let offset = self.profile.get(profile.name())?.place_of(mnemonic)?;
+            let message = format!("the model of {profile} does not decode `{mnemonic}`, {}", profile.hex(*word));
+            Some((*word, Problem::at_byte(CONFIG_FILE, &self.text, offset, mnemonic.len(), message)))
+        };
+        computations.iter().chain(words).filter_map(placed).collect()
     }
 
     /// An error at a byte of the file.

@@ -57,7 +57,10 @@ impl Project {
         let mut positions = HashMap::with_capacity(found.len());
         let mut targets = Vec::<Target>::with_capacity(found.len());
         for mut target in found {
-            if !is_for_testing && target.kind != Kind::Cases && !target.cases().is_empty() {
+            if !is_for_testing
+                && !matches!(target.kind, Kind::Cases | Kind::Conformance(_))
+                && !target.cases().is_empty()
+            {
                 target.chosen.get_or_insert([None].into());
             }
             let position = *positions.entry(target.path.as_os_str().to_owned()).or_insert(targets.len());
@@ -71,11 +74,14 @@ impl Project {
 
     /// What is in `programs/`.
     pub fn listed(&self) -> Result<Vec<Target>, Usage> {
-        Ok(Finder::new(self, &Profile::ALL).programs()?.unwrap_or_default())
+        Ok(Finder::new(self, &self.config.profiles.all).programs()?.unwrap_or_default())
     }
 
-    pub fn conformance_tests(&self, profiles: &[Profile]) -> Result<Vec<Target>, Usage> {
-        Finder::new(self, profiles).conformance_tests()
+    /// One for each file and profile, whatever properties the file has.
+    pub fn conformance_files(&self, profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
+        let mut targets = Finder::new(self, profiles).conformance_tests()?;
+        targets.iter_mut().for_each(|target| target.chosen = Some([None].into()));
+        Ok(tests_of(self, targets, profiles, true))
     }
 
     /// The file of the program that `argument` names, if it is a name.
@@ -114,6 +120,7 @@ impl Project {
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"));
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
+        target.read_properties(&self.reader);
         let is_standard =
             target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(|found| found.is_standard);
         if !finder.is_for_testing || !is_standard {

@@ -5,7 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::file_system::{Entries, Entry};
-use crate::digest::Digest;
+use super::includes::{SailFiles, outline};
+use crate::digest::{Blob, Digest};
 use crate::hack::asm;
 
 /// The file that marks a folder as a cache.
@@ -38,12 +39,27 @@ pub struct Traits {
     pub is_standard: bool,
     /// The name of each.
     pub cases: Vec<String>,
+    pub profiles: Option<asm::ProfileLine>,
 }
 
 impl Traits {
     pub(super) fn of(source: &str) -> Self {
         let asm::Outline { has_assertions, is_standard, cases, .. } = asm::outline(source);
-        Self { has_assertions, is_standard, cases }
+        Self { has_assertions, is_standard, cases, profiles: asm::profile_line(source) }
+    }
+
+    /// A conformance test's `main` stands for its assertions, and its properties for its cases.
+    pub(super) fn of_sail(files: &SailFiles) -> Self {
+        let texts: Vec<_> = files.sources.values().map(Blob::text).collect();
+        let properties = texts.iter().flat_map(|text| outline::marks(text)).filter_map(|mark| mark.property);
+        let mut cases = Vec::new();
+        for name in properties {
+            if !cases.iter().any(|known| known == name) {
+                cases.push(name.to_owned());
+            }
+        }
+        let has_assertions = texts.iter().any(|text| outline::function(text, "main").is_some());
+        Self { has_assertions, is_standard: false, cases, profiles: None }
     }
 
     /// Whether it is standard assembly with no checks of its own, as the course's programs are.

@@ -33,28 +33,35 @@ pub struct Model {
 impl Model {
     pub fn of(project: &Project) -> Result<Self, Usage> {
         let place = ModelPlace::of(&project.reader, &project.root, &project.config)?;
-        Ok(place.map_or_else(Self::bundled, |place| Self::at(project, &place)))
+        Ok(place.map_or_else(|| Self::bundled_for(&project.config.profiles.all), |place| Self::at(project, &place)))
     }
 
     pub fn bundled() -> Self {
+        Self::bundled_for(&Profile::STANDARD)
+    }
+
+    fn bundled_for(profiles: &[Profile]) -> Self {
         let read = |name: &str| Ok(bundled_model_files().find(|file| file.0 == name).map(|file| Blob::new(file.1)));
-        Self::new(None, "(built in) ".into(), "sail/".into(), |first| SailFiles::reached_from(first, &read))
+        Self::new(None, "(built in) ".into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
     }
 
     pub(super) fn at(project: &Project, ModelPlace { root, projects }: &ModelPlace) -> Self {
         let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
         let (prefix, projects) = (as_prefix(project.shown(root)), as_prefix(relative(root, projects)));
-        Self::new(Some(root.into()), prefix, projects, |first| read_sail(&project.reader, root, first))
+        Self::new(Some(root.into()), prefix, projects, &project.config.profiles.all, |first| {
+            read_sail(&project.reader, root, first)
+        })
     }
 
     fn new(
         root: Option<PathBuf>,
         prefix: String,
         projects: String,
+        profiles: &[Profile],
         reach: impl Fn(&str) -> Result<SailFiles, String>,
     ) -> Self {
         let mut model = Self { root, prefix, projects, profiles: BTreeMap::new() };
-        for profile in Profile::ALL {
+        for &profile in profiles {
             let first = model.project_file(profile);
             let keyed = reach(&first).map(|files| {
                 let key = Description::new("model").parameter("project", first).inputs(files.digests()).key();
@@ -63,6 +70,11 @@ impl Model {
             model.profiles.insert(profile, keyed);
         }
         model
+    }
+
+    /// Those of the project, whether or not the model has their files.
+    pub fn profiles(&self) -> impl Iterator<Item = Profile> {
+        self.profiles.keys().copied()
     }
 
     /// Which model this is, for the plan line.

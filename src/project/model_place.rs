@@ -46,7 +46,7 @@ impl ModelPlace {
         if !projects.starts_with(&root) {
             Err("`projects` must be inside `root`".into())
         } else if !has_profile(reader, &projects, "")? {
-            Err(format!("there is no {} in {}", Profile::Hack16.project_file(), projects.display()))
+            Err(format!("there is no {} in {}", Profile::COURSE.project_file(), projects.display()))
         } else {
             Ok(Self { root, projects })
         }
@@ -77,7 +77,7 @@ fn has_profile(reader: &Reader, root: &Path, way: &str) -> Result<bool, String> 
     if !folder.is(Entry::Folder) {
         return Ok(false);
     }
-    for profile in Profile::ALL {
+    for profile in Profile::STANDARD {
         let file = reader.locate(&folder.path, profile.project_file());
         match &file.entry {
             Ok(Entry::File) => return Ok(true),

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::lookup::Traits;
 use super::root::Project;
 use super::target::{Kind, Target, Test};
 use crate::hack::profile::Profile;
@@ -17,11 +18,10 @@ pub(super) fn tests_of(
 ) -> Vec<Test> {
     distinguish_paths(project, &mut targets);
     let tests = targets.into_iter().flat_map(|target| {
-        // It was written for the course's machine.
-        let is_standard =
-            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(|traits| traits.is_standard);
-        Arc::new(target)
-            .tests_with(&project.reader, if is_standard && !are_named { &[Profile::Hack16] } else { profiles })
+        let is_for_course = |traits: &Traits| traits.is_standard && traits.profiles.is_none();
+        let is_for_course = target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(is_for_course);
+        let for_scripts = [project.config.profiles.for_scripts];
+        Arc::new(target).tests_with(&project.reader, if is_for_course && !are_named { &for_scripts } else { profiles })
     });
     let mut tests: Vec<_> = tests.collect();
     for position in repeated(tests.iter().map(|test| test.id.as_str())) {

@@ -12,7 +12,6 @@ use super::passed_over::listed;
 use super::root::{Project, is_marked, marked_root};
 use super::target::{Kind, Obstacle, Target};
 use crate::files::relative;
-use crate::hack::profile::Profile;
 
 /// Refuses the programs and conformance tests of packages whose model differs from `model`. Their scripts run, since
 /// that is how a teacher tests students' folders; the note that is returned says so.
@@ -91,7 +90,7 @@ impl Packages<'_> {
             return true;
         }
         let other = Model::at(self.project, place);
-        Profile::ALL.into_iter().all(|profile| other.key(profile) == self.model.key(profile))
+        self.model.profiles().all(|profile| other.key(profile) == self.model.key(profile))
     }
 
     fn real_projects(&self, place: &ModelPlace) -> PathBuf {

@@ -15,17 +15,15 @@ use super::root::Project;
 use super::target::Test;
 use super::usage::Usage;
 use crate::digest::{Blob, Digest};
-use crate::hack::profile::Profile;
 
 /// Which tests to build.
 #[derive(Clone)]
 pub struct Selection {
     pub targets: Vec<PathBuf>,
-    pub profiles: Vec<Profile>,
+    /// As `--profile` takes them. With none, all; but a standard file outside `programs/` is then tested as a script is.
+    pub profiles: Vec<String>,
     /// How many, and the seed.
     pub sample: Option<(usize, u64)>,
-    /// Whether the user chose the profiles. If not, a standard file outside `programs/` is for hack16 alone.
-    pub names_profiles: bool,
     pub purpose: Purpose,
 }
 
@@ -41,8 +39,8 @@ pub enum Purpose {
 }
 
 impl Selection {
-    pub fn new(targets: Vec<PathBuf>, profiles: Vec<Profile>) -> Self {
-        Self { targets, profiles, sample: None, names_profiles: false, purpose: Purpose::Testing }
+    pub fn new(targets: Vec<PathBuf>, profiles: Vec<String>) -> Self {
+        Self { targets, profiles, sample: None, purpose: Purpose::Testing }
     }
 }
 
@@ -74,11 +72,12 @@ impl Snapshot {
     pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
         let project = Project::find_with(reader, here)?;
         let model = Model::of(&project)?;
+        let profiles = project.config.profiles.select(&selection.profiles)?;
         let Discovered { mut targets, mut notes } =
-            project.discover(&selection.targets, &selection.profiles, selection.purpose)?;
+            project.discover(&selection.targets, &profiles, selection.purpose)?;
         notes.extend(frontend::suggestion(reader, project.frontends(), &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
-        let mut tests = tests_of(&project, targets, &selection.profiles, selection.names_profiles);
+        let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));
         if let Some((size, seed)) = selection.sample {
             // Drawing by name gives the same sample on every machine and in every release.
@@ -90,7 +89,7 @@ impl Snapshot {
     }
 
     pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {
-        let files = Profile::ALL.into_iter().flat_map(|profile| model.files(profile));
+        let files = model.profiles().flat_map(|profile| model.files(profile));
         let notes: BTreeSet<_> = files.flat_map(|files| files.notes.clone()).collect();
         let notes = notes.into_iter().collect();
         Self { project: project.into(), model: model.into(), tests: tests.into(), sampled: None, notes }

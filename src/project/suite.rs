@@ -5,14 +5,14 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::file_system::Entry;
-use super::lookup::has_extension;
+use super::includes::outline;
+use super::lookup::{Traits, has_extension};
 use super::model_place::{ModelPlace, USUAL_FOLDERS};
 use super::root::Project;
 use super::source::read_sail;
 use super::target::{CONFORMANCE, Kind, Obstacle, Scope, Target};
 use super::usage::Usage;
 use super::walk::{Listing, Located, Opened, Walk, open};
-use crate::digest::Blob;
 use crate::hack::profile::Profile;
 
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Suite {
         let mut rest = Listing { files: listing.files, ..Listing::default() };
         for child in listing.folders.into_iter().chain(listing.links) {
             let name = child.path.file_name().unwrap_or_default();
-            let profile = Profile::ALL.into_iter().find(|profile| profile.name() == name);
+            let profile = project.config.profiles.named(&name.to_string_lossy()).ok();
             if profile.is_none() && !has_project_file(project, &home, model, name) {
                 if reader.entry(&child.real).is_ok_and(|entry| entry == Entry::Folder) {
                     rest.folders.push(child);
@@ -110,15 +110,13 @@ impl Suite {
         self.tests = members.filter(|(_, is_part)| !is_part).map(|(member, _)| member).collect();
     }
 
-    /// The tests of `profiles`. Those of a profile that hackbuild lacks come when no profile is left out.
+    /// The tests of `profiles`. Those of a profile that is not defined come when no standard one is left out.
     pub fn targets(&self, profiles: &[Profile]) -> impl Iterator<Item = &Target> {
-        let all = Profile::ALL.iter().all(|profile| profiles.contains(profile));
-        self.tests.iter().map(|test| &test.target).filter(move |target| {
-            match (target.only_profile(), &target.obstacle) {
-                (Some(profile), _) => profiles.contains(&profile),
-                (None, Some(Obstacle::UnknownProfile(_))) => all,
-                (None, _) => true,
-            }
+        let all = Profile::STANDARD.iter().all(|profile| profiles.contains(profile));
+        self.tests.iter().map(|test| &test.target).filter(move |target| match (target.kind, &target.obstacle) {
+            (Kind::Conformance(Some(profile)), _) => profiles.contains(&profile),
+            (_, Some(Obstacle::UnknownProfile(_))) => all,
+            _ => true,
         })
     }
 
@@ -135,26 +133,28 @@ impl Suite {
         wholes.map(|test| test.target.clone()).collect()
     }
 
-    /// The files in `folder` that have a `main`, and yet are neither a test nor part of one.
+    /// The files in `folder` that have a `main` or a property, and yet are neither a test nor part of one.
     pub fn strays(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
         let parts: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.parts).collect();
         let is_stray = |file: &&Located| {
             let shown = project.shown(&file.path);
-            let reached = || read_sail(&project.reader, &project.root, &shown).map(|files| files.sources);
+            let reached = || read_sail(&project.reader, &project.root, &shown).map(|files| Traits::of_sail(&files));
             file.path.starts_with(folder)
                 && !parts.contains(&shown)
-                && reached().is_ok_and(|sources| sources.values().any(defines_main))
+                && reached().is_ok_and(|traits| traits.has_assertions || !traits.cases.is_empty())
         };
         self.others.iter().filter(is_stray).map(|file| file.path.clone()).collect()
     }
 }
 
 impl Member {
-    fn new(project: &Project, target: Target) -> Self {
-        let sources = target.read_conformance(&project.reader).map(|files| files.sources).unwrap_or_default();
+    fn new(project: &Project, mut target: Target) -> Self {
+        let files = target.read_conformance(&project.reader).unwrap_or_default();
+        target.traits = target.obstacle.is_none().then(|| Traits::of_sail(&files));
+        let sources = files.sources;
         Self {
             target,
-            mains: sources.values().filter(|source| defines_main(source)).count(),
+            mains: sources.values().filter(|source| outline::function(&source.text(), "main").is_some()).count(),
             parts: sources.into_keys().collect(),
         }
     }
@@ -198,10 +198,4 @@ fn has_project_file(project: &Project, home: &Located, model: Option<&ModelPlace
     let is_in = |root: &Path, folder: &Path| project.reader.locate(root, folder.join(&file)).is(Entry::File);
     USUAL_FOLDERS.iter().any(|folder| is_in(&home.real, Path::new(folder)))
         || model.is_some_and(|model| is_in(&model.root, &model.projects))
-}
-
-fn defines_main(source: &Blob) -> bool {
-    let text = source.text();
-    let names = text.split("function").skip(1).filter_map(|rest| rest.split(['(', ':']).next());
-    names.map(str::trim).any(|name| name == "main")
 }

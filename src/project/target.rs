@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::class::HandIn;
+use super::config::CONFIG_FILE;
 use super::frontend::{Folder, Frontends};
 use super::includes::SailFiles;
 use super::lookup::{Traits, has_extension};
+use super::profiles::Profiles;
 use super::reader::Reader;
 use super::root::Project;
 use super::script_files::{CaseFiles, LoadedProgram, ScriptFiles};
@@ -15,7 +17,7 @@ use super::source::{Source, read_sail};
 use super::walk::Located;
 use crate::hack::image;
 use crate::hack::profile::Profile;
-use crate::verdict::Judgement;
+use crate::verdict::{Judgement, Verdict};
 
 pub(super) const PROGRAMS: &str = "programs";
 pub(super) const CONFORMANCE: &str = "tests/sail";
@@ -50,7 +52,7 @@ pub struct Target {
     /// From the root, the `.sail_project` file that says what a conformance test is made of.
     pub(super) project_file: Option<String>,
     pub(super) obstacle: Option<Obstacle>,
-    /// Of an `.asm` or `.cases` file that could be read when it was found.
+    /// Of an `.asm`, `.cases` or `.sail` file that could be read when it was found.
     pub(super) traits: Option<Traits>,
     /// Which of its tests are wanted, if not all: the index of each case, and `None` for the file itself.
     pub(super) chosen: Option<BTreeSet<Option<usize>>>,
@@ -96,7 +98,7 @@ impl Inputs {
 pub(super) enum Obstacle {
     /// It is a folder that cannot be searched, for this reason. It stands for the tests that may be in it.
     Unsearchable(String),
-    /// It is a conformance test of the profile of this name, which hackbuild does not have.
+    /// It is a conformance test of the profile of this name, which is not defined.
     UnknownProfile(String),
     /// It belongs with a model that is not in use. The text says what to do.
     OtherModel(String),
@@ -107,6 +109,7 @@ pub(super) struct Scope {
     reader: Reader,
     root: PathBuf,
     frontends: Frontends,
+    profiles: Profiles,
     /// The folder that the user named to reach them.
     folder: PathBuf,
     /// Whether they were found rather than named, so that a link must not lead elsewhere.
@@ -129,6 +132,7 @@ impl Scope {
             reader,
             root: project.root.clone(),
             frontends: project.frontends().clone(),
+            profiles: project.config.profiles.clone(),
             folder: folder.into(),
             found: false,
             is_in_suite: project.hand_ins.is_some(),
@@ -164,6 +168,13 @@ impl Target {
             target.traits = project.reader.traits(&target.real, scope.found.then_some(&scope.allowed())).ok();
         }
         Some(target)
+    }
+
+    /// Finds the properties of a `.sail` file that is in no profile's folder.
+    pub(super) fn read_properties(&mut self, reader: &Reader) {
+        if self.kind == Kind::Conformance(None) {
+            self.traits = self.read_conformance(reader).ok().as_ref().map(Traits::of_sail);
+        }
     }
 
     pub(super) fn of_kind(project: &Project, Located { path, real }: Located, kind: Kind, scope: &Arc<Scope>) -> Self {
@@ -302,8 +313,7 @@ impl Target {
         match obstacle {
             Obstacle::Unsearchable(why) => format!("cannot search {shown} for tests: {why}"),
             Obstacle::UnknownProfile(name) => {
-                let known = Profile::ALL.map(Profile::name).join(" and ");
-                format!("{shown} is a test of the profile {name}, and hackbuild can only run {known}")
+                format!("{shown} is a test of the profile {name}, and {CONFIG_FILE} has no [profile.{name}]")
             }
             Obstacle::OtherModel(advice) => format!("{shown} belongs with another model: {advice}"),
         }
@@ -332,33 +342,49 @@ impl Target {
         }
     }
 
-    /// The one profile that it can run under, if it is tied to one. An image is read to tell.
-    pub fn only_profile(&self) -> Option<Profile> {
+    /// The profiles that it can run under, best first, if it is to run under just one. An image is read to tell.
+    fn one_of(&self) -> Option<Vec<Profile>> {
+        let Profiles { all, for_scripts } = &self.scope.profiles;
+        let as_wide_as = |layout: Profile| {
+            let all = [for_scripts].into_iter().chain(all).copied();
+            all.filter(|profile| profile.word_bits() == layout.word_bits()).collect()
+        };
         match self.kind {
             Kind::Program | Kind::Assembly | Kind::Played => None,
-            Kind::Script | Kind::Cases | Kind::AssemblerInput => Some(Profile::Hack16),
-            Kind::Conformance(profile) => profile,
-            Kind::Image => match self.inputs() {
-                Ok(Inputs::Program(source)) => image::profile_of(&source.blob.text()),
-                _ => None,
-            },
+            Kind::Script | Kind::Cases | Kind::AssemblerInput => Some(as_wide_as(Profile::COURSE)),
+            Kind::Conformance(profile) => profile.map(|profile| vec![profile]),
+            Kind::Image => {
+                let text = self.inputs().ok()?.own_source()?.blob.text();
+                let declared = image::declared_profile(&text).map(|profile| vec![profile]);
+                declared.or_else(|| image::profile_of(&text).map(as_wide_as))
+            }
         }
     }
 
-    /// A test for each of `profiles` that applies. If none does there is one test, which will be skipped.
-    pub fn tests(self: &Arc<Self>, profiles: &[Profile]) -> Vec<Test> {
-        self.tests_with(&self.scope.reader, profiles)
+    /// Its verdict under `profile`, if it does not run there.
+    pub fn refusal(&self, profile: Profile) -> Option<Judgement> {
+        let skip = |only: &str| Judgement::new(Verdict::Skip, &format!("it runs on {only} only"));
+        if let Some(one_of) = self.one_of() {
+            return (!one_of.contains(&profile)).then(|| skip(one_of[0].name()));
+        }
+        let named = self.traits.as_ref()?.profiles.as_ref()?;
+        if let Some(why) = named.names.iter().find_map(|name| self.scope.profiles.named(name).err()) {
+            return Some(Judgement::error(vec![self.inputs().ok()?.own_source()?.problem(named.line, why)]));
+        }
+        (!named.names.iter().any(|name| name == profile.name())).then(|| skip(&named.names.join(", ")))
     }
 
+    /// A test for each of `profiles` that applies. If none does there is one test, which will be skipped.
     pub(super) fn tests_with(self: &Arc<Self>, reader: &Reader, profiles: &[Profile]) -> Vec<Test> {
-        let only = match self.kind {
-            Kind::Image => self.read_with(reader).only_profile(),
-            _ => self.only_profile(),
+        let one_of = match self.kind {
+            Kind::Image => self.read_with(reader).one_of(),
+            _ => self.one_of(),
         };
+        let only = one_of.iter().flatten().find_map(|wanted| profiles.iter().find(|profile| *profile == wanted));
         let is_one_error = matches!(self.obstacle, Some(Obstacle::Unsearchable(_) | Obstacle::UnknownProfile(_)));
-        let profiles = match &only {
-            Some(only) if profiles.contains(only) => std::slice::from_ref(only),
-            None if !is_one_error => profiles,
+        let profiles = match only {
+            Some(only) => std::slice::from_ref(only),
+            None if one_of.is_none() && !is_one_error => profiles,
             _ => &profiles[..profiles.len().min(1)],
         };
         let name = &self.name();
@@ -396,4 +422,11 @@ pub struct Test {
     /// Its index among the cases of the target, if it is one.
     pub case: Option<usize>,
     pub target: Arc<Target>,
+}
+
+impl Test {
+    /// Whether its file runs on its profile.
+    pub fn applies(&self) -> bool {
+        self.target.refusal(self.profile).is_none()
+    }
 }

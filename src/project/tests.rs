@@ -8,14 +8,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::file_system::{Entries, FileSystem, Overlay};
 use super::*;
 use crate::digest::Blob;
-use crate::hack::profile::Profile;
 
 const ROOT: &str = "/in memory";
 const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";
 const MAIN: &str = "function main() -> unit = ()\n";
 
 fn selection(targets: &[&str]) -> Selection {
-    Selection::new(targets.iter().map(PathBuf::from).collect(), Profile::ALL.into())
+    Selection::new(targets.iter().map(PathBuf::from).collect(), Vec::new())
 }
 
 fn snapshot(files: &[(&str, &str)], targets: &[&str]) -> Snapshot {

@@ -15,16 +15,18 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
     }
     let locked = build.lock()?;
     // The folders go while the lock still keeps publishers out of them.
-    for profile in Profile::ALL.map(|profile| build.path.join(profile.name())) {
-        if !is_real_folder(&profile) {
+    for profile in files::entries(&build.path)? {
+        let (name, profile) = (profile.file_name().to_string_lossy().into_owned(), profile.path());
+        if !Profile::is_name(&name) || !is_real_folder(&profile) {
             continue;
         }
+        let mut is_ours = Profile::standard(&name).is_some();
         for namespace in files::entries(&profile)?.iter().map(fs_err::DirEntry::path) {
-            if is_real_folder(&namespace) {
-                clean_namespace(build, &namespace)?;
-            }
+            is_ours |= is_real_folder(&namespace) && clean_namespace(build, &namespace)?;
         }
-        remove_if_empty(&profile);
+        if is_ours {
+            remove_if_empty(&profile);
+        }
     }
     files::remove(&build.lock_file())?;
     // Some file systems keep a deleted file in its folder until it is closed.
@@ -33,7 +35,8 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
     Ok(())
 }
 
-fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<()> {
+/// Returns whether it is one of hackbuild's.
+fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<bool> {
     let mut is_ours = NAMESPACES.iter().any(|name| namespace.ends_with(name));
     for entry in files::entries(namespace)? {
         if entry.file_type()?.is_dir() && Occupied::at(&entry.path()).is_in_place() {
@@ -44,7 +47,7 @@ fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<()> {
     if is_ours {
         remove_if_empty(namespace);
     }
-    Ok(())
+    Ok(is_ours)
 }
 
 fn clean_closure(build: &BuildFolder, folder: &Path) -> io::Result<()> {

@@ -53,6 +53,7 @@ pub enum Event<'a> {
         step: &'a Step,
     },
     Coverage(&'a Gaps<'a>),
+    Branches(&'a super::Unreached<'a>),
     Note {
         message: &'a str,
     },

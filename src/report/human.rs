@@ -81,6 +81,7 @@ impl Human {
             Event::Output { text, .. } => *output += &lines("", text),
             Event::Step { test, step } => *output += &self.round.step(test, step),
             Event::Coverage(gaps) => *report += &gaps.text(&self.details),
+            Event::Branches(unreached) => *report += &unreached.text(&self.details),
             Event::Note { message } => *aside += &lines("", message),
             Event::Warning { message } => *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message),
             Event::Error { message } => *aside += &Self::error(message),
@@ -110,14 +111,14 @@ impl Human {
         }
         let is_old =
             self.style == Style::News && self.rounds > 1 && decided.cached && !confirms && !decided.provisional;
-        let is_folded = judgement.fold().is_some() && !self.lists_all && self.style != Style::Files;
+        let is_folded = round.folds.takes(judgement) && !self.lists_all && self.style != Style::Files;
         if is_folded {
             if !decided.provisional && (!is_old || judgement.verdict.is_bad()) {
                 round.folds.add(decided.test, judgement);
             }
             return String::new();
         }
-        let mut details = self.details.of(judgement);
+        let mut details = self.details.of(&round.folds.without_known_warnings(judgement));
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }

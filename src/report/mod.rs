@@ -1,5 +1,6 @@
 //! One stream of events, shown as terminal text, JSON or JUnit.
 
+mod branches;
 mod coverage;
 mod details;
 mod drawing;
@@ -13,6 +14,7 @@ mod tally;
 
 use std::io;
 
+pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, lcov};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;

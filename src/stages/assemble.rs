@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::context::{decode, encode};
 use super::source_view::Names;
 use super::{Context, Destination, Product, Products, Stopped, Tested};
-use crate::digest::Blob;
+use crate::digest::{Blob, Digest};
 use crate::graph::{Fault, Outcome};
 use crate::hack::diagnostic::Diagnostic;
 use crate::hack::image::{self, LoadedHack};
@@ -75,9 +75,13 @@ impl Assemble {
     pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
         let Self { profile, comments, max_steps, standard, is_handed_in: ignores_directives, .. } = *self;
         let source = inputs.source_or_generated(&self.source);
+        let own_mnemonics =
+            Profile::standard(profile.name()).is_none().then(|| (profile.word_bits(), profile.mnemonics()));
+        let own_mnemonics = own_mnemonics.as_ref();
         let description = context
             .description()
             .parameter("profile", profile)
+            .inputs(own_mnemonics.map(|mnemonics| ("<mnemonics>", Digest::of_value(mnemonics))))
             .parameter("--comments", comments.name())
             .parameter("--max-steps", max_steps.map_or("unset".into(), |steps| steps.to_string()))
             .parameter("--standard", standard)
@@ -104,9 +108,11 @@ impl Assemble {
         }
         let image = outcome.output("image")?.clone();
         let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) = decode(outcome.output("map")?)?;
-        let loaded = image::load(&image.text()).map_err(|errors| {
+        let mut loaded = image::load(&image.text()).map_err(|errors| {
             Fault::Broken(format!("the image of {} does not load: {}", source.path, errors[0].message))
         })?;
+        // An image does not record the mnemonics, and reports read the source again.
+        loaded.manifest.profile = profile;
         let mut warnings = Problem::all_in(&source.path, warnings);
         let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
         warnings.extend(refusal.take_if(|_| standard));

@@ -106,7 +106,7 @@ impl ReadCase {
         self.denied.check(&warnings)?;
 
         let mut options = Vec::new();
-        options.extend((profile != Profile::Hack16).then(|| format!("--profile {profile}")));
+        options.extend((profile != Profile::COURSE).then(|| format!("--profile {profile}")));
         options.extend(self.max_steps.map(|steps| format!("--max-steps {steps}")));
         let repeat = Repeat { target: format!("{}#{}", file.path, self.index + 1), options, sets: Vec::new() };
         let runs = Runs::new(case, profile).map_err(refuse)?;
@@ -246,6 +246,7 @@ impl Prepared {
 pub(super) fn run_part(part: Part, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let case = inputs.case();
     let outcome = on_runner(case.input(part, None), inputs, context)?;
+    super::model_failure::check(&outcome, Some(&case.program), inputs)?;
     purity::record(&outcome)?;
     Ok(Product::Tally(case.tally(part, &runner_input::cells(outcome.output(TRACE)?.bytes()), context)?))
 }

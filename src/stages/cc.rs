@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::purity::{self, FINISHED};
-use super::sail::{HEADER_NAME, SOURCE_NAME};
+use super::sail::{BRANCHES, HEADER_NAME, SOURCE_NAME};
 use super::{Context, Product, Products, Stopped};
 use crate::digest::Blob;
 use crate::exec::{Action, Program};
@@ -22,6 +22,9 @@ pub(super) const EXECUTABLE: &str =
     if std::env::consts::EXE_SUFFIX.is_empty() { "hackbuild_out" } else { "hackbuild_out.exe" };
 const SHIM: &str = "hackbuild_shim.h";
 const PRELUDE: &str = "hackbuild_prelude.h";
+const MODEL_FAILURE: &str = include_str!("../../sail/harness/model_failure.h");
+pub(super) const COVERAGE_HEADER: (&str, &str) =
+    ("sail_coverage.h", include_str!("../../sail/harness/sail_coverage.h"));
 const RUNTIME: &str = "runtime/";
 
 /// Lets the whole step loop become one function, with A, D and PC in the processor's registers. The macros stand for
@@ -72,13 +75,22 @@ impl Speed {
 }
 
 pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-    let (level, prelude) = speed.tuning(inputs);
+    let (level, mut prelude) = speed.tuning(inputs);
     let mut action = action(level, EXECUTABLE, inputs, context);
     for unit in inputs.units() {
         action.inputs.extend(unit.headers.iter().map(|(name, header)| (name.clone(), header.blob.clone())));
     }
     for name in [SOURCE_NAME, HEADER_NAME] {
         action.inputs.insert(name.into(), inputs.file(name)?.clone());
+    }
+    if !matches!(speed, Speed::Conformance) {
+        prelude += MODEL_FAILURE;
+        let source =
+            inputs.file(SOURCE_NAME)?.text().replacen("  zmain(UNIT);", "  zmain(UNIT); hackbuild_after_main();", 1);
+        action.inputs.insert(SOURCE_NAME.into(), Blob::new(source));
+    }
+    if inputs.file(BRANCHES).is_ok() {
+        action.inputs.insert(COVERAGE_HEADER.0.into(), Blob::new(COVERAGE_HEADER.1));
     }
     action.inputs.insert(PRELUDE.into(), Blob::new(prelude));
 
@@ -127,7 +139,7 @@ fn runtime_file(name: &str, context: &dyn Context) -> Result<(String, Blob), Fau
 
 /// A compilation that has what `inputs` hold of the runtime.
 fn action(level: &str, output: &'static str, inputs: &Products, context: &dyn Context) -> Action {
-    let mut action = Action { outputs: vec![output], ..Action::new(context.stage(), Program::Cc, purity::of_cc) };
+    let mut action = Action { outputs: vec![output], ..Action::new(context.stage(), Program::Cc, purity::of_build) };
     action.add_arguments([level, "-w", "-pipe", "-fno-asynchronous-unwind-tables", "-Iruntime", "-I.", "-o", output]);
     if let Some(shim) = sys::C_SHIM {
         action.inputs.insert(SHIM.into(), Blob::new(shim));

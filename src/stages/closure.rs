@@ -90,10 +90,12 @@ impl Destination {
 
     fn chain_so_far(&self, inputs: &Products) -> Vec<File> {
         let program = inputs.program();
-        let project = driver::project(program.loaded.manifest.profile, &format!("{}.driver.sail", self.name));
+        let [record, own] = [".record.sail", ".driver.sail"].map(|suffix| format!("{}{suffix}", self.name));
+        let project = driver::project(program.loaded.manifest.profile, &[&record, &own]);
         let mut files = vec![
             self.file(".hack", program.image.clone()),
             self.file(".driver.sail", inputs.driver().expect("the chain has got this far").clone()),
+            self.file(".record.sail", Blob::new(driver::RECORD)),
             self.file(".driver.sail_project", Blob::new(project)),
         ];
         if let (Ok(source), Ok(header)) = (inputs.file(SOURCE_NAME), inputs.file(HEADER_NAME)) {

@@ -4,7 +4,7 @@ use super::{Context, Product, Products, Stopped, Tested, cc, purity, sail_messag
 use crate::exec::{Action, Program, STDOUT};
 use crate::graph::Fault;
 use crate::text::last_lines;
-use crate::verdict::{Judgement, Verdict};
+use crate::verdict::{Judgement, Problem, Verdict};
 
 pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let program = Program::Built(inputs.file(cc::EXECUTABLE)?.clone());
@@ -14,10 +14,9 @@ pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, S
         Some(Ok(())) => Judgement::new(Verdict::Pass, ""),
         Some(Err(failure)) => {
             let mut judgement = Judgement::new(Verdict::Fail, &(failure.clone() + &last_lines(&output)));
-            // An `assert` with no message, and an uncaught exception, give their place.
-            if let Some(mut problem) = sail_messages::located(&failure, &inputs.units()) {
-                problem.diagnostic.message = failure.split(':').next().unwrap_or_default().into();
-                judgement = Judgement { notes: judgement.notes, ..Judgement::failure(vec![problem]) };
+            let places = sail_messages::places_of_failure(&failure, &inputs.units());
+            if !places.is_empty() {
+                judgement = Judgement { notes: judgement.notes, ..Judgement::failure(places) };
             }
             judgement
         }
@@ -27,4 +26,15 @@ pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, S
         }
     };
     Ok(Product::Tested(Tested { output: output.into_owned(), ..judgement.into() }))
+}
+
+/// The check of a model, unless the run of [`super::SailUnit::trying`] found a word illegal. Each has one of `problems`.
+pub(super) fn decoded(problems: &[Problem], inputs: &Products) -> Result<Product, Stopped> {
+    let [checked, tried] = [0, 1].map(|at| inputs.0[at].tested().expect("the plan gives this stage two results"));
+    let indices = tried.output.lines().filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
+    let undecoded: Vec<_> = indices.filter_map(|index| problems.get(index).cloned()).collect();
+    if !undecoded.is_empty() {
+        return Err(Judgement::error(undecoded).into());
+    }
+    Ok(Product::Tested(if tried.judgement.verdict.is_bad() { tried } else { checked }.clone()))
 }

@@ -115,21 +115,31 @@ fn step_limit(record: &Record, program: &Assembled, message: &str) -> Judgement 
 }
 
 fn with_path(problem: Problem, record: &Record, program: &Assembled) -> Judgement {
+    Judgement { notes: last_lines(record, program), ..Judgement::failure(vec![problem]) }
+}
+
+pub(super) fn last_lines(record: &Record, program: &Assembled) -> Vec<String> {
     let mut lines: Vec<_> = record.path().into_iter().filter_map(|address| program.map.line_of(address)).collect();
     lines.dedup();
-    let notes = program.listing("the last lines executed:", &lines[lines.len().saturating_sub(PATH_LINES)..]);
-    Judgement { notes, ..Judgement::failure(vec![problem]) }
+    program.listing("the last lines executed:", &lines[lines.len().saturating_sub(PATH_LINES)..])
 }
 
 pub(super) fn registers(state: &State, program: &Assembled) -> [String; 2] {
-    let State { steps, a, d, pc, ram, .. } = *state;
+    [format!("{}, after {} steps", registers_now(state, program), state.steps), first_cells(state, program)]
+}
+
+pub(super) fn registers_now(state: &State, program: &Assembled) -> String {
+    let signed = |word| program.loaded.manifest.profile.signed(word);
+    format!("A = {}  D = {}  PC = {}", signed(state.a), signed(state.d), state.pc)
+}
+
+pub(super) fn first_cells(state: &State, program: &Assembled) -> String {
     let signed = |word| program.loaded.manifest.profile.signed(word);
     let cell = |(address, word): (u16, u32)| match program.own_name(address) {
         Some(name) => format!("{name} = {}", signed(word)),
         None => format!("R{address} = {}", signed(word)),
     };
-    let cells: Vec<_> = (0..).zip(ram).map(cell).collect();
-    [format!("A = {}  D = {}  PC = {pc}, after {steps} steps", signed(a), signed(d)), cells.join("  ")]
+    (0..).zip(state.ram).map(cell).collect::<Vec<_>>().join("  ")
 }
 
 impl Assembled {

@@ -25,9 +25,9 @@ const TYPICAL: &str =
 
 pub(super) fn base(context: &dyn Context) -> Result<Product, Stopped> {
     let model = Model::bundled();
-    let model = SailUnit::model(&model, model.files(Profile::Hack16).expect("the bundled model is whole"));
+    let model = SailUnit::model(&model, model.files(Profile::COURSE).expect("the bundled model is whole"));
     let hints = [(MEMO.into(), Blob::new(KNOWN_ANSWERS))].into();
-    let outcome = compile_typical(&model, Profile::Hack16, hints, context)?;
+    let outcome = compile_typical(&model, Profile::COURSE, hints, context)?;
     if outcome.status != 0 {
         let said = last_lines(&purity::said(&outcome));
         return Err(Fault::Broken(format!("Sail cannot compile the built-in model{said}")).into());

@@ -4,6 +4,7 @@
 //! node's id, so no stage can depend on something that the plan does not hold.
 
 mod assemble;
+mod branches;
 mod built_in;
 mod case;
 mod cause;
@@ -17,8 +18,10 @@ mod inspect;
 mod judge;
 mod live;
 mod memo;
+mod model_failure;
 mod product;
 mod program;
+mod prove;
 mod purity;
 mod rerun;
 mod sail;
@@ -34,6 +37,7 @@ mod words;
 use std::sync::Arc;
 
 pub use assemble::{Assemble, Assembled, Denied, Required};
+pub use branches::Branches;
 pub use built_in::is_built_in;
 pub use case::{Part, ReadCase};
 pub use cc::{RUNTIME_UNITS, Speed};
@@ -53,7 +57,7 @@ pub use words::CompareWords;
 use crate::graph::Weighted;
 use crate::hack::profile::Profile;
 use crate::project::Frontend;
-use crate::verdict::Judgement;
+use crate::verdict::{Judgement, Problem};
 
 #[derive(Serialize)]
 pub enum Stage {
@@ -83,9 +87,17 @@ pub enum Stage {
         to: Destination,
     },
     Driver,
-    Sail,
-    /// Type-checks, and unlike a build keeps Sail's warnings.
-    Check,
+    /// Covered C tells which branches it takes.
+    Sail {
+        is_covered: bool,
+    },
+    Check(Denied),
+    /// A model's check, with one of these errors for each mnemonic that it does not decode.
+    Decoded(Vec<Problem>),
+    /// A test's result, with Sail's warnings about the model.
+    Warned(Denied),
+    /// The property of this name.
+    Prove(String),
     Cc(Speed),
     RunDriver(Destination),
     RunConformance,
@@ -100,6 +112,8 @@ pub enum Stage {
     Inspect(FollowUp, u64),
     /// A run again, or a part of a case, counting each word.
     Cover(FollowUp, Option<Part>),
+    /// A run again on covered C: a program's, or a part of a case, or else a conformance test.
+    Branches(Option<(FollowUp, Option<Part>)>),
     /// A run again, as a live one.
     Launch(FollowUp),
     /// A program that is only to be launched.
@@ -126,8 +140,12 @@ impl Stage {
             Self::CompareWords(compare) => compare.run(inputs, context),
             Self::Image { plain, to } => Ok(assemble::image(inputs.program(), *plain, to)),
             Self::Driver => program::driver(inputs.program(), context),
-            Self::Sail => sail::compile(inputs, context),
-            Self::Check => sail::check(inputs, context),
+            Self::Sail { is_covered } => sail::compile(*is_covered, inputs, context),
+            Self::Check(denied) => sail::check(*denied, inputs, context),
+            Self::Decoded(problems) => conformance::decoded(problems, inputs),
+            Self::Warned(denied) => sail::with_warnings(*denied, inputs),
+            Self::Prove(property) => prove::run(property, inputs, context),
+            Self::Branches(result) => branches::run(result.as_ref(), inputs, context),
             Self::Cc(speed) => cc::compile(*speed, inputs, context),
             Self::RunDriver(to) => program::run_driver(inputs, to, context),
             Self::RunConformance => conformance::run(inputs, context),
@@ -150,7 +168,7 @@ impl Stage {
         Some(match self {
             Self::Refuse(_) | Self::Sources(_) | Self::RuntimeHeaders | Self::Image { .. } => return None,
             Self::BuiltInRunner(_) | Self::FrontendFiles(_) | Self::ReadCase(_) | Self::JudgeCase => return None,
-            Self::Launch(_) | Self::Unjudged => return None,
+            Self::Launch(_) | Self::Unjudged | Self::Decoded(_) | Self::Warned(_) => return None,
             Self::FrontendBuild => "frontend-build",
             Self::Translate(_) => "frontend",
             Self::Runtime(_) => "runtime",
@@ -158,10 +176,12 @@ impl Stage {
             Self::Memo(_) => "memo",
             Self::Assemble(_) => "assemble",
             Self::Driver => "driver",
-            Self::Sail => "sail",
-            Self::Check => "check",
+            Self::Sail { .. } => "sail",
+            Self::Check(_) => "check",
+            Self::Prove(_) => "prove",
+            Self::Branches(Some(_)) => "runner",
             Self::Cc(_) => "cc",
-            Self::RunDriver(_) | Self::RunConformance => "run",
+            Self::RunDriver(_) | Self::RunConformance | Self::Branches(None) => "run",
             Self::RunProgram(_) | Self::RunCase(_) | Self::RunScript(_) | Self::Inspect(..) | Self::Cover(..) => {
                 "runner"
             }
@@ -173,7 +193,7 @@ impl Stage {
     /// Only such a stage, and those downstream of one, are given the tools.
     pub fn needs_tools(&self) -> bool {
         use Stage::*;
-        matches!(self, RuntimeHeaders | Runtime(_) | BaseMemo | Memo(_) | Sail | Check | Cc(_))
+        matches!(self, RuntimeHeaders | Runtime(_) | BaseMemo | Memo(_) | Sail { .. } | Check(_) | Prove(_) | Cc(_))
     }
 
     /// The files that it reads: the name that its key gives each, and the one by which the user knows it.
@@ -201,10 +221,10 @@ impl Weighted for Stage {
         match self {
             Self::Runtime("sail") | Self::BaseMemo | Self::Cc(Speed::Runner) | Self::FrontendBuild => 600,
             Self::Translate(_) => 30,
-            Self::Memo(_) | Self::Sail | Self::Check => 200,
+            Self::Memo(_) | Self::Sail { .. } | Self::Check(_) | Self::Prove(_) => 200,
             Self::Runtime(_) | Self::Cc(_) => 80,
             Self::RunDriver(_) | Self::RunConformance | Self::RunProgram(_) | Self::Inspect(..) => 1,
-            Self::RunScript(_) | Self::RunCase(_) | Self::Cause(_) | Self::Cover(..) => 1,
+            Self::RunScript(_) | Self::RunCase(_) | Self::Cause(_) | Self::Cover(..) | Self::Branches(_) => 1,
             _ => 0,
         }
     }

@@ -30,6 +30,7 @@ pub enum Product {
     Tally(Tally),
     Tested(Tested),
     Covered(Coverage),
+    Branches(super::Branches),
     Inspected(Inspection),
     Launch(super::Launch),
 }

@@ -1,11 +1,9 @@
 //! A program's driver, and its run: as that driver, or on the runner.
 
-use std::sync::Arc;
-
 use super::assemble::Assembled;
 use super::built_in::BUILT_IN;
 use super::rerun::{Question, Rerun, Subject};
-use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, purity};
+use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, model_failure, purity};
 use crate::digest::Blob;
 use crate::exec::{Action, Program, STDOUT};
 use crate::graph::{Fault, Outcome};
@@ -32,7 +30,7 @@ pub(super) fn driver(program: &Assembled, context: &dyn Context) -> Result<Produ
 }
 
 pub(super) fn run_driver(inputs: &Products, to: &Destination, context: &dyn Context) -> Result<Product, Stopped> {
-    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs.program(), &[])?;
+    let mut tested = judged(&context.perform(executable(inputs, context)?)?, inputs, &[])?;
     if tested.judgement.verdict == Verdict::Pass {
         tested.closure = Some(to.whole_chain(inputs)?);
     }
@@ -43,7 +41,7 @@ pub(super) fn run_on_runner(sets: &[String], inputs: &Products, context: &dyn Co
     let program = inputs.program();
     let sets = program.inputs_of(sets)?;
     let input = runner_input::program(&program.loaded, &values(&sets), None);
-    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, program, &sets)?))
+    Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, inputs, &sets)?))
 }
 
 fn values(sets: &[Input]) -> Vec<(Variable, i64)> {
@@ -68,7 +66,9 @@ fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault>
 }
 
 /// `sets` were made before the run.
-fn judged(outcome: &Outcome, program: &Arc<Assembled>, sets: &[Input]) -> Result<Tested, Fault> {
+fn judged(outcome: &Outcome, inputs: &Products, sets: &[Input]) -> Result<Tested, Stopped> {
+    let program = inputs.program();
+    model_failure::check(outcome, Some(program), inputs)?;
     let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
     let mut judgement = judge::program(&record, program)?;
     judgement.problems.extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));

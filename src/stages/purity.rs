@@ -19,17 +19,12 @@ pub(super) fn of_sail(outcome: &Outcome) -> bool {
     outcome.status == 0 || outcome.status == 1 && said(outcome).lines().any(is_in_the_text)
 }
 
-/// A compiler's failure does not say whether the inputs caused it.
-pub(super) fn of_cc(outcome: &Outcome) -> bool {
+/// The failure of a compiler, or of a frontend's build, does not say whether the inputs caused it.
+pub(super) fn of_build(outcome: &Outcome) -> bool {
     outcome.status == 0
 }
 
-/// A frontend may fail for want of memory or of room, and then say anything.
-pub(super) fn of_user_build(outcome: &Outcome) -> bool {
-    outcome.status == 0
-}
-
-/// Many tools catch such a failure, and exit 0 with no result.
+/// Many tools catch a want of memory or of room, and exit 0 with no result.
 pub(super) fn of_user_tool(outcome: &Outcome) -> bool {
     let mut written = outcome.outputs.iter().filter(|(name, _)| name.starts_with(WRITTEN));
     outcome.status == 0 && written.any(|(_, blob)| !blob.bytes().is_empty())
@@ -54,7 +49,7 @@ pub(super) fn record(outcome: &Outcome) -> Result<Record, Fault> {
         Stop::Halt | Stop::Done => all_hold,
         // Only a bounded snapshot checks anything at the limit.
         Stop::Limit => all_hold && !record.checks.is_empty(),
-        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Jump | Stop::Flood => false,
+        Stop::Outside | Stop::Illegal | Stop::Address | Stop::Jump | Stop::Flood | Stop::Model => false,
     };
     if outcome.status == i32::from(!passed) { Ok(record) } else { Err(crash("and a result record that disagrees")) }
 }
@@ -66,11 +61,32 @@ pub(super) fn of_conformance_test(outcome: &Outcome) -> bool {
 /// Success, or the line that tells of a failure. `None` if the process gave neither.
 pub(super) fn conformance_ending(outcome: &Outcome) -> Option<Result<(), String>> {
     let said = said(outcome);
-    let failure =
-        said.lines().rev().find_map(|line| FAILURES.iter().find_map(|words| Some(&line[line.find(words)?..])));
     match outcome.status {
         0 => said.lines().any(|line| line == FINISHED).then_some(Ok(())),
-        1 => failure.map(|failure| Err(failure.to_owned())),
+        1 => failure(&said).map(|failure| Err(failure.to_owned())),
+        _ => None,
+    }
+}
+
+/// The last words of Sail's runtime, if they tell of a failure.
+pub(super) fn failure(said: &str) -> Option<&str> {
+    said.lines().rev().find_map(|line| FAILURES.iter().find_map(|words| Some(&line[line.find(words)?..])))
+}
+
+pub(super) fn of_proof(outcome: &Outcome) -> bool {
+    is_proved(outcome).is_some()
+}
+
+/// `None` unless Sail asked the solver about just one property, and that answered `unsat` or gave a counterexample.
+pub(super) fn is_proved(outcome: &Outcome) -> Option<bool> {
+    let printed = outcome.outputs.get(STDOUT)?.text();
+    let lines: Vec<_> =
+        printed.lines().skip_while(|line| !line.starts_with("Checking counterexample")).skip(1).collect();
+    match lines[..] {
+        ["Solver could not find counterexample", "Solver output:", "unsat", ref rest @ ..] => {
+            (outcome.status == 0 && rest.iter().all(|line| line.is_empty())).then_some(true)
+        }
+        [first, ..] if first.starts_with("Solver found counterexample") => Some(false),
         _ => None,
     }
 }

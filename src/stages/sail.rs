@@ -2,7 +2,7 @@
 
 use std::path::MAIN_SEPARATOR;
 
-use super::{Context, Product, Products, SailUnit, Stopped, memo, purity, sail_messages};
+use super::{Context, Denied, Product, Products, SailUnit, Stopped, memo, purity, sail_messages};
 use crate::digest::Blob;
 use crate::exec::{Action, Program};
 use crate::graph::Fault;
@@ -11,9 +11,17 @@ use crate::verdict::{Judgement, Verdict};
 pub(super) const SOURCE_NAME: &str = "hackbuild_out.c";
 pub(super) const HEADER_NAME: &str = "hackbuild_out.h";
 
-pub(super) fn compile(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+/// Lists every function and branch of C that reports which it reaches.
+pub(super) const BRANCHES: &str = "branches";
+
+pub(super) fn compile(is_covered: bool, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
-    let action = Action { hints: memo::hints(inputs), ..to_c(&units, context)? };
+    let mut action = Action { hints: memo::hints(inputs), ..to_c(&units, context)? };
+    action.add_arguments(["--no-warn"]);
+    if is_covered {
+        action.add_arguments(["--c-coverage", BRANCHES, "--c-include", super::cc::COVERAGE_HEADER.0]);
+        action.outputs.push(BRANCHES);
+    }
     let mut outcome = context.perform(action)?;
     sail_messages::check(&outcome, &units)?;
     if MAIN_SEPARATOR == '\\' {
@@ -28,26 +36,40 @@ pub(super) fn with_slashes_in_places(c: &str) -> String {
     c.split_inclusive('\n').map(mended).collect()
 }
 
-pub(super) fn check(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+pub(super) fn check(denied: Denied, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
     let mut action = Action { hints: memo::hints(inputs), ..action(&units, context)? };
     action.arguments.push("--just-check".into());
     let problems = sail_messages::check(&context.perform(action)?, &units)?;
+    denied.check(&problems)?;
     Ok(Product::Tested(Judgement { problems, ..Judgement::new(Verdict::Pass, "") }.into()))
+}
+
+/// A test's result, with what Sail said of the model while it made the memo.
+pub(super) fn with_warnings(denied: Denied, inputs: &Products) -> Result<Product, Stopped> {
+    let mut tested = inputs.0[0].tested().expect("the plan gives this stage a result").clone();
+    let memo = inputs.outcomes().next().expect("the plan gives this stage a memo");
+    let warnings = sail_messages::check(memo, &inputs.units())?;
+    if !tested.judgement.verdict.is_bad() {
+        denied.check(&warnings)?;
+    }
+    tested.judgement.problems.extend(warnings);
+    Ok(Product::Tested(tested))
 }
 
 pub(super) fn to_c(units: &[&SailUnit], context: &dyn Context) -> Result<Action, Fault> {
     let mut action = action(units, context)?;
-    action.add_arguments(["--no-warn", "-O", "-c", "-o", SOURCE_NAME.trim_end_matches(".c")]);
+    action.add_arguments(["-O", "-c", "-o", SOURCE_NAME.trim_end_matches(".c")]);
     Ok(Action { outputs: vec![SOURCE_NAME, HEADER_NAME], ..action })
 }
 
-fn action(units: &[&SailUnit], context: &dyn Context) -> Result<Action, Fault> {
+pub(super) fn action(units: &[&SailUnit], context: &dyn Context) -> Result<Action, Fault> {
     let mut action = Action::new(context.stage(), Program::Sail, purity::of_sail);
     action.add_arguments(["--no-color", "--all-modules"]);
     for unit in units {
         action.inputs.extend(unit.sources.clone());
         action.add_arguments(["--project", &unit.project]);
+        action.add_arguments(unit.maps_reads.then_some(["-D", "HACKBUILD_READ_RAM"]).into_iter().flatten());
     }
     // Without this, a Sail that overlaps its z3 calls numbers its labels differently from run to run.
     action.add_arguments(context.tools()?.sail.sequential.then_some("--dsequential"));

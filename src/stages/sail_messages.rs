@@ -1,16 +1,55 @@
 //! Turns what Sail says into problems at places in the user's files.
 
 use super::purity::said;
-use super::sail_unit::MODEL;
+use super::sail_unit::{MODEL, TESTS};
 use super::{SailUnit, Stopped};
 use crate::graph::{Fault, Outcome};
+use crate::project::sail_outline;
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Problem, Verdict};
 
 const HEADINGS: [&str; 5] = ["Warning", "Error", "Type error", "Syntax error", "Lexical error"];
 
+const NEEDED: &str = "PROFILE.sail_project must define the module PROFILE_profile, with:
+  types      word, program_counter
+  registers  ROM, RAM, A, D, PC
+  function   hack_step()
+  exception  HackIllegalInstruction(word)
+and with no name that starts `driver_` or `runner_`";
+
 pub(super) fn blames_model(outcome: &Outcome) -> bool {
-    said(outcome).lines().find_map(place).is_some_and(|(file, ..)| file.starts_with(MODEL))
+    blamed_file(&said(outcome)).is_some_and(|file| file.starts_with(MODEL))
+}
+
+/// The staged file in which the first error is.
+fn blamed_file(said: &str) -> Option<&str> {
+    let is_error = |line: &&str| HEADINGS[1..].iter().any(|kind| line.starts_with(kind));
+    said.lines().skip_while(|line| !is_error(line)).find_map(place).map(|(file, ..)| file)
+}
+
+/// Where a run failed, from the line in which Sail's runtime says how. That has a place only for an exception, and for
+/// an assertion with no message. Otherwise it is each place that could have said it.
+pub(super) fn places_of_failure(failure: &str, units: &[&SailUnit]) -> Vec<Problem> {
+    if let Some(mut problem) = located(failure, units) {
+        problem.diagnostic.message = failure.split(':').next().unwrap_or_default().into();
+        return vec![problem];
+    }
+    let mut places = Vec::new();
+    let sources = units.iter().flat_map(|unit| &unit.sources);
+    for (name, blob) in sources.filter(|(name, _)| name.starts_with(MODEL) || name.starts_with(TESTS)) {
+        let (file, text) = (shown(name, units), blob.text());
+        let at = |start, width| Problem::at_byte(&file, &text, start, width, failure.into());
+        if let Some(name) = failure.strip_prefix("Pattern match failure in ") {
+            places.extend(sail_outline::function(&text, name).map(|function| at(function.start, name.len())));
+        } else if let Some(message) = failure.strip_prefix("Assertion failed: ") {
+            let strings =
+                sail_outline::strings(&text).filter(|(_, start)| !start.is_empty() && message.starts_with(start));
+            places.extend(strings.map(|(start, string)| at(start, string.chars().count() + "\"\"".len())));
+        }
+    }
+    let longest = places.iter().map(|place| place.diagnostic.width).max();
+    places.retain(|place| Some(place.diagnostic.width) == longest);
+    places
 }
 
 /// Sail's warnings if it succeeded, and otherwise the verdict.
@@ -47,8 +86,15 @@ pub(super) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Proble
         Err(Fault::Crash(format!("Sail stopped with status {}{}", outcome.status, last_lines(&said))).into())
     } else if problems.is_empty() {
         Err(Judgement::new(Verdict::Error, &format!("Sail refuses the model or the test{}", last_lines(&said))).into())
+    } else if blamed_file(&said).is_some_and(|file| !file.contains('/')) {
+        // The error is in a file that hackbuild wrote.
+        let module =
+            units.iter().find(|unit| unit.is_model()).and_then(|model| model.project.rsplit(['/', '.']).nth(1));
+        let (cause, needed) = (&problems[0].diagnostic.message, NEEDED.replace("PROFILE", module.unwrap_or_default()));
+        let message = format!("the model does not offer what hackbuild needs: {cause}\n{needed}");
+        Err(Judgement { is_in_model: true, ..Judgement::new(Verdict::Error, &message) }.into())
     } else {
-        Err(Judgement { notes, ..Judgement::error(problems) }.into())
+        Err(Judgement { notes, is_in_model: blames_model(outcome), ..Judgement::error(problems) }.into())
     }
 }
 
@@ -70,12 +116,11 @@ fn missing_file(said: &str) -> Option<&str> {
 }
 
 /// A problem with no message yet, at the place in a staged file that `text` names.
-pub(super) fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
+fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
     let (file, line, column, width) = place(text)?;
-    // Sail spells an included file's path from the file that includes it, and may put words before it.
+    // Sail may put words before the path.
     let starts = [0].into_iter().chain(file.match_indices(' ').map(|(at, _)| at + 1));
-    let staged = starts
-        .filter_map(|start| crate::project::beside("", &file[start..].replace(std::path::MAIN_SEPARATOR, "/")).ok());
+    let staged = starts.filter_map(|start| staged(&file[start..]));
     let in_any_unit = |name: String| units.iter().find_map(|unit| unit.sources.get_key_value(&name));
     let (name, blob) = staged.into_iter().find_map(in_any_unit)?;
     let text = blob.text();
@@ -86,7 +131,12 @@ pub(super) fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
     Some(problem)
 }
 
-fn shown(staged: &str, units: &[&SailUnit]) -> String {
+/// Sail spells an included file's path from the file that includes it.
+pub(super) fn staged(spelled: &str) -> Option<String> {
+    crate::project::beside("", &spelled.replace(std::path::MAIN_SEPARATOR, "/")).ok()
+}
+
+pub(super) fn shown(staged: &str, units: &[&SailUnit]) -> String {
     units.iter().find_map(|unit| unit.shown(staged)).unwrap_or_else(|| staged.into())
 }
 

@@ -13,7 +13,6 @@ use super::{Context, Destination, Product, Products, Stopped, Tested, purity, sc
 use crate::digest::Blob;
 use crate::exec::STDERR;
 use crate::graph::Outcome;
-use crate::hack::profile::Profile;
 use crate::hack::runner_input::Look;
 use crate::hack::{asm, runner_input};
 use crate::project::{Inputs, Runnable, ScriptFiles, Source, Target};
@@ -83,6 +82,8 @@ impl Script {
         context: &dyn Context,
     ) -> Result<Product, Stopped> {
         let ran = inputs.outcomes().next().expect("the plan gives this stage a run");
+        let only_program = (inputs.programs().count() == 1).then(|| &**inputs.program());
+        super::model_failure::check(ran, only_program, inputs)?;
         let (record, trace) = (purity::record(ran)?, ran.output(TRACE)?);
         let sources: Vec<_> = self.compared().chain(inputs.programs().map(|program| &program.source)).collect();
         let description = context
@@ -141,5 +142,6 @@ impl Script {
 }
 
 fn has_same_words(file: &Source, assembled: &Assembled) -> bool {
-    asm::load_any(&file.blob.text(), Profile::Hack16).is_ok_and(|loaded| loaded.words == assembled.loaded.words)
+    asm::load_any(&file.blob.text(), assembled.loaded.manifest.profile)
+        .is_ok_and(|loaded| loaded.words == assembled.loaded.words)
 }

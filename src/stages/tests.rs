@@ -42,7 +42,7 @@ fn run(stage: Stage, inputs: impl IntoIterator<Item = Product>) -> Result<Produc
 
 fn assemble(text: &str, required: Required) -> Result<Product, Box<Judgement>> {
     let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
-    let stage = Assemble { comments: Comments::Summary, required, ..Assemble::new(Some(source), Profile::Hack16) };
+    let stage = Assemble { comments: Comments::Summary, required, ..Assemble::new(Some(source), Profile::COURSE) };
     run(Stage::Assemble(stage), [])
 }
 
@@ -101,7 +101,7 @@ fn a_conformance_test_passes_only_if_its_main_returned() {
 #[test]
 fn an_error_in_the_model_is_placed_in_the_users_file() {
     let model = Model::bundled();
-    let unit = SailUnit::model(&model, model.files(Profile::Hack16).unwrap());
+    let unit = SailUnit::model(&model, model.files(Profile::COURSE).unwrap());
     let outcome = said(1, "Type error:\nmodel/sail/core.sail:3.4-9:\n3 |text\n  |    ^---^\n  | No overload\n");
     let judgement = sail_messages::check(&outcome, &[&unit]).err().unwrap().judgement().unwrap();
     assert_eq!(judgement.message, "(built in) sail/core.sail:3:5: Type error: No overload");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::layout::{C_PLUGIN, Prefix, is_library_source};
+use super::layout::{C_PLUGIN, Prefix, SMT_PLUGIN, is_library_source};
 use super::process::DOWNLOAD_TIMEOUT;
 use super::progress::{Progress, downloading};
 use super::source::{Archive, PINS, Place, is_loopback};
@@ -15,6 +15,9 @@ use crate::files;
 
 /// Short, since on a network that drops packets this wait comes before the next source is tried.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a server may send nothing.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Fetches, checks and unpacks `archive` below `scratch`.
 pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Result<Prefix> {
@@ -65,6 +68,7 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
         .https_only(url.scheme_str() == Some("https"))
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_per_read(Some(SILENCE_TIMEOUT))
         .timeout_global(Some(DOWNLOAD_TIMEOUT));
     if is_loopback(url) {
         config = config.proxy(None);
@@ -85,6 +89,12 @@ fn rearrange(prefix: &Prefix) -> Result<()> {
     }
     fs_err::create_dir_all(prefix.plugins())?;
     fs_err::copy(prefix.stock_plugins().join(C_PLUGIN), prefix.plugins().join(C_PLUGIN))?;
+    fs_err::create_dir_all(prefix.prover())?;
+    files::if_present(fs_err::copy(prefix.stock_plugins().join(SMT_PLUGIN), prefix.prover().join(SMT_PLUGIN)))?;
+    // The archive may have lost this bit.
+    if prefix.bin("z3").is_file() {
+        crate::sys::make_executable(&prefix.bin("z3"))?;
+    }
     fs_err::remove_dir_all(prefix.stock_plugins())?;
     fs_err::create_dir(prefix.stock_plugins())?;
     for entry in walkdir::WalkDir::new(prefix.library()).contents_first(true) {

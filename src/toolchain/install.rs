@@ -13,9 +13,12 @@ use super::progress::Progress;
 use super::sail::{self, SUPPORTED_VERSIONS};
 use super::source::{Archive, PINNED_VERSION, Source};
 use super::{advice, archive};
+use crate::hack::driver;
+use crate::hack::profile::Profile;
 use crate::sys::{self, Lock};
 
 const TRIAL: &str = include_str!("trial.sail");
+static MODEL: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
 /// Installs the Sail that the environment asks for, unless another process just did.
@@ -37,6 +40,22 @@ pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix
             })
         }),
     }
+}
+
+/// Installs Sail afresh if the one in use was installed without its SMT plugin. A plugin fits only its own build.
+pub fn complete(environment: &Environment, progress: &dyn Progress) -> Result<()> {
+    let (home, source) = (&environment.home, environment.source.as_ref());
+    let incomplete =
+        || home.installed_sail(source).filter(|prefix| environment.sail.is_none() && !prefix.prover().is_dir());
+    if incomplete().is_none() {
+        return Ok(());
+    }
+    let installer = Installer::lock(environment, progress)?;
+    let Some(prefix) = incomplete() else { return Ok(()) };
+    progress.note("this Sail lacks the plugin for proofs: installing it afresh");
+    let source =
+        source.into_iter().chain([&Source::Official, &Source::Debian]).find(|source| home.sail(source) == prefix);
+    installer.sail(source.context("set HACKBUILD_SAIL_SOURCE to the archive that this Sail came from")?).map(drop)
 }
 
 pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
@@ -90,6 +109,10 @@ impl<'a> Installer<'a> {
         write_launcher(&staged, "sail")?;
         let version = self.try_sail(&staged, scratch.path())?;
         let prefix = self.environment.home.sail(source);
+        fs_err::create_dir_all(staged.prover())?;
+        if prefix.exists() {
+            crate::files::rename(&prefix.0, scratch.path().join("replaced"))?;
+        }
         crate::files::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
         Ok(prefix)
@@ -138,7 +161,7 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
-    /// Compiles a small program to C, and returns Sail's version.
+    /// Compiles the bundled model and a small program to C, as a build does, and returns Sail's version.
     fn try_sail(&self, staged: &Prefix, scratch: &Path) -> Result<String> {
         self.progress.note("trying Sail on a small program");
         let choice = sail::Choice::installed(self.environment, staged.clone());
@@ -146,8 +169,21 @@ impl<'a> Installer<'a> {
         let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
         let version = sail::version_number(printed.first_line())?;
         ensure!(sail::is_supported(version), "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}");
+        for file in MODEL.files() {
+            fs_err::write(scratch.join(file.path()), file.contents())?;
+        }
+        // z3 is still asked about the trial's own function.
+        let answers = MODEL.get_file("harness/z3-answers").context("the known answers are bundled")?;
+        fs_err::write(scratch.join("sail_smt_cache"), answers.contents())?;
         fs_err::write(scratch.join("trial.sail"), TRIAL)?;
-        let compiled = launch.run(scratch, &["trial.sail", "-c", "-o", "trial"], self.progress);
+        fs_err::write(scratch.join("trial.sail_project"), driver::project(Profile::COURSE, &["trial.sail"]))?;
+        let model = Profile::COURSE.project_file();
+        let projects = ["--all-modules", "--project", &model, "--project", "trial.sail_project"];
+        let compiled = launch.run(
+            scratch,
+            &[&projects[..], &["--no-color", "--no-warn", "-O", "-c", "-o", "trial"]].concat(),
+            self.progress,
+        );
         compiled.context("this Sail cannot compile a small program")?;
         ensure!(scratch.join("trial.c").is_file(), "this Sail wrote no C for a small program");
         ensure!(staged.library().join("sail.c").is_file(), "this Sail lacks its C runtime");

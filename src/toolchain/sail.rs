@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::environment::Environment;
 use super::inventory::{Inventory, Stamps};
-use super::layout::{C_PLUGIN, Home, Prefix};
+use super::layout::{C_PLUGIN, Home, Prefix, SMT_PLUGIN};
 use super::process::Launch;
 use super::progress::Progress;
 use super::search_path::SearchPath;
@@ -31,6 +31,18 @@ pub struct Sail {
     /// What to start by hand.
     pub launcher: PathBuf,
     pub(super) z3_version: String,
+    /// Whether it loads its SMT back end unasked.
+    loads_prover: bool,
+}
+
+/// The role of the SMT plugin among Sail's files.
+const PROVER: &str = "smt-plugin";
+
+/// How Sail comes by its SMT back end.
+pub enum Prover {
+    Loaded,
+    Plugin(Blob),
+    Missing,
 }
 
 impl Sail {
@@ -38,9 +50,15 @@ impl Sail {
     pub fn runtime_file(&self, name: &str) -> Result<Blob> {
         let file = self.tool.file(&format!("lib/{name}"));
         let file = file.with_context(|| format!("Sail has no {name} in {}", self.library.display()))?;
-        let blob = Blob::new(fs_err::read(&file.path)?);
-        ensure!(blob.digest() == file.digest, "{} changed while hackbuild was running", file.path.display());
-        Ok(blob)
+        file.read()
+    }
+
+    pub fn prover(&self) -> Result<Prover> {
+        Ok(match self.tool.file(PROVER) {
+            _ if self.loads_prover => Prover::Loaded,
+            Some(plugin) => Prover::Plugin(plugin.read()?),
+            None => Prover::Missing,
+        })
     }
 }
 
@@ -165,7 +183,7 @@ impl Choice {
         let help = launch.run(scratch.path(), &["--help"], progress)?;
         let lists =
             |flag: &str| help.stdout.split_whitespace().chain(help.stderr.split_whitespace()).any(|w| w == flag);
-        let sequential = lists("--dsequential");
+        let (sequential, loads_prover) = (lists("--dsequential"), lists("--smt-auto"));
 
         let (files, stamps) = inventory.finish();
         let names = files.iter().filter_map(|file| file.role.strip_prefix("lib/"));
@@ -174,26 +192,32 @@ impl Choice {
         ensure!(runtime.iter().any(|name| name == "sail.c"), "{} lacks Sail's C runtime", library.display());
         let Launch { program, args, env } = launch;
         let tool = Tool { program, args, env, version, identity: tool::identity(&files, &[]), files };
-        Ok((Sail { tool, sequential, runtime, library, launcher: self.launcher(), z3_version }, stamps))
+        Ok((Sail { tool, sequential, runtime, library, launcher: self.launcher(), z3_version, loads_prover }, stamps))
     }
 }
 
-/// Adds Sail's executable and C plugin, as laid out by hackbuild, by Sail's installer or by Debian.
+/// Adds Sail's executable and plugins, as laid out by hackbuild, by Sail's installer or by Debian.
 fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
     if prefix.executable("sail").is_file() {
         inventory.watch(&prefix.plugins());
         inventory.add("plugin", &prefix.plugins().join(C_PLUGIN))?;
+        inventory.add_if_present(PROVER, &prefix.prover().join(SMT_PLUGIN))?;
         return add_libexec(prefix, "sail", inventory);
     }
     inventory.add("sail", &prefix.bin("sail"))?;
     let stock = prefix.stock_plugins().join(C_PLUGIN);
     if inventory.watch(&stock) {
-        return inventory.add("plugin", &stock);
+        return add_plugins(&stock, inventory);
     }
     // Debian: lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins.
     let walk = WalkDir::new(prefix.0.join("lib")).max_depth(6).into_iter();
     let mut entries = walk.filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml").flatten();
-    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
+    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| add_plugins(plugin.path(), inventory))
+}
+
+fn add_plugins(for_c: &Path, inventory: &mut Inventory) -> Result<()> {
+    inventory.add("plugin", for_c)?;
+    inventory.add_if_present(PROVER, &for_c.with_file_name(SMT_PLUGIN))
 }
 
 /// Adds an installed executable as `NAME`, and its loader and libraries as `NAME/FILE`.

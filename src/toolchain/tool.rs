@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
+use crate::digest::{Blob, Digest};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tool {
@@ -28,6 +28,15 @@ pub struct ToolFile {
     pub role: String,
     pub path: PathBuf,
     pub digest: Digest,
+}
+
+impl ToolFile {
+    /// The content that was identified.
+    pub(super) fn read(&self) -> anyhow::Result<Blob> {
+        let blob = Blob::new(fs_err::read(&self.path)?);
+        anyhow::ensure!(blob.digest() == self.digest, "{} changed while hackbuild was running", self.path.display());
+        Ok(blob)
+    }
 }
 
 impl Tool {

@@ -73,7 +73,7 @@ test("VS Code marks a mistake, mends it, turns the test green, and steps back", 
 
     await command("Run All Tests with Coverage");
     await page.locator(".coverage-deco-gutter").first().waitFor();
-    await command("Close Coverage");
+    await command("Clear Coverage");
 
     await retype("M=M+D", "M=D");
     await status("2 of 2 not passing");

@@ -155,3 +155,24 @@ fn colour_is_for_those_who_want_it() {
     project.environment.insert("NO_COLOR", "1".into());
     assert!(!coloured(&project));
 }
+
+#[test]
+fn a_download_goes_through_a_socks_proxy() {
+    use std::io::Read;
+    let (project, proxy) = (Project::cold(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut command = project.command(&["toolchain", "install"]);
+    command.env("all_proxy", format!("socks5h://{}", proxy.local_addr().unwrap()));
+    for name in ["ALL_PROXY", "NO_PROXY", "no_proxy"] {
+        command.env_remove(name);
+    }
+    command.env("HACKBUILD_SAIL_SOURCE", "https://mirror.invalid/sail.tar.gz");
+    command.env("HACKBUILD_TOOLCHAIN_DIR", project.outside.join("tools"));
+    let first_byte = std::thread::spawn(move || {
+        let mut version = [0];
+        proxy.accept().unwrap().0.read_exact(&mut version).unwrap();
+        version
+    });
+    crate::support::Run::of(command).expect_status(3);
+    crate::support::eventually("the proxy is greeted", || first_byte.is_finished());
+    assert_eq!(first_byte.join().unwrap(), [5]);
+}

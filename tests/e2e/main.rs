@@ -23,10 +23,13 @@ mod layers;
 mod lsp;
 mod manual;
 mod model_edits;
+mod model_failures;
 mod models;
 mod oracles;
 mod plan;
 mod play;
+mod profiles;
+mod proofs;
 mod publishing;
 mod readers;
 #[cfg(feature = "remote")]

@@ -20,7 +20,7 @@ fn a_naive_model_works_through_the_configuration() {
     let report = project.json(&["test"]).expect_status(0);
     assert_eq!((report.events[0]["model"].as_str(), report.count("pass")), (Some("../isa/projects/"), 5));
     assert_eq!(project.json(&["test", "--quick", "--profile", "hack16"]).expect_status(0).count("pass"), 3);
-    assert_eq!(project.published().keys().filter(|name| name.starts_with("hack32/asm/hanoi/")).count(), 6);
+    assert_eq!(project.published().keys().filter(|name| name.starts_with("hack32/asm/hanoi/")).count(), 7);
 
     project.edit("../isa/model/parts/core.sail", "then left + right", "then left | right");
     assert_eq!(project.json(&["test", "hanoi", "--profile", "hack16"]).expect_status(1).count("fail"), 1);
@@ -106,7 +106,11 @@ fn check_gives_errors_and_warnings_with_their_place_and_runs_nothing() {
     let report = project.json(&["check"]).expect_status(0);
     assert_eq!(report.verdicts(), [("hack16/model", "pass"), ("hack32/model", "pass"), ("hack32/sail/t", "pass")]);
 
-    project.edit("sail/core.sail", "union instruction = {", "union instruction = {\n  Swap : unit,");
+    project.edit(
+        "sail/core.sail",
+        "scattered union instruction",
+        "scattered union instruction\nunion clause instruction = Swap : unit",
+    );
     project.run(&["check", "--profile", "hack16"]).expect_status(0).expect_text(": warning: Incomplete pattern match");
     project.write("tests/sail/hack32/t.sail", "function main() -> unit = {\n  let = \n}\n");
     project

@@ -10,7 +10,7 @@ use crate::programs;
 use crate::report::{Measured, Target, counted};
 use crate::samples::Samples;
 
-pub fn full_rom(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
+pub fn full_rom(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let [words, tenth] = [32768, 3277].map(|words| words / lab.sizes.shrink);
     let projects = lab.projects("large", 0)?;
     let (mut full, mut base) = (Samples::default(), Vec::new());
@@ -22,12 +22,16 @@ pub fn full_rom(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let bytes = full.figures(|tested| tested.bytes);
     let title = format!("{} through the chain", counted(words, "word"));
     Ok(vec![
-        Measured::seconds(&title, seconds).against(&counted(tenth, "word"), base, Target::AtMost(12.0)),
-        Measured::bytes(format!("largest process, {title}"), bytes).under(600e6),
+        Measured::seconds(&title, seconds).against(&counted(tenth, "word"), base, Target::AtMost(12.0)).against(
+            "floor",
+            Floor::samples(floor, 3)?,
+            Target::AtMost(8.0),
+        ),
+        Measured::bytes(format!("largest process, {title}"), bytes).under(150e6),
     ])
 }
 
-pub fn long_run(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
+pub fn long_run(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let words = 27483 / lab.sizes.shrink;
     let projects = lab.projects("large", 0)?;
     let mut seconds = Samples::default();
@@ -35,7 +39,7 @@ pub fn long_run(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         seconds.take(&projects, |project| Ok(chain(lab, project, words, Some(20_000_000))?.seconds))?;
     }
     let title = format!("{}, 20 million steps, through the chain", counted(words, "word"));
-    Ok(vec![Measured::seconds(title, seconds).under(15.0)])
+    Ok(vec![Measured::seconds(title, seconds).against("floor", Floor::samples(floor, 3)?, Target::AtMost(8.0))])
 }
 
 fn chain(lab: &Lab, project: &Project, words: usize, steps: Option<u64>) -> Result<Tested> {

@@ -19,6 +19,7 @@ mod scale;
 mod scripts;
 mod steps;
 mod watch;
+mod workbench;
 
 use anyhow::Result;
 
@@ -46,6 +47,7 @@ pub const ALL: &[Case] = &[
     Case { name: "built-in", measure: built_in::measure },
     Case { name: "frontend", measure: frontend::measure },
     Case { name: "grade", measure: grade::measure },
+    Case { name: "workbench", measure: workbench::measure },
     Case { name: "empty", measure: empty::measure },
     Case { name: "full-rom", measure: large::full_rom },
     Case { name: "long-run", measure: large::long_run },

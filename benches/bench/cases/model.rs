@@ -37,11 +37,14 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     Ok(vec![Measured::seconds(title, own).against("ninja", by_ninja, Target::AsFast(30.0))])
 }
 
-/// Prints a new message before an illegal word throws. No test gets there, but the C and every executable change.
 fn edit(lab: &Lab, model: &[(String, String)], root: &Path) -> Result<()> {
+    Ok(fs_err::write(root.join(MODEL_CORE), edited(lab, model)?)?)
+}
+
+/// The core, with a new assertion before an illegal word throws. No program gets there, but every executable changes.
+pub fn edited(lab: &Lab, model: &[(String, String)]) -> Result<String> {
     const THROW: &str = "throw HackIllegalInstruction(encoded)";
     let (_, original) = model.iter().find(|(path, _)| path == MODEL_CORE).context("the model has no core")?;
     ensure!(original.contains(THROW), "{MODEL_CORE} has no `{THROW}` to edit");
-    let edited = original.replace(THROW, &format!("{{ print_endline(\"{}\"); {THROW} }}", lab.new_revision()?));
-    Ok(fs_err::write(root.join(MODEL_CORE), edited)?)
+    Ok(original.replace(THROW, &format!("{{ assert(encoded != zero_word, \"{}\"); {THROW} }}", lab.new_revision()?)))
 }

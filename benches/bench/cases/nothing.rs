@@ -30,7 +30,7 @@ pub fn many(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, |project| time(project, count))?;
         by_ninja.extend(ninja.as_ref().map(Ninja::time_doing_nothing).transpose()?);
     }
-    Ok(vec![Measured::seconds(title(count), own).against("ninja", by_ninja, Target::AtMost(0.5))])
+    Ok(vec![Measured::seconds(title(count), own).against("ninja", by_ninja, Target::AtMost(0.25))])
 }
 
 fn title(count: usize) -> String {

@@ -23,7 +23,7 @@ pub fn memory(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     Ok(vec![Measured::bytes(title, bytes).under(100e6)])
 }
 
-pub fn tenfold(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
+pub fn tenfold(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let quick = |side: &Side, count: usize| {
         let (project, tests) = (side.project("quick", count)?, count * PROFILES.len());
         side.reset(&project)?;
@@ -42,7 +42,11 @@ pub fn tenfold(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let bytes = tenfold.figures(|tested| tested.bytes);
     let (base, title) = (counted(count, "program"), format!("`test --quick`, {}", counted(count * 10, "program")));
     Ok(vec![
-        Measured::seconds(&title, seconds).against(&base, base_seconds, Target::AtMost(11.0)),
+        Measured::seconds(&title, seconds).against(&base, base_seconds, Target::AtMost(11.0)).against(
+            "floor",
+            Floor::samples(floor, 3)?,
+            Target::AtMost(40.0 * count as f64 / 1000.0),
+        ),
         Measured::bytes(format!("own memory, {title}"), bytes).against(&base, base_bytes, Target::AtMost(11.0)),
     ])
 }

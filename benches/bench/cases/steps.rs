@@ -36,7 +36,8 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             Ok(rate(chain.seconds))
         })?;
     }
-    let row = |title, own| Measured::rate(title, own).against("C interpreter", plain.clone(), Target::AtLeast(0.5));
+    let row =
+        |title, own, least| Measured::rate(title, own).against("C interpreter", plain.clone(), Target::AtLeast(least));
     let runner = runner.figures(|tested| rate(tested.seconds));
-    Ok(vec![row("steps per second, runner", runner), row("steps per second, chain", chain)])
+    Ok(vec![row("steps per second, runner", runner, 1.0), row("steps per second, chain", chain, 0.5)])
 }

@@ -68,7 +68,7 @@ pub fn large(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, sample)?;
     }
     let by_floor = floor.map(Floor::first_totals).unwrap_or_default();
-    Ok(vec![Measured::seconds(title(words, "word"), own).against("floor", by_floor, Target::Fraction(8))])
+    Ok(vec![Measured::seconds(title(words, "word"), own).against("floor", by_floor, Target::Fraction(40))])
 }
 
 fn title(count: usize, noun: &str) -> String {

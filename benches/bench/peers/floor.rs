@@ -32,17 +32,32 @@ impl<'a> Floor<'a> {
         Ok(self.steps()?.iter().sum())
     }
 
+    /// None if there is no floor.
+    pub fn samples(floor: Option<&Self>, count: usize) -> Result<Vec<f64>> {
+        floor.into_iter().flat_map(|floor| (0..count).map(|_| floor.sample())).collect()
+    }
+
     pub fn first_totals(&self) -> Vec<f64> {
         self.first.iter().map(|steps| steps.iter().sum()).collect()
     }
 
+    /// The same steps as they are taken by hand: the runtime is compiled each time. Only Sail's memo is kept.
+    pub fn without_cache(&self) -> Result<f64> {
+        let library = &self.lab.tools.sail_library;
+        Ok(self.steps_with(RUNTIME.map(|(unit, _)| format!("{library}/{unit}.c")))?.iter().sum())
+    }
+
     fn steps(&self) -> Result<[f64; 3]> {
+        self.steps_with(RUNTIME.map(|(unit, _)| format!("../../runtime/{unit}.o")))
+    }
+
+    fn steps_with(&self, runtime: [String; RUNTIME.len()]) -> Result<[f64; 3]> {
         let (tools, folder) = (&self.lab.tools, &self.folder);
         let projects = ["--project", "../../../sail/hack16.sail_project", "--project", "hack16.main.sail_project"];
         let sail = run(bare(&tools.sail, folder).args(tools.sail_flags.split(' ')).args(projects))?;
         let cc = run(bare(&tools.cc, folder)
             .args(["-O0", "-w", "-I../../../sail", "-I", &tools.sail_library, "program.c"])
-            .args(RUNTIME.map(|(unit, _)| format!("../../runtime/{unit}.o")))
+            .args(runtime)
             .args(["-lgmp", "-o", "program"]))?;
         let program = run(&mut bare(folder.join("program"), folder))?;
         ensure!(program.stdout.starts_with("ASSERT PASS"), "the floor's program printed {}", program.stdout);

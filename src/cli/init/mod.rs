@@ -2,10 +2,11 @@
 
 mod makefile;
 mod recipe;
+mod shift;
 mod survey;
 
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use serde_json::json;
@@ -26,7 +27,7 @@ const CONFIG: &str = "# This file marks the project's root.\n";
 const MODEL_CONFIG: &str = "\
 [model]
 root = \".\"         # each file under it that a profile reaches is an input of that profile
-projects = \"sail\"  # where hack16.sail_project and hack32.sail_project are
+projects = \"sail\"  # where each profile's .sail_project file is
 ";
 
 /// Start a project that passes its tests; overwrites nothing
@@ -39,8 +40,11 @@ pub struct Args {
     /// Also copy the Sail model and its conformance tests, to edit
     #[arg(long)]
     model: bool,
+    /// As --model, with a profile that has the shift instructions; the course's scripts then run on it
+    #[arg(long)]
+    shift: bool,
     /// Instead, find your VM translator and assembler in a course folder, and add them to hackbuild.toml
-    #[arg(long, conflicts_with = "model")]
+    #[arg(long, conflicts_with_all = ["model", "shift"])]
     frontend: bool,
 }
 
@@ -49,27 +53,39 @@ impl Args {
         if self.frontend {
             return self.add_frontends(context);
         }
-        let config = match self.model {
+        let (folder, has_model) = (self.folder.unwrap_or_default(), self.model || self.shift);
+        let config = match has_model {
             true => format!("{CONFIG}\n{MODEL_CONFIG}"),
             false => format!(
                 "{CONFIG}# The model is the built-in one, until `hackbuild init --model` puts a copy in sail/.\n"
             ),
         };
-        let texts = [(CONFIG_FILE, config.as_str()), (".gitignore", "/.build\n")].into_iter().chain(PROGRAMS);
-        let mut wanted: Vec<_> = texts.map(|(name, text)| (name.to_owned(), text.as_bytes())).collect();
-        if self.model {
+        let mut texts = vec![(CONFIG_FILE, config.as_str()), (".gitignore", "/.build\n")];
+        // In a course folder, a `programs/` would take the place of the scripts as what `test` runs.
+        if !self.shift || !has_scripts(&context.here.join(&folder)) {
+            texts.extend(PROGRAMS.into_iter().chain(self.shift.then_some(shift::PROGRAM)));
+        }
+        texts.extend(shift::FILES.into_iter().filter(|_| self.shift));
+        let mut wanted: Vec<_> = texts.into_iter().map(|(name, text)| (name.to_owned(), text.as_bytes())).collect();
+        if has_model {
             wanted.extend(bundled_model_files().map(|(name, bytes)| (name, bytes as &[u8])));
             let tests = CONFORMANCE.dirs().flat_map(Dir::files);
             wanted.extend(tests.map(|file| (format!("tests/sail/{}", file.path().display()), file.contents())));
         }
         for (name, bytes) in wanted {
-            let path = self.folder.clone().unwrap_or_default().join(name);
+            let path = folder.join(name);
             let action = match files::write_new(&path, bytes) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => "kept",
                 written => written.map(|()| "created")?,
             };
             let path = path.to_string_lossy();
             context.print("file", json!({"path": path, "action": action}), &[format!("{action:7} {path}")])?;
+        }
+        if self.shift {
+            let Project { root, config, .. } = Project::find(&dunce::canonicalize(context.here.join(folder))?)?;
+            if config.profiles.named(shift::NAME).is_err() {
+                write!(fs_err::OpenOptions::new().append(true).open(root.join(CONFIG_FILE))?, "{}", shift::CONFIG)?;
+            }
         }
         Ok(0)
     }
@@ -106,4 +122,9 @@ impl Args {
         }
         Ok(0)
     }
+}
+
+fn has_scripts(folder: &Path) -> bool {
+    let mut entries = walkdir::WalkDir::new(folder).into_iter().flatten();
+    entries.any(|entry| entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tst")))
 }

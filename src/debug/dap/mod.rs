@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use self::debuggee::{Debuggee, Direction, Stop};
 use self::wire::Wire;
 use crate::build::Session;
-use crate::hack::profile::Profile;
 use crate::plan::{Assertions, Options, plan};
 use crate::project::{Purpose, Selection, Snapshot};
 use crate::report::Details;
@@ -102,12 +101,8 @@ impl Adapter<'_> {
         let target = arguments["target"].as_str().or(arguments["program"].as_str()).context("`target` is missing")?;
         let here = self.here.join(arguments["cwd"].as_str().unwrap_or("."));
         let here = dunce::canonicalize(&here).with_context(|| format!("cannot work in {}", here.display()))?;
-        let profiles = Profile::ALL
-            .into_iter()
-            .filter(|known| arguments["profile"].as_str().is_none_or(|name| known.name() == name));
-        let mut selection = Selection::new(vec![target.into()], profiles.collect());
-        anyhow::ensure!(!selection.profiles.is_empty(), "there is no profile {}", arguments["profile"]);
-        selection.names_profiles = arguments["profile"].is_string();
+        let profiles = arguments["profile"].as_str().map(str::to_owned);
+        let mut selection = Selection::new(vec![target.into()], profiles.into_iter().collect());
         let sets =
             arguments["set"].as_array().into_iter().flatten().filter_map(|set| Some(set.as_str()?.into())).collect();
         let options = Options { sets, ..Options::new(Engine::Runner, Assertions::Optional) };

@@ -10,7 +10,7 @@ use crate::toolchain::Toolchain;
 pub struct Remote;
 
 impl Remote {
-    pub fn new(_: Arc<Servers>, _: Arc<Toolchain>, _force: bool, _: Warn) -> Self {
+    pub fn new(_: Arc<Servers>, _: Option<Arc<Toolchain>>, _force: bool, _: Warn) -> Self {
         unreachable!("the command line refuses a remote")
     }
 

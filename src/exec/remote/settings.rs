@@ -1,6 +1,6 @@
 //! Which servers to use, and how. Plain data, checked before a build starts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -16,6 +16,8 @@ pub struct Servers {
     pub exec: Option<Address>,
     pub instance: String,
     pub read_only: bool,
+    /// Names and values by which the server chooses a worker.
+    pub properties: BTreeSet<(String, String)>,
     pub headers: Headers,
     /// PEM certificates to trust in place of the system's.
     pub authorities: Option<Vec<u8>>,

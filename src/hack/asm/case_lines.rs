@@ -70,7 +70,7 @@ pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
             CASE if count == CASES + 1 => errors.push(too_many(name)),
             "" | CASE | DESCRIPTION => {}
             MAX_STEPS if max_steps.is_some() => errors.push(directive::repeated(name)),
-            MAX_STEPS => match directive::effect(name, argument, Profile::Hack16) {
+            MAX_STEPS => match directive::effect(name, argument, Profile::COURSE) {
                 Ok(Effect::LimitSteps(steps)) => max_steps = Some(steps),
                 other => errors.extend(other.err()),
             },

@@ -11,7 +11,15 @@ pub struct Fields<'a> {
 }
 
 pub fn parse(code: &str) -> Option<Compute> {
-    let fields = Fields::of(code);
+    of_fields(&Fields::of(code))
+}
+
+/// Stands for a word of unknown meaning. It may store, so what was loaded for it is not taken to be only read.
+pub fn unknown() -> Compute {
+    parse("AM=0").expect("it is legal")
+}
+
+pub fn of_fields(fields: &Fields) -> Option<Compute> {
     Some(Compute {
         destination: fields.destination.map_or(Some(0), destination)?,
         computation: computation(fields.computation)?,

@@ -129,7 +129,7 @@ mod tests {
     const SOURCE: &str = "@i\nM=1\n@END\nD;JGT\n@sum\nM=D+M\nD=M\n(END)\n@KBD\n@7\n";
 
     fn told(change: impl Fn(&mut Vec<u32>)) -> Vec<String> {
-        let options = Options::plain(Profile::Hack16);
+        let options = Options::plain(Profile::COURSE);
         let analysis = analyze(SOURCE, &options).unwrap();
         let mut theirs = analysis.code.words.clone();
         change(&mut theirs);

@@ -12,7 +12,8 @@ pub const MAX_STEPS: &str = ".max_steps";
 pub const ASSERT: &str = ".assert";
 pub const WORD: &str = ".word";
 pub const CASE: &str = ".case";
-pub const NAMES: [&str; 5] = [DESCRIPTION, MAX_STEPS, ASSERT, CASE, WORD];
+pub const PROFILE: &str = ".profile";
+pub const NAMES: [&str; 6] = [DESCRIPTION, MAX_STEPS, ASSERT, CASE, WORD, PROFILE];
 
 /// A directive's name, and the rest of its line.
 pub fn split(code: &str) -> (&str, &str) {
@@ -44,6 +45,7 @@ pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<
         MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
         ASSERT => Effect::Assert,
         CASE => Effect::Case,
+        PROFILE => super::own::check_profile(argument, profile).map(|()| Effect::Profile)?,
         WORD => {
             let value = integer::parse(argument, integer::word_range(profile), "the word")?;
             Effect::Word(value as u32 & profile.word_mask())

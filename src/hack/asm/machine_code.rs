@@ -39,6 +39,7 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         assertions: Vec::new(),
         cases: Vec::new(),
         gotos: Vec::new(),
+        names_profiles: false,
         wanted_words: 0,
         first_without_room: None,
     };
@@ -105,6 +106,7 @@ struct Generator<'t, 'a> {
     cases: Vec<Span>,
     /// The address of each `0;JMP`.
     gotos: Vec<u16>,
+    names_profiles: bool,
     wanted_words: usize,
     first_without_room: Option<&'a str>,
 }
@@ -115,6 +117,7 @@ impl<'a> Generator<'_, 'a> {
             Form::Label(name) => self.symbols.label(self.tree.text(*name), self.address(), statement.line)?,
             Form::Load(operand) => self.load(*operand, Role::Value, statement),
             Form::Compute(instruction) => self.compute(*instruction, statement),
+            Form::Own(word, like) => self.compute_as(*word, *like, statement),
             Form::Pseudo(pseudo) => pseudo.instructions.iter().for_each(|&each| self.lowered(each, statement)),
             Form::Directive(directive) => self.directive(directive, statement)?,
             Form::Invalid => {}
@@ -144,11 +147,13 @@ impl<'a> Generator<'_, 'a> {
             Some(Effect::Case) if self.cases.len() == CASES => return Err(case_lines::too_many(name)),
             Some(Effect::Case) => self.cases.push(directive.argument),
             Some(Effect::Word(word)) => {
-                // It may store, so what was loaded for it is not taken to be only read.
-                self.symbols.use_loaded(compute::parse("AM=0").expect("it is legal"), self.address());
+                self.symbols.use_loaded(compute::unknown(), self.address());
                 self.emit(*word, statement);
             }
-            None => {}
+            Some(Effect::Profile) if std::mem::replace(&mut self.names_profiles, true) => {
+                return Err(directive::repeated(name));
+            }
+            Some(Effect::Profile) | None => {}
         }
         Ok(())
     }
@@ -180,6 +185,10 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn compute(&mut self, instruction: Compute, statement: &Statement) {
+        self.compute_as(instruction.word(self.code.manifest.profile), instruction, statement);
+    }
+
+    fn compute_as(&mut self, word: u32, instruction: Compute, statement: &Statement) {
         self.symbols.use_loaded(instruction, self.address());
         self.warnings.extend(slips::jump_with_memory(instruction, self.tree.text(statement.span)));
         if instruction == Compute::GOTO && self.address() < MEMORY_WORDS {
@@ -188,7 +197,7 @@ impl<'a> Generator<'_, 'a> {
         if instruction.jump != 0 && !instruction.always_jumps() && self.address() < MEMORY_WORDS {
             self.code.branches.push(self.address() as u16);
         }
-        self.emit(instruction.word(self.code.manifest.profile), statement);
+        self.emit(word, statement);
     }
 
     /// Words past the end of ROM are only counted.

@@ -7,9 +7,6 @@ use crate::hack::diagnostic::{Complaint, Diagnostic, check_length};
 use crate::hack::lines::lines;
 use crate::hack::profile::Profile;
 
-/// A line that assembles for any profile assembles for this one.
-const WIDEST: Profile = Profile::Hack32;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outline {
     /// The error is one that `assemble` gives too.
@@ -87,8 +84,8 @@ fn is_worth_reading(line: &str) -> bool {
 fn may_assert(code: &str) -> bool {
     directive::meant(code) == Some(directive::ASSERT)
         || is_misspelt_case(code)
-        || directive::asserts_by_another_name(code, WIDEST)
-        || (attempt::at_assertion(code).is_some() && parser::refuses(code, WIDEST))
+        || directive::asserts_by_another_name(code, Profile::WIDEST)
+        || (attempt::at_assertion(code).is_some() && parser::refuses(code, Profile::WIDEST))
 }
 
 fn is_misspelt_case(code: &str) -> bool {
@@ -109,7 +106,7 @@ fn describe<'a>(earlier: Option<String>, line: &'a str, code: &'a str) -> Result
     }
     check_length(line)?;
     let (name, text) = directive::split(code);
-    match directive::effect(name, text, WIDEST)? {
+    match directive::effect(name, text, Profile::WIDEST)? {
         Effect::Describe(text) if earlier.is_none() => Ok(Some(text)),
         _ => Err(directive::repeated(name)),
     }

@@ -6,7 +6,7 @@ use super::advice::{self, Context};
 use super::comments::{self, Blanked};
 use super::operand::{self, SYMBOL_RULE, is_loose_symbol, is_symbol};
 use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Tree, Value};
-use super::{Options, compute, directive, hackplus, slips};
+use super::{Options, compute, directive, hackplus, own, slips};
 use crate::hack::diagnostic::{Complaint, Complaints, check_length, quoted};
 use crate::hack::foreign;
 use crate::hack::limits::STATEMENTS;
@@ -102,6 +102,8 @@ impl<'a> Parser<'a> {
             Form::Directive(Box::new(self.directive(code, is_in_comment)))
         } else if let Some(instruction) = compute::parse(code) {
             Form::Compute(instruction)
+        } else if let Some((word, like)) = own::parse(code, self.profile) {
+            Form::Own(word, like)
         } else if let Some(pseudo) = self.pseudo(code) {
             Form::Pseudo(Box::new(pseudo))
         } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {

@@ -66,7 +66,7 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
 
 fn always_jumps(statement: &Statement) -> bool {
     match &statement.form {
-        Form::Compute(instruction) => instruction.always_jumps(),
+        Form::Compute(instruction) | Form::Own(_, instruction) => instruction.always_jumps(),
         Form::Pseudo(pseudo) => matches!(pseudo.instructions.last(), Some(Instruction::Compute("0;JMP"))),
         _ => false,
     }

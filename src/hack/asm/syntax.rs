@@ -36,6 +36,8 @@ pub enum Form {
     Load(Operand),
     /// `dest=comp;jump`
     Compute(Compute),
+    /// One of the profile's own mnemonics: its word, and a standard instruction that seems to use the same registers.
+    Own(u32, Compute),
     /// A line of Hack+.
     Pseudo(Box<Pseudo>),
     Directive(Box<Directive>),
@@ -74,7 +76,7 @@ pub enum Instruction {
     LoadOwnAddress,
 }
 
-/// What an operand is for. A hack32 value can be larger than any address.
+/// What an operand is for. With wide words, a value can be larger than any address.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Value,
@@ -98,6 +100,7 @@ pub enum Effect {
     Assert,
     Case,
     Word(u32),
+    Profile,
 }
 
 impl<'a> Tree<'a> {

@@ -5,7 +5,7 @@ use super::*;
 use crate::hack::image::{LoadedHack, load};
 use crate::hack::limits::{ASSERTIONS, DIAGNOSTICS, SOURCE_BYTES, STATEMENTS};
 use crate::hack::manifest::Target;
-use crate::hack::profile::Profile::{Hack16, Hack32};
+use crate::hack::profile::Profile;
 use crate::hack::tests::{assert_placed, brief, damaged, options};
 
 fn build(source: &str, profile: Profile, comments: Comments) -> LoadedHack {
@@ -13,7 +13,7 @@ fn build(source: &str, profile: Profile, comments: Comments) -> LoadedHack {
 }
 
 fn words(source: &str) -> Vec<u32> {
-    build(source, Hack16, Comments::None).words
+    build(source, Profile::COURSE, Comments::None).words
 }
 
 fn errors_in(profile: Profile, source: &str) -> String {
@@ -21,11 +21,11 @@ fn errors_in(profile: Profile, source: &str) -> String {
 }
 
 fn errors(source: &str) -> String {
-    errors_in(Hack16, source)
+    errors_in(Profile::COURSE, source)
 }
 
 fn warnings(source: &str) -> String {
-    let warnings = assemble(source, &options(Hack16, Comments::None)).unwrap().warnings;
+    let warnings = assemble(source, &options(Profile::COURSE, Comments::None)).unwrap().warnings;
     assert!(warnings.iter().all(|warning| warning.severity == Severity::Warning));
     brief(&warnings)
 }
@@ -72,7 +72,7 @@ fn other_spellings_give_the_same_words() {
 fn block_comments_hide_code_and_keep_lines() {
     let source = "/* é\n@9 // */ @1 /**/\nD=/* // */A // /*\n/*/ @8 */@2";
     assert_eq!(words(source), [1, 0xEC10, 2]);
-    let map = assemble(source, &options(Hack16, Comments::None)).unwrap().map;
+    let map = assemble(source, &options(Profile::COURSE, Comments::None)).unwrap().map;
     assert_eq!([0, 1, 2, 3].map(|address| map.line_of(address)), [Some(2), Some(3), Some(4), None]);
     assert_eq!(errors("/* é */ (R1)"), "1:10+2 `R1` is predefined as 1 and cannot be a label");
     assert_eq!(errors("@1 /* no end\n@"), "1:4+2 this comment is never closed (end it with `*/`)");
@@ -87,10 +87,13 @@ fn symbols() {
 
 #[test]
 fn hack32_has_wider_words_and_the_same_addresses() {
-    let image = build("@2147483647\nD=A\nSET 32767, 40000\n.word -2", Hack32, Comments::None);
+    let image = build("@2147483647\nD=A\nSET 32767, 40000\n.word -2", Profile::WIDEST, Comments::None);
     assert_eq!(image.words, [0x7FFF_FFFF, 0xFFFF_EC10, 40000, 0xFFFF_EC10, 32767, 0xFFFF_E308, 0xFFFF_FFFE]);
-    assert_eq!(errors_in(Hack32, "INC 32768"), "1:5+5 `32768` is out of range: an address must be in 0..32767");
-    assert!(errors_in(Hack32, "@2147483648").ends_with("a hack32 A-instruction holds 0..2147483647"));
+    assert_eq!(
+        errors_in(Profile::WIDEST, "INC 32768"),
+        "1:5+5 `32768` is out of range: an address must be in 0..32767"
+    );
+    assert!(errors_in(Profile::WIDEST, "@2147483648").ends_with("a hack32 A-instruction holds 0..2147483647"));
 }
 
 #[test]
@@ -122,7 +125,7 @@ fn hack_plus_lowers_to_standard_instructions() {
 
 #[test]
 fn each_halt_is_a_labelled_loop_in_the_manifest() {
-    let image = build("@__HACKPLUS_HALT_1\nHALT\nhalt", Hack16, Comments::None);
+    let image = build("@__HACKPLUS_HALT_1\nHALT\nhalt", Profile::COURSE, Comments::None);
     assert_eq!((image.words, image.manifest.halts), (vec![3, 1, 0xEA87, 3, 0xEA87], vec![1, 3]));
     assert!(errors("(__HACKPLUS_HALT_0)\nHALT").starts_with("2:1+4 label `__HACKPLUS_HALT_0` is defined on line 1"));
 }
@@ -207,7 +210,7 @@ fn slips_that_assemble_are_advice() {
         ("M=0 //! .assert R0 == 1", "1:9+7 this is only a comment"),
     ];
     for (source, expected) in cases {
-        let found = assemble(source, &options(Hack16, Comments::None)).unwrap().warnings;
+        let found = assemble(source, &options(Profile::COURSE, Comments::None)).unwrap().warnings;
         assert!(found.len() == 1 && found[0].is_advice && brief(&found).starts_with(expected), "{}", brief(&found));
     }
     let sound = [
@@ -229,7 +232,7 @@ fn slips_that_assemble_are_advice() {
 
 #[test]
 fn a_standard_file_ends_at_its_end_loop_and_has_its_directives_in_comments() {
-    let manifest = |source| build(source, Hack16, Comments::Full).manifest;
+    let manifest = |source| build(source, Profile::COURSE, Comments::Full).manifest;
     let source =
         "//! .description Adds // two\n@5\n0;JMP\n(END)\n@END\n0;JMP\n@4\n0;JMP\n  //!.max_steps 9\n//! .assert D == 0";
     let found = manifest(source);
@@ -255,7 +258,7 @@ fn assertions_name_symbols_and_ranges() {
         ("PC == END", Target::Pc, 4),
     ];
     for (claim, target, value) in cases {
-        let image = build(&format!(".assert {claim}\n{program}"), Hack16, Comments::None);
+        let image = build(&format!(".assert {claim}\n{program}"), Profile::COURSE, Comments::None);
         let assertion = &image.manifest.assertions[0];
         assert_eq!((assertion.target, assertion.value, image.words[0]), (target, value, 16));
         assert!(claim.starts_with(&assertion.spelling()));
@@ -273,7 +276,8 @@ fn assertions_name_symbols_and_ranges() {
 
 #[test]
 fn what_the_desktop_tools_refuse_is_told_once() {
-    let refusal = |source| assemble(source, &options(Hack16, Comments::None)).unwrap().refusal.map(|one| brief(&[one]));
+    let refusal =
+        |source| assemble(source, &options(Profile::COURSE, Comments::None)).unwrap().refusal.map(|one| brief(&[one]));
     for (source, expected) in [
         ("@1\nCLR R2\nHALT", "`CLR` is Hack+, an addition of hackbuild's (write `@R2`, `M=0`)"),
         (".max_steps 5", "`.max_steps` is a directive"),
@@ -306,7 +310,7 @@ fn a_file_that_is_not_assembly_has_one_error() {
 
 #[test]
 fn all_errors_come_at_once_in_line_order_up_to_a_cap() {
-    let all = |source: &str| assemble(source, &options(Hack16, Comments::None)).unwrap_err();
+    let all = |source: &str| assemble(source, &options(Profile::COURSE, Comments::None)).unwrap_err();
     assert_eq!(all("@\n(X)\n(X)\n.nope\nD=7").iter().map(|error| error.line).collect::<Vec<_>>(), [1, 3, 4, 5]);
     let many = all(&"@\n".repeat(5000));
     assert_eq!(brief(&many[DIAGNOSTICS..]), "101:2+1 more than 100 errors; those from here on are not shown");
@@ -364,7 +368,7 @@ fn assertions_read_back_as_their_failures() {
             .map(|each| (each.failure(profile), each.found(profile, 0x8001)))
             .unzip::<_, _, Vec<_>, Vec<_>>()
     };
-    let (texts, found) = failures(Hack16);
+    let (texts, found) = failures(Profile::COURSE);
     let expected = [
         "assertion R2 == 0x002A from source line 1 failed",
         "assertion RAM[2] != 0xFFFE from source line 2 failed",
@@ -374,14 +378,14 @@ fn assertions_read_back_as_their_failures() {
     ];
     assert_eq!(texts, expected);
     assert_eq!([&found[0], &found[2], &found[4]], ["0x8001", "-32767", "32769"]);
-    let (texts, found) = failures(Hack32);
+    let (texts, found) = failures(Profile::WIDEST);
     assert_eq!([&texts[1], &found[2]], ["assertion RAM[2] != 0xFFFFFFFE from source line 2 failed", "32769"]);
 }
 
 #[test]
 fn the_command_line_limit_wins_over_the_source_and_the_default() {
     let limit = |source, max_steps| {
-        let assembly = assemble(source, &Options { max_steps, ..options(Hack16, Comments::None) })?;
+        let assembly = assemble(source, &Options { max_steps, ..options(Profile::COURSE, Comments::None) })?;
         load(&assembly.image).map(|image| (image.manifest.max_steps, image.manifest.limit_origin))
     };
     assert_eq!(limit("", None), Ok((100_000, LimitOrigin::Default)));
@@ -499,10 +503,11 @@ fn a_course_program_is_no_test_even_when_it_is_broken() {
 fn odd_text_stays_text() {
     let path = "-a \"b\"\\\n\r\t\u{8}\u{c}*/é\u{2028}.asm ";
     let source = ".description x\t\"\\ /* */ \u{c}y\n@1 // \u{1b}[2J\u{85}\u{2028}.";
-    let image = load(&assemble(source, &Options { path, ..options(Hack16, Comments::Full) }).unwrap().image).unwrap();
+    let image =
+        load(&assemble(source, &Options { path, ..options(Profile::COURSE, Comments::Full) }).unwrap().image).unwrap();
     assert_eq!((&*image.manifest.source, image.manifest.description.unwrap()), (path, "x\t\"\\ /* */ \u{c}y".into()));
     assert_eq!(image.comments, [Some("ROM[0000] L2: @1 // \\u{1b}[2J\\u{85}\\u{2028}.".into())]);
-    let refused = assemble("", &Options { path: "a\u{1b}", ..options(Hack16, Comments::None) }).unwrap_err();
+    let refused = assemble("", &Options { path: "a\u{1b}", ..options(Profile::COURSE, Comments::None) }).unwrap_err();
     assert_eq!(brief(&refused), "1:1+1 an image cannot record the path `a\\u{1b}`: it has a control character");
 }
 
@@ -516,7 +521,10 @@ fn rom_limits() {
         "32768:2+3 `END` would be 32768, but a hack16 A-instruction holds 0..32767"
     );
     let variables: String = (16..=32768).map(|number| format!("@v{number}\n")).collect();
-    assert_eq!(errors_in(Hack32, &variables), "32753:2+6 `v32768` would be 32768, but an address must be in 0..32767");
+    assert_eq!(
+        errors_in(Profile::WIDEST, &variables),
+        "32753:2+6 `v32768` would be 32768, but an address must be in 0..32767"
+    );
 }
 
 #[test]
@@ -532,7 +540,8 @@ fn size_limits() {
 fn the_longest_lines_load() {
     let (text, name) = ("\u{c}.".repeat(LINE_BYTES / 2 - 8), "n".repeat(LINE_BYTES / 2));
     for level in [Comments::Summary, Comments::Full] {
-        let image = build(&format!(".description {text}\nINC {name} // {}", "\u{1b}".repeat(999)), Hack16, level);
+        let image =
+            build(&format!(".description {text}\nINC {name} // {}", "\u{1b}".repeat(999)), Profile::COURSE, level);
         assert_eq!(image.manifest.description.as_deref(), Some(text.trim()));
         assert!(image.comments[1].as_ref().unwrap().contains(" => M=M+1"));
     }
@@ -541,14 +550,14 @@ fn the_longest_lines_load() {
 #[test]
 fn the_largest_manifest_loads() {
     let source = ".assert signed( RAM[1] ) < 0\n".repeat(ASSERTIONS) + &"HALT\n".repeat(16384);
-    let manifest = build(&source, Hack16, Comments::None).manifest;
+    let manifest = build(&source, Profile::COURSE, Comments::None).manifest;
     assert_eq!((manifest.assertions.len(), manifest.halts.len()), (ASSERTIONS, 16384));
 }
 
 #[test]
 fn suggestions_stop_when_their_budget_is_spent() {
     let source: String = (0..5000).map(|n| format!("(L{n})\nGOTO X{n}\n")).collect();
-    let warnings = assemble(&source, &options(Hack16, Comments::None)).unwrap().warnings;
+    let warnings = assemble(&source, &options(Profile::COURSE, Comments::None)).unwrap().warnings;
     assert_eq!((warnings.len(), warnings.iter().filter(|each| each.hint.is_some()).count()), (DIAGNOSTICS + 1, 4));
 }
 
@@ -574,7 +583,7 @@ fn random_programs_round_trip_however_they_are_saved() {
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..150 {
         let source = random_source(&mut rng);
-        let options = options(rng.choice(Profile::ALL).unwrap(), rng.choice(Comments::ALL).unwrap());
+        let options = options(rng.choice(Profile::STANDARD).unwrap(), rng.choice(Comments::ALL).unwrap());
         let assembly = assemble(&source, &options).unwrap();
         let (image, terse) = (load(&assembly.image).unwrap(), build(&source, options.profile, Comments::None));
         assert_eq!(image.words, terse.words);
@@ -593,11 +602,11 @@ fn damaged_programs_load_or_get_well_placed_errors() {
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..1500 {
         let source = damaged(&random_source(&mut rng), &mut rng);
-        match assemble(&source, &options(Hack16, rng.choice(Comments::ALL).unwrap())) {
+        match assemble(&source, &options(Profile::COURSE, rng.choice(Comments::ALL).unwrap())) {
             Ok(assembly) => {
                 let manifest = load(&assembly.image).unwrap().manifest;
                 let has_assertions = !manifest.assertions.is_empty();
-                let is_standard = analyze(&source, &Options::plain(Hack16)).unwrap().tree.is_standard();
+                let is_standard = analyze(&source, &Options::plain(Profile::COURSE)).unwrap().tree.is_standard();
                 let expected =
                     Outline { description: Ok(manifest.description), has_assertions, is_standard, cases: Vec::new() };
                 assert_eq!(outline(&source), expected, "{source:?}");

@@ -7,9 +7,9 @@ use crate::hack::profile::Profile;
 const PROGRAM: &str = "@n\nM=1\n(END)\n@END\n0;JMP\n";
 
 fn runs(line: &str) -> Result<Runs, String> {
-    let analysis = asm::analyze(PROGRAM, &asm::Options::plain(Profile::Hack16)).unwrap();
-    let (_, case) = asm::read_case(&format!(".case {line}"), 0, Profile::Hack16, Some(&analysis.symbols)).unwrap();
-    Runs::new(case.map_err(|error| error.message)?, Profile::Hack16)
+    let analysis = asm::analyze(PROGRAM, &asm::Options::plain(Profile::COURSE)).unwrap();
+    let (_, case) = asm::read_case(&format!(".case {line}"), 0, Profile::COURSE, Some(&analysis.symbols)).unwrap();
+    Runs::new(case.map_err(|error| error.message)?, Profile::COURSE)
 }
 
 /// In a run of 9 steps, where every cell was 7 and is -2.

@@ -8,11 +8,17 @@ use super::manifest::{Assertion, Comments, Op, Reading, Target};
 use super::profile::Profile;
 use crate::text::printable;
 
-/// The run loop and the result record, shared with the runner.
+/// These two are shared with the runner. The record is a file of its own beside the driver.
+pub const RECORD: &str = include_str!("../../../sail/harness/record.sail");
 pub const RUN_LOOP: &str = include_str!("../../../sail/harness/run.sail");
 
 /// Sail's time and memory grow with the square of a function's length, so no generated function is longer than this.
 const ITEMS_PER_FUNCTION: usize = 64;
+
+/// Up to this many words, each has a line that people can read. More go in rows of hex digits, which cost Sail and the
+/// C compiler next to nothing.
+const LISTED_WORDS: usize = 1024;
+const ROW_WORDS: usize = 256;
 
 /// Up to this many HALTs, each is a constant that PC is compared with. Sail's time grows faster than the square of the
 /// number of constants, so more go in a table.
@@ -35,10 +41,11 @@ pub fn generate(image: &LoadedHack, level: Comments) -> String {
     driver.text
 }
 
-/// The project file that adds the Sail file `file` to a model.
-pub fn project(profile: Profile, file: &str) -> String {
-    let file = file.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    format!("hackbuild_driver {{\n  requires {profile}_profile\n  files \"{file}\"\n}}\n")
+/// The project file that adds the Sail `files` to a model.
+pub fn project(profile: Profile, files: &[&str]) -> String {
+    let quoted = |file: &&str| format!("\"{}\"", file.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"));
+    let files = files.iter().map(quoted).collect::<Vec<_>>().join(", ");
+    format!("hackbuild_driver {{\n  requires {profile}_profile\n  files {files}\n}}\n")
 }
 
 /// The names of the functions that load the image or check an assertion. They run once, so optimising them is time lost.
@@ -46,9 +53,14 @@ pub fn loader_functions(image: &LoadedHack) -> Vec<String> {
     let mut names = Vec::new();
     let mut add =
         |root, statements| split(root, vec![String::new(); statements], &mut |name, _| names.push(name.into()));
-    add("load_program", image.words.len() + halt_table(image).len());
+    let stores = if is_packed(image) { image.words.len().div_ceil(ROW_WORDS) } else { image.words.len() };
+    add("load_program", stores + halt_table(image).len());
     add("driver_assertions", image.manifest.assertions.len());
     names
+}
+
+fn is_packed(image: &LoadedHack) -> bool {
+    image.words.len() > LISTED_WORDS
 }
 
 fn has_halt_table(image: &LoadedHack) -> bool {
@@ -122,7 +134,7 @@ impl Driver<'_> {
         let (words, steps) = (self.image.words.len(), manifest.max_steps);
         self.summary(&format!("{words} words, and at most {steps} steps."));
         self.line(&format!("let loaded_rom_words : bits(16) = 0x{words:04X}"));
-        self.line(&format!("let driver_max_steps : bits(64) = 0x{steps:016X}"));
+        self.line(&format!("let driver_max_steps : bits(64) = get_slice_int(64, {steps}, 0)"));
         if has_halt_table(self.image) {
             self.summary("So many constants would take Sail minutes. The run reads the table below them instead.");
             self.line("$ifdef NAME_EVERY_HALT");
@@ -143,6 +155,13 @@ impl Driver<'_> {
     }
 
     fn loader(&mut self) {
+        let mut stores = if is_packed(self.image) { self.packed_words() } else { self.listed_words() };
+        let rows = halt_table(self.image).into_iter();
+        stores.extend(rows.map(|(row, bits)| format!("driver_halts[{row}] = 0x{bits:016X};")));
+        self.procedure("load_program", stores);
+    }
+
+    fn listed_words(&self) -> Vec<String> {
         let width = self.image.manifest.profile.word_bits() as usize;
         let store = |(address, (word, comment)): (usize, (&u32, &Option<String>))| {
             let store = format!("ROM[{address}] = 0b{word:0width$b};");
@@ -151,10 +170,29 @@ impl Driver<'_> {
                 None => store,
             }
         };
-        let words = self.image.words.iter().zip(&self.image.comments).enumerate().map(store);
-        let rows =
-            halt_table(self.image).into_iter().map(|(row, bits)| format!("driver_halts[{row}] = 0x{bits:016X};"));
-        self.procedure("load_program", words.chain(rows).collect());
+        self.image.words.iter().zip(&self.image.comments).enumerate().map(store).collect()
+    }
+
+    /// Also writes the function that these statements call.
+    fn packed_words(&mut self) -> Vec<String> {
+        let bits = self.image.manifest.profile.word_bits() as usize;
+        self.summary("Stores `count` words from `first` on. The image has each word with its source line.");
+        self.line(&format!(
+            "val driver_hex = pure \"parse_hex_bits\" : (int, string) -> bits({row_bits})\n\
+             function driver_load(first : int, count : int, digits : string) -> unit = {{\n  \
+               let row : int = unsigned(driver_hex({row_bits}, digits));\n  \
+               foreach (n from 1 to count) {{\n    \
+                 let at : bits(15) = get_slice_int(15, sub_int(add_int(first, count), n), 0);\n    \
+                 ROM[unsigned(at)] = get_slice_int({bits}, row, mult_int(sub_int(n, 1), {bits}))\n  \
+               }}\n\
+             }}\n",
+            row_bits = ROW_WORDS * bits
+        ));
+        let load = |(row, words): (usize, &[u32])| {
+            let digits: String = words.iter().map(|word| format!("{word:0width$X}", width = bits / 4)).collect();
+            format!("driver_load({}, {}, \"0x{digits}\");", row * ROW_WORDS, words.len())
+        };
+        self.image.words.chunks(ROW_WORDS).enumerate().map(load).collect()
     }
 
     fn halted(&mut self) {
@@ -178,11 +216,8 @@ impl Driver<'_> {
     fn conditions(&mut self) {
         self.halted();
         self.line("");
-        self.summary("The C binding keeps arbitrary-precision integers out of the run loop.");
         self.line(
-            "val driver_index = pure { c: \"fast_unsigned\" } : bits(16) -> range(0, 65535)\n\
-             function driver_index(x) = unsigned(x)\n\
-             function driver_inside(pc : program_counter) -> bool = driver_index(0b0 @ pc) < driver_index(loaded_rom_words)\n\n\
+            "function driver_inside(pc : program_counter) -> bool = driver_index(0b0 @ pc) < driver_index(loaded_rom_words)\n\n\
              function execution_should_continue(pc : program_counter, steps : bits(64)) -> bool =\n  \
                not_bool(driver_halted(pc)) & driver_inside(pc) & steps != driver_max_steps\n",
         );
@@ -201,10 +236,6 @@ impl Driver<'_> {
             comment + &check(assertion, manifest.profile)
         };
         self.line("");
-        if manifest.assertions.iter().any(|assertion| matches!(assertion.target, Target::Range(..))) {
-            self.summary("A range is checked up to the first cell that fails, and the record says which that is.");
-            self.line("function driver_cell(at : bits(15)) -> word = RAM[unsigned(at)]\n");
-        }
         self.full("Each assertion is checked once, on the final state, wherever it stands in the source.");
         self.procedure("driver_assertions", manifest.assertions.iter().map(check).collect());
     }
@@ -232,7 +263,7 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         Target::A => "A".to_owned(),
         Target::D => "D".to_owned(),
         Target::Pc => format!("0b{} @ PC", "0".repeat(bits - 15)),
-        Target::Ram(address) => format!("RAM[{address}]"),
+        Target::Ram(address) => format!("driver_ram({address})"),
         Target::Range(..) => "driver_cell(at)".to_owned(),
     };
     let read = if assertion.reading == Reading::Signed { "driver_signed" } else { "driver_unsigned" };
@@ -248,6 +279,7 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         Op::Ge => ordered("driver_at_least"),
     };
     let check = format!("driver_check({holds}, {target}, \"{}\")", ending::plain_ascii(&assertion.failure(profile)));
+    // A range is checked up to the first cell that fails, and the record says which that is.
     let Target::Range(first, last) = assertion.target else { return check + ";" };
     format!(
         "{{ var at : bits(15) = 0b{first:015b}; while at != 0b{last:015b} & {holds} do at = at + 0b000000000000001; \

@@ -3,6 +3,7 @@
 mod read;
 mod write;
 
+pub use read::declared_profile;
 pub(super) use read::{Contents, read};
 pub use write::plain;
 pub(super) use write::write;

@@ -31,7 +31,8 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     }
     let declared = contents.manifest.as_ref().map(|manifest| manifest.profile);
     let Some(profile) = wanted.or(declared) else { return Ok(contents) };
-    if let Some(other) = declared.or_else(|| profile_by_width(text)).filter(|&other| other != profile) {
+    let of_other_width = || profile_by_width(text).filter(|other| other.word_bits() != profile.word_bits());
+    if let Some(other) = declared.or_else(of_other_width).filter(|&other| other != profile) {
         let complaint = Complaint::new(&text.trim_start()[..0], format!("this image is for {other}, not {profile}"));
         return Err(complaint.hint(format!("use `--profile {other}`")).alone(text));
     }
@@ -95,7 +96,7 @@ pub fn declared_profile(text: &str) -> Option<Profile> {
 
 pub fn profile_by_width(text: &str) -> Option<Profile> {
     let first = lines(text).map(|line| split_comment(line).0).find(|digits| !digits.is_empty())?;
-    Profile::ALL.into_iter().find(|&profile| word(first, profile).is_ok())
+    Profile::STANDARD.into_iter().find(|&profile| word(first, profile).is_ok())
 }
 
 fn filled_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {

@@ -4,7 +4,7 @@ use super::*;
 use crate::hack::asm::{Options, assemble, import};
 use crate::hack::limits::{ASSERTIONS, LINE_BYTES, MANIFEST_NESTING, MANIFEST_NODES, SOURCE_BYTES};
 use crate::hack::manifest::{Comments, LimitOrigin, SourceKind, Target};
-use crate::hack::profile::Profile::{Hack16, Hack32};
+use crate::hack::profile::Profile;
 use crate::hack::tests::{assert_placed, brief, damaged, options};
 
 const SOURCE: &str = "D = -1  // all ones\nHALT // rest\n.assert signed( D ) < 0\n.assert RAM[7] == -1\n";
@@ -49,7 +49,7 @@ const FULL: &str = r#"//% (artifact
 const BARE: &str = "1110111010010000\n0000000000000001\n1110101010000111\n";
 
 fn image(source: &str, comments: Comments) -> String {
-    assemble(source, &options(Hack16, comments)).unwrap().image
+    assemble(source, &options(Profile::COURSE, comments)).unwrap().image
 }
 
 fn refusal(text: &str) -> String {
@@ -153,9 +153,12 @@ fn limits() {
 
 #[test]
 fn the_profile_comes_from_the_manifest_or_the_width() {
-    assert_eq!(profile_of(&assemble("", &options(Hack32, Comments::None)).unwrap().image), Some(Hack32));
-    assert_eq!(profile_of(BARE), Some(Hack16));
-    assert_eq!(profile_of(&format!("// c\n\n {:032} // d", 1)), Some(Hack32));
+    assert_eq!(
+        profile_of(&assemble("", &options(Profile::WIDEST, Comments::None)).unwrap().image),
+        Some(Profile::WIDEST)
+    );
+    assert_eq!(profile_of(BARE), Some(Profile::COURSE));
+    assert_eq!(profile_of(&format!("// c\n\n {:032} // d", 1)), Some(Profile::WIDEST));
     assert_eq!([profile_of(""), profile_of("0101")], [None, None]);
 }
 
@@ -163,13 +166,13 @@ fn the_profile_comes_from_the_manifest_or_the_width() {
 fn a_bare_file_gets_a_manifest() {
     let text = "// mine\r\n\r\n 0000000000000101 // five\r\n\t1110110000010000  ";
     for level in Comments::ALL {
-        let assembly = import(text, &options(Hack16, level)).unwrap();
+        let assembly = import(text, &options(Profile::COURSE, level)).unwrap();
         let loaded = load(&assembly.image).unwrap();
         assert_eq!((loaded.words, loaded.manifest.source_kind), (vec![5, 0xEC10], SourceKind::Hack));
         assert_eq!(loaded.comments, [(level != Comments::None).then(|| "five".to_owned()), None]);
         assert_eq!([0, 1].map(|address| assembly.map.line_of(address)), [Some(3), Some(4)]);
     }
-    let errors = import(&format!("{BARE}12\n1\n//% ()"), &options(Hack16, Comments::None)).unwrap_err();
+    let errors = import(&format!("{BARE}12\n1\n//% ()"), &options(Profile::COURSE, Comments::None)).unwrap_err();
     assert_eq!(
         brief(&errors),
         "4:1+2 `12` is not a word in binary\n5:1+1 this word has 1 bits, but a hack16 word has 16\n\
@@ -179,7 +182,7 @@ fn a_bare_file_gets_a_manifest() {
 
 #[test]
 fn an_import_keeps_a_manifest_but_for_the_limit() {
-    let other = Options { path: "else.hack", ..options(Hack16, Comments::None) };
+    let other = Options { path: "else.hack", ..options(Profile::COURSE, Comments::None) };
     let assembly = import(&FULL.replace('\n', " \r\n\n"), &other).unwrap();
     assert_eq!((&*assembly.image, assembly.map.line_of(0)), (FULL, Some(65)));
     let limited = load(&import(FULL, &Options { max_steps: Some(9), ..other }).unwrap().image).unwrap();
@@ -188,7 +191,7 @@ fn an_import_keeps_a_manifest_but_for_the_limit() {
         Manifest { max_steps: 9, limit_origin: LimitOrigin::Cli, ..load(FULL).unwrap().manifest }
     );
     for text in [FULL, BARE] {
-        let errors = import(text, &options(Hack32, Comments::None)).unwrap_err();
+        let errors = import(text, &options(Profile::WIDEST, Comments::None)).unwrap_err();
         assert_eq!(brief(&errors), "1:1+1 this image is for hack16, not hack32 (use `--profile hack16`)");
     }
 }
@@ -209,10 +212,10 @@ fn damaged_images_are_refused_or_survive_rewriting() {
 fn every_octet_is_read_in_every_place_and_no_other_digit_is() {
     let words: Vec<u32> = (0..4).flat_map(|place| (0..256).map(move |octet| octet << (8 * place))).collect();
     let text: String = words.iter().map(|word| format!("{word:032b}\n")).collect();
-    assert_eq!(read(&text, Some(Hack32)).unwrap().words, words);
+    assert_eq!(read(&text, Some(Profile::WIDEST)).unwrap().words, words);
     for (place, digit) in (0..16).flat_map(|place| ['2', '3', '8', '!', 'p', 'q'].map(|digit| (place, digit))) {
         let text = format!("{}{digit}{}", "1".repeat(place), "0".repeat(15 - place));
-        let errors = read(&text, Some(Hack16)).err().unwrap();
+        let errors = read(&text, Some(Profile::COURSE)).err().unwrap();
         assert!(errors[0].message.ends_with("is not a word in binary"), "{text}");
     }
 }

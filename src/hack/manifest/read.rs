@@ -8,7 +8,7 @@ use super::{
 use crate::hack::diagnostic::{Complaint, quoted};
 use crate::hack::integer;
 use crate::hack::limits::{ASSERTIONS, STEPS};
-use crate::hack::profile::{MEMORY_WORDS, Profile};
+use crate::hack::profile::{MEMORY_WORDS, Mnemonics, Profile};
 
 type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
 
@@ -34,7 +34,7 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
         same(fields.required(name)?, &expected, &format!("unsupported {name}"))?;
     }
     let [profile] = fields.values("profile")?;
-    let profile = profile.choice(Profile::ALL, Profile::name, "profile")?;
+    let profile = named_profile(profile, fields.required("isa-metadata")?)?;
     let [kind, source] = fields.values("source")?;
     let description = fields.optional("description").map(|field| field.only_text("description")).transpose()?;
     let [comments] = fields.values("comments")?;
@@ -60,6 +60,19 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     };
     check_layout(lines, &manifest.render())?;
     Ok((manifest, halts.into_iter().map(|(_, at)| at).collect()))
+}
+
+/// Of a project's own profile, an image tells only the name, and by its `metadata` the layout.
+fn named_profile<'a>(name: &Node<'a>, metadata: &Node<'a>) -> Result<'a, Profile> {
+    let own = |layout| Profile::define(name.at, layout, Mnemonics::default());
+    if Profile::standard(name.at).is_none()
+        && Profile::is_name(name.at)
+        && let Some(profile) =
+            Profile::STANDARD.into_iter().map(own).find(|&own| write::isa_metadata(own).value == metadata.value)
+    {
+        return Ok(profile);
+    }
+    name.choice(Profile::STANDARD, Profile::name, "profile")
 }
 
 struct Fields<'n, 'a> {

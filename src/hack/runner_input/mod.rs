@@ -59,6 +59,7 @@ pub fn runner(profile: Profile) -> String {
         &sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
         &sail_enum("runner_op", &Op::ALL, |op| op as u64),
         include_str!("../../../sail/harness/input.sail"),
+        driver::RECORD,
         driver::RUN_LOOP,
         include_str!("../../../sail/harness/variables.sail"),
         include_str!("../../../sail/harness/look.sail"),

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::hack::asm;
-use crate::hack::profile::Profile;
 use crate::project::finder::Finder;
 use crate::project::frontend::Pattern;
 use crate::project::names::tests_of;
@@ -37,7 +36,7 @@ impl Exercise {
 
 /// With notes on what was left out.
 pub(super) fn exercises(project: &Project) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
-    let profiles = [Profile::Hack16];
+    let profiles = [project.config.profiles.for_scripts];
     let mut targets = Finder::new(project, &profiles).folder(Located::at(project.root.clone()))?;
     targets.retain(|target| {
         let is_handed_in = project

@@ -32,7 +32,7 @@ const KEYWORDS: [&str; 21] = [
 
 pub(super) struct Definition<'a> {
     /// Never empty.
-    tokens: Vec<Token<'a>>,
+    pub tokens: Vec<Token<'a>>,
 }
 
 /// The `= pure { c: "name" }` of a `val`.

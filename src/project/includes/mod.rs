@@ -7,8 +7,10 @@ mod bindings;
 mod c_text;
 mod definitions;
 mod directive;
+pub mod outline;
 mod path;
 mod project_file;
+mod reads;
 mod sail_text;
 
 use std::collections::BTreeMap;
@@ -53,6 +55,11 @@ impl SailFiles {
         }
         files.notes = bindings::drop_outdated(&mut files.sources, &files.headers);
         Ok(files)
+    }
+
+    /// Whether it has a `read_ram` that does more than read the register, and has no side effect.
+    pub fn maps_reads(&self) -> bool {
+        reads::go_through_model(&self.sources)
     }
 
     pub fn digests(&self) -> impl Iterator<Item = (&String, Digest)> {

@@ -26,7 +26,7 @@ fn units(profile: Profile) -> [SailUnit; 2] {
 
 #[test]
 fn the_runners_were_generated_from_the_present_sources() {
-    for profile in Profile::ALL {
+    for profile in Profile::STANDARD {
         let [model, harness] = units(profile);
         assert!(is_built_in(profile, &model, &harness), "runner/{profile}.c is out of date; run `{COMMAND}`");
     }
@@ -36,10 +36,10 @@ fn the_runners_were_generated_from_the_present_sources() {
 #[ignore = "it rewrites files of the repository"]
 fn regenerate_runners() {
     let tools = RealTools(Toolchain::resolve(&Environment::from_env().unwrap(), &Aloud).unwrap());
-    for profile in Profile::ALL {
+    for profile in Profile::STANDARD {
         let units = units(profile);
         let inputs = Products(units.clone().map(|unit| Arc::new(Product::Sail(unit))).into());
-        let c = match Stage::Sail.run(&inputs, &tools) {
+        let c = match (Stage::Sail { is_covered: false }).run(&inputs, &tools) {
             Ok(Product::Files(c)) => c,
             other => panic!("{:#?}", other.err().and_then(|stopped| stopped.judgement())),
         };

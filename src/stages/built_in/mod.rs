@@ -14,30 +14,22 @@ use crate::hack::profile::Profile;
 pub(super) const BUILT_IN: &str = "built-in runner";
 
 struct Runner {
+    profile: &'static str,
     executable: &'static [u8],
     /// The [`sources`] from which its C was generated.
     sources: &'static str,
 }
 
-macro_rules! runner {
-    ($profile:literal) => {
-        Runner {
-            executable: include_bytes!(concat!(env!("OUT_DIR"), "/", $profile, ".runner")),
-            sources: include_str!(concat!("../../../runner/", $profile, ".digest")),
-        }
-    };
-}
+/// `build.rs` lists one for each C file in `runner/`.
+const RUNNERS: &[Runner] = &include!(concat!(env!("OUT_DIR"), "/runners.rs"));
 
-fn runner(profile: Profile) -> Runner {
-    match profile {
-        Profile::Hack16 => runner!("hack16"),
-        Profile::Hack32 => runner!("hack32"),
-    }
+fn position(profile: Profile) -> Option<usize> {
+    RUNNERS.iter().position(|runner| runner.profile == profile.name())
 }
 
 /// Whether the built-in runner was made from these very sources. So one that is out of date is never used.
 pub fn is_built_in(profile: Profile, model: &SailUnit, harness: &SailUnit) -> bool {
-    runner(profile).sources.trim() == sources(model, harness).to_string()
+    position(profile).is_some_and(|at| RUNNERS[at].sources == sources(model, harness).to_string())
 }
 
 /// Stands for all that Sail and the compiler are given, but for the model's folder and the files' line ends.
@@ -56,7 +48,8 @@ fn sources(model: &SailUnit, harness: &SailUnit) -> Digest {
 }
 
 pub(super) fn executable(profile: Profile) -> Product {
-    static HASHED: [OnceLock<Blob>; Profile::ALL.len()] = [const { OnceLock::new() }; _];
-    let executable = HASHED[profile as usize].get_or_init(|| Blob::new(runner(profile).executable));
+    static HASHED: [OnceLock<Blob>; RUNNERS.len()] = [const { OnceLock::new() }; _];
+    let at = position(profile).expect("the plan has seen that it is built in");
+    let executable = HASHED[at].get_or_init(|| Blob::new(RUNNERS[at].executable));
     Product::Files(Outcome::new(0, [(BUILT_IN, executable.clone())]))
 }

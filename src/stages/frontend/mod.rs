@@ -155,8 +155,8 @@ fn action(
         return Err(refuse("its `#!` line ends in a carriage return; save it with Unix line ends"));
     }
     let program = Program::User(UserTool { programs, wanted: Wanted::All });
-    let action = Action::new(context.stage(), program, purity::of_user_build);
-    Ok(Action { arguments: command, inputs: files, environment: Vec::new(), stays_local: true, ..action })
+    let action = Action::new(context.stage(), program, purity::of_build);
+    Ok(Action { arguments: command, inputs: files, environment: Vec::new(), ..action })
 }
 
 fn error(message: &str) -> Stopped {

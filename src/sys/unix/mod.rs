@@ -113,7 +113,7 @@ pub fn reports_changes(path: &Path) -> bool {
     if !cfg!(target_os = "linux") {
         return true;
     }
-    // NFS, 9p, CIFS, SMB2 and VirtualBox shared folders.
-    const SILENT: [u32; 5] = [0x6969, 0x0102_1997, 0xff53_4d42, 0xfe53_4d42, 0x786f_4256];
+    // NFS, 9p, CIFS, SMB2, VirtualBox shared folders and FUSE.
+    const SILENT: [u32; 6] = [0x6969, 0x0102_1997, 0xff53_4d42, 0xfe53_4d42, 0x786f_4256, 0x6573_5546];
     rustix::fs::statfs(path).is_ok_and(|system| !SILENT.contains(&(system.f_type as u32)))
 }

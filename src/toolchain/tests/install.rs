@@ -85,6 +85,7 @@ fn a_sail_that_fails_its_trial_is_refused() {
         ("echo 'Sail 0.19.1 (old)'; exit", "this is Sail 0.19.1"),
         ("echo 'Sail 0.21.0 (new)'; exit", "this is Sail 0.21.0"),
         ("[ $1 = --version ] || exit 1", "cannot compile"),
+        ("case \" $* \" in *' -O '*) exit 1;; esac", "cannot compile"),
         ("[ $1 = --version ] || exit 0", "wrote no C"),
     ] {
         let sandbox = Sandbox::with_archive(sabotage);

@@ -178,13 +178,23 @@ impl Screen {
 
         let (mut rows, mut folds) = (Vec::new(), Folds::default());
         for (name, row) in &self.tests {
-            if self.lists_all || !folds.add(name, &row.judgement) {
+            if self.lists_all || !folds.takes(&row.judgement) {
                 rows.push((name, row));
+            } else {
+                folds.add(name, &row.judgement);
             }
         }
-        // What has something to say comes first, and within that, what was saved last.
-        rows.sort_by_key(|(_, Row { judgement, changed, .. })| {
-            (judgement.fold().is_some(), !judgement.verdict.is_bad(), judgement.problems.is_empty(), u64::MAX - changed)
+        // What has something to say comes first, and within that, what was saved last. A failing test of the model
+        // comes before the programs that it explains.
+        rows.sort_by_key(|(name, Row { judgement, changed, .. })| {
+            let (is_bad, is_of_model) = (judgement.verdict.is_bad(), name.split('/').nth(1) == Some("sail"));
+            (
+                judgement.fold().is_some(),
+                !is_bad,
+                !(is_bad && is_of_model),
+                judgement.problems.is_empty(),
+                u64::MAX - changed,
+            )
         });
         let mut shown = HashSet::new();
         let mut left = rows.len();
@@ -192,7 +202,7 @@ impl Screen {
             if lines.len() >= wanted {
                 break;
             }
-            let mut details = self.details.of(&row.judgement);
+            let mut details = self.details.of(&folds.without_known_warnings(&row.judgement));
             if !shown.insert(details.clone()) {
                 details.clear();
             }

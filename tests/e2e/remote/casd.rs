@@ -135,3 +135,13 @@ fn a_failure_is_shared_and_a_timeout_is_not() {
         assert_eq!((report.count("fail"), report.count("timeout"), report.count("processes")), (1, 1, 1));
     }
 }
+
+#[test]
+#[ignore = "needs buildbox-casd; see docs/remote.md"]
+fn the_server_is_told_the_platform() {
+    let casd = Casd::start(&[]);
+    let with =
+        |property| passes(&user(), &["--remote-exec", &casd.url, "--remote-read-only", "--remote-property", property]);
+    assert_eq!(statuses(&with("OSFamily=linux")), ["remote"; 3]);
+    expect_one_warning(&with("OSFamily=plan9"), "cannot run an action");
+}

@@ -48,3 +48,48 @@ fn more_actions_are_in_flight_than_there_are_jobs() {
     let _live = project.start(&["test", "--profile", "hack16", "-j1", "--remote-exec", &fake.url]);
     eventually("all twelve wait for a worker", || fake.state().count("Execute") == 12);
 }
+
+#[test]
+fn blobs_go_through_the_cache_unless_the_workers_have_their_own() {
+    let (shared, cache, apart) = (Fake::start(), Fake::start(), Fake::start());
+    for (cache, workers) in [(&shared.url, &shared.port_for_execution()), (&cache.url, &apart.url)] {
+        let report = passes(&user(), &["--remote-cache", cache, "--remote-exec", workers, "--timeout", "9999"]);
+        expect_no_warning(&report);
+        assert_eq!(statuses(&report), ["remote"; 3]);
+    }
+}
+
+#[test]
+fn properties_choose_the_worker_and_are_no_part_of_a_result() {
+    let fake = Fake::start();
+    let property =
+        |(name, value): (&str, &str)| super::fake::wire::platform::Property { name: name.into(), value: value.into() };
+    fake.state().properties = [("OSFamily", "linux"), ("image", "a=b")].map(property).into();
+    expect_one_warning(
+        &passes(&user(), &["--remote-exec", &fake.url, "--remote-read-only"]),
+        "no workers exist for this platform",
+    );
+    let properties = ["--remote-property", "image=a=b", "--remote-property", "OSFamily=linux"];
+    expect_no_warning(&passes(&user(), &[&["--remote-exec", &fake.url][..], &properties].concat()));
+    assert_eq!(statuses(&passes(&user(), &["--remote-cache", &fake.url])), ["remote"; 3]);
+}
+
+#[test]
+fn a_frontend_runs_here_and_its_result_is_shared() {
+    let fake = Fake::start();
+    let student = || {
+        let project = crate::support::Project::cold();
+        let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.py']\nrun = ['python3', 'T.py', '{source}']";
+        project.write("hackbuild.toml", table).write("T.py", include_str!("../frontends/VMTranslator.py"));
+        let script = "compare-to A.cmp, set RAM[0] 256, repeat 60 { ticktock; } output-list RAM[256]%D1.6.1; output;";
+        project
+            .write("A/A.vm", "push constant 7\n")
+            .write("A/A.tst", script)
+            .write("A/A.cmp", "|RAM[256]|\n|      7 |\n");
+        project
+    };
+    expect_one_warning(&passes(&student(), &["--remote-exec", &fake.url]), "never on a worker");
+    let report = passes(&student(), &["--remote-cache", &fake.url]);
+    let frontend = report.of("node").into_iter().find(|node| node["stage"] == "frontend").unwrap();
+    assert_eq!((frontend["status"].as_str(), fake.state().count("Execute")), (Some("remote"), 0));
+}

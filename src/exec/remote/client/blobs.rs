@@ -8,7 +8,7 @@ use bazel_remote_apis::google::bytestream::{ReadRequest, WriteRequest};
 use prost::Message;
 use tonic::{Code, Status};
 
-use super::server::{Limits, Reply, Server, checked};
+use super::server::{Limits, Reply, SHA_256, Server, checked};
 use super::wire::content_addressable_storage_client::ContentAddressableStorageClient as Storage;
 use super::wire::{self, Digest, batch_update_blobs_request};
 use crate::digest::{Blob, sha256};
@@ -69,7 +69,12 @@ impl Server {
         for digests in digests.chunks(MOST_DIGESTS) {
             let ask = async || {
                 let (instance_name, blob_digests) = (self.instance.clone(), digests.to_vec());
-                let request = wire::FindMissingBlobsRequest { instance_name, blob_digests, ..Default::default() };
+                let request = wire::FindMissingBlobsRequest {
+                    digest_function: SHA_256,
+                    instance_name,
+                    blob_digests,
+                    ..Default::default()
+                };
                 Storage::new(self.channel.clone()).find_missing_blobs(request).await
             };
             missing.extend(self.call(0, ask).await?.into_inner().missing_blob_digests);
@@ -112,14 +117,20 @@ impl Server {
             Ok(batch_update_blobs_request::Request { digest: Some(digest.clone()), data, ..Default::default() })
         };
         let (instance_name, requests) = (self.instance.clone(), digests.iter().map(request).collect::<Reply<_>>()?);
-        let request = wire::BatchUpdateBlobsRequest { instance_name, requests, ..Default::default() };
+        let request =
+            wire::BatchUpdateBlobsRequest { digest_function: SHA_256, instance_name, requests, ..Default::default() };
         let reply = Storage::new(self.channel.clone()).batch_update_blobs(request).await?.into_inner();
         reply.responses.into_iter().try_for_each(|response| checked(response.status))
     }
 
     async fn read_batch(&self, digests: &[Digest]) -> Reply<Vec<(Digest, Blob)>> {
         let instance_name = self.instance.clone();
-        let request = wire::BatchReadBlobsRequest { instance_name, digests: digests.to_vec(), ..Default::default() };
+        let request = wire::BatchReadBlobsRequest {
+            digest_function: SHA_256,
+            instance_name,
+            digests: digests.to_vec(),
+            ..Default::default()
+        };
         let reply = Storage::new(self.channel.clone()).batch_read_blobs(request).await?.into_inner();
         let blob = |digest: &Digest| {
             let response = reply.responses.iter().find(|response| response.digest.as_ref() == Some(digest));

@@ -22,8 +22,8 @@ const WORKER: &str = include_str!("worker.sh");
 /// How `worker.sh` begins the line that says why it ran nothing.
 pub const REFUSAL: &str = "hackbuild-worker: ";
 
-/// Servers refuse a timeout above their own limit, which is seldom lower. Longer work times out there and runs here.
-const LONGEST_SECONDS: u64 = 3600;
+/// Servers refuse a timeout above their own limit, and this is NativeLink's. Longer work times out there and runs here.
+const LONGEST_SECONDS: u64 = 20 * 60;
 
 pub struct Job<'a> {
     pub digest: Digest,
@@ -81,7 +81,18 @@ impl ToolTrees {
         arguments.extend(variables.chain(["/bin/sh", "../tools/worker.sh", mode].map(str::to_owned)));
         arguments.extend_from_slice(&action.arguments);
         let (output_paths, working_directory) = (output_paths(action), "work".into());
-        let command = wire::Command { arguments, output_paths, working_directory, ..Default::default() };
+        let property =
+            |(name, value): &(String, String)| wire::platform::Property { name: name.clone(), value: value.clone() };
+        let platform = wire::Platform { properties: self.settings.properties.iter().map(property).collect() };
+        let platform = Some(platform).filter(|platform| !platform.properties.is_empty());
+        #[expect(deprecated, reason = "servers before version 2.2 look for the platform here")]
+        let command = wire::Command {
+            arguments,
+            output_paths,
+            working_directory,
+            platform: platform.clone(),
+            ..Default::default()
+        };
 
         // The script's checks get a second on top, or a short timeout would be spent on them.
         let seconds = action.timeout.as_secs().saturating_add(1).min(LONGEST_SECONDS);
@@ -91,6 +102,7 @@ impl ToolTrees {
             timeout: Some(protobuf::Duration { seconds: seconds as i64, nanos: 0 }),
             // A server would keep crashes and refusals too.
             do_not_cache: true,
+            platform,
             ..Default::default()
         };
         Ok(Job { digest: uploads.add_message(&message), seconds, uploads, tool_tree })
@@ -103,6 +115,8 @@ impl ToolTrees {
             let (path, executable) = match file.role.split_once('/').unwrap_or((&file.role, "")) {
                 ("lib", name) => (format!("sail/share/sail/lib/{name}"), false),
                 ("plugin", "") => ("sail/plugins/sail_plugin_c.cmxs".into(), false),
+                // A proof has it among its inputs.
+                ("smt-plugin", "") => continue,
                 ("z3-command", "") => ("z3/bin/z3".into(), true),
                 ("z3", "") if tool.file("z3-command").is_none() => ("z3/bin/z3".into(), true),
                 (program @ ("sail" | "z3"), "") => (format!("{program}/libexec/{program}"), true),

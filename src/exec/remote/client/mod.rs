@@ -31,12 +31,14 @@ const CANCEL_POLL: Duration = Duration::from_millis(20);
 /// Making one starts no thread and opens no connection.
 pub struct Remote {
     settings: Arc<Servers>,
-    tools: Arc<Toolchain>,
+    /// `None` if the round needs neither Sail nor the C compiler.
+    tools: Option<Arc<Toolchain>>,
     force: bool,
     warn: Warn,
     warned: AtomicBool,
     given_up: Mutex<HashSet<Use>>,
-    tool_trees: ToolTrees,
+    tool_trees: Option<ToolTrees>,
+    has_kept_frontend: AtomicBool,
     link: OnceLock<Reply<Link>>,
 }
 
@@ -57,17 +59,17 @@ struct Link {
 
 impl Remote {
     /// With `force`, no result is looked up.
-    pub fn new(settings: Arc<Servers>, tools: Arc<Toolchain>, force: bool, warn: Warn) -> Self {
-        let (warned, given_up, link) = Default::default();
-        let tool_trees = ToolTrees::new(tools.clone(), settings.clone());
-        Self { settings, tools, force, warn, warned, given_up, tool_trees, link }
+    pub fn new(settings: Arc<Servers>, tools: Option<Arc<Toolchain>>, force: bool, warn: Warn) -> Self {
+        let (warned, given_up, link, has_kept_frontend) = Default::default();
+        let tool_trees = tools.clone().map(|tools| ToolTrees::new(tools, settings.clone()));
+        Self { settings, tools, force, warn, warned, given_up, tool_trees, has_kept_frontend, link }
     }
 
     /// The result that the remote cache has for `action`, or else that of `run`, which is then filed there.
     pub fn share(&self, action: &Action, cancel: &Cancel, run: Run) -> Result<Computed, Fault> {
-        let entry = results::Entry::new(action, &self.tools);
+        let entry = results::Entry::new(action, self.tools.as_deref());
         if !self.force {
-            let found = self.attempt(Use::LookUp, cancel, async |server| server.look_up(&entry, action).await)?;
+            let found = self.attempt(Use::LookUp, cancel, async |server, _| server.look_up(&entry, action).await)?;
             if let Some(computed) = believed(action, found.flatten(), Origin::RemoteCache) {
                 return Ok(computed);
             }
@@ -75,7 +77,7 @@ impl Remote {
         let computed = run()?;
         if computed.pure && !self.settings.read_only {
             // Cancelling the upload must not cost the local cache a finished result.
-            let _ = self.attempt(Use::File, cancel, async |server| server.file(&entry, &computed.outcome).await);
+            let _ = self.attempt(Use::File, cancel, async |server, _| server.file(&entry, &computed.outcome).await);
         }
         Ok(computed)
     }
@@ -83,7 +85,16 @@ impl Remote {
     /// Runs `action` on a worker, or else `here`. A crash or a timeout is always judged here.
     pub fn execute(&self, action: &Action, cancel: &Cancel, here: Run) -> Result<Computed, Fault> {
         let Some(address) = &self.settings.exec else { return here() };
-        let execute = async |server: &Server| server.execute(&self.tool_trees.job(action)?, action).await;
+        let Some(tool_trees) = self.tool_trees.as_ref().filter(|_| action.program.needs_tools()) else {
+            if !self.has_kept_frontend.swap(true, Ordering::Relaxed) {
+                (self.warn)(
+                    "a frontend runs on this machine, in its sandbox, and never on a worker; only its results are shared",
+                );
+            }
+            return here();
+        };
+        let execute =
+            async |server: &Server, cache: &Server| server.execute(cache, &tool_trees.job(action)?, action).await;
         let Some(outcome) = self.attempt(Use::Execute(action.program.kind()), cancel, execute)? else { return here() };
         if let Some(computed) = believed(action, outcome, Origin::RemoteWorker) {
             return Ok(computed);
@@ -95,12 +106,12 @@ impl Remote {
         Ok(computed)
     }
 
-    /// `None` if the server could not do it, now or earlier in the round.
+    /// Gives `work` the server for that use, and the cache. `None` if the server could not do it, now or earlier in the round.
     fn attempt<T>(
         &self,
         using: Use,
         cancel: &Cancel,
-        work: impl AsyncFnOnce(&Server) -> Reply<T>,
+        work: impl AsyncFnOnce(&Server, &Server) -> Reply<T>,
     ) -> Result<Option<T>, Fault> {
         cancel.check()?;
         let executes = matches!(using, Use::Execute(_));
@@ -122,7 +133,7 @@ impl Remote {
                 tokio::select! {
                     biased;
                     () = unwanted => Ok(None),
-                    reply = work(server) => reply.map(Some),
+                    reply = work(server, &link.cache) => reply.map(Some),
                 }
             });
             // A server whose workers are all busy says `Unavailable`, and its cache still works.

@@ -3,7 +3,7 @@
 use tonic::{Code, Status};
 
 use super::blobs::{Uploads, digest_of, verified};
-use super::server::{Reply, Server};
+use super::server::{Reply, SHA_256, Server};
 use super::wire::action_cache_client::ActionCacheClient;
 use super::wire::{self, ActionResult, Digest};
 use crate::digest::Blob;
@@ -20,14 +20,14 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(action: &Action, tools: &Toolchain) -> Self {
+    pub fn new(action: &Action, tools: Option<&Toolchain>) -> Self {
         let mut uploads = Uploads::default();
         let arguments = ["false", "hackbuild-result-v1", action.stage].map(str::to_owned).into();
         let command = wire::Command { arguments, output_paths: output_paths(action), ..Default::default() };
         let message = wire::Action {
             command_digest: Some(uploads.add_message(&command)),
             input_root_digest: Some(digest_of(&[])),
-            salt: action.describe(Some(tools)).key().description_digest().as_bytes().to_vec(),
+            salt: action.describe(tools).key().description_digest().as_bytes().to_vec(),
             ..Default::default()
         };
         Self { digest: uploads.add_message(&message), uploads }
@@ -44,7 +44,12 @@ impl Server {
         self.limits().await?;
         let ask = async || {
             let (instance_name, action_digest) = (self.instance.clone(), Some(entry.digest.clone()));
-            let request = wire::GetActionResultRequest { instance_name, action_digest, ..Default::default() };
+            let request = wire::GetActionResultRequest {
+                digest_function: SHA_256,
+                instance_name,
+                action_digest,
+                ..Default::default()
+            };
             ActionCacheClient::new(self.channel.clone()).get_action_result(request).await
         };
         match self.call(0, ask).await {
@@ -71,6 +76,7 @@ impl Server {
         self.upload(&uploads).await?;
         let update = async || {
             let request = wire::UpdateActionResultRequest {
+                digest_function: SHA_256,
                 instance_name: self.instance.clone(),
                 action_digest: Some(entry.digest.clone()),
                 action_result: Some(result.clone()),
@@ -92,11 +98,9 @@ impl Server {
         if parts[0].1.size_bytes.saturating_add(parts[1].1.size_bytes) > MOST_OUTPUT as i64 {
             return Ok(None);
         }
-        for &name in &action.outputs {
-            if let Some(file) = result.output_files.iter().find(|file| file.path == name) {
-                let digest = file.digest.clone().ok_or_else(|| Status::data_loss("it sent a file with no digest"))?;
-                parts.push((name, digest, file.contents.clone()));
-            }
+        for file in result.output_files.iter().filter(|file| action.may_write(&file.path)) {
+            let digest = file.digest.clone().ok_or_else(|| Status::data_loss("it sent a file with no digest"))?;
+            parts.push((&file.path, digest, file.contents.clone()));
         }
         let blobs = self.download(parts.iter().filter(|(.., inline)| inline.is_empty()).map(|part| &part.1)).await?;
         let output = |(name, digest, inline): &(&str, Digest, Vec<u8>)| -> Reply<(String, Blob)> {

@@ -15,11 +15,13 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Status};
 
 use super::wire::capabilities_client::CapabilitiesClient;
-use super::wire::digest_function::Value::Sha256;
 use super::wire::{GetCapabilitiesRequest, ServerCapabilities};
 use crate::exec::remote::{Address, Headers, Servers};
 
 pub type Reply<T> = Result<T, Status>;
+
+/// Stated in every request, since a server may take its absence for a default of its own.
+pub const SHA_256: i32 = super::wire::digest_function::Value::Sha256 as i32;
 
 /// How often a request is made, the first time included.
 pub const TRIES: u32 = 3;
@@ -37,6 +39,8 @@ pub struct Server {
     pub patience: Duration,
     /// When an execution last ended.
     pub progress: Mutex<Instant>,
+    /// Whether it has turned out not to see the cache server's blobs.
+    pub stores_apart: AtomicBool,
     limits: OnceCell<Reply<Limits>>,
     down: AtomicBool,
 }
@@ -70,6 +74,7 @@ impl Server {
             instance: settings.instance.clone(),
             patience: settings.patience,
             progress: Mutex::new(Instant::now()),
+            stores_apart: AtomicBool::new(false),
             limits: OnceCell::new(),
             down: AtomicBool::new(false),
         })
@@ -128,7 +133,9 @@ impl Server {
 impl Limits {
     fn of(capabilities: ServerCapabilities) -> Reply<Self> {
         let cache = capabilities.cache_capabilities.unwrap_or_default();
-        if !cache.digest_functions.contains(&Sha256.into()) {
+        let executes = capabilities.execution_capabilities.is_some_and(|execution| execution.exec_enabled);
+        let only_executes = executes && cache.digest_functions.is_empty();
+        if !cache.digest_functions.contains(&SHA_256) && !only_executes {
             return Err(Status::unimplemented("it has no cache that takes SHA-256"));
         }
         // Zero stands for no limit.
@@ -138,7 +145,7 @@ impl Limits {
             batch: within(cache.max_batch_total_size_bytes, LARGEST_BATCH),
             blob: within(cache.max_cas_blob_size_bytes, LARGEST_BLOB),
             takes_results: cache.action_cache_update_capabilities.is_none_or(|update| update.update_enabled),
-            executes: capabilities.execution_capabilities.is_some_and(|execution| execution.exec_enabled),
+            executes,
         })
     }
 }

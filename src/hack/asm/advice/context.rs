@@ -135,7 +135,7 @@ impl<'s, 'a> Context<'s, 'a> {
     /// Adds the statements that can follow the one at `index`. False if they are not known.
     fn successors(&self, index: usize, pending: &mut Vec<usize>) -> bool {
         let (jump, target) = match &self.statements[index].form {
-            Form::Compute(_) | Form::Invalid => {
+            Form::Compute(_) | Form::Own(..) | Form::Invalid => {
                 let target = self.follows_load(index).then(|| self.code(index - 1)[1..].trim_start());
                 (Fields::of(self.code(index)).jump, target)
             }
@@ -167,6 +167,7 @@ impl<'s, 'a> Context<'s, 'a> {
                 uses.find(|found| !matches!(found, Use::Neither)).unwrap_or(Use::Neither)
             }
             Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => Use::Needs,
+            Form::Own(..) => Use::Needs,
             Form::Label(_) | Form::Directive(_) => Use::Neither,
         }
     }

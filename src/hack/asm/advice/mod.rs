@@ -60,7 +60,8 @@ fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
         return complaint.hint(hint);
     }
     if code.contains("<<") || code.contains(">>") {
-        return complaint.hint("it is a shift, which only some universities' dialect has; `D=D+A` can double a number");
+        return complaint
+            .hint("it is a shift, which only some universities' dialect has; `hackbuild init --shift` adds it");
     }
     if let Some(hint) = missing_operation(fields.computation) {
         return complaint.hint(hint);

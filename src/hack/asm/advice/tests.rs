@@ -8,7 +8,7 @@ use crate::hack::tests::brief;
 /// In these tests ` / ` separates lines.
 fn first_error(source: &str) -> (String, Diagnostic) {
     let source = source.replace(" / ", "\n");
-    let error = assemble(&source, &Options::plain(Profile::Hack16)).expect_err(&source).remove(0);
+    let error = assemble(&source, &Options::plain(Profile::COURSE)).expect_err(&source).remove(0);
     (source, error)
 }
 
@@ -123,7 +123,7 @@ fn a_character_that_cannot_be_told_by_sight_is_named() {
 
 #[test]
 fn standard_refuses_each_addition_and_offers_the_standard_way() {
-    let (mut source, options) = ("  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned(), Options::plain(Profile::Hack16));
+    let (mut source, options) = ("  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned(), Options::plain(Profile::COURSE));
     let errors = assemble(&source, &Options { standard: true, ..options }).unwrap_err();
     for fix in errors.iter().rev().map(|error| error.fix.as_ref().unwrap()) {
         source.replace_range(fix.span(&source), &fix.text);
@@ -140,7 +140,7 @@ fn a_name_that_may_be_a_variable_gets_a_warning_and_no_fix() {
         ("@KEYBOARD / D=M", "did you mean `KBD`?"),
         ("@RO / D=M", "did you mean `R0`?"),
     ] {
-        let assembly = assemble(&source.replace(" / ", "\n"), &Options::plain(Profile::Hack16)).unwrap();
+        let assembly = assemble(&source.replace(" / ", "\n"), &Options::plain(Profile::COURSE)).unwrap();
         assert!(assembly.warnings[0].hint.as_ref().unwrap().contains(hint), "{source}");
         assert!(assembly.warnings.iter().chain(&assembly.refusal).all(|warning| warning.fix.is_none()), "{source}");
     }

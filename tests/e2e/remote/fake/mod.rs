@@ -6,7 +6,7 @@ mod worker;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use bazel_remote_apis::build::bazel::remote::execution::v2 as wire;
+pub use bazel_remote_apis::build::bazel::remote::execution::v2 as wire;
 use bazel_remote_apis::google::bytestream::byte_stream_server::ByteStreamServer;
 use parking_lot::{Mutex, MutexGuard};
 use sha2::{Digest as _, Sha256};
@@ -41,6 +41,8 @@ pub struct State {
     pub silent: Option<&'static str>,
     /// What befalls the next executions.
     pub mishaps: VecDeque<Mishap>,
+    /// What an action must ask for, in order.
+    pub properties: Vec<wire::platform::Property>,
     operations: HashMap<String, wire::ExecuteResponse>,
 }
 
@@ -81,12 +83,23 @@ impl Service {
 pub struct Fake {
     pub url: String,
     service: Service,
-    _runtime: Runtime,
+    runtime: Runtime,
 }
 
 impl Fake {
     pub fn start() -> Self {
         Self::serve("grpc", Server::builder())
+    }
+
+    /// The URL of a second port, which executes from the same blobs and has no storage service.
+    pub fn port_for_execution(&self) -> String {
+        let incoming = self.runtime.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()) }).unwrap();
+        let url = format!("grpc://{}", incoming.local_addr().unwrap());
+        let router = Server::builder()
+            .add_service(wire::capabilities_server::CapabilitiesServer::new(self.service.clone()))
+            .add_service(wire::execution_server::ExecutionServer::new(self.service.clone()));
+        self.runtime.spawn(router.serve_with_incoming(incoming.with_nodelay(Some(true))));
+        url
     }
 
     /// With its certificate, which it has signed itself.
@@ -110,7 +123,7 @@ impl Fake {
             .add_service(wire::execution_server::ExecutionServer::new(service.clone()))
             .add_service(ByteStreamServer::new(service.clone()));
         runtime.spawn(router.serve_with_incoming(incoming.with_nodelay(Some(true))));
-        Self { url, service, _runtime: runtime }
+        Self { url, service, runtime }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -149,6 +162,7 @@ impl wire::action_cache_server::ActionCache for Service {
         let request = self.enter("GetActionResult", request).await?;
         let state = self.0.lock();
         state.serves(&request.instance_name)?;
+        assert_eq!(request.digest_function(), wire::digest_function::Value::Sha256);
         state.results.get(&request.action_digest.unwrap()).cloned().map(Response::new).ok_or(Status::not_found(""))
     }
 

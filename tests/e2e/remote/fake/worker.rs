@@ -53,7 +53,14 @@ impl State {
     fn run(&mut self, digest: &wire::Digest) -> Result<wire::ActionResult, Status> {
         let action: wire::Action = self.message(digest)?;
         let command: wire::Command = self.message(&action.command_digest.unwrap())?;
-        assert!(action.do_not_cache && action.timeout.is_some() && command.output_paths.is_sorted_by(|a, b| a < b));
+        assert!(
+            action.do_not_cache
+                && action.timeout.unwrap().seconds <= 1200
+                && command.output_paths.is_sorted_by(|a, b| a < b)
+        );
+        if action.platform.unwrap_or_default().properties != self.properties {
+            return Err(Status::failed_precondition("no workers exist for this platform"));
+        }
         let root = tempfile::tempdir()?;
         self.stage(&action.input_root_digest.unwrap(), root.path())?;
         let folder = root.path().join(command.working_directory);
@@ -87,6 +94,7 @@ impl wire::execution_server::Execution for Service {
         let request = self.enter("Execute", request).await?;
         let mut state = self.0.lock();
         state.serves(&request.instance_name)?;
+        assert_eq!(request.digest_function(), wire::digest_function::Value::Sha256);
         let (mishap, name) = (state.mishaps.pop_front(), format!("operations/{}", state.calls.len()));
         if mishap == Some(Mishap::LostInputs) {
             state.blobs.clear();
@@ -96,7 +104,11 @@ impl wire::execution_server::Execution for Service {
             Some(Mishap::Crash) => Ok(wire::ActionResult { exit_code: 137, ..Default::default() }),
             _ => state.run(&request.action_digest.unwrap()),
         };
-        let status = result.as_ref().err().map(|error| rpc::Status { code: error.code() as i32, ..Default::default() });
+        let status = result.as_ref().err().map(|error| rpc::Status {
+            code: error.code() as i32,
+            message: error.message().into(),
+            ..Default::default()
+        });
         let response = wire::ExecuteResponse { result: result.ok(), status, ..Default::default() };
         let mut updates = vec![Ok(Operation { name: name.clone(), ..Default::default() })];
         match mishap {

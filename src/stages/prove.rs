@@ -1,0 +1,112 @@
+//! The `prove` stage: one `$property`, through Sail's SMT back end to the solver.
+
+use super::{Context, Product, Products, SailUnit, Stopped, memo, purity, sail, sail_messages};
+use crate::digest::Blob;
+use crate::exec::{Action, STDOUT};
+use crate::graph::Fault;
+use crate::project::sail_outline;
+use crate::text::last_lines;
+use crate::toolchain::Prover;
+use crate::verdict::{Judgement, Problem, Verdict};
+
+const PLUGIN: &str = "hackbuild_smt.cmxs";
+
+/// Left to itself, Sail takes a property to hold wherever an integer outgrows its 128 bits.
+const CLAIM: &str =
+    "$property :query all return & ~exist assertion & ~exist match_failure & ~exist overflow | ~all assumption";
+
+pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let units = inputs.units();
+    let mut action = Action { hints: memo::hints(inputs), is_pure: purity::of_proof, ..sail::action(&units, context)? };
+    for unit in &units {
+        let wanted = Some(property).filter(|_| !unit.is_model());
+        action.inputs.extend(unit.sources.iter().map(|(name, source)| (name.clone(), marked_only(source, wanted))));
+    }
+    match context.tools()?.sail.prover().map_err(Fault::from)? {
+        Prover::Loaded => {}
+        Prover::Plugin(plugin) => {
+            action.inputs.insert(PLUGIN.into(), plugin);
+            action.arguments.splice(..0, ["--plugin".into(), format!("./{PLUGIN}")]);
+        }
+        Prover::Missing => {
+            let message =
+                "this Sail has no SMT back end; `hackbuild toolchain install` adds it to one that hackbuild installed";
+            return Err(Judgement::new(Verdict::Skip, message).into());
+        }
+    }
+    action.add_arguments(["--no-warn", "--smt", "--smt-auto", "--smt-auto-solver", "z3", "-o", "proof"]);
+
+    let outcome = context.perform(action)?;
+    let printed = outcome.output(STDOUT)?.text();
+    let judgement = match purity::is_proved(&outcome) {
+        Some(true) => Judgement::new(Verdict::Pass, ""),
+        Some(false) => refuted(property, &printed, &units),
+        None if printed.lines().any(|line| ["unknown", "timeout"].contains(&line)) => {
+            Judgement::new(Verdict::Timeout, "the solver gave up, with neither a proof nor a counterexample")
+        }
+        None if printed.contains("Checking counterexample") => {
+            return Err(Fault::Crash(format!("the solver gave no answer{}", last_lines(&printed))).into());
+        }
+        None => {
+            sail_messages::check(&outcome, &units)?;
+            Judgement::new(
+                Verdict::Error,
+                &format!("Sail did not check `{property}`; is it under a condition that is false?"),
+            )
+        }
+    };
+    Ok(Product::Tested(judgement.into()))
+}
+
+/// `source` with no property but the `wanted` one, so that each has a verdict of its own. Every line keeps its number,
+/// unless a function shares one with its mark.
+fn marked_only(source: &Blob, wanted: Option<&str>) -> Blob {
+    let original = source.text();
+    let mut text = original.to_string();
+    for mark in sail_outline::marks(&original).into_iter().rev() {
+        if mark.property.is_none() || mark.property != wanted {
+            text.replace_range(mark.span.clone(), &" ".repeat(mark.span.len()));
+        } else if !original[mark.span.clone()].contains(':') {
+            let rest_of_line = original[mark.span.end..].lines().next().unwrap_or_default().trim();
+            let line_end = if rest_of_line.is_empty() || rest_of_line.starts_with('/') { "" } else { "\n" };
+            text.replace_range(mark.span, &format!("{CLAIM}{line_end}"));
+        }
+    }
+    Blob::new(text)
+}
+
+/// Sail prints each argument under a name of its own, in order, and then runs the function on them.
+fn refuted(property: &str, printed: &str, units: &[&SailUnit]) -> Judgement {
+    let mut lines = printed.lines().skip_while(|line| !line.starts_with("Solver found")).skip(1).peekable();
+    let arguments = std::iter::from_fn(|| lines.next_if(|line| line.starts_with("  ")));
+    let values: Vec<_> = arguments.filter_map(|line| Some(value(line.split_once(" -> ")?.1))).collect();
+    let sources = units.iter().filter(|unit| !unit.is_model()).flat_map(|unit| &unit.sources);
+    let problem = sources.into_iter().find_map(|(name, source)| {
+        let text = source.text();
+        let function = sail_outline::function(&text, property)?;
+        let given: Vec<_> =
+            function.parameters.iter().zip(&values).map(|(name, value)| format!("{name} = {value}")).collect();
+        let message =
+            format!("`{property}` is false{}{}", if given.is_empty() { "" } else { " for " }, given.join(", "));
+        Some(Problem::at_byte(&sail_messages::shown(name, units), &text, function.start, property.len(), message))
+    });
+    let note = match (lines.next(), lines.next().map(str::trim)) {
+        (Some(replay), _) if replay.starts_with("Replaying") => None,
+        (_, Some(how)) if how.starts_with("Assertion failed") || how.starts_with("Uncaught exception") => Some(how),
+        _ => Some("it may also take registers that Sail does not print, or an integer of more than 128 bits"),
+    };
+    let judgement = match problem {
+        Some(problem) => Judgement::failure(vec![problem]),
+        None => Judgement::new(Verdict::Fail, &format!("`{property}` is false")),
+    };
+    Judgement { notes: note.into_iter().map(str::to_owned).collect(), ..judgement }
+}
+
+/// Sail prints `()` for an argument that makes no difference, and an integer as 128 bits with no sign.
+fn value(printed: &str) -> String {
+    match printed.parse::<u128>() {
+        Ok(bits) => bits.cast_signed().to_string(),
+        Err(_) if printed == "()" => "anything".into(),
+        Err(_) => printed.into(),
+    }
+}

@@ -1,0 +1,107 @@
+//! What someone who edits the model is told when it goes wrong.
+
+use crate::support::{Project, storing};
+
+const LOAD: &str = "  A  = 0b0 @ value;";
+
+fn with_model() -> Project {
+    let project = Project::new();
+    project.add_model().write("programs/p.asm", storing(77));
+    project
+}
+
+fn line_of(project: &Project, text: &str) -> usize {
+    1 + project.read("sail/core.sail").lines().position(|line| line.contains(text)).unwrap()
+}
+
+#[test]
+fn an_assertion_with_a_message_has_its_place() {
+    let project = Project::new();
+    let test = "function main() -> unit = {\n  assert(true, \"D\");\n  assert(D == 0x0001, concat_str(\"D is \", \"one\"))\n}\n";
+    let run = project.write("tests/sail/hack16/t.sail", test).run(&["test"]);
+    run.expect_status(1).expect_text("tests/sail/hack16/t.sail:3:34: error: Assertion failed: D is one");
+}
+
+#[test]
+fn a_model_that_stops_shows_where_and_in_which_instruction() {
+    for (added, place) in [
+        ("if unsigned(value) == 77 then throw Unlucky();", "throw Unlucky"),
+        ("assert(unsigned(value) != 77, \"unlucky\");", "unlucky"),
+        ("if unsigned(value) == 77 then lucky(value[0 .. 0]);", "function lucky"),
+    ] {
+        let project = with_model();
+        project.edit("sail/core.sail", "union exception = {", "union exception = {\n  Unlucky : unit,");
+        project.edit(
+            "sail/core.sail",
+            "val execute",
+            "function lucky(x : bits(1)) -> unit = match x { 0b0 => () }\nval execute",
+        );
+        project.edit("sail/core.sail", LOAD, &format!("  {added}\n{LOAD}"));
+        for options in [&[][..], &["--quick"]] {
+            let run = project.run(&[&["test", "--profile", "hack16"], options].concat());
+            run.expect_status(1).expect_text("crash   hack16/p").expect_text("the model stopped in this instruction");
+            run.expect_text(&format!("\nsail/core.sail:{}:", line_of(&project, place)))
+                .expect_text("A = 0  D = 0  PC = 0");
+        }
+    }
+}
+
+#[test]
+fn a_warning_of_sail_is_shown_once_and_denied_on_request() {
+    let project = with_model();
+    project.write("programs/q.asm", storing(1));
+    project.edit(
+        "sail/core.sail",
+        "scattered union instruction",
+        "scattered union instruction\nunion clause instruction = Swap : unit",
+    );
+    let run = project.run(&["test", "--profile", "hack16"]);
+    assert_eq!(run.expect_status(0).stdout.matches("warning: Incomplete pattern match").count(), 1, "{}", run.stdout);
+    for command in ["test", "check"] {
+        project.run(&[command, "--profile", "hack16", "--deny-warnings"]).expect_status(1).expect_text("Incomplete");
+    }
+}
+
+#[test]
+fn an_error_in_the_model_is_told_once() {
+    let project = with_model();
+    project.write("programs/q.asm", storing(1)).edit("sail/core.sail", "PC + 0b000_0000_0000_0001", "nothing");
+    let run = project.run(&["test"]);
+    assert_eq!(run.expect_status(1).stdout.matches("sail/core.sail:").count(), 1, "{}", run.stdout);
+    run.expect_text("3 tests: the same error in the model");
+}
+
+#[test]
+fn a_model_that_lacks_a_name_is_told_what_it_must_offer() {
+    for (file, old) in [("sail/core.sail", "hack_step"), ("sail/hack16.sail_project", "hack16_profile")] {
+        let run = with_model().edit(file, old, "renamed").run(&["test", "--profile", "hack16"]);
+        run.expect_status(1)
+            .expect_text("hack16.sail_project must define the module hack16_profile")
+            .expect_text("hack_step()");
+        assert!(!run.stdout.contains("driver.sail") && !run.stdout.contains("main.sail_project"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn assertions_see_mirrored_memory_as_the_program_does() {
+    let project = with_model();
+    project.edit("sail/memory.sail", "= RAM[index(at)]", "= RAM[index(0b0 @ at[13 .. 0])]");
+    project.write("programs/p.asm", storing(5) + ".assert RAM[16384] == 5\n.assert RAM[16385] == 0\n");
+    project.edit("programs/p.asm", "HALT", "SET R0, 5\nSET R1, 0\nHALT");
+    for options in [&[][..], &["--quick"]] {
+        project.run(&[&["test", "--profile", "hack16"], options].concat()).expect_status(0);
+    }
+}
+
+#[test]
+fn after_a_save_in_the_model_what_failed_last_goes_first_and_then_the_models_own_tests() {
+    let project = with_model();
+    project.write("programs/z.asm", ".description fails\nHALT\n.assert D == 1\n");
+    project.write("tests/sail/hack16/t.sail", "function main() -> unit = ()\n");
+    let mut watch = project.start(&["watch", "--profile", "hack16", "-j", "1"]);
+    watch.round();
+    project.edit("sail/core.sail", "PC + 0b000_0000_0000_0001", "0b000_0000_0000_0001 + PC");
+    let round = watch.round();
+    let order: Vec<_> = round.of("verdict").iter().map(|verdict| verdict["test"].as_str().unwrap()).collect();
+    assert_eq!(order, ["hack16/z", "hack16/sail/t", "hack16/p"]);
+}
