@@ -240,7 +240,7 @@ uint64_t zram_address(uint64_t);
 
 uint64_t znext_pc(unit);
 
-unit zstore_and_jump(uint64_t, uint64_t, uint64_t);
+unit zstore_and_jump(uint64_t, uint64_t, uint64_t, uint64_t);
 
 unit zexecute(struct zinstruction);
 
@@ -1081,9 +1081,9 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE425;
-  z2zE425 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE425);
+  int64_t z2zE424;
+  z2zE424 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE424);
 end_function_559: ;
   return z6zE2;
 end_block_exception_560: ;
@@ -1114,9 +1114,9 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE423;
-  z2zE423 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE423);
+  int64_t z2zE422;
+  z2zE422 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE422);
 end_function_555: ;
   return z6zE4;
 end_block_exception_556: ;
@@ -1126,19 +1126,19 @@ end_block_exception_556: ;
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE421;
-  z2zE421 = zencdec_backwards_matches(zencoded);
-  if (z2zE421) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE422;
-    CREATE(zexception)(&z2zE422);
-    zHackIllegalInstruction(&z2zE422, zencoded);
-    COPY(zexception)(current_exception, z2zE422);
+  bool z2zE420;
+  z2zE420 = zencdec_backwards_matches(zencoded);
+  if (z2zE420) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE421;
+    CREATE(zexception)(&z2zE421);
+    zHackIllegalInstruction(&z2zE421, zencoded);
+    COPY(zexception)(current_exception, z2zE421);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
-    KILL(zexception)(&z2zE422);
+    KILL(zexception)(&z2zE421);
     goto end_block_exception_554;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE422);
+    KILL(zexception)(&z2zE421);
   }
 end_function_553: ;
   goto end_function_568;
@@ -1152,61 +1152,61 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
-    bool z2zE420;
+    bool z2zE419;
     {
-      uint64_t z2zE419;
-      z2zE419 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
-      z2zE420 = (z2zE419 == UINT64_C(0b1));
+      uint64_t z2zE418;
+      z2zE418 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE419 = (z2zE418 == UINT64_C(0b1));
     }
-    if (z2zE420) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE419) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
   }
   uint64_t z1zE1;
   {
-    bool z2zE418;
+    bool z2zE417;
     {
-      uint64_t z2zE417;
-      z2zE417 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
-      z2zE418 = (z2zE417 == UINT64_C(0b1));
+      uint64_t z2zE416;
+      z2zE416 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE417 = (z2zE416 == UINT64_C(0b1));
     }
-    if (z2zE418) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE417) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
   }
   uint64_t z1zE2;
   {
-    bool z2zE416;
+    bool z2zE415;
     {
-      uint64_t z2zE415;
-      z2zE415 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
-      z2zE416 = (z2zE415 == UINT64_C(0b1));
+      uint64_t z2zE414;
+      z2zE414 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE415 = (z2zE414 == UINT64_C(0b1));
     }
-    if (z2zE416) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE415) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
   uint64_t z1zE3;
   {
-    bool z2zE414;
+    bool z2zE413;
     {
-      uint64_t z2zE413;
-      z2zE413 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE414 = (z2zE413 == UINT64_C(0b1));
+      uint64_t z2zE412;
+      z2zE412 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE413 = (z2zE412 == UINT64_C(0b1));
     }
-    if (z2zE414) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE413) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
   }
   uint64_t zout;
   {
-    bool z2zE412;
+    bool z2zE411;
     {
-      uint64_t z2zE411;
-      z2zE411 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE412 = (z2zE411 == UINT64_C(0b1));
+      uint64_t z2zE410;
+      z2zE410 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
+      z2zE411 = (z2zE410 == UINT64_C(0b1));
     }
-    if (z2zE412) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    if (z2zE411) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  bool z2zE410;
+  bool z2zE409;
   {
-    uint64_t z2zE409;
-    z2zE409 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE410 = (z2zE409 == UINT64_C(0b1));
+    uint64_t z2zE408;
+    z2zE408 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE409 = (z2zE408 == UINT64_C(0b1));
   }
-  if (z2zE410) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
+  if (z2zE409) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
 end_function_551: ;
   return z6zE6;
 end_block_exception_552: ;
@@ -1217,31 +1217,31 @@ end_block_exception_552: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE404;
+  bool z2zE403;
   {
-    uint64_t z2zE403;
+    uint64_t z2zE402;
     {
-      int64_t z2zE402;
-      z2zE402 = (INT64_C(16) - INT64_C(1));
-      z2zE403 = (UINT64_C(1) & (zout >> z2zE402));
+      int64_t z2zE401;
+      z2zE401 = (INT64_C(16) - INT64_C(1));
+      z2zE402 = (UINT64_C(1) & (zout >> z2zE401));
     }
-    z2zE404 = (z2zE403 == UINT64_C(0b1));
+    z2zE403 = (z2zE402 == UINT64_C(0b1));
   }
-  if (z2zE404) {
-    uint64_t z2zE405;
-    z2zE405 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE405 == UINT64_C(0b1));
+  if (z2zE403) {
+    uint64_t z2zE404;
+    z2zE404 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE404 == UINT64_C(0b1));
   } else {
-    bool z2zE406;
-    z2zE406 = (zout == zzzero_word);
-    if (z2zE406) {
-      uint64_t z2zE407;
-      z2zE407 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE407 == UINT64_C(0b1));
+    bool z2zE405;
+    z2zE405 = (zout == zzzero_word);
+    if (z2zE405) {
+      uint64_t z2zE406;
+      z2zE406 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE406 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE408;
-      z2zE408 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE408 == UINT64_C(0b1));
+      uint64_t z2zE407;
+      z2zE407 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE407 == UINT64_C(0b1));
     }
   }
 end_function_549: ;
@@ -1273,44 +1273,42 @@ end_block_exception_546: ;
   return UINT64_C(0xdeadc0de);
 }
 
-unit zstore_and_jump(uint64_t zout, uint64_t zdest, uint64_t zjump)
+unit zstore_and_jump(uint64_t zout, uint64_t ztarget, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  uint64_t ztarget;
-  ztarget = zram_address(zA);
-  bool z2zE396;
+  bool z2zE395;
   {
-    uint64_t z2zE395;
-    z2zE395 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-    z2zE396 = (z2zE395 == UINT64_C(0b1));
+    uint64_t z2zE394;
+    z2zE394 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+    z2zE395 = (z2zE394 == UINT64_C(0b1));
   }
   unit z3zE532;
-  if (z2zE396) {
+  if (z2zE395) {
     zA = zout;
     z3zE532 = UNIT;
   } else {  z3zE532 = UNIT;  }
-  bool z2zE398;
+  bool z2zE397;
   {
-    uint64_t z2zE397;
-    z2zE397 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-    z2zE398 = (z2zE397 == UINT64_C(0b1));
+    uint64_t z2zE396;
+    z2zE396 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE397 = (z2zE396 == UINT64_C(0b1));
   }
   unit z3zE531;
-  if (z2zE398) {
+  if (z2zE397) {
     zD = zout;
     z3zE531 = UNIT;
   } else {  z3zE531 = UNIT;  }
-  bool z2zE400;
+  bool z2zE399;
   {
-    uint64_t z2zE399;
-    z2zE399 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-    z2zE400 = (z2zE399 == UINT64_C(0b1));
+    uint64_t z2zE398;
+    z2zE398 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE399 = (z2zE398 == UINT64_C(0b1));
   }
   unit z3zE530;
-  if (z2zE400) {  z3zE530 = hack_write_ram(ztarget, zout);  } else {  z3zE530 = UNIT;  }
-  bool z2zE401;
-  z2zE401 = zshould_jump(zjump, zout);
-  if (z2zE401) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  if (z2zE399) {  z3zE530 = hack_write_ram(ztarget, zout);  } else {  z3zE530 = UNIT;  }
+  bool z2zE400;
+  z2zE400 = zshould_jump(zjump, zout);
+  if (z2zE400) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
   z6zE10 = UNIT;
 end_function_543: ;
   return z6zE10;
@@ -1345,21 +1343,19 @@ case_540: ;
     zdest = zmergez3var.variants.zCInstruction.ztup2;
     uint64_t zjump;
     zjump = zmergez3var.variants.zCInstruction.ztup3;
-    uint64_t z2zE394;
+    uint64_t ztarget;
+    ztarget = zram_address(zA);
+    uint64_t z2zE393;
     {
-      uint64_t z2zE393;
+      uint64_t z2zE392;
       {
         bool z2zE391;
         z2zE391 = (za == UINT64_C(0b1));
-        if (z2zE391) {
-          uint64_t z2zE392;
-          z2zE392 = zram_address(zA);
-          z2zE393 = zread_ram(z2zE392);
-        } else {  z2zE393 = zA;  }
+        if (z2zE391) {  z2zE392 = zread_ram(ztarget);  } else {  z2zE392 = zA;  }
       }
-      z2zE394 = zalu(zcomp, zD, z2zE393);
+      z2zE393 = zalu(zcomp, zD, z2zE392);
     }
-    z3zE526 = zstore_and_jump(z2zE394, zdest, zjump);
+    z3zE526 = zstore_and_jump(z2zE393, ztarget, zdest, zjump);
     goto finish_match_538;
   }
 case_539: ;

@@ -62,9 +62,7 @@ function ram_address(value : word) -> address = value[14 .. 0]
 // PC has 15 bits, so the address after 32767 is 0.
 function next_pc() -> program_counter = PC + 0b000_0000_0000_0001
 
-// M and the jump target come from A as it was before this instruction.
-function store_and_jump(out : word, dest : bits(3), jump : bits(3)) -> unit = {
-  let target = ram_address(A);
+function store_and_jump(out : word, target : address, dest : bits(3), jump : bits(3)) -> unit = {
   if dest[2] == bitone then A = out;
   if dest[1] == bitone then D = out;
   if dest[0] == bitone then write_ram(target, out);
@@ -79,8 +77,11 @@ function clause execute(AInstruction(value)) = {
   PC = next_pc()
 }
 
-function clause execute(CInstruction(a, comp, dest, jump)) =
-  store_and_jump(alu(comp, D, if a == 0b1 then read_ram(ram_address(A)) else A), dest, jump)
+function clause execute(CInstruction(a, comp, dest, jump)) = {
+  // M and the jump target come from A as it was before this instruction.
+  let target = ram_address(A);
+  store_and_jump(alu(comp, D, if a == 0b1 then read_ram(target) else A), target, dest, jump)
+}
 
 // An illegal word throws in `decode_hack`, before any state changes.
 function hack_step() -> unit = execute(decode_hack(fetch_hack(PC)))

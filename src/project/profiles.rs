@@ -78,7 +78,7 @@ impl Profiles {
             match name.as_str() {
                 ALL => selected.extend(&self.all),
                 BOTH => selected.extend(Profile::STANDARD),
-                _ => selected.push(self.named(name).map_err(Usage)?),
+                _ => selected.push(self.named(name).map_err(|why| Usage(format!("{why}, {BOTH}, {ALL}")))?),
             }
         }
         selected.sort();

@@ -11,8 +11,8 @@ use super::closure::{Closure, NAMESPACES};
 use crate::{files, sys};
 
 /// What follows the closure's name in the names of its files, headers aside.
-const SUFFIXES: [&str; 7] =
-    [".hack", ".driver.sail_project", ".driver.sail", ".out", ".h", ".c", std::env::consts::EXE_SUFFIX];
+const SUFFIXES: [&str; 8] =
+    [".hack", ".driver.sail_project", ".driver.sail", ".record.sail", ".out", ".h", ".c", std::env::consts::EXE_SUFFIX];
 /// Files that hardly anything but hackbuild would put there.
 const TELLING_SUFFIXES: [&str; 3] = [".hack", ".driver.sail_project", ".driver.sail"];
 /// How some of the files begin.

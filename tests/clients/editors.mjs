@@ -64,6 +64,8 @@ test("VS Code marks a mistake, mends it, turns the test green, and steps back", 
     await page.locator(".squiggly-error").first().waitFor();
     await status("2 of 2 not passing");
     await page.locator(".test-explorer .codicon-testing-error-icon").first().waitFor();
+    // The marks so far may be those of a half-typed line.
+    await setTimeout(1000);
     await page.keyboard.press("Control+.");
     await page.locator(".action-widget", { hasText: "Write M=M+D" }).waitFor();
     await page.keyboard.press("Enter");

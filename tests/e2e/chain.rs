@@ -28,10 +28,10 @@ fn the_examples_and_conformance_tests_pass_on_both_profiles() {
         copy_tree(&repository(folder), &project.path(folder));
     }
     let report = project.json(&["test", "--profile", "both"]).expect_status(0);
-    assert_eq!((report.events[0]["expected"].as_u64(), report.count("pass")), (Some(28), 28));
-    assert_eq!(project.json(&["test", "--quick"]).expect_status(0).count("pass"), 28);
+    assert_eq!((report.events[0]["expected"].as_u64(), report.count("pass")), (Some(38), 38));
+    assert_eq!(project.json(&["test", "--quick"]).expect_status(0).count("pass"), 38);
     let last_line = project.run(&["test"]).stdout.lines().last().map(str::to_owned);
-    assert_eq!(last_line.unwrap(), "28 passed, 0 failed (28 expected, 28 from cache)");
+    assert_eq!(last_line.unwrap(), "38 passed, 0 failed (38 expected, 38 from cache)");
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn run_prints_the_output_and_publishes_one_closure() {
     for _ in 0..2 {
         assert_eq!(project.run(&["run", "two"]).expect_status(0).stdout, expected);
     }
-    let names = ["two", "two.c", "two.driver.sail", "two.driver.sail_project", "two.h", "two.hack"];
+    let names = ["two", "two.c", "two.driver.sail", "two.driver.sail_project", "two.h", "two.hack", "two.record.sail"];
     let names = ["hack_memory.h"].into_iter().chain(names).map(|name| format!("hack16/asm/two/{name}"));
     assert!(project.published().into_keys().eq(names));
     let by_hand: Run =
@@ -148,7 +148,7 @@ fn builds_from_empty_caches_publish_the_same_bytes() {
         project.write("programs/one.asm", storing(1)).write("programs/long.asm", storing(2) + ".max_steps 5_000_000\n");
         project.json(&["test", "--profile", "hack32", "-j", jobs]).expect_status(0);
     }
-    assert_eq!(first.published().len(), 14);
+    assert_eq!(first.published().len(), 16);
     assert!(first.published() == second.published());
 }
 
@@ -162,7 +162,7 @@ fn files_outside_programs_get_folders_of_their_own() {
     project.json(&["assemble", "x.asm", "-o", "x.hack"]).expect_status(0);
     project.json(&["run", "x.hack"]).expect_status(0);
     let published = project.published();
-    assert_eq!(published.len(), 6 * 7);
+    assert_eq!(published.len(), 6 * 8);
     assert!(published.keys().all(|name| name.split('/').count() == 4));
     assert_eq!(published.keys().filter(|name| name.starts_with("hack16/asm/")).count(), 7);
 }

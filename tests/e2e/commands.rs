@@ -107,13 +107,9 @@ fn places_are_given_from_where_hackbuild_was_started() {
 fn every_command_has_an_example_a_page_and_a_completion() {
     let project = Project::new();
     let help = project.run(&["--help"]).stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|&name| name != "help")
-        .collect();
-    assert_eq!(commands.len(), 14);
+    let listed = help.lines().take_while(|line| *line != "Options:").filter(|line| line.starts_with("  "));
+    let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
+    assert_eq!(commands.len(), 18);
     let completions = project.run(&["completions", "bash"]).stdout;
     for command in commands {
         let help = project.run(&[command, "--help"]).stdout;

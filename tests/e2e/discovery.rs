@@ -85,7 +85,7 @@ fn a_test_of_a_profile_that_hackbuild_lacks_is_an_error() {
     project.add_model().write("sail/hack64.sail_project", "").write("tests/sail/hack64/never.sail", FAILING);
     let report = project.json(&["test", "--quick"]).expect_status(1);
     assert_eq!((report.count("expected"), report.count("error")), (5, 1));
-    assert!(report.verdict("hack64/sail/never")["message"].as_str().unwrap().contains("hack16 and hack32"));
+    assert!(report.verdict("hack64/sail/never")["message"].as_str().unwrap().contains("no [profile.hack64]"));
     assert_eq!(quick(&project, &[]).expect_status(0).count("expected"), 2);
 }
 

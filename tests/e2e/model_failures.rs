@@ -86,8 +86,7 @@ fn a_model_that_lacks_a_name_is_told_what_it_must_offer() {
 fn assertions_see_mirrored_memory_as_the_program_does() {
     let project = with_model();
     project.edit("sail/memory.sail", "= RAM[index(at)]", "= RAM[index(0b0 @ at[13 .. 0])]");
-    project.write("programs/p.asm", storing(5) + ".assert RAM[16384] == 5\n.assert RAM[16385] == 0\n");
-    project.edit("programs/p.asm", "HALT", "SET R0, 5\nSET R1, 0\nHALT");
+    project.write("programs/p.asm", storing(5) + ".assert RAM[16385] == 5\n.assert RAM[16386] == 0\n");
     for options in [&[][..], &["--quick"]] {
         project.run(&[&["test", "--profile", "hack16"], options].concat()).expect_status(0);
     }

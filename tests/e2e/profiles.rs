@@ -51,7 +51,7 @@ fn check_refuses_a_mnemonic_that_the_model_does_not_decode() {
     project.run(&["check", "--profile", "shift"]).expect_status(0);
     project.edit("hackbuild.toml", "layout = \"hack16\"", "layout = \"hack16\"\nwords = { SWAP = 0x8000 }");
     let run = project.run(&["check", "--profile", "shift"]);
-    run.expect_status(1).expect_text("hackbuild.toml:9:11: error: the model of shift does not decode `SWAP`, 0x8000");
+    run.expect_status(1).expect_text("hackbuild.toml:4:11: error: the model of shift does not decode `SWAP`, 0x8000");
 }
 
 #[test]

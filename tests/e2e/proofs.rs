@@ -48,7 +48,7 @@ fn a_solver_that_gives_up_is_a_timeout_and_a_sail_with_no_plugin_a_skip() {
     project.write("tests/sail/hack16/p.sail", "$property\nfunction p() -> bool = false\n");
     let z3 = project.tool("z3", "path");
     let giving_up = format!("case \"$*\" in *proof_*) echo unknown;; *) exec {z3} \"$@\";; esac");
-    let folder = project.script("bin/z3", &giving_up).parent().unwrap().to_owned();
+    let folder = project.script("z3", &giving_up).parent().unwrap().to_owned();
     let mut command = project.command(&["test"]);
     command.env("PATH", format!("{}:/usr/bin:/bin", folder.display()));
     crate::support::Run::of(command).expect_status(1).expect_text("timeout hack16/sail/p#p: the solver gave up");

@@ -81,7 +81,7 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
         .write("suite/P.cases", ".case => D == 0\n")
         .write("class/a/P.asm", "HALT\n")
         .write("class/b/P.asm", "D=1\n");
-    let commands: [&[&str]; 13] = [
+    let commands: [&[&str]; 14] = [
         &["grade", "suite", "class"],
         &TEST,
         &["test", "--quick", "--sample", "2"],
@@ -90,7 +90,8 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
         &["explain"],
         &["graph"],
         &["list"],
-        &["init", "new"],
+        &["init", "new", "--model"],
+        &["-C", "new", "test", "tests/sail/hack16/control.sail", "--coverage", "lcov.info"],
         &["toolchain", "show"],
         &["cache", "stats"],
         &["cache", "verify"],

@@ -60,7 +60,7 @@ fn emit_copies_what_was_made_pass_or_fail_and_replaces_only_its_own() {
         project.run(&["run", "p.asm", "--emit", "out"]).expect_status(status);
         Vec::from_iter(tree(&project.path("out")).into_keys().filter(|name| name.starts_with('p')))
     };
-    assert_eq!(emitted(1), ["p", "p.c", "p.driver.sail", "p.driver.sail_project", "p.h", "p.hack"]);
+    assert_eq!(emitted(1), ["p", "p.c", "p.driver.sail", "p.driver.sail_project", "p.h", "p.hack", "p.record.sail"]);
     Run::of(Command::new(project.path("out/p"))).expect_status(1).expect_text("assertion D == 0x0001");
     assert!(project.published().is_empty());
 

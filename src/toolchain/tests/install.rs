@@ -10,7 +10,7 @@ use sha2::{Digest as _, Sha256};
 use super::*;
 use crate::toolchain::source::Archive;
 
-const TRIAL: &str = include_str!("../trial.sail");
+const SIX: &str = "default Order dec\n$include <prelude.sail>\nfunction main() -> unit = print_int(\"\", 6)\n";
 
 fn listen() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -47,7 +47,7 @@ fn the_pinned_archive_installs_and_builds_a_program() {
     assert_eq!(identities(&sandbox.resolve_warm()), identities(&toolchain));
     assert!(toolchain.sail.tool.file("lib/isabelle/ROOT").is_none());
 
-    fs_err::write(sandbox.path("six.sail"), TRIAL).unwrap();
+    fs_err::write(sandbox.path("six.sail"), SIX).unwrap();
     sandbox.run(&toolchain.sail.tool, &["six.sail", "-c", "-o", "six"]);
     let mut args = vec!["-I.", "-o", "six", "six.c"];
     for name in &toolchain.sail.runtime {
@@ -154,7 +154,7 @@ fn a_moved_install_keeps_its_identity_and_its_launcher_works() {
     assert_eq!(identities(&after), identities(&before));
     sandbox.resolve_warm();
 
-    fs_err::write(sandbox.path("six.sail"), TRIAL).unwrap();
+    fs_err::write(sandbox.path("six.sail"), SIX).unwrap();
     sandbox.output(Command::new(&after.sail.launcher).args(["six.sail", "-c", "-o", "six"]).env_clear());
     assert!(sandbox.path("six.c").is_file());
 }

@@ -24,7 +24,7 @@ fn every_command_still_takes_each_of_its_options() {
         let words: Vec<_> = arguments.split_whitespace().skip(1).chain(["--help"]).collect();
         project.run(&words).status == 0
     };
-    for wrong in ["hackbuild no-such-command", "hackbuild test --no-such-option", "hackbuild test --profile hack8"] {
+    for wrong in ["hackbuild no-such-command", "hackbuild test --no-such-option", "hackbuild test --comments most"] {
         assert!(!is_taken(wrong), "{wrong}");
     }
     for line in OPTIONS.lines() {

@@ -52,7 +52,8 @@ function prepare(a : bits(1), comp : bits(6), old_a : word, d : word, m : word, 
   D = d;
   PC = pc;
   RAM[unsigned(old_a[14 .. 0])] = m;
-  alu(comp, d, if a == 0b1 then m else old_a)
+  // The solver is quick only if M is read back here, as the instruction reads it.
+  alu(comp, d, if a == 0b1 then read_ram(old_a[14 .. 0]) else old_a)
 }
 
 // A jump is taken exactly when its name says, and goes to A as it was.

@@ -11,7 +11,7 @@ union clause instruction = Shift : (bits(1), bits(1), bits(1), bits(3), bits(3))
 function clause execute(Shift(a, left, from_d, dest, jump)) = {
   let x   : word = if from_d == 0b1 then D else if a == 0b1 then read_ram(ram_address(A)) else A;
   let out : word = if left == 0b1 then x[14 .. 0] @ 0b0 else x[15 .. 15] @ x[15 .. 1];
-  store_and_jump(out, dest, jump)
+  store_and_jump(out, ram_address(A), dest, jump)
 }
 
 // The guards mean nothing. Without them, every build would wait for z3 to find an example of an illegal word.
