@@ -101,10 +101,15 @@ impl Server {
         let uses = self.renamable(document, at)?;
         if !asm::is_symbol(new) || new.contains("..") {
             return Err(format!("`{new}` cannot be a symbol"));
-        } else if asm::KEYWORDS.contains(&new)
-            || uses.program.analysis().is_some_and(|program| program.symbols.get(new).is_some())
-        {
+        }
+        let program = uses.program.analysis().ok_or("the program cannot be read")?;
+        if asm::KEYWORDS.contains(&new) || new == "M" || program.symbols.get(new).is_some() {
             return Err(format!("`{new}` already has a meaning"));
+        }
+        // What a line with an error means by the name is not known.
+        let has_name = |line: &str| line.split(|c| !asm::is_symbol_character(c)).any(|word| word == uses.name);
+        if let Some(error) = program.errors.iter().find(|error| has_name(&error.source_line)) {
+            return Err(format!("mend line {} first: it has an error, and may use `{}`", error.line, uses.name));
         }
         let mut changes = std::collections::BTreeMap::<_, Vec<_>>::new();
         for (location, _) in &uses.places {

@@ -51,7 +51,16 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
     let right_cells = in_ram.filter(is_right).collect();
     let was_reset =
         script.zip(row.as_ref()).is_some_and(|(script, row)| script.resets_before(row.wrong.numbers.0, false));
-    let since = if was_reset { " since the script's last `load` or `resetRam`" } else { "" };
+    let is_set = |watch: &Watch| {
+        script.is_some_and(|script| script.set_variables().into_iter().any(|set| set == Variable::Ram(watch.address)))
+    };
+    let since = |watch| match (was_reset, is_set(watch)) {
+        (true, true) => " since the script's last `load`, `resetRam` or `set` of it",
+        (true, false) => " since the script's last `load` or `resetRam`",
+        (false, true) => " since the script set it",
+        (false, false) => "",
+    };
+    let since = watches.iter().map(since).collect();
     let cause = Cause { program: &rerun.program, seen: looked.seen()?, watches, right_cells, since };
 
     let mut judgement = failure.tested().judgement.clone();
@@ -112,7 +121,7 @@ struct Cause<'a> {
     /// Those of the row that are as they should be.
     right_cells: Vec<u16>,
     /// Says how far back the writes are known, if that is not to the start.
-    since: &'static str,
+    since: Vec<&'static str>,
 }
 
 impl Cause<'_> {
@@ -134,12 +143,13 @@ impl Cause<'_> {
     /// `problem`, moved to where an editor should jump: the last write, or where the value went instead, or else where
     /// the program was. The hint tells `what` stood at its old place.
     fn in_program(&self, problem: &Problem, what: &str) -> Problem {
+        let nothing = format!("nothing wrote it{}", self.since[0]);
         let (pc, hint) = match (self.seen.writes(0).pop(), self.misplaced(0)) {
-            (Some(last), _) => (last.pc, "this wrote it last"),
+            (Some(last), _) => (last.pc, "this wrote it last".into()),
             (None, Some(instead)) => {
-                (instead.pc, "nothing wrote it, and this wrote the expected value to another cell")
+                (instead.pc, format!("{nothing}, and this wrote the expected value to another cell"))
             }
-            (None, None) => (self.seen.pc, "nothing wrote it, and the program had got this far"),
+            (None, None) => (self.seen.pc, format!("{nothing}, and the program had got this far")),
         };
         let moved = self.program.source.problem(self.program.site(pc).line, problem.diagnostic.message.clone());
         moved.hint(format!("{hint}; {what} at {}:{}", problem.file, problem.diagnostic.line))
@@ -159,7 +169,7 @@ impl Cause<'_> {
         let (name, stores) = (self.program.cell_name(self.watches[watch].address), self.seen.writes(watch));
         let told = |store: &Store| format!("at step {}, by {}", store.step, self.program.site(store.pc).described());
         let mut lines = match stores.last() {
-            None => vec![format!("nothing wrote {name}{}", self.since)],
+            None => vec![format!("nothing wrote {name}{}", self.since[watch])],
             Some(last) if watch > 0 => vec![format!("{name} became {} {}", last.value, told(last))],
             Some(_) => self.table(&name, &stores),
         };

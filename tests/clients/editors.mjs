@@ -27,11 +27,12 @@ test("VS Code marks a mistake, mends it, turns the test green, and steps back", 
   const cases = `//! .case "all small" R0 in 0..20, R1 in 0..20 => R2 == old(R0) * old(R1)\n`;
   const { outside, root, env } = project({ ...SCRIPT, "Mult.asm": MULT + cases });
   const [data, extensions] = ["data", "extensions"].map((name) => path.join(outside, name));
-  fs.mkdirSync(path.join(data, "User"), { recursive: true });
+  ["User", "Machine"].forEach((scope) => fs.mkdirSync(path.join(data, scope), { recursive: true }));
+  fs.writeFileSync(path.join(data, "Machine/settings.json"), JSON.stringify({ "hackbuild.path": BINARY }));
   fs.writeFileSync(path.join(data, "User/settings.json"), JSON.stringify({
-    "hackbuild.path": BINARY, "files.autoSave": "off", "workbench.startupEditor": "none", "editor.minimap.enabled": false,
+    "files.autoSave": "off", "workbench.startupEditor": "none", "editor.minimap.enabled": false,
     "workbench.secondarySideBar.defaultVisibility": "hidden", "chat.disableAIFeatures": true, "editor.quickSuggestions": false,
-    "editor.suggestOnTriggerCharacters": false, "editor.lightbulb.enabled": "off",
+    "editor.suggestOnTriggerCharacters": false, "telemetry.telemetryLevel": "off",
   }));
   const options = { env: { ...env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: outside, XDG_DATA_HOME: outside } };
   const common = ["--user-data-dir", data, "--extensions-dir", extensions];

@@ -56,6 +56,7 @@ fn what_the_script_did_itself_is_not_blamed_on_the_program() {
         project.write("P.tst", script).run(&["test"]).stdout
     };
     assert!(said("load Q.asm, ticktock;").contains("nothing wrote RAM[0] since the script's last `load`"));
+    assert!(said("set RAM[0] 9, ticktock;").contains("nothing wrote RAM[0] since the script set it"));
     let cleared = said("resetRam,");
     assert!(cleared.contains("P.tst:1:") && !cleared.contains("P.asm:"), "{cleared}");
 

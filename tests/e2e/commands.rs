@@ -44,11 +44,11 @@ fn assemble_leaves_a_closure_that_has_the_same_image() {
     let project = Project::with_programs();
     project.run(&["run", "one"]).expect_status(0);
     project.run(&["assemble", "one"]).expect_status(0);
-    assert_eq!(project.published().len(), 7);
+    assert_eq!(project.published().len(), 8);
     project.run(&["assemble", "one", "--comments", "none"]).expect_status(0);
     assert_eq!(project.published().len(), 1);
     assert_eq!(project.json(&["test", "one", "--profile", "hack16"]).expect_status(0).count("processes"), 0);
-    assert_eq!(project.published().len(), 7);
+    assert_eq!(project.published().len(), 8);
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
     assert_eq!(editor.ask("references", "Mult.asm", [1, 5], json!({})).as_array().unwrap().len(), 6);
     let changes = &editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": "total"}))["changes"];
     assert_eq!(changes[editor.uri("Mult.cases")][0], json!({"range": range(0, 12, 15), "newText": "total"}));
-    for taken in ["TOP", "R0", "D", "1x"] {
+    for taken in ["TOP", "R0", "D", "M", "1x"] {
         assert!(editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": taken}))["message"].is_string());
     }
     let outline = editor.ask("documentSymbol", "Mult.asm", [0, 0], json!({}));
