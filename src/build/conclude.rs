@@ -82,7 +82,8 @@ impl Round<'_> {
         }
         self.report(position, &judgement, engine, result);
         self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());
-        if trace.is_pure && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
+        let is_draft = job.is_urgent && self.session.settings.sees_drafts();
+        if trace.is_pure && !is_draft && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
             let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key)).collect();
             let content = Remembered { judgement, receipts: delivered.receipts };
             self.new_records.push((position, Record { key: workers.evaluator.record_key(&job.root), nodes, content }));

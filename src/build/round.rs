@@ -114,7 +114,11 @@ impl<'a> Round<'a> {
             }
             Ok(())
         })?;
-        self.context.cache.store_deferred()
+        self.store_urgent()
+    }
+
+    fn store_urgent(&self) -> anyhow::Result<()> {
+        if self.session.settings.sees_drafts() { Ok(()) } else { self.context.cache.store_deferred() }
     }
 
     fn decide_all(&mut self) -> anyhow::Result<()> {
@@ -171,7 +175,7 @@ impl<'a> Round<'a> {
         });
         let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
         let result = self.evaluate(workers, jobs, &recall, |round, job, result| round.conclude(workers, job, result));
-        let result = result.and(self.context.cache.store_deferred());
+        let result = result.and(self.store_urgent());
         // The next save in a program should not have to wait for these.
         for runner in self.on_new_model.iter().filter_map(|&position| plan.compiled_runner(position)) {
             if !tally.cancel.is_cancelled() {

@@ -54,6 +54,12 @@ pub struct Views {
 }
 
 impl Settings {
+    /// Whether the urgent tests are of text that is being typed. Nobody will ask for their results again, so they are
+    /// not stored.
+    pub(super) fn sees_drafts(&self) -> bool {
+        self.is_watching && matches!(self.delivery, Delivery::Nothing)
+    }
+
     /// The defaults, with the cache that the environment names. A relative path starts at `here`.
     pub fn from_env(here: &Path) -> Result<Self, Usage> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());

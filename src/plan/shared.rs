@@ -73,10 +73,10 @@ impl Shared {
         let owner = owner(format!("({profile} model)"));
         let stage = match model.files(profile) {
             Ok(files) => Stage::Sources(SailUnit::model(model, files)),
-            Err(why) => Stage::Refuse(Judgement {
+            Err(why) => Stage::Refuse(Box::new(Judgement {
                 is_in_model: true,
                 ..Judgement::new(Verdict::Error, &format!("in the model, {why}"))
-            }),
+            })),
         };
         let sources = Node::new(&owner, stage, []);
         let memo = Node::new(&owner, Stage::Memo(profile), [&sources, &self.base_memo]);

@@ -227,6 +227,6 @@ impl Planner<'_> {
     }
 
     fn refuse(&self, judgement: Judgement) -> Arc<Node> {
-        Node::new(&self.owner, Stage::Refuse(judgement), [])
+        Node::new(&self.owner, Stage::Refuse(judgement.into()), [])
     }
 }

@@ -62,7 +62,7 @@ use crate::verdict::{Judgement, Problem};
 #[derive(Serialize)]
 pub enum Stage {
     /// A verdict that is known without building anything.
-    Refuse(Judgement),
+    Refuse(Box<Judgement>),
     /// Sail sources, as they are.
     Sources(SailUnit),
     /// The headers of Sail's C runtime.
@@ -126,7 +126,7 @@ pub enum Stage {
 impl Stage {
     pub fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
         match self {
-            Self::Refuse(judgement) => Err(judgement.clone().into()),
+            Self::Refuse(judgement) => Err(Stopped::Judged(judgement.clone())),
             Self::Sources(unit) => Ok(Product::Sail(unit.clone())),
             Self::RuntimeHeaders => cc::runtime_headers(context),
             Self::Runtime(unit) => cc::runtime_object(unit, inputs, context),

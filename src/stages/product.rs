@@ -15,6 +15,7 @@ use crate::project::{Frontend, Source};
 use crate::publish::Closure;
 use crate::verdict::Judgement;
 
+#[expect(clippy::large_enum_variant, reason = "a product is made once, and shared")]
 pub enum Product {
     Files(Outcome),
     Frontend(Arc<Frontend>),

@@ -17,6 +17,7 @@ const CLAIM: &str =
 
 pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
+    check_arguments(property, &units)?;
     let mut action = Action { hints: memo::hints(inputs), is_pure: purity::of_proof, ..sail::action(&units, context)? };
     for unit in &units {
         let wanted = Some(property).filter(|_| !unit.is_model());
@@ -56,6 +57,22 @@ pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> R
         }
     };
     Ok(Product::Tested(judgement.into()))
+}
+
+/// Sail gives the solver 128 bits for any number and 64 for any length, whatever the type says. Neither a proof nor a
+/// counterexample would then be about the arguments that the property has.
+fn check_arguments(property: &str, units: &[&SailUnit]) -> Result<(), Stopped> {
+    for (name, source) in units.iter().filter(|unit| !unit.is_model()).flat_map(|unit| &unit.sources) {
+        let text = source.text();
+        if let Some((start, word)) = sail_outline::unsized_type(&text, property) {
+            let message = format!("the solver is not told the bounds of a type with `{word}`");
+            let problem = Problem::at_byte(&sail_messages::shown(name, units), &text, start, word.len(), message);
+            return Err(
+                Judgement::error(vec![problem.hint("take `bits(N)`, and use `unsigned` or `signed` of that")]).into()
+            );
+        }
+    }
+    Ok(())
 }
 
 /// `source` with no property but the `wanted` one, so that each has a verdict of its own. Every line keeps its number,

@@ -158,6 +158,9 @@ fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
         let answer = editor.ask(method, "Mult.asm", place, json!({})).to_string();
         assert!(answer.contains(said), "{answer}");
     }
+    editor.write("Mult.asm", "@sum\nM=1\nMOV R1 sum\n");
+    let refused = editor.ask("rename", "Mult.asm", [0, 2], json!({"newName": "total"}));
+    assert!(refused["message"].as_str().unwrap().starts_with("mend line 3 first"), "{refused}");
     editor.write("Mult.tst", "load mult.hack, compare-to Mult.cmp;");
     assert_eq!(editor.ask("definition", "Mult.tst", [0, 6], json!({}))[0]["uri"], editor.uri("Mult.asm"));
     assert_eq!(editor.ask("documentLink", "Mult.tst", [0, 0], json!({}))[1]["target"], editor.uri("Mult.cmp"));

@@ -26,6 +26,8 @@ fn a_program_runs_on_the_profiles_that_it_names_and_is_a_skip_on_the_others() {
     // A mnemonic's bits are an input.
     project.edit("hackbuild.toml", "\"M<<\" = \"101 1 100000\"", "\"M<<\" = \"101 1 000000\"");
     project.run(&["test", "shifts"]).expect_status(1).expect_text("R0 is 10").expect_text("| M=M<<");
+    project.write("programs/two.asm", crate::support::storing(1) + ".profile hack16\n.profile shift\n");
+    assert_eq!(project.json(&["test", "two", "--profile", "shift"]).verdicts(), [("shift/two", "error")]);
     project.edit("programs/shifts.asm", ".profile shift", ".profile shfit");
     project.run(&["test", "shifts"]).expect_status(1).expect_text("shifts.asm:2:1: error: there is no profile `shfit`");
 }

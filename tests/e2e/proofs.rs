@@ -30,13 +30,13 @@ fn only_unsat_is_a_pass_and_each_property_has_a_cached_verdict_of_its_own() {
         properties.map(|(name, body, _)| format!("$property\nfunction {name}(x : word) -> bool = {body}\n")).concat();
     project.write(
         "tests/sail/hack16/p.sail",
-        text + "$ifdef NEVER\n$property\nfunction hidden() -> bool = false\n$endif\n",
+        text + "$property\nfunction unbounded(x : int) -> bool = x == x\n$ifdef NEVER\n$property\nfunction hidden() -> bool = false\n$endif\n",
     );
     let report = project.json(&["test"]).expect_status(1);
-    for (name, _, verdict) in properties.into_iter().chain([("hidden", "", "error")]) {
+    for (name, _, verdict) in properties.into_iter().chain([("hidden", "", "error"), ("unbounded", "", "error")]) {
         assert_eq!(report.verdict(&format!("hack16/sail/p#{name}"))["verdict"], verdict, "{name}");
     }
-    assert_eq!(report.count("expected"), 7);
+    assert_eq!(report.count("expected"), 8);
     let run = project.run(&["test", "tests/sail/hack16/p.sail#asserts"]);
     run.expect_text("p.sail:4:10: error: `asserts` is false for x = 0x0005").expect_text("Assertion failed: five");
     run.expect_text("1 from cache");

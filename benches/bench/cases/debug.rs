@@ -14,7 +14,7 @@ use crate::report::{Measured, Target};
 use crate::samples::Samples;
 
 /// Each pass of the busy program takes about 1,550 steps.
-const PASSES: i32 = 65_000;
+const PASSES: u16 = 65_000;
 const STEPS: u64 = 100_000_000;
 
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
@@ -25,7 +25,7 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         runner.push(STEPS as f64 / project.test(&["busy.asm", "--quick", "--profile", "hack16"], 1)?.seconds);
         let mut adapter = Peer::start(project.command(&["dap"]));
         adapter.request("launch", json!({"target": "busy.asm", "profile": "hack16"}));
-        let breakpoint = json!({"line": 27, "condition": format!("R5 == {PASSES}")});
+        let breakpoint = json!({"line": 26, "condition": format!("R5 == {}", PASSES.cast_signed())});
         adapter.request(
             "setBreakpoints",
             json!({"source": {"path": project.root.join("busy.asm")}, "breakpoints": [breakpoint]}),

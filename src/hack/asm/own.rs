@@ -50,16 +50,18 @@ fn names(argument: &str) -> impl Iterator<Item = &str> {
     argument.split(|c: char| c.is_whitespace() || c == ',').filter(|name| !name.is_empty())
 }
 
-/// The first `.profile` that names any. It builds no tree.
+/// The first `.profile` that names any. The names of a second count too, so that its error is seen. It builds no tree.
 pub fn profile_line(source: &str) -> Option<ProfileLine> {
     if !source.contains(directive::PROFILE) {
         return None;
     }
-    (1..).zip(lines(&comments::blank_blocks(source).text)).find_map(|(line, text)| {
+    let text = comments::blank_blocks(source).text;
+    let all = (1..).zip(lines(&text)).filter_map(|(line, text)| {
         let (name, argument) = directive::split(comments::code(text).0);
         let names: Vec<_> = names(argument).map(str::to_owned).collect();
         (name == directive::PROFILE && !names.is_empty()).then_some(ProfileLine { line, names })
-    })
+    });
+    all.reduce(|first, next| ProfileLine { names: [first.names, next.names].concat(), ..first })
 }
 
 /// Holds the argument of `.profile` against the profile that the source is being assembled for.

@@ -60,6 +60,14 @@ pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
     Some(Function { start, parameters })
 }
 
+/// The first word in the type of the function `name` that lets an argument be a number, or be of any length.
+pub fn unsized_type<'a>(text: &'a str, name: &str) -> Option<(usize, &'a str)> {
+    let all = definitions(text);
+    let own = all.iter().filter(|found| ["function", "val"].contains(&found.keyword()) && found.name() == Some(name));
+    let mut heads = own.flat_map(|found| found.tokens.iter().take_while(|token| token.text != "="));
+    heads.find(|token| ["int", "nat", "range", "forall"].contains(&token.text)).map(|token| (token.start, token.text))
+}
+
 /// The functions whose C is not generated from their bodies.
 pub fn bound_functions(text: &str) -> Vec<&str> {
     definitions(text).iter().filter(|found| found.binding().is_some()).filter_map(Definition::name).collect()

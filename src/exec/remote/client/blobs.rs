@@ -69,12 +69,7 @@ impl Server {
         for digests in digests.chunks(MOST_DIGESTS) {
             let ask = async || {
                 let (instance_name, blob_digests) = (self.instance.clone(), digests.to_vec());
-                let request = wire::FindMissingBlobsRequest {
-                    digest_function: SHA_256,
-                    instance_name,
-                    blob_digests,
-                    ..Default::default()
-                };
+                let request = wire::FindMissingBlobsRequest { digest_function: SHA_256, instance_name, blob_digests };
                 Storage::new(self.channel.clone()).find_missing_blobs(request).await
             };
             missing.extend(self.call(0, ask).await?.into_inner().missing_blob_digests);
@@ -117,8 +112,7 @@ impl Server {
             Ok(batch_update_blobs_request::Request { digest: Some(digest.clone()), data, ..Default::default() })
         };
         let (instance_name, requests) = (self.instance.clone(), digests.iter().map(request).collect::<Reply<_>>()?);
-        let request =
-            wire::BatchUpdateBlobsRequest { digest_function: SHA_256, instance_name, requests, ..Default::default() };
+        let request = wire::BatchUpdateBlobsRequest { digest_function: SHA_256, instance_name, requests };
         let reply = Storage::new(self.channel.clone()).batch_update_blobs(request).await?.into_inner();
         reply.responses.into_iter().try_for_each(|response| checked(response.status))
     }
