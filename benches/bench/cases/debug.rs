@@ -13,16 +13,16 @@ use crate::programs;
 use crate::report::{Measured, Target};
 use crate::samples::Samples;
 
-/// Each pass of the busy program takes about 1,550 steps.
-const PASSES: u16 = 65_000;
+/// Each pass of the busy program takes about 1,530 steps.
+const PASSES: u16 = 65_500;
 const STEPS: u64 = 100_000_000;
 
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let project = lab.sides.own.project("debug", 0)?;
     let (mut forward, mut runner, mut back, mut memory) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for _ in 0..lab.sizes.slow {
-        project.write("busy.asm", &programs::busy(STEPS, lab.new_revision()?))?;
-        runner.push(STEPS as f64 / project.test(&["busy.asm", "--quick", "--profile", "hack16"], 1)?.seconds);
+        project.write("busy.asm", &programs::busy(2 * STEPS, lab.new_revision()?))?;
+        runner.push(2.0 * STEPS as f64 / project.test(&["busy.asm", "--quick", "--profile", "hack16"], 1)?.seconds);
         let mut adapter = Peer::start(project.command(&["dap"]));
         adapter.request("launch", json!({"target": "busy.asm", "profile": "hack16"}));
         let breakpoint = json!({"line": 26, "condition": format!("R5 == {}", PASSES.cast_signed())});
