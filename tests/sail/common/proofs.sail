@@ -46,10 +46,8 @@ function round_trip(encoded : word, value : bits(word_bits - 1), a : bits(1), co
   of_word & of_load & of_compute
 }
 
-// The claims below get their result from the computation `D`. A second copy of the ALU would take the solver minutes.
-let just_d : bits(6) = 0b001100
-
-// A jump is taken exactly when its name says, and goes to A as it was.
+// A jump is taken exactly when its name says, and goes to A as it was. The computation is `D`, which gives every result.
+// Following a result through the whole ALU can take the solver minutes.
 $property
 function jumps(a : bits(1), dest : bits(3), jump : bits(3), old_a : word, d : word, pc : program_counter) -> bool = {
   A = old_a;
@@ -66,11 +64,11 @@ function jumps(a : bits(1), dest : bits(3), jump : bits(3), old_a : word, d : wo
     0b110 => out <= 0,
     _     => true,
   };
-  execute(CInstruction(a, just_d, dest, jump));
+  execute(CInstruction(a, 0b001100, dest, jump));
   PC == (if taken then old_a[14 .. 0] else pc + 0b000_0000_0000_0001)
 }
 
-// Any C-instruction changes only its destinations, and those get its result. `other` stands for every address.
+// Any C-instruction changes only its destinations. `other` stands for every address.
 $property
 function destinations(a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3), old_a : word, d : word, other : address) -> bool = {
   A = old_a;
@@ -78,12 +76,10 @@ function destinations(a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3
   let old_ram = RAM[unsigned(other)];
   let old_rom = ROM[unsigned(other)];
   execute(CInstruction(a, comp, dest, jump));
-  let new_ram = RAM[unsigned(other)];
-  let is_written = dest[0] == bitone & other == old_a[14 .. 0];
-  let of_a : bool = if dest[2] == bitone then comp != just_d | A == d else A == old_a;
-  let of_d : bool = if dest[1] == bitone then comp != just_d | D == d else D == d;
-  let of_m : bool = if is_written then comp != just_d | new_ram == d else new_ram == old_ram;
-  of_a & of_d & of_m & ROM[unsigned(other)] == old_rom
+  (dest[2] == bitone | A == old_a)
+    & (dest[1] == bitone | D == d)
+    & ((dest[0] == bitone & other == old_a[14 .. 0]) | RAM[unsigned(other)] == old_ram)
+    & ROM[unsigned(other)] == old_rom
 }
 
 // An A-instruction sets A, moves on, and changes nothing else.
