@@ -30,9 +30,10 @@ impl Suspects {
         positions.iter().partition(|&&position| !plan.compiled_runner(position).is_some_and(|runner| is_new(runner.id)))
     }
 
-    /// Puts first what failed last, then proofs and conformance tests.
+    /// Puts first what failed last, then proofs, which need no C, then conformance tests.
     pub fn sort(&self, plan: &Plan, positions: &mut [usize]) {
-        positions
-            .sort_by_key(|&position| (!self.failed.contains(&plan.roster[position].0), !plan.tests_model(position)));
+        positions.sort_by_key(|&position| {
+            (!self.failed.contains(&plan.roster[position].0), !plan.is_proof(position), !plan.tests_model(position))
+        });
     }
 }

@@ -229,6 +229,10 @@ impl Plan {
         self.shared.is_edited(profile).then(|| self.shared.runner(profile))
     }
 
+    pub fn is_proof(&self, position: usize) -> bool {
+        self.tests_model(position) && self.test(position).is_some_and(|test| test.case.is_some())
+    }
+
     /// Whether it is a conformance test or a proof.
     pub fn tests_model(&self, position: usize) -> bool {
         self.test(position).is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
