@@ -164,7 +164,7 @@ fn files_outside_programs_get_folders_of_their_own() {
     let published = project.published();
     assert_eq!(published.len(), 6 * 8);
     assert!(published.keys().all(|name| name.split('/').count() == 4));
-    assert_eq!(published.keys().filter(|name| name.starts_with("hack16/asm/")).count(), 7);
+    assert_eq!(published.keys().filter(|name| name.starts_with("hack16/asm/")).count(), 8);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn emit_copies_what_was_made_pass_or_fail_and_replaces_only_its_own() {
     assert!(project.published().is_empty());
 
     project.add_model().edit("sail/core.sail", "function hack_step", "function function");
-    assert_eq!(emitted(1), ["p.driver.sail", "p.driver.sail_project", "p.hack"]);
+    assert_eq!(emitted(1), ["p.driver.sail", "p.driver.sail_project", "p.hack", "p.record.sail"]);
     project.write("p.hack", "mine").run(&["run", "p.asm", "--emit", "."]).expect_status(3).expect_text("there already");
     assert_eq!(project.read("p.hack"), "mine");
 }
