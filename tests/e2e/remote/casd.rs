@@ -132,7 +132,8 @@ fn a_failure_is_shared_and_a_timeout_is_not() {
         project.write("tests/sail/hack16/endless.sail", endless);
         let report = project.json(&["test", "--profile", "hack16", "--timeout", "6", flag, &casd.url]).expect_status(1);
         expect_no_warning(&report);
-        assert_eq!((report.count("fail"), report.count("timeout"), report.count("processes")), (1, 1, 1));
+        // The endless test runs here, and so does the runner that finds the failure's cause.
+        assert_eq!((report.count("fail"), report.count("timeout"), report.count("processes")), (1, 1, 2));
     }
 }
 
