@@ -33,6 +33,11 @@ fn a_program_runs_on_the_profiles_that_it_names_and_is_a_skip_on_the_others() {
 }
 
 #[test]
+fn the_example_passes_its_own_tests_and_proofs() {
+    assert_eq!(with_shifts().json(&["test", "--profile", "shift"]).expect_status(0).count("pass"), 13);
+}
+
+#[test]
 fn a_course_folder_runs_its_scripts_with_shifts_once_it_is_told_to() {
     let project = Project::new();
     project.write("04/Twice.asm", "@R0\nM=M<<\n(END)\n@END\n0;JMP\n").write("04/Twice.cmp", "|RAM[0]|\n|  6   |\n");

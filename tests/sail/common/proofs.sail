@@ -31,20 +31,20 @@ function computations(comp : bits(6), d : word, y : word) -> bool = {
   }
 }
 
-// Encoding and decoding undo each other.
+// Encoding and decoding undo each other, from either side. Sail's time grows steeply with each use of `encdec` on one path.
 $property
-function round_trip(encoded : word, value : bits(word_bits - 1), a : bits(1), comp : bits(6), dest : bits(3), jump : bits(3)) -> bool = {
-  let of_word : bool = if encdec_backwards_matches(encoded) then encdec(decode_hack(encoded)) == encoded else true;
-  let of_load : bool = match decode_hack(encdec(AInstruction(value))) {
-    AInstruction(found) => found == value,
-    _                   => false,
-  };
-  let of_compute : bool = match decode_hack(encdec(CInstruction(a, comp, dest, jump))) {
-    CInstruction(a', comp', dest', jump') => a' @ comp' @ dest' @ jump' == a @ comp @ dest @ jump,
-    _                                     => false,
-  };
-  of_word & of_load & of_compute
-}
+function round_trip(from_word : bool, encoded : word, is_load : bool, value : bits(word_bits - 1), fields : bits(13)) -> bool =
+  if from_word then {
+    if encdec_backwards_matches(encoded) then encdec(encdec_backwards(encoded)) == encoded else true
+  } else {
+    let decoded : instruction =
+      if is_load then AInstruction(value) else CInstruction(fields[12 .. 12], fields[11 .. 6], fields[5 .. 3], fields[2 .. 0]);
+    match encdec_backwards(encdec(decoded)) {
+      AInstruction(found)               => is_load & found == value,
+      CInstruction(a, comp, dest, jump) => not_bool(is_load) & a @ comp @ dest @ jump == fields,
+      _                                 => false,
+    }
+  }
 
 // A jump is taken exactly when its name says, and goes to A as it was. The computation is `D`, which gives every result.
 // Following a result through the whole ALU can take the solver minutes.
