@@ -38,6 +38,7 @@ fn main() -> Result<()> {
     for file in [
         "src/stages/purity.rs",
         "src/exec/local.rs",
+        "src/exec/forks.rs",
         "src/exec/frontend.rs",
         "src/sys/sandbox.rs",
         "src/hack/record.rs",
@@ -68,8 +69,11 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
         command.arg("-static");
     }
 
-    // This script runs after any edit, and compiling takes a second.
-    let recipe = format!("{command:?}{}{}", fs::read_to_string(&source)?, fs::read_to_string("runner/runtime.h")?);
+    // This script runs after any edit, and compiling takes seconds.
+    let mut recipe = format!("{command:?}");
+    for file in [&source, "runner/runtime.h", "runner/forking.h", "runner/step.h"] {
+        recipe += &fs::read_to_string(file)?;
+    }
     let last_recipe = executable.with_extension("recipe");
     if fs::read_to_string(&last_recipe).is_ok_and(|last| last == recipe) {
         return Ok(executable);

@@ -17,10 +17,10 @@
 
 static uint64_t *runner_cells;
 static FILE *runner_trace;
+/* Whether the built-in runner is to take its inputs from a pipe instead. */
+static bool runner_forks;
 
-__attribute__((constructor)) static void runner_open(void) {
-  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
-  if (getchar() == EOF) exit(2);
+static void runner_open(void) {
   FILE *input = fopen("input", "rb");
   long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
@@ -29,6 +29,14 @@ __attribute__((constructor)) static void runner_open(void) {
     perror("runner");
     exit(2);
   }
+}
+
+__attribute__((constructor)) static void runner_start(void) {
+  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
+  int first = getchar();
+  if (first == EOF) exit(2);
+  runner_forks = first == 'f';
+  if (!runner_forks) runner_open();
 #ifdef __GLIBC__
   /* Starting afresh frees the model's memory and takes it again. It should not go back to the system in between. */
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
@@ -1367,6 +1375,10 @@ end_block_exception_542: ;
 
   return UNIT;
 }
+
+#define WORD_BITS 16
+#define COMMON_WORDS(X) X(1, 60064u) X(2, 60048u) X(3, 60040u) X(4, 61408u) X(5, 61392u) X(6, 61384u) X(7, 61088u) X(8, 61072u) X(9, 61064u) X(10, 58144u) X(11, 58128u) X(12, 58120u) X(13, 60448u) X(14, 60432u) X(15, 60424u) X(16, 64544u) X(17, 64528u) X(18, 64520u) X(19, 57504u) X(20, 57488u) X(21, 57480u) X(22, 61600u) X(23, 61584u) X(24, 61576u) X(25, 59360u) X(26, 59344u) X(27, 59336u) X(28, 60896u) X(29, 60880u) X(30, 60872u) X(31, 64992u) X(32, 64976u) X(33, 64968u) X(34, 58272u) X(35, 58256u) X(36, 58248u) X(37, 60576u) X(38, 60560u) X(39, 60552u) X(40, 64672u) X(41, 64656u) X(42, 64648u) X(43, 58592u) X(44, 58576u) X(45, 58568u) X(46, 62688u) X(47, 62672u) X(48, 62664u) X(49, 57824u) X(50, 57808u) X(51, 57800u) X(52, 61920u) X(53, 61904u) X(54, 61896u) X(55, 57376u) X(56, 57360u) X(57, 57352u) X(58, 61472u) X(59, 61456u) X(60, 61448u) X(61, 58720u) X(62, 58704u) X(63, 58696u) X(64, 62816u) X(65, 62800u) X(66, 62792u) X(67, 58208u) X(68, 58192u) X(69, 58184u) X(70, 60512u) X(71, 60496u) X(72, 60488u) X(73, 64608u) X(74, 64592u) X(75, 64584u) X(76, 58336u) X(77, 58320u) X(78, 58312u) X(79, 60640u) X(80, 60624u) X(81, 60616u) X(82, 64736u) X(83, 64720u) X(84, 64712u) X(85, 64552u) X(86, 64536u) X(87, 61608u) X(88, 61592u) X(89, 65000u) X(90, 64984u) X(91, 64680u) X(92, 64664u) X(93, 62696u) X(94, 62680u) X(95, 61928u) X(96, 61912u) X(97, 61480u) X(98, 61464u) X(99, 62824u) X(100, 62808u) X(101, 64616u) X(102, 64600u) X(103, 64744u) X(104, 64728u) X(105, 58113u) X(106, 58114u) X(107, 58115u) X(108, 58116u) X(109, 58117u) X(110, 58118u) X(111, 58119u) X(112, 60039u)
+#include "step.h"
 
 unit zhack_step(unit z3zE525)
 {
@@ -3096,7 +3108,7 @@ unit zdriver_run(unit z3zE392)
       zorigin = zPC;
       unit z3zE394;
       {
-        z3zE394 = zhack_step(UNIT);
+        z3zE394 = specialised_step();
         if (have_exception) {  goto end_block_exception_391;  }
       }
       unit z3zE393;
@@ -4542,7 +4554,7 @@ unit zrunner_step(unit z3zE246)
   zorigin = zPC;
   unit z3zE247;
   {
-    z3zE247 = zhack_step(UNIT);
+    z3zE247 = specialised_step();
     if (have_exception) {  goto end_block_exception_275;  }
   }
   z6zE87 = zdriver_note_jump(zorigin);

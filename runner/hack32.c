@@ -17,10 +17,10 @@
 
 static uint64_t *runner_cells;
 static FILE *runner_trace;
+/* Whether the built-in runner is to take its inputs from a pipe instead. */
+static bool runner_forks;
 
-__attribute__((constructor)) static void runner_open(void) {
-  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
-  if (getchar() == EOF) exit(2);
+static void runner_open(void) {
   FILE *input = fopen("input", "rb");
   long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
@@ -29,6 +29,14 @@ __attribute__((constructor)) static void runner_open(void) {
     perror("runner");
     exit(2);
   }
+}
+
+__attribute__((constructor)) static void runner_start(void) {
+  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
+  int first = getchar();
+  if (first == EOF) exit(2);
+  runner_forks = first == 'f';
+  if (!runner_forks) runner_open();
 #ifdef __GLIBC__
   /* Starting afresh frees the model's memory and takes it again. It should not go back to the system in between. */
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
@@ -1367,6 +1375,10 @@ end_block_exception_542: ;
 
   return UNIT;
 }
+
+#define WORD_BITS 32
+#define COMMON_WORDS(X) X(1, 4294961824u) X(2, 4294961808u) X(3, 4294961800u) X(4, 4294963168u) X(5, 4294963152u) X(6, 4294963144u) X(7, 4294962848u) X(8, 4294962832u) X(9, 4294962824u) X(10, 4294959904u) X(11, 4294959888u) X(12, 4294959880u) X(13, 4294962208u) X(14, 4294962192u) X(15, 4294962184u) X(16, 4294966304u) X(17, 4294966288u) X(18, 4294966280u) X(19, 4294959264u) X(20, 4294959248u) X(21, 4294959240u) X(22, 4294963360u) X(23, 4294963344u) X(24, 4294963336u) X(25, 4294961120u) X(26, 4294961104u) X(27, 4294961096u) X(28, 4294962656u) X(29, 4294962640u) X(30, 4294962632u) X(31, 4294966752u) X(32, 4294966736u) X(33, 4294966728u) X(34, 4294960032u) X(35, 4294960016u) X(36, 4294960008u) X(37, 4294962336u) X(38, 4294962320u) X(39, 4294962312u) X(40, 4294966432u) X(41, 4294966416u) X(42, 4294966408u) X(43, 4294960352u) X(44, 4294960336u) X(45, 4294960328u) X(46, 4294964448u) X(47, 4294964432u) X(48, 4294964424u) X(49, 4294959584u) X(50, 4294959568u) X(51, 4294959560u) X(52, 4294963680u) X(53, 4294963664u) X(54, 4294963656u) X(55, 4294959136u) X(56, 4294959120u) X(57, 4294959112u) X(58, 4294963232u) X(59, 4294963216u) X(60, 4294963208u) X(61, 4294960480u) X(62, 4294960464u) X(63, 4294960456u) X(64, 4294964576u) X(65, 4294964560u) X(66, 4294964552u) X(67, 4294959968u) X(68, 4294959952u) X(69, 4294959944u) X(70, 4294962272u) X(71, 4294962256u) X(72, 4294962248u) X(73, 4294966368u) X(74, 4294966352u) X(75, 4294966344u) X(76, 4294960096u) X(77, 4294960080u) X(78, 4294960072u) X(79, 4294962400u) X(80, 4294962384u) X(81, 4294962376u) X(82, 4294966496u) X(83, 4294966480u) X(84, 4294966472u) X(85, 4294966312u) X(86, 4294966296u) X(87, 4294963368u) X(88, 4294963352u) X(89, 4294966760u) X(90, 4294966744u) X(91, 4294966440u) X(92, 4294966424u) X(93, 4294964456u) X(94, 4294964440u) X(95, 4294963688u) X(96, 4294963672u) X(97, 4294963240u) X(98, 4294963224u) X(99, 4294964584u) X(100, 4294964568u) X(101, 4294966376u) X(102, 4294966360u) X(103, 4294966504u) X(104, 4294966488u) X(105, 4294959873u) X(106, 4294959874u) X(107, 4294959875u) X(108, 4294959876u) X(109, 4294959877u) X(110, 4294959878u) X(111, 4294959879u) X(112, 4294961799u)
+#include "step.h"
 
 unit zhack_step(unit z3zE528)
 {
@@ -3120,7 +3132,7 @@ unit zdriver_run(unit z3zE392)
       zorigin = zPC;
       unit z3zE394;
       {
-        z3zE394 = zhack_step(UNIT);
+        z3zE394 = specialised_step();
         if (have_exception) {  goto end_block_exception_391;  }
       }
       unit z3zE393;
@@ -4566,7 +4578,7 @@ unit zrunner_step(unit z3zE246)
   zorigin = zPC;
   unit z3zE247;
   {
-    z3zE247 = zhack_step(UNIT);
+    z3zE247 = specialised_step();
     if (have_exception) {  goto end_block_exception_275;  }
   }
   z6zE87 = zdriver_note_jump(zorigin);

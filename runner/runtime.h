@@ -93,6 +93,8 @@ static inline void create_sail_string(sail_string *place) {
 
 /* ---- Printing. The text must be what Sail's own runtime prints. ---- */
 
+static FILE *printed, *recorded;
+
 static inline unit write_line(FILE *stream, const_sail_string start, const_sail_string end) {
   fprintf(stream, "%s%s\n", start, end);
   return UNIT;
@@ -109,28 +111,35 @@ static inline unit write_bits(FILE *stream, const_sail_string label, lbits value
   return write_line(stream, label, text);
 }
 
-#define print_endline(text) write_line(stdout, text, "")
-#define prerr_endline(text) write_line(stderr, text, "")
-#define print_bits(label, value) write_bits(stdout, label, value)
-#define prerr_bits(label, value) write_bits(stderr, label, value)
+#define print_endline(text) write_line(printed, text, "")
+#define prerr_endline(text) write_line(recorded, text, "")
+#define print_bits(label, value) write_bits(printed, label, value)
+#define prerr_bits(label, value) write_bits(recorded, label, value)
 
 /* ---- Starting and failing ---- */
 
-#define setup_rts() ((void)0)
+#include "forking.h"
+
+static inline void setup_rts(void) {
+  if (printed) return;
+  printed = stdout;
+  recorded = stderr;
+}
+
 #define cleanup_rts() ((void)0)
-#define process_arguments(count, arguments) 0
 
 static inline unit sail_assert(bool holds, const_sail_string message) {
   if (holds) return UNIT;
-  write_line(stderr, "Assertion failed: ", message);
-  exit(EXIT_FAILURE);
+  write_line(recorded, "Assertion failed: ", message);
+  leave(EXIT_FAILURE);
 }
 
 static inline void sail_match_failure(const_sail_string place) {
-  write_line(stderr, "Pattern match failure in ", place);
-  exit(EXIT_FAILURE);
+  write_line(recorded, "Pattern match failure in ", place);
+  leave(EXIT_FAILURE);
 }
 
-/* Each of the two step loops becomes one function, with A, D and PC in the processor's registers. */
-__attribute__((flatten, noinline)) unit zdriver_run(unit);
-__attribute__((flatten, noinline)) unit zrunner_ticks(uint64_t);
+/* Each step loop becomes one function, with A, D and PC in the processor's registers. */
+__attribute__((flatten, noinline)) unit zdriver_run(unit), zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);
+/* This is rare, and would be another copy of the whole step. */
+__attribute__((noinline)) unit zrunner_doubtful_tick(unit);

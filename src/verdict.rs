@@ -163,7 +163,7 @@ impl Reason {
     }
 }
 
-/// Why a script's program counts as not begun.
+/// Why the program of a script or a case counts as not begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NotBegun {
     Missing,
@@ -173,7 +173,7 @@ pub enum NotBegun {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,
-    /// One line; empty for a pass.
+    /// One line. Most passes have none.
     pub message: String,
     pub problems: Vec<Problem>,
     /// Further lines: a table, the source lines last executed, what a tool said.

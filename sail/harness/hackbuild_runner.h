@@ -15,10 +15,10 @@
 
 static uint64_t *runner_cells;
 static FILE *runner_trace;
+/* Whether the built-in runner is to take its inputs from a pipe instead. */
+static bool runner_forks;
 
-__attribute__((constructor)) static void runner_open(void) {
-  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
-  if (getchar() == EOF) exit(2);
+static void runner_open(void) {
   FILE *input = fopen("input", "rb");
   long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
@@ -27,6 +27,14 @@ __attribute__((constructor)) static void runner_open(void) {
     perror("runner");
     exit(2);
   }
+}
+
+__attribute__((constructor)) static void runner_start(void) {
+  /* hackbuild sends a byte once it has seen to it that this process cannot outlive it. */
+  int first = getchar();
+  if (first == EOF) exit(2);
+  runner_forks = first == 'f';
+  if (!runner_forks) runner_open();
 #ifdef __GLIBC__
   /* Starting afresh frees the model's memory and takes it again. It should not go back to the system in between. */
   mallopt(M_MMAP_THRESHOLD, 16 << 20);

@@ -11,7 +11,7 @@ use super::programs::FrontendPrograms;
 use super::{Delivery, Settings};
 use crate::digest::Digest;
 use crate::exec::remote::Remote;
-use crate::exec::{Action, Local, Slots};
+use crate::exec::{Action, ForkServers, Local, Slots};
 use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
 use crate::plan::{Node, has_frontend, needs_tools};
 use crate::publish::Closure;
@@ -123,6 +123,7 @@ pub struct Evaluator {
     pub round: Mutex<Arc<RoundContext>>,
     timeout: Duration,
     slots: Slots,
+    forks: ForkServers,
     keeps_products: bool,
     pub publishes: bool,
 }
@@ -142,6 +143,7 @@ impl Evaluator {
             round: Mutex::new(round.clone()),
             timeout: settings.timeout,
             slots,
+            forks: ForkServers::default(),
             keeps_products,
             publishes: !matches!(settings.delivery, Delivery::Nothing),
         }
@@ -264,8 +266,9 @@ impl Context for NodeContext<'_> {
     fn perform(&self, action: Action) -> Result<Outcome, Fault> {
         let (action, round) = (&Action { timeout: self.timeout(), ..action }, &*self.round);
         let tools = action.program.needs_tools().then(|| self.tools()).transpose()?;
-        let (cancel, slots) = (self.turn.cancel, &self.evaluator.slots);
-        let local = Local { scratch: &round.cache.store.scratch, cancel, slots, processes: &round.tally.processes };
+        let (cancel, Evaluator { slots, forks, .. }) = (self.turn.cancel, self.evaluator);
+        let (scratch, processes) = (&round.cache.store.scratch, &round.tally.processes);
+        let local = Local { scratch, cancel, slots, forks, processes };
         let here = || local.execute(action, tools);
         let run = || match round.remote.get().filter(|_| !action.stays_local) {
             _ if round.cache.mode == Mode::Dry => Err(Fault::Unbuilt),

@@ -27,7 +27,7 @@ pub struct PlayArgs {
     /// The port on loopback [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// The machine, by name [default: the first that the program runs on]
+    /// The machine, by name [default: that of scripts, or else the first that the program runs on]
     #[arg(long)]
     profile: Option<String>,
 }

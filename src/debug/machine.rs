@@ -25,8 +25,8 @@ pub struct Machine<'a> {
     pub at: Position,
     /// It does not go back past this step.
     pub first: u64,
-    /// The step of each copy. There is none where the system cannot make one, and then every replay is from the start.
-    kept: Vec<u64>,
+    /// There are none where the system cannot make one, and then every replay is from the start.
+    copies: usize,
     /// When the next is due.
     next_copy: u64,
     keys: BTreeMap<u64, i64>,
@@ -36,7 +36,7 @@ impl<'a> Machine<'a> {
     pub fn start(session: &'a Session, launch: Launch) -> io::Result<Self> {
         let (runner, at) = (session.start(&launch)?, Position::default());
         let mut machine =
-            Self { session, launch, runner, at, first: 0, kept: Vec::new(), next_copy: 0, keys: BTreeMap::new() };
+            Self { session, launch, runner, at, first: 0, copies: 0, next_copy: 0, keys: BTreeMap::new() };
         machine.exchange(&[], 0)?;
         machine.keep()?;
         if machine.launch.is_last_of_several {
@@ -113,7 +113,8 @@ impl<'a> Machine<'a> {
     /// To the latest copy that is not past `step`.
     fn rewind(&mut self, step: u64) -> io::Result<()> {
         while self.at.step > step {
-            if self.kept.pop().is_some() {
+            if self.copies > 0 {
+                self.copies -= 1;
                 self.ask(&Request::Leave)?;
             } else {
                 self.runner = self.session.start(&self.launch)?;
@@ -126,7 +127,7 @@ impl<'a> Machine<'a> {
 
     fn keep(&mut self) -> io::Result<()> {
         if self.ask(&Request::Keep)? != 0 {
-            self.kept.push(self.at.step);
+            self.copies += 1;
         }
         self.next_copy = self.at.step + INTERVAL.max(self.at.step / SHARE);
         Ok(())

@@ -1,6 +1,7 @@
 //! Running one external step. An [`Action`] says what to run; where it runs is decided here.
 
 mod conversation;
+mod forks;
 mod frontend;
 mod local;
 pub mod remote;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use conversation::Conversation;
+pub use forks::ForkServers;
 pub use frontend::{MISNAMED, UserTool, WRITTEN, Wanted};
 pub use local::Local;
 pub use slots::Slots;
@@ -21,6 +23,10 @@ use crate::toolchain::Toolchain;
 /// The outputs that every action has besides its files.
 pub const STDOUT: &str = "stdout";
 pub const STDERR: &str = "stderr";
+
+/// The files through which a runner talks.
+pub const INPUT: &str = "input";
+pub const TRACE: &str = "trace";
 
 /// Standard output and error of one process together. The most assertions allowed, all failing, take under 1 MiB.
 pub const MOST_OUTPUT: usize = 4 << 20;
@@ -34,7 +40,7 @@ pub enum Program {
     Cc,
     /// An executable that an earlier node made.
     Built(Blob),
-    /// An executable that came with hackbuild.
+    /// A runner that came with hackbuild.
     BuiltIn(Blob),
     User(UserTool),
 }

@@ -30,9 +30,11 @@ pub enum Message {
     Quit(u8),
 }
 
+type PlanListener = Box<dyn Fn(Result<&Plan, &str>) + Send>;
+
 pub struct Watch {
-    /// Hears of each round before it begins.
-    pub on_round: Box<dyn Fn(&Plan) + Send>,
+    /// Hears of each round before it begins, or why there can be none.
+    pub on_plan: PlanListener,
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     follower: Follower,
@@ -54,7 +56,7 @@ impl Watch {
         let (sender, receiver) = channel();
         let events = sender.clone();
         let follower = Follower::new(here, selection, poll, move |event| drop(events.send(Message::Changed(event))))?;
-        Ok(Self { on_round: Box::new(|_| {}), sender, receiver, follower, options, latest: Err(String::new()) })
+        Ok(Self { on_plan: Box::new(|_| {}), sender, receiver, follower, options, latest: Err(String::new()) })
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -142,6 +144,7 @@ impl Watch {
                     running.as_ref().map(Running::supersede);
                     session.stop_work();
                     session.reporter.emit(&[Event::Error { message }]);
+                    (self.on_plan)(Err(message));
                 }
                 None
             }
@@ -168,7 +171,7 @@ impl Watch {
             }
         }
         let affected = names(&plan, positions.iter().copied());
-        (self.on_round)(&plan);
+        (self.on_plan)(Ok(&plan));
         let tally = session.begin(&plan);
         tally.emit(&[Event::Stale { tests: changed }]);
         let shared = tally.clone();

@@ -70,5 +70,10 @@ fn gradescope(marks: &Marks) -> serde_json::Value {
             "visibility": "visible",
         })
     };
-    json!({"score": total(cells), "tests": marks.columns.iter().zip(cells).map(test).collect::<Vec<_>>()})
+    let tests: Vec<_> = marks.columns.iter().zip(cells).map(test).collect();
+    let mut results = json!({"score": total(cells), "tests": tests});
+    if cells.iter().any(Cell::is_unmarked) {
+        results["output"] = "This score is incomplete: a test got no verdict, through no fault of the hand-in.".into();
+    }
+    results
 }

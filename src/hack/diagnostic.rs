@@ -30,8 +30,8 @@ pub struct Diagnostic {
     /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
     pub source_line: String,
     pub fix: Option<Fix>,
-    /// Whether it is a warning that `--deny-warnings` lets through unless `--standard` is given. Every warning that
-    /// the first release lacked is one, so that an upgrade turns nobody's CI red.
+    /// Whether it is a warning that `--deny-warnings` lets through unless `--standard` is given. A new warning must
+    /// be one, so that an upgrade fails nobody's CI.
     pub is_advice: bool,
 }
 

@@ -1,6 +1,6 @@
 //! What a run says when it ends. Drivers, the runner and reports take their words from here.
 
-use super::manifest::{LimitOrigin, Manifest};
+use super::manifest::Manifest;
 
 pub const LEFT_THE_IMAGE: &str = "program counter left the loaded ROM image";
 
@@ -8,7 +8,7 @@ pub const LEFT_THE_IMAGE: &str = "program counter left the loaded ROM image";
 pub fn at_limit(manifest: &Manifest) -> Option<&'static str> {
     if !manifest.halts.is_empty() {
         Some("maximum step limit reached before lowered HALT")
-    } else if manifest.assertions.is_empty() || manifest.limit_origin == LimitOrigin::Default {
+    } else if manifest.assertions.is_empty() || !manifest.is_bounded() {
         Some("maximum step limit reached without lowered HALT or an explicit bounded snapshot")
     } else {
         None

@@ -64,8 +64,8 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(uri: String, path: PathBuf, text: String, encoding: Encoding) -> Self {
-        Self { profiles: Profiles::default(), uri, path, version: None, text, encoding, starts: OnceCell::new() }
+    pub fn new(uri: String, path: PathBuf, text: String, encoding: Encoding, profiles: Profiles) -> Self {
+        Self { profiles, uri, path, version: None, text, encoding, starts: OnceCell::new() }
     }
 
     pub fn text(&self) -> &str {

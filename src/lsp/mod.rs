@@ -136,10 +136,10 @@ impl Server {
                     self.open_workspace(folder.parent().unwrap_or(&folder));
                 }
                 let text = named["text"].as_str().unwrap_or_default().into();
-                let mut document = Document::new(uri.into(), path.clone(), text, self.encoding);
                 let project = path.parent().and_then(|folder| Project::find(folder).ok());
-                document.profiles = project.map(|project| project.config.profiles).unwrap_or_default();
-                self.documents.insert(path.clone(), document);
+                let profiles = project.map(|project| project.config.profiles).unwrap_or_default();
+                self.documents
+                    .insert(path.clone(), Document::new(uri.into(), path.clone(), text, self.encoding, profiles));
             }
             "textDocument/didChange" => {
                 let changes = params["contentChanges"].as_array().into_iter().flatten();

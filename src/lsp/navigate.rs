@@ -25,12 +25,12 @@ pub struct Uses {
 
 impl Server {
     /// As the editor has it, or else the disk.
-    fn document_at(&self, path: &Path) -> Option<Document> {
+    fn document_at(&self, path: &Path, profiles: &crate::project::Profiles) -> Option<Document> {
         let text = match self.documents.get(path) {
             Some(open) => open.text().into(),
             None => crate::project::Source::on_disk(path)?.blob.text().into_owned(),
         };
-        Some(Document::new(self.uri_of(path), path.into(), text, self.encoding))
+        Some(Document::new(self.uri_of(path), path.into(), text, self.encoding, profiles.clone()))
     }
 
     pub(super) fn uses_at(&self, document: &Document, at: usize) -> Option<Uses> {
@@ -40,7 +40,8 @@ impl Server {
             _ => return None,
         };
         let [program, cases] = [("asm", is_program), ("cases", !is_program)].map(|(extension, is_own)| {
-            self.document_at(&if is_own { document.path.clone() } else { document.path.with_extension(extension) })
+            let path = if is_own { document.path.clone() } else { document.path.with_extension(extension) };
+            self.document_at(&path, &document.profiles)
         });
         let program = program?;
         let analysis = program.analysis()?;

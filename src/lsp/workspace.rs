@@ -15,7 +15,6 @@ use crate::digest::Blob;
 use crate::follow::{Message, Watch};
 use crate::plan::{Assertions, Options, Plan};
 use crate::project::{CONFIG_FILE, Selection, Test, root_of};
-use crate::publish::BUILD;
 use crate::report::{Event, Reporter, Sink, Summary};
 use crate::verdict::{Engine, Judgement};
 
@@ -23,9 +22,11 @@ pub enum News {
     /// A round begins.
     Plan(Box<Plan>),
     Stale(Vec<String>),
-    Verdicts(Vec<(String, Judgement)>),
+    Verdict(String, Box<Judgement>),
     Summary(Summary),
-    /// Nothing can be tested until this is mended, or a round could not do its job.
+    /// Nothing can be tested until this is mended.
+    NoPlan(String),
+    /// A round could not do its job.
     Error(String),
     Said(String),
     /// The edits up to this one have outdated all that they will.
@@ -61,9 +62,7 @@ impl Sink for Listener {
         for event in events {
             match *event {
                 Event::Stale { tests } => self.0(News::Stale(tests.into())),
-                Event::Verdict(decided) => {
-                    self.0(News::Verdicts(vec![(decided.test.into(), decided.judgement.clone())]))
-                }
+                Event::Verdict(decided) => self.0(News::Verdict(decided.test.into(), decided.judgement.clone().into())),
                 Event::Summary(summary) if !summary.superseded => self.0(News::Summary(summary.clone())),
                 Event::Error { message } => self.0(News::Error(message.into())),
                 Event::Warning { message } => self.0(News::Said(message.into())),
@@ -89,10 +88,13 @@ impl Workspace {
         let options = Options { is_trusted, ..Options::new(Engine::Runner, Assertions::InPrograms) };
         let mut watch = Watch::new(&real_folder, Selection::new(vec![".".into()], Vec::new()), options, false)?;
         let (rounds, for_plans, for_errors) = (watch.sender(), tell.clone(), tell.clone());
-        watch.on_round = Box::new(move |plan| for_plans(News::Plan(plan.clone().into())));
+        watch.on_plan = Box::new(move |plan| match plan {
+            Ok(plan) => for_plans(News::Plan(plan.clone().into())),
+            Err(message) => for_plans(News::NoPlan(message.into())),
+        });
         let thread = std::thread::spawn(move || {
             if let Err(error) = watch.run(&session, || ()) {
-                for_errors(News::Error(format!("{error:#}")));
+                for_errors(News::NoPlan(format!("{error:#}")));
             }
         });
         let (verdicts, pending, held) = Default::default();
@@ -144,17 +146,13 @@ impl Workspace {
                 self.is_in_round = true;
             }
             News::Stale(tests) => tests.iter().for_each(|test| self.set(test, None)),
-            News::Verdicts(verdicts) => {
-                verdicts.into_iter().for_each(|(test, judgement)| self.set(&test, Some(judgement)))
-            }
+            News::Verdict(test, judgement) => self.set(&test, Some(*judgement)),
             News::Summary(summary) => {
                 self.is_in_round = false;
                 self.status = Some(json!({"text": summary.to_string(), "summary": summary, "error": self.error}));
             }
-            News::Error(message) if self.is_in_round && self.plan.is_some() && !message.contains(CONFIG_FILE) => {
-                self.error = Some(message)
-            }
-            News::Error(message) => {
+            News::Error(message) => self.error = Some(message),
+            News::NoPlan(message) => {
                 self.verdicts.keys().cloned().collect::<Vec<_>>().iter().for_each(|test| self.set(test, None));
                 self.held.insert(self.config_file());
                 self.status = Some(json!({"text": message, "error": message}));
@@ -191,10 +189,9 @@ impl Workspace {
         plan.snapshot.tests.get(plan.position(id)?)
     }
 
-    /// The file that a report calls `shown`. `None` for one that a frontend made or that is built in.
+    /// The file that a report calls `shown`.
     pub fn file(&self, shown: &str) -> Option<PathBuf> {
-        let is_on_disk = !Path::new(shown).starts_with(BUILD) && !shown.starts_with("(built in)");
-        Some(self.plan.as_ref().filter(|_| is_on_disk)?.snapshot.project.root.join(shown))
+        self.plan.as_ref()?.file_shown_as(shown)
     }
 
     pub fn config_file(&self) -> PathBuf {

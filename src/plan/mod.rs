@@ -9,6 +9,7 @@ mod test;
 mod tests;
 mod whole;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::shared::Shared;
@@ -16,8 +17,8 @@ use self::whole::Whole;
 use crate::graph::{self, Owner};
 use crate::hack::manifest::Comments;
 use crate::hack::profile::Profile;
-use crate::project::{HandIn, Kind, Snapshot, Source, Test};
-use crate::publish::File;
+use crate::project::{BUILT_IN, HandIn, Kind, Snapshot, Source, Test};
+use crate::publish::{BUILD, File};
 use crate::stages::{Assemble, CompareWords, Denied, Destination, FollowUp, Product, Products, Stage};
 use crate::verdict::{Engine, Roster};
 
@@ -219,6 +220,12 @@ impl Plan {
         result.parts().into_iter().map(node).collect()
     }
 
+    /// The file that a report calls `shown`. `None` for one that a frontend made or that is built in.
+    pub fn file_shown_as(&self, shown: &str) -> Option<PathBuf> {
+        let is_on_disk = !Path::new(shown).starts_with(BUILD) && !shown.starts_with(BUILT_IN);
+        is_on_disk.then(|| self.snapshot.project.root.join(shown))
+    }
+
     pub fn has_own_model(&self) -> bool {
         self.snapshot.model.root.is_some()
     }
@@ -258,11 +265,7 @@ impl Plan {
         let runs = |test: &&Test| test.target.kind != Kind::AssemblerInput;
         let is_used = |profile| self.snapshot.tests.iter().filter(runs).any(|test| test.profile == profile);
         self.options.is_trusted
-            && self
-                .snapshot
-                .model
-                .profiles()
-                .any(|profile| needs_tools(self.shared.runner(profile)) && is_used(profile))
+            && self.snapshot.model.profiles().any(|profile| self.shared.is_edited(profile) && is_used(profile))
     }
 
     /// Whether some test takes the chain, and a built-in runner could judge it instead.

@@ -50,8 +50,8 @@ impl Planner<'_> {
     /// The node that tells which of the model's branches a conformance test takes. A proof takes none.
     pub fn branches_of_main(&self) -> Option<Arc<Node>> {
         let Ok(Inputs::Conformance(files)) = self.target.inputs() else { return None };
-        let covered = self.shared.covered(self.test.profile, Some(&self.sail_sources(files)));
-        self.test.case.is_none().then(|| Node::new(&self.owner, Stage::Branches(None), &covered))
+        let covered = || self.shared.covered(self.test.profile, Some(&self.sail_sources(files)));
+        self.test.case.is_none().then(|| Node::new(&self.owner, Stage::Branches(None), &covered()))
     }
 
     fn trusted_root(&self, goal: &Goal) -> Arc<Node> {

@@ -150,7 +150,8 @@ impl Project {
         let is_program = has_extension(&named, "hack") || has_extension(&named, "asm");
         let file = self.file_at(&if is_program { named } else { named.with_extension("asm") });
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
-        let target = Target::of_kind(self, file, Kind::Played, &scope);
+        let mut target = Target::of_kind(self, file, Kind::Played, &scope);
+        target.traits = self.reader.traits(&target.real, None).ok();
         if resolved.is_absent() && !target.is_left_over(&self.reader) {
             return Err(self.unknown(&argument.to_string_lossy()));
         }

@@ -36,7 +36,7 @@ pub use file_system::{Entry, Overlay};
 pub use frontend::{Frontend, Translation};
 pub use includes::{SailFiles, beside, outline as sail_outline};
 pub use lookup::{Answer, Lookup, folded};
-pub use model::{Model, bundled_model_files};
+pub use model::{BUILT_IN, Model, bundled_model_files};
 pub use profiles::Profiles;
 pub use reader::Reader;
 pub use root::{Project, root_of};

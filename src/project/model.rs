@@ -13,6 +13,9 @@ use crate::files::relative;
 use crate::graph::{Description, Key};
 use crate::hack::profile::Profile;
 
+/// Reports put this before the paths of the bundled model.
+pub const BUILT_IN: &str = "(built in) ";
+
 static BUNDLED: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/sail");
 
 /// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
@@ -42,7 +45,7 @@ impl Model {
 
     fn bundled_for(profiles: &[Profile]) -> Self {
         let read = |name: &str| Ok(bundled_model_files().find(|file| file.0 == name).map(|file| Blob::new(file.1)));
-        Self::new(None, "(built in) ".into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
+        Self::new(None, BUILT_IN.into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
     }
 
     pub(super) fn at(project: &Project, ModelPlace { root, projects }: &ModelPlace) -> Self {

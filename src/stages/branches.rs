@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::case::Part;
 use super::program::on_runner;
-use super::rerun::{FollowUp, Subject};
+use super::rerun::FollowUp;
 use super::sail_unit::MODEL;
-use super::{Context, Product, Products, Stopped, cc, purity, sail, sail_messages};
+use super::{Context, Product, Products, Stopped, conformance, sail, sail_messages};
 use crate::digest::Blob;
-use crate::exec::{Action, Program, STDOUT};
+use crate::exec::STDOUT;
 use crate::hack::runner_input::Look;
 use crate::project::sail_outline;
 
@@ -31,16 +31,10 @@ pub(super) fn run(
     inputs: &Products,
     context: &dyn Context,
 ) -> Result<Product, Stopped> {
-    let outcome = match result.map(|(result, part)| (result.rerun(), part)) {
-        Some((rerun, part)) => match (&rerun.subject, part) {
-            (Subject::Case { case, .. }, Some(part)) => on_runner(case.input(*part, None), inputs, context),
-            _ => on_runner(rerun.input(&Look::default()), inputs, context),
-        },
-        None => {
-            let program = Program::Built(inputs.file(cc::EXECUTABLE)?.clone());
-            context.perform(Action::new(context.stage(), program, purity::of_conformance_test))
-        }
-    }?;
+    let outcome = match result {
+        Some((result, part)) => on_runner(result.rerun().input_of(*part, &Look::default()), inputs, context)?,
+        None => conformance::outcome(inputs, context)?,
+    };
     let (all, printed, units) = (inputs.file(sail::BRANCHES)?.text(), outcome.output(STDOUT)?.text(), inputs.units());
     let reached: HashSet<_> = printed.lines().filter(|line| line.starts_with("R \"")).filter_map(place).collect();
 

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::assemble::{Assembled, Denied};
-use super::program::{TRACE, on_runner};
+use super::program::on_runner;
 use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Product, Products, Stopped, Tested, purity};
+use crate::exec::TRACE;
 use crate::graph::Fault;
 use crate::hack::asm;
 use crate::hack::cases::{self, Mismatch, Runs, Values};
-use crate::hack::manifest::{LimitOrigin, Op};
+use crate::hack::manifest::Op;
 use crate::hack::profile::Profile;
 use crate::hack::runner_input::{self, Ending, Look, ManyRuns, Watch};
 use crate::project::Source;
-use crate::verdict::{Judgement, NotBegun, Problem, Repeat, Verdict};
+use crate::verdict::{Judgement, Problem, Repeat, Verdict};
 
 /// Fewer runs than this are not worth a process of their own.
 const PART_RUNS: u64 = 2048;
@@ -96,10 +97,7 @@ impl ReadCase {
             return Err(Judgement::new(Verdict::Error, &format!("{} changed while it was read", file.path)).into());
         };
         let refuse = |message| Judgement::error(vec![file.problem(line, message)]);
-        if program.loaded.words.is_empty() {
-            let judgement = refuse(format!("{} has no instructions", program.source.path));
-            return Err(Judgement { not_begun: Some(NotBegun::Empty), ..judgement }.into());
-        }
+        program.check_begun(&file, line)?;
         let mut case = case.map_err(|error| Judgement::error(Problem::all_in(&file.path, vec![error])))?;
         case.inputs.extend(program.inputs_of(&self.sets)?);
         let warnings = program.warnings_given(cases::cells(&case.inputs).iter().map(|cell| cell.variable));
@@ -119,12 +117,6 @@ impl Prepared {
         self.runs.count * index / of..self.runs.count * (index + 1) / of
     }
 
-    /// Whether the program is meant to run for as long as its step limit.
-    fn is_snapshot(&self) -> bool {
-        let manifest = &self.program.loaded.manifest;
-        manifest.halts.is_empty() && manifest.limit_origin != LimitOrigin::Default
-    }
-
     pub(super) fn input(&self, part: Part, look: Option<&Look>) -> Vec<u8> {
         let (runs, share) = (&self.runs, self.share(part));
         let many = ManyRuns {
@@ -134,7 +126,7 @@ impl Prepared {
             values: &share.flat_map(|run| runs.inputs(run)).collect::<Vec<_>>(),
             before: &runs.before,
             after: &runs.after,
-            patience: if self.is_snapshot() { u64::MAX } else { PATIENCE },
+            patience: if self.program.loaded.manifest.is_bounded() { u64::MAX } else { PATIENCE },
         };
         many.input(look)
     }
@@ -152,7 +144,8 @@ impl Prepared {
             }
             let (before, [ending, steps, after @ ..]) = row.split_at(runs.before.len()) else { return Err(unfit()) };
             let (ending, steps) = (Ending::of(*ending).ok_or_else(unfit)?, *steps as u64);
-            let is_stop = ending == Ending::Halt || (ending == Ending::Limit && self.is_snapshot());
+            let is_stop =
+                ending == Ending::Halt || (ending == Ending::Limit && self.program.loaded.manifest.is_bounded());
             let mismatches = if is_stop { runs.mismatches(&Values { before, steps, after }) } else { Vec::new() };
             let fails = !is_stop || !mismatches.is_empty();
             if fails || (tally.failed == 0 && number + 1 == share.end) {

@@ -2,7 +2,6 @@
 
 use super::assemble::Assembled;
 use super::rerun::{FollowUp, Question, Rerun, Subject, WrongRow};
-use super::source_view::paragraph;
 use super::{Context, Product, Products, Stopped, Tested, judge};
 use crate::hack::profile::{self, HEAP};
 use crate::hack::record::Stop;
@@ -43,7 +42,7 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
         row: row.iter().flat_map(|row| row.items).map(|item| item.variable).collect(),
         ..Look::default()
     };
-    let looked = rerun.look(look, inputs, context)?;
+    let looked = rerun.look(None, look, inputs, context)?;
     let is_right = |address: &u16| cells.iter().all(|wrong| wrong.address != *address);
     let columns = row.iter().flat_map(|row| row.items).map(|item| item.variable);
     let in_ram =
@@ -262,4 +261,18 @@ impl<'a> Row<'a> {
         let (needed, _) = seen.later_rows().rev().take_while(is_right).last()?;
         (needed <= all / 2).then_some(needed)
     }
+}
+
+/// `items` on as few lines as fit a terminal, after `heading`.
+fn paragraph(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
+    const COLUMNS: usize = 76;
+    let mut lines = Vec::<String>::new();
+    for item in items {
+        match lines.last_mut() {
+            Some(line) if line.len() + item.len() + 2 <= COLUMNS => line.extend(["  ", &item]),
+            Some(_) => lines.push(format!("{:1$}{item}", "", heading.len())),
+            None => lines.push(format!("{heading}{item}")),
+        }
+    }
+    lines
 }

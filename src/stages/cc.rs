@@ -27,6 +27,9 @@ pub(super) const COVERAGE_HEADER: (&str, &str) =
     ("sail_coverage.h", include_str!("../../sail/harness/sail_coverage.h"));
 const RUNTIME: &str = "runtime/";
 
+/// How gcc, its linker's wrapper and clang tell that a program of theirs was killed. They then exit with status 1.
+const DEATHS: [&str; 3] = ["signal terminated program", "terminated with signal", "due to signal"];
+
 /// Lets the whole step loop become one function, with A, D and PC in the processor's registers. The macros stand for
 /// two small functions of the runtime, which the compiler could not otherwise see into.
 const TUNING: &str = r#"#include "sail.h"
@@ -106,8 +109,7 @@ pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) ->
     let said = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Product::Files(outcome)),
-        // The driver reports the death of the compiler proper in words.
-        1 if !said.contains("signal") => {
+        1 if !DEATHS.iter().any(|words| said.contains(words)) => {
             Err(Judgement::new(Verdict::Error, &format!("the model's C does not compile{said}")).into())
         }
         status => Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into()),

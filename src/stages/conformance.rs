@@ -2,13 +2,17 @@
 
 use super::{Context, Product, Products, Stopped, Tested, cc, purity, sail_messages};
 use crate::exec::{Action, Program, STDOUT};
-use crate::graph::Fault;
+use crate::graph::{Fault, Outcome};
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Problem, Verdict};
 
-pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+pub(super) fn outcome(inputs: &Products, context: &dyn Context) -> Result<Outcome, Fault> {
     let program = Program::Built(inputs.file(cc::EXECUTABLE)?.clone());
-    let outcome = context.perform(Action::new(context.stage(), program, purity::of_conformance_test))?;
+    context.perform(Action::new(context.stage(), program, purity::of_conformance_test))
+}
+
+pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    let outcome = outcome(inputs, context)?;
     let output = outcome.output(STDOUT)?.text();
     let judgement = match purity::conformance_ending(&outcome) {
         Some(Ok(())) => Judgement::new(Verdict::Pass, ""),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::assemble::Assembled;
 use super::case::Part;
-use super::rerun::{FollowUp, Looked, Subject};
+use super::rerun::FollowUp;
 use super::{Context, Product, Products, Stopped};
 use crate::hack::runner_input::Look;
 
@@ -56,13 +56,7 @@ pub(super) fn run(
     context: &dyn Context,
 ) -> Result<Product, Stopped> {
     let (rerun, look) = (result.rerun(), Look { counts: true, ..Look::default() });
-    let looked = match (&rerun.subject, part) {
-        (Subject::Case { case, .. }, Some(part)) => {
-            let input = case.input(part, Some(&look));
-            Looked::new(look, input, rerun.program.loaded.words.len(), inputs, context)?
-        }
-        _ => rerun.look(look, inputs, context)?,
-    };
+    let looked = rerun.look(part, look, inputs, context)?;
     let (mut coverage, mut counts) = (Coverage::default(), looked.seen()?.counts());
     for program in rerun.programs() {
         let own = counts.split_off(..program.loaded.words.len()).expect("the look has a count for each word");

@@ -37,14 +37,12 @@ pub(super) fn run(result: &FollowUp, last: u64, inputs: &Products, context: &dyn
     let rerun = result.rerun();
     let traced_after = Some(rerun.steps.saturating_sub(last));
     let look = Look { last_step: rerun.last_step(), traced_after, ram_words: profile::KEYBOARD + 1, ..Look::default() };
-    let looked = rerun.look(look, inputs, context)?;
+    let looked = rerun.look(None, look, inputs, context)?;
     let (seen, program) = (looked.seen()?, &rerun.program);
 
-    let text = program.source.blob.text();
-    let lines: Vec<_> = crate::hack::lines(&text).collect();
     let step = |&[step, pc, a, d, m]: &[i64; 5]| {
         let line = program.map.line_of(pc as u16).unwrap_or(1);
-        Step { step: step as u64, pc: pc as u16, line, source: lines[line as usize - 1].trim().into(), a, d, m }
+        Step { step: step as u64, pc: pc as u16, line, source: program.source_line(line).into(), a, d, m }
     };
     // Those before a script's last `load` are another program's.
     let loaded_at = rerun.steps.saturating_sub(looked.record.state.steps);

@@ -5,19 +5,16 @@ use super::built_in::BUILT_IN;
 use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, model_failure, purity};
 use crate::digest::Blob;
-use crate::exec::{Action, Program, STDOUT};
+use crate::exec::{Action, INPUT, Program, STDOUT, TRACE};
 use crate::graph::{Fault, Outcome};
 use crate::hack::cases::{self, Input};
 use crate::hack::manifest::{Assertion, Comments, Op};
 use crate::hack::record::Check;
 use crate::hack::runner_input::Watch;
 use crate::hack::script::Variable;
-use crate::hack::{driver, runner_input};
-use crate::verdict::Verdict;
-
-/// The files through which the runner talks.
-const INPUT: &str = "input";
-pub(super) const TRACE: &str = "trace";
+use crate::hack::{asm, driver, runner_input};
+use crate::project::Source;
+use crate::verdict::{Judgement, NotBegun, Verdict};
 
 pub(super) fn driver(program: &Assembled, context: &dyn Context) -> Result<Product, Stopped> {
     let manifest = &program.loaded.manifest;
@@ -86,4 +83,29 @@ fn judged(outcome: &Outcome, inputs: &Products, sets: &[Input]) -> Result<Tested
         question,
     };
     Ok(Tested { output: outcome.output(STDOUT)?.text().into_owned(), rerun: Some(rerun.into()), ..judgement.into() })
+}
+
+impl Assembled {
+    /// What the arguments of `--set` stand for.
+    pub(super) fn inputs_of(&self, sets: &[String]) -> Result<Vec<Input>, Stopped> {
+        if sets.is_empty() {
+            return Ok(Vec::new());
+        }
+        let input = |set: &String, symbols: &asm::Symbols| {
+            asm::read_input(set, self.loaded.manifest.profile, symbols).map_err(|error| {
+                let text = format!("--set {set}: {}\n{}", error.message, error.hint.unwrap_or_default());
+                Judgement::new(Verdict::Error, &text).into()
+            })
+        };
+        self.with_symbols(|symbols| sets.iter().map(|set| input(set, symbols)).collect())
+    }
+
+    /// An empty program is an error at `line` of the file that tests it.
+    pub(super) fn check_begun(&self, tester: &Source, line: u32) -> Result<(), Stopped> {
+        if !self.loaded.words.is_empty() {
+            return Ok(());
+        }
+        let problem = tester.problem(line, format!("{} has no instructions", self.source.path));
+        Err(Judgement { not_begun: Some(NotBegun::Empty), ..Judgement::error(vec![problem]) }.into())
+    }
 }

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::assemble::Assembled;
 use super::case::{Part, Prepared};
-use super::program::{TRACE, on_runner};
+use super::program::on_runner;
 use super::{Context, Product, Products, Script, Tested, purity};
+use crate::exec::TRACE;
 use crate::graph::{Fault, Id};
 use crate::hack::record::Record;
 use crate::hack::runner_input::{self, Look, Seen, Watch};
@@ -98,18 +99,6 @@ pub(super) struct Looked {
 }
 
 impl Looked {
-    pub fn new(
-        look: Look,
-        input: Vec<u8>,
-        words: usize,
-        inputs: &Products,
-        context: &dyn Context,
-    ) -> Result<Self, Fault> {
-        let outcome = on_runner(input, inputs, context)?;
-        let (record, cells) = (purity::record(&outcome)?, runner_input::cells(outcome.output(TRACE)?.bytes()));
-        Ok(Self { look, cells, words, record })
-    }
-
     pub fn seen(&self) -> Result<Seen<'_>, Fault> {
         self.look.read(&self.cells, self.words).ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
     }
@@ -137,9 +126,24 @@ impl Rerun {
         }
     }
 
-    pub(super) fn look(&self, look: Look, inputs: &Products, context: &dyn Context) -> Result<Looked, Fault> {
-        let input = self.input(&look);
+    /// The input of one `part` of a case, or else of the one run.
+    pub(super) fn input_of(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
+        match (&self.subject, part) {
+            (Subject::Case { case, .. }, Some(part)) => case.input(part, Some(look)),
+            _ => self.input(look),
+        }
+    }
+
+    pub(super) fn look(
+        &self,
+        part: Option<Part>,
+        look: Look,
+        inputs: &Products,
+        context: &dyn Context,
+    ) -> Result<Looked, Fault> {
+        let outcome = on_runner(self.input_of(part, &look), inputs, context)?;
+        let (record, cells) = (purity::record(&outcome)?, runner_input::cells(outcome.output(TRACE)?.bytes()));
         let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();
-        Looked::new(look, input, words, inputs, context)
+        Ok(Looked { look, cells, words, record })
     }
 }

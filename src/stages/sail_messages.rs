@@ -84,7 +84,7 @@ pub(super) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Proble
         Err(Judgement::new(Verdict::Error, &message).into())
     } else if said.contains("SMT solver") || outcome.status != 1 {
         Err(Fault::Crash(format!("Sail stopped with status {}{}", outcome.status, last_lines(&said))).into())
-    } else if problems.is_empty() {
+    } else if !problems.iter().any(Problem::is_error) {
         Err(Judgement::new(Verdict::Error, &format!("Sail refuses the model or the test{}", last_lines(&said))).into())
     } else if blamed_file(&said).is_some_and(|file| !file.contains('/')) {
         // The error is in a file that hackbuild wrote.

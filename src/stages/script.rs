@@ -6,17 +6,17 @@ use serde::{Serialize, Serializer};
 
 use super::assemble::{Assembled, Denied};
 use super::context::{decode, encode};
-use super::program::{TRACE, on_runner};
+use super::program::on_runner;
 use super::rerun::{Rerun, Subject};
 use super::script_judge::Judged;
 use super::{Context, Destination, Product, Products, Stopped, Tested, purity, script_judge};
 use crate::digest::Blob;
-use crate::exec::STDERR;
+use crate::exec::{STDERR, TRACE};
 use crate::graph::Outcome;
 use crate::hack::runner_input::Look;
 use crate::hack::{asm, runner_input};
 use crate::project::{Inputs, Runnable, ScriptFiles, Source, Target};
-use crate::verdict::{Judgement, NotBegun, Problem};
+use crate::verdict::Problem;
 
 /// Its nodes take the programs that it loads as inputs, in the order of [`Runnable::programs`].
 #[derive(Clone, Serialize)]
@@ -60,11 +60,7 @@ impl Script {
 
     pub(super) fn run(&self, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
         for (load, program) in self.runnable().programs.values().zip(inputs.programs()) {
-            if program.loaded.words.is_empty() {
-                let message = format!("{} has no instructions", program.source.path);
-                let judgement = Judgement::error(vec![self.files().source.problem(load.line, message)]);
-                return Err(Judgement { not_begun: Some(NotBegun::Empty), ..judgement }.into());
-            }
+            program.check_begun(&self.files().source, load.line)?;
         }
         let programs: Vec<_> = inputs.programs().cloned().collect();
         Ok(Product::Files(on_runner(self.input(&programs, None), inputs, context)?))

@@ -1,19 +1,12 @@
 //! A program in its author's terms: its lines, its comments, and its names for cells and places.
 
-use super::Stopped;
 use super::assemble::Assembled;
-use crate::hack::cases::Input;
 use crate::hack::script::Variable;
 use crate::hack::{asm, lines};
-use crate::verdict::{Judgement, Problem, Verdict};
+use crate::verdict::Problem;
 
 /// How many lines above an instruction a VM command's comment may be, with other comments in between.
 const COMMAND_LINES: usize = 200;
-
-const VM_COMMANDS: [&str; 17] = [
-    "push", "pop", "add", "sub", "neg", "eq", "gt", "lt", "and", "or", "not", "label", "goto", "if-goto", "function",
-    "call", "return",
-];
 
 /// They are worked out when first wanted, so a pass pays nothing for them.
 #[derive(Default)]
@@ -79,20 +72,6 @@ impl Assembled {
         self.with_analysis(|analysis| read(&analysis.symbols))
     }
 
-    /// What the arguments of `--set` stand for.
-    pub(super) fn inputs_of(&self, sets: &[String]) -> Result<Vec<Input>, Stopped> {
-        if sets.is_empty() {
-            return Ok(Vec::new());
-        }
-        let input = |set: &String, symbols: &asm::Symbols| {
-            asm::read_input(set, self.loaded.manifest.profile, symbols).map_err(|error| {
-                let text = format!("--set {set}: {}\n{}", error.message, error.hint.unwrap_or_default());
-                Judgement::new(Verdict::Error, &text).into()
-            })
-        };
-        self.with_symbols(|symbols| sets.iter().map(|set| input(set, symbols)).collect())
-    }
-
     /// Its warnings, less those that nothing writes a variable which is `given` as an input.
     pub(super) fn warnings_given(&self, given: impl IntoIterator<Item = Variable>) -> Vec<Problem> {
         let mut warnings = self.warnings.clone();
@@ -123,20 +102,18 @@ impl Assembled {
 
     /// The site of each address. One outside the program is taken for its last word.
     pub(super) fn sites(&self, addresses: impl IntoIterator<Item = u16>) -> Vec<Site> {
-        let text = self.source.blob.text();
-        let lines: Vec<_> = lines(&text).collect();
         let site = |address: u16| {
             let address = address.min((self.loaded.words.len() as u16).saturating_sub(1));
             let line = self.map.line_of(address).unwrap_or(1);
-            let (above, own) = lines.split_at(line as usize - 1);
-            let comment = above.iter().rev().find_map(|line| comment_of(line.trim_start().strip_prefix("//")?));
+            let (above, own) = self.lines().split_at(line as usize - 1);
+            let comment = above.iter().rev().find_map(|line| comment_of(line.strip_prefix("//")?));
             let near = own.iter().take(1).chain(above.iter().rev().take(COMMAND_LINES));
             let command = near.filter_map(|line| comment_of(line.split_once("//")?.1)).find(|text| is_vm_command(text));
             let labels = &self.names().labels;
             let label = labels[..labels.partition_point(|&(at, _)| at <= address)].last();
             Site {
                 line,
-                source: own.first().map_or("", |line| line.trim()).into(),
+                source: own.first().cloned().unwrap_or_default(),
                 label: label.map(|(_, name)| name.clone()),
                 command: command.filter(|_| command != comment && self.own_name(0).is_some()).map(str::to_owned),
                 comment: comment.map(str::to_owned),
@@ -149,18 +126,18 @@ impl Assembled {
         self.sites([address]).remove(0)
     }
 
-    /// Trimmed. The lines are found once, since a live run asks for one with every frame.
     pub fn source_line(&self, number: u32) -> &str {
-        let all =
-            self.names().lines.get_or_init(|| lines(&self.source.blob.text()).map(|line| line.trim().into()).collect());
-        &all[number as usize - 1]
+        &self.lines()[number as usize - 1]
+    }
+
+    /// Trimmed. They are found once, since a live run asks for one with every frame.
+    fn lines(&self) -> &[String] {
+        self.names().lines.get_or_init(|| lines(&self.source.blob.text()).map(|line| line.trim().into()).collect())
     }
 
     /// The lines of these numbers, under `heading`.
     pub(super) fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {
-        let text = self.source.blob.text();
-        let lines: Vec<_> = lines(&text).collect();
-        let listed = numbers.iter().map(|&number| format!("{number:>6} | {}", lines[number as usize - 1].trim()));
+        let listed = numbers.iter().map(|&number| format!("{number:>6} | {}", self.source_line(number)));
         numbers.first().map(|_| heading.to_owned()).into_iter().chain(listed).collect()
     }
 }
@@ -176,21 +153,8 @@ fn is_vm_command(comment: &str) -> bool {
     let operands = match words[0] {
         "push" | "pop" | "function" | "call" => 2,
         "label" | "goto" | "if-goto" => 1,
-        _ => 0,
+        "add" | "sub" | "neg" | "eq" | "gt" | "lt" | "and" | "or" | "not" | "return" => 0,
+        _ => return false,
     };
-    VM_COMMANDS.contains(&words[0]) && words.len() == 1 + operands
-}
-
-/// `items` on as few lines as fit a terminal, after `heading`.
-pub(super) fn paragraph(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
-    const COLUMNS: usize = 76;
-    let mut lines = Vec::<String>::new();
-    for item in items {
-        match lines.last_mut() {
-            Some(line) if line.len() + item.len() + 2 <= COLUMNS => line.extend(["  ", &item]),
-            Some(_) => lines.push(format!("{:1$}{item}", "", heading.len())),
-            None => lines.push(format!("{heading}{item}")),
-        }
-    }
-    lines
+    words.len() == 1 + operands
 }

@@ -25,6 +25,8 @@ impl CompareWords {
         let profile = ours.loaded.manifest.profile;
         let sources = [&ours.source, theirs].map(|source| (&source.path, source.blob.digest()));
         let description = context.description().parameter("profile", profile).inputs(sources);
+        // The source alone does not tell what the project's own mnemonics stand for.
+        let description = description.input("<image>", ours.image.digest());
         let outcome = context.compute(description, &|| {
             Ok(Outcome::new(0, [("judgement", encode(&judge(&ours.source, theirs, profile)))]))
         })?;

@@ -30,6 +30,9 @@ pub use windows::*;
 /// Whether a file is marked as executable, rather than known as one by its name.
 pub const HAS_EXECUTE_BIT: bool = cfg!(unix);
 
+/// Whether a process can make a copy of itself.
+pub const CAN_FORK: bool = cfg!(unix);
+
 /// Sets what holds for the whole process. To be called first, before any thread is started.
 pub fn prepare_process() {
     memory::return_large_blocks();

@@ -10,7 +10,7 @@ use crate::debug::machine::Machine;
 use crate::hack::asm;
 use crate::hack::profile::MEMORY_WORDS;
 use crate::hack::runner_input::{Breakpoints, Hit, MOST_BREAKPOINTS};
-use crate::publish::BUILD;
+use crate::plan::Plan;
 use crate::stages::Launch;
 use crate::verdict::Judgement;
 
@@ -45,11 +45,9 @@ pub struct Debuggee<'a> {
 }
 
 impl<'a> Debuggee<'a> {
-    pub fn start(session: &'a Session, launch: Launch, judgement: Judgement, root: &Path) -> io::Result<Self> {
+    pub fn start(session: &'a Session, launch: Launch, judgement: Judgement, plan: &Plan) -> io::Result<Self> {
         let fails_at = judgement.verdict.is_bad().then_some(launch.steps);
-        let path = Some(&launch.program.source.path)
-            .filter(|path| !Path::new(path).starts_with(BUILD))
-            .map(|path| root.join(path));
+        let path = plan.file_shown_as(&launch.program.source.path);
         let machine = Machine::start(session, launch)?;
         Ok(Self { machine, judgement, running: None, fails_at, breakpoints: Breakpoints::default(), path })
     }

@@ -127,7 +127,7 @@ impl Adapter<'_> {
         let output = format!("{} {}\n{report}", judgement.verdict.name(), plan.roster[position].0);
         self.events.push(("output", json!({"category": "console", "output": output})));
         let launch = launch.ok_or_else(|| anyhow!("{}", judgement.message))?;
-        self.debuggee = Some(Debuggee::start(self.session, launch, judgement, &plan.snapshot.project.root)?);
+        self.debuggee = Some(Debuggee::start(self.session, launch, judgement, &plan)?);
         self.stops_on_entry = arguments["stopOnEntry"] == true;
         self.events.push(("initialized", json!({})));
         Ok(())

@@ -54,7 +54,7 @@ pub fn answer(machine: &mut Machine, command: &str, arguments: &Value) -> anyhow
 
 fn side(machine: &Machine, text: &str) -> anyhow::Result<Side> {
     if text.trim() == "M" {
-        return Ok(Side::Variable(Variable::Ram(machine.at.a as u16 % MEMORY_WORDS as u16)));
+        return Ok(Side::Variable(Variable::Ram(machine.at.m_address())));
     }
     let program = machine.program();
     program

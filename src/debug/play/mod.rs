@@ -18,7 +18,7 @@ use crate::follow::{FileEvent, Follower};
 use crate::graph::Id;
 use crate::hack::profile::{KEYBOARD, SCREEN};
 use crate::plan::{Options, plan};
-use crate::project::{Selection, Usage};
+use crate::project::{Selection, Snapshot, Test, Usage};
 use crate::report::Details;
 use crate::stages::Launch;
 
@@ -86,17 +86,24 @@ pub fn serve(
     }
 }
 
+/// The one on the profile of scripts, or else on the first that the program runs on.
+fn best_test(Snapshot { project, tests, .. }: &Snapshot) -> usize {
+    let on_scripts_profile = |test: &Test| test.applies() && test.profile == project.config.profiles.for_scripts;
+    tests.iter().position(on_scripts_profile).or_else(|| tests.iter().position(Test::applies)).unwrap_or(0)
+}
+
 impl Player<'_> {
     fn reload(&mut self, follower: &mut Follower) {
         let result = match follower.look(&|warning| eprintln!("warning: {warning}")) {
             Ok((snapshot, _)) if snapshot.tests.is_empty() => Err("there is no program to play".into()),
             Ok((snapshot, _)) => {
                 let plan = plan(&snapshot, self.options).into_whole();
-                let id = plan.on_runner(0).map(|root| root.id);
+                let position = best_test(&snapshot);
+                let id = plan.on_runner(position).map(|root| root.id);
                 if std::mem::replace(&mut self.built, id) == id {
                     return;
                 }
-                self.load(self.session.launch(&plan, 0))
+                self.load(self.session.launch(&plan, position))
             }
             Err(Usage(message)) => {
                 self.built = None;
@@ -144,7 +151,7 @@ impl Player<'_> {
         wish.key.map_or(Ok(()), |code| machine.set_key(code.into()))?;
         machine.seek(machine.at.step.saturating_add_signed(wish.steps.min(MOST_STEPS)))?;
         let (screen, at) = (machine.read(SCREEN..KEYBOARD + 1)?, machine.at);
-        let address = at.a as u16 & 0x7fff;
+        let address = at.m_address();
         let m = machine.read(address..address + 1)?[0];
         let (key, screen) = screen.split_last().expect("the keyboard follows the screen");
         let program = machine.program();

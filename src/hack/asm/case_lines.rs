@@ -9,8 +9,9 @@ use crate::hack::cases::{self, Case, Input};
 use crate::hack::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
 use crate::hack::foreign;
 use crate::hack::limits::CASES;
-use crate::hack::lines::lines;
-use crate::hack::profile::Profile;
+use crate::hack::lines::{lines, offset_in};
+use crate::hack::manifest::NameUse;
+use crate::hack::profile::{Profile, STACK};
 
 /// The number of each line, and what follows `.case` on it.
 fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
@@ -32,7 +33,7 @@ pub(super) fn names(blanked: &str) -> Vec<String> {
     (1..).zip(arguments).map(name).collect()
 }
 
-/// The case at `index`, from 0, with its line. Without `symbols` every symbol is taken for 0.
+/// The case at `index`, from 0, with its line. Without `symbols`, each that is set is given a cell of its own.
 pub fn read_case(
     source: &str,
     index: usize,
@@ -43,7 +44,8 @@ pub fn read_case(
     let (line, argument) = arguments(&blanked).nth(index)?;
     let case = cases::parse(argument, profile, &|name, wanted| match symbols {
         Some(symbols) => symbols.value_for(name, wanted),
-        None => Ok(0),
+        None if wanted == NameUse::Value => Ok(0),
+        None => Ok((STACK as usize + offset_in(argument, name)) as i64),
     });
     Some((line, case.map_err(|complaint| complaint.moved(&blanked, source).alone(source).remove(0))))
 }

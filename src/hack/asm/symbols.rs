@@ -16,7 +16,7 @@ const NAMED: [(&str, u32); 7] =
     [("SP", 0), ("LCL", 1), ("ARG", 2), ("THIS", 3), ("THAT", 4), ("SCREEN", SCREEN as u32), ("KBD", KEYBOARD as u32)];
 const FIRST_VARIABLE: u32 = 16;
 /// The course's stack starts here.
-const STACK: u32 = 256;
+const STACK: u32 = crate::hack::profile::STACK as u32;
 
 pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
     REGISTERS.into_iter().zip(0..).chain(NAMED)

@@ -92,3 +92,10 @@ impl SourceKind {
         }
     }
 }
+
+impl Manifest {
+    /// Whether the program is meant to run for as long as its step limit.
+    pub fn is_bounded(&self) -> bool {
+        self.halts.is_empty() && self.limit_origin != LimitOrigin::Default
+    }
+}

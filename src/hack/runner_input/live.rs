@@ -84,6 +84,11 @@ pub struct Hit {
 }
 
 impl Position {
+    /// The cell that `M` stands for.
+    pub fn m_address(self) -> u16 {
+        self.a as u16 % crate::hack::profile::MEMORY_WORDS as u16
+    }
+
     pub const CELLS: usize = 7;
 
     /// With what the command itself gave: a hit, or whether a copy was made.

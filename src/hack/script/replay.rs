@@ -191,7 +191,8 @@ impl<'a> Replay<'a> {
         findings.compared += 1;
         findings.rows += is_row;
         match row.filter(|row| row.accepts(line)) {
-            Some(row) if findings.first_misfit.is_none() => {
+            // A row that differs is not checked, and may be the one that follows a blank line.
+            Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
                 findings.first_misfit = row.misfit(cursor.row, line, self.is_for_desktop).map(|misfit| (*file, misfit));
             }
             Some(_) => {}

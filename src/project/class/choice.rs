@@ -1,6 +1,12 @@
 //! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
 
-use crate::digest::Digest;
+use super::hand_in::Refusal;
+use crate::digest::{Blob, Digest};
+use crate::hack::lines;
+use crate::verdict::{Judgement, Reason, Verdict};
+
+/// More files of one name than this, or more places for a tool, are not compared.
+pub(super) const MOST_CANDIDATES: usize = 20;
 
 /// The course's programs, by project.
 const PROJECTS: [(u32, &[&str]); 3] = [
@@ -54,11 +60,11 @@ impl Home {
 
 /// The one that is meant, and a remark if others differ from it. Or else those between which a doubt remains.
 pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Result<(T, Option<String>), Vec<String>> {
-    candidates.sort_by_key(|each| (std::cmp::Reverse((each.attempt, home.likeness(&each.folder))), each.folder.len()));
+    let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
+    candidates.sort_by_key(|each| (std::cmp::Reverse(rank(each)), each.folder.len()));
     let first = candidates.remove(0);
     candidates.retain(|other| other.identity != first.identity);
     let Some(next) = candidates.first() else { return Ok((first.value, None)) };
-    let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
     if rank(next) == rank(&first) {
         let rivals = candidates.iter().filter(|other| rank(other) == rank(&first)).map(|other| other.shown.clone());
         return Err([first.shown.clone()].into_iter().chain(rivals).collect());
@@ -66,4 +72,15 @@ pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Resul
     let why = if next.attempt < first.attempt { "was handed in later" } else { "is in the course's folder for it" };
     let others = crate::project::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
     Ok((first.value, Some(format!("{} was taken, since it {why}, and not {others}", first.shown))))
+}
+
+/// The same for two copies of a text, whatever their line ends.
+pub(super) fn identity(blob: &Blob) -> Digest {
+    Digest::of_value(&lines(blob.text().trim_end()).map(str::trim_end).collect::<Vec<_>>())
+}
+
+pub(super) fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
+    let listed = candidates[..candidates.len().min(MOST_CANDIDATES)].join(", ");
+    let message = format!("{} candidates for {what} differ: {listed}", candidates.len());
+    Judgement { message, reason: Some(Reason::Ambiguous), ..Judgement::new(Verdict::Error, "") }.into()
 }

@@ -151,6 +151,7 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
             add(top, below, Place::File(file));
         }
     }
+    students.values_mut().for_each(|parts| keep_true_attempts(parts));
     if let [(student, _)] = Vec::from_iter(students.keys())[..] {
         notes.push(format!("there is only one hand-in, `{student}`; if that holds the class, name it as HANDINS"));
     }
@@ -168,6 +169,17 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
         notes.push(format!("these files are in no student's folder or zip, and were left out: {}", listed(loose)));
     }
     Ok(students.into_iter().map(|((student, number), parts)| HandIn::new(student, number, parts, suite)).collect())
+}
+
+/// The number at the end of a zip's name counts attempts only beside a zip that is named without it.
+fn keep_true_attempts(parts: &mut [Part]) {
+    let stems: HashSet<_> = parts.iter().filter_map(|part| zip_stem(&part.name)).map(str::to_owned).collect();
+    for part in parts {
+        if zip_stem(&part.name).and_then(|stem| stem.rsplit_once('-')).is_some_and(|(first, _)| !stems.contains(first))
+        {
+            part.attempt = 0;
+        }
+    }
 }
 
 /// Sorts the hand-ins, and gives namesakes their numbers.

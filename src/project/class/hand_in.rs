@@ -6,19 +6,15 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::choice::{Candidate, Home, choose};
+use super::choice::{Home, MOST_CANDIDATES};
 use super::contents::{Contents, File};
 use super::stored::Stored;
 use super::tool;
-use crate::digest::{Blob, Digest};
-use crate::hack::{asm, lines};
+use crate::digest::Blob;
 use crate::project::script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
 use crate::project::{Frontend, Inputs, Source, Translation};
 use crate::text::near_file;
-use crate::verdict::{Judgement, NotBegun, Reason, Verdict};
-
-/// More files of one name than this are not compared.
-const MOST_CANDIDATES: usize = 20;
+use crate::verdict::{Judgement, NotBegun, Verdict};
 
 pub struct HandIn {
     pub student: String,
@@ -138,50 +134,6 @@ impl Opened {
         Ok(Translation { frontend: frontend.into(), earlier, ..wanted.clone() })
     }
 
-    /// The file `stem.asm`.
-    fn program(&self, stem: &str, test: &str, remarks: &mut Vec<String>) -> Result<Source, Refusal> {
-        let name = format!("{stem}.asm");
-        let read = |is_it: &dyn Fn(&str) -> bool| {
-            let files: Vec<_> = self.contents.files.iter().filter(|file| is_it(&file.name().to_lowercase())).collect();
-            if files.len() > MOST_CANDIDATES {
-                return Err(ambiguous(&name, files.iter().map(|file| self.shown(&file.path)).collect()));
-            }
-            files.into_iter().map(|file| self.candidate(file)).collect::<Result<Vec<_>, _>>()
-        };
-        let is_real = |each: &Candidate<Source>| asm::has_instructions(&each.value.blob.text());
-        let (mut candidates, templates): (Vec<_>, Vec<_>) =
-            read(&|own| own == name.to_lowercase())?.into_iter().partition(is_real);
-        let mut renamed = read(&|own| is_renamed_by_a_program(own, &stem.to_lowercase()))?;
-        renamed.retain(is_real);
-        let is_renamed = candidates.is_empty();
-        if is_renamed {
-            candidates.append(&mut renamed);
-        }
-        if candidates.is_empty() {
-            return Err(match templates.first() {
-                Some(template) => self.missing(&format!("{} has no instructions", template.shown), NotBegun::Empty),
-                None => self.lacks(&name),
-            });
-        }
-        let (source, remark) = choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
-        remarks.extend(is_renamed.then(|| format!("{} was taken for {name}", source.path)));
-        remarks.extend(remark);
-        let others = renamed.iter().filter(|other| other.identity != identity(&source.blob));
-        remarks.extend(others.map(|other| format!("{} was taken for its name, and not {}", source.path, other.shown)));
-        Ok(source)
-    }
-
-    fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
-        let source = self.source(file)?;
-        Ok(Candidate {
-            shown: self.described(file),
-            folder: file.folder().into(),
-            attempt: file.attempt,
-            identity: identity(&source.blob),
-            value: source,
-        })
-    }
-
     pub(super) fn source(&self, file: &File) -> Result<Source, Refusal> {
         let path = self.shown(&file.path);
         match file.stored.read() {
@@ -206,22 +158,4 @@ impl Opened {
         let notes = gaps.iter().skip(1).take(MOST_CANDIDATES).cloned().collect();
         Judgement { message, notes, not_begun: Some(why), ..Judgement::new(Verdict::Error, "") }.into()
     }
-}
-
-/// The same for two copies of a text, whatever their line ends.
-pub(super) fn identity(blob: &Blob) -> Digest {
-    Digest::of_value(&lines(blob.text().trim_end()).map(str::trim_end).collect::<Vec<_>>())
-}
-
-pub(super) fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
-    let listed = candidates[..candidates.len().min(MOST_CANDIDATES)].join(", ");
-    let message = format!("{} candidates for {what} differ: {listed}", candidates.len());
-    Judgement { message, reason: Some(Reason::Ambiguous), ..Judgement::new(Verdict::Error, "") }.into()
-}
-
-/// `Mult.asm.txt` from an editor, or `Mult (1).asm` from a browser. Both names are in lower case.
-fn is_renamed_by_a_program(name: &str, stem: &str) -> bool {
-    let Some(rest) = name.strip_prefix(stem) else { return false };
-    let number = rest.strip_suffix(").asm").and_then(|rest| rest.trim_start().strip_prefix('('));
-    [".asm.txt", ".asm.asm"].contains(&rest) || number.is_some_and(|number| number.parse::<u32>().is_ok())
 }

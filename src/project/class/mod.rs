@@ -4,6 +4,7 @@ mod choice;
 mod contents;
 mod download;
 mod hand_in;
+mod program;
 mod roster;
 mod stored;
 mod suite;

@@ -51,6 +51,8 @@ pub(super) fn apply(file: &Source, hand_ins: &mut Vec<HandIn>, notes: &mut Vec<S
     }
     let (mut is_present, mut strangers) = (vec![false; roster.len()], Vec::new());
     let mut inferred = Vec::new();
+    // Whole names go first, so that no guess takes their rows.
+    hand_ins.sort_by_cached_key(|hand_in| !rows_by_key.contains_key(&letters(&hand_in.student)));
     for hand_in in hand_ins.iter_mut() {
         let rows_of = |key: &str| rows_by_key.get(&letters(key)).map(Vec::as_slice);
         // GitHub Classroom puts the assignment's name and a dash before the student's.
@@ -105,9 +107,7 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
     rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
 
     let all_headings = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS, &OTHER_HEADINGS].concat();
-    let is_heading = |row: &csv::StringRecord| row.iter().any(|cell| all_headings.contains(&&*letters(cell)));
-    // A title may be a heading's word by itself, as in `Students`.
-    let heading_row = rows.iter().take(TITLE_ROWS).rposition(is_heading);
+    let heading_row = heading_row(&rows, &all_headings);
     let headings: Vec<_> = heading_row.iter().flat_map(|&row| &rows[row]).map(letters).collect();
     let expected = |row: &csv::StringRecord| {
         let cell = |names: &[&str]| {
@@ -132,6 +132,14 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
     // Canvas has this row under its headings.
     let students: Vec<_> = students.filter(|student| student.name != "Points Possible").collect();
     if students.is_empty() { Err("it names no student".into()) } else { Ok(students) }
+}
+
+/// The first with a heading in it. A title may be a heading's word by itself, as `Students` is, and Sid may be a student.
+fn heading_row(rows: &[csv::StringRecord], headings: &[&str]) -> Option<usize> {
+    let words = |row: usize| rows.get(row).into_iter().flatten().filter(|cell| !cell.is_empty()).map(letters).collect();
+    let has_heading = |words: &Vec<String>| words != &["sid"] && words.iter().any(|word| headings.contains(&&**word));
+    let is_title = |row: usize| Vec::len(&words(row)) == 1 && has_heading(&words(row + 1));
+    (0..TITLE_ROWS).find(|&row| has_heading(&words(row)) && !is_title(row))
 }
 
 fn keys<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> BTreeSet<String> {

@@ -27,11 +27,14 @@ fn a_roster_is_read_as_people_save_it() {
         "Ada King\nBo Li\n",
         "student\r\nAda King\r\n\r\n\"Bo Li\"\r\n",
         "Spring term;;\n;;\nSurname;First name;Email address\nKing;Ada;a@example.org\nLi;Bo;b@example.org\n",
+        "Name,Role\nAda King,Student\nBo Li,Student\n",
+        "Students\nName,Login\nAda King,ada\nBo Li,bo\n",
         "sep=,\nID,Full name\n1, Ada King \n2,Bo Li\n,\n",
         "Student\tID\nPoints Possible\t\nAda King\t1\nBo Li\t2",
     ] {
         let names: Vec<_> = roster::read(text).unwrap().into_iter().map(|student| student.name).collect();
         assert_eq!(names, ["Ada King", "Bo Li"], "{text}");
     }
+    assert_eq!(roster::read("Ada\nSid\nZoe\n").unwrap().len(), 3);
     assert!(roster::read("name\n").is_err() && roster::read("PK\x03\x04\0").is_err());
 }

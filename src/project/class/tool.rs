@@ -3,17 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::choice::{Candidate, Home, choose};
+use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::contents::File;
-use super::hand_in::{Opened, Refusal, ambiguous, identity};
+use super::hand_in::{Opened, Refusal};
 use crate::digest::{Blob, Digest};
 use crate::project::frontend::{FrontendConfig, MOST_BYTES, MOST_FILES, Pattern};
 use crate::project::{Frontend, Translation};
 use crate::text::near_file;
 use crate::verdict::{Judgement, Verdict};
-
-/// More places than this are not compared.
-const MOST_ROOTS: usize = 20;
 
 /// Files of the course's tests, and what a run by hand made of them. They are never part of a tool.
 const LEFT_OVER: [&str; 6] = ["asm", "cmp", "hack", "out", "tst", "vm"];
@@ -29,7 +26,7 @@ pub(super) fn find<'a>(
     for frontend in frontends {
         let search = Search::new(opened, &frontend.config, wanted);
         let roots = search.roots();
-        if roots.len() > MOST_ROOTS {
+        if roots.len() > MOST_CANDIDATES {
             return Err(ambiguous("the tool", roots.iter().map(|root| opened.shown(root)).collect()));
         }
         for root in roots {
@@ -122,7 +119,7 @@ impl<'a> Search<'a> {
             (rest.eq_ignore_ascii_case(first) && (root.is_empty() || root.ends_with('/'))).then_some(root)
         };
         let is_whole = |root: &&str| self.anchors.iter().all(|anchor| self.inputs(root).contains_key(anchor));
-        self.files.iter().filter_map(root_of).take(MOST_ROOTS + 1).filter(is_whole).collect()
+        self.files.iter().filter_map(root_of).take(MOST_CANDIDATES + 1).filter(is_whole).collect()
     }
 
     /// By their paths from `root`. An anchor in another letter case gets the name by which the commands know it.

@@ -9,7 +9,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use process::run_into;
+pub use process::{is_readable_within, run_into};
 pub(super) use suspension::handle_ctrl_z as prepare;
 pub use suspension::{on_suspension, suspend_job};
 

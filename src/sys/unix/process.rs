@@ -65,6 +65,12 @@ pub fn run_into(
     Ok(Finished { end: cut_short.unwrap_or(ended), stdout, stderr })
 }
 
+/// Whether reading would not wait, now or within `patience`.
+pub fn is_readable_within(pipe: &io::PipeReader, patience: Duration) -> io::Result<bool> {
+    let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
+    Ok(rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&patience)))? > 0)
+}
+
 /// An executable that was just written is busy while another thread's child, between fork and exec, holds it open.
 fn spawn(command: &mut Command) -> io::Result<Child> {
     for _ in 0..5000 {

@@ -63,6 +63,11 @@ pub fn run_into(
     })
 }
 
+/// Only a fork server is asked, and there is none here.
+pub fn is_readable_within(_: &io::PipeReader, _: Duration) -> io::Result<bool> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Leaves no moment in which the child is at work outside `job`. A process group of its own keeps Ctrl-C from it.
 fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child> {
     let (input, mut go) = io::pipe()?;
