@@ -27,6 +27,7 @@ pub struct Lab {
     /// Whether the floor, ninja and the C interpreter are measured too.
     pub has_peers: bool,
     pub sides: Sides<Side>,
+    pub pong: Option<String>,
     started: Instant,
     _temporary: Option<TempDir>,
 }
@@ -49,7 +50,9 @@ impl Lab {
         let baseline = options.baseline.as_ref().map(baseline).transpose().context("the baseline")?;
         let has_peers = !options.no_peers;
         let tools = Tools::of(&own.seed, has_peers)?;
-        Ok(Self { root, sizes: options.sizes(), tools, has_peers, sides: Sides { own, baseline }, started, _temporary })
+        let pong = options.pong.as_ref().map(fs_err::read_to_string).transpose()?;
+        let (sizes, sides) = (options.sizes(), Sides { own, baseline });
+        Ok(Self { root, sizes, tools, has_peers, sides, pong, started, _temporary })
     }
 
     pub fn say(&self, progress: &str) {

@@ -30,6 +30,9 @@ pub struct Options {
     /// Also measure this other hackbuild, turn about, and give the ratio for every case
     #[arg(long, value_name = "PATH")]
     pub baseline: Option<PathBuf>,
+    /// The course's Pong.asm, for `steps` and `long-run` to measure as well
+    #[arg(long, value_name = "FILE")]
+    pub pong: Option<PathBuf>,
     /// Leave out the floor, ninja, ccache and the C interpreter
     #[arg(long, conflicts_with = "write")]
     pub no_peers: bool,

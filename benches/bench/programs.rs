@@ -45,6 +45,11 @@ pub fn busy(steps: u64, revision: u16) -> String {
     )
 }
 
+/// The course's Pong, stopped after `steps`. Its revision is in a last word that never runs.
+pub fn pong(source: &str, steps: u64, revision: u16) -> String {
+    format!(".description Pong\n.max_steps {steps}\n.assert unsigned(R0) >= 256\n{source}\n@{revision}\n")
+}
+
 /// A program with its CPU script and comparison file.
 pub struct Scripted {
     pub name: &'static str,

@@ -1,9 +1,4 @@
-//! The text formats, included by path since most of them are private to hackbuild. From this folder, for each TARGET:
-//!
-//! ```sh
-//! mkdir -p corpus/TARGET
-//! cargo fuzz run TARGET corpus/TARGET seeds/TARGET -- -dict=dictionaries/TARGET.dict -max_total_time=600
-//! ```
+//! The text formats, included by path since most of them are private to hackbuild. `.ci/fuzz` runs each target.
 
 #[path = "../../src/assembler/mod.rs"]
 pub mod assembler;

@@ -64,7 +64,10 @@ impl Args {
             );
         } else if self.gradescope.is_some() && class.students.len() > 1 {
             let count = class.students.len();
-            return Err(Usage(format!("--gradescope is for one hand-in, and there are {count}; add --one")).into());
+            return Err(Usage(format!(
+                "--gradescope is for one hand-in, and there are {count}; name one of them, with --one"
+            ))
+            .into());
         }
         let project = &class.snapshot.project;
         let mut settings = self.how.settings(context, TIMEOUT, Some(&project.config))?;

@@ -1,6 +1,6 @@
-//! The top of `--help`: the commands, by who needs them. clap lists them under one heading only.
+//! `--help`: the commands by who needs them, which clap lists under one heading only, and each with its useful options.
 
-use clap::Command;
+use clap::{Arg, Command};
 
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Writing programs", &["init", "watch", "test", "run", "play", "assemble", "list"]),
@@ -10,7 +10,20 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Upkeep", &["clean", "cache", "toolchain", "completions", "man"]),
 ];
 
-pub fn grouped(root: Command) -> Command {
+/// Options that these commands accept as every building command does, and have no use for.
+const IDLE_OPTIONS: [(&str, &[&str]); 2] = [
+    ("assemble", &["quick", "fail-fast", "jobs", "timeout", "remote-"]),
+    ("check", &["quick", "comments", "max-steps", "require-assertions"]),
+];
+
+pub fn grouped(mut root: Command) -> Command {
+    for (name, starts) in IDLE_OPTIONS {
+        let hide_if_idle = |option: Arg| {
+            let is_idle = option.get_long().is_some_and(|long| starts.iter().any(|start| long.starts_with(start)));
+            if is_idle { option.hide(true) } else { option }
+        };
+        root = root.mut_subcommand(name, |command| command.mut_args(hide_if_idle));
+    }
     let (heading, literal) = (root.get_styles().get_header(), root.get_styles().get_literal());
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
     for (group, names) in GROUPS {

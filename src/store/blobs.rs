@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Layout, Miss, Store};
 use crate::digest::{Blob, Digest};
@@ -21,22 +21,34 @@ impl Store {
     /// Returns how many bytes the cache grew by. A damaged copy is replaced.
     pub(super) fn write_blob(&self, blob: &Blob) -> io::Result<u64> {
         let path = self.layout.blob(blob.digest());
-        if std::fs::read(&path).is_ok_and(|present| present == blob.bytes()) {
+        let present = files::if_present(std::fs::read(&path));
+        if matches!(&present, Ok(Some(present)) if present == blob.bytes()) {
             return Ok(0);
         }
-        self.write_whole(&path, blob.bytes())?;
+        // Mostly nothing is in the way, so the first try does not look.
+        if !matches!(present, Ok(None)) || move_to(&self.write_aside(blob.bytes())?, &path).is_err() {
+            self.write_whole(&path, blob.bytes())?;
+        }
         Ok(blob.bytes().len() as u64)
     }
 
     /// A reader sees all of the file or none of it. If the new one cannot be written, the old one stays.
     pub(super) fn write_whole(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let temporary = self.scratch.fresh_path()?;
-        files::write_new(&temporary, bytes)?;
+        let temporary = self.write_aside(bytes)?;
         self.layout.clear_way_to(path)?;
         // Renaming over a file makes ext4 write the new one out first, which takes longer than all the rest.
         files::remove(path)?;
-        files::in_folder(path, || files::rename(&temporary, path))
+        move_to(&temporary, path)
     }
+
+    fn write_aside(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+        let temporary = self.scratch.fresh_path()?;
+        files::write_new(&temporary, bytes).map(|()| temporary)
+    }
+}
+
+fn move_to(temporary: &Path, path: &Path) -> io::Result<()> {
+    files::in_folder(path, || files::rename(temporary, path))
 }
 
 impl Layout {

@@ -131,3 +131,15 @@ fn watch_counts_a_case_as_soon_as_it_is_saved() {
     assert_eq!(watch.round().verdicts(), [("hack16/m#1", "pass"), ("hack16/m#new", "fail")]);
     assert_eq!(project.run(&["list"]).stdout, "m  Multiplies\n");
 }
+
+#[test]
+fn a_large_case_is_shared_out_whatever_its_inputs_are_called() {
+    let project = Project::cold();
+    let runs = |inputs: &str| {
+        project.write("P.asm", format!("@x\nM=0\n@y\nM=0\nHALT\n.case {inputs} => x == 0\n"));
+        project.json(&["test", "P.asm", "--profile", "hack16"]).expect_status(0).count("processes")
+    };
+    let by_number = runs("R0 in 0..199, R1 in 0..199");
+    assert!(by_number > 1);
+    assert_eq!(runs("x in 0..199, y in 0..199"), by_number);
+}

@@ -182,3 +182,11 @@ fn a_wrong_cell_has_its_name_and_the_heading_is_no_row() {
     let run = project.edit("P.tst", "RAM[1]", "RAM[16]").edit("P.tst", "output;", "output; output;").run(&["test"]);
     run.expect_text("error: sum (RAM[16]) is 1, but line 2").expect_text("2 of 2 rows differ");
 }
+
+#[test]
+fn a_wrong_row_is_not_taken_for_the_blank_line_above_it() {
+    let project = copying();
+    project.write("P.tst", format!("{SCRIPT}output;\n")).write("P.cmp", "| RAM[1] |\n\n|      8 |\n|      7 |\n");
+    let problems = expect(&project, "fail");
+    assert!(problems.iter().all(|problem| problem["fix"].is_null()), "{problems:#?}");
+}

@@ -17,6 +17,7 @@ mod discovery;
 mod engines;
 mod explain;
 mod faults;
+mod forks;
 mod frontends;
 mod grade;
 mod layers;

@@ -104,3 +104,10 @@ fn after_a_save_in_the_model_what_failed_last_goes_first_and_then_the_models_own
     let order: Vec<_> = round.of("verdict").iter().map(|verdict| verdict["test"].as_str().unwrap()).collect();
     assert_eq!(order, ["hack16/z", "hack16/sail/t", "hack16/p"]);
 }
+
+#[test]
+fn a_header_that_does_not_compile_is_an_error_whatever_words_it_has() {
+    let project = with_model();
+    project.write("sail/hack_memory.h", project.read("sail/hack_memory.h") + "int signal_count = ;\n");
+    assert_eq!(project.json(&["test", "p", "--profile", "hack16"]).verdicts(), [("hack16/p", "error")]);
+}

@@ -48,3 +48,13 @@ fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page(
     let last = frame(r#"{"steps": 100}"#);
     assert_eq!((&last["screen"][0], &last["ended"], &last["error"]), (&7.into(), &true.into(), &Value::Null));
 }
+
+#[test]
+fn it_takes_a_profile_that_the_program_runs_on() {
+    let project = Project::cold();
+    let mut player = project.write("Wide.asm", ".profile hack32\n@100000\nHALT\n").start(&["play", "Wide.asm"]);
+    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
+    let answer = post(host, "/frame", &format!("Host: {host}\r\nOrigin: http://{host}"), r#"{"steps": 1}"#);
+    assert!(answer.contains(r#""a":100000"#), "{answer}");
+}

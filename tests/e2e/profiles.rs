@@ -80,3 +80,13 @@ fn a_wrong_definition_is_refused_at_its_line() {
     let run = project.write("hackbuild.toml", "").run(&["test", "--profile", "x"]);
     run.expect_status(2).expect_text("there is no profile `x`; there are hack16, hack32");
 }
+
+#[test]
+fn a_check_of_machine_code_follows_the_bits_of_a_mnemonic() {
+    let project = with_shifts();
+    project.write("P.asm", "M=M<<\n").write("P.hack", "1011100000001000\n");
+    let check = || project.run(&["assemble", "P.asm", "--profile", "shift", "--check", "P.hack"]);
+    check().expect_status(0);
+    project.edit("hackbuild.toml", "\"M<<\" = \"101 1 100000\"", "\"M<<\" = \"101 1 100001\"");
+    check().expect_status(1);
+}

@@ -133,14 +133,14 @@ fn a_newer_save_kills_stale_work_and_so_does_ctrl_c() {
     let stalled = |value| {
         project.write(&stall, "").write(ONE, storing(value));
         eventually("Sail stalls", || !stall.exists());
-        project.children()
+        project.tools_at_work()
     };
 
     let stale = stalled(5);
     project.write(ONE, storing(6));
     assert_eq!(stored(&watch.round(), "one"), 6);
     assert!(stale > 0);
-    project.expect_no_children();
+    eventually("the stale Sail is gone", || project.tools_at_work() == 0);
 
     let good = project.published();
     stalled(7);

@@ -15,8 +15,8 @@ pub fn full_rom(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let projects = lab.projects("large", 0)?;
     let (mut full, mut base) = (Samples::default(), Vec::new());
     for _ in 0..lab.sizes.slowest {
-        full.take(&projects, |project| chain(lab, project, words, None))?;
-        base.push(chain(lab, &projects.own, tenth, None)?.seconds);
+        full.take(&projects, |project| to_its_halt(lab, project, words))?;
+        base.push(to_its_halt(lab, &projects.own, tenth)?.seconds);
     }
     let seconds = full.figures(|tested| tested.seconds);
     let bytes = full.figures(|tested| tested.bytes);
@@ -32,21 +32,31 @@ pub fn full_rom(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
 }
 
 pub fn long_run(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
+    const STEPS: u64 = 20_000_000;
     let words = 27483 / lab.sizes.shrink;
+    let program = |revision| match &lab.pong {
+        Some(source) => programs::pong(source, STEPS, revision),
+        None => programs::large(words, Some(STEPS), revision),
+    };
     let projects = lab.projects("large", 0)?;
     let mut seconds = Samples::default();
     for _ in 0..lab.sizes.slowest {
-        seconds.take(&projects, |project| Ok(chain(lab, project, words, Some(20_000_000))?.seconds))?;
+        seconds.take(&projects, |project| Ok(chain(project, &program(lab.new_revision()?), STEPS)?.seconds))?;
     }
-    let title = format!("{}, 20 million steps, through the chain", counted(words, "word"));
+    let name = if lab.pong.is_some() { "Pong".into() } else { counted(words, "word") };
+    let title = format!("{name}, 20 million steps, through the chain");
     Ok(vec![Measured::seconds(title, seconds).against("floor", Floor::samples(floor, 3)?, Target::AtMost(8.0))])
 }
 
-fn chain(lab: &Lab, project: &Project, words: usize, steps: Option<u64>) -> Result<Tested> {
-    project.write("programs/large.asm", &programs::large(words, steps, lab.new_revision()?))?;
-    let tested = project.test_watching(&["--profile", "hack16"], 1, Memory::LargestProcess)?.ran(&TOOL_STAGES, 1)?;
+fn to_its_halt(lab: &Lab, project: &Project, words: usize) -> Result<Tested> {
     // The two words of a HALT are not executed.
-    let (state, steps) = (&tested.event("verdict")?["state"], steps.unwrap_or(words as u64 - 2));
+    chain(project, &programs::large(words, None, lab.new_revision()?), words as u64 - 2)
+}
+
+fn chain(project: &Project, program: &str, steps: u64) -> Result<Tested> {
+    project.write("programs/large.asm", program)?;
+    let tested = project.test_watching(&["--profile", "hack16"], 1, Memory::LargestProcess)?.ran(&TOOL_STAGES, 1)?;
+    let state = &tested.event("verdict")?["state"];
     ensure!(state["steps"] == steps, "the program should take {steps} steps: {state}");
     Ok(tested)
 }

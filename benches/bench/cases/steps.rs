@@ -11,11 +11,20 @@ use crate::report::{Measured, Target};
 use crate::samples::Samples;
 
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
+    let mut rows = of_program(lab, "", &programs::busy)?;
+    if let Some(source) = &lab.pong {
+        rows.extend(of_program(lab, " on Pong", &|steps, revision| programs::pong(source, steps, revision))?);
+    }
+    Ok(rows)
+}
+
+/// `program` is given the steps and a revision.
+fn of_program(lab: &Lab, on: &str, program: &dyn Fn(u64, u16) -> String) -> Result<Vec<Measured>> {
     let projects = lab.projects("steps", 0)?;
     let interpreter = lab.peer(|| Interpreter::new(lab))?;
     let steps = lab.sizes.steps;
     let test = |project: &Project, options: &[&str]| {
-        project.write("programs/busy.asm", &programs::busy(steps, lab.new_revision()?))?;
+        project.write("programs/busy.asm", &program(steps, lab.new_revision()?))?;
         project.test(&[options, &["--profile", "hack16"]].concat(), 1)
     };
     let interpret = |tested: &Tested| {
@@ -36,8 +45,10 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             Ok(rate(chain.seconds))
         })?;
     }
-    let row =
-        |title, own, least| Measured::rate(title, own).against("C interpreter", plain.clone(), Target::AtLeast(least));
+    let row = |engine: &str, own, least| {
+        let measured = Measured::rate(format!("steps per second{on}, {engine}"), own);
+        measured.against("C interpreter", plain.clone(), Target::AtLeast(least))
+    };
     let runner = runner.figures(|tested| rate(tested.seconds));
-    Ok(vec![row("steps per second, runner", runner, 1.0), row("steps per second, chain", chain, 0.5)])
+    Ok(vec![row("runner", runner, 1.0), row("chain", chain, 0.5)])
 }

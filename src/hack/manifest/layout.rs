@@ -7,18 +7,31 @@ use super::sexp::{ESCAPES, Node, Value};
 const COLUMNS: usize = 100;
 
 pub fn flat(node: &Node) -> String {
+    let mut out = String::new();
+    push_flat(node, &mut out);
+    out
+}
+
+fn push_flat(node: &Node, out: &mut String) {
     match &node.value {
-        Value::Atom(atom) => atom.clone(),
-        Value::List(items) => format!("({})", items.iter().map(flat).collect::<Vec<_>>().join(" ")),
+        Value::Atom(atom) => out.push_str(atom),
+        Value::List(items) => {
+            out.push('(');
+            for (position, item) in items.iter().enumerate() {
+                out.extend((position > 0).then_some(' '));
+                push_flat(item, out);
+            }
+            out.push(')');
+        }
         Value::Text(text) => {
-            let mut out = String::from('"');
+            out.push('"');
             for c in text.chars() {
                 match ESCAPES.iter().find(|&&(plain, _)| plain == c) {
                     Some(&(_, letter)) => out.extend(['\\', letter]),
                     None => out.push(c),
                 }
             }
-            out + "\""
+            out.push('"');
         }
     }
 }

@@ -1,5 +1,7 @@
 //! S-expressions: the tree, and reading one from the lines of a manifest.
 
+use std::borrow::Cow;
+
 use super::MARK;
 use crate::hack::diagnostic::Complaint;
 use crate::hack::limits::{MANIFEST_NESTING, MANIFEST_NODES};
@@ -18,7 +20,7 @@ pub struct Node<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Value<'a> {
     /// A symbol or an integer.
-    Atom(String),
+    Atom(Cow<'a, str>),
     Text(String),
     List(Vec<Node<'a>>),
 }
@@ -46,8 +48,9 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
                 '(' | ')' => (&rest[..1], None),
                 '"' => string(rest).map(|(at, text)| (at, Some(Value::Text(text))))?,
                 _ => {
-                    let end = rest.find(|c: char| c.is_whitespace() || "()\"".contains(c)).unwrap_or(rest.len());
-                    (&rest[..end], Some(Value::Atom(rest[..end].to_owned())))
+                    let end =
+                        rest.find(|c: char| c.is_whitespace() || matches!(c, '(' | ')' | '"')).unwrap_or(rest.len());
+                    (&rest[..end], Some(Value::Atom(rest[..end].into())))
                 }
             };
             rest = rest[at.len()..].trim_start();

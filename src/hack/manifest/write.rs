@@ -62,13 +62,14 @@ fn assertion(assertion: &Assertion) -> Node<'static> {
 }
 
 fn atom(value: impl ToString) -> Node<'static> {
-    Node { at: "", value: Value::Atom(value.to_string()) }
+    Node { at: "", value: Value::Atom(value.to_string().into()) }
 }
 
 fn text(text: &str) -> Node<'static> {
     Node { at: "", value: Value::Text(text.to_owned()) }
 }
 
-fn list(head: &str, items: impl IntoIterator<Item = Node<'static>>) -> Node<'static> {
-    Node { at: "", value: Value::List([atom(head)].into_iter().chain(items).collect()) }
+fn list(head: &'static str, items: impl IntoIterator<Item = Node<'static>>) -> Node<'static> {
+    let head = Node { at: "", value: Value::Atom(head.into()) };
+    Node { at: "", value: Value::List([head].into_iter().chain(items).collect()) }
 }

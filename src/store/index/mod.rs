@@ -28,6 +28,8 @@ const IDLE: Time = 5;
 const LONGEST_LEASE: Time = 400;
 /// Until they are written, results are unknown to other processes, and lost if this one is killed.
 const WRITE_DELAY: Time = 500;
+/// Opening a large index is slow, so a build that keeps making results waits longer each time, up to this.
+const LONGEST_WRITE_DELAY: Time = 2000;
 
 pub struct Index {
     state: Arc<Mutex<State>>,
@@ -44,6 +46,7 @@ struct State {
     left: BTreeMap<Key, Entry>,
     /// When this process first added to `pending`. `None` if all of that was adopted.
     pending_since: Option<Time>,
+    write_delay: Time,
     /// Once patience has run out, the index is taken only if it is free at once.
     is_held: bool,
     has_given_up: Arc<AtomicBool>,
@@ -67,6 +70,7 @@ impl Index {
             pending: Batch::default(),
             left: BTreeMap::new(),
             pending_since: None,
+            write_delay: WRITE_DELAY,
             is_held: false,
             has_given_up: has_given_up.clone(),
             total_bytes: None,
@@ -97,7 +101,8 @@ impl Index {
         pending.entries.insert(key, entry);
         pending.note_use(key, now);
         pending.added_bytes += added_bytes;
-        if state.lease.is_none() && state.pending_since.is_some_and(|since| now > since + WRITE_DELAY) {
+        if state.lease.is_none() && state.pending_since.is_some_and(|since| now > since + state.write_delay) {
+            state.write_delay = (state.write_delay * 2).min(LONGEST_WRITE_DELAY);
             state.write_in_passing();
         }
     }
@@ -138,6 +143,7 @@ impl Index {
             state.total_bytes = Some(database.recount()?);
         }
         state.is_held = false;
+        state.write_delay = WRITE_DELAY;
         Ok(state.total_bytes.take())
     }
 

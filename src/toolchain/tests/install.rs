@@ -45,6 +45,7 @@ fn the_pinned_archive_installs_and_builds_a_program() {
     let toolchain = Toolchain::resolve(&Environment { pin: Some(pin), ..sandbox.environment() }, &sandbox.log).unwrap();
     assert_eq!(sandbox.installed(), ["install.lock", "probes", "sail-official"]);
     assert_eq!(identities(&sandbox.resolve_warm()), identities(&toolchain));
+    assert!(sys::is_executable(&sandbox.path("home/sail-official/bin/z3").metadata().unwrap()));
     assert!(toolchain.sail.tool.file("lib/isabelle/ROOT").is_none());
 
     fs_err::write(sandbox.path("six.sail"), SIX).unwrap();

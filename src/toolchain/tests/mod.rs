@@ -83,7 +83,8 @@ fn archive(before_sail: &str) -> Vec<u8> {
     ] {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
-        header.set_mode(0o755);
+        // The z3 of an archive may have lost its execute bit.
+        header.set_mode(if name == "bin/sail" { 0o755 } else { 0o644 });
         tar.append_data(&mut header, format!("sail/{name}"), text.as_bytes()).unwrap();
     }
     let plugin = sail.file("plugin").expect("these tests need a Sail whose C plugin can be found");

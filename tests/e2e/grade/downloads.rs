@@ -124,3 +124,21 @@ fn what_was_passed_over_for_the_program_is_told() {
     run.expect_text("  ada: ada/Mult (1).asm was taken for Mult.asm\n  bob: cannot read p4-1.zip");
     run.expect_text("and not dan/Mult (1).asm (from dan_4_17_Mult (1).asm)");
 }
+
+#[test]
+fn the_number_of_a_project_is_not_taken_for_an_attempt() {
+    let project = with_suite();
+    let [right, wrong] = [MULT, &wrong()].map(|text| zip(&[("Mult.asm", text.as_bytes())]));
+    project.write("class/again pass_1_5001_project-4.zip", &wrong);
+    project.write("class/again pass_1_5002_project-4-1.zip", &right);
+    project.write("class/two pass_2_5003_project-4.zip", &right).write("class/two pass_2_5004_project-5.zip", &wrong);
+    expect_as_named(&grade(&project, &["class"]).0, 2);
+}
+
+#[test]
+fn a_whole_name_keeps_its_row_of_the_roster_from_a_guess() {
+    let project = with_suite();
+    project.write("class/jean-paul/Mult.asm", wrong()).write("class/paul/Mult.asm", MULT).write("roster.csv", "Paul\n");
+    let (results, _) = grade(&project, &["class", "--roster", "roster.csv"]);
+    assert_eq!([&results["Paul"], &results["jean-paul"]], ["pass", "fail"]);
+}

@@ -1,4 +1,4 @@
-//! Random histories of edits, held against a fresh copy. `docs/cache.md` has the long forms.
+//! Random histories of edits, held against a fresh copy. `CONTRIBUTING.md` has the long forms.
 //!
 //! A test that fails has printed its seed and each edit so far.
 

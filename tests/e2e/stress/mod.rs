@@ -1,4 +1,4 @@
-//! Random and concurrent abuse. `docs/cache.md` has the long forms.
+//! Random and concurrent abuse. `CONTRIBUTING.md` has the long forms.
 
 mod kill;
 mod processes;

@@ -7,6 +7,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use rustix::process::Pid;
+
 use crate::support::{Project, Report, copy_tree, eventually, storing, tree};
 
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -100,10 +102,23 @@ impl Project {
         twin
     }
 
-    /// How many processes are at work in this project's cache, as every tool and all its children are.
+    /// Those that are at work in this project's cache, as every tool and all its children are.
+    pub fn processes(&self) -> Vec<Pid> {
+        let ours = |entry: fs::DirEntry| {
+            entry.path().join("cwd").read_link().ok().filter(|folder| folder.starts_with(&self.cache))?;
+            Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)
+        };
+        fs::read_dir("/proc").unwrap().flatten().filter_map(ours).collect()
+    }
+
     pub fn children(&self) -> usize {
-        let folders = fs::read_dir("/proc").unwrap().flatten().flat_map(|entry| entry.path().join("cwd").read_link());
-        folders.filter(|folder| folder.starts_with(&self.cache)).count()
+        self.processes().len()
+    }
+
+    /// The same, but for the built-in runner, which stays for as long as hackbuild does.
+    pub fn tools_at_work(&self) -> usize {
+        let is_tool = |id: &Pid| fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name != "runner\n");
+        self.processes().into_iter().filter(is_tool).count()
     }
 
     #[track_caller]
