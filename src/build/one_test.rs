@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use anyhow::Context;
 
 use super::Session;
+use super::cause::explained;
 use super::evaluate::{Evaluated, RoundContext, Workers, judgement_of};
 use super::node_cache::Mode;
 use super::session::Tools;
@@ -35,13 +36,13 @@ impl Session {
         };
         let root = plan.on_runner(position).context("a conformance test runs no program")?;
         let result = evaluate(&workers, &root)?;
-        let mut judgement = judgement_of(&result).context("it was cancelled")?;
+        let cause = result.as_ref().ok().and_then(|done| plan.cause(position, &root, &done.value));
+        let result = match (result, cause) {
+            (Ok(failure), Some(cause)) => explained(failure, evaluate(&workers, &cause)?),
+            (result, _) => result,
+        };
+        let judgement = judgement_of(&result).context("it was cancelled")?;
         let Ok(done) = result else { return Ok((judgement, Vec::new())) };
-        if let Some(cause) = plan.cause(position, &root, &done.value)
-            && let explained @ Ok(_) = evaluate(&workers, &cause)?
-        {
-            judgement = judgement_of(&explained).unwrap_or(judgement);
-        }
         let mut products = Vec::new();
         for node in readers(&root, &done.value) {
             match evaluate(&workers, &node)? {

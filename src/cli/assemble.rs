@@ -36,7 +36,7 @@ impl Args {
         let delivery = match self.output {
             None => Delivery::Publish,
             Some(file) if file.as_os_str() == "-" => Delivery::ImageToStdout,
-            Some(file) => Delivery::ImageTo(context.output("-o", &file)?),
+            Some(file) => Delivery::ImageTo(context.output_over("-o", &file, Some("hack"))?),
         };
         let refusal = match &delivery {
             _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {

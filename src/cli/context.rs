@@ -58,11 +58,14 @@ impl Context {
 
     /// The file that `option` is to write. It must not be a source, which a slip of the fingers would destroy.
     pub fn output(&self, option: &str, file: &Path) -> Result<PathBuf, Usage> {
+        self.output_over(option, file, None)
+    }
+
+    /// The same, but a source with the extension `own` may be replaced.
+    pub fn output_over(&self, option: &str, file: &Path, own: Option<&str>) -> Result<PathBuf, Usage> {
         let path = self.here.join(file);
         let extension = path.canonicalize().ok().and_then(|real| Some(real.extension()?.to_ascii_lowercase()));
-        let is_image_wanted = option == "-o";
-        match extension.as_ref().and_then(|extension| extension.to_str()) {
-            Some("hack") if is_image_wanted => Ok(path),
+        match extension.as_ref().and_then(|extension| extension.to_str()).filter(|&found| Some(found) != own) {
             Some("asm" | "cases" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => {
                 Err(Usage(format!(
                     "{option} names a file to write, and `{}` is a source, which would be lost",

@@ -44,7 +44,7 @@ impl Args {
 
 /// The name of its test, without the profile and the case.
 fn file_name(test: &Test) -> &str {
-    let name = test.id.split_once('/').map_or("", |(_, name)| name);
+    let name = test.name();
     &name[..name.len() - test.case.map_or(0, |index| "#".len() + test.target.cases()[index].len())]
 }
 

@@ -425,6 +425,11 @@ pub struct Test {
 }
 
 impl Test {
+    /// Its id without the profile.
+    pub fn name(&self) -> &str {
+        self.id.split_once('/').map_or("", |(_, name)| name)
+    }
+
     /// Whether its file runs on its profile.
     pub fn applies(&self) -> bool {
         self.target.refusal(self.profile).is_none()

@@ -17,6 +17,11 @@ const CLAIM: &str =
 
 pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
+    if property.contains('\'') {
+        // Sail puts the name in a command for a shell, unquoted.
+        let message = format!("Sail cannot give the solver a property with a prime in its name; rename `{property}`");
+        return Err(Judgement::new(Verdict::Error, &message).into());
+    }
     check_arguments(property, &units)?;
     let mut action = Action { hints: memo::hints(inputs), is_pure: purity::of_proof, ..sail::action(&units, context)? };
     for unit in &units {

@@ -24,6 +24,7 @@ fn only_unsat_is_a_pass_and_each_property_has_a_cached_verdict_of_its_own() {
         ("throws", "{ let _ = decode_hack(x); true }", "fail"),
         ("reads_state", "A == 0x0000 | x == x + 0x0001", "fail"),
         ("overflows", "{ var n : int = 2; foreach (i from 0 to 7) n = n * n; n * unsigned(x) == 0 }", "fail"),
+        ("primed'", "true", "error"),
         ("loops", "{ var y = x; while y != 0x0000 do y = y + 0x0001; true }", "error"),
     ];
     let text =
@@ -36,7 +37,7 @@ fn only_unsat_is_a_pass_and_each_property_has_a_cached_verdict_of_its_own() {
     for (name, _, verdict) in properties.into_iter().chain([("hidden", "", "error"), ("unbounded", "", "error")]) {
         assert_eq!(report.verdict(&format!("hack16/sail/p#{name}"))["verdict"], verdict, "{name}");
     }
-    assert_eq!(report.count("expected"), 8);
+    assert_eq!(report.count("expected"), 9);
     let run = project.run(&["test", "tests/sail/hack16/p.sail#asserts"]);
     run.expect_text("p.sail:4:10: error: `asserts` is false for x = 0x0005").expect_text("Assertion failed: five");
     run.expect_text("1 from cache");

@@ -61,6 +61,40 @@ fn stored_records_fit_their_schemas() {
 }
 
 #[test]
+fn a_verdict_cache_is_laid_out_as_the_readme_says() {
+    type Digest = [u8; 32];
+    type Record<T> = (Digest, Vec<(String, Digest)>, T);
+    type Batch = (Vec<(Digest, (i32, Vec<(String, Digest)>))>, Vec<(Digest, u64)>, u64);
+    type File<'a> = (Vec<(&'a str, Digest)>, Vec<(&'a str, Option<u64>, &'a [u8])>);
+
+    let project = Project::with_one();
+    project.test().expect_status(0);
+    project.json(&["test", "--quick", "--profile", "hack32"]).expect_status(0);
+    let name = blake3::hash(project.root.as_os_str().as_encoded_bytes()).to_hex();
+    let bytes = fs::read(project.stored("ledgers").join(name.as_str())).unwrap();
+    assert_eq!(blake3::hash(&bytes[32..]).as_bytes(), &bytes[..32]);
+    let ((shared, records), rest): (File, _) = postcard::take_from_bytes(&bytes[32..]).unwrap();
+    assert!(shared.is_empty() && rest.is_empty());
+    let record = |name: &str| *records.iter().find(|record| record.0 == name).expect(name);
+    let is_stored = |digest: &Digest| {
+        let hex = blake3::Hash::from(*digest).to_hex();
+        project.stored("blobs").join(&hex[..2]).join(hex.as_str()).is_file()
+    };
+
+    assert!(record("Driver hack16/one").1.is_some() && record("Runner hack32/one").1.is_none());
+    let (_, nodes, ()): Record<()> = postcard::from_bytes(record("Runner hack32/one").2).unwrap();
+    assert_eq!(Vec::from_iter(nodes.iter().map(|(stage, _)| stage)), ["assemble", "runner"]);
+    let (.., outputs): Record<Vec<(String, Digest)>> = postcard::from_bytes(record("(hack16 model) memo").2).unwrap();
+    assert!(!outputs.is_empty() && outputs.iter().all(|(_, digest)| is_stored(digest)));
+    let (key, _, (entries, uses, _)): Record<Batch> = postcard::from_bytes(record("(unfiled)").2).unwrap();
+    assert_eq!(&key, blake3::hash(b"batch 1").as_bytes());
+    for (_, key) in &nodes {
+        let (_, (_, outputs)) = entries.iter().find(|entry| entry.0 == *key).unwrap();
+        assert!(outputs.iter().all(|(_, digest)| is_stored(digest)) && uses.iter().any(|used| used.0 == *key));
+    }
+}
+
+#[test]
 fn the_frozen_cache_is_read_whole() {
     let project = Project::cold();
     copy_tree(&repository("cache-schema/frozen"), &project.cache);

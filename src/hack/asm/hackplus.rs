@@ -55,6 +55,8 @@ pub fn find(mnemonic: &str) -> Option<&'static Lowering> {
     LOWERINGS.iter().find(|lowering| lowering.mnemonic.eq_ignore_ascii_case(mnemonic))
 }
 
+pub const NO_REGISTERS: &str = "a register is used in a plain instruction, as in `M=M+1` or `D;JGT`";
+
 /// An operand is a cell's name, even if a register has that name too.
 pub fn is_register(operand: &str) -> bool {
     ["A", "D", "M"].contains(&operand)

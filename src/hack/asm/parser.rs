@@ -185,8 +185,7 @@ impl<'a> Parser<'a> {
         if let Some(name) = written.iter().find(|operand| hackplus::is_register(operand)) {
             let warning =
                 Complaint::new(name, format!("`{name}` is the name of a variable here, and not the register"));
-            self.warnings
-                .push(warning.hint("a register is used in a plain instruction, as in `M=M+1` or `D;JGT`").advice());
+            self.warnings.push(warning.hint(hackplus::NO_REGISTERS).advice());
         }
         let operands: Vec<_> =
             written.into_iter().zip(lowering.roles()).map(|(text, role)| self.operand(text, role)).collect();

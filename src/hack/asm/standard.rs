@@ -1,6 +1,6 @@
 //! What hackbuild reads and the course's desktop tools do not.
 
-use super::advice::line_break;
+use super::advice::{line_break, listed};
 use super::compute::Fields;
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
 use super::{Symbols, comments};
@@ -40,10 +40,10 @@ fn extension<'a>(tree: &Tree<'a>, symbols: &Symbols, statement: &Statement, head
             }
         }
     }
-    let listed = lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join(", ");
+    let listed = listed(&lines);
     let complaint = Complaint::new(code, format!("{heading}: {word} is Hack+, an addition of hackbuild's"));
     if pseudo.operands.iter().any(|operand| super::hackplus::is_register(tree.text(operand.span))) {
-        return complaint.hint("a register is used in a plain instruction, as in `M=M+1` or `D;JGT`");
+        return complaint.hint(super::hackplus::NO_REGISTERS);
     }
     complaint.hint(format!("write {listed}")).fix(code, lines.join(&line_break(tree.source, code)))
 }

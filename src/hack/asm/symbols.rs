@@ -268,7 +268,7 @@ impl<'a> Symbols<'a> {
                 let complaint = Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
                 let complaint = complaint.hint(match wanted {
                     NameUse::Value => "a value is a number or a label",
-                    _ => "the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]",
+                    _ => crate::hack::manifest::TARGETS,
                 });
                 let variables = self.variables.iter().map(|variable| variable.name);
                 let known = self.labels.iter().copied().chain(variables).take(SUGGESTION_COMPARISONS / 100);

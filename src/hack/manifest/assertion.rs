@@ -20,6 +20,8 @@ pub enum Target {
     Range(u16, u16),
 }
 
+pub const TARGETS: &str = "the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]";
+
 /// What a symbol in an assertion is wanted for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum NameUse {
@@ -133,7 +135,7 @@ impl Assertion {
         format!("assertion {} {} {value} from source line {} failed", self.spelling(), self.op.symbol(), self.line)
     }
 
-    /// A value of the target, in the notation that `failure` uses for the expected one.
+    /// A value of the target, as its reading has it.
     pub fn found(&self, profile: Profile, bits: u32) -> String {
         let bits = bits & profile.word_mask();
         match self.reading {
@@ -169,7 +171,7 @@ impl Target {
                 None if is_symbol(text) => address(text, NameUse::Cell)?,
                 None => {
                     let complaint = Complaint::new(text, format!("unknown target {}", quoted(text)));
-                    return Err(complaint.hint("the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]"));
+                    return Err(complaint.hint(TARGETS));
                 }
             },
         };

@@ -6,7 +6,7 @@ mod read;
 mod sexp;
 mod write;
 
-pub use assertion::{Assertion, NameUse, Op, Reading, Target};
+pub use assertion::{Assertion, NameUse, Op, Reading, TARGETS, Target};
 pub(super) use assertion::{Names, Subject, comparison, number, register};
 pub(super) use read::read;
 pub(super) use sexp::is_storable;

@@ -30,7 +30,7 @@ impl Exercise {
 
     /// Its path in the suite, and its case.
     pub fn name(&self) -> &str {
-        self.test.id.split_once('/').map_or("", |(_, name)| name)
+        self.test.name()
     }
 }
 

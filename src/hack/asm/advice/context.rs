@@ -208,6 +208,6 @@ pub fn line_break(text: &str, code: &str) -> String {
     [end, &line[..line.len() - line.trim_start().len()]].concat()
 }
 
-fn listed(lines: &[String]) -> String {
+pub fn listed(lines: &[String]) -> String {
     lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join(", ")
 }

@@ -9,7 +9,7 @@ mod respelling;
 #[cfg(test)]
 mod tests;
 
-pub use context::{Context, line_break};
+pub use context::{Context, line_break, listed};
 
 use super::compute::{self, Fields};
 use super::operand::is_symbol;
