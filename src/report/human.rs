@@ -89,7 +89,7 @@ impl Human {
                 self.round.bar.take().inspect(ProgressBar::finish_and_clear);
                 let mut folds = std::mem::take(&mut self.round.folds);
                 folds.lines(&self.details).iter().for_each(|line| _ = writeln!(report, "{line}"));
-                *report += if folds.hides_tests() { "        --verbose lists them\n" } else { "" };
+                *report += if folds.hides_tests() { "        --verbose lists each test\n" } else { "" };
                 *report += &last_lines(summary);
             }
         }

@@ -3,7 +3,7 @@
 use super::assemble::Assembled;
 use super::rerun::{FollowUp, Question, Rerun, Subject, WrongRow};
 use super::{Context, Product, Products, Stopped, Tested, judge};
-use crate::hack::profile::{self, HEAP};
+use crate::hack::profile::{self, HEAP, KEYBOARD};
 use crate::hack::record::Stop;
 use crate::hack::runner_input::{Look, Seen, Store, Watch};
 use crate::hack::script::{self, Command, Item, Script, Variable};
@@ -32,11 +32,13 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
             watches.push(*cell);
         }
     }
+    let has_key = row.iter().flat_map(|row| &row.inputs).any(|&(set, _)| set == Variable::Ram(KEYBOARD));
+    let keyboard = has_key.then_some(Watch { address: KEYBOARD, expected: None });
     let labels = |program: &Assembled| program.names().labels.iter().map(|&(address, _)| address).collect();
     let look = Look {
         last_step: rerun.last_step(),
         ram_words: HEAP,
-        watches: watches.clone(),
+        watches: watches.iter().copied().chain(keyboard).collect(),
         labels: rerun.programs().iter().map(|program| labels(program)).collect(),
         more_ticks: row.as_ref().map_or(0, |row| row.wrong.ticks.saturating_mul(10).clamp(MORE_TICKS.0, MORE_TICKS.1)),
         row: row.iter().flat_map(|row| row.items).map(|item| item.variable).collect(),
@@ -68,6 +70,7 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
         judgement.writes = Some(cause.writes(0));
     }
     let mut notes = Vec::from_iter(cause.stray_jump(script));
+    notes.extend(keyboard.and_then(|_| cause.lost_key()));
     (0..cause.watches.len()).for_each(|watch| notes.extend(cause.history(watch)));
     let place = &judgement.problems[0];
     if is_first_watched && *is_first_about_a_cell && place.file != rerun.program.source.path {
@@ -198,6 +201,13 @@ impl Cause<'_> {
         (!is_meant && !self.program.names().labels.is_empty()).then(|| {
             format!("at step {step} a jump went to {to}, where no label is: {}", self.program.site(from).described())
         })
+    }
+
+    /// A loop over the screen that goes one word too far does this. The keyboard's watch follows the others.
+    fn lost_key(&self) -> Option<String> {
+        let Store { step, value, pc, .. } = self.seen.writes(self.watches.len()).pop()?;
+        let (name, site) = (self.program.cell_name(KEYBOARD), self.program.site(pc).described());
+        Some(format!("at step {step} the program wrote {value} over the script's key in {name}: {site}"))
     }
 
     /// A program's report has its pointers already, among R0 to R7.

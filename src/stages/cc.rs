@@ -78,6 +78,10 @@ impl Speed {
 }
 
 pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
+    if inputs.file(HEADER_NAME)?.text().lines().any(|line| line.contains(" zmain(") && !line.starts_with("unit ")) {
+        let message = "`main` must return `unit`, since nothing reads its result; check with `assert`";
+        return Err(Judgement::new(Verdict::Error, message).into());
+    }
     let (level, mut prelude) = speed.tuning(inputs);
     let mut action = action(level, EXECUTABLE, inputs, context);
     for unit in inputs.units() {

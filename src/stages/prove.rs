@@ -15,6 +15,20 @@ const PLUGIN: &str = "hackbuild_smt.cmxs";
 const CLAIM: &str =
     "$property :query all return & ~exist assertion & ~exist match_failure & ~exist overflow | ~all assumption";
 
+/// Sail cuts a shift's amount to the width of what is shifted, lets a division by zero pass, and lets a power wrap round.
+const INEXACT: [&str; 10] = [
+    "sail_shiftleft",
+    "sail_shiftright",
+    "sail_arith_shiftright",
+    "shl_int",
+    "pow2",
+    "shr_int",
+    "tdiv_int",
+    "tmod_int",
+    "ediv_int",
+    "emod_int",
+];
+
 pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let units = inputs.units();
     if property.contains('\'') {
@@ -45,7 +59,7 @@ pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> R
     let outcome = context.perform(action)?;
     let printed = outcome.output(STDOUT)?.text();
     let judgement = match purity::is_proved(&outcome) {
-        Some(true) => Judgement::new(Verdict::Pass, ""),
+        Some(true) => Judgement { problems: doubts(&units), ..Judgement::new(Verdict::Pass, "") },
         Some(false) => refuted(property, &printed, &units),
         None if printed.lines().any(|line| ["unknown", "timeout"].contains(&line)) => {
             Judgement::new(Verdict::Timeout, "the solver gave up, with neither a proof nor a counterexample")
@@ -53,6 +67,10 @@ pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> R
         None if printed.contains("Checking counterexample") => {
             return Err(Fault::Crash(format!("the solver gave no answer{}", last_lines(&printed))).into());
         }
+        None if purity::said(&outcome).contains("is not acyclic") => Judgement::new(
+            Verdict::Error,
+            &format!("`{property}` has a loop with no constant bounds, which the solver cannot follow"),
+        ),
         None => {
             sail_messages::check(&outcome, &units)?;
             Judgement::new(
@@ -62,6 +80,18 @@ pub(super) fn run(property: &str, inputs: &Products, context: &dyn Context) -> R
         }
     };
     Ok(Product::Tested(judgement.into()))
+}
+
+/// A warning for each file that uses a function of which the solver gets a wrong account.
+fn doubts(units: &[&SailUnit]) -> Vec<Problem> {
+    let doubt = |(name, source): (&String, &Blob)| {
+        let text = source.text();
+        let (start, word) = sail_outline::first_use(&text, &INEXACT)?;
+        let message = format!("a proof that reaches `{word}` can be wrong if its amount is large, or its divisor 0");
+        let problem = Problem::at_byte(&sail_messages::shown(name, units), &text, start, word.len(), message);
+        Some(problem.advice().hint("Sail does not tell the solver of those cases; rule them out with an `assert`"))
+    };
+    units.iter().flat_map(|unit| &unit.sources).filter_map(doubt).collect()
 }
 
 /// Sail gives the solver 128 bits for any number and 64 for any length, whatever the type says. Neither a proof nor a
@@ -115,7 +145,9 @@ fn refuted(property: &str, printed: &str, units: &[&SailUnit]) -> Judgement {
     let note = match (lines.next(), lines.next().map(str::trim)) {
         (Some(replay), _) if replay.starts_with("Replaying") => None,
         (_, Some(how)) if how.starts_with("Assertion failed") || how.starts_with("Uncaught exception") => Some(how),
-        _ => Some("it may also take registers that Sail does not print, or an integer of more than 128 bits"),
+        _ => Some(
+            "it may also take registers that Sail does not print, an integer of more than 128 bits, or a long loop",
+        ),
     };
     let judgement = match problem {
         Some(problem) => Judgement::failure(vec![problem]),

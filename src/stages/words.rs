@@ -34,6 +34,12 @@ impl CompareWords {
         if judgement.verdict.is_bad() {
             judgement.notes.extend(inputs.provenance());
         }
+        // The place is in a program that may well be right.
+        if let Some(first) =
+            judgement.problems.first_mut().filter(|first| self.theirs.is_none() && first.file != theirs.path)
+        {
+            first.diagnostic.message.insert_str(0, "from your assembler, ");
+        }
         Ok(Product::Tested(judgement.into()))
     }
 }

@@ -68,3 +68,20 @@ fn what_the_script_did_itself_is_not_blamed_on_the_program() {
 fn a_fault_in_the_run_has_the_comment_above_its_line() {
     scripted("// return\nA=-1\n0;JMP\n").run(&["test"]).expect_text("under `// return`, during line 2 of Mult.tst");
 }
+
+#[test]
+fn a_write_over_the_scripts_key_is_told() {
+    let project = Project::cold();
+    let script =
+        "load P.asm, compare-to P.cmp, output-list RAM[0]%D1.6.1; set RAM[24576] 7; repeat 9 { ticktock; } output;";
+    project
+        .write("P.tst", script)
+        .write("P.cmp", "| RAM[0] |\n|      7 |\n")
+        .write("P.asm", "@KBD\nM=0\nD=M\n@R0\nM=D\n");
+    project
+        .run(&["test"])
+        .expect_text("at step 2 the program wrote 0 over the script's key in KBD (RAM[24576]): line 2");
+    assert!(
+        !project.edit("P.asm", "M=0\nD=M", "D=M+1").run(&["test"]).expect_status(1).stdout.contains("script's key")
+    );
+}

@@ -50,3 +50,16 @@ fn a_server_that_dies_while_it_is_idle_costs_no_test() {
     project.write(ONE, storing(2));
     assert_eq!(watch.round().count("pass"), 1);
 }
+
+#[test]
+fn a_copy_that_is_cut_short_is_reaped_before_its_verdict() {
+    let project = Project::cold();
+    let mut watch = project.write(ONE, ENDLESS).start(&["watch", "--quick", "--profile", "hack16", "--timeout", "2"]);
+    let mut seen = Vec::new();
+    eventually("a copy is at work", || {
+        seen = project.processes();
+        seen.len() == 2
+    });
+    assert_eq!(watch.round().count("timeout"), 1);
+    assert!(seen.iter().all(|&process| getpgid(Some(process)).is_err()));
+}

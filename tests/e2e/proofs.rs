@@ -88,3 +88,20 @@ fn the_bundled_tests_reach_every_branch_of_the_model_and_one_program_does_not() 
         "{lcov}"
     );
 }
+
+#[test]
+fn no_slip_makes_a_false_claim_pass_in_silence() {
+    let project = Project::new();
+    let shift = "sail_shiftright(x, unsigned(n)) == sail_shiftright(x, unsigned(n[7 .. 0]))";
+    project.write(
+        "tests/sail/hack16/shift.sail",
+        format!("$property\nfunction p(x : bits(8), n : word) -> bool = {shift}\n"),
+    );
+    project.write("tests/sail/hack16/typo.sail", "$proprety\nfunction p() -> bool = false\n");
+    project.write("tests/sail/hack16/result.sail", "function main() -> bool = false\n");
+    let report = project.json(&["test"]).expect_status(1);
+    assert_eq!(report.verdict("hack16/sail/typo#p")["verdict"], "fail");
+    assert_eq!(report.verdict("hack16/sail/result")["verdict"], "error");
+    let shift = report.verdict("hack16/sail/shift#p");
+    assert!(shift["verdict"] == "fail" || shift["problems"].to_string().contains("can be wrong"), "{shift}");
+}

@@ -1,5 +1,6 @@
 //! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
 
+use super::download::Attempt;
 use super::hand_in::Refusal;
 use crate::digest::{Blob, Digest};
 use crate::hack::lines;
@@ -20,7 +21,7 @@ pub(super) struct Candidate<T> {
     pub shown: String,
     /// From the top of the hand-in.
     pub folder: String,
-    pub attempt: u32,
+    pub attempt: Attempt,
     /// The same for equal copies.
     pub identity: Digest,
     pub value: T,
@@ -48,13 +49,17 @@ impl Home {
         Self { project: known.or_else(|| test.rsplit('/').find_map(project_number)), program }
     }
 
-    /// How much `folder` looks like it.
+    /// How much `folder` looks like it. In `project7.zip/08/`, the inner name counts for more than the outer.
     fn likeness(&self, folder: &str) -> u8 {
-        let is_named =
-            folder.trim_end_matches('/').rsplit('/').next().is_some_and(|name| name.to_lowercase() == self.program);
-        let is_in_project =
-            self.project.is_some() && folder.split('/').any(|name| project_number(name) == self.project);
-        u8::from(is_named) + u8::from(is_in_project)
+        let folder = folder.to_lowercase();
+        let mut names = folder.trim_end_matches('/').rsplit('/');
+        if names.clone().any(|name| ["old", "backup", "bak"].contains(&name)) {
+            return 0;
+        }
+        let projects: Vec<_> = names.clone().filter_map(project_number).collect();
+        let in_project =
+            self.project.map_or(0, |own| u8::from(projects.contains(&own)) + u8::from(projects.first() == Some(&own)));
+        in_project + if names.next() == Some(&self.program) { 2 } else { 0 }
     }
 }
 

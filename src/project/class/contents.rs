@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::download::Attempt;
 use super::hand_in::{Part, Place};
 use super::stored::{Stored, is_clutter, zip_stem};
 use crate::files::relative;
@@ -9,11 +10,12 @@ use crate::files::relative;
 const MOST_ENTRIES: usize = 20_000;
 const MOST_ZIP_BYTES: usize = 128 << 20;
 const ZIP_DEPTH: usize = 4;
+const OTHER_ARCHIVES: [&str; 5] = [".rar", ".7z", ".tar", ".tgz", ".tar.gz"];
 
 pub(super) struct File {
     /// From the top of the hand-in. A zip is a folder in it.
     pub path: String,
-    pub attempt: u32,
+    pub attempt: Attempt,
     /// Which of the parts it is in.
     pub part: usize,
     pub stored: Stored,
@@ -71,7 +73,7 @@ impl Contents {
         contents
     }
 
-    fn add_folder(&mut self, folder: &Path, name: &str, (attempt, part): (u32, usize), suite: &Path) {
+    fn add_folder(&mut self, folder: &Path, name: &str, (attempt, part): (Attempt, usize), suite: &Path) {
         let is_wanted =
             |entry: &walkdir::DirEntry| !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite;
         let shown = |path: &Path| joined(name, &relative(folder, path));
@@ -113,6 +115,9 @@ impl Contents {
         if self.entries > MOST_ENTRIES || file.path.split('/').any(is_clutter) {
             return;
         } else if !file.path.is_empty() && zip_stem(&file.path).is_none() {
+            if OTHER_ARCHIVES.iter().any(|ending| file.path.to_lowercase().ends_with(ending)) {
+                self.gaps.push(format!("cannot read {}: only a zip is unpacked", file.path));
+            }
             return self.files.push(file);
         }
         let unzipped = match () {

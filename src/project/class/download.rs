@@ -19,8 +19,15 @@ pub(super) struct Label<'a> {
     pub number: Option<&'a str>,
     /// The student's own name for it. Empty if it stands for the whole hand-in.
     pub name: String,
-    /// How often it has been handed in before.
-    pub attempt: u32,
+    pub attempt: Attempt,
+}
+
+/// Of two, the greater was handed in later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Attempt {
+    pub is_late: bool,
+    /// How often a file of its name has been handed in before.
+    pub number: u32,
 }
 
 fn is_number(text: &str) -> bool {
@@ -31,7 +38,7 @@ fn is_number(text: &str) -> bool {
 pub(super) fn label(name: &str, is_folder: bool) -> Option<Label<'_>> {
     let plain = || {
         let student = if is_folder { name } else { zip_stem(name)? };
-        Some(Label { student, number: None, name: String::new(), attempt: 0 })
+        Some(Label { student, number: None, name: String::new(), attempt: Attempt::default() })
     };
     moodle(name).or_else(|| canvas(name, is_folder)).or_else(plain)
 }
@@ -45,7 +52,7 @@ fn moodle(name: &str) -> Option<Label<'_>> {
     let (who, rest) = name.split_once("_assignsubmission_")?;
     let (student, number) = who.rsplit_once('_').filter(|(_, number)| is_number(number))?;
     let own = rest.split_once('_').map_or("", |(_, own)| own);
-    Some(Label { student, number: Some(number), name: own.into(), attempt: 0 })
+    Some(Label { student, number: Some(number), name: own.into(), attempt: Attempt::default() })
 }
 
 /// `lastfirst_LATE_123_456_Name-1.ext`, in which `LATE` and `-1` may be missing.
@@ -57,7 +64,7 @@ fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
             if ["link.html", "text.html"].contains(&rest) { ("0", rest) } else { rest.split_once('_')? };
         is_number(upload).then_some((&name[..at], number, upload, own))
     })?;
-    let student = student.strip_suffix("_LATE").or(student.strip_suffix("_late")).unwrap_or(student);
+    let late_student = student.strip_suffix("_LATE").or(student.strip_suffix("_late"));
     // A folder such as `team_1_2_final` is likelier to be the teacher's own naming.
     if is_folder && upload.len() < 4 {
         return None;
@@ -66,7 +73,8 @@ fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
     let again = stem.rsplit_once('-').and_then(|(stem, attempt)| Some((stem, attempt.parse().ok()?)));
     // A zip keeps its name, since that may be `project-4.zip`.
     let name = again.filter(|_| zip_stem(own).is_none()).map_or(own.into(), |(stem, _)| format!("{stem}{extension}"));
-    Some(Label { student, number: Some(number), name, attempt: again.map_or(0, |(_, attempt)| attempt) })
+    let attempt = Attempt { is_late: late_student.is_some(), number: again.map_or(0, |(_, number)| number) };
+    Some(Label { student: late_student.unwrap_or(student), number: Some(number), name, attempt })
 }
 
 /// The folder or file at `path` as the only hand-in. Nothing is taken from `suite`, which may lie in it.
@@ -78,12 +86,12 @@ pub(super) fn one(path: &Path, suite: &Path) -> io::Result<Vec<HandIn>> {
         student: "hand-in",
         number: None,
         name: name.to_string(),
-        attempt: 0,
+        attempt: Attempt::default(),
     });
     Ok(vec![HandIn::new(
         label.student.into(),
         None,
-        vec![Part { origin: name.to_string(), name: label.name, attempt: 0, place }],
+        vec![Part { origin: name.to_string(), name: label.name, attempt: Attempt::default(), place }],
         suite,
     )])
 }
@@ -158,7 +166,7 @@ pub(super) fn all(path: &Path, suite: &Path, notes: &mut Vec<String>) -> io::Res
     for ((student, _), parts) in students.iter().filter(|((_, number), _)| number.is_some()) {
         let zips: BTreeSet<_> = parts
             .iter()
-            .filter(|part| part.attempt == 0 && zip_stem(&part.origin).is_some())
+            .filter(|part| part.attempt.number == 0 && zip_stem(&part.origin).is_some())
             .map(|part| part.origin.clone())
             .collect();
         if zips.len() > 1 {
@@ -177,7 +185,7 @@ fn keep_true_attempts(parts: &mut [Part]) {
     for part in parts {
         if zip_stem(&part.name).and_then(|stem| stem.rsplit_once('-')).is_some_and(|(first, _)| !stems.contains(first))
         {
-            part.attempt = 0;
+            part.attempt.number = 0;
         }
     }
 }

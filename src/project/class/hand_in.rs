@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::choice::{Home, MOST_CANDIDATES};
 use super::contents::{Contents, File};
+use super::download::Attempt;
 use super::stored::Stored;
 use super::tool;
 use crate::digest::Blob;
@@ -31,7 +32,7 @@ pub(super) struct Part {
     pub origin: String,
     /// Its path in the hand-in.
     pub name: String,
-    pub attempt: u32,
+    pub attempt: Attempt,
     pub place: Place,
 }
 

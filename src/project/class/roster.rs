@@ -129,8 +129,9 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
         Expected { keys: keys(&name, cells), name }
     };
     let students = rows[heading_row.map_or(0, |row| row + 1)..].iter().map(expected);
-    // Canvas has this row under its headings.
-    let students: Vec<_> = students.filter(|student| student.name != "Points Possible").collect();
+    // Canvas has these rows under its headings.
+    let is_canvas_row = |name: &str| name == "Points Possible" || name.starts_with("Manual Posting");
+    let students: Vec<_> = students.filter(|student| !is_canvas_row(&student.name)).collect();
     if students.is_empty() { Err("it names no student".into()) } else { Ok(students) }
 }
 

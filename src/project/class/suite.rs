@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::hack::asm;
 use crate::project::finder::Finder;
-use crate::project::frontend::Pattern;
+use crate::project::frontend::{self, Pattern};
 use crate::project::names::tests_of;
 use crate::project::passed_over::listed;
 use crate::project::script_files::{CaseFiles, ProgramText, ScriptFiles};
@@ -47,6 +47,9 @@ pub(super) fn exercises(project: &Project) -> Result<(Vec<Exercise>, Vec<String>
             matches!(target.kind, Kind::Script | Kind::Cases | Kind::AssemblerInput) || target.obstacle.is_some();
         is_test && !is_handed_in
     });
+    let lacks_translator = frontend::suggestion(&project.reader, project.frontends(), &targets).map(|_| {
+        "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into()
+    });
     let by_rows = project.config.grade.as_ref().is_some_and(|grade| grade.rows);
     let (mut exercises, mut skipped) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for test in tests_of(project, targets, &profiles, true) {
@@ -65,7 +68,7 @@ pub(super) fn exercises(project: &Project) -> Result<(Vec<Exercise>, Vec<String>
     }
     award(project, &mut exercises)?;
     let note = |(why, files)| format!("not graded, since {why}: {}", listed(files));
-    Ok((exercises, skipped.into_iter().map(note).collect()))
+    Ok((exercises, skipped.into_iter().map(note).chain(lacks_translator).collect()))
 }
 
 /// Its rows if it is a script, and whether it has a frontend.

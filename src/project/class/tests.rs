@@ -16,7 +16,7 @@ fn each_platforms_names_give_the_student_and_the_files_own_name() {
         ("team_1_2_final", true, "team_1_2_final", "", 0),
     ] {
         let found = label(top, is_folder).unwrap();
-        assert_eq!((found.student, &*found.name, found.attempt), (student, name, attempt));
+        assert_eq!((found.student, &*found.name, found.attempt.number), (student, name, attempt));
     }
     assert_eq!(label("marks.csv", false), None);
 }
@@ -30,7 +30,7 @@ fn a_roster_is_read_as_people_save_it() {
         "Name,Role\nAda King,Student\nBo Li,Student\n",
         "Students\nName,Login\nAda King,ada\nBo Li,bo\n",
         "sep=,\nID,Full name\n1, Ada King \n2,Bo Li\n,\n",
-        "Student\tID\nPoints Possible\t\nAda King\t1\nBo Li\t2",
+        "Student\tID\n\t\tManual Posting\nPoints Possible\t\nAda King\t1\nBo Li\t2",
     ] {
         let names: Vec<_> = roster::read(text).unwrap().into_iter().map(|student| student.name).collect();
         assert_eq!(names, ["Ada King", "Bo Li"], "{text}");

@@ -160,7 +160,7 @@ impl<'a> Search<'a> {
         Ok(Candidate {
             shown: format!("{folder}{} ({name})", self.anchors.first().map_or("", String::as_str)),
             folder: root.into(),
-            attempt: files.values().map(|file| file.attempt).max().unwrap_or(0),
+            attempt: files.values().map(|file| file.attempt).max().unwrap_or_default(),
             identity: Digest::of_value(&(&name, identities)),
             value: Frontend { name, config: frontend.config.clone(), inputs: Ok(inputs), handed_in: Some(folder) },
         })

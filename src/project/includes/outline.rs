@@ -30,10 +30,10 @@ pub fn marks(text: &str) -> Vec<Mark<'_>> {
             _ => return None,
         };
         let next = all[index..].iter().find(|next| ["function", "val"].contains(&next.keyword()));
-        let property = next.and_then(Definition::name).filter(|_| word == "property");
-        ["property", "counterexample"]
-            .contains(&word)
-            .then_some(Mark { span: definition.tokens[0].start..end, property })
+        // Sail passes over a misspelt mark, which would drop the proof in silence.
+        let is_property = strsim::osa_distance(&word.to_lowercase(), "property") <= 2;
+        let property = next.and_then(Definition::name).filter(|_| is_property);
+        (is_property || word == "counterexample").then_some(Mark { span: definition.tokens[0].start..end, property })
     };
     all.iter().enumerate().filter_map(mark).collect()
 }
@@ -71,6 +71,12 @@ pub fn unsized_type<'a>(text: &'a str, name: &str) -> Option<(usize, &'a str)> {
 /// The functions whose C is not generated from their bodies.
 pub fn bound_functions(text: &str) -> Vec<&str> {
     definitions(text).iter().filter(|found| found.binding().is_some()).filter_map(Definition::name).collect()
+}
+
+/// The first of `names` that is in the code, with its place.
+pub fn first_use<'a>(text: &'a str, names: &[&str]) -> Option<(usize, &'a str)> {
+    let mut tokens = sail_text::tokens(text, Syntax::Source);
+    tokens.find(|token| names.contains(&token.text)).map(|token| (token.start, token.text))
 }
 
 /// Each string with its place, and without its quotes.

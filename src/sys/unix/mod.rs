@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use process::{is_readable_within, run_into};
-pub(super) use suspension::handle_ctrl_z as prepare;
 pub use suspension::{on_suspension, suspend_job};
 
 use super::Stamp;
@@ -23,6 +22,13 @@ pub const LINK_FLAGS: &[&str] = if cfg!(target_os = "linux") { &["-Wl,--gc-secti
 
 /// The extension and the text of the script that starts an installed tool by hand.
 pub const LAUNCHER: (&str, &str) = ("", include_str!("launcher.sh"));
+
+pub(super) fn prepare() {
+    suspension::handle_ctrl_z();
+    // The children of a killed child are reaped here, since the first process of a container often reaps nothing.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
 
 /// Where the system keeps the programs that scripts take for granted.
 pub fn system_folders() -> Vec<PathBuf> {

@@ -8,7 +8,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid};
 
 use super::suspension::JobMember;
 use crate::sys::{End, Finished, Limits, Stopwatch};
@@ -68,7 +69,7 @@ pub fn run_into(
 /// Whether reading would not wait, now or within `patience`.
 pub fn is_readable_within(pipe: &io::PipeReader, patience: Duration) -> io::Result<bool> {
     let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
-    Ok(rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&patience)))? > 0)
+    Ok(retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&patience)))? > 0)
 }
 
 /// An executable that was just written is busy while another thread's child, between fork and exec, holds it open.
@@ -107,7 +108,7 @@ impl Output {
     /// Waits for either pipe, and says whether anything happened.
     fn read_some(&mut self, patience: &Timespec) -> io::Result<bool> {
         let mut waiting: Vec<_> = self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-        let count = rustix::io::retry_on_intr(|| poll(&mut waiting, Some(patience)))?;
+        let count = retry_on_intr(|| poll(&mut waiting, Some(patience)))?;
         let ready: Vec<_> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
         let open = self.pipes.iter_mut().zip(&mut self.bytes).filter(|(pipe, _)| pipe.is_some());
         let mut buffer = [0; 16384];
@@ -196,11 +197,14 @@ impl Group {
 
     /// Kills whatever is left, and returns how the leader ended.
     fn end(&mut self) -> io::Result<ExitStatus> {
-        if self.member.take().is_some() {
-            // The only error is that nobody is left.
-            let _ = kill_process_group(self.id(), Signal::KILL);
+        if self.member.take().is_none() {
+            return self.leader.wait();
         }
-        self.leader.wait()
+        // The only error of either call is that nobody is left.
+        let _ = kill_process_group(self.id(), Signal::KILL);
+        let status = self.leader.wait();
+        while retry_on_intr(|| waitpgid(self.id(), WaitOptions::empty())).is_ok() {}
+        status
     }
 }
 

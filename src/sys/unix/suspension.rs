@@ -18,7 +18,7 @@ static LISTENERS: Mutex<Vec<Listener>> = Mutex::new(Vec::new());
 
 /// Leaves SIGTSTP to one thread. The others inherit it blocked, and so do the children. With a handler instead, a child
 /// that had not yet left hackbuild's group could stop before its program began, where `fg` would never find it.
-pub(in crate::sys) fn handle_ctrl_z() {
+pub(super) fn handle_ctrl_z() {
     let ctrl_z = SigSet::from(Signal::SIGTSTP);
     ctrl_z.thread_block().expect("a valid signal");
     std::thread::spawn(move || {

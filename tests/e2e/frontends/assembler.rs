@@ -25,7 +25,8 @@ fn each_plain_file_is_a_test_of_the_assembler() {
 
     project.write("words", RIGHT.replace("1111110", "1110110"));
     let run = project.run(&["test", "06/Sum.asm"]);
-    run.expect_status(1).expect_text("06/Sum.asm:2:1: error: the a field is 0, and should be 1; 2 words differ");
+    run.expect_status(1)
+        .expect_text("06/Sum.asm:2:1: error: from your assembler, the a field is 0, and should be 1; 2 words differ");
     run.expect_text("word 1 is 1110110000010000, and should be 1111110000010000");
 }
 

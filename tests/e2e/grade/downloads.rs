@@ -142,3 +142,17 @@ fn a_whole_name_keeps_its_row_of_the_roster_from_a_guess() {
     let (results, _) = grade(&project, &["class", "--roster", "roster.csv"]);
     assert_eq!([&results["Paul"], &results["jean-paul"]], ["pass", "fail"]);
 }
+
+#[test]
+fn the_inner_folder_and_the_late_file_count_and_a_backup_does_not() {
+    let (project, wrong) = (with_suite(), wrong());
+    let projects = zip(&[("04/Mult.asm", MULT.as_bytes()), ("05/Mult.asm", wrong.as_bytes())]);
+    project.write("class/inner pass/project4.zip", projects);
+    project.write("class/late pass_1_5001_Mult-1.asm", &wrong);
+    project.write("class/late pass_LATE_1_5002_final.zip", zip(&[("Mult.asm", MULT.as_bytes())]));
+    project.write("class/backup ambiguous/old/04/mult/Mult.asm", &wrong).write("class/backup ambiguous/Mult.asm", MULT);
+    project.write("class/packed missing/p4.rar", "Rar!").write("suite/04/mult/Main.vm", "");
+    let (results, run) = grade(&project, &["class"]);
+    expect_as_named(&results, 4);
+    run.expect_text("cannot read p4.rar: only a zip").expect_text("the suite has .vm files and no frontend");
+}
