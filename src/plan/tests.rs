@@ -160,3 +160,47 @@ fn a_save_replans_its_own_test_and_only_that_leaves_the_plan() {
     assert!(Arc::ptr_eq(&root(&before, SCRIPT), &root(&after, SCRIPT)));
     assert!(before.shared().iter().chain(&root(&before, SCRIPT).inputs).all(|node| after.contains(node)));
 }
+
+#[test]
+fn tools_are_wanted_only_for_the_chain_or_an_edited_model() {
+    let folder = Folder::new();
+    std::fs::remove_dir_all(folder.0.path().join("tests")).unwrap();
+    let wants = |options: Options| {
+        let plan = folder.plan(&options);
+        [plan.may_need_tools(), plan.compiles_runner(), plan.has_quick_alternative()]
+    };
+    let quick = || Options { goal: Goal::Verdict(Engine::Runner), ..OPTIONS };
+    assert_eq!(wants(OPTIONS), [true, false, true]);
+    assert_eq!(wants(quick()), [false; 3]);
+    assert_eq!(wants(Options { goal: Goal::Image { plain: false }, ..OPTIONS }), [false; 3]);
+    folder.append("sail/hack32.sail", "\n");
+    assert_eq!(wants(quick()), [false; 3]);
+    folder.append("sail/hack16.sail", "\n");
+    assert_eq!(wants(quick()), [true, true, false]);
+    assert_eq!(wants(Options { is_trusted: false, ..quick() }), [false; 3]);
+}
+
+#[test]
+fn a_project_that_is_not_trusted_runs_none_of_its_own_code() {
+    let folder = Folder::new();
+    let options = Options { goal: Goal::Verdict(Engine::Runner), is_trusted: false, ..OPTIONS };
+    let run = || [PROGRAM, SCRIPT, CONFORMANCE].map(|test| !stages(&root(&folder.plan(&options), test)).is_empty());
+    assert_eq!(run(), [true, true, false]);
+    folder
+        .append("hackbuild.toml", "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool']\nrun = ['cat', 'tool']\n");
+    folder.append("tool", "");
+    folder.append("lib/P.vm", "");
+    assert_eq!(run(), [true, false, false]);
+    folder.append("sail/core.sail", "\n");
+    assert_eq!(run(), [false; 3]);
+}
+
+#[test]
+fn each_kind_of_test_has_its_engine_and_only_a_users_file_is_on_the_disk() {
+    let plan = Folder::new().plan(&OPTIONS);
+    let of = |test| plan.position(test).map(|position| (plan.roster[position].1, plan.tests_model(position))).unwrap();
+    let expected = [(Engine::Driver, false), (Engine::Runner, false), (Engine::Driver, true)];
+    assert!([PROGRAM, SCRIPT, CONFORMANCE].map(of) == expected);
+    let shown = ["lib/P.asm", ".build/hack16/vm/P/P.asm", "(built in) sail/core.sail"];
+    assert_eq!(shown.map(|file| plan.file_shown_as(file).is_some()), [true, false, false]);
+}

@@ -29,12 +29,15 @@ fn a_roster_is_read_as_people_save_it() {
         "Spring term;;\n;;\nSurname;First name;Email address\nKing;Ada;a@example.org\nLi;Bo;b@example.org\n",
         "Name,Role\nAda King,Student\nBo Li,Student\n",
         "Students\nName,Login\nAda King,ada\nBo Li,bo\n",
+        "Ada King,ada@example.org,17\n,Bo Li,\n",
+        "\n\n\nName;Note\n\n\nAda King;a, b\n\n\nBo Li;c\n",
         "sep=,\nID,Full name\n1, Ada King \n2,Bo Li\n,\n",
         "Student\tID\n\t\tManual Posting\nPoints Possible\t\nAda King\t1\nBo Li\t2",
     ] {
         let names: Vec<_> = roster::read(text).unwrap().into_iter().map(|student| student.name).collect();
         assert_eq!(names, ["Ada King", "Bo Li"], "{text}");
     }
+    assert_eq!(roster::read("name\nAda\n").unwrap().len(), 1);
     assert_eq!(roster::read("Ada\nSid\nZoe\n").unwrap().len(), 3);
     assert!(roster::read("name\n").is_err() && roster::read("PK\x03\x04\0").is_err());
 }

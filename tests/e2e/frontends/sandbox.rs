@@ -46,6 +46,10 @@ fn it_cannot_write_outside_connect_or_take_all_memory() {
     for code in writes.iter().map(|path| format!("open({path:?}, 'w')")).chain([connect]) {
         assert!(after(&project, &code).contains("PermissionError"), "{code}");
     }
+    for kind in ["S_IFCHR", "S_IFBLK"] {
+        let code = format!("import os, stat; os.mknod('device', stat.{kind}, os.makedev(1, 3))");
+        assert!(after(&project, &code).contains("PermissionError"), "{code}");
+    }
     assert!(after(&project, "bytearray(5 << 30)").contains("MemoryError"));
     assert!(crate::support::tree(&project.path("07")) == before && !project.outside.join("new").exists());
     assert_eq!(after(&project, "import tempfile; tempfile.TemporaryFile()"), "");

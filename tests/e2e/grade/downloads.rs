@@ -42,13 +42,17 @@ fn each_oddity_gets_the_right_mark_and_nothing_is_written_or_quoted() {
     project.write("class/huge build.zip", zip(&[("Mult.asm", &vec![b' '; 17 << 20])]));
     project.write("class/deep zips missing.zip", (0..5).fold(inner, |inner, _| zip(&[("again.zip", &inner)])));
     symlink(project.path("suite/04/mult/Mult.asm"), project.path("class/link missing/Mult.asm")).unwrap();
+    project.write("class/friend link missing/notes.txt", "");
+    symlink("../copies pass/x/Mult.asm", project.path("class/friend link missing/Mult.asm")).unwrap();
+    let long = format!("{}/Mult.asm", "x".repeat(300));
+    project.write("class/long name missing.zip", zip(&[(&long, MULT.as_bytes())]));
     symlink("../deep pass", project.path("class/folder link missing/mine")).unwrap();
     symlink("second try.txt", project.path("class/own link pass/Mult.asm")).unwrap();
     symlink("deep pass", project.path("class/top link missing")).unwrap();
 
     let before = tree(&project.root);
     let (results, run) = grade(&project, &["class"]);
-    expect_as_named(&results, 21);
+    expect_as_named(&results, 23);
     run.expect_text("two ambiguous/one/Mult.asm, two ambiguous/two/Mult.asm");
     run.expect_text("is in the course's folder for it, and not folder pass/old/Mult.asm");
     assert!(!run.stdout.contains("secret") && !run.stdout.contains("ticktock"));
@@ -155,4 +159,11 @@ fn the_inner_folder_and_the_late_file_count_and_a_backup_does_not() {
     let (results, run) = grade(&project, &["class"]);
     expect_as_named(&results, 4);
     run.expect_text("cannot read p4.rar: only a zip").expect_text("the suite has .vm files and no frontend");
+}
+
+#[test]
+fn hand_ins_inside_the_suite_add_no_test_to_it() {
+    let project = with_suite();
+    project.write("suite/class/a pass/Mult.asm", MULT).write("suite/class/a pass/Mult.cases", ".case => R2 == 0\n");
+    assert_eq!(grade(&project, &["suite/class"]).0["a pass"], "pass");
 }

@@ -43,3 +43,14 @@ fn gradescope_gets_one_hand_in() {
     assert_eq!([&test["name"], &test["status"]], ["04/mult/Mult.tst", "failed"]);
     assert!(test["output"].as_str().unwrap().starts_with("submission/src/Mult.asm:12:1: error: RAM[2] is 3"));
 }
+
+#[test]
+fn the_table_and_the_page_count_each_mark() {
+    let project = with_suite();
+    project.write("class/a/Mult.asm", MULT).write("class/b/Mult.asm", MULT).write("class/c/Mult.asm", wrong());
+    project.write("class/d/notes.txt", "").write("class/e/Mult.asm", MULT);
+    let run = project.run(&["grade", "suite", "class", "--html", "m.html", "--verbose"]);
+    run.expect_text("c              0  F\nd              0  -\ne              1  .\n- missing   . pass   F fail\n");
+    run.expect_text("3 of 5 passed").expect_text("fail c, 04/mult/Mult.tst: ");
+    assert!(project.read("m.html").contains("0.6"));
+}

@@ -1,8 +1,8 @@
 //! Students' own translators and assemblers.
 
 use super::{expect_as_named, grade, zip};
-use crate::support::Project;
 use crate::support::rig::not_run;
+use crate::support::{Project, Run};
 
 const TRANSLATOR: &str = include_str!("../frontends/VMTranslator.py");
 const SUM: &str = "@15\nD=A\n@256\nM=D\n";
@@ -88,4 +88,25 @@ fn an_assembler_is_graded_on_the_suites_plain_programs() {
         .write("six/a pass/Assembler.py", "print('0' * 15 + '1')")
         .write("six/b fail/Assembler.py", "print('0' * 16)");
     expect_as_named(&grade(&project, &["six"]).0, 2);
+}
+
+#[test]
+fn without_a_sandbox_no_students_tool_runs_unless_that_is_asked_for() {
+    // A seccomp filter answers Landlock's first call, number 444, with ENOSYS, as an older kernel does.
+    const WITHOUT_LANDLOCK: &str = "\
+import ctypes, os, struct, sys
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))
+prctl = lambda *arguments: ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, arguments))
+program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addressof(code)))
+assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
+os.execv(sys.argv[1], sys.argv[1:])";
+    let Some(project) = with_frontends() else { return };
+    let run = |arguments: &[&str]| {
+        let mut command = project.command_of("python3");
+        command.args(["-c", WITHOUT_LANDLOCK, env!("CARGO_BIN_EXE_hackbuild")]).args(arguments);
+        Run::of(command)
+    };
+    run(&["grade", "suite", "class"]).expect_status(2).expect_text("there is no sandbox here");
+    run(&["grade", "suite", "class", "--no-sandbox"]).expect_status(0).expect_text("1 of 1 passed");
 }
