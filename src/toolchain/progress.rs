@@ -30,7 +30,8 @@ pub fn downloading<T>(folder: &Path, progress: &dyn Progress, work: impl FnOnce(
         scope.spawn(move || {
             while done.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-                progress.note(&format!("  {} so far", ByteSize(files.map(|file| file.len()).sum())));
+                let bytes = files.filter(|file| file.is_file()).map(|file| file.len()).sum();
+                progress.note(&format!("  {} so far", ByteSize(bytes)));
             }
         });
         work()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Barrier};
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 
-use crate::graph::{Description, Evaluate, Fault, Node, Owner, Scheduler, Turn, Weighted};
+use crate::graph::{Cancel, Description, Evaluate, Fault, Node, Owner, Scheduler, Turn, Weighted};
 
 #[derive(Clone, Copy, Default, Serialize)]
 struct Fake {
@@ -250,4 +250,26 @@ fn a_panic_costs_one_node() {
     let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
     let answers = [true, false].map(|panics| ask(&scheduler, &own(Fake { panics, ..numbered(0, 1) }, &[]), false));
     assert!(matches!(answers.map(|answer| answer.recv().unwrap()), [Err(Fault::Broken(_)), Ok(0)]));
+}
+
+#[test]
+fn each_item_is_worked_on_once_unless_that_is_cancelled() {
+    let (scheduler, cancel, seen) =
+        (Scheduler::new(Log::default(), 3, 0).unwrap(), Cancel::default(), Mutex::new(Vec::new()));
+    let items: Vec<_> = (0..100).collect();
+    scheduler.for_each(&items, &cancel, |&item| seen.lock().push(item));
+    cancel.cancel();
+    scheduler.for_each(&items, &cancel, |&item| seen.lock().push(item));
+    seen.lock().sort_unstable();
+    assert_eq!(*seen.lock(), items);
+}
+
+#[test]
+fn it_is_not_idle_while_a_node_is_at_work() {
+    let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
+    let chain = (1..200).fold(own(gated(0), &[]), |before, number| own(numbered(number, 1), &[&before]));
+    let answer = ask(&scheduler, &chain, false);
+    *scheduler.evaluator.is_open.lock() = true;
+    scheduler.wait_until_idle();
+    assert_eq!(answer.try_recv(), Ok(Ok(199)));
 }

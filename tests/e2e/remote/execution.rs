@@ -93,3 +93,21 @@ fn a_frontend_runs_here_and_its_result_is_shared() {
     let frontend = report.of("node").into_iter().find(|node| node["stage"] == "frontend").unwrap();
     assert_eq!((frontend["status"].as_str(), fake.state().count("Execute")), (Some("remote"), 0));
 }
+
+#[test]
+fn a_second_grader_runs_no_students_tool() {
+    let fake = Fake::start();
+    let statuses = || {
+        let project = crate::support::Project::cold();
+        let frontend =
+            "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['made']\noutput = 'stdout'\nrun = ['cat', 'made']\n";
+        project.write("suite/hackbuild.toml", frontend).write("suite/P/P.vm", "").write("class/ada/made", "D=1\n");
+        project.write("suite/P/P.tst", "compare-to P.cmp, output-list D%D1.1.1; ticktock; output;");
+        project.write("suite/P/P.cmp", "| D |\n| 1 |\n");
+        let report = project.json(&["grade", "suite", "class", "--no-sandbox", "--remote-cache", &fake.url]);
+        assert_eq!(report.count("pass"), 1, "{}", report.stdout);
+        let of_frontend = report.of("node").into_iter().filter(|node| node["stage"] == "frontend");
+        of_frontend.map(|node| node["status"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!([statuses(), statuses()], [["ran"], ["remote"]]);
+}
