@@ -9,10 +9,7 @@ use parking_lot::Mutex;
 use super::Conversation;
 use crate::digest::{Blob, Digest};
 use crate::store::Scratch;
-use crate::sys::{End, Finished, Stopwatch};
-
-/// How long a cancellation or a timeout can go unnoticed.
-const TICK: Duration = Duration::from_millis(5);
+use crate::sys::{End, Finished, Stopwatch, TICK};
 
 /// Those that are idle, each with the digest of its executable.
 #[derive(Default)]

@@ -75,7 +75,11 @@ impl Snapshot {
         let profiles = project.config.profiles.select(&selection.profiles)?;
         let Discovered { mut targets, mut notes } =
             project.discover(&selection.targets, &profiles, selection.purpose)?;
-        notes.extend(frontend::suggestion(reader, project.frontends(), &targets));
+        if frontend::lacks_translator(reader, project.frontends(), &targets) {
+            let note =
+                "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
+            notes.push(note.into());
+        }
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));

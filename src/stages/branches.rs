@@ -32,7 +32,7 @@ pub(super) fn run(
     context: &dyn Context,
 ) -> Result<Product, Stopped> {
     let outcome = match result {
-        Some((result, part)) => on_runner(result.rerun().input_of(*part, &Look::default()), inputs, context)?,
+        Some((result, part)) => on_runner(result.rerun().input(*part, &Look::default()), inputs, context)?,
         None => conformance::outcome(inputs, context)?,
     };
     let (all, printed, units) = (inputs.file(sail::BRANCHES)?.text(), outcome.output(STDOUT)?.text(), inputs.units());

@@ -78,9 +78,8 @@ impl Speed {
 }
 
 pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
-    if inputs.file(HEADER_NAME)?.text().lines().any(|line| line.contains(" zmain(") && !line.starts_with("unit ")) {
-        let message = "`main` must return `unit`, since nothing reads its result; check with `assert`";
-        return Err(Judgement::new(Verdict::Error, message).into());
+    if matches!(speed, Speed::Conformance) {
+        check_main(inputs.file(HEADER_NAME)?)?;
     }
     let (level, mut prelude) = speed.tuning(inputs);
     let mut action = action(level, EXECUTABLE, inputs, context);
@@ -118,6 +117,15 @@ pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) ->
         }
         status => Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into()),
     }
+}
+
+/// Only a conformance test has a `main` that the user wrote.
+fn check_main(header: &Blob) -> Result<(), Stopped> {
+    if header.text().lines().any(|line| line.contains(" zmain(") && !line.starts_with("unit ")) {
+        let message = "`main` must return `unit`, since nothing reads its result; check with `assert`";
+        return Err(Judgement::new(Verdict::Error, message).into());
+    }
+    Ok(())
 }
 
 pub(super) fn runtime_headers(context: &dyn Context) -> Result<Product, Stopped> {

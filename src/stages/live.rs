@@ -25,7 +25,7 @@ pub(super) fn launch(result: &FollowUp, inputs: &Products) -> Result<Product, St
     let rerun = result.rerun();
     Ok(Product::Launch(Launch {
         runner: executable_among(inputs)?.clone(),
-        input: Blob::new(rerun.input(&Look { last_step: rerun.last_step(), is_live: true, ..Look::default() })),
+        input: Blob::new(rerun.input(None, &Look { last_step: rerun.last_step(), is_live: true, ..Look::default() })),
         program: rerun.program.clone(),
         is_last_of_several: rerun.programs().len() > 1,
         steps: rerun.steps,

@@ -117,20 +117,14 @@ impl Rerun {
         self.question.as_ref()?.row.as_ref().map(|_| self.steps)
     }
 
-    pub(super) fn input(&self, look: &Look) -> Vec<u8> {
-        match &self.subject {
-            Subject::Program(sets) | Subject::Case { sets, .. } => {
-                runner_input::program(&self.program.loaded, sets, Some(look))
-            }
-            Subject::Script(script, programs) => script.input(programs, Some(look)),
-        }
-    }
-
     /// The input of one `part` of a case, or else of the one run.
-    pub(super) fn input_of(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
+    pub(super) fn input(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
         match (&self.subject, part) {
             (Subject::Case { case, .. }, Some(part)) => case.input(part, Some(look)),
-            _ => self.input(look),
+            (Subject::Program(sets) | Subject::Case { sets, .. }, _) => {
+                runner_input::program(&self.program.loaded, sets, Some(look))
+            }
+            (Subject::Script(script, programs), _) => script.input(programs, Some(look)),
         }
     }
 
@@ -141,7 +135,7 @@ impl Rerun {
         inputs: &Products,
         context: &dyn Context,
     ) -> Result<Looked, Fault> {
-        let outcome = on_runner(self.input_of(part, &look), inputs, context)?;
+        let outcome = on_runner(self.input(part, &look), inputs, context)?;
         let (record, cells) = (purity::record(&outcome)?, runner_input::cells(outcome.output(TRACE)?.bytes()));
         let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();
         Ok(Looked { look, cells, words, record })

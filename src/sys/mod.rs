@@ -15,6 +15,7 @@ mod unix;
 mod windows;
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 pub use lock::Lock;
 pub use names::{allowed_name, listed_name};
@@ -32,6 +33,9 @@ pub const HAS_EXECUTE_BIT: bool = cfg!(unix);
 
 /// Whether a process can make a copy of itself.
 pub const CAN_FORK: bool = cfg!(unix);
+
+/// How long a cancellation or a timeout can go unnoticed.
+pub const TICK: Duration = Duration::from_millis(5);
 
 /// Sets what holds for the whole process. To be called first, before any thread is started.
 pub fn prepare_process() {
@@ -60,7 +64,7 @@ pub struct Limits {
     /// In bytes, for standard output and error together.
     pub most_output: usize,
     /// By a [`Stopwatch`].
-    pub timeout: std::time::Duration,
+    pub timeout: Duration,
 }
 
 /// A child process that is gone, and what it wrote.

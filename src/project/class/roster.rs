@@ -137,10 +137,15 @@ pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
 
 /// The first with a heading in it. A title may be a heading's word by itself, as `Students` is, and Sid may be a student.
 fn heading_row(rows: &[csv::StringRecord], headings: &[&str]) -> Option<usize> {
-    let words = |row: usize| rows.get(row).into_iter().flatten().filter(|cell| !cell.is_empty()).map(letters).collect();
-    let has_heading = |words: &Vec<String>| words != &["sid"] && words.iter().any(|word| headings.contains(&&**word));
-    let is_title = |row: usize| Vec::len(&words(row)) == 1 && has_heading(&words(row + 1));
-    (0..TITLE_ROWS).find(|&row| has_heading(&words(row)) && !is_title(row))
+    let words = |row: usize| -> Vec<String> {
+        rows.get(row).into_iter().flatten().filter(|cell| !cell.is_empty()).map(letters).collect()
+    };
+    let has_heading = |row| {
+        let words = words(row);
+        words != ["sid"] && words.iter().any(|word| headings.contains(&word.as_str()))
+    };
+    let is_title = |row| words(row).len() == 1 && has_heading(row + 1);
+    (0..TITLE_ROWS).find(|&row| has_heading(row) && !is_title(row))
 }
 
 fn keys<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> BTreeSet<String> {

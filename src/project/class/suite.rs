@@ -47,7 +47,7 @@ pub(super) fn exercises(project: &Project) -> Result<(Vec<Exercise>, Vec<String>
             matches!(target.kind, Kind::Script | Kind::Cases | Kind::AssemblerInput) || target.obstacle.is_some();
         is_test && !is_handed_in
     });
-    let lacks_translator = frontend::suggestion(&project.reader, project.frontends(), &targets).map(|_| {
+    let lacks_translator = frontend::lacks_translator(&project.reader, project.frontends(), &targets).then(|| {
         "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into()
     });
     let by_rows = project.config.grade.as_ref().is_some_and(|grade| grade.rows);

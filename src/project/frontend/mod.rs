@@ -13,7 +13,7 @@ pub(super) use config::check;
 pub(super) use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use serde::Serialize;
 pub use translation::Translation;
-pub(super) use translation::{Folder, suggestion};
+pub(super) use translation::{Folder, lacks_translator};
 
 use super::config::Config;
 use super::reader::Reader;

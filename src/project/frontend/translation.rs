@@ -106,15 +106,13 @@ impl Folder<'_> {
     }
 }
 
-/// A note, if `.vm` files lie beside a script and nothing translates them.
-pub fn suggestion(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Target]) -> Option<String> {
+/// Whether there are .vm files beside a script, and no frontend takes them.
+pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Target]) -> bool {
     if frontends.iter().any(|frontend| frontend.config.from == "vm") {
-        return None;
+        return false;
     }
     let scripts = targets.iter().filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
     let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
     let mut entries = folders.into_iter().flat_map(|folder| reader.list(folder, Wanted::Tests).unwrap_or_default());
-    entries.any(|(name, _)| has_extension(name.as_ref(), "vm")).then(|| {
-        "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them".into()
-    })
+    entries.any(|(name, _)| has_extension(name.as_ref(), "vm"))
 }

@@ -12,10 +12,7 @@ use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid};
 
 use super::suspension::JobMember;
-use crate::sys::{End, Finished, Limits, Stopwatch};
-
-/// How long a cancellation or a timeout can go unnoticed.
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 5_000_000 };
+use crate::sys::{End, Finished, Limits, Stopwatch, TICK};
 
 /// As [`run`](crate::sys::run), for output that is too large to keep. What goes to `stdout` does not count against the limit.
 /// The caller gives the command its standard input.
@@ -35,7 +32,7 @@ pub fn run_into(
 
     let mut pause = Duration::from_micros(20);
     let mut cut_short = loop {
-        let is_talking = output.is_open() && output.read_some(&TICK)?;
+        let is_talking = output.is_open() && output.read_some(TICK)?;
         let is_overdue = stopwatch.elapsed() > limits.timeout;
         if output.len() > limits.most_output {
             break Some(End::Flooded);
@@ -56,7 +53,7 @@ pub fn run_into(
     };
     let status = group.end()?;
     // All that the child wrote is in the pipes by now. Whatever may still hold them open is an orphan.
-    while cut_short.is_none() && output.is_open() && output.read_some(&Timespec::default())? {
+    while cut_short.is_none() && output.is_open() && output.read_some(Duration::ZERO)? {
         if output.len() > limits.most_output {
             cut_short = Some(End::Flooded);
         }
@@ -68,8 +65,13 @@ pub fn run_into(
 
 /// Whether reading would not wait, now or within `patience`.
 pub fn is_readable_within(pipe: &io::PipeReader, patience: Duration) -> io::Result<bool> {
+    Ok(poll_within(&mut [PollFd::new(pipe, PollFlags::IN)], patience)? > 0)
+}
+
+/// How many of `pipes` are ready.
+fn poll_within(pipes: &mut [PollFd], patience: Duration) -> io::Result<usize> {
     let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
-    Ok(retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&patience)))? > 0)
+    Ok(retry_on_intr(|| poll(pipes, Some(&patience)))?)
 }
 
 /// An executable that was just written is busy while another thread's child, between fork and exec, holds it open.
@@ -106,9 +108,9 @@ impl Output {
     }
 
     /// Waits for either pipe, and says whether anything happened.
-    fn read_some(&mut self, patience: &Timespec) -> io::Result<bool> {
+    fn read_some(&mut self, patience: Duration) -> io::Result<bool> {
         let mut waiting: Vec<_> = self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-        let count = retry_on_intr(|| poll(&mut waiting, Some(patience)))?;
+        let count = poll_within(&mut waiting, patience)?;
         let ready: Vec<_> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
         let open = self.pipes.iter_mut().zip(&mut self.bytes).filter(|(pipe, _)| pipe.is_some());
         let mut buffer = [0; 16384];

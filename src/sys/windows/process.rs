@@ -9,10 +9,7 @@ use std::time::Duration;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED};
 
 use super::job::{self, Job};
-use crate::sys::{End, Finished, Limits, Stopwatch};
-
-/// How long a cancellation or a timeout can go unnoticed.
-const TICK: Duration = Duration::from_millis(5);
+use crate::sys::{End, Finished, Limits, Stopwatch, TICK};
 
 /// Without these, programs cannot load the system's libraries or start one another.
 const SYSTEM_VARIABLES: [&str; 3] = ["SystemRoot", "ComSpec", "PATHEXT"];
