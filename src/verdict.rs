@@ -72,17 +72,8 @@ impl Problem {
         let column = source_line.chars().take_while(|c| c.is_whitespace()).count() as u32 + 1;
         let width = code.chars().count().max(1) as u32;
         let source_line = source_line.into();
-        let diagnostic = Diagnostic {
-            severity: Severity::Error,
-            line,
-            column,
-            width,
-            message,
-            hint: None,
-            source_line,
-            fix: None,
-            is_advice: false,
-        };
+        let diagnostic =
+            Diagnostic { severity: Severity::Error, line, column, width, message, hint: None, source_line, fix: None };
         Self { file: file.into(), diagnostic }
     }
 
@@ -104,12 +95,6 @@ impl Problem {
     pub fn warning(mut self) -> Self {
         self.diagnostic.severity = Severity::Warning;
         self
-    }
-
-    /// A warning that only `--standard` denies.
-    pub fn advice(mut self) -> Self {
-        self.diagnostic.is_advice = true;
-        self.warning()
     }
 
     pub fn is_error(&self) -> bool {

@@ -35,7 +35,7 @@ pub struct What {
     /// Make a test with a warning an error
     #[arg(long)]
     deny_warnings: bool,
-    /// Make Hack+ and directives outside comments errors; with --deny-warnings, deny every warning
+    /// Make Hack+ and directives outside comments errors
     #[arg(long)]
     standard: bool,
     /// Take the verdict from the runner alone, and publish nothing

@@ -30,9 +30,6 @@ pub struct Diagnostic {
     /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
     pub source_line: String,
     pub fix: Option<Fix>,
-    /// Whether it is a warning that `--deny-warnings` lets through unless `--standard` is given. A new warning must
-    /// be one, so that an upgrade fails nobody's CI.
-    pub is_advice: bool,
 }
 
 /// New text for a span, which keeps what the old text was meant to do. Places are counted as in a [`Diagnostic`], and
@@ -66,12 +63,11 @@ pub(super) struct Complaint<'a> {
     message: String,
     hint: Option<String>,
     fix: Option<(&'a str, String)>,
-    is_advice: bool,
 }
 
 impl<'a> Complaint<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
-        Self { at, message: message.into(), hint: None, fix: None, is_advice: false }
+        Self { at, message: message.into(), hint: None, fix: None }
     }
 
     /// About the first NUL in `part`. Text in UTF-16 or UTF-32 that is read as UTF-8 is full of them.
@@ -89,11 +85,6 @@ impl<'a> Complaint<'a> {
         Self { fix: Some((old, new.into())), ..self }
     }
 
-    /// See [`Diagnostic::is_advice`].
-    pub fn advice(self) -> Self {
-        Self { is_advice: true, ..self }
-    }
-
     /// Hints at the candidate that the offending text misspells, if there is one. That is a guess, and so no fix,
     /// unless they differ only in letter case.
     pub fn suggest<'c>(self, candidates: impl IntoIterator<Item = &'c str>) -> Self {
@@ -108,8 +99,8 @@ impl<'a> Complaint<'a> {
             let start = offset_in(scanned, part);
             &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + part.len())]
         };
-        let Self { at, message, hint, fix, is_advice } = self;
-        Complaint { at: moved(at), message, hint, fix: fix.map(|(old, new)| (moved(old), new)), is_advice }
+        let Self { at, message, hint, fix } = self;
+        Complaint { at: moved(at), message, hint, fix: fix.map(|(old, new)| (moved(old), new)) }
     }
 
     /// This complaint as a warning about `text`.
@@ -167,8 +158,7 @@ impl<'a> Complaints<'a> {
         if let Some(first_left_out) = self.0.get(DIAGNOSTICS) {
             let kind = if severity == Severity::Error { "errors" } else { "warnings" };
             let message = format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
-            let is_advice = self.0[DIAGNOSTICS..].iter().all(|left_out| left_out.is_advice);
-            let last = Complaint { is_advice, ..Complaint::new(first_left_out.at, message) };
+            let last = Complaint::new(first_left_out.at, message);
             self.0.splice(DIAGNOSTICS.., [last]);
         }
         let mut rest = (1..).zip(lines(text)).peekable();
@@ -191,7 +181,6 @@ impl<'a> Complaints<'a> {
                 hint: complaint.hint,
                 source_line: line.to_owned(),
                 fix: complaint.fix.map(|(old, new)| fix(text, current, old, new)),
-                is_advice: complaint.is_advice,
             }
         };
         self.0.into_iter().map(place).collect()

@@ -128,11 +128,7 @@ impl Options {
     }
 
     fn denied(&self) -> Denied {
-        match (self.deny_warnings, self.standard) {
-            (false, _) => Denied::None,
-            (true, false) => Denied::AllButAdvice,
-            (true, true) => Denied::All,
-        }
+        if self.deny_warnings { Denied::All } else { Denied::None }
     }
 
     fn checked_models(&self) -> &[Profile] {

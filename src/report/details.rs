@@ -142,17 +142,7 @@ mod tests {
 
     fn diagnostic(source_line: &str, column: u32, width: u32) -> Diagnostic {
         let (message, source_line) = ("wrong".into(), source_line.into());
-        Diagnostic {
-            severity: Severity::Error,
-            line: 12,
-            column,
-            width,
-            message,
-            hint: None,
-            source_line,
-            fix: None,
-            is_advice: false,
-        }
+        Diagnostic { severity: Severity::Error, line: 12, column, width, message, hint: None, source_line, fix: None }
     }
 
     fn shown(source_line: &str, column: u32, width: u32) -> String {

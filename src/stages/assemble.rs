@@ -46,7 +46,6 @@ pub struct Required {
 pub enum Denied {
     #[default]
     None,
-    AllButAdvice,
     All,
 }
 
@@ -144,17 +143,11 @@ impl Required {
 
 impl Denied {
     pub(super) fn check(self, problems: &[Problem]) -> Result<(), Stopped> {
-        let is_denied = |problem: &Problem| match self {
-            Self::None => false,
-            Self::AllButAdvice => !problem.diagnostic.is_advice,
-            Self::All => true,
-        };
-        let (denied, others): (Vec<_>, _) =
-            problems.iter().filter(|each| !each.is_error()).cloned().partition(is_denied);
-        if denied.is_empty() {
+        let warnings: Vec<_> = problems.iter().filter(|problem| !problem.is_error()).cloned().collect();
+        if self == Self::None || warnings.is_empty() {
             return Ok(());
         }
-        let mut judgement = Judgement::error([denied, others].concat());
+        let mut judgement = Judgement::error(warnings);
         judgement.message += " (--deny-warnings)";
         Err(judgement.into())
     }

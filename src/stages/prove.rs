@@ -89,7 +89,7 @@ fn doubts(units: &[&SailUnit]) -> Vec<Problem> {
         let (start, word) = sail_outline::first_use(&text, &INEXACT)?;
         let message = format!("a proof that reaches `{word}` can be wrong if its amount is large, or its divisor 0");
         let problem = Problem::at_byte(&sail_messages::shown(name, units), &text, start, word.len(), message);
-        Some(problem.advice().hint("Sail does not tell the solver of those cases; rule them out with an `assert`"))
+        Some(problem.warning().hint("Sail does not tell the solver of those cases; rule them out with an `assert`"))
     };
     units.iter().flat_map(|unit| &unit.sources).filter_map(doubt).collect()
 }

@@ -125,7 +125,7 @@ impl Script {
             warnings.extend(program.refusal.clone());
             if let Some(empty) = &load.empty_source {
                 let problem = script.problem(load.line, format!("{} has no instructions", empty.path));
-                warnings.push(problem.advice().hint(format!("{} is what was tested", program.source.path)));
+                warnings.push(problem.warning().hint(format!("{} is what was tested", program.source.path)));
             }
             if let Some(image) = load.superseded.as_ref().filter(|image| !has_same_words(image, program)) {
                 let message = format!("{} differs from what {} assembles to", image.path, program.source.path);

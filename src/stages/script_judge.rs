@@ -179,7 +179,7 @@ impl Run<'_> {
             }
         };
         problem.diagnostic.fix = Some(fix);
-        Some(problem.advice())
+        Some(problem.warning())
     }
 
     fn split_jump(&self, findings: &Findings) -> Option<Problem> {
@@ -188,7 +188,7 @@ impl Run<'_> {
         let message =
             format!("this jumps to {old}, as the hardware does, but the course's desktop emulator jumps to {new}");
         let problem = (self.program)(jump.loaded?).problem_at(Some(jump.pc), message);
-        Some(problem.advice().hint("set A first, and jump in the next instruction"))
+        Some(problem.warning().hint("set A first, and jump in the next instruction"))
     }
 
     fn problem(&self, place: Place, message: String) -> Problem {

@@ -55,7 +55,7 @@ fn a_program_is_held_to_what_is_required_of_it_and_to_no_more() {
     let cases = [
         (Required { description: true, ..Required::default() }, "must have a description"),
         (Required { assertions: true, ..Required::default() }, "has no assertion"),
-        (Required { denied: super::Denied::AllButAdvice, ..Required::default() }, "(--deny-warnings)"),
+        (Required { denied: super::Denied::All, ..Required::default() }, "(--deny-warnings)"),
     ];
     let text = "(Loop)\n@loop\n0;JMP\n";
     assert!(assemble(text, Required::default()).is_ok());

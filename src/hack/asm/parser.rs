@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
             Form::Pseudo(Box::new(pseudo))
         } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {
             let warning = Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
-            self.warnings.push(warning.hint("write `;`; only the desktop tools let this pass").fix(mark, ";").advice());
+            self.warnings.push(warning.hint("write `;`; only the desktop tools let this pass").fix(mark, ";"));
             Form::Compute(instruction)
         } else {
             Form::Invalid
@@ -141,7 +141,7 @@ impl<'a> Parser<'a> {
                 return Form::Invalid;
             }
             let message = format!("{} is not a legal label, though the desktop tools let it pass", quoted(name));
-            self.warnings.push(Complaint::new(name, message).hint(SYMBOL_RULE).advice());
+            self.warnings.push(Complaint::new(name, message).hint(SYMBOL_RULE));
             self.loose_labels.insert(name);
         }
         if !rest.is_empty() {
@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
         if let Some(name) = written.iter().find(|operand| hackplus::is_register(operand)) {
             let warning =
                 Complaint::new(name, format!("`{name}` is the name of a variable here, and not the register"));
-            self.warnings.push(warning.hint(hackplus::NO_REGISTERS).advice());
+            self.warnings.push(warning.hint(hackplus::NO_REGISTERS));
         }
         let operands: Vec<_> =
             written.into_iter().zip(lowering.roles()).map(|(text, role)| self.operand(text, role)).collect();

@@ -17,7 +17,7 @@ pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'
         _ => "a directive needs a line of its own".into(),
     };
     let message = format!("this is only a comment, so {} has no effect", quoted(word));
-    Some(Complaint::new(word, message).hint(hint).advice())
+    Some(Complaint::new(word, message).hint(hint))
 }
 
 pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_>> {
@@ -27,7 +27,7 @@ pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_
             true => "the jump goes to A as it was before; set A first, and jump in the next instruction",
             false => "get the value into D first, then load the label, then jump on D",
         };
-        complaint.hint(hint).advice()
+        complaint.hint(hint)
     })
 }
 
@@ -50,7 +50,7 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
                 if usize::from(address) < words.len() && !goes_to_end {
                     let message = "this is checked when the program ends, not when it gets here";
                     let complaint = Complaint::new(tree.text(statement.span), message);
-                    found.push(complaint.hint("move it to the end of the file").advice());
+                    found.push(complaint.hint("move it to the end of the file"));
                 }
             }
             Form::Directive(_) | Form::Invalid => {}

@@ -56,7 +56,7 @@ pub fn refusal<'a>(tree: &Tree<'a>, symbols: &Symbols) -> Option<Complaint<'a>> 
         _ => statement.is_extension().then(|| extension(tree, symbols, statement, HEADING)),
     };
     let found = tree.statements.iter().find_map(of_statement);
-    Some(found.or_else(|| block_comment(tree, HEADING)).or_else(|| odd_character(tree.source, HEADING))?.advice())
+    found.or_else(|| block_comment(tree, HEADING)).or_else(|| odd_character(tree.source, HEADING))
 }
 
 fn spelling<'a>(code: &'a str, heading: &str) -> Option<Complaint<'a>> {

@@ -230,14 +230,14 @@ impl<'a> Symbols<'a> {
                     self.variables[..allowed(self.variables.len())].iter().filter(|other| other.may_be_written);
                 // Short names are all alike.
                 let others = others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
-                advice.push(complaint.suggest(others.map(|other| other.name)).advice());
+                advice.push(complaint.suggest(others.map(|other| other.name)));
             }
         }
         if let Some(first) = self.variables.get((STACK - FIRST_VARIABLE) as usize) {
             let message = format!("{} is at RAM[{STACK}], where the stack starts", quoted(first.name));
             let (count, room) = (self.variables.len(), STACK - FIRST_VARIABLE);
             let hint = format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
-            warnings.push(Complaint::new(first.name, message).hint(hint).advice());
+            warnings.push(Complaint::new(first.name, message).hint(hint));
         }
         warnings.merge(advice);
         warnings

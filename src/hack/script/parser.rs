@@ -39,7 +39,7 @@ pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
         Ok(statements) if parser.errors.is_empty() => {
             let warning = |at| {
                 let complaint = Complaint::new(at, "the course's desktop emulator stops at `!`, and compares no more");
-                complaint.hint("write `;`").fix(at, ";").advice().warning(text)
+                complaint.hint("write `;`").fix(at, ";").warning(text)
             };
             let warnings = parser.first_pause.map(warning).into_iter().collect();
             return Ok((Script { statements, warnings }, parser.interactive));
