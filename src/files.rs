@@ -1,6 +1,6 @@
 //! File operations that several modules need.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
 use crate::sys::{make_executable, patiently};
@@ -58,6 +58,23 @@ pub fn in_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Resu
 /// Writes a file that does not exist yet, and the folders above it.
 pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     in_folder(path, || fs_err::File::create_new(path))?.write_all(bytes)
+}
+
+/// Writes `content` beside `path` and then renames it into place, so that an interruption leaves the old file whole.
+/// The new file keeps the permissions of the old file. Missing folders above `path` are created.
+pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".hackbuild-");
+    // `make_in` is used because `tempfile_in` would create a file that only its owner can read.
+    let mut staged = in_folder(path, || builder.make_in(folder, |name| std::fs::File::create_new(name)))?;
+    if let Some(old) = if_present(fs_err::metadata(path))? {
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    io::copy(&mut content, &mut staged)?;
+    staged.as_file().sync_all()?;
+    let staged = staged.into_temp_path();
+    rename(&staged, path)
 }
 
 /// The entries of a folder; none if it is missing, or is no folder.

@@ -29,8 +29,8 @@ impl Round<'_> {
         let is_image_alone = matches!(self.plan.options.goal, Goal::Image { .. });
         let path = match delivery {
             Delivery::ImageTo(file) => {
-                fs_err::write(file, image.blob.bytes())?;
-                self.plan.snapshot.project.shown(file)
+                file.write(image.blob.bytes())?;
+                self.plan.snapshot.project.shown(file.path())
             }
             Delivery::ImageToStdout => return Ok(std::io::stdout().write_all(image.blob.bytes())?),
             _ => {

@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 
 use crate::exec::remote::Servers;
 use crate::project::Usage;
+use crate::publish::OutputFile;
 use crate::store::Layout;
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
@@ -40,7 +41,7 @@ pub enum Delivery {
     /// For `run`: also shows what the executable printed.
     Show,
     /// These two are for `assemble -o`.
-    ImageTo(PathBuf),
+    ImageTo(OutputFile),
     ImageToStdout,
 }
 
@@ -48,8 +49,8 @@ pub enum Delivery {
 #[derive(Default, PartialEq)]
 pub struct Views {
     pub last_steps: u64,
-    pub screen: Option<PathBuf>,
-    pub coverage: Option<PathBuf>,
+    pub screen: Option<OutputFile>,
+    pub coverage: Option<OutputFile>,
     pub emit: Option<PathBuf>,
 }
 

@@ -8,6 +8,7 @@ use super::round::TestJob;
 use crate::publish::emit;
 use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
 use crate::stages::Product;
+use crate::toolchain::Progress;
 
 impl Round<'_> {
     pub(super) fn view(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
@@ -43,8 +44,8 @@ impl Round<'_> {
         match result.as_ref().map(|done| &*done.value) {
             Ok(Product::Inspected(inspection)) => {
                 tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
-                if let Some(path) = &self.session.settings.views.screen {
-                    fs_err::write(path, &inspection.screen).unwrap_or_else(|error| complain(&error.to_string()));
+                if let Some(file) = &self.session.settings.views.screen {
+                    file.write(&inspection.screen).unwrap_or_else(|error| complain(&error.to_string()));
                 }
             }
             Ok(Product::Covered(coverage)) => self.coverage.add(coverage),
@@ -53,11 +54,15 @@ impl Round<'_> {
         }
     }
 
-    /// Once every test has had its turn.
+    /// Writes the coverage of the whole round. An interrupted round leaves the old file, since its counts are partial.
     pub(super) fn write_coverage(&self) -> anyhow::Result<()> {
-        let Some(path) = &self.session.settings.views.coverage else { return Ok(()) };
+        let Some(file) = &self.session.settings.views.coverage else { return Ok(()) };
+        if self.tally.is_interrupted() {
+            return Ok(());
+        }
         let root = &self.plan.snapshot.project.root;
-        fs_err::write(path, lcov(&self.coverage, root) + &lcov_of_model(&self.branches, root))?;
+        let records = lcov(&self.coverage, root) + &lcov_of_model(&self.branches, root);
+        file.write(records.as_bytes())?;
         let gaps: Vec<_> = self.coverage.0.iter().map(|(file, lines)| Gaps::of(file, lines)).collect();
         self.tally.emit(&gaps.iter().map(Event::Coverage).collect::<Vec<_>>());
         let gaps: Vec<_> = self.branches.0.iter().map(|(file, arms)| Unreached::of(file, arms)).collect();

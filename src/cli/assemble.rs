@@ -6,9 +6,14 @@ use super::context::{Context, Format, one_round};
 use super::options::Build;
 use super::run::one_file;
 use crate::build::Delivery;
+use crate::hack::image;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::project::{Kind, Usage};
+use crate::publish::FileKind;
 use crate::report::{Stream, Style};
+use crate::text::decode;
+
+const IMAGE: FileKind = FileKind { name: "a .hack image", recognizes: is_image };
 
 /// Write a program's .hack image, without running it; needs no Sail
 #[derive(clap::Args)]
@@ -33,10 +38,11 @@ impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let snapshot = one_file(context, &self.target, &self.build.what)?;
         let target = &snapshot.tests[0].target;
+        context.protect_input(&target.path)?;
         let delivery = match self.output {
             None => Delivery::Publish,
             Some(file) if file.as_os_str() == "-" => Delivery::ImageToStdout,
-            Some(file) => Delivery::ImageTo(context.output_over("-o", &file, Some("hack"))?),
+            Some(file) => Delivery::ImageTo(context.output_file("-o", &file, IMAGE)?),
         };
         let refusal = match &delivery {
             _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {
@@ -45,9 +51,6 @@ impl Args {
             _ if self.check.is_some() && target.kind == Kind::Image => "--check needs an .asm file to compare with",
             Delivery::ImageTo(_) | Delivery::ImageToStdout if snapshot.tests.len() > 1 => {
                 "-o writes one file, so it needs one profile"
-            }
-            Delivery::ImageTo(file) if file.canonicalize().ok() == target.path.canonicalize().ok() => {
-                "-o names the source itself, which would be lost"
             }
             Delivery::ImageToStdout if context.format == Format::Json => {
                 "`-o -` and `--format json` would both write to standard output"
@@ -66,4 +69,12 @@ impl Args {
         };
         Err(Usage(refusal.into()).into())
     }
+}
+
+/// An image either has a manifest, or is nothing but words in binary.
+fn is_image(start: &[u8]) -> bool {
+    let text = decode(start);
+    let is_word = |word: &str| word.bytes().all(|digit| matches!(digit, b'0' | b'1'));
+    let is_bare_words = text.split_whitespace().all(is_word) && image::profile_of(&text).is_some();
+    image::declared_profile(&text).is_some() || is_bare_words
 }

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::outputs::Outputs;
 use crate::build::{Round, Session, interrupt};
 use crate::files::relative;
 use crate::plan::Plan;
-use crate::project::{Usage, root_of};
+use crate::project::{Project, Usage, root_of};
+use crate::publish::{FileKind, OutputFile};
 use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
 use crate::text::printable;
 
@@ -43,6 +45,7 @@ pub struct Context {
     pub here: PathBuf,
     pub format: Format,
     pub is_verbose: bool,
+    outputs: Outputs,
 }
 
 impl Context {
@@ -53,19 +56,14 @@ impl Context {
         let folder = global.start_in.clone().unwrap_or(".".into());
         let here = std::env::set_current_dir(&folder).and_then(|()| dunce::canonicalize("."));
         let here = here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
-        Ok(Self { here, format: global.format, is_verbose: global.verbose > 0 })
+        Ok(Self { here, format: global.format, is_verbose: global.verbose > 0, outputs: Outputs::default() })
     }
 
     /// The file that `option` is to write. It must not be a source, which a slip of the fingers would destroy.
     pub fn output(&self, option: &str, file: &Path) -> Result<PathBuf, Usage> {
-        self.output_over(option, file, None)
-    }
-
-    /// The same, but a source with the extension `own` may be replaced.
-    pub fn output_over(&self, option: &str, file: &Path, own: Option<&str>) -> Result<PathBuf, Usage> {
         let path = self.here.join(file);
         let extension = path.canonicalize().ok().and_then(|real| Some(real.extension()?.to_ascii_lowercase()));
-        match extension.as_ref().and_then(|extension| extension.to_str()).filter(|&found| Some(found) != own) {
+        match extension.as_ref().and_then(|extension| extension.to_str()) {
             Some("asm" | "cases" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => {
                 Err(Usage(format!(
                     "{option} names a file to write, and `{}` is a source, which would be lost",
@@ -74,6 +72,29 @@ impl Context {
             }
             _ => Ok(path),
         }
+    }
+
+    /// Returns the file that `option` is to write, or refuses if writing it would lose anything.
+    pub fn output_file(&self, option: &'static str, file: &Path, kind: FileKind) -> Result<OutputFile, Usage> {
+        self.outputs.claim(option, &self.here.join(file), kind)
+    }
+
+    /// Declares that the command reads `file`, so that no option may replace it, even with a file of the same kind.
+    pub fn protect_input(&self, file: &Path) -> Result<(), Usage> {
+        self.outputs.protect(self.here.join(file))
+    }
+
+    /// Protects the files that the project's frontends are made of. Call this after every output has been named.
+    pub fn protect_frontend_inputs(&self, project: &Project) -> Result<(), Usage> {
+        if self.outputs.is_empty() {
+            return Ok(());
+        }
+        for frontend in project.frontends().iter() {
+            for (name, _) in frontend.inputs.iter().flatten() {
+                self.protect_input(&project.root.join(name))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn details(&self) -> Details {

@@ -1,15 +1,35 @@
 //! `-v`, `RUST_LOG` and `--trace`.
 
-use std::io::IsTerminal;
+use std::fs::File;
+use std::io::{self, IsTerminal, Seek};
 
 use tracing_chrome::{ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
 use super::context::{Context, Global};
+use crate::publish::{FileKind, OutputFile};
 
-/// The trace is complete once the guard is dropped.
-pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<FlushGuard>> {
+const CHROME_TRACE: FileKind = FileKind { name: "a Chrome trace", recognizes: is_chrome_trace };
+
+/// A Chrome trace that is being recorded. It goes to an unnamed temporary file until the command has ended.
+pub struct Trace {
+    destination: OutputFile,
+    recording: File,
+    guard: FlushGuard,
+}
+
+impl Trace {
+    /// Ends the recording and writes it to the file that the user named.
+    pub fn save(mut self) -> io::Result<()> {
+        drop(self.guard);
+        self.recording.rewind()?;
+        self.destination.write_from(self.recording)
+    }
+}
+
+/// Starts logging, and returns the trace if the user asked for one.
+pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<Trace>> {
     let filter = match global.verbose {
         0 => std::env::var("RUST_LOG").ok(),
         1 => Some("hackbuild=info".into()),
@@ -20,14 +40,28 @@ pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<FlushG
             && anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
         fmt::layer().with_writer(std::io::stderr).with_ansi(colour).with_filter(EnvFilter::new(filter))
     });
-    let path = global.trace.as_ref().map(|file| context.output("--trace", file)).transpose()?;
-    let file = path.map(fs_err::File::create).transpose()?;
-    let (chrome, guard) = file
-        .map(|file| ChromeLayerBuilder::new().writer(file).include_args(true).include_locations(false).build())
-        .unzip();
+    let mut chrome = None;
+    let mut trace = None;
+    if let Some(path) = &global.trace {
+        let destination = context.output_file("--trace", path, CHROME_TRACE)?;
+        let recording = tempfile::tempfile()?;
+        let builder = ChromeLayerBuilder::new().writer(recording.try_clone()?);
+        let (layer, guard) = builder.include_args(true).include_locations(false).build();
+        chrome = Some(layer.with_filter(EnvFilter::new("hackbuild=debug")));
+        trace = Some(Trace { destination, recording, guard });
+    }
     if log.is_some() || chrome.is_some() {
-        let chrome = chrome.map(|chrome| chrome.with_filter(EnvFilter::new("hackbuild=debug")));
         tracing_subscriber::registry().with(log).with(chrome).init();
     }
-    Ok(guard)
+    Ok(trace)
+}
+
+/// A trace is a JSON array with one event on each line, and every event has a phase, `ph`.
+fn is_chrome_trace(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let Some(events) = text.strip_prefix('[') else {
+        return false;
+    };
+    let first = events.trim_start().lines().next().unwrap_or_default();
+    first == "]" || (first.starts_with('{') && first.contains("\"ph\":"))
 }

@@ -14,6 +14,7 @@ mod list;
 mod logging;
 mod lsp;
 mod options;
+mod outputs;
 mod remote;
 mod run;
 mod test;
@@ -110,8 +111,20 @@ pub fn main() -> ExitCode {
 /// Returns the exit status.
 fn run(cli: Cli) -> anyhow::Result<u8> {
     let context = &Context::new(&cli.global, matches!(cli.command, Command::Graph(_)))?;
-    let _trace = logging::start(&cli.global, context)?;
-    match cli.command {
+    let trace = logging::start(&cli.global, context)?;
+    let result = run_command(cli.command, context);
+    // A command that was refused did no work, and the reason may be that the trace would replace one of its inputs.
+    let was_refused = result.as_ref().is_err_and(|error| error.is::<Usage>());
+    if let Some(trace) = trace
+        && !was_refused
+    {
+        trace.save()?;
+    }
+    result
+}
+
+fn run_command(command: Command, context: &Context) -> anyhow::Result<u8> {
+    match command {
         Command::Init(args) => args.run(context),
         Command::List(args) => args.run(context),
         Command::Check(args) => args.run(context),

@@ -110,10 +110,14 @@ impl What {
 impl Build {
     pub fn session(&self, context: &Context, sink: Box<dyn Sink>) -> Result<Session, Usage> {
         // Whoever reads the project reports a file that cannot be read.
-        let config = Project::find(&context.here).ok().map(|project| project.config);
-        let settings = Settings { fail_fast: self.fail_fast, ..self.how.settings(context, TIMEOUT, config.as_ref())? };
+        let project = Project::find(&context.here).ok();
+        let config = project.as_ref().map(|project| &project.config);
+        let settings = Settings { fail_fast: self.fail_fast, ..self.how.settings(context, TIMEOUT, config)? };
         let junit = self.junit.as_ref().map(|file| context.output("--junit", file)).transpose()?;
         let junit = junit.into_iter().map(|path| Box::new(Junit::new(path)) as Box<dyn Sink>);
+        if let Some(project) = &project {
+            context.protect_frontend_inputs(project)?;
+        }
         // The file is whole before anyone reads the summary.
         Ok(Session::new(settings, Reporter::new(junit.chain([sink]).collect())))
     }

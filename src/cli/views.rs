@@ -5,9 +5,13 @@ use std::path::PathBuf;
 use super::context::Context;
 use crate::build::Views;
 use crate::project::{Kind, Test, Usage};
+use crate::publish::FileKind;
+use crate::report::LCOV_FILE;
 
 /// A trace is held in memory.
 const MOST_TRACED_STEPS: u64 = 1_000_000;
+
+const SCREEN_PICTURE: FileKind = FileKind { name: "a picture of the screen", recognizes: is_screen_picture };
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking at a run")]
@@ -36,12 +40,14 @@ impl ViewArgs {
         if (traces || self.screen.is_some()) && tests.iter().any(runs_no_program) {
             return Err(Usage("--trace-steps and --screen need a program, a script or a case".into()));
         }
-        let output =
-            |option, file: &Option<PathBuf>| file.as_ref().map(|file| context.output(option, file)).transpose();
+        let output = |option, file: &Option<PathBuf>, kind| match file {
+            Some(file) => context.output_file(option, file, kind).map(Some),
+            None => Ok(None),
+        };
         Ok(Views {
             last_steps: self.trace_steps.unwrap_or(0),
-            screen: output("--screen", &self.screen)?,
-            coverage: output("--coverage", &self.coverage)?,
+            screen: output("--screen", &self.screen, SCREEN_PICTURE)?,
+            coverage: output("--coverage", &self.coverage, LCOV_FILE)?,
             emit: None,
         })
     }
@@ -55,4 +61,10 @@ pub fn one_test(option: &str, tests: &[Test]) -> Result<(), Usage> {
         _ => "it needs one profile",
     };
     Err(Usage(format!("{option} is for one test, and there are {}; {advice}", tests.len())))
+}
+
+/// The screen is a black-and-white PNG of 512 by 256 pixels.
+fn is_screen_picture(start: &[u8]) -> bool {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(start));
+    decoder.read_header_info().is_ok_and(|info| info.size() == (512, 256) && info.bit_depth == png::BitDepth::One)
 }

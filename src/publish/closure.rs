@@ -77,7 +77,7 @@ pub(super) fn content_at(folder: &Path, names: &[String]) -> Option<Digest> {
 }
 
 /// The digest of a regular file, and whether it is executable.
-fn read_digest(path: &Path) -> Option<(Digest, bool)> {
+pub(super) fn read_digest(path: &Path) -> Option<(Digest, bool)> {
     let (file, metadata) = sys::open_regular(path, OpenOptions::new().read(true)).ok()?;
     let digest = blake3::Hasher::new().update_reader(file).ok()?.finalize().into();
     Some((digest, sys::is_executable(&metadata)))

@@ -8,6 +8,7 @@ mod build_folder;
 mod clean;
 mod closure;
 mod emit;
+mod output_file;
 mod ownership;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use self::build_folder::BuildFolder;
 use self::closure::content_at;
 pub use self::closure::{Closure, File, NAMESPACES, Receipt};
 pub use self::emit::emit;
+pub use self::output_file::{FileKind, OutputFile};
 use self::ownership::Occupied;
 use crate::digest::Digest;
 use crate::{files, sys};

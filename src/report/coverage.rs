@@ -7,8 +7,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Details;
+use crate::publish::FileKind;
 use crate::stages::{Coverage, LineCount};
 use crate::text::printable;
+
+pub const LCOV_FILE: FileKind = FileKind { name: "an lcov file", recognizes: is_lcov };
 
 /// How many places are listed for one file. The lcov file has them all.
 const LISTED: usize = 20;
@@ -83,4 +86,10 @@ pub fn lcov(coverage: &Coverage, root: &Path) -> String {
         let _ = writeln!(text, "LF:{}\nLH:{lines_run}\nend_of_record", lines.len());
     }
     text
+}
+
+/// Each record starts with the name of a test, which is optional, and then the name of a source file.
+fn is_lcov(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    text.lines().find(|line| !line.starts_with("TN:")).is_some_and(|line| line.starts_with("SF:"))
 }

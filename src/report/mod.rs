@@ -15,7 +15,7 @@ mod tally;
 use std::io;
 
 pub use branches::{Unreached, lcov_of_model};
-pub use coverage::{Gaps, lcov};
+pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Decided, Event, Mark};

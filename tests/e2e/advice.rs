@@ -82,10 +82,10 @@ fn a_standard_file_carries_its_checks_and_is_tested_on_hack16_alone() {
 }
 
 #[test]
-fn a_warning_that_is_advice_is_denied_only_with_standard() {
+fn every_warning_is_denied_with_or_without_standard() {
     let project = Project::cold();
     project.write("p.asm", format!("@x\nD=M\n{END}//! .assert D == 0\n"));
-    project.run(&["test", "--quick", "--deny-warnings"]).expect_status(0).expect_text("nothing writes it");
+    project.run(&["test", "--quick", "--deny-warnings"]).expect_status(1).expect_text("nothing writes it");
     project.run(&["test", "--quick", "--standard"]).expect_status(0);
     project.run(&["test", "--quick", "--deny-warnings", "--standard"]).expect_status(1);
 }

@@ -49,8 +49,7 @@ fn what_the_desktop_would_fail_passes_with_one_warning_whose_fix_ends_it() {
         let problems = expect(project.edit(file, old, new), "pass");
         expect_problem(&problems, file, line, words);
         assert_eq!(problems.len(), 1, "{problems:#?}");
-        project.run(&["test", "--deny-warnings"]).expect_status(0);
-        project.run(&["test", "--deny-warnings", "--standard"]).expect_status(1);
+        project.run(&["test", "--deny-warnings"]).expect_status(1);
         assert_eq!(expect(project.apply(&problems[0]), "pass"), [""; 0]);
     }
 }

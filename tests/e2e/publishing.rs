@@ -148,7 +148,7 @@ fn no_option_writes_over_a_source() {
     let before = tree(&project.root);
     for file in [ONE, "Mult.TST", "link.xml", "hackbuild.toml"] {
         for [command, option] in [["test", "--trace"], ["test", "--junit"], ["run", "--screen"], ["assemble", "-o"]] {
-            project.run(&[command, "one", option, file]).expect_status(2).expect_text("which would be lost");
+            project.run(&[command, "one", option, file]).expect_status(2).expect_text("would be lost");
         }
     }
     assert!(tree(&project.root) == before);

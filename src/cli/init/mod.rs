@@ -5,7 +5,7 @@ mod recipe;
 mod shift;
 mod survey;
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
@@ -84,7 +84,7 @@ impl Args {
         if self.shift {
             let Project { root, config, .. } = Project::find(&dunce::canonicalize(context.here.join(folder))?)?;
             if config.profiles.named(shift::NAME).is_err() {
-                write!(fs_err::OpenOptions::new().append(true).open(root.join(CONFIG_FILE))?, "{}", shift::CONFIG)?;
+                add_to_config(&root, shift::CONFIG)?;
             }
         }
         Ok(0)
@@ -104,8 +104,7 @@ impl Args {
                 lines.push(format!("kept    the frontend for .{from} files"));
             } else if let Some(main) = candidates.pop() {
                 let table = recipe::table(&root, main, &code, job);
-                let start = if file.exists() { "" } else { CONFIG };
-                write!(fs_err::OpenOptions::new().create(true).append(true).open(&file)?, "{start}\n{table}")?;
+                add_to_config(&root, &format!("\n{table}"))?;
                 lines.push(format!("added   to {}, for {}:", files::relative(&context.here, &file), main.path));
                 lines.extend(table.lines().map(|line| format!("  {line}")));
                 lines.extend(candidates.iter().map(|other| format!("passed over {}", other.path)));
@@ -122,6 +121,16 @@ impl Args {
         }
         Ok(0)
     }
+}
+
+/// Appends `tables` to the project's configuration, which is created if there is none.
+fn add_to_config(root: &Path, tables: &str) -> io::Result<()> {
+    let path = root.join(CONFIG_FILE);
+    // A link is followed, so that the file that it leads to is replaced and the link itself stays.
+    let path = files::if_present(dunce::canonicalize(&path))?.unwrap_or(path);
+    let old = files::if_present(fs_err::read(&path))?.unwrap_or_else(|| CONFIG.into());
+    // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file unreadable.
+    files::replace(&path, format!("{}{tables}", crate::text::decode(&old)).as_bytes())
 }
 
 fn has_scripts(folder: &Path) -> bool {
