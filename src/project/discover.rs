@@ -104,7 +104,11 @@ impl Project {
                 let written = self.file_at(&self.here.join(argument)).path;
                 let keeps_name = finder.is_usual(&written) && resolved.path.starts_with(&self.root);
                 let path = if keeps_name && !argument.ends_with("..") { written } else { resolved.path.clone() };
-                return finder.folder(Located { path, real: resolved.path });
+                let targets = finder.folder(Located { path: path.clone(), real: resolved.path })?;
+                if targets.is_empty() {
+                    finder.passed_over.empty_folders.push(path);
+                }
+                return Ok(targets);
             }
             Ok(_) => {}
             Err(_) if resolved.is_absent() => return self.named_case(&shown, finder),

@@ -10,6 +10,7 @@ mod file_system;
 mod finder;
 mod frontend;
 mod includes;
+mod left_over;
 mod lookup;
 mod model;
 mod model_place;

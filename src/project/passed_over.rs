@@ -1,8 +1,9 @@
 //! Notes on the tests that a search leaves out, so that none drops out of the count in silence.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::left_over::NestedConfig;
 use super::root::Project;
 use crate::files::relative;
 
@@ -34,6 +35,8 @@ pub(super) struct PassedOver {
     pub namesakes: Vec<String>,
     /// Programs that have no checks of their own.
     pub untested: Vec<PathBuf>,
+    /// Folders that were named as targets, and hold no test.
+    pub empty_folders: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -46,7 +49,8 @@ pub(super) struct Files {
 impl PassedOver {
     /// `is_tested` tells the files that some other argument brought in after all.
     pub fn notes(self, project: &Project, has_no_tests: bool, is_tested: impl Fn(&PathBuf) -> bool) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = self.empty_folder_notes(project);
+        notes.extend(self.nested_assembler_notes(project));
         for (reason, mut files) in self.files {
             files.paths.retain(|path| !is_tested(path));
             files.paths.sort();
@@ -74,6 +78,31 @@ impl PassedOver {
         }
         for name in self.namesakes {
             notes.push(format!("`{name}` is taken for the program; for the folder, write `./{name}`"));
+        }
+        notes
+    }
+
+    fn empty_folder_notes(&self, project: &Project) -> Vec<String> {
+        let mut notes = Vec::new();
+        for folder in BTreeSet::from_iter(&self.empty_folders) {
+            let mut note = format!("{} holds no test", project.shown_folder(folder));
+            if self.untested.iter().any(|program| program.starts_with(folder)) {
+                note += "; its .asm files have no script and no assertion, and no assembler of yours is tested on them";
+            }
+            notes.push(note);
+        }
+        notes
+    }
+
+    /// Plain programs are tests of the user's assembler, but only in the project that names the assembler.
+    fn nested_assembler_notes(&self, project: &Project) -> BTreeSet<String> {
+        let folders: BTreeSet<_> = self.untested.iter().filter_map(|program| program.parent()).collect();
+        let mut notes = BTreeSet::new();
+        for folder in folders {
+            let nested = NestedConfig::around(&project.reader, &project.root, &project.real_folder(folder));
+            if let Some(nested) = nested.filter(NestedConfig::has_assembler) {
+                notes.insert(format!("an assembler is not tested, because {}", nested.advice(&project.root)));
+            }
         }
         notes
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::file_system::Entry;
 use super::frontend::{Folder, Frontend, Translation};
+use super::left_over;
 use super::lookup::has_extension;
 use super::reader::as_listed;
 use super::source::Source;
@@ -119,7 +120,7 @@ impl LoadedProgram {
         })
     }
 
-    pub(super) fn file(&self) -> Option<&Source> {
+    pub fn file(&self) -> Option<&Source> {
         if let ProgramText::File(source) = &self.text { Some(source) } else { None }
     }
 }
@@ -227,17 +228,25 @@ impl Resolver<'_> {
         })
     }
 
-    /// What makes the program `name`, if its folder has sources for a frontend.
+    /// Returns what makes the program `name`, if its folder has sources for a frontend. It is an error if a frontend
+    /// should make the program and cannot.
     fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
         let way = PathBuf::from(name.replace('\\', "/"));
-        let Some((way, stem)) = way.parent().zip(way.file_stem()).filter(|_| !self.0.frontends.is_empty()) else {
+        let Some((way, stem)) = way.parent().zip(way.file_stem()) else {
             return Ok(None);
         };
         let folder = self.0.reader.locate(self.0.folder, way);
         if folder.check_inside(self.0.allowed).is_err() || !folder.is(Entry::Folder) {
             return Ok(None);
         }
-        Folder { folder: &folder.path, ..self.0 }.assembly(&stem.to_string_lossy())
+        let folder = Folder { folder: &folder.path, ..self.0 };
+        let program = stem.to_string_lossy();
+        left_over::check_nested_frontends(folder)?;
+        let translation = folder.assembly(&program)?;
+        if translation.is_none() {
+            left_over::check_missing_sources(folder, &program)?;
+        }
+        Ok(translation)
     }
 
     fn required(&self, name: &str) -> Result<Source, Lack> {

@@ -41,6 +41,16 @@ impl Source {
         has_extension(Path::new(&self.path), "hack")
     }
 
+    /// Returns a warning if the file starts with a byte order mark, which the course's desktop tools take for text.
+    pub fn encoding_warning(&self) -> Option<Problem> {
+        let (encoding, _) = encoding_rs::Encoding::for_bom(self.blob.bytes())?;
+        let message = format!(
+            "the course's desktop tools refuse this file, because it is saved as {} with a byte order mark",
+            encoding.name()
+        );
+        Some(self.problem(1, message).warning().hint("save it as UTF-8 with no byte order mark"))
+    }
+
     /// An error about a line of this file.
     pub fn problem(&self, line: u32, message: String) -> Problem {
         let text = self.blob.text();

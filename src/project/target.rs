@@ -8,6 +8,7 @@ use super::class::HandIn;
 use super::config::CONFIG_FILE;
 use super::frontend::{Folder, Frontends};
 use super::includes::SailFiles;
+use super::left_over::NestedConfig;
 use super::lookup::{Traits, has_extension};
 use super::profiles::Profiles;
 use super::reader::Reader;
@@ -253,6 +254,12 @@ impl Target {
         Ok(match self.kind {
             Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
             Kind::AssemblerInput => {
+                let folder = self.real.parent().unwrap_or(&self.scope.root);
+                let nested = NestedConfig::around(reader, &self.scope.root, folder);
+                if let Some(nested) = nested.filter(|nested| nested.has_assembler() && !self.scope.is_in_suite) {
+                    let advice = nested.advice(&self.scope.root);
+                    return Err(format!("the assembler for {} does not run, because {advice}", self.shown));
+                }
                 let source = source()?;
                 let theirs = LoadedProgram::of_assembler(&source, &self.scope.frontends);
                 Inputs::Assembler(source, theirs)

@@ -1,5 +1,7 @@
 //! A course script: its run on the runner, and the comparison of what it emits.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
@@ -14,6 +16,7 @@ use crate::digest::Blob;
 use crate::exec::{STDERR, TRACE};
 use crate::graph::Outcome;
 use crate::hack::runner_input::Look;
+use crate::hack::script::Command;
 use crate::hack::{asm, runner_input};
 use crate::project::{Inputs, Runnable, ScriptFiles, Source, Target};
 use crate::verdict::Problem;
@@ -120,6 +123,9 @@ impl Script {
     fn warnings(&self, inputs: &Products) -> Vec<Problem> {
         let script = &self.files().source;
         let mut warnings = Problem::all_in(&script.path, self.runnable().script.warnings.clone());
+        warnings.extend(script.encoding_warning());
+        warnings.extend(self.runnable().comparisons.values().filter_map(Source::encoding_warning));
+        warnings.extend(self.letter_case_warnings());
         for (load, program) in self.runnable().programs.values().zip(inputs.programs()) {
             warnings.extend(program.warnings_given(self.runnable().script.set_variables()));
             warnings.extend(program.refusal.clone());
@@ -135,6 +141,48 @@ impl Script {
         }
         warnings
     }
+
+    /// Returns a warning for each file that the script names in another letter case than the file has.
+    fn letter_case_warnings(&self) -> Vec<Problem> {
+        let script = &self.files().source;
+        let runnable = self.runnable();
+        let default_program = format!("{}.asm", script.stem());
+        let mut seen = HashSet::new();
+        let mut warnings = Vec::new();
+        for statement in runnable.script.walk() {
+            let (named, found) = match &statement.command {
+                Command::Load(name) => {
+                    let program = &runnable.programs[name];
+                    (name.as_ref().unwrap_or(&default_program), program.superseded.as_ref().or(program.file()))
+                }
+                Command::CompareTo(name) => (name, runnable.comparisons.get(name)),
+                _ => continue,
+            };
+            let Some(found) = found else { continue };
+            if let Some(wanted) = name_in_case_of(named, &found.path)
+                && seen.insert(named)
+            {
+                let message = format!("{} differs in letter case from `{named}`, which the script names", found.path);
+                let hint = format!("rename it to `{wanted}`; on Linux the course's desktop tools do not find it");
+                warnings.push(script.problem(statement.place.line, message).warning().hint(hint));
+            }
+        }
+        warnings
+    }
+}
+
+/// Returns the name that the file at `path` needs if a script is to find it as `named`, where that name differs from the
+/// present one in letter case alone. A source `X.asm` stands for the `X.hack` that the course's assembler makes of it.
+fn name_in_case_of(named: &str, path: &str) -> Option<String> {
+    let named = Path::new(named.rsplit(['/', '\\']).next()?);
+    let present = Path::new(path.rsplit('/').next()?);
+    let wanted = if named.extension()?.eq_ignore_ascii_case(present.extension()?) {
+        named.to_owned()
+    } else {
+        named.with_extension(present.extension()?)
+    };
+    let (wanted, present) = (wanted.to_str()?, present.to_str()?);
+    (wanted != present && wanted.to_lowercase() == present.to_lowercase()).then(|| wanted.to_owned())
 }
 
 fn has_same_words(file: &Source, assembled: &Assembled) -> bool {

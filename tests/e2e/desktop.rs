@@ -55,6 +55,43 @@ fn what_the_desktop_would_fail_passes_with_one_warning_whose_fix_ends_it() {
 }
 
 #[test]
+fn a_byte_order_mark_gets_a_warning_in_each_kind_of_file() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for (file, text) in [("P.asm", COPY), ("P.tst", SCRIPT), ("P.cmp", ROWS)] {
+        for (bytes, encoding) in [(format!("\u{feff}{text}").into_bytes(), "UTF-8"), (utf16(text), "UTF-16LE")] {
+            let project = copying();
+            let problems = expect(project.write(file, bytes), "pass");
+            expect_problem(&problems, file, 1, &format!("{encoding} with a byte order mark"));
+            assert_eq!(problems.len(), 1, "{problems:#?}");
+            project.run(&["test", "--standard", "--deny-warnings"]).expect_status(1);
+        }
+    }
+    let project = copying();
+    let assemble = ["assemble", "P.asm", "--standard", "--deny-warnings", "-o", "-"];
+    project.run(&assemble).expect_status(0);
+    project.write("P.asm", format!("\u{feff}{COPY}")).run(&assemble).expect_status(1).expect_text("byte order mark");
+}
+
+#[test]
+fn a_file_name_in_another_letter_case_gets_a_warning_that_gives_the_right_name() {
+    let renamings = [
+        ("load P.asm", "P.asm", "p.asm"),
+        ("load P.asm", "P.asm", "P.ASM"),
+        ("load P.hack", "P.asm", "p.asm"),
+        ("load P.asm", "P.cmp", "p.cmp"),
+    ];
+    for (load, right, wrong) in renamings {
+        let project = copying();
+        assert_eq!(expect(project.edit("P.tst", "load P.asm", load), "pass"), [""; 0]);
+        std::fs::rename(project.path(right), project.path(wrong)).unwrap();
+        let problems = expect(&project, "pass");
+        expect_problem(&problems, "P.tst", 1, &format!("rename it to `{right}`"));
+        assert_eq!(problems.len(), 1, "{problems:#?}");
+        project.run(&["test", "--standard", "--deny-warnings"]).expect_status(1);
+    }
+}
+
+#[test]
 fn a_file_has_one_warning_for_all_that_the_desktop_refuses_and_only_hack_plus_is_not_standard() {
     let project = copying();
     project.edit("P.asm", "@R1\nM=D", "/* a */\n@R1\nDM=D");

@@ -157,3 +157,18 @@ fn files_whose_names_would_read_alike_get_names_of_their_own() {
     ];
     assert_eq!(quick(&project, &["."]).verdicts(), expected);
 }
+
+#[test]
+fn each_named_folder_that_holds_no_test_gets_a_note() {
+    let project = Project::cold();
+    add_script(&project, "07", "Add");
+    project.write("06/Max.asm", "@0\nD=M\n").write("08/notes.txt", "").write("tests/sail/hack32/wide.sail", PASSING);
+    let report = quick(&project, &["06", "07", "08", "tests/sail/hack32"]).expect_status(0);
+    let expected = [
+        "06/ holds no test; its .asm files have no script and no assertion, and no assembler of yours is tested on them",
+        "08/ holds no test",
+        "tests/sail/hack32/ holds no test",
+    ];
+    assert_eq!(notes(&report), expected);
+    assert_eq!(notes(&quick(&project, &["07"])), [""; 0]);
+}

@@ -33,8 +33,10 @@ fn every_kind_of_file_gives_one_result_however_it_was_saved() {
     project.add_model();
     for way in 0..as_saved("").len() {
         files.iter().for_each(|(name, text)| _ = project.write(name, &as_saved(text)[way]));
-        let run = project.run(&["test", "--deny-warnings"]);
+        let run = project.run(&["test"]);
         run.expect_status(0).expect_text("1 test expected (model: sail/)\npass    hack16/é/P.tst");
+        let mut warnings = run.stdout.lines().filter(|line| line.contains("warning:"));
+        assert!(warnings.all(|warning| warning.contains("the course's desktop")), "{run:?}");
     }
 }
 

@@ -69,3 +69,22 @@ fn emit_copies_what_was_made_pass_or_fail_and_replaces_only_its_own() {
     project.write("p.hack", "mine").run(&["run", "p.asm", "--emit", "."]).expect_status(3).expect_text("there already");
     assert_eq!(project.read("p.hack"), "mine");
 }
+
+#[test]
+fn emit_never_replaces_or_deletes_a_file_that_was_edited_since() {
+    let project = Project::cold();
+    project.write("p.asm", "HALT\n.assert D == 0\n").write("q.asm", "HALT\n.assert A == 0\n");
+    let emit = |program| project.run(&["run", program, "--quick", "--emit", "out"]);
+    emit("p.asm").expect_status(0);
+    project.write("out/p.hack", "my edit");
+    emit("p.asm").expect_status(3).expect_text("has been edited since");
+    emit("q.asm").expect_status(0);
+    assert_eq!(project.read("out/p.hack"), "my edit");
+
+    // A file that has not been edited is removed, so that it cannot be taken for a result of the next program.
+    assert!(project.path("out/q.hack").exists());
+    project.write("r.asm", "HALT\n.assert PC == 0\n");
+    emit("r.asm").expect_status(0);
+    assert!(!project.path("out/q.hack").exists());
+    assert_eq!(project.read("out/p.hack"), "my edit");
+}
