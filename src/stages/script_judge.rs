@@ -234,10 +234,15 @@ impl Run<'_> {
                 problem.hint(format!("{under}{during}; a jump goes to the address in A"))
             }
             (Stop::Illegal, Some(program)) => judge::illegal(self.record, program).hint(during),
-            (Stop::Limit, _) => {
+            (Stop::Limit, program) => {
                 let message =
                     format!("maximum step limit reached: `while` had not ended after {} steps", self.while_steps);
-                self.problem(place, message).hint("if it needs more, raise the limit with `--max-steps`")
+                let hint = if program.is_some_and(|program| program.ignores_directives) {
+                    "the limit is fixed when grading, so the program must meet the script's condition in fewer steps"
+                } else {
+                    "if it needs more, raise the limit with `--max-steps`"
+                };
+                self.problem(place, message).hint(hint)
             }
             (Stop::Outside, Some(program)) => {
                 if let Some(exit) = self.record.last_jump().and_then(|jump| self.exit(program, jump, state.pc)) {
