@@ -89,6 +89,7 @@ impl Script {
             .description()
             .parameter("files", format_args!("{:?}", sources.iter().map(|source| &source.path).collect::<Vec<_>>()))
             .parameter("steps in while loops", self.while_steps)
+            .parameter("whether directives are ignored", inputs.programs().any(|program| program.ignores_directives))
             .inputs(sources.iter().map(|source| (&source.path, source.blob.digest())))
             .inputs([("<trace>", trace.digest()), ("<record>", ran.output(STDERR)?.digest())]);
         let programs: Vec<_> = inputs.programs().cloned().collect();
