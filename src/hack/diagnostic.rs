@@ -76,6 +76,11 @@ impl<'a> Complaint<'a> {
         Self::new(at, "the file holds a NUL byte, so it is not read as text").hint(NOT_TEXT_HINT)
     }
 
+    /// The text that the complaint points at.
+    pub fn subject(&self) -> &'a str {
+        self.at
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

@@ -21,13 +21,13 @@ use crate::verdict::{Judgement, Problem, Repeat, Verdict};
 
 /// Fewer runs than this are not worth a process of their own.
 const PART_RUNS: u64 = 2048;
-const MOST_PARTS: u64 = 64;
+const MOST_PARTS_FOR_SPEED: u64 = 64;
+
+/// A part sets and reads about this many values at most. Its input and its trace are in memory, at 8 bytes a value.
+const PART_VALUES: u64 = 1_000_000;
 
 /// A part gives up after this many runs that meet the step limit, since each takes as long as a run can.
 const PATIENCE: u64 = 20;
-
-/// How many inputs a message names.
-const NAMED_INPUTS: usize = 8;
 
 #[derive(Serialize)]
 pub struct ReadCase {
@@ -80,11 +80,16 @@ struct Run {
 }
 
 impl ReadCase {
-    /// Any number of parts gives the same verdict, so a guess from the case's text alone will do.
+    /// Any number of parts gives the same verdict, so an estimate from the case's text alone is enough.
     pub fn parts(&self, profile: Profile) -> impl Iterator<Item = Part> + use<> {
-        let case = asm::read_case(&self.file.blob.text(), self.index, profile, None).and_then(|(_, case)| case.ok());
-        let runs = case.filter(|_| self.sets.is_empty()).and_then(|case| Runs::new(case, profile).ok());
-        let of = runs.map_or(1, |runs| (runs.count / PART_RUNS).clamp(1, MOST_PARTS));
+        let of = match asm::estimate_case(&self.file.blob.text(), self.index, &self.sets, profile) {
+            Some(runs) => {
+                let for_speed = (runs.count / PART_RUNS).clamp(1, MOST_PARTS_FOR_SPEED);
+                let for_memory = runs.values().div_ceil(PART_VALUES).min(runs.count);
+                for_speed.max(for_memory)
+            }
+            None => 1,
+        };
         (0..of).map(move |index| Part { index, of })
     }
 
@@ -164,18 +169,8 @@ impl Prepared {
         if is_whole && is_all && emitted == tally.ran { Ok(tally) } else { Err(unfit()) }
     }
 
-    /// Such as ` with R0 = 3, R1 = 4`.
-    fn with_inputs(&self, run: &Run) -> String {
-        let cells = self.runs.cells.iter().zip(&run.inputs).filter(|(cell, _)| !cell.is_filler);
-        let mut named: Vec<_> = cells.map(|(cell, value)| format!("{} = {value}", cell.name)).collect();
-        if named.len() > NAMED_INPUTS {
-            named.splice(NAMED_INPUTS.., ["…".into()]);
-        }
-        if named.is_empty() { String::new() } else { format!(" with {}", named.join(", ")) }
-    }
-
     fn problems(&self, run: &Run) -> Vec<Problem> {
-        let (with, problem) = (self.with_inputs(run), |message| self.file.problem(self.line, message));
+        let (with, problem) = (self.runs.with_inputs(&run.inputs), |message| self.file.problem(self.line, message));
         let of_ending = run.wrong_ending.map(|ending| match ending {
             Ending::Outside => format!("the program left its image{with}"),
             Ending::Illegal => format!("the program met an illegal instruction{with}"),
@@ -184,7 +179,7 @@ impl Prepared {
         let of_check = |&Mismatch { check, address, found, expected }: &Mismatch| {
             let check = &self.runs.checks[check];
             let Some(expected) = expected else {
-                return format!("`{}` has no value{with}: it divides by zero, or is too large", check.written);
+                return check.has_no_value(&with);
             };
             let name = address.filter(|_| check.name.starts_with("RAM")).map(|cell| self.program.cell_name(cell));
             let wanted = if check.op == Op::Eq { String::new() } else { format!("{} ", check.op.symbol()) };
@@ -192,12 +187,6 @@ impl Prepared {
             format!("`{}` failed{with}: {name} is {found}, expected {wanted}{expected}", check.written)
         };
         of_ending.into_iter().chain(run.mismatches.iter().map(of_check)).map(problem).collect()
-    }
-
-    fn sample(&self) -> Option<String> {
-        let all = self.runs.combinations.map_or("countless".into(), |all| all.to_string());
-        let count = self.runs.count;
-        self.runs.is_sample().then(|| format!("a sample of {count} from {all} inputs, with the ends of the ranges"))
     }
 
     fn failure(&self, run: &Run, ran: u64, failed: u64) -> Judgement {
@@ -212,7 +201,7 @@ impl Prepared {
         };
         judgement.message.extend(how_many.iter().map(|how_many| format!(" ({how_many})")));
         judgement.notes.extend(how_many.map(|how_many| format!("{how_many}; this is the first")));
-        judgement.notes.extend(self.sample().map(|sample| format!("they are {sample}")));
+        judgement.notes.extend(self.runs.describe_sample().map(|sample| format!("they are {sample}")));
         judgement.notes.extend(self.program.provenance.clone());
         if run.mismatches.iter().any(|mismatch| mismatch.expected.is_none()) {
             judgement.verdict = Verdict::Error;
@@ -254,7 +243,7 @@ pub(super) fn judge(inputs: &Products) -> Product {
         Some(run) => case.failure(run, ran, failed),
         None => {
             let steps = tallies().map(|tally| tally.longest).max();
-            Judgement { steps, ..Judgement::new(Verdict::Pass, &case.sample().unwrap_or_default()) }
+            Judgement { steps, ..Judgement::new(Verdict::Pass, &case.runs.describe_sample().unwrap_or_default()) }
         }
     };
     judgement.problems.extend(case.warnings.clone());

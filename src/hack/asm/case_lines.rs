@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use super::directive::{self, CASE, DESCRIPTION, MAX_STEPS};
 use super::syntax::Effect;
 use super::{Symbols, comments};
-use crate::hack::cases::{self, Case, Input};
+use crate::hack::cases::{self, Case, Input, Runs};
 use crate::hack::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
 use crate::hack::foreign;
 use crate::hack::limits::CASES;
-use crate::hack::lines::{lines, offset_in};
-use crate::hack::manifest::NameUse;
-use crate::hack::profile::{Profile, STACK};
+use crate::hack::lines::lines;
+use crate::hack::profile::Profile;
 
 /// The number of each line, and what follows `.case` on it.
 fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
@@ -33,7 +32,7 @@ pub(super) fn names(blanked: &str) -> Vec<String> {
     (1..).zip(arguments).map(name).collect()
 }
 
-/// The case at `index`, from 0, with its line. Without `symbols`, each that is set is given a cell of its own.
+/// The case at `index`, from 0, with its line. Without `symbols`, the addresses of the program's names are guesses.
 pub fn read_case(
     source: &str,
     index: usize,
@@ -42,12 +41,29 @@ pub fn read_case(
 ) -> Option<(u32, Result<Case, Diagnostic>)> {
     let blanked = comments::blank_blocks(source).text;
     let (line, argument) = arguments(&blanked).nth(index)?;
-    let case = cases::parse(argument, profile, &|name, wanted| match symbols {
-        Some(symbols) => symbols.value_for(name, wanted),
-        None if wanted == NameUse::Value => Ok(0),
-        None => Ok((STACK as usize + offset_in(argument, name)) as i64),
-    });
+    let case = match symbols {
+        Some(symbols) => cases::parse(argument, profile, &|name, wanted| symbols.value_for(name, wanted)),
+        None => cases::parse_without_program(argument, profile),
+    };
     Some((line, case.map_err(|complaint| complaint.moved(&blanked, source).alone(source).remove(0))))
+}
+
+/// Estimates the runs of the case at `index`, with the arguments of `--set`, before its program has been assembled.
+pub fn estimate_case(source: &str, index: usize, sets: &[String], profile: Profile) -> Option<Runs> {
+    let blanked = comments::blank_blocks(source).text;
+    let (_, argument) = arguments(&blanked).nth(index)?;
+    cases::estimate(argument, sets, profile)
+}
+
+/// Gives `check` the text after `.case` on each line of `source`, and returns its complaints as errors.
+pub(in crate::hack) fn check_each_case(
+    source: &str,
+    check: &dyn Fn(&str) -> Result<(), Complaint<'_>>,
+) -> Vec<Diagnostic> {
+    let blanked = comments::blank_blocks(source).text;
+    let mut errors = Complaints::default();
+    errors.extend(arguments(&blanked).take(CASES).filter_map(|(_, argument)| check(argument).err()));
+    errors.moved(&blanked, source).locate(Severity::Error, source)
 }
 
 /// An input as `--set` gives it.

@@ -22,7 +22,8 @@ mod standard;
 mod symbols;
 pub mod syntax;
 
-pub use case_lines::{read_case, read_cases_file, read_input};
+pub(super) use case_lines::check_each_case;
+pub use case_lines::{estimate_case, read_case, read_cases_file, read_input};
 pub use compute::Fields;
 pub use differences::differences;
 pub use directive::assertion_as_written;
@@ -31,7 +32,7 @@ pub use outline::{Outline, has_instructions, outline};
 pub use own::{ProfileLine, check_mnemonic, profile_line};
 pub use queries::{KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side};
 pub use standard::NOT_STANDARD;
-pub use symbols::{Binding, Symbols, never_written};
+pub use symbols::{Binding, Symbols, is_predefined, never_written};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
 use super::image::{self, Contents, LoadedHack};

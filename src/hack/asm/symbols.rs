@@ -22,6 +22,10 @@ pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
     REGISTERS.into_iter().zip(0..).chain(NAMED)
 }
 
+pub fn is_predefined(name: &str) -> bool {
+    predefined().any(|(known, _)| known == name)
+}
+
 /// `KBD` for `KEYBOARD`, or `R0` for `RO`.
 fn predefined_meant(name: &str) -> Option<&'static str> {
     let name = name.to_uppercase();
@@ -96,7 +100,7 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub(super) fn new() -> Self {
+    pub(in crate::hack) fn new() -> Self {
         let table = predefined().map(|(name, value)| (name.into(), (value, Binding::Predefined))).collect();
         Self {
             table,

@@ -21,7 +21,43 @@ enum Term {
     Read(Read),
     Steps,
     Unary(fn(i128) -> Option<i128>),
-    Binary(fn(i128, i128) -> Option<i128>),
+    Binary(Operator),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operator {
+    Or,
+    And,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Min,
+    Max,
+}
+
+/// The expression divides by zero, or a part of it needs more than 127 bits.
+pub struct NoValue;
+
+impl Operator {
+    fn divides(self) -> bool {
+        matches!(self, Self::Divide | Self::Remainder)
+    }
+
+    fn apply(self, left: i128, right: i128) -> Option<i128> {
+        match self {
+            Self::Or => Some(left | right),
+            Self::And => Some(left & right),
+            Self::Add => left.checked_add(right),
+            Self::Subtract => left.checked_sub(right),
+            Self::Multiply => left.checked_mul(right),
+            Self::Divide => left.checked_div(right),
+            Self::Remainder => left.checked_rem(right),
+            Self::Min => Some(left.min(right)),
+            Self::Max => Some(left.max(right)),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -37,23 +73,39 @@ impl Expression {
         self.0.iter().filter_map(|term| if let Term::Read(read) = term { Some(*read) } else { None })
     }
 
-    /// `None` if it divides by zero, or passes 127 bits.
-    pub fn value(&self, steps: u64, read: impl Fn(Read) -> i64) -> Option<i128> {
-        let mut stack = Vec::new();
+    /// Whether the expression has a division, or enough multiplications to overflow.
+    pub fn can_fail(&self) -> bool {
+        let products = self.0.iter().filter(|term| matches!(term, Term::Binary(Operator::Multiply))).count();
+        products > 1 || self.0.iter().any(|term| matches!(term, Term::Binary(operator) if operator.divides()))
+    }
+
+    /// Computes the expression from operands of which some may be unknown (`None`). The result is unknown if it depends
+    /// on an unknown operand, but a division by a known zero is an error whatever is divided.
+    pub fn evaluate(&self, steps: Option<u64>, read: impl Fn(Read) -> Option<i64>) -> Result<Option<i128>, NoValue> {
+        const WELL_FORMED: &str = "the parser puts each operator after its operands";
+        let mut stack: Vec<Option<i128>> = Vec::new();
         for term in &self.0 {
             let value = match term {
-                Term::Number(number) => (*number).into(),
-                Term::Read(cell) => read(*cell).into(),
-                Term::Steps => steps.into(),
-                Term::Unary(operation) => operation(stack.pop()?)?,
-                Term::Binary(operation) => {
-                    let right = stack.pop()?;
-                    operation(stack.pop()?, right)?
+                Term::Number(number) => Some((*number).into()),
+                Term::Read(cell) => read(*cell).map(i128::from),
+                Term::Steps => steps.map(i128::from),
+                Term::Unary(operation) => match stack.pop().expect(WELL_FORMED) {
+                    Some(operand) => Some(operation(operand).ok_or(NoValue)?),
+                    None => None,
+                },
+                Term::Binary(operator) => {
+                    let right = stack.pop().expect(WELL_FORMED);
+                    let left = stack.pop().expect(WELL_FORMED);
+                    match (left, right) {
+                        (Some(left), Some(right)) => Some(operator.apply(left, right).ok_or(NoValue)?),
+                        (None, Some(0)) if operator.divides() => return Err(NoValue),
+                        _ => None,
+                    }
                 }
             };
             stack.push(value);
         }
-        stack.pop()
+        Ok(stack.pop().expect(WELL_FORMED))
     }
 }
 
@@ -83,13 +135,13 @@ impl<'a> Parser<'a, '_> {
         while let Some(sign) = signs.iter().find(|&&sign| self.take(sign)) {
             self.binary(level + 1)?;
             self.terms.push(Term::Binary(match sign {
-                '|' => |a, b| Some(a | b),
-                '&' => |a, b| Some(a & b),
-                '+' => i128::checked_add,
-                '-' => i128::checked_sub,
-                '*' => i128::checked_mul,
-                '/' => i128::checked_div,
-                _ => i128::checked_rem,
+                '|' => Operator::Or,
+                '&' => Operator::And,
+                '+' => Operator::Add,
+                '-' => Operator::Subtract,
+                '*' => Operator::Multiply,
+                '/' => Operator::Divide,
+                _ => Operator::Remainder,
             }));
         }
         Ok(())
@@ -146,8 +198,8 @@ impl<'a> Parser<'a, '_> {
         }
         let term = match function {
             "abs" => Term::Unary(i128::checked_abs),
-            "min" => Term::Binary(|a, b| Some(a.min(b))),
-            "max" => Term::Binary(|a, b| Some(a.max(b))),
+            "min" => Term::Binary(Operator::Min),
+            "max" => Term::Binary(Operator::Max),
             _ => {
                 let complaint = Complaint::new(function, format!("unknown function {}", quoted(function)));
                 return Err(complaint.hint("the functions are old, min, max, abs, signed and unsigned"));

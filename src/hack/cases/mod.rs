@@ -1,13 +1,17 @@
 //! A case: inputs to set, and what must then hold at the program's stop.
 
+mod alone;
 mod expression;
 mod parse;
 mod runs;
+mod sample;
 #[cfg(test)]
 mod tests;
 
 use std::ops::RangeInclusive;
 
+pub use alone::{InitialState, faults_without_program};
+pub(super) use alone::{estimate, parse_without_program};
 use expression::Expression;
 pub(super) use parse::{input, parse, split_name};
 pub use runs::{Mismatch, Runs, Values, cells};
@@ -36,4 +40,11 @@ pub struct Check {
     reading: Reading,
     pub op: Op,
     expected: Expression,
+}
+
+impl Check {
+    /// The message for a run in which the expression cannot be computed. `with` names the inputs of that run.
+    pub fn has_no_value(&self, with: &str) -> String {
+        format!("`{}` has no value{with}: it divides by zero, or is too large", self.written)
+    }
 }

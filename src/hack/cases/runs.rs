@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::expression::Read;
+use super::sample::Sample;
 use super::{Case, Check, Input};
 use crate::hack::limits::{CASE_COMBINATIONS, CASE_SAMPLE, CASE_VALUES};
 use crate::hack::manifest::{Op, Reading, Target};
 use crate::hack::profile::Profile;
 use crate::hack::script::Variable;
+
+/// How many inputs a message names.
+const NAMED_INPUTS: usize = 8;
 
 /// One register or cell that is set.
 pub struct Cell {
@@ -28,6 +32,8 @@ pub struct Runs {
     pub count: u64,
     /// `None` if they are past counting.
     pub combinations: Option<u128>,
+    /// `None` if every combination is run.
+    sample: Option<Sample>,
     profile: Profile,
 }
 
@@ -98,17 +104,19 @@ impl Runs {
             return Err(format!("{count} runs of {width} cells each are more than the limit of {CASE_VALUES} values"));
         }
         let (before, after) = (Vec::from_iter(before), Vec::from_iter(after));
-        Ok(Self { cells, checks, before, after, count, combinations, profile })
+        let sample = if combinations == Some(count.into()) { None } else { Some(Sample::new(&cells, count, profile)) };
+        Ok(Self { cells, checks, before, after, count, combinations, sample, profile })
     }
 
-    pub fn is_sample(&self) -> bool {
-        self.combinations != Some(self.count.into())
+    /// How many values all the runs set and read together.
+    pub fn values(&self) -> u64 {
+        self.count * (self.cells.len() + self.before.len() + self.after.len()) as u64
     }
 
     /// The value of each cell in a run. The last cell changes fastest.
     pub fn inputs(&self, run: u64) -> Vec<i64> {
-        if self.is_sample() {
-            return self.sampled(run);
+        if let Some(sample) = &self.sample {
+            return sample.inputs(&self.cells, run);
         }
         let mut rest = run;
         let digit = |cell: &Cell| {
@@ -121,33 +129,29 @@ impl Runs {
         values
     }
 
-    /// The first runs have each range at one of its ends: in every way, unless that would take half of the sample.
-    fn sampled(&self, run: u64) -> Vec<i64> {
-        let ranges = self.cells.iter().filter(|cell| cell.choices() > 1).count() as u32;
-        let corners = 1u64.checked_shl(ranges).filter(|&corners| corners <= self.count / 2);
-        let mut random = fastrand::Rng::with_seed(run);
-        let mut bits = run;
-        let value = |cell: &Cell| {
-            let takes_last = match corners {
-                _ if cell.choices() == 1 => false,
-                Some(corners) if run < corners => {
-                    let lowest = bits % 2;
-                    bits /= 2;
-                    lowest == 1
-                }
-                None if run < 2 => run == 1,
-                None if run < self.count / 2 => random.bool(),
-                _ => return random.i64(cell.values.clone()),
-            };
-            if takes_last { *cell.values.end() } else { *cell.values.start() }
-        };
-        self.cells.iter().map(value).collect()
+    /// Names the inputs of a run for a message, such as ` with R0 = 3, R1 = 4`.
+    pub fn with_inputs(&self, inputs: &[i64]) -> String {
+        let cells = self.cells.iter().zip(inputs).filter(|(cell, _)| !cell.is_filler).take(NAMED_INPUTS + 1);
+        let mut named: Vec<_> = cells.map(|(cell, value)| format!("{} = {value}", cell.name)).collect();
+        if named.len() > NAMED_INPUTS {
+            named[NAMED_INPUTS] = "…".into();
+        }
+        if named.is_empty() { String::new() } else { format!(" with {}", named.join(", ")) }
+    }
+
+    /// Says which inputs are run, unless all of them are.
+    pub fn describe_sample(&self) -> Option<String> {
+        let sample = self.sample.as_ref()?;
+        let all = self.combinations.map_or("countless".into(), |all| all.to_string());
+        let which = if sample.has_every_combination { "each combination" } else { "some combinations" };
+        Some(format!("a sample of {} from {all} inputs, with {which} of 0, 1, -1 and the ends", self.count))
     }
 
     /// For each check that fails, the first cell in which it does.
     pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {
         let mismatch = |(index, check): (usize, &Check)| {
-            let expected = check.expected.value(values.steps, |read| self.read(read, values));
+            let expected = check.expected.evaluate(Some(values.steps), |read| Some(self.read(read, values)));
+            let expected = expected.unwrap_or(None);
             // Equality is of bits, so what is expected is shown as the word that it would be.
             let as_word = |value: i128| self.profile.signed(value as u32 & self.profile.word_mask()).into();
             let expected = if check.reading == Reading::Bits { expected.map(as_word) } else { expected };
