@@ -40,6 +40,7 @@ fn main() -> Result<()> {
         "src/exec/local.rs",
         "src/exec/forks.rs",
         "src/exec/frontend.rs",
+        "src/sys/os_folders.rs",
         "src/sys/sandbox.rs",
         "src/hack/record.rs",
     ] {

@@ -5,6 +5,7 @@
 mod lock;
 mod memory;
 mod names;
+mod os_folders;
 mod regular;
 mod sandbox;
 mod stamp;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 pub use lock::Lock;
 pub use names::{allowed_name, listed_name};
+pub use os_folders::OS_FOLDERS;
 pub use regular::{has_folder, open_regular};
 pub use sandbox::Sandbox;
 pub use stamp::Stamp;

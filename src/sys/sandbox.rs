@@ -48,22 +48,8 @@ mod linux {
     const RULES: ABI = ABI::V6;
     const FIRST_WITH_TCP: i64 = 4;
 
-    const SYSTEM: [&str; 14] = [
-        "/bin",
-        "/etc",
-        "/gnu/store",
-        "/lib",
-        "/lib32",
-        "/lib64",
-        "/nix/store",
-        "/opt",
-        "/proc",
-        "/sbin",
-        "/snap",
-        "/sys",
-        "/usr",
-        "/var/lib/ghc",
-    ];
+    /// Language runtimes size themselves by these.
+    const MACHINE: [&str; 4] = ["/proc", "/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm"];
     const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
     impl Sandbox<'_> {
@@ -115,7 +101,8 @@ mod linux {
 
         /// `None` if the kernel has no Landlock.
         fn rules(&self) -> Result<Option<OwnedFd>, RulesetError> {
-            let open = SYSTEM.iter().map(Path::new).chain(self.readable.iter().map(|path| path.as_path()));
+            let system = crate::sys::OS_FOLDERS.iter().chain(&MACHINE).map(Path::new);
+            let open = system.chain(self.readable.iter().map(|path| path.as_path()));
             let readable = open.flat_map(|folder| all_but(folder, self.hidden));
             let rules = Ruleset::default()
                 .handle_access(AccessFs::from_all(RULES))?
