@@ -133,6 +133,14 @@ pub struct Repeat {
 pub enum Reason {
     Missing,
     Ambiguous,
+    /// Part of the hand-in cannot be read, and the work may be in that part.
+    Unreadable,
+    /// No file has the expected name, but another file may be the work.
+    Misnamed,
+    /// A row of the roster has no hand-in, but the student may have handed something in.
+    Unmatched,
+    /// The program that a frontend starts is not installed on this machine.
+    NotInstalled,
     NotStandard,
     Build,
 }
@@ -142,6 +150,10 @@ impl Reason {
         match self {
             Self::Missing => "missing",
             Self::Ambiguous => "ambiguous",
+            Self::Unreadable => "unreadable",
+            Self::Misnamed => "misnamed",
+            Self::Unmatched => "unmatched",
+            Self::NotInstalled => "not-installed",
             Self::NotStandard => "not-standard",
             Self::Build => "build",
         }

@@ -7,10 +7,11 @@ use std::time::Duration;
 use super::context::{self, Context, one_round};
 use super::options::How;
 use crate::build::{Delivery, Session};
-use crate::grade::{Format, Grader, Table};
+use crate::grade::{Format, Grader, Table, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::project::{Class, Download, Usage};
-use crate::report::{Details, Human, Json, Junit, Reporter, Sink, Stream, Style};
+use crate::publish::OutputFile;
+use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
 use crate::sys::Sandbox;
 use crate::verdict::Engine;
 
@@ -24,7 +25,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Args {
     /// The teacher's folder of scripts and cases
     suite: PathBuf,
-    /// A folder or a zip, in which each folder or zip is a student
+    /// A folder or an archive, in which each folder or archive is a student
     #[arg(value_name = "HANDINS")]
     hand_ins: PathBuf,
     /// Take HANDINS itself as the one hand-in
@@ -62,8 +63,8 @@ impl Args {
             return Err(
                 Usage(format!("this suite runs students' own code, and there is no sandbox here; {advice}")).into()
             );
-        } else if self.gradescope.is_some() && class.students.len() > 1 {
-            let count = class.students.len();
+        } else if self.gradescope.is_some() && class.hand_ins.len() > 1 {
+            let count = class.hand_ins.len();
             return Err(Usage(format!(
                 "--gradescope is for one hand-in, and there are {count}; name one of them, with --one"
             ))
@@ -82,27 +83,42 @@ impl Args {
         Ok(if status == 1 { 0 } else { status })
     }
 
-    fn grader(&self, context: &Context, class: &Class) -> Result<Grader, Usage> {
-        let output = |option: &str, file: &PathBuf| {
-            let real = |path: &PathBuf| path.canonicalize().ok();
-            if real(file).is_some() && self.roster.iter().chain([&self.hand_ins]).any(|input| real(input) == real(file))
-            {
-                return Err(Usage(format!("{option} names a file to write, and `{}` would be lost", file.display())));
-            }
-            context.output(option, file)
-        };
+    /// The reports to write. It refuses any that would replace an input, or with `--one` the marks of other students.
+    fn reports(&self, context: &Context, class: &Class) -> anyhow::Result<Vec<(Format, OutputFile)>> {
+        for input in self.roster.iter().chain([&self.hand_ins]) {
+            context.protect_input(input)?;
+        }
         let mut reports = Vec::new();
-        for (option, format, file) in [
+        for (option, format, path) in [
             ("--csv", Format::Csv, &self.csv),
             ("--html", Format::Html, &self.html),
             ("--gradescope", Format::Gradescope, &self.gradescope),
+            ("--junit", Format::Junit, &self.junit),
         ] {
-            reports.extend(file.as_ref().map(|file| output(option, file)).transpose()?.map(|path| (format, path)));
+            let Some(path) = path else { continue };
+            let file = context.output_file(option, path, format.kind())?;
+            let refuse = |why: String| Usage(format!("{option}: `{}` {why}; name another file", path.display()));
+            let owner = class.hand_ins.iter().find(|hand_in| hand_in.student.has_file(file.path(), &context.here));
+            if let Some(hand_in) = owner {
+                return Err(refuse(format!("is part of the hand-in of {}", hand_in.student.name)).into());
+            }
+            let student = &class.hand_ins[0].student;
+            if self.one
+                && let Some(other) = other_student(format, &file, &student.name, student.id.as_deref())?
+            {
+                return Err(refuse(format!(
+                    "holds the marks of other students, such as {other}, and --one would replace them"
+                ))
+                .into());
+            }
+            reports.push((format, file));
         }
+        Ok(reports)
+    }
+
+    fn grader(&self, context: &Context, class: &Class) -> anyhow::Result<Grader> {
+        let reports = self.reports(context, class)?;
         let mut sinks = Vec::<Box<dyn Sink>>::new();
-        if let Some(file) = &self.junit {
-            sinks.push(Box::new(Junit::new(output("--junit", file)?)));
-        }
         let mut table = None;
         if context.format == context::Format::Json {
             sinks.push(Box::new(Json));

@@ -113,8 +113,8 @@ impl Build {
         let project = Project::find(&context.here).ok();
         let config = project.as_ref().map(|project| &project.config);
         let settings = Settings { fail_fast: self.fail_fast, ..self.how.settings(context, TIMEOUT, config)? };
-        let junit = self.junit.as_ref().map(|file| context.output("--junit", file)).transpose()?;
-        let junit = junit.into_iter().map(|path| Box::new(Junit::new(path)) as Box<dyn Sink>);
+        let junit = self.junit.as_ref().map(|file| context.output_file("--junit", file, Junit::FILE)).transpose()?;
+        let junit = junit.into_iter().map(|file| Box::new(Junit::new(file)) as Box<dyn Sink>);
         if let Some(project) = &project {
             context.protect_frontend_inputs(project)?;
         }

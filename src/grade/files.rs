@@ -1,54 +1,78 @@
 //! The reports that go to files.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::io;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::marks::{Cell, Column, Marks, total};
+use super::marks::{Cell, Column, Marks};
 use super::page;
-use crate::text::printable;
+use crate::publish::FileKind;
+use crate::report::Junit;
+use crate::text::{decode, printable};
 use crate::verdict::Verdict;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Csv,
     Html,
     /// For a class of one.
     Gradescope,
+    Junit,
 }
 
 impl Format {
-    pub(super) fn render(self, marks: &Marks) -> io::Result<Vec<u8>> {
+    pub fn kind(self) -> FileKind {
         match self {
-            Self::Csv => csv(marks),
-            Self::Html => page::html(marks).map(Into::into).map_err(io::Error::other),
-            Self::Gradescope => Ok(serde_json::to_vec_pretty(&gradescope(marks))?),
+            Self::Csv => FileKind { name: "a CSV file of marks", recognizes: is_csv },
+            Self::Html => FileKind { name: "a page of marks", recognizes: page::is_page },
+            Self::Gradescope => FileKind { name: "a Gradescope results file", recognizes: is_gradescope },
+            Self::Junit => Junit::FILE,
         }
+    }
+
+    /// Returns `None` for JUnit, which is written from the events as it is for every command.
+    pub(super) fn render(self, marks: &Marks) -> io::Result<Option<Vec<u8>>> {
+        Ok(Some(match self {
+            Self::Csv => csv(marks)?,
+            Self::Html => page::html(marks).map_err(io::Error::other)?.into(),
+            Self::Gradescope => serde_json::to_vec_pretty(&gradescope(marks))?,
+            Self::Junit => return Ok(None),
+        }))
     }
 }
 
-pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    crate::files::in_folder(path, || fs_err::File::create(path))?.write_all(bytes)
+/// A spreadsheet may have saved the file again, with quotes or with another delimiter.
+fn is_csv(start: &[u8]) -> bool {
+    let text = decode(start);
+    let headings = text.split([',', ';', '\t']).map(|heading| heading.trim_matches('"'));
+    headings.take(3).eq(["student", "points", "out_of"])
 }
 
-/// A test with no verdict has an empty cell, and so has its student's sum.
+/// Only the start of a large file is given, so it cannot be parsed.
+fn is_gradescope(start: &[u8]) -> bool {
+    let text = decode(start);
+    text.starts_with('{') && text.contains("\"tests\": [") && text.contains("\"max_score\": ")
+}
+
+/// A test that needs review has an empty cell, and so has its student's total.
 fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let headings = marks.columns.iter().map(|column| as_text(&column.name));
-    writer.write_record(["student", "points", "out_of"].map(String::from).into_iter().chain(headings))?;
-    for (student, cells) in marks.rows() {
-        let shown = |points: f64, is_unmarked| if is_unmarked { String::new() } else { points.to_string() };
-        let start =
-            [as_text(student), shown(total(cells), cells.iter().any(Cell::is_unmarked)), marks.out_of().to_string()];
-        writer
-            .write_record(start.into_iter().chain(cells.iter().map(|cell| shown(cell.points, cell.is_unmarked()))))?;
+    let mut headings = ["student", "points", "out_of"].map(String::from).to_vec();
+    headings.extend(marks.columns.iter().map(|column| as_text(&column.name)));
+    headings.extend(["id", "late", "status"].map(String::from));
+    writer.write_record(headings)?;
+    let number = |points: Option<f64>| points.map(|points| points.to_string()).unwrap_or_default();
+    for row in marks.rows() {
+        let mut record = vec![as_text(row.name), number(row.total()), marks.out_of().to_string()];
+        record.extend(row.cells.iter().map(|cell| number(cell.points)));
+        record.extend([as_text(row.id.unwrap_or_default()), row.is_late.to_string(), row.status().name().into()]);
+        writer.write_record(record)?;
     }
     writer.into_inner().map_err(|error| error.into_error())
 }
 
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, and may start one after `;` or a tab.
-fn as_text(text: &str) -> String {
+pub(super) fn as_text(text: &str) -> String {
     let guarded = |piece: &str| {
         let is_formula = piece.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
         if is_formula { format!("'{piece}") } else { piece.into() }
@@ -56,24 +80,43 @@ fn as_text(text: &str) -> String {
     printable(text).split_inclusive([';', '\t']).map(guarded).collect()
 }
 
-fn gradescope(marks: &Marks) -> serde_json::Value {
-    let (_, cells) = marks.rows().next().expect("a class has a student");
-    let test = |(column, cell): (&Column, &Cell)| {
-        let is_told = cell.report.contains(": error: ");
-        json!({
-            "name": column.name,
-            "score": cell.points,
-            "max_score": column.points,
-            "status": if cell.verdict == Verdict::Pass { "passed" } else { "failed" },
-            "output": if is_told { cell.report.clone() } else { format!("{}\n{}", cell.message, cell.report).trim().into() },
-            "output_format": "text",
-            "visibility": "visible",
-        })
-    };
-    let tests: Vec<_> = marks.columns.iter().zip(cells).map(test).collect();
-    let mut results = json!({"score": total(cells), "tests": tests});
-    if cells.iter().any(Cell::is_unmarked) {
-        results["output"] = "This score is incomplete: a test got no verdict, through no fault of the hand-in.".into();
+/// If a test needs review, neither that test nor the whole hand-in has a `score`.
+fn gradescope(marks: &Marks) -> Value {
+    let row = marks.rows().next().expect("a class has a student");
+    let tests: Vec<_> =
+        marks.columns.iter().zip(row.cells).map(|(column, cell)| gradescope_test(column, cell)).collect();
+    let student = json!({"student": row.name, "id": row.id, "late": row.is_late, "status": row.status().name()});
+    let mut results = json!({"tests": tests, "extra_data": student});
+    match row.total() {
+        Some(total) => results["score"] = total.into(),
+        None => {
+            let reasons = row.notes().join("\n");
+            results["output"] = format!("The score is incomplete, and needs the teacher's review:\n{reasons}").into();
+            results["output_format"] = "text".into();
+        }
     }
     results
+}
+
+fn gradescope_test(column: &Column, cell: &Cell) -> Value {
+    let has_message = cell.report.contains(": error: ");
+    let output =
+        if has_message { cell.report.clone() } else { format!("{}\n{}", cell.message, cell.report).trim().into() };
+    let mut test = json!({
+        "name": column.name,
+        "max_score": column.points,
+        "output": output,
+        "output_format": "text",
+        "visibility": "visible",
+    });
+    match cell.points {
+        Some(points) => {
+            test["score"] = points.into();
+            test["status"] = if cell.verdict == Verdict::Pass { "passed" } else { "failed" }.into();
+        }
+        None => {
+            test["output"] = format!("This test has no score yet, and needs the teacher's review.\n{output}").into()
+        }
+    }
+    test
 }

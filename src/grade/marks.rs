@@ -1,6 +1,8 @@
-//! The class grid: what became of each student's each test, and what that earns.
+//! The class grid: the result of each student on each test, and the points that it earns.
 
-use crate::project::Class;
+use std::sync::Arc;
+
+use crate::project::{Class, HandIn};
 use crate::report::{Details, Mark};
 use crate::verdict::{Judgement, Reason, Verdict};
 
@@ -9,24 +11,30 @@ const REPORT_LINES: usize = 60;
 const LINE_BYTES: usize = 400;
 
 pub struct Marks {
-    pub(super) students: Vec<String>,
+    hand_ins: Vec<Arc<HandIn>>,
     pub(super) columns: Vec<Column>,
     /// Row after row.
     cells: Vec<Cell>,
+    /// Notes on the suite and the download that concern no single student.
+    pub(super) notes: Vec<String>,
 }
 
 pub(super) struct Column {
     id: String,
     pub name: String,
+    /// The path of the test's file in the suite.
+    file: String,
     pub points: f64,
     rows: Option<usize>,
+    has_frontend: bool,
 }
 
 #[derive(Clone)]
 pub(super) struct Cell {
     pub verdict: Verdict,
     pub reason: Option<Reason>,
-    pub points: f64,
+    /// `None` if the test could not be graded, and needs the teacher's review.
+    pub points: Option<f64>,
     pub message: String,
     /// As the terminal would show it.
     pub report: String,
@@ -36,65 +44,173 @@ pub(super) struct Cell {
     pub words: Option<usize>,
 }
 
-/// Four decimals are kept, so that a sum is that of what the reports show.
+/// The state of one test, or of a student's whole row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Status {
+    Graded,
+    /// It is certain that the work was not handed in.
+    Missing,
+    /// hackbuild cannot tell what the mark should be.
+    Review,
+}
+
+/// One student's results.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub name: &'a str,
+    pub id: Option<&'a str>,
+    pub is_late: bool,
+    pub cells: &'a [Cell],
+    hand_in: &'a HandIn,
+}
+
+/// Four decimals are kept, so that a total is the sum of the numbers that the reports show.
 fn rounded(points: f64) -> f64 {
     (points * 1e4).round() / 1e4
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Graded => "graded",
+            Self::Missing => "missing",
+            Self::Review => "review",
+        }
+    }
+}
+
 impl Cell {
-    /// One word for the verdict, or for its reason.
-    pub fn word(&self) -> &'static str {
-        self.reason.map_or(self.verdict.name(), Reason::name)
+    pub fn status(&self) -> Status {
+        match (self.points, self.reason) {
+            (None, _) => Status::Review,
+            (_, Some(Reason::Missing)) => Status::Missing,
+            _ => Status::Graded,
+        }
     }
 
-    /// Whether hackbuild gave it no verdict, so that it has no mark.
-    pub fn is_unmarked(&self) -> bool {
-        matches!(self.verdict, Verdict::Lost | Verdict::Skip)
+    /// One word for the result: `review`, the reason of an error, or the verdict.
+    pub fn word(&self) -> &'static str {
+        match (self.status(), self.reason) {
+            (Status::Review, _) => Status::Review.name(),
+            (_, Some(reason)) => reason.name(),
+            (_, None) => self.verdict.name(),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    /// `None` if any test needs review.
+    pub fn total(&self) -> Option<f64> {
+        self.cells.iter().map(|cell| cell.points).sum::<Option<f64>>().map(rounded)
+    }
+
+    /// The total, or the word `review`.
+    pub fn total_as_text(&self) -> String {
+        self.total().map_or(Status::Review.name().into(), |points| points.to_string())
+    }
+
+    pub fn status(&self) -> Status {
+        if self.total().is_none() {
+            Status::Review
+        } else if self.cells.iter().all(|cell| cell.status() == Status::Missing) {
+            Status::Missing
+        } else {
+            Status::Graded
+        }
+    }
+
+    /// What the teacher should look at: why a test needs review, and each choice that was made.
+    pub fn notes(&self) -> Vec<&'a str> {
+        let student = &self.hand_in.student;
+        let of_cells = self.cells.iter().flat_map(|cell| {
+            // A program that ran and failed needs review only because of a remark or a doubt, which is listed anyway.
+            let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
+            cell.remarks.iter().chain(if is_explained { None } else { Some(&cell.message) })
+        });
+        let mut notes = Vec::new();
+        for note in student.notes.iter().chain(&student.doubts).chain(of_cells) {
+            if !note.is_empty() && !notes.contains(&note.as_str()) {
+                notes.push(note.as_str());
+            }
+        }
+        notes
+    }
+}
+
+impl Column {
+    /// The points for a verdict. Anything less than full points needs evidence that the student's work is at fault.
+    fn points_for(&self, judgement: &Judgement, is_in_doubt: bool) -> Option<f64> {
+        let share = match judgement.verdict {
+            Verdict::Pass => 1.0,
+            _ if is_in_doubt || judgement.is_in_model => return None,
+            Verdict::Fail => match self.rows.zip(judgement.right_rows) {
+                Some((rows, right)) if rows > 0 => right.min(rows) as f64 / rows as f64,
+                _ => 0.0,
+            },
+            Verdict::Error => match judgement.reason()? {
+                Reason::Missing | Reason::NotStandard | Reason::Build => 0.0,
+                Reason::Ambiguous
+                | Reason::Unreadable
+                | Reason::Misnamed
+                | Reason::Unmatched
+                | Reason::NotInstalled => return None,
+            },
+            // Without a frontend, the only process that can crash or hang is hackbuild's own runner.
+            Verdict::Crash | Verdict::Timeout if self.has_frontend => 0.0,
+            Verdict::Crash | Verdict::Timeout | Verdict::Skip | Verdict::Lost => return None,
+        };
+        Some(rounded(self.points * share))
     }
 }
 
 impl Marks {
-    pub(super) fn new(Class { students, exercises, .. }: &Class) -> Self {
-        let columns: Vec<_> = exercises
-            .iter()
-            .map(|each| Column { id: each.id().into(), name: each.name().into(), points: each.points, rows: each.rows })
-            .collect();
-        let (message, report, remarks) = Default::default();
+    pub(super) fn new(class: &Class) -> Self {
+        let mut columns = Vec::new();
+        for exercise in &class.exercises {
+            columns.push(Column {
+                id: exercise.id().into(),
+                name: exercise.name().into(),
+                file: exercise.file().into(),
+                points: exercise.points,
+                rows: exercise.rows,
+                has_frontend: exercise.has_frontend,
+            });
+        }
         let blank = Cell {
             verdict: Verdict::Lost,
             reason: None,
-            points: 0.0,
-            message,
-            report,
-            remarks,
+            points: None,
+            message: String::new(),
+            report: String::new(),
+            remarks: Vec::new(),
             steps: None,
             words: None,
         };
-        Self { students: students.clone(), cells: vec![blank; students.len() * columns.len()], columns }
+        let cells = vec![blank; class.hand_ins.len() * columns.len()];
+        Self { hand_ins: class.hand_ins.clone(), columns, cells, notes: class.notes.clone() }
     }
 
-    /// Returns the judgement as reports may show it: quoting no file but the student's.
+    fn at(&self, position: usize) -> (&HandIn, &Column) {
+        (&self.hand_ins[position / self.columns.len()], &self.columns[position % self.columns.len()])
+    }
+
+    /// Returns the judgement as reports may show it, which is without a quotation from any file but the student's.
     pub(super) fn record(&mut self, position: usize, judgement: &Judgement) -> Judgement {
-        let (student, column) =
-            (&self.students[position / self.columns.len()], &self.columns[position % self.columns.len()]);
-        let is_own = |file: &str| file.strip_prefix(student.as_str()).is_some_and(|rest| rest.starts_with('/'));
+        let (hand_in, column) = self.at(position);
+        let is_own = |file: &str| hand_in.owns(file, &column.file);
         let mut judgement = Judgement { repeat: None, ..judgement.clone() };
         judgement.problems.retain(|problem| problem.is_error() || is_own(&problem.file));
         for problem in judgement.problems.iter_mut().filter(|problem| !is_own(&problem.file)) {
             problem.diagnostic.source_line.clear();
             problem.diagnostic.fix = None;
         }
-        let share = match (judgement.verdict, column.rows.zip(judgement.right_rows)) {
-            (Verdict::Pass, _) => 1.0,
-            (Verdict::Fail, Some((rows, right))) if rows > 0 => right.min(rows) as f64 / rows as f64,
-            _ => 0.0,
-        };
+        judgement.remarks.extend(hand_in.student.doubts.iter().cloned());
         let report = Details::default().plain(&judgement);
         let lines = report.lines().take(REPORT_LINES).map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
         self.cells[position] = Cell {
             verdict: judgement.verdict,
             reason: judgement.reason(),
-            points: rounded(column.points * share),
+            points: column.points_for(&judgement, hand_in.is_in_doubt(&column.file)),
             message: judgement.in_brief().into(),
             report: lines.flat_map(|line| [line, "\n"]).collect(),
             remarks: judgement.remarks.clone(),
@@ -105,17 +221,29 @@ impl Marks {
     }
 
     pub(super) fn test_at(&self, position: usize) -> &str {
-        &self.columns[position % self.columns.len()].id
+        &self.at(position).1.id
     }
 
     pub(super) fn mark_at(&self, position: usize) -> Mark<'_> {
-        let Cell { points, reason, words, .. } = self.cells[position];
-        let out_of = self.columns[position % self.columns.len()].points;
-        Mark { student: &self.students[position / self.columns.len()], points, out_of, reason, words }
+        let (hand_in, column) = self.at(position);
+        let cell = &self.cells[position];
+        Mark {
+            student: &hand_in.student.name,
+            id: hand_in.student.id.as_deref(),
+            late: hand_in.student.is_late(),
+            status: cell.status().name(),
+            points: cell.points,
+            out_of: column.points,
+            reason: cell.reason,
+            words: cell.words,
+        }
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = (&str, &[Cell])> {
-        self.students.iter().map(String::as_str).zip(self.cells.chunks(self.columns.len()))
+    pub(super) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        self.hand_ins.iter().zip(self.cells.chunks(self.columns.len())).map(|(hand_in, cells)| {
+            let student = &hand_in.student;
+            Row { name: &student.name, id: student.id.as_deref(), is_late: student.is_late(), cells, hand_in }
+        })
     }
 
     pub(super) fn out_of(&self) -> f64 {
@@ -124,27 +252,24 @@ impl Marks {
 
     /// How many students passed the test in this column.
     pub(super) fn passed(&self, column: usize) -> usize {
-        self.rows().filter(|(_, cells)| cells[column].verdict == Verdict::Pass).count()
+        self.rows().filter(|row| row.cells[column].verdict == Verdict::Pass).count()
     }
 
-    /// What the teacher should look at, by student: each doubt about a program, and each choice that was made.
-    pub(super) fn doubts(&self) -> Vec<(&str, &str)> {
-        let mut doubts = Vec::new();
-        for (student, cells) in self.rows() {
-            let start = doubts.len();
-            for cell in cells {
-                let is_open = cell.reason == Some(Reason::Ambiguous) || cell.is_unmarked();
-                for text in cell.remarks.iter().chain(is_open.then_some(&cell.message)) {
-                    if !doubts[start..].contains(&(student, text.as_str())) {
-                        doubts.push((student, text.as_str()));
-                    }
-                }
-            }
+    /// A sentence that counts the students who need review, if there are any.
+    pub(super) fn review_count(&self) -> Option<String> {
+        match self.rows().filter(|row| row.status() == Status::Review).count() {
+            0 => None,
+            1 => Some("1 student needs review, and has no mark yet".into()),
+            count => Some(format!("{count} students need review, and have no mark yet")),
         }
-        doubts
     }
-}
 
-pub(super) fn total(cells: &[Cell]) -> f64 {
-    rounded(cells.iter().map(|cell| cell.points).sum())
+    /// The entries of "To look at", each with its student if it is about one.
+    pub(super) fn to_look_at(&self) -> Vec<(Option<&str>, &str)> {
+        let mut entries: Vec<_> = self.notes.iter().map(|note| (None, note.as_str())).collect();
+        for row in self.rows() {
+            entries.extend(row.notes().into_iter().map(|note| (Some(row.name), note)));
+        }
+        entries
+    }
 }

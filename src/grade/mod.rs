@@ -2,19 +2,21 @@
 
 mod files;
 mod marks;
+mod old_report;
 mod page;
 mod table;
 
 use std::collections::HashMap;
 use std::io;
-use std::path::PathBuf;
 
 pub use files::Format;
 pub use marks::Marks;
+pub use old_report::other_student;
 pub use table::Table;
 
 use crate::project::Class;
-use crate::report::{Decided, Event, Sink};
+use crate::publish::OutputFile;
+use crate::report::{Decided, Event, Junit, Sink};
 
 /// Passes each event on with its student and its points, and writes the reports before the summary.
 pub struct Grader {
@@ -23,27 +25,26 @@ pub struct Grader {
     positions: HashMap<String, usize>,
     sinks: Vec<Box<dyn Sink>>,
     table: Option<Table>,
-    reports: Vec<(Format, PathBuf)>,
+    reports: Vec<(Format, OutputFile)>,
 }
 
 impl Grader {
     pub fn new(
         class: &Class,
-        sinks: Vec<Box<dyn Sink>>,
+        mut sinks: Vec<Box<dyn Sink>>,
         table: Option<Table>,
-        reports: Vec<(Format, PathBuf)>,
+        reports: Vec<(Format, OutputFile)>,
     ) -> Self {
+        for (_, file) in reports.iter().filter(|(format, _)| *format == Format::Junit) {
+            sinks.insert(0, Box::new(Junit::new(file.clone())));
+        }
         let positions = class.snapshot.tests.iter().map(|test| test.id.clone()).zip(0..).collect();
         Self { marks: Marks::new(class), positions, sinks, table, reports }
     }
 
     fn take(&mut self, event: &Event) -> io::Result<()> {
         match *event {
-            // If hackbuild is killed, an earlier run's marks must not pass for this one's.
-            Event::Plan { .. } => self.reports.iter().try_for_each(|(_, path)| files::write(path, b""))?,
-            Event::Summary(summary) if !summary.interrupted => {
-                self.reports.iter().try_for_each(|(format, path)| files::write(path, &format.render(&self.marks)?))?
-            }
+            Event::Summary(summary) if !summary.interrupted => self.write_reports()?,
             Event::Verdict(decided) => {
                 let position = self.positions[decided.test];
                 let judgement = &self.marks.record(position, decided.judgement);
@@ -61,7 +62,29 @@ impl Grader {
             _ => {}
         }
         self.sinks.iter_mut().try_for_each(|sink| sink.show(std::slice::from_ref(event)))?;
+        if let Event::Plan { .. } = event {
+            self.show_notes()?;
+        }
         self.table.iter_mut().try_for_each(|table| table.show(event, &self.marks))
+    }
+
+    /// Passes on what is known about the class before any test has run. The table lists it under "To look at" instead.
+    fn show_notes(&mut self) -> io::Result<()> {
+        let mut notes = Vec::new();
+        for (student, note) in self.marks.to_look_at() {
+            notes.push(student.map_or(note.into(), |student| format!("{student}: {note}")));
+        }
+        let events: Vec<_> = notes.iter().map(|message| Event::Note { message }).collect();
+        self.sinks.iter_mut().try_for_each(|sink| sink.show(&events))
+    }
+
+    fn write_reports(&self) -> io::Result<()> {
+        for (format, file) in &self.reports {
+            if let Some(content) = format.render(&self.marks)? {
+                file.write(&content)?;
+            }
+        }
+        Ok(())
     }
 }
 

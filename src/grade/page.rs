@@ -2,28 +2,38 @@
 
 use serde_json::json;
 
-use super::marks::{Cell, Column, Marks, total};
-use crate::text::printable;
+use super::marks::{Cell, Column, Marks, Row};
+use crate::text::{decode, printable};
+
+pub(super) fn is_page(start: &[u8]) -> bool {
+    let text = decode(start);
+    text.starts_with("<!doctype html>") && text.contains("<title>Marks</title>") && text.contains("#grid thead th")
+}
 
 pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
-    let count = marks.students.len();
+    let count = marks.rows().len();
     let test = |(index, column): (usize, &Column)| {
         let passed = marks.passed(index);
         json!({"name": printable(&column.name), "points": column.points.to_string(), "passed": passed, "percent": passed * 100 / count})
     };
     let result = |(column, cell): (&Column, &Cell)| {
         json!({
-            "test": printable(&column.name), "word": cell.word(), "verdict": cell.verdict, "points": cell.points.to_string(),
+            "test": printable(&column.name), "word": cell.word(), "verdict": cell.verdict, "points": cell.points.map(|points| points.to_string()),
             "message": printable(&cell.message), "report": cell.report, "steps": cell.steps, "words": cell.words,
         })
     };
-    let student = |(name, cells): (&str, &[Cell])| {
-        let results: Vec<_> = marks.columns.iter().zip(cells).map(result).collect();
-        json!({"name": printable(name), "points": total(cells).to_string(), "results": results})
+    let student = |row: Row| {
+        let results: Vec<_> = marks.columns.iter().zip(row.cells).map(result).collect();
+        json!({
+            "name": printable(row.name), "id": row.id.map(printable), "late": row.is_late, "status": row.status().name(),
+            "points": row.total().map(|points| points.to_string()), "results": results,
+        })
     };
-    let mean = marks.rows().map(|(_, cells)| total(cells)).sum::<f64>() / count as f64;
+    let totals: Vec<_> = marks.rows().filter_map(|row| row.total()).collect();
+    let mean =
+        if totals.is_empty() { None } else { Some(format!("{:.1}", totals.iter().sum::<f64>() / totals.len() as f64)) };
     let doubts: Vec<_> =
-        marks.doubts().into_iter().map(|(student, text)| [printable(student), printable(text)]).collect();
+        marks.to_look_at().into_iter().map(|(student, text)| (student.map(printable), printable(text))).collect();
 
     let mut templates = minijinja::Environment::new();
     templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);
@@ -31,7 +41,9 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
         include_str!("page.html"),
         minijinja::value::Serde(json!({
             "out_of": marks.out_of().to_string(),
-            "mean": format!("{mean:.1}"),
+            "mean": mean,
+            "review_count": marks.review_count(),
+            "has_ids": marks.rows().any(|row| row.id.is_some()),
             "tests": marks.columns.iter().enumerate().map(test).collect::<Vec<_>>(),
             "students": marks.rows().map(student).collect::<Vec<_>>(),
             "doubts": doubts,

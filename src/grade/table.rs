@@ -7,10 +7,10 @@ use std::io::{self, Write};
 use indicatif::ProgressBar;
 use textwrap::core::display_width;
 
-use super::marks::{Cell, Marks, total};
+use super::marks::{Cell, Marks, Status};
 use crate::report::{Event, Human, Sink, paint, progress_bar};
 use crate::text::printable;
-use crate::verdict::{Reason, Verdict};
+use crate::verdict::Verdict;
 
 pub struct Table {
     /// Shows the events that are about no one test.
@@ -41,38 +41,58 @@ impl Table {
             }
             _ => {}
         }
-        self.bar.suspend(|| self.lines.show(std::slice::from_ref(event)))
+        self.bar.suspend(|| self.lines.show(std::slice::from_ref(event)))?;
+        if let Event::Summary(summary) = event
+            && !summary.interrupted
+            && let Some(count) = marks.review_count()
+        {
+            writeln!(anstream::stdout(), "{}", paint(Verdict::Skip, &count))?;
+        }
+        Ok(())
     }
 
     fn text(&self, marks: &Marks) -> String {
         let mut text = if self.is_verbose { failures(marks) } else { String::new() };
         text += &grid(marks);
-        let doubts = marks.doubts();
-        text += if doubts.is_empty() { "" } else { "To look at:\n" };
-        doubts.iter().for_each(|(student, doubt)| _ = writeln!(text, "  {}: {}", printable(student), printable(doubt)));
+        let entries = marks.to_look_at();
+        text += if entries.is_empty() { "" } else { "To look at:\n" };
+        for (student, note) in entries {
+            let student = student.map(|student| format!("{}: ", printable(student))).unwrap_or_default();
+            let _ = writeln!(text, "  {student}{}", printable(note));
+        }
         text + "\n"
     }
 }
 
 fn sign(cell: &Cell) -> char {
-    match (cell.verdict, cell.reason) {
+    match (cell.verdict, cell.status()) {
         (Verdict::Pass, _) => '.',
-        (_, Some(Reason::Missing)) => '-',
-        (_, Some(Reason::Ambiguous)) => '?',
+        (_, Status::Missing) => '-',
+        (_, Status::Review) => '?',
         _ => cell.word().chars().next().unwrap_or_default().to_ascii_uppercase(),
     }
 }
 
+/// A column of the grid, in which the heading and each text are padded to the same width.
+fn padded(heading: &str, texts: impl Iterator<Item = String>) -> Vec<String> {
+    let texts: Vec<_> = [heading.to_owned()].into_iter().chain(texts).collect();
+    let width = texts.iter().map(|text| display_width(text)).max().unwrap_or(0).min(40);
+    texts.iter().map(|text| format!("{text}{:1$}", "", width.saturating_sub(display_width(text)))).collect()
+}
+
 fn grid(marks: &Marks) -> String {
-    let names: Vec<_> = marks.students.iter().map(|student| printable(student)).collect();
-    let width = names.iter().map(|name| display_width(name)).max().unwrap_or(0).clamp("student".len(), 40);
+    let mut labels = padded("student", marks.rows().map(|row| printable(row.name).into()));
+    if marks.rows().any(|row| row.id.is_some()) {
+        let ids = padded("id", marks.rows().map(|row| printable(row.id.unwrap_or_default()).into()));
+        labels = labels.iter().zip(ids).map(|(name, id)| format!("{name}  {id}")).collect();
+    }
     let column = marks.columns.len().to_string().len() + 1;
-    let mut text = format!("\n{:width$} {:>8} ", "student", format!("of {}", marks.out_of()));
+    let mut text = format!("\n{} {:>8} ", labels[0], format!("of {}", marks.out_of()));
     (1..=marks.columns.len()).for_each(|number| _ = write!(text, "{number:column$}"));
     let mut legend = BTreeMap::new();
-    for (name, (_, cells)) in names.iter().zip(marks.rows()) {
-        let _ = write!(text, "\n{name}{:1$} {2:>8} ", "", width.saturating_sub(display_width(name)), total(cells));
-        for cell in cells {
+    for (label, row) in labels[1..].iter().zip(marks.rows()) {
+        let _ = write!(text, "\n{label} {:>8} ", row.total_as_text());
+        for cell in row.cells {
             legend.insert(sign(cell), cell.word());
             text += &paint(cell.verdict, &format!("{:>column$}", sign(cell)));
         }
@@ -80,7 +100,7 @@ fn grid(marks: &Marks) -> String {
     let legend: Vec<_> = legend.iter().map(|(sign, word)| format!("{sign} {word}")).collect();
     let _ = writeln!(text, "\n{}\n", legend.join("   "));
     for (index, test) in marks.columns.iter().enumerate() {
-        let (passed, all) = (marks.passed(index), marks.students.len());
+        let (passed, all) = (marks.passed(index), marks.rows().len());
         let _ = writeln!(text, "{:column$} {passed:>5} of {all} passed {}", index + 1, printable(&test.name));
     }
     text
@@ -88,9 +108,9 @@ fn grid(marks: &Marks) -> String {
 
 fn failures(marks: &Marks) -> String {
     let mut text = String::new();
-    for (student, cells) in marks.rows() {
-        for (test, cell) in marks.columns.iter().zip(cells).filter(|(_, cell)| cell.verdict.is_bad()) {
-            let heading = format!("{student}, {}: {}", test.name, cell.message);
+    for row in marks.rows() {
+        for (test, cell) in marks.columns.iter().zip(row.cells).filter(|(_, cell)| cell.verdict.is_bad()) {
+            let heading = format!("{}, {}: {}", row.name, test.name, cell.message);
             let _ = write!(text, "{} {}\n{}", paint(cell.verdict, cell.word()), printable(&heading), cell.report);
         }
     }

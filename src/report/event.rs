@@ -87,7 +87,14 @@ pub struct Decided<'a> {
 #[derive(Serialize)]
 pub struct Mark<'a> {
     pub student: &'a str,
-    pub points: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<&'a str>,
+    pub late: bool,
+    /// `graded`, `missing` or `review`.
+    pub status: &'static str,
+    /// `None` if the test needs review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub points: Option<f64>,
     pub out_of: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,

@@ -114,6 +114,7 @@ impl Assemble {
         loaded.manifest.profile = profile;
         let mut warnings = Problem::all_in(&source.path, warnings);
         let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
+        refusal = refusal.or_else(|| source.encoding_warning());
         warnings.extend(refusal.take_if(|_| standard));
         let (source, names) = (source.clone(), OnceLock::new());
         let program =

@@ -131,7 +131,7 @@ fn junit_has_a_case_for_every_test() {
         ["4", "1", "1"]
     );
     assert!(xml.contains("programs/two.asm:5:1: error: assertion `R1 == 3` failed"));
-    project.run(&["test", "one", "--quick", "--junit", "programs"]).expect_status(3).expect_text("2 passed");
+    project.run(&["test", "one", "--quick", "--junit", "programs"]).expect_status(2).expect_text("is a folder");
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod skip;
 mod wrong_line;
 
 pub use compare::{Misfit, accepts};
-pub use output::{Format, Item, row};
+pub use output::{Format, Item, header, row};
 pub use replay::{Difference, Findings, Replay, ReplayError};
 pub use skip::{file_names, loads};
 pub use wrong_line::WrongLine;

@@ -1,10 +1,10 @@
 //! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
 
 use super::download::Attempt;
-use super::hand_in::Refusal;
+use super::hand_in::{Refusal, refusal};
 use crate::digest::{Blob, Digest};
 use crate::hack::lines;
-use crate::verdict::{Judgement, Reason, Verdict};
+use crate::verdict::Reason;
 
 /// More files of one name than this, or more places for a tool, are not compared.
 pub(super) const MOST_CANDIDATES: usize = 20;
@@ -15,6 +15,14 @@ const PROJECTS: [(u32, &[&str]); 3] = [
     (7, &["simpleadd", "stacktest", "basictest", "pointertest", "statictest"]),
     (8, &["basicloop", "fibonacciseries", "simplefunction", "nestedcall", "fibonaccielement", "staticstest"]),
 ];
+
+/// The programs that the course supplies for testing an assembler.
+const SUPPLIED_PROGRAMS: [&str; 7] = ["add", "max", "maxl", "pong", "pongl", "rect", "rectl"];
+
+/// Whether the course has a program called `stem`, which is in lower case.
+pub(super) fn is_course_program(stem: &str) -> bool {
+    SUPPLIED_PROGRAMS.contains(&stem) || PROJECTS.iter().any(|(_, programs)| programs.contains(&stem))
+}
 
 pub(super) struct Candidate<T> {
     /// As reports give it.
@@ -87,5 +95,5 @@ pub(super) fn identity(blob: &Blob) -> Digest {
 pub(super) fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
     let listed = candidates[..candidates.len().min(MOST_CANDIDATES)].join(", ");
     let message = format!("{} candidates for {what} differ: {listed}", candidates.len());
-    Judgement { message, reason: Some(Reason::Ambiguous), ..Judgement::new(Verdict::Error, "") }.into()
+    refusal(Reason::Ambiguous, &message)
 }

@@ -1,36 +1,43 @@
-//! The files of one hand-in, at any depth and inside any zip. No link leads out of it.
+//! The files of one hand-in, at any depth and inside any archive. No link leads out of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::archive::{self, Entry, Format, Limits};
 use super::download::Attempt;
 use super::hand_in::{Part, Place};
-use super::stored::{Stored, is_clutter, zip_stem};
+use super::stored::{Stored, is_clutter};
 use crate::files::relative;
 
-const MOST_ENTRIES: usize = 20_000;
-const MOST_ZIP_BYTES: usize = 128 << 20;
-const ZIP_DEPTH: usize = 4;
-const OTHER_ARCHIVES: [&str; 5] = [".rar", ".7z", ".tar", ".tgz", ".tar.gz"];
+const LIMITS: Limits = Limits { entries: 20_000, bytes: 128 << 20 };
+const ARCHIVE_DEPTH: usize = 4;
 
 pub(super) struct File {
-    /// From the top of the hand-in. A zip is a folder in it.
+    /// From the top of the hand-in. An archive counts as a folder.
     pub path: String,
     pub attempt: Attempt,
-    /// Which of the parts it is in.
+    /// The index of the part of the hand-in that holds it.
     pub part: usize,
     pub stored: Stored,
 }
 
+/// Something in the hand-in that could not be read.
+pub(super) struct Gap {
+    /// Says what it is, and why it was not read.
+    pub message: String,
+    pub attempt: Attempt,
+    /// A link holds no content of its own, so it casts no doubt on a program that was found elsewhere.
+    pub is_link: bool,
+}
+
 #[derive(Default)]
 pub struct Contents {
-    /// By path.
+    /// Sorted by path.
     pub(super) files: Vec<File>,
-    /// What was not read, and why.
-    pub(super) gaps: Vec<String>,
-    /// What each part is called in the download, if they differ in that.
+    pub(super) gaps: Vec<Gap>,
+    /// What each part is called in the download. It is empty if all parts have the same name there.
     pub(super) origins: Vec<String>,
     entries: usize,
-    zip_bytes: usize,
+    archive_bytes: usize,
 }
 
 impl File {
@@ -45,26 +52,34 @@ impl File {
 }
 
 fn joined(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+    [folder, name].join("/").trim_matches('/').into()
 }
 
 impl Contents {
     pub(super) fn of(parts: &[Part], suite: &Path) -> Self {
         let mut contents = Self::default();
-        for (part, Part { name, attempt, place, .. }) in parts.iter().enumerate() {
-            match place {
-                Place::Folder(folder) => contents.add_folder(folder, name, (*attempt, part), suite),
-                Place::File(stored) => {
-                    contents.add(File { path: name.clone(), attempt: *attempt, part, stored: stored.clone() }, 0)
+        for (index, part) in parts.iter().enumerate() {
+            let shown = if part.name.is_empty() { &part.origin } else { &part.name };
+            match &part.place {
+                Place::Folder(folder) => contents.add_folder(folder, part, index, suite),
+                // An archive that stands for the whole hand-in adds no name to the paths inside it.
+                Place::Entry(Entry::File(stored)) => {
+                    let stored = stored.clone();
+                    contents.add_file(
+                        File { path: part.name.clone(), attempt: part.attempt, part: index, stored },
+                        shown,
+                        0,
+                    )
                 }
-                Place::Link => contents.gaps.push("the hand-in is a link, which is not followed".into()),
-                Place::Nothing => {}
+                Place::Entry(entry) => contents.add_unread(entry, shown, part.attempt),
             }
         }
-        if contents.entries > MOST_ENTRIES {
-            // Which files were met first is no ground for a mark.
+        if contents.entries > LIMITS.entries {
+            // The order in which files were listed is no ground for a mark.
             contents.files.clear();
-            contents.gaps = vec![format!("the hand-in has more than the limit of {MOST_ENTRIES} files and folders")];
+            contents.gaps.clear();
+            let message = format!("the hand-in has more than the limit of {} files and folders", LIMITS.entries);
+            contents.add_gap(message, Attempt::default());
         }
         if parts.iter().any(|part| part.origin != parts[0].origin) {
             contents.origins = parts.iter().map(|part| part.origin.clone()).collect();
@@ -73,67 +88,99 @@ impl Contents {
         contents
     }
 
-    fn add_folder(&mut self, folder: &Path, name: &str, (attempt, part): (Attempt, usize), suite: &Path) {
+    fn add_gap(&mut self, message: String, attempt: Attempt) {
+        self.gaps.push(Gap { message, attempt, is_link: false });
+    }
+
+    fn add_unread(&mut self, entry: &Entry, shown: &str, attempt: Attempt) {
+        self.entries += 1;
+        match entry {
+            Entry::File(_) | Entry::Folder => {}
+            Entry::Link => {
+                let message = format!("{shown} is a link, which is not followed");
+                self.gaps.push(Gap { message, attempt, is_link: true });
+            }
+            Entry::BadPath => {
+                self.add_gap(format!("cannot read {shown}: its path has `..` in it, or is too long"), attempt);
+            }
+        }
+    }
+
+    fn add_folder(&mut self, folder: &Path, part: &Part, index: usize, suite: &Path) {
+        let attempt = part.attempt;
         let is_wanted =
             |entry: &walkdir::DirEntry| !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite;
-        let shown = |path: &Path| joined(name, &relative(folder, path));
+        let is_inside =
+            |real: &PathBuf| real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite));
+        let shown = |path: &Path| joined(&part.name, &relative(folder, path));
         for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_wanted) {
-            if self.entries > MOST_ENTRIES {
+            if self.entries > LIMITS.entries {
                 return;
             }
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
                     let why = error.io_error().map_or("it leads in a circle".into(), ToString::to_string);
-                    self.gaps.push(format!("cannot search {}/: {why}", shown(error.path().unwrap_or(folder))));
+                    let place = joined(&part.origin, &relative(folder, error.path().unwrap_or(folder)));
+                    self.add_gap(format!("cannot search {place}/: {why}"), attempt);
                     continue;
                 }
             };
             let path = shown(entry.path());
-            if entry.file_type().is_file() {
-                self.add(File { path, attempt, part, stored: Stored::Disk(entry.into_path()) }, 0);
-            } else if !entry.file_type().is_symlink() {
-                self.entries += 1;
+            let real = if entry.file_type().is_symlink() {
+                dunce::canonicalize(entry.path()).ok().filter(is_inside)
             } else {
-                let is_own = |real: &std::path::PathBuf| {
-                    real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite))
-                };
-                match dunce::canonicalize(entry.path()).ok().filter(is_own) {
-                    Some(real) if real.is_file() => {
-                        self.add(File { path, attempt, part, stored: Stored::Disk(real) }, 0)
-                    }
-                    Some(_) => {}
-                    None => self.gaps.push(format!("{path} is a link that leads out of the hand-in, or nowhere")),
+                Some(entry.path().to_owned())
+            };
+            match real {
+                Some(real) if entry.file_type().is_file() || real.is_file() => {
+                    self.add_file(
+                        File { path: path.clone(), attempt, part: index, stored: Stored::Disk(real) },
+                        &path,
+                        0,
+                    );
+                }
+                Some(_) => self.entries += 1,
+                None => {
+                    let message = format!("{path} is a link that leads out of the hand-in, or nowhere");
+                    self.gaps.push(Gap { message, attempt, is_link: true });
                 }
             }
         }
     }
 
-    /// A file with no path is the zip that stands for the whole hand-in.
-    fn add(&mut self, file: File, depth: usize) {
+    /// `name` is what messages call the file, and its ending says whether the file is an archive.
+    fn add_file(&mut self, file: File, name: &str, depth: usize) {
         self.entries += 1;
-        if self.entries > MOST_ENTRIES || file.path.split('/').any(is_clutter) {
+        if self.entries > LIMITS.entries {
             return;
-        } else if !file.path.is_empty() && zip_stem(&file.path).is_none() {
-            if OTHER_ARCHIVES.iter().any(|ending| file.path.to_lowercase().ends_with(ending)) {
-                self.gaps.push(format!("cannot read {}: only a zip is unpacked", file.path));
-            }
-            return self.files.push(file);
         }
-        let unzipped = match () {
-            _ if depth == ZIP_DEPTH => Err(format!("zips may lie only {ZIP_DEPTH} deep")),
-            _ if self.zip_bytes > MOST_ZIP_BYTES => Err(format!("its zips are over {} MiB", MOST_ZIP_BYTES >> 20)),
-            _ => file.stored.unzip(MOST_ENTRIES).map_err(|error| error.to_string()),
-        };
-        match unzipped {
-            Ok(unzipped) => {
-                self.zip_bytes += unzipped.bytes;
-                for (name, stored) in unzipped.files {
-                    self.add(File { path: joined(&file.path, &name), stored, ..file }, depth + 1);
+        match archive::split_name(name) {
+            None => self.files.push(file),
+            Some((_, format)) => {
+                if let Err(why) = self.add_archive(&file, format, depth) {
+                    self.add_gap(format!("cannot read {name}: {why}"), file.attempt);
                 }
             }
-            Err(why) if file.path.is_empty() => self.gaps.push(format!("cannot read the zip: {why}")),
-            Err(why) => self.gaps.push(format!("cannot read {}: {why}", file.path)),
         }
+    }
+
+    fn add_archive(&mut self, file: &File, format: Format, depth: usize) -> Result<(), String> {
+        if depth == ARCHIVE_DEPTH {
+            return Err(format!("archives may be nested only {ARCHIVE_DEPTH} deep"));
+        }
+        if self.archive_bytes > LIMITS.bytes {
+            return Err(format!("the hand-in's archives hold more than the limit of {} MiB", LIMITS.bytes >> 20));
+        }
+        let listing = archive::list(&file.stored, format, LIMITS).map_err(|error| error.to_string())?;
+        self.archive_bytes += listing.bytes;
+        for (name, entry) in listing.entries {
+            let path = joined(&file.path, &name);
+            match entry {
+                Entry::File(stored) => self.add_file(File { path: path.clone(), stored, ..*file }, &path, depth + 1),
+                other => self.add_unread(&other, &path, file.attempt),
+            }
+        }
+        Ok(())
     }
 }

@@ -1,12 +1,19 @@
 //! A class: the teacher's suite, and each student's hand-in. Only the program comes from the student.
 
+mod archive;
+mod canvas;
 mod choice;
 mod contents;
 mod download;
 mod hand_in;
+mod label;
+mod matching;
+mod misnamed;
 mod program;
 mod roster;
+mod script_check;
 mod stored;
+mod student;
 mod suite;
 #[cfg(test)]
 mod tests;
@@ -15,14 +22,17 @@ mod tool;
 use std::path::Path;
 use std::sync::Arc;
 
+use download::Sorted;
 pub use hand_in::HandIn;
+use hand_in::SuiteOutline;
+use student::Student;
 use suite::Exercise;
 
 use super::{Model, Project, Snapshot, Test, Usage};
 
 /// Where the hand-ins are.
 pub struct Download<'a> {
-    /// A folder or a zip.
+    /// A folder or an archive.
     pub path: &'a Path,
     /// Whether it is itself the one hand-in.
     pub is_one: bool,
@@ -32,8 +42,10 @@ pub struct Download<'a> {
 /// The snapshot's tests are those of the first student, then those of the next, each in the order of `exercises`.
 pub struct Class {
     pub snapshot: Snapshot,
-    pub students: Vec<String>,
+    pub hand_ins: Vec<Arc<HandIn>>,
     pub exercises: Vec<Exercise>,
+    /// What the teacher should know about the suite and the download, apart from any one student.
+    pub notes: Vec<String>,
 }
 
 impl Class {
@@ -49,34 +61,63 @@ impl Class {
         }
         let project = Project::of_suite(&root, here, &place)?;
         let model = Model::of(&project)?;
-        let (exercises, mut notes) = suite::exercises(&project)?;
+        let (exercises, mut notes) = suite::exercises(&project, &model)?;
 
-        let listed =
-            if download.is_one { download::one(&place, &root) } else { download::all(&place, &root, &mut notes) };
-        let mut hand_ins = listed.map_err(|why| Usage(format!("cannot read `{}`: {why}", download.path.display())))?;
-        if let Some(file) = download.roster {
-            roster::apply(&project.source(file)?, &mut hand_ins, &mut notes)?;
-        }
-        if hand_ins.is_empty() {
-            let advice = "each student is a folder or a .zip in it; for a single hand-in, add --one";
-            return Err(Usage(format!("`{}` holds no hand-in: {advice}", download.path.display())));
-        }
-        download::name_apart(&mut hand_ins);
+        let students = students(&project, download, &place, &mut notes)?;
+        let programs = exercises.iter().flat_map(|exercise| exercise.programs.iter().cloned()).collect();
+        let outline = Arc::new(SuiteOutline { root, programs });
+        let hand_ins: Vec<_> = students.into_iter().map(|student| Arc::new(HandIn::new(student, &outline))).collect();
 
-        let students = hand_ins.iter().map(|hand_in| hand_in.student.clone()).collect();
         let mut tests = Vec::with_capacity(hand_ins.len() * exercises.len());
-        for hand_in in hand_ins.into_iter().map(Arc::new) {
+        for hand_in in &hand_ins {
             for of_one_file in exercises.chunk_by(|a, b| Arc::ptr_eq(&a.test.target, &b.test.target)) {
-                let target = Arc::new(of_one_file[0].test.target.for_hand_in(&hand_in));
+                let target = Arc::new(of_one_file[0].test.target.for_hand_in(hand_in));
                 tests.extend(of_one_file.iter().map(|Exercise { test, .. }| Test {
-                    id: format!("{}/{}", hand_in.student, test.id),
+                    id: format!("{}/{}", hand_in.student.name, test.id),
                     target: target.clone(),
                     ..*test
                 }));
             }
         }
-        let snapshot = Snapshot::new(project, model, tests);
-        let snapshot = Snapshot { notes: snapshot.notes.iter().cloned().chain(notes).collect(), ..snapshot };
-        Ok(Self { snapshot, students, exercises })
+        Ok(Self { snapshot: Snapshot::new(project, model, tests), hand_ins, exercises, notes })
     }
+}
+
+/// The rows of the class, sorted by name. `place` is the real path of the download.
+fn students(
+    project: &Project,
+    download: &Download,
+    place: &Path,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Student>, Usage> {
+    let shown = download.path.display();
+    let Sorted { mut students, loose } = if download.is_one {
+        download::one(place)
+    } else {
+        download::all(place, &project.root).map_err(|why| Usage(format!("cannot read `{shown}`: {why}")))?
+    };
+    // This is an error even with a roster, or a wrong path would give the whole class 0.
+    if students.is_empty() {
+        let advice = "each student is a folder or an archive in it; for a single hand-in, add --one";
+        return Err(Usage(format!("`{shown}` holds no hand-in: {advice}")));
+    }
+    if let ([only], false) = (&students[..], download.is_one) {
+        notes.push(format!("there is only one hand-in, `{}`; if that holds the class, name it as HANDINS", only.name));
+    }
+    for file in &loose {
+        notes.push(format!("{file} is in no student's folder or archive, and was left out"));
+        for student in students.iter_mut().filter(|student| matching::mentions(file, &student.name)) {
+            student.doubts.push(format!("{file}, which was left out, may be this student's"));
+        }
+    }
+    if let Some(file) = download.roster {
+        let roster = roster::read(project.source(file)?.blob.bytes())
+            .map_err(|error| Usage(format!("{}:{}: {}", file.display(), error.line, error.message)))?;
+        matching::apply(&roster, &mut students, &loose);
+    }
+    student::name_apart(&mut students);
+    if download.is_one {
+        students.retain(|student| !student.parts.is_empty());
+    }
+    Ok(students)
 }

@@ -2,43 +2,68 @@
 
 use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::contents::File;
-use super::hand_in::{Opened, Refusal};
+use super::download::Attempt;
+use super::hand_in::{Findings, Opened, Refusal};
 use crate::hack::asm;
 use crate::project::Source;
+use crate::project::passed_over::listed;
 use crate::verdict::NotBegun;
 
 impl Opened {
-    /// The file `stem.asm`.
-    pub(super) fn program(&self, stem: &str, test: &str, remarks: &mut Vec<String>) -> Result<Source, Refusal> {
+    /// The file `stem.asm`. `test` is the path in the suite of the test that loads it.
+    pub(super) fn program(&self, stem: &str, test: &str, findings: &mut Findings) -> Result<Source, Refusal> {
         let name = format!("{stem}.asm");
-        let read = |is_it: &dyn Fn(&str) -> bool| {
-            let files: Vec<_> = self.contents.files.iter().filter(|file| is_it(&file.name().to_lowercase())).collect();
-            if files.len() > MOST_CANDIDATES {
-                return Err(ambiguous(&name, files.iter().map(|file| self.shown(&file.path)).collect()));
-            }
-            files.into_iter().map(|file| self.candidate(file)).collect::<Result<Vec<_>, _>>()
-        };
         let is_real = |each: &Candidate<Source>| asm::has_instructions(&each.value.blob.text());
-        let (mut candidates, templates): (Vec<_>, Vec<_>) =
-            read(&|own| own == name.to_lowercase())?.into_iter().partition(is_real);
-        let mut renamed = read(&|own| is_renamed_by_a_program(own, &stem.to_lowercase()))?;
-        renamed.retain(is_real);
+        let is_a_renamed_copy = |own: &str| name_before_renaming(own) == Some(&stem.to_lowercase());
+        let named = self.candidates(&name, |own| own == name.to_lowercase())?;
+        let (mut candidates, templates): (Vec<_>, Vec<_>) = named.into_iter().partition(is_real);
         let is_renamed = candidates.is_empty();
         if is_renamed {
-            candidates.append(&mut renamed);
+            candidates = self.candidates(&name, is_a_renamed_copy)?;
+            candidates.retain(is_real);
         }
         if candidates.is_empty() {
+            let others = self.possible_programs(stem);
             return Err(match templates.first() {
-                Some(template) => self.missing(&format!("{} has no instructions", template.shown), NotBegun::Empty),
-                None => self.lacks(&name),
+                Some(template) => {
+                    self.missing(&format!("{} has no instructions", template.shown), NotBegun::Empty, &others)
+                }
+                None => self.missing(&format!("there is no {name} in the hand-in"), NotBegun::Missing, &others),
             });
         }
+
+        let attempts: Vec<(Attempt, _)> = candidates.iter().map(|each| (each.attempt, each.identity)).collect();
         let (source, remark) = choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
-        remarks.extend(is_renamed.then(|| format!("{} was taken for {name}", source.path)));
-        remarks.extend(remark);
-        let others = renamed.iter().filter(|other| other.identity != identity(&source.blob));
-        remarks.extend(others.map(|other| format!("{} was taken for its name, and not {}", source.path, other.shown)));
+        let chosen = identity(&source.blob);
+        let latest = attempts.iter().map(|(attempt, _)| *attempt).max().unwrap_or_default();
+        self.check_gaps(latest, findings)?;
+        if is_renamed {
+            findings.remarks.push(format!("{} was taken for {name}", source.path));
+        }
+        findings.remarks.extend(remark);
+        // A later attempt replaces an earlier one, but a folder's name only suggests which file is meant.
+        findings.is_in_doubt |= attempts.iter().any(|(attempt, other)| *attempt == latest && *other != chosen);
+
+        let mut versions = self.other_versions(stem);
+        versions.retain(|file| {
+            let is_a_candidate = is_renamed && is_a_renamed_copy(&file.name().to_lowercase());
+            !is_a_candidate && !self.source(file).is_ok_and(|other| identity(&other.blob) == chosen)
+        });
+        if !versions.is_empty() {
+            let versions = listed(versions.into_iter().map(|file| self.described(file)).collect());
+            findings.remarks.push(format!("{} was taken for its name, and not {versions}", source.path));
+            findings.is_in_doubt = true;
+        }
         Ok(source)
+    }
+
+    /// Reads the files whose names, in lower case, are accepted by `is_wanted`.
+    fn candidates(&self, name: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Candidate<Source>>, Refusal> {
+        let files: Vec<_> = self.contents.files.iter().filter(|file| is_wanted(&file.name().to_lowercase())).collect();
+        if files.len() > MOST_CANDIDATES {
+            return Err(ambiguous(name, files.iter().map(|file| self.shown(&file.path)).collect()));
+        }
+        files.into_iter().map(|file| self.candidate(file)).collect()
     }
 
     fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
@@ -53,9 +78,12 @@ impl Opened {
     }
 }
 
-/// `Mult.asm.txt` from an editor, or `Mult (1).asm` from a browser. Both names are in lower case.
-fn is_renamed_by_a_program(name: &str, stem: &str) -> bool {
-    let Some(rest) = name.strip_prefix(stem) else { return false };
-    let number = rest.strip_suffix(").asm").and_then(|rest| rest.trim_start().strip_prefix('('));
-    [".asm.txt", ".asm.asm"].contains(&rest) || number.is_some_and(|number| number.parse::<u32>().is_ok())
+/// Returns `mult` for `mult.asm.txt`, which an editor makes, and for `mult (1).asm`, which a browser makes. `name` is in
+/// lower case.
+pub(super) fn name_before_renaming(name: &str) -> Option<&str> {
+    if let Some(stem) = name.strip_suffix(".asm.txt").or(name.strip_suffix(".asm.asm")) {
+        return Some(stem);
+    }
+    let (stem, number) = name.strip_suffix(").asm")?.rsplit_once('(')?;
+    number.parse::<u32>().is_ok().then_some(stem.trim_end())
 }

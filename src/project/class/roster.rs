@@ -1,159 +1,255 @@
-//! A CSV file that names who is expected: a plain list, or a course platform's export.
+//! Reads the roster, which is either a list of names or a CSV file with headings.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::hand_in::HandIn;
-use crate::project::passed_over::listed;
-use crate::project::{Source, Usage};
-
-/// Headings, as [`letters`] gives them. The first of these that is there names the student.
+/// Headings, as [`letters`] gives them. In each list, an earlier heading is preferred to a later one.
 const NAME_HEADINGS: [&str; 5] = ["student", "name", "fullname", "studentname", "students"];
-const FIRST_NAME_HEADINGS: [&str; 2] = ["firstname", "givenname"];
-const LAST_NAME_HEADINGS: [&str; 3] = ["lastname", "surname", "familyname"];
-const OTHER_HEADINGS: [&str; 11] = [
-    "username",
-    "githubusername",
-    "login",
-    "sisloginid",
-    "identifier",
+const FIRST_NAME_HEADINGS: [&str; 3] = ["firstname", "givenname", "vorname"];
+const LAST_NAME_HEADINGS: [&str; 4] = ["lastname", "surname", "familyname", "nachname"];
+const ID_HEADINGS: [&str; 12] = [
     "id",
     "studentid",
-    "sid",
     "idnumber",
+    "sid",
+    "identifier",
+    "sisuserid",
+    "username",
+    "login",
+    "sisloginid",
+    "githubusername",
     "email",
     "emailaddress",
 ];
 
-/// Titles may stand on so many rows above the headings.
+/// The headings are looked for in this many rows, since titles may come first.
 const TITLE_ROWS: usize = 10;
 
+const NAME_BYTES: usize = 255;
+
+const HEADINGS_ADVICE: &str = "add a first row that calls one column `student`, or two `first name` and `last name`";
+
 #[derive(Debug, PartialEq)]
-pub(super) struct Expected {
+pub(super) struct Roster {
+    pub rows: Vec<Row>,
+    pub has_headings: bool,
+    /// Whether it is an export from Canvas or Moodle, whose ids are the numbers in the names of hand-ins.
+    pub has_platform_ids: bool,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Row {
+    pub line: u64,
     pub name: String,
-    /// What a hand-in of theirs might be called, as [`letters`] gives it.
-    keys: BTreeSet<String>,
+    pub id: Option<String>,
+    /// The ids, logins and e-mail addresses, with and without their domain.
+    pub identifiers: Vec<String>,
+    /// Whether the row has only one cell although the table has more columns, as a footer or a subtitle does.
+    pub is_partial: bool,
 }
 
-/// The letters and digits alone, in lower case.
-fn letters(text: &str) -> String {
-    text.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+/// Why a roster cannot be read.
+#[derive(Debug, PartialEq)]
+pub(super) struct Error {
+    pub line: u64,
+    pub message: String,
 }
 
-/// Gives each hand-in the roster's name for its student, and adds an empty one for everyone else on the roster.
-pub(super) fn apply(file: &Source, hand_ins: &mut Vec<HandIn>, notes: &mut Vec<String>) -> Result<(), Usage> {
-    let roster = read(&file.blob.text()).map_err(|why| Usage(format!("{}: {why}", file.path)))?;
-    let mut rows_by_key = HashMap::<_, Vec<_>>::new();
-    for (row, expected) in roster.iter().enumerate() {
-        expected.keys.iter().for_each(|key| rows_by_key.entry(key).or_default().push(row));
+/// One row of the file that is not blank.
+struct Record {
+    line: u64,
+    cells: Vec<String>,
+}
+
+impl Record {
+    fn filled(&self) -> impl Iterator<Item = &String> {
+        self.cells.iter().filter(|cell| !cell.is_empty())
     }
-    let (mut is_present, mut strangers) = (vec![false; roster.len()], Vec::new());
-    let mut inferred = Vec::new();
-    // Whole names go first, so that no guess takes their rows.
-    hand_ins.sort_by_cached_key(|hand_in| !rows_by_key.contains_key(&letters(&hand_in.student)));
-    for hand_in in hand_ins.iter_mut() {
-        let rows_of = |key: &str| rows_by_key.get(&letters(key)).map(Vec::as_slice);
-        // GitHub Classroom puts the assignment's name and a dash before the student's.
-        let mut endings = hand_in.student.match_indices('-').map(|(at, _)| &hand_in.student[at..]);
-        let by_name = rows_of(&hand_in.student).or_else(|| endings.find_map(rows_of)).unwrap_or_default();
-        let by_number = hand_in.number.as_deref().and_then(rows_of).unwrap_or_default();
-        // A platform's number may be some other number of someone else's, so a name counts first.
-        let rows = if by_name.is_empty() { by_number } else { by_name };
-        let narrowed = |is_it: &dyn Fn(usize) -> bool| rows.iter().find(|&&row| !is_present[row] && is_it(row));
-        let row = narrowed(&|row| by_number.contains(&row))
-            .or_else(|| narrowed(&|row| rows.len() == 1 || roster[row].name == hand_in.student));
-        match row {
-            Some(&row) => {
-                is_present[row] = true;
-                if rows_of(&hand_in.student).is_none() {
-                    inferred.push(format!("{} for {}", hand_in.student, roster[row].name));
-                }
-                hand_in.student = roster[row].name.clone();
+
+    fn known_headings(&self) -> usize {
+        let lists = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS, &ID_HEADINGS];
+        // Sid, alone on a line, is a student.
+        if self.filled().map(|cell| letters(cell)).eq(["sid"]) {
+            return 0;
+        }
+        self.filled().map(|cell| letters(cell)).filter(|word| lists.iter().any(|list| list.contains(&&**word))).count()
+    }
+
+    fn error(&self, message: String) -> Error {
+        Error { line: self.line, message }
+    }
+}
+
+/// The letters and digits of `text`, in lower case and without accents.
+pub(super) fn letters(text: &str) -> String {
+    text.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn read(bytes: &[u8]) -> Result<Roster, Error> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    if let Some(at) = text.find(|c| c == '\0' || (has_errors && c == char::REPLACEMENT_CHARACTER)) {
+        let line = crate::hack::lines(&format!("{}.", &text[..at])).count() as u64;
+        return Err(Error { line, message: "this is not UTF-8 text; save the roster as \"CSV UTF-8\"".into() });
+    }
+    // The delimiter is the one under which a row has the most known headings, and then the most cells.
+    let mut best: Option<((usize, usize), Vec<Record>, usize)> = None;
+    for delimiter in [b',', b';', b'\t'] {
+        let records = records(&text, delimiter);
+        if let Some(index) = heading_row(&records) {
+            let score = (records[index].known_headings(), records[index].filled().count());
+            if best.as_ref().is_none_or(|(best_score, ..)| score > *best_score) {
+                best = Some((score, records, index));
             }
-            None => strangers.push(hand_in.student.clone()),
         }
     }
-    if !inferred.is_empty() {
-        notes.push(format!("by a number or a part of its name, the roster takes {}", listed(inferred)));
+    let roster = match best {
+        Some((_, records, index)) => table(&records[index], &records[index + 1..])?,
+        None => {
+            let rows = records(&text, b',').iter().map(listed_name).collect::<Result<_, _>>()?;
+            Roster { rows, has_headings: false, has_platform_ids: false }
+        }
+    };
+    if roster.rows.is_empty() {
+        return Err(Error { line: 1, message: "the roster names no student".into() });
     }
-    if !strangers.is_empty() {
-        notes.push(format!(
-            "these hand-ins match no one student on the roster, and are graded too: {}",
-            listed(strangers)
-        ));
+    Ok(roster)
+}
+
+fn records(text: &str, delimiter: u8) -> Vec<Record> {
+    // Line numbers are exact only if the reader meets no blank line and no carriage return.
+    let text: String = crate::hack::lines(text.trim_end_matches('\x1a'))
+        .flat_map(|line| [line, if line.is_empty() { " \n" } else { "\n" }])
+        .collect();
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let mut records = Vec::new();
+    for record in builder.from_reader(text.as_bytes()).into_records() {
+        let record = record.expect("text in memory can be read, and rows may differ in length");
+        let line = record.position().map_or(1, csv::Position::line);
+        // Excel reads a first line such as `sep=;` as the choice of a delimiter.
+        let names_the_delimiter = line == 1 && record[0].starts_with("sep=");
+        let record = Record { line, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() };
+        if record.filled().next().is_some() && !names_the_delimiter {
+            records.push(record);
+        }
     }
-    let absent = roster.into_iter().zip(is_present).filter(|(_, is_present)| !is_present);
-    hand_ins.extend(absent.map(|(expected, _)| HandIn::new(expected.name, None, Vec::new(), Path::new(""))));
+    records
+}
+
+/// The index of the first row with a known heading. A title such as `Students` above the headings is passed over.
+fn heading_row(records: &[Record]) -> Option<usize> {
+    let mut candidates = records.iter().enumerate().take(TITLE_ROWS).filter(|(_, record)| record.known_headings() > 0);
+    let (mut index, mut record) = candidates.next()?;
+    for next in candidates {
+        if record.filled().count() == 1 || next.1.known_headings() > record.known_headings() {
+            (index, record) = next;
+        }
+    }
+    Some(index)
+}
+
+/// A line of a roster that has no headings. It must hold a name and nothing else.
+fn listed_name(record: &Record) -> Result<Row, Error> {
+    let name = one_name(record).ok_or_else(|| {
+        record.error(format!(
+            "this line has more than one column, and the roster has no known heading; {HEADINGS_ADVICE}"
+        ))
+    })?;
+    check_name(record, &name)?;
+    let identifiers = name.split_once('@').map(|(login, _)| login.to_owned()).into_iter().collect();
+    Ok(Row { line: record.line, name, identifiers, ..Row::default() })
+}
+
+/// The name in a row of a one-column roster, where the comma of `King, Ada` needs no quotes.
+fn one_name(record: &Record) -> Option<String> {
+    let cells: Vec<_> = record.filled().map(|cell| cell.trim_matches([';', '\t'])).collect();
+    let is_word = |cell: &str| !cell.contains(|c: char| c == '@' || c.is_ascii_digit());
+    let name = match cells[..] {
+        [name] => name.to_owned(),
+        [last, first] if is_word(last) && is_word(first) => format!("{last}, {first}"),
+        _ => return None,
+    };
+    (!name.contains([';', '\t'])).then_some(name)
+}
+
+fn check_name(record: &Record, name: &str) -> Result<(), Error> {
+    if name.contains('\n') {
+        return Err(record.error("the name here runs over several lines; is a closing quote missing?".into()));
+    }
+    if name.len() > NAME_BYTES {
+        return Err(record.error(format!("the name here is longer than the limit of {NAME_BYTES} bytes")));
+    }
+    if NAME_HEADINGS.contains(&&*letters(name)) {
+        return Err(record.error(format!("`{name}` is a heading, and not a student's name; {HEADINGS_ADVICE}")));
+    }
     Ok(())
 }
 
-pub(super) fn read(text: &str) -> Result<Vec<Expected>, String> {
-    if text.contains('\0') {
-        return Err("it is not a CSV file; save it as one".into());
+fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
+    let headings: Vec<_> = heading_row.cells.iter().map(|cell| letters(cell)).collect();
+    let is_one_column = heading_row.filled().count() == 1;
+    let is_from_canvas = headings.starts_with(&["student".into(), "id".into()])
+        && headings.iter().any(|heading| heading == "section" || heading.starts_with("sis"));
+    let mut roster = Roster { rows: Vec::new(), has_headings: true, has_platform_ids: is_from_canvas };
+    let mut seen = HashSet::new();
+    for record in records.iter().filter(|record| record.cells != heading_row.cells) {
+        let cells_under = |wanted: &[&str]| -> Vec<&str> {
+            let columns = wanted.iter().filter_map(|wanted| headings.iter().position(|heading| heading == wanted));
+            columns
+                .filter_map(|column| record.cells.get(column))
+                .map(String::as_str)
+                .filter(|cell| !cell.is_empty())
+                .collect()
+        };
+        let ids = cells_under(&ID_HEADINGS);
+        let name = if is_one_column {
+            one_name(record)
+        } else if record.cells.iter().skip(headings.len()).all(String::is_empty) {
+            let [whole, first, last] = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS]
+                .map(|list| cells_under(list).first().copied());
+            Some(full_name(whole, first, last).or(ids.first().map(|id| id.to_string())).unwrap_or_default())
+        } else {
+            None
+        };
+        let name = name.ok_or_else(|| {
+            let line = heading_row.line;
+            record.error(format!("this row has more cells than there are headings on line {line}; put quotes around a cell that has a comma"))
+        })?;
+        // Canvas puts rows about the assignments under its headings.
+        if name.is_empty() || name == "Points Possible" || name.starts_with("Manual Posting") {
+            continue;
+        }
+        check_name(record, &name)?;
+        if record.cells.iter().any(|cell| cell.contains('\n')) && record.cells.len() < headings.len() {
+            return Err(record.error("a cell here runs over several lines; is a closing quote missing?".into()));
+        }
+        let mut identifiers = Vec::new();
+        for id in &ids {
+            let participant = id.strip_prefix("Participant ");
+            roster.has_platform_ids |= participant.is_some();
+            identifiers.push(id.to_string());
+            identifiers.extend(participant.or(id.split_once('@').map(|(login, _)| login)).map(str::to_owned));
+        }
+        let id = ids.first().map(|id| id.to_string());
+        let is_partial = !is_one_column && record.filled().count() == 1;
+        // The same name with the same id is one student, who may be listed once for each section.
+        if id.is_none() || seen.insert((id.clone(), name.clone())) {
+            roster.rows.push(Row { line: record.line, name, id, identifiers, is_partial });
+        }
     }
-    let text = text.strip_prefix("sep=").and_then(|rest| Some(rest.split_once('\n')?.1)).unwrap_or(text);
-    // With semicolons or tabs between cells, commas are left free for names.
-    let is_on_most_lines = |sign: &u8| {
-        text.lines().filter(|line| line.contains(char::from(*sign))).count() * 2
-            > text.lines().filter(|line| !line.trim().is_empty()).count()
-    };
-    let delimiter = [b'\t', b';'].into_iter().find(is_on_most_lines).unwrap_or(b',');
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let rows = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>();
-    let mut rows = rows.map_err(|error| error.to_string())?;
-    rows.retain(|row| row.iter().any(|cell| !cell.is_empty()));
-
-    let all_headings = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS, &OTHER_HEADINGS].concat();
-    let heading_row = heading_row(&rows, &all_headings);
-    let headings: Vec<_> = heading_row.iter().flat_map(|&row| &rows[row]).map(letters).collect();
-    let expected = |row: &csv::StringRecord| {
-        let cell = |names: &[&str]| {
-            let column = |name: &&str| headings.iter().position(|heading| heading == name);
-            names.iter().filter_map(column).filter_map(|column| row.get(column)).find(|cell| !cell.is_empty())
-        };
-        let whole =
-            cell(&FIRST_NAME_HEADINGS).zip(cell(&LAST_NAME_HEADINGS)).map(|(first, last)| format!("{first} {last}"));
-        // Without headings, `King, Ada` is one name, and `ada, ada@example.org` is not.
-        let is_word = |cell: &&str| !cell.is_empty() && !cell.contains(|c: char| c == '@' || c.is_ascii_digit());
-        let words = Some(row.iter().filter(is_word).collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty());
-        let first = || row.iter().find(|cell| !cell.is_empty()).unwrap_or_default().to_owned();
-        let any = || cell(&OTHER_HEADINGS).map(str::to_owned).or(words).unwrap_or_else(first);
-        let identifies = |(column, _): &(usize, &str)| {
-            headings.get(*column).map_or(headings.is_empty(), |heading| all_headings.contains(&&**heading))
-        };
-        let cells = row.iter().enumerate().filter(identifies).map(|(_, cell)| cell);
-        let name = whole.or(cell(&NAME_HEADINGS).map(str::to_owned)).unwrap_or_else(any);
-        Expected { keys: keys(&name, cells), name }
-    };
-    let students = rows[heading_row.map_or(0, |row| row + 1)..].iter().map(expected);
-    // Canvas has these rows under its headings.
-    let is_canvas_row = |name: &str| name == "Points Possible" || name.starts_with("Manual Posting");
-    let students: Vec<_> = students.filter(|student| !is_canvas_row(&student.name)).collect();
-    if students.is_empty() { Err("it names no student".into()) } else { Ok(students) }
+    Ok(roster)
 }
 
-/// The first with a heading in it. A title may be a heading's word by itself, as `Students` is, and Sid may be a student.
-fn heading_row(rows: &[csv::StringRecord], headings: &[&str]) -> Option<usize> {
-    let words = |row: usize| -> Vec<String> {
-        rows.get(row).into_iter().flatten().filter(|cell| !cell.is_empty()).map(letters).collect()
+/// Beside a column for only the first or only the last name, a column called `Name` holds the other part.
+fn full_name(whole: Option<&str>, first: Option<&str>, last: Option<&str>) -> Option<String> {
+    let has_part = |whole: &str, part: &str| {
+        whole != part && format!(" {} ", whole.replace(',', " ")).contains(&format!(" {part} "))
     };
-    let has_heading = |row| {
-        let words = words(row);
-        words != ["sid"] && words.iter().any(|word| headings.contains(&word.as_str()))
-    };
-    let is_title = |row| words(row).len() == 1 && has_heading(row + 1);
-    (0..TITLE_ROWS).find(|&row| has_heading(row) && !is_title(row))
-}
-
-fn keys<'a>(name: &str, cells: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
-    let words: Vec<_> = name.split([' ', ',']).filter(|word| !word.is_empty()).collect();
-    // `First Last` for `Last, First`, and the other way round.
-    let turned = (0..words.len()).map(|at| [&words[at..], &words[..at]].concat().concat());
-    let cells = cells.flat_map(|cell| {
-        [cell, cell.split('@').next().unwrap_or_default(), cell.strip_prefix("Participant ").unwrap_or_default()]
-    });
-    turned.chain(cells.map(str::to_owned)).map(|key| letters(&key)).filter(|key| !key.is_empty()).collect()
+    match (whole, first, last) {
+        (_, Some(first), Some(last)) => Some(format!("{first} {last}")),
+        (Some(whole), None, Some(last)) if !has_part(whole, last) => Some(format!("{whole} {last}")),
+        (Some(whole), Some(first), None) if !has_part(whole, first) => Some(format!("{first} {whole}")),
+        _ => whole.or(first).or(last).map(str::to_owned),
+    }
 }

@@ -1,6 +1,6 @@
-//! A file of a download: on the disk, or in a zip, which is read in place.
+//! A file of a download, which is either on the disk or inside an archive.
 
-use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,13 +9,6 @@ use zip::ZipArchive;
 
 use crate::hack::limits::SOURCE_BYTES;
 
-/// A zip inside another has to be held in memory.
-const INNER_ZIP_BYTES: usize = 64 << 20;
-
-/// A file system allows no longer a name.
-const NAME_BYTES: usize = 255;
-const PATH_BYTES: usize = 1024;
-
 pub trait Seekable: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Seekable for T {}
 
@@ -23,16 +16,12 @@ impl<T: Read + Seek + Send> Seekable for T {}
 pub enum Stored {
     /// A regular file.
     Disk(PathBuf),
-    Member(Arc<Mutex<ZipArchive<Box<dyn Seekable>>>>, usize),
-}
-
-/// The files of a zip, by their paths in it.
-pub struct Unzipped {
-    pub files: Vec<(String, Stored)>,
-    /// One that is empty shows nowhere else.
-    pub folders: Vec<String>,
-    /// How much memory the zip takes.
-    pub bytes: usize,
+    /// An entry of a zip, which is read in place.
+    InZip(Arc<Mutex<ZipArchive<Box<dyn Seekable>>>>, usize),
+    /// An entry of a tar archive. That format has no index, so its entries are read in advance.
+    InMemory(Arc<[u8]>),
+    /// An entry of a tar archive that is larger than this number of bytes, and so was not kept.
+    LargerThan(usize),
 }
 
 impl Stored {
@@ -40,79 +29,58 @@ impl Stored {
         self.read_up_to(SOURCE_BYTES)
     }
 
-    fn read_up_to(&self, limit: usize) -> io::Result<Vec<u8>> {
+    pub fn read_up_to(&self, limit: usize) -> io::Result<Vec<u8>> {
         match self {
             Self::Disk(path) => {
                 let file = std::fs::File::open(path)?;
-                limited(file.metadata()?.len(), file, limit)
+                read_limited(file.metadata()?.len(), file, limit)
             }
-            Self::Member(archive, index) => {
+            Self::InZip(archive, index) => {
                 let mut archive = archive.lock();
-                let member = archive.by_index(*index)?;
-                limited(member.size(), member, limit)
+                let entry = archive.by_index(*index)?;
+                read_limited(entry.size(), entry, limit)
             }
+            Self::InMemory(bytes) => read_limited(bytes.len() as u64, &bytes[..], limit),
+            Self::LargerThan(size) => Err(too_large(*size)),
         }
-    }
-
-    /// Links, and paths that climb or that no folder could hold, are left out.
-    pub fn unzip(&self, most_entries: usize) -> io::Result<Unzipped> {
-        let (source, bytes): (Box<dyn Seekable>, _) = match self {
-            Self::Disk(path) => (Box::new(BufReader::new(std::fs::File::open(path)?)), 0),
-            Self::Member(..) => {
-                let zip = self.read_up_to(INNER_ZIP_BYTES)?;
-                let bytes = zip.len();
-                (Box::new(Cursor::new(zip)), bytes)
-            }
-        };
-        let archive = Arc::new(Mutex::new(ZipArchive::new(source)?));
-        let opened = archive.lock();
-        if opened.len() > most_entries {
-            return Err(io::Error::new(
-                ErrorKind::FileTooLarge,
-                format!("it has more than the limit of {most_entries} entries"),
-            ));
-        }
-        let (mut files, mut folders) = (Vec::new(), Vec::new());
-        for index in 0..opened.len() {
-            let entry = opened.by_index_data(index)?;
-            // macOS writes UTF-8 without saying so.
-            let name = std::str::from_utf8(entry.name_raw()).map(Into::into).or_else(|_| entry.name())?;
-            let names: Vec<_> = name.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")).collect();
-            let is_possible = |name: &&str| *name != ".." && name.len() <= NAME_BYTES && !name.contains('\0');
-            if entry.is_symlink() || name.len() > PATH_BYTES || names.is_empty() || !names.iter().all(is_possible) {
-                continue;
-            } else if entry.is_dir() {
-                folders.push(names.join("/"));
-            } else {
-                files.push((names.join("/"), Stored::Member(archive.clone(), index)));
-            }
-        }
-        Ok(Unzipped { files, folders, bytes })
     }
 }
 
-/// A zip's `stated` size may be a lie.
-fn limited(stated: u64, file: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if stated <= limit as u64 {
-        bytes.reserve(stated as usize + 1);
-        file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+/// The size that an archive states for an entry may be false, so the limit also applies to the bytes that are read.
+fn read_limited(stated_size: u64, file: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    if stated_size > limit as u64 {
+        return Err(too_large(limit));
     }
-    if stated.max(bytes.len() as u64) > limit as u64 {
-        return Err(io::Error::new(
-            ErrorKind::FileTooLarge,
-            format!("it is larger than the limit of {} MiB", limit >> 20),
-        ));
+    let mut bytes = Vec::with_capacity(stated_size as usize + 1);
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(too_large(limit));
     }
     Ok(bytes)
 }
 
-/// `name` without `.zip`, if it ends so.
-pub fn zip_stem(name: &str) -> Option<&str> {
-    name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("zip")).map(|(stem, _)| stem)
+pub fn too_large(limit: usize) -> io::Error {
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit >> 20))
 }
 
-/// Whether a name is one of those that no student means to hand in.
+/// Whether a file or folder name is one that no student means to hand in.
 pub fn is_clutter(name: &str) -> bool {
     name.starts_with('.') || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
+}
+
+/// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different names stay different.
+pub fn name_as_text(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        for byte in chunk.invalid() {
+            text += &format!("\\x{byte:02X}");
+        }
+    }
+    text
+}
+
+/// The part of a file name after its last dot, in lower case. It is empty if there is no dot.
+pub fn extension(name: &str) -> String {
+    name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
 }

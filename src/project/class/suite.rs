@@ -1,15 +1,18 @@
 //! The teacher's tests, and what each is worth. A fault in them stops the grading before it starts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::script_check;
+use crate::files::relative;
 use crate::hack::asm;
+use crate::hack::cases::{self, InitialState};
+use crate::project::config::CONFIG_FILE;
 use crate::project::finder::Finder;
 use crate::project::frontend::{self, Pattern};
 use crate::project::names::tests_of;
-use crate::project::passed_over::listed;
 use crate::project::script_files::{CaseFiles, ProgramText, ScriptFiles};
 use crate::project::walk::Located;
-use crate::project::{Inputs, Kind, Project, Test, Usage};
+use crate::project::{Inputs, Kind, Model, Project, Source, Target, Test, Usage};
 use crate::verdict::{Judgement, Problem, Verdict};
 
 /// One test of the suite.
@@ -20,6 +23,8 @@ pub struct Exercise {
     pub rows: Option<usize>,
     /// Whether it runs a student's own tool.
     pub has_frontend: bool,
+    /// The names of the programs that it loads, in lower case and without an extension.
+    pub(super) programs: Vec<String>,
 }
 
 impl Exercise {
@@ -32,69 +37,127 @@ impl Exercise {
     pub fn name(&self) -> &str {
         self.test.name()
     }
+
+    /// The path of its file in the suite.
+    pub fn file(&self) -> &str {
+        &self.test.target.shown
+    }
+
+    fn add_program(&mut self, program: &ProgramText) {
+        match program {
+            ProgramText::File(file) => self.programs.push(file.stem().to_lowercase()),
+            ProgramText::Generated(_) => self.has_frontend = true,
+        }
+    }
 }
 
-/// With notes on what was left out.
-pub(super) fn exercises(project: &Project) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
+/// Returns the tests, and notes on what in or around the suite is not used.
+pub(super) fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
     let profiles = [project.config.profiles.for_scripts];
     let mut targets = Finder::new(project, &profiles).folder(Located::at(project.root.clone()))?;
-    targets.retain(|target| {
-        let is_handed_in = project
-            .hand_ins
-            .as_ref()
-            .is_some_and(|place| target.real.starts_with(place) && !project.root.starts_with(place));
-        let is_test =
-            matches!(target.kind, Kind::Script | Kind::Cases | Kind::AssemblerInput) || target.obstacle.is_some();
-        is_test && !is_handed_in
+    if let Some(hand_ins) = project.hand_ins.as_ref().filter(|hand_ins| !project.root.starts_with(hand_ins)) {
+        targets.retain(|target| !target.real.starts_with(hand_ins));
+    }
+    let (targets, others): (Vec<_>, Vec<_>) = targets.into_iter().partition(|target| {
+        matches!(target.kind, Kind::Script | Kind::Cases | Kind::AssemblerInput) || target.obstacle.is_some()
     });
-    let lacks_translator = frontend::lacks_translator(&project.reader, project.frontends(), &targets).then(|| {
-        "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into()
-    });
-    let by_rows = project.config.grade.as_ref().is_some_and(|grade| grade.rows);
+    let mut notes = unused_configurations(project, &targets);
+    for other in others
+        .iter()
+        .filter(|other| other.traits.as_ref().is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty()))
+    {
+        notes.push(format!("the checks in {} are not graded; only scripts and .cases files are", other.shown));
+    }
+    if frontend::lacks_translator(&project.reader, project.frontends(), &targets) {
+        notes.push(
+            "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into(),
+        );
+    }
+
+    let initial_state = if model.root.is_none() { InitialState::Zero } else { InitialState::Unknown };
     let (mut exercises, mut skipped) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for test in tests_of(project, targets, &profiles, true) {
-        match examine(&test) {
-            Ok((rows, has_frontend)) => {
-                exercises.push(Exercise { test, points: 1.0, rows: rows.filter(|_| by_rows), has_frontend });
-            }
+        match examine(&test, initial_state) {
+            Ok(exercise) => exercises.push(exercise),
             Err(skip) if skip.verdict == Verdict::Skip => {
                 skipped.entry(skip.message).or_default().push(test.target.shown.clone())
             }
             Err(error) => return Err(Usage(format!("in the suite, {}", error.message))),
         }
     }
+    for (why, files) in skipped {
+        notes.push(format!("not graded, since {why}: {}", files.join(", ")));
+    }
     if exercises.is_empty() {
-        return Err(Usage("the suite has no CPU script and no case".into()));
+        notes.insert(0, "the suite has no CPU script and no case".into());
+        return Err(Usage(notes.join("\n")));
+    }
+    if !project.config.grade.as_ref().is_some_and(|grade| grade.rows) {
+        exercises.iter_mut().for_each(|exercise| exercise.rows = None);
     }
     award(project, &mut exercises)?;
-    let note = |(why, files)| format!("not graded, since {why}: {}", listed(files));
-    Ok((exercises, skipped.into_iter().map(note).chain(lacks_translator).collect()))
+    Ok((exercises, notes))
 }
 
-/// Its rows if it is a script, and whether it has a frontend.
-fn examine(test: &Test) -> Result<(Option<usize>, bool), Box<Judgement>> {
-    let is_generated = |text: &ProgramText| matches!(text, ProgramText::Generated(_));
+/// A note for each `hackbuild.toml` above or inside the suite that has settings for grading. Only the file at the top of
+/// the suite is used, because a folder above the suite may hold a student's files.
+fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
+    let inside = targets.iter().flat_map(|target| target.path.ancestors().skip(1));
+    let folders: BTreeSet<_> =
+        inside.chain(project.root.ancestors()).filter(|folder| *folder != project.root).collect();
+    let mut notes = Vec::new();
+    for path in folders.into_iter().map(|folder| folder.join(CONFIG_FILE)) {
+        let Some(settings) = Source::on_disk(&path).and_then(|file| file.blob.text().parse::<toml::Table>().ok())
+        else {
+            continue;
+        };
+        let tables = ["points", "grade", "frontend", "model", "scripts"]
+            .into_iter()
+            .filter(|table| settings.contains_key(*table));
+        for table in tables {
+            let (unused, used) =
+                (relative(&project.here, &path), relative(&project.here, &project.root.join(CONFIG_FILE)));
+            notes.push(format!("[{table}] in {unused} is not used; grading reads only {used}"));
+        }
+    }
+    notes
+}
+
+/// Checks a test for the faults that would fail every student, and makes it an exercise that is worth one point.
+fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Judgement>> {
+    let mut exercise =
+        Exercise { test: test.clone(), points: 1.0, rows: None, has_frontend: false, programs: Vec::new() };
     match test.target.inputs().map_err(|why| Judgement::new(Verdict::Error, why))? {
-        Inputs::Script(ScriptFiles { runnable, .. }) => {
+        Inputs::Script(ScriptFiles { source, runnable }) => {
             let runnable = runnable.as_ref().map_err(Clone::clone)?;
-            let rows = runnable.comparisons.values().map(|file| runnable.script.rows_in(&file.blob.text())).sum();
-            Ok((Some(rows), runnable.programs.values().any(|program| is_generated(&program.text))))
+            if let Some(problem) = script_check::fault(source, runnable) {
+                return Err(Judgement::error(vec![problem]).into());
+            }
+            exercise.rows =
+                Some(runnable.comparisons.values().map(|file| runnable.script.rows_in(&file.blob.text())).sum());
+            runnable.programs.values().for_each(|program| exercise.add_program(&program.text));
         }
         Inputs::Cases(CaseFiles { source, runnable }) => {
             let (program, _) = runnable.as_ref().map_err(Clone::clone)?;
-            match asm::read_case(&source.blob.text(), test.case.unwrap_or(0), test.profile, None) {
-                Some((_, Err(error))) => Err(Judgement::error(Problem::all_in(&source.path, vec![error])).into()),
-                _ => Ok((None, is_generated(&program.text))),
+            // The whole file is checked along with its first case.
+            if test.case.unwrap_or(0) == 0 {
+                let faults = cases::faults_without_program(&source.blob.text(), test.profile, initial_state);
+                if !faults.is_empty() {
+                    return Err(Judgement::error(Problem::all_in(&source.path, faults)).into());
+                }
             }
+            exercise.add_program(&program.text);
         }
         Inputs::Assembler(source, wanted) => {
             wanted.as_ref().map_err(Clone::clone)?;
-            let errors = asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile)).err();
-            errors
-                .map_or(Ok((None, true)), |errors| Err(Judgement::error(Problem::all_in(&source.path, errors)).into()))
+            if let Err(errors) = asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile)) {
+                return Err(Judgement::error(Problem::all_in(&source.path, errors)).into());
+            }
+            exercise.has_frontend = true;
         }
         Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => unreachable!("those are left out"),
     }
+    Ok(exercise)
 }
 
 /// A test's own name counts before its file's path, and that before the longest pattern.

@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::contents::File;
-use super::hand_in::{Opened, Refusal};
+use super::hand_in::{Opened, Refusal, unreadable};
 use crate::digest::{Blob, Digest};
 use crate::project::frontend::{FrontendConfig, MOST_BYTES, MOST_FILES, Pattern};
 use crate::project::{Frontend, Translation};
 use crate::text::near_file;
-use crate::verdict::{Judgement, Verdict};
 
 /// Files of the course's tests, and what a run by hand made of them. They are never part of a tool.
 const LEFT_OVER: [&str; 6] = ["asm", "cmp", "hack", "out", "tst", "vm"];
@@ -151,7 +150,7 @@ impl<'a> Search<'a> {
             if files.len() > MOST_FILES || bytes > MOST_BYTES {
                 let message =
                     format!("the tool is more than the limit of {MOST_FILES} files or {} MiB", MOST_BYTES >> 20);
-                return Err(Judgement::new(Verdict::Error, &message).into());
+                return Err(unreadable(&message));
             }
             inputs.insert(path.clone(), blob);
         }

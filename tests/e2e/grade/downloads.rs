@@ -1,8 +1,10 @@
 //! Hand-ins as they come.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
-use super::{TEMPLATE, expect_as_named, grade, with_suite, wrong, zip};
+use super::{TEMPLATE, expect_as_named, grade, marks, tar_gz, with_suite, wrong, zip};
 use crate::cases::MULT;
 use crate::support::tree;
 
@@ -30,25 +32,25 @@ fn each_oddity_gets_the_right_mark_and_nothing_is_written_or_quoted() {
         ("other missing/Fill.asm", MULT),
         ("plus not-standard/Mult.asm", &MULT.replace("@R2\nM=0", "CLR R2")),
         ("typo build/Mult.asm", "D=D*A\n"),
-        ("link missing/notes.txt", ""),
-        ("folder link missing/notes.txt", ""),
+        ("link unreadable/notes.txt", ""),
+        ("folder link unreadable/notes.txt", ""),
         ("own link pass/second try.txt", MULT),
-        ("broken missing.zip", "no zip"),
+        ("broken unreadable.zip", "no zip"),
     ];
     files.iter().for_each(|(name, text)| _ = project.write(format!("class/{name}"), text));
     let inner = zip(&[("p4\\Mult.asm", MULT.as_bytes())]);
     project.write("class/nested pass.zip", zip(&[("inner.zip", &inner)]));
-    project.write("class/climbing missing.zip", zip(&[("../../suite/04/mult/Mult.asm", MULT.as_bytes())]));
-    project.write("class/huge build.zip", zip(&[("Mult.asm", &vec![b' '; 17 << 20])]));
-    project.write("class/deep zips missing.zip", (0..5).fold(inner, |inner, _| zip(&[("again.zip", &inner)])));
-    symlink(project.path("suite/04/mult/Mult.asm"), project.path("class/link missing/Mult.asm")).unwrap();
-    project.write("class/friend link missing/notes.txt", "");
-    symlink("../copies pass/x/Mult.asm", project.path("class/friend link missing/Mult.asm")).unwrap();
+    project.write("class/climbing unreadable.zip", zip(&[("../../suite/04/mult/Mult.asm", MULT.as_bytes())]));
+    project.write("class/huge unreadable.zip", zip(&[("Mult.asm", &vec![b' '; 17 << 20])]));
+    project.write("class/deep zips unreadable.zip", (0..5).fold(inner, |inner, _| zip(&[("again.zip", &inner)])));
+    symlink(project.path("suite/04/mult/Mult.asm"), project.path("class/link unreadable/Mult.asm")).unwrap();
+    project.write("class/friend link unreadable/notes.txt", "");
+    symlink("../copies pass/x/Mult.asm", project.path("class/friend link unreadable/Mult.asm")).unwrap();
     let long = format!("{}/Mult.asm", "x".repeat(300));
-    project.write("class/long name missing.zip", zip(&[(&long, MULT.as_bytes())]));
-    symlink("../deep pass", project.path("class/folder link missing/mine")).unwrap();
+    project.write("class/long name unreadable.zip", zip(&[(&long, MULT.as_bytes())]));
+    symlink("../deep pass", project.path("class/folder link unreadable/mine")).unwrap();
     symlink("second try.txt", project.path("class/own link pass/Mult.asm")).unwrap();
-    symlink("deep pass", project.path("class/top link missing")).unwrap();
+    symlink("deep pass", project.path("class/top link unreadable")).unwrap();
 
     let before = tree(&project.root);
     let (results, run) = grade(&project, &["class"]);
@@ -74,12 +76,14 @@ fn moodle_and_canvas_downloads_name_their_students_and_the_roster_adds_the_rest(
         ("stranger_22_902_project4.zip", &own),
     ];
     project.write("download.zip", zip(&files));
-    project
-        .write("roster.csv", "\u{feff}Name;ID\r\nKing, Ada;1\r\nBo Li;13\r\nBo Li;12\r\nDee Roe;3\r\nEd Absent;4\r\n");
+    project.write(
+        "roster.csv",
+        "\u{feff}Name;ID\r\nKing, Ada;11\r\nBo Li;13\r\nBo Li;12\r\nDee Roe;21\r\nEd Absent;4\r\n",
+    );
     let (results, run) = grade(&project, &["download.zip", "--roster", "roster.csv"]);
-    let expected = "Bo Li (12) pass, Bo Li (13) fail, Cy Empty missing, Dee Roe pass, Ed Absent missing, King, Ada pass, stranger pass";
+    let expected = "Bo Li (12) pass, Bo Li (13) fail, Cy Empty missing, Dee Roe pass, Ed Absent unmatched, King, Ada pass, stranger pass";
     assert_eq!(Vec::from_iter(results.iter().map(|(name, word)| format!("{name} {word}"))).join(", "), expected);
-    run.expect_text("match no one student on the roster, and are graded too: Cy Empty, stranger");
+    run.expect_text("stranger: this hand-in matches no single row of the roster");
 }
 
 #[test]
@@ -110,10 +114,10 @@ fn a_roster_matches_by_what_identifies_a_student_and_a_wrapping_folder_is_entere
     for folder in ["Cy pass_4_assignsubmission_file_", "hw4-ada", "Jose\u{301} pass", "bo pass"] {
         project.write(format!("download/Course/{folder}/Mult.asm"), MULT);
     }
-    let roster = "name,github_username,group,grader\nZed missing,,4,bo pass\nAda pass,ada,1,\nJos\u{e9} pass,,1,\n";
+    let roster = "name,github_username,group,grader\nZed unmatched,,4,bo pass\nAda pass,ada,1,\nJos\u{e9} pass,,1,\n";
     let (results, run) = grade(project.write("roster.csv", roster), &["download", "--roster", "roster.csv"]);
     expect_as_named(&results, 5);
-    run.expect_text("the roster takes hw4-ada for Ada pass");
+    run.expect_text("Ada pass: the hand-in hw4-ada was matched to this row by the end of its name");
 }
 
 #[test]
@@ -155,10 +159,10 @@ fn the_inner_folder_and_the_late_file_count_and_a_backup_does_not() {
     project.write("class/late pass_1_5001_Mult-1.asm", &wrong);
     project.write("class/late pass_LATE_1_5002_final.zip", zip(&[("Mult.asm", MULT.as_bytes())]));
     project.write("class/backup ambiguous/old/04/mult/Mult.asm", &wrong).write("class/backup ambiguous/Mult.asm", MULT);
-    project.write("class/packed missing/p4.rar", "Rar!").write("suite/04/mult/Main.vm", "");
+    project.write("class/packed unreadable/p4.rar", "Rar!").write("suite/04/mult/Main.vm", "");
     let (results, run) = grade(&project, &["class"]);
     expect_as_named(&results, 4);
-    run.expect_text("cannot read p4.rar: only a zip").expect_text("the suite has .vm files and no frontend");
+    run.expect_text("cannot read p4.rar: only .zip").expect_text("the suite has .vm files and no frontend");
 }
 
 #[test]
@@ -166,4 +170,64 @@ fn hand_ins_inside_the_suite_add_no_test_to_it() {
     let project = with_suite();
     project.write("suite/class/a pass/Mult.asm", MULT).write("suite/class/a pass/Mult.cases", ".case => R2 == 0\n");
     assert_eq!(grade(&project, &["suite/class"]).0["a pass"], "pass");
+}
+
+#[test]
+fn tar_archives_are_graded_and_dependencies_do_not_count_towards_the_limit() {
+    let (project, wrong) = (with_suite(), wrong());
+    let right = tar_gz(&[("./04/Mult.asm", MULT.as_bytes()), ("./04/._Mult.asm", b"junk")]);
+    project.write("class/ada.tar.gz", &right).write("class/bo/work.TGZ", tar_gz(&[("Mult.asm", wrong.as_bytes())]));
+    project.write("class/cy.zip", zip(&[("inner.tar.gz", &right)]));
+    let names: Vec<_> = (0..20_001).map(|number| format!("node_modules/{number}/")).collect();
+    let mut files: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &b""[..])).collect();
+    files.push(("Mult.asm", MULT.as_bytes()));
+    project.write("class/di.zip", zip(&files));
+    assert_eq!(marks(&project, &["class"]).0, "ada 1, bo 0, cy 1, di 1");
+
+    project.write("all.tar.gz", tar_gz(&[("all/ada.tar.gz", &right), ("all/bo/Mult.asm", wrong.as_bytes())]));
+    assert_eq!(marks(&project, &["all.tar.gz"]).0, "ada 1, bo 0");
+}
+
+#[test]
+fn a_teachers_own_naming_is_not_taken_for_canvas() {
+    let project = with_suite();
+    project.write("folders/cs101_2024_10001_cy/Mult.asm", MULT).write("folders/cs101_2024_10002_di/notes.txt", "");
+    assert_eq!(marks(&project, &["folders"]).0, "cs101_2024_10001_cy 1, cs101_2024_10002_di missing");
+
+    // These could also be two uploads of one student, so the second gets no 0.
+    let [right, wrong] = [MULT, &wrong()].map(|text| zip(&[("Mult.asm", text.as_bytes())]));
+    project.write("zips/fall_2024_10001_team1.zip", &right).write("zips/fall_2024_10002_team2.zip", &wrong);
+    let (results, run) = marks(&project, &["zips"]);
+    assert_eq!(results, "fall_2024_10001_team1 1, fall_2024_10002_team2 review");
+    run.expect_text("nothing shows that they are one student's");
+
+    // Canvas would not give two names the same number.
+    project.write("zips/spring_2024_10003_ed.zip", &wrong);
+    assert_eq!(
+        marks(&project, &["zips"]).0,
+        "fall_2024_10001_team1 1, fall_2024_10002_team2 0, spring_2024_10003_ed 0"
+    );
+}
+
+#[test]
+fn names_that_differ_only_in_bytes_that_are_not_utf8_stay_apart() {
+    let project = with_suite();
+    let path = |bytes: &[u8]| std::path::PathBuf::from(OsStr::from_bytes(bytes));
+    project.write(path(b"class/Ren\xe9/Mult.asm"), MULT).write(path(b"class/Ren\xe8/Mult.asm"), wrong());
+    project.write(path(b"class/Ren\xea.zip"), zip(&[]));
+    assert_eq!(marks(&project, &["class"]).0, r"Ren\xE8 0, Ren\xE9 1, Ren\xEA missing");
+}
+
+#[test]
+fn an_attempt_with_a_uuid_is_later_than_the_numbered_ones_and_uploads_order_such_attempts() {
+    let (project, wrong) = (with_suite(), wrong());
+    let [high, low] = ["ffffffff-9d4a-4b6f-8e2d-123456789012", "00000000-9d4a-4b6f-8e2d-1234567890ab"];
+    project.write(format!("class/ada_1_100_Mult-{high}.asm"), MULT);
+    project.write("class/bo_2_200_Mult-7.asm", &wrong).write(format!("class/bo_2_999_Mult-{high}.asm"), &wrong);
+    project.write(format!("class/bo_2_1000_Mult-{low}.asm"), MULT);
+    project.write("class/cy_3_300_work.zip", zip(&[("Mult.asm", MULT.as_bytes())]));
+    project.write(format!("class/cy_3_301_work-{low}.zip"), zip(&[("Mult.asm", wrong.as_bytes())]));
+    // The upload numbers show that this `-2` was the student's own choice.
+    project.write("class/di_4_400_Mult-2.asm", &wrong).write("class/di_4_401_Mult.asm", MULT);
+    assert_eq!(marks(&project, &["class"]).0, "ada 1, bo 1, cy 0, di review");
 }

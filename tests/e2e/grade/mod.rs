@@ -1,7 +1,11 @@
 //! `hackbuild grade`.
 
 mod downloads;
+mod generated;
 mod reports;
+mod review;
+mod rosters;
+mod suites;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -37,6 +41,33 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
         }
     }
     zip.finish().unwrap().into_inner()
+}
+
+fn tar_gz(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        tar.append_data(&mut header, name, *bytes).unwrap();
+    }
+    tar.into_inner().unwrap().finish().unwrap()
+}
+
+/// The rows of a CSV report, each with its cells by their headings.
+fn csv_rows(project: &Project, name: &str) -> Vec<BTreeMap<String, String>> {
+    csv::Reader::from_path(project.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+/// Grades into a CSV file. Returns a text such as `ada 1, bo review, cy missing`, and the run.
+fn marks(project: &Project, arguments: &[&str]) -> (String, Run) {
+    let run = project.run(&[&["grade", "suite", "--csv", "marks.csv"], arguments].concat());
+    run.expect_status(0);
+    let mut marks = Vec::new();
+    for row in csv_rows(project, "marks.csv") {
+        assert_eq!(row["points"].is_empty(), row["status"] == "review", "{row:?}");
+        marks.push(format!("{} {}", row["student"], row[if row["status"] == "graded" { "points" } else { "status" }]));
+    }
+    (marks.join(", "), run)
 }
 
 /// Each student's verdicts or reasons, in the order of the tests' names; and the run.

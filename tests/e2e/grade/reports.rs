@@ -1,6 +1,11 @@
 //! Points, and each report.
 
-use super::{grade, with_suite, wrong};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{grade, marks, with_suite, wrong, zip};
 use crate::cases::MULT;
 
 const ODD: &str = "=1+1;@x \"<img src=x>\"\u{1b}";
@@ -19,8 +24,8 @@ fn points_go_by_test_and_on_request_by_row_and_names_stay_text_in_every_report()
     let run = project.run(&["grade", "suite", "class", "--csv", "m.csv", "--html", "m.html", "--junit", "m.xml"]);
     run.expect_status(0).expect_text("not graded, since it is interactive").expect_text("1 of 2 passed Mult.cases#b");
     assert!(!run.stdout.contains('\u{1b}'));
-    let rows = "student,points,out_of,04/mult/Mult.tst,Mult.cases#a,Mult.cases#b\n\
-                \"'=1+1;'@x \"\"<img src=x>\"\"\\u{1b}\",2.5,8.5,2,0.5,0\nada,8.5,8.5,6,0.5,2\n";
+    let rows = "student,points,out_of,04/mult/Mult.tst,Mult.cases#a,Mult.cases#b,id,late,status\n\
+                \"'=1+1;'@x \"\"<img src=x>\"\"\\u{1b}\",2.5,8.5,2,0.5,0,,false,graded\nada,8.5,8.5,6,0.5,2,,false,graded\n";
     assert_eq!(project.read("m.csv"), rows);
     let page = project.read("m.html");
     assert!(page.contains("the last writes to RAM[2]") && page.contains("steps: 180, words: 14"));
@@ -53,4 +58,82 @@ fn the_table_and_the_page_count_each_mark() {
     run.expect_text("c              0  F\nd              0  -\ne              1  .\n- missing   . pass   F fail\n");
     run.expect_text("3 of 5 passed").expect_text("fail c, 04/mult/Mult.tst: ");
     assert!(project.read("m.html").contains("0.6"));
+}
+
+const REPORTS: [[&str; 2]; 3] = [["--csv", "m.csv"], ["--html", "m.html"], ["--junit", "m.xml"]];
+
+#[test]
+fn one_hand_in_gets_one_row_and_never_replaces_a_report_on_other_students() {
+    let project = with_suite();
+    project.write("class/ada/Mult.asm", MULT).write("class/o'neil/Mult.asm", wrong());
+    project.write("roster.csv", "name,id\nAda,1\nO'Neil,2\nCy,3\n");
+    assert_eq!(marks(&project, &["class/o'neil", "--one", "--roster", "roster.csv"]).0, "O'Neil 0");
+
+    let one = |student: &str, report: &[&str]| {
+        project.run(&[&["grade", "suite", student, "--one", "--roster", "roster.csv"], report].concat())
+    };
+    for report in REPORTS.iter().chain([&["--gradescope", "r.json"]]) {
+        one("class/o'neil", report).expect_status(0);
+        one("class/o'neil", report).expect_status(0);
+        one("class/ada", report).expect_status(2).expect_text("other students, such as O'Neil");
+    }
+    for report in &REPORTS {
+        project.run(&[&["grade", "suite", "class", "--roster", "roster.csv"], &report[..]].concat()).expect_status(0);
+        let before = project.read(report[1]);
+        one("class/ada", report).expect_status(2).expect_text("other students, such as Cy");
+        assert_eq!(project.read(report[1]), before);
+    }
+}
+
+#[test]
+fn an_interrupted_or_killed_run_leaves_the_old_reports() {
+    let project = with_suite();
+    project.write("class/ada/Mult.asm", MULT);
+    let arguments = [&["grade", "suite", "class", "--timeout", "600"], REPORTS.as_flattened()].concat();
+    project.run(&arguments).expect_status(0);
+    let before = REPORTS.map(|[_, file]| project.read(file));
+
+    project.write("suite/Spin.cases", ".max_steps 1000000000000\n.case => R0 == 1\n");
+    project.write("class/ada/Spin.asm", "(LOOP)\n@R0\nM=M+1\n@LOOP\n0;JMP\n");
+    for signal in [Signal::INT, Signal::KILL] {
+        let mut child =
+            project.command(&[&arguments[..], &["--format", "json"]].concat()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        output.read_line(&mut String::new()).unwrap();
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        std::io::copy(&mut output, &mut std::io::sink()).unwrap();
+        assert!(!child.wait().unwrap().success());
+        assert_eq!(REPORTS.map(|[_, file]| project.read(file)), before);
+    }
+}
+
+#[test]
+fn no_report_replaces_a_hand_in_or_the_roster() {
+    let project = with_suite();
+    let looks_like_marks = "student,points,out_of\nada,1,1\n";
+    project.write("class/ada.zip", zip(&[("Mult.asm", MULT.as_bytes())])).write("class/bo/mine.csv", looks_like_marks);
+    project.write("roster.csv", looks_like_marks);
+    for file in ["class/ada.zip", "class/bo/mine.csv", "roster.csv", "suite/04/mult/Mult.cmp"] {
+        let before = std::fs::read(project.path(file)).unwrap();
+        project.run(&["grade", "suite", "class", "--roster", "roster.csv", "--csv", file]).expect_status(2);
+        assert_eq!(std::fs::read(project.path(file)).unwrap(), before);
+    }
+}
+
+#[test]
+fn a_student_with_the_name_of_a_folder_of_the_suite_is_shown_none_of_its_files() {
+    let project = with_suite();
+    // These two failures are reported at the teacher's line, and not at a line of the program.
+    project.write("suite/cases/Mult.cases", ".case R0 = 2, R1 = 2 => steps < 2 // secret\n");
+    let script = "load Mult.asm, compare-to Mult.cmp, output-list time%S1.4.1; ticktock; output; // secret\n";
+    project.write("suite/04/mult/Mult.tst", script).write("suite/04/mult/Mult.cmp", "| time |\n| 9    |\n");
+    project.write("class/04/mult/Mult.asm", MULT).write("class/cases/Mult.asm", MULT);
+    let (results, run) = grade(&project, &["class", "--html", "m.html"]);
+    assert_eq!([&results["04"], &results["cases"]], ["fail fail"; 2]);
+    run.expect_text("\"file\":\"04/mult/Mult.tst\"").expect_text("\"file\":\"cases/Mult.cases\"");
+    for report in [&run.stdout, &project.read("m.html")] {
+        assert!(!report.contains("secret") && !report.contains("output;"), "{report}");
+    }
+    project.write("class/04/mult/Mult.asm", "D=D*A // mine\n");
+    grade(&project, &["class"]).1.expect_text("D=D*A // mine");
 }

@@ -1,0 +1,219 @@
+//! Lists the files in a zip or a tar archive. Nothing is unpacked onto the disk.
+
+use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::sync::Arc;
+
+use flate2::read::MultiGzDecoder;
+use parking_lot::Mutex;
+use zip::ZipArchive;
+
+use super::stored::{Seekable, Stored, is_clutter, name_as_text, too_large};
+
+/// An archive inside another archive has to be held in memory.
+const INNER_ARCHIVE_BYTES: usize = 64 << 20;
+
+/// How much of a tar archive is decompressed, including the entries that are not kept.
+const TAR_STREAM_BYTES: usize = 1 << 30;
+
+/// File systems allow no longer names than these.
+const NAME_BYTES: usize = 255;
+const PATH_BYTES: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Zip,
+    Tar,
+    TarGz,
+    /// An archive that hackbuild recognises and cannot open.
+    Unsupported,
+}
+
+/// A longer ending comes before any shorter ending that it ends with.
+const ENDINGS: [(&str, Format); 13] = [
+    (".zip", Format::Zip),
+    (".tar", Format::Tar),
+    (".tar.gz", Format::TarGz),
+    (".tgz", Format::TarGz),
+    (".tar.bz2", Format::Unsupported),
+    (".tar.xz", Format::Unsupported),
+    (".tar.zst", Format::Unsupported),
+    (".rar", Format::Unsupported),
+    (".7z", Format::Unsupported),
+    (".zipx", Format::Unsupported),
+    (".gz", Format::Unsupported),
+    (".bz2", Format::Unsupported),
+    (".xz", Format::Unsupported),
+];
+
+/// If `name` is that of an archive, returns the name without its ending, and the format.
+pub fn split_name(name: &str) -> Option<(&str, Format)> {
+    ENDINGS.iter().find_map(|&(ending, format)| {
+        let (stem, rest) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+        rest.eq_ignore_ascii_case(ending).then_some((stem, format))
+    })
+}
+
+pub fn is_archive(name: &str) -> bool {
+    split_name(name).is_some()
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// Clutter, such as `node_modules`, does not count.
+    pub entries: usize,
+    /// For the files of a tar archive, which are held in memory.
+    pub bytes: usize,
+}
+
+pub enum Entry {
+    File(Stored),
+    Folder,
+    Link,
+    /// Its path has `..` in it, or could not exist on a disk. It is not read.
+    BadPath,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    /// Each entry with its path, which has `/` between the names. Clutter is left out.
+    pub entries: Vec<(String, Entry)>,
+    /// How much memory the archive takes.
+    pub bytes: usize,
+}
+
+pub fn list(archive: &Stored, format: Format, limits: Limits) -> io::Result<Listing> {
+    let mut listing = Listing::default();
+    match format {
+        Format::Zip => {
+            let source = listing.open(archive)?;
+            listing.add_zip(source, limits)?;
+        }
+        Format::Tar => {
+            let source = listing.open(archive)?;
+            listing.add_tar(source, limits)?;
+        }
+        Format::TarGz => {
+            let source = listing.open(archive)?;
+            listing.add_tar(MultiGzDecoder::new(source), limits)?;
+        }
+        Format::Unsupported => return Err(io::Error::other("only .zip, .tar.gz, .tgz and .tar archives are opened")),
+    }
+    Ok(listing)
+}
+
+/// The path of an entry, split into names.
+struct EntryPath(Vec<String>);
+
+impl EntryPath {
+    /// Some Windows tools write `\` between the names.
+    fn of(bytes: &[u8]) -> Self {
+        let names = bytes.split(|byte| matches!(byte, b'/' | b'\\'));
+        Self(names.filter(|name| !matches!(*name, b"" | b".")).map(name_as_text).collect())
+    }
+
+    fn is_ignored(&self) -> bool {
+        self.0.is_empty() || self.0.iter().any(|name| name != ".." && is_clutter(name))
+    }
+
+    fn is_possible(&self) -> bool {
+        let is_possible = |name: &String| name != ".." && name.len() <= NAME_BYTES && !name.contains('\0');
+        self.0.iter().all(is_possible) && self.0.iter().map(|name| name.len() + 1).sum::<usize>() <= PATH_BYTES
+    }
+}
+
+impl Listing {
+    fn open(&mut self, archive: &Stored) -> io::Result<Box<dyn Seekable>> {
+        if let Stored::Disk(path) = archive {
+            return Ok(Box::new(BufReader::new(std::fs::File::open(path)?)));
+        }
+        let bytes = archive.read_up_to(INNER_ARCHIVE_BYTES)?;
+        self.bytes += bytes.len();
+        Ok(Box::new(Cursor::new(bytes)))
+    }
+
+    fn add(&mut self, path: EntryPath, entry: Entry, limits: Limits) -> io::Result<()> {
+        if self.entries.len() == limits.entries {
+            let message = format!("it has more than the limit of {} entries", limits.entries);
+            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+        }
+        let mut text = path.0.join("/");
+        if path.is_possible() {
+            self.entries.push((text, entry));
+        } else if !matches!(entry, Entry::Folder) {
+            text.truncate(text.floor_char_boundary(PATH_BYTES));
+            self.entries.push((text, Entry::BadPath));
+        }
+        Ok(())
+    }
+
+    fn add_zip(&mut self, source: Box<dyn Seekable>, limits: Limits) -> io::Result<()> {
+        let shared = Arc::new(Mutex::new(ZipArchive::new(source)?));
+        let archive = shared.lock();
+        for index in 0..archive.len() {
+            let header = archive.by_index_data(index)?;
+            // macOS writes UTF-8 without setting the flag for it. Other names are in the zip format's own code page.
+            let raw = header.name_raw();
+            let path = match header.name() {
+                Ok(name) if str::from_utf8(raw).is_err() && !name.contains('\u{fffd}') => {
+                    EntryPath::of(name.as_bytes())
+                }
+                _ => EntryPath::of(raw),
+            };
+            if path.is_ignored() {
+                continue;
+            }
+            let entry = if header.is_symlink() {
+                Entry::Link
+            } else if header.is_dir() {
+                Entry::Folder
+            } else {
+                Entry::File(Stored::InZip(shared.clone(), index))
+            };
+            self.add(path, entry, limits)?;
+        }
+        Ok(())
+    }
+
+    fn add_tar(&mut self, source: impl Read, limits: Limits) -> io::Result<()> {
+        let mut stream = source.take(TAR_STREAM_BYTES as u64);
+        let listed = self.add_tar_entries(&mut stream, limits);
+        // The gzip checksum is at the end of the stream, after the last entry.
+        let checked = listed.and_then(|()| io::copy(&mut stream, &mut io::sink()));
+        if stream.limit() == 0 {
+            return Err(too_large(TAR_STREAM_BYTES));
+        }
+        checked.map(drop)
+    }
+
+    fn add_tar_entries(&mut self, stream: impl Read, limits: Limits) -> io::Result<()> {
+        let mut archive = tar::Archive::new(stream);
+        let mut is_empty = true;
+        for member in archive.entries()? {
+            let mut member = member?;
+            is_empty = false;
+            let path = EntryPath::of(&member.path_bytes());
+            let kind = member.header().entry_type();
+            if path.is_ignored() || kind.is_pax_global_extensions() {
+                continue;
+            }
+            let entry = if kind.is_dir() {
+                Entry::Folder
+            } else if !kind.is_file() {
+                Entry::Link
+            } else if member.size() > INNER_ARCHIVE_BYTES as u64 {
+                Entry::File(Stored::LargerThan(INNER_ARCHIVE_BYTES))
+            } else {
+                let mut bytes = vec![0; member.size() as usize];
+                self.bytes += bytes.len();
+                if self.bytes > limits.bytes {
+                    return Err(too_large(limits.bytes));
+                }
+                member.read_exact(&mut bytes)?;
+                Entry::File(Stored::InMemory(bytes.into()))
+            };
+            self.add(path, entry, limits)?;
+        }
+        // A file that is empty or full of zeros, as a failed upload may be, reads as a tar archive with no entries.
+        if is_empty { Err(io::Error::other("it has no entries")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,88 @@
+//! One row of the class: who the student is, and which parts of the download are theirs.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::archive::Entry;
+use super::hand_in::{Part, Place};
+use super::stored::Stored;
+
+pub struct Student {
+    /// The name in reports. It is unique in the class once [`name_apart`] has run.
+    pub name: String,
+    /// The roster's id. Without a roster, it is the platform's number.
+    pub id: Option<String>,
+    /// The course platform's number for the student.
+    pub(super) number: Option<String>,
+    pub(super) standing: Standing,
+    pub(super) parts: Vec<Part>,
+    /// What the teacher should know about this row.
+    pub notes: Vec<String>,
+    /// Reasons to think that some of the student's work is elsewhere. A test that does not pass then needs review.
+    pub doubts: Vec<String>,
+}
+
+/// How a row relates to the roster.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Standing {
+    /// The hand-in is this student's. If it has no parts, the student handed in nothing.
+    Known,
+    /// The hand-in matches no single row of the roster.
+    NotOnRoster,
+    /// This row of the roster has no hand-in, but the student may have handed something in. The text says why.
+    Unmatched(String),
+}
+
+impl Student {
+    pub(super) fn new(name: &str, number: Option<&str>) -> Self {
+        Self {
+            name: name.into(),
+            id: number.map(str::to_owned),
+            number: number.map(str::to_owned),
+            standing: Standing::Known,
+            parts: Vec::new(),
+            notes: Vec::new(),
+            doubts: Vec::new(),
+        }
+    }
+
+    /// Whether the existing file at the real `path` was handed in by this student. If the current folder, `here`, is
+    /// inside the hand-in, then the user works there, and the folder's files may as well be the user's own.
+    pub fn has_file(&self, path: &Path, here: &Path) -> bool {
+        let holds_it = |part: &Part| match &part.place {
+            Place::Folder(folder) => path.starts_with(folder) && !here.starts_with(folder),
+            Place::Entry(Entry::File(Stored::Disk(file))) => path == file,
+            Place::Entry(_) => false,
+        };
+        self.parts.iter().any(holds_it) && path.exists()
+    }
+
+    /// Whether the course platform marked any part of the hand-in as late.
+    pub fn is_late(&self) -> bool {
+        self.parts.iter().any(|part| part.attempt.is_late)
+    }
+}
+
+/// Gives students who share a name different names, by adding their ids, and sorts the class by name.
+pub(super) fn name_apart(students: &mut [Student]) {
+    // Otherwise a hand-in that matches nobody would rename the student on the roster.
+    let is_stranger = |student: &Student| student.standing == Standing::NotOnRoster;
+    let known: HashSet<_> = students.iter().filter(|each| !is_stranger(each)).map(|each| each.name.clone()).collect();
+    let mut counts = HashMap::<_, usize>::new();
+    for student in students.iter_mut() {
+        if is_stranger(student) && known.contains(&student.name) {
+            student.name += " (unmatched)";
+        }
+        *counts.entry(student.name.clone()).or_default() += 1;
+    }
+    let mut taken = HashSet::new();
+    for student in students.iter_mut() {
+        let name = match student.id.as_ref().or(student.number.as_ref()) {
+            Some(id) if counts[&student.name] > 1 => format!("{} ({id})", student.name),
+            _ => student.name.clone(),
+        };
+        let mut names = [name.clone()].into_iter().chain((2..).map(|place| format!("{name} ({place})")));
+        student.name = names.find(|name| taken.insert(name.clone())).expect("the names never run out");
+    }
+    students.sort_by_cached_key(|student| (student.name.to_lowercase(), student.name.clone()));
+}

@@ -1,0 +1,128 @@
+//! Work that cannot be graded gets the status `review`, and never 0.
+
+use serde_json::Value;
+
+use super::{TEMPLATE, csv_rows, grade, marks, tar_gz, with_suite, wrong, zip};
+use crate::cases::MULT;
+use crate::support::rig::not_run;
+
+/// A zip whose only entry is marked as encrypted, in both its local header and the central directory.
+fn encrypted_zip() -> Vec<u8> {
+    let mut bytes = zip(&[("Mult.asm", MULT.as_bytes())]);
+    let directory = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
+    bytes[6] |= 1;
+    bytes[directory + 8] |= 1;
+    bytes
+}
+
+#[test]
+fn work_that_cannot_be_read_or_identified_needs_review_and_is_listed() {
+    let (project, wrong) = (with_suite(), wrong());
+    let (zipped, tarred) = (zip(&[("Mult.asm", MULT.as_bytes())]), tar_gz(&[("Mult.asm", MULT.as_bytes())]));
+    let hand_ins: [(&str, &[u8]); 18] = [
+        ("ambiguous/a/Mult.asm", MULT.as_bytes()),
+        ("ambiguous/b/Mult.asm", wrong.as_bytes()),
+        ("climbing.zip", &zip(&[("../Mult.asm", MULT.as_bytes())])),
+        ("cut tar.tar.gz", &tarred[..tarred.len() - 6]),
+        ("cut zip.zip", &zipped[..zipped.len() / 2]),
+        ("document/homework.docx", b"PK"),
+        ("empty upload.tar", b""),
+        ("encrypted.zip", &encrypted_zip()),
+        ("image/Mult.hack", b"0000000000000000\n"),
+        ("link_7_link.html", b"<a>"),
+        ("other name/program.asm", MULT.as_bytes()),
+        ("rar.rar", b"Rar!"),
+        ("seven/work.7z", b"7z"),
+        ("template/Mult.asm", TEMPLATE.as_bytes()),
+        ("template/Mlut.asm", MULT.as_bytes()),
+        ("text/Mult.txt", MULT.as_bytes()),
+        ("unnamed text/answer.txt", MULT.as_bytes()),
+        ("version/Mult_v2.asm", MULT.as_bytes()),
+    ];
+    for (name, bytes) in hand_ins {
+        project.write(format!("class/{name}"), bytes);
+    }
+    let (_, run) = marks(&project, &["class"]);
+    let rows = csv_rows(&project, "marks.csv");
+    assert_eq!(rows.len(), 16);
+    for row in rows {
+        assert_eq!([&row["status"], &row["points"], &row["04/mult/Mult.tst"]], ["review", "", ""], "{row:?}");
+        run.expect_text(&format!("\n  {}: ", row["student"]));
+    }
+    assert!(run.stdout.ends_with("\n16 students need review, and have no mark yet\n"), "{}", run.stdout);
+}
+
+#[test]
+fn work_that_is_certainly_absent_is_missing() {
+    let project = with_suite();
+    project.write("class/a/Fill.asm", MULT).write("class/a/Mult.tst", "").write("class/a/book.pdf", "%PDF");
+    project.write("class/b/Mult.asm", TEMPLATE).write("class/c/notes.txt", "I did not finish.\n");
+    project.write("class/d/01/And.hdl", "CHIP And {}").write("class/e.zip", zip(&[]));
+    let (results, run) = marks(&project, &["class"]);
+    assert_eq!(results, "a missing, b missing, c missing, d missing, e missing");
+    assert!(!run.stdout.contains("review") && !run.stdout.contains("To look at"), "{}", run.stdout);
+}
+
+#[test]
+fn a_folder_that_cannot_be_read_needs_review() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = with_suite();
+    project.write("class/ada/work/Mult.asm", MULT).write("class/bo/Mult.asm", MULT);
+    let set_mode = |mode| std::fs::set_permissions(project.path("class/ada/work"), PermissionsExt::from_mode(mode));
+    set_mode(0).unwrap();
+    if std::fs::read_dir(project.path("class/ada/work")).is_ok() {
+        return not_run("this user can read any folder");
+    }
+    let (results, run) = marks(&project, &["class"]);
+    set_mode(0o755).unwrap();
+    assert_eq!(results, "ada review, bo 1");
+    run.expect_text("ada: cannot search ada/work/");
+}
+
+#[test]
+fn another_version_is_listed_and_a_failure_beside_it_needs_review() {
+    let (project, wrong) = (with_suite(), wrong());
+    project.write("class/ada/Mult.asm", &wrong).write("class/ada/Mult_v2.asm", MULT);
+    project.write("class/bo/Mult.asm", MULT).write("class/bo/old mult.txt", &wrong);
+    project.write("class/cy/Mult.asm", &wrong).write("class/cy/Mult copy.asm", &wrong);
+    project.write("class/di/Mult.asm", &wrong).write("class/di/final.rar", "Rar!");
+    project.write("class/ed_5_500_Mult.asm", MULT).write("class/ed_LATE_5_501_work.zip", "PK");
+    project.write("class/flo/04/mult/Mult.asm", &wrong).write("class/flo/final/Mult.asm", MULT);
+    project.write("class/gus/Mult.asm", &wrong).write("class/gus_Mult.asm", MULT);
+    let (results, run) = marks(&project, &["class"]);
+    assert_eq!(results, "ada review, bo 1, cy 0, di review, ed review, flo review, gus review");
+    run.expect_text("  ada: ada/Mult.asm was taken for its name, and not ada/Mult_v2.asm\n");
+    run.expect_text("  bo: bo/Mult.asm was taken for its name, and not bo/old mult.txt\n");
+}
+
+#[test]
+fn every_report_shows_review_and_gives_no_number_for_it() {
+    let project = with_suite();
+    project.write("suite/Fill.cases", ".case R0 = 1, R1 = 1 => R2 == 1\n");
+    project
+        .write("kingada_LATE_12_3456_work.zip", zip(&[("Fill.asm", MULT.as_bytes()), ("Mult.txt", MULT.as_bytes())]));
+    let hand_in = ["kingada_LATE_12_3456_work.zip", "--one"];
+    let (_, run) = marks(&project, &hand_in);
+    run.expect_text("kingada  12   review  ? .\n. pass   ? review\n");
+    assert!(project.read("marks.csv").ends_with("\nkingada,,2,,1,12,true,review\n"));
+
+    let reports = ["--html", "m.html", "--junit", "m.xml", "--gradescope", "r.json"];
+    let (_, run) = grade(&project, &[&hand_in[..], &reports].concat());
+    let line = run.stdout.lines().find(|line| line.contains("\"reason\":\"misnamed\"")).unwrap();
+    let event: Value = line.parse().unwrap();
+    assert!(event["status"] == "review" && event.get("points").is_none() && event["late"] == true, "{event}");
+
+    let page = project.read("m.html");
+    assert!(page.contains("<td class=\"review\">review</td>") && page.contains("1 student needs review"));
+    assert!(!page.contains("The mean") && !page.contains("points: 0"));
+
+    let xml = project.read("m.xml");
+    assert!(xml.contains("<property name=\"status\" value=\"review\"/>") && xml.contains("type=\"review\""), "{xml}");
+
+    let results: Value = project.read("r.json").parse().unwrap();
+    assert!(results.get("score").is_none() && results["tests"][0].get("score").is_none(), "{results}");
+    assert_eq!(results["tests"][1]["score"], 1.0);
+    let output = results["output"].as_str().unwrap();
+    assert!(output.contains("incomplete") && output.contains("Mult.txt"), "{output}");
+}
