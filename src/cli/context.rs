@@ -15,6 +15,9 @@ use crate::publish::{FileKind, OutputFile};
 use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
 use crate::text::printable;
 
+/// An empty file has no content that could show its kind. With one of these extensions, it is still a project's source.
+const SOURCE_EXTENSIONS: [&str; 10] = ["asm", "cases", "cmp", "h", "jack", "sail", "sail_project", "toml", "tst", "vm"];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
@@ -59,24 +62,15 @@ impl Context {
         Ok(Self { here, format: global.format, is_verbose: global.verbose > 0, outputs: Outputs::default() })
     }
 
-    /// The file that `option` is to write. It must not be a source, which a slip of the fingers would destroy.
-    pub fn output(&self, option: &str, file: &Path) -> Result<PathBuf, Usage> {
-        let path = self.here.join(file);
-        let extension = path.canonicalize().ok().and_then(|real| Some(real.extension()?.to_ascii_lowercase()));
-        match extension.as_ref().and_then(|extension| extension.to_str()) {
-            Some("asm" | "cases" | "cmp" | "h" | "hack" | "sail" | "sail_project" | "toml" | "tst" | "vm") => {
-                Err(Usage(format!(
-                    "{option} names a file to write, and `{}` is a source, which would be lost",
-                    file.display()
-                )))
-            }
-            _ => Ok(path),
-        }
-    }
-
     /// Returns the file that `option` is to write, or refuses if writing it would lose anything.
     pub fn output_file(&self, option: &'static str, file: &Path, kind: FileKind) -> Result<OutputFile, Usage> {
-        self.outputs.claim(option, &self.here.join(file), kind)
+        let output = self.outputs.claim(option, &self.here.join(file), kind)?;
+        let is_empty = output.path().metadata().is_ok_and(|metadata| metadata.len() == 0);
+        let extension = output.path().extension().unwrap_or_default();
+        if is_empty && SOURCE_EXTENSIONS.iter().any(|source| extension.eq_ignore_ascii_case(source)) {
+            self.protect_input(file)?;
+        }
+        Ok(output)
     }
 
     /// Declares that the command reads `file`, so that no option may replace it, even with a file of the same kind.
