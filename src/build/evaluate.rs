@@ -152,7 +152,7 @@ impl Evaluator {
     /// Covers all that the result of `node` can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
         let tools = self.tools_for(node).map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
-        let programs = has_frontend(node).then_some(self.programs.identity);
+        let programs = has_frontend(node).then(|| self.programs.identity());
         Key::from_description_digest(Digest::of_value(&(node.id, env!("HACKBUILD_CODE"), tools, programs)))
     }
 

@@ -18,6 +18,7 @@ mod tests;
 mod views;
 
 pub use dry_run::{DryRun, NodeState, PlannedNode};
+pub use programs::ProgramFinder;
 pub use round::Round;
 pub use session::{Session, interrupt};
 pub use settings::{Delivery, Settings, TIMEOUT, Views};

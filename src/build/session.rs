@@ -1,5 +1,6 @@
 //! What lasts from one round to the next: the store, the tools, and the scheduler with the work that it has.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::Settings;
 use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
-use super::programs::FrontendPrograms;
+use super::programs::{FrontendPrograms, ProgramFinder};
 use crate::plan::Plan;
 use crate::report::{Ending, Event, Expected, Reporter, Tally};
 use crate::store::{Clock, Store};
@@ -25,10 +26,14 @@ pub(super) enum Tools {
 pub struct Session {
     pub settings: Settings,
     pub reporter: Arc<Reporter>,
+    /// Sessions of one project may share the finder, so that a single monitor serves them all.
+    pub programs: Arc<ProgramFinder>,
     pub(super) store: Arc<Store>,
     /// Held while a round looks whether it is still the latest, and publishes.
     pub(super) publishing: Mutex<()>,
     pub(super) suspects: Mutex<super::suspects::Suspects>,
+    /// The frontends whose notes the present round has given.
+    pub(super) noted_frontends: Mutex<HashSet<String>>,
     warning: Mutex<Option<String>>,
     failed_install: Mutex<Option<String>>,
     /// For the present tools.
@@ -42,6 +47,8 @@ impl Session {
             warning: settings.warning.take().into(),
             settings,
             reporter: reporter.into(),
+            programs: Arc::default(),
+            noted_frontends: Mutex::default(),
             publishing: Mutex::default(),
             suspects: Mutex::default(),
             failed_install: Mutex::default(),
@@ -57,6 +64,7 @@ impl Session {
         if let Some(message) = &self.warning.lock().take() {
             tally.emit(&[Event::Warning { message }]);
         }
+        self.noted_frontends.lock().clear();
         snapshot.notes.iter().for_each(|message| tally.note(message));
         tally.into()
     }
@@ -73,7 +81,7 @@ impl Session {
             (Tools::None, _) | (Tools::AsKnown, Some(_)) => true,
             (_, tools) => tools.as_ref().is_some_and(|tools| tools.is_current()),
         };
-        let programs = FrontendPrograms::find(plan, &self.settings.cache, &*round.tally);
+        let programs = self.programs.find(plan, &self.settings.cache, &*round.tally);
         let known = self.workers.lock().clone().filter(|known| known.evaluator.programs.stand_for(&programs));
         let (workers, lack) = match known.filter(will_do) {
             Some(known) => (known, None),

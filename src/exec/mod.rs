@@ -116,7 +116,8 @@ impl Action {
             .inputs(self.executable().map(|executable| ("<executable>", executable.digest())))
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
         if let Program::User(tool) = &self.program {
-            let programs = tool.programs.identities().map(|(name, identity)| (format!("<{name}>"), identity));
+            let programs =
+                tool.programs.identities().into_iter().map(|(name, identity)| (format!("<{name}>"), identity));
             return description.parameter("its result", serde_json::json!(tool.wanted)).inputs(programs);
         } else if !self.program.needs_tools() {
             return description;

@@ -10,21 +10,19 @@ pub struct Folders {
     watcher: RecommendedWatcher,
     /// Some may be missing or unreadable. The folder above each is here too, and reports when that changes.
     watched: BTreeSet<PathBuf>,
-    warned: bool,
 }
 
-/// Whether the system says when a written file is closed.
-pub fn reports_closing() -> bool {
+/// Only inotify says when a written file is closed, and only inotify needs a watch for each folder of a tree.
+pub fn uses_inotify() -> bool {
     RecommendedWatcher::kind() == WatcherKind::Inotify
 }
 
 impl Folders {
-    pub fn new(send: impl EventHandler) -> anyhow::Result<Self> {
+    pub fn new(send: impl EventHandler) -> notify::Result<Self> {
         // Opens are left out, or reading a source would wake the watcher.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let watcher = RecommendedWatcher::new(send, config)
-            .map_err(|error| anyhow::anyhow!("cannot watch for changes: {error}; try --poll"))?;
-        Ok(Self { watcher, watched: BTreeSet::new(), warned: false })
+        let watcher = RecommendedWatcher::new(send, config)?;
+        Ok(Self { watcher, watched: BTreeSet::new() })
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -32,27 +30,26 @@ impl Folders {
     }
 
     /// Watches each folder again, which is what follows one that was replaced.
-    pub fn renew(&mut self, warn: &dyn Fn(&str)) {
+    pub fn renew(&mut self) -> notify::Result<()> {
         let watched = std::mem::take(&mut self.watched);
-        self.add(&watched, warn);
+        self.add(&watched).map(drop)
     }
 
     /// Returns whether any of `folders` is new. A folder comes before those in it, so none can appear unreported.
-    pub fn add(&mut self, folders: &BTreeSet<PathBuf>, warn: &dyn Fn(&str)) -> bool {
+    /// Fails if changes in a folder would be missed, as they are once the system has no watches left.
+    pub fn add(&mut self, folders: &BTreeSet<PathBuf>) -> notify::Result<bool> {
         let new: Vec<_> = folders.difference(&self.watched).cloned().collect();
         for folder in &new {
             if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
                 && !is_expected(&error)
                 && folder.is_dir()
-                && !self.warned
             {
-                warn(&format!("changes in `{}` will be missed: {error}; try --poll", folder.display()));
-                self.warned = true;
+                return Err(error);
             }
         }
         let any = !new.is_empty();
         self.watched.extend(new);
-        any
+        Ok(any)
     }
 
     /// `needed` must all be watched.
@@ -66,7 +63,7 @@ impl Folders {
 }
 
 /// A folder above the project may well be closed to the user. One inside it is an error of the round.
-fn is_expected(error: &notify::Error) -> bool {
+pub fn is_expected(error: &notify::Error) -> bool {
     match &error.kind {
         ErrorKind::PathNotFound => true,
         ErrorKind::Io(error) => matches!(error.kind(), NotFound | NotADirectory | PermissionDenied),

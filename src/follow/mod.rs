@@ -6,8 +6,10 @@ mod alarm;
 mod folders;
 mod lookups;
 mod poller;
+mod program_monitor;
 mod rounds;
 mod saves;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -23,16 +25,17 @@ use self::folders::Folders;
 use self::poller::Poller;
 pub use self::rounds::{Message, Watch};
 use self::saves::Saves;
+use self::sweep::Sweep;
 use self::view::View;
 use crate::digest::Blob;
-use crate::project::{Overlay, Project, Purpose, Selection, Snapshot, Usage};
+use crate::project::{Overlay, Project, Purpose, Reader, Selection, Snapshot, Usage};
 
 /// A hint that something may have changed. It only tells where to look.
 pub struct FileEvent(Hint);
 
 enum Hint {
     Reported(notify::Result<notify::Event>),
-    /// It is time to poll, or to give up waiting for a file to be closed.
+    /// It is time to poll or to sweep, or to give up waiting for a file to be closed.
     Alarm,
 }
 
@@ -50,6 +53,9 @@ pub struct Follower {
     sensor: Sensor,
     alarm: Alarm,
     saves: Saves,
+    sweep: Sweep,
+    /// Why the system cannot report changes, until the user has been told.
+    fallback_cause: Option<notify::Error>,
     /// What an editor has in place of some files.
     unsaved: Overlay,
     /// What the last look found.
@@ -80,15 +86,36 @@ impl Follower {
         let send = Arc::new(Mutex::new(send));
         let ring = send.clone();
         let alarm = Alarm::new(move || ring.lock()(FileEvent(Hint::Alarm)));
-        let sensor = if poll || !crate::sys::reports_changes(here) {
-            alarm.set(Instant::now() + poller::INTERVAL);
-            Sensor::Polling(Poller::default())
-        } else {
-            Sensor::System(Folders::new(move |event| send.lock()(FileEvent(Hint::Reported(event))))?)
+        let mut follower = Self {
+            here: here.into(),
+            selection,
+            sensor: Sensor::Polling(Poller::default()),
+            alarm,
+            saves: Saves::new(false),
+            sweep: Sweep::new(),
+            fallback_cause: None,
+            unsaved: Overlay::default(),
+            view: None,
         };
-        let mut saves = Saves::new(matches!(sensor, Sensor::System(_)) && folders::reports_closing());
-        saves.rescan(Instant::now());
-        Ok(Self { here: here.into(), selection, sensor, alarm, saves, unsaved: Overlay::default(), view: None })
+        if !poll && crate::sys::reports_changes(here) {
+            match Folders::new(move |event| send.lock()(FileEvent(Hint::Reported(event)))) {
+                Ok(folders) => {
+                    follower.sensor = Sensor::System(folders);
+                    follower.saves = Saves::new(folders::uses_inotify());
+                }
+                Err(error) => follower.fallback_cause = Some(error),
+            }
+        }
+        follower.rescan();
+        follower.set_alarm();
+        Ok(follower)
+    }
+
+    fn set_alarm(&self) {
+        self.alarm.set(match self.sensor {
+            Sensor::Polling(_) => Instant::now() + poller::INTERVAL,
+            Sensor::System(_) => self.saves.next_expiry().map_or(self.sweep.next, |expiry| expiry.min(self.sweep.next)),
+        });
     }
 
     pub fn note(&mut self, FileEvent(hint): FileEvent) {
@@ -102,14 +129,22 @@ impl Follower {
                 }
             }
             Hint::Reported(_) => self.saves.lost_events(Instant::now()),
-            Hint::Alarm if matches!(self.sensor, Sensor::Polling(_)) => {
-                self.poll();
-                self.alarm.set(Instant::now() + poller::INTERVAL);
+            Hint::Alarm if matches!(self.sensor, Sensor::Polling(_)) => self.poll(),
+            Hint::Alarm => {
+                self.saves.expire(Instant::now());
+                self.sweep_if_due();
             }
-            Hint::Alarm => self.saves.expire(Instant::now()),
         }
-        if let Some(moment) = self.saves.next_expiry() {
-            self.alarm.set(moment);
+        self.set_alarm();
+    }
+
+    fn sweep_if_due(&mut self) {
+        let Some(view) = self.view.as_ref().filter(|_| self.sweep.next <= Instant::now()) else { return };
+        let disk = Reader::new(self.unsaved.clone());
+        for path in self.sweep.written_files(&view.lookups) {
+            if !self.saves.is_open(&path) && !view.lookups.outdated_by(&path, &disk).is_empty() {
+                self.saves.touch(&path, Instant::now());
+            }
         }
     }
 
@@ -151,7 +186,10 @@ impl Follower {
         let change = match self.update() {
             Some(positions) => Change::Tests(positions),
             None => {
-                self.view = Some(self.scan(warn));
+                self.view = Some(self.scan());
+                if let Some(error) = self.fallback_cause.take() {
+                    warn(&format!("the system cannot report changes, so hackbuild polls for them: {error}"));
+                }
                 Change::Anything
             }
         };
@@ -171,18 +209,32 @@ impl Follower {
         self.view.as_mut()?.update(&touched, &self.unsaved, &|folder| self.sensor.covers(folder))
     }
 
-    /// Reads the whole project. Its folders are watched first, so that no save falls between the two.
-    fn scan(&mut self, warn: &dyn Fn(&str)) -> View {
+    /// Reads the whole project. If the system refuses to watch its folders, the follower polls from now on.
+    fn scan(&mut self) -> View {
+        match self.watch_and_read() {
+            Ok(view) => view,
+            Err(error) => {
+                self.fallback_cause = Some(error);
+                self.sensor = Sensor::Polling(Poller::default());
+                self.saves = Saves::new(false);
+                self.set_alarm();
+                self.scan()
+            }
+        }
+    }
+
+    /// The project's folders are watched before they are read, so that no save falls between the two.
+    fn watch_and_read(&mut self) -> notify::Result<View> {
         let read =
             || View::read(&self.here, &self.selection, &self.unsaved, self.view.as_ref(), self.saves.open_files());
-        let Sensor::System(folders) = &mut self.sensor else { return read() };
-        folders.renew(warn);
+        let Sensor::System(folders) = &mut self.sensor else { return Ok(read()) };
+        folders.renew()?;
         loop {
             let view = read();
             let needed = view.lookups.folders();
-            if !folders.add(&needed, warn) {
+            if !folders.add(&needed)? {
                 folders.keep_only(needed);
-                return view;
+                return Ok(view);
             }
         }
     }

@@ -9,10 +9,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Instant;
 
+use super::program_monitor::{ProgramMonitor, Report};
 use super::{Change, FileEvent, Follower};
 use crate::build::{Round, Session, interrupt};
 use crate::digest::Blob;
-use crate::plan::{Options, Plan, plan};
+use crate::plan::{Options, Plan, has_frontend, plan};
 use crate::project::{Selection, Usage};
 use crate::report::{Ending, Event, Tally};
 
@@ -24,6 +25,8 @@ pub enum Message {
         content: Option<Blob>,
         then: Box<dyn FnOnce() + Send>,
     },
+    /// News of the installed programs that frontends start.
+    Programs(Report),
     RoundEnded,
     Rerun,
     /// With the exit status.
@@ -38,6 +41,9 @@ pub struct Watch {
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     follower: Follower,
+    poll: bool,
+    /// It is started with the first round that has a frontend.
+    monitor: Option<ProgramMonitor>,
     options: Options,
     /// The latest plan, or why there could be none.
     latest: Result<Plan, String>,
@@ -56,7 +62,16 @@ impl Watch {
         let (sender, receiver) = channel();
         let events = sender.clone();
         let follower = Follower::new(here, selection, poll, move |event| drop(events.send(Message::Changed(event))))?;
-        Ok(Self { on_plan: Box::new(|_| {}), sender, receiver, follower, options, latest: Err(String::new()) })
+        Ok(Self {
+            on_plan: Box::new(|_| {}),
+            sender,
+            receiver,
+            follower,
+            poll,
+            monitor: None,
+            options,
+            latest: Err(String::new()),
+        })
     }
 
     pub fn sender(&self) -> Sender<Message> {
@@ -105,7 +120,17 @@ impl Watch {
                     self.follower.edit(&path, content);
                     edits.push(then);
                 }
+                Some(Message::Programs(Report::Changed)) => {
+                    let affected = self.tests_with_a_frontend();
+                    if !affected.is_empty() {
+                        owed.get_or_insert_default().extend(affected);
+                    }
+                }
+                Some(Message::Programs(Report::Warning(message))) => {
+                    session.reporter.emit(&[Event::Warning { message: &message }]);
+                }
                 Some(Message::Rerun) => {
+                    session.programs.forget();
                     everything = true;
                     self.follower.rescan();
                 }
@@ -151,14 +176,24 @@ impl Watch {
         }
     }
 
+    fn tests_with_a_frontend(&self) -> Vec<String> {
+        let Ok(plan) = &self.latest else { return Vec::new() };
+        names(plan, (0..plan.roster.len()).filter(|&position| has_frontend(&plan.roots(&[position])[0])))
+    }
+
     fn start<'scope>(
-        &self,
+        &mut self,
         session: &'scope Session,
         scope: &'scope Scope<'scope, '_>,
         running: &mut Option<Running<'scope>>,
         changed: &[String],
     ) {
         let Ok(plan) = self.latest.clone() else { return };
+        if self.monitor.is_none() && !plan.snapshot.project.frontends().is_empty() {
+            let sender = self.sender();
+            let report = move |report| drop(sender.send(Message::Programs(report)));
+            self.monitor = Some(ProgramMonitor::start(session.programs.clone(), self.poll, report));
+        }
         let (previous, sender) = (running.take(), self.sender());
         let unfinished = match &previous {
             Some(previous) if previous.supersede() => &previous.affected[..],

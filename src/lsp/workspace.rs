@@ -84,7 +84,8 @@ impl Workspace {
             })
         };
         let session = Session::new(settings()?, Reporter::new(vec![Box::new(Listener(tell.clone()))]));
-        let views = Session::new(settings()?, Reporter::new(Vec::new())).into();
+        let mut views = Session::new(settings()?, Reporter::new(Vec::new()));
+        views.programs = session.programs.clone();
         let options = Options { is_trusted, ..Options::new(Engine::Runner, Assertions::InPrograms) };
         let mut watch = Watch::new(&real_folder, Selection::new(vec![".".into()], Vec::new()), options, false)?;
         let (rounds, for_plans, for_errors) = (watch.sender(), tell.clone(), tell.clone());
@@ -104,7 +105,7 @@ impl Workspace {
             plan: None,
             verdicts,
             error: None,
-            views,
+            views: views.into(),
             pending,
             held,
             is_in_round: true,

@@ -45,6 +45,14 @@ fn settled_stamp(path: &Path) -> Option<Stamp> {
     }
 }
 
+/// Waits out the clock tick in which `stamp` was made, unless it is from a clock that ran ahead.
+pub fn wait_until_settled(stamp: &Stamp) {
+    let deadline = SystemTime::now() + LONGEST_WAIT;
+    while !stamp.is_settled(SystemTime::now()) && stamp.is_settled(deadline) {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
 #[derive(Default)]
 pub struct Inventory {
     files: BTreeMap<String, ToolFile>,

@@ -72,6 +72,17 @@ fn each_link_of_a_chain_is_followed() {
 }
 
 #[test]
+fn a_write_through_another_hard_link_is_seen() {
+    let project = Project::new();
+    let mut watch = project.write(ONE, storing(1)).start(&QUICK);
+    expect_round(&mut watch, &[("hack16/one", "pass")]);
+    fs::create_dir(project.outside.join("elsewhere")).unwrap();
+    fs::hard_link(project.path(ONE), project.outside.join("elsewhere/link")).unwrap();
+    project.write("../elsewhere/link", storing(1).replace("== 1", "== 2"));
+    expect_round(&mut watch, &[("hack16/one", "fail")]);
+}
+
+#[test]
 fn a_file_that_is_written_and_never_closed_is_read_in_the_end() {
     let project = Project::new();
     let mut watch = project.write(ONE, storing(1)).start(&QUICK);
