@@ -6,14 +6,17 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::deliver::Delivered;
-use super::evaluate::{Evaluated, Workers, judgement_of, trace_of};
+use super::evaluate::{Evaluated, Trace, Workers, judgement_of, trace_of};
 use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
 use super::{Delivery, Round, Views};
 use crate::graph::Status;
-use crate::plan::{Node, remarks};
+use crate::plan::{Node, has_frontend, remarks};
 use crate::report::Event;
+use crate::stages::Stage;
 use crate::store::Record;
+use crate::sys::Sandbox;
+use crate::toolchain::Progress;
 use crate::verdict::{Engine, Judgement, Verdict};
 
 impl Round<'_> {
@@ -53,6 +56,7 @@ impl Round<'_> {
         let nodes =
             nodes.iter().map(|(stage, key)| Event::Node { test, student: None, stage, status, key: *key, ms: 0.0 });
         self.tally.emit(&nodes.collect::<Vec<_>>());
+        self.note_left_out_files(root);
         self.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
         Some(recalled)
     }
@@ -68,6 +72,7 @@ impl Round<'_> {
         let judgement = Judgement { remarks: remarks(&job.root).into(), ..judgement };
         let (position, engine) = (job.position, self.plan.roster[job.position].1);
         self.concluded.insert(position);
+        self.note_left_out_files(&job.root);
         if let Some(lost) = self.dispute(position, &judgement) {
             self.report(position, &lost, engine, result);
             return Ok(());
@@ -80,7 +85,9 @@ impl Round<'_> {
         if let Ok(done) = result {
             self.deliver(job, &done.value, &mut delivered)?;
         }
-        self.report(position, &judgement, engine, result);
+        // Without a sandbox the frontend has run again, even if the nodes after it were cached.
+        let is_reused = trace.is_reused && (!has_frontend(&job.root) || Sandbox::is_available());
+        self.decide(position, &judgement, engine, is_reused, time_taken(trace));
         self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());
         let is_draft = job.is_urgent && self.session.settings.sees_drafts();
         if trace.is_pure && !is_draft && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
@@ -103,8 +110,27 @@ impl Round<'_> {
 
     pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Evaluated) {
         let trace = trace_of(result);
-        let took = trace.nodes.iter().map(|node| node.elapsed).sum();
-        self.decide(position, judgement, engine, trace.is_reused, took);
+        self.decide(position, judgement, engine, trace.is_reused, time_taken(trace));
+    }
+
+    /// Says once in each round which files a frontend on the way to `node` was not given. A student's tool has such
+    /// notes in its failures instead.
+    fn note_left_out_files(&self, node: &Node) {
+        if self.plan.snapshot.project.frontends().is_empty() {
+            return;
+        }
+        if let Stage::FrontendFiles(frontend) = &node.stage
+            && frontend.handed_in.is_none()
+            && self.session.noted_frontends.lock().insert(frontend.name.clone())
+            && let Some(note) = frontend.left_out.unlisted_note(&frontend.name)
+        {
+            self.tally.note(&note);
+        }
+        for input in &node.inputs {
+            if matches!(input.stage, Stage::FrontendFiles(_)) || has_frontend(input) {
+                self.note_left_out_files(input);
+            }
+        }
     }
 
     fn decide(&self, position: usize, judgement: &Judgement, engine: Engine, is_cached: bool, took: Duration) {
@@ -132,4 +158,8 @@ impl Round<'_> {
         }
         store.close(limit)
     }
+}
+
+fn time_taken(trace: &Trace) -> Duration {
+    trace.nodes.iter().map(|node| node.elapsed).sum()
 }

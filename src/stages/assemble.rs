@@ -113,6 +113,7 @@ impl Assemble {
         // An image does not record the mnemonics, and reports read the source again.
         loaded.manifest.profile = profile;
         let mut warnings = Problem::all_in(&source.path, warnings);
+        warnings.extend(inputs.generated().flat_map(|generated| generated.warnings.clone()));
         let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
         refusal = refusal.or_else(|| source.encoding_warning());
         warnings.extend(refusal.take_if(|_| standard));

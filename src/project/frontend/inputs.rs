@@ -1,10 +1,11 @@
 //! Finds and reads the files that a frontend is made of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::left_out;
 use crate::digest::Blob;
 use crate::project::file_system::{Entry, is_absent};
 use crate::project::lookup::{CACHE_TAG, Wanted};
@@ -74,6 +75,21 @@ pub fn read(reader: &Reader, root: &Path, patterns: &[String]) -> Result<BTreeMa
         return Err(format!("no file matches {}", patterns.join(" or ")));
     }
     Ok(search.files)
+}
+
+/// The files and folders beside the `inputs` that the user should be told of.
+pub fn unlisted(reader: &Reader, root: &Path, inputs: &BTreeMap<String, Blob>) -> Vec<String> {
+    let mut neighbours = BTreeSet::new();
+    for folder in left_out::folders_of(inputs) {
+        let real = reader.locate(root, folder).path;
+        for (name, entry) in reader.list(&real, Wanted::All).unwrap_or_default() {
+            let ending = if entry == Entry::Folder { "/" } else { "" };
+            neighbours.insert(format!("{folder}{}{ending}", name.to_string_lossy()));
+        }
+    }
+    // The content only words a note, so a change in it is no reason for a round.
+    let content = |path: &str| reader.without_recording().read(&root.join(path), Some(&[root])).ok();
+    left_out::unlisted(inputs, neighbours, content)
 }
 
 impl Search<'_> {

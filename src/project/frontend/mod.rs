@@ -1,7 +1,9 @@
 //! A *frontend* is a tool of the user's own that turns one kind of file into another, such as a VM translator.
 
+mod compiled;
 mod config;
 mod inputs;
+mod left_out;
 mod translation;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 pub use config::FrontendConfig;
 pub(super) use config::check;
 pub(super) use inputs::{MOST_BYTES, MOST_FILES, Pattern};
+use left_out::LeftOut;
+pub(super) use left_out::{folders_of, unlisted};
 use serde::Serialize;
 pub use translation::Translation;
 pub(super) use translation::{Folder, lacks_translator};
@@ -33,6 +37,7 @@ pub struct Frontend {
     pub inputs: Result<BTreeMap<String, Blob>, String>,
     /// For a student's: the folder that `inputs` are from, as reports give it, with a `/` at its end.
     pub handed_in: Option<String>,
+    pub left_out: LeftOut,
 }
 
 pub type Frontends = Arc<[Arc<Frontend>]>;
@@ -42,7 +47,9 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
     let mut frontends = Vec::<Frontend>::new();
     for (name, config) in &config.frontend {
         let inputs = inputs::read(reader, root, &config.inputs);
-        let frontend = Frontend { name: name.get_ref().clone(), config: config.clone(), inputs, handed_in: None };
+        let unlisted = inputs.as_ref().map(|inputs| inputs::unlisted(reader, root, inputs)).unwrap_or_default();
+        let mut frontend = Frontend::new(name.get_ref().clone(), config.clone(), inputs, None);
+        frontend.left_out.unlisted = unlisted;
         match frontends.iter_mut().find(|other| other.config.from == config.from) {
             None => frontends.push(frontend),
             Some(_) if frontend.inputs.is_err() => {}
@@ -56,13 +63,26 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
 /// Those of a suite, whose files each student has.
 pub(super) fn list_all(config: &Config) -> Frontends {
     let unread = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
-        let (name, inputs, handed_in) = (name.get_ref().clone(), Ok(BTreeMap::new()), Some(String::new()));
-        Arc::new(Frontend { name, config: config.clone(), inputs, handed_in })
+        Arc::new(Frontend::new(name.get_ref().clone(), config.clone(), Ok(BTreeMap::new()), Some(String::new())))
     };
     config.frontend.iter().map(unread).collect()
 }
 
 impl Frontend {
+    /// What an earlier build left among the `inputs` does not become part of the frontend.
+    pub fn new(
+        name: String,
+        config: FrontendConfig,
+        mut inputs: Result<BTreeMap<String, Blob>, String>,
+        handed_in: Option<String>,
+    ) -> Self {
+        let mut left_out = LeftOut::default();
+        if let Ok(inputs) = &mut inputs {
+            left_out.compiled = compiled::remove_leftovers(inputs, !config.build.is_empty());
+        }
+        Self { name, config, inputs, handed_in, left_out }
+    }
+
     /// Whether it is the user's assembler.
     pub fn is_assembler(&self) -> bool {
         self.config.to == "hack"

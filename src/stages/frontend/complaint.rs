@@ -68,7 +68,9 @@ impl ToolRun<'_> {
         if !said.trim().is_empty() {
             account += &format!(", and said:{}", last_lines(&said));
         }
-        account.lines().map(str::to_owned).collect()
+        let mut notes: Vec<_> = account.lines().map(str::to_owned).collect();
+        notes.extend(self.frontend.left_out.unlisted_note(&self.frontend.name));
+        notes
     }
 
     fn stream(&self, name: &str) -> Cow<'_, str> {
@@ -112,6 +114,8 @@ impl ToolRun<'_> {
                 self.frontend.name
             ));
         }
+        judgement.notes.extend(self.frontend.left_out.unlisted_note(&self.frontend.name));
+        judgement.notes.extend(self.frontend.left_out.compiled_note(&self.frontend.name));
         judgement
     }
 
@@ -189,7 +193,7 @@ mod tests {
         let files = ["my tool/main.py", "my tool/parse.py", "src/Main.java", "c/vm.c", "t.js", "main.rs", "go/main.go"];
         let inputs = Ok(files.map(|name| (name.to_owned(), Blob::new("one\ntwo\nthree\n"))).into());
         let config = toml::from_str("from = 'vm'\nto = 'asm'\nrun = ['x']").unwrap();
-        let frontend = Frontend { name: "vm".into(), config, inputs, handed_in: None };
+        let frontend = Frontend::new("vm".into(), config, inputs, None);
         let sources = [("X/Sys.vm".to_owned(), Source { path: "08/X/Sys.vm".into(), blob: Blob::new("psh\n") })].into();
         let outcome = Outcome::new(1, [(STDERR, Blob::new(said))]);
         ToolRun { frontend: &frontend, outcome: &outcome, sources: &sources }.failure().message

@@ -3,6 +3,7 @@
 mod complaint;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::hack::limits::SOURCE_BYTES;
 use crate::hack::profile::Profile;
 use crate::project::{CONFIG_FILE, Frontend, Source, Translation};
 use crate::publish::{BUILD, Closure, File};
-use crate::verdict::{Judgement, Verdict};
+use crate::verdict::{Judgement, Problem, Reason, Verdict};
 
 /// What a frontend made.
 pub struct Generated {
@@ -25,7 +26,13 @@ pub struct Generated {
     pub closure: Arc<Closure>,
     /// Lines that tell what was made from what, and what the tools said on the way.
     pub provenance: Vec<String>,
+    /// About how this frontend and the earlier ones behaved.
+    pub warnings: Vec<Problem>,
 }
+
+/// Makes `make` build every target. Files in the working folder have no meaningful times, so it would otherwise take a
+/// library, a jar or a generated source among the inputs for up to date.
+const ALWAYS_MAKE: (&str, &str) = ("MAKEFLAGS", "-B");
 
 /// Its inputs are the frontend's files, what its build made, and what earlier frontends made.
 #[derive(Serialize)]
@@ -97,7 +104,30 @@ impl Translate {
         let kept = |file: &File| Source { path: format!("{folder}/{}", file.name), blob: file.blob.clone() };
         let files: Vec<_> = closure.files.iter().map(kept).collect();
         let provenance = [inputs.provenance(), run.account_of(&files)].concat();
-        Ok(Product::Generated(Generated { files, closure: closure.into(), provenance }))
+        let mut warnings: Vec<_> = inputs.generated().flat_map(|earlier| earlier.warnings.clone()).collect();
+        if argument == name {
+            warnings.extend(self.misplaced_result(&outcome, &files));
+        }
+        Ok(Product::Generated(Generated { files, closure: closure.into(), provenance, warnings }))
+    }
+
+    /// For a tool that was given a folder: a warning if it wrote one of the files that it `made` beside that folder.
+    fn misplaced_result(&self, outcome: &Outcome, made: &[Source]) -> Option<Problem> {
+        let (frontend, folder) = (&self.translation.frontend, self.translation.name());
+        if frontend.config.prints_result() || frontend.config.run.iter().any(|word| word.contains("{output}")) {
+            return None;
+        }
+        for file in made {
+            let name = file.path.rsplit('/').next().unwrap_or_default();
+            let expected = format!("{folder}/{name}");
+            if !written(outcome).any(|(path, _)| path == expected) {
+                let message =
+                    format!("[frontend.{}] wrote {name} beside the folder {folder}, and not in it", frontend.name);
+                let hint = format!("the course's tools look for {expected}");
+                return Some(file.problem(1, message).warning().hint(hint));
+            }
+        }
+        None
     }
 
     /// Each source's path in the working folder, and to the user.
@@ -143,12 +173,21 @@ fn action(
     files: BTreeMap<String, Blob>,
     context: &dyn Context,
 ) -> Result<Action, Stopped> {
-    let refuse = |why: &str| error(&format!("[frontend.{}] cannot start `{}`: {why}", frontend.name, command[0]));
-    let programs = context.programs(&frontend.name).map_err(|why| refuse(&why))?;
+    let message = |why: &str| format!("[frontend.{}] cannot start `{}`: {why}", frontend.name, command[0]);
+    let refuse = |why: &str| error(&message(why));
+    let not_installed = |why: &str| {
+        Stopped::from(Judgement { reason: Some(Reason::NotInstalled), ..Judgement::new(Verdict::Error, &message(why)) })
+    };
+    let programs = context.programs(&frontend.name).map_err(|why| not_installed(&why))?;
     let own = command[0].trim_start_matches("./");
     let is_own = files.contains_key(own) || files.contains_key(&format!("{own}{}", std::env::consts::EXE_SUFFIX));
     if programs.path_of(&command[0]).is_none() && !is_own {
-        return Err(refuse("it is not on PATH, among the `inputs`, or made by `build`"));
+        if frontend.left_out.compiled.iter().any(|path| path == own) {
+            return Err(refuse("it is a compiled file that may be older than its source, so `build` has to make it"));
+        }
+        let why = "it is not on PATH, among the `inputs`, or made by `build`";
+        let names_installed_program = !command[0].contains('/') || Path::new(&command[0]).is_absolute();
+        return Err(if names_installed_program { not_installed(why) } else { refuse(why) });
     }
     let first_line = files.get(own).and_then(|file| file.bytes().split(|&byte| byte == b'\n').next());
     if first_line.is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) {
@@ -156,7 +195,7 @@ fn action(
     }
     let program = Program::User(UserTool { programs, wanted: Wanted::All });
     let action = Action::new(context.stage(), program, purity::of_build);
-    Ok(Action { arguments: command, inputs: files, environment: Vec::new(), ..action })
+    Ok(Action { arguments: command, inputs: files, environment: vec![ALWAYS_MAKE], ..action })
 }
 
 fn error(message: &str) -> Stopped {

@@ -3,9 +3,13 @@
 mod assembler;
 mod failures;
 mod graph;
+mod installs;
 mod languages;
+mod left_out;
 mod planted;
 mod sandbox;
+
+use std::process::Command;
 
 use crate::support::{Project, Report};
 
@@ -51,4 +55,26 @@ fn test(project: &Project) -> Report {
 
 fn message(report: &Report, test: &str) -> String {
     report.verdict(test)["message"].as_str().unwrap().into()
+}
+
+/// Starts hackbuild as on an older kernel, which does not know Landlock's first system call.
+pub fn without_sandbox(project: &Project, arguments: &[&str]) -> Command {
+    with_failing_call(project, libc::SYS_landlock_create_ruleset, libc::ENOSYS, arguments)
+}
+
+/// Starts hackbuild under a seccomp filter that answers one system call with an error.
+fn with_failing_call(project: &Project, call: libc::c_long, error: libc::c_int, arguments: &[&str]) -> Command {
+    const LAUNCHER: &str = "\
+import ctypes, os, struct, sys
+call, error = int(sys.argv[1]), int(sys.argv[2])
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, 0x50000 + error), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))
+prctl = lambda *arguments: ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, arguments))
+program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addressof(code)))
+assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
+os.execv(sys.argv[3], sys.argv[3:])";
+    let mut command = project.command_of("python3");
+    command.args(["-c", LAUNCHER, &call.to_string(), &error.to_string(), env!("CARGO_BIN_EXE_hackbuild")]);
+    command.args(arguments);
+    command
 }

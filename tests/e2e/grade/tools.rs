@@ -1,6 +1,7 @@
 //! Students' own translators and assemblers.
 
 use super::{expect_as_named, grade, zip};
+use crate::frontends::without_sandbox;
 use crate::support::rig::not_run;
 use crate::support::{Project, Run};
 
@@ -78,6 +79,62 @@ fn a_tool_that_hangs_crashes_fills_the_disk_or_reaches_out_costs_only_its_own_ma
     expect_as_named(&grade(&project, &["class", "--timeout", "5", "-j", "4"]).0, 7);
 }
 
+/// Replaces the suite's frontends by these, each with its name and the rest of its table.
+fn set_frontends(project: &Project, frontends: &[(&str, &str)]) {
+    let table = |(name, rest): &(&str, &str)| format!("[frontend.{name}]\nfrom = 'vm'\nto = 'asm'\n{rest}\n");
+    project.write("suite/hackbuild.toml", frontends.iter().map(table).collect::<String>());
+}
+
+#[test]
+fn the_source_is_graded_and_not_what_an_earlier_build_left() {
+    let Some(project) = with_frontends() else { return };
+    set_frontends(&project, &[("c", "inputs = ['**/*']\nbuild = ['make']\nrun = ['./tool', '{source}']")]);
+    let source =
+        |code: &str| format!("#include <stdio.h>\nint main() {{ fputs({code:?}, fopen(\"Add.asm\", \"w\")); }}\n");
+    let (right, wrong) = (source(SUM), source("@0\n"));
+    for (student, built, handed_in) in [("mended pass", &wrong, &right), ("broken fail", &right, &wrong)] {
+        let folder = format!("built/{student}");
+        project.write(format!("{folder}/Makefile"), "tool: main.o\n\tcc -o tool main.o\n");
+        project.write(format!("{folder}/main.c"), built);
+        assert!(project.command_of("make").args(["-s", "-C", &folder]).status().unwrap().success());
+        project.write(format!("{folder}/main.c"), handed_in);
+    }
+    expect_as_named(&grade(&project, &["built"]).0, 2);
+}
+
+#[test]
+fn a_tool_gets_the_templates_that_inputs_lists_and_never_an_old_result() {
+    let Some(project) = with_frontends() else { return };
+    let copying = |file: &str| format!("import shutil\nshutil.copy('{file}', 'Add.asm')\n");
+    project.write("own/assembly pass/VMTranslator.py", copying("templates/add.asm"));
+    project.write("own/assembly pass/templates/add.asm", SUM);
+    project.write("own/vm code pass/VMTranslator.py", copying("templates/add.vm"));
+    project.write("own/vm code pass/templates/add.vm", SUM).write("own/vm code pass/Add.vm", "left over");
+    project.write("own/old result build/VMTranslator.py", "pass\n").write("own/old result build/Add.asm", SUM);
+    // These two copies differ only in the tests beside them.
+    for (copy, test) in [("first", "One"), ("second", "Two")] {
+        project.write(format!("own/copies pass/{copy}/VMTranslator.py"), TRANSLATOR);
+        project.write(format!("own/copies pass/{copy}/{test}/{test}.tst"), "");
+    }
+    for inputs in ["'**/*.py', 'templates/*.{asm,vm}'", "'**/*'"] {
+        let table = format!("inputs = [{inputs}]\nrun = ['python3', 'VMTranslator.py', '{{source}}']");
+        set_frontends(&project, &[("python", &table)]);
+        expect_as_named(&grade(&project, &["own"]).0, 4);
+    }
+}
+
+#[test]
+fn a_frontend_matches_only_hand_ins_with_the_file_that_it_names() {
+    let Some(project) = with_frontends() else { return };
+    let plain = "inputs = ['**/*.py']\nrun = ['python3', 'VMTranslator.py', '{source}']";
+    let spaced = "inputs = ['**/*.py']\nrun = ['python3', 'VM Translator.py', '{source}']";
+    let script = "inputs = ['**/*']\nrun = ['./my translator', '{source}']";
+    set_frontends(&project, &[("plain", plain), ("spaced", spaced), ("shell", script)]);
+    project.write("class/b pass/src/VM Translator.py", TRANSLATOR);
+    project.write("class/c pass/my translator", format!("#!/bin/sh\nprintf {SUM:?} >Add.asm\n"));
+    expect_as_named(&grade(&project, &["class"]).0, 3);
+}
+
 #[test]
 fn an_assembler_is_graded_on_the_suites_plain_programs() {
     let Some(project) = with_frontends() else { return };
@@ -92,21 +149,8 @@ fn an_assembler_is_graded_on_the_suites_plain_programs() {
 
 #[test]
 fn without_a_sandbox_no_students_tool_runs_unless_that_is_asked_for() {
-    // A seccomp filter answers Landlock's first call, number 444, with ENOSYS, as an older kernel does.
-    const WITHOUT_LANDLOCK: &str = "\
-import ctypes, os, struct, sys
-steps = [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
-code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))
-prctl = lambda *arguments: ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, arguments))
-program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addressof(code)))
-assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
-os.execv(sys.argv[1], sys.argv[1:])";
     let Some(project) = with_frontends() else { return };
-    let run = |arguments: &[&str]| {
-        let mut command = project.command_of("python3");
-        command.args(["-c", WITHOUT_LANDLOCK, env!("CARGO_BIN_EXE_hackbuild")]).args(arguments);
-        Run::of(command)
-    };
+    let run = |arguments: &[&str]| Run::of(without_sandbox(&project, arguments));
     run(&["grade", "suite", "class"]).expect_status(2).expect_text("there is no sandbox here");
     run(&["grade", "suite", "class", "--no-sandbox"]).expect_status(0).expect_text("1 of 1 passed");
 }
