@@ -30,7 +30,6 @@ impl Args {
         let (environment, progress) =
             (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]));
         if self.action == Action::Install {
-            toolchain::complete(&environment, &progress)?;
             Toolchain::resolve(&environment, &progress)?;
         }
         let tools = toolchain::show(&environment, &progress);

@@ -41,7 +41,7 @@ impl Local<'_> {
         let outcome = outcome?;
         // A tool that was replaced meanwhile is not the one that the key names.
         let is_as_keyed = || match &action.program {
-            Program::Sail | Program::Cc => tools.is_some_and(Toolchain::is_current),
+            Program::Sail | Program::Solver | Program::Cc => tools.is_some_and(Toolchain::is_current),
             Program::Built(_) | Program::BuiltIn(_) => true,
             Program::User(tool) => tool.programs.is_current(),
         };
@@ -88,6 +88,7 @@ impl Local<'_> {
         let tools = || tools.expect("the program needs tools");
         let mut command = match &action.program {
             Program::Sail => tool_command(&tools().sail.tool, action),
+            Program::Solver => tool_command(&tools().sail.solver(), action),
             Program::Cc => tool_command(&tools().cc.tool, action),
             Program::Built(executable) | Program::BuiltIn(executable) => {
                 let path = folder.join(format!("program{}", std::env::consts::EXE_SUFFIX));

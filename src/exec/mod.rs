@@ -37,6 +37,8 @@ pub type Run<'a> = &'a dyn Fn() -> Result<Computed, Fault>;
 #[derive(Clone)]
 pub enum Program {
     Sail,
+    /// The z3 that Sail uses.
+    Solver,
     Cc,
     /// An executable that an earlier node made.
     Built(Blob),
@@ -49,6 +51,7 @@ impl Program {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Sail => "Sail",
+            Self::Solver => "the solver",
             Self::Cc => "the C compiler",
             Self::Built(_) | Self::BuiltIn(_) => "the program",
             Self::User(_) => "the frontend",
@@ -57,7 +60,7 @@ impl Program {
 
     /// Whether it is Sail or the C compiler, or was made by them.
     pub fn needs_tools(&self) -> bool {
-        matches!(self, Self::Sail | Self::Cc | Self::Built(_))
+        matches!(self, Self::Sail | Self::Solver | Self::Cc | Self::Built(_))
     }
 }
 
@@ -125,7 +128,7 @@ impl Action {
         let Toolchain { sail, cc, .. } = tools.expect("the program needs tools");
         let description = description.parameter("the Sail version", &sail.tool.version);
         match self.program {
-            Program::Sail => description.input("<Sail>", sail.tool.identity),
+            Program::Sail | Program::Solver => description.input("<Sail>", sail.tool.identity),
             // What the compiler made loads libc and GMP.
             _ => description.input("<C toolchain>", cc.tool.identity),
         }
@@ -134,7 +137,7 @@ impl Action {
     /// `None` if the program is a tool.
     fn executable(&self) -> Option<&Blob> {
         match &self.program {
-            Program::Sail | Program::Cc | Program::User(_) => None,
+            Program::Sail | Program::Solver | Program::Cc | Program::User(_) => None,
             Program::Built(executable) | Program::BuiltIn(executable) => Some(executable),
         }
     }

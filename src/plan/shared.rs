@@ -7,7 +7,7 @@ use super::Node;
 use crate::graph::Owner;
 use crate::hack::profile::Profile;
 use crate::project::{Frontend, Model, Translation};
-use crate::stages::{Denied, RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
+use crate::stages::{Denied, ProofStep, RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
 use crate::verdict::{Judgement, Problem, Verdict};
 
 pub struct Shared {
@@ -150,7 +150,13 @@ impl Shared {
     }
 
     pub fn prove(&self, owner: &Owner, profile: Profile, main: &Arc<Node>, property: &str) -> Arc<Node> {
-        Node::new(owner, Stage::Prove(property.into()), [main, self.model(profile), &self.base_memo])
+        let ModelNodes { sources: model, memo } = &self.models[&profile];
+        let c = Node::new(owner, Stage::Prove(ProofStep::Compile), [main, model, memo]);
+        let solved = Node::new(owner, Stage::Prove(ProofStep::Solve(property.into())), [&c, main, model]);
+        let replay = Node::new(owner, Stage::Prove(ProofStep::CompileReplay), [&solved, main, model, memo]);
+        let linked = [&replay, main, model].into_iter().chain(&self.runtime);
+        let executable = Node::new(owner, Stage::Prove(ProofStep::LinkReplay), linked);
+        Node::new(owner, Stage::Prove(ProofStep::RunReplay), [&executable, &solved, main, model])
     }
 
     /// Adds Sail's warnings about the model to the result of `root`.

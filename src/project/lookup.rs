@@ -51,7 +51,7 @@ impl Traits {
     /// A conformance test's `main` stands for its assertions, and its properties for its cases.
     pub(super) fn of_sail(files: &SailFiles) -> Self {
         let texts: Vec<_> = files.sources.values().map(Blob::text).collect();
-        let properties = texts.iter().flat_map(|text| outline::marks(text)).filter_map(|mark| mark.property);
+        let properties = texts.iter().flat_map(|text| outline::properties(text));
         let mut cases = Vec::new();
         for name in properties {
             if !cases.iter().any(|known| known == name) {

@@ -48,6 +48,7 @@ pub use frontend::Translate;
 pub use inspect::Step;
 pub use live::Launch;
 pub use product::{Product, Products, Stopped, Tested};
+pub use prove::ProofStep;
 pub use rerun::FollowUp;
 pub use sail_unit::SailUnit;
 pub use script::Script;
@@ -96,8 +97,7 @@ pub enum Stage {
     Decoded(Vec<Problem>),
     /// A test's result, with Sail's warnings about the model.
     Warned(Denied),
-    /// The property of this name.
-    Prove(String),
+    Prove(ProofStep),
     Cc(Speed),
     RunDriver(Destination),
     RunConformance,
@@ -144,7 +144,7 @@ impl Stage {
             Self::Check(denied) => sail::check(*denied, inputs, context),
             Self::Decoded(problems) => conformance::decoded(problems, inputs),
             Self::Warned(denied) => sail::with_warnings(*denied, inputs),
-            Self::Prove(property) => prove::run(property, inputs, context),
+            Self::Prove(step) => step.run(inputs, context),
             Self::Branches(result) => branches::run(result.as_ref(), inputs, context),
             Self::Cc(speed) => cc::compile(*speed, inputs, context),
             Self::RunDriver(to) => program::run_driver(inputs, to, context),
@@ -178,7 +178,7 @@ impl Stage {
             Self::Driver => "driver",
             Self::Sail { .. } => "sail",
             Self::Check(_) => "check",
-            Self::Prove(_) => "prove",
+            Self::Prove(step) => step.name(),
             Self::Branches(Some(_)) => "runner",
             Self::Cc(_) => "cc",
             Self::RunDriver(_) | Self::RunConformance | Self::Branches(None) => "run",

@@ -73,22 +73,11 @@ pub(super) fn failure(said: &str) -> Option<&str> {
     said.lines().rev().find_map(|line| FAILURES.iter().find_map(|words| Some(&line[line.find(words)?..])))
 }
 
-pub(super) fn of_proof(outcome: &Outcome) -> bool {
-    is_proved(outcome).is_some()
-}
-
-/// `None` unless Sail asked the solver about just one property, and that answered `unsat` or gave a counterexample.
-pub(super) fn is_proved(outcome: &Outcome) -> Option<bool> {
-    let printed = outcome.outputs.get(STDOUT)?.text();
-    let lines: Vec<_> =
-        printed.lines().skip_while(|line| !line.starts_with("Checking counterexample")).skip(1).collect();
-    match lines[..] {
-        ["Solver could not find counterexample", "Solver output:", "unsat", ref rest @ ..] => {
-            (outcome.status == 0 && rest.iter().all(|line| line.is_empty())).then_some(true)
-        }
-        [first, ..] if first.starts_with("Solver found counterexample") => Some(false),
-        _ => None,
-    }
+/// z3 answers `unknown` when it runs out of memory or time, and exits with status 1 if it complains.
+pub(super) fn of_solver(outcome: &Outcome) -> bool {
+    let Some(printed) = outcome.outputs.get(STDOUT).map(|printed| printed.text()) else { return false };
+    let has_given_up = printed.lines().any(|line| ["unknown", "timeout"].contains(&line) || line.starts_with("(error"));
+    outcome.status == 0 && !has_given_up && printed.lines().any(|line| ["sat", "unsat"].contains(&line))
 }
 
 pub(super) fn said(outcome: &Outcome) -> std::borrow::Cow<'_, str> {

@@ -5,7 +5,7 @@ use std::path::MAIN_SEPARATOR;
 use super::{Context, Denied, Product, Products, SailUnit, Stopped, memo, purity, sail_messages};
 use crate::digest::Blob;
 use crate::exec::{Action, Program};
-use crate::graph::Fault;
+use crate::graph::{Fault, Outcome};
 use crate::verdict::{Judgement, Verdict};
 
 pub(super) const SOURCE_NAME: &str = "hackbuild_out.c";
@@ -24,10 +24,15 @@ pub(super) fn compile(is_covered: bool, inputs: &Products, context: &dyn Context
     }
     let mut outcome = context.perform(action)?;
     sail_messages::check(&outcome, &units)?;
+    make_c_portable(&mut outcome);
+    Ok(Product::Files(outcome))
+}
+
+/// Repairs the C among Sail's outputs, on a system where Sail writes it wrongly.
+pub(super) fn make_c_portable(outcome: &mut Outcome) {
     if MAIN_SEPARATOR == '\\' {
         outcome.outputs.entry(SOURCE_NAME.into()).and_modify(|c| *c = Blob::new(with_slashes_in_places(&c.text())));
     }
-    Ok(Product::Files(outcome))
 }
 
 /// Sail writes the place of each `throw` into a C string, and does not escape the backslashes of a path.

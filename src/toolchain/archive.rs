@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::layout::{C_PLUGIN, Prefix, SMT_PLUGIN, is_library_source};
+use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::DOWNLOAD_TIMEOUT;
 use super::progress::{Progress, downloading};
 use super::source::{Archive, PINS, Place, is_loopback};
@@ -89,8 +89,6 @@ fn rearrange(prefix: &Prefix) -> Result<()> {
     }
     fs_err::create_dir_all(prefix.plugins())?;
     fs_err::copy(prefix.stock_plugins().join(C_PLUGIN), prefix.plugins().join(C_PLUGIN))?;
-    fs_err::create_dir_all(prefix.prover())?;
-    files::if_present(fs_err::copy(prefix.stock_plugins().join(SMT_PLUGIN), prefix.prover().join(SMT_PLUGIN)))?;
     // The archive may have lost this bit.
     if prefix.bin("z3").is_file() {
         crate::sys::make_executable(&prefix.bin("z3"))?;

@@ -9,7 +9,7 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 
 use super::environment::Environment;
-use super::layout::{C_PLUGIN, Prefix, SMT_PLUGIN, is_library_source};
+use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::{self, DOWNLOAD_TIMEOUT, LOCAL_TIMEOUT};
 use super::progress::{Progress, downloading};
 use super::search_path::SearchPath;
@@ -186,8 +186,6 @@ fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf
 fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
     if member.ends_with(C_PLUGIN) {
         return Some(prefix.plugins().join(C_PLUGIN));
-    } else if member.ends_with(SMT_PLUGIN) {
-        return Some(prefix.prover().join(SMT_PLUGIN));
     }
     match member.ancestors().find(|folder| folder.ends_with("sail/lib")) {
         Some(library) => {

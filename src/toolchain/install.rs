@@ -42,22 +42,6 @@ pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix
     }
 }
 
-/// Installs Sail afresh if the one in use was installed without its SMT plugin. A plugin fits only its own build.
-pub fn complete(environment: &Environment, progress: &dyn Progress) -> Result<()> {
-    let (home, source) = (&environment.home, environment.source.as_ref());
-    let incomplete =
-        || home.installed_sail(source).filter(|prefix| environment.sail.is_none() && !prefix.prover().is_dir());
-    if incomplete().is_none() {
-        return Ok(());
-    }
-    let installer = Installer::lock(environment, progress)?;
-    let Some(prefix) = incomplete() else { return Ok(()) };
-    progress.note("this Sail lacks the plugin for proofs: installing it afresh");
-    let source =
-        source.into_iter().chain([&Source::Official, &Source::Debian]).find(|source| home.sail(source) == prefix);
-    installer.sail(source.context("set HACKBUILD_SAIL_SOURCE to the archive that this Sail came from")?).map(drop)
-}
-
 pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
     let installer = Installer::lock(environment, progress)?;
     if environment.home.z3().exists() { Ok(()) } else { installer.z3() }
@@ -109,10 +93,6 @@ impl<'a> Installer<'a> {
         write_launcher(&staged, "sail")?;
         let version = self.try_sail(&staged, scratch.path())?;
         let prefix = self.environment.home.sail(source);
-        fs_err::create_dir_all(staged.prover())?;
-        if prefix.exists() {
-            crate::files::rename(&prefix.0, scratch.path().join("replaced"))?;
-        }
         crate::files::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
         Ok(prefix)

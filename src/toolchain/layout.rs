@@ -9,7 +9,6 @@ use super::source::Source;
 use crate::digest::Digest;
 
 pub const C_PLUGIN: &str = "sail_plugin_c.cmxs";
-pub const SMT_PLUGIN: &str = "sail_plugin_smt.cmxs";
 
 /// The toolchain folder.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -111,11 +110,6 @@ impl Prefix {
     /// `SAIL_PLUGIN_DIR`.
     pub fn plugins(&self) -> PathBuf {
         self.0.join("plugins")
-    }
-
-    /// For the SMT plugin, which only a proof loads. An install without this folder has yet to be completed.
-    pub fn prover(&self) -> PathBuf {
-        self.0.join("prover")
     }
 
     /// Where Sail's own installer puts the plugins.

@@ -26,11 +26,10 @@ use anyhow::{Context, Result};
 
 pub use compiler::Compiler;
 pub use environment::Environment;
-pub use install::complete;
 pub use install_folder::{Fingerprint, InstallFolder, Scan};
 pub use programs::Programs;
 pub use progress::Progress;
-pub use sail::{Prover, Sail};
+pub use sail::Sail;
 pub use status::{Status, show};
 pub use tool::Tool;
 

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::environment::Environment;
 use super::inventory::{Inventory, Stamps};
-use super::layout::{C_PLUGIN, Home, Prefix, SMT_PLUGIN};
+use super::layout::{C_PLUGIN, Home, Prefix};
 use super::process::Launch;
 use super::progress::Progress;
 use super::search_path::SearchPath;
@@ -31,18 +31,6 @@ pub struct Sail {
     /// What to start by hand.
     pub launcher: PathBuf,
     pub(super) z3_version: String,
-    /// Whether it loads its SMT back end unasked.
-    loads_prover: bool,
-}
-
-/// The role of the SMT plugin among Sail's files.
-const PROVER: &str = "smt-plugin";
-
-/// How Sail comes by its SMT back end.
-pub enum Prover {
-    Loaded,
-    Plugin(Blob),
-    Missing,
 }
 
 impl Sail {
@@ -53,12 +41,12 @@ impl Sail {
         file.read()
     }
 
-    pub fn prover(&self) -> Result<Prover> {
-        Ok(match self.tool.file(PROVER) {
-            _ if self.loads_prover => Prover::Loaded,
-            Some(plugin) => Prover::Plugin(plugin.read()?),
-            None => Prover::Missing,
-        })
+    /// The z3 that Sail uses, to be started by itself. Sail's identity covers it.
+    pub fn solver(&self) -> Tool {
+        let command = self.tool.file("z3-command").or(self.tool.file("z3")).expect("Sail's files include z3");
+        let (program, version) = (command.path.clone(), self.z3_version.clone());
+        let env = self.tool.env.clone();
+        Tool { program, args: Vec::new(), env, version, identity: self.tool.identity, files: Vec::new() }
     }
 }
 
@@ -183,7 +171,7 @@ impl Choice {
         let help = launch.run(scratch.path(), &["--help"], progress)?;
         let lists =
             |flag: &str| help.stdout.split_whitespace().chain(help.stderr.split_whitespace()).any(|w| w == flag);
-        let (sequential, loads_prover) = (lists("--dsequential"), lists("--smt-auto"));
+        let sequential = lists("--dsequential");
 
         let (files, stamps) = inventory.finish();
         let names = files.iter().filter_map(|file| file.role.strip_prefix("lib/"));
@@ -192,7 +180,7 @@ impl Choice {
         ensure!(runtime.iter().any(|name| name == "sail.c"), "{} lacks Sail's C runtime", library.display());
         let Launch { program, args, env } = launch;
         let tool = Tool { program, args, env, version, identity: tool::identity(&files, &[]), files };
-        Ok((Sail { tool, sequential, runtime, library, launcher: self.launcher(), z3_version, loads_prover }, stamps))
+        Ok((Sail { tool, sequential, runtime, library, launcher: self.launcher(), z3_version }, stamps))
     }
 }
 
@@ -201,23 +189,17 @@ fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
     if prefix.executable("sail").is_file() {
         inventory.watch(&prefix.plugins());
         inventory.add("plugin", &prefix.plugins().join(C_PLUGIN))?;
-        inventory.add_if_present(PROVER, &prefix.prover().join(SMT_PLUGIN))?;
         return add_libexec(prefix, "sail", inventory);
     }
     inventory.add("sail", &prefix.bin("sail"))?;
     let stock = prefix.stock_plugins().join(C_PLUGIN);
     if inventory.watch(&stock) {
-        return add_plugins(&stock, inventory);
+        return inventory.add("plugin", &stock);
     }
     // Debian: lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins.
     let walk = WalkDir::new(prefix.0.join("lib")).max_depth(6).into_iter();
     let mut entries = walk.filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml").flatten();
-    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| add_plugins(plugin.path(), inventory))
-}
-
-fn add_plugins(for_c: &Path, inventory: &mut Inventory) -> Result<()> {
-    inventory.add("plugin", for_c)?;
-    inventory.add_if_present(PROVER, &for_c.with_file_name(SMT_PLUGIN))
+    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
 }
 
 /// Adds an installed executable as `NAME`, and its loader and libraries as `NAME/FILE`.

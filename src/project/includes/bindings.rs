@@ -60,11 +60,19 @@ impl Known {
     }
 
     fn is_in(&self, headers: &BTreeMap<String, Blob>) -> bool {
-        let without_spaces = |code: &str| code.split_whitespace().collect::<String>();
-        let expected = without_spaces(self.c);
         let mut lines = headers.values().flat_map(|header| c_text::lines(&header.text()));
-        lines.any(|line| without_spaces(&line.code) == expected)
+        lines.any(|line| is_same_code(&line.code, self.c))
     }
+}
+
+/// The C name of each binding of the bundled model, and the line that defines it.
+pub(super) fn bundled() -> impl Iterator<Item = (&'static str, &'static str)> {
+    KNOWN.iter().map(|known| (known.c_name, known.c))
+}
+
+pub(super) fn is_same_code(a: &str, b: &str) -> bool {
+    let without_spaces = |code: &str| code.split_whitespace().collect::<String>();
+    without_spaces(a) == without_spaces(b)
 }
 
 /// Takes each outdated binding out of `sources`. Returns a note on each, and on each body that some other C replaces.

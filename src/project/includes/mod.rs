@@ -7,6 +7,7 @@ mod bindings;
 mod c_text;
 mod definitions;
 mod directive;
+mod macros;
 pub mod outline;
 mod path;
 mod project_file;

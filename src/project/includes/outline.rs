@@ -1,16 +1,8 @@
 //! What is where in a Sail source: properties, functions and strings. Places are in bytes.
 
-use std::ops::Range;
-
 use super::definitions::{Definition, definitions};
+pub use super::macros::CMacros;
 use super::sail_text::{self, Kind, Syntax};
-
-/// What asks Sail's SMT back end to check the function after it.
-pub struct Mark<'a> {
-    pub span: Range<usize>,
-    /// That function's name. `None` for `$counterexample`, which claims nothing.
-    pub property: Option<&'a str>,
-}
 
 pub struct Function<'a> {
     /// Of its name.
@@ -19,23 +11,30 @@ pub struct Function<'a> {
     pub parameters: Vec<&'a str>,
 }
 
-pub fn marks(text: &str) -> Vec<Mark<'_>> {
+/// The name of each function that is marked `$property` or `$[property]`.
+pub fn properties(text: &str) -> Vec<&str> {
     let all = definitions(text);
-    let mark = |(index, definition): (usize, &Definition)| {
-        let (word, end) = match &definition.tokens[..] {
-            [first, ..] if first.kind == Kind::Directive => (first.text[1..].split_whitespace().next()?, first.end()),
-            [dollar, open, word, close, ..] if [dollar.text, open.text, close.text] == ["$", "[", "]"] => {
-                (word.text, close.end())
+    let mut names = Vec::new();
+    for (index, definition) in all.iter().enumerate() {
+        let mark = match &definition.tokens[..] {
+            [first, ..] if first.kind == Kind::Directive => {
+                first.text[1..].split_whitespace().next().unwrap_or_default()
             }
-            _ => return None,
+            [dollar, open, word, ..] if [dollar.text, open.text] == ["$", "["] => word.text,
+            _ => continue,
         };
-        let next = all[index..].iter().find(|next| ["function", "val"].contains(&next.keyword()));
-        // Sail passes over a misspelt mark, which would drop the proof in silence.
-        let is_property = strsim::osa_distance(&word.to_lowercase(), "property") <= 2;
-        let property = next.and_then(Definition::name).filter(|_| is_property);
-        (is_property || word == "counterexample").then_some(Mark { span: definition.tokens[0].start..end, property })
-    };
-    all.iter().enumerate().filter_map(mark).collect()
+        // Sail ignores a misspelt mark, which would drop the proof silently.
+        if strsim::osa_distance(&mark.to_lowercase(), "property") <= 2 {
+            let marked = all[index..].iter().find(|next| ["function", "val"].contains(&next.keyword()));
+            names.extend(marked.and_then(Definition::name));
+        }
+    }
+    names
+}
+
+/// The tokens of each top-level definition.
+pub fn definition_tokens(text: &str) -> Vec<Vec<&str>> {
+    definitions(text).iter().map(|definition| definition.tokens.iter().map(|token| token.text).collect()).collect()
 }
 
 /// The first that has this name.
@@ -60,23 +59,14 @@ pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
     Some(Function { start, parameters })
 }
 
-/// The first word in the type of the function `name` that lets an argument be a number, or be of any length.
-pub fn unsized_type<'a>(text: &'a str, name: &str) -> Option<(usize, &'a str)> {
-    let all = definitions(text);
-    let own = all.iter().filter(|found| ["function", "val"].contains(&found.keyword()) && found.name() == Some(name));
-    let mut heads = own.flat_map(|found| found.tokens.iter().take_while(|token| token.text != "="));
-    heads.find(|token| ["int", "nat", "range", "forall"].contains(&token.text)).map(|token| (token.start, token.text))
-}
-
 /// The functions whose C is not generated from their bodies.
 pub fn bound_functions(text: &str) -> Vec<&str> {
     definitions(text).iter().filter(|found| found.binding().is_some()).filter_map(Definition::name).collect()
 }
 
-/// The first of `names` that is in the code, with its place.
-pub fn first_use<'a>(text: &'a str, names: &[&str]) -> Option<(usize, &'a str)> {
-    let mut tokens = sail_text::tokens(text, Syntax::Source);
-    tokens.find(|token| names.contains(&token.text)).map(|token| (token.start, token.text))
+/// The function whose C binding is `c_name`.
+pub fn function_bound_to<'a>(text: &'a str, c_name: &str) -> Option<&'a str> {
+    definitions(text).iter().find(|found| found.binding().is_some_and(|binding| binding.c_name == c_name))?.name()
 }
 
 /// Each string with its place, and without its quotes.
@@ -93,8 +83,7 @@ mod tests {
     fn a_property_is_marked_in_either_way_and_not_in_a_comment() {
         let text = "// $property\nfunction no() = true\n$property // why\nval one : unit -> bool\n\
                     $[property] function two() = true\n$counterexample\nfunction three() = true";
-        let found: Vec<_> = marks(text).into_iter().map(|mark| (text[mark.span].trim(), mark.property)).collect();
-        assert_eq!(found, [("$property", Some("one")), ("$[property]", Some("two")), ("$counterexample", None)]);
+        assert_eq!(properties(text), ["one", "two"]);
     }
 
     #[test]

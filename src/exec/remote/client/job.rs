@@ -57,7 +57,7 @@ impl ToolTrees {
         let (mode, tool_tree, tool) = match &action.program {
             Program::Sail => ("sail", self.made[0].get_or_init(|| self.sail()), Some(&self.tools.sail.tool)),
             Program::Cc => ("cc", self.made[1].get_or_init(|| self.cc(|_| true)), Some(&self.tools.cc.tool)),
-            Program::User(_) => unreachable!("a frontend stays local"),
+            Program::User(_) | Program::Solver => unreachable!("a frontend and the solver stay local"),
             Program::Built(executable) | Program::BuiltIn(executable) => {
                 work.add("program", uploads.add(executable), true)?;
                 let is_loaded = |role: &str| role.starts_with("link/") && role.contains(".so");
