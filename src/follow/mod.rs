@@ -23,6 +23,7 @@ use parking_lot::Mutex;
 use self::alarm::Alarm;
 use self::folders::Folders;
 use self::poller::Poller;
+pub use self::program_monitor::{ProgramMonitor, Report};
 pub use self::rounds::{Message, Watch};
 use self::saves::Saves;
 use self::sweep::Sweep;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::cases::MULT;
 use crate::causes::scripted;
-use crate::support::{Peer, Project};
+use crate::support::{Peer, Project, eventually};
 
 struct Editor<'a> {
     project: &'a Project,
@@ -178,4 +178,19 @@ fn the_projects_own_code_runs_only_if_it_is_trusted() {
     assert_eq!(Editor::open(&project, &["--trusted"], "utf-8").verdicts(), ["pass"; 3]);
     assert_eq!(Editor::open(project.add_edited_model(), &[], "utf-8").verdicts(), ["skip"; 3]);
     assert!(project.published().is_empty());
+}
+
+#[test]
+fn a_change_beside_a_tool_outside_the_project_gives_new_verdicts() {
+    let project = Project::new();
+    project.write("../tools/code", "D=0\nHALT\n").write("x/X.vm", "").write("x/X.cases", ".case => D == 0\n");
+    let tool = project.script("tools/translate", "cat \"${0%/*}/code\"");
+    project.write(
+        "hackbuild.toml",
+        format!("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = [{tool:?}]"),
+    );
+    let mut editor = Editor::open(&project, &["--trusted"], "utf-8");
+    assert_eq!(editor.verdicts(), ["pass"]);
+    project.write("../tools/code", "D=1\nHALT\n");
+    eventually("the test fails", || editor.verdicts() == ["fail"]);
 }

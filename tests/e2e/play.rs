@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use serde_json::Value;
 
-use crate::support::Project;
+use crate::support::{Project, eventually};
 
 fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
     let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
@@ -47,6 +47,25 @@ fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page(
     post(host, "/change", &own, "2");
     let last = frame(r#"{"steps": 100}"#);
     assert_eq!((&last["screen"][0], &last["ended"], &last["error"]), (&7.into(), &true.into(), &Value::Null));
+}
+
+#[test]
+fn it_reloads_when_a_tool_outside_the_project_changes() {
+    let project = Project::cold();
+    project.write("../tools/code", "SET SCREEN, 1\nHALT\n").write("Game/Main.vm", "");
+    let tool = project.script("tools/translate", "cat \"${0%/*}/code\"");
+    project.write(
+        "hackbuild.toml",
+        format!("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = [{tool:?}]"),
+    );
+    let mut player = project.start(&["play", "Game"]);
+    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
+    let own = format!("Host: {host}\r\nOrigin: http://{host}");
+    project.write("../tools/code", "SET SCREEN, 7\nHALT\n");
+    eventually("the new program is loaded", || {
+        post(host, "/frame", &own, r#"{"steps": 9}"#).contains(r#""screen":[7,"#)
+    });
 }
 
 #[test]

@@ -14,7 +14,7 @@ use serde_json::json;
 use self::http::{Call, Question};
 use super::machine::Machine;
 use crate::build::Session;
-use crate::follow::{FileEvent, Follower};
+use crate::follow::{FileEvent, Follower, ProgramMonitor, Report};
 use crate::graph::Id;
 use crate::hack::profile::{KEYBOARD, SCREEN};
 use crate::plan::{Options, plan};
@@ -27,6 +27,7 @@ const MOST_STEPS: i64 = 10_000_000;
 
 enum Message {
     Changed(FileEvent),
+    Programs(Report),
     Call(Call),
     Quit,
 }
@@ -65,6 +66,9 @@ pub fn serve(
     let (sender, messages) = channel();
     let (changes, quit) = (sender.clone(), sender.clone());
     let mut follower = Follower::new(here, selection, false, move |event| drop(changes.send(Message::Changed(event))))?;
+    let reports = sender.clone();
+    let report = move |report| drop(reports.send(Message::Programs(report)));
+    let _monitor = ProgramMonitor::start(session.programs.clone(), false, report);
     ctrlc::set_handler(move || drop(quit.send(Message::Quit)))?;
     let mut player =
         Player { session, options, loaded: None, error: None, built: None, version: 0, waiting: Vec::new() };
@@ -80,6 +84,11 @@ pub fn serve(
         match message {
             None => player.reload(&mut follower),
             Some(Message::Changed(event)) => follower.note(event),
+            Some(Message::Programs(Report::Changed)) => {
+                player.built = None;
+                player.reload(&mut follower);
+            }
+            Some(Message::Programs(Report::Warning(warning))) => eprintln!("warning: {warning}"),
             Some(Message::Call(call)) => player.answer(call),
             Some(Message::Quit) => return Ok(()),
         }
