@@ -26,6 +26,7 @@ pub use self::closure::{Closure, File, NAMESPACES, Receipt};
 pub use self::emit::emit;
 pub use self::output_file::{FileKind, OutputFile};
 use self::ownership::Occupied;
+pub use self::ownership::file_list;
 use crate::digest::Digest;
 use crate::{files, sys};
 

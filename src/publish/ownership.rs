@@ -1,13 +1,15 @@
 //! Tells hackbuild's files from the user's, in a folder where a closure belongs.
 //!
-//! No list of them is kept, so they are known by name and content. A closure that is damaged must still be known.
+//! They are known by name and content, so that a closure that is damaged is still known. Only a frontend that leads to
+//! another writes names that cannot be foreseen, and its closure has a list of them.
 
 use std::collections::BTreeSet;
 use std::fs::OpenOptions;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::closure::{Closure, NAMESPACES};
+use super::closure::{Closure, File, NAMESPACES};
+use crate::digest::Blob;
 use crate::{files, sys};
 
 /// What follows the closure's name in the names of its files, headers aside.
@@ -19,6 +21,14 @@ const TELLING_SUFFIXES: [&str; 3] = [".hack", ".driver.sail_project", ".driver.s
 const SIGNATURES: [(&str, &str); 2] = [(".hack", "//% (artifact"), (".driver.sail_project", "hackbuild_driver {")];
 /// No file of a closure that is searched for includes is as large as this.
 const MOST_READ: u64 = 64 << 20;
+
+const FILE_LIST: &str = ".files.json";
+
+/// A file that marks `files` as hackbuild's, whatever their names.
+pub fn file_list(files: &[File]) -> File {
+    let names: Vec<_> = files.iter().map(|file| &file.name).collect();
+    File::plain(FILE_LIST.into(), Blob::new(serde_json::json!(names).to_string()))
+}
 
 /// A real folder directly below one of the [`NAMESPACES`], or below a frontend's folder.
 pub struct Occupied<'a> {
@@ -120,9 +130,14 @@ impl<'a> Occupied<'a> {
         }
 
         if self.is_hashed && !self.is_in_usual_namespace() {
-            // The names of what one frontend makes for another cannot be known.
-            let result = [".asm", ".hack"].into_iter().find_map(|suffix| regular.take(&self.own(suffix)));
-            let ours = result.map_or_else(|| std::mem::take(&mut regular).into_iter().collect(), |result| vec![result]);
+            let names = if regular.contains(FILE_LIST) {
+                let listed: Vec<String> = serde_json::from_slice(&self.read(FILE_LIST, MOST_READ)).unwrap_or_default();
+                [vec![FILE_LIST.to_owned()], listed].concat()
+            } else {
+                let results = [".asm", ".hack"].map(|suffix| self.own(suffix));
+                Vec::from_iter(results.into_iter().find(|name| regular.contains(name)))
+            };
+            let ours = names.iter().filter_map(|name| regular.take(name)).collect();
             others.append(&mut regular);
             return Ok(FolderFiles { ours, others });
         }

@@ -16,7 +16,7 @@ use crate::graph::Outcome;
 use crate::hack::limits::SOURCE_BYTES;
 use crate::hack::profile::Profile;
 use crate::project::{CONFIG_FILE, Frontend, Source, Translation};
-use crate::publish::{BUILD, Closure, File};
+use crate::publish::{BUILD, Closure, File, file_list};
 use crate::verdict::{Judgement, Problem, Reason, Verdict};
 
 /// What a frontend made.
@@ -64,6 +64,7 @@ impl Translate {
         let (frontend, name) = (inputs.frontend(), self.translation.name());
         let (argument, sources) = self.laid_out(inputs);
         let result = format!("{name}.{}", frontend.config.to);
+        let is_one_file = matches!(&*frontend.config.to, "asm" | "hack");
 
         let mut files = frontend.inputs.clone().unwrap_or_default();
         files.extend(inputs.outcomes().flat_map(written).map(|(name, blob)| (name.to_owned(), blob.clone())));
@@ -74,7 +75,6 @@ impl Translate {
         let filled = |word: &String| word.replace("{source}", &argument).replace("{output}", &result);
         let mut action = action(frontend, frontend.config.run.iter().map(filled).collect(), files, context)?;
         if let Program::User(tool) = &mut action.program {
-            let is_one_file = matches!(&*frontend.config.to, "asm" | "hack");
             tool.wanted =
                 if is_one_file { Wanted::Name(result.clone()) } else { Wanted::Extension(frontend.config.to.clone()) };
         }
@@ -95,7 +95,7 @@ impl Translate {
                 frontend.name
             )));
         }
-        let closure = Destination::of_translation(&self.translation, self.profile).files(made);
+        let mut closure = Destination::of_translation(&self.translation, self.profile).files(made);
         // What a student's tool makes is not published.
         let folder = frontend
             .handed_in
@@ -103,6 +103,9 @@ impl Translate {
             .map_or(format!("{BUILD}/{}", closure.folder), |folder| format!("{folder}(made)"));
         let kept = |file: &File| Source { path: format!("{folder}/{}", file.name), blob: file.blob.clone() };
         let files: Vec<_> = closure.files.iter().map(kept).collect();
+        if !is_one_file {
+            closure.files.push(file_list(&closure.files));
+        }
         let provenance = [inputs.provenance(), run.account_of(&files)].concat();
         let mut warnings: Vec<_> = inputs.generated().flat_map(|earlier| earlier.warnings.clone()).collect();
         if argument == name {

@@ -85,8 +85,14 @@ fn frontends_compose_by_extension() {
     project.write("08/Call/Main.jack", project.read("08/Call/Main.vm").replace('6', "SIX"));
     project.write("08/Call/Main.vm", "left over");
     assert_eq!(test(&project).expect_status(0).count("pass"), 2);
-    project.edit("08/Call/Main.jack", "SIX", "5");
+
+    // A file that the user puts beside the compiled ones survives both a rebuild and `clean`.
+    let compiled = project.published().into_keys().find(|name| name.ends_with("Main.vm")).unwrap();
+    let own = compiled.replace("Main.vm", "Notes.vm");
+    project.write(format!(".build/{own}"), "mine").edit("08/Call/Main.jack", "SIX", "5");
     assert_eq!(test(&project).verdicts(), [(ADD, "pass"), (CALL, "fail")]);
+    project.run(&["clean"]).expect_status(0);
+    assert_eq!(project.published(), [(own, b"mine".to_vec())].into());
 }
 
 #[test]
