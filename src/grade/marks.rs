@@ -273,3 +273,24 @@ impl Marks {
         entries
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_that_is_not_the_students_earns_no_number() {
+        let points = |judgement: &Judgement, has_frontend| {
+            let (id, name, file) = Default::default();
+            Column { id, name, file, points: 2.0, rows: None, has_frontend }.points_for(judgement, false)
+        };
+        for has_frontend in [false, true] {
+            assert_eq!(points(&Judgement::new(Verdict::Lost, ""), has_frontend), None);
+            assert_eq!(points(&Judgement::new(Verdict::Skip, ""), has_frontend), None);
+            let in_model = Judgement { is_in_model: true, ..Judgement::new(Verdict::Error, "") };
+            assert_eq!(points(&in_model, has_frontend), None);
+        }
+        assert_eq!(points(&Judgement::new(Verdict::Crash, ""), false), None);
+        assert_eq!(points(&Judgement::new(Verdict::Crash, ""), true), Some(0.0));
+    }
+}

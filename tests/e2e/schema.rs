@@ -120,7 +120,7 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
         &TEST,
         &["test", "--quick", "--sample", "2"],
         &["run", ONE, "--quick", "--trace-steps", "2", "--coverage", "lcov.info"],
-        &["assemble", "one", "-o", "no/such/folder"],
+        &["assemble", "one", "-o", "/dev/full"],
         &["explain"],
         &["graph"],
         &["list"],

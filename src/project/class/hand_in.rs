@@ -215,6 +215,12 @@ impl Opened {
         let choices = frontends.iter().filter(|frontend| frontend.config.from == wanted.frontend.config.from);
         let frontend = tool::find(self, choices, wanted, &Home::of(wanted.name(), test), &mut findings.remarks)?;
         self.check_gaps(self.attempt_of(&frontend), findings)?;
+        let versions = self.other_versions_of_tool(&frontend);
+        if !versions.is_empty() {
+            let versions = listed(versions.into_iter().map(|file| self.described(file)).collect());
+            findings.remarks.push(format!("the tool with the expected name was run, and not {versions}"));
+            findings.is_in_doubt = true;
+        }
         Ok(Translation { frontend: frontend.into(), earlier, ..wanted.clone() })
     }
 

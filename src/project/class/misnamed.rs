@@ -2,13 +2,14 @@
 //!
 //! These files are never graded. They only decide whether a mark of 0 is certain, or needs the teacher's review.
 
-use super::choice::{MOST_CANDIDATES, is_course_program};
+use super::choice::{MOST_CANDIDATES, identity, is_course_program};
 use super::contents::File;
 use super::hand_in::Opened;
 use super::program::name_before_renaming;
 use super::stored::extension;
 use crate::hack::asm;
 use crate::hack::profile::Profile;
+use crate::project::Frontend;
 
 /// The course's tests, their output, and work for its other projects.
 const COURSE_FILES: [&str; 7] = ["cmp", "hdl", "jack", "out", "tst", "vm", "xml"];
@@ -48,6 +49,29 @@ impl Opened {
             ![&COURSE_FILES[..], &NOTES, &["asm", "hack"]].concat().contains(&&*extension)
         };
         self.contents.files.iter().filter(may_be_source).take(MOST_CANDIDATES).collect()
+    }
+
+    /// The files that may be other versions of a file that the commands of `tool` name, such as `VMTranslator_v2.py`.
+    /// A unit test is not another version, and neither is a module that the named file mentions.
+    pub(super) fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
+        let words = || tool.config.build.iter().chain(&tool.config.run).map(|word| word.trim_start_matches("./"));
+        let mut versions = Vec::new();
+        for (path, blob) in tool.inputs.iter().flatten().filter(|(path, _)| words().any(|word| word == *path)) {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            let Some((stem, _)) = name.rsplit_once('.') else { continue };
+            let text = blob.text();
+            let is_version = |file: &&File| {
+                let own_stem = file.name().rsplit_once('.').map_or("", |(stem, _)| stem);
+                resembles(file.name(), stem)
+                    && extension(file.name()) == extension(name)
+                    && !file.name().eq_ignore_ascii_case(name)
+                    && !own_stem.to_lowercase().contains("test")
+                    && !text.contains(own_stem)
+                    && !self.source(file).is_ok_and(|other| identity(&other.blob) == identity(blob))
+            };
+            versions.extend(self.contents.files.iter().filter(is_version).take(MOST_CANDIDATES));
+        }
+        versions
     }
 
     /// The files that are neither called `stem.asm`, nor taken for another program that the suite or the course knows.

@@ -130,7 +130,9 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         // Excel reads a first line such as `sep=;` as the choice of a delimiter.
         let names_the_delimiter = line == 1 && record[0].starts_with("sep=");
         let record = Record { line, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() };
-        if record.filled().next().is_some() && !names_the_delimiter {
+        // A line of punctuation, such as a rule under a title, counts as blank.
+        let is_blank = record.filled().all(|cell| cell.chars().all(|c| c.is_ascii_punctuation() || c.is_whitespace()));
+        if !is_blank && !names_the_delimiter {
             records.push(record);
         }
     }
@@ -141,9 +143,10 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
 fn heading_row(records: &[Record]) -> Option<usize> {
     let mut candidates = records.iter().enumerate().take(TITLE_ROWS).filter(|(_, record)| record.known_headings() > 0);
     let (mut index, mut record) = candidates.next()?;
-    for next in candidates {
-        if record.filled().count() == 1 || next.1.known_headings() > record.known_headings() {
-            (index, record) = next;
+    for (next_index, next) in candidates {
+        let is_title = record.filled().count() == 1 && (next_index == index + 1 || next.filled().count() > 1);
+        if is_title || next.known_headings() > record.known_headings() {
+            (index, record) = (next_index, next);
         }
     }
     Some(index)
@@ -194,6 +197,10 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
     let mut roster = Roster { rows: Vec::new(), has_headings: true, has_platform_ids: is_from_canvas };
     let mut seen = HashSet::new();
     for record in records.iter().filter(|record| record.cells != heading_row.cells) {
+        // Canvas puts rows about the assignments under its headings.
+        if record.filled().next().is_some_and(|cell| cell == "Points Possible" || cell.starts_with("Manual Posting")) {
+            continue;
+        }
         let cells_under = |wanted: &[&str]| -> Vec<&str> {
             let columns = wanted.iter().filter_map(|wanted| headings.iter().position(|heading| heading == wanted));
             columns
@@ -214,10 +221,9 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
         };
         let name = name.ok_or_else(|| {
             let line = heading_row.line;
-            record.error(format!("this row has more cells than there are headings on line {line}; put quotes around a cell that has a comma"))
+            record.error(format!("this row has more cells than there are headings on line {line}; is there a stray comma, semicolon or tab?"))
         })?;
-        // Canvas puts rows about the assignments under its headings.
-        if name.is_empty() || name == "Points Possible" || name.starts_with("Manual Posting") {
+        if name.is_empty() {
             continue;
         }
         check_name(record, &name)?;

@@ -37,6 +37,7 @@ fn a_roster_is_read_as_people_save_it() {
         "student\r\nAda King\r\n\r\n\"Bo Li\"\r\n",
         "Spring term;;\n;;\nSurname;First name;Email address\nKing;Ada;a@example.org\nLi;Bo;b@example.org\n",
         "CS 101 Fall\nExported 2024\nSection 2\nName;ID\nAda King;1\nBo Li;2\n",
+        "```\nname\n----\nAda King\nname\nBo Li\n```\n",
         "Name;Surname\nAda;King\nBo;Li\n",
         "Name,Surname\nAda King,King\nBo Li,Li\n",
         "Vorname;Nachname\nAda;King\nBo;Li\n",

@@ -8,6 +8,7 @@ use fastrand::Rng;
 
 use super::{TEMPLATE, csv_rows, tar_gz, zip};
 use crate::support::Project;
+use crate::support::rig::seeded;
 
 const CLASSES: u64 = 20;
 
@@ -171,7 +172,7 @@ fn hand_in(student: &mut Student, naming: Naming, is_disguised: bool, random: &m
         return on_canvas(student, random);
     }
     let row = match naming {
-        _ if is_disguised => format!("nick{number}-jones-x"),
+        _ if is_disguised => format!("nick{number}{}-jones", student.login),
         Naming::Moodle => format!("{first} {last}"),
         Naming::Classroom => format!("hw4-{}", student.login),
         Naming::Coded => format!("cs101_2024_{number}_{}", student.login),
@@ -320,7 +321,9 @@ fn grade_one_class(project: &Project, seed: u64, counts: &mut Counts) {
     let are_all_matchable = students.iter().all(is_matchable);
     for student in &students {
         let row = rows.iter().find(|row| row["id"] == id(student).to_string()).unwrap();
-        let is_certain = if student.row.is_some() { is_matchable(student) } else { are_all_matchable };
+        // An unmatched hand-in could be the work of an absent student, or of the student whose login is in its name.
+        let may_own_another = student.row.is_none() || student.login == "jones";
+        let is_certain = if may_own_another { are_all_matchable } else { is_matchable(student) };
         counts.check(seed, student, row, student.is_tidy && is_certain);
     }
     assert!(!are_all_matchable || rows.len() == students.len(), "seed {seed}: {rows:?}");
@@ -338,7 +341,8 @@ fn every_student_gets_the_right_mark_or_review_and_tidy_students_get_the_mark() 
     }
     project.write("suite/R0.cmp", "| RAM[0] |\n|      7 |\n").write("suite/hackbuild.toml", points);
     let mut counts = Counts::default();
-    for seed in 0..CLASSES {
+    let first_seed = seeded().u64(0..1_000_000);
+    for seed in first_seed..first_seed + CLASSES {
         grade_one_class(&project, seed, &mut counts);
     }
     assert!(counts.reviews > 0 && counts.marks > counts.reviews, "{} marks, {} reviews", counts.marks, counts.reviews);

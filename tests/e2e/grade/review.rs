@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{TEMPLATE, csv_rows, grade, marks, tar_gz, with_suite, wrong, zip};
 use crate::cases::MULT;
-use crate::support::rig::not_run;
+use crate::support::{Project, Run};
 
 /// A zip whose only entry is marked as encrypted, in both its local header and the central directory.
 fn encrypted_zip() -> Vec<u8> {
@@ -71,12 +71,16 @@ fn a_folder_that_cannot_be_read_needs_review() {
     project.write("class/ada/work/Mult.asm", MULT).write("class/bo/Mult.asm", MULT);
     let set_mode = |mode| std::fs::set_permissions(project.path("class/ada/work"), PermissionsExt::from_mode(mode));
     set_mode(0).unwrap();
-    if std::fs::read_dir(project.path("class/ada/work")).is_ok() {
-        return not_run("this user can read any folder");
+    let mut command = project.command(&[]);
+    if rustix::process::geteuid().is_root() {
+        let binary = command.get_program().to_owned();
+        command = project.command_of("setpriv");
+        command.arg("--bounding-set=-dac_override,-dac_read_search").arg(binary);
     }
-    let (results, run) = marks(&project, &["class"]);
+    command.args(["grade", "suite", "class"]);
+    let run = Run::of(command);
     set_mode(0o755).unwrap();
-    assert_eq!(results, "ada review, bo 1");
+    run.expect_status(0).expect_text("ada       review  ?\nbo             1  .\n");
     run.expect_text("ada: cannot search ada/work/");
 }
 
@@ -125,4 +129,27 @@ fn every_report_shows_review_and_gives_no_number_for_it() {
     assert_eq!(results["tests"][1]["score"], 1.0);
     let output = results["output"].as_str().unwrap();
     assert!(output.contains("incomplete") && output.contains("Mult.txt"), "{output}");
+}
+
+#[test]
+fn a_tool_under_another_name_or_beside_another_version_needs_review() {
+    let project = Project::cold();
+    let frontend = "from = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 'translate.sh']\noutput = 'stdout'\n";
+    project.write("suite/hackbuild.toml", format!("[frontend.shell]\n{frontend}")).write("suite/P/P.vm", "add\n");
+    project.write("suite/P/P.tst", "compare-to P.cmp, output-list D%D1.1.1; ticktock; output;");
+    project.write("suite/P/P.cmp", "| D |\n| 1 |\n");
+    project.write("class/ada/translate.sh", "echo D=0").write("class/ada/translate_v2.sh", "echo D=1");
+    project.write("class/bo/translate.sh", "echo D=0").write("class/bo/test_translate.sh", "sh translate.sh");
+    project.write("class/cy/Main.java", "class Main {}").write("class/di/translate.sh", "echo D=1");
+    let (results, run) = marks(&project, &["class", "--no-sandbox"]);
+    assert_eq!(results, "ada review, bo 0, cy review, di 1");
+    run.expect_text("and not ada/translate_v2.sh").expect_text("the work may be in cy/Main.java");
+}
+
+#[test]
+fn a_run_that_hackbuild_gave_up_on_needs_review() {
+    let project = Project::cold();
+    project.write("suite/Spin.cases", ".max_steps 1000000000000\n.case => R0 == 1\n");
+    project.write("class/ada/Spin.asm", "(LOOP)\n@R0\nM=M+1\n@LOOP\n0;JMP\n");
+    assert_eq!(marks(&project, &["class", "--timeout", "0.2"]).0, "ada review");
 }
