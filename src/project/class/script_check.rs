@@ -20,12 +20,15 @@ enum Stop {
     Unknown,
 }
 
+/// A line of a comparison file that is not blank, with its line number.
+type Row = (u32, String);
+
 struct Check<'a> {
     source: &'a Source,
-    /// For each comparison file, the lines that are not blank, with their numbers.
-    files: &'a BTreeMap<&'a str, (&'a Source, Vec<(u32, String)>)>,
+    /// Each comparison file with its rows, by the argument of `compare-to`.
+    files: &'a BTreeMap<&'a str, (&'a Source, Vec<Row>)>,
     /// The current comparison file, and its lines that have not been compared yet.
-    current: Option<(&'a Source, &'a [(u32, String)])>,
+    current: Option<(&'a Source, &'a [Row])>,
     items: Option<&'a [Item]>,
     statements: usize,
 }

@@ -153,3 +153,16 @@ fn a_run_that_hackbuild_gave_up_on_needs_review() {
     project.write("class/ada/Spin.asm", "(LOOP)\n@R0\nM=M+1\n@LOOP\n0;JMP\n");
     assert_eq!(marks(&project, &["class", "--timeout", "0.2"]).0, "ada review");
 }
+
+#[test]
+fn a_test_that_hackbuild_could_not_run_needs_review() {
+    let project = with_suite();
+    project.write(
+        "suite/hackbuild.toml",
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.x']\nrun = ['no-such-interpreter', 'main.x']\n",
+    );
+    project.write("suite/04/mult/Mult.vm", "push constant 1\n");
+    project.write("class/ada/main.x", "code").write("class/bo/Main.java", "class Main {}");
+    project.run(&["grade", "suite", "class", "--no-sandbox", "--csv", "m.csv"]).expect_text("2 students need review");
+    assert!(project.read("m.csv").ends_with("\nada,,1,,,false,review\nbo,,1,,,false,review\n"));
+}
