@@ -35,16 +35,22 @@ fn main() -> Result<()> {
 
     // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.
     let mut rules = blake3::Hasher::new();
-    for file in [
+    for root in [
         "src/stages/purity.rs",
         "src/exec/local.rs",
+        "src/exec/local",
         "src/exec/forks.rs",
         "src/exec/frontend.rs",
         "src/sys/os_folders.rs",
-        "src/sys/sandbox.rs",
+        "src/sys/sandbox",
         "src/hack/record.rs",
     ] {
-        rules.update(blake3::hash(&fs::read(file)?).as_bytes());
+        for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                rules.update(blake3::hash(&fs::read(entry.path())?).as_bytes());
+            }
+        }
     }
     println!("cargo::rustc-env=HACKBUILD_PURITY={}", rules.finalize());
     // `init` copies these out of the binary.

@@ -1,6 +1,8 @@
 //! What a worker does with a node: runs its stage against the node cache and the executors, and passes purity on.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -11,7 +13,7 @@ use super::programs::FrontendPrograms;
 use super::{Delivery, Settings};
 use crate::digest::Digest;
 use crate::exec::remote::Remote;
-use crate::exec::{Action, ForkServers, Local, Slots};
+use crate::exec::{Action, ForkServers, Local, Program, Slots};
 use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
 use crate::plan::{Node, has_frontend, needs_tools};
 use crate::publish::Closure;
@@ -124,6 +126,9 @@ pub struct Evaluator {
     timeout: Duration,
     slots: Slots,
     forks: ForkServers,
+    is_grading: bool,
+    /// For each user's tool, by the id of the node that holds its files: whether it has timed out while running alone.
+    hanging_tools: Mutex<HashMap<Id, Arc<AtomicBool>>>,
     keeps_products: bool,
     pub publishes: bool,
 }
@@ -136,7 +141,8 @@ impl Evaluator {
         spare: usize,
         round: &Arc<RoundContext>,
     ) -> Self {
-        let (slots, keeps_products) = (Slots::new(settings.jobs + spare), settings.views.emit.is_some());
+        let count = settings.jobs + spare;
+        let slots = if settings.is_watching { Slots::responsive(count) } else { Slots::new(count) };
         Self {
             tools,
             programs,
@@ -144,7 +150,9 @@ impl Evaluator {
             timeout: settings.timeout,
             slots,
             forks: ForkServers::default(),
-            keeps_products,
+            is_grading: matches!(settings.delivery, Delivery::Nothing) && !settings.is_watching,
+            hanging_tools: Mutex::default(),
+            keeps_products: settings.views.emit.is_some(),
             publishes: !matches!(settings.delivery, Delivery::Nothing),
         }
     }
@@ -179,8 +187,15 @@ impl Evaluate for Evaluator {
             }
         }
         let round = self.round.lock().clone();
-        let context =
-            NodeContext { evaluator: self, round, node, turn, trace: trace.into(), clock: Stopwatch::start() };
+        let context = NodeContext {
+            evaluator: self,
+            round,
+            node,
+            turn,
+            trace: trace.into(),
+            clock: Stopwatch::start(),
+            work_began: Cell::default(),
+        };
         let result = node.stage.run(&Products(inputs.iter().map(|input| input.value.clone()).collect()), &context);
 
         let mut trace = context.trace.into_inner();
@@ -204,6 +219,8 @@ struct NodeContext<'a> {
     turn: &'a Turn<'a>,
     trace: RefCell<Trace>,
     clock: Stopwatch,
+    /// The reading of `clock` when the stage's own computation began. Waiting for a slot does not count as computing.
+    work_began: Cell<Duration>,
 }
 
 impl NodeContext<'_> {
@@ -239,6 +256,40 @@ impl NodeContext<'_> {
         Computed { pure: computed.pure && self.trace.borrow().is_pure, ..computed }
     }
 
+    /// Runs a stage's own computation. When grading, a timeout counts only if it happens again with no process running.
+    fn compute_with_retry(&self, body: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault> {
+        self.work_began.set(self.clock.elapsed());
+        match body() {
+            Err(Fault::Timeout { .. }) if self.evaluator.is_grading => {
+                let _slot = self.evaluator.slots.take_alone(self.turn.cancel)?;
+                self.work_began.set(self.clock.elapsed());
+                body()
+            }
+            result => result,
+        }
+    }
+
+    fn execute_here(&self, action: &Action, tools: Option<&Toolchain>) -> Result<Computed, Fault> {
+        let Evaluator { slots, forks, is_grading, .. } = self.evaluator;
+        let scratch = &self.round.cache.store.scratch;
+        let local = Local { scratch, cancel: self.turn.cancel, slots, forks, processes: &self.round.tally.processes };
+        let result = if *is_grading || matches!(action.program, Program::User(_)) {
+            local.execute_with_retry(action, tools, *is_grading, &self.tool_hangs())
+        } else {
+            local.execute(action, tools)
+        };
+        self.work_began.set(self.clock.elapsed());
+        result
+    }
+
+    /// The flag that all the runs of this node's frontend share.
+    fn tool_hangs(&self) -> Arc<AtomicBool> {
+        match self.node.inputs.iter().find(|input| matches!(input.stage, Stage::FrontendFiles(_))) {
+            Some(files) => self.evaluator.hanging_tools.lock().entry(files.id).or_default().clone(),
+            None => Arc::default(),
+        }
+    }
+
     fn timeout(&self) -> Duration {
         let serves_many = self.node.owner.is_shared() || matches!(self.node.stage, Stage::FrontendBuild);
         let least = if serves_many { LEAST_SHARED_TIMEOUT } else { Duration::ZERO };
@@ -260,16 +311,14 @@ impl Context for NodeContext<'_> {
     }
 
     fn compute(&self, description: Description, body: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault> {
-        self.evaluate(description, &|| Ok(self.no_purer_than_inputs(Computed::pure(body()?))))
+        self.evaluate(description, &|| Ok(self.no_purer_than_inputs(Computed::pure(self.compute_with_retry(body)?))))
     }
 
     fn perform(&self, action: Action) -> Result<Outcome, Fault> {
         let (action, round) = (&Action { timeout: self.timeout(), ..action }, &*self.round);
         let tools = action.program.needs_tools().then(|| self.tools()).transpose()?;
-        let (cancel, Evaluator { slots, forks, .. }) = (self.turn.cancel, self.evaluator);
-        let (scratch, processes) = (&round.cache.store.scratch, &round.tally.processes);
-        let local = Local { scratch, cancel, slots, forks, processes };
-        let here = || local.execute(action, tools);
+        let cancel = self.turn.cancel;
+        let here = || self.execute_here(action, tools);
         let run = || match round.remote.get().filter(|_| !action.stays_local) {
             _ if round.cache.mode == Mode::Dry => Err(Fault::Unbuilt),
             Some(remote) => {
@@ -282,7 +331,7 @@ impl Context for NodeContext<'_> {
     }
 
     fn may_go_on(&self) -> Result<(), Fault> {
-        if self.clock.elapsed() > self.timeout() {
+        if self.clock.elapsed() - self.work_began.get() > self.timeout() {
             return Err(Fault::Timeout {
                 what: format!("the {} stage", self.stage()),
                 limit: self.timeout(),

@@ -24,6 +24,9 @@ pub const WRITTEN: &str = "written/";
 pub const MISNAMED: &str = "misnamed/";
 
 const MOST_MEMORY: u64 = 4 << 30;
+/// These limit the processes and threads that exist at one time, with room for a parallel build on a large machine.
+const MOST_PROCESSES: usize = 256;
+const MOST_THREADS: usize = 2048;
 /// For any one file, and for all that are kept.
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_FILES: usize = 10_000;
@@ -87,16 +90,21 @@ impl UserTool {
         let mut command = Command::new(self.programs.path_of(name).map_or_else(|| work.join(name), Path::to_owned));
         command.args(&action.arguments[1..]).env_clear().env("PATH", self.programs.search_path()?);
         command.envs(FIXED_VARIABLES).envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)));
-        let _span = tracing::debug_span!("sandbox").entered();
-        let sandbox = Sandbox {
+        Ok(command)
+    }
+
+    pub(super) fn sandbox<'a>(&'a self, scratch: &'a Path, longest_run: Duration) -> Sandbox<'a> {
+        Sandbox {
             writable: scratch,
             readable: self.programs.readable().collect(),
             hidden: &self.programs.hidden,
             most_memory: MOST_MEMORY,
             most_file_bytes: MOST_BYTES,
-        };
-        sandbox.apply(&mut command)?;
-        Ok(command)
+            most_processes: MOST_PROCESSES,
+            most_threads: MOST_THREADS,
+            longest_run,
+            before_disk_change: None,
+        }
     }
 
     /// The regular files in `work` that are not as the action put them there.
@@ -106,6 +114,8 @@ impl UserTool {
             let Some(prefix) = self.wanted.prefix(entry.path()).filter(|_| entry.file_type().is_file()) else {
                 continue;
             };
+            // The tool may have made the file unreadable.
+            sys::make_executable(entry.path())?;
             let mut bytes = Vec::new();
             sys::open_regular(entry.path(), OpenOptions::new().read(true))?.0.take(room + 1).read_to_end(&mut bytes)?;
             if bytes.len() as u64 > room || written.len() == MOST_FILES {
@@ -120,6 +130,23 @@ impl UserTool {
         }
         Ok(written)
     }
+}
+
+/// Makes `work` and the folders in it readable again, whatever modes the tool gave them. The tool must have ended.
+pub(super) fn restore_access(scratch: &Path, work: &Path) {
+    // A folder that stays closed only hides the tool's own result, which is then reported as missing.
+    let _ = sys::make_executable(scratch);
+    let mut paths = vec![work.to_owned()];
+    while let Some(path) = paths.pop() {
+        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            let _ = sys::make_executable(&path);
+            paths.extend(files::entries(&path).unwrap_or_default().iter().map(fs_err::DirEntry::path));
+        }
+    }
+}
+
+pub(super) fn too_many_processes() -> String {
+    format!("started more than the limit of {MOST_PROCESSES} processes or {MOST_THREADS} threads at once")
 }
 
 /// Keeps a tool from filling the disk with files that are each small enough.

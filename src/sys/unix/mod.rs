@@ -9,6 +9,8 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+#[cfg(target_os = "linux")]
+pub(super) use process::run_confined;
 pub use process::{is_readable_within, run_into};
 pub use suspension::{on_suspension, suspend_job};
 
@@ -101,6 +103,12 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 pub fn free_bytes(path: &Path) -> Option<u64> {
     let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
     Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// How many more files fit on the disk that holds `path`, if the file system has such a limit.
+pub fn free_files(path: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(path).ok()?;
+    if disk.f_files == 0 { None } else { Some(disk.f_favail) }
 }
 
 /// Swaps two folders in one step. `Ok(false)` if the file system cannot.

@@ -22,10 +22,34 @@ pub fn run_into(
     limits: &Limits,
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Finished> {
+    run_with(command, stdout, limits, stop, None)
+}
+
+/// As [`run`](crate::sys::run), but the child calls `confine` as its last step before its program starts. `confine` must
+/// make system calls and nothing else.
+#[cfg(target_os = "linux")]
+pub fn run_confined(
+    command: &mut Command,
+    limits: &Limits,
+    stop: &dyn Fn() -> bool,
+    confine: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+) -> io::Result<Finished> {
+    run_with(command.stdin(Stdio::null()), Stdio::piped(), limits, stop, Some(Box::new(confine)))
+}
+
+type Confinement = Box<dyn FnMut() -> io::Result<()> + Send + Sync>;
+
+fn run_with(
+    command: &mut Command,
+    stdout: Stdio,
+    limits: &Limits,
+    stop: &dyn Fn() -> bool,
+    confine: Option<Confinement>,
+) -> io::Result<Finished> {
     let stopwatch = Stopwatch::start();
     let lifeline = io::pipe()?;
     command.stdout(stdout).stderr(Stdio::piped()).process_group(0);
-    let mut group = start(command, limits.awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()])?;
+    let mut group = start(command, limits.awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()], confine)?;
     // Whoever reads `stdout` sees its end only if this copy of it is closed.
     command.stdout(Stdio::null());
     let mut output = Output::of(&mut group.leader);
@@ -129,10 +153,20 @@ impl Output {
 /// Leaves no moment in which the child is at work and not tied to `lifeline`. Most children tie themselves before their
 /// program starts, which takes a fork. One that waits for a byte can be tied from here, and so starts milliseconds sooner.
 #[expect(unsafe_code)]
-fn start(command: &mut Command, awaits_go: bool, lifeline: [RawFd; 2]) -> io::Result<Group> {
-    if !awaits_go {
+fn start(
+    command: &mut Command,
+    awaits_go: bool,
+    lifeline: [RawFd; 2],
+    confine: Option<Confinement>,
+) -> io::Result<Group> {
+    if !awaits_go || confine.is_some() {
         // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another thread may have held.
         unsafe { command.pre_exec(move || kill_when_closed(rustix::process::getpid(), lifeline)) };
+        // This comes second, because the sandbox forbids the requests that tie the child.
+        if let Some(confine) = confine {
+            // SAFETY: as above.
+            unsafe { command.pre_exec(confine) };
+        }
         return Group::start(command);
     }
     // `command` keeps the reading end, so the write succeeds even if the child has died.

@@ -128,6 +128,10 @@ pub fn free_bytes(path: &Path) -> Option<u64> {
     Some(free)
 }
 
+pub fn free_files(_: &Path) -> Option<u64> {
+    None
+}
+
 pub fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
     Ok(false)
 }

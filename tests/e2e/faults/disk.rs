@@ -115,6 +115,36 @@ fn a_full_cache_disk_is_named_as_the_cause_and_loses_nothing() {
 }
 
 #[test]
+fn output_that_a_full_disk_cut_short_is_neither_judged_nor_cached() {
+    // Each tool fills the disk, ignores the failure of its last write, and makes room again before it exits.
+    let cases = [
+        ("size=16m", "head -c 20000000 /dev/zero > filler/0", "yes // | head -n 9000 >> One.asm; cat end >> One.asm"),
+        ("nr_inodes=300", "touch $(seq -f filler/%g 400)", "cp end copy; cat copy >> One.asm"),
+    ];
+    for (limit, fill, write_the_end) in cases {
+        let project = Project::cold();
+        if !project.run(&["toolchain", "show"]).stdout.contains("and seccomp") {
+            return not_run("there is no sandbox");
+        }
+        let Some(mounts) = Mounts::new(&project) else { return };
+        let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool', 'end']\nrun = ['sh', 'tool']\n";
+        project.write("hackbuild.toml", table).write("One.vm", "push constant 7\n").write("end", "D=A\n@0\nM=D\n");
+        project.write("tool", format!("mkdir filler; echo @7 > One.asm; {fill}; {write_the_end}; rm -r filler\n"));
+        let script = "load One.asm, compare-to One.cmp, output-list RAM[0]%D1.6.1; repeat 4 { ticktock; } output;";
+        project.write("One.tst", script).write("One.cmp", "| RAM[0] |\n|      7 |\n");
+        fs::create_dir_all(&project.cache).unwrap();
+        let cache = project.cache.to_str().unwrap();
+        mounts.run(&["mount", "-t", "tmpfs", "-o", limit, "small", cache]).expect_status(0);
+
+        let report = mounts.hackbuild(&TEST).expect_status(3);
+        report.expect_text("is full");
+        assert_eq!(report.count("lost"), 1, "{limit}");
+        mounts.run(&["mount", "-o", "remount,size=64m,nr_inodes=5000", cache]).expect_status(0);
+        assert_eq!(mounts.hackbuild(&TEST).expect_status(0).count("pass"), 1, "{limit}");
+    }
+}
+
+#[test]
 fn a_full_output_disk_keeps_the_old_closure() {
     let project = Project::with_one();
     project.test().expect_status(0);

@@ -1,5 +1,10 @@
 //! A frontend reads what it declares, and writes only in its own folder.
 
+mod classmates;
+mod files;
+mod processes;
+mod sockets;
+
 use std::net::TcpListener;
 use std::process::Command;
 
@@ -10,7 +15,7 @@ use crate::support::rig::not_run;
 fn confined() -> Option<Project> {
     let project = with_translator();
     let sandbox = project.json(&["toolchain", "show"]).of("sandbox")[0]["message"].as_str().unwrap().to_owned();
-    if sandbox.starts_with("Landlock") && !sandbox.contains("not the network") {
+    if sandbox.starts_with("Landlock") {
         return Some(project);
     }
     not_run(&format!("the sandbox is {sandbox}"));
@@ -21,6 +26,33 @@ fn confined() -> Option<Project> {
 fn after(project: &Project, code: &str) -> String {
     project.write(TRANSLATOR, format!("{code}\n{}", include_str!("VMTranslator.py")));
     message(&project.json(&["test", "07"]), ADD)
+}
+
+/// Whether a tool that is running has written a file called `name`.
+fn has_written(project: &Project, name: &str) -> bool {
+    walkdir::WalkDir::new(&project.cache).into_iter().flatten().any(|entry| entry.file_name() == name)
+}
+
+/// Python functions for the code that [`expect_on_every_abi`] runs.
+const PRELUDE: &str = "\
+import ctypes, errno, os, signal, socket, subprocess, sys
+def refused(action, *arguments, **options):
+    try: action(*arguments, **options)
+    except OSError as error: assert error.errno in (errno.EPERM, errno.EACCES, errno.ENOTTY), error
+    else: raise AssertionError(f'{action} was allowed with {arguments}')
+def lacking(number):
+    result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, [number, 0, 0, 0, 0, 0]))
+    assert (result, ctypes.get_errno()) == (-1, errno.ENOSYS), number
+";
+
+/// Expects the assertions in `code` to hold on this kernel, and when hackbuild acts as on a kernel whose Landlock guards
+/// neither truncation nor signals nor sockets.
+#[track_caller]
+fn expect_on_every_abi(project: &mut Project, code: &str) {
+    for abi in ["2", "10"] {
+        project.environment.insert("HACKBUILD_LANDLOCK_ABI", abi.into());
+        assert_eq!(after(project, &format!("{PRELUDE}{code}\n# {abi}")), "", "with Landlock {abi}");
+    }
 }
 
 #[test]

@@ -1,0 +1,139 @@
+//! The thread that decides the system calls which the seccomp filter cannot decide by itself.
+
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::Pid;
+
+use super::notification::{Call, Listener, Reply, receive_listener};
+use super::processes::{Census, is_member};
+use super::{calls, metadata, proc_files};
+use crate::sys::Sandbox;
+
+pub struct Supervisor<'a> {
+    sandbox: &'a Sandbox<'a>,
+    /// The tool's folder, without symbolic links.
+    folder: PathBuf,
+    /// The id of the tool's process group, or 0 until the tool has started.
+    group: AtomicI32,
+    has_too_many_processes: AtomicBool,
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(sandbox: &'a Sandbox) -> io::Result<Self> {
+        let folder = fs_err::canonicalize(sandbox.writable)?;
+        Ok(Self { sandbox, folder, group: 0.into(), has_too_many_processes: false.into() })
+    }
+
+    pub fn group(&self) -> Option<Pid> {
+        Pid::from_raw(self.group.load(Ordering::Relaxed))
+    }
+
+    pub fn has_too_many_processes(&self) -> bool {
+        self.has_too_many_processes.load(Ordering::Relaxed)
+    }
+
+    /// Answers calls until `channel` is shut down. Each attempt to start the tool sends a listener of its own.
+    pub fn serve(&self, channel: &UnixStream) -> io::Result<()> {
+        while let Some((leader, listener)) = receive_listener(channel)? {
+            self.group.store(leader.as_raw_pid(), Ordering::Relaxed);
+            let mut census = Census::new(leader, self.sandbox.most_processes, self.sandbox.most_threads);
+            while wait_for_call(&listener, channel)? {
+                if let Some(call) = listener.receive()? {
+                    listener.reply(&call, self.decide(&call, leader, &mut census)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn decide(&self, call: &Call, group: Pid, census: &mut Census) -> io::Result<Reply> {
+        if let Some(before_disk_change) = self.sandbox.before_disk_change {
+            before_disk_change();
+        }
+        let only_if = |is_allowed| if is_allowed { Reply::Proceed } else { Reply::Fail(Errno::PERM) };
+        Ok(match call.number {
+            libc::SYS_openat => proc_files::open(call, 1),
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_open => proc_files::open(call, 0),
+            libc::SYS_clone => self.admit(census, call.int(0) & libc::CLONE_THREAD == 0)?,
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_fork | libc::SYS_vfork => self.admit(census, true)?,
+            libc::SYS_rt_sigaction => restart_calls_after_handler(call),
+            libc::SYS_setpriority => {
+                let is_one_process = call.int(0) == libc::PRIO_PROCESS as i32;
+                only_if(is_one_process && (call.int(1) == 0 || is_member(call.int(1), group)))
+            }
+            number if calls::PROCESS_SETTINGS.contains(&number) => only_if(is_member(call.int(0), group)),
+            number if calls::SIGNALS.contains(&number) => decide_signal(call, group),
+            number if is_disk_change(number) => Reply::Proceed,
+            _ => match metadata::change(call, &self.folder, self.sandbox.most_file_bytes) {
+                Ok(()) => Reply::Done,
+                Err(error) => Reply::Fail(error),
+            },
+        })
+    }
+
+    fn admit(&self, census: &mut Census, is_process: bool) -> io::Result<Reply> {
+        if !self.has_too_many_processes() && census.admit(is_process)? {
+            return Ok(Reply::Proceed);
+        }
+        self.has_too_many_processes.store(true, Ordering::Relaxed);
+        Ok(Reply::Fail(Errno::AGAIN))
+    }
+}
+
+/// Returns false if no more calls will come from this listener.
+fn wait_for_call(listener: &Listener, channel: &UnixStream) -> io::Result<bool> {
+    let mut sources = [PollFd::new(&listener.0, PollFlags::IN), PollFd::new(channel, PollFlags::IN)];
+    loop {
+        retry_on_intr(|| poll(&mut sources, None))?;
+        let [from_listener, from_channel] = [sources[0].revents(), sources[1].revents()];
+        if !from_channel.is_empty() || from_listener.contains(PollFlags::HUP) {
+            return Ok(false);
+        }
+        // The listener reports an error, and no call, if a signal interrupts the kernel's check.
+        if from_listener.contains(PollFlags::IN) {
+            return Ok(true);
+        }
+    }
+}
+
+fn is_disk_change(number: libc::c_long) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if calls::legacy::DISK_CHANGES.contains(&number) {
+        return true;
+    }
+    calls::DISK_CHANGES.contains(&number)
+}
+
+/// Allows a signal to one of the tool's own processes, or to its whole group.
+fn decide_signal(call: &Call, group: Pid) -> Reply {
+    let target = call.int(0);
+    // As an argument of `kill`, -1 means every process, and another negative number means a process group.
+    if is_member(target, group) || target == -group.as_raw_pid() {
+        return Reply::Proceed;
+    }
+    // A program that polls for the end of its child expects to be told that there is no such process.
+    let is_gone = target > 0 && !std::path::Path::new(&format!("/proc/{target}")).exists();
+    Reply::Fail(if is_gone { Errno::SRCH } else { Errno::PERM })
+}
+
+/// Adds `SA_RESTART` to the handler that a process is installing for `SIGCHLD`.
+///
+/// A signal interrupts a call that is waiting for the supervisor. Without this flag, the call then fails with `EINTR`,
+/// which no program expects of `fork`. Debian's `sh` would fail at random when one command of a pipeline ends early.
+fn restart_calls_after_handler(call: &Call) -> Reply {
+    // The kernel's `struct sigaction` starts with the handler and the flags.
+    let address = call.arguments[1];
+    if address != 0
+        && let Ok([_handler, flags]) = call.read_integers(address)
+    {
+        call.try_write(address + 8, &(flags | i64::from(libc::SA_RESTART)).to_ne_bytes());
+    }
+    Reply::Proceed
+}

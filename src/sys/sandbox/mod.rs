@@ -1,0 +1,64 @@
+//! Runs a program that is not trusted, so that it can affect nothing outside one folder.
+//!
+//! Only Linux on x86-64 and AArch64 has a sandbox. Elsewhere the program runs like any other child process.
+
+#[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
+#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "absent.rs")]
+mod system;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Finished, Limits};
+
+/// What a program may touch besides the operating system's own folders, and how much it may use.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub struct Sandbox<'a> {
+    pub writable: &'a Path,
+    pub readable: Vec<&'a PathBuf>,
+    /// These folders stay closed even if they are inside a readable folder.
+    pub hidden: &'a [PathBuf],
+    /// The limit on the memory of each process, in bytes.
+    pub most_memory: u64,
+    pub most_file_bytes: u64,
+    /// The limit on the processes that exist at one time.
+    pub most_processes: usize,
+    /// The limit on the threads of all those processes together.
+    pub most_threads: usize,
+    /// A program that had to wait for a processor may run past its timeout to make up for the wait, but not past this
+    /// much time in total.
+    pub longest_run: Duration,
+    /// Called before each system call that can take or release disk space. This slows the program's writes down.
+    pub before_disk_change: Option<&'a (dyn Fn() + Sync)>,
+}
+
+/// How a run in the sandbox went.
+pub struct SandboxRun {
+    /// An error here means that the program could not be started.
+    pub finished: io::Result<Finished>,
+    /// Whether the program tried to pass the limit on processes or threads.
+    pub has_too_many_processes: bool,
+    /// After a timeout, how long the program ran, not counting the time for which other work kept it from a processor.
+    /// `None` if the system does not say.
+    pub time_used: Option<Duration>,
+}
+
+impl Sandbox<'_> {
+    /// Whether this system provides every protection that `docs/sandbox.md` describes.
+    pub fn is_available() -> bool {
+        system::is_available()
+    }
+
+    /// One line for `toolchain show`.
+    pub fn describe() -> String {
+        system::describe()
+    }
+
+    /// Like [`run`](super::run), with as much confinement as the system provides. An error means that the sandbox itself
+    /// failed, which says nothing about the program.
+    pub fn run(&self, command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<SandboxRun> {
+        system::run(self, command, limits, stop)
+    }
+}

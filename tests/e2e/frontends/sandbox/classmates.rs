@@ -1,0 +1,78 @@
+//! A failure that other work may have caused counts only if it happens again alone.
+
+use std::process::Stdio;
+
+use super::*;
+use crate::support::eventually;
+
+/// Shell commands that write a correct result for `Add.vm`.
+const TRANSLATE: &str = "printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm";
+
+#[test]
+fn a_tool_that_times_out_once_is_run_again() {
+    let Some(project) = confined() else { return };
+    let flag = project.outside.join("quiet");
+    use_shell(&project, &format!("[ -e {flag:?} ] || {{ : > stalled; sleep 600; }}; {TRANSLATE}"));
+    let mut hackbuild = project.command(&["test", "07", "--timeout", "3"]).stdout(Stdio::null()).spawn().unwrap();
+    eventually("the tool stalls", || has_written(&project, "stalled"));
+    project.write(&flag, "");
+    assert!(hackbuild.wait().unwrap().success());
+}
+
+#[test]
+fn a_tool_that_hangs_alone_is_not_retried_for_its_other_tests() {
+    let Some(project) = confined() else { return };
+    use_shell(&project, "exec sleep 600");
+    let report = project.json(&["test", "--timeout", "2", "-j2"]);
+    assert_eq!(report.verdicts(), [(ADD, "timeout"), (CALL, "timeout")]);
+    assert_eq!(report.count("processes"), 3);
+}
+
+#[test]
+fn a_tool_that_hangs_or_fails_only_beside_a_classmate_keeps_its_mark() {
+    let Some(project) = confined() else { return };
+    for name in ["Add.vm", "Add.tst", "Add.cmp"] {
+        project.write(format!("suite/{name}"), project.read(&format!("07/Add/{name}")));
+    }
+    let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 'tool.sh']\n";
+    project.write("suite/hackbuild.toml", table).write("class/greedy/tool.sh", ": > busy; exec sleep 600");
+    // A tool cannot list or read a classmate's folder, but it can test whether a file exists there.
+    let is_crowded = "sleep 0.5; for n in $(seq 0 30); do [ -e ../../$n/work/busy ] && crowded=1; done; [ $crowded ]";
+    for (student, trouble) in [("hangs", "sleep 600"), ("fails", "exit 1"), ("dies", "kill -9 $$")] {
+        project.write(format!("class/{student}/tool.sh"), format!("{is_crowded} && {trouble}; {TRANSLATE}"));
+    }
+    project.run(&["grade", "suite", "class", "-j4", "--timeout", "3", "--csv", "marks.csv"]).expect_status(0);
+    let marks = project.read("marks.csv");
+    for row in ["dies,1,", "fails,1,", "greedy,0,", "hangs,1,"] {
+        assert!(marks.contains(row), "{marks}");
+    }
+}
+
+#[test]
+fn grading_is_refused_without_seccomp_or_without_landlock() {
+    // This installs a filter that fails the `seccomp` call with ENOSYS, and then starts its arguments.
+    const WITHOUT_SECCOMP: &str = "\
+import ctypes, os, struct, sys
+seccomp = {'x86_64': 317, 'aarch64': 277}[os.uname().machine]
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, seccomp), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *step) for step in steps))
+prctl = lambda *arguments: ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, arguments))
+program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addressof(code)))
+assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
+os.execv(sys.argv[1], sys.argv[1:])";
+    let Some(mut project) = confined() else { return };
+    project.write(project.outside.join("class/ada/VMTranslator.py"), "");
+    let class = project.outside.join("class");
+    let grade = ["grade", ".", class.to_str().unwrap()];
+    let without_seccomp = |arguments: &[&str]| {
+        let mut command = project.command_of("python3");
+        command.args(["-c", WITHOUT_SECCOMP, env!("CARGO_BIN_EXE_hackbuild")]).args(arguments);
+        crate::support::Run::of(command)
+    };
+    without_seccomp(&grade).expect_status(2).expect_text("--no-sandbox");
+    without_seccomp(&["toolchain", "show"]).expect_text("incomplete, since seccomp");
+    without_seccomp(&["test", "07"]).expect_status(0);
+
+    project.environment.insert("HACKBUILD_LANDLOCK_ABI", "0".into());
+    project.run(&grade).expect_status(2).expect_text("--no-sandbox");
+}
