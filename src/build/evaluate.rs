@@ -233,7 +233,7 @@ impl NodeContext<'_> {
             cache.run_urgently(&mut evaluation, run)
         } else {
             (self.turn.claim)(key)?;
-            cache.get_or_run(&mut evaluation, run)
+            cache.get_or_run(&mut evaluation, run, self.evaluator.is_grading)
         };
         if result == Err(Fault::Cancelled) {
             evaluation.status = Status::Cancelled;

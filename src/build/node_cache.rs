@@ -64,7 +64,8 @@ impl NodeCache {
         Self { store, mode, already_forced: Mutex::default(), deferred: Mutex::default() }
     }
 
-    pub fn get_or_run(&self, evaluation: &mut Evaluation, run: Run) -> Result<Outcome, Fault> {
+    /// When grading, an outcome that cannot be stored is still used. A classmate's tool may be filling the disk.
+    pub fn get_or_run(&self, evaluation: &mut Evaluation, run: Run, is_grading: bool) -> Result<Outcome, Fault> {
         let key = evaluation.key;
         let is_forced = self.mode == Mode::Forced && self.already_forced.lock().insert(key);
         let cached = match self.store.get(key)? {
@@ -86,7 +87,10 @@ impl NodeCache {
         };
         let computed = run()?;
         if computed.pure && self.mode != Mode::Dry {
-            self.store.put(&evaluation.description, &computed.outcome)?;
+            match self.store.put(&evaluation.description, &computed.outcome) {
+                Err(error) if is_grading => tracing::debug!(%error, "an outcome was not stored"),
+                stored => stored?,
+            }
         }
         evaluation.take_in(&computed);
         evaluation.differing = cached.map(|cached| differing(&cached, &computed.outcome)).unwrap_or_default();

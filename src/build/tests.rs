@@ -20,10 +20,11 @@ fn gives(status: i32, text: &str) -> Computed {
 /// The evaluation of one and the same node, and whether it ran.
 fn evaluate(cache: &NodeCache, result: impl Fn() -> Result<Computed, Fault>) -> (Evaluation, bool) {
     let (mut evaluation, has_run) = (Evaluation::new(Description::new("fake")), Cell::new(false));
-    let _ = cache.get_or_run(&mut evaluation, &|| {
+    let run = || {
         has_run.set(true);
         result()
-    });
+    };
+    let _ = cache.get_or_run(&mut evaluation, &run, false);
     (evaluation, has_run.get())
 }
 

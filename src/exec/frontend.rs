@@ -34,6 +34,7 @@ const MOST_FILES: usize = 10_000;
 /// For all that is in its folders while it runs, which is looked at this often.
 const MOST_DISK: u64 = 1 << 30;
 const MOST_ENTRIES: usize = 100_000;
+const MOST_DEPTH: usize = 100;
 const DISK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// These make every tool read UTF-8, and Python give the same result each time and say what it has to before it hangs.
@@ -132,15 +133,28 @@ impl UserTool {
     }
 }
 
-/// Makes `work` and the folders in it readable again, whatever modes the tool gave them. The tool must have ended.
-pub(super) fn restore_access(scratch: &Path, work: &Path) {
-    // A folder that stays closed only hides the tool's own result, which is then reported as missing.
-    let _ = sys::make_executable(scratch);
-    let mut paths = vec![work.to_owned()];
-    while let Some(path) = paths.pop() {
-        if path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            let _ = sys::make_executable(&path);
-            paths.extend(files::entries(&path).unwrap_or_default().iter().map(fs_err::DirEntry::path));
+/// Makes the folders in `scratch` readable and removable, whatever the tool did to them. The tool must have ended.
+///
+/// Folders that are nested too deeply are moved to the top, because removing a folder takes a stack frame and a
+/// descriptor for each level.
+pub(super) fn restore_access(scratch: &Path) {
+    const LONGEST_PATH: usize = 2048;
+    let mut folders = vec![(scratch.to_owned(), 0)];
+    while let Some((mut folder, mut depth)) = folders.pop() {
+        // A folder that stays closed only hides the tool's own result, which is then reported as missing.
+        let _ = sys::make_executable(&folder);
+        if depth > MOST_DEPTH || folder.as_os_str().len() > scratch.as_os_str().len() + LONGEST_PATH {
+            let top = scratch.join(format!("deep-{:x}", fastrand::u64(..)));
+            if files::rename(&folder, &top).is_err() {
+                continue;
+            }
+            folder = top;
+            depth = 1;
+        }
+        for entry in files::entries(&folder).unwrap_or_default() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push((entry.path(), depth + 1));
+            }
         }
     }
 }
@@ -163,9 +177,14 @@ impl<'a> DiskGuard<'a> {
 
     pub fn is_over(&self) -> bool {
         if !self.is_over.get() && Instant::now() >= self.next_look.get() {
-            let entries = walkdir::WalkDir::new(self.folder).into_iter().flatten().take(MOST_ENTRIES);
-            let sizes: Vec<_> = entries.map(|entry| entry.metadata().map_or(0, |file| file.len())).collect();
-            self.is_over.set(sizes.len() == MOST_ENTRIES || sizes.iter().sum::<u64>() > MOST_DISK);
+            let mut bytes = 0;
+            for (count, entry) in walkdir::WalkDir::new(self.folder).into_iter().flatten().enumerate() {
+                bytes += entry.metadata().map_or(0, |file| file.len());
+                if count >= MOST_ENTRIES || bytes > MOST_DISK || entry.depth() > MOST_DEPTH {
+                    self.is_over.set(true);
+                    break;
+                }
+            }
             self.next_look.set(Instant::now() + DISK_INTERVAL);
         }
         self.is_over.get()
@@ -173,9 +192,8 @@ impl<'a> DiskGuard<'a> {
 
     /// What the tool did, if this has ended it.
     pub fn complaint(&self) -> Option<String> {
-        self.is_over
-            .get()
-            .then(|| format!("wrote more than the limit of {MOST_ENTRIES} files or {} GiB", MOST_DISK >> 30))
+        let limit = format!("{MOST_ENTRIES} files or {} GiB, or {MOST_DEPTH} levels of folders", MOST_DISK >> 30);
+        self.is_over.get().then(|| format!("wrote more than the limit of {limit}"))
     }
 }
 

@@ -167,7 +167,7 @@ impl Local<'_> {
                 _ => Fault::Crash(message),
             }
         })?;
-        frontend::restore_access(scratch, folder);
+        frontend::restore_access(scratch);
         finished.stdout = without_folder(&finished.stdout, folder);
         finished.stderr = without_folder(&finished.stderr, folder);
 

@@ -91,6 +91,14 @@ for number in [io_uring_setup, clone3, openat2, fchmodat2, setxattrat, x32_getpi
 }
 
 #[test]
+fn folders_that_are_nested_too_deeply_are_refused_and_removed() {
+    let Some(project) = confined() else { return };
+    let code = "import os, time\nfor _ in range(3000): os.mkdir('deep'); os.chdir('deep')\ntime.sleep(600)";
+    assert!(after(&project, code).contains("100 levels of folders"));
+    assert!(!has_written(&project, "deep"));
+}
+
+#[test]
 fn a_result_that_the_tool_made_unreadable_is_still_judged() {
     let Some(project) = confined() else { return };
     // Root ignores modes unless it gives up its capabilities.
