@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::OpenOptions;
 use std::io::Read;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -95,9 +95,14 @@ impl UserTool {
     }
 
     pub(super) fn sandbox<'a>(&'a self, scratch: &'a Path, longest_run: Duration) -> Sandbox<'a> {
+        let mut readable: Vec<PathBuf> = self.programs.readable().cloned().collect();
+        if !Sandbox::is_available() {
+            // The installs are then in no key, and so are not listed as readable. Landlock may still be in force.
+            readable.extend(self.programs.install_paths());
+        }
         Sandbox {
             writable: scratch,
-            readable: self.programs.readable().collect(),
+            readable,
             hidden: &self.programs.hidden,
             most_memory: MOST_MEMORY,
             most_file_bytes: MOST_BYTES,

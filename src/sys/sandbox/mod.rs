@@ -17,7 +17,7 @@ use super::{Finished, Limits};
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Sandbox<'a> {
     pub writable: &'a Path,
-    pub readable: Vec<&'a PathBuf>,
+    pub readable: Vec<PathBuf>,
     /// These folders stay closed even if they are inside a readable folder.
     pub hidden: &'a [PathBuf],
     /// The limit on the memory of each process, in bytes.

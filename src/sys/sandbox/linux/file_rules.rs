@@ -40,7 +40,7 @@ pub fn create(sandbox: &Sandbox, support: &Support) -> Result<Option<OwnedFd>, R
     let system = OS_FOLDERS.iter().chain(&MACHINE_FOLDERS).filter(|folder| **folder != "/etc");
     let mut folders: Vec<&Path> = system.map(Path::new).collect();
     folders.extend(PUBLIC_CONFIGURATION.iter().map(PathBuf::as_path));
-    folders.extend(sandbox.readable.iter().map(|path| path.as_path()));
+    folders.extend(sandbox.readable.iter().map(PathBuf::as_path));
     if !support.is_complete() {
         // There is no supervisor to hand out single files of this folder.
         folders.push(Path::new("/proc"));
