@@ -1,4 +1,4 @@
-//! The follower on real folders and real events, with no process and no waiting on a clock.
+//! The follower on real folders and real events, with no process.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -66,6 +66,20 @@ impl Rig {
                 FileEvent(Hint::Alarm) => {}
                 event => self.follower.note(event),
             }
+        }
+    }
+
+    /// A process that another test is starting holds a copy of each open file for a moment, which delays its closing.
+    fn wait_for_late_closes(&mut self) {
+        if matches!(self.follower.sensor, Sensor::Polling(_)) {
+            return;
+        }
+        for _ in 0..200 {
+            self.note_up_to_a_barrier();
+            if self.follower.saves.open_files().next().is_none() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(5));
         }
     }
 
@@ -198,6 +212,7 @@ fn follow_a_history(seed: u64) -> usize {
         for _ in 0..*random.choice(&[1, 1, 1, 2, 4]).unwrap() {
             history.push(edit(&rig.root, &mut random));
         }
+        rig.wait_for_late_closes();
         if let Some(result) = rig.catch_up() {
             if let Ok((new, Change::Tests(positions))) = &result {
                 let old: &Snapshot = latest.as_ref().unwrap();
