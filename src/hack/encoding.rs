@@ -89,3 +89,26 @@ impl Compute {
 pub fn largest_immediate(profile: Profile) -> u32 {
     profile.word_mask() >> 1
 }
+
+/// The line of standard assembly that gives `word`, if there is one.
+pub fn standard_spelling(word: u32, profile: Profile) -> Option<String> {
+    if word <= largest_immediate(profile) {
+        return Some(format!("@{word}"));
+    }
+    let (destination, jump) = ((word >> 3 & 0b111) as u8, (word & 0b111) as u8);
+    for (name, computation) in COMPUTATIONS {
+        let instruction = Compute { computation, destination, jump };
+        if instruction.word(profile) == word {
+            let mut line: String = "AMD".chars().filter(|&register| instruction.writes(register)).collect();
+            if !line.is_empty() {
+                line.push('=');
+            }
+            line += name;
+            if jump != 0 {
+                line.extend([";", JUMPS[usize::from(jump) - 1]]);
+            }
+            return Some(line);
+        }
+    }
+    None
+}

@@ -19,12 +19,12 @@ pub fn completions(document: &Document, at: usize) -> Value {
     let (code, is_in_comment) = line.strip_prefix("//!").map_or((line, false), |rest| (rest.trim_start(), true));
     let mut word = &code[code.trim_end_matches(asm::is_symbol_character).len()..];
     let keywords = |words: Vec<&'static str>| words.into_iter().map(|word| (word, (KEYWORD, String::new()))).collect();
-    let vocabulary = asm::Vocabulary::standard();
+    let vocabulary = asm::Vocabulary::of(analysis.code.manifest.profile);
     let items: BTreeMap<_, _> = match code.rsplit_once([';', '=']) {
         _ if code.contains("//") || code.starts_with(".description") => BTreeMap::new(),
         _ if code == word && (is_in_comment || word.starts_with('.')) => keywords(vocabulary.directives),
-        _ if code == word && analysis.tree.is_standard() => BTreeMap::new(),
-        _ if code == word => keywords(vocabulary.mnemonics),
+        _ if code == word && analysis.tree.is_standard() => keywords(vocabulary.own_words),
+        _ if code == word => keywords([vocabulary.mnemonics, vocabulary.own_words].concat()),
         Some((before, after)) if !code.starts_with('.') => {
             word = after.trim_start();
             keywords(if code[before.len()..].starts_with(';') { vocabulary.jumps } else { vocabulary.computations })

@@ -106,7 +106,8 @@ impl ProfileConfig {
         let layout = Profile::standard(self.layout.get_ref());
         let layout = layout.ok_or_else(|| refuse(&self.layout, format!("a layout is {layouts}")))?;
         for mnemonic in self.computations.keys().chain(self.words.keys()) {
-            asm::check_mnemonic(mnemonic.get_ref()).map_err(|why| refuse(mnemonic, why))?;
+            let is_computation = self.computations.contains_key(mnemonic);
+            asm::check_mnemonic(mnemonic.get_ref(), is_computation).map_err(|why| refuse(mnemonic, why))?;
         }
 
         let mut mnemonics = Mnemonics::default();

@@ -72,7 +72,8 @@ fn a_wrong_definition_is_refused_at_its_line() {
         ("[profile.x]\nlayout = 'hack16'\ncomputations = { 'D<<' = '101' }", "3:18: error: expected the 10 bits"),
         ("[profile.x]\nlayout = 'hack16'\nwords = { X = 0x10000 }", "3:11: error: 0x10000 does not fit"),
         ("[profile.x]\nlayout = 'hack16'\nwords = { HALT = 1 }", "3:11: error: `HALT` has a meaning already"),
-        ("[profile.x]\nlayout = 'hack16'\nwords = { 'a=b' = 1 }", "3:11: error: a mnemonic is"),
+        ("[profile.x]\nlayout = 'hack16'\nwords = { 'a b' = 1 }", "3:11: error: a mnemonic is"),
+        ("[profile.x]\nlayout = 'hack16'\nwords = { 'M=D' = 1 }", "3:11: error: `M=D` has a meaning already"),
         ("[scripts]\nprofile = 'hack32'", "2:11: error: scripts need a profile with the layout of hack16"),
     ] {
         project.write("hackbuild.toml", text).run(&["test"]).expect_status(2).expect_text(said);

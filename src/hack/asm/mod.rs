@@ -29,7 +29,7 @@ pub use differences::differences;
 pub use directive::assertion_as_written;
 pub use operand::{is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
-pub use own::{ProfileLine, check_mnemonic, profile_line};
+pub use own::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
 pub use queries::{KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side};
 pub use standard::NOT_STANDARD;
 pub use symbols::{Binding, Symbols, is_predefined, never_written};

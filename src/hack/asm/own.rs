@@ -3,7 +3,7 @@
 use super::compute::{self, Fields};
 use super::{comments, directive, hackplus};
 use crate::hack::diagnostic::{Complaint, quoted};
-use crate::hack::encoding::Compute;
+use crate::hack::encoding::{self, Compute};
 use crate::hack::lines::lines;
 use crate::hack::profile::Profile;
 
@@ -15,35 +15,65 @@ pub struct ProfileLine {
     pub names: Vec<String>,
 }
 
-/// The word of `code`, and a standard instruction that seems to use the same registers.
-pub fn parse(code: &str, profile: Profile) -> Option<(u32, Compute)> {
-    let mnemonics = profile.mnemonics();
-    if let Some((_, word)) = mnemonics.words.iter().find(|(name, _)| name == code) {
-        return Some((*word, compute::unknown()));
+/// A line that uses one of the profile's mnemonics.
+pub struct OwnInstruction {
+    pub mnemonic: &'static str,
+    pub word: u32,
+    /// A standard instruction that seems to use the same registers.
+    pub like: Compute,
+}
+
+pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
+    for (name, word) in &profile.mnemonics().words {
+        // Spaces may stand in `SP++ = D` as in any assignment, but `INC A` is Hack+ and not the mnemonic `INCA`.
+        if name == code || (name.contains(['=', ';']) && is_spelling_of(name, code)) {
+            return Some(OwnInstruction { mnemonic: name, word: *word, like: compute::unknown() });
+        }
     }
-    let fields = Fields::of(code);
-    let is_written = |name: &str| name.chars().eq(fields.computation.chars().filter(|c| !c.is_whitespace()));
-    let (name, word) = mnemonics.computations.iter().find(|(name, _)| is_written(name))?;
+    let mut fields = Fields::of(code);
+    // The `=` may be part of the computation, as in `D==A;JNE`.
+    let before_jump = code.split(';').next().unwrap_or(code);
+    if computation(before_jump, profile).is_some() {
+        fields = Fields { destination: None, computation: before_jump, jump: fields.jump };
+    }
+    let (name, word) = computation(fields.computation, profile)?;
     let read = ["M", "A"].into_iter().find(|register| name.contains(register)).unwrap_or("D");
     let like = compute::of_fields(&Fields { computation: read, ..fields })?;
-    Some((word | like.destination_and_jump(), like))
+    Some(OwnInstruction { mnemonic: name, word: word | like.destination_and_jump(), like })
+}
+
+/// The profile's own computation that `text` spells, with its word.
+pub fn computation(text: &str, profile: Profile) -> Option<&'static (String, u32)> {
+    profile.mnemonics().computations.iter().find(|(name, _)| is_spelling_of(name, text))
+}
+
+fn is_spelling_of(name: &str, text: &str) -> bool {
+    name.chars().eq(text.chars().filter(|c| !c.is_whitespace()))
 }
 
 /// Says why a profile cannot have this mnemonic.
-pub fn check_mnemonic(name: &str) -> Result<(), String> {
-    let has_own_syntax =
-        name.starts_with(['@', '(', '.']) || ["=", ";", "//", "/*"].iter().any(|mark| name.contains(mark));
+pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
+    let has_own_syntax = name.starts_with(['@', '(', '.']) || name.contains("//") || name.contains("/*");
     if has_own_syntax
         || !(1..=LONGEST_MNEMONIC).contains(&name.len())
         || !name.bytes().all(|byte| byte.is_ascii_graphic())
     {
-        let marks = "no space, `=`, `;` or comment in it, and no `@`, `(` or `.` at its start";
+        let marks = "no space or comment in it, and no `@`, `(` or `.` at its start";
         Err(format!("a mnemonic is 1 to {LONGEST_MNEMONIC} ASCII characters, with {marks}"))
-    } else if compute::computation(name).is_some() || hackplus::find(name).is_some() {
+    } else if compute::parse(name).is_some() || hackplus::find(name).is_some() {
         Err(format!("`{name}` has a meaning already"))
+    } else if is_computation && name.contains(';') {
+        Err("a computation cannot have a `;`, which starts its jump; put a whole instruction in `words`".into())
     } else {
         Ok(())
     }
+}
+
+/// The warning for a mnemonic whose `word` is also that of a standard instruction.
+pub fn clash_with_standard(mnemonic: &str, word: u32, profile: Profile) -> Option<String> {
+    let standard = encoding::standard_spelling(word, profile)?;
+    let word = profile.hex(word);
+    Some(format!("`{mnemonic}` has the bits of the standard instruction `{standard}` ({word}), so both do the same"))
 }
 
 fn names(argument: &str) -> impl Iterator<Item = &str> {

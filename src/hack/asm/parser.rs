@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::advice::{self, Context};
 use super::comments::{self, Blanked};
 use super::operand::{self, SYMBOL_RULE, is_loose_symbol, is_symbol};
+use super::own::OwnInstruction;
 use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Tree, Value};
 use super::{Options, compute, directive, hackplus, own, slips};
 use crate::hack::diagnostic::{Complaint, Complaints, check_length, quoted};
@@ -86,11 +87,20 @@ struct Parser<'a> {
     warnings: Complaints<'a>,
     /// Those that only the course's desktop tools take for symbols.
     loose_labels: HashSet<&'a str>,
+    /// The profile's own mnemonics that have been met, so that each gets its warning once.
+    used_mnemonics: HashSet<&'static str>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, profile: Profile) -> Self {
-        Self { text, profile, complaint: None, warnings: Complaints::default(), loose_labels: HashSet::new() }
+        Self {
+            text,
+            profile,
+            complaint: None,
+            warnings: Complaints::default(),
+            loose_labels: HashSet::new(),
+            used_mnemonics: HashSet::new(),
+        }
     }
 
     fn form(&mut self, code: &'a str, is_in_comment: bool) -> Form {
@@ -102,7 +112,13 @@ impl<'a> Parser<'a> {
             Form::Directive(Box::new(self.directive(code, is_in_comment)))
         } else if let Some(instruction) = compute::parse(code) {
             Form::Compute(instruction)
-        } else if let Some((word, like)) = own::parse(code, self.profile) {
+        } else if let Some(OwnInstruction { mnemonic, word, like }) = own::parse(code, self.profile) {
+            if self.used_mnemonics.insert(mnemonic)
+                && let Some(message) = own::clash_with_standard(mnemonic, word, self.profile)
+            {
+                let hint = format!("give it other bits in `[profile.{}]` of hackbuild.toml", self.profile);
+                self.warnings.push(Complaint::new(code, message).hint(hint));
+            }
             Form::Own(word, like)
         } else if let Some(pseudo) = self.pseudo(code) {
             Form::Pseudo(Box::new(pseudo))

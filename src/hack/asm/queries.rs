@@ -15,21 +15,26 @@ use crate::hack::script::Variable;
 /// In a check, these never stand for a symbol.
 pub const KEYWORDS: [&str; 6] = ["A", "D", "PC", "RAM", "in", "steps"];
 
-/// The words that every source can use.
+/// The words that a source for some profile can use.
 pub struct Vocabulary {
     pub directives: Vec<&'static str>,
     pub mnemonics: Vec<&'static str>,
+    /// The profile's own whole instructions.
+    pub own_words: Vec<&'static str>,
     pub computations: Vec<&'static str>,
     pub jumps: Vec<&'static str>,
     pub predefined: Vec<&'static str>,
 }
 
 impl Vocabulary {
-    pub fn standard() -> Self {
+    pub fn of(profile: Profile) -> Self {
+        let own = profile.mnemonics();
+        let own_computations = own.computations.iter().map(|(name, _)| name.as_str());
         Self {
             directives: directive::NAMES.into(),
             mnemonics: super::hackplus::mnemonics().collect(),
-            computations: COMPUTATIONS.map(|(name, _)| name).into(),
+            own_words: own.words.iter().map(|(name, _)| name.as_str()).collect(),
+            computations: COMPUTATIONS.map(|(name, _)| name).into_iter().chain(own_computations).collect(),
             jumps: JUMPS.into(),
             predefined: super::symbols::predefined().map(|(name, _)| name).collect(),
         }

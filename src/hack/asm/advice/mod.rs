@@ -4,6 +4,7 @@
 mod characters;
 mod context;
 mod habits;
+mod mnemonics;
 mod operands;
 mod respelling;
 #[cfg(test)]
@@ -14,8 +15,9 @@ pub use context::{Context, line_break, listed};
 use super::compute::{self, Fields};
 use super::operand::is_symbol;
 use super::syntax::Form;
-use super::{attempt, directive, hackplus};
+use super::{attempt, directive, hackplus, own};
 use crate::hack::diagnostic::{Complaint, quoted};
+use crate::hack::profile::Profile;
 
 const JUMP_RULE: &str = "the jumps are JGT (> 0), JEQ (= 0), JGE (>= 0), JLT (< 0), JNE (not 0), JLE (<= 0) and JMP";
 const DESTINATION_RULE: &str = "a result goes to A, D or M, or to several of them, as in `MD=D+1`";
@@ -49,14 +51,20 @@ fn negative_load<'a>(context: &Context<'_, 'a>, index: usize) -> Option<Complain
 fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
     let code = context.code(index);
     let fields = Fields::of(code);
-    let (complaint, rule) = first_wrong_field(code, &fields);
+    let (complaint, rule) = first_wrong_field(code, &fields, context.profile);
+    if let Some(line) = mnemonics::with_right_case(code, &fields, context) {
+        return complaint.hint(format!("letter case matters in a mnemonic; write {}", quoted(&line))).fix(code, line);
+    }
     if let Some((why, line)) = respelling::of(code, context) {
         return complaint.hint(format!("{why}; write {}", quoted(&line))).fix(code, line);
     }
     if let Some(lines) = jump_with_label(context, index) {
         return context.replace(complaint, index, "a jump goes to the address in A; ", &lines);
     }
-    if let Some(hint) = habits::hint(code, &fields, context) {
+    if own::computation(fields.computation, context.profile).is_some() {
+        return complaint.hint(rule);
+    }
+    if let Some(hint) = mnemonics::hint(code, &fields, context).or_else(|| habits::hint(code, &fields, context)) {
         return complaint.hint(hint);
     }
     if code.contains("<<") || code.contains(">>") {
@@ -71,22 +79,26 @@ fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
     }
     match operands::explain(context, index, &fields) {
         Some(advice) => advice.add_to(complaint, context, index),
-        None if rule == LINE_RULE && context.has_hack_plus => complaint.hint(rule).suggest(hackplus::mnemonics()),
+        None if rule == LINE_RULE && context.has_hack_plus => {
+            mnemonics::with_rule(complaint, rule, context.profile).suggest(hackplus::mnemonics())
+        }
+        None if rule == LINE_RULE || rule == COMPUTATION_RULE => mnemonics::with_rule(complaint, rule, context.profile),
         None => complaint.hint(rule),
     }
 }
 
 /// With the rule that it breaks.
-fn first_wrong_field<'a>(code: &'a str, fields: &Fields<'a>) -> (Complaint<'a>, &'static str) {
-    // No computation starts with two letters.
+fn first_wrong_field<'a>(code: &'a str, fields: &Fields<'a>, profile: Profile) -> (Complaint<'a>, &'static str) {
+    let is_own = own::computation(fields.computation, profile).is_some();
+    // No standard computation starts with two letters.
     let is_wordy = code.chars().take(2).filter(|c| c.is_alphabetic()).count() == 2;
-    if is_wordy && fields.destination.is_none() {
+    if is_wordy && !is_own && fields.destination.is_none() {
         let word = code.split_whitespace().next().unwrap_or(code);
         return (Complaint::new(word, format!("{} is not an instruction", quoted(word))), LINE_RULE);
     }
     let (at, what, rule) = match (fields.destination, fields.jump) {
         (Some(text), _) if compute::destination(text).is_none() => (text, "destination", DESTINATION_RULE),
-        (_, Some(text)) if compute::computation(fields.computation).is_some() => (text, "jump", JUMP_RULE),
+        (_, Some(text)) if is_own || compute::computation(fields.computation).is_some() => (text, "jump", JUMP_RULE),
         _ => (fields.computation, "computation", COMPUTATION_RULE),
     };
     let message =

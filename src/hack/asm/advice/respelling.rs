@@ -3,6 +3,7 @@
 use super::Context;
 use crate::hack::asm::compute::{self, Fields};
 use crate::hack::asm::operand::{is_symbol, is_symbol_character};
+use crate::hack::asm::own;
 
 type Rewrite = fn(&str) -> Option<String>;
 
@@ -30,10 +31,10 @@ pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
     let names_symbol = code.split(|c| !is_symbol_character(c)).any(|word| context.is_known(word));
     let compact: String = code.split_whitespace().collect();
     let capitals = if names_symbol { compact } else { compact.to_ascii_uppercase() };
-    if compute::parse(&capitals).is_some() {
+    let is_legal = |line: &String| compute::parse(line).is_some() || own::parse(line, context.profile).is_some();
+    if is_legal(&capitals) {
         return Some(("instructions are written in capitals", capitals));
     }
-    let is_legal = |line: &String| compute::parse(line).is_some();
     REWRITES.iter().find_map(|(rule, rewrite)| Some((*rule, rewrite(&capitals).filter(is_legal)?)))
 }
 

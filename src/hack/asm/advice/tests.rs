@@ -1,8 +1,8 @@
 //! What is offered for each mistake. `tests/e2e/advice.rs` runs the mended programs.
 
-use crate::hack::asm::{Options, assemble};
+use crate::hack::asm::{Options, analyze, assemble};
 use crate::hack::diagnostic::Diagnostic;
-use crate::hack::profile::Profile;
+use crate::hack::profile::{Mnemonics, Profile};
 use crate::hack::tests::brief;
 
 /// In these tests ` / ` separates lines.
@@ -143,5 +143,50 @@ fn a_name_that_may_be_a_variable_gets_a_warning_and_no_fix() {
         let assembly = assemble(&source.replace(" / ", "\n"), &Options::plain(Profile::COURSE)).unwrap();
         assert!(assembly.warnings[0].hint.as_ref().unwrap().contains(hint), "{source}");
         assert!(assembly.warnings.iter().chain(&assembly.refusal).all(|warning| warning.fix.is_none()), "{source}");
+    }
+}
+
+fn with_own_mnemonics() -> Options<'static> {
+    let named = |list: &[(&str, u32)]| list.iter().map(|&(name, word)| (name.to_owned(), word)).collect();
+    let computations = named(&[("D<<", 0xAC00), ("D*A", 0xA000), ("NAND", 0xE040), ("D==A", 0xA040), ("COPY", 0xFC00)]);
+    let words = named(&[("SWAP", 0x8000), ("SP++=D", 0x8001), ("RET;JMP", 0x8002), ("SEVEN", 7), ("GO", 0xEA87)]);
+    Options::plain(Profile::define("own", Profile::COURSE, Mnemonics { computations, words }))
+}
+
+#[test]
+fn a_mnemonic_may_have_an_equals_sign_or_a_semicolon() {
+    let analysis = analyze("SP++=D\nSP++ = D\nRET;JMP\nD==A;JNE\nM=D==A\nD=NAND\n", &with_own_mnemonics()).unwrap();
+    assert_eq!((analysis.errors, analysis.warnings), (vec![], vec![]));
+    assert_eq!(analysis.code.words, [0x8001, 0x8001, 0x8002, 0xA045, 0xA048, 0xE050]);
+}
+
+#[test]
+fn a_mnemonic_with_the_bits_of_a_standard_instruction_gets_one_warning() {
+    let analysis = analyze("SEVEN\nSEVEN\nAD=COPY\nGO\nSWAP\n", &with_own_mnemonics()).unwrap();
+    let found = analysis.warnings.iter().map(|warning| (warning.line, warning.message.split('`').nth(3).unwrap()));
+    assert_eq!(Vec::from_iter(found), [(1, "@7"), (3, "AD=M"), (4, "0;JMP")]);
+}
+
+#[test]
+fn hints_know_the_mnemonics_of_the_profile() {
+    for (line, message, hint, fix) in [
+        ("swap", "not an instruction", "write `SWAP`", Some("SWAP")),
+        ("D=nand", "not a computation", "write `D=NAND`", Some("D=NAND")),
+        ("m=d<<;jgt", "not a destination", "write `M=D<<;JGT`", Some("M=D<<;JGT")),
+        ("D<<;JNZ", "`JNZ` is not a jump", "write `D<<;JNE`", Some("D<<;JNE")),
+        ("SWPA", "not an instruction", "did you mean `SWAP`?", None),
+        ("SP+=D", "not a destination", "did you mean `SP++=D`?", None),
+        ("D=NADN", "not a computation", "did you mean `NAND`?", None),
+        ("D=SWAP", "not a computation", "`SWAP` is a whole instruction", None),
+        ("NAND;JXX", "`JXX` is not a jump", "the jumps are", None),
+        ("X=D<<", "`X` is not a destination", "a result goes to", None),
+        ("D=M<<", "not a computation", "the profile own adds `D<<`", None),
+        ("D=D*M", "not a computation", "`D*A`", None),
+        ("ROTATE", "not an instruction", "`SWAP`", None),
+        ("D=D+2", "not a computation", "`@2`", Some("@2\nD=D+A")),
+    ] {
+        let error = assemble(line, &with_own_mnemonics()).expect_err(line).remove(0);
+        assert!(error.message.contains(message) && error.hint.as_ref().unwrap().contains(hint), "{error:?}");
+        assert_eq!(error.fix.map(|fix| fix.text).as_deref(), fix, "{line}");
     }
 }
