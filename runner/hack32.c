@@ -9,6 +9,8 @@
 #include <fcntl.h>
 #include <io.h>
 #else
+#include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #endif
 #ifdef __GLIBC__
@@ -16,6 +18,7 @@
 #endif
 
 static uint64_t *runner_cells;
+static size_t runner_input_bytes;
 static FILE *runner_trace;
 /* Whether the built-in runner is to take its inputs from a pipe instead. */
 static bool runner_forks;
@@ -24,6 +27,7 @@ static void runner_open(void) {
   FILE *input = fopen("input", "rb");
   long size = input && !fseek(input, 0, SEEK_END) ? ftell(input) : -1;
   runner_cells = size > 0 ? malloc(size) : NULL;
+  runner_input_bytes = size;
   runner_trace = fopen("trace", "wb");
   if (!runner_cells || !runner_trace || fseek(input, 0, SEEK_SET) || !fread(runner_cells, size, 1, input)) {
     perror("runner");
@@ -83,11 +87,33 @@ static unsigned char runner_marks[32768];
 #define runner_mark(at) (runner_marks[at] = 1, UNIT)
 #define runner_clear_marks(ignored) (memset(runner_marks, 0, sizeof runner_marks), UNIT)
 
+/* The last visit to each ROM address, for idle.sail. Only visits of the present generation count. */
+static struct { uint64_t generation, step, a, d; } runner_visits[32768];
+static uint64_t runner_generation;
+#define runner_forget_visits(ignored) (runner_generation++, UNIT)
+#define runner_was_visited(at) (runner_visits[at].generation == runner_generation)
+#define runner_visit_step(at) (runner_visits[at].step)
+#define runner_visit_a(at) (runner_visits[at].a)
+#define runner_visit_d(at) (runner_visits[at].d)
+
+static inline unit runner_note_visit(uint64_t at, uint64_t step, uint64_t a, uint64_t d) {
+  runner_visits[at].generation = runner_generation;
+  runner_visits[at].step = step;
+  runner_visits[at].a = a;
+  runner_visits[at].d = d;
+  return UNIT;
+}
+
+/* hackbuild appends these two to the generated C. Each call of the model's own C adds to the count. */
+static unit runner_save_state(unit);
+static bool runner_is_in_saved_state(unit);
+static uint64_t hackbuild_own_c_calls;
+
 /* From the first call on, what is emitted goes to standard output, and what the model prints goes nowhere. */
+static bool runner_has_gone_live;
 static unit runner_go_live(unit ignored) {
-  static int is_live;
-  if (is_live) return UNIT;
-  is_live = 1;
+  if (runner_has_gone_live) return UNIT;
+  runner_has_gone_live = true;
 #ifdef _WIN32
   _setmode(0, _O_BINARY);
   _setmode(1, _O_BINARY);
@@ -124,11 +150,119 @@ static uint64_t runner_keep(unit ignored) {
 /* Sail generates these two, and calls them itself before and after `main`. */
 void model_init(void), model_fini(void);
 
+#ifdef HACKBUILD_OWN_C
+/* The model's C may have variables, which `model_init` does not reset. So all variables between two marker files are
+   copied before the model first starts, and copied back when it starts again. Each marker has an address in each kind
+   of section that holds variables. */
+#define RUNNER_SECTIONS 3
+extern char *const hackbuild_first[RUNNER_SECTIONS], *const hackbuild_last[RUNNER_SECTIONS];
+static char *runner_first_values;
+
+static size_t runner_section_bytes(int section) {
+  return (uintptr_t)hackbuild_last[section] - (uintptr_t)hackbuild_first[section];
+}
+
+static bool runner_is_in_section(int section, const void *variable) {
+  uintptr_t address = (uintptr_t)variable;
+  return (uintptr_t)hackbuild_first[section] < address && address < (uintptr_t)hackbuild_last[section];
+}
+
+static void runner_save_variables(void) {
+  static volatile char initialised = 1;
+  if (runner_first_values) return;
+  if (!runner_is_in_section(0, (const void *)&initialised) || !runner_is_in_section(1, runner_slots)) {
+    fputs("runner: the linker has reordered the variables of the model's C, so they cannot be reset\n", stderr);
+    exit(2);
+  }
+  char *next = runner_first_values = malloc(runner_section_bytes(0) + runner_section_bytes(1) + runner_section_bytes(2));
+  if (!next) {
+    perror("runner");
+    exit(2);
+  }
+  __asm__ volatile("" ::: "memory");
+  for (int section = 0; section < RUNNER_SECTIONS; section++) {
+    memcpy(next, hackbuild_first[section], runner_section_bytes(section));
+    next += runner_section_bytes(section);
+  }
+}
+
+/* This is the first call in `model_init`. */
+#define setup_rts() (runner_save_variables(), setup_rts())
+
+static void runner_restore_variables(void) {
+  /* These belong to the runner, and outlast the model. */
+  unsigned char marks[sizeof runner_marks];
+  memcpy(marks, runner_marks, sizeof marks);
+  FILE *trace = runner_trace;
+  bool has_gone_live = runner_has_gone_live;
+  runner_flush(UNIT);
+
+  const char *next = runner_first_values;
+  for (int section = 0; section < RUNNER_SECTIONS; section++) {
+    memcpy(hackbuild_first[section], next, runner_section_bytes(section));
+    next += runner_section_bytes(section);
+  }
+  __asm__ volatile("" ::: "memory");
+  srand(1);
+
+  memcpy(runner_marks, marks, sizeof marks);
+  runner_trace = trace;
+  runner_has_gone_live = has_gone_live;
+}
+#else
+#define runner_restore_variables() ((void)0)
+#endif
+
 static inline unit runner_initialise(unit ignored) {
   model_fini();
+  runner_restore_variables();
   model_init();
   return UNIT;
 }
+
+#if defined HACKBUILD_OWN_C && !defined _WIN32
+/* A case may have a million runs, so the memory and the files that the model's C takes in one run must not pile up.
+   Each run is therefore made by a fork. The forks share the input, and a flag after it that says the run has ended. */
+static volatile uint64_t *runner_run_has_ended;
+
+static bool runner_begin_run(unit ignored) {
+  if (!runner_run_has_ended) {
+    uint64_t *shared = mmap(NULL, runner_input_bytes + 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+    if (shared == MAP_FAILED) {
+      perror("runner");
+      exit(2);
+    }
+    runner_cells = memcpy(shared, runner_cells, runner_input_bytes);
+    runner_run_has_ended = shared + runner_input_bytes / 8;
+    fflush(NULL);
+  }
+  *runner_run_has_ended = 0;
+  int status;
+  pid_t copy = fork();
+  if (copy == 0) return true;
+  if (copy < 0 || waitpid(copy, &status, 0) != copy) {
+    perror("runner");
+    exit(2);
+  }
+  if (*runner_run_has_ended) return false;
+  /* End as the fork did, so that hackbuild learns how that was. */
+  if (WIFSIGNALED(status)) {
+    signal(WTERMSIG(status), SIG_DFL);
+    raise(WTERMSIG(status));
+  }
+  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 2);
+}
+
+static unit runner_end_run(unit ignored) {
+  runner_flush(UNIT);
+  fflush(NULL);
+  *runner_run_has_ended = 1;
+  _exit(0);
+}
+#else
+#define runner_begin_run(ignored) (runner_initialise(UNIT), true)
+#define runner_end_run(ignored) UNIT
+#endif
 
 #define runner_int(cell) ((int64_t)(cell))
 
@@ -158,25 +292,28 @@ typedef uint64_t zword;
 enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable_Pc, zrunner_variable_Ram, zrunner_variable_Rom, zrunner_variable_Time, zrunner_variable_Constant };
 
 // enum runner_slot
-enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt };
+enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt, zRunner_Idle };
 
 // enum runner_request
 enum zrunner_request { zrunner_request_Run, zrunner_request_Read, zrunner_request_Key, zrunner_request_Keep, zrunner_request_Leave };
 
 // struct runner_progress
 struct zrunner_progress {
-  uint64_t zbudget;
-  uint64_t zearlier_steps;
-  bool zhas_split;
-  bool zin_while;
-  uint64_t zoutput_list;
-  uint64_t zroom;
-  bool zstarted;
-  uint64_t zstatement;
+  uint64_t zrunner_local_budget;
+  uint64_t zrunner_local_earlier_steps;
+  bool zrunner_local_has_split;
+  bool zrunner_local_in_while;
+  uint64_t zrunner_local_output_list;
+  uint64_t zrunner_local_room;
+  bool zrunner_local_started;
+  uint64_t zrunner_local_statement;
 };
 
 // enum runner_op
 enum zrunner_op { zrunner_op_Eq, zrunner_op_Ne, zrunner_op_Lt, zrunner_op_Le, zrunner_op_Gt, zrunner_op_Ge };
+
+// type abbreviation runner_local_cell
+typedef uint64_t zrunner_local_cell;
 
 // enum runner_job
 enum zrunner_job { zrunner_job_Program, zrunner_job_Script, zrunner_job_Cases };
@@ -213,9 +350,6 @@ struct zexception {
   enum kind_zexception kind;
   union {struct { uint64_t zHackIllegalInstruction; };} variants;
 };
-
-// type abbreviation cell
-typedef uint64_t zcell;
 
 // type abbreviation address
 typedef uint64_t zaddress;
@@ -372,6 +506,38 @@ void create_letbind_29(void);
 void kill_letbind_29(void);
 
 
+void create_letbind_30(void);
+void kill_letbind_30(void);
+
+
+void create_letbind_31(void);
+void kill_letbind_31(void);
+
+
+void create_letbind_32(void);
+void kill_letbind_32(void);
+
+
+void create_letbind_33(void);
+void kill_letbind_33(void);
+
+
+void create_letbind_34(void);
+void kill_letbind_34(void);
+
+
+void create_letbind_35(void);
+void kill_letbind_35(void);
+
+
+void create_letbind_36(void);
+void kill_letbind_36(void);
+
+
+void create_letbind_37(void);
+void kill_letbind_37(void);
+
+
 enum zrunner_job zrunner_job_of(uint64_t);
 
 enum zrunner_command zrunner_command_of(uint64_t);
@@ -382,12 +548,12 @@ enum zrunner_request zrunner_request_of(uint64_t);
 
 enum zrunner_op zrunner_op_of(uint64_t);
 
-void create_letbind_30(void);
-void kill_letbind_30(void);
+void create_letbind_38(void);
+void kill_letbind_38(void);
 
 
-void create_letbind_31(void);
-void kill_letbind_31(void);
+void create_letbind_39(void);
+void kill_letbind_39(void);
 
 
 uint64_t zrunner_word(uint64_t);
@@ -458,8 +624,8 @@ bool zdriver_completed(bool, bool, const_sail_string);
 
 unit zdriver_run(unit);
 
-void create_letbind_32(void);
-void kill_letbind_32(void);
+void create_letbind_40(void);
+void kill_letbind_40(void);
 
 
 uint64_t zrunner_read_variable(unit);
@@ -467,6 +633,8 @@ uint64_t zrunner_read_variable(unit);
 bool zrunner_compare(uint64_t, uint64_t, uint64_t);
 
 unit zrunner_emit_variables(unit);
+
+unit zrunner_skip_variables(unit);
 
 unit zrunner_set_variable(uint64_t);
 
@@ -498,6 +666,42 @@ unit zrunner_observe(uint64_t, uint64_t, uint64_t);
 
 unit zrunner_end_look(unit);
 
+void create_letbind_41(void);
+void kill_letbind_41(void);
+
+
+void create_letbind_42(void);
+void kill_letbind_42(void);
+
+
+void create_letbind_43(void);
+void kill_letbind_43(void);
+
+
+void create_letbind_44(void);
+void kill_letbind_44(void);
+
+
+bool zrunner_less(uint64_t, uint64_t);
+
+bool zrunner_is_marked_idle(uint64_t);
+
+bool zrunner_can_step(unit);
+
+unit zrunner_load_idle_marks(unit);
+
+bool zrunner_quiet_step(unit);
+
+bool zrunner_try_round(uint64_t, uint64_t);
+
+unit zrunner_mark_round(uint64_t);
+
+unit zrunner_try_loop(uint64_t);
+
+unit zrunner_search(uint64_t, uint64_t, uint64_t, uint64_t);
+
+uint64_t zrunner_run_case(bool);
+
 void zrunner_next_text(sail_string *rop, unit);
 
 unit zrunner_check(unit);
@@ -510,11 +714,17 @@ unit zrunner_run_looking(unit);
 
 unit zrunner_end_trace(unit);
 
-uint64_t zrunner_ending(unit);
+unit zrunner_program(unit);
+
+bool zrunner_is_set(uint64_t);
+
+unit zrunner_count_down(uint64_t);
+
+unit zrunner_next_input(uint64_t);
+
+unit zrunner_run_input(uint64_t);
 
 unit zrunner_cases(unit);
-
-unit zrunner_program(unit);
 
 unit zrunner_stop(const_sail_string);
 
@@ -632,6 +842,12 @@ extern uint64_t zdriver_jumps_3;
 // register zdriver_passed
 extern bool zdriver_passed;
 
+// register zrunner_idle_round
+extern uint64_t zrunner_idle_round;
+
+// register zrunner_has_new_marks
+extern bool zrunner_has_new_marks;
+
 // register zrunner_fault
 extern sail_string zrunner_fault;
 
@@ -666,18 +882,18 @@ static bool EQUAL(zrunner_request)(enum zrunner_request op1, enum zrunner_reques
 static enum zrunner_request UNDEFINED(zrunner_request)(unit u) { return zrunner_request_Run; }
 
 static void COPY(zrunner_progress)(struct zrunner_progress *rop, const struct zrunner_progress op) {
-  rop->zbudget = op.zbudget;
-  rop->zearlier_steps = op.zearlier_steps;
-  rop->zhas_split = op.zhas_split;
-  rop->zin_while = op.zin_while;
-  rop->zoutput_list = op.zoutput_list;
-  rop->zroom = op.zroom;
-  rop->zstarted = op.zstarted;
-  rop->zstatement = op.zstatement;
+  rop->zrunner_local_budget = op.zrunner_local_budget;
+  rop->zrunner_local_earlier_steps = op.zrunner_local_earlier_steps;
+  rop->zrunner_local_has_split = op.zrunner_local_has_split;
+  rop->zrunner_local_in_while = op.zrunner_local_in_while;
+  rop->zrunner_local_output_list = op.zrunner_local_output_list;
+  rop->zrunner_local_room = op.zrunner_local_room;
+  rop->zrunner_local_started = op.zrunner_local_started;
+  rop->zrunner_local_statement = op.zrunner_local_statement;
 }
 
 static bool EQUAL(zrunner_progress)(struct zrunner_progress op1, struct zrunner_progress op2) {
-  return EQUAL(fbits)(op1.zbudget, op2.zbudget) && EQUAL(fbits)(op1.zearlier_steps, op2.zearlier_steps) && EQUAL(bool)(op1.zhas_split, op2.zhas_split) && EQUAL(bool)(op1.zin_while, op2.zin_while) && EQUAL(fbits)(op1.zoutput_list, op2.zoutput_list) && EQUAL(fbits)(op1.zroom, op2.zroom) && EQUAL(bool)(op1.zstarted, op2.zstarted) && EQUAL(fbits)(op1.zstatement, op2.zstatement);
+  return EQUAL(fbits)(op1.zrunner_local_budget, op2.zrunner_local_budget) && EQUAL(fbits)(op1.zrunner_local_earlier_steps, op2.zrunner_local_earlier_steps) && EQUAL(bool)(op1.zrunner_local_has_split, op2.zrunner_local_has_split) && EQUAL(bool)(op1.zrunner_local_in_while, op2.zrunner_local_in_while) && EQUAL(fbits)(op1.zrunner_local_output_list, op2.zrunner_local_output_list) && EQUAL(fbits)(op1.zrunner_local_room, op2.zrunner_local_room) && EQUAL(bool)(op1.zrunner_local_started, op2.zrunner_local_started) && EQUAL(fbits)(op1.zrunner_local_statement, op2.zrunner_local_statement);
 }
 
 static bool EQUAL(zrunner_op)(enum zrunner_op op1, enum zrunner_op op2) {
@@ -976,6 +1192,30 @@ uint64_t zrunner_ending_Outside;
 uint64_t zrunner_ending_Illegal;
 
 
+uint64_t zrunner_cases_runs;
+
+
+uint64_t zrunner_cases_patience;
+
+
+uint64_t zrunner_cases_is_bounded;
+
+
+uint64_t zrunner_cases_values;
+
+
+uint64_t zrunner_cases_is_repeat;
+
+
+uint64_t zrunner_cases_has_marks;
+
+
+uint64_t zrunner_cases_observed_steps;
+
+
+uint64_t zrunner_cases_program;
+
+
 uint64_t zrunner_mail_until;
 
 
@@ -1042,6 +1282,24 @@ bool zdriver_passed;
 uint64_t zrunner_no_word;
 
 
+uint64_t zrunner_first_search;
+
+
+uint64_t zrunner_search_jumps;
+
+
+uint64_t zrunner_last_search_steps;
+
+
+uint64_t zrunner_idle_bit;
+
+
+// register zrunner_idle_round
+uint64_t zrunner_idle_round;
+
+// register zrunner_has_new_marks
+bool zrunner_has_new_marks;
+
 // register zrunner_fault
 sail_string zrunner_fault;
 
@@ -1089,12 +1347,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE426;
-  z2zE426 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE426);
-end_function_559: ;
+  int64_t z2zE495;
+  z2zE495 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE495);
+end_function_628: ;
   return z6zE2;
-end_block_exception_560: ;
+end_block_exception_629: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1122,37 +1380,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE424;
-  z2zE424 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE424);
-end_function_555: ;
+  int64_t z2zE493;
+  z2zE493 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE493);
+end_function_624: ;
   return z6zE4;
-end_block_exception_556: ;
+end_block_exception_625: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE422;
-  z2zE422 = zencdec_backwards_matches(zencoded);
-  if (z2zE422) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE423;
-    CREATE(zexception)(&z2zE423);
-    zHackIllegalInstruction(&z2zE423, zencoded);
-    COPY(zexception)(current_exception, z2zE423);
+  bool z2zE491;
+  z2zE491 = zencdec_backwards_matches(zencoded);
+  if (z2zE491) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE492;
+    CREATE(zexception)(&z2zE492);
+    zHackIllegalInstruction(&z2zE492, zencoded);
+    COPY(zexception)(current_exception, z2zE492);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
-    KILL(zexception)(&z2zE423);
-    goto end_block_exception_554;
+    KILL(zexception)(&z2zE492);
+    goto end_block_exception_623;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE423);
+    KILL(zexception)(&z2zE492);
   }
-end_function_553: ;
-  goto end_function_568;
-end_block_exception_554: ;
-  goto end_function_568;
-end_function_568: ;
+end_function_622: ;
+  goto end_function_637;
+end_block_exception_623: ;
+  goto end_function_637;
+end_function_637: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -1160,64 +1418,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
-    bool z2zE421;
+    bool z2zE490;
     {
-      uint64_t z2zE420;
-      z2zE420 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
-      z2zE421 = (z2zE420 == UINT64_C(0b1));
+      uint64_t z2zE489;
+      z2zE489 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE490 = (z2zE489 == UINT64_C(0b1));
     }
-    if (z2zE421) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE490) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
   }
   uint64_t z1zE1;
   {
-    bool z2zE419;
+    bool z2zE488;
     {
-      uint64_t z2zE418;
-      z2zE418 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
-      z2zE419 = (z2zE418 == UINT64_C(0b1));
+      uint64_t z2zE487;
+      z2zE487 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE488 = (z2zE487 == UINT64_C(0b1));
     }
-    if (z2zE419) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE488) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
   }
   uint64_t z1zE2;
   {
-    bool z2zE417;
+    bool z2zE486;
     {
-      uint64_t z2zE416;
-      z2zE416 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
-      z2zE417 = (z2zE416 == UINT64_C(0b1));
+      uint64_t z2zE485;
+      z2zE485 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE486 = (z2zE485 == UINT64_C(0b1));
     }
-    if (z2zE417) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE486) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
   uint64_t z1zE3;
   {
-    bool z2zE415;
+    bool z2zE484;
     {
-      uint64_t z2zE414;
-      z2zE414 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE415 = (z2zE414 == UINT64_C(0b1));
+      uint64_t z2zE483;
+      z2zE483 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE484 = (z2zE483 == UINT64_C(0b1));
     }
-    if (z2zE415) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE484) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
   }
   uint64_t zout;
   {
-    bool z2zE413;
+    bool z2zE482;
     {
-      uint64_t z2zE412;
-      z2zE412 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE413 = (z2zE412 == UINT64_C(0b1));
+      uint64_t z2zE481;
+      z2zE481 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
+      z2zE482 = (z2zE481 == UINT64_C(0b1));
     }
-    if (z2zE413) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    if (z2zE482) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  bool z2zE411;
+  bool z2zE480;
   {
-    uint64_t z2zE410;
-    z2zE410 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE411 = (z2zE410 == UINT64_C(0b1));
+    uint64_t z2zE479;
+    z2zE479 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE480 = (z2zE479 == UINT64_C(0b1));
   }
-  if (z2zE411) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
-end_function_551: ;
+  if (z2zE480) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
+end_function_620: ;
   return z6zE6;
-end_block_exception_552: ;
+end_block_exception_621: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1225,36 +1483,36 @@ end_block_exception_552: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE405;
+  bool z2zE474;
   {
-    uint64_t z2zE404;
+    uint64_t z2zE473;
     {
-      int64_t z2zE403;
-      z2zE403 = (INT64_C(32) - INT64_C(1));
-      z2zE404 = (UINT64_C(1) & (zout >> z2zE403));
+      int64_t z2zE472;
+      z2zE472 = (INT64_C(32) - INT64_C(1));
+      z2zE473 = (UINT64_C(1) & (zout >> z2zE472));
     }
-    z2zE405 = (z2zE404 == UINT64_C(0b1));
+    z2zE474 = (z2zE473 == UINT64_C(0b1));
   }
-  if (z2zE405) {
-    uint64_t z2zE406;
-    z2zE406 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE406 == UINT64_C(0b1));
+  if (z2zE474) {
+    uint64_t z2zE475;
+    z2zE475 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE475 == UINT64_C(0b1));
   } else {
-    bool z2zE407;
-    z2zE407 = (zout == zzzero_word);
-    if (z2zE407) {
-      uint64_t z2zE408;
-      z2zE408 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE408 == UINT64_C(0b1));
+    bool z2zE476;
+    z2zE476 = (zout == zzzero_word);
+    if (z2zE476) {
+      uint64_t z2zE477;
+      z2zE477 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE477 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE409;
-      z2zE409 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE409 == UINT64_C(0b1));
+      uint64_t z2zE478;
+      z2zE478 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE478 == UINT64_C(0b1));
     }
   }
-end_function_549: ;
+end_function_618: ;
   return z6zE7;
-end_block_exception_550: ;
+end_block_exception_619: ;
 
   return false;
 }
@@ -1263,20 +1521,20 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_547: ;
+end_function_616: ;
   return z6zE8;
-end_block_exception_548: ;
+end_block_exception_617: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE536)
+uint64_t znext_pc(unit z3zE617)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_545: ;
+end_function_614: ;
   return z6zE9;
-end_block_exception_546: ;
+end_block_exception_615: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1284,43 +1542,43 @@ end_block_exception_546: ;
 unit zstore_and_jump(uint64_t zout, uint64_t ztarget, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  bool z2zE397;
+  bool z2zE466;
   {
-    uint64_t z2zE396;
-    z2zE396 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-    z2zE397 = (z2zE396 == UINT64_C(0b1));
+    uint64_t z2zE465;
+    z2zE465 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+    z2zE466 = (z2zE465 == UINT64_C(0b1));
   }
-  unit z3zE535;
-  if (z2zE397) {
+  unit z3zE616;
+  if (z2zE466) {
     zA = zout;
-    z3zE535 = UNIT;
-  } else {  z3zE535 = UNIT;  }
-  bool z2zE399;
+    z3zE616 = UNIT;
+  } else {  z3zE616 = UNIT;  }
+  bool z2zE468;
   {
-    uint64_t z2zE398;
-    z2zE398 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-    z2zE399 = (z2zE398 == UINT64_C(0b1));
+    uint64_t z2zE467;
+    z2zE467 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE468 = (z2zE467 == UINT64_C(0b1));
   }
-  unit z3zE534;
-  if (z2zE399) {
+  unit z3zE615;
+  if (z2zE468) {
     zD = zout;
-    z3zE534 = UNIT;
-  } else {  z3zE534 = UNIT;  }
-  bool z2zE401;
+    z3zE615 = UNIT;
+  } else {  z3zE615 = UNIT;  }
+  bool z2zE470;
   {
-    uint64_t z2zE400;
-    z2zE400 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-    z2zE401 = (z2zE400 == UINT64_C(0b1));
+    uint64_t z2zE469;
+    z2zE469 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE470 = (z2zE469 == UINT64_C(0b1));
   }
-  unit z3zE533;
-  if (z2zE401) {  z3zE533 = hack_write_ram(ztarget, zout);  } else {  z3zE533 = UNIT;  }
-  bool z2zE402;
-  z2zE402 = zshould_jump(zjump, zout);
-  if (z2zE402) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  unit z3zE614;
+  if (z2zE470) {  z3zE614 = hack_write_ram(ztarget, zout);  } else {  z3zE614 = UNIT;  }
+  bool z2zE471;
+  z2zE471 = zshould_jump(zjump, zout);
+  if (z2zE471) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
   z6zE10 = UNIT;
-end_function_543: ;
+end_function_612: ;
   return z6zE10;
-end_block_exception_544: ;
+end_block_exception_613: ;
 
   return UNIT;
 }
@@ -1328,19 +1586,19 @@ end_block_exception_544: ;
 unit zexecute(struct zinstruction zmergez3var)
 {
   unit z6zE11;
-  unit z3zE529;
+  unit z3zE610;
   {
-    if (zmergez3var.kind != Kind_zAInstruction) goto case_540;
+    if (zmergez3var.kind != Kind_zAInstruction) goto case_609;
     uint64_t zvalue;
     zvalue = zmergez3var.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 31) | zvalue;
-    unit z3zE531;
-    z3zE531 = UNIT;
+    unit z3zE612;
+    z3zE612 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE529 = UNIT;
-    goto finish_match_538;
+    z3zE610 = UNIT;
+    goto finish_match_607;
   }
-case_540: ;
+case_609: ;
   {
     /* complete */
     uint64_t za;
@@ -1353,25 +1611,25 @@ case_540: ;
     zjump = zmergez3var.variants.zCInstruction.ztup3;
     uint64_t ztarget;
     ztarget = zram_address(zA);
-    uint64_t z2zE395;
+    uint64_t z2zE464;
     {
-      uint64_t z2zE394;
+      uint64_t z2zE463;
       {
-        bool z2zE393;
-        z2zE393 = (za == UINT64_C(0b1));
-        if (z2zE393) {  z2zE394 = zread_ram(ztarget);  } else {  z2zE394 = zA;  }
+        bool z2zE462;
+        z2zE462 = (za == UINT64_C(0b1));
+        if (z2zE462) {  z2zE463 = zread_ram(ztarget);  } else {  z2zE463 = zA;  }
       }
-      z2zE395 = zalu(zcomp, zD, z2zE394);
+      z2zE464 = zalu(zcomp, zD, z2zE463);
     }
-    z3zE529 = zstore_and_jump(z2zE395, ztarget, zdest, zjump);
-    goto finish_match_538;
+    z3zE610 = zstore_and_jump(z2zE464, ztarget, zdest, zjump);
+    goto finish_match_607;
   }
-case_539: ;
-finish_match_538: ;
-  z6zE11 = z3zE529;
-end_function_541: ;
+case_608: ;
+finish_match_607: ;
+  z6zE11 = z3zE610;
+end_function_610: ;
   return z6zE11;
-end_block_exception_542: ;
+end_block_exception_611: ;
 
   return UNIT;
 }
@@ -1380,49 +1638,49 @@ end_block_exception_542: ;
 #define COMMON_WORDS(X) X(1, 4294961824u) X(2, 4294961808u) X(3, 4294961800u) X(4, 4294963168u) X(5, 4294963152u) X(6, 4294963144u) X(7, 4294962848u) X(8, 4294962832u) X(9, 4294962824u) X(10, 4294959904u) X(11, 4294959888u) X(12, 4294959880u) X(13, 4294962208u) X(14, 4294962192u) X(15, 4294962184u) X(16, 4294966304u) X(17, 4294966288u) X(18, 4294966280u) X(19, 4294959264u) X(20, 4294959248u) X(21, 4294959240u) X(22, 4294963360u) X(23, 4294963344u) X(24, 4294963336u) X(25, 4294961120u) X(26, 4294961104u) X(27, 4294961096u) X(28, 4294962656u) X(29, 4294962640u) X(30, 4294962632u) X(31, 4294966752u) X(32, 4294966736u) X(33, 4294966728u) X(34, 4294960032u) X(35, 4294960016u) X(36, 4294960008u) X(37, 4294962336u) X(38, 4294962320u) X(39, 4294962312u) X(40, 4294966432u) X(41, 4294966416u) X(42, 4294966408u) X(43, 4294960352u) X(44, 4294960336u) X(45, 4294960328u) X(46, 4294964448u) X(47, 4294964432u) X(48, 4294964424u) X(49, 4294959584u) X(50, 4294959568u) X(51, 4294959560u) X(52, 4294963680u) X(53, 4294963664u) X(54, 4294963656u) X(55, 4294959136u) X(56, 4294959120u) X(57, 4294959112u) X(58, 4294963232u) X(59, 4294963216u) X(60, 4294963208u) X(61, 4294960480u) X(62, 4294960464u) X(63, 4294960456u) X(64, 4294964576u) X(65, 4294964560u) X(66, 4294964552u) X(67, 4294959968u) X(68, 4294959952u) X(69, 4294959944u) X(70, 4294962272u) X(71, 4294962256u) X(72, 4294962248u) X(73, 4294966368u) X(74, 4294966352u) X(75, 4294966344u) X(76, 4294960096u) X(77, 4294960080u) X(78, 4294960072u) X(79, 4294962400u) X(80, 4294962384u) X(81, 4294962376u) X(82, 4294966496u) X(83, 4294966480u) X(84, 4294966472u) X(85, 4294966312u) X(86, 4294966296u) X(87, 4294963368u) X(88, 4294963352u) X(89, 4294966760u) X(90, 4294966744u) X(91, 4294966440u) X(92, 4294966424u) X(93, 4294964456u) X(94, 4294964440u) X(95, 4294963688u) X(96, 4294963672u) X(97, 4294963240u) X(98, 4294963224u) X(99, 4294964584u) X(100, 4294964568u) X(101, 4294966376u) X(102, 4294966360u) X(103, 4294966504u) X(104, 4294966488u) X(105, 4294959873u) X(106, 4294959874u) X(107, 4294959875u) X(108, 4294959876u) X(109, 4294959877u) X(110, 4294959878u) X(111, 4294959879u) X(112, 4294961799u)
 #include "step.h"
 
-unit zhack_step(unit z3zE528)
+unit zhack_step(unit z3zE609)
 {
   unit z6zE12;
-  struct zinstruction z2zE392;
-  CREATE(zinstruction)(&z2zE392);
+  struct zinstruction z2zE461;
+  CREATE(zinstruction)(&z2zE461);
   {
-    uint64_t z2zE391;
-    z2zE391 = zfetch_hack(zPC);
+    uint64_t z2zE460;
+    z2zE460 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE392, z2zE391);
+      zdecode_hack(&z2zE461, z2zE460);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE392);
-        goto end_block_exception_537;
+        KILL(zinstruction)(&z2zE461);
+        goto end_block_exception_606;
       }
     }
   }
-  z6zE12 = zexecute(z2zE392);
-  KILL(zinstruction)(&z2zE392);
-end_function_536: ;
+  z6zE12 = zexecute(z2zE461);
+  KILL(zinstruction)(&z2zE461);
+end_function_605: ;
   return z6zE12;
-end_block_exception_537: ;
+end_block_exception_606: ;
 
   return UNIT;
 }
 
 void zencdec_backwards(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE514;
-  CREATE(zinstruction)(&z3zE514);
+  struct zinstruction z3zE595;
+  CREATE(zinstruction)(&z3zE595);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE519;
-    if (true) {  z3zE519 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE519 = false;  }
-    bool z3zE520;
-    z3zE520 = z3zE519;
-    if (!(z3zE520)) {  goto case_528;  }
-    zAInstruction(&z3zE514, zvalue);
-    goto finish_match_526;
+    bool z3zE600;
+    if (true) {  z3zE600 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE600 = false;  }
+    bool z3zE601;
+    z3zE601 = z3zE600;
+    if (!(z3zE601)) {  goto case_597;  }
+    zAInstruction(&z3zE595, zvalue);
+    goto finish_match_595;
   }
-case_528: ;
+case_597: ;
   {
     uint64_t zuz321;
     zuz321 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1436,55 +1694,55 @@ case_528: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE390;
+    bool z2zE459;
     {
-      bool z3zE515;
-      if (true) {  z3zE515 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE515 = false;  }
-      z2zE390 = z3zE515;
+      bool z3zE596;
+      if (true) {  z3zE596 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE596 = false;  }
+      z2zE459 = z3zE596;
     }
-    bool z3zE516;
-    if (z2zE390) {  z3zE516 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE516 = false;  }
-    bool z3zE518;
-    z3zE518 = z3zE516;
-    if (!(z3zE518)) {  goto case_527;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE517;
-    z3zE517.ztup0 = za;
-    z3zE517.ztup1 = zcomp;
-    z3zE517.ztup2 = zdest;
-    z3zE517.ztup3 = zjump;
-    zCInstruction(&z3zE514, z3zE517);
-    goto finish_match_526;
+    bool z3zE597;
+    if (z2zE459) {  z3zE597 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE597 = false;  }
+    bool z3zE599;
+    z3zE599 = z3zE597;
+    if (!(z3zE599)) {  goto case_596;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE598;
+    z3zE598.ztup0 = za;
+    z3zE598.ztup1 = zcomp;
+    z3zE598.ztup2 = zdest;
+    z3zE598.ztup3 = zjump;
+    zCInstruction(&z3zE595, z3zE598);
+    goto finish_match_595;
   }
-case_527: ;
+case_596: ;
   sail_match_failure("encdec_backwards");
-finish_match_526: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE514);
-  KILL(zinstruction)(&z3zE514);
-end_function_529: ;
-  goto end_function_567;
-end_block_exception_530: ;
-  goto end_function_567;
-end_function_567: ;
+finish_match_595: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE595);
+  KILL(zinstruction)(&z3zE595);
+end_function_598: ;
+  goto end_function_636;
+end_block_exception_599: ;
+  goto end_function_636;
+end_function_636: ;
 }
 
 void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
 {
-  struct zinstruction z3zE521;
-  CREATE(zinstruction)(&z3zE521);
+  struct zinstruction z3zE602;
+  CREATE(zinstruction)(&z3zE602);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE526;
-    if (true) {  z3zE526 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE526 = false;  }
-    bool z3zE527;
-    z3zE527 = z3zE526;
-    if (!(z3zE527)) {  goto case_533;  }
-    zAInstruction(&z3zE521, zvalue);
-    goto finish_match_531;
+    bool z3zE607;
+    if (true) {  z3zE607 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE607 = false;  }
+    bool z3zE608;
+    z3zE608 = z3zE607;
+    if (!(z3zE608)) {  goto case_602;  }
+    zAInstruction(&z3zE602, zvalue);
+    goto finish_match_600;
   }
-case_533: ;
+case_602: ;
   {
     uint64_t zuz322;
     zuz322 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1498,54 +1756,54 @@ case_533: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE390;
+    bool z2zE459;
     {
-      bool z3zE522;
-      if (true) {  z3zE522 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE522 = false;  }
-      z2zE390 = z3zE522;
+      bool z3zE603;
+      if (true) {  z3zE603 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE603 = false;  }
+      z2zE459 = z3zE603;
     }
-    bool z3zE523;
-    if (z2zE390) {  z3zE523 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE523 = false;  }
-    bool z3zE525;
-    z3zE525 = z3zE523;
-    if (!(z3zE525)) {  goto case_532;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE524;
-    z3zE524.ztup0 = za;
-    z3zE524.ztup1 = zcomp;
-    z3zE524.ztup2 = zdest;
-    z3zE524.ztup3 = zjump;
-    zCInstruction(&z3zE521, z3zE524);
-    goto finish_match_531;
+    bool z3zE604;
+    if (z2zE459) {  z3zE604 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE604 = false;  }
+    bool z3zE606;
+    z3zE606 = z3zE604;
+    if (!(z3zE606)) {  goto case_601;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE605;
+    z3zE605.ztup0 = za;
+    z3zE605.ztup1 = zcomp;
+    z3zE605.ztup2 = zdest;
+    z3zE605.ztup3 = zjump;
+    zCInstruction(&z3zE602, z3zE605);
+    goto finish_match_600;
   }
-case_532: ;
-finish_match_531: ;
-  COPY(zinstruction)((*(&z6zE14)), z3zE521);
-  KILL(zinstruction)(&z3zE521);
-end_function_534: ;
-  goto end_function_566;
-end_block_exception_535: ;
-  goto end_function_566;
-end_function_566: ;
+case_601: ;
+finish_match_600: ;
+  COPY(zinstruction)((*(&z6zE14)), z3zE602);
+  KILL(zinstruction)(&z3zE602);
+end_function_603: ;
+  goto end_function_635;
+end_block_exception_604: ;
+  goto end_function_635;
+end_function_635: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE15;
-  bool z3zE507;
+  bool z3zE588;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE512;
-    if (true) {  z3zE512 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE512 = false;  }
-    bool z3zE513;
-    z3zE513 = z3zE512;
-    if (!(z3zE513)) {  goto case_523;  }
-    z3zE507 = true;
-    goto finish_match_520;
+    bool z3zE593;
+    if (true) {  z3zE593 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE593 = false;  }
+    bool z3zE594;
+    z3zE594 = z3zE593;
+    if (!(z3zE594)) {  goto case_592;  }
+    z3zE588 = true;
+    goto finish_match_589;
   }
-case_523: ;
+case_592: ;
   {
     uint64_t zuz320;
     zuz320 = (safe_rshift(UINT64_MAX, 64 - 16) & (zargz3 >> INT64_C(16)));
@@ -1559,31 +1817,31 @@ case_523: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE389;
+    bool z2zE458;
     {
-      bool z3zE509;
-      if (true) {  z3zE509 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE509 = false;  }
-      z2zE389 = z3zE509;
+      bool z3zE590;
+      if (true) {  z3zE590 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE590 = false;  }
+      z2zE458 = z3zE590;
     }
-    bool z3zE510;
-    if (z2zE389) {  z3zE510 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE510 = false;  }
-    bool z3zE511;
-    z3zE511 = z3zE510;
-    if (!(z3zE511)) {  goto case_522;  }
-    z3zE507 = true;
-    goto finish_match_520;
+    bool z3zE591;
+    if (z2zE458) {  z3zE591 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE591 = false;  }
+    bool z3zE592;
+    z3zE592 = z3zE591;
+    if (!(z3zE592)) {  goto case_591;  }
+    z3zE588 = true;
+    goto finish_match_589;
   }
-case_522: ;
+case_591: ;
   {
-    z3zE507 = false;
-    goto finish_match_520;
+    z3zE588 = false;
+    goto finish_match_589;
   }
-case_521: ;
-finish_match_520: ;
-  z6zE15 = z3zE507;
-end_function_524: ;
+case_590: ;
+finish_match_589: ;
+  z6zE15 = z3zE588;
+end_function_593: ;
   return z6zE15;
-end_block_exception_525: ;
+end_block_exception_594: ;
 
   return false;
 }
@@ -1801,8 +2059,8 @@ void kill_letbind_21(void) {
 void create_letbind_22(void) {
 
   uint64_t z3zE22;
-  z3zE22 = UINT64_C(0x0000000000000001);
-  zrunner_mail_until = z3zE22;
+  z3zE22 = UINT64_C(0x0000000000000002);
+  zrunner_cases_runs = z3zE22;
 let_end_37: ;
 }
 void kill_letbind_22(void) {
@@ -1811,8 +2069,8 @@ void kill_letbind_22(void) {
 void create_letbind_23(void) {
 
   uint64_t z3zE23;
-  z3zE23 = UINT64_C(0x0000000000000002);
-  zrunner_mail_from = z3zE23;
+  z3zE23 = UINT64_C(0x0000000000000003);
+  zrunner_cases_patience = z3zE23;
 let_end_38: ;
 }
 void kill_letbind_23(void) {
@@ -1821,8 +2079,8 @@ void kill_letbind_23(void) {
 void create_letbind_24(void) {
 
   uint64_t z3zE24;
-  z3zE24 = UINT64_C(0x0000000000000003);
-  zrunner_mail_stops = z3zE24;
+  z3zE24 = UINT64_C(0x0000000000000004);
+  zrunner_cases_is_bounded = z3zE24;
 let_end_39: ;
 }
 void kill_letbind_24(void) {
@@ -1831,8 +2089,8 @@ void kill_letbind_24(void) {
 void create_letbind_25(void) {
 
   uint64_t z3zE25;
-  z3zE25 = UINT64_C(0x0000000000000004);
-  zrunner_mail_hit = z3zE25;
+  z3zE25 = UINT64_C(0x0000000000000005);
+  zrunner_cases_values = z3zE25;
 let_end_40: ;
 }
 void kill_letbind_25(void) {
@@ -1841,8 +2099,8 @@ void kill_letbind_25(void) {
 void create_letbind_26(void) {
 
   uint64_t z3zE26;
-  z3zE26 = UINT64_C(0x0000000000000005);
-  zrunner_mail_breakpoints = z3zE26;
+  z3zE26 = UINT64_C(0x0000000000000006);
+  zrunner_cases_is_repeat = z3zE26;
 let_end_41: ;
 }
 void kill_letbind_26(void) {
@@ -1851,8 +2109,8 @@ void kill_letbind_26(void) {
 void create_letbind_27(void) {
 
   uint64_t z3zE27;
-  z3zE27 = UINT64_C(0x0000000000000006);
-  zrunner_mail_end = z3zE27;
+  z3zE27 = UINT64_C(0x0000000000000007);
+  zrunner_cases_has_marks = z3zE27;
 let_end_42: ;
 }
 void kill_letbind_27(void) {
@@ -1861,8 +2119,8 @@ void kill_letbind_27(void) {
 void create_letbind_28(void) {
 
   uint64_t z3zE28;
-  z3zE28 = UINT64_C(0x0000000000000007);
-  zrunner_mail_watches = z3zE28;
+  z3zE28 = UINT64_C(0x0000000000000008);
+  zrunner_cases_observed_steps = z3zE28;
 let_end_43: ;
 }
 void kill_letbind_28(void) {
@@ -1871,359 +2129,439 @@ void kill_letbind_28(void) {
 void create_letbind_29(void) {
 
   uint64_t z3zE29;
-  z3zE29 = UINT64_C(0x0000000000000008);
-  zrunner_breakpoint_cells = z3zE29;
+  z3zE29 = UINT64_C(0x0000000000000009);
+  zrunner_cases_program = z3zE29;
 let_end_44: ;
 }
 void kill_letbind_29(void) {
 }
 
-enum zrunner_job zrunner_job_of(uint64_t zx)
+void create_letbind_30(void) {
+
+  uint64_t z3zE30;
+  z3zE30 = UINT64_C(0x0000000000000001);
+  zrunner_mail_until = z3zE30;
+let_end_45: ;
+}
+void kill_letbind_30(void) {
+}
+
+void create_letbind_31(void) {
+
+  uint64_t z3zE31;
+  z3zE31 = UINT64_C(0x0000000000000002);
+  zrunner_mail_from = z3zE31;
+let_end_46: ;
+}
+void kill_letbind_31(void) {
+}
+
+void create_letbind_32(void) {
+
+  uint64_t z3zE32;
+  z3zE32 = UINT64_C(0x0000000000000003);
+  zrunner_mail_stops = z3zE32;
+let_end_47: ;
+}
+void kill_letbind_32(void) {
+}
+
+void create_letbind_33(void) {
+
+  uint64_t z3zE33;
+  z3zE33 = UINT64_C(0x0000000000000004);
+  zrunner_mail_hit = z3zE33;
+let_end_48: ;
+}
+void kill_letbind_33(void) {
+}
+
+void create_letbind_34(void) {
+
+  uint64_t z3zE34;
+  z3zE34 = UINT64_C(0x0000000000000005);
+  zrunner_mail_breakpoints = z3zE34;
+let_end_49: ;
+}
+void kill_letbind_34(void) {
+}
+
+void create_letbind_35(void) {
+
+  uint64_t z3zE35;
+  z3zE35 = UINT64_C(0x0000000000000006);
+  zrunner_mail_end = z3zE35;
+let_end_50: ;
+}
+void kill_letbind_35(void) {
+}
+
+void create_letbind_36(void) {
+
+  uint64_t z3zE36;
+  z3zE36 = UINT64_C(0x0000000000000007);
+  zrunner_mail_watches = z3zE36;
+let_end_51: ;
+}
+void kill_letbind_36(void) {
+}
+
+void create_letbind_37(void) {
+
+  uint64_t z3zE37;
+  z3zE37 = UINT64_C(0x0000000000000008);
+  zrunner_breakpoint_cells = z3zE37;
+let_end_52: ;
+}
+void kill_letbind_37(void) {
+}
+
+enum zrunner_job zrunner_job_of(uint64_t zrunner_local_x)
 {
   enum zrunner_job z6zE16;
-  uint64_t z2zE388;
-  z2zE388 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_job z3zE503;
+  uint64_t z2zE457;
+  z2zE457 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_job z3zE584;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE388;
-    bool z3zE506;
-    z3zE506 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE506)) {  goto case_517;  }
-    z3zE503 = zrunner_job_Program;
-    goto finish_match_514;
+    zp0z3 = z2zE457;
+    bool z3zE587;
+    z3zE587 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE587)) {  goto case_586;  }
+    z3zE584 = zrunner_job_Program;
+    goto finish_match_583;
   }
-case_517: ;
+case_586: ;
   {
     uint64_t zuz319;
-    zuz319 = z2zE388;
-    bool z3zE505;
-    z3zE505 = (zuz319 == UINT64_C(0x01));
-    if (!(z3zE505)) {  goto case_516;  }
-    z3zE503 = zrunner_job_Script;
-    goto finish_match_514;
+    zuz319 = z2zE457;
+    bool z3zE586;
+    z3zE586 = (zuz319 == UINT64_C(0x01));
+    if (!(z3zE586)) {  goto case_585;  }
+    z3zE584 = zrunner_job_Script;
+    goto finish_match_583;
   }
-case_516: ;
+case_585: ;
   {
-    z3zE503 = zrunner_job_Cases;
-    goto finish_match_514;
+    z3zE584 = zrunner_job_Cases;
+    goto finish_match_583;
   }
-case_515: ;
-finish_match_514: ;
-  z6zE16 = z3zE503;
-end_function_518: ;
+case_584: ;
+finish_match_583: ;
+  z6zE16 = z3zE584;
+end_function_587: ;
   return z6zE16;
-end_block_exception_519: ;
+end_block_exception_588: ;
 
   return ((enum zrunner_job)0);
 }
 
-enum zrunner_command zrunner_command_of(uint64_t zx)
+enum zrunner_command zrunner_command_of(uint64_t zrunner_local_x)
 {
   enum zrunner_command z6zE17;
-  uint64_t z2zE387;
-  z2zE387 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_command z3zE493;
+  uint64_t z2zE456;
+  z2zE456 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_command z3zE574;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE387;
-    bool z3zE502;
-    z3zE502 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE502)) {  goto case_511;  }
-    z3zE493 = zrunner_command_Load;
-    goto finish_match_502;
+    zp0z3 = z2zE456;
+    bool z3zE583;
+    z3zE583 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE583)) {  goto case_580;  }
+    z3zE574 = zrunner_command_Load;
+    goto finish_match_571;
   }
-case_511: ;
+case_580: ;
   {
     uint64_t zuz312;
-    zuz312 = z2zE387;
-    bool z3zE501;
-    z3zE501 = (zuz312 == UINT64_C(0x01));
-    if (!(z3zE501)) {  goto case_510;  }
-    z3zE493 = zrunner_command_NameFile;
-    goto finish_match_502;
+    zuz312 = z2zE456;
+    bool z3zE582;
+    z3zE582 = (zuz312 == UINT64_C(0x01));
+    if (!(z3zE582)) {  goto case_579;  }
+    z3zE574 = zrunner_command_NameFile;
+    goto finish_match_571;
   }
-case_510: ;
+case_579: ;
   {
     uint64_t zuz313;
-    zuz313 = z2zE387;
-    bool z3zE500;
-    z3zE500 = (zuz313 == UINT64_C(0x02));
-    if (!(z3zE500)) {  goto case_509;  }
-    z3zE493 = zrunner_command_OutputList;
-    goto finish_match_502;
+    zuz313 = z2zE456;
+    bool z3zE581;
+    z3zE581 = (zuz313 == UINT64_C(0x02));
+    if (!(z3zE581)) {  goto case_578;  }
+    z3zE574 = zrunner_command_OutputList;
+    goto finish_match_571;
   }
-case_509: ;
+case_578: ;
   {
     uint64_t zuz314;
-    zuz314 = z2zE387;
-    bool z3zE499;
-    z3zE499 = (zuz314 == UINT64_C(0x03));
-    if (!(z3zE499)) {  goto case_508;  }
-    z3zE493 = zrunner_command_Output;
-    goto finish_match_502;
+    zuz314 = z2zE456;
+    bool z3zE580;
+    z3zE580 = (zuz314 == UINT64_C(0x03));
+    if (!(z3zE580)) {  goto case_577;  }
+    z3zE574 = zrunner_command_Output;
+    goto finish_match_571;
   }
-case_508: ;
+case_577: ;
   {
     uint64_t zuz315;
-    zuz315 = z2zE387;
-    bool z3zE498;
-    z3zE498 = (zuz315 == UINT64_C(0x04));
-    if (!(z3zE498)) {  goto case_507;  }
-    z3zE493 = zrunner_command_Set;
-    goto finish_match_502;
+    zuz315 = z2zE456;
+    bool z3zE579;
+    z3zE579 = (zuz315 == UINT64_C(0x04));
+    if (!(z3zE579)) {  goto case_576;  }
+    z3zE574 = zrunner_command_Set;
+    goto finish_match_571;
   }
-case_507: ;
+case_576: ;
   {
     uint64_t zuz316;
-    zuz316 = z2zE387;
-    bool z3zE497;
-    z3zE497 = (zuz316 == UINT64_C(0x05));
-    if (!(z3zE497)) {  goto case_506;  }
-    z3zE493 = zrunner_command_ResetRam;
-    goto finish_match_502;
+    zuz316 = z2zE456;
+    bool z3zE578;
+    z3zE578 = (zuz316 == UINT64_C(0x05));
+    if (!(z3zE578)) {  goto case_575;  }
+    z3zE574 = zrunner_command_ResetRam;
+    goto finish_match_571;
   }
-case_506: ;
+case_575: ;
   {
     uint64_t zuz317;
-    zuz317 = z2zE387;
-    bool z3zE496;
-    z3zE496 = (zuz317 == UINT64_C(0x06));
-    if (!(z3zE496)) {  goto case_505;  }
-    z3zE493 = zrunner_command_Ticks;
-    goto finish_match_502;
+    zuz317 = z2zE456;
+    bool z3zE577;
+    z3zE577 = (zuz317 == UINT64_C(0x06));
+    if (!(z3zE577)) {  goto case_574;  }
+    z3zE574 = zrunner_command_Ticks;
+    goto finish_match_571;
   }
-case_505: ;
+case_574: ;
   {
     uint64_t zuz318;
-    zuz318 = z2zE387;
-    bool z3zE495;
-    z3zE495 = (zuz318 == UINT64_C(0x07));
-    if (!(z3zE495)) {  goto case_504;  }
-    z3zE493 = zrunner_command_Repeat;
-    goto finish_match_502;
+    zuz318 = z2zE456;
+    bool z3zE576;
+    z3zE576 = (zuz318 == UINT64_C(0x07));
+    if (!(z3zE576)) {  goto case_573;  }
+    z3zE574 = zrunner_command_Repeat;
+    goto finish_match_571;
   }
-case_504: ;
+case_573: ;
   {
-    z3zE493 = zrunner_command_While;
-    goto finish_match_502;
+    z3zE574 = zrunner_command_While;
+    goto finish_match_571;
   }
-case_503: ;
-finish_match_502: ;
-  z6zE17 = z3zE493;
-end_function_512: ;
+case_572: ;
+finish_match_571: ;
+  z6zE17 = z3zE574;
+end_function_581: ;
   return z6zE17;
-end_block_exception_513: ;
+end_block_exception_582: ;
 
   return ((enum zrunner_command)0);
 }
 
-enum zrunner_variable zrunner_variable_of(uint64_t zx)
+enum zrunner_variable zrunner_variable_of(uint64_t zrunner_local_x)
 {
   enum zrunner_variable z6zE18;
-  uint64_t z2zE386;
-  z2zE386 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_variable z3zE485;
+  uint64_t z2zE455;
+  z2zE455 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_variable z3zE566;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE386;
-    bool z3zE492;
-    z3zE492 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE492)) {  goto case_499;  }
-    z3zE485 = zrunner_variable_A;
-    goto finish_match_492;
+    zp0z3 = z2zE455;
+    bool z3zE573;
+    z3zE573 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE573)) {  goto case_568;  }
+    z3zE566 = zrunner_variable_A;
+    goto finish_match_561;
   }
-case_499: ;
+case_568: ;
   {
     uint64_t zuz37;
-    zuz37 = z2zE386;
-    bool z3zE491;
-    z3zE491 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE491)) {  goto case_498;  }
-    z3zE485 = zrunner_variable_D;
-    goto finish_match_492;
+    zuz37 = z2zE455;
+    bool z3zE572;
+    z3zE572 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE572)) {  goto case_567;  }
+    z3zE566 = zrunner_variable_D;
+    goto finish_match_561;
   }
-case_498: ;
+case_567: ;
   {
     uint64_t zuz38;
-    zuz38 = z2zE386;
-    bool z3zE490;
-    z3zE490 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE490)) {  goto case_497;  }
-    z3zE485 = zrunner_variable_Pc;
-    goto finish_match_492;
+    zuz38 = z2zE455;
+    bool z3zE571;
+    z3zE571 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE571)) {  goto case_566;  }
+    z3zE566 = zrunner_variable_Pc;
+    goto finish_match_561;
   }
-case_497: ;
+case_566: ;
   {
     uint64_t zuz39;
-    zuz39 = z2zE386;
-    bool z3zE489;
-    z3zE489 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE489)) {  goto case_496;  }
-    z3zE485 = zrunner_variable_Ram;
-    goto finish_match_492;
+    zuz39 = z2zE455;
+    bool z3zE570;
+    z3zE570 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE570)) {  goto case_565;  }
+    z3zE566 = zrunner_variable_Ram;
+    goto finish_match_561;
   }
-case_496: ;
+case_565: ;
   {
     uint64_t zuz310;
-    zuz310 = z2zE386;
-    bool z3zE488;
-    z3zE488 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE488)) {  goto case_495;  }
-    z3zE485 = zrunner_variable_Rom;
-    goto finish_match_492;
+    zuz310 = z2zE455;
+    bool z3zE569;
+    z3zE569 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE569)) {  goto case_564;  }
+    z3zE566 = zrunner_variable_Rom;
+    goto finish_match_561;
   }
-case_495: ;
+case_564: ;
   {
     uint64_t zuz311;
-    zuz311 = z2zE386;
-    bool z3zE487;
-    z3zE487 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE487)) {  goto case_494;  }
-    z3zE485 = zrunner_variable_Time;
-    goto finish_match_492;
+    zuz311 = z2zE455;
+    bool z3zE568;
+    z3zE568 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE568)) {  goto case_563;  }
+    z3zE566 = zrunner_variable_Time;
+    goto finish_match_561;
   }
-case_494: ;
+case_563: ;
   {
-    z3zE485 = zrunner_variable_Constant;
-    goto finish_match_492;
+    z3zE566 = zrunner_variable_Constant;
+    goto finish_match_561;
   }
-case_493: ;
-finish_match_492: ;
-  z6zE18 = z3zE485;
-end_function_500: ;
+case_562: ;
+finish_match_561: ;
+  z6zE18 = z3zE566;
+end_function_569: ;
   return z6zE18;
-end_block_exception_501: ;
+end_block_exception_570: ;
 
   return ((enum zrunner_variable)0);
 }
 
-enum zrunner_request zrunner_request_of(uint64_t zx)
+enum zrunner_request zrunner_request_of(uint64_t zrunner_local_x)
 {
   enum zrunner_request z6zE19;
-  uint64_t z2zE385;
-  z2zE385 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_request z3zE479;
+  uint64_t z2zE454;
+  z2zE454 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_request z3zE560;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE385;
-    bool z3zE484;
-    z3zE484 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE484)) {  goto case_489;  }
-    z3zE479 = zrunner_request_Run;
-    goto finish_match_484;
+    zp0z3 = z2zE454;
+    bool z3zE565;
+    z3zE565 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE565)) {  goto case_558;  }
+    z3zE560 = zrunner_request_Run;
+    goto finish_match_553;
   }
-case_489: ;
+case_558: ;
   {
     uint64_t zuz34;
-    zuz34 = z2zE385;
-    bool z3zE483;
-    z3zE483 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE483)) {  goto case_488;  }
-    z3zE479 = zrunner_request_Read;
-    goto finish_match_484;
+    zuz34 = z2zE454;
+    bool z3zE564;
+    z3zE564 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE564)) {  goto case_557;  }
+    z3zE560 = zrunner_request_Read;
+    goto finish_match_553;
   }
-case_488: ;
+case_557: ;
   {
     uint64_t zuz35;
-    zuz35 = z2zE385;
-    bool z3zE482;
-    z3zE482 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE482)) {  goto case_487;  }
-    z3zE479 = zrunner_request_Key;
-    goto finish_match_484;
+    zuz35 = z2zE454;
+    bool z3zE563;
+    z3zE563 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE563)) {  goto case_556;  }
+    z3zE560 = zrunner_request_Key;
+    goto finish_match_553;
   }
-case_487: ;
+case_556: ;
   {
     uint64_t zuz36;
-    zuz36 = z2zE385;
-    bool z3zE481;
-    z3zE481 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE481)) {  goto case_486;  }
-    z3zE479 = zrunner_request_Keep;
-    goto finish_match_484;
+    zuz36 = z2zE454;
+    bool z3zE562;
+    z3zE562 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE562)) {  goto case_555;  }
+    z3zE560 = zrunner_request_Keep;
+    goto finish_match_553;
   }
-case_486: ;
+case_555: ;
   {
-    z3zE479 = zrunner_request_Leave;
-    goto finish_match_484;
+    z3zE560 = zrunner_request_Leave;
+    goto finish_match_553;
   }
-case_485: ;
-finish_match_484: ;
-  z6zE19 = z3zE479;
-end_function_490: ;
+case_554: ;
+finish_match_553: ;
+  z6zE19 = z3zE560;
+end_function_559: ;
   return z6zE19;
-end_block_exception_491: ;
+end_block_exception_560: ;
 
   return ((enum zrunner_request)0);
 }
 
-enum zrunner_op zrunner_op_of(uint64_t zx)
+enum zrunner_op zrunner_op_of(uint64_t zrunner_local_x)
 {
   enum zrunner_op z6zE20;
-  uint64_t z2zE384;
-  z2zE384 = (safe_rshift(UINT64_MAX, 64 - 8) & (zx >> INT64_C(0)));
-  enum zrunner_op z3zE472;
+  uint64_t z2zE453;
+  z2zE453 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_op z3zE553;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE384;
-    bool z3zE478;
-    z3zE478 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE478)) {  goto case_481;  }
-    z3zE472 = zrunner_op_Eq;
-    goto finish_match_475;
+    zp0z3 = z2zE453;
+    bool z3zE559;
+    z3zE559 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE559)) {  goto case_550;  }
+    z3zE553 = zrunner_op_Eq;
+    goto finish_match_544;
   }
-case_481: ;
+case_550: ;
   {
     uint64_t zuz30;
-    zuz30 = z2zE384;
-    bool z3zE477;
-    z3zE477 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE477)) {  goto case_480;  }
-    z3zE472 = zrunner_op_Ne;
-    goto finish_match_475;
+    zuz30 = z2zE453;
+    bool z3zE558;
+    z3zE558 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE558)) {  goto case_549;  }
+    z3zE553 = zrunner_op_Ne;
+    goto finish_match_544;
   }
-case_480: ;
+case_549: ;
   {
     uint64_t zuz31;
-    zuz31 = z2zE384;
-    bool z3zE476;
-    z3zE476 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE476)) {  goto case_479;  }
-    z3zE472 = zrunner_op_Lt;
-    goto finish_match_475;
+    zuz31 = z2zE453;
+    bool z3zE557;
+    z3zE557 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE557)) {  goto case_548;  }
+    z3zE553 = zrunner_op_Lt;
+    goto finish_match_544;
   }
-case_479: ;
+case_548: ;
   {
     uint64_t zuz32;
-    zuz32 = z2zE384;
-    bool z3zE475;
-    z3zE475 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE475)) {  goto case_478;  }
-    z3zE472 = zrunner_op_Le;
-    goto finish_match_475;
+    zuz32 = z2zE453;
+    bool z3zE556;
+    z3zE556 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE556)) {  goto case_547;  }
+    z3zE553 = zrunner_op_Le;
+    goto finish_match_544;
   }
-case_478: ;
+case_547: ;
   {
     uint64_t zuz33;
-    zuz33 = z2zE384;
-    bool z3zE474;
-    z3zE474 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE474)) {  goto case_477;  }
-    z3zE472 = zrunner_op_Gt;
-    goto finish_match_475;
+    zuz33 = z2zE453;
+    bool z3zE555;
+    z3zE555 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE555)) {  goto case_546;  }
+    z3zE553 = zrunner_op_Gt;
+    goto finish_match_544;
   }
-case_477: ;
+case_546: ;
   {
-    z3zE472 = zrunner_op_Ge;
-    goto finish_match_475;
+    z3zE553 = zrunner_op_Ge;
+    goto finish_match_544;
   }
-case_476: ;
-finish_match_475: ;
-  z6zE20 = z3zE472;
-end_function_482: ;
+case_545: ;
+finish_match_544: ;
+  z6zE20 = z3zE553;
+end_function_551: ;
   return z6zE20;
-end_block_exception_483: ;
+end_block_exception_552: ;
 
   return ((enum zrunner_op)0);
 }
@@ -2262,308 +2600,308 @@ void finish_zrunner_index(void)
   KILL(lbits)(&zghz37);
 }
 
-void create_letbind_30(void) {
+void create_letbind_38(void) {
 
-  uint64_t z3zE30;
-  z3zE30 = UINT64_C(0x0000000000000000);
-  zrunner_zzero = z3zE30;
-let_end_52: ;
+  uint64_t z3zE38;
+  z3zE38 = UINT64_C(0x0000000000000000);
+  zrunner_zzero = z3zE38;
+let_end_60: ;
 }
-void kill_letbind_30(void) {
-}
-
-void create_letbind_31(void) {
-
-  uint64_t z3zE31;
-  z3zE31 = UINT64_C(0x0000000000000001);
-  zrunner_one = z3zE31;
-let_end_53: ;
-}
-void kill_letbind_31(void) {
+void kill_letbind_38(void) {
 }
 
-uint64_t zrunner_word(uint64_t zx)
+void create_letbind_39(void) {
+
+  uint64_t z3zE39;
+  z3zE39 = UINT64_C(0x0000000000000001);
+  zrunner_one = z3zE39;
+let_end_61: ;
+}
+void kill_letbind_39(void) {
+}
+
+uint64_t zrunner_word(uint64_t zrunner_local_x)
 {
   uint64_t z6zE23;
-  int64_t z2zE383;
-  z2zE383 = (INT64_C(32) - INT64_C(1));
-  z6zE23 = (safe_rshift(UINT64_MAX, 64 - 32) & (zx >> INT64_C(0)));
-end_function_469: ;
+  int64_t z2zE452;
+  z2zE452 = (INT64_C(32) - INT64_C(1));
+  z6zE23 = (safe_rshift(UINT64_MAX, 64 - 32) & (zrunner_local_x >> INT64_C(0)));
+end_function_538: ;
   return z6zE23;
-end_block_exception_470: ;
+end_block_exception_539: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_signed(uint64_t zx)
+uint64_t zrunner_signed(uint64_t zrunner_local_x)
 {
   uint64_t z6zE24;
-  z6zE24 = fast_sign_extend(zx, 32, 64);
-end_function_467: ;
+  z6zE24 = fast_sign_extend(zrunner_local_x, 32, 64);
+end_function_536: ;
   return z6zE24;
-end_block_exception_468: ;
+end_block_exception_537: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_address(uint64_t zx)
+uint64_t zrunner_address(uint64_t zrunner_local_x)
 {
   uint64_t z6zE25;
-  z6zE25 = zx;
-end_function_465: ;
+  z6zE25 = zrunner_local_x;
+end_function_534: ;
   return z6zE25;
-end_block_exception_466: ;
+end_block_exception_535: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_after(uint64_t zat)
+uint64_t zrunner_after(uint64_t zrunner_local_at)
 {
   uint64_t z6zE26;
-  z6zE26 = ((zat + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_463: ;
+  z6zE26 = ((zrunner_local_at + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+end_function_532: ;
   return z6zE26;
-end_block_exception_464: ;
+end_block_exception_533: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_min(uint64_t zx, uint64_t zy)
+uint64_t zrunner_min(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   uint64_t z6zE27;
-  bool z2zE382;
+  bool z2zE451;
   {
-    int64_t z2zE380;
-    z2zE380 = runner_int(zx);
-    int64_t z2zE381;
-    z2zE381 = runner_int(zy);
-    z2zE382 = (z2zE380 < z2zE381);
+    int64_t z2zE449;
+    z2zE449 = runner_int(zrunner_local_x);
+    int64_t z2zE450;
+    z2zE450 = runner_int(zrunner_local_y);
+    z2zE451 = (z2zE449 < z2zE450);
   }
-  if (z2zE382) {  z6zE27 = zx;  } else {  z6zE27 = zy;  }
-end_function_461: ;
+  if (z2zE451) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
+end_function_530: ;
   return z6zE27;
-end_block_exception_462: ;
+end_block_exception_531: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE470)
+uint64_t zrunner_next(unit z3zE551)
 {
   uint64_t z6zE28;
-  uint64_t zvalue;
-  zvalue = runner_cell(zrunner_position);
+  uint64_t zrunner_local_value;
+  zrunner_local_value = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE471;
-  z3zE471 = UNIT;
-  z6zE28 = zvalue;
-end_function_459: ;
+  unit z3zE552;
+  z3zE552 = UNIT;
+  z6zE28 = zrunner_local_value;
+end_function_528: ;
   return z6zE28;
-end_block_exception_460: ;
+end_block_exception_529: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE469)
+uint64_t zrunner_next_address(unit z3zE550)
 {
   uint64_t z6zE29;
-  uint64_t z2zE379;
-  z2zE379 = zrunner_next(UNIT);
-  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE379 >> INT64_C(0)));
-end_function_457: ;
+  uint64_t z2zE448;
+  z2zE448 = zrunner_next(UNIT);
+  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE448 >> INT64_C(0)));
+end_function_526: ;
   return z6zE29;
-end_block_exception_458: ;
+end_block_exception_527: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-bool zrunner_is_empty(uint64_t zpc)
+bool zrunner_is_empty(uint64_t zrunner_local_pc)
 {
   bool z6zE30;
-  enum zrunner_slot z2zE378;
-  z2zE378 = runner_slot(zpc);
-  bool z3zE466;
+  enum zrunner_slot z2zE447;
+  z2zE447 = runner_slot(zrunner_local_pc);
+  bool z3zE547;
   {
-    if ((zRunner_Empty != z2zE378)) goto case_454;
-    z3zE466 = true;
-    goto finish_match_452;
+    if ((zRunner_Empty != z2zE447)) goto case_523;
+    z3zE547 = true;
+    goto finish_match_521;
   }
-case_454: ;
+case_523: ;
   {
-    z3zE466 = false;
-    goto finish_match_452;
+    z3zE547 = false;
+    goto finish_match_521;
   }
-case_453: ;
-finish_match_452: ;
-  z6zE30 = z3zE466;
-end_function_455: ;
+case_522: ;
+finish_match_521: ;
+  z6zE30 = z3zE547;
+end_function_524: ;
   return z6zE30;
-end_block_exception_456: ;
+end_block_exception_525: ;
 
   return false;
 }
 
-bool zrunner_is_plain(uint64_t zpc)
+bool zrunner_is_plain(uint64_t zrunner_local_pc)
 {
   bool z6zE31;
-  enum zrunner_slot z2zE377;
-  z2zE377 = runner_slot(zpc);
-  bool z3zE463;
+  enum zrunner_slot z2zE446;
+  z2zE446 = runner_slot(zrunner_local_pc);
+  bool z3zE544;
   {
-    if ((zRunner_Code != z2zE377)) goto case_449;
-    z3zE463 = true;
-    goto finish_match_447;
+    if ((zRunner_Code != z2zE446)) goto case_518;
+    z3zE544 = true;
+    goto finish_match_516;
   }
-case_449: ;
+case_518: ;
   {
-    z3zE463 = false;
-    goto finish_match_447;
+    z3zE544 = false;
+    goto finish_match_516;
   }
-case_448: ;
-finish_match_447: ;
-  z6zE31 = z3zE463;
-end_function_450: ;
+case_517: ;
+finish_match_516: ;
+  z6zE31 = z3zE544;
+end_function_519: ;
   return z6zE31;
-end_block_exception_451: ;
+end_block_exception_520: ;
 
   return false;
 }
 
-bool zrunner_is_code(uint64_t zpc)
+bool zrunner_is_code(uint64_t zrunner_local_pc)
 {
   bool z6zE32;
-  enum zrunner_slot z2zE376;
-  z2zE376 = runner_slot(zpc);
-  bool z3zE459;
+  enum zrunner_slot z2zE445;
+  z2zE445 = runner_slot(zrunner_local_pc);
+  bool z3zE540;
   {
-    if ((zRunner_Code != z2zE376)) goto case_444;
-    z3zE459 = true;
-    goto finish_match_441;
+    if ((zRunner_Code != z2zE445)) goto case_513;
+    z3zE540 = true;
+    goto finish_match_510;
   }
-case_444: ;
+case_513: ;
   {
-    if ((zRunner_Split != z2zE376)) goto case_443;
-    z3zE459 = true;
-    goto finish_match_441;
+    if ((zRunner_Split != z2zE445)) goto case_512;
+    z3zE540 = true;
+    goto finish_match_510;
   }
-case_443: ;
+case_512: ;
   {
-    z3zE459 = false;
-    goto finish_match_441;
+    z3zE540 = false;
+    goto finish_match_510;
   }
-case_442: ;
-finish_match_441: ;
-  z6zE32 = z3zE459;
-end_function_445: ;
+case_511: ;
+finish_match_510: ;
+  z6zE32 = z3zE540;
+end_function_514: ;
   return z6zE32;
-end_block_exception_446: ;
+end_block_exception_515: ;
 
   return false;
 }
 
-bool zrunner_is_compute(uint64_t zx)
+bool zrunner_is_compute(uint64_t zrunner_local_x)
 {
   bool z6zE33;
-  uint64_t z2zE375;
-  z2zE375 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(13)));
-  z6zE33 = (z2zE375 == UINT64_C(0b111));
-end_function_439: ;
+  uint64_t z2zE444;
+  z2zE444 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
+  z6zE33 = (z2zE444 == UINT64_C(0b111));
+end_function_508: ;
   return z6zE33;
-end_block_exception_440: ;
+end_block_exception_509: ;
 
   return false;
 }
 
-bool zrunner_reads_m(uint64_t zx)
+bool zrunner_reads_m(uint64_t zrunner_local_x)
 {
   bool z6zE34;
-  bool z2zE374;
-  z2zE374 = zrunner_is_compute(zx);
-  bool z3zE458;
-  if (z2zE374) {
-    uint64_t z2zE373;
-    z2zE373 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(12)));
-    z3zE458 = (z2zE373 == UINT64_C(0b1));
-  } else {  z3zE458 = false;  }
-  z6zE34 = z3zE458;
-end_function_437: ;
+  bool z2zE443;
+  z2zE443 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE539;
+  if (z2zE443) {
+    uint64_t z2zE442;
+    z2zE442 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
+    z3zE539 = (z2zE442 == UINT64_C(0b1));
+  } else {  z3zE539 = false;  }
+  z6zE34 = z3zE539;
+end_function_506: ;
   return z6zE34;
-end_block_exception_438: ;
+end_block_exception_507: ;
 
   return false;
 }
 
-bool zrunner_writes_a(uint64_t zx)
+bool zrunner_writes_a(uint64_t zrunner_local_x)
 {
   bool z6zE35;
-  bool z2zE372;
-  z2zE372 = zrunner_is_compute(zx);
-  bool z3zE457;
-  if (z2zE372) {
-    uint64_t z2zE371;
-    z2zE371 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(5)));
-    z3zE457 = (z2zE371 == UINT64_C(0b1));
-  } else {  z3zE457 = false;  }
-  z6zE35 = z3zE457;
-end_function_435: ;
+  bool z2zE441;
+  z2zE441 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE538;
+  if (z2zE441) {
+    uint64_t z2zE440;
+    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
+    z3zE538 = (z2zE440 == UINT64_C(0b1));
+  } else {  z3zE538 = false;  }
+  z6zE35 = z3zE538;
+end_function_504: ;
   return z6zE35;
-end_block_exception_436: ;
+end_block_exception_505: ;
 
   return false;
 }
 
-bool zrunner_writes_m(uint64_t zx)
+bool zrunner_writes_m(uint64_t zrunner_local_x)
 {
   bool z6zE36;
-  bool z2zE370;
-  z2zE370 = zrunner_is_compute(zx);
-  bool z3zE456;
-  if (z2zE370) {
-    uint64_t z2zE369;
-    z2zE369 = (safe_rshift(UINT64_MAX, 64 - 1) & (zx >> INT64_C(3)));
-    z3zE456 = (z2zE369 == UINT64_C(0b1));
-  } else {  z3zE456 = false;  }
-  z6zE36 = z3zE456;
-end_function_433: ;
+  bool z2zE439;
+  z2zE439 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE537;
+  if (z2zE439) {
+    uint64_t z2zE438;
+    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
+    z3zE537 = (z2zE438 == UINT64_C(0b1));
+  } else {  z3zE537 = false;  }
+  z6zE36 = z3zE537;
+end_function_502: ;
   return z6zE36;
-end_block_exception_434: ;
+end_block_exception_503: ;
 
   return false;
 }
 
-bool zrunner_may_jump(uint64_t zx)
+bool zrunner_may_jump(uint64_t zrunner_local_x)
 {
   bool z6zE37;
-  bool z2zE368;
-  z2zE368 = zrunner_is_compute(zx);
-  bool z3zE455;
-  if (z2zE368) {
-    uint64_t z2zE367;
-    z2zE367 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE455 = (z2zE367 != UINT64_C(0b000));
-  } else {  z3zE455 = false;  }
-  z6zE37 = z3zE455;
-end_function_431: ;
+  bool z2zE437;
+  z2zE437 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE536;
+  if (z2zE437) {
+    uint64_t z2zE436;
+    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE536 = (z2zE436 != UINT64_C(0b000));
+  } else {  z3zE536 = false;  }
+  z6zE37 = z3zE536;
+end_function_500: ;
   return z6zE37;
-end_block_exception_432: ;
+end_block_exception_501: ;
 
   return false;
 }
 
-bool zrunner_always_jumps(uint64_t zx)
+bool zrunner_always_jumps(uint64_t zrunner_local_x)
 {
   bool z6zE38;
-  bool z2zE366;
-  z2zE366 = zrunner_is_compute(zx);
-  bool z3zE454;
-  if (z2zE366) {
-    uint64_t z2zE365;
-    z2zE365 = (safe_rshift(UINT64_MAX, 64 - 3) & (zx >> INT64_C(0)));
-    z3zE454 = (z2zE365 == UINT64_C(0b111));
-  } else {  z3zE454 = false;  }
-  z6zE38 = z3zE454;
-end_function_429: ;
+  bool z2zE435;
+  z2zE435 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE535;
+  if (z2zE435) {
+    uint64_t z2zE434;
+    z2zE434 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE535 = (z2zE434 == UINT64_C(0b111));
+  } else {  z3zE535 = false;  }
+  z6zE38 = z3zE535;
+end_function_498: ;
   return z6zE38;
-end_block_exception_430: ;
+end_block_exception_499: ;
 
   return false;
 }
@@ -2574,34 +2912,34 @@ void startup_zrunner_store(void)
 {    CREATE(sail_int)(&zghz39);
 }
 
-unit zrunner_store(uint64_t zat, uint64_t zvalue)
+unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE39;
-  int64_t z2zE361;
-  z2zE361 = runner_int(zat);
+  int64_t z2zE430;
+  z2zE430 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE361);
-    vector_update_zz5vecz8z5bv32z9(&zROM, zROM, zghz39, zvalue);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE430);
+    vector_update_zz5vecz8z5bv32z9(&zROM, zROM, zghz39, zrunner_local_value);
   }
-  unit z3zE452;
-  z3zE452 = UNIT;
-  enum zrunner_slot z2zE364;
+  unit z3zE533;
+  z3zE533 = UNIT;
+  enum zrunner_slot z2zE433;
   {
-    bool z2zE363;
+    bool z2zE432;
     {
-      bool z2zE362;
-      z2zE362 = zrunner_writes_a(zvalue);
-      bool z3zE453;
-      if (z2zE362) {  z3zE453 = zrunner_may_jump(zvalue);  } else {  z3zE453 = false;  }
-      z2zE363 = z3zE453;
+      bool z2zE431;
+      z2zE431 = zrunner_writes_a(zrunner_local_value);
+      bool z3zE534;
+      if (z2zE431) {  z3zE534 = zrunner_may_jump(zrunner_local_value);  } else {  z3zE534 = false;  }
+      z2zE432 = z3zE534;
     }
-    if (z2zE363) {  z2zE364 = zRunner_Split;  } else {  z2zE364 = zRunner_Code;  }
+    if (z2zE432) {  z2zE433 = zRunner_Split;  } else {  z2zE433 = zRunner_Code;  }
   }
-  z6zE39 = runner_set_slot(zat, z2zE364);
-end_function_427: ;
+  z6zE39 = runner_set_slot(zrunner_local_at, z2zE433);
+end_function_496: ;
   return z6zE39;
-end_block_exception_428: ;
+end_block_exception_497: ;
 
   return UNIT;
 }
@@ -2612,28 +2950,28 @@ void finish_zrunner_store(void)
 {    KILL(sail_int)(&zghz39);
 }
 
-uint64_t zrunner_rom(uint64_t zat)
+uint64_t zrunner_rom(uint64_t zrunner_local_at)
 {
   uint64_t z6zE40;
-  int64_t z2zE360;
-  z2zE360 = runner_int(zat);
-  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE360);
-end_function_425: ;
+  int64_t z2zE429;
+  z2zE429 = runner_int(zrunner_local_at);
+  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE429);
+end_function_494: ;
   return z6zE40;
-end_block_exception_426: ;
+end_block_exception_495: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_ram(uint64_t zat)
+uint64_t zrunner_ram(uint64_t zrunner_local_at)
 {
   uint64_t z6zE41;
-  int64_t z2zE359;
-  z2zE359 = runner_int(zat);
-  z6zE41 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE359);
-end_function_423: ;
+  int64_t z2zE428;
+  z2zE428 = runner_int(zrunner_local_at);
+  z6zE41 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE428);
+end_function_492: ;
   return z6zE41;
-end_block_exception_424: ;
+end_block_exception_493: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2644,20 +2982,20 @@ void startup_zrunner_set_ram(void)
 {    CREATE(sail_int)(&zghz310);
 }
 
-unit zrunner_set_ram(uint64_t zat, uint64_t zvalue)
+unit zrunner_set_ram(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE42;
-  int64_t z2zE358;
-  z2zE358 = runner_int(zat);
+  int64_t z2zE427;
+  z2zE427 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz310);
-    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE358);
-    vector_update_zz5vecz8z5bv32z9(&zRAM, zRAM, zghz310, zvalue);
+    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE427);
+    vector_update_zz5vecz8z5bv32z9(&zRAM, zRAM, zghz310, zrunner_local_value);
   }
   z6zE42 = UNIT;
-end_function_421: ;
+end_function_490: ;
   return z6zE42;
-end_block_exception_422: ;
+end_block_exception_491: ;
 
   return UNIT;
 }
@@ -2668,126 +3006,126 @@ void finish_zrunner_set_ram(void)
 {    KILL(sail_int)(&zghz310);
 }
 
-uint64_t zrunner_image_cell(uint64_t zat)
+uint64_t zrunner_image_cell(uint64_t zrunner_local_at)
 {
   uint64_t z6zE43;
-  uint64_t z2zE357;
+  uint64_t z2zE426;
   {
-    uint64_t z2zE356;
-    z2zE356 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE357 = ((z2zE356 + zat) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE425;
+    z2zE425 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE426 = ((z2zE425 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE43 = runner_cell(z2zE357);
-end_function_419: ;
+  z6zE43 = runner_cell(z2zE426);
+end_function_488: ;
   return z6zE43;
-end_block_exception_420: ;
+end_block_exception_489: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_load(uint64_t zimage)
+unit zrunner_load(uint64_t zrunner_local_image)
 {
   unit z6zE44;
-  zrunner_image = zimage;
-  unit z3zE448;
-  z3zE448 = UNIT;
-  uint64_t zat;
-  zat = zrunner_zzero;
-  bool z3zE450;
-  unit z3zE451;
-while_415: ;
+  zrunner_image = zrunner_local_image;
+  unit z3zE529;
+  z3zE529 = UNIT;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE531;
+  unit z3zE532;
+while_484: ;
   {
-    uint64_t z2zE352;
-    z2zE352 = runner_cell(zimage);
-    z3zE450 = (zat != z2zE352);
-    if (!(z3zE450)) goto wend_416;
-    uint64_t z2zE354;
-    z2zE354 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-    uint64_t z2zE355;
+    uint64_t z2zE421;
+    z2zE421 = runner_cell(zrunner_local_image);
+    z3zE531 = (zrunner_local_at != z2zE421);
+    if (!(z3zE531)) goto wend_485;
+    uint64_t z2zE423;
+    z2zE423 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE424;
     {
-      uint64_t z2zE353;
-      z2zE353 = zrunner_image_cell(zat);
-      z2zE355 = zrunner_word(z2zE353);
+      uint64_t z2zE422;
+      z2zE422 = zrunner_image_cell(zrunner_local_at);
+      z2zE424 = zrunner_word(z2zE422);
     }
-    unit z3zE449;
-    z3zE449 = zrunner_store(z2zE354, z2zE355);
-    zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE451 = UNIT;
-    goto while_415;
+    unit z3zE530;
+    z3zE530 = zrunner_store(z2zE423, z2zE424);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE532 = UNIT;
+    goto while_484;
   }
-wend_416: ;
+wend_485: ;
   z6zE44 = UNIT;
-end_function_417: ;
+end_function_486: ;
   return z6zE44;
-end_block_exception_418: ;
+end_block_exception_487: ;
 
   return UNIT;
 }
 
-bool zexecution_should_continue(uint64_t zpc, uint64_t zsteps)
+bool zexecution_should_continue(uint64_t zrunner_local_pc, uint64_t zrunner_local_steps)
 {
   bool z6zE45;
-  bool z2zE351;
-  z2zE351 = zrunner_is_code(zpc);
-  bool z3zE447;
-  if (z2zE351) {  z3zE447 = (zsteps != zrunner_max_steps);  } else {  z3zE447 = false;  }
-  z6zE45 = z3zE447;
-end_function_413: ;
+  bool z2zE420;
+  z2zE420 = zrunner_is_code(zrunner_local_pc);
+  bool z3zE528;
+  if (z2zE420) {  z3zE528 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE528 = false;  }
+  z6zE45 = z3zE528;
+end_function_482: ;
   return z6zE45;
-end_block_exception_414: ;
+end_block_exception_483: ;
 
   return false;
 }
 
-unit zdriver_note_jump(uint64_t zorigin)
+unit zdriver_note_jump(uint64_t zrunner_local_origin)
 {
   unit z6zE46;
-  bool z2zE340;
+  bool z2zE409;
   {
-    uint64_t z2zE339;
-    z2zE339 = ((zorigin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE340 = (zPC != z2zE339);
+    uint64_t z2zE408;
+    z2zE408 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE409 = (zPC != z2zE408);
   }
-  if (z2zE340) {
-    uint64_t z2zE341;
-    z2zE341 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
-    uint64_t z2zE342;
-    z2zE342 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE341 << 32) | z2zE342;
-    unit z3zE446;
-    z3zE446 = UNIT;
-    uint64_t z2zE343;
-    z2zE343 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
-    uint64_t z2zE344;
-    z2zE344 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE343 << 32) | z2zE344;
-    unit z3zE445;
-    z3zE445 = UNIT;
-    uint64_t z2zE345;
-    z2zE345 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
-    uint64_t z2zE346;
-    z2zE346 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE345 << 32) | z2zE346;
-    unit z3zE444;
-    z3zE444 = UNIT;
-    uint64_t z2zE349;
-    z2zE349 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE350;
+  if (z2zE409) {
+    uint64_t z2zE410;
+    z2zE410 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
+    uint64_t z2zE411;
+    z2zE411 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE410 << 32) | z2zE411;
+    unit z3zE527;
+    z3zE527 = UNIT;
+    uint64_t z2zE412;
+    z2zE412 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    uint64_t z2zE413;
+    z2zE413 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE412 << 32) | z2zE413;
+    unit z3zE526;
+    z3zE526 = UNIT;
+    uint64_t z2zE414;
+    z2zE414 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    uint64_t z2zE415;
+    z2zE415 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE414 << 32) | z2zE415;
+    unit z3zE525;
+    z3zE525 = UNIT;
+    uint64_t z2zE418;
+    z2zE418 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE419;
     {
-      uint64_t z2zE348;
+      uint64_t z2zE417;
       {
-        uint64_t z2zE347;
-        z2zE347 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE348 = (zorigin << 16) | z2zE347;
+        uint64_t z2zE416;
+        z2zE416 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE417 = (zrunner_local_origin << 16) | z2zE416;
       }
-      z2zE350 = (UINT64_C(0b1) << 31) | z2zE348;
+      z2zE419 = (UINT64_C(0b1) << 31) | z2zE417;
     }
-    zdriver_jumps_0 = (z2zE349 << 32) | z2zE350;
+    zdriver_jumps_0 = (z2zE418 << 32) | z2zE419;
     z6zE46 = UNIT;
   } else {  z6zE46 = UNIT;  }
-end_function_411: ;
+end_function_480: ;
   return z6zE46;
-end_block_exception_412: ;
+end_block_exception_481: ;
 
   return UNIT;
 }
@@ -2798,17 +3136,17 @@ void startup_zdriver_show(void)
 {    CREATE(lbits)(&zghz311);
 }
 
-unit zdriver_show(const_sail_string zname, uint64_t zvalue)
+unit zdriver_show(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
   unit z6zE47;
   {
     RECREATE(lbits)(&zghz311);
-    CONVERT_OF(lbits, fbits)(&zghz311, zvalue, UINT64_C(32) , true);
-    z6zE47 = print_bits(zname, zghz311);
+    CONVERT_OF(lbits, fbits)(&zghz311, zrunner_local_value, UINT64_C(32) , true);
+    z6zE47 = print_bits(zrunner_local_name, zghz311);
   }
-end_function_409: ;
+end_function_478: ;
   return z6zE47;
-end_block_exception_410: ;
+end_block_exception_479: ;
 
   return UNIT;
 }
@@ -2825,53 +3163,53 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz312);
 }
 
-unit zdriver_print_state(unit z3zE433)
+unit zdriver_print_state(unit z3zE514)
 {
   unit z6zE48;
-  unit z3zE443;
-  z3zE443 = zdriver_show("A  = ", zA);
-  unit z3zE442;
-  z3zE442 = zdriver_show("D  = ", zD);
-  unit z3zE441;
+  unit z3zE524;
+  z3zE524 = zdriver_show("A  = ", zA);
+  unit z3zE523;
+  z3zE523 = zdriver_show("D  = ", zD);
+  unit z3zE522;
   {
     RECREATE(lbits)(&zghz312);
     CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE441 = print_bits("PC = ", zghz312);
+    z3zE522 = print_bits("PC = ", zghz312);
   }
-  uint64_t z2zE331;
-  z2zE331 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE440;
-  z3zE440 = zdriver_show("R0 = ", z2zE331);
-  uint64_t z2zE332;
-  z2zE332 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE439;
-  z3zE439 = zdriver_show("R1 = ", z2zE332);
-  uint64_t z2zE333;
-  z2zE333 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE438;
-  z3zE438 = zdriver_show("R2 = ", z2zE333);
-  uint64_t z2zE334;
-  z2zE334 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE437;
-  z3zE437 = zdriver_show("R3 = ", z2zE334);
-  uint64_t z2zE335;
-  z2zE335 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE436;
-  z3zE436 = zdriver_show("R4 = ", z2zE335);
-  uint64_t z2zE336;
-  z2zE336 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE435;
-  z3zE435 = zdriver_show("R5 = ", z2zE336);
-  uint64_t z2zE337;
-  z2zE337 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE434;
-  z3zE434 = zdriver_show("R6 = ", z2zE337);
-  uint64_t z2zE338;
-  z2zE338 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  z6zE48 = zdriver_show("R7 = ", z2zE338);
-end_function_407: ;
+  uint64_t z2zE400;
+  z2zE400 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE521;
+  z3zE521 = zdriver_show("R0 = ", z2zE400);
+  uint64_t z2zE401;
+  z2zE401 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE520;
+  z3zE520 = zdriver_show("R1 = ", z2zE401);
+  uint64_t z2zE402;
+  z2zE402 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE519;
+  z3zE519 = zdriver_show("R2 = ", z2zE402);
+  uint64_t z2zE403;
+  z2zE403 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE518;
+  z3zE518 = zdriver_show("R3 = ", z2zE403);
+  uint64_t z2zE404;
+  z2zE404 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE517;
+  z3zE517 = zdriver_show("R4 = ", z2zE404);
+  uint64_t z2zE405;
+  z2zE405 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE516;
+  z3zE516 = zdriver_show("R5 = ", z2zE405);
+  uint64_t z2zE406;
+  z2zE406 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE515;
+  z3zE515 = zdriver_show("R6 = ", z2zE406);
+  uint64_t z2zE407;
+  z2zE407 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  z6zE48 = zdriver_show("R7 = ", z2zE407);
+end_function_476: ;
   return z6zE48;
-end_block_exception_408: ;
+end_block_exception_477: ;
 
   return UNIT;
 }
@@ -2888,17 +3226,17 @@ void startup_zdriver_field(void)
 {    CREATE(lbits)(&zghz313);
 }
 
-unit zdriver_field(const_sail_string zname, uint64_t zvalue)
+unit zdriver_field(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
   unit z6zE49;
   {
     RECREATE(lbits)(&zghz313);
-    CONVERT_OF(lbits, fbits)(&zghz313, zvalue, UINT64_C(64) , true);
-    z6zE49 = prerr_bits(zname, zghz313);
+    CONVERT_OF(lbits, fbits)(&zghz313, zrunner_local_value, UINT64_C(64) , true);
+    z6zE49 = prerr_bits(zrunner_local_name, zghz313);
   }
-end_function_405: ;
+end_function_474: ;
   return z6zE49;
-end_block_exception_406: ;
+end_block_exception_475: ;
 
   return UNIT;
 }
@@ -2915,17 +3253,17 @@ void startup_zdriver_word(void)
 {    CREATE(lbits)(&zghz314);
 }
 
-unit zdriver_word(const_sail_string zname, uint64_t zvalue)
+unit zdriver_word(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
   unit z6zE50;
   {
     RECREATE(lbits)(&zghz314);
-    CONVERT_OF(lbits, fbits)(&zghz314, zvalue, UINT64_C(32) , true);
-    z6zE50 = prerr_bits(zname, zghz314);
+    CONVERT_OF(lbits, fbits)(&zghz314, zrunner_local_value, UINT64_C(32) , true);
+    z6zE50 = prerr_bits(zrunner_local_name, zghz314);
   }
-end_function_403: ;
+end_function_472: ;
   return z6zE50;
-end_block_exception_404: ;
+end_block_exception_473: ;
 
   return UNIT;
 }
@@ -2942,69 +3280,69 @@ void startup_zdriver_begin_record(void)
 {    CREATE(lbits)(&zghz315);
 }
 
-unit zdriver_begin_record(const_sail_string zstop)
+unit zdriver_begin_record(const_sail_string zrunner_local_stop)
 {
   unit z6zE51;
-  unit z3zE432;
-  z3zE432 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE431;
-  z3zE431 = prerr_endline(zstop);
-  unit z3zE430;
-  z3zE430 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE429;
-  z3zE429 = zdriver_word("A ", zA);
-  unit z3zE428;
-  z3zE428 = zdriver_word("D ", zD);
-  unit z3zE427;
+  unit z3zE513;
+  z3zE513 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE512;
+  z3zE512 = prerr_endline(zrunner_local_stop);
+  unit z3zE511;
+  z3zE511 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE510;
+  z3zE510 = zdriver_word("A ", zA);
+  unit z3zE509;
+  z3zE509 = zdriver_word("D ", zD);
+  unit z3zE508;
   {
     RECREATE(lbits)(&zghz315);
     CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE427 = prerr_bits("PC ", zghz315);
+    z3zE508 = prerr_bits("PC ", zghz315);
   }
-  unit z3zE426;
-  z3zE426 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE323;
-  z2zE323 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE425;
-  z3zE425 = zdriver_word("R ", z2zE323);
-  uint64_t z2zE324;
-  z2zE324 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE424;
-  z3zE424 = zdriver_word("R ", z2zE324);
-  uint64_t z2zE325;
-  z2zE325 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE423;
-  z3zE423 = zdriver_word("R ", z2zE325);
-  uint64_t z2zE326;
-  z2zE326 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE422;
-  z3zE422 = zdriver_word("R ", z2zE326);
-  uint64_t z2zE327;
-  z2zE327 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE421;
-  z3zE421 = zdriver_word("R ", z2zE327);
-  uint64_t z2zE328;
-  z2zE328 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE420;
-  z3zE420 = zdriver_word("R ", z2zE328);
-  uint64_t z2zE329;
-  z2zE329 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE419;
-  z3zE419 = zdriver_word("R ", z2zE329);
-  uint64_t z2zE330;
-  z2zE330 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  unit z3zE418;
-  z3zE418 = zdriver_word("R ", z2zE330);
-  unit z3zE417;
-  z3zE417 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE416;
-  z3zE416 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE415;
-  z3zE415 = zdriver_field("jumps ", zdriver_jumps_1);
+  unit z3zE507;
+  z3zE507 = zdriver_word("word ", zdriver_illegal_word);
+  uint64_t z2zE392;
+  z2zE392 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE506;
+  z3zE506 = zdriver_word("R ", z2zE392);
+  uint64_t z2zE393;
+  z2zE393 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE505;
+  z3zE505 = zdriver_word("R ", z2zE393);
+  uint64_t z2zE394;
+  z2zE394 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE504;
+  z3zE504 = zdriver_word("R ", z2zE394);
+  uint64_t z2zE395;
+  z2zE395 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE503;
+  z3zE503 = zdriver_word("R ", z2zE395);
+  uint64_t z2zE396;
+  z2zE396 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE502;
+  z3zE502 = zdriver_word("R ", z2zE396);
+  uint64_t z2zE397;
+  z2zE397 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE501;
+  z3zE501 = zdriver_word("R ", z2zE397);
+  uint64_t z2zE398;
+  z2zE398 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE500;
+  z3zE500 = zdriver_word("R ", z2zE398);
+  uint64_t z2zE399;
+  z2zE399 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  unit z3zE499;
+  z3zE499 = zdriver_word("R ", z2zE399);
+  unit z3zE498;
+  z3zE498 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE497;
+  z3zE497 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE496;
+  z3zE496 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE51 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_401: ;
+end_function_470: ;
   return z6zE51;
-end_block_exception_402: ;
+end_block_exception_471: ;
 
   return UNIT;
 }
@@ -3015,48 +3353,48 @@ void finish_zdriver_begin_record(void)
 {    KILL(lbits)(&zghz315);
 }
 
-unit zdriver_fail(const_sail_string zmessage)
+unit zdriver_fail(const_sail_string zrunner_local_message)
 {
   unit z6zE52;
-  unit z3zE414;
-  z3zE414 = print_endline(zmessage);
+  unit z3zE495;
+  z3zE495 = print_endline(zrunner_local_message);
   zdriver_passed = false;
   z6zE52 = UNIT;
-end_function_399: ;
+end_function_468: ;
   return z6zE52;
-end_block_exception_400: ;
+end_block_exception_469: ;
 
   return UNIT;
 }
 
-unit zdriver_check(bool zholds, uint64_t zfound, const_sail_string zfailure)
+unit zdriver_check(bool zrunner_local_holds, uint64_t zrunner_local_found, const_sail_string zrunner_local_failure)
 {
   unit z6zE53;
-  if (zholds) {  z6zE53 = zdriver_word("holds ", zfound);  } else {
-    unit z3zE413;
-    z3zE413 = zdriver_word("fails ", zfound);
-    z6zE53 = zdriver_fail(zfailure);
+  if (zrunner_local_holds) {  z6zE53 = zdriver_word("holds ", zrunner_local_found);  } else {
+    unit z3zE494;
+    z3zE494 = zdriver_word("fails ", zrunner_local_found);
+    z6zE53 = zdriver_fail(zrunner_local_failure);
   }
-end_function_397: ;
+end_function_466: ;
   return z6zE53;
-end_block_exception_398: ;
+end_block_exception_467: ;
 
   return UNIT;
 }
 
-unit zdriver_end_record(const_sail_string zsuccess)
+unit zdriver_end_record(const_sail_string zrunner_local_success)
 {
   unit z6zE54;
-  unit z3zE412;
-  if (zdriver_passed) {  z3zE412 = print_endline(zsuccess);  } else {  z3zE412 = UNIT;  }
-  unit z3zE411;
-  z3zE411 = zdriver_print_state(UNIT);
-  unit z3zE410;
-  z3zE410 = prerr_endline("hackbuild-record end");
+  unit z3zE493;
+  if (zdriver_passed) {  z3zE493 = print_endline(zrunner_local_success);  } else {  z3zE493 = UNIT;  }
+  unit z3zE492;
+  z3zE492 = zdriver_print_state(UNIT);
+  unit z3zE491;
+  z3zE491 = prerr_endline("hackbuild-record end");
   z6zE54 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_395: ;
+end_function_464: ;
   return z6zE54;
-end_block_exception_396: ;
+end_block_exception_465: ;
 
   return UNIT;
 }
@@ -3067,46 +3405,46 @@ void startup_zdriver_completed(void)
 {    CREATE(lbits)(&zghz316);
 }
 
-bool zdriver_completed(bool zhalted, bool zinside, const_sail_string zat_limit)
+bool zdriver_completed(bool zrunner_local_halted, bool zrunner_local_inside, const_sail_string zrunner_local_at_limit)
 {
   bool z6zE55;
   if (zdriver_illegal) {
-    unit z3zE409;
-    z3zE409 = zdriver_begin_record("stop illegal");
-    unit z3zE408;
-    z3zE408 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE407;
+    unit z3zE490;
+    z3zE490 = zdriver_begin_record("stop illegal");
+    unit z3zE489;
+    z3zE489 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE488;
     {
       RECREATE(lbits)(&zghz316);
       CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE407 = print_bits("at ROM address ", zghz316);
+      z3zE488 = print_bits("at ROM address ", zghz316);
     }
     zdriver_passed = false;
-    unit z3zE406;
-    z3zE406 = UNIT;
+    unit z3zE487;
+    z3zE487 = UNIT;
     z6zE55 = false;
-  } else if (zhalted) {
-    unit z3zE405;
-    z3zE405 = zdriver_begin_record("stop halt");
+  } else if (zrunner_local_halted) {
+    unit z3zE486;
+    z3zE486 = zdriver_begin_record("stop halt");
     z6zE55 = true;
-  } else if (zinside) {
-    unit z3zE404;
-    z3zE404 = zdriver_begin_record("stop limit");
-    bool z2zE322;
-    z2zE322 = eq_string(zat_limit, "");
-    unit z3zE403;
-    if (z2zE322) {  z3zE403 = UNIT;  } else {  z3zE403 = zdriver_fail(zat_limit);  }
+  } else if (zrunner_local_inside) {
+    unit z3zE485;
+    z3zE485 = zdriver_begin_record("stop limit");
+    bool z2zE391;
+    z2zE391 = eq_string(zrunner_local_at_limit, "");
+    unit z3zE484;
+    if (z2zE391) {  z3zE484 = UNIT;  } else {  z3zE484 = zdriver_fail(zrunner_local_at_limit);  }
     z6zE55 = zdriver_passed;
   } else {
-    unit z3zE402;
-    z3zE402 = zdriver_begin_record("stop outside");
-    unit z3zE401;
-    z3zE401 = zdriver_fail("program counter left the loaded ROM image");
+    unit z3zE483;
+    z3zE483 = zdriver_begin_record("stop outside");
+    unit z3zE482;
+    z3zE482 = zdriver_fail("program counter left the loaded ROM image");
     z6zE55 = false;
   }
-end_function_393: ;
+end_function_462: ;
   return z6zE55;
-end_block_exception_394: ;
+end_block_exception_463: ;
 
   return false;
 }
@@ -3117,911 +3455,1554 @@ void finish_zdriver_completed(void)
 {    KILL(lbits)(&zghz316);
 }
 
-unit zdriver_run(unit z3zE392)
+unit zdriver_run(unit z3zE473)
 {
   unit z6zE56;
-  unit z3zE397;
+  unit z3zE478;
   { /* try */
-    bool z3zE395;
-    unit z3zE396;
-  while_386: ;
+    bool z3zE476;
+    unit z3zE477;
+  while_455: ;
     {
-      z3zE395 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE395)) goto wend_387;
-      uint64_t zorigin;
-      zorigin = zPC;
-      unit z3zE394;
+      z3zE476 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE476)) goto wend_456;
+      uint64_t zrunner_local_origin;
+      zrunner_local_origin = zPC;
+      unit z3zE475;
       {
-        z3zE394 = specialised_step();
-        if (have_exception) {  goto end_block_exception_391;  }
+        z3zE475 = specialised_step();
+        if (have_exception) {  goto end_block_exception_460;  }
       }
-      unit z3zE393;
-      z3zE393 = zdriver_note_jump(zorigin);
+      unit z3zE474;
+      z3zE474 = zdriver_note_jump(zrunner_local_origin);
       zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE396 = UNIT;
-      goto while_386;
+      z3zE477 = UNIT;
+      goto while_455;
     }
-  wend_387: ;
-    z3zE397 = UNIT;
-  end_block_exception_391: ;
+  wend_456: ;
+    z3zE478 = UNIT;
+  end_block_exception_460: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_388;
+  if (!(have_exception)) goto post_exception_handlers_457;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_389;
-    uint64_t zthrown;
-    zthrown = (*current_exception).variants.zHackIllegalInstruction;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_458;
+    uint64_t zrunner_local_thrown;
+    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal = true;
-    unit z3zE398;
-    z3zE398 = UNIT;
-    zdriver_illegal_word = zthrown;
-    z3zE397 = UNIT;
-    goto post_exception_handlers_388;
+    unit z3zE479;
+    z3zE479 = UNIT;
+    zdriver_illegal_word = zrunner_local_thrown;
+    z3zE478 = UNIT;
+    goto post_exception_handlers_457;
   }
-try_389: ;
+try_458: ;
   have_exception = true;
-post_exception_handlers_388: ;
-  unit z3zE400;
-  z3zE400 = z3zE397;
+post_exception_handlers_457: ;
+  unit z3zE481;
+  z3zE481 = z3zE478;
   z6zE56 = UNIT;
-end_function_390: ;
+end_function_459: ;
   return z6zE56;
-end_block_exception_392: ;
+end_block_exception_461: ;
 
   return UNIT;
 }
 
-void create_letbind_32(void) {
+void create_letbind_40(void) {
 
-  uint64_t z3zE32;
-  z3zE32 = UINT64_C(0xFFFFFFFFFFFF8000);
-  zrunner_no_word = z3zE32;
-let_end_88: ;
+  uint64_t z3zE40;
+  z3zE40 = UINT64_C(0xFFFFFFFFFFFF8000);
+  zrunner_no_word = z3zE40;
+let_end_96: ;
 }
-void kill_letbind_32(void) {
+void kill_letbind_40(void) {
 }
 
-uint64_t zrunner_read_variable(unit z3zE383)
+uint64_t zrunner_read_variable(unit z3zE464)
 {
   uint64_t z6zE57;
-  enum zrunner_variable zkind;
+  enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE321;
-    z2zE321 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE321);
+    uint64_t z2zE390;
+    z2zE390 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE390);
   }
-  uint64_t zat;
-  zat = zrunner_next_address(UNIT);
-  uint64_t z3zE384;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_next_address(UNIT);
+  uint64_t z3zE465;
   {
-    if ((zrunner_variable_A != zkind)) goto case_383;
-    z3zE384 = zrunner_signed(zA);
-    goto finish_match_376;
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_452;
+    z3zE465 = zrunner_signed(zA);
+    goto finish_match_445;
   }
-case_383: ;
+case_452: ;
   {
-    if ((zrunner_variable_D != zkind)) goto case_382;
-    z3zE384 = zrunner_signed(zD);
-    goto finish_match_376;
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_451;
+    z3zE465 = zrunner_signed(zD);
+    goto finish_match_445;
   }
-case_382: ;
+case_451: ;
   {
-    if ((zrunner_variable_Pc != zkind)) goto case_381;
-    z3zE384 = zrunner_address(zPC);
-    goto finish_match_376;
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_450;
+    z3zE465 = zrunner_address(zPC);
+    goto finish_match_445;
   }
-case_381: ;
+case_450: ;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_380;
-    uint64_t z2zE318;
-    z2zE318 = zrunner_ram(zat);
-    z3zE384 = zrunner_signed(z2zE318);
-    goto finish_match_376;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_449;
+    uint64_t z2zE387;
+    z2zE387 = zrunner_ram(zrunner_local_at);
+    z3zE465 = zrunner_signed(z2zE387);
+    goto finish_match_445;
   }
-case_380: ;
+case_449: ;
   {
-    if ((zrunner_variable_Rom != zkind)) goto case_379;
-    bool z2zE319;
-    z2zE319 = zrunner_is_empty(zat);
-    if (z2zE319) {  z3zE384 = zrunner_no_word;  } else {
-      uint64_t z2zE320;
-      z2zE320 = zrunner_rom(zat);
-      z3zE384 = zrunner_signed(z2zE320);
+    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_448;
+    bool z2zE388;
+    z2zE388 = zrunner_is_empty(zrunner_local_at);
+    if (z2zE388) {  z3zE465 = zrunner_no_word;  } else {
+      uint64_t z2zE389;
+      z2zE389 = zrunner_rom(zrunner_local_at);
+      z3zE465 = zrunner_signed(z2zE389);
     }
-    goto finish_match_376;
+    goto finish_match_445;
   }
-case_379: ;
+case_448: ;
   {
-    if ((zrunner_variable_Time != zkind)) goto case_378;
-    z3zE384 = zdriver_steps;
-    goto finish_match_376;
+    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_447;
+    z3zE465 = zdriver_steps;
+    goto finish_match_445;
   }
-case_378: ;
+case_447: ;
   {
     /* complete */
-    z3zE384 = zrunner_next(UNIT);
-    goto finish_match_376;
+    z3zE465 = zrunner_next(UNIT);
+    goto finish_match_445;
   }
-case_377: ;
-finish_match_376: ;
-  z6zE57 = z3zE384;
-end_function_384: ;
+case_446: ;
+finish_match_445: ;
+  z6zE57 = z3zE465;
+end_function_453: ;
   return z6zE57;
-end_block_exception_385: ;
+end_block_exception_454: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-bool zrunner_compare(uint64_t zx, uint64_t zop, uint64_t zy)
+bool zrunner_compare(uint64_t zrunner_local_x, uint64_t zrunner_local_op, uint64_t zrunner_local_y)
 {
   bool z6zE58;
-  enum zrunner_op z2zE309;
-  z2zE309 = zrunner_op_of(zop);
-  bool z3zE376;
+  enum zrunner_op z2zE378;
+  z2zE378 = zrunner_op_of(zrunner_local_op);
+  bool z3zE457;
   {
-    if ((zrunner_op_Eq != z2zE309)) goto case_373;
-    z3zE376 = (zx == zy);
-    goto finish_match_367;
+    if ((zrunner_op_Eq != z2zE378)) goto case_442;
+    z3zE457 = (zrunner_local_x == zrunner_local_y);
+    goto finish_match_436;
   }
-case_373: ;
+case_442: ;
   {
-    if ((zrunner_op_Ne != z2zE309)) goto case_372;
-    z3zE376 = (zx != zy);
-    goto finish_match_367;
+    if ((zrunner_op_Ne != z2zE378)) goto case_441;
+    z3zE457 = (zrunner_local_x != zrunner_local_y);
+    goto finish_match_436;
   }
-case_372: ;
+case_441: ;
   {
-    if ((zrunner_op_Lt != z2zE309)) goto case_371;
-    int64_t z2zE310;
-    z2zE310 = runner_int(zx);
-    int64_t z2zE311;
-    z2zE311 = runner_int(zy);
-    z3zE376 = (z2zE310 < z2zE311);
-    goto finish_match_367;
+    if ((zrunner_op_Lt != z2zE378)) goto case_440;
+    int64_t z2zE379;
+    z2zE379 = runner_int(zrunner_local_x);
+    int64_t z2zE380;
+    z2zE380 = runner_int(zrunner_local_y);
+    z3zE457 = (z2zE379 < z2zE380);
+    goto finish_match_436;
   }
-case_371: ;
+case_440: ;
   {
-    if ((zrunner_op_Le != z2zE309)) goto case_370;
-    int64_t z2zE312;
-    z2zE312 = runner_int(zx);
-    int64_t z2zE313;
-    z2zE313 = runner_int(zy);
-    z3zE376 = (z2zE312 <= z2zE313);
-    goto finish_match_367;
+    if ((zrunner_op_Le != z2zE378)) goto case_439;
+    int64_t z2zE381;
+    z2zE381 = runner_int(zrunner_local_x);
+    int64_t z2zE382;
+    z2zE382 = runner_int(zrunner_local_y);
+    z3zE457 = (z2zE381 <= z2zE382);
+    goto finish_match_436;
   }
-case_370: ;
+case_439: ;
   {
-    if ((zrunner_op_Gt != z2zE309)) goto case_369;
-    int64_t z2zE314;
-    z2zE314 = runner_int(zx);
-    int64_t z2zE315;
-    z2zE315 = runner_int(zy);
-    z3zE376 = (z2zE314 > z2zE315);
-    goto finish_match_367;
+    if ((zrunner_op_Gt != z2zE378)) goto case_438;
+    int64_t z2zE383;
+    z2zE383 = runner_int(zrunner_local_x);
+    int64_t z2zE384;
+    z2zE384 = runner_int(zrunner_local_y);
+    z3zE457 = (z2zE383 > z2zE384);
+    goto finish_match_436;
   }
-case_369: ;
+case_438: ;
   {
     /* complete */
-    int64_t z2zE316;
-    z2zE316 = runner_int(zx);
-    int64_t z2zE317;
-    z2zE317 = runner_int(zy);
-    z3zE376 = (z2zE316 >= z2zE317);
-    goto finish_match_367;
+    int64_t z2zE385;
+    z2zE385 = runner_int(zrunner_local_x);
+    int64_t z2zE386;
+    z2zE386 = runner_int(zrunner_local_y);
+    z3zE457 = (z2zE385 >= z2zE386);
+    goto finish_match_436;
   }
-case_368: ;
-finish_match_367: ;
-  z6zE58 = z3zE376;
-end_function_374: ;
+case_437: ;
+finish_match_436: ;
+  z6zE58 = z3zE457;
+end_function_443: ;
   return z6zE58;
-end_block_exception_375: ;
+end_block_exception_444: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE372)
+unit zrunner_emit_variables(unit z3zE453)
 {
   unit z6zE59;
-  uint64_t zleft;
-  zleft = zrunner_next(UNIT);
-  bool z3zE374;
-  unit z3zE375;
-while_363: ;
+  uint64_t zrunner_local_left;
+  zrunner_local_left = zrunner_next(UNIT);
+  bool z3zE455;
+  unit z3zE456;
+while_432: ;
   {
-    z3zE374 = (zleft != zrunner_zzero);
-    if (!(z3zE374)) goto wend_364;
-    uint64_t z2zE308;
-    z2zE308 = zrunner_read_variable(UNIT);
-    unit z3zE373;
-    z3zE373 = runner_emit(z2zE308);
-    zleft = ((zleft - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE375 = UNIT;
-    goto while_363;
+    z3zE455 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE455)) goto wend_433;
+    uint64_t z2zE377;
+    z2zE377 = zrunner_read_variable(UNIT);
+    unit z3zE454;
+    z3zE454 = runner_emit(z2zE377);
+    zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE456 = UNIT;
+    goto while_432;
   }
-wend_364: ;
+wend_433: ;
   z6zE59 = UNIT;
-end_function_365: ;
+end_function_434: ;
   return z6zE59;
-end_block_exception_366: ;
+end_block_exception_435: ;
 
   return UNIT;
 }
 
-unit zrunner_set_variable(uint64_t zvalue)
+unit zrunner_skip_variables(unit z3zE452)
 {
   unit z6zE60;
-  enum zrunner_variable zkind;
-  {
-    uint64_t z2zE307;
-    z2zE307 = zrunner_next(UNIT);
-    zkind = zrunner_variable_of(z2zE307);
-  }
-  uint64_t zat;
-  zat = zrunner_next_address(UNIT);
-  unit z3zE364;
-  {
-    if ((zrunner_variable_A != zkind)) goto case_360;
-    zA = zrunner_word(zvalue);
-    z3zE364 = UNIT;
-    goto finish_match_354;
-  }
-case_360: ;
-  {
-    if ((zrunner_variable_D != zkind)) goto case_359;
-    zD = zrunner_word(zvalue);
-    z3zE364 = UNIT;
-    goto finish_match_354;
-  }
-case_359: ;
-  {
-    if ((zrunner_variable_Ram != zkind)) goto case_358;
-    uint64_t z2zE305;
-    z2zE305 = zrunner_word(zvalue);
-    z3zE364 = zrunner_set_ram(zat, z2zE305);
-    goto finish_match_354;
-  }
-case_358: ;
-  {
-    if ((zrunner_variable_Rom != zkind)) goto case_357;
-    uint64_t z2zE306;
-    z2zE306 = zrunner_word(zvalue);
-    z3zE364 = zrunner_store(zat, z2zE306);
-    goto finish_match_354;
-  }
-case_357: ;
-  {
-    if ((zrunner_variable_Pc != zkind)) goto case_356;
-    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-    unit z3zE366;
-    z3zE366 = UNIT;
-    zdriver_jumps_0 = zrunner_zzero;
-    z3zE364 = UNIT;
-    goto finish_match_354;
-  }
-case_356: ;
-  {
-    z3zE364 = sail_assert(false, "this cannot be set");
-    goto finish_match_354;
-  }
-case_355: ;
-finish_match_354: ;
-  z6zE60 = z3zE364;
-end_function_361: ;
+  uint64_t zrunner_local_count;
+  zrunner_local_count = zrunner_next(UNIT);
+  uint64_t z2zE376;
+  z2zE376 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  zrunner_position = ((z2zE376 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  z6zE60 = UNIT;
+end_function_430: ;
   return z6zE60;
-end_block_exception_362: ;
+end_block_exception_431: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_look(uint64_t zfield)
+unit zrunner_set_variable(uint64_t zrunner_local_value)
 {
-  uint64_t z6zE61;
-  uint64_t z2zE304;
+  unit z6zE61;
+  enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE303;
-    z2zE303 = runner_cell(zrunner_one);
-    z2zE304 = ((z2zE303 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE375;
+    z2zE375 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE375);
   }
-  z6zE61 = runner_cell(z2zE304);
-end_function_352: ;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_next_address(UNIT);
+  unit z3zE444;
+  {
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_427;
+    zA = zrunner_word(zrunner_local_value);
+    z3zE444 = UNIT;
+    goto finish_match_421;
+  }
+case_427: ;
+  {
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_426;
+    zD = zrunner_word(zrunner_local_value);
+    z3zE444 = UNIT;
+    goto finish_match_421;
+  }
+case_426: ;
+  {
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_425;
+    uint64_t z2zE373;
+    z2zE373 = zrunner_word(zrunner_local_value);
+    z3zE444 = zrunner_set_ram(zrunner_local_at, z2zE373);
+    goto finish_match_421;
+  }
+case_425: ;
+  {
+    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_424;
+    uint64_t z2zE374;
+    z2zE374 = zrunner_word(zrunner_local_value);
+    z3zE444 = zrunner_store(zrunner_local_at, z2zE374);
+    goto finish_match_421;
+  }
+case_424: ;
+  {
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_423;
+    zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_value >> INT64_C(0)));
+    unit z3zE446;
+    z3zE446 = UNIT;
+    zdriver_jumps_0 = zrunner_zzero;
+    z3zE444 = UNIT;
+    goto finish_match_421;
+  }
+case_423: ;
+  {
+    z3zE444 = sail_assert(false, "this cannot be set");
+    goto finish_match_421;
+  }
+case_422: ;
+finish_match_421: ;
+  z6zE61 = z3zE444;
+end_function_428: ;
   return z6zE61;
+end_block_exception_429: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_look(uint64_t zrunner_local_field)
+{
+  uint64_t z6zE62;
+  uint64_t z2zE372;
+  {
+    uint64_t z2zE371;
+    z2zE371 = runner_cell(zrunner_one);
+    z2zE372 = ((z2zE371 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  z6zE62 = runner_cell(z2zE372);
+end_function_419: ;
+  return z6zE62;
+end_block_exception_420: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_note(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
+{
+  unit z6zE63;
+  uint64_t z2zE370;
+  {
+    uint64_t z2zE369;
+    z2zE369 = runner_cell(zrunner_one);
+    z2zE370 = ((z2zE369 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  z6zE63 = runner_put(z2zE370, zrunner_local_value);
+end_function_417: ;
+  return z6zE63;
+end_block_exception_418: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_looking(unit z3zE443)
+{
+  bool z6zE64;
+  uint64_t z2zE368;
+  z2zE368 = runner_cell(zrunner_one);
+  z6zE64 = (z2zE368 != zrunner_zzero);
+end_function_415: ;
+  return z6zE64;
+end_block_exception_416: ;
+
+  return false;
+}
+
+bool zrunner_is_live(unit z3zE441)
+{
+  bool z6zE65;
+  bool z2zE367;
+  z2zE367 = zrunner_is_looking(UNIT);
+  bool z3zE442;
+  if (z2zE367) {
+    uint64_t z2zE366;
+    z2zE366 = zrunner_look(zrunner_look_mailbox);
+    z3zE442 = (z2zE366 != zrunner_zzero);
+  } else {  z3zE442 = false;  }
+  z6zE65 = z3zE442;
+end_function_413: ;
+  return z6zE65;
+end_block_exception_414: ;
+
+  return false;
+}
+
+unit zrunner_remember(uint64_t zrunner_local_history, uint64_t zrunner_local_step, uint64_t zrunner_local_pc, uint64_t zrunner_local_at)
+{
+  unit z6zE66;
+  uint64_t zrunner_local_field;
+  zrunner_local_field = ((zrunner_local_history + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  bool z3zE437;
+  unit z3zE438;
+while_409: ;
+  {
+    uint64_t z2zE355;
+    z2zE355 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE437 = (zrunner_local_field != z2zE355);
+    if (!(z3zE437)) goto wend_410;
+    zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE436;
+    z3zE436 = UNIT;
+    uint64_t z2zE357;
+    {
+      uint64_t z2zE356;
+      z2zE356 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE357 = zrunner_look(z2zE356);
+    }
+    z3zE438 = zrunner_note(zrunner_local_field, z2zE357);
+    goto while_409;
+  }
+wend_410: ;
+  unit z3zE440;
+  z3zE440 = UNIT;
+  unit z3zE439;
+  z3zE439 = zrunner_note(zrunner_local_history, zrunner_local_step);
+  uint64_t z2zE364;
+  z2zE364 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE365;
+  {
+    uint64_t z2zE363;
+    {
+      uint64_t z2zE362;
+      {
+        uint64_t z2zE361;
+        {
+          uint64_t z2zE360;
+          {
+            uint64_t z2zE359;
+            {
+              uint64_t z2zE358;
+              z2zE358 = zrunner_ram(zrunner_local_at);
+              z2zE359 = zrunner_signed(z2zE358);
+            }
+            z2zE360 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE359 >> INT64_C(0)));
+          }
+          z2zE361 = (zrunner_local_at << 32) | z2zE360;
+        }
+        z2zE362 = (UINT64_C(0b0) << 47) | z2zE361;
+      }
+      z2zE363 = (zrunner_local_pc << 48) | z2zE362;
+    }
+    z2zE365 = (UINT64_C(0b0) << 63) | z2zE363;
+  }
+  z6zE66 = zrunner_note(z2zE364, z2zE365);
+end_function_411: ;
+  return z6zE66;
+end_block_exception_412: ;
+
+  return UNIT;
+}
+
+unit zrunner_watch_step(uint64_t zrunner_local_watch, uint64_t zrunner_local_step, uint64_t zrunner_local_pc, bool zrunner_local_stores, uint64_t zrunner_local_at)
+{
+  unit z6zE67;
+  uint64_t zrunner_local_watched;
+  {
+    uint64_t z2zE354;
+    z2zE354 = zrunner_look(zrunner_local_watch);
+    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE354 >> INT64_C(0)));
+  }
+  uint64_t zrunner_local_value;
+  {
+    uint64_t z2zE353;
+    z2zE353 = zrunner_ram(zrunner_local_watched);
+    zrunner_local_value = zrunner_signed(z2zE353);
+  }
+  bool z2zE343;
+  {
+    bool z2zE342;
+    {
+      uint64_t z2zE341;
+      {
+        uint64_t z2zE340;
+        z2zE340 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE341 = zrunner_look(z2zE340);
+      }
+      z2zE342 = (zrunner_local_value != z2zE341);
+    }
+    bool z3zE433;
+    if (z2zE342) {  z3zE433 = true;  } else {
+      bool z3zE432;
+      if (zrunner_local_stores) {  z3zE432 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE432 = false;  }
+      z3zE433 = z3zE432;
+    }
+    z2zE343 = z3zE433;
+  }
+  if (z2zE343) {
+    uint64_t z2zE344;
+    z2zE344 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE435;
+    z3zE435 = zrunner_note(z2zE344, zrunner_local_value);
+    uint64_t z2zE345;
+    z2zE345 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE67 = zrunner_remember(z2zE345, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
+  } else {
+    bool z2zE350;
+    {
+      bool z3zE434;
+      if (zrunner_local_stores) {
+        uint64_t z2zE348;
+        {
+          uint64_t z2zE346;
+          z2zE346 = zrunner_ram(zrunner_local_at);
+          z2zE348 = zrunner_signed(z2zE346);
+        }
+        uint64_t z2zE349;
+        {
+          uint64_t z2zE347;
+          z2zE347 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE349 = zrunner_look(z2zE347);
+        }
+        z3zE434 = (z2zE348 == z2zE349);
+      } else {  z3zE434 = false;  }
+      z2zE350 = z3zE434;
+    }
+    if (z2zE350) {
+      uint64_t z2zE352;
+      {
+        uint64_t z2zE351;
+        z2zE351 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE352 = ((z2zE351 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      z6zE67 = zrunner_remember(z2zE352, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
+    } else {  z6zE67 = UNIT;  }
+  }
+end_function_407: ;
+  return z6zE67;
+end_block_exception_408: ;
+
+  return UNIT;
+}
+
+unit zrunner_forget_writes(bool zrunner_local_all, uint64_t zrunner_local_at)
+{
+  unit z6zE68;
+  bool z2zE332;
+  z2zE332 = zrunner_is_looking(UNIT);
+  if (z2zE332) {
+    uint64_t zrunner_local_watch;
+    zrunner_local_watch = zrunner_look_watches;
+    bool z3zE430;
+    unit z3zE431;
+  while_401: ;
+    {
+      uint64_t z2zE333;
+      z2zE333 = zrunner_look(zrunner_look_row);
+      z3zE430 = (zrunner_local_watch != z2zE333);
+      if (!(z3zE430)) goto wend_402;
+      uint64_t zrunner_local_watched;
+      {
+        uint64_t z2zE339;
+        z2zE339 = zrunner_look(zrunner_local_watch);
+        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE339 >> INT64_C(0)));
+      }
+      bool z2zE334;
+      {
+        bool z3zE424;
+        if (zrunner_local_all) {  z3zE424 = true;  } else {  z3zE424 = (zrunner_local_watched == zrunner_local_at);  }
+        z2zE334 = z3zE424;
+      }
+      unit z3zE425;
+      if (z2zE334) {
+        uint64_t z2zE336;
+        z2zE336 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE337;
+        {
+          uint64_t z2zE335;
+          z2zE335 = zrunner_ram(zrunner_local_watched);
+          z2zE337 = zrunner_signed(z2zE335);
+        }
+        unit z3zE426;
+        z3zE426 = zrunner_note(z2zE336, z2zE337);
+        uint64_t zrunner_local_field;
+        zrunner_local_field = UINT64_C(0x0000000000000003);
+        bool z3zE428;
+        unit z3zE429;
+      while_403: ;
+        {
+          z3zE428 = (zrunner_local_field != zrunner_watch_cells);
+          if (!(z3zE428)) goto wend_404;
+          uint64_t z2zE338;
+          z2zE338 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE427;
+          z3zE427 = zrunner_note(z2zE338, zrunner_zzero);
+          zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z3zE429 = UNIT;
+          goto while_403;
+        }
+      wend_404: ;
+        z3zE425 = UNIT;
+      } else {  z3zE425 = UNIT;  }
+      zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE431 = UNIT;
+      goto while_401;
+    }
+  wend_402: ;
+    z6zE68 = UNIT;
+  } else {  z6zE68 = UNIT;  }
+end_function_405: ;
+  return z6zE68;
+end_block_exception_406: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_in_image(uint64_t zrunner_local_pc)
+{
+  bool z6zE69;
+  int64_t z2zE330;
+  {
+    uint64_t z2zE328;
+    z2zE328 = zrunner_address(zrunner_local_pc);
+    z2zE330 = runner_int(z2zE328);
+  }
+  int64_t z2zE331;
+  {
+    uint64_t z2zE329;
+    z2zE329 = runner_cell(zrunner_image);
+    z2zE331 = runner_int(z2zE329);
+  }
+  z6zE69 = (z2zE330 < z2zE331);
+end_function_399: ;
+  return z6zE69;
+end_block_exception_400: ;
+
+  return false;
+}
+
+bool zrunner_is_stray(uint64_t zrunner_local_origin)
+{
+  bool z6zE70;
+  uint64_t zrunner_local_one;
+  zrunner_local_one = UINT64_C(0b000000000000001);
+  bool zrunner_local_is_computed;
+  {
+    uint64_t z2zE327;
+    {
+      uint64_t z2zE326;
+      z2zE326 = ((zrunner_local_origin - zrunner_local_one) & UINT64_C(0b111111111111111));
+      z2zE327 = zrunner_rom(z2zE326);
+    }
+    zrunner_local_is_computed = zrunner_is_compute(z2zE327);
+  }
+  bool zrunner_local_has_label;
+  {
+    bool z2zE325;
+    z2zE325 = zrunner_is_in_image(zPC);
+    bool z3zE421;
+    if (z2zE325) {
+      uint64_t z2zE324;
+      {
+        uint64_t z2zE323;
+        {
+          uint64_t z2zE322;
+          z2zE322 = zrunner_address(zPC);
+          z2zE323 = zrunner_image_cell(z2zE322);
+        }
+        z2zE324 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE323 >> INT64_C(32)));
+      }
+      z3zE421 = (z2zE324 == UINT64_C(0b1));
+    } else {  z3zE421 = false;  }
+    zrunner_local_has_label = z3zE421;
+  }
+  bool z3zE423;
+  if (zrunner_local_is_computed) {
+    bool z2zE321;
+    z2zE321 = not(zrunner_local_has_label);
+    bool z3zE422;
+    if (z2zE321) {
+      bool z2zE320;
+      {
+        uint64_t z2zE319;
+        {
+          uint64_t z2zE318;
+          z2zE318 = ((zPC - zrunner_local_one) & UINT64_C(0b111111111111111));
+          z2zE319 = zrunner_rom(z2zE318);
+        }
+        z2zE320 = zrunner_always_jumps(z2zE319);
+      }
+      z3zE422 = not(z2zE320);
+    } else {  z3zE422 = false;  }
+    z3zE423 = z3zE422;
+  } else {  z3zE423 = false;  }
+  z6zE70 = z3zE423;
+end_function_397: ;
+  return z6zE70;
+end_block_exception_398: ;
+
+  return false;
+}
+
+unit zrunner_count(uint64_t zrunner_local_pc, bool zrunner_local_jumped)
+{
+  unit z6zE71;
+  uint64_t zrunner_local_counts;
+  {
+    uint64_t z2zE317;
+    z2zE317 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_counts = runner_cell(z2zE317);
+  }
+  bool z2zE309;
+  {
+    bool z2zE308;
+    z2zE308 = (zrunner_local_counts != zrunner_zzero);
+    bool z3zE420;
+    if (z2zE308) {  z3zE420 = zrunner_is_in_image(zrunner_local_pc);  } else {  z3zE420 = false;  }
+    z2zE309 = z3zE420;
+  }
+  if (z2zE309) {
+    uint64_t zrunner_local_count;
+    {
+      uint64_t z2zE315;
+      {
+        uint64_t z2zE313;
+        {
+          uint64_t z2zE312;
+          z2zE312 = zrunner_address(zrunner_local_pc);
+          z2zE313 = ((zrunner_local_counts + z2zE312) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        }
+        uint64_t z2zE314;
+        z2zE314 = zrunner_address(zrunner_local_pc);
+        z2zE315 = ((z2zE313 + z2zE314) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      uint64_t z2zE316;
+      if (zrunner_local_jumped) {  z2zE316 = zrunner_one;  } else {  z2zE316 = zrunner_zzero;  }
+      zrunner_local_count = ((z2zE315 + z2zE316) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    }
+    uint64_t z2zE311;
+    {
+      uint64_t z2zE310;
+      z2zE310 = runner_cell(zrunner_local_count);
+      z2zE311 = ((z2zE310 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    }
+    z6zE71 = runner_put(zrunner_local_count, z2zE311);
+  } else {  z6zE71 = UNIT;  }
+end_function_395: ;
+  return z6zE71;
+end_block_exception_396: ;
+
+  return UNIT;
+}
+
+unit zrunner_observe(uint64_t zrunner_local_step, uint64_t zrunner_local_origin, uint64_t zrunner_local_old_a)
+{
+  unit z6zE72;
+  bool zrunner_local_jumped;
+  {
+    uint64_t z2zE307;
+    z2zE307 = zrunner_after(zrunner_local_origin);
+    zrunner_local_jumped = (zPC != z2zE307);
+  }
+  unit z3zE411;
+  z3zE411 = zrunner_count(zrunner_local_origin, zrunner_local_jumped);
+  bool z2zE293;
+  {
+    bool z3zE408;
+    if (zrunner_local_jumped) {
+      bool z2zE292;
+      {
+        uint64_t z2zE291;
+        z2zE291 = zrunner_look(zrunner_look_stray_step);
+        z2zE292 = (z2zE291 == zrunner_zzero);
+      }
+      bool z3zE407;
+      if (z2zE292) {  z3zE407 = zrunner_is_stray(zrunner_local_origin);  } else {  z3zE407 = false;  }
+      z3zE408 = z3zE407;
+    } else {  z3zE408 = false;  }
+    z2zE293 = z3zE408;
+  }
+  unit z3zE409;
+  if (z2zE293) {
+    unit z3zE410;
+    z3zE410 = zrunner_note(zrunner_look_stray_step, zrunner_local_step);
+    z3zE409 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE409 = UNIT;  }
+  bool zrunner_local_stores;
+  {
+    uint64_t z2zE306;
+    z2zE306 = zrunner_rom(zrunner_local_origin);
+    zrunner_local_stores = zrunner_writes_m(z2zE306);
+  }
+  uint64_t zrunner_local_watch;
+  zrunner_local_watch = zrunner_look_watches;
+  bool z3zE413;
+  unit z3zE414;
+while_391: ;
+  {
+    uint64_t z2zE294;
+    z2zE294 = zrunner_look(zrunner_look_row);
+    z3zE413 = (zrunner_local_watch != z2zE294);
+    if (!(z3zE413)) goto wend_392;
+    uint64_t z2zE295;
+    z2zE295 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+    unit z3zE412;
+    z3zE412 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE295);
+    zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE414 = UNIT;
+    goto while_391;
+  }
+wend_392: ;
+  unit z3zE415;
+  z3zE415 = UNIT;
+  bool z2zE299;
+  {
+    int64_t z2zE297;
+    z2zE297 = runner_int(zrunner_local_step);
+    int64_t z2zE298;
+    {
+      uint64_t z2zE296;
+      z2zE296 = zrunner_look(zrunner_look_traced_after);
+      z2zE298 = runner_int(z2zE296);
+    }
+    z2zE299 = (z2zE297 > z2zE298);
+  }
+  if (z2zE299) {
+    unit z3zE419;
+    z3zE419 = runner_emit(zrunner_local_step);
+    uint64_t z2zE300;
+    z2zE300 = zrunner_address(zrunner_local_origin);
+    unit z3zE418;
+    z3zE418 = runner_emit(z2zE300);
+    uint64_t z2zE301;
+    z2zE301 = zrunner_signed(zA);
+    unit z3zE417;
+    z3zE417 = runner_emit(z2zE301);
+    uint64_t z2zE302;
+    z2zE302 = zrunner_signed(zD);
+    unit z3zE416;
+    z3zE416 = runner_emit(z2zE302);
+    uint64_t z2zE305;
+    {
+      uint64_t z2zE304;
+      {
+        uint64_t z2zE303;
+        z2zE303 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+        z2zE304 = zrunner_ram(z2zE303);
+      }
+      z2zE305 = zrunner_signed(z2zE304);
+    }
+    z6zE72 = runner_emit(z2zE305);
+  } else {  z6zE72 = UNIT;  }
+end_function_393: ;
+  return z6zE72;
+end_block_exception_394: ;
+
+  return UNIT;
+}
+
+unit zrunner_end_look(unit z3zE398)
+{
+  unit z6zE73;
+  uint64_t zrunner_local_field;
+  zrunner_local_field = zrunner_zzero;
+  bool z3zE400;
+  unit z3zE401;
+while_385: ;
+  {
+    uint64_t z2zE284;
+    z2zE284 = zrunner_look(zrunner_look_sizze);
+    z3zE400 = (zrunner_local_field != z2zE284);
+    if (!(z3zE400)) goto wend_386;
+    uint64_t z2zE285;
+    z2zE285 = zrunner_look(zrunner_local_field);
+    unit z3zE399;
+    z3zE399 = runner_emit(z2zE285);
+    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE401 = UNIT;
+    goto while_385;
+  }
+wend_386: ;
+  unit z3zE403;
+  z3zE403 = UNIT;
+  uint64_t z2zE286;
+  z2zE286 = zrunner_address(zPC);
+  unit z3zE402;
+  z3zE402 = runner_emit(z2zE286);
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE405;
+  unit z3zE406;
+while_387: ;
+  {
+    uint64_t z2zE287;
+    z2zE287 = zrunner_look(zrunner_look_ram_words);
+    z3zE405 = (zrunner_local_at != z2zE287);
+    if (!(z3zE405)) goto wend_388;
+    uint64_t z2zE290;
+    {
+      uint64_t z2zE289;
+      {
+        uint64_t z2zE288;
+        z2zE288 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE289 = zrunner_ram(z2zE288);
+      }
+      z2zE290 = zrunner_signed(z2zE289);
+    }
+    unit z3zE404;
+    z3zE404 = runner_emit(z2zE290);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE406 = UNIT;
+    goto while_387;
+  }
+wend_388: ;
+  z6zE73 = UNIT;
+end_function_389: ;
+  return z6zE73;
+end_block_exception_390: ;
+
+  return UNIT;
+}
+
+void create_letbind_41(void) {
+
+  uint64_t z3zE41;
+  z3zE41 = UINT64_C(0x0000000000010000);
+  zrunner_first_search = z3zE41;
+let_end_114: ;
+}
+void kill_letbind_41(void) {
+}
+
+void create_letbind_42(void) {
+
+  uint64_t z3zE42;
+  z3zE42 = UINT64_C(0x0000000000000020);
+  zrunner_search_jumps = z3zE42;
+let_end_115: ;
+}
+void kill_letbind_42(void) {
+}
+
+void create_letbind_43(void) {
+
+  uint64_t z3zE43;
+  z3zE43 = UINT64_C(0x0000000000000400);
+  zrunner_last_search_steps = z3zE43;
+let_end_116: ;
+}
+void kill_letbind_43(void) {
+}
+
+void create_letbind_44(void) {
+
+  uint64_t z3zE44;
+  z3zE44 = UINT64_C(0x0000000200000000);
+  zrunner_idle_bit = z3zE44;
+let_end_117: ;
+}
+void kill_letbind_44(void) {
+}
+
+bool zrunner_less(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
+{
+  bool z6zE74;
+  int64_t z2zE282;
+  z2zE282 = runner_int(zrunner_local_x);
+  int64_t z2zE283;
+  z2zE283 = runner_int(zrunner_local_y);
+  z6zE74 = (z2zE282 < z2zE283);
+end_function_383: ;
+  return z6zE74;
+end_block_exception_384: ;
+
+  return false;
+}
+
+bool zrunner_is_marked_idle(uint64_t zrunner_local_pc)
+{
+  bool z6zE75;
+  enum zrunner_slot z2zE281;
+  z2zE281 = runner_slot(zrunner_local_pc);
+  bool z3zE395;
+  {
+    if ((zRunner_Idle != z2zE281)) goto case_380;
+    z3zE395 = true;
+    goto finish_match_378;
+  }
+case_380: ;
+  {
+    z3zE395 = false;
+    goto finish_match_378;
+  }
+case_379: ;
+finish_match_378: ;
+  z6zE75 = z3zE395;
+end_function_381: ;
+  return z6zE75;
+end_block_exception_382: ;
+
+  return false;
+}
+
+bool zrunner_can_step(unit z3zE392)
+{
+  bool z6zE76;
+  bool z2zE280;
+  z2zE280 = not(zdriver_illegal);
+  bool z3zE394;
+  if (z2zE280) {
+    bool z2zE279;
+    z2zE279 = zrunner_is_code(zPC);
+    bool z3zE393;
+    if (z2zE279) {  z3zE393 = true;  } else {  z3zE393 = zrunner_is_marked_idle(zPC);  }
+    z3zE394 = z3zE393;
+  } else {  z3zE394 = false;  }
+  z6zE76 = z3zE394;
+end_function_376: ;
+  return z6zE76;
+end_block_exception_377: ;
+
+  return false;
+}
+
+unit zrunner_load_idle_marks(unit z3zE388)
+{
+  unit z6zE77;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE390;
+  unit z3zE391;
+while_372: ;
+  {
+    uint64_t z2zE274;
+    z2zE274 = runner_cell(zrunner_image);
+    z3zE390 = (zrunner_local_at != z2zE274);
+    if (!(z3zE390)) goto wend_373;
+    bool z2zE277;
+    {
+      uint64_t z2zE276;
+      {
+        uint64_t z2zE275;
+        z2zE275 = zrunner_image_cell(zrunner_local_at);
+        z2zE276 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE275 >> INT64_C(33)));
+      }
+      z2zE277 = (z2zE276 == UINT64_C(0b1));
+    }
+    unit z3zE389;
+    if (z2zE277) {
+      uint64_t z2zE278;
+      z2zE278 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+      z3zE389 = runner_set_slot(z2zE278, zRunner_Idle);
+    } else {  z3zE389 = UNIT;  }
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE391 = UNIT;
+    goto while_372;
+  }
+wend_373: ;
+  z6zE77 = UNIT;
+end_function_374: ;
+  return z6zE77;
+end_block_exception_375: ;
+
+  return UNIT;
+}
+
+bool zrunner_quiet_step(unit z3zE383)
+{
+  bool z6zE78;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  enum zrunner_slot zrunner_local_slot;
+  zrunner_local_slot = runner_slot(zrunner_local_origin);
+  uint64_t zrunner_local_at;
+  zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+  uint64_t zrunner_local_old_value;
+  {
+    uint64_t z2zE273;
+    {
+      int64_t z2zE272;
+      z2zE272 = runner_int(zrunner_local_at);
+      z2zE273 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE272);
+    }
+    zrunner_local_old_value = zrunner_signed(z2zE273);
+  }
+  unit z3zE387;
+  z3zE387 = runner_set_slot(zrunner_local_origin, zRunner_Code);
+  zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE386;
+  z3zE386 = UNIT;
+  unit z3zE385;
+  {
+    z3zE385 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_371;  }
+  }
+  unit z3zE384;
+  z3zE384 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
+  uint64_t z2zE271;
+  {
+    uint64_t z2zE270;
+    {
+      int64_t z2zE269;
+      z2zE269 = runner_int(zrunner_local_at);
+      z2zE270 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE269);
+    }
+    z2zE271 = zrunner_signed(z2zE270);
+  }
+  z6zE78 = (z2zE271 == zrunner_local_old_value);
+end_function_370: ;
+  return z6zE78;
+end_block_exception_371: ;
+
+  return false;
+}
+
+bool zrunner_try_round(uint64_t zrunner_local_round, uint64_t zrunner_local_last)
+{
+  bool z6zE79;
+  uint64_t zrunner_local_goal;
+  zrunner_local_goal = ((zdriver_steps + zrunner_local_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  bool zrunner_local_is_quiet;
+  zrunner_local_is_quiet = true;
+  unit z3zE380;
+  z3zE380 = runner_save_state(UNIT);
+  bool z3zE377;
+  unit z3zE378;
+while_366: ;
+  {
+    bool z3zE376;
+    if (zrunner_local_is_quiet) {
+      bool z2zE268;
+      z2zE268 = (zdriver_steps != zrunner_local_goal);
+      bool z3zE375;
+      if (z2zE268) {
+        bool z2zE267;
+        z2zE267 = (zdriver_steps != zrunner_local_last);
+        bool z3zE374;
+        if (z2zE267) {  z3zE374 = zrunner_can_step(UNIT);  } else {  z3zE374 = false;  }
+        z3zE375 = z3zE374;
+      } else {  z3zE375 = false;  }
+      z3zE376 = z3zE375;
+    } else {  z3zE376 = false;  }
+    z3zE377 = z3zE376;
+    if (!(z3zE377)) goto wend_367;
+    {
+      zrunner_local_is_quiet = zrunner_quiet_step(UNIT);
+      if (have_exception) {  goto end_block_exception_369;  }
+    }
+    z3zE378 = UNIT;
+    goto while_366;
+  }
+wend_367: ;
+  unit z3zE379;
+  z3zE379 = UNIT;
+  bool zrunner_local_is_unchanged;
+  zrunner_local_is_unchanged = runner_is_in_saved_state(UNIT);
+  bool z3zE382;
+  if (zrunner_local_is_unchanged) {
+    bool z3zE381;
+    if (zrunner_local_is_quiet) {  z3zE381 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE381 = false;  }
+    z3zE382 = z3zE381;
+  } else {  z3zE382 = false;  }
+  z6zE79 = z3zE382;
+end_function_368: ;
+  return z6zE79;
+end_block_exception_369: ;
+
+  return false;
+}
+
+unit zrunner_mark_round(uint64_t zrunner_local_round)
+{
+  unit z6zE80;
+  uint64_t zrunner_local_left;
+  zrunner_local_left = zrunner_local_round;
+  bool z3zE372;
+  unit z3zE373;
+while_360: ;
+  {
+    z3zE372 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE372)) goto wend_361;
+    uint64_t zrunner_local_position;
+    {
+      uint64_t z2zE265;
+      z2zE265 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE266;
+      z2zE266 = zrunner_address(zPC);
+      zrunner_local_position = ((z2zE265 + z2zE266) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    }
+    bool z2zE261;
+    {
+      uint64_t z2zE260;
+      {
+        uint64_t z2zE259;
+        z2zE259 = runner_cell(zrunner_local_position);
+        z2zE260 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE259 >> INT64_C(33)));
+      }
+      z2zE261 = (z2zE260 == UINT64_C(0b0));
+    }
+    unit z3zE368;
+    if (z2zE261) {
+      uint64_t z2zE263;
+      {
+        uint64_t z2zE262;
+        z2zE262 = runner_cell(zrunner_local_position);
+        z2zE263 = ((z2zE262 + zrunner_idle_bit) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      unit z3zE369;
+      z3zE369 = runner_put(zrunner_local_position, z2zE263);
+      zrunner_has_new_marks = true;
+      z3zE368 = UNIT;
+    } else {  z3zE368 = UNIT;  }
+    bool z2zE264;
+    {
+      z2zE264 = zrunner_quiet_step(UNIT);
+      if (have_exception) {  goto end_block_exception_365;  }
+    }
+    unit z3zE370;
+    {
+      zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE370 = UNIT;
+      goto finish_match_362;
+    }
+  case_363: ;
+    sail_match_failure("runner_mark_round");
+  finish_match_362: ;
+    z3zE373 = z3zE370;
+    goto while_360;
+  }
+wend_361: ;
+  z6zE80 = UNIT;
+end_function_364: ;
+  return z6zE80;
+end_block_exception_365: ;
+
+  return UNIT;
+}
+
+unit zrunner_try_loop(uint64_t zrunner_local_last)
+{
+  unit z6zE81;
+  uint64_t zrunner_local_entered;
+  zrunner_local_entered = runner_visit_step(zPC);
+  uint64_t zrunner_local_a_on_entry;
+  {
+    uint64_t z2zE258;
+    z2zE258 = runner_visit_a(zPC);
+    zrunner_local_a_on_entry = zrunner_word(z2zE258);
+  }
+  uint64_t zrunner_local_round;
+  zrunner_local_round = ((zdriver_steps - zrunner_local_entered) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  bool z2zE257;
+  {
+    z2zE257 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
+    if (have_exception) {  goto end_block_exception_359;  }
+  }
+  if (z2zE257) {
+    unit z3zE367;
+    {
+      z3zE367 = zrunner_mark_round(zrunner_local_round);
+      if (have_exception) {  goto end_block_exception_359;  }
+    }
+    zrunner_idle_round = zrunner_local_round;
+    unit z3zE366;
+    z3zE366 = UNIT;
+    zdriver_steps = zrunner_local_entered;
+    unit z3zE365;
+    z3zE365 = UNIT;
+    zA = zrunner_local_a_on_entry;
+    z6zE81 = UNIT;
+  } else {  z6zE81 = UNIT;  }
+end_function_358: ;
+  return z6zE81;
+end_block_exception_359: ;
+
+  return UNIT;
+}
+
+unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_search, uint64_t zrunner_local_limit, uint64_t zrunner_local_last)
+{
+  unit z6zE82;
+  uint64_t zrunner_local_jumps_left;
+  zrunner_local_jumps_left = zrunner_local_jumps;
+  uint64_t zrunner_local_jumps_past_limit;
+  zrunner_local_jumps_past_limit = zrunner_search_jumps;
+  uint64_t zrunner_local_next_trial;
+  zrunner_local_next_trial = zrunner_zzero;
+  uint64_t zrunner_local_wait;
+  zrunner_local_wait = zrunner_one;
+  bool zrunner_local_going;
+  zrunner_local_going = true;
+  unit z3zE349;
+  z3zE349 = runner_forget_visits(UNIT);
+  bool z3zE363;
+  unit z3zE364;
+while_354: ;
+  {
+    bool z3zE352;
+    if (zrunner_local_going) {
+      bool z2zE239;
+      z2zE239 = (zrunner_idle_round == zrunner_zzero);
+      bool z3zE351;
+      if (z2zE239) {
+        bool z2zE238;
+        z2zE238 = (zdriver_steps != zrunner_local_last);
+        bool z3zE350;
+        if (z2zE238) {  z3zE350 = zrunner_can_step(UNIT);  } else {  z3zE350 = false;  }
+        z3zE351 = z3zE350;
+      } else {  z3zE351 = false;  }
+      z3zE352 = z3zE351;
+    } else {  z3zE352 = false;  }
+    z3zE363 = z3zE352;
+    if (!(z3zE363)) goto wend_355;
+    uint64_t zrunner_local_origin;
+    zrunner_local_origin = zPC;
+    bool zrunner_local_is_past_limit;
+    {
+      bool z2zE256;
+      z2zE256 = zrunner_less(zdriver_steps, zrunner_local_limit);
+      zrunner_local_is_past_limit = not(z2zE256);
+    }
+    bool zrunner_local_may_try;
+    {
+      bool z3zE353;
+      if (zrunner_local_is_past_limit) {  z3zE353 = true;  } else {
+        bool z2zE255;
+        z2zE255 = zrunner_less(zdriver_steps, zrunner_local_next_trial);
+        z3zE353 = not(z2zE255);
+      }
+      zrunner_local_may_try = z3zE353;
+    }
+    bool z2zE243;
+    {
+      bool z3zE355;
+      if (zrunner_local_may_try) {
+        bool z2zE242;
+        z2zE242 = runner_was_visited(zrunner_local_origin);
+        bool z3zE354;
+        if (z2zE242) {
+          uint64_t z2zE240;
+          z2zE240 = runner_visit_d(zrunner_local_origin);
+          uint64_t z2zE241;
+          z2zE241 = zrunner_signed(zD);
+          z3zE354 = (z2zE240 == z2zE241);
+        } else {  z3zE354 = false;  }
+        z3zE355 = z3zE354;
+      } else {  z3zE355 = false;  }
+      z2zE243 = z3zE355;
+    }
+    unit z3zE356;
+    if (z2zE243) {
+      unit z3zE361;
+      {
+        z3zE361 = zrunner_try_loop(zrunner_local_last);
+        if (have_exception) {  goto end_block_exception_357;  }
+      }
+      unit z3zE360;
+      z3zE360 = runner_forget_visits(UNIT);
+      zrunner_local_next_trial = ((zdriver_steps + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      unit z3zE359;
+      z3zE359 = UNIT;
+      zrunner_local_wait = ((zrunner_local_wait + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE356 = UNIT;
+    } else {
+      uint64_t z2zE244;
+      z2zE244 = zrunner_signed(zA);
+      uint64_t z2zE245;
+      z2zE245 = zrunner_signed(zD);
+      unit z3zE358;
+      z3zE358 = runner_note_visit(zrunner_local_origin, zdriver_steps, z2zE244, z2zE245);
+      bool z2zE247;
+      {
+        bool z2zE246;
+        {
+          z2zE246 = zrunner_quiet_step(UNIT);
+          if (have_exception) {  goto end_block_exception_357;  }
+        }
+        z2zE247 = not(z2zE246);
+      }
+      unit z3zE357;
+      if (z2zE247) {  z3zE357 = runner_forget_visits(UNIT);  } else {  z3zE357 = UNIT;  }
+      bool z2zE251;
+      {
+        bool z2zE250;
+        {
+          uint64_t z2zE248;
+          z2zE248 = zrunner_address(zrunner_local_origin);
+          uint64_t z2zE249;
+          z2zE249 = zrunner_address(zPC);
+          z2zE250 = zrunner_less(z2zE248, z2zE249);
+        }
+        z2zE251 = not(z2zE250);
+      }
+      if (z2zE251) {
+        if (zrunner_local_is_past_limit) {
+          zrunner_local_jumps_past_limit = ((zrunner_local_jumps_past_limit - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z3zE356 = UNIT;
+        } else {
+          bool z2zE252;
+          z2zE252 = (zrunner_local_jumps_left != zrunner_zzero);
+          if (z2zE252) {
+            zrunner_local_jumps_left = ((zrunner_local_jumps_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+            z3zE356 = UNIT;
+          } else {  z3zE356 = UNIT;  }
+        }
+      } else {  z3zE356 = UNIT;  }
+    }
+    bool z2zE253;
+    z2zE253 = zrunner_less(zdriver_steps, zrunner_local_last_search);
+    if (z2zE253) {
+      bool z2zE254;
+      z2zE254 = (zrunner_local_jumps_left != zrunner_zzero);
+      bool z3zE362;
+      if (z2zE254) {  z3zE362 = true;  } else {  z3zE362 = zrunner_is_marked_idle(zPC);  }
+      zrunner_local_going = z3zE362;
+    } else {  zrunner_local_going = (zrunner_local_jumps_past_limit != zrunner_zzero);  }
+    z3zE364 = UNIT;
+    goto while_354;
+  }
+wend_355: ;
+  z6zE82 = UNIT;
+end_function_356: ;
+  return z6zE82;
+end_block_exception_357: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_run_case(bool zrunner_local_is_bounded)
+{
+  uint64_t z6zE83;
+  uint64_t zrunner_local_limit;
+  zrunner_local_limit = zrunner_max_steps;
+  uint64_t zrunner_local_last;
+  if (zrunner_local_is_bounded) {  zrunner_local_last = zrunner_local_limit;  } else {
+    zrunner_local_last = UINT64_C(0xFFFFFFFFFFFFFFFF);
+  }
+  uint64_t zrunner_local_last_search;
+  if (zrunner_local_is_bounded) {
+    zrunner_local_last_search = ((zrunner_local_limit - zrunner_last_search_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  } else {  zrunner_local_last_search = zrunner_local_limit;  }
+  uint64_t zrunner_local_next_search;
+  zrunner_local_next_search = zrunner_first_search;
+  bool zrunner_local_going;
+  zrunner_local_going = true;
+  bool z3zE338;
+  unit z3zE339;
+while_350: ;
+  {
+    bool z3zE336;
+    if (zrunner_local_going) {  z3zE336 = zrunner_can_step(UNIT);  } else {  z3zE336 = false;  }
+    z3zE338 = z3zE336;
+    if (!(z3zE338)) goto wend_351;
+    uint64_t zrunner_local_pause;
+    zrunner_local_pause = zrunner_min(zrunner_local_next_search, zrunner_local_last_search);
+    bool zrunner_local_is_due;
+    {
+      bool z2zE229;
+      z2zE229 = zrunner_less(zdriver_steps, zrunner_local_pause);
+      zrunner_local_is_due = not(z2zE229);
+    }
+    bool z2zE226;
+    {
+      bool z3zE337;
+      if (zrunner_local_is_due) {  z3zE337 = true;  } else {  z3zE337 = zrunner_is_marked_idle(zPC);  }
+      z2zE226 = z3zE337;
+    }
+    if (z2zE226) {
+      uint64_t z2zE227;
+      if (zrunner_local_is_due) {  z2zE227 = zrunner_search_jumps;  } else {  z2zE227 = zrunner_zzero;  }
+      unit z3zE342;
+      {
+        z3zE342 = zrunner_search(z2zE227, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
+        if (have_exception) {  goto end_block_exception_353;  }
+      }
+      unit z3zE341;
+      if (zrunner_local_is_due) {
+        zrunner_local_next_search = ((zdriver_steps + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE341 = UNIT;
+      } else {  z3zE341 = UNIT;  }
+      bool z2zE228;
+      z2zE228 = (zrunner_idle_round == zrunner_zzero);
+      bool z3zE343;
+      if (z2zE228) {  z3zE343 = zrunner_less(zdriver_steps, zrunner_local_limit);  } else {  z3zE343 = false;  }
+      zrunner_local_going = z3zE343;
+      z3zE339 = UNIT;
+    } else {
+      zrunner_max_steps = zrunner_local_pause;
+      unit z3zE340;
+      z3zE340 = UNIT;
+      {
+        z3zE339 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_353;  }
+      }
+    }
+    goto while_350;
+  }
+wend_351: ;
+  unit z3zE344;
+  z3zE344 = UNIT;
+  bool z2zE231;
+  {
+    bool z2zE230;
+    z2zE230 = zrunner_less(zrunner_local_limit, zdriver_steps);
+    bool z3zE346;
+    if (z2zE230) {  z3zE346 = true;  } else {
+      bool z3zE345;
+      if (zdriver_illegal) {  z3zE345 = (zdriver_steps == zrunner_local_limit);  } else {  z3zE345 = false;  }
+      z3zE346 = z3zE345;
+    }
+    z2zE231 = z3zE346;
+  }
+  if (z2zE231) {
+    zdriver_steps = zrunner_local_limit;
+    unit z3zE348;
+    z3zE348 = UNIT;
+    z6zE83 = zrunner_ending_Limit;
+  } else if (zdriver_illegal) {  z6zE83 = zrunner_ending_Illegal;  } else {
+    bool z2zE232;
+    z2zE232 = (zrunner_idle_round != zrunner_zzero);
+    if (z2zE232) {  z6zE83 = zrunner_ending_Halt;  } else {
+      bool z2zE233;
+      z2zE233 = zrunner_can_step(UNIT);
+      if (z2zE233) {  z6zE83 = zrunner_ending_Limit;  } else {
+        bool z2zE237;
+        {
+          bool z2zE236;
+          z2zE236 = zrunner_is_empty(zPC);
+          bool z3zE347;
+          if (z2zE236) {
+            uint64_t z2zE234;
+            z2zE234 = zrunner_address(zPC);
+            uint64_t z2zE235;
+            z2zE235 = runner_cell(zrunner_image);
+            z3zE347 = (z2zE234 != z2zE235);
+          } else {  z3zE347 = false;  }
+          z2zE237 = z3zE347;
+        }
+        if (z2zE237) {  z6zE83 = zrunner_ending_Outside;  } else {  z6zE83 = zrunner_ending_Halt;  }
+      }
+    }
+  }
+end_function_352: ;
+  return z6zE83;
 end_block_exception_353: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_note(uint64_t zfield, uint64_t zvalue)
+void zrunner_next_text(sail_string *z6zE84, unit z3zE334)
 {
-  unit z6zE62;
-  uint64_t z2zE302;
-  {
-    uint64_t z2zE301;
-    z2zE301 = runner_cell(zrunner_one);
-    z2zE302 = ((z2zE301 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  z6zE62 = runner_put(z2zE302, zvalue);
-end_function_350: ;
-  return z6zE62;
-end_block_exception_351: ;
-
-  return UNIT;
-}
-
-bool zrunner_is_looking(unit z3zE363)
-{
-  bool z6zE63;
-  uint64_t z2zE300;
-  z2zE300 = runner_cell(zrunner_one);
-  z6zE63 = (z2zE300 != zrunner_zzero);
-end_function_348: ;
-  return z6zE63;
-end_block_exception_349: ;
-
-  return false;
-}
-
-bool zrunner_is_live(unit z3zE361)
-{
-  bool z6zE64;
-  bool z2zE299;
-  z2zE299 = zrunner_is_looking(UNIT);
-  bool z3zE362;
-  if (z2zE299) {
-    uint64_t z2zE298;
-    z2zE298 = zrunner_look(zrunner_look_mailbox);
-    z3zE362 = (z2zE298 != zrunner_zzero);
-  } else {  z3zE362 = false;  }
-  z6zE64 = z3zE362;
-end_function_346: ;
-  return z6zE64;
-end_block_exception_347: ;
-
-  return false;
-}
-
-unit zrunner_remember(uint64_t zhistory, uint64_t zstep, uint64_t zpc, uint64_t zat)
-{
-  unit z6zE65;
-  uint64_t zfield;
-  zfield = ((zhistory + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE357;
-  unit z3zE358;
-while_342: ;
-  {
-    uint64_t z2zE287;
-    z2zE287 = ((zhistory + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE357 = (zfield != z2zE287);
-    if (!(z3zE357)) goto wend_343;
-    zfield = ((zfield - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE356;
-    z3zE356 = UNIT;
-    uint64_t z2zE289;
-    {
-      uint64_t z2zE288;
-      z2zE288 = ((zfield - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE289 = zrunner_look(z2zE288);
-    }
-    z3zE358 = zrunner_note(zfield, z2zE289);
-    goto while_342;
-  }
-wend_343: ;
-  unit z3zE360;
-  z3zE360 = UNIT;
-  unit z3zE359;
-  z3zE359 = zrunner_note(zhistory, zstep);
-  uint64_t z2zE296;
-  z2zE296 = ((zhistory + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE297;
-  {
-    uint64_t z2zE295;
-    {
-      uint64_t z2zE294;
-      {
-        uint64_t z2zE293;
-        {
-          uint64_t z2zE292;
-          {
-            uint64_t z2zE291;
-            {
-              uint64_t z2zE290;
-              z2zE290 = zrunner_ram(zat);
-              z2zE291 = zrunner_signed(z2zE290);
-            }
-            z2zE292 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE291 >> INT64_C(0)));
-          }
-          z2zE293 = (zat << 32) | z2zE292;
-        }
-        z2zE294 = (UINT64_C(0b0) << 47) | z2zE293;
-      }
-      z2zE295 = (zpc << 48) | z2zE294;
-    }
-    z2zE297 = (UINT64_C(0b0) << 63) | z2zE295;
-  }
-  z6zE65 = zrunner_note(z2zE296, z2zE297);
-end_function_344: ;
-  return z6zE65;
-end_block_exception_345: ;
-
-  return UNIT;
-}
-
-unit zrunner_watch_step(uint64_t zwatch, uint64_t zstep, uint64_t zpc, bool zstores, uint64_t zat)
-{
-  unit z6zE66;
-  uint64_t zwatched;
-  {
-    uint64_t z2zE286;
-    z2zE286 = zrunner_look(zwatch);
-    zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE286 >> INT64_C(0)));
-  }
-  uint64_t zvalue;
-  {
-    uint64_t z2zE285;
-    z2zE285 = zrunner_ram(zwatched);
-    zvalue = zrunner_signed(z2zE285);
-  }
-  bool z2zE275;
-  {
-    bool z2zE274;
-    {
-      uint64_t z2zE273;
-      {
-        uint64_t z2zE272;
-        z2zE272 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE273 = zrunner_look(z2zE272);
-      }
-      z2zE274 = (zvalue != z2zE273);
-    }
-    bool z3zE353;
-    if (z2zE274) {  z3zE353 = true;  } else {
-      bool z3zE352;
-      if (zstores) {  z3zE352 = (zat == zwatched);  } else {  z3zE352 = false;  }
-      z3zE353 = z3zE352;
-    }
-    z2zE275 = z3zE353;
-  }
-  if (z2zE275) {
-    uint64_t z2zE276;
-    z2zE276 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE355;
-    z3zE355 = zrunner_note(z2zE276, zvalue);
-    uint64_t z2zE277;
-    z2zE277 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE66 = zrunner_remember(z2zE277, zstep, zpc, zwatched);
-  } else {
-    bool z2zE282;
-    {
-      bool z3zE354;
-      if (zstores) {
-        uint64_t z2zE280;
-        {
-          uint64_t z2zE278;
-          z2zE278 = zrunner_ram(zat);
-          z2zE280 = zrunner_signed(z2zE278);
-        }
-        uint64_t z2zE281;
-        {
-          uint64_t z2zE279;
-          z2zE279 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE281 = zrunner_look(z2zE279);
-        }
-        z3zE354 = (z2zE280 == z2zE281);
-      } else {  z3zE354 = false;  }
-      z2zE282 = z3zE354;
-    }
-    if (z2zE282) {
-      uint64_t z2zE284;
-      {
-        uint64_t z2zE283;
-        z2zE283 = ((zwatch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE284 = ((z2zE283 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      }
-      z6zE66 = zrunner_remember(z2zE284, zstep, zpc, zat);
-    } else {  z6zE66 = UNIT;  }
-  }
-end_function_340: ;
-  return z6zE66;
-end_block_exception_341: ;
-
-  return UNIT;
-}
-
-unit zrunner_forget_writes(bool zall, uint64_t zat)
-{
-  unit z6zE67;
-  bool z2zE264;
-  z2zE264 = zrunner_is_looking(UNIT);
-  if (z2zE264) {
-    uint64_t zwatch;
-    zwatch = zrunner_look_watches;
-    bool z3zE350;
-    unit z3zE351;
-  while_334: ;
-    {
-      uint64_t z2zE265;
-      z2zE265 = zrunner_look(zrunner_look_row);
-      z3zE350 = (zwatch != z2zE265);
-      if (!(z3zE350)) goto wend_335;
-      uint64_t zwatched;
-      {
-        uint64_t z2zE271;
-        z2zE271 = zrunner_look(zwatch);
-        zwatched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE271 >> INT64_C(0)));
-      }
-      bool z2zE266;
-      {
-        bool z3zE344;
-        if (zall) {  z3zE344 = true;  } else {  z3zE344 = (zwatched == zat);  }
-        z2zE266 = z3zE344;
-      }
-      unit z3zE345;
-      if (z2zE266) {
-        uint64_t z2zE268;
-        z2zE268 = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE269;
-        {
-          uint64_t z2zE267;
-          z2zE267 = zrunner_ram(zwatched);
-          z2zE269 = zrunner_signed(z2zE267);
-        }
-        unit z3zE346;
-        z3zE346 = zrunner_note(z2zE268, z2zE269);
-        uint64_t zfield;
-        zfield = UINT64_C(0x0000000000000003);
-        bool z3zE348;
-        unit z3zE349;
-      while_336: ;
-        {
-          z3zE348 = (zfield != zrunner_watch_cells);
-          if (!(z3zE348)) goto wend_337;
-          uint64_t z2zE270;
-          z2zE270 = ((zwatch + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE347;
-          z3zE347 = zrunner_note(z2zE270, zrunner_zzero);
-          zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE349 = UNIT;
-          goto while_336;
-        }
-      wend_337: ;
-        z3zE345 = UNIT;
-      } else {  z3zE345 = UNIT;  }
-      zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE351 = UNIT;
-      goto while_334;
-    }
-  wend_335: ;
-    z6zE67 = UNIT;
-  } else {  z6zE67 = UNIT;  }
-end_function_338: ;
-  return z6zE67;
-end_block_exception_339: ;
-
-  return UNIT;
-}
-
-bool zrunner_is_in_image(uint64_t zpc)
-{
-  bool z6zE68;
-  int64_t z2zE262;
-  {
-    uint64_t z2zE260;
-    z2zE260 = zrunner_address(zpc);
-    z2zE262 = runner_int(z2zE260);
-  }
-  int64_t z2zE263;
-  {
-    uint64_t z2zE261;
-    z2zE261 = runner_cell(zrunner_image);
-    z2zE263 = runner_int(z2zE261);
-  }
-  z6zE68 = (z2zE262 < z2zE263);
-end_function_332: ;
-  return z6zE68;
-end_block_exception_333: ;
-
-  return false;
-}
-
-bool zrunner_is_stray(uint64_t zorigin)
-{
-  bool z6zE69;
-  uint64_t zone;
-  zone = UINT64_C(0b000000000000001);
-  bool zis_computed;
-  {
-    uint64_t z2zE259;
-    {
-      uint64_t z2zE258;
-      z2zE258 = ((zorigin - zone) & UINT64_C(0b111111111111111));
-      z2zE259 = zrunner_rom(z2zE258);
-    }
-    zis_computed = zrunner_is_compute(z2zE259);
-  }
-  bool zhas_label;
-  {
-    bool z2zE257;
-    z2zE257 = zrunner_is_in_image(zPC);
-    bool z3zE341;
-    if (z2zE257) {
-      uint64_t z2zE256;
-      {
-        uint64_t z2zE255;
-        {
-          uint64_t z2zE254;
-          z2zE254 = zrunner_address(zPC);
-          z2zE255 = zrunner_image_cell(z2zE254);
-        }
-        z2zE256 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE255 >> INT64_C(32)));
-      }
-      z3zE341 = (z2zE256 == UINT64_C(0b1));
-    } else {  z3zE341 = false;  }
-    zhas_label = z3zE341;
-  }
-  bool z3zE343;
-  if (zis_computed) {
-    bool z2zE253;
-    z2zE253 = not(zhas_label);
-    bool z3zE342;
-    if (z2zE253) {
-      bool z2zE252;
-      {
-        uint64_t z2zE251;
-        {
-          uint64_t z2zE250;
-          z2zE250 = ((zPC - zone) & UINT64_C(0b111111111111111));
-          z2zE251 = zrunner_rom(z2zE250);
-        }
-        z2zE252 = zrunner_always_jumps(z2zE251);
-      }
-      z3zE342 = not(z2zE252);
-    } else {  z3zE342 = false;  }
-    z3zE343 = z3zE342;
-  } else {  z3zE343 = false;  }
-  z6zE69 = z3zE343;
-end_function_330: ;
-  return z6zE69;
-end_block_exception_331: ;
-
-  return false;
-}
-
-unit zrunner_count(uint64_t zpc, bool zjumped)
-{
-  unit z6zE70;
-  uint64_t zcounts;
-  {
-    uint64_t z2zE249;
-    z2zE249 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    zcounts = runner_cell(z2zE249);
-  }
-  bool z2zE241;
-  {
-    bool z2zE240;
-    z2zE240 = (zcounts != zrunner_zzero);
-    bool z3zE340;
-    if (z2zE240) {  z3zE340 = zrunner_is_in_image(zpc);  } else {  z3zE340 = false;  }
-    z2zE241 = z3zE340;
-  }
-  if (z2zE241) {
-    uint64_t zcount;
-    {
-      uint64_t z2zE247;
-      {
-        uint64_t z2zE245;
-        {
-          uint64_t z2zE244;
-          z2zE244 = zrunner_address(zpc);
-          z2zE245 = ((zcounts + z2zE244) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        }
-        uint64_t z2zE246;
-        z2zE246 = zrunner_address(zpc);
-        z2zE247 = ((z2zE245 + z2zE246) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      }
-      uint64_t z2zE248;
-      if (zjumped) {  z2zE248 = zrunner_one;  } else {  z2zE248 = zrunner_zzero;  }
-      zcount = ((z2zE247 + z2zE248) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    }
-    uint64_t z2zE243;
-    {
-      uint64_t z2zE242;
-      z2zE242 = runner_cell(zcount);
-      z2zE243 = ((z2zE242 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    }
-    z6zE70 = runner_put(zcount, z2zE243);
-  } else {  z6zE70 = UNIT;  }
-end_function_328: ;
-  return z6zE70;
-end_block_exception_329: ;
-
-  return UNIT;
-}
-
-unit zrunner_observe(uint64_t zstep, uint64_t zorigin, uint64_t zold_a)
-{
-  unit z6zE71;
-  bool zjumped;
-  {
-    uint64_t z2zE239;
-    z2zE239 = zrunner_after(zorigin);
-    zjumped = (zPC != z2zE239);
-  }
-  unit z3zE331;
-  z3zE331 = zrunner_count(zorigin, zjumped);
-  bool z2zE225;
-  {
-    bool z3zE328;
-    if (zjumped) {
-      bool z2zE224;
-      {
-        uint64_t z2zE223;
-        z2zE223 = zrunner_look(zrunner_look_stray_step);
-        z2zE224 = (z2zE223 == zrunner_zzero);
-      }
-      bool z3zE327;
-      if (z2zE224) {  z3zE327 = zrunner_is_stray(zorigin);  } else {  z3zE327 = false;  }
-      z3zE328 = z3zE327;
-    } else {  z3zE328 = false;  }
-    z2zE225 = z3zE328;
-  }
-  unit z3zE329;
-  if (z2zE225) {
-    unit z3zE330;
-    z3zE330 = zrunner_note(zrunner_look_stray_step, zstep);
-    z3zE329 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE329 = UNIT;  }
-  bool zstores;
-  {
-    uint64_t z2zE238;
-    z2zE238 = zrunner_rom(zorigin);
-    zstores = zrunner_writes_m(z2zE238);
-  }
-  uint64_t zwatch;
-  zwatch = zrunner_look_watches;
-  bool z3zE333;
-  unit z3zE334;
-while_324: ;
-  {
-    uint64_t z2zE226;
-    z2zE226 = zrunner_look(zrunner_look_row);
-    z3zE333 = (zwatch != z2zE226);
-    if (!(z3zE333)) goto wend_325;
-    uint64_t z2zE227;
-    z2zE227 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-    unit z3zE332;
-    z3zE332 = zrunner_watch_step(zwatch, zstep, zorigin, zstores, z2zE227);
-    zwatch = ((zwatch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE334 = UNIT;
-    goto while_324;
-  }
-wend_325: ;
+  sail_string zrunner_local_text;
+  CREATE(sail_string)(&zrunner_local_text);
+  runner_text(&zrunner_local_text, zrunner_position);
+  uint64_t zrunner_local_sizze;
+  zrunner_local_sizze = zrunner_next(UNIT);
+  zrunner_position = ((zrunner_position + zrunner_local_sizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   unit z3zE335;
   z3zE335 = UNIT;
-  bool z2zE231;
-  {
-    int64_t z2zE229;
-    z2zE229 = runner_int(zstep);
-    int64_t z2zE230;
-    {
-      uint64_t z2zE228;
-      z2zE228 = zrunner_look(zrunner_look_traced_after);
-      z2zE230 = runner_int(z2zE228);
-    }
-    z2zE231 = (z2zE229 > z2zE230);
-  }
-  if (z2zE231) {
-    unit z3zE339;
-    z3zE339 = runner_emit(zstep);
-    uint64_t z2zE232;
-    z2zE232 = zrunner_address(zorigin);
-    unit z3zE338;
-    z3zE338 = runner_emit(z2zE232);
-    uint64_t z2zE233;
-    z2zE233 = zrunner_signed(zA);
-    unit z3zE337;
-    z3zE337 = runner_emit(z2zE233);
-    uint64_t z2zE234;
-    z2zE234 = zrunner_signed(zD);
-    unit z3zE336;
-    z3zE336 = runner_emit(z2zE234);
-    uint64_t z2zE237;
-    {
-      uint64_t z2zE236;
-      {
-        uint64_t z2zE235;
-        z2zE235 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-        z2zE236 = zrunner_ram(z2zE235);
-      }
-      z2zE237 = zrunner_signed(z2zE236);
-    }
-    z6zE71 = runner_emit(z2zE237);
-  } else {  z6zE71 = UNIT;  }
-end_function_326: ;
-  return z6zE71;
-end_block_exception_327: ;
-
-  return UNIT;
-}
-
-unit zrunner_end_look(unit z3zE318)
-{
-  unit z6zE72;
-  uint64_t zfield;
-  zfield = zrunner_zzero;
-  bool z3zE320;
-  unit z3zE321;
-while_318: ;
-  {
-    uint64_t z2zE216;
-    z2zE216 = zrunner_look(zrunner_look_sizze);
-    z3zE320 = (zfield != z2zE216);
-    if (!(z3zE320)) goto wend_319;
-    uint64_t z2zE217;
-    z2zE217 = zrunner_look(zfield);
-    unit z3zE319;
-    z3zE319 = runner_emit(z2zE217);
-    zfield = ((zfield + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE321 = UNIT;
-    goto while_318;
-  }
-wend_319: ;
-  unit z3zE323;
-  z3zE323 = UNIT;
-  uint64_t z2zE218;
-  z2zE218 = zrunner_address(zPC);
-  unit z3zE322;
-  z3zE322 = runner_emit(z2zE218);
-  uint64_t zat;
-  zat = zrunner_zzero;
-  bool z3zE325;
-  unit z3zE326;
-while_320: ;
-  {
-    uint64_t z2zE219;
-    z2zE219 = zrunner_look(zrunner_look_ram_words);
-    z3zE325 = (zat != z2zE219);
-    if (!(z3zE325)) goto wend_321;
-    uint64_t z2zE222;
-    {
-      uint64_t z2zE221;
-      {
-        uint64_t z2zE220;
-        z2zE220 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
-        z2zE221 = zrunner_ram(z2zE220);
-      }
-      z2zE222 = zrunner_signed(z2zE221);
-    }
-    unit z3zE324;
-    z3zE324 = runner_emit(z2zE222);
-    zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE326 = UNIT;
-    goto while_320;
-  }
-wend_321: ;
-  z6zE72 = UNIT;
-end_function_322: ;
-  return z6zE72;
-end_block_exception_323: ;
-
-  return UNIT;
-}
-
-void zrunner_next_text(sail_string *z6zE73, unit z3zE316)
-{
-  sail_string ztext;
-  CREATE(sail_string)(&ztext);
-  runner_text(&ztext, zrunner_position);
-  uint64_t zsizze;
-  zsizze = zrunner_next(UNIT);
-  zrunner_position = ((zrunner_position + zsizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE317;
-  z3zE317 = UNIT;
-  COPY(sail_string)((*(&z6zE73)), ztext);
-  KILL(sail_string)(&ztext);
-end_function_316: ;
-  goto end_function_565;
-end_block_exception_317: ;
-  goto end_function_565;
-end_function_565: ;
+  COPY(sail_string)((*(&z6zE84)), zrunner_local_text);
+  KILL(sail_string)(&zrunner_local_text);
+end_function_348: ;
+  goto end_function_634;
+end_block_exception_349: ;
+  goto end_function_634;
+end_function_634: ;
 }
 
 lbits zghz317;
@@ -4030,83 +5011,83 @@ void startup_zrunner_check(void)
 {    CREATE(lbits)(&zghz317);
 }
 
-unit zrunner_check(unit z3zE309)
+unit zrunner_check(unit z3zE327)
 {
-  unit z6zE74;
-  uint64_t zat;
+  unit z6zE85;
+  uint64_t zrunner_local_at;
   {
-    uint64_t z2zE215;
+    uint64_t z2zE225;
     {
-      uint64_t z2zE214;
-      z2zE214 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE215 = runner_cell(z2zE214);
+      uint64_t z2zE224;
+      z2zE224 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE225 = runner_cell(z2zE224);
     }
-    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE215 >> INT64_C(0)));
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE225 >> INT64_C(0)));
   }
-  uint64_t zfound;
-  zfound = zrunner_read_variable(UNIT);
-  uint64_t zmore;
-  zmore = zrunner_next_address(UNIT);
-  uint64_t zlast;
-  zlast = ((zat + zmore) & UINT64_C(0b111111111111111));
-  uint64_t zmask;
-  zmask = zrunner_next(UNIT);
-  uint64_t zop;
-  zop = zrunner_next(UNIT);
-  uint64_t zexpected;
-  zexpected = zrunner_next(UNIT);
-  bool z3zE312;
-  unit z3zE313;
-while_312: ;
+  uint64_t zrunner_local_found;
+  zrunner_local_found = zrunner_read_variable(UNIT);
+  uint64_t zrunner_local_more;
+  zrunner_local_more = zrunner_next_address(UNIT);
+  uint64_t zrunner_local_last;
+  zrunner_local_last = ((zrunner_local_at + zrunner_local_more) & UINT64_C(0b111111111111111));
+  uint64_t zrunner_local_mask;
+  zrunner_local_mask = zrunner_next(UNIT);
+  uint64_t zrunner_local_op;
+  zrunner_local_op = zrunner_next(UNIT);
+  uint64_t zrunner_local_expected;
+  zrunner_local_expected = zrunner_next(UNIT);
+  bool z3zE330;
+  unit z3zE331;
+while_344: ;
   {
-    bool z2zE207;
-    z2zE207 = (zat != zlast);
-    bool z3zE310;
-    if (z2zE207) {
-      uint64_t z2zE206;
-      z2zE206 = (zfound & zmask);
-      z3zE310 = zrunner_compare(z2zE206, zop, zexpected);
-    } else {  z3zE310 = false;  }
-    z3zE312 = z3zE310;
-    if (!(z3zE312)) goto wend_313;
-    zat = zrunner_after(zat);
-    unit z3zE311;
-    z3zE311 = UNIT;
-    uint64_t z2zE208;
-    z2zE208 = zrunner_ram(zat);
-    zfound = zrunner_signed(z2zE208);
-    z3zE313 = UNIT;
-    goto while_312;
+    bool z2zE217;
+    z2zE217 = (zrunner_local_at != zrunner_local_last);
+    bool z3zE328;
+    if (z2zE217) {
+      uint64_t z2zE216;
+      z2zE216 = (zrunner_local_found & zrunner_local_mask);
+      z3zE328 = zrunner_compare(z2zE216, zrunner_local_op, zrunner_local_expected);
+    } else {  z3zE328 = false;  }
+    z3zE330 = z3zE328;
+    if (!(z3zE330)) goto wend_345;
+    zrunner_local_at = zrunner_after(zrunner_local_at);
+    unit z3zE329;
+    z3zE329 = UNIT;
+    uint64_t z2zE218;
+    z2zE218 = zrunner_ram(zrunner_local_at);
+    zrunner_local_found = zrunner_signed(z2zE218);
+    z3zE331 = UNIT;
+    goto while_344;
   }
-wend_313: ;
-  unit z3zE315;
-  z3zE315 = UNIT;
-  bool z2zE209;
-  z2zE209 = (zmore != UINT64_C(0b000000000000000));
-  unit z3zE314;
-  if (z2zE209) {
+wend_345: ;
+  unit z3zE333;
+  z3zE333 = UNIT;
+  bool z2zE219;
+  z2zE219 = (zrunner_local_more != UINT64_C(0b000000000000000));
+  unit z3zE332;
+  if (z2zE219) {
     {
       RECREATE(lbits)(&zghz317);
-      CONVERT_OF(lbits, fbits)(&zghz317, zat, UINT64_C(15) , true);
-      z3zE314 = prerr_bits("at ", zghz317);
+      CONVERT_OF(lbits, fbits)(&zghz317, zrunner_local_at, UINT64_C(15) , true);
+      z3zE332 = prerr_bits("at ", zghz317);
     }
-  } else {  z3zE314 = UNIT;  }
-  bool z2zE211;
+  } else {  z3zE332 = UNIT;  }
+  bool z2zE221;
   {
-    uint64_t z2zE210;
-    z2zE210 = (zfound & zmask);
-    z2zE211 = zrunner_compare(z2zE210, zop, zexpected);
+    uint64_t z2zE220;
+    z2zE220 = (zrunner_local_found & zrunner_local_mask);
+    z2zE221 = zrunner_compare(z2zE220, zrunner_local_op, zrunner_local_expected);
   }
-  uint64_t z2zE212;
-  z2zE212 = zrunner_word(zfound);
-  sail_string z2zE213;
-  CREATE(sail_string)(&z2zE213);
-  zrunner_next_text(&z2zE213, UNIT);
-  z6zE74 = zdriver_check(z2zE211, z2zE212, z2zE213);
-  KILL(sail_string)(&z2zE213);
-end_function_314: ;
-  return z6zE74;
-end_block_exception_315: ;
+  uint64_t z2zE222;
+  z2zE222 = zrunner_word(zrunner_local_found);
+  sail_string z2zE223;
+  CREATE(sail_string)(&z2zE223);
+  zrunner_next_text(&z2zE223, UNIT);
+  z6zE85 = zdriver_check(z2zE221, z2zE222, z2zE223);
+  KILL(sail_string)(&z2zE223);
+end_function_346: ;
+  return z6zE85;
+end_block_exception_347: ;
 
   return UNIT;
 }
@@ -4117,444 +5098,524 @@ void finish_zrunner_check(void)
 {    KILL(lbits)(&zghz317);
 }
 
-unit zrunner_start_program(unit z3zE303)
+unit zrunner_start_program(unit z3zE321)
 {
-  unit z6zE75;
-  uint64_t z2zE204;
-  z2zE204 = zrunner_next(UNIT);
-  unit z3zE304;
-  z3zE304 = zrunner_load(z2zE204);
-  uint64_t zhalts;
-  zhalts = zrunner_next(UNIT);
-  bool z3zE306;
-  unit z3zE307;
-while_308: ;
+  unit z6zE86;
+  uint64_t z2zE214;
+  z2zE214 = zrunner_next(UNIT);
+  unit z3zE322;
+  z3zE322 = zrunner_load(z2zE214);
+  uint64_t zrunner_local_halts;
+  zrunner_local_halts = zrunner_next(UNIT);
+  bool z3zE324;
+  unit z3zE325;
+while_340: ;
   {
-    z3zE306 = (zhalts != zrunner_zzero);
-    if (!(z3zE306)) goto wend_309;
-    uint64_t z2zE205;
-    z2zE205 = zrunner_next_address(UNIT);
-    unit z3zE305;
-    z3zE305 = runner_set_slot(z2zE205, zRunner_Halt);
-    zhalts = ((zhalts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE307 = UNIT;
-    goto while_308;
+    z3zE324 = (zrunner_local_halts != zrunner_zzero);
+    if (!(z3zE324)) goto wend_341;
+    uint64_t z2zE215;
+    z2zE215 = zrunner_next_address(UNIT);
+    unit z3zE323;
+    z3zE323 = runner_set_slot(z2zE215, zRunner_Halt);
+    zrunner_local_halts = ((zrunner_local_halts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE325 = UNIT;
+    goto while_340;
   }
-wend_309: ;
-  unit z3zE308;
-  z3zE308 = UNIT;
+wend_341: ;
+  unit z3zE326;
+  z3zE326 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE75 = UNIT;
+  z6zE86 = UNIT;
+end_function_342: ;
+  return z6zE86;
+end_block_exception_343: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_set_inputs(uint64_t zrunner_local_first)
+{
+  uint64_t z6zE87;
+  uint64_t zrunner_local_beyond;
+  {
+    uint64_t z2zE213;
+    z2zE213 = zrunner_next(UNIT);
+    zrunner_local_beyond = ((zrunner_local_first + z2zE213) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  uint64_t zrunner_local_value;
+  zrunner_local_value = zrunner_local_first;
+  bool z3zE318;
+  unit z3zE319;
+while_336: ;
+  {
+    z3zE318 = (zrunner_local_value != zrunner_local_beyond);
+    if (!(z3zE318)) goto wend_337;
+    uint64_t z2zE212;
+    z2zE212 = runner_cell(zrunner_local_value);
+    unit z3zE317;
+    z3zE317 = zrunner_set_variable(z2zE212);
+    zrunner_local_value = ((zrunner_local_value + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE319 = UNIT;
+    goto while_336;
+  }
+wend_337: ;
+  unit z3zE320;
+  z3zE320 = UNIT;
+  z6zE87 = zrunner_local_beyond;
+end_function_338: ;
+  return z6zE87;
+end_block_exception_339: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_run_looking(unit z3zE304)
+{
+  unit z6zE88;
+  uint64_t zrunner_local_max_steps;
+  zrunner_local_max_steps = zrunner_max_steps;
+  unit z3zE314;
+  z3zE314 = zrunner_forget_writes(true, zPC);
+  uint64_t z2zE204;
+  z2zE204 = zrunner_look(zrunner_look_observed_after);
+  zrunner_max_steps = zrunner_min(zrunner_local_max_steps, z2zE204);
+  unit z3zE313;
+  z3zE313 = UNIT;
+  unit z3zE312;
+  {
+    z3zE312 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_335;  }
+  }
+  bool z3zE309;
+  unit z3zE310;
+while_332: ;
+  {
+    bool z2zE206;
+    z2zE206 = not(zdriver_illegal);
+    bool z3zE306;
+    if (z2zE206) {
+      bool z2zE205;
+      z2zE205 = zrunner_is_code(zPC);
+      bool z3zE305;
+      if (z2zE205) {  z3zE305 = (zdriver_steps != zrunner_local_max_steps);  } else {  z3zE305 = false;  }
+      z3zE306 = z3zE305;
+    } else {  z3zE306 = false;  }
+    z3zE309 = z3zE306;
+    if (!(z3zE309)) goto wend_333;
+    uint64_t zrunner_local_origin;
+    zrunner_local_origin = zPC;
+    uint64_t zrunner_local_old_a;
+    zrunner_local_old_a = zA;
+    zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE308;
+    z3zE308 = UNIT;
+    unit z3zE307;
+    {
+      z3zE307 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_335;  }
+    }
+    bool z2zE207;
+    z2zE207 = not(zdriver_illegal);
+    if (z2zE207) {  z3zE310 = zrunner_observe(zdriver_steps, zrunner_local_origin, zrunner_local_old_a);  } else {
+      z3zE310 = UNIT;
+    }
+    goto while_332;
+  }
+wend_333: ;
+  unit z3zE311;
+  z3zE311 = UNIT;
+  bool z2zE210;
+  {
+    bool z2zE209;
+    {
+      bool z2zE208;
+      z2zE208 = zrunner_is_code(zPC);
+      bool z3zE315;
+      if (z2zE208) {  z3zE315 = true;  } else {  z3zE315 = zrunner_is_empty(zPC);  }
+      z2zE209 = z3zE315;
+    }
+    z2zE210 = not(z2zE209);
+  }
+  if (z2zE210) {
+    unit z3zE316;
+    z3zE316 = zrunner_count(zPC, false);
+    uint64_t z2zE211;
+    z2zE211 = zrunner_after(zPC);
+    z6zE88 = zrunner_count(z2zE211, true);
+  } else {  z6zE88 = UNIT;  }
+end_function_334: ;
+  return z6zE88;
+end_block_exception_335: ;
+
+  return UNIT;
+}
+
+unit zrunner_end_trace(unit z3zE301)
+{
+  unit z6zE89;
+  bool z2zE203;
+  z2zE203 = zrunner_is_looking(UNIT);
+  unit z3zE302;
+  if (z2zE203) {
+    unit z3zE303;
+    z3zE303 = zrunner_end_look(UNIT);
+    z3zE302 = runner_emit(zrunner_zzero);
+  } else {  z3zE302 = UNIT;  }
+  z6zE89 = runner_flush(UNIT);
+end_function_330: ;
+  return z6zE89;
+end_block_exception_331: ;
+
+  return UNIT;
+}
+
+unit zrunner_program(unit z3zE288)
+{
+  unit z6zE90;
+  uint64_t zrunner_local_inputs;
+  zrunner_local_inputs = zrunner_next(UNIT);
+  unit z3zE289;
+  z3zE289 = zrunner_start_program(UNIT);
+  uint64_t z2zE195;
+  z2zE195 = zrunner_set_inputs(zrunner_local_inputs);
+  unit z3zE290;
+  {
+    bool z2zE196;
+    z2zE196 = zrunner_is_live(UNIT);
+    unit z3zE293;
+    if (z2zE196) {
+      uint64_t z2zE197;
+      z2zE197 = zrunner_look(zrunner_look_last_step);
+      unit z3zE294;
+      {
+        z3zE294 = zrunner_live_ticks(z2zE197, false);
+        if (have_exception) {  goto end_block_exception_329;  }
+      }
+      z3zE293 = zrunner_live_end(UNIT);
+    } else {  z3zE293 = UNIT;  }
+    bool z2zE198;
+    z2zE198 = zrunner_is_looking(UNIT);
+    unit z3zE292;
+    if (z2zE198) {
+      {
+        z3zE292 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_329;  }
+      }
+    } else {
+      {
+        z3zE292 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_329;  }
+      }
+    }
+    unit z3zE291;
+    z3zE291 = zrunner_end_trace(UNIT);
+    bool zrunner_local_inside;
+    {
+      bool z2zE202;
+      z2zE202 = zrunner_is_empty(zPC);
+      zrunner_local_inside = not(z2zE202);
+    }
+    bool zrunner_local_halted;
+    {
+      bool z3zE295;
+      if (zrunner_local_inside) {
+        bool z2zE201;
+        z2zE201 = zrunner_is_code(zPC);
+        z3zE295 = not(z2zE201);
+      } else {  z3zE295 = false;  }
+      zrunner_local_halted = z3zE295;
+    }
+    sail_string zrunner_local_success;
+    CREATE(sail_string)(&zrunner_local_success);
+    zrunner_next_text(&zrunner_local_success, UNIT);
+    bool z2zE200;
+    {
+      sail_string z2zE199;
+      CREATE(sail_string)(&z2zE199);
+      zrunner_next_text(&z2zE199, UNIT);
+      z2zE200 = zdriver_completed(zrunner_local_halted, zrunner_local_inside, z2zE199);
+      KILL(sail_string)(&z2zE199);
+    }
+    unit z3zE296;
+    if (z2zE200) {
+      uint64_t zrunner_local_assertions;
+      zrunner_local_assertions = zrunner_next(UNIT);
+      bool z3zE298;
+      unit z3zE299;
+    while_326: ;
+      {
+        z3zE298 = (zrunner_local_assertions != zrunner_zzero);
+        if (!(z3zE298)) goto wend_327;
+        unit z3zE297;
+        z3zE297 = zrunner_check(UNIT);
+        zrunner_local_assertions = ((zrunner_local_assertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE299 = UNIT;
+        goto while_326;
+      }
+    wend_327: ;
+      z3zE296 = UNIT;
+    } else {  z3zE296 = UNIT;  }
+    z3zE290 = zdriver_end_record(zrunner_local_success);
+    KILL(sail_string)(&zrunner_local_success);
+    goto finish_match_324;
+  }
+case_325: ;
+  sail_match_failure("runner_program");
+finish_match_324: ;
+  z6zE90 = z3zE290;
+end_function_328: ;
+  return z6zE90;
+end_block_exception_329: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_set(uint64_t zrunner_local_field)
+{
+  bool z6zE91;
+  uint64_t z2zE194;
+  z2zE194 = runner_cell(zrunner_local_field);
+  z6zE91 = (z2zE194 != zrunner_zzero);
+end_function_322: ;
+  return z6zE91;
+end_block_exception_323: ;
+
+  return false;
+}
+
+unit zrunner_count_down(uint64_t zrunner_local_field)
+{
+  unit z6zE92;
+  uint64_t z2zE193;
+  {
+    uint64_t z2zE192;
+    z2zE192 = runner_cell(zrunner_local_field);
+    z2zE193 = ((z2zE192 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  z6zE92 = runner_put(zrunner_local_field, z2zE193);
+end_function_320: ;
+  return z6zE92;
+end_block_exception_321: ;
+
+  return UNIT;
+}
+
+unit zrunner_next_input(uint64_t zrunner_local_values)
+{
+  unit z6zE93;
+  unit z3zE287;
+  z3zE287 = runner_put(zrunner_cases_values, zrunner_local_values);
+  unit z3zE286;
+  z3zE286 = runner_put(zrunner_cases_is_repeat, zrunner_zzero);
+  unit z3zE285;
+  z3zE285 = runner_put(zrunner_cases_observed_steps, zrunner_zzero);
+  z6zE93 = zrunner_count_down(zrunner_cases_runs);
+end_function_318: ;
+  return z6zE93;
+end_block_exception_319: ;
+
+  return UNIT;
+}
+
+unit zrunner_run_input(uint64_t zrunner_local_next_values)
+{
+  unit z6zE94;
+  bool z2zE185;
+  {
+    bool z2zE184;
+    z2zE184 = zrunner_is_set(zrunner_cases_is_repeat);
+    bool z3zE277;
+    if (z2zE184) {  z3zE277 = true;  } else {  z3zE277 = zrunner_is_looking(UNIT);  }
+    z2zE185 = z3zE277;
+  }
+  unit z3zE279;
+  if (z2zE185) {  z3zE279 = zrunner_skip_variables(UNIT);  } else {  z3zE279 = zrunner_emit_variables(UNIT);  }
+  bool z2zE186;
+  z2zE186 = zrunner_is_set(zrunner_cases_has_marks);
+  unit z3zE278;
+  if (z2zE186) {  z3zE278 = zrunner_load_idle_marks(UNIT);  } else {  z3zE278 = UNIT;  }
+  uint64_t zrunner_local_ending;
+  {
+    bool z2zE191;
+    z2zE191 = zrunner_is_set(zrunner_cases_is_bounded);
+    {
+      zrunner_local_ending = zrunner_run_case(z2zE191);
+      if (have_exception) {  goto end_block_exception_317;  }
+    }
+  }
+  if (zrunner_has_new_marks) {
+    unit z3zE284;
+    z3zE284 = runner_put(zrunner_cases_has_marks, zrunner_one);
+    z6zE94 = runner_put(zrunner_cases_is_repeat, zrunner_one);
+  } else {
+    bool z2zE187;
+    z2zE187 = (zrunner_local_ending == zrunner_ending_Limit);
+    unit z3zE280;
+    if (z2zE187) {  z3zE280 = zrunner_count_down(zrunner_cases_patience);  } else {  z3zE280 = UNIT;  }
+    bool z2zE188;
+    z2zE188 = zrunner_is_looking(UNIT);
+    if (z2zE188) {
+      uint64_t z2zE190;
+      {
+        uint64_t z2zE189;
+        z2zE189 = ((zdriver_steps + zrunner_idle_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE190 = ((z2zE189 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      z6zE94 = runner_put(zrunner_cases_observed_steps, z2zE190);
+    } else {
+      unit z3zE283;
+      z3zE283 = runner_emit(zrunner_local_ending);
+      unit z3zE282;
+      z3zE282 = runner_emit(zdriver_steps);
+      unit z3zE281;
+      z3zE281 = zrunner_emit_variables(UNIT);
+      z6zE94 = zrunner_next_input(zrunner_local_next_values);
+    }
+  }
+end_function_316: ;
+  return z6zE94;
+end_block_exception_317: ;
+
+  return UNIT;
+}
+
+unit zrunner_cases(unit z3zE264)
+{
+  unit z6zE95;
+  bool z3zE267;
+  unit z3zE268;
+while_312: ;
+  {
+    bool z2zE179;
+    z2zE179 = zrunner_is_set(zrunner_cases_runs);
+    bool z3zE266;
+    if (z2zE179) {
+      bool z2zE178;
+      z2zE178 = zrunner_is_set(zrunner_cases_patience);
+      bool z3zE265;
+      if (z2zE178) {  z3zE265 = true;  } else {  z3zE265 = zrunner_is_set(zrunner_cases_observed_steps);  }
+      z3zE266 = z3zE265;
+    } else {  z3zE266 = false;  }
+    z3zE267 = z3zE266;
+    if (!(z3zE267)) goto wend_313;
+    bool z2zE180;
+    z2zE180 = runner_begin_run(UNIT);
+    if (z2zE180) {
+      zrunner_position = zrunner_cases_program;
+      unit z3zE270;
+      z3zE270 = UNIT;
+      unit z3zE269;
+      z3zE269 = zrunner_start_program(UNIT);
+      uint64_t zrunner_local_next_values;
+      {
+        uint64_t z2zE183;
+        z2zE183 = runner_cell(zrunner_cases_values);
+        zrunner_local_next_values = zrunner_set_inputs(z2zE183);
+      }
+      bool z2zE181;
+      z2zE181 = zrunner_is_set(zrunner_cases_observed_steps);
+      unit z3zE271;
+      if (z2zE181) {
+        uint64_t z2zE182;
+        z2zE182 = runner_cell(zrunner_cases_observed_steps);
+        zrunner_max_steps = ((z2zE182 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        unit z3zE273;
+        z3zE273 = UNIT;
+        unit z3zE272;
+        {
+          z3zE272 = zrunner_run_looking(UNIT);
+          if (have_exception) {  goto end_block_exception_315;  }
+        }
+        z3zE271 = zrunner_next_input(zrunner_local_next_values);
+      } else {
+        {
+          z3zE271 = zrunner_run_input(zrunner_local_next_values);
+          if (have_exception) {  goto end_block_exception_315;  }
+        }
+      }
+      z3zE268 = runner_end_run(UNIT);
+    } else {  z3zE268 = UNIT;  }
+    goto while_312;
+  }
+wend_313: ;
+  unit z3zE276;
+  z3zE276 = UNIT;
+  unit z3zE275;
+  z3zE275 = zrunner_end_trace(UNIT);
+  unit z3zE274;
+  z3zE274 = zdriver_begin_record("stop done");
+  z6zE95 = zdriver_end_record("RUN COMPLETE");
+end_function_314: ;
+  return z6zE95;
+end_block_exception_315: ;
+
+  return UNIT;
+}
+
+unit zrunner_stop(const_sail_string zrunner_local_fault)
+{
+  unit z6zE96;
+  COPY(sail_string)(&zrunner_fault, zrunner_local_fault);
+  unit z3zE263;
+  z3zE263 = UNIT;
+  zrunner_going = false;
+  z6zE96 = UNIT;
 end_function_310: ;
-  return z6zE75;
+  return z6zE96;
 end_block_exception_311: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_set_inputs(uint64_t zfirst)
+uint64_t zrunner_steps(unit z3zE262)
 {
-  uint64_t z6zE76;
-  uint64_t zbeyond;
-  {
-    uint64_t z2zE203;
-    z2zE203 = zrunner_next(UNIT);
-    zbeyond = ((zfirst + z2zE203) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  uint64_t zvalue;
-  zvalue = zfirst;
-  bool z3zE300;
-  unit z3zE301;
-while_304: ;
-  {
-    z3zE300 = (zvalue != zbeyond);
-    if (!(z3zE300)) goto wend_305;
-    uint64_t z2zE202;
-    z2zE202 = runner_cell(zvalue);
-    unit z3zE299;
-    z3zE299 = zrunner_set_variable(z2zE202);
-    zvalue = ((zvalue + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE301 = UNIT;
-    goto while_304;
-  }
-wend_305: ;
-  unit z3zE302;
-  z3zE302 = UNIT;
-  z6zE76 = zbeyond;
-end_function_306: ;
-  return z6zE76;
-end_block_exception_307: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_run_looking(unit z3zE286)
-{
-  unit z6zE77;
-  uint64_t zmax_steps;
-  zmax_steps = zrunner_max_steps;
-  unit z3zE296;
-  z3zE296 = zrunner_forget_writes(true, zPC);
-  uint64_t z2zE194;
-  z2zE194 = zrunner_look(zrunner_look_observed_after);
-  zrunner_max_steps = zrunner_min(zmax_steps, z2zE194);
-  unit z3zE295;
-  z3zE295 = UNIT;
-  unit z3zE294;
-  {
-    z3zE294 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_303;  }
-  }
-  bool z3zE291;
-  unit z3zE292;
-while_300: ;
-  {
-    bool z2zE196;
-    z2zE196 = not(zdriver_illegal);
-    bool z3zE288;
-    if (z2zE196) {
-      bool z2zE195;
-      z2zE195 = zrunner_is_code(zPC);
-      bool z3zE287;
-      if (z2zE195) {  z3zE287 = (zdriver_steps != zmax_steps);  } else {  z3zE287 = false;  }
-      z3zE288 = z3zE287;
-    } else {  z3zE288 = false;  }
-    z3zE291 = z3zE288;
-    if (!(z3zE291)) goto wend_301;
-    uint64_t zorigin;
-    zorigin = zPC;
-    uint64_t zold_a;
-    zold_a = zA;
-    zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE290;
-    z3zE290 = UNIT;
-    unit z3zE289;
-    {
-      z3zE289 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_303;  }
-    }
-    bool z2zE197;
-    z2zE197 = not(zdriver_illegal);
-    if (z2zE197) {  z3zE292 = zrunner_observe(zdriver_steps, zorigin, zold_a);  } else {  z3zE292 = UNIT;  }
-    goto while_300;
-  }
-wend_301: ;
-  unit z3zE293;
-  z3zE293 = UNIT;
-  bool z2zE200;
-  {
-    bool z2zE199;
-    {
-      bool z2zE198;
-      z2zE198 = zrunner_is_code(zPC);
-      bool z3zE297;
-      if (z2zE198) {  z3zE297 = true;  } else {  z3zE297 = zrunner_is_empty(zPC);  }
-      z2zE199 = z3zE297;
-    }
-    z2zE200 = not(z2zE199);
-  }
-  if (z2zE200) {
-    unit z3zE298;
-    z3zE298 = zrunner_count(zPC, false);
-    uint64_t z2zE201;
-    z2zE201 = zrunner_after(zPC);
-    z6zE77 = zrunner_count(z2zE201, true);
-  } else {  z6zE77 = UNIT;  }
-end_function_302: ;
-  return z6zE77;
-end_block_exception_303: ;
-
-  return UNIT;
-}
-
-unit zrunner_end_trace(unit z3zE283)
-{
-  unit z6zE78;
-  bool z2zE193;
-  z2zE193 = zrunner_is_looking(UNIT);
-  unit z3zE284;
-  if (z2zE193) {
-    unit z3zE285;
-    z3zE285 = zrunner_end_look(UNIT);
-    z3zE284 = runner_emit(zrunner_zzero);
-  } else {  z3zE284 = UNIT;  }
-  z6zE78 = runner_flush(UNIT);
-end_function_298: ;
-  return z6zE78;
-end_block_exception_299: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_ending(unit z3zE282)
-{
-  uint64_t z6zE79;
-  if (zdriver_illegal) {  z6zE79 = zrunner_ending_Illegal;  } else {
-    bool z2zE191;
-    z2zE191 = zrunner_is_empty(zPC);
-    if (z2zE191) {  z6zE79 = zrunner_ending_Outside;  } else {
-      bool z2zE192;
-      z2zE192 = zrunner_is_code(zPC);
-      if (z2zE192) {  z6zE79 = zrunner_ending_Limit;  } else {  z6zE79 = zrunner_ending_Halt;  }
-    }
-  }
-end_function_296: ;
-  return z6zE79;
-end_block_exception_297: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_cases(unit z3zE265)
-{
-  unit z6zE80;
-  uint64_t zruns;
-  zruns = zrunner_next(UNIT);
-  uint64_t zpatience;
-  zpatience = zrunner_next(UNIT);
-  uint64_t zinputs;
-  zinputs = zrunner_next(UNIT);
-  uint64_t zstart;
-  zstart = zrunner_position;
-  bool z3zE277;
-  unit z3zE278;
-while_292: ;
-  {
-    bool z2zE186;
-    z2zE186 = (zruns != zrunner_zzero);
-    bool z3zE266;
-    if (z2zE186) {  z3zE266 = (zpatience != zrunner_zzero);  } else {  z3zE266 = false;  }
-    z3zE277 = z3zE266;
-    if (!(z3zE277)) goto wend_293;
-    unit z3zE276;
-    z3zE276 = runner_initialise(UNIT);
-    zrunner_position = zstart;
-    unit z3zE275;
-    z3zE275 = UNIT;
-    unit z3zE274;
-    z3zE274 = zrunner_start_program(UNIT);
-    zinputs = zrunner_set_inputs(zinputs);
-    unit z3zE273;
-    z3zE273 = UNIT;
-    bool z2zE187;
-    z2zE187 = zrunner_is_looking(UNIT);
-    unit z3zE268;
-    if (z2zE187) {
-      {
-        z3zE268 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_295;  }
-      }
-    } else {
-      unit z3zE272;
-      z3zE272 = zrunner_emit_variables(UNIT);
-      unit z3zE271;
-      {
-        z3zE271 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_295;  }
-      }
-      uint64_t z2zE188;
-      z2zE188 = zrunner_ending(UNIT);
-      unit z3zE270;
-      z3zE270 = runner_emit(z2zE188);
-      unit z3zE269;
-      z3zE269 = runner_emit(zdriver_steps);
-      z3zE268 = zrunner_emit_variables(UNIT);
-    }
-    bool z2zE190;
-    {
-      uint64_t z2zE189;
-      z2zE189 = zrunner_ending(UNIT);
-      z2zE190 = (z2zE189 == zrunner_ending_Limit);
-    }
-    unit z3zE267;
-    if (z2zE190) {
-      zpatience = ((zpatience - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE267 = UNIT;
-    } else {  z3zE267 = UNIT;  }
-    zruns = ((zruns - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE278 = UNIT;
-    goto while_292;
-  }
-wend_293: ;
-  unit z3zE281;
-  z3zE281 = UNIT;
-  unit z3zE280;
-  z3zE280 = zrunner_end_trace(UNIT);
-  unit z3zE279;
-  z3zE279 = zdriver_begin_record("stop done");
-  z6zE80 = zdriver_end_record("RUN COMPLETE");
-end_function_294: ;
-  return z6zE80;
-end_block_exception_295: ;
-
-  return UNIT;
-}
-
-unit zrunner_program(unit z3zE252)
-{
-  unit z6zE81;
-  uint64_t zinputs;
-  zinputs = zrunner_next(UNIT);
-  unit z3zE253;
-  z3zE253 = zrunner_start_program(UNIT);
-  uint64_t z2zE178;
-  z2zE178 = zrunner_set_inputs(zinputs);
-  unit z3zE254;
-  {
-    bool z2zE179;
-    z2zE179 = zrunner_is_live(UNIT);
-    unit z3zE257;
-    if (z2zE179) {
-      uint64_t z2zE180;
-      z2zE180 = zrunner_look(zrunner_look_last_step);
-      unit z3zE258;
-      {
-        z3zE258 = zrunner_live_ticks(z2zE180, false);
-        if (have_exception) {  goto end_block_exception_291;  }
-      }
-      z3zE257 = zrunner_live_end(UNIT);
-    } else {  z3zE257 = UNIT;  }
-    bool z2zE181;
-    z2zE181 = zrunner_is_looking(UNIT);
-    unit z3zE256;
-    if (z2zE181) {
-      {
-        z3zE256 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_291;  }
-      }
-    } else {
-      {
-        z3zE256 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_291;  }
-      }
-    }
-    unit z3zE255;
-    z3zE255 = zrunner_end_trace(UNIT);
-    bool zinside;
-    {
-      bool z2zE185;
-      z2zE185 = zrunner_is_empty(zPC);
-      zinside = not(z2zE185);
-    }
-    bool zhalted;
-    {
-      bool z3zE259;
-      if (zinside) {
-        bool z2zE184;
-        z2zE184 = zrunner_is_code(zPC);
-        z3zE259 = not(z2zE184);
-      } else {  z3zE259 = false;  }
-      zhalted = z3zE259;
-    }
-    sail_string zsuccess;
-    CREATE(sail_string)(&zsuccess);
-    zrunner_next_text(&zsuccess, UNIT);
-    bool z2zE183;
-    {
-      sail_string z2zE182;
-      CREATE(sail_string)(&z2zE182);
-      zrunner_next_text(&z2zE182, UNIT);
-      z2zE183 = zdriver_completed(zhalted, zinside, z2zE182);
-      KILL(sail_string)(&z2zE182);
-    }
-    unit z3zE260;
-    if (z2zE183) {
-      uint64_t zassertions;
-      zassertions = zrunner_next(UNIT);
-      bool z3zE262;
-      unit z3zE263;
-    while_288: ;
-      {
-        z3zE262 = (zassertions != zrunner_zzero);
-        if (!(z3zE262)) goto wend_289;
-        unit z3zE261;
-        z3zE261 = zrunner_check(UNIT);
-        zassertions = ((zassertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE263 = UNIT;
-        goto while_288;
-      }
-    wend_289: ;
-      z3zE260 = UNIT;
-    } else {  z3zE260 = UNIT;  }
-    z3zE254 = zdriver_end_record(zsuccess);
-    KILL(sail_string)(&zsuccess);
-    goto finish_match_286;
-  }
-case_287: ;
-  sail_match_failure("runner_program");
-finish_match_286: ;
-  z6zE81 = z3zE254;
-end_function_290: ;
-  return z6zE81;
-end_block_exception_291: ;
-
-  return UNIT;
-}
-
-unit zrunner_stop(const_sail_string zfault)
-{
-  unit z6zE82;
-  COPY(sail_string)(&zrunner_fault, zfault);
-  unit z3zE251;
-  z3zE251 = UNIT;
-  zrunner_going = false;
-  z6zE82 = UNIT;
-end_function_284: ;
-  return z6zE82;
-end_block_exception_285: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_steps(unit z3zE250)
-{
-  uint64_t z6zE83;
+  uint64_t z6zE97;
   uint64_t z2zE177;
-  z2zE177 = zrunner_so_far.zearlier_steps;
-  z6zE83 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_282: ;
-  return z6zE83;
-end_block_exception_283: ;
+  z2zE177 = zrunner_so_far.zrunner_local_earlier_steps;
+  z6zE97 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_308: ;
+  return z6zE97;
+end_block_exception_309: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_report(uint64_t zvalue)
+unit zrunner_report(uint64_t zrunner_local_value)
 {
-  unit z6zE84;
+  unit z6zE98;
   bool z2zE176;
   {
     bool z2zE175;
     z2zE175 = zrunner_is_looking(UNIT);
     z2zE176 = not(z2zE175);
   }
-  if (z2zE176) {  z6zE84 = runner_emit(zvalue);  } else {  z6zE84 = UNIT;  }
-end_function_280: ;
-  return z6zE84;
-end_block_exception_281: ;
+  if (z2zE176) {  z6zE98 = runner_emit(zrunner_local_value);  } else {  z6zE98 = UNIT;  }
+end_function_306: ;
+  return z6zE98;
+end_block_exception_307: ;
 
   return UNIT;
 }
 
-unit zrunner_report_counted(uint64_t zvalue)
+unit zrunner_report_counted(uint64_t zrunner_local_value)
 {
-  unit z6zE85;
-  unit z3zE249;
-  z3zE249 = zrunner_report(zvalue);
+  unit z6zE99;
+  unit z3zE261;
+  z3zE261 = zrunner_report(zrunner_local_value);
   uint64_t z2zE174;
-  z2zE174 = zrunner_so_far.zroom;
-  zrunner_so_far.zroom = ((z2zE174 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE85 = UNIT;
-end_function_278: ;
-  return z6zE85;
-end_block_exception_279: ;
+  z2zE174 = zrunner_so_far.zrunner_local_room;
+  zrunner_so_far.zrunner_local_room = ((z2zE174 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  z6zE99 = UNIT;
+end_function_304: ;
+  return z6zE99;
+end_block_exception_305: ;
 
   return UNIT;
 }
 
-bool zrunner_is_on_the_map(unit z3zE248)
+bool zrunner_is_on_the_map(unit z3zE260)
 {
-  bool z6zE86;
+  bool z6zE100;
   int64_t z2zE172;
   {
     uint64_t z2zE171;
@@ -4563,41 +5624,41 @@ bool zrunner_is_on_the_map(unit z3zE248)
   }
   int64_t z2zE173;
   z2zE173 = runner_int(zrunner_keyboard);
-  z6zE86 = (z2zE172 <= z2zE173);
-end_function_276: ;
-  return z6zE86;
-end_block_exception_277: ;
+  z6zE100 = (z2zE172 <= z2zE173);
+end_function_302: ;
+  return z6zE100;
+end_block_exception_303: ;
 
   return false;
 }
 
-unit zrunner_step(unit z3zE246)
+unit zrunner_step(unit z3zE258)
 {
-  unit z6zE87;
-  uint64_t zorigin;
-  zorigin = zPC;
-  unit z3zE247;
+  unit z6zE101;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  unit z3zE259;
   {
-    z3zE247 = specialised_step();
-    if (have_exception) {  goto end_block_exception_275;  }
+    z3zE259 = specialised_step();
+    if (have_exception) {  goto end_block_exception_301;  }
   }
-  z6zE87 = zdriver_note_jump(zorigin);
-end_function_274: ;
-  return z6zE87;
-end_block_exception_275: ;
+  z6zE101 = zdriver_note_jump(zrunner_local_origin);
+end_function_300: ;
+  return z6zE101;
+end_block_exception_301: ;
 
   return UNIT;
 }
 
-unit zrunner_doubtful_tick(unit z3zE233)
+unit zrunner_doubtful_tick(unit z3zE245)
 {
-  unit z6zE88;
-  uint64_t zorigin;
-  zorigin = zPC;
-  uint64_t zold_a;
-  zold_a = zA;
-  uint64_t zcode;
-  zcode = zrunner_rom(zorigin);
+  unit z6zE102;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  uint64_t zrunner_local_old_a;
+  zrunner_local_old_a = zA;
+  uint64_t zrunner_local_code;
+  zrunner_local_code = zrunner_rom(zrunner_local_origin);
   bool z2zE157;
   {
     bool z2zE156;
@@ -4606,33 +5667,33 @@ unit zrunner_doubtful_tick(unit z3zE233)
       z2zE154 = zrunner_is_on_the_map(UNIT);
       z2zE156 = not(z2zE154);
     }
-    bool z3zE235;
+    bool z3zE247;
     if (z2zE156) {
       bool z2zE155;
-      z2zE155 = zrunner_reads_m(zcode);
-      bool z3zE234;
-      if (z2zE155) {  z3zE234 = true;  } else {  z3zE234 = zrunner_writes_m(zcode);  }
-      z3zE235 = z3zE234;
-    } else {  z3zE235 = false;  }
-    z2zE157 = z3zE235;
+      z2zE155 = zrunner_reads_m(zrunner_local_code);
+      bool z3zE246;
+      if (z2zE155) {  z3zE246 = true;  } else {  z3zE246 = zrunner_writes_m(zrunner_local_code);  }
+      z3zE247 = z3zE246;
+    } else {  z3zE247 = false;  }
+    z2zE157 = z3zE247;
   }
-  if (z2zE157) {  z6zE88 = zrunner_stop("stop address");  } else {
-    unit z3zE236;
+  if (z2zE157) {  z6zE102 = zrunner_stop("stop address");  } else {
+    unit z3zE248;
     {
-      z3zE236 = zrunner_step(UNIT);
-      if (have_exception) {  goto end_block_exception_273;  }
+      z3zE248 = zrunner_step(UNIT);
+      if (have_exception) {  goto end_block_exception_299;  }
     }
     bool z2zE160;
     {
       bool z2zE159;
-      z2zE159 = zrunner_may_jump(zcode);
-      bool z3zE237;
+      z2zE159 = zrunner_may_jump(zrunner_local_code);
+      bool z3zE249;
       if (z2zE159) {
         uint64_t z2zE158;
-        z2zE158 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-        z3zE237 = (zPC == z2zE158);
-      } else {  z3zE237 = false;  }
-      z2zE160 = z3zE237;
+        z2zE158 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+        z3zE249 = (zPC == z2zE158);
+      } else {  z3zE249 = false;  }
+      z2zE160 = z3zE249;
     }
     if (z2zE160) {
       bool z2zE163;
@@ -4640,159 +5701,159 @@ unit zrunner_doubtful_tick(unit z3zE233)
         int64_t z2zE162;
         {
           uint64_t z2zE161;
-          z2zE161 = zrunner_signed(zold_a);
+          z2zE161 = zrunner_signed(zrunner_local_old_a);
           z2zE162 = runner_int(z2zE161);
         }
         z2zE163 = (z2zE162 < INT64_C(0));
       }
       if (z2zE163) {
-        zPC = zorigin;
-        unit z3zE245;
-        z3zE245 = UNIT;
-        zA = zold_a;
-        unit z3zE244;
-        z3zE244 = UNIT;
-        z6zE88 = zrunner_stop("stop jump");
+        zPC = zrunner_local_origin;
+        unit z3zE257;
+        z3zE257 = UNIT;
+        zA = zrunner_local_old_a;
+        unit z3zE256;
+        z3zE256 = UNIT;
+        z6zE102 = zrunner_stop("stop jump");
       } else {
         bool z2zE167;
         {
           bool z2zE166;
-          z2zE166 = zrunner_writes_a(zcode);
-          bool z3zE239;
+          z2zE166 = zrunner_writes_a(zrunner_local_code);
+          bool z3zE251;
           if (z2zE166) {
             bool z2zE165;
-            z2zE165 = (zA != zold_a);
-            bool z3zE238;
+            z2zE165 = (zA != zrunner_local_old_a);
+            bool z3zE250;
             if (z2zE165) {
               bool z2zE164;
-              z2zE164 = zrunner_so_far.zhas_split;
-              z3zE238 = not(z2zE164);
-            } else {  z3zE238 = false;  }
-            z3zE239 = z3zE238;
-          } else {  z3zE239 = false;  }
-          z2zE167 = z3zE239;
+              z2zE164 = zrunner_so_far.zrunner_local_has_split;
+              z3zE250 = not(z2zE164);
+            } else {  z3zE250 = false;  }
+            z3zE251 = z3zE250;
+          } else {  z3zE251 = false;  }
+          z2zE167 = z3zE251;
         }
         if (z2zE167) {
-          zrunner_so_far.zhas_split = true;
-          unit z3zE243;
-          z3zE243 = UNIT;
-          unit z3zE242;
-          z3zE242 = zrunner_report(zrunner_split_mark);
+          zrunner_so_far.zrunner_local_has_split = true;
+          unit z3zE255;
+          z3zE255 = UNIT;
+          unit z3zE254;
+          z3zE254 = zrunner_report(zrunner_split_mark);
           uint64_t z2zE168;
-          z2zE168 = zrunner_address(zorigin);
-          unit z3zE241;
-          z3zE241 = zrunner_report(z2zE168);
+          z2zE168 = zrunner_address(zrunner_local_origin);
+          unit z3zE253;
+          z3zE253 = zrunner_report(z2zE168);
           uint64_t z2zE169;
-          z2zE169 = zrunner_signed(zold_a);
-          unit z3zE240;
-          z3zE240 = zrunner_report(z2zE169);
+          z2zE169 = zrunner_signed(zrunner_local_old_a);
+          unit z3zE252;
+          z3zE252 = zrunner_report(z2zE169);
           uint64_t z2zE170;
           z2zE170 = zrunner_signed(zA);
-          z6zE88 = zrunner_report(z2zE170);
-        } else {  z6zE88 = UNIT;  }
+          z6zE102 = zrunner_report(z2zE170);
+        } else {  z6zE102 = UNIT;  }
       }
-    } else {  z6zE88 = UNIT;  }
+    } else {  z6zE102 = UNIT;  }
   }
-end_function_272: ;
-  return z6zE88;
-end_block_exception_273: ;
+end_function_298: ;
+  return z6zE102;
+end_block_exception_299: ;
 
   return UNIT;
 }
 
-unit zrunner_ticks(uint64_t zwanted)
+unit zrunner_ticks(uint64_t zrunner_local_wanted)
 {
-  unit z6zE89;
-  uint64_t zlast;
-  zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE229;
+  unit z6zE103;
+  uint64_t zrunner_local_last;
+  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE241;
   { /* try */
-    bool z3zE227;
-    unit z3zE228;
-  while_261: ;
+    bool z3zE239;
+    unit z3zE240;
+  while_287: ;
     {
       bool z2zE151;
-      z2zE151 = (zdriver_steps != zlast);
-      bool z3zE221;
-      if (z2zE151) {  z3zE221 = zrunner_going;  } else {  z3zE221 = false;  }
-      z3zE227 = z3zE221;
-      if (!(z3zE227)) goto wend_262;
+      z2zE151 = (zdriver_steps != zrunner_local_last);
+      bool z3zE233;
+      if (z2zE151) {  z3zE233 = zrunner_going;  } else {  z3zE233 = false;  }
+      z3zE239 = z3zE233;
+      if (!(z3zE239)) goto wend_288;
       enum zrunner_slot z2zE152;
       z2zE152 = runner_slot(zPC);
-      unit z3zE222;
+      unit z3zE234;
       {
-        if ((zRunner_Empty != z2zE152)) goto case_266;
+        if ((zRunner_Empty != z2zE152)) goto case_292;
         bool z2zE153;
         z2zE153 = (zPC == UINT64_C(0b111111111111111));
-        if (z2zE153) {  z3zE222 = zrunner_stop("stop outside");  } else {
+        if (z2zE153) {  z3zE234 = zrunner_stop("stop outside");  } else {
           zPC = zrunner_after(zPC);
-          z3zE222 = UNIT;
+          z3zE234 = UNIT;
         }
-        goto finish_match_263;
+        goto finish_match_289;
       }
-    case_266: ;
+    case_292: ;
       {
-        if ((zRunner_Code != z2zE152)) goto case_265;
-        bool z3zE224;
-        z3zE224 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE224)) {  goto case_265;  }
+        if ((zRunner_Code != z2zE152)) goto case_291;
+        bool z3zE236;
+        z3zE236 = zrunner_is_on_the_map(UNIT);
+        if (!(z3zE236)) {  goto case_291;  }
         {
-          z3zE222 = zrunner_step(UNIT);
-          if (have_exception) {  goto end_block_exception_270;  }
+          z3zE234 = zrunner_step(UNIT);
+          if (have_exception) {  goto end_block_exception_296;  }
         }
-        goto finish_match_263;
+        goto finish_match_289;
       }
-    case_265: ;
+    case_291: ;
       {
         {
-          z3zE222 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_270;  }
+          z3zE234 = zrunner_doubtful_tick(UNIT);
+          if (have_exception) {  goto end_block_exception_296;  }
         }
-        goto finish_match_263;
+        goto finish_match_289;
       }
-    case_264: ;
-    finish_match_263: ;
-      unit z3zE226;
-      z3zE226 = z3zE222;
+    case_290: ;
+    finish_match_289: ;
+      unit z3zE238;
+      z3zE238 = z3zE234;
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE228 = UNIT;
-      goto while_261;
+      z3zE240 = UNIT;
+      goto while_287;
     }
-  wend_262: ;
-    z3zE229 = UNIT;
-  end_block_exception_270: ;
+  wend_288: ;
+    z3zE241 = UNIT;
+  end_block_exception_296: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_267;
+  if (!(have_exception)) goto post_exception_handlers_293;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_268;
-    uint64_t zthrown;
-    zthrown = (*current_exception).variants.zHackIllegalInstruction;
-    zdriver_illegal_word = zthrown;
-    unit z3zE230;
-    z3zE230 = UNIT;
-    z3zE229 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_267;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_294;
+    uint64_t zrunner_local_thrown;
+    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
+    zdriver_illegal_word = zrunner_local_thrown;
+    unit z3zE242;
+    z3zE242 = UNIT;
+    z3zE241 = zrunner_stop("stop illegal");
+    goto post_exception_handlers_293;
   }
-try_268: ;
+try_294: ;
   have_exception = true;
-post_exception_handlers_267: ;
-  unit z3zE232;
-  z3zE232 = z3zE229;
-  z6zE89 = UNIT;
-end_function_269: ;
-  return z6zE89;
-end_block_exception_271: ;
+post_exception_handlers_293: ;
+  unit z3zE244;
+  z3zE244 = z3zE241;
+  z6zE103 = UNIT;
+end_function_295: ;
+  return z6zE103;
+end_block_exception_297: ;
 
   return UNIT;
 }
 
-unit zrunner_ticks_looking(uint64_t zwanted)
+unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
 {
-  unit z6zE90;
-  uint64_t zlast_seen;
-  zlast_seen = zrunner_look(zrunner_look_last_step);
-  uint64_t zlast;
+  unit z6zE104;
+  uint64_t zrunner_local_last_seen;
+  zrunner_local_last_seen = zrunner_look(zrunner_look_last_step);
+  uint64_t zrunner_local_last;
   {
     uint64_t z2zE149;
     z2zE149 = zrunner_steps(UNIT);
@@ -4802,197 +5863,197 @@ unit zrunner_ticks_looking(uint64_t zwanted)
       {
         uint64_t z2zE147;
         z2zE147 = zrunner_steps(UNIT);
-        z2zE148 = ((zlast_seen - z2zE147) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE148 = ((zrunner_local_last_seen - z2zE147) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE150 = zrunner_min(zwanted, z2zE148);
+      z2zE150 = zrunner_min(zrunner_local_wanted, z2zE148);
     }
-    zlast = ((z2zE149 + z2zE150) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_last = ((z2zE149 + z2zE150) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  uint64_t zunseen;
+  uint64_t zrunner_local_unseen;
   {
     uint64_t z2zE145;
     {
       uint64_t z2zE144;
       z2zE144 = zrunner_look(zrunner_look_observed_after);
-      z2zE145 = zrunner_min(zlast, z2zE144);
+      z2zE145 = zrunner_min(zrunner_local_last, z2zE144);
     }
     uint64_t z2zE146;
     z2zE146 = zrunner_steps(UNIT);
-    zunseen = ((z2zE145 - z2zE146) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_unseen = ((z2zE145 - z2zE146) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   bool z2zE136;
   {
     int64_t z2zE135;
-    z2zE135 = runner_int(zunseen);
+    z2zE135 = runner_int(zrunner_local_unseen);
     z2zE136 = (z2zE135 > INT64_C(0));
   }
-  unit z3zE220;
+  unit z3zE232;
   if (z2zE136) {
     {
-      z3zE220 = zrunner_ticks(zunseen);
-      if (have_exception) {  goto end_block_exception_260;  }
+      z3zE232 = zrunner_ticks(zrunner_local_unseen);
+      if (have_exception) {  goto end_block_exception_286;  }
     }
-  } else {  z3zE220 = UNIT;  }
-  bool z3zE217;
-  unit z3zE218;
-while_257: ;
+  } else {  z3zE232 = UNIT;  }
+  bool z3zE229;
+  unit z3zE230;
+while_283: ;
   {
     bool z2zE138;
     {
       uint64_t z2zE137;
       z2zE137 = zrunner_steps(UNIT);
-      z2zE138 = (z2zE137 != zlast);
+      z2zE138 = (z2zE137 != zrunner_local_last);
     }
-    bool z3zE214;
-    if (z2zE138) {  z3zE214 = zrunner_going;  } else {  z3zE214 = false;  }
-    z3zE217 = z3zE214;
-    if (!(z3zE217)) goto wend_258;
-    uint64_t zorigin;
-    zorigin = zPC;
-    uint64_t zold_a;
-    zold_a = zA;
-    unit z3zE215;
+    bool z3zE226;
+    if (z2zE138) {  z3zE226 = zrunner_going;  } else {  z3zE226 = false;  }
+    z3zE229 = z3zE226;
+    if (!(z3zE229)) goto wend_284;
+    uint64_t zrunner_local_origin;
+    zrunner_local_origin = zPC;
+    uint64_t zrunner_local_old_a;
+    zrunner_local_old_a = zA;
+    unit z3zE227;
     {
-      z3zE215 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_260;  }
+      z3zE227 = zrunner_ticks(zrunner_one);
+      if (have_exception) {  goto end_block_exception_286;  }
     }
     bool z2zE140;
     {
-      bool z3zE216;
+      bool z3zE228;
       if (zrunner_going) {
         bool z2zE139;
-        z2zE139 = zrunner_is_empty(zorigin);
-        z3zE216 = not(z2zE139);
-      } else {  z3zE216 = false;  }
-      z2zE140 = z3zE216;
+        z2zE139 = zrunner_is_empty(zrunner_local_origin);
+        z3zE228 = not(z2zE139);
+      } else {  z3zE228 = false;  }
+      z2zE140 = z3zE228;
     }
     if (z2zE140) {
       uint64_t z2zE141;
       z2zE141 = zrunner_steps(UNIT);
-      z3zE218 = zrunner_observe(z2zE141, zorigin, zold_a);
-    } else {  z3zE218 = UNIT;  }
-    goto while_257;
+      z3zE230 = zrunner_observe(z2zE141, zrunner_local_origin, zrunner_local_old_a);
+    } else {  z3zE230 = UNIT;  }
+    goto while_283;
   }
-wend_258: ;
-  unit z3zE219;
-  z3zE219 = UNIT;
+wend_284: ;
+  unit z3zE231;
+  z3zE231 = UNIT;
   bool z2zE143;
   {
     uint64_t z2zE142;
     z2zE142 = zrunner_steps(UNIT);
-    z2zE143 = (z2zE142 == zlast_seen);
+    z2zE143 = (z2zE142 == zrunner_local_last_seen);
   }
   if (z2zE143) {
     zrunner_going = false;
-    z6zE90 = UNIT;
-  } else {  z6zE90 = UNIT;  }
-end_function_259: ;
-  return z6zE90;
-end_block_exception_260: ;
+    z6zE104 = UNIT;
+  } else {  z6zE104 = UNIT;  }
+end_function_285: ;
+  return z6zE104;
+end_block_exception_286: ;
 
   return UNIT;
 }
 
-unit zrunner_run_on(unit z3zE203)
+unit zrunner_run_on(unit z3zE215)
 {
-  unit z6zE91;
-  uint64_t zmore;
-  zmore = zrunner_zzero;
-  uint64_t zrows;
-  zrows = zrunner_zzero;
+  unit z6zE105;
+  uint64_t zrunner_local_more;
+  zrunner_local_more = zrunner_zzero;
+  uint64_t zrunner_local_rows;
+  zrunner_local_rows = zrunner_zzero;
   zrunner_going = eq_string(zrunner_fault, "stop done");
-  unit z3zE213;
-  z3zE213 = UNIT;
-  bool z3zE210;
-  unit z3zE211;
-while_253: ;
+  unit z3zE225;
+  z3zE225 = UNIT;
+  bool z3zE222;
+  unit z3zE223;
+while_279: ;
   {
-    bool z3zE204;
+    bool z3zE216;
     if (zrunner_going) {
       int64_t z2zE129;
-      z2zE129 = runner_int(zmore);
+      z2zE129 = runner_int(zrunner_local_more);
       int64_t z2zE130;
       {
         uint64_t z2zE128;
         z2zE128 = zrunner_look(zrunner_look_more_ticks);
         z2zE130 = runner_int(z2zE128);
       }
-      z3zE204 = (z2zE129 < z2zE130);
-    } else {  z3zE204 = false;  }
-    z3zE210 = z3zE204;
-    if (!(z3zE210)) goto wend_254;
-    uint64_t zinterval;
+      z3zE216 = (z2zE129 < z2zE130);
+    } else {  z3zE216 = false;  }
+    z3zE222 = z3zE216;
+    if (!(z3zE222)) goto wend_280;
+    uint64_t zrunner_local_interval;
     {
       uint64_t z2zE134;
       {
         uint64_t z2zE133;
-        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 60) & (zmore >> INT64_C(4)));
+        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
         z2zE134 = (UINT64_C(0x0) << 60) | z2zE133;
       }
-      zinterval = ((z2zE134 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zrunner_local_interval = ((z2zE134 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    unit z3zE209;
+    unit z3zE221;
     {
-      z3zE209 = zrunner_ticks(zinterval);
-      if (have_exception) {  goto end_block_exception_256;  }
+      z3zE221 = zrunner_ticks(zrunner_local_interval);
+      if (have_exception) {  goto end_block_exception_282;  }
     }
-    zmore = ((zmore + zinterval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE208;
-    z3zE208 = UNIT;
-    unit z3zE207;
-    z3zE207 = runner_emit(zmore);
+    zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE220;
+    z3zE220 = UNIT;
+    unit z3zE219;
+    z3zE219 = runner_emit(zrunner_local_more);
     uint64_t z2zE131;
     z2zE131 = runner_cell(zrunner_one);
     uint64_t z2zE132;
     z2zE132 = zrunner_look(zrunner_look_row);
     zrunner_position = ((z2zE131 + z2zE132) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE206;
-    z3zE206 = UNIT;
-    unit z3zE205;
-    z3zE205 = zrunner_emit_variables(UNIT);
-    zrows = ((zrows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE211 = UNIT;
-    goto while_253;
+    unit z3zE218;
+    z3zE218 = UNIT;
+    unit z3zE217;
+    z3zE217 = zrunner_emit_variables(UNIT);
+    zrunner_local_rows = ((zrunner_local_rows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE223 = UNIT;
+    goto while_279;
   }
-wend_254: ;
-  unit z3zE212;
-  z3zE212 = UNIT;
-  z6zE91 = runner_emit(zrows);
-end_function_255: ;
-  return z6zE91;
-end_block_exception_256: ;
+wend_280: ;
+  unit z3zE224;
+  z3zE224 = UNIT;
+  z6zE105 = runner_emit(zrunner_local_rows);
+end_function_281: ;
+  return z6zE105;
+end_block_exception_282: ;
 
   return UNIT;
 }
 
-unit zrunner_reset_ram(unit z3zE198)
+unit zrunner_reset_ram(unit z3zE210)
 {
-  unit z6zE92;
-  uint64_t zat;
-  zat = zrunner_zzero;
-  bool z3zE200;
-  unit z3zE201;
-while_249: ;
+  unit z6zE106;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE212;
+  unit z3zE213;
+while_275: ;
   {
-    z3zE200 = (zat != zrunner_memory_words);
-    if (!(z3zE200)) goto wend_250;
+    z3zE212 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE212)) goto wend_276;
     uint64_t z2zE126;
-    z2zE126 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    z2zE126 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
     uint64_t z2zE127;
     z2zE127 = zrunner_word(zrunner_zzero);
-    unit z3zE199;
-    z3zE199 = zrunner_set_ram(z2zE126, z2zE127);
-    zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE201 = UNIT;
-    goto while_249;
+    unit z3zE211;
+    z3zE211 = zrunner_set_ram(z2zE126, z2zE127);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE213 = UNIT;
+    goto while_275;
   }
-wend_250: ;
-  unit z3zE202;
-  z3zE202 = UNIT;
-  z6zE92 = zrunner_forget_writes(true, zPC);
-end_function_251: ;
-  return z6zE92;
-end_block_exception_252: ;
+wend_276: ;
+  unit z3zE214;
+  z3zE214 = UNIT;
+  z6zE106 = zrunner_forget_writes(true, zPC);
+end_function_277: ;
+  return z6zE106;
+end_block_exception_278: ;
 
   return UNIT;
 }
@@ -5003,64 +6064,64 @@ void startup_zrunner_restart(void)
 {
 }
 
-unit zrunner_restart(unit z3zE188)
+unit zrunner_restart(unit z3zE200)
 {
-  unit z6zE93;
-  zrunner_so_far.zearlier_steps = zrunner_steps(UNIT);
-  unit z3zE189;
-  z3zE189 = UNIT;
+  unit z6zE107;
+  zrunner_so_far.zrunner_local_earlier_steps = zrunner_steps(UNIT);
+  unit z3zE201;
+  z3zE201 = UNIT;
   struct zrunner_progress zghz318;
   zghz318 = zrunner_so_far;
-  zz5vecz8z5bv32z9 zold_ram;
-  CREATE(zz5vecz8z5bv32z9)(&zold_ram);
-  COPY(zz5vecz8z5bv32z9)(&zold_ram, zRAM);
-  unit z3zE193;
-  z3zE193 = runner_initialise(UNIT);
-  unit z3zE192;
-  z3zE192 = runner_clear_slots(UNIT);
-  unit z3zE191;
-  z3zE191 = UNIT;
+  zz5vecz8z5bv32z9 zrunner_local_old_ram;
+  CREATE(zz5vecz8z5bv32z9)(&zrunner_local_old_ram);
+  COPY(zz5vecz8z5bv32z9)(&zrunner_local_old_ram, zRAM);
+  unit z3zE205;
+  z3zE205 = runner_initialise(UNIT);
+  unit z3zE204;
+  z3zE204 = runner_clear_slots(UNIT);
+  unit z3zE203;
+  z3zE203 = UNIT;
   zrunner_so_far = zghz318;
-  unit z3zE190;
-  z3zE190 = UNIT;
-  uint64_t zat;
-  zat = zrunner_zzero;
-  bool z3zE196;
-  unit z3zE197;
-while_245: ;
+  unit z3zE202;
+  z3zE202 = UNIT;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE208;
+  unit z3zE209;
+while_271: ;
   {
-    z3zE196 = (zat != zrunner_memory_words);
-    if (!(z3zE196)) goto wend_246;
+    z3zE208 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE208)) goto wend_272;
     uint64_t z2zE123;
-    z2zE123 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+    z2zE123 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
     uint64_t z2zE124;
     {
       int64_t z2zE122;
       {
         uint64_t z2zE121;
-        z2zE121 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+        z2zE121 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
         z2zE122 = runner_int(z2zE121);
       }
-      z2zE124 = fast_vector_access_zz5vecz8z5bv32z9(zold_ram, z2zE122);
+      z2zE124 = fast_vector_access_zz5vecz8z5bv32z9(zrunner_local_old_ram, z2zE122);
     }
-    unit z3zE195;
-    z3zE195 = zrunner_set_ram(z2zE123, z2zE124);
-    zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE194;
-    z3zE194 = UNIT;
+    unit z3zE207;
+    z3zE207 = zrunner_set_ram(z2zE123, z2zE124);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE206;
+    z3zE206 = UNIT;
     bool z2zE125;
-    z2zE125 = (zat == zrunner_screen);
+    z2zE125 = (zrunner_local_at == zrunner_screen);
     if (z2zE125) {
-      zat = zrunner_keyboard;
-      z3zE197 = UNIT;
-    } else {  z3zE197 = UNIT;  }
-    goto while_245;
+      zrunner_local_at = zrunner_keyboard;
+      z3zE209 = UNIT;
+    } else {  z3zE209 = UNIT;  }
+    goto while_271;
   }
-wend_246: ;
-  z6zE93 = UNIT;
-end_function_247: ;
-  return z6zE93;
-end_block_exception_248: ;
+wend_272: ;
+  z6zE107 = UNIT;
+end_function_273: ;
+  return z6zE107;
+end_block_exception_274: ;
 
   return UNIT;
 }
@@ -5071,44 +6132,44 @@ void finish_zrunner_restart(void)
 {
 }
 
-unit zrunner_replace_program(uint64_t zimage)
+unit zrunner_replace_program(uint64_t zrunner_local_image)
 {
-  unit z6zE94;
+  unit z6zE108;
   bool z2zE120;
-  z2zE120 = zrunner_so_far.zstarted;
-  unit z3zE187;
-  if (z2zE120) {  z3zE187 = zrunner_restart(UNIT);  } else {  z3zE187 = UNIT;  }
-  unit z3zE186;
-  z3zE186 = zrunner_load(zimage);
+  z2zE120 = zrunner_so_far.zrunner_local_started;
+  unit z3zE199;
+  if (z2zE120) {  z3zE199 = zrunner_restart(UNIT);  } else {  z3zE199 = UNIT;  }
+  unit z3zE198;
+  z3zE198 = zrunner_load(zrunner_local_image);
   zA = zrunner_word(zrunner_zzero);
-  unit z3zE185;
-  z3zE185 = UNIT;
+  unit z3zE197;
+  z3zE197 = UNIT;
   zD = zrunner_word(zrunner_zzero);
-  unit z3zE184;
-  z3zE184 = UNIT;
+  unit z3zE196;
+  z3zE196 = UNIT;
   zPC = UINT64_C(0b000000000000000);
-  unit z3zE183;
-  z3zE183 = UNIT;
-  z6zE94 = zrunner_forget_writes(true, zPC);
-end_function_243: ;
-  return z6zE94;
-end_block_exception_244: ;
+  unit z3zE195;
+  z3zE195 = UNIT;
+  z6zE108 = zrunner_forget_writes(true, zPC);
+end_function_269: ;
+  return z6zE108;
+end_block_exception_270: ;
 
   return UNIT;
 }
 
-unit zrunner_set(unit z3zE178)
+unit zrunner_set(unit z3zE190)
 {
-  unit z6zE95;
-  uint64_t zvalue;
-  zvalue = zrunner_next(UNIT);
-  enum zrunner_variable zkind;
+  unit z6zE109;
+  uint64_t zrunner_local_value;
+  zrunner_local_value = zrunner_next(UNIT);
+  enum zrunner_variable zrunner_local_kind;
   {
     uint64_t z2zE119;
     z2zE119 = runner_cell(zrunner_position);
-    zkind = zrunner_variable_of(z2zE119);
+    zrunner_local_kind = zrunner_variable_of(z2zE119);
   }
-  uint64_t zat;
+  uint64_t zrunner_local_at;
   {
     uint64_t z2zE118;
     {
@@ -5116,95 +6177,95 @@ unit zrunner_set(unit z3zE178)
       z2zE117 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       z2zE118 = runner_cell(z2zE117);
     }
-    zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE118 >> INT64_C(0)));
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE118 >> INT64_C(0)));
   }
-  unit z3zE179;
-  z3zE179 = zrunner_set_variable(zvalue);
-  unit z3zE180;
+  unit z3zE191;
+  z3zE191 = zrunner_set_variable(zrunner_local_value);
+  unit z3zE192;
   {
-    if ((zrunner_variable_Ram != zkind)) goto case_240;
-    z3zE180 = zrunner_forget_writes(false, zat);
-    goto finish_match_238;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_266;
+    z3zE192 = zrunner_forget_writes(false, zrunner_local_at);
+    goto finish_match_264;
   }
-case_240: ;
+case_266: ;
   {
-    z3zE180 = UNIT;
-    goto finish_match_238;
+    z3zE192 = UNIT;
+    goto finish_match_264;
   }
-case_239: ;
-finish_match_238: ;
-  z6zE95 = z3zE180;
-end_function_241: ;
-  return z6zE95;
-end_block_exception_242: ;
+case_265: ;
+finish_match_264: ;
+  z6zE109 = z3zE192;
+end_function_267: ;
+  return z6zE109;
+end_block_exception_268: ;
 
   return UNIT;
 }
 
-uint64_t zrunner_spend(uint64_t zwanted)
+uint64_t zrunner_spend(uint64_t zrunner_local_wanted)
 {
-  uint64_t z6zE96;
-  uint64_t zgot;
+  uint64_t z6zE110;
+  uint64_t zrunner_local_got;
   {
     uint64_t z2zE116;
-    z2zE116 = zrunner_so_far.zbudget;
-    zgot = zrunner_min(zwanted, z2zE116);
+    z2zE116 = zrunner_so_far.zrunner_local_budget;
+    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE116);
   }
   uint64_t z2zE115;
-  z2zE115 = zrunner_so_far.zbudget;
-  zrunner_so_far.zbudget = ((z2zE115 - zgot) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE177;
-  z3zE177 = UNIT;
-  z6zE96 = zgot;
-end_function_236: ;
-  return z6zE96;
-end_block_exception_237: ;
+  z2zE115 = zrunner_so_far.zrunner_local_budget;
+  zrunner_so_far.zrunner_local_budget = ((z2zE115 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE189;
+  z3zE189 = UNIT;
+  z6zE110 = zrunner_local_got;
+end_function_262: ;
+  return z6zE110;
+end_block_exception_263: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_output(unit z3zE169)
+unit zrunner_output(unit z3zE181)
 {
-  unit z6zE97;
-  uint64_t zresume;
-  zresume = zrunner_position;
-  zrunner_position = zrunner_so_far.zoutput_list;
-  unit z3zE170;
-  z3zE170 = UNIT;
-  uint64_t zitems;
+  unit z6zE111;
+  uint64_t zrunner_local_resume;
+  zrunner_local_resume = zrunner_position;
+  zrunner_position = zrunner_so_far.zrunner_local_output_list;
+  unit z3zE182;
+  z3zE182 = UNIT;
+  uint64_t zrunner_local_items;
   {
     bool z2zE114;
     {
       uint64_t z2zE113;
-      z2zE113 = zrunner_so_far.zoutput_list;
+      z2zE113 = zrunner_so_far.zrunner_local_output_list;
       z2zE114 = (z2zE113 == zrunner_zzero);
     }
-    if (z2zE114) {  zitems = zrunner_zzero;  } else {  zitems = zrunner_next(UNIT);  }
+    if (z2zE114) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
   }
-  bool z3zE172;
-  unit z3zE173;
-while_232: ;
+  bool z3zE184;
+  unit z3zE185;
+while_258: ;
   {
-    z3zE172 = (zitems != zrunner_zzero);
-    if (!(z3zE172)) goto wend_233;
+    z3zE184 = (zrunner_local_items != zrunner_zzero);
+    if (!(z3zE184)) goto wend_259;
     uint64_t z2zE108;
     z2zE108 = zrunner_read_variable(UNIT);
-    unit z3zE171;
-    z3zE171 = zrunner_report_counted(z2zE108);
-    zitems = ((zitems - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE173 = UNIT;
-    goto while_232;
+    unit z3zE183;
+    z3zE183 = zrunner_report_counted(z2zE108);
+    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE185 = UNIT;
+    goto while_258;
   }
-wend_233: ;
-  unit z3zE176;
-  z3zE176 = UNIT;
-  zrunner_position = zresume;
-  unit z3zE175;
-  z3zE175 = UNIT;
+wend_259: ;
+  unit z3zE188;
+  z3zE188 = UNIT;
+  zrunner_position = zrunner_local_resume;
+  unit z3zE187;
+  z3zE187 = UNIT;
   uint64_t z2zE109;
   z2zE109 = zrunner_steps(UNIT);
-  unit z3zE174;
-  z3zE174 = zrunner_report_counted(z2zE109);
+  unit z3zE186;
+  z3zE186 = zrunner_report_counted(z2zE109);
   uint64_t z2zE112;
   {
     uint64_t z2zE110;
@@ -5213,538 +6274,540 @@ wend_233: ;
     z2zE111 = zPC;
     z2zE112 = (z2zE110 << 32) | z2zE111;
   }
-  z6zE97 = zrunner_report_counted(z2zE112);
-end_function_234: ;
-  return z6zE97;
-end_block_exception_235: ;
+  z6zE111 = zrunner_report_counted(z2zE112);
+end_function_260: ;
+  return z6zE111;
+end_block_exception_261: ;
 
   return UNIT;
 }
 
-unit zrunner_while(uint64_t zstatement, uint64_t zafter)
+unit zrunner_while(uint64_t zrunner_local_statement, uint64_t zrunner_local_after)
 {
-  unit z6zE98;
-  uint64_t zcondition;
-  zcondition = zrunner_position;
-  bool zoutermost;
+  unit z6zE112;
+  uint64_t zrunner_local_condition;
+  zrunner_local_condition = zrunner_position;
+  bool zrunner_local_outermost;
   {
     bool z2zE107;
-    z2zE107 = zrunner_so_far.zin_while;
-    zoutermost = not(z2zE107);
+    z2zE107 = zrunner_so_far.zrunner_local_in_while;
+    zrunner_local_outermost = not(z2zE107);
   }
-  zrunner_so_far.zin_while = true;
-  unit z3zE158;
-  z3zE158 = UNIT;
-  bool zholds;
-  zholds = true;
-  bool z3zE162;
-  unit z3zE163;
-while_226: ;
+  zrunner_so_far.zrunner_local_in_while = true;
+  unit z3zE170;
+  z3zE170 = UNIT;
+  bool zrunner_local_holds;
+  zrunner_local_holds = true;
+  bool z3zE174;
+  unit z3zE175;
+while_252: ;
   {
-    bool z3zE159;
-    if (zholds) {  z3zE159 = zrunner_going;  } else {  z3zE159 = false;  }
-    z3zE162 = z3zE159;
-    if (!(z3zE162)) goto wend_227;
-    zrunner_position = zcondition;
-    unit z3zE160;
-    z3zE160 = UNIT;
-    uint64_t zx;
-    zx = zrunner_read_variable(UNIT);
-    uint64_t zop;
-    zop = zrunner_next(UNIT);
+    bool z3zE171;
+    if (zrunner_local_holds) {  z3zE171 = zrunner_going;  } else {  z3zE171 = false;  }
+    z3zE174 = z3zE171;
+    if (!(z3zE174)) goto wend_253;
+    zrunner_position = zrunner_local_condition;
+    unit z3zE172;
+    z3zE172 = UNIT;
+    uint64_t zrunner_local_x;
+    zrunner_local_x = zrunner_read_variable(UNIT);
+    uint64_t zrunner_local_op;
+    zrunner_local_op = zrunner_next(UNIT);
     uint64_t z2zE101;
     z2zE101 = zrunner_read_variable(UNIT);
-    zholds = zrunner_compare(zx, zop, z2zE101);
-    unit z3zE161;
-    z3zE161 = UNIT;
-    if (zholds) {
-      uint64_t zbefore;
-      zbefore = zrunner_so_far.zbudget;
+    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE101);
+    unit z3zE173;
+    z3zE173 = UNIT;
+    if (zrunner_local_holds) {
+      uint64_t zrunner_local_before;
+      zrunner_local_before = zrunner_so_far.zrunner_local_budget;
       bool z2zE102;
-      z2zE102 = (zbefore == zrunner_zzero);
-      unit z3zE164;
-      if (z2zE102) {  z3zE164 = zrunner_stop("stop limit");  } else {
+      z2zE102 = (zrunner_local_before == zrunner_zzero);
+      unit z3zE176;
+      if (z2zE102) {  z3zE176 = zrunner_stop("stop limit");  } else {
         {
-          z3zE164 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_231;  }
+          z3zE176 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_257;  }
         }
       }
       bool z2zE104;
       {
         uint64_t z2zE103;
-        z2zE103 = zrunner_so_far.zbudget;
-        z2zE104 = (z2zE103 == zbefore);
+        z2zE103 = zrunner_so_far.zrunner_local_budget;
+        z2zE104 = (z2zE103 == zrunner_local_before);
       }
       if (z2zE104) {
         uint64_t z2zE105;
         z2zE105 = zrunner_spend(zrunner_one);
-        unit z3zE165;
+        unit z3zE177;
         {
-          z3zE165 = UNIT;
-          goto finish_match_228;
+          z3zE177 = UNIT;
+          goto finish_match_254;
         }
-      case_229: ;
+      case_255: ;
         sail_match_failure("runner_while");
-      finish_match_228: ;
-        z3zE163 = z3zE165;
-      } else {  z3zE163 = UNIT;  }
-    } else {  z3zE163 = UNIT;  }
-    goto while_226;
+      finish_match_254: ;
+        z3zE175 = z3zE177;
+      } else {  z3zE175 = UNIT;  }
+    } else {  z3zE175 = UNIT;  }
+    goto while_252;
   }
-wend_227: ;
-  unit z3zE168;
-  z3zE168 = UNIT;
+wend_253: ;
+  unit z3zE180;
+  z3zE180 = UNIT;
   bool z2zE106;
   z2zE106 = eq_string(zrunner_fault, "stop limit");
-  unit z3zE167;
+  unit z3zE179;
   if (z2zE106) {
-    zrunner_so_far.zstatement = zstatement;
-    z3zE167 = UNIT;
-  } else {  z3zE167 = UNIT;  }
-  if (zoutermost) {
-    zrunner_so_far.zin_while = false;
-    z6zE98 = UNIT;
-  } else {  z6zE98 = UNIT;  }
-end_function_230: ;
-  return z6zE98;
-end_block_exception_231: ;
+    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
+    z3zE179 = UNIT;
+  } else {  z3zE179 = UNIT;  }
+  if (zrunner_local_outermost) {
+    zrunner_so_far.zrunner_local_in_while = false;
+    z6zE112 = UNIT;
+  } else {  z6zE112 = UNIT;  }
+end_function_256: ;
+  return z6zE112;
+end_block_exception_257: ;
 
   return UNIT;
 }
 
-unit zrunner_block(uint64_t zbeyond)
+unit zrunner_block(uint64_t zrunner_local_beyond)
 {
-  unit z6zE99;
-  bool z3zE156;
-  unit z3zE157;
-while_210: ;
+  unit z6zE113;
+  bool z3zE168;
+  unit z3zE169;
+while_236: ;
   {
     bool z2zE90;
-    z2zE90 = (zrunner_position != zbeyond);
-    bool z3zE130;
-    if (z2zE90) {  z3zE130 = zrunner_going;  } else {  z3zE130 = false;  }
-    z3zE156 = z3zE130;
-    if (!(z3zE156)) goto wend_211;
-    enum zrunner_command zkind;
+    z2zE90 = (zrunner_position != zrunner_local_beyond);
+    bool z3zE142;
+    if (z2zE90) {  z3zE142 = zrunner_going;  } else {  z3zE142 = false;  }
+    z3zE168 = z3zE142;
+    if (!(z3zE168)) goto wend_237;
+    enum zrunner_command zrunner_local_kind;
     {
       uint64_t z2zE100;
       z2zE100 = zrunner_next(UNIT);
-      zkind = zrunner_command_of(z2zE100);
+      zrunner_local_kind = zrunner_command_of(z2zE100);
     }
-    uint64_t zstatement;
-    zstatement = zrunner_next(UNIT);
-    uint64_t zafter;
-    zafter = zrunner_next(UNIT);
-    zrunner_so_far.zstatement = zstatement;
-    unit z3zE155;
-    z3zE155 = UNIT;
-    unit z3zE131;
+    uint64_t zrunner_local_statement;
+    zrunner_local_statement = zrunner_next(UNIT);
+    uint64_t zrunner_local_after;
+    zrunner_local_after = zrunner_next(UNIT);
+    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
+    unit z3zE167;
+    z3zE167 = UNIT;
+    unit z3zE143;
     {
-      if ((zrunner_command_Load != zkind)) goto case_223;
-      unit z3zE149;
-      z3zE149 = zrunner_report_counted(zstatement);
+      if ((zrunner_command_Load != zrunner_local_kind)) goto case_249;
+      unit z3zE161;
+      z3zE161 = zrunner_report_counted(zrunner_local_statement);
       uint64_t z2zE91;
       z2zE91 = zrunner_next(UNIT);
-      z3zE131 = zrunner_replace_program(z2zE91);
-      goto finish_match_212;
+      z3zE143 = zrunner_replace_program(z2zE91);
+      goto finish_match_238;
     }
-  case_223: ;
+  case_249: ;
     {
-      if ((zrunner_command_NameFile != zkind)) goto case_222;
-      z3zE131 = zrunner_report_counted(zstatement);
-      goto finish_match_212;
+      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_248;
+      z3zE143 = zrunner_report_counted(zrunner_local_statement);
+      goto finish_match_238;
     }
-  case_222: ;
+  case_248: ;
     {
-      if ((zrunner_command_OutputList != zkind)) goto case_221;
-      unit z3zE146;
-      z3zE146 = zrunner_report_counted(zstatement);
-      zrunner_so_far.zoutput_list = zrunner_position;
-      z3zE131 = UNIT;
-      goto finish_match_212;
+      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_247;
+      unit z3zE158;
+      z3zE158 = zrunner_report_counted(zrunner_local_statement);
+      zrunner_so_far.zrunner_local_output_list = zrunner_position;
+      z3zE143 = UNIT;
+      goto finish_match_238;
     }
-  case_221: ;
+  case_247: ;
     {
-      if ((zrunner_command_Output != zkind)) goto case_220;
-      unit z3zE144;
-      z3zE144 = zrunner_report_counted(zstatement);
-      z3zE131 = zrunner_output(UNIT);
-      goto finish_match_212;
+      if ((zrunner_command_Output != zrunner_local_kind)) goto case_246;
+      unit z3zE156;
+      z3zE156 = zrunner_report_counted(zrunner_local_statement);
+      z3zE143 = zrunner_output(UNIT);
+      goto finish_match_238;
     }
-  case_220: ;
+  case_246: ;
     {
-      if ((zrunner_command_Set != zkind)) goto case_219;
-      z3zE131 = zrunner_set(UNIT);
-      goto finish_match_212;
+      if ((zrunner_command_Set != zrunner_local_kind)) goto case_245;
+      z3zE143 = zrunner_set(UNIT);
+      goto finish_match_238;
     }
-  case_219: ;
+  case_245: ;
     {
-      if ((zrunner_command_ResetRam != zkind)) goto case_218;
-      z3zE131 = zrunner_reset_ram(UNIT);
-      goto finish_match_212;
+      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_244;
+      z3zE143 = zrunner_reset_ram(UNIT);
+      goto finish_match_238;
     }
-  case_218: ;
+  case_244: ;
     {
-      if ((zrunner_command_Ticks != zkind)) goto case_217;
-      uint64_t zwanted;
-      zwanted = zrunner_next(UNIT);
-      uint64_t zgot;
+      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_243;
+      uint64_t zrunner_local_wanted;
+      zrunner_local_wanted = zrunner_next(UNIT);
+      uint64_t zrunner_local_got;
       {
         bool z2zE95;
-        z2zE95 = zrunner_so_far.zin_while;
-        if (z2zE95) {  zgot = zrunner_spend(zwanted);  } else {  zgot = zwanted;  }
+        z2zE95 = zrunner_so_far.zrunner_local_in_while;
+        if (z2zE95) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
+          zrunner_local_got = zrunner_local_wanted;
+        }
       }
       bool z2zE92;
       z2zE92 = zrunner_is_live(UNIT);
-      unit z3zE139;
+      unit z3zE151;
       if (z2zE92) {
         {
-          z3zE139 = zrunner_live_ticks(zgot, true);
-          if (have_exception) {  goto end_block_exception_225;  }
+          z3zE151 = zrunner_live_ticks(zrunner_local_got, true);
+          if (have_exception) {  goto end_block_exception_251;  }
         }
       } else {
         bool z2zE93;
         z2zE93 = zrunner_is_looking(UNIT);
         if (z2zE93) {
           {
-            z3zE139 = zrunner_ticks_looking(zgot);
-            if (have_exception) {  goto end_block_exception_225;  }
+            z3zE151 = zrunner_ticks_looking(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_251;  }
           }
         } else {
           {
-            z3zE139 = zrunner_ticks(zgot);
-            if (have_exception) {  goto end_block_exception_225;  }
+            z3zE151 = zrunner_ticks(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_251;  }
           }
         }
       }
       bool z2zE94;
       {
-        bool z3zE140;
-        if (zrunner_going) {  z3zE140 = (zgot != zwanted);  } else {  z3zE140 = false;  }
-        z2zE94 = z3zE140;
+        bool z3zE152;
+        if (zrunner_going) {  z3zE152 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE152 = false;  }
+        z2zE94 = z3zE152;
       }
-      if (z2zE94) {  z3zE131 = zrunner_stop("stop limit");  } else {  z3zE131 = UNIT;  }
-      goto finish_match_212;
+      if (z2zE94) {  z3zE143 = zrunner_stop("stop limit");  } else {  z3zE143 = UNIT;  }
+      goto finish_match_238;
     }
-  case_217: ;
+  case_243: ;
     {
-      if ((zrunner_command_Repeat != zkind)) goto case_214;
-      uint64_t zrounds;
-      zrounds = zrunner_next(UNIT);
-      uint64_t zbody;
-      zbody = zrunner_position;
-      bool z3zE136;
-      unit z3zE137;
-    while_215: ;
+      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_240;
+      uint64_t zrunner_local_rounds;
+      zrunner_local_rounds = zrunner_next(UNIT);
+      uint64_t zrunner_local_body;
+      zrunner_local_body = zrunner_position;
+      bool z3zE148;
+      unit z3zE149;
+    while_241: ;
       {
         bool z2zE96;
-        z2zE96 = (zrounds != zrunner_zzero);
-        bool z3zE133;
-        if (z2zE96) {  z3zE133 = zrunner_going;  } else {  z3zE133 = false;  }
-        z3zE136 = z3zE133;
-        if (!(z3zE136)) goto wend_216;
-        zrunner_position = zbody;
-        unit z3zE135;
-        z3zE135 = UNIT;
-        unit z3zE134;
+        z2zE96 = (zrunner_local_rounds != zrunner_zzero);
+        bool z3zE145;
+        if (z2zE96) {  z3zE145 = zrunner_going;  } else {  z3zE145 = false;  }
+        z3zE148 = z3zE145;
+        if (!(z3zE148)) goto wend_242;
+        zrunner_position = zrunner_local_body;
+        unit z3zE147;
+        z3zE147 = UNIT;
+        unit z3zE146;
         {
-          z3zE134 = zrunner_block(zafter);
-          if (have_exception) {  goto end_block_exception_225;  }
+          z3zE146 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_251;  }
         }
-        zrounds = ((zrounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE137 = UNIT;
-        goto while_215;
+        zrunner_local_rounds = ((zrunner_local_rounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE149 = UNIT;
+        goto while_241;
       }
-    wend_216: ;
-      z3zE131 = UNIT;
-      goto finish_match_212;
+    wend_242: ;
+      z3zE143 = UNIT;
+      goto finish_match_238;
     }
-  case_214: ;
+  case_240: ;
     {
       /* complete */
       {
-        z3zE131 = zrunner_while(zstatement, zafter);
-        if (have_exception) {  goto end_block_exception_225;  }
+        z3zE143 = zrunner_while(zrunner_local_statement, zrunner_local_after);
+        if (have_exception) {  goto end_block_exception_251;  }
       }
-      goto finish_match_212;
+      goto finish_match_238;
     }
-  case_213: ;
-  finish_match_212: ;
-    unit z3zE154;
-    z3zE154 = z3zE131;
-    zrunner_so_far.zstarted = true;
-    unit z3zE153;
-    z3zE153 = UNIT;
+  case_239: ;
+  finish_match_238: ;
+    unit z3zE166;
+    z3zE166 = z3zE143;
+    zrunner_so_far.zrunner_local_started = true;
+    unit z3zE165;
+    z3zE165 = UNIT;
     bool z2zE99;
     {
-      bool z3zE151;
+      bool z3zE163;
       if (zrunner_going) {
         int64_t z2zE98;
         {
           uint64_t z2zE97;
-          z2zE97 = zrunner_so_far.zroom;
+          z2zE97 = zrunner_so_far.zrunner_local_room;
           z2zE98 = runner_int(z2zE97);
         }
-        z3zE151 = (z2zE98 < INT64_C(0));
-      } else {  z3zE151 = false;  }
-      z2zE99 = z3zE151;
+        z3zE163 = (z2zE98 < INT64_C(0));
+      } else {  z3zE163 = false;  }
+      z2zE99 = z3zE163;
     }
-    unit z3zE152;
-    if (z2zE99) {  z3zE152 = zrunner_stop("stop flood");  } else {  z3zE152 = UNIT;  }
-    zrunner_position = zafter;
-    z3zE157 = UNIT;
-    goto while_210;
+    unit z3zE164;
+    if (z2zE99) {  z3zE164 = zrunner_stop("stop flood");  } else {  z3zE164 = UNIT;  }
+    zrunner_position = zrunner_local_after;
+    z3zE169 = UNIT;
+    goto while_236;
   }
-wend_211: ;
-  z6zE99 = UNIT;
+wend_237: ;
+  z6zE113 = UNIT;
+end_function_250: ;
+  return z6zE113;
+end_block_exception_251: ;
+
+  return UNIT;
+}
+
+unit zrunner_script(unit z3zE130)
+{
+  unit z6zE114;
+  zrunner_so_far.zrunner_local_budget = zrunner_next(UNIT);
+  unit z3zE141;
+  z3zE141 = UNIT;
+  zrunner_so_far.zrunner_local_room = zrunner_next(UNIT);
+  unit z3zE140;
+  z3zE140 = UNIT;
+  uint64_t z2zE85;
+  z2zE85 = zrunner_next(UNIT);
+  unit z3zE139;
+  {
+    z3zE139 = zrunner_block(z2zE85);
+    if (have_exception) {  goto end_block_exception_235;  }
+  }
+  bool z2zE86;
+  z2zE86 = zrunner_is_live(UNIT);
+  unit z3zE138;
+  if (z2zE86) {  z3zE138 = zrunner_live_end(UNIT);  } else {  z3zE138 = UNIT;  }
+  uint64_t z2zE87;
+  z2zE87 = zrunner_steps(UNIT);
+  unit z3zE137;
+  z3zE137 = zrunner_report(z2zE87);
+  uint64_t z2zE88;
+  z2zE88 = zrunner_so_far.zrunner_local_statement;
+  unit z3zE136;
+  z3zE136 = zrunner_report(z2zE88);
+  bool z2zE89;
+  z2zE89 = zrunner_is_looking(UNIT);
+  unit z3zE134;
+  if (z2zE89) {
+    unit z3zE135;
+    z3zE135 = zrunner_end_look(UNIT);
+    {
+      z3zE134 = zrunner_run_on(UNIT);
+      if (have_exception) {  goto end_block_exception_235;  }
+    }
+  } else {  z3zE134 = UNIT;  }
+  unit z3zE133;
+  z3zE133 = runner_flush(UNIT);
+  zdriver_passed = eq_string(zrunner_fault, "stop done");
+  unit z3zE132;
+  z3zE132 = UNIT;
+  unit z3zE131;
+  z3zE131 = zdriver_begin_record(zrunner_fault);
+  z6zE114 = zdriver_end_record("RUN COMPLETE");
+end_function_234: ;
+  return z6zE114;
+end_block_exception_235: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_mail_at(uint64_t zrunner_local_field)
+{
+  uint64_t z6zE115;
+  uint64_t z2zE84;
+  z2zE84 = zrunner_look(zrunner_look_mailbox);
+  z6zE115 = ((z2zE84 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_232: ;
+  return z6zE115;
+end_block_exception_233: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+uint64_t zrunner_mail(uint64_t zrunner_local_field)
+{
+  uint64_t z6zE116;
+  uint64_t z2zE83;
+  z2zE83 = zrunner_mail_at(zrunner_local_field);
+  z6zE116 = runner_cell(z2zE83);
+end_function_230: ;
+  return z6zE116;
+end_block_exception_231: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_post(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
+{
+  unit z6zE117;
+  uint64_t z2zE82;
+  z2zE82 = zrunner_mail_at(zrunner_local_field);
+  z6zE117 = runner_put(z2zE82, zrunner_local_value);
+end_function_228: ;
+  return z6zE117;
+end_block_exception_229: ;
+
+  return UNIT;
+}
+
+bool zrunner_stops_at_hits(unit z3zE129)
+{
+  bool z6zE118;
+  uint64_t z2zE81;
+  z2zE81 = zrunner_mail(zrunner_mail_stops);
+  z6zE118 = (z2zE81 != zrunner_zzero);
+end_function_226: ;
+  return z6zE118;
+end_block_exception_227: ;
+
+  return false;
+}
+
+unit zrunner_mark_breakpoints(unit z3zE124)
+{
+  unit z6zE119;
+  unit z3zE125;
+  z3zE125 = runner_clear_marks(UNIT);
+  uint64_t zrunner_local_entry;
+  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE127;
+  unit z3zE128;
+while_222: ;
+  {
+    uint64_t z2zE78;
+    z2zE78 = zrunner_mail(zrunner_mail_end);
+    z3zE127 = (zrunner_local_entry != z2zE78);
+    if (!(z3zE127)) goto wend_223;
+    uint64_t z2zE80;
+    {
+      uint64_t z2zE79;
+      z2zE79 = zrunner_mail(zrunner_local_entry);
+      z2zE80 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE79 >> INT64_C(0)));
+    }
+    unit z3zE126;
+    z3zE126 = runner_mark(z2zE80);
+    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE128 = UNIT;
+    goto while_222;
+  }
+wend_223: ;
+  z6zE119 = UNIT;
 end_function_224: ;
-  return z6zE99;
+  return z6zE119;
 end_block_exception_225: ;
 
   return UNIT;
 }
 
-unit zrunner_script(unit z3zE118)
+unit zrunner_serve(bool zrunner_local_has_ended)
 {
-  unit z6zE100;
-  zrunner_so_far.zbudget = zrunner_next(UNIT);
-  unit z3zE129;
-  z3zE129 = UNIT;
-  zrunner_so_far.zroom = zrunner_next(UNIT);
-  unit z3zE128;
-  z3zE128 = UNIT;
-  uint64_t z2zE85;
-  z2zE85 = zrunner_next(UNIT);
-  unit z3zE127;
-  {
-    z3zE127 = zrunner_block(z2zE85);
-    if (have_exception) {  goto end_block_exception_209;  }
-  }
-  bool z2zE86;
-  z2zE86 = zrunner_is_live(UNIT);
-  unit z3zE126;
-  if (z2zE86) {  z3zE126 = zrunner_live_end(UNIT);  } else {  z3zE126 = UNIT;  }
-  uint64_t z2zE87;
-  z2zE87 = zrunner_steps(UNIT);
-  unit z3zE125;
-  z3zE125 = zrunner_report(z2zE87);
-  uint64_t z2zE88;
-  z2zE88 = zrunner_so_far.zstatement;
-  unit z3zE124;
-  z3zE124 = zrunner_report(z2zE88);
-  bool z2zE89;
-  z2zE89 = zrunner_is_looking(UNIT);
+  unit z6zE120;
+  unit z3zE101;
+  z3zE101 = runner_go_live(UNIT);
+  uint64_t zrunner_local_answer;
+  zrunner_local_answer = zrunner_mail(zrunner_mail_hit);
+  bool zrunner_local_waiting;
+  zrunner_local_waiting = true;
+  bool z3zE121;
   unit z3zE122;
-  if (z2zE89) {
-    unit z3zE123;
-    z3zE123 = zrunner_end_look(UNIT);
-    {
-      z3zE122 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_209;  }
-    }
-  } else {  z3zE122 = UNIT;  }
-  unit z3zE121;
-  z3zE121 = runner_flush(UNIT);
-  zdriver_passed = eq_string(zrunner_fault, "stop done");
-  unit z3zE120;
-  z3zE120 = UNIT;
-  unit z3zE119;
-  z3zE119 = zdriver_begin_record(zrunner_fault);
-  z6zE100 = zdriver_end_record("RUN COMPLETE");
-end_function_208: ;
-  return z6zE100;
-end_block_exception_209: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_mail_at(uint64_t zfield)
-{
-  uint64_t z6zE101;
-  uint64_t z2zE84;
-  z2zE84 = zrunner_look(zrunner_look_mailbox);
-  z6zE101 = ((z2zE84 + zfield) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_206: ;
-  return z6zE101;
-end_block_exception_207: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-uint64_t zrunner_mail(uint64_t zfield)
-{
-  uint64_t z6zE102;
-  uint64_t z2zE83;
-  z2zE83 = zrunner_mail_at(zfield);
-  z6zE102 = runner_cell(z2zE83);
-end_function_204: ;
-  return z6zE102;
-end_block_exception_205: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_post(uint64_t zfield, uint64_t zvalue)
-{
-  unit z6zE103;
-  uint64_t z2zE82;
-  z2zE82 = zrunner_mail_at(zfield);
-  z6zE103 = runner_put(z2zE82, zvalue);
-end_function_202: ;
-  return z6zE103;
-end_block_exception_203: ;
-
-  return UNIT;
-}
-
-bool zrunner_stops_at_hits(unit z3zE117)
-{
-  bool z6zE104;
-  uint64_t z2zE81;
-  z2zE81 = zrunner_mail(zrunner_mail_stops);
-  z6zE104 = (z2zE81 != zrunner_zzero);
-end_function_200: ;
-  return z6zE104;
-end_block_exception_201: ;
-
-  return false;
-}
-
-unit zrunner_mark_breakpoints(unit z3zE112)
-{
-  unit z6zE105;
-  unit z3zE113;
-  z3zE113 = runner_clear_marks(UNIT);
-  uint64_t zentry;
-  zentry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE115;
-  unit z3zE116;
-while_196: ;
+while_210: ;
   {
-    uint64_t z2zE78;
-    z2zE78 = zrunner_mail(zrunner_mail_end);
-    z3zE115 = (zentry != z2zE78);
-    if (!(z3zE115)) goto wend_197;
-    uint64_t z2zE80;
-    {
-      uint64_t z2zE79;
-      z2zE79 = zrunner_mail(zentry);
-      z2zE80 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE79 >> INT64_C(0)));
-    }
-    unit z3zE114;
-    z3zE114 = runner_mark(z2zE80);
-    zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE116 = UNIT;
-    goto while_196;
-  }
-wend_197: ;
-  z6zE105 = UNIT;
-end_function_198: ;
-  return z6zE105;
-end_block_exception_199: ;
-
-  return UNIT;
-}
-
-unit zrunner_serve(bool zhas_ended)
-{
-  unit z6zE106;
-  unit z3zE89;
-  z3zE89 = runner_go_live(UNIT);
-  uint64_t zanswer;
-  zanswer = zrunner_mail(zrunner_mail_hit);
-  bool zwaiting;
-  zwaiting = true;
-  bool z3zE109;
-  unit z3zE110;
-while_184: ;
-  {
-    z3zE109 = zwaiting;
-    if (!(z3zE109)) goto wend_185;
+    z3zE121 = zrunner_local_waiting;
+    if (!(z3zE121)) goto wend_211;
     uint64_t z2zE62;
     z2zE62 = zrunner_steps(UNIT);
-    unit z3zE99;
-    z3zE99 = runner_emit(z2zE62);
+    unit z3zE111;
+    z3zE111 = runner_emit(z2zE62);
     uint64_t z2zE63;
-    if (zhas_ended) {  z2zE63 = zrunner_one;  } else {  z2zE63 = zrunner_zzero;  }
-    unit z3zE98;
-    z3zE98 = runner_emit(z2zE63);
-    unit z3zE97;
-    z3zE97 = runner_emit(zanswer);
+    if (zrunner_local_has_ended) {  z2zE63 = zrunner_one;  } else {  z2zE63 = zrunner_zzero;  }
+    unit z3zE110;
+    z3zE110 = runner_emit(z2zE63);
+    unit z3zE109;
+    z3zE109 = runner_emit(zrunner_local_answer);
     uint64_t z2zE64;
     z2zE64 = zrunner_signed(zA);
-    unit z3zE96;
-    z3zE96 = runner_emit(z2zE64);
+    unit z3zE108;
+    z3zE108 = runner_emit(z2zE64);
     uint64_t z2zE65;
     z2zE65 = zrunner_signed(zD);
-    unit z3zE95;
-    z3zE95 = runner_emit(z2zE65);
+    unit z3zE107;
+    z3zE107 = runner_emit(z2zE65);
     uint64_t z2zE66;
     z2zE66 = zrunner_address(zPC);
-    unit z3zE94;
-    z3zE94 = runner_emit(z2zE66);
+    unit z3zE106;
+    z3zE106 = runner_emit(z2zE66);
     uint64_t z2zE67;
-    z2zE67 = zrunner_so_far.zearlier_steps;
-    unit z3zE93;
-    z3zE93 = runner_emit(z2zE67);
-    unit z3zE92;
-    z3zE92 = runner_flush(UNIT);
+    z2zE67 = zrunner_so_far.zrunner_local_earlier_steps;
+    unit z3zE105;
+    z3zE105 = runner_emit(z2zE67);
+    unit z3zE104;
+    z3zE104 = runner_flush(UNIT);
     uint64_t z2zE68;
     z2zE68 = zrunner_mail_at(zrunner_zzero);
-    unit z3zE91;
-    z3zE91 = runner_receive(z2zE68);
-    zanswer = zrunner_zzero;
-    unit z3zE90;
-    z3zE90 = UNIT;
+    unit z3zE103;
+    z3zE103 = runner_receive(z2zE68);
+    zrunner_local_answer = zrunner_zzero;
+    unit z3zE102;
+    z3zE102 = UNIT;
     enum zrunner_request z2zE70;
     {
       uint64_t z2zE69;
       z2zE69 = zrunner_mail(zrunner_zzero);
       z2zE70 = zrunner_request_of(z2zE69);
     }
-    unit z3zE100;
+    unit z3zE112;
     {
-      if ((zrunner_request_Run != z2zE70)) goto case_193;
-      zwaiting = false;
-      z3zE100 = UNIT;
-      goto finish_match_186;
+      if ((zrunner_request_Run != z2zE70)) goto case_219;
+      zrunner_local_waiting = false;
+      z3zE112 = UNIT;
+      goto finish_match_212;
     }
-  case_193: ;
+  case_219: ;
     {
-      if ((zrunner_request_Read != z2zE70)) goto case_190;
-      uint64_t zat;
-      zat = zrunner_mail(zrunner_one);
-      bool z3zE105;
-      unit z3zE106;
-    while_191: ;
+      if ((zrunner_request_Read != z2zE70)) goto case_216;
+      uint64_t zrunner_local_at;
+      zrunner_local_at = zrunner_mail(zrunner_one);
+      bool z3zE117;
+      unit z3zE118;
+    while_217: ;
       {
         uint64_t z2zE71;
         z2zE71 = zrunner_mail(UINT64_C(0x0000000000000002));
-        z3zE105 = (zat != z2zE71);
-        if (!(z3zE105)) goto wend_192;
+        z3zE117 = (zrunner_local_at != z2zE71);
+        if (!(z3zE117)) goto wend_218;
         uint64_t z2zE74;
         {
           uint64_t z2zE73;
           {
             uint64_t z2zE72;
-            z2zE72 = (safe_rshift(UINT64_MAX, 64 - 15) & (zat >> INT64_C(0)));
+            z2zE72 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
             z2zE73 = zrunner_ram(z2zE72);
           }
           z2zE74 = zrunner_signed(z2zE73);
         }
-        unit z3zE104;
-        z3zE104 = runner_emit(z2zE74);
-        zat = ((zat + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE106 = UNIT;
-        goto while_191;
+        unit z3zE116;
+        z3zE116 = runner_emit(z2zE74);
+        zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE118 = UNIT;
+        goto while_217;
       }
-    wend_192: ;
-      z3zE100 = UNIT;
-      goto finish_match_186;
+    wend_218: ;
+      z3zE112 = UNIT;
+      goto finish_match_212;
     }
-  case_190: ;
+  case_216: ;
     {
-      if ((zrunner_request_Key != z2zE70)) goto case_189;
+      if ((zrunner_request_Key != z2zE70)) goto case_215;
       uint64_t z2zE76;
       z2zE76 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
       uint64_t z2zE77;
@@ -5753,142 +6816,142 @@ while_184: ;
         z2zE75 = zrunner_mail(zrunner_one);
         z2zE77 = zrunner_word(z2zE75);
       }
-      z3zE100 = zrunner_set_ram(z2zE76, z2zE77);
-      goto finish_match_186;
+      z3zE112 = zrunner_set_ram(z2zE76, z2zE77);
+      goto finish_match_212;
     }
-  case_189: ;
+  case_215: ;
     {
-      if ((zrunner_request_Keep != z2zE70)) goto case_188;
-      zanswer = runner_keep(UNIT);
-      z3zE100 = UNIT;
-      goto finish_match_186;
+      if ((zrunner_request_Keep != z2zE70)) goto case_214;
+      zrunner_local_answer = runner_keep(UNIT);
+      z3zE112 = UNIT;
+      goto finish_match_212;
     }
-  case_188: ;
+  case_214: ;
     {
       /* complete */
-      z3zE100 = runner_leave(UNIT);
-      goto finish_match_186;
+      z3zE112 = runner_leave(UNIT);
+      goto finish_match_212;
     }
-  case_187: ;
-  finish_match_186: ;
-    z3zE110 = z3zE100;
-    goto while_184;
+  case_213: ;
+  finish_match_212: ;
+    z3zE122 = z3zE112;
+    goto while_210;
   }
-wend_185: ;
-  unit z3zE111;
-  z3zE111 = UNIT;
-  z6zE106 = zrunner_mark_breakpoints(UNIT);
-end_function_194: ;
-  return z6zE106;
-end_block_exception_195: ;
+wend_211: ;
+  unit z3zE123;
+  z3zE123 = UNIT;
+  z6zE120 = zrunner_mark_breakpoints(UNIT);
+end_function_220: ;
+  return z6zE120;
+end_block_exception_221: ;
 
   return UNIT;
 }
 
-bool zrunner_is_at_breakpoint(unit z3zE80)
+bool zrunner_is_at_breakpoint(unit z3zE92)
 {
-  bool z6zE107;
-  bool zholds;
-  zholds = false;
-  uint64_t zentry;
-  zentry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE85;
-  unit z3zE86;
-while_180: ;
+  bool z6zE121;
+  bool zrunner_local_holds;
+  zrunner_local_holds = false;
+  uint64_t zrunner_local_entry;
+  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE97;
+  unit z3zE98;
+while_206: ;
   {
     bool z2zE56;
     z2zE56 = runner_is_marked(zPC);
-    bool z3zE82;
+    bool z3zE94;
     if (z2zE56) {
       bool z2zE55;
-      z2zE55 = not(zholds);
-      bool z3zE81;
+      z2zE55 = not(zrunner_local_holds);
+      bool z3zE93;
       if (z2zE55) {
         uint64_t z2zE54;
         z2zE54 = zrunner_mail(zrunner_mail_end);
-        z3zE81 = (zentry != z2zE54);
-      } else {  z3zE81 = false;  }
-      z3zE82 = z3zE81;
-    } else {  z3zE82 = false;  }
-    z3zE85 = z3zE82;
-    if (!(z3zE85)) goto wend_181;
+        z3zE93 = (zrunner_local_entry != z2zE54);
+      } else {  z3zE93 = false;  }
+      z3zE94 = z3zE93;
+    } else {  z3zE94 = false;  }
+    z3zE97 = z3zE94;
+    if (!(z3zE97)) goto wend_207;
     bool z2zE59;
     {
       uint64_t z2zE57;
-      z2zE57 = zrunner_mail(zentry);
+      z2zE57 = zrunner_mail(zrunner_local_entry);
       uint64_t z2zE58;
       z2zE58 = zrunner_address(zPC);
       z2zE59 = (z2zE57 == z2zE58);
     }
-    unit z3zE83;
+    unit z3zE95;
     if (z2zE59) {
       uint64_t z2zE60;
-      z2zE60 = ((zentry + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE60 = ((zrunner_local_entry + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       zrunner_position = zrunner_mail_at(z2zE60);
-      unit z3zE84;
-      z3zE84 = UNIT;
-      uint64_t zx;
-      zx = zrunner_read_variable(UNIT);
-      uint64_t zop;
-      zop = zrunner_next(UNIT);
+      unit z3zE96;
+      z3zE96 = UNIT;
+      uint64_t zrunner_local_x;
+      zrunner_local_x = zrunner_read_variable(UNIT);
+      uint64_t zrunner_local_op;
+      zrunner_local_op = zrunner_next(UNIT);
       uint64_t z2zE61;
       z2zE61 = zrunner_read_variable(UNIT);
-      zholds = zrunner_compare(zx, zop, z2zE61);
-      z3zE83 = UNIT;
-    } else {  z3zE83 = UNIT;  }
-    zentry = ((zentry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE86 = UNIT;
-    goto while_180;
+      zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE61);
+      z3zE95 = UNIT;
+    } else {  z3zE95 = UNIT;  }
+    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE98 = UNIT;
+    goto while_206;
   }
-wend_181: ;
-  unit z3zE88;
-  z3zE88 = UNIT;
-  unit z3zE87;
-  z3zE87 = UNIT;
-  z6zE107 = zholds;
-end_function_182: ;
-  return z6zE107;
-end_block_exception_183: ;
+wend_207: ;
+  unit z3zE100;
+  z3zE100 = UNIT;
+  unit z3zE99;
+  z3zE99 = UNIT;
+  z6zE121 = zrunner_local_holds;
+end_function_208: ;
+  return z6zE121;
+end_block_exception_209: ;
 
   return false;
 }
 
-unit zrunner_hit(uint64_t zstep, uint64_t zkind)
+unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
 {
-  unit z6zE108;
+  unit z6zE122;
   uint64_t z2zE52;
   {
     uint64_t z2zE51;
-    z2zE51 = ((zstep + zstep) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE52 = ((z2zE51 + zkind) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE51 = ((zrunner_local_step + zrunner_local_step) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE52 = ((z2zE51 + zrunner_local_kind) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  unit z3zE79;
-  z3zE79 = zrunner_post(zrunner_mail_hit, z2zE52);
+  unit z3zE91;
+  z3zE91 = zrunner_post(zrunner_mail_hit, z2zE52);
   bool z2zE53;
   z2zE53 = zrunner_stops_at_hits(UNIT);
-  if (z2zE53) {  z6zE108 = zrunner_post(zrunner_mail_until, zstep);  } else {  z6zE108 = UNIT;  }
-end_function_178: ;
-  return z6zE108;
-end_block_exception_179: ;
+  if (z2zE53) {  z6zE122 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE122 = UNIT;  }
+end_function_204: ;
+  return z6zE122;
+end_block_exception_205: ;
 
   return UNIT;
 }
 
-unit zrunner_live_step(bool zis_script)
+unit zrunner_live_step(bool zrunner_local_is_script)
 {
-  unit z6zE109;
-  uint64_t zwatches_end;
-  zwatches_end = zrunner_mail(zrunner_mail_breakpoints);
-  uint64_t zwatch;
-  zwatch = zrunner_mail_watches;
-  bool z3zE65;
-  unit z3zE66;
-while_172: ;
+  unit z6zE123;
+  uint64_t zrunner_local_watches_end;
+  zrunner_local_watches_end = zrunner_mail(zrunner_mail_breakpoints);
+  uint64_t zrunner_local_watch;
+  zrunner_local_watch = zrunner_mail_watches;
+  bool z3zE77;
+  unit z3zE78;
+while_198: ;
   {
-    z3zE65 = (zwatch != zwatches_end);
-    if (!(z3zE65)) goto wend_173;
+    z3zE77 = (zrunner_local_watch != zrunner_local_watches_end);
+    if (!(z3zE77)) goto wend_199;
     uint64_t z2zE34;
-    z2zE34 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE34 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     uint64_t z2zE35;
     {
       uint64_t z2zE33;
@@ -5896,25 +6959,25 @@ while_172: ;
         uint64_t z2zE32;
         {
           uint64_t z2zE31;
-          z2zE31 = zrunner_mail(zwatch);
+          z2zE31 = zrunner_mail(zrunner_local_watch);
           z2zE32 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE31 >> INT64_C(0)));
         }
         z2zE33 = zrunner_ram(z2zE32);
       }
       z2zE35 = zrunner_signed(z2zE33);
     }
-    unit z3zE64;
-    z3zE64 = zrunner_post(z2zE34, z2zE35);
-    zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE66 = UNIT;
-    goto while_172;
+    unit z3zE76;
+    z3zE76 = zrunner_post(z2zE34, z2zE35);
+    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE78 = UNIT;
+    goto while_198;
   }
-wend_173: ;
-  unit z3zE67;
-  z3zE67 = UNIT;
-  uint64_t zbefore;
-  zbefore = zrunner_steps(UNIT);
-  bool zstores;
+wend_199: ;
+  unit z3zE79;
+  z3zE79 = UNIT;
+  uint64_t zrunner_local_before;
+  zrunner_local_before = zrunner_steps(UNIT);
+  bool zrunner_local_stores;
   {
     bool z2zE50;
     {
@@ -5922,181 +6985,181 @@ wend_173: ;
       z2zE48 = zrunner_is_empty(zPC);
       z2zE50 = not(z2zE48);
     }
-    bool z3zE68;
+    bool z3zE80;
     if (z2zE50) {
       uint64_t z2zE49;
       z2zE49 = zrunner_rom(zPC);
-      z3zE68 = zrunner_writes_m(z2zE49);
-    } else {  z3zE68 = false;  }
-    zstores = z3zE68;
+      z3zE80 = zrunner_writes_m(z2zE49);
+    } else {  z3zE80 = false;  }
+    zrunner_local_stores = z3zE80;
   }
-  uint64_t zold_a;
-  zold_a = zA;
-  unit z3zE70;
-  if (zis_script) {
+  uint64_t zrunner_local_old_a;
+  zrunner_local_old_a = zA;
+  unit z3zE82;
+  if (zrunner_local_is_script) {
     {
-      z3zE70 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_177;  }
+      z3zE82 = zrunner_ticks(zrunner_one);
+      if (have_exception) {  goto end_block_exception_203;  }
     }
   } else {
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE71;
-    z3zE71 = UNIT;
+    unit z3zE83;
+    z3zE83 = UNIT;
     {
-      z3zE70 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_177;  }
+      z3zE82 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_203;  }
     }
   }
-  zwatch = zrunner_mail_watches;
-  unit z3zE69;
-  z3zE69 = UNIT;
-  bool z3zE77;
-  unit z3zE78;
-while_174: ;
+  zrunner_local_watch = zrunner_mail_watches;
+  unit z3zE81;
+  z3zE81 = UNIT;
+  bool z3zE89;
+  unit z3zE90;
+while_200: ;
   {
     bool z2zE37;
-    z2zE37 = (zwatch != zwatches_end);
-    bool z3zE73;
+    z2zE37 = (zrunner_local_watch != zrunner_local_watches_end);
+    bool z3zE85;
     if (z2zE37) {
-      bool z3zE72;
+      bool z3zE84;
       if (zrunner_going) {
         uint64_t z2zE36;
         z2zE36 = zrunner_steps(UNIT);
-        z3zE72 = (z2zE36 != zbefore);
-      } else {  z3zE72 = false;  }
-      z3zE73 = z3zE72;
-    } else {  z3zE73 = false;  }
-    z3zE77 = z3zE73;
-    if (!(z3zE77)) goto wend_175;
-    uint64_t zat;
+        z3zE84 = (z2zE36 != zrunner_local_before);
+      } else {  z3zE84 = false;  }
+      z3zE85 = z3zE84;
+    } else {  z3zE85 = false;  }
+    z3zE89 = z3zE85;
+    if (!(z3zE89)) goto wend_201;
+    uint64_t zrunner_local_at;
     {
       uint64_t z2zE47;
-      z2zE47 = zrunner_mail(zwatch);
-      zat = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE47 >> INT64_C(0)));
+      z2zE47 = zrunner_mail(zrunner_local_watch);
+      zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE47 >> INT64_C(0)));
     }
     bool z2zE44;
     {
       bool z2zE43;
       {
-        bool z3zE74;
-        if (zstores) {
+        bool z3zE86;
+        if (zrunner_local_stores) {
           uint64_t z2zE38;
-          z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zold_a >> INT64_C(0)));
-          z3zE74 = (z2zE38 == zat);
-        } else {  z3zE74 = false;  }
-        z2zE43 = z3zE74;
+          z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+          z3zE86 = (z2zE38 == zrunner_local_at);
+        } else {  z3zE86 = false;  }
+        z2zE43 = z3zE86;
       }
-      bool z3zE75;
-      if (z2zE43) {  z3zE75 = true;  } else {
+      bool z3zE87;
+      if (z2zE43) {  z3zE87 = true;  } else {
         uint64_t z2zE41;
         {
           uint64_t z2zE39;
-          z2zE39 = zrunner_ram(zat);
+          z2zE39 = zrunner_ram(zrunner_local_at);
           z2zE41 = zrunner_signed(z2zE39);
         }
         uint64_t z2zE42;
         {
           uint64_t z2zE40;
-          z2zE40 = ((zwatch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE40 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
           z2zE42 = zrunner_mail(z2zE40);
         }
-        z3zE75 = (z2zE41 != z2zE42);
+        z3zE87 = (z2zE41 != z2zE42);
       }
-      z2zE44 = z3zE75;
+      z2zE44 = z3zE87;
     }
-    unit z3zE76;
+    unit z3zE88;
     if (z2zE44) {
       uint64_t z2zE46;
       {
         bool z2zE45;
         z2zE45 = zrunner_stops_at_hits(UNIT);
-        if (z2zE45) {  z2zE46 = zrunner_steps(UNIT);  } else {  z2zE46 = zbefore;  }
+        if (z2zE45) {  z2zE46 = zrunner_steps(UNIT);  } else {  z2zE46 = zrunner_local_before;  }
       }
-      z3zE76 = zrunner_hit(z2zE46, UINT64_C(0x0000000000000003));
-    } else {  z3zE76 = UNIT;  }
-    zwatch = ((zwatch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE78 = UNIT;
-    goto while_174;
+      z3zE88 = zrunner_hit(z2zE46, UINT64_C(0x0000000000000003));
+    } else {  z3zE88 = UNIT;  }
+    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE90 = UNIT;
+    goto while_200;
   }
-wend_175: ;
-  z6zE109 = UNIT;
-end_function_176: ;
-  return z6zE109;
-end_block_exception_177: ;
+wend_201: ;
+  z6zE123 = UNIT;
+end_function_202: ;
+  return z6zE123;
+end_block_exception_203: ;
 
   return UNIT;
 }
 
-unit zrunner_live_run(uint64_t zwanted)
+unit zrunner_live_run(uint64_t zrunner_local_wanted)
 {
-  unit z6zE110;
-  uint64_t zlast;
-  zlast = ((zdriver_steps + zwanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE61;
+  unit z6zE124;
+  uint64_t zrunner_local_last;
+  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE73;
   { /* try */
-    bool z3zE59;
-    unit z3zE60;
-  while_165: ;
+    bool z3zE71;
+    unit z3zE72;
+  while_191: ;
     {
       bool z2zE30;
-      z2zE30 = (zdriver_steps != zlast);
-      bool z3zE57;
+      z2zE30 = (zdriver_steps != zrunner_local_last);
+      bool z3zE69;
       if (z2zE30) {
         bool z2zE29;
         z2zE29 = zrunner_is_plain(zPC);
-        bool z3zE56;
+        bool z3zE68;
         if (z2zE29) {
           bool z2zE28;
           z2zE28 = zrunner_is_on_the_map(UNIT);
-          bool z3zE55;
+          bool z3zE67;
           if (z2zE28) {
             bool z2zE27;
             z2zE27 = runner_is_marked(zPC);
-            z3zE55 = not(z2zE27);
-          } else {  z3zE55 = false;  }
-          z3zE56 = z3zE55;
-        } else {  z3zE56 = false;  }
-        z3zE57 = z3zE56;
-      } else {  z3zE57 = false;  }
-      z3zE59 = z3zE57;
-      if (!(z3zE59)) goto wend_166;
-      unit z3zE58;
+            z3zE67 = not(z2zE27);
+          } else {  z3zE67 = false;  }
+          z3zE68 = z3zE67;
+        } else {  z3zE68 = false;  }
+        z3zE69 = z3zE68;
+      } else {  z3zE69 = false;  }
+      z3zE71 = z3zE69;
+      if (!(z3zE71)) goto wend_192;
+      unit z3zE70;
       {
-        z3zE58 = zrunner_step(UNIT);
-        if (have_exception) {  goto end_block_exception_170;  }
+        z3zE70 = zrunner_step(UNIT);
+        if (have_exception) {  goto end_block_exception_196;  }
       }
       zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE60 = UNIT;
-      goto while_165;
+      z3zE72 = UNIT;
+      goto while_191;
     }
-  wend_166: ;
-    z3zE61 = UNIT;
-  end_block_exception_170: ;
+  wend_192: ;
+    z3zE73 = UNIT;
+  end_block_exception_196: ;
   }
-  if (!(have_exception)) goto post_exception_handlers_167;
+  if (!(have_exception)) goto post_exception_handlers_193;
   have_exception = false;
   {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_168;
-    z3zE61 = UNIT;
-    goto post_exception_handlers_167;
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_194;
+    z3zE73 = UNIT;
+    goto post_exception_handlers_193;
   }
-try_168: ;
+try_194: ;
   have_exception = true;
-post_exception_handlers_167: ;
-  unit z3zE63;
-  z3zE63 = z3zE61;
-  z6zE110 = UNIT;
-end_function_169: ;
-  return z6zE110;
-end_block_exception_171: ;
+post_exception_handlers_193: ;
+  unit z3zE75;
+  z3zE75 = z3zE73;
+  z6zE124 = UNIT;
+end_function_195: ;
+  return z6zE124;
+end_block_exception_197: ;
 
   return UNIT;
 }
 
-unit zrunner_live_ticks(uint64_t zwanted, bool zis_script)
+unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_script)
 {
-  unit z6zE111;
-  uint64_t zlast;
+  unit z6zE125;
+  uint64_t zrunner_local_last;
   {
     uint64_t z2zE25;
     z2zE25 = zrunner_steps(UNIT);
@@ -6110,114 +7173,114 @@ unit zrunner_live_ticks(uint64_t zwanted, bool zis_script)
         z2zE23 = zrunner_steps(UNIT);
         z2zE24 = ((z2zE22 - z2zE23) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE26 = zrunner_min(zwanted, z2zE24);
+      z2zE26 = zrunner_min(zrunner_local_wanted, z2zE24);
     }
-    zlast = ((z2zE25 + z2zE26) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_last = ((z2zE25 + z2zE26) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  bool z3zE51;
-  unit z3zE52;
-while_161: ;
+  bool z3zE63;
+  unit z3zE64;
+while_187: ;
   {
     bool z2zE4;
     {
       uint64_t z2zE2;
       z2zE2 = zrunner_steps(UNIT);
-      z2zE4 = (z2zE2 != zlast);
+      z2zE4 = (z2zE2 != zrunner_local_last);
     }
-    bool z3zE48;
+    bool z3zE60;
     if (z2zE4) {
-      bool z3zE47;
+      bool z3zE59;
       if (zrunner_going) {
-        bool z3zE46;
-        if (zis_script) {  z3zE46 = true;  } else {
+        bool z3zE58;
+        if (zrunner_local_is_script) {  z3zE58 = true;  } else {
           bool z2zE3;
           z2zE3 = zrunner_is_code(zPC);
-          bool z3zE45;
-          if (z2zE3) {  z3zE45 = not(zdriver_illegal);  } else {  z3zE45 = false;  }
-          z3zE46 = z3zE45;
+          bool z3zE57;
+          if (z2zE3) {  z3zE57 = not(zdriver_illegal);  } else {  z3zE57 = false;  }
+          z3zE58 = z3zE57;
         }
-        z3zE47 = z3zE46;
-      } else {  z3zE47 = false;  }
-      z3zE48 = z3zE47;
-    } else {  z3zE48 = false;  }
-    z3zE51 = z3zE48;
-    if (!(z3zE51)) goto wend_162;
-    uint64_t znow;
-    znow = zrunner_steps(UNIT);
-    bool zhas_arrived;
+        z3zE59 = z3zE58;
+      } else {  z3zE59 = false;  }
+      z3zE60 = z3zE59;
+    } else {  z3zE60 = false;  }
+    z3zE63 = z3zE60;
+    if (!(z3zE63)) goto wend_188;
+    uint64_t zrunner_local_now;
+    zrunner_local_now = zrunner_steps(UNIT);
+    bool zrunner_local_has_arrived;
     {
       uint64_t z2zE18;
       z2zE18 = zrunner_mail(zrunner_mail_until);
-      zhas_arrived = (znow == z2zE18);
+      zrunner_local_has_arrived = (zrunner_local_now == z2zE18);
     }
-    bool zcounts;
+    bool zrunner_local_counts;
     {
       bool z2zE16;
       z2zE16 = zrunner_stops_at_hits(UNIT);
       if (z2zE16) {
         uint64_t z2zE17;
         z2zE17 = zrunner_mail(zrunner_mail_from);
-        zcounts = (znow != z2zE17);
-      } else {  zcounts = not(zhas_arrived);  }
+        zrunner_local_counts = (zrunner_local_now != z2zE17);
+      } else {  zrunner_local_counts = not(zrunner_local_has_arrived);  }
     }
     bool z2zE5;
     {
-      bool z3zE49;
-      if (zcounts) {  z3zE49 = zrunner_is_at_breakpoint(UNIT);  } else {  z3zE49 = false;  }
-      z2zE5 = z3zE49;
+      bool z3zE61;
+      if (zrunner_local_counts) {  z3zE61 = zrunner_is_at_breakpoint(UNIT);  } else {  z3zE61 = false;  }
+      z2zE5 = z3zE61;
     }
-    unit z3zE50;
-    if (z2zE5) {  z3zE50 = zrunner_hit(znow, UINT64_C(0x0000000000000002));  } else {  z3zE50 = UNIT;  }
+    unit z3zE62;
+    if (z2zE5) {  z3zE62 = zrunner_hit(zrunner_local_now, UINT64_C(0x0000000000000002));  } else {  z3zE62 = UNIT;  }
     bool z2zE7;
     {
       uint64_t z2zE6;
       z2zE6 = zrunner_mail(zrunner_mail_until);
-      z2zE7 = (znow == z2zE6);
+      z2zE7 = (zrunner_local_now == z2zE6);
     }
-    if (z2zE7) {  z3zE52 = zrunner_serve(false);  } else {
+    if (z2zE7) {  z3zE64 = zrunner_serve(false);  } else {
       bool z2zE9;
       {
         uint64_t z2zE8;
         z2zE8 = zrunner_mail(zrunner_mail_breakpoints);
         z2zE9 = (z2zE8 == zrunner_mail_watches);
       }
-      unit z3zE53;
+      unit z3zE65;
       if (z2zE9) {
         uint64_t z2zE13;
         {
           uint64_t z2zE11;
-          z2zE11 = ((zlast - znow) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE11 = ((zrunner_local_last - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
           uint64_t z2zE12;
           {
             uint64_t z2zE10;
             z2zE10 = zrunner_mail(zrunner_mail_until);
-            z2zE12 = ((z2zE10 - znow) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+            z2zE12 = ((z2zE10 - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
           }
           z2zE13 = zrunner_min(z2zE11, z2zE12);
         }
         {
-          z3zE53 = zrunner_live_run(z2zE13);
-          if (have_exception) {  goto end_block_exception_164;  }
+          z3zE65 = zrunner_live_run(z2zE13);
+          if (have_exception) {  goto end_block_exception_190;  }
         }
-      } else {  z3zE53 = UNIT;  }
+      } else {  z3zE65 = UNIT;  }
       bool z2zE15;
       {
         uint64_t z2zE14;
         z2zE14 = zrunner_steps(UNIT);
-        z2zE15 = (z2zE14 == znow);
+        z2zE15 = (z2zE14 == zrunner_local_now);
       }
       if (z2zE15) {
         {
-          z3zE52 = zrunner_live_step(zis_script);
-          if (have_exception) {  goto end_block_exception_164;  }
+          z3zE64 = zrunner_live_step(zrunner_local_is_script);
+          if (have_exception) {  goto end_block_exception_190;  }
         }
-      } else {  z3zE52 = UNIT;  }
+      } else {  z3zE64 = UNIT;  }
     }
-    goto while_161;
+    goto while_187;
   }
-wend_162: ;
-  unit z3zE54;
-  z3zE54 = UNIT;
+wend_188: ;
+  unit z3zE66;
+  z3zE66 = UNIT;
   bool z2zE21;
   {
     uint64_t z2zE19;
@@ -6228,88 +7291,88 @@ wend_162: ;
   }
   if (z2zE21) {
     zrunner_going = false;
-    z6zE111 = UNIT;
-  } else {  z6zE111 = UNIT;  }
-end_function_163: ;
-  return z6zE111;
-end_block_exception_164: ;
+    z6zE125 = UNIT;
+  } else {  z6zE125 = UNIT;  }
+end_function_189: ;
+  return z6zE125;
+end_block_exception_190: ;
 
   return UNIT;
 }
 
-unit zrunner_live_end(unit z3zE42)
+unit zrunner_live_end(unit z3zE54)
 {
-  unit z6zE112;
-  bool z3zE43;
-  unit z3zE44;
-while_157: ;
+  unit z6zE126;
+  bool z3zE55;
+  unit z3zE56;
+while_183: ;
   {
-    z3zE43 = true;
-    if (!(z3zE43)) goto wend_158;
-    z3zE44 = zrunner_serve(true);
-    goto while_157;
+    z3zE55 = true;
+    if (!(z3zE55)) goto wend_184;
+    z3zE56 = zrunner_serve(true);
+    goto while_183;
   }
-wend_158: ;
-  z6zE112 = UNIT;
-end_function_159: ;
-  return z6zE112;
-end_block_exception_160: ;
+wend_184: ;
+  z6zE126 = UNIT;
+end_function_185: ;
+  return z6zE126;
+end_block_exception_186: ;
 
   return UNIT;
 }
 
-unit zmain(unit z3zE35)
+unit zmain(unit z3zE47)
 {
-  unit z6zE113;
-  enum zrunner_job zjob;
+  unit z6zE127;
+  enum zrunner_job zrunner_local_job;
   {
     uint64_t z2zE1;
     z2zE1 = zrunner_next(UNIT);
-    zjob = zrunner_job_of(z2zE1);
+    zrunner_local_job = zrunner_job_of(z2zE1);
   }
   uint64_t z2zE0;
   z2zE0 = zrunner_next(UNIT);
-  unit z3zE36;
+  unit z3zE48;
   {
-    unit z3zE37;
+    unit z3zE49;
     {
-      if ((zrunner_job_Program != zjob)) goto case_154;
+      if ((zrunner_job_Program != zrunner_local_job)) goto case_180;
       {
-        z3zE37 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_156;  }
+        z3zE49 = zrunner_program(UNIT);
+        if (have_exception) {  goto end_block_exception_182;  }
       }
-      goto finish_match_151;
+      goto finish_match_177;
     }
-  case_154: ;
+  case_180: ;
     {
-      if ((zrunner_job_Script != zjob)) goto case_153;
+      if ((zrunner_job_Script != zrunner_local_job)) goto case_179;
       {
-        z3zE37 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_156;  }
+        z3zE49 = zrunner_script(UNIT);
+        if (have_exception) {  goto end_block_exception_182;  }
       }
-      goto finish_match_151;
+      goto finish_match_177;
     }
-  case_153: ;
+  case_179: ;
     {
       /* complete */
       {
-        z3zE37 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_156;  }
+        z3zE49 = zrunner_cases(UNIT);
+        if (have_exception) {  goto end_block_exception_182;  }
       }
-      goto finish_match_151;
+      goto finish_match_177;
     }
-  case_152: ;
-  finish_match_151: ;
-    z3zE36 = z3zE37;
-    goto finish_match_149;
+  case_178: ;
+  finish_match_177: ;
+    z3zE48 = z3zE49;
+    goto finish_match_175;
   }
-case_150: ;
+case_176: ;
   sail_match_failure("main");
-finish_match_149: ;
-  z6zE113 = z3zE36;
-end_function_155: ;
-  return z6zE113;
-end_block_exception_156: ;
+finish_match_175: ;
+  z6zE127 = z3zE48;
+end_function_181: ;
+  return z6zE127;
+end_block_exception_182: ;
 
   return UNIT;
 }
@@ -6323,9 +7386,9 @@ void startup_zinitializze_registers(void)
   CREATE(lbits)(&zghz320);
 }
 
-unit zinitializze_registers(unit z3zE34)
+unit zinitializze_registers(unit z3zE46)
 {
-  unit z6zE114;
+  unit z6zE128;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(32));
@@ -6333,10 +7396,10 @@ unit zinitializze_registers(unit z3zE34)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE114 = UNIT;
-end_function_147: ;
-  return z6zE114;
-end_block_exception_148: ;
+  z6zE128 = UNIT;
+end_function_173: ;
+  return z6zE128;
+end_block_exception_174: ;
 
   return UNIT;
 }
@@ -6404,21 +7467,33 @@ void model_init(void)
   create_letbind_30();
   create_letbind_31();
   create_letbind_32();
+  create_letbind_33();
+  create_letbind_34();
+  create_letbind_35();
+  create_letbind_36();
+  create_letbind_37();
+  create_letbind_38();
+  create_letbind_39();
+  create_letbind_40();
+  create_letbind_41();
+  create_letbind_42();
+  create_letbind_43();
+  create_letbind_44();
   CREATE(zz5vecz8z5bv32z9)(&zROM);
   {
-    sail_int z3zE537;
-    CREATE(sail_int)(&z3zE537);
-    CONVERT_OF(sail_int, mach_int)(&z3zE537, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE537, zzzero_word);
-    KILL(sail_int)(&z3zE537);
+    sail_int z3zE618;
+    CREATE(sail_int)(&z3zE618);
+    CONVERT_OF(sail_int, mach_int)(&z3zE618, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE618, zzzero_word);
+    KILL(sail_int)(&z3zE618);
   }
   CREATE(zz5vecz8z5bv32z9)(&zRAM);
   {
-    sail_int z3zE538;
-    CREATE(sail_int)(&z3zE538);
-    CONVERT_OF(sail_int, mach_int)(&z3zE538, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE538, zzzero_word);
-    KILL(sail_int)(&z3zE538);
+    sail_int z3zE619;
+    CREATE(sail_int)(&z3zE619);
+    CONVERT_OF(sail_int, mach_int)(&z3zE619, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE619, zzzero_word);
+    KILL(sail_int)(&z3zE619);
   }
   zA = zzzero_word;
   zD = zzzero_word;
@@ -6433,19 +7508,21 @@ void model_init(void)
   zdriver_jumps_2 = UINT64_C(0x0000000000000000);
   zdriver_jumps_3 = UINT64_C(0x0000000000000000);
   zdriver_passed = true;
+  zrunner_idle_round = UINT64_C(0x0000000000000000);
+  zrunner_has_new_marks = false;
   CREATE(sail_string)(&zrunner_fault);
   COPY(sail_string)(&zrunner_fault, "stop done");
   zrunner_going = true;
-  struct zrunner_progress z3zE33;
-  z3zE33.zbudget = zrunner_zzero;
-  z3zE33.zearlier_steps = zrunner_zzero;
-  z3zE33.zhas_split = false;
-  z3zE33.zin_while = false;
-  z3zE33.zoutput_list = zrunner_zzero;
-  z3zE33.zroom = zrunner_zzero;
-  z3zE33.zstarted = false;
-  z3zE33.zstatement = zrunner_zzero;
-  zrunner_so_far = z3zE33;
+  struct zrunner_progress z3zE45;
+  z3zE45.zrunner_local_budget = zrunner_zzero;
+  z3zE45.zrunner_local_earlier_steps = zrunner_zzero;
+  z3zE45.zrunner_local_has_split = false;
+  z3zE45.zrunner_local_in_while = false;
+  z3zE45.zrunner_local_output_list = zrunner_zzero;
+  z3zE45.zrunner_local_room = zrunner_zzero;
+  z3zE45.zrunner_local_started = false;
+  z3zE45.zrunner_local_statement = zrunner_zzero;
+  zrunner_so_far = z3zE45;
   zinitializze_registers(UNIT);
 }
 
@@ -6454,6 +7531,18 @@ void model_fini(void)
   KILL(zz5vecz8z5bv32z9)(&zROM);
   KILL(zz5vecz8z5bv32z9)(&zRAM);
   KILL(sail_string)(&zrunner_fault);
+  kill_letbind_44();
+  kill_letbind_43();
+  kill_letbind_42();
+  kill_letbind_41();
+  kill_letbind_40();
+  kill_letbind_39();
+  kill_letbind_38();
+  kill_letbind_37();
+  kill_letbind_36();
+  kill_letbind_35();
+  kill_letbind_34();
+  kill_letbind_33();
   kill_letbind_32();
   kill_letbind_31();
   kill_letbind_30();
@@ -6548,3 +7637,35 @@ int main(int argc, char *argv[])
 #ifdef __cplusplus
 }
 #endif
+
+static zz5vecz8z5bv32z9 runner_saved_zROM;
+static zz5vecz8z5bv32z9 runner_saved_zRAM;
+static uint64_t runner_saved_zA;
+static uint64_t runner_saved_zD;
+static uint64_t runner_saved_zPC;
+static uint64_t runner_saved_hackbuild_own_c_calls;
+
+static unit runner_save_state(unit ignored) {
+  CREATE(zz5vecz8z5bv32z9)(&runner_saved_zROM);
+  COPY(zz5vecz8z5bv32z9)(&runner_saved_zROM, zROM);
+  CREATE(zz5vecz8z5bv32z9)(&runner_saved_zRAM);
+  COPY(zz5vecz8z5bv32z9)(&runner_saved_zRAM, zRAM);
+  runner_saved_zA = zA;
+  runner_saved_zD = zD;
+  runner_saved_zPC = zPC;
+  runner_saved_hackbuild_own_c_calls = hackbuild_own_c_calls;
+  return UNIT;
+}
+
+static bool runner_is_in_saved_state(unit ignored) {
+  bool is_same = true;
+  is_same = is_same && EQUAL(zz5vecz8z5bv32z9)(runner_saved_zROM, zROM);
+  KILL(zz5vecz8z5bv32z9)(&runner_saved_zROM);
+  is_same = is_same && EQUAL(zz5vecz8z5bv32z9)(runner_saved_zRAM, zRAM);
+  KILL(zz5vecz8z5bv32z9)(&runner_saved_zRAM);
+  is_same = is_same && runner_saved_zA == zA;
+  is_same = is_same && runner_saved_zD == zD;
+  is_same = is_same && runner_saved_zPC == zPC;
+  is_same = is_same && runner_saved_hackbuild_own_c_calls == hackbuild_own_c_calls;
+  return is_same;
+}

@@ -25,7 +25,7 @@ function runner_address(x : bits(15)) -> cell = sail_zero_extend(x, 64)
 function runner_after(at : bits(15)) -> bits(15) = at + 0b000000000000001
 function runner_min(x : cell, y : cell) -> cell = if runner_int(x) < runner_int(y) then x else y
 
-// Gives every register its first value again, the model's and the runner's alike.
+// Gives every register its first value again, the model's and the runner's alike, and each variable of the model's C.
 val runner_initialise = impure { c: "runner_initialise" } : unit -> unit
 
 register runner_position : cell = 0x0000000000000000
@@ -38,9 +38,9 @@ function runner_next() -> cell = {
 
 function runner_next_address() -> bits(15) = runner_next()[14 .. 0]
 
-// What is at each ROM address. `Split` is code that both sets A and jumps.
+// What is at each ROM address. `Split` is code that both sets A and jumps. `Idle` is code in a known idle loop.
 $[no_enum_number_conversions]
-enum runner_slot = { Runner_Empty, Runner_Code, Runner_Split, Runner_Halt }
+enum runner_slot = { Runner_Empty, Runner_Code, Runner_Split, Runner_Halt, Runner_Idle }
 
 val runner_slot_at     = impure { c: "runner_slot" } : program_counter -> runner_slot
 val runner_set_slot    = impure { c: "runner_set_slot" } : (program_counter, runner_slot) -> unit

@@ -1,4 +1,4 @@
-// The runner, part 6: a *live* run, which waits between steps for commands on a pipe.
+// The runner, part 8: a *live* run, which waits between steps for commands on a pipe.
 //
 // Each command comes into the *mailbox*, a part of the input. `src/hack/runner_input/live.rs` has its layout.
 

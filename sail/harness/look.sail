@@ -7,7 +7,7 @@ function runner_note(field : cell, value : cell) -> unit = runner_put(runner_cel
 function runner_is_looking() -> bool = runner_cell(runner_one) != runner_zero
 function runner_is_live() -> bool = runner_is_looking() & runner_look(runner_look_mailbox) != runner_zero
 
-// These two are in part 6.
+// These two are in part 8.
 val runner_live_ticks : (cell, bool) -> unit
 val runner_live_end : unit -> unit
 

@@ -1,4 +1,4 @@
-// The runner, part 4: a program, run and judged as its driver would, or run on many inputs.
+// The runner, part 5: a program, run and judged as its driver would.
 
 // Text is its length, then a cell for each character.
 val runner_text = impure { c: "runner_text" } : cell -> string
@@ -75,39 +75,6 @@ function runner_end_trace() -> unit = {
     runner_emit(runner_zero)
   };
   runner_flush()
-}
-
-function runner_ending() -> cell =
-  if driver_illegal then runner_ending_Illegal
-  else if runner_is_empty(PC) then runner_ending_Outside
-  else if runner_is_code(PC) then runner_ending_Limit
-  else runner_ending_Halt
-
-// Each run emits some variables as it starts, then how it ended, its steps, and some more variables. It gives up once
-// too many runs have met the step limit.
-function runner_cases() -> unit = {
-  var runs = runner_next();
-  var patience = runner_next();
-  var inputs = runner_next();
-  let start = runner_position;
-  while runs != runner_zero & patience != runner_zero do {
-    runner_initialise();
-    runner_position = start;
-    runner_start_program();
-    inputs = runner_set_inputs(inputs);
-    if runner_is_looking() then runner_run_looking() else {
-      runner_emit_variables();
-      driver_run();
-      runner_emit(runner_ending());
-      runner_emit(driver_steps);
-      runner_emit_variables()
-    };
-    if runner_ending() == runner_ending_Limit then patience = sub_bits(patience, runner_one);
-    runs = sub_bits(runs, runner_one)
-  };
-  runner_end_trace();
-  driver_begin_record("stop done");
-  driver_end_record("RUN COMPLETE")
 }
 
 function runner_program() -> unit = {

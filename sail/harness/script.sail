@@ -1,4 +1,4 @@
-// The runner, part 5: a course test script. Here `driver_steps` is the script's `time`.
+// The runner, part 7: a course test script. Here `driver_steps` is the script's `time`.
 
 // The first fault ends the script. It is the line that the record gives as its reason for stopping.
 register runner_fault : string = "stop done"

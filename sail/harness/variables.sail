@@ -37,6 +37,11 @@ function runner_emit_variables() -> unit = {
   }
 }
 
+function runner_skip_variables() -> unit = {
+  let count = runner_next();
+  runner_position = runner_position + count + count
+}
+
 // Sets the variable that comes next.
 function runner_set_variable(value : cell) -> unit = {
   let kind = runner_variable_of(runner_next());

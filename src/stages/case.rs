@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::assemble::{Assembled, Denied};
+use super::judge::StepLimit;
 use super::program::on_runner;
 use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Product, Products, Stopped, Tested, purity};
@@ -51,6 +52,7 @@ pub struct Prepared {
     line: u32,
     warnings: Vec<Problem>,
     repeat: Repeat,
+    pub(super) limit: StepLimit,
 }
 
 /// One of a number of equal shares of a case's runs.
@@ -113,7 +115,14 @@ impl ReadCase {
         options.extend(self.max_steps.map(|steps| format!("--max-steps {steps}")));
         let repeat = Repeat { target: format!("{}#{}", file.path, self.index + 1), options, sets: Vec::new() };
         let runs = Runs::new(case, profile).map_err(refuse)?;
-        Ok(Product::Case(Prepared { runs, program, file, line, warnings, repeat }.into()))
+        let limit = if program.ignores_directives {
+            StepLimit::Suite
+        } else if self.max_steps.is_none() && file.path != program.source.path {
+            StepLimit::CasesFile(file.path.clone())
+        } else {
+            StepLimit::of(&program)
+        };
+        Ok(Product::Case(Prepared { runs, program, file, line, warnings, repeat, limit }.into()))
     }
 }
 
@@ -253,7 +262,12 @@ pub(super) fn judge(inputs: &Products) -> Product {
     let run = first_failure.or_else(last).expect("a case has a run");
     let sets = case.runs.cells.iter().map(|cell| cell.variable).zip(run.inputs.iter().copied()).collect();
     let rerun = Rerun {
-        subject: Subject::Case { sets, case: case.clone(), parts: tallies().map(|tally| tally.part).collect() },
+        subject: Subject::Case {
+            sets,
+            has_ended: run.wrong_ending.is_none(),
+            case: case.clone(),
+            parts: tallies().map(|tally| tally.part).collect(),
+        },
         steps: run.steps,
         program: case.program.clone(),
         question: (judgement.verdict == Verdict::Fail).then(|| case.question(run)),

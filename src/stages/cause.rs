@@ -79,8 +79,8 @@ pub(super) fn run(failure: &FollowUp, inputs: &Products, context: &dyn Context) 
         judgement.check = Some(std::mem::replace(&mut judgement.problems[0], moved));
     }
     let mut state = Vec::new();
-    if *has_wrong_ending {
-        let ending = judge::program(&looked.record, &rerun.program)?;
+    if *has_wrong_ending && let Subject::Case { case, .. } = &rerun.subject {
+        let ending = judge::program(&looked.record, &rerun.program, &|| case.limit.advice_for_case(&rerun.program))?;
         let message = judgement.problems[0].diagnostic.message.clone();
         judgement.problems.splice(..1, ending.problems);
         judgement.problems[0].diagnostic.message = message;

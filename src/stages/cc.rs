@@ -1,5 +1,11 @@
 //! The `cc` stage: from Sail's C to an executable. And the `runtime` stage: from Sail's runtime to objects.
 
+pub(super) mod additions;
+pub(super) mod generated;
+mod own_c;
+
+use generated::GeneratedC;
+use own_c::OwnC;
 use serde::Serialize;
 
 use super::purity::{self, FINISHED};
@@ -9,6 +15,7 @@ use crate::digest::Blob;
 use crate::exec::{Action, Program};
 use crate::graph::{Fault, Outcome};
 use crate::hack::driver;
+use crate::hack::runner_input::RUNNER_HEADER;
 use crate::sys;
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Verdict};
@@ -26,6 +33,12 @@ const MODEL_FAILURE: &str = include_str!("../../sail/harness/model_failure.h");
 pub(super) const COVERAGE_HEADER: (&str, &str) =
     ("sail_coverage.h", include_str!("../../sail/harness/sail_coverage.h"));
 const RUNTIME: &str = "runtime/";
+
+/// An empty output beside the executable, if the model has [its own C](own_c).
+const OWN_C: &str = "own C";
+
+/// The two ends of the variables that the runner resets, if the model has its own C.
+const MARKERS: [&str; 2] = ["hackbuild_first", "hackbuild_last"];
 
 /// How gcc, its linker's wrapper and clang tell that a program of theirs was killed. They then exit with status 1.
 const DEATHS: [&str; 3] = ["signal terminated program", "terminated with signal", "due to signal"];
@@ -83,32 +96,54 @@ pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) ->
     }
     let (level, mut prelude) = speed.tuning(inputs);
     let mut action = action(level, EXECUTABLE, inputs, context);
-    for unit in inputs.units() {
-        action.inputs.extend(unit.headers.iter().map(|(name, header)| (name.clone(), header.blob.clone())));
+    let mut user_headers = Vec::new();
+    for (name, header) in inputs.units().into_iter().flat_map(|unit| &unit.headers) {
+        action.inputs.insert(name.clone(), header.blob.clone());
+        if name != RUNNER_HEADER.0 {
+            user_headers.push(header.blob.text().into_owned());
+        }
     }
-    for name in [SOURCE_NAME, HEADER_NAME] {
-        action.inputs.insert(name.into(), inputs.file(name)?.clone());
-    }
-    if !matches!(speed, Speed::Conformance) {
+    action.inputs.insert(HEADER_NAME.into(), inputs.file(HEADER_NAME)?.clone());
+    let text = inputs.file(SOURCE_NAME)?.text();
+    let generated = GeneratedC::read(&text);
+    let own_c = OwnC::find(&generated, &user_headers, &inputs.file(&format!("{RUNTIME}sail.h"))?.text());
+    let mut source = format!("#include \"{PRELUDE}\"\n");
+    if matches!(speed, Speed::Conformance) {
+        source += &text;
+    } else {
         prelude += MODEL_FAILURE;
-        let source =
-            inputs.file(SOURCE_NAME)?.text().replacen("  zmain(UNIT);", "  zmain(UNIT); hackbuild_after_main();", 1);
-        action.inputs.insert(SOURCE_NAME.into(), Blob::new(source));
+        source += &additions::with_hooks(&generated, &own_c);
     }
+    if matches!(speed, Speed::Runner) {
+        source += &additions::state_comparison(&generated);
+    }
+    action.inputs.insert(SOURCE_NAME.into(), Blob::new(source));
     if inputs.file(BRANCHES).is_ok() {
         action.inputs.insert(COVERAGE_HEADER.0.into(), Blob::new(COVERAGE_HEADER.1));
     }
     action.inputs.insert(PRELUDE.into(), Blob::new(prelude));
 
     let cc = &context.tools()?.cc;
-    action.add_arguments(["-include", PRELUDE, SOURCE_NAME]);
+    let mut linked = vec![SOURCE_NAME.to_owned()];
+    linked.extend(RUNTIME_UNITS.map(|unit| format!("{RUNTIME}{unit}.o")));
+    if own_c.is_present() && matches!(speed, Speed::Runner) {
+        for marker in MARKERS {
+            action.inputs.insert(format!("{marker}.c"), Blob::new(additions::variables_marker(marker)));
+        }
+        linked.insert(0, format!("{}.c", MARKERS[0]));
+        linked.push(format!("{}.c", MARKERS[1]));
+        action.add_arguments(["-DHACKBUILD_OWN_C", "-fno-common"]);
+    }
     action.add_arguments((level != "-O0" && !cc.is_clang).then_some("-fwhole-program"));
     action.add_arguments(cc.gold.then_some("-fuse-ld=gold"));
     action.add_arguments(sys::LINK_FLAGS.iter().copied());
-    action.add_arguments(RUNTIME_UNITS.map(|unit| format!("{RUNTIME}{unit}.o")));
+    action.add_arguments(linked);
     action.add_arguments(["-lgmp"]);
 
-    let outcome = context.perform(action)?;
+    let mut outcome = context.perform(action)?;
+    if own_c.is_present() {
+        outcome.outputs.insert(OWN_C.into(), Blob::new(""));
+    }
     let said = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Product::Files(outcome)),
@@ -117,6 +152,12 @@ pub(super) fn compile(speed: Speed, inputs: &Products, context: &dyn Context) ->
         }
         status => Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into()),
     }
+}
+
+/// The rule for caching a run of the executable among `inputs`. A model's own C can read files, the clock and anything
+/// else that is in no key, so the runs of such a model are never cached.
+pub(super) fn unless_own_c(is_pure: fn(&Outcome) -> bool, inputs: &Products) -> fn(&Outcome) -> bool {
+    if inputs.file(OWN_C).is_ok() { |_| false } else { is_pure }
 }
 
 /// Only a conformance test has a `main` that the user wrote.

@@ -8,7 +8,7 @@ use crate::verdict::{Judgement, Problem, Verdict};
 
 pub(super) fn outcome(inputs: &Products, context: &dyn Context) -> Result<Outcome, Fault> {
     let program = Program::Built(inputs.file(cc::EXECUTABLE)?.clone());
-    context.perform(Action::new(context.stage(), program, purity::of_conformance_test))
+    context.perform(Action::new(context.stage(), program, cc::unless_own_c(purity::of_conformance_test, inputs)))
 }
 
 pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {

@@ -2,7 +2,7 @@
 
 use super::assemble::Assembled;
 use crate::graph::Fault;
-use crate::hack::manifest::{Assertion, Reading, Target};
+use crate::hack::manifest::{Assertion, LimitOrigin, Reading, Target};
 use crate::hack::record::{Check, Record, State, Stop};
 use crate::hack::{asm, ending};
 use crate::verdict::{Judgement, Problem, Verdict};
@@ -13,13 +13,77 @@ const LOOP_LINES: usize = 30;
 
 pub(super) const END_LOOP: &str = "the loop `(END)`, `@END`, `0;JMP`";
 
-pub(super) fn program(record: &Record, program: &Assembled) -> Result<Judgement, Fault> {
+/// Where a run's step limit can be changed.
+pub(super) enum StepLimit {
+    /// `--max-steps` was given, and overrides every file. It is also the only way for an image.
+    Option,
+    /// By a directive in the program, which is spelt like this.
+    Directive(&'static str),
+    /// In the `.cases` file with this path, which overrides the program's directive.
+    CasesFile(String),
+    /// The program is being graded, so its directives are ignored and there is no `--max-steps`.
+    Suite,
+}
+
+impl StepLimit {
+    /// For a program that has its checks in its own file.
+    pub(super) fn of(program: &Assembled) -> Self {
+        if program.loaded.manifest.limit_origin == LimitOrigin::Cli || program.source.is_image() {
+            Self::Option
+        } else if program.is_standard() {
+            Self::Directive("//! .max_steps")
+        } else {
+            Self::Directive(".max_steps")
+        }
+    }
+
+    fn how_to_raise(&self) -> String {
+        match self {
+            Self::Option => "if it needs more, raise the limit with `--max-steps`".into(),
+            Self::Directive(name) => format!("if it needs more, raise the limit with `{name} N` or `--max-steps`"),
+            Self::CasesFile(path) => {
+                format!("if it needs more, raise the limit with `.max_steps N` in {path}, or with `--max-steps`")
+            }
+            Self::Suite => "the teacher's tests set the limit, so the program must end in fewer steps".into(),
+        }
+    }
+
+    pub(super) fn advice_for_program(&self, program: &Assembled) -> String {
+        let manifest = &program.loaded.manifest;
+        if !manifest.halts.is_empty() {
+            return self.how_to_raise();
+        }
+        let limit = if let Self::Directive(name) = self { name } else { "--max-steps" };
+        let snapshot = if manifest.assertions.is_empty() {
+            format!("an assertion and `{limit} N` to have it checked after N steps")
+        } else {
+            format!("`{limit} N` to have its assertions checked after N steps")
+        };
+        format!("it has no end; give it {}, or {snapshot}", program.ending())
+    }
+
+    /// A case can also end in a loop that the assembler does not know as an end.
+    pub(super) fn advice_for_case(&self, program: &Assembled) -> String {
+        if program.loaded.manifest.halts.is_empty() {
+            format!("if it has no end, give it {}; {}", program.ending(), self.how_to_raise())
+        } else {
+            self.how_to_raise()
+        }
+    }
+}
+
+/// `limit_advice` is the hint for a run that has met its step limit.
+pub(super) fn program(
+    record: &Record,
+    program: &Assembled,
+    limit_advice: &dyn Fn() -> String,
+) -> Result<Judgement, Fault> {
     let manifest = &program.loaded.manifest;
     let mut judgement = match (record.state.stop, ending::at_limit(manifest)) {
         (Stop::Halt, _) | (Stop::Limit, None) if record.checks.len() == manifest.assertions.len() => {
             assertions(record, program)
         }
-        (Stop::Limit, Some(message)) => step_limit(record, program, message),
+        (Stop::Limit, Some(message)) => step_limit(record, program, message, limit_advice()),
         (Stop::Outside, _) => {
             let problem = program.problem_at(record.path().last().copied(), ending::LEFT_THE_IMAGE.into());
             let (pc, words) = (record.state.pc, program.loaded.words.len());
@@ -89,17 +153,8 @@ fn found(assertion: &Assertion, check: &Check, written: &str, program: &Assemble
 }
 
 /// `message` has words that a student has not met, so the problem has others.
-fn step_limit(record: &Record, program: &Assembled, message: &str) -> Judgement {
+fn step_limit(record: &Record, program: &Assembled, message: &str, hint: String) -> Judgement {
     let steps = record.state.steps;
-    let limit = if program.is_standard() { "//! .max_steps" } else { ".max_steps" };
-    let hint = if program.loaded.manifest.halts.is_empty() {
-        format!(
-            "it has no end; give it {}, or `{limit} N` to have its assertions checked after N steps",
-            program.ending()
-        )
-    } else {
-        format!("if it needs more, raise the limit with `{limit} N` or `--max-steps`")
-    };
     let plain = format!("maximum step limit reached: the program had not ended after {steps} steps");
     let Some(addresses) = record.last_loop() else {
         let problem = program.problem_at(Some(record.state.pc), plain).hint(hint);

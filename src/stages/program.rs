@@ -2,6 +2,7 @@
 
 use super::assemble::Assembled;
 use super::built_in::BUILT_IN;
+use super::judge::StepLimit;
 use super::rerun::{Question, Rerun, Subject};
 use super::{Context, Destination, Product, Products, SailUnit, Stopped, Tested, cc, judge, model_failure, purity};
 use crate::digest::Blob;
@@ -37,7 +38,7 @@ pub(super) fn run_driver(inputs: &Products, to: &Destination, context: &dyn Cont
 pub(super) fn run_on_runner(sets: &[String], inputs: &Products, context: &dyn Context) -> Result<Product, Stopped> {
     let program = inputs.program();
     let sets = program.inputs_of(sets)?;
-    let input = runner_input::program(&program.loaded, &values(&sets), None);
+    let input = runner_input::program(&program.loaded, &values(&sets), program.loaded.manifest.max_steps, None);
     Ok(Product::Tested(judged(&on_runner(input, inputs, context)?, inputs, &sets)?))
 }
 
@@ -59,7 +60,7 @@ pub(super) fn executable_among(inputs: &Products) -> Result<&Blob, Fault> {
 fn executable(inputs: &Products, context: &dyn Context) -> Result<Action, Fault> {
     let kind = if inputs.file(BUILT_IN).is_ok() { Program::BuiltIn } else { Program::Built };
     let program = kind(executable_among(inputs)?.clone());
-    Ok(Action::new(context.stage(), program, purity::of_program))
+    Ok(Action::new(context.stage(), program, cc::unless_own_c(purity::of_program, inputs)))
 }
 
 /// `sets` were made before the run.
@@ -67,7 +68,7 @@ fn judged(outcome: &Outcome, inputs: &Products, sets: &[Input]) -> Result<Tested
     let program = inputs.program();
     model_failure::check(outcome, Some(program), inputs)?;
     let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
-    let mut judgement = judge::program(&record, program)?;
+    let mut judgement = judge::program(&record, program, &|| StepLimit::of(program).advice_for_program(program))?;
     judgement.problems.extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));
     let watch = |(assertion, check): (&Assertion, &Check)| {
         let expected = (assertion.op == Op::Eq).then(|| manifest.profile.signed(assertion.value as u32).into());

@@ -27,8 +27,8 @@ pub struct Rerun {
 pub(super) enum Subject {
     /// With what is set first.
     Program(Vec<(Variable, i64)>),
-    /// With what is set in its first failing run, or else in its last.
-    Case { sets: Vec<(Variable, i64)>, case: Arc<Prepared>, parts: Vec<Part> },
+    /// With what is set in its first failing run, or else in its last, and whether that run came to a proper end.
+    Case { sets: Vec<(Variable, i64)>, has_ended: bool, case: Arc<Prepared>, parts: Vec<Part> },
     /// With each program that it loads.
     Script(Script, Vec<Arc<Assembled>>),
 }
@@ -122,7 +122,12 @@ impl Rerun {
         match (&self.subject, part) {
             (Subject::Case { case, .. }, Some(part)) => case.input(part, Some(look)),
             (Subject::Program(sets) | Subject::Case { sets, .. }, _) => {
-                runner_input::program(&self.program.loaded, sets, Some(look))
+                // A single run would not stop in an idle loop as the case did, so it is limited to the case's steps.
+                let max_steps = match self.subject {
+                    Subject::Case { has_ended: true, .. } => self.steps,
+                    _ => self.program.loaded.manifest.max_steps,
+                };
+                runner_input::program(&self.program.loaded, sets, max_steps, Some(look))
             }
             (Subject::Script(script, programs), _) => script.input(programs, Some(look)),
         }

@@ -68,16 +68,16 @@ fn every_run_starts_afresh_also_on_a_model_with_a_register_of_its_own() {
 #[test]
 fn a_run_that_does_not_stop_fails_and_the_rest_are_not_waited_for() {
     let project = Project::cold();
+    // With R0 = 0 this adds nothing for ever, which is an idle loop.
     project.write("Mult.asm", MULT.replace("MD=M-1", "D=M")).write("Mult.cases", ALL);
     let run = project.run(&["test", "Mult.asm"]);
-    run.expect_status(1).expect_text("Mult.asm:4:1: error: maximum step limit reached with R0 = 0, R1 = 0, R2 = -1");
-    run.expect_text("60 of 6400 inputs failed, and 6340 were left out").expect_text("it was in this loop");
+    run.expect_status(1).expect_text("Mult.asm:4:1: error: maximum step limit reached with R0 = 1, R1 = 0, R2 = -1");
+    run.expect_text("60 of 6400 inputs failed, and 6260 were left out").expect_text("it was in this loop");
 
     // With no end and a limit of its own, a program is checked at that limit.
     project.write("Mult.asm", "(L)\n@KBD\nD=M\n@SCREEN\nM=D\n@L\n0;JMP\n");
     project.write("Mult.cases", ".max_steps 50\n.case KBD in 0..200 => RAM[SCREEN] == KBD\n");
     project.run(&["test"]).expect_status(0);
-    project.write("Mult.asm", "D=1\n").run(&["test"]).expect_status(1).expect_text("ran past its last instruction");
 }
 
 #[test]
@@ -142,4 +142,126 @@ fn a_large_case_is_shared_out_whatever_its_inputs_are_called() {
     let by_number = runs("R0 in 0..199, R1 in 0..199");
     assert!(by_number > 1);
     assert_eq!(runs("x in 0..199, y in 0..199"), by_number);
+}
+
+/// Leaves R0 + 1 in R1, in four steps.
+const INCREMENT: &str = "@R0\nD=M+1\n@R1\nM=D\n";
+
+#[test]
+fn a_case_ends_in_any_loop_that_changes_nothing_and_at_the_end_of_the_program() {
+    let project = Project::cold();
+    // Each ending comes with the number of steps before it.
+    let endings = [
+        ("(END)\n@END\n0;JMP", 4),
+        ("@END\n(END)\n0;JMP", 5),
+        ("(END)\n@END\nD;JMP", 4),
+        ("(END)\n@END\n0;JEQ", 4),
+        ("(END)\n@END\nA;JGE", 4),
+        ("(END)\n0\n@END\n0;JMP", 4),
+        ("(END)\n@R1\nM=D\n@END\n0;JMP", 4),
+        ("(END)\n@KBD\nM=0\n@END\n-1;JLT", 4),
+        ("(PING)\n@PONG\n0;JMP\n(PONG)\n@PING\n0;JMP", 4),
+        ("", 4),
+        ("@END\n0;JMP\n@R1\nM=0\n(END)", 6),
+        ("@ODD\nD;JGT\n(END)\n@END\n0;JMP\n(ODD)\n@ODD\n1;JMP", 6),
+    ];
+    for (number, (ending, steps)) in endings.iter().enumerate() {
+        let case = format!("//! .case R0 in -9..9 => R1 == old(R0) + 1, steps == {steps}");
+        project.write(format!("p{number}.asm"), format!("{case}\n{INCREMENT}{ending}\n"));
+    }
+    assert_eq!(project.json(&["test", "--profile", "both"]).expect_status(0).count("pass"), 2 * endings.len() as u64);
+}
+
+#[test]
+fn a_loop_that_changes_something_is_no_end_and_a_jump_outside_the_image_fails() {
+    let project = Project::cold();
+    for (ending, said) in [
+        ("(END)\n@R2\nM=M+1\n@END\n0;JMP", "maximum step limit"),
+        ("(END)\n@R2\nM=!M\n@END\n0;JMP", "maximum step limit"),
+        ("(END)\n@R2\nM=1\nM=0\n@END\n0;JMP", "maximum step limit"),
+        ("(END)\n@END\nD=D+1;JMP", "maximum step limit"),
+        ("@7\n0;JMP", "this jumps to 7, and the image has 6 words"),
+    ] {
+        project.write("p.asm", format!("//! .case R0 = 1 => R1 == 2\n{INCREMENT}{ending}\n"));
+        project.run(&["test"]).expect_status(1).expect_text(said);
+    }
+}
+
+#[test]
+fn an_idle_loop_counts_only_if_it_is_entered_within_the_step_limit() {
+    let project = Project::cold();
+    // The program has a standard end, which it does not reach, so it is no bounded snapshot.
+    let countdown = "@R0\nD=M\n(LOOP)\n@LOOP\nD=D-1;JGT\n(IDLE)\n@IDLE\nD;JMP\n(END)\n@END\n0;JMP\n";
+    project.write("p.asm", format!("{countdown}//! .case R0 in 49998..50000 => steps == 2 + 2 * old(R0)\n"));
+    let test = |limit| project.run(&["test", "--profile", "hack32", "--max-steps", limit]);
+    test("100002").expect_status(0);
+    test("100001").expect_status(1).expect_text("limit reached with R0 = 50000").expect_text("1 of 3 inputs failed");
+    test("1000000000000").expect_status(0);
+
+    project.write("p.asm", format!("{INCREMENT}(END)\n@END\nD;JMP\n"));
+    project.write("p.cases", ".max_steps 50\n.case R0 in 0..9 => steps == 4, PC == END, A == 1\n");
+    project.run(&["test"]).expect_status(0);
+}
+
+#[test]
+fn the_cause_and_the_coverage_of_a_case_stop_where_the_case_does() {
+    let project = Project::cold();
+    let program = "@R0\nD=M\n@99\nD=D-A\n@END\nD;JLT\n@R1\nM=1\n(END)\n@END\nD;JMP\n";
+    project.write("p.asm", program).write("p.cases", ".case R0 in 0..99 => R1 == 0\n");
+    let run = project.run(&["test", "--coverage", "lcov.info"]);
+    run.expect_status(1).expect_text("p.asm:8:1: error: `R1 == 0` failed with R0 = 99").expect_text("after 8 steps");
+    let lcov = project.read("lcov.info");
+    assert!(["DA:1,100\n", "DA:8,1\n", "DA:11,100\n"].iter().all(|line| lcov.contains(line)), "{lcov}");
+}
+
+#[test]
+fn a_loop_that_changes_only_a_register_of_the_model_is_no_end() {
+    let project = Project::new();
+    project.add_model();
+    // A read of the cell 100 gives 0 for 40,000 times, and then 1. A read of the cell 101 changes a vector for ever.
+    let read = "register polls : int = 0\nregister log : vector(2, word) = [zero_word, zero_word]\n\
+                function read_ram(at : address) -> word =\n\
+                if unsigned(at) == 100 then { polls = polls + 1; if polls > 40000 then 0x0001 else zero_word }\n\
+                else if unsigned(at) == 101 then { log[1] = log[1] + 0x0001; zero_word } else RAM[index(at)]";
+    project.edit("sail/memory.sail", "function read_ram(at : address) -> word = RAM[index(at)]", read);
+    let program = |cell| format!("(WAIT)\n@{cell}\nD=M\n@WAIT\nD;JEQ\n@R1\nM=1\n(END)\n@END\nD;JMP\n(H)\n@H\n0;JMP\n");
+    project.write("a.asm", program(100)).write("a.cases", ".max_steps 200000\n.case R0 in 0..2 => R1 == 1\n");
+    project.write("b.asm", program(101)).write("b.cases", ".case => R1 == 0\n");
+    project.write("c.asm", program(102)).write("c.cases", ".case => R1 == 0, steps == 0\n");
+    let verdicts = [("hack16/a.cases#1", "pass"), ("hack16/b.cases#1", "fail"), ("hack16/c.cases#1", "pass")];
+    assert_eq!(project.json(&["test"]).verdicts(), verdicts);
+}
+
+#[test]
+fn a_sampled_case_tries_zero_and_minus_one_together() {
+    let project = Project::cold();
+    let program = "@R0\nD=M\n@R1\nD=M-D\nD=D+1\n@R0\nD=D|M\n@END\nD;JNE\n@R2\nM=1\n(END)\n@END\n0;JMP\n";
+    project.write("p.asm", format!("{program}//! .case R0 in -30000..30000, R1 in -30000..30000 => R2 == 0\n"));
+    project.run(&["test"]).expect_status(1).expect_text("failed with R0 = 0, R1 = -1");
+}
+
+#[test]
+fn a_wide_case_is_run_in_parts_of_modest_size() {
+    let project = Project::cold();
+    project.write("p.asm", "(END)\n@END\n0;JMP\n").write("p.cases", ".case R0 in 0..89 => RAM[1..32767] == 0\n");
+    assert_eq!(project.json(&["test"]).expect_status(0).count("processes"), 3, "a part has a million values");
+    project.write("p.cases", ".case R0 in 0..199 => R1 == 0\n");
+    let widened = project.json(&["run", "p.cases#1", "--set", "RAM[SCREEN..KBD]=1"]).expect_status(0);
+    assert_eq!(widened.count("processes"), 2);
+}
+
+#[test]
+fn the_advice_at_the_step_limit_names_what_sets_the_limit_there() {
+    let project = Project::cold();
+    let slow = "@200\nD=A\n(LOOP)\n@LOOP\nD=D-1;JGT\n(END)\n@END\n0;JMP\n";
+    project.write("own.asm", format!("{slow}//! .max_steps 9\n//! .case => D == 0\n"));
+    project.run(&["test", "own.asm"]).expect_status(1).expect_text("raise the limit with `//! .max_steps N`");
+    let overridden = project.run(&["test", "own.asm", "--max-steps", "20"]);
+    overridden.expect_status(1).expect_text("raise the limit with `--max-steps`");
+
+    project.write("suite/P.cases", ".max_steps 9\n.case => D == 0\n").write("suite/P.asm", slow);
+    project.run(&["test", "suite"]).expect_status(1).expect_text("`.max_steps N` in suite/P.cases");
+    project.write("class/ada/P.asm", slow).run(&["grade", "suite", "class", "--html", "page.html"]).expect_status(0);
+    let page = project.read("page.html");
+    assert!(page.contains("must end in fewer steps") && !page.contains("max_steps") && !page.contains("max-steps"));
 }

@@ -60,7 +60,7 @@ fn what_the_script_did_itself_is_not_blamed_on_the_program() {
     let cleared = said("resetRam,");
     assert!(cleared.contains("P.tst:1:") && !cleared.contains("P.asm:"), "{cleared}");
 
-    project.write("P.cases", ".case PC = 2 => R1 == 1\n");
+    project.write("P.asm", "@R0\nM=1\n@R1\nM=1\n@99\n0;JMP\n").write("P.cases", ".case PC = 2 => R1 == 1\n");
     project.run(&["test", "P.cases"]).expect_text("the last lines executed:\n       3 | @R1\n       4 | M=1\n");
 }
 

@@ -112,3 +112,51 @@ fn the_parts_of_a_step_run_only_in_a_step() {
     let found: Vec<_> = traced.of("step").iter().map(|step| step["d"].as_i64().unwrap()).collect();
     assert_eq!(found, [0, 1, 2]);
 }
+
+/// A model in which a read of the cell 100 gives the result of the C function `device`, which `c` defines.
+fn with_device(c: &str) -> Project {
+    let project = Project::new();
+    let read = "val device = impure { c: \"device\" } : unit -> bits(16)\n\
+                function read_ram(at : address) -> word = if unsigned(at) == 100 then device() else RAM[index(at)]";
+    project.add_model().edit("sail/memory.sail", "function read_ram(at : address) -> word = RAM[index(at)]", read);
+    project.write("sail/hack_memory.h", project.read("sail/hack_memory.h") + c);
+    project
+}
+
+const READS_DEVICE: &str = "@100\nD=M\n@R1\nM=D\n(END)\n@END\nD;JMP\n";
+
+#[test]
+fn the_c_of_a_model_starts_afresh_for_each_input_and_each_load() {
+    // The device gives 7 the first time, and more if any of its variables or the C library's has kept its value.
+    let project = with_device(
+        "static int zeroed, initialised = 7; int global;\n\
+         static uint64_t device(int ignored) {\n\
+           static int *heap; if (!heap) heap = calloc(1, sizeof *heap);\n\
+           int drawn = rand(); srand(1); int is_later = drawn != rand();\n\
+           return zeroed++ + initialised++ + global++ + (*heap)++ + is_later;\n\
+         }\n",
+    );
+    project.write("P.asm", READS_DEVICE).write("P.cases", ".case R0 in 0..9 => R1 == 7, steps == 4\n");
+    let script = "compare-to P.cmp, output-list RAM[1]%D1.6.1;\n\
+                  repeat 2 { load P.asm, repeat 4 { ticktock; } output; } set PC 0, repeat 4 { ticktock; } output;\n";
+    project.write("P.tst", script).write("P.cmp", "|RAM[1]|\n|7|\n|7|\n|12|\n");
+    // A loop that calls the model's C may be waiting for it.
+    let waits = "(WAIT)\n@100\nD=M\n@R1\nD=0\n@WAIT\n0;JMP\n";
+    project.write("W.asm", waits).write("W.cases", ".case => R1 == 0\n");
+    let verdicts = [("hack16/P.cases#1", "pass"), ("hack16/P.tst", "pass"), ("hack16/W.cases#1", "fail")];
+    assert_eq!(project.json(&["test"]).verdicts(), verdicts);
+}
+
+#[test]
+fn a_run_is_not_cached_if_the_c_of_the_model_may_have_read_a_file() {
+    let project = with_device("");
+    let device = format!(
+        "static uint64_t device(int ignored) {{ return fgetc(fopen({:?}, \"r\")) - '0'; }}\n",
+        project.outside.join("disk")
+    );
+    project.write("sail/hack_memory.h", project.read("sail/hack_memory.h") + &device);
+    project.write("P.asm", "MOV R1, 100\nHALT\n.assert R1 == 7\n.case R0 in 0..1999 => R1 == 7\n");
+    project.write("tests/sail/hack16/t.sail", "function main() -> unit = assert(device() == 0x0007)\n");
+    assert_eq!(project.write("../disk", "7").json(&TEST).expect_status(0).count("pass"), 3);
+    assert_eq!(project.write("../disk", "8").json(&TEST).expect_status(1).count("fail"), 3);
+}

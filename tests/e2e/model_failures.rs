@@ -111,3 +111,31 @@ fn a_header_that_does_not_compile_is_an_error_whatever_words_it_has() {
     project.write("sail/hack_memory.h", project.read("sail/hack_memory.h") + "int signal_count = ;\n");
     assert_eq!(project.json(&["test", "p", "--profile", "hack16"]).verdicts(), [("hack16/p", "error")]);
 }
+
+#[test]
+fn a_model_that_dies_of_a_signal_shows_the_instruction() {
+    let project = Project::new();
+    project.add_model();
+    let header =
+        "#include <signal.h>\nstatic int fault(uint64_t how) { return how ? raise(SIGTERM) : *(volatile int *)how; }\n";
+    project.write("sail/hack_memory.h", project.read("sail/hack_memory.h") + header);
+    // The runner has a local variable called `fault`, which must not keep a model from using that name.
+    let faults = "val fault = impure { c: \"fault\" } : bits(1) -> unit\n\
+                  val deep : word -> word\nfunction deep(x) = if x == D then x else alu(0b010011, deep(x), deep(x))\n\
+                  function faults(x : word) -> unit = match x {\n\
+                    0x0001 => D = sail_arith_shiftright(0xFFFF, unsigned(x) + 16),\n\
+                    0x0002 => fault(0b0), 0x0003 => fault(0b1), 0x0004 => D = deep(x), _ => () }\nval execute";
+    project.edit("sail/core.sail", "val execute", faults);
+    project.edit("sail/core.sail", LOAD, &format!("  faults(0b0 @ value);\n{LOAD}"));
+    for (number, signal) in [(1, "SIGABRT"), (2, "SIGSEGV"), (3, "SIGTERM"), (4, "SIGSEGV")] {
+        project.write("p.asm", format!("@9\nD=A\n@{number}\nHALT\n.assert D == 9\n.case R0 in 0..3 => D == 9\n"));
+        // The driver is compiled for each program, so it runs only the first.
+        let options = if number == 1 { &[][..] } else { &["--quick"] };
+        let report = project.json(&[&["test", "--profile", "hack16"], options].concat());
+        for test in ["hack16/p.asm", "hack16/p.asm#1"] {
+            let verdict = report.verdict(test);
+            assert_eq!(verdict["message"], format!("the model stopped: it was killed by {signal}"));
+            assert_eq!((&verdict["verdict"], &verdict["problems"][0]["line"]), (&"crash".into(), &3.into()));
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod look;
 mod program;
 mod script;
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 pub use live::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS, Position, Request, Side};
@@ -48,9 +49,10 @@ pub fn runner(profile: Profile) -> String {
         .chain([("split_mark", SPLIT_MARK)])
         .chain(look::CONSTANTS)
         .chain(program::ENDINGS)
+        .chain(program::CASES_CELLS)
         .chain(live::CONSTANTS);
     let constant = |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
-    [
+    let parts = [
         &format!("type runner_word_bits : Int = {}", profile.word_bits()),
         &constants.map(constant).collect::<String>(),
         &sail_enum("runner_job", JobCode::ALL, |code| code as u64),
@@ -63,11 +65,42 @@ pub fn runner(profile: Profile) -> String {
         driver::RUN_LOOP,
         include_str!("../../../sail/harness/variables.sail"),
         include_str!("../../../sail/harness/look.sail"),
+        include_str!("../../../sail/harness/idle.sail"),
         include_str!("../../../sail/harness/program.sail"),
+        include_str!("../../../sail/harness/cases.sail"),
         include_str!("../../../sail/harness/script.sail"),
         include_str!("../../../sail/harness/live.sail"),
-    ]
-    .join("\n")
+    ];
+    with_reserved_names(&parts.join("\n"))
+}
+
+/// Sail refuses a local variable that has the name of a function or a register. So that a model is free to use names
+/// such as `wait` or `count`, this gives a prefix to each name that `sail` declares after `let`, `var` or `type`, or
+/// before a colon.
+fn with_reserved_names(sail: &str) -> String {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let code = sail.lines().map(|line| line.split("//").next().unwrap_or_default()).collect::<Vec<_>>().join("\n");
+    let words: Vec<_> = code.split(|c: char| c.is_whitespace() || c == '(').collect();
+    let mut locals = BTreeSet::from(["thrown"]);
+    for pair in words.windows(2) {
+        match *pair {
+            ["let" | "var" | "type", name] | [name, ":"] => _ = locals.insert(name),
+            _ => {}
+        }
+    }
+    locals.retain(|name| name.starts_with(char::is_lowercase));
+    locals.retain(|name| !name.starts_with("runner_") && !name.starts_with("driver_"));
+
+    let mut renamed = String::new();
+    let mut is_in_string = false;
+    for piece in code.split_inclusive(|c| !is_in_name(c)) {
+        if !is_in_string && locals.contains(piece.trim_end_matches(|c| !is_in_name(c))) {
+            renamed += "runner_local_";
+        }
+        renamed += piece;
+        is_in_string ^= piece.ends_with('"');
+    }
+    renamed
 }
 
 /// The Sail enum `name`, with a member `name_Variant` for each variant, and the function `name_of` from their numbers.

@@ -9,6 +9,7 @@ use crate::hack::script::Variable;
 /// How one of many runs ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
+    /// It reached a `HALT`, an idle loop, or the address after its last word.
     Halt,
     Limit,
     Outside,
@@ -22,6 +23,18 @@ pub(super) const ENDINGS: [(&str, i64); 4] = [
     ("ending_Illegal", Ending::Illegal as i64),
 ];
 
+/// The positions in the input of [`ManyRuns`] at which the runner keeps its progress. The program follows them.
+pub(super) const CASES_CELLS: [(&str, i64); 8] = [
+    ("cases_runs", 2),
+    ("cases_patience", 3),
+    ("cases_is_bounded", 4),
+    ("cases_values", 5),
+    ("cases_is_repeat", 6),
+    ("cases_has_marks", 7),
+    ("cases_observed_steps", 8),
+    ("cases_program", 9),
+];
+
 impl Ending {
     pub fn of(cell: i64) -> Option<Self> {
         [Self::Halt, Self::Limit, Self::Outside, Self::Illegal].into_iter().find(|&ending| ending as i64 == cell)
@@ -29,11 +42,11 @@ impl Ending {
 }
 
 /// A run with `inputs` set first. Its trace is empty unless there is a `look`.
-pub fn program(image: &LoadedHack, inputs: &[(Variable, i64)], look: Option<&Look>) -> Vec<u8> {
+pub fn program(image: &LoadedHack, inputs: &[(Variable, i64)], max_steps: u64, look: Option<&Look>) -> Vec<u8> {
     let manifest = &image.manifest;
     let mut input = RunnerInput::new(JobCode::Program);
     let values = input.blank();
-    let words = input.start_of_program(manifest);
+    let words = input.start_of_program(manifest, max_steps);
     input.variables(inputs.iter().map(|&(variable, _)| variable));
     input.text(ending::success(manifest));
     input.text(ending::at_limit(manifest).unwrap_or_default());
@@ -69,9 +82,11 @@ impl ManyRuns<'_> {
     /// With a `look`, the trace is that look's, over all the runs together.
     pub fn input(&self, look: Option<&Look>) -> Vec<u8> {
         let mut input = RunnerInput::new(JobCode::Cases);
-        input.put([self.runs, self.patience]);
+        let manifest = &self.image.manifest;
+        input.put([self.runs, self.patience, manifest.is_bounded().into()]);
         let values = input.blank();
-        let words = input.start_of_program(&self.image.manifest);
+        input.put([0; 3]);
+        let words = input.start_of_program(manifest, manifest.max_steps);
         for variables in [self.inputs, self.before, self.after] {
             input.variables(variables.iter().copied());
         }
@@ -84,11 +99,11 @@ impl ManyRuns<'_> {
 
 impl RunnerInput {
     /// Returns the blank for the image's position.
-    fn start_of_program(&mut self, manifest: &Manifest) -> usize {
+    fn start_of_program(&mut self, manifest: &Manifest, max_steps: u64) -> usize {
         let words = self.blank();
         self.put([manifest.halts.len() as u64]);
         self.put(manifest.halts.iter().map(|&halt| halt.into()));
-        self.put([manifest.max_steps]);
+        self.put([max_steps]);
         words
     }
 }
