@@ -115,6 +115,10 @@ impl Inputs {
                 }
                 (Input::Union(kind, inputs), Value::union(kind.value, variants))
             }
+            Type::Newtype(constructor, argument) => {
+                let (input, value) = self.create(terms, name, argument);
+                (Input::Union(position_among(terms, 1), vec![(constructor.clone(), input)]), value)
+            }
             Type::Vector(length, element) => {
                 let (filler, _) = self.create(terms, name, element);
                 let element = Type::clone(element);

@@ -24,6 +24,8 @@ pub enum Type {
     Tuple(Vec<Type>),
     Struct(Vec<(String, Type)>),
     Union(Vec<(String, Type)>),
+    /// A constructor and its argument. The C has the argument alone.
+    Newtype(String, Box<Type>),
     Vector(i128, Box<Type>),
 }
 
@@ -76,7 +78,7 @@ impl<'a> Declarations<'a> {
     pub fn positions(&self) -> HashMap<&'a str, i128> {
         let mut positions = HashMap::new();
         for definition in &self.definitions {
-            if ["enum", "union", "newtype"].contains(&definition[0])
+            if ["enum", "union"].contains(&definition[0])
                 && let Some((_, body)) = head_and_body(definition)
             {
                 positions.extend(members(body).iter().filter_map(|member| member.first().copied()).zip(0..));
@@ -209,6 +211,10 @@ impl<'a> Scope<'a> {
             "type" => return scope.evaluate(body),
             "enum" => Type::Enum(members(body).iter().map(|member| member.concat()).collect()),
             "struct" => Type::Struct(scope.each(&members(body), Self::field)?),
+            "newtype" => {
+                let (constructor, argument) = scope.field(body)?;
+                Type::Newtype(constructor, Box::new(argument))
+            }
             _ => Type::Union(scope.each(&members(body), Self::field)?),
         };
         Some(Argument::Type(found))

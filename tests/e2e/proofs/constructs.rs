@@ -26,6 +26,7 @@ fn true_properties_pass() {
         $include <smt.sail>
         enum color = {Red, Green, Blue}
         mapping code : color <-> bits(2) = { Red <-> 0b00, Green <-> 0b01, Blue <-> 0b10 }
+        newtype slot = Slot : bits(2)
         type amount = range(0, 15)
         struct digit = { value : range(0, 9), color : color }
         bitfield flags : bits(8) = { Z : 0, H : 7 .. 4 }
@@ -47,6 +48,7 @@ fn true_properties_pass() {
     "#;
     let properties = [
         ("word_plus_int", "x : word", "0x0000 + unsigned(x) == x", ""),
+        ("newtypes", "s : slot", "match s { Slot(x) => unsigned(x) < 4 }", ""),
         ("word_minus_big", "x : word", "x + 65535 == sub_bits(x, 0x0001)", ""),
         ("range_in_alias", "n : amount", "{ let k : int = n; k < 16 }", ""),
         ("range_in_register", "", "{ let k : int = Digit.value; k <= 9 }", ""),

@@ -32,7 +32,7 @@ struct Counts {
 fn test_file(project: &Project, name: &str, text: &str) -> Report {
     let path = format!("tests/sail/hack16/{name}.sail");
     project.write(&path, format!("{}{NUMBERING}{text}", generator::DEFINITIONS));
-    project.json(&["test", "--timeout", "1800", &path])
+    project.json(&["test", "--timeout", "600", &path])
 }
 
 /// Runs each function on every input, as a conformance test. Each result is two hexadecimal digits.
@@ -124,7 +124,8 @@ fn one_round(rng: &mut fastrand::Rng, count: usize, depth: u32, counts: &mut Cou
 fn the_prover_never_disagrees_with_running_every_input() {
     let mut rounds = vec![(generator::TEMPLATES, 0)];
     if std::env::var_os("HACKBUILD_TEST_LONG").is_some() {
-        rounds.extend([(generator::TEMPLATES, 0), (generator::TEMPLATES, 1), (8, 2)]);
+        // Sail takes long over nested expressions, so these rounds have few functions each.
+        rounds.extend([(7, 1), (7, 1), (3, 2), (7, 1), (3, 2)]);
     }
     let mut rng = rig::seeded();
     let mut counts = Counts::default();
