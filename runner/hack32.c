@@ -7646,10 +7646,10 @@ static uint64_t runner_saved_zPC;
 static uint64_t runner_saved_hackbuild_own_c_calls;
 
 static unit runner_save_state(unit ignored) {
-  CREATE(zz5vecz8z5bv32z9)(&runner_saved_zROM);
-  COPY(zz5vecz8z5bv32z9)(&runner_saved_zROM, zROM);
-  CREATE(zz5vecz8z5bv32z9)(&runner_saved_zRAM);
-  COPY(zz5vecz8z5bv32z9)(&runner_saved_zRAM, zRAM);
+  runner_saved_zROM.data = sail_malloc(zROM.len * sizeof *zROM.data);
+  memcpy(runner_saved_zROM.data, zROM.data, zROM.len * sizeof *zROM.data);
+  runner_saved_zRAM.data = sail_malloc(zRAM.len * sizeof *zRAM.data);
+  memcpy(runner_saved_zRAM.data, zRAM.data, zRAM.len * sizeof *zRAM.data);
   runner_saved_zA = zA;
   runner_saved_zD = zD;
   runner_saved_zPC = zPC;
@@ -7659,10 +7659,10 @@ static unit runner_save_state(unit ignored) {
 
 static bool runner_is_in_saved_state(unit ignored) {
   bool is_same = true;
-  is_same = is_same && EQUAL(zz5vecz8z5bv32z9)(runner_saved_zROM, zROM);
-  KILL(zz5vecz8z5bv32z9)(&runner_saved_zROM);
-  is_same = is_same && EQUAL(zz5vecz8z5bv32z9)(runner_saved_zRAM, zRAM);
-  KILL(zz5vecz8z5bv32z9)(&runner_saved_zRAM);
+  is_same = is_same && !memcmp(runner_saved_zROM.data, zROM.data, zROM.len * sizeof *zROM.data);
+  sail_free(runner_saved_zROM.data);
+  is_same = is_same && !memcmp(runner_saved_zRAM.data, zRAM.data, zRAM.len * sizeof *zRAM.data);
+  sail_free(runner_saved_zRAM.data);
   is_same = is_same && runner_saved_zA == zA;
   is_same = is_same && runner_saved_zD == zD;
   is_same = is_same && runner_saved_zPC == zPC;

@@ -38,7 +38,14 @@ pub fn state_comparison(c: &GeneratedC) -> String {
         let saved = format!("runner_saved_{name}");
         let type_name = c_type.trim_start_matches("struct ");
         declarations += &format!("static {c_type} {saved};\n");
-        if c.code.contains(&format!("CREATE({type_name})(&{name})")) {
+        if is_vector_of_words(type_name) {
+            // Sail's own functions go element by element, which would take most of a short run's time.
+            let bytes = format!("{name}.len * sizeof *{name}.data");
+            saves +=
+                &format!("  {saved}.data = sail_malloc({bytes});\n  memcpy({saved}.data, {name}.data, {bytes});\n");
+            comparisons += &format!("  is_same = is_same && !memcmp({saved}.data, {name}.data, {bytes});\n");
+            comparisons += &format!("  sail_free({saved}.data);\n");
+        } else if c.code.contains(&format!("CREATE({type_name})(&{name})")) {
             saves += &format!("  CREATE({type_name})(&{saved});\n  COPY({type_name})(&{saved}, {name});\n");
             comparisons += &format!("  is_same = is_same && EQUAL({type_name})({saved}, {name});\n");
             comparisons += &format!("  KILL({type_name})(&{saved});\n");
@@ -58,6 +65,12 @@ pub fn state_comparison(c: &GeneratedC) -> String {
          static bool runner_is_in_saved_state(unit ignored) {{\n  bool is_same = {is_listed};\n{comparisons}  \
          return is_same;\n}}\n"
     )
+}
+
+/// Whether this is Sail's C name for a vector of bit vectors that each fit in a machine word, such as the RAM.
+fn is_vector_of_words(type_name: &str) -> bool {
+    let width = type_name.strip_prefix("zz5vecz8z5bv").and_then(|rest| rest.strip_suffix("z9"));
+    width.is_some_and(|width| width.parse::<u32>().is_ok_and(|width| width <= 64))
 }
 
 /// A source file that marks one end of the program's variables for `sail/harness/hackbuild_runner.h`. The linker lays
