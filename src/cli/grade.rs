@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::context::{self, Context, one_round};
 use super::options::How;
 use crate::build::{Delivery, Session};
-use crate::grade::{Format, Grader, Table, other_student};
+use crate::grade::{Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::project::{Class, Download, Usage};
 use crate::publish::OutputFile;
@@ -110,6 +110,11 @@ impl Args {
                     "holds the marks of other students, such as {other}, and --one would replace them"
                 ))
                 .into());
+            }
+            if format == Format::Csv
+                && let Some(entry) = entered_by_hand(&file)?
+            {
+                return Err(refuse(format!("has {entry}, which was entered by hand and would be lost")).into());
             }
             reports.push((format, file));
         }

@@ -11,7 +11,7 @@ use std::io;
 
 pub use files::Format;
 pub use marks::Marks;
-pub use old_report::other_student;
+pub use old_report::{entered_by_hand, other_student};
 pub use table::Table;
 
 use crate::project::Class;

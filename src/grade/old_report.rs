@@ -1,4 +1,5 @@
-//! Reads the students out of an earlier report, so that `--one` never replaces the marks of a whole class.
+//! Reads an earlier report, so that `--one` never replaces the marks of a whole class, and no run replaces what a
+//! teacher entered by hand.
 
 use std::io;
 
@@ -35,11 +36,51 @@ pub fn other_student(format: Format, file: &OutputFile, name: &str, id: Option<&
     Ok(students.into_iter().find(is_other).map(|(other, _)| other))
 }
 
+/// Describes something in the existing CSV report `file` that hackbuild cannot have written.
+pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
+    if !file.path().is_file() || file.path().starts_with("/dev") {
+        return Ok(None);
+    }
+    let bytes = if_present(fs_err::read(file.path()))?.unwrap_or_default();
+    let text = decode(&bytes);
+    let mut reader = csv_reader(&text);
+    let headings = reader.headers()?.clone();
+    // The name of a test contains the name of its file, and therefore a dot.
+    let is_test = |heading: &str| heading.contains('.');
+    let own = ["", "student", "points", "out_of", "id", "late", "status"];
+    if let Some(heading) = headings.iter().find(|heading| !own.contains(heading) && !is_test(heading)) {
+        return Ok(Some(format!("the column `{}`", printable(heading))));
+    }
+    let Some(status_column) = headings.iter().position(|heading| heading == "status") else { return Ok(None) };
+    let number = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
+    for record in reader.records() {
+        let record = record?;
+        let total = record.get(1).unwrap_or_default();
+        let tests = headings.iter().zip(&record).filter(|(heading, _)| is_test(heading));
+        let sum: Option<f64> = tests.map(|(_, cell)| number(cell)).sum();
+        let is_as_written = match (number(total), sum) {
+            _ if record.get(status_column) == Some("review") => total.is_empty() && sum.is_none(),
+            (Some(total), Some(sum)) => (total - sum).abs() < 0.001,
+            _ => total.is_empty(),
+        };
+        if !is_as_written {
+            return Ok(Some(format!("a mark for {}", printable(&record[0]))));
+        }
+    }
+    Ok(None)
+}
+
+/// A spreadsheet may have saved the file again with another delimiter.
+fn csv_reader(text: &str) -> csv::Reader<&[u8]> {
+    let delimiter = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
+    csv::ReaderBuilder::new().flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
+}
+
 /// Each student's name and id.
 type Students = Vec<(String, Option<String>)>;
 
 fn in_csv(text: &str) -> io::Result<Students> {
-    let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let mut reader = csv_reader(text);
     let id_column = reader.headers()?.iter().position(|heading| heading == "id");
     let mut students = Vec::new();
     for record in reader.records() {

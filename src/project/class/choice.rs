@@ -87,6 +87,19 @@ pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Resul
     Ok((first.value, Some(format!("{} was taken, since it {why}, and not {others}", first.shown))))
 }
 
+/// Whether the student may have meant a tool that [`choose`] passes over only because of its folder's name. A tool in
+/// another project's folder, such as `08/` beside `07/`, is meant for that project.
+pub(super) fn has_rival<T>(candidates: &[Candidate<T>], home: &Home) -> bool {
+    let Some(best) = candidates.iter().max_by_key(|each| (each.attempt, home.likeness(&each.folder))) else {
+        return false;
+    };
+    candidates.iter().any(|other| {
+        let project = other.folder.rsplit('/').find_map(project_number);
+        let is_for_another_project = project.is_some() && project != home.project;
+        other.attempt == best.attempt && other.identity != best.identity && !is_for_another_project
+    })
+}
+
 /// The same for two copies of a text, whatever their line ends.
 pub(super) fn identity(blob: &Blob) -> Digest {
     Digest::of_value(&lines(blob.text().trim_end()).map(str::trim_end).collect::<Vec<_>>())

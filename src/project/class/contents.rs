@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{self, Entry, Format, Limits};
 use super::download::Attempt;
 use super::hand_in::{Part, Place};
-use super::stored::{Stored, is_clutter};
+use super::stored::{Stored, is_cloud_placeholder, is_clutter};
 use crate::files::relative;
 
 const LIMITS: Limits = Limits { entries: 20_000, bytes: 128 << 20 };
@@ -156,6 +156,12 @@ impl Contents {
             return;
         }
         match archive::split_name(name) {
+            None if is_cloud_placeholder(file.name()) => {
+                self.add_gap(
+                    format!("{name} is iCloud's placeholder for a file that was not downloaded"),
+                    file.attempt,
+                );
+            }
             None => self.files.push(file),
             Some((_, format)) => {
                 if let Err(why) = self.add_archive(&file, format, depth) {

@@ -213,13 +213,26 @@ impl Opened {
         let earlier = wanted.earlier.iter().map(|earlier| self.translation(earlier, frontends, test, findings));
         let earlier = earlier.collect::<Result<_, _>>()?;
         let choices = frontends.iter().filter(|frontend| frontend.config.from == wanted.frontend.config.from);
-        let frontend = tool::find(self, choices, wanted, &Home::of(wanted.name(), test), &mut findings.remarks)?;
+        let frontend = tool::find(self, choices, wanted, &Home::of(wanted.name(), test), findings)?;
         self.check_gaps(self.attempt_of(&frontend), findings)?;
         let versions = self.other_versions_of_tool(&frontend);
         if !versions.is_empty() {
             let versions = listed(versions.into_iter().map(|file| self.described(file)).collect());
             findings.remarks.push(format!("the tool with the expected name was run, and not {versions}"));
             findings.is_in_doubt = true;
+        }
+        let withheld = self.withheld_from_tool(&frontend);
+        if !withheld.is_empty() {
+            findings.remarks.push(format!("the tool names {}, which `inputs` does not list", listed(withheld)));
+            findings.is_in_doubt = true;
+        }
+        for (path, blob) in frontend.inputs.iter().flatten() {
+            // A tool may well have an archive or a document as data, but TextEdit saves source code as rich text.
+            if blob.bytes().starts_with(b"{\\rtf") {
+                let folder = frontend.handed_in.as_deref().unwrap_or_default();
+                findings.remarks.push(format!("{folder}{path} is a rich text document, and not plain text"));
+                findings.is_in_doubt = true;
+            }
         }
         Ok(Translation { frontend: frontend.into(), earlier, ..wanted.clone() })
     }

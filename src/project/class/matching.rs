@@ -182,7 +182,9 @@ impl<'a> Index<'a> {
         let rows = self.rows(&student.name);
         let is_spelled_alike = |row: &usize| {
             let Row { name, identifiers, .. } = &self.roster.rows[*row];
-            identifiers.iter().chain([name]).any(|name| name.nfc().eq(student.name.nfc()))
+            // Canvas makes `liwei` from the student's name, so it is no evidence for the namesake with that login.
+            let logins = if student.number.is_some() { &[][..] } else { &identifiers[..] };
+            logins.iter().chain([name]).any(|name| name.nfc().eq(student.name.nfc()))
         };
         let row = only(rows.iter().copied())
             .or_else(|| {
@@ -190,7 +192,9 @@ impl<'a> Index<'a> {
             })
             .or_else(|| only(rows.iter().copied().filter(is_spelled_alike)))?;
         // Where the roster's ids are the platform's numbers, the same name with another number is another person.
-        let is_a_namesake = numbers.agreeing > numbers.disagreeing
+        let are_platform_ids =
+            numbers.agreeing > numbers.disagreeing || (self.roster.has_platform_ids && numbers.agreeing > 0);
+        let is_a_namesake = are_platform_ids
             && student.number.is_some()
             && self.roster.rows[row].id.is_some()
             && !self.has_number(row, student);

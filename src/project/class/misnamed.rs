@@ -19,16 +19,24 @@ const NOTES: [&str; 2] = ["md", "txt"];
 const PASTED_ENTRIES: [&str; 3] = ["link.html", "text.html", "onlinetext.html"];
 
 impl Opened {
-    /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`.
-    pub(super) fn other_versions(&self, stem: &str) -> Vec<&File> {
+    /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`, and those in the
+    /// program's own `folder` that are not named after any known program, such as `final.asm`.
+    pub(super) fn other_versions(&self, stem: &str, folder: &str) -> Vec<&File> {
         let is_text = |file: &&File| ["asm", "txt"].contains(&&*extension(file.name()));
-        let similar = self.unclaimed(stem).filter(is_text).filter(|file| resembles(file.name(), stem));
+        let is_a_neighbour = |file: &File| {
+            let is_another_program = self.suite.programs.iter().any(|program| resembles(file.name(), program));
+            file.folder() == folder && extension(file.name()) == "asm" && !is_another_program
+        };
+        let is_similar = |file: &&File| resembles(file.name(), stem) || is_a_neighbour(file);
+        let similar = self.unclaimed(stem).filter(is_text).filter(is_similar);
         similar.filter(|file| self.may_be_assembly(file)).take(MOST_CANDIDATES).collect()
     }
 
     /// The files that may be the program `stem`, in a hand-in that has no program of that name. The likeliest come first.
     pub(super) fn possible_programs(&self, stem: &str) -> Vec<&File> {
-        let has_assembly = self.contents.files.iter().any(|file| extension(file.name()) == "asm");
+        // An empty template does not show that the student handed in the work as assembly files.
+        let is_assembly = |file: &File| extension(file.name()) == "asm" && self.may_be_assembly(file);
+        let has_assembly = self.contents.files.iter().any(is_assembly);
         let may_be_it = |file: &&File| {
             let extension = extension(file.name());
             if extension == "asm" || NOTES.contains(&&*extension) {
@@ -72,6 +80,21 @@ impl Opened {
             versions.extend(self.contents.files.iter().filter(is_version).take(MOST_CANDIDATES));
         }
         versions
+    }
+
+    /// The files beside `tool` that its source names in quotes, but that the suite's `inputs` withhold from it.
+    pub(super) fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
+        let texts: Vec<_> = tool.inputs.iter().flatten().map(|(_, blob)| blob.text()).collect();
+        let mut withheld = Vec::new();
+        for path in tool.left_out.unlisted.iter().filter(|path| !path.ends_with('/')) {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            let is_course_file = [&COURSE_FILES[..], &["asm", "hack"]].concat().contains(&&*extension(name));
+            let quoted = [format!("{name}\""), format!("{name}'")];
+            if !is_course_file && texts.iter().any(|text| quoted.iter().any(|name| text.contains(name))) {
+                withheld.push(format!("{}{path}", tool.handed_in.as_deref().unwrap_or_default()));
+            }
+        }
+        withheld
     }
 
     /// The files that are neither called `stem.asm`, nor taken for another program that the suite or the course knows.

@@ -3,7 +3,8 @@
 use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::contents::File;
 use super::download::Attempt;
-use super::hand_in::{Findings, Opened, Refusal};
+use super::hand_in::{Findings, Opened, Refusal, unreadable};
+use super::stored::container_kind;
 use crate::hack::asm;
 use crate::project::Source;
 use crate::project::passed_over::listed;
@@ -44,7 +45,9 @@ impl Opened {
         // A later attempt replaces an earlier one, but a folder's name only suggests which file is meant.
         findings.is_in_doubt |= attempts.iter().any(|(attempt, other)| *attempt == latest && *other != chosen);
 
-        let mut versions = self.other_versions(stem);
+        let is_chosen = |file: &&File| self.shown(&file.path) == source.path;
+        let folder = self.contents.files.iter().find(is_chosen).map_or("", File::folder);
+        let mut versions = self.other_versions(stem, folder);
         versions.retain(|file| {
             let is_a_candidate = is_renamed && is_a_renamed_copy(&file.name().to_lowercase());
             !is_a_candidate && !self.source(file).is_ok_and(|other| identity(&other.blob) == chosen)
@@ -68,6 +71,9 @@ impl Opened {
 
     fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
         let source = self.source(file)?;
+        if let Some(kind) = container_kind(source.blob.bytes()) {
+            return Err(unreadable(&format!("{} is {kind}, and not the text of a program", source.path)));
+        }
         Ok(Candidate {
             shown: self.described(file),
             folder: file.folder().into(),

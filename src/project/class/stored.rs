@@ -65,7 +65,8 @@ pub fn too_large(limit: usize) -> io::Error {
 
 /// Whether a file or folder name is one that no student means to hand in.
 pub fn is_clutter(name: &str) -> bool {
-    name.starts_with('.') || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
+    let is_hidden = name.starts_with('.') && !is_cloud_placeholder(name);
+    is_hidden || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
 }
 
 /// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different names stay different.
@@ -83,4 +84,21 @@ pub fn name_as_text(bytes: &[u8]) -> String {
 /// The part of a file name after its last dot, in lower case. It is empty if there is no dot.
 pub fn extension(name: &str) -> String {
     name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
+}
+
+/// iCloud Drive leaves `.Mult.asm.icloud` in place of a `Mult.asm` that has not been downloaded.
+pub fn is_cloud_placeholder(name: &str) -> bool {
+    name.starts_with('.') && name.ends_with(".icloud")
+}
+
+/// Says what a file is, if it holds or stands for a program's text and is not that text itself.
+pub fn container_kind(bytes: &[u8]) -> Option<&'static str> {
+    const SIGNATURES: [(&[u8], &str); 5] = [
+        (b"{\\rtf", "a rich text document"),
+        (b"PK\x03\x04", "a zip archive or an office document"),
+        (b"\xD0\xCF\x11\xE0", "an office document"),
+        (b"%PDF-", "a PDF document"),
+        (b"version https://git-lfs", "a Git LFS pointer"),
+    ];
+    SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)).map(|(_, kind)| *kind)
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
+use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, has_rival, identity};
 use super::contents::File;
-use super::hand_in::{Opened, Refusal, unreadable};
+use super::hand_in::{Findings, Opened, Refusal, unreadable};
 use crate::digest::{Blob, Digest};
 use crate::project::frontend::{FrontendConfig, MOST_BYTES, MOST_FILES, Pattern, folders_of, unlisted};
 use crate::project::{Frontend, Translation};
@@ -20,7 +20,7 @@ pub(super) fn find<'a>(
     frontends: impl Iterator<Item = &'a Arc<Frontend>>,
     wanted: &Translation,
     home: &Home,
-    remarks: &mut Vec<String>,
+    findings: &mut Findings,
 ) -> Result<Frontend, Refusal> {
     let (mut candidates, mut expected) = (Vec::new(), Vec::new());
     for frontend in frontends {
@@ -53,12 +53,22 @@ pub(super) fn find<'a>(
             candidates.retain(is_in_it);
         }
     }
+    findings.is_in_doubt |= has_rival(&candidates, home);
     let (frontend, remark) = choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))?;
-    remarks.extend(remark);
+    findings.remarks.extend(remark);
     for [one, other] in opened.contents.files.array_windows().filter(|[one, other]| one.path == other.path) {
         let (earlier, later) = if one.attempt > other.attempt { (other, one) } else { (one, other) };
         if frontend.inputs.iter().flatten().any(|(path, _)| later.path.ends_with(path)) {
-            remarks.push(format!("{} was taken, and not {}", opened.described(later), opened.described(earlier)));
+            let content = |file| opened.source(file).ok().map(|source| identity(&source.blob));
+            if content(earlier).is_some() && content(earlier) == content(later) {
+                continue;
+            }
+            findings.remarks.push(format!(
+                "{} was taken, and not {}",
+                opened.described(later),
+                opened.described(earlier)
+            ));
+            findings.is_in_doubt |= earlier.attempt == later.attempt;
         }
     }
     Ok(frontend)

@@ -137,3 +137,24 @@ fn a_student_with_the_name_of_a_folder_of_the_suite_is_shown_none_of_its_files()
     project.write("class/04/mult/Mult.asm", "D=D*A // mine\n");
     grade(&project, &["class"]).1.expect_text("D=D*A // mine");
 }
+
+#[test]
+fn marks_and_columns_that_a_teacher_entered_are_not_replaced() {
+    let project = with_suite();
+    project.write("class/ada/Mult.asm", MULT).write("class/bo.rar", "Rar!");
+    let command = ["grade", "suite", "class", "--csv", "m.csv"];
+    project.run(&command).expect_status(0);
+    let written = project.read("m.csv");
+    let edits = [
+        written.replace("bo,,", "bo,1,"),
+        written.replace("ada,1,", "ada,0.5,"),
+        written.replace("status", "status,comment"),
+        written.replace("bo,,", "bo,1,").replace(',', ";"),
+    ];
+    for edited in edits {
+        project.write("m.csv", &edited).run(&command).expect_status(2);
+        assert_eq!(project.read("m.csv"), edited);
+    }
+    project.write("m.csv", written.replace(',', ";")).run(&command).expect_status(0);
+    assert_eq!(project.read("m.csv"), written);
+}

@@ -166,3 +166,40 @@ fn a_test_that_hackbuild_could_not_run_needs_review() {
     project.run(&["grade", "suite", "class", "--no-sandbox", "--csv", "m.csv"]).expect_text("2 students need review");
     assert!(project.read("m.csv").ends_with("\nada,,1,,,false,review\nbo,,1,,,false,review\n"));
 }
+
+#[test]
+fn a_document_or_a_placeholder_in_place_of_the_program_needs_review() {
+    let project = with_suite();
+    project.write("class/a/Mult.asm", format!("{{\\rtf1\\ansi {MULT}}}"));
+    project.write("class/b/Mult.asm", zip(&[("Mult.asm", MULT.as_bytes())]));
+    project.write("class/c/Mult.asm", "version https://git-lfs.github.com/spec/v1\nsize 90\n");
+    project.write("class/d/.Mult.asm.icloud", "bplist00");
+    project.write("class/e/Mult.asm", TEMPLATE).write("class/e/answers.docx", "PK");
+    project.write("class/f/Mult.asm", "this does not assemble\n");
+    assert_eq!(marks(&project, &["class"]).0, "a review, b review, c review, d review, e review, f 0");
+}
+
+#[test]
+fn a_failure_beside_a_program_of_an_unknown_name_needs_review() {
+    let (project, wrong) = (with_suite(), wrong());
+    project.write("class/a/Mult.asm", &wrong).write("class/a/final.asm", MULT);
+    project.write("class/b/Mult.asm", &wrong).write("class/b/Fill.asm", MULT).write("class/b/notes/sum.asm", MULT);
+    project.write("class/c/Mult.asm", MULT).write("class/c/draft.asm", &wrong);
+    assert_eq!(marks(&project, &["class"]).0, "a review, b 0, c 1");
+}
+
+#[test]
+fn a_failing_tool_needs_review_if_it_was_a_guess_or_lacked_its_own_files() {
+    let project = Project::cold();
+    let frontend = "from = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 't.sh']\noutput = 'stdout'\n";
+    project.write("suite/hackbuild.toml", format!("[frontend.shell]\n{frontend}")).write("suite/07/P/P.vm", "add\n");
+    project.write("suite/07/P/P.tst", "compare-to P.cmp, output-list D%D1.1.1; ticktock; output;");
+    project.write("suite/07/P/P.cmp", "| D |\n| 1 |\n");
+    project.write("class/a/t.sh", "echo D=1").write("class/a.zip", zip(&[("t.sh", b"echo D=0")]));
+    project.write("class/b/07/t.sh", "echo D=0").write("class/b/final/t.sh", "echo D=1");
+    project.write("class/c/t.sh", "cat 'add.tpl'").write("class/c/add.tpl", "D=1\n");
+    project.write("class/d/t.sh", "{\\rtf1 echo D=1}");
+    project.write("class/e/07/t.sh", "echo D=0").write("class/e/08/t.sh", "echo D=1");
+    project.write("class/f/t.sh", "echo D=0").write("class/f.zip", zip(&[("t.sh", b"echo D=0")]));
+    assert_eq!(marks(&project, &["class", "--no-sandbox"]).0, "a review, b review, c review, d review, e 0, f 0");
+}

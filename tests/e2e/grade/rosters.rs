@@ -98,3 +98,15 @@ fn what_was_left_out_or_unmatched_is_under_to_look_at_in_the_terminal_and_on_the
     }
     assert!(!page.contains("nothing was handed in"));
 }
+
+#[test]
+fn a_namesake_does_not_get_the_mark() {
+    let project = with_suite();
+    project.write("class/liwei_105_900_Mult.asm", MULT).write("class/kingada_101_901_Mult.asm", MULT);
+    project.write("roster.csv", "name,login\nAda King,aking\nLi Wei,liwei\nLi Wei,lwei2\n");
+    let (results, _) = marks(&project, &WITH_ROSTER);
+    assert_eq!(results, "Ada King 1, Li Wei (liwei) review, Li Wei (lwei2) review, liwei 1");
+
+    project.write("roster.csv", "Student,ID,Section\nAda King,101,a\nLi Wei,205,a\n");
+    assert_eq!(marks(&project, &WITH_ROSTER).0, "Ada King 1, Li Wei review, liwei 1");
+}
