@@ -3,14 +3,17 @@
 //! Such a file is left over from a run by hand. A verdict on it would say nothing about the user's translator as it is
 //! today, so the test is an error that says why the translator does not run.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
 use super::frontend::Folder;
 use super::lookup::{Wanted, has_extension};
+use super::passed_over::listed;
 use super::reader::Reader;
-use super::root::marked_root;
+use super::root::{Project, marked_root};
+use super::target::{Kind, Target};
 use crate::files::relative;
 
 /// The commands with which a file of VM code can usefully start.
@@ -82,7 +85,8 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
         let from = &frontend.config.from;
         let is_sign =
             |name: &String| is_renamed(name, from) || (from == "vm" && shows_vm_program(folder, name, program));
-        if let Some(sign) = file_names(folder).into_iter().find(is_sign) {
+        if let Some(sign) = file_names(folder).into_iter().find(is_sign).or_else(|| moved_source(folder, program, from))
+        {
             return Err(format!(
                 "[frontend.{}] does not run, because this folder has no .{from} file, although `{sign}` shows that it \
                  should; restore the .{from} file, since any {program}.asm here is left over from an earlier run",
@@ -93,10 +97,46 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
     Ok(())
 }
 
+/// Names the folders whose scripts do not test the project's translator, because those folders have no source for it. A
+/// hand-written program cannot be told from assembly whose source was deleted, so the user is told which ran as they are.
+pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option<String> {
+    let translators: Vec<_> = project.frontends().iter().filter(|frontend| !frontend.is_assembler()).collect();
+    let translator = translators.iter().find(|frontend| frontend.config.to == "asm")?;
+    let scripts = targets.iter().filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
+    let mut untranslated = Vec::new();
+    for folder in BTreeSet::from_iter(scripts.filter_map(|script| script.real.parent())) {
+        let entries = project.reader.list(folder, Wanted::Visible).unwrap_or_default();
+        let has = |extension: &str| entries.iter().any(|(name, _)| has_extension(Path::new(name), extension));
+        if has("asm") && !translators.iter().any(|frontend| has(&frontend.config.from)) {
+            untranslated.push(project.shown_folder(folder));
+        }
+    }
+    if untranslated.is_empty() {
+        return None;
+    }
+    let (name, from) = (&translator.name, &translator.config.from);
+    Some(format!("[frontend.{name}] is not used where there is no .{from} file: {}", listed(untranslated)))
+}
+
 fn file_names(folder: Folder) -> Vec<String> {
     let entries = folder.reader.list(folder.folder, Wanted::Visible).unwrap_or_default();
     let files = entries.into_iter().filter(|(_, entry)| *entry != Entry::Folder);
     files.map(|(name, _)| name.to_string_lossy().into_owned()).collect()
+}
+
+/// Returns the path of the program's source, if that file has been moved into a subfolder that has no script of its own.
+fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String> {
+    let entries = folder.reader.list(folder.folder, Wanted::Visible).ok()?;
+    for (subfolder, _) in entries.iter().filter(|(_, entry)| *entry == Entry::Folder) {
+        let names = file_names(Folder { folder: &folder.folder.join(subfolder), ..folder });
+        if names.iter().any(|name| has_extension(Path::new(name), "tst")) {
+            continue;
+        }
+        if let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&format!("{program}.{extension}"))) {
+            return Some(format!("{}/{name}", subfolder.display()));
+        }
+    }
+    None
 }
 
 /// Returns whether `name` is like `Add.vm.bak`, `Add.vm~` or `Add.vm_old`, if the extension is `vm`.
@@ -109,14 +149,13 @@ fn is_renamed(name: &str, extension: &str) -> bool {
 }
 
 /// Returns whether `name` is the course's script that runs `program` in the VM emulator, or is a file of VM code that
-/// has the program's name and the wrong extension.
+/// has the wrong extension.
 fn shows_vm_program(folder: Folder, name: &str, program: &str) -> bool {
     if name.eq_ignore_ascii_case(&format!("{program}VME.tst")) {
         return true;
     }
-    let has_program_name = name.to_lowercase().starts_with(&program.to_lowercase());
     let is_companion = COMPANION_EXTENSIONS.iter().any(|known| has_extension(Path::new(name), known));
-    if !has_program_name || is_companion {
+    if is_companion {
         return false;
     }
     let Ok(content) = folder.reader.read(&folder.folder.join(name), Some(folder.allowed)) else {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::discover::Discovered;
 use super::file_system::Overlay;
 use super::frontend;
+use super::left_over;
 use super::model::Model;
 use super::names::tests_of;
 use super::packages::refuse_foreign;
@@ -80,6 +81,7 @@ impl Snapshot {
                 "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
             notes.push(note.into());
         }
+        notes.extend(left_over::untranslated_note(&project, &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));

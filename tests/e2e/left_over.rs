@@ -77,14 +77,17 @@ fn a_folder_that_has_lost_its_only_vm_file_is_an_error() {
     project.write("tool.sh", BROKEN_TOOL).write("hackbuild.toml", TRANSLATOR);
     project.write("04/Seven.txt", "push the number into R0\n");
     let source = project.path("07/Seven/Seven.vm");
-    for name in ["Seven.vm.bak", "Seven.vm~", "old.vm_1", "Seven.txt", "Seven"] {
+    for name in ["Seven.vm.bak", "Seven.vm~", "old.vm_1", "Seven.txt", "Seven", "Add.txt", "src/Seven.vm"] {
         let renamed = source.with_file_name(name);
+        fs::create_dir_all(renamed.parent().unwrap()).unwrap();
         fs::rename(&source, &renamed).unwrap();
         expect_error(&project, TEST, &format!("no .vm file, although `{name}` shows"));
         fs::rename(&renamed, &source).unwrap();
     }
 
+    // Nothing now tells this folder from a folder with a hand-written program.
     fs::remove_file(&source).unwrap();
+    project.run(&["test", "07"]).expect_text("[frontend.vm] is not used where there is no .vm file: 07/Seven/");
     project.write("07/Seven/SevenVME.tst", "load Seven.vm, vmstep;");
     expect_error(&project, TEST, "no .vm file, although `SevenVME.tst` shows");
 }
