@@ -181,8 +181,9 @@ impl Shared {
         if mnemonics.is_empty() {
             return check;
         }
-        let (words, problems): (Vec<_>, _) = mnemonics.into_iter().unzip();
-        let main = Node::new(owner, Stage::Sources(SailUnit::trying(profile, words.into_iter())), []);
+        let problems = crate::stages::MnemonicProblems::new(profile, &mnemonics, denied);
+        let words = mnemonics.iter().map(|(word, _)| *word);
+        let main = Node::new(owner, Stage::Sources(SailUnit::trying(profile, words)), []);
         Node::new(owner, Stage::Decoded(problems), [&check, &self.run_main(owner, profile, &main)])
     }
 }

@@ -1,8 +1,12 @@
 //! The run of a conformance test: a Sail file with its own `main()`.
 
-use super::{Context, Product, Products, Stopped, Tested, cc, purity, sail_messages};
+use serde::Serialize;
+
+use super::{Context, Denied, Product, Products, Stopped, Tested, cc, purity, sail_messages};
 use crate::exec::{Action, Program, STDOUT};
 use crate::graph::{Fault, Outcome};
+use crate::hack::asm;
+use crate::hack::profile::{Mnemonics, Profile};
 use crate::text::last_lines;
 use crate::verdict::{Judgement, Problem, Verdict};
 
@@ -32,13 +36,42 @@ pub(super) fn run(inputs: &Products, context: &dyn Context) -> Result<Product, S
     Ok(Product::Tested(Tested { output: output.into_owned(), ..judgement.into() }))
 }
 
-/// The check of a model, unless the run of [`super::SailUnit::trying`] found a word illegal. Each has one of `problems`.
-pub(super) fn decoded(problems: &[Problem], inputs: &Products) -> Result<Product, Stopped> {
+/// What the check of a model may have to say about its profile's mnemonics.
+#[derive(Serialize)]
+pub struct MnemonicProblems {
+    /// For each mnemonic, the error to give if the model does not decode it.
+    undecoded: Vec<Problem>,
+    warnings: Vec<Problem>,
+    denied: Denied,
+}
+
+impl MnemonicProblems {
+    /// `mnemonics` has the word of each, with its error in `hackbuild.toml`, in the order of [`Mnemonics`].
+    pub fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
+        let Mnemonics { computations, words } = profile.mnemonics();
+        let (mut undecoded, mut warnings) = (Vec::new(), Vec::new());
+        for ((name, _), (word, error)) in computations.iter().chain(words).zip(mnemonics) {
+            undecoded.push(error.clone());
+            if let Some(message) = asm::clash_with_standard(name, *word, profile) {
+                let mut warning = error.clone().warning();
+                warning.diagnostic.message = message;
+                warnings.push(warning);
+            }
+        }
+        Self { undecoded, warnings, denied }
+    }
+}
+
+/// The check of a model, unless the run of [`super::SailUnit::trying`] found a word illegal.
+pub(super) fn decoded(problems: &MnemonicProblems, inputs: &Products) -> Result<Product, Stopped> {
     let [checked, tried] = [0, 1].map(|at| inputs.0[at].tested().expect("the plan gives this stage two results"));
     let indices = tried.output.lines().filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
-    let undecoded: Vec<_> = indices.filter_map(|index| problems.get(index).cloned()).collect();
+    let undecoded: Vec<_> = indices.filter_map(|index| problems.undecoded.get(index).cloned()).collect();
     if !undecoded.is_empty() {
         return Err(Judgement::error(undecoded).into());
     }
-    Ok(Product::Tested(if tried.judgement.verdict.is_bad() { tried } else { checked }.clone()))
+    problems.denied.check(&problems.warnings)?;
+    let mut tested = if tried.judgement.verdict.is_bad() { tried } else { checked }.clone();
+    tested.judgement.problems.extend(problems.warnings.clone());
+    Ok(Product::Tested(tested))
 }

@@ -58,7 +58,7 @@ fn compile_typical(
     let typical = asm::assemble(TYPICAL, &options).and_then(|typical| image::load(&typical.image));
     let driver = driver::generate(&typical.expect("a fixed program"), Comments::None);
     let action = sail::to_c(&[model, &SailUnit::driver(profile, Blob::new(driver))], context)?;
-    match context.perform(Action { outputs: vec![MEMO], hints, ..action }) {
+    match context.perform(Action { outputs: vec![MEMO, sail::SOURCE_NAME], hints, ..action }) {
         // A dry run can tell its dependents' keys without it.
         Err(Fault::Unbuilt) => Ok(Outcome::default()),
         result => result,

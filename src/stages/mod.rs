@@ -18,6 +18,7 @@ mod inspect;
 mod judge;
 mod live;
 mod memo;
+mod model_advice;
 mod model_failure;
 mod product;
 mod program;
@@ -42,6 +43,7 @@ pub use built_in::is_built_in;
 pub use case::{Part, ReadCase};
 pub use cc::{RUNTIME_UNITS, Speed};
 pub use closure::Destination;
+pub use conformance::MnemonicProblems;
 pub use context::Context;
 pub use cover::{Coverage, LineCount};
 pub use frontend::Translate;
@@ -58,7 +60,7 @@ pub use words::CompareWords;
 use crate::graph::Weighted;
 use crate::hack::profile::Profile;
 use crate::project::Frontend;
-use crate::verdict::{Judgement, Problem};
+use crate::verdict::Judgement;
 
 #[derive(Serialize)]
 pub enum Stage {
@@ -93,8 +95,8 @@ pub enum Stage {
         is_covered: bool,
     },
     Check(Denied),
-    /// A model's check, with one of these errors for each mnemonic that it does not decode.
-    Decoded(Vec<Problem>),
+    /// A model's check, with an error for each mnemonic that it does not decode.
+    Decoded(MnemonicProblems),
     /// A test's result, with Sail's warnings about the model.
     Warned(Denied),
     Prove(ProofStep),

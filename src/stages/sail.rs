@@ -2,7 +2,7 @@
 
 use std::path::MAIN_SEPARATOR;
 
-use super::{Context, Denied, Product, Products, SailUnit, Stopped, memo, purity, sail_messages};
+use super::{Context, Denied, Product, Products, SailUnit, Stopped, memo, model_advice, purity, sail_messages};
 use crate::digest::Blob;
 use crate::exec::{Action, Program};
 use crate::graph::{Fault, Outcome};
@@ -57,6 +57,9 @@ pub(super) fn with_warnings(denied: Denied, inputs: &Products) -> Result<Product
     let warnings = sail_messages::check(memo, &inputs.units())?;
     if !tested.judgement.verdict.is_bad() {
         denied.check(&warnings)?;
+        if let Some(c) = memo.outputs.get(SOURCE_NAME) {
+            tested.judgement.notes.extend(model_advice::on_slow_functions(&c.text(), inputs.units()[0]));
+        }
     }
     tested.judgement.problems.extend(warnings);
     Ok(Product::Tested(tested))

@@ -2,7 +2,7 @@
 
 use super::purity::said;
 use super::sail_unit::{MODEL, TESTS};
-use super::{SailUnit, Stopped};
+use super::{SailUnit, Stopped, model_advice};
 use crate::graph::{Fault, Outcome};
 use crate::project::sail_outline;
 use crate::text::last_lines;
@@ -72,6 +72,7 @@ pub(super) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Proble
                 problems.push(problem.warning());
             }
             None => {
+                problem.diagnostic.hint = model_advice::on_late_type(&said).map(str::to_owned);
                 problems.insert(0, problem);
                 notes = words.map(str::to_owned).collect();
             }
@@ -84,6 +85,8 @@ pub(super) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Proble
         Err(Judgement::new(Verdict::Error, &message).into())
     } else if said.contains("SMT solver") || outcome.status != 1 {
         Err(Fault::Crash(format!("Sail stopped with status {}{}", outcome.status, last_lines(&said))).into())
+    } else if let Some(problem) = model_advice::enum_before_library(&said, units) {
+        Err(Judgement { is_in_model: true, ..Judgement::error(vec![problem]) }.into())
     } else if !problems.iter().any(Problem::is_error) {
         Err(Judgement::new(Verdict::Error, &format!("Sail refuses the model or the test{}", last_lines(&said))).into())
     } else if blamed_file(&said).is_some_and(|file| !file.contains('/')) {

@@ -139,3 +139,30 @@ fn a_model_that_dies_of_a_signal_shows_the_instruction() {
         }
     }
 }
+
+#[test]
+fn a_slow_model_gets_a_note_that_names_each_cause() {
+    let project = with_model();
+    let test = || project.run(&["test", "--profile", "hack16", "--deny-warnings"]);
+    assert!(!test().expect_status(0).stdout.contains("slow"));
+    project.write("programs/q.asm", storing(1)).edit("sail/core.sail", "PC + 0b000_0000_0000_0001", "PC + 1");
+    project.edit("sail/core.sail", "target = ram_address(A)", "target = sail_mask(15, A)");
+    let run = test();
+    let next_pc = format!("sail/core.sail:{}: `next_pc` is slow", line_of(&project, "function next_pc"));
+    let clause = format!("sail/core.sail:{}: `execute(CInstruction)`", line_of(&project, "execute(CInstruction"));
+    run.expect_status(0).expect_text(&next_pc).expect_text("(add_bits_int)").expect_text(&clause);
+    assert_eq!(run.stdout.matches("is slow").count(), 2, "{}", run.stdout);
+}
+
+#[test]
+fn an_enum_operand_that_is_defined_in_the_wrong_place_gets_an_error_at_its_line() {
+    let (include, operand) = ("$include \"core.sail\"", "enum which = { First, Second }");
+    let clause = "union clause instruction = Clear : which\nfunction clause execute(Clear(_)) = ()";
+    for (text, place, hint) in [
+        (format!("{operand}\n{include}\n{clause}"), "sail/hack16.sail:5:1: error", "`$include <flow.sail>` before it"),
+        (format!("{include}\n{operand}\n{clause}"), "sail/hack16.sail:7:1: error", "before `$include \"core.sail\"`"),
+    ] {
+        let run = with_model().edit("sail/hack16.sail", include, &text).run(&["test", "--profile", "hack16"]);
+        run.expect_status(1).expect_text(place).expect_text(hint);
+    }
+}

@@ -91,3 +91,13 @@ fn a_check_of_machine_code_follows_the_bits_of_a_mnemonic() {
     project.edit("hackbuild.toml", "\"M<<\" = \"101 1 100000\"", "\"M<<\" = \"101 1 100001\"");
     check().expect_status(1);
 }
+
+#[test]
+fn check_warns_of_a_mnemonic_that_has_the_bits_of_a_standard_instruction() {
+    let project = with_shifts();
+    std::fs::remove_dir_all(project.path("tests")).unwrap();
+    project.edit("hackbuild.toml", "layout = \"hack16\"", "layout = \"hack16\"\nwords = { \"SP++=D\" = 0xE308 }");
+    let warning = "hackbuild.toml:4:11: warning: `SP++=D` has the bits of the standard instruction `M=D`";
+    project.run(&["check", "--profile", "shift"]).expect_status(0).expect_text(warning);
+    project.run(&["check", "--profile", "shift", "--deny-warnings"]).expect_status(1).expect_text(warning);
+}
