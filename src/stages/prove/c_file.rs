@@ -11,16 +11,10 @@ pub struct Definition<'a> {
     pub body: &'a [&'a str],
 }
 
-pub struct Global<'a> {
-    pub name: &'a str,
-    /// Whether C copies the whole value when the variable is passed to a function.
-    pub is_scalar: bool,
-}
-
 #[derive(Default)]
 pub struct CFile<'a> {
     pub functions: Vec<Definition<'a>>,
-    pub globals: Vec<Global<'a>>,
+    pub globals: Vec<&'a str>,
 }
 
 const LONG_SYMBOLS: [&str; 9] = ["->", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||"];
@@ -81,9 +75,8 @@ impl<'a> CFile<'a> {
                     length = end + block_length(&tokens[end..]);
                     file.add_function(head, &tokens[end..length]);
                 }
-                ([first, .., name], ";") if head.iter().all(|token| is_word(token) || *token == "*") => {
-                    let is_scalar = ["uint64_t", "int64_t", "bool", "unit", "enum", "sbits"].contains(first);
-                    file.globals.push(Global { name, is_scalar });
+                ([_, .., name], ";") if head.iter().all(|token| is_word(token) || *token == "*") => {
+                    file.globals.push(name);
                 }
                 _ => {}
             }

@@ -12,6 +12,9 @@ use super::value::{KIND, VARIANTS};
 
 const BINARY_OPERATORS: [&str; 13] = ["==", "!=", "<", ">", "<=", ">=", "+", "-", "&", "|", ">>", "&&", "||"];
 
+/// C copies the whole of a parameter whose type has one of these tokens.
+const COPIED_TYPES: [&str; 7] = ["uint64_t", "int64_t", "bool", "unit", "enum", "sbits", "*"];
+
 /// Bounds the parser's recursion. Sail opens a block or two for each level of nesting in the source.
 const DEEPEST_NESTING: usize = 400;
 
@@ -59,8 +62,9 @@ pub enum Instruction {
 
 #[derive(Default)]
 pub struct Function {
-    /// The parameters are the first local variables.
-    pub parameters: usize,
+    /// The parameters are the first local variables. Each has an entry here, which says whether it can share its
+    /// contents with the caller's variable.
+    pub shares_parameter: Vec<bool>,
     pub locals: usize,
     pub instructions: Vec<Instruction>,
     /// The position in `instructions` of each label.
@@ -72,9 +76,10 @@ pub fn parse(definition: &Definition) -> Result<Function, Construct> {
     if definition.parameters != ["void"] {
         for parameter in definition.parameters.split(|token| *token == ",") {
             parser.declare(parameter.last().unwrap_or(&""));
+            let is_copied = parameter.iter().any(|token| COPIED_TYPES.contains(token));
+            parser.function.shares_parameter.push(!is_copied);
         }
     }
-    parser.function.parameters = parser.function.locals;
     parser.statement()?;
     let Some(labels) = parser.labels.iter().copied().collect() else {
         return Err(Construct::UnknownCode("goto".into()));
@@ -230,7 +235,9 @@ impl<'a> Parser<'a> {
             [first, second, ..] if is_word(first) && (is_word(second) || second == "*") => self.declaration()?,
             _ => match self.expression()? {
                 Expression::Call(call) => match &call.arguments[..] {
-                    [Expression::Address(target), value] if call.function.starts_with("COPY(") => {
+                    [Expression::Address(target), value]
+                        if call.function.starts_with("COPY(") && matches!(**target, Expression::Element(..)) =>
+                    {
                         self.emit(Instruction::Assign(Expression::clone(target), value.clone()));
                     }
                     _ => self.emit(Instruction::Call(call)),

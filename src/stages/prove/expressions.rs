@@ -8,15 +8,13 @@ use super::terms::{FALSE, TRUE, Term};
 use super::undecided::Construct;
 use super::value::{Bits, Place, Value, Vector};
 
-/// These functions of Sail's runtime write a part of their result before they have read all of their arguments.
-const CLOBBER_THEIR_ARGUMENTS: [&str; 4] = ["append", "slice", "set_slice", "replicate_bits"];
-
 fn whole(slot: usize) -> Place {
     Place { slot, fields: Vec::new() }
 }
 
 impl Machine<'_> {
     pub fn read(&mut self, place: &Place) -> Result<Value, Construct> {
+        self.refuse_stale_read(place);
         let mut value = match (self.state.memory.get(&place.slot), self.unreadable.get(&place.slot)) {
             (Some(value), _) => value.clone(),
             (None, Some(construct)) => return Err(construct.clone()),
@@ -29,13 +27,14 @@ impl Machine<'_> {
     }
 
     pub fn write(&mut self, place: &Place, value: Value) {
+        self.invalidate_borrows(place);
         let old = self.state.memory.remove(&place.slot).unwrap_or(Value::Unset);
         let new = old.with_field(&mut self.terms, &place.fields, value);
         self.state.memory.insert(place.slot, new);
     }
 
     /// The variable or field that `expression` names. Returns `None` for any other kind of expression.
-    fn named_place(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
+    pub fn named_place(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
         Ok(match expression {
             Expression::Local(local) => Some(whole(self.frame + local)),
             Expression::Name(name) if name == "have_exception" => Some(whole(HAVE_EXCEPTION)),
@@ -171,27 +170,19 @@ impl Machine<'_> {
         let Some(definition) = self.generated_function(&call.function) else {
             return self.library_function(&call.function, &arguments);
         };
-        // C shares a large register with the function that it is passed to, where Sail means a copy. The two agree
-        // unless the function changes that register other than by returning its result there.
-        let mut shared = Vec::new();
-        for (expression, value) in call.arguments.iter().zip(&arguments) {
-            if let Some(place) = self.named_place(expression)?
-                && self.is_shared_global(place.slot)
-                && arguments[0] != Value::Pointer(place.clone())
-            {
-                shared.push((place, value.clone()));
-            }
+        let mut owners = Vec::new();
+        for argument in &call.arguments {
+            owners.push(self.owner_of(argument)?);
         }
-        let guard = self.state.guard;
-        let result = self.call(definition, arguments)?;
-        for (place, before) in shared {
-            if self.state.guard != FALSE && self.read(&place)? != before {
-                let after = std::mem::replace(&mut self.state.guard, guard);
-                self.doubt_unless(FALSE, Construct::Aliasing);
-                self.state.guard = after;
-            }
+        let result = self.call(definition, arguments.into_iter().zip(owners).collect())?;
+        if self.state.guard == FALSE {
+            return Ok(result);
         }
-        Ok(result)
+        // A function that throws returns an arbitrary number, which the C then stores as if it were the result.
+        let has_thrown = self.read(&whole(HAVE_EXCEPTION))?;
+        let has_thrown = self.boolean(&has_thrown)?;
+        let has_returned = self.terms.not(has_thrown);
+        Ok(result.only_if(&mut self.terms, has_returned))
     }
 
     /// Runs a call that is a statement by itself. Such a call returns its result through its first argument.
@@ -206,13 +197,7 @@ impl Machine<'_> {
         };
         let destination = self.evaluate(destination)?;
         let destination = self.pointer(&destination)?;
-        if CLOBBER_THEIR_ARGUMENTS.contains(&name) {
-            for operand in operands {
-                if self.named_place(operand)?.as_ref() == Some(&destination) {
-                    return Err(Construct::Aliasing);
-                }
-            }
-        }
+        self.refuse_overlap(name, &destination, operands)?;
         let arguments = self.evaluate_all(operands)?;
         let result = self.library_function(name, &arguments)?;
         self.write(&destination, result);
@@ -231,13 +216,13 @@ impl Machine<'_> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
-    /// A value may be copied while it is unset, but computing with it is a doubt.
+    /// A value may be copied while it is unset, but computing with it is a doubt that ends the path.
     pub fn defined<'v>(&mut self, value: &'v Value) -> Result<&'v Value, Construct> {
         let (is_set, value) = value.split();
         if is_set == FALSE {
             return Err(Construct::Undefined);
         }
-        self.doubt_unless(is_set, Construct::Undefined);
+        self.stop_unless(is_set, Construct::Undefined);
         Ok(value)
     }
 

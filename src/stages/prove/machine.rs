@@ -10,6 +10,7 @@ use super::c_file::{CFile, Definition};
 use super::c_function::{self, Function, Instruction};
 use super::inputs::Inputs;
 use super::mangling;
+use super::sharing::Borrow;
 use super::terms::{FALSE, TRUE, Term, Terms};
 use super::types::{Declarations, Type};
 use super::undecided::{Construct, DEEPEST_CALL, MOST_TURNS};
@@ -48,6 +49,9 @@ pub struct Program<'a> {
     pub macros: &'a CMacros,
 }
 
+/// The value of an argument, and the variable that it was read from.
+type Argument = (Value, Option<Place>);
+
 #[derive(Clone)]
 pub struct State {
     /// The inputs on which execution gets here. `FALSE` means that the path has ended.
@@ -67,6 +71,7 @@ pub struct Machine<'a> {
     pub frame: usize,
     /// What to report when a global variable that has no value is read, by its slot.
     pub unreadable: HashMap<usize, Construct>,
+    pub borrows: Vec<Borrow>,
     first_free_slot: usize,
     call_stack: Vec<&'a str>,
     parsed: HashMap<&'a str, Rc<Function>>,
@@ -90,7 +95,7 @@ pub fn translate(program: &Program, name: &str, arguments: &[(String, Type)]) ->
     for (description, of_type) in arguments {
         let (input, value) = machine.inputs.create(&mut machine.terms, description, of_type);
         machine.inputs.arguments.push(input);
-        values.push(value);
+        values.push((value, None));
     }
     let c_name = mangling::c_name(name);
     let definition = machine.generated_function(&c_name).ok_or(Construct::CFunction(c_name))?;
@@ -114,6 +119,7 @@ impl<'a> Machine<'a> {
             positions: program.declarations.positions(),
             frame: first_free_slot,
             unreadable: HashMap::new(),
+            borrows: Vec::new(),
             first_free_slot,
             call_stack: Vec::new(),
             parsed: HashMap::new(),
@@ -127,7 +133,7 @@ impl<'a> Machine<'a> {
     /// so it affects only the properties that use them.
     fn compute_constants(&mut self) {
         for (index, global) in self.program.file.globals.iter().enumerate() {
-            let name = mangling::sail_name(global.name).unwrap_or_else(|| global.name.into());
+            let name = mangling::sail_name(global).unwrap_or_else(|| global.to_string());
             self.unreadable.insert(FIRST_GLOBAL + index, Construct::Constant(name));
         }
         for definition in &self.program.file.functions {
@@ -178,13 +184,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn global_slot(&self, c_name: &str) -> Option<usize> {
-        Some(FIRST_GLOBAL + self.program.file.globals.iter().position(|global| global.name == c_name)?)
-    }
-
-    /// Whether `slot` is a global variable whose contents a function shares with its caller, when it is an argument.
-    pub fn is_shared_global(&self, slot: usize) -> bool {
-        let global = slot.checked_sub(FIRST_GLOBAL).and_then(|index| self.program.file.globals.get(index));
-        global.is_some_and(|global| !global.is_scalar)
+        Some(FIRST_GLOBAL + self.program.file.globals.iter().position(|global| *global == c_name)?)
     }
 
     /// The function of this name, if Sail compiled it from a Sail body.
@@ -232,7 +232,7 @@ impl<'a> Machine<'a> {
         if self.is_exhausted() { Err(Construct::TooLarge) } else { Ok(()) }
     }
 
-    pub fn call(&mut self, definition: &'a Definition<'a>, arguments: Vec<Value>) -> Result<Value, Construct> {
+    pub fn call(&mut self, definition: &'a Definition<'a>, arguments: Vec<Argument>) -> Result<Value, Construct> {
         if self.call_stack.len() == DEEPEST_CALL {
             return Err(Construct::DeepRecursion);
         }
@@ -245,19 +245,31 @@ impl<'a> Machine<'a> {
         Ok(result)
     }
 
-    fn enter(&mut self, definition: &'a Definition<'a>, arguments: Vec<Value>) -> Result<Value, Construct> {
+    fn enter(&mut self, definition: &'a Definition<'a>, arguments: Vec<Argument>) -> Result<Value, Construct> {
         let function = self.parse(definition)?;
-        if function.parameters != arguments.len() {
+        if function.shares_parameter.len() != arguments.len() {
             return Err(Construct::UnknownCode(definition.parameters.join(" ")));
         }
         let caller_frame = self.frame;
         self.frame = self.first_free_slot;
         let result_slot = self.frame + function.locals;
         self.first_free_slot = result_slot + 1;
-        self.state.memory.extend((self.frame..).zip(arguments));
+        let caller_borrows = self.borrows.len();
+        for (number, (value, owner)) in arguments.into_iter().enumerate() {
+            let parameter = self.frame + number;
+            self.state.memory.insert(parameter, value);
+            if let Some(owner) = owner
+                && function.shares_parameter[number]
+            {
+                self.state.memory.insert(self.first_free_slot, Value::Bool(FALSE));
+                self.borrows.push(Borrow { parameter, owner, is_stale: self.first_free_slot });
+                self.first_free_slot += 1;
+            }
+        }
 
         self.run(&function, result_slot);
 
+        self.borrows.truncate(caller_borrows);
         let mut locals = self.state.memory.split_off(&self.frame);
         self.first_free_slot = self.frame;
         self.frame = caller_frame;

@@ -18,6 +18,7 @@ mod machine;
 mod mangling;
 mod messages;
 mod replay;
+mod sharing;
 mod solver;
 mod terms;
 mod types;

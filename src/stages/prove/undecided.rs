@@ -60,7 +60,9 @@ impl Construct {
             Self::UnboundedInput(name) => format!("it depends on {name}, which holds an integer without bounds"),
             Self::List => format!("`{function}` uses a list"),
             Self::Undefined => {
-                format!("`{function}` can use a value that is `undefined`, or a `ref` that is chosen at run time")
+                format!(
+                    "`{function}` can use a value that is `undefined`, the result of a call that threw, or a `ref` that is chosen at run time"
+                )
             }
             Self::LongLoop => format!("a loop in `{function}` can run more than {MOST_TURNS} times"),
             Self::DeepRecursion => format!("calls of `{function}` can nest more than {DEEPEST_CALL} deep"),
@@ -71,7 +73,9 @@ impl Construct {
             Self::VectorComparison => {
                 format!("`{function}` compares two vectors of more than {LONGEST_COMPARISON} elements")
             }
-            Self::Aliasing => format!("a call in `{function}` changes a variable that is also one of its arguments"),
+            Self::Aliasing => format!(
+                "`{function}` overwrites a variable that is also one of its arguments or operands, which Sail's C gets wrong"
+            ),
             Self::TooLarge => "it runs too much code to be translated".into(),
         }
     }
@@ -93,7 +97,9 @@ impl Construct {
                  argument"
             }
             Self::List => "use a vector of fixed length",
-            Self::Undefined => "give the variable a first value, and name each register directly",
+            Self::Undefined => {
+                "give the variable a first value, bind a call that can throw with `let`, and name each register directly"
+            }
             Self::LongLoop | Self::DeepRecursion => {
                 "use narrower arguments, or state the property for one step with an argument that stands for every step"
             }
@@ -102,7 +108,7 @@ impl Construct {
             }
             Self::VariableVectorLength => "give the vector a constant length",
             Self::VectorComparison => "compare one element, at an index that is an argument of the property",
-            Self::Aliasing => "copy the variable with `let` first, and pass the copy",
+            Self::Aliasing => "copy the variable with `let` first, and use the copy on the right of the assignment",
             Self::TooLarge => "split it into smaller properties",
         }
     }

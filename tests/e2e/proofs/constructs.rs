@@ -43,12 +43,15 @@ fn true_properties_pass() {
         }
         function checked(x : word) -> digit =
           if x == 0x0001 then throw HackIllegalInstruction(x) else struct { value = 3, color = Red }
+        function push(v : vector(4, word), x : word) -> vector(4, word) = [v with 1 = x]
+        function next(n : int) -> int = n + 1
         val factorial : int -> int
         function factorial(n) = if n <= 0 then 1 else n * factorial(n - 1)
     "#;
     let properties = [
         ("word_plus_int", "x : word", "0x0000 + unsigned(x) == x", ""),
         ("newtypes", "s : slot", "match s { Slot(x) => unsigned(x) < 4 }", ""),
+        ("in_place", "x : word", "{ X = push(X, x); Cycles = 1; Cycles = next(Cycles); X[1] == x & Cycles == 2 }", ""),
         ("word_minus_big", "x : word", "x + 65535 == sub_bits(x, 0x0001)", ""),
         ("range_in_alias", "n : amount", "{ let k : int = n; k < 16 }", ""),
         ("range_in_register", "", "{ let k : int = Digit.value; k <= 9 }", ""),
@@ -191,4 +194,45 @@ fn a_construct_without_an_exact_translation_is_named_and_leaves_the_property_und
                   #define xor_bits or_bits\n";
     project.write("tests/sail/hack16/twice.h", header);
     expect("error", &project, definitions, &properties);
+}
+
+#[test]
+fn code_that_sails_c_runs_on_shared_memory_or_on_the_result_of_a_throw_is_undecided() {
+    let definitions = "
+        type bytes = vector(4, bits(8))
+        union either = { Wide : bits(128), Number : int }
+        register N : int = 0
+        register V : bytes
+        function wide(x : bits(8)) -> bits(128) = sail_zero_extend(x, 128)
+        function same(v : bytes) -> bytes = v
+        function same_again(v : bytes) -> bytes = same(v)
+        function same_union(e : either) -> either = e
+        function bump(n : int) -> int = { N = N + 1; n + N }
+        function clear(v : bytes) -> bytes = { V[0] = 0x00; v }
+        function refuse(x : bits(8)) -> bits(8) = if x != 0x00 then throw HackIllegalInstruction(0x0000) else x
+    ";
+    let (x, shared, thrown) = ("x : bits(8)", "overwrites a variable", "a call that threw");
+    let properties = [
+        (
+            "keeps",
+            "c : bool",
+            "{ RAM[0] = 0x0005; RAM = if c then [RAM with 1 = A] else RAM; RAM[0] == 0x0005 }",
+            shared,
+        ),
+        ("itself", x, "{ V[0] = x; V = V; V[0] == x }", shared),
+        ("nested", x, "{ var v : bytes = vector_init(4, x); v = same_again(v); v[0] == x }", shared),
+        (
+            "unions",
+            x,
+            "{ var e = Wide(wide(x)); e = same_union(e); match e { Wide(y) => y == wide(x), _ => false } }",
+            shared,
+        ),
+        ("integer", x, "{ N = unsigned(x); N = bump(N); N == 2 * unsigned(x) + 1 }", shared),
+        ("register_vector", x, "{ V[0] = x; V = clear(V); V[0] == x }", shared),
+        ("last_operand", x, "{ var y = wide(x); y = [wide(0x00) with 127 .. 0 = y]; y == wide(x) }", shared),
+        ("shifts", x, "{ var y = 0x8 @ wide(x); y = sail_arith_shiftright(y, 1); y[131] == bitone }", shared),
+        ("caught", x, "{ var y = 0x07; try { y = refuse(x) } catch { _ => () }; y == 0x07 | x == 0x00 }", thrown),
+        ("junk", x, "{ var y = 0x07; try { y = refuse(x) } catch { _ => () }; y == 0xDE | x == 0x00 }", thrown),
+    ];
+    expect("error", &Project::new(), definitions, &properties);
 }

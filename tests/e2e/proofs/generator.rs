@@ -48,7 +48,7 @@ const BITS: [&str; 27] = [
     "{ let new = #B; exchange(R, new) + (0b0 @ R) }",
     "{ let x = #B; let y : bits(4) = try refuse_odd(x) catch { HackIllegalInstruction(w) => w[4 .. 1] }; y }",
     "{ let x = #B; let i = unsigned(#B[1 .. 0]); if #C then V[i] = x; let j = unsigned(#B[1 .. 0]); V[j] }",
-    "{ var x = #B; foreach (i from 11 downto 0) x = (x[2 .. 0] @ x[3 .. 3]) + i; x }",
+    "{ var r : bits(4) = #B; foreach (i from 11 downto 0) r = (r[2 .. 0] @ r[3 .. 3]) + i; r }",
     "match #B { 0b1 @ rest => rest @ 0b0, 0x3 => #B, other if other[0] == bitone => #B, _ => 0x6 }",
     "{ var p : pair = struct { low = #B, count = #I }; if #C then p.count = 5; p.low + p.count }",
     "match shape_of(#B, #I) { Plain(x) => x, Counted(x, n) => x + n, Empty() => #B }",
