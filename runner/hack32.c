@@ -1285,7 +1285,7 @@ uint64_t zrunner_no_word;
 uint64_t zrunner_first_search;
 
 
-uint64_t zrunner_search_jumps;
+uint64_t zrunner_past_limit_jumps;
 
 
 uint64_t zrunner_last_search_steps;
@@ -1347,9 +1347,9 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE495;
-  z2zE495 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE495);
+  int64_t z2zE497;
+  z2zE497 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE497);
 end_function_628: ;
   return z6zE2;
 end_block_exception_629: ;
@@ -1380,9 +1380,9 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE493;
-  z2zE493 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE493);
+  int64_t z2zE495;
+  z2zE495 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE495);
 end_function_624: ;
   return z6zE4;
 end_block_exception_625: ;
@@ -1392,19 +1392,19 @@ end_block_exception_625: ;
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE491;
-  z2zE491 = zencdec_backwards_matches(zencoded);
-  if (z2zE491) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE492;
-    CREATE(zexception)(&z2zE492);
-    zHackIllegalInstruction(&z2zE492, zencoded);
-    COPY(zexception)(current_exception, z2zE492);
+  bool z2zE493;
+  z2zE493 = zencdec_backwards_matches(zencoded);
+  if (z2zE493) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE494;
+    CREATE(zexception)(&z2zE494);
+    zHackIllegalInstruction(&z2zE494, zencoded);
+    COPY(zexception)(current_exception, z2zE494);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
-    KILL(zexception)(&z2zE492);
+    KILL(zexception)(&z2zE494);
     goto end_block_exception_623;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE492);
+    KILL(zexception)(&z2zE494);
   }
 end_function_622: ;
   goto end_function_637;
@@ -1418,61 +1418,61 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
+    bool z2zE492;
+    {
+      uint64_t z2zE491;
+      z2zE491 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE492 = (z2zE491 == UINT64_C(0b1));
+    }
+    if (z2zE492) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+  }
+  uint64_t z1zE1;
+  {
     bool z2zE490;
     {
       uint64_t z2zE489;
-      z2zE489 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE489 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
       z2zE490 = (z2zE489 == UINT64_C(0b1));
     }
-    if (z2zE490) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE490) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
   }
-  uint64_t z1zE1;
+  uint64_t z1zE2;
   {
     bool z2zE488;
     {
       uint64_t z2zE487;
-      z2zE487 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE487 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
       z2zE488 = (z2zE487 == UINT64_C(0b1));
     }
-    if (z2zE488) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFFFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE488) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
-  uint64_t z1zE2;
+  uint64_t z1zE3;
   {
     bool z2zE486;
     {
       uint64_t z2zE485;
-      z2zE485 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE485 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
       z2zE486 = (z2zE485 == UINT64_C(0b1));
     }
-    if (z2zE486) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE486) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
   }
-  uint64_t z1zE3;
+  uint64_t zout;
   {
     bool z2zE484;
     {
       uint64_t z2zE483;
-      z2zE483 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE483 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
       z2zE484 = (z2zE483 == UINT64_C(0b1));
     }
-    if (z2zE484) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFFFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE484) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  uint64_t zout;
+  bool z2zE482;
   {
-    bool z2zE482;
-    {
-      uint64_t z2zE481;
-      z2zE481 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE482 = (z2zE481 == UINT64_C(0b1));
-    }
-    if (z2zE482) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFFFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    uint64_t z2zE481;
+    z2zE481 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE482 = (z2zE481 == UINT64_C(0b1));
   }
-  bool z2zE480;
-  {
-    uint64_t z2zE479;
-    z2zE479 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE480 = (z2zE479 == UINT64_C(0b1));
-  }
-  if (z2zE480) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
+  if (z2zE482) {  z6zE6 = (~(zout) & UINT64_C(0xFFFFFFFF));  } else {  z6zE6 = zout;  }
 end_function_620: ;
   return z6zE6;
 end_block_exception_621: ;
@@ -1483,31 +1483,31 @@ end_block_exception_621: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE474;
+  bool z2zE476;
   {
-    uint64_t z2zE473;
-    {
-      int64_t z2zE472;
-      z2zE472 = (INT64_C(32) - INT64_C(1));
-      z2zE473 = (UINT64_C(1) & (zout >> z2zE472));
-    }
-    z2zE474 = (z2zE473 == UINT64_C(0b1));
-  }
-  if (z2zE474) {
     uint64_t z2zE475;
-    z2zE475 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE475 == UINT64_C(0b1));
+    {
+      int64_t z2zE474;
+      z2zE474 = (INT64_C(32) - INT64_C(1));
+      z2zE475 = (UINT64_C(1) & (zout >> z2zE474));
+    }
+    z2zE476 = (z2zE475 == UINT64_C(0b1));
+  }
+  if (z2zE476) {
+    uint64_t z2zE477;
+    z2zE477 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE477 == UINT64_C(0b1));
   } else {
-    bool z2zE476;
-    z2zE476 = (zout == zzzero_word);
-    if (z2zE476) {
-      uint64_t z2zE477;
-      z2zE477 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE477 == UINT64_C(0b1));
+    bool z2zE478;
+    z2zE478 = (zout == zzzero_word);
+    if (z2zE478) {
+      uint64_t z2zE479;
+      z2zE479 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE479 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE478;
-      z2zE478 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE478 == UINT64_C(0b1));
+      uint64_t z2zE480;
+      z2zE480 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE480 == UINT64_C(0b1));
     }
   }
 end_function_618: ;
@@ -1528,7 +1528,7 @@ end_block_exception_617: ;
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE617)
+uint64_t znext_pc(unit z3zE621)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
@@ -1542,39 +1542,39 @@ end_block_exception_615: ;
 unit zstore_and_jump(uint64_t zout, uint64_t ztarget, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  bool z2zE466;
-  {
-    uint64_t z2zE465;
-    z2zE465 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-    z2zE466 = (z2zE465 == UINT64_C(0b1));
-  }
-  unit z3zE616;
-  if (z2zE466) {
-    zA = zout;
-    z3zE616 = UNIT;
-  } else {  z3zE616 = UNIT;  }
   bool z2zE468;
   {
     uint64_t z2zE467;
-    z2zE467 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE467 = (UINT64_C(1) & (zdest >> INT64_C(2)));
     z2zE468 = (z2zE467 == UINT64_C(0b1));
   }
-  unit z3zE615;
+  unit z3zE620;
   if (z2zE468) {
-    zD = zout;
-    z3zE615 = UNIT;
-  } else {  z3zE615 = UNIT;  }
+    zA = zout;
+    z3zE620 = UNIT;
+  } else {  z3zE620 = UNIT;  }
   bool z2zE470;
   {
     uint64_t z2zE469;
-    z2zE469 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE469 = (UINT64_C(1) & (zdest >> INT64_C(1)));
     z2zE470 = (z2zE469 == UINT64_C(0b1));
   }
-  unit z3zE614;
-  if (z2zE470) {  z3zE614 = hack_write_ram(ztarget, zout);  } else {  z3zE614 = UNIT;  }
-  bool z2zE471;
-  z2zE471 = zshould_jump(zjump, zout);
-  if (z2zE471) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  unit z3zE619;
+  if (z2zE470) {
+    zD = zout;
+    z3zE619 = UNIT;
+  } else {  z3zE619 = UNIT;  }
+  bool z2zE472;
+  {
+    uint64_t z2zE471;
+    z2zE471 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE472 = (z2zE471 == UINT64_C(0b1));
+  }
+  unit z3zE618;
+  if (z2zE472) {  z3zE618 = hack_write_ram(ztarget, zout);  } else {  z3zE618 = UNIT;  }
+  bool z2zE473;
+  z2zE473 = zshould_jump(zjump, zout);
+  if (z2zE473) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
   z6zE10 = UNIT;
 end_function_612: ;
   return z6zE10;
@@ -1586,16 +1586,16 @@ end_block_exception_613: ;
 unit zexecute(struct zinstruction zmergez3var)
 {
   unit z6zE11;
-  unit z3zE610;
+  unit z3zE614;
   {
     if (zmergez3var.kind != Kind_zAInstruction) goto case_609;
     uint64_t zvalue;
     zvalue = zmergez3var.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 31) | zvalue;
-    unit z3zE612;
-    z3zE612 = UNIT;
+    unit z3zE616;
+    z3zE616 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE610 = UNIT;
+    z3zE614 = UNIT;
     goto finish_match_607;
   }
 case_609: ;
@@ -1611,22 +1611,22 @@ case_609: ;
     zjump = zmergez3var.variants.zCInstruction.ztup3;
     uint64_t ztarget;
     ztarget = zram_address(zA);
-    uint64_t z2zE464;
+    uint64_t z2zE466;
     {
-      uint64_t z2zE463;
+      uint64_t z2zE465;
       {
-        bool z2zE462;
-        z2zE462 = (za == UINT64_C(0b1));
-        if (z2zE462) {  z2zE463 = zread_ram(ztarget);  } else {  z2zE463 = zA;  }
+        bool z2zE464;
+        z2zE464 = (za == UINT64_C(0b1));
+        if (z2zE464) {  z2zE465 = zread_ram(ztarget);  } else {  z2zE465 = zA;  }
       }
-      z2zE464 = zalu(zcomp, zD, z2zE463);
+      z2zE466 = zalu(zcomp, zD, z2zE465);
     }
-    z3zE610 = zstore_and_jump(z2zE464, ztarget, zdest, zjump);
+    z3zE614 = zstore_and_jump(z2zE466, ztarget, zdest, zjump);
     goto finish_match_607;
   }
 case_608: ;
 finish_match_607: ;
-  z6zE11 = z3zE610;
+  z6zE11 = z3zE614;
 end_function_610: ;
   return z6zE11;
 end_block_exception_611: ;
@@ -1638,24 +1638,24 @@ end_block_exception_611: ;
 #define COMMON_WORDS(X) X(1, 4294961824u) X(2, 4294961808u) X(3, 4294961800u) X(4, 4294963168u) X(5, 4294963152u) X(6, 4294963144u) X(7, 4294962848u) X(8, 4294962832u) X(9, 4294962824u) X(10, 4294959904u) X(11, 4294959888u) X(12, 4294959880u) X(13, 4294962208u) X(14, 4294962192u) X(15, 4294962184u) X(16, 4294966304u) X(17, 4294966288u) X(18, 4294966280u) X(19, 4294959264u) X(20, 4294959248u) X(21, 4294959240u) X(22, 4294963360u) X(23, 4294963344u) X(24, 4294963336u) X(25, 4294961120u) X(26, 4294961104u) X(27, 4294961096u) X(28, 4294962656u) X(29, 4294962640u) X(30, 4294962632u) X(31, 4294966752u) X(32, 4294966736u) X(33, 4294966728u) X(34, 4294960032u) X(35, 4294960016u) X(36, 4294960008u) X(37, 4294962336u) X(38, 4294962320u) X(39, 4294962312u) X(40, 4294966432u) X(41, 4294966416u) X(42, 4294966408u) X(43, 4294960352u) X(44, 4294960336u) X(45, 4294960328u) X(46, 4294964448u) X(47, 4294964432u) X(48, 4294964424u) X(49, 4294959584u) X(50, 4294959568u) X(51, 4294959560u) X(52, 4294963680u) X(53, 4294963664u) X(54, 4294963656u) X(55, 4294959136u) X(56, 4294959120u) X(57, 4294959112u) X(58, 4294963232u) X(59, 4294963216u) X(60, 4294963208u) X(61, 4294960480u) X(62, 4294960464u) X(63, 4294960456u) X(64, 4294964576u) X(65, 4294964560u) X(66, 4294964552u) X(67, 4294959968u) X(68, 4294959952u) X(69, 4294959944u) X(70, 4294962272u) X(71, 4294962256u) X(72, 4294962248u) X(73, 4294966368u) X(74, 4294966352u) X(75, 4294966344u) X(76, 4294960096u) X(77, 4294960080u) X(78, 4294960072u) X(79, 4294962400u) X(80, 4294962384u) X(81, 4294962376u) X(82, 4294966496u) X(83, 4294966480u) X(84, 4294966472u) X(85, 4294966312u) X(86, 4294966296u) X(87, 4294963368u) X(88, 4294963352u) X(89, 4294966760u) X(90, 4294966744u) X(91, 4294966440u) X(92, 4294966424u) X(93, 4294964456u) X(94, 4294964440u) X(95, 4294963688u) X(96, 4294963672u) X(97, 4294963240u) X(98, 4294963224u) X(99, 4294964584u) X(100, 4294964568u) X(101, 4294966376u) X(102, 4294966360u) X(103, 4294966504u) X(104, 4294966488u) X(105, 4294959873u) X(106, 4294959874u) X(107, 4294959875u) X(108, 4294959876u) X(109, 4294959877u) X(110, 4294959878u) X(111, 4294959879u) X(112, 4294961799u)
 #include "step.h"
 
-unit zhack_step(unit z3zE609)
+unit zhack_step(unit z3zE613)
 {
   unit z6zE12;
-  struct zinstruction z2zE461;
-  CREATE(zinstruction)(&z2zE461);
+  struct zinstruction z2zE463;
+  CREATE(zinstruction)(&z2zE463);
   {
-    uint64_t z2zE460;
-    z2zE460 = zfetch_hack(zPC);
+    uint64_t z2zE462;
+    z2zE462 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE461, z2zE460);
+      zdecode_hack(&z2zE463, z2zE462);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE461);
+        KILL(zinstruction)(&z2zE463);
         goto end_block_exception_606;
       }
     }
   }
-  z6zE12 = zexecute(z2zE461);
-  KILL(zinstruction)(&z2zE461);
+  z6zE12 = zexecute(z2zE463);
+  KILL(zinstruction)(&z2zE463);
 end_function_605: ;
   return z6zE12;
 end_block_exception_606: ;
@@ -1665,19 +1665,19 @@ end_block_exception_606: ;
 
 void zencdec_backwards(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE595;
-  CREATE(zinstruction)(&z3zE595);
+  struct zinstruction z3zE599;
+  CREATE(zinstruction)(&z3zE599);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE600;
-    if (true) {  z3zE600 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE600 = false;  }
-    bool z3zE601;
-    z3zE601 = z3zE600;
-    if (!(z3zE601)) {  goto case_597;  }
-    zAInstruction(&z3zE595, zvalue);
+    bool z3zE604;
+    if (true) {  z3zE604 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE604 = false;  }
+    bool z3zE605;
+    z3zE605 = z3zE604;
+    if (!(z3zE605)) {  goto case_597;  }
+    zAInstruction(&z3zE599, zvalue);
     goto finish_match_595;
   }
 case_597: ;
@@ -1694,30 +1694,30 @@ case_597: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE459;
+    bool z2zE461;
     {
-      bool z3zE596;
-      if (true) {  z3zE596 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE596 = false;  }
-      z2zE459 = z3zE596;
+      bool z3zE600;
+      if (true) {  z3zE600 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE600 = false;  }
+      z2zE461 = z3zE600;
     }
-    bool z3zE597;
-    if (z2zE459) {  z3zE597 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE597 = false;  }
-    bool z3zE599;
-    z3zE599 = z3zE597;
-    if (!(z3zE599)) {  goto case_596;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE598;
-    z3zE598.ztup0 = za;
-    z3zE598.ztup1 = zcomp;
-    z3zE598.ztup2 = zdest;
-    z3zE598.ztup3 = zjump;
-    zCInstruction(&z3zE595, z3zE598);
+    bool z3zE601;
+    if (z2zE461) {  z3zE601 = (zuz321 == UINT64_C(0xFFFF));  } else {  z3zE601 = false;  }
+    bool z3zE603;
+    z3zE603 = z3zE601;
+    if (!(z3zE603)) {  goto case_596;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE602;
+    z3zE602.ztup0 = za;
+    z3zE602.ztup1 = zcomp;
+    z3zE602.ztup2 = zdest;
+    z3zE602.ztup3 = zjump;
+    zCInstruction(&z3zE599, z3zE602);
     goto finish_match_595;
   }
 case_596: ;
   sail_match_failure("encdec_backwards");
 finish_match_595: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE595);
-  KILL(zinstruction)(&z3zE595);
+  COPY(zinstruction)((*(&z6zE13)), z3zE599);
+  KILL(zinstruction)(&z3zE599);
 end_function_598: ;
   goto end_function_636;
 end_block_exception_599: ;
@@ -1727,19 +1727,19 @@ end_function_636: ;
 
 void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
 {
-  struct zinstruction z3zE602;
-  CREATE(zinstruction)(&z3zE602);
+  struct zinstruction z3zE606;
+  CREATE(zinstruction)(&z3zE606);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE607;
-    if (true) {  z3zE607 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE607 = false;  }
-    bool z3zE608;
-    z3zE608 = z3zE607;
-    if (!(z3zE608)) {  goto case_602;  }
-    zAInstruction(&z3zE602, zvalue);
+    bool z3zE611;
+    if (true) {  z3zE611 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE611 = false;  }
+    bool z3zE612;
+    z3zE612 = z3zE611;
+    if (!(z3zE612)) {  goto case_602;  }
+    zAInstruction(&z3zE606, zvalue);
     goto finish_match_600;
   }
 case_602: ;
@@ -1756,29 +1756,29 @@ case_602: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE459;
+    bool z2zE461;
     {
-      bool z3zE603;
-      if (true) {  z3zE603 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE603 = false;  }
-      z2zE459 = z3zE603;
+      bool z3zE607;
+      if (true) {  z3zE607 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE607 = false;  }
+      z2zE461 = z3zE607;
     }
-    bool z3zE604;
-    if (z2zE459) {  z3zE604 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE604 = false;  }
-    bool z3zE606;
-    z3zE606 = z3zE604;
-    if (!(z3zE606)) {  goto case_601;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE605;
-    z3zE605.ztup0 = za;
-    z3zE605.ztup1 = zcomp;
-    z3zE605.ztup2 = zdest;
-    z3zE605.ztup3 = zjump;
-    zCInstruction(&z3zE602, z3zE605);
+    bool z3zE608;
+    if (z2zE461) {  z3zE608 = (zuz322 == UINT64_C(0xFFFF));  } else {  z3zE608 = false;  }
+    bool z3zE610;
+    z3zE610 = z3zE608;
+    if (!(z3zE610)) {  goto case_601;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE609;
+    z3zE609.ztup0 = za;
+    z3zE609.ztup1 = zcomp;
+    z3zE609.ztup2 = zdest;
+    z3zE609.ztup3 = zjump;
+    zCInstruction(&z3zE606, z3zE609);
     goto finish_match_600;
   }
 case_601: ;
 finish_match_600: ;
-  COPY(zinstruction)((*(&z6zE14)), z3zE602);
-  KILL(zinstruction)(&z3zE602);
+  COPY(zinstruction)((*(&z6zE14)), z3zE606);
+  KILL(zinstruction)(&z3zE606);
 end_function_603: ;
   goto end_function_635;
 end_block_exception_604: ;
@@ -1789,18 +1789,18 @@ end_function_635: ;
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE15;
-  bool z3zE588;
+  bool z3zE592;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(31)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 31) & (zargz3 >> INT64_C(0)));
-    bool z3zE593;
-    if (true) {  z3zE593 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE593 = false;  }
-    bool z3zE594;
-    z3zE594 = z3zE593;
-    if (!(z3zE594)) {  goto case_592;  }
-    z3zE588 = true;
+    bool z3zE597;
+    if (true) {  z3zE597 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE597 = false;  }
+    bool z3zE598;
+    z3zE598 = z3zE597;
+    if (!(z3zE598)) {  goto case_592;  }
+    z3zE592 = true;
     goto finish_match_589;
   }
 case_592: ;
@@ -1817,28 +1817,28 @@ case_592: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z2zE458;
+    bool z2zE460;
     {
-      bool z3zE590;
-      if (true) {  z3zE590 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE590 = false;  }
-      z2zE458 = z3zE590;
+      bool z3zE594;
+      if (true) {  z3zE594 = (zp1z3 == UINT64_C(0b111));  } else {  z3zE594 = false;  }
+      z2zE460 = z3zE594;
     }
-    bool z3zE591;
-    if (z2zE458) {  z3zE591 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE591 = false;  }
-    bool z3zE592;
-    z3zE592 = z3zE591;
-    if (!(z3zE592)) {  goto case_591;  }
-    z3zE588 = true;
+    bool z3zE595;
+    if (z2zE460) {  z3zE595 = (zuz320 == UINT64_C(0xFFFF));  } else {  z3zE595 = false;  }
+    bool z3zE596;
+    z3zE596 = z3zE595;
+    if (!(z3zE596)) {  goto case_591;  }
+    z3zE592 = true;
     goto finish_match_589;
   }
 case_591: ;
   {
-    z3zE588 = false;
+    z3zE592 = false;
     goto finish_match_589;
   }
 case_590: ;
 finish_match_589: ;
-  z6zE15 = z3zE588;
+  z6zE15 = z3zE592;
 end_function_593: ;
   return z6zE15;
 end_block_exception_594: ;
@@ -2219,36 +2219,36 @@ void kill_letbind_37(void) {
 enum zrunner_job zrunner_job_of(uint64_t zrunner_local_x)
 {
   enum zrunner_job z6zE16;
-  uint64_t z2zE457;
-  z2zE457 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_job z3zE584;
+  uint64_t z2zE459;
+  z2zE459 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_job z3zE588;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE457;
-    bool z3zE587;
-    z3zE587 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE587)) {  goto case_586;  }
-    z3zE584 = zrunner_job_Program;
+    zp0z3 = z2zE459;
+    bool z3zE591;
+    z3zE591 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE591)) {  goto case_586;  }
+    z3zE588 = zrunner_job_Program;
     goto finish_match_583;
   }
 case_586: ;
   {
     uint64_t zuz319;
-    zuz319 = z2zE457;
-    bool z3zE586;
-    z3zE586 = (zuz319 == UINT64_C(0x01));
-    if (!(z3zE586)) {  goto case_585;  }
-    z3zE584 = zrunner_job_Script;
+    zuz319 = z2zE459;
+    bool z3zE590;
+    z3zE590 = (zuz319 == UINT64_C(0x01));
+    if (!(z3zE590)) {  goto case_585;  }
+    z3zE588 = zrunner_job_Script;
     goto finish_match_583;
   }
 case_585: ;
   {
-    z3zE584 = zrunner_job_Cases;
+    z3zE588 = zrunner_job_Cases;
     goto finish_match_583;
   }
 case_584: ;
 finish_match_583: ;
-  z6zE16 = z3zE584;
+  z6zE16 = z3zE588;
 end_function_587: ;
   return z6zE16;
 end_block_exception_588: ;
@@ -2259,96 +2259,96 @@ end_block_exception_588: ;
 enum zrunner_command zrunner_command_of(uint64_t zrunner_local_x)
 {
   enum zrunner_command z6zE17;
-  uint64_t z2zE456;
-  z2zE456 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_command z3zE574;
+  uint64_t z2zE458;
+  z2zE458 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_command z3zE578;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE456;
-    bool z3zE583;
-    z3zE583 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE583)) {  goto case_580;  }
-    z3zE574 = zrunner_command_Load;
+    zp0z3 = z2zE458;
+    bool z3zE587;
+    z3zE587 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE587)) {  goto case_580;  }
+    z3zE578 = zrunner_command_Load;
     goto finish_match_571;
   }
 case_580: ;
   {
     uint64_t zuz312;
-    zuz312 = z2zE456;
-    bool z3zE582;
-    z3zE582 = (zuz312 == UINT64_C(0x01));
-    if (!(z3zE582)) {  goto case_579;  }
-    z3zE574 = zrunner_command_NameFile;
+    zuz312 = z2zE458;
+    bool z3zE586;
+    z3zE586 = (zuz312 == UINT64_C(0x01));
+    if (!(z3zE586)) {  goto case_579;  }
+    z3zE578 = zrunner_command_NameFile;
     goto finish_match_571;
   }
 case_579: ;
   {
     uint64_t zuz313;
-    zuz313 = z2zE456;
-    bool z3zE581;
-    z3zE581 = (zuz313 == UINT64_C(0x02));
-    if (!(z3zE581)) {  goto case_578;  }
-    z3zE574 = zrunner_command_OutputList;
+    zuz313 = z2zE458;
+    bool z3zE585;
+    z3zE585 = (zuz313 == UINT64_C(0x02));
+    if (!(z3zE585)) {  goto case_578;  }
+    z3zE578 = zrunner_command_OutputList;
     goto finish_match_571;
   }
 case_578: ;
   {
     uint64_t zuz314;
-    zuz314 = z2zE456;
-    bool z3zE580;
-    z3zE580 = (zuz314 == UINT64_C(0x03));
-    if (!(z3zE580)) {  goto case_577;  }
-    z3zE574 = zrunner_command_Output;
+    zuz314 = z2zE458;
+    bool z3zE584;
+    z3zE584 = (zuz314 == UINT64_C(0x03));
+    if (!(z3zE584)) {  goto case_577;  }
+    z3zE578 = zrunner_command_Output;
     goto finish_match_571;
   }
 case_577: ;
   {
     uint64_t zuz315;
-    zuz315 = z2zE456;
-    bool z3zE579;
-    z3zE579 = (zuz315 == UINT64_C(0x04));
-    if (!(z3zE579)) {  goto case_576;  }
-    z3zE574 = zrunner_command_Set;
+    zuz315 = z2zE458;
+    bool z3zE583;
+    z3zE583 = (zuz315 == UINT64_C(0x04));
+    if (!(z3zE583)) {  goto case_576;  }
+    z3zE578 = zrunner_command_Set;
     goto finish_match_571;
   }
 case_576: ;
   {
     uint64_t zuz316;
-    zuz316 = z2zE456;
-    bool z3zE578;
-    z3zE578 = (zuz316 == UINT64_C(0x05));
-    if (!(z3zE578)) {  goto case_575;  }
-    z3zE574 = zrunner_command_ResetRam;
+    zuz316 = z2zE458;
+    bool z3zE582;
+    z3zE582 = (zuz316 == UINT64_C(0x05));
+    if (!(z3zE582)) {  goto case_575;  }
+    z3zE578 = zrunner_command_ResetRam;
     goto finish_match_571;
   }
 case_575: ;
   {
     uint64_t zuz317;
-    zuz317 = z2zE456;
-    bool z3zE577;
-    z3zE577 = (zuz317 == UINT64_C(0x06));
-    if (!(z3zE577)) {  goto case_574;  }
-    z3zE574 = zrunner_command_Ticks;
+    zuz317 = z2zE458;
+    bool z3zE581;
+    z3zE581 = (zuz317 == UINT64_C(0x06));
+    if (!(z3zE581)) {  goto case_574;  }
+    z3zE578 = zrunner_command_Ticks;
     goto finish_match_571;
   }
 case_574: ;
   {
     uint64_t zuz318;
-    zuz318 = z2zE456;
-    bool z3zE576;
-    z3zE576 = (zuz318 == UINT64_C(0x07));
-    if (!(z3zE576)) {  goto case_573;  }
-    z3zE574 = zrunner_command_Repeat;
+    zuz318 = z2zE458;
+    bool z3zE580;
+    z3zE580 = (zuz318 == UINT64_C(0x07));
+    if (!(z3zE580)) {  goto case_573;  }
+    z3zE578 = zrunner_command_Repeat;
     goto finish_match_571;
   }
 case_573: ;
   {
-    z3zE574 = zrunner_command_While;
+    z3zE578 = zrunner_command_While;
     goto finish_match_571;
   }
 case_572: ;
 finish_match_571: ;
-  z6zE17 = z3zE574;
+  z6zE17 = z3zE578;
 end_function_581: ;
   return z6zE17;
 end_block_exception_582: ;
@@ -2359,76 +2359,76 @@ end_block_exception_582: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zrunner_local_x)
 {
   enum zrunner_variable z6zE18;
-  uint64_t z2zE455;
-  z2zE455 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_variable z3zE566;
+  uint64_t z2zE457;
+  z2zE457 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_variable z3zE570;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE455;
-    bool z3zE573;
-    z3zE573 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE573)) {  goto case_568;  }
-    z3zE566 = zrunner_variable_A;
+    zp0z3 = z2zE457;
+    bool z3zE577;
+    z3zE577 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE577)) {  goto case_568;  }
+    z3zE570 = zrunner_variable_A;
     goto finish_match_561;
   }
 case_568: ;
   {
     uint64_t zuz37;
-    zuz37 = z2zE455;
-    bool z3zE572;
-    z3zE572 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE572)) {  goto case_567;  }
-    z3zE566 = zrunner_variable_D;
+    zuz37 = z2zE457;
+    bool z3zE576;
+    z3zE576 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE576)) {  goto case_567;  }
+    z3zE570 = zrunner_variable_D;
     goto finish_match_561;
   }
 case_567: ;
   {
     uint64_t zuz38;
-    zuz38 = z2zE455;
-    bool z3zE571;
-    z3zE571 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE571)) {  goto case_566;  }
-    z3zE566 = zrunner_variable_Pc;
+    zuz38 = z2zE457;
+    bool z3zE575;
+    z3zE575 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE575)) {  goto case_566;  }
+    z3zE570 = zrunner_variable_Pc;
     goto finish_match_561;
   }
 case_566: ;
   {
     uint64_t zuz39;
-    zuz39 = z2zE455;
-    bool z3zE570;
-    z3zE570 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE570)) {  goto case_565;  }
-    z3zE566 = zrunner_variable_Ram;
+    zuz39 = z2zE457;
+    bool z3zE574;
+    z3zE574 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE574)) {  goto case_565;  }
+    z3zE570 = zrunner_variable_Ram;
     goto finish_match_561;
   }
 case_565: ;
   {
     uint64_t zuz310;
-    zuz310 = z2zE455;
-    bool z3zE569;
-    z3zE569 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE569)) {  goto case_564;  }
-    z3zE566 = zrunner_variable_Rom;
+    zuz310 = z2zE457;
+    bool z3zE573;
+    z3zE573 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE573)) {  goto case_564;  }
+    z3zE570 = zrunner_variable_Rom;
     goto finish_match_561;
   }
 case_564: ;
   {
     uint64_t zuz311;
-    zuz311 = z2zE455;
-    bool z3zE568;
-    z3zE568 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE568)) {  goto case_563;  }
-    z3zE566 = zrunner_variable_Time;
+    zuz311 = z2zE457;
+    bool z3zE572;
+    z3zE572 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE572)) {  goto case_563;  }
+    z3zE570 = zrunner_variable_Time;
     goto finish_match_561;
   }
 case_563: ;
   {
-    z3zE566 = zrunner_variable_Constant;
+    z3zE570 = zrunner_variable_Constant;
     goto finish_match_561;
   }
 case_562: ;
 finish_match_561: ;
-  z6zE18 = z3zE566;
+  z6zE18 = z3zE570;
 end_function_569: ;
   return z6zE18;
 end_block_exception_570: ;
@@ -2439,56 +2439,56 @@ end_block_exception_570: ;
 enum zrunner_request zrunner_request_of(uint64_t zrunner_local_x)
 {
   enum zrunner_request z6zE19;
-  uint64_t z2zE454;
-  z2zE454 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_request z3zE560;
+  uint64_t z2zE456;
+  z2zE456 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_request z3zE564;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE454;
-    bool z3zE565;
-    z3zE565 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE565)) {  goto case_558;  }
-    z3zE560 = zrunner_request_Run;
+    zp0z3 = z2zE456;
+    bool z3zE569;
+    z3zE569 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE569)) {  goto case_558;  }
+    z3zE564 = zrunner_request_Run;
     goto finish_match_553;
   }
 case_558: ;
   {
     uint64_t zuz34;
-    zuz34 = z2zE454;
-    bool z3zE564;
-    z3zE564 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE564)) {  goto case_557;  }
-    z3zE560 = zrunner_request_Read;
+    zuz34 = z2zE456;
+    bool z3zE568;
+    z3zE568 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE568)) {  goto case_557;  }
+    z3zE564 = zrunner_request_Read;
     goto finish_match_553;
   }
 case_557: ;
   {
     uint64_t zuz35;
-    zuz35 = z2zE454;
-    bool z3zE563;
-    z3zE563 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE563)) {  goto case_556;  }
-    z3zE560 = zrunner_request_Key;
+    zuz35 = z2zE456;
+    bool z3zE567;
+    z3zE567 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE567)) {  goto case_556;  }
+    z3zE564 = zrunner_request_Key;
     goto finish_match_553;
   }
 case_556: ;
   {
     uint64_t zuz36;
-    zuz36 = z2zE454;
-    bool z3zE562;
-    z3zE562 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE562)) {  goto case_555;  }
-    z3zE560 = zrunner_request_Keep;
+    zuz36 = z2zE456;
+    bool z3zE566;
+    z3zE566 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE566)) {  goto case_555;  }
+    z3zE564 = zrunner_request_Keep;
     goto finish_match_553;
   }
 case_555: ;
   {
-    z3zE560 = zrunner_request_Leave;
+    z3zE564 = zrunner_request_Leave;
     goto finish_match_553;
   }
 case_554: ;
 finish_match_553: ;
-  z6zE19 = z3zE560;
+  z6zE19 = z3zE564;
 end_function_559: ;
   return z6zE19;
 end_block_exception_560: ;
@@ -2499,66 +2499,66 @@ end_block_exception_560: ;
 enum zrunner_op zrunner_op_of(uint64_t zrunner_local_x)
 {
   enum zrunner_op z6zE20;
-  uint64_t z2zE453;
-  z2zE453 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_op z3zE553;
+  uint64_t z2zE455;
+  z2zE455 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_op z3zE557;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE453;
-    bool z3zE559;
-    z3zE559 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE559)) {  goto case_550;  }
-    z3zE553 = zrunner_op_Eq;
+    zp0z3 = z2zE455;
+    bool z3zE563;
+    z3zE563 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE563)) {  goto case_550;  }
+    z3zE557 = zrunner_op_Eq;
     goto finish_match_544;
   }
 case_550: ;
   {
     uint64_t zuz30;
-    zuz30 = z2zE453;
-    bool z3zE558;
-    z3zE558 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE558)) {  goto case_549;  }
-    z3zE553 = zrunner_op_Ne;
+    zuz30 = z2zE455;
+    bool z3zE562;
+    z3zE562 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE562)) {  goto case_549;  }
+    z3zE557 = zrunner_op_Ne;
     goto finish_match_544;
   }
 case_549: ;
   {
     uint64_t zuz31;
-    zuz31 = z2zE453;
-    bool z3zE557;
-    z3zE557 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE557)) {  goto case_548;  }
-    z3zE553 = zrunner_op_Lt;
+    zuz31 = z2zE455;
+    bool z3zE561;
+    z3zE561 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE561)) {  goto case_548;  }
+    z3zE557 = zrunner_op_Lt;
     goto finish_match_544;
   }
 case_548: ;
   {
     uint64_t zuz32;
-    zuz32 = z2zE453;
-    bool z3zE556;
-    z3zE556 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE556)) {  goto case_547;  }
-    z3zE553 = zrunner_op_Le;
+    zuz32 = z2zE455;
+    bool z3zE560;
+    z3zE560 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE560)) {  goto case_547;  }
+    z3zE557 = zrunner_op_Le;
     goto finish_match_544;
   }
 case_547: ;
   {
     uint64_t zuz33;
-    zuz33 = z2zE453;
-    bool z3zE555;
-    z3zE555 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE555)) {  goto case_546;  }
-    z3zE553 = zrunner_op_Gt;
+    zuz33 = z2zE455;
+    bool z3zE559;
+    z3zE559 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE559)) {  goto case_546;  }
+    z3zE557 = zrunner_op_Gt;
     goto finish_match_544;
   }
 case_546: ;
   {
-    z3zE553 = zrunner_op_Ge;
+    z3zE557 = zrunner_op_Ge;
     goto finish_match_544;
   }
 case_545: ;
 finish_match_544: ;
-  z6zE20 = z3zE553;
+  z6zE20 = z3zE557;
 end_function_551: ;
   return z6zE20;
 end_block_exception_552: ;
@@ -2623,8 +2623,8 @@ void kill_letbind_39(void) {
 uint64_t zrunner_word(uint64_t zrunner_local_x)
 {
   uint64_t z6zE23;
-  int64_t z2zE452;
-  z2zE452 = (INT64_C(32) - INT64_C(1));
+  int64_t z2zE454;
+  z2zE454 = (INT64_C(32) - INT64_C(1));
   z6zE23 = (safe_rshift(UINT64_MAX, 64 - 32) & (zrunner_local_x >> INT64_C(0)));
 end_function_538: ;
   return z6zE23;
@@ -2669,15 +2669,15 @@ end_block_exception_533: ;
 uint64_t zrunner_min(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   uint64_t z6zE27;
-  bool z2zE451;
+  bool z2zE453;
   {
-    int64_t z2zE449;
-    z2zE449 = runner_int(zrunner_local_x);
-    int64_t z2zE450;
-    z2zE450 = runner_int(zrunner_local_y);
-    z2zE451 = (z2zE449 < z2zE450);
+    int64_t z2zE451;
+    z2zE451 = runner_int(zrunner_local_x);
+    int64_t z2zE452;
+    z2zE452 = runner_int(zrunner_local_y);
+    z2zE453 = (z2zE451 < z2zE452);
   }
-  if (z2zE451) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
+  if (z2zE453) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
 end_function_530: ;
   return z6zE27;
 end_block_exception_531: ;
@@ -2685,14 +2685,14 @@ end_block_exception_531: ;
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE551)
+uint64_t zrunner_next(unit z3zE555)
 {
   uint64_t z6zE28;
   uint64_t zrunner_local_value;
   zrunner_local_value = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE552;
-  z3zE552 = UNIT;
+  unit z3zE556;
+  z3zE556 = UNIT;
   z6zE28 = zrunner_local_value;
 end_function_528: ;
   return z6zE28;
@@ -2701,12 +2701,12 @@ end_block_exception_529: ;
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE550)
+uint64_t zrunner_next_address(unit z3zE554)
 {
   uint64_t z6zE29;
-  uint64_t z2zE448;
-  z2zE448 = zrunner_next(UNIT);
-  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE448 >> INT64_C(0)));
+  uint64_t z2zE450;
+  z2zE450 = zrunner_next(UNIT);
+  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE450 >> INT64_C(0)));
 end_function_526: ;
   return z6zE29;
 end_block_exception_527: ;
@@ -2717,22 +2717,22 @@ end_block_exception_527: ;
 bool zrunner_is_empty(uint64_t zrunner_local_pc)
 {
   bool z6zE30;
-  enum zrunner_slot z2zE447;
-  z2zE447 = runner_slot(zrunner_local_pc);
-  bool z3zE547;
+  enum zrunner_slot z2zE449;
+  z2zE449 = runner_slot(zrunner_local_pc);
+  bool z3zE551;
   {
-    if ((zRunner_Empty != z2zE447)) goto case_523;
-    z3zE547 = true;
+    if ((zRunner_Empty != z2zE449)) goto case_523;
+    z3zE551 = true;
     goto finish_match_521;
   }
 case_523: ;
   {
-    z3zE547 = false;
+    z3zE551 = false;
     goto finish_match_521;
   }
 case_522: ;
 finish_match_521: ;
-  z6zE30 = z3zE547;
+  z6zE30 = z3zE551;
 end_function_524: ;
   return z6zE30;
 end_block_exception_525: ;
@@ -2743,22 +2743,22 @@ end_block_exception_525: ;
 bool zrunner_is_plain(uint64_t zrunner_local_pc)
 {
   bool z6zE31;
-  enum zrunner_slot z2zE446;
-  z2zE446 = runner_slot(zrunner_local_pc);
-  bool z3zE544;
+  enum zrunner_slot z2zE448;
+  z2zE448 = runner_slot(zrunner_local_pc);
+  bool z3zE548;
   {
-    if ((zRunner_Code != z2zE446)) goto case_518;
-    z3zE544 = true;
+    if ((zRunner_Code != z2zE448)) goto case_518;
+    z3zE548 = true;
     goto finish_match_516;
   }
 case_518: ;
   {
-    z3zE544 = false;
+    z3zE548 = false;
     goto finish_match_516;
   }
 case_517: ;
 finish_match_516: ;
-  z6zE31 = z3zE544;
+  z6zE31 = z3zE548;
 end_function_519: ;
   return z6zE31;
 end_block_exception_520: ;
@@ -2769,28 +2769,28 @@ end_block_exception_520: ;
 bool zrunner_is_code(uint64_t zrunner_local_pc)
 {
   bool z6zE32;
-  enum zrunner_slot z2zE445;
-  z2zE445 = runner_slot(zrunner_local_pc);
-  bool z3zE540;
+  enum zrunner_slot z2zE447;
+  z2zE447 = runner_slot(zrunner_local_pc);
+  bool z3zE544;
   {
-    if ((zRunner_Code != z2zE445)) goto case_513;
-    z3zE540 = true;
+    if ((zRunner_Code != z2zE447)) goto case_513;
+    z3zE544 = true;
     goto finish_match_510;
   }
 case_513: ;
   {
-    if ((zRunner_Split != z2zE445)) goto case_512;
-    z3zE540 = true;
+    if ((zRunner_Split != z2zE447)) goto case_512;
+    z3zE544 = true;
     goto finish_match_510;
   }
 case_512: ;
   {
-    z3zE540 = false;
+    z3zE544 = false;
     goto finish_match_510;
   }
 case_511: ;
 finish_match_510: ;
-  z6zE32 = z3zE540;
+  z6zE32 = z3zE544;
 end_function_514: ;
   return z6zE32;
 end_block_exception_515: ;
@@ -2801,9 +2801,9 @@ end_block_exception_515: ;
 bool zrunner_is_compute(uint64_t zrunner_local_x)
 {
   bool z6zE33;
-  uint64_t z2zE444;
-  z2zE444 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
-  z6zE33 = (z2zE444 == UINT64_C(0b111));
+  uint64_t z2zE446;
+  z2zE446 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
+  z6zE33 = (z2zE446 == UINT64_C(0b111));
 end_function_508: ;
   return z6zE33;
 end_block_exception_509: ;
@@ -2814,15 +2814,15 @@ end_block_exception_509: ;
 bool zrunner_reads_m(uint64_t zrunner_local_x)
 {
   bool z6zE34;
-  bool z2zE443;
-  z2zE443 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE539;
-  if (z2zE443) {
-    uint64_t z2zE442;
-    z2zE442 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
-    z3zE539 = (z2zE442 == UINT64_C(0b1));
-  } else {  z3zE539 = false;  }
-  z6zE34 = z3zE539;
+  bool z2zE445;
+  z2zE445 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE543;
+  if (z2zE445) {
+    uint64_t z2zE444;
+    z2zE444 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
+    z3zE543 = (z2zE444 == UINT64_C(0b1));
+  } else {  z3zE543 = false;  }
+  z6zE34 = z3zE543;
 end_function_506: ;
   return z6zE34;
 end_block_exception_507: ;
@@ -2833,15 +2833,15 @@ end_block_exception_507: ;
 bool zrunner_writes_a(uint64_t zrunner_local_x)
 {
   bool z6zE35;
-  bool z2zE441;
-  z2zE441 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE538;
-  if (z2zE441) {
-    uint64_t z2zE440;
-    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
-    z3zE538 = (z2zE440 == UINT64_C(0b1));
-  } else {  z3zE538 = false;  }
-  z6zE35 = z3zE538;
+  bool z2zE443;
+  z2zE443 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE542;
+  if (z2zE443) {
+    uint64_t z2zE442;
+    z2zE442 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
+    z3zE542 = (z2zE442 == UINT64_C(0b1));
+  } else {  z3zE542 = false;  }
+  z6zE35 = z3zE542;
 end_function_504: ;
   return z6zE35;
 end_block_exception_505: ;
@@ -2852,15 +2852,15 @@ end_block_exception_505: ;
 bool zrunner_writes_m(uint64_t zrunner_local_x)
 {
   bool z6zE36;
-  bool z2zE439;
-  z2zE439 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE537;
-  if (z2zE439) {
-    uint64_t z2zE438;
-    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
-    z3zE537 = (z2zE438 == UINT64_C(0b1));
-  } else {  z3zE537 = false;  }
-  z6zE36 = z3zE537;
+  bool z2zE441;
+  z2zE441 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE541;
+  if (z2zE441) {
+    uint64_t z2zE440;
+    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
+    z3zE541 = (z2zE440 == UINT64_C(0b1));
+  } else {  z3zE541 = false;  }
+  z6zE36 = z3zE541;
 end_function_502: ;
   return z6zE36;
 end_block_exception_503: ;
@@ -2871,15 +2871,15 @@ end_block_exception_503: ;
 bool zrunner_may_jump(uint64_t zrunner_local_x)
 {
   bool z6zE37;
-  bool z2zE437;
-  z2zE437 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE536;
-  if (z2zE437) {
-    uint64_t z2zE436;
-    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
-    z3zE536 = (z2zE436 != UINT64_C(0b000));
-  } else {  z3zE536 = false;  }
-  z6zE37 = z3zE536;
+  bool z2zE439;
+  z2zE439 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE540;
+  if (z2zE439) {
+    uint64_t z2zE438;
+    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE540 = (z2zE438 != UINT64_C(0b000));
+  } else {  z3zE540 = false;  }
+  z6zE37 = z3zE540;
 end_function_500: ;
   return z6zE37;
 end_block_exception_501: ;
@@ -2890,15 +2890,15 @@ end_block_exception_501: ;
 bool zrunner_always_jumps(uint64_t zrunner_local_x)
 {
   bool z6zE38;
-  bool z2zE435;
-  z2zE435 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE535;
-  if (z2zE435) {
-    uint64_t z2zE434;
-    z2zE434 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
-    z3zE535 = (z2zE434 == UINT64_C(0b111));
-  } else {  z3zE535 = false;  }
-  z6zE38 = z3zE535;
+  bool z2zE437;
+  z2zE437 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE539;
+  if (z2zE437) {
+    uint64_t z2zE436;
+    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE539 = (z2zE436 == UINT64_C(0b111));
+  } else {  z3zE539 = false;  }
+  z6zE38 = z3zE539;
 end_function_498: ;
   return z6zE38;
 end_block_exception_499: ;
@@ -2915,28 +2915,28 @@ void startup_zrunner_store(void)
 unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE39;
-  int64_t z2zE430;
-  z2zE430 = runner_int(zrunner_local_at);
+  int64_t z2zE432;
+  z2zE432 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE430);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE432);
     vector_update_zz5vecz8z5bv32z9(&zROM, zROM, zghz39, zrunner_local_value);
   }
-  unit z3zE533;
-  z3zE533 = UNIT;
-  enum zrunner_slot z2zE433;
+  unit z3zE537;
+  z3zE537 = UNIT;
+  enum zrunner_slot z2zE435;
   {
-    bool z2zE432;
+    bool z2zE434;
     {
-      bool z2zE431;
-      z2zE431 = zrunner_writes_a(zrunner_local_value);
-      bool z3zE534;
-      if (z2zE431) {  z3zE534 = zrunner_may_jump(zrunner_local_value);  } else {  z3zE534 = false;  }
-      z2zE432 = z3zE534;
+      bool z2zE433;
+      z2zE433 = zrunner_writes_a(zrunner_local_value);
+      bool z3zE538;
+      if (z2zE433) {  z3zE538 = zrunner_may_jump(zrunner_local_value);  } else {  z3zE538 = false;  }
+      z2zE434 = z3zE538;
     }
-    if (z2zE432) {  z2zE433 = zRunner_Split;  } else {  z2zE433 = zRunner_Code;  }
+    if (z2zE434) {  z2zE435 = zRunner_Split;  } else {  z2zE435 = zRunner_Code;  }
   }
-  z6zE39 = runner_set_slot(zrunner_local_at, z2zE433);
+  z6zE39 = runner_set_slot(zrunner_local_at, z2zE435);
 end_function_496: ;
   return z6zE39;
 end_block_exception_497: ;
@@ -2953,9 +2953,9 @@ void finish_zrunner_store(void)
 uint64_t zrunner_rom(uint64_t zrunner_local_at)
 {
   uint64_t z6zE40;
-  int64_t z2zE429;
-  z2zE429 = runner_int(zrunner_local_at);
-  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE429);
+  int64_t z2zE431;
+  z2zE431 = runner_int(zrunner_local_at);
+  z6zE40 = fast_vector_access_zz5vecz8z5bv32z9(zROM, z2zE431);
 end_function_494: ;
   return z6zE40;
 end_block_exception_495: ;
@@ -2966,9 +2966,9 @@ end_block_exception_495: ;
 uint64_t zrunner_ram(uint64_t zrunner_local_at)
 {
   uint64_t z6zE41;
-  int64_t z2zE428;
-  z2zE428 = runner_int(zrunner_local_at);
-  z6zE41 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE428);
+  int64_t z2zE430;
+  z2zE430 = runner_int(zrunner_local_at);
+  z6zE41 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE430);
 end_function_492: ;
   return z6zE41;
 end_block_exception_493: ;
@@ -2985,11 +2985,11 @@ void startup_zrunner_set_ram(void)
 unit zrunner_set_ram(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
   unit z6zE42;
-  int64_t z2zE427;
-  z2zE427 = runner_int(zrunner_local_at);
+  int64_t z2zE429;
+  z2zE429 = runner_int(zrunner_local_at);
   {
     RECREATE(sail_int)(&zghz310);
-    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE427);
+    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE429);
     vector_update_zz5vecz8z5bv32z9(&zRAM, zRAM, zghz310, zrunner_local_value);
   }
   z6zE42 = UNIT;
@@ -3009,13 +3009,13 @@ void finish_zrunner_set_ram(void)
 uint64_t zrunner_image_cell(uint64_t zrunner_local_at)
 {
   uint64_t z6zE43;
-  uint64_t z2zE426;
+  uint64_t z2zE428;
   {
-    uint64_t z2zE425;
-    z2zE425 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE426 = ((z2zE425 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE427;
+    z2zE427 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE428 = ((z2zE427 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE43 = runner_cell(z2zE426);
+  z6zE43 = runner_cell(z2zE428);
 end_function_488: ;
   return z6zE43;
 end_block_exception_489: ;
@@ -3027,30 +3027,30 @@ unit zrunner_load(uint64_t zrunner_local_image)
 {
   unit z6zE44;
   zrunner_image = zrunner_local_image;
-  unit z3zE529;
-  z3zE529 = UNIT;
+  unit z3zE533;
+  z3zE533 = UNIT;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE531;
-  unit z3zE532;
+  bool z3zE535;
+  unit z3zE536;
 while_484: ;
   {
-    uint64_t z2zE421;
-    z2zE421 = runner_cell(zrunner_local_image);
-    z3zE531 = (zrunner_local_at != z2zE421);
-    if (!(z3zE531)) goto wend_485;
     uint64_t z2zE423;
-    z2zE423 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE424;
+    z2zE423 = runner_cell(zrunner_local_image);
+    z3zE535 = (zrunner_local_at != z2zE423);
+    if (!(z3zE535)) goto wend_485;
+    uint64_t z2zE425;
+    z2zE425 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE426;
     {
-      uint64_t z2zE422;
-      z2zE422 = zrunner_image_cell(zrunner_local_at);
-      z2zE424 = zrunner_word(z2zE422);
+      uint64_t z2zE424;
+      z2zE424 = zrunner_image_cell(zrunner_local_at);
+      z2zE426 = zrunner_word(z2zE424);
     }
-    unit z3zE530;
-    z3zE530 = zrunner_store(z2zE423, z2zE424);
+    unit z3zE534;
+    z3zE534 = zrunner_store(z2zE425, z2zE426);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE532 = UNIT;
+    z3zE536 = UNIT;
     goto while_484;
   }
 wend_485: ;
@@ -3065,11 +3065,11 @@ end_block_exception_487: ;
 bool zexecution_should_continue(uint64_t zrunner_local_pc, uint64_t zrunner_local_steps)
 {
   bool z6zE45;
-  bool z2zE420;
-  z2zE420 = zrunner_is_code(zrunner_local_pc);
-  bool z3zE528;
-  if (z2zE420) {  z3zE528 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE528 = false;  }
-  z6zE45 = z3zE528;
+  bool z2zE422;
+  z2zE422 = zrunner_is_code(zrunner_local_pc);
+  bool z3zE532;
+  if (z2zE422) {  z3zE532 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE532 = false;  }
+  z6zE45 = z3zE532;
 end_function_482: ;
   return z6zE45;
 end_block_exception_483: ;
@@ -3080,47 +3080,47 @@ end_block_exception_483: ;
 unit zdriver_note_jump(uint64_t zrunner_local_origin)
 {
   unit z6zE46;
-  bool z2zE409;
+  bool z2zE411;
   {
-    uint64_t z2zE408;
-    z2zE408 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE409 = (zPC != z2zE408);
-  }
-  if (z2zE409) {
     uint64_t z2zE410;
-    z2zE410 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
-    uint64_t z2zE411;
-    z2zE411 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE410 << 32) | z2zE411;
-    unit z3zE527;
-    z3zE527 = UNIT;
+    z2zE410 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE411 = (zPC != z2zE410);
+  }
+  if (z2zE411) {
     uint64_t z2zE412;
-    z2zE412 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    z2zE412 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
     uint64_t z2zE413;
-    z2zE413 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE412 << 32) | z2zE413;
-    unit z3zE526;
-    z3zE526 = UNIT;
+    z2zE413 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE412 << 32) | z2zE413;
+    unit z3zE531;
+    z3zE531 = UNIT;
     uint64_t z2zE414;
-    z2zE414 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    z2zE414 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
     uint64_t z2zE415;
-    z2zE415 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE414 << 32) | z2zE415;
-    unit z3zE525;
-    z3zE525 = UNIT;
-    uint64_t z2zE418;
-    z2zE418 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE419;
+    z2zE415 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE414 << 32) | z2zE415;
+    unit z3zE530;
+    z3zE530 = UNIT;
+    uint64_t z2zE416;
+    z2zE416 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    uint64_t z2zE417;
+    z2zE417 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE416 << 32) | z2zE417;
+    unit z3zE529;
+    z3zE529 = UNIT;
+    uint64_t z2zE420;
+    z2zE420 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE421;
     {
-      uint64_t z2zE417;
+      uint64_t z2zE419;
       {
-        uint64_t z2zE416;
-        z2zE416 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE417 = (zrunner_local_origin << 16) | z2zE416;
+        uint64_t z2zE418;
+        z2zE418 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE419 = (zrunner_local_origin << 16) | z2zE418;
       }
-      z2zE419 = (UINT64_C(0b1) << 31) | z2zE417;
+      z2zE421 = (UINT64_C(0b1) << 31) | z2zE419;
     }
-    zdriver_jumps_0 = (z2zE418 << 32) | z2zE419;
+    zdriver_jumps_0 = (z2zE420 << 32) | z2zE421;
     z6zE46 = UNIT;
   } else {  z6zE46 = UNIT;  }
 end_function_480: ;
@@ -3163,50 +3163,50 @@ void startup_zdriver_print_state(void)
 {    CREATE(lbits)(&zghz312);
 }
 
-unit zdriver_print_state(unit z3zE514)
+unit zdriver_print_state(unit z3zE518)
 {
   unit z6zE48;
-  unit z3zE524;
-  z3zE524 = zdriver_show("A  = ", zA);
-  unit z3zE523;
-  z3zE523 = zdriver_show("D  = ", zD);
-  unit z3zE522;
+  unit z3zE528;
+  z3zE528 = zdriver_show("A  = ", zA);
+  unit z3zE527;
+  z3zE527 = zdriver_show("D  = ", zD);
+  unit z3zE526;
   {
     RECREATE(lbits)(&zghz312);
     CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE522 = print_bits("PC = ", zghz312);
+    z3zE526 = print_bits("PC = ", zghz312);
   }
-  uint64_t z2zE400;
-  z2zE400 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE521;
-  z3zE521 = zdriver_show("R0 = ", z2zE400);
-  uint64_t z2zE401;
-  z2zE401 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE520;
-  z3zE520 = zdriver_show("R1 = ", z2zE401);
   uint64_t z2zE402;
-  z2zE402 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE519;
-  z3zE519 = zdriver_show("R2 = ", z2zE402);
+  z2zE402 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE525;
+  z3zE525 = zdriver_show("R0 = ", z2zE402);
   uint64_t z2zE403;
-  z2zE403 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE518;
-  z3zE518 = zdriver_show("R3 = ", z2zE403);
+  z2zE403 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE524;
+  z3zE524 = zdriver_show("R1 = ", z2zE403);
   uint64_t z2zE404;
-  z2zE404 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE517;
-  z3zE517 = zdriver_show("R4 = ", z2zE404);
+  z2zE404 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE523;
+  z3zE523 = zdriver_show("R2 = ", z2zE404);
   uint64_t z2zE405;
-  z2zE405 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE516;
-  z3zE516 = zdriver_show("R5 = ", z2zE405);
+  z2zE405 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE522;
+  z3zE522 = zdriver_show("R3 = ", z2zE405);
   uint64_t z2zE406;
-  z2zE406 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE515;
-  z3zE515 = zdriver_show("R6 = ", z2zE406);
+  z2zE406 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE521;
+  z3zE521 = zdriver_show("R4 = ", z2zE406);
   uint64_t z2zE407;
-  z2zE407 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  z6zE48 = zdriver_show("R7 = ", z2zE407);
+  z2zE407 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE520;
+  z3zE520 = zdriver_show("R5 = ", z2zE407);
+  uint64_t z2zE408;
+  z2zE408 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE519;
+  z3zE519 = zdriver_show("R6 = ", z2zE408);
+  uint64_t z2zE409;
+  z2zE409 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  z6zE48 = zdriver_show("R7 = ", z2zE409);
 end_function_476: ;
   return z6zE48;
 end_block_exception_477: ;
@@ -3283,62 +3283,62 @@ void startup_zdriver_begin_record(void)
 unit zdriver_begin_record(const_sail_string zrunner_local_stop)
 {
   unit z6zE51;
+  unit z3zE517;
+  z3zE517 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE516;
+  z3zE516 = prerr_endline(zrunner_local_stop);
+  unit z3zE515;
+  z3zE515 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE514;
+  z3zE514 = zdriver_word("A ", zA);
   unit z3zE513;
-  z3zE513 = prerr_endline("\nhackbuild-record 1");
+  z3zE513 = zdriver_word("D ", zD);
   unit z3zE512;
-  z3zE512 = prerr_endline(zrunner_local_stop);
-  unit z3zE511;
-  z3zE511 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE510;
-  z3zE510 = zdriver_word("A ", zA);
-  unit z3zE509;
-  z3zE509 = zdriver_word("D ", zD);
-  unit z3zE508;
   {
     RECREATE(lbits)(&zghz315);
     CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE508 = prerr_bits("PC ", zghz315);
+    z3zE512 = prerr_bits("PC ", zghz315);
   }
-  unit z3zE507;
-  z3zE507 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE392;
-  z2zE392 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
-  unit z3zE506;
-  z3zE506 = zdriver_word("R ", z2zE392);
-  uint64_t z2zE393;
-  z2zE393 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
-  unit z3zE505;
-  z3zE505 = zdriver_word("R ", z2zE393);
+  unit z3zE511;
+  z3zE511 = zdriver_word("word ", zdriver_illegal_word);
   uint64_t z2zE394;
-  z2zE394 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
-  unit z3zE504;
-  z3zE504 = zdriver_word("R ", z2zE394);
+  z2zE394 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(0));
+  unit z3zE510;
+  z3zE510 = zdriver_word("R ", z2zE394);
   uint64_t z2zE395;
-  z2zE395 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
-  unit z3zE503;
-  z3zE503 = zdriver_word("R ", z2zE395);
+  z2zE395 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(1));
+  unit z3zE509;
+  z3zE509 = zdriver_word("R ", z2zE395);
   uint64_t z2zE396;
-  z2zE396 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
-  unit z3zE502;
-  z3zE502 = zdriver_word("R ", z2zE396);
+  z2zE396 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(2));
+  unit z3zE508;
+  z3zE508 = zdriver_word("R ", z2zE396);
   uint64_t z2zE397;
-  z2zE397 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
-  unit z3zE501;
-  z3zE501 = zdriver_word("R ", z2zE397);
+  z2zE397 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(3));
+  unit z3zE507;
+  z3zE507 = zdriver_word("R ", z2zE397);
   uint64_t z2zE398;
-  z2zE398 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
-  unit z3zE500;
-  z3zE500 = zdriver_word("R ", z2zE398);
+  z2zE398 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(4));
+  unit z3zE506;
+  z3zE506 = zdriver_word("R ", z2zE398);
   uint64_t z2zE399;
-  z2zE399 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
-  unit z3zE499;
-  z3zE499 = zdriver_word("R ", z2zE399);
-  unit z3zE498;
-  z3zE498 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE497;
-  z3zE497 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE496;
-  z3zE496 = zdriver_field("jumps ", zdriver_jumps_1);
+  z2zE399 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(5));
+  unit z3zE505;
+  z3zE505 = zdriver_word("R ", z2zE399);
+  uint64_t z2zE400;
+  z2zE400 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(6));
+  unit z3zE504;
+  z3zE504 = zdriver_word("R ", z2zE400);
+  uint64_t z2zE401;
+  z2zE401 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, INT64_C(7));
+  unit z3zE503;
+  z3zE503 = zdriver_word("R ", z2zE401);
+  unit z3zE502;
+  z3zE502 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE501;
+  z3zE501 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE500;
+  z3zE500 = zdriver_field("jumps ", zdriver_jumps_1);
   z6zE51 = zdriver_field("jumps ", zdriver_jumps_0);
 end_function_470: ;
   return z6zE51;
@@ -3356,8 +3356,8 @@ void finish_zdriver_begin_record(void)
 unit zdriver_fail(const_sail_string zrunner_local_message)
 {
   unit z6zE52;
-  unit z3zE495;
-  z3zE495 = print_endline(zrunner_local_message);
+  unit z3zE499;
+  z3zE499 = print_endline(zrunner_local_message);
   zdriver_passed = false;
   z6zE52 = UNIT;
 end_function_468: ;
@@ -3371,8 +3371,8 @@ unit zdriver_check(bool zrunner_local_holds, uint64_t zrunner_local_found, const
 {
   unit z6zE53;
   if (zrunner_local_holds) {  z6zE53 = zdriver_word("holds ", zrunner_local_found);  } else {
-    unit z3zE494;
-    z3zE494 = zdriver_word("fails ", zrunner_local_found);
+    unit z3zE498;
+    z3zE498 = zdriver_word("fails ", zrunner_local_found);
     z6zE53 = zdriver_fail(zrunner_local_failure);
   }
 end_function_466: ;
@@ -3385,12 +3385,12 @@ end_block_exception_467: ;
 unit zdriver_end_record(const_sail_string zrunner_local_success)
 {
   unit z6zE54;
-  unit z3zE493;
-  if (zdriver_passed) {  z3zE493 = print_endline(zrunner_local_success);  } else {  z3zE493 = UNIT;  }
-  unit z3zE492;
-  z3zE492 = zdriver_print_state(UNIT);
-  unit z3zE491;
-  z3zE491 = prerr_endline("hackbuild-record end");
+  unit z3zE497;
+  if (zdriver_passed) {  z3zE497 = print_endline(zrunner_local_success);  } else {  z3zE497 = UNIT;  }
+  unit z3zE496;
+  z3zE496 = zdriver_print_state(UNIT);
+  unit z3zE495;
+  z3zE495 = prerr_endline("hackbuild-record end");
   z6zE54 = sail_assert(zdriver_passed, "the program did not pass");
 end_function_464: ;
   return z6zE54;
@@ -3409,37 +3409,37 @@ bool zdriver_completed(bool zrunner_local_halted, bool zrunner_local_inside, con
 {
   bool z6zE55;
   if (zdriver_illegal) {
-    unit z3zE490;
-    z3zE490 = zdriver_begin_record("stop illegal");
-    unit z3zE489;
-    z3zE489 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE488;
+    unit z3zE494;
+    z3zE494 = zdriver_begin_record("stop illegal");
+    unit z3zE493;
+    z3zE493 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE492;
     {
       RECREATE(lbits)(&zghz316);
       CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE488 = print_bits("at ROM address ", zghz316);
+      z3zE492 = print_bits("at ROM address ", zghz316);
     }
     zdriver_passed = false;
-    unit z3zE487;
-    z3zE487 = UNIT;
+    unit z3zE491;
+    z3zE491 = UNIT;
     z6zE55 = false;
   } else if (zrunner_local_halted) {
-    unit z3zE486;
-    z3zE486 = zdriver_begin_record("stop halt");
+    unit z3zE490;
+    z3zE490 = zdriver_begin_record("stop halt");
     z6zE55 = true;
   } else if (zrunner_local_inside) {
-    unit z3zE485;
-    z3zE485 = zdriver_begin_record("stop limit");
-    bool z2zE391;
-    z2zE391 = eq_string(zrunner_local_at_limit, "");
-    unit z3zE484;
-    if (z2zE391) {  z3zE484 = UNIT;  } else {  z3zE484 = zdriver_fail(zrunner_local_at_limit);  }
+    unit z3zE489;
+    z3zE489 = zdriver_begin_record("stop limit");
+    bool z2zE393;
+    z2zE393 = eq_string(zrunner_local_at_limit, "");
+    unit z3zE488;
+    if (z2zE393) {  z3zE488 = UNIT;  } else {  z3zE488 = zdriver_fail(zrunner_local_at_limit);  }
     z6zE55 = zdriver_passed;
   } else {
-    unit z3zE483;
-    z3zE483 = zdriver_begin_record("stop outside");
-    unit z3zE482;
-    z3zE482 = zdriver_fail("program counter left the loaded ROM image");
+    unit z3zE487;
+    z3zE487 = zdriver_begin_record("stop outside");
+    unit z3zE486;
+    z3zE486 = zdriver_fail("program counter left the loaded ROM image");
     z6zE55 = false;
   }
 end_function_462: ;
@@ -3455,32 +3455,32 @@ void finish_zdriver_completed(void)
 {    KILL(lbits)(&zghz316);
 }
 
-unit zdriver_run(unit z3zE473)
+unit zdriver_run(unit z3zE477)
 {
   unit z6zE56;
-  unit z3zE478;
+  unit z3zE482;
   { /* try */
-    bool z3zE476;
-    unit z3zE477;
+    bool z3zE480;
+    unit z3zE481;
   while_455: ;
     {
-      z3zE476 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE476)) goto wend_456;
+      z3zE480 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE480)) goto wend_456;
       uint64_t zrunner_local_origin;
       zrunner_local_origin = zPC;
-      unit z3zE475;
+      unit z3zE479;
       {
-        z3zE475 = specialised_step();
+        z3zE479 = specialised_step();
         if (have_exception) {  goto end_block_exception_460;  }
       }
-      unit z3zE474;
-      z3zE474 = zdriver_note_jump(zrunner_local_origin);
+      unit z3zE478;
+      z3zE478 = zdriver_note_jump(zrunner_local_origin);
       zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE477 = UNIT;
+      z3zE481 = UNIT;
       goto while_455;
     }
   wend_456: ;
-    z3zE478 = UNIT;
+    z3zE482 = UNIT;
   end_block_exception_460: ;
   }
   if (!(have_exception)) goto post_exception_handlers_457;
@@ -3490,17 +3490,17 @@ unit zdriver_run(unit z3zE473)
     uint64_t zrunner_local_thrown;
     zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
     zdriver_illegal = true;
-    unit z3zE479;
-    z3zE479 = UNIT;
+    unit z3zE483;
+    z3zE483 = UNIT;
     zdriver_illegal_word = zrunner_local_thrown;
-    z3zE478 = UNIT;
+    z3zE482 = UNIT;
     goto post_exception_handlers_457;
   }
 try_458: ;
   have_exception = true;
 post_exception_handlers_457: ;
-  unit z3zE481;
-  z3zE481 = z3zE478;
+  unit z3zE485;
+  z3zE485 = z3zE482;
   z6zE56 = UNIT;
 end_function_459: ;
   return z6zE56;
@@ -3519,70 +3519,70 @@ let_end_96: ;
 void kill_letbind_40(void) {
 }
 
-uint64_t zrunner_read_variable(unit z3zE464)
+uint64_t zrunner_read_variable(unit z3zE468)
 {
   uint64_t z6zE57;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE390;
-    z2zE390 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE390);
+    uint64_t z2zE392;
+    z2zE392 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE392);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  uint64_t z3zE465;
+  uint64_t z3zE469;
   {
     if ((zrunner_variable_A != zrunner_local_kind)) goto case_452;
-    z3zE465 = zrunner_signed(zA);
+    z3zE469 = zrunner_signed(zA);
     goto finish_match_445;
   }
 case_452: ;
   {
     if ((zrunner_variable_D != zrunner_local_kind)) goto case_451;
-    z3zE465 = zrunner_signed(zD);
+    z3zE469 = zrunner_signed(zD);
     goto finish_match_445;
   }
 case_451: ;
   {
     if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_450;
-    z3zE465 = zrunner_address(zPC);
+    z3zE469 = zrunner_address(zPC);
     goto finish_match_445;
   }
 case_450: ;
   {
     if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_449;
-    uint64_t z2zE387;
-    z2zE387 = zrunner_ram(zrunner_local_at);
-    z3zE465 = zrunner_signed(z2zE387);
+    uint64_t z2zE389;
+    z2zE389 = zrunner_ram(zrunner_local_at);
+    z3zE469 = zrunner_signed(z2zE389);
     goto finish_match_445;
   }
 case_449: ;
   {
     if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_448;
-    bool z2zE388;
-    z2zE388 = zrunner_is_empty(zrunner_local_at);
-    if (z2zE388) {  z3zE465 = zrunner_no_word;  } else {
-      uint64_t z2zE389;
-      z2zE389 = zrunner_rom(zrunner_local_at);
-      z3zE465 = zrunner_signed(z2zE389);
+    bool z2zE390;
+    z2zE390 = zrunner_is_empty(zrunner_local_at);
+    if (z2zE390) {  z3zE469 = zrunner_no_word;  } else {
+      uint64_t z2zE391;
+      z2zE391 = zrunner_rom(zrunner_local_at);
+      z3zE469 = zrunner_signed(z2zE391);
     }
     goto finish_match_445;
   }
 case_448: ;
   {
     if ((zrunner_variable_Time != zrunner_local_kind)) goto case_447;
-    z3zE465 = zdriver_steps;
+    z3zE469 = zdriver_steps;
     goto finish_match_445;
   }
 case_447: ;
   {
     /* complete */
-    z3zE465 = zrunner_next(UNIT);
+    z3zE469 = zrunner_next(UNIT);
     goto finish_match_445;
   }
 case_446: ;
 finish_match_445: ;
-  z6zE57 = z3zE465;
+  z6zE57 = z3zE469;
 end_function_453: ;
   return z6zE57;
 end_block_exception_454: ;
@@ -3593,63 +3593,63 @@ end_block_exception_454: ;
 bool zrunner_compare(uint64_t zrunner_local_x, uint64_t zrunner_local_op, uint64_t zrunner_local_y)
 {
   bool z6zE58;
-  enum zrunner_op z2zE378;
-  z2zE378 = zrunner_op_of(zrunner_local_op);
-  bool z3zE457;
+  enum zrunner_op z2zE380;
+  z2zE380 = zrunner_op_of(zrunner_local_op);
+  bool z3zE461;
   {
-    if ((zrunner_op_Eq != z2zE378)) goto case_442;
-    z3zE457 = (zrunner_local_x == zrunner_local_y);
+    if ((zrunner_op_Eq != z2zE380)) goto case_442;
+    z3zE461 = (zrunner_local_x == zrunner_local_y);
     goto finish_match_436;
   }
 case_442: ;
   {
-    if ((zrunner_op_Ne != z2zE378)) goto case_441;
-    z3zE457 = (zrunner_local_x != zrunner_local_y);
+    if ((zrunner_op_Ne != z2zE380)) goto case_441;
+    z3zE461 = (zrunner_local_x != zrunner_local_y);
     goto finish_match_436;
   }
 case_441: ;
   {
-    if ((zrunner_op_Lt != z2zE378)) goto case_440;
-    int64_t z2zE379;
-    z2zE379 = runner_int(zrunner_local_x);
-    int64_t z2zE380;
-    z2zE380 = runner_int(zrunner_local_y);
-    z3zE457 = (z2zE379 < z2zE380);
-    goto finish_match_436;
-  }
-case_440: ;
-  {
-    if ((zrunner_op_Le != z2zE378)) goto case_439;
+    if ((zrunner_op_Lt != z2zE380)) goto case_440;
     int64_t z2zE381;
     z2zE381 = runner_int(zrunner_local_x);
     int64_t z2zE382;
     z2zE382 = runner_int(zrunner_local_y);
-    z3zE457 = (z2zE381 <= z2zE382);
+    z3zE461 = (z2zE381 < z2zE382);
     goto finish_match_436;
   }
-case_439: ;
+case_440: ;
   {
-    if ((zrunner_op_Gt != z2zE378)) goto case_438;
+    if ((zrunner_op_Le != z2zE380)) goto case_439;
     int64_t z2zE383;
     z2zE383 = runner_int(zrunner_local_x);
     int64_t z2zE384;
     z2zE384 = runner_int(zrunner_local_y);
-    z3zE457 = (z2zE383 > z2zE384);
+    z3zE461 = (z2zE383 <= z2zE384);
+    goto finish_match_436;
+  }
+case_439: ;
+  {
+    if ((zrunner_op_Gt != z2zE380)) goto case_438;
+    int64_t z2zE385;
+    z2zE385 = runner_int(zrunner_local_x);
+    int64_t z2zE386;
+    z2zE386 = runner_int(zrunner_local_y);
+    z3zE461 = (z2zE385 > z2zE386);
     goto finish_match_436;
   }
 case_438: ;
   {
     /* complete */
-    int64_t z2zE385;
-    z2zE385 = runner_int(zrunner_local_x);
-    int64_t z2zE386;
-    z2zE386 = runner_int(zrunner_local_y);
-    z3zE457 = (z2zE385 >= z2zE386);
+    int64_t z2zE387;
+    z2zE387 = runner_int(zrunner_local_x);
+    int64_t z2zE388;
+    z2zE388 = runner_int(zrunner_local_y);
+    z3zE461 = (z2zE387 >= z2zE388);
     goto finish_match_436;
   }
 case_437: ;
 finish_match_436: ;
-  z6zE58 = z3zE457;
+  z6zE58 = z3zE461;
 end_function_443: ;
   return z6zE58;
 end_block_exception_444: ;
@@ -3657,23 +3657,23 @@ end_block_exception_444: ;
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE453)
+unit zrunner_emit_variables(unit z3zE457)
 {
   unit z6zE59;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_next(UNIT);
-  bool z3zE455;
-  unit z3zE456;
+  bool z3zE459;
+  unit z3zE460;
 while_432: ;
   {
-    z3zE455 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE455)) goto wend_433;
-    uint64_t z2zE377;
-    z2zE377 = zrunner_read_variable(UNIT);
-    unit z3zE454;
-    z3zE454 = runner_emit(z2zE377);
+    z3zE459 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE459)) goto wend_433;
+    uint64_t z2zE379;
+    z2zE379 = zrunner_read_variable(UNIT);
+    unit z3zE458;
+    z3zE458 = runner_emit(z2zE379);
     zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE456 = UNIT;
+    z3zE460 = UNIT;
     goto while_432;
   }
 wend_433: ;
@@ -3685,14 +3685,14 @@ end_block_exception_435: ;
   return UNIT;
 }
 
-unit zrunner_skip_variables(unit z3zE452)
+unit zrunner_skip_variables(unit z3zE456)
 {
   unit z6zE60;
   uint64_t zrunner_local_count;
   zrunner_local_count = zrunner_next(UNIT);
-  uint64_t z2zE376;
-  z2zE376 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  zrunner_position = ((z2zE376 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE378;
+  z2zE378 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  zrunner_position = ((z2zE378 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   z6zE60 = UNIT;
 end_function_430: ;
   return z6zE60;
@@ -3706,60 +3706,60 @@ unit zrunner_set_variable(uint64_t zrunner_local_value)
   unit z6zE61;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE375;
-    z2zE375 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE375);
+    uint64_t z2zE377;
+    z2zE377 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE377);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  unit z3zE444;
+  unit z3zE448;
   {
     if ((zrunner_variable_A != zrunner_local_kind)) goto case_427;
     zA = zrunner_word(zrunner_local_value);
-    z3zE444 = UNIT;
+    z3zE448 = UNIT;
     goto finish_match_421;
   }
 case_427: ;
   {
     if ((zrunner_variable_D != zrunner_local_kind)) goto case_426;
     zD = zrunner_word(zrunner_local_value);
-    z3zE444 = UNIT;
+    z3zE448 = UNIT;
     goto finish_match_421;
   }
 case_426: ;
   {
     if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_425;
-    uint64_t z2zE373;
-    z2zE373 = zrunner_word(zrunner_local_value);
-    z3zE444 = zrunner_set_ram(zrunner_local_at, z2zE373);
+    uint64_t z2zE375;
+    z2zE375 = zrunner_word(zrunner_local_value);
+    z3zE448 = zrunner_set_ram(zrunner_local_at, z2zE375);
     goto finish_match_421;
   }
 case_425: ;
   {
     if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_424;
-    uint64_t z2zE374;
-    z2zE374 = zrunner_word(zrunner_local_value);
-    z3zE444 = zrunner_store(zrunner_local_at, z2zE374);
+    uint64_t z2zE376;
+    z2zE376 = zrunner_word(zrunner_local_value);
+    z3zE448 = zrunner_store(zrunner_local_at, z2zE376);
     goto finish_match_421;
   }
 case_424: ;
   {
     if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_423;
     zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_value >> INT64_C(0)));
-    unit z3zE446;
-    z3zE446 = UNIT;
+    unit z3zE450;
+    z3zE450 = UNIT;
     zdriver_jumps_0 = zrunner_zzero;
-    z3zE444 = UNIT;
+    z3zE448 = UNIT;
     goto finish_match_421;
   }
 case_423: ;
   {
-    z3zE444 = sail_assert(false, "this cannot be set");
+    z3zE448 = sail_assert(false, "this cannot be set");
     goto finish_match_421;
   }
 case_422: ;
 finish_match_421: ;
-  z6zE61 = z3zE444;
+  z6zE61 = z3zE448;
 end_function_428: ;
   return z6zE61;
 end_block_exception_429: ;
@@ -3770,13 +3770,13 @@ end_block_exception_429: ;
 uint64_t zrunner_look(uint64_t zrunner_local_field)
 {
   uint64_t z6zE62;
-  uint64_t z2zE372;
+  uint64_t z2zE374;
   {
-    uint64_t z2zE371;
-    z2zE371 = runner_cell(zrunner_one);
-    z2zE372 = ((z2zE371 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE373;
+    z2zE373 = runner_cell(zrunner_one);
+    z2zE374 = ((z2zE373 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE62 = runner_cell(z2zE372);
+  z6zE62 = runner_cell(z2zE374);
 end_function_419: ;
   return z6zE62;
 end_block_exception_420: ;
@@ -3787,13 +3787,13 @@ end_block_exception_420: ;
 unit zrunner_note(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
   unit z6zE63;
-  uint64_t z2zE370;
+  uint64_t z2zE372;
   {
-    uint64_t z2zE369;
-    z2zE369 = runner_cell(zrunner_one);
-    z2zE370 = ((z2zE369 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE371;
+    z2zE371 = runner_cell(zrunner_one);
+    z2zE372 = ((z2zE371 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE63 = runner_put(z2zE370, zrunner_local_value);
+  z6zE63 = runner_put(z2zE372, zrunner_local_value);
 end_function_417: ;
   return z6zE63;
 end_block_exception_418: ;
@@ -3801,12 +3801,12 @@ end_block_exception_418: ;
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE443)
+bool zrunner_is_looking(unit z3zE447)
 {
   bool z6zE64;
-  uint64_t z2zE368;
-  z2zE368 = runner_cell(zrunner_one);
-  z6zE64 = (z2zE368 != zrunner_zzero);
+  uint64_t z2zE370;
+  z2zE370 = runner_cell(zrunner_one);
+  z6zE64 = (z2zE370 != zrunner_zzero);
 end_function_415: ;
   return z6zE64;
 end_block_exception_416: ;
@@ -3814,18 +3814,18 @@ end_block_exception_416: ;
   return false;
 }
 
-bool zrunner_is_live(unit z3zE441)
+bool zrunner_is_live(unit z3zE445)
 {
   bool z6zE65;
-  bool z2zE367;
-  z2zE367 = zrunner_is_looking(UNIT);
-  bool z3zE442;
-  if (z2zE367) {
-    uint64_t z2zE366;
-    z2zE366 = zrunner_look(zrunner_look_mailbox);
-    z3zE442 = (z2zE366 != zrunner_zzero);
-  } else {  z3zE442 = false;  }
-  z6zE65 = z3zE442;
+  bool z2zE369;
+  z2zE369 = zrunner_is_looking(UNIT);
+  bool z3zE446;
+  if (z2zE369) {
+    uint64_t z2zE368;
+    z2zE368 = zrunner_look(zrunner_look_mailbox);
+    z3zE446 = (z2zE368 != zrunner_zzero);
+  } else {  z3zE446 = false;  }
+  z6zE65 = z3zE446;
 end_function_413: ;
   return z6zE65;
 end_block_exception_414: ;
@@ -3838,60 +3838,60 @@ unit zrunner_remember(uint64_t zrunner_local_history, uint64_t zrunner_local_ste
   unit z6zE66;
   uint64_t zrunner_local_field;
   zrunner_local_field = ((zrunner_local_history + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE437;
-  unit z3zE438;
+  bool z3zE441;
+  unit z3zE442;
 while_409: ;
   {
-    uint64_t z2zE355;
-    z2zE355 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE437 = (zrunner_local_field != z2zE355);
-    if (!(z3zE437)) goto wend_410;
-    zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE436;
-    z3zE436 = UNIT;
     uint64_t z2zE357;
+    z2zE357 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE441 = (zrunner_local_field != z2zE357);
+    if (!(z3zE441)) goto wend_410;
+    zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE440;
+    z3zE440 = UNIT;
+    uint64_t z2zE359;
     {
-      uint64_t z2zE356;
-      z2zE356 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE357 = zrunner_look(z2zE356);
+      uint64_t z2zE358;
+      z2zE358 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE359 = zrunner_look(z2zE358);
     }
-    z3zE438 = zrunner_note(zrunner_local_field, z2zE357);
+    z3zE442 = zrunner_note(zrunner_local_field, z2zE359);
     goto while_409;
   }
 wend_410: ;
-  unit z3zE440;
-  z3zE440 = UNIT;
-  unit z3zE439;
-  z3zE439 = zrunner_note(zrunner_local_history, zrunner_local_step);
-  uint64_t z2zE364;
-  z2zE364 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE365;
+  unit z3zE444;
+  z3zE444 = UNIT;
+  unit z3zE443;
+  z3zE443 = zrunner_note(zrunner_local_history, zrunner_local_step);
+  uint64_t z2zE366;
+  z2zE366 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE367;
   {
-    uint64_t z2zE363;
+    uint64_t z2zE365;
     {
-      uint64_t z2zE362;
+      uint64_t z2zE364;
       {
-        uint64_t z2zE361;
+        uint64_t z2zE363;
         {
-          uint64_t z2zE360;
+          uint64_t z2zE362;
           {
-            uint64_t z2zE359;
+            uint64_t z2zE361;
             {
-              uint64_t z2zE358;
-              z2zE358 = zrunner_ram(zrunner_local_at);
-              z2zE359 = zrunner_signed(z2zE358);
+              uint64_t z2zE360;
+              z2zE360 = zrunner_ram(zrunner_local_at);
+              z2zE361 = zrunner_signed(z2zE360);
             }
-            z2zE360 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE359 >> INT64_C(0)));
+            z2zE362 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE361 >> INT64_C(0)));
           }
-          z2zE361 = (zrunner_local_at << 32) | z2zE360;
+          z2zE363 = (zrunner_local_at << 32) | z2zE362;
         }
-        z2zE362 = (UINT64_C(0b0) << 47) | z2zE361;
+        z2zE364 = (UINT64_C(0b0) << 47) | z2zE363;
       }
-      z2zE363 = (zrunner_local_pc << 48) | z2zE362;
+      z2zE365 = (zrunner_local_pc << 48) | z2zE364;
     }
-    z2zE365 = (UINT64_C(0b0) << 63) | z2zE363;
+    z2zE367 = (UINT64_C(0b0) << 63) | z2zE365;
   }
-  z6zE66 = zrunner_note(z2zE364, z2zE365);
+  z6zE66 = zrunner_note(z2zE366, z2zE367);
 end_function_411: ;
   return z6zE66;
 end_block_exception_412: ;
@@ -3904,73 +3904,73 @@ unit zrunner_watch_step(uint64_t zrunner_local_watch, uint64_t zrunner_local_ste
   unit z6zE67;
   uint64_t zrunner_local_watched;
   {
-    uint64_t z2zE354;
-    z2zE354 = zrunner_look(zrunner_local_watch);
-    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE354 >> INT64_C(0)));
+    uint64_t z2zE356;
+    z2zE356 = zrunner_look(zrunner_local_watch);
+    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE356 >> INT64_C(0)));
   }
   uint64_t zrunner_local_value;
   {
-    uint64_t z2zE353;
-    z2zE353 = zrunner_ram(zrunner_local_watched);
-    zrunner_local_value = zrunner_signed(z2zE353);
+    uint64_t z2zE355;
+    z2zE355 = zrunner_ram(zrunner_local_watched);
+    zrunner_local_value = zrunner_signed(z2zE355);
   }
-  bool z2zE343;
+  bool z2zE345;
   {
-    bool z2zE342;
+    bool z2zE344;
     {
-      uint64_t z2zE341;
+      uint64_t z2zE343;
       {
-        uint64_t z2zE340;
-        z2zE340 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE341 = zrunner_look(z2zE340);
+        uint64_t z2zE342;
+        z2zE342 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE343 = zrunner_look(z2zE342);
       }
-      z2zE342 = (zrunner_local_value != z2zE341);
+      z2zE344 = (zrunner_local_value != z2zE343);
     }
-    bool z3zE433;
-    if (z2zE342) {  z3zE433 = true;  } else {
-      bool z3zE432;
-      if (zrunner_local_stores) {  z3zE432 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE432 = false;  }
-      z3zE433 = z3zE432;
+    bool z3zE437;
+    if (z2zE344) {  z3zE437 = true;  } else {
+      bool z3zE436;
+      if (zrunner_local_stores) {  z3zE436 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE436 = false;  }
+      z3zE437 = z3zE436;
     }
-    z2zE343 = z3zE433;
+    z2zE345 = z3zE437;
   }
-  if (z2zE343) {
-    uint64_t z2zE344;
-    z2zE344 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE435;
-    z3zE435 = zrunner_note(z2zE344, zrunner_local_value);
-    uint64_t z2zE345;
-    z2zE345 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE67 = zrunner_remember(z2zE345, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
+  if (z2zE345) {
+    uint64_t z2zE346;
+    z2zE346 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE439;
+    z3zE439 = zrunner_note(z2zE346, zrunner_local_value);
+    uint64_t z2zE347;
+    z2zE347 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE67 = zrunner_remember(z2zE347, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
   } else {
-    bool z2zE350;
+    bool z2zE352;
     {
-      bool z3zE434;
+      bool z3zE438;
       if (zrunner_local_stores) {
-        uint64_t z2zE348;
+        uint64_t z2zE350;
         {
-          uint64_t z2zE346;
-          z2zE346 = zrunner_ram(zrunner_local_at);
-          z2zE348 = zrunner_signed(z2zE346);
+          uint64_t z2zE348;
+          z2zE348 = zrunner_ram(zrunner_local_at);
+          z2zE350 = zrunner_signed(z2zE348);
         }
-        uint64_t z2zE349;
-        {
-          uint64_t z2zE347;
-          z2zE347 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE349 = zrunner_look(z2zE347);
-        }
-        z3zE434 = (z2zE348 == z2zE349);
-      } else {  z3zE434 = false;  }
-      z2zE350 = z3zE434;
-    }
-    if (z2zE350) {
-      uint64_t z2zE352;
-      {
         uint64_t z2zE351;
-        z2zE351 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE352 = ((z2zE351 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        {
+          uint64_t z2zE349;
+          z2zE349 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE351 = zrunner_look(z2zE349);
+        }
+        z3zE438 = (z2zE350 == z2zE351);
+      } else {  z3zE438 = false;  }
+      z2zE352 = z3zE438;
+    }
+    if (z2zE352) {
+      uint64_t z2zE354;
+      {
+        uint64_t z2zE353;
+        z2zE353 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE354 = ((z2zE353 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE67 = zrunner_remember(z2zE352, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
+      z6zE67 = zrunner_remember(z2zE354, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
     } else {  z6zE67 = UNIT;  }
   }
 end_function_407: ;
@@ -3983,64 +3983,64 @@ end_block_exception_408: ;
 unit zrunner_forget_writes(bool zrunner_local_all, uint64_t zrunner_local_at)
 {
   unit z6zE68;
-  bool z2zE332;
-  z2zE332 = zrunner_is_looking(UNIT);
-  if (z2zE332) {
+  bool z2zE334;
+  z2zE334 = zrunner_is_looking(UNIT);
+  if (z2zE334) {
     uint64_t zrunner_local_watch;
     zrunner_local_watch = zrunner_look_watches;
-    bool z3zE430;
-    unit z3zE431;
+    bool z3zE434;
+    unit z3zE435;
   while_401: ;
     {
-      uint64_t z2zE333;
-      z2zE333 = zrunner_look(zrunner_look_row);
-      z3zE430 = (zrunner_local_watch != z2zE333);
-      if (!(z3zE430)) goto wend_402;
+      uint64_t z2zE335;
+      z2zE335 = zrunner_look(zrunner_look_row);
+      z3zE434 = (zrunner_local_watch != z2zE335);
+      if (!(z3zE434)) goto wend_402;
       uint64_t zrunner_local_watched;
       {
-        uint64_t z2zE339;
-        z2zE339 = zrunner_look(zrunner_local_watch);
-        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE339 >> INT64_C(0)));
+        uint64_t z2zE341;
+        z2zE341 = zrunner_look(zrunner_local_watch);
+        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE341 >> INT64_C(0)));
       }
-      bool z2zE334;
+      bool z2zE336;
       {
-        bool z3zE424;
-        if (zrunner_local_all) {  z3zE424 = true;  } else {  z3zE424 = (zrunner_local_watched == zrunner_local_at);  }
-        z2zE334 = z3zE424;
+        bool z3zE428;
+        if (zrunner_local_all) {  z3zE428 = true;  } else {  z3zE428 = (zrunner_local_watched == zrunner_local_at);  }
+        z2zE336 = z3zE428;
       }
-      unit z3zE425;
-      if (z2zE334) {
-        uint64_t z2zE336;
-        z2zE336 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE337;
+      unit z3zE429;
+      if (z2zE336) {
+        uint64_t z2zE338;
+        z2zE338 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE339;
         {
-          uint64_t z2zE335;
-          z2zE335 = zrunner_ram(zrunner_local_watched);
-          z2zE337 = zrunner_signed(z2zE335);
+          uint64_t z2zE337;
+          z2zE337 = zrunner_ram(zrunner_local_watched);
+          z2zE339 = zrunner_signed(z2zE337);
         }
-        unit z3zE426;
-        z3zE426 = zrunner_note(z2zE336, z2zE337);
+        unit z3zE430;
+        z3zE430 = zrunner_note(z2zE338, z2zE339);
         uint64_t zrunner_local_field;
         zrunner_local_field = UINT64_C(0x0000000000000003);
-        bool z3zE428;
-        unit z3zE429;
+        bool z3zE432;
+        unit z3zE433;
       while_403: ;
         {
-          z3zE428 = (zrunner_local_field != zrunner_watch_cells);
-          if (!(z3zE428)) goto wend_404;
-          uint64_t z2zE338;
-          z2zE338 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE427;
-          z3zE427 = zrunner_note(z2zE338, zrunner_zzero);
+          z3zE432 = (zrunner_local_field != zrunner_watch_cells);
+          if (!(z3zE432)) goto wend_404;
+          uint64_t z2zE340;
+          z2zE340 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE431;
+          z3zE431 = zrunner_note(z2zE340, zrunner_zzero);
           zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE429 = UNIT;
+          z3zE433 = UNIT;
           goto while_403;
         }
       wend_404: ;
-        z3zE425 = UNIT;
-      } else {  z3zE425 = UNIT;  }
+        z3zE429 = UNIT;
+      } else {  z3zE429 = UNIT;  }
       zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE431 = UNIT;
+      z3zE435 = UNIT;
       goto while_401;
     }
   wend_402: ;
@@ -4056,19 +4056,19 @@ end_block_exception_406: ;
 bool zrunner_is_in_image(uint64_t zrunner_local_pc)
 {
   bool z6zE69;
-  int64_t z2zE330;
+  int64_t z2zE332;
   {
-    uint64_t z2zE328;
-    z2zE328 = zrunner_address(zrunner_local_pc);
-    z2zE330 = runner_int(z2zE328);
+    uint64_t z2zE330;
+    z2zE330 = zrunner_address(zrunner_local_pc);
+    z2zE332 = runner_int(z2zE330);
   }
-  int64_t z2zE331;
+  int64_t z2zE333;
   {
-    uint64_t z2zE329;
-    z2zE329 = runner_cell(zrunner_image);
-    z2zE331 = runner_int(z2zE329);
+    uint64_t z2zE331;
+    z2zE331 = runner_cell(zrunner_image);
+    z2zE333 = runner_int(z2zE331);
   }
-  z6zE69 = (z2zE330 < z2zE331);
+  z6zE69 = (z2zE332 < z2zE333);
 end_function_399: ;
   return z6zE69;
 end_block_exception_400: ;
@@ -4083,55 +4083,55 @@ bool zrunner_is_stray(uint64_t zrunner_local_origin)
   zrunner_local_one = UINT64_C(0b000000000000001);
   bool zrunner_local_is_computed;
   {
-    uint64_t z2zE327;
+    uint64_t z2zE329;
     {
-      uint64_t z2zE326;
-      z2zE326 = ((zrunner_local_origin - zrunner_local_one) & UINT64_C(0b111111111111111));
-      z2zE327 = zrunner_rom(z2zE326);
+      uint64_t z2zE328;
+      z2zE328 = ((zrunner_local_origin - zrunner_local_one) & UINT64_C(0b111111111111111));
+      z2zE329 = zrunner_rom(z2zE328);
     }
-    zrunner_local_is_computed = zrunner_is_compute(z2zE327);
+    zrunner_local_is_computed = zrunner_is_compute(z2zE329);
   }
   bool zrunner_local_has_label;
   {
-    bool z2zE325;
-    z2zE325 = zrunner_is_in_image(zPC);
-    bool z3zE421;
-    if (z2zE325) {
-      uint64_t z2zE324;
+    bool z2zE327;
+    z2zE327 = zrunner_is_in_image(zPC);
+    bool z3zE425;
+    if (z2zE327) {
+      uint64_t z2zE326;
       {
-        uint64_t z2zE323;
+        uint64_t z2zE325;
         {
-          uint64_t z2zE322;
-          z2zE322 = zrunner_address(zPC);
-          z2zE323 = zrunner_image_cell(z2zE322);
+          uint64_t z2zE324;
+          z2zE324 = zrunner_address(zPC);
+          z2zE325 = zrunner_image_cell(z2zE324);
         }
-        z2zE324 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE323 >> INT64_C(32)));
+        z2zE326 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE325 >> INT64_C(32)));
       }
-      z3zE421 = (z2zE324 == UINT64_C(0b1));
-    } else {  z3zE421 = false;  }
-    zrunner_local_has_label = z3zE421;
+      z3zE425 = (z2zE326 == UINT64_C(0b1));
+    } else {  z3zE425 = false;  }
+    zrunner_local_has_label = z3zE425;
   }
-  bool z3zE423;
+  bool z3zE427;
   if (zrunner_local_is_computed) {
-    bool z2zE321;
-    z2zE321 = not(zrunner_local_has_label);
-    bool z3zE422;
-    if (z2zE321) {
-      bool z2zE320;
+    bool z2zE323;
+    z2zE323 = not(zrunner_local_has_label);
+    bool z3zE426;
+    if (z2zE323) {
+      bool z2zE322;
       {
-        uint64_t z2zE319;
+        uint64_t z2zE321;
         {
-          uint64_t z2zE318;
-          z2zE318 = ((zPC - zrunner_local_one) & UINT64_C(0b111111111111111));
-          z2zE319 = zrunner_rom(z2zE318);
+          uint64_t z2zE320;
+          z2zE320 = ((zPC - zrunner_local_one) & UINT64_C(0b111111111111111));
+          z2zE321 = zrunner_rom(z2zE320);
         }
-        z2zE320 = zrunner_always_jumps(z2zE319);
+        z2zE322 = zrunner_always_jumps(z2zE321);
       }
-      z3zE422 = not(z2zE320);
-    } else {  z3zE422 = false;  }
-    z3zE423 = z3zE422;
-  } else {  z3zE423 = false;  }
-  z6zE70 = z3zE423;
+      z3zE426 = not(z2zE322);
+    } else {  z3zE426 = false;  }
+    z3zE427 = z3zE426;
+  } else {  z3zE427 = false;  }
+  z6zE70 = z3zE427;
 end_function_397: ;
   return z6zE70;
 end_block_exception_398: ;
@@ -4144,44 +4144,44 @@ unit zrunner_count(uint64_t zrunner_local_pc, bool zrunner_local_jumped)
   unit z6zE71;
   uint64_t zrunner_local_counts;
   {
-    uint64_t z2zE317;
-    z2zE317 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    zrunner_local_counts = runner_cell(z2zE317);
+    uint64_t z2zE319;
+    z2zE319 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_counts = runner_cell(z2zE319);
   }
-  bool z2zE309;
+  bool z2zE311;
   {
-    bool z2zE308;
-    z2zE308 = (zrunner_local_counts != zrunner_zzero);
-    bool z3zE420;
-    if (z2zE308) {  z3zE420 = zrunner_is_in_image(zrunner_local_pc);  } else {  z3zE420 = false;  }
-    z2zE309 = z3zE420;
+    bool z2zE310;
+    z2zE310 = (zrunner_local_counts != zrunner_zzero);
+    bool z3zE424;
+    if (z2zE310) {  z3zE424 = zrunner_is_in_image(zrunner_local_pc);  } else {  z3zE424 = false;  }
+    z2zE311 = z3zE424;
   }
-  if (z2zE309) {
+  if (z2zE311) {
     uint64_t zrunner_local_count;
     {
-      uint64_t z2zE315;
+      uint64_t z2zE317;
       {
-        uint64_t z2zE313;
+        uint64_t z2zE315;
         {
-          uint64_t z2zE312;
-          z2zE312 = zrunner_address(zrunner_local_pc);
-          z2zE313 = ((zrunner_local_counts + z2zE312) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE314;
+          z2zE314 = zrunner_address(zrunner_local_pc);
+          z2zE315 = ((zrunner_local_counts + z2zE314) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         }
-        uint64_t z2zE314;
-        z2zE314 = zrunner_address(zrunner_local_pc);
-        z2zE315 = ((z2zE313 + z2zE314) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE316;
+        z2zE316 = zrunner_address(zrunner_local_pc);
+        z2zE317 = ((z2zE315 + z2zE316) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      uint64_t z2zE316;
-      if (zrunner_local_jumped) {  z2zE316 = zrunner_one;  } else {  z2zE316 = zrunner_zzero;  }
-      zrunner_local_count = ((z2zE315 + z2zE316) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE318;
+      if (zrunner_local_jumped) {  z2zE318 = zrunner_one;  } else {  z2zE318 = zrunner_zzero;  }
+      zrunner_local_count = ((z2zE317 + z2zE318) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    uint64_t z2zE311;
+    uint64_t z2zE313;
     {
-      uint64_t z2zE310;
-      z2zE310 = runner_cell(zrunner_local_count);
-      z2zE311 = ((z2zE310 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE312;
+      z2zE312 = runner_cell(zrunner_local_count);
+      z2zE313 = ((z2zE312 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z6zE71 = runner_put(zrunner_local_count, z2zE311);
+    z6zE71 = runner_put(zrunner_local_count, z2zE313);
   } else {  z6zE71 = UNIT;  }
 end_function_395: ;
   return z6zE71;
@@ -4195,99 +4195,99 @@ unit zrunner_observe(uint64_t zrunner_local_step, uint64_t zrunner_local_origin,
   unit z6zE72;
   bool zrunner_local_jumped;
   {
-    uint64_t z2zE307;
-    z2zE307 = zrunner_after(zrunner_local_origin);
-    zrunner_local_jumped = (zPC != z2zE307);
+    uint64_t z2zE309;
+    z2zE309 = zrunner_after(zrunner_local_origin);
+    zrunner_local_jumped = (zPC != z2zE309);
   }
-  unit z3zE411;
-  z3zE411 = zrunner_count(zrunner_local_origin, zrunner_local_jumped);
-  bool z2zE293;
+  unit z3zE415;
+  z3zE415 = zrunner_count(zrunner_local_origin, zrunner_local_jumped);
+  bool z2zE295;
   {
-    bool z3zE408;
+    bool z3zE412;
     if (zrunner_local_jumped) {
-      bool z2zE292;
+      bool z2zE294;
       {
-        uint64_t z2zE291;
-        z2zE291 = zrunner_look(zrunner_look_stray_step);
-        z2zE292 = (z2zE291 == zrunner_zzero);
+        uint64_t z2zE293;
+        z2zE293 = zrunner_look(zrunner_look_stray_step);
+        z2zE294 = (z2zE293 == zrunner_zzero);
       }
-      bool z3zE407;
-      if (z2zE292) {  z3zE407 = zrunner_is_stray(zrunner_local_origin);  } else {  z3zE407 = false;  }
-      z3zE408 = z3zE407;
-    } else {  z3zE408 = false;  }
-    z2zE293 = z3zE408;
+      bool z3zE411;
+      if (z2zE294) {  z3zE411 = zrunner_is_stray(zrunner_local_origin);  } else {  z3zE411 = false;  }
+      z3zE412 = z3zE411;
+    } else {  z3zE412 = false;  }
+    z2zE295 = z3zE412;
   }
-  unit z3zE409;
-  if (z2zE293) {
-    unit z3zE410;
-    z3zE410 = zrunner_note(zrunner_look_stray_step, zrunner_local_step);
-    z3zE409 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE409 = UNIT;  }
+  unit z3zE413;
+  if (z2zE295) {
+    unit z3zE414;
+    z3zE414 = zrunner_note(zrunner_look_stray_step, zrunner_local_step);
+    z3zE413 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE413 = UNIT;  }
   bool zrunner_local_stores;
   {
-    uint64_t z2zE306;
-    z2zE306 = zrunner_rom(zrunner_local_origin);
-    zrunner_local_stores = zrunner_writes_m(z2zE306);
+    uint64_t z2zE308;
+    z2zE308 = zrunner_rom(zrunner_local_origin);
+    zrunner_local_stores = zrunner_writes_m(z2zE308);
   }
   uint64_t zrunner_local_watch;
   zrunner_local_watch = zrunner_look_watches;
-  bool z3zE413;
-  unit z3zE414;
+  bool z3zE417;
+  unit z3zE418;
 while_391: ;
   {
-    uint64_t z2zE294;
-    z2zE294 = zrunner_look(zrunner_look_row);
-    z3zE413 = (zrunner_local_watch != z2zE294);
-    if (!(z3zE413)) goto wend_392;
-    uint64_t z2zE295;
-    z2zE295 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
-    unit z3zE412;
-    z3zE412 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE295);
+    uint64_t z2zE296;
+    z2zE296 = zrunner_look(zrunner_look_row);
+    z3zE417 = (zrunner_local_watch != z2zE296);
+    if (!(z3zE417)) goto wend_392;
+    uint64_t z2zE297;
+    z2zE297 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+    unit z3zE416;
+    z3zE416 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE297);
     zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE414 = UNIT;
+    z3zE418 = UNIT;
     goto while_391;
   }
 wend_392: ;
-  unit z3zE415;
-  z3zE415 = UNIT;
-  bool z2zE299;
+  unit z3zE419;
+  z3zE419 = UNIT;
+  bool z2zE301;
   {
-    int64_t z2zE297;
-    z2zE297 = runner_int(zrunner_local_step);
-    int64_t z2zE298;
+    int64_t z2zE299;
+    z2zE299 = runner_int(zrunner_local_step);
+    int64_t z2zE300;
     {
-      uint64_t z2zE296;
-      z2zE296 = zrunner_look(zrunner_look_traced_after);
-      z2zE298 = runner_int(z2zE296);
+      uint64_t z2zE298;
+      z2zE298 = zrunner_look(zrunner_look_traced_after);
+      z2zE300 = runner_int(z2zE298);
     }
-    z2zE299 = (z2zE297 > z2zE298);
+    z2zE301 = (z2zE299 > z2zE300);
   }
-  if (z2zE299) {
-    unit z3zE419;
-    z3zE419 = runner_emit(zrunner_local_step);
-    uint64_t z2zE300;
-    z2zE300 = zrunner_address(zrunner_local_origin);
-    unit z3zE418;
-    z3zE418 = runner_emit(z2zE300);
-    uint64_t z2zE301;
-    z2zE301 = zrunner_signed(zA);
-    unit z3zE417;
-    z3zE417 = runner_emit(z2zE301);
+  if (z2zE301) {
+    unit z3zE423;
+    z3zE423 = runner_emit(zrunner_local_step);
     uint64_t z2zE302;
-    z2zE302 = zrunner_signed(zD);
-    unit z3zE416;
-    z3zE416 = runner_emit(z2zE302);
-    uint64_t z2zE305;
+    z2zE302 = zrunner_address(zrunner_local_origin);
+    unit z3zE422;
+    z3zE422 = runner_emit(z2zE302);
+    uint64_t z2zE303;
+    z2zE303 = zrunner_signed(zA);
+    unit z3zE421;
+    z3zE421 = runner_emit(z2zE303);
+    uint64_t z2zE304;
+    z2zE304 = zrunner_signed(zD);
+    unit z3zE420;
+    z3zE420 = runner_emit(z2zE304);
+    uint64_t z2zE307;
     {
-      uint64_t z2zE304;
+      uint64_t z2zE306;
       {
-        uint64_t z2zE303;
-        z2zE303 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-        z2zE304 = zrunner_ram(z2zE303);
+        uint64_t z2zE305;
+        z2zE305 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+        z2zE306 = zrunner_ram(z2zE305);
       }
-      z2zE305 = zrunner_signed(z2zE304);
+      z2zE307 = zrunner_signed(z2zE306);
     }
-    z6zE72 = runner_emit(z2zE305);
+    z6zE72 = runner_emit(z2zE307);
   } else {  z6zE72 = UNIT;  }
 end_function_393: ;
   return z6zE72;
@@ -4296,58 +4296,58 @@ end_block_exception_394: ;
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE398)
+unit zrunner_end_look(unit z3zE402)
 {
   unit z6zE73;
   uint64_t zrunner_local_field;
   zrunner_local_field = zrunner_zzero;
-  bool z3zE400;
-  unit z3zE401;
+  bool z3zE404;
+  unit z3zE405;
 while_385: ;
   {
-    uint64_t z2zE284;
-    z2zE284 = zrunner_look(zrunner_look_sizze);
-    z3zE400 = (zrunner_local_field != z2zE284);
-    if (!(z3zE400)) goto wend_386;
-    uint64_t z2zE285;
-    z2zE285 = zrunner_look(zrunner_local_field);
-    unit z3zE399;
-    z3zE399 = runner_emit(z2zE285);
+    uint64_t z2zE286;
+    z2zE286 = zrunner_look(zrunner_look_sizze);
+    z3zE404 = (zrunner_local_field != z2zE286);
+    if (!(z3zE404)) goto wend_386;
+    uint64_t z2zE287;
+    z2zE287 = zrunner_look(zrunner_local_field);
+    unit z3zE403;
+    z3zE403 = runner_emit(z2zE287);
     zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE401 = UNIT;
+    z3zE405 = UNIT;
     goto while_385;
   }
 wend_386: ;
-  unit z3zE403;
-  z3zE403 = UNIT;
-  uint64_t z2zE286;
-  z2zE286 = zrunner_address(zPC);
-  unit z3zE402;
-  z3zE402 = runner_emit(z2zE286);
+  unit z3zE407;
+  z3zE407 = UNIT;
+  uint64_t z2zE288;
+  z2zE288 = zrunner_address(zPC);
+  unit z3zE406;
+  z3zE406 = runner_emit(z2zE288);
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE405;
-  unit z3zE406;
+  bool z3zE409;
+  unit z3zE410;
 while_387: ;
   {
-    uint64_t z2zE287;
-    z2zE287 = zrunner_look(zrunner_look_ram_words);
-    z3zE405 = (zrunner_local_at != z2zE287);
-    if (!(z3zE405)) goto wend_388;
-    uint64_t z2zE290;
+    uint64_t z2zE289;
+    z2zE289 = zrunner_look(zrunner_look_ram_words);
+    z3zE409 = (zrunner_local_at != z2zE289);
+    if (!(z3zE409)) goto wend_388;
+    uint64_t z2zE292;
     {
-      uint64_t z2zE289;
+      uint64_t z2zE291;
       {
-        uint64_t z2zE288;
-        z2zE288 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE289 = zrunner_ram(z2zE288);
+        uint64_t z2zE290;
+        z2zE290 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE291 = zrunner_ram(z2zE290);
       }
-      z2zE290 = zrunner_signed(z2zE289);
+      z2zE292 = zrunner_signed(z2zE291);
     }
-    unit z3zE404;
-    z3zE404 = runner_emit(z2zE290);
+    unit z3zE408;
+    z3zE408 = runner_emit(z2zE292);
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE406 = UNIT;
+    z3zE410 = UNIT;
     goto while_387;
   }
 wend_388: ;
@@ -4372,8 +4372,8 @@ void kill_letbind_41(void) {
 void create_letbind_42(void) {
 
   uint64_t z3zE42;
-  z3zE42 = UINT64_C(0x0000000000000020);
-  zrunner_search_jumps = z3zE42;
+  z3zE42 = UINT64_C(0x0000000000030004);
+  zrunner_past_limit_jumps = z3zE42;
 let_end_115: ;
 }
 void kill_letbind_42(void) {
@@ -4402,11 +4402,11 @@ void kill_letbind_44(void) {
 bool zrunner_less(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   bool z6zE74;
-  int64_t z2zE282;
-  z2zE282 = runner_int(zrunner_local_x);
-  int64_t z2zE283;
-  z2zE283 = runner_int(zrunner_local_y);
-  z6zE74 = (z2zE282 < z2zE283);
+  int64_t z2zE284;
+  z2zE284 = runner_int(zrunner_local_x);
+  int64_t z2zE285;
+  z2zE285 = runner_int(zrunner_local_y);
+  z6zE74 = (z2zE284 < z2zE285);
 end_function_383: ;
   return z6zE74;
 end_block_exception_384: ;
@@ -4417,22 +4417,22 @@ end_block_exception_384: ;
 bool zrunner_is_marked_idle(uint64_t zrunner_local_pc)
 {
   bool z6zE75;
-  enum zrunner_slot z2zE281;
-  z2zE281 = runner_slot(zrunner_local_pc);
-  bool z3zE395;
+  enum zrunner_slot z2zE283;
+  z2zE283 = runner_slot(zrunner_local_pc);
+  bool z3zE399;
   {
-    if ((zRunner_Idle != z2zE281)) goto case_380;
-    z3zE395 = true;
+    if ((zRunner_Idle != z2zE283)) goto case_380;
+    z3zE399 = true;
     goto finish_match_378;
   }
 case_380: ;
   {
-    z3zE395 = false;
+    z3zE399 = false;
     goto finish_match_378;
   }
 case_379: ;
 finish_match_378: ;
-  z6zE75 = z3zE395;
+  z6zE75 = z3zE399;
 end_function_381: ;
   return z6zE75;
 end_block_exception_382: ;
@@ -4440,20 +4440,20 @@ end_block_exception_382: ;
   return false;
 }
 
-bool zrunner_can_step(unit z3zE392)
+bool zrunner_can_step(unit z3zE396)
 {
   bool z6zE76;
-  bool z2zE280;
-  z2zE280 = not(zdriver_illegal);
-  bool z3zE394;
-  if (z2zE280) {
-    bool z2zE279;
-    z2zE279 = zrunner_is_code(zPC);
-    bool z3zE393;
-    if (z2zE279) {  z3zE393 = true;  } else {  z3zE393 = zrunner_is_marked_idle(zPC);  }
-    z3zE394 = z3zE393;
-  } else {  z3zE394 = false;  }
-  z6zE76 = z3zE394;
+  bool z2zE282;
+  z2zE282 = not(zdriver_illegal);
+  bool z3zE398;
+  if (z2zE282) {
+    bool z2zE281;
+    z2zE281 = zrunner_is_code(zPC);
+    bool z3zE397;
+    if (z2zE281) {  z3zE397 = true;  } else {  z3zE397 = zrunner_is_marked_idle(zPC);  }
+    z3zE398 = z3zE397;
+  } else {  z3zE398 = false;  }
+  z6zE76 = z3zE398;
 end_function_376: ;
   return z6zE76;
 end_block_exception_377: ;
@@ -4461,37 +4461,37 @@ end_block_exception_377: ;
   return false;
 }
 
-unit zrunner_load_idle_marks(unit z3zE388)
+unit zrunner_load_idle_marks(unit z3zE392)
 {
   unit z6zE77;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE390;
-  unit z3zE391;
+  bool z3zE394;
+  unit z3zE395;
 while_372: ;
   {
-    uint64_t z2zE274;
-    z2zE274 = runner_cell(zrunner_image);
-    z3zE390 = (zrunner_local_at != z2zE274);
-    if (!(z3zE390)) goto wend_373;
-    bool z2zE277;
+    uint64_t z2zE276;
+    z2zE276 = runner_cell(zrunner_image);
+    z3zE394 = (zrunner_local_at != z2zE276);
+    if (!(z3zE394)) goto wend_373;
+    bool z2zE279;
     {
-      uint64_t z2zE276;
-      {
-        uint64_t z2zE275;
-        z2zE275 = zrunner_image_cell(zrunner_local_at);
-        z2zE276 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE275 >> INT64_C(33)));
-      }
-      z2zE277 = (z2zE276 == UINT64_C(0b1));
-    }
-    unit z3zE389;
-    if (z2zE277) {
       uint64_t z2zE278;
-      z2zE278 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-      z3zE389 = runner_set_slot(z2zE278, zRunner_Idle);
-    } else {  z3zE389 = UNIT;  }
+      {
+        uint64_t z2zE277;
+        z2zE277 = zrunner_image_cell(zrunner_local_at);
+        z2zE278 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE277 >> INT64_C(33)));
+      }
+      z2zE279 = (z2zE278 == UINT64_C(0b1));
+    }
+    unit z3zE393;
+    if (z2zE279) {
+      uint64_t z2zE280;
+      z2zE280 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+      z3zE393 = runner_set_slot(z2zE280, zRunner_Idle);
+    } else {  z3zE393 = UNIT;  }
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE391 = UNIT;
+    z3zE395 = UNIT;
     goto while_372;
   }
 wend_373: ;
@@ -4503,7 +4503,7 @@ end_block_exception_375: ;
   return UNIT;
 }
 
-bool zrunner_quiet_step(unit z3zE383)
+bool zrunner_quiet_step(unit z3zE387)
 {
   bool z6zE78;
   uint64_t zrunner_local_origin;
@@ -4514,37 +4514,37 @@ bool zrunner_quiet_step(unit z3zE383)
   zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
   uint64_t zrunner_local_old_value;
   {
-    uint64_t z2zE273;
+    uint64_t z2zE275;
     {
-      int64_t z2zE272;
-      z2zE272 = runner_int(zrunner_local_at);
-      z2zE273 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE272);
+      int64_t z2zE274;
+      z2zE274 = runner_int(zrunner_local_at);
+      z2zE275 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE274);
     }
-    zrunner_local_old_value = zrunner_signed(z2zE273);
+    zrunner_local_old_value = zrunner_signed(z2zE275);
   }
-  unit z3zE387;
-  z3zE387 = runner_set_slot(zrunner_local_origin, zRunner_Code);
+  unit z3zE391;
+  z3zE391 = runner_set_slot(zrunner_local_origin, zRunner_Code);
   zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE386;
-  z3zE386 = UNIT;
-  unit z3zE385;
+  unit z3zE390;
+  z3zE390 = UNIT;
+  unit z3zE389;
   {
-    z3zE385 = zdriver_run(UNIT);
+    z3zE389 = zdriver_run(UNIT);
     if (have_exception) {  goto end_block_exception_371;  }
   }
-  unit z3zE384;
-  z3zE384 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
-  uint64_t z2zE271;
+  unit z3zE388;
+  z3zE388 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
+  uint64_t z2zE273;
   {
-    uint64_t z2zE270;
+    uint64_t z2zE272;
     {
-      int64_t z2zE269;
-      z2zE269 = runner_int(zrunner_local_at);
-      z2zE270 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE269);
+      int64_t z2zE271;
+      z2zE271 = runner_int(zrunner_local_at);
+      z2zE272 = fast_vector_access_zz5vecz8z5bv32z9(zRAM, z2zE271);
     }
-    z2zE271 = zrunner_signed(z2zE270);
+    z2zE273 = zrunner_signed(z2zE272);
   }
-  z6zE78 = (z2zE271 == zrunner_local_old_value);
+  z6zE78 = (z2zE273 == zrunner_local_old_value);
 end_function_370: ;
   return z6zE78;
 end_block_exception_371: ;
@@ -4559,47 +4559,47 @@ bool zrunner_try_round(uint64_t zrunner_local_round, uint64_t zrunner_local_last
   zrunner_local_goal = ((zdriver_steps + zrunner_local_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   bool zrunner_local_is_quiet;
   zrunner_local_is_quiet = true;
-  unit z3zE380;
-  z3zE380 = runner_save_state(UNIT);
-  bool z3zE377;
-  unit z3zE378;
+  unit z3zE384;
+  z3zE384 = runner_save_state(UNIT);
+  bool z3zE381;
+  unit z3zE382;
 while_366: ;
   {
-    bool z3zE376;
+    bool z3zE380;
     if (zrunner_local_is_quiet) {
-      bool z2zE268;
-      z2zE268 = (zdriver_steps != zrunner_local_goal);
-      bool z3zE375;
-      if (z2zE268) {
-        bool z2zE267;
-        z2zE267 = (zdriver_steps != zrunner_local_last);
-        bool z3zE374;
-        if (z2zE267) {  z3zE374 = zrunner_can_step(UNIT);  } else {  z3zE374 = false;  }
-        z3zE375 = z3zE374;
-      } else {  z3zE375 = false;  }
-      z3zE376 = z3zE375;
-    } else {  z3zE376 = false;  }
-    z3zE377 = z3zE376;
-    if (!(z3zE377)) goto wend_367;
+      bool z2zE270;
+      z2zE270 = (zdriver_steps != zrunner_local_goal);
+      bool z3zE379;
+      if (z2zE270) {
+        bool z2zE269;
+        z2zE269 = (zdriver_steps != zrunner_local_last);
+        bool z3zE378;
+        if (z2zE269) {  z3zE378 = zrunner_can_step(UNIT);  } else {  z3zE378 = false;  }
+        z3zE379 = z3zE378;
+      } else {  z3zE379 = false;  }
+      z3zE380 = z3zE379;
+    } else {  z3zE380 = false;  }
+    z3zE381 = z3zE380;
+    if (!(z3zE381)) goto wend_367;
     {
       zrunner_local_is_quiet = zrunner_quiet_step(UNIT);
       if (have_exception) {  goto end_block_exception_369;  }
     }
-    z3zE378 = UNIT;
+    z3zE382 = UNIT;
     goto while_366;
   }
 wend_367: ;
-  unit z3zE379;
-  z3zE379 = UNIT;
+  unit z3zE383;
+  z3zE383 = UNIT;
   bool zrunner_local_is_unchanged;
   zrunner_local_is_unchanged = runner_is_in_saved_state(UNIT);
-  bool z3zE382;
+  bool z3zE386;
   if (zrunner_local_is_unchanged) {
-    bool z3zE381;
-    if (zrunner_local_is_quiet) {  z3zE381 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE381 = false;  }
-    z3zE382 = z3zE381;
-  } else {  z3zE382 = false;  }
-  z6zE79 = z3zE382;
+    bool z3zE385;
+    if (zrunner_local_is_quiet) {  z3zE385 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE385 = false;  }
+    z3zE386 = z3zE385;
+  } else {  z3zE386 = false;  }
+  z6zE79 = z3zE386;
 end_function_368: ;
   return z6zE79;
 end_block_exception_369: ;
@@ -4612,58 +4612,58 @@ unit zrunner_mark_round(uint64_t zrunner_local_round)
   unit z6zE80;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_local_round;
-  bool z3zE372;
-  unit z3zE373;
+  bool z3zE376;
+  unit z3zE377;
 while_360: ;
   {
-    z3zE372 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE372)) goto wend_361;
+    z3zE376 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE376)) goto wend_361;
     uint64_t zrunner_local_position;
     {
+      uint64_t z2zE267;
+      z2zE267 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE268;
+      z2zE268 = zrunner_address(zPC);
+      zrunner_local_position = ((z2zE267 + z2zE268) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    }
+    bool z2zE263;
+    {
+      uint64_t z2zE262;
+      {
+        uint64_t z2zE261;
+        z2zE261 = runner_cell(zrunner_local_position);
+        z2zE262 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE261 >> INT64_C(33)));
+      }
+      z2zE263 = (z2zE262 == UINT64_C(0b0));
+    }
+    unit z3zE372;
+    if (z2zE263) {
       uint64_t z2zE265;
-      z2zE265 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      uint64_t z2zE266;
-      z2zE266 = zrunner_address(zPC);
-      zrunner_local_position = ((z2zE265 + z2zE266) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    }
-    bool z2zE261;
-    {
-      uint64_t z2zE260;
       {
-        uint64_t z2zE259;
-        z2zE259 = runner_cell(zrunner_local_position);
-        z2zE260 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE259 >> INT64_C(33)));
+        uint64_t z2zE264;
+        z2zE264 = runner_cell(zrunner_local_position);
+        z2zE265 = ((z2zE264 + zrunner_idle_bit) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z2zE261 = (z2zE260 == UINT64_C(0b0));
-    }
-    unit z3zE368;
-    if (z2zE261) {
-      uint64_t z2zE263;
-      {
-        uint64_t z2zE262;
-        z2zE262 = runner_cell(zrunner_local_position);
-        z2zE263 = ((z2zE262 + zrunner_idle_bit) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      }
-      unit z3zE369;
-      z3zE369 = runner_put(zrunner_local_position, z2zE263);
+      unit z3zE373;
+      z3zE373 = runner_put(zrunner_local_position, z2zE265);
       zrunner_has_new_marks = true;
-      z3zE368 = UNIT;
-    } else {  z3zE368 = UNIT;  }
-    bool z2zE264;
+      z3zE372 = UNIT;
+    } else {  z3zE372 = UNIT;  }
+    bool z2zE266;
     {
-      z2zE264 = zrunner_quiet_step(UNIT);
+      z2zE266 = zrunner_quiet_step(UNIT);
       if (have_exception) {  goto end_block_exception_365;  }
     }
-    unit z3zE370;
+    unit z3zE374;
     {
       zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE370 = UNIT;
+      z3zE374 = UNIT;
       goto finish_match_362;
     }
   case_363: ;
     sail_match_failure("runner_mark_round");
   finish_match_362: ;
-    z3zE373 = z3zE370;
+    z3zE377 = z3zE374;
     goto while_360;
   }
 wend_361: ;
@@ -4682,29 +4682,29 @@ unit zrunner_try_loop(uint64_t zrunner_local_last)
   zrunner_local_entered = runner_visit_step(zPC);
   uint64_t zrunner_local_a_on_entry;
   {
-    uint64_t z2zE258;
-    z2zE258 = runner_visit_a(zPC);
-    zrunner_local_a_on_entry = zrunner_word(z2zE258);
+    uint64_t z2zE260;
+    z2zE260 = runner_visit_a(zPC);
+    zrunner_local_a_on_entry = zrunner_word(z2zE260);
   }
   uint64_t zrunner_local_round;
   zrunner_local_round = ((zdriver_steps - zrunner_local_entered) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z2zE257;
+  bool z2zE259;
   {
-    z2zE257 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
+    z2zE259 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
     if (have_exception) {  goto end_block_exception_359;  }
   }
-  if (z2zE257) {
-    unit z3zE367;
+  if (z2zE259) {
+    unit z3zE371;
     {
-      z3zE367 = zrunner_mark_round(zrunner_local_round);
+      z3zE371 = zrunner_mark_round(zrunner_local_round);
       if (have_exception) {  goto end_block_exception_359;  }
     }
     zrunner_idle_round = zrunner_local_round;
-    unit z3zE366;
-    z3zE366 = UNIT;
+    unit z3zE370;
+    z3zE370 = UNIT;
     zdriver_steps = zrunner_local_entered;
-    unit z3zE365;
-    z3zE365 = UNIT;
+    unit z3zE369;
+    z3zE369 = UNIT;
     zA = zrunner_local_a_on_entry;
     z6zE81 = UNIT;
   } else {  z6zE81 = UNIT;  }
@@ -4721,139 +4721,164 @@ unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_se
   uint64_t zrunner_local_jumps_left;
   zrunner_local_jumps_left = zrunner_local_jumps;
   uint64_t zrunner_local_jumps_past_limit;
-  zrunner_local_jumps_past_limit = zrunner_search_jumps;
+  zrunner_local_jumps_past_limit = zrunner_past_limit_jumps;
   uint64_t zrunner_local_next_trial;
   zrunner_local_next_trial = zrunner_zzero;
   uint64_t zrunner_local_wait;
   zrunner_local_wait = zrunner_one;
+  bool zrunner_local_is_past_limit;
+  zrunner_local_is_past_limit = false;
   bool zrunner_local_going;
   zrunner_local_going = true;
   unit z3zE349;
   z3zE349 = runner_forget_visits(UNIT);
-  bool z3zE363;
-  unit z3zE364;
+  bool z3zE367;
+  unit z3zE368;
 while_354: ;
   {
     bool z3zE352;
     if (zrunner_local_going) {
-      bool z2zE239;
-      z2zE239 = (zrunner_idle_round == zrunner_zzero);
+      bool z2zE240;
+      z2zE240 = (zrunner_idle_round == zrunner_zzero);
       bool z3zE351;
-      if (z2zE239) {
-        bool z2zE238;
-        z2zE238 = (zdriver_steps != zrunner_local_last);
+      if (z2zE240) {
+        bool z2zE239;
+        z2zE239 = (zdriver_steps != zrunner_local_last);
         bool z3zE350;
-        if (z2zE238) {  z3zE350 = zrunner_can_step(UNIT);  } else {  z3zE350 = false;  }
+        if (z2zE239) {  z3zE350 = zrunner_can_step(UNIT);  } else {  z3zE350 = false;  }
         z3zE351 = z3zE350;
       } else {  z3zE351 = false;  }
       z3zE352 = z3zE351;
     } else {  z3zE352 = false;  }
-    z3zE363 = z3zE352;
-    if (!(z3zE363)) goto wend_355;
+    z3zE367 = z3zE352;
+    if (!(z3zE367)) goto wend_355;
     uint64_t zrunner_local_origin;
     zrunner_local_origin = zPC;
-    bool zrunner_local_is_past_limit;
+    bool z2zE242;
     {
-      bool z2zE256;
-      z2zE256 = zrunner_less(zdriver_steps, zrunner_local_limit);
-      zrunner_local_is_past_limit = not(z2zE256);
+      bool z2zE241;
+      {
+        bool z3zE353;
+        if (zrunner_local_is_past_limit) {  z3zE353 = true;  } else {
+          z3zE353 = zrunner_less(zdriver_steps, zrunner_local_limit);
+        }
+        z2zE241 = z3zE353;
+      }
+      z2zE242 = not(z2zE241);
     }
+    unit z3zE354;
+    if (z2zE242) {
+      zrunner_local_is_past_limit = true;
+      unit z3zE356;
+      z3zE356 = UNIT;
+      zrunner_local_next_trial = zrunner_zzero;
+      unit z3zE355;
+      z3zE355 = UNIT;
+      zrunner_local_wait = zrunner_one;
+      z3zE354 = UNIT;
+    } else {  z3zE354 = UNIT;  }
     bool zrunner_local_may_try;
     {
-      bool z3zE353;
-      if (zrunner_local_is_past_limit) {  z3zE353 = true;  } else {
-        bool z2zE255;
-        z2zE255 = zrunner_less(zdriver_steps, zrunner_local_next_trial);
-        z3zE353 = not(z2zE255);
-      }
-      zrunner_local_may_try = z3zE353;
+      bool z2zE258;
+      z2zE258 = zrunner_less(zdriver_steps, zrunner_local_next_trial);
+      zrunner_local_may_try = not(z2zE258);
     }
-    bool z2zE243;
+    bool z2zE246;
     {
-      bool z3zE355;
+      bool z3zE358;
       if (zrunner_local_may_try) {
-        bool z2zE242;
-        z2zE242 = runner_was_visited(zrunner_local_origin);
-        bool z3zE354;
-        if (z2zE242) {
-          uint64_t z2zE240;
-          z2zE240 = runner_visit_d(zrunner_local_origin);
-          uint64_t z2zE241;
-          z2zE241 = zrunner_signed(zD);
-          z3zE354 = (z2zE240 == z2zE241);
-        } else {  z3zE354 = false;  }
-        z3zE355 = z3zE354;
-      } else {  z3zE355 = false;  }
-      z2zE243 = z3zE355;
+        bool z2zE245;
+        z2zE245 = runner_was_visited(zrunner_local_origin);
+        bool z3zE357;
+        if (z2zE245) {
+          uint64_t z2zE243;
+          z2zE243 = runner_visit_d(zrunner_local_origin);
+          uint64_t z2zE244;
+          z2zE244 = zrunner_signed(zD);
+          z3zE357 = (z2zE243 == z2zE244);
+        } else {  z3zE357 = false;  }
+        z3zE358 = z3zE357;
+      } else {  z3zE358 = false;  }
+      z2zE246 = z3zE358;
     }
-    unit z3zE356;
-    if (z2zE243) {
-      unit z3zE361;
+    unit z3zE359;
+    if (z2zE246) {
+      unit z3zE365;
       {
-        z3zE361 = zrunner_try_loop(zrunner_local_last);
+        z3zE365 = zrunner_try_loop(zrunner_local_last);
         if (have_exception) {  goto end_block_exception_357;  }
       }
-      unit z3zE360;
-      z3zE360 = runner_forget_visits(UNIT);
+      unit z3zE364;
+      z3zE364 = runner_forget_visits(UNIT);
       zrunner_local_next_trial = ((zdriver_steps + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      unit z3zE359;
-      z3zE359 = UNIT;
+      unit z3zE363;
+      z3zE363 = UNIT;
       zrunner_local_wait = ((zrunner_local_wait + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE356 = UNIT;
+      z3zE359 = UNIT;
     } else {
-      uint64_t z2zE244;
-      z2zE244 = zrunner_signed(zA);
-      uint64_t z2zE245;
-      z2zE245 = zrunner_signed(zD);
-      unit z3zE358;
-      z3zE358 = runner_note_visit(zrunner_local_origin, zdriver_steps, z2zE244, z2zE245);
-      bool z2zE247;
+      uint64_t z2zE247;
+      z2zE247 = zrunner_signed(zA);
+      uint64_t z2zE248;
+      z2zE248 = zrunner_signed(zD);
+      unit z3zE360;
+      z3zE360 = runner_note_visit(zrunner_local_origin, zdriver_steps, z2zE247, z2zE248);
+      bool z2zE250;
       {
-        bool z2zE246;
+        bool z2zE249;
         {
-          z2zE246 = zrunner_quiet_step(UNIT);
+          z2zE249 = zrunner_quiet_step(UNIT);
           if (have_exception) {  goto end_block_exception_357;  }
         }
-        z2zE247 = not(z2zE246);
+        z2zE250 = not(z2zE249);
       }
-      unit z3zE357;
-      if (z2zE247) {  z3zE357 = runner_forget_visits(UNIT);  } else {  z3zE357 = UNIT;  }
-      bool z2zE251;
-      {
-        bool z2zE250;
-        {
-          uint64_t z2zE248;
-          z2zE248 = zrunner_address(zrunner_local_origin);
-          uint64_t z2zE249;
-          z2zE249 = zrunner_address(zPC);
-          z2zE250 = zrunner_less(z2zE248, z2zE249);
-        }
-        z2zE251 = not(z2zE250);
-      }
-      if (z2zE251) {
+      if (z2zE250) {
+        unit z3zE362;
+        z3zE362 = runner_forget_visits(UNIT);
+        zrunner_local_jumps_left = zrunner_zzero;
+        unit z3zE361;
+        z3zE361 = UNIT;
         if (zrunner_local_is_past_limit) {
-          zrunner_local_jumps_past_limit = ((zrunner_local_jumps_past_limit - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE356 = UNIT;
-        } else {
-          bool z2zE252;
-          z2zE252 = (zrunner_local_jumps_left != zrunner_zzero);
-          if (z2zE252) {
-            zrunner_local_jumps_left = ((zrunner_local_jumps_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-            z3zE356 = UNIT;
-          } else {  z3zE356 = UNIT;  }
+          zrunner_local_jumps_past_limit = zrunner_zzero;
+          z3zE359 = UNIT;
+        } else {  z3zE359 = UNIT;  }
+      } else {
+        bool z2zE254;
+        {
+          bool z2zE253;
+          {
+            uint64_t z2zE251;
+            z2zE251 = zrunner_address(zrunner_local_origin);
+            uint64_t z2zE252;
+            z2zE252 = zrunner_address(zPC);
+            z2zE253 = zrunner_less(z2zE251, z2zE252);
+          }
+          z2zE254 = not(z2zE253);
         }
-      } else {  z3zE356 = UNIT;  }
+        if (z2zE254) {
+          if (zrunner_local_is_past_limit) {
+            zrunner_local_jumps_past_limit = ((zrunner_local_jumps_past_limit - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+            z3zE359 = UNIT;
+          } else {
+            bool z2zE255;
+            z2zE255 = (zrunner_local_jumps_left != zrunner_zzero);
+            if (z2zE255) {
+              zrunner_local_jumps_left = ((zrunner_local_jumps_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+              z3zE359 = UNIT;
+            } else {  z3zE359 = UNIT;  }
+          }
+        } else {  z3zE359 = UNIT;  }
+      }
     }
-    bool z2zE253;
-    z2zE253 = zrunner_less(zdriver_steps, zrunner_local_last_search);
-    if (z2zE253) {
-      bool z2zE254;
-      z2zE254 = (zrunner_local_jumps_left != zrunner_zzero);
-      bool z3zE362;
-      if (z2zE254) {  z3zE362 = true;  } else {  z3zE362 = zrunner_is_marked_idle(zPC);  }
-      zrunner_local_going = z3zE362;
+    bool z2zE256;
+    z2zE256 = zrunner_less(zdriver_steps, zrunner_local_last_search);
+    if (z2zE256) {
+      bool z2zE257;
+      z2zE257 = (zrunner_local_jumps_left != zrunner_zzero);
+      bool z3zE366;
+      if (z2zE257) {  z3zE366 = true;  } else {  z3zE366 = zrunner_is_marked_idle(zPC);  }
+      zrunner_local_going = z3zE366;
     } else {  zrunner_local_going = (zrunner_local_jumps_past_limit != zrunner_zzero);  }
-    z3zE364 = UNIT;
+    z3zE368 = UNIT;
     goto while_354;
   }
 wend_355: ;
@@ -4894,9 +4919,9 @@ while_350: ;
     zrunner_local_pause = zrunner_min(zrunner_local_next_search, zrunner_local_last_search);
     bool zrunner_local_is_due;
     {
-      bool z2zE229;
-      z2zE229 = zrunner_less(zdriver_steps, zrunner_local_pause);
-      zrunner_local_is_due = not(z2zE229);
+      bool z2zE230;
+      z2zE230 = zrunner_less(zdriver_steps, zrunner_local_pause);
+      zrunner_local_is_due = not(z2zE230);
     }
     bool z2zE226;
     {
@@ -4905,11 +4930,15 @@ while_350: ;
       z2zE226 = z3zE337;
     }
     if (z2zE226) {
-      uint64_t z2zE227;
-      if (zrunner_local_is_due) {  z2zE227 = zrunner_search_jumps;  } else {  z2zE227 = zrunner_zzero;  }
+      uint64_t z2zE228;
+      if (zrunner_local_is_due) {
+        uint64_t z2zE227;
+        z2zE227 = (safe_rshift(UINT64_MAX, 64 - 56) & (zdriver_steps >> INT64_C(8)));
+        z2zE228 = (UINT64_C(0x00) << 56) | z2zE227;
+      } else {  z2zE228 = zrunner_zzero;  }
       unit z3zE342;
       {
-        z3zE342 = zrunner_search(z2zE227, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
+        z3zE342 = zrunner_search(z2zE228, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
         if (have_exception) {  goto end_block_exception_353;  }
       }
       unit z3zE341;
@@ -4917,10 +4946,10 @@ while_350: ;
         zrunner_local_next_search = ((zdriver_steps + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         z3zE341 = UNIT;
       } else {  z3zE341 = UNIT;  }
-      bool z2zE228;
-      z2zE228 = (zrunner_idle_round == zrunner_zzero);
+      bool z2zE229;
+      z2zE229 = (zrunner_idle_round == zrunner_zzero);
       bool z3zE343;
-      if (z2zE228) {  z3zE343 = zrunner_less(zdriver_steps, zrunner_local_limit);  } else {  z3zE343 = false;  }
+      if (z2zE229) {  z3zE343 = zrunner_less(zdriver_steps, zrunner_local_limit);  } else {  z3zE343 = false;  }
       zrunner_local_going = z3zE343;
       z3zE339 = UNIT;
     } else {
@@ -4937,45 +4966,45 @@ while_350: ;
 wend_351: ;
   unit z3zE344;
   z3zE344 = UNIT;
-  bool z2zE231;
+  bool z2zE232;
   {
-    bool z2zE230;
-    z2zE230 = zrunner_less(zrunner_local_limit, zdriver_steps);
+    bool z2zE231;
+    z2zE231 = zrunner_less(zrunner_local_limit, zdriver_steps);
     bool z3zE346;
-    if (z2zE230) {  z3zE346 = true;  } else {
+    if (z2zE231) {  z3zE346 = true;  } else {
       bool z3zE345;
       if (zdriver_illegal) {  z3zE345 = (zdriver_steps == zrunner_local_limit);  } else {  z3zE345 = false;  }
       z3zE346 = z3zE345;
     }
-    z2zE231 = z3zE346;
+    z2zE232 = z3zE346;
   }
-  if (z2zE231) {
+  if (z2zE232) {
     zdriver_steps = zrunner_local_limit;
     unit z3zE348;
     z3zE348 = UNIT;
     z6zE83 = zrunner_ending_Limit;
   } else if (zdriver_illegal) {  z6zE83 = zrunner_ending_Illegal;  } else {
-    bool z2zE232;
-    z2zE232 = (zrunner_idle_round != zrunner_zzero);
-    if (z2zE232) {  z6zE83 = zrunner_ending_Halt;  } else {
-      bool z2zE233;
-      z2zE233 = zrunner_can_step(UNIT);
-      if (z2zE233) {  z6zE83 = zrunner_ending_Limit;  } else {
-        bool z2zE237;
+    bool z2zE233;
+    z2zE233 = (zrunner_idle_round != zrunner_zzero);
+    if (z2zE233) {  z6zE83 = zrunner_ending_Halt;  } else {
+      bool z2zE234;
+      z2zE234 = zrunner_can_step(UNIT);
+      if (z2zE234) {  z6zE83 = zrunner_ending_Limit;  } else {
+        bool z2zE238;
         {
-          bool z2zE236;
-          z2zE236 = zrunner_is_empty(zPC);
+          bool z2zE237;
+          z2zE237 = zrunner_is_empty(zPC);
           bool z3zE347;
-          if (z2zE236) {
-            uint64_t z2zE234;
-            z2zE234 = zrunner_address(zPC);
+          if (z2zE237) {
             uint64_t z2zE235;
-            z2zE235 = runner_cell(zrunner_image);
-            z3zE347 = (z2zE234 != z2zE235);
+            z2zE235 = zrunner_address(zPC);
+            uint64_t z2zE236;
+            z2zE236 = runner_cell(zrunner_image);
+            z3zE347 = (z2zE235 != z2zE236);
           } else {  z3zE347 = false;  }
-          z2zE237 = z3zE347;
+          z2zE238 = z3zE347;
         }
-        if (z2zE237) {  z6zE83 = zrunner_ending_Outside;  } else {  z6zE83 = zrunner_ending_Halt;  }
+        if (z2zE238) {  z6zE83 = zrunner_ending_Outside;  } else {  z6zE83 = zrunner_ending_Halt;  }
       }
     }
   }
@@ -7481,19 +7510,19 @@ void model_init(void)
   create_letbind_44();
   CREATE(zz5vecz8z5bv32z9)(&zROM);
   {
-    sail_int z3zE618;
-    CREATE(sail_int)(&z3zE618);
-    CONVERT_OF(sail_int, mach_int)(&z3zE618, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE618, zzzero_word);
-    KILL(sail_int)(&z3zE618);
+    sail_int z3zE622;
+    CREATE(sail_int)(&z3zE622);
+    CONVERT_OF(sail_int, mach_int)(&z3zE622, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zROM, z3zE622, zzzero_word);
+    KILL(sail_int)(&z3zE622);
   }
   CREATE(zz5vecz8z5bv32z9)(&zRAM);
   {
-    sail_int z3zE619;
-    CREATE(sail_int)(&z3zE619);
-    CONVERT_OF(sail_int, mach_int)(&z3zE619, INT64_C(32768));
-    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE619, zzzero_word);
-    KILL(sail_int)(&z3zE619);
+    sail_int z3zE623;
+    CREATE(sail_int)(&z3zE623);
+    CONVERT_OF(sail_int, mach_int)(&z3zE623, INT64_C(32768));
+    vector_init_zz5vecz8z5bv32z9(&zRAM, z3zE623, zzzero_word);
+    KILL(sail_int)(&z3zE623);
   }
   zA = zzzero_word;
   zD = zzzero_word;

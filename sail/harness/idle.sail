@@ -4,7 +4,7 @@
 // model as it was, the memory and the model's own registers included. Such a loop can never be left.
 //
 // The step loop itself does not look for idle loops, so it keeps its speed. It pauses at ever longer intervals and at
-// the step limit, and then a few rounds are run one step at a time. When an idle loop is found, its addresses are
+// the step limit, and then a search takes one step at a time. When an idle loop is found, its addresses are
 // marked and the input is run again. The step loop pauses at a marked address, so from then on each run is seen to
 // enter the loop, and its steps are counted exactly.
 
@@ -20,9 +20,10 @@ val runner_visit_step    = impure { c: "runner_visit_step" } : program_counter -
 val runner_visit_a       = impure { c: "runner_visit_a" } : program_counter -> cell
 val runner_visit_d       = impure { c: "runner_visit_d" } : program_counter -> cell
 
-// The step at which the first search starts, and how many backward jumps a search lasts.
+// The step at which the first search starts. A search lasts one backward jump for each 256 steps before it.
 let runner_first_search : cell = 0x0000000000010000
-let runner_search_jumps : cell = 0x0000000000000020
+// The search past the limit lasts this many backward jumps: three rounds of a loop that counts through all of D.
+let runner_past_limit_jumps : cell = 0x0000000000030004
 // A bounded snapshot must not run past its limit, so its last search covers this many steps before the limit.
 let runner_last_search_steps : cell = 0x0000000000000400
 
@@ -102,19 +103,25 @@ function runner_try_loop(last : cell) -> unit = {
 }
 
 // Takes single steps while PC is marked, for `jumps` backward jumps, and from the step `last_search` to the limit. Past
-// the limit it goes on for a few rounds, since the program may have entered its loop with the last allowed step.
+// the limit it goes on, since the program may have entered its loop with the last allowed step. A store that changes a
+// cell shows that the program is still at work, and ends a search early.
 function runner_search(jumps : cell, last_search : cell, limit : cell, last : cell) -> unit = {
   var jumps_left = jumps;
-  var jumps_past_limit = runner_search_jumps;
+  var jumps_past_limit = runner_past_limit_jumps;
   // A trial copies the memory, so each trial that fails doubles the wait for the next.
   var next_trial = runner_zero;
   var wait = runner_one;
+  var is_past_limit : bool = false;
   var going : bool = true;
   runner_forget_visits();
   while going & runner_idle_round == runner_zero & driver_steps != last & runner_can_step() do {
     let origin = PC;
-    let is_past_limit = not_bool(runner_less(driver_steps, limit));
-    let may_try = is_past_limit | not_bool(runner_less(driver_steps, next_trial));
+    if not_bool(is_past_limit | runner_less(driver_steps, limit)) then {
+      is_past_limit = true;
+      next_trial = runner_zero;
+      wait = runner_one
+    };
+    let may_try = not_bool(runner_less(driver_steps, next_trial));
     if may_try & runner_was_visited(origin) & runner_visit_d(origin) == runner_signed(D) then {
       runner_try_loop(last);
       runner_forget_visits();
@@ -122,8 +129,11 @@ function runner_search(jumps : cell, last_search : cell, limit : cell, last : ce
       wait = wait + wait
     } else {
       runner_note_visit(origin, driver_steps, runner_signed(A), runner_signed(D));
-      if not_bool(runner_quiet_step()) then runner_forget_visits();
-      if not_bool(runner_less(runner_address(origin), runner_address(PC))) then {
+      if not_bool(runner_quiet_step()) then {
+        runner_forget_visits();
+        jumps_left = runner_zero;
+        if is_past_limit then jumps_past_limit = runner_zero
+      } else if not_bool(runner_less(runner_address(origin), runner_address(PC))) then {
         if is_past_limit then jumps_past_limit = sub_bits(jumps_past_limit, runner_one)
         else if jumps_left != runner_zero then jumps_left = sub_bits(jumps_left, runner_one)
       }
@@ -145,7 +155,7 @@ function runner_run_case(is_bounded : bool) -> cell = {
     let pause = runner_min(next_search, last_search);
     let is_due = not_bool(runner_less(driver_steps, pause));
     if is_due | runner_is_marked_idle(PC) then {
-      runner_search(if is_due then runner_search_jumps else runner_zero, last_search, limit, last);
+      runner_search(if is_due then 0x00 @ driver_steps[63 .. 8] else runner_zero, last_search, limit, last);
       if is_due then next_search = driver_steps + driver_steps;
       going = runner_idle_round == runner_zero & runner_less(driver_steps, limit)
     } else {

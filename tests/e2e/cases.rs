@@ -161,6 +161,7 @@ fn a_case_ends_in_any_loop_that_changes_nothing_and_at_the_end_of_the_program() 
         ("(END)\n@R1\nM=D\n@END\n0;JMP", 4),
         ("(END)\n@KBD\nM=0\n@END\n-1;JLT", 4),
         ("(PING)\n@PONG\n0;JMP\n(PONG)\n@PING\n0;JMP", 4),
+        ("D=0\n(END)\n@3000\nD=A\n(DELAY)\n@DELAY\nD=D-1;JGT\n@END\n0;JMP", 5),
         ("", 4),
         ("@END\n0;JMP\n@R1\nM=0\n(END)", 6),
         ("@ODD\nD;JGT\n(END)\n@END\n0;JMP\n(ODD)\n@ODD\n1;JMP", 6),
