@@ -117,7 +117,8 @@ impl Programs {
 
     /// What the sandbox opens besides the operating system's folders.
     pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
-        let programs = self.found.values().map(|program| &program.real);
+        // Both paths lead to the same file. The sandbox must also show the links through which a program is started.
+        let programs = self.found.values().flat_map(|program| [&program.path, &program.real]);
         programs.chain(self.folders_with_files().map(|folder| &folder.path))
     }
 

@@ -2,6 +2,7 @@
 
 mod classmates;
 mod files;
+mod lookups;
 mod processes;
 mod sockets;
 

@@ -13,9 +13,9 @@ use super::support::Support;
 use crate::sys::{OS_FOLDERS, Sandbox};
 
 /// Language runtimes read these folders to learn how many processors and how much memory they have.
-const MACHINE_FOLDERS: [&str; 3] = ["/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm"];
+pub const MACHINE_FOLDERS: [&str; 3] = ["/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm"];
 
-const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
+pub const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
 /// The parts of `/etc` that a tool may read. A tool that root starts would otherwise get password hashes and keys.
 static PUBLIC_CONFIGURATION: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {

@@ -3,6 +3,7 @@
 //! - Landlock decides which files the tool can open, create and remove (`file_rules`).
 //! - A seccomp filter allows a list of harmless system calls and refuses the rest (`policy`).
 //! - The filter cannot see paths or count processes, so it passes some calls to a thread of hackbuild (`supervisor`).
+//!   That thread also makes closed files look absent (`lookups`).
 //!
 //! The filter also keeps every descendant of the tool in the tool's process group. That group is killed when the run
 //! ends, and by the kernel if hackbuild dies.
@@ -11,6 +12,7 @@ mod bpf;
 mod calls;
 mod entry;
 mod file_rules;
+mod lookups;
 mod metadata;
 mod notification;
 mod policy;
@@ -18,6 +20,7 @@ mod proc_files;
 mod processes;
 mod supervisor;
 mod support;
+mod visibility;
 
 use std::cell::Cell;
 use std::io;

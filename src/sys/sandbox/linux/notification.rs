@@ -136,12 +136,12 @@ impl Call {
         Err(Errno::NAMETOOLONG)
     }
 
-    /// Changes the caller's memory, if that memory is writable.
-    pub fn try_write(&self, address: u64, bytes: &[u8]) {
+    /// Changes the caller's memory, and returns whether that memory was writable.
+    pub fn try_write(&self, address: u64, bytes: &[u8]) -> bool {
         let local = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
         let remote = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
         // SAFETY: in this process, the call only reads `bytes`.
-        unsafe { libc::process_vm_writev(self.thread, &local, 1, &remote, 1, 0) };
+        unsafe { libc::process_vm_writev(self.thread, &local, 1, &remote, 1, 0) == bytes.len() as isize }
     }
 }
 

@@ -10,7 +10,6 @@ use super::bpf::{Action, Case, Rule, Rules};
 use super::calls;
 
 /// The first Landlock ABI that guards each of these things. On an older kernel, the filter has to.
-const ABI_WITH_TRUNCATION: i32 = 3;
 const ABI_WITH_SIGNALS: i32 = 6;
 const ABI_WITH_UNIX_SOCKETS: i32 = 9;
 
@@ -20,7 +19,7 @@ pub fn rules(landlock_abi: i32, reports_disk_changes: bool) -> Rules {
     policy.always(calls::HARMLESS, Allow);
     #[cfg(target_arch = "x86_64")]
     policy.always(calls::legacy::HARMLESS, Allow);
-    policy.add_file_rules(landlock_abi, if reports_disk_changes { Notify } else { Allow });
+    policy.add_file_rules(if reports_disk_changes { Notify } else { Allow });
     policy.add_process_rules(landlock_abi);
     policy.add_socket_rules(landlock_abi);
     policy.0
@@ -39,17 +38,22 @@ impl Policy {
         }
     }
 
-    fn add_file_rules(&mut self, landlock_abi: i32, disk_change: Action) {
+    fn add_file_rules(&mut self, disk_change: Action) {
         self.always(calls::DISK_CHANGES, disk_change);
         self.always(calls::METADATA_CHANGES, Notify);
-        self.by_argument(&[libc::SYS_openat], &open_cases(2), disk_change);
+        self.always(calls::LOOKUPS, Notify);
+        // C libraries implement `fstat` with these calls, which must stay fast.
+        self.by_argument(&[libc::SYS_newfstatat], &descriptor_cases(3), Notify);
+        self.by_argument(&[libc::SYS_statx], &descriptor_cases(2), Notify);
+        self.by_argument(&[libc::SYS_openat], &open_cases(2), Notify);
         #[cfg(target_arch = "x86_64")]
         {
             self.always(calls::legacy::DISK_CHANGES, disk_change);
             self.always(calls::legacy::METADATA_CHANGES, Notify);
-            self.by_argument(&[libc::SYS_open], &open_cases(1), disk_change);
+            self.always(calls::legacy::LOOKUPS, Notify);
+            self.by_argument(&[libc::SYS_open], &open_cases(1), Notify);
         }
-        self.always(&[libc::SYS_truncate], if landlock_abi < ABI_WITH_TRUNCATION { Notify } else { disk_change });
+        self.always(&[libc::SYS_truncate], Notify);
         // This call can fill a disk in an instant, regardless of the limit on a file's size.
         self.always(&[libc::SYS_fallocate], Refuse(EOPNOTSUPP));
 
@@ -102,17 +106,19 @@ impl Policy {
 }
 
 /// The cases for a call that opens a file, whose flags are the argument at index `flags`.
-fn open_cases(flags: usize) -> [Case; 3] {
+fn open_cases(flags: usize) -> [Case; 2] {
     const ACCESS_MODE: c_int = 3;
-    let not_a_plain_read = ACCESS_MODE | libc::O_CREAT | libc::O_DIRECTORY | libc::O_NOCTTY | libc::O_PATH;
     [
         // Linux truncates a file even if it is not opened for writing, and older Landlock does not notice.
         masked(flags, ACCESS_MODE | libc::O_TRUNC, libc::O_RDONLY | libc::O_TRUNC, Refuse(EACCES)),
         // This mode opens a file for neither reading nor writing, so Landlock checks nothing.
         masked(flags, ACCESS_MODE, ACCESS_MODE, Refuse(EACCES)),
-        // The file may be in /proc. Compilers open headers with `O_NOCTTY`, which spares them the detour.
-        masked(flags, not_a_plain_read, libc::O_RDONLY, Notify),
     ]
+}
+
+/// The cases that let a call of the `stat` family through if it is about a descriptor. Its flags are at index `flags`.
+fn descriptor_cases(flags: usize) -> [Case; 2] {
+    [equals(0, libc::AT_FDCWD, Notify), masked(flags, libc::AT_EMPTY_PATH, libc::AT_EMPTY_PATH, Allow)]
 }
 
 fn equals(argument: usize, value: c_int, action: Action) -> Case {

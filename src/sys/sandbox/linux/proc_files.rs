@@ -30,7 +30,7 @@ const MACHINE_FILES: [&str; 11] = [
 /// Any file that is not listed here is left to the kernel, and so to Landlock.
 pub fn open(call: &Call, path: usize) -> Reply {
     let flags = call.int(path + 1);
-    if flags & (libc::O_WRONLY | libc::O_RDWR) != 0 {
+    if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_DIRECTORY | libc::O_PATH) != 0 {
         return Reply::Proceed;
     }
     let Ok(requested) = call.string(path) else { return Reply::Proceed };

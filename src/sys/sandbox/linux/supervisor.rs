@@ -11,13 +11,15 @@ use rustix::process::Pid;
 
 use super::notification::{Call, Listener, Reply, receive_listener};
 use super::processes::{Census, is_member};
-use super::{calls, metadata, proc_files};
+use super::visibility::Visibility;
+use super::{calls, lookups, metadata, proc_files};
 use crate::sys::Sandbox;
 
 pub struct Supervisor<'a> {
     sandbox: &'a Sandbox<'a>,
     /// The tool's folder, without symbolic links.
     folder: PathBuf,
+    visibility: Visibility,
     /// The id of the tool's process group, or 0 until the tool has started.
     group: AtomicI32,
     has_too_many_processes: AtomicBool,
@@ -26,7 +28,8 @@ pub struct Supervisor<'a> {
 impl<'a> Supervisor<'a> {
     pub fn new(sandbox: &'a Sandbox) -> io::Result<Self> {
         let folder = fs_err::canonicalize(sandbox.writable)?;
-        Ok(Self { sandbox, folder, group: 0.into(), has_too_many_processes: false.into() })
+        let visibility = Visibility::new(sandbox);
+        Ok(Self { sandbox, folder, visibility, group: 0.into(), has_too_many_processes: false.into() })
     }
 
     pub fn group(&self) -> Option<Pid> {
@@ -55,6 +58,9 @@ impl<'a> Supervisor<'a> {
         if let Some(before_disk_change) = self.sandbox.before_disk_change {
             before_disk_change();
         }
+        if let Some(reply) = lookups::answer(call, &self.visibility) {
+            return Ok(reply);
+        }
         let only_if = |is_allowed| if is_allowed { Reply::Proceed } else { Reply::Fail(Errno::PERM) };
         Ok(match call.number {
             libc::SYS_openat => proc_files::open(call, 1),
@@ -70,7 +76,7 @@ impl<'a> Supervisor<'a> {
             }
             number if calls::PROCESS_SETTINGS.contains(&number) => only_if(is_member(call.int(0), group)),
             number if calls::SIGNALS.contains(&number) => decide_signal(call, group),
-            number if is_disk_change(number) => Reply::Proceed,
+            number if is_guarded_by_landlock(number) => Reply::Proceed,
             _ => match metadata::change(call, &self.folder, self.sandbox.most_file_bytes) {
                 Ok(()) => Reply::Done,
                 Err(error) => Reply::Fail(error),
@@ -103,12 +109,12 @@ fn wait_for_call(listener: &Listener, channel: &UnixStream) -> io::Result<bool> 
     }
 }
 
-fn is_disk_change(number: libc::c_long) -> bool {
+fn is_guarded_by_landlock(number: libc::c_long) -> bool {
     #[cfg(target_arch = "x86_64")]
-    if calls::legacy::DISK_CHANGES.contains(&number) {
+    if calls::legacy::DISK_CHANGES.contains(&number) || calls::legacy::LOOKUPS.contains(&number) {
         return true;
     }
-    calls::DISK_CHANGES.contains(&number)
+    calls::DISK_CHANGES.contains(&number) || calls::LOOKUPS.contains(&number)
 }
 
 /// Allows a signal to one of the tool's own processes, or to its whole group.

@@ -1,6 +1,9 @@
 //! A failure that other work may have caused counts only if it happens again alone.
 
+use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
+use std::time::Duration;
 
 use super::*;
 use crate::support::eventually;
@@ -8,14 +11,21 @@ use crate::support::eventually;
 /// Shell commands that write a correct result for `Add.vm`.
 const TRANSLATE: &str = "printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm";
 
+/// The files called `name` that running tools have written.
+fn written(project: &Project, name: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(&project.cache).into_iter().flatten();
+    entries.filter(|entry| entry.file_name() == name).map(walkdir::DirEntry::into_path).collect()
+}
+
 #[test]
 fn a_tool_that_times_out_once_is_run_again() {
     let Some(project) = confined() else { return };
-    let flag = project.outside.join("quiet");
-    use_shell(&project, &format!("[ -e {flag:?} ] || {{ : > stalled; sleep 600; }}; {TRANSLATE}"));
+    use_shell(&project, &format!(": > stalled; until [ -e go ]; do sleep 0.05; done; {TRANSLATE}"));
     let mut hackbuild = project.command(&["test", "07", "--timeout", "3"]).stdout(Stdio::null()).spawn().unwrap();
     eventually("the tool stalls", || has_written(&project, "stalled"));
-    project.write(&flag, "");
+    fs::remove_file(&written(&project, "stalled")[0]).unwrap();
+    eventually("the tool is run again", || has_written(&project, "stalled"));
+    fs::write(written(&project, "stalled")[0].with_file_name("go"), "").unwrap();
     assert!(hackbuild.wait().unwrap().success());
 }
 
@@ -36,12 +46,24 @@ fn a_tool_that_hangs_or_fails_only_beside_a_classmate_keeps_its_mark() {
     }
     let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 'tool.sh']\n";
     project.write("suite/hackbuild.toml", table).write("class/greedy/tool.sh", ": > busy; exec sleep 600");
-    // A tool cannot list or read a classmate's folder, but it can test whether a file exists there.
-    let is_crowded = "sleep 0.5; for n in $(seq 0 30); do [ -e ../../$n/work/busy ] && crowded=1; done; [ $crowded ]";
+    // A tool cannot see a classmate's folder, so the test tells each tool whether the greedy one is running.
+    let is_crowded = ": > asking; sleep 0.5; [ -e crowded ]";
     for (student, trouble) in [("hangs", "sleep 600"), ("fails", "exit 1"), ("dies", "kill -9 $$")] {
         project.write(format!("class/{student}/tool.sh"), format!("{is_crowded} && {trouble}; {TRANSLATE}"));
     }
-    project.run(&["grade", "suite", "class", "-j4", "--timeout", "3", "--csv", "marks.csv"]).expect_status(0);
+    let mut grade = project.command(&["grade", "suite", "class", "-j4", "--timeout", "3", "--csv", "marks.csv"]);
+    let mut hackbuild = grade.stdout(Stdio::null()).spawn().unwrap();
+    while hackbuild.try_wait().unwrap().is_none() {
+        let questions = written(&project, "asking");
+        if has_written(&project, "busy") {
+            for question in questions {
+                // The tool may have ended meanwhile.
+                let _ = fs::write(question.with_file_name("crowded"), "");
+            }
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    assert!(hackbuild.wait().unwrap().success());
     let marks = project.read("marks.csv");
     for row in ["dies,1,", "fails,1,", "greedy,0,", "hangs,1,"] {
         assert!(marks.contains(row), "{marks}");
