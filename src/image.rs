@@ -15,10 +15,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::hack::asm;
-use crate::hack::diagnostic::Diagnostic;
-use crate::hack::image::{self, LoadedHack};
-use crate::hack::profile::Profile;
+use hackbuild_formats::asm;
+use hackbuild_formats::diagnostic::Diagnostic;
+use hackbuild_formats::image::{self, LoadedHack};
+use hackbuild_formats::profile::Profile;
 
 /// A `.hack` file that has been read and found sound. A manifest is read strictly. Without one, the width of the words
 /// gives the profile.

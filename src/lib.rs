@@ -7,29 +7,16 @@ pub mod round;
 mod build;
 mod cli;
 mod debug;
-mod digest;
-mod exec;
-mod files;
 mod follow;
 mod grade;
-mod graph;
-mod hack;
 mod lsp;
 mod plan;
-mod project;
-mod publish;
 mod report;
-mod stages;
-mod store;
-mod sys;
-mod text;
-mod toolchain;
-mod verdict;
 mod watch;
 
 /// The command line. It is public for `main.rs` alone.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
-    sys::prepare_process();
+    hackbuild_engine::sys::prepare_process();
     cli::main()
 }

@@ -27,12 +27,12 @@ use std::sync::mpsc::{Sender, channel};
 
 use crate::build::{Round, Session, Settings};
 use crate::plan::{Assertions, Options, plan};
-use crate::project::{Selection, Snapshot, Usage};
 pub use crate::report::Summary;
 use crate::report::{self, Reporter, Sink};
-use crate::store::Layout;
-use crate::verdict::Engine;
-pub use crate::verdict::Verdict;
+use hackbuild_engine::store::Layout;
+use hackbuild_project::verdict::Engine;
+pub use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{Selection, Snapshot, Usage};
 
 /// Which tests to run, and how. The environment is read as the command reads it, but no server is used.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::hack::diagnostic as internal;
+use hackbuild_formats::diagnostic as internal;
 
 /// An error or a warning. It is displayed as `LINE:COLUMN: error: MESSAGE`.
 ///

@@ -29,8 +29,8 @@ pub use diagnostic::{Diagnostic, Fix, Severity};
 pub use node::{Node, NodeKind};
 pub use symbol::{Symbol, SymbolKind};
 
-use crate::hack::manifest::Comments;
-use crate::hack::{asm, profile};
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::{asm, profile};
 
 /// A variant of the machine.
 ///

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::hack::asm::Fields;
-use crate::hack::asm::syntax::{Form, Operand, Span, Statement, Tree, Value};
+use hackbuild_formats::asm::Fields;
+use hackbuild_formats::asm::syntax::{Form, Operand, Span, Statement, Tree, Value};
 
 /// A statement, or a part of one. Spaces, comments and punctuation have no nodes.
 ///

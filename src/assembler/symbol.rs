@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::node::{Node, NodeKind};
-use crate::hack::asm::{Binding, Symbols};
+use hackbuild_formats::asm::{Binding, Symbols};
 
 /// A name, and every place where it is written.
 ///

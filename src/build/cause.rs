@@ -1,8 +1,8 @@
 //! A failed test gets one more node, which explains it. Whatever becomes of that node, the verdict stays.
 
 use super::evaluate::{Evaluated, Traced, Value};
-use crate::graph::Fault;
-use crate::stages::Stopped;
+use hackbuild_engine::graph::Fault;
+use hackbuild_pipeline::stages::Stopped;
 
 /// The result of a test, from its `failure` and the result of the node that was to explain it.
 #[expect(clippy::result_large_err)]

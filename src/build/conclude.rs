@@ -10,14 +10,14 @@ use super::evaluate::{Evaluated, Trace, Workers, judgement_of, trace_of};
 use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
 use super::{Delivery, Round, Views};
-use crate::graph::Status;
 use crate::plan::{Node, has_frontend, remarks};
 use crate::report::Event;
-use crate::stages::Stage;
-use crate::store::Record;
-use crate::sys::Sandbox;
-use crate::toolchain::Progress;
-use crate::verdict::{Engine, Judgement, Verdict};
+use hackbuild_engine::graph::Status;
+use hackbuild_engine::store::Record;
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_pipeline::stages::Stage;
+use hackbuild_project::verdict::{Engine, Judgement, Verdict};
+use hackbuild_toolchain::Progress;
 
 impl Round<'_> {
     /// Gives each test that is remembered its verdict. Returns the others, in order.

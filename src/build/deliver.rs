@@ -5,9 +5,9 @@ use std::io::Write;
 use super::round::TestJob;
 use super::{Delivery, Round};
 use crate::plan::Goal;
-use crate::publish::{BUILD, Closure, Receipt};
 use crate::report::Event;
-use crate::stages::Product;
+use hackbuild_pipeline::publish::{BUILD, Closure, Receipt};
+use hackbuild_pipeline::stages::Product;
 
 #[derive(Default)]
 pub(super) struct Delivered {

@@ -11,12 +11,12 @@ use super::evaluate::{RoundContext, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::Records;
 use super::session::{Tools, with_advice};
-use crate::graph::{Id, Key, Status};
 use crate::plan::{Node, Plan};
-use crate::publish::Publisher;
 use crate::report::Tally;
-use crate::stages::Stage;
-use crate::verdict::Verdict;
+use hackbuild_engine::graph::{Id, Key, Status};
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_pipeline::stages::Stage;
+use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -11,18 +11,18 @@ use parking_lot::Mutex;
 use super::node_cache::{Evaluation, Mode, NodeCache, Run};
 use super::programs::FrontendPrograms;
 use super::{Delivery, Settings};
-use crate::digest::Digest;
-use crate::exec::remote::Remote;
-use crate::exec::{Action, ForkServers, Local, Program, Slots};
-use crate::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
 use crate::plan::{Node, has_frontend, needs_tools};
-use crate::publish::Closure;
 use crate::report::Tally;
-use crate::stages::{Context, Product, Products, Stage, Stopped};
-use crate::store::Store;
-use crate::sys::Stopwatch;
-use crate::toolchain::{Programs, Progress, Toolchain};
-use crate::verdict::Judgement;
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::graph::{Computed, Description, Evaluate, Fault, Id, Key, Outcome, Scheduler, Status, Turn};
+use hackbuild_engine::store::Store;
+use hackbuild_engine::sys::Stopwatch;
+use hackbuild_pipeline::exec::remote::Remote;
+use hackbuild_pipeline::exec::{Action, ForkServers, Local, Program, Slots};
+use hackbuild_pipeline::publish::Closure;
+use hackbuild_pipeline::stages::{Context, Product, Products, Stage, Stopped};
+use hackbuild_project::verdict::Judgement;
+use hackbuild_toolchain::{Programs, Progress, Toolchain};
 
 /// A `--timeout` chosen for one small program must not cut short the work that all of them wait for.
 const LEAST_SHARED_TIMEOUT: Duration = Duration::from_secs(60);
@@ -161,7 +161,7 @@ impl Evaluator {
     pub fn record_key(&self, node: &Node) -> Key {
         let tools = self.tools_for(node).map(|tools| (tools.sail.tool.identity, tools.cc.tool.identity));
         let programs = has_frontend(node).then(|| self.programs.identity());
-        Key::from_description_digest(Digest::of_value(&(node.id, env!("HACKBUILD_CODE"), tools, programs)))
+        Key::from_description_digest(Digest::of_value(&(node.id, hackbuild_pipeline::CODE, tools, programs)))
     }
 
     fn tools_for(&self, node: &Node) -> Option<&Toolchain> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::graph::{Computed, Description, Fault, Key, Origin, Outcome, Status};
-use crate::store::{Miss, Store};
+use hackbuild_engine::graph::{Computed, Description, Fault, Key, Origin, Outcome, Status};
+use hackbuild_engine::store::{Miss, Store};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

@@ -10,11 +10,11 @@ use super::cause::explained;
 use super::evaluate::{Evaluated, RoundContext, Workers, judgement_of};
 use super::node_cache::Mode;
 use super::session::Tools;
-use crate::exec::Conversation;
 use crate::plan::{Node, Plan};
 use crate::report::Tally;
-use crate::stages::{Launch, Product};
-use crate::verdict::Judgement;
+use hackbuild_pipeline::exec::Conversation;
+use hackbuild_pipeline::stages::{Launch, Product};
+use hackbuild_project::verdict::Judgement;
 
 /// Plans the nodes that read a test's result.
 pub type Readers<'a> = &'a dyn Fn(&Node, &Arc<Product>) -> Vec<Arc<Node>>;

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use crate::digest::Digest;
 use crate::plan::Plan;
-use crate::store::Layout;
-use crate::sys::Sandbox;
-use crate::toolchain::{Environment, Fingerprint, InstallFolder, Programs, Progress};
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::store::Layout;
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_toolchain::{Environment, Fingerprint, InstallFolder, Programs, Progress};
 
 type Found = Result<Arc<Programs>, String>;
 

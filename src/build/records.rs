@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::evaluate::{Trace, Traced, Value, Workers};
-use crate::digest::Digest;
-use crate::graph::{Key, Outcome};
 use crate::plan::{Goal, Node, Plan};
-use crate::publish::{Publisher, Receipt};
-use crate::stages::Product;
-use crate::store::{Record, Store, VerdictCache};
-use crate::verdict::Judgement;
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::graph::{Key, Outcome};
+use hackbuild_engine::store::{Record, Store, VerdictCache};
+use hackbuild_pipeline::publish::{Publisher, Receipt};
+use hackbuild_pipeline::stages::Product;
+use hackbuild_project::verdict::Judgement;
 
 #[derive(Serialize, Deserialize)]
 pub struct Remembered {

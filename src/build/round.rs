@@ -10,13 +10,13 @@ use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
 use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
 use super::session::{Tools, with_advice};
-use crate::exec::remote::Remote;
 use crate::plan::{Node, Plan, has_frontend};
-use crate::publish::Publisher;
 use crate::report::{Event, Summary, Tally};
-use crate::stages::{Branches, Coverage};
-use crate::store::Record;
-use crate::verdict::{Engine, Judgement};
+use hackbuild_engine::store::Record;
+use hackbuild_pipeline::exec::remote::Remote;
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_pipeline::stages::{Branches, Coverage};
+use hackbuild_project::verdict::{Engine, Judgement};
 
 /// This many of the runner's first verdicts are urgent: they take the spare worker and skip the cache. For the rest of
 /// a long list, a look-up is cheaper than a process.

@@ -11,8 +11,9 @@ use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
 use super::programs::{FrontendPrograms, ProgramFinder};
 use crate::plan::Plan;
 use crate::report::{Ending, Event, Expected, Reporter, Tally};
-use crate::store::{Clock, Store};
-use crate::toolchain::{self, Progress, Toolchain};
+use hackbuild_engine::store::{Clock, Store};
+use hackbuild_toolchain as toolchain;
+use hackbuild_toolchain::{Progress, Toolchain};
 
 /// Which tools a round wants its workers to have.
 #[derive(Clone, Copy, PartialEq)]

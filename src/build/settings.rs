@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use crate::exec::remote::Servers;
-use crate::project::Usage;
-use crate::publish::OutputFile;
-use crate::store::Layout;
+use hackbuild_engine::store::Layout;
+use hackbuild_pipeline::exec::remote::Servers;
+use hackbuild_pipeline::publish::OutputFile;
+use hackbuild_project::Usage;
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::graph::Id;
 use crate::plan::Plan;
-use crate::verdict::Judgement;
+use hackbuild_engine::graph::Id;
+use hackbuild_project::verdict::Judgement;
 
 #[derive(Default)]
 pub(super) struct Suspects {

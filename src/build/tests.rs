@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::node_cache::{Evaluation, Mode, NodeCache};
-use crate::digest::Blob;
-use crate::graph::{Computed, Description, Fault, Origin, Outcome, Status};
-use crate::store::{Clock, Layout, Store};
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{Computed, Description, Fault, Origin, Outcome, Status};
+use hackbuild_engine::store::{Clock, Layout, Store};
 
 fn store() -> (Arc<Store>, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();

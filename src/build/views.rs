@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::Round;
 use super::evaluate::{Evaluated, Workers, judgement_of};
 use super::round::TestJob;
-use crate::publish::emit;
 use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
-use crate::stages::Product;
-use crate::toolchain::Progress;
+use hackbuild_pipeline::publish::emit;
+use hackbuild_pipeline::stages::Product;
+use hackbuild_toolchain::Progress;
 
 impl Round<'_> {
     pub(super) fn view(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {

@@ -6,12 +6,12 @@ use super::context::{Context, Format, one_round};
 use super::options::Build;
 use super::run::one_file;
 use crate::build::Delivery;
-use crate::hack::image;
 use crate::plan::{Assertions, Goal, Options, plan};
-use crate::project::{Kind, Usage};
-use crate::publish::FileKind;
 use crate::report::{Stream, Style};
-use crate::text::decode;
+use hackbuild_engine::text::decode;
+use hackbuild_formats::image;
+use hackbuild_pipeline::publish::FileKind;
+use hackbuild_project::{Kind, Usage};
 
 const IMAGE: FileKind = FileKind { name: "a .hack image", recognizes: is_image };
 

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::context::Context;
 use crate::build::Settings;
-use crate::store::{Budget, Clock, Store};
+use hackbuild_engine::store::{Budget, Clock, Store};
 
 /// These commands can do nothing without the index, so they wait for it longer than a build does.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);

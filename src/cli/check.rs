@@ -3,8 +3,8 @@
 use super::context::{Context, one_round};
 use super::options::Build;
 use crate::plan::{Assertions, Goal, Options, plan};
-use crate::project::{Model, Project, Snapshot};
 use crate::report::{Stream, Style};
+use hackbuild_project::{Model, Project, Snapshot};
 
 /// Type-check the model and the conformance tests, and see that each mnemonic decodes
 #[derive(clap::Args)]

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::outputs::Outputs;
 use crate::build::{Round, Session, interrupt};
-use crate::files::relative;
 use crate::plan::Plan;
-use crate::project::{Project, Usage, root_of};
-use crate::publish::{FileKind, OutputFile};
 use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
-use crate::text::printable;
+use hackbuild_engine::files::relative;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::publish::{FileKind, OutputFile};
+use hackbuild_project::{Project, Usage, root_of};
 
 /// An empty file has no content that could show its kind. With one of these extensions, it is still a project's source.
 const SOURCE_EXTENSIONS: [&str; 10] = ["asm", "cases", "cmp", "h", "jack", "sail", "sail_project", "toml", "tst", "vm"];

@@ -9,9 +9,9 @@ use super::context::Context;
 use crate::build::{Session, Settings};
 use crate::debug::{dap, play};
 use crate::plan::{Assertions, Options};
-use crate::project::{Purpose, Selection, Snapshot, Usage};
 use crate::report::Reporter;
-use crate::verdict::Engine;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Purpose, Selection, Snapshot, Usage};
 
 /// Serve the Debug Adapter Protocol on standard input and output
 #[derive(clap::Args)]

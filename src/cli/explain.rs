@@ -9,8 +9,8 @@ use super::context::Context;
 use super::options::What;
 use crate::build::{DryRun, NodeState, PlannedNode, Session, Settings};
 use crate::plan::{Assertions, plan};
-use crate::project::Snapshot;
 use crate::report::{Reporter, Stream, Style};
+use hackbuild_project::Snapshot;
 
 /// Without building, tell which nodes would run and which input changed
 #[derive(clap::Args)]

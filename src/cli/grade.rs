@@ -9,11 +9,11 @@ use super::options::How;
 use crate::build::{Delivery, Session};
 use crate::grade::{Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
-use crate::project::{Class, Download, Usage};
-use crate::publish::OutputFile;
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
-use crate::sys::Sandbox;
-use crate::verdict::Engine;
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_pipeline::publish::OutputFile;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Class, Download, Usage};
 
 /// A student whose tool hangs costs this for each test.
 const TIMEOUT: Duration = Duration::from_secs(10);

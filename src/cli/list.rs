@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::context::Context;
-use crate::hack::asm;
-use crate::hack::profile::Profile;
-use crate::project::{Inputs, Kind, Project, Target, Test};
-use crate::verdict::{Judgement, Problem};
+use hackbuild_formats::asm;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::verdict::{Judgement, Problem};
+use hackbuild_project::{Inputs, Kind, Project, Target, Test};
 
 /// List the programs, each with its description; needs no Sail
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
 use super::context::{Context, Global};
-use crate::publish::{FileKind, OutputFile};
+use hackbuild_pipeline::publish::{FileKind, OutputFile};
 
 const CHROME_TRACE: FileKind = FileKind { name: "a Chrome trace", recognizes: is_chrome_trace };
 

@@ -28,9 +28,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::context::{Context, Global};
-use crate::project::{Usage, root_of};
-use crate::publish::Publisher;
 use crate::report::Human;
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_project::{Usage, root_of};
 
 /// Builds and tests Hack (nand2tetris) programs against a formal model of the CPU, written in Sail.
 #[derive(Parser)]

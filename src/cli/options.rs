@@ -9,12 +9,12 @@ use clap::value_parser;
 use super::context::Context;
 use super::remote::{self, Choice};
 use crate::build::{Session, Settings, TIMEOUT};
-use crate::hack::limits::STEPS;
-use crate::hack::manifest::Comments;
 use crate::plan::{Assertions, Options};
-use crate::project::{Config, Project, Selection, Usage};
 use crate::report::{Junit, Reporter, Sink};
-use crate::verdict::Engine;
+use hackbuild_formats::limits::STEPS;
+use hackbuild_formats::manifest::Comments;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Config, Project, Selection, Usage};
 
 /// What is built. These go into keys.
 #[derive(clap::Args)]

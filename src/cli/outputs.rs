@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::project::Usage;
-use crate::publish::{FileKind, OutputFile};
+use hackbuild_pipeline::publish::{FileKind, OutputFile};
+use hackbuild_project::Usage;
 
 /// Each method checks its file against all that are known so far, so the order of the calls does not matter.
 #[derive(Default)]

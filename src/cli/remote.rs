@@ -8,8 +8,8 @@ use clap::value_parser;
 
 use super::context::Context;
 use super::options::seconds;
-use crate::exec::remote::{Address, Headers, Servers};
-use crate::project::{CONFIG_FILE, Config, Usage};
+use hackbuild_pipeline::exec::remote::{Address, Headers, Servers};
+use hackbuild_project::{CONFIG_FILE, Config, Usage};
 
 const ALLOW: &str = "HACKBUILD_REMOTE_ALLOW";
 const TOKEN: &str = "HACKBUILD_REMOTE_TOKEN";

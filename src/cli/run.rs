@@ -8,9 +8,9 @@ use super::options::{Build, What};
 use super::views::{ViewArgs, one_test};
 use crate::build::Delivery;
 use crate::plan::{Assertions, Goal, Options, plan};
-use crate::project::{Kind, Purpose, Selection, Snapshot, Usage};
 use crate::report::{Stream, Style};
-use crate::verdict::Engine;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Usage};
 
 /// Run one program, print its output, and publish it if it passes
 #[derive(clap::Args)]

@@ -7,8 +7,8 @@ use super::context::{Context, one_round};
 use super::options::Build;
 use super::views::ViewArgs;
 use crate::plan::{Assertions, plan};
-use crate::project::{Selection, Snapshot};
 use crate::report::{Stream, Style};
+use hackbuild_project::{Selection, Snapshot};
 
 /// Run conformance tests, programs, cases and course scripts
 #[derive(clap::Args)]

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use super::context::Context;
 use crate::report::{Reporter, Stream, Style};
-use crate::sys::Sandbox;
-use crate::toolchain::{self, Environment, Status, Toolchain};
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_toolchain as toolchain;
+use hackbuild_toolchain::{Environment, Status, Toolchain};
 
 /// Install Sail and z3, or show the tools in use
 #[derive(clap::Args)]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use crate::build::Views;
-use crate::project::{Kind, Test, Usage};
-use crate::publish::FileKind;
 use crate::report::LCOV_FILE;
+use hackbuild_pipeline::publish::FileKind;
+use hackbuild_project::{Kind, Test, Usage};
 
 /// A trace is held in memory.
 const MOST_TRACED_STEPS: u64 = 1_000_000;

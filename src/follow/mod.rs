@@ -28,8 +28,8 @@ pub use self::rounds::{Message, Watch};
 use self::saves::Saves;
 use self::sweep::Sweep;
 use self::view::View;
-use crate::digest::Blob;
-use crate::project::{Overlay, Project, Purpose, Reader, Selection, Snapshot, Usage};
+use hackbuild_engine::digest::Blob;
+use hackbuild_project::{Overlay, Project, Purpose, Reader, Selection, Snapshot, Usage};
 
 /// A hint that something may have changed. It only tells where to look.
 pub struct FileEvent(Hint);
@@ -98,7 +98,7 @@ impl Follower {
             unsaved: Overlay::default(),
             view: None,
         };
-        if !poll && crate::sys::reports_changes(here) {
+        if !poll && hackbuild_engine::sys::reports_changes(here) {
             match Folders::new(move |event| send.lock()(FileEvent(Hint::Reported(event)))) {
                 Ok(folders) => {
                     follower.sensor = Sensor::System(folders);

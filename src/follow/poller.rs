@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::lookups::Lookups;
-use crate::project::{Answer, Entry, Reader};
-use crate::sys::Stamp;
+use hackbuild_engine::sys::Stamp;
+use hackbuild_project::{Answer, Entry, Reader};
 
 /// From the end of one pass to the start of the next.
 pub const INTERVAL: Duration = Duration::from_millis(250);

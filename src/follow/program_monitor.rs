@@ -14,7 +14,7 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::folders::{is_expected, uses_inotify};
 use crate::build::ProgramFinder;
-use crate::toolchain::{Fingerprint, InstallFolder, Progress, Scan};
+use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
 
 /// How often the monitor looks for folders that have come into use. It is also the shortest pause between timed scans.
 const TICK: Duration = Duration::from_millis(250);
@@ -161,7 +161,11 @@ impl Worker {
     /// Asks the system for events in the folder at `root`. Returns `None` if timed scans have to do alone.
     fn watch(&self, root: &Path, scan: &Scan) -> Option<Watches> {
         // An empty folder or a single file takes no time to scan.
-        if self.poll || scan.fingerprint.is_empty || scan.directories.is_empty() || !crate::sys::reports_changes(root) {
+        if self.poll
+            || scan.fingerprint.is_empty
+            || scan.directories.is_empty()
+            || !hackbuild_engine::sys::reports_changes(root)
+        {
             return None;
         }
         let (sender, path) = (self.sender.clone(), Arc::<Path>::from(root));

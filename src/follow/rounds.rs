@@ -12,10 +12,10 @@ use std::time::Instant;
 use super::program_monitor::{ProgramMonitor, Report};
 use super::{Change, FileEvent, Follower};
 use crate::build::{Round, Session, interrupt};
-use crate::digest::Blob;
 use crate::plan::{Options, Plan, has_frontend, plan};
-use crate::project::{Selection, Usage};
 use crate::report::{Ending, Event, Tally};
+use hackbuild_engine::digest::Blob;
+use hackbuild_project::{Selection, Usage};
 
 pub enum Message {
     Changed(FileEvent),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::lookups::Lookups;
-use crate::sys::Stamp;
+use hackbuild_engine::sys::Stamp;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// The pause between sweeps of a large project, as a multiple of the time that a sweep takes.

@@ -11,8 +11,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
-use crate::hack::profile::Profile;
-use crate::project::Inputs;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::Inputs;
 
 const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";
 
@@ -181,16 +181,16 @@ fn edit(root: &Path, random: &mut fastrand::Rng) -> String {
         fs::rename(root.join(".temporary"), root.join(file))
     };
     let link = || {
-        crate::files::remove(&root.join(from))?;
-        crate::files::in_folder(&root.join(from), || symlink(root.join(to), root.join(from)))
+        hackbuild_engine::files::remove(&root.join(from))?;
+        hackbuild_engine::files::in_folder(&root.join(from), || symlink(root.join(to), root.join(from)))
     };
     let (what, result) = match random.u32(..100) {
         0..55 => (format!("write {file} {text:?}"), write(&root.join(file), text)),
         55..65 => (format!("replace {file} {text:?}"), save_by_renaming()),
-        65..78 => (format!("remove {from}"), crate::files::remove(&root.join(from))),
+        65..78 => (format!("remove {from}"), hackbuild_engine::files::remove(&root.join(from))),
         78..89 => (format!("rename {from} {to}"), fs::rename(root.join(from), root.join(to))),
         89..99 => (format!("link {from} to {to}"), link()),
-        _ => ("remove the project".into(), crate::files::remove(root)),
+        _ => ("remove the project".into(), hackbuild_engine::files::remove(root)),
     };
     format!("{what}: {:?}", result.map_err(|error| error.kind()))
 }
@@ -305,9 +305,9 @@ fn polling_reads_no_file_but_the_inputs_and_those_only_until_they_settle() {
 }
 
 /// Changes whenever anything that was read of `target` does.
-fn fingerprint(target: &crate::project::Target) -> crate::digest::Digest {
-    use crate::digest::Digest;
-    use crate::project::Inputs;
+fn fingerprint(target: &hackbuild_project::Target) -> hackbuild_engine::digest::Digest {
+    use hackbuild_engine::digest::Digest;
+    use hackbuild_project::Inputs;
     match target.inputs() {
         Ok(Inputs::Program(source) | Inputs::Assembler(source, _)) => Digest::of_value(source),
         Ok(Inputs::Script(files)) => Digest::of_value(&(files.sources(), files.runnable.as_ref().err())),

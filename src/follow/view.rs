@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::lookups::{Asker, Lookups, folder_of};
-use crate::project::{Answer, Contents, Overlay, Reader, Selection, Snapshot, Target, Usage};
+use hackbuild_project::{Answer, Contents, Overlay, Reader, Selection, Snapshot, Target, Usage};
 
 /// Whatever takes longer in a larger project is done here, ahead of the next save.
 pub struct View {

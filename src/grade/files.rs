@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::marks::{Cell, Column, Marks};
 use super::page;
-use crate::publish::FileKind;
 use crate::report::Junit;
-use crate::text::{decode, printable};
-use crate::verdict::Verdict;
+use hackbuild_engine::text::decode;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::publish::FileKind;
+use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::project::{Class, HandIn};
 use crate::report::{Details, Mark};
-use crate::verdict::{Judgement, Reason, Verdict};
+use hackbuild_project::verdict::{Judgement, Reason, Verdict};
+use hackbuild_project::{Class, HandIn};
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
 const REPORT_LINES: usize = 60;
@@ -157,7 +157,7 @@ impl Column {
             },
             // Without a frontend, the only process that can crash or hang is hackbuild's own runner.
             Verdict::Crash | Verdict::Timeout if self.has_frontend => 0.0,
-            Verdict::Crash | Verdict::Timeout | Verdict::Skip | Verdict::Lost => return None,
+            _ => return None,
         };
         Some(rounded(self.points * share))
     }

@@ -14,9 +14,9 @@ pub use marks::Marks;
 pub use old_report::{entered_by_hand, other_student};
 pub use table::Table;
 
-use crate::project::Class;
-use crate::publish::OutputFile;
 use crate::report::{Decided, Event, Junit, Sink};
+use hackbuild_pipeline::publish::OutputFile;
+use hackbuild_project::Class;
 
 /// Passes each event on with its student and its points, and writes the reports before the summary.
 pub struct Grader {

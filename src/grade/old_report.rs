@@ -6,9 +6,10 @@ use std::io;
 use serde_json::Value;
 
 use super::files::{Format, as_text};
-use crate::files::if_present;
-use crate::publish::OutputFile;
-use crate::text::{decode, printable};
+use hackbuild_engine::files::if_present;
+use hackbuild_engine::text::decode;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::publish::OutputFile;
 
 /// Returns a student in the existing report `file` who is not the student with this `name` and `id`.
 pub fn other_student(format: Format, file: &OutputFile, name: &str, id: Option<&str>) -> io::Result<Option<String>> {

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::marks::{Cell, Column, Marks, Row};
-use crate::text::{decode, printable};
+use hackbuild_engine::text::decode;
+use hackbuild_formats::text::printable;
 
 pub(super) fn is_page(start: &[u8]) -> bool {
     let text = decode(start);

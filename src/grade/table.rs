@@ -9,8 +9,8 @@ use textwrap::core::display_width;
 
 use super::marks::{Cell, Marks, Status};
 use crate::report::{Event, Human, Sink, paint, progress_bar};
-use crate::text::printable;
-use crate::verdict::Verdict;
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::Verdict;
 
 pub struct Table {
     /// Shows the events that are about no one test.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::document::Document;
-use crate::hack::asm::{self, Binding};
+use hackbuild_formats::asm::{self, Binding};
 
 const FUNCTION: u8 = 3;
 const VARIABLE: u8 = 6;

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::Server;
 use super::document::{Document, uri_of};
 use super::workspace::Workspace;
-use crate::hack::diagnostic::{Diagnostic, Severity};
-use crate::hack::profile::Profile;
-use crate::hack::{asm, image, script};
-use crate::project::CONFIG_FILE;
 use crate::report::Details;
-use crate::verdict::{Judgement, Problem, Verdict};
+use hackbuild_formats::diagnostic::{Diagnostic, Severity};
+use hackbuild_formats::profile::Profile;
+use hackbuild_formats::{asm, image, script};
+use hackbuild_project::CONFIG_FILE;
+use hackbuild_project::verdict::{Judgement, Problem, Verdict};
 
 /// A diagnostic, and where the test that found it stands, if that is elsewhere.
 struct Finding {

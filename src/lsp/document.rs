@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::hack::{self, asm};
-use crate::project::Profiles;
+use hackbuild_formats as hack;
+use hackbuild_formats::asm;
+use hackbuild_project::Profiles;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 

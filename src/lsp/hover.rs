@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::Server;
 use super::document::Document;
 use super::requests::Reply;
-use crate::hack::asm::syntax::Form;
-use crate::hack::asm::{Binding, Fields};
-use crate::stages::Product;
-use crate::verdict::Verdict;
+use hackbuild_formats::asm::syntax::Form;
+use hackbuild_formats::asm::{Binding, Fields};
+use hackbuild_pipeline::stages::Product;
+use hackbuild_project::verdict::Verdict;
 
 /// How many tests are run again for one hover, and the longest that is.
 const TESTS: usize = 3;

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 use self::document::{Document, Encoding};
 use self::workspace::{News, Workspace};
-use crate::project::Project;
+use hackbuild_project::Project;
 
 enum Input {
     Client(Message),

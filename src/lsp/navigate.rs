@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Server;
 use super::document::Document;
-use crate::hack::asm::{self, Binding, Occurrence};
-use crate::hack::script;
+use hackbuild_formats::asm::{self, Binding, Occurrence};
+use hackbuild_formats::script;
 
 /// Every place where one symbol is written.
 pub struct Uses {
@@ -25,10 +25,10 @@ pub struct Uses {
 
 impl Server {
     /// As the editor has it, or else the disk.
-    fn document_at(&self, path: &Path, profiles: &crate::project::Profiles) -> Option<Document> {
+    fn document_at(&self, path: &Path, profiles: &hackbuild_project::Profiles) -> Option<Document> {
         let text = match self.documents.get(path) {
             Some(open) => open.text().into(),
-            None => crate::project::Source::on_disk(path)?.blob.text().into_owned(),
+            None => hackbuild_project::Source::on_disk(path)?.blob.text().into_owned(),
         };
         Some(Document::new(self.uri_of(path), path.into(), text, self.encoding, profiles.clone()))
     }

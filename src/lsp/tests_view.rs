@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::Server;
 use super::document::Document;
 use super::requests::Reply;
-use crate::hack::asm;
-use crate::hack::asm::syntax::{Effect, Form};
-use crate::project::Test;
 use crate::report::Details;
-use crate::stages::{Coverage, Product};
-use crate::verdict::{Judgement, Verdict};
+use hackbuild_formats::asm;
+use hackbuild_formats::asm::syntax::{Effect, Form};
+use hackbuild_pipeline::stages::{Coverage, Product};
+use hackbuild_project::Test;
+use hackbuild_project::verdict::{Judgement, Verdict};
 
 /// From 1.
 fn line_of_case(test: &Test) -> Option<u32> {
@@ -123,7 +123,7 @@ impl Server {
                     }
                 }
             }
-            let file = |(name, lines): (&String, &BTreeMap<u32, crate::stages::LineCount>)| {
+            let file = |(name, lines): (&String, &BTreeMap<u32, hackbuild_pipeline::stages::LineCount>)| {
                 let lines =
                     lines.iter().map(|(line, count)| json!({"line": line - 1, "runs": count.runs, "ways": count.ways}));
                 Some(json!({"uri": uris.get(name)?, "lines": lines.collect::<Vec<_>>()}))

@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 
 use super::document::uri_of;
 use crate::build::{Delivery, Session, Settings};
-use crate::digest::Blob;
 use crate::follow::{Message, Watch};
 use crate::plan::{Assertions, Options, Plan};
-use crate::project::{CONFIG_FILE, Selection, Test, root_of};
 use crate::report::{Event, Reporter, Sink, Summary};
-use crate::verdict::{Engine, Judgement};
+use hackbuild_engine::digest::Blob;
+use hackbuild_project::verdict::{Engine, Judgement};
+use hackbuild_project::{CONFIG_FILE, Selection, Test, root_of};
 
 pub enum News {
     /// A round begins.

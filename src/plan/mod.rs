@@ -14,13 +14,13 @@ use std::sync::Arc;
 
 use self::shared::Shared;
 use self::whole::Whole;
-use crate::graph::{self, Owner};
-use crate::hack::manifest::Comments;
-use crate::hack::profile::Profile;
-use crate::project::{BUILT_IN, HandIn, Kind, Snapshot, Source, Test};
-use crate::publish::{BUILD, File};
-use crate::stages::{Assemble, CompareWords, Denied, Destination, FollowUp, Product, Products, Stage};
-use crate::verdict::{Engine, Roster};
+use hackbuild_engine::graph::{self, Owner};
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::profile::Profile;
+use hackbuild_pipeline::publish::{BUILD, File};
+use hackbuild_pipeline::stages::{Assemble, CompareWords, Denied, Destination, FollowUp, Product, Products, Stage};
+use hackbuild_project::verdict::{Engine, Roster};
+use hackbuild_project::{BUILT_IN, HandIn, Kind, Snapshot, Source, Test};
 
 pub type Node = graph::Node<Stage>;
 
@@ -278,7 +278,7 @@ impl Plan {
         &self.shared.all
     }
 
-    fn planner<'a>(&'a self, test: &'a Test, target: &'a Arc<crate::project::Target>) -> test::Planner<'a> {
+    fn planner<'a>(&'a self, test: &'a Test, target: &'a Arc<hackbuild_project::Target>) -> test::Planner<'a> {
         let owner = Owner::Test(test.id.as_str().into());
         test::Planner { test, target, owner, options: &self.options, shared: &self.shared }
     }

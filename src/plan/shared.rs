@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Node;
-use crate::graph::Owner;
-use crate::hack::profile::Profile;
-use crate::project::{Frontend, Model, Translation};
-use crate::stages::{Denied, ProofStep, RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
-use crate::verdict::{Judgement, Problem, Verdict};
+use hackbuild_engine::graph::Owner;
+use hackbuild_formats::profile::Profile;
+use hackbuild_pipeline::stages::{Denied, ProofStep, RUNTIME_UNITS, SailUnit, Speed, Stage, Translate, is_built_in};
+use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::{Frontend, Model, Translation};
 
 pub struct Shared {
     pub all: Vec<Arc<Node>>,
@@ -181,7 +181,7 @@ impl Shared {
         if mnemonics.is_empty() {
             return check;
         }
-        let problems = crate::stages::MnemonicProblems::new(profile, &mnemonics, denied);
+        let problems = hackbuild_pipeline::stages::MnemonicProblems::new(profile, &mnemonics, denied);
         let words = mnemonics.iter().map(|(word, _)| *word);
         let main = Node::new(owner, Stage::Sources(SailUnit::trying(profile, words)), []);
         Node::new(owner, Stage::Decoded(problems), [&check, &self.run_main(owner, profile, &main)])

@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use super::shared::Shared;
 use super::{Assertions, Goal, Node, Options, has_frontend, needs_tools};
-use crate::graph::Owner;
-use crate::hack::limits::WHILE_STEPS;
-use crate::hack::manifest::Comments;
-use crate::project::{CaseFiles, Inputs, Kind, LoadedProgram, ProgramText, Runnable, SailFiles, Source, Target, Test};
-use crate::stages::{Assemble, CompareWords, Destination, ReadCase, Required, SailUnit, Script, Speed, Stage};
-use crate::verdict::{Engine, Judgement, Verdict};
+use hackbuild_engine::graph::Owner;
+use hackbuild_formats::limits::WHILE_STEPS;
+use hackbuild_formats::manifest::Comments;
+use hackbuild_pipeline::stages::{
+    Assemble, CompareWords, Destination, ReadCase, Required, SailUnit, Script, Speed, Stage,
+};
+use hackbuild_project::verdict::{Engine, Judgement, Verdict};
+use hackbuild_project::{
+    CaseFiles, Inputs, Kind, LoadedProgram, ProgramText, Runnable, SailFiles, Source, Target, Test,
+};
 
 /// The engine whose verdict on `test` counts.
 pub fn engine(test: &Test, goal: &Goal) -> Engine {

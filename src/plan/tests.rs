@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Assertions, Goal, Node, Options, Plan, plan};
-use crate::hack::manifest::Comments;
-use crate::hack::profile::Profile;
-use crate::project::{Selection, Snapshot, bundled_model_files};
-use crate::verdict::Engine;
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Selection, Snapshot, bundled_model_files};
 
 const PROGRAM: &str = "hack16/a";
 const SCRIPT: &str = "hack16/programs/s.tst";

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Node, Plan};
-use crate::project::Snapshot;
-use crate::verdict::Engine;
+use hackbuild_project::Snapshot;
+use hackbuild_project::verdict::Engine;
 
 #[derive(Clone)]
 pub struct Whole {

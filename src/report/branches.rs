@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Details;
-use crate::stages::Branches;
-use crate::text::printable;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::stages::Branches;
 
 /// What the tests did not reach in one file of the model.
 #[derive(Serialize)]

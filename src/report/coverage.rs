@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Details;
-use crate::publish::FileKind;
-use crate::stages::{Coverage, LineCount};
-use crate::text::printable;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::publish::FileKind;
+use hackbuild_pipeline::stages::{Coverage, LineCount};
 
 pub const LCOV_FILE: FileKind = FileKind { name: "an lcov file", recognizes: is_lcov };
 

@@ -6,10 +6,10 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use crate::hack::diagnostic::{Diagnostic, Severity};
-use crate::project::CONFIG_FILE;
-use crate::text::{printable, visible};
-use crate::verdict::{Judgement, Problem, Repeat, Verdict};
+use hackbuild_formats::diagnostic::{Diagnostic, Severity};
+use hackbuild_formats::text::{printable, visible};
+use hackbuild_project::CONFIG_FILE;
+use hackbuild_project::verdict::{Judgement, Problem, Repeat, Verdict};
 
 /// The width of the column for line numbers.
 const MARGIN: usize = 8;
@@ -181,7 +181,7 @@ mod tests {
             let line: String = (0..random.usize(1..300)).map(|_| pieces[random.usize(..kinds)]).collect();
             let rows = shown(&line, random.u32(..400), random.u32(..400));
             assert!(
-                rows.lines().count() == 2 && !rows.lines().any(|row| row.contains(crate::text::steers)),
+                rows.lines().count() == 2 && !rows.lines().any(|row| row.contains(hackbuild_formats::text::steers)),
                 "{rows:?}"
             );
         }

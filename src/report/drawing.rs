@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::text::printable;
+use hackbuild_formats::text::printable;
 
 #[derive(Default, Serialize)]
 pub struct Drawing {

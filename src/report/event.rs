@@ -3,11 +3,11 @@
 use serde::{Serialize, Serializer};
 
 use super::{Details, Gaps, Summary};
-use crate::graph::{Key, Status};
-use crate::hack::diagnostic::{Diagnostic, Fix, Severity};
-use crate::hack::record::State;
-use crate::stages::Step;
-use crate::verdict::{Engine, Judgement, Problem, Reason, Verdict, Write};
+use hackbuild_engine::graph::{Key, Status};
+use hackbuild_formats::diagnostic::{Diagnostic, Fix, Severity};
+use hackbuild_formats::record::State;
+use hackbuild_pipeline::stages::Step;
+use hackbuild_project::verdict::{Engine, Judgement, Problem, Reason, Verdict, Write};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]

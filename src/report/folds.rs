@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::{Details, headline, paint};
-use crate::text::printable;
-use crate::verdict::{Judgement, Problem, Verdict};
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::{Judgement, Problem, Verdict};
 
 /// How much of a folded line goes to the names of its tests.
 const NAME_COLUMNS: usize = 36;

@@ -7,9 +7,9 @@ use std::io::{self, IsTerminal, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
-use crate::stages::Step;
-use crate::text::printable;
-use crate::verdict::Verdict;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::stages::Step;
+use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stream {

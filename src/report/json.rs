@@ -34,8 +34,8 @@ struct Inert;
 
 impl serde_json::ser::Formatter for Inert {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        for piece in fragment.split_inclusive(crate::text::steers) {
-            match piece.char_indices().next_back().filter(|&(_, last)| crate::text::steers(last)) {
+        for piece in fragment.split_inclusive(hackbuild_formats::text::steers) {
+            match piece.char_indices().next_back().filter(|&(_, last)| hackbuild_formats::text::steers(last)) {
                 Some((at, last)) => write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?,
                 None => writer.write_all(piece.as_bytes())?,
             }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Decided, Details, Event, Mark, Sink};
-use crate::publish::{FileKind, OutputFile};
-use crate::text::printable;
-use crate::verdict::Verdict;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::publish::{FileKind, OutputFile};
+use hackbuild_project::verdict::Verdict;
 
 /// Of the report, and of its one suite unless there is one for each student.
 const NAME: &str = "hackbuild";
@@ -103,9 +103,7 @@ fn case(decided: &Decided) -> TestCase {
         Verdict::Pass => TestCaseStatus::success(),
         Verdict::Skip => TestCaseStatus::skipped(),
         Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Verdict::Error | Verdict::Crash | Verdict::Timeout | Verdict::Lost => {
-            TestCaseStatus::non_success(NonSuccessKind::Error)
-        }
+        _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let details = Details::default().plain(judgement);
     status.set_message(&*printable(&judgement.message)).set_description(&details);

@@ -58,7 +58,7 @@ impl Reporter {
     }
 }
 
-impl crate::toolchain::Progress for Reporter {
+impl hackbuild_toolchain::Progress for Reporter {
     fn note(&self, message: &str) {
         self.emit(&[Event::Note { message }]);
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::verdict::Verdict;
+use hackbuild_project::verdict::Verdict;
 
 /// The counts of a round. Those of the seven verdicts add up to `expected`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -50,7 +50,7 @@ impl Summary {
             Verdict::Crash => &mut self.crash,
             Verdict::Timeout => &mut self.timeout,
             Verdict::Skip => &mut self.skip,
-            Verdict::Lost => &mut self.lost,
+            _ => &mut self.lost,
         } += 1;
     }
 

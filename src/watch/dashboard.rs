@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::screen::{Key, Screen};
 use crate::follow::Message;
 use crate::report::{Details, Event, Sink};
-use crate::sys::{self, Suspension};
+use hackbuild_engine::sys::{self, Suspension};
 
 /// The pause after a few pictures in a row, so that a thousand verdicts do not make a thousand of them.
 const FRAME: Duration = Duration::from_millis(15);

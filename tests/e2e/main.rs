@@ -20,7 +20,6 @@ mod faults;
 mod forks;
 mod frontends;
 mod grade;
-mod layers;
 mod left_over;
 mod lsp;
 mod manual;

@@ -13,8 +13,8 @@ use serde_json::json;
 
 use self::survey::Job;
 use super::context::Context;
-use crate::files;
-use crate::project::{CONFIG_FILE, Project, Usage, bundled_model_files};
+use hackbuild_engine::files;
+use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
 
 static CONFORMANCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/sail");
 
@@ -130,7 +130,7 @@ fn add_to_config(root: &Path, tables: &str) -> io::Result<()> {
     let path = files::if_present(dunce::canonicalize(&path))?.unwrap_or(path);
     let old = files::if_present(fs_err::read(&path))?.unwrap_or_else(|| CONFIG.into());
     // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file unreadable.
-    files::replace(&path, format!("{}{tables}", crate::text::decode(&old)).as_bytes())
+    files::replace(&path, format!("{}{tables}", hackbuild_engine::text::decode(&old)).as_bytes())
 }
 
 fn has_scripts(folder: &Path) -> bool {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use crate::files::relative;
-use crate::text::decode;
+use hackbuild_engine::files::relative;
+use hackbuild_engine::text::decode;
 
 const DEEPEST: usize = 7;
 const MOST_FILES: usize = 2_000;

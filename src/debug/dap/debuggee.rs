@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use crate::build::Session;
 use crate::debug::machine::Machine;
-use crate::hack::asm;
-use crate::hack::profile::MEMORY_WORDS;
-use crate::hack::runner_input::{Breakpoints, Hit, MOST_BREAKPOINTS};
 use crate::plan::Plan;
-use crate::stages::Launch;
-use crate::verdict::Judgement;
+use hackbuild_formats::asm;
+use hackbuild_formats::profile::MEMORY_WORDS;
+use hackbuild_formats::runner_input::{Breakpoints, Hit, MOST_BREAKPOINTS};
+use hackbuild_pipeline::stages::Launch;
+use hackbuild_project::verdict::Judgement;
 
 /// Between two such runs it listens for a pause.
 const SLICE: u64 = 3_000_000;

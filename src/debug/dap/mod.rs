@@ -13,9 +13,9 @@ use self::debuggee::{Debuggee, Direction, Stop};
 use self::wire::Wire;
 use crate::build::Session;
 use crate::plan::{Assertions, Options, plan};
-use crate::project::{Purpose, Selection, Snapshot};
 use crate::report::Details;
-use crate::verdict::Engine;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Purpose, Selection, Snapshot};
 
 const THREAD: u32 = 1;
 

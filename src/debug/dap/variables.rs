@@ -6,10 +6,10 @@ use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 
 use crate::debug::machine::Machine;
-use crate::hack::asm;
-use crate::hack::profile::{HEAP, KEYBOARD, MEMORY_WORDS, STACK};
-use crate::hack::runner_input::Side;
-use crate::hack::script::Variable;
+use hackbuild_formats::asm;
+use hackbuild_formats::profile::{HEAP, KEYBOARD, MEMORY_WORDS, STACK};
+use hackbuild_formats::runner_input::Side;
+use hackbuild_formats::script::Variable;
 
 /// The references. Those from `FIRST_PAGE` on are pages of memory.
 const REGISTERS: u64 = 1;

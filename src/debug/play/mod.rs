@@ -15,12 +15,12 @@ use self::http::{Call, Question};
 use super::machine::Machine;
 use crate::build::Session;
 use crate::follow::{FileEvent, Follower, ProgramMonitor, Report};
-use crate::graph::Id;
-use crate::hack::profile::{KEYBOARD, SCREEN};
 use crate::plan::{Options, plan};
-use crate::project::{Selection, Snapshot, Test, Usage};
 use crate::report::Details;
-use crate::stages::Launch;
+use hackbuild_engine::graph::Id;
+use hackbuild_formats::profile::{KEYBOARD, SCREEN};
+use hackbuild_pipeline::stages::Launch;
+use hackbuild_project::{Selection, Snapshot, Test, Usage};
 
 /// For one frame, so that no request holds the machine for long.
 const MOST_STEPS: i64 = 10_000_000;
@@ -122,12 +122,15 @@ impl Player<'_> {
         self.error = result.err();
         self.error
             .iter()
-            .for_each(|error| error.lines().for_each(|line| eprintln!("{}", crate::text::printable(line))));
+            .for_each(|error| error.lines().for_each(|line| eprintln!("{}", hackbuild_formats::text::printable(line))));
         self.version += 1;
         self.waiting.drain(..).for_each(|page| drop(page.send(Vec::new())));
     }
 
-    fn load(&mut self, built: anyhow::Result<(crate::verdict::Judgement, Option<Launch>)>) -> Result<(), String> {
+    fn load(
+        &mut self,
+        built: anyhow::Result<(hackbuild_project::verdict::Judgement, Option<Launch>)>,
+    ) -> Result<(), String> {
         let (judgement, launch) = built.map_err(|error| format!("{error:#}"))?;
         let launch = launch.ok_or_else(|| Details::default().whole(&judgement))?;
         self.start(launch).map_err(|error| error.to_string())

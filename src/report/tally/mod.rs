@@ -7,9 +7,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::{Decided, Event, Reporter, Sample, Summary};
-use crate::graph::Cancel;
-use crate::toolchain::Progress;
-use crate::verdict::{Engine, Judgement, Roster, Verdict};
+use hackbuild_engine::graph::Cancel;
+use hackbuild_project::verdict::{Engine, Judgement, Roster, Verdict};
+use hackbuild_toolchain::Progress;
 
 /// The tests of a round.
 pub struct Expected {

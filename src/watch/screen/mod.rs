@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::report::{Decided, Details, Event, Folds, Summary, error_line, headline, paint};
-use crate::text::printable;
-use crate::verdict::{Judgement, Verdict};
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::{Judgement, Verdict};
 
 #[derive(Default)]
 pub struct Screen {

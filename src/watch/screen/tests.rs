@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::*;
 use crate::report::Decided;
-use crate::verdict::Engine;
+use hackbuild_project::verdict::Engine;
 
 /// A whole round. Each test is its name, its failure if it has one, and whether it came from the cache.
 fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {

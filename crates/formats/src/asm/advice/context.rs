@@ -1,0 +1,213 @@
+//! What the rest of a file says about a wrong line: its names, and which registers the lines after it still need.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::asm::compute::Fields;
+use crate::asm::symbols::predefined;
+use crate::asm::syntax::{Effect, Form, Instruction, Statement, Value};
+use crate::diagnostic::{Complaint, quoted};
+use crate::lines::{offset_in, rest_of_line};
+use crate::profile::Profile;
+
+/// How many statements are looked at to tell whether a register is needed. After that it is taken to be.
+const MOST_VISITS: usize = 2000;
+
+pub struct Context<'s, 'a> {
+    /// What spans count from.
+    pub text: &'a str,
+    pub statements: &'s [Statement],
+    pub profile: Profile,
+    pub labels: HashSet<&'a str>,
+    pub has_hack_plus: bool,
+    /// The statement of each label.
+    pub places: HashMap<&'a str, usize>,
+    loaded: HashSet<&'a str>,
+    /// Whether a jump goes to a number, which another instruction before it would make wrong.
+    jumps_by_number: bool,
+}
+
+/// What an instruction's text does with one register.
+enum Use {
+    Needs,
+    Overwrites,
+    Neither,
+}
+
+impl<'s, 'a> Context<'s, 'a> {
+    pub fn new(text: &'a str, statements: &'s [Statement], profile: Profile) -> Self {
+        let (mut places, mut loaded) = (HashMap::new(), HashSet::new());
+        for (index, statement) in statements.iter().enumerate() {
+            match &statement.form {
+                Form::Label(name) => _ = places.insert(&text[name.range()], index),
+                Form::Load(operand) => _ = loaded.insert(&text[operand.span.range()]),
+                Form::Pseudo(pseudo) => loaded.extend(pseudo.operands.iter().map(|each| &text[each.span.range()])),
+                _ => {}
+            }
+        }
+        let jumps_by_number = statements.array_windows().any(|[load, jump]| match (&load.form, &jump.form) {
+            (Form::Load(operand), Form::Compute(jump)) => matches!(operand.value, Value::Number(1..)) && jump.jump != 0,
+            _ => false,
+        });
+        let has_hack_plus = statements.iter().any(|statement| matches!(statement.form, Form::Pseudo(_)));
+        let labels = places.keys().copied().collect();
+        Self { text, statements, profile, labels, has_hack_plus, places, loaded, jumps_by_number }
+    }
+
+    pub fn code(&self, index: usize) -> &'a str {
+        &self.text[self.statements[index].span.range()]
+    }
+
+    /// Whether it is a name that the file loads, or a predefined one.
+    pub fn is_known(&self, name: &str) -> bool {
+        let is_name = name.starts_with(|c: char| !c.is_ascii_digit());
+        is_name && (self.loaded.contains(name) || predefined().any(|(known, _)| known == name))
+    }
+
+    /// Whether an instruction uses M just after `@name`.
+    pub fn is_used_as_cell(&self, name: &str) -> bool {
+        self.statements.array_windows().any(|[load, next]| match (&load.form, &next.form) {
+            (Form::Load(operand), Form::Compute(next)) => {
+                &self.text[operand.span.range()] == name && (next.reads('M') || next.writes('M'))
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether the statement before `index` is an `@`.
+    pub fn follows_load(&self, index: usize) -> bool {
+        index.checked_sub(1).is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
+    }
+
+    /// Offers `lines` in place of the statement at `index`. The hint starts with `why`.
+    pub fn replace(&self, complaint: Complaint<'a>, index: usize, why: &str, lines: &[String]) -> Complaint<'a> {
+        let hint = format!("{why}write {}", listed(lines));
+        self.inserting(complaint.hint(hint), self.code(index), lines.join(&self.line_break(index)))
+    }
+
+    /// Offers `line` in place of the statement at `index`, with `earlier` before the `@` that precedes it.
+    pub fn replace_after_load(
+        &self,
+        complaint: Complaint<'a>,
+        index: usize,
+        why: &str,
+        earlier: &[String],
+        line: &str,
+    ) -> Complaint<'a> {
+        let (load, code) = (self.code(index - 1), self.code(index));
+        let hint = format!("{why}write {} before the {}, and {} here", listed(earlier), quoted(load), quoted(line));
+        let (start, middle) = (offset_in(self.text, load), offset_in(self.text, code));
+        let line_break = self.line_break(index - 1);
+        let new = [&earlier.join(&line_break), &line_break, &self.text[start..middle], line].concat();
+        self.inserting(complaint.hint(hint), &self.text[start..middle + code.len()], new)
+    }
+
+    fn inserting(&self, complaint: Complaint<'a>, old: &'a str, new: String) -> Complaint<'a> {
+        if self.jumps_by_number { complaint } else { complaint.fix(old, new) }
+    }
+
+    fn line_break(&self, index: usize) -> String {
+        line_break(self.text, self.code(index))
+    }
+
+    /// Whether the value that `register` has after the statement at `index` may be used. Doubt counts as use.
+    pub fn is_needed_after(&self, index: usize, register: char) -> bool {
+        let mut next = Vec::new();
+        !self.successors(index, &mut next) || self.is_needed_from(next, register)
+    }
+
+    /// The same, for its value on arriving at any of the `pending` statements.
+    pub fn is_needed_from(&self, mut pending: Vec<usize>, register: char) -> bool {
+        let (mut seen, mut is_sure) = (HashSet::new(), true);
+        while let Some(next) = pending.pop().filter(|_| is_sure) {
+            if next == self.statements.len() || !seen.insert(next) {
+                continue;
+            }
+            is_sure = seen.len() <= MOST_VISITS
+                && match self.use_in(next, register) {
+                    Use::Needs => false,
+                    Use::Overwrites => true,
+                    Use::Neither => self.successors(next, &mut pending),
+                };
+        }
+        !is_sure || self.is_checked(register)
+    }
+
+    /// Adds the statements that can follow the one at `index`. False if they are not known.
+    fn successors(&self, index: usize, pending: &mut Vec<usize>) -> bool {
+        let (jump, target) = match &self.statements[index].form {
+            Form::Compute(_) | Form::Own(..) | Form::Invalid => {
+                let target = self.follows_load(index).then(|| self.code(index - 1)[1..].trim_start());
+                (Fields::of(self.code(index)).jump, target)
+            }
+            Form::Pseudo(pseudo) => match pseudo.instructions[..] {
+                [Instruction::LoadOwnAddress, _] => return true,
+                [.., Instruction::Load(label, _), Instruction::Compute(last)] => {
+                    (Fields::of(last).jump, Some(&self.text[label.span.range()]))
+                }
+                _ => (None, None),
+            },
+            _ => (None, None),
+        };
+        pending.extend((jump != Some("JMP")).then_some(index + 1));
+        let place = target.and_then(|target| self.places.get(target));
+        pending.extend(jump.and(place));
+        jump.is_none() || place.is_some()
+    }
+
+    fn use_in(&self, index: usize, register: char) -> Use {
+        let of_load = || if register == 'A' { Use::Overwrites } else { Use::Neither };
+        match &self.statements[index].form {
+            Form::Load(_) => of_load(),
+            Form::Compute(_) | Form::Invalid => use_by(self.code(index), register),
+            Form::Pseudo(pseudo) => {
+                let mut uses = pseudo.instructions.iter().map(|instruction| match instruction {
+                    Instruction::Compute(code) => use_by(code, register),
+                    _ => of_load(),
+                });
+                uses.find(|found| !matches!(found, Use::Neither)).unwrap_or(Use::Neither)
+            }
+            Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => Use::Needs,
+            Form::Own(..) => Use::Needs,
+            Form::Label(_) | Form::Directive(_) => Use::Neither,
+        }
+    }
+
+    /// Whether a directive names `register`, as an assertion on it does.
+    fn is_checked(&self, register: char) -> bool {
+        let directives =
+            (0..self.statements.len()).filter(|&at| matches!(self.statements[at].form, Form::Directive(_)));
+        let mut words = directives.flat_map(|at| self.code(at).split(|c: char| !c.is_alphanumeric()));
+        words.any(|word| word.chars().eq([register]))
+    }
+}
+
+/// It goes by the letters, so that it works on a line that is wrong too.
+fn use_by(code: &str, register: char) -> Use {
+    let code = code.to_ascii_uppercase();
+    let Fields { destination, computation, jump } = Fields::of(&code);
+    let stored = destination.filter(|letters| letters.chars().all(|c| "ADM".contains(c)));
+    let reads = |name: &str| computation.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+    let uses_address = reads("M") || stored.is_some_and(|letters| letters.contains('M')) || jump.is_some();
+    if reads(&register.to_string())
+        || (register == 'A' && uses_address)
+        || (destination.is_some() && stored.is_none() && code.contains(register))
+    {
+        Use::Needs
+    } else if stored.is_some_and(|letters| letters.contains(register)) {
+        Use::Overwrites
+    } else {
+        Use::Neither
+    }
+}
+
+/// What starts a new line like that of `code`, a slice of `text`: the file's line end, and the same indentation.
+pub fn line_break(text: &str, code: &str) -> String {
+    let before = &text[..offset_in(text, code)];
+    let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
+    let end = if text[rest_of_line(text).len()..].starts_with("\r\n") { "\r\n" } else { "\n" };
+    [end, &line[..line.len() - line.trim_start().len()]].concat()
+}
+
+pub fn listed(lines: &[String]) -> String {
+    lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join(", ")
+}

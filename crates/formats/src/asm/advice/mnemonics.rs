@@ -1,0 +1,69 @@
+//! Wrong lines that were meant to use one of the profile's own mnemonics.
+
+use super::{Context, listed};
+use crate::asm::compute::Fields;
+use crate::asm::operand::is_symbol_character;
+use crate::asm::own;
+use crate::diagnostic::{Complaint, quoted, similar};
+use crate::profile::Profile;
+
+/// The line `code` with a mnemonic's letter case corrected, if that makes it legal.
+pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option<String> {
+    if context.is_known(fields.computation) {
+        return None;
+    }
+    for name in names(context.profile) {
+        for written in [code, fields.computation] {
+            let line = code.replacen(written, name, 1);
+            if written.eq_ignore_ascii_case(name) && own::parse(&line, context.profile).is_some() {
+                return Some(line);
+            }
+        }
+    }
+    None
+}
+
+/// The hint for a line that misuses or misspells a mnemonic, or that has an operator which only a mnemonic has.
+pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
+    let (profile, computation) = (context.profile, fields.computation);
+    if context.is_known(computation) {
+        return None;
+    }
+    let whole_words = || profile.mnemonics().words.iter().map(|(name, _)| name.as_str());
+    if let Some(name) = whole_words().find(|&name| computation.split_whitespace().next() == Some(name)) {
+        return Some(format!("{} is a whole instruction, with no destination, operand or jump", quoted(name)));
+    }
+    if let Some(name) = similar(code, whole_words()) {
+        return Some(format!("did you mean {}?", quoted(name)));
+    }
+    let is_new_operator = |c: char| !is_symbol_character(c) && !c.is_whitespace() && !"+-&|!=;".contains(c);
+    let has_their_operator =
+        names(profile).any(|name| name.contains(|c| is_new_operator(c) && computation.contains(c)));
+    if has_their_operator {
+        return all(profile);
+    }
+    // Any standard computation is near any short mnemonic, so only names count as misspelt.
+    let computations = profile.mnemonics().computations.iter().map(|(name, _)| name.as_str());
+    let name = similar(computation, computations.filter(|name| name.len() > "D+A".len()))?;
+    Some(format!("did you mean {}?", quoted(name)))
+}
+
+/// Adds `rule` as the hint, followed by the profile's mnemonics if it has any.
+pub fn with_rule<'a>(complaint: Complaint<'a>, rule: &str, profile: Profile) -> Complaint<'a> {
+    match all(profile) {
+        Some(all) => complaint.hint(format!("{rule}; {all}")),
+        None => complaint.hint(rule),
+    }
+}
+
+fn all(profile: Profile) -> Option<String> {
+    const SHOWN: usize = 16;
+    let shown: Vec<_> = names(profile).take(SHOWN).map(str::to_owned).collect();
+    let more = if names(profile).count() > SHOWN { " and more" } else { "" };
+    if shown.is_empty() { None } else { Some(format!("the profile {profile} adds {}{more}", listed(&shown))) }
+}
+
+fn names(profile: Profile) -> impl Iterator<Item = &'static str> {
+    let mnemonics = profile.mnemonics();
+    mnemonics.computations.iter().chain(&mnemonics.words).map(|(name, _)| name.as_str())
+}

@@ -1,0 +1,72 @@
+//! Other ways of writing one instruction, each of which can mean only that instruction.
+
+use super::Context;
+use crate::asm::compute::{self, Fields};
+use crate::asm::operand::{is_symbol, is_symbol_character};
+use crate::asm::own;
+
+type Rewrite = fn(&str) -> Option<String>;
+
+/// Each with the rule that it applies.
+const REWRITES: [(&str, Rewrite); 9] = [
+    ("a jump follows a computation and a `;`", bare_jump),
+    ("a jump follows a `;`", missing_semicolon),
+    ("that jump has another name here", jump_synonym),
+    ("a jump follows one `;`", |code| Some(code.replace(";;", ";"))),
+    ("the 1 comes last", |code| turned(code, "1", "+1")),
+    ("what is subtracted comes last", |code| {
+        ["-D", "-A", "-M", "-1"].iter().find_map(|first| turned(code, first, first))
+    }),
+    ("`!` inverts the bits", |code| Some(code.replace('~', "!"))),
+    ("an assignment names its operands in full", compound_assignment),
+    ("an instruction needs no `;` after its jump", |code| Some(code.strip_suffix(';')?.into())),
+];
+
+/// The rule that `code` breaks, and the line as it should be.
+pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
+    if let Some(name) = code.strip_suffix(':').filter(|name| is_symbol(name)) {
+        return Some(("a label stands in parentheses", format!("({name})")));
+    }
+    // In `D=a`, the `a` may be a variable.
+    let names_symbol = code.split(|c| !is_symbol_character(c)).any(|word| context.is_known(word));
+    let compact: String = code.split_whitespace().collect();
+    let capitals = if names_symbol { compact } else { compact.to_ascii_uppercase() };
+    let is_legal = |line: &String| compute::parse(line).is_some() || own::parse(line, context.profile).is_some();
+    if is_legal(&capitals) {
+        return Some(("instructions are written in capitals", capitals));
+    }
+    REWRITES.iter().find_map(|(rule, rewrite)| Some((*rule, rewrite(&capitals).filter(is_legal)?)))
+}
+
+fn bare_jump(code: &str) -> Option<String> {
+    matches!(code, "JMP" | ";JMP").then(|| "0;JMP".into())
+}
+
+fn missing_semicolon(code: &str) -> Option<String> {
+    let (rest, jump) = code.split_at_checked(code.len().checked_sub(3)?).filter(|_| !code.contains(';'))?;
+    Some(format!("{};{jump}", rest.trim_end_matches([':', ',', '.'])))
+}
+
+fn jump_synonym(code: &str) -> Option<String> {
+    let (rest, jump) = code.split_once(';')?;
+    let synonyms = [("JNZ", "JNE"), ("JNEQ", "JNE"), ("JZ", "JEQ"), ("JE", "JEQ"), ("JUMP", "JMP")];
+    Some(format!("{rest};{}", synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1))
+}
+
+/// `first+X` as X and then `last`.
+fn turned(code: &str, first: &str, last: &str) -> Option<String> {
+    let computation = Fields::of(code).computation;
+    let register = computation.strip_prefix(first)?.strip_prefix('+')?;
+    Some(code.replacen(computation, &format!("{register}{last}"), 1))
+}
+
+fn compound_assignment(code: &str) -> Option<String> {
+    let (register, rest) = code.split_at_checked(1)?;
+    let rest = match rest {
+        "++" => "+=1",
+        "--" => "-=1",
+        _ => rest,
+    };
+    let (operator, operand) = rest.split_once('=').filter(|(operator, _)| ["+", "-", "&", "|"].contains(operator))?;
+    Some(format!("{register}={register}{operator}{operand}"))
+}

@@ -1,0 +1,87 @@
+//! The lines that start with a dot.
+
+use super::syntax::Effect;
+use crate::diagnostic::{Complaint, quoted, similar};
+use crate::integer;
+use crate::limits::STEPS;
+use crate::manifest::{Assertion, Names, comparison, is_storable};
+use crate::profile::Profile;
+
+pub const DESCRIPTION: &str = ".description";
+pub const MAX_STEPS: &str = ".max_steps";
+pub const ASSERT: &str = ".assert";
+pub const WORD: &str = ".word";
+pub const CASE: &str = ".case";
+pub const PROFILE: &str = ".profile";
+pub const NAMES: [&str; 6] = [DESCRIPTION, MAX_STEPS, ASSERT, CASE, WORD, PROFILE];
+
+/// A directive's name, and the rest of its line.
+pub fn split(code: &str) -> (&str, &str) {
+    let (name, rest) = code.split_at(code.find(char::is_whitespace).unwrap_or(code.len()));
+    (name, rest.trim())
+}
+
+/// The directive that `code` is, or misspells.
+pub fn meant(code: &str) -> Option<&'static str> {
+    if !code.starts_with('.') {
+        return None;
+    }
+    let (name, _) = split(code);
+    NAMES.into_iter().find(|known| name.starts_with(known)).or_else(|| similar(name, NAMES))
+}
+
+/// Whether `code` is an assertion under a name that no directive has, as `.expect D == 1` is.
+pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
+    if !code.starts_with('.') {
+        return false;
+    }
+    let (name, argument) = split(code);
+    !NAMES.contains(&name) && assertion(argument, 1, profile, &|_, _| Ok(0)).is_ok()
+}
+
+pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<Effect, Complaint<'a>> {
+    Ok(match name {
+        DESCRIPTION => Effect::Describe(description(argument)?),
+        MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
+        ASSERT => Effect::Assert,
+        CASE => Effect::Case,
+        PROFILE => super::own::check_profile(argument, profile).map(|()| Effect::Profile)?,
+        WORD => {
+            let value = integer::parse(argument, integer::word_range(profile), "the word")?;
+            Effect::Word(value as u32 & profile.word_mask())
+        }
+        _ => {
+            let complaint = Complaint::new(name, format!("unknown directive {}", quoted(name)));
+            return Err(complaint.hint(format!("the directives are {}", NAMES.join(", "))).suggest(NAMES));
+        }
+    })
+}
+
+pub fn repeated(name: &str) -> Complaint<'_> {
+    Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one")
+}
+
+fn description(text: &str) -> Result<String, Complaint<'_>> {
+    if let Some(control) = text.matches(|c| !is_storable(c)).next() {
+        return Err(Complaint::new(
+            control,
+            format!("a description cannot hold the control character {}", quoted(control)),
+        ));
+    }
+    if text.is_empty() {
+        return Err(Complaint::new(text, "the description is missing"));
+    }
+    Ok(text.to_owned())
+}
+
+pub fn assertion<'a>(text: &'a str, line: u32, profile: Profile, names: Names) -> Result<Assertion, Complaint<'a>> {
+    let malformed = || Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`");
+    let (target, op, value) = comparison(text)?.ok_or_else(malformed)?;
+    Assertion::parse(target, op, value, line, profile, names)
+}
+
+/// The claim of the assertion on `line`, without the directive's name and any comment.
+pub fn assertion_as_written(line: &str) -> Option<&str> {
+    let (name, claim) = split(super::comments::code(line).0);
+    (name == ASSERT && !claim.contains("/*")).then_some(claim)
+}

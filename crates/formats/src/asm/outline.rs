@@ -1,0 +1,113 @@
+//! What a search and a listing need to know of a source. It builds no tree: every file that is found is outlined.
+
+use super::comments::{self, Blanked};
+use super::syntax::Effect;
+use super::{attempt, case_lines, directive, hackplus, parser};
+use crate::diagnostic::{Complaint, Diagnostic, check_length};
+use crate::lines::lines;
+use crate::profile::Profile;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outline {
+    /// The error is one that `assemble` gives too.
+    pub description: Result<Option<String>, Diagnostic>,
+    /// Also true of a source that may hold an assertion and cannot be read, so that it is tested and its error is seen.
+    pub has_assertions: bool,
+    /// Whether it has no Hack+, and no directive but those in comments.
+    pub is_standard: bool,
+    /// The name of each.
+    pub cases: Vec<String>,
+}
+
+pub fn outline(source: &str) -> Outline {
+    let Blanked { text, unclosed } = comments::blank_blocks(source);
+    if let Some(code) = first_with_nul(&text) {
+        let error = Complaint::not_text(code).moved(&text, source).alone(source).remove(0);
+        return Outline { description: Err(error), has_assertions: true, is_standard: false, cases: Vec::new() };
+    }
+    let mut description = Ok(None);
+    let mut has_assertions = false;
+    for line in lines(&text).filter(|line| is_worth_reading(line)) {
+        let (code, _) = comments::code(line);
+        has_assertions = has_assertions || may_assert(code);
+        description = description.and_then(|earlier| describe(earlier, line, code));
+    }
+    let mut description = description.map_err(|complaint| complaint.moved(&text, source));
+    if let Some(start) = unclosed {
+        let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::code(line).0);
+        has_assertions = has_assertions || hidden().any(|code| may_assert(code) || code.starts_with(directive::CASE));
+        if matches!(description, Ok(None)) && hidden().any(is_description) {
+            description = Err(comments::never_closed(source, start));
+        }
+    }
+    let description = description.map_err(|complaint| complaint.alone(source).remove(0));
+    Outline {
+        description,
+        has_assertions,
+        is_standard: !lines(&text).any(is_extension),
+        cases: case_lines::names(&text),
+    }
+}
+
+/// Whether `source` has anything but comments and labels.
+pub fn has_instructions(source: &str) -> bool {
+    let text = comments::blank_blocks(source).text;
+    lines(&text).map(|line| comments::split(line).0).any(|code| !code.is_empty() && !code.starts_with('('))
+}
+
+fn is_extension(line: &str) -> bool {
+    let line = line.trim_start();
+    // Every mnemonic starts with two letters, and few other lines do.
+    let is_wordy = line.as_bytes().first_chunk::<2>().is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic));
+    let mnemonic = || hackplus::find(comments::split(line).0.split_whitespace().next()?);
+    let is_word = || line.starts_with("//!") && directive::split(comments::code(line).0).0 == directive::WORD;
+    line.starts_with('.') || is_word() || (is_wordy && mnemonic().is_some())
+}
+
+/// Code with a NUL in it is text in an encoding that was not understood, or no text at all. It could hold anything.
+fn first_with_nul(text: &str) -> Option<&str> {
+    if !text.contains('\0') {
+        return None;
+    }
+    lines(text).map(|line| comments::split(line).0).find(|code| code.contains('\0'))
+}
+
+/// Passes over most lines at a glance. A directive has a dot, and `assert` with one slip in it has an `s`.
+fn is_worth_reading(line: &str) -> bool {
+    let is_one_name =
+        || line.starts_with(['@', '(']) && line.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
+    line.len() >= ".asrt".len()
+        && !is_one_name()
+        && line.bytes().any(|byte| matches!(byte, b'.' | b's' | b'S') || !byte.is_ascii())
+}
+
+fn may_assert(code: &str) -> bool {
+    directive::meant(code) == Some(directive::ASSERT)
+        || is_misspelt_case(code)
+        || directive::asserts_by_another_name(code, Profile::WIDEST)
+        || (attempt::at_assertion(code).is_some() && parser::refuses(code, Profile::WIDEST))
+}
+
+fn is_misspelt_case(code: &str) -> bool {
+    let name = directive::split(code).0;
+    (name.starts_with('.') || name.eq_ignore_ascii_case("case"))
+        && !directive::NAMES.contains(&name)
+        && code.contains("=>")
+}
+
+fn is_description(code: &str) -> bool {
+    directive::meant(code) == Some(directive::DESCRIPTION)
+}
+
+/// `earlier` is the description that the lines before this one gave.
+fn describe<'a>(earlier: Option<String>, line: &'a str, code: &'a str) -> Result<Option<String>, Complaint<'a>> {
+    if !is_description(code) {
+        return Ok(earlier);
+    }
+    check_length(line)?;
+    let (name, text) = directive::split(code);
+    match directive::effect(name, text, Profile::WIDEST)? {
+        Effect::Describe(text) if earlier.is_none() => Ok(Some(text)),
+        _ => Err(directive::repeated(name)),
+    }
+}

@@ -1,0 +1,301 @@
+//! Labels and variables: their addresses, and the warnings about names that are probably slips.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use super::syntax::Role;
+use crate::diagnostic::{Complaint, Complaints, quoted};
+use crate::encoding::Compute;
+use crate::limits::SUGGESTION_COMPARISONS;
+use crate::manifest::{NameUse, register};
+use crate::profile::{KEYBOARD, Profile, SCREEN};
+
+const REGISTERS: [&str; 16] =
+    ["R0", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"];
+const NAMED: [(&str, u32); 7] =
+    [("SP", 0), ("LCL", 1), ("ARG", 2), ("THIS", 3), ("THAT", 4), ("SCREEN", SCREEN as u32), ("KBD", KEYBOARD as u32)];
+const FIRST_VARIABLE: u32 = 16;
+/// The course's stack starts here.
+const STACK: u32 = crate::profile::STACK as u32;
+
+pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
+    REGISTERS.into_iter().zip(0..).chain(NAMED)
+}
+
+pub fn is_predefined(name: &str) -> bool {
+    predefined().any(|(known, _)| known == name)
+}
+
+/// `KBD` for `KEYBOARD`, or `R0` for `RO`.
+fn predefined_meant(name: &str) -> Option<&'static str> {
+    let name = name.to_uppercase();
+    let spelled = if name.starts_with("KEY") || name.starts_with("KB") {
+        "KBD".into()
+    } else {
+        name.replace('O', "0").replace(['I', 'L'], "1")
+    };
+    predefined().map(|(known, _)| known).find(|known| *known == spelled)
+}
+
+/// The message of the warning about a variable that is only read.
+pub fn never_written(name: &str, address: u32) -> String {
+    format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name))
+}
+
+/// How a name got its value.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Predefined,
+    Label { line: u32 },
+    Variable,
+}
+
+/// A word that waits for the value of a symbol.
+struct Reference<'a> {
+    name: &'a str,
+    address: usize,
+    role: Role,
+    uses: Uses,
+}
+
+/// What instructions do with an address while it is in A.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    jumps: bool,
+    reads: bool,
+    /// Also if the address itself is taken, since it can then be written through a pointer.
+    may_write: bool,
+}
+
+/// What is in A, as far as the text tells.
+#[derive(Clone, Copy)]
+enum Loaded {
+    Unknown,
+    Number(u32),
+    /// The symbol of the latest reference.
+    Symbol,
+}
+
+struct Variable<'a> {
+    /// Where it is first written.
+    name: &'a str,
+    first_jump: Option<&'a str>,
+    first_read: Option<&'a str>,
+    may_be_written: bool,
+    references: usize,
+}
+
+pub struct Symbols<'a> {
+    table: HashMap<Cow<'a, str>, (u32, Binding)>,
+    /// The source's own labels in its order, so that suggestions do not depend on the order of the table.
+    labels: Vec<&'a str>,
+    references: Vec<Reference<'a>>,
+    loaded: Loaded,
+    /// Addresses that are given as numbers, and may be written.
+    written: HashSet<u32>,
+    /// In the order of their addresses.
+    variables: Vec<Variable<'a>>,
+    /// Warnings or errors: only the whole file tells which.
+    pub(super) redefinitions: Complaints<'a>,
+}
+
+impl<'a> Symbols<'a> {
+    pub(crate) fn new() -> Self {
+        let table = predefined().map(|(name, value)| (name.into(), (value, Binding::Predefined))).collect();
+        Self {
+            table,
+            labels: Vec::new(),
+            references: Vec::new(),
+            loaded: Loaded::Unknown,
+            written: HashSet::new(),
+            variables: Vec::new(),
+            redefinitions: Complaints::default(),
+        }
+    }
+
+    /// The value and the binding of a name.
+    pub fn get(&self, name: &str) -> Option<(u32, Binding)> {
+        self.table.get(name).copied()
+    }
+
+    /// Defines the label of the line `(NAME)`.
+    pub(super) fn label(&mut self, name: &'a str, address: usize, line: u32) -> Result<(), Complaint<'a>> {
+        if let Some((value, Binding::Predefined)) = self.table.get(name) {
+            return Err(Complaint::new(name, format!("`{name}` is predefined as {value} and cannot be a label")));
+        }
+        self.labels.push(name);
+        self.define(name.into(), name, address, line);
+        Ok(())
+    }
+
+    pub(super) fn define(&mut self, name: Cow<'a, str>, at: &'a str, address: usize, line: u32) {
+        if let Some((_, Binding::Label { line: earlier })) =
+            self.table.insert(name.clone(), (address as u32, Binding::Label { line }))
+            && !self.redefinitions.is_full()
+        {
+            let message = format!("label {} is defined on line {earlier} and again on line {line}", quoted(&name));
+            self.redefinitions.push(Complaint::new(at, message).hint("rename one: a name can stand for only the last"));
+        }
+    }
+
+    pub(super) fn refer(&mut self, name: &'a str, address: usize, role: Role) {
+        self.references.push(Reference { name, address, role, uses: Uses::default() });
+        self.loaded = Loaded::Symbol;
+    }
+
+    pub(super) fn load_number(&mut self, number: Option<u32>) {
+        self.loaded = number.map_or(Loaded::Unknown, Loaded::Number);
+    }
+
+    /// Notes what the instruction at `address` does with whatever was loaded last.
+    pub(super) fn use_loaded(&mut self, instruction: Compute, address: usize) {
+        let may_write = instruction.writes('M') || instruction.reads('A');
+        match (self.loaded, self.references.last_mut()) {
+            (Loaded::Symbol, Some(Reference { uses, address: loaded_at, .. })) => {
+                uses.jumps |= instruction.jump != 0 && *loaded_at + 1 == address;
+                uses.reads |= instruction.reads('M');
+                uses.may_write |= may_write;
+            }
+            (Loaded::Number(number @ FIRST_VARIABLE..STACK), _) if instruction.writes('M') => {
+                self.written.insert(number);
+            }
+            _ => {}
+        }
+        if instruction.writes('A') {
+            self.loaded = Loaded::Unknown;
+        }
+    }
+
+    /// Fills in each word that names a symbol. Returns the errors.
+    pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> Complaints<'a> {
+        let mut errors = Complaints::default();
+        for &Reference { name, address, role, uses } in &self.references {
+            let (value, binding) = *self.table.entry(name.into()).or_insert_with(|| {
+                self.variables.push(Variable {
+                    name,
+                    first_jump: None,
+                    first_read: None,
+                    may_be_written: false,
+                    references: 0,
+                });
+                (FIRST_VARIABLE + self.variables.len() as u32 - 1, Binding::Variable)
+            });
+            if let Some(word) = words.get_mut(address) {
+                *word = value;
+            }
+            let role = if matches!(binding, Binding::Variable) { Role::Address } else { role };
+            if value > role.largest(profile) {
+                let message = format!("{} would be {value}, but {}", quoted(name), role.rule(profile));
+                errors.push(Complaint::new(name, message));
+            }
+            if let Binding::Variable = binding {
+                let variable = &mut self.variables[(value - FIRST_VARIABLE) as usize];
+                variable.first_jump = variable.first_jump.or(uses.jumps.then_some(name));
+                variable.first_read = variable.first_read.or(uses.reads.then_some(name));
+                variable.references += 1;
+                variable.may_be_written |= uses.may_write;
+            }
+        }
+        errors
+    }
+
+    /// The warnings about names that are probably slips: at most one for each variable.
+    pub(super) fn slips(&self) -> Complaints<'a> {
+        let (mut warnings, mut advice) = (Complaints::default(), Complaints::default());
+        let mut comparisons_left = SUGGESTION_COMPARISONS;
+        let mut allowed = |wanted: usize| {
+            let allowed = wanted.min(comparisons_left);
+            comparisons_left -= allowed;
+            allowed
+        };
+        for (address, variable) in (FIRST_VARIABLE..).zip(&self.variables) {
+            let name = variable.name;
+            if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+                let message = format!("`{name}` is a new variable at RAM[{address}], since letter case matters");
+                let complaint = Complaint::new(name, message);
+                // One that is used twice may be a cell of its own.
+                let is_sure = variable.references == 1;
+                warnings.push(if is_sure {
+                    complaint.suggest([meant])
+                } else {
+                    complaint.hint(format!("did you mean `{meant}`?"))
+                });
+            } else if let Some(at) = variable.first_jump {
+                let message =
+                    format!("there is no label {}, so this jumps to a variable's address, {address}", quoted(name));
+                let labels = &self.labels[..allowed(self.labels.len())];
+                warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
+            } else if let Some(at) = variable.first_read.filter(|_| !self.may_be_written(variable, address)) {
+                let message = never_written(name, address);
+                let hint = predefined_meant(name).map(|meant| format!("did you mean `{meant}`?"));
+                let complaint = Complaint::new(at, message)
+                    .hint(hint.unwrap_or("give it a value first; RAM is not cleared between runs".into()));
+                let others =
+                    self.variables[..allowed(self.variables.len())].iter().filter(|other| other.may_be_written);
+                // Short names are all alike.
+                let others = others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
+                advice.push(complaint.suggest(others.map(|other| other.name)));
+            }
+        }
+        if let Some(first) = self.variables.get((STACK - FIRST_VARIABLE) as usize) {
+            let message = format!("{} is at RAM[{STACK}], where the stack starts", quoted(first.name));
+            let (count, room) = (self.variables.len(), STACK - FIRST_VARIABLE);
+            let hint = format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
+            warnings.push(Complaint::new(first.name, message).hint(hint));
+        }
+        warnings.merge(advice);
+        warnings
+    }
+
+    /// Notes that a case sets the cells at these addresses.
+    pub(super) fn give(&mut self, first: u16, last: u16) {
+        let end = FIRST_VARIABLE + self.variables.len() as u32;
+        self.written.extend(FIRST_VARIABLE.max(first.into())..end.min(u32::from(last) + 1));
+    }
+
+    fn may_be_written(&self, variable: &Variable, address: u32) -> bool {
+        variable.may_be_written || self.written.contains(&address)
+    }
+
+    /// The number that `name` stands for in a directive.
+    pub(crate) fn value_for<'t>(&self, name: &'t str, wanted: NameUse) -> Result<i64, Complaint<'t>> {
+        let is_device = ["SCREEN", "KBD"].contains(&name);
+        let why = match (self.get(name), wanted) {
+            (Some((_, Binding::Label { .. })), NameUse::Cell | NameUse::LastCell) => {
+                "is a label, which is no cell of RAM; PC can be compared with it"
+            }
+            (Some((_, Binding::Predefined | Binding::Variable)), NameUse::Value) if !is_device => {
+                "is a cell, and an assertion compares with a number or a label"
+            }
+            (Some((value, _)), _) => return Ok(value.into()),
+            (None, _) => {
+                let complaint = Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
+                let complaint = complaint.hint(match wanted {
+                    NameUse::Value => "a value is a number or a label",
+                    _ => crate::manifest::TARGETS,
+                });
+                let variables = self.variables.iter().map(|variable| variable.name);
+                let known = self.labels.iter().copied().chain(variables).take(SUGGESTION_COMPARISONS / 100);
+                let usual = NAMED.iter().map(|(name, _)| -> &str { name }).filter(|_| name.len() > 2);
+                return Err(complaint.suggest(known.chain(usual)));
+            }
+        };
+        Err(Complaint::new(name, format!("{} {why}", quoted(name))))
+    }
+
+    /// The cells that the program has a name for, by address. `R0` to `R15` only say where a cell is, and are left out.
+    pub fn cells(&self) -> Vec<(u16, &'a str)> {
+        let is_used = |name: &str| self.references.iter().any(|reference| reference.name == name);
+        let named = predefined().filter(|(name, _)| register(name).is_none() && is_used(name));
+        let named = named.map(|(name, address)| -> (&str, u32) { (name, address) });
+        let variables = self.variables.iter().map(|variable| variable.name).zip(FIRST_VARIABLE..);
+        let mut cells: Vec<_> = named.chain(variables).map(|(name, address)| (address as u16, name)).collect();
+        cells.sort_by_key(|&(address, _)| address);
+        cells
+    }
+
+    /// Each label with its address, in the order of the source.
+    pub fn labels(&self) -> impl Iterator<Item = (u32, &'a str)> {
+        self.labels.iter().filter_map(|&name| Some((self.get(name)?.0, name)))
+    }
+}

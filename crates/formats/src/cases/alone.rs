@@ -1,0 +1,124 @@
+//! What can be told about a case from its text alone, before there is a program to give its symbols their values.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::expression::Read;
+use super::{Case, Runs, input, parse};
+use crate::asm::{self, Symbols, is_symbol_character};
+use crate::diagnostic::{Complaint, Diagnostic};
+use crate::manifest::NameUse;
+use crate::profile::{KEYBOARD, MEMORY_WORDS, Profile};
+use crate::script::Variable;
+
+/// What a register or a cell holds at the start of a run if the case does not set it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InitialState {
+    /// The bundled model starts with zero everywhere.
+    Zero,
+    /// A project's own model may start with any values.
+    Unknown,
+}
+
+/// Returns an error for each `.case` line of `source` that no program could pass: the line cannot be parsed, it is over
+/// a limit, or one of its checks divides by zero or overflows for some input, whatever the program computes.
+///
+/// A fault that depends on the program's symbols or results is not reported.
+pub fn faults_without_program(source: &str, profile: Profile, initial: InitialState) -> Vec<Diagnostic> {
+    asm::check_each_case(source, &|text| check(text, profile, initial))
+}
+
+fn check(text: &str, profile: Profile, initial: InitialState) -> Result<(), Complaint<'_>> {
+    let placeholders = Placeholders::default();
+    let case = match parse(text, profile, &|name, wanted| placeholders.resolve(name, wanted)) {
+        Ok(case) => case,
+        Err(complaint) if placeholders.appear_in(complaint.subject()) => return Ok(()),
+        Err(complaint) => return Err(complaint),
+    };
+    let runs = Runs::new(case, profile).map_err(|limit| Complaint::new(text, limit))?;
+    let fallible: Vec<_> = runs.checks.iter().filter(|check| check.expected.can_fail()).collect();
+    if fallible.is_empty() {
+        return Ok(());
+    }
+
+    let positions: BTreeMap<_, _> = runs.cells.iter().enumerate().map(|(at, cell)| (cell.variable, at)).collect();
+    for run in 0..runs.count {
+        let inputs = runs.inputs(run);
+        let known = |read: Read| {
+            let word = match positions.get(&read.variable) {
+                _ if !read.is_old => return None,
+                Some(&position) => inputs[position] as u32 & profile.word_mask(),
+                None if initial == InitialState::Zero && !placeholders.stand_for(read.variable) => 0,
+                None => return None,
+            };
+            Some(if read.is_unsigned { word.into() } else { profile.signed(word).into() })
+        };
+        for check in &fallible {
+            if check.expected.evaluate(None, known).is_err() {
+                let mut message = check.has_no_value(&runs.with_inputs(&inputs));
+                message += ", whatever the program does";
+                return Err(Complaint::new(text, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Parses the case in `text` with a guess for each of the program's symbols.
+pub(crate) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
+    let placeholders = Placeholders::default();
+    parse(text, profile, &|name, wanted| placeholders.guess(name, wanted))
+}
+
+/// Estimates the runs of the case in `text`, with the inputs `sets` added, so that the work can be divided before the
+/// program has been assembled. Returns `None` if the case is wrong.
+pub(crate) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<Runs> {
+    let placeholders = Placeholders::default();
+    let mut case = parse(text, profile, &|name, wanted| placeholders.guess(name, wanted)).ok()?;
+    for set in sets {
+        case.inputs.push(input(set.trim(), profile, &|name, wanted| placeholders.guess(name, wanted)).ok()?);
+    }
+    Runs::new(case, profile).ok()
+}
+
+/// Stands in for a program's symbols. Each name that is not predefined gets a cell of its own past the keyboard.
+#[derive(Default)]
+struct Placeholders {
+    addresses: RefCell<BTreeMap<String, u16>>,
+}
+
+impl Placeholders {
+    /// Fails where the symbol's value matters, which is everywhere but in naming a single cell.
+    fn resolve<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
+        if asm::is_predefined(name) {
+            return Symbols::new().value_for(name, wanted);
+        }
+        let address = self.address_of(name);
+        if wanted == NameUse::Cell { Ok(address.into()) } else { Err(Complaint::new(name, "it needs the program")) }
+    }
+
+    /// Takes a label to be 0, and the end of a range to be the name's own cell.
+    fn guess<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
+        match wanted {
+            _ if asm::is_predefined(name) => self.resolve(name, wanted),
+            NameUse::Value => Ok(0),
+            NameUse::Cell | NameUse::LastCell => self.resolve(name, NameUse::Cell),
+        }
+    }
+
+    fn address_of(&self, name: &str) -> u16 {
+        const FIRST: usize = KEYBOARD as usize + 1;
+        let mut addresses = self.addresses.borrow_mut();
+        let next = FIRST + addresses.len() % (MEMORY_WORDS - FIRST);
+        *addresses.entry(name.to_owned()).or_insert(next as u16)
+    }
+
+    fn appear_in(&self, text: &str) -> bool {
+        let mut words = text.split(|c| !is_symbol_character(c)).flat_map(|word| word.split(".."));
+        words.any(|word| self.addresses.borrow().contains_key(word))
+    }
+
+    fn stand_for(&self, variable: Variable) -> bool {
+        self.addresses.borrow().values().any(|&address| variable == Variable::Ram(address))
+    }
+}

@@ -1,0 +1,188 @@
+//! The runs of a case: which inputs each gets, which cells it must give back, and whether those pass the checks.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+use super::expression::Read;
+use super::sample::Sample;
+use super::{Case, Check, Input};
+use crate::limits::{CASE_COMBINATIONS, CASE_SAMPLE, CASE_VALUES};
+use crate::manifest::{Op, Reading, Target};
+use crate::profile::Profile;
+use crate::script::Variable;
+
+/// How many inputs a message names.
+const NAMED_INPUTS: usize = 8;
+
+/// One register or cell that is set.
+pub struct Cell {
+    pub variable: Variable,
+    pub name: String,
+    pub values: RangeInclusive<i64>,
+    /// Whether it is one of a range of cells that all get the same value.
+    pub is_filler: bool,
+}
+
+pub struct Runs {
+    pub cells: Vec<Cell>,
+    pub checks: Vec<Check>,
+    /// What is read at the start of each run and at its stop, sorted.
+    pub before: Vec<Variable>,
+    pub after: Vec<Variable>,
+    pub count: u64,
+    /// `None` if they are past counting.
+    pub combinations: Option<u128>,
+    /// `None` if every combination is run.
+    sample: Option<Sample>,
+    profile: Profile,
+}
+
+/// What one run gave for [`Runs::before`] and [`Runs::after`], as signed numbers.
+pub struct Values<'a> {
+    pub before: &'a [i64],
+    pub steps: u64,
+    pub after: &'a [i64],
+}
+
+/// A check that does not hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mismatch {
+    pub check: usize,
+    /// The cell of RAM, if it is about one.
+    pub address: Option<u16>,
+    pub found: i128,
+    /// `None` if the expression has no value.
+    pub expected: Option<i128>,
+}
+
+fn variables(target: Target) -> impl Iterator<Item = Variable> {
+    let rest = if let Target::Range(first, last) = target { first + 1..last + 1 } else { 0..0 };
+    [Variable::first_of(target)].into_iter().chain(rest.map(Variable::Ram))
+}
+
+/// Each cell that `inputs` set, once, in the place where it first comes.
+pub fn cells(inputs: &[Input]) -> Vec<Cell> {
+    let mut places = BTreeMap::new();
+    let mut cells = BTreeMap::new();
+    for Input { target, name, values } in inputs {
+        let is_range = matches!(target, Target::Range(..));
+        for variable in variables(*target) {
+            let name = match variable {
+                Variable::Ram(address) if is_range => format!("RAM[{address}]"),
+                _ => name.clone(),
+            };
+            let place = *places.entry(variable).or_insert(cells.len());
+            let is_filler = is_range && values.start() == values.end();
+            cells.insert(place, Cell { variable, name, values: values.clone(), is_filler });
+        }
+    }
+    cells.into_values().collect()
+}
+
+impl Cell {
+    fn choices(&self) -> u64 {
+        self.values.end().abs_diff(*self.values.start()) + 1
+    }
+}
+
+impl Runs {
+    /// The error says which limit the case is past.
+    pub fn new(Case { inputs, checks }: Case, profile: Profile) -> Result<Self, String> {
+        let cells = cells(&inputs);
+        let reads = || checks.iter().flat_map(|check| check.expected.reads());
+        let before: BTreeSet<_> = reads().filter(|read| read.is_old).map(|read| read.variable).collect();
+        let mut after: BTreeSet<_> = reads().filter(|read| !read.is_old).map(|read| read.variable).collect();
+        after.extend(checks.iter().filter_map(|check| check.target).flat_map(variables));
+
+        let combinations = cells.iter().try_fold(1, |product: u128, cell| product.checked_mul(cell.choices().into()));
+        let width = (cells.len() + before.len() + after.len()).max(1) as u64;
+        let count = match combinations.filter(|&all| all <= CASE_COMBINATIONS.into()) {
+            Some(all) => all as u64,
+            None => CASE_SAMPLE.min(CASE_VALUES / width),
+        };
+        if count * width > CASE_VALUES {
+            return Err(format!("{count} runs of {width} cells each are more than the limit of {CASE_VALUES} values"));
+        }
+        let (before, after) = (Vec::from_iter(before), Vec::from_iter(after));
+        let sample = if combinations == Some(count.into()) { None } else { Some(Sample::new(&cells, count, profile)) };
+        Ok(Self { cells, checks, before, after, count, combinations, sample, profile })
+    }
+
+    /// How many values all the runs set and read together.
+    pub fn values(&self) -> u64 {
+        self.count * (self.cells.len() + self.before.len() + self.after.len()) as u64
+    }
+
+    /// The value of each cell in a run. The last cell changes fastest.
+    pub fn inputs(&self, run: u64) -> Vec<i64> {
+        if let Some(sample) = &self.sample {
+            return sample.inputs(&self.cells, run);
+        }
+        let mut rest = run;
+        let digit = |cell: &Cell| {
+            let offset = rest % cell.choices();
+            rest /= cell.choices();
+            cell.values.start() + offset as i64
+        };
+        let mut values: Vec<_> = self.cells.iter().rev().map(digit).collect();
+        values.reverse();
+        values
+    }
+
+    /// Names the inputs of a run for a message, such as ` with R0 = 3, R1 = 4`.
+    pub fn with_inputs(&self, inputs: &[i64]) -> String {
+        let cells = self.cells.iter().zip(inputs).filter(|(cell, _)| !cell.is_filler).take(NAMED_INPUTS + 1);
+        let mut named: Vec<_> = cells.map(|(cell, value)| format!("{} = {value}", cell.name)).collect();
+        if named.len() > NAMED_INPUTS {
+            named[NAMED_INPUTS] = "…".into();
+        }
+        if named.is_empty() { String::new() } else { format!(" with {}", named.join(", ")) }
+    }
+
+    /// Says which inputs are run, unless all of them are.
+    pub fn describe_sample(&self) -> Option<String> {
+        let sample = self.sample.as_ref()?;
+        let all = self.combinations.map_or("countless".into(), |all| all.to_string());
+        let which = if sample.has_every_combination { "each combination" } else { "some combinations" };
+        Some(format!("a sample of {} from {all} inputs, with {which} of 0, 1, -1 and the ends", self.count))
+    }
+
+    /// For each check that fails, the first cell in which it does.
+    pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {
+        let mismatch = |(index, check): (usize, &Check)| {
+            let expected = check.expected.evaluate(Some(values.steps), |read| Some(self.read(read, values)));
+            let expected = expected.unwrap_or(None);
+            // Equality is of bits, so what is expected is shown as the word that it would be.
+            let as_word = |value: i128| self.profile.signed(value as u32 & self.profile.word_mask()).into();
+            let expected = if check.reading == Reading::Bits { expected.map(as_word) } else { expected };
+            let unless_held = |address, found| {
+                let holds = expected.is_some_and(|expected| holds(found, check.op, expected));
+                (!holds).then_some(Mismatch { check: index, address, found, expected })
+            };
+            let Some(target) = check.target else { return unless_held(None, values.steps.into()) };
+            variables(target).find_map(|variable| {
+                let read = Read { variable, is_old: false, is_unsigned: check.reading == Reading::Unsigned };
+                let address = if let Variable::Ram(address) = variable { Some(address) } else { None };
+                unless_held(address, self.read(read, values).into())
+            })
+        };
+        self.checks.iter().enumerate().filter_map(mismatch).collect()
+    }
+
+    fn read(&self, read: Read, values: &Values) -> i64 {
+        let (variables, values) = if read.is_old { (&self.before, values.before) } else { (&self.after, values.after) };
+        let value = values[variables.binary_search(&read.variable).expect("each one that is read is listed")];
+        if read.is_unsigned { value & i64::from(self.profile.word_mask()) } else { value }
+    }
+}
+
+fn holds(found: i128, op: Op, expected: i128) -> bool {
+    match op {
+        Op::Eq => found == expected,
+        Op::Ne => found != expected,
+        Op::Lt => found < expected,
+        Op::Le => found <= expected,
+        Op::Gt => found > expected,
+        Op::Ge => found >= expected,
+    }
+}

@@ -1,0 +1,112 @@
+//! S-expressions: the tree, and reading one from the lines of a manifest.
+
+use std::borrow::Cow;
+
+use super::MARK;
+use crate::diagnostic::Complaint;
+use crate::limits::{MANIFEST_NESTING, MANIFEST_NODES};
+
+/// Each character that a string escapes, and what follows its backslash.
+pub const ESCAPES: [(char, char); 7] =
+    [('"', '"'), ('\\', '\\'), ('\n', 'n'), ('\r', 'r'), ('\t', 't'), ('\u{8}', 'b'), ('\u{c}', 'f')];
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    /// Where it was read: an atom's text, or a list's opening parenthesis. Empty in a node that was built.
+    pub at: &'a str,
+    pub value: Value<'a>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Value<'a> {
+    /// A symbol or an integer.
+    Atom(Cow<'a, str>),
+    Text(String),
+    List(Vec<Node<'a>>),
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+/// Whether a string can hold `c`.
+pub fn is_storable(c: char) -> bool {
+    !c.is_control() || ESCAPES.iter().any(|&(plain, _)| plain == c)
+}
+
+/// Reads the one list that `lines` hold. There is at least one line, and each starts with the mark.
+pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
+    let mut open: Vec<(&str, Vec<Node>)> = Vec::new();
+    let mut whole = None;
+    let mut nodes = 0;
+    for line in lines {
+        let mut rest = line.trim_start()[MARK.len()..].trim_start();
+        while let Some(first) = rest.chars().next() {
+            let (at, value) = match first {
+                '(' | ')' => (&rest[..1], None),
+                '"' => string(rest).map(|(at, text)| (at, Some(Value::Text(text))))?,
+                _ => {
+                    let end =
+                        rest.find(|c: char| c.is_whitespace() || matches!(c, '(' | ')' | '"')).unwrap_or(rest.len());
+                    (&rest[..end], Some(Value::Atom(rest[..end].into())))
+                }
+            };
+            rest = rest[at.len()..].trim_start();
+            if whole.is_some() {
+                return Err(Complaint::new(
+                    at,
+                    if first == '(' { "a second manifest" } else { "text after the manifest" },
+                ));
+            }
+            nodes += usize::from(first != ')');
+            if nodes > MANIFEST_NODES {
+                return Err(Complaint::new(at, format!("the manifest has more than {MANIFEST_NODES} nodes")));
+            }
+            let node = match value {
+                Some(value) => Node { at, value },
+                None if first == ')' => {
+                    let (at, items) = open.pop().ok_or_else(|| Complaint::new(at, "this `)` closes nothing"))?;
+                    Node { at, value: Value::List(items) }
+                }
+                None if open.len() == MANIFEST_NESTING => {
+                    return Err(Complaint::new(at, format!("the manifest nests deeper than {MANIFEST_NESTING}")));
+                }
+                None => {
+                    open.push((at, Vec::new()));
+                    continue;
+                }
+            };
+            match open.last_mut() {
+                Some((_, items)) => items.push(node),
+                None if first == ')' => whole = Some(node),
+                None => return Err(Complaint::new(at, "expected `(artifact ...)`")),
+            }
+        }
+    }
+    whole.ok_or_else(|| match open.last() {
+        Some((at, _)) => Complaint::new(at, "this `(` is never closed"),
+        None => Complaint::new(lines[0], "the manifest is empty"),
+    })
+}
+
+/// The string that `text` starts with: as written, and as meant.
+fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
+    let mut meant = String::new();
+    let mut chars = text.char_indices().skip(1);
+    while let Some((index, c)) = chars.next() {
+        let here = &text[index..index + c.len_utf8()];
+        match c {
+            '"' => return Ok((&text[..=index], meant)),
+            '\\' => {
+                let letter = chars.next().map(|(_, letter)| letter);
+                let escape = ESCAPES.iter().find(|&&(_, escaped)| Some(escaped) == letter);
+                meant.push(escape.ok_or_else(|| Complaint::new(here, "unknown escape in a string"))?.0);
+            }
+            _ if c.is_control() => return Err(Complaint::new(here, "a control character in a string")),
+            _ => meant.push(c),
+        }
+    }
+    Err(Complaint::new(&text[..1], "this string is never closed"))
+}

@@ -1,0 +1,192 @@
+//! A *look* asks the runner to take notes on a run. The notes have a fixed size, however long the run is.
+
+use std::ops::Range;
+
+use super::RunnerInput;
+use crate::limits::STEPS;
+use crate::record;
+use crate::script::Variable;
+
+/// The fields of a look. After the watches come a row's variables, and the counts of each image.
+const SIZE: usize = 0;
+const OBSERVED_AFTER: usize = 1;
+const TRACED_AFTER: usize = 2;
+const LAST_STEP: usize = 3;
+const RAM_WORDS: usize = 4;
+const MORE_TICKS: usize = 5;
+const STRAY_STEP: usize = 6;
+const STRAY_JUMP: usize = 7;
+/// Holds the field at which the watches end and the row starts.
+const ROW: usize = 8;
+/// Holds the position of the mailbox, or zero if the run is not live.
+const MAILBOX: usize = 9;
+const WATCHES: usize = 10;
+
+/// Five writes, of two cells each.
+const HISTORY_CELLS: usize = 10;
+const WATCH_CELLS: usize = 3 + 2 * HISTORY_CELLS;
+const STEP_CELLS: usize = 5;
+const LABEL_BIT: u64 = 1 << 32;
+
+pub(super) const CONSTANTS: [(&str, i64); 13] = [
+    ("look_mailbox", MAILBOX as i64),
+    ("look_size", SIZE as i64),
+    ("look_observed_after", OBSERVED_AFTER as i64),
+    ("look_traced_after", TRACED_AFTER as i64),
+    ("look_last_step", LAST_STEP as i64),
+    ("look_ram_words", RAM_WORDS as i64),
+    ("look_more_ticks", MORE_TICKS as i64),
+    ("look_stray_step", STRAY_STEP as i64),
+    ("look_stray_jump", STRAY_JUMP as i64),
+    ("look_row", ROW as i64),
+    ("look_watches", WATCHES as i64),
+    ("history_cells", HISTORY_CELLS as i64),
+    ("watch_cells", WATCH_CELLS as i64),
+];
+
+#[derive(Default)]
+pub struct Look {
+    /// A script ends after this step, if it gets so far.
+    pub last_step: Option<u64>,
+    /// The steps after this one are listed.
+    pub traced_after: Option<u64>,
+    /// How much of the final RAM is wanted.
+    pub ram_words: u16,
+    pub watches: Vec<Watch>,
+    /// The addresses of each image's labels. Stray jumps are looked for only if they are given.
+    pub labels: Vec<Vec<u16>>,
+    /// Whether to count how often each word runs.
+    pub counts: bool,
+    /// A script's program is given this many more ticks afterwards, during which `row` is read now and then.
+    pub more_ticks: u64,
+    pub row: Vec<Variable>,
+    /// Whether the run waits for commands. Then only `last_step` counts besides.
+    pub is_live: bool,
+}
+
+/// A cell whose writes are noted.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Watch {
+    pub address: u16,
+    /// Signed, if the cell should have had one value.
+    pub expected: Option<i64>,
+}
+
+/// A step that wrote a cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Store {
+    pub step: u64,
+    pub pc: u16,
+    pub address: u16,
+    pub value: i32,
+}
+
+/// What a look saw.
+pub struct Seen<'a> {
+    cells: &'a [i64],
+    /// The look, as the runner left it.
+    notes: &'a [i64],
+    /// Each is a step's number and address, then A, D and M after it.
+    pub steps: &'a [[i64; STEP_CELLS]],
+    pub pc: u16,
+    pub ram: &'a [i64],
+    later: Range<usize>,
+    row_cells: usize,
+}
+
+impl Look {
+    /// `images` are the positions of the images, which `input` has already.
+    pub(super) fn write(&self, input: &mut RunnerInput, images: &[usize]) {
+        let start = input.0.len();
+        input.0[1] = start as u64;
+        let is_whole_run_seen = self.counts || !self.watches.is_empty() || !self.labels.is_empty();
+        let mut fields = [0; WATCHES];
+        fields[TRACED_AFTER] = self.traced_after.unwrap_or(STEPS);
+        fields[OBSERVED_AFTER] = if is_whole_run_seen { 0 } else { fields[TRACED_AFTER] };
+        fields[LAST_STEP] = self.last_step.unwrap_or(STEPS);
+        fields[RAM_WORDS] = self.ram_words.into();
+        fields[MORE_TICKS] = self.more_ticks;
+        fields[ROW] = (WATCHES + self.watches.len() * WATCH_CELLS) as u64;
+        input.put(fields);
+        for Watch { address, expected } in &self.watches {
+            // No word is the least 64-bit number.
+            input.put([(*address).into(), expected.unwrap_or(i64::MIN).cast_unsigned()]);
+            input.put([0; WATCH_CELLS - 2]);
+        }
+        input.variables(self.row.iter().copied());
+        for (&image, labels) in images.iter().zip(&self.labels) {
+            let length = input.0[image];
+            for &address in labels.iter().filter(|&&address| u64::from(address) < length) {
+                input.0[image + 2 + usize::from(address)] |= LABEL_BIT;
+            }
+        }
+        for &image in images.iter().filter(|_| self.counts) {
+            input.fill(image + 1);
+            input.put(std::iter::repeat_n(0, 2 * input.0[image] as usize));
+        }
+        input.0[start + SIZE] = (input.0.len() - start) as u64;
+        if self.is_live {
+            input.fill(start + MAILBOX);
+            input.put(std::iter::repeat_n(0, super::live::MAILBOX_CELLS));
+        }
+    }
+
+    /// `words` is the number of words in all images together. `None` if this is no trace of this look.
+    pub fn read<'a>(&self, cells: &'a [i64], words: usize) -> Option<Seen<'a>> {
+        let (&rows, _) = cells.split_last()?;
+        let row_cells = 1 + self.row.len();
+        let later_start = (cells.len() - 1).checked_sub(usize::try_from(rows).ok()?.checked_mul(row_cells)?)?;
+        let ram_start = later_start.checked_sub(self.ram_words.into())?;
+        let counts = if self.counts { 2 * words } else { 0 };
+        let size = WATCHES + self.watches.len() * WATCH_CELLS + 1 + 2 * self.row.len() + counts;
+        let (steps, notes) = cells[..ram_start.checked_sub(1)?].split_at(ram_start.checked_sub(1 + size)?);
+        let (steps, rest) = steps.as_chunks();
+        (rest.is_empty() && notes[SIZE] == size as i64).then(|| Seen {
+            cells,
+            notes,
+            steps,
+            pc: cells[ram_start - 1] as u16,
+            ram: &cells[ram_start..later_start],
+            later: later_start..cells.len() - 1,
+            row_cells,
+        })
+    }
+}
+
+impl<'a> Seen<'a> {
+    /// The last writes to the cell of a watch, oldest first.
+    pub fn writes(&self, watch: usize) -> Vec<Store> {
+        self.history(WATCHES + watch * WATCH_CELLS + 3)
+    }
+
+    /// The last writes of a watch's expected value to other cells, oldest first.
+    pub fn writes_elsewhere(&self, watch: usize) -> Vec<Store> {
+        self.history(WATCHES + watch * WATCH_CELLS + 3 + HISTORY_CELLS)
+    }
+
+    fn history(&self, start: usize) -> Vec<Store> {
+        let entries = self.notes[start..start + HISTORY_CELLS].as_chunks().0.iter().rev();
+        let store = |&[step, packed]: &[i64; 2]| Store {
+            step: step as u64,
+            pc: (packed >> 48) as u16,
+            address: (packed >> 32) as u16,
+            value: packed as i32,
+        };
+        entries.filter(|[step, _]| *step != 0).map(store).collect()
+    }
+
+    /// The step of the first jump to a computed address that has no label, and from where to where it went.
+    pub fn stray_jump(&self) -> Option<(u64, (u16, u16))> {
+        Some((self.notes[STRAY_STEP] as u64, record::jump(self.notes[STRAY_JUMP] as u32)?))
+    }
+
+    /// For each word of each image in turn: how often the next word followed it, and how often another.
+    pub fn counts(&self) -> &'a [[i64; 2]] {
+        self.notes[self.notes[ROW] as usize + 2 * self.row_cells - 1..].as_chunks().0
+    }
+
+    /// The row's values after more ticks, each time with how many.
+    pub fn later_rows(&self) -> impl DoubleEndedIterator<Item = (u64, &'a [i64])> {
+        self.cells[self.later.clone()].chunks_exact(self.row_cells).map(|row| (row[0] as u64, &row[1..]))
+    }
+}

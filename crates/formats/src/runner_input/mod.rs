@@ -1,0 +1,187 @@
+//! What the runner is given and what it gives back: 64-bit cells, in the order that `sail/harness/` reads them.
+
+mod live;
+mod look;
+mod program;
+mod script;
+
+use std::collections::BTreeSet;
+use std::fmt::Debug;
+
+pub use live::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS, Position, Request, Side};
+pub use look::{Look, Seen, Store, Watch};
+pub use program::{Ending, ManyRuns, program};
+pub use script::{SPLIT_MARK, script};
+
+use super::driver;
+use super::manifest::Op;
+use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
+use super::script::Variable;
+
+/// The C half of the runner, under the name that its Sail half includes.
+pub const RUNNER_HEADER: (&str, &str) =
+    ("hackbuild_runner.h", include_str!("../../../../sail/harness/hackbuild_runner.h"));
+
+/// An enum that the input holds as a number. The runner's Sail gets its own from `ALL`.
+macro_rules! codes {
+    ($name:ident: $($variant:ident),+) => {
+        #[derive(Clone, Copy, Debug)]
+        enum $name {
+            $($variant),+
+        }
+
+        impl $name {
+            const ALL: &[Self] = &[$(Self::$variant),+];
+        }
+    };
+}
+
+codes!(JobCode: Program, Script, Cases);
+codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Repeat, While);
+codes!(RequestCode: Run, Read, Key, Keep, Leave);
+codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
+
+/// The runner's Sail source.
+pub fn runner(profile: Profile) -> String {
+    let memory = [("screen", SCREEN.into()), ("keyboard", KEYBOARD.into()), ("memory_words", MEMORY_WORDS as i64)];
+    let constants = memory
+        .into_iter()
+        .chain([("split_mark", SPLIT_MARK)])
+        .chain(look::CONSTANTS)
+        .chain(program::ENDINGS)
+        .chain(program::CASES_CELLS)
+        .chain(live::CONSTANTS);
+    let constant = |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
+    let parts = [
+        &format!("type runner_word_bits : Int = {}", profile.word_bits()),
+        &constants.map(constant).collect::<String>(),
+        &sail_enum("runner_job", JobCode::ALL, |code| code as u64),
+        &sail_enum("runner_command", CommandCode::ALL, |code| code as u64),
+        &sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
+        &sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
+        &sail_enum("runner_op", &Op::ALL, |op| op as u64),
+        include_str!("../../../../sail/harness/input.sail"),
+        driver::RECORD,
+        driver::RUN_LOOP,
+        include_str!("../../../../sail/harness/variables.sail"),
+        include_str!("../../../../sail/harness/look.sail"),
+        include_str!("../../../../sail/harness/idle.sail"),
+        include_str!("../../../../sail/harness/program.sail"),
+        include_str!("../../../../sail/harness/cases.sail"),
+        include_str!("../../../../sail/harness/script.sail"),
+        include_str!("../../../../sail/harness/live.sail"),
+    ];
+    with_reserved_names(&parts.join("\n"))
+}
+
+/// Sail refuses a local variable that has the name of a function or a register. So that a model is free to use names
+/// such as `wait` or `count`, this gives a prefix to each name that `sail` declares after `let`, `var` or `type`, or
+/// before a colon.
+fn with_reserved_names(sail: &str) -> String {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let code = sail.lines().map(|line| line.split("//").next().unwrap_or_default()).collect::<Vec<_>>().join("\n");
+    let words: Vec<_> = code.split(|c: char| c.is_whitespace() || c == '(').collect();
+    let mut locals = BTreeSet::from(["thrown"]);
+    for pair in words.windows(2) {
+        match *pair {
+            ["let" | "var" | "type", name] | [name, ":"] => _ = locals.insert(name),
+            _ => {}
+        }
+    }
+    locals.retain(|name| name.starts_with(char::is_lowercase));
+    locals.retain(|name| !name.starts_with("runner_") && !name.starts_with("driver_"));
+
+    let mut renamed = String::new();
+    let mut is_in_string = false;
+    for piece in code.split_inclusive(|c| !is_in_name(c)) {
+        if !is_in_string && locals.contains(piece.trim_end_matches(|c| !is_in_name(c))) {
+            renamed += "runner_local_";
+        }
+        renamed += piece;
+        is_in_string ^= piece.ends_with('"');
+    }
+    renamed
+}
+
+/// The Sail enum `name`, with a member `name_Variant` for each variant, and the function `name_of` from their numbers.
+fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) -> String {
+    let member = |variant: &T| format!("{name}_{variant:?}");
+    let members = variants.iter().map(member).collect::<Vec<_>>().join(", ");
+    let (last, others) = variants.split_last().expect("an enum has a variant");
+    let arm = |variant: &T| format!("0x{:02X} => {}, ", number(*variant), member(variant));
+    let arms = others.iter().map(arm).collect::<String>() + "_ => " + &member(last);
+    // Sail's own conversions go through integers of any size, and checking them asks z3 three questions for each member.
+    format!(
+        "$[no_enum_number_conversions]\n\
+         enum {name} = {{ {members} }}\n\
+         function {name}_of(x : bits(64)) -> {name} = match x[7 .. 0] {{ {arms} }}"
+    )
+}
+
+pub fn cells(trace: &[u8]) -> Vec<i64> {
+    trace.as_chunks().0.iter().map(|&cell| i64::from_ne_bytes(cell)).collect()
+}
+
+struct RunnerInput(Vec<u64>);
+
+impl RunnerInput {
+    /// The second cell is for the position of a look.
+    fn new(job: JobCode) -> Self {
+        Self(vec![job as u64, 0])
+    }
+
+    fn put(&mut self, cells: impl IntoIterator<Item = u64>) {
+        self.0.extend(cells);
+    }
+
+    /// A cell to be written later.
+    fn blank(&mut self) -> usize {
+        self.0.push(0);
+        self.0.len() - 1
+    }
+
+    /// Makes `blank` point at whatever comes next.
+    fn fill(&mut self, blank: usize) {
+        self.0[blank] = self.0.len() as u64;
+    }
+
+    /// Ends the input with `images`, and then `look` if there is one. Returns where each image starts.
+    fn images(&mut self, images: &[&[u32]], look: Option<&Look>) -> Vec<usize> {
+        let mut starts = Vec::new();
+        for words in images {
+            starts.push(self.0.len());
+            self.put([words.len() as u64, 0]);
+            self.put(words.iter().map(|&word| word.into()));
+        }
+        if let Some(look) = look {
+            look.write(self, &starts);
+        }
+        starts
+    }
+
+    fn text(&mut self, text: &str) {
+        self.put([text.len() as u64]);
+        self.put(text.bytes().map(u64::from));
+    }
+
+    fn variable(&mut self, variable: Variable) {
+        self.put(match variable {
+            Variable::A => [VariableCode::A as u64, 0],
+            Variable::D => [VariableCode::D as u64, 0],
+            Variable::Pc => [VariableCode::Pc as u64, 0],
+            Variable::Ram(address) => [VariableCode::Ram as u64, address.into()],
+            Variable::Rom(address) => [VariableCode::Rom as u64, address.into()],
+            Variable::Time => [VariableCode::Time as u64, 0],
+        });
+    }
+
+    /// With their count.
+    fn variables(&mut self, variables: impl ExactSizeIterator<Item = Variable>) {
+        self.put([variables.len() as u64]);
+        variables.for_each(|variable| self.variable(variable));
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        self.0.iter().map(|cell| cell.to_ne_bytes()).collect::<Vec<_>>().into_flattened()
+    }
+}

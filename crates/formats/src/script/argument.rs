@@ -1,0 +1,143 @@
+//! The arguments of script commands: variables, values, counts, conditions and output items.
+
+use super::{Format, Item, Operand, Variable};
+use crate::diagnostic::{Complaint, quoted};
+use crate::integer::digits;
+use crate::limits::{CELL_WIDTH, STEPS};
+use crate::manifest::Op;
+use crate::profile::{KEYBOARD, MEMORY_WORDS};
+
+type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
+
+const LAST_ROM: u16 = MEMORY_WORDS as u16 - 1;
+
+const OPS: [(&str, Op); 6] =
+    [("=", Op::Eq), ("<>", Op::Ne), ("<", Op::Lt), (">", Op::Gt), ("<=", Op::Le), (">=", Op::Ge)];
+const SIGNS: [char; 3] = ['=', '<', '>'];
+
+pub fn variable(text: &str) -> Result<'_, Variable> {
+    let address = |index, memory, last: u16| {
+        let address = digits(index, 10).and_then(|index| u16::try_from(index).ok()).filter(|&index| index <= last);
+        address.ok_or_else(|| Complaint::new(index, format!("a {memory} address must be in 0..{last}")))
+    };
+    match (text, text.strip_suffix(']').and_then(|open| open.split_once('['))) {
+        ("A", _) => Ok(Variable::A),
+        ("D", _) => Ok(Variable::D),
+        ("PC", _) => Ok(Variable::Pc),
+        ("time", _) => Ok(Variable::Time),
+        (_, Some(("RAM", index))) => address(index, "RAM", KEYBOARD).map(Variable::Ram),
+        (_, Some(("ROM", index))) => address(index, "ROM", LAST_ROM).map(Variable::Rom),
+        _ => {
+            let complaint = Complaint::new(text, format!("unknown variable {}", quoted(text)));
+            Err(complaint
+                .hint("the variables are A, D, PC, RAM[i], ROM[i] and time; a script knows no names of a program"))
+        }
+    }
+}
+
+/// Sixteen bits. A decimal may be given signed or unsigned.
+pub fn value(text: &str) -> Result<'_, i16> {
+    let (number, _) = number(text)?;
+    if !(i16::MIN.into()..=u16::MAX.into()).contains(&number) {
+        return Err(Complaint::new(text, format!("{} does not fit 16 bits", quoted(text))));
+    }
+    Ok(number as i16)
+}
+
+pub fn assignment<'a>(name: &'a str, text: &'a str) -> Result<'a, (Variable, i16)> {
+    match (variable(name)?, value(text)?) {
+        (Variable::Time, _) => Err(Complaint::new(name, "`time` is read-only")),
+        (Variable::Pc, ..0) => Err(Complaint::new(text, format!("PC must be in 0..{LAST_ROM}"))),
+        assignment => Ok(assignment),
+    }
+}
+
+pub fn count(text: &str) -> Result<'_, u64> {
+    let count = u64::try_from(number(text)?.0).ok().filter(|&count| count <= STEPS);
+    count.ok_or_else(|| Complaint::new(text, format!("a repeat count must be in 0..{STEPS}")))
+}
+
+/// `X OP Y`, with or without spaces around OP. `keyword` is where to point if the shape is wrong.
+pub fn condition<'a>(keyword: &'a str, words: impl Iterator<Item = &'a str>) -> Result<'a, (Operand, Op, Operand)> {
+    let pieces = words.flat_map(|word| {
+        let (left, rest) = word.split_at(word.find(SIGNS).unwrap_or(word.len()));
+        let (op, right) = rest.split_at(rest.len() - rest.trim_start_matches(SIGNS).len());
+        [left, op, right]
+    });
+    let [left, symbol, right] = pieces.filter(|piece| !piece.is_empty()).take(4).collect::<Vec<_>>()[..] else {
+        return Err(Complaint::new(keyword, "expected `while X OP Y {`"));
+    };
+    let Some((_, op)) = OPS.into_iter().find(|&(known, _)| known == symbol) else {
+        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        return Err(complaint.hint(format!("the comparisons are {}", OPS.map(|(known, _)| known).join(" "))));
+    };
+    Ok((operand(left)?, op, operand(right)?))
+}
+
+fn operand(text: &str) -> Result<'_, Operand> {
+    if text.starts_with(char::is_alphabetic) {
+        return variable(text).map(Operand::Variable);
+    }
+    // `RAM[0] < 40000` would quietly compare with -25536.
+    if matches!(number(text)?, (32768.., 10)) {
+        return Err(Complaint::new(
+            text,
+            format!("{} is out of range: `while` compares signed 16-bit values", quoted(text)),
+        ));
+    }
+    value(text).map(Operand::Value)
+}
+
+pub fn item(text: &str) -> Result<'_, Item> {
+    if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
+        && item(&text.replacen(']', "]%", 1)).is_ok()
+    {
+        let complaint = Complaint::new(layout, "a `%` is missing before this format");
+        return Err(complaint.hint(format!("write {}", quoted(&text.replacen(']', "]%", 1)))).fix(&layout[..0], "%"));
+    }
+    // The default is the desktop emulator's, which wrote the `.cmp` files.
+    let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
+    let variable = variable(name)?;
+    let malformed = || {
+        Complaint::new(layout, format!("{} is not a format", quoted(layout)))
+            .hint("write D, X, B or S, then the left padding, the width and the right padding, as in `%D1.6.1`")
+    };
+    let format = match layout.as_bytes().first() {
+        Some(b'D') => Format::Decimal,
+        Some(b'X') => Format::Hex,
+        Some(b'B') => Format::Binary,
+        Some(b'S') => Format::Text,
+        _ => return Err(malformed()),
+    };
+    let sizes: Vec<_> = layout[1..].splitn(4, '.').map(|size| digits(size, 10)).collect();
+    let [Some(left), Some(width), Some(right)] = sizes[..] else { return Err(malformed()) };
+    if left.saturating_add(width).saturating_add(right) > CELL_WIDTH as i128 {
+        return Err(Complaint::new(layout, format!("a cell is at most {CELL_WIDTH} characters wide")));
+    }
+    Ok(Item {
+        variable,
+        name: name.to_owned(),
+        format,
+        left: left as usize,
+        width: width as usize,
+        right: right as usize,
+    })
+}
+
+/// A number and its radix.
+fn number(text: &str) -> Result<'_, (i128, u32)> {
+    let (radix, rest) = match text.split_at_checked(2) {
+        Some(("%X", rest)) => (16, rest),
+        Some(("%B", rest)) => (2, rest),
+        Some(("%D", rest)) => (10, rest),
+        _ => (10, text),
+    };
+    let number = match rest.strip_prefix('-').filter(|_| radix == 10) {
+        Some(magnitude) => digits(magnitude, radix).map(|magnitude| -magnitude),
+        None => digits(rest.strip_prefix('+').unwrap_or(rest), radix),
+    };
+    number.map(|number| (number, radix)).ok_or_else(|| {
+        Complaint::new(text, format!("{} is not a value", quoted(text)))
+            .hint("values look like 42, -7, %D-7, %XFF or %B101")
+    })
+}

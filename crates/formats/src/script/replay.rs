@@ -1,0 +1,212 @@
+//! Follows the trace of a script's run: formats each line that the script emitted, and compares it.
+
+use std::collections::BTreeMap;
+
+use super::compare::{Comparison, Misfit, Mismatch};
+use super::wrong_line::{Emitted, Moment, WrongLine};
+use super::{Command, Item, Place, Script, Statement, output};
+use crate::limits::SCRIPT_OUTPUT_BYTES;
+use crate::record;
+use crate::runner_input::SPLIT_MARK;
+
+/// A replay in progress. Its owner takes it one step at a time, and so can give up between any two. All steps together
+/// take time in proportion to the trace, the output and the comparison files.
+pub struct Replay<'a> {
+    /// In the order of [`Script::walk`], by which the trace numbers them.
+    statements: Vec<&'a Statement>,
+    trace: &'a [i64],
+    /// The statement at which the run ended.
+    last: Place,
+    files: Vec<(&'a str, Comparison<'a>)>,
+    /// For each statement that is a `compare-to`, the index of its file.
+    file_of: Vec<Option<usize>>,
+    cursor: Option<Cursor>,
+    /// With the number of their list.
+    items: Option<(usize, &'a [Item])>,
+    /// The steps at the last row, and at the last before it that had fewer.
+    row_steps: (u64, u64),
+    is_for_desktop: bool,
+    findings: Findings<'a>,
+}
+
+/// The row that the next line is compared with.
+#[derive(Clone, Copy)]
+struct Cursor {
+    file: usize,
+    row: usize,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Findings<'a> {
+    /// The text that the script emitted.
+    pub output: String,
+    /// The argument of the last `load` that ran, if one did.
+    pub loaded: Option<Option<&'a str>>,
+    /// How many lines were compared, headings among them.
+    pub compared: usize,
+    /// How many rows of values were compared, and how many of those differed.
+    pub rows: usize,
+    pub wrong_rows: usize,
+    pub first_difference: Option<Difference<'a>>,
+    /// With the argument of its `compare-to`.
+    pub first_misfit: Option<(&'a str, Misfit)>,
+    pub split_jump: Option<SplitJump<'a>>,
+    pub steps: u64,
+}
+
+/// A jump that also set A, to another address.
+#[derive(Debug, PartialEq)]
+pub struct SplitJump<'a> {
+    /// The argument of the last `load`, if one had run.
+    pub loaded: Option<Option<&'a str>>,
+    pub pc: u16,
+    pub old_a: i64,
+    pub new_a: i64,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Difference<'a> {
+    WrongLine(WrongLine<'a>),
+    /// A row that no line was compared with. `file` is the argument of `compare-to`.
+    NeverEmitted {
+        file: &'a str,
+        line: u32,
+    },
+}
+
+/// Why a replay cannot go on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ReplayError {
+    /// This is no trace of this script.
+    ForeignTrace,
+    /// An `output` ran, and no `output-list` had.
+    NoOutputList(Place),
+    /// The output grew past `SCRIPT_OUTPUT_BYTES`.
+    TooMuchOutput(Place),
+}
+
+impl<'a> Replay<'a> {
+    /// `texts` has the text of each comparison file, by the argument of `compare-to`. `runner_input::script` says what
+    /// a trace holds.
+    pub fn new(script: &'a Script, texts: &BTreeMap<&'a str, &'a str>, trace: &'a [i64]) -> Result<Self, ReplayError> {
+        let statements: Vec<_> = script.walk().collect();
+        let (trace, &[steps, last]) = trace.split_last_chunk().ok_or(ReplayError::ForeignTrace)?;
+        let last = statements[index(last, &statements)?].place;
+        let files: Vec<_> = texts.iter().map(|(&name, text)| (name, Comparison::new(text))).collect();
+        let file_of = statements.iter().map(|statement| match &statement.command {
+            Command::CompareTo(name) => files.binary_search_by_key(&name.as_str(), |file| file.0).ok(),
+            _ => None,
+        });
+        let file_of = file_of.collect();
+        Ok(Self {
+            statements,
+            trace,
+            last,
+            files,
+            file_of,
+            cursor: None,
+            items: None,
+            row_steps: (0, 0),
+            is_for_desktop: script.is_for_desktop(),
+            findings: Findings { steps: steps as u64, ..Findings::default() },
+        })
+    }
+
+    /// Replays one statement. False once there is none left.
+    pub fn step(&mut self) -> Result<bool, ReplayError> {
+        let Some(&number) = self.trace.split_off_first() else { return Ok(false) };
+        if number == SPLIT_MARK {
+            let Some(&[pc, old_a, new_a]) = self.trace.split_off(..3) else { return Err(ReplayError::ForeignTrace) };
+            self.findings.split_jump = Some(SplitJump { loaded: self.findings.loaded, pc: pc as u16, old_a, new_a });
+            return Ok(true);
+        }
+        let number = index(number, &self.statements)?;
+        let statement = self.statements[number];
+        match &statement.command {
+            Command::Load(name) => self.findings.loaded = Some(name.as_deref()),
+            Command::CompareTo(_) => {
+                self.close_comparison();
+                self.cursor = Some(Cursor { file: self.file_of[number].ok_or(ReplayError::ForeignTrace)?, row: 0 });
+            }
+            Command::OutputList(items) => {
+                self.items = Some((number, items));
+                self.emit(
+                    &output::header(items),
+                    Emitted { statement, items, numbers: (number, number), moment: None },
+                )?;
+            }
+            Command::Output => {
+                let (list, items) = self.items.ok_or(ReplayError::NoOutputList(statement.place))?;
+                let Some([values @ .., steps, place]) = self.trace.split_off(..items.len() + 2) else {
+                    return Err(ReplayError::ForeignTrace);
+                };
+                if *steps as u64 != self.row_steps.0 {
+                    self.row_steps = (*steps as u64, self.row_steps.0);
+                }
+                let moment = Moment {
+                    loaded: self.findings.loaded,
+                    steps: self.row_steps.0,
+                    earlier_steps: self.row_steps.1,
+                    pc: *place as u16,
+                    last_jump: record::jump((place >> 32) as u32),
+                };
+                let emitted = Emitted { statement, items, numbers: (number, list), moment: Some(moment) };
+                self.emit(&output::row(items, values), emitted)?;
+            }
+            Command::OutputFile(_) => {}
+            _ => return Err(ReplayError::ForeignTrace),
+        }
+        Ok(true)
+    }
+
+    /// Notes the first row of the current file that no line was compared with. It is for a script that reached its
+    /// end: one that was cut short has rows left through no fault of its output.
+    pub fn close_comparison(&mut self) {
+        let Some(cursor) = self.cursor.take() else { return };
+        let (file, comparison) = &mut self.files[cursor.file];
+        if let Some(row) = comparison.row(cursor.row) {
+            self.findings.first_difference.get_or_insert(Difference::NeverEmitted { file, line: row.line });
+        }
+    }
+
+    /// Where the run ended.
+    pub fn last_place(&self) -> Place {
+        self.last
+    }
+
+    pub fn into_findings(self) -> Findings<'a> {
+        self.findings
+    }
+
+    fn emit(&mut self, line: &str, emitted: Emitted<'a>) -> Result<(), ReplayError> {
+        let findings = &mut self.findings;
+        findings.output.extend([line, "\n"]);
+        if findings.output.len() > SCRIPT_OUTPUT_BYTES {
+            return Err(ReplayError::TooMuchOutput(emitted.statement.place));
+        }
+        let Some(cursor) = &mut self.cursor else { return Ok(()) };
+        let (file, comparison) = &mut self.files[cursor.file];
+        let row = comparison.row(cursor.row);
+        let is_row = usize::from(emitted.moment.is_some());
+        findings.compared += 1;
+        findings.rows += is_row;
+        match row.filter(|row| row.accepts(line)) {
+            // A row that differs is not checked, and may be the one that follows a blank line.
+            Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
+                findings.first_misfit = row.misfit(cursor.row, line, self.is_for_desktop).map(|misfit| (*file, misfit));
+            }
+            Some(_) => {}
+            None => {
+                findings.wrong_rows += is_row;
+                let wrong = || WrongLine { file, emitted, mismatch: Mismatch::between(row, line) };
+                findings.first_difference.get_or_insert_with(|| Difference::WrongLine(wrong()));
+            }
+        }
+        cursor.row += 1;
+        Ok(())
+    }
+}
+
+fn index(number: i64, statements: &[&Statement]) -> Result<usize, ReplayError> {
+    usize::try_from(number).ok().filter(|&index| index < statements.len()).ok_or(ReplayError::ForeignTrace)
+}

@@ -1,0 +1,67 @@
+//! What a script is for, told from its words alone: which of the course's tools, and which program.
+
+use super::lexer::Lexer;
+
+const CHIP: &str = "it tests a chip, in the hardware simulator";
+const VM: &str = "it is for the VM emulator";
+
+const VM_VARIABLES: [&str; 6] = ["sp", "local", "argument", "this", "that", "temp"];
+
+/// Each word, with the name of its command and its position in that.
+fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
+    let (mut command, mut position) = ("", 0);
+    Lexer::new(text).filter_map(move |token| {
+        position = if token.is_argument() { position + 1 } else { 0 };
+        if position == 1 {
+            command = token.content();
+        }
+        token.is_argument().then(|| (command, position - 1, token.content()))
+    })
+}
+
+/// Why this is no CPU script. A stray `tick` or `vmstep` beside a `ticktock` is an error and not a skipped test.
+/// The web edition's scripts may load nothing; then their commands decide.
+pub fn other_tool(text: &str) -> Option<&'static str> {
+    let (mut loads_program, mut has_vm_words, mut by_commands) = (false, false, None);
+    for word in words(text) {
+        match word {
+            (_, 0, "ticktock") if loads_program => return None,
+            (_, 0, "vmstep") => {
+                has_vm_words = true;
+                by_commands = by_commands.or(Some(VM));
+            }
+            ("set", 1, variable) => {
+                has_vm_words |= variable.split('[').next().is_some_and(|name| VM_VARIABLES.contains(&name))
+            }
+            (_, 0, "eval" | "tick" | "tock" | "ROM32K") => by_commands = by_commands.or(Some(CHIP)),
+            ("load", 1, file) if !loads_program => {
+                match file.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase()).as_deref() {
+                    Some("asm" | "hack") => loads_program = true,
+                    Some("hdl") => return Some(CHIP),
+                    Some("vm" | "jack") => return Some(VM),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+    if loads_program { has_vm_words.then_some(VM) } else { by_commands }
+}
+
+/// Whether the script called `name` loads the `program` beside it. Neither has its extension. It need not be sound.
+pub fn loads(text: &str, name: &str, program: &str) -> bool {
+    let files = words(text).filter(|&(command, position, _)| command == "load" && position == 1);
+    let mut stems: Vec<_> = files.map(|(.., file)| file.rsplit_once('.').map_or(file, |(stem, _)| stem)).collect();
+    if stems.is_empty() {
+        stems.push(name);
+    }
+    let is_program = |stem: &&str| stem.trim_start_matches("./").to_lowercase() == program.to_lowercase();
+    stems.iter().any(is_program) && other_tool(text).is_none()
+}
+
+/// Where the argument of each `load` and `compare-to` is.
+pub fn file_names(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let names =
+        words(text).filter(|&(command, position, _)| ["load", "compare-to"].contains(&command) && position == 1);
+    names.map(|(.., name)| crate::asm::syntax::Span::of(text, name).range())
+}

@@ -1,0 +1,55 @@
+//! Makes users' text safe to print, and finds the name that a user probably meant.
+
+use std::borrow::Cow;
+
+/// `text` with each character that could steer a terminal or end a line spelled out, as in `\u{1b}`. Tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    spelled_out(text, steers)
+}
+
+/// The same, for text that is blamed for something: what cannot be seen is spelled out too.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    spelled_out(text, |c| steers(c) || is_invisible(c))
+}
+
+fn spelled_out(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_it) {
+        return text.into();
+    }
+    text.chars().map(|c| if needs_it(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Whether it has no width, or looks like a plain space and is none.
+pub fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
+        || (c.is_whitespace() && !c.is_ascii())
+}
+
+pub fn steers(c: char) -> bool {
+    // The ranges are Unicode's line and paragraph separators and its controls of writing direction.
+    (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The candidate that `name` most likely misspells, if any is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let allowed = name.chars().count().div_ceil(3);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// The file that was probably meant to be called `name`: `Mult.asm.txt`, `Mult (1).asm` or `Mlut.asm` for `Mult.asm`.
+pub fn near_file<'a>(name: &str, files: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let (stem, extension) = name.split_at(name.rfind('.')?);
+    let is_near = |file: &&str| {
+        let file = file.to_lowercase();
+        let is_alike = |own: &str| stem.len() > 2 && (own.contains(stem) || strsim::osa_distance(own, stem) == 1);
+        file.starts_with(&name) || file == format!("{stem}.txt") || file.strip_suffix(extension).is_some_and(is_alike)
+    };
+    files.iter().copied().find(is_near)
+}

@@ -1,0 +1,104 @@
+//! A file of a download, which is either on the disk or inside an archive.
+
+use std::io::{self, ErrorKind, Read, Seek};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use zip::ZipArchive;
+
+use hackbuild_formats::limits::SOURCE_BYTES;
+
+pub trait Seekable: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Seekable for T {}
+
+#[derive(Clone)]
+pub enum Stored {
+    /// A regular file.
+    Disk(PathBuf),
+    /// An entry of a zip, which is read in place.
+    InZip(Arc<Mutex<ZipArchive<Box<dyn Seekable>>>>, usize),
+    /// An entry of a tar archive. That format has no index, so its entries are read in advance.
+    InMemory(Arc<[u8]>),
+    /// An entry of a tar archive that is larger than this number of bytes, and so was not kept.
+    LargerThan(usize),
+}
+
+impl Stored {
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        self.read_up_to(SOURCE_BYTES)
+    }
+
+    pub fn read_up_to(&self, limit: usize) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Disk(path) => {
+                let file = std::fs::File::open(path)?;
+                read_limited(file.metadata()?.len(), file, limit)
+            }
+            Self::InZip(archive, index) => {
+                let mut archive = archive.lock();
+                let entry = archive.by_index(*index)?;
+                read_limited(entry.size(), entry, limit)
+            }
+            Self::InMemory(bytes) => read_limited(bytes.len() as u64, &bytes[..], limit),
+            Self::LargerThan(size) => Err(too_large(*size)),
+        }
+    }
+}
+
+/// The size that an archive states for an entry may be false, so the limit also applies to the bytes that are read.
+fn read_limited(stated_size: u64, file: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    if stated_size > limit as u64 {
+        return Err(too_large(limit));
+    }
+    let mut bytes = Vec::with_capacity(stated_size as usize + 1);
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(too_large(limit));
+    }
+    Ok(bytes)
+}
+
+pub fn too_large(limit: usize) -> io::Error {
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit >> 20))
+}
+
+/// Whether a file or folder name is one that no student means to hand in.
+pub fn is_clutter(name: &str) -> bool {
+    let is_hidden = name.starts_with('.') && !is_cloud_placeholder(name);
+    is_hidden || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
+}
+
+/// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different names stay different.
+pub fn name_as_text(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        for byte in chunk.invalid() {
+            text += &format!("\\x{byte:02X}");
+        }
+    }
+    text
+}
+
+/// The part of a file name after its last dot, in lower case. It is empty if there is no dot.
+pub fn extension(name: &str) -> String {
+    name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
+}
+
+/// iCloud Drive leaves `.Mult.asm.icloud` in place of a `Mult.asm` that has not been downloaded.
+pub fn is_cloud_placeholder(name: &str) -> bool {
+    name.starts_with('.') && name.ends_with(".icloud")
+}
+
+/// Says what a file is, if it holds or stands for a program's text and is not that text itself.
+pub fn container_kind(bytes: &[u8]) -> Option<&'static str> {
+    const SIGNATURES: [(&[u8], &str); 5] = [
+        (b"{\\rtf", "a rich text document"),
+        (b"PK\x03\x04", "a zip archive or an office document"),
+        (b"\xD0\xCF\x11\xE0", "an office document"),
+        (b"%PDF-", "a PDF document"),
+        (b"version https://git-lfs", "a Git LFS pointer"),
+    ];
+    SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)).map(|(_, kind)| *kind)
+}

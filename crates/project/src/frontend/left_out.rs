@@ -1,0 +1,106 @@
+//! The files that a tool would find if it ran where it lies, and that hackbuild does not give it.
+//!
+//! A tool that checks for an optional file takes its other branch without a word, so the user is told about these files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::compiled::{extension, is_compiled};
+use crate::CONFIG_FILE;
+use hackbuild_engine::digest::Blob;
+
+/// The course's own files, documents, reports and editors' backups.
+const UNRELATED_EXTENSIONS: [&str; 18] = [
+    "asm", "bak", "cases", "cmp", "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "sail",
+    "tst", "vm", "zip",
+];
+const UNRELATED_STEMS: [&str; 4] = ["copying", "lang", "license", "readme"];
+
+/// How many files one note names.
+const MOST_NAMED: usize = 8;
+
+#[derive(Default, Serialize)]
+pub struct LeftOut {
+    /// Files and folders beside the inputs that no pattern matches. The path of a folder ends in `/`.
+    pub unlisted: Vec<String>,
+    /// Files that `inputs` matches, and that an earlier build left behind.
+    pub compiled: Vec<String>,
+}
+
+impl LeftOut {
+    pub fn unlisted_note(&self, frontend: &str) -> Option<String> {
+        let files = name_some(&self.unlisted)?;
+        Some(format!(
+            "[frontend.{frontend}] runs without these files beside it, which its `inputs` do not list: {files}"
+        ))
+    }
+
+    pub fn compiled_note(&self, frontend: &str) -> Option<String> {
+        let files = name_some(&self.compiled)?;
+        Some(format!(
+            "[frontend.{frontend}] runs without these compiled files, which may be older than their source and have to be \
+             made by its `build` command: {files}"
+        ))
+    }
+}
+
+fn name_some(paths: &[String]) -> Option<String> {
+    match paths.len() {
+        0 => None,
+        1..=MOST_NAMED => Some(paths.join(", ")),
+        count => Some(format!("{} and {} more", paths[..MOST_NAMED].join(", "), count - MOST_NAMED)),
+    }
+}
+
+/// The folders that hold an input. Each is empty or ends in `/`.
+pub fn folders_of(inputs: &BTreeMap<String, Blob>) -> BTreeSet<&str> {
+    inputs.keys().map(|path| path.trim_end_matches(|c| c != '/')).collect()
+}
+
+/// Chooses which of the `neighbours` of the `inputs` are worth a note. The path of a folder ends in `/`.
+///
+/// An ordinary file always is. A folder, a hidden file or a file of an unrelated kind is only if the tool's text has its
+/// name in quotes. `content` gives the bytes of a file with no extension, which may be an executable.
+pub fn unlisted(
+    inputs: &BTreeMap<String, Blob>,
+    neighbours: BTreeSet<String>,
+    content: impl Fn(&str) -> Option<Blob>,
+) -> Vec<String> {
+    let texts: Vec<_> = inputs.values().map(Blob::text).collect();
+    let mut quoted = BTreeSet::new();
+    for text in &texts {
+        for piece in text.split(['"', '\'']).filter(|piece| !piece.contains('\n')) {
+            quoted.extend(piece.split('/'));
+        }
+    }
+    let mut unlisted = Vec::new();
+    for path in neighbours {
+        let is_folder = path.ends_with('/');
+        let first_below = inputs.range(path.clone()..).next();
+        if inputs.contains_key(&path) || is_folder && first_below.is_some_and(|(input, _)| input.starts_with(&path)) {
+            continue;
+        }
+        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let is_worth_a_note = if is_folder || is_unrelated(name) {
+            quoted.contains(name)
+        } else if name.contains('.') {
+            !is_compiled(name, &[])
+        } else {
+            !content(&path).is_some_and(|blob| is_compiled(name, blob.bytes()))
+        };
+        if is_worth_a_note {
+            unlisted.push(path);
+        }
+    }
+    unlisted
+}
+
+fn is_unrelated(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().to_lowercase();
+    name == CONFIG_FILE
+        || name.starts_with(['.', '#'])
+        || name.ends_with('~')
+        || UNRELATED_STEMS.contains(&&*stem)
+        || UNRELATED_EXTENSIONS.contains(&&*extension(name))
+}

@@ -1,0 +1,48 @@
+//! The user's files: the project root, `hackbuild.toml`, the model, and which tests there are.
+//!
+//! Everything here is read through one [`Reader`], so a snapshot is a function of that reader's answers.
+
+mod class;
+mod config;
+mod contents;
+mod discover;
+mod file_system;
+mod finder;
+mod frontend;
+mod left_over;
+mod lookup;
+mod model;
+mod model_place;
+mod names;
+mod packages;
+mod passed_over;
+mod profiles;
+mod reader;
+mod root;
+mod script_files;
+mod snapshot;
+mod source;
+mod suite;
+mod target;
+#[cfg(test)]
+mod tests;
+mod usage;
+pub mod verdict;
+mod walk;
+
+pub use class::{Class, Download, HandIn};
+pub use config::{CONFIG_FILE, Config};
+pub use contents::Contents;
+pub use file_system::{Entry, Overlay};
+pub use frontend::{Frontend, Translation};
+pub use hackbuild_toolchain::includes::{SailFiles, beside, outline as sail_outline};
+pub use lookup::{Answer, Lookup, folded};
+pub use model::{BUILT_IN, Model, bundled_model_files};
+pub use profiles::Profiles;
+pub use reader::Reader;
+pub use root::{Project, root_of};
+pub use script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
+pub use snapshot::{Purpose, Selection, Snapshot};
+pub use source::Source;
+pub use target::{Inputs, Kind, Target, Test};
+pub use usage::Usage;

@@ -1,0 +1,109 @@
+//! The Sail model that a project is tested against: its own, or the one built into hackbuild.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::model_place::ModelPlace;
+use super::root::Project;
+use super::source::read_sail;
+use super::usage::Usage;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::files::relative;
+use hackbuild_engine::graph::{Description, Key};
+use hackbuild_formats::profile::Profile;
+use hackbuild_toolchain::includes::SailFiles;
+
+/// Reports put this before the paths of the bundled model.
+pub const BUILT_IN: &str = "(built in) ";
+
+static BUNDLED: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail");
+
+/// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
+pub fn bundled_model_files() -> impl Iterator<Item = (String, &'static [u8])> {
+    BUNDLED.files().map(|file| (format!("sail/{}", file.path().display()), file.contents()))
+}
+
+pub struct Model {
+    /// `None` for the bundled model.
+    pub root: Option<PathBuf>,
+    /// What to put before a path from the model's root to show it to the user.
+    prefix: String,
+    /// The folder of the project files, from the model's root.
+    projects: String,
+    profiles: BTreeMap<Profile, Result<(SailFiles, Key), String>>,
+}
+
+impl Model {
+    pub fn of(project: &Project) -> Result<Self, Usage> {
+        let place = ModelPlace::of(&project.reader, &project.root, &project.config)?;
+        Ok(place.map_or_else(|| Self::bundled_for(&project.config.profiles.all), |place| Self::at(project, &place)))
+    }
+
+    pub fn bundled() -> Self {
+        Self::bundled_for(&Profile::STANDARD)
+    }
+
+    fn bundled_for(profiles: &[Profile]) -> Self {
+        let read = |name: &str| Ok(bundled_model_files().find(|file| file.0 == name).map(|file| Blob::new(file.1)));
+        Self::new(None, BUILT_IN.into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
+    }
+
+    pub(super) fn at(project: &Project, ModelPlace { root, projects }: &ModelPlace) -> Self {
+        let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
+        let (prefix, projects) = (as_prefix(project.shown(root)), as_prefix(relative(root, projects)));
+        Self::new(Some(root.into()), prefix, projects, &project.config.profiles.all, |first| {
+            read_sail(&project.reader, root, first)
+        })
+    }
+
+    fn new(
+        root: Option<PathBuf>,
+        prefix: String,
+        projects: String,
+        profiles: &[Profile],
+        reach: impl Fn(&str) -> Result<SailFiles, String>,
+    ) -> Self {
+        let mut model = Self { root, prefix, projects, profiles: BTreeMap::new() };
+        for &profile in profiles {
+            let first = model.project_file(profile);
+            let keyed = reach(&first).map(|files| {
+                let key = Description::new("model").parameter("project", first).inputs(files.digests()).key();
+                (files, key)
+            });
+            model.profiles.insert(profile, keyed);
+        }
+        model
+    }
+
+    /// Those of the project, whether or not the model has their files.
+    pub fn profiles(&self) -> impl Iterator<Item = Profile> {
+        self.profiles.keys().copied()
+    }
+
+    /// Which model this is, for the plan line.
+    pub fn origin(&self) -> String {
+        match (&self.root, self.shown(&self.projects)) {
+            (None, _) => "built in".into(),
+            (_, folder) if folder.is_empty() => "./".into(),
+            (_, folder) => folder,
+        }
+    }
+
+    pub fn project_file(&self, profile: Profile) -> String {
+        format!("{}{}", self.projects, profile.project_file())
+    }
+
+    pub fn files(&self, profile: Profile) -> Result<&SailFiles, &str> {
+        self.profiles[&profile].as_ref().map(|(files, _)| files).map_err(String::as_str)
+    }
+
+    /// Stands for all the files of a profile.
+    pub fn key(&self, profile: Profile) -> Result<Key, &str> {
+        self.profiles[&profile].as_ref().map(|(_, key)| *key).map_err(String::as_str)
+    }
+
+    /// A path from the model's root, as reports give it.
+    pub fn shown(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+}

@@ -1,0 +1,91 @@
+//! Where a folder's own model is, if it has one.
+
+use std::path::{Path, PathBuf};
+
+use super::config::{Config, ModelConfig};
+use super::file_system::Entry;
+use super::reader::Reader;
+use super::usage::Usage;
+use hackbuild_engine::files::relative;
+use hackbuild_formats::profile::Profile;
+
+/// Where project files are looked for when `hackbuild.toml` does not say.
+pub(super) const USUAL_FOLDERS: [&str; 3] = ["sail", "sail/projects", "projects"];
+
+#[derive(Clone, PartialEq)]
+pub(super) struct ModelPlace {
+    /// No path of the model may climb out of it.
+    pub root: PathBuf,
+    /// The folder of the project files, inside `root`.
+    pub projects: PathBuf,
+}
+
+impl ModelPlace {
+    /// The model of a project that has its root at `folder`. `None` for the bundled one.
+    pub fn of(reader: &Reader, folder: &Path, config: &Config) -> Result<Option<Self>, Usage> {
+        match &config.model {
+            Some(table) => match Self::named(reader, folder, table.get_ref()) {
+                Ok(place) => Ok(Some(place)),
+                Err(why) => Err(config.refuse(table.span().start, &format!("[model]: {why}"))),
+            },
+            None => Ok(usual(reader, folder).map_err(Usage)?.map(|projects| Self { root: folder.into(), projects })),
+        }
+    }
+
+    fn named(reader: &Reader, folder: &Path, config: &ModelConfig) -> Result<Self, String> {
+        let real = |from: &Path, way: &Path| {
+            let resolved = reader.locate(from, way);
+            resolved.entry.map(|_| resolved.path).map_err(|error| format!("{}: {error}", from.join(way).display()))
+        };
+        let root = real(folder, &config.root.clone().unwrap_or_default())?;
+        let projects = match &config.projects {
+            // It may also be given from the project root.
+            Some(way) => real(&root, way).or_else(|why| real(folder, way).map_err(|_| why))?,
+            None => real(&root, &usual(reader, &root)?.unwrap_or_default())?,
+        };
+        if !projects.starts_with(&root) {
+            Err("`projects` must be inside `root`".into())
+        } else if !has_profile(reader, &projects, "")? {
+            Err(format!("there is no {} in {}", Profile::COURSE.project_file(), projects.display()))
+        } else {
+            Ok(Self { root, projects })
+        }
+    }
+
+    /// The folders that may hold the model's own `tests/sail/`: its root, and any in which it has a usual place.
+    pub fn homes(&self) -> impl Iterator<Item = &Path> {
+        let is_usual = |folder: &Path| USUAL_FOLDERS.contains(&relative(folder, &self.projects).as_str());
+        self.projects.ancestors().filter(move |folder| *folder == self.root || is_usual(folder))
+    }
+}
+
+fn usual(reader: &Reader, root: &Path) -> Result<Option<PathBuf>, String> {
+    for folder in USUAL_FOLDERS {
+        match has_profile(reader, root, folder) {
+            Ok(true) => return Ok(Some(root.join(folder))),
+            // The course's exercises are in a `projects/` too, and a search reports that one if it is unreadable.
+            Err(why) if folder != "projects" => return Err(why),
+            Ok(false) | Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+/// Fails if one cannot tell, lest the bundled model stand in for the user's.
+fn has_profile(reader: &Reader, root: &Path, way: &str) -> Result<bool, String> {
+    let folder = reader.locate(root, way);
+    if !folder.is(Entry::Folder) {
+        return Ok(false);
+    }
+    for profile in Profile::STANDARD {
+        let file = reader.locate(&folder.path, profile.project_file());
+        match &file.entry {
+            Ok(Entry::File) => return Ok(true),
+            Err(error) if !file.is_absent() => {
+                return Err(format!("cannot look for a model in {}: {error}", folder.path.display()));
+            }
+            _ => {}
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,103 @@
+//! The project, its model and its tests, as they were at one moment.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::discover::Discovered;
+use super::file_system::Overlay;
+use super::frontend;
+use super::left_over;
+use super::model::Model;
+use super::names::tests_of;
+use super::packages::refuse_foreign;
+use super::reader::Reader;
+use super::root::Project;
+use super::target::Test;
+use super::usage::Usage;
+use hackbuild_engine::digest::{Blob, Digest};
+
+/// Which tests to build.
+#[derive(Clone)]
+pub struct Selection {
+    pub targets: Vec<PathBuf>,
+    /// As `--profile` takes them. With none, all; but a standard file outside `programs/` is then tested as a script is.
+    pub profiles: Vec<String>,
+    /// How many, and the seed.
+    pub sample: Option<(usize, u64)>,
+    pub purpose: Purpose,
+}
+
+/// What a target stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// A plain `.asm` file stands for the scripts that load it, and for a test of the user's assembler if there is one.
+    Testing,
+    /// A file stands for itself.
+    Running,
+    /// A script, a `.vm` file or a folder stands for the program of its name.
+    Playing,
+}
+
+impl Selection {
+    pub fn new(targets: Vec<PathBuf>, profiles: Vec<String>) -> Self {
+        Self { targets, profiles, sample: None, purpose: Purpose::Testing }
+    }
+}
+
+/// The project as it was at one moment. Clones share what has been read.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub project: Arc<Project>,
+    pub model: Arc<Model>,
+    pub tests: Arc<Vec<Test>>,
+    /// How many tests the sample was drawn from, and its seed.
+    pub sampled: Option<(usize, u64)>,
+    /// What the user should know of how it was read.
+    pub notes: Arc<[String]>,
+}
+
+impl Snapshot {
+    /// The project around `here`, which must be canonical. No target is read yet.
+    pub fn take(here: &Path, selection: &Selection) -> Result<Self, Usage> {
+        Self::take_with(&Reader::of_disk(), here, selection)
+    }
+
+    /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
+    pub fn read(here: &Path, selection: &Selection, overlay: &[(PathBuf, Vec<u8>)]) -> Result<Self, Usage> {
+        let disk = Reader::of_disk();
+        let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
+        Self::take_with(&Reader::new(Overlay::from_iter(files)), here, selection)
+    }
+
+    pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
+        let project = Project::find_with(reader, here)?;
+        let model = Model::of(&project)?;
+        let profiles = project.config.profiles.select(&selection.profiles)?;
+        let Discovered { mut targets, mut notes } =
+            project.discover(&selection.targets, &profiles, selection.purpose)?;
+        if frontend::lacks_translator(reader, project.frontends(), &targets) {
+            let note =
+                "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
+            notes.push(note.into());
+        }
+        notes.extend(left_over::untranslated_note(&project, &targets));
+        notes.extend(refuse_foreign(&project, &model, &mut targets));
+        let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
+        let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));
+        if let Some((size, seed)) = selection.sample {
+            // Drawing by name gives the same sample on every machine and in every release.
+            tests.sort_by_cached_key(|test| Digest::of(format!("{seed} {}", test.id).as_bytes()));
+            tests.truncate(size);
+        }
+        let snapshot = Self::new(project, model, tests);
+        Ok(Self { sampled, notes: snapshot.notes.iter().cloned().chain(notes).collect(), ..snapshot })
+    }
+
+    pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {
+        let files = model.profiles().flat_map(|profile| model.files(profile));
+        let notes: BTreeSet<_> = files.flat_map(|files| files.notes.clone()).collect();
+        let notes = notes.into_iter().collect();
+        Self { project: project.into(), model: model.into(), tests: tests.into(), sampled: None, notes }
+    }
+}

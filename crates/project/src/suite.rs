@@ -1,0 +1,201 @@
+//! A `tests/sail/` folder: which of its files are conformance tests, and which are only parts of those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::file_system::Entry;
+use super::lookup::{Traits, has_extension};
+use super::model_place::{ModelPlace, USUAL_FOLDERS};
+use super::root::Project;
+use super::source::read_sail;
+use super::target::{CONFORMANCE, Kind, Obstacle, Scope, Target};
+use super::usage::Usage;
+use super::walk::{Listing, Located, Opened, Walk, open};
+use hackbuild_formats::profile::Profile;
+use hackbuild_toolchain::includes::outline;
+
+#[derive(Default)]
+pub(super) struct Suite {
+    /// Of every profile, with the profiles side by side, so that what each needs first is built at the same time.
+    tests: Vec<Member>,
+    /// The `.sail` files that are in no profile's folder, or deeper in one.
+    others: Vec<Located>,
+}
+
+/// A file in a profile's folder.
+struct Member {
+    target: Target,
+    /// The paths from the root of all the files that it is made of.
+    parts: BTreeSet<String>,
+    /// How many of them define a `main`.
+    mains: usize,
+}
+
+/// The folder that holds the nearest `tests/sail/` above `file`, if that is a Sail file.
+pub(super) fn home_of(file: &Path) -> Option<&Path> {
+    if !has_extension(file, "sail") && !has_extension(file, "sail_project") {
+        return None;
+    }
+    file.ancestors().find(|folder| folder.ends_with(CONFORMANCE))?.ancestors().nth(2)
+}
+
+/// The folder whose suite is reached through `folder`, if that is its `tests`, `tests/sail` or a profile's folder.
+pub(super) fn home_through(folder: &Path) -> Option<&Path> {
+    let is_in_suite = |tests: &Path| folder == tests || folder.starts_with(tests.with_file_name(CONFORMANCE));
+    folder.ancestors().take(3).find(|above| above.ends_with("tests") && is_in_suite(above))?.parent()
+}
+
+impl Suite {
+    /// The suite of `home`. `model` is the one in use.
+    pub fn read(project: &Project, home: &Path, model: Option<&ModelPlace>) -> Result<Self, Usage> {
+        let reader = &project.reader;
+        let home = Located { path: home.into(), real: project.real_folder(home) };
+        let mut suite = Self::default();
+        let Some((top, listing)) = suite.entered(project, open(reader, &home, CONFORMANCE), None) else {
+            return Ok(suite);
+        };
+        let mut rest = Listing { files: listing.files, ..Listing::default() };
+        for child in listing.folders.into_iter().chain(listing.links) {
+            let name = child.path.file_name().unwrap_or_default();
+            let profile = project.config.profiles.named(&name.to_string_lossy()).ok();
+            if profile.is_none() && !has_project_file(project, &home, model, name) {
+                if reader.entry(&child.real).is_ok_and(|entry| entry == Entry::Folder) {
+                    rest.folders.push(child);
+                }
+                continue;
+            }
+            let Some((folder, listing)) = suite.entered(project, open(reader, &top, name), profile) else { continue };
+            if !folder.real.starts_with(&home.real) && !folder.real.starts_with(&project.root) {
+                return Err(Usage(format!("{}: it is outside the project", project.shown(&folder.path))));
+            }
+            let unknown = profile.is_none().then(|| Obstacle::UnknownProfile(name.to_string_lossy().into()));
+            for mut target in candidates(project, listing.files, profile) {
+                target.obstacle = unknown.clone();
+                suite.tests.push(Member::new(project, target));
+            }
+            rest.folders.extend(listing.folders);
+        }
+        suite.others = Walk::below(reader, rest, usize::MAX).files;
+        suite.others.retain(|file| has_extension(&file.path, "sail"));
+        suite.drop_parts();
+        suite.tests.sort_by(|a, b| a.target.stem().cmp(b.target.stem()));
+        Ok(suite)
+    }
+
+    /// A folder that cannot be searched becomes a test.
+    fn entered(&mut self, project: &Project, opened: Opened, profile: Option<Profile>) -> Option<(Located, Listing)> {
+        match opened {
+            Opened::Listed(folder, listing) => return Some((folder, listing)),
+            Opened::Absent => {}
+            Opened::Unsearchable(folder, why) => {
+                let target = Target::unsearchable(project, folder, Kind::Conformance(profile), &why);
+                self.tests.push(Member { target, parts: BTreeSet::new(), mains: 0 });
+            }
+        }
+        None
+    }
+
+    fn drop_parts(&mut self) {
+        let mut wholes = BTreeMap::<&str, Vec<&Member>>::new();
+        for whole in &self.tests {
+            whole.parts.iter().for_each(|part| wholes.entry(part).or_default().push(whole));
+        }
+        let is_part = |member: &Member| {
+            let wholes = wholes.get(member.target.shown.as_str());
+            wholes.into_iter().flatten().any(|whole| whole.stands_for(member))
+        };
+        let parts: Vec<bool> = self.tests.iter().map(is_part).collect();
+        let members = std::mem::take(&mut self.tests).into_iter().zip(parts);
+        self.tests = members.filter(|(_, is_part)| !is_part).map(|(member, _)| member).collect();
+    }
+
+    /// The tests of `profiles`. Those of a profile that is not defined come when no standard one is left out.
+    pub fn targets(&self, profiles: &[Profile]) -> impl Iterator<Item = &Target> {
+        let all = Profile::STANDARD.iter().all(|profile| profiles.contains(profile));
+        self.tests.iter().map(|test| &test.target).filter(move |target| match (target.kind, &target.obstacle) {
+            (Kind::Conformance(Some(profile)), _) => profiles.contains(&profile),
+            (_, Some(Obstacle::UnknownProfile(_))) => all,
+            _ => true,
+        })
+    }
+
+    /// What naming `file` stands for, if it is in a profile's folder: its test, or else those that it is part of.
+    pub fn targets_of(&self, project: &Project, file: &Path) -> Vec<Target> {
+        let shown = project.shown(file);
+        let runnable = || self.tests.iter().filter(|test| test.target.obstacle.is_none());
+        let is_own = |target: &Target| target.path == file || target.project_file.as_ref() == Some(&shown);
+        if let Some(test) = self.tests.iter().find(|test| is_own(&test.target)) {
+            return vec![test.target.clone()];
+        }
+        let wholes =
+            runnable().filter(|test| test.target.path.parent() == file.parent() && test.parts.contains(&shown));
+        wholes.map(|test| test.target.clone()).collect()
+    }
+
+    /// The files in `folder` that have a `main` or a property, and yet are neither a test nor part of one.
+    pub fn strays(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
+        let parts: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.parts).collect();
+        let is_stray = |file: &&Located| {
+            let shown = project.shown(&file.path);
+            let reached = || read_sail(&project.reader, &project.root, &shown).map(|files| Traits::of_sail(&files));
+            file.path.starts_with(folder)
+                && !parts.contains(&shown)
+                && reached().is_ok_and(|traits| traits.has_assertions || !traits.cases.is_empty())
+        };
+        self.others.iter().filter(is_stray).map(|file| file.path.clone()).collect()
+    }
+}
+
+impl Member {
+    fn new(project: &Project, mut target: Target) -> Self {
+        let files = target.read_conformance(&project.reader).unwrap_or_default();
+        target.traits = target.obstacle.is_none().then(|| Traits::of_sail(&files));
+        let sources = files.sources;
+        Self {
+            target,
+            mains: sources.values().filter(|source| outline::function(&source.text(), "main").is_some()).count(),
+            parts: sources.into_keys().collect(),
+        }
+    }
+
+    /// Whether `part`, which is among its parts, needs no test of its own.
+    fn stands_for(&self, part: &Self) -> bool {
+        if self.mains > 1 && part.mains > 0 {
+            // Only one `main` can be compiled, so some are reached under a condition, and may never run.
+            false
+        } else if part.parts.contains(&self.target.shown) {
+            // Of files that include each other, one must stay.
+            self.target.kind == part.target.kind && self.target.shown < part.target.shown
+        } else {
+            // A test that another profile borrows is still a test of its own profile.
+            self.target.path.parent() == part.target.path.parent() || part.mains == 0
+        }
+    }
+}
+
+/// A target for each `.sail` file, and for each `.sail_project` file that has no `.sail` file of its name.
+fn candidates(project: &Project, files: Vec<Located>, profile: Option<Profile>) -> Vec<Target> {
+    let scope = Scope::found_in(project, &project.root);
+    let paths: BTreeSet<_> = files.iter().map(|file| file.path.clone()).collect();
+    let mut targets = Vec::new();
+    for file in files {
+        let project_file = file.path.with_extension("sail_project");
+        let is_lone_project = file.path == project_file && !paths.contains(&file.path.with_extension("sail"));
+        if is_lone_project || has_extension(&file.path, "sail") {
+            let mut target = Target::of_kind(project, file, Kind::Conformance(profile), &scope);
+            target.project_file = paths.contains(&project_file).then(|| project.shown(&project_file));
+            targets.push(target);
+        }
+    }
+    targets
+}
+
+/// Whether the model in use, or one in `home`, defines a profile called `name`.
+fn has_project_file(project: &Project, home: &Located, model: Option<&ModelPlace>, name: &OsStr) -> bool {
+    let mut file = name.to_owned();
+    file.push(".sail_project");
+    let is_in = |root: &Path, folder: &Path| project.reader.locate(root, folder.join(&file)).is(Entry::File);
+    USUAL_FOLDERS.iter().any(|folder| is_in(&home.real, Path::new(folder)))
+        || model.is_some_and(|model| is_in(&model.root, &model.projects))
+}

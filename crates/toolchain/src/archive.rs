@@ -1,0 +1,109 @@
+//! Sail from an archive with the layout of its official binary release.
+
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use super::layout::{C_PLUGIN, Prefix, is_library_source};
+use super::process::DOWNLOAD_TIMEOUT;
+use super::progress::{Progress, downloading};
+use super::source::{Archive, PINS, Place, is_loopback};
+use hackbuild_engine::files;
+
+/// Short, since on a network that drops packets this wait comes before the next source is tried.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a server may send nothing.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Fetches, checks and unpacks `archive` below `scratch`.
+pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Result<Prefix> {
+    let place = &archive.place;
+    progress.note(&format!("fetching Sail from {place}"));
+    // Even a local archive is copied, so that the bytes unpacked are the bytes checked.
+    let copy = scratch.join("archive");
+    downloading(scratch, progress, || Ok(io::copy(&mut open(place)?, &mut fs_err::File::create(&copy)?)?))
+        .with_context(|| format!("cannot fetch {place}"))?;
+    let bytes = fs_err::read(&copy)?;
+    let found = hackbuild_engine::digest::sha256(&bytes);
+    match &archive.sha256 {
+        Some(expected) => ensure!(*expected == found, "{place} has SHA-256 {found}, not the expected {expected}"),
+        None if PINS.iter().any(|pin| pin.sha256 == found) => {}
+        None => progress.note(&format!("taking it unchecked: it is not the pinned release (SHA-256 {found})")),
+    }
+
+    progress.note("unpacking Sail");
+    let tree = scratch.join("tree");
+    extract(&bytes, &tree)
+        .with_context(|| format!("cannot unpack {place} as a .tar.gz or a .zip into {}", tree.display()))?;
+    let tops = fs_err::read_dir(&tree)?.flatten().map(|entry| entry.path());
+    let prefix = [tree].into_iter().chain(tops).map(Prefix).find(|prefix| prefix.bin("sail").is_file());
+    let prefix = prefix.with_context(|| format!("{place} holds no bin/sail"))?;
+    rearrange(&prefix).with_context(|| format!("{place} is not laid out like Sail's binary release"))?;
+    Ok(prefix)
+}
+
+/// Neither library writes outside `folder`.
+fn extract(archive: &[u8], folder: &Path) -> Result<()> {
+    if archive.starts_with(b"PK") {
+        Ok(zip::ZipArchive::new(io::Cursor::new(archive))?.extract(folder)?)
+    } else {
+        Ok(tar::Archive::new(flate2::bufread::MultiGzDecoder::new(archive)).unpack(folder)?)
+    }
+}
+
+fn open(place: &Place) -> Result<Box<dyn Read>> {
+    let url = match place {
+        Place::File(path) => return Ok(Box::new(BufReader::new(fs_err::File::open(path)?))),
+        Place::Url(url) => url,
+    };
+    // ring compiles in a fraction of the time of rustls's default provider. This fails only if one is installed.
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a public download does not need")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut config = ureq::Agent::config_builder()
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .https_only(url.scheme_str() == Some("https"))
+        .timeout_resolve(Some(CONNECT_TIMEOUT))
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_per_read(Some(SILENCE_TIMEOUT))
+        .timeout_global(Some(DOWNLOAD_TIMEOUT));
+    if is_loopback(url) {
+        config = config.proxy(None);
+    }
+    Ok(Box::new(config.build().new_agent().get(url).call()?.into_body().into_reader()))
+}
+
+/// Makes room for the launcher, and drops the other back ends: Sail loads every plugin that it finds, at each start.
+/// The executable stays one level below the prefix, which is how it finds its data.
+fn rearrange(prefix: &Prefix) -> Result<()> {
+    fs_err::create_dir_all(prefix.libexec())?;
+    files::rename(prefix.bin("sail"), prefix.executable("sail"))?;
+    // A program looks for its DLLs beside itself, and z3 stays behind.
+    for entry in files::entries(&prefix.0.join("bin"))? {
+        if entry.path().extension().is_some_and(|extension| extension == "dll") {
+            fs_err::copy(entry.path(), prefix.libexec().join(entry.file_name()))?;
+        }
+    }
+    fs_err::create_dir_all(prefix.plugins())?;
+    fs_err::copy(prefix.stock_plugins().join(C_PLUGIN), prefix.plugins().join(C_PLUGIN))?;
+    // The archive may have lost this bit.
+    if prefix.bin("z3").is_file() {
+        hackbuild_engine::sys::make_executable(&prefix.bin("z3"))?;
+    }
+    fs_err::remove_dir_all(prefix.stock_plugins())?;
+    fs_err::create_dir(prefix.stock_plugins())?;
+    for entry in walkdir::WalkDir::new(prefix.library()).contents_first(true) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            if fs_err::read_dir(entry.path())?.next().is_none() {
+                fs_err::remove_dir(entry.path())?;
+            }
+        } else if !is_library_source(entry.path().strip_prefix(prefix.library())?) {
+            fs_err::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}

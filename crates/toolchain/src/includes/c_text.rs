@@ -1,0 +1,173 @@
+//! Reads C as far as its preprocessor's lines, to find the files that it names.
+
+use super::Refusal;
+
+const INCLUDING_DIRECTIVES: [&str; 4] = ["include", "include_next", "import", "embed"];
+/// In an `#if`, these ask whether a file is there.
+const ASKING_OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
+/// In a string for `asm`, these make the assembler read a file.
+const ASSEMBLER_DIRECTIVES: [&str; 2] = [".incbin", ".include"];
+const RAW_STRING_PREFIXES: [&str; 5] = ["R", "LR", "uR", "UR", "u8R"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    Quoted,
+    Angled,
+}
+
+pub(super) struct Include {
+    pub line: usize,
+    pub form: Form,
+    pub path: String,
+}
+
+/// A line as the preprocessor sees it: continued lines are joined, and each comment is a space.
+pub(super) struct Line {
+    /// Where it starts, from 1.
+    pub number: usize,
+    pub code: String,
+}
+
+/// Every file that `text` names, under any condition but `#if 0`.
+pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
+    let mut includes = Vec::new();
+    // How many `#if`s are open, counting from an `#if 0`.
+    let mut skipped = 0;
+    for line in lines(text) {
+        let (name, argument) = directive(&line.code).unwrap_or_default();
+        if skipped > 0 {
+            match name {
+                "if" | "ifdef" | "ifndef" => skipped += 1,
+                "else" | "elif" | "elifdef" | "elifndef" if skipped == 1 => skipped = 0,
+                "endif" => skipped -= 1,
+                _ => {}
+            }
+        }
+        if skipped > 0 {
+            continue;
+        }
+        if name == "if" && argument == "0" {
+            skipped = 1;
+        } else if INCLUDING_DIRECTIVES.contains(&name) {
+            includes.push(include(argument, line.number)?);
+        } else {
+            refuse_assembler_input(&line)?;
+            for operand in asked_for(argument) {
+                includes.push(include(operand, line.number)?);
+            }
+        }
+    }
+    Ok(includes)
+}
+
+/// The name and the rest of a line that starts with `#`, however that is spelled.
+fn directive(code: &str) -> Option<(&str, &str)> {
+    let code = code.trim_start();
+    let named = code.strip_prefix('#').or(code.strip_prefix("%:"))?.trim_start();
+    let (name, argument) = named.split_at(named.find(|c| !in_name(c)).unwrap_or(named.len()));
+    Some((name, argument.trim()))
+}
+
+/// What follows the parenthesis of each of the `ASKING_OPERATORS`.
+fn asked_for(code: &str) -> impl Iterator<Item = &str> {
+    let asks = |&(at, _): &(usize, &str)| ASKING_OPERATORS.contains(&last_name(code[..at].trim_end()));
+    code.match_indices('(').filter(asks).map(|(at, _)| code[at + 1..].trim_start())
+}
+
+fn include(operand: &str, line: usize) -> Result<Include, Refusal> {
+    for (form, open, close) in [(Form::Quoted, '"', '"'), (Form::Angled, '<', '>')] {
+        if let Some((path, _)) = operand.strip_prefix(open).and_then(|rest| rest.split_once(close)) {
+            return Ok(Include { line, form, path: path.into() });
+        }
+    }
+    Err(Refusal { line, why: "hackbuild cannot tell which file this is; name it in quotes or angle brackets".into() })
+}
+
+fn refuse_assembler_input(line: &Line) -> Result<(), Refusal> {
+    for directive in ASSEMBLER_DIRECTIVES {
+        if line.code.split(directive).skip(1).any(|after| after.trim_start().starts_with("\\\"")) {
+            let why = format!("`{directive}` reads a file that hackbuild cannot follow");
+            return Err(Refusal { line: line.number, why });
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn lines(text: &str) -> Vec<Line> {
+    let mut lines: Vec<Line> = Vec::new();
+    // What ends the comment or the raw string that is open.
+    let mut awaited: Option<String> = None;
+    for joined in joined_lines(text) {
+        if awaited.is_none() {
+            lines.push(Line { number: joined.number, code: String::new() });
+        }
+        let code = &mut lines.last_mut().expect("nothing is open on the first line").code;
+        let mut rest = joined.code.as_str();
+        while !rest.is_empty() {
+            if let Some(end) = &awaited {
+                let Some((_, after)) = rest.split_once(end) else { break };
+                rest = after;
+                awaited = None;
+            } else if rest.starts_with("//") {
+                break;
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                code.push(' ');
+                rest = comment;
+                awaited = Some("*/".into());
+            } else if let Some((delimiter, body)) = raw_string(code, rest) {
+                code.push(' ');
+                rest = body;
+                awaited = Some(format!("){delimiter}\""));
+            } else {
+                let (piece, after) = rest.split_at(piece_length(rest));
+                code.push_str(piece);
+                rest = after;
+            }
+        }
+    }
+    lines
+}
+
+/// A backslash at the end of a line joins the next to it, even inside a word or a comment.
+fn joined_lines(text: &str) -> Vec<Line> {
+    let mut lines: Vec<Line> = Vec::new();
+    let mut continues = false;
+    for (index, line) in hackbuild_formats::lines(text).enumerate() {
+        let before_backslash = line.trim_end().strip_suffix('\\');
+        let code = before_backslash.unwrap_or(line);
+        match lines.last_mut() {
+            Some(last) if continues => last.code.push_str(code),
+            _ => lines.push(Line { number: index + 1, code: code.into() }),
+        }
+        continues = before_backslash.is_some();
+    }
+    lines
+}
+
+/// The delimiter and what follows it, if a raw string starts between `before` and `rest`.
+fn raw_string<'a>(before: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
+    rest.strip_prefix('"').filter(|_| RAW_STRING_PREFIXES.contains(&last_name(before)))?.split_once('(')
+}
+
+/// The length of the literal that starts `text`, else of its first character. A literal ends with its line at the latest.
+fn piece_length(text: &str) -> usize {
+    let mut chars = text.char_indices();
+    let Some((_, quote @ ('"' | '\''))) = chars.next() else { return text.ceil_char_boundary(1) };
+    while let Some((at, c)) = chars.next() {
+        if c == quote {
+            return at + 1;
+        }
+        if c == '\\' {
+            chars.next();
+        }
+    }
+    text.len()
+}
+
+fn last_name(code: &str) -> &str {
+    &code[code.trim_end_matches(in_name).len()..]
+}
+
+fn in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}

@@ -1,0 +1,120 @@
+//! Hashes the files of a tool, and keeps the stamps that tell later whether the hashes still hold.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::search_path::SearchPath;
+use super::tool::ToolFile;
+use hackbuild_engine::sys::Stamp;
+
+/// Longer than any file clock's tick.
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
+
+/// Paths, each with its stamp or the fact that nothing was there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
+
+impl Stamps {
+    pub fn hold(&self) -> bool {
+        self.0.iter().all(|(path, stamp)| stamp_of(path) == *stamp)
+    }
+}
+
+/// Follows symbolic links, so pointing one elsewhere changes the stamp.
+fn stamp_of(path: &Path) -> Option<Stamp> {
+    Stamp::at(path).ok()
+}
+
+/// Waits out the clock tick of the last write, so that the stamp can be trusted by the very next run.
+fn settled_stamp(path: &Path) -> Option<Stamp> {
+    let deadline = SystemTime::now() + LONGEST_WAIT;
+    loop {
+        let moment = SystemTime::now();
+        let stamp = stamp_of(path)?;
+        // A stamp that would not settle by the deadline is from a clock that ran ahead; a write now gives another.
+        if stamp.is_settled(moment) || !stamp.is_settled(deadline) {
+            return Some(stamp);
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Waits out the clock tick in which `stamp` was made, unless it is from a clock that ran ahead.
+pub fn wait_until_settled(stamp: &Stamp) {
+    let deadline = SystemTime::now() + LONGEST_WAIT;
+    while !stamp.is_settled(SystemTime::now()) && stamp.is_settled(deadline) {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[derive(Default)]
+pub struct Inventory {
+    files: BTreeMap<String, ToolFile>,
+    stamps: BTreeMap<PathBuf, Option<Stamp>>,
+}
+
+impl Inventory {
+    /// Makes the result depend on `path` staying as it is, or staying absent. Returns whether it exists.
+    pub fn watch(&mut self, path: &Path) -> bool {
+        self.stamps.entry(path.into()).or_insert_with(|| settled_stamp(path)).is_some()
+    }
+
+    /// Adds a file. If the role is taken by other content, as with `#include_next`, it gets a number.
+    pub fn add(&mut self, role: &str, path: &Path) -> Result<()> {
+        self.watch(path);
+        let digest = blake3::Hasher::new().update_reader(fs_err::File::open(path)?)?.finalize().into();
+        let mut unique = role.to_owned();
+        for number in 2.. {
+            if self.files.get(&unique).is_none_or(|file| file.digest == digest) {
+                break;
+            }
+            unique = format!("{role}#{number}");
+        }
+        self.files.entry(unique.clone()).or_insert(ToolFile { role: unique, path: path.into(), digest });
+        Ok(())
+    }
+
+    pub fn add_if_present(&mut self, role: &str, path: &Path) -> Result<()> {
+        if self.watch(path) { self.add(role, path) } else { Ok(()) }
+    }
+
+    /// Adds the program that `name` finds, if any, and watches the places where another would hide it.
+    pub fn add_program(&mut self, role: &str, name: &Path, path: &SearchPath) -> Result<()> {
+        let found = path.find(name);
+        for candidate in path.0.iter().map(|folder| folder.join(name)) {
+            self.watch(&candidate);
+            if found.as_ref() == Some(&candidate) {
+                break;
+            }
+        }
+        found.map_or(Ok(()), |program| self.add(role, &program))
+    }
+
+    /// Adds every file below `folder` as `ROLE/relative/path`. The folders are watched for new files.
+    pub fn add_folder(&mut self, role: &str, folder: &Path) -> Result<()> {
+        self.watch(folder);
+        for entry in WalkDir::new(folder).follow_links(true) {
+            let entry = entry?;
+            if entry.file_type().is_dir() {
+                self.watch(entry.path());
+            } else {
+                self.add(&role_below(role, entry.path().strip_prefix(folder)?), entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> (Vec<ToolFile>, Stamps) {
+        (self.files.into_values().collect(), Stamps(self.stamps.into_iter().collect()))
+    }
+}
+
+pub fn role_below(role: &str, relative: &Path) -> String {
+    relative.iter().fold(role.to_owned(), |role, part| format!("{role}/{}", part.display()))
+}

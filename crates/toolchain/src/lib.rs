@@ -1,0 +1,85 @@
+//! Installs and identifies Sail, z3 and the C compiler.
+//! With everything installed and probed, resolving costs two small reads and a `stat` per file.
+
+mod advice;
+mod archive;
+mod compiler;
+mod debian;
+mod environment;
+pub mod includes;
+mod install;
+mod install_folder;
+mod inventory;
+mod layout;
+mod probe_cache;
+mod process;
+mod programs;
+mod progress;
+mod sail;
+mod search_path;
+mod source;
+mod status;
+#[cfg(test)]
+mod tests;
+mod tool;
+
+use anyhow::{Context, Result};
+
+pub use compiler::Compiler;
+pub use environment::Environment;
+pub use install_folder::{Fingerprint, InstallFolder, Scan};
+pub use programs::Programs;
+pub use progress::Progress;
+pub use sail::Sail;
+pub use status::{Status, show};
+pub use tool::Tool;
+
+use inventory::Stamps;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot install Sail")]
+pub struct NotInstalled;
+
+/// The tools of a build, ready to run.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub sail: Sail,
+    pub cc: Compiler,
+    environment: Environment,
+    choices: (sail::Choice, compiler::Choice),
+    stamps: [Stamps; 2],
+}
+
+impl Toolchain {
+    /// Finds the tools, installing Sail and z3 on first use.
+    pub fn resolve(environment: &Environment, progress: &dyn Progress) -> Result<Self> {
+        // First, so that nobody sits through a download only to hear that there is no compiler.
+        let cc_choice = compiler::Choice::new(environment)?;
+        let sail_choice = match sail::Choice::new(environment) {
+            Some(choice) => choice,
+            None => sail::Choice::installed(environment, install::sail(environment, progress).context(NotInstalled)?),
+        };
+        let (sail, sail_stamps) = match sail_choice.identify(progress) {
+            Err(error) if error.is::<sail::NoZ3>() => {
+                install::z3(environment, progress)?;
+                sail_choice.identify(progress)
+            }
+            outcome => outcome,
+        }?;
+        let (cc, cc_stamps) = cc_choice.identify(&environment.home, &sail, progress)?;
+        let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
+        Ok(Self { sail, cc, environment: environment.clone(), choices, stamps })
+    }
+
+    /// Whether resolving would need no download of Sail.
+    pub fn is_installed(environment: &Environment) -> bool {
+        sail::Choice::new(environment).is_some()
+    }
+
+    /// Whether resolving again would give the same tools. Reads no file and starts no process.
+    pub fn is_current(&self) -> bool {
+        self.stamps.iter().all(Stamps::hold)
+            && sail::Choice::new(&self.environment).is_some_and(|choice| choice == self.choices.0)
+            && compiler::Choice::new(&self.environment).is_ok_and(|choice| choice == self.choices.1)
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs the children of probes and installs, and turns every way in which one can fail into an error.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, PipeReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use humantime::format_duration;
+
+use super::progress::Progress;
+use hackbuild_engine::sys::{self, End, Limits};
+
+/// For work that needs no network, and takes seconds at most.
+pub const LOCAL_TIMEOUT: Duration = Duration::from_mins(5);
+pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(30);
+const MOST_OUTPUT: usize = 16 << 20;
+
+/// How to start a tool that is not identified yet.
+pub struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+impl Launch {
+    pub fn run(&self, folder: &Path, args: &[impl AsRef<OsStr>], progress: &dyn Progress) -> Result<Printed> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).args(args).env_clear().envs(self.env.iter().cloned()).current_dir(folder);
+        run(&mut command, LOCAL_TIMEOUT, progress)
+    }
+}
+
+pub struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Printed {
+    pub fn first_line(&self) -> &str {
+        self.stdout.lines().next().unwrap_or_default().trim()
+    }
+}
+
+/// Fails, with what the child printed, unless it succeeds.
+pub fn run(command: &mut Command, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
+    run_into(command, Stdio::piped(), timeout, progress)
+}
+
+/// As [`run`], with `read` taking the standard output as it comes.
+pub fn stream(
+    mut command: Command,
+    progress: &dyn Progress,
+    read: impl FnOnce(PipeReader) -> Result<()>,
+) -> Result<()> {
+    let (reader, writer) = io::pipe()?;
+    std::thread::scope(|scope| {
+        // The thread owns the command, which holds the pipe open until it is dropped.
+        let child = scope.spawn(move || run_into(&mut command, writer.into(), LOCAL_TIMEOUT, progress));
+        let was_read = read(reader);
+        let finished = child.join().expect("running a child does not panic");
+        // Either failure brings about the other, so neither can be left out.
+        match (was_read, finished) {
+            (Err(reading), Err(running)) => Err(running.context(format!("{reading:#}"))),
+            (was_read, finished) => was_read.and(finished.map(drop)),
+        }
+    })
+}
+
+fn run_into(command: &mut Command, stdout: Stdio, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
+    let limits = Limits { awaits_go: false, most_output: MOST_OUTPUT, timeout };
+    let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| progress.is_interrupted())
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    progress.process_started();
+    let [stdout, stderr] = [finished.stdout, finished.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let failure = match finished.end {
+        End::Exited(0) => return Ok(Printed { stdout, stderr }),
+        End::Exited(status) => format!("failed (exit status: {status})"),
+        End::Signalled(signal) => format!("was killed by {signal}"),
+        End::Flooded => format!("wrote more than the limit of {} MiB of output", MOST_OUTPUT >> 20),
+        End::TimedOut => format!("did not end within {}", format_duration(timeout)),
+        End::Stopped => "was interrupted".to_owned(),
+    };
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+    bail!("`{line}` {failure}{}", hackbuild_engine::text::last_lines(&stderr))
+}
