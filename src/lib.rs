@@ -7,6 +7,7 @@ pub mod round;
 mod build;
 mod cli;
 mod debug;
+mod embedded;
 mod follow;
 mod grade;
 mod lsp;

@@ -113,7 +113,10 @@ impl Request {
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
         let selection = Selection::new(self.targets.clone(), self.profiles.clone());
-        let plan = plan(&Snapshot::read(&here, &selection, &self.unsaved).map_err(refused)?, &self.options());
+        let plan = plan(
+            &Snapshot::read(&here, &selection, crate::embedded::SAIL, &self.unsaved).map_err(refused)?,
+            &self.options(),
+        );
 
         let (sender, events) = channel();
         std::thread::scope(|scope| {

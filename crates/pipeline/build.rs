@@ -1,5 +1,4 @@
-//! Compiles the built-in runners, and hashes hackbuild's own source, so that the stages written in Rust get new keys
-//! whenever their code changes.
+//! Compiles the built-in runners, and tells the root package's build script what it needs for the cache's identity.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -7,62 +6,24 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
-    let mut code = blake3::Hasher::new();
-    for root in [
-        "../engine/src",
-        "../formats/src",
-        "../toolchain/src",
-        "../project/src",
-        "src",
-        "runner",
-        "../../src",
-        "../../sail",
-        "../../Cargo.lock",
-    ] {
-        println!("cargo::rerun-if-changed={root}");
-        for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                code.update(blake3::hash(entry.path().as_os_str().as_encoded_bytes()).as_bytes());
-                code.update(blake3::hash(&fs::read(entry.path())?).as_bytes());
-            }
-        }
-    }
+    println!("cargo::rerun-if-changed=runner");
+    println!("cargo::metadata=folder={}", std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets this variable"));
+    let mut executables = blake3::Hasher::new();
     let mut runners = String::new();
     for entry in walkdir::WalkDir::new("runner").sort_by_file_name() {
         let entry = entry?;
         let Some(profile) = entry.file_name().to_str().and_then(|name| name.strip_suffix(".c")) else { continue };
         let (executable, sources) =
             (compile_runner(profile)?, fs::read_to_string(entry.path().with_extension("digest"))?);
-        code.update(blake3::hash(&fs::read(&executable)?).as_bytes());
+        executables.update(blake3::hash(&fs::read(&executable)?).as_bytes());
         let sources = sources.trim();
+        executables.update(sources.as_bytes());
         runners += &format!(
             "Runner {{ profile: {profile:?}, executable: include_bytes!({executable:?}), sources: {sources:?} }},"
         );
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("runners.rs"), format!("[{runners}]"))?;
-    println!("cargo::rustc-env=HACKBUILD_CODE={}", code.finalize());
-
-    // The rules for what may be cached. Any other change to hackbuild leaves the tools' results valid.
-    let mut rules = blake3::Hasher::new();
-    for root in [
-        "src/stages/purity.rs",
-        "src/exec/local.rs",
-        "src/exec/local",
-        "src/exec/forks.rs",
-        "src/exec/frontend.rs",
-        "../engine/src/sys/os_folders.rs",
-        "../engine/src/sys/sandbox",
-        "../formats/src/record.rs",
-    ] {
-        for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                rules.update(blake3::hash(&fs::read(entry.path())?).as_bytes());
-            }
-        }
-    }
-    println!("cargo::rustc-env=HACKBUILD_PURITY={}", rules.finalize());
+    println!("cargo::metadata=runners={}", executables.finalize());
     Ok(())
 }
 
@@ -84,7 +45,7 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
         command.arg("-static");
     }
 
-    // This script runs after any edit, and compiling takes seconds.
+    // Compiling takes seconds, so a runner whose sources are unchanged is kept.
     let mut recipe = format!("{command:?}");
     for file in [&source, "runner/runtime.h", "runner/forking.h", "runner/step.h"] {
         recipe += &fs::read_to_string(file)?;

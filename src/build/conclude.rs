@@ -1,21 +1,19 @@
 //! How a round comes by a test's verdict: from its record, or from its root's result, which is then recorded.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::deliver::Delivered;
-use super::evaluate::{Evaluated, Trace, Workers, judgement_of, trace_of};
 use super::records::{Recalled, Records, Remembered};
 use super::round::TestJob;
+use super::workers::{Completed, Trace, Workers, judgement_of};
 use super::{Delivery, Round, Views};
-use crate::plan::{Node, has_frontend, remarks};
 use crate::report::Event;
-use hackbuild_engine::graph::Status;
+use hackbuild_engine::graph::{Priority, Status};
 use hackbuild_engine::store::Record;
 use hackbuild_engine::sys::Sandbox;
-use hackbuild_pipeline::stages::Stage;
+use hackbuild_pipeline::{Artifact, PlannedTest, Tested};
 use hackbuild_project::verdict::{Engine, Judgement, Verdict};
 use hackbuild_toolchain::Progress;
 
@@ -30,9 +28,9 @@ impl Round<'_> {
             return open;
         }
         let (dirty, updated) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
-        workers.for_each(&self.plan.batches(&open).collect::<Vec<_>>(), &self.tally.cancel, |batch| {
-            for (&position, root) in batch.iter().zip(self.plan.roots(batch)) {
-                match self.recall_one(position, &root, records) {
+        workers.engine.for_each(&self.plan.batches(&open).collect::<Vec<_>>(), &self.tally.cancel, |batch| {
+            for (&position, test) in batch.iter().zip(self.plan.load_batch(batch)) {
+                match self.recall_one(position, &test, records) {
                     Some(Recalled { record, is_updated: true }) => updated.lock().push((position, record)),
                     Some(_) => {}
                     None => dirty.lock().push(position),
@@ -45,18 +43,19 @@ impl Round<'_> {
         dirty
     }
 
-    fn recall_one(&self, position: usize, root: &Node, records: &Records) -> Option<Recalled> {
+    fn recall_one(&self, position: usize, planned: &PlannedTest, records: &Records) -> Option<Recalled> {
         let started = Instant::now();
-        let recalled = records.recall_test(position, root, &self.publisher)?;
+        let recalled = records.recall_test(position, planned.root.node(), &self.publisher)?;
         let Record { nodes, content: Remembered { judgement, .. }, .. } = &recalled.record;
         if self.dispute(position, judgement).is_some() {
             return None;
         }
-        let (test, status) = (root.owner.name(), Status::Cached);
+        let (test, status) = (planned.name(), Status::Cached);
         let nodes =
             nodes.iter().map(|(stage, key)| Event::Node { test, student: None, stage, status, key: *key, ms: 0.0 });
         self.tally.emit(&nodes.collect::<Vec<_>>());
-        self.note_left_out_files(root);
+        self.note_left_out_files(planned);
+        let judgement = &with_remarks(judgement.clone(), planned);
         self.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
         Some(recalled)
     }
@@ -67,33 +66,42 @@ impl Round<'_> {
     }
 
     /// Delivers what a test made, reports its verdict, and notes it for the verdict cache.
-    pub(super) fn conclude(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
+    pub(super) fn conclude(
+        &mut self,
+        workers: &Workers,
+        job: &TestJob,
+        result: &Completed<Tested>,
+    ) -> anyhow::Result<()> {
         let Some(judgement) = judgement_of(result) else { return Ok(()) };
-        let judgement = Judgement { remarks: remarks(&job.root).into(), ..judgement };
+        let judgement = with_remarks(judgement, &job.test);
         let (position, engine) = (job.position, self.plan.roster[job.position].1);
         self.concluded.insert(position);
-        self.note_left_out_files(&job.root);
+        self.note_left_out_files(&job.test);
         if let Some(lost) = self.dispute(position, &judgement) {
             self.report(position, &lost, engine, result);
             return Ok(());
         }
         // Published first, so that whoever reads the verdict finds the files.
-        let (test, trace) = (job.root.owner.name(), trace_of(result));
+        let (test, trace) = (job.test.name(), &result.trace);
         let mut delivered = Delivered::default();
-        trace.kept.iter().for_each(|closure| self.publish(test, closure, &mut delivered));
-        self.view(workers, job, result)?;
-        if let Ok(done) = result {
-            self.deliver(job, &done.value, &mut delivered)?;
+        for artifact in trace.artifacts() {
+            if let Artifact::Generated(closure) = artifact {
+                self.publish(test, closure, &mut delivered);
+            }
+        }
+        self.view(workers, job, result);
+        if let Ok(tested) = &result.result {
+            self.deliver(job, tested, &mut delivered)?;
         }
         // Without a sandbox the frontend has run again, even if the nodes after it were cached.
-        let is_reused = trace.is_reused && (!has_frontend(&job.root) || Sandbox::is_available());
+        let is_reused = trace.is_reused && (!job.test.root.needs().frontend || Sandbox::is_available());
         self.decide(position, &judgement, engine, is_reused, time_taken(trace));
         self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());
-        let is_draft = job.is_urgent && self.session.settings.sees_drafts();
+        let is_draft = job.priority == Priority::Urgent && self.session.settings.sees_drafts();
         if trace.is_pure && !is_draft && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
             let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key)).collect();
             let content = Remembered { judgement, receipts: delivered.receipts };
-            self.new_records.push((position, Record { key: workers.evaluator.record_key(&job.root), nodes, content }));
+            self.new_records.push((position, Record { key: workers.record_key(job.test.root.node()), nodes, content }));
         }
         Ok(())
     }
@@ -108,27 +116,21 @@ impl Round<'_> {
         (runner != driver).then(|| Judgement::new(Verdict::Lost, &text))
     }
 
-    pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Evaluated) {
-        let trace = trace_of(result);
+    pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Completed<Tested>) {
+        let trace = &result.trace;
         self.decide(position, judgement, engine, trace.is_reused, time_taken(trace));
     }
 
-    /// Says once in each round which files a frontend on the way to `node` was not given. A student's tool has such
-    /// notes in its failures instead.
-    fn note_left_out_files(&self, node: &Node) {
-        if self.plan.snapshot.project.frontends().is_empty() {
-            return;
-        }
-        if let Stage::FrontendFiles(frontend) = &node.stage
-            && frontend.handed_in.is_none()
-            && self.session.noted_frontends.lock().insert(frontend.name.clone())
-            && let Some(note) = frontend.left_out.unlisted_note(&frontend.name)
-        {
-            self.tally.note(&note);
-        }
-        for input in &node.inputs {
-            if matches!(input.stage, Stage::FrontendFiles(_)) || has_frontend(input) {
-                self.note_left_out_files(input);
+    /// Says once in each round which files a frontend of `test` was not given. A frontend that is not the project's own has
+    /// such notes in its failures instead.
+    fn note_left_out_files(&self, test: &PlannedTest) {
+        let Some(spec) = test.spec.as_ref().filter(|_| test.root.needs().frontend) else { return };
+        for frontend in spec.frontends() {
+            if frontend.handed_in.is_none()
+                && self.session.noted_frontends.lock().insert(frontend.name.clone())
+                && let Some(note) = frontend.left_out.unlisted_note(&frontend.name)
+            {
+                self.tally.note(&note);
             }
         }
     }
@@ -162,4 +164,11 @@ impl Round<'_> {
 
 fn time_taken(trace: &Trace) -> Duration {
     trace.nodes.iter().map(|node| node.elapsed).sum()
+}
+
+/// Adds the remarks on how the test's program was chosen. They are in no key, so a recorded verdict gets them afresh too.
+fn with_remarks(judgement: Judgement, test: &PlannedTest) -> Judgement {
+    let programs = test.spec.iter().flat_map(|spec| spec.programs());
+    let remarks = programs.map(|program| &program.remarks).find(|remarks| !remarks.is_empty());
+    Judgement { remarks: remarks.cloned().unwrap_or_default(), ..judgement }
 }

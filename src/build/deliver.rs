@@ -6,8 +6,8 @@ use super::round::TestJob;
 use super::{Delivery, Round};
 use crate::plan::Goal;
 use crate::report::Event;
+use hackbuild_pipeline::Tested;
 use hackbuild_pipeline::publish::{BUILD, Closure, Receipt};
-use hackbuild_pipeline::stages::Product;
 
 #[derive(Default)]
 pub(super) struct Delivered {
@@ -18,11 +18,10 @@ pub(super) struct Delivered {
 }
 
 impl Round<'_> {
-    pub(super) fn deliver(&self, job: &TestJob, result: &Product, delivered: &mut Delivered) -> anyhow::Result<()> {
-        let Some(tested) = result.tested() else { return Ok(()) };
+    pub(super) fn deliver(&self, job: &TestJob, tested: &Tested, delivered: &mut Delivered) -> anyhow::Result<()> {
         let delivery = &self.session.settings.delivery;
         if matches!(delivery, Delivery::Show) && !tested.output.is_empty() {
-            self.tally.emit(&[Event::Output { test: job.root.owner.name(), text: &tested.output }]);
+            self.tally.emit(&[Event::Output { test: job.test.name(), text: &tested.output }]);
         }
         let Some(closure) = &tested.closure else { return Ok(()) };
         let image = &closure.files[0];
@@ -36,7 +35,7 @@ impl Round<'_> {
             _ => {
                 // A whole closure with this very image is worth more than the image alone.
                 if !is_image_alone || !self.publisher.has(&closure.folder, image) {
-                    self.publish(job.root.owner.name(), closure, delivered);
+                    self.publish(job.test.name(), closure, delivered);
                 }
                 format!("{BUILD}/{}/{}", closure.folder, image.name)
             }

@@ -7,15 +7,14 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::Session;
-use super::evaluate::{RoundContext, judgement_of};
-use super::node_cache::{Evaluation, Mode};
 use super::records::Records;
 use super::session::{Tools, with_advice};
-use crate::plan::{Node, Plan};
+use super::workers::{RoundContext, judgement_of};
+use crate::plan::Plan;
 use crate::report::Tally;
-use hackbuild_engine::graph::{Id, Key, Status};
+use hackbuild_engine::graph::{CacheMode, Evaluation, Id, Key, Priority, Status};
+use hackbuild_pipeline::Node;
 use hackbuild_pipeline::publish::Publisher;
-use hackbuild_pipeline::stages::Stage;
 use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -84,24 +83,29 @@ impl Session {
         let observer = move |node: &Node, found: &Evaluation, _| drop(seen.lock().insert(node.id, found.clone()));
         let tally = Tally::uncounted(self.reporter.clone()).into();
         let wanted = if plan.may_need_tools() { Tools::AsKnown } else { Tools::None };
-        let workers = match self.workers(plan, &RoundContext::new(tally, &self.store, Mode::Dry, observer), wanted)? {
-            (workers, None) => workers,
-            (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
-        };
-        let records = &Records::open(&self.store, plan, &workers);
+        let workers =
+            match self.workers(plan, &RoundContext::new(tally, self.node_cache(CacheMode::Dry), observer), wanted)? {
+                (workers, None) => workers,
+                (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
+            };
+        let records = &Records::open(self, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);
         let (found, positions, earlier) = Default::default();
         let mut lister = Lister { session: self, records, evaluations: &evaluations, found, positions, earlier };
 
         for position in 0..plan.roster.len() {
-            let root = plan.roots(&[position]).remove(0);
-            let remembered = records.recall_test(position, &root, &publisher);
+            let test = plan.load(position);
+            let root = test.root.node();
+            let remembered = records.recall_test(position, root, &publisher);
             let is_remembered = remembered.is_some();
             let judgement = remembered.map(|recalled| recalled.record.content.judgement).or_else(|| {
+                // Holding every node lets each be evaluated even after another input of its dependent has stopped.
+                let _every_node = workers.engine.hold(all_ids(root));
                 let (sender, result) = mpsc::channel();
                 let recall = |node: &Node| records.recall_shared(node);
-                workers.request(&root, false, &recall, move |result| drop(sender.send(result)));
-                workers.wait_until_idle();
+                let listener = move |completed| drop(sender.send(completed));
+                let _request = workers.engine.request(&test.root, &workers.client, Priority::Normal, &recall, listener);
+                workers.engine.wait_until_idle();
                 judgement_of(&result.recv().ok()?)
             });
             let early = judgement.filter(|early| !matches!(early.verdict, Verdict::Pass | Verdict::Fail));
@@ -111,10 +115,16 @@ impl Session {
             let stops = early.map(|early| format!("{}: {}", early.verdict.name(), early.message));
             lister.found.tests.push((root.owner.name().into(), stops));
             lister.earlier = records.earlier_of_test(position).into_iter();
-            lister.list(&root, is_remembered);
+            lister.list(root, is_remembered);
         }
         Ok(lister.found)
     }
+}
+
+fn all_ids(node: &Node) -> Vec<Id> {
+    let mut ids: Vec<_> = node.inputs.iter().flat_map(|input| all_ids(input)).collect();
+    ids.push(node.id);
+    ids
 }
 
 impl Lister<'_> {
@@ -142,7 +152,7 @@ impl Lister<'_> {
             reasons: Vec::new(),
             is_shared,
             inputs,
-            sources: node.stage.sources().into_iter().map(|(_, shown)| shown).collect(),
+            sources: node.stage.sources().into_iter().map(|source| source.shown).collect(),
         };
         match self.evaluations.lock().get(&node.id) {
             _ if node.stage.name().is_none() => planned.state = NodeState::Input,
@@ -170,8 +180,14 @@ impl Lister<'_> {
         let Some(before) = earlier.and_then(|key| self.session.store.description(key)) else {
             return vec!["the cache has no earlier build of it in this project".into()];
         };
-        let names: HashMap<_, _> =
-            node.inputs.iter().map(|input| &input.stage).chain([&node.stage]).flat_map(Stage::sources).collect();
+        let names: HashMap<_, _> = node
+            .inputs
+            .iter()
+            .map(|input| &input.stage)
+            .chain([&node.stage])
+            .flat_map(|stage| stage.sources())
+            .map(|source| (source.in_key, source.shown))
+            .collect();
         evaluation.description.changes_since(&before, |name| names.get(name).map_or(name, String::as_str).into())
     }
 }

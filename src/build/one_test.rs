@@ -1,74 +1,60 @@
 //! One test outside any round, for an editor or a debugger. Nothing is counted, published or remembered as a verdict.
 
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
 use anyhow::Context;
-
-use super::Session;
-use super::cause::explained;
-use super::evaluate::{Evaluated, RoundContext, Workers, judgement_of};
-use super::node_cache::Mode;
-use super::session::Tools;
-use crate::plan::{Node, Plan};
-use crate::report::Tally;
+use hackbuild_engine::graph::CacheMode;
 use hackbuild_pipeline::exec::Conversation;
-use hackbuild_pipeline::stages::{Launch, Product};
+use hackbuild_pipeline::{FinishedTest, Handle, Launch};
 use hackbuild_project::verdict::Judgement;
 
-/// Plans the nodes that read a test's result.
-pub type Readers<'a> = &'a dyn Fn(&Node, &Arc<Product>) -> Vec<Arc<Node>>;
+use super::Session;
+use super::session::Tools;
+use super::workers::{RoundContext, Workers, judgement_of, with_cause};
+use crate::plan::Plan;
+use crate::report::Tally;
 
 impl Session {
-    /// The runner's verdict on the test at `position`, and what each of the `readers` gives.
-    pub fn look_at(
+    /// Returns the runner's verdict on the test at `position`, and the output of each node that `plan_replays` plans from
+    /// the test's result. There are no such outputs if no program ran.
+    pub fn replay<T: Send + Sync + 'static>(
         &self,
         plan: &Plan,
         position: usize,
-        readers: Readers,
-    ) -> anyhow::Result<(Judgement, Vec<Arc<Product>>)> {
+        plan_replays: impl FnOnce(&FinishedTest) -> Vec<Handle<T>>,
+    ) -> anyhow::Result<(Judgement, Vec<Arc<T>>)> {
         let tally = Tally::uncounted(self.reporter.clone()).into();
-        let context = RoundContext::new(tally, &self.store, Mode::Cached, |_, _, _| {});
+        let context = RoundContext::new(tally, self.node_cache(CacheMode::Normal), |_, _, _| {});
         let wanted = if plan.compiles_runner() { Tools::Current } else { Tools::None };
-        let workers = match self.workers(plan, &context, wanted)? {
+        let Workers { engine, client } = match self.workers(plan, &context, wanted)? {
             (workers, None) => workers,
             (_, Some(lack)) => return Err(lack),
         };
-        let root = plan.on_runner(position).context("a conformance test runs no program")?;
-        let result = evaluate(&workers, &root)?;
-        let cause = result.as_ref().ok().and_then(|done| plan.cause(position, &root, &done.value));
-        let result = match (result, cause) {
-            (Ok(failure), Some(cause)) => explained(failure, evaluate(&workers, &cause)?),
-            (result, _) => result,
-        };
-        let judgement = judgement_of(&result).context("it was cancelled")?;
-        let Ok(done) = result else { return Ok((judgement, Vec::new())) };
-        let mut products = Vec::new();
-        for node in readers(&root, &done.value) {
-            match evaluate(&workers, &node)? {
-                Ok(done) => products.push(done.value),
-                Err(stopped) => anyhow::bail!(stopped.value.judgement().map(|why| why.message).unwrap_or_default()),
+        let test = plan.on_runner(position).context("a conformance test runs no program")?;
+        let mut completed = engine.evaluate(&test.root, &client);
+        let finished = completed.result.as_ref().ok().and_then(|tested| FinishedTest::new(&test, tested));
+        if let Some(cause) = finished.as_ref().and_then(|finished| plan.planner.cause(finished)) {
+            completed = with_cause(completed, engine.evaluate(&cause, &client));
+        }
+        let judgement = judgement_of(&completed).context("it was cancelled")?;
+        let mut outputs = Vec::new();
+        for handle in finished.as_ref().map(plan_replays).unwrap_or_default() {
+            match engine.evaluate(&handle, &client).result {
+                Ok(output) => outputs.push(output),
+                Err(stopped) => anyhow::bail!(stopped.judgement().map(|why| why.message).unwrap_or_default()),
             }
         }
-        Ok((judgement, products))
+        Ok((judgement, outputs))
     }
 
-    /// The verdict, and how to start the run again if there was one.
+    /// Returns the verdict, and how to start the run again if a program ran.
     pub fn launch(&self, plan: &Plan, position: usize) -> anyhow::Result<(Judgement, Option<Launch>)> {
-        let (judgement, products) =
-            self.look_at(plan, position, &|root, result| Vec::from_iter(plan.launch(position, root, result)))?;
-        let launch =
-            |product: &Arc<Product>| if let Product::Launch(launch) = &**product { Some(launch.clone()) } else { None };
-        Ok((judgement, products.first().and_then(launch)))
+        let (judgement, mut launches) = self.replay(plan, position, |test| vec![plan.planner.launch(test)])?;
+        Ok((judgement, launches.pop().map(Arc::unwrap_or_clone)))
     }
 
     pub fn start(&self, launch: &Launch) -> io::Result<Conversation> {
         Conversation::start(&self.store.scratch, &launch.runner, &launch.input)
     }
-}
-
-fn evaluate(workers: &Arc<Workers>, node: &Arc<Node>) -> anyhow::Result<Evaluated> {
-    let (sender, result) = mpsc::channel();
-    workers.request(node, false, &|_| None, move |result| drop(sender.send(result)));
-    result.recv().context("it was cancelled")
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluate::{Trace, Traced, Value, Workers};
-use crate::plan::{Goal, Node, Plan};
+use super::workers::Workers;
+use super::{Delivery, Session};
+use crate::plan::{Goal, Plan};
 use hackbuild_engine::digest::Digest;
-use hackbuild_engine::graph::{Key, Outcome};
+use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
 use hackbuild_engine::store::{Record, Store, VerdictCache};
+use hackbuild_pipeline::Node;
 use hackbuild_pipeline::publish::{Publisher, Receipt};
-use hackbuild_pipeline::stages::Product;
 use hackbuild_project::verdict::Judgement;
 
 #[derive(Serialize, Deserialize)]
@@ -30,11 +31,14 @@ pub struct Records<'a> {
     store: &'a Store,
     plan: &'a Plan,
     workers: &'a Workers,
+    publishes: bool,
 }
 
 impl<'a> Records<'a> {
-    pub fn open(store: &'a Store, plan: &'a Plan, workers: &'a Workers) -> Self {
-        Self { cache: store.verdict_cache(&plan.snapshot.project.root), store, plan, workers }
+    pub fn open(session: &'a Session, plan: &'a Plan, workers: &'a Workers) -> Self {
+        let store = &*session.store;
+        let publishes = !matches!(session.settings.delivery, Delivery::Nothing);
+        Self { cache: store.verdict_cache(&plan.snapshot.project.root), store, plan, workers, publishes }
     }
 
     fn name_of_test(&self, position: usize) -> String {
@@ -42,14 +46,14 @@ impl<'a> Records<'a> {
         match self.plan.options.goal {
             Goal::Check(_) => format!("Check {test}"),
             // Such a record has no receipts, and would keep a later build from publishing.
-            _ if !self.workers.evaluator.publishes => format!("Unpublished {test}"),
+            _ if !self.publishes => format!("Unpublished {test}"),
             _ => format!("{engine:?} {test}"),
         }
     }
 
     /// The test's record, if `root` is as it was, and so is all that the test published.
     pub fn recall_test(&self, position: usize, root: &Node, publisher: &Publisher) -> Option<Recalled> {
-        let key = self.workers.evaluator.record_key(root);
+        let key = self.workers.record_key(root);
         let mut record = self.cache.get::<Remembered>(&self.name_of_test(position), key)?;
         let mut is_updated = false;
         for receipt in &mut record.content.receipts {
@@ -64,32 +68,29 @@ impl<'a> Records<'a> {
         self.cache.put(self.name_of_test(position), record);
     }
 
-    /// A shared node's product, without a look at the index or at what it rests on.
-    pub fn recall_shared(&self, node: &Node) -> Option<Value> {
-        let key = self.workers.evaluator.record_key(node);
+    /// Returns the files of a shared node, without consulting the index or the node's inputs.
+    pub fn recall_shared(&self, node: &Node) -> Option<RecalledFiles> {
+        let key = self.workers.record_key(node);
         let record = self.cache.get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
         let outputs = self.store.read_blobs(record.content).ok()?;
-        let key = record.nodes.first().map(|(_, key)| *key);
-        let trace = Trace { is_pure: true, is_reused: true, key, ..Trace::default() };
-        Some(Traced { value: Product::Files(Outcome { status: 0, outputs }).into(), trace })
+        let (_, key) = record.nodes.first()?;
+        Some(RecalledFiles { key: *key, files: Outcome { status: 0, outputs } })
     }
 
     pub fn has_shared(&self, node: &Node) -> bool {
-        let key = self.workers.evaluator.record_key(node);
+        let key = self.workers.record_key(node);
         name_of_shared(node).is_some_and(|name| self.cache.get::<()>(&name, key).is_some())
     }
 
     /// Those that were not needed count as used too, or they would be evicted from under a project that is in use.
     pub fn remember_shared(&mut self) {
-        for node in self.plan.shared() {
+        for node in self.plan.planner.shared_nodes() {
             let Some((name, stage)) = name_of_shared(node).zip(node.stage.name()) else { continue };
             self.cache.keep(&name);
-            if let Some(Ok(Traced { value, trace })) = self.workers.result(node.id)
-                && let (Product::Files(files), Trace { is_pure: true, key: Some(key), .. }) = (&*value, trace)
-            {
+            if let Some(RecalledFiles { key, files }) = self.workers.engine.saved_files(node) {
                 let content: BTreeMap<_, _> = files.outputs.iter().map(|(name, blob)| (name, blob.digest())).collect();
                 let nodes = vec![(stage.into(), key)];
-                self.cache.put(name, &Record { key: self.workers.evaluator.record_key(node), nodes, content });
+                self.cache.put(name, &Record { key: self.workers.record_key(node), nodes, content });
             }
         }
     }

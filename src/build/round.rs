@@ -5,17 +5,16 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::Session;
-use super::cause::explained;
-use super::evaluate::{Evaluated, RoundContext, Value, Workers, judgement_of};
-use super::node_cache::{Evaluation, Mode};
 use super::records::{Records, Remembered};
 use super::session::{Tools, with_advice};
-use crate::plan::{Node, Plan, has_frontend};
+use super::workers::{Completed, Request, RoundContext, Workers, judgement_of, with_cause};
+use crate::plan::Plan;
 use crate::report::{Event, Summary, Tally};
+use hackbuild_engine::graph::{CacheMode, Evaluation, Priority, RecalledFiles};
 use hackbuild_engine::store::Record;
 use hackbuild_pipeline::exec::remote::Remote;
 use hackbuild_pipeline::publish::Publisher;
-use hackbuild_pipeline::stages::{Branches, Coverage};
+use hackbuild_pipeline::{Branches, Coverage, FinishedTest, Handle, Node, PlannedTest, Tested};
 use hackbuild_project::verdict::{Engine, Judgement};
 
 /// This many of the runner's first verdicts are urgent: they take the spare worker and skip the cache. For the rest of
@@ -23,13 +22,20 @@ use hackbuild_project::verdict::{Engine, Judgement};
 const URGENT_TESTS: usize = 8;
 
 /// How long a round that has been stopped can take to notice.
-const TICK: Duration = Duration::from_millis(5);
+pub(super) const TICK: Duration = Duration::from_millis(5);
 
-/// A root to evaluate for the test at `position`.
+/// A test to evaluate, with its position in the plan.
 pub(super) struct TestJob {
     pub position: usize,
-    pub root: Arc<Node>,
-    pub is_urgent: bool,
+    pub test: PlannedTest,
+    pub priority: Priority,
+}
+
+struct InFlight {
+    job: TestJob,
+    /// The test's own result, if the request is for the node that finds the cause of that failure.
+    failure: Option<Completed<Tested>>,
+    _request: Request,
 }
 
 pub struct Round<'a> {
@@ -52,13 +58,13 @@ impl<'a> Round<'a> {
     pub fn new(session: &'a Session, plan: &'a Plan, tally: &'a Arc<Tally>) -> Self {
         let audience = tally.clone();
         let observer = move |node: &Node, found: &Evaluation, took| report_node(&audience, node, found, took);
-        let mode = if session.settings.force { Mode::Forced } else { Mode::Cached };
+        let mode = if session.settings.force { CacheMode::Forced } else { CacheMode::Normal };
         Self {
             session,
             plan,
             tally,
             publisher: Publisher::new(&plan.snapshot.project.root),
-            context: RoundContext::new(tally.clone(), &session.store, mode, observer),
+            context: RoundContext::new(tally.clone(), session.node_cache(mode), observer),
             provisional: HashMap::new(),
             concluded: HashSet::new(),
             new_records: Vec::new(),
@@ -96,15 +102,14 @@ impl<'a> Round<'a> {
         let plan = self.plan;
         let wanted = if plan.compiles_runner() { Tools::AsKnown } else { Tools::None };
         // What the tools lack is told once, with the verdicts that count.
-        let (workers, None) = self.session.workers(plan, &self.context, wanted)? else { return Ok(()) };
-        let roots = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
-        // A frontend takes longer than a look-up, and mostly makes what it made before.
-        let job = |(n, (position, root)): (_, (_, Arc<Node>))| TestJob {
-            position,
-            is_urgent: n < URGENT_TESTS && !has_frontend(&root),
-            root,
-        };
-        self.evaluate(&workers, roots.enumerate().map(job), &|_| None, |round, job, result| {
+        let (workers, None) = self.workers(wanted)? else { return Ok(()) };
+        let tests = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
+        let jobs = tests.enumerate().map(|(index, (position, test))| {
+            // A frontend takes longer than a lookup, and usually makes what it made before.
+            let is_urgent = index < URGENT_TESTS && !test.root.needs().frontend;
+            TestJob { position, test, priority: if is_urgent { Priority::Urgent } else { Priority::Normal } }
+        });
+        self.evaluate(&workers, jobs, &|_| None, |round, job, result| {
             if plan.roster[job.position].1 == Engine::Runner {
                 return round.conclude(&workers, job, result);
             }
@@ -131,7 +136,7 @@ impl<'a> Round<'a> {
         }
         let covers_model = session.settings.views.coverage.is_some() && plan.has_own_model();
         let wanted = if plan.may_need_tools() || covers_model { Tools::Current } else { Tools::None };
-        let (workers, lack) = session.workers(plan, &self.context, wanted)?;
+        let (workers, lack) = self.workers(wanted)?;
         match lack {
             None => self.connect(&workers),
             Some(lack) if session.settings.is_watching && plan.has_quick_alternative() => {
@@ -159,19 +164,20 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn decide_on(&mut self, workers: &Arc<Workers>) -> anyhow::Result<()> {
+    fn decide_on(&mut self, workers: &Workers) -> anyhow::Result<()> {
         let Self { session, plan, tally, .. } = *self;
-        let mut records = Records::open(&session.store, plan, workers);
+        let mut records = Records::open(session, plan, workers);
         let mut dirty = self.recall(workers, &records);
         let mut has_suspect = !self.on_new_model.is_empty();
         if has_suspect {
             session.suspects.lock().sort(plan, &mut dirty);
         }
 
-        let roots = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.roots(batch)));
-        let jobs = roots.map(|(&position, root)| {
-            tally.emit(&[Event::Started { test: root.owner.name() }]);
-            TestJob { position, root, is_urgent: std::mem::take(&mut has_suspect) }
+        let tests = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.load_batch(batch)));
+        let jobs = tests.map(|(&position, test)| {
+            tally.emit(&[Event::Started { test: test.name() }]);
+            let priority = if std::mem::take(&mut has_suspect) { Priority::Urgent } else { Priority::Normal };
+            TestJob { position, test, priority }
         });
         let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
         let result = self.evaluate(workers, jobs, &recall, |round, job, result| round.conclude(workers, job, result));
@@ -179,7 +185,8 @@ impl<'a> Round<'a> {
         // The next save in a program should not have to wait for these.
         for runner in self.on_new_model.iter().filter_map(|&position| plan.compiled_runner(position)) {
             if !tally.cancel.is_cancelled() {
-                workers.request(runner, false, &recall, drop);
+                // The session holds every shared node, so the work goes on after this request is dropped.
+                drop(workers.engine.request(runner, &workers.client, Priority::Normal, &recall, drop));
             }
         }
 
@@ -194,53 +201,61 @@ impl<'a> Round<'a> {
 
     fn connect(&self, workers: &Workers) {
         if let Some(servers) = self.session.settings.remote.clone() {
-            let (tally, tools) = (self.context.tally.clone(), workers.evaluator.tools.clone());
+            let (tally, tools) = (self.context.tally.clone(), workers.client.environment.tools.clone());
             let warn = Box::new(move |message: &str| tally.emit(&[Event::Warning { message }]));
             self.context.remote.get_or_init(|| Remote::new(servers, tools, self.session.settings.force, warn));
         }
     }
 
-    /// Keeps a window of `jobs` with the workers, and calls `done` with each result, until the round is stopped.
-    pub(super) fn evaluate(
+    fn workers(&self, wanted: Tools) -> anyhow::Result<(Workers, Option<anyhow::Error>)> {
+        let (workers, lack) = self.session.workers(self.plan, &self.context, wanted)?;
+        self.session.inherit_work(self.plan, &workers, self.tally);
+        Ok((workers, lack))
+    }
+
+    /// Evaluates `jobs`, a few at a time, and calls `done` with each result until the round is stopped. A failed test is
+    /// done only once its cause has been looked for.
+    fn evaluate(
         &mut self,
-        workers: &Arc<Workers>,
-        mut jobs: impl Iterator<Item = TestJob>,
-        recall: &dyn Fn(&Node) -> Option<Value>,
-        mut done: impl FnMut(&mut Self, &TestJob, &Evaluated) -> anyhow::Result<()>,
+        workers: &Workers,
+        jobs: impl Iterator<Item = TestJob>,
+        recall: &dyn Fn(&Node) -> Option<RecalledFiles>,
+        mut done: impl FnMut(&mut Self, &TestJob, &Completed<Tested>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let (sender, results) = mpsc::channel();
-        // With `failure`, the node is the one that explains it.
-        let request = |node: Arc<Node>, job: TestJob, failure: Option<Value>| {
+        let request = |handle: &Handle<Tested>, job: &TestJob| {
             let sender = sender.clone();
-            workers.request(&node, job.is_urgent, recall, move |result| drop(sender.send((job, failure, result))));
+            let position = job.position;
+            let listener = move |completed| drop(sender.send((position, completed)));
+            workers.engine.request(handle, &workers.client, job.priority, recall, listener)
         };
-        let mut in_flight = 0;
+        let mut jobs = jobs.fuse();
+        let mut in_flight = HashMap::new();
         while !self.tally.cancel.is_cancelled() {
-            if in_flight < self.session.window()
+            if in_flight.len() < self.session.window()
                 && let Some(job) = jobs.next()
             {
-                request(job.root.clone(), job, None);
-                in_flight += 1;
-            } else if in_flight == 0 {
+                let request = request(&job.test.root, &job);
+                in_flight.insert(job.position, InFlight { job, failure: None, _request: request });
+            } else if in_flight.is_empty() {
                 break;
-            } else if let Ok((job, failure, result)) = results.recv_timeout(TICK) {
-                let own = result.as_ref().ok().filter(|_| failure.is_none());
-                if let Some(cause) = own.and_then(|own| self.plan.cause(job.position, &job.root, &own.value)) {
-                    request(cause, job, result.ok());
-                    continue;
+            } else if let Ok((position, completed)) = results.recv_timeout(TICK) {
+                let InFlight { job, failure, .. } = in_flight.remove(&position).expect("each result was requested");
+                if let Some(failure) = failure {
+                    done(self, &job, &with_cause(failure, completed))?;
+                } else if let Some(cause) = self.plan_cause(&job, &completed) {
+                    let request = request(&cause, &job);
+                    in_flight.insert(position, InFlight { job, failure: Some(completed), _request: request });
+                } else {
+                    done(self, &job, &completed)?;
                 }
-                in_flight -= 1;
-                done(
-                    self,
-                    &job,
-                    &match failure {
-                        Some(failure) => explained(failure, result),
-                        None => result,
-                    },
-                )?;
             }
         }
         Ok(())
+    }
+
+    fn plan_cause(&self, job: &TestJob, completed: &Completed<Tested>) -> Option<Handle<Tested>> {
+        self.plan.planner.cause(&FinishedTest::new(&job.test, completed.result.as_ref().ok()?)?)
     }
 }
 

@@ -1,17 +1,19 @@
 //! What lasts from one round to the next: the store, the tools, and the scheduler with the work that it has.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::Settings;
-use super::evaluate::{Evaluator, RoundContext, Workers, trace_of};
-use super::programs::{FrontendPrograms, ProgramFinder};
+use super::workers::{Request, RoundContext, Workers};
 use crate::plan::Plan;
 use crate::report::{Ending, Event, Expected, Reporter, Tally};
+use hackbuild_engine::graph::{CacheMode, Engine, NodeCache};
 use hackbuild_engine::store::{Clock, Store};
+use hackbuild_pipeline::exec::Slots;
+use hackbuild_pipeline::{Environment, Executors, FrontendPrograms, ProgramFinder};
 use hackbuild_toolchain as toolchain;
 use hackbuild_toolchain::{Progress, Toolchain};
 
@@ -37,12 +39,33 @@ pub struct Session {
     pub(super) noted_frontends: Mutex<HashSet<String>>,
     warning: Mutex<Option<String>>,
     failed_install: Mutex<Option<String>>,
-    /// For the present tools.
-    workers: Mutex<Option<Arc<Workers>>>,
+    executors: Arc<Executors>,
+    state: Mutex<EngineState>,
+}
+
+#[derive(Default)]
+struct EngineState {
+    /// The engine is started by the first round, and lives as long as the session.
+    engine: Option<Arc<Engine<Environment>>>,
+    /// The tools and the programs that the engine's present results were made with.
+    tools: Option<Arc<Toolchain>>,
+    programs: Arc<FrontendPrograms>,
+    latest_round: Weak<RoundContext>,
+    /// Keeps the results of the latest plan's shared nodes from one test and one round to the next.
+    shared_work: Option<Request>,
+    /// Keeps the work of a superseded round running.
+    inherited_work: Option<Request>,
+}
+
+/// A session that runs many rounds keeps a thread for the runner's verdicts, so that those never wait for a long build.
+fn spare_threads(settings: &Settings) -> usize {
+    usize::from(settings.is_watching)
 }
 
 impl Session {
     pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
+        let count = settings.jobs + spare_threads(&settings);
+        let slots = if settings.is_watching { Slots::responsive(count) } else { Slots::new(count) };
         Self {
             store: Store::open(&settings.cache, Clock::system()).into(),
             warning: settings.warning.take().into(),
@@ -53,7 +76,8 @@ impl Session {
             publishing: Mutex::default(),
             suspects: Mutex::default(),
             failed_install: Mutex::default(),
-            workers: Mutex::default(),
+            executors: Arc::new(Executors::new(slots)),
+            state: Mutex::default(),
         }
     }
 
@@ -70,39 +94,89 @@ impl Session {
         tally.into()
     }
 
-    /// The workers, now serving `round`, with what has left `plan` cancelled. If the tools are wanted and cannot be
-    /// had, the workers come without them, beside the reason.
+    /// Keeps all unfinished work running until the next round has chosen what it still needs. Call this before a round is
+    /// superseded, because that round then drops its requests.
+    pub fn keep_unfinished_work(&self) {
+        let mut state = self.state.lock();
+        if let Some(engine) = &state.engine {
+            state.inherited_work = Some(engine.hold_unfinished(|_| true));
+        }
+    }
+
+    /// Returns the workers for `round`. If tools are wanted and are not available, the workers come without them, together
+    /// with the reason.
     pub(super) fn workers(
         &self,
         plan: &Plan,
         round: &Arc<RoundContext>,
         wanted: Tools,
-    ) -> anyhow::Result<(Arc<Workers>, Option<anyhow::Error>)> {
-        let will_do = |known: &Arc<Workers>| match (wanted, &known.evaluator.tools) {
-            (Tools::None, _) | (Tools::AsKnown, Some(_)) => true,
-            (_, tools) => tools.as_ref().is_some_and(|tools| tools.is_current()),
-        };
-        let programs = self.programs.find(plan, &self.settings.cache, &*round.tally);
-        let known = self.workers.lock().clone().filter(|known| known.evaluator.programs.stand_for(&programs));
-        let (workers, lack) = match known.filter(will_do) {
-            Some(known) => (known, None),
-            None if wanted == Tools::None => (self.new_workers(None, programs, round)?, None),
-            None => match self.find_tools(&round.tally) {
-                Ok(tools) => (self.new_workers(Some(tools.into()), programs, round)?, None),
-                Err(lack) => (self.new_workers(None, programs, round)?, Some(lack)),
+    ) -> anyhow::Result<(Workers, Option<anyhow::Error>)> {
+        let programs =
+            self.programs.find(&plan.snapshot.project, plan.options.is_trusted, &self.settings.cache, &*round.tally);
+        let known = self.state.lock().tools.clone();
+        let (tools, lack) = match (wanted, known) {
+            (Tools::None, known) | (Tools::AsKnown, known @ Some(_)) => (known, None),
+            (Tools::Current, Some(known)) if known.is_current() => (Some(known), None),
+            _ => match self.find_tools(&round.tally) {
+                Ok(tools) => (Some(Arc::new(tools)), None),
+                Err(lack) => (None, Some(lack)),
             },
         };
-        // A round that a newer one has ended must not cancel that one's work.
-        let mut served = workers.evaluator.round.lock();
+
+        let mut state = self.state.lock();
+        let engine = match &state.engine {
+            Some(engine) => engine.clone(),
+            None => {
+                let threads = self.remote_jobs().max(self.settings.jobs);
+                state.engine.insert(Arc::new(Engine::new(threads, spare_threads(&self.settings))?)).clone()
+            }
+        };
+        let programs = if state.programs.stand_for(&programs) { state.programs.clone() } else { Arc::new(programs) };
+        // A round that a newer round has superseded must not disturb the newer round's work.
         if !round.tally.cancel.is_cancelled() {
-            let is_same_round = Arc::ptr_eq(&served, round);
-            *served = round.clone();
-            workers.retain(|node, result| {
-                plan.contains(node) && result.is_none_or(|result| is_same_round || trace_of(result).is_pure)
-            });
+            if tools.as_ref().map(Arc::as_ptr) != state.tools.as_ref().map(Arc::as_ptr) {
+                engine.invalidate(|node| node.stage.needs().tools);
+                state.tools = tools.clone();
+            }
+            if !Arc::ptr_eq(&programs, &state.programs) {
+                engine.invalidate(|node| node.stage.needs().frontend);
+                self.executors.forget_hanging_frontends();
+                state.programs = programs.clone();
+            }
+            if !std::ptr::eq(state.latest_round.as_ptr(), &**round) {
+                engine.forget_impure_results();
+                state.latest_round = Arc::downgrade(round);
+            }
+            state.shared_work = Some(engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id)));
         }
-        drop(served);
-        Ok((workers, lack))
+        let environment = Environment {
+            sail: crate::embedded::SAIL,
+            purity_rules: crate::embedded::purity_rules(),
+            tools,
+            programs,
+            timeout: self.settings.timeout,
+            isolates_tests: self.settings.isolates_tests(),
+            executors: self.executors.clone(),
+            store: self.store.clone(),
+            remote: round.remote.clone(),
+            processes: round.tally.processes.clone(),
+        };
+        Ok((Workers::new(engine, environment, round), lack))
+    }
+
+    /// Takes over the unfinished work of earlier rounds that is also in `plan`, and lets the rest be cancelled.
+    pub(super) fn inherit_work(&self, plan: &Plan, workers: &Workers, tally: &Tally) {
+        let mut state = self.state.lock();
+        if !tally.cancel.is_cancelled() {
+            workers.engine.adopt_unfinished(&workers.client);
+            state.inherited_work = Some(workers.engine.hold_unfinished(|node| plan.contains(node)));
+        }
+    }
+
+    pub(super) fn node_cache(&self, mode: CacheMode) -> NodeCache {
+        let mut cache = NodeCache::new(self.store.clone(), mode);
+        cache.ignores_write_errors = self.settings.isolates_tests();
+        cache
     }
 
     /// An install that has failed is not tried again after every save.
@@ -114,27 +188,9 @@ impl Session {
         {
             anyhow::bail!("{failure}");
         }
-        Toolchain::resolve(&environment, tally).inspect_err(|error| {
+        Toolchain::resolve(&environment, crate::embedded::SAIL, tally).inspect_err(|error| {
             *self.failed_install.lock() = error.is::<toolchain::NotInstalled>().then(|| format!("{error:#}"));
         })
-    }
-
-    fn new_workers(
-        &self,
-        tools: Option<Arc<Toolchain>>,
-        programs: FrontendPrograms,
-        round: &Arc<RoundContext>,
-    ) -> anyhow::Result<Arc<Workers>> {
-        let spare = usize::from(self.settings.is_watching);
-        let evaluator = Evaluator::new(tools, programs, &self.settings, spare, round);
-        let workers = Workers::new(evaluator, self.remote_jobs().max(self.settings.jobs), spare)?;
-        let mut known = self.workers.lock();
-        if !round.tally.cancel.is_cancelled()
-            && let Some(outdated) = known.replace(workers.clone())
-        {
-            outdated.retain(|_, _| false);
-        }
-        Ok(workers)
     }
 
     fn remote_jobs(&self) -> usize {
@@ -148,10 +204,10 @@ impl Session {
 
     /// Cancels all work, and waits until its processes are gone.
     pub fn stop_work(&self) {
-        let workers = self.workers.lock().clone();
-        if let Some(workers) = workers {
-            workers.retain(|_, _| false);
-            workers.wait_until_idle();
+        let engine = self.state.lock().engine.clone();
+        if let Some(engine) = engine {
+            engine.invalidate(|_| true);
+            engine.wait_until_idle();
         }
     }
 }

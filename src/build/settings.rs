@@ -61,6 +61,11 @@ impl Settings {
         self.is_watching && matches!(self.delivery, Delivery::Nothing)
     }
 
+    /// See [`hackbuild_pipeline::Environment::isolates_tests`].
+    pub(super) fn isolates_tests(&self) -> bool {
+        !self.is_watching && matches!(self.delivery, Delivery::Nothing)
+    }
+
     /// The defaults, with the cache that the environment names. A relative path starts at `here`.
     pub fn from_env(here: &Path) -> Result<Self, Usage> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());

@@ -1,57 +1,94 @@
 //! What the user has asked to see of a test besides its verdict. Each view is a reader of its result.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
 
-use super::Round;
-use super::evaluate::{Evaluated, Workers, judgement_of};
-use super::round::TestJob;
-use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
 use hackbuild_pipeline::publish::emit;
-use hackbuild_pipeline::stages::Product;
+use hackbuild_pipeline::{FinishedTest, Handle, Tested, files_to_emit};
 use hackbuild_toolchain::Progress;
 
-impl Round<'_> {
-    pub(super) fn view(&mut self, workers: &Arc<Workers>, job: &TestJob, result: &Evaluated) -> anyhow::Result<()> {
-        let (plan, views) = (self.plan, &self.session.settings.views);
-        if let Some(folder) = &views.emit {
-            let made = plan.files_made(job.position, &self.context.products.lock());
-            match emit(folder, &made) {
-                Ok(()) => self
-                    .tally
-                    .emit(&[Event::Note { message: &format!("files in {}: {}", folder.display(), made.len()) }]),
-                Err(error) => self.tally.fault(&format!("cannot emit {}: {error}", job.root.owner.name())),
-            }
-        }
-        let Ok(done) = result else { return Ok(()) };
-        let mut roots = Vec::new();
-        if views.last_steps > 0 || views.screen.is_some() {
-            roots.extend(plan.inspection(job.position, &job.root, &done.value, views.last_steps));
-        }
-        if views.coverage.is_some() {
-            roots.extend(plan.coverage(job.position, &job.root, &done.value));
-            roots.extend(plan.branches(job.position, &job.root, &done.value));
-        }
-        let jobs = roots.into_iter().map(|root| TestJob { root, ..*job });
-        self.evaluate(workers, jobs, &|_| None, |round, job, result| {
-            round.show(job, result);
-            Ok(())
-        })
-    }
+use super::Round;
+use super::round::{TICK, TestJob};
+use super::workers::{Completed, Workers};
+use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
 
-    fn show(&mut self, job: &TestJob, result: &Evaluated) {
-        let (test, tally) = (job.root.owner.name(), self.tally);
-        let complain = |why: &str| tally.fault(&format!("cannot look at the run of {test}: {why}"));
-        match result.as_ref().map(|done| &*done.value) {
-            Ok(Product::Inspected(inspection)) => {
-                tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
-                if let Some(file) = &self.session.settings.views.screen {
-                    file.write(&inspection.screen).unwrap_or_else(|error| complain(&error.to_string()));
+impl Round<'_> {
+    pub(super) fn view(&mut self, workers: &Workers, job: &TestJob, completed: &Completed<Tested>) {
+        let planner = &self.plan.planner;
+        let views = &self.session.settings.views;
+        if let Some(folder) = &views.emit {
+            self.emit_files(folder, job, completed);
+        }
+        let Ok(tested) = &completed.result else { return };
+        let finished = FinishedTest::new(&job.test, tested);
+
+        if let Some(finished) = &finished
+            && (views.last_steps > 0 || views.screen.is_some())
+        {
+            for inspection in self.outputs_of(workers, job, &[planner.inspection(finished, views.last_steps)]) {
+                let test = job.test.name();
+                self.tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
+                if let Some(file) = &views.screen
+                    && let Err(error) = file.write(&inspection.screen)
+                {
+                    self.report_view_failure(job, &error.to_string());
                 }
             }
-            Ok(Product::Covered(coverage)) => self.coverage.add(coverage),
-            Ok(Product::Branches(branches)) => self.branches.add(branches),
-            _ => judgement_of(result).iter().for_each(|failure| complain(&failure.message)),
         }
+        if views.coverage.is_none() {
+            return;
+        }
+        if let Some(finished) = &finished {
+            for coverage in self.outputs_of(workers, job, &planner.coverage(finished)) {
+                self.coverage.add(&coverage);
+            }
+        }
+        if self.plan.has_own_model() {
+            for branches in self.outputs_of(workers, job, &planner.branches(&job.test, tested)) {
+                self.branches.add(&branches);
+            }
+        }
+    }
+
+    fn emit_files(&self, folder: &Path, job: &TestJob, completed: &Completed<Tested>) {
+        let Some(spec) = &job.test.spec else { return };
+        let files = files_to_emit(spec, completed.trace.artifacts(), completed.result.as_deref().ok());
+        match emit(folder, &files) {
+            Ok(()) => self.tally.note(&format!("files in {}: {}", folder.display(), files.len())),
+            Err(error) => self.tally.fault(&format!("cannot emit {}: {error}", job.test.name())),
+        }
+    }
+
+    /// Evaluates `handles` and returns the outputs of those that succeed. This returns early if the round is stopped.
+    fn outputs_of<T: Send + Sync + 'static>(
+        &self,
+        workers: &Workers,
+        job: &TestJob,
+        handles: &[Handle<T>],
+    ) -> Vec<Arc<T>> {
+        let (sender, results) = mpsc::channel();
+        let mut requests = Vec::new();
+        for handle in handles {
+            let sender = sender.clone();
+            let listener = move |completed: Completed<T>| drop(sender.send(completed.result));
+            requests.push(workers.engine.request(handle, &workers.client, job.priority, &|_| None, listener));
+        }
+        let mut outputs = Vec::new();
+        let mut pending = requests.len();
+        while pending > 0 && !self.tally.cancel.is_cancelled() {
+            let Ok(result) = results.recv_timeout(TICK) else { continue };
+            pending -= 1;
+            match result.map_err(|stopped| stopped.judgement()) {
+                Ok(output) => outputs.push(output),
+                Err(Some(failure)) => self.report_view_failure(job, &failure.message),
+                Err(None) => {}
+            }
+        }
+        outputs
+    }
+
+    fn report_view_failure(&self, job: &TestJob, why: &str) {
+        self.tally.fault(&format!("cannot look at the run of {}: {why}", job.test.name()));
     }
 
     /// Writes the coverage of the whole round. An interrupted round leaves the old file, since its counts are partial.

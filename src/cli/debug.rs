@@ -47,7 +47,7 @@ impl PlayArgs {
         let profiles = self.profile.into_iter().collect();
         let selection = Selection { purpose: Purpose::Playing, ..Selection::new(vec![self.target], profiles) };
         // A mistake on the command line cannot be mended by saving a file.
-        Snapshot::take(&context.here, &selection)?;
+        Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let listener = listener.map_err(|error| Usage(format!("cannot listen on port {port}: {error}")))?;

@@ -34,7 +34,10 @@ pub struct DryRunArgs {
 impl DryRunArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
         let selection = self.what.selection(self.targets);
-        let plan = plan(&Snapshot::take(&context.here, &selection)?, &self.what.options(Assertions::InPrograms));
+        let plan = plan(
+            &Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?,
+            &self.what.options(Assertions::InPrograms),
+        );
         let reporter = Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]);
         Session::new(Settings::from_env(&context.here)?, reporter).dry_run(&plan)
     }

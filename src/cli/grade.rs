@@ -56,7 +56,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let download = Download { path: &self.hand_ins, is_one: self.one, roster: self.roster.as_deref() };
-        let class = ManuallyDrop::new(Class::read(&context.here, &self.suite, &download)?);
+        let class = ManuallyDrop::new(Class::read(&context.here, &self.suite, &download, crate::embedded::SAIL)?);
         if class.exercises.iter().any(|exercise| exercise.has_frontend) && !Sandbox::is_available() && !self.no_sandbox
         {
             let advice = "grade in a throwaway container or virtual machine, with --no-sandbox";

@@ -63,7 +63,7 @@ fn assignment(text: &str) -> Result<String, &'static str> {
 /// One file's tests. With no `--profile` they are on the first one that the file runs on.
 pub fn one_file(context: &Context, target: &Path, what: &What) -> Result<Snapshot, Usage> {
     let selection = Selection { purpose: Purpose::Running, ..what.selection(vec![target.into()]) };
-    let mut snapshot = Snapshot::take(&context.here, &selection)?;
+    let mut snapshot = Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
     if snapshot.project.program_named(target).is_none() && context.here.join(target).is_dir() {
         return Err(Usage(format!("`{}` is a folder; name one file, or use `hackbuild test`", target.display())));
     }

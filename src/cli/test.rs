@@ -47,7 +47,8 @@ impl TestArgs {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
-        let snapshot = ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection())?);
+        let snapshot =
+            ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection(), crate::embedded::SAIL)?);
         let views = self.views.views(context, &snapshot.tests, false)?;
         let mut session = self.tests.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
         session.settings.views = views;

@@ -31,7 +31,7 @@ impl Args {
         let (environment, progress) =
             (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]));
         if self.action == Action::Install {
-            Toolchain::resolve(&environment, &progress)?;
+            Toolchain::resolve(&environment, crate::embedded::SAIL, &progress)?;
         }
         let tools = toolchain::show(&environment, &progress);
         for tool in &tools {

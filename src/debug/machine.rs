@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::build::Session;
 use hackbuild_formats::runner_input::{self, Breakpoints, Hit, Position, Request};
 use hackbuild_pipeline::exec::Conversation;
-use hackbuild_pipeline::stages::{Assembled, Launch};
+use hackbuild_pipeline::{Assembled, Launch};
 
 /// A copy is kept this many steps after the last, or a 64th of the run so far if that is more. That bounds both the time of
 /// a step back and the number of copies.

@@ -12,7 +12,7 @@ use std::time::Instant;
 use super::program_monitor::{ProgramMonitor, Report};
 use super::{Change, FileEvent, Follower};
 use crate::build::{Round, Session, interrupt};
-use crate::plan::{Options, Plan, has_frontend, plan};
+use crate::plan::{Options, Plan, plan};
 use crate::report::{Ending, Event, Tally};
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::{Selection, Usage};
@@ -178,7 +178,7 @@ impl Watch {
 
     fn tests_with_a_frontend(&self) -> Vec<String> {
         let Ok(plan) = &self.latest else { return Vec::new() };
-        names(plan, (0..plan.roster.len()).filter(|&position| has_frontend(&plan.roots(&[position])[0])))
+        names(plan, (0..plan.roster.len()).filter(|&position| plan.load(position).root.needs().frontend))
     }
 
     fn start<'scope>(
@@ -194,6 +194,7 @@ impl Watch {
             let report = move |report| drop(sender.send(Message::Programs(report)));
             self.monitor = Some(ProgramMonitor::start(session.programs.clone(), self.poll, report));
         }
+        session.keep_unfinished_work();
         let (previous, sender) = (running.take(), self.sender());
         let unfinished = match &previous {
             Some(previous) if previous.supersede() => &previous.affected[..],

@@ -225,7 +225,7 @@ fn follow_a_history(seed: u64) -> usize {
             latest = result.map(|(snapshot, _)| snapshot);
         }
         assert!(latest.iter().all(|snapshot| snapshot.tests.iter().all(|test| test.target.is_read())));
-        let fresh = Snapshot::take(&rig.root, &rig.selection);
+        let fresh = Snapshot::take(&rig.root, &rig.selection, crate::embedded::SAIL);
         assert_eq!(everything(&latest), everything(&fresh), "seed {seed}, {targets:?}, after {history:#?}");
         history.push("look".into());
     }

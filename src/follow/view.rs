@@ -35,7 +35,7 @@ impl View {
         let reader = Reader::new(unsaved.clone()).recording(contents.clone());
         // The way to it is looked up too, since the folder itself can be moved, removed and made again.
         let here = reader.locate(here, here).path;
-        let snapshot = Snapshot::take_with(&reader, &here, selection);
+        let snapshot = Snapshot::take_with(&reader, &here, selection, crate::embedded::SAIL);
 
         let mut firsts = HashMap::new();
         let mut positions = HashMap::<_, Vec<_>>::new();

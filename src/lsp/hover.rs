@@ -9,7 +9,6 @@ use super::document::Document;
 use super::requests::Reply;
 use hackbuild_formats::asm::syntax::Form;
 use hackbuild_formats::asm::{Binding, Fields};
-use hackbuild_pipeline::stages::Product;
 use hackbuild_project::verdict::Verdict;
 
 /// How many tests are run again for one hover, and the longest that is.
@@ -51,13 +50,9 @@ impl Server {
         Reply::Later(Box::new(move || {
             for (test, verdict) in tests {
                 let Some(position) = plan.position(&test) else { continue };
-                let looked = session.look_at(&plan, position, &|root, result| {
-                    Vec::from_iter(plan.inspection(position, root, result, 0))
-                });
-                for product in looked.map(|(_, products)| products).unwrap_or_default() {
-                    if let Product::Inspected(inspection) = &*product
-                        && let Some(value) = inspection.ram.get(uses.value as usize)
-                    {
+                let replayed = session.replay(&plan, position, |test| vec![plan.planner.inspection(test, 0)]);
+                for inspection in replayed.map(|(_, inspections)| inspections).unwrap_or_default() {
+                    if let Some(value) = inspection.ram.get(uses.value as usize) {
                         let when = if verdict == Verdict::Pass { "at the end of" } else { "at the failure of" };
                         let _ = writeln!(text, "{value} {when} {test}");
                     }

@@ -11,7 +11,7 @@ use super::requests::Reply;
 use crate::report::Details;
 use hackbuild_formats::asm;
 use hackbuild_formats::asm::syntax::{Effect, Form};
-use hackbuild_pipeline::stages::{Coverage, Product};
+use hackbuild_pipeline::Coverage;
 use hackbuild_project::Test;
 use hackbuild_project::verdict::{Judgement, Verdict};
 
@@ -116,14 +116,12 @@ impl Server {
         Reply::Later(Box::new(move || {
             let mut coverage = Coverage::default();
             for position in positions {
-                let looked = session.look_at(&plan, position, &|root, result| plan.coverage(position, root, result));
-                for product in looked.map_err(|error| format!("{error:#}"))?.1 {
-                    if let Product::Covered(part) = &*product {
-                        coverage.add(part);
-                    }
+                let replayed = session.replay(&plan, position, |test| plan.planner.coverage(test));
+                for part in replayed.map_err(|error| format!("{error:#}"))?.1 {
+                    coverage.add(&part);
                 }
             }
-            let file = |(name, lines): (&String, &BTreeMap<u32, hackbuild_pipeline::stages::LineCount>)| {
+            let file = |(name, lines): (&String, &BTreeMap<u32, hackbuild_pipeline::LineCount>)| {
                 let lines =
                     lines.iter().map(|(line, count)| json!({"line": line - 1, "runs": count.runs, "ways": count.ways}));
                 Some(json!({"uri": uris.get(name)?, "lines": lines.collect::<Vec<_>>()}))

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Assertions, Goal, Node, Options, Plan, plan};
+use super::{Assertions, Goal, Options, Plan, plan};
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
+use hackbuild_pipeline::Node;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Selection, Snapshot, bundled_model_files};
 
@@ -29,7 +30,8 @@ struct Folder(tempfile::TempDir);
 impl Folder {
     fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        bundled_model_files().for_each(|(name, bytes)| folder.append(&name, std::str::from_utf8(bytes).unwrap()));
+        bundled_model_files(crate::embedded::SAIL)
+            .for_each(|(name, bytes)| folder.append(&name, std::str::from_utf8(bytes).unwrap()));
         folder.append("programs/a.asm", "HALT\n");
         folder.append("programs/s.tst", "load ../lib/P.asm, compare-to s.cmp, output-list A; output;\n");
         folder.append("programs/s.cmp", "|A|\n|0|\n");
@@ -47,7 +49,7 @@ impl Folder {
 
     fn snapshot(&self) -> Snapshot {
         let selection = Selection::new(Vec::new(), vec![Profile::COURSE.to_string()]);
-        Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection).unwrap()
+        Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection, crate::embedded::SAIL).unwrap()
     }
 
     fn plan(&self, options: &Options) -> Plan {
@@ -56,7 +58,7 @@ impl Folder {
 }
 
 fn root(plan: &Plan, test: &str) -> Arc<Node> {
-    plan.roots(&[plan.position(test).unwrap()]).remove(0)
+    plan.load(plan.position(test).unwrap()).root.node().clone()
 }
 
 /// The test's own stages, each after its inputs.
@@ -141,9 +143,9 @@ fn a_test_is_read_when_it_is_asked_for_and_its_sources_go_with_its_nodes() {
     let folder = Folder::new();
     let lazy = plan(&folder.snapshot(), &OPTIONS);
     let position = lazy.roster.iter().position(|(name, _)| name == PROGRAM).unwrap();
-    let first = lazy.roots(&[position])[0].id;
+    let first = lazy.load(position).root.id();
     folder.append("programs/a.asm", "NOP\n");
-    assert_ne!(lazy.roots(&[position])[0].id, first);
+    assert_ne!(lazy.load(position).root.id(), first);
 }
 
 #[test]
@@ -151,14 +153,14 @@ fn a_save_replans_its_own_test_and_only_that_leaves_the_plan() {
     let folder = Folder::new();
     let before = folder.plan(&OPTIONS);
     let (mut after, position) = (before.clone(), before.position(PROGRAM).unwrap());
-    let on_runner = before.on_runner(position).unwrap();
+    let on_runner = before.on_runner(position).unwrap().root.node().clone();
     assert!(after.replan(folder.snapshot(), &[position]).is_empty() && after.contains(&on_runner));
 
     folder.append("programs/a.asm", "NOP\n");
     assert_eq!(after.replan(folder.snapshot(), &[position]), [position]);
     assert!(!after.contains(&root(&before, PROGRAM)) && !after.contains(&on_runner));
     assert!(Arc::ptr_eq(&root(&before, SCRIPT), &root(&after, SCRIPT)));
-    assert!(before.shared().iter().chain(&root(&before, SCRIPT).inputs).all(|node| after.contains(node)));
+    assert!(before.planner.shared_nodes().iter().chain(&root(&before, SCRIPT).inputs).all(|node| after.contains(node)));
 }
 
 #[test]

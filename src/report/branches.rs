@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Details;
 use hackbuild_formats::text::printable;
-use hackbuild_pipeline::stages::Branches;
+use hackbuild_pipeline::Branches;
 
 /// What the tests did not reach in one file of the model.
 #[derive(Serialize)]

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Details;
 use hackbuild_formats::text::printable;
 use hackbuild_pipeline::publish::FileKind;
-use hackbuild_pipeline::stages::{Coverage, LineCount};
+use hackbuild_pipeline::{Coverage, LineCount};
 
 pub const LCOV_FILE: FileKind = FileKind { name: "an lcov file", recognizes: is_lcov };
 

@@ -6,7 +6,7 @@ use super::{Details, Gaps, Summary};
 use hackbuild_engine::graph::{Key, Status};
 use hackbuild_formats::diagnostic::{Diagnostic, Fix, Severity};
 use hackbuild_formats::record::State;
-use hackbuild_pipeline::stages::Step;
+use hackbuild_pipeline::Step;
 use hackbuild_project::verdict::{Engine, Judgement, Problem, Reason, Verdict, Write};
 
 #[derive(Serialize)]

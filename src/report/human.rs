@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
 use hackbuild_formats::text::printable;
-use hackbuild_pipeline::stages::Step;
+use hackbuild_pipeline::Step;
 use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq)]

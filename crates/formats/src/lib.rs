@@ -1,6 +1,7 @@
 //! The Hack file formats: text in, text out. No files, no processes, no cache.
 
 pub mod asm;
+pub mod bundled;
 pub mod cases;
 pub mod diagnostic;
 pub mod driver;
@@ -23,3 +24,8 @@ pub use lines::lines;
 
 #[cfg(test)]
 mod tests;
+
+/// The repository's `sail` folder, which the root package embeds in the real program.
+#[cfg(test)]
+const TEST_SAIL: bundled::BundledSail =
+    bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));

@@ -1,8 +1,44 @@
-//! Plans each test as a graph of stages, and says what each stage does.
+//! Plans each test as a graph of typed stages, and says what each stage does.
+//!
+//! [`Planner`] is the way in. It turns a loaded test into a [`Handle`] and reads no file. Each kind of test has a folder
+//! under `kinds`, which holds its planning and its own stages. The other modules hold the stages that several kinds use.
 
+mod artifact;
+mod assemble;
+mod cc;
+mod destination;
+mod encoding;
+mod environment;
 pub mod exec;
+mod frontend;
+mod kinds;
+mod options;
+mod planner;
 pub mod publish;
-pub mod stages;
+mod purity;
+mod replay;
+mod result;
+mod runner;
+mod sail;
+mod shared;
+#[cfg(test)]
+mod tests;
 
-/// Identifies the source code of hackbuild.
-pub const CODE: &str = env!("HACKBUILD_CODE");
+pub use artifact::{Artifact, files_to_emit};
+pub use assemble::Assembled;
+pub use cc::Executable;
+pub use environment::{Environment, Executors, Handle, Needs, Node};
+pub use frontend::programs::{FrontendPrograms, ProgramFinder};
+pub use options::{Assertions, Goal, Options};
+pub use planner::{PlannedTest, Planner};
+pub use replay::FinishedTest;
+pub use replay::branches::Branches;
+pub use replay::cover::{Coverage, LineCount};
+pub use replay::inspect::{Inspection, Step};
+pub use replay::live::Launch;
+pub use result::{Stopped, Tested};
+
+/// The repository's `sail` folder, which the root package embeds in the real program.
+#[cfg(test)]
+const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
+    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));

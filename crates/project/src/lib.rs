@@ -22,6 +22,7 @@ mod root;
 mod script_files;
 mod snapshot;
 mod source;
+mod spec;
 mod suite;
 mod target;
 #[cfg(test)]
@@ -44,5 +45,11 @@ pub use root::{Project, root_of};
 pub use script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
 pub use snapshot::{Purpose, Selection, Snapshot};
 pub use source::Source;
+pub use spec::{CaseName, TestSpec};
 pub use target::{Inputs, Kind, Target, Test};
 pub use usage::Usage;
+
+/// The repository's `sail` folder, which the root package embeds in the real program.
+#[cfg(test)]
+const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
+    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));

@@ -1,5 +1,6 @@
 //! The Sail model that a project is tested against: its own, or the one built into hackbuild.
 
+use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -16,14 +17,14 @@ use hackbuild_toolchain::includes::SailFiles;
 /// Reports put this before the paths of the bundled model.
 pub const BUILT_IN: &str = "(built in) ";
 
-static BUNDLED: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail");
-
 /// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
-pub fn bundled_model_files() -> impl Iterator<Item = (String, &'static [u8])> {
-    BUNDLED.files().map(|file| (format!("sail/{}", file.path().display()), file.contents()))
+pub fn bundled_model_files(sail: BundledSail) -> impl Iterator<Item = (String, &'static [u8])> {
+    sail.model_files().map(|(name, content)| (format!("sail/{name}"), content))
 }
 
 pub struct Model {
+    /// The sources that come with hackbuild. Their harness is used with a project's own model too.
+    pub bundled: BundledSail,
     /// `None` for the bundled model.
     pub root: Option<PathBuf>,
     /// What to put before a path from the model's root to show it to the user.
@@ -34,36 +35,40 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn of(project: &Project) -> Result<Self, Usage> {
+    pub fn of(project: &Project, sail: BundledSail) -> Result<Self, Usage> {
         let place = ModelPlace::of(&project.reader, &project.root, &project.config)?;
-        Ok(place.map_or_else(|| Self::bundled_for(&project.config.profiles.all), |place| Self::at(project, &place)))
+        Ok(place.map_or_else(
+            || Self::bundled_for(sail, &project.config.profiles.all),
+            |place| Self::at(project, sail, &place),
+        ))
     }
 
-    pub fn bundled() -> Self {
-        Self::bundled_for(&Profile::STANDARD)
+    pub fn bundled(sail: BundledSail) -> Self {
+        Self::bundled_for(sail, &Profile::STANDARD)
     }
 
-    fn bundled_for(profiles: &[Profile]) -> Self {
-        let read = |name: &str| Ok(bundled_model_files().find(|file| file.0 == name).map(|file| Blob::new(file.1)));
-        Self::new(None, BUILT_IN.into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
+    fn bundled_for(sail: BundledSail, profiles: &[Profile]) -> Self {
+        let read = |name: &str| Ok(bundled_model_files(sail).find(|file| file.0 == name).map(|file| Blob::new(file.1)));
+        Self::new(sail, None, BUILT_IN.into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
     }
 
-    pub(super) fn at(project: &Project, ModelPlace { root, projects }: &ModelPlace) -> Self {
+    pub(super) fn at(project: &Project, sail: BundledSail, ModelPlace { root, projects }: &ModelPlace) -> Self {
         let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
         let (prefix, projects) = (as_prefix(project.shown(root)), as_prefix(relative(root, projects)));
-        Self::new(Some(root.into()), prefix, projects, &project.config.profiles.all, |first| {
+        Self::new(sail, Some(root.into()), prefix, projects, &project.config.profiles.all, |first| {
             read_sail(&project.reader, root, first)
         })
     }
 
     fn new(
+        bundled: BundledSail,
         root: Option<PathBuf>,
         prefix: String,
         projects: String,
         profiles: &[Profile],
         reach: impl Fn(&str) -> Result<SailFiles, String>,
     ) -> Self {
-        let mut model = Self { root, prefix, projects, profiles: BTreeMap::new() };
+        let mut model = Self { bundled, root, prefix, projects, profiles: BTreeMap::new() };
         for &profile in profiles {
             let first = model.project_file(profile);
             let keyed = reach(&first).map(|files| {

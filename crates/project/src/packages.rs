@@ -89,7 +89,7 @@ impl Packages<'_> {
         if self.place.as_ref().is_some_and(|used| self.real_projects(used) == self.real_projects(place)) {
             return true;
         }
-        let other = Model::at(self.project, place);
+        let other = Model::at(self.project, self.model.bundled, place);
         self.model.profiles().all(|profile| other.key(profile) == self.model.key(profile))
     }
 

@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Serialize, Serializer};
+
 use super::file_system::Entry;
 use super::frontend::{Folder, Frontend, Translation};
 use super::left_over;
@@ -25,13 +27,24 @@ pub struct ScriptFiles {
     pub runnable: Result<Runnable, Box<Judgement>>,
 }
 
+#[derive(Clone, Serialize)]
 pub struct Runnable {
-    /// It always has a `load`.
+    /// The parsed script, which always has a `load`. The script's source stands for it in a key.
+    #[serde(skip)]
     pub script: Arc<Script>,
     /// By the argument of `load`.
+    #[serde(serialize_with = "as_pairs")]
     pub programs: BTreeMap<Option<String>, LoadedProgram>,
     /// By the argument of `compare-to`.
     pub comparisons: BTreeMap<String, Source>,
+}
+
+/// JSON has no way to write a map whose keys are optional.
+fn as_pairs<S: Serializer>(
+    programs: &BTreeMap<Option<String>, LoadedProgram>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(programs)
 }
 
 /// A `.cases` file, with the program that a script of its name would load.
@@ -41,12 +54,16 @@ pub struct CaseFiles {
     pub runnable: Result<(LoadedProgram, Option<u64>), Box<Judgement>>,
 }
 
+#[derive(Clone)]
 pub enum ProgramText {
     File(Source),
     Generated(Translation),
 }
 
+#[derive(Clone, Serialize)]
 pub struct LoadedProgram {
+    /// This is not serialized, because a stage that runs the program has the assembled program as an input.
+    #[serde(skip)]
     pub text: ProgramText,
     /// The `.hack` file that the script named, where the `.asm` beside it is taken instead.
     pub superseded: Option<Source>,
@@ -55,6 +72,7 @@ pub struct LoadedProgram {
     /// The line of the first `load` of it.
     pub line: u32,
     /// On how it was chosen among the files of a hand-in.
+    #[serde(skip)]
     pub remarks: Vec<String>,
 }
 

@@ -1,5 +1,6 @@
 //! The project, its model and its tests, as they were at one moment.
 
+use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -59,20 +60,25 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// The project around `here`, which must be canonical. No target is read yet.
-    pub fn take(here: &Path, selection: &Selection) -> Result<Self, Usage> {
-        Self::take_with(&Reader::of_disk(), here, selection)
+    pub fn take(here: &Path, selection: &Selection, sail: BundledSail) -> Result<Self, Usage> {
+        Self::take_with(&Reader::of_disk(), here, selection, sail)
     }
 
     /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
-    pub fn read(here: &Path, selection: &Selection, overlay: &[(PathBuf, Vec<u8>)]) -> Result<Self, Usage> {
+    pub fn read(
+        here: &Path,
+        selection: &Selection,
+        sail: BundledSail,
+        overlay: &[(PathBuf, Vec<u8>)],
+    ) -> Result<Self, Usage> {
         let disk = Reader::of_disk();
         let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
-        Self::take_with(&Reader::new(Overlay::from_iter(files)), here, selection)
+        Self::take_with(&Reader::new(Overlay::from_iter(files)), here, selection, sail)
     }
 
-    pub fn take_with(reader: &Reader, here: &Path, selection: &Selection) -> Result<Self, Usage> {
+    pub fn take_with(reader: &Reader, here: &Path, selection: &Selection, sail: BundledSail) -> Result<Self, Usage> {
         let project = Project::find_with(reader, here)?;
-        let model = Model::of(&project)?;
+        let model = Model::of(&project, sail)?;
         let profiles = project.config.profiles.select(&selection.profiles)?;
         let Discovered { mut targets, mut notes } =
             project.discover(&selection.targets, &profiles, selection.purpose)?;

@@ -60,7 +60,7 @@ pub struct Target {
     scope: Arc<Scope>,
     /// Under `grade`: the suite's own target, which is read once, and the hand-in that has the program.
     graded: Option<(Arc<Self>, Arc<HandIn>)>,
-    inputs: OnceLock<Arc<Result<Inputs, String>>>,
+    inputs: OnceLock<Result<Arc<Inputs>, String>>,
 }
 
 pub enum Inputs {
@@ -222,7 +222,7 @@ impl Target {
 
     /// The same target, with its inputs as `reader` gives them now.
     pub fn read_with(&self, reader: &Reader) -> Self {
-        Self { inputs: Arc::new(self.read(reader)).into(), ..self.afresh() }
+        Self { inputs: self.read(reader).map(Arc::new).into(), ..self.afresh() }
     }
 
     /// Whether it holds its inputs. Finding a target leaves it unread.
@@ -238,7 +238,11 @@ impl Target {
 
     /// Its files as they were when first asked for, so that every profile and both engines see the same bytes.
     pub fn inputs(&self) -> Result<&Inputs, &str> {
-        let inputs: &Result<_, _> = self.inputs.get_or_init(|| self.read(&self.scope.reader).into());
+        self.shared_inputs().map(Arc::as_ref)
+    }
+
+    pub(super) fn shared_inputs(&self) -> Result<&Arc<Inputs>, &str> {
+        let inputs = self.inputs.get_or_init(|| self.read(&self.scope.reader).map(Arc::new));
         inputs.as_ref().map_err(String::as_str)
     }
 

@@ -20,7 +20,7 @@ fn selection(targets: &[&str]) -> Selection {
 fn snapshot(files: &[(&str, &str)], targets: &[&str]) -> Snapshot {
     let files = [("hackbuild.toml", "")].into_iter().chain(files.iter().copied());
     let overlay: Vec<_> = files.map(|(name, text)| (name.into(), text.into())).collect();
-    Snapshot::read(Path::new(ROOT), &selection(targets), &overlay).unwrap()
+    Snapshot::read(Path::new(ROOT), &selection(targets), crate::TEST_SAIL, &overlay).unwrap()
 }
 
 fn names(snapshot: &Snapshot) -> Vec<&str> {
@@ -45,7 +45,7 @@ impl Spy {
     }
 
     fn snapshot(self) -> Result<Snapshot, Usage> {
-        Snapshot::take_with(&Reader::new(self), Path::new(ROOT), &selection(&[]))
+        Snapshot::take_with(&Reader::new(self), Path::new(ROOT), &selection(&[]), crate::TEST_SAIL)
     }
 }
 
@@ -79,7 +79,7 @@ fn an_overlay_hides_and_adds_to_the_disk() {
         hackbuild_engine::files::write_new(&root.join(name), b"# saved").unwrap();
     }
     let overlay = [("programs/b.asm".into(), "unsaved".into()), (root.join("programs/c.asm"), "new".into())];
-    let snapshot = Snapshot::read(&root, &selection(&[]), &overlay).unwrap();
+    let snapshot = Snapshot::read(&root, &selection(&[]), crate::TEST_SAIL, &overlay).unwrap();
     let text = |test: &Test| match test.target.inputs() {
         Ok(Inputs::Program(source)) => source.blob.text().into_owned(),
         _ => panic!("{} is not a program", test.id),
@@ -202,7 +202,7 @@ fn only_names_that_would_be_the_same_are_spelled_out() {
     use std::os::unix::ffi::OsStrExt;
     let paths = [&b"a\xff.tst"[..], b"a\xfe.tst", br"a\xFF.tst", "a\u{fffd}.tst".as_bytes(), b"b\xff.tst"];
     let overlay = paths.map(|path| (std::ffi::OsStr::from_bytes(path).into(), Vec::new()));
-    let snapshot = Snapshot::read(Path::new(ROOT), &selection(&[]), &overlay).unwrap();
+    let snapshot = Snapshot::read(Path::new(ROOT), &selection(&[]), crate::TEST_SAIL, &overlay).unwrap();
     let mut names: Vec<_> = names(&snapshot).iter().map(|name| &name["hack16/".len()..]).collect();
     names.sort_unstable();
     assert_eq!(names, [r"a\\xFF.tst", r"a\xFE.tst", r"a\xFF.tst", "a\u{fffd}.tst", "b\u{fffd}.tst"]);
@@ -251,7 +251,7 @@ fn naming_a_folder_finds_what_its_usual_links_lead_to() {
             hackbuild_engine::files::in_folder(&root.join(link), || std::os::unix::fs::symlink(to, root.join(link)))
                 .unwrap();
         }
-        let snapshot = Snapshot::take(&root, &selection(&[target])).unwrap();
+        let snapshot = Snapshot::take(&root, &selection(&[target]), crate::TEST_SAIL).unwrap();
         (names(&snapshot).join(" "), snapshot.notes.join(" "))
     };
     for target in [".", "tests", "tests/sail", "tests/sail/hack16"] {

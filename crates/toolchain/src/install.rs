@@ -1,5 +1,6 @@
 //! Installs Sail and z3, one process at a time: stage, try, then rename into place.
 
+use hackbuild_formats::bundled::BundledSail;
 use std::path::Path;
 use std::time::Instant;
 
@@ -18,21 +19,20 @@ use hackbuild_formats::driver;
 use hackbuild_formats::profile::Profile;
 
 const TRIAL: &str = include_str!("trial.sail");
-static MODEL: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
 /// Installs the Sail that the environment asks for, unless another process just did.
-pub fn sail(environment: &Environment, progress: &dyn Progress) -> Result<Prefix> {
+pub fn sail(environment: &Environment, bundled: BundledSail, progress: &dyn Progress) -> Result<Prefix> {
     let installer = Installer::lock(environment, progress)?;
     if let Some(prefix) = environment.home.installed_sail(environment.source.as_ref()) {
         return Ok(prefix);
     }
     match &environment.source {
-        Some(source) => installer.sail(source),
-        None if !cfg!(target_os = "linux") => installer.sail(&Source::Official),
-        None => installer.sail(&Source::Official).or_else(|official| {
+        Some(source) => installer.sail(source, bundled),
+        None if !cfg!(target_os = "linux") => installer.sail(&Source::Official, bundled),
+        None => installer.sail(&Source::Official, bundled).or_else(|official| {
             progress.note(&format!("the official release is not to be had: {official:#}"));
-            installer.sail(&Source::Debian).map_err(|debian| {
+            installer.sail(&Source::Debian, bundled).map_err(|debian| {
                 anyhow!(
                     "neither source can be had\n  official release: {official:#}\n  Debian's package: {debian:#}\n\
                      Set HACKBUILD_SAIL_SOURCE to a copy of the official archive, or {BRING_YOUR_OWN}."
@@ -81,7 +81,7 @@ impl<'a> Installer<'a> {
         Ok(tempfile::tempdir_in(self.environment.home.staging())?)
     }
 
-    fn sail(&self, source: &Source) -> Result<Prefix> {
+    fn sail(&self, source: &Source, bundled: BundledSail) -> Result<Prefix> {
         let scratch = self.scratch()?;
         let staged = match (source, &self.environment.pin) {
             (Source::Archive(archive), _) | (Source::Official, Some(archive)) => {
@@ -91,7 +91,7 @@ impl<'a> Installer<'a> {
             (Source::Debian, _) => self.stage_debian(scratch.path()),
         }?;
         write_launcher(&staged, "sail")?;
-        let version = self.try_sail(&staged, scratch.path())?;
+        let version = self.try_sail(&staged, scratch.path(), bundled)?;
         let prefix = self.environment.home.sail(source);
         hackbuild_engine::files::rename(&staged.0, &prefix.0)?;
         self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
@@ -142,19 +142,18 @@ impl<'a> Installer<'a> {
     }
 
     /// Compiles the bundled model and a small program to C, as a build does, and returns Sail's version.
-    fn try_sail(&self, staged: &Prefix, scratch: &Path) -> Result<String> {
+    fn try_sail(&self, staged: &Prefix, scratch: &Path, bundled: BundledSail) -> Result<String> {
         self.progress.note("trying Sail on a small program");
         let choice = sail::Choice::installed(self.environment, staged.clone());
         let launch = choice.launch(choice.z3(Some(staged), &mut Inventory::default()).as_deref())?;
         let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
         let version = sail::version_number(printed.first_line())?;
         ensure!(sail::is_supported(version), "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}");
-        for file in MODEL.files() {
-            fs_err::write(scratch.join(file.path()), file.contents())?;
+        for (name, content) in bundled.model_files() {
+            fs_err::write(scratch.join(name), content)?;
         }
         // z3 is still asked about the trial's own function.
-        let answers = MODEL.get_file("harness/z3-answers").context("the known answers are bundled")?;
-        fs_err::write(scratch.join("sail_smt_cache"), answers.contents())?;
+        fs_err::write(scratch.join("sail_smt_cache"), bundled.known_z3_answers())?;
         fs_err::write(scratch.join("trial.sail"), TRIAL)?;
         fs_err::write(scratch.join("trial.sail_project"), driver::project(Profile::COURSE, &["trial.sail"]))?;
         let model = Profile::COURSE.project_file();

@@ -24,6 +24,7 @@ mod tests;
 mod tool;
 
 use anyhow::{Context, Result};
+use hackbuild_formats::bundled::BundledSail;
 
 pub use compiler::Compiler;
 pub use environment::Environment;
@@ -52,12 +53,15 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Finds the tools, installing Sail and z3 on first use.
-    pub fn resolve(environment: &Environment, progress: &dyn Progress) -> Result<Self> {
+    pub fn resolve(environment: &Environment, bundled: BundledSail, progress: &dyn Progress) -> Result<Self> {
         // First, so that nobody sits through a download only to hear that there is no compiler.
         let cc_choice = compiler::Choice::new(environment)?;
         let sail_choice = match sail::Choice::new(environment) {
             Some(choice) => choice,
-            None => sail::Choice::installed(environment, install::sail(environment, progress).context(NotInstalled)?),
+            None => sail::Choice::installed(
+                environment,
+                install::sail(environment, bundled, progress).context(NotInstalled)?,
+            ),
         };
         let (sail, sail_stamps) = match sail_choice.identify(progress) {
             Err(error) if error.is::<sail::NoZ3>() => {
@@ -83,3 +87,8 @@ impl Toolchain {
             && compiler::Choice::new(&self.environment).is_ok_and(|choice| choice == self.choices.1)
     }
 }
+
+/// The repository's `sail` folder, which the root package embeds in the real program.
+#[cfg(test)]
+const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
+    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));

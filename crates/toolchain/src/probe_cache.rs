@@ -22,7 +22,6 @@ const CODE: &str = concat!(
     include_str!("search_path.rs"),
     include_str!("environment.rs"),
     include_str!("tool.rs"),
-    include_str!("../../engine/src/sys/stamp.rs"),
 );
 
 /// Older probes are removed when a new one is saved. One that was still in use is simply made again.
@@ -35,7 +34,11 @@ pub fn remember<T: Serialize + DeserializeOwned>(
     probe: impl FnOnce() -> Result<(T, Stamps)>,
 ) -> Result<(T, Stamps)> {
     let question = postcard::to_stdvec(question)?;
-    let key = blake3::Hasher::new().update(CODE.as_bytes()).update(&question).finalize();
+    let key = blake3::Hasher::new()
+        .update(CODE.as_bytes())
+        .update(hackbuild_engine::sys::Stamp::SOURCE.as_bytes())
+        .update(&question)
+        .finalize();
     let name = key.to_string();
     let valid = |folder: PathBuf| load::<(T, Stamps)>(&folder.join(&name)).filter(|(_, stamps)| stamps.hold());
     if let Some(known) = home.probes().find_map(valid) {

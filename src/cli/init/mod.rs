@@ -68,7 +68,7 @@ impl Args {
         texts.extend(shift::FILES.into_iter().filter(|_| self.shift));
         let mut wanted: Vec<_> = texts.into_iter().map(|(name, text)| (name.to_owned(), text.as_bytes())).collect();
         if has_model {
-            wanted.extend(bundled_model_files().map(|(name, bytes)| (name, bytes as &[u8])));
+            wanted.extend(bundled_model_files(crate::embedded::SAIL).map(|(name, bytes)| (name, bytes as &[u8])));
             let tests = CONFORMANCE.dirs().flat_map(Dir::files);
             wanted.extend(tests.map(|file| (format!("tests/sail/{}", file.path().display()), file.contents())));
         }

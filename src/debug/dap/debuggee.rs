@@ -11,7 +11,7 @@ use crate::plan::Plan;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::MEMORY_WORDS;
 use hackbuild_formats::runner_input::{Breakpoints, Hit, MOST_BREAKPOINTS};
-use hackbuild_pipeline::stages::Launch;
+use hackbuild_pipeline::Launch;
 use hackbuild_project::verdict::Judgement;
 
 /// Between two such runs it listens for a pause.

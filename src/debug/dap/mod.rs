@@ -108,7 +108,7 @@ impl Adapter<'_> {
         let options = Options { sets, ..Options::new(Engine::Runner, Assertions::Optional) };
         // With inputs of its own, a plain program stands for itself and not for its scripts.
         selection.purpose = if options.sets.is_empty() { Purpose::Testing } else { Purpose::Running };
-        let plan = plan(&Snapshot::take(&here, &selection)?, &options);
+        let plan = plan(&Snapshot::take(&here, &selection, crate::embedded::SAIL)?, &options);
 
         // Of several tests, the first that fails.
         let mut chosen = None;

@@ -19,7 +19,7 @@ use crate::plan::{Options, plan};
 use crate::report::Details;
 use hackbuild_engine::graph::Id;
 use hackbuild_formats::profile::{KEYBOARD, SCREEN};
-use hackbuild_pipeline::stages::Launch;
+use hackbuild_pipeline::Launch;
 use hackbuild_project::{Selection, Snapshot, Test, Usage};
 
 /// For one frame, so that no request holds the machine for long.
@@ -108,7 +108,7 @@ impl Player<'_> {
             Ok((snapshot, _)) => {
                 let plan = plan(&snapshot, self.options).into_whole();
                 let position = best_test(&snapshot);
-                let id = plan.on_runner(position).map(|root| root.id);
+                let id = plan.on_runner(position).map(|test| test.root.id());
                 if std::mem::replace(&mut self.built, id) == id {
                     return;
                 }

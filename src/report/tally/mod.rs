@@ -32,7 +32,7 @@ pub enum Ending {
 pub struct Tally {
     /// Set when the round should stop.
     pub cancel: Cancel,
-    pub processes: AtomicUsize,
+    pub processes: Arc<AtomicUsize>,
     reporter: Arc<Reporter>,
     plan: Expected,
     count: Mutex<Count>,
@@ -65,7 +65,7 @@ impl Tally {
         let summary = Summary { expected, ..Summary::default() };
         let decided = vec![false; expected];
         let count = Mutex::new(Count { summary, decided, ending: Ending::Complete, closed: false, lacks_chain: false });
-        Self { cancel: Cancel::default(), processes: AtomicUsize::new(0), reporter, plan, count }
+        Self { cancel: Cancel::default(), processes: Arc::default(), reporter, plan, count }
     }
 
     pub fn is_closed(&self) -> bool {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::digest::{Blob, Digest};
 
@@ -55,6 +56,53 @@ impl Description {
         self
     }
 
+    /// Adds each field of the struct `arguments`.
+    ///
+    /// A field that is a digest or a [`Blob`] becomes an input under the field's name. A file at any depth, which is a
+    /// struct with the fields `path` and `blob`, becomes an input under its path. Everything else is a parameter.
+    pub(super) fn arguments(mut self, arguments: &impl Serialize) -> Self {
+        let fields = match serde_json::to_value(arguments).expect("arguments are plain data") {
+            Value::Object(fields) => fields,
+            other => [("its argument".to_owned(), other)].into_iter().collect(),
+        };
+        for (name, mut value) in fields {
+            if let Some(digest) = as_digest(&value)
+                && !self.inputs.contains_key(&name)
+            {
+                self.inputs.insert(name, digest);
+                continue;
+            }
+            self.move_files_to_inputs(&mut value);
+            if !value.is_null() {
+                // A string keeps its quotes only if it could otherwise be taken for a value of another type.
+                let text = match value {
+                    Value::String(text) if serde_json::from_str::<Value>(&text).is_err() => text,
+                    other => other.to_string(),
+                };
+                self.parameters.insert(name, text);
+            }
+        }
+        self
+    }
+
+    /// Takes the digest out of each file in `value`, so that a change is reported as a change of that file.
+    fn move_files_to_inputs(&mut self, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.move_files_to_inputs(item)),
+            Value::Object(fields) => {
+                if let Some(path) = fields.get("path").and_then(Value::as_str)
+                    && let Some(digest) = fields.get("blob").and_then(as_digest)
+                    // Of two different files with one path, the second keeps its digest in the parameter.
+                    && *self.inputs.entry(path.to_owned()).or_insert(digest) == digest
+                {
+                    fields.remove("blob");
+                }
+                fields.values_mut().for_each(|field| self.move_files_to_inputs(field));
+            }
+            _ => {}
+        }
+    }
+
     /// Compact JSON with sorted names: no two descriptions share an encoding.
     pub fn encode(&self) -> Blob {
         Blob::new(serde_json::to_vec(self).expect("maps of strings are valid JSON"))
@@ -77,6 +125,12 @@ impl Description {
         });
         parameters.chain(inputs).collect()
     }
+}
+
+fn as_digest(value: &Value) -> Option<Digest> {
+    let text = value.as_str()?;
+    // Parsing alone would accept capital letters too, and two different strings would then give one key.
+    text.parse().ok().filter(|digest: &Digest| digest.to_string() == text)
 }
 
 fn differences<'a, V: PartialEq>(

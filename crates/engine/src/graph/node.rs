@@ -1,4 +1,4 @@
-//! A graph is a value: nodes that point at their inputs.
+//! The shape of a graph, as the scheduler sees it: nodes that point at their inputs.
 
 use std::sync::Arc;
 
@@ -6,16 +6,18 @@ use serde::Serialize;
 
 use crate::digest::Digest;
 
-/// The Merkle hash of a node and all that it rests on, down to the sources. It is known before anything runs, unlike
-/// a [`Key`](super::Key), which holds the digests of the inputs' outputs.
+/// The Merkle hash of a node: its owner, its stage, its parameters and the ids of its inputs.
+///
+/// An id is known before anything runs. A [`Key`](super::Key) is not, because it covers the content of the inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Id(Digest);
 
-/// Whose work a node is, by the name that reports give it.
+/// Says for whom a node works, by the name that reports use.
 #[derive(Clone, Serialize)]
 pub enum Owner {
+    /// The node belongs to one test.
     Test(Arc<str>),
-    /// Work that many tests need. Its result is kept for those that come later.
+    /// Many tests need the node.
     Shared(Arc<str>),
 }
 
@@ -30,9 +32,9 @@ impl Owner {
     }
 }
 
-/// What the scheduler must know of a stage.
+/// What the scheduler must know about a stage in order to rank its node.
 pub trait Weighted {
-    /// Roughly how many milliseconds it takes. Zero for one that starts no process.
+    /// Roughly how many milliseconds the stage takes, or zero if it starts no process.
     fn cost(&self) -> u32;
 }
 
@@ -40,23 +42,19 @@ pub struct Node<S> {
     pub id: Id,
     pub owner: Owner,
     pub stage: S,
-    /// If several fail, the first one's failure is the node's.
+    /// If several inputs fail, the node gets the error of the first.
     pub inputs: Vec<Arc<Self>>,
 }
 
-impl<S: Serialize> Node<S> {
-    pub fn new<'a>(owner: &Owner, stage: S, inputs: impl IntoIterator<Item = &'a Arc<Self>>) -> Arc<Self>
-    where
-        S: 'a,
-    {
-        let inputs: Vec<_> = inputs.into_iter().cloned().collect();
-        let id = Id(Digest::of_value_and(&(owner, &stage), inputs.iter().map(|input| input.id.0)));
-        Arc::new(Self { id, owner: owner.clone(), stage, inputs })
+impl Id {
+    /// `parameters` must cover everything about the node apart from its owner and its inputs.
+    pub(super) fn of<S>(owner: &Owner, parameters: &impl Serialize, inputs: &[Arc<Node<S>>]) -> Self {
+        Self(Digest::of_value_and(&(owner, parameters), inputs.iter().map(|input| input.id.0)))
     }
 }
 
 impl<S> Node<S> {
-    /// Whether the node `id` is this one, or one that it rests on.
+    /// Returns whether `id` names this node, or a node that this node depends on.
     pub fn reaches(&self, id: Id) -> bool {
         self.id == id || self.inputs.iter().any(|input| input.reaches(id))
     }

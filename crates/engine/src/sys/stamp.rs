@@ -23,6 +23,9 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// The source of this module. Whoever stores stamps can put it in a key, and so never reads a stamp of another format.
+    pub const SOURCE: &str = include_str!("stamp.rs");
+
     pub fn of(file: &File) -> io::Result<Self> {
         super::stamp_of(file)
     }

@@ -1,5 +1,6 @@
 //! Writes the Sail program that loads one image, runs it on a model, and checks its assertions.
 
+use crate::bundled::BundledSail;
 use std::collections::BTreeMap;
 
 use super::ending;
@@ -7,10 +8,6 @@ use super::image::LoadedHack;
 use super::manifest::{Assertion, Comments, Op, Reading, Target};
 use super::profile::Profile;
 use crate::text::printable;
-
-/// These two are shared with the runner. The record is a file of its own beside the driver.
-pub const RECORD: &str = include_str!("../../../../sail/harness/record.sail");
-pub const RUN_LOOP: &str = include_str!("../../../../sail/harness/run.sail");
 
 /// Sail's time and memory grow with the square of a function's length, so no generated function is longer than this.
 const ITEMS_PER_FUNCTION: usize = 64;
@@ -28,12 +25,12 @@ const COMPARED_HALTS: usize = 64;
 const ROW_BITS: u16 = 64;
 
 /// The driver for `image`. Only comments differ between the levels, and `None` depends on no comment in the source.
-pub fn generate(image: &LoadedHack, level: Comments) -> String {
+pub fn generate(image: &LoadedHack, level: Comments, sail: BundledSail) -> String {
     let mut driver = Driver { image, level, text: String::new() };
     driver.constants();
     driver.loader();
     driver.conditions();
-    for line in RUN_LOOP.lines().filter(|line| level != Comments::None || !line.trim_start().starts_with("//")) {
+    for line in sail.run_loop().lines().filter(|line| level != Comments::None || !line.trim_start().starts_with("//")) {
         driver.line(line);
     }
     driver.assertions();

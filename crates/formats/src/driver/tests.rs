@@ -82,3 +82,7 @@ fn a_small_driver_is_short_and_a_large_one_has_a_line_for_each_row() {
     assert!(lines("@7\nD=A\nHALT\n.assert D == 7\n") <= 70);
     assert!(lines(&"@1\n".repeat(32768)) <= 70 + 32768 / ROW_WORDS + 20);
 }
+
+fn generate(image: &LoadedHack, level: Comments) -> String {
+    super::generate(image, level, crate::TEST_SAIL)
+}

@@ -5,6 +5,7 @@ mod look;
 mod program;
 mod script;
 
+use crate::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
@@ -13,14 +14,12 @@ pub use look::{Look, Seen, Store, Watch};
 pub use program::{Ending, ManyRuns, program};
 pub use script::{SPLIT_MARK, script};
 
-use super::driver;
 use super::manifest::Op;
 use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
 use super::script::Variable;
 
 /// The C half of the runner, under the name that its Sail half includes.
-pub const RUNNER_HEADER: (&str, &str) =
-    ("hackbuild_runner.h", include_str!("../../../../sail/harness/hackbuild_runner.h"));
+pub const RUNNER_HEADER: &str = "hackbuild_runner.h";
 
 /// An enum that the input holds as a number. The runner's Sail gets its own from `ALL`.
 macro_rules! codes {
@@ -42,7 +41,7 @@ codes!(RequestCode: Run, Read, Key, Keep, Leave);
 codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
 
 /// The runner's Sail source.
-pub fn runner(profile: Profile) -> String {
+pub fn runner(profile: Profile, sail: BundledSail) -> String {
     let memory = [("screen", SCREEN.into()), ("keyboard", KEYBOARD.into()), ("memory_words", MEMORY_WORDS as i64)];
     let constants = memory
         .into_iter()
@@ -60,16 +59,16 @@ pub fn runner(profile: Profile) -> String {
         &sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
         &sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
         &sail_enum("runner_op", &Op::ALL, |op| op as u64),
-        include_str!("../../../../sail/harness/input.sail"),
-        driver::RECORD,
-        driver::RUN_LOOP,
-        include_str!("../../../../sail/harness/variables.sail"),
-        include_str!("../../../../sail/harness/look.sail"),
-        include_str!("../../../../sail/harness/idle.sail"),
-        include_str!("../../../../sail/harness/program.sail"),
-        include_str!("../../../../sail/harness/cases.sail"),
-        include_str!("../../../../sail/harness/script.sail"),
-        include_str!("../../../../sail/harness/live.sail"),
+        sail.text("harness/input.sail"),
+        sail.record(),
+        sail.run_loop(),
+        sail.text("harness/variables.sail"),
+        sail.text("harness/look.sail"),
+        sail.text("harness/idle.sail"),
+        sail.text("harness/program.sail"),
+        sail.text("harness/cases.sail"),
+        sail.text("harness/script.sail"),
+        sail.text("harness/live.sail"),
     ];
     with_reserved_names(&parts.join("\n"))
 }

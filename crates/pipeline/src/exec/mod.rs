@@ -79,6 +79,8 @@ pub struct Action {
     pub outputs: Vec<&'static str>,
     /// Whether the inputs alone caused this outcome. Only then may it be cached, here or anywhere.
     pub is_pure: fn(&Outcome) -> bool,
+    /// Identifies the code of `is_pure` and of the executors, so that what a faulty rule once cached is never found again.
+    pub purity_rules: Digest,
     pub timeout: Duration,
     /// Whether the program does nothing until a byte comes on its standard input, which makes it quicker to start.
     pub awaits_go: bool,
@@ -98,6 +100,7 @@ impl Action {
             hints: BTreeMap::new(),
             outputs: Vec::new(),
             is_pure,
+            purity_rules: Digest::of(b""),
             timeout: Duration::MAX,
             awaits_go: false,
             stays_local: false,
@@ -115,7 +118,7 @@ impl Action {
             .parameter("arguments", serde_json::json!(self.arguments))
             .parameter("environment", serde_json::json!(self.environment))
             .parameter("outputs", serde_json::json!(self.outputs))
-            .input("<purity rules>", Digest::of(env!("HACKBUILD_PURITY").as_bytes()))
+            .input("<purity rules>", self.purity_rules)
             .inputs(self.executable().map(|executable| ("<executable>", executable.digest())))
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
         if let Program::User(tool) = &self.program {

@@ -19,6 +19,7 @@ mod suite;
 mod tests;
 mod tool;
 
+use hackbuild_formats::bundled::BundledSail;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -50,7 +51,7 @@ pub struct Class {
 
 impl Class {
     /// No hand-in is opened yet. `here` is canonical, and the other paths may be relative to it.
-    pub fn read(here: &Path, suite: &Path, download: &Download) -> Result<Self, Usage> {
+    pub fn read(here: &Path, suite: &Path, download: &Download, sail: BundledSail) -> Result<Self, Usage> {
         let real = |path: &Path| {
             dunce::canonicalize(here.join(path))
                 .map_err(|error| Usage(format!("cannot read `{}`: {error}", path.display())))
@@ -60,7 +61,7 @@ impl Class {
             return Err(Usage(format!("`{}` is not a folder; the suite is one of scripts and cases", suite.display())));
         }
         let project = Project::of_suite(&root, here, &place)?;
-        let model = Model::of(&project)?;
+        let model = Model::of(&project, sail)?;
         let (exercises, mut notes) = suite::exercises(&project, &model)?;
 
         let students = students(&project, download, &place, &mut notes)?;

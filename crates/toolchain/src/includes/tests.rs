@@ -238,6 +238,5 @@ fn any_text_is_read_without_a_panic() {
 
 /// The bundled model's files, by their path in a project that has a copy.
 fn bundled_model_files() -> impl Iterator<Item = (String, &'static [u8])> {
-    static BUNDLED: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail");
-    BUNDLED.files().map(|file| (format!("sail/{}", file.path().display()), file.contents()))
+    crate::TEST_SAIL.model_files().map(|(name, content)| (format!("sail/{name}"), content))
 }

@@ -42,7 +42,9 @@ fn checked(url: &str, content: &[u8]) -> String {
 fn the_pinned_archive_installs_and_builds_a_program() {
     let (sandbox, bytes) = (Sandbox::new(), archive(""));
     let pin = Archive::named(&checked(&serve(&bytes), &bytes)).unwrap();
-    let toolchain = Toolchain::resolve(&Environment { pin: Some(pin), ..sandbox.environment() }, &sandbox.log).unwrap();
+    let toolchain =
+        Toolchain::resolve(&Environment { pin: Some(pin), ..sandbox.environment() }, crate::TEST_SAIL, &sandbox.log)
+            .unwrap();
     assert_eq!(sandbox.installed(), ["install.lock", "probes", "sail-official"]);
     assert_eq!(identities(&sandbox.resolve_warm()), identities(&toolchain));
     assert!(sys::is_executable(&sandbox.path("home/sail-official/bin/z3").metadata().unwrap()));
@@ -113,7 +115,7 @@ fn two_first_runs_install_once() {
 fn a_killed_install_is_swept_and_redone() {
     const AS_CHILD: &str = "HACKBUILD_TEST_INSTALLER";
     if std::env::var_os(AS_CHILD).is_some() {
-        Toolchain::resolve(&Environment::from_env().unwrap(), &Log::default()).unwrap();
+        Toolchain::resolve(&Environment::from_env().unwrap(), crate::TEST_SAIL, &Log::default()).unwrap();
         panic!("the download should have stalled");
     }
     let (mut sandbox, bytes, (listener, url)) = (Sandbox::new(), archive(""), listen());

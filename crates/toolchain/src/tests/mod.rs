@@ -51,8 +51,8 @@ static REAL: LazyLock<Toolchain> = LazyLock::new(|| {
         "HACKBUILD_TOOLCHAIN_DIR" => Some(shared_folder().into()),
         _ => std::env::var_os(name),
     };
-    let resolved =
-        Environment::from_variables(variable).and_then(|environment| Toolchain::resolve(&environment, &Log::default()));
+    let resolved = Environment::from_variables(variable)
+        .and_then(|environment| Toolchain::resolve(&environment, crate::TEST_SAIL, &Log::default()));
     resolved.unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
 });
 
@@ -150,7 +150,7 @@ impl Sandbox {
     }
 
     fn try_resolve(&self) -> Result<Toolchain> {
-        Toolchain::resolve(&self.environment(), &self.log)
+        Toolchain::resolve(&self.environment(), crate::TEST_SAIL, &self.log)
     }
 
     fn resolve(&self) -> Toolchain {
@@ -165,7 +165,7 @@ impl Sandbox {
     #[track_caller]
     fn resolve_warm(&self) -> Toolchain {
         let log = Log::default();
-        let toolchain = Toolchain::resolve(&self.environment(), &log).unwrap();
+        let toolchain = Toolchain::resolve(&self.environment(), crate::TEST_SAIL, &log).unwrap();
         assert_eq!((log.processes.load(Ordering::Relaxed), log.count("")), (0, 0), "processes and notes");
         toolchain
     }

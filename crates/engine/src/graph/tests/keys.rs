@@ -42,3 +42,35 @@ fn changes_name_what_differs_and_nothing_else() {
         ["level changed from `0` to `2`", "ADDED is new", "EDITED changed", "GONE is no longer an input"]
     );
 }
+
+#[test]
+fn every_field_of_the_arguments_is_in_the_key_and_a_change_is_reported_by_its_name() {
+    #[derive(Clone, Copy, serde::Serialize)]
+    struct File {
+        path: &'static str,
+        blob: Digest,
+    }
+    #[derive(Clone, Copy, serde::Serialize)]
+    struct Arguments {
+        #[serde(rename = "--limit")]
+        limit: Option<u32>,
+        image: Digest,
+        files: [File; 2],
+    }
+    let [old, new] = [b"old", b"new"].map(|content| Digest::of(content));
+    let file = File { path: "a.txt", blob: old };
+    let edited = File { blob: new, ..file };
+    let base = Arguments { limit: None, image: old, files: [file; 2] };
+    let changes = |arguments: Arguments| {
+        let [before, after] = [base, arguments].map(|arguments| Description::new("stage").arguments(&arguments));
+        let changes = after.changes_since(&before, str::to_owned);
+        assert_eq!(changes.is_empty(), before.key() == after.key());
+        changes
+    };
+    assert!(changes(base).is_empty());
+    assert_eq!(changes(Arguments { limit: Some(7), ..base }), ["--limit changed from `unset` to `7`"]);
+    assert_eq!(changes(Arguments { image: new, ..base }), ["image changed"]);
+    assert_eq!(changes(Arguments { files: [edited; 2], ..base }), ["a.txt changed"]);
+    // The second of two files with one path must not be hidden by the first.
+    assert!(!changes(Arguments { files: [file, edited], ..base }).is_empty());
+}

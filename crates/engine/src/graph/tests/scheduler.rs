@@ -6,7 +6,9 @@ use std::sync::{Arc, Barrier};
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 
-use crate::graph::{Cancel, Description, Evaluate, Fault, Node, Owner, Scheduler, Turn, Weighted};
+use crate::graph::node::{Node, Weighted};
+use crate::graph::scheduler::{Attempt, Evaluate, Hold, Scheduler};
+use crate::graph::{Cancel, Description, Fault, Id, Owner};
 
 #[derive(Clone, Copy, Default, Serialize)]
 struct Fake {
@@ -39,23 +41,34 @@ struct Log {
 /// A node's value is its number, so its inputs show that it did not start before them.
 impl Evaluate for Log {
     type Stage = Fake;
+    type Client = ();
     type Value = usize;
     type Failure = Fault;
 
-    fn evaluate(&self, node: &Node<Fake>, inputs: &[usize], turn: &Turn) -> Result<usize, Fault> {
+    fn evaluate(&self, node: &Node<Fake>, inputs: Vec<usize>, attempt: &Attempt<()>) -> Result<usize, Fault> {
         let Fake { number, fails, panics, is_gated, key, .. } = node.stage;
         assert!(node.inputs.iter().map(|input| input.stage.number).eq(inputs.iter().copied()) && !panics);
-        key.map_or(Ok(()), |key| (turn.claim)(Description::new(key).key()))?;
+        key.map_or(Ok(()), |key| (attempt.claim)(Description::new(key).key()))?;
         self.most_at_once.fetch_max(self.at_once.fetch_add(1, SeqCst) + 1, SeqCst);
         self.started.lock().push(number);
         self.has_started.notify_all();
         self.meeting.as_ref().map(Barrier::wait);
-        while is_gated && !*self.is_open.lock() && !turn.cancel.is_cancelled() {
+        while is_gated && !*self.is_open.lock() && !attempt.cancel.is_cancelled() {
             std::thread::yield_now();
         }
         self.at_once.fetch_sub(1, SeqCst);
         if fails { Err(Fault::Crash(number.to_string())) } else { Ok(number) }
     }
+
+    fn is_same_client(_: &(), _: &()) -> bool {
+        true
+    }
+
+    fn from_fault(fault: Fault) -> Fault {
+        fault
+    }
+
+    fn inherit(_: &mut Fault, _: &usize) {}
 }
 
 impl Log {
@@ -65,10 +78,28 @@ impl Log {
 }
 
 type Graph = Vec<Arc<Node<Fake>>>;
-type Answer = Receiver<Result<usize, Fault>>;
+
+/// A request, and the channel on which its result arrives.
+struct Answer {
+    receiver: Receiver<Result<usize, Fault>>,
+    _hold: Hold<Log>,
+}
+
+impl std::ops::Deref for Answer {
+    type Target = Receiver<Result<usize, Fault>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.receiver
+    }
+}
+
+fn node<'a>(owner: &Owner, stage: Fake, inputs: impl IntoIterator<Item = &'a Arc<Node<Fake>>>) -> Arc<Node<Fake>> {
+    let inputs: Vec<_> = inputs.into_iter().cloned().collect();
+    Arc::new(Node { id: Id::of(owner, &stage, &inputs), owner: owner.clone(), stage, inputs })
+}
 
 fn own(stage: Fake, inputs: &[&Arc<Node<Fake>>]) -> Arc<Node<Fake>> {
-    Node::new(&Owner::Test("test".into()), stage, inputs.iter().copied())
+    node(&Owner::Test("test".into()), stage, inputs.iter().copied())
 }
 
 fn numbered(number: usize, cost: u32) -> Fake {
@@ -80,9 +111,9 @@ fn gated(number: usize) -> Fake {
 }
 
 fn ask(scheduler: &Arc<Scheduler<Log>>, root: &Arc<Node<Fake>>, is_urgent: bool) -> Answer {
-    let (sender, answer) = channel();
-    scheduler.request(root, is_urgent, &|_| None, move |result| sender.send(result).unwrap());
-    answer
+    let (sender, receiver) = channel();
+    let hold = scheduler.request(root, (), is_urgent, &|_| None, move |result| drop(sender.send(result)));
+    Answer { receiver, _hold: hold }
 }
 
 /// Each node but the first has inputs among those before it, and so rests on the first, which is gated. Nothing can
@@ -93,7 +124,7 @@ fn random_graph(random: &mut fastrand::Rng, failing: f32) -> Graph {
         let inputs: Vec<_> = (0..random.usize(1..4)).map(|_| &graph[random.usize(..number)]).collect();
         let owner = if random.bool() { Owner::Test("test".into()) } else { Owner::Shared("shared".into()) };
         let stage = Fake { fails: random.f32() < failing, ..numbered(number, random.u32(..3)) };
-        graph.push(Node::new(&owner, stage, inputs));
+        graph.push(node(&owner, stage, inputs));
     }
     graph
 }
@@ -129,7 +160,7 @@ fn on_random_graphs_each_node_runs_once_and_a_failure_or_a_cancellation_reaches_
         let mut order: Vec<_> = (0..graph.len()).collect();
         random.shuffle(&mut order);
         let answers: BTreeMap<_, _> = order.into_iter().map(|n| (n, ask(&scheduler, &graph[n], false))).collect();
-        scheduler.retain(|node, _| Some(node.stage.number) != cancelled);
+        scheduler.invalidate(|node, _| Some(node.stage.number) == cancelled);
         *scheduler.evaluator.is_open.lock() = true;
         let results: Vec<_> = answers.values().map(|answer| answer.recv().unwrap()).collect();
         scheduler.wait_until_idle();
@@ -162,7 +193,7 @@ fn on_random_graphs_what_is_recalled_does_not_run_and_nor_does_what_only_that_ne
         let scheduler = Scheduler::new(Log { is_open: true.into(), ..Log::default() }, 3, 0).unwrap();
         let (sender, answer) = channel();
         let recall = |node: &Node<Fake>| is_known(node).then_some(node.stage.number);
-        scheduler.request(root, false, &recall, move |result| sender.send(result).unwrap());
+        let _hold = scheduler.request(root, (), false, &recall, move |result| sender.send(result).unwrap());
         assert_eq!(answer.recv().unwrap(), Ok(root.stage.number));
         let mut started = scheduler.evaluator.started.lock().clone();
         started.sort_unstable();
@@ -203,7 +234,7 @@ fn only_an_urgent_node_takes_the_spare_worker() {
     let _slow = [gated(0), numbered(1, 1)].map(|stage| ask(&scheduler, &own(stage, &[]), false));
     assert_eq!(ask(&scheduler, &own(numbered(2, 1), &[]), true).recv().unwrap(), Ok(2));
     assert!(!scheduler.evaluator.started.lock().contains(&1));
-    scheduler.retain(|_, _| false);
+    scheduler.invalidate(|_, _| true);
 }
 
 #[test]
@@ -214,22 +245,57 @@ fn a_node_whose_key_is_being_worked_on_is_set_aside_and_holds_no_worker() {
     let follower = ask(&scheduler, &own(Fake { key: Some("same"), ..numbered(1, 9) }, &[]), false);
     assert_eq!(ask(&scheduler, &own(numbered(2, 1), &[]), false).recv().unwrap(), Ok(2));
     // The follower gets its turn even if the leader never has a result.
-    scheduler.retain(|node, _| node.stage.number != 0);
+    scheduler.invalidate(|node, _| node.stage.number == 0);
     assert_eq!([leader, follower].map(|answer| answer.recv().unwrap()), [Err(Fault::Cancelled), Ok(1)]);
     assert_eq!(*scheduler.evaluator.started.lock(), [0, 2, 1]);
 }
 
 #[test]
-fn a_shared_result_is_kept_until_it_is_refused_and_any_other_is_dropped() {
+fn a_result_is_kept_only_while_it_is_held() {
     let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
-    let shared = Node::new(&Owner::Shared("shared".into()), numbered(0, 1), []);
-    let root = own(numbered(1, 1), &[&shared]);
-    for keep in [true, false, true] {
+    let input = own(numbered(0, 1), &[]);
+    let root = own(numbered(1, 1), &[&input]);
+    let hold = scheduler.hold(vec![input.id]);
+    for _ in 0..2 {
         assert_eq!(ask(&scheduler, &root, false).recv().unwrap(), Ok(1));
-        assert_eq!((scheduler.result(shared.id), scheduler.result(root.id)), (Some(Ok(0)), None));
-        scheduler.retain(|_, _| keep);
+        assert_eq!((scheduler.result(input.id), scheduler.result(root.id)), (Some(Ok(0)), None));
     }
+    drop(hold);
+    assert_eq!(scheduler.result(input.id), None);
+    assert_eq!(ask(&scheduler, &root, false).recv().unwrap(), Ok(1));
     assert_eq!(*scheduler.evaluator.started.lock(), [0, 1, 1, 0, 1]);
+}
+
+#[test]
+fn dropping_a_request_cancels_only_the_work_that_no_other_request_needs() {
+    let scheduler = Scheduler::new(Log::default(), 2, 0).unwrap();
+    let common = own(gated(0), &[]);
+    let dropped = ask(&scheduler, &own(numbered(3, 1), &[&common, &own(gated(1), &[])]), false);
+    let kept = ask(&scheduler, &own(numbered(2, 1), &[&common]), false);
+    scheduler.evaluator.wait_for(0);
+    scheduler.evaluator.wait_for(1);
+    drop(dropped);
+    // Both threads were behind the closed gate, so this node can run only if node 1 has been cancelled.
+    assert_eq!(ask(&scheduler, &own(numbered(4, 1), &[]), false).recv().unwrap(), Ok(4));
+    *scheduler.evaluator.is_open.lock() = true;
+    assert_eq!(kept.recv().unwrap(), Ok(2));
+    let mut started = scheduler.evaluator.started.lock().clone();
+    started.sort_unstable();
+    assert_eq!(started, [0, 1, 2, 4]);
+}
+
+#[test]
+fn unfinished_work_that_is_held_survives_the_request_that_started_it() {
+    let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
+    let slow = own(gated(0), &[]);
+    let first = ask(&scheduler, &own(numbered(1, 1), &[&slow]), false);
+    scheduler.evaluator.wait_for(0);
+    let _hold = scheduler.hold_unfinished(|node| node.id == slow.id);
+    drop(first);
+    let second = ask(&scheduler, &own(numbered(2, 1), &[&slow]), false);
+    *scheduler.evaluator.is_open.lock() = true;
+    assert_eq!(second.recv().unwrap(), Ok(2));
+    assert_eq!(*scheduler.evaluator.started.lock(), [0, 2]);
 }
 
 #[test]
@@ -238,7 +304,7 @@ fn a_node_that_is_cancelled_and_asked_for_again_does_not_get_the_cancelled_ones_
     let node = own(gated(0), &[]);
     let first = ask(&scheduler, &node, false);
     scheduler.evaluator.wait_for(0);
-    scheduler.retain(|_, _| false);
+    scheduler.invalidate(|_, _| true);
     let second = ask(&scheduler, &node, false);
     *scheduler.evaluator.is_open.lock() = true;
     assert_eq!([first, second].map(|answer| answer.recv().unwrap()), [Err(Fault::Cancelled), Ok(0)]);

@@ -1,0 +1,88 @@
+//! Compiles Sail's C runtime, which every executable of a model is linked with.
+
+use crate::environment::Context;
+use crate::environment::Environment;
+use crate::environment::Handle;
+use crate::environment::Needs;
+use crate::environment::RunActions;
+use crate::environment::StageInfo;
+use crate::environment::file_output;
+use crate::result::Stopped;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::Fault;
+use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::graph::SourceName;
+use hackbuild_engine::graph::Stage;
+use hackbuild_engine::text::last_lines;
+use serde::Serialize;
+use std::sync::Arc;
+
+use super::{RUNTIME, action};
+use crate::purity;
+
+pub const RUNTIME_UNITS: [&str; 6] = ["sail", "cJSON", "rts", "elf", "sail_config", "sail_failure"];
+
+file_output! {
+    /// Headers or object files of the runtime, by their paths in a scratch folder.
+    RuntimeFiles
+}
+
+/// Reads the runtime's headers from the installed Sail.
+#[derive(Serialize)]
+pub struct RuntimeHeaders;
+
+impl Stage<Environment> for RuntimeHeaders {
+    type Inputs = ();
+    type Output = RuntimeFiles;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: None, cost: 0, needs: Needs::TOOLS }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, _: (), context: &Context) -> Result<RuntimeFiles, Stopped> {
+        let headers = RUNTIME_UNITS.into_iter().map(|unit| runtime_file(&format!("{unit}.h"), context));
+        Ok(RuntimeFiles(Outcome { status: 0, outputs: headers.collect::<Result<_, _>>()? }))
+    }
+}
+
+/// Compiles one file of the runtime to an object file.
+#[derive(Serialize)]
+pub struct CompileRuntimeUnit {
+    pub unit: &'static str,
+}
+
+impl Stage<Environment> for CompileRuntimeUnit {
+    type Inputs = Handle<RuntimeFiles>;
+    type Output = RuntimeFiles;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: Some("runtime"), cost: if self.unit == "sail" { 600 } else { 80 }, needs: Needs::TOOLS }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, headers: Arc<RuntimeFiles>, context: &Context) -> Result<RuntimeFiles, Stopped> {
+        let unit = self.unit;
+        // A model's steps can spend time in sail.c, and in none of the others.
+        let mut action = action(if unit == "sail" { "-O1" } else { "-O0" }, "runtime.o", &[headers], context);
+        let (name, source) = runtime_file(&format!("{unit}.c"), context)?;
+        action.add_arguments(["-ffunction-sections", "-c", &name]);
+        action.inputs.insert(name, source);
+        let outcome = context.perform(action)?;
+        if outcome.status != 0 {
+            let said = last_lines(&purity::said(&outcome));
+            return Err(Fault::Broken(format!("the C compiler cannot compile {unit}.c of Sail's runtime{said}")).into());
+        }
+        Ok(RuntimeFiles(Outcome::new(0, [(&format!("{RUNTIME}{unit}.o"), outcome.output("runtime.o")?.clone())])))
+    }
+}
+
+fn runtime_file(name: &str, context: &Context) -> Result<(String, Blob), Fault> {
+    Ok((format!("{RUNTIME}{name}"), context.tools()?.sail.runtime_file(name)?))
+}

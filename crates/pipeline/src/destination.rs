@@ -1,0 +1,124 @@
+//! Which files a test publishes, under which names, in which folder.
+
+use crate::cc::Executable;
+use crate::kinds::program::Driver;
+use crate::sail::CSources;
+use crate::sail::unit::SailUnit;
+use hackbuild_project::TestSpec;
+use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
+
+use serde::Serialize;
+
+use crate::publish::{Closure, File, NAMESPACES};
+use crate::result::Stopped;
+use crate::sail::HEADER_NAME;
+use hackbuild_engine::digest::{Blob, Digest};
+use hackbuild_engine::sys;
+use hackbuild_formats::driver;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::{Kind, Translation};
+
+/// Leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
+const NAME_BYTES: usize = 200;
+
+#[derive(Serialize)]
+pub struct Destination {
+    folder: String,
+    /// Of each file, before its extension.
+    name: String,
+}
+
+impl Destination {
+    /// Outside `programs/`, a hash of the whole path keeps folders apart and side by side.
+    pub fn of(test: &TestSpec) -> Self {
+        let profile = test.profile;
+        let name = &publishable(test.stem());
+        let [programs, files, scripts] = NAMESPACES;
+        let hashed = |namespace| format!("{profile}/{namespace}/{name}.{}", Digest::of(test.path.as_bytes()).short());
+        let folder = match test.kind {
+            Kind::Program if test.path == format!("programs/{name}.asm") => format!("{profile}/{programs}/{name}"),
+            Kind::Script => hashed(scripts),
+            _ => hashed(files),
+        };
+        Self { folder, name: name.into() }
+    }
+
+    pub(crate) fn of_translation(translation: &Translation, profile: Profile) -> Self {
+        let (name, hash) = (publishable(translation.name()), Digest::of(translation.wanted.as_bytes()).short());
+        Self { folder: format!("{profile}/{}/{name}.{hash}", translation.frontend.name), name }
+    }
+
+    pub(crate) fn files(&self, files: BTreeMap<String, Blob>) -> Closure {
+        let files = files.into_iter().map(|(name, blob)| File::plain(name, blob));
+        Closure { folder: self.folder.clone(), files: files.collect() }
+    }
+
+    pub(crate) fn one_file(&self, suffix: &str, blob: Blob) -> Closure {
+        Closure { folder: self.folder.clone(), files: vec![self.file(suffix, blob)] }
+    }
+
+    /// Returns everything that the full build made of a program, together with the model's C headers.
+    pub(crate) fn full_build(
+        &self,
+        driver: &Driver,
+        c: &CSources,
+        executable: &Executable,
+        model: &SailUnit,
+    ) -> Result<Closure, Stopped> {
+        let mut files = self.full_build_files(driver, Some(c), Some(executable));
+        for header in model.header_files() {
+            let name = &header.name;
+            if files.iter().any(|file| name.split('/').next() == Some(&file.name)) {
+                let clash = format!("the program's name clashes with the model's header `{name}`; rename one of them");
+                return Err(Judgement::new(Verdict::Error, &clash).into());
+            }
+            files.push(header);
+        }
+        Ok(Closure { folder: self.folder.clone(), files })
+    }
+
+    /// Returns the files of a full build that may have stopped before its C or its executable.
+    pub(crate) fn full_build_files(
+        &self,
+        driver: &Driver,
+        c: Option<&CSources>,
+        executable: Option<&Executable>,
+    ) -> Vec<File> {
+        let [record, own] = [".record.sail", ".driver.sail"].map(|suffix| format!("{}{suffix}", self.name));
+        let project = driver::project(driver.profile, &[&record, &own]);
+        let mut files = vec![
+            self.file(".hack", driver.image.clone()),
+            self.file(".driver.sail", driver.published.clone()),
+            self.file(".record.sail", driver.record.clone()),
+            self.file(".driver.sail_project", Blob::new(project)),
+        ];
+        if let Some(c) = c
+            && let (Ok(source), Ok(header)) = (c.source(), c.header())
+        {
+            files.push(self.file(".c", self.including_own_header(source, header)));
+            files.push(self.file(".h", header.clone()));
+        }
+        if let Some(Ok(executable)) = executable.map(Executable::file) {
+            files.push(File { executable: true, ..self.file(EXE_SUFFIX, executable.clone()) });
+        }
+        files
+    }
+
+    fn file(&self, suffix: &str, blob: Blob) -> File {
+        File::plain(format!("{}{suffix}", self.name), blob)
+    }
+
+    /// The published C includes the header by its published name, or holds its text where C cannot spell that name.
+    fn including_own_header(&self, source: &Blob, header: &Blob) -> Blob {
+        let can_be_spelled = !self.name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '?'));
+        let include = if can_be_spelled { format!("#include \"{}.h\"", self.name) } else { header.text().into_owned() };
+        Blob::new(source.text().replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1))
+    }
+}
+
+pub(crate) fn publishable(stem: &str) -> String {
+    let stem = stem.trim_start_matches('.');
+    sys::allowed_name(if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] }).into()
+}

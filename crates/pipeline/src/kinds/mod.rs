@@ -1,0 +1,39 @@
+//! One module for each kind of test, with its planning and its stages side by side.
+//!
+//! In every stage, the test's own inputs are declared before the shared inputs. If both fail, the report therefore shows
+//! the test's own error.
+
+pub mod assembler;
+pub mod case;
+pub mod conformance;
+pub mod model_check;
+pub mod played;
+pub mod program;
+pub mod proof;
+pub mod script;
+
+use hackbuild_engine::graph::Owner;
+use hackbuild_project::TestSpec;
+use hackbuild_project::verdict::Judgement;
+
+use crate::environment::Handle;
+use crate::options::{Goal, Options};
+use crate::result::{Tested, refuse};
+use crate::shared::SharedNodes;
+
+/// Everything that the planning of one test may look at.
+pub struct TestContext<'a> {
+    pub spec: &'a TestSpec,
+    pub goal: &'a Goal,
+    /// The owner of the test's own nodes.
+    pub owner: Owner,
+    pub options: &'a Options,
+    pub shared: &'a SharedNodes,
+}
+
+impl TestContext<'_> {
+    /// Plans a test whose verdict is known without building anything.
+    pub fn refuse(&self, judgement: &Judgement) -> Handle<Tested> {
+        refuse(&self.owner, judgement.clone())
+    }
+}

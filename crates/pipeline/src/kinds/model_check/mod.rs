@@ -1,0 +1,215 @@
+//! `hackbuild check`, which has Sail type-check the model, and the warnings that Sail gives about an edited model.
+
+use crate::assemble::Denied;
+use crate::environment::Context;
+use crate::environment::Environment;
+use crate::environment::Handle;
+use crate::environment::Needs;
+use crate::environment::Resolved;
+use crate::environment::RunActions;
+use crate::environment::StageInfo;
+use crate::exec::Action;
+use crate::kinds::TestContext;
+use crate::result::Stopped;
+use crate::result::Tested;
+use crate::sail::memo::Memo;
+use crate::sail::unit::SailUnit;
+use crate::shared::SharedNodes;
+use hackbuild_engine::dependencies;
+use hackbuild_engine::graph::Owner;
+use hackbuild_engine::graph::SourceName;
+use hackbuild_engine::graph::Stage;
+use hackbuild_formats::asm;
+use hackbuild_formats::profile::Mnemonics;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::SailFiles;
+use hackbuild_project::verdict::Judgement;
+use hackbuild_project::verdict::Problem;
+use hackbuild_project::verdict::Verdict;
+use serde::Serialize;
+
+use super::conformance;
+use crate::sail::{self, SOURCE_NAME, messages as sail_messages, model_advice};
+
+/// Plans the type check of a model, and one step of the model on the word of each of `mnemonics`.
+pub fn plan(
+    owner: &Owner,
+    shared: &SharedNodes,
+    profile: Profile,
+    mnemonics: &[(u32, Problem)],
+    denied: Denied,
+) -> Handle<Tested> {
+    let checked = plan_type_check(owner, shared, profile, None, denied);
+    if mnemonics.is_empty() {
+        return checked;
+    }
+    let main = SailUnit::trying(profile, mnemonics.iter().map(|(word, _)| *word), shared.sail).plan(owner);
+    let tried = conformance::plan_main(owner, shared, profile, &main);
+    Handle::new(owner, CheckMnemonics::new(profile, mnemonics, denied), MnemonicInputs { checked, tried })
+}
+
+/// Plans the type check of a conformance test together with its model.
+pub fn plan_with_test(test: &TestContext, files: &SailFiles) -> Handle<Tested> {
+    let main = conformance::plan_sources(test, files);
+    plan_type_check(&test.owner, test.shared, test.spec.profile, Some(main), test.options.denied())
+}
+
+fn plan_type_check(
+    owner: &Owner,
+    shared: &SharedNodes,
+    profile: Profile,
+    main: Option<Handle<SailUnit>>,
+    denied: Denied,
+) -> Handle<Tested> {
+    let inputs = TypeCheckInputs { main, model: shared.model(profile).clone(), memo: shared.base_memo.clone() };
+    Handle::new(owner, TypeCheck { denied }, inputs)
+}
+
+/// Adds Sail's warnings about the model to the result of `root`.
+pub fn with_model_warnings(test: &TestContext, root: Handle<Tested>) -> Handle<Tested> {
+    let profile = test.spec.profile;
+    let inputs = ModelWarningInputs {
+        tested: root,
+        model: test.shared.model(profile).clone(),
+        memo: test.shared.memo(profile).clone(),
+    };
+    Handle::new(&test.owner, AddModelWarnings { denied: test.options.denied() }, inputs)
+}
+
+#[derive(Serialize)]
+struct TypeCheck {
+    denied: Denied,
+}
+
+dependencies! {
+    pub struct TypeCheckInputs in Environment {
+        main: Option<Handle<SailUnit>>,
+        model: Handle<SailUnit>,
+        memo: Handle<Memo>,
+    }
+}
+
+impl Stage<Environment> for TypeCheck {
+    type Inputs = TypeCheckInputs;
+    type Output = Tested;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: Some("check"), cost: 200, needs: Needs::TOOLS }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, inputs: Resolved<TypeCheckInputs>, context: &Context) -> Result<Tested, Stopped> {
+        let mut units = vec![&*inputs.model];
+        units.extend(inputs.main.as_deref());
+        let mut action = Action { hints: inputs.memo.sure_hints(context), ..sail::action(&units, context)? };
+        action.arguments.push("--just-check".into());
+        let problems = sail_messages::check(&context.perform(action)?, &units)?;
+        self.denied.check(&problems)?;
+        Ok(Judgement { problems, ..Judgement::new(Verdict::Pass, "") }.into())
+    }
+}
+
+/// Adds what Sail said about the model while it made the memo.
+#[derive(Serialize)]
+struct AddModelWarnings {
+    denied: Denied,
+}
+
+dependencies! {
+    pub struct ModelWarningInputs in Environment {
+        tested: Handle<Tested>,
+        model: Handle<SailUnit>,
+        memo: Handle<Memo>,
+    }
+}
+
+impl Stage<Environment> for AddModelWarnings {
+    type Inputs = ModelWarningInputs;
+    type Output = Tested;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, inputs: Resolved<ModelWarningInputs>, _: &Context) -> Result<Tested, Stopped> {
+        let mut tested = (*inputs.tested).clone();
+        let memo = &inputs.memo.0;
+        let warnings = sail_messages::check(memo, &[&inputs.model])?;
+        if !tested.judgement.verdict.is_bad() {
+            self.denied.check(&warnings)?;
+            if let Some(c) = memo.outputs.get(SOURCE_NAME) {
+                tested.judgement.notes.extend(model_advice::on_slow_functions(&c.text(), &inputs.model));
+            }
+        }
+        tested.judgement.problems.extend(warnings);
+        Ok(tested)
+    }
+}
+
+/// Gives the result of the type check, unless the model found the word of a mnemonic illegal.
+#[derive(Serialize)]
+pub struct CheckMnemonics {
+    /// For each mnemonic, the error to give if the model does not decode it.
+    undecoded: Vec<Problem>,
+    warnings: Vec<Problem>,
+    denied: Denied,
+}
+
+impl CheckMnemonics {
+    /// `mnemonics` has the word of each, with its error in `hackbuild.toml`, in the order of [`Mnemonics`].
+    pub fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
+        let Mnemonics { computations, words } = profile.mnemonics();
+        let (mut undecoded, mut warnings) = (Vec::new(), Vec::new());
+        for ((name, _), (word, error)) in computations.iter().chain(words).zip(mnemonics) {
+            undecoded.push(error.clone());
+            if let Some(message) = asm::clash_with_standard(name, *word, profile) {
+                let mut warning = error.clone().warning();
+                warning.diagnostic.message = message;
+                warnings.push(warning);
+            }
+        }
+        Self { undecoded, warnings, denied }
+    }
+}
+
+dependencies! {
+    pub struct MnemonicInputs in Environment {
+        checked: Handle<Tested>,
+        /// The run of [`SailUnit::trying`].
+        tried: Handle<Tested>,
+    }
+}
+
+impl Stage<Environment> for CheckMnemonics {
+    type Inputs = MnemonicInputs;
+    type Output = Tested;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, inputs: Resolved<MnemonicInputs>, _: &Context) -> Result<Tested, Stopped> {
+        let checked = &*inputs.checked;
+        let tried = &*inputs.tried;
+        let indices = tried.output.lines().filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
+        let undecoded: Vec<_> = indices.filter_map(|index| self.undecoded.get(index).cloned()).collect();
+        if !undecoded.is_empty() {
+            return Err(Judgement::error(undecoded).into());
+        }
+        self.denied.check(&self.warnings)?;
+        let mut tested = if tried.judgement.verdict.is_bad() { tried } else { checked }.clone();
+        tested.judgement.problems.extend(self.warnings.clone());
+        Ok(tested)
+    }
+}

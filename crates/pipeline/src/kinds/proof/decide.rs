@@ -1,0 +1,137 @@
+//! The `prove` stage: translates one property, asks the solver, and turns the answers into a verdict.
+
+use super::c_file::{self, CFile};
+use super::counterexample::RelevantInputs;
+use super::machine::{self, Program, Translation};
+use super::messages::Property;
+use super::replay::Replay;
+use super::solver::{self, Answer, Question};
+use super::terms::FALSE;
+use super::types::Declarations;
+use super::undecided::Construct;
+use super::{CompiledProperties, Units};
+use crate::environment::Context;
+use crate::environment::Environment;
+use crate::environment::Handle;
+use crate::environment::Needs;
+use crate::environment::Resolved;
+use crate::environment::StageInfo;
+use crate::exec::STDOUT;
+use crate::result::Stopped;
+use crate::sail;
+use hackbuild_engine::dependencies;
+use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::graph::SourceName;
+use hackbuild_engine::graph::Stage;
+use hackbuild_engine::text::last_lines;
+use hackbuild_project::sail_outline::CMacros;
+use hackbuild_project::verdict::{Judgement, Verdict};
+use serde::Serialize;
+
+pub enum Solution {
+    Decided(Box<Judgement>),
+    /// The solver found inputs on which the property may be false. They count only once they have been replayed.
+    Candidate(Box<Replay>),
+}
+
+/// Asks the solver about the property of this name.
+#[derive(Serialize)]
+pub struct Solve {
+    pub property: String,
+}
+
+dependencies! {
+    pub struct SolveInputs in Environment {
+        c: Handle<CompiledProperties>,
+        units: Units,
+    }
+}
+
+impl Stage<Environment> for Solve {
+    type Inputs = SolveInputs;
+    type Output = Solution;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: Some("prove"), cost: 200, needs: Needs::TOOLS }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, inputs: Resolved<SolveInputs>, context: &Context) -> Result<Solution, Stopped> {
+        let name = self.property.as_str();
+        let units = [&*inputs.units.model, &*inputs.units.main];
+        let property = Property { name, units: &units };
+        let Translation { mut terms, inputs, failure, doubts } = translate(&property, &inputs.c.0)?;
+        let any_doubt = doubts.iter().fold(FALSE, |any, doubt| terms.or(any, doubt.condition));
+        let relevant = RelevantInputs::new(&terms, &inputs, failure);
+        let questions = [
+            Question { goal: failure, probes: relevant.probes() },
+            Question { goal: any_doubt, probes: doubts.iter().map(|doubt| doubt.condition).collect() },
+        ];
+
+        let outcome = solver::ask(name, &terms, &questions, context)?;
+        let answers = solver::answers(&outcome, &questions);
+        let Some([can_fail, can_be_inexact]) = answers.as_deref() else {
+            let printed = last_lines(&outcome.output(STDOUT)?.text());
+            return Err(
+                Judgement::new(Verdict::Error, &format!("`{name}` is undecided: z3 gave no answer{printed}")).into()
+            );
+        };
+
+        let mut undecided = None;
+        if let Answer::Possible(model) = can_be_inexact {
+            let reached = doubts.iter().find(|doubt| model.bits(doubt.condition) == Some("1")).or(doubts.first());
+            undecided = reached.map(|doubt| property.undecided(&doubt.construct, &doubt.function));
+        }
+        let judgement = match (can_fail, can_be_inexact, undecided) {
+            (Answer::Possible(model), _, undecided) => match relevant.counterexample(model) {
+                Some(counterexample) => {
+                    return Ok(Solution::Candidate(Box::new(Replay {
+                        property: name.into(),
+                        counterexample,
+                        undecided,
+                    })));
+                }
+                None => property.unconfirmed("z3 did not print a value for each input"),
+            },
+            (_, _, Some(undecided)) => undecided,
+            (Answer::Impossible, Answer::Impossible, None) => {
+                let either = terms.or(failure, any_doubt);
+                match RelevantInputs::new(&terms, &inputs, either).unbounded() {
+                    Some(input) => property.undecided(&Construct::UnboundedInput(input.into()), name),
+                    None => Judgement::new(Verdict::Pass, ""),
+                }
+            }
+            _ => Judgement::new(Verdict::Timeout, "the solver gave up, with neither a proof nor a counterexample"),
+        };
+        Ok(Solution::Decided(judgement.into()))
+    }
+}
+
+fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Stopped> {
+    let name = property.name;
+    let refuse = |construct| Stopped::from(property.undecided(&construct, name));
+    let dump = compiled.output(STDOUT)?.text();
+    let declarations = Declarations::new(&dump);
+    let Some(types) = declarations.arguments(name) else {
+        let message = format!("`{name}` is undecided: Sail did not compile it; is it under an `$ifdef` that is false?");
+        return Err(Judgement::new(Verdict::Error, &message).into());
+    };
+    let parameters = property.parameters();
+    let mut arguments = Vec::new();
+    for (index, of_type) in types.map_err(refuse)?.into_iter().enumerate() {
+        let description = match parameters.get(index) {
+            Some(parameter) => format!("the argument `{parameter}`"),
+            None => format!("argument {}", index + 1),
+        };
+        arguments.push((description, of_type));
+    }
+
+    let c = compiled.output(sail::SOURCE_NAME)?.text();
+    let tokens = c_file::tokens(&c);
+    let macros = CMacros::new(property.units.iter().flat_map(|unit| unit.headers.values()).map(|header| &header.blob));
+    let program = Program { file: CFile::new(&tokens), declarations: &declarations, macros: &macros };
+    machine::translate(&program, name, &arguments).map_err(refuse)
+}

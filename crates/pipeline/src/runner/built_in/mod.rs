@@ -1,0 +1,82 @@
+//! The built-in runners: the bundled model's, compiled into hackbuild from the C in `runner/`.
+
+#[cfg(test)]
+mod generate;
+
+use crate::cc::Executable;
+use crate::environment::Context;
+use crate::environment::Environment;
+use crate::environment::Needs;
+use crate::environment::StageInfo;
+use crate::result::Stopped;
+use hackbuild_engine::graph::SourceName;
+use hackbuild_engine::graph::Stage;
+use serde::Serialize;
+use std::sync::OnceLock;
+
+use crate::sail::unit::SailUnit;
+use hackbuild_engine::digest::{Blob, Digest};
+use hackbuild_engine::graph::Outcome;
+use hackbuild_formats::profile::Profile;
+
+/// The name of the output.
+pub(crate) const BUILT_IN: &str = "built-in runner";
+
+struct Runner {
+    profile: &'static str,
+    executable: &'static [u8],
+    /// The [`sources`] from which its C was generated.
+    sources: &'static str,
+}
+
+/// `build.rs` lists one for each C file in `runner/`.
+const RUNNERS: &[Runner] = &include!(concat!(env!("OUT_DIR"), "/runners.rs"));
+
+/// Hands on the runner that came with hackbuild.
+#[derive(Serialize)]
+pub struct BuiltInRunner {
+    /// The runner's position in [`RUNNERS`].
+    index: usize,
+}
+
+impl BuiltInRunner {
+    /// Returns the built-in runner only if it was made from exactly these sources, so an outdated runner is never used.
+    pub fn made_from(profile: Profile, model: &SailUnit, harness: &SailUnit) -> Option<Self> {
+        let index = RUNNERS.iter().position(|runner| runner.profile == profile.name())?;
+        if RUNNERS[index].sources == sources(model, harness).to_string() { Some(Self { index }) } else { None }
+    }
+}
+
+impl Stage<Environment> for BuiltInRunner {
+    type Inputs = ();
+    type Output = Executable;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
+
+    fn run(&self, _: (), _: &Context) -> Result<Executable, Stopped> {
+        static HASHED: [OnceLock<Blob>; RUNNERS.len()] = [const { OnceLock::new() }; _];
+        let executable = HASHED[self.index].get_or_init(|| Blob::new(RUNNERS[self.index].executable));
+        Ok(Executable(Outcome::new(0, [(BUILT_IN, executable.clone())])))
+    }
+}
+
+/// Stands for all that Sail and the compiler are given, but for the model's folder and the files' line ends.
+fn sources(model: &SailUnit, harness: &SailUnit) -> Digest {
+    let content = |blob: &Blob| match blob.bytes().contains(&b'\r') {
+        true => Digest::of(String::from_utf8_lossy(blob.bytes()).replace("\r\n", "\n").as_bytes()),
+        false => blob.digest(),
+    };
+    let mut files = Vec::new();
+    for unit in [model, harness] {
+        let folder = unit.project.trim_end_matches(|c| c != '/');
+        files.extend(unit.sources.iter().map(|(name, blob)| (name.strip_prefix(folder), content(blob))));
+        files.extend(unit.headers.iter().map(|(name, header)| (Some(name.as_str()), content(&header.blob))));
+    }
+    Digest::of_value(&files)
+}

@@ -1,0 +1,150 @@
+//! A Sail project with its files, laid out for a scratch folder.
+
+use crate::environment::Context;
+use crate::environment::Environment;
+use crate::environment::Handle;
+use crate::environment::Needs;
+use crate::environment::StageInfo;
+use crate::publish::File;
+use crate::result::Stopped;
+use hackbuild_engine::graph::Owner;
+use hackbuild_engine::graph::SourceName;
+use hackbuild_engine::graph::Stage;
+use hackbuild_formats::bundled::BundledSail;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use hackbuild_engine::digest::Blob;
+use hackbuild_formats::profile::Profile;
+use hackbuild_formats::{driver, runner_input};
+use hackbuild_project::{Model, SailFiles, Source};
+
+/// The folders of the scratch folder that hold the model and the user's conformance tests. The C names files by
+/// these paths, so they are the same in every checkout.
+pub(crate) const MODEL: &str = "model/";
+pub(crate) const TESTS: &str = "project/";
+
+const GENERATED_PROJECT: &str = "main.sail_project";
+const DRIVER: &str = "driver.sail";
+const RECORD: &str = "record.sail";
+
+#[derive(Clone, Serialize)]
+pub struct SailUnit {
+    /// The folder of the scratch folder that the user's files are in, and what reports put in its place.
+    folder: &'static str,
+    shown_folder: String,
+    /// These two give paths in the scratch folder.
+    pub(crate) project: String,
+    pub(crate) sources: BTreeMap<String, Blob>,
+    /// By the name under which the C includes them.
+    pub(crate) headers: BTreeMap<String, Source>,
+    /// See [`SailFiles::maps_reads`].
+    pub(crate) maps_reads: bool,
+}
+
+impl SailUnit {
+    pub fn model(model: &Model, files: &SailFiles) -> Self {
+        Self { maps_reads: files.maps_reads(), ..Self::staged(files, MODEL, model.shown("")) }
+    }
+
+    pub fn conformance(profile: Profile, files: &SailFiles) -> Self {
+        let unit = Self::staged(files, TESTS, String::new());
+        if files.first.ends_with(".sail_project") { unit } else { unit.with_project(profile, &[]) }
+    }
+
+    pub fn runner(profile: Profile, sail: BundledSail) -> Self {
+        let mut unit =
+            Self::generated("runner.sail", Blob::new(runner_input::runner(profile, sail))).with_project(profile, &[]);
+        let name = runner_input::RUNNER_HEADER;
+        let text = sail.text(&format!("harness/{name}"));
+        unit.headers.insert(name.into(), Source { path: name.into(), blob: Blob::new(text) });
+        unit
+    }
+
+    /// Every driver has the same name here, so that equal programs share their work.
+    pub(crate) fn driver(profile: Profile, text: Blob, sail: BundledSail) -> Self {
+        let mut unit = Self::generated(DRIVER, text);
+        unit.sources.insert(RECORD.into(), Blob::new(sail.record()));
+        unit.with_project(profile, &[RECORD])
+    }
+
+    /// Steps on each of `words`, and prints the place among them of each that is illegal.
+    pub fn trying(profile: Profile, words: impl Iterator<Item = u32>, sail: BundledSail) -> Self {
+        let call = |(index, word)| format!("  driver_try({}, \"undecoded {index}\");\n", profile.hex(word));
+        let calls: String = words.enumerate().map(call).collect();
+        let text = format!("{}\nfunction main() -> unit = {{\n{calls}}}\n", sail.text("harness/try.sail"));
+        Self::generated("mnemonics.sail", Blob::new(text)).with_project(profile, &[])
+    }
+
+    fn generated(name: &str, text: Blob) -> Self {
+        let files = SailFiles { first: name.into(), sources: [(name.into(), text)].into(), ..SailFiles::default() };
+        Self::staged(&files, "", String::new())
+    }
+
+    fn staged(files: &SailFiles, folder: &'static str, shown_folder: String) -> Self {
+        let source = |(name, blob): (&String, &Blob)| (format!("{folder}{name}"), blob.clone());
+        let header = |(name, blob): (&String, &Blob)| {
+            let path = format!("{shown_folder}{}", files.header_paths[name]);
+            (name.clone(), Source { path, blob: blob.clone() })
+        };
+        let sources = files.sources.iter().map(source).collect();
+        let headers = files.headers.iter().map(header).collect();
+        Self { folder, shown_folder, project: format!("{folder}{}", files.first), sources, headers, maps_reads: false }
+    }
+
+    /// For a unit that starts from a source: adds a project file that lists it, after the files `before`.
+    fn with_project(mut self, profile: Profile, before: &[&str]) -> Self {
+        let project = driver::project(profile, &[before, &[&self.project]].concat());
+        self.sources.insert(GENERATED_PROJECT.into(), Blob::new(project));
+        Self { project: GENERATED_PROJECT.into(), ..self }
+    }
+
+    /// Plans a node whose output is this unit.
+    pub fn plan(self, owner: &Owner) -> Handle<Self> {
+        Handle::new(owner, self, ())
+    }
+
+    pub(crate) fn is_driver(&self) -> bool {
+        self.folder.is_empty() && self.sources.contains_key(DRIVER)
+    }
+
+    /// Returns the C headers, by the names under which the C includes them.
+    pub(crate) fn header_files(&self) -> Vec<File> {
+        self.headers.iter().map(|(name, header)| File::plain(name.clone(), header.blob.clone())).collect()
+    }
+
+    pub(crate) fn is_model(&self) -> bool {
+        self.folder == MODEL
+    }
+
+    /// A path in the scratch folder as the user knows it, if it is in this unit's folder.
+    pub(crate) fn shown(&self, staged: &str) -> Option<String> {
+        Some(format!("{}{}", self.shown_folder, staged.strip_prefix(self.folder)?))
+    }
+
+    /// Each file's name in the scratch folder, and to the user.
+    pub(crate) fn names(&self) -> Vec<(String, String)> {
+        let listed = self.sources.keys().filter(|name| *name != GENERATED_PROJECT);
+        let sources = listed.filter_map(|name| Some((name.clone(), self.shown(name)?)));
+        sources.chain(self.headers.iter().map(|(name, header)| (name.clone(), header.path.clone()))).collect()
+    }
+}
+
+/// A unit is also a stage, which hands the unit on as it is.
+impl Stage<Environment> for SailUnit {
+    type Inputs = ();
+    type Output = Self;
+
+    fn info(&self) -> StageInfo {
+        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+    }
+
+    fn sources(&self) -> Vec<SourceName> {
+        self.names().into_iter().map(|(in_key, shown)| SourceName { in_key, shown }).collect()
+    }
+
+    fn run(&self, _: (), _: &Context) -> Result<Self, Stopped> {
+        Ok(self.clone())
+    }
+}

@@ -1,0 +1,169 @@
+//! The nodes that many tests depend on: Sail's runtime, the memos, the models, the runners and the frontends.
+
+use hackbuild_formats::bundled::BundledSail;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hackbuild_engine::graph::Owner;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::{Frontend, Model};
+
+use crate::cc::runtime::{CompileRuntimeUnit, RUNTIME_UNITS, RuntimeFiles, RuntimeHeaders};
+use crate::cc::{CompileRunner, Executable, LinkInputs};
+use crate::environment::{Handle, Node};
+use crate::frontend::FrontendNodes;
+use crate::result::refuse;
+use crate::runner::RunnerInputs;
+use crate::runner::built_in::BuiltInRunner;
+use crate::sail::memo::{BaseMemo, Memo, ModelMemo, ModelMemoInputs};
+use crate::sail::unit::SailUnit;
+use crate::sail::{CSources, CompileToC, SailInputs};
+
+pub struct SharedNodes {
+    pub sail: BundledSail,
+    pub all: Vec<Arc<Node>>,
+    /// Each object file of Sail's runtime, and then the runtime's headers.
+    runtime: Vec<Handle<RuntimeFiles>>,
+    pub base_memo: Handle<Memo>,
+    models: BTreeMap<Profile, ModelNodes>,
+    runners: BTreeMap<Profile, Handle<Executable>>,
+    /// The frontends of the project, by name.
+    pub frontends: BTreeMap<String, FrontendNodes>,
+}
+
+struct ModelNodes {
+    sources: Handle<SailUnit>,
+    memo: Handle<Memo>,
+}
+
+impl SharedNodes {
+    pub fn new(model: &Model, frontends: &[Arc<Frontend>]) -> Self {
+        let toolchain = shared_owner("(toolchain)".into());
+        let headers = Handle::new(&toolchain, RuntimeHeaders, ());
+        let mut runtime = Vec::new();
+        for unit in RUNTIME_UNITS {
+            let owner = shared_owner(format!("(toolchain) {unit}.c"));
+            runtime.push(Handle::restorable(&owner, CompileRuntimeUnit { unit }, headers.clone()));
+        }
+        runtime.push(headers);
+        let base_memo = Handle::restorable(&toolchain, BaseMemo, ());
+        let mut all: Vec<_> = runtime.iter().map(|files| files.node().clone()).collect();
+        all.push(base_memo.node().clone());
+
+        let mut shared = Self {
+            sail: model.bundled,
+            all,
+            runtime,
+            base_memo,
+            models: BTreeMap::new(),
+            runners: BTreeMap::new(),
+            frontends: BTreeMap::new(),
+        };
+        for profile in model.profiles() {
+            shared.add_profile(model, profile);
+        }
+        for frontend in frontends {
+            let nodes = FrontendNodes::plan(&shared_owner(format!("({} frontend)", frontend.name)), frontend);
+            shared.all.push(nodes.files.node().clone());
+            shared.all.extend(nodes.build.iter().map(|build| build.node().clone()));
+            shared.frontends.insert(frontend.name.clone(), nodes);
+        }
+        shared
+    }
+
+    fn add_profile(&mut self, model: &Model, profile: Profile) {
+        let owner = shared_owner(format!("({profile} model)"));
+        let harness = SailUnit::runner(profile, self.sail);
+        let mut built_in = None;
+        let sources = match model.files(profile) {
+            Ok(files) => {
+                let unit = SailUnit::model(model, files);
+                built_in = BuiltInRunner::made_from(profile, &unit, &harness);
+                unit.plan(&owner)
+            }
+            Err(why) => {
+                let error = Judgement::new(Verdict::Error, &format!("in the model, {why}"));
+                refuse(&owner, Judgement { is_in_model: true, ..error })
+            }
+        };
+        let inputs = ModelMemoInputs { model: sources.clone(), base: self.base_memo.clone() };
+        let memo = Handle::restorable(&owner, ModelMemo { profile }, inputs);
+        self.all.extend([sources.node().clone(), memo.node().clone()]);
+        self.models.insert(profile, ModelNodes { sources, memo });
+
+        let runner = match built_in {
+            Some(stage) => Handle::new(&shared_owner(format!("(built-in {profile} runner)")), stage, ()),
+            None => {
+                let owner = shared_owner(format!("({profile} runner)"));
+                let harness = harness.plan(&owner);
+                let c = self.compile_to_c(&owner, profile, &harness, false);
+                self.all.extend([harness.node().clone(), c.node().clone()]);
+                Handle::restorable(&owner, CompileRunner, self.link_inputs(profile, Some(&harness), &c))
+            }
+        };
+        self.all.push(runner.node().clone());
+        self.runners.insert(profile, runner);
+    }
+
+    pub fn model(&self, profile: Profile) -> &Handle<SailUnit> {
+        &self.models[&profile].sources
+    }
+
+    pub fn memo(&self, profile: Profile) -> &Handle<Memo> {
+        &self.models[&profile].memo
+    }
+
+    /// Returns the model, compiled so that it takes its program at run time.
+    pub fn runner(&self, profile: Profile) -> &Handle<Executable> {
+        &self.runners[&profile]
+    }
+
+    /// Returns whether the model differs from the model whose runner is built in.
+    pub fn is_edited(&self, profile: Profile) -> bool {
+        self.runner(profile).needs().tools
+    }
+
+    /// Returns the model for a stage that needs it only to say where the model failed. The bundled model cannot fail.
+    pub fn fallible_model(&self, profile: Profile) -> Option<Handle<SailUnit>> {
+        if self.is_edited(profile) { Some(self.model(profile).clone()) } else { None }
+    }
+
+    pub fn runner_inputs(&self, profile: Profile) -> RunnerInputs {
+        RunnerInputs { executable: self.runner(profile).clone(), model: self.fallible_model(profile) }
+    }
+
+    /// Returns the inputs with which Sail reads `main` together with the model.
+    pub fn sail_inputs(&self, profile: Profile, main: &Handle<SailUnit>) -> SailInputs {
+        SailInputs { main: main.clone(), model: self.model(profile).clone(), memo: self.memo(profile).clone() }
+    }
+
+    /// Plans the compilation of `main` and the model to C.
+    pub fn compile_to_c(
+        &self,
+        owner: &Owner,
+        profile: Profile,
+        main: &Handle<SailUnit>,
+        reports_branches: bool,
+    ) -> Handle<CSources> {
+        Handle::restorable(owner, CompileToC { reports_branches }, self.sail_inputs(profile, main))
+    }
+
+    /// Returns the inputs with which `c` is compiled and linked. `main` is needed only if it can have C headers.
+    pub fn link_inputs(&self, profile: Profile, main: Option<&Handle<SailUnit>>, c: &Handle<CSources>) -> LinkInputs {
+        LinkInputs {
+            main: main.cloned(),
+            c: c.clone(),
+            model: self.model(profile).clone(),
+            runtime: self.runtime.clone(),
+        }
+    }
+
+    pub fn runtime(&self) -> &[Handle<RuntimeFiles>] {
+        &self.runtime
+    }
+}
+
+pub fn shared_owner(name: String) -> Owner {
+    Owner::Shared(name.into())
+}

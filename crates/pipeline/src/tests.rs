@@ -1,0 +1,156 @@
+//! The stages that need no tool, and how the others read what a tool says.
+
+use crate::assemble::Assembled;
+use crate::assemble::AssemblyOptions;
+use crate::assemble::Denied;
+use crate::assemble::Required;
+use crate::environment::Environment;
+use crate::environment::Handle;
+use crate::sail::unit::SailUnit;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::graph::Owner;
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::Source;
+use hackbuild_project::verdict::Judgement;
+use hackbuild_project::verdict::Verdict;
+use std::sync::Arc;
+
+use std::time::Duration;
+
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::graph::{CacheMode, Client, Engine, NodeCache};
+use hackbuild_engine::store::{Clock, Layout, Store};
+use hackbuild_project::Model;
+use hackbuild_toolchain::Toolchain;
+
+use crate::assemble::AssembleFile;
+use crate::environment::Executors;
+use crate::exec::{STDERR, Slots};
+use crate::kinds::program::GenerateDriver;
+use crate::sail::{memo, messages as sail_messages};
+use crate::{purity, sail};
+
+/// Evaluates nodes with an empty cache.
+pub struct Harness {
+    engine: Engine<Environment>,
+    client: Arc<Client<Environment>>,
+    _cache: tempfile::TempDir,
+}
+
+impl Harness {
+    pub fn new(tools: Option<Arc<Toolchain>>) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Arc::new(Store::open(&Layout::under(folder.path()), Clock::system()));
+        let environment = Environment {
+            sail: crate::TEST_SAIL,
+            purity_rules: Digest::of(b"test"),
+            tools,
+            programs: Arc::default(),
+            timeout: Duration::from_secs(600),
+            isolates_tests: false,
+            executors: Arc::new(Executors::new(Slots::new(1))),
+            store: store.clone(),
+            remote: Arc::default(),
+            processes: Arc::default(),
+        };
+        let client = Client::new(environment, NodeCache::new(store, CacheMode::Normal), Digest::of(b"test"));
+        Self { engine: Engine::new(1, 0).unwrap(), client: Arc::new(client), _cache: folder }
+    }
+
+    pub fn evaluate<T: Send + Sync + 'static>(&self, handle: &Handle<T>) -> Result<Arc<T>, Box<Judgement>> {
+        self.engine.evaluate(handle, &self.client).result.map_err(|stopped| stopped.judgement().unwrap().into())
+    }
+}
+
+fn plan_assembly(text: &str, required: Required) -> Handle<Assembled> {
+    let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
+    let options = AssemblyOptions { comments: Comments::Summary, ..AssemblyOptions::plain(Profile::COURSE) };
+    Handle::new(&Owner::Test("test".into()), AssembleFile { source, options, required }, ())
+}
+
+fn assemble(text: &str, required: Required) -> Result<Arc<Assembled>, Box<Judgement>> {
+    Harness::new(None).evaluate(&plan_assembly(text, required))
+}
+
+fn said(status: i32, text: &str) -> Outcome {
+    Outcome::new(status, [(STDERR, Blob::new(text))])
+}
+
+#[test]
+fn a_program_is_held_to_what_is_required_of_it_and_to_no_more() {
+    let cases = [
+        (Required { description: true, ..Required::default() }, "must have a description"),
+        (Required { assertions: true, ..Required::default() }, "has no assertion"),
+        (Required { denied: Denied::All, ..Required::default() }, "(--deny-warnings)"),
+    ];
+    let text = "(Loop)\n@loop\n0;JMP\n";
+    assert!(assemble(text, Required::default()).is_ok());
+    for (required, words) in cases {
+        let refusal = assemble(text, required).err().unwrap();
+        assert!(refusal.verdict == Verdict::Error && refusal.message.contains(words), "{refusal:?}");
+    }
+}
+
+#[test]
+fn rewording_a_description_changes_the_published_driver_and_not_what_sail_gets() {
+    let [one, other] = ["one", "other"].map(|words| {
+        let program = plan_assembly(&format!(".description {words}\nHALT\n"), Required::default());
+        let driver = Handle::new(&program.owner().clone(), GenerateDriver, program);
+        let driver = Harness::new(None).evaluate(&driver).unwrap();
+        (driver.bare.clone(), driver.published.clone())
+    });
+    assert!(one.0 == other.0 && one.1 != other.1);
+}
+
+#[test]
+fn of_sails_errors_only_those_in_the_text_are_pure() {
+    let cases = [
+        (0, "", true),
+        (1, "Syntax error:\nx.sail:1.0-1:", true),
+        (1, "Lexical error:", true),
+        (1, "Type error:\nx.sail:1.0-1:", false),
+        (1, "Error:\nSMT solver killed by signal 9", false),
+        (2, "Syntax error:", false),
+    ];
+    for (status, text, is_pure) in cases {
+        assert_eq!(purity::of_sail(&said(status, text)), is_pure, "{text}");
+    }
+}
+
+#[test]
+fn a_conformance_test_passes_only_if_its_main_returned() {
+    let ending = |status, text| purity::conformance_ending(&said(status, text));
+    assert_eq!(ending(0, "\nhackbuild-finished\n"), Some(Ok(())));
+    assert_eq!(ending(1, "[Sail] Assertion failed: sum\n"), Some(Err("Assertion failed: sum".into())));
+    assert_eq!([ending(0, ""), ending(1, "out of memory"), ending(3, "Assertion failed")], [None, None, None]);
+}
+
+#[test]
+fn an_error_in_the_model_is_placed_in_the_users_file() {
+    let model = Model::bundled(crate::TEST_SAIL);
+    let unit = SailUnit::model(&model, model.files(Profile::COURSE).unwrap());
+    let outcome = said(1, "Type error:\nmodel/sail/core.sail:3.4-9:\n3 |text\n  |    ^---^\n  | No overload\n");
+    let judgement = sail_messages::check(&outcome, &[&unit]).err().unwrap().judgement().unwrap();
+    assert_eq!(judgement.message, "(built in) sail/core.sail:3:5: Type error: No overload");
+    assert!(sail_messages::blames_model(&outcome));
+}
+
+#[test]
+fn a_memo_loses_the_answers_that_z3_was_not_sure_of() {
+    let answer = |tag: u8, value: &[u8]| [&[9; 16][..], &[tag], value].concat();
+    let sure = [answer(1, &[]), answer(4, &[0, 0, 0, 3]), answer(2, &[])];
+    let memo = [&answer(0, &[])[..], &sure[0], &sure[1], &answer(3, &[]), &sure[2]].concat();
+    assert_eq!(memo::without_doubts(&memo, crate::TEST_SAIL).bytes(), sure.concat());
+    assert_eq!(
+        memo::without_doubts(crate::TEST_SAIL.known_z3_answers(), crate::TEST_SAIL).bytes(),
+        crate::TEST_SAIL.known_z3_answers()
+    );
+}
+
+#[test]
+fn a_path_of_windows_in_the_c_is_not_taken_for_escapes() {
+    let c = |path| format!("  COPY(sail_string)(throw_location, \"{path}:1.0-1.5\");\r\n  puts(\"\\n\");\r\n");
+    assert_eq!(sail::with_slashes_in_places(&c(r"model\x\util.sail")), c("model/x/util.sail"));
+}

@@ -1,0 +1,86 @@
+//! A test with all its files read. This is all that planning knows about a test.
+
+use std::sync::Arc;
+
+use hackbuild_formats::profile::Profile;
+
+use crate::frontend::{Frontend, Translation};
+use crate::script_files::{CaseFiles, LoadedProgram, ProgramText, ScriptFiles};
+use crate::target::{Inputs, Kind, Test};
+use crate::verdict::{Judgement, Verdict};
+
+pub struct TestSpec {
+    /// The test's name in reports, such as `hack16/gcd`.
+    pub id: String,
+    pub profile: Profile,
+    /// The path of the test's file, from the project root.
+    pub path: String,
+    pub kind: Kind,
+    /// The case or the property of the file that this test is, unless the test is the file itself.
+    pub case: Option<CaseName>,
+    /// Whether the directives in the programs that the test loads have no effect.
+    pub ignores_directives: bool,
+    /// The files, or else the verdict if the test cannot run.
+    pub inputs: Result<Arc<Inputs>, Box<Judgement>>,
+}
+
+#[derive(Clone, Default)]
+pub struct CaseName {
+    /// The position among the cases of the file, starting at 0.
+    pub index: usize,
+    pub name: String,
+}
+
+impl Test {
+    /// Reads the test's files, unless another test of the same target has read them already.
+    pub fn load(&self) -> TestSpec {
+        let target = &self.target;
+        let inputs = match target.refusal(self.profile) {
+            Some(judgement) => Err(judgement),
+            None => target.shared_inputs().cloned().map_err(|why| Judgement::new(Verdict::Error, why)),
+        };
+        TestSpec {
+            id: self.id.clone(),
+            profile: self.profile,
+            path: target.shown.clone(),
+            kind: target.kind,
+            case: self.case.map(|index| CaseName { index, name: target.cases()[index].clone() }),
+            ignores_directives: target.hand_in().is_some(),
+            inputs: inputs.map_err(Box::new),
+        }
+    }
+}
+
+impl TestSpec {
+    /// Returns the name of the test's file without its extension.
+    pub fn stem(&self) -> &str {
+        let name = self.path.rsplit('/').next().unwrap_or_default();
+        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    }
+
+    /// Returns the programs that the test runs, apart from the test's own file.
+    pub fn programs(&self) -> Vec<&LoadedProgram> {
+        match self.inputs.as_deref() {
+            Ok(Inputs::Script(ScriptFiles { runnable: Ok(runnable), .. })) => runnable.programs.values().collect(),
+            Ok(Inputs::Cases(CaseFiles { runnable: Ok((program, _)), .. }))
+            | Ok(Inputs::Assembler(_, Ok(program)) | Inputs::Played(Ok(program))) => vec![program],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns each frontend that runs on the way to the test's programs.
+    pub fn frontends(&self) -> Vec<&Frontend> {
+        let mut pending: Vec<&Translation> = Vec::new();
+        for program in self.programs() {
+            if let ProgramText::Generated(translation) = &program.text {
+                pending.push(translation);
+            }
+        }
+        let mut frontends = Vec::new();
+        while let Some(translation) = pending.pop() {
+            frontends.push(&*translation.frontend);
+            pending.extend(&translation.earlier);
+        }
+        frontends
+    }
+}

@@ -1,0 +1,97 @@
+//! The engine together with the client on whose behalf a round uses it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::graph::{self, Client, Engine, Evaluation, Fault, Key, NodeCache};
+use hackbuild_pipeline::exec::remote::Remote;
+use hackbuild_pipeline::{Environment, Node, Stopped, Tested};
+use hackbuild_project::verdict::Judgement;
+use hackbuild_toolchain::Progress;
+
+use crate::report::Tally;
+
+pub type Completed<T> = graph::Completed<Environment, T>;
+pub type Request = graph::Request<Environment>;
+pub type Trace = graph::Trace<Environment>;
+
+type Observer = Arc<dyn Fn(&Node, &Evaluation, Duration) + Send + Sync>;
+
+/// What the nodes of one round have in common, whichever tools the round turns out to need.
+pub struct RoundContext {
+    pub tally: Arc<Tally>,
+    pub cache: NodeCache,
+    /// See [`Environment::remote`].
+    pub remote: Arc<OnceLock<Remote>>,
+    observer: Observer,
+}
+
+impl RoundContext {
+    /// `observer` is called each time a node with a key ends, with the time that the node took.
+    pub fn new(
+        tally: Arc<Tally>,
+        cache: NodeCache,
+        observer: impl Fn(&Node, &Evaluation, Duration) + Send + Sync + 'static,
+    ) -> Arc<Self> {
+        Arc::new(Self { tally, cache, remote: Arc::default(), observer: Arc::new(observer) })
+    }
+
+    pub fn mention_held_index(&self) {
+        if self.cache.store.has_just_given_up() {
+            self.tally.note("another hackbuild has held the cache's index for a second; going on without it");
+        }
+    }
+}
+
+pub struct Workers {
+    pub engine: Arc<Engine<Environment>>,
+    pub client: Arc<Client<Environment>>,
+}
+
+impl Workers {
+    pub fn new(engine: Arc<Engine<Environment>>, environment: Environment, round: &Arc<RoundContext>) -> Self {
+        let client = Client::new(environment, round.cache.clone(), crate::embedded::code_identity());
+        let round = round.clone();
+        let client = client.observed_by(move |node, evaluation, elapsed| {
+            round.mention_held_index();
+            (round.observer)(node, evaluation, elapsed);
+        });
+        Self { engine, client: Arc::new(client) }
+    }
+
+    /// Returns the key of `node` in the verdict cache. The key covers everything that the node's result can depend on, and
+    /// is known without evaluating anything.
+    pub fn record_key(&self, node: &Node) -> Key {
+        let environment = &self.client.environment;
+        let needs = node.stage.needs();
+        let tools = match &environment.tools {
+            Some(tools) if needs.tools => Some((tools.sail.tool.identity, tools.cc.tool.identity)),
+            _ => None,
+        };
+        let programs = if needs.frontend { Some(environment.programs.identity()) } else { None };
+        Key::from_description_digest(Digest::of_value(&(node.id, crate::embedded::code_identity(), tools, programs)))
+    }
+}
+
+/// Returns the verdict that the result of a test's last node stands for, or `None` if the test was cancelled.
+pub fn judgement_of(completed: &Completed<Tested>) -> Option<Judgement> {
+    match &completed.result {
+        Ok(tested) => Some(tested.judgement.clone()),
+        Err(stopped) => stopped.judgement(),
+    }
+}
+
+/// Combines a failed test with the result of the node that was to find the cause. If that node fails, the verdict stays.
+pub fn with_cause(mut failure: Completed<Tested>, cause: Completed<Tested>) -> Completed<Tested> {
+    match cause.result {
+        Ok(explained) => {
+            failure.result = Ok(explained);
+            failure.trace.absorb(&cause.trace);
+        }
+        Err(Stopped::Fault(Fault::Cancelled)) => return cause,
+        // A failure is not remembered without its cause, so that the next round tries again.
+        Err(_) => failure.trace.is_pure = false,
+    }
+    failure
+}
