@@ -69,7 +69,11 @@ fn hash_files(hasher: &mut blake3::Hasher, root: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
         let entry = entry?;
         if entry.file_type().is_file() {
-            let name = entry.path().strip_prefix(root)?.to_string_lossy().replace('\\', "/");
+            let name = entry
+                .path()
+                .strip_prefix(root)?
+                .to_string_lossy()
+                .replace('\\', "/");
             hasher.update(blake3::hash(name.as_bytes()).as_bytes());
             hasher.update(blake3::hash(&fs::read(entry.path())?).as_bytes());
         }

@@ -59,10 +59,21 @@ impl FromStr for Image {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let profile = image::profile_of(text).unwrap_or(Profile::COURSE);
-        asm::load_any(text, profile).map(Self).map_err(|mut errors| {
-            let Diagnostic { line, column, message, .. } = errors.swap_remove(0);
-            ParseError { line: line as usize, column: column as usize, message }
-        })
+        asm::load_any(text, profile)
+            .map(Self)
+            .map_err(|mut errors| {
+                let Diagnostic {
+                    line,
+                    column,
+                    message,
+                    ..
+                } = errors.swap_remove(0);
+                ParseError {
+                    line: line as usize,
+                    column: column as usize,
+                    message,
+                }
+            })
     }
 }
 

@@ -53,7 +53,12 @@ pub enum Event {
     #[non_exhaustive]
     Plan { expected: usize },
     #[non_exhaustive]
-    Verdict { test: String, verdict: Verdict, message: String, cached: bool },
+    Verdict {
+        test: String,
+        verdict: Verdict,
+        message: String,
+        cached: bool,
+    },
     /// The test's files have been written to `path`, which is relative to the project root.
     #[non_exhaustive]
     Published { test: String, path: String },
@@ -75,7 +80,14 @@ impl Request {
     /// All the tests that `hackbuild test` would run in `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let folder = folder.into();
-        Self { folder, targets: Vec::new(), profiles: Vec::new(), is_quick: false, unsaved: Vec::new(), cache: None }
+        Self {
+            folder,
+            targets: Vec::new(),
+            profiles: Vec::new(),
+            is_quick: false,
+            unsaved: Vec::new(),
+            cache: None,
+        }
     }
 
     /// Adds a TARGET: a program's name, a file or a folder.
@@ -103,42 +115,61 @@ impl Request {
 
     /// In place of `HACKBUILD_CACHE_DIR`.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(folder.into()), ..self }
+        Self {
+            cache: Some(folder.into()),
+            ..self
+        }
     }
 
     /// Runs the round to its end. `listener` is called on this thread.
     pub fn run(&self, listener: impl FnMut(Event)) -> Result<Summary, Error> {
-        let here =
-            dunce::canonicalize(&self.folder).map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
+        let here = dunce::canonicalize(&self.folder)
+            .map_err(|error| Error(format!("{}: {error}", self.folder.display())))?;
         let refused = |Usage(message)| Error(message);
         let settings = self.settings(&here).map_err(refused)?;
         let selection = Selection::new(self.targets.clone(), self.profiles.clone());
         let plan = plan(
-            &Snapshot::read(&here, &selection, crate::embedded::SAIL, &self.unsaved).map_err(refused)?,
+            &Snapshot::read(&here, &selection, crate::embedded::SAIL, &self.unsaved)
+                .map_err(refused)?,
             &self.options(),
         );
 
         let (sender, events) = channel();
         std::thread::scope(|scope| {
             let round = scope.spawn(|| {
-                let session = Session::new(settings, Reporter::new(vec![Box::new(Forward(Some(sender)))]));
+                let session = Session::new(
+                    settings,
+                    Reporter::new(vec![Box::new(Forward(Some(sender)))]),
+                );
                 Round::new(&session, &plan, &session.begin(&plan)).run()
             });
             events.into_iter().for_each(listener);
-            Ok(round.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            Ok(round
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
 
     fn settings(&self, here: &Path) -> Result<Settings, Usage> {
         let settings = Settings::from_env(here)?;
         Ok(match &self.cache {
-            Some(folder) => Settings { cache: Layout::under(&here.join(folder)), ..settings },
+            Some(folder) => Settings {
+                cache: Layout::under(&here.join(folder)),
+                ..settings
+            },
             None => settings,
         })
     }
 
     fn options(&self) -> Options {
-        Options::new(if self.is_quick { Engine::Runner } else { Engine::Driver }, Assertions::InPrograms)
+        Options::new(
+            if self.is_quick {
+                Engine::Runner
+            } else {
+                Engine::Driver
+            },
+            Assertions::InPrograms,
+        )
     }
 }
 
@@ -161,13 +192,30 @@ impl Sink for Forward {
 fn public(event: &report::Event) -> Option<Event> {
     Some(match *event {
         report::Event::Plan { expected, .. } => Event::Plan { expected },
-        report::Event::Verdict(report::Decided { test, judgement, cached, .. }) => {
-            Event::Verdict { test: test.into(), verdict: judgement.verdict, message: judgement.message.clone(), cached }
-        }
-        report::Event::Published { test, path } => Event::Published { test: test.into(), path: path.into() },
-        report::Event::Note { message } => Event::Note { message: message.into() },
-        report::Event::Warning { message } => Event::Warning { message: message.into() },
-        report::Event::Error { message } => Event::Error { message: message.into() },
+        report::Event::Verdict(report::Decided {
+            test,
+            judgement,
+            cached,
+            ..
+        }) => Event::Verdict {
+            test: test.into(),
+            verdict: judgement.verdict,
+            message: judgement.message.clone(),
+            cached,
+        },
+        report::Event::Published { test, path } => Event::Published {
+            test: test.into(),
+            path: path.into(),
+        },
+        report::Event::Note { message } => Event::Note {
+            message: message.into(),
+        },
+        report::Event::Warning { message } => Event::Warning {
+            message: message.into(),
+        },
+        report::Event::Error { message } => Event::Error {
+            message: message.into(),
+        },
         _ => return None,
     })
 }

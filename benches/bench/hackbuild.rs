@@ -31,13 +31,20 @@ pub struct Tested {
 
 impl Project {
     pub fn at(folder: &Path, executable: &Path) -> Self {
-        Self { executable: executable.into(), root: folder.join("project"), cache: folder.join("cache") }
+        Self {
+            executable: executable.into(),
+            root: folder.join("project"),
+            cache: folder.join("cache"),
+        }
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.executable);
         // Cargo's library path would slow every start.
-        command.env_remove("LD_LIBRARY_PATH").env_remove("RUST_LOG").env("HACKBUILD_CACHE_DIR", &self.cache);
+        command
+            .env_remove("LD_LIBRARY_PATH")
+            .env_remove("RUST_LOG")
+            .env("HACKBUILD_CACHE_DIR", &self.cache);
         command.current_dir(&self.root).args(arguments);
         command
     }
@@ -59,11 +66,22 @@ impl Project {
         self.test_watching(arguments, tests, Memory::Ignored)
     }
 
-    pub fn test_watching(&self, arguments: &[&str], tests: usize, memory: Memory) -> Result<Tested> {
-        let finished = process::run_watching(self.command(&["test", "--format", "json"]).args(arguments), memory)?;
+    pub fn test_watching(
+        &self,
+        arguments: &[&str],
+        tests: usize,
+        memory: Memory,
+    ) -> Result<Tested> {
+        let finished = process::run_watching(
+            self.command(&["test", "--format", "json"]).args(arguments),
+            memory,
+        )?;
         let tested = Tested::of(finished)?;
         let summary = tested.event("summary")?;
-        ensure!(summary["expected"] == tests && summary["pass"] == tests, "{tests} tests should pass: {summary}");
+        ensure!(
+            summary["expected"] == tests && summary["pass"] == tests,
+            "{tests} tests should pass: {summary}"
+        );
         Ok(tested)
     }
 
@@ -71,7 +89,10 @@ impl Project {
     pub fn fail(&self, arguments: &[&str], memory: Memory) -> Result<Tested> {
         let mut command = self.command(&["test", "--format", "json"]);
         let tested = Tested::of(process::run_expecting(command.args(arguments), memory, 1)?)?;
-        ensure!(tested.event("verdict")?["writes"].is_array(), "the failure has no cause");
+        ensure!(
+            tested.event("verdict")?["writes"].is_array(),
+            "the failure has no cause"
+        );
         Ok(tested)
     }
 
@@ -86,19 +107,37 @@ impl Project {
 
 impl Tested {
     fn of(finished: Finished) -> Result<Self> {
-        let events = finished.stdout.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-        Ok(Self { seconds: finished.seconds, bytes: finished.bytes, events })
+        let events = finished
+            .stdout
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            seconds: finished.seconds,
+            bytes: finished.bytes,
+            events,
+        })
     }
 
     pub fn event(&self, kind: &str) -> Result<&Value> {
-        self.events.iter().rfind(|event| event["event"] == kind).with_context(|| format!("no `{kind}` event"))
+        self.events
+            .iter()
+            .rfind(|event| event["event"] == kind)
+            .with_context(|| format!("no `{kind}` event"))
     }
 
     /// Checks that `count` nodes of each of `stages` ran.
     pub fn ran(self, stages: &[&str], count: usize) -> Result<Self> {
         for stage in stages {
-            let ran = self.events.iter().filter(|event| event["stage"] == *stage && event["status"] == "ran").count();
-            ensure!(ran == count, "hackbuild ran {ran} `{stage}` nodes, not {count}");
+            let ran = self
+                .events
+                .iter()
+                .filter(|event| event["stage"] == *stage && event["status"] == "ran")
+                .count();
+            ensure!(
+                ran == count,
+                "hackbuild ran {ran} `{stage}` nodes, not {count}"
+            );
         }
         Ok(self)
     }
@@ -110,14 +149,24 @@ impl Tested {
 
     pub fn started_no_process(self) -> Result<Self> {
         let summary = self.event("summary")?;
-        ensure!(summary["processes"] == 0, "hackbuild should have started no process: {summary}");
+        ensure!(
+            summary["processes"] == 0,
+            "hackbuild should have started no process: {summary}"
+        );
         Ok(self)
     }
 
     /// Checks that `count` closures were written.
     pub fn published(self, count: usize) -> Result<Self> {
-        let published = self.events.iter().filter(|event| event["event"] == "published").count();
-        ensure!(published == count, "hackbuild published {published} closures, not {count}");
+        let published = self
+            .events
+            .iter()
+            .filter(|event| event["event"] == "published")
+            .count();
+        ensure!(
+            published == count,
+            "hackbuild published {published} closures, not {count}"
+        );
         Ok(self)
     }
 }
@@ -127,5 +176,8 @@ pub fn write_programs(root: &Path, count: usize, revision: u16) -> Result<()> {
 }
 
 pub fn write_program(root: &Path, index: usize, revision: u16) -> Result<()> {
-    write_if_changed(&root.join(programs::path(index)), &programs::small(index, revision))
+    write_if_changed(
+        &root.join(programs::path(index)),
+        &programs::small(index, revision),
+    )
 }

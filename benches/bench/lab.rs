@@ -37,33 +37,64 @@ impl Lab {
         let started = Instant::now();
         let (root, _temporary) = match &options.keep {
             Some(folder) => (std::path::absolute(folder)?, None),
-            None => TempDir::with_prefix("hackbuild-bench-").map(|folder| (folder.path().into(), Some(folder)))?,
+            None => TempDir::with_prefix("hackbuild-bench-")
+                .map(|folder| (folder.path().into(), Some(folder)))?,
         };
         fs_err::create_dir_all(&root)?;
         if !root.join(REVISION_FILE).exists() {
-            ensure!(fs_err::read_dir(&root)?.next().is_none(), "{} holds other files", root.display());
+            ensure!(
+                fs_err::read_dir(&root)?.next().is_none(),
+                "{} holds other files",
+                root.display()
+            );
             // Revisions 0 and 1 are the two branches.
             fs_err::write(root.join(REVISION_FILE), "1")?;
         }
         let own = Side::new(EXECUTABLE.as_ref(), &root)?;
-        let baseline = |path: &PathBuf| Side::new(&fs_err::canonicalize(path)?, &root.join("baseline"));
-        let baseline = options.baseline.as_ref().map(baseline).transpose().context("the baseline")?;
+        let baseline =
+            |path: &PathBuf| Side::new(&fs_err::canonicalize(path)?, &root.join("baseline"));
+        let baseline = options
+            .baseline
+            .as_ref()
+            .map(baseline)
+            .transpose()
+            .context("the baseline")?;
         let has_peers = !options.no_peers;
         let tools = Tools::of(&own.seed, has_peers)?;
-        let pong = options.pong.as_ref().map(fs_err::read_to_string).transpose()?;
+        let pong = options
+            .pong
+            .as_ref()
+            .map(fs_err::read_to_string)
+            .transpose()?;
         let (sizes, sides) = (options.sizes(), Sides { own, baseline });
-        Ok(Self { root, sizes, tools, has_peers, sides, pong, started, _temporary })
+        Ok(Self {
+            root,
+            sizes,
+            tools,
+            has_peers,
+            sides,
+            pong,
+            started,
+            _temporary,
+        })
     }
 
     pub fn say(&self, progress: &str) {
-        eprintln!("[{:4.0} s] {progress}", self.started.elapsed().as_secs_f64());
+        eprintln!(
+            "[{:4.0} s] {progress}",
+            self.started.elapsed().as_secs_f64()
+        );
     }
 
     /// A revision that nothing in this folder has seen.
     pub fn new_revision(&self) -> Result<u16> {
         let file = self.root.join(REVISION_FILE);
         let revision = fs_err::read_to_string(&file)?.parse::<u16>()? + 1;
-        ensure!(revision < 1 << 15, "the revisions are used up; remove {}", self.root.display());
+        ensure!(
+            revision < 1 << 15,
+            "the revisions are used up; remove {}",
+            self.root.display()
+        );
         fs_err::write(file, revision.to_string())?;
         Ok(revision)
     }
@@ -98,8 +129,13 @@ impl Lab {
 
 pub fn published_driver(project: &Project, profile: &str, index: usize) -> Result<String> {
     let name = programs::name(index);
-    let read =
-        |part| fs_err::read_to_string(project.root.join(format!(".build/{profile}/asm/{name}/{name}.{part}.sail")));
+    let read = |part| {
+        fs_err::read_to_string(
+            project
+                .root
+                .join(format!(".build/{profile}/asm/{name}/{name}.{part}.sail")),
+        )
+    };
     Ok(read("record")? + &read("driver")?)
 }
 

@@ -44,7 +44,10 @@ fn measure(options: &Options) -> Result<()> {
         match (case.measure)(&lab, floor.as_ref()) {
             Ok(rows) => report.add(case.name, rows)?,
             Err(error) => {
-                lab.say(&format!("case {} could not be measured: {error:#}", case.name));
+                lab.say(&format!(
+                    "case {} could not be measured: {error:#}",
+                    case.name
+                ));
                 broken.push(case.name);
             }
         }
@@ -52,5 +55,9 @@ fn measure(options: &Options) -> Result<()> {
     println!("\n{}", report.markdown());
     lab.say("done");
     anyhow::ensure!(broken.is_empty(), "not measured: {}", broken.join(", "));
-    if options.write { report.write() } else { Ok(()) }
+    if options.write {
+        report.write()
+    } else {
+        Ok(())
+    }
 }

@@ -73,10 +73,27 @@ pub const FULL: Sizes = Sizes {
     slow: 3,
     slowest: 3,
 };
-const SHORT: Sizes =
-    Sizes { form: "short", many: 100, switched: 10, steps: 100_000_000, fast: 7, slow: 2, slowest: 1, ..FULL };
-const SMOKE: Sizes =
-    Sizes { form: "smoke", few: 2, many: 3, switched: 1, shrink: 100, steps: 2_000_000, fast: 2, slow: 1, slowest: 1 };
+const SHORT: Sizes = Sizes {
+    form: "short",
+    many: 100,
+    switched: 10,
+    steps: 100_000_000,
+    fast: 7,
+    slow: 2,
+    slowest: 1,
+    ..FULL
+};
+const SMOKE: Sizes = Sizes {
+    form: "smoke",
+    few: 2,
+    many: 3,
+    switched: 1,
+    shrink: 100,
+    steps: 2_000_000,
+    fast: 2,
+    slow: 1,
+    slowest: 1,
+};
 
 impl Options {
     pub fn selects(&self, case: &str) -> bool {
@@ -89,8 +106,14 @@ impl Options {
             (_, true) => SMOKE,
             _ => FULL,
         };
-        let (many, fast) =
-            (self.programs.map_or(sizes.many, usize::from), self.samples.map_or(sizes.fast, usize::from));
-        Sizes { many, fast, ..sizes }
+        let (many, fast) = (
+            self.programs.map_or(sizes.many, usize::from),
+            self.samples.map_or(sizes.fast, usize::from),
+        );
+        Sizes {
+            many,
+            fast,
+            ..sizes
+        }
     }
 }

@@ -29,7 +29,10 @@ pub enum Memory {
 /// A command with `PATH` for its whole environment, much as hackbuild starts its tools.
 pub fn bare(program: impl AsRef<OsStr>, folder: &Path) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(folder).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command
+        .current_dir(folder)
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     command
 }
 
@@ -44,25 +47,48 @@ pub fn run_watching(command: &mut Command, memory: Memory) -> Result<Finished> {
 pub fn run_expecting(command: &mut Command, memory: Memory, code: i32) -> Result<Finished> {
     // Files, because the reader of a pipe would compete with the command for a core.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let ended = AtomicBool::new(false);
     let started = Instant::now();
-    let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let (status, seconds, kibibytes) = std::thread::scope(|scope| {
         let (pid, ended) = (child.id(), &ended);
         let sampler = match memory {
             Memory::Ignored => None,
             Memory::Own => Some(scope.spawn(move || peak(ended, 2, || Some(status_of(pid)?.1)))),
-            Memory::LargestProcess => Some(scope.spawn(move || peak(ended, 25, || largest_under(pid)))),
+            Memory::LargestProcess => {
+                Some(scope.spawn(move || peak(ended, 25, || largest_under(pid))))
+            }
         };
         let (status, seconds) = (child.wait(), started.elapsed().as_secs_f64());
         ended.store(true, Ordering::Relaxed);
-        (status, seconds, sampler.map(|sampler| sampler.join().expect("no panic")))
+        (
+            status,
+            seconds,
+            sampler.map(|sampler| sampler.join().expect("no panic")),
+        )
     });
     let (status, stdout) = (status?, text_of(stdout)?);
-    ensure!(status.code() == Some(code), "{command:?}: {status}\n{}\n{}", tail(&stdout), tail(&text_of(stderr)?));
-    ensure!(kibibytes != Some(0), "/proc gave no memory figure for {command:?}");
-    Ok(Finished { seconds, bytes: kibibytes.unwrap_or(0) as f64 * 1024.0, stdout })
+    ensure!(
+        status.code() == Some(code),
+        "{command:?}: {status}\n{}\n{}",
+        tail(&stdout),
+        tail(&text_of(stderr)?)
+    );
+    ensure!(
+        kibibytes != Some(0),
+        "/proc gave no memory figure for {command:?}"
+    );
+    Ok(Finished {
+        seconds,
+        bytes: kibibytes.unwrap_or(0) as f64 * 1024.0,
+        stdout,
+    })
 }
 
 fn text_of(mut file: File) -> Result<String> {
@@ -90,17 +116,35 @@ fn peak(ended: &AtomicBool, interval_ms: u64, sample: impl Fn() -> Option<u64>) 
 /// A process's parent, and its peak resident size in KiB.
 fn status_of(pid: u32) -> Option<(u32, u64)> {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let field = |name| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
-    Some((field("PPid:")?.parse().ok()?, field("VmHWM:")?.parse().ok()?))
+    let field = |name| {
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.split_whitespace().next())
+    };
+    Some((
+        field("PPid:")?.parse().ok()?,
+        field("VmHWM:")?.parse().ok()?,
+    ))
 }
 
 /// The present size of a process and of all that it started, in bytes. A page that several share counts once.
 pub fn size_under(root: u32) -> f64 {
     let share = |pid: &u32| {
         let sizes = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
-        sizes.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse::<f64>().ok())
+        sizes.lines().find_map(|line| {
+            line.strip_prefix("Pss:")?
+                .split_whitespace()
+                .next()?
+                .parse::<f64>()
+                .ok()
+        })
     };
-    family(root).unwrap_or_default().keys().filter_map(share).sum::<f64>() * 1024.0
+    family(root)
+        .unwrap_or_default()
+        .keys()
+        .filter_map(share)
+        .sum::<f64>()
+        * 1024.0
 }
 
 fn largest_under(root: u32) -> Option<u64> {
@@ -109,9 +153,14 @@ fn largest_under(root: u32) -> Option<u64> {
 
 /// The peak resident size of each process from `root` down.
 fn family(root: u32) -> Option<HashMap<u32, u64>> {
-    let pids = std::fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let all: HashMap<u32, _> = pids.filter_map(|pid| Some((pid, status_of(pid)?))).collect();
-    let lineage = |pid| std::iter::successors(Some(pid), |pid| Some(all.get(pid)?.0)).take(all.len());
+    let pids = std::fs::read_dir("/proc")
+        .ok()?
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let all: HashMap<u32, _> = pids
+        .filter_map(|pid| Some((pid, status_of(pid)?)))
+        .collect();
+    let lineage =
+        |pid| std::iter::successors(Some(pid), |pid| Some(all.get(pid)?.0)).take(all.len());
     Some(
         all.iter()
             .filter(|(pid, _)| lineage(**pid).any(|pid| pid == root))

@@ -31,7 +31,9 @@ pub fn large(words: usize, steps: Option<u64>, revision: u16) -> String {
             _ => format!("{}\n", OPERATIONS[word % OPERATIONS.len()]),
         };
     }
-    let ending = steps.map_or("HALT".into(), |steps| format!("GOTO BODY\n.max_steps {steps}"));
+    let ending = steps.map_or("HALT".into(), |steps| {
+        format!("GOTO BODY\n.max_steps {steps}")
+    });
     format!("{text}{ending}\n.assert R4 == 1\n")
 }
 
@@ -47,7 +49,9 @@ pub fn busy(steps: u64, revision: u16) -> String {
 
 /// The course's Pong, stopped after `steps`. Its revision is in a last word that never runs.
 pub fn pong(source: &str, steps: u64, revision: u16) -> String {
-    format!(".description Pong\n.max_steps {steps}\n.assert unsigned(R0) >= 256\n{source}\n@{revision}\n")
+    format!(
+        ".description Pong\n.max_steps {steps}\n.assert unsigned(R0) >= 256\n{source}\n@{revision}\n"
+    )
 }
 
 /// A program with its CPU script and comparison file.
@@ -61,11 +65,20 @@ pub struct Scripted {
 
 /// Six products in 630 ticks, like the course's `Mult.tst`.
 pub fn product() -> Scripted {
-    let body =
-        "@R2\nM=0\n(AGAIN)\n@R1\nMD=M-1\n@REST\nD;JLT\n@R0\nD=M\n@R2\nM=D+M\n@AGAIN\n0;JMP\n(REST)\n@REST\n0;JMP\n";
-    let rounds = [(9, 0, 30), (0, 1, 45), (5, 3, 75), (1, 6, 115), (11, 8, 155), (13, 12, 210)].map(|(x, y, ticks)| {
+    let body = "@R2\nM=0\n(AGAIN)\n@R1\nMD=M-1\n@REST\nD;JLT\n@R0\nD=M\n@R2\nM=D+M\n@AGAIN\n0;JMP\n(REST)\n@REST\n0;JMP\n";
+    let rounds = [
+        (9, 0, 30),
+        (0, 1, 45),
+        (5, 3, 75),
+        (1, 6, 115),
+        (11, 8, 155),
+        (13, 12, 210),
+    ]
+    .map(|(x, y, ticks)| {
         let factors = format!("set RAM[0] {x},\nset RAM[1] {y},\n");
-        let commands = format!("set PC 0,\n{factors}set RAM[2] 77;\nrepeat {ticks} {{\n  ticktock;\n}}\n{factors}");
+        let commands = format!(
+            "set PC 0,\n{factors}set RAM[2] 77;\nrepeat {ticks} {{\n  ticktock;\n}}\n{factors}"
+        );
         (commands, vec![x, y, x * y])
     });
     scripted("Product", body, &[0, 1, 2], &rounds)
@@ -77,22 +90,41 @@ pub fn paint() -> Scripted {
                 (WORD)\n@R1\nD=M\n@R0\nAM=M-1\nM=D\nD=A\n@SCREEN\nD=D-A\n@WORD\nD;JGT\n@FRAME\n0;JMP\n";
     let addresses: Vec<_> = (0..9).map(|ninth| 16384 + ninth * 8191 / 8).collect();
     let rounds = [(65, -1), (0, 0), (32, -1)].map(|(key, colour)| {
-        (format!("set RAM[24576] {key},\nrepeat 1000000 {{\n  ticktock;\n}}\n"), vec![colour; addresses.len()])
+        (
+            format!("set RAM[24576] {key},\nrepeat 1000000 {{\n  ticktock;\n}}\n"),
+            vec![colour; addresses.len()],
+        )
     });
     scripted("Paint", body, &addresses, &rounds)
 }
 
 /// Each round is some commands, and what `addresses` hold after them.
-fn scripted(name: &'static str, body: &'static str, addresses: &[usize], rounds: &[(String, Vec<i32>)]) -> Scripted {
-    let items: String = addresses.iter().map(|address| format!(" RAM[{address}]%D2.6.2")).collect();
-    let mut script =
-        format!("load {name}.asm,\noutput-file {name}.out,\ncompare-to {name}.cmp,\noutput-list{items};\n");
-    let mut comparison: String =
-        addresses.iter().map(|address| format!("|{:^10}", format!("RAM[{address}]"))).collect();
+fn scripted(
+    name: &'static str,
+    body: &'static str,
+    addresses: &[usize],
+    rounds: &[(String, Vec<i32>)],
+) -> Scripted {
+    let items: String = addresses
+        .iter()
+        .map(|address| format!(" RAM[{address}]%D2.6.2"))
+        .collect();
+    let mut script = format!(
+        "load {name}.asm,\noutput-file {name}.out,\ncompare-to {name}.cmp,\noutput-list{items};\n"
+    );
+    let mut comparison: String = addresses
+        .iter()
+        .map(|address| format!("|{:^10}", format!("RAM[{address}]")))
+        .collect();
     for (commands, values) in rounds {
         script += &format!("\n{commands}output;\n");
         comparison += "|\n";
         comparison.extend(values.iter().map(|value| format!("|{value:8}  ")));
     }
-    Scripted { name, body, script, comparison: comparison + "|\n" }
+    Scripted {
+        name,
+        body,
+        script,
+        comparison: comparison + "|\n",
+    }
 }

@@ -10,7 +10,10 @@ pub struct Sides<T> {
 
 impl<T> Sides<T> {
     pub fn each<'a, U>(&'a self, mut work: impl FnMut(&'a T) -> Result<U>) -> Result<Sides<U>> {
-        Ok(Sides { own: work(&self.own)?, baseline: self.baseline.as_ref().map(work).transpose()? })
+        Ok(Sides {
+            own: work(&self.own)?,
+            baseline: self.baseline.as_ref().map(work).transpose()?,
+        })
     }
 }
 
@@ -18,24 +21,36 @@ pub type Samples<T = f64> = Sides<Vec<T>>;
 
 impl<T> Default for Samples<T> {
     fn default() -> Self {
-        Self { own: Vec::new(), baseline: None }
+        Self {
+            own: Vec::new(),
+            baseline: None,
+        }
     }
 }
 
 impl<T> Samples<T> {
     /// For what a baseline may not be able to do.
     pub fn own(own: Vec<T>) -> Self {
-        Self { own, baseline: None }
+        Self {
+            own,
+            baseline: None,
+        }
     }
 
     /// Adds a sample from each side. They take turns at going first.
-    pub fn take<S>(&mut self, subjects: &Sides<S>, mut sample: impl FnMut(&S) -> Result<T>) -> Result<()> {
+    pub fn take<S>(
+        &mut self,
+        subjects: &Sides<S>,
+        mut sample: impl FnMut(&S) -> Result<T>,
+    ) -> Result<()> {
         let baseline_first = self.own.len() % 2 == 1;
         if !baseline_first {
             self.own.push(sample(&subjects.own)?);
         }
         if let Some(baseline) = &subjects.baseline {
-            self.baseline.get_or_insert_default().push(sample(baseline)?);
+            self.baseline
+                .get_or_insert_default()
+                .push(sample(baseline)?);
         }
         if baseline_first {
             self.own.push(sample(&subjects.own)?);
@@ -45,6 +60,9 @@ impl<T> Samples<T> {
 
     pub fn figures(&self, figure: impl Fn(&T) -> f64) -> Samples {
         let of = |samples: &Vec<T>| samples.iter().map(&figure).collect();
-        Sides { own: of(&self.own), baseline: self.baseline.as_ref().map(of) }
+        Sides {
+            own: of(&self.own),
+            baseline: self.baseline.as_ref().map(of),
+        }
     }
 }

@@ -20,20 +20,35 @@ pub struct Side {
 
 impl Side {
     pub fn new(executable: &Path, folder: &Path) -> Result<Self> {
-        eprintln!("{}: building the runtime, the z3 memos and the runners", executable.display());
+        eprintln!(
+            "{}: building the runtime, the z3 memos and the runners",
+            executable.display()
+        );
         let model = bundled_model(executable, &folder.join("init"))?;
         let seed = Project::at(&folder.join("seed"), executable);
-        model.iter().try_for_each(|(path, text)| seed.write(path, text))?;
+        model
+            .iter()
+            .try_for_each(|(path, text)| seed.write(path, text))?;
         seed.write_programs(1, 0)?;
         seed.test(&["--comments", "none"], PROFILES.len())?;
         seed.test(&["--quick"], PROFILES.len())?;
-        Ok(Self { executable: executable.into(), folder: folder.into(), model, seed })
+        Ok(Self {
+            executable: executable.into(),
+            folder: folder.into(),
+            model,
+            seed,
+        })
     }
 
     /// A project with the model and `count` small programs. What it built in an earlier case or run is still there.
     pub fn project(&self, name: &str, count: usize) -> Result<Project> {
-        let project = Project::at(&self.folder.join(format!("{name}-{count}")), &self.executable);
-        self.model.iter().try_for_each(|(path, text)| project.write(path, text))?;
+        let project = Project::at(
+            &self.folder.join(format!("{name}-{count}")),
+            &self.executable,
+        );
+        self.model
+            .iter()
+            .try_for_each(|(path, text)| project.write(path, text))?;
         project.write_programs(count, 0)?;
         if !project.cache.exists() {
             self.reset(&project)?;
@@ -44,11 +59,17 @@ impl Side {
     /// Leaves `project` with what is made once from the toolchain and the model, and with nothing published.
     pub fn reset(&self, project: &Project) -> Result<()> {
         project.forget_everything()?;
-        run(bare("cp", &self.folder).arg("-a").args([&self.seed.cache, &project.cache])).map(drop)
+        run(bare("cp", &self.folder)
+            .arg("-a")
+            .args([&self.seed.cache, &project.cache]))
+        .map(drop)
     }
 
     pub fn version(&self) -> Result<String> {
-        Ok(run(&mut self.seed.command(&["--version"]))?.stdout.trim().into())
+        Ok(run(&mut self.seed.command(&["--version"]))?
+            .stdout
+            .trim()
+            .into())
     }
 }
 
@@ -62,5 +83,13 @@ fn bundled_model(executable: &Path, folder: &Path) -> Result<Vec<(String, String
         paths.push(format!("sail/{}", entry?.file_name().display()));
     }
     paths.sort();
-    paths.into_iter().map(|path| Ok((path.clone(), fs_err::read_to_string(project.root.join(path))?))).collect()
+    paths
+        .into_iter()
+        .map(|path| {
+            Ok((
+                path.clone(),
+                fs_err::read_to_string(project.root.join(path))?,
+            ))
+        })
+        .collect()
 }

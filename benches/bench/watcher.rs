@@ -23,10 +23,19 @@ pub struct Watcher {
 impl Watcher {
     pub fn start(project: &Project) -> Result<Self> {
         let mut command = project.command(&["watch", "--format", "json"]);
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
-        let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().expect("piped")), channel());
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (stdout, (sender, lines)) = (
+            BufReader::new(child.stdout.take().expect("piped")),
+            channel(),
+        );
         std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send((Instant::now(), line)))
+            stdout
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send((Instant::now(), line)))
         });
         Ok(Self { child, lines })
     }
@@ -34,8 +43,10 @@ impl Watcher {
     /// Skips to the next event of this kind.
     pub fn next(&self, kind: &str) -> Result<(Instant, Value)> {
         loop {
-            let (read, line) =
-                self.lines.recv_timeout(LONGEST_SILENCE).with_context(|| format!("watch gave no `{kind}` event"))?;
+            let (read, line) = self
+                .lines
+                .recv_timeout(LONGEST_SILENCE)
+                .with_context(|| format!("watch gave no `{kind}` event"))?;
             let event: Value = serde_json::from_str(&line)?;
             ensure!(event["event"] != "error", "watch reported {event}");
             if event["event"] == kind {
@@ -46,14 +57,18 @@ impl Watcher {
 
     pub fn finish_round(&self, tests: usize) -> Result<()> {
         let (_, summary) = self.next("summary")?;
-        ensure!(summary["expected"] == tests && summary["pass"] == tests, "{tests} tests should pass: {summary}");
+        ensure!(
+            summary["expected"] == tests && summary["pass"] == tests,
+            "{tests} tests should pass: {summary}"
+        );
         Ok(())
     }
 
     /// Saves `text` in place. Returns the seconds from just before the write to the runner's verdict on `revision`.
     pub fn save(&self, path: &Path, text: &str, revision: u16) -> Result<f64> {
         let (seconds, verdict) = self.first_verdict_on(path, text)?;
-        let is_fresh = verdict["cached"] == false && verdict["state"]["ram"][REVISION_REGISTER] == revision;
+        let is_fresh =
+            verdict["cached"] == false && verdict["state"]["ram"][REVISION_REGISTER] == revision;
         ensure!(
             is_fresh && verdict["verdict"] == "pass" && verdict["engine"] == "runner",
             "the first verdict is not the runner's pass of revision {revision}: {verdict}"

@@ -2,5 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::metadata=folder={}", std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets this variable"));
+    println!(
+        "cargo::metadata=folder={}",
+        std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets this variable")
+    );
 }

@@ -7,14 +7,25 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=runner");
-    println!("cargo::metadata=folder={}", std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets this variable"));
+    println!(
+        "cargo::metadata=folder={}",
+        std::env::var("CARGO_MANIFEST_DIR").expect("Cargo sets this variable")
+    );
     let mut executables = blake3::Hasher::new();
     let mut runners = String::new();
     for entry in walkdir::WalkDir::new("runner").sort_by_file_name() {
         let entry = entry?;
-        let Some(profile) = entry.file_name().to_str().and_then(|name| name.strip_suffix(".c")) else { continue };
-        let (executable, sources) =
-            (compile_runner(profile)?, fs::read_to_string(entry.path().with_extension("digest"))?);
+        let Some(profile) = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.strip_suffix(".c"))
+        else {
+            continue;
+        };
+        let (executable, sources) = (
+            compile_runner(profile)?,
+            fs::read_to_string(entry.path().with_extension("digest"))?,
+        );
         executables.update(blake3::hash(&fs::read(&executable)?).as_bytes());
         let sources = sources.trim();
         executables.update(sources.as_bytes());
@@ -22,7 +33,10 @@ fn main() -> Result<()> {
             "Runner {{ profile: {profile:?}, executable: include_bytes!({executable:?}), sources: {sources:?} }},"
         );
     }
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("runners.rs"), format!("[{runners}]"))?;
+    fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("runners.rs"),
+        format!("[{runners}]"),
+    )?;
     println!("cargo::metadata=runners={}", executables.finalize());
     Ok(())
 }
@@ -32,12 +46,21 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
     let source = format!("runner/{profile}.c");
     // The extension keeps MinGW from adding one.
     let executable = Path::new(&env::var("OUT_DIR")?).join(format!("{profile}.runner"));
-    let compiler = cc::Build::new().opt_level(2).debug(false).warnings(false).try_get_compiler()?;
+    let compiler = cc::Build::new()
+        .opt_level(2)
+        .debug(false)
+        .warnings(false)
+        .try_get_compiler()?;
     if compiler.is_like_msvc() {
-        return Err("the built-in runner needs gcc or clang; on Windows, build for x86_64-pc-windows-gnu".into());
+        return Err(
+            "the built-in runner needs gcc or clang; on Windows, build for x86_64-pc-windows-gnu"
+                .into(),
+        );
     }
     let mut command = compiler.to_command();
-    command.args(["-Werror=implicit-function-declaration", "-s", &source, "-o"]).arg(&executable);
+    command
+        .args(["-Werror=implicit-function-declaration", "-s", &source, "-o"])
+        .arg(&executable);
     command.args(compiler.is_like_gnu().then_some("-fwhole-program"));
     if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
         command.args(["-static", "-Wl,--no-insert-timestamp"]);
@@ -47,7 +70,12 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
 
     // Compiling takes seconds, so a runner whose sources are unchanged is kept.
     let mut recipe = format!("{command:?}");
-    for file in [&source, "runner/runtime.h", "runner/forking.h", "runner/step.h"] {
+    for file in [
+        &source,
+        "runner/runtime.h",
+        "runner/forking.h",
+        "runner/step.h",
+    ] {
         recipe += &fs::read_to_string(file)?;
     }
     let last_recipe = executable.with_extension("recipe");

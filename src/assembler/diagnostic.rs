@@ -70,7 +70,11 @@ impl fmt::Display for Diagnostic {
             Severity::Error => "error",
             Severity::Warning => "warning",
         };
-        write!(f, "{}:{}: {severity}: {}", self.line, self.column, self.message)
+        write!(
+            f,
+            "{}:{}: {severity}: {}",
+            self.line, self.column, self.message
+        )
     }
 }
 
@@ -89,7 +93,10 @@ pub(super) fn all(source: &str, mut found: Vec<internal::Diagnostic>) -> Vec<Dia
         column: each.column as usize,
         message: each.message,
         hint: each.hint,
-        fix: each.fix.map(|fix| Fix { span: fix.span(source), text: fix.text }),
+        fix: each.fix.map(|fix| Fix {
+            span: fix.span(source),
+            text: fix.text,
+        }),
     };
     found.into_iter().zip(spans).map(publish).collect()
 }

@@ -125,11 +125,19 @@ pub struct Word {
 
 /// Assembles `source`. What is wrong with it is among the [`Assembly::diagnostics`].
 pub fn assemble(source: &str, options: &Options) -> Assembly {
-    let options =
-        asm::Options { comments: Comments::Summary, path: &options.path, ..asm::Options::plain(options.profile.0) };
+    let options = asm::Options {
+        comments: Comments::Summary,
+        path: &options.path,
+        ..asm::Options::plain(options.profile.0)
+    };
     let analysis = match asm::analyze(source, &options) {
         Ok(analysis) => analysis,
-        Err(errors) => return Assembly { diagnostics: diagnostic::all(source, errors), ..Assembly::default() },
+        Err(errors) => {
+            return Assembly {
+                diagnostics: diagnostic::all(source, errors),
+                ..Assembly::default()
+            };
+        }
     };
     let statements = node::statements(&analysis.tree);
     Assembly {
@@ -144,12 +152,18 @@ pub fn assemble(source: &str, options: &Options) -> Assembly {
 fn words(analysis: &asm::Analysis) -> Vec<Word> {
     let mut words = Vec::new();
     analysis.tree.for_each_word(|statement, part| {
-        let Some(&bits) = analysis.code.words.get(words.len()) else { return };
+        let Some(&bits) = analysis.code.words.get(words.len()) else {
+            return;
+        };
         let text = match part {
             Some(part) => part.text.into_owned(),
             None => analysis.tree.blanked[statement.span.range()].to_owned(),
         };
-        words.push(Word { bits: bits.into(), span: statement.span.range(), text });
+        words.push(Word {
+            bits: bits.into(),
+            span: statement.span.range(),
+            text,
+        });
     });
     words
 }

@@ -60,18 +60,29 @@ pub enum NodeKind {
 }
 
 pub(super) fn statements(tree: &Tree) -> Vec<Node> {
-    tree.statements.iter().map(|each| statement(tree, each)).collect()
+    tree.statements
+        .iter()
+        .map(|each| statement(tree, each))
+        .collect()
 }
 
 fn statement(tree: &Tree, statement: &Statement) -> Node {
-    let node = |kind, children| Node { kind, span: statement.span.range(), children };
+    let node = |kind, children| Node {
+        kind,
+        span: statement.span.range(),
+        children,
+    };
     match &statement.form {
         Form::Label(name) => node(NodeKind::Label, vec![leaf(NodeKind::Symbol, *name)]),
         Form::Load(loaded) => node(NodeKind::AInstruction, vec![operand(loaded)]),
         Form::Compute(_) | Form::Own(..) => {
             let fields = Fields::of(&tree.blanked[statement.span.range()]);
             let field = |kind, text| leaf(kind, Span::of(&tree.blanked, text));
-            let mut children = Vec::from_iter(fields.destination.map(|text| field(NodeKind::Destination, text)));
+            let mut children = Vec::from_iter(
+                fields
+                    .destination
+                    .map(|text| field(NodeKind::Destination, text)),
+            );
             children.push(field(NodeKind::Computation, fields.computation));
             children.extend(fields.jump.map(|text| field(NodeKind::Jump, text)));
             node(NodeKind::CInstruction, children)
@@ -102,5 +113,9 @@ fn operand(operand: &Operand) -> Node {
 }
 
 fn leaf(kind: NodeKind, span: Span) -> Node {
-    Node { kind, span: span.range(), children: Vec::new() }
+    Node {
+        kind,
+        span: span.range(),
+        children: Vec::new(),
+    }
 }

@@ -48,7 +48,11 @@ pub(super) fn all(source: &str, statements: &[Node], table: &Symbols) -> Vec<Sym
     let mut symbols = Vec::new();
     let mut positions = HashMap::new();
     for statement in statements {
-        for node in statement.children.iter().filter(|node| node.kind == NodeKind::Symbol) {
+        for node in statement
+            .children
+            .iter()
+            .filter(|node| node.kind == NodeKind::Symbol)
+        {
             let name = &source[node.span.clone()];
             let position = *positions.entry(name).or_insert(symbols.len());
             if position == symbols.len() {
@@ -64,11 +68,19 @@ pub(super) fn all(source: &str, statements: &[Node], table: &Symbols) -> Vec<Sym
 }
 
 fn unplaced(name: &str, table: &Symbols) -> Symbol {
-    let (value, binding) = table.get(name).expect("every name in the tree was resolved");
+    let (value, binding) = table
+        .get(name)
+        .expect("every name in the tree was resolved");
     let kind = match binding {
         Binding::Predefined => SymbolKind::Predefined,
         Binding::Label { .. } => SymbolKind::Label,
         Binding::Variable => SymbolKind::Variable,
     };
-    Symbol { name: name.to_owned(), kind, value: value.into(), definitions: Vec::new(), references: Vec::new() }
+    Symbol {
+        name: name.to_owned(),
+        kind,
+        value: value.into(),
+        definitions: Vec::new(),
+        references: Vec::new(),
+    }
 }

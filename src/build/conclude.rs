@@ -20,43 +20,73 @@ use hackbuild_toolchain::Progress;
 impl Round<'_> {
     /// Gives each test that is remembered its verdict. Returns the others, in order.
     pub(super) fn recall(&mut self, workers: &Workers, records: &Records) -> Vec<usize> {
-        let open: Vec<_> = (0..self.plan.roster.len()).filter(|position| !self.concluded.contains(position)).collect();
+        let open: Vec<_> = (0..self.plan.roster.len())
+            .filter(|position| !self.concluded.contains(position))
+            .collect();
         let settings = &self.session.settings;
-        let needs_results =
-            !matches!(settings.delivery, Delivery::Publish | Delivery::Nothing) || settings.views != Views::default();
+        let needs_results = !matches!(settings.delivery, Delivery::Publish | Delivery::Nothing)
+            || settings.views != Views::default();
         if settings.force || needs_results || !self.keeps_records() {
             return open;
         }
         let (dirty, updated) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
-        workers.engine.for_each(&self.plan.batches(&open).collect::<Vec<_>>(), &self.tally.cancel, |batch| {
-            for (&position, test) in batch.iter().zip(self.plan.load_batch(batch)) {
-                match self.recall_one(position, &test, records) {
-                    Some(Recalled { record, is_updated: true }) => updated.lock().push((position, record)),
-                    Some(_) => {}
-                    None => dirty.lock().push(position),
+        workers.engine.for_each(
+            &self.plan.batches(&open).collect::<Vec<_>>(),
+            &self.tally.cancel,
+            |batch| {
+                for (&position, test) in batch.iter().zip(self.plan.load_batch(batch)) {
+                    match self.recall_one(position, &test, records) {
+                        Some(Recalled {
+                            record,
+                            is_updated: true,
+                        }) => updated.lock().push((position, record)),
+                        Some(_) => {}
+                        None => dirty.lock().push(position),
+                    }
                 }
-            }
-        });
+            },
+        );
         self.new_records.extend(updated.into_inner());
         let mut dirty = dirty.into_inner();
         dirty.sort_unstable();
         dirty
     }
 
-    fn recall_one(&self, position: usize, planned: &PlannedTest, records: &Records) -> Option<Recalled> {
+    fn recall_one(
+        &self,
+        position: usize,
+        planned: &PlannedTest,
+        records: &Records,
+    ) -> Option<Recalled> {
         let started = Instant::now();
         let recalled = records.recall_test(position, planned.root.node(), &self.publisher)?;
-        let Record { nodes, content: Remembered { judgement, .. }, .. } = &recalled.record;
+        let Record {
+            nodes,
+            content: Remembered { judgement, .. },
+            ..
+        } = &recalled.record;
         if self.dispute(position, judgement).is_some() {
             return None;
         }
         let (test, status) = (planned.name(), Status::Cached);
-        let nodes =
-            nodes.iter().map(|(stage, key)| Event::Node { test, student: None, stage, status, key: *key, ms: 0.0 });
+        let nodes = nodes.iter().map(|(stage, key)| Event::Node {
+            test,
+            student: None,
+            stage,
+            status,
+            key: *key,
+            ms: 0.0,
+        });
         self.tally.emit(&nodes.collect::<Vec<_>>());
         self.note_left_out_files(planned);
         let judgement = &with_remarks(judgement.clone(), planned);
-        self.decide(position, judgement, self.plan.roster[position].1, true, started.elapsed());
+        self.decide(
+            position,
+            judgement,
+            self.plan.roster[position].1,
+            true,
+            started.elapsed(),
+        );
         Some(recalled)
     }
 
@@ -72,7 +102,9 @@ impl Round<'_> {
         job: &TestJob,
         result: &Completed<Tested>,
     ) -> anyhow::Result<()> {
-        let Some(judgement) = judgement_of(result) else { return Ok(()) };
+        let Some(judgement) = judgement_of(result) else {
+            return Ok(());
+        };
         let judgement = with_remarks(judgement, &job.test);
         let (position, engine) = (job.position, self.plan.roster[job.position].1);
         self.concluded.insert(position);
@@ -94,14 +126,40 @@ impl Round<'_> {
             self.deliver(job, tested, &mut delivered)?;
         }
         // Without a sandbox the frontend has run again, even if the nodes after it were cached.
-        let is_reused = trace.is_reused && (!job.test.root.needs().frontend || Sandbox::is_available());
+        let is_reused =
+            trace.is_reused && (!job.test.root.needs().frontend || Sandbox::is_available());
         self.decide(position, &judgement, engine, is_reused, time_taken(trace));
-        self.tally.emit(&delivered.paths.iter().map(|path| Event::Published { test, path }).collect::<Vec<_>>());
+        self.tally.emit(
+            &delivered
+                .paths
+                .iter()
+                .map(|path| Event::Published { test, path })
+                .collect::<Vec<_>>(),
+        );
         let is_draft = job.priority == Priority::Urgent && self.session.settings.sees_drafts();
-        if trace.is_pure && !is_draft && !trace.nodes.is_empty() && !delivered.has_failed && self.keeps_records() {
-            let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key)).collect();
-            let content = Remembered { judgement, receipts: delivered.receipts };
-            self.new_records.push((position, Record { key: workers.record_key(job.test.root.node()), nodes, content }));
+        if trace.is_pure
+            && !is_draft
+            && !trace.nodes.is_empty()
+            && !delivered.has_failed
+            && self.keeps_records()
+        {
+            let nodes = trace
+                .nodes
+                .iter()
+                .map(|node| (node.stage.into(), node.key))
+                .collect();
+            let content = Remembered {
+                judgement,
+                receipts: delivered.receipts,
+            };
+            self.new_records.push((
+                position,
+                Record {
+                    key: workers.record_key(job.test.root.node()),
+                    nodes,
+                    content,
+                },
+            ));
         }
         Ok(())
     }
@@ -109,25 +167,51 @@ impl Round<'_> {
     /// The verdict to give instead, if the runner came to another result.
     fn dispute(&self, position: usize, driver: &Judgement) -> Option<Judgement> {
         let runner = self.provisional.get(&position)?;
-        let result = |of: &Judgement| Some(format!("{} {:?} {:?}", of.verdict.name(), of.message, of.state.as_ref()?));
+        let result = |of: &Judgement| {
+            Some(format!(
+                "{} {:?} {:?}",
+                of.verdict.name(),
+                of.message,
+                of.state.as_ref()?
+            ))
+        };
         let (runner, driver) = (result(runner)?, result(driver)?);
-        let text =
-            format!("a fault in hackbuild: the runner and the driver disagree\nrunner: {runner}\ndriver: {driver}");
+        let text = format!(
+            "a fault in hackbuild: the runner and the driver disagree\nrunner: {runner}\ndriver: {driver}"
+        );
         (runner != driver).then(|| Judgement::new(Verdict::Lost, &text))
     }
 
-    pub(super) fn report(&self, position: usize, judgement: &Judgement, engine: Engine, result: &Completed<Tested>) {
+    pub(super) fn report(
+        &self,
+        position: usize,
+        judgement: &Judgement,
+        engine: Engine,
+        result: &Completed<Tested>,
+    ) {
         let trace = &result.trace;
-        self.decide(position, judgement, engine, trace.is_reused, time_taken(trace));
+        self.decide(
+            position,
+            judgement,
+            engine,
+            trace.is_reused,
+            time_taken(trace),
+        );
     }
 
     /// Says once in each round which files a frontend of `test` was not given. A frontend that is not the project's own has
     /// such notes in its failures instead.
     fn note_left_out_files(&self, test: &PlannedTest) {
-        let Some(spec) = test.spec.as_ref().filter(|_| test.root.needs().frontend) else { return };
+        let Some(spec) = test.spec.as_ref().filter(|_| test.root.needs().frontend) else {
+            return;
+        };
         for frontend in spec.frontends() {
             if frontend.handed_in.is_none()
-                && self.session.noted_frontends.lock().insert(frontend.name.clone())
+                && self
+                    .session
+                    .noted_frontends
+                    .lock()
+                    .insert(frontend.name.clone())
                 && let Some(note) = frontend.left_out.unlisted_note(&frontend.name)
             {
                 self.tally.note(&note);
@@ -135,10 +219,21 @@ impl Round<'_> {
         }
     }
 
-    fn decide(&self, position: usize, judgement: &Judgement, engine: Engine, is_cached: bool, took: Duration) {
-        self.tally.decide(position, judgement, engine, is_cached, took);
+    fn decide(
+        &self,
+        position: usize,
+        judgement: &Judgement,
+        engine: Engine,
+        is_cached: bool,
+        took: Duration,
+    ) {
+        self.tally
+            .decide(position, judgement, engine, is_cached, took);
         if self.session.settings.is_watching {
-            self.session.suspects.lock().note(&self.plan.roster[position].0, judgement);
+            self.session
+                .suspects
+                .lock()
+                .note(&self.plan.roster[position].0, judgement);
         }
     }
 
@@ -148,15 +243,25 @@ impl Round<'_> {
         for (position, mut record) in self.new_records.drain(..) {
             // By now most files are old enough for their metadata to be trusted, so the next run need not read them.
             for receipt in &mut record.content.receipts {
-                *receipt = self.publisher.confirm(receipt).unwrap_or_else(|| receipt.clone());
+                *receipt = self
+                    .publisher
+                    .confirm(receipt)
+                    .unwrap_or_else(|| receipt.clone());
             }
             records.remember_test(position, &record);
         }
         let (store, limit) = (&self.session.store, self.session.settings.cache_bytes);
         // Opening the index takes longer than all the rest of a few runs on the runner.
-        let may_wait = !has_new_shared && self.plan.roster.iter().all(|(_, engine)| *engine == Engine::Runner);
+        let may_wait = !has_new_shared
+            && self
+                .plan
+                .roster
+                .iter()
+                .all(|(_, engine)| *engine == Engine::Runner);
         if let Err(error) = records.cache.save(&store.file_results(may_wait, limit)?) {
-            self.tally.emit(&[Event::Warning { message: &format!("the cache cannot be written: {error}") }]);
+            self.tally.emit(&[Event::Warning {
+                message: &format!("the cache cannot be written: {error}"),
+            }]);
         }
         store.close(limit)
     }
@@ -169,6 +274,11 @@ fn time_taken(trace: &Trace) -> Duration {
 /// Adds the remarks on how the test's program was chosen. They are in no key, so a recorded verdict gets them afresh too.
 fn with_remarks(judgement: Judgement, test: &PlannedTest) -> Judgement {
     let programs = test.spec.iter().flat_map(|spec| spec.programs());
-    let remarks = programs.map(|program| &program.remarks).find(|remarks| !remarks.is_empty());
-    Judgement { remarks: remarks.cloned().unwrap_or_default(), ..judgement }
+    let remarks = programs
+        .map(|program| &program.remarks)
+        .find(|remarks| !remarks.is_empty());
+    Judgement {
+        remarks: remarks.cloned().unwrap_or_default(),
+        ..judgement
+    }
 }

@@ -18,12 +18,22 @@ pub(super) struct Delivered {
 }
 
 impl Round<'_> {
-    pub(super) fn deliver(&self, job: &TestJob, tested: &Tested, delivered: &mut Delivered) -> anyhow::Result<()> {
+    pub(super) fn deliver(
+        &self,
+        job: &TestJob,
+        tested: &Tested,
+        delivered: &mut Delivered,
+    ) -> anyhow::Result<()> {
         let delivery = &self.session.settings.delivery;
         if matches!(delivery, Delivery::Show) && !tested.output.is_empty() {
-            self.tally.emit(&[Event::Output { test: job.test.name(), text: &tested.output }]);
+            self.tally.emit(&[Event::Output {
+                test: job.test.name(),
+                text: &tested.output,
+            }]);
         }
-        let Some(closure) = &tested.closure else { return Ok(()) };
+        let Some(closure) = &tested.closure else {
+            return Ok(());
+        };
         let image = &closure.files[0];
         let is_image_alone = matches!(self.plan.options.goal, Goal::Image { .. });
         let path = match delivery {
@@ -54,11 +64,17 @@ impl Round<'_> {
         // A newer round may have published this test already.
         if self.tally.is_closed() {
             delivered.has_failed = true;
-        } else if delivered.receipts.iter().all(|known| known.folder != closure.folder) {
+        } else if delivered
+            .receipts
+            .iter()
+            .all(|known| known.folder != closure.folder)
+        {
             match self.publisher.publish(closure) {
                 Ok((receipt, is_written)) => {
                     delivered.receipts.push(receipt);
-                    delivered.paths.extend(is_written.then(|| format!("{BUILD}/{}", closure.folder)));
+                    delivered
+                        .paths
+                        .extend(is_written.then(|| format!("{BUILD}/{}", closure.folder)));
                 }
                 Err(error) => {
                     self.tally.fault(&format!("cannot publish {test}: {error}"));

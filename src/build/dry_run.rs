@@ -80,36 +80,64 @@ impl Session {
     pub fn dry_run(&self, plan: &Plan) -> anyhow::Result<DryRun> {
         let evaluations = Arc::new(Mutex::new(HashMap::new()));
         let seen = evaluations.clone();
-        let observer = move |node: &Node, found: &Evaluation, _| drop(seen.lock().insert(node.id, found.clone()));
+        let observer = move |node: &Node, found: &Evaluation, _| {
+            drop(seen.lock().insert(node.id, found.clone()))
+        };
         let tally = Tally::uncounted(self.reporter.clone()).into();
-        let wanted = if plan.may_need_tools() { Tools::AsKnown } else { Tools::None };
-        let workers =
-            match self.workers(plan, &RoundContext::new(tally, self.node_cache(CacheMode::Dry), observer), wanted)? {
-                (workers, None) => workers,
-                (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
-            };
+        let wanted = if plan.may_need_tools() {
+            Tools::AsKnown
+        } else {
+            Tools::None
+        };
+        let workers = match self.workers(
+            plan,
+            &RoundContext::new(tally, self.node_cache(CacheMode::Dry), observer),
+            wanted,
+        )? {
+            (workers, None) => workers,
+            (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
+        };
         let records = &Records::open(self, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);
         let (found, positions, earlier) = Default::default();
-        let mut lister = Lister { session: self, records, evaluations: &evaluations, found, positions, earlier };
+        let mut lister = Lister {
+            session: self,
+            records,
+            evaluations: &evaluations,
+            found,
+            positions,
+            earlier,
+        };
 
         for position in 0..plan.roster.len() {
             let test = plan.load(position);
             let root = test.root.node();
             let remembered = records.recall_test(position, root, &publisher);
             let is_remembered = remembered.is_some();
-            let judgement = remembered.map(|recalled| recalled.record.content.judgement).or_else(|| {
-                // Holding every node lets each be evaluated even after another input of its dependent has stopped.
-                let _every_node = workers.engine.hold(all_ids(root));
-                let (sender, result) = mpsc::channel();
-                let recall = |node: &Node| records.recall_shared(node);
-                let listener = move |completed| drop(sender.send(completed));
-                let _request = workers.engine.request(&test.root, &workers.client, Priority::Normal, &recall, listener);
-                workers.engine.wait_until_idle();
-                judgement_of(&result.recv().ok()?)
-            });
-            let early = judgement.filter(|early| !matches!(early.verdict, Verdict::Pass | Verdict::Fail));
-            if let Some(lost) = early.as_ref().filter(|early| early.verdict == Verdict::Lost) {
+            let judgement = remembered
+                .map(|recalled| recalled.record.content.judgement)
+                .or_else(|| {
+                    // Holding every node lets each be evaluated even after another input of its dependent has stopped.
+                    let _every_node = workers.engine.hold(all_ids(root));
+                    let (sender, result) = mpsc::channel();
+                    let recall = |node: &Node| records.recall_shared(node);
+                    let listener = move |completed| drop(sender.send(completed));
+                    let _request = workers.engine.request(
+                        &test.root,
+                        &workers.client,
+                        Priority::Normal,
+                        &recall,
+                        listener,
+                    );
+                    workers.engine.wait_until_idle();
+                    judgement_of(&result.recv().ok()?)
+                });
+            let early =
+                judgement.filter(|early| !matches!(early.verdict, Verdict::Pass | Verdict::Fail));
+            if let Some(lost) = early
+                .as_ref()
+                .filter(|early| early.verdict == Verdict::Lost)
+            {
                 anyhow::bail!(lost.message.clone());
             }
             let stops = early.map(|early| format!("{}: {}", early.verdict.name(), early.message));
@@ -122,7 +150,11 @@ impl Session {
 }
 
 fn all_ids(node: &Node) -> Vec<Id> {
-    let mut ids: Vec<_> = node.inputs.iter().flat_map(|input| all_ids(input)).collect();
+    let mut ids: Vec<_> = node
+        .inputs
+        .iter()
+        .flat_map(|input| all_ids(input))
+        .collect();
     ids.push(node.id);
     ids
 }
@@ -138,10 +170,18 @@ impl Lister<'_> {
             return position;
         }
         let is_covered = is_covered || is_shared && self.records.has_shared(node);
-        let inputs = node.inputs.iter().map(|input| self.list(input, is_covered)).collect();
+        let inputs = node
+            .inputs
+            .iter()
+            .map(|input| self.list(input, is_covered))
+            .collect();
         let earlier = match node.stage.name() {
             Some(_) if is_shared => self.records.earlier_of_shared(node),
-            Some(stage) => self.earlier.next().filter(|(earlier, _)| earlier == stage).map(|(_, key)| key),
+            Some(stage) => self
+                .earlier
+                .next()
+                .filter(|(earlier, _)| earlier == stage)
+                .map(|(_, key)| key),
             None => None,
         };
         let mut planned = PlannedNode {
@@ -152,11 +192,18 @@ impl Lister<'_> {
             reasons: Vec::new(),
             is_shared,
             inputs,
-            sources: node.stage.sources().into_iter().map(|source| source.shown).collect(),
+            sources: node
+                .stage
+                .sources()
+                .into_iter()
+                .map(|source| source.shown)
+                .collect(),
         };
         match self.evaluations.lock().get(&node.id) {
             _ if node.stage.name().is_none() => planned.state = NodeState::Input,
-            Some(evaluation) if evaluation.status == Status::Cached => planned.key = Some(evaluation.key),
+            Some(evaluation) if evaluation.status == Status::Cached => {
+                planned.key = Some(evaluation.key)
+            }
             Some(evaluation) => {
                 planned.state = NodeState::Dirty;
                 planned.key = Some(evaluation.key);
@@ -169,12 +216,19 @@ impl Lister<'_> {
             Some(position) => self.found.nodes[position] = planned,
             None => self.found.nodes.push(planned),
         }
-        *self.positions.entry(node.id).or_insert(self.found.nodes.len() - 1)
+        *self
+            .positions
+            .entry(node.id)
+            .or_insert(self.found.nodes.len() - 1)
     }
 
     fn reasons(&self, node: &Node, evaluation: &Evaluation, earlier: Option<Key>) -> Vec<String> {
         if earlier == Some(evaluation.key) {
-            let why = evaluation.miss.iter().map(|miss| format!(": {miss}")).collect::<String>();
+            let why = evaluation
+                .miss
+                .iter()
+                .map(|miss| format!(": {miss}"))
+                .collect::<String>();
             return vec![format!("its result is no longer in the cache{why}")];
         }
         let Some(before) = earlier.and_then(|key| self.session.store.description(key)) else {
@@ -188,6 +242,8 @@ impl Lister<'_> {
             .flat_map(|stage| stage.sources())
             .map(|source| (source.in_key, source.shown))
             .collect();
-        evaluation.description.changes_since(&before, |name| names.get(name).map_or(name, String::as_str).into())
+        evaluation.description.changes_since(&before, |name| {
+            names.get(name).map_or(name, String::as_str).into()
+        })
     }
 }

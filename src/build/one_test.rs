@@ -26,15 +26,28 @@ impl Session {
     ) -> anyhow::Result<(Judgement, Vec<Arc<T>>)> {
         let tally = Tally::uncounted(self.reporter.clone()).into();
         let context = RoundContext::new(tally, self.node_cache(CacheMode::Normal), |_, _, _| {});
-        let wanted = if plan.compiles_runner() { Tools::Current } else { Tools::None };
+        let wanted = if plan.compiles_runner() {
+            Tools::Current
+        } else {
+            Tools::None
+        };
         let Workers { engine, client } = match self.workers(plan, &context, wanted)? {
             (workers, None) => workers,
             (_, Some(lack)) => return Err(lack),
         };
-        let test = plan.on_runner(position).context("a conformance test runs no program")?;
+        let test = plan
+            .on_runner(position)
+            .context("a conformance test runs no program")?;
         let mut completed = engine.evaluate(&test.root, &client);
-        let finished = completed.result.as_ref().ok().and_then(|tested| FinishedTest::new(&test, tested));
-        if let Some(cause) = finished.as_ref().and_then(|finished| plan.planner.cause(finished)) {
+        let finished = completed
+            .result
+            .as_ref()
+            .ok()
+            .and_then(|tested| FinishedTest::new(&test, tested));
+        if let Some(cause) = finished
+            .as_ref()
+            .and_then(|finished| plan.planner.cause(finished))
+        {
             completed = with_cause(completed, engine.evaluate(&cause, &client));
         }
         let judgement = judgement_of(&completed).context("it was cancelled")?;
@@ -42,15 +55,25 @@ impl Session {
         for handle in finished.as_ref().map(plan_replays).unwrap_or_default() {
             match engine.evaluate(&handle, &client).result {
                 Ok(output) => outputs.push(output),
-                Err(stopped) => anyhow::bail!(stopped.judgement().map(|why| why.message).unwrap_or_default()),
+                Err(stopped) => anyhow::bail!(
+                    stopped
+                        .judgement()
+                        .map(|why| why.message)
+                        .unwrap_or_default()
+                ),
             }
         }
         Ok((judgement, outputs))
     }
 
     /// Returns the verdict, and how to start the run again if a program ran.
-    pub fn launch(&self, plan: &Plan, position: usize) -> anyhow::Result<(Judgement, Option<Launch>)> {
-        let (judgement, mut launches) = self.replay(plan, position, |test| vec![plan.planner.launch(test)])?;
+    pub fn launch(
+        &self,
+        plan: &Plan,
+        position: usize,
+    ) -> anyhow::Result<(Judgement, Option<Launch>)> {
+        let (judgement, mut launches) =
+            self.replay(plan, position, |test| vec![plan.planner.launch(test)])?;
         Ok((judgement, launches.pop().map(Arc::unwrap_or_clone)))
     }
 

@@ -38,7 +38,13 @@ impl<'a> Records<'a> {
     pub fn open(session: &'a Session, plan: &'a Plan, workers: &'a Workers) -> Self {
         let store = &*session.store;
         let publishes = !matches!(session.settings.delivery, Delivery::Nothing);
-        Self { cache: store.verdict_cache(&plan.snapshot.project.root), store, plan, workers, publishes }
+        Self {
+            cache: store.verdict_cache(&plan.snapshot.project.root),
+            store,
+            plan,
+            workers,
+            publishes,
+        }
     }
 
     fn name_of_test(&self, position: usize) -> String {
@@ -52,9 +58,16 @@ impl<'a> Records<'a> {
     }
 
     /// The test's record, if `root` is as it was, and so is all that the test published.
-    pub fn recall_test(&self, position: usize, root: &Node, publisher: &Publisher) -> Option<Recalled> {
+    pub fn recall_test(
+        &self,
+        position: usize,
+        root: &Node,
+        publisher: &Publisher,
+    ) -> Option<Recalled> {
         let key = self.workers.record_key(root);
-        let mut record = self.cache.get::<Remembered>(&self.name_of_test(position), key)?;
+        let mut record = self
+            .cache
+            .get::<Remembered>(&self.name_of_test(position), key)?;
         let mut is_updated = false;
         for receipt in &mut record.content.receipts {
             let confirmed = publisher.confirm(receipt)?;
@@ -71,10 +84,15 @@ impl<'a> Records<'a> {
     /// Returns the files of a shared node, without consulting the index or the node's inputs.
     pub fn recall_shared(&self, node: &Node) -> Option<RecalledFiles> {
         let key = self.workers.record_key(node);
-        let record = self.cache.get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
+        let record = self
+            .cache
+            .get::<BTreeMap<String, Digest>>(&name_of_shared(node)?, key)?;
         let outputs = self.store.read_blobs(record.content).ok()?;
         let (_, key) = record.nodes.first()?;
-        Some(RecalledFiles { key: *key, files: Outcome { status: 0, outputs } })
+        Some(RecalledFiles {
+            key: *key,
+            files: Outcome { status: 0, outputs },
+        })
     }
 
     pub fn has_shared(&self, node: &Node) -> bool {
@@ -85,12 +103,25 @@ impl<'a> Records<'a> {
     /// Those that were not needed count as used too, or they would be evicted from under a project that is in use.
     pub fn remember_shared(&mut self) {
         for node in self.plan.planner.shared_nodes() {
-            let Some((name, stage)) = name_of_shared(node).zip(node.stage.name()) else { continue };
+            let Some((name, stage)) = name_of_shared(node).zip(node.stage.name()) else {
+                continue;
+            };
             self.cache.keep(&name);
             if let Some(RecalledFiles { key, files }) = self.workers.engine.saved_files(node) {
-                let content: BTreeMap<_, _> = files.outputs.iter().map(|(name, blob)| (name, blob.digest())).collect();
+                let content: BTreeMap<_, _> = files
+                    .outputs
+                    .iter()
+                    .map(|(name, blob)| (name, blob.digest()))
+                    .collect();
                 let nodes = vec![(stage.into(), key)];
-                self.cache.put(name, &Record { key: self.workers.record_key(node), nodes, content });
+                self.cache.put(
+                    name,
+                    &Record {
+                        key: self.workers.record_key(node),
+                        nodes,
+                        content,
+                    },
+                );
             }
         }
     }

@@ -57,8 +57,13 @@ pub struct Round<'a> {
 impl<'a> Round<'a> {
     pub fn new(session: &'a Session, plan: &'a Plan, tally: &'a Arc<Tally>) -> Self {
         let audience = tally.clone();
-        let observer = move |node: &Node, found: &Evaluation, took| report_node(&audience, node, found, took);
-        let mode = if session.settings.force { CacheMode::Forced } else { CacheMode::Normal };
+        let observer =
+            move |node: &Node, found: &Evaluation, took| report_node(&audience, node, found, took);
+        let mode = if session.settings.force {
+            CacheMode::Forced
+        } else {
+            CacheMode::Normal
+        };
         Self {
             session,
             plan,
@@ -82,7 +87,8 @@ impl<'a> Round<'a> {
     /// The same, after the runner's verdict on each test at `affected`, and after `then`.
     pub fn run_on_runner_first(self, affected: &[usize], then: impl FnOnce()) -> Summary {
         self.run_after(|round| {
-            let (on_known_model, on_new_model) = round.session.suspects.lock().split(round.plan, affected);
+            let (on_known_model, on_new_model) =
+                round.session.suspects.lock().split(round.plan, affected);
             round.on_new_model = on_new_model;
             let result = round.ask_runner(&on_known_model);
             then();
@@ -91,7 +97,10 @@ impl<'a> Round<'a> {
     }
 
     fn run_after(mut self, first: impl FnOnce(&mut Self) -> anyhow::Result<()>) -> Summary {
-        if let Err(error) = first(&mut self).and_then(|()| self.decide_all()).and_then(|()| self.write_coverage()) {
+        if let Err(error) = first(&mut self)
+            .and_then(|()| self.decide_all())
+            .and_then(|()| self.write_coverage())
+        {
             self.tally.fault(&format!("{error:#}"));
         }
         self.tally.close()
@@ -100,14 +109,30 @@ impl<'a> Round<'a> {
     /// Where the runner's verdict is the one that counts, the test is done.
     fn ask_runner(&mut self, positions: &[usize]) -> anyhow::Result<()> {
         let plan = self.plan;
-        let wanted = if plan.compiles_runner() { Tools::AsKnown } else { Tools::None };
+        let wanted = if plan.compiles_runner() {
+            Tools::AsKnown
+        } else {
+            Tools::None
+        };
         // What the tools lack is told once, with the verdicts that count.
-        let (workers, None) = self.workers(wanted)? else { return Ok(()) };
-        let tests = positions.iter().filter_map(|&position| Some((position, plan.on_runner(position)?)));
+        let (workers, None) = self.workers(wanted)? else {
+            return Ok(());
+        };
+        let tests = positions
+            .iter()
+            .filter_map(|&position| Some((position, plan.on_runner(position)?)));
         let jobs = tests.enumerate().map(|(index, (position, test))| {
             // A frontend takes longer than a lookup, and usually makes what it made before.
             let is_urgent = index < URGENT_TESTS && !test.root.needs().frontend;
-            TestJob { position, test, priority: if is_urgent { Priority::Urgent } else { Priority::Normal } }
+            TestJob {
+                position,
+                test,
+                priority: if is_urgent {
+                    Priority::Urgent
+                } else {
+                    Priority::Normal
+                },
+            }
         });
         self.evaluate(&workers, jobs, &|_| None, |round, job, result| {
             if plan.roster[job.position].1 == Engine::Runner {
@@ -123,11 +148,20 @@ impl<'a> Round<'a> {
     }
 
     fn store_urgent(&self) -> anyhow::Result<()> {
-        if self.session.settings.sees_drafts() { Ok(()) } else { self.context.cache.store_deferred() }
+        if self.session.settings.sees_drafts() {
+            Ok(())
+        } else {
+            self.context.cache.store_deferred()
+        }
     }
 
     fn decide_all(&mut self) -> anyhow::Result<()> {
-        let Self { session, plan, tally, .. } = *self;
+        let Self {
+            session,
+            plan,
+            tally,
+            ..
+        } = *self;
         if !matches!(session.settings.delivery, super::Delivery::Nothing) {
             self.publisher.recover()?;
         }
@@ -135,7 +169,11 @@ impl<'a> Round<'a> {
             return Ok(());
         }
         let covers_model = session.settings.views.coverage.is_some() && plan.has_own_model();
-        let wanted = if plan.may_need_tools() || covers_model { Tools::Current } else { Tools::None };
+        let wanted = if plan.may_need_tools() || covers_model {
+            Tools::Current
+        } else {
+            Tools::None
+        };
         let (workers, lack) = self.workers(wanted)?;
         match lack {
             None => self.connect(&workers),
@@ -165,7 +203,12 @@ impl<'a> Round<'a> {
     }
 
     fn decide_on(&mut self, workers: &Workers) -> anyhow::Result<()> {
-        let Self { session, plan, tally, .. } = *self;
+        let Self {
+            session,
+            plan,
+            tally,
+            ..
+        } = *self;
         let mut records = Records::open(session, plan, workers);
         let mut dirty = self.recall(workers, &records);
         let mut has_suspect = !self.on_new_model.is_empty();
@@ -173,20 +216,48 @@ impl<'a> Round<'a> {
             session.suspects.lock().sort(plan, &mut dirty);
         }
 
-        let tests = plan.batches(&dirty).flat_map(|batch| batch.iter().zip(plan.load_batch(batch)));
+        let tests = plan
+            .batches(&dirty)
+            .flat_map(|batch| batch.iter().zip(plan.load_batch(batch)));
         let jobs = tests.map(|(&position, test)| {
             tally.emit(&[Event::Started { test: test.name() }]);
-            let priority = if std::mem::take(&mut has_suspect) { Priority::Urgent } else { Priority::Normal };
-            TestJob { position, test, priority }
+            let priority = if std::mem::take(&mut has_suspect) {
+                Priority::Urgent
+            } else {
+                Priority::Normal
+            };
+            TestJob {
+                position,
+                test,
+                priority,
+            }
         });
-        let recall = |node: &Node| if session.settings.force { None } else { records.recall_shared(node) };
-        let result = self.evaluate(workers, jobs, &recall, |round, job, result| round.conclude(workers, job, result));
+        let recall = |node: &Node| {
+            if session.settings.force {
+                None
+            } else {
+                records.recall_shared(node)
+            }
+        };
+        let result = self.evaluate(workers, jobs, &recall, |round, job, result| {
+            round.conclude(workers, job, result)
+        });
         let result = result.and(self.store_urgent());
         // The next save in a program should not have to wait for these.
-        for runner in self.on_new_model.iter().filter_map(|&position| plan.compiled_runner(position)) {
+        for runner in self
+            .on_new_model
+            .iter()
+            .filter_map(|&position| plan.compiled_runner(position))
+        {
             if !tally.cancel.is_cancelled() {
                 // The session holds every shared node, so the work goes on after this request is dropped.
-                drop(workers.engine.request(runner, &workers.client, Priority::Normal, &recall, drop));
+                drop(workers.engine.request(
+                    runner,
+                    &workers.client,
+                    Priority::Normal,
+                    &recall,
+                    drop,
+                ));
             }
         }
 
@@ -201,9 +272,14 @@ impl<'a> Round<'a> {
 
     fn connect(&self, workers: &Workers) {
         if let Some(servers) = self.session.settings.remote.clone() {
-            let (tally, tools) = (self.context.tally.clone(), workers.client.environment.tools.clone());
+            let (tally, tools) = (
+                self.context.tally.clone(),
+                workers.client.environment.tools.clone(),
+            );
             let warn = Box::new(move |message: &str| tally.emit(&[Event::Warning { message }]));
-            self.context.remote.get_or_init(|| Remote::new(servers, tools, self.session.settings.force, warn));
+            self.context
+                .remote
+                .get_or_init(|| Remote::new(servers, tools, self.session.settings.force, warn));
         }
     }
 
@@ -227,7 +303,9 @@ impl<'a> Round<'a> {
             let sender = sender.clone();
             let position = job.position;
             let listener = move |completed| drop(sender.send((position, completed)));
-            workers.engine.request(handle, &workers.client, job.priority, recall, listener)
+            workers
+                .engine
+                .request(handle, &workers.client, job.priority, recall, listener)
         };
         let mut jobs = jobs.fuse();
         let mut in_flight = HashMap::new();
@@ -236,16 +314,32 @@ impl<'a> Round<'a> {
                 && let Some(job) = jobs.next()
             {
                 let request = request(&job.test.root, &job);
-                in_flight.insert(job.position, InFlight { job, failure: None, _request: request });
+                in_flight.insert(
+                    job.position,
+                    InFlight {
+                        job,
+                        failure: None,
+                        _request: request,
+                    },
+                );
             } else if in_flight.is_empty() {
                 break;
             } else if let Ok((position, completed)) = results.recv_timeout(TICK) {
-                let InFlight { job, failure, .. } = in_flight.remove(&position).expect("each result was requested");
+                let InFlight { job, failure, .. } = in_flight
+                    .remove(&position)
+                    .expect("each result was requested");
                 if let Some(failure) = failure {
                     done(self, &job, &with_cause(failure, completed))?;
                 } else if let Some(cause) = self.plan_cause(&job, &completed) {
                     let request = request(&cause, &job);
-                    in_flight.insert(position, InFlight { job, failure: Some(completed), _request: request });
+                    in_flight.insert(
+                        position,
+                        InFlight {
+                            job,
+                            failure: Some(completed),
+                            _request: request,
+                        },
+                    );
                 } else {
                     done(self, &job, &completed)?;
                 }
@@ -255,12 +349,21 @@ impl<'a> Round<'a> {
     }
 
     fn plan_cause(&self, job: &TestJob, completed: &Completed<Tested>) -> Option<Handle<Tested>> {
-        self.plan.planner.cause(&FinishedTest::new(&job.test, completed.result.as_ref().ok()?)?)
+        self.plan.planner.cause(&FinishedTest::new(
+            &job.test,
+            completed.result.as_ref().ok()?,
+        )?)
     }
 }
 
 fn report_node(tally: &Tally, node: &Node, evaluation: &Evaluation, took: Duration) {
-    let Evaluation { description, key, status, differing, .. } = evaluation;
+    let Evaluation {
+        description,
+        key,
+        status,
+        differing,
+        ..
+    } = evaluation;
     let (test, stage) = (node.owner.name(), &description.stage);
     tally.emit(&[Event::Node {
         test,

@@ -65,7 +65,11 @@ fn spare_threads(settings: &Settings) -> usize {
 impl Session {
     pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
         let count = settings.jobs + spare_threads(&settings);
-        let slots = if settings.is_watching { Slots::responsive(count) } else { Slots::new(count) };
+        let slots = if settings.is_watching {
+            Slots::responsive(count)
+        } else {
+            Slots::new(count)
+        };
         Self {
             store: Store::open(&settings.cache, Clock::system()).into(),
             warning: settings.warning.take().into(),
@@ -82,15 +86,28 @@ impl Session {
     }
 
     /// Announces the tests of `plan`.
-    pub fn begin(&self, Plan { snapshot, roster, .. }: &Plan) -> Arc<Tally> {
+    pub fn begin(
+        &self,
+        Plan {
+            snapshot, roster, ..
+        }: &Plan,
+    ) -> Arc<Tally> {
         let (tests, model) = (roster.clone(), snapshot.model.origin());
-        let expected = Expected { tests, model, sampled: snapshot.sampled, fail_fast: self.settings.fail_fast };
+        let expected = Expected {
+            tests,
+            model,
+            sampled: snapshot.sampled,
+            fail_fast: self.settings.fail_fast,
+        };
         let tally = Tally::begin(self.reporter.clone(), expected);
         if let Some(message) = &self.warning.lock().take() {
             tally.emit(&[Event::Warning { message }]);
         }
         self.noted_frontends.lock().clear();
-        snapshot.notes.iter().for_each(|message| tally.note(message));
+        snapshot
+            .notes
+            .iter()
+            .for_each(|message| tally.note(message));
         tally.into()
     }
 
@@ -111,8 +128,12 @@ impl Session {
         round: &Arc<RoundContext>,
         wanted: Tools,
     ) -> anyhow::Result<(Workers, Option<anyhow::Error>)> {
-        let programs =
-            self.programs.find(&plan.snapshot.project, plan.options.is_trusted, &self.settings.cache, &*round.tally);
+        let programs = self.programs.find(
+            &plan.snapshot.project,
+            plan.options.is_trusted,
+            &self.settings.cache,
+            &*round.tally,
+        );
         let known = self.state.lock().tools.clone();
         let (tools, lack) = match (wanted, known) {
             (Tools::None, known) | (Tools::AsKnown, known @ Some(_)) => (known, None),
@@ -128,10 +149,20 @@ impl Session {
             Some(engine) => engine.clone(),
             None => {
                 let threads = self.remote_jobs().max(self.settings.jobs);
-                state.engine.insert(Arc::new(Engine::new(threads, spare_threads(&self.settings))?)).clone()
+                state
+                    .engine
+                    .insert(Arc::new(Engine::new(
+                        threads,
+                        spare_threads(&self.settings),
+                    )?))
+                    .clone()
             }
         };
-        let programs = if state.programs.stand_for(&programs) { state.programs.clone() } else { Arc::new(programs) };
+        let programs = if state.programs.stand_for(&programs) {
+            state.programs.clone()
+        } else {
+            Arc::new(programs)
+        };
         // A round that a newer round has superseded must not disturb the newer round's work.
         if !round.tally.cancel.is_cancelled() {
             if tools.as_ref().map(Arc::as_ptr) != state.tools.as_ref().map(Arc::as_ptr) {
@@ -147,7 +178,8 @@ impl Session {
                 engine.forget_impure_results();
                 state.latest_round = Arc::downgrade(round);
             }
-            state.shared_work = Some(engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id)));
+            state.shared_work =
+                Some(engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id)));
         }
         let environment = Environment {
             sail: crate::embedded::SAIL,
@@ -189,17 +221,27 @@ impl Session {
             anyhow::bail!("{failure}");
         }
         Toolchain::resolve(&environment, crate::embedded::SAIL, tally).inspect_err(|error| {
-            *self.failed_install.lock() = error.is::<toolchain::NotInstalled>().then(|| format!("{error:#}"));
+            *self.failed_install.lock() = error
+                .is::<toolchain::NotInstalled>()
+                .then(|| format!("{error:#}"));
         })
     }
 
     fn remote_jobs(&self) -> usize {
-        self.settings.remote.as_ref().filter(|remote| remote.exec.is_some()).map_or(0, |remote| remote.jobs)
+        self.settings
+            .remote
+            .as_ref()
+            .filter(|remote| remote.exec.is_some())
+            .map_or(0, |remote| remote.jobs)
     }
 
     /// How many tests are in flight at once: enough to choose from. One job runs them in order.
     pub(super) fn window(&self) -> usize {
-        self.remote_jobs().max(if self.settings.jobs == 1 { 1 } else { self.settings.jobs * 3 })
+        self.remote_jobs().max(if self.settings.jobs == 1 {
+            1
+        } else {
+            self.settings.jobs * 3
+        })
     }
 
     /// Cancels all work, and waits until its processes are gone.
@@ -224,7 +266,14 @@ impl Drop for Session {
 /// Why the tools cannot be had, and what can be done without them.
 pub(super) fn with_advice(lack: &anyhow::Error, plan: &Plan) -> String {
     let advice = "\n`--quick` needs none of this: it runs programs on the built-in runner";
-    format!("{lack:#}{}", if plan.has_quick_alternative() { advice } else { "" })
+    format!(
+        "{lack:#}{}",
+        if plan.has_quick_alternative() {
+            advice
+        } else {
+            ""
+        }
+    )
 }
 
 /// Stops a round because the user is leaving. If work that cannot be cancelled, such as a download, holds up the

@@ -69,12 +69,17 @@ impl Settings {
     /// The defaults, with the cache that the environment names. A relative path starts at `here`.
     pub fn from_env(here: &Path) -> Result<Self, Usage> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let folder =
-            variable("HACKBUILD_CACHE_DIR").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("hackbuild")));
-        let folder =
-            folder.ok_or_else(|| Usage("there is no home folder for the cache; set HACKBUILD_CACHE_DIR".into()))?;
-        let bytes = variable("HACKBUILD_CACHE_MAX_SIZE").map(|size| size.to_string_lossy().parse::<ByteSize>());
-        let bytes = bytes.transpose().map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
+        let folder = variable("HACKBUILD_CACHE_DIR")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::cache_dir()?.join("hackbuild")));
+        let folder = folder.ok_or_else(|| {
+            Usage("there is no home folder for the cache; set HACKBUILD_CACHE_DIR".into())
+        })?;
+        let bytes = variable("HACKBUILD_CACHE_MAX_SIZE")
+            .map(|size| size.to_string_lossy().parse::<ByteSize>());
+        let bytes = bytes
+            .transpose()
+            .map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
         Ok(Self {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             timeout: TIMEOUT,

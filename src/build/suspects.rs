@@ -25,17 +25,29 @@ impl Suspects {
 
     /// Begins a round. Splits `positions` into those whose runner is as it was, and those whose model has been edited.
     pub fn split(&mut self, plan: &Plan, positions: &[usize]) -> (Vec<usize>, Vec<usize>) {
-        let before = self.shared.replace(plan.planner.shared_nodes().iter().map(|node| node.id).collect());
+        let before = self.shared.replace(
+            plan.planner
+                .shared_nodes()
+                .iter()
+                .map(|node| node.id)
+                .collect(),
+        );
         let is_new = |id| before.as_ref().is_some_and(|before| !before.contains(&id));
-        positions
-            .iter()
-            .partition(|&&position| !plan.compiled_runner(position).is_some_and(|runner| is_new(runner.id())))
+        positions.iter().partition(|&&position| {
+            !plan
+                .compiled_runner(position)
+                .is_some_and(|runner| is_new(runner.id()))
+        })
     }
 
     /// Puts first what failed last, then proofs, which need no C, then conformance tests.
     pub fn sort(&self, plan: &Plan, positions: &mut [usize]) {
         positions.sort_by_key(|&position| {
-            (!self.failed.contains(&plan.roster[position].0), !plan.is_proof(position), !plan.tests_model(position))
+            (
+                !self.failed.contains(&plan.roster[position].0),
+                !plan.is_proof(position),
+                !plan.tests_model(position),
+            )
         });
     }
 }

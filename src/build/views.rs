@@ -19,15 +19,27 @@ impl Round<'_> {
         if let Some(folder) = &views.emit {
             self.emit_files(folder, job, completed);
         }
-        let Ok(tested) = &completed.result else { return };
+        let Ok(tested) = &completed.result else {
+            return;
+        };
         let finished = FinishedTest::new(&job.test, tested);
 
         if let Some(finished) = &finished
             && (views.last_steps > 0 || views.screen.is_some())
         {
-            for inspection in self.outputs_of(workers, job, &[planner.inspection(finished, views.last_steps)]) {
+            for inspection in self.outputs_of(
+                workers,
+                job,
+                &[planner.inspection(finished, views.last_steps)],
+            ) {
                 let test = job.test.name();
-                self.tally.emit(&inspection.steps.iter().map(|step| Event::Step { test, step }).collect::<Vec<_>>());
+                self.tally.emit(
+                    &inspection
+                        .steps
+                        .iter()
+                        .map(|step| Event::Step { test, step })
+                        .collect::<Vec<_>>(),
+                );
                 if let Some(file) = &views.screen
                     && let Err(error) = file.write(&inspection.screen)
                 {
@@ -52,10 +64,18 @@ impl Round<'_> {
 
     fn emit_files(&self, folder: &Path, job: &TestJob, completed: &Completed<Tested>) {
         let Some(spec) = &job.test.spec else { return };
-        let files = files_to_emit(spec, completed.trace.artifacts(), completed.result.as_deref().ok());
+        let files = files_to_emit(
+            spec,
+            completed.trace.artifacts(),
+            completed.result.as_deref().ok(),
+        );
         match emit(folder, &files) {
-            Ok(()) => self.tally.note(&format!("files in {}: {}", folder.display(), files.len())),
-            Err(error) => self.tally.fault(&format!("cannot emit {}: {error}", job.test.name())),
+            Ok(()) => self
+                .tally
+                .note(&format!("files in {}: {}", folder.display(), files.len())),
+            Err(error) => self
+                .tally
+                .fault(&format!("cannot emit {}: {error}", job.test.name())),
         }
     }
 
@@ -71,12 +91,20 @@ impl Round<'_> {
         for handle in handles {
             let sender = sender.clone();
             let listener = move |completed: Completed<T>| drop(sender.send(completed.result));
-            requests.push(workers.engine.request(handle, &workers.client, job.priority, &|_| None, listener));
+            requests.push(workers.engine.request(
+                handle,
+                &workers.client,
+                job.priority,
+                &|_| None,
+                listener,
+            ));
         }
         let mut outputs = Vec::new();
         let mut pending = requests.len();
         while pending > 0 && !self.tally.cancel.is_cancelled() {
-            let Ok(result) = results.recv_timeout(TICK) else { continue };
+            let Ok(result) = results.recv_timeout(TICK) else {
+                continue;
+            };
             pending -= 1;
             match result.map_err(|stopped| stopped.judgement()) {
                 Ok(output) => outputs.push(output),
@@ -88,22 +116,39 @@ impl Round<'_> {
     }
 
     fn report_view_failure(&self, job: &TestJob, why: &str) {
-        self.tally.fault(&format!("cannot look at the run of {}: {why}", job.test.name()));
+        self.tally.fault(&format!(
+            "cannot look at the run of {}: {why}",
+            job.test.name()
+        ));
     }
 
     /// Writes the coverage of the whole round. An interrupted round leaves the old file, since its counts are partial.
     pub(super) fn write_coverage(&self) -> anyhow::Result<()> {
-        let Some(file) = &self.session.settings.views.coverage else { return Ok(()) };
+        let Some(file) = &self.session.settings.views.coverage else {
+            return Ok(());
+        };
         if self.tally.is_interrupted() {
             return Ok(());
         }
         let root = &self.plan.snapshot.project.root;
         let records = lcov(&self.coverage, root) + &lcov_of_model(&self.branches, root);
         file.write(records.as_bytes())?;
-        let gaps: Vec<_> = self.coverage.0.iter().map(|(file, lines)| Gaps::of(file, lines)).collect();
-        self.tally.emit(&gaps.iter().map(Event::Coverage).collect::<Vec<_>>());
-        let gaps: Vec<_> = self.branches.0.iter().map(|(file, arms)| Unreached::of(file, arms)).collect();
-        self.tally.emit(&gaps.iter().map(Event::Branches).collect::<Vec<_>>());
+        let gaps: Vec<_> = self
+            .coverage
+            .0
+            .iter()
+            .map(|(file, lines)| Gaps::of(file, lines))
+            .collect();
+        self.tally
+            .emit(&gaps.iter().map(Event::Coverage).collect::<Vec<_>>());
+        let gaps: Vec<_> = self
+            .branches
+            .0
+            .iter()
+            .map(|(file, arms)| Unreached::of(file, arms))
+            .collect();
+        self.tally
+            .emit(&gaps.iter().map(Event::Branches).collect::<Vec<_>>());
         Ok(())
     }
 }

@@ -34,12 +34,19 @@ impl RoundContext {
         cache: NodeCache,
         observer: impl Fn(&Node, &Evaluation, Duration) + Send + Sync + 'static,
     ) -> Arc<Self> {
-        Arc::new(Self { tally, cache, remote: Arc::default(), observer: Arc::new(observer) })
+        Arc::new(Self {
+            tally,
+            cache,
+            remote: Arc::default(),
+            observer: Arc::new(observer),
+        })
     }
 
     pub fn mention_held_index(&self) {
         if self.cache.store.has_just_given_up() {
-            self.tally.note("another hackbuild has held the cache's index for a second; going on without it");
+            self.tally.note(
+                "another hackbuild has held the cache's index for a second; going on without it",
+            );
         }
     }
 }
@@ -50,14 +57,25 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn new(engine: Arc<Engine<Environment>>, environment: Environment, round: &Arc<RoundContext>) -> Self {
-        let client = Client::new(environment, round.cache.clone(), crate::embedded::code_identity());
+    pub fn new(
+        engine: Arc<Engine<Environment>>,
+        environment: Environment,
+        round: &Arc<RoundContext>,
+    ) -> Self {
+        let client = Client::new(
+            environment,
+            round.cache.clone(),
+            crate::embedded::code_identity(),
+        );
         let round = round.clone();
         let client = client.observed_by(move |node, evaluation, elapsed| {
             round.mention_held_index();
             (round.observer)(node, evaluation, elapsed);
         });
-        Self { engine, client: Arc::new(client) }
+        Self {
+            engine,
+            client: Arc::new(client),
+        }
     }
 
     /// Returns the key of `node` in the verdict cache. The key covers everything that the node's result can depend on, and
@@ -69,8 +87,17 @@ impl Workers {
             Some(tools) if needs.tools => Some((tools.sail.tool.identity, tools.cc.tool.identity)),
             _ => None,
         };
-        let programs = if needs.frontend { Some(environment.programs.identity()) } else { None };
-        Key::from_description_digest(Digest::of_value(&(node.id, crate::embedded::code_identity(), tools, programs)))
+        let programs = if needs.frontend {
+            Some(environment.programs.identity())
+        } else {
+            None
+        };
+        Key::from_description_digest(Digest::of_value(&(
+            node.id,
+            crate::embedded::code_identity(),
+            tools,
+            programs,
+        )))
     }
 }
 

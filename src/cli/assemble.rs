@@ -13,7 +13,10 @@ use hackbuild_formats::image;
 use hackbuild_pipeline::publish::FileKind;
 use hackbuild_project::{Kind, Usage};
 
-const IMAGE: FileKind = FileKind { name: "a .hack image", recognizes: is_image };
+const IMAGE: FileKind = FileKind {
+    name: "a .hack image",
+    recognizes: is_image,
+};
 
 /// Write a program's .hack image, without running it; needs no Sail
 #[derive(clap::Args)]
@@ -48,7 +51,9 @@ impl Args {
             _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {
                 "only an .asm or a .hack file can be assembled"
             }
-            _ if self.check.is_some() && target.kind == Kind::Image => "--check needs an .asm file to compare with",
+            _ if self.check.is_some() && target.kind == Kind::Image => {
+                "--check needs an .asm file to compare with"
+            }
             Delivery::ImageTo(_) | Delivery::ImageToStdout if snapshot.tests.len() > 1 => {
                 "-o writes one file, so it needs one profile"
             }
@@ -56,14 +61,23 @@ impl Args {
                 "`-o -` and `--format json` would both write to standard output"
             }
             _ => {
-                let style = if self.check.is_some() { Style::Tests } else { Style::Files };
-                let mut session = self.build.session(context, context.sink(Stream::Stderr, style))?;
+                let style = if self.check.is_some() {
+                    Style::Tests
+                } else {
+                    Style::Files
+                };
+                let mut session = self
+                    .build
+                    .session(context, context.sink(Stream::Stderr, style))?;
                 session.settings.delivery = delivery;
                 let goal = match &self.check {
                     Some(file) => Goal::Words(snapshot.project.source(file)?),
                     None => Goal::Image { plain: self.plain },
                 };
-                let options = Options { goal, ..self.build.what.options(Assertions::Optional) };
+                let options = Options {
+                    goal,
+                    ..self.build.what.options(Assertions::Optional)
+                };
                 return one_round(&session, &plan(&snapshot, &options));
             }
         };

@@ -43,7 +43,11 @@ enum Action {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let Settings { cache: layout, cache_bytes: limit, .. } = Settings::from_env(&context.here)?;
+        let Settings {
+            cache: layout,
+            cache_bytes: limit,
+            ..
+        } = Settings::from_env(&context.here)?;
         let store = Store::open(&layout, Clock::system());
         let limits = match self.action {
             Action::Stats => {
@@ -59,25 +63,39 @@ impl Args {
             }
             Action::Verify => {
                 let damage = store.verify(PATIENCE)?;
-                let last = if damage.is_empty() { "the cache is sound" } else { "what was damaged has been removed" };
-                context.print("verified", json!({"damage": damage}), &[&damage[..], &[last.into()]].concat())?;
+                let last = if damage.is_empty() {
+                    "the cache is sound"
+                } else {
+                    "what was damaged has been removed"
+                };
+                context.print(
+                    "verified",
+                    json!({"damage": damage}),
+                    &[&damage[..], &[last.into()]].concat(),
+                )?;
                 return Ok(u8::from(!damage.is_empty()));
             }
-            Action::Gc { max_size, max_age } => {
-                Budget { bytes: max_size.map_or(limit, |size| size.as_u64()), age: max_age }
-            }
-            Action::Clear => Budget { bytes: 0, age: None },
+            Action::Gc { max_size, max_age } => Budget {
+                bytes: max_size.map_or(limit, |size| size.as_u64()),
+                age: max_age,
+            },
+            Action::Clear => Budget {
+                bytes: 0,
+                age: None,
+            },
         };
         let (before, after) = (store.collect(limits, PATIENCE)?, store.stats(PATIENCE)?);
-        let (entries, bytes) = (before.entries.saturating_sub(after.entries), before.bytes.saturating_sub(after.bytes));
+        let (entries, bytes) = (
+            before.entries.saturating_sub(after.entries),
+            before.bytes.saturating_sub(after.bytes),
+        );
         let line = format!(
             "removed {entries} entries ({}); {} remain ({})",
             ByteSize(bytes),
             after.entries,
             ByteSize(after.bytes)
         );
-        let fields =
-            json!({"removed_entries": entries, "removed_bytes": bytes, "entries": after.entries, "bytes": after.bytes});
+        let fields = json!({"removed_entries": entries, "removed_bytes": bytes, "entries": after.entries, "bytes": after.bytes});
         Ok(context.print("collected", fields, &[line]).map(|()| 0)?)
     }
 }

@@ -17,12 +17,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let project = Project::find(&context.here)?;
-        let profiles = project.config.profiles.select(&self.build.what.selection(Vec::new()).profiles)?;
+        let profiles = project
+            .config
+            .profiles
+            .select(&self.build.what.selection(Vec::new()).profiles)?;
         let tests = project.conformance_files(&profiles)?;
         let model = Model::of(&project, crate::embedded::SAIL)?;
         let snapshot = Snapshot::new(project, model, tests);
-        let session = self.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
-        let options = Options { goal: Goal::Check(profiles), ..self.build.what.options(Assertions::Optional) };
+        let session = self
+            .build
+            .session(context, context.sink(Stream::Stdout, Style::Tests))?;
+        let options = Options {
+            goal: Goal::Check(profiles),
+            ..self.build.what.options(Assertions::Optional)
+        };
         one_round(&session, &plan(&snapshot, &options))
     }
 }

@@ -16,7 +16,18 @@ use hackbuild_pipeline::publish::{FileKind, OutputFile};
 use hackbuild_project::{Project, Usage, root_of};
 
 /// An empty file has no content that could show its kind. With one of these extensions, it is still a project's source.
-const SOURCE_EXTENSIONS: [&str; 10] = ["asm", "cases", "cmp", "h", "jack", "sail", "sail_project", "toml", "tst", "vm"];
+const SOURCE_EXTENSIONS: [&str; 10] = [
+    "asm",
+    "cases",
+    "cmp",
+    "h",
+    "jack",
+    "sail",
+    "sail_project",
+    "toml",
+    "tst",
+    "vm",
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -58,16 +69,34 @@ impl Context {
         }
         let folder = global.start_in.clone().unwrap_or(".".into());
         let here = std::env::set_current_dir(&folder).and_then(|()| dunce::canonicalize("."));
-        let here = here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
-        Ok(Self { here, format: global.format, is_verbose: global.verbose > 0, outputs: Outputs::default() })
+        let here =
+            here.map_err(|error| Usage(format!("cannot work in `{}`: {error}", folder.display())))?;
+        Ok(Self {
+            here,
+            format: global.format,
+            is_verbose: global.verbose > 0,
+            outputs: Outputs::default(),
+        })
     }
 
     /// Returns the file that `option` is to write, or refuses if writing it would lose anything.
-    pub fn output_file(&self, option: &'static str, file: &Path, kind: FileKind) -> Result<OutputFile, Usage> {
+    pub fn output_file(
+        &self,
+        option: &'static str,
+        file: &Path,
+        kind: FileKind,
+    ) -> Result<OutputFile, Usage> {
         let output = self.outputs.claim(option, &self.here.join(file), kind)?;
-        let is_empty = output.path().metadata().is_ok_and(|metadata| metadata.len() == 0);
+        let is_empty = output
+            .path()
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() == 0);
         let extension = output.path().extension().unwrap_or_default();
-        if is_empty && SOURCE_EXTENSIONS.iter().any(|source| extension.eq_ignore_ascii_case(source)) {
+        if is_empty
+            && SOURCE_EXTENSIONS
+                .iter()
+                .any(|source| extension.eq_ignore_ascii_case(source))
+        {
             self.protect_input(file)?;
         }
         Ok(output)
@@ -94,7 +123,10 @@ impl Context {
     pub fn details(&self) -> Details {
         let as_prefix = |way: String| if way.is_empty() { way } else { way + "/" };
         let root = root_of(&self.here);
-        Details { to_root: as_prefix(relative(&self.here, root)), from_root: as_prefix(relative(root, &self.here)) }
+        Details {
+            to_root: as_prefix(relative(&self.here, root)),
+            from_root: as_prefix(relative(root, &self.here)),
+        }
     }
 
     pub fn sink(&self, stream: Stream, style: Style) -> Box<dyn Sink> {
@@ -114,7 +146,9 @@ impl Context {
         }
         match self.format {
             Format::Json => Json::print([Tagged { event, fields }]),
-            _ => lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", printable(line))),
+            _ => lines
+                .iter()
+                .try_for_each(|line| writeln!(io::stdout(), "{}", printable(line))),
         }
     }
 }

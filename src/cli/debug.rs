@@ -33,7 +33,10 @@ pub struct PlayArgs {
 }
 
 fn quiet_session(context: &Context) -> Result<Session, Usage> {
-    Ok(Session::new(Settings::from_env(&context.here)?, Reporter::new(Vec::new())))
+    Ok(Session::new(
+        Settings::from_env(&context.here)?,
+        Reporter::new(Vec::new()),
+    ))
 }
 
 impl DapArgs {
@@ -45,15 +48,26 @@ impl DapArgs {
 impl PlayArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let profiles = self.profile.into_iter().collect();
-        let selection = Selection { purpose: Purpose::Playing, ..Selection::new(vec![self.target], profiles) };
+        let selection = Selection {
+            purpose: Purpose::Playing,
+            ..Selection::new(vec![self.target], profiles)
+        };
         // A mistake on the command line cannot be mended by saving a file.
         Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener = listener.map_err(|error| Usage(format!("cannot listen on port {port}: {error}")))?;
+        let listener =
+            listener.map_err(|error| Usage(format!("cannot listen on port {port}: {error}")))?;
         let url = format!("http://{}/", listener.local_addr()?);
         context.print("listening", json!({"url": url}), std::slice::from_ref(&url))?;
         let options = Options::new(Engine::Runner, Assertions::Optional);
-        play::serve(&quiet_session(context)?, &context.here, selection, &options, listener).map(|()| 130)
+        play::serve(
+            &quiet_session(context)?,
+            &context.here,
+            selection,
+            &options,
+            listener,
+        )
+        .map(|()| 130)
     }
 }

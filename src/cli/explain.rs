@@ -56,12 +56,29 @@ impl Args {
         }
         for (test, stops) in &tests {
             let mut heading = Some(test.clone());
-            let is_reached = |node: &&PlannedNode| stops.is_none() || node.state != NodeState::Waiting;
-            for node in own.remove(test.as_str()).into_iter().flatten().filter(is_reached) {
-                context.print("forecast", node, &heading.take().into_iter().chain([line(node)]).collect::<Vec<_>>())?;
+            let is_reached =
+                |node: &&PlannedNode| stops.is_none() || node.state != NodeState::Waiting;
+            for node in own
+                .remove(test.as_str())
+                .into_iter()
+                .flatten()
+                .filter(is_reached)
+            {
+                context.print(
+                    "forecast",
+                    node,
+                    &heading
+                        .take()
+                        .into_iter()
+                        .chain([line(node)])
+                        .collect::<Vec<_>>(),
+                )?;
             }
             if let Some(why) = stops {
-                let lines: Vec<_> = heading.into_iter().chain([format!("  then {why}")]).collect();
+                let lines: Vec<_> = heading
+                    .into_iter()
+                    .chain([format!("  then {why}")])
+                    .collect();
                 context.print("stops", json!({"test": test, "message": why}), &lines)?;
             }
         }

@@ -20,8 +20,10 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Run the teacher's tests on each student's hand-in, and give marks
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hackbuild grade projects/04 download.zip --csv marks.csv --html marks.html\n  \
-                        hackbuild grade suite submission --one --gradescope results.json")]
+#[command(
+    after_help = "Examples:\n  hackbuild grade projects/04 download.zip --csv marks.csv --html marks.html\n  \
+                        hackbuild grade suite submission --one --gradescope results.json"
+)]
 pub struct Args {
     /// The teacher's folder of scripts and cases
     suite: PathBuf,
@@ -55,14 +57,26 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let download = Download { path: &self.hand_ins, is_one: self.one, roster: self.roster.as_deref() };
-        let class = ManuallyDrop::new(Class::read(&context.here, &self.suite, &download, crate::embedded::SAIL)?);
-        if class.exercises.iter().any(|exercise| exercise.has_frontend) && !Sandbox::is_available() && !self.no_sandbox
+        let download = Download {
+            path: &self.hand_ins,
+            is_one: self.one,
+            roster: self.roster.as_deref(),
+        };
+        let class = ManuallyDrop::new(Class::read(
+            &context.here,
+            &self.suite,
+            &download,
+            crate::embedded::SAIL,
+        )?);
+        if class.exercises.iter().any(|exercise| exercise.has_frontend)
+            && !Sandbox::is_available()
+            && !self.no_sandbox
         {
             let advice = "grade in a throwaway container or virtual machine, with --no-sandbox";
-            return Err(
-                Usage(format!("this suite runs students' own code, and there is no sandbox here; {advice}")).into()
-            );
+            return Err(Usage(format!(
+                "this suite runs students' own code, and there is no sandbox here; {advice}"
+            ))
+            .into());
         } else if self.gradescope.is_some() && class.hand_ins.len() > 1 {
             let count = class.hand_ins.len();
             return Err(Usage(format!(
@@ -73,9 +87,16 @@ impl Args {
         let project = &class.snapshot.project;
         let mut settings = self.how.settings(context, TIMEOUT, Some(&project.config))?;
         settings.delivery = Delivery::Nothing;
-        let session = Session::new(settings, Reporter::new(vec![Box::new(self.grader(context, &class)?)]));
+        let session = Session::new(
+            settings,
+            Reporter::new(vec![Box::new(self.grader(context, &class)?)]),
+        );
         let options = Options {
-            standard: project.config.grade.as_ref().is_none_or(|grade| grade.standard),
+            standard: project
+                .config
+                .grade
+                .as_ref()
+                .is_none_or(|grade| grade.standard),
             ..Options::new(Engine::Runner, Assertions::Optional)
         };
         let status = one_round(&session, &plan(&class.snapshot, &options))?;
@@ -84,7 +105,11 @@ impl Args {
     }
 
     /// The reports to write. It refuses any that would replace an input, or with `--one` the marks of other students.
-    fn reports(&self, context: &Context, class: &Class) -> anyhow::Result<Vec<(Format, OutputFile)>> {
+    fn reports(
+        &self,
+        context: &Context,
+        class: &Class,
+    ) -> anyhow::Result<Vec<(Format, OutputFile)>> {
         for input in self.roster.iter().chain([&self.hand_ins]) {
             context.protect_input(input)?;
         }
@@ -97,14 +122,27 @@ impl Args {
         ] {
             let Some(path) = path else { continue };
             let file = context.output_file(option, path, format.kind())?;
-            let refuse = |why: String| Usage(format!("{option}: `{}` {why}; name another file", path.display()));
-            let owner = class.hand_ins.iter().find(|hand_in| hand_in.student.has_file(file.path(), &context.here));
+            let refuse = |why: String| {
+                Usage(format!(
+                    "{option}: `{}` {why}; name another file",
+                    path.display()
+                ))
+            };
+            let owner = class
+                .hand_ins
+                .iter()
+                .find(|hand_in| hand_in.student.has_file(file.path(), &context.here));
             if let Some(hand_in) = owner {
-                return Err(refuse(format!("is part of the hand-in of {}", hand_in.student.name)).into());
+                return Err(refuse(format!(
+                    "is part of the hand-in of {}",
+                    hand_in.student.name
+                ))
+                .into());
             }
             let student = &class.hand_ins[0].student;
             if self.one
-                && let Some(other) = other_student(format, &file, &student.name, student.id.as_deref())?
+                && let Some(other) =
+                    other_student(format, &file, &student.name, student.id.as_deref())?
             {
                 return Err(refuse(format!(
                     "holds the marks of other students, such as {other}, and --one would replace them"
@@ -114,7 +152,10 @@ impl Args {
             if format == Format::Csv
                 && let Some(entry) = entered_by_hand(&file)?
             {
-                return Err(refuse(format!("has {entry}, which was entered by hand and would be lost")).into());
+                return Err(refuse(format!(
+                    "has {entry}, which was entered by hand and would be lost"
+                ))
+                .into());
             }
             reports.push((format, file));
         }

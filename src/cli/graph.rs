@@ -19,7 +19,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let drawing = draw(&self.dry_run.run(context)?.nodes);
-        let lines = if context.format == Format::Mermaid { drawing.mermaid() } else { drawing.dot() };
+        let lines = if context.format == Format::Mermaid {
+            drawing.mermaid()
+        } else {
+            drawing.dot()
+        };
         Ok(context.print("graph", &drawing, &lines).map(|()| 0)?)
     }
 }
@@ -31,12 +35,21 @@ fn draw(nodes: &[PlannedNode]) -> Drawing {
     for node in nodes {
         let mut from: Vec<_> = node.inputs.iter().map(|&input| boxes[input]).collect();
         for file in &node.sources {
-            from.push(*files.entry(file).or_insert_with(|| drawing.add(vec![file.clone()], "input")));
+            from.push(
+                *files
+                    .entry(file)
+                    .or_insert_with(|| drawing.add(vec![file.clone()], "input")),
+            );
         }
         let state = node.state.name();
         let stage = (node.state != NodeState::Input).then(|| format!("{} ({state})", node.stage));
-        let to = drawing.add([node.test.clone()].into_iter().chain(stage).collect(), state);
-        drawing.edges.extend(from.into_iter().map(|from| (from, to)));
+        let to = drawing.add(
+            [node.test.clone()].into_iter().chain(stage).collect(),
+            state,
+        );
+        drawing
+            .edges
+            .extend(from.into_iter().map(|from| (from, to)));
         boxes.push(to);
     }
     drawing

@@ -21,7 +21,11 @@ impl Args {
         tests.retain(|test| !matches!(test.target.kind, Kind::Conformance(_)));
         tests.dedup_by(|a, b| Arc::ptr_eq(&a.target, &b.target));
         let names: Vec<_> = tests.iter().map(file_name).collect();
-        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        let width = names
+            .iter()
+            .map(|name| name.chars().count())
+            .max()
+            .unwrap_or(0);
         let mut status = 0;
         for (test, name) in tests.iter().zip(names) {
             let (description, error) = match description(&test.target) {
@@ -36,7 +40,11 @@ impl Args {
                 }
                 None => description.unwrap_or_default(),
             };
-            context.print("program", fields, &[format!("{name:width$}  {shown}").trim_end().into()])?;
+            context.print(
+                "program",
+                fields,
+                &[format!("{name:width$}  {shown}").trim_end().into()],
+            )?;
         }
         Ok(status)
     }
@@ -45,15 +53,24 @@ impl Args {
 /// The name of its test, without the profile and the case.
 fn file_name(test: &Test) -> &str {
     let name = test.name();
-    &name[..name.len() - test.case.map_or(0, |index| "#".len() + test.target.cases()[index].len())]
+    &name[..name.len()
+        - test
+            .case
+            .map_or(0, |index| "#".len() + test.target.cases()[index].len())]
 }
 
 /// The error is why `test` would refuse it.
 fn description(target: &Target) -> Result<Option<String>, String> {
-    let Inputs::Program(source) = target.inputs()? else { return Ok(None) };
+    let Inputs::Program(source) = target.inputs()? else {
+        return Ok(None);
+    };
     match asm::outline(&source.blob.text()).description {
-        Ok(None) if target.kind == Kind::Program => Err(format!("{} has no `.description`", source.path)),
+        Ok(None) if target.kind == Kind::Program => {
+            Err(format!("{} has no `.description`", source.path))
+        }
         Ok(description) => Ok(description),
-        Err(diagnostic) => Err(Judgement::error(Problem::all_in(&source.path, vec![diagnostic])).message),
+        Err(diagnostic) => {
+            Err(Judgement::error(Problem::all_in(&source.path, vec![diagnostic])).message)
+        }
     }
 }

@@ -10,7 +10,10 @@ use tracing_subscriber::{EnvFilter, fmt};
 use super::context::{Context, Global};
 use hackbuild_pipeline::publish::{FileKind, OutputFile};
 
-const CHROME_TRACE: FileKind = FileKind { name: "a Chrome trace", recognizes: is_chrome_trace };
+const CHROME_TRACE: FileKind = FileKind {
+    name: "a Chrome trace",
+    recognizes: is_chrome_trace,
+};
 
 /// A Chrome trace that is being recorded. It goes to an unnamed temporary file until the command has ended.
 pub struct Trace {
@@ -38,7 +41,10 @@ pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<Trace>
     let log = filter.map(|filter| {
         let colour = std::io::stderr().is_terminal()
             && anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
-        fmt::layer().with_writer(std::io::stderr).with_ansi(colour).with_filter(EnvFilter::new(filter))
+        fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_ansi(colour)
+            .with_filter(EnvFilter::new(filter))
     });
     let mut chrome = None;
     let mut trace = None;
@@ -48,7 +54,11 @@ pub fn start(global: &Global, context: &Context) -> anyhow::Result<Option<Trace>
         let builder = ChromeLayerBuilder::new().writer(recording.try_clone()?);
         let (layer, guard) = builder.include_args(true).include_locations(false).build();
         chrome = Some(layer.with_filter(EnvFilter::new("hackbuild=debug")));
-        trace = Some(Trace { destination, recording, guard });
+        trace = Some(Trace {
+            destination,
+            recording,
+            guard,
+        });
     }
     if log.is_some() || chrome.is_some() {
         tracing_subscriber::registry().with(log).with(chrome).init();

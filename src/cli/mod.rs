@@ -34,7 +34,11 @@ use hackbuild_project::{Usage, root_of};
 
 /// Builds and tests Hack (nand2tetris) programs against a formal model of the CPU, written in Sail.
 #[derive(Parser)]
-#[command(version, max_term_width = 110, after_help = "Example:\n  hackbuild init demo && cd demo && hackbuild watch")]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "Example:\n  hackbuild init demo && cd demo && hackbuild watch"
+)]
 #[command(after_long_help = "\
 Example:
   hackbuild init demo && cd demo && hackbuild watch
@@ -95,12 +99,16 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches())
+        .unwrap_or_else(|error| error.exit());
     let error = match run(cli) {
         Ok(status) => return status.into(),
         Err(error) => error,
     };
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    {
         // What a shell reports for a process that SIGPIPE ended.
         return 141.into();
     }
@@ -150,12 +158,14 @@ fn run_command(command: Command, context: &Context) -> anyhow::Result<u8> {
             let mut root = Cli::command().disable_help_subcommand(true);
             root.build();
             let page = match &command {
-                Some(name) => {
-                    root.find_subcommand(name).ok_or_else(|| Usage(format!("there is no command `{name}`")))?
-                }
+                Some(name) => root
+                    .find_subcommand(name)
+                    .ok_or_else(|| Usage(format!("there is no command `{name}`")))?,
                 None => &root,
             };
-            Ok(clap_mangen::Man::new(page.clone()).render(&mut std::io::stdout()).map(|()| 0)?)
+            Ok(clap_mangen::Man::new(page.clone())
+                .render(&mut std::io::stdout())
+                .map(|()| 0)?)
         }
     }
 }

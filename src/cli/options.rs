@@ -76,9 +76,18 @@ pub struct Build {
 
 impl How {
     /// `config` is the project's, if it could be read.
-    pub fn settings(&self, context: &Context, timeout: Duration, config: Option<&Config>) -> Result<Settings, Usage> {
+    pub fn settings(
+        &self,
+        context: &Context,
+        timeout: Duration,
+        config: Option<&Config>,
+    ) -> Result<Settings, Usage> {
         let timeout = self.timeout.unwrap_or(timeout);
-        let mut settings = Settings { timeout, force: self.force, ..Settings::from_env(&context.here)? };
+        let mut settings = Settings {
+            timeout,
+            force: self.force,
+            ..Settings::from_env(&context.here)?
+        };
         settings.jobs = self.jobs.map_or(settings.jobs, usize::from);
         match self.remote.choose(context, config)? {
             Choice::None => {}
@@ -100,10 +109,30 @@ impl What {
 
     /// `assertions` is what the command asks for by itself.
     pub fn options(&self, assertions: Assertions) -> Options {
-        let assertions = if self.require_assertions { Assertions::Required } else { assertions };
-        let engine = if self.quick { Engine::Runner } else { Engine::Driver };
-        let Self { comments, max_steps, deny_warnings, standard, .. } = *self;
-        Options { comments, max_steps, deny_warnings, standard, ..Options::new(engine, assertions) }
+        let assertions = if self.require_assertions {
+            Assertions::Required
+        } else {
+            assertions
+        };
+        let engine = if self.quick {
+            Engine::Runner
+        } else {
+            Engine::Driver
+        };
+        let Self {
+            comments,
+            max_steps,
+            deny_warnings,
+            standard,
+            ..
+        } = *self;
+        Options {
+            comments,
+            max_steps,
+            deny_warnings,
+            standard,
+            ..Options::new(engine, assertions)
+        }
     }
 }
 
@@ -112,23 +141,45 @@ impl Build {
         // Whoever reads the project reports a file that cannot be read.
         let project = Project::find(&context.here).ok();
         let config = project.as_ref().map(|project| &project.config);
-        let settings = Settings { fail_fast: self.fail_fast, ..self.how.settings(context, TIMEOUT, config)? };
-        let junit = self.junit.as_ref().map(|file| context.output_file("--junit", file, Junit::FILE)).transpose()?;
-        let junit = junit.into_iter().map(|file| Box::new(Junit::new(file)) as Box<dyn Sink>);
+        let settings = Settings {
+            fail_fast: self.fail_fast,
+            ..self.how.settings(context, TIMEOUT, config)?
+        };
+        let junit = self
+            .junit
+            .as_ref()
+            .map(|file| context.output_file("--junit", file, Junit::FILE))
+            .transpose()?;
+        let junit = junit
+            .into_iter()
+            .map(|file| Box::new(Junit::new(file)) as Box<dyn Sink>);
         if let Some(project) = &project {
             context.protect_frontend_inputs(project)?;
         }
         // The file is whole before anyone reads the summary.
-        Ok(Session::new(settings, Reporter::new(junit.chain([sink]).collect())))
+        Ok(Session::new(
+            settings,
+            Reporter::new(junit.chain([sink]).collect()),
+        ))
     }
 }
 
 fn comments_parser() -> impl TypedValueParser<Value = Comments> {
-    let level = |name: String| Comments::ALL.into_iter().find(|level| level.name() == name).expect("a possible value");
+    let level = |name: String| {
+        Comments::ALL
+            .into_iter()
+            .find(|level| level.name() == name)
+            .expect("a possible value")
+    };
     PossibleValuesParser::new(Comments::ALL.map(Comments::name)).map(level)
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a positive number of seconds")
 }

@@ -22,12 +22,24 @@ struct State {
 
 impl Outputs {
     /// Reserves the absolute `path` for the file that `option` writes.
-    pub fn claim(&self, option: &'static str, path: &Path, kind: FileKind) -> Result<OutputFile, Usage> {
-        let file =
-            OutputFile::new(path, kind).map_err(|why| Usage(format!("{option} names a file to write, but {why}")))?;
+    pub fn claim(
+        &self,
+        option: &'static str,
+        path: &Path,
+        kind: FileKind,
+    ) -> Result<OutputFile, Usage> {
+        let file = OutputFile::new(path, kind)
+            .map_err(|why| Usage(format!("{option} names a file to write, but {why}")))?;
         let mut state = self.state.lock();
-        if let Some((other, _)) = state.outputs.iter().find(|(_, other)| other.would_replace(path)) {
-            return Err(Usage(format!("{other} and {option} both name `{}`; give each its own file", path.display())));
+        if let Some((other, _)) = state
+            .outputs
+            .iter()
+            .find(|(_, other)| other.would_replace(path))
+        {
+            return Err(Usage(format!(
+                "{other} and {option} both name `{}`; give each its own file",
+                path.display()
+            )));
         }
         for input in &state.inputs {
             check_apart(option, &file, input)?;

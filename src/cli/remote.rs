@@ -20,13 +20,30 @@ const NO_CLIENT: &str = "this hackbuild was built without the `remote` feature";
 #[group(skip)]
 pub struct RemoteArgs {
     /// Share results through a Remote Execution API server, grpc:// or grpcs://
-    #[arg(long, value_name = "URL", env = "HACKBUILD_REMOTE_CACHE", hide_env_values = true, help_heading = "Remote")]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "HACKBUILD_REMOTE_CACHE",
+        hide_env_values = true,
+        help_heading = "Remote"
+    )]
     remote_cache: Option<String>,
     /// Run Sail, the C compiler and the programs on such a server
-    #[arg(long, value_name = "URL", env = "HACKBUILD_REMOTE_EXEC", hide_env_values = true, help_heading = "Remote")]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "HACKBUILD_REMOTE_EXEC",
+        hide_env_values = true,
+        help_heading = "Remote"
+    )]
     remote_exec: Option<String>,
     /// The server's instance name
-    #[arg(long, value_name = "NAME", env = "HACKBUILD_REMOTE_INSTANCE", help_heading = "Remote")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        env = "HACKBUILD_REMOTE_INSTANCE",
+        help_heading = "Remote"
+    )]
     remote_instance: Option<String>,
     /// A platform property by which the server chooses a worker
     #[arg(long, value_name = "NAME=VALUE", value_parser = property, help_heading = "Remote")]
@@ -57,26 +74,41 @@ impl RemoteArgs {
     pub fn choose(&self, context: &Context, config: Option<&Config>) -> Result<Choice, Usage> {
         let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let parse = |name: &str, url: &Option<String>| {
-            given(url).map(|url| Address::parse(&url).map_err(|why| Usage(format!("{name}: {why}")))).transpose()
+            given(url)
+                .map(|url| Address::parse(&url).map_err(|why| Usage(format!("{name}: {why}"))))
+                .transpose()
         };
-        let (cache, exec) = (parse("--remote-cache", &self.remote_cache)?, parse("--remote-exec", &self.remote_exec)?);
+        let (cache, exec) = (
+            parse("--remote-cache", &self.remote_cache)?,
+            parse("--remote-exec", &self.remote_exec)?,
+        );
         let instance = given(&self.remote_instance);
         if let Some(cache) = cache.or(exec.clone()) {
             if !cfg!(feature = "remote") {
-                return Err(Usage(format!("{NO_CLIENT}, so it cannot use --remote-cache or --remote-exec")));
+                return Err(Usage(format!(
+                    "{NO_CLIENT}, so it cannot use --remote-cache or --remote-exec"
+                )));
             }
             return self.using(context, (cache, exec), instance.unwrap_or_default(), false);
         }
 
-        let Some(config) = config else { return Ok(Choice::None) };
-        let Some(table) = config.remote.clone() else { return Ok(Choice::None) };
+        let Some(config) = config else {
+            return Ok(Choice::None);
+        };
+        let Some(table) = config.remote.clone() else {
+            return Ok(Choice::None);
+        };
         let (start, table) = (table.span().start, table.into_inner());
         let placed = |Usage(message)| config.refuse(start, &message);
         let cache = parse("remote.cache", &table.cache).map_err(placed)?;
         let exec = parse("remote.exec", &table.exec).map_err(placed)?;
-        let Some(cache) = cache.or(exec.clone()) else { return Ok(Choice::None) };
+        let Some(cache) = cache.or(exec.clone()) else {
+            return Ok(Choice::None);
+        };
         if !cfg!(feature = "remote") {
-            return Ok(Choice::Ignored(format!("[remote] in {CONFIG_FILE} is not used: {NO_CLIENT}")));
+            return Ok(Choice::Ignored(format!(
+                "[remote] in {CONFIG_FILE} is not used: {NO_CLIENT}"
+            )));
         }
         let instance = instance.or(table.instance).unwrap_or_default();
         match unallowed([&cache].into_iter().chain(&exec), &instance) {
@@ -96,11 +128,22 @@ impl RemoteArgs {
         read_only: bool,
     ) -> Result<Choice, Usage> {
         let headers = headers()?;
-        if let Some(open) = [&cache].into_iter().chain(&exec).find(|to| !to.is_private() && !headers.is_empty()) {
-            return Err(Usage(format!("{open} is not encrypted; use grpcs://, or unset {TOKEN} and {HEADERS}")));
+        if let Some(open) = [&cache]
+            .into_iter()
+            .chain(&exec)
+            .find(|to| !to.is_private() && !headers.is_empty())
+        {
+            return Err(Usage(format!(
+                "{open} is not encrypted; use grpcs://, or unset {TOKEN} and {HEADERS}"
+            )));
         }
-        let authorities = self.remote_ca.clone().or_else(|| variable("HACKBUILD_REMOTE_CA").map(PathBuf::from));
-        let authorities = authorities.map(|path| fs_err::read(context.here.join(path))).transpose();
+        let authorities = self
+            .remote_ca
+            .clone()
+            .or_else(|| variable("HACKBUILD_REMOTE_CA").map(PathBuf::from));
+        let authorities = authorities
+            .map(|path| fs_err::read(context.here.join(path)))
+            .transpose();
         Ok(Choice::Use(Box::new(Servers {
             cache,
             exec,
@@ -117,19 +160,30 @@ impl RemoteArgs {
 }
 
 fn property(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("expected NAME=VALUE")?;
     Ok((name.into(), value.into()))
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(|value| value.to_string_lossy().into())
 }
 
 /// The value of [`ALLOW`] that these servers need, if it lacks any of them. The instance counts, since another one on
 /// the same server may be a stranger's.
 fn unallowed<'a>(servers: impl Iterator<Item = &'a Address>, instance: &str) -> Option<String> {
-    let suffix = if instance.is_empty() { String::new() } else { format!("/{instance}") };
-    let mut needed: Vec<_> = servers.map(|address| format!("{address}{suffix}")).collect();
+    let suffix = if instance.is_empty() {
+        String::new()
+    } else {
+        format!("/{instance}")
+    };
+    let mut needed: Vec<_> = servers
+        .map(|address| format!("{address}{suffix}"))
+        .collect();
     needed.dedup();
     let allowed = variable(ALLOW).unwrap_or_default();
     let is_allowed = |server: &String| allowed.split(',').any(|entry| entry.trim() == server);
@@ -144,9 +198,19 @@ fn headers() -> Result<Headers, Usage> {
         let added = headers.add("authorization", &format!("Bearer {}", token.trim()));
         added.ok_or_else(|| Usage(format!("{TOKEN} holds a character that a header cannot")))?;
     }
-    for pair in variable(HEADERS).unwrap_or_default().split(',').filter(|pair| !pair.trim().is_empty()) {
-        let added = pair.split_once('=').and_then(|(name, value)| headers.add(name, value));
-        added.ok_or_else(|| Usage(format!("{HEADERS}: expected NAME=VALUE pairs between commas")))?;
+    for pair in variable(HEADERS)
+        .unwrap_or_default()
+        .split(',')
+        .filter(|pair| !pair.trim().is_empty())
+    {
+        let added = pair
+            .split_once('=')
+            .and_then(|(name, value)| headers.add(name, value));
+        added.ok_or_else(|| {
+            Usage(format!(
+                "{HEADERS}: expected NAME=VALUE pairs between commas"
+            ))
+        })?;
     }
     Ok(headers)
 }

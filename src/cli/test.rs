@@ -12,7 +12,9 @@ use hackbuild_project::{Selection, Snapshot};
 
 /// Run conformance tests, programs, cases and course scripts
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  hackbuild test --profile both\n  hackbuild test submissions --junit report.xml")]
+#[command(
+    after_help = "Examples:\n  hackbuild test --profile both\n  hackbuild test submissions --junit report.xml"
+)]
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
@@ -33,25 +35,50 @@ pub struct TestArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "What is built")]
     sample: Option<u32>,
     /// Repeat an earlier sample [default: a new one]
-    #[arg(long, value_name = "S", requires = "sample", help_heading = "What is built")]
+    #[arg(
+        long,
+        value_name = "S",
+        requires = "sample",
+        help_heading = "What is built"
+    )]
     seed: Option<u64>,
 }
 
 impl TestArgs {
     pub fn selection(&self) -> Selection {
-        let sample = self.sample.map(|size| (size as usize, self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))));
-        Selection { sample, ..self.build.what.selection(self.targets.clone()) }
+        let sample = self.sample.map(|size| {
+            (
+                size as usize,
+                self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
+            )
+        });
+        Selection {
+            sample,
+            ..self.build.what.selection(self.targets.clone())
+        }
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         // The process ends with the round, and freeing a large project piece by piece would only delay that.
-        let snapshot =
-            ManuallyDrop::new(Snapshot::take(&context.here, &self.tests.selection(), crate::embedded::SAIL)?);
+        let snapshot = ManuallyDrop::new(Snapshot::take(
+            &context.here,
+            &self.tests.selection(),
+            crate::embedded::SAIL,
+        )?);
         let views = self.views.views(context, &snapshot.tests, false)?;
-        let mut session = self.tests.build.session(context, context.sink(Stream::Stdout, Style::Tests))?;
+        let mut session = self
+            .tests
+            .build
+            .session(context, context.sink(Stream::Stdout, Style::Tests))?;
         session.settings.views = views;
-        one_round(&session, &plan(&snapshot, &self.tests.build.what.options(Assertions::InPrograms)))
+        one_round(
+            &session,
+            &plan(
+                &snapshot,
+                &self.tests.build.what.options(Assertions::InPrograms),
+            ),
+        )
     }
 }

@@ -28,8 +28,10 @@ enum Action {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let (environment, progress) =
-            (Environment::from_env()?, Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]));
+        let (environment, progress) = (
+            Environment::from_env()?,
+            Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]),
+        );
         if self.action == Action::Install {
             Toolchain::resolve(&environment, crate::embedded::SAIL, &progress)?;
         }
@@ -38,17 +40,52 @@ impl Args {
             context.print("tool", tool, &lines(tool))?;
         }
         let sandbox = Sandbox::describe();
-        context.print("sandbox", json!({"message": sandbox}), &[format!("sandbox for frontends: {sandbox}")])?;
-        Ok(if tools.iter().any(|tool| tool.problem.is_some()) { 3 } else { 0 })
+        context.print(
+            "sandbox",
+            json!({"message": sandbox}),
+            &[format!("sandbox for frontends: {sandbox}")],
+        )?;
+        Ok(if tools.iter().any(|tool| tool.problem.is_some()) {
+            3
+        } else {
+            0
+        })
     }
 }
 
 fn lines(tool: &Status) -> Vec<String> {
-    let Status { name, path, library, version, identity, problem } = tool;
-    let mut lines = vec![format!("{name} {}", version.as_deref().unwrap_or_default()).trim_end().into()];
-    lines.extend(path.iter().map(|path| format!("  path      {}", path.display())));
-    lines.extend(library.iter().map(|library| format!("  library   {}", library.display())));
-    lines.extend(identity.iter().map(|identity| format!("  identity  {identity}")));
-    lines.extend(problem.iter().flat_map(|problem| problem.lines()).map(|line| format!("  {line}")));
+    let Status {
+        name,
+        path,
+        library,
+        version,
+        identity,
+        problem,
+    } = tool;
+    let mut lines = vec![
+        format!("{name} {}", version.as_deref().unwrap_or_default())
+            .trim_end()
+            .into(),
+    ];
+    lines.extend(
+        path.iter()
+            .map(|path| format!("  path      {}", path.display())),
+    );
+    lines.extend(
+        library
+            .iter()
+            .map(|library| format!("  library   {}", library.display())),
+    );
+    lines.extend(
+        identity
+            .iter()
+            .map(|identity| format!("  identity  {identity}")),
+    );
+    lines.extend(
+        problem
+            .iter()
+            .flat_map(|problem| problem.lines())
+            .map(|line| format!("  {line}")),
+    );
     lines
 }

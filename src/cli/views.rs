@@ -11,7 +11,10 @@ use hackbuild_project::{Kind, Test, Usage};
 /// A trace is held in memory.
 const MOST_TRACED_STEPS: u64 = 1_000_000;
 
-const SCREEN_PICTURE: FileKind = FileKind { name: "a picture of the screen", recognizes: is_screen_picture };
+const SCREEN_PICTURE: FileKind = FileKind {
+    name: "a picture of the screen",
+    recognizes: is_screen_picture,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking at a run")]
@@ -29,16 +32,28 @@ pub struct ViewArgs {
 
 impl ViewArgs {
     /// With `may_trace_many`, `--trace-steps` takes more than one test.
-    pub fn views(&self, context: &Context, tests: &[Test], may_trace_many: bool) -> Result<Views, Usage> {
+    pub fn views(
+        &self,
+        context: &Context,
+        tests: &[Test],
+        may_trace_many: bool,
+    ) -> Result<Views, Usage> {
         let traces = self.trace_steps.is_some();
-        let runs_no_program = |test: &Test| matches!(test.target.kind, Kind::Conformance(_) | Kind::AssemblerInput);
+        let runs_no_program = |test: &Test| {
+            matches!(
+                test.target.kind,
+                Kind::Conformance(_) | Kind::AssemblerInput
+            )
+        };
         if self.screen.is_some() {
             one_test("--screen", tests)?;
         } else if traces && !may_trace_many {
             one_test("--trace-steps", tests)?;
         }
         if (traces || self.screen.is_some()) && tests.iter().any(runs_no_program) {
-            return Err(Usage("--trace-steps and --screen need a program, a script or a case".into()));
+            return Err(Usage(
+                "--trace-steps and --screen need a program, a script or a case".into(),
+            ));
         }
         let output = |option, file: &Option<PathBuf>, kind| match file {
             Some(file) => context.output_file(option, file, kind).map(Some),
@@ -56,15 +71,28 @@ impl ViewArgs {
 pub fn one_test(option: &str, tests: &[Test]) -> Result<(), Usage> {
     let advice = match tests {
         [] | [_] => return Ok(()),
-        [first, rest @ ..] if rest.iter().any(|test| test.target.path != first.target.path) => "name one file",
-        [first, rest @ ..] if rest.iter().any(|test| test.case != first.case) => "name one case, as in `FILE#1`",
+        [first, rest @ ..]
+            if rest
+                .iter()
+                .any(|test| test.target.path != first.target.path) =>
+        {
+            "name one file"
+        }
+        [first, rest @ ..] if rest.iter().any(|test| test.case != first.case) => {
+            "name one case, as in `FILE#1`"
+        }
         _ => "it needs one profile",
     };
-    Err(Usage(format!("{option} is for one test, and there are {}; {advice}", tests.len())))
+    Err(Usage(format!(
+        "{option} is for one test, and there are {}; {advice}",
+        tests.len()
+    )))
 }
 
 /// The screen is a black-and-white PNG of 512 by 256 pixels.
 fn is_screen_picture(start: &[u8]) -> bool {
     let mut decoder = png::Decoder::new(std::io::Cursor::new(start));
-    decoder.read_header_info().is_ok_and(|info| info.size() == (512, 256) && info.bit_depth == png::BitDepth::One)
+    decoder
+        .read_header_info()
+        .is_ok_and(|info| info.size() == (512, 256) && info.bit_depth == png::BitDepth::One)
 }

@@ -31,9 +31,13 @@ impl Args {
         let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
         let is_capable = std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         let wanted = context.format == Format::Human && !self.plain && is_terminal && is_capable;
-        let dashboard =
-            wanted.then(|| Dashboard::open(context.details(), context.is_verbose, watch.sender())).transpose()?;
-        let sink = dashboard.as_ref().map_or_else(|| context.sink(Stream::Stdout, Style::News), Dashboard::sink);
+        let dashboard = wanted
+            .then(|| Dashboard::open(context.details(), context.is_verbose, watch.sender()))
+            .transpose()?;
+        let sink = dashboard.as_ref().map_or_else(
+            || context.sink(Stream::Stdout, Style::News),
+            Dashboard::sink,
+        );
         let mut session = self.tests.build.session(context, sink)?;
         session.settings.is_watching = true;
         let sender = watch.sender();

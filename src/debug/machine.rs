@@ -35,8 +35,16 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn start(session: &'a Session, launch: Launch) -> io::Result<Self> {
         let (runner, at) = (session.start(&launch)?, Position::default());
-        let mut machine =
-            Self { session, launch, runner, at, first: 0, copies: 0, next_copy: 0, keys: BTreeMap::new() };
+        let mut machine = Self {
+            session,
+            launch,
+            runner,
+            at,
+            first: 0,
+            copies: 0,
+            next_copy: 0,
+            keys: BTreeMap::new(),
+        };
         machine.exchange(&[], 0)?;
         machine.keep()?;
         if machine.launch.is_last_of_several {
@@ -52,7 +60,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn read(&mut self, cells: Range<u16>) -> io::Result<Vec<i64>> {
-        Ok(self.exchange(&Request::Read(cells.clone()).bytes(), cells.len())?.0)
+        Ok(self
+            .exchange(&Request::Read(cells.clone()).bytes(), cells.len())?
+            .0)
     }
 
     /// From this step on. The keys of any later steps are forgotten.
@@ -95,12 +105,25 @@ impl<'a> Machine<'a> {
     }
 
     /// Without `stops`, it gives the last hit.
-    fn advance(&mut self, until: u64, breakpoints: &Breakpoints, stops: bool) -> io::Result<Option<Hit>> {
+    fn advance(
+        &mut self,
+        until: u64,
+        breakpoints: &Breakpoints,
+        stops: bool,
+    ) -> io::Result<Option<Hit>> {
         let mut hit = None;
         while self.at.step < until && !self.at.has_ended && !(stops && hit.is_some()) {
-            let next_key = self.keys.range(self.at.step + 1..).next().map_or(until, |(&step, _)| step);
-            let request =
-                Request::Run { from: self.at.step, until: until.min(next_key).min(self.next_copy), breakpoints, stops };
+            let next_key = self
+                .keys
+                .range(self.at.step + 1..)
+                .next()
+                .map_or(until, |(&step, _)| step);
+            let request = Request::Run {
+                from: self.at.step,
+                until: until.min(next_key).min(self.next_copy),
+                breakpoints,
+                stops,
+            };
             hit = Hit::read(self.ask(&request)?).or(hit);
             self.press_key()?;
             if self.at.step >= self.next_copy {
@@ -135,7 +158,10 @@ impl<'a> Machine<'a> {
 
     /// The one that was set at this step, if any.
     fn press_key(&mut self) -> io::Result<()> {
-        self.keys.get(&self.at.step).copied().map_or(Ok(()), |code| self.ask(&Request::Key(code)).map(drop))
+        self.keys
+            .get(&self.at.step)
+            .copied()
+            .map_or(Ok(()), |code| self.ask(&Request::Key(code)).map(drop))
     }
 
     fn ask(&mut self, request: &Request) -> io::Result<u64> {
@@ -144,7 +170,11 @@ impl<'a> Machine<'a> {
 
     /// Returns the `count` cells before the position, and what the command gave.
     fn exchange(&mut self, command: &[u8], count: usize) -> io::Result<(Vec<i64>, u64)> {
-        let mut cells = runner_input::cells(&self.runner.ask(command, (count + Position::CELLS) * size_of::<i64>())?);
+        let mut cells = runner_input::cells(
+            &self
+                .runner
+                .ask(command, (count + Position::CELLS) * size_of::<i64>())?,
+        );
         let (at, given) = Position::read(cells.last_chunk().expect("that many were read"));
         self.at = at;
         cells.truncate(count);

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
 
-use notify::{Config, ErrorKind, EventHandler, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
+use notify::{
+    Config, ErrorKind, EventHandler, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+    WatcherKind,
+};
 
 pub struct Folders {
     watcher: RecommendedWatcher,
@@ -20,9 +23,13 @@ pub fn uses_inotify() -> bool {
 impl Folders {
     pub fn new(send: impl EventHandler) -> notify::Result<Self> {
         // Opens are left out, or reading a source would wake the watcher.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let watcher = RecommendedWatcher::new(send, config)?;
-        Ok(Self { watcher, watched: BTreeSet::new() })
+        Ok(Self {
+            watcher,
+            watched: BTreeSet::new(),
+        })
     }
 
     pub fn contains(&self, path: &Path) -> bool {

@@ -31,7 +31,10 @@ impl Lookups {
             let all = self.by_path.entry(path).or_default();
             match all.iter_mut().find(|asked| asked.answer == answer) {
                 Some(asked) => _ = asked.askers.insert(asker),
-                None => all.push(Asked { answer, askers: [asker].into() }),
+                None => all.push(Asked {
+                    answer,
+                    askers: [asker].into(),
+                }),
             }
         }
     }
@@ -40,7 +43,9 @@ impl Lookups {
     pub fn remove(&mut self, asker: Asker) -> Vec<PathBuf> {
         let paths = self.by_asker.remove(&asker).unwrap_or_default();
         for path in &paths {
-            let Some(all) = self.by_path.get_mut(path) else { continue };
+            let Some(all) = self.by_path.get_mut(path) else {
+                continue;
+            };
             for asked in all.iter_mut() {
                 asked.askers.remove(&asker);
             }
@@ -66,43 +71,72 @@ impl Lookups {
 
     /// The folders in which a change could alter an answer.
     pub fn folders(&self) -> BTreeSet<PathBuf> {
-        let each = self.paths().flat_map(|path| self.answers(path).filter_map(|answer| folder_of(path, answer)));
-        each.collect::<HashSet<_>>().into_iter().map(Path::to_owned).collect()
+        let each = self.paths().flat_map(|path| {
+            self.answers(path)
+                .filter_map(|answer| folder_of(path, answer))
+        });
+        each.collect::<HashSet<_>>()
+            .into_iter()
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// Whether the file at `path` was read.
     pub fn has_read(&self, path: &Path) -> bool {
-        self.answers(path).any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Traits(Ok(_))))
+        self.answers(path)
+            .any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Traits(Ok(_))))
     }
 
     /// Whether a change at `path` could alter an answer.
     pub fn depend_on(&self, path: &Path) -> bool {
         !self.at(path).is_empty()
             || self.spellings_at(&folded(path)).next().is_some()
-            || self.listings_wrong_about(path, &Reader::of_disk()).next().is_some()
+            || self
+                .listings_wrong_about(path, &Reader::of_disk())
+                .next()
+                .is_some()
     }
 
     /// Those who would get another answer from `reader`, given that nothing but `path` has changed.
     pub fn outdated_by(&self, path: &Path, reader: &Reader) -> BTreeSet<Asker> {
         let folded = folded(path);
-        let own = self.at(path).iter().filter(|asked| !reader.confirms(path, &asked.answer));
-        let spellings = self.spellings_at(&folded).filter(|asked| !reader.confirms(&folded, &asked.answer));
-        let outdated = own.chain(spellings).chain(self.listings_wrong_about(path, reader));
+        let own = self
+            .at(path)
+            .iter()
+            .filter(|asked| !reader.confirms(path, &asked.answer));
+        let spellings = self
+            .spellings_at(&folded)
+            .filter(|asked| !reader.confirms(&folded, &asked.answer));
+        let outdated = own
+            .chain(spellings)
+            .chain(self.listings_wrong_about(path, reader));
         outdated.flat_map(|asked| &asked.askers).copied().collect()
     }
 
     fn spellings_at(&self, folded: &Path) -> impl Iterator<Item = &Asked> {
-        self.at(folded).iter().filter(|asked| matches!(asked.answer, Answer::Spellings(_)))
+        self.at(folded)
+            .iter()
+            .filter(|asked| matches!(asked.answer, Answer::Spellings(_)))
     }
 
     /// The listings of the folder of `path` that no longer say what is there. The folder is not listed again.
     fn listings_wrong_about(&self, path: &Path, reader: &Reader) -> impl Iterator<Item = &Asked> {
         let name = path.file_name().unwrap_or_default();
-        let of_folder = path.parent().map(|folder| self.at(folder)).unwrap_or_default();
+        let of_folder = path
+            .parent()
+            .map(|folder| self.at(folder))
+            .unwrap_or_default();
         of_folder.iter().filter(move |asked| {
-            let Answer::Listing(wanted, Ok(entries)) = &asked.answer else { return false };
-            let before = entries.binary_search_by(|(other, _)| other.as_os_str().cmp(name)).ok();
-            let now = reader.entry(path).ok().filter(|&entry| wanted.admits(name, entry));
+            let Answer::Listing(wanted, Ok(entries)) = &asked.answer else {
+                return false;
+            };
+            let before = entries
+                .binary_search_by(|(other, _)| other.as_os_str().cmp(name))
+                .ok();
+            let now = reader
+                .entry(path)
+                .ok()
+                .filter(|&entry| wanted.admits(name, entry));
             before.map(|position| entries[position].1) != now
         })
     }

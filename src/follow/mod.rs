@@ -115,7 +115,10 @@ impl Follower {
     fn set_alarm(&self) {
         self.alarm.set(match self.sensor {
             Sensor::Polling(_) => Instant::now() + poller::INTERVAL,
-            Sensor::System(_) => self.saves.next_expiry().map_or(self.sweep.next, |expiry| expiry.min(self.sweep.next)),
+            Sensor::System(_) => self
+                .saves
+                .next_expiry()
+                .map_or(self.sweep.next, |expiry| expiry.min(self.sweep.next)),
         });
     }
 
@@ -140,7 +143,13 @@ impl Follower {
     }
 
     fn sweep_if_due(&mut self) {
-        let Some(view) = self.view.as_ref().filter(|_| self.sweep.next <= Instant::now()) else { return };
+        let Some(view) = self
+            .view
+            .as_ref()
+            .filter(|_| self.sweep.next <= Instant::now())
+        else {
+            return;
+        };
         let disk = Reader::new(self.unsaved.clone());
         for path in self.sweep.written_files(&view.lookups) {
             if !self.saves.is_open(&path) && !view.lookups.outdated_by(&path, &disk).is_empty() {
@@ -160,7 +169,10 @@ impl Follower {
     fn matters(&self, path: &Path) -> bool {
         self.saves.is_open(path)
             || self.sensor.watches(path)
-            || self.view.as_ref().is_some_and(|view| view.lookups.depend_on(path))
+            || self
+                .view
+                .as_ref()
+                .is_some_and(|view| view.lookups.depend_on(path))
     }
 
     fn poll(&mut self) {
@@ -178,7 +190,11 @@ impl Follower {
 
     /// When to look, if there is any reason to. It is never more than a second after that reason came.
     pub fn due(&self) -> Option<Instant> {
-        let was_read = |path: &Path| self.view.as_ref().is_some_and(|view| view.lookups.has_read(path));
+        let was_read = |path: &Path| {
+            self.view
+                .as_ref()
+                .is_some_and(|view| view.lookups.has_read(path))
+        };
         self.saves.due(|path| was_read(path) && path.is_file())
     }
 
@@ -189,12 +205,19 @@ impl Follower {
             None => {
                 self.view = Some(self.scan());
                 if let Some(error) = self.fallback_cause.take() {
-                    warn(&format!("the system cannot report changes, so hackbuild polls for them: {error}"));
+                    warn(&format!(
+                        "the system cannot report changes, so hackbuild polls for them: {error}"
+                    ));
                 }
                 Change::Anything
             }
         };
-        match &self.view.as_ref().expect("it was just made or updated").snapshot {
+        match &self
+            .view
+            .as_ref()
+            .expect("it was just made or updated")
+            .snapshot
+        {
             Ok(snapshot) => Ok((snapshot.clone(), change)),
             Err(Usage(message)) => Err(Usage(message.clone())),
         }
@@ -207,7 +230,11 @@ impl Follower {
         if touched.iter().any(|path| self.sensor.watches(path)) {
             return None;
         }
-        self.view.as_mut()?.update(&touched, &self.unsaved, &|folder| self.sensor.covers(folder))
+        self.view
+            .as_mut()?
+            .update(&touched, &self.unsaved, &|folder| {
+                self.sensor.covers(folder)
+            })
     }
 
     /// Reads the whole project. If the system refuses to watch its folders, the follower polls from now on.
@@ -226,9 +253,18 @@ impl Follower {
 
     /// The project's folders are watched before they are read, so that no save falls between the two.
     fn watch_and_read(&mut self) -> notify::Result<View> {
-        let read =
-            || View::read(&self.here, &self.selection, &self.unsaved, self.view.as_ref(), self.saves.open_files());
-        let Sensor::System(folders) = &mut self.sensor else { return Ok(read()) };
+        let read = || {
+            View::read(
+                &self.here,
+                &self.selection,
+                &self.unsaved,
+                self.view.as_ref(),
+                self.saves.open_files(),
+            )
+        };
+        let Sensor::System(folders) = &mut self.sensor else {
+            return Ok(read());
+        };
         folders.renew()?;
         loop {
             let view = read();

@@ -24,7 +24,11 @@ impl Poller {
         let before = std::mem::take(&mut self.unchanged);
         let mut changed = Vec::new();
         for path in lookups.paths() {
-            let stamp = if lookups.has_read(path) { stamp_of(&reader, path) } else { None };
+            let stamp = if lookups.has_read(path) {
+                stamp_of(&reader, path)
+            } else {
+                None
+            };
             let has_same_content = stamp.is_some() && before.get(path) == stamp.as_ref();
             let holds = |answer: &Answer| match answer {
                 Answer::Content(Ok(_)) | Answer::Traits(Ok(_)) if has_same_content => true,
@@ -42,6 +46,9 @@ impl Poller {
 
 /// The file is opened, since until then a network file system may answer from its own cache.
 fn stamp_of(reader: &Reader, path: &Path) -> Option<Stamp> {
-    reader.entry(path).ok().filter(|&entry| entry == Entry::File)?;
+    reader
+        .entry(path)
+        .ok()
+        .filter(|&entry| entry == Entry::File)?;
     Stamp::of(&std::fs::File::open(path).ok()?).ok()
 }

@@ -46,10 +46,19 @@ pub struct ProgramMonitor(Sender<Signal>);
 
 impl ProgramMonitor {
     /// With `poll`, no file events are used.
-    pub fn start(finder: Arc<ProgramFinder>, poll: bool, report: impl Fn(Report) + Send + 'static) -> Self {
+    pub fn start(
+        finder: Arc<ProgramFinder>,
+        poll: bool,
+        report: impl Fn(Report) + Send + 'static,
+    ) -> Self {
         finder.begin_monitoring();
         let (sender, signals) = channel();
-        let mut worker = Worker { finder, poll, sender: sender.clone(), folders: BTreeMap::new() };
+        let mut worker = Worker {
+            finder,
+            poll,
+            sender: sender.clone(),
+            folders: BTreeMap::new(),
+        };
         std::thread::spawn(move || worker.run(&signals, &report));
         Self(sender)
     }
@@ -87,8 +96,14 @@ impl Worker {
     fn run(&mut self, signals: &Receiver<Signal>, report: &dyn Fn(Report)) {
         let mut next_program_check = Instant::now();
         loop {
-            let wake = self.folders.values().map(|folder| folder.next_scan).fold(Instant::now() + TICK, Instant::min);
-            let first = signals.recv_timeout(wake.saturating_duration_since(Instant::now())).ok();
+            let wake = self
+                .folders
+                .values()
+                .map(|folder| folder.next_scan)
+                .fold(Instant::now() + TICK, Instant::min);
+            let first = signals
+                .recv_timeout(wake.saturating_duration_since(Instant::now()))
+                .ok();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
                     Signal::Event(path) => self.note_event(&path),
@@ -97,9 +112,14 @@ impl Worker {
             }
 
             let in_use = self.finder.folders_in_use();
-            self.folders.retain(|path, _| in_use.iter().any(|folder| folder.path == *path));
+            self.folders
+                .retain(|path, _| in_use.iter().any(|folder| folder.path == *path));
             for folder in &in_use {
-                if self.folders.get(&folder.path).is_none_or(|followed| followed.next_scan <= Instant::now()) {
+                if self
+                    .folders
+                    .get(&folder.path)
+                    .is_none_or(|followed| followed.next_scan <= Instant::now())
+                {
                     self.scan(folder, report);
                 }
             }
@@ -127,7 +147,8 @@ impl Worker {
     fn scan(&mut self, folder: &Arc<InstallFolder>, report: &dyn Fn(Report)) {
         let scan = folder.scan();
         if scan.fingerprint != *folder.fingerprint() {
-            self.finder.replace_fingerprint(folder, scan.fingerprint.clone());
+            self.finder
+                .replace_fingerprint(folder, scan.fingerprint.clone());
             self.check_programs(report);
         }
 
@@ -138,7 +159,10 @@ impl Worker {
         if let Some(gap) = &scan.fingerprint.gap
             && earlier.as_ref().is_none_or(|earlier| earlier.gap.is_none())
         {
-            report(Report::Warning(format!("not all of `{}` can be followed: {gap}", folder.path.display())));
+            report(Report::Warning(format!(
+                "not all of `{}` can be followed: {gap}",
+                folder.path.display()
+            )));
         }
         let mut pause = match &watches {
             Some(watches) if watches.covers_all => TICK.max(scan.duration * PAUSE_WITH_EVENTS),
@@ -154,7 +178,12 @@ impl Worker {
             }
         }
         let next_scan = Instant::now() + pause;
-        let followed = FollowedFolder { next_scan, burst_start: None, fingerprint: Some(scan.fingerprint), watches };
+        let followed = FollowedFolder {
+            next_scan,
+            burst_start: None,
+            fingerprint: Some(scan.fingerprint),
+            watches,
+        };
         self.folders.insert(folder.path.clone(), followed);
     }
 
@@ -170,13 +199,25 @@ impl Worker {
         }
         let (sender, path) = (self.sender.clone(), Arc::<Path>::from(root));
         let handler = move |_| drop(sender.send(Signal::Event(path.clone())));
-        let mut watcher =
-            RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE)).ok()?;
+        let mut watcher = RecommendedWatcher::new(
+            handler,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )
+        .ok()?;
         if !uses_inotify() {
             watcher.watch(root, RecursiveMode::Recursive).ok()?;
-            return Some(Watches { _watcher: watcher, count: 1, covers_all: true });
+            return Some(Watches {
+                _watcher: watcher,
+                count: 1,
+                covers_all: true,
+            });
         }
-        let used: usize = self.folders.values().flat_map(|other| &other.watches).map(|watches| watches.count).sum();
+        let used: usize = self
+            .folders
+            .values()
+            .flat_map(|other| &other.watches)
+            .map(|watches| watches.count)
+            .sum();
         let count = scan.directories.len().min(MOST_WATCHES - used);
         for directory in &scan.directories[..count] {
             if let Err(error) = watcher.watch(directory, RecursiveMode::NonRecursive)
@@ -187,7 +228,11 @@ impl Worker {
                 return None;
             }
         }
-        Some(Watches { _watcher: watcher, count, covers_all: count == scan.directories.len() })
+        Some(Watches {
+            _watcher: watcher,
+            count,
+            covers_all: count == scan.directories.len(),
+        })
     }
 }
 

@@ -58,10 +58,17 @@ struct Running<'scope> {
 }
 
 impl Watch {
-    pub fn new(here: &Path, selection: Selection, options: Options, poll: bool) -> anyhow::Result<Self> {
+    pub fn new(
+        here: &Path,
+        selection: Selection,
+        options: Options,
+        poll: bool,
+    ) -> anyhow::Result<Self> {
         let (sender, receiver) = channel();
         let events = sender.clone();
-        let follower = Follower::new(here, selection, poll, move |event| drop(events.send(Message::Changed(event))))?;
+        let follower = Follower::new(here, selection, poll, move |event| {
+            drop(events.send(Message::Changed(event)))
+        })?;
         Ok(Self {
             on_plan: Box::new(|_| {}),
             sender,
@@ -109,14 +116,21 @@ impl Watch {
                 edits.drain(..).for_each(|then| then());
             }
             let message = match due.or(owed.as_ref().map(|_| Instant::now())) {
-                Some(due) => self.receiver.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+                Some(due) => self
+                    .receiver
+                    .recv_timeout(due.saturating_duration_since(Instant::now()))
+                    .ok(),
                 None => self.receiver.recv().ok(),
             };
             match message {
                 Some(Message::Quit(status)) => return Ok(status),
                 Some(Message::RoundEnded) => session.reporter.check()?,
                 Some(Message::Changed(event)) => self.follower.note(event),
-                Some(Message::Edited { path, content, then }) => {
+                Some(Message::Edited {
+                    path,
+                    content,
+                    then,
+                }) => {
                     self.follower.edit(&path, content);
                     edits.push(then);
                 }
@@ -127,7 +141,9 @@ impl Watch {
                     }
                 }
                 Some(Message::Programs(Report::Warning(message))) => {
-                    session.reporter.emit(&[Event::Warning { message: &message }]);
+                    session
+                        .reporter
+                        .emit(&[Event::Warning { message: &message }]);
                 }
                 Some(Message::Rerun) => {
                     session.programs.forget();
@@ -135,7 +151,9 @@ impl Watch {
                     self.follower.rescan();
                 }
                 None if due.is_some() => {
-                    if let Some(affected) = self.look(session, running, std::mem::take(&mut everything)) {
+                    if let Some(affected) =
+                        self.look(session, running, std::mem::take(&mut everything))
+                    {
                         owed.get_or_insert_default().extend(affected);
                     }
                 }
@@ -145,7 +163,12 @@ impl Watch {
     }
 
     /// Reads what may have changed. Returns the affected tests, if there is to be a round.
-    fn look(&mut self, session: &Session, running: &Option<Running>, everything: bool) -> Option<Vec<String>> {
+    fn look(
+        &mut self,
+        session: &Session,
+        running: &Option<Running>,
+        everything: bool,
+    ) -> Option<Vec<String>> {
         let warn = |message: &str| _ = session.reporter.emit(&[Event::Warning { message }]);
         let latest = match (self.follower.look(&warn), &mut self.latest) {
             (Ok((snapshot, Change::Tests(positions))), Ok(latest)) if !everything => {
@@ -160,7 +183,8 @@ impl Watch {
             (Ok(latest), Ok(before)) if !everything => {
                 let changed = latest.changes_since(&before);
                 let has_same_count = latest.roster.len() == before.roster.len();
-                let is_same = changed.is_empty() && has_same_count && setting(latest) == setting(&before);
+                let is_same =
+                    changed.is_empty() && has_same_count && setting(latest) == setting(&before);
                 (!is_same).then(|| names(latest, changed))
             }
             (Ok(latest), _) => Some(names(latest, 0..latest.roster.len())),
@@ -177,8 +201,13 @@ impl Watch {
     }
 
     fn tests_with_a_frontend(&self) -> Vec<String> {
-        let Ok(plan) = &self.latest else { return Vec::new() };
-        names(plan, (0..plan.roster.len()).filter(|&position| plan.load(position).root.needs().frontend))
+        let Ok(plan) = &self.latest else {
+            return Vec::new();
+        };
+        names(
+            plan,
+            (0..plan.roster.len()).filter(|&position| plan.load(position).root.needs().frontend),
+        )
     }
 
     fn start<'scope>(
@@ -188,11 +217,17 @@ impl Watch {
         running: &mut Option<Running<'scope>>,
         changed: &[String],
     ) {
-        let Ok(plan) = self.latest.clone() else { return };
+        let Ok(plan) = self.latest.clone() else {
+            return;
+        };
         if self.monitor.is_none() && !plan.snapshot.project.frontends().is_empty() {
             let sender = self.sender();
             let report = move |report| drop(sender.send(Message::Programs(report)));
-            self.monitor = Some(ProgramMonitor::start(session.programs.clone(), self.poll, report));
+            self.monitor = Some(ProgramMonitor::start(
+                session.programs.clone(),
+                self.poll,
+                report,
+            ));
         }
         session.keep_unfinished_work();
         let (previous, sender) = (running.take(), self.sender());
@@ -201,7 +236,11 @@ impl Watch {
             _ => &[],
         };
         let (mut positions, mut seen) = (Vec::new(), HashSet::new());
-        for position in changed.iter().chain(unfinished).filter_map(|name| plan.position(name)) {
+        for position in changed
+            .iter()
+            .chain(unfinished)
+            .filter_map(|name| plan.position(name))
+        {
             if seen.insert(position) {
                 positions.push(position);
             }
@@ -217,17 +256,29 @@ impl Watch {
             Round::new(session, &plan, &shared).run_on_runner_first(&positions, wait_for_older);
             let _ = sender.send(Message::RoundEnded);
         });
-        *running = Some(Running { tally, affected, worker });
+        *running = Some(Running {
+            tally,
+            affected,
+            worker,
+        });
     }
 }
 
 fn names(plan: &Plan, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
-    positions.into_iter().map(|position| plan.roster[position].0.clone()).collect()
+    positions
+        .into_iter()
+        .map(|position| plan.roster[position].0.clone())
+        .collect()
 }
 
 /// What a round says or does that is in no node.
 fn setting(Plan { snapshot, .. }: &Plan) -> impl PartialEq {
-    (snapshot.project.root.clone(), snapshot.model.origin(), snapshot.notes.clone(), snapshot.sampled)
+    (
+        snapshot.project.root.clone(),
+        snapshot.model.origin(),
+        snapshot.notes.clone(),
+        snapshot.sampled,
+    )
 }
 
 impl Running<'_> {

@@ -36,7 +36,10 @@ struct Span {
 
 impl Span {
     fn extended(span: Option<Self>, now: Instant) -> Self {
-        Self { first: span.map_or(now, |span| span.first), latest: now }
+        Self {
+            first: span.map_or(now, |span| span.first),
+            latest: now,
+        }
     }
 }
 
@@ -54,7 +57,10 @@ impl Saves {
 
     pub fn note(&mut self, kind: EventKind, path: &Path, now: Instant) {
         // A link is whole as soon as it is made.
-        let is_file = || path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+        let is_file = || {
+            path.symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_file())
+        };
         match kind {
             EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_))
                 if self.reports_closing && is_file() =>
@@ -64,11 +70,20 @@ impl Saves {
                     self.burst = Some(Span::extended(self.burst, now));
                 }
                 self.touched.remove(path);
-                self.open.insert(path.into(), Span::extended(self.open.get(path).copied(), now));
+                self.open.insert(
+                    path.into(),
+                    Span::extended(self.open.get(path).copied(), now),
+                );
             }
-            EventKind::Access(AccessKind::Close(_)) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => {
+            EventKind::Access(AccessKind::Close(_))
+            | EventKind::Remove(_)
+            | EventKind::Modify(ModifyKind::Name(_)) => {
                 // A folder takes its files with it.
-                self.touched.extend(self.open.extract_if(|open, _| open.starts_with(path)).map(|(open, _)| open));
+                self.touched.extend(
+                    self.open
+                        .extract_if(|open, _| open.starts_with(path))
+                        .map(|(open, _)| open),
+                );
                 self.touch(path, now);
             }
             _ if self.is_open(path) => {}
@@ -114,21 +129,35 @@ impl Saves {
             }
             let is_one_path = self.reports_closing && !self.unknown && self.touched.len() == 1;
             let is_one_save = is_one_path && self.touched.iter().all(|path| is_input(path));
-            let quiet = if is_one_save { burst.latest } else { burst.latest + QUIET };
+            let quiet = if is_one_save {
+                burst.latest
+            } else {
+                burst.latest + QUIET
+            };
             // A file that was opened just now is likely part of the same change. One that stays open is not.
-            let closed = self.open.values().map(|writes| writes.first + LONGEST_BURST).fold(quiet, Instant::max);
+            let closed = self
+                .open
+                .values()
+                .map(|writes| writes.first + LONGEST_BURST)
+                .fold(quiet, Instant::max);
             closed.min(burst.first + LONGEST_BURST)
         })
     }
 
     /// When the next open file will have gone unwritten for too long.
     pub fn next_expiry(&self) -> Option<Instant> {
-        self.open.values().map(|writes| writes.latest + WHILE_OPEN).min()
+        self.open
+            .values()
+            .map(|writes| writes.latest + WHILE_OPEN)
+            .min()
     }
 
     /// Takes the files that have gone unwritten for too long as closed.
     pub fn expire(&mut self, now: Instant) {
-        let expired: Vec<_> = self.open.extract_if(|_, writes| writes.latest + WHILE_OPEN <= now).collect();
+        let expired: Vec<_> = self
+            .open
+            .extract_if(|_, writes| writes.latest + WHILE_OPEN <= now)
+            .collect();
         for (path, _) in expired {
             self.touch(&path, now);
         }
@@ -139,7 +168,11 @@ impl Saves {
         self.is_edited = false;
         let touched = std::mem::take(&mut self.touched);
         self.burst = None;
-        if std::mem::take(&mut self.unknown) { None } else { Some(touched) }
+        if std::mem::take(&mut self.unknown) {
+            None
+        } else {
+            Some(touched)
+        }
     }
 }
 
@@ -154,29 +187,47 @@ mod tests {
 
     #[test]
     fn a_file_that_stays_open_waits_alone() {
-        let (log, saved) = (tempfile::NamedTempFile::new().unwrap(), tempfile::NamedTempFile::new().unwrap());
+        let (log, saved) = (
+            tempfile::NamedTempFile::new().unwrap(),
+            tempfile::NamedTempFile::new().unwrap(),
+        );
         let start = Instant::now();
         let second = |count| start + Duration::from_secs(count);
         let mut saves = Saves::new(true);
         saves.note(WRITTEN, log.path(), start);
-        assert_eq!((saves.due(|_| true), saves.take()), (Some(start + LONGEST_BURST), Some([].into())));
+        assert_eq!(
+            (saves.due(|_| true), saves.take()),
+            (Some(start + LONGEST_BURST), Some([].into()))
+        );
         for count in 1..=5 {
             saves.note(WRITTEN, log.path(), second(count));
             saves.expire(second(count + 1));
         }
-        assert_eq!((saves.due(|_| true), saves.next_expiry()), (None, Some(second(7))));
+        assert_eq!(
+            (saves.due(|_| true), saves.next_expiry()),
+            (None, Some(second(7)))
+        );
 
         saves.note(WRITTEN, saved.path(), second(6));
         saves.note(CLOSED, saved.path(), second(6));
-        assert_eq!((saves.due(|_| true), saves.take()), (Some(second(6)), Some([saved.path().into()].into())));
+        assert_eq!(
+            (saves.due(|_| true), saves.take()),
+            (Some(second(6)), Some([saved.path().into()].into()))
+        );
 
         saves.expire(second(7));
-        assert_eq!((saves.due(|_| true), saves.take()), (Some(second(7)), Some([log.path().into()].into())));
+        assert_eq!(
+            (saves.due(|_| true), saves.take()),
+            (Some(second(7)), Some([log.path().into()].into()))
+        );
     }
 
     #[test]
     fn a_save_waits_a_while_for_a_file_that_was_opened_with_it() {
-        let (slow, saved) = (tempfile::NamedTempFile::new().unwrap(), tempfile::NamedTempFile::new().unwrap());
+        let (slow, saved) = (
+            tempfile::NamedTempFile::new().unwrap(),
+            tempfile::NamedTempFile::new().unwrap(),
+        );
         let (mut saves, now) = (Saves::new(true), Instant::now());
         saves.note(WRITTEN, slow.path(), now);
         saves.note(CLOSED, saved.path(), now);

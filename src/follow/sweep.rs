@@ -19,7 +19,10 @@ pub struct Sweep {
 impl Sweep {
     /// No file may have been read yet.
     pub fn new() -> Self {
-        Self { last_start: SystemTime::now(), next: Instant::now() + SHORTEST_PAUSE }
+        Self {
+            last_start: SystemTime::now(),
+            next: Instant::now() + SHORTEST_PAUSE,
+        }
     }
 
     /// The files that have been written since the last sweep, whether or not an event has reported that.
@@ -29,7 +32,9 @@ impl Sweep {
         let mut written = Vec::new();
         for path in lookups.paths().filter(|path| lookups.has_read(path)) {
             // A file that is being written just now is left for the next sweep.
-            if Stamp::at(path).is_ok_and(|stamp| stamp.is_settled(now) && !stamp.is_settled(self.last_start)) {
+            if Stamp::at(path)
+                .is_ok_and(|stamp| stamp.is_settled(now) && !stamp.is_settled(self.last_start))
+            {
                 written.push(path.clone());
             }
         }

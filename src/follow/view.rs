@@ -39,15 +39,25 @@ impl View {
 
         let mut firsts = HashMap::new();
         let mut positions = HashMap::<_, Vec<_>>::new();
-        for (position, test) in snapshot.iter().flat_map(|snapshot| snapshot.tests.iter()).enumerate() {
+        for (position, test) in snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.tests.iter())
+            .enumerate()
+        {
             let first = *firsts.entry(Arc::as_ptr(&test.target)).or_insert(position);
             positions.entry(first).or_default().push(position);
         }
-        let mut view = Self { snapshot, lookups: Lookups::default(), contents, positions };
+        let mut view = Self {
+            snapshot,
+            lookups: Lookups::default(),
+            contents,
+            positions,
+        };
         view.lookups.add(Asker::Discovery, reader.take_lookups());
         for first in firsts.into_values() {
             view.read_target(first, &reader);
-            view.lookups.add(Asker::Target(first), reader.take_lookups());
+            view.lookups
+                .add(Asker::Target(first), reader.take_lookups());
         }
         view
     }
@@ -70,10 +80,16 @@ impl View {
         let reader = disk.recording(self.contents.clone());
         let mut positions = Vec::new();
         for asker in outdated {
-            let Asker::Target(first) = asker else { return None };
+            let Asker::Target(first) = asker else {
+                return None;
+            };
             self.read_target(first, &reader);
             let lookups = reader.take_lookups();
-            if !lookups.iter().filter_map(|lookup| folder_of(&lookup.path, &lookup.answer)).all(covered) {
+            if !lookups
+                .iter()
+                .filter_map(|lookup| folder_of(&lookup.path, &lookup.answer))
+                .all(covered)
+            {
                 return None;
             }
             let paths = self.lookups.remove(asker);
@@ -86,7 +102,9 @@ impl View {
     }
 
     fn read_target(&mut self, first: usize, reader: &Reader) {
-        let Ok(snapshot) = &mut self.snapshot else { return };
+        let Ok(snapshot) = &mut self.snapshot else {
+            return;
+        };
         let tests = Arc::make_mut(&mut snapshot.tests);
         let target: Arc<Target> = Arc::new(tests[first].target.read_with(reader));
         for &position in &self.positions[&first] {
@@ -97,7 +115,11 @@ impl View {
     /// Nothing would tell that such a file has changed.
     fn forget_unused(&self, paths: &[PathBuf]) {
         for path in paths {
-            if !self.lookups.answers(path).any(|answer| matches!(answer, Answer::Content(Ok(_)))) {
+            if !self
+                .lookups
+                .answers(path)
+                .any(|answer| matches!(answer, Answer::Content(Ok(_))))
+            {
                 self.contents.forget(path);
             }
         }

@@ -24,9 +24,18 @@ pub enum Format {
 impl Format {
     pub fn kind(self) -> FileKind {
         match self {
-            Self::Csv => FileKind { name: "a CSV file of marks", recognizes: is_csv },
-            Self::Html => FileKind { name: "a page of marks", recognizes: page::is_page },
-            Self::Gradescope => FileKind { name: "a Gradescope results file", recognizes: is_gradescope },
+            Self::Csv => FileKind {
+                name: "a CSV file of marks",
+                recognizes: is_csv,
+            },
+            Self::Html => FileKind {
+                name: "a page of marks",
+                recognizes: page::is_page,
+            },
+            Self::Gradescope => FileKind {
+                name: "a Gradescope results file",
+                recognizes: is_gradescope,
+            },
             Self::Junit => Junit::FILE,
         }
     }
@@ -45,7 +54,9 @@ impl Format {
 /// A spreadsheet may have saved the file again, with quotes or with another delimiter.
 fn is_csv(start: &[u8]) -> bool {
     let text = decode(start);
-    let headings = text.split([',', ';', '\t']).map(|heading| heading.trim_matches('"'));
+    let headings = text
+        .split([',', ';', '\t'])
+        .map(|heading| heading.trim_matches('"'));
     headings.take(3).eq(["student", "points", "out_of"])
 }
 
@@ -64,9 +75,17 @@ fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
     writer.write_record(headings)?;
     let number = |points: Option<f64>| points.map(|points| points.to_string()).unwrap_or_default();
     for row in marks.rows() {
-        let mut record = vec![as_text(row.name), number(row.total()), marks.out_of().to_string()];
+        let mut record = vec![
+            as_text(row.name),
+            number(row.total()),
+            marks.out_of().to_string(),
+        ];
         record.extend(row.cells.iter().map(|cell| number(cell.points)));
-        record.extend([as_text(row.id.unwrap_or_default()), row.is_late.to_string(), row.status().name().into()]);
+        record.extend([
+            as_text(row.id.unwrap_or_default()),
+            row.is_late.to_string(),
+            row.status().name().into(),
+        ]);
         writer.write_record(record)?;
     }
     writer.into_inner().map_err(|error| error.into_error())
@@ -75,24 +94,39 @@ fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, and may start one after `;` or a tab.
 pub(super) fn as_text(text: &str) -> String {
     let guarded = |piece: &str| {
-        let is_formula = piece.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        if is_formula { format!("'{piece}") } else { piece.into() }
+        let is_formula = piece
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@']);
+        if is_formula {
+            format!("'{piece}")
+        } else {
+            piece.into()
+        }
     };
-    printable(text).split_inclusive([';', '\t']).map(guarded).collect()
+    printable(text)
+        .split_inclusive([';', '\t'])
+        .map(guarded)
+        .collect()
 }
 
 /// If a test needs review, neither that test nor the whole hand-in has a `score`.
 fn gradescope(marks: &Marks) -> Value {
     let row = marks.rows().next().expect("a class has a student");
-    let tests: Vec<_> =
-        marks.columns.iter().zip(row.cells).map(|(column, cell)| gradescope_test(column, cell)).collect();
+    let tests: Vec<_> = marks
+        .columns
+        .iter()
+        .zip(row.cells)
+        .map(|(column, cell)| gradescope_test(column, cell))
+        .collect();
     let student = json!({"student": row.name, "id": row.id, "late": row.is_late, "status": row.status().name()});
     let mut results = json!({"tests": tests, "extra_data": student});
     match row.total() {
         Some(total) => results["score"] = total.into(),
         None => {
             let reasons = row.notes().join("\n");
-            results["output"] = format!("The score is incomplete, and needs the teacher's review:\n{reasons}").into();
+            results["output"] =
+                format!("The score is incomplete, and needs the teacher's review:\n{reasons}")
+                    .into();
             results["output_format"] = "text".into();
         }
     }
@@ -101,8 +135,11 @@ fn gradescope(marks: &Marks) -> Value {
 
 fn gradescope_test(column: &Column, cell: &Cell) -> Value {
     let has_message = cell.report.contains(": error: ");
-    let output =
-        if has_message { cell.report.clone() } else { format!("{}\n{}", cell.message, cell.report).trim().into() };
+    let output = if has_message {
+        cell.report.clone()
+    } else {
+        format!("{}\n{}", cell.message, cell.report).trim().into()
+    };
     let mut test = json!({
         "name": column.name,
         "max_score": column.points,
@@ -113,10 +150,17 @@ fn gradescope_test(column: &Column, cell: &Cell) -> Value {
     match cell.points {
         Some(points) => {
             test["score"] = points.into();
-            test["status"] = if cell.verdict == Verdict::Pass { "passed" } else { "failed" }.into();
+            test["status"] = if cell.verdict == Verdict::Pass {
+                "passed"
+            } else {
+                "failed"
+            }
+            .into();
         }
         None => {
-            test["output"] = format!("This test has no score yet, and needs the teacher's review.\n{output}").into()
+            test["output"] =
+                format!("This test has no score yet, and needs the teacher's review.\n{output}")
+                    .into()
         }
     }
     test

@@ -101,18 +101,27 @@ impl Cell {
 impl<'a> Row<'a> {
     /// `None` if any test needs review.
     pub fn total(&self) -> Option<f64> {
-        self.cells.iter().map(|cell| cell.points).sum::<Option<f64>>().map(rounded)
+        self.cells
+            .iter()
+            .map(|cell| cell.points)
+            .sum::<Option<f64>>()
+            .map(rounded)
     }
 
     /// The total, or the word `review`.
     pub fn total_as_text(&self) -> String {
-        self.total().map_or(Status::Review.name().into(), |points| points.to_string())
+        self.total()
+            .map_or(Status::Review.name().into(), |points| points.to_string())
     }
 
     pub fn status(&self) -> Status {
         if self.total().is_none() {
             Status::Review
-        } else if self.cells.iter().all(|cell| cell.status() == Status::Missing) {
+        } else if self
+            .cells
+            .iter()
+            .all(|cell| cell.status() == Status::Missing)
+        {
             Status::Missing
         } else {
             Status::Graded
@@ -125,7 +134,11 @@ impl<'a> Row<'a> {
         let of_cells = self.cells.iter().flat_map(|cell| {
             // A program that ran and failed needs review only because of a remark or a doubt, which is listed anyway.
             let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
-            cell.remarks.iter().chain(if is_explained { None } else { Some(&cell.message) })
+            cell.remarks.iter().chain(if is_explained {
+                None
+            } else {
+                Some(&cell.message)
+            })
         });
         let mut notes = Vec::new();
         for note in student.notes.iter().chain(&student.doubts).chain(of_cells) {
@@ -187,26 +200,48 @@ impl Marks {
             words: None,
         };
         let cells = vec![blank; class.hand_ins.len() * columns.len()];
-        Self { hand_ins: class.hand_ins.clone(), columns, cells, notes: class.notes.clone() }
+        Self {
+            hand_ins: class.hand_ins.clone(),
+            columns,
+            cells,
+            notes: class.notes.clone(),
+        }
     }
 
     fn at(&self, position: usize) -> (&HandIn, &Column) {
-        (&self.hand_ins[position / self.columns.len()], &self.columns[position % self.columns.len()])
+        (
+            &self.hand_ins[position / self.columns.len()],
+            &self.columns[position % self.columns.len()],
+        )
     }
 
     /// Returns the judgement as reports may show it, which is without a quotation from any file but the student's.
     pub(super) fn record(&mut self, position: usize, judgement: &Judgement) -> Judgement {
         let (hand_in, column) = self.at(position);
         let is_own = |file: &str| hand_in.owns(file, &column.file);
-        let mut judgement = Judgement { repeat: None, ..judgement.clone() };
-        judgement.problems.retain(|problem| problem.is_error() || is_own(&problem.file));
-        for problem in judgement.problems.iter_mut().filter(|problem| !is_own(&problem.file)) {
+        let mut judgement = Judgement {
+            repeat: None,
+            ..judgement.clone()
+        };
+        judgement
+            .problems
+            .retain(|problem| problem.is_error() || is_own(&problem.file));
+        for problem in judgement
+            .problems
+            .iter_mut()
+            .filter(|problem| !is_own(&problem.file))
+        {
             problem.diagnostic.source_line.clear();
             problem.diagnostic.fix = None;
         }
-        judgement.remarks.extend(hand_in.student.doubts.iter().cloned());
+        judgement
+            .remarks
+            .extend(hand_in.student.doubts.iter().cloned());
         let report = Details::default().plain(&judgement);
-        let lines = report.lines().take(REPORT_LINES).map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
+        let lines = report
+            .lines()
+            .take(REPORT_LINES)
+            .map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
         self.cells[position] = Cell {
             verdict: judgement.verdict,
             reason: judgement.reason(),
@@ -240,10 +275,19 @@ impl Marks {
     }
 
     pub(super) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
-        self.hand_ins.iter().zip(self.cells.chunks(self.columns.len())).map(|(hand_in, cells)| {
-            let student = &hand_in.student;
-            Row { name: &student.name, id: student.id.as_deref(), is_late: student.is_late(), cells, hand_in }
-        })
+        self.hand_ins
+            .iter()
+            .zip(self.cells.chunks(self.columns.len()))
+            .map(|(hand_in, cells)| {
+                let student = &hand_in.student;
+                Row {
+                    name: &student.name,
+                    id: student.id.as_deref(),
+                    is_late: student.is_late(),
+                    cells,
+                    hand_in,
+                }
+            })
     }
 
     pub(super) fn out_of(&self) -> f64 {
@@ -252,21 +296,33 @@ impl Marks {
 
     /// How many students passed the test in this column.
     pub(super) fn passed(&self, column: usize) -> usize {
-        self.rows().filter(|row| row.cells[column].verdict == Verdict::Pass).count()
+        self.rows()
+            .filter(|row| row.cells[column].verdict == Verdict::Pass)
+            .count()
     }
 
     /// A sentence that counts the students who need review, if there are any.
     pub(super) fn review_count(&self) -> Option<String> {
-        match self.rows().filter(|row| row.status() == Status::Review).count() {
+        match self
+            .rows()
+            .filter(|row| row.status() == Status::Review)
+            .count()
+        {
             0 => None,
             1 => Some("1 student needs review, and has no mark yet".into()),
-            count => Some(format!("{count} students need review, and have no mark yet")),
+            count => Some(format!(
+                "{count} students need review, and have no mark yet"
+            )),
         }
     }
 
     /// The entries of "To look at", each with its student if it is about one.
     pub(super) fn to_look_at(&self) -> Vec<(Option<&str>, &str)> {
-        let mut entries: Vec<_> = self.notes.iter().map(|note| (None, note.as_str())).collect();
+        let mut entries: Vec<_> = self
+            .notes
+            .iter()
+            .map(|note| (None, note.as_str()))
+            .collect();
         for row in self.rows() {
             entries.extend(row.notes().into_iter().map(|note| (Some(row.name), note)));
         }
@@ -282,12 +338,29 @@ mod tests {
     fn a_fault_that_is_not_the_students_earns_no_number() {
         let points = |judgement: &Judgement, has_frontend| {
             let (id, name, file) = Default::default();
-            Column { id, name, file, points: 2.0, rows: None, has_frontend }.points_for(judgement, false)
+            Column {
+                id,
+                name,
+                file,
+                points: 2.0,
+                rows: None,
+                has_frontend,
+            }
+            .points_for(judgement, false)
         };
         for has_frontend in [false, true] {
-            assert_eq!(points(&Judgement::new(Verdict::Lost, ""), has_frontend), None);
-            assert_eq!(points(&Judgement::new(Verdict::Skip, ""), has_frontend), None);
-            let in_model = Judgement { is_in_model: true, ..Judgement::new(Verdict::Error, "") };
+            assert_eq!(
+                points(&Judgement::new(Verdict::Lost, ""), has_frontend),
+                None
+            );
+            assert_eq!(
+                points(&Judgement::new(Verdict::Skip, ""), has_frontend),
+                None
+            );
+            let in_model = Judgement {
+                is_in_model: true,
+                ..Judgement::new(Verdict::Error, "")
+            };
             assert_eq!(points(&in_model, has_frontend), None);
         }
         assert_eq!(points(&Judgement::new(Verdict::Crash, ""), false), None);

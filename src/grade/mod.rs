@@ -35,11 +35,26 @@ impl Grader {
         table: Option<Table>,
         reports: Vec<(Format, OutputFile)>,
     ) -> Self {
-        for (_, file) in reports.iter().filter(|(format, _)| *format == Format::Junit) {
+        for (_, file) in reports
+            .iter()
+            .filter(|(format, _)| *format == Format::Junit)
+        {
             sinks.insert(0, Box::new(Junit::new(file.clone())));
         }
-        let positions = class.snapshot.tests.iter().map(|test| test.id.clone()).zip(0..).collect();
-        Self { marks: Marks::new(class), positions, sinks, table, reports }
+        let positions = class
+            .snapshot
+            .tests
+            .iter()
+            .map(|test| test.id.clone())
+            .zip(0..)
+            .collect();
+        Self {
+            marks: Marks::new(class),
+            positions,
+            sinks,
+            table,
+            reports,
+        }
     }
 
     fn take(&mut self, event: &Event) -> io::Result<()> {
@@ -48,24 +63,55 @@ impl Grader {
             Event::Verdict(decided) => {
                 let position = self.positions[decided.test];
                 let judgement = &self.marks.record(position, decided.judgement);
-                let (test, mark) = (self.marks.test_at(position), Some(&self.marks.mark_at(position)));
-                let event = [Event::Verdict(Decided { test, judgement, mark, ..decided })];
-                self.sinks.iter_mut().try_for_each(|sink| sink.show(&event))?;
+                let (test, mark) = (
+                    self.marks.test_at(position),
+                    Some(&self.marks.mark_at(position)),
+                );
+                let event = [Event::Verdict(Decided {
+                    test,
+                    judgement,
+                    mark,
+                    ..decided
+                })];
+                self.sinks
+                    .iter_mut()
+                    .try_for_each(|sink| sink.show(&event))?;
                 self.table.iter().for_each(Table::advance);
                 return Ok(());
             }
-            Event::Node { test, stage, status, key, ms, .. } if let Some(&position) = self.positions.get(test) => {
-                let (test, student) = (self.marks.test_at(position), Some(self.marks.mark_at(position).student));
-                let event = [Event::Node { test, student, stage, status, key, ms }];
+            Event::Node {
+                test,
+                stage,
+                status,
+                key,
+                ms,
+                ..
+            } if let Some(&position) = self.positions.get(test) => {
+                let (test, student) = (
+                    self.marks.test_at(position),
+                    Some(self.marks.mark_at(position).student),
+                );
+                let event = [Event::Node {
+                    test,
+                    student,
+                    stage,
+                    status,
+                    key,
+                    ms,
+                }];
                 return self.sinks.iter_mut().try_for_each(|sink| sink.show(&event));
             }
             _ => {}
         }
-        self.sinks.iter_mut().try_for_each(|sink| sink.show(std::slice::from_ref(event)))?;
+        self.sinks
+            .iter_mut()
+            .try_for_each(|sink| sink.show(std::slice::from_ref(event)))?;
         if let Event::Plan { .. } = event {
             self.show_notes()?;
         }
-        self.table.iter_mut().try_for_each(|table| table.show(event, &self.marks))
+        self.table
+            .iter_mut()
+            .try_for_each(|table| table.show(event, &self.marks))
     }
 
     /// Passes on what is known about the class before any test has run. The table lists it under "To look at" instead.
@@ -74,8 +120,13 @@ impl Grader {
         for (student, note) in self.marks.to_look_at() {
             notes.push(student.map_or(note.into(), |student| format!("{student}: {note}")));
         }
-        let events: Vec<_> = notes.iter().map(|message| Event::Note { message }).collect();
-        self.sinks.iter_mut().try_for_each(|sink| sink.show(&events))
+        let events: Vec<_> = notes
+            .iter()
+            .map(|message| Event::Note { message })
+            .collect();
+        self.sinks
+            .iter_mut()
+            .try_for_each(|sink| sink.show(&events))
     }
 
     fn write_reports(&self) -> io::Result<()> {

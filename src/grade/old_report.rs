@@ -12,7 +12,12 @@ use hackbuild_formats::text::printable;
 use hackbuild_pipeline::publish::OutputFile;
 
 /// Returns a student in the existing report `file` who is not the student with this `name` and `id`.
-pub fn other_student(format: Format, file: &OutputFile, name: &str, id: Option<&str>) -> io::Result<Option<String>> {
+pub fn other_student(
+    format: Format,
+    file: &OutputFile,
+    name: &str,
+    id: Option<&str>,
+) -> io::Result<Option<String>> {
     if !file.path().is_file() || file.path().starts_with("/dev") {
         return Ok(None);
     }
@@ -20,14 +25,20 @@ pub fn other_student(format: Format, file: &OutputFile, name: &str, id: Option<&
     let text = decode(&bytes);
     let (students, name, id) = match format {
         Format::Csv => (in_csv(&text)?, as_text(name), id.map(as_text)),
-        Format::Html => {
-            (in_markup(&text, "<tr data-name=\""), printable(name).into(), id.map(|id| printable(id).into()))
-        }
+        Format::Html => (
+            in_markup(&text, "<tr data-name=\""),
+            printable(name).into(),
+            id.map(|id| printable(id).into()),
+        ),
         Format::Junit => {
             let mut suites = in_markup(&text, "<testsuite name=\"");
             // A report of `hackbuild test` has one suite with this name, and no students.
             suites.retain(|(suite, _)| suite != "hackbuild");
-            (suites, printable(name).into(), id.map(|id| printable(id).into()))
+            (
+                suites,
+                printable(name).into(),
+                id.map(|id| printable(id).into()),
+            )
         }
         Format::Gradescope => (in_gradescope(&text), name.into(), id.map(str::to_owned)),
     };
@@ -49,15 +60,23 @@ pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
     // The name of a test contains the name of its file, and therefore a dot.
     let is_test = |heading: &str| heading.contains('.');
     let own = ["", "student", "points", "out_of", "id", "late", "status"];
-    if let Some(heading) = headings.iter().find(|heading| !own.contains(heading) && !is_test(heading)) {
+    if let Some(heading) = headings
+        .iter()
+        .find(|heading| !own.contains(heading) && !is_test(heading))
+    {
         return Ok(Some(format!("the column `{}`", printable(heading))));
     }
-    let Some(status_column) = headings.iter().position(|heading| heading == "status") else { return Ok(None) };
+    let Some(status_column) = headings.iter().position(|heading| heading == "status") else {
+        return Ok(None);
+    };
     let number = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
     for record in reader.records() {
         let record = record?;
         let total = record.get(1).unwrap_or_default();
-        let tests = headings.iter().zip(&record).filter(|(heading, _)| is_test(heading));
+        let tests = headings
+            .iter()
+            .zip(&record)
+            .filter(|(heading, _)| is_test(heading));
         let sum: Option<f64> = tests.map(|(_, cell)| number(cell)).sum();
         let is_as_written = match (number(total), sum) {
             _ if record.get(status_column) == Some("review") => total.is_empty() && sum.is_none(),
@@ -73,8 +92,14 @@ pub fn entered_by_hand(file: &OutputFile) -> io::Result<Option<String>> {
 
 /// A spreadsheet may have saved the file again with another delimiter.
 fn csv_reader(text: &str) -> csv::Reader<&[u8]> {
-    let delimiter = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    csv::ReaderBuilder::new().flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
+    let delimiter = text
+        .bytes()
+        .find(|byte| b",;\t".contains(byte))
+        .unwrap_or(b',');
+    csv::ReaderBuilder::new()
+        .flexible(true)
+        .delimiter(delimiter)
+        .from_reader(text.as_bytes())
 }
 
 /// Each student's name and id.
@@ -86,7 +111,9 @@ fn in_csv(text: &str) -> io::Result<Students> {
     let mut students = Vec::new();
     for record in reader.records() {
         let record = record?;
-        let id = id_column.and_then(|column| record.get(column)).filter(|id| !id.is_empty());
+        let id = id_column
+            .and_then(|column| record.get(column))
+            .filter(|id| !id.is_empty());
         students.push((record[0].to_owned(), id.map(str::to_owned)));
     }
     Ok(students)
@@ -105,10 +132,14 @@ fn in_markup(text: &str, opening: &str) -> Students {
             ("&amp;", "&"),
         ];
         let escaped = rest.split('"').next().unwrap_or_default().to_owned();
-        escapes.iter().fold(escaped, |value, (escape, character)| value.replace(escape, character))
+        escapes.iter().fold(escaped, |value, (escape, character)| {
+            value.replace(escape, character)
+        })
     };
     let student = |rest: &str| {
-        let id = rest.split_once(" data-id=\"").or(rest.split_once("<property name=\"id\" value=\""));
+        let id = rest
+            .split_once(" data-id=\"")
+            .or(rest.split_once("<property name=\"id\" value=\""));
         (value(rest), id.map(|(_, rest)| value(rest)))
     };
     text.split(opening).skip(1).map(student).collect()
@@ -117,5 +148,8 @@ fn in_markup(text: &str, opening: &str) -> Students {
 fn in_gradescope(text: &str) -> Students {
     let results: Value = serde_json::from_str(text).unwrap_or_default();
     let field = |name: &str| results["extra_data"][name].as_str().map(str::to_owned);
-    field("student").map(|student| (student, field("id"))).into_iter().collect()
+    field("student")
+        .map(|student| (student, field("id")))
+        .into_iter()
+        .collect()
 }

@@ -8,7 +8,9 @@ use hackbuild_formats::text::printable;
 
 pub(super) fn is_page(start: &[u8]) -> bool {
     let text = decode(start);
-    text.starts_with("<!doctype html>") && text.contains("<title>Marks</title>") && text.contains("#grid thead th")
+    text.starts_with("<!doctype html>")
+        && text.contains("<title>Marks</title>")
+        && text.contains("#grid thead th")
 }
 
 pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
@@ -31,10 +33,19 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
         })
     };
     let totals: Vec<_> = marks.rows().filter_map(|row| row.total()).collect();
-    let mean =
-        if totals.is_empty() { None } else { Some(format!("{:.1}", totals.iter().sum::<f64>() / totals.len() as f64)) };
-    let doubts: Vec<_> =
-        marks.to_look_at().into_iter().map(|(student, text)| (student.map(printable), printable(text))).collect();
+    let mean = if totals.is_empty() {
+        None
+    } else {
+        Some(format!(
+            "{:.1}",
+            totals.iter().sum::<f64>() / totals.len() as f64
+        ))
+    };
+    let doubts: Vec<_> = marks
+        .to_look_at()
+        .into_iter()
+        .map(|(student, text)| (student.map(printable), printable(text)))
+        .collect();
 
     let mut templates = minijinja::Environment::new();
     templates.set_auto_escape_callback(|_| minijinja::AutoEscape::Html);

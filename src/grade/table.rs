@@ -22,7 +22,11 @@ pub struct Table {
 
 impl Table {
     pub fn new(lines: Human, is_verbose: bool) -> Self {
-        Self { lines, is_verbose, bar: ProgressBar::hidden() }
+        Self {
+            lines,
+            is_verbose,
+            bar: ProgressBar::hidden(),
+        }
     }
 
     pub(super) fn advance(&self) {
@@ -41,7 +45,8 @@ impl Table {
             }
             _ => {}
         }
-        self.bar.suspend(|| self.lines.show(std::slice::from_ref(event)))?;
+        self.bar
+            .suspend(|| self.lines.show(std::slice::from_ref(event)))?;
         if let Event::Summary(summary) = event
             && !summary.interrupted
             && let Some(count) = marks.review_count()
@@ -52,12 +57,22 @@ impl Table {
     }
 
     fn text(&self, marks: &Marks) -> String {
-        let mut text = if self.is_verbose { failures(marks) } else { String::new() };
+        let mut text = if self.is_verbose {
+            failures(marks)
+        } else {
+            String::new()
+        };
         text += &grid(marks);
         let entries = marks.to_look_at();
-        text += if entries.is_empty() { "" } else { "To look at:\n" };
+        text += if entries.is_empty() {
+            ""
+        } else {
+            "To look at:\n"
+        };
         for (student, note) in entries {
-            let student = student.map(|student| format!("{}: ", printable(student))).unwrap_or_default();
+            let student = student
+                .map(|student| format!("{}: ", printable(student)))
+                .unwrap_or_default();
             let _ = writeln!(text, "  {student}{}", printable(note));
         }
         text + "\n"
@@ -69,22 +84,47 @@ fn sign(cell: &Cell) -> char {
         (Verdict::Pass, _) => '.',
         (_, Status::Missing) => '-',
         (_, Status::Review) => '?',
-        _ => cell.word().chars().next().unwrap_or_default().to_ascii_uppercase(),
+        _ => cell
+            .word()
+            .chars()
+            .next()
+            .unwrap_or_default()
+            .to_ascii_uppercase(),
     }
 }
 
 /// A column of the grid, in which the heading and each text are padded to the same width.
 fn padded(heading: &str, texts: impl Iterator<Item = String>) -> Vec<String> {
     let texts: Vec<_> = [heading.to_owned()].into_iter().chain(texts).collect();
-    let width = texts.iter().map(|text| display_width(text)).max().unwrap_or(0).min(40);
-    texts.iter().map(|text| format!("{text}{:1$}", "", width.saturating_sub(display_width(text)))).collect()
+    let width = texts
+        .iter()
+        .map(|text| display_width(text))
+        .max()
+        .unwrap_or(0)
+        .min(40);
+    texts
+        .iter()
+        .map(|text| format!("{text}{:1$}", "", width.saturating_sub(display_width(text))))
+        .collect()
 }
 
 fn grid(marks: &Marks) -> String {
-    let mut labels = padded("student", marks.rows().map(|row| printable(row.name).into()));
+    let mut labels = padded(
+        "student",
+        marks.rows().map(|row| printable(row.name).into()),
+    );
     if marks.rows().any(|row| row.id.is_some()) {
-        let ids = padded("id", marks.rows().map(|row| printable(row.id.unwrap_or_default()).into()));
-        labels = labels.iter().zip(ids).map(|(name, id)| format!("{name}  {id}")).collect();
+        let ids = padded(
+            "id",
+            marks
+                .rows()
+                .map(|row| printable(row.id.unwrap_or_default()).into()),
+        );
+        labels = labels
+            .iter()
+            .zip(ids)
+            .map(|(name, id)| format!("{name}  {id}"))
+            .collect();
     }
     let column = marks.columns.len().to_string().len() + 1;
     let mut text = format!("\n{} {:>8} ", labels[0], format!("of {}", marks.out_of()));
@@ -97,11 +137,19 @@ fn grid(marks: &Marks) -> String {
             text += &paint(cell.verdict, &format!("{:>column$}", sign(cell)));
         }
     }
-    let legend: Vec<_> = legend.iter().map(|(sign, word)| format!("{sign} {word}")).collect();
+    let legend: Vec<_> = legend
+        .iter()
+        .map(|(sign, word)| format!("{sign} {word}"))
+        .collect();
     let _ = writeln!(text, "\n{}\n", legend.join("   "));
     for (index, test) in marks.columns.iter().enumerate() {
         let (passed, all) = (marks.passed(index), marks.rows().len());
-        let _ = writeln!(text, "{:column$} {passed:>5} of {all} passed {}", index + 1, printable(&test.name));
+        let _ = writeln!(
+            text,
+            "{:column$} {passed:>5} of {all} passed {}",
+            index + 1,
+            printable(&test.name)
+        );
     }
     text
 }
@@ -109,9 +157,20 @@ fn grid(marks: &Marks) -> String {
 fn failures(marks: &Marks) -> String {
     let mut text = String::new();
     for row in marks.rows() {
-        for (test, cell) in marks.columns.iter().zip(row.cells).filter(|(_, cell)| cell.verdict.is_bad()) {
+        for (test, cell) in marks
+            .columns
+            .iter()
+            .zip(row.cells)
+            .filter(|(_, cell)| cell.verdict.is_bad())
+        {
             let heading = format!("{}, {}: {}", row.name, test.name, cell.message);
-            let _ = write!(text, "{} {}\n{}", paint(cell.verdict, cell.word()), printable(&heading), cell.report);
+            let _ = write!(
+                text,
+                "{} {}\n{}",
+                paint(cell.verdict, cell.word()),
+                printable(&heading),
+                cell.report
+            );
         }
     }
     text

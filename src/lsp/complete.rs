@@ -13,21 +13,36 @@ const KEYWORD: u8 = 14;
 const CONSTANT: u8 = 21;
 
 pub fn completions(document: &Document, at: usize) -> Value {
-    let Some(analysis) = document.analysis() else { return Value::Null };
+    let Some(analysis) = document.analysis() else {
+        return Value::Null;
+    };
     let text = document.text();
     let line = text[text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1)..at].trim_start();
-    let (code, is_in_comment) = line.strip_prefix("//!").map_or((line, false), |rest| (rest.trim_start(), true));
+    let (code, is_in_comment) = line
+        .strip_prefix("//!")
+        .map_or((line, false), |rest| (rest.trim_start(), true));
     let mut word = &code[code.trim_end_matches(asm::is_symbol_character).len()..];
-    let keywords = |words: Vec<&'static str>| words.into_iter().map(|word| (word, (KEYWORD, String::new()))).collect();
+    let keywords = |words: Vec<&'static str>| {
+        words
+            .into_iter()
+            .map(|word| (word, (KEYWORD, String::new())))
+            .collect()
+    };
     let vocabulary = asm::Vocabulary::of(analysis.code.manifest.profile);
     let items: BTreeMap<_, _> = match code.rsplit_once([';', '=']) {
         _ if code.contains("//") || code.starts_with(".description") => BTreeMap::new(),
-        _ if code == word && (is_in_comment || word.starts_with('.')) => keywords(vocabulary.directives),
+        _ if code == word && (is_in_comment || word.starts_with('.')) => {
+            keywords(vocabulary.directives)
+        }
         _ if code == word && analysis.tree.is_standard() => keywords(vocabulary.own_words),
         _ if code == word => keywords([vocabulary.mnemonics, vocabulary.own_words].concat()),
         Some((before, after)) if !code.starts_with('.') => {
             word = after.trim_start();
-            keywords(if code[before.len()..].starts_with(';') { vocabulary.jumps } else { vocabulary.computations })
+            keywords(if code[before.len()..].starts_with(';') {
+                vocabulary.jumps
+            } else {
+                vocabulary.computations
+            })
         }
         _ => {
             // The name that is being typed is no symbol yet.
@@ -46,7 +61,11 @@ pub fn completions(document: &Document, at: usize) -> Value {
                     },
                 ))
             };
-            others.map(|span| &text[span]).chain(vocabulary.predefined).filter_map(item).collect()
+            others
+                .map(|span| &text[span])
+                .chain(vocabulary.predefined)
+                .filter_map(item)
+                .collect()
         }
     };
     let range = document.range(at - word.len()..at);

@@ -11,7 +11,12 @@ use hackbuild_formats as hack;
 use hackbuild_formats::asm;
 use hackbuild_project::Profiles;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 /// What the characters of a position count.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,9 +29,17 @@ pub enum Encoding {
 impl Encoding {
     /// The first of those that the client offers.
     pub fn chosen(offered: &Value) -> Self {
-        let known =
-            |name: &Value| [Self::Utf8, Self::Utf16, Self::Utf32].into_iter().find(|known| name == known.name());
-        offered.as_array().into_iter().flatten().find_map(known).unwrap_or(Self::Utf16)
+        let known = |name: &Value| {
+            [Self::Utf8, Self::Utf16, Self::Utf32]
+                .into_iter()
+                .find(|known| name == known.name())
+        };
+        offered
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find_map(known)
+            .unwrap_or(Self::Utf16)
     }
 
     pub fn name(self) -> &'static str {
@@ -47,7 +60,11 @@ impl Encoding {
 
     /// The position at `column` of the line `number`, which has that `text`. Both count from 1, and the column in characters.
     pub fn position(self, number: u32, text: &str, column: u32) -> Value {
-        let units: usize = text.chars().take(column.saturating_sub(1) as usize).map(|c| self.units(c)).sum();
+        let units: usize = text
+            .chars()
+            .take(column.saturating_sub(1) as usize)
+            .map(|c| self.units(c))
+            .sum();
         json!({"line": number.saturating_sub(1), "character": units})
     }
 }
@@ -65,8 +82,22 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(uri: String, path: PathBuf, text: String, encoding: Encoding, profiles: Profiles) -> Self {
-        Self { profiles, uri, path, version: None, text, encoding, starts: OnceCell::new() }
+    pub fn new(
+        uri: String,
+        path: PathBuf,
+        text: String,
+        encoding: Encoding,
+        profiles: Profiles,
+    ) -> Self {
+        Self {
+            profiles,
+            uri,
+            path,
+            version: None,
+            text,
+            encoding,
+            starts: OnceCell::new(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -75,7 +106,11 @@ impl Document {
 
     /// In lower case.
     pub fn extension(&self) -> String {
-        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+        self.path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase()
     }
 
     /// `None` unless it is assembly that can be read at all.
@@ -87,7 +122,8 @@ impl Document {
     pub fn apply(&mut self, change: &Value) {
         let range = change.get("range").filter(|range| !range.is_null());
         let bytes = range.map_or(0..self.text.len(), |range| self.bytes(range));
-        self.text.replace_range(bytes, change["text"].as_str().unwrap_or_default());
+        self.text
+            .replace_range(bytes, change["text"].as_str().unwrap_or_default());
         self.starts.take();
     }
 
@@ -95,23 +131,41 @@ impl Document {
     fn starts(&self) -> &[usize] {
         self.starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
             [0].into_iter().chain(ends.map(|at| at + 1)).collect()
         })
     }
 
     /// From 1, without its end.
     pub fn line(&self, number: u32) -> &str {
-        let start = self.starts().get(number.saturating_sub(1) as usize).map_or(self.text.len(), |&start| start);
+        let start = self
+            .starts()
+            .get(number.saturating_sub(1) as usize)
+            .map_or(self.text.len(), |&start| start);
         hack::lines(&self.text[start..]).next().unwrap_or_default()
     }
 
     /// A position past the end of a line is at that end.
     pub fn offset(&self, position: &Value) -> usize {
-        let [line, mut units] = ["line", "character"].map(|field| position[field].as_u64().unwrap_or(0) as usize);
-        let Some(&start) = self.starts().get(line) else { return self.text.len() };
-        let fits = |c: &char| units.checked_sub(self.encoding.units(*c)).map(|left| units = left).is_some();
-        start + self.line(line as u32 + 1).chars().take_while(fits).map(char::len_utf8).sum::<usize>()
+        let [line, mut units] =
+            ["line", "character"].map(|field| position[field].as_u64().unwrap_or(0) as usize);
+        let Some(&start) = self.starts().get(line) else {
+            return self.text.len();
+        };
+        let fits = |c: &char| {
+            units
+                .checked_sub(self.encoding.units(*c))
+                .map(|left| units = left)
+                .is_some()
+        };
+        start
+            + self
+                .line(line as u32 + 1)
+                .chars()
+                .take_while(fits)
+                .map(char::len_utf8)
+                .sum::<usize>()
     }
 
     pub fn bytes(&self, range: &Value) -> Range<usize> {
@@ -121,7 +175,11 @@ impl Document {
 
     pub fn position(&self, offset: usize) -> Value {
         let line = self.starts().partition_point(|&start| start <= offset) - 1;
-        self.encoding.position(line as u32 + 1, &self.text[self.starts()[line]..offset], u32::MAX)
+        self.encoding.position(
+            line as u32 + 1,
+            &self.text[self.starts()[line]..offset],
+            u32::MAX,
+        )
     }
 
     pub fn range(&self, bytes: Range<usize>) -> Value {
@@ -136,19 +194,36 @@ impl Document {
 /// `None` for a buffer that is no file.
 pub fn path_of(uri: &str) -> Option<PathBuf> {
     let rest = uri.strip_prefix("file://")?;
-    let path = percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest)).decode_utf8().ok()?;
-    Some(if cfg!(windows) { path.trim_start_matches('/').into() } else { path.as_ref().into() })
+    let path = percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest))
+        .decode_utf8()
+        .ok()?;
+    Some(if cfg!(windows) {
+        path.trim_start_matches('/').into()
+    } else {
+        path.as_ref().into()
+    })
 }
 
 /// With no link in it, as far as it exists.
 pub fn real_path_of(uri: &str) -> Option<PathBuf> {
     let path = path_of(uri)?;
     path.ancestors().find_map(|above| {
-        Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?).components().collect())
+        Some(
+            dunce::canonicalize(above)
+                .ok()?
+                .join(path.strip_prefix(above).ok()?)
+                .components()
+                .collect(),
+        )
     })
 }
 
 pub fn uri_of(path: &Path) -> String {
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
+    let path = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    format!(
+        "file:///{}",
+        utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)
+    )
 }

@@ -55,13 +55,19 @@ pub fn serve(here: &Path, is_trusted: bool) -> anyhow::Result<u8> {
     let (id, parameters) = connection.initialize_start()?;
     let encoding = Encoding::chosen(&parameters["capabilities"]["general"]["positionEncodings"]);
     let server_info = json!({"name": "hackbuild", "version": env!("CARGO_PKG_VERSION")});
-    connection
-        .initialize_finish(id, json!({"capabilities": requests::capabilities(encoding), "serverInfo": server_info}))?;
+    connection.initialize_finish(
+        id,
+        json!({"capabilities": requests::capabilities(encoding), "serverInfo": server_info}),
+    )?;
 
     let (inputs, received) = channel();
     let (from_client, forward) = (connection.receiver.clone(), inputs.clone());
     std::thread::spawn(move || {
-        from_client.iter().map(Input::Client).chain([Input::Closed]).try_for_each(|input| forward.send(input).ok())
+        from_client
+            .iter()
+            .map(Input::Client)
+            .chain([Input::Closed])
+            .try_for_each(|input| forward.send(input).ok())
     });
     let mut server = Server {
         connection,
@@ -76,8 +82,12 @@ pub fn serve(here: &Path, is_trusted: bool) -> anyhow::Result<u8> {
         waiting: Vec::new(),
         requests_sent: 0,
     };
-    let folder = parameters["workspaceFolders"][0]["uri"].as_str().or(parameters["rootUri"].as_str());
-    folder.and_then(document::path_of).inspect(|folder| server.open_workspace(&here.join(folder)));
+    let folder = parameters["workspaceFolders"][0]["uri"]
+        .as_str()
+        .or(parameters["rootUri"].as_str());
+    folder
+        .and_then(document::path_of)
+        .inspect(|folder| server.open_workspace(&here.join(folder)));
 
     let mut is_shut_down = false;
     loop {
@@ -117,29 +127,41 @@ impl Server {
 
     fn open_workspace(&mut self, folder: &Path) {
         let inputs = self.inputs.clone();
-        match Workspace::open(folder, self.is_trusted, move |news| drop(inputs.send(Input::News(news)))) {
+        match Workspace::open(folder, self.is_trusted, move |news| {
+            drop(inputs.send(Input::News(news)))
+        }) {
             Ok(workspace) => self.workspace = Some(workspace),
-            Err(error) => {
-                self.notify("window/showMessage", json!({"type": 1, "message": format!("hackbuild: {error:#}")}))
-            }
+            Err(error) => self.notify(
+                "window/showMessage",
+                json!({"type": 1, "message": format!("hackbuild: {error:#}")}),
+            ),
         }
     }
 
     fn notice(&mut self, Notification { method, params }: Notification) {
         let named = &params["textDocument"];
-        let Some((uri, path)) = named["uri"].as_str().and_then(|uri| Some((uri, document::real_path_of(uri)?))) else {
+        let Some((uri, path)) = named["uri"]
+            .as_str()
+            .and_then(|uri| Some((uri, document::real_path_of(uri)?)))
+        else {
             return;
         };
         match &*method {
             "textDocument/didOpen" => {
-                if let Some(folder) = document::path_of(uri).filter(|_| self.workspace.is_none() && self.edits == 0) {
+                if let Some(folder) =
+                    document::path_of(uri).filter(|_| self.workspace.is_none() && self.edits == 0)
+                {
                     self.open_workspace(folder.parent().unwrap_or(&folder));
                 }
                 let text = named["text"].as_str().unwrap_or_default().into();
                 let project = path.parent().and_then(|folder| Project::find(folder).ok());
-                let profiles = project.map(|project| project.config.profiles).unwrap_or_default();
-                self.documents
-                    .insert(path.clone(), Document::new(uri.into(), path.clone(), text, self.encoding, profiles));
+                let profiles = project
+                    .map(|project| project.config.profiles)
+                    .unwrap_or_default();
+                self.documents.insert(
+                    path.clone(),
+                    Document::new(uri.into(), path.clone(), text, self.encoding, profiles),
+                );
             }
             "textDocument/didChange" => {
                 let changes = params["contentChanges"].as_array().into_iter().flatten();
@@ -153,7 +175,9 @@ impl Server {
         }
         self.edits += 1;
         let mut document = self.documents.get_mut(&path);
-        document.iter_mut().for_each(|document| document.version = named["version"].as_i64());
+        document
+            .iter_mut()
+            .for_each(|document| document.version = named["version"].as_i64());
         if let Some(workspace) = &mut self.workspace {
             workspace.edit(&path, document.map(|document| document.text()), self.edits);
         }
@@ -163,13 +187,21 @@ impl Server {
     fn hear(&mut self, news: News) {
         if let News::Plan(plan) = &news {
             let project = &plan.snapshot.project;
-            for (_, document) in self.documents.iter_mut().filter(|(path, _)| path.starts_with(&project.root)) {
+            for (_, document) in self
+                .documents
+                .iter_mut()
+                .filter(|(path, _)| path.starts_with(&project.root))
+            {
                 document.profiles.clone_from(&project.config.profiles);
             }
         }
-        let Some(workspace) = &mut self.workspace else { return };
+        let Some(workspace) = &mut self.workspace else {
+            return;
+        };
         match news {
-            News::Said(message) => self.notify("window/logMessage", json!({"type": 3, "message": message})),
+            News::Said(message) => {
+                self.notify("window/logMessage", json!({"type": 3, "message": message}))
+            }
             news => self.outdated.extend(workspace.take_in(news)),
         }
     }
@@ -178,14 +210,26 @@ impl Server {
         for path in std::mem::take(&mut self.outdated) {
             self.notify("textDocument/publishDiagnostics", self.diagnostics(&path));
         }
-        let Some(workspace) = self.workspace.as_mut().filter(|workspace| workspace.is_settled()) else { return };
+        let Some(workspace) = self
+            .workspace
+            .as_mut()
+            .filter(|workspace| workspace.is_settled())
+        else {
+            return;
+        };
         if let Some(status) = workspace.take_status() {
             self.notify("hackbuild/status", status);
             if self.capabilities["workspace"]["inlayHint"]["refreshSupport"] == true {
                 self.requests_sent += 1;
-                self.send(Request::new(self.requests_sent.into(), "workspace/inlayHint/refresh".into(), ()));
+                self.send(Request::new(
+                    self.requests_sent.into(),
+                    "workspace/inlayHint/refresh".into(),
+                    (),
+                ));
             }
         }
-        std::mem::take(&mut self.waiting).into_iter().for_each(|request| self.answer(request));
+        std::mem::take(&mut self.waiting)
+            .into_iter()
+            .for_each(|request| self.answer(request));
     }
 }

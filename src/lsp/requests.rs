@@ -19,7 +19,11 @@ pub fn capabilities(encoding: Encoding) -> Value {
 }
 
 pub fn modified(id: RequestId) -> Response {
-    Response::new_err(id, ErrorCode::ContentModified as i32, "the text has changed".into())
+    Response::new_err(
+        id,
+        ErrorCode::ContentModified as i32,
+        "the text has changed".into(),
+    )
 }
 
 /// A result, or work that takes a run and so is done on another thread.
@@ -38,7 +42,10 @@ fn response(id: RequestId, result: Result<Value, String>) -> Response {
 impl Server {
     pub(super) fn answer(&mut self, request: Request) {
         if request.method.starts_with("hackbuild/")
-            && self.workspace.as_ref().is_some_and(|workspace| !workspace.is_settled())
+            && self
+                .workspace
+                .as_ref()
+                .is_some_and(|workspace| !workspace.is_settled())
         {
             return self.waiting.push(request);
         }
@@ -53,7 +60,11 @@ impl Server {
             Some(Ok(Reply::Now(value))) => self.send(response(id, Ok(value))),
             Some(Ok(Reply::Later(work))) => {
                 let (inputs, edits) = (self.inputs.clone(), self.edits);
-                std::thread::spawn(move || inputs.send(Input::Answer(edits, response(id, work()))).is_ok());
+                std::thread::spawn(move || {
+                    inputs
+                        .send(Input::Answer(edits, response(id, work())))
+                        .is_ok()
+                });
             }
         }
     }
@@ -65,7 +76,9 @@ impl Server {
             _ => {}
         }
         let method = method.strip_prefix("textDocument/")?;
-        let path = parameters["textDocument"]["uri"].as_str().and_then(real_path_of);
+        let path = parameters["textDocument"]["uri"]
+            .as_str()
+            .and_then(real_path_of);
         let Some(document) = path.and_then(|path| self.documents.get(&path)) else {
             return Some(Ok(Reply::Now(Value::Null)));
         };
@@ -74,12 +87,21 @@ impl Server {
             "hover" => return Some(Ok(self.hover(document, at))),
             "rename" => {
                 return Some(
-                    self.rename(document, at, parameters["newName"].as_str().unwrap_or_default()).map(Reply::Now),
+                    self.rename(
+                        document,
+                        at,
+                        parameters["newName"].as_str().unwrap_or_default(),
+                    )
+                    .map(Reply::Now),
                 );
             }
             "prepareRename" => return Some(self.prepare_rename(document, at).map(Reply::Now)),
             "definition" => self.definition(document, at),
-            "references" => self.references(document, at, parameters["context"]["includeDeclaration"] != false),
+            "references" => self.references(
+                document,
+                at,
+                parameters["context"]["includeDeclaration"] != false,
+            ),
             "documentLink" => self.links(document),
             "documentSymbol" => navigate::outline(document),
             "completion" => complete::completions(document, at),

@@ -62,8 +62,13 @@ impl Sink for Listener {
         for event in events {
             match *event {
                 Event::Stale { tests } => self.0(News::Stale(tests.into())),
-                Event::Verdict(decided) => self.0(News::Verdict(decided.test.into(), decided.judgement.clone().into())),
-                Event::Summary(summary) if !summary.superseded => self.0(News::Summary(summary.clone())),
+                Event::Verdict(decided) => self.0(News::Verdict(
+                    decided.test.into(),
+                    decided.judgement.clone().into(),
+                )),
+                Event::Summary(summary) if !summary.superseded => {
+                    self.0(News::Summary(summary.clone()))
+                }
                 Event::Error { message } => self.0(News::Error(message.into())),
                 Event::Warning { message } => self.0(News::Said(message.into())),
                 _ => {}
@@ -74,8 +79,15 @@ impl Sink for Listener {
 }
 
 impl Workspace {
-    pub fn open(folder: &Path, is_trusted: bool, tell: impl Fn(News) + Send + Sync + 'static) -> anyhow::Result<Self> {
-        let (real_folder, tell) = (dunce::canonicalize(folder)?, Arc::new(tell) as Arc<dyn Fn(News) + Send + Sync>);
+    pub fn open(
+        folder: &Path,
+        is_trusted: bool,
+        tell: impl Fn(News) + Send + Sync + 'static,
+    ) -> anyhow::Result<Self> {
+        let (real_folder, tell) = (
+            dunce::canonicalize(folder)?,
+            Arc::new(tell) as Arc<dyn Fn(News) + Send + Sync>,
+        );
         let settings = || {
             Settings::from_env(&real_folder).map(|settings| Settings {
                 delivery: Delivery::Nothing,
@@ -83,11 +95,22 @@ impl Workspace {
                 ..settings
             })
         };
-        let session = Session::new(settings()?, Reporter::new(vec![Box::new(Listener(tell.clone()))]));
+        let session = Session::new(
+            settings()?,
+            Reporter::new(vec![Box::new(Listener(tell.clone()))]),
+        );
         let mut views = Session::new(settings()?, Reporter::new(Vec::new()));
         views.programs = session.programs.clone();
-        let options = Options { is_trusted, ..Options::new(Engine::Runner, Assertions::InPrograms) };
-        let mut watch = Watch::new(&real_folder, Selection::new(vec![".".into()], Vec::new()), options, false)?;
+        let options = Options {
+            is_trusted,
+            ..Options::new(Engine::Runner, Assertions::InPrograms)
+        };
+        let mut watch = Watch::new(
+            &real_folder,
+            Selection::new(vec![".".into()], Vec::new()),
+            options,
+            false,
+        )?;
         let (rounds, for_plans, for_errors) = (watch.sender(), tell.clone(), tell.clone());
         watch.on_plan = Box::new(move |plan| match plan {
             Ok(plan) => for_plans(News::Plan(plan.clone().into())),
@@ -121,7 +144,11 @@ impl Workspace {
         self.pending.insert(path.into(), number);
         let tell = self.tell.clone();
         let then = Box::new(move || tell(News::CaughtUp(number)));
-        let _ = self.rounds.send(Message::Edited { path: path.into(), content: text.map(Blob::new), then });
+        let _ = self.rounds.send(Message::Edited {
+            path: path.into(),
+            content: text.map(Blob::new),
+            then,
+        });
     }
 
     pub fn has_caught_up(&self) -> bool {
@@ -140,9 +167,15 @@ impl Workspace {
     pub fn take_in(&mut self, news: News) -> Vec<PathBuf> {
         match news {
             News::Plan(plan) => {
-                let gone: Vec<_> = self.verdicts.keys().filter(|test| plan.position(test).is_none()).cloned().collect();
+                let gone: Vec<_> = self
+                    .verdicts
+                    .keys()
+                    .filter(|test| plan.position(test).is_none())
+                    .cloned()
+                    .collect();
                 gone.iter().for_each(|test| self.set(test, None));
-                self.held.extend(self.error.take().map(|_| self.config_file()));
+                self.held
+                    .extend(self.error.take().map(|_| self.config_file()));
                 self.plan = Some(*plan);
                 self.is_in_round = true;
             }
@@ -150,23 +183,36 @@ impl Workspace {
             News::Verdict(test, judgement) => self.set(&test, Some(*judgement)),
             News::Summary(summary) => {
                 self.is_in_round = false;
-                self.status = Some(json!({"text": summary.to_string(), "summary": summary, "error": self.error}));
+                self.status = Some(
+                    json!({"text": summary.to_string(), "summary": summary, "error": self.error}),
+                );
             }
             News::Error(message) => self.error = Some(message),
             News::NoPlan(message) => {
-                self.verdicts.keys().cloned().collect::<Vec<_>>().iter().for_each(|test| self.set(test, None));
+                self.verdicts
+                    .keys()
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .iter()
+                    .for_each(|test| self.set(test, None));
                 self.held.insert(self.config_file());
                 self.status = Some(json!({"text": message, "error": message}));
                 self.error = Some(message);
                 self.plan = None;
                 self.is_in_round = false;
             }
-            News::CaughtUp(number) => {
-                self.held.extend(self.pending.extract_if(|_, edit| *edit <= number).map(|(path, _)| path))
-            }
+            News::CaughtUp(number) => self.held.extend(
+                self.pending
+                    .extract_if(|_, edit| *edit <= number)
+                    .map(|(path, _)| path),
+            ),
             News::Said(_) => {}
         }
-        if self.has_caught_up() { self.held.drain().collect() } else { Vec::new() }
+        if self.has_caught_up() {
+            self.held.drain().collect()
+        } else {
+            Vec::new()
+        }
     }
 
     fn set(&mut self, test: &str, judgement: Option<Judgement>) {
@@ -174,15 +220,28 @@ impl Workspace {
             return;
         }
         let old = self.verdicts.remove(test);
-        let files: Vec<_> = old.iter().chain(&judgement).flat_map(|judgement| self.files_of(test, judgement)).collect();
+        let files: Vec<_> = old
+            .iter()
+            .chain(&judgement)
+            .flat_map(|judgement| self.files_of(test, judgement))
+            .collect();
         self.held.extend(files);
-        self.verdicts.extend(judgement.map(|judgement| (test.into(), judgement)));
+        self.verdicts
+            .extend(judgement.map(|judgement| (test.into(), judgement)));
     }
 
     /// Those in which a verdict may be shown.
     fn files_of(&self, test: &str, judgement: &Judgement) -> Vec<PathBuf> {
-        let own = self.test(test).filter(|_| judgement.verdict.is_bad()).map(|test| test.target.path.clone());
-        judgement.problems.iter().filter_map(|problem| self.file(&problem.file)).chain(own).collect()
+        let own = self
+            .test(test)
+            .filter(|_| judgement.verdict.is_bad())
+            .map(|test| test.target.path.clone());
+        judgement
+            .problems
+            .iter()
+            .filter_map(|problem| self.file(&problem.file))
+            .chain(own)
+            .collect()
     }
 
     pub fn test(&self, id: &str) -> Option<&Test> {
@@ -200,7 +259,11 @@ impl Workspace {
     }
 
     pub fn uri_of(&self, path: &Path) -> String {
-        uri_of(&path.strip_prefix(&self.real_folder).map_or(path.into(), |way| self.folder.join(way)))
+        uri_of(
+            &path
+                .strip_prefix(&self.real_folder)
+                .map_or(path.into(), |way| self.folder.join(way)),
+        )
     }
 }
 

@@ -27,13 +27,23 @@ pub struct Plan {
 }
 
 pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
-    let models = options.checked_models().iter().map(|profile| (format!("{profile}/model"), Engine::Driver));
-    let tests = snapshot.tests.iter().map(|test| (test.id.clone(), engine(test, &options.goal)));
+    let models = options
+        .checked_models()
+        .iter()
+        .map(|profile| (format!("{profile}/model"), Engine::Driver));
+    let tests = snapshot
+        .tests
+        .iter()
+        .map(|test| (test.id.clone(), engine(test, &options.goal)));
     Plan {
         snapshot: snapshot.clone(),
         options: options.clone(),
         roster: models.chain(tests).collect(),
-        planner: Arc::new(Planner::new(&snapshot.model, snapshot.project.frontends(), options)),
+        planner: Arc::new(Planner::new(
+            &snapshot.model,
+            snapshot.project.frontends(),
+            options,
+        )),
         whole: None,
     }
 }
@@ -45,35 +55,55 @@ fn engine(test: &Test, goal: &Goal) -> Engine {
 impl Plan {
     /// Returns `None` for the check of a model.
     fn test(&self, position: usize) -> Option<&Test> {
-        self.snapshot.tests.get(position.checked_sub(self.options.checked_models().len())?)
+        self.snapshot
+            .tests
+            .get(position.checked_sub(self.options.checked_models().len())?)
     }
 
     /// Splits `positions` into batches of tests whose files [`Self::load_batch`] reads only once.
     pub fn batches<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a [usize]> {
-        positions.chunk_by(|&first, &second| match (self.test(first), self.test(second)) {
-            (Some(first), Some(second)) => first.target.is_read_with(&second.target),
-            _ => false,
-        })
+        positions.chunk_by(
+            |&first, &second| match (self.test(first), self.test(second)) {
+                (Some(first), Some(second)) => first.target.is_read_with(&second.target),
+                _ => false,
+            },
+        )
     }
 
     /// Loads and plans each test of a batch. Unless the plan is whole, only the returned tests hold their sources, so the
     /// memory in use is proportional to the tests in flight.
     pub fn load_batch(&self, batch: &[usize]) -> Vec<PlannedTest> {
         if let Some(whole) = &self.whole {
-            return batch.iter().map(|&position| whole.tests[position].clone()).collect();
+            return batch
+                .iter()
+                .map(|&position| whole.tests[position].clone())
+                .collect();
         }
         let Some(first) = self.test(batch[0]) else {
             let profile = self.options.checked_models()[batch[0]];
             let mnemonics = self.snapshot.project.config.mnemonics(profile);
-            return vec![self.planner.plan_model_check(&self.roster[batch[0]].0, profile, &mnemonics)];
+            return vec![self.planner.plan_model_check(
+                &self.roster[batch[0]].0,
+                profile,
+                &mnemonics,
+            )];
         };
         let _listed = first.target.hand_in().map(HandIn::open);
-        let tests: Vec<_> = batch.iter().filter_map(|&position| self.test(position)).collect();
+        let tests: Vec<_> = batch
+            .iter()
+            .filter_map(|&position| self.test(position))
+            .collect();
         let mut planned = Vec::new();
-        for of_one_file in tests.chunk_by(|first, second| Arc::ptr_eq(&first.target, &second.target)) {
+        for of_one_file in
+            tests.chunk_by(|first, second| Arc::ptr_eq(&first.target, &second.target))
+        {
             let target = Arc::new(of_one_file[0].target.afresh());
             for &test in of_one_file {
-                let spec = Test { target: target.clone(), ..test.clone() }.load();
+                let spec = Test {
+                    target: target.clone(),
+                    ..test.clone()
+                }
+                .load();
                 planned.push(self.planner.plan(&Arc::new(spec), &self.options.goal));
             }
         }
@@ -91,7 +121,9 @@ impl Plan {
         let goal = Goal::Verdict(Engine::Runner);
         match (self.roster[position].1, engine(test, &goal)) {
             (Engine::Runner, _) => Some(self.load(position)),
-            (Engine::Driver, Engine::Runner) => Some(self.planner.plan(&Arc::new(test.load()), &goal)),
+            (Engine::Driver, Engine::Runner) => {
+                Some(self.planner.plan(&Arc::new(test.load()), &goal))
+            }
             (Engine::Driver, Engine::Driver) => None,
         }
     }
@@ -122,26 +154,40 @@ impl Plan {
 
     /// Returns whether the test is a conformance test or a proof.
     pub fn tests_model(&self, position: usize) -> bool {
-        self.test(position).is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
+        self.test(position)
+            .is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
     }
 
     /// Returns whether any test may need Sail and the C compiler. No test is loaded in order to tell.
     pub fn may_need_tools(&self) -> bool {
-        let has_driver = self.roster.iter().any(|(_, engine)| *engine == Engine::Driver);
-        self.options.is_trusted && !self.options.goal.only_assembles() && (has_driver || self.compiles_runner())
+        let has_driver = self
+            .roster
+            .iter()
+            .any(|(_, engine)| *engine == Engine::Driver);
+        self.options.is_trusted
+            && !self.options.goal.only_assembles()
+            && (has_driver || self.compiles_runner())
     }
 
     /// Returns whether any test runs on a model for which no runner is built in.
     pub fn compiles_runner(&self) -> bool {
         let runs_program = |test: &&Test| test.target.kind != Kind::AssemblerInput;
-        let is_used = |profile| self.snapshot.tests.iter().filter(runs_program).any(|test| test.profile == profile);
+        let is_used = |profile| {
+            self.snapshot
+                .tests
+                .iter()
+                .filter(runs_program)
+                .any(|test| test.profile == profile)
+        };
         let mut profiles = self.snapshot.model.profiles();
-        self.options.is_trusted && profiles.any(|profile| self.planner.is_edited(profile) && is_used(profile))
+        self.options.is_trusted
+            && profiles.any(|profile| self.planner.is_edited(profile) && is_used(profile))
     }
 
     /// Returns whether some test takes the full build although a built-in runner could judge that test.
     pub fn has_quick_alternative(&self) -> bool {
-        let has_choice = |test| engine(test, &self.options.goal) != engine(test, &Goal::Verdict(Engine::Runner));
+        let has_choice =
+            |test| engine(test, &self.options.goal) != engine(test, &Goal::Verdict(Engine::Runner));
         matches!(self.options.goal, Goal::Verdict(_))
             && !self.compiles_runner()
             && self.snapshot.tests.iter().any(has_choice)

@@ -33,7 +33,10 @@ impl Folder {
         bundled_model_files(crate::embedded::SAIL)
             .for_each(|(name, bytes)| folder.append(&name, std::str::from_utf8(bytes).unwrap()));
         folder.append("programs/a.asm", "HALT\n");
-        folder.append("programs/s.tst", "load ../lib/P.asm, compare-to s.cmp, output-list A; output;\n");
+        folder.append(
+            "programs/s.tst",
+            "load ../lib/P.asm, compare-to s.cmp, output-list A; output;\n",
+        );
         folder.append("programs/s.cmp", "|A|\n|0|\n");
         folder.append("lib/P.asm", "D=A\n");
         folder.append("tests/sail/hack16/t.sail", "$include \"../helper.sail\"\n");
@@ -44,12 +47,21 @@ impl Folder {
     fn append(&self, name: &str, text: &str) {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, std::fs::read_to_string(&path).unwrap_or_default() + text).unwrap();
+        std::fs::write(
+            &path,
+            std::fs::read_to_string(&path).unwrap_or_default() + text,
+        )
+        .unwrap();
     }
 
     fn snapshot(&self) -> Snapshot {
         let selection = Selection::new(Vec::new(), vec![Profile::COURSE.to_string()]);
-        Snapshot::take(&self.0.path().canonicalize().unwrap(), &selection, crate::embedded::SAIL).unwrap()
+        Snapshot::take(
+            &self.0.path().canonicalize().unwrap(),
+            &selection,
+            crate::embedded::SAIL,
+        )
+        .unwrap()
     }
 
     fn plan(&self, options: &Options) -> Plan {
@@ -64,7 +76,12 @@ fn root(plan: &Plan, test: &str) -> Arc<Node> {
 /// The test's own stages, each after its inputs.
 fn stages(node: &Node) -> Vec<&'static str> {
     let mut found = Vec::new();
-    for stage in node.inputs.iter().filter(|input| !input.owner.is_shared()).flat_map(|input| stages(input)) {
+    for stage in node
+        .inputs
+        .iter()
+        .filter(|input| !input.owner.is_shared())
+        .flat_map(|input| stages(input))
+    {
         if !found.contains(&stage) {
             found.push(stage);
         }
@@ -73,22 +90,44 @@ fn stages(node: &Node) -> Vec<&'static str> {
 }
 
 fn changed<'a>(now: &'a Plan, before: &Plan) -> BTreeSet<&'a str> {
-    now.changes_since(before).into_iter().map(|position| now.roster[position].0.as_str()).collect()
+    now.changes_since(before)
+        .into_iter()
+        .map(|position| now.roster[position].0.as_str())
+        .collect()
 }
 
 #[test]
 fn each_kind_of_test_has_its_stages() {
     let folder = Folder::new();
     let cases: [(_, _, &[&str]); 6] = [
-        (Goal::Verdict(Engine::Driver), PROGRAM, &["assemble", "driver", "sail", "cc", "run"]),
-        (Goal::Verdict(Engine::Runner), PROGRAM, &["assemble", "runner"]),
+        (
+            Goal::Verdict(Engine::Driver),
+            PROGRAM,
+            &["assemble", "driver", "sail", "cc", "run"],
+        ),
+        (
+            Goal::Verdict(Engine::Runner),
+            PROGRAM,
+            &["assemble", "runner"],
+        ),
         (Goal::Image { plain: false }, PROGRAM, &["assemble"]),
-        (Goal::Verdict(Engine::Driver), SCRIPT, &["assemble", "runner", "compare"]),
-        (Goal::Verdict(Engine::Runner), CONFORMANCE, &["sail", "cc", "run"]),
+        (
+            Goal::Verdict(Engine::Driver),
+            SCRIPT,
+            &["assemble", "runner", "compare"],
+        ),
+        (
+            Goal::Verdict(Engine::Runner),
+            CONFORMANCE,
+            &["sail", "cc", "run"],
+        ),
         (Goal::Check(Vec::new()), CONFORMANCE, &["check"]),
     ];
     for (goal, test, expected) in cases {
-        assert_eq!(stages(&root(&folder.plan(&Options { goal, ..OPTIONS }), test)), expected);
+        assert_eq!(
+            stages(&root(&folder.plan(&Options { goal, ..OPTIONS }), test)),
+            expected
+        );
     }
 }
 
@@ -118,23 +157,60 @@ fn an_edit_changes_exactly_the_tests_that_rest_on_the_file() {
     for (file, tests) in cases {
         let before = folder.plan(&OPTIONS);
         folder.append(file, "\n");
-        assert_eq!(changed(&folder.plan(&OPTIONS), &before), tests.iter().copied().collect(), "{file}");
+        assert_eq!(
+            changed(&folder.plan(&OPTIONS), &before),
+            tests.iter().copied().collect(),
+            "{file}"
+        );
     }
 }
 
 #[test]
 fn an_option_changes_exactly_the_tests_that_it_bears_on() {
     let cases = [
-        (Options { comments: Comments::None, ..OPTIONS }, &[PROGRAM][..]),
-        (Options { assertions: Assertions::Optional, ..OPTIONS }, &[PROGRAM]),
-        (Options { max_steps: Some(9), ..OPTIONS }, &[PROGRAM, SCRIPT]),
-        (Options { deny_warnings: true, ..OPTIONS }, &[PROGRAM, SCRIPT]),
+        (
+            Options {
+                comments: Comments::None,
+                ..OPTIONS
+            },
+            &[PROGRAM][..],
+        ),
+        (
+            Options {
+                assertions: Assertions::Optional,
+                ..OPTIONS
+            },
+            &[PROGRAM],
+        ),
+        (
+            Options {
+                max_steps: Some(9),
+                ..OPTIONS
+            },
+            &[PROGRAM, SCRIPT],
+        ),
+        (
+            Options {
+                deny_warnings: true,
+                ..OPTIONS
+            },
+            &[PROGRAM, SCRIPT],
+        ),
         // A script's output is then not published.
-        (Options { goal: Goal::Verdict(Engine::Runner), ..OPTIONS }, &[PROGRAM, SCRIPT]),
+        (
+            Options {
+                goal: Goal::Verdict(Engine::Runner),
+                ..OPTIONS
+            },
+            &[PROGRAM, SCRIPT],
+        ),
     ];
     let folder = Folder::new();
     for (options, tests) in cases {
-        assert_eq!(changed(&folder.plan(&options), &folder.plan(&OPTIONS)), tests.iter().copied().collect());
+        assert_eq!(
+            changed(&folder.plan(&options), &folder.plan(&OPTIONS)),
+            tests.iter().copied().collect()
+        );
     }
 }
 
@@ -142,7 +218,11 @@ fn an_option_changes_exactly_the_tests_that_it_bears_on() {
 fn a_test_is_read_when_it_is_asked_for_and_its_sources_go_with_its_nodes() {
     let folder = Folder::new();
     let lazy = plan(&folder.snapshot(), &OPTIONS);
-    let position = lazy.roster.iter().position(|(name, _)| name == PROGRAM).unwrap();
+    let position = lazy
+        .roster
+        .iter()
+        .position(|(name, _)| name == PROGRAM)
+        .unwrap();
     let first = lazy.load(position).root.id();
     folder.append("programs/a.asm", "NOP\n");
     assert_ne!(lazy.load(position).root.id(), first);
@@ -160,7 +240,14 @@ fn a_save_replans_its_own_test_and_only_that_leaves_the_plan() {
     assert_eq!(after.replan(folder.snapshot(), &[position]), [position]);
     assert!(!after.contains(&root(&before, PROGRAM)) && !after.contains(&on_runner));
     assert!(Arc::ptr_eq(&root(&before, SCRIPT), &root(&after, SCRIPT)));
-    assert!(before.planner.shared_nodes().iter().chain(&root(&before, SCRIPT).inputs).all(|node| after.contains(node)));
+    assert!(
+        before
+            .planner
+            .shared_nodes()
+            .iter()
+            .chain(&root(&before, SCRIPT).inputs)
+            .all(|node| after.contains(node))
+    );
 }
 
 #[test]
@@ -169,27 +256,55 @@ fn tools_are_wanted_only_for_the_chain_or_an_edited_model() {
     std::fs::remove_dir_all(folder.0.path().join("tests")).unwrap();
     let wants = |options: Options| {
         let plan = folder.plan(&options);
-        [plan.may_need_tools(), plan.compiles_runner(), plan.has_quick_alternative()]
+        [
+            plan.may_need_tools(),
+            plan.compiles_runner(),
+            plan.has_quick_alternative(),
+        ]
     };
-    let quick = || Options { goal: Goal::Verdict(Engine::Runner), ..OPTIONS };
+    let quick = || Options {
+        goal: Goal::Verdict(Engine::Runner),
+        ..OPTIONS
+    };
     assert_eq!(wants(OPTIONS), [true, false, true]);
     assert_eq!(wants(quick()), [false; 3]);
-    assert_eq!(wants(Options { goal: Goal::Image { plain: false }, ..OPTIONS }), [false; 3]);
+    assert_eq!(
+        wants(Options {
+            goal: Goal::Image { plain: false },
+            ..OPTIONS
+        }),
+        [false; 3]
+    );
     folder.append("sail/hack32.sail", "\n");
     assert_eq!(wants(quick()), [false; 3]);
     folder.append("sail/hack16.sail", "\n");
     assert_eq!(wants(quick()), [true, true, false]);
-    assert_eq!(wants(Options { is_trusted: false, ..quick() }), [false; 3]);
+    assert_eq!(
+        wants(Options {
+            is_trusted: false,
+            ..quick()
+        }),
+        [false; 3]
+    );
 }
 
 #[test]
 fn a_project_that_is_not_trusted_runs_none_of_its_own_code() {
     let folder = Folder::new();
-    let options = Options { goal: Goal::Verdict(Engine::Runner), is_trusted: false, ..OPTIONS };
-    let run = || [PROGRAM, SCRIPT, CONFORMANCE].map(|test| !stages(&root(&folder.plan(&options), test)).is_empty());
+    let options = Options {
+        goal: Goal::Verdict(Engine::Runner),
+        is_trusted: false,
+        ..OPTIONS
+    };
+    let run = || {
+        [PROGRAM, SCRIPT, CONFORMANCE]
+            .map(|test| !stages(&root(&folder.plan(&options), test)).is_empty())
+    };
     assert_eq!(run(), [true, true, false]);
-    folder
-        .append("hackbuild.toml", "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool']\nrun = ['cat', 'tool']\n");
+    folder.append(
+        "hackbuild.toml",
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool']\nrun = ['cat', 'tool']\n",
+    );
     folder.append("tool", "");
     folder.append("lib/P.vm", "");
     assert_eq!(run(), [true, false, false]);
@@ -200,9 +315,24 @@ fn a_project_that_is_not_trusted_runs_none_of_its_own_code() {
 #[test]
 fn each_kind_of_test_has_its_engine_and_only_a_users_file_is_on_the_disk() {
     let plan = Folder::new().plan(&OPTIONS);
-    let of = |test| plan.position(test).map(|position| (plan.roster[position].1, plan.tests_model(position))).unwrap();
-    let expected = [(Engine::Driver, false), (Engine::Runner, false), (Engine::Driver, true)];
+    let of = |test| {
+        plan.position(test)
+            .map(|position| (plan.roster[position].1, plan.tests_model(position)))
+            .unwrap()
+    };
+    let expected = [
+        (Engine::Driver, false),
+        (Engine::Runner, false),
+        (Engine::Driver, true),
+    ];
     assert!([PROGRAM, SCRIPT, CONFORMANCE].map(of) == expected);
-    let shown = ["lib/P.asm", ".build/hack16/vm/P/P.asm", "(built in) sail/core.sail"];
-    assert_eq!(shown.map(|file| plan.file_shown_as(file).is_some()), [true, false, false]);
+    let shown = [
+        "lib/P.asm",
+        ".build/hack16/vm/P/P.asm",
+        "(built in) sail/core.sail",
+    ];
+    assert_eq!(
+        shown.map(|file| plan.file_shown_as(file).is_some()),
+        [true, false, false]
+    );
 }

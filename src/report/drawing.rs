@@ -21,8 +21,12 @@ pub struct Shape {
     pub state: &'static str,
 }
 
-const COLOURS: [(&str, &str); 4] =
-    [("input", "#ffffff"), ("cached", "#c8e6c9"), ("dirty", "#ffcdd2"), ("waiting", "#fff9c4")];
+const COLOURS: [(&str, &str); 4] = [
+    ("input", "#ffffff"),
+    ("cached", "#c8e6c9"),
+    ("dirty", "#ffcdd2"),
+    ("waiting", "#fff9c4"),
+];
 
 impl Drawing {
     /// Returns its position.
@@ -32,15 +36,39 @@ impl Drawing {
     }
 
     pub fn dot(&self) -> Vec<String> {
-        let escape = |line: &String| printable(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
-        let nodes = self.nodes.iter().enumerate().map(|(n, Shape { label, state })| {
-            let label = label.iter().map(escape).collect::<Vec<_>>().join(r"\n");
-            let colour = COLOURS.iter().find(|(name, _)| name == state).map_or("", |(_, colour)| colour);
-            format!("  n{n} [label=\"{label}\", class=\"{state}\", fillcolor=\"{colour}\"];")
-        });
-        let edges = self.edges.iter().map(|(from, to)| format!("  n{from} -> n{to};"));
-        let head = ["digraph hackbuild {", "  rankdir=LR;", "  node [shape=box, style=filled];"].map(str::to_owned);
-        head.into_iter().chain(nodes).chain(edges).chain(["}".into()]).collect()
+        let escape = |line: &String| {
+            printable(line)
+                .replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;")
+        };
+        let nodes = self
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(n, Shape { label, state })| {
+                let label = label.iter().map(escape).collect::<Vec<_>>().join(r"\n");
+                let colour = COLOURS
+                    .iter()
+                    .find(|(name, _)| name == state)
+                    .map_or("", |(_, colour)| colour);
+                format!("  n{n} [label=\"{label}\", class=\"{state}\", fillcolor=\"{colour}\"];")
+            });
+        let edges = self
+            .edges
+            .iter()
+            .map(|(from, to)| format!("  n{from} -> n{to};"));
+        let head = [
+            "digraph hackbuild {",
+            "  rankdir=LR;",
+            "  node [shape=box, style=filled];",
+        ]
+        .map(str::to_owned);
+        head.into_iter()
+            .chain(nodes)
+            .chain(edges)
+            .chain(["}".into()])
+            .collect()
     }
 
     pub fn mermaid(&self) -> Vec<String> {
@@ -49,14 +77,35 @@ impl Drawing {
         let escape = |line: &String| -> String {
             printable(line)
                 .chars()
-                .map(|c| if plain(c) { c.to_string() } else { format!("#{};", u32::from(c)) })
+                .map(|c| {
+                    if plain(c) {
+                        c.to_string()
+                    } else {
+                        format!("#{};", u32::from(c))
+                    }
+                })
                 .collect()
         };
-        let nodes = self.nodes.iter().enumerate().map(|(n, Shape { label, state })| {
-            format!("  n{n}[\"{}\"]:::{state}", label.iter().map(escape).collect::<Vec<_>>().join("<br>"))
-        });
-        let edges = self.edges.iter().map(|(from, to)| format!("  n{from} --> n{to}"));
+        let nodes = self
+            .nodes
+            .iter()
+            .enumerate()
+            .map(|(n, Shape { label, state })| {
+                format!(
+                    "  n{n}[\"{}\"]:::{state}",
+                    label.iter().map(escape).collect::<Vec<_>>().join("<br>")
+                )
+            });
+        let edges = self
+            .edges
+            .iter()
+            .map(|(from, to)| format!("  n{from} --> n{to}"));
         let classes = COLOURS.map(|(state, colour)| format!("  classDef {state} fill:{colour}"));
-        ["flowchart LR".into()].into_iter().chain(nodes).chain(edges).chain(classes).collect()
+        ["flowchart LR".into()]
+            .into_iter()
+            .chain(nodes)
+            .chain(edges)
+            .chain(classes)
+            .collect()
     }
 }

@@ -130,12 +130,48 @@ fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S
         writes: &'a Option<Vec<Write>>,
     }
     fn placed(Problem { file, diagnostic }: &Problem) -> Placed<'_> {
-        let Diagnostic { severity, line, column, width, ref message, ref hint, ref source_line, ref fix, .. } =
-            *diagnostic;
-        Placed { file, severity, line, column, width, message, hint, source_line, fix }
+        let Diagnostic {
+            severity,
+            line,
+            column,
+            width,
+            ref message,
+            ref hint,
+            ref source_line,
+            ref fix,
+            ..
+        } = *diagnostic;
+        Placed {
+            file,
+            severity,
+            line,
+            column,
+            width,
+            message,
+            hint,
+            source_line,
+            fix,
+        }
     }
-    let Judgement { verdict, message, problems, state, steps, writes, .. } = judgement;
+    let Judgement {
+        verdict,
+        message,
+        problems,
+        state,
+        steps,
+        writes,
+        ..
+    } = judgement;
     let notes = Details::default().notes(judgement);
     let problems = problems.iter().map(placed).collect();
-    Fields { verdict: *verdict, message, problems, notes, state, steps, writes }.serialize(serializer)
+    Fields {
+        verdict: *verdict,
+        message,
+        problems,
+        notes,
+        state,
+        steps,
+        writes,
+    }
+    .serialize(serializer)
 }

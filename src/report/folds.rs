@@ -49,9 +49,16 @@ impl Folds {
 
     /// For a verdict that it takes.
     pub fn add(&mut self, test: &str, judgement: &Judgement) {
-        match self.folds.iter_mut().find(|fold| reason(&fold.judgement) == reason(judgement)) {
+        match self
+            .folds
+            .iter_mut()
+            .find(|fold| reason(&fold.judgement) == reason(judgement))
+        {
             Some(fold) => fold.tests.push(test.into()),
-            None => self.folds.push(Fold { judgement: judgement.clone(), tests: vec![test.into()] }),
+            None => self.folds.push(Fold {
+                judgement: judgement.clone(),
+                tests: vec![test.into()],
+            }),
         }
     }
 
@@ -63,9 +70,15 @@ impl Folds {
     /// A line for each reason. A test that is alone with its reason is shown in full.
     pub fn lines(&mut self, details: &Details) -> Vec<String> {
         self.folds.sort_by_cached_key(|fold| {
-            (fold.judgement.verdict == Verdict::Skip, fold.judgement.fold().map(str::to_owned))
+            (
+                fold.judgement.verdict == Verdict::Skip,
+                fold.judgement.fold().map(str::to_owned),
+            )
         });
-        self.folds.iter_mut().flat_map(|fold| fold.lines(details)).collect()
+        self.folds
+            .iter_mut()
+            .flat_map(|fold| fold.lines(details))
+            .collect()
     }
 }
 
@@ -82,8 +95,14 @@ impl Fold {
                 .collect();
         }
         tests.sort();
-        let verdict = paint(judgement.verdict, &format!("{:7}", judgement.verdict.name()));
-        let mut names: Vec<_> = tests.iter().map(|test| test.rsplit('/').next().unwrap_or(test)).collect();
+        let verdict = paint(
+            judgement.verdict,
+            &format!("{:7}", judgement.verdict.name()),
+        );
+        let mut names: Vec<_> = tests
+            .iter()
+            .map(|test| test.rsplit('/').next().unwrap_or(test))
+            .collect();
         names.dedup();
         let mut shown = names.remove(0).to_owned();
         for name in names {
@@ -93,11 +112,23 @@ impl Fold {
                 break;
             }
         }
-        let count = if tests.len() == 1 { "1 test".into() } else { format!("{} tests", tests.len()) };
-        vec![format!("{verdict} {count}: {} ({})", printable(reason(judgement)), printable(&shown))]
+        let count = if tests.len() == 1 {
+            "1 test".into()
+        } else {
+            format!("{} tests", tests.len())
+        };
+        vec![format!(
+            "{verdict} {count}: {} ({})",
+            printable(reason(judgement)),
+            printable(&shown)
+        )]
     }
 }
 
 fn reason(judgement: &Judgement) -> &str {
-    if judgement.is_in_model { "the same error in the model" } else { judgement.fold().unwrap_or_default() }
+    if judgement.is_in_model {
+        "the same error in the model"
+    } else {
+        judgement.fold().unwrap_or_default()
+    }
 }

@@ -52,30 +52,53 @@ struct RoundSoFar {
 
 impl Human {
     pub fn new(stream: Stream, details: Details, style: Style, lists_all: bool) -> Self {
-        Self { stream, details, style, lists_all, round: RoundSoFar::default(), rounds: 0 }
+        Self {
+            stream,
+            details,
+            style,
+            lists_all,
+            round: RoundSoFar::default(),
+            rounds: 0,
+        }
     }
 
     /// Adds the lines for `event` to the report, to standard error, or to the program's output.
     fn render(&mut self, event: &Event, [report, aside, output]: &mut [String; 3]) {
         match *event {
-            Event::Plan { .. } | Event::Published { .. } | Event::Summary(_) if self.style == Style::Files => {}
+            Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
+                if self.style == Style::Files => {}
             Event::Verdict(Decided { judgement, .. })
                 if self.style == Style::Files && !judgement.problems.is_empty() =>
             {
                 *report += &self.details.of(judgement);
             }
-            Event::Verdict(decided) if self.style == Style::Files && decided.judgement.verdict == Verdict::Pass => {}
-            Event::Wrote { path } => _ = writeln!(report, "wrote {}", printable(&self.details.path_to(path))),
+            Event::Verdict(decided)
+                if self.style == Style::Files && decided.judgement.verdict == Verdict::Pass => {}
+            Event::Wrote { path } => {
+                _ = writeln!(report, "wrote {}", printable(&self.details.path_to(path)))
+            }
             Event::Plan { expected, model } => {
-                self.round = RoundSoFar { expected, ..RoundSoFar::default() };
+                self.round = RoundSoFar {
+                    expected,
+                    ..RoundSoFar::default()
+                };
                 self.rounds += 1;
                 let tests = if expected == 1 { "test" } else { "tests" };
-                let _ = writeln!(report, "{expected} {tests} expected (model: {})", printable(model));
+                let _ = writeln!(
+                    report,
+                    "{expected} {tests} expected (model: {})",
+                    printable(model)
+                );
             }
             Event::Started { test } => self.round.start(test),
             Event::Verdict(decided) => *report += &self.verdict(&decided),
             Event::Published { path, .. } if self.stream == Stream::Stderr => {
-                let _ = writeln!(report, "published {}{}", self.details.to_root, printable(path));
+                let _ = writeln!(
+                    report,
+                    "published {}{}",
+                    self.details.to_root,
+                    printable(path)
+                );
             }
             Event::Stale { .. } | Event::Node { .. } | Event::Published { .. } => {}
             Event::Output { text, .. } => *output += &lines("", text),
@@ -83,13 +106,22 @@ impl Human {
             Event::Coverage(gaps) => *report += &gaps.text(&self.details),
             Event::Branches(unreached) => *report += &unreached.text(&self.details),
             Event::Note { message } => *aside += &lines("", message),
-            Event::Warning { message } => *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message),
+            Event::Warning { message } => {
+                *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message)
+            }
             Event::Error { message } => *aside += &Self::error(message),
             Event::Summary(summary) => {
                 self.round.bar.take().inspect(ProgressBar::finish_and_clear);
                 let mut folds = std::mem::take(&mut self.round.folds);
-                folds.lines(&self.details).iter().for_each(|line| _ = writeln!(report, "{line}"));
-                *report += if folds.hides_tests() { "        --verbose lists each test\n" } else { "" };
+                folds
+                    .lines(&self.details)
+                    .iter()
+                    .for_each(|line| _ = writeln!(report, "{line}"));
+                *report += if folds.hides_tests() {
+                    "        --verbose lists each test\n"
+                } else {
+                    ""
+                };
                 *report += &last_lines(summary);
             }
         }
@@ -109,16 +141,22 @@ impl Human {
             round.decided += 1;
             round.running.retain(|test| test != decided.test);
         }
-        let is_old =
-            self.style == Style::News && self.rounds > 1 && decided.cached && !confirms && !decided.provisional;
-        let is_folded = round.folds.takes(judgement) && !self.lists_all && self.style != Style::Files;
+        let is_old = self.style == Style::News
+            && self.rounds > 1
+            && decided.cached
+            && !confirms
+            && !decided.provisional;
+        let is_folded =
+            round.folds.takes(judgement) && !self.lists_all && self.style != Style::Files;
         if is_folded {
             if !decided.provisional && (!is_old || judgement.verdict.is_bad()) {
                 round.folds.add(decided.test, judgement);
             }
             return String::new();
         }
-        let mut details = self.details.of(&round.folds.without_known_warnings(judgement));
+        let mut details = self
+            .details
+            .of(&round.folds.without_known_warnings(judgement));
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }
@@ -132,19 +170,31 @@ impl Human {
             (.., true) => " (cached)",
             _ => "",
         };
-        format!("{}\n{details}", headline(decided.test, remark, judgement, &details))
+        format!(
+            "{}\n{details}",
+            headline(decided.test, remark, judgement, &details)
+        )
     }
 }
 
 impl Sink for Human {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        if events.iter().all(|event| matches!(event, Event::Stale { .. } | Event::Node { .. })) {
+        if events
+            .iter()
+            .all(|event| matches!(event, Event::Stale { .. } | Event::Node { .. }))
+        {
             return Ok(());
         }
         let mut texts = Default::default();
-        events.iter().for_each(|event| self.render(event, &mut texts));
+        events
+            .iter()
+            .for_each(|event| self.render(event, &mut texts));
         let [report, mut aside, mut output] = texts;
-        *(if self.stream == Stream::Stdout { &mut output } else { &mut aside }) += &report;
+        *(if self.stream == Stream::Stdout {
+            &mut output
+        } else {
+            &mut aside
+        }) += &report;
         let write = || {
             // Styles are taken out beforehand where they are not wanted, so that each text is one write.
             let as_wanted = |text: String, choice| match choice {
@@ -181,16 +231,32 @@ impl RoundSoFar {
     }
 
     fn step(&mut self, test: &str, step: &Step) -> String {
-        let Step { step, pc, line, source, a, d, m } = step;
+        let Step {
+            step,
+            pc,
+            line,
+            source,
+            a,
+            d,
+            m,
+        } = step;
         let is_first = std::mem::replace(&mut self.steps_of, test.into()) != test;
-        let heading = if is_first { "    step     PC       A       D       M    line\n" } else { "" };
-        format!("{heading}{step:>8} {pc:>6} {a:>7} {d:>7} {m:>7} {line:>7} | {}\n", printable(source))
+        let heading = if is_first {
+            "    step     PC       A       D       M    line\n"
+        } else {
+            ""
+        };
+        format!(
+            "{heading}{step:>8} {pc:>6} {a:>7} {d:>7} {m:>7} {line:>7} | {}\n",
+            printable(source)
+        )
     }
 }
 
 /// It is drawn only on a terminal.
 pub fn progress_bar(tests: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("[{bar:16}] {pos}/{len} {elapsed} {wide_msg}").expect("a fixed template");
+    let style = ProgressStyle::with_template("[{bar:16}] {pos}/{len} {elapsed} {wide_msg}")
+        .expect("a fixed template");
     let bar = ProgressBar::new(tests as u64).with_style(style.progress_chars("=> "));
     if !bar.is_hidden() {
         bar.enable_steady_tick(std::time::Duration::from_millis(250));
@@ -199,13 +265,16 @@ pub fn progress_bar(tests: usize) -> ProgressBar {
 }
 
 fn lines(prefix: &str, text: &str) -> String {
-    text.lines().fold(prefix.to_owned(), |all, line| all + &printable(line) + "\n")
+    text.lines()
+        .fold(prefix.to_owned(), |all, line| all + &printable(line) + "\n")
 }
 
 fn last_lines(summary: &Summary) -> String {
     let remark = match &summary.sample {
         _ if summary.superseded => "a newer save ended this round\n".into(),
-        _ if summary.expected == 0 => "no tests were found; `hackbuild init` starts a project\n".into(),
+        _ if summary.expected == 0 => {
+            "no tests were found; `hackbuild init` starts a project\n".into()
+        }
         Some(sample) => format!("{sample}\n"),
         None => String::new(),
     };

@@ -12,7 +12,9 @@ impl Json {
     pub fn print<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<()> {
         let mut lines = Vec::new();
         for value in values {
-            value.serialize(&mut serde_json::Serializer::with_formatter(&mut lines, Inert))?;
+            value.serialize(&mut serde_json::Serializer::with_formatter(
+                &mut lines, Inert,
+            ))?;
             lines.push(b'\n');
         }
         io::stdout().lock().write_all(&lines)
@@ -21,11 +23,12 @@ impl Json {
 
 impl Sink for Json {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        Self::print(
-            events
-                .iter()
-                .filter(|event| !matches!(event, Event::Stale { .. } | Event::Started { .. } | Event::Wrote { .. })),
-        )
+        Self::print(events.iter().filter(|event| {
+            !matches!(
+                event,
+                Event::Stale { .. } | Event::Started { .. } | Event::Wrote { .. }
+            )
+        }))
     }
 }
 
@@ -33,9 +36,17 @@ impl Sink for Json {
 struct Inert;
 
 impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         for piece in fragment.split_inclusive(hackbuild_formats::text::steers) {
-            match piece.char_indices().next_back().filter(|&(_, last)| hackbuild_formats::text::steers(last)) {
+            match piece
+                .char_indices()
+                .next_back()
+                .filter(|&(_, last)| hackbuild_formats::text::steers(last))
+            {
                 Some((at, last)) => write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?,
                 None => writer.write_all(piece.as_bytes())?,
             }

@@ -34,7 +34,10 @@ impl Suite {
         }
         self.properties.insert("late", mark.late.to_string());
         // A student needs review if any test does, and is missing only if every test is.
-        let status = self.properties.entry("status").or_insert(mark.status.into());
+        let status = self
+            .properties
+            .entry("status")
+            .or_insert(mark.status.into());
         if mark.status == "review" || *status == "missing" {
             *status = mark.status.into();
         }
@@ -47,10 +50,16 @@ fn is_report(start: &[u8]) -> bool {
 }
 
 impl Junit {
-    pub const FILE: FileKind = FileKind { name: "a JUnit report of hackbuild's", recognizes: is_report };
+    pub const FILE: FileKind = FileKind {
+        name: "a JUnit report of hackbuild's",
+        recognizes: is_report,
+    };
 
     pub fn new(file: OutputFile) -> Self {
-        Self { file, suites: BTreeMap::new() }
+        Self {
+            file,
+            suites: BTreeMap::new(),
+        }
     }
 
     fn write(&mut self) -> io::Result<()> {
@@ -58,14 +67,33 @@ impl Junit {
         if self.suites.is_empty() {
             self.suites.insert(NAME.into(), Suite::default());
         }
-        for (name, Suite { mut cases, properties }) in std::mem::take(&mut self.suites) {
+        for (
+            name,
+            Suite {
+                mut cases,
+                properties,
+            },
+        ) in std::mem::take(&mut self.suites)
+        {
             cases.sort_by_cached_key(|case| (case.classname.clone(), case.name.clone()));
             let mut suite = TestSuite::new(name);
-            suite.add_properties(properties.iter().map(|(name, value)| (*name, value.as_str())));
-            suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
+            suite.add_properties(
+                properties
+                    .iter()
+                    .map(|(name, value)| (*name, value.as_str())),
+            );
+            suite
+                .set_time(cases.iter().filter_map(|case| case.time).sum())
+                .add_test_cases(cases);
             report.add_test_suite(suite);
         }
-        report.set_time(report.test_suites.iter().filter_map(|suite| suite.time).sum());
+        report.set_time(
+            report
+                .test_suites
+                .iter()
+                .filter_map(|suite| suite.time)
+                .sum(),
+        );
         let xml = report.to_string().map_err(io::Error::other)?;
         // XML has no way to hold these two.
         let xml = xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
@@ -88,7 +116,11 @@ impl Sink for Junit {
                 }
                 // The marks of an earlier run are worth more than a report in which most students were not reached.
                 Event::Summary(summary)
-                    if summary.interrupted && self.suites.values().any(|suite| !suite.properties.is_empty()) => {}
+                    if summary.interrupted
+                        && self
+                            .suites
+                            .values()
+                            .any(|suite| !suite.properties.is_empty()) => {}
                 Event::Summary(summary) if !summary.superseded => self.write()?,
                 _ => {}
             }
@@ -106,7 +138,9 @@ fn case(decided: &Decided) -> TestCase {
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let details = Details::default().plain(judgement);
-    status.set_message(&*printable(&judgement.message)).set_description(&details);
+    status
+        .set_message(&*printable(&judgement.message))
+        .set_description(&details);
     if decided.mark.is_some_and(|mark| mark.points.is_none()) {
         status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_type("review").set_description(&details);
@@ -116,8 +150,10 @@ fn case(decided: &Decided) -> TestCase {
     }
     let mut case = TestCase::new(&*printable(decided.test), status);
     let profile = decided.test.split('/').next().unwrap_or_default();
-    case.set_classname(&*printable(decided.mark.map_or(profile, |mark| mark.student)))
-        .set_time(Duration::from_secs_f64(decided.ms / 1000.0));
+    case.set_classname(&*printable(
+        decided.mark.map_or(profile, |mark| mark.student),
+    ))
+    .set_time(Duration::from_secs_f64(decided.ms / 1000.0));
     if judgement.verdict == Verdict::Pass && !details.is_empty() {
         case.set_system_err(details);
     }

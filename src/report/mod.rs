@@ -41,14 +41,19 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(sinks: Vec<Box<dyn Sink>>) -> Self {
-        Self { sinks: Mutex::new(sinks), failure: Mutex::default() }
+        Self {
+            sinks: Mutex::new(sinks),
+            failure: Mutex::default(),
+        }
     }
 
     /// Returns false once a sink has failed. The others still get everything.
     pub fn emit(&self, events: &[Event]) -> bool {
-        self.sinks
-            .lock()
-            .retain_mut(|sink| sink.show(events).map_err(|error| *self.failure.lock() = Some(error)).is_ok());
+        self.sinks.lock().retain_mut(|sink| {
+            sink.show(events)
+                .map_err(|error| *self.failure.lock() = Some(error))
+                .is_ok()
+        });
         self.failure.lock().is_none()
     }
 

@@ -55,7 +55,14 @@ impl Summary {
     }
 
     pub(crate) fn painted(&self) -> String {
-        super::paint(if self.exit_status() == 0 { Verdict::Pass } else { Verdict::Fail }, &self.to_string())
+        super::paint(
+            if self.exit_status() == 0 {
+                Verdict::Pass
+            } else {
+                Verdict::Fail
+            },
+            &self.to_string(),
+        )
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -83,7 +90,11 @@ impl fmt::Display for Summary {
         for (count, kind) in others.into_iter().filter(|(count, _)| *count > 0) {
             write!(f, ", {count} {kind}")?;
         }
-        write!(f, " ({} expected, {} from cache", self.expected, self.cached)?;
+        write!(
+            f,
+            " ({} expected, {} from cache",
+            self.expected, self.cached
+        )?;
         if self.unconfirmed > 0 {
             write!(f, ", {} unconfirmed", self.unconfirmed)?;
         }
@@ -98,16 +109,32 @@ impl Sample {
         let (passed, judged) = (passed as f64, judged as f64);
         let rate = (judged > 0.0).then(|| passed / judged);
         let centre = (passed + Z * Z / 2.0) / (judged + Z * Z);
-        let half = Z * (passed * (1.0 - rate.unwrap_or(0.0)) + Z * Z / 4.0).sqrt() / (judged + Z * Z);
-        Self { population, seed, rate, low: (centre - half).max(0.0), high: (centre + half).min(1.0) }
+        let half =
+            Z * (passed * (1.0 - rate.unwrap_or(0.0)) + Z * Z / 4.0).sqrt() / (judged + Z * Z);
+        Self {
+            population,
+            seed,
+            rate,
+            low: (centre - half).max(0.0),
+            high: (centre + half).min(1.0),
+        }
     }
 }
 
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sampled from {} tests with --seed {}: ", self.population, self.seed)?;
-        let Some(rate) = self.rate else { return f.write_str("nothing was judged") };
+        write!(
+            f,
+            "sampled from {} tests with --seed {}: ",
+            self.population, self.seed
+        )?;
+        let Some(rate) = self.rate else {
+            return f.write_str("nothing was judged");
+        };
         let [rate, low, high] = [rate, self.low, self.high].map(|share| share * 100.0);
-        write!(f, "pass rate {rate:.1}% (95% Wilson interval {low:.1}% to {high:.1}%)")
+        write!(
+            f,
+            "pass rate {rate:.1}% (95% Wilson interval {low:.1}% to {high:.1}%)"
+        )
     }
 }

@@ -37,7 +37,11 @@ impl Dashboard {
     pub fn open(details: Details, lists_all: bool, messages: Sender<Message>) -> io::Result<Self> {
         let (redraw, redraws) = sync_channel(1);
         let screen = Arc::new(Mutex::new(Some(Screen::new(details, lists_all))));
-        let handle = Handle { screen, is_shown: Arc::default(), redraw };
+        let handle = Handle {
+            screen,
+            is_shown: Arc::default(),
+            redraw,
+        };
         let dashboard = Self(handle.clone());
         let listener = handle.clone();
         sys::on_suspension(move |suspension| match suspension {
@@ -107,7 +111,11 @@ impl Handle {
         let mut in_a_row = 0;
         let mut last = Instant::now();
         while redraws.recv().is_ok() && self.paint() {
-            in_a_row = if last.elapsed() > FRAME * 2 { 1 } else { in_a_row + 1 };
+            in_a_row = if last.elapsed() > FRAME * 2 {
+                1
+            } else {
+                in_a_row + 1
+            };
             last = Instant::now();
             if in_a_row >= PICTURES_AT_ONCE {
                 std::thread::sleep(FRAME);
@@ -129,7 +137,9 @@ impl Sink for Handle {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
         let mut has_changed = false;
         if let Some(screen) = self.screen.lock().as_mut() {
-            events.iter().for_each(|event| has_changed |= screen.update(event));
+            events
+                .iter()
+                .for_each(|event| has_changed |= screen.update(event));
         }
         if has_changed {
             // If this fails, a redraw is waiting already.
@@ -140,13 +150,20 @@ impl Sink for Handle {
 }
 
 fn draw(screen: &mut Screen) -> io::Result<()> {
-    let (width, height) = terminal::size().ok().filter(|size| size.0 > 0).unwrap_or((80, 24));
+    let (width, height) = terminal::size()
+        .ok()
+        .filter(|size| size.0 > 0)
+        .unwrap_or((80, 24));
     let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
     let mut picture = Vec::new();
     // One column is kept free: a line that fills the last would be cut by the clearing after it.
     for (row, line) in (0..height).zip(screen.lines(usize::from(width) - 1, height.into())) {
         queue!(picture, cursor::MoveTo(0, row))?;
-        let line = if plain { anstream::adapter::strip_str(&line).to_string() } else { line };
+        let line = if plain {
+            anstream::adapter::strip_str(&line).to_string()
+        } else {
+            line
+        };
         picture.extend(line.as_bytes());
         queue!(picture, Clear(ClearType::UntilNewLine))?;
     }
@@ -159,22 +176,24 @@ fn draw(screen: &mut Screen) -> io::Result<()> {
 fn read_keys(handle: &Handle, messages: &Sender<Message>) {
     loop {
         let message = match event::read() {
-            Ok(event::Event::Key(key)) if key.is_press() => match (key.code, key.modifiers == KeyModifiers::CONTROL) {
-                // In raw mode, Ctrl-C and Ctrl-Z are keys like any other.
-                (KeyCode::Char('c'), true) => Message::Quit(130),
-                (KeyCode::Char('z'), true) if cfg!(unix) => {
-                    // First, because the shell takes the terminal as soon as a script around hackbuild stops.
-                    handle.leave_terminal();
-                    sys::suspend_job();
-                    continue;
+            Ok(event::Event::Key(key)) if key.is_press() => {
+                match (key.code, key.modifiers == KeyModifiers::CONTROL) {
+                    // In raw mode, Ctrl-C and Ctrl-Z are keys like any other.
+                    (KeyCode::Char('c'), true) => Message::Quit(130),
+                    (KeyCode::Char('z'), true) if cfg!(unix) => {
+                        // First, because the shell takes the terminal as soon as a script around hackbuild stops.
+                        handle.leave_terminal();
+                        sys::suspend_job();
+                        continue;
+                    }
+                    (KeyCode::Char('q'), false) | (KeyCode::Char('d'), true) => Message::Quit(0),
+                    (KeyCode::Char('r') | KeyCode::Enter, false) => Message::Rerun,
+                    (code, _) => {
+                        handle.press(code);
+                        continue;
+                    }
                 }
-                (KeyCode::Char('q'), false) | (KeyCode::Char('d'), true) => Message::Quit(0),
-                (KeyCode::Char('r') | KeyCode::Enter, false) => Message::Rerun,
-                (code, _) => {
-                    handle.press(code);
-                    continue;
-                }
-            },
+            }
             Ok(_) => {
                 let _ = handle.redraw.try_send(());
                 continue;

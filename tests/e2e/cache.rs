@@ -8,7 +8,11 @@ use crate::support::{Project, storing, tree};
 /// Caches about 100 kB with no tool, and says whether it was there already.
 fn assemble(project: &Project, value: u32) -> bool {
     project.write(ONE, "INC R0\n".repeat(1000) + &storing(value));
-    project.json(&["assemble", "one", "-o", "one.hack"]).expect_status(0).ran().is_empty()
+    project
+        .json(&["assemble", "one", "-o", "one.hack"])
+        .expect_status(0)
+        .ran()
+        .is_empty()
 }
 
 fn size_on_disk(project: &Project) -> u64 {
@@ -22,32 +26,58 @@ fn size_on_disk(project: &Project) -> u64 {
 #[test]
 fn verify_reports_damage_once_and_gc_goes_by_age() {
     let project = Project::cold();
-    assert_eq!((project.stat("entries"), project.cache.exists()), (0, false));
+    assert_eq!(
+        (project.stat("entries"), project.cache.exists()),
+        (0, false)
+    );
     assert!(!assemble(&project, 1) && !assemble(&project, 2));
-    assert_eq!((project.stat("entries"), project.stat("blobs")), (2, tree(&project.stored("blobs")).len() as u64));
+    assert_eq!(
+        (project.stat("entries"), project.stat("blobs")),
+        (2, tree(&project.stored("blobs")).len() as u64)
+    );
     let image = blake3::hash(project.read("one.hack").as_bytes()).to_hex();
-    Damage::Flip(500).apply(&project.stored("blobs").join(&image[..2]).join(image.as_str()));
-    project.run(&["cache", "verify"]).expect_status(1).expect_text(&format!("blob {image} does not match"));
+    Damage::Flip(500).apply(
+        &project
+            .stored("blobs")
+            .join(&image[..2])
+            .join(image.as_str()),
+    );
+    project
+        .run(&["cache", "verify"])
+        .expect_status(1)
+        .expect_text(&format!("blob {image} does not match"));
     project.run(&["cache", "verify"]).expect_status(0);
     assert!(assemble(&project, 1) && !assemble(&project, 2));
-    project.run(&["cache", "gc", "--max-age", "1day"]).expect_text("removed 0 entries");
-    project.run(&["cache", "gc", "--max-age", "0s"]).expect_text("removed 2 entries");
+    project
+        .run(&["cache", "gc", "--max-age", "1day"])
+        .expect_text("removed 0 entries");
+    project
+        .run(&["cache", "gc", "--max-age", "0s"])
+        .expect_text("removed 2 entries");
     assert_eq!(size_on_disk(&project), 0);
 }
 
 #[test]
 fn the_limit_holds_and_spares_what_is_in_use_even_after_the_index_is_lost() {
     let mut project = Project::cold();
-    project.environment.insert("HACKBUILD_CACHE_MAX_SIZE", "1000000".into());
+    project
+        .environment
+        .insert("HACKBUILD_CACHE_MAX_SIZE", "1000000".into());
     assemble(&project, 0);
     for value in 1..24 {
-        assert!(!assemble(&project, value) && size_on_disk(&project) <= 1_000_000, "{value}");
+        assert!(
+            !assemble(&project, value) && size_on_disk(&project) <= 1_000_000,
+            "{value}"
+        );
         assert!(assemble(&project, 0), "{value}");
     }
     assert!(!assemble(&project, 1));
     for value in 24..40 {
         let _ = fs::remove_dir_all(project.stored("index"));
-        assert!(!assemble(&project, value) && size_on_disk(&project) <= 1_000_000, "{value}");
+        assert!(
+            !assemble(&project, value) && size_on_disk(&project) <= 1_000_000,
+            "{value}"
+        );
     }
 }
 
@@ -55,13 +85,20 @@ fn the_limit_holds_and_spares_what_is_in_use_even_after_the_index_is_lost() {
 fn a_use_that_only_the_verdict_cache_saw_counts() {
     let project = Project::cold();
     // An assembly error is remembered, and needs no tool.
-    let test = || project.json(&["test", "bad.asm", "--profile", "hack16"]).expect_status(1).count("cached");
+    let test = || {
+        project
+            .json(&["test", "bad.asm", "--profile", "hack16"])
+            .expect_status(1)
+            .count("cached")
+    };
     project.write("bad.asm", "D=D*A\n");
     assert_eq!((test(), assemble(&project, 1)), (0, false));
     let index = tree(&project.stored("index"));
     assert!(test() == 1 && tree(&project.stored("index")) == index);
     let limit = (project.stat("bytes") - 20_000).to_string();
-    project.run(&["cache", "gc", "--max-size", &limit]).expect_text("removed 1 entries");
+    project
+        .run(&["cache", "gc", "--max-size", &limit])
+        .expect_text("removed 1 entries");
     project.forget_verdicts();
     assert_eq!((test(), assemble(&project, 1)), (1, false));
 }
@@ -94,12 +131,20 @@ fn other_files_and_a_newer_cache_are_left_alone() {
 fn clean_removes_only_closures_from_a_linked_folder() {
     let project = Project::cold();
     let linked = project.outside.join("linked");
-    for name in ["notes", ".staging/notes", "hack16/notes", "hack16/asm/mine/notes"] {
+    for name in [
+        "notes",
+        ".staging/notes",
+        "hack16/notes",
+        "hack16/asm/mine/notes",
+    ] {
         project.write(linked.join(name), name);
     }
     let theirs = tree(&linked);
     std::os::unix::fs::symlink(&linked, project.path(".build")).unwrap();
-    project.write(ONE, storing(1)).json(&["assemble", "one"]).expect_status(0);
+    project
+        .write(ONE, storing(1))
+        .json(&["assemble", "one"])
+        .expect_status(0);
     assert!(linked.join("hack16/asm/one/one.hack").is_file());
     project.run(&["clean"]).expect_status(0);
     assert!(tree(&linked) == theirs && project.path(".build").is_symlink());

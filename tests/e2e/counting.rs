@@ -34,14 +34,20 @@ fn misbehaving() -> Project {
     let hooked = "$option --c-include misbehave.h\nval misbehave = impure { c: \"misbehave\" } : word -> unit\n\
                   function hack_step() -> unit = { misbehave(A); execute(decode_hack(fetch_hack(PC))) }";
     project.add_model().write("sail/misbehave.h", MISBEHAVE);
-    project.edit("sail/core.sail", "function hack_step() -> unit = execute(decode_hack(fetch_hack(PC)))", hooked);
+    project.edit(
+        "sail/core.sail",
+        "function hack_step() -> unit = execute(decode_hack(fetch_hack(PC)))",
+        hooked,
+    );
     project
 }
 
 #[test]
 fn a_child_that_misbehaves_costs_its_own_test_and_is_never_cached() {
     let project = misbehaving();
-    MISDEEDS.iter().for_each(|(name, value, ..)| _ = project.write(format!("programs/{name}.asm"), storing(*value)));
+    MISDEEDS.iter().for_each(|(name, value, ..)| {
+        _ = project.write(format!("programs/{name}.asm"), storing(*value))
+    });
     project.write(
         "tests/sail/hack16/early.sail",
         "function main() -> unit = { A = 0x03ED; hack_step(); assert(false) }\n",
@@ -50,29 +56,63 @@ fn a_child_that_misbehaves_costs_its_own_test_and_is_never_cached() {
     let mut building = project.start(&["test", "--profile", "hack16"]);
     (0..9).for_each(|_| _ = building.until(|event| event["event"] == "verdict"));
     building.signal(Signal::INT);
-    assert_eq!(building.finish().expect_status(130).verdict("hack16/hang")["verdict"], "skip");
+    assert_eq!(
+        building.finish().expect_status(130).verdict("hack16/hang")["verdict"],
+        "skip"
+    );
 
     for engine in [&[][..], &["--quick"], &["--quick"]] {
-        let report =
-            project.json(&[&["test", "--profile", "hack16", "--timeout", "3"], engine].concat()).expect_status(1);
+        let report = project
+            .json(&[&["test", "--profile", "hack16", "--timeout", "3"], engine].concat())
+            .expect_status(1);
         for (name, _, verdict, said) in MISDEEDS {
             let found = report.verdict(&format!("hack16/{name}"));
-            assert_eq!((&found["verdict"], &found["cached"]), (&verdict.into(), &false.into()), "{found}");
+            assert_eq!(
+                (&found["verdict"], &found["cached"]),
+                (&verdict.into(), &false.into()),
+                "{found}"
+            );
             assert!(found["message"].as_str().unwrap().contains(said), "{found}");
         }
         assert_eq!(report.verdict("hack16/sail/early")["verdict"], "crash");
         assert_eq!((report.count("expected"), report.count("pass")), (10, 2));
     }
-    assert!(project.published().keys().all(|name| name.contains("/one/") || name.contains("/two/")));
+    assert!(
+        project
+            .published()
+            .keys()
+            .all(|name| name.contains("/one/") || name.contains("/two/"))
+    );
 }
 
 #[test]
 fn fail_fast_stops_and_still_adds_up() {
     let project = Project::with_programs();
     project.write("programs/other.asm", storing(3).replace("== 3", "== 4"));
-    let report = project.json(&["test", "--quick", "--profile", "hack16", "--fail-fast", "-j", "1"]).expect_status(1);
-    assert_eq!(report.verdicts(), [("hack16/one", "pass"), ("hack16/other", "fail"), ("hack16/two", "skip")]);
-    assert_eq!(report.count("processes"), 3, "two runs, and one for the cause");
+    let report = project
+        .json(&[
+            "test",
+            "--quick",
+            "--profile",
+            "hack16",
+            "--fail-fast",
+            "-j",
+            "1",
+        ])
+        .expect_status(1);
+    assert_eq!(
+        report.verdicts(),
+        [
+            ("hack16/one", "pass"),
+            ("hack16/other", "fail"),
+            ("hack16/two", "skip")
+        ]
+    );
+    assert_eq!(
+        report.count("processes"),
+        3,
+        "two runs, and one for the cause"
+    );
 }
 
 #[test]
@@ -87,37 +127,81 @@ fn a_toolchain_that_cannot_be_had_loses_every_test() {
 #[test]
 fn nothing_passing_is_not_success() {
     let project = Project::new();
-    project.run(&["test"]).expect_status(1).expect_text("0 passed, 0 failed (0 expected, 0 from cache)");
+    project
+        .run(&["test"])
+        .expect_status(1)
+        .expect_text("0 passed, 0 failed (0 expected, 0 from cache)");
     project.write("idle.tst", "repeat { ticktock; }");
-    project.run(&["test"]).expect_status(1).expect_text("0 passed, 0 failed, 1 skipped (1 expected");
+    project
+        .run(&["test"])
+        .expect_status(1)
+        .expect_text("0 passed, 0 failed, 1 skipped (1 expected");
 }
 
 #[test]
 fn a_program_that_cannot_be_a_test_is_an_error_and_not_left_out() {
     let project = Project::with_programs();
-    project.write("programs/bare.asm", "HALT\n.assert A == 0").write("programs/vacuous.asm", ".description x\nHALT");
-    project.write("../secret.asm", storing(1)).write("programs/deeper/not-a-child.asm", storing(1));
-    for (target, link) in
-        [("../../secret.asm", "out.asm"), ("nowhere", "dangling.asm"), ("nowhere", ".#one.asm"), ("one.asm", "in.asm")]
-    {
+    project
+        .write("programs/bare.asm", "HALT\n.assert A == 0")
+        .write("programs/vacuous.asm", ".description x\nHALT");
+    project
+        .write("../secret.asm", storing(1))
+        .write("programs/deeper/not-a-child.asm", storing(1));
+    for (target, link) in [
+        ("../../secret.asm", "out.asm"),
+        ("nowhere", "dangling.asm"),
+        ("nowhere", ".#one.asm"),
+        ("one.asm", "in.asm"),
+    ] {
         std::os::unix::fs::symlink(target, project.path("programs").join(link)).unwrap();
     }
-    let report = project.json(&["test", "--quick", "--profile", "hack16"]).expect_status(1);
-    assert_eq!((report.count("expected"), report.count("pass"), report.count("error")), (7, 3, 4));
-    report.expect_text("must have a description").expect_text("has no assertion").expect_text("outside the project");
+    let report = project
+        .json(&["test", "--quick", "--profile", "hack16"])
+        .expect_status(1);
+    assert_eq!(
+        (
+            report.count("expected"),
+            report.count("pass"),
+            report.count("error")
+        ),
+        (7, 3, 4)
+    );
+    report
+        .expect_text("must have a description")
+        .expect_text("has no assertion")
+        .expect_text("outside the project");
 }
 
 #[test]
 fn junit_has_a_case_for_every_test() {
     let project = Project::with_programs();
-    project.write("programs/bad.asm", "D=2").write("programs/idle.tst", "repeat { ticktock; }");
+    project
+        .write("programs/bad.asm", "D=2")
+        .write("programs/idle.tst", "repeat { ticktock; }");
     project.edit("programs/two.asm", "== 2", "== 3");
-    project.run(&["test", "--quick", "--profile", "hack16", "--junit", "reports/all.xml"]).expect_status(1);
+    project
+        .run(&[
+            "test",
+            "--quick",
+            "--profile",
+            "hack16",
+            "--junit",
+            "reports/all.xml",
+        ])
+        .expect_status(1);
     let xml = project.read("reports/all.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
-    let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+    let cases = document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"));
     let cases: Vec<_> = cases
-        .map(|case| (case.attribute("name").unwrap(), case.first_element_child().map(|child| child.tag_name().name())))
+        .map(|case| {
+            (
+                case.attribute("name").unwrap(),
+                case.first_element_child()
+                    .map(|child| child.tag_name().name()),
+            )
+        })
         .collect();
     let expected = [
         ("hack16/bad", Some("error")),
@@ -127,21 +211,35 @@ fn junit_has_a_case_for_every_test() {
     ];
     assert_eq!(cases, expected);
     assert_eq!(
-        ["tests", "failures", "errors"].map(|name| document.root_element().attribute(name).unwrap()),
+        ["tests", "failures", "errors"]
+            .map(|name| document.root_element().attribute(name).unwrap()),
         ["4", "1", "1"]
     );
     assert!(xml.contains("programs/two.asm:5:1: error: assertion `R1 == 3` failed"));
-    project.run(&["test", "one", "--quick", "--junit", "programs"]).expect_status(2).expect_text("is a folder");
+    project
+        .run(&["test", "one", "--quick", "--junit", "programs"])
+        .expect_status(2)
+        .expect_text("is a folder");
 }
 
 #[test]
 fn a_sample_repeats_with_its_seed_and_gives_an_interval() {
     let project = Project::new();
     (0..20).for_each(|n| _ = project.write(format!("programs/p{n}.asm"), storing(n)));
-    let sample = |seed| project.json(&["test", "--quick", "--sample", "10", "--seed", seed]).expect_status(0);
+    let sample = |seed| {
+        project
+            .json(&["test", "--quick", "--sample", "10", "--seed", seed])
+            .expect_status(0)
+    };
     let [first, again, other] = ["1", "1", "2"].map(sample);
     assert!(first.verdicts() == again.verdicts() && first.verdicts() != other.verdicts());
-    assert_eq!((first.count("expected"), &first.of("summary")[0]["sample"]["population"]), (10, &40.into()));
+    assert_eq!(
+        (
+            first.count("expected"),
+            &first.of("summary")[0]["sample"]["population"]
+        ),
+        (10, &40.into())
+    );
     let run = project.run(&["test", "--quick", "--sample", "10", "--seed", "1"]);
     run.expect_text(
         "pass rate 100.0% (95% Wilson interval 72.2% to 100.0%)\n10 passed, 0 failed (10 expected, 10 from cache)\n",

@@ -7,8 +7,7 @@ use crate::support::rig::seeded;
 use crate::support::{Peer, Project};
 
 /// It mixes the keyboard into R1, and counts to 20,000 in R2 over and over, with R3 counting the rounds.
-const BUSY: &str =
-    "(L)\n@KBD\nD=M\n@R1\nD=D+M\nM=D+M\n@R2\nMD=M+1\n@20000\nD=D-A\n@L\nD;JNE\n@R2\nM=0\n@R3\nM=M+1\n@L\n0;JMP\n";
+const BUSY: &str = "(L)\n@KBD\nD=M\n@R1\nD=D+M\nM=D+M\n@R2\nMD=M+1\n@20000\nD=D-A\n@L\nD;JNE\n@R2\nM=0\n@R3\nM=M+1\n@L\n0;JMP\n";
 
 fn launch(project: &Project, arguments: Value) -> Peer {
     let mut adapter = Peer::start(project.command(&["dap"]));
@@ -18,7 +17,11 @@ fn launch(project: &Project, arguments: Value) -> Peer {
 }
 
 fn value(adapter: &mut Peer, expression: &str) -> i64 {
-    adapter.request("evaluate", json!({"expression": expression}))["result"].as_str().unwrap().parse().unwrap()
+    adapter.request("evaluate", json!({"expression": expression}))["result"]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 fn step(adapter: &mut Peer) -> u64 {
@@ -30,18 +33,27 @@ fn step(adapter: &mut Peer) -> u64 {
 }
 
 fn break_at(adapter: &mut Peer, project: &Project, breakpoints: Value) -> Value {
-    adapter.request("setBreakpoints", json!({"source": {"path": project.path("p.asm")}, "breakpoints": breakpoints}))
+    adapter.request(
+        "setBreakpoints",
+        json!({"source": {"path": project.path("p.asm")}, "breakpoints": breakpoints}),
+    )
 }
 
 #[test]
 fn after_any_mix_of_steps_the_state_is_a_straight_runs_also_with_a_register_of_the_models_own() {
     let project = Project::new();
     // What it has summed shows in R9 alone.
-    let core = project.add_model().read("sail/core.sail").replace("function hack_step()", "function plain_step()");
+    let core = project
+        .add_model()
+        .read("sail/core.sail")
+        .replace("function hack_step()", "function plain_step()");
     let own = "register sum : word = zero_word\nfunction hack_step() -> unit = { plain_step(); sum = sum + D; RAM[9] = sum }\n";
     project
         .write("sail/core.sail", format!("{core}\n{own}"))
-        .write("p.asm", format!("{BUSY}//! .max_steps 1\n//! .assert D == 0\n"));
+        .write(
+            "p.asm",
+            format!("{BUSY}//! .max_steps 1\n//! .assert D == 0\n"),
+        );
     let mut adapter = launch(&project, json!({"target": "p.asm", "stopOnEntry": true}));
     adapter.stop_after("configurationDone", json!({}));
     let mut random = seeded();
@@ -54,16 +66,27 @@ fn after_any_mix_of_steps_the_state_is_a_straight_runs_also_with_a_register_of_t
             json!([{"line": 16, "condition": condition}, {"line": 16, "condition": "R3 == 45"}]),
         );
         let is_back = random.bool() || value(&mut adapter, "R3") >= 45;
-        adapter.stop_after(if is_back { "reverseContinue" } else { "continue" }, json!({}));
+        adapter.stop_after(
+            if is_back {
+                "reverseContinue"
+            } else {
+                "continue"
+            },
+            json!({}),
+        );
         for _ in 0..random.u8(..8) {
             adapter.stop_after(if random.bool() { "stepBack" } else { "next" }, json!({}));
         }
-        let Some(steps) = Some(step(&mut adapter).to_string()).filter(|steps| steps != "0") else { continue };
+        let Some(steps) = Some(step(&mut adapter).to_string()).filter(|steps| steps != "0") else {
+            continue;
+        };
         let checks: Vec<_> = ["A", "D", "PC", "R1", "R2", "R3", "R9"]
             .map(|name| format!("{name} == {}", value(&mut adapter, name)))
             .into();
         project.write("p.cases", format!(".case => {}\n", checks.join(", ")));
-        project.run(&["test", "p.cases", "--max-steps", &steps]).expect_status(0);
+        project
+            .run(&["test", "p.cases", "--max-steps", &steps])
+            .expect_status(0);
     }
 }
 
@@ -72,18 +95,46 @@ fn a_key_is_pressed_again_at_its_step_and_a_run_can_be_paused() {
     let project = Project::cold();
     project.write("p.asm", BUSY);
     let mut adapter = launch(&project, json!({"target": "p.asm"}));
-    assert_eq!((adapter.stop_after("configurationDone", json!({})), step(&mut adapter)), ("exception".into(), 100_000));
+    assert_eq!(
+        (
+            adapter.stop_after("configurationDone", json!({})),
+            step(&mut adapter)
+        ),
+        ("exception".into(), 100_000)
+    );
     adapter.request("setVariable", json!({"name": "KBD", "value": "65"}));
     break_at(&mut adapter, &project, json!([{"line": 16}]));
     adapter.stop_after("continue", json!({}));
     let mixed = value(&mut adapter, "R1");
-    assert_eq!((adapter.stop_after("reverseContinue", json!({})), value(&mut adapter, "KBD")), ("entry".into(), 0));
+    assert_eq!(
+        (
+            adapter.stop_after("reverseContinue", json!({})),
+            value(&mut adapter, "KBD")
+        ),
+        ("entry".into(), 0)
+    );
     adapter.stop_after("continue", json!({}));
-    assert_eq!((adapter.stop_after("continue", json!({})), value(&mut adapter, "R1")), ("breakpoint".into(), mixed));
+    assert_eq!(
+        (
+            adapter.stop_after("continue", json!({})),
+            value(&mut adapter, "R1")
+        ),
+        ("breakpoint".into(), mixed)
+    );
     assert_ne!(mixed, 0);
 
-    let refused = break_at(&mut adapter, &project, json!([{"line": 2, "condition": "nothing == 1"}, {"line": 99}]));
-    assert!(refused["breakpoints"].as_array().unwrap().iter().all(|each| each["verified"] == false));
+    let refused = break_at(
+        &mut adapter,
+        &project,
+        json!([{"line": 2, "condition": "nothing == 1"}, {"line": 99}]),
+    );
+    assert!(
+        refused["breakpoints"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|each| each["verified"] == false)
+    );
     adapter.request("continue", json!({}));
     assert_eq!(adapter.stop_after("pause", json!({})), "pause");
 }
@@ -91,15 +142,32 @@ fn a_key_is_pressed_again_at_its_step_and_a_run_can_be_paused() {
 #[test]
 fn a_case_stops_at_its_first_wrong_input_and_a_line_of_hack_plus_is_one_step() {
     let project = Project::cold();
-    let program = MULT.replace("@R0\nD=M\n@R2\nM=D+M", "OR R2, R0").replace("@END\n0;JMP", "HALT");
-    project.write("p.asm", program + ".case R0 = 3, R1 in 0..5 => R2 == 3 * old(R1)\n");
+    let program = MULT
+        .replace("@R0\nD=M\n@R2\nM=D+M", "OR R2, R0")
+        .replace("@END\n0;JMP", "HALT");
+    project.write(
+        "p.asm",
+        program + ".case R0 = 3, R1 in 0..5 => R2 == 3 * old(R1)\n",
+    );
     let mut adapter = launch(&project, json!({"target": "p.asm#1"}));
-    assert_eq!((adapter.stop_after("configurationDone", json!({})), step(&mut adapter)), ("exception".into(), 26));
+    assert_eq!(
+        (
+            adapter.stop_after("configurationDone", json!({})),
+            step(&mut adapter)
+        ),
+        ("exception".into(), 26)
+    );
     break_at(&mut adapter, &project, json!([{"line": 10}]));
     adapter.stop_after("reverseContinue", json!({}));
     adapter.stop_after("stepBack", json!({}));
     assert_eq!(step(&mut adapter), 16);
 
     project.write("p.asm", "D=D*A");
-    assert!(adapter.request("launch", json!({"target": "p.asm"})).as_str().unwrap().starts_with("p.asm:1:3"));
+    assert!(
+        adapter
+            .request("launch", json!({"target": "p.asm"}))
+            .as_str()
+            .unwrap()
+            .starts_with("p.asm:1:3")
+    );
 }

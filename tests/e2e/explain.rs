@@ -11,16 +11,24 @@ const EXPLAIN: [&str; 4] = ["explain", "one", "--profile", "hack16"];
 #[test]
 fn explain_names_what_changed_and_builds_nothing() {
     let project = Project::with_one();
-    project.add_model().run(&EXPLAIN).expect_text("no earlier build");
+    project
+        .add_model()
+        .run(&EXPLAIN)
+        .expect_text("no earlier build");
     project.test().expect_status(0);
     let (blobs, published) = (tree(&project.stored("blobs")), project.published());
     for (file, [old, new], stage) in [
         (ONE, ["HALT", "NOP\nHALT"], "assemble"),
-        ("sail/memory.sail", ["Memory access", "Access to memory"], "sail"),
+        (
+            "sail/memory.sail",
+            ["Memory access", "Access to memory"],
+            "sail",
+        ),
         ("sail/hack_memory.h", STORE, "cc"),
     ] {
         let run = project.edit(file, old, new).run(&EXPLAIN);
-        run.expect_status(0).expect_text(&format!("{stage:9} would run: {file} changed\n"));
+        run.expect_status(0)
+            .expect_text(&format!("{stage:9} would run: {file} changed\n"));
         run.expect_text("run       may run");
         project.edit(file, new, old);
     }
@@ -32,32 +40,67 @@ fn explain_names_what_changed_and_builds_nothing() {
     fs::remove_dir_all(project.stored("index")).unwrap();
     assert_eq!(project.run(&EXPLAIN).stdout.matches(" cached\n").count(), 5);
     project.run(&["clean"]).expect_status(0);
-    project.run(&EXPLAIN).expect_text("its result is no longer in the cache");
-    project.write(ONE, ".description Tests nothing\nHALT\n").run(&EXPLAIN).expect_text("has no assertion");
+    project
+        .run(&EXPLAIN)
+        .expect_text("its result is no longer in the cache");
+    project
+        .write(ONE, ".description Tests nothing\nHALT\n")
+        .run(&EXPLAIN)
+        .expect_text("has no assertion");
 }
 
 #[test]
 fn the_graph_marks_what_is_cached_and_the_trace_has_each_process() {
     let project = Project::with_one();
-    project.add_model().json(&[&TEST[..], &["--trace", "trace.json"]].concat()).expect_status(0);
+    project
+        .add_model()
+        .json(&[&TEST[..], &["--trace", "trace.json"]].concat())
+        .expect_status(0);
     let trace: Vec<serde_json::Value> = serde_json::from_str(&project.read("trace.json")).unwrap();
     for phase in ["B", "E"] {
-        assert_eq!(trace.iter().filter(|span| span["name"] == "process" && span["ph"] == phase).count(), 3);
+        assert_eq!(
+            trace
+                .iter()
+                .filter(|span| span["name"] == "process" && span["ph"] == phase)
+                .count(),
+            3
+        );
     }
 
     project.edit("sail/hack_memory.h", STORE[0], STORE[1]);
-    let [dot, mermaid] =
-        ["dot", "mermaid"].map(|form| project.run(&["graph", "--profile", "hack16", "--format", form]).stdout);
-    assert!(dot.starts_with("digraph hackbuild {\n") && dot.ends_with("}\n") && mermaid.starts_with("flowchart LR\n"));
+    let [dot, mermaid] = ["dot", "mermaid"].map(|form| {
+        project
+            .run(&["graph", "--profile", "hack16", "--format", form])
+            .stdout
+    });
+    assert!(
+        dot.starts_with("digraph hackbuild {\n")
+            && dot.ends_with("}\n")
+            && mermaid.starts_with("flowchart LR\n")
+    );
     for (text, arrow) in [(dot, "->"), (mermaid, "-->")] {
         let id = |label| {
-            text.lines().find(|line| line.contains(label)).expect(label).trim().split([' ', '[']).next().unwrap()
+            text.lines()
+                .find(|line| line.contains(label))
+                .expect(label)
+                .trim()
+                .split([' ', '['])
+                .next()
+                .unwrap()
         };
-        let chain =
-            [ONE, "assemble (cached)", "driver (cached)", "sail (cached)", "cc (dirty)", "run (waiting)"].map(id);
+        let chain = [
+            ONE,
+            "assemble (cached)",
+            "driver (cached)",
+            "sail (cached)",
+            "cc (dirty)",
+            "run (waiting)",
+        ]
+        .map(id);
         for pair in chain.windows(2) {
             assert!(
-                text.lines().any(|line| line.trim_matches([' ', ';']) == pair.join(&format!(" {arrow} "))),
+                text.lines()
+                    .any(|line| line.trim_matches([' ', ';']) == pair.join(&format!(" {arrow} "))),
                 "{text}"
             );
         }

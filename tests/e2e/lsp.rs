@@ -17,10 +17,17 @@ impl<'a> Editor<'a> {
         let mut server = Peer::start(project.command(&[&["lsp"], options].concat()));
         let capabilities = json!({"general": {"positionEncodings": [encoding]}});
         let root = format!("file://{}", project.root.display());
-        let answer = server.call("initialize", json!({"rootUri": root, "capabilities": capabilities}));
+        let answer = server.call(
+            "initialize",
+            json!({"rootUri": root, "capabilities": capabilities}),
+        );
         assert_eq!(answer["capabilities"]["positionEncoding"], encoding);
         server.notify("initialized", json!({}));
-        Self { project, server, version: 0 }
+        Self {
+            project,
+            server,
+            version: 0,
+        }
     }
 
     fn uri(&self, name: &str) -> String {
@@ -29,8 +36,10 @@ impl<'a> Editor<'a> {
 
     fn write(&mut self, name: &str, text: &str) {
         self.version += 1;
-        let document = json!({"uri": self.uri(name), "version": self.version, "languageId": "", "text": text});
-        self.server.notify("textDocument/didOpen", json!({"textDocument": document}));
+        let document =
+            json!({"uri": self.uri(name), "version": self.version, "languageId": "", "text": text});
+        self.server
+            .notify("textDocument/didOpen", json!({"textDocument": document}));
     }
 
     fn change(&mut self, name: &str, range: &Value, text: &Value) {
@@ -46,13 +55,23 @@ impl<'a> Editor<'a> {
     fn diagnostic(&mut self, name: &str, words: &str) -> Value {
         let uri = self.uri(name);
         let find = |message: &Value| {
-            let all = message["params"]["diagnostics"].as_array().filter(|_| message["params"]["uri"] == uri)?;
-            all.iter().find(|each| each["message"].as_str().unwrap().contains(words)).cloned()
+            let all = message["params"]["diagnostics"]
+                .as_array()
+                .filter(|_| message["params"]["uri"] == uri)?;
+            all.iter()
+                .find(|each| each["message"].as_str().unwrap().contains(words))
+                .cloned()
         };
         find(&self.server.until(|message| find(message).is_some())).unwrap()
     }
 
-    fn ask(&mut self, method: &str, name: &str, [line, character]: [u32; 2], mut more: Value) -> Value {
+    fn ask(
+        &mut self,
+        method: &str,
+        name: &str,
+        [line, character]: [u32; 2],
+        mut more: Value,
+    ) -> Value {
         more["textDocument"] = json!({"uri": self.uri(name)});
         more["position"] = json!({"line": line, "character": character});
         self.server.call(&format!("textDocument/{method}"), more)
@@ -61,7 +80,12 @@ impl<'a> Editor<'a> {
     /// Once the round has ended.
     fn verdicts(&mut self) -> Vec<String> {
         let tests = self.server.call("hackbuild/tests", json!({}));
-        tests.as_array().unwrap().iter().map(|test| test["verdict"].as_str().unwrap().into()).collect()
+        tests
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|test| test["verdict"].as_str().unwrap().into())
+            .collect()
     }
 }
 
@@ -81,22 +105,44 @@ fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
         [&range(11, 0, 3), &editor.uri("Mult.tst").into(), &2.into()]
     );
     assert!(
-        editor.ask("hover", "Mult.asm", [10, 0], json!({})).to_string().contains("3 at the failure of hack16/Mult.tst")
+        editor
+            .ask("hover", "Mult.asm", [10, 0], json!({}))
+            .to_string()
+            .contains("3 at the failure of hack16/Mult.tst")
     );
 
     editor.change("Mult.asm", &range(11, 1, 1), &"+".into());
     editor.diagnostic("Mult.asm", "`M=M+D`");
-    let actions = editor.ask("codeAction", "Mult.asm", [0, 0], json!({"range": range(11, 0, 0)}));
+    let actions = editor.ask(
+        "codeAction",
+        "Mult.asm",
+        [0, 0],
+        json!({"range": range(11, 0, 0)}),
+    );
     let edit = &actions[0]["edit"]["changes"][editor.uri("Mult.asm")][0];
     editor.change("Mult.asm", &edit["range"], &edit["newText"]);
     assert_eq!(editor.verdicts(), ["pass"]);
-    assert_eq!(editor.ask("inlayHint", "Mult.asm", [0, 0], json!({}))[0]["label"], "✓ Mult.tst, 180 steps");
-    let covered = editor.server.call("hackbuild/coverage", json!({"tests": ["hack16/Mult.tst"]}));
-    assert_eq!(covered[0]["lines"][5], json!({"line": 6, "runs": 10, "ways": [3, 7]}));
+    assert_eq!(
+        editor.ask("inlayHint", "Mult.asm", [0, 0], json!({}))[0]["label"],
+        "✓ Mult.tst, 180 steps"
+    );
+    let covered = editor
+        .server
+        .call("hackbuild/coverage", json!({"tests": ["hack16/Mult.tst"]}));
+    assert_eq!(
+        covered[0]["lines"][5],
+        json!({"line": 6, "runs": 10, "ways": [3, 7]})
+    );
 
     editor.write("hackbuild.toml", "\n[modle]\n");
-    assert_eq!(editor.diagnostic("hackbuild.toml", "unknown field")["range"]["start"]["line"], 1);
-    editor.server.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("hackbuild.toml")}}));
+    assert_eq!(
+        editor.diagnostic("hackbuild.toml", "unknown field")["range"]["start"]["line"],
+        1
+    );
+    editor.server.notify(
+        "textDocument/didClose",
+        json!({"textDocument": {"uri": editor.uri("hackbuild.toml")}}),
+    );
     project.edit("Mult.cmp", "8", "9");
     editor.diagnostic("Mult.asm", "expects 9");
     assert!(!project.path(".build").exists());
@@ -106,7 +152,10 @@ fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
 fn no_diagnostic_is_of_an_older_text_and_a_loop_without_end_holds_up_nothing() {
     let project = Project::cold();
     let mut editor = Editor::open(&project, &[], "utf-16");
-    editor.write("p.asm", ".max_steps 900000000000\n(L)\nGOTO L\nHALT\n.assert R0 == 0\n");
+    editor.write(
+        "p.asm",
+        ".max_steps 900000000000\n(L)\nGOTO L\nHALT\n.assert R0 == 0\n",
+    );
     let program = |version| format!("SET R0, {version}\nHALT\n.assert R0 == 0\n");
     let mut random = crate::support::rig::seeded();
     for version in 2..200 {
@@ -114,9 +163,20 @@ fn no_diagnostic_is_of_an_older_text_and_a_loop_without_end_holds_up_nothing() {
         std::thread::sleep(std::time::Duration::from_micros(random.u64(..12_000)));
     }
     editor.server.until(|message| {
-        let (version, diagnostics) = (&message["params"]["version"], message["params"]["diagnostics"].as_array());
-        let is_current = |each: &Value| each["message"].as_str().unwrap().contains(&format!("R0 is {version}\n"));
-        assert!(diagnostics.into_iter().flatten().all(is_current), "{message}");
+        let (version, diagnostics) = (
+            &message["params"]["version"],
+            message["params"]["diagnostics"].as_array(),
+        );
+        let is_current = |each: &Value| {
+            each["message"]
+                .as_str()
+                .unwrap()
+                .contains(&format!("R0 is {version}\n"))
+        };
+        assert!(
+            diagnostics.into_iter().flatten().all(is_current),
+            "{message}"
+        );
         version == 199 && diagnostics.is_some_and(|all| !all.is_empty())
     });
 }
@@ -127,7 +187,10 @@ fn positions_are_in_the_encoding_that_the_client_asks_for() {
     for (encoding, start) in [("utf-8", 13), ("utf-16", 10), ("utf-32", 9)] {
         let mut editor = Editor::open(&project, &[], encoding);
         editor.write("p.asm", "D=0\r\n/*é😀*/ D=Q\r\n");
-        assert_eq!(editor.diagnostic("p.asm", "`Q`")["range"], range(1, start, start + 1));
+        assert_eq!(
+            editor.diagnostic("p.asm", "`Q`")["range"],
+            range(1, start, start + 1)
+        );
         editor.change("p.asm", &range(1, start, start + 1), &"D*A".into());
         editor.diagnostic("p.asm", "`D*A`");
     }
@@ -138,16 +201,38 @@ fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
     let project = scripted("");
     project.write("Mult.cases", ".case \"sum\" sum = 1 => sum == old(sum)\n");
     let mut editor = Editor::open(&project, &[], "utf-16");
-    editor.write("Mult.asm", "(TOP)\nINC sum // sum\nD=D+M;JGT\n@TOP\n.assert RAM[sum..sum] == 1\n");
-    assert_eq!(editor.ask("definition", "Mult.asm", [3, 0], json!({}))[0]["range"], range(0, 1, 4));
-    assert_eq!(editor.ask("references", "Mult.asm", [1, 5], json!({})).as_array().unwrap().len(), 6);
+    editor.write(
+        "Mult.asm",
+        "(TOP)\nINC sum // sum\nD=D+M;JGT\n@TOP\n.assert RAM[sum..sum] == 1\n",
+    );
+    assert_eq!(
+        editor.ask("definition", "Mult.asm", [3, 0], json!({}))[0]["range"],
+        range(0, 1, 4)
+    );
+    assert_eq!(
+        editor
+            .ask("references", "Mult.asm", [1, 5], json!({}))
+            .as_array()
+            .unwrap()
+            .len(),
+        6
+    );
     let changes = &editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": "total"}))["changes"];
-    assert_eq!(changes[editor.uri("Mult.cases")][0], json!({"range": range(0, 12, 15), "newText": "total"}));
+    assert_eq!(
+        changes[editor.uri("Mult.cases")][0],
+        json!({"range": range(0, 12, 15), "newText": "total"})
+    );
     for taken in ["TOP", "R0", "D", "M", "1x"] {
-        assert!(editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": taken}))["message"].is_string());
+        assert!(
+            editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": taken}))["message"]
+                .is_string()
+        );
     }
     let outline = editor.ask("documentSymbol", "Mult.asm", [0, 0], json!({}));
-    assert_eq!([&outline[0]["name"], &outline[1]["detail"]], ["TOP", "RAM[16]"]);
+    assert_eq!(
+        [&outline[0]["name"], &outline[1]["detail"]],
+        ["TOP", "RAM[16]"]
+    );
     for (method, place, said) in [
         ("hover", [1, 1], "ROM[1]  1111110111001000  M=M+1"),
         ("hover", [2, 1], "dest     010       D"),
@@ -160,30 +245,58 @@ fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
     }
     editor.write("Mult.asm", "@sum\nM=1\nMOV R1 sum\n");
     let refused = editor.ask("rename", "Mult.asm", [0, 2], json!({"newName": "total"}));
-    assert!(refused["message"].as_str().unwrap().starts_with("mend line 3 first"), "{refused}");
+    assert!(
+        refused["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("mend line 3 first"),
+        "{refused}"
+    );
     editor.write("Mult.tst", "load mult.hack, compare-to Mult.cmp;");
-    assert_eq!(editor.ask("definition", "Mult.tst", [0, 6], json!({}))[0]["uri"], editor.uri("Mult.asm"));
-    assert_eq!(editor.ask("documentLink", "Mult.tst", [0, 0], json!({}))[1]["target"], editor.uri("Mult.cmp"));
+    assert_eq!(
+        editor.ask("definition", "Mult.tst", [0, 6], json!({}))[0]["uri"],
+        editor.uri("Mult.asm")
+    );
+    assert_eq!(
+        editor.ask("documentLink", "Mult.tst", [0, 0], json!({}))[1]["target"],
+        editor.uri("Mult.cmp")
+    );
 }
 
 #[test]
 fn the_projects_own_code_runs_only_if_it_is_trusted() {
     let project = Project::new();
-    let frontend = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = ['echo', 'HALT']\n";
-    project.write("hackbuild.toml", frontend).write("x/X.vm", "").write("x/X.cases", ".case => D == 0\n");
+    let frontend =
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = ['echo', 'HALT']\n";
+    project
+        .write("hackbuild.toml", frontend)
+        .write("x/X.vm", "")
+        .write("x/X.cases", ".case => D == 0\n");
     project
         .write("tests/sail/hack16/t.sail", "function main() -> unit = ()\n")
         .write("p.asm", "D=0\n(E)\n@E\n0;JMP\n//! .assert D == 0");
-    assert_eq!(Editor::open(&project, &[], "utf-8").verdicts(), ["pass", "skip", "skip"]);
-    assert_eq!(Editor::open(&project, &["--trusted"], "utf-8").verdicts(), ["pass"; 3]);
-    assert_eq!(Editor::open(project.add_edited_model(), &[], "utf-8").verdicts(), ["skip"; 3]);
+    assert_eq!(
+        Editor::open(&project, &[], "utf-8").verdicts(),
+        ["pass", "skip", "skip"]
+    );
+    assert_eq!(
+        Editor::open(&project, &["--trusted"], "utf-8").verdicts(),
+        ["pass"; 3]
+    );
+    assert_eq!(
+        Editor::open(project.add_edited_model(), &[], "utf-8").verdicts(),
+        ["skip"; 3]
+    );
     assert!(project.published().is_empty());
 }
 
 #[test]
 fn a_change_beside_a_tool_outside_the_project_gives_new_verdicts() {
     let project = Project::new();
-    project.write("../tools/code", "D=0\nHALT\n").write("x/X.vm", "").write("x/X.cases", ".case => D == 0\n");
+    project
+        .write("../tools/code", "D=0\nHALT\n")
+        .write("x/X.vm", "")
+        .write("x/X.cases", ".case => D == 0\n");
     let tool = project.script("tools/translate", "cat \"${0%/*}/code\"");
     project.write(
         "hackbuild.toml",

@@ -23,7 +23,10 @@ hackbuild() {
 fn blocks(page: &str) -> Vec<(&str, &str, &str)> {
     let pieces: Vec<_> = page.split("\n```").collect();
     let marked = pieces.windows(2).step_by(2).map(|pair| {
-        let mark = pair[0].lines().last().and_then(|line| line.strip_prefix("<!-- ")?.strip_suffix(" -->"));
+        let mark = pair[0]
+            .lines()
+            .last()
+            .and_then(|line| line.strip_prefix("<!-- ")?.strip_suffix(" -->"));
         let (language, text) = pair[1].split_once('\n').unwrap();
         (mark.unwrap_or_default(), language, text)
     });
@@ -60,30 +63,50 @@ fn follow(name: &str, page: &str) -> usize {
     let (mut script, mut expected, mut count) = (PRELUDE.to_owned(), Vec::new(), 0);
     for (mark, language, text) in blocks(page) {
         if let Some(path) = mark.strip_prefix("file: ") {
-            script += &format!("mkdir -p \"$(dirname {path})\"\nprintf '%s\\n' {} > {path}\n", quoted(text));
+            script += &format!(
+                "mkdir -p \"$(dirname {path})\"\nprintf '%s\\n' {} > {path}\n",
+                quoted(text)
+            );
         } else if mark == "output" {
             expected.push((count, text));
         } else if language == "diff" {
             script += &applying(text);
         } else if language == "sh" && !mark.starts_with("not run: ") {
             count += 1;
-            let commands =
-                if mark == "fails" { format!("if {text}; then exit 9; else [ $? = 1 ]; fi") } else { text.into() };
+            let commands = if mark == "fails" {
+                format!("if {text}; then exit 9; else [ $? = 1 ]; fi")
+            } else {
+                text.into()
+            };
             script += &format!("{{\n{commands}\n}} > \"$OUT.{count}\" 2>&1\n");
         }
     }
     let project = Project::new();
     project.run(&["init"]).expect_status(0);
     let mut shell = project.command_of("bash");
-    shell.args(["-c", &script]).env("BINARY", env!("CARGO_BIN_EXE_hackbuild")).env("OUT", project.outside.join("out"));
+    shell
+        .args(["-c", &script])
+        .env("BINARY", env!("CARGO_BIN_EXE_hackbuild"))
+        .env("OUT", project.outside.join("out"));
     let run = Run::of(shell);
-    let printed = |block: usize| fs::read_to_string(project.outside.join(format!("out.{block}"))).unwrap_or_default();
-    assert_eq!(run.status, 0, "{name}:\n{}{}", (1..=count).map(printed).collect::<String>(), run.stderr);
+    let printed = |block: usize| {
+        fs::read_to_string(project.outside.join(format!("out.{block}"))).unwrap_or_default()
+    };
+    assert_eq!(
+        run.status,
+        0,
+        "{name}:\n{}{}",
+        (1..=count).map(printed).collect::<String>(),
+        run.stderr
+    );
     for (block, text) in expected {
         let printed = printed(block);
         let mut rest = printed.lines();
         for line in text.lines().filter(|&line| line != "…") {
-            assert!(rest.any(|found| found == line), "{name}: no `{line}` in:\n{printed}");
+            assert!(
+                rest.any(|found| found == line),
+                "{name}: no `{line}` in:\n{printed}"
+            );
         }
     }
     count
@@ -91,16 +114,26 @@ fn follow(name: &str, page: &str) -> usize {
 
 #[test]
 fn the_commands_in_the_manual_work() {
-    let docs = fs::read_dir(repository("docs")).unwrap().map(|page| page.unwrap().path());
-    let pages =
-        docs.chain(["README.md", "CONTRIBUTING.md"].map(repository)).filter(|page| page.extension().unwrap() == "md");
+    let docs = fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|page| page.unwrap().path());
+    let pages = docs
+        .chain(["README.md", "CONTRIBUTING.md"].map(repository))
+        .filter(|page| page.extension().unwrap() == "md");
     let mut blocks = 0;
     for page in pages {
         let text = fs::read_to_string(&page).unwrap();
         blocks += follow(&page.display().to_string(), &text);
-        let links = text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
+        let links = text
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap());
         for link in links.filter(|link| !link.is_empty() && !link.starts_with("http")) {
-            assert!(page.with_file_name(link).exists(), "{}: {link}", page.display());
+            assert!(
+                page.with_file_name(link).exists(),
+                "{}: {link}",
+                page.display()
+            );
         }
     }
     assert!(blocks >= 18, "{blocks}");

@@ -27,14 +27,25 @@ fn with<'a>(arguments: &[&'a str], file: &'a str) -> Vec<&'a str> {
 #[test]
 fn a_file_of_another_kind_is_never_replaced_whatever_its_name() {
     let project = project();
-    let files = ["VMTranslator.py", "notes", "report.xml", "trace.json", "lcov.info", "screen.png", "one.hack"];
+    let files = [
+        "VMTranslator.py",
+        "notes",
+        "report.xml",
+        "trace.json",
+        "lcov.info",
+        "screen.png",
+        "one.hack",
+    ];
     for file in files {
         project.write(file, "print('my work')\n");
     }
     let before = tree(&project.root);
     for arguments in OPTIONS {
         for file in files {
-            project.run(&with(arguments, file)).expect_status(2).expect_text("would be lost");
+            project
+                .run(&with(arguments, file))
+                .expect_status(2)
+                .expect_text("would be lost");
         }
     }
     assert!(tree(&project.root) == before);
@@ -47,7 +58,9 @@ fn each_option_replaces_its_own_kind_of_file_and_no_other_options() {
         let file = format!("new/folder/{index}");
         project.run(&with(arguments, &file)).expect_status(0);
         for (other_index, other) in OPTIONS.iter().enumerate() {
-            project.run(&with(other, &file)).expect_status(if other_index == index { 0 } else { 2 });
+            project
+                .run(&with(other, &file))
+                .expect_status(if other_index == index { 0 } else { 2 });
         }
     }
     assert_eq!(tree(&project.path("new")).len(), OPTIONS.len());
@@ -61,22 +74,34 @@ fn two_options_cannot_name_one_file() {
         let run = project.run(&["test", "--quick", "--junit", "out", "--coverage", second]);
         run.expect_status(2).expect_text("give each its own file");
     }
-    project.run(&["test", "--quick", "--trace", "out", "--junit", "out"]).expect_status(2);
+    project
+        .run(&["test", "--quick", "--trace", "out", "--junit", "out"])
+        .expect_status(2);
     assert!(!project.path("out").exists());
 }
 
 #[test]
 fn a_file_that_the_command_reads_is_kept_even_if_it_is_of_the_same_kind() {
     let project = project();
-    project.run(&["assemble", "one", "-o", "one.hack"]).expect_status(0);
-    project.run(&["test", "--quick", "--trace", "tool/data.json"]).expect_status(0);
-    project.write("hackbuild.toml", "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool']\nrun = ['true']\n");
+    project
+        .run(&["assemble", "one", "-o", "one.hack"])
+        .expect_status(0);
+    project
+        .run(&["test", "--quick", "--trace", "tool/data.json"])
+        .expect_status(0);
+    project.write(
+        "hackbuild.toml",
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['tool']\nrun = ['true']\n",
+    );
     let before = tree(&project.root);
     project
         .run(&["assemble", "one.hack", "--plain", "-o", "one.hack"])
         .expect_status(2)
         .expect_text("this command reads");
-    project.run(&["test", "--quick", "--trace", "tool/data.json"]).expect_status(2).expect_text("this command reads");
+    project
+        .run(&["test", "--quick", "--trace", "tool/data.json"])
+        .expect_status(2)
+        .expect_text("this command reads");
     assert!(tree(&project.root) == before);
 }
 
@@ -86,16 +111,36 @@ fn a_replaced_file_keeps_its_permissions_and_a_link_to_it_stays_a_link() {
     project.write("private.info", "");
     fs::set_permissions(project.path("private.info"), Permissions::from_mode(0o600)).unwrap();
     symlink("private.info", project.path("link")).unwrap();
-    project.run(&["test", "--quick", "--coverage", "link"]).expect_status(0);
-    assert!(project.path("link").is_symlink() && project.read("private.info").contains("end_of_record"));
-    assert_eq!(project.path("private.info").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    project
+        .run(&["test", "--quick", "--coverage", "link"])
+        .expect_status(0);
+    assert!(
+        project.path("link").is_symlink() && project.read("private.info").contains("end_of_record")
+    );
+    assert_eq!(
+        project
+            .path("private.info")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
 }
 
 #[test]
 fn a_device_is_written_to_and_not_replaced() {
     let project = project();
     project
-        .run(&["test", "--quick", "--coverage", "/dev/stdout", "--trace", "/dev/null"])
+        .run(&[
+            "test",
+            "--quick",
+            "--coverage",
+            "/dev/stdout",
+            "--trace",
+            "/dev/null",
+        ])
         .expect_status(0)
         .expect_text("end_of_record");
 }
@@ -103,8 +148,17 @@ fn a_device_is_written_to_and_not_replaced() {
 #[test]
 fn an_interrupted_or_killed_run_leaves_the_old_reports() {
     let project = project();
-    let reports = ["--coverage", "reports/lcov", "--junit", "reports/junit", "--trace", "reports/trace"];
-    project.run(&[&["test", "--quick"], &reports[..]].concat()).expect_status(0);
+    let reports = [
+        "--coverage",
+        "reports/lcov",
+        "--junit",
+        "reports/junit",
+        "--trace",
+        "reports/trace",
+    ];
+    project
+        .run(&[&["test", "--quick"], &reports[..]].concat())
+        .expect_status(0);
     let before = tree(&project.path("reports"));
     project.write(
         "programs/one.asm",
@@ -128,8 +182,14 @@ fn an_interrupted_or_killed_run_leaves_the_old_reports() {
 #[test]
 fn init_adds_to_a_configuration_that_was_saved_as_utf16_without_damaging_it() {
     let project = Project::cold();
-    let utf16: Vec<u8> = "\u{feff}# My course.\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    project.write("hackbuild.toml", utf16).run(&["init", "--shift"]).expect_status(0);
+    let utf16: Vec<u8> = "\u{feff}# My course.\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    project
+        .write("hackbuild.toml", utf16)
+        .run(&["init", "--shift"])
+        .expect_status(0);
     assert!(project.read("hackbuild.toml").starts_with("# My course.\n"));
     project.run(&["list"]).expect_status(0);
 }

@@ -13,53 +13,85 @@ fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
         "POST {path} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
         body.len()
     );
-    stream.write_all(request.as_bytes()).and_then(|()| stream.read_to_string(&mut answer)).unwrap();
+    stream
+        .write_all(request.as_bytes())
+        .and_then(|()| stream.read_to_string(&mut answer))
+        .unwrap();
     answer
 }
 
 #[test]
 fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page() {
     let project = Project::cold();
-    let frontend =
-        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['made']\noutput = 'stdout'\nrun = ['cat', 'made']\n";
-    project.write("hackbuild.toml", frontend).write("Game/Main.vm", "").write("made", "MOV SCREEN, KBD\nGOTO 0\n");
+    let frontend = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['made']\noutput = 'stdout'\nrun = ['cat', 'made']\n";
+    project
+        .write("hackbuild.toml", frontend)
+        .write("Game/Main.vm", "")
+        .write("made", "MOV SCREEN, KBD\nGOTO 0\n");
     let mut player = project.start(&["play", "Game"]);
-    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let url = player.until(|event| event["event"] == "listening")["url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
     assert!(host.starts_with("127.0.0.1:"));
     let own = format!("Host: {host}\r\nOrigin: http://{host}");
-    let frame =
-        |wish: &str| post(host, "/frame", &own, wish).split_once("\r\n\r\n").unwrap().1.parse::<Value>().unwrap();
+    let frame = |wish: &str| {
+        post(host, "/frame", &own, wish)
+            .split_once("\r\n\r\n")
+            .unwrap()
+            .1
+            .parse::<Value>()
+            .unwrap()
+    };
 
     assert_eq!(frame(r#"{"key": 65, "steps": 4}"#)["screen"][0], 65);
     let back = frame(r#"{"steps": -1}"#);
-    assert_eq!([&back["screen"][0], &back["step"], &back["line"]], [0, 3, 1]);
-    for foreign in
-        ["Host: other.example".into(), format!("Host: {host}\r\nOrigin: http://other.example"), "A: b".into()]
-    {
+    assert_eq!(
+        [&back["screen"][0], &back["step"], &back["line"]],
+        [0, 3, 1]
+    );
+    for foreign in [
+        "Host: other.example".into(),
+        format!("Host: {host}\r\nOrigin: http://other.example"),
+        "A: b".into(),
+    ] {
         assert!(post(host, "/frame", &foreign, "{}").starts_with("HTTP/1.1 403"));
     }
 
     project.write("made", "D=D*A\n");
     post(host, "/change", &own, "1");
-    assert!(frame("{}")["error"].as_str().unwrap().contains("cannot multiply"));
+    assert!(
+        frame("{}")["error"]
+            .as_str()
+            .unwrap()
+            .contains("cannot multiply")
+    );
     project.write("made", "SET SCREEN, 7\nHALT\n");
     post(host, "/change", &own, "2");
     let last = frame(r#"{"steps": 100}"#);
-    assert_eq!((&last["screen"][0], &last["ended"], &last["error"]), (&7.into(), &true.into(), &Value::Null));
+    assert_eq!(
+        (&last["screen"][0], &last["ended"], &last["error"]),
+        (&7.into(), &true.into(), &Value::Null)
+    );
 }
 
 #[test]
 fn it_reloads_when_a_tool_outside_the_project_changes() {
     let project = Project::cold();
-    project.write("../tools/code", "SET SCREEN, 1\nHALT\n").write("Game/Main.vm", "");
+    project
+        .write("../tools/code", "SET SCREEN, 1\nHALT\n")
+        .write("Game/Main.vm", "");
     let tool = project.script("tools/translate", "cat \"${0%/*}/code\"");
     project.write(
         "hackbuild.toml",
         format!("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\noutput = 'stdout'\nrun = [{tool:?}]"),
     );
     let mut player = project.start(&["play", "Game"]);
-    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let url = player.until(|event| event["event"] == "listening")["url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
     let own = format!("Host: {host}\r\nOrigin: http://{host}");
     project.write("../tools/code", "SET SCREEN, 7\nHALT\n");
@@ -71,9 +103,19 @@ fn it_reloads_when_a_tool_outside_the_project_changes() {
 #[test]
 fn it_takes_a_profile_that_the_program_runs_on() {
     let project = Project::cold();
-    let mut player = project.write("Wide.asm", ".profile hack32\n@100000\nHALT\n").start(&["play", "Wide.asm"]);
-    let url = player.until(|event| event["event"] == "listening")["url"].as_str().unwrap().to_owned();
+    let mut player = project
+        .write("Wide.asm", ".profile hack32\n@100000\nHALT\n")
+        .start(&["play", "Wide.asm"]);
+    let url = player.until(|event| event["event"] == "listening")["url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
-    let answer = post(host, "/frame", &format!("Host: {host}\r\nOrigin: http://{host}"), r#"{"steps": 1}"#);
+    let answer = post(
+        host,
+        "/frame",
+        &format!("Host: {host}\r\nOrigin: http://{host}"),
+        r#"{"steps": 1}"#,
+    );
     assert!(answer.contains(r#""a":100000"#), "{answer}");
 }

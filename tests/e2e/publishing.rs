@@ -30,7 +30,11 @@ fn fifo(path: &Path) {
 
 #[test]
 fn no_link_on_the_way_to_a_closure_is_followed() {
-    for name in [".build/hack16", ".build/hack16/asm", ".build/hack16/asm/one"] {
+    for name in [
+        ".build/hack16",
+        ".build/hack16/asm",
+        ".build/hack16/asm/one",
+    ] {
         let project = project();
         project.run(&ASSEMBLE).expect_status(0);
         // What is behind the link looks like hackbuild's own, so only the link can protect it.
@@ -41,10 +45,16 @@ fn no_link_on_the_way_to_a_closure_is_followed() {
 
         for value in [1, 2] {
             project.write(ONE, storing(value));
-            project.run(&ASSEMBLE).expect_status(3).expect_text(&format!("/{name}` is a link"));
+            project
+                .run(&ASSEMBLE)
+                .expect_status(3)
+                .expect_text(&format!("/{name}` is a link"));
         }
         project.run(&["clean"]).expect_status(0);
-        assert!(tree(&theirs) == before && project.path(name).is_symlink(), "{name}");
+        assert!(
+            tree(&theirs) == before && project.path(name).is_symlink(),
+            "{name}"
+        );
     }
 }
 
@@ -55,7 +65,10 @@ fn a_remembered_test_is_not_confirmed_through_a_link() {
     let theirs = project.outside.join("theirs");
     fs::rename(project.path(".build/hack16/asm"), &theirs).unwrap();
     link(&theirs, &project.path(".build/hack16/asm"));
-    project.test().expect_status(3).expect_text("hack16/asm` is a link");
+    project
+        .test()
+        .expect_status(3)
+        .expect_text("hack16/asm` is a link");
 
     fs::remove_file(project.path(".build/hack16/asm")).unwrap();
     assert_eq!(project.test().expect_status(0).count("processes"), 0);
@@ -65,26 +78,39 @@ fn a_remembered_test_is_not_confirmed_through_a_link() {
 #[test]
 fn a_folder_of_the_users_is_neither_replaced_nor_cleaned() {
     let project = project();
-    project.write(".build/hack16/asm/one/all.csv", "grades").write(".build/hack16/asm/one/one.hack", "0000\n");
+    project
+        .write(".build/hack16/asm/one/all.csv", "grades")
+        .write(".build/hack16/asm/one/one.hack", "0000\n");
     let before = tree(&project.path(".build/hack16"));
-    project.run(&ASSEMBLE).expect_status(3).expect_text("asm/one` holds files that hackbuild did not write");
+    project
+        .run(&ASSEMBLE)
+        .expect_status(3)
+        .expect_text("asm/one` holds files that hackbuild did not write");
     project.run(&["clean"]).expect_status(0);
     assert!(tree(&project.path(".build/hack16")) == before);
 }
 
 #[test]
 fn a_lock_that_is_a_link_or_a_fifo_is_an_error() {
-    for lock in ["project/.build/.hackbuild.lock", "cache/hackbuild-v1/index.lock"] {
+    for lock in [
+        "project/.build/.hackbuild.lock",
+        "cache/hackbuild-v1/index.lock",
+    ] {
         let project = project();
         let (lock, target) = (project.outside.join(lock), project.outside.join("target"));
         let name = lock.file_name().unwrap().display();
         link(&target, &lock);
-        project.run(&ASSEMBLE).expect_text(&format!("{name}` is a link"));
+        project
+            .run(&ASSEMBLE)
+            .expect_text(&format!("{name}` is a link"));
         assert!(!target.exists());
 
         fs::remove_file(&lock).unwrap();
         fifo(&lock);
-        project.write(ONE, storing(2)).run(&ASSEMBLE).expect_text(&format!("{name}` is a special file"));
+        project
+            .write(ONE, storing(2))
+            .run(&ASSEMBLE)
+            .expect_text(&format!("{name}` is a special file"));
     }
 }
 
@@ -92,11 +118,16 @@ fn a_lock_that_is_a_link_or_a_fifo_is_an_error() {
 fn recovery_takes_nothing_from_behind_a_link() {
     let project = project();
     let theirs = project.outside.join("theirs");
-    project.write(theirs.join("place"), "hack16/asm/taken").write(theirs.join("old/all.csv"), "grades");
+    project
+        .write(theirs.join("place"), "hack16/asm/taken")
+        .write(theirs.join("old/all.csv"), "grades");
     let before = tree(&theirs);
     link(&theirs, &project.path(".build/.hackbuild.staging"));
     for command in [&ASSEMBLE[..], &["clean"]] {
-        project.run(command).expect_status(3).expect_text(".hackbuild.staging` is a link");
+        project
+            .run(command)
+            .expect_status(3)
+            .expect_text(".hackbuild.staging` is a link");
         assert!(tree(&theirs) == before);
     }
 }
@@ -104,17 +135,33 @@ fn recovery_takes_nothing_from_behind_a_link() {
 #[test]
 fn clean_removes_only_what_hackbuild_wrote() {
     let project = Project::with_one();
-    project.write("other.asm", storing(1)).write("T.cmp", "|RAM[1]|\n|0|\n");
-    project.write("T.tst", "load other.asm, compare-to T.cmp, output-list RAM[1]%D1.6.1; output;");
-    project.run(&["test", "--profile", "hack16", ONE, "other.asm", "T.tst"]).expect_status(0);
+    project
+        .write("other.asm", storing(1))
+        .write("T.cmp", "|RAM[1]|\n|0|\n");
+    project.write(
+        "T.tst",
+        "load other.asm, compare-to T.cmp, output-list RAM[1]%D1.6.1; output;",
+    );
+    project
+        .run(&["test", "--profile", "hack16", ONE, "other.asm", "T.tst"])
+        .expect_status(0);
     assert_eq!(project.path(".build/hack16").read_dir().unwrap().count(), 3);
 
-    let theirs = [".gitkeep", "hack16/asm/one/mine.h", "hack16/file/mine/mine.c", "hack16/notes", "site/index.html"];
+    let theirs = [
+        ".gitkeep",
+        "hack16/asm/one/mine.h",
+        "hack16/file/mine/mine.c",
+        "hack16/notes",
+        "site/index.html",
+    ];
     for name in theirs {
         project.write(Path::new(".build").join(name), name);
     }
     project.run(&["clean"]).expect_status(0);
-    assert_eq!(tree(&project.path(".build")).keys().collect::<Vec<_>>(), theirs);
+    assert_eq!(
+        tree(&project.path(".build")).keys().collect::<Vec<_>>(),
+        theirs
+    );
 }
 
 #[test]
@@ -123,7 +170,11 @@ fn a_lock_that_is_never_let_go_is_named() {
     project.write(".build/.hackbuild.lock", "");
     let held = fs::File::open(project.path(".build/.hackbuild.lock")).unwrap();
     held.lock().unwrap();
-    project.run(&ASSEMBLE).expect_status(3).expect_text("another hackbuild holds").expect_text(".hackbuild.lock");
+    project
+        .run(&ASSEMBLE)
+        .expect_status(3)
+        .expect_text("another hackbuild holds")
+        .expect_text(".hackbuild.lock");
     held.unlock().unwrap();
     project.run(&ASSEMBLE).expect_status(0);
 }
@@ -132,10 +183,16 @@ fn a_lock_that_is_never_let_go_is_named() {
 fn what_the_user_adds_to_a_closure_stays() {
     let project = project();
     project.run(&ASSEMBLE).expect_status(0);
-    let theirs = [".build/hack16/asm/one/notes.txt", ".build/hack16/asm/one/sub/more"];
+    let theirs = [
+        ".build/hack16/asm/one/notes.txt",
+        ".build/hack16/asm/one/sub/more",
+    ];
     theirs.iter().for_each(|name| _ = project.write(name, name));
     for value in [1, 2] {
-        project.write(ONE, storing(value)).run(&ASSEMBLE).expect_status(0);
+        project
+            .write(ONE, storing(value))
+            .run(&ASSEMBLE)
+            .expect_status(0);
         assert_eq!(theirs.map(|name| project.read(name)), theirs);
     }
 }
@@ -147,8 +204,16 @@ fn no_option_writes_over_a_source() {
     link(Path::new(ONE), &project.path("link.xml"));
     let before = tree(&project.root);
     for file in [ONE, "Mult.TST", "link.xml", "hackbuild.toml"] {
-        for [command, option] in [["test", "--trace"], ["test", "--junit"], ["run", "--screen"], ["assemble", "-o"]] {
-            project.run(&[command, "one", option, file]).expect_status(2).expect_text("would be lost");
+        for [command, option] in [
+            ["test", "--trace"],
+            ["test", "--junit"],
+            ["run", "--screen"],
+            ["assemble", "-o"],
+        ] {
+            project
+                .run(&[command, "one", option, file])
+                .expect_status(2)
+                .expect_text("would be lost");
         }
     }
     assert!(tree(&project.root) == before);

@@ -9,7 +9,10 @@ use crate::support::rig::{ONE, TEST};
 use crate::support::{Project, copy_tree, repository, storing, tree};
 
 fn schema(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(repository(&format!("cache-schema/{name}.schema.json"))).unwrap()).unwrap()
+    serde_json::from_slice(
+        &fs::read(repository(&format!("cache-schema/{name}.schema.json"))).unwrap(),
+    )
+    .unwrap()
 }
 
 /// Readers must allow for new fields, but the schema must name all that this version writes.
@@ -34,15 +37,31 @@ fn read_whole(project: &Project) -> Vec<String> {
         assert_eq!(blake3::hash(&bytes).to_hex().as_str(), hex);
         bytes
     };
-    let index = sled::Config::new().segment_size(1 << 16).path(project.stored("index")).open().unwrap();
+    let index = sled::Config::new()
+        .segment_size(1 << 16)
+        .path(project.stored("index"))
+        .open()
+        .unwrap();
     let mut stages = Vec::new();
     for (name, entry) in index.scan_prefix("e").map(Result::unwrap) {
         let description = blob(&blake3::Hash::from_slice(&name[1..]).unwrap().to_hex());
-        let [entry, description] = [&entry[..], &description].map(|json| serde_json::from_slice(json).unwrap());
+        let [entry, description] =
+            [&entry[..], &description].map(|json| serde_json::from_slice(json).unwrap());
         check(&schema("entry"), &entry);
         check(&schema("description"), &description);
-        entry["outputs"].as_object().unwrap().values().for_each(|digest| _ = blob(digest.as_str().unwrap()));
-        assert_eq!(index.get([b"u", &name[1..]].concat()).unwrap().unwrap().len(), 8);
+        entry["outputs"]
+            .as_object()
+            .unwrap()
+            .values()
+            .for_each(|digest| _ = blob(digest.as_str().unwrap()));
+        assert_eq!(
+            index
+                .get([b"u", &name[1..]].concat())
+                .unwrap()
+                .unwrap()
+                .len(),
+            8
+        );
         stages.push(description["stage"].as_str().unwrap().to_owned());
     }
     stages.sort();
@@ -57,19 +76,32 @@ fn stored_records_fit_their_schemas() {
     project.json(&["cache", "gc"]).expect_status(0);
     let (entries, stages) = (project.stat("entries"), read_whole(&project));
     assert_eq!(stages.len() as u64, entries);
-    assert!(["assemble", "driver", "sail", "cc", "run"].iter().all(|&stage| stages.contains(&stage.into())));
+    assert!(
+        ["assemble", "driver", "sail", "cc", "run"]
+            .iter()
+            .all(|&stage| stages.contains(&stage.into()))
+    );
 }
 
 #[test]
 fn a_verdict_cache_is_laid_out_as_the_readme_says() {
     type Digest = [u8; 32];
     type Record<T> = (Digest, Vec<(String, Digest)>, T);
-    type Batch = (Vec<(Digest, (i32, Vec<(String, Digest)>))>, Vec<(Digest, u64)>, u64);
-    type File<'a> = (Vec<(&'a str, Digest)>, Vec<(&'a str, Option<u64>, &'a [u8])>);
+    type Batch = (
+        Vec<(Digest, (i32, Vec<(String, Digest)>))>,
+        Vec<(Digest, u64)>,
+        u64,
+    );
+    type File<'a> = (
+        Vec<(&'a str, Digest)>,
+        Vec<(&'a str, Option<u64>, &'a [u8])>,
+    );
 
     let project = Project::with_one();
     project.test().expect_status(0);
-    project.json(&["test", "--quick", "--profile", "hack32"]).expect_status(0);
+    project
+        .json(&["test", "--quick", "--profile", "hack32"])
+        .expect_status(0);
     let name = blake3::hash(project.root.as_os_str().as_encoded_bytes()).to_hex();
     let bytes = fs::read(project.stored("ledgers").join(name.as_str())).unwrap();
     assert_eq!(blake3::hash(&bytes[32..]).as_bytes(), &bytes[..32]);
@@ -78,19 +110,31 @@ fn a_verdict_cache_is_laid_out_as_the_readme_says() {
     let record = |name: &str| *records.iter().find(|record| record.0 == name).expect(name);
     let is_stored = |digest: &Digest| {
         let hex = blake3::Hash::from(*digest).to_hex();
-        project.stored("blobs").join(&hex[..2]).join(hex.as_str()).is_file()
+        project
+            .stored("blobs")
+            .join(&hex[..2])
+            .join(hex.as_str())
+            .is_file()
     };
 
     assert!(record("Driver hack16/one").1.is_some() && record("Runner hack32/one").1.is_none());
     let (_, nodes, ()): Record<()> = postcard::from_bytes(record("Runner hack32/one").2).unwrap();
-    assert_eq!(Vec::from_iter(nodes.iter().map(|(stage, _)| stage)), ["assemble", "runner"]);
-    let (.., outputs): Record<Vec<(String, Digest)>> = postcard::from_bytes(record("(hack16 model) memo").2).unwrap();
+    assert_eq!(
+        Vec::from_iter(nodes.iter().map(|(stage, _)| stage)),
+        ["assemble", "runner"]
+    );
+    let (.., outputs): Record<Vec<(String, Digest)>> =
+        postcard::from_bytes(record("(hack16 model) memo").2).unwrap();
     assert!(!outputs.is_empty() && outputs.iter().all(|(_, digest)| is_stored(digest)));
-    let (key, _, (entries, uses, _)): Record<Batch> = postcard::from_bytes(record("(unfiled)").2).unwrap();
+    let (key, _, (entries, uses, _)): Record<Batch> =
+        postcard::from_bytes(record("(unfiled)").2).unwrap();
     assert_eq!(&key, blake3::hash(b"batch 1").as_bytes());
     for (_, key) in &nodes {
         let (_, (_, outputs)) = entries.iter().find(|entry| entry.0 == *key).unwrap();
-        assert!(outputs.iter().all(|(_, digest)| is_stored(digest)) && uses.iter().any(|used| used.0 == *key));
+        assert!(
+            outputs.iter().all(|(_, digest)| is_stored(digest))
+                && uses.iter().any(|used| used.0 == *key)
+        );
     }
 }
 
@@ -100,9 +144,15 @@ fn the_frozen_cache_is_read_whole() {
     copy_tree(&repository("cache-schema/frozen"), &project.cache);
     let kept = || ["blobs", "ledgers"].map(|folder| tree(&project.stored(folder)));
     let frozen = kept();
-    assert_eq!(project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"], json!([]));
+    assert_eq!(
+        project.json(&["cache", "verify"]).expect_status(0).events[0]["damage"],
+        json!([])
+    );
     // Collection drops a verdict cache unless it can read it and finds each node that it names.
-    assert_eq!(project.json(&["cache", "gc"]).expect_status(0).events[0]["entries"], 2);
+    assert_eq!(
+        project.json(&["cache", "gc"]).expect_status(0).events[0]["entries"],
+        2
+    );
     assert!(kept() == frozen && frozen[1].len() == 1);
     assert_eq!(read_whole(&project), ["assemble", "assemble"]);
 }
@@ -110,7 +160,9 @@ fn the_frozen_cache_is_read_whole() {
 #[test]
 fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
     let project = Project::with_one();
-    project.write("programs/bad.asm", "D=D*A\nd=m\n").write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
+    project
+        .write("programs/bad.asm", "D=D*A\nd=m\n")
+        .write("programs/wrong.asm", storing(1) + ".assert R0 == 2\n");
     project
         .write("suite/P.cases", ".case => D == 0\n")
         .write("class/a/P.asm", "HALT\n")
@@ -119,13 +171,28 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
         &["grade", "suite", "class"],
         &TEST,
         &["test", "--quick", "--sample", "2"],
-        &["run", ONE, "--quick", "--trace-steps", "2", "--coverage", "lcov.info"],
+        &[
+            "run",
+            ONE,
+            "--quick",
+            "--trace-steps",
+            "2",
+            "--coverage",
+            "lcov.info",
+        ],
         &["assemble", "one", "-o", "/dev/full"],
         &["explain"],
         &["graph"],
         &["list"],
         &["init", "new", "--model"],
-        &["-C", "new", "test", "tests/sail/hack16/control.sail", "--coverage", "lcov.info"],
+        &[
+            "-C",
+            "new",
+            "test",
+            "tests/sail/hack16/control.sail",
+            "--coverage",
+            "lcov.info",
+        ],
         &["toolchain", "show"],
         &["cache", "stats"],
         &["cache", "verify"],
@@ -134,8 +201,16 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
     let open = schema("event");
     let mut closed = open.clone();
     close(&mut closed["$defs"]);
-    let mut unseen: BTreeSet<_> = open["$defs"].as_object().unwrap().keys().map(String::as_str).collect();
-    for mut event in commands.into_iter().flat_map(|command| project.json(command).events) {
+    let mut unseen: BTreeSet<_> = open["$defs"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .collect();
+    for mut event in commands
+        .into_iter()
+        .flat_map(|command| project.json(command).events)
+    {
         let kind = event["event"].as_str().unwrap();
         assert!(open["$defs"].get(kind).is_some(), "{event}");
         check(&closed, &event);
@@ -145,5 +220,8 @@ fn every_event_fits_the_schema_and_has_no_field_that_it_does_not_name() {
         }
     }
     // These come only from `play`, from an install, and from a verdict cache that cannot be saved.
-    assert!(unseen.is_subset(&["listening", "note", "warning"].into()), "{unseen:?}");
+    assert!(
+        unseen.is_subset(&["listening", "note", "warning"].into()),
+        "{unseen:?}"
+    );
 }

@@ -36,25 +36,56 @@ impl HeldBuild {
     fn start(project: &Project) -> Self {
         // A first build crashes after the real work, so that the second has next to none to fit into its timeout.
         let [ids, leave, made] = ["ids", "leave", "made"].map(|name| project.outside.join(name));
-        project.hook("cc", &format!("\"$real\" \"$@\"; cp hackbuild_out '{}'; exit 2", made.display()));
+        project.hook(
+            "cc",
+            &format!(
+                "\"$real\" \"$@\"; cp hackbuild_out '{}'; exit 2",
+                made.display()
+            ),
+        );
         project.test().expect_status(1);
         let name = format!("sleep 300 & echo $PPID $$ $! > '{}'", ids.display());
-        let wait = format!("until [ -e '{}' ]; do sleep 0.01 & wait $!; done", leave.display());
-        project.hook("cc", &format!("cp '{}' hackbuild_out; {name}; {wait}; exit 0", made.display()));
+        let wait = format!(
+            "until [ -e '{}' ]; do sleep 0.01 & wait $!; done",
+            leave.display()
+        );
+        project.hook(
+            "cc",
+            &format!(
+                "cp '{}' hackbuild_out; {name}; {wait}; exit 0",
+                made.display()
+            ),
+        );
 
         let timeout = TIMEOUT.as_secs().to_string();
-        let mut command = project.command(&[&["--format", "json"], &TEST[..], &["--timeout", &timeout]].concat());
+        let mut command =
+            project.command(&[&["--format", "json"], &TEST[..], &["--timeout", &timeout]].concat());
         // As a shell starts a job. The kernel ignores SIGTSTP in a group that no shell could continue.
         command.process_group(0);
         let live = Live::start(command);
-        eventually("the compiler waits", || fs::read_to_string(&ids).is_ok_and(|text| text.ends_with('\n')));
-        let ids: Vec<_> = fs::read_to_string(&ids).unwrap().split_whitespace().map(String::from).collect();
+        eventually("the compiler waits", || {
+            fs::read_to_string(&ids).is_ok_and(|text| text.ends_with('\n'))
+        });
+        let ids: Vec<_> = fs::read_to_string(&ids)
+            .unwrap()
+            .split_whitespace()
+            .map(String::from)
+            .collect();
         let [hackbuild, compiler, sleeper] = ids.try_into().unwrap();
-        Self { live, hackbuild, compiler, sleeper, leave }
+        Self {
+            live,
+            hackbuild,
+            compiler,
+            sleeper,
+            leave,
+        }
     }
 
     fn expect_pass(self) {
-        assert_eq!(self.live.finish().expect_status(0).verdicts(), [("hack16/one", "pass")]);
+        assert_eq!(
+            self.live.finish().expect_status(0).verdicts(),
+            [("hack16/one", "pass")]
+        );
     }
 }
 
@@ -65,7 +96,9 @@ fn ctrl_z_stops_the_children_and_the_timeout_until_fg() {
     for pause in [Duration::ZERO, TIMEOUT] {
         build.live.signal(Signal::TSTP);
         eventually("all are stopped", || {
-            [&build.hackbuild, &build.compiler, &build.sleeper].iter().all(|process| state(process) == 'T')
+            [&build.hackbuild, &build.compiler, &build.sleeper]
+                .iter()
+                .all(|process| state(process) == 'T')
         });
         std::thread::sleep(pause);
         build.live.signal(Signal::CONT);
@@ -110,16 +143,31 @@ fn ctrl_z_in_the_full_screen_gives_the_terminal_back_until_fg() {
          [ \"$(stty -g)\" = \"$before\" ] && echo restored\nread _\nfg",
     );
     let mut command = project.command_of("script");
-    command.args(["-qec", "exec \"$SESSION\"", "/dev/null"]).env("SESSION", session).env("SHELL", "/bin/sh");
-    command.env("BINARY", env!("CARGO_BIN_EXE_hackbuild")).env("TERM", "xterm");
-    let mut terminal = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("this test needs `script`");
-    let (mut keys, mut output) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
+    command
+        .args(["-qec", "exec \"$SESSION\"", "/dev/null"])
+        .env("SESSION", session)
+        .env("SHELL", "/bin/sh");
+    command
+        .env("BINARY", env!("CARGO_BIN_EXE_hackbuild"))
+        .env("TERM", "xterm");
+    let mut terminal = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("this test needs `script`");
+    let (mut keys, mut output) = (
+        terminal.stdin.take().unwrap(),
+        terminal.stdout.take().unwrap(),
+    );
     let shown = Arc::new(Mutex::new(String::new()));
     let written = shown.clone();
     std::thread::spawn(move || {
         let mut buffer = [0; 4096];
         while let Ok(count @ 1..) = output.read(&mut buffer) {
-            written.lock().unwrap().push_str(&String::from_utf8_lossy(&buffer[..count]));
+            written
+                .lock()
+                .unwrap()
+                .push_str(&String::from_utf8_lossy(&buffer[..count]));
         }
     });
     let expect = |text: &str| {

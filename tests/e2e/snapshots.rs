@@ -28,7 +28,10 @@ fn with_one(program: &str) -> Project {
 fn with_a_script() -> Project {
     let project = Project::new();
     project.write("Double.asm", "@R0\nD=M\n@R1\nM=D+1\n(END)\n@END\n0;JMP\n");
-    project.write("Double.cmp", "| RAM[0] | RAM[1] |\n|      1 |      2 |\n|      3 |      6 |\n");
+    project.write(
+        "Double.cmp",
+        "| RAM[0] | RAM[1] |\n|      1 |      2 |\n|      3 |      6 |\n",
+    );
     project.write(
         "Double.tst",
         "load Double.asm, compare-to Double.cmp, output-list RAM[0]%D1.6.1 RAM[1]%D1.6.1;\n\
@@ -42,12 +45,19 @@ fn with_a_script() -> Project {
 fn a_passing_run() {
     let project = Project::with_one();
     let commands = ["test -j1", "test -j1", "run one"];
-    assert_snapshot!(commands.map(|command| transcript(&project, command)).join("\n"));
+    assert_snapshot!(
+        commands
+            .map(|command| transcript(&project, command))
+            .join("\n")
+    );
 }
 
 #[test]
 fn a_failed_assertion() {
-    assert_snapshot!(transcript(&with_one(&(storing(1) + ".assert R0 == 2\n")), QUICK));
+    assert_snapshot!(transcript(
+        &with_one(&(storing(1) + ".assert R0 == 2\n")),
+        QUICK
+    ));
 }
 
 #[test]
@@ -58,7 +68,10 @@ fn a_step_limit() {
 
 #[test]
 fn an_assembly_error() {
-    assert_snapshot!(transcript(&with_one(".description Multiplies\n@3\n  D=D*A\nHALT\n.assert D == 0\n"), QUICK));
+    assert_snapshot!(transcript(
+        &with_one(".description Multiplies\n@3\n  D=D*A\nHALT\n.assert D == 0\n"),
+        QUICK
+    ));
 }
 
 #[test]
@@ -80,19 +93,33 @@ fn explain() {
 #[test]
 fn graph() {
     let project = Project::with_one();
-    let commands = ["graph --profile hack16", "graph --profile hack16 --format mermaid"];
-    assert_snapshot!(commands.map(|command| transcript(&project, command)).join("\n"));
+    let commands = [
+        "graph --profile hack16",
+        "graph --profile hack16 --format mermaid",
+    ];
+    assert_snapshot!(
+        commands
+            .map(|command| transcript(&project, command))
+            .join("\n")
+    );
 }
 
 #[test]
 fn list() {
     let project = Project::cold();
-    project.write(ONE, storing(1)).write("programs/nothing.asm", ".description Does nothing at all\nHALT\n");
+    project.write(ONE, storing(1)).write(
+        "programs/nothing.asm",
+        ".description Does nothing at all\nHALT\n",
+    );
     assert_snapshot!(transcript(&project, "list"));
 }
 
 #[test]
 fn help() {
     let project = Project::cold();
-    assert_snapshot!(["--help", "test --help"].map(|command| transcript(&project, command)).join("\n"));
+    assert_snapshot!(
+        ["--help", "test --help"]
+            .map(|command| transcript(&project, command))
+            .join("\n")
+    );
 }

@@ -22,7 +22,9 @@ fn watching(project: &Project, arguments: &[&str]) -> Live {
 /// What `storing` left in R1, which tells which save was judged.
 fn stored(report: &Report, name: &str) -> u64 {
     let verdict = report.verdict(&format!("hack16/{name}"));
-    verdict["state"]["ram"][1].as_u64().unwrap_or_else(|| panic!("{verdict}"))
+    verdict["state"]["ram"][1]
+        .as_u64()
+        .unwrap_or_else(|| panic!("{verdict}"))
 }
 
 #[track_caller]
@@ -37,16 +39,45 @@ fn a_save_gets_the_runners_verdict_then_the_drivers_and_counts_once() {
     project.write(ONE, storing(7));
     let round = watch.round();
     let verdicts = round.of("verdict");
-    let engines: Vec<_> =
-        verdicts.iter().filter(|event| event["test"] == "hack16/one").map(|event| &event["engine"]).collect();
-    assert_eq!((engines, &verdicts[0]["test"]), (vec![&"runner".into(), &"driver".into()], &"hack16/one".into()));
-    assert_eq!((round.count("pass"), round.count("processes"), stored(&round, "one")), (2, 4, 7));
-    assert!(project.read(".build/hack16/asm/one/one.hack").contains("SET R0, 7"));
+    let engines: Vec<_> = verdicts
+        .iter()
+        .filter(|event| event["test"] == "hack16/one")
+        .map(|event| &event["engine"])
+        .collect();
+    assert_eq!(
+        (engines, &verdicts[0]["test"]),
+        (
+            vec![&"runner".into(), &"driver".into()],
+            &"hack16/one".into()
+        )
+    );
+    assert_eq!(
+        (
+            round.count("pass"),
+            round.count("processes"),
+            stored(&round, "one")
+        ),
+        (2, 4, 7)
+    );
+    assert!(
+        project
+            .read(".build/hack16/asm/one/one.hack")
+            .contains("SET R0, 7")
+    );
 
     // Another terminal finds the work done, and wakes nothing.
-    assert_eq!(project.json(&["test", "--profile", "hack16"]).expect_status(0).count("processes"), 0);
+    assert_eq!(
+        project
+            .json(&["test", "--profile", "hack16"])
+            .expect_status(0)
+            .count("processes"),
+        0
+    );
     project.json(&["test"]).expect_status(0);
-    project.write(ONE, storing(7)).write("notes.txt", "").write("programs/one.asm~", "");
+    project
+        .write(ONE, storing(7))
+        .write("notes.txt", "")
+        .write("programs/one.asm~", "");
     expect_silence(&mut watch);
 }
 
@@ -58,11 +89,23 @@ fn each_editors_way_of_saving_is_seen_each_time() {
     let write = |name: &str, text: &str| fs::write(at(name), text).unwrap();
     let remove = |name: &str| fs::remove_file(at(name)).unwrap();
     let vim = |text: &str| {
-        (write("4913", ""), remove("4913"), rename("one.asm", "one.asm~"), write("one.asm", text), remove("one.asm~")).0
+        (
+            write("4913", ""),
+            remove("4913"),
+            rename("one.asm", "one.asm~"),
+            write("one.asm", text),
+            remove("one.asm~"),
+        )
+            .0
     };
     let emacs = |text: &str| {
         std::os::unix::fs::symlink("user@host.1234", at(".#one.asm")).unwrap();
-        (rename("one.asm", "one.asm~"), write("one.asm", text), remove(".#one.asm")).0
+        (
+            rename("one.asm", "one.asm~"),
+            write("one.asm", text),
+            remove(".#one.asm"),
+        )
+            .0
     };
     let sed = |text: &str| (write("sedAb12", text), rename("sedAb12", "one.asm")).0;
     let code = |text: &str| write("one.asm", text);
@@ -80,7 +123,10 @@ fn each_editors_way_of_saving_is_seen_each_time() {
     for (value, save) in (10..).zip(editors.iter().flat_map(|save| [save; 3])) {
         save(&storing(value));
         let round = watch.round();
-        assert_eq!((stored(&round, "one"), round.count("expected")), (value.into(), 2));
+        assert_eq!(
+            (stored(&round, "one"), round.count("expected")),
+            (value.into(), 2)
+        );
     }
     expect_silence(&mut watch);
 }
@@ -95,7 +141,10 @@ fn a_half_written_file_gets_no_verdict() {
         file.write_all(half.as_bytes()).unwrap();
     }
     drop(file);
-    assert_eq!(watch.until(|event| event["event"] == "verdict")["state"]["ram"][1], 9);
+    assert_eq!(
+        watch.until(|event| event["event"] == "verdict")["state"]["ram"][1],
+        9
+    );
 }
 
 #[test]
@@ -110,13 +159,28 @@ fn a_burst_of_saves_ends_with_the_last_ones_verdict_and_closure() {
     let mut latest = 100;
     while latest != 199 {
         let round = watch.round();
-        assert!(round.count("pass") == 2 && stored(&round, "one") >= latest, "after {latest}:\n{}", round.stdout);
+        assert!(
+            round.count("pass") == 2 && stored(&round, "one") >= latest,
+            "after {latest}:\n{}",
+            round.stdout
+        );
         latest = stored(&round, "one");
     }
     expect_silence(&mut watch);
     let published = project.published();
-    assert!(project.read(".build/hack16/asm/one/one.driver.sail").contains("SET R0, 199"));
-    assert_eq!(project.json(&["test", "--profile", "hack16"]).expect_status(0).of("published").len(), 0);
+    assert!(
+        project
+            .read(".build/hack16/asm/one/one.driver.sail")
+            .contains("SET R0, 199")
+    );
+    assert_eq!(
+        project
+            .json(&["test", "--profile", "hack16"])
+            .expect_status(0)
+            .of("published")
+            .len(),
+        0
+    );
     assert_eq!(project.published(), published);
 }
 
@@ -128,7 +192,9 @@ fn a_newer_save_kills_stale_work_and_so_does_ctrl_c() {
         "if [ -f driver.sail ] && rm '{}' 2>/dev/null; then sleep 600; fi\nexec '{sail}' \"$@\"",
         stall.display()
     );
-    project.environment.insert("HACKBUILD_SAIL", project.script("sail", &wrapper).into());
+    project
+        .environment
+        .insert("HACKBUILD_SAIL", project.script("sail", &wrapper).into());
     let mut watch = watching(&project, &CHAIN);
     let stalled = |value| {
         project.write(&stall, "").write(ONE, storing(value));
@@ -155,10 +221,15 @@ fn a_newer_save_kills_stale_work_and_so_does_ctrl_c() {
 fn an_edit_among_more_events_than_the_queue_holds_is_built() {
     let project = Project::with_programs();
     let mut watch = watching(&project, &QUICK);
-    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap();
     // Stopped, it reads no events, so the queue is certain to overflow and to lose the edit's.
     watch.while_stopped(|| {
-        let mut noise = ["a", "b"].map(|name| fs::File::create(project.path("programs").join(name)).unwrap());
+        let mut noise =
+            ["a", "b"].map(|name| fs::File::create(project.path("programs").join(name)).unwrap());
         (0..queue + 100).for_each(|n| noise[n % 2].write_all(b".").unwrap());
         project.write(ONE, storing(8));
     });
@@ -175,12 +246,22 @@ fn programs_and_folders_come_and_go() {
     let mut expect = |names: &[&str], change: &dyn Fn()| {
         watch.while_stopped(change);
         let round = watch.round();
-        let tests: Vec<_> = round.verdicts().iter().map(|(test, _)| &test["hack16/".len()..]).collect();
+        let tests: Vec<_> = round
+            .verdicts()
+            .iter()
+            .map(|(test, _)| &test["hack16/".len()..])
+            .collect();
         assert_eq!(tests, names);
     };
-    expect(&["one", "three", "two"], &|| write("programs/three.asm", storing(3)));
-    expect(&["one", "three", "zwei"], &|| rename("programs/two.asm", "programs/zwei.asm"));
-    expect(&["three", "zwei"], &|| fs::remove_file(project.path(ONE)).unwrap());
+    expect(&["one", "three", "two"], &|| {
+        write("programs/three.asm", storing(3))
+    });
+    expect(&["one", "three", "zwei"], &|| {
+        rename("programs/two.asm", "programs/zwei.asm")
+    });
+    expect(&["three", "zwei"], &|| {
+        fs::remove_file(project.path(ONE)).unwrap()
+    });
 
     write("../new/a.asm", storing(4));
     expect(&["a"], &|| {
@@ -190,7 +271,9 @@ fn programs_and_folders_come_and_go() {
     expect(&["a", "b"], &|| write("programs/b.asm", storing(5)));
 
     // With no programs/, the whole folder is searched.
-    expect(&[], &|| fs::remove_dir_all(project.path("programs")).unwrap());
+    expect(&[], &|| {
+        fs::remove_dir_all(project.path("programs")).unwrap()
+    });
     expect(&["x/y/z/c.asm"], &|| write("x/y/z/c.asm", storing(6)));
     expect(&[], &|| write("x/y/z/c.asm", "HALT".into()));
 
@@ -207,10 +290,12 @@ fn the_model_the_configuration_and_conformance_tests_are_followed_through_errors
     fs::create_dir(project.path("tests")).unwrap();
     let mut watch = watching(&project, &[&QUICK[..], &["one", "tests"]].concat());
     watch.while_stopped(|| {
-        project.write("tests/sail/common.sail", "let wanted : word = 0x0000\n").write(
-            "tests/sail/hack16/t.sail",
-            "$include \"../common.sail\"\nfunction main() -> unit = assert(A == wanted)\n",
-        )
+        project
+            .write("tests/sail/common.sail", "let wanted : word = 0x0000\n")
+            .write(
+                "tests/sail/hack16/t.sail",
+                "$include \"../common.sail\"\nfunction main() -> unit = assert(A == wanted)\n",
+            )
     });
     assert_eq!(watch.round().count("pass"), 2);
     project.edit("tests/sail/common.sail", "0x0000", "0x0001");
@@ -218,13 +303,24 @@ fn the_model_the_configuration_and_conformance_tests_are_followed_through_errors
     watch.while_stopped(|| fs::remove_dir_all(project.path("tests/sail")).unwrap());
     assert_eq!(watch.round().count("expected"), 1);
 
-    watch.while_stopped(|| project.add_model().edit("sail/memory.sail", "-> word = RAM[index(at)]", "-> word = true"));
+    watch.while_stopped(|| {
+        project.add_model().edit(
+            "sail/memory.sail",
+            "-> word = RAM[index(at)]",
+            "-> word = true",
+        )
+    });
     watch.round().expect_text("sail/memory.sail:");
     project.edit("sail/memory.sail", "-> word = true", "-> word = 0x0005");
     assert_eq!(stored(&watch.round(), "one"), 5);
 
     project.write("hackbuild.toml", "[model");
-    assert!(watch.answer().of("error")[0]["message"].as_str().unwrap().starts_with("hackbuild.toml:1:"));
+    assert!(
+        watch.answer().of("error")[0]["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("hackbuild.toml:1:")
+    );
     watch.while_stopped(|| project.write("hackbuild.toml", "").write(ONE, "D="));
     assert_eq!(watch.answer().verdicts(), [("hack16/one", "error")]);
 }
@@ -232,16 +328,24 @@ fn the_model_the_configuration_and_conformance_tests_are_followed_through_errors
 #[test]
 fn a_script_follows_its_program_and_its_comparison() {
     let project = Project::new();
-    project.write("t/T.tst", "load T.asm, compare-to T.cmp, repeat 9 { ticktock; } output-list RAM[1]%D1.6.1; output;");
+    project.write(
+        "t/T.tst",
+        "load T.asm, compare-to T.cmp, repeat 9 { ticktock; } output-list RAM[1]%D1.6.1; output;",
+    );
     project.write("t/T.cmp", "|RAM[1]|\n|3|\n");
     let mut watch = project.start(&["watch"]);
     assert_eq!(watch.round().count("error"), 1);
-    for (file, text, verdict) in
-        [("t.asm", "SET R1, 2", "fail"), ("t.asm", "SET R1, 3", "pass"), ("T.cmp", "|RAM[1]|\n|4|\n", "fail")]
-    {
+    for (file, text, verdict) in [
+        ("t.asm", "SET R1, 2", "fail"),
+        ("t.asm", "SET R1, 3", "pass"),
+        ("T.cmp", "|RAM[1]|\n|4|\n", "fail"),
+    ] {
         project.write(format!("t/{file}"), text);
         let round = watch.round();
-        assert_eq!((round.verdicts(), round.of("verdict").len()), (vec![("hack16/t/T.tst", verdict)], 1));
+        assert_eq!(
+            (round.verdicts(), round.of("verdict").len()),
+            (vec![("hack16/t/T.tst", verdict)], 1)
+        );
     }
 }
 
@@ -263,24 +367,36 @@ fn piped_it_prints_what_a_problem_matcher_reads() {
     let project = Project::with_programs();
     project.write("programs/bad.asm", ".description x\n  D=D*A\n");
     let mut watch = Live::start(project.command(&QUICK));
-    let mut round =
-        || std::iter::from_fn(|| Some(watch.line()).filter(|line| !line.contains(" passed, "))).collect::<Vec<_>>();
+    let mut round = || {
+        std::iter::from_fn(|| Some(watch.line()).filter(|line| !line.contains(" passed, ")))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(round()[0], "3 tests expected (model: built in)");
     project.write(ONE, storing(3));
     let lines = round();
     assert_eq!(lines[1], "pass    hack16/one");
     // A matcher forgets its problems at each round, so they are all given again. Old passes are not.
-    assert!(lines[3].starts_with("programs/bad.asm:2:5: error: ") && !lines.concat().contains("two"), "{lines:?}");
+    assert!(
+        lines[3].starts_with("programs/bad.asm:2:5: error: ") && !lines.concat().contains("two"),
+        "{lines:?}"
+    );
 }
 
 #[test]
 fn if_the_engines_disagree_nothing_is_published() {
     let project = Project::with_programs();
     // Only the runner has a file called `input` beside it.
-    project.add_model().edit("sail/hack_memory.h", "= (value),", "= (value) + (at == 5 && fopen(\"input\", \"r\")),");
+    project.add_model().edit(
+        "sail/hack_memory.h",
+        "= (value),",
+        "= (value) + (at == 5 && fopen(\"input\", \"r\")),",
+    );
     project.edit(ONE, "HALT", "CLR R5\nHALT");
     let round = project.start(&CHAIN).round();
-    assert_eq!(round.verdicts(), [("hack16/one", "lost"), ("hack16/two", "pass")]);
+    assert_eq!(
+        round.verdicts(),
+        [("hack16/one", "lost"), ("hack16/two", "pass")]
+    );
     round.expect_text("a fault in hackbuild");
     assert!(!project.path(".build/hack16/asm/one").exists());
 }

@@ -23,10 +23,19 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         }
     }
     let (mut own, mut by_ninja) = (Samples::default(), Vec::new());
-    for (sample, branch) in [0, 1].into_iter().cycle().take(lab.sizes.fast.max(lab.sizes.slowest)).enumerate() {
+    for (sample, branch) in [0, 1]
+        .into_iter()
+        .cycle()
+        .take(lab.sizes.fast.max(lab.sizes.slowest))
+        .enumerate()
+    {
         own.take(&projects, |project| {
             project.write_programs(count, branch)?;
-            Ok(project.test(&[], tests)?.started_no_process()?.published(tests)?.seconds)
+            Ok(project
+                .test(&[], tests)?
+                .started_no_process()?
+                .published(tests)?
+                .seconds)
         })?;
         if let Some(ninja) = ninja.as_ref().filter(|_| sample < lab.sizes.slowest) {
             write_programs(&ninja.root, count, branch)?;
@@ -36,6 +45,13 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             ensure!(hits == tests, "ccache hit {hits} times, not {tests}");
         }
     }
-    let title = format!("back to a built branch, {} changed", counted(count, "program"));
-    Ok(vec![Measured::seconds(title, own).against("ninja with ccache", by_ninja, Target::AsFast(20.0))])
+    let title = format!(
+        "back to a built branch, {} changed",
+        counted(count, "program")
+    );
+    Ok(vec![Measured::seconds(title, own).against(
+        "ninja with ccache",
+        by_ninja,
+        Target::AsFast(20.0),
+    )])
 }

@@ -16,8 +16,16 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
 }
 
 fn first_run(lab: &Lab, floor: Option<&Floor>) -> Result<Measured> {
-    let (project, home) = (lab.sides.own.project("first-run", 0)?, lab.root.join("empty-home"));
-    let Scripted { name, body, script, comparison } = programs::product();
+    let (project, home) = (
+        lab.sides.own.project("first-run", 0)?,
+        lab.root.join("empty-home"),
+    );
+    let Scripted {
+        name,
+        body,
+        script,
+        comparison,
+    } = programs::product();
     project.write(&format!("{name}.asm"), &format!("@0\n{body}"))?;
     project.write(&format!("{name}.tst"), &script)?;
     project.write(&format!("{name}.cmp"), &comparison)?;
@@ -27,24 +35,36 @@ fn first_run(lab: &Lab, floor: Option<&Floor>) -> Result<Measured> {
         remove(&home)?;
         fs_err::create_dir(&home)?;
         let mut command = project.command(&["test", &format!("{name}.tst")]);
-        samples.own.push(run(command.env_clear().env("HOME", &home).env("PATH", &home))?.seconds);
+        samples
+            .own
+            .push(run(command.env_clear().env("HOME", &home).env("PATH", &home))?.seconds);
         by_floor.extend(floor.map(Floor::sample).transpose()?);
     }
-    Ok(Measured::seconds("first run of a script, nothing installed", samples).against(
-        "floor",
-        by_floor,
-        Target::Fraction(10),
-    ))
+    Ok(
+        Measured::seconds("first run of a script, nothing installed", samples).against(
+            "floor",
+            by_floor,
+            Target::Fraction(10),
+        ),
+    )
 }
 
 fn speed(lab: &Lab) -> Result<Measured> {
     let [built_in, compiled] = ["built-in", "compiled"].map(|name| lab.sides.own.project(name, 0));
     let (built_in, compiled) = (built_in?, compiled?);
     // Any edit makes hackbuild compile a runner.
-    compiled.write(MODEL_CORE, &(fs_err::read_to_string(compiled.root.join(MODEL_CORE))? + "\n"))?;
+    compiled.write(
+        MODEL_CORE,
+        &(fs_err::read_to_string(compiled.root.join(MODEL_CORE))? + "\n"),
+    )?;
     let rate = |project: &Project| {
-        project.write("programs/busy.asm", &programs::busy(lab.sizes.steps, lab.new_revision()?))?;
-        let tested = project.test(&["--quick", "--profile", "hack16"], 1)?.ran(&["runner"], 1)?;
+        project.write(
+            "programs/busy.asm",
+            &programs::busy(lab.sizes.steps, lab.new_revision()?),
+        )?;
+        let tested = project
+            .test(&["--quick", "--profile", "hack16"], 1)?
+            .ran(&["runner"], 1)?;
         anyhow::Ok(lab.sizes.steps as f64 / tested.seconds)
     };
     rate(&compiled)?;

@@ -14,11 +14,22 @@ use crate::watcher::Watcher;
 
 pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let project = lab.sides.own.project("cause", 0)?;
-    let Scripted { name, body, script, comparison } = programs::product();
+    let Scripted {
+        name,
+        body,
+        script,
+        comparison,
+    } = programs::product();
     let (path, source) = (format!("{name}.tst"), format!("{name}.asm"));
     project.write(&path, &script)?;
     project.write(&format!("{name}.cmp"), &comparison)?;
-    let program = |sum: &str| anyhow::Ok(format!("@{}\n{}", lab.new_revision()?, body.replace("M=D+M", sum)));
+    let program = |sum: &str| {
+        anyhow::Ok(format!(
+            "@{}\n{}",
+            lab.new_revision()?,
+            body.replace("M=D+M", sum)
+        ))
+    };
 
     let (mut failing, mut passing) = (Vec::new(), Vec::new());
     for _ in 0..lab.sizes.fast {
@@ -33,15 +44,29 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         watcher.next("summary")?;
         by_floor.extend(floor.map(Floor::sample).transpose()?);
         std::thread::sleep(Duration::from_millis(200));
-        let (seconds, verdict) = watcher.first_verdict_on(&project.root.join(&source), &program("M=D|M")?)?;
-        ensure!(verdict["writes"].is_array(), "the failure has no cause: {verdict}");
+        let (seconds, verdict) =
+            watcher.first_verdict_on(&project.root.join(&source), &program("M=D|M")?)?;
+        ensure!(
+            verdict["writes"].is_array(),
+            "the failure has no cause: {verdict}"
+        );
         saves.push(seconds);
     }
     drop(watcher);
 
     let memory = |steps| {
-        project.write("busy.asm", &(programs::busy(steps, lab.new_revision()?) + ".assert R1 == 1\n"))?;
-        anyhow::Ok(vec![project.fail(&["busy.asm", "--quick", "--profile", "hack16"], Memory::LargestProcess)?.bytes])
+        project.write(
+            "busy.asm",
+            &(programs::busy(steps, lab.new_revision()?) + ".assert R1 == 1\n"),
+        )?;
+        anyhow::Ok(vec![
+            project
+                .fail(
+                    &["busy.asm", "--quick", "--profile", "hack16"],
+                    Memory::LargestProcess,
+                )?
+                .bytes,
+        ])
     };
     let long = lab.sizes.steps / 3;
     Ok(vec![
@@ -55,7 +80,11 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
             by_floor,
             Target::Fraction(25),
         ),
-        Measured::bytes("largest process, the cause of a long run", Samples::own(memory(long)?)).against(
+        Measured::bytes(
+            "largest process, the cause of a long run",
+            Samples::own(memory(long)?),
+        )
+        .against(
             "a tenth of the steps",
             memory(long / 10)?,
             Target::AtMost(1.1),

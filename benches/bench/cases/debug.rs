@@ -19,23 +19,39 @@ const STEPS: u64 = 100_000_000;
 
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let project = lab.sides.own.project("debug", 0)?;
-    let (mut forward, mut runner, mut back, mut memory) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut forward, mut runner, mut back, mut memory) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for _ in 0..lab.sizes.slow {
         project.write("busy.asm", &programs::busy(2 * STEPS, lab.new_revision()?))?;
-        runner.push(2.0 * STEPS as f64 / project.test(&["busy.asm", "--quick", "--profile", "hack16"], 1)?.seconds);
+        runner.push(
+            2.0 * STEPS as f64
+                / project
+                    .test(&["busy.asm", "--quick", "--profile", "hack16"], 1)?
+                    .seconds,
+        );
         let mut adapter = Peer::start(project.command(&["dap"]));
         adapter.request("launch", json!({"target": "busy.asm", "profile": "hack16"}));
-        let breakpoint = json!({"line": 26, "condition": format!("R5 == {}", PASSES.cast_signed())});
+        let breakpoint =
+            json!({"line": 26, "condition": format!("R5 == {}", PASSES.cast_signed())});
         adapter.request(
             "setBreakpoints",
             json!({"source": {"path": project.root.join("busy.asm")}, "breakpoints": [breakpoint]}),
         );
         let started = Instant::now();
-        ensure!(adapter.stop_after("configurationDone", json!({})) == "breakpoint", "it did not get to the breakpoint");
+        ensure!(
+            adapter.stop_after("configurationDone", json!({})) == "breakpoint",
+            "it did not get to the breakpoint"
+        );
         let seconds = started.elapsed().as_secs_f64();
         let registers = adapter.request("variables", json!({"variablesReference": 1}));
-        let steps: f64 = registers["variables"][5]["value"].as_str().unwrap_or_default().parse()?;
-        ensure!(steps >= STEPS as f64, "the breakpoint is only {steps} steps into the run");
+        let steps: f64 = registers["variables"][5]["value"]
+            .as_str()
+            .unwrap_or_default()
+            .parse()?;
+        ensure!(
+            steps >= STEPS as f64,
+            "the breakpoint is only {steps} steps into the run"
+        );
         forward.push(steps / seconds);
         // The first is the slowest.
         let started = Instant::now();

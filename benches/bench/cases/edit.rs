@@ -13,13 +13,19 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let projects = lab.built_projects(count)?;
     let ninja = lab.peer(|| Ninja::built(lab, count))?;
     let (mut own, mut by_ninja, mut by_floor) = (Samples::default(), Vec::new(), Vec::new());
-    let uncached = floor.into_iter().flat_map(|floor| (0..lab.sizes.slow).map(|_| floor.without_cache()));
+    let uncached = floor
+        .into_iter()
+        .flat_map(|floor| (0..lab.sizes.slow).map(|_| floor.without_cache()));
     let uncached = uncached.collect::<Result<_>>()?;
     for _ in 0..lab.sizes.fast {
         let revision = lab.new_revision()?;
         own.take(&projects, |project| {
             write_program(&project.root, 0, revision)?;
-            Ok(project.test(&["--profile", "hack16"], count)?.ran(&TOOL_STAGES, 1)?.published(1)?.seconds)
+            Ok(project
+                .test(&["--profile", "hack16"], count)?
+                .ran(&TOOL_STAGES, 1)?
+                .published(1)?
+                .seconds)
         })?;
         if let Some(ninja) = &ninja {
             write_program(&ninja.root, 0, revision)?;
@@ -28,7 +34,15 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         }
         by_floor.extend(floor.map(Floor::sample).transpose()?);
     }
-    let measured = Measured::seconds("one instruction changed", own).against("floor", by_floor, Target::AtMost(0.8));
+    let measured = Measured::seconds("one instruction changed", own).against(
+        "floor",
+        by_floor,
+        Target::AtMost(0.8),
+    );
     let measured = measured.against("ninja", by_ninja, Target::AtMost(1.0));
-    Ok(vec![measured.against("no cache", uncached, Target::AtMost(1.0))])
+    Ok(vec![measured.against(
+        "no cache",
+        uncached,
+        Target::AtMost(1.0),
+    )])
 }

@@ -15,7 +15,11 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let ninja = lab.peer(|| Ninja::new(lab, "empty", count, Compiler::Direct))?;
     let time = |project: &Project, jobs| {
         project.forget_everything()?;
-        Ok(project.test(&[jobs], tests)?.ran(&TOOL_STAGES, tests)?.ran(&["memo"], PROFILES.len())?.seconds)
+        Ok(project
+            .test(&[jobs], tests)?
+            .ran(&TOOL_STAGES, tests)?
+            .ran(&["memo"], PROFILES.len())?
+            .seconds)
     };
     let (mut two_jobs, mut one_job, mut by_ninja) = (Samples::default(), Vec::new(), Vec::new());
     // All sides run the same tools and differ by less than one sample does from the next, so this takes more of them.
@@ -24,10 +28,19 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         if let Some(ninja) = &ninja {
             ninja.forget_everything()?;
             by_ninja.push(ninja.time(&["-j2"], &TOOL_STAGES, tests)?);
-            PROFILES.iter().try_for_each(|profile| ninja.check_driver(&projects.own, profile, count - 1))?;
+            PROFILES
+                .iter()
+                .try_for_each(|profile| ninja.check_driver(&projects.own, profile, count - 1))?;
         }
         one_job.push(time(&projects.own, "-j1")?);
     }
-    let measured = Measured::seconds(format!("empty cache, {}, two jobs", counted(count, "program")), two_jobs);
-    Ok(vec![measured.against("ninja", by_ninja, Target::AtMost(1.0)).against("one job", one_job, Target::AsFast(1.8))])
+    let measured = Measured::seconds(
+        format!("empty cache, {}, two jobs", counted(count, "program")),
+        two_jobs,
+    );
+    Ok(vec![
+        measured
+            .against("ninja", by_ninja, Target::AtMost(1.0))
+            .against("one job", one_job, Target::AsFast(1.8)),
+    ])
 }

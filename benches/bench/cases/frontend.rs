@@ -19,19 +19,22 @@ use crate::watcher::Watcher;
 /// As many as projects 7 and 8 have.
 const SCRIPTS: usize = 11;
 const TRANSLATOR: &str = include_str!("../../../tests/e2e/frontends/VMTranslator.py");
-const CONFIG: &str =
-    "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.py']\nrun = ['python3', 'vm.py', '{source}']\n";
+const CONFIG: &str = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.py']\nrun = ['python3', 'vm.py', '{source}']\n";
 
 /// A baseline is left out, since it may have no frontends.
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
-    let (project, alone) = (lab.sides.own.project("frontend", 0)?, lab.sides.own.project("frontend-alone", 0)?);
+    let (project, alone) = (
+        lab.sides.own.project("frontend", 0)?,
+        lab.sides.own.project("frontend-alone", 0)?,
+    );
     crate::lab::remove(&project.root.join("programs"))?;
     for project in [&project, &alone] {
         write_course(project)?;
     }
     project.test(&["."], SCRIPTS)?;
     // Past any version manager, as hackbuild starts it.
-    let python = run(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?.stdout;
+    let python =
+        run(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]))?.stdout;
 
     let watcher = Watcher::start(&project)?;
     watcher.finish_round(SCRIPTS)?;
@@ -48,7 +51,10 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             own.own.push(save(&project, &watcher, &text)?);
             by_itself.push(translate_all(python.trim(), &alone.root)?);
         }
-        let measured = Measured::seconds(format!("save a translator to {SCRIPTS} verdicts, {title}"), own);
+        let measured = Measured::seconds(
+            format!("save a translator to {SCRIPTS} verdicts, {title}"),
+            own,
+        );
         rows.push(measured.against("the translator alone", by_itself, Target::AtMost(1.25)));
     }
     drop(watcher);
@@ -61,10 +67,20 @@ fn write_course(project: &Project) -> Result<()> {
     project.write("vm.py", TRANSLATOR)?;
     for n in 0..SCRIPTS {
         let sums = "push constant 1\nadd\n".repeat(20);
-        project.write(&format!("P{n}/P{n}.vm"), &format!("push constant {n}\n{sums}"))?;
-        let commands = "set RAM[0] 256, repeat 600 { ticktock; } output-list RAM[256]%D1.8.1; output;";
-        project.write(&format!("P{n}/P{n}.tst"), &format!("compare-to P{n}.cmp, {commands}\n"))?;
-        project.write(&format!("P{n}/P{n}.cmp"), &format!("|RAM[256]|\n|{}|\n", n + 20))?;
+        project.write(
+            &format!("P{n}/P{n}.vm"),
+            &format!("push constant {n}\n{sums}"),
+        )?;
+        let commands =
+            "set RAM[0] 256, repeat 600 { ticktock; } output-list RAM[256]%D1.8.1; output;";
+        project.write(
+            &format!("P{n}/P{n}.tst"),
+            &format!("compare-to P{n}.cmp, {commands}\n"),
+        )?;
+        project.write(
+            &format!("P{n}/P{n}.cmp"),
+            &format!("|RAM[256]|\n|{}|\n", n + 20),
+        )?;
     }
     Ok(())
 }
@@ -83,21 +99,41 @@ fn save(project: &Project, watcher: &Watcher, text: &str) -> Result<f64> {
 /// One process for each core at a time, as hackbuild has.
 fn translate_all(python: &str, root: &Path) -> Result<f64> {
     let started = Instant::now();
-    (0..SCRIPTS).into_par_iter().with_max_len(1).try_for_each(|n| {
-        let status =
-            Command::new(python).args(["vm.py", &format!("P{n}/P{n}.vm")]).env_clear().current_dir(root).status()?;
-        ensure!(status.success(), "the translator failed");
-        Ok(())
-    })?;
+    (0..SCRIPTS)
+        .into_par_iter()
+        .with_max_len(1)
+        .try_for_each(|n| {
+            let status = Command::new(python)
+                .args(["vm.py", &format!("P{n}/P{n}.vm")])
+                .env_clear()
+                .current_dir(root)
+                .status()?;
+            ensure!(status.success(), "the translator failed");
+            Ok(())
+        })?;
     Ok(started.elapsed().as_secs_f64())
 }
 
 /// From hackbuild's own trace. The child's three system calls to enter it are not in there.
 fn sandbox_times(project: &Project) -> Result<Samples> {
     project.test(&[".", "--force", "-j1", "--trace", "trace.json"], SCRIPTS)?;
-    let events: Vec<Value> = serde_json::from_slice(&fs_err::read(project.root.join("trace.json"))?)?;
-    let moments = events.iter().filter(|event| event["name"] == "sandbox").map(|event| event["ts"].as_f64());
-    let moments = moments.collect::<Option<Vec<_>>>().context("an event has no time")?;
-    let own = moments.as_chunks().0.iter().map(|[begin, end]| (end - begin) / 1e6).collect();
-    Ok(Samples { own, ..Samples::default() })
+    let events: Vec<Value> =
+        serde_json::from_slice(&fs_err::read(project.root.join("trace.json"))?)?;
+    let moments = events
+        .iter()
+        .filter(|event| event["name"] == "sandbox")
+        .map(|event| event["ts"].as_f64());
+    let moments = moments
+        .collect::<Option<Vec<_>>>()
+        .context("an event has no time")?;
+    let own = moments
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[begin, end]| (end - begin) / 1e6)
+        .collect();
+    Ok(Samples {
+        own,
+        ..Samples::default()
+    })
 }

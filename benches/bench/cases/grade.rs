@@ -14,11 +14,24 @@ use crate::samples::Samples;
 const SHORT_SCRIPTS: usize = 12;
 
 pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
-    let (project, students) =
-        (Project::at(&lab.root.join("grade"), crate::hackbuild::EXECUTABLE.as_ref()), lab.sizes.many);
+    let (project, students) = (
+        Project::at(
+            &lab.root.join("grade"),
+            crate::hackbuild::EXECUTABLE.as_ref(),
+        ),
+        lab.sizes.many,
+    );
     for test in 0..=SHORT_SCRIPTS {
-        let Scripted { name, body, script, comparison } =
-            if test == 0 { programs::paint() } else { programs::product() };
+        let Scripted {
+            name,
+            body,
+            script,
+            comparison,
+        } = if test == 0 {
+            programs::paint()
+        } else {
+            programs::product()
+        };
         let own = format!("{name}{test}");
         project.write(&format!("suite/{own}.tst"), &script.replace(name, &own))?;
         project.write(&format!("suite/{own}.cmp"), &comparison)?;
@@ -30,13 +43,23 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         }
     }
     let grade = |memory, cached: usize| {
-        let finished = run_watching(&mut project.command(&["grade", "suite", "class", "--csv", "marks.csv"]), memory)?;
+        let finished = run_watching(
+            &mut project.command(&["grade", "suite", "class", "--csv", "marks.csv"]),
+            memory,
+        )?;
         let tests = students * (SHORT_SCRIPTS + 1);
-        let summary = format!("{tests} passed, 0 failed ({tests} expected, {} from cache)\n", cached * tests);
-        ensure!(finished.stdout.ends_with(&summary), "it should end in {summary}");
+        let summary = format!(
+            "{tests} passed, 0 failed ({tests} expected, {} from cache)\n",
+            cached * tests
+        );
+        ensure!(
+            finished.stdout.ends_with(&summary),
+            "it should end in {summary}"
+        );
         Ok(finished)
     };
-    let (mut empty, mut memory, mut again, mut by_floor) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut empty, mut memory, mut again, mut by_floor) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for _ in 0..lab.sizes.slow {
         project.forget_everything()?;
         let first = grade(Memory::Own, 0)?;
@@ -47,7 +70,12 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
             again.push(grade(Memory::Ignored, 1)?.seconds);
         }
     }
-    let title = |what: &str| format!("`grade`, {} × 13 scripts, {what}", counted(students, "hand-in"));
+    let title = |what: &str| {
+        format!(
+            "`grade`, {} × 13 scripts, {what}",
+            counted(students, "hand-in")
+        )
+    };
     Ok(vec![
         Measured::seconds(title("empty cache"), Samples::own(empty)).against(
             "floor",

@@ -14,7 +14,9 @@ use crate::samples::Samples;
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let (count, tests) = (lab.sizes.many, lab.sizes.many * PROFILES.len());
     // Each side first builds what does not depend on the model. The edit would make anything else stale.
-    let projects = lab.sides.each(|side| Ok((side.project("model", count)?, side)))?;
+    let projects = lab
+        .sides
+        .each(|side| Ok((side.project("model", count)?, side)))?;
     projects.each(|(project, _)| project.test(&["--quick"], tests))?;
     let ninja = lab.peer(|| Ninja::new(lab, "shared", count, Compiler::Direct))?;
     if let Some(ninja) = &ninja {
@@ -25,7 +27,10 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, |(project, side)| {
             edit(lab, &side.model, &project.root)?;
             let tested = project.test(&["--quick"], tests)?;
-            Ok(tested.ran(&["sail", "cc"], PROFILES.len())?.ran(&["runner"], tests)?.seconds)
+            Ok(tested
+                .ran(&["sail", "cc"], PROFILES.len())?
+                .ran(&["runner"], tests)?
+                .seconds)
         })?;
         if let Some(ninja) = ninja.as_ref().filter(|_| sample == 0) {
             lab.say(&format!("ninja is rebuilding {tests} tests"));
@@ -33,8 +38,15 @@ pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
             by_ninja.push(ninja.time(&[], &TOOL_STAGES, tests)?);
         }
     }
-    let title = format!("model changed, `test --quick`, {}", counted(count, "program"));
-    Ok(vec![Measured::seconds(title, own).against("ninja", by_ninja, Target::AsFast(30.0))])
+    let title = format!(
+        "model changed, `test --quick`, {}",
+        counted(count, "program")
+    );
+    Ok(vec![Measured::seconds(title, own).against(
+        "ninja",
+        by_ninja,
+        Target::AsFast(30.0),
+    )])
 }
 
 fn edit(lab: &Lab, model: &[(String, String)], root: &Path) -> Result<()> {
@@ -44,7 +56,19 @@ fn edit(lab: &Lab, model: &[(String, String)], root: &Path) -> Result<()> {
 /// The core, with a new assertion before an illegal word throws. No program gets there, but every executable changes.
 pub fn edited(lab: &Lab, model: &[(String, String)]) -> Result<String> {
     const THROW: &str = "throw HackIllegalInstruction(encoded)";
-    let (_, original) = model.iter().find(|(path, _)| path == MODEL_CORE).context("the model has no core")?;
-    ensure!(original.contains(THROW), "{MODEL_CORE} has no `{THROW}` to edit");
-    Ok(original.replace(THROW, &format!("{{ assert(encoded != zero_word, \"{}\"); {THROW} }}", lab.new_revision()?)))
+    let (_, original) = model
+        .iter()
+        .find(|(path, _)| path == MODEL_CORE)
+        .context("the model has no core")?;
+    ensure!(
+        original.contains(THROW),
+        "{MODEL_CORE} has no `{THROW}` to edit"
+    );
+    Ok(original.replace(
+        THROW,
+        &format!(
+            "{{ assert(encoded != zero_word, \"{}\"); {THROW} }}",
+            lab.new_revision()?
+        ),
+    ))
 }

@@ -18,7 +18,11 @@ pub fn few(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, |project| time(project, count))?;
         by_floor.extend(floor.map(Floor::sample).transpose()?);
     }
-    Ok(vec![Measured::seconds(title(count), own).against("floor", by_floor, Target::Fraction(25))])
+    Ok(vec![Measured::seconds(title(count), own).against(
+        "floor",
+        by_floor,
+        Target::Fraction(25),
+    )])
 }
 
 pub fn many(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
@@ -30,7 +34,11 @@ pub fn many(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, |project| time(project, count))?;
         by_ninja.extend(ninja.as_ref().map(Ninja::time_doing_nothing).transpose()?);
     }
-    Ok(vec![Measured::seconds(title(count), own).against("ninja", by_ninja, Target::AtMost(0.25))])
+    Ok(vec![Measured::seconds(title(count), own).against(
+        "ninja",
+        by_ninja,
+        Target::AtMost(0.25),
+    )])
 }
 
 fn title(count: usize) -> String {
@@ -39,9 +47,16 @@ fn title(count: usize) -> String {
 
 /// In the default format, as a user would run it: JSON has a line for every cached node.
 fn time(project: &Project, count: usize) -> Result<f64> {
-    let (finished, tests) = (run(&mut project.command(&["test"]))?, count * PROFILES.len());
+    let (finished, tests) = (
+        run(&mut project.command(&["test"]))?,
+        count * PROFILES.len(),
+    );
     let last = finished.stdout.lines().next_back().unwrap_or_default();
-    let is_all_cached = last.starts_with(&format!("{tests} passed")) && last.contains(&format!(" {tests} from cache"));
-    ensure!(is_all_cached, "{tests} tests should pass from the cache: {last}");
+    let is_all_cached = last.starts_with(&format!("{tests} passed"))
+        && last.contains(&format!(" {tests} from cache"));
+    ensure!(
+        is_all_cached,
+        "{tests} tests should pass from the cache: {last}"
+    );
     Ok(finished.seconds)
 }

@@ -13,7 +13,9 @@ use crate::samples::Samples;
 pub fn measure(lab: &Lab, _: Option<&Floor>) -> Result<Vec<Measured>> {
     let mut rows = of_program(lab, "", &programs::busy)?;
     if let Some(source) = &lab.pong {
-        rows.extend(of_program(lab, " on Pong", &|steps, revision| programs::pong(source, steps, revision))?);
+        rows.extend(of_program(lab, " on Pong", &|steps, revision| {
+            programs::pong(source, steps, revision)
+        })?);
     }
     Ok(rows)
 }
@@ -28,20 +30,39 @@ fn of_program(lab: &Lab, on: &str, program: &dyn Fn(u64, u16) -> String) -> Resu
         project.test(&[options, &["--profile", "hack16"]].concat(), 1)
     };
     let interpret = |tested: &Tested| {
-        let Some(interpreter) = &interpreter else { return Ok(None) };
-        run(&mut projects.own.command(&["assemble", "busy", "--plain", "-o", "busy.words"]))?;
-        interpreter.time(&projects.own.root.join("busy.words"), steps, &tested.event("verdict")?["state"]).map(Some)
+        let Some(interpreter) = &interpreter else {
+            return Ok(None);
+        };
+        run(&mut projects
+            .own
+            .command(&["assemble", "busy", "--plain", "-o", "busy.words"]))?;
+        interpreter
+            .time(
+                &projects.own.root.join("busy.words"),
+                steps,
+                &tested.event("verdict")?["state"],
+            )
+            .map(Some)
     };
     interpret(&projects.each(|project| test(project, &[]))?.own)?;
 
     let rate = |seconds: f64| steps as f64 / seconds;
     let (mut runner, mut chain, mut plain) = (Samples::default(), Samples::default(), Vec::new());
     for sample in 0..lab.sizes.slow {
-        runner.take(&projects, |project| test(project, &["--quick"])?.ran_only_the_runner(1))?;
+        runner.take(&projects, |project| {
+            test(project, &["--quick"])?.ran_only_the_runner(1)
+        })?;
         plain.extend(interpret(&runner.own[sample])?.map(rate));
         chain.take(&projects, |project| {
-            let chain = run(&mut bare(project.root.join(".build/hack16/asm/busy/busy"), &project.root))?;
-            ensure!(chain.stdout.starts_with("ASSERT PASS"), "the published executable printed {}", chain.stdout);
+            let chain = run(&mut bare(
+                project.root.join(".build/hack16/asm/busy/busy"),
+                &project.root,
+            ))?;
+            ensure!(
+                chain.stdout.starts_with("ASSERT PASS"),
+                "the published executable printed {}",
+                chain.stdout
+            );
             Ok(rate(chain.seconds))
         })?;
     }

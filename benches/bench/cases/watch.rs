@@ -27,7 +27,11 @@ pub fn small(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&watched, |watched| watched.save(lab))?;
         by_floor.extend(floor.map(Floor::sample).transpose()?);
     }
-    Ok(vec![Measured::seconds(title(1, "program"), own).against("floor", by_floor, Target::Fraction(25))])
+    Ok(vec![Measured::seconds(title(1, "program"), own).against(
+        "floor",
+        by_floor,
+        Target::Fraction(25),
+    )])
 }
 
 pub fn many(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
@@ -41,7 +45,11 @@ pub fn many(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         alone.push(one.save(lab)?);
         by_floor.extend(floor.map(Floor::sample).transpose()?);
     }
-    let measured = Measured::seconds(title(count, "program"), own).against("floor", by_floor, Target::Fraction(25));
+    let measured = Measured::seconds(title(count, "program"), own).against(
+        "floor",
+        by_floor,
+        Target::Fraction(25),
+    );
     Ok(vec![measured.against("1 program", alone, THE_SAME)])
 }
 
@@ -51,7 +59,10 @@ pub fn large(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let projects = lab.projects("watch-large", 0)?;
     let words = 27000 / lab.sizes.shrink;
     let sample = |project: &Project| {
-        project.write("programs/large.asm", &programs::large(words, None, lab.new_revision()?))?;
+        project.write(
+            "programs/large.asm",
+            &programs::large(words, None, lab.new_revision()?),
+        )?;
         let watcher = Watcher::start(project)?;
         watcher.next("verdict")?;
         let save = || {
@@ -68,7 +79,11 @@ pub fn large(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
         own.take(&projects, sample)?;
     }
     let by_floor = floor.map(Floor::first_totals).unwrap_or_default();
-    Ok(vec![Measured::seconds(title(words, "word"), own).against("floor", by_floor, Target::Fraction(40))])
+    Ok(vec![Measured::seconds(title(words, "word"), own).against(
+        "floor",
+        by_floor,
+        Target::Fraction(40),
+    )])
 }
 
 fn title(count: usize, noun: &str) -> String {
@@ -88,13 +103,19 @@ impl Watched {
         lab.say(&format!("watching {}", counted(count, "program")));
         let (watcher, tests) = (Watcher::start(project)?, count * PROFILES.len());
         watcher.finish_round(tests)?;
-        Ok(Self { path: project.root.join(programs::path(0)), watcher, tests })
+        Ok(Self {
+            path: project.root.join(programs::path(0)),
+            watcher,
+            tests,
+        })
     }
 
     fn save(&self, lab: &Lab) -> Result<f64> {
         let revision = lab.new_revision()?;
         std::thread::sleep(PAUSE);
-        let seconds = self.watcher.save(&self.path, &programs::small(0, revision), revision)?;
+        let seconds = self
+            .watcher
+            .save(&self.path, &programs::small(0, revision), revision)?;
         self.watcher.finish_round(self.tests)?;
         Ok(seconds)
     }

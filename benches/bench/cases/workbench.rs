@@ -23,8 +23,16 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     let (mut proofs, mut saves, mut by_floor) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..lab.sizes.slow {
         project.forget_everything()?;
-        let files = ["tests/sail/hack16/proofs.sail", "tests/sail/hack32/proofs.sail"];
-        proofs.push(project.test(&files, 2 * PROOFS)?.ran(&["prove"], 2 * PROOFS)?.seconds);
+        let files = [
+            "tests/sail/hack16/proofs.sail",
+            "tests/sail/hack32/proofs.sail",
+        ];
+        proofs.push(
+            project
+                .test(&files, 2 * PROOFS)?
+                .ran(&["prove"], 2 * PROOFS)?
+                .seconds,
+        );
         by_floor.extend(Floor::samples(floor, 2)?);
     }
     let watcher = Watcher::start(&project)?;
@@ -32,11 +40,22 @@ pub fn measure(lab: &Lab, floor: Option<&Floor>) -> Result<Vec<Measured>> {
     for _ in 0..lab.sizes.slow {
         // The runners are compiled once the round has ended.
         std::thread::sleep(std::time::Duration::from_secs(5));
-        saves.push(watcher.first_verdict_on(&project.root.join(MODEL_CORE), &model::edited(lab, lab.model())?)?.0);
+        saves.push(
+            watcher
+                .first_verdict_on(
+                    &project.root.join(MODEL_CORE),
+                    &model::edited(lab, lab.model())?,
+                )?
+                .0,
+        );
         watcher.finish_round(2 * TESTS)?;
     }
     let row = |title, own, most| {
-        Measured::seconds(title, Samples::own(own)).against("floor", by_floor.clone(), Target::AtMost(most))
+        Measured::seconds(title, Samples::own(own)).against(
+            "floor",
+            by_floor.clone(),
+            Target::AtMost(most),
+        )
     };
     Ok(vec![
         row("save in the model to the first verdict", saves, 3.0),

@@ -22,9 +22,15 @@ impl<'a> Floor<'a> {
         // This leaves the runtime's objects, and a folder with the published driver and its memo.
         let ninja = Ninja::new(lab, "floor", 1, Compiler::Direct)?;
         ninja.build(&["without-model"])?;
-        let mut floor = Self { lab, folder: ninja.root.join("out/base/memo"), first: Vec::new() };
+        let mut floor = Self {
+            lab,
+            folder: ninja.root.join("out/base/memo"),
+            first: Vec::new(),
+        };
         floor.steps()?;
-        floor.first = (0..lab.sizes.fast).map(|_| floor.steps()).collect::<Result<_>>()?;
+        floor.first = (0..lab.sizes.fast)
+            .map(|_| floor.steps())
+            .collect::<Result<_>>()?;
         Ok(floor)
     }
 
@@ -34,7 +40,10 @@ impl<'a> Floor<'a> {
 
     /// None if there is no floor.
     pub fn samples(floor: Option<&Self>, count: usize) -> Result<Vec<f64>> {
-        floor.into_iter().flat_map(|floor| (0..count).map(|_| floor.sample())).collect()
+        floor
+            .into_iter()
+            .flat_map(|floor| (0..count).map(|_| floor.sample()))
+            .collect()
     }
 
     pub fn first_totals(&self) -> Vec<f64> {
@@ -44,7 +53,10 @@ impl<'a> Floor<'a> {
     /// The same steps as they are taken by hand: the runtime is compiled each time. Only Sail's memo is kept.
     pub fn without_cache(&self) -> Result<f64> {
         let library = &self.lab.tools.sail_library;
-        Ok(self.steps_with(RUNTIME.map(|(unit, _)| format!("{library}/{unit}.c")))?.iter().sum())
+        Ok(self
+            .steps_with(RUNTIME.map(|(unit, _)| format!("{library}/{unit}.c")))?
+            .iter()
+            .sum())
     }
 
     fn steps(&self) -> Result<[f64; 3]> {
@@ -53,15 +65,35 @@ impl<'a> Floor<'a> {
 
     fn steps_with(&self, runtime: [String; RUNTIME.len()]) -> Result<[f64; 3]> {
         let (tools, folder) = (&self.lab.tools, &self.folder);
-        let projects = ["--project", "../../../sail/hack16.sail_project", "--project", "hack16.main.sail_project"];
-        let sail = run(bare(&tools.sail, folder).args(tools.sail_flags.split(' ')).args(projects))?;
+        let projects = [
+            "--project",
+            "../../../sail/hack16.sail_project",
+            "--project",
+            "hack16.main.sail_project",
+        ];
+        let sail = run(bare(&tools.sail, folder)
+            .args(tools.sail_flags.split(' '))
+            .args(projects))?;
         let cc = run(bare(&tools.cc, folder)
-            .args(["-O0", "-w", "-I../../../sail", "-I", &tools.sail_library, "program.c"])
+            .args([
+                "-O0",
+                "-w",
+                "-I../../../sail",
+                "-I",
+                &tools.sail_library,
+                "program.c",
+            ])
             .args(runtime)
             .args(["-lgmp", "-o", "program"]))?;
         let program = run(&mut bare(folder.join("program"), folder))?;
-        ensure!(program.stdout.starts_with("ASSERT PASS"), "the floor's program printed {}", program.stdout);
-        ["program.c", "program"].iter().try_for_each(|made| fs_err::remove_file(folder.join(made)))?;
+        ensure!(
+            program.stdout.starts_with("ASSERT PASS"),
+            "the floor's program printed {}",
+            program.stdout
+        );
+        ["program.c", "program"]
+            .iter()
+            .try_for_each(|made| fs_err::remove_file(folder.join(made)))?;
         Ok([sail.seconds, cc.seconds, program.seconds])
     }
 }

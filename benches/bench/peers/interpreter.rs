@@ -22,7 +22,9 @@ impl Interpreter {
 
     /// The seconds that `steps` steps of the bare words in `image` take. `state` is from hackbuild's verdict.
     pub fn time(&self, image: &Path, steps: u64, state: &Value) -> Result<f64> {
-        let finished = run(bare(self.folder.join("interpreter"), &self.folder).arg(image).arg(steps.to_string()))?;
+        let finished = run(bare(self.folder.join("interpreter"), &self.folder)
+            .arg(image)
+            .arg(steps.to_string()))?;
         let own: Map<String, Value> = serde_json::from_str(&finished.stdout)?;
         let agrees = own.iter().all(|(field, value)| state[field] == *value);
         ensure!(

@@ -32,19 +32,42 @@ pub struct Tools {
 impl Tools {
     pub fn of(project: &Project, with_peers: bool) -> Result<Self> {
         let shown = run(&mut project.command(&["--format", "json", "toolchain", "show"]))?.stdout;
-        let tools: Vec<Value> = shown.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        let tools: Vec<Value> = shown
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<_, _>>()?;
         let field = |name: &str, field: &str| {
-            let value = tools.iter().find(|tool| tool["name"] == name).and_then(|tool| tool[field].as_str());
-            value.map(str::to_owned).with_context(|| format!("`toolchain show` gives no {field} of {name}"))
+            let value = tools
+                .iter()
+                .find(|tool| tool["name"] == name)
+                .and_then(|tool| tool[field].as_str());
+            value
+                .map(str::to_owned)
+                .with_context(|| format!("`toolchain show` gives no {field} of {name}"))
         };
-        let ask = |program: &str, arguments: &[&str]| Ok(run(bare(program, &project.root).args(arguments))?.stdout);
+        let ask = |program: &str, arguments: &[&str]| {
+            Ok(run(bare(program, &project.root).args(arguments))?.stdout)
+        };
         let version = |program: &str| -> Result<String> {
             let said: Result<String> = ask(program, &["--version"]);
-            Ok(said.context("the peers need ninja and ccache")?.lines().next().unwrap_or_default().to_owned())
+            Ok(said
+                .context("the peers need ninja and ccache")?
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned())
         };
         let (sail, cc) = (field("sail", "path")?, field("cc", "path")?);
-        let sequential = if ask(&sail, &["--help"])?.contains("-dsequential") { " --dsequential" } else { "" };
-        let gold = if ask(&cc, &["-fuse-ld=gold", "-Wl,--version"]).is_ok() { "-fuse-ld=gold " } else { "" };
+        let sequential = if ask(&sail, &["--help"])?.contains("-dsequential") {
+            " --dsequential"
+        } else {
+            ""
+        };
+        let gold = if ask(&cc, &["-fuse-ld=gold", "-Wl,--version"]).is_ok() {
+            "-fuse-ld=gold "
+        } else {
+            ""
+        };
         let mut versions = vec![
             format!("Sail {}", field("sail", "version")?),
             format!("z3 {}", field("z3", "version")?),

@@ -22,7 +22,9 @@ pub fn svg(rows: &[&Row]) -> String {
     let bottom = TOP + LINE * rows.len() as f64;
     let height = bottom + 14.0;
     let mut parts = vec![
-        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img">"#),
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img">"#
+        ),
         format!("<title>hackbuild's results against their targets</title><style>{STYLE}</style>"),
         format!(r#"<rect class="page" width="{WIDTH}" height="{height}" rx="6"/>"#),
         text(TARGET - 14.0, 26.0, "end", "", "← worse than the target"),
@@ -31,9 +33,15 @@ pub fn svg(rows: &[&Row]) -> String {
     ];
     for octave in -OCTAVES..=OCTAVES {
         let x = TARGET + OCTAVE * f64::from(octave);
-        let (class, label) =
-            if octave == 0 { ("axis", "target".into()) } else { ("grid", format!("{} ×", 1 << octave.abs())) };
-        parts.push(format!(r#"<line class="{class}" x1="{x}" x2="{x}" y1="{}" y2="{bottom}"/>"#, TOP - 5.0));
+        let (class, label) = if octave == 0 {
+            ("axis", "target".into())
+        } else {
+            ("grid", format!("{} ×", 1 << octave.abs()))
+        };
+        parts.push(format!(
+            r#"<line class="{class}" x1="{x}" x2="{x}" y1="{}" y2="{bottom}"/>"#,
+            TOP - 5.0
+        ));
         parts.push(text(x, TOP - 12.0, "middle", "", &label));
     }
     for (line, row) in rows.iter().enumerate() {
@@ -41,12 +49,35 @@ pub fn svg(rows: &[&Row]) -> String {
         // A bar that is off the scale ends a little past the last line.
         let reach = f64::from(OCTAVES) + 0.2;
         let length = OCTAVE * row.margin().log2().clamp(-reach, reach);
-        let (class, note, emphasis) = if row.is_met() { ("met", "", "") } else { ("missed", ", missed", "missed") };
-        let peer = row.peer.as_ref().map(|(name, _)| format!(" / {name}")).unwrap_or_default();
-        parts.push(text(LABELS, y, "end", "", &format!("{}{peer}", row.title.replace('`', ""))));
+        let (class, note, emphasis) = if row.is_met() {
+            ("met", "", "")
+        } else {
+            ("missed", ", missed", "missed")
+        };
+        let peer = row
+            .peer
+            .as_ref()
+            .map(|(name, _)| format!(" / {name}"))
+            .unwrap_or_default();
+        parts.push(text(
+            LABELS,
+            y,
+            "end",
+            "",
+            &format!("{}{peer}", row.title.replace('`', "")),
+        ));
         let (x, width) = (TARGET + length.min(0.0), length.abs().max(1.5));
-        parts.push(format!(r#"<rect class="{class}" x="{x:.1}" y="{}" width="{width:.1}" height="14"/>"#, y - 11.0));
-        parts.push(text(FIGURES, y, "start", emphasis, &format!("{} ({}){note}", row.result(), row.target())));
+        parts.push(format!(
+            r#"<rect class="{class}" x="{x:.1}" y="{}" width="{width:.1}" height="14"/>"#,
+            y - 11.0
+        ));
+        parts.push(text(
+            FIGURES,
+            y,
+            "start",
+            emphasis,
+            &format!("{} ({}){note}", row.result(), row.target()),
+        ));
     }
     parts.join("\n") + "\n</svg>\n"
 }

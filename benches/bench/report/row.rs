@@ -45,20 +45,35 @@ pub enum Target {
 
 impl Measured {
     pub fn seconds(title: impl Into<String>, samples: Samples) -> Self {
-        Self { title: title.into(), unit: Unit::Seconds, samples, rows: Vec::new() }
+        Self {
+            title: title.into(),
+            unit: Unit::Seconds,
+            samples,
+            rows: Vec::new(),
+        }
     }
 
     pub fn bytes(title: impl Into<String>, samples: Samples) -> Self {
-        Self { unit: Unit::Bytes, ..Self::seconds(title, samples) }
+        Self {
+            unit: Unit::Bytes,
+            ..Self::seconds(title, samples)
+        }
     }
 
     pub fn rate(title: impl Into<String>, samples: Samples) -> Self {
-        Self { unit: Unit::StepsPerSecond, ..Self::seconds(title, samples) }
+        Self {
+            unit: Unit::StepsPerSecond,
+            ..Self::seconds(title, samples)
+        }
     }
 
     /// A peer that was left out has no samples, and gets no row.
     pub fn against(self, peer: &str, samples: Vec<f64>, target: Target) -> Self {
-        if samples.is_empty() { self } else { self.with_row(Some((peer.into(), samples)), target) }
+        if samples.is_empty() {
+            self
+        } else {
+            self.with_row(Some((peer.into(), samples)), target)
+        }
     }
 
     pub fn under(self, limit: f64) -> Self {
@@ -76,7 +91,13 @@ impl Measured {
     }
 
     fn with_row(mut self, peer: Option<(String, Vec<f64>)>, target: Target) -> Self {
-        self.rows.push(Row { title: self.title.clone(), unit: self.unit, own: self.samples.own.clone(), peer, target });
+        self.rows.push(Row {
+            title: self.title.clone(),
+            unit: self.unit,
+            own: self.samples.own.clone(),
+            peer,
+            target,
+        });
         self
     }
 }
@@ -127,15 +148,31 @@ impl Row {
                 self.result(),
                 format!("{}, {}", self.own.len(), samples.len()),
             ],
-            None => [String::new(), String::new(), String::new(), self.own.len().to_string()],
+            None => [
+                String::new(),
+                String::new(),
+                String::new(),
+                self.own.len().to_string(),
+            ],
         };
-        let (own, met) = (self.unit.spread(&self.own), if self.is_met() { "met" } else { "**missed**" });
-        format!("| {} | {own} | {peer} | {figure} | {ratio} | {} | {met} | {samples} |", self.title, self.target())
+        let (own, met) = (
+            self.unit.spread(&self.own),
+            if self.is_met() { "met" } else { "**missed**" },
+        );
+        format!(
+            "| {} | {own} | {peer} | {figure} | {ratio} | {} | {met} | {samples} |",
+            self.title,
+            self.target()
+        )
     }
 
     /// hackbuild's median, over the peer's if there is one.
     fn value(&self) -> f64 {
-        median(&self.own) / self.peer.as_ref().map_or(1.0, |(_, samples)| median(samples))
+        median(&self.own)
+            / self
+                .peer
+                .as_ref()
+                .map_or(1.0, |(_, samples)| median(samples))
     }
 }
 
@@ -148,10 +185,17 @@ impl Unit {
     /// The median, then the least and the greatest sample.
     pub fn spread(self, samples: &[f64]) -> String {
         let middle = median(samples);
-        let end = |pick: fn(f64, f64) -> f64| digits(samples.iter().copied().fold(middle, pick) / self.scale(middle).0);
+        let end = |pick: fn(f64, f64) -> f64| {
+            digits(samples.iter().copied().fold(middle, pick) / self.scale(middle).0)
+        };
         match samples.len() {
             1 => self.show(middle),
-            _ => format!("{} ({}–{})", self.show(middle), end(f64::min), end(f64::max)),
+            _ => format!(
+                "{} ({}–{})",
+                self.show(middle),
+                end(f64::min),
+                end(f64::max)
+            ),
         }
     }
 

@@ -16,8 +16,12 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 /// The way from the folder `from` to `to`, with `/` between the names. Both are absolute.
 /// If a `..` in `from` hides the way, or they are on two drives, it is `to` itself.
 pub fn relative(from: &Path, to: &Path) -> String {
-    let has_other_drive = from.is_absolute() && to.is_absolute() && from.components().next() != to.components().next();
-    let way = pathdiff::diff_paths(to, from).filter(|_| !has_other_drive).unwrap_or_else(|| to.into());
+    let has_other_drive = from.is_absolute()
+        && to.is_absolute()
+        && from.components().next() != to.components().next();
+    let way = pathdiff::diff_paths(to, from)
+        .filter(|_| !has_other_drive)
+        .unwrap_or_else(|| to.into());
     way.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
@@ -37,7 +41,10 @@ pub fn remove(path: &Path) -> io::Result<()> {
 fn open_up(folder: &Path) -> io::Result<()> {
     make_executable(folder)?;
     let is_folder = |entry: &&fs_err::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
-    entries(folder)?.iter().filter(is_folder).try_for_each(|entry| open_up(&entry.path()))
+    entries(folder)?
+        .iter()
+        .filter(is_folder)
+        .try_for_each(|entry| open_up(&entry.path()))
 }
 
 pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
@@ -67,7 +74,9 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".hackbuild-");
     // `make_in` is used because `tempfile_in` would create a file that only its owner can read.
-    let mut staged = in_folder(path, || builder.make_in(folder, |name| std::fs::File::create_new(name)))?;
+    let mut staged = in_folder(path, || {
+        builder.make_in(folder, |name| std::fs::File::create_new(name))
+    })?;
     if let Some(old) = if_present(fs_err::metadata(path))? {
         staged.as_file().set_permissions(old.permissions())?;
     }
@@ -80,7 +89,9 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
 /// The entries of a folder; none if it is missing, or is no folder.
 pub fn entries(folder: &Path) -> io::Result<Vec<fs_err::DirEntry>> {
     match fs_err::read_dir(folder) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
         entries => entries?.collect(),
     }
 }

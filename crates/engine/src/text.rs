@@ -5,7 +5,11 @@ use std::borrow::Cow;
 /// UTF-8, or what a byte order mark says. A stray byte becomes U+FFFD. The Ctrl-Z with which DOS ends a file is no text.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = encoding_rs::UTF_8.decode(bytes).0;
-    if let Some(end) = text.trim_end().strip_suffix('\x1a').map(|rest| rest.trim_end_matches('\x1a').len()) {
+    if let Some(end) = text
+        .trim_end()
+        .strip_suffix('\x1a')
+        .map(|rest| rest.trim_end_matches('\x1a').len())
+    {
         text.to_mut().truncate(end);
     }
     text
@@ -13,6 +17,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The end of what a tool said, each line after a newline, to follow a message about it.
 pub fn last_lines(text: &str) -> String {
-    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).rev().take(20).collect();
-    lines.iter().rev().flat_map(|line| ["\n", &line[..line.floor_char_boundary(400)]]).collect()
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .rev()
+        .take(20)
+        .collect();
+    lines
+        .iter()
+        .rev()
+        .flat_map(|line| ["\n", &line[..line.floor_char_boundary(400)]])
+        .collect()
 }

@@ -13,12 +13,22 @@ impl BundledSail {
 
     /// Returns the name and the content of each file of the standard model.
     pub fn model_files(self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
-        self.0.files().map(|file| (file.path().to_str().expect("a bundled file has a plain name"), file.contents()))
+        self.0.files().map(|file| {
+            (
+                file.path()
+                    .to_str()
+                    .expect("a bundled file has a plain name"),
+                file.contents(),
+            )
+        })
     }
 
     /// Returns the file at `path` under `sail`, which must exist.
     pub fn bytes(self, path: &str) -> &'static [u8] {
-        self.0.get_file(path).unwrap_or_else(|| panic!("sail/{path} is not bundled")).contents()
+        self.0
+            .get_file(path)
+            .unwrap_or_else(|| panic!("sail/{path} is not bundled"))
+            .contents()
     }
 
     /// Like [`Self::bytes`], for a text file.

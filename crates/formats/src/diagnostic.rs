@@ -47,14 +47,21 @@ impl Fix {
     /// The bytes of `text` that it replaces.
     pub fn span(&self, text: &str) -> Range<usize> {
         let offset = |line: u32, column: u32| {
-            let line = lines(text).nth(line as usize - 1).unwrap_or(&text[text.len()..]);
-            offset_in(text, line) + line.char_indices().nth(column as usize - 1).map_or(line.len(), |(index, _)| index)
+            let line = lines(text)
+                .nth(line as usize - 1)
+                .unwrap_or(&text[text.len()..]);
+            offset_in(text, line)
+                + line
+                    .char_indices()
+                    .nth(column as usize - 1)
+                    .map_or(line.len(), |(index, _)| index)
         };
         offset(self.line, self.column)..offset(self.end_line, self.end_column)
     }
 }
 
-pub const NOT_TEXT_HINT: &str = "it may be in UTF-16 with no byte order mark, or in UTF-32; save it as UTF-8";
+pub const NOT_TEXT_HINT: &str =
+    "it may be in UTF-16 with no byte order mark, or in UTF-32; save it as UTF-8";
 
 /// What is wrong with a slice of the text being read. It becomes a `Diagnostic` once its line is known.
 #[derive(Debug)]
@@ -67,7 +74,12 @@ pub(super) struct Complaint<'a> {
 
 impl<'a> Complaint<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
-        Self { at, message: message.into(), hint: None, fix: None }
+        Self {
+            at,
+            message: message.into(),
+            hint: None,
+            fix: None,
+        }
     }
 
     /// About the first NUL in `part`. Text in UTF-16 or UTF-32 that is read as UTF-8 is full of them.
@@ -82,20 +94,35 @@ impl<'a> Complaint<'a> {
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
     }
 
     /// Offers `new` in place of `old`. It must do what `old` was meant to.
     pub fn fix(self, old: &'a str, new: impl Into<String>) -> Self {
-        Self { fix: Some((old, new.into())), ..self }
+        Self {
+            fix: Some((old, new.into())),
+            ..self
+        }
     }
 
     /// Hints at the candidate that the offending text misspells, if there is one. That is a guess, and so no fix,
     /// unless they differ only in letter case.
     pub fn suggest<'c>(self, candidates: impl IntoIterator<Item = &'c str>) -> Self {
-        let Some(name) = similar(self.at, candidates) else { return self };
-        let (at, hinted) = (self.at, self.hint(format!("did you mean {}?", quoted(name))));
-        if name.eq_ignore_ascii_case(at) { hinted.fix(at, name) } else { hinted }
+        let Some(name) = similar(self.at, candidates) else {
+            return self;
+        };
+        let (at, hinted) = (
+            self.at,
+            self.hint(format!("did you mean {}?", quoted(name))),
+        );
+        if name.eq_ignore_ascii_case(at) {
+            hinted.fix(at, name)
+        } else {
+            hinted
+        }
     }
 
     /// The same complaint about `text`, of which `scanned` is a copy with some bytes blanked.
@@ -104,13 +131,25 @@ impl<'a> Complaint<'a> {
             let start = offset_in(scanned, part);
             &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + part.len())]
         };
-        let Self { at, message, hint, fix } = self;
-        Complaint { at: moved(at), message, hint, fix: fix.map(|(old, new)| (moved(old), new)) }
+        let Self {
+            at,
+            message,
+            hint,
+            fix,
+        } = self;
+        Complaint {
+            at: moved(at),
+            message,
+            hint,
+            fix: fix.map(|(old, new)| (moved(old), new)),
+        }
     }
 
     /// This complaint as a warning about `text`.
     pub fn warning(self, text: &str) -> Diagnostic {
-        Complaints(vec![self]).locate(Severity::Warning, text).remove(0)
+        Complaints(vec![self])
+            .locate(Severity::Warning, text)
+            .remove(0)
     }
 
     /// This complaint as the only error of `text`.
@@ -151,18 +190,29 @@ impl<'a> Complaints<'a> {
 
     /// See [`Complaint::moved`].
     pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaints<'t> {
-        Complaints(self.0.into_iter().map(|complaint| complaint.moved(scanned, text)).collect())
+        Complaints(
+            self.0
+                .into_iter()
+                .map(|complaint| complaint.moved(scanned, text))
+                .collect(),
+        )
     }
 
     /// Diagnostics in the order of `text`. If it is no text, one says so, and the rest would be noise.
     pub fn locate(mut self, severity: Severity, text: &str) -> Vec<Diagnostic> {
-        self.0.sort_by_key(|complaint| offset_in(text, complaint.at));
+        self.0
+            .sort_by_key(|complaint| offset_in(text, complaint.at));
         if let Some(first) = self.0.iter().find(|complaint| complaint.at.contains('\0')) {
             self.0 = vec![Complaint::not_text(first.at)];
         }
         if let Some(first_left_out) = self.0.get(DIAGNOSTICS) {
-            let kind = if severity == Severity::Error { "errors" } else { "warnings" };
-            let message = format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
+            let kind = if severity == Severity::Error {
+                "errors"
+            } else {
+                "warnings"
+            };
+            let message =
+                format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
             let last = Complaint::new(first_left_out.at, message);
             self.0.splice(DIAGNOSTICS.., [last]);
         }
@@ -195,16 +245,29 @@ impl<'a> Complaints<'a> {
 /// `near` is a line of `text`, with its number, that is not far from `old`.
 fn fix(text: &str, (number, near): (u32, &str), old: &str, new: String) -> Fix {
     let place = |offset: usize| {
-        let (known, start) = (offset_in(text, near), text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1));
+        let (known, start) = (
+            offset_in(text, near),
+            text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1),
+        );
         let between = lines(&text[start.min(known)..start.max(known)]).count() as u32;
         (
-            if start < known { number - between } else { number + between },
+            if start < known {
+                number - between
+            } else {
+                number + between
+            },
             text[start..offset].chars().count() as u32 + 1,
         )
     };
     let (line, column) = place(offset_in(text, old));
     let (end_line, end_column) = place(offset_in(text, old) + old.len());
-    Fix { line, column, end_line, end_column, text: new }
+    Fix {
+        line,
+        column,
+        end_line,
+        end_column,
+        text: new,
+    }
 }
 
 /// The bytes of `text` that each diagnostic is about. They must be in line order.
@@ -216,7 +279,10 @@ pub fn spans(text: &str, diagnostics: &[Diagnostic]) -> Vec<Range<usize>> {
             line = next.trim_end();
         }
         let offset = |column: u32| {
-            let within = line.char_indices().nth(column as usize - 1).map_or(line.len(), |(index, _)| index);
+            let within = line
+                .char_indices()
+                .nth(column as usize - 1)
+                .map_or(line.len(), |(index, _)| index);
             offset_in(text, line) + within
         };
         offset(diagnostic.column)..offset(diagnostic.column + diagnostic.width)
@@ -228,25 +294,41 @@ pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     if text.len() <= SOURCE_BYTES {
         return Ok(());
     }
-    Err(Complaint::new(&text[..0], format!("the file is larger than {} MiB", SOURCE_BYTES >> 20)).alone(text))
+    Err(Complaint::new(
+        &text[..0],
+        format!("the file is larger than {} MiB", SOURCE_BYTES >> 20),
+    )
+    .alone(text))
 }
 
 pub(super) fn check_length(line: &str) -> Result<(), Complaint<'_>> {
     if line.len() <= LINE_BYTES || line.trim_end().len() <= LINE_BYTES {
         return Ok(());
     }
-    Err(Complaint::new(&line[..0], format!("the line is longer than {LINE_BYTES} bytes")))
+    Err(Complaint::new(
+        &line[..0],
+        format!("the line is longer than {LINE_BYTES} bytes"),
+    ))
 }
 
 /// The candidate that `name` misspells, at a bounded cost for each.
-pub(super) fn similar<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+pub(super) fn similar<'c>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'c str>,
+) -> Option<&'c str> {
     let short = |name: &&str| name.len() <= SUGGESTED_NAME_BYTES;
-    nearest(Some(name).filter(short)?, candidates.into_iter().filter(short))
+    nearest(
+        Some(name).filter(short)?,
+        candidates.into_iter().filter(short),
+    )
 }
 
 /// A user's text, fit to stand in a message.
 pub(super) fn quoted(text: &str) -> String {
-    format!("`{}`", excerpt(&visible(&text[..text.ceil_char_boundary(81)]), 80))
+    format!(
+        "`{}`",
+        excerpt(&visible(&text[..text.ceil_char_boundary(81)]), 80)
+    )
 }
 
 /// `text` made printable and cut to `bytes`, with `...` where it was cut.
@@ -255,5 +337,9 @@ pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     if shown.len() <= bytes {
         return shown;
     }
-    format!("{}...", &shown[..shown.floor_char_boundary(bytes.saturating_sub(3))]).into()
+    format!(
+        "{}...",
+        &shown[..shown.floor_char_boundary(bytes.saturating_sub(3))]
+    )
+    .into()
 }

@@ -49,7 +49,11 @@ pub struct Compute {
 
 impl Compute {
     /// `0;JMP`
-    pub const GOTO: Self = Self { computation: COMPUTATIONS[0].1, destination: 0, jump: 0b111 };
+    pub const GOTO: Self = Self {
+        computation: COMPUTATIONS[0].1,
+        destination: 0,
+        jump: 0b111,
+    };
 
     /// Whether the computation, as it is written, has the register `A`, `D` or `M` in it.
     pub fn reads(self, register: char) -> bool {
@@ -61,7 +65,9 @@ impl Compute {
             }
             names
         };
-        NAMES[usize::from(self.computation)].bytes().any(|letter| char::from(letter) == register)
+        NAMES[usize::from(self.computation)]
+            .bytes()
+            .any(|letter| char::from(letter) == register)
     }
 
     pub fn writes(self, register: char) -> bool {
@@ -97,9 +103,16 @@ pub fn standard_spelling(word: u32, profile: Profile) -> Option<String> {
     }
     let (destination, jump) = ((word >> 3 & 0b111) as u8, (word & 0b111) as u8);
     for (name, computation) in COMPUTATIONS {
-        let instruction = Compute { computation, destination, jump };
+        let instruction = Compute {
+            computation,
+            destination,
+            jump,
+        };
         if instruction.word(profile) == word {
-            let mut line: String = "AMD".chars().filter(|&register| instruction.writes(register)).collect();
+            let mut line: String = "AMD"
+                .chars()
+                .filter(|&register| instruction.writes(register))
+                .collect();
             if !line.is_empty() {
                 line.push('=');
             }

@@ -16,10 +16,17 @@ pub fn at_limit(manifest: &Manifest) -> Option<&'static str> {
 }
 
 pub fn success(manifest: &Manifest) -> &'static str {
-    if manifest.assertions.is_empty() { "RUN COMPLETE" } else { "ASSERT PASS" }
+    if manifest.assertions.is_empty() {
+        "RUN COMPLETE"
+    } else {
+        "ASSERT PASS"
+    }
 }
 
 /// `text` in the characters that mean themselves in both a Sail string and a C string.
 pub(super) fn plain_ascii(text: &str) -> String {
-    text.replace(|c: char| !c.is_ascii_graphic() || matches!(c, '"' | '\\' | '?'), " ")
+    text.replace(
+        |c: char| !c.is_ascii_graphic() || matches!(c, '"' | '\\' | '?'),
+        " ",
+    )
 }

@@ -6,7 +6,11 @@ use super::diagnostic::{Complaint, quoted};
 use super::profile::Profile;
 
 /// `text` as an integer in `range`. `what` names it in an error.
-pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Result<i64, Complaint<'a>> {
+pub fn parse<'a>(
+    text: &'a str,
+    range: RangeInclusive<i64>,
+    what: &str,
+) -> Result<i64, Complaint<'a>> {
     if text.is_empty() {
         return Err(Complaint::new(text, format!("{what} is missing")));
     }
@@ -17,8 +21,13 @@ pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Resul
         [b'0', b'b' | b'B', ..] => 2,
         _ => 10,
     };
-    let grouped = if radix == 10 { unsigned } else { unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..]) };
-    let Some(magnitude) = digits(&grouped.replace('_', ""), radix).filter(|_| !grouped.split('_').any(str::is_empty))
+    let grouped = if radix == 10 {
+        unsigned
+    } else {
+        unsigned[2..].strip_prefix('_').unwrap_or(&unsigned[2..])
+    };
+    let Some(magnitude) =
+        digits(&grouped.replace('_', ""), radix).filter(|_| !grouped.split('_').any(str::is_empty))
     else {
         let complaint = Complaint::new(text, format!("{} is not an integer", quoted(text)));
         return Err(complaint.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
@@ -27,19 +36,38 @@ pub fn parse<'a>(text: &'a str, range: RangeInclusive<i64>, what: &str) -> Resul
         let complaint = Complaint::new(text, format!("{} has a leading zero", quoted(text)));
         return Err(complaint.hint("drop the zero for decimal, or write `0o` for octal"));
     }
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
-    i64::try_from(value).ok().filter(|value| range.contains(value)).ok_or_else(|| {
-        Complaint::new(
-            text,
-            format!("{} is out of range: {what} must be in {}..{}", quoted(text), range.start(), range.end()),
-        )
-    })
+    let value = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
+    i64::try_from(value)
+        .ok()
+        .filter(|value| range.contains(value))
+        .ok_or_else(|| {
+            Complaint::new(
+                text,
+                format!(
+                    "{} is out of range: {what} must be in {}..{}",
+                    quoted(text),
+                    range.start(),
+                    range.end()
+                ),
+            )
+        })
 }
 
 /// Saturates, so that a huge number is out of range rather than malformed.
 pub fn digits(text: &str, radix: u32) -> Option<i128> {
-    let append = |sum: i128, c: char| Some(sum.saturating_mul(radix.into()).saturating_add(c.to_digit(radix)?.into()));
-    text.chars().try_fold(0, append).filter(|_| !text.is_empty())
+    let append = |sum: i128, c: char| {
+        Some(
+            sum.saturating_mul(radix.into())
+                .saturating_add(c.to_digit(radix)?.into()),
+        )
+    };
+    text.chars()
+        .try_fold(0, append)
+        .filter(|_| !text.is_empty())
 }
 
 /// The integers that name a word, read as signed or as unsigned.

@@ -33,7 +33,11 @@ pub(super) fn rest_of_line(text: &str) -> &str {
 #[inline]
 pub(super) fn trim(text: &str) -> &str {
     let is_solid = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
-    if is_solid(text.as_bytes().first()) && is_solid(text.as_bytes().last()) { text } else { text.trim() }
+    if is_solid(text.as_bytes().first()) && is_solid(text.as_bytes().last()) {
+        text
+    } else {
+        text.trim()
+    }
 }
 
 /// Where `part`, a slice of `whole`, starts in it.

@@ -19,8 +19,10 @@ pub const STACK: u16 = 256;
 pub const HEAP: u16 = 2048;
 
 /// The profiles that come with hackbuild. Their widths are the layouts that any other may have.
-static TABLE: [Definition; 2] =
-    [Definition::plain(Cow::Borrowed("hack16"), 16), Definition::plain(Cow::Borrowed("hack32"), 32)];
+static TABLE: [Definition; 2] = [
+    Definition::plain(Cow::Borrowed("hack16"), 16),
+    Definition::plain(Cow::Borrowed("hack32"), 32),
+];
 
 /// What `--profile` takes besides names: the standard profiles, and every one.
 pub const BOTH: &str = "both";
@@ -48,7 +50,14 @@ pub struct Mnemonics {
 
 impl Definition {
     const fn plain(name: Cow<'static, str>, word_bits: u32) -> Self {
-        Self { name, word_bits, mnemonics: Mnemonics { computations: Vec::new(), words: Vec::new() } }
+        Self {
+            name,
+            word_bits,
+            mnemonics: Mnemonics {
+                computations: Vec::new(),
+                words: Vec::new(),
+            },
+        }
     }
 }
 
@@ -61,7 +70,11 @@ impl Profile {
     /// Each distinct definition is kept for good, so that a profile can be copied like a number.
     pub fn define(name: &str, layout: Self, mnemonics: Mnemonics) -> Self {
         static DEFINED: Mutex<Vec<&Definition>> = Mutex::new(Vec::new());
-        let new = Definition { name: name.to_owned().into(), word_bits: layout.word_bits(), mnemonics };
+        let new = Definition {
+            name: name.to_owned().into(),
+            word_bits: layout.word_bits(),
+            mnemonics,
+        };
         let mut defined = DEFINED.lock();
         if let Some(known) = defined.iter().find(|known| ***known == new) {
             return Self(known);
@@ -72,14 +85,19 @@ impl Profile {
     }
 
     pub fn standard(name: &str) -> Option<Self> {
-        Self::STANDARD.into_iter().find(|profile| profile.name() == name)
+        Self::STANDARD
+            .into_iter()
+            .find(|profile| profile.name() == name)
     }
 
     /// A name is also that of a folder, and part of that of a Sail module.
     pub fn is_name(name: &str) -> bool {
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         let starts_well = name.starts_with(|c: char| c.is_ascii_lowercase());
-        starts_well && name.len() <= 32 && name.chars().all(is_allowed) && ![BOTH, ALL].contains(&name)
+        starts_well
+            && name.len() <= 32
+            && name.chars().all(is_allowed)
+            && ![BOTH, ALL].contains(&name)
     }
 
     pub fn name(self) -> &'static str {
@@ -130,7 +148,13 @@ impl fmt::Display for Profile {
 /// The standard ones come first.
 impl Ord for Profile {
     fn cmp(&self, other: &Self) -> Ordering {
-        let key = |profile: &Self| (Self::standard(profile.name()).is_none(), profile.name(), profile.word_bits());
+        let key = |profile: &Self| {
+            (
+                Self::standard(profile.name()).is_none(),
+                profile.name(),
+                profile.word_bits(),
+            )
+        };
         key(self).cmp(&key(other))
     }
 }

@@ -62,27 +62,48 @@ impl Record {
     /// The record in a process's standard error, if a whole one is there.
     pub fn find(stderr: &str) -> Option<Self> {
         let (body, _) = stderr.rsplit_once(BEGIN)?.1.split_once(END)?;
-        let fields: Vec<_> = body.lines().filter_map(|line| line.split_once(' ')).collect();
+        let fields: Vec<_> = body
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .collect();
         let all = |name: &str| -> Option<Vec<u64>> {
-            fields.iter().filter(|field| field.0 == name).map(|field| number(field.1)).collect()
+            fields
+                .iter()
+                .filter(|field| field.0 == name)
+                .map(|field| number(field.1))
+                .collect()
         };
         let one = |name| <[u64; 1]>::try_from(all(name)?).ok().map(|[value]| value);
-        let stop = serde_json::from_value(fields.iter().find(|field| field.0 == "stop")?.1.into()).ok()?;
-        let ram = <[u64; 8]>::try_from(all("R")?).ok()?.map(|value| value as u32);
+        let stop =
+            serde_json::from_value(fields.iter().find(|field| field.0 == "stop")?.1.into()).ok()?;
+        let ram = <[u64; 8]>::try_from(all("R")?)
+            .ok()?
+            .map(|value| value as u32);
         let (a, d, pc) = (one("A")? as u32, one("D")? as u32, one("PC")? as u16);
         let (mut checks, mut at) = (Vec::new(), None);
         for &(name, value) in &fields {
             match name {
                 "at" => at = Some(number(value)? as u16),
-                "holds" | "fails" => {
-                    checks.push(Check { holds: name == "holds", found: number(value)? as u32, at: at.take() })
-                }
+                "holds" | "fails" => checks.push(Check {
+                    holds: name == "holds",
+                    found: number(value)? as u32,
+                    at: at.take(),
+                }),
                 _ => {}
             }
         }
-        let jumps = all("jumps")?.into_iter().flat_map(|pair| [(pair >> 32) as u32, pair as u32]);
+        let jumps = all("jumps")?
+            .into_iter()
+            .flat_map(|pair| [(pair >> 32) as u32, pair as u32]);
         Some(Self {
-            state: State { stop, steps: one("steps")?, a, d, pc, ram },
+            state: State {
+                stop,
+                steps: one("steps")?,
+                a,
+                d,
+                pc,
+                ram,
+            },
             word: one("word")? as u32,
             checks,
             jumps: jumps.filter_map(jump).collect(),
@@ -96,9 +117,15 @@ impl Record {
     /// The addresses last executed, in order.
     pub fn path(&self) -> Vec<u16> {
         let start = (self.jumps.len() < JUMPS).then_some(0);
-        let before_jumps = start.zip(self.jumps.first()).into_iter().flat_map(|(start, jump)| up_to(start, jump.0));
+        let before_jumps = start
+            .zip(self.jumps.first())
+            .into_iter()
+            .flat_map(|(start, jump)| up_to(start, jump.0));
         let mut path: Vec<_> = before_jumps.chain(between(&self.jumps)).collect();
-        path.extend(up_to(self.jumps.last().map_or(0, |jump| jump.1), self.state.pc));
+        path.extend(up_to(
+            self.jumps.last().map_or(0, |jump| jump.1),
+            self.state.pc,
+        ));
         // The instruction at PC has not been executed.
         path.pop();
         // A run that had its PC set did not start at 0.
@@ -107,10 +134,16 @@ impl Record {
 
     /// The addresses in the loop that the run ended in, if it took one jump twice.
     pub fn last_loop(&self) -> Option<Vec<u16>> {
-        self.jumps.iter().enumerate().rev().find_map(|(last, jump)| {
-            let first = self.jumps[..last].iter().position(|earlier| earlier == jump)?;
-            Some(between(&self.jumps[first..=last]).collect())
-        })
+        self.jumps
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(last, jump)| {
+                let first = self.jumps[..last]
+                    .iter()
+                    .position(|earlier| earlier == jump)?;
+                Some(between(&self.jumps[first..=last]).collect())
+            })
     }
 }
 
@@ -121,7 +154,9 @@ pub fn jump(bits: u32) -> Option<(u16, u16)> {
 
 /// The straight runs from each jump to the next.
 fn between(jumps: &[(u16, u16)]) -> impl Iterator<Item = u16> {
-    jumps.windows(2).flat_map(|pair| up_to(pair[0].1, pair[1].0))
+    jumps
+        .windows(2)
+        .flat_map(|pair| up_to(pair[0].1, pair[1].0))
 }
 
 fn up_to(first: u16, last: u16) -> impl Iterator<Item = u16> {
@@ -142,7 +177,10 @@ mod tests {
     use super::*;
 
     fn text(pc: u16, jumps: [u64; 4]) -> String {
-        let jumps: String = jumps.iter().map(|pair| format!("jumps 0x{pair:016X}\n")).collect();
+        let jumps: String = jumps
+            .iter()
+            .map(|pair| format!("jumps 0x{pair:016X}\n"))
+            .collect();
         let ram = "R 0x0007\n".repeat(8);
         format!(
             "noise{BEGIN}stop limit\nsteps 0x10\nA 0xFFFF\nD 0x0002\nPC 0b{pc:015b}\nword 0x8000\n{ram}{jumps}\
@@ -153,12 +191,36 @@ mod tests {
     #[test]
     fn a_whole_record_is_read_from_among_other_output() {
         let record = Record::find(&text(3, [0; 4])).unwrap();
-        assert_eq!(record.state, State { stop: Stop::Limit, steps: 16, a: 0xffff, d: 2, pc: 3, ram: [7; 8] });
+        assert_eq!(
+            record.state,
+            State {
+                stop: Stop::Limit,
+                steps: 16,
+                a: 0xffff,
+                d: 2,
+                pc: 3,
+                ram: [7; 8]
+            }
+        );
         assert_eq!(
             record.checks,
-            [Check { holds: true, found: 1, at: None }, Check { holds: false, found: 2, at: Some(5) }]
+            [
+                Check {
+                    holds: true,
+                    found: 1,
+                    at: None
+                },
+                Check {
+                    holds: false,
+                    found: 2,
+                    at: Some(5)
+                }
+            ]
         );
-        assert_eq!((record.word, record.path(), record.last_loop()), (0x8000, vec![0, 1, 2], None));
+        assert_eq!(
+            (record.word, record.path(), record.last_loop()),
+            (0x8000, vec![0, 1, 2], None)
+        );
     }
 
     #[test]
@@ -180,6 +242,11 @@ mod tests {
 
     #[test]
     fn the_path_wraps_with_the_program_counter() {
-        assert_eq!(Record::find(&text(1, [0, 0, 0, 0x8000_7fff])).unwrap().path(), [0, 32767, 0]);
+        assert_eq!(
+            Record::find(&text(1, [0, 0, 0, 0x8000_7fff]))
+                .unwrap()
+                .path(),
+            [0, 32767, 0]
+        );
     }
 }

@@ -12,14 +12,21 @@ pub struct SourceMap {
 
 impl SourceMap {
     pub fn line_of(&self, address: u16) -> Option<u32> {
-        let run = self.runs.partition_point(|&(start, _)| start <= address).checked_sub(1)?;
+        let run = self
+            .runs
+            .partition_point(|&(start, _)| start <= address)
+            .checked_sub(1)?;
         let (start, line) = self.runs[run];
         (address < self.words).then(|| line + u32::from(address - start))
     }
 
     /// Records the line of the next word.
     pub(super) fn push(&mut self, line: u32) {
-        if self.runs.last().is_none_or(|&(start, first)| first + u32::from(self.words - start) != line) {
+        if self
+            .runs
+            .last()
+            .is_none_or(|&(start, first)| first + u32::from(self.words - start) != line)
+        {
             self.runs.push((self.words, line));
         }
         self.words += 1;

@@ -16,7 +16,15 @@ fn spelled_out(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&needs_it) {
         return text.into();
     }
-    text.chars().map(|c| if needs_it(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if needs_it(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Whether it has no width, or looks like a plain space and is none.
@@ -36,7 +44,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let allowed = name.chars().count().div_ceil(3);
     candidates
         .into_iter()
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&name, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= allowed)
         .min()
         .map(|(_, candidate)| candidate)
@@ -48,8 +61,12 @@ pub fn near_file<'a>(name: &str, files: &[&'a str]) -> Option<&'a str> {
     let (stem, extension) = name.split_at(name.rfind('.')?);
     let is_near = |file: &&str| {
         let file = file.to_lowercase();
-        let is_alike = |own: &str| stem.len() > 2 && (own.contains(stem) || strsim::osa_distance(own, stem) == 1);
-        file.starts_with(&name) || file == format!("{stem}.txt") || file.strip_suffix(extension).is_some_and(is_alike)
+        let is_alike = |own: &str| {
+            stem.len() > 2 && (own.contains(stem) || strsim::osa_distance(own, stem) == 1)
+        };
+        file.starts_with(&name)
+            || file == format!("{stem}.txt")
+            || file.strip_suffix(extension).is_some_and(is_alike)
     };
     files.iter().copied().find(is_near)
 }

@@ -42,7 +42,9 @@ pub fn files_to_emit<'a>(
     for artifact in artifacts {
         match artifact {
             Artifact::Generated(closure) => files.extend(closure.files.clone()),
-            Artifact::Image { stem, image } => images.push(File::plain(publishable(stem) + ".hack", image.clone())),
+            Artifact::Image { stem, image } => {
+                images.push(File::plain(publishable(stem) + ".hack", image.clone()))
+            }
             Artifact::Driver(made) => driver = Some(made),
             Artifact::ModelHeaders(headers) => files.extend(headers.clone()),
             Artifact::DriverC(made) => c = Some(made),

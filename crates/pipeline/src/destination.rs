@@ -36,27 +36,51 @@ impl Destination {
         let profile = test.profile;
         let name = &publishable(test.stem());
         let [programs, files, scripts] = NAMESPACES;
-        let hashed = |namespace| format!("{profile}/{namespace}/{name}.{}", Digest::of(test.path.as_bytes()).short());
+        let hashed = |namespace| {
+            format!(
+                "{profile}/{namespace}/{name}.{}",
+                Digest::of(test.path.as_bytes()).short()
+            )
+        };
         let folder = match test.kind {
-            Kind::Program if test.path == format!("programs/{name}.asm") => format!("{profile}/{programs}/{name}"),
+            Kind::Program if test.path == format!("programs/{name}.asm") => {
+                format!("{profile}/{programs}/{name}")
+            }
             Kind::Script => hashed(scripts),
             _ => hashed(files),
         };
-        Self { folder, name: name.into() }
+        Self {
+            folder,
+            name: name.into(),
+        }
     }
 
     pub(crate) fn of_translation(translation: &Translation, profile: Profile) -> Self {
-        let (name, hash) = (publishable(translation.name()), Digest::of(translation.wanted.as_bytes()).short());
-        Self { folder: format!("{profile}/{}/{name}.{hash}", translation.frontend.name), name }
+        let (name, hash) = (
+            publishable(translation.name()),
+            Digest::of(translation.wanted.as_bytes()).short(),
+        );
+        Self {
+            folder: format!("{profile}/{}/{name}.{hash}", translation.frontend.name),
+            name,
+        }
     }
 
     pub(crate) fn files(&self, files: BTreeMap<String, Blob>) -> Closure {
-        let files = files.into_iter().map(|(name, blob)| File::plain(name, blob));
-        Closure { folder: self.folder.clone(), files: files.collect() }
+        let files = files
+            .into_iter()
+            .map(|(name, blob)| File::plain(name, blob));
+        Closure {
+            folder: self.folder.clone(),
+            files: files.collect(),
+        }
     }
 
     pub(crate) fn one_file(&self, suffix: &str, blob: Blob) -> Closure {
-        Closure { folder: self.folder.clone(), files: vec![self.file(suffix, blob)] }
+        Closure {
+            folder: self.folder.clone(),
+            files: vec![self.file(suffix, blob)],
+        }
     }
 
     /// Returns everything that the full build made of a program, together with the model's C headers.
@@ -70,13 +94,21 @@ impl Destination {
         let mut files = self.full_build_files(driver, Some(c), Some(executable));
         for header in model.header_files() {
             let name = &header.name;
-            if files.iter().any(|file| name.split('/').next() == Some(&file.name)) {
-                let clash = format!("the program's name clashes with the model's header `{name}`; rename one of them");
+            if files
+                .iter()
+                .any(|file| name.split('/').next() == Some(&file.name))
+            {
+                let clash = format!(
+                    "the program's name clashes with the model's header `{name}`; rename one of them"
+                );
                 return Err(Judgement::new(Verdict::Error, &clash).into());
             }
             files.push(header);
         }
-        Ok(Closure { folder: self.folder.clone(), files })
+        Ok(Closure {
+            folder: self.folder.clone(),
+            files,
+        })
     }
 
     /// Returns the files of a full build that may have stopped before its C or its executable.
@@ -86,7 +118,8 @@ impl Destination {
         c: Option<&CSources>,
         executable: Option<&Executable>,
     ) -> Vec<File> {
-        let [record, own] = [".record.sail", ".driver.sail"].map(|suffix| format!("{}{suffix}", self.name));
+        let [record, own] =
+            [".record.sail", ".driver.sail"].map(|suffix| format!("{}{suffix}", self.name));
         let project = driver::project(driver.profile, &[&record, &own]);
         let mut files = vec![
             self.file(".hack", driver.image.clone()),
@@ -101,7 +134,10 @@ impl Destination {
             files.push(self.file(".h", header.clone()));
         }
         if let Some(Ok(executable)) = executable.map(Executable::file) {
-            files.push(File { executable: true, ..self.file(EXE_SUFFIX, executable.clone()) });
+            files.push(File {
+                executable: true,
+                ..self.file(EXE_SUFFIX, executable.clone())
+            });
         }
         files
     }
@@ -112,13 +148,28 @@ impl Destination {
 
     /// The published C includes the header by its published name, or holds its text where C cannot spell that name.
     fn including_own_header(&self, source: &Blob, header: &Blob) -> Blob {
-        let can_be_spelled = !self.name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '?'));
-        let include = if can_be_spelled { format!("#include \"{}.h\"", self.name) } else { header.text().into_owned() };
-        Blob::new(source.text().replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1))
+        let can_be_spelled = !self
+            .name
+            .contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | '?'));
+        let include = if can_be_spelled {
+            format!("#include \"{}.h\"", self.name)
+        } else {
+            header.text().into_owned()
+        };
+        Blob::new(
+            source
+                .text()
+                .replacen(&format!("#include \"{HEADER_NAME}\""), &include, 1),
+        )
     }
 }
 
 pub(crate) fn publishable(stem: &str) -> String {
     let stem = stem.trim_start_matches('.');
-    sys::allowed_name(if stem.is_empty() { "program" } else { &stem[..stem.floor_char_boundary(NAME_BYTES)] }).into()
+    sys::allowed_name(if stem.is_empty() {
+        "program"
+    } else {
+        &stem[..stem.floor_char_boundary(NAME_BYTES)]
+    })
+    .into()
 }

@@ -10,5 +10,6 @@ pub fn encode(value: &impl Serialize) -> Blob {
 }
 
 pub fn decode<T: DeserializeOwned>(blob: &Blob) -> Result<T, Fault> {
-    postcard::from_bytes(blob.bytes()).map_err(|error| Fault::Broken(format!("a result cannot be read back: {error}")))
+    postcard::from_bytes(blob.bytes())
+        .map_err(|error| Fault::Broken(format!("a result cannot be read back: {error}")))
 }

@@ -60,7 +60,11 @@ pub struct Executors {
 
 impl Executors {
     pub fn new(slots: Slots) -> Self {
-        Self { slots, forks: ForkServers::default(), hanging_frontends: Mutex::default() }
+        Self {
+            slots,
+            forks: ForkServers::default(),
+            hanging_frontends: Mutex::default(),
+        }
     }
 
     /// Forgets which frontends have hung, because the programs that they start have changed.
@@ -79,16 +83,28 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub const NOTHING: Self = Self { tools: false, frontend: false };
-    pub const TOOLS: Self = Self { tools: true, frontend: false };
-    pub const FRONTEND: Self = Self { tools: false, frontend: true };
+    pub const NOTHING: Self = Self {
+        tools: false,
+        frontend: false,
+    };
+    pub const TOOLS: Self = Self {
+        tools: true,
+        frontend: false,
+    };
+    pub const FRONTEND: Self = Self {
+        tools: false,
+        frontend: true,
+    };
 }
 
 impl BitOr for Needs {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        Self { tools: self.tools || other.tools, frontend: self.frontend || other.frontend }
+        Self {
+            tools: self.tools || other.tools,
+            frontend: self.frontend || other.frontend,
+        }
     }
 }
 
@@ -103,10 +119,18 @@ impl Domain for Environment {
 
     fn timeout(&self, node: &Node) -> Duration {
         let serves_many_tests = node.owner.is_shared() || node.stage.name() == Some(BUILD_STAGE);
-        if serves_many_tests { self.timeout.max(LEAST_SHARED_TIMEOUT) } else { self.timeout }
+        if serves_many_tests {
+            self.timeout.max(LEAST_SHARED_TIMEOUT)
+        } else {
+            self.timeout
+        }
     }
 
-    fn run_computation(&self, cancel: &Cancel, attempt: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault> {
+    fn run_computation(
+        &self,
+        cancel: &Cancel,
+        attempt: &dyn Fn() -> Result<Outcome, Fault>,
+    ) -> Result<Outcome, Fault> {
         match attempt() {
             Err(Fault::Timeout { .. }) if self.isolates_tests => {
                 let _slot = self.executors.slots.take_alone(cancel)?;
@@ -143,15 +167,30 @@ impl RunActions for Context<'_> {
     }
 
     fn perform_for_frontend(&self, frontend: Id, action: Action) -> Result<Outcome, Fault> {
-        let hangs = self.environment().executors.hanging_frontends.lock().entry(frontend).or_default().clone();
+        let hangs = self
+            .environment()
+            .executors
+            .hanging_frontends
+            .lock()
+            .entry(frontend)
+            .or_default()
+            .clone();
         perform(self, action, &hangs)
     }
 }
 
 fn perform(context: &Context, action: Action, tool_hangs: &AtomicBool) -> Result<Outcome, Fault> {
     let environment = context.environment();
-    let action = &Action { timeout: context.timeout(), purity_rules: environment.purity_rules, ..action };
-    let tools = if action.program.needs_tools() { Some(context.tools()?) } else { None };
+    let action = &Action {
+        timeout: context.timeout(),
+        purity_rules: environment.purity_rules,
+        ..action
+    };
+    let tools = if action.program.needs_tools() {
+        Some(context.tools()?)
+    } else {
+        None
+    };
     let cancel = context.cancel();
     let local = Local {
         scratch: &environment.store.scratch,
@@ -175,7 +214,10 @@ fn perform(context: &Context, action: Action, tool_hangs: &AtomicBool) -> Result
             Some(remote) if !action.stays_local => remote.share(action, cancel, &|| {
                 // A server must not keep what was made from an impure result, just as the local cache must not.
                 let computed = remote.execute(action, cancel, &run_here)?;
-                Ok(Computed { pure: computed.pure && context.has_pure_inputs(), ..computed })
+                Ok(Computed {
+                    pure: computed.pure && context.has_pure_inputs(),
+                    ..computed
+                })
             }),
             _ => run_here(),
         }

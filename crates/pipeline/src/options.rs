@@ -65,7 +65,11 @@ impl Options {
     }
 
     pub(crate) fn denied(&self) -> Denied {
-        if self.deny_warnings { Denied::All } else { Denied::None }
+        if self.deny_warnings {
+            Denied::All
+        } else {
+            Denied::None
+        }
     }
 
     /// Returns the profiles whose models are checked by themselves.

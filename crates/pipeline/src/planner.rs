@@ -37,7 +37,10 @@ impl PlannedTest {
 
 impl Planner {
     pub fn new(model: &Model, frontends: &[Arc<Frontend>], options: &Options) -> Self {
-        Self { shared: SharedNodes::new(model, frontends), options: options.clone() }
+        Self {
+            shared: SharedNodes::new(model, frontends),
+            options: options.clone(),
+        }
     }
 
     /// Returns the engine whose verdict counts for a test of this kind.
@@ -66,14 +69,28 @@ impl Planner {
         } else {
             root
         };
-        PlannedTest { spec: Some(spec.clone()), root }
+        PlannedTest {
+            spec: Some(spec.clone()),
+            root,
+        }
     }
 
     /// Plans the check of a profile's model by itself. Each of `mnemonics` is a word that the model must decode, with the
     /// error to give if the model does not.
-    pub fn plan_model_check(&self, name: &str, profile: Profile, mnemonics: &[(u32, Problem)]) -> PlannedTest {
+    pub fn plan_model_check(
+        &self,
+        name: &str,
+        profile: Profile,
+        mnemonics: &[(u32, Problem)],
+    ) -> PlannedTest {
         let owner = Owner::Test(name.into());
-        let root = kinds::model_check::plan(&owner, &self.shared, profile, mnemonics, self.options.denied());
+        let root = kinds::model_check::plan(
+            &owner,
+            &self.shared,
+            profile,
+            mnemonics,
+            self.options.denied(),
+        );
         PlannedTest { spec: None, root }
     }
 
@@ -89,7 +106,11 @@ impl Planner {
 
     /// Returns the node that compiles the profile's runner, unless that runner is built in.
     pub fn compiled_runner(&self, profile: Profile) -> Option<&Handle<Executable>> {
-        if self.is_edited(profile) { Some(self.shared.runner(profile)) } else { None }
+        if self.is_edited(profile) {
+            Some(self.shared.runner(profile))
+        } else {
+            None
+        }
     }
 
     pub(crate) fn context<'a>(&'a self, spec: &'a TestSpec, goal: &'a Goal) -> TestContext<'a> {
@@ -110,19 +131,31 @@ fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
         Err(judgement) => return test.refuse(judgement),
     };
     match (inputs, &test.spec.case, test.goal) {
-        (Inputs::Program(source), Some(case), Goal::Verdict(_)) => kinds::case::plan_in_program(test, source, case),
-        (Inputs::Program(source), _, Goal::Words(words)) => kinds::assembler::plan_for_file(test, source, words),
+        (Inputs::Program(source), Some(case), Goal::Verdict(_)) => {
+            kinds::case::plan_in_program(test, source, case)
+        }
+        (Inputs::Program(source), _, Goal::Words(words)) => {
+            kinds::assembler::plan_for_file(test, source, words)
+        }
         (Inputs::Program(source), ..) => kinds::program::plan(test, source),
         (Inputs::Cases(files), ..) => kinds::case::plan_in_cases_file(test, files),
         (Inputs::Script(files), ..) => kinds::script::plan(test, files),
         (Inputs::Assembler(source, Ok(made)), ..) => match &made.text {
-            ProgramText::Generated(translation) => kinds::assembler::plan_for_frontend(test, source, translation),
+            ProgramText::Generated(translation) => {
+                kinds::assembler::plan_for_frontend(test, source, translation)
+            }
             ProgramText::File(words) => kinds::assembler::plan_for_file(test, source, words),
         },
         (Inputs::Played(Ok(program)), ..) => kinds::played::plan(test, program),
-        (Inputs::Assembler(_, Err(judgement)) | Inputs::Played(Err(judgement)), ..) => test.refuse(judgement),
-        (Inputs::Conformance(files), _, Goal::Check(_)) => kinds::model_check::plan_with_test(test, files),
-        (Inputs::Conformance(files), Some(property), _) => kinds::proof::plan(test, files, &property.name),
+        (Inputs::Assembler(_, Err(judgement)) | Inputs::Played(Err(judgement)), ..) => {
+            test.refuse(judgement)
+        }
+        (Inputs::Conformance(files), _, Goal::Check(_)) => {
+            kinds::model_check::plan_with_test(test, files)
+        }
+        (Inputs::Conformance(files), Some(property), _) => {
+            kinds::proof::plan(test, files, &property.name)
+        }
         (Inputs::Conformance(files), None, _) => kinds::conformance::plan(test, files),
     }
 }

@@ -25,7 +25,12 @@ pub struct Tested {
 
 impl From<Judgement> for Tested {
     fn from(judgement: Judgement) -> Self {
-        Self { judgement, closure: None, output: String::new(), rerun: None }
+        Self {
+            judgement,
+            closure: None,
+            output: String::new(),
+            rerun: None,
+        }
     }
 }
 
@@ -61,7 +66,14 @@ impl From<Judgement> for Stopped {
 
 /// Plans a node that stands in for an output of type `T`, and stops with a verdict that is known without building.
 pub fn refuse<T: Send + Sync + 'static>(owner: &Owner, judgement: Judgement) -> Handle<T> {
-    Handle::new(owner, Refuse { judgement, output: PhantomData }, ())
+    Handle::new(
+        owner,
+        Refuse {
+            judgement,
+            output: PhantomData,
+        },
+        (),
+    )
 }
 
 #[derive(Serialize)]
@@ -76,7 +88,11 @@ impl<T: Send + Sync + 'static> Stage<Environment> for Refuse<T> {
     type Output = T;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {

@@ -44,7 +44,11 @@ impl SharedNodes {
         let mut runtime = Vec::new();
         for unit in RUNTIME_UNITS {
             let owner = shared_owner(format!("(toolchain) {unit}.c"));
-            runtime.push(Handle::restorable(&owner, CompileRuntimeUnit { unit }, headers.clone()));
+            runtime.push(Handle::restorable(
+                &owner,
+                CompileRuntimeUnit { unit },
+                headers.clone(),
+            ));
         }
         runtime.push(headers);
         let base_memo = Handle::restorable(&toolchain, BaseMemo, ());
@@ -64,9 +68,14 @@ impl SharedNodes {
             shared.add_profile(model, profile);
         }
         for frontend in frontends {
-            let nodes = FrontendNodes::plan(&shared_owner(format!("({} frontend)", frontend.name)), frontend);
+            let nodes = FrontendNodes::plan(
+                &shared_owner(format!("({} frontend)", frontend.name)),
+                frontend,
+            );
             shared.all.push(nodes.files.node().clone());
-            shared.all.extend(nodes.build.iter().map(|build| build.node().clone()));
+            shared
+                .all
+                .extend(nodes.build.iter().map(|build| build.node().clone()));
             shared.frontends.insert(frontend.name.clone(), nodes);
         }
         shared
@@ -84,22 +93,40 @@ impl SharedNodes {
             }
             Err(why) => {
                 let error = Judgement::new(Verdict::Error, &format!("in the model, {why}"));
-                refuse(&owner, Judgement { is_in_model: true, ..error })
+                refuse(
+                    &owner,
+                    Judgement {
+                        is_in_model: true,
+                        ..error
+                    },
+                )
             }
         };
-        let inputs = ModelMemoInputs { model: sources.clone(), base: self.base_memo.clone() };
+        let inputs = ModelMemoInputs {
+            model: sources.clone(),
+            base: self.base_memo.clone(),
+        };
         let memo = Handle::restorable(&owner, ModelMemo { profile }, inputs);
-        self.all.extend([sources.node().clone(), memo.node().clone()]);
+        self.all
+            .extend([sources.node().clone(), memo.node().clone()]);
         self.models.insert(profile, ModelNodes { sources, memo });
 
         let runner = match built_in {
-            Some(stage) => Handle::new(&shared_owner(format!("(built-in {profile} runner)")), stage, ()),
+            Some(stage) => Handle::new(
+                &shared_owner(format!("(built-in {profile} runner)")),
+                stage,
+                (),
+            ),
             None => {
                 let owner = shared_owner(format!("({profile} runner)"));
                 let harness = harness.plan(&owner);
                 let c = self.compile_to_c(&owner, profile, &harness, false);
                 self.all.extend([harness.node().clone(), c.node().clone()]);
-                Handle::restorable(&owner, CompileRunner, self.link_inputs(profile, Some(&harness), &c))
+                Handle::restorable(
+                    &owner,
+                    CompileRunner,
+                    self.link_inputs(profile, Some(&harness), &c),
+                )
             }
         };
         self.all.push(runner.node().clone());
@@ -126,16 +153,27 @@ impl SharedNodes {
 
     /// Returns the model for a stage that needs it only to say where the model failed. The bundled model cannot fail.
     pub fn fallible_model(&self, profile: Profile) -> Option<Handle<SailUnit>> {
-        if self.is_edited(profile) { Some(self.model(profile).clone()) } else { None }
+        if self.is_edited(profile) {
+            Some(self.model(profile).clone())
+        } else {
+            None
+        }
     }
 
     pub fn runner_inputs(&self, profile: Profile) -> RunnerInputs {
-        RunnerInputs { executable: self.runner(profile).clone(), model: self.fallible_model(profile) }
+        RunnerInputs {
+            executable: self.runner(profile).clone(),
+            model: self.fallible_model(profile),
+        }
     }
 
     /// Returns the inputs with which Sail reads `main` together with the model.
     pub fn sail_inputs(&self, profile: Profile, main: &Handle<SailUnit>) -> SailInputs {
-        SailInputs { main: main.clone(), model: self.model(profile).clone(), memo: self.memo(profile).clone() }
+        SailInputs {
+            main: main.clone(),
+            model: self.model(profile).clone(),
+            memo: self.memo(profile).clone(),
+        }
     }
 
     /// Plans the compilation of `main` and the model to C.
@@ -146,11 +184,20 @@ impl SharedNodes {
         main: &Handle<SailUnit>,
         reports_branches: bool,
     ) -> Handle<CSources> {
-        Handle::restorable(owner, CompileToC { reports_branches }, self.sail_inputs(profile, main))
+        Handle::restorable(
+            owner,
+            CompileToC { reports_branches },
+            self.sail_inputs(profile, main),
+        )
     }
 
     /// Returns the inputs with which `c` is compiled and linked. `main` is needed only if it can have C headers.
-    pub fn link_inputs(&self, profile: Profile, main: Option<&Handle<SailUnit>>, c: &Handle<CSources>) -> LinkInputs {
+    pub fn link_inputs(
+        &self,
+        profile: Profile,
+        main: Option<&Handle<SailUnit>>,
+        c: &Handle<CSources>,
+    ) -> LinkInputs {
         LinkInputs {
             main: main.cloned(),
             c: c.clone(),

@@ -55,19 +55,47 @@ impl Harness {
             remote: Arc::default(),
             processes: Arc::default(),
         };
-        let client = Client::new(environment, NodeCache::new(store, CacheMode::Normal), Digest::of(b"test"));
-        Self { engine: Engine::new(1, 0).unwrap(), client: Arc::new(client), _cache: folder }
+        let client = Client::new(
+            environment,
+            NodeCache::new(store, CacheMode::Normal),
+            Digest::of(b"test"),
+        );
+        Self {
+            engine: Engine::new(1, 0).unwrap(),
+            client: Arc::new(client),
+            _cache: folder,
+        }
     }
 
-    pub fn evaluate<T: Send + Sync + 'static>(&self, handle: &Handle<T>) -> Result<Arc<T>, Box<Judgement>> {
-        self.engine.evaluate(handle, &self.client).result.map_err(|stopped| stopped.judgement().unwrap().into())
+    pub fn evaluate<T: Send + Sync + 'static>(
+        &self,
+        handle: &Handle<T>,
+    ) -> Result<Arc<T>, Box<Judgement>> {
+        self.engine
+            .evaluate(handle, &self.client)
+            .result
+            .map_err(|stopped| stopped.judgement().unwrap().into())
     }
 }
 
 fn plan_assembly(text: &str, required: Required) -> Handle<Assembled> {
-    let source = Source { path: "p.asm".into(), blob: Blob::new(text) };
-    let options = AssemblyOptions { comments: Comments::Summary, ..AssemblyOptions::plain(Profile::COURSE) };
-    Handle::new(&Owner::Test("test".into()), AssembleFile { source, options, required }, ())
+    let source = Source {
+        path: "p.asm".into(),
+        blob: Blob::new(text),
+    };
+    let options = AssemblyOptions {
+        comments: Comments::Summary,
+        ..AssemblyOptions::plain(Profile::COURSE)
+    };
+    Handle::new(
+        &Owner::Test("test".into()),
+        AssembleFile {
+            source,
+            options,
+            required,
+        },
+        (),
+    )
 }
 
 fn assemble(text: &str, required: Required) -> Result<Arc<Assembled>, Box<Judgement>> {
@@ -81,22 +109,46 @@ fn said(status: i32, text: &str) -> Outcome {
 #[test]
 fn a_program_is_held_to_what_is_required_of_it_and_to_no_more() {
     let cases = [
-        (Required { description: true, ..Required::default() }, "must have a description"),
-        (Required { assertions: true, ..Required::default() }, "has no assertion"),
-        (Required { denied: Denied::All, ..Required::default() }, "(--deny-warnings)"),
+        (
+            Required {
+                description: true,
+                ..Required::default()
+            },
+            "must have a description",
+        ),
+        (
+            Required {
+                assertions: true,
+                ..Required::default()
+            },
+            "has no assertion",
+        ),
+        (
+            Required {
+                denied: Denied::All,
+                ..Required::default()
+            },
+            "(--deny-warnings)",
+        ),
     ];
     let text = "(Loop)\n@loop\n0;JMP\n";
     assert!(assemble(text, Required::default()).is_ok());
     for (required, words) in cases {
         let refusal = assemble(text, required).err().unwrap();
-        assert!(refusal.verdict == Verdict::Error && refusal.message.contains(words), "{refusal:?}");
+        assert!(
+            refusal.verdict == Verdict::Error && refusal.message.contains(words),
+            "{refusal:?}"
+        );
     }
 }
 
 #[test]
 fn rewording_a_description_changes_the_published_driver_and_not_what_sail_gets() {
     let [one, other] = ["one", "other"].map(|words| {
-        let program = plan_assembly(&format!(".description {words}\nHALT\n"), Required::default());
+        let program = plan_assembly(
+            &format!(".description {words}\nHALT\n"),
+            Required::default(),
+        );
         let driver = Handle::new(&program.owner().clone(), GenerateDriver, program);
         let driver = Harness::new(None).evaluate(&driver).unwrap();
         (driver.bare.clone(), driver.published.clone())
@@ -123,17 +175,37 @@ fn of_sails_errors_only_those_in_the_text_are_pure() {
 fn a_conformance_test_passes_only_if_its_main_returned() {
     let ending = |status, text| purity::conformance_ending(&said(status, text));
     assert_eq!(ending(0, "\nhackbuild-finished\n"), Some(Ok(())));
-    assert_eq!(ending(1, "[Sail] Assertion failed: sum\n"), Some(Err("Assertion failed: sum".into())));
-    assert_eq!([ending(0, ""), ending(1, "out of memory"), ending(3, "Assertion failed")], [None, None, None]);
+    assert_eq!(
+        ending(1, "[Sail] Assertion failed: sum\n"),
+        Some(Err("Assertion failed: sum".into()))
+    );
+    assert_eq!(
+        [
+            ending(0, ""),
+            ending(1, "out of memory"),
+            ending(3, "Assertion failed")
+        ],
+        [None, None, None]
+    );
 }
 
 #[test]
 fn an_error_in_the_model_is_placed_in_the_users_file() {
     let model = Model::bundled(crate::TEST_SAIL);
     let unit = SailUnit::model(&model, model.files(Profile::COURSE).unwrap());
-    let outcome = said(1, "Type error:\nmodel/sail/core.sail:3.4-9:\n3 |text\n  |    ^---^\n  | No overload\n");
-    let judgement = sail_messages::check(&outcome, &[&unit]).err().unwrap().judgement().unwrap();
-    assert_eq!(judgement.message, "(built in) sail/core.sail:3:5: Type error: No overload");
+    let outcome = said(
+        1,
+        "Type error:\nmodel/sail/core.sail:3.4-9:\n3 |text\n  |    ^---^\n  | No overload\n",
+    );
+    let judgement = sail_messages::check(&outcome, &[&unit])
+        .err()
+        .unwrap()
+        .judgement()
+        .unwrap();
+    assert_eq!(
+        judgement.message,
+        "(built in) sail/core.sail:3:5: Type error: No overload"
+    );
     assert!(sail_messages::blames_model(&outcome));
 }
 
@@ -141,8 +213,18 @@ fn an_error_in_the_model_is_placed_in_the_users_file() {
 fn a_memo_loses_the_answers_that_z3_was_not_sure_of() {
     let answer = |tag: u8, value: &[u8]| [&[9; 16][..], &[tag], value].concat();
     let sure = [answer(1, &[]), answer(4, &[0, 0, 0, 3]), answer(2, &[])];
-    let memo = [&answer(0, &[])[..], &sure[0], &sure[1], &answer(3, &[]), &sure[2]].concat();
-    assert_eq!(memo::without_doubts(&memo, crate::TEST_SAIL).bytes(), sure.concat());
+    let memo = [
+        &answer(0, &[])[..],
+        &sure[0],
+        &sure[1],
+        &answer(3, &[]),
+        &sure[2],
+    ]
+    .concat();
+    assert_eq!(
+        memo::without_doubts(&memo, crate::TEST_SAIL).bytes(),
+        sure.concat()
+    );
     assert_eq!(
         memo::without_doubts(crate::TEST_SAIL.known_z3_answers(), crate::TEST_SAIL).bytes(),
         crate::TEST_SAIL.known_z3_answers()
@@ -151,6 +233,11 @@ fn a_memo_loses_the_answers_that_z3_was_not_sure_of() {
 
 #[test]
 fn a_path_of_windows_in_the_c_is_not_taken_for_escapes() {
-    let c = |path| format!("  COPY(sail_string)(throw_location, \"{path}:1.0-1.5\");\r\n  puts(\"\\n\");\r\n");
-    assert_eq!(sail::with_slashes_in_places(&c(r"model\x\util.sail")), c("model/x/util.sail"));
+    let c = |path| {
+        format!("  COPY(sail_string)(throw_location, \"{path}:1.0-1.5\");\r\n  puts(\"\\n\");\r\n")
+    };
+    assert_eq!(
+        sail::with_slashes_in_places(&c(r"model\x\util.sail")),
+        c("model/x/util.sail")
+    );
 }

@@ -62,7 +62,10 @@ pub struct GradeConfig {
 
 impl Default for GradeConfig {
     fn default() -> Self {
-        Self { standard: true, rows: false }
+        Self {
+            standard: true,
+            rows: false,
+        }
     }
 }
 
@@ -83,38 +86,80 @@ impl Config {
     }
 
     /// A suite may list several frontends for one job. A file that speaks of grading is taken for a suite's.
-    pub(super) fn read_as(reader: &Reader, root: &Path, here: &Path, is_suite: bool) -> Result<Self, Usage> {
+    pub(super) fn read_as(
+        reader: &Reader,
+        root: &Path,
+        here: &Path,
+        is_suite: bool,
+    ) -> Result<Self, Usage> {
         if reader.locate(root, CONFIG_FILE).entry.is_err() {
             return Ok(Self::default());
         }
         let path = relative(here, &root.join(CONFIG_FILE));
-        let source = Source::read(reader, &root.join(CONFIG_FILE), path.clone(), None).map_err(Usage)?;
-        let file = Self { text: source.blob.text().into(), path, ..Self::default() };
-        let config: Self = toml::from_str(&file.text).map_err(|error| match foreign::error(&file.text) {
-            Some(cause) => Usage(format!("{}:{}:{}: {}", file.path, cause.line, cause.column, cause.message)),
-            None => file.refuse(error.span().map_or(0, |span| span.start), error.message()),
-        })?;
+        let source =
+            Source::read(reader, &root.join(CONFIG_FILE), path.clone(), None).map_err(Usage)?;
+        let file = Self {
+            text: source.blob.text().into(),
+            path,
+            ..Self::default()
+        };
+        let config: Self =
+            toml::from_str(&file.text).map_err(|error| match foreign::error(&file.text) {
+                Some(cause) => Usage(format!(
+                    "{}:{}:{}: {}",
+                    file.path, cause.line, cause.column, cause.message
+                )),
+                None => file.refuse(error.span().map_or(0, |span| span.start), error.message()),
+            })?;
         let is_suite = is_suite || config.grade.is_some() || !config.points.is_empty();
-        frontend::check(&config.frontend, is_suite).map_err(|(offset, message)| file.refuse(offset, &message))?;
+        frontend::check(&config.frontend, is_suite)
+            .map_err(|(offset, message)| file.refuse(offset, &message))?;
         let profiles = Profiles::read(&config.profile, config.scripts.as_ref());
         let profiles = profiles.map_err(|(offset, message)| file.refuse(offset, &message))?;
-        Ok(Self { profiles, text: file.text, path: file.path, ..config })
+        Ok(Self {
+            profiles,
+            text: file.text,
+            path: file.path,
+            ..config
+        })
     }
 
     /// The word of each mnemonic of `profile`, with the error for a model that does not decode it.
     pub fn mnemonics(&self, profile: Profile) -> Vec<(u32, Problem)> {
-        let Mnemonics { computations, words } = profile.mnemonics();
+        let Mnemonics {
+            computations,
+            words,
+        } = profile.mnemonics();
         let placed = |(mnemonic, word): &(String, u32)| {
             let offset = self.profile.get(profile.name())?.place_of(mnemonic)?;
-            let message = format!("the model of {profile} does not decode `{mnemonic}`, {}", profile.hex(*word));
-            Some((*word, Problem::at_byte(CONFIG_FILE, &self.text, offset, mnemonic.len(), message)))
+            let message = format!(
+                "the model of {profile} does not decode `{mnemonic}`, {}",
+                profile.hex(*word)
+            );
+            Some((
+                *word,
+                Problem::at_byte(CONFIG_FILE, &self.text, offset, mnemonic.len(), message),
+            ))
         };
-        computations.iter().chain(words).filter_map(placed).collect()
+        computations
+            .iter()
+            .chain(words)
+            .filter_map(placed)
+            .collect()
     }
 
     /// An error at a byte of the file.
     pub fn refuse(&self, offset: usize, message: &str) -> Usage {
-        let (line, last) = self.text[..offset].split('\n').enumerate().last().unwrap_or_default();
-        Usage(format!("{}:{}:{}: {message}", self.path, line + 1, last.chars().count() + 1))
+        let (line, last) = self.text[..offset]
+            .split('\n')
+            .enumerate()
+            .last()
+            .unwrap_or_default();
+        Usage(format!(
+            "{}:{}:{}: {message}",
+            self.path,
+            line + 1,
+            last.chars().count() + 1
+        ))
     }
 }

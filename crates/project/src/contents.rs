@@ -20,7 +20,10 @@ struct Tables {
 impl Contents {
     pub fn get(&self, path: &Path) -> Option<Blob> {
         let tables = self.0.lock();
-        tables.digests.get(path).map(|digest| tables.blobs[digest].0.clone())
+        tables
+            .digests
+            .get(path)
+            .map(|digest| tables.blobs[digest].0.clone())
     }
 
     /// Returns the blob to use in place of `blob`.
@@ -36,7 +39,9 @@ impl Contents {
     /// The next reader of `path` will get it from the file.
     pub fn forget(&self, path: &Path) {
         let mut tables = self.0.lock();
-        let Some(digest) = tables.digests.remove(path) else { return };
+        let Some(digest) = tables.digests.remove(path) else {
+            return;
+        };
         match tables.blobs.get_mut(&digest) {
             Some((_, paths)) if *paths > 1 => *paths -= 1,
             _ => drop(tables.blobs.remove(&digest)),

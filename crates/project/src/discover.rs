@@ -28,7 +28,13 @@ pub(super) struct Discovered {
 impl Project {
     /// The tests that `arguments` name under `profiles`, each once.
     pub fn tests(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
-        Ok(tests_of(self, self.discover(arguments, profiles, Purpose::Testing)?.targets, profiles, true))
+        Ok(tests_of(
+            self,
+            self.discover(arguments, profiles, Purpose::Testing)?
+                .targets,
+            profiles,
+            true,
+        ))
     }
 
     pub(super) fn discover(
@@ -63,48 +69,74 @@ impl Project {
             {
                 target.chosen.get_or_insert([None].into());
             }
-            let position = *positions.entry(target.path.as_os_str().to_owned()).or_insert(targets.len());
+            let position = *positions
+                .entry(target.path.as_os_str().to_owned())
+                .or_insert(targets.len());
             match targets.get_mut(position) {
                 Some(known) => known.merge(&target),
                 None => targets.push(target),
             }
         }
-        Ok(Discovered { notes: finder.notes(&targets), targets })
+        Ok(Discovered {
+            notes: finder.notes(&targets),
+            targets,
+        })
     }
 
     /// What is in `programs/`.
     pub fn listed(&self) -> Result<Vec<Target>, Usage> {
-        Ok(Finder::new(self, &self.config.profiles.all).programs()?.unwrap_or_default())
+        Ok(Finder::new(self, &self.config.profiles.all)
+            .programs()?
+            .unwrap_or_default())
     }
 
     /// One for each file and profile, whatever properties the file has.
     pub fn conformance_files(&self, profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
         let mut targets = Finder::new(self, profiles).conformance_tests()?;
-        targets.iter_mut().for_each(|target| target.chosen = Some([None].into()));
+        targets
+            .iter_mut()
+            .for_each(|target| target.chosen = Some([None].into()));
         Ok(tests_of(self, targets, profiles, true))
     }
 
     /// The file of the program that `argument` names, if it is a name.
     pub fn program_named(&self, argument: &Path) -> Option<PathBuf> {
-        let name = argument.to_str().filter(|name| !name.contains(std::path::is_separator))?;
+        let name = argument
+            .to_str()
+            .filter(|name| !name.contains(std::path::is_separator))?;
         let way = Path::new(PROGRAMS).join(format!("{name}.asm"));
-        self.reader.locate(&self.root, &way).is(Entry::File).then(|| self.root.join(way))
+        self.reader
+            .locate(&self.root, &way)
+            .is(Entry::File)
+            .then(|| self.root.join(way))
     }
 
     fn named(&self, argument: &Path, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
         let shown = argument.to_string_lossy();
         let resolved = self.reader.locate(&self.here, argument);
         if let Some(program) = self.program_named(argument) {
-            finder.passed_over.namesakes.extend(resolved.is(Entry::Folder).then(|| shown.into_owned()));
+            finder
+                .passed_over
+                .namesakes
+                .extend(resolved.is(Entry::Folder).then(|| shown.into_owned()));
             let scope = Scope::found_in(self, &self.root);
-            return Ok(Target::new(self, self.file_at(&program), &scope).into_iter().collect());
+            return Ok(Target::new(self, self.file_at(&program), &scope)
+                .into_iter()
+                .collect());
         }
         match &resolved.entry {
             Ok(Entry::Folder) => {
                 let written = self.file_at(&self.here.join(argument)).path;
                 let keeps_name = finder.is_usual(&written) && resolved.path.starts_with(&self.root);
-                let path = if keeps_name && !argument.ends_with("..") { written } else { resolved.path.clone() };
-                let targets = finder.folder(Located { path: path.clone(), real: resolved.path })?;
+                let path = if keeps_name && !argument.ends_with("..") {
+                    written
+                } else {
+                    resolved.path.clone()
+                };
+                let targets = finder.folder(Located {
+                    path: path.clone(),
+                    real: resolved.path,
+                })?;
                 if targets.is_empty() {
                     finder.passed_over.empty_folders.push(path);
                 }
@@ -122,18 +154,30 @@ impl Project {
             }
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
-        let refusal = || Usage(format!("`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"));
+        let refusal = || {
+            Usage(format!(
+                "`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"
+            ))
+        };
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
         target.read_properties(&self.reader);
-        let is_standard =
-            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(|found| found.is_standard);
+        let is_standard = target.kind == Kind::Assembly
+            && target
+                .traits
+                .as_ref()
+                .is_some_and(|found| found.is_standard);
         if !finder.is_for_testing || !is_standard {
             return Ok(vec![target]);
         }
-        let mut targets =
-            finder.scripts_for(&target, &Scope::found_in(self, target.real.parent().unwrap_or(&self.root)));
+        let mut targets = finder.scripts_for(
+            &target,
+            &Scope::found_in(self, target.real.parent().unwrap_or(&self.root)),
+        );
         if !target.is_plain() {
-            finder.pass_over(Reason::OwnChecks, targets.into_iter().map(|script| script.path));
+            finder.pass_over(
+                Reason::OwnChecks,
+                targets.into_iter().map(|script| script.path),
+            );
             return Ok(vec![target]);
         }
         target.offer_to_assembler();
@@ -144,15 +188,23 @@ impl Project {
     }
 
     fn played(&self, argument: &Path) -> Result<Target, Usage> {
-        let path = self.program_named(argument).unwrap_or_else(|| self.here.join(argument));
+        let path = self
+            .program_named(argument)
+            .unwrap_or_else(|| self.here.join(argument));
         let resolved = self.reader.locate(&self.here, &path);
         let named = if resolved.is(Entry::Folder) {
-            resolved.path.join(resolved.path.file_name().unwrap_or_default())
+            resolved
+                .path
+                .join(resolved.path.file_name().unwrap_or_default())
         } else {
             path
         };
         let is_program = has_extension(&named, "hack") || has_extension(&named, "asm");
-        let file = self.file_at(&if is_program { named } else { named.with_extension("asm") });
+        let file = self.file_at(&if is_program {
+            named
+        } else {
+            named.with_extension("asm")
+        });
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         let mut target = Target::of_kind(self, file, Kind::Played, &scope);
         target.traits = self.reader.traits(&target.real, None).ok();
@@ -164,20 +216,42 @@ impl Project {
 
     /// `FILE#NAME` or `FILE#N`. Both a path and a name may hold a `#` of their own.
     fn named_case(&self, argument: &str, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
-        let is_file =
-            |file: &Path| self.program_named(file).is_some() || self.reader.locate(&self.here, file).is(Entry::File);
-        let mut splits = argument.match_indices('#').map(|(at, _)| (Path::new(&argument[..at]), &argument[at + 1..]));
-        let (file, name) = splits.find(|(file, _)| is_file(file)).ok_or_else(|| self.unknown(argument))?;
+        let is_file = |file: &Path| {
+            self.program_named(file).is_some()
+                || self.reader.locate(&self.here, file).is(Entry::File)
+        };
+        let mut splits = argument
+            .match_indices('#')
+            .map(|(at, _)| (Path::new(&argument[..at]), &argument[at + 1..]));
+        let (file, name) = splits
+            .find(|(file, _)| is_file(file))
+            .ok_or_else(|| self.unknown(argument))?;
         let is_for_testing = std::mem::replace(&mut finder.is_for_testing, false);
         let mut targets = self.named(file, finder)?;
         finder.is_for_testing = is_for_testing;
         for target in &mut targets {
             let cases = target.cases();
-            let by_place = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < cases.len());
-            let index = cases.iter().position(|known| known == name).or_else(by_place).ok_or_else(|| {
-                let known = if cases.is_empty() { "none".into() } else { listed(cases.to_vec()) };
-                Usage(format!("{} has no case `{name}`; it has {known}", file.display()))
-            })?;
+            let by_place = || {
+                name.parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&index| index < cases.len())
+            };
+            let index = cases
+                .iter()
+                .position(|known| known == name)
+                .or_else(by_place)
+                .ok_or_else(|| {
+                    let known = if cases.is_empty() {
+                        "none".into()
+                    } else {
+                        listed(cases.to_vec())
+                    };
+                    Usage(format!(
+                        "{} has no case `{name}`; it has {known}",
+                        file.display()
+                    ))
+                })?;
             target.chosen = Some([Some(index)].into());
         }
         Ok(targets)
@@ -187,8 +261,15 @@ impl Project {
     fn file_at(&self, path: &Path) -> Located {
         let folder = self.real_folder(path.parent().unwrap_or(path));
         let real = as_listed(folder.join(path.file_name().unwrap_or_default()));
-        if path.starts_with(&self.root) && !path.components().any(|name| name == Component::ParentDir) {
-            Located { path: path.components().fold(PathBuf::new(), |above, name| as_listed(above.join(name))), real }
+        if path.starts_with(&self.root)
+            && !path.components().any(|name| name == Component::ParentDir)
+        {
+            Located {
+                path: path
+                    .components()
+                    .fold(PathBuf::new(), |above, name| as_listed(above.join(name))),
+                real,
+            }
         } else {
             Located::at(real)
         }
@@ -196,16 +277,28 @@ impl Project {
 
     fn unknown(&self, argument: &str) -> Usage {
         let listed = self.listed().unwrap_or_default();
-        let names = listed.iter().filter(|target| target.kind == Kind::Program).map(|target| target.stem().to_owned());
+        let names = listed
+            .iter()
+            .filter(|target| target.kind == Kind::Program)
+            .map(|target| target.stem().to_owned());
         let folder = Path::new(argument).parent().unwrap_or(Path::new(""));
         let resolved = self.reader.locate(&self.here, folder);
-        let siblings = resolved.entry.and_then(|_| self.reader.list(&resolved.path, Wanted::All));
-        let siblings = siblings.into_iter().flatten().map(|(name, _)| folder.join(name).to_string_lossy().into_owned());
+        let siblings = resolved
+            .entry
+            .and_then(|_| self.reader.list(&resolved.path, Wanted::All));
+        let siblings = siblings
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| folder.join(name).to_string_lossy().into_owned());
         let known: Vec<_> = names.chain(siblings).collect();
-        let with_extension = |name: &&str| Path::new(name).with_extension("") == Path::new(argument);
+        let with_extension =
+            |name: &&str| Path::new(name).with_extension("") == Path::new(argument);
         let known = || known.iter().map(String::as_str);
         let near = || near_file(argument, &known().collect::<Vec<_>>());
-        let hint = match near().or_else(|| nearest(argument, known())).or_else(|| known().find(with_extension)) {
+        let hint = match near()
+            .or_else(|| nearest(argument, known()))
+            .or_else(|| known().find(with_extension))
+        {
             Some(name) => format!("did you mean `{name}`?"),
             None => "`hackbuild list` shows the programs".into(),
         };

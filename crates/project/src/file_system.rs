@@ -57,7 +57,9 @@ impl FileSystem for Disk {
         let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
         check_size(size)?;
         let mut bytes = Vec::with_capacity(size + 1);
-        fs::File::open(path)?.take(SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        fs::File::open(path)?
+            .take(SOURCE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
         check_size(bytes.len())?;
         Ok(Blob::new(bytes))
     }
@@ -108,7 +110,9 @@ impl Overlay {
     fn below(&self, folder: &Path) -> Vec<OsString> {
         let files = self.0.read();
         let later = files.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        later.map_while(|(path, _)| Some(path.strip_prefix(folder).ok()?.iter().next()?.to_owned())).collect()
+        later
+            .map_while(|(path, _)| Some(path.strip_prefix(folder).ok()?.iter().next()?.to_owned()))
+            .collect()
     }
 }
 
@@ -130,7 +134,9 @@ impl FileSystem for Overlay {
     }
 
     fn read(&self, path: &Path) -> io::Result<Blob> {
-        let Some(blob) = self.0.read().get(path).cloned() else { return Disk.read(path) };
+        let Some(blob) = self.0.read().get(path).cloned() else {
+            return Disk.read(path);
+        };
         check_size(blob.bytes().len())?;
         Ok(blob)
     }

@@ -36,25 +36,34 @@ impl NestedConfig {
         if nearest == root {
             return None;
         }
-        Some(Self { folder: nearest.into(), config: Config::read(reader, nearest, nearest).ok() })
+        Some(Self {
+            folder: nearest.into(),
+            config: Config::read(reader, nearest, nearest).ok(),
+        })
     }
 
     pub fn has_assembler(&self) -> bool {
-        self.config.iter().flat_map(|config| config.frontend.values()).any(|frontend| frontend.to == "hack")
+        self.config
+            .iter()
+            .flat_map(|config| config.frontend.values())
+            .any(|frontend| frontend.to == "hack")
     }
 
     /// Says that the file is not in use, and how to use it.
     pub fn advice(&self, root: &Path) -> String {
         let file = relative(root, &self.folder.join(CONFIG_FILE));
-        format!("{file} is not the configuration of the project being tested; run hackbuild in the folder of that file")
+        format!(
+            "{file} is not the configuration of the project being tested; run hackbuild in the folder of that file"
+        )
     }
 
     /// Returns whether one of its frontends would translate `file` on the way to assembly.
     fn translates(&self, file: &Path) -> bool {
         match &self.config {
-            Some(config) => {
-                config.frontend.values().any(|frontend| frontend.to != "hack" && has_extension(file, &frontend.from))
-            }
+            Some(config) => config
+                .frontend
+                .values()
+                .any(|frontend| frontend.to != "hack" && has_extension(file, &frontend.from)),
             // A file with an error may well be meant to name a translator.
             None => has_extension(file, "vm"),
         }
@@ -70,22 +79,33 @@ pub(super) fn check_nested_frontends(folder: Folder) -> Result<(), String> {
     if folder.is_in_suite && !nested.folder.starts_with(folder.root) {
         return Ok(());
     }
-    match file_names(folder).into_iter().find(|name| nested.translates(Path::new(name))) {
-        Some(source) => {
-            Err(format!("the translator for `{source}` does not run, because {}", nested.advice(folder.root)))
-        }
+    match file_names(folder)
+        .into_iter()
+        .find(|name| nested.translates(Path::new(name)))
+    {
+        Some(source) => Err(format!(
+            "the translator for `{source}` does not run, because {}",
+            nested.advice(folder.root)
+        )),
         None => Ok(()),
     }
 }
 
 /// Refuses a folder that has no source for the project's translator, but shows signs that `program` once had one.
 pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(), String> {
-    let translators = folder.frontends.iter().filter(|frontend| !frontend.is_assembler());
+    let translators = folder
+        .frontends
+        .iter()
+        .filter(|frontend| !frontend.is_assembler());
     for frontend in translators {
         let from = &frontend.config.from;
-        let is_sign =
-            |name: &String| is_renamed(name, from) || (from == "vm" && shows_vm_program(folder, name, program));
-        if let Some(sign) = file_names(folder).into_iter().find(is_sign).or_else(|| moved_source(folder, program, from))
+        let is_sign = |name: &String| {
+            is_renamed(name, from) || (from == "vm" && shows_vm_program(folder, name, program))
+        };
+        if let Some(sign) = file_names(folder)
+            .into_iter()
+            .find(is_sign)
+            .or_else(|| moved_source(folder, program, from))
         {
             return Err(format!(
                 "[frontend.{}] does not run, because this folder has no .{from} file, although `{sign}` shows that it \
@@ -100,14 +120,33 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
 /// Names the folders whose scripts do not test the project's translator, because those folders have no source for it. A
 /// hand-written program cannot be told from assembly whose source was deleted, so the user is told which ran as they are.
 pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option<String> {
-    let translators: Vec<_> = project.frontends().iter().filter(|frontend| !frontend.is_assembler()).collect();
-    let translator = translators.iter().find(|frontend| frontend.config.to == "asm")?;
-    let scripts = targets.iter().filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
+    let translators: Vec<_> = project
+        .frontends()
+        .iter()
+        .filter(|frontend| !frontend.is_assembler())
+        .collect();
+    let translator = translators
+        .iter()
+        .find(|frontend| frontend.config.to == "asm")?;
+    let scripts = targets
+        .iter()
+        .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
     let mut untranslated = Vec::new();
     for folder in BTreeSet::from_iter(scripts.filter_map(|script| script.real.parent())) {
-        let entries = project.reader.list(folder, Wanted::Visible).unwrap_or_default();
-        let has = |extension: &str| entries.iter().any(|(name, _)| has_extension(Path::new(name), extension));
-        if has("asm") && !translators.iter().any(|frontend| has(&frontend.config.from)) {
+        let entries = project
+            .reader
+            .list(folder, Wanted::Visible)
+            .unwrap_or_default();
+        let has = |extension: &str| {
+            entries
+                .iter()
+                .any(|(name, _)| has_extension(Path::new(name), extension))
+        };
+        if has("asm")
+            && !translators
+                .iter()
+                .any(|frontend| has(&frontend.config.from))
+        {
             untranslated.push(project.shown_folder(folder));
         }
     }
@@ -115,24 +154,43 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
         return None;
     }
     let (name, from) = (&translator.name, &translator.config.from);
-    Some(format!("[frontend.{name}] is not used where there is no .{from} file: {}", listed(untranslated)))
+    Some(format!(
+        "[frontend.{name}] is not used where there is no .{from} file: {}",
+        listed(untranslated)
+    ))
 }
 
 fn file_names(folder: Folder) -> Vec<String> {
-    let entries = folder.reader.list(folder.folder, Wanted::Visible).unwrap_or_default();
-    let files = entries.into_iter().filter(|(_, entry)| *entry != Entry::Folder);
-    files.map(|(name, _)| name.to_string_lossy().into_owned()).collect()
+    let entries = folder
+        .reader
+        .list(folder.folder, Wanted::Visible)
+        .unwrap_or_default();
+    let files = entries
+        .into_iter()
+        .filter(|(_, entry)| *entry != Entry::Folder);
+    files
+        .map(|(name, _)| name.to_string_lossy().into_owned())
+        .collect()
 }
 
 /// Returns the path of the program's source, if that file has been moved into a subfolder that has no script of its own.
 fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String> {
     let entries = folder.reader.list(folder.folder, Wanted::Visible).ok()?;
     for (subfolder, _) in entries.iter().filter(|(_, entry)| *entry == Entry::Folder) {
-        let names = file_names(Folder { folder: &folder.folder.join(subfolder), ..folder });
-        if names.iter().any(|name| has_extension(Path::new(name), "tst")) {
+        let names = file_names(Folder {
+            folder: &folder.folder.join(subfolder),
+            ..folder
+        });
+        if names
+            .iter()
+            .any(|name| has_extension(Path::new(name), "tst"))
+        {
             continue;
         }
-        if let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&format!("{program}.{extension}"))) {
+        if let Some(name) = names
+            .iter()
+            .find(|name| name.eq_ignore_ascii_case(&format!("{program}.{extension}")))
+        {
             return Some(format!("{}/{name}", subfolder.display()));
         }
     }
@@ -142,9 +200,12 @@ fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String
 /// Returns whether `name` is like `Add.vm.bak`, `Add.vm~` or `Add.vm_old`, if the extension is `vm`.
 fn is_renamed(name: &str, extension: &str) -> bool {
     let is_extension = |part: &str| {
-        part.strip_prefix(extension).is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphabetic()))
+        part.strip_prefix(extension)
+            .is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphabetic()))
     };
-    let is_companion = COMPANION_EXTENSIONS.iter().any(|known| has_extension(Path::new(name), known));
+    let is_companion = COMPANION_EXTENSIONS
+        .iter()
+        .any(|known| has_extension(Path::new(name), known));
     !is_companion && name.to_lowercase().split('.').skip(1).any(is_extension)
 }
 
@@ -154,15 +215,27 @@ fn shows_vm_program(folder: Folder, name: &str, program: &str) -> bool {
     if name.eq_ignore_ascii_case(&format!("{program}VME.tst")) {
         return true;
     }
-    let is_companion = COMPANION_EXTENSIONS.iter().any(|known| has_extension(Path::new(name), known));
+    let is_companion = COMPANION_EXTENSIONS
+        .iter()
+        .any(|known| has_extension(Path::new(name), known));
     if is_companion {
         return false;
     }
-    let Ok(content) = folder.reader.read(&folder.folder.join(name), Some(folder.allowed)) else {
+    let Ok(content) = folder
+        .reader
+        .read(&folder.folder.join(name), Some(folder.allowed))
+    else {
         return false;
     };
     let text = content.text();
-    let first_command = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//"));
-    let words: Vec<_> = first_command.unwrap_or_default().split_whitespace().take(3).collect();
+    let first_command = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with("//"));
+    let words: Vec<_> = first_command
+        .unwrap_or_default()
+        .split_whitespace()
+        .take(3)
+        .collect();
     matches!(words[..], [command, _, number] if FIRST_VM_COMMANDS.contains(&command) && number.starts_with(|c: char| c.is_ascii_digit()))
 }

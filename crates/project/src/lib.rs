@@ -52,4 +52,6 @@ pub use usage::Usage;
 /// The repository's `sail` folder, which the root package embeds in the real program.
 #[cfg(test)]
 const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
-    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));
+    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!(
+        "$CARGO_MANIFEST_DIR/../../sail"
+    ));

@@ -44,8 +44,18 @@ pub struct Traits {
 
 impl Traits {
     pub(super) fn of(source: &str) -> Self {
-        let asm::Outline { has_assertions, is_standard, cases, .. } = asm::outline(source);
-        Self { has_assertions, is_standard, cases, profiles: asm::profile_line(source) }
+        let asm::Outline {
+            has_assertions,
+            is_standard,
+            cases,
+            ..
+        } = asm::outline(source);
+        Self {
+            has_assertions,
+            is_standard,
+            cases,
+            profiles: asm::profile_line(source),
+        }
     }
 
     /// A conformance test's `main` stands for its assertions, and its properties for its cases.
@@ -58,8 +68,15 @@ impl Traits {
                 cases.push(name.to_owned());
             }
         }
-        let has_assertions = texts.iter().any(|text| outline::function(text, "main").is_some());
-        Self { has_assertions, is_standard: false, cases, profiles: None }
+        let has_assertions = texts
+            .iter()
+            .any(|text| outline::function(text, "main").is_some());
+        Self {
+            has_assertions,
+            is_standard: false,
+            cases,
+            profiles: None,
+        }
     }
 
     /// Whether it is standard assembly with no checks of its own, as the course's programs are.
@@ -88,17 +105,26 @@ impl Wanted {
             (Self::Visible, _) => true,
             (Self::Tests, Entry::Folder | Entry::Link) => true,
             (Self::Tests, _) => {
-                ["asm", "cases", "tst", "sail", "sail_project", "vm"].into_iter().any(is_test) || name == CACHE_TAG
+                ["asm", "cases", "tst", "sail", "sail_project", "vm"]
+                    .into_iter()
+                    .any(is_test)
+                    || name == CACHE_TAG
             }
         }
     }
 }
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+    path.extension()
+        .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 /// `path` with its last name in lower case.
 pub fn folded(path: &Path) -> PathBuf {
-    path.with_file_name(path.file_name().unwrap_or_default().to_string_lossy().to_lowercase())
+    path.with_file_name(
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase(),
+    )
 }

@@ -19,7 +19,8 @@ pub const BUILT_IN: &str = "(built in) ";
 
 /// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
 pub fn bundled_model_files(sail: BundledSail) -> impl Iterator<Item = (String, &'static [u8])> {
-    sail.model_files().map(|(name, content)| (format!("sail/{name}"), content))
+    sail.model_files()
+        .map(|(name, content)| (format!("sail/{name}"), content))
 }
 
 pub struct Model {
@@ -48,16 +49,39 @@ impl Model {
     }
 
     fn bundled_for(sail: BundledSail, profiles: &[Profile]) -> Self {
-        let read = |name: &str| Ok(bundled_model_files(sail).find(|file| file.0 == name).map(|file| Blob::new(file.1)));
-        Self::new(sail, None, BUILT_IN.into(), "sail/".into(), profiles, |first| SailFiles::reached_from(first, &read))
+        let read = |name: &str| {
+            Ok(bundled_model_files(sail)
+                .find(|file| file.0 == name)
+                .map(|file| Blob::new(file.1)))
+        };
+        Self::new(
+            sail,
+            None,
+            BUILT_IN.into(),
+            "sail/".into(),
+            profiles,
+            |first| SailFiles::reached_from(first, &read),
+        )
     }
 
-    pub(super) fn at(project: &Project, sail: BundledSail, ModelPlace { root, projects }: &ModelPlace) -> Self {
+    pub(super) fn at(
+        project: &Project,
+        sail: BundledSail,
+        ModelPlace { root, projects }: &ModelPlace,
+    ) -> Self {
         let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
-        let (prefix, projects) = (as_prefix(project.shown(root)), as_prefix(relative(root, projects)));
-        Self::new(sail, Some(root.into()), prefix, projects, &project.config.profiles.all, |first| {
-            read_sail(&project.reader, root, first)
-        })
+        let (prefix, projects) = (
+            as_prefix(project.shown(root)),
+            as_prefix(relative(root, projects)),
+        );
+        Self::new(
+            sail,
+            Some(root.into()),
+            prefix,
+            projects,
+            &project.config.profiles.all,
+            |first| read_sail(&project.reader, root, first),
+        )
     }
 
     fn new(
@@ -68,11 +92,20 @@ impl Model {
         profiles: &[Profile],
         reach: impl Fn(&str) -> Result<SailFiles, String>,
     ) -> Self {
-        let mut model = Self { bundled, root, prefix, projects, profiles: BTreeMap::new() };
+        let mut model = Self {
+            bundled,
+            root,
+            prefix,
+            projects,
+            profiles: BTreeMap::new(),
+        };
         for &profile in profiles {
             let first = model.project_file(profile);
             let keyed = reach(&first).map(|files| {
-                let key = Description::new("model").parameter("project", first).inputs(files.digests()).key();
+                let key = Description::new("model")
+                    .parameter("project", first)
+                    .inputs(files.digests())
+                    .key();
                 (files, key)
             });
             model.profiles.insert(profile, keyed);
@@ -99,12 +132,18 @@ impl Model {
     }
 
     pub fn files(&self, profile: Profile) -> Result<&SailFiles, &str> {
-        self.profiles[&profile].as_ref().map(|(files, _)| files).map_err(String::as_str)
+        self.profiles[&profile]
+            .as_ref()
+            .map(|(files, _)| files)
+            .map_err(String::as_str)
     }
 
     /// Stands for all the files of a profile.
     pub fn key(&self, profile: Profile) -> Result<Key, &str> {
-        self.profiles[&profile].as_ref().map(|(_, key)| *key).map_err(String::as_str)
+        self.profiles[&profile]
+            .as_ref()
+            .map(|(_, key)| *key)
+            .map_err(String::as_str)
     }
 
     /// A path from the model's root, as reports give it.

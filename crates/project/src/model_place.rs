@@ -28,14 +28,20 @@ impl ModelPlace {
                 Ok(place) => Ok(Some(place)),
                 Err(why) => Err(config.refuse(table.span().start, &format!("[model]: {why}"))),
             },
-            None => Ok(usual(reader, folder).map_err(Usage)?.map(|projects| Self { root: folder.into(), projects })),
+            None => Ok(usual(reader, folder).map_err(Usage)?.map(|projects| Self {
+                root: folder.into(),
+                projects,
+            })),
         }
     }
 
     fn named(reader: &Reader, folder: &Path, config: &ModelConfig) -> Result<Self, String> {
         let real = |from: &Path, way: &Path| {
             let resolved = reader.locate(from, way);
-            resolved.entry.map(|_| resolved.path).map_err(|error| format!("{}: {error}", from.join(way).display()))
+            resolved
+                .entry
+                .map(|_| resolved.path)
+                .map_err(|error| format!("{}: {error}", from.join(way).display()))
         };
         let root = real(folder, &config.root.clone().unwrap_or_default())?;
         let projects = match &config.projects {
@@ -46,7 +52,11 @@ impl ModelPlace {
         if !projects.starts_with(&root) {
             Err("`projects` must be inside `root`".into())
         } else if !has_profile(reader, &projects, "")? {
-            Err(format!("there is no {} in {}", Profile::COURSE.project_file(), projects.display()))
+            Err(format!(
+                "there is no {} in {}",
+                Profile::COURSE.project_file(),
+                projects.display()
+            ))
         } else {
             Ok(Self { root, projects })
         }
@@ -54,8 +64,11 @@ impl ModelPlace {
 
     /// The folders that may hold the model's own `tests/sail/`: its root, and any in which it has a usual place.
     pub fn homes(&self) -> impl Iterator<Item = &Path> {
-        let is_usual = |folder: &Path| USUAL_FOLDERS.contains(&relative(folder, &self.projects).as_str());
-        self.projects.ancestors().filter(move |folder| *folder == self.root || is_usual(folder))
+        let is_usual =
+            |folder: &Path| USUAL_FOLDERS.contains(&relative(folder, &self.projects).as_str());
+        self.projects
+            .ancestors()
+            .filter(move |folder| *folder == self.root || is_usual(folder))
     }
 }
 
@@ -82,7 +95,10 @@ fn has_profile(reader: &Reader, root: &Path, way: &str) -> Result<bool, String> 
         match &file.entry {
             Ok(Entry::File) => return Ok(true),
             Err(error) if !file.is_absent() => {
-                return Err(format!("cannot look for a model in {}: {error}", folder.path.display()));
+                return Err(format!(
+                    "cannot look for a model in {}: {error}",
+                    folder.path.display()
+                ));
             }
             _ => {}
         }

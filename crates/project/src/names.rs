@@ -19,9 +19,17 @@ pub(super) fn tests_of(
     distinguish_paths(project, &mut targets);
     let tests = targets.into_iter().flat_map(|target| {
         let is_for_course = |traits: &Traits| traits.is_standard && traits.profiles.is_none();
-        let is_for_course = target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(is_for_course);
+        let is_for_course =
+            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(is_for_course);
         let for_scripts = [project.config.profiles.for_scripts];
-        Arc::new(target).tests_with(&project.reader, if is_for_course && !are_named { &for_scripts } else { profiles })
+        Arc::new(target).tests_with(
+            &project.reader,
+            if is_for_course && !are_named {
+                &for_scripts
+            } else {
+                profiles
+            },
+        )
     });
     let mut tests: Vec<_> = tests.collect();
     for position in repeated(tests.iter().map(|test| test.id.as_str())) {

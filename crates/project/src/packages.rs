@@ -15,12 +15,30 @@ use hackbuild_engine::files::relative;
 
 /// Refuses the programs and conformance tests of packages whose model differs from `model`. Their scripts run, since
 /// that is how a teacher tests students' folders; the note that is returned says so.
-pub(super) fn refuse_foreign(project: &Project, model: &Model, targets: &mut [Target]) -> Option<String> {
+pub(super) fn refuse_foreign(
+    project: &Project,
+    model: &Model,
+    targets: &mut [Target],
+) -> Option<String> {
     let place = ModelPlace::of(&project.reader, &project.root, &project.config).unwrap_or_default();
-    let mut packages = Packages { project, model, place, foreign: HashMap::new() };
+    let mut packages = Packages {
+        project,
+        model,
+        place,
+        foreign: HashMap::new(),
+    };
     let mut with_scripts = BTreeSet::new();
-    for target in targets.iter_mut().filter(|target| target.obstacle.is_none()) {
-        let Some(package) = target.real.parent().and_then(|folder| packages.foreign_around(folder)) else { continue };
+    for target in targets
+        .iter_mut()
+        .filter(|target| target.obstacle.is_none())
+    {
+        let Some(package) = target
+            .real
+            .parent()
+            .and_then(|folder| packages.foreign_around(folder))
+        else {
+            continue;
+        };
         match target.kind {
             Kind::AssemblerInput => {}
             Kind::Script | Kind::Cases => _ = with_scripts.insert(project.shown_folder(&package)),
@@ -33,16 +51,25 @@ pub(super) fn refuse_foreign(project: &Project, model: &Model, targets: &mut [Ta
         _ => ("have models of their own", "their"),
     };
     let folders = listed(with_scripts.into_iter().collect());
-    Some(format!("{folders} {has}, but {its} scripts run on the model in use here ({})", model.origin()))
+    Some(format!(
+        "{folders} {has}, but {its} scripts run on the model in use here ({})",
+        model.origin()
+    ))
 }
 
 fn advice(project: &Project, package: &Path) -> String {
     let way = relative(&project.here, package);
-    let way = if way.is_empty() { ".".into() } else { shlex::try_quote(&way).unwrap_or_default() };
+    let way = if way.is_empty() {
+        ".".into()
+    } else {
+        shlex::try_quote(&way).unwrap_or_default()
+    };
     let command = format!("run `hackbuild -C {way} test`");
     let has = format!("{} has its own", project.shown_folder(package));
     match marked_root(&project.reader, package) {
-        Some(root) if root != package => format!("{has}; put a {CONFIG_FILE} there, which may be empty, and {command}"),
+        Some(root) if root != package => {
+            format!("{has}; put a {CONFIG_FILE} there, which may be empty, and {command}")
+        }
         _ => format!("{has}; {command}"),
     }
 }
@@ -70,7 +97,11 @@ impl Packages<'_> {
     fn look_around(&mut self, folder: &Path) -> Option<PathBuf> {
         let reader = &self.project.reader;
         let is_root = is_marked(reader, folder);
-        let config = if is_root { Config::read(reader, folder, folder) } else { Ok(Config::default()) };
+        let config = if is_root {
+            Config::read(reader, folder, folder)
+        } else {
+            Ok(Config::default())
+        };
         let place = config.and_then(|config| ModelPlace::of(reader, folder, &config));
         // A faulty `hackbuild.toml` may be meant to name a model.
         if is_root && place.is_err() {
@@ -86,11 +117,17 @@ impl Packages<'_> {
 
     /// A copy counts as the same model for as long as it is unchanged.
     fn is_in_use(&self, place: &ModelPlace) -> bool {
-        if self.place.as_ref().is_some_and(|used| self.real_projects(used) == self.real_projects(place)) {
+        if self
+            .place
+            .as_ref()
+            .is_some_and(|used| self.real_projects(used) == self.real_projects(place))
+        {
             return true;
         }
         let other = Model::at(self.project, self.model.bundled, place);
-        self.model.profiles().all(|profile| other.key(profile) == self.model.key(profile))
+        self.model
+            .profiles()
+            .all(|profile| other.key(profile) == self.model.key(profile))
     }
 
     fn real_projects(&self, place: &ModelPlace) -> PathBuf {

@@ -48,7 +48,12 @@ pub(super) struct Files {
 
 impl PassedOver {
     /// `is_tested` tells the files that some other argument brought in after all.
-    pub fn notes(self, project: &Project, has_no_tests: bool, is_tested: impl Fn(&PathBuf) -> bool) -> Vec<String> {
+    pub fn notes(
+        self,
+        project: &Project,
+        has_no_tests: bool,
+        is_tested: impl Fn(&PathBuf) -> bool,
+    ) -> Vec<String> {
         let mut notes = self.empty_folder_notes(project);
         notes.extend(self.nested_assembler_notes(project));
         for (reason, mut files) in self.files {
@@ -61,13 +66,18 @@ impl PassedOver {
         }
         if !self.links.is_empty() {
             let links = listed(self.links.iter().map(|link| project.shown(link)).collect());
-            notes.push(format!("a search does not follow links to folders: {links}; name one to test it"));
+            notes.push(format!(
+                "a search does not follow links to folders: {links}; name one to test it"
+            ));
         }
         if let Some(first) = self.untested.iter().min().filter(|_| has_no_tests) {
             let first = relative(&project.here, first);
             let first = shlex::try_quote(&first).unwrap_or_default();
-            let others =
-                if self.untested.len() > 1 { format!(" and {} more", self.untested.len() - 1) } else { String::new() };
+            let others = if self.untested.len() > 1 {
+                format!(" and {} more", self.untested.len() - 1)
+            } else {
+                String::new()
+            };
             notes.push(format!(
                 "no script and no assertion tests {first}{others}. With a program like that you can:\n\
                  - run it, and see its registers: hackbuild run {first} --quick\n\
@@ -77,7 +87,9 @@ impl PassedOver {
             ));
         }
         for name in self.namesakes {
-            notes.push(format!("`{name}` is taken for the program; for the folder, write `./{name}`"));
+            notes.push(format!(
+                "`{name}` is taken for the program; for the folder, write `./{name}`"
+            ));
         }
         notes
     }
@@ -86,7 +98,11 @@ impl PassedOver {
         let mut notes = Vec::new();
         for folder in BTreeSet::from_iter(&self.empty_folders) {
             let mut note = format!("{} holds no test", project.shown_folder(folder));
-            if self.untested.iter().any(|program| program.starts_with(folder)) {
+            if self
+                .untested
+                .iter()
+                .any(|program| program.starts_with(folder))
+            {
                 note += "; its .asm files have no script and no assertion, and no assembler of yours is tested on them";
             }
             notes.push(note);
@@ -96,12 +112,20 @@ impl PassedOver {
 
     /// Plain programs are tests of the user's assembler, but only in the project that names the assembler.
     fn nested_assembler_notes(&self, project: &Project) -> BTreeSet<String> {
-        let folders: BTreeSet<_> = self.untested.iter().filter_map(|program| program.parent()).collect();
+        let folders: BTreeSet<_> = self
+            .untested
+            .iter()
+            .filter_map(|program| program.parent())
+            .collect();
         let mut notes = BTreeSet::new();
         for folder in folders {
-            let nested = NestedConfig::around(&project.reader, &project.root, &project.real_folder(folder));
+            let nested =
+                NestedConfig::around(&project.reader, &project.root, &project.real_folder(folder));
             if let Some(nested) = nested.filter(NestedConfig::has_assembler) {
-                notes.insert(format!("an assembler is not tested, because {}", nested.advice(&project.root)));
+                notes.insert(format!(
+                    "an assembler is not tested, because {}",
+                    nested.advice(&project.root)
+                ));
             }
         }
         notes
@@ -114,17 +138,38 @@ impl Files {
         for folder in self.paths.iter().filter_map(|path| path.parent()) {
             *folders.entry(project.shown_folder(folder)).or_default() += 1;
         }
-        let places = listed(folders.iter().map(|(folder, count)| format!("{folder} ({count})")).collect());
+        let places = listed(
+            folders
+                .iter()
+                .map(|(folder, count)| format!("{folder} ({count})"))
+                .collect(),
+        );
         let (why, advice) = match reason {
             Reason::NotListed => ("not directly in programs/", "name a folder to test it"),
             Reason::Tagged => ("under a CACHEDIR.TAG", "name a folder to test it"),
-            Reason::NoProfile => ("in no profile's folder", "conformance tests go directly in tests/sail/<profile>/"),
-            Reason::Outside => ("outside the project", "use -C to run conformance tests from their own project"),
-            Reason::OwnChecks => ("beside a program with checks of its own", "name the folder to run those too"),
+            Reason::NoProfile => (
+                "in no profile's folder",
+                "conformance tests go directly in tests/sail/<profile>/",
+            ),
+            Reason::Outside => (
+                "outside the project",
+                "use -C to run conformance tests from their own project",
+            ),
+            Reason::OwnChecks => (
+                "beside a program with checks of its own",
+                "name the folder to run those too",
+            ),
         };
         let at_least = if self.may_be_more { "at least " } else { "" };
-        let files = if self.paths.len() == 1 { "file" } else { "files" };
-        format!("passed over {at_least}{} test {files} {why}: {places}; {advice}", self.paths.len())
+        let files = if self.paths.len() == 1 {
+            "file"
+        } else {
+            "files"
+        };
+        format!(
+            "passed over {at_least}{} test {files} {why}: {places}; {advice}",
+            self.paths.len()
+        )
     }
 }
 

@@ -39,7 +39,10 @@ type Refusal = (usize, String);
 
 impl Default for Profiles {
     fn default() -> Self {
-        Self { all: Profile::STANDARD.into(), for_scripts: Profile::COURSE }
+        Self {
+            all: Profile::STANDARD.into(),
+            for_scripts: Profile::COURSE,
+        }
     }
 }
 
@@ -53,11 +56,16 @@ impl Profiles {
             profiles.all.push(table.define(name)?);
         }
         if let Some(ScriptsConfig { profile: name }) = scripts {
-            profiles.for_scripts = profiles.named(name.get_ref()).map_err(|why| (name.span().start, why))?;
+            profiles.for_scripts = profiles
+                .named(name.get_ref())
+                .map_err(|why| (name.span().start, why))?;
             if !profiles.for_scripts.has_course_layout() {
                 return Err((
                     name.span().start,
-                    format!("scripts need a profile with the layout of {}", Profile::COURSE),
+                    format!(
+                        "scripts need a profile with the layout of {}",
+                        Profile::COURSE
+                    ),
                 ));
             }
         }
@@ -65,20 +73,34 @@ impl Profiles {
     }
 
     pub fn named(&self, name: &str) -> Result<Profile, String> {
-        self.all.iter().copied().find(|profile| profile.name() == name).ok_or_else(|| {
-            let known: Vec<_> = self.all.iter().map(|profile| profile.name()).collect();
-            format!("there is no profile `{name}`; there are {}", known.join(", "))
-        })
+        self.all
+            .iter()
+            .copied()
+            .find(|profile| profile.name() == name)
+            .ok_or_else(|| {
+                let known: Vec<_> = self.all.iter().map(|profile| profile.name()).collect();
+                format!(
+                    "there is no profile `{name}`; there are {}",
+                    known.join(", ")
+                )
+            })
     }
 
     /// Those that `--profile` with each of `names` stands for. With no name, all.
     pub fn select(&self, names: &[String]) -> Result<Vec<Profile>, Usage> {
-        let mut selected = if names.is_empty() { self.all.clone() } else { Vec::new() };
+        let mut selected = if names.is_empty() {
+            self.all.clone()
+        } else {
+            Vec::new()
+        };
         for name in names {
             match name.as_str() {
                 ALL => selected.extend(&self.all),
                 BOTH => selected.extend(Profile::STANDARD),
-                _ => selected.push(self.named(name).map_err(|why| Usage(format!("{why}, {BOTH}, {ALL}")))?),
+                _ => selected.push(
+                    self.named(name)
+                        .map_err(|why| Usage(format!("{why}, {BOTH}, {ALL}")))?,
+                ),
             }
         }
         selected.sort();
@@ -88,8 +110,13 @@ impl Profiles {
 
     /// The one in which to read a source when no test says.
     pub fn for_source(&self, source: &str) -> Profile {
-        let named = asm::profile_line(source).into_iter().flat_map(|line| line.names);
-        named.filter_map(|name| self.named(&name).ok()).next().unwrap_or(self.for_scripts)
+        let named = asm::profile_line(source)
+            .into_iter()
+            .flat_map(|line| line.names);
+        named
+            .filter_map(|name| self.named(&name).ok())
+            .next()
+            .unwrap_or(self.for_scripts)
     }
 }
 
@@ -97,17 +124,28 @@ impl ProfileConfig {
     fn define(&self, name: &Spanned<String>) -> Result<Profile, Refusal> {
         let refuse = |at: &Spanned<String>, why: String| (at.span().start, why);
         if Profile::standard(name.get_ref()).is_some() {
-            return Err(refuse(name, format!("{} is a standard profile; give yours another name", name.get_ref())));
+            return Err(refuse(
+                name,
+                format!(
+                    "{} is a standard profile; give yours another name",
+                    name.get_ref()
+                ),
+            ));
         } else if !Profile::is_name(name.get_ref()) {
             let rule = "a small letter, then up to 31 small letters, digits or `_`";
-            return Err(refuse(name, format!("a profile's name is {rule}, and is not `{BOTH}` or `{ALL}`")));
+            return Err(refuse(
+                name,
+                format!("a profile's name is {rule}, and is not `{BOTH}` or `{ALL}`"),
+            ));
         }
         let layouts = Profile::STANDARD.map(Profile::name).join(" or ");
         let layout = Profile::standard(self.layout.get_ref());
-        let layout = layout.ok_or_else(|| refuse(&self.layout, format!("a layout is {layouts}")))?;
+        let layout =
+            layout.ok_or_else(|| refuse(&self.layout, format!("a layout is {layouts}")))?;
         for mnemonic in self.computations.keys().chain(self.words.keys()) {
             let is_computation = self.computations.contains_key(mnemonic);
-            asm::check_mnemonic(mnemonic.get_ref(), is_computation).map_err(|why| refuse(mnemonic, why))?;
+            asm::check_mnemonic(mnemonic.get_ref(), is_computation)
+                .map_err(|why| refuse(mnemonic, why))?;
         }
 
         let mut mnemonics = Mnemonics::default();
@@ -116,15 +154,28 @@ impl ProfileConfig {
             let digits = bits.replace([' ', '_'], "");
             let is_whole = digits.len() == width as usize && digits.starts_with(['0', '1']);
             let bits = u32::from_str_radix(&digits, 2).ok().filter(|_| is_whole);
-            let bits =
-                bits.ok_or_else(|| refuse(mnemonic, format!("expected the {width} bits before dest and jump")))?;
-            mnemonics.computations.push((mnemonic.get_ref().clone(), bits << DESTINATION_AND_JUMP_BITS));
+            let bits = bits.ok_or_else(|| {
+                refuse(
+                    mnemonic,
+                    format!("expected the {width} bits before dest and jump"),
+                )
+            })?;
+            mnemonics.computations.push((
+                mnemonic.get_ref().clone(),
+                bits << DESTINATION_AND_JUMP_BITS,
+            ));
         }
         for (mnemonic, &word) in &self.words {
             if word > layout.word_mask() {
-                return Err(refuse(mnemonic, format!("{word:#X} does not fit in {} bits", layout.word_bits())));
+                return Err(refuse(
+                    mnemonic,
+                    format!("{word:#X} does not fit in {} bits", layout.word_bits()),
+                ));
             } else if self.computations.contains_key(mnemonic) {
-                return Err(refuse(mnemonic, format!("`{}` is a computation too", mnemonic.get_ref())));
+                return Err(refuse(
+                    mnemonic,
+                    format!("`{}` is a computation too", mnemonic.get_ref()),
+                ));
             }
             mnemonics.words.push((mnemonic.get_ref().clone(), word));
         }
@@ -134,6 +185,7 @@ impl ProfileConfig {
     /// The byte of `hackbuild.toml` at which `mnemonic` is defined.
     pub(super) fn place_of(&self, mnemonic: &str) -> Option<usize> {
         let mut all = self.computations.keys().chain(self.words.keys());
-        all.find(|known| known.get_ref() == mnemonic).map(|known| known.span().start)
+        all.find(|known| known.get_ref() == mnemonic)
+            .map(|known| known.span().start)
     }
 }

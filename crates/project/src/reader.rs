@@ -66,7 +66,11 @@ impl Resolved {
 
 impl Reader {
     pub fn new(files: impl FileSystem + 'static) -> Self {
-        Self { files: Arc::new(files), spellings: Arc::default(), recording: None }
+        Self {
+            files: Arc::new(files),
+            spellings: Arc::default(),
+            recording: None,
+        }
     }
 
     pub fn of_disk() -> Self {
@@ -75,16 +79,28 @@ impl Reader {
 
     /// A reader that records its lookups. It takes a file from `contents` if it is there, and else leaves it there.
     pub fn recording(self, contents: Arc<Contents>) -> Self {
-        Self { recording: Some(Arc::new(Recording { lookups: Mutex::default(), contents })), ..self }
+        Self {
+            recording: Some(Arc::new(Recording {
+                lookups: Mutex::default(),
+                contents,
+            })),
+            ..self
+        }
     }
 
     pub(super) fn without_recording(&self) -> Self {
-        Self { recording: None, ..self.clone() }
+        Self {
+            recording: None,
+            ..self.clone()
+        }
     }
 
     /// The lookups since the last call.
     pub fn take_lookups(&self) -> Vec<Lookup> {
-        self.recording.as_ref().map(|recording| std::mem::take(&mut *recording.lookups.lock())).unwrap_or_default()
+        self.recording
+            .as_ref()
+            .map(|recording| std::mem::take(&mut *recording.lookups.lock()))
+            .unwrap_or_default()
     }
 
     /// Asks again what was once asked of `path`, and tells whether the answer is the same.
@@ -94,16 +110,26 @@ impl Reader {
             Answer::Link(before) => *before == self.link(path).map_err(|error| error.kind()),
             Answer::Content(before) => *before == summary(&self.content(path), Blob::digest),
             Answer::Traits(before) => *before == self.traits_of(path).map_err(|error| error.kind()),
-            Answer::Listing(wanted, before) => *before == self.list(path, *wanted).map_err(|error| error.kind()),
-            Answer::Spellings(before) => *before == self.spellings(path).map_err(|error| error.kind()),
+            Answer::Listing(wanted, before) => {
+                *before == self.list(path, *wanted).map_err(|error| error.kind())
+            }
+            Answer::Spellings(before) => {
+                *before == self.spellings(path).map_err(|error| error.kind())
+            }
         }
     }
 
     /// Where `way` leads from `folder`, which has no link in it.
     pub fn locate(&self, folder: &Path, way: impl AsRef<Path>) -> Resolved {
-        let mut resolved = Resolved { path: folder.into(), entry: Ok(Entry::Folder) };
+        let mut resolved = Resolved {
+            path: folder.into(),
+            entry: Ok(Entry::Folder),
+        };
         if way.as_ref().as_os_str().len() > PATH_BYTES {
-            resolved.entry = Err(io::Error::new(ErrorKind::InvalidFilename, "the path is too long"));
+            resolved.entry = Err(io::Error::new(
+                ErrorKind::InvalidFilename,
+                "the path is too long",
+            ));
         } else {
             self.advance(&mut resolved, way.as_ref(), &mut 0);
         }
@@ -112,7 +138,10 @@ impl Reader {
 
     /// Where the real `path` leads.
     pub(super) fn follow(&self, path: &Path) -> Resolved {
-        self.locate(path.parent().unwrap_or(path), path.file_name().unwrap_or_default())
+        self.locate(
+            path.parent().unwrap_or(path),
+            path.file_name().unwrap_or_default(),
+        )
     }
 
     fn advance(&self, at: &mut Resolved, way: &Path, links: &mut u32) {
@@ -140,7 +169,9 @@ impl Reader {
     fn pass_link(&self, at: &mut Resolved, links: &mut u32) {
         *links += 1;
         match self.link(&at.path) {
-            Ok(_) if *links > MOST_LINKS => at.entry = Err(io::Error::other("there are too many links on the way")),
+            Ok(_) if *links > MOST_LINKS => {
+                at.entry = Err(io::Error::other("there are too many links on the way"))
+            }
             Ok(way) => {
                 at.path.pop();
                 at.entry = Ok(Entry::Folder);
@@ -191,8 +222,12 @@ impl Reader {
     }
 
     fn content(&self, path: &Path) -> io::Result<Blob> {
-        let Some(recording) = &self.recording else { return self.files.read(path) };
-        let blob = self.kept_or_read(path).map(|blob| recording.contents.keep(path, blob));
+        let Some(recording) = &self.recording else {
+            return self.files.read(path);
+        };
+        let blob = self
+            .kept_or_read(path)
+            .map(|blob| recording.contents.keep(path, blob));
         self.record(path, || Answer::Content(summary(&blob, Blob::digest)));
         blob
     }
@@ -204,7 +239,11 @@ impl Reader {
     }
 
     fn kept_or_read(&self, path: &Path) -> io::Result<Blob> {
-        match self.recording.as_ref().and_then(|recording| recording.contents.get(path)) {
+        match self
+            .recording
+            .as_ref()
+            .and_then(|recording| recording.contents.get(path))
+        {
             Some(blob) => Ok(blob),
             None => self.files.read(path),
         }
@@ -217,7 +256,9 @@ impl Reader {
             entries.retain(|(name, entry)| wanted.admits(name, *entry));
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         }
-        self.record(folder, || Answer::Listing(wanted, summary(&entries, Clone::clone)));
+        self.record(folder, || {
+            Answer::Listing(wanted, summary(&entries, Clone::clone))
+        });
         entries
     }
 
@@ -242,7 +283,10 @@ impl Reader {
         if !folders.contains_key(folder) {
             let mut spellings = Spellings::new();
             for (name, _) in self.files.list(folder)? {
-                spellings.entry(folded(&folder.join(&name))).or_default().push(name);
+                spellings
+                    .entry(folded(&folder.join(&name)))
+                    .or_default()
+                    .push(name);
             }
             folders.insert(folder.into(), spellings);
         }
@@ -253,7 +297,10 @@ impl Reader {
 
     fn record(&self, path: &Path, answer: impl FnOnce() -> Answer) {
         if let Some(recording) = &self.recording {
-            recording.lookups.lock().push(Lookup { path: path.into(), answer: answer() });
+            recording.lookups.lock().push(Lookup {
+                path: path.into(),
+                answer: answer(),
+            });
         }
     }
 }

@@ -45,12 +45,20 @@ impl Project {
         let reader = Reader::of_disk();
         let config = Config::read_as(&reader, root, here, true)?;
         let (frontends, hand_ins) = (frontend::list_all(&config).into(), Some(hand_ins.into()));
-        Ok(Self { root: root.into(), here: here.into(), config, hand_ins, reader, frontends })
+        Ok(Self {
+            root: root.into(),
+            here: here.into(),
+            config,
+            hand_ins,
+            reader,
+            frontends,
+        })
     }
 
     /// Their files are read when this is first asked.
     pub fn frontends(&self) -> &Frontends {
-        self.frontends.get_or_init(|| frontend::read_all(&self.reader, &self.root, &self.config))
+        self.frontends
+            .get_or_init(|| frontend::read_all(&self.reader, &self.root, &self.config))
     }
 
     /// A file that the command line names.
@@ -66,12 +74,21 @@ impl Project {
 
     /// The absolute `folder` with its links followed.
     pub(super) fn real_folder(&self, folder: &Path) -> PathBuf {
-        self.reader.locate(&self.root, folder.strip_prefix(&self.root).unwrap_or(folder)).path
+        self.reader
+            .locate(
+                &self.root,
+                folder.strip_prefix(&self.root).unwrap_or(folder),
+            )
+            .path
     }
 
     /// A folder as reports give it, with a `/` at its end.
     pub(super) fn shown_folder(&self, path: &Path) -> String {
-        if path == self.root { "./".into() } else { self.shown(path) + "/" }
+        if path == self.root {
+            "./".into()
+        } else {
+            self.shown(path) + "/"
+        }
     }
 }
 

@@ -81,30 +81,54 @@ impl ScriptFiles {
     pub(super) fn read(source: Source, beside: Folder) -> Self {
         let resolver = Resolver(beside);
         let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => resolver.resolve(&source, script).map_err(|judgement| *judgement),
+            Ok(Parsed::Runnable(script)) => resolver
+                .resolve(&source, script)
+                .map_err(|judgement| *judgement),
             Ok(Parsed::Skipped(reason)) => Err(Judgement::new(Verdict::Skip, &reason)),
             Err(diagnostics) => Err(Judgement::error(Problem::all_in(&source.path, diagnostics))),
         };
-        Self { source, runnable: runnable.map_err(Box::new) }
+        Self {
+            source,
+            runnable: runnable.map_err(Box::new),
+        }
     }
 
     /// All but what frontends read and make.
     pub fn sources(&self) -> Vec<&Source> {
-        let programs = self.runnable.iter().flat_map(|runnable| runnable.programs.values());
-        let programs =
-            programs.flat_map(|program| program.superseded.iter().chain(&program.empty_source).chain(program.file()));
-        let comparisons = self.runnable.iter().flat_map(|runnable| runnable.comparisons.values());
-        [&self.source].into_iter().chain(programs).chain(comparisons).collect()
+        let programs = self
+            .runnable
+            .iter()
+            .flat_map(|runnable| runnable.programs.values());
+        let programs = programs.flat_map(|program| {
+            program
+                .superseded
+                .iter()
+                .chain(&program.empty_source)
+                .chain(program.file())
+        });
+        let comparisons = self
+            .runnable
+            .iter()
+            .flat_map(|runnable| runnable.comparisons.values());
+        [&self.source]
+            .into_iter()
+            .chain(programs)
+            .chain(comparisons)
+            .collect()
     }
 }
 
 impl CaseFiles {
     pub(super) fn read(source: Source, beside: Folder) -> Self {
         let max_steps = asm::read_cases_file(&source.blob.text());
-        let max_steps = max_steps.map_err(|errors| Box::new(Judgement::error(Problem::all_in(&source.path, errors))));
+        let max_steps = max_steps
+            .map_err(|errors| Box::new(Judgement::error(Problem::all_in(&source.path, errors))));
         let runnable = max_steps.and_then(|max_steps| {
             let program = Resolver(beside).program(&format!("{}.asm", source.stem()), 1);
-            Ok((program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?, max_steps))
+            Ok((
+                program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?,
+                max_steps,
+            ))
         });
         Self { source, runnable }
     }
@@ -112,34 +136,60 @@ impl CaseFiles {
 
 impl LoadedProgram {
     pub(super) fn new(text: ProgramText, line: u32) -> Self {
-        Self { text, superseded: None, empty_source: None, line, remarks: Vec::new() }
+        Self {
+            text,
+            superseded: None,
+            empty_source: None,
+            line,
+            remarks: Vec::new(),
+        }
     }
 
     /// What the user's assembler makes of `source`.
-    pub(super) fn of_assembler(source: &Source, frontends: &[Arc<Frontend>]) -> Result<Self, Box<Judgement>> {
+    pub(super) fn of_assembler(
+        source: &Source,
+        frontends: &[Arc<Frontend>],
+    ) -> Result<Self, Box<Judgement>> {
         if !asm::has_instructions(&source.blob.text()) {
             return Err(Judgement::new(Verdict::Skip, "it has no instructions to assemble").into());
         }
-        let assembler = frontends.iter().find(|frontend| frontend.is_assembler()).expect("discovery found one");
-        Ok(Self::new(ProgramText::Generated(Translation::of_assembly(assembler, source)), 1))
+        let assembler = frontends
+            .iter()
+            .find(|frontend| frontend.is_assembler())
+            .expect("discovery found one");
+        Ok(Self::new(
+            ProgramText::Generated(Translation::of_assembly(assembler, source)),
+            1,
+        ))
     }
 
     /// What a script that loads the file at `path` would run.
     pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, Box<Judgement>> {
-        let (resolver, name) = (Resolver(beside), path.file_name().unwrap_or_default().to_string_lossy());
+        let (resolver, name) = (
+            Resolver(beside),
+            path.file_name().unwrap_or_default().to_string_lossy(),
+        );
         // An image that is named is meant, even beside its source.
         let program = match has_extension(path, "hack") {
-            true => resolver.required(&name).map(|image| Self::new(ProgramText::File(image), 1)),
+            true => resolver
+                .required(&name)
+                .map(|image| Self::new(ProgramText::File(image), 1)),
             false => resolver.program(&name, 1),
         };
         program.map_err(|lack| match lack {
-            Lack::Missing { name, .. } => Judgement::new(Verdict::Error, &format!("there is no file `{name}`")).into(),
+            Lack::Missing { name, .. } => {
+                Judgement::new(Verdict::Error, &format!("there is no file `{name}`")).into()
+            }
             Lack::Other(message) => Judgement::new(Verdict::Error, &message).into(),
         })
     }
 
     pub fn file(&self) -> Option<&Source> {
-        if let ProgramText::File(source) = &self.text { Some(source) } else { None }
+        if let ProgramText::File(source) = &self.text {
+            Some(source)
+        } else {
+            None
+        }
     }
 }
 
@@ -161,13 +211,22 @@ impl Lack {
             Self::Missing { name, near } => (name, near),
             Self::Other(message) => return Judgement::error(vec![script.problem(line, message)]),
         };
-        let beside = if has_extension(Path::new(&script.path), "cases") { "the cases" } else { "the script" };
+        let beside = if has_extension(Path::new(&script.path), "cases") {
+            "the cases"
+        } else {
+            "the script"
+        };
         let problem = script.problem(line, format!("there is no file `{name}` beside {beside}"));
         match near {
-            Some(near) => Judgement::error(vec![problem.hint(format!("there is `{near}`; if that is it, rename it"))]),
+            Some(near) => Judgement::error(vec![
+                problem.hint(format!("there is `{near}`; if that is it, rename it")),
+            ]),
             None => {
                 let not_begun = matches!(command, Command::Load(_)).then_some(NotBegun::Missing);
-                Judgement { not_begun, ..Judgement::error(vec![problem]) }
+                Judgement {
+                    not_begun,
+                    ..Judgement::error(vec![problem])
+                }
             }
         }
     }
@@ -175,21 +234,32 @@ impl Lack {
 
 /// The course's tools write the output file as they go, so a script that compares with it always passes there.
 fn check_output_files(source: &Source, script: &Script) -> Result<(), Box<Judgement>> {
-    let plain =
-        |name: &str| PathBuf::from_iter(Path::new("/").join(name.replace('\\', "/").to_lowercase()).components());
-    let written = script.walk().filter_map(|statement| match &statement.command {
-        Command::OutputFile(name) => Some(plain(name)),
-        _ => None,
-    });
+    let plain = |name: &str| {
+        PathBuf::from_iter(
+            Path::new("/")
+                .join(name.replace('\\', "/").to_lowercase())
+                .components(),
+        )
+    };
+    let written = script
+        .walk()
+        .filter_map(|statement| match &statement.command {
+            Command::OutputFile(name) => Some(plain(name)),
+            _ => None,
+        });
     let written: HashSet<_> = written.collect();
     for Statement { place, command } in script.walk() {
         if let Command::CompareTo(name) = command
             && written.contains(&plain(name))
         {
-            let problem = source.problem(place.line, format!("the script compares `{name}` with itself"));
-            return Err(
-                Judgement::error(vec![problem.hint("that is its `output-file`; name the .cmp file here")]).into()
+            let problem = source.problem(
+                place.line,
+                format!("the script compares `{name}` with itself"),
             );
+            return Err(Judgement::error(vec![
+                problem.hint("that is its `output-file`; name the .cmp file here"),
+            ])
+            .into());
         }
     }
     Ok(())
@@ -201,28 +271,58 @@ struct Resolver<'a>(Folder<'a>);
 impl Resolver<'_> {
     fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Box<Judgement>> {
         check_output_files(source, &script)?;
-        if !script.walk().any(|statement| matches!(statement.command, Command::Load(_))) {
-            let place = script.statements.first().map_or(Place { line: 1, column: 1, width: 1 }, |first| first.place);
-            script.statements.insert(0, Statement { place, command: Command::Load(None) });
+        if !script
+            .walk()
+            .any(|statement| matches!(statement.command, Command::Load(_)))
+        {
+            let place = script.statements.first().map_or(
+                Place {
+                    line: 1,
+                    column: 1,
+                    width: 1,
+                },
+                |first| first.place,
+            );
+            script.statements.insert(
+                0,
+                Statement {
+                    place,
+                    command: Command::Load(None),
+                },
+            );
         }
         let (mut programs, mut comparisons) = (BTreeMap::new(), BTreeMap::new());
-        for Statement { place: Place { line, .. }, command } in script.walk() {
+        for Statement {
+            place: Place { line, .. },
+            command,
+        } in script.walk()
+        {
             let found = match command {
                 Command::Load(name) if !programs.contains_key(name) => {
-                    let file = name.clone().unwrap_or_else(|| format!("{}.asm", source.stem()));
-                    self.program(&file, *line).map(|program| drop(programs.insert(name.clone(), program)))
+                    let file = name
+                        .clone()
+                        .unwrap_or_else(|| format!("{}.asm", source.stem()));
+                    self.program(&file, *line)
+                        .map(|program| drop(programs.insert(name.clone(), program)))
                 }
-                Command::CompareTo(name) if !comparisons.contains_key(name) => {
-                    self.required(name).map(|file| drop(comparisons.insert(name.clone(), file)))
-                }
+                Command::CompareTo(name) if !comparisons.contains_key(name) => self
+                    .required(name)
+                    .map(|file| drop(comparisons.insert(name.clone(), file))),
                 _ => Ok(()),
             };
             let too_many = programs.len() + comparisons.len() > SCRIPT_FILES;
-            let found =
-                if too_many { Err(format!("the script names more than {SCRIPT_FILES} files").into()) } else { found };
+            let found = if too_many {
+                Err(format!("the script names more than {SCRIPT_FILES} files").into())
+            } else {
+                found
+            };
             found.map_err(|lack: Lack| lack.judgement(source, *line, command))?;
         }
-        Ok(Runnable { script: script.into(), programs, comparisons })
+        Ok(Runnable {
+            script: script.into(),
+            programs,
+            comparisons,
+        })
     }
 
     fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, Lack> {
@@ -231,18 +331,27 @@ impl Resolver<'_> {
         if let Some(translation) = self.translation(name)? {
             return Ok(loaded(ProgramText::Generated(translation)));
         } else if self.0.is_in_suite {
-            return Ok(loaded(ProgramText::File(Source { path: name.replace('\\', "/"), blob: Blob::new("") })));
+            return Ok(loaded(ProgramText::File(Source {
+                path: name.replace('\\', "/"),
+                blob: Blob::new(""),
+            })));
         }
         let source = match has_extension(path, "hack") {
             true => self.optional(&path.with_extension("asm").to_string_lossy())?,
             false => None,
         };
-        let Some(source) = source else { return Ok(loaded(ProgramText::File(self.required(name)?))) };
+        let Some(source) = source else {
+            return Ok(loaded(ProgramText::File(self.required(name)?)));
+        };
         Ok(match self.optional(name)? {
-            Some(image) if !asm::has_instructions(&source.blob.text()) => {
-                LoadedProgram { empty_source: Some(source), ..loaded(ProgramText::File(image)) }
-            }
-            superseded => LoadedProgram { superseded, ..loaded(ProgramText::File(source)) },
+            Some(image) if !asm::has_instructions(&source.blob.text()) => LoadedProgram {
+                empty_source: Some(source),
+                ..loaded(ProgramText::File(image))
+            },
+            superseded => LoadedProgram {
+                superseded,
+                ..loaded(ProgramText::File(source))
+            },
         })
     }
 
@@ -257,7 +366,10 @@ impl Resolver<'_> {
         if folder.check_inside(self.0.allowed).is_err() || !folder.is(Entry::Folder) {
             return Ok(None);
         }
-        let folder = Folder { folder: &folder.path, ..self.0 };
+        let folder = Folder {
+            folder: &folder.path,
+            ..self.0
+        };
         let program = stem.to_string_lossy();
         left_over::check_nested_frontends(folder)?;
         let translation = folder.assembly(&program)?;
@@ -268,25 +380,47 @@ impl Resolver<'_> {
     }
 
     fn required(&self, name: &str) -> Result<Source, Lack> {
-        self.optional(name)?.ok_or_else(|| Lack::Missing { name: name.into(), near: self.near_name(name) })
+        self.optional(name)?.ok_or_else(|| Lack::Missing {
+            name: name.into(),
+            near: self.near_name(name),
+        })
     }
 
     /// The file beside the script that was probably meant to be called `name`.
     fn near_name(&self, name: &str) -> Option<String> {
         let Folder { reader, folder, .. } = self.0;
-        let entries = reader.list_if_small(folder).filter(|_| !name.contains(['/', '\\']))?;
-        let names: Vec<_> = entries.iter().filter_map(|(name, _)| name.to_str()).collect();
+        let entries = reader
+            .list_if_small(folder)
+            .filter(|_| !name.contains(['/', '\\']))?;
+        let names: Vec<_> = entries
+            .iter()
+            .filter_map(|(name, _)| name.to_str())
+            .collect();
         // A script that loads `X.hack` is content with `X.asm`.
         let source = name.strip_suffix(".hack").map(|stem| format!("{stem}.asm"));
-        source.iter().map(String::as_str).chain([name]).find_map(|name| near_file(name, &names)).map(str::to_owned)
+        source
+            .iter()
+            .map(String::as_str)
+            .chain([name])
+            .find_map(|name| near_file(name, &names))
+            .map(str::to_owned)
     }
 
     fn optional(&self, name: &str) -> Result<Option<Source>, String> {
         let refuse = |error: io::Error| format!("cannot read `{name}`: {error}");
-        let Some(path) = self.in_any_case(Path::new(&name.replace('\\', "/"))).map_err(refuse)? else {
+        let Some(path) = self
+            .in_any_case(Path::new(&name.replace('\\', "/")))
+            .map_err(refuse)?
+        else {
             return Ok(None);
         };
-        Source::read(self.0.reader, &path, relative(self.0.root, &path), Some(self.0.allowed)).map(Some)
+        Source::read(
+            self.0.reader,
+            &path,
+            relative(self.0.root, &path),
+            Some(self.0.allowed),
+        )
+        .map(Some)
     }
 
     /// The real path of the file that `way` leads to, else of the one beside it whose name differs only in letter case.
@@ -294,7 +428,9 @@ impl Resolver<'_> {
         let exact = self.0.reader.locate(self.0.folder, way);
         // Asked first, so that a script cannot even learn whether a file outside exists.
         exact.check_inside(self.0.allowed)?;
-        let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else { return Ok(None) };
+        let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else {
+            return Ok(None);
+        };
         let folder = self.0.reader.locate(self.0.folder, folder);
         if !exact.is_absent() {
             return exact.entry.map(|_| Some(as_listed(folder.path.join(name))));
@@ -306,7 +442,10 @@ impl Resolver<'_> {
         match &self.0.reader.spellings(&folder.path.join(name))?[..] {
             [] => Ok(None),
             [name] => Ok(Some(folder.path.join(name))),
-            names => Err(io::Error::other(format!("{} files differ from that name only in letter case", names.len()))),
+            names => Err(io::Error::other(format!(
+                "{} files differ from that name only in letter case",
+                names.len()
+            ))),
         }
     }
 }

@@ -42,7 +42,12 @@ pub enum Purpose {
 
 impl Selection {
     pub fn new(targets: Vec<PathBuf>, profiles: Vec<String>) -> Self {
-        Self { targets, profiles, sample: None, purpose: Purpose::Testing }
+        Self {
+            targets,
+            profiles,
+            sample: None,
+            purpose: Purpose::Testing,
+        }
     }
 }
 
@@ -72,19 +77,32 @@ impl Snapshot {
         overlay: &[(PathBuf, Vec<u8>)],
     ) -> Result<Self, Usage> {
         let disk = Reader::of_disk();
-        let files = overlay.iter().map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
-        Self::take_with(&Reader::new(Overlay::from_iter(files)), here, selection, sail)
+        let files = overlay
+            .iter()
+            .map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
+        Self::take_with(
+            &Reader::new(Overlay::from_iter(files)),
+            here,
+            selection,
+            sail,
+        )
     }
 
-    pub fn take_with(reader: &Reader, here: &Path, selection: &Selection, sail: BundledSail) -> Result<Self, Usage> {
+    pub fn take_with(
+        reader: &Reader,
+        here: &Path,
+        selection: &Selection,
+        sail: BundledSail,
+    ) -> Result<Self, Usage> {
         let project = Project::find_with(reader, here)?;
         let model = Model::of(&project, sail)?;
         let profiles = project.config.profiles.select(&selection.profiles)?;
-        let Discovered { mut targets, mut notes } =
-            project.discover(&selection.targets, &profiles, selection.purpose)?;
+        let Discovered {
+            mut targets,
+            mut notes,
+        } = project.discover(&selection.targets, &profiles, selection.purpose)?;
         if frontend::lacks_translator(reader, project.frontends(), &targets) {
-            let note =
-                "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
+            let note = "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
             notes.push(note.into());
         }
         notes.extend(left_over::untranslated_note(&project, &targets));
@@ -97,13 +115,23 @@ impl Snapshot {
             tests.truncate(size);
         }
         let snapshot = Self::new(project, model, tests);
-        Ok(Self { sampled, notes: snapshot.notes.iter().cloned().chain(notes).collect(), ..snapshot })
+        Ok(Self {
+            sampled,
+            notes: snapshot.notes.iter().cloned().chain(notes).collect(),
+            ..snapshot
+        })
     }
 
     pub fn new(project: Project, model: Model, tests: Vec<Test>) -> Self {
         let files = model.profiles().flat_map(|profile| model.files(profile));
         let notes: BTreeSet<_> = files.flat_map(|files| files.notes.clone()).collect();
         let notes = notes.into_iter().collect();
-        Self { project: project.into(), model: model.into(), tests: tests.into(), sampled: None, notes }
+        Self {
+            project: project.into(),
+            model: model.into(),
+            tests: tests.into(),
+            sampled: None,
+            notes,
+        }
     }
 }

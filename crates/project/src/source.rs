@@ -20,7 +20,12 @@ pub struct Source {
 
 impl Source {
     /// If the real `path` is a link, it must lead into one of the `allowed` folders, where those are given.
-    pub(super) fn read(reader: &Reader, path: &Path, shown: String, allowed: Option<&[&Path]>) -> Result<Self, String> {
+    pub(super) fn read(
+        reader: &Reader,
+        path: &Path,
+        shown: String,
+        allowed: Option<&[&Path]>,
+    ) -> Result<Self, String> {
         match reader.read(path, allowed) {
             Ok(blob) => Ok(Self { path: shown, blob }),
             Err(error) => Err(format!("cannot read {shown}: {error}")),
@@ -29,12 +34,21 @@ impl Source {
 
     /// Within the limits of any source.
     pub fn on_disk(path: &Path) -> Option<Self> {
-        Self::read(&Reader::of_disk(), path, path.to_string_lossy().into(), None).ok()
+        Self::read(
+            &Reader::of_disk(),
+            path,
+            path.to_string_lossy().into(),
+            None,
+        )
+        .ok()
     }
 
     /// The file's name without its extension.
     pub fn stem(&self) -> &str {
-        Path::new(&self.path).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+        Path::new(&self.path)
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .unwrap_or_default()
     }
 
     pub fn is_image(&self) -> bool {
@@ -48,13 +62,19 @@ impl Source {
             "the course's desktop tools refuse this file, because it is saved as {} with a byte order mark",
             encoding.name()
         );
-        Some(self.problem(1, message).warning().hint("save it as UTF-8 with no byte order mark"))
+        Some(
+            self.problem(1, message)
+                .warning()
+                .hint("save it as UTF-8 with no byte order mark"),
+        )
     }
 
     /// An error about a line of this file.
     pub fn problem(&self, line: u32, message: String) -> Problem {
         let text = self.blob.text();
-        let source_line = hackbuild_formats::lines(&text).nth(line.saturating_sub(1) as usize).unwrap_or_default();
+        let source_line = hackbuild_formats::lines(&text)
+            .nth(line.saturating_sub(1) as usize)
+            .unwrap_or_default();
         Problem::on_line(&self.path, line, source_line, message)
     }
 }
@@ -66,9 +86,11 @@ pub(super) fn read_sail(reader: &Reader, root: &Path, first: &str) -> Result<Sai
         if file.is_absent() || file.is(Entry::Folder) {
             return Ok(None);
         }
-        file.check_inside(&[root]).map_err(|_| format!("{name} leads out of {}", root.display()))?;
+        file.check_inside(&[root])
+            .map_err(|_| format!("{name} leads out of {}", root.display()))?;
         let blob = file.entry.and_then(|_| reader.read(&file.path, None));
         // Sail reads neither a byte order mark nor UTF-16.
-        blob.map(|blob| Some(Blob::new(&*blob.text()))).map_err(|error| format!("cannot read {name}: {error}"))
+        blob.map(|blob| Some(Blob::new(&*blob.text())))
+            .map_err(|error| format!("cannot read {name}: {error}"))
     })
 }

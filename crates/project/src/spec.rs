@@ -37,14 +37,20 @@ impl Test {
         let target = &self.target;
         let inputs = match target.refusal(self.profile) {
             Some(judgement) => Err(judgement),
-            None => target.shared_inputs().cloned().map_err(|why| Judgement::new(Verdict::Error, why)),
+            None => target
+                .shared_inputs()
+                .cloned()
+                .map_err(|why| Judgement::new(Verdict::Error, why)),
         };
         TestSpec {
             id: self.id.clone(),
             profile: self.profile,
             path: target.shown.clone(),
             kind: target.kind,
-            case: self.case.map(|index| CaseName { index, name: target.cases()[index].clone() }),
+            case: self.case.map(|index| CaseName {
+                index,
+                name: target.cases()[index].clone(),
+            }),
             ignores_directives: target.hand_in().is_some(),
             inputs: inputs.map_err(Box::new),
         }
@@ -61,8 +67,14 @@ impl TestSpec {
     /// Returns the programs that the test runs, apart from the test's own file.
     pub fn programs(&self) -> Vec<&LoadedProgram> {
         match self.inputs.as_deref() {
-            Ok(Inputs::Script(ScriptFiles { runnable: Ok(runnable), .. })) => runnable.programs.values().collect(),
-            Ok(Inputs::Cases(CaseFiles { runnable: Ok((program, _)), .. }))
+            Ok(Inputs::Script(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            })) => runnable.programs.values().collect(),
+            Ok(Inputs::Cases(CaseFiles {
+                runnable: Ok((program, _)),
+                ..
+            }))
             | Ok(Inputs::Assembler(_, Ok(program)) | Inputs::Played(Ok(program))) => vec![program],
             _ => Vec::new(),
         }

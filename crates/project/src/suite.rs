@@ -37,39 +37,65 @@ pub(super) fn home_of(file: &Path) -> Option<&Path> {
     if !has_extension(file, "sail") && !has_extension(file, "sail_project") {
         return None;
     }
-    file.ancestors().find(|folder| folder.ends_with(CONFORMANCE))?.ancestors().nth(2)
+    file.ancestors()
+        .find(|folder| folder.ends_with(CONFORMANCE))?
+        .ancestors()
+        .nth(2)
 }
 
 /// The folder whose suite is reached through `folder`, if that is its `tests`, `tests/sail` or a profile's folder.
 pub(super) fn home_through(folder: &Path) -> Option<&Path> {
-    let is_in_suite = |tests: &Path| folder == tests || folder.starts_with(tests.with_file_name(CONFORMANCE));
-    folder.ancestors().take(3).find(|above| above.ends_with("tests") && is_in_suite(above))?.parent()
+    let is_in_suite =
+        |tests: &Path| folder == tests || folder.starts_with(tests.with_file_name(CONFORMANCE));
+    folder
+        .ancestors()
+        .take(3)
+        .find(|above| above.ends_with("tests") && is_in_suite(above))?
+        .parent()
 }
 
 impl Suite {
     /// The suite of `home`. `model` is the one in use.
     pub fn read(project: &Project, home: &Path, model: Option<&ModelPlace>) -> Result<Self, Usage> {
         let reader = &project.reader;
-        let home = Located { path: home.into(), real: project.real_folder(home) };
+        let home = Located {
+            path: home.into(),
+            real: project.real_folder(home),
+        };
         let mut suite = Self::default();
-        let Some((top, listing)) = suite.entered(project, open(reader, &home, CONFORMANCE), None) else {
+        let Some((top, listing)) = suite.entered(project, open(reader, &home, CONFORMANCE), None)
+        else {
             return Ok(suite);
         };
-        let mut rest = Listing { files: listing.files, ..Listing::default() };
+        let mut rest = Listing {
+            files: listing.files,
+            ..Listing::default()
+        };
         for child in listing.folders.into_iter().chain(listing.links) {
             let name = child.path.file_name().unwrap_or_default();
             let profile = project.config.profiles.named(&name.to_string_lossy()).ok();
             if profile.is_none() && !has_project_file(project, &home, model, name) {
-                if reader.entry(&child.real).is_ok_and(|entry| entry == Entry::Folder) {
+                if reader
+                    .entry(&child.real)
+                    .is_ok_and(|entry| entry == Entry::Folder)
+                {
                     rest.folders.push(child);
                 }
                 continue;
             }
-            let Some((folder, listing)) = suite.entered(project, open(reader, &top, name), profile) else { continue };
+            let Some((folder, listing)) = suite.entered(project, open(reader, &top, name), profile)
+            else {
+                continue;
+            };
             if !folder.real.starts_with(&home.real) && !folder.real.starts_with(&project.root) {
-                return Err(Usage(format!("{}: it is outside the project", project.shown(&folder.path))));
+                return Err(Usage(format!(
+                    "{}: it is outside the project",
+                    project.shown(&folder.path)
+                )));
             }
-            let unknown = profile.is_none().then(|| Obstacle::UnknownProfile(name.to_string_lossy().into()));
+            let unknown = profile
+                .is_none()
+                .then(|| Obstacle::UnknownProfile(name.to_string_lossy().into()));
             for mut target in candidates(project, listing.files, profile) {
                 target.obstacle = unknown.clone();
                 suite.tests.push(Member::new(project, target));
@@ -77,20 +103,34 @@ impl Suite {
             rest.folders.extend(listing.folders);
         }
         suite.others = Walk::below(reader, rest, usize::MAX).files;
-        suite.others.retain(|file| has_extension(&file.path, "sail"));
+        suite
+            .others
+            .retain(|file| has_extension(&file.path, "sail"));
         suite.drop_parts();
-        suite.tests.sort_by(|a, b| a.target.stem().cmp(b.target.stem()));
+        suite
+            .tests
+            .sort_by(|a, b| a.target.stem().cmp(b.target.stem()));
         Ok(suite)
     }
 
     /// A folder that cannot be searched becomes a test.
-    fn entered(&mut self, project: &Project, opened: Opened, profile: Option<Profile>) -> Option<(Located, Listing)> {
+    fn entered(
+        &mut self,
+        project: &Project,
+        opened: Opened,
+        profile: Option<Profile>,
+    ) -> Option<(Located, Listing)> {
         match opened {
             Opened::Listed(folder, listing) => return Some((folder, listing)),
             Opened::Absent => {}
             Opened::Unsearchable(folder, why) => {
-                let target = Target::unsearchable(project, folder, Kind::Conformance(profile), &why);
-                self.tests.push(Member { target, parts: BTreeSet::new(), mains: 0 });
+                let target =
+                    Target::unsearchable(project, folder, Kind::Conformance(profile), &why);
+                self.tests.push(Member {
+                    target,
+                    parts: BTreeSet::new(),
+                    mains: 0,
+                });
             }
         }
         None
@@ -99,37 +139,57 @@ impl Suite {
     fn drop_parts(&mut self) {
         let mut wholes = BTreeMap::<&str, Vec<&Member>>::new();
         for whole in &self.tests {
-            whole.parts.iter().for_each(|part| wholes.entry(part).or_default().push(whole));
+            whole
+                .parts
+                .iter()
+                .for_each(|part| wholes.entry(part).or_default().push(whole));
         }
         let is_part = |member: &Member| {
             let wholes = wholes.get(member.target.shown.as_str());
-            wholes.into_iter().flatten().any(|whole| whole.stands_for(member))
+            wholes
+                .into_iter()
+                .flatten()
+                .any(|whole| whole.stands_for(member))
         };
         let parts: Vec<bool> = self.tests.iter().map(is_part).collect();
         let members = std::mem::take(&mut self.tests).into_iter().zip(parts);
-        self.tests = members.filter(|(_, is_part)| !is_part).map(|(member, _)| member).collect();
+        self.tests = members
+            .filter(|(_, is_part)| !is_part)
+            .map(|(member, _)| member)
+            .collect();
     }
 
     /// The tests of `profiles`. Those of a profile that is not defined come when no standard one is left out.
     pub fn targets(&self, profiles: &[Profile]) -> impl Iterator<Item = &Target> {
-        let all = Profile::STANDARD.iter().all(|profile| profiles.contains(profile));
-        self.tests.iter().map(|test| &test.target).filter(move |target| match (target.kind, &target.obstacle) {
-            (Kind::Conformance(Some(profile)), _) => profiles.contains(&profile),
-            (_, Some(Obstacle::UnknownProfile(_))) => all,
-            _ => true,
-        })
+        let all = Profile::STANDARD
+            .iter()
+            .all(|profile| profiles.contains(profile));
+        self.tests
+            .iter()
+            .map(|test| &test.target)
+            .filter(move |target| match (target.kind, &target.obstacle) {
+                (Kind::Conformance(Some(profile)), _) => profiles.contains(&profile),
+                (_, Some(Obstacle::UnknownProfile(_))) => all,
+                _ => true,
+            })
     }
 
     /// What naming `file` stands for, if it is in a profile's folder: its test, or else those that it is part of.
     pub fn targets_of(&self, project: &Project, file: &Path) -> Vec<Target> {
         let shown = project.shown(file);
-        let runnable = || self.tests.iter().filter(|test| test.target.obstacle.is_none());
-        let is_own = |target: &Target| target.path == file || target.project_file.as_ref() == Some(&shown);
+        let runnable = || {
+            self.tests
+                .iter()
+                .filter(|test| test.target.obstacle.is_none())
+        };
+        let is_own =
+            |target: &Target| target.path == file || target.project_file.as_ref() == Some(&shown);
         if let Some(test) = self.tests.iter().find(|test| is_own(&test.target)) {
             return vec![test.target.clone()];
         }
-        let wholes =
-            runnable().filter(|test| test.target.path.parent() == file.parent() && test.parts.contains(&shown));
+        let wholes = runnable().filter(|test| {
+            test.target.path.parent() == file.parent() && test.parts.contains(&shown)
+        });
         wholes.map(|test| test.target.clone()).collect()
     }
 
@@ -138,12 +198,19 @@ impl Suite {
         let parts: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.parts).collect();
         let is_stray = |file: &&Located| {
             let shown = project.shown(&file.path);
-            let reached = || read_sail(&project.reader, &project.root, &shown).map(|files| Traits::of_sail(&files));
+            let reached = || {
+                read_sail(&project.reader, &project.root, &shown)
+                    .map(|files| Traits::of_sail(&files))
+            };
             file.path.starts_with(folder)
                 && !parts.contains(&shown)
                 && reached().is_ok_and(|traits| traits.has_assertions || !traits.cases.is_empty())
         };
-        self.others.iter().filter(is_stray).map(|file| file.path.clone()).collect()
+        self.others
+            .iter()
+            .filter(is_stray)
+            .map(|file| file.path.clone())
+            .collect()
     }
 }
 
@@ -154,7 +221,10 @@ impl Member {
         let sources = files.sources;
         Self {
             target,
-            mains: sources.values().filter(|source| outline::function(&source.text(), "main").is_some()).count(),
+            mains: sources
+                .values()
+                .filter(|source| outline::function(&source.text(), "main").is_some())
+                .count(),
             parts: sources.into_keys().collect(),
         }
     }
@@ -181,10 +251,13 @@ fn candidates(project: &Project, files: Vec<Located>, profile: Option<Profile>) 
     let mut targets = Vec::new();
     for file in files {
         let project_file = file.path.with_extension("sail_project");
-        let is_lone_project = file.path == project_file && !paths.contains(&file.path.with_extension("sail"));
+        let is_lone_project =
+            file.path == project_file && !paths.contains(&file.path.with_extension("sail"));
         if is_lone_project || has_extension(&file.path, "sail") {
             let mut target = Target::of_kind(project, file, Kind::Conformance(profile), &scope);
-            target.project_file = paths.contains(&project_file).then(|| project.shown(&project_file));
+            target.project_file = paths
+                .contains(&project_file)
+                .then(|| project.shown(&project_file));
             targets.push(target);
         }
     }
@@ -192,10 +265,22 @@ fn candidates(project: &Project, files: Vec<Located>, profile: Option<Profile>) 
 }
 
 /// Whether the model in use, or one in `home`, defines a profile called `name`.
-fn has_project_file(project: &Project, home: &Located, model: Option<&ModelPlace>, name: &OsStr) -> bool {
+fn has_project_file(
+    project: &Project,
+    home: &Located,
+    model: Option<&ModelPlace>,
+    name: &OsStr,
+) -> bool {
     let mut file = name.to_owned();
     file.push(".sail_project");
-    let is_in = |root: &Path, folder: &Path| project.reader.locate(root, folder.join(&file)).is(Entry::File);
-    USUAL_FOLDERS.iter().any(|folder| is_in(&home.real, Path::new(folder)))
+    let is_in = |root: &Path, folder: &Path| {
+        project
+            .reader
+            .locate(root, folder.join(&file))
+            .is(Entry::File)
+    };
+    USUAL_FOLDERS
+        .iter()
+        .any(|folder| is_in(&home.real, Path::new(folder)))
         || model.is_some_and(|model| is_in(&model.root, &model.projects))
 }

@@ -78,7 +78,9 @@ impl Inputs {
     pub fn own_source(&self) -> Option<&Source> {
         match self {
             Self::Program(source) | Self::Assembler(source, _) => Some(source),
-            Self::Script(ScriptFiles { source, .. }) | Self::Cases(CaseFiles { source, .. }) => Some(source),
+            Self::Script(ScriptFiles { source, .. }) | Self::Cases(CaseFiles { source, .. }) => {
+                Some(source)
+            }
             Self::Played(_) | Self::Conformance(_) => None,
         }
     }
@@ -86,8 +88,14 @@ impl Inputs {
     /// The other files that it runs.
     pub fn loaded(&self) -> impl Iterator<Item = &Source> {
         let programs: Vec<_> = match self {
-            Self::Script(ScriptFiles { runnable: Ok(runnable), .. }) => runnable.programs.values().collect(),
-            Self::Cases(CaseFiles { runnable: Ok((program, _)), .. }) => vec![program],
+            Self::Script(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            }) => runnable.programs.values().collect(),
+            Self::Cases(CaseFiles {
+                runnable: Ok((program, _)),
+                ..
+            }) => vec![program],
             _ => Vec::new(),
         };
         programs.into_iter().filter_map(LoadedProgram::file)
@@ -120,7 +128,10 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn found_in(project: &Project, folder: &Path) -> Arc<Self> {
-        Arc::new(Self { found: true, ..Self::new(project, folder) })
+        Arc::new(Self {
+            found: true,
+            ..Self::new(project, folder)
+        })
     }
 
     pub fn named_in(project: &Project, folder: &Path) -> Arc<Self> {
@@ -150,10 +161,20 @@ impl Target {
     pub(super) fn new(project: &Project, file: Located, scope: &Arc<Scope>) -> Option<Self> {
         let mut target = Self::of_kind(project, file, Kind::Assembly, scope);
         let path = &target.path;
-        let folder = target.shown.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let plain_name = path.file_name()?.to_str().is_some_and(|name| !name.starts_with('.'));
+        let folder = target
+            .shown
+            .rsplit_once('/')
+            .map_or("", |(folder, _)| folder);
+        let plain_name = path
+            .file_name()?
+            .to_str()
+            .is_some_and(|name| !name.starts_with('.'));
         target.kind = if has_extension(path, "asm") {
-            if folder == PROGRAMS && plain_name { Kind::Program } else { Kind::Assembly }
+            if folder == PROGRAMS && plain_name {
+                Kind::Program
+            } else {
+                Kind::Assembly
+            }
         } else if has_extension(path, "hack") {
             Kind::Image
         } else if has_extension(path, "tst") {
@@ -166,7 +187,10 @@ impl Target {
             return None;
         };
         if matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Cases) {
-            target.traits = project.reader.traits(&target.real, scope.found.then_some(&scope.allowed())).ok();
+            target.traits = project
+                .reader
+                .traits(&target.real, scope.found.then_some(&scope.allowed()))
+                .ok();
         }
         Some(target)
     }
@@ -174,11 +198,20 @@ impl Target {
     /// Finds the properties of a `.sail` file that is in no profile's folder.
     pub(super) fn read_properties(&mut self, reader: &Reader) {
         if self.kind == Kind::Conformance(None) {
-            self.traits = self.read_conformance(reader).ok().as_ref().map(Traits::of_sail);
+            self.traits = self
+                .read_conformance(reader)
+                .ok()
+                .as_ref()
+                .map(Traits::of_sail);
         }
     }
 
-    pub(super) fn of_kind(project: &Project, Located { path, real }: Located, kind: Kind, scope: &Arc<Scope>) -> Self {
+    pub(super) fn of_kind(
+        project: &Project,
+        Located { path, real }: Located,
+        kind: Kind,
+        scope: &Arc<Scope>,
+    ) -> Self {
         let shown = project.shown(&path);
         Self {
             path,
@@ -195,15 +228,32 @@ impl Target {
         }
     }
 
-    pub(super) fn unsearchable(project: &Project, folder: Located, kind: Kind, why: &std::io::Error) -> Self {
+    pub(super) fn unsearchable(
+        project: &Project,
+        folder: Located,
+        kind: Kind,
+        why: &std::io::Error,
+    ) -> Self {
         let shown = project.shown_folder(&folder.path);
         let obstacle = Some(Obstacle::Unsearchable(why.to_string()));
-        Self { shown, obstacle, ..Self::of_kind(project, folder, kind, &Scope::found_in(project, &project.root)) }
+        Self {
+            shown,
+            obstacle,
+            ..Self::of_kind(
+                project,
+                folder,
+                kind,
+                &Scope::found_in(project, &project.root),
+            )
+        }
     }
 
     /// The same test of a suite, on a student's program.
     pub(super) fn for_hand_in(self: &Arc<Self>, hand_in: &Arc<HandIn>) -> Self {
-        Self { graded: Some((self.clone(), hand_in.clone())), ..self.afresh() }
+        Self {
+            graded: Some((self.clone(), hand_in.clone())),
+            ..self.afresh()
+        }
     }
 
     pub fn hand_in(&self) -> Option<&HandIn> {
@@ -212,17 +262,27 @@ impl Target {
 
     /// Whether it is `other`, or has its program in the same hand-in.
     pub fn is_read_with(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.hand_in().zip(other.hand_in()).is_some_and(|(a, b)| std::ptr::eq(a, b))
+        std::ptr::eq(self, other)
+            || self
+                .hand_in()
+                .zip(other.hand_in())
+                .is_some_and(|(a, b)| std::ptr::eq(a, b))
     }
 
     /// The same target, with nothing read yet.
     pub fn afresh(&self) -> Self {
-        Self { inputs: OnceLock::new(), ..self.clone() }
+        Self {
+            inputs: OnceLock::new(),
+            ..self.clone()
+        }
     }
 
     /// The same target, with its inputs as `reader` gives them now.
     pub fn read_with(&self, reader: &Reader) -> Self {
-        Self { inputs: self.read(reader).map(Arc::new).into(), ..self.afresh() }
+        Self {
+            inputs: self.read(reader).map(Arc::new).into(),
+            ..self.afresh()
+        }
     }
 
     /// Whether it holds its inputs. Finding a target leaves it unread.
@@ -242,7 +302,9 @@ impl Target {
     }
 
     pub(super) fn shared_inputs(&self) -> Result<&Arc<Inputs>, &str> {
-        let inputs = self.inputs.get_or_init(|| self.read(&self.scope.reader).map(Arc::new));
+        let inputs = self
+            .inputs
+            .get_or_init(|| self.read(&self.scope.reader).map(Arc::new));
         inputs.as_ref().map_err(String::as_str)
     }
 
@@ -253,35 +315,68 @@ impl Target {
             return Ok(hand_in.fill(teachers.inputs()?, &self.scope.frontends));
         }
         let allowed = self.scope.allowed();
-        let source = || Source::read(reader, &self.real, self.shown.clone(), self.scope.found.then_some(&allowed));
+        let source = || {
+            Source::read(
+                reader,
+                &self.real,
+                self.shown.clone(),
+                self.scope.found.then_some(&allowed),
+            )
+        };
         Ok(match self.kind {
             Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
             Kind::AssemblerInput => {
                 let folder = self.real.parent().unwrap_or(&self.scope.root);
                 let nested = NestedConfig::around(reader, &self.scope.root, folder);
-                if let Some(nested) = nested.filter(|nested| nested.has_assembler() && !self.scope.is_in_suite) {
+                if let Some(nested) =
+                    nested.filter(|nested| nested.has_assembler() && !self.scope.is_in_suite)
+                {
                     let advice = nested.advice(&self.scope.root);
-                    return Err(format!("the assembler for {} does not run, because {advice}", self.shown));
+                    return Err(format!(
+                        "the assembler for {} does not run, because {advice}",
+                        self.shown
+                    ));
                 }
                 let source = source()?;
                 let theirs = LoadedProgram::of_assembler(&source, &self.scope.frontends);
                 Inputs::Assembler(source, theirs)
             }
-            Kind::Script => Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed))),
+            Kind::Script => {
+                Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed)))
+            }
             Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
-            Kind::Played => Inputs::Played(LoadedProgram::played(&self.real, self.beside(reader, &allowed))),
+            Kind::Played => Inputs::Played(LoadedProgram::played(
+                &self.real,
+                self.beside(reader, &allowed),
+            )),
             Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
         })
     }
 
     fn beside<'a>(&'a self, reader: &'a Reader, allowed: &'a [&'a Path]) -> Folder<'a> {
-        let Scope { ref root, ref frontends, is_in_suite, .. } = *self.scope;
-        Folder { reader, frontends, root, allowed, folder: self.real.parent().unwrap_or(root), is_in_suite }
+        let Scope {
+            ref root,
+            ref frontends,
+            is_in_suite,
+            ..
+        } = *self.scope;
+        Folder {
+            reader,
+            frontends,
+            root,
+            allowed,
+            folder: self.real.parent().unwrap_or(root),
+            is_in_suite,
+        }
     }
 
     /// Makes it a test of the user's assembler, if there is one and the file is no test by itself.
     pub(super) fn offer_to_assembler(&mut self) {
-        let has_assembler = self.scope.frontends.iter().any(|frontend| frontend.is_assembler());
+        let has_assembler = self
+            .scope
+            .frontends
+            .iter()
+            .any(|frontend| frontend.is_assembler());
         if has_assembler && self.obstacle.is_none() && self.is_plain() {
             self.kind = Kind::AssemblerInput;
         }
@@ -301,9 +396,16 @@ impl Target {
         if let Some(chosen) = &self.chosen {
             return chosen.iter().copied().collect();
         }
-        let has_assertions = self.kind != Kind::Cases && self.traits.as_ref().is_some_and(|found| found.has_assertions);
+        let has_assertions = self.kind != Kind::Cases
+            && self
+                .traits
+                .as_ref()
+                .is_some_and(|found| found.has_assertions);
         let itself = (has_assertions || self.cases().is_empty()).then_some(None);
-        itself.into_iter().chain((0..self.cases().len()).map(Some)).collect()
+        itself
+            .into_iter()
+            .chain((0..self.cases().len()).map(Some))
+            .collect()
     }
 
     /// Takes on the tests that are wanted of `other`, which is the same file.
@@ -315,7 +417,10 @@ impl Target {
     pub(super) fn is_left_over(&self, reader: &Reader) -> bool {
         let allowed = self.scope.allowed();
         matches!(self.kind, Kind::Assembly | Kind::Played)
-            && matches!(self.beside(reader, &allowed).assembly(self.stem()), Ok(Some(_)))
+            && matches!(
+                self.beside(reader, &allowed).assembly(self.stem()),
+                Ok(Some(_))
+            )
     }
 
     fn explain(&self, obstacle: &Obstacle) -> String {
@@ -323,19 +428,35 @@ impl Target {
         match obstacle {
             Obstacle::Unsearchable(why) => format!("cannot search {shown} for tests: {why}"),
             Obstacle::UnknownProfile(name) => {
-                format!("{shown} is a test of the profile {name}, and {CONFIG_FILE} has no [profile.{name}]")
+                format!(
+                    "{shown} is a test of the profile {name}, and {CONFIG_FILE} has no [profile.{name}]"
+                )
             }
             Obstacle::OtherModel(advice) => format!("{shown} belongs with another model: {advice}"),
         }
     }
 
     pub(super) fn read_conformance(&self, reader: &Reader) -> Result<SailFiles, String> {
-        if self.path.strip_prefix(&self.scope.root).is_ok_and(|way| way.to_str().is_none()) {
-            return Err(format!("the path of {} is not UTF-8, so Sail cannot be given it", self.shown));
+        if self
+            .path
+            .strip_prefix(&self.scope.root)
+            .is_ok_and(|way| way.to_str().is_none())
+        {
+            return Err(format!(
+                "the path of {} is not UTF-8, so Sail cannot be given it",
+                self.shown
+            ));
         }
-        let files = read_sail(reader, &self.scope.root, self.project_file.as_ref().unwrap_or(&self.shown))?;
+        let files = read_sail(
+            reader,
+            &self.scope.root,
+            self.project_file.as_ref().unwrap_or(&self.shown),
+        )?;
         if !files.sources.contains_key(&self.shown) {
-            return Err(format!("{} does not list {}, which is the test", files.first, self.shown));
+            return Err(format!(
+                "{} does not list {}, which is the test",
+                files.first, self.shown
+            ));
         }
         Ok(files)
     }
@@ -345,9 +466,10 @@ impl Target {
     pub(super) fn is_a_test(&self) -> bool {
         match self.kind {
             Kind::Program | Kind::Script | Kind::Cases | Kind::AssemblerInput => true,
-            Kind::Assembly => {
-                self.traits.as_ref().is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty())
-            }
+            Kind::Assembly => self
+                .traits
+                .as_ref()
+                .is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty()),
             Kind::Image | Kind::Played | Kind::Conformance(_) => false,
         }
     }
@@ -357,7 +479,8 @@ impl Target {
         let Profiles { all, for_scripts } = &self.scope.profiles;
         let as_wide_as = |layout: Profile| {
             let all = [for_scripts].into_iter().chain(all).copied();
-            all.filter(|profile| profile.word_bits() == layout.word_bits()).collect()
+            all.filter(|profile| profile.word_bits() == layout.word_bits())
+                .collect()
         };
         match self.kind {
             Kind::Program | Kind::Assembly | Kind::Played => None,
@@ -378,10 +501,17 @@ impl Target {
             return (!one_of.contains(&profile)).then(|| skip(one_of[0].name()));
         }
         let named = self.traits.as_ref()?.profiles.as_ref()?;
-        if let Some(why) = named.names.iter().find_map(|name| self.scope.profiles.named(name).err()) {
-            return Some(Judgement::error(vec![self.inputs().ok()?.own_source()?.problem(named.line, why)]));
+        if let Some(why) = named
+            .names
+            .iter()
+            .find_map(|name| self.scope.profiles.named(name).err())
+        {
+            return Some(Judgement::error(vec![
+                self.inputs().ok()?.own_source()?.problem(named.line, why),
+            ]));
         }
-        (!named.names.iter().any(|name| name == profile.name())).then(|| skip(&named.names.join(", ")))
+        (!named.names.iter().any(|name| name == profile.name()))
+            .then(|| skip(&named.names.join(", ")))
     }
 
     /// A test for each of `profiles` that applies. If none does there is one test, which will be skipped.
@@ -390,15 +520,26 @@ impl Target {
             Kind::Image => self.read_with(reader).one_of(),
             _ => self.one_of(),
         };
-        let only = one_of.iter().flatten().find_map(|wanted| profiles.iter().find(|profile| *profile == wanted));
-        let is_one_error = matches!(self.obstacle, Some(Obstacle::Unsearchable(_) | Obstacle::UnknownProfile(_)));
+        let only = one_of
+            .iter()
+            .flatten()
+            .find_map(|wanted| profiles.iter().find(|profile| *profile == wanted));
+        let is_one_error = matches!(
+            self.obstacle,
+            Some(Obstacle::Unsearchable(_) | Obstacle::UnknownProfile(_))
+        );
         let profiles = match only {
             Some(only) => std::slice::from_ref(only),
             None if one_of.is_none() && !is_one_error => profiles,
             _ => &profiles[..profiles.len().min(1)],
         };
         let name = &self.name();
-        let test = |profile, case| Test { id: self.id(profile, name, case), profile, case, target: self.clone() };
+        let test = |profile, case| Test {
+            id: self.id(profile, name, case),
+            profile,
+            case,
+            target: self.clone(),
+        };
         let of_part = |case| profiles.iter().map(move |&profile| test(profile, case));
         self.parts().into_iter().flat_map(of_part).collect()
     }
@@ -410,7 +551,9 @@ impl Target {
         let is_in_suite = self.shown.starts_with(CONFORMANCE) && self.shown.split('/').count() == 4;
         match self.kind {
             Kind::Program if self.shown.ends_with(".asm") => self.stem().to_owned(),
-            Kind::Conformance(_) if has_profile && is_sail && is_in_suite => format!("sail/{}", self.stem()),
+            Kind::Conformance(_) if has_profile && is_sail && is_in_suite => {
+                format!("sail/{}", self.stem())
+            }
             _ => self.shown.clone(),
         }
     }

@@ -59,7 +59,13 @@ pub struct Problem {
 
 impl Problem {
     pub fn all_in(file: &str, diagnostics: Vec<Diagnostic>) -> Vec<Self> {
-        diagnostics.into_iter().map(|diagnostic| Self { file: file.into(), diagnostic }).collect()
+        diagnostics
+            .into_iter()
+            .map(|diagnostic| Self {
+                file: file.into(),
+                diagnostic,
+            })
+            .collect()
     }
 
     /// An error about the code on one line of `file`.
@@ -67,21 +73,48 @@ impl Problem {
         let source_line = source_line.trim_end();
         // A directive may stand in a comment.
         let marked = source_line.trim_start();
-        let mark = if marked.starts_with("//!") { "//!".len() } else { 0 };
-        let code = marked[..marked[mark..].find("//").map_or(marked.len(), |at| mark + at)].trim();
-        let column = source_line.chars().take_while(|c| c.is_whitespace()).count() as u32 + 1;
+        let mark = if marked.starts_with("//!") {
+            "//!".len()
+        } else {
+            0
+        };
+        let code = marked[..marked[mark..]
+            .find("//")
+            .map_or(marked.len(), |at| mark + at)]
+            .trim();
+        let column = source_line
+            .chars()
+            .take_while(|c| c.is_whitespace())
+            .count() as u32
+            + 1;
         let width = code.chars().count().max(1) as u32;
         let source_line = source_line.into();
-        let diagnostic =
-            Diagnostic { severity: Severity::Error, line, column, width, message, hint: None, source_line, fix: None };
-        Self { file: file.into(), diagnostic }
+        let diagnostic = Diagnostic {
+            severity: Severity::Error,
+            line,
+            column,
+            width,
+            message,
+            hint: None,
+            source_line,
+            fix: None,
+        };
+        Self {
+            file: file.into(),
+            diagnostic,
+        }
     }
 
     /// An error about `width` characters of `text`, from the byte at `offset`.
     pub fn at_byte(file: &str, text: &str, offset: usize, width: usize, message: String) -> Self {
         let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
         let line = text[..start].matches('\n').count() as u32 + 1;
-        let mut problem = Self::on_line(file, line, text[start..].lines().next().unwrap_or_default(), message);
+        let mut problem = Self::on_line(
+            file,
+            line,
+            text[start..].lines().next().unwrap_or_default(),
+            message,
+        );
         problem.diagnostic.column = text[start..offset].chars().count() as u32 + 1;
         problem.diagnostic.width = width as u32;
         problem
@@ -102,7 +135,10 @@ impl Problem {
     }
 
     pub fn summary(&self) -> String {
-        format!("{}:{}:{}: {}", self.file, self.diagnostic.line, self.diagnostic.column, self.diagnostic.message)
+        format!(
+            "{}:{}:{}: {}",
+            self.file, self.diagnostic.line, self.diagnostic.column, self.diagnostic.message
+        )
     }
 }
 
@@ -222,24 +258,42 @@ impl Judgement {
     /// A source that does not build. The message is the first problem, with its place.
     pub fn error(problems: Vec<Problem>) -> Self {
         let message = problems.first().map(Problem::summary).unwrap_or_default();
-        Self { message, problems, ..Self::new(Verdict::Error, "") }
+        Self {
+            message,
+            problems,
+            ..Self::new(Verdict::Error, "")
+        }
     }
 
     /// A run that went wrong. The message is that of the first problem.
     pub fn failure(problems: Vec<Problem>) -> Self {
-        let message = problems.first().map(|problem| problem.diagnostic.message.clone()).unwrap_or_default();
-        Self { message, problems, ..Self::new(Verdict::Fail, "") }
+        let message = problems
+            .first()
+            .map(|problem| problem.diagnostic.message.clone())
+            .unwrap_or_default();
+        Self {
+            message,
+            problems,
+            ..Self::new(Verdict::Fail, "")
+        }
     }
 
     /// One line for people. A failure's `message` keeps the words that scripts rely on, and its problem has plainer ones.
     pub fn in_brief(&self) -> &str {
-        let first = self.problems.first().filter(|first| self.verdict == Verdict::Fail && first.is_error());
+        let first = self
+            .problems
+            .first()
+            .filter(|first| self.verdict == Verdict::Fail && first.is_error());
         first.map_or(&self.message, |first| &first.diagnostic.message)
     }
 
     /// `None` unless it is an `error`.
     pub fn reason(&self) -> Option<Reason> {
-        let usual = if self.not_begun.is_some() { Reason::Missing } else { Reason::Build };
+        let usual = if self.not_begun.is_some() {
+            Reason::Missing
+        } else {
+            Reason::Build
+        };
         (self.verdict == Verdict::Error).then(|| self.reason.unwrap_or(usual))
     }
 

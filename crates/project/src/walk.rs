@@ -21,11 +21,17 @@ pub(super) struct Located {
 impl Located {
     /// `path` must be real.
     pub fn at(path: PathBuf) -> Self {
-        Self { real: path.clone(), path }
+        Self {
+            real: path.clone(),
+            path,
+        }
     }
 
     fn child(&self, name: &OsStr) -> Self {
-        Self { path: self.path.join(name), real: self.real.join(name) }
+        Self {
+            path: self.path.join(name),
+            real: self.real.join(name),
+        }
     }
 }
 
@@ -79,7 +85,11 @@ pub(super) struct Walk {
 impl Walk {
     /// Goes down from `top`, shallow folders first, and enters no more once it has met `limit` files and folders.
     pub fn below(reader: &Reader, top: Listing, limit: usize) -> Self {
-        let mut walk = Self { files: top.files, links: top.links, ..Self::default() };
+        let mut walk = Self {
+            files: top.files,
+            links: top.links,
+            ..Self::default()
+        };
         let mut pending = VecDeque::from(top.folders);
         let mut entered = 0;
         while let Some(folder) = pending.pop_front() {
@@ -115,11 +125,19 @@ pub(super) fn open(reader: &Reader, from: &Located, way: impl AsRef<std::path::P
     for name in way.as_ref() {
         let next = reader.locate(&folder.real, name);
         match next.entry {
-            Ok(Entry::Folder) => folder = Located { path: folder.path.join(name), real: next.path },
+            Ok(Entry::Folder) => {
+                folder = Located {
+                    path: folder.path.join(name),
+                    real: next.path,
+                }
+            }
             Err(error) if !is_absent(&error) => {
                 // Either the folder cannot be entered, or it has a link that cannot be followed.
                 let is_link = reader.entry(&folder.real.join(name)).is_ok();
-                return Opened::Unsearchable(if is_link { folder.child(name) } else { folder }, error);
+                return Opened::Unsearchable(
+                    if is_link { folder.child(name) } else { folder },
+                    error,
+                );
             }
             _ => return Opened::Absent,
         }

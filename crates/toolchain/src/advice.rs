@@ -45,20 +45,44 @@ pub const GMP: Package = Package {
     ],
 };
 
-pub const Z3: Package = Package { description: "z3", names: ["z3"; MANAGERS.len()] };
+pub const Z3: Package = Package {
+    description: "z3",
+    names: ["z3"; MANAGERS.len()],
+};
 
 /// A clause that tells the user what to do.
 pub fn install(package: Package) -> String {
-    let release = fs_err::read_to_string("/etc/os-release").or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));
+    let release = fs_err::read_to_string("/etc/os-release")
+        .or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));
     let release = release.ok().filter(|_| cfg!(target_os = "linux"));
-    install_on(&release.unwrap_or_else(|| format!("ID={}", std::env::consts::OS)), package)
+    install_on(
+        &release.unwrap_or_else(|| format!("ID={}", std::env::consts::OS)),
+        package,
+    )
 }
 
 pub fn install_on(os_release: &str, package: Package) -> String {
-    let field = |name| os_release.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
-    let mut systems = ["ID=", "ID_LIKE="].into_iter().flat_map(|name| field(name).split([' ', '"', '\'']));
-    match systems.find_map(|system| MANAGERS.iter().position(|(_, users)| users.contains(&system))) {
-        Some(index) => format!("install it with `{} {}`", MANAGERS[index].0, package.names[index]),
-        None => format!("install {} with your system's package manager", package.description),
+    let field = |name| {
+        os_release
+            .lines()
+            .find_map(|line| line.strip_prefix(name))
+            .unwrap_or_default()
+    };
+    let mut systems = ["ID=", "ID_LIKE="]
+        .into_iter()
+        .flat_map(|name| field(name).split([' ', '"', '\'']));
+    match systems.find_map(|system| {
+        MANAGERS
+            .iter()
+            .position(|(_, users)| users.contains(&system))
+    }) {
+        Some(index) => format!(
+            "install it with `{} {}`",
+            MANAGERS[index].0, package.names[index]
+        ),
+        None => format!(
+            "install {} with your system's package manager",
+            package.description
+        ),
     }
 }

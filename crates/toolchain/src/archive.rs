@@ -25,24 +25,43 @@ pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Res
     progress.note(&format!("fetching Sail from {place}"));
     // Even a local archive is copied, so that the bytes unpacked are the bytes checked.
     let copy = scratch.join("archive");
-    downloading(scratch, progress, || Ok(io::copy(&mut open(place)?, &mut fs_err::File::create(&copy)?)?))
-        .with_context(|| format!("cannot fetch {place}"))?;
+    downloading(scratch, progress, || {
+        Ok(io::copy(
+            &mut open(place)?,
+            &mut fs_err::File::create(&copy)?,
+        )?)
+    })
+    .with_context(|| format!("cannot fetch {place}"))?;
     let bytes = fs_err::read(&copy)?;
     let found = hackbuild_engine::digest::sha256(&bytes);
     match &archive.sha256 {
-        Some(expected) => ensure!(*expected == found, "{place} has SHA-256 {found}, not the expected {expected}"),
+        Some(expected) => ensure!(
+            *expected == found,
+            "{place} has SHA-256 {found}, not the expected {expected}"
+        ),
         None if PINS.iter().any(|pin| pin.sha256 == found) => {}
-        None => progress.note(&format!("taking it unchecked: it is not the pinned release (SHA-256 {found})")),
+        None => progress.note(&format!(
+            "taking it unchecked: it is not the pinned release (SHA-256 {found})"
+        )),
     }
 
     progress.note("unpacking Sail");
     let tree = scratch.join("tree");
-    extract(&bytes, &tree)
-        .with_context(|| format!("cannot unpack {place} as a .tar.gz or a .zip into {}", tree.display()))?;
+    extract(&bytes, &tree).with_context(|| {
+        format!(
+            "cannot unpack {place} as a .tar.gz or a .zip into {}",
+            tree.display()
+        )
+    })?;
     let tops = fs_err::read_dir(&tree)?.flatten().map(|entry| entry.path());
-    let prefix = [tree].into_iter().chain(tops).map(Prefix).find(|prefix| prefix.bin("sail").is_file());
+    let prefix = [tree]
+        .into_iter()
+        .chain(tops)
+        .map(Prefix)
+        .find(|prefix| prefix.bin("sail").is_file());
     let prefix = prefix.with_context(|| format!("{place} holds no bin/sail"))?;
-    rearrange(&prefix).with_context(|| format!("{place} is not laid out like Sail's binary release"))?;
+    rearrange(&prefix)
+        .with_context(|| format!("{place} is not laid out like Sail's binary release"))?;
     Ok(prefix)
 }
 
@@ -61,10 +80,17 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
         Place::Url(url) => url,
     };
     // ring compiles in a fraction of the time of rustls's default provider. This fails only if one is installed.
-    #[expect(deprecated, reason = "it lacks post-quantum key exchange, which a public download does not need")]
+    #[expect(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, which a public download does not need"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut config = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        )
         .https_only(url.scheme_str() == Some("https"))
         .timeout_resolve(Some(CONNECT_TIMEOUT))
         .timeout_connect(Some(CONNECT_TIMEOUT))
@@ -73,7 +99,15 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
     if is_loopback(url) {
         config = config.proxy(None);
     }
-    Ok(Box::new(config.build().new_agent().get(url).call()?.into_body().into_reader()))
+    Ok(Box::new(
+        config
+            .build()
+            .new_agent()
+            .get(url)
+            .call()?
+            .into_body()
+            .into_reader(),
+    ))
 }
 
 /// Makes room for the launcher, and drops the other back ends: Sail loads every plugin that it finds, at each start.
@@ -83,12 +117,19 @@ fn rearrange(prefix: &Prefix) -> Result<()> {
     files::rename(prefix.bin("sail"), prefix.executable("sail"))?;
     // A program looks for its DLLs beside itself, and z3 stays behind.
     for entry in files::entries(&prefix.0.join("bin"))? {
-        if entry.path().extension().is_some_and(|extension| extension == "dll") {
+        if entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension == "dll")
+        {
             fs_err::copy(entry.path(), prefix.libexec().join(entry.file_name()))?;
         }
     }
     fs_err::create_dir_all(prefix.plugins())?;
-    fs_err::copy(prefix.stock_plugins().join(C_PLUGIN), prefix.plugins().join(C_PLUGIN))?;
+    fs_err::copy(
+        prefix.stock_plugins().join(C_PLUGIN),
+        prefix.plugins().join(C_PLUGIN),
+    )?;
     // The archive may have lost this bit.
     if prefix.bin("z3").is_file() {
         hackbuild_engine::sys::make_executable(&prefix.bin("z3"))?;

@@ -19,7 +19,8 @@ use super::tool::{self, Tool};
 use super::{advice, probe_cache};
 
 const PLAIN_PROGRAM: &str = "#include <stdio.h>\nint main(void) { return puts(\"\") < 0; }\n";
-const GMP_PROGRAM: &str = "#include <gmp.h>\nint main(void) { mpz_t n; mpz_init(n); mpz_clear(n); return 0; }\n";
+const GMP_PROGRAM: &str =
+    "#include <gmp.h>\nint main(void) { mpz_t n; mpz_init(n); mpz_clear(n); return 0; }\n";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiler {
@@ -30,7 +31,10 @@ pub struct Compiler {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the C compiler cannot build a program with GMP; {}", advice::install(advice::GMP))]
+#[error(
+    "the C compiler cannot build a program with GMP; {}",
+    advice::install(advice::GMP)
+)]
 pub struct NoGmp;
 
 /// What `CC` and `PATH` select, known without starting anything.
@@ -52,42 +56,82 @@ impl Choice {
             Some((name, args)) => match find(name) {
                 Some(program) => (program, args),
                 None => {
-                    bail!("CC names {name:?}, which is not a program; unset CC, or {}", advice::install(advice::CC))
+                    bail!(
+                        "CC names {name:?}, which is not a program; unset CC, or {}",
+                        advice::install(advice::CC)
+                    )
                 }
             },
-            None => match ["cc", "gcc", "clang"].into_iter().find_map(|name| environment.path.find(name)) {
+            None => match ["cc", "gcc", "clang"]
+                .into_iter()
+                .find_map(|name| environment.path.find(name))
+            {
                 Some(program) => (program, [].as_slice()),
-                None => bail!("there is no C compiler on PATH; {}", advice::install(advice::CC)),
+                None => bail!(
+                    "there is no C compiler on PATH; {}",
+                    advice::install(advice::CC)
+                ),
             },
         };
         let (mut wrapped, mut options, mut leading) = (Vec::new(), Vec::new(), true);
         for arg in args {
             leading &= !arg.as_encoded_bytes().starts_with(b"-");
-            let script = || Some(PathBuf::from(arg)).filter(|path| path.is_absolute() && path.is_file());
+            let script =
+                || Some(PathBuf::from(arg)).filter(|path| path.is_absolute() && path.is_file());
             match leading.then(|| find(arg).or_else(script)).flatten() {
                 Some(file) => wrapped.push(file),
                 None => options.push(arg.clone()),
             }
         }
         let helpers = ["as", "ld", &other_linker(&options)].map(|name| environment.path.find(name));
-        let programs: Vec<_> = helpers.into_iter().flatten().chain(wrapped.clone()).chain([program.clone()]).collect();
-        Ok(Self { program, args: args.to_vec(), wrapped, options, path: environment.path.narrowed_to(&programs) })
+        let programs: Vec<_> = helpers
+            .into_iter()
+            .flatten()
+            .chain(wrapped.clone())
+            .chain([program.clone()])
+            .collect();
+        Ok(Self {
+            program,
+            args: args.to_vec(),
+            wrapped,
+            options,
+            path: environment.path.narrowed_to(&programs),
+        })
     }
 
     /// Fails with [`NoGmp`] if the compiler works but GMP is missing.
-    pub fn identify(&self, home: &Home, sail: &Sail, progress: &dyn Progress) -> Result<(Compiler, Stamps)> {
-        let runtime = sail.runtime.iter().filter_map(|name| sail.tool.file(&format!("lib/{name}")));
-        probe_cache::remember(home, &(self, tool::identity(runtime, &[])), || self.probe(Some(sail), progress))
+    pub fn identify(
+        &self,
+        home: &Home,
+        sail: &Sail,
+        progress: &dyn Progress,
+    ) -> Result<(Compiler, Stamps)> {
+        let runtime = sail
+            .runtime
+            .iter()
+            .filter_map(|name| sail.tool.file(&format!("lib/{name}")));
+        probe_cache::remember(home, &(self, tool::identity(runtime, &[])), || {
+            self.probe(Some(sail), progress)
+        })
     }
 
     /// Without a Sail, the headers that only its runtime reaches are left out.
-    pub fn probe(&self, sail: Option<&Sail>, progress: &dyn Progress) -> Result<(Compiler, Stamps)> {
+    pub fn probe(
+        &self,
+        sail: Option<&Sail>,
+        progress: &dyn Progress,
+    ) -> Result<(Compiler, Stamps)> {
         let scratch = tempfile::tempdir()?;
         let launch = self.launch()?;
         let cc = |args: &[&str]| launch.run(scratch.path(), args, progress);
         let write = |name: &str, bytes: &[u8]| fs_err::write(scratch.path().join(name), bytes);
-        let broken =
-            || format!("the C compiler {} does not work; {}", self.program.display(), advice::install(advice::CC));
+        let broken = || {
+            format!(
+                "the C compiler {} does not work; {}",
+                self.program.display(),
+                advice::install(advice::CC)
+            )
+        };
 
         let mut inventory = Inventory::default();
         inventory.add("cc", &self.program)?;
@@ -97,14 +141,24 @@ impl Choice {
         let version = self.version(progress).with_context(broken)?;
 
         write("sample.c", GMP_PROGRAM.as_bytes())?;
-        let link = [&["sample.c", "-o", "sample", "-lgmp", "-lm"], hackbuild_engine::sys::LINK_FLAGS].concat();
+        let link = [
+            &["sample.c", "-o", "sample", "-lgmp", "-lm"],
+            hackbuild_engine::sys::LINK_FLAGS,
+        ]
+        .concat();
         if let Err(error) = cc(&link) {
             write("sample.c", PLAIN_PROGRAM.as_bytes())?;
             cc(&link[..3]).with_context(broken)?;
             return Err(error.context(NoGmp));
         }
-        add_libraries(&cc(&[&link[..], &["-v", "-Wl,-t"]].concat())?, &mut inventory)?;
-        let picks_linker = self.options.iter().any(|option| option.to_string_lossy().starts_with("-fuse-ld="));
+        add_libraries(
+            &cc(&[&link[..], &["-v", "-Wl,-t"]].concat())?,
+            &mut inventory,
+        )?;
+        let picks_linker = self
+            .options
+            .iter()
+            .any(|option| option.to_string_lossy().starts_with("-fuse-ld="));
         let gold = !picks_linker && cc(&[&link[..], &["-fuse-ld=gold"]].concat()).is_ok();
 
         let mut scan = vec!["-M", "-v", "sample.c"];
@@ -120,9 +174,13 @@ impl Choice {
         // Behind a wrapper, only the driver's own account says which it is.
         let is_clang = scan.stderr.contains("clang version");
         let driver = if is_clang {
-            scan.stderr.lines().find_map(|line| Some(line.split_once(" -cc1 ")?.0.trim().trim_matches('"')))
+            scan.stderr
+                .lines()
+                .find_map(|line| Some(line.split_once(" -cc1 ")?.0.trim().trim_matches('"')))
         } else {
-            scan.stderr.lines().find_map(|line| line.strip_prefix("COLLECT_GCC="))
+            scan.stderr
+                .lines()
+                .find_map(|line| line.strip_prefix("COLLECT_GCC="))
         };
         if let Some(driver) = driver {
             inventory.add_program("driver", Path::new(driver), &self.path)?;
@@ -131,7 +189,9 @@ impl Choice {
         let mut programs = vec!["as", "ld"];
         if !is_clang {
             programs.extend(["cc1", "collect2", "lto1", "lto-wrapper"]);
-            let plugin = PathBuf::from(cc(&[&format!("-print-file-name=liblto_plugin{DLL_SUFFIX}")])?.first_line());
+            let plugin = PathBuf::from(
+                cc(&[&format!("-print-file-name=liblto_plugin{DLL_SUFFIX}")])?.first_line(),
+            );
             if plugin.is_absolute() {
                 inventory.add_if_present("lto-plugin", &plugin)?;
             }
@@ -139,7 +199,10 @@ impl Choice {
         if gold || picks_linker {
             programs.push(&linker);
         } else {
-            self.path.0.iter().for_each(|folder| _ = inventory.watch(&folder.join(&linker)));
+            self.path
+                .0
+                .iter()
+                .for_each(|folder| _ = inventory.watch(&folder.join(&linker)));
         }
         for name in programs {
             let printed = cc(&[&format!("-print-prog-name={name}")])?;
@@ -148,51 +211,106 @@ impl Choice {
 
         let (files, stamps) = inventory.finish();
         let Launch { program, args, env } = launch;
-        let tool = Tool { program, args, env, version, identity: tool::identity(&files, &self.options), files };
-        Ok((Compiler { tool, is_clang, gold }, stamps))
+        let tool = Tool {
+            program,
+            args,
+            env,
+            version,
+            identity: tool::identity(&files, &self.options),
+            files,
+        };
+        Ok((
+            Compiler {
+                tool,
+                is_clang,
+                gold,
+            },
+            stamps,
+        ))
     }
 
     pub fn version(&self, progress: &dyn Progress) -> Result<String> {
-        Ok(self.launch()?.run(&std::env::temp_dir(), &["--version"], progress)?.first_line().to_owned())
+        Ok(self
+            .launch()?
+            .run(&std::env::temp_dir(), &["--version"], progress)?
+            .first_line()
+            .to_owned())
     }
 
     fn launch(&self) -> Result<Launch> {
-        Ok(Launch { program: self.program.clone(), args: self.args.clone(), env: self.path.environment()? })
+        Ok(Launch {
+            program: self.program.clone(),
+            args: self.args.clone(),
+            env: self.path.environment()?,
+        })
     }
 }
 
 /// The linker that may run in place of `ld`.
 fn other_linker(options: &[OsString]) -> String {
-    let picked = options.iter().rev().find_map(|option| option.to_str()?.strip_prefix("-fuse-ld="));
+    let picked = options
+        .iter()
+        .rev()
+        .find_map(|option| option.to_str()?.strip_prefix("-fuse-ld="));
     format!("ld.{}", picked.unwrap_or("gold"))
 }
 
 /// Adds the files in a linker's trace, whose lines are `PATH`, `PATH(MEMBER)` or `-lNAME (PATH)`.
 fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
     let mut seen = BTreeSet::new();
-    let parts = trace.stdout.lines().flat_map(|line| [line].into_iter().chain(line.split(['(', ')'])));
-    for path in parts.map(Path::new).filter(|path| path.is_absolute() && path.is_file() && seen.insert(*path)) {
-        inventory.add(&format!("link/{}", path.file_name().unwrap_or_default().display()), path)?;
+    let parts = trace
+        .stdout
+        .lines()
+        .flat_map(|line| [line].into_iter().chain(line.split(['(', ')'])));
+    for path in parts
+        .map(Path::new)
+        .filter(|path| path.is_absolute() && path.is_file() && seen.insert(*path))
+    {
+        inventory.add(
+            &format!("link/{}", path.file_name().unwrap_or_default().display()),
+            path,
+        )?;
     }
     // A second GMP, installed later, may be found first.
-    if let Some(folders) = trace.stderr.lines().find_map(|line| line.strip_prefix("LIBRARY_PATH=")) {
-        std::env::split_paths(folders).for_each(|folder| _ = inventory.watch(&folder.join("libgmp.so")));
+    if let Some(folders) = trace
+        .stderr
+        .lines()
+        .find_map(|line| line.strip_prefix("LIBRARY_PATH="))
+    {
+        std::env::split_paths(folders)
+            .for_each(|folder| _ = inventory.watch(&folder.join("libgmp.so")));
     }
     Ok(())
 }
 
 /// Adds the system headers in the output of `-M -v`, each under the name by which it is included.
 fn add_headers(scan: &Printed, inventory: &mut Inventory) -> Result<()> {
-    let listed = scan.stderr.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-    let folders: Vec<_> = listed.map_while(|line| line.strip_prefix(' ')).map(Path::new).collect();
+    let listed = scan
+        .stderr
+        .lines()
+        .skip_while(|line| !line.starts_with("#include <...>"))
+        .skip(1);
+    let folders: Vec<_> = listed
+        .map_while(|line| line.strip_prefix(' '))
+        .map(Path::new)
+        .collect();
     for folder in folders.iter().filter(|folder| folder.is_absolute()) {
         inventory.watch(&folder.join("gmp.h"));
     }
-    let rules = scan.stdout.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    let rules = scan
+        .stdout
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
     let mut seen = BTreeSet::new();
-    for word in rules.split_whitespace().filter(|word| Path::new(word).is_absolute() && seen.insert(*word)) {
+    for word in rules
+        .split_whitespace()
+        .filter(|word| Path::new(word).is_absolute() && seen.insert(*word))
+    {
         let path = PathBuf::from(word.replace('\0', " "));
-        let names = folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
+        let names = folders
+            .iter()
+            .filter_map(|folder| path.strip_prefix(folder).ok());
         let name = names.min_by_key(|name| name.as_os_str().len());
         let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref());
         inventory.add(&role_below("include", name), &path)?;

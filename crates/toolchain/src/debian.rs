@@ -16,8 +16,10 @@ use super::search_path::SearchPath;
 use hackbuild_engine::sys;
 
 const PUBLIC_MIRROR: &str = "http://deb.debian.org/debian/";
-const KEYRINGS: [&str; 2] =
-    ["/usr/share/keyrings/debian-archive-keyring.gpg", "/usr/share/keyrings/debian-archive-keyring.pgp"];
+const KEYRINGS: [&str; 2] = [
+    "/usr/share/keyrings/debian-archive-keyring.gpg",
+    "/usr/share/keyrings/debian-archive-keyring.pgp",
+];
 
 /// The packages of each program, and the libraries in them that it loads.
 const SAIL_PACKAGES: [&str; 4] = ["sail-ocaml", "libsail-ocaml-dev", "libc6", "libgmp10"];
@@ -48,10 +50,22 @@ pub struct Debian<'a> {
 }
 
 impl<'a> Debian<'a> {
-    pub fn connect(environment: &Environment, scratch: &Path, progress: &'a dyn Progress) -> Result<Self> {
+    pub fn connect(
+        environment: &Environment,
+        scratch: &Path,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         let path = SearchPath::with_system(environment.path.0.clone());
-        let find = |name| path.find(name).with_context(|| format!("Debian's packages need {name}, which is not here"));
-        let debian = Self { apt_get: find("apt-get")?, dpkg_deb: find("dpkg-deb")?, scratch: scratch.into(), progress };
+        let find = |name| {
+            path.find(name)
+                .with_context(|| format!("Debian's packages need {name}, which is not here"))
+        };
+        let debian = Self {
+            apt_get: find("apt-get")?,
+            dpkg_deb: find("dpkg-deb")?,
+            scratch: scratch.into(),
+            progress,
+        };
         for folder in ["lists/partial", "archives/partial", "empty"] {
             fs_err::create_dir_all(scratch.join(folder))?;
         }
@@ -66,9 +80,14 @@ impl<'a> Debian<'a> {
                 "Debian's signing keys are missing; install them with `sudo apt-get install debian-archive-keyring`",
             )?,
         };
-        match debian.configured_mirror().filter(|mirror| mirror != PUBLIC_MIRROR) {
+        match debian
+            .configured_mirror()
+            .filter(|mirror| mirror != PUBLIC_MIRROR)
+        {
             // A private mirror may not carry unstable.
-            Some(mirror) => debian.update(&mirror, &keyring).or_else(|_| debian.update(PUBLIC_MIRROR, &keyring)),
+            Some(mirror) => debian
+                .update(&mirror, &keyring)
+                .or_else(|_| debian.update(PUBLIC_MIRROR, &keyring)),
             None => debian.update(PUBLIC_MIRROR, &keyring),
         }?;
         Ok(debian)
@@ -76,15 +95,21 @@ impl<'a> Debian<'a> {
 
     /// Unpacks Sail into `prefix`, and z3 into its own if one is given.
     pub fn unpack(&self, sail: Option<&Prefix>, z3: Option<&Prefix>) -> Result<()> {
-        let mut packages =
-            [sail.map(|_| SAIL_PACKAGES), z3.map(|_| Z3_PACKAGES)].into_iter().flatten().flatten().collect::<Vec<_>>();
+        let mut packages = [sail.map(|_| SAIL_PACKAGES), z3.map(|_| Z3_PACKAGES)]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect::<Vec<_>>();
         packages.sort_unstable();
         packages.dedup();
-        self.progress.note(&format!("downloading {}", packages.join(", ")));
+        self.progress
+            .note(&format!("downloading {}", packages.join(", ")));
         let folder = tempfile::tempdir_in(&self.scratch)?;
         let mut download = self.apt("download");
         download.args(&packages).current_dir(&folder);
-        downloading(folder.path(), self.progress, || process::run(&mut download, DOWNLOAD_TIMEOUT, self.progress))?;
+        downloading(folder.path(), self.progress, || {
+            process::run(&mut download, DOWNLOAD_TIMEOUT, self.progress)
+        })?;
 
         self.progress.note("unpacking the packages");
         let places = |member: &Path| {
@@ -94,37 +119,80 @@ impl<'a> Debian<'a> {
                 .chain(z3.and_then(|prefix| program_place(prefix, "z3", &Z3_LIBRARIES, member)))
                 .collect()
         };
-        let files = fs_err::read_dir(folder.path())?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        let files = fs_err::read_dir(folder.path())?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
         thread::scope(|scope| {
-            let workers: Vec<_> = files.iter().map(|file| scope.spawn(|| self.extract(file, &places))).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().map_err(|_| anyhow!("unpacking panicked"))?)
+            let workers: Vec<_> = files
+                .iter()
+                .map(|file| scope.spawn(|| self.extract(file, &places)))
+                .collect();
+            workers
+                .into_iter()
+                .try_for_each(|worker| worker.join().map_err(|_| anyhow!("unpacking panicked"))?)
         })
     }
 
     fn configured_mirror(&self) -> Option<String> {
         let mut list = Command::new(&self.apt_get);
-        list.args(["indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)"]);
+        list.args([
+            "indextargets",
+            "--no-release-info",
+            "--format",
+            "$(REPO_URI) $(COMPONENT)",
+        ]);
         let printed = process::run(&mut list, LOCAL_TIMEOUT, self.progress).ok()?;
-        let mut mirrors = printed.stdout.lines().filter_map(|line| line.strip_suffix(" main"));
-        mirrors.find(|mirror| mirror.ends_with("/debian/")).map(str::to_owned)
+        let mut mirrors = printed
+            .stdout
+            .lines()
+            .filter_map(|line| line.strip_suffix(" main"));
+        mirrors
+            .find(|mirror| mirror.ends_with("/debian/"))
+            .map(str::to_owned)
     }
 
     /// Takes Debian's keys from the system's own signed repositories, as on Ubuntu.
     fn fetch_keyring(&self, folder: &Path) -> Result<PathBuf> {
         self.progress.note("downloading Debian's signing keys");
         let mut download = Command::new(&self.apt_get);
-        download.args(["-qq", "-o", "APT::Sandbox::User=root", "download", "debian-archive-keyring"]);
-        process::run(download.current_dir(folder), DOWNLOAD_TIMEOUT, self.progress)?;
-        let package = fs_err::read_dir(folder)?.next().context("apt-get downloaded nothing")??.path();
+        download.args([
+            "-qq",
+            "-o",
+            "APT::Sandbox::User=root",
+            "download",
+            "debian-archive-keyring",
+        ]);
+        process::run(
+            download.current_dir(folder),
+            DOWNLOAD_TIMEOUT,
+            self.progress,
+        )?;
+        let package = fs_err::read_dir(folder)?
+            .next()
+            .context("apt-get downloaded nothing")??
+            .path();
         let keyring = folder.join("debian.gpg");
-        let is_keyring = |member: &Path| member.file_stem().is_some_and(|stem| stem == "debian-archive-keyring");
-        self.extract(&package, &|member| is_keyring(member).then(|| keyring.clone()).into_iter().collect())?;
+        let is_keyring = |member: &Path| {
+            member
+                .file_stem()
+                .is_some_and(|stem| stem == "debian-archive-keyring")
+        };
+        self.extract(&package, &|member| {
+            is_keyring(member)
+                .then(|| keyring.clone())
+                .into_iter()
+                .collect()
+        })?;
         Ok(keyring)
     }
 
     fn update(&self, mirror: &str, keyring: &Path) -> Result<()> {
-        self.progress.note("reading the package index of Debian unstable");
-        let source = format!("deb [signed-by={} target=Packages] {mirror} sid main\n", keyring.display());
+        self.progress
+            .note("reading the package index of Debian unstable");
+        let source = format!(
+            "deb [signed-by={} target=Packages] {mirror} sid main\n",
+            keyring.display()
+        );
         fs_err::write(self.scratch.join("sources.list"), source)?;
         let lists = self.scratch.join("lists");
         let update = || process::run(&mut self.apt("update"), DOWNLOAD_TIMEOUT, self.progress);
@@ -135,7 +203,10 @@ impl<'a> Debian<'a> {
 
     fn apt(&self, action: &str) -> Command {
         let mut command = Command::new(&self.apt_get);
-        command.arg("-qq").arg("-c").arg(self.scratch.join("apt.conf"));
+        command
+            .arg("-qq")
+            .arg("-c")
+            .arg(self.scratch.join("apt.conf"));
         for (option, name) in [
             ("Dir::Etc::sourcelist", "sources.list"),
             ("Dir::Etc::sourceparts", "empty"),
@@ -145,25 +216,36 @@ impl<'a> Debian<'a> {
             ("Dir::State::status", "nothing"),
             ("Dir::Cache", ""),
         ] {
-            command.arg("-o").arg(format!("{option}={}", self.scratch.join(name).display()));
+            command
+                .arg("-o")
+                .arg(format!("{option}={}", self.scratch.join(name).display()));
         }
         command.arg(action);
         command
     }
 
     /// Writes each regular file of a package to the places given for it. Nearly all have none.
-    fn extract(&self, package: &Path, places: &(dyn Fn(&Path) -> Vec<PathBuf> + Sync)) -> Result<()> {
+    fn extract(
+        &self,
+        package: &Path,
+        places: &(dyn Fn(&Path) -> Vec<PathBuf> + Sync),
+    ) -> Result<()> {
         let mut command = Command::new(&self.dpkg_deb);
         command.arg("--fsys-tarfile").arg(package);
         let copy = |stream| copy_members(io::BufReader::with_capacity(1 << 16, stream), places);
-        process::stream(command, self.progress, copy).with_context(|| format!("cannot unpack {}", package.display()))
+        process::stream(command, self.progress, copy)
+            .with_context(|| format!("cannot unpack {}", package.display()))
     }
 }
 
 fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf>) -> Result<()> {
     for entry in tar::Archive::new(&mut stream).entries()? {
         let mut entry = entry?;
-        let member: PathBuf = entry.path()?.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let member: PathBuf = entry
+            .path()?
+            .components()
+            .filter(|part| matches!(part, Component::Normal(_)))
+            .collect();
         let places = places(&member);
         if places.is_empty() || !entry.header().entry_type().is_file() {
             continue;
@@ -187,7 +269,10 @@ fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
     if member.ends_with(C_PLUGIN) {
         return Some(prefix.plugins().join(C_PLUGIN));
     }
-    match member.ancestors().find(|folder| folder.ends_with("sail/lib")) {
+    match member
+        .ancestors()
+        .find(|folder| folder.ends_with("sail/lib"))
+    {
         Some(library) => {
             let name = member.strip_prefix(library).ok()?;
             is_library_source(name).then(|| prefix.library().join(name))
@@ -197,7 +282,12 @@ fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
 }
 
 /// A library goes under the name by which it is loaded, in place of a file and a link.
-fn program_place(prefix: &Prefix, program: &str, libraries: &[&str], member: &Path) -> Option<PathBuf> {
+fn program_place(
+    prefix: &Prefix,
+    program: &str,
+    libraries: &[&str],
+    member: &Path,
+) -> Option<PathBuf> {
     let name = member.file_name()?.to_str()?;
     if member == Path::new("usr/bin").join(program) {
         return Some(prefix.executable(program));
@@ -208,6 +298,8 @@ fn program_place(prefix: &Prefix, program: &str, libraries: &[&str], member: &Pa
     if name.starts_with("ld-linux") {
         return Some(prefix.loader());
     }
-    let library = libraries.iter().find(|library| name.starts_with(**library))?;
+    let library = libraries
+        .iter()
+        .find(|library| name.starts_with(**library))?;
     Some(prefix.libexec().join(library))
 }

@@ -25,7 +25,8 @@ pub struct Environment {
 impl Environment {
     pub fn from_env() -> Result<Self> {
         let mut environment = Self::from_variables(|name| env::var_os(name))?;
-        environment.home.spare_probes = dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
+        environment.home.spare_probes =
+            dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
         Ok(environment)
     }
 
@@ -36,13 +37,19 @@ impl Environment {
             .or_else(|| Some(dirs::data_local_dir()?.join("hackbuild")))
             .context("there is no data folder for this user: set HACKBUILD_TOOLCHAIN_DIR")?;
         let path = SearchPath::parse(&variable("PATH").unwrap_or_default());
-        let sail = variable("HACKBUILD_SAIL").map(|name| path.find(&name).map_or_else(|| absolute(&name), Ok));
+        let sail = variable("HACKBUILD_SAIL")
+            .map(|name| path.find(&name).map_or_else(|| absolute(&name), Ok));
         Ok(Self {
             home: Home::new(absolute(home)?),
             sail: sail.transpose()?,
-            source: variable("HACKBUILD_SAIL_SOURCE").map(|text| Source::parse(&text)).transpose()?,
+            source: variable("HACKBUILD_SAIL_SOURCE")
+                .map(|text| Source::parse(&text))
+                .transpose()?,
             pin: Archive::pinned(),
-            cc: variable("CC").map(split_command).transpose()?.unwrap_or_default(),
+            cc: variable("CC")
+                .map(split_command)
+                .transpose()?
+                .unwrap_or_default(),
             path,
         })
     }

@@ -22,7 +22,11 @@ const TRIAL: &str = include_str!("trial.sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
 /// Installs the Sail that the environment asks for, unless another process just did.
-pub fn sail(environment: &Environment, bundled: BundledSail, progress: &dyn Progress) -> Result<Prefix> {
+pub fn sail(
+    environment: &Environment,
+    bundled: BundledSail,
+    progress: &dyn Progress,
+) -> Result<Prefix> {
     let installer = Installer::lock(environment, progress)?;
     if let Some(prefix) = environment.home.installed_sail(environment.source.as_ref()) {
         return Ok(prefix);
@@ -44,7 +48,11 @@ pub fn sail(environment: &Environment, bundled: BundledSail, progress: &dyn Prog
 
 pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
     let installer = Installer::lock(environment, progress)?;
-    if environment.home.z3().exists() { Ok(()) } else { installer.z3() }
+    if environment.home.z3().exists() {
+        Ok(())
+    } else {
+        installer.z3()
+    }
 }
 
 /// Holds the lock, which the system releases however the process ends.
@@ -64,8 +72,13 @@ impl<'a> Installer<'a> {
                 Lock::take(&path)
             }
         };
-        let lock = lock.context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?;
-        let installer = Self { environment, progress, _lock: lock };
+        let lock =
+            lock.context("cannot install into the toolchain folder (HACKBUILD_TOOLCHAIN_DIR)")?;
+        let installer = Self {
+            environment,
+            progress,
+            _lock: lock,
+        };
         installer.sweep();
         Ok(installer)
     }
@@ -87,14 +100,19 @@ impl<'a> Installer<'a> {
             (Source::Archive(archive), _) | (Source::Official, Some(archive)) => {
                 self.stage_archive(archive, scratch.path())
             }
-            (Source::Official, None) => bail!("there is no official build for this platform; {BRING_YOUR_OWN}"),
+            (Source::Official, None) => {
+                bail!("there is no official build for this platform; {BRING_YOUR_OWN}")
+            }
             (Source::Debian, _) => self.stage_debian(scratch.path()),
         }?;
         write_launcher(&staged, "sail")?;
         let version = self.try_sail(&staged, scratch.path(), bundled)?;
         let prefix = self.environment.home.sail(source);
         hackbuild_engine::files::rename(&staged.0, &prefix.0)?;
-        self.progress.note(&format!("installed Sail {version} in {}", prefix.0.display()));
+        self.progress.note(&format!(
+            "installed Sail {version} in {}",
+            prefix.0.display()
+        ));
         Ok(prefix)
     }
 
@@ -107,29 +125,40 @@ impl<'a> Installer<'a> {
     }
 
     fn stage_debian(&self, scratch: &Path) -> Result<Prefix> {
-        let note =
-            format!("taking Debian's build of Sail ({SUPPORTED_VERSIONS}) instead of the pinned {PINNED_VERSION}");
+        let note = format!(
+            "taking Debian's build of Sail ({SUPPORTED_VERSIONS}) instead of the pinned {PINNED_VERSION}"
+        );
         self.progress.note(&note);
         let staged = Prefix(scratch.join("sail"));
         let z3 = self.lacks_z3(&staged).then(|| Prefix(scratch.join("z3")));
-        Debian::connect(self.environment, scratch, self.progress)?.unpack(Some(&staged), z3.as_ref())?;
+        Debian::connect(self.environment, scratch, self.progress)?
+            .unpack(Some(&staged), z3.as_ref())?;
         z3.map_or(Ok(()), |z3| self.accept_z3(&z3))?;
         Ok(staged)
     }
 
     fn lacks_z3(&self, staged: &Prefix) -> bool {
-        sail::Choice::installed(self.environment, staged.clone()).z3(Some(staged), &mut Inventory::default()).is_none()
+        sail::Choice::installed(self.environment, staged.clone())
+            .z3(Some(staged), &mut Inventory::default())
+            .is_none()
     }
 
     fn z3(&self) -> Result<()> {
         let install = || {
-            self.progress.note("z3 is not on PATH: taking Debian's build");
+            self.progress
+                .note("z3 is not on PATH: taking Debian's build");
             let scratch = self.scratch()?;
             let staged = Prefix(scratch.path().join("z3"));
-            Debian::connect(self.environment, scratch.path(), self.progress)?.unpack(None, Some(&staged))?;
+            Debian::connect(self.environment, scratch.path(), self.progress)?
+                .unpack(None, Some(&staged))?;
             self.accept_z3(&staged)
         };
-        install().with_context(|| format!("Sail needs z3, which could not be fetched; {}", advice::install(advice::Z3)))
+        install().with_context(|| {
+            format!(
+                "Sail needs z3, which could not be fetched; {}",
+                advice::install(advice::Z3)
+            )
+        })
     }
 
     fn accept_z3(&self, staged: &Prefix) -> Result<()> {
@@ -137,7 +166,8 @@ impl<'a> Installer<'a> {
         let version = sail::add_z3(&staged.bin("z3"), &mut Inventory::default(), self.progress)?;
         let prefix = self.environment.home.z3();
         hackbuild_engine::files::rename(&staged.0, &prefix.0)?;
-        self.progress.note(&format!("installed z3 {version} in {}", prefix.0.display()));
+        self.progress
+            .note(&format!("installed z3 {version} in {}", prefix.0.display()));
         Ok(())
     }
 
@@ -145,27 +175,55 @@ impl<'a> Installer<'a> {
     fn try_sail(&self, staged: &Prefix, scratch: &Path, bundled: BundledSail) -> Result<String> {
         self.progress.note("trying Sail on a small program");
         let choice = sail::Choice::installed(self.environment, staged.clone());
-        let launch = choice.launch(choice.z3(Some(staged), &mut Inventory::default()).as_deref())?;
-        let printed = launch.run(scratch, &["--version"], self.progress).context("this Sail does not run here")?;
+        let launch = choice.launch(
+            choice
+                .z3(Some(staged), &mut Inventory::default())
+                .as_deref(),
+        )?;
+        let printed = launch
+            .run(scratch, &["--version"], self.progress)
+            .context("this Sail does not run here")?;
         let version = sail::version_number(printed.first_line())?;
-        ensure!(sail::is_supported(version), "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}");
+        ensure!(
+            sail::is_supported(version),
+            "this is Sail {version}, and hackbuild needs {SUPPORTED_VERSIONS}"
+        );
         for (name, content) in bundled.model_files() {
             fs_err::write(scratch.join(name), content)?;
         }
         // z3 is still asked about the trial's own function.
         fs_err::write(scratch.join("sail_smt_cache"), bundled.known_z3_answers())?;
         fs_err::write(scratch.join("trial.sail"), TRIAL)?;
-        fs_err::write(scratch.join("trial.sail_project"), driver::project(Profile::COURSE, &["trial.sail"]))?;
+        fs_err::write(
+            scratch.join("trial.sail_project"),
+            driver::project(Profile::COURSE, &["trial.sail"]),
+        )?;
         let model = Profile::COURSE.project_file();
-        let projects = ["--all-modules", "--project", &model, "--project", "trial.sail_project"];
+        let projects = [
+            "--all-modules",
+            "--project",
+            &model,
+            "--project",
+            "trial.sail_project",
+        ];
         let compiled = launch.run(
             scratch,
-            &[&projects[..], &["--no-color", "--no-warn", "-O", "-c", "-o", "trial"]].concat(),
+            &[
+                &projects[..],
+                &["--no-color", "--no-warn", "-O", "-c", "-o", "trial"],
+            ]
+            .concat(),
             self.progress,
         );
         compiled.context("this Sail cannot compile a small program")?;
-        ensure!(scratch.join("trial.c").is_file(), "this Sail wrote no C for a small program");
-        ensure!(staged.library().join("sail.c").is_file(), "this Sail lacks its C runtime");
+        ensure!(
+            scratch.join("trial.c").is_file(),
+            "this Sail wrote no C for a small program"
+        );
+        ensure!(
+            staged.library().join("sail.c").is_file(),
+            "this Sail lacks its C runtime"
+        );
         Ok(version.to_owned())
     }
 }

@@ -53,12 +53,20 @@ pub struct Scan {
 
 impl InstallFolder {
     pub fn new(path: PathBuf, hidden: Vec<PathBuf>) -> Self {
-        Self { path, hidden, fingerprint: OnceLock::new() }
+        Self {
+            path,
+            hidden,
+            fingerprint: OnceLock::new(),
+        }
     }
 
     /// The same folder, in the state that a later scan has found.
     pub fn with_fingerprint(&self, fingerprint: Fingerprint) -> Self {
-        Self { path: self.path.clone(), hidden: self.hidden.clone(), fingerprint: fingerprint.into() }
+        Self {
+            path: self.path.clone(),
+            hidden: self.hidden.clone(),
+            fingerprint: fingerprint.into(),
+        }
     }
 
     /// The first call walks the folder, so a command that runs no frontend never does.
@@ -109,8 +117,16 @@ impl InstallFolder {
             wait_until_settled(stamp);
         }
         let is_empty = !walk.has_files && walk.gap.is_none();
-        let fingerprint = Fingerprint { digest: walk.hasher.finalize().into(), is_empty, gap: walk.gap };
-        Scan { fingerprint, directories, duration }
+        let fingerprint = Fingerprint {
+            digest: walk.hasher.finalize().into(),
+            is_empty,
+            gap: walk.gap,
+        };
+        Scan {
+            fingerprint,
+            directories,
+            duration,
+        }
     }
 }
 
@@ -156,14 +172,18 @@ impl Walk<'_> {
     }
 
     fn add_path(&mut self, path: &Path) {
-        self.hasher.update(path.as_os_str().as_encoded_bytes()).update(&[0]);
+        self.hasher
+            .update(path.as_os_str().as_encoded_bytes())
+            .update(&[0]);
     }
 
     fn add_stamp(&mut self, path: &Path) {
         let stamp = Stamp::at(path).ok();
         self.add_path(path);
         let mut buffer = [0; 64];
-        self.hasher.update(postcard::to_slice(&stamp, &mut buffer).expect("a stamp takes at most 51 bytes"));
+        self.hasher.update(
+            postcard::to_slice(&stamp, &mut buffer).expect("a stamp takes at most 51 bytes"),
+        );
         if let Some(stamp) = stamp
             && !stamp.is_settled(self.started)
         {
@@ -197,7 +217,12 @@ mod tests {
         let modified = module.metadata().unwrap().modified().unwrap();
         let overwrite = |text: &str| {
             fs::write(&module, text).unwrap();
-            fs::File::options().write(true).open(&module).unwrap().set_modified(modified).unwrap();
+            fs::File::options()
+                .write(true)
+                .open(&module)
+                .unwrap()
+                .set_modified(modified)
+                .unwrap();
         };
         let create_and_remove = || {
             fs::write(module.with_file_name("other.py"), "").unwrap();

@@ -62,26 +62,44 @@ pub struct Inventory {
 impl Inventory {
     /// Makes the result depend on `path` staying as it is, or staying absent. Returns whether it exists.
     pub fn watch(&mut self, path: &Path) -> bool {
-        self.stamps.entry(path.into()).or_insert_with(|| settled_stamp(path)).is_some()
+        self.stamps
+            .entry(path.into())
+            .or_insert_with(|| settled_stamp(path))
+            .is_some()
     }
 
     /// Adds a file. If the role is taken by other content, as with `#include_next`, it gets a number.
     pub fn add(&mut self, role: &str, path: &Path) -> Result<()> {
         self.watch(path);
-        let digest = blake3::Hasher::new().update_reader(fs_err::File::open(path)?)?.finalize().into();
+        let digest = blake3::Hasher::new()
+            .update_reader(fs_err::File::open(path)?)?
+            .finalize()
+            .into();
         let mut unique = role.to_owned();
         for number in 2.. {
-            if self.files.get(&unique).is_none_or(|file| file.digest == digest) {
+            if self
+                .files
+                .get(&unique)
+                .is_none_or(|file| file.digest == digest)
+            {
                 break;
             }
             unique = format!("{role}#{number}");
         }
-        self.files.entry(unique.clone()).or_insert(ToolFile { role: unique, path: path.into(), digest });
+        self.files.entry(unique.clone()).or_insert(ToolFile {
+            role: unique,
+            path: path.into(),
+            digest,
+        });
         Ok(())
     }
 
     pub fn add_if_present(&mut self, role: &str, path: &Path) -> Result<()> {
-        if self.watch(path) { self.add(role, path) } else { Ok(()) }
+        if self.watch(path) {
+            self.add(role, path)
+        } else {
+            Ok(())
+        }
     }
 
     /// Adds the program that `name` finds, if any, and watches the places where another would hide it.
@@ -104,17 +122,25 @@ impl Inventory {
             if entry.file_type().is_dir() {
                 self.watch(entry.path());
             } else {
-                self.add(&role_below(role, entry.path().strip_prefix(folder)?), entry.path())?;
+                self.add(
+                    &role_below(role, entry.path().strip_prefix(folder)?),
+                    entry.path(),
+                )?;
             }
         }
         Ok(())
     }
 
     pub fn finish(self) -> (Vec<ToolFile>, Stamps) {
-        (self.files.into_values().collect(), Stamps(self.stamps.into_iter().collect()))
+        (
+            self.files.into_values().collect(),
+            Stamps(self.stamps.into_iter().collect()),
+        )
     }
 }
 
 pub fn role_below(role: &str, relative: &Path) -> String {
-    relative.iter().fold(role.to_owned(), |role, part| format!("{role}/{}", part.display()))
+    relative.iter().fold(role.to_owned(), |role, part| {
+        format!("{role}/{}", part.display())
+    })
 }

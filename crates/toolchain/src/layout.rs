@@ -21,7 +21,10 @@ pub struct Home {
 
 impl Home {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, spare_probes: None }
+        Self {
+            root,
+            spare_probes: None,
+        }
     }
 
     pub fn lock(&self) -> PathBuf {
@@ -34,7 +37,9 @@ impl Home {
 
     /// The folders for probes, best first.
     pub fn probes(&self) -> impl Iterator<Item = PathBuf> {
-        [self.root.join("probes")].into_iter().chain(self.spare_probes.clone())
+        [self.root.join("probes")]
+            .into_iter()
+            .chain(self.spare_probes.clone())
     }
 
     pub fn z3(&self) -> Prefix {
@@ -45,7 +50,10 @@ impl Home {
         Prefix(self.root.join(match source {
             Source::Official => "sail-official".to_owned(),
             Source::Debian => "sail-debian".to_owned(),
-            Source::Archive(archive) => format!("sail-archive-{}", Digest::of(archive.name().as_bytes()).short()),
+            Source::Archive(archive) => format!(
+                "sail-archive-{}",
+                Digest::of(archive.name().as_bytes()).short()
+            ),
         }))
     }
 
@@ -55,12 +63,24 @@ impl Home {
         if let Some(source) = source {
             return installed(source);
         }
-        installed(&Source::Official).or_else(|| installed(&Source::Debian)).or_else(|| {
-            let entries = self.root.read_dir().ok()?.flatten();
-            let archives = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("sail-archive-"));
-            let newest = archives.max_by_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
-            newest.map(|entry| Prefix(entry.path()))
-        })
+        installed(&Source::Official)
+            .or_else(|| installed(&Source::Debian))
+            .or_else(|| {
+                let entries = self.root.read_dir().ok()?.flatten();
+                let archives = entries.filter(|entry| {
+                    entry
+                        .file_name()
+                        .to_string_lossy()
+                        .starts_with("sail-archive-")
+                });
+                let newest = archives.max_by_key(|entry| {
+                    entry
+                        .metadata()
+                        .and_then(|metadata| metadata.modified())
+                        .ok()
+                });
+                newest.map(|entry| Prefix(entry.path()))
+            })
     }
 }
 
@@ -90,7 +110,9 @@ impl Prefix {
 
     /// What a person starts.
     pub fn launcher(&self, name: &str) -> PathBuf {
-        self.0.join("bin").join(format!("{name}{}", hackbuild_engine::sys::LAUNCHER.0))
+        self.0
+            .join("bin")
+            .join(format!("{name}{}", hackbuild_engine::sys::LAUNCHER.0))
     }
 
     /// What the launcher starts.
@@ -130,5 +152,7 @@ impl Prefix {
 /// Whether a file in Sail's `lib` serves `$include` or the C runtime. Every run pays a `stat` for each one kept.
 pub fn is_library_source(name: &Path) -> bool {
     let is_top = name.parent() == Some(Path::new(""));
-    name.extension().is_some_and(|extension| extension == "sail" || (is_top && (extension == "c" || extension == "h")))
+    name.extension().is_some_and(|extension| {
+        extension == "sail" || (is_top && (extension == "c" || extension == "h"))
+    })
 }

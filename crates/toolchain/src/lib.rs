@@ -53,7 +53,11 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Finds the tools, installing Sail and z3 on first use.
-    pub fn resolve(environment: &Environment, bundled: BundledSail, progress: &dyn Progress) -> Result<Self> {
+    pub fn resolve(
+        environment: &Environment,
+        bundled: BundledSail,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         // First, so that nobody sits through a download only to hear that there is no compiler.
         let cc_choice = compiler::Choice::new(environment)?;
         let sail_choice = match sail::Choice::new(environment) {
@@ -72,7 +76,13 @@ impl Toolchain {
         }?;
         let (cc, cc_stamps) = cc_choice.identify(&environment.home, &sail, progress)?;
         let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
-        Ok(Self { sail, cc, environment: environment.clone(), choices, stamps })
+        Ok(Self {
+            sail,
+            cc,
+            environment: environment.clone(),
+            choices,
+            stamps,
+        })
     }
 
     /// Whether resolving would need no download of Sail.
@@ -91,4 +101,6 @@ impl Toolchain {
 /// The repository's `sail` folder, which the root package embeds in the real program.
 #[cfg(test)]
 const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
-    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));
+    hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!(
+        "$CARGO_MANIFEST_DIR/../../sail"
+    ));

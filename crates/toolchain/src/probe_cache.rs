@@ -40,7 +40,9 @@ pub fn remember<T: Serialize + DeserializeOwned>(
         .update(&question)
         .finalize();
     let name = key.to_string();
-    let valid = |folder: PathBuf| load::<(T, Stamps)>(&folder.join(&name)).filter(|(_, stamps)| stamps.hold());
+    let valid = |folder: PathBuf| {
+        load::<(T, Stamps)>(&folder.join(&name)).filter(|(_, stamps)| stamps.hold())
+    };
     if let Some(known) = home.probes().find_map(valid) {
         return Ok(known);
     }
@@ -63,11 +65,16 @@ fn save(folder: &Path, file: &Path, answer: &impl Serialize) -> Result<()> {
     let bytes = seal(answer)?;
     fs_err::create_dir_all(folder)?;
     // Not the private mode of a temporary file: one user may install for all.
-    let mut staged = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut staged =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     staged.write_all(&bytes)?;
     staged.persist(file)?;
     for entry in fs_err::read_dir(folder)?.flatten() {
-        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = entry
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > LIFETIME) {
             fs_err::remove_file(entry.path()).ok();
         }

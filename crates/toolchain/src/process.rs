@@ -25,9 +25,19 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn run(&self, folder: &Path, args: &[impl AsRef<OsStr>], progress: &dyn Progress) -> Result<Printed> {
+    pub fn run(
+        &self,
+        folder: &Path,
+        args: &[impl AsRef<OsStr>],
+        progress: &dyn Progress,
+    ) -> Result<Printed> {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).args(args).env_clear().envs(self.env.iter().cloned()).current_dir(folder);
+        command
+            .args(&self.args)
+            .args(args)
+            .env_clear()
+            .envs(self.env.iter().cloned())
+            .current_dir(folder);
         run(&mut command, LOCAL_TIMEOUT, progress)
     }
 }
@@ -57,7 +67,8 @@ pub fn stream(
     let (reader, writer) = io::pipe()?;
     std::thread::scope(|scope| {
         // The thread owns the command, which holds the pipe open until it is dropped.
-        let child = scope.spawn(move || run_into(&mut command, writer.into(), LOCAL_TIMEOUT, progress));
+        let child =
+            scope.spawn(move || run_into(&mut command, writer.into(), LOCAL_TIMEOUT, progress));
         let was_read = read(reader);
         let finished = child.join().expect("running a child does not panic");
         // Either failure brings about the other, so neither can be left out.
@@ -68,21 +79,44 @@ pub fn stream(
     })
 }
 
-fn run_into(command: &mut Command, stdout: Stdio, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
-    let limits = Limits { awaits_go: false, most_output: MOST_OUTPUT, timeout };
-    let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| progress.is_interrupted())
-        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+fn run_into(
+    command: &mut Command,
+    stdout: Stdio,
+    timeout: Duration,
+    progress: &dyn Progress,
+) -> Result<Printed> {
+    let limits = Limits {
+        awaits_go: false,
+        most_output: MOST_OUTPUT,
+        timeout,
+    };
+    let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| {
+        progress.is_interrupted()
+    })
+    .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     progress.process_started();
-    let [stdout, stderr] = [finished.stdout, finished.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [finished.stdout, finished.stderr]
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let failure = match finished.end {
         End::Exited(0) => return Ok(Printed { stdout, stderr }),
         End::Exited(status) => format!("failed (exit status: {status})"),
         End::Signalled(signal) => format!("was killed by {signal}"),
-        End::Flooded => format!("wrote more than the limit of {} MiB of output", MOST_OUTPUT >> 20),
+        End::Flooded => format!(
+            "wrote more than the limit of {} MiB of output",
+            MOST_OUTPUT >> 20
+        ),
         End::TimedOut => format!("did not end within {}", format_duration(timeout)),
         End::Stopped => "was interrupted".to_owned(),
     };
-    let words = [command.get_program()].into_iter().chain(command.get_args());
-    let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
-    bail!("`{line}` {failure}{}", hackbuild_engine::text::last_lines(&stderr))
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let line = words
+        .map(OsStr::to_string_lossy)
+        .collect::<Vec<_>>()
+        .join(" ");
+    bail!(
+        "`{line}` {failure}{}",
+        hackbuild_engine::text::last_lines(&stderr)
+    )
 }

@@ -75,20 +75,34 @@ impl Programs {
         nonce: Digest,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let searches: Vec<_> = names.iter().map(|name| (name.clone(), installed(environment, root, name))).collect();
+        let searches: Vec<_> = names
+            .iter()
+            .map(|name| (name.clone(), installed(environment, root, name)))
+            .collect();
         let mut found = BTreeMap::new();
         let mut all_stamps = Vec::new();
         for (name, path) in &searches {
             let Some(path) = path else { continue };
-            let is_choice =
-                |name: &OsString| name.to_string_lossy().ends_with("_VERSION") || name == "RUSTUP_TOOLCHAIN";
-            let variables: BTreeMap<_, _> = std::env::vars_os().filter(|(name, _)| is_choice(name)).collect();
+            let is_choice = |name: &OsString| {
+                name.to_string_lossy().ends_with("_VERSION") || name == "RUSTUP_TOOLCHAIN"
+            };
+            let variables: BTreeMap<_, _> = std::env::vars_os()
+                .filter(|(name, _)| is_choice(name))
+                .collect();
             let probe = || probe(path, root, &environment.path, progress);
-            let (program, stamps) = probe_cache::remember(&environment.home, &(path, root, variables), probe)?;
+            let (program, stamps) =
+                probe_cache::remember(&environment.home, &(path, root, variables), probe)?;
             found.extend(program.map(|program| (name.clone(), program)));
             all_stamps.push(stamps);
         }
-        Ok(Self { searches, found, stamps: all_stamps, nonce, hidden: Vec::new(), folders: Vec::new() })
+        Ok(Self {
+            searches,
+            found,
+            stamps: all_stamps,
+            nonce,
+            hidden: Vec::new(),
+            folders: Vec::new(),
+        })
     }
 
     pub fn path_of(&self, name: &str) -> Option<&Path> {
@@ -96,17 +110,30 @@ impl Programs {
     }
 
     pub fn install_paths(&self) -> BTreeSet<PathBuf> {
-        self.found.values().flat_map(|program| program.install_paths.clone()).collect()
+        self.found
+            .values()
+            .flat_map(|program| program.install_paths.clone())
+            .collect()
     }
 
     /// The parts of a key that cover everything in [`Self::readable`], each with its name for `explain`.
     pub fn identities(&self) -> Vec<(String, Digest)> {
-        let mut identities: Vec<_> = self.found.iter().map(|(name, found)| (name.clone(), found.identity)).collect();
+        let mut identities: Vec<_> = self
+            .found
+            .iter()
+            .map(|(name, found)| (name.clone(), found.identity))
+            .collect();
         for folder in self.folders_with_files() {
             let fingerprint = folder.fingerprint();
-            identities.push((format!("the files in {}", folder.path.display()), fingerprint.digest));
+            identities.push((
+                format!("the files in {}", folder.path.display()),
+                fingerprint.digest,
+            ));
             if let Some(gap) = &fingerprint.gap {
-                identities.push((format!("the rest of {}, since {gap}", folder.path.display()), self.nonce));
+                identities.push((
+                    format!("the rest of {}, since {gap}", folder.path.display()),
+                    self.nonce,
+                ));
             }
         }
         if !Sandbox::is_available() {
@@ -118,20 +145,29 @@ impl Programs {
     /// What the sandbox opens besides the operating system's folders.
     pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
         // Both paths lead to the same file. The sandbox must also show the links through which a program is started.
-        let programs = self.found.values().flat_map(|program| [&program.path, &program.real]);
+        let programs = self
+            .found
+            .values()
+            .flat_map(|program| [&program.path, &program.real]);
         programs.chain(self.folders_with_files().map(|folder| &folder.path))
     }
 
     /// An empty folder stays closed and out of the key. Machines with nothing in `/usr/local` can then share results.
     fn folders_with_files(&self) -> impl Iterator<Item = &Arc<InstallFolder>> {
-        self.folders.iter().filter(|folder| !folder.fingerprint().is_empty)
+        self.folders
+            .iter()
+            .filter(|folder| !folder.fingerprint().is_empty)
     }
 
     /// `PATH`, for the programs that those start in turn.
     pub fn search_path(&self) -> Result<OsString> {
-        let folders = self.found.values().filter_map(|program| program.path.parent().map(Path::to_owned));
+        let folders = self
+            .found
+            .values()
+            .filter_map(|program| program.path.parent().map(Path::to_owned));
         // The system's folders go last, or their Python would hide the user's.
-        let own = folders.filter(|folder| !hackbuild_engine::sys::system_folders().contains(folder));
+        let own =
+            folders.filter(|folder| !hackbuild_engine::sys::system_folders().contains(folder));
         Ok(std::env::join_paths(SearchPath::with_system(own).0)?)
     }
 
@@ -142,7 +178,11 @@ impl Programs {
 
     /// Like [`Self::is_current`], and no other program has appeared under any of the names.
     pub fn would_be_found_again(&self, environment: &Environment, root: &Path) -> bool {
-        self.is_current() && self.searches.iter().all(|(name, path)| installed(environment, root, name) == *path)
+        self.is_current()
+            && self
+                .searches
+                .iter()
+                .all(|(name, path)| installed(environment, root, name) == *path)
     }
 }
 
@@ -153,20 +193,33 @@ fn installed(environment: &Environment, root: &Path, name: &str) -> Option<PathB
         return environment.path.find(name);
     }
     let path = environment.path.find(root.join(path))?;
-    path.parent()?.with_file_name("pyvenv.cfg").is_file().then_some(path)
+    path.parent()?
+        .with_file_name("pyvenv.cfg")
+        .is_file()
+        .then_some(path)
 }
 
 /// `None` if a version manager has the name and no version of it.
-fn probe(found: &Path, root: &Path, path: &SearchPath, progress: &dyn Progress) -> Result<(Option<Program>, Stamps)> {
+fn probe(
+    found: &Path,
+    root: &Path,
+    path: &SearchPath,
+    progress: &dyn Progress,
+) -> Result<(Option<Program>, Stamps)> {
     let mut inventory = Inventory::default();
     let Some(path) = past_version_manager(found, root, path, &mut inventory, progress) else {
         return Ok((None, inventory.finish().1));
     };
-    inventory.add("program", &path).with_context(|| format!("cannot read {}", path.display()))?;
+    inventory
+        .add("program", &path)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     let real = dunce::canonicalize(&path)?;
     let mut install_paths = Vec::new();
     let mut system_packages = Vec::new();
-    for prefix in [&path, &real].into_iter().filter_map(|program| prefix_of(program, root)) {
+    for prefix in [&path, &real]
+        .into_iter()
+        .filter_map(|program| prefix_of(program, root))
+    {
         // The prefix may be reached through a link, which can be pointed elsewhere.
         inventory.watch(&prefix);
         let prefix = dunce::canonicalize(prefix)?;
@@ -183,17 +236,31 @@ fn probe(found: &Path, root: &Path, path: &SearchPath, progress: &dyn Progress) 
         install_paths.extend(local_additions(&path, &mut inventory));
     }
     // A part that is missing, or that is a link into the system's folders, needs no fingerprint.
-    let install_paths = install_paths.iter().filter_map(|path| dunce::canonicalize(path).ok());
-    let install_paths = install_paths.filter(|path| !belongs_to_system(path)).collect();
+    let install_paths = install_paths
+        .iter()
+        .filter_map(|path| dunce::canonicalize(path).ok());
+    let install_paths = install_paths
+        .filter(|path| !belongs_to_system(path))
+        .collect();
     let (files, stamps) = inventory.finish();
     let identity = tool::identity(&files, &system_packages);
-    Ok((Some(Program { path, real, install_paths, identity }), stamps))
+    Ok((
+        Some(Program {
+            path,
+            real,
+            install_paths,
+            identity,
+        }),
+        stamps,
+    ))
 }
 
 /// Whether the canonical `path` is in one of the operating system's own folders, or is a prefix such as `/usr` that
 /// holds them.
 fn belongs_to_system(path: &Path) -> bool {
-    OS_FOLDERS.iter().any(|folder| path.starts_with(folder) || Path::new(folder).parent() == Some(path))
+    OS_FOLDERS
+        .iter()
+        .any(|folder| path.starts_with(folder) || Path::new(folder).parent() == Some(path))
 }
 
 /// The parts of `prefix` that a program installed there may read. That is the whole prefix, except for `~/.local`, in
@@ -202,9 +269,13 @@ fn parts_of_prefix(prefix: &Path, program: &Path, inventory: &mut Inventory) -> 
     if !prefix.ends_with(".local") {
         return vec![prefix.into()];
     }
-    let own_data = prefix.join("share").join(program.file_name().unwrap_or_default());
+    let own_data = prefix
+        .join("share")
+        .join(program.file_name().unwrap_or_default());
     inventory.watch(&own_data);
-    let mut parts = ["bin", "include", "lib", "lib64", "libexec"].map(|name| prefix.join(name)).to_vec();
+    let mut parts = ["bin", "include", "lib", "lib64", "libexec"]
+        .map(|name| prefix.join(name))
+        .to_vec();
     parts.push(own_data);
     parts
 }
@@ -224,7 +295,11 @@ fn local_additions(program: &Path, inventory: &mut Inventory) -> Vec<PathBuf> {
         let folder = Path::new(LOCAL_PREFIX).join(folder);
         inventory.watch(&folder);
         for entry in files::entries(&folder).unwrap_or_default() {
-            if entry.file_name().to_string_lossy().starts_with(start_of_name) {
+            if entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(start_of_name)
+            {
                 additions.push(entry.path());
             }
         }
@@ -246,12 +321,18 @@ fn prefix_of(program: &Path, root: &Path) -> Option<PathBuf> {
 /// The names of the Python packages under `prefix`. They hold the versions.
 fn packages(prefix: &Path, inventory: &mut Inventory) -> Result<Vec<OsString>> {
     let libraries = files::entries(&prefix.join("lib")).unwrap_or_default();
-    let pythons = libraries.iter().filter(|entry| entry.file_name().to_string_lossy().starts_with("python"));
+    let pythons = libraries
+        .iter()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with("python"));
     let mut names = Vec::new();
     for python in pythons.map(fs_err::DirEntry::path) {
         for folder in ["site-packages", "dist-packages"].map(|name| python.join(name)) {
             inventory.watch(&folder);
-            names.extend(files::entries(&folder)?.iter().map(fs_err::DirEntry::file_name));
+            names.extend(
+                files::entries(&folder)?
+                    .iter()
+                    .map(fs_err::DirEntry::file_name),
+            );
         }
     }
     names.retain(|name| name != "__pycache__");
@@ -270,25 +351,45 @@ fn past_version_manager(
 ) -> Option<PathBuf> {
     inventory.watch(found);
     let (folder, name) = (found.parent()?, found.file_stem()?);
-    let rustup = path.find(folder.join("rustup")).filter(|_| name == "cargo" || name == "rustc");
+    let rustup = path
+        .find(folder.join("rustup"))
+        .filter(|_| name == "cargo" || name == "rustc");
     let manager = if let Some(rustup) = rustup {
-        let home =
-            std::env::var_os("RUSTUP_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".rustup")));
+        let home = std::env::var_os("RUSTUP_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::home_dir()?.join(".rustup")));
         home.inspect(|home| _ = inventory.watch(&home.join("settings.toml")));
         Some(rustup)
     } else if folder.ends_with("shims") {
         let home = folder.parent()?;
         inventory.watch(&home.join("version"));
         inventory.watch(&home.join("versions"));
-        let manager = home.file_name()?.to_string_lossy().trim_start_matches('.').to_owned();
-        path.find(home.join("bin").join(&manager)).or_else(|| path.find(&manager))
+        let manager = home
+            .file_name()?
+            .to_string_lossy()
+            .trim_start_matches('.')
+            .to_owned();
+        path.find(home.join("bin").join(&manager))
+            .or_else(|| path.find(&manager))
     } else {
         None
     };
-    let Some(manager) = manager else { return Some(found.into()) };
+    let Some(manager) = manager else {
+        return Some(found.into());
+    };
     for folder in root.ancestors() {
-        VERSION_CHOICES.iter().for_each(|name| _ = inventory.watch(&folder.join(name)));
+        VERSION_CHOICES
+            .iter()
+            .for_each(|name| _ = inventory.watch(&folder.join(name)));
     }
-    let printed = process::run(Command::new(manager).arg("which").arg(name).current_dir(root), LOCAL_TIMEOUT, progress);
-    Some(PathBuf::from(printed.ok()?.first_line())).filter(|real| real.is_absolute() && real.is_file())
+    let printed = process::run(
+        Command::new(manager)
+            .arg("which")
+            .arg(name)
+            .current_dir(root),
+        LOCAL_TIMEOUT,
+        progress,
+    );
+    Some(PathBuf::from(printed.ok()?.first_line()))
+        .filter(|real| real.is_absolute() && real.is_file())
 }

@@ -24,13 +24,23 @@ pub trait Progress: Sync {
 }
 
 /// Runs `work`, and says now and then how much it has put into `folder`.
-pub fn downloading<T>(folder: &Path, progress: &dyn Progress, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn downloading<T>(
+    folder: &Path,
+    progress: &dyn Progress,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
         scope.spawn(move || {
             while done.recv_timeout(REPORT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-                let bytes = files.filter(|file| file.is_file()).map(|file| file.len()).sum();
+                let files = WalkDir::new(folder)
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|entry| entry.metadata().ok());
+                let bytes = files
+                    .filter(|file| file.is_file())
+                    .map(|file| file.len())
+                    .sum();
                 progress.note(&format!("  {} so far", ByteSize(bytes)));
             }
         });

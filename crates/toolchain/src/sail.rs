@@ -37,16 +37,28 @@ impl Sail {
     /// A file of the C runtime, such as `rts.h`, with the content that was identified.
     pub fn runtime_file(&self, name: &str) -> Result<Blob> {
         let file = self.tool.file(&format!("lib/{name}"));
-        let file = file.with_context(|| format!("Sail has no {name} in {}", self.library.display()))?;
+        let file =
+            file.with_context(|| format!("Sail has no {name} in {}", self.library.display()))?;
         file.read()
     }
 
     /// The z3 that Sail uses, to be started by itself. Sail's identity covers it.
     pub fn solver(&self) -> Tool {
-        let command = self.tool.file("z3-command").or(self.tool.file("z3")).expect("Sail's files include z3");
+        let command = self
+            .tool
+            .file("z3-command")
+            .or(self.tool.file("z3"))
+            .expect("Sail's files include z3");
         let (program, version) = (command.path.clone(), self.z3_version.clone());
         let env = self.tool.env.clone();
-        Tool { program, args: Vec::new(), env, version, identity: self.tool.identity, files: Vec::new() }
+        Tool {
+            program,
+            args: Vec::new(),
+            env,
+            version,
+            identity: self.tool.identity,
+            files: Vec::new(),
+        }
     }
 }
 
@@ -75,7 +87,11 @@ impl Choice {
     pub fn new(environment: &Environment) -> Option<Self> {
         let provider = match &environment.sail {
             Some(program) => Provider::Own(program.clone()),
-            None => Provider::Installed(environment.home.installed_sail(environment.source.as_ref())?),
+            None => Provider::Installed(
+                environment
+                    .home
+                    .installed_sail(environment.source.as_ref())?,
+            ),
         };
         Some(Self::of(environment, provider))
     }
@@ -85,7 +101,11 @@ impl Choice {
     }
 
     fn of(environment: &Environment, provider: Provider) -> Self {
-        Self { provider, z3_on_path: environment.path.find("z3"), home: environment.home.clone() }
+        Self {
+            provider,
+            z3_on_path: environment.path.find("z3"),
+            home: environment.home.clone(),
+        }
     }
 
     pub fn launcher(&self) -> PathBuf {
@@ -97,12 +117,20 @@ impl Choice {
 
     /// Fails with [`NoZ3`] if all that is missing is z3.
     pub fn identify(&self, progress: &dyn Progress) -> Result<(Sail, Stamps)> {
-        probe_cache::remember(&self.home, self, || self.probe(progress)).with_context(|| match &self.provider {
-            Provider::Installed(prefix) => {
-                format!("cannot use the Sail in {} (delete that folder to install it afresh)", prefix.0.display())
-            }
-            Provider::Own(program) => format!("cannot use {}, which HACKBUILD_SAIL names", program.display()),
-        })
+        probe_cache::remember(&self.home, self, || self.probe(progress)).with_context(
+            || match &self.provider {
+                Provider::Installed(prefix) => {
+                    format!(
+                        "cannot use the Sail in {} (delete that folder to install it afresh)",
+                        prefix.0.display()
+                    )
+                }
+                Provider::Own(program) => format!(
+                    "cannot use {}, which HACKBUILD_SAIL names",
+                    program.display()
+                ),
+            },
+        )
     }
 
     /// The z3 on `PATH`, else one that came with Sail, else the one that hackbuild installed.
@@ -112,7 +140,11 @@ impl Choice {
         }
         let beside = prefix.and_then(Prefix::home).map(|home| home.z3());
         let installs = [prefix.cloned(), Some(self.home.z3()), beside];
-        for z3 in installs.into_iter().flatten().map(|install| install.bin("z3")) {
+        for z3 in installs
+            .into_iter()
+            .flatten()
+            .map(|install| install.bin("z3"))
+        {
             inventory.watch(&z3);
             if which::which(&z3).is_ok() {
                 return Some(z3);
@@ -122,18 +154,40 @@ impl Choice {
     }
 
     pub fn launch(&self, z3: Option<&Path>) -> Result<Launch> {
-        let mut env = SearchPath::with_system(z3.and_then(Path::parent).map(Path::to_owned)).environment()?;
+        let mut env =
+            SearchPath::with_system(z3.and_then(Path::parent).map(Path::to_owned)).environment()?;
         let prefix = match &self.provider {
-            Provider::Own(program) => return Ok(Launch { program: program.clone(), args: Vec::new(), env }),
+            Provider::Own(program) => {
+                return Ok(Launch {
+                    program: program.clone(),
+                    args: Vec::new(),
+                    env,
+                });
+            }
             Provider::Installed(prefix) => prefix,
         };
-        env.extend([("SAIL_DIR".into(), prefix.share().into()), ("SAIL_PLUGIN_DIR".into(), prefix.plugins().into())]);
+        env.extend([
+            ("SAIL_DIR".into(), prefix.share().into()),
+            ("SAIL_PLUGIN_DIR".into(), prefix.plugins().into()),
+        ]);
         let sail = prefix.executable("sail");
         Ok(if prefix.loader().exists() {
-            let args = vec!["--library-path".into(), prefix.libexec().into(), sail.into()];
-            Launch { program: prefix.loader(), args, env }
+            let args = vec![
+                "--library-path".into(),
+                prefix.libexec().into(),
+                sail.into(),
+            ];
+            Launch {
+                program: prefix.loader(),
+                args,
+                env,
+            }
         } else {
-            Launch { program: sail, args: Vec::new(), env }
+            Launch {
+                program: sail,
+                args: Vec::new(),
+                env,
+            }
         })
     }
 
@@ -144,13 +198,26 @@ impl Choice {
             Provider::Installed(prefix) => (Some(prefix.clone()), prefix.library()),
             Provider::Own(program) => {
                 inventory.add("command", program)?;
-                let printed = self.launch(self.z3_on_path.as_deref())?.run(scratch.path(), &["--dir"], progress)?;
+                let printed = self.launch(self.z3_on_path.as_deref())?.run(
+                    scratch.path(),
+                    &["--dir"],
+                    progress,
+                )?;
                 let share = Path::new(printed.first_line());
-                ensure!(share.is_absolute(), "its --dir prints {share:?}, which is not Sail's folder");
+                ensure!(
+                    share.is_absolute(),
+                    "its --dir prints {share:?}, which is not Sail's folder"
+                );
                 // Sail's own prefix is two levels up, Debian's four.
-                let mut above = share.ancestors().skip(2).take(3).map(|root| Prefix(root.into()));
+                let mut above = share
+                    .ancestors()
+                    .skip(2)
+                    .take(3)
+                    .map(|root| Prefix(root.into()));
                 (
-                    above.find(|prefix| prefix.bin("sail").exists() || prefix.launcher("sail").exists()),
+                    above.find(|prefix| {
+                        prefix.bin("sail").exists() || prefix.launcher("sail").exists()
+                    }),
                     share.join("lib"),
                 )
             }
@@ -166,21 +233,51 @@ impl Choice {
         let version = launch.run(scratch.path(), &["--version"], progress)?;
         let version = version_number(version.first_line())?.to_owned();
         if !is_supported(&version) {
-            progress.note(&format!("this is Sail {version}; hackbuild is made for {SUPPORTED_VERSIONS}"));
+            progress.note(&format!(
+                "this is Sail {version}; hackbuild is made for {SUPPORTED_VERSIONS}"
+            ));
         }
         let help = launch.run(scratch.path(), &["--help"], progress)?;
-        let lists =
-            |flag: &str| help.stdout.split_whitespace().chain(help.stderr.split_whitespace()).any(|w| w == flag);
+        let lists = |flag: &str| {
+            help.stdout
+                .split_whitespace()
+                .chain(help.stderr.split_whitespace())
+                .any(|w| w == flag)
+        };
         let sequential = lists("--dsequential");
 
         let (files, stamps) = inventory.finish();
-        let names = files.iter().filter_map(|file| file.role.strip_prefix("lib/"));
-        let runtime = names.filter(|name| !name.contains('/') && (name.ends_with(".c") || name.ends_with(".h")));
+        let names = files
+            .iter()
+            .filter_map(|file| file.role.strip_prefix("lib/"));
+        let runtime = names
+            .filter(|name| !name.contains('/') && (name.ends_with(".c") || name.ends_with(".h")));
         let runtime: Vec<_> = runtime.map(str::to_owned).collect();
-        ensure!(runtime.iter().any(|name| name == "sail.c"), "{} lacks Sail's C runtime", library.display());
+        ensure!(
+            runtime.iter().any(|name| name == "sail.c"),
+            "{} lacks Sail's C runtime",
+            library.display()
+        );
         let Launch { program, args, env } = launch;
-        let tool = Tool { program, args, env, version, identity: tool::identity(&files, &[]), files };
-        Ok((Sail { tool, sequential, runtime, library, launcher: self.launcher(), z3_version }, stamps))
+        let tool = Tool {
+            program,
+            args,
+            env,
+            version,
+            identity: tool::identity(&files, &[]),
+            files,
+        };
+        Ok((
+            Sail {
+                tool,
+                sequential,
+                runtime,
+                library,
+                launcher: self.launcher(),
+                z3_version,
+            },
+            stamps,
+        ))
     }
 }
 
@@ -198,8 +295,12 @@ fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
     }
     // Debian: lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins.
     let walk = WalkDir::new(prefix.0.join("lib")).max_depth(6).into_iter();
-    let mut entries = walk.filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml").flatten();
-    entries.find(|entry| entry.file_name() == C_PLUGIN).map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
+    let mut entries = walk
+        .filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml")
+        .flatten();
+    entries
+        .find(|entry| entry.file_name() == C_PLUGIN)
+        .map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
 }
 
 /// Adds an installed executable as `NAME`, and its loader and libraries as `NAME/FILE`.
@@ -220,25 +321,42 @@ fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result
 
 /// Adds z3's files and returns its version. Every role starts with `z3`.
 pub fn add_z3(z3: &Path, inventory: &mut Inventory, progress: &dyn Progress) -> Result<String> {
-    match Prefix::around(&fs_err::canonicalize(z3)?).filter(|prefix| prefix.executable("z3").is_file()) {
+    match Prefix::around(&fs_err::canonicalize(z3)?)
+        .filter(|prefix| prefix.executable("z3").is_file())
+    {
         Some(prefix) => {
             inventory.add("z3-command", z3)?;
             add_libexec(&prefix, "z3", inventory)?;
         }
         None => inventory.add("z3", z3)?,
     }
-    let launch = Launch { program: z3.into(), args: Vec::new(), env: SearchPath::with_system([]).environment()? };
+    let launch = Launch {
+        program: z3.into(),
+        args: Vec::new(),
+        env: SearchPath::with_system([]).environment()?,
+    };
     let printed = launch.run(&std::env::temp_dir(), &["--version"], progress);
-    let printed = printed.with_context(|| format!("z3 does not work; {}", advice::install(advice::Z3)))?;
-    Ok(printed.first_line().split_whitespace().nth(2).unwrap_or("unknown").to_owned())
+    let printed =
+        printed.with_context(|| format!("z3 does not work; {}", advice::install(advice::Z3)))?;
+    Ok(printed
+        .first_line()
+        .split_whitespace()
+        .nth(2)
+        .unwrap_or("unknown")
+        .to_owned())
 }
 
 /// The number in a line like `Sail 0.20.2 (sail2 @ 3b7af38)`.
 pub fn version_number(line: &str) -> Result<&str> {
-    let number = line.strip_prefix("Sail ").and_then(|rest| rest.split_whitespace().next());
+    let number = line
+        .strip_prefix("Sail ")
+        .and_then(|rest| rest.split_whitespace().next());
     number.with_context(|| format!("its --version prints {line:?}, which is not Sail's"))
 }
 
 pub fn is_supported(version: &str) -> bool {
-    version.strip_prefix("0.20.").and_then(|patch| patch.parse::<u32>().ok()).is_some_and(|patch| patch >= 2)
+    version
+        .strip_prefix("0.20.")
+        .and_then(|patch| patch.parse::<u32>().ok())
+        .is_some_and(|patch| patch >= 2)
 }

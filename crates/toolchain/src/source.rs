@@ -47,7 +47,9 @@ impl Source {
         match text.to_str() {
             Some("official") => Ok(Self::Official),
             Some("debian") => Ok(Self::Debian),
-            Some(name) => Archive::named(name).map(Self::Archive).context("HACKBUILD_SAIL_SOURCE is not valid"),
+            Some(name) => Archive::named(name)
+                .map(Self::Archive)
+                .context("HACKBUILD_SAIL_SOURCE is not valid"),
             None => bail!("HACKBUILD_SAIL_SOURCE is not valid UTF-8"),
         }
     }
@@ -69,10 +71,17 @@ pub enum Place {
 impl Archive {
     /// The official release for this platform, if there is one.
     pub fn pinned() -> Option<Self> {
-        let pin = PINS.into_iter().find(|pin| pin.system == (std::env::consts::OS, std::env::consts::ARCH))?;
-        let release = format!("https://github.com/rems-project/sail/releases/download/{PINNED_VERSION}-binary");
+        let pin = PINS
+            .into_iter()
+            .find(|pin| pin.system == (std::env::consts::OS, std::env::consts::ARCH))?;
+        let release = format!(
+            "https://github.com/rems-project/sail/releases/download/{PINNED_VERSION}-binary"
+        );
         let place = Place::Url(format!("{release}/{}", pin.file).parse().ok()?);
-        Some(Self { place, sha256: Some(pin.sha256.to_owned()) })
+        Some(Self {
+            place,
+            sha256: Some(pin.sha256.to_owned()),
+        })
     }
 
     /// A path or a URL, with an optional `#sha256=HEX`.
@@ -80,13 +89,20 @@ impl Archive {
         let (place, mut sha256) = match name.rsplit_once("#sha256=") {
             Some((place, hex)) => {
                 let is_valid = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-                ensure!(is_valid, "#sha256= must be followed by 64 hexadecimal digits");
+                ensure!(
+                    is_valid,
+                    "#sha256= must be followed by 64 hexadecimal digits"
+                );
                 (place, Some(hex.to_ascii_lowercase()))
             }
             None => (name, None),
         };
         let place = match place.split_once("://") {
-            Some(("http" | "https", _)) => Place::Url(place.parse().with_context(|| format!("{place} is not a URL"))?),
+            Some(("http" | "https", _)) => Place::Url(
+                place
+                    .parse()
+                    .with_context(|| format!("{place} is not a URL"))?,
+            ),
             Some(("file", path)) => Place::File(std::path::absolute(path)?),
             Some((scheme, _)) => bail!("cannot download over {scheme}; use https, http or a path"),
             None => Place::File(std::path::absolute(place)?),
@@ -94,14 +110,20 @@ impl Archive {
         // Anyone on the way can replace a download over plain HTTP, so it is never taken on trust.
         let is_exposed = matches!(&place, Place::Url(url) if url.scheme_str() == Some("http") && !is_loopback(url));
         if is_exposed && sha256.is_none() {
-            sha256 = Self::pinned().context("an http:// URL needs #sha256=HEX")?.sha256;
+            sha256 = Self::pinned()
+                .context("an http:// URL needs #sha256=HEX")?
+                .sha256;
         }
         Ok(Self { place, sha256 })
     }
 
     /// Tells this archive from every other.
     pub fn name(&self) -> String {
-        format!("{}#{}", self.place, self.sha256.as_deref().unwrap_or_default())
+        format!(
+            "{}#{}",
+            self.place,
+            self.sha256.as_deref().unwrap_or_default()
+        )
     }
 }
 
@@ -111,9 +133,12 @@ impl std::fmt::Display for Place {
             Self::File(path) => path.display().fmt(f),
             Self::Url(url) => {
                 // Without the user and password, which do not belong in logs.
-                let host = url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
+                let host = url
+                    .authority()
+                    .and_then(|authority| authority.as_str().rsplit('@').next());
                 let rest = url.path_and_query().map(|rest| rest.as_str());
-                let [scheme, host, rest] = [url.scheme_str(), host, rest].map(Option::unwrap_or_default);
+                let [scheme, host, rest] =
+                    [url.scheme_str(), host, rest].map(Option::unwrap_or_default);
                 write!(f, "{scheme}://{host}{rest}")
             }
         }
@@ -122,5 +147,8 @@ impl std::fmt::Display for Place {
 
 pub fn is_loopback(url: &Uri) -> bool {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }

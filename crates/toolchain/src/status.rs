@@ -28,7 +28,10 @@ pub struct Status {
 
 /// The state of sail, z3, cc and gmp, in that order.
 pub fn show(environment: &Environment, progress: &dyn Progress) -> Vec<Status> {
-    let mut all = ["sail", "z3", "cc", "gmp"].map(|name| Status { name: name.to_owned(), ..Status::default() });
+    let mut all = ["sail", "z3", "cc", "gmp"].map(|name| Status {
+        name: name.to_owned(),
+        ..Status::default()
+    });
     let [sail, z3, cc, gmp] = &mut all;
     let found = show_sail(environment, progress, sail);
     show_z3(environment, found.as_ref(), progress, z3);
@@ -36,10 +39,17 @@ pub fn show(environment: &Environment, progress: &dyn Progress) -> Vec<Status> {
     all.into()
 }
 
-fn show_sail(environment: &Environment, progress: &dyn Progress, status: &mut Status) -> Option<Sail> {
+fn show_sail(
+    environment: &Environment,
+    progress: &dyn Progress,
+    status: &mut Status,
+) -> Option<Sail> {
     let Some(choice) = sail::Choice::new(environment) else {
-        let remedy =
-            if cfg!(target_os = "linux") || environment.pin.is_some() { INSTALL } else { install::BRING_YOUR_OWN };
+        let remedy = if cfg!(target_os = "linux") || environment.pin.is_some() {
+            INSTALL
+        } else {
+            install::BRING_YOUR_OWN
+        };
         status.problem = Some(format!("not installed; {remedy}"));
         return None;
     };
@@ -57,11 +67,21 @@ fn show_sail(environment: &Environment, progress: &dyn Progress, status: &mut St
     None
 }
 
-fn show_z3(environment: &Environment, sail: Option<&Sail>, progress: &dyn Progress, status: &mut Status) {
+fn show_z3(
+    environment: &Environment,
+    sail: Option<&Sail>,
+    progress: &dyn Progress,
+    status: &mut Status,
+) {
     let installed = || Some(environment.home.z3().bin("z3")).filter(|path| path.exists());
     let files = if let Some(sail) = sail {
         status.version = Some(sail.z3_version.clone());
-        sail.tool.files.iter().filter(|file| file.role.starts_with("z3")).cloned().collect()
+        sail.tool
+            .files
+            .iter()
+            .filter(|file| file.role.starts_with("z3"))
+            .cloned()
+            .collect()
     } else if let Some(z3) = environment.path.find("z3").or_else(installed) {
         let mut inventory = Inventory::default();
         match sail::add_z3(&z3, &mut inventory, progress) {
@@ -70,12 +90,20 @@ fn show_z3(environment: &Environment, sail: Option<&Sail>, progress: &dyn Progre
         }
         inventory.finish().0
     } else {
-        status.problem = Some(format!("not on PATH; {INSTALL}, or {}", advice::install(advice::Z3)));
+        status.problem = Some(format!(
+            "not on PATH; {INSTALL}, or {}",
+            advice::install(advice::Z3)
+        ));
         return;
     };
     let role = |role| files.iter().find(|file| file.role == role);
-    status.path = role("z3-command").or_else(|| role("z3")).map(|file| file.path.clone());
-    status.identity = status.problem.is_none().then(|| tool::identity(&files, &[]));
+    status.path = role("z3-command")
+        .or_else(|| role("z3"))
+        .map(|file| file.path.clone());
+    status.identity = status
+        .problem
+        .is_none()
+        .then(|| tool::identity(&files, &[]));
 }
 
 fn show_compiler(
@@ -103,22 +131,42 @@ fn show_compiler(
         Err(error) if error.is::<NoGmp>() => gmp.problem = Some(NoGmp.to_string()),
         Err(error) => {
             cc.problem = Some(format!("{error:#}"));
-            gmp.problem = Some(format!("cannot be checked without a C compiler; {}", advice::install(advice::CC)));
+            gmp.problem = Some(format!(
+                "cannot be checked without a C compiler; {}",
+                advice::install(advice::CC)
+            ));
         }
     }
 }
 
 fn show_gmp(compiler: &Compiler, status: &mut Status) {
     let is_gmp = |role: &str| role.starts_with("include/gmp") || role.starts_with("link/libgmp");
-    let files: Vec<_> = compiler.tool.files.iter().filter(|file| is_gmp(&file.role)).collect();
-    let headers = files.iter().filter(|file| file.role.starts_with("include/"));
-    let text: String = headers.filter_map(|file| fs_err::read_to_string(&file.path).ok()).collect();
+    let files: Vec<_> = compiler
+        .tool
+        .files
+        .iter()
+        .filter(|file| is_gmp(&file.role))
+        .collect();
+    let headers = files
+        .iter()
+        .filter(|file| file.role.starts_with("include/"));
+    let text: String = headers
+        .filter_map(|file| fs_err::read_to_string(&file.path).ok())
+        .collect();
     let number = |suffix| {
         let name = format!("#define __GNU_MP_VERSION{suffix} ");
-        text.lines().find_map(|line| line.strip_prefix(&name)).map(str::trim)
+        text.lines()
+            .find_map(|line| line.strip_prefix(&name))
+            .map(str::trim)
     };
-    let numbers: Option<Vec<_>> = ["", "_MINOR", "_PATCHLEVEL"].into_iter().map(number).collect();
+    let numbers: Option<Vec<_>> = ["", "_MINOR", "_PATCHLEVEL"]
+        .into_iter()
+        .map(number)
+        .collect();
     status.version = numbers.map(|numbers| numbers.join("."));
-    status.path = compiler.tool.file("include/gmp.h").map(|file| file.path.clone());
+    status.path = compiler
+        .tool
+        .file("include/gmp.h")
+        .map(|file| file.path.clone());
     status.identity = Some(tool::identity(files, &[]));
 }

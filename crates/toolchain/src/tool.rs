@@ -34,7 +34,11 @@ impl ToolFile {
     /// The content that was identified.
     pub(super) fn read(&self) -> anyhow::Result<Blob> {
         let blob = Blob::new(fs_err::read(&self.path)?);
-        anyhow::ensure!(blob.digest() == self.digest, "{} changed while hackbuild was running", self.path.display());
+        anyhow::ensure!(
+            blob.digest() == self.digest,
+            "{} changed while hackbuild was running",
+            self.path.display()
+        );
         Ok(blob)
     }
 }
@@ -45,8 +49,17 @@ impl Tool {
     }
 }
 
-pub(super) fn identity<'a>(files: impl IntoIterator<Item = &'a ToolFile>, options: &[OsString]) -> Digest {
-    let files: Vec<_> = files.into_iter().map(|file| (&file.role, file.digest)).collect();
-    let options: Vec<_> = options.iter().map(|option| option.as_encoded_bytes()).collect();
+pub(super) fn identity<'a>(
+    files: impl IntoIterator<Item = &'a ToolFile>,
+    options: &[OsString],
+) -> Digest {
+    let files: Vec<_> = files
+        .into_iter()
+        .map(|file| (&file.role, file.digest))
+        .collect();
+    let options: Vec<_> = options
+        .iter()
+        .map(|option| option.as_encoded_bytes())
+        .collect();
     Digest::of_value(&(files, options))
 }

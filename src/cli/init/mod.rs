@@ -19,8 +19,14 @@ use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
 static CONFORMANCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/sail");
 
 const PROGRAMS: [(&str, &str); 2] = [
-    ("programs/gcd.asm", include_str!("../../../programs/gcd.asm")),
-    ("programs/multiply.asm", include_str!("../../../programs/multiply.asm")),
+    (
+        "programs/gcd.asm",
+        include_str!("../../../programs/gcd.asm"),
+    ),
+    (
+        "programs/multiply.asm",
+        include_str!("../../../programs/multiply.asm"),
+    ),
 ];
 
 const CONFIG: &str = "# This file marks the project's root.\n";
@@ -63,14 +69,29 @@ impl Args {
         let mut texts = vec![(CONFIG_FILE, config.as_str()), (".gitignore", "/.build\n")];
         // In a course folder, a `programs/` would take the place of the scripts as what `test` runs.
         if !self.shift || !has_scripts(&context.here.join(&folder)) {
-            texts.extend(PROGRAMS.into_iter().chain(self.shift.then_some(shift::PROGRAM)));
+            texts.extend(
+                PROGRAMS
+                    .into_iter()
+                    .chain(self.shift.then_some(shift::PROGRAM)),
+            );
         }
         texts.extend(shift::FILES.into_iter().filter(|_| self.shift));
-        let mut wanted: Vec<_> = texts.into_iter().map(|(name, text)| (name.to_owned(), text.as_bytes())).collect();
+        let mut wanted: Vec<_> = texts
+            .into_iter()
+            .map(|(name, text)| (name.to_owned(), text.as_bytes()))
+            .collect();
         if has_model {
-            wanted.extend(bundled_model_files(crate::embedded::SAIL).map(|(name, bytes)| (name, bytes as &[u8])));
+            wanted.extend(
+                bundled_model_files(crate::embedded::SAIL)
+                    .map(|(name, bytes)| (name, bytes as &[u8])),
+            );
             let tests = CONFORMANCE.dirs().flat_map(Dir::files);
-            wanted.extend(tests.map(|file| (format!("tests/sail/{}", file.path().display()), file.contents())));
+            wanted.extend(tests.map(|file| {
+                (
+                    format!("tests/sail/{}", file.path().display()),
+                    file.contents(),
+                )
+            }));
         }
         for (name, bytes) in wanted {
             let path = folder.join(name);
@@ -79,10 +100,15 @@ impl Args {
                 written => written.map(|()| "created")?,
             };
             let path = path.to_string_lossy();
-            context.print("file", json!({"path": path, "action": action}), &[format!("{action:7} {path}")])?;
+            context.print(
+                "file",
+                json!({"path": path, "action": action}),
+                &[format!("{action:7} {path}")],
+            )?;
         }
         if self.shift {
-            let Project { root, config, .. } = Project::find(&dunce::canonicalize(context.here.join(folder))?)?;
+            let Project { root, config, .. } =
+                Project::find(&dunce::canonicalize(context.here.join(folder))?)?;
             if config.profiles.named(shift::NAME).is_err() {
                 add_to_config(&root, shift::CONFIG)?;
             }
@@ -92,7 +118,8 @@ impl Args {
 
     fn add_frontends(self, context: &Context) -> anyhow::Result<u8> {
         let folder = self.folder.unwrap_or(".".into());
-        let folder = dunce::canonicalize(&folder).map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
+        let folder = dunce::canonicalize(&folder)
+            .map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
         let Project { root, config, .. } = Project::find(&folder)?;
         let (code, file) = (survey::code_files(&root), root.join(CONFIG_FILE));
         let mut has_any = !config.frontend.is_empty();
@@ -100,14 +127,26 @@ impl Args {
             let [name, from, _] = job.frontend();
             let mut candidates = survey::candidates(&code, job);
             let mut lines = Vec::new();
-            if config.frontend.iter().any(|(known, frontend)| frontend.from == from || known.get_ref() == name) {
+            if config
+                .frontend
+                .iter()
+                .any(|(known, frontend)| frontend.from == from || known.get_ref() == name)
+            {
                 lines.push(format!("kept    the frontend for .{from} files"));
             } else if let Some(main) = candidates.pop() {
                 let table = recipe::table(&root, main, &code, job);
                 add_to_config(&root, &format!("\n{table}"))?;
-                lines.push(format!("added   to {}, for {}:", files::relative(&context.here, &file), main.path));
+                lines.push(format!(
+                    "added   to {}, for {}:",
+                    files::relative(&context.here, &file),
+                    main.path
+                ));
                 lines.extend(table.lines().map(|line| format!("  {line}")));
-                lines.extend(candidates.iter().map(|other| format!("passed over {}", other.path)));
+                lines.extend(
+                    candidates
+                        .iter()
+                        .map(|other| format!("passed over {}", other.path)),
+                );
                 has_any = true;
             } else {
                 continue;
@@ -117,7 +156,10 @@ impl Args {
         if !has_any {
             let languages = "Python, Java, JavaScript, C, C++, Go or Rust";
             let advice = format!("for any other, write a [frontend.vm] table in {CONFIG_FILE}");
-            return Err(Usage(format!("found no VM translator or assembler in {languages}; {advice}")).into());
+            return Err(Usage(format!(
+                "found no VM translator or assembler in {languages}; {advice}"
+            ))
+            .into());
         }
         Ok(0)
     }
@@ -130,10 +172,18 @@ fn add_to_config(root: &Path, tables: &str) -> io::Result<()> {
     let path = files::if_present(dunce::canonicalize(&path))?.unwrap_or(path);
     let old = files::if_present(fs_err::read(&path))?.unwrap_or_else(|| CONFIG.into());
     // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file unreadable.
-    files::replace(&path, format!("{}{tables}", hackbuild_engine::text::decode(&old)).as_bytes())
+    files::replace(
+        &path,
+        format!("{}{tables}", hackbuild_engine::text::decode(&old)).as_bytes(),
+    )
 }
 
 fn has_scripts(folder: &Path) -> bool {
     let mut entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-    entries.any(|entry| entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tst")))
+    entries.any(|entry| {
+        entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("tst"))
+    })
 }

@@ -20,11 +20,26 @@ profile = "shift"
 
 pub const FILES: [(&str, &str); 6] = [
     ("sail/shift.sail", include_str!("shift/shift.sail")),
-    ("sail/shift.sail_project", include_str!("shift/shift.sail_project")),
-    ("tests/sail/shift/shifts.sail", include_str!("shift/shifts.sail")),
-    ("tests/sail/shift/alu.sail", "$include \"../common/alu.sail\"\n"),
-    ("tests/sail/shift/control.sail", "$include \"../common/control.sail\"\n"),
-    ("tests/sail/shift/proofs.sail", "$include \"../common/proofs.sail\"\n"),
+    (
+        "sail/shift.sail_project",
+        include_str!("shift/shift.sail_project"),
+    ),
+    (
+        "tests/sail/shift/shifts.sail",
+        include_str!("shift/shifts.sail"),
+    ),
+    (
+        "tests/sail/shift/alu.sail",
+        "$include \"../common/alu.sail\"\n",
+    ),
+    (
+        "tests/sail/shift/control.sail",
+        "$include \"../common/control.sail\"\n",
+    ),
+    (
+        "tests/sail/shift/proofs.sail",
+        "$include \"../common/proofs.sail\"\n",
+    ),
 ];
 
 pub const PROGRAM: (&str, &str) = (

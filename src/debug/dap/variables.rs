@@ -32,8 +32,12 @@ pub fn answer(machine: &mut Machine, command: &str, arguments: &Value) -> anyhow
             scopes.push(scope("Memory", MEMORY));
             json!({"scopes": scopes})
         }
-        "variables" => json!({"variables": variables(machine, arguments["variablesReference"].as_u64().unwrap_or(0))?}),
-        "evaluate" => json!({"result": value_of(machine, text("expression"))?.to_string(), "variablesReference": 0}),
+        "variables" => {
+            json!({"variables": variables(machine, arguments["variablesReference"].as_u64().unwrap_or(0))?})
+        }
+        "evaluate" => {
+            json!({"result": value_of(machine, text("expression"))?.to_string(), "variablesReference": 0})
+        }
         "dataBreakpointInfo" => match side(machine, text("name")) {
             Ok(Side::Variable(Variable::Ram(address))) => {
                 let description = machine.program().cell_name(address);
@@ -42,7 +46,10 @@ pub fn answer(machine: &mut Machine, command: &str, arguments: &Value) -> anyhow
             _ => json!({"dataId": null, "description": "only a cell of RAM can be watched"}),
         },
         _ => {
-            if !matches!(side(machine, text("name"))?, Side::Variable(Variable::Ram(KEYBOARD))) {
+            if !matches!(
+                side(machine, text("name"))?,
+                Side::Variable(Variable::Ram(KEYBOARD))
+            ) {
                 bail!("only KBD can be set; give other inputs with `set` at the launch");
             }
             let code = value_of(machine, text("value"))?;
@@ -92,27 +99,47 @@ fn variables(machine: &mut Machine, reference: u64) -> anyhow::Result<Vec<Value>
         }
         NAMED => {
             let ram = machine.read(0..MEMORY_WORDS as u16)?;
-            let own = machine.program().names().cells.iter().filter(|(address, _)| *address >= 16);
+            let own = machine
+                .program()
+                .names()
+                .cells
+                .iter()
+                .filter(|(address, _)| *address >= 16);
             let registers = (0..16).map(|address| shown(&format!("R{address}"), ram[address]));
-            own.map(|(address, name)| shown(name, ram[usize::from(*address)])).chain(registers).collect()
+            own.map(|(address, name)| shown(name, ram[usize::from(*address)]))
+                .chain(registers)
+                .collect()
         }
         VM => {
             let pointers = machine.read(0..POINTERS.len() as u16)?;
             let top = pointers[0].clamp(STACK.into(), HEAP.into());
-            let mut stack = cells(machine, (top - STACK_WORDS).max(STACK.into()) as u16, top as u16)?;
+            let mut stack = cells(
+                machine,
+                (top - STACK_WORDS).max(STACK.into()) as u16,
+                top as u16,
+            )?;
             stack.reverse();
-            POINTERS.iter().zip(pointers).map(|(name, value)| shown(name, value)).chain(stack).collect()
+            POINTERS
+                .iter()
+                .zip(pointers)
+                .map(|(name, value)| shown(name, value))
+                .chain(stack)
+                .collect()
         }
         MEMORY => {
             let page = |first: u16| {
                 let reference = FIRST_PAGE + u64::from(first / PAGE_WORDS);
                 json!({"name": format!("RAM[{first}..{}]", first + (PAGE_WORDS - 1)), "value": "", "variablesReference": reference})
             };
-            (0..MEMORY_WORDS as u16).step_by(PAGE_WORDS.into()).map(page).collect()
+            (0..MEMORY_WORDS as u16)
+                .step_by(PAGE_WORDS.into())
+                .map(page)
+                .collect()
         }
         _ => {
-            let page =
-                reference.checked_sub(FIRST_PAGE).filter(|&page| page < MEMORY_WORDS as u64 / u64::from(PAGE_WORDS));
+            let page = reference
+                .checked_sub(FIRST_PAGE)
+                .filter(|&page| page < MEMORY_WORDS as u64 / u64::from(PAGE_WORDS));
             let first = page.context("there are no such variables")? as u16 * PAGE_WORDS;
             cells(machine, first, first + PAGE_WORDS)?
         }

@@ -22,9 +22,19 @@ pub enum Next {
 
 /// `None` at the end of the input, or at anything that is no message.
 fn read(input: &mut impl BufRead) -> Option<Value> {
-    let headers = input.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let length =
-        headers.filter_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok()).last()?;
+    let headers = input
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
+    let length = headers
+        .filter_map(|line| {
+            line.to_lowercase()
+                .strip_prefix("content-length:")?
+                .trim()
+                .parse()
+                .ok()
+        })
+        .last()?;
     serde_json::from_reader(input.take(MOST_BYTES.min(length))).ok()
 }
 
@@ -35,11 +45,19 @@ impl Wire {
             let mut input = io::stdin().lock();
             std::iter::from_fn(|| read(&mut input)).try_for_each(|request| sender.send(request))
         });
-        Self { requests, sent: 0, first_line: 1 }
+        Self {
+            requests,
+            sent: 0,
+            first_line: 1,
+        }
     }
 
     pub fn next(&self, waits: bool) -> Next {
-        match if waits { self.requests.recv().map_err(Into::into) } else { self.requests.try_recv() } {
+        match if waits {
+            self.requests.recv().map_err(Into::into)
+        } else {
+            self.requests.try_recv()
+        } {
             Ok(request) => Next::Request(request),
             Err(TryRecvError::Empty) => Next::Nothing,
             Err(TryRecvError::Disconnected) => Next::Closed,

@@ -42,7 +42,11 @@ fn converse(mut stream: &TcpStream, port: u16, ask: &dyn Fn(Call)) -> io::Result
     loop {
         let mut head = Vec::new();
         while !head.ends_with(b"\r\n\r\n") {
-            if (&mut input).take(MOST_BYTES - head.len() as u64).read_until(b'\n', &mut head)? == 0 {
+            if (&mut input)
+                .take(MOST_BYTES - head.len() as u64)
+                .read_until(b'\n', &mut head)?
+                == 0
+            {
                 return Ok(());
             }
         }
@@ -50,16 +54,28 @@ fn converse(mut stream: &TcpStream, port: u16, ask: &dyn Fn(Call)) -> io::Result
         let mut request = httparse::Request::new(&mut headers);
         request.parse(&head).map_err(io::Error::other)?;
         let header = |name: &str| {
-            let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+            let found = request
+                .headers
+                .iter()
+                .find(|header| header.name.eq_ignore_ascii_case(name));
             found.map(|header| String::from_utf8_lossy(header.value))
         };
-        let length = header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
+        let length = header("content-length")
+            .and_then(|length| length.parse().ok())
+            .unwrap_or(0);
         let mut body = Vec::new();
-        (&mut input).take(MOST_BYTES.min(length)).read_to_end(&mut body)?;
+        (&mut input)
+            .take(MOST_BYTES.min(length))
+            .read_to_end(&mut body)?;
 
-        let host = header("host")
-            .filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{port}")));
-        let is_own = host.is_some_and(|host| header("origin").is_none_or(|origin| origin == format!("http://{host}")));
+        let host = header("host").filter(|host| {
+            ["127.0.0.1", "localhost"]
+                .iter()
+                .any(|name| *host == format!("{name}:{port}"))
+        });
+        let is_own = host.is_some_and(|host| {
+            header("origin").is_none_or(|origin| origin == format!("http://{host}"))
+        });
         let answered = |question| {
             let (answer, answers) = channel();
             ask(Call { question, answer });
@@ -67,12 +83,22 @@ fn converse(mut stream: &TcpStream, port: u16, ask: &dyn Fn(Call)) -> io::Result
         };
         let since = String::from_utf8_lossy(&body).parse();
         let (status, kind, content) = match (request.method, request.path, since) {
-            _ if !is_own => ("403 Forbidden", "text/plain", "open the address that hackbuild printed".into()),
+            _ if !is_own => (
+                "403 Forbidden",
+                "text/plain",
+                "open the address that hackbuild printed".into(),
+            ),
             (Some("GET"), Some("/"), _) => ("200 OK", "text/html", PAGE.into()),
-            (Some("POST"), Some("/frame"), _) => ("200 OK", "application/json", answered(Question::Frame(body))?),
-            (Some("POST"), Some("/change"), Ok(version)) => {
-                ("200 OK", "text/plain", answered(Question::ChangeSince(version))?)
-            }
+            (Some("POST"), Some("/frame"), _) => (
+                "200 OK",
+                "application/json",
+                answered(Question::Frame(body))?,
+            ),
+            (Some("POST"), Some("/change"), Ok(version)) => (
+                "200 OK",
+                "text/plain",
+                answered(Question::ChangeSince(version))?,
+            ),
             _ => ("404 Not Found", "text/plain", Vec::new()),
         };
         let head = format!(
@@ -81,7 +107,9 @@ fn converse(mut stream: &TcpStream, port: u16, ask: &dyn Fn(Call)) -> io::Result
             content.len()
         );
         stream.write_all(&[head.as_bytes(), &content].concat())?;
-        if !is_own || length > MOST_BYTES || header("connection").is_some_and(|wish| wish.eq_ignore_ascii_case("close"))
+        if !is_own
+            || length > MOST_BYTES
+            || header("connection").is_some_and(|wish| wish.eq_ignore_ascii_case("close"))
         {
             return Ok(());
         }

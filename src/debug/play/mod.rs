@@ -65,17 +65,28 @@ pub fn serve(
 ) -> anyhow::Result<()> {
     let (sender, messages) = channel();
     let (changes, quit) = (sender.clone(), sender.clone());
-    let mut follower = Follower::new(here, selection, false, move |event| drop(changes.send(Message::Changed(event))))?;
+    let mut follower = Follower::new(here, selection, false, move |event| {
+        drop(changes.send(Message::Changed(event)))
+    })?;
     let reports = sender.clone();
     let report = move |report| drop(reports.send(Message::Programs(report)));
     let _monitor = ProgramMonitor::start(session.programs.clone(), false, report);
     ctrlc::set_handler(move || drop(quit.send(Message::Quit)))?;
-    let mut player =
-        Player { session, options, loaded: None, error: None, built: None, version: 0, waiting: Vec::new() };
+    let mut player = Player {
+        session,
+        options,
+        loaded: None,
+        error: None,
+        built: None,
+        version: 0,
+        waiting: Vec::new(),
+    };
     player.reload(&mut follower);
     http::serve(listener, move |call| drop(sender.send(Message::Call(call))))?;
     loop {
-        let wait = follower.due().map(|due| due.saturating_duration_since(Instant::now()));
+        let wait = follower
+            .due()
+            .map(|due| due.saturating_duration_since(Instant::now()));
         let message = match wait {
             Some(wait) if wait.is_zero() => None,
             Some(wait) => messages.recv_timeout(wait).ok(),
@@ -97,14 +108,21 @@ pub fn serve(
 
 /// The one on the profile of scripts, or else on the first that the program runs on.
 fn best_test(Snapshot { project, tests, .. }: &Snapshot) -> usize {
-    let on_scripts_profile = |test: &Test| test.applies() && test.profile == project.config.profiles.for_scripts;
-    tests.iter().position(on_scripts_profile).or_else(|| tests.iter().position(Test::applies)).unwrap_or(0)
+    let on_scripts_profile =
+        |test: &Test| test.applies() && test.profile == project.config.profiles.for_scripts;
+    tests
+        .iter()
+        .position(on_scripts_profile)
+        .or_else(|| tests.iter().position(Test::applies))
+        .unwrap_or(0)
 }
 
 impl Player<'_> {
     fn reload(&mut self, follower: &mut Follower) {
         let result = match follower.look(&|warning| eprintln!("warning: {warning}")) {
-            Ok((snapshot, _)) if snapshot.tests.is_empty() => Err("there is no program to play".into()),
+            Ok((snapshot, _)) if snapshot.tests.is_empty() => {
+                Err("there is no program to play".into())
+            }
             Ok((snapshot, _)) => {
                 let plan = plan(&snapshot, self.options).into_whole();
                 let position = best_test(&snapshot);
@@ -120,11 +138,15 @@ impl Player<'_> {
             }
         };
         self.error = result.err();
-        self.error
-            .iter()
-            .for_each(|error| error.lines().for_each(|line| eprintln!("{}", hackbuild_formats::text::printable(line))));
+        self.error.iter().for_each(|error| {
+            error
+                .lines()
+                .for_each(|line| eprintln!("{}", hackbuild_formats::text::printable(line)))
+        });
         self.version += 1;
-        self.waiting.drain(..).for_each(|page| drop(page.send(Vec::new())));
+        self.waiting
+            .drain(..)
+            .for_each(|page| drop(page.send(Vec::new())));
     }
 
     fn load(
@@ -147,25 +169,39 @@ impl Player<'_> {
             Question::ChangeSince(_) => drop(answer.send(Vec::new())),
             Question::Frame(wish) => {
                 let frame = self.frame(&serde_json::from_slice(&wish).unwrap_or_default());
-                let failure = |error: io::Error| json!({"version": self.version, "error": error.to_string()});
+                let failure =
+                    |error: io::Error| json!({"version": self.version, "error": error.to_string()});
                 drop(answer.send(frame.unwrap_or_else(failure).to_string().into()));
             }
         }
     }
 
     fn frame(&mut self, wish: &Wish) -> io::Result<serde_json::Value> {
-        if let Some(launch) = self.loaded.as_ref().filter(|_| wish.reset).map(|(launch, _)| launch.clone()) {
+        if let Some(launch) = self
+            .loaded
+            .as_ref()
+            .filter(|_| wish.reset)
+            .map(|(launch, _)| launch.clone())
+        {
             self.start(launch)?;
         }
         let Some((_, machine)) = &mut self.loaded else {
             return Ok(json!({"version": self.version, "error": self.error}));
         };
-        wish.key.map_or(Ok(()), |code| machine.set_key(code.into()))?;
-        machine.seek(machine.at.step.saturating_add_signed(wish.steps.min(MOST_STEPS)))?;
+        wish.key
+            .map_or(Ok(()), |code| machine.set_key(code.into()))?;
+        machine.seek(
+            machine
+                .at
+                .step
+                .saturating_add_signed(wish.steps.min(MOST_STEPS)),
+        )?;
         let (screen, at) = (machine.read(SCREEN..KEYBOARD + 1)?, machine.at);
         let address = at.m_address();
         let m = machine.read(address..address + 1)?[0];
-        let (key, screen) = screen.split_last().expect("the keyboard follows the screen");
+        let (key, screen) = screen
+            .split_last()
+            .expect("the keyboard follows the screen");
         let program = machine.program();
         let line = program.map.line_of(at.pc);
         Ok(json!({

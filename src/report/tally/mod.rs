@@ -51,21 +51,47 @@ impl Tally {
     /// Announces the expected total.
     pub fn begin(reporter: Arc<Reporter>, plan: Expected) -> Self {
         let tally = Self::new(reporter, plan);
-        tally.emit(&[Event::Plan { expected: tally.plan.tests.len(), model: &tally.plan.model }]);
+        tally.emit(&[Event::Plan {
+            expected: tally.plan.tests.len(),
+            model: &tally.plan.model,
+        }]);
         tally
     }
 
     /// For work that gives no verdict.
     pub fn uncounted(reporter: Arc<Reporter>) -> Self {
-        Self::new(reporter, Expected { tests: [].into(), model: String::new(), sampled: None, fail_fast: false })
+        Self::new(
+            reporter,
+            Expected {
+                tests: [].into(),
+                model: String::new(),
+                sampled: None,
+                fail_fast: false,
+            },
+        )
     }
 
     fn new(reporter: Arc<Reporter>, plan: Expected) -> Self {
         let expected = plan.tests.len();
-        let summary = Summary { expected, ..Summary::default() };
+        let summary = Summary {
+            expected,
+            ..Summary::default()
+        };
         let decided = vec![false; expected];
-        let count = Mutex::new(Count { summary, decided, ending: Ending::Complete, closed: false, lacks_chain: false });
-        Self { cancel: Cancel::default(), processes: Arc::default(), reporter, plan, count }
+        let count = Mutex::new(Count {
+            summary,
+            decided,
+            ending: Ending::Complete,
+            closed: false,
+            lacks_chain: false,
+        });
+        Self {
+            cancel: Cancel::default(),
+            processes: Arc::default(),
+            reporter,
+            plan,
+            count,
+        }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -94,7 +120,14 @@ impl Tally {
     }
 
     /// Reports a verdict on test number `test`. It counts if it is the first from the engine in the plan.
-    pub fn decide(&self, test: usize, judgement: &Judgement, engine: Engine, cached: bool, took: Duration) {
+    pub fn decide(
+        &self,
+        test: usize,
+        judgement: &Judgement,
+        engine: Engine,
+        cached: bool,
+        took: Duration,
+    ) {
         let mut count = self.count.lock();
         let (name, counting_engine) = &self.plan.tests[test];
         if count.decided[test] {
@@ -103,7 +136,16 @@ impl Tally {
         let provisional = engine != *counting_engine && !count.lacks_chain;
         let unconfirmed = engine != *counting_engine && count.lacks_chain;
         let ms = took.as_micros() as f64 / 1000.0;
-        let decided = Decided { test: name, judgement, engine, cached, provisional, unconfirmed, ms, mark: None };
+        let decided = Decided {
+            test: name,
+            judgement,
+            engine,
+            cached,
+            provisional,
+            unconfirmed,
+            ms,
+            mark: None,
+        };
         self.show(&mut count, &[Event::Verdict(decided)]);
         if !provisional {
             count.decided[test] = true;
@@ -131,7 +173,9 @@ impl Tally {
         let judgement = &match ending {
             Ending::Complete => Judgement::new(Verdict::Lost, "no verdict came"),
             Ending::FailedFast => Judgement::new(Verdict::Skip, "not finished: --fail-fast"),
-            Ending::Interrupted | Ending::Superseded => Judgement::new(Verdict::Skip, "not finished: interrupted"),
+            Ending::Interrupted | Ending::Superseded => {
+                Judgement::new(Verdict::Skip, "not finished: interrupted")
+            }
         };
         let mut events = Vec::new();
         for (test, (name, engine)) in self.plan.tests.iter().enumerate() {
@@ -156,8 +200,10 @@ impl Tally {
         summary.interrupted = ending == Ending::Interrupted;
         summary.superseded = ending == Ending::Superseded;
         let judged = summary.expected - summary.skip;
-        summary.sample =
-            self.plan.sampled.map(|(population, seed)| Sample::new(population, seed, summary.pass, judged));
+        summary.sample = self
+            .plan
+            .sampled
+            .map(|(population, seed)| Sample::new(population, seed, summary.pass, judged));
         let summary = summary.clone();
         events.push(Event::Summary(&summary));
         self.show(&mut count, &events);

@@ -51,7 +51,11 @@ struct Row {
 
 impl Screen {
     pub fn new(details: Details, lists_all: bool) -> Self {
-        Self { details, lists_all, ..Self::default() }
+        Self {
+            details,
+            lists_all,
+            ..Self::default()
+        }
     }
 
     /// Drawing brings the position back within the lines that there are.
@@ -87,35 +91,54 @@ impl Screen {
                 // The news will be at the top.
                 self.scroll = 0;
                 for test in tests {
-                    self.tests.entry(test.clone()).and_modify(|row| row.is_stale = true);
+                    self.tests
+                        .entry(test.clone())
+                        .and_modify(|row| row.is_stale = true);
                 }
             }
             Event::Verdict(decided) => {
                 self.decided += usize::from(!decided.provisional);
-                let before = self.tests.get(decided.test).filter(|_| decided.cached).map(|row| row.changed);
+                let before = self
+                    .tests
+                    .get(decided.test)
+                    .filter(|_| decided.cached)
+                    .map(|row| row.changed);
                 let remark = match decided {
-                    Decided { provisional: true, .. } => " (runner)",
-                    Decided { unconfirmed: true, .. } => " (runner, unconfirmed)",
+                    Decided {
+                        provisional: true, ..
+                    } => " (runner)",
+                    Decided {
+                        unconfirmed: true, ..
+                    } => " (runner, unconfirmed)",
                     _ => "",
                 };
                 let changed = before.unwrap_or(self.round);
-                let row =
-                    Row { judgement: decided.judgement.clone(), remark, is_stale: false, seen: self.round, changed };
+                let row = Row {
+                    judgement: decided.judgement.clone(),
+                    remark,
+                    is_stale: false,
+                    seen: self.round,
+                    changed,
+                };
                 self.tests.insert(decided.test.into(), row);
             }
             // A download's progress replaces itself. It is the only note that is indented.
             Event::Note { message } => {
-                self.messages.pop_if(|last| last.starts_with("  ") && message.starts_with("  "));
-                self.messages.extend(message.lines().map(|line| printable(line).into()));
+                self.messages
+                    .pop_if(|last| last.starts_with("  ") && message.starts_with("  "));
+                self.messages
+                    .extend(message.lines().map(|line| printable(line).into()));
             }
-            Event::Warning { message } => {
-                self.add_message(message, |line| format!("{}: {}", paint(Verdict::Skip, "warning"), printable(line)))
-            }
+            Event::Warning { message } => self.add_message(message, |line| {
+                format!("{}: {}", paint(Verdict::Skip, "warning"), printable(line))
+            }),
             Event::Error { message } => {
                 if self.summary.is_some() || self.round == 0 {
                     // It comes between rounds, so there can be none until it is mended, and the old verdicts are stale.
-                    *self =
-                        Self { summary: Some(Summary::default()), ..Self::new(self.details.clone(), self.lists_all) };
+                    *self = Self {
+                        summary: Some(Summary::default()),
+                        ..Self::new(self.details.clone(), self.lists_all)
+                    };
                 }
                 self.add_message(message, error_line);
             }
@@ -135,7 +158,8 @@ impl Screen {
     fn add_message(&mut self, message: &str, first_line: fn(&str) -> String) {
         let mut lines = message.lines();
         self.messages.extend(lines.next().map(first_line));
-        self.messages.extend(lines.map(|line| printable(line).into()));
+        self.messages
+            .extend(lines.map(|line| printable(line).into()));
     }
 
     /// The summary of the last round, if it ended.
@@ -165,15 +189,26 @@ impl Screen {
         } else {
             ""
         };
-        let scroll = if is_cut || self.scroll > 0 { "arrows scroll   " } else { "" };
-        let keys = format!("r rerun   {list}{scroll}q quit   model: {}", printable(&self.model));
+        let scroll = if is_cut || self.scroll > 0 {
+            "arrows scroll   "
+        } else {
+            ""
+        };
+        let keys = format!(
+            "r rerun   {list}{scroll}q quit   model: {}",
+            printable(&self.model)
+        );
         lines.extend(wrapped(&keys, width).into_iter().take(1));
         lines
     }
 
     /// At least `wanted` lines if there are so many, how many tests come after those, and whether any are folded.
     fn body(&self, width: usize, wanted: usize) -> (Vec<String>, usize, bool) {
-        let mut lines: Vec<_> = self.messages.iter().flat_map(|line| wrapped(line, width)).collect();
+        let mut lines: Vec<_> = self
+            .messages
+            .iter()
+            .flat_map(|line| wrapped(line, width))
+            .collect();
         lines.push(String::new());
 
         let (mut rows, mut folds) = (Vec::new(), Folds::default());
@@ -186,32 +221,52 @@ impl Screen {
         }
         // What has something to say comes first, and within that, what was saved last. A failing test of the model
         // comes before the programs that it explains.
-        rows.sort_by_key(|(name, Row { judgement, changed, .. })| {
-            let (is_bad, is_of_model) = (judgement.verdict.is_bad(), name.split('/').nth(1) == Some("sail"));
-            (
-                judgement.fold().is_some(),
-                !is_bad,
-                !(is_bad && is_of_model),
-                judgement.problems.is_empty(),
-                u64::MAX - changed,
-            )
-        });
+        rows.sort_by_key(
+            |(
+                name,
+                Row {
+                    judgement, changed, ..
+                },
+            )| {
+                let (is_bad, is_of_model) = (
+                    judgement.verdict.is_bad(),
+                    name.split('/').nth(1) == Some("sail"),
+                );
+                (
+                    judgement.fold().is_some(),
+                    !is_bad,
+                    !(is_bad && is_of_model),
+                    judgement.problems.is_empty(),
+                    u64::MAX - changed,
+                )
+            },
+        );
         let mut shown = HashSet::new();
         let mut left = rows.len();
         for (name, row) in rows {
             if lines.len() >= wanted {
                 break;
             }
-            let mut details = self.details.of(&folds.without_known_warnings(&row.judgement));
+            let mut details = self
+                .details
+                .of(&folds.without_known_warnings(&row.judgement));
             if !shown.insert(details.clone()) {
                 details.clear();
             }
             let remark = if row.is_stale { " (stale)" } else { row.remark };
-            lines.extend(wrapped(&headline(name, remark, &row.judgement, &details), width));
+            lines.extend(wrapped(
+                &headline(name, remark, &row.judgement, &details),
+                width,
+            ));
             lines.extend(details.lines().flat_map(|line| wrapped(line, width)));
             left -= 1;
         }
-        lines.extend(folds.lines(&self.details).iter().flat_map(|line| wrapped(line, width)));
+        lines.extend(
+            folds
+                .lines(&self.details)
+                .iter()
+                .flat_map(|line| wrapped(line, width)),
+        );
         (lines, left, folds.hides_tests())
     }
 
@@ -220,13 +275,27 @@ impl Screen {
             Some(summary) if summary.expected == 0 => "no tests to run; waiting for a save".into(),
             Some(summary) => summary.painted(),
             None => {
-                let failing = self.tests.values().filter(|row| row.judgement.verdict.is_bad()).count();
+                let failing = self
+                    .tests
+                    .values()
+                    .filter(|row| row.judgement.verdict.is_bad())
+                    .count();
                 let stale = match self.tests.values().filter(|row| row.is_stale).count() {
                     0 => String::new(),
                     count => format!("; {count} stale"),
                 };
-                let progress = format!("{failing} failing; {} of {} confirmed{stale}", self.decided, self.expected);
-                paint(if failing > 0 { Verdict::Fail } else { Verdict::Skip }, &progress)
+                let progress = format!(
+                    "{failing} failing; {} of {} confirmed{stale}",
+                    self.decided, self.expected
+                );
+                paint(
+                    if failing > 0 {
+                        Verdict::Fail
+                    } else {
+                        Verdict::Skip
+                    },
+                    &progress,
+                )
             }
         }
     }
@@ -237,7 +306,10 @@ fn wrapped(line: &str, width: usize) -> Vec<String> {
         .subsequent_indent("    ")
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-    textwrap::wrap(&line.replace('\t', " "), options).into_iter().map(String::from).collect()
+    textwrap::wrap(&line.replace('\t', " "), options)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 #[cfg(test)]

@@ -8,11 +8,24 @@ use hackbuild_project::verdict::Engine;
 
 /// A whole round. Each test is its name, its failure if it has one, and whether it came from the cache.
 fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
-    let mut summary = Summary { expected: tests.len(), ..Summary::default() };
-    screen.update(&Event::Plan { expected: tests.len(), model: "built in" });
+    let mut summary = Summary {
+        expected: tests.len(),
+        ..Summary::default()
+    };
+    screen.update(&Event::Plan {
+        expected: tests.len(),
+        model: "built in",
+    });
     for &(test, failure, cached) in tests {
-        let judgement = &Judgement::new(failure.map_or(Verdict::Pass, |_| Verdict::Fail), failure.unwrap_or_default());
-        *(if failure.is_some() { &mut summary.fail } else { &mut summary.pass }) += 1;
+        let judgement = &Judgement::new(
+            failure.map_or(Verdict::Pass, |_| Verdict::Fail),
+            failure.unwrap_or_default(),
+        );
+        *(if failure.is_some() {
+            &mut summary.fail
+        } else {
+            &mut summary.pass
+        }) += 1;
         let decided = Decided {
             test,
             judgement,
@@ -29,28 +42,68 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
 }
 
 fn picture(screen: &mut Screen, width: usize, height: usize) -> Vec<String> {
-    screen.lines(width, height).iter().map(|line| anstream::adapter::strip_str(line).to_string()).collect()
+    screen
+        .lines(width, height)
+        .iter()
+        .map(|line| anstream::adapter::strip_str(line).to_string())
+        .collect()
 }
 
 #[test]
 fn failures_come_first_the_latest_on_top_and_removed_tests_go() {
     let mut screen = Screen::default();
-    round(&mut screen, &[("a", None, false), ("b", Some("old"), false), ("c", None, false), ("gone", None, false)]);
-    round(&mut screen, &[("a", None, true), ("b", Some("old"), true), ("c", Some("new"), false)]);
+    round(
+        &mut screen,
+        &[
+            ("a", None, false),
+            ("b", Some("old"), false),
+            ("c", None, false),
+            ("gone", None, false),
+        ],
+    );
+    round(
+        &mut screen,
+        &[
+            ("a", None, true),
+            ("b", Some("old"), true),
+            ("c", Some("new"), false),
+        ],
+    );
     let picture = picture(&mut screen, 80, 24);
-    assert!(picture[0].starts_with("1 passed, 2 failed (3 expected"), "{picture:?}");
-    let rest = ["", "fail    c: new", "fail    b: old", "pass    a", "", "r rerun   q quit   model: built in"];
+    assert!(
+        picture[0].starts_with("1 passed, 2 failed (3 expected"),
+        "{picture:?}"
+    );
+    let rest = [
+        "",
+        "fail    c: new",
+        "fail    b: old",
+        "pass    a",
+        "",
+        "r rerun   q quit   model: built in",
+    ];
     assert_eq!(picture[1..], rest);
 }
 
 #[test]
 fn a_small_terminal_is_never_overrun_and_is_told_what_is_left_out() {
     let mut screen = Screen::default();
-    let failure = Some("raise the limit with --max-steps, 漢字 and a_very_long_word_that_fits_on_no_line");
-    round(&mut screen, &[("a", failure, false), ("b", None, false), ("c", None, false)]);
+    let failure =
+        Some("raise the limit with --max-steps, 漢字 and a_very_long_word_that_fits_on_no_line");
+    round(
+        &mut screen,
+        &[
+            ("a", failure, false),
+            ("b", None, false),
+            ("c", None, false),
+        ],
+    );
     for (width, height) in (12..70).flat_map(|width| (2..20).map(move |height| (width, height))) {
         let picture = picture(&mut screen, width, height);
-        assert!(picture.len() <= height && picture.iter().all(|line| line.width() <= width), "{picture:?}");
+        assert!(
+            picture.len() <= height && picture.iter().all(|line| line.width() <= width),
+            "{picture:?}"
+        );
         let breaks_the_flag = picture.iter().any(|line| line.ends_with("--max-"));
         assert!(width < 16 || !breaks_the_flag, "{picture:?}");
     }
@@ -61,10 +114,15 @@ fn a_small_terminal_is_never_overrun_and_is_told_what_is_left_out() {
 fn an_error_between_rounds_replaces_the_stale_verdicts_as_plain_text() {
     let mut screen = Screen::default();
     round(&mut screen, &[("a", None, false)]);
-    screen.update(&Event::Error { message: "hackbuild.toml: \x1b[2J" });
+    screen.update(&Event::Error {
+        message: "hackbuild.toml: \x1b[2J",
+    });
     let picture = picture(&mut screen, 80, 24);
     assert_eq!(picture[1], r"error: hackbuild.toml: \u{1b}[2J");
-    assert!(screen.last_summary().is_none() && !picture.iter().any(|line| line.starts_with("pass")), "{picture:?}");
+    assert!(
+        screen.last_summary().is_none() && !picture.iter().any(|line| line.starts_with("pass")),
+        "{picture:?}"
+    );
 }
 
 #[test]
@@ -88,7 +146,10 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
     let folded = picture(&mut screen, 80, 10);
     assert_eq!(
         folded[2..4],
-        ["pass    z", "skip    50 tests: it tests a chip (Chip10.tst, Chip11.tst, Chip12.tst, ...)"]
+        [
+            "pass    z",
+            "skip    50 tests: it tests a chip (Chip10.tst, Chip11.tst, Chip12.tst, ...)"
+        ]
     );
     assert!(folded[5].contains("v list all"), "{folded:?}");
 
@@ -98,7 +159,10 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
     assert!(picture(&mut screen, 80, 10)[2].contains("Chip10.tst"));
     screen.press(Key::End);
     let end = picture(&mut screen, 80, 10);
-    assert!(end[0].starts_with("1 passed") && end[7].contains("Chip59.tst") && end[8].is_empty(), "{end:?}");
+    assert!(
+        end[0].starts_with("1 passed") && end[7].contains("Chip59.tst") && end[8].is_empty(),
+        "{end:?}"
+    );
     screen.press(Key::PageUp);
     assert!(picture(&mut screen, 80, 10)[7].contains("Chip52.tst"));
 }

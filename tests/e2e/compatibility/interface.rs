@@ -21,16 +21,27 @@ fn every_command_still_takes_each_of_its_options() {
     let project = Project::cold();
     // Arguments are read from the left, so a wrong one is refused before `--help` is reached.
     let is_taken = |arguments: &str| {
-        let words: Vec<_> = arguments.split_whitespace().skip(1).chain(["--help"]).collect();
+        let words: Vec<_> = arguments
+            .split_whitespace()
+            .skip(1)
+            .chain(["--help"])
+            .collect();
         project.run(&words).status == 0
     };
-    for wrong in ["hackbuild no-such-command", "hackbuild test --no-such-option", "hackbuild test --comments most"] {
+    for wrong in [
+        "hackbuild no-such-command",
+        "hackbuild test --no-such-option",
+        "hackbuild test --comments most",
+    ] {
         assert!(!is_taken(wrong), "{wrong}");
     }
     for line in OPTIONS.lines() {
         let (command, options) = line.split_once(": ").unwrap();
         for option in options.split(", ") {
-            assert!(is_taken(&format!("{command} {option}")), "{command} {option}");
+            assert!(
+                is_taken(&format!("{command} {option}")),
+                "{command} {option}"
+            );
         }
     }
 }
@@ -54,8 +65,14 @@ fn each_recorded_run_has_its_status_its_verdicts_its_files_and_its_fields() {
     for line in RUNS.lines() {
         let recorded: Recorded = serde_json::from_str(line).unwrap();
         println!("hackbuild {}", recorded.arguments);
-        let report = project.json(&recorded.arguments.split(' ').collect::<Vec<_>>()).expect_status(recorded.status);
-        let verdicts: Vec<_> = report.verdicts().iter().map(|(test, verdict)| format!("{test} {verdict}")).collect();
+        let report = project
+            .json(&recorded.arguments.split(' ').collect::<Vec<_>>())
+            .expect_status(recorded.status);
+        let verdicts: Vec<_> = report
+            .verdicts()
+            .iter()
+            .map(|(test, verdict)| format!("{test} {verdict}"))
+            .collect();
         assert_eq!(verdicts, recorded.verdicts);
         let files = tree(&project.root);
         for path in &recorded.writes {
@@ -65,7 +82,10 @@ fn each_recorded_run_has_its_status_its_verdicts_its_files_and_its_fields() {
             collect_fields(event["event"].as_str().unwrap(), event, &mut fields);
         }
     }
-    let missing: Vec<_> = FIELDS.lines().filter(|field| !fields.contains(*field)).collect();
+    let missing: Vec<_> = FIELDS
+        .lines()
+        .filter(|field| !fields.contains(*field))
+        .collect();
     assert!(missing.is_empty(), "no run wrote {missing:#?}");
 }
 
@@ -73,10 +93,14 @@ fn collect_fields(path: &str, value: &Value, fields: &mut BTreeSet<String>) {
     let kind = match value {
         Value::Null => return,
         Value::Object(members) => {
-            return members.iter().for_each(|(name, member)| collect_fields(&format!("{path}.{name}"), member, fields));
+            return members.iter().for_each(|(name, member)| {
+                collect_fields(&format!("{path}.{name}"), member, fields)
+            });
         }
         Value::Array(items) => {
-            items.iter().for_each(|item| collect_fields(&format!("{path}[]"), item, fields));
+            items
+                .iter()
+                .for_each(|item| collect_fields(&format!("{path}[]"), item, fields));
             "array"
         }
         Value::Bool(_) => "boolean",

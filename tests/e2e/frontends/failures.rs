@@ -6,12 +6,32 @@ use crate::support::storing;
 #[test]
 fn each_way_of_going_wrong_is_told_and_never_cached() {
     let cases = [
-        ("echo no such segment >&2; exit 3", "error", "failed with status 3", "no such segment"),
-        ("echo cannot parse", "error", "wrote no Add.asm", "cannot parse"),
+        (
+            "echo no such segment >&2; exit 3",
+            "error",
+            "failed with status 3",
+            "no such segment",
+        ),
+        (
+            "echo cannot parse",
+            "error",
+            "wrote no Add.asm",
+            "cannot parse",
+        ),
         (": >Add.asm", "error", "wrote an empty Add.asm", ""),
-        ("echo @1 >out.asm", "error", "wrote out.asm, and no Add.asm", ""),
+        (
+            "echo @1 >out.asm",
+            "error",
+            "wrote out.asm, and no Add.asm",
+            "",
+        ),
         ("ln -s /etc/passwd Add.asm", "error", "wrote no Add.asm", ""),
-        ("echo stuck at push >&2; sleep 300", "timeout", "`tool/run Add.vm` was still running", "stuck at push"),
+        (
+            "echo stuck at push >&2; sleep 300",
+            "timeout",
+            "`tool/run Add.vm` was still running",
+            "stuck at push",
+        ),
         ("yes again", "crash", "wrote more than the limit", "again"),
         ("exec yes >Add.asm", "crash", "SIGXFSZ", ""),
     ];
@@ -21,11 +41,27 @@ fn each_way_of_going_wrong_is_told_and_never_cached() {
         use_shell(&project, commands);
         let timeout = if verdict == "timeout" { "1" } else { "60" };
         for _ in 0..2 {
-            let report =
-                project.json(&["test", "07", "own.asm", "--quick", "--profile", "hack16", "--timeout", timeout]);
-            assert_eq!(report.verdicts(), [(ADD, verdict), ("hack16/own.asm", "pass")], "{commands}");
+            let report = project.json(&[
+                "test",
+                "07",
+                "own.asm",
+                "--quick",
+                "--profile",
+                "hack16",
+                "--timeout",
+                timeout,
+            ]);
+            assert_eq!(
+                report.verdicts(),
+                [(ADD, verdict), ("hack16/own.asm", "pass")],
+                "{commands}"
+            );
             assert!(message(&report, ADD).contains(cause), "{}", report.stdout);
-            assert!(report.verdict(ADD)["notes"].to_string().contains(words), "{}", report.stdout);
+            assert!(
+                report.verdict(ADD)["notes"].to_string().contains(words),
+                "{}",
+                report.stdout
+            );
             assert_eq!(report.verdict(ADD)["cached"], false);
         }
     }
@@ -35,9 +71,13 @@ fn each_way_of_going_wrong_is_told_and_never_cached() {
 #[test]
 fn a_traceback_is_told_once_at_the_users_own_line() {
     let project = with_translator();
-    project.edit(TRANSLATOR, "import sys\n", "import sys\nimport helper\n").write("tool/helper.py", "\n{}['local']\n");
+    project
+        .edit(TRANSLATOR, "import sys\n", "import sys\nimport helper\n")
+        .write("tool/helper.py", "\n{}['local']\n");
     let run = project.run(&["-C", "07", "test", ".", "../08"]);
-    run.expect_status(1).expect_text("../tool/helper.py:2:1: error: KeyError: 'local'").expect_text("2 errors");
+    run.expect_status(1)
+        .expect_text("../tool/helper.py:2:1: error: KeyError: 'local'")
+        .expect_text("2 errors");
     assert_eq!(run.stdout.matches("Traceback").count(), 1, "{}", run.stdout);
     assert!(!run.stdout.contains("scratch"), "{}", run.stdout);
 }
@@ -46,12 +86,30 @@ fn a_traceback_is_told_once_at_the_users_own_line() {
 fn a_faulty_table_is_refused_at_its_line() {
     let project = course();
     let cases = [
-        ("[frontend.asm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']", "not asm, file or script"),
-        ("[frontend.'../x']\nfrom = 'vm'\nto = 'asm'\nrun = ['x']", "its name must be"),
-        ("[frontend.vm]\nfrom = '.vm'\nto = 'asm'\nrun = ['x']", "without the dot"),
-        ("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = []", "`run` needs a command"),
-        ("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']\ninputs = ['../x']", "leads out of the project"),
-        ("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']\ninputs = ['[x']", "is not a pattern"),
+        (
+            "[frontend.asm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']",
+            "not asm, file or script",
+        ),
+        (
+            "[frontend.'../x']\nfrom = 'vm'\nto = 'asm'\nrun = ['x']",
+            "its name must be",
+        ),
+        (
+            "[frontend.vm]\nfrom = '.vm'\nto = 'asm'\nrun = ['x']",
+            "without the dot",
+        ),
+        (
+            "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = []",
+            "`run` needs a command",
+        ),
+        (
+            "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']\ninputs = ['../x']",
+            "leads out of the project",
+        ),
+        (
+            "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nrun = ['x']\ninputs = ['[x']",
+            "is not a pattern",
+        ),
         (
             "[frontend.a]\nfrom = 'a'\nto = 'b'\nrun = ['x']\n[frontend.b]\nfrom = 'b'\nto = 'a'\nrun = ['x']",
             "leads on from",
@@ -59,29 +117,58 @@ fn a_faulty_table_is_refused_at_its_line() {
     ];
     for (table, cause) in cases {
         project.write("hackbuild.toml", format!("\n{table}\n"));
-        project.run(&["test"]).expect_status(2).expect_text("hackbuild.toml:2:").expect_text(cause);
+        project
+            .run(&["test"])
+            .expect_status(2)
+            .expect_text("hackbuild.toml:2:")
+            .expect_text(cause);
     }
-    for (settings, cause) in
-        [("run = ['no-such-tool']", "not on PATH"), ("run = ['sh']\ninputs = ['*.py']", "no file matches")]
-    {
+    for (settings, cause) in [
+        ("run = ['no-such-tool']", "not on PATH"),
+        ("run = ['sh']\ninputs = ['*.py']", "no file matches"),
+    ] {
         configure(&project, settings);
         let report = test(&project).expect_status(1);
-        assert!([ADD, CALL].iter().all(|test| message(&report, test).contains(cause)), "{}", report.stdout);
+        assert!(
+            [ADD, CALL]
+                .iter()
+                .all(|test| message(&report, test).contains(cause)),
+            "{}",
+            report.stdout
+        );
     }
 }
 
 #[test]
 fn what_a_tool_said_comes_with_a_wrong_row_and_hack_plus_with_a_warning() {
     let project = course();
-    use_shell(&project, "echo 'SET 256, 14' >Add.asm; echo unknown command: add >&2");
+    use_shell(
+        &project,
+        "echo 'SET 256, 14' >Add.asm; echo unknown command: add >&2",
+    );
     let run = project.run(&["test", "07"]);
-    run.expect_status(1).expect_text("Add.asm from 07/Add/Add.vm, and said:\n  unknown command: add");
+    run.expect_status(1)
+        .expect_text("Add.asm from 07/Add/Add.vm, and said:\n  unknown command: add");
     run.expect_text("Add.asm:1:1: warning: the course's desktop tools refuse this file");
-    assert!(!project.edit("tool/run", "14", "15").run(&["test", "07"]).expect_status(0).stdout.contains("unknown"));
+    assert!(
+        !project
+            .edit("tool/run", "14", "15")
+            .run(&["test", "07"])
+            .expect_status(0)
+            .stdout
+            .contains("unknown")
+    );
 
-    let kept = project.published().into_keys().find(|name| name.ends_with("Add.asm")).unwrap();
+    let kept = project
+        .published()
+        .into_keys()
+        .find(|name| name.ends_with("Add.asm"))
+        .unwrap();
     let notes = format!(".build/{kept}.notes");
-    project.write(&notes, "mine").run(&["clean"]).expect_status(0);
+    project
+        .write(&notes, "mine")
+        .run(&["clean"])
+        .expect_status(0);
     assert_eq!(project.read(&notes), "mine");
 
     project.edit("tool/run", "\n", "\r\n");

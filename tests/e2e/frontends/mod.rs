@@ -21,12 +21,23 @@ const CALL: &str = "hack16/08/Call/Call.tst";
 fn course() -> Project {
     let project = Project::cold();
     project.write("07/Add/Add.vm", "push constant 7\npush constant 8\nadd\n");
-    project.write("08/Call/Main.vm", "function Main.f 0\npush argument 0\npush constant 6\nsub\nreturn\n");
-    project.write("08/Call/Sys.vm", "function Sys.init 0\npush constant 21\ncall Main.f 1\nlabel END\ngoto END\n");
+    project.write(
+        "08/Call/Main.vm",
+        "function Main.f 0\npush argument 0\npush constant 6\nsub\nreturn\n",
+    );
+    project.write(
+        "08/Call/Sys.vm",
+        "function Sys.init 0\npush constant 21\ncall Main.f 1\nlabel END\ngoto END\n",
+    );
     for (name, cell) in [("07/Add/Add", 256), ("08/Call/Call", 261)] {
-        let commands = format!("set RAM[0] 256, repeat 400 {{ ticktock; }} output-list RAM[{cell}]%D1.8.1; output;");
+        let commands = format!(
+            "set RAM[0] 256, repeat 400 {{ ticktock; }} output-list RAM[{cell}]%D1.8.1; output;"
+        );
         let stem = name.rsplit('/').next().unwrap();
-        project.write(format!("{name}.tst"), format!("load {stem}.asm, compare-to {stem}.cmp, {commands}\n"));
+        project.write(
+            format!("{name}.tst"),
+            format!("load {stem}.asm, compare-to {stem}.cmp, {commands}\n"),
+        );
         project.write(format!("{name}.cmp"), format!("|RAM[{cell}]|\n|15|\n"));
     }
     project
@@ -35,18 +46,27 @@ fn course() -> Project {
 fn with_translator() -> Project {
     let project = course();
     project.write(TRANSLATOR, include_str!("VMTranslator.py"));
-    configure(&project, "inputs = ['tool/**/*.py']\nrun = ['python3', 'tool/VMTranslator.py', '{source}']");
+    configure(
+        &project,
+        "inputs = ['tool/**/*.py']\nrun = ['python3', 'tool/VMTranslator.py', '{source}']",
+    );
     project
 }
 
 fn configure(project: &Project, settings: &str) {
-    project.write("hackbuild.toml", format!("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\n{settings}\n"));
+    project.write(
+        "hackbuild.toml",
+        format!("[frontend.vm]\nfrom = 'vm'\nto = 'asm'\n{settings}\n"),
+    );
 }
 
 /// Makes these shell commands the frontend. `$1` is the source.
 fn use_shell(project: &Project, commands: &str) {
     project.write("tool/run", format!("#!/bin/sh\n{commands}\n"));
-    configure(project, "inputs = ['tool/run']\nrun = ['tool/run', '{source}']");
+    configure(
+        project,
+        "inputs = ['tool/run']\nrun = ['tool/run', '{source}']",
+    );
 }
 
 fn test(project: &Project) -> Report {
@@ -59,11 +79,21 @@ fn message(report: &Report, test: &str) -> String {
 
 /// Starts hackbuild as on an older kernel, which does not know Landlock's first system call.
 pub fn without_sandbox(project: &Project, arguments: &[&str]) -> Command {
-    with_failing_call(project, libc::SYS_landlock_create_ruleset, libc::ENOSYS, arguments)
+    with_failing_call(
+        project,
+        libc::SYS_landlock_create_ruleset,
+        libc::ENOSYS,
+        arguments,
+    )
 }
 
 /// Starts hackbuild under a seccomp filter that answers one system call with an error.
-fn with_failing_call(project: &Project, call: libc::c_long, error: libc::c_int, arguments: &[&str]) -> Command {
+fn with_failing_call(
+    project: &Project,
+    call: libc::c_long,
+    error: libc::c_int,
+    arguments: &[&str],
+) -> Command {
     const LAUNCHER: &str = "\
 import ctypes, os, struct, sys
 call, error = int(sys.argv[1]), int(sys.argv[2])
@@ -74,7 +104,13 @@ program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addre
 assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
 os.execv(sys.argv[3], sys.argv[3:])";
     let mut command = project.command_of("python3");
-    command.args(["-c", LAUNCHER, &call.to_string(), &error.to_string(), env!("CARGO_BIN_EXE_hackbuild")]);
+    command.args([
+        "-c",
+        LAUNCHER,
+        &call.to_string(),
+        &error.to_string(),
+        env!("CARGO_BIN_EXE_hackbuild"),
+    ]);
     command.args(arguments);
     command
 }

@@ -62,7 +62,12 @@ struct Student {
 
 impl Student {
     fn mark(&self) -> u32 {
-        PROGRAMS.iter().zip(self.work).filter(|(_, work)| *work == Some(true)).map(|((_, points), _)| points).sum()
+        PROGRAMS
+            .iter()
+            .zip(self.work)
+            .filter(|(_, work)| *work == Some(true))
+            .map(|((_, points), _)| points)
+            .sum()
     }
 
     /// The student's programs. With `is_outdated`, an earlier attempt in which each has the opposite result.
@@ -71,7 +76,10 @@ impl Student {
         for ((name, _), work) in PROGRAMS.iter().zip(self.work) {
             if let Some(is_right) = work {
                 let value = if is_right != is_outdated { 7 } else { 8 };
-                files.push((format!("{name}.asm"), format!("@{value}\nD=A\n@R0\nM=D\n").into()));
+                files.push((
+                    format!("{name}.asm"),
+                    format!("@{value}\nD=A\n@R0\nM=D\n").into(),
+                ));
             }
         }
         files
@@ -79,16 +87,26 @@ impl Student {
 }
 
 fn renamed(files: Files, rename: impl Fn(&str) -> String) -> Files {
-    files.into_iter().map(|(name, bytes)| (rename(&name), bytes)).collect()
+    files
+        .into_iter()
+        .map(|(name, bytes)| (rename(&name), bytes))
+        .collect()
 }
 
 fn borrowed(files: &Files) -> Vec<(&str, &[u8])> {
-    files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()
+    files
+        .iter()
+        .map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
+        .collect()
 }
 
 /// Returns an archive's ending and its bytes.
 fn packed(files: &Files, random: &mut Rng) -> (&'static str, Vec<u8>) {
-    if random.bool() { (".zip", zip(&borrowed(files))) } else { (".tar.gz", tar_gz(&borrowed(files))) }
+    if random.bool() {
+        (".zip", zip(&borrowed(files)))
+    } else {
+        (".tar.gz", tar_gz(&borrowed(files)))
+    }
 }
 
 /// The files of a hand-in, laid out in one of the ways that students do.
@@ -117,10 +135,17 @@ fn layout(student: &mut Student, random: &mut Rng) -> Files {
             bytes.truncate(random.usize(0..bytes.len() - 1));
             files = vec![(format!("work{ending}"), bytes)];
         }
-        20 => files = vec![("work.zip".into(), zip(&borrowed(&renamed(files, |name| format!("../{name}")))))],
+        20 => {
+            files = vec![(
+                "work.zip".into(),
+                zip(&borrowed(&renamed(files, |name| format!("../{name}")))),
+            )]
+        }
         21 => {
             // The student corrected each wrong program in a second file, and left the first in place.
-            let wrong_first = outdated.into_iter().filter(|(_, bytes)| bytes.starts_with(b"@8"));
+            let wrong_first = outdated
+                .into_iter()
+                .filter(|(_, bytes)| bytes.starts_with(b"@8"));
             for (name, bytes) in wrong_first {
                 let corrected = files.iter_mut().find(|(other, _)| *other == name).unwrap();
                 corrected.0 = name.replace(".asm", " final.asm");
@@ -135,9 +160,16 @@ fn layout(student: &mut Student, random: &mut Rng) -> Files {
 
 /// The entries that Canvas puts in a download for one student.
 fn on_canvas(student: &mut Student, random: &mut Rng) -> Files {
-    let Student { on_canvas, number, .. } = *student;
-    let named = |upload: u32, name: &str| format!("{on_canvas}_{number}_{}_{name}", number * 100 + upload);
-    let repeat = if random.bool() { "-1" } else { "-3f2b8c1e-9d4a-4b6f-8e2d-123456789012" };
+    let Student {
+        on_canvas, number, ..
+    } = *student;
+    let named =
+        |upload: u32, name: &str| format!("{on_canvas}_{number}_{}_{name}", number * 100 + upload);
+    let repeat = if random.bool() {
+        "-1"
+    } else {
+        "-3f2b8c1e-9d4a-4b6f-8e2d-123456789012"
+    };
     let mut entries = vec![(named(0, "README.md"), b"My work.\n".to_vec())];
     let outdated = student.programs(true);
     match random.u32(0..4) {
@@ -166,7 +198,12 @@ fn on_canvas(student: &mut Student, random: &mut Rng) -> Files {
 
 /// The entries of the download for one student. `is_disguised` gives the hand-in a name that no roster has.
 fn hand_in(student: &mut Student, naming: Naming, is_disguised: bool, random: &mut Rng) -> Files {
-    let Student { first, last, number, .. } = *student;
+    let Student {
+        first,
+        last,
+        number,
+        ..
+    } = *student;
     if naming == Naming::Canvas {
         student.row = Some(student.on_canvas.into());
         return on_canvas(student, random);
@@ -181,7 +218,9 @@ fn hand_in(student: &mut Student, naming: Naming, is_disguised: bool, random: &m
     student.row = Some(row.clone());
     let files = layout(student, random);
     if naming == Naming::Moodle {
-        renamed(files, |name| format!("{row}_{number}_assignsubmission_file_/{name}"))
+        renamed(files, |name| {
+            format!("{row}_{number}_assignsubmission_file_/{name}")
+        })
     } else if naming == Naming::Coded || random.bool() {
         renamed(files, |name| format!("{row}/{name}"))
     } else {
@@ -201,7 +240,12 @@ fn roster(students: &[Student], id: impl Fn(&Student) -> u32, random: &mut Rng) 
     ];
     let mut rows = Vec::new();
     for student in students {
-        let (Student { first, last, login, .. }, id) = (student, id(student));
+        let (
+            Student {
+                first, last, login, ..
+            },
+            id,
+        ) = (student, id(student));
         rows.push(match form {
             0 => format!("\"{last}, {first}\"|{id}|{login}"),
             1 => format!("{last}|{first}|{id}|{login}"),
@@ -214,9 +258,14 @@ fn roster(students: &[Student], id: impl Fn(&Student) -> u32, random: &mut Rng) 
     if random.bool() {
         rows.insert(0, "CS 101, autumn\n\nStudents".into());
     }
-    let text = rows.join(["\n", "\r\n"][random.usize(0..2)]).replace('|', [",", ";", "\t"][random.usize(0..3)]);
+    let text = rows
+        .join(["\n", "\r\n"][random.usize(0..2)])
+        .replace('|', [",", ";", "\t"][random.usize(0..3)]);
     match random.u32(0..3) {
-        0 => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        0 => format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
         1 => format!("\u{feff}{text}").into(),
         _ => text.into(),
     }
@@ -225,8 +274,13 @@ fn roster(students: &[Student], id: impl Fn(&Student) -> u32, random: &mut Rng) 
 fn people(random: &mut Rng) -> Vec<Student> {
     let mut students = Vec::new();
     for (index, (first, last, on_canvas)) in (0..).zip(PEOPLE) {
-        let login = if last == "Jones" { "jones".into() } else { format!("u{}", char::from(b'a' + index as u8)) };
-        let work = PROGRAMS.map(|_| [None, Some(false), Some(true), Some(true)][random.usize(0..4)]);
+        let login = if last == "Jones" {
+            "jones".into()
+        } else {
+            format!("u{}", char::from(b'a' + index as u8))
+        };
+        let work =
+            PROGRAMS.map(|_| [None, Some(false), Some(true), Some(true)][random.usize(0..4)]);
         students.push(Student {
             first,
             last,
@@ -250,24 +304,49 @@ struct Counts {
 
 impl Counts {
     #[track_caller]
-    fn check(&mut self, seed: u64, student: &Student, row: &BTreeMap<String, String>, must_have_mark: bool) {
+    fn check(
+        &mut self,
+        seed: u64,
+        student: &Student,
+        row: &BTreeMap<String, String>,
+        must_have_mark: bool,
+    ) {
         if row["status"] == "review" {
-            assert!(!must_have_mark && row["points"].is_empty(), "seed {seed}: {student:?} got {row:?}");
+            assert!(
+                !must_have_mark && row["points"].is_empty(),
+                "seed {seed}: {student:?} got {row:?}"
+            );
             self.reviews += 1;
         } else {
-            assert_eq!(row["points"], student.mark().to_string(), "seed {seed}: {student:?} got {row:?}");
+            assert_eq!(
+                row["points"],
+                student.mark().to_string(),
+                "seed {seed}: {student:?} got {row:?}"
+            );
             self.marks += 1;
         }
         for ((name, points), work) in PROGRAMS.iter().zip(student.work) {
-            let (cell, right) = (&row[&format!("{name}.tst")], if work == Some(true) { *points } else { 0 });
-            assert!(cell.is_empty() || *cell == right.to_string(), "seed {seed}: {student:?} got {row:?}");
+            let (cell, right) = (
+                &row[&format!("{name}.tst")],
+                if work == Some(true) { *points } else { 0 },
+            );
+            assert!(
+                cell.is_empty() || *cell == right.to_string(),
+                "seed {seed}: {student:?} got {row:?}"
+            );
         }
     }
 }
 
 fn grade_one_class(project: &Project, seed: u64, counts: &mut Counts) {
     let random = &mut Rng::with_seed(seed);
-    let namings = [Naming::Logins, Naming::Moodle, Naming::Canvas, Naming::Classroom, Naming::Coded];
+    let namings = [
+        Naming::Logins,
+        Naming::Moodle,
+        Naming::Canvas,
+        Naming::Classroom,
+        Naming::Coded,
+    ];
     let naming = namings[seed as usize % namings.len()];
     let may_disguise = naming != Naming::Canvas && random.u32(0..3) == 0;
     let mut students = people(random);
@@ -285,16 +364,27 @@ fn grade_one_class(project: &Project, seed: u64, counts: &mut Counts) {
         download += ".zip";
         project.write(&download, zip(&borrowed(&entries)));
     } else {
-        entries.iter().for_each(|(name, bytes)| _ = project.write(format!("{download}/{name}"), bytes));
+        entries
+            .iter()
+            .for_each(|(name, bytes)| _ = project.write(format!("{download}/{name}"), bytes));
     }
     let grade = |options: &[&str]| {
-        project.run(&[&["grade", "suite", &download, "--csv", "m.csv"], options].concat()).expect_status(0);
+        project
+            .run(&[&["grade", "suite", &download, "--csv", "m.csv"], options].concat())
+            .expect_status(0);
         csv_rows(project, "m.csv")
     };
 
     // Without a roster, each hand-in has a row of its own. Namesakes are told apart by their numbers.
     let rows = grade(&[]);
-    assert_eq!(rows.len(), students.iter().filter(|student| student.row.is_some()).count(), "seed {seed}: {rows:?}");
+    assert_eq!(
+        rows.len(),
+        students
+            .iter()
+            .filter(|student| student.row.is_some())
+            .count(),
+        "seed {seed}: {rows:?}"
+    );
     for student in &students {
         let Some(name) = &student.row else { continue };
         let names = [name.clone(), format!("{name} ({})", student.number)];
@@ -309,24 +399,45 @@ fn grade_one_class(project: &Project, seed: u64, counts: &mut Counts) {
 
     // Either the roster's ids are the platform's numbers, or each is the platform's number for some other student.
     let has_platform_ids = random.bool();
-    let id = |student: &Student| if has_platform_ids { student.number } else { 10_001 + (student.number + 4) % 14 };
+    let id = |student: &Student| {
+        if has_platform_ids {
+            student.number
+        } else {
+            10_001 + (student.number + 4) % 14
+        }
+    };
     project.write("roster.csv", roster(&students, id, random));
     let rows = grade(&["--roster", "roster.csv"]);
     let has_numbers = matches!(naming, Naming::Moodle | Naming::Canvas);
     let is_matchable = |student: &Student| {
         let is_like_another = student.last == "Wei" || student.last == "Li";
-        let is_disguised = student.row.as_ref().is_some_and(|row| row.starts_with("nick"));
-        naming != Naming::Coded && !is_disguised && (has_platform_ids || !has_numbers || !is_like_another)
+        let is_disguised = student
+            .row
+            .as_ref()
+            .is_some_and(|row| row.starts_with("nick"));
+        naming != Naming::Coded
+            && !is_disguised
+            && (has_platform_ids || !has_numbers || !is_like_another)
     };
     let are_all_matchable = students.iter().all(is_matchable);
     for student in &students {
-        let row = rows.iter().find(|row| row["id"] == id(student).to_string()).unwrap();
+        let row = rows
+            .iter()
+            .find(|row| row["id"] == id(student).to_string())
+            .unwrap();
         // An unmatched hand-in could be the work of an absent student, or of the student whose login is in its name.
         let may_own_another = student.row.is_none() || student.login == "jones";
-        let is_certain = if may_own_another { are_all_matchable } else { is_matchable(student) };
+        let is_certain = if may_own_another {
+            are_all_matchable
+        } else {
+            is_matchable(student)
+        };
         counts.check(seed, student, row, student.is_tidy && is_certain);
     }
-    assert!(!are_all_matchable || rows.len() == students.len(), "seed {seed}: {rows:?}");
+    assert!(
+        !are_all_matchable || rows.len() == students.len(),
+        "seed {seed}: {rows:?}"
+    );
 }
 
 #[test]
@@ -334,16 +445,24 @@ fn every_student_gets_the_right_mark_or_review_and_tidy_students_get_the_mark() 
     let project = Project::cold();
     let mut points = String::from("[points]\n");
     for (name, worth) in PROGRAMS {
-        let script =
-            format!("load {name}.asm, compare-to R0.cmp, output-list RAM[0]%D1.6.1; repeat 4 {{ ticktock; }} output;");
+        let script = format!(
+            "load {name}.asm, compare-to R0.cmp, output-list RAM[0]%D1.6.1; repeat 4 {{ ticktock; }} output;"
+        );
         project.write(format!("suite/{name}.tst"), script);
         points += &format!("'{name}.tst' = {worth}\n");
     }
-    project.write("suite/R0.cmp", "| RAM[0] |\n|      7 |\n").write("suite/hackbuild.toml", points);
+    project
+        .write("suite/R0.cmp", "| RAM[0] |\n|      7 |\n")
+        .write("suite/hackbuild.toml", points);
     let mut counts = Counts::default();
     let first_seed = seeded().u64(0..1_000_000);
     for seed in first_seed..first_seed + CLASSES {
         grade_one_class(&project, seed, &mut counts);
     }
-    assert!(counts.reviews > 0 && counts.marks > counts.reviews, "{} marks, {} reviews", counts.marks, counts.reviews);
+    assert!(
+        counts.reviews > 0 && counts.marks > counts.reviews,
+        "{} marks, {} reviews",
+        counts.marks,
+        counts.reviews
+    );
 }

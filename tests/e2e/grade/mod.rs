@@ -27,7 +27,10 @@ fn with_suite() -> Project {
     for name in ["Mult.tst", "Mult.cmp"] {
         project.write(format!("suite/04/mult/{name}"), scripted.read(name));
     }
-    project.write("suite/04/mult/Mult.asm", format!("// the secret solution\n{MULT}"));
+    project.write(
+        "suite/04/mult/Mult.asm",
+        format!("// the secret solution\n{MULT}"),
+    );
     project
 }
 
@@ -37,14 +40,20 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
         let options = zip::write::SimpleFileOptions::default();
         match name.strip_suffix('/') {
             Some(folder) => zip.add_directory(folder, options).unwrap(),
-            None => zip.start_file(*name, options).and_then(|()| Ok(zip.write_all(bytes)?)).unwrap(),
+            None => zip
+                .start_file(*name, options)
+                .and_then(|()| Ok(zip.write_all(bytes)?))
+                .unwrap(),
         }
     }
     zip.finish().unwrap().into_inner()
 }
 
 fn tar_gz(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
     for (name, bytes) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
@@ -55,7 +64,11 @@ fn tar_gz(files: &[(&str, &[u8])]) -> Vec<u8> {
 
 /// The rows of a CSV report, each with its cells by their headings.
 fn csv_rows(project: &Project, name: &str) -> Vec<BTreeMap<String, String>> {
-    csv::Reader::from_path(project.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_path(project.path(name))
+        .unwrap()
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// Grades into a CSV file. Returns a text such as `ada 1, bo review, cy missing`, and the run.
@@ -64,8 +77,20 @@ fn marks(project: &Project, arguments: &[&str]) -> (String, Run) {
     run.expect_status(0);
     let mut marks = Vec::new();
     for row in csv_rows(project, "marks.csv") {
-        assert_eq!(row["points"].is_empty(), row["status"] == "review", "{row:?}");
-        marks.push(format!("{} {}", row["student"], row[if row["status"] == "graded" { "points" } else { "status" }]));
+        assert_eq!(
+            row["points"].is_empty(),
+            row["status"] == "review",
+            "{row:?}"
+        );
+        marks.push(format!(
+            "{} {}",
+            row["student"],
+            row[if row["status"] == "graded" {
+                "points"
+            } else {
+                "status"
+            }]
+        ));
     }
     (marks.join(", "), run)
 }
@@ -73,21 +98,43 @@ fn marks(project: &Project, arguments: &[&str]) -> (String, Run) {
 /// Each student's verdicts or reasons, in the order of the tests' names; and the run.
 fn grade(project: &Project, arguments: &[&str]) -> (BTreeMap<String, String>, Run) {
     let run = project.run(&[&["grade", "--format", "json", "suite"], arguments].concat());
-    let events: Vec<serde_json::Value> =
-        run.expect_status(0).stdout.lines().map(|line| line.parse().unwrap()).collect();
-    let mut verdicts: Vec<_> = events.iter().filter(|event| event["event"] == "verdict").collect();
+    let events: Vec<serde_json::Value> = run
+        .expect_status(0)
+        .stdout
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect();
+    let mut verdicts: Vec<_> = events
+        .iter()
+        .filter(|event| event["event"] == "verdict")
+        .collect();
     assert_eq!(events[0]["expected"], verdicts.len());
     verdicts.sort_by_key(|event| event["test"].as_str());
     let mut words = BTreeMap::<_, Vec<_>>::new();
     for event in verdicts {
-        let word = event["reason"].as_str().or(event["verdict"].as_str()).unwrap();
-        words.entry(event["student"].as_str().unwrap().to_owned()).or_default().push(word);
+        let word = event["reason"]
+            .as_str()
+            .or(event["verdict"].as_str())
+            .unwrap();
+        words
+            .entry(event["student"].as_str().unwrap().to_owned())
+            .or_default()
+            .push(word);
     }
-    (words.into_iter().map(|(student, words)| (student, words.join(" "))).collect(), run)
+    (
+        words
+            .into_iter()
+            .map(|(student, words)| (student, words.join(" ")))
+            .collect(),
+        run,
+    )
 }
 
 /// Each student's name ends in what they should get, as in `ada pass`.
 #[track_caller]
 fn expect_as_named(results: &BTreeMap<String, String>, students: usize) {
-    assert!(results.len() == students && results.iter().all(|(name, words)| name.ends_with(words)), "{results:#?}");
+    assert!(
+        results.len() == students && results.iter().all(|(name, words)| name.ends_with(words)),
+        "{results:#?}"
+    );
 }

@@ -13,16 +13,28 @@ const ODD: &str = "=1+1;@x \"<img src=x>\"\u{1b}";
 #[test]
 fn points_go_by_test_and_on_request_by_row_and_names_stay_text_in_every_report() {
     let project = with_suite();
-    project.write("suite/Mult.cases", ".case \"a\" R0 = 2, R1 = 1 => R2 == 2\n.case \"b\" R0 = 2, R1 = 2 => R2 == 4\n");
+    project.write(
+        "suite/Mult.cases",
+        ".case \"a\" R0 = 2, R1 = 1 => R2 == 2\n.case \"b\" R0 = 2, R1 = 2 => R2 == 4\n",
+    );
     project.write("suite/Fill.tst", "load Fill.asm; repeat { ticktock; }");
-    let points =
-        "[points]\n'**/*.tst' = 6\n'Mult.cases' = 0.5\n'Mult.cases#b' = 2\n[grade]\nrows = true\nstandard = false\n";
+    let points = "[points]\n'**/*.tst' = 6\n'Mult.cases' = 0.5\n'Mult.cases#b' = 2\n[grade]\nrows = true\nstandard = false\n";
     project.write("suite/hackbuild.toml", points);
-    project.write("class/ada/Mult.asm", format!(".max_steps 1\n{}", MULT.replace("@END\n0;JMP", "HALT")));
-    project.write(format!("class/{ODD}/Mult.asm"), wrong().replace("one more", "</pre><script>"));
+    project.write(
+        "class/ada/Mult.asm",
+        format!(".max_steps 1\n{}", MULT.replace("@END\n0;JMP", "HALT")),
+    );
+    project.write(
+        format!("class/{ODD}/Mult.asm"),
+        wrong().replace("one more", "</pre><script>"),
+    );
 
-    let run = project.run(&["grade", "suite", "class", "--csv", "m.csv", "--html", "m.html", "--junit", "m.xml"]);
-    run.expect_status(0).expect_text("not graded, since it is interactive").expect_text("1 of 2 passed Mult.cases#b");
+    let run = project.run(&[
+        "grade", "suite", "class", "--csv", "m.csv", "--html", "m.html", "--junit", "m.xml",
+    ]);
+    run.expect_status(0)
+        .expect_text("not graded, since it is interactive")
+        .expect_text("1 of 2 passed Mult.cases#b");
     assert!(!run.stdout.contains('\u{1b}'));
     let rows = "student,points,out_of,04/mult/Mult.tst,Mult.cases#a,Mult.cases#b,id,late,status\n\
                 \"'=1+1;'@x \"\"<img src=x>\"\"\\u{1b}\",2.5,8.5,2,0.5,0,,false,graded\nada,8.5,8.5,6,0.5,2,,false,graded\n";
@@ -32,55 +44,118 @@ fn points_go_by_test_and_on_request_by_row_and_names_stay_text_in_every_report()
     assert!(!page.contains("<img") && page.matches("<script>").count() == 1);
     let xml = project.read("m.xml");
     let xml = roxmltree::Document::parse(&xml).unwrap();
-    let suites = xml.descendants().filter(|node| node.has_tag_name("testsuite"));
-    assert_eq!(Vec::from_iter(suites.map(|suite| suite.attribute("failures").unwrap())), ["2", "0"]);
-    project.run(&["grade", "suite", "class", "--gradescope", "r.json"]).expect_status(2);
+    let suites = xml
+        .descendants()
+        .filter(|node| node.has_tag_name("testsuite"));
+    assert_eq!(
+        Vec::from_iter(suites.map(|suite| suite.attribute("failures").unwrap())),
+        ["2", "0"]
+    );
+    project
+        .run(&["grade", "suite", "class", "--gradescope", "r.json"])
+        .expect_status(2);
 }
 
 #[test]
 fn gradescope_gets_one_hand_in() {
     let project = with_suite();
     project.write("submission/src/Mult.asm", wrong());
-    grade(&project, &["submission", "--one", "--gradescope", "results/results.json"]);
+    grade(
+        &project,
+        &[
+            "submission",
+            "--one",
+            "--gradescope",
+            "results/results.json",
+        ],
+    );
     let results: serde_json::Value = project.read("results/results.json").parse().unwrap();
     let test = &results["tests"][0];
-    assert_eq!([&results["score"], &test["score"], &test["max_score"]], [0.0, 0.0, 1.0]);
-    assert_eq!([&test["name"], &test["status"]], ["04/mult/Mult.tst", "failed"]);
-    assert!(test["output"].as_str().unwrap().starts_with("submission/src/Mult.asm:12:1: error: RAM[2] is 3"));
+    assert_eq!(
+        [&results["score"], &test["score"], &test["max_score"]],
+        [0.0, 0.0, 1.0]
+    );
+    assert_eq!(
+        [&test["name"], &test["status"]],
+        ["04/mult/Mult.tst", "failed"]
+    );
+    assert!(
+        test["output"]
+            .as_str()
+            .unwrap()
+            .starts_with("submission/src/Mult.asm:12:1: error: RAM[2] is 3")
+    );
 }
 
 #[test]
 fn the_table_and_the_page_count_each_mark() {
     let project = with_suite();
-    project.write("class/a/Mult.asm", MULT).write("class/b/Mult.asm", MULT).write("class/c/Mult.asm", wrong());
-    project.write("class/d/notes.txt", "").write("class/e/Mult.asm", MULT);
+    project
+        .write("class/a/Mult.asm", MULT)
+        .write("class/b/Mult.asm", MULT)
+        .write("class/c/Mult.asm", wrong());
+    project
+        .write("class/d/notes.txt", "")
+        .write("class/e/Mult.asm", MULT);
     let run = project.run(&["grade", "suite", "class", "--html", "m.html", "--verbose"]);
     run.expect_text("c              0  F\nd              0  -\ne              1  .\n- missing   . pass   F fail\n");
-    run.expect_text("3 of 5 passed").expect_text("fail c, 04/mult/Mult.tst: ");
+    run.expect_text("3 of 5 passed")
+        .expect_text("fail c, 04/mult/Mult.tst: ");
     assert!(project.read("m.html").contains("0.6"));
 }
 
-const REPORTS: [[&str; 2]; 3] = [["--csv", "m.csv"], ["--html", "m.html"], ["--junit", "m.xml"]];
+const REPORTS: [[&str; 2]; 3] = [
+    ["--csv", "m.csv"],
+    ["--html", "m.html"],
+    ["--junit", "m.xml"],
+];
 
 #[test]
 fn one_hand_in_gets_one_row_and_never_replaces_a_report_on_other_students() {
     let project = with_suite();
-    project.write("class/ada/Mult.asm", MULT).write("class/o'neil/Mult.asm", wrong());
+    project
+        .write("class/ada/Mult.asm", MULT)
+        .write("class/o'neil/Mult.asm", wrong());
     project.write("roster.csv", "name,id\nAda,1\nO'Neil,2\nCy,3\n");
-    assert_eq!(marks(&project, &["class/o'neil", "--one", "--roster", "roster.csv"]).0, "O'Neil 0");
+    assert_eq!(
+        marks(
+            &project,
+            &["class/o'neil", "--one", "--roster", "roster.csv"]
+        )
+        .0,
+        "O'Neil 0"
+    );
 
     let one = |student: &str, report: &[&str]| {
-        project.run(&[&["grade", "suite", student, "--one", "--roster", "roster.csv"], report].concat())
+        project.run(
+            &[
+                &["grade", "suite", student, "--one", "--roster", "roster.csv"],
+                report,
+            ]
+            .concat(),
+        )
     };
     for report in REPORTS.iter().chain([&["--gradescope", "r.json"]]) {
         one("class/o'neil", report).expect_status(0);
         one("class/o'neil", report).expect_status(0);
-        one("class/ada", report).expect_status(2).expect_text("other students, such as O'Neil");
+        one("class/ada", report)
+            .expect_status(2)
+            .expect_text("other students, such as O'Neil");
     }
     for report in &REPORTS {
-        project.run(&[&["grade", "suite", "class", "--roster", "roster.csv"], &report[..]].concat()).expect_status(0);
+        project
+            .run(
+                &[
+                    &["grade", "suite", "class", "--roster", "roster.csv"],
+                    &report[..],
+                ]
+                .concat(),
+            )
+            .expect_status(0);
         let before = project.read(report[1]);
-        one("class/ada", report).expect_status(2).expect_text("other students, such as Cy");
+        one("class/ada", report)
+            .expect_status(2)
+            .expect_text("other students, such as Cy");
         assert_eq!(project.read(report[1]), before);
     }
 }
@@ -89,15 +164,25 @@ fn one_hand_in_gets_one_row_and_never_replaces_a_report_on_other_students() {
 fn an_interrupted_or_killed_run_leaves_the_old_reports() {
     let project = with_suite();
     project.write("class/ada/Mult.asm", MULT);
-    let arguments = [&["grade", "suite", "class", "--timeout", "600"], REPORTS.as_flattened()].concat();
+    let arguments = [
+        &["grade", "suite", "class", "--timeout", "600"],
+        REPORTS.as_flattened(),
+    ]
+    .concat();
     project.run(&arguments).expect_status(0);
     let before = REPORTS.map(|[_, file]| project.read(file));
 
-    project.write("suite/Spin.cases", ".max_steps 1000000000000\n.case => R0 == 1\n");
+    project.write(
+        "suite/Spin.cases",
+        ".max_steps 1000000000000\n.case => R0 == 1\n",
+    );
     project.write("class/ada/Spin.asm", "(LOOP)\n@R0\nM=M+1\n@LOOP\n0;JMP\n");
     for signal in [Signal::INT, Signal::KILL] {
-        let mut child =
-            project.command(&[&arguments[..], &["--format", "json"]].concat()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = project
+            .command(&[&arguments[..], &["--format", "json"]].concat())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut output = BufReader::new(child.stdout.take().unwrap());
         output.read_line(&mut String::new()).unwrap();
         kill_process(Pid::from_child(&child), signal).unwrap();
@@ -111,11 +196,28 @@ fn an_interrupted_or_killed_run_leaves_the_old_reports() {
 fn no_report_replaces_a_hand_in_or_the_roster() {
     let project = with_suite();
     let looks_like_marks = "student,points,out_of\nada,1,1\n";
-    project.write("class/ada.zip", zip(&[("Mult.asm", MULT.as_bytes())])).write("class/bo/mine.csv", looks_like_marks);
+    project
+        .write("class/ada.zip", zip(&[("Mult.asm", MULT.as_bytes())]))
+        .write("class/bo/mine.csv", looks_like_marks);
     project.write("roster.csv", looks_like_marks);
-    for file in ["class/ada.zip", "class/bo/mine.csv", "roster.csv", "suite/04/mult/Mult.cmp"] {
+    for file in [
+        "class/ada.zip",
+        "class/bo/mine.csv",
+        "roster.csv",
+        "suite/04/mult/Mult.cmp",
+    ] {
         let before = std::fs::read(project.path(file)).unwrap();
-        project.run(&["grade", "suite", "class", "--roster", "roster.csv", "--csv", file]).expect_status(2);
+        project
+            .run(&[
+                "grade",
+                "suite",
+                "class",
+                "--roster",
+                "roster.csv",
+                "--csv",
+                file,
+            ])
+            .expect_status(2);
         assert_eq!(std::fs::read(project.path(file)).unwrap(), before);
     }
 }
@@ -124,15 +226,26 @@ fn no_report_replaces_a_hand_in_or_the_roster() {
 fn a_student_with_the_name_of_a_folder_of_the_suite_is_shown_none_of_its_files() {
     let project = with_suite();
     // These two failures are reported at the teacher's line, and not at a line of the program.
-    project.write("suite/cases/Mult.cases", ".case R0 = 2, R1 = 2 => steps < 2 // secret\n");
+    project.write(
+        "suite/cases/Mult.cases",
+        ".case R0 = 2, R1 = 2 => steps < 2 // secret\n",
+    );
     let script = "load Mult.asm, compare-to Mult.cmp, output-list time%S1.4.1; ticktock; output; // secret\n";
-    project.write("suite/04/mult/Mult.tst", script).write("suite/04/mult/Mult.cmp", "| time |\n| 9    |\n");
-    project.write("class/04/mult/Mult.asm", MULT).write("class/cases/Mult.asm", MULT);
+    project
+        .write("suite/04/mult/Mult.tst", script)
+        .write("suite/04/mult/Mult.cmp", "| time |\n| 9    |\n");
+    project
+        .write("class/04/mult/Mult.asm", MULT)
+        .write("class/cases/Mult.asm", MULT);
     let (results, run) = grade(&project, &["class", "--html", "m.html"]);
     assert_eq!([&results["04"], &results["cases"]], ["fail fail"; 2]);
-    run.expect_text("\"file\":\"04/mult/Mult.tst\"").expect_text("\"file\":\"cases/Mult.cases\"");
+    run.expect_text("\"file\":\"04/mult/Mult.tst\"")
+        .expect_text("\"file\":\"cases/Mult.cases\"");
     for report in [&run.stdout, &project.read("m.html")] {
-        assert!(!report.contains("secret") && !report.contains("output;"), "{report}");
+        assert!(
+            !report.contains("secret") && !report.contains("output;"),
+            "{report}"
+        );
     }
     project.write("class/04/mult/Mult.asm", "D=D*A // mine\n");
     grade(&project, &["class"]).1.expect_text("D=D*A // mine");
@@ -141,7 +254,9 @@ fn a_student_with_the_name_of_a_folder_of_the_suite_is_shown_none_of_its_files()
 #[test]
 fn marks_and_columns_that_a_teacher_entered_are_not_replaced() {
     let project = with_suite();
-    project.write("class/ada/Mult.asm", MULT).write("class/bo.rar", "Rar!");
+    project
+        .write("class/ada/Mult.asm", MULT)
+        .write("class/bo.rar", "Rar!");
     let command = ["grade", "suite", "class", "--csv", "m.csv"];
     project.run(&command).expect_status(0);
     let written = project.read("m.csv");
@@ -152,9 +267,15 @@ fn marks_and_columns_that_a_teacher_entered_are_not_replaced() {
         written.replace("bo,,", "bo,1,").replace(',', ";"),
     ];
     for edited in edits {
-        project.write("m.csv", &edited).run(&command).expect_status(2);
+        project
+            .write("m.csv", &edited)
+            .run(&command)
+            .expect_status(2);
         assert_eq!(project.read("m.csv"), edited);
     }
-    project.write("m.csv", written.replace(',', ";")).run(&command).expect_status(0);
+    project
+        .write("m.csv", written.replace(',', ";"))
+        .run(&command)
+        .expect_status(0);
     assert_eq!(project.read("m.csv"), written);
 }

@@ -11,16 +11,34 @@ const SUM: &str = "@15\nD=A\n@256\nM=D\n";
 /// `None` if there is no sandbox, in which case grading is refused.
 fn with_frontends() -> Option<Project> {
     let project = Project::cold();
-    project.write("suite/07/Add/Add.vm", "push constant 7\npush constant 8\nadd\n").write("suite/07/Add/Add.asm", SUM);
+    project
+        .write(
+            "suite/07/Add/Add.vm",
+            "push constant 7\npush constant 8\nadd\n",
+        )
+        .write("suite/07/Add/Add.asm", SUM);
     let script = "compare-to Add.cmp, set RAM[0] 256, repeat 60 { ticktock; } output-list RAM[256]%D1.6.1; output;";
-    project.write("suite/07/Add/Add.tst", script).write("suite/07/Add/Add.cmp", "|RAM[256]|\n|     15 |\n");
+    project
+        .write("suite/07/Add/Add.tst", script)
+        .write("suite/07/Add/Add.cmp", "|RAM[256]|\n|     15 |\n");
     let python = "inputs = ['**/*.py']\nrun = ['python3', 'VMTranslator.py', '{source}']";
-    let make = "inputs = ['Makefile', '*.c']\nbuild = ['make']\nrun = ['./VMtranslator', '{source}']";
+    let make =
+        "inputs = ['Makefile', '*.c']\nbuild = ['make']\nrun = ['./VMtranslator', '{source}']";
     let table = |name, rest| format!("[frontend.{name}]\nfrom = 'vm'\nto = 'asm'\n{rest}\n");
-    project.write("suite/hackbuild.toml", table("python", python) + &table("make", make));
+    project.write(
+        "suite/hackbuild.toml",
+        table("python", python) + &table("make", make),
+    );
     project.write("class/a pass/VMTranslator.py", TRANSLATOR);
-    if project.run(&["toolchain", "show"]).stdout.contains("can read and write whatever you can") {
-        project.run(&["grade", "suite", "class"]).expect_status(2).expect_text("--no-sandbox");
+    if project
+        .run(&["toolchain", "show"])
+        .stdout
+        .contains("can read and write whatever you can")
+    {
+        project
+            .run(&["grade", "suite", "class"])
+            .expect_status(2)
+            .expect_text("--no-sandbox");
         not_run("this kernel has no Landlock");
         return None;
     }
@@ -29,9 +47,15 @@ fn with_frontends() -> Option<Project> {
 
 #[test]
 fn each_students_own_tool_is_found_built_and_run() {
-    let Some(project) = with_frontends() else { return };
-    let wrong = TRANSLATOR.replace("M=D+M", "M=D|M").replace("D=A {PUSH}\"\n        if", "D=-A {PUSH}\"\n        if");
-    let in_c = format!("#include <stdio.h>\nint main() {{ fputs({SUM:?}, fopen(\"Add.asm\", \"w\")); }}\n");
+    let Some(project) = with_frontends() else {
+        return;
+    };
+    let wrong = TRANSLATOR
+        .replace("M=D+M", "M=D|M")
+        .replace("D=A {PUSH}\"\n        if", "D=-A {PUSH}\"\n        if");
+    let in_c = format!(
+        "#include <stdio.h>\nint main() {{ fputs({SUM:?}, fopen(\"Add.asm\", \"w\")); }}\n"
+    );
     let makefile = "VMtranslator: main.c\n\tcc -o VMtranslator main.c\n";
     let files: &[(&str, &str)] = &[
         ("deep pass/src/vmtranslator.py", "import parts.all\n"),
@@ -48,20 +72,39 @@ fn each_students_own_tool_is_found_built_and_run() {
         ("stated pass/VMTranslator.py", TRANSLATOR),
         ("stated pass/Makefile", makefile),
         ("stated pass/lang.txt", "python3\ndebug\n"),
-        ("throws build/tool/VMTranslator.py", "\nraise ValueError('mine')\n"),
+        (
+            "throws build/tool/VMTranslator.py",
+            "\nraise ValueError('mine')\n",
+        ),
     ];
-    files.iter().for_each(|(name, text)| _ = project.write(format!("class/{name}"), text));
-    project.write("class/c pass.zip", zip(&[("Makefile", makefile.as_bytes()), ("main.c", in_c.as_bytes())]));
+    files
+        .iter()
+        .for_each(|(name, text)| _ = project.write(format!("class/{name}"), text));
+    project.write(
+        "class/c pass.zip",
+        zip(&[
+            ("Makefile", makefile.as_bytes()),
+            ("main.c", in_c.as_bytes()),
+        ]),
+    );
     let (results, run) = grade(&project, &["class"]);
     expect_as_named(&results, 9);
-    run.expect_text("throws build/tool/VMTranslator.py:2:1: ValueError: mine").expect_text("stale fail/(made)/Add.asm");
+    run.expect_text("throws build/tool/VMTranslator.py:2:1: ValueError: mine")
+        .expect_text("stale fail/(made)/Add.asm");
     assert!(!project.path("suite/.build").exists());
 }
 
 #[test]
 fn a_tool_that_hangs_crashes_fills_the_disk_or_reaches_out_costs_only_its_own_mark() {
-    let Some(project) = with_frontends() else { return };
-    let copying = |file: &str| format!("import shutil\nshutil.copy({:?}, 'Add.asm')\n", project.path(file));
+    let Some(project) = with_frontends() else {
+        return;
+    };
+    let copying = |file: &str| {
+        format!(
+            "import shutil\nshutil.copy({:?}, 'Add.asm')\n",
+            project.path(file)
+        )
+    };
     for (name, code) in [
         ("hangs timeout", "import time\ntime.sleep(600)\n".into()),
         ("dies crash", "import os\nos.abort()\n".into()),
@@ -76,27 +119,59 @@ fn a_tool_that_hangs_crashes_fills_the_disk_or_reaches_out_costs_only_its_own_ma
         project.write(format!("class/{name}/VMTranslator.py"), code);
     }
     project.write("class/a pass/Add.asm", SUM);
-    expect_as_named(&grade(&project, &["class", "--timeout", "5", "-j", "4"]).0, 7);
+    expect_as_named(
+        &grade(&project, &["class", "--timeout", "5", "-j", "4"]).0,
+        7,
+    );
 }
 
 /// Replaces the suite's frontends by these, each with its name and the rest of its table.
 fn set_frontends(project: &Project, frontends: &[(&str, &str)]) {
-    let table = |(name, rest): &(&str, &str)| format!("[frontend.{name}]\nfrom = 'vm'\nto = 'asm'\n{rest}\n");
-    project.write("suite/hackbuild.toml", frontends.iter().map(table).collect::<String>());
+    let table = |(name, rest): &(&str, &str)| {
+        format!("[frontend.{name}]\nfrom = 'vm'\nto = 'asm'\n{rest}\n")
+    };
+    project.write(
+        "suite/hackbuild.toml",
+        frontends.iter().map(table).collect::<String>(),
+    );
 }
 
 #[test]
 fn the_source_is_graded_and_not_what_an_earlier_build_left() {
-    let Some(project) = with_frontends() else { return };
-    set_frontends(&project, &[("c", "inputs = ['**/*']\nbuild = ['make']\nrun = ['./tool', '{source}']")]);
-    let source =
-        |code: &str| format!("#include <stdio.h>\nint main() {{ fputs({code:?}, fopen(\"Add.asm\", \"w\")); }}\n");
+    let Some(project) = with_frontends() else {
+        return;
+    };
+    set_frontends(
+        &project,
+        &[(
+            "c",
+            "inputs = ['**/*']\nbuild = ['make']\nrun = ['./tool', '{source}']",
+        )],
+    );
+    let source = |code: &str| {
+        format!(
+            "#include <stdio.h>\nint main() {{ fputs({code:?}, fopen(\"Add.asm\", \"w\")); }}\n"
+        )
+    };
     let (right, wrong) = (source(SUM), source("@0\n"));
-    for (student, built, handed_in) in [("mended pass", &wrong, &right), ("broken fail", &right, &wrong)] {
+    for (student, built, handed_in) in [
+        ("mended pass", &wrong, &right),
+        ("broken fail", &right, &wrong),
+    ] {
         let folder = format!("built/{student}");
-        project.write(format!("{folder}/Makefile"), "tool: main.o\n\tcc -o tool main.o\n");
+        project.write(
+            format!("{folder}/Makefile"),
+            "tool: main.o\n\tcc -o tool main.o\n",
+        );
         project.write(format!("{folder}/main.c"), built);
-        assert!(project.command_of("make").args(["-s", "-C", &folder]).status().unwrap().success());
+        assert!(
+            project
+                .command_of("make")
+                .args(["-s", "-C", &folder])
+                .status()
+                .unwrap()
+                .success()
+        );
         project.write(format!("{folder}/main.c"), handed_in);
     }
     expect_as_named(&grade(&project, &["built"]).0, 2);
@@ -104,20 +179,36 @@ fn the_source_is_graded_and_not_what_an_earlier_build_left() {
 
 #[test]
 fn a_tool_gets_the_templates_that_inputs_lists_and_never_an_old_result() {
-    let Some(project) = with_frontends() else { return };
+    let Some(project) = with_frontends() else {
+        return;
+    };
     let copying = |file: &str| format!("import shutil\nshutil.copy('{file}', 'Add.asm')\n");
-    project.write("own/assembly pass/VMTranslator.py", copying("templates/add.asm"));
+    project.write(
+        "own/assembly pass/VMTranslator.py",
+        copying("templates/add.asm"),
+    );
     project.write("own/assembly pass/templates/add.asm", SUM);
-    project.write("own/vm code pass/VMTranslator.py", copying("templates/add.vm"));
-    project.write("own/vm code pass/templates/add.vm", SUM).write("own/vm code pass/Add.vm", "left over");
-    project.write("own/old result build/VMTranslator.py", "pass\n").write("own/old result build/Add.asm", SUM);
+    project.write(
+        "own/vm code pass/VMTranslator.py",
+        copying("templates/add.vm"),
+    );
+    project
+        .write("own/vm code pass/templates/add.vm", SUM)
+        .write("own/vm code pass/Add.vm", "left over");
+    project
+        .write("own/old result build/VMTranslator.py", "pass\n")
+        .write("own/old result build/Add.asm", SUM);
     // These two copies differ only in the tests beside them.
     for (copy, test) in [("first", "One"), ("second", "Two")] {
-        project.write(format!("own/copies pass/{copy}/VMTranslator.py"), TRANSLATOR);
+        project.write(
+            format!("own/copies pass/{copy}/VMTranslator.py"),
+            TRANSLATOR,
+        );
         project.write(format!("own/copies pass/{copy}/{test}/{test}.tst"), "");
     }
     for inputs in ["'**/*.py', 'templates/*.{asm,vm}'", "'**/*'"] {
-        let table = format!("inputs = [{inputs}]\nrun = ['python3', 'VMTranslator.py', '{{source}}']");
+        let table =
+            format!("inputs = [{inputs}]\nrun = ['python3', 'VMTranslator.py', '{{source}}']");
         set_frontends(&project, &[("python", &table)]);
         expect_as_named(&grade(&project, &["own"]).0, 4);
     }
@@ -125,22 +216,34 @@ fn a_tool_gets_the_templates_that_inputs_lists_and_never_an_old_result() {
 
 #[test]
 fn a_frontend_matches_only_hand_ins_with_the_file_that_it_names() {
-    let Some(project) = with_frontends() else { return };
+    let Some(project) = with_frontends() else {
+        return;
+    };
     let plain = "inputs = ['**/*.py']\nrun = ['python3', 'VMTranslator.py', '{source}']";
     let spaced = "inputs = ['**/*.py']\nrun = ['python3', 'VM Translator.py', '{source}']";
     let script = "inputs = ['**/*']\nrun = ['./my translator', '{source}']";
-    set_frontends(&project, &[("plain", plain), ("spaced", spaced), ("shell", script)]);
+    set_frontends(
+        &project,
+        &[("plain", plain), ("spaced", spaced), ("shell", script)],
+    );
     project.write("class/b pass/src/VM Translator.py", TRANSLATOR);
-    project.write("class/c pass/my translator", format!("#!/bin/sh\nprintf {SUM:?} >Add.asm\n"));
+    project.write(
+        "class/c pass/my translator",
+        format!("#!/bin/sh\nprintf {SUM:?} >Add.asm\n"),
+    );
     expect_as_named(&grade(&project, &["class"]).0, 3);
 }
 
 #[test]
 fn an_assembler_is_graded_on_the_suites_plain_programs() {
-    let Some(project) = with_frontends() else { return };
+    let Some(project) = with_frontends() else {
+        return;
+    };
     let table = "[frontend.assembler]\nfrom = 'asm'\nto = 'hack'\ninputs = ['*.py']\nrun = ['python3', 'Assembler.py']\noutput = 'stdout'";
     std::fs::remove_dir_all(project.path("suite")).unwrap();
-    project.write("suite/hackbuild.toml", table).write("suite/06/One.asm", "@1\n");
+    project
+        .write("suite/hackbuild.toml", table)
+        .write("suite/06/One.asm", "@1\n");
     project
         .write("six/a pass/Assembler.py", "print('0' * 15 + '1')")
         .write("six/b fail/Assembler.py", "print('0' * 16)");
@@ -149,8 +252,14 @@ fn an_assembler_is_graded_on_the_suites_plain_programs() {
 
 #[test]
 fn without_a_sandbox_no_students_tool_runs_unless_that_is_asked_for() {
-    let Some(project) = with_frontends() else { return };
+    let Some(project) = with_frontends() else {
+        return;
+    };
     let run = |arguments: &[&str]| Run::of(without_sandbox(&project, arguments));
-    run(&["grade", "suite", "class"]).expect_status(2).expect_text("there is no sandbox here");
-    run(&["grade", "suite", "class", "--no-sandbox"]).expect_status(0).expect_text("1 of 1 passed");
+    run(&["grade", "suite", "class"])
+        .expect_status(2)
+        .expect_text("there is no sandbox here");
+    run(&["grade", "suite", "class", "--no-sandbox"])
+        .expect_status(0)
+        .expect_text("1 of 1 passed");
 }

@@ -36,7 +36,11 @@ const INTERLUDE_EVERY: usize = 4;
 fn after_any_history_test_equals_a_fresh_copy_with_an_empty_cache() {
     let mut random = seeded();
     let history = History::new(&mut random);
-    let mut oracle = Oracle { project: history.start.fresh_copy(), sources: history.start, known: HashMap::new() };
+    let mut oracle = Oracle {
+        project: history.start.fresh_copy(),
+        sources: history.start,
+        known: HashMap::new(),
+    };
     let is_quick = size("HACKBUILD_TEST_STEPS", 0) == 0;
     let mut interludes = INTERLUDES;
     random.shuffle(&mut interludes);
@@ -49,7 +53,11 @@ fn after_any_history_test_equals_a_fresh_copy_with_an_empty_cache() {
         oracle.sources.apply(edit, &oracle.project);
         // An empty cache costs seconds. The other edits each change a test of their own, so one copy can judge them all.
         let can_wait = is_quick && !bears_on_every_test(edit.path) && number < history.edits.len();
-        let outcome = if can_wait { Outcome::of(&test(&oracle.project, &[])) } else { oracle.check(&[]) };
+        let outcome = if can_wait {
+            Outcome::of(&test(&oracle.project, &[]))
+        } else {
+            oracle.check(&[])
+        };
         seen_changes += usize::from(outcome != last);
         last = outcome;
         comparisons += usize::from(!can_wait);
@@ -58,7 +66,10 @@ fn after_any_history_test_equals_a_fresh_copy_with_an_empty_cache() {
         }
     }
     // One edit only rewords a comment. If many change nothing, a broken model hides them, and nothing was tested.
-    assert!(seen_changes * 10 >= history.edits.len() * 9, "only {seen_changes} edits changed a verdict");
+    assert!(
+        seen_changes * 10 >= history.edits.len() * 9,
+        "only {seen_changes} edits changed a verdict"
+    );
 }
 
 fn test(project: &Project, options: Options) -> Report {
@@ -80,12 +91,19 @@ struct Oracle {
 
 impl Oracle {
     fn check(&mut self, options: Options) -> Outcome {
-        let fresh = self.known.entry((self.sources.clone(), options)).or_insert_with(|| {
-            let copy = self.sources.fresh_copy();
-            let report = test(&copy, options);
-            assert!(report.status <= 2, "{}\n{}", report.stdout, report.stderr);
-            Fresh { status: report.status, outcome: Outcome::of(&report), published: copy.published() }
-        });
+        let fresh = self
+            .known
+            .entry((self.sources.clone(), options))
+            .or_insert_with(|| {
+                let copy = self.sources.fresh_copy();
+                let report = test(&copy, options);
+                assert!(report.status <= 2, "{}\n{}", report.stdout, report.stderr);
+                Fresh {
+                    status: report.status,
+                    outcome: Outcome::of(&report),
+                    published: copy.published(),
+                }
+            });
         let before = self.project.published();
         let report = test(&self.project, options);
         let outcome = Outcome::of(&report);
@@ -101,13 +119,18 @@ impl Oracle {
         match interlude {
             Interlude::Collect => {
                 let limit = project.stat("bytes") * random.u64(20..100) / 100;
-                project.json(&["cache", "gc", "--max-size", &limit.to_string()]).expect_status(0);
+                project
+                    .json(&["cache", "gc", "--max-size", &limit.to_string()])
+                    .expect_status(0);
             }
             Interlude::DamageBlob => {
                 let mut blobs = tree(&project.stored("blobs"));
                 blobs.retain(|_, bytes| bytes.iter().any(|&byte| byte != 0));
                 let blob = random.choice(blobs.keys()).unwrap();
-                random.choice(Damage::ALL).unwrap().apply(&project.stored("blobs").join(blob));
+                random
+                    .choice(Damage::ALL)
+                    .unwrap()
+                    .apply(&project.stored("blobs").join(blob));
             }
             Interlude::Clean => _ = project.run(&["clean"]).expect_status(0),
             Interlude::TestWith(options) => _ = self.check(options),

@@ -53,7 +53,11 @@ fn replace(project: &Project, path: &str, content: &Content) {
     // A new folder beside the project would itself make a watcher look.
     let staging = project.cache.join("staging");
     create(&staging.join(path), content);
-    let new_folder = Path::new(path).ancestors().skip(1).filter(|folder| !project.path(folder).exists()).last();
+    let new_folder = Path::new(path)
+        .ancestors()
+        .skip(1)
+        .filter(|folder| !project.path(folder).exists())
+        .last();
     let moved = new_folder.unwrap_or(Path::new(path));
     fs::rename(staging.join(moved), project.path(moved)).unwrap();
 }
@@ -63,7 +67,9 @@ fn create(path: &Path, content: &Content) {
     match content {
         Content::Absent => Ok(()),
         Content::Text(text) => make_folder().and_then(|()| fs::write(path, text)),
-        Content::Link(target) => make_folder().and_then(|()| std::os::unix::fs::symlink(target, path)),
+        Content::Link(target) => {
+            make_folder().and_then(|()| std::os::unix::fs::symlink(target, path))
+        }
     }
     .unwrap();
 }

@@ -56,11 +56,18 @@ struct EditedFile {
 
 impl EditedFile {
     fn new(path: &'static str, versions: impl Into<Vec<Version>>) -> Self {
-        Self { path, versions: versions.into(), detours: Vec::new() }
+        Self {
+            path,
+            versions: versions.into(),
+            detours: Vec::new(),
+        }
     }
 
     fn with_detours(self, detours: impl Into<Vec<Version>>) -> Self {
-        Self { detours: detours.into(), ..self }
+        Self {
+            detours: detours.into(),
+            ..self
+        }
     }
 
     /// Goes through every detour, and ends at another version if there is one.
@@ -69,7 +76,13 @@ impl EditedFile {
         let next = random.choice(1..self.versions.len()).unwrap_or(0);
         self.versions.swap(0, next);
         let route = self.detours.iter().chain([&self.versions[0]]);
-        route.map(|(name, content)| Edit { path: self.path, name, content: content.clone() }).collect()
+        route
+            .map(|(name, content)| Edit {
+                path: self.path,
+                name,
+                content: content.clone(),
+            })
+            .collect()
     }
 }
 
@@ -88,7 +101,10 @@ fn edited_files() -> Vec<EditedFile> {
             [
                 ("stores 1", text(storing(1))),
                 ("stores 2", text(storing(2))),
-                ("reworded", text(storing(1).replace("the number", "reworded"))),
+                (
+                    "reworded",
+                    text(storing(1).replace("the number", "reworded")),
+                ),
                 ("fails", text(storing(1) + ".assert R0 == 7\n")),
                 ("does not assemble", text(storing(1) + "D=D*A\n")),
             ],
@@ -101,18 +117,46 @@ fn edited_files() -> Vec<EditedFile> {
                 ("garbled", text("load;;{")),
             ],
         ),
-        EditedFile::new("course/a/Edited.cmp", [("7", comparison(7)), ("8", comparison(8)), absent()]),
+        EditedFile::new(
+            "course/a/Edited.cmp",
+            [("7", comparison(7)), ("8", comparison(8)), absent()],
+        ),
         // A script in another folder loads it. At first its own folder is missing too.
-        EditedFile::new("course/b/Far.asm", [absent(), ("7", text("SET R1, 7\n")), ("8", text("SET R1, 8\n"))]),
+        EditedFile::new(
+            "course/b/Far.asm",
+            [
+                absent(),
+                ("7", text("SET R1, 7\n")),
+                ("8", text("SET R1, 8\n")),
+            ],
+        ),
         EditedFile::new(
             "programs/going.tst",
-            [("a test", script("../course/a/Seven.asm", "../course/a/Seven.cmp", 8)), absent()],
+            [
+                (
+                    "a test",
+                    script("../course/a/Seven.asm", "../course/a/Seven.cmp", 8),
+                ),
+                absent(),
+            ],
         ),
-        EditedFile::new("course/c/Coming.tst", [absent(), ("a test", script("../a/Seven.asm", "../a/Seven.cmp", 7))]),
+        EditedFile::new(
+            "course/c/Coming.tst",
+            [
+                absent(),
+                ("a test", script("../a/Seven.asm", "../a/Seven.cmp", 7)),
+            ],
+        ),
         // A script loads it, and an assertion makes it a test of its own.
         EditedFile::new(
             "course/a/Loose.asm",
-            [("no test", text("SET R1, 7\n")), ("a test that fails", text("SET R1, 7\nHALT\n.assert R1 == 8\n"))],
+            [
+                ("no test", text("SET R1, 7\n")),
+                (
+                    "a test that fails",
+                    text("SET R1, 7\nHALT\n.assert R1 == 8\n"),
+                ),
+            ],
         ),
         EditedFile::new(
             "tests/sail/hack16/start.sail",
@@ -124,21 +168,55 @@ fn edited_files() -> Vec<EditedFile> {
             ],
         ),
         // Each has a script of its own, whose verdict no other edit changes.
-        EditedFile::new("tool/one.sed", [("7", text("s/one/SET R1, 7/\n")), ("8", text("s/one/SET R1, 8/\n"))])
-            .with_detours([("garbled", text("s/one\n"))]),
-        EditedFile::new("tool/two.sed", [absent(), ("7", text("s/two/SET R1, 7/\n"))]),
-        EditedFile::new("course/three/Three.vm", [("7", text("SET R1, 7\n")), ("8", text("SET R1, 8\n")), absent()]),
+        EditedFile::new(
+            "tool/one.sed",
+            [
+                ("7", text("s/one/SET R1, 7/\n")),
+                ("8", text("s/one/SET R1, 8/\n")),
+            ],
+        )
+        .with_detours([("garbled", text("s/one\n"))]),
+        EditedFile::new(
+            "tool/two.sed",
+            [absent(), ("7", text("s/two/SET R1, 7/\n"))],
+        ),
+        EditedFile::new(
+            "course/three/Three.vm",
+            [
+                ("7", text("SET R1, 7\n")),
+                ("8", text("SET R1, 8\n")),
+                absent(),
+            ],
+        ),
         EditedFile::new(
             "links/middle",
-            [("to one", Content::Link("../kept/one.txt")), ("to two", Content::Link("../kept/two.txt"))],
+            [
+                ("to one", Content::Link("../kept/one.txt")),
+                ("to two", Content::Link("../kept/two.txt")),
+            ],
         )
         .with_detours([("to nothing", Content::Link("../kept/three.txt"))]),
-        EditedFile::new("sail/core.sail", [("marks 1", core(1)), ("marks 2", core(2))]),
-        EditedFile::new("sail/parts/mark.sail", [("marks 1", include("0x0001")), ("marks 2", include("0x0002"))])
-            .with_detours([("does not type-check", include("true")), absent()]),
-        EditedFile::new("sail/c/mark_value.h", [("marks 1", header(1)), ("marks 2", header(2))]),
+        EditedFile::new(
+            "sail/core.sail",
+            [("marks 1", core(1)), ("marks 2", core(2))],
+        ),
+        EditedFile::new(
+            "sail/parts/mark.sail",
+            [
+                ("marks 1", include("0x0001")),
+                ("marks 2", include("0x0002")),
+            ],
+        )
+        .with_detours([("does not type-check", include("true")), absent()]),
+        EditedFile::new(
+            "sail/c/mark_value.h",
+            [("marks 1", header(1)), ("marks 2", header(2))],
+        ),
         EditedFile::new("hackbuild.toml", [("has a frontend", text(FRONTEND))]).with_detours([
-            ("names the other model", text("[model]\nroot = \"../other\"\nprojects = \"sail\"\n")),
+            (
+                "names the other model",
+                text("[model]\nroot = \"../other\"\nprojects = \"sail\"\n"),
+            ),
             ("has no frontend", text("")),
             ("garbled", text("[model")),
         ]),
@@ -147,18 +225,28 @@ fn edited_files() -> Vec<EditedFile> {
 
 fn fixed_files() -> Sources {
     let mut files = Sources::default();
-    for file in fs::read_dir(repository("sail")).unwrap().flatten().filter(|file| file.path().is_file()) {
+    for file in fs::read_dir(repository("sail"))
+        .unwrap()
+        .flatten()
+        .filter(|file| file.path().is_file())
+    {
         for folder in ["sail", "../other/sail"] {
             let content = text(fs::read_to_string(file.path()).unwrap());
             files.set(&format!("{folder}/{}", file.file_name().display()), content);
         }
     }
-    files.set("sail/mark.h", text("#include \"c/mark_value.h\"\n#define header_mark(unit) HEADER_MARK\n"));
+    files.set(
+        "sail/mark.h",
+        text("#include \"c/mark_value.h\"\n#define header_mark(unit) HEADER_MARK\n"),
+    );
     files.set("programs/linked.asm", Content::Link("../links/middle"));
     files.set("kept/one.txt", text(storing(11)));
     files.set("kept/two.txt", text(storing(12)));
     files.set("course/a/Seven.asm", text("SET R1, 7\n"));
-    files.set("course/a/Compared.tst", script("Seven.asm", "Edited.cmp", 9));
+    files.set(
+        "course/a/Compared.tst",
+        script("Seven.asm", "Edited.cmp", 9),
+    );
     files.set("course/a/Far.tst", script("../b/Far.asm", "Seven.cmp", 9));
     files.set("course/a/Loose.tst", script("Loose.asm", "Seven.cmp", 9));
     files.set("course/a/Seven.cmp", comparison(7));
@@ -166,13 +254,18 @@ fn fixed_files() -> Sources {
     files.set("course/one/One.tst", script("One.asm", "../a/Seven.cmp", 9));
     files.set("course/two/Two.vm", text("two\n"));
     files.set("course/two/Two.tst", script("Two.asm", "../a/Seven.cmp", 9));
-    files.set("course/three/Three.tst", script("Three.asm", "../a/Seven.cmp", 9));
+    files.set(
+        "course/three/Three.tst",
+        script("Three.asm", "../a/Seven.cmp", 9),
+    );
     files
 }
 
 fn script(program: &str, comparison: &str, ticks: u32) -> Content {
     let commands = format!("repeat {ticks} {{ ticktock; }} output-list RAM[1]%D1.6.1; output;");
-    text(format!("load {program}, compare-to {comparison}, {commands}\n"))
+    text(format!(
+        "load {program}, compare-to {comparison}, {commands}\n"
+    ))
 }
 
 fn comparison(value: u32) -> Content {

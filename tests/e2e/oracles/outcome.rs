@@ -7,7 +7,9 @@ use serde_json::Value;
 use crate::support::rig::Files;
 use crate::support::{Project, Report};
 
-const COUNTS: [&str; 9] = ["expected", "pass", "fail", "error", "crash", "timeout", "skip", "lost", "faults"];
+const COUNTS: [&str; 9] = [
+    "expected", "pass", "fail", "error", "crash", "timeout", "skip", "lost", "faults",
+];
 
 #[derive(Clone, PartialEq)]
 pub struct Outcome {
@@ -21,8 +23,14 @@ impl Outcome {
         let mut verdicts = BTreeMap::new();
         for (test, _) in report.verdicts() {
             let mut verdict = report.verdict(test).clone();
-            verdict.as_object_mut().unwrap().retain(|field, _| field != "ms" && field != "cached");
-            assert!(verdicts.insert(test.to_owned(), verdict).is_none(), "{test} has two verdicts");
+            verdict
+                .as_object_mut()
+                .unwrap()
+                .retain(|field, _| field != "ms" && field != "cached");
+            assert!(
+                verdicts.insert(test.to_owned(), verdict).is_none(),
+                "{test} has two verdicts"
+            );
         }
         let counts = match report.of("summary").is_empty() {
             true => BTreeMap::new(),
@@ -34,10 +42,23 @@ impl Outcome {
     #[track_caller]
     pub fn expect(&self, fresh: &Self) {
         for test in self.verdicts.keys().chain(fresh.verdicts.keys()) {
-            let shown = |outcome: &Self| outcome.verdicts.get(test).map_or("no verdict".into(), Value::to_string);
-            assert!(shown(self) == shown(fresh), "{test}\nhere:  {}\nfresh: {}", shown(self), shown(fresh));
+            let shown = |outcome: &Self| {
+                outcome
+                    .verdicts
+                    .get(test)
+                    .map_or("no verdict".into(), Value::to_string)
+            };
+            assert!(
+                shown(self) == shown(fresh),
+                "{test}\nhere:  {}\nfresh: {}",
+                shown(self),
+                shown(fresh)
+            );
         }
-        assert_eq!(self.counts, fresh.counts, "the counts, here and in a fresh copy");
+        assert_eq!(
+            self.counts, fresh.counts,
+            "the counts, here and in a fresh copy"
+        );
     }
 }
 
@@ -47,10 +68,17 @@ pub fn expect_published(project: &Project, fresh: &Files, before: &Files) {
     let closure = |path: &str| path.rsplit_once('/').unwrap().0.to_owned();
     let renewed: BTreeSet<_> = fresh.keys().map(|path| closure(path)).collect();
     let mut expected = before.clone();
-    expected.retain(|path, _| !renewed.iter().any(|folder| path.starts_with(&format!("{folder}/"))));
+    expected.retain(|path, _| {
+        !renewed
+            .iter()
+            .any(|folder| path.starts_with(&format!("{folder}/")))
+    });
     expected.extend(fresh.clone());
     let found = project.published();
     for path in found.keys().chain(expected.keys()) {
-        assert!(found.get(path) == expected.get(path), ".build/{path} is not what it should be");
+        assert!(
+            found.get(path) == expected.get(path),
+            ".build/{path} is not what it should be"
+        );
     }
 }

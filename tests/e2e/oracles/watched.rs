@@ -21,7 +21,10 @@ const MARKER_TEST: &str = "hack16/course/marker.tst";
 
 #[test]
 fn after_each_edit_the_settled_round_equals_a_fresh_test() {
-    let History { start: mut sources, edits } = History::new(&mut seeded());
+    let History {
+        start: mut sources,
+        edits,
+    } = History::new(&mut seeded());
     sources.set(MARKER, marker(0).content);
     let project = sources.fresh_copy();
     // The other oracle vouches for a cache with a history, so the fresh copies share one, apart from the watcher's.
@@ -50,7 +53,11 @@ fn after_each_edit_the_settled_round_equals_a_fresh_test() {
 }
 
 fn marker(number: usize) -> Edit {
-    Edit { path: MARKER, name: "marker", content: Content::Text(format!("mark-{number}-end;\n")) }
+    Edit {
+        path: MARKER,
+        name: "marker",
+        content: Content::Text(format!("mark-{number}-end;\n")),
+    }
 }
 
 /// Checks every round up to the one that has seen the marker with this `number`.
@@ -58,7 +65,11 @@ fn settle(watch: &mut Live, fresh: &Answer, number: usize) {
     loop {
         let round = watch.answer();
         fresh.expect_of(&round);
-        if round.verdict(MARKER_TEST).to_string().contains(&format!("mark-{number}-end")) {
+        if round
+            .verdict(MARKER_TEST)
+            .to_string()
+            .contains(&format!("mark-{number}-end"))
+        {
             return;
         }
     }
@@ -77,9 +88,16 @@ impl Answer {
         match self {
             Self::Round(fresh) => without_the_marker(report).expect(fresh),
             Self::Refusal(fresh) => {
-                assert!(report.of("summary").is_empty(), "a fresh test says {fresh}, but here:\n{}", report.stdout);
+                assert!(
+                    report.of("summary").is_empty(),
+                    "a fresh test says {fresh}, but here:\n{}",
+                    report.stdout
+                );
                 let message = report.of("error")[0]["message"].as_str().unwrap();
-                assert!(fresh.contains(message.rsplit(": ").next().unwrap()), "here:  {message}\nfresh: {fresh}");
+                assert!(
+                    fresh.contains(message.rsplit(": ").next().unwrap()),
+                    "here:  {message}\nfresh: {fresh}"
+                );
             }
         }
     }
@@ -88,7 +106,10 @@ impl Answer {
 /// The marker still counts, but its words differ from round to round.
 fn without_the_marker(report: &Report) -> Outcome {
     let mut outcome = Outcome::of(report);
-    outcome.verdicts.entry(MARKER_TEST.into()).and_modify(|verdict| *verdict = Value::Null);
+    outcome
+        .verdicts
+        .entry(MARKER_TEST.into())
+        .and_modify(|verdict| *verdict = Value::Null);
     outcome
 }
 
@@ -106,5 +127,8 @@ fn fresh(sources: &Sources, reference: &Project) -> Fresh {
         2 => Answer::Refusal(format!("{}{}", report.stdout, report.stderr)),
         _ => panic!("{}\n{}", report.stdout, report.stderr),
     };
-    Fresh { answer, published: copy.published() }
+    Fresh {
+        answer,
+        published: copy.published(),
+    }
 }

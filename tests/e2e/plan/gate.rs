@@ -40,7 +40,9 @@ impl Gate {
 
     #[track_caller]
     pub fn wait_until_it_holds(&self) {
-        eventually("the tool comes to the gate", || self.folder.join("held").exists());
+        eventually("the tool comes to the gate", || {
+            self.folder.join("held").exists()
+        });
     }
 
     pub fn open(&self) {
@@ -49,7 +51,10 @@ impl Gate {
 
     /// How many runs it applied to.
     pub fn arrivals(&self) -> usize {
-        fs::read_to_string(self.folder.join("arrivals")).unwrap().lines().count()
+        fs::read_to_string(self.folder.join("arrivals"))
+            .unwrap()
+            .lines()
+            .count()
     }
 
     /// Whether the run that was held lived to go on.

@@ -15,16 +15,33 @@ impl Graph {
     fn of(project: &Project, target: &str) -> Self {
         let report = project.json(&["graph", target]).expect_status(0);
         let event = report.of("graph")[0];
-        let name = |node: &Value| node["label"].as_array().unwrap().last().unwrap().as_str().unwrap().to_owned();
+        let name = |node: &Value| {
+            node["label"]
+                .as_array()
+                .unwrap()
+                .last()
+                .unwrap()
+                .as_str()
+                .unwrap()
+                .to_owned()
+        };
         Self {
-            names: event["nodes"].as_array().unwrap().iter().map(name).collect(),
+            names: event["nodes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(name)
+                .collect(),
             edges: serde_json::from_value(event["edges"].clone()).unwrap(),
         }
     }
 
     #[track_caller]
     fn find(&self, name: &str) -> usize {
-        let found = self.names.iter().position(|label| label.split(" (").next() == Some(name));
+        let found = self
+            .names
+            .iter()
+            .position(|label| label.split(" (").next() == Some(name));
         found.unwrap_or_else(|| panic!("no {name} among {:?}", self.names))
     }
 
@@ -39,7 +56,11 @@ impl Graph {
     }
 
     fn has_path(&self, from: usize, to: usize) -> bool {
-        from == to || self.edges.iter().any(|edge| edge.0 == from && self.has_path(edge.1, to))
+        from == to
+            || self
+                .edges
+                .iter()
+                .any(|edge| edge.0 == from && self.has_path(edge.1, to))
     }
 }
 
@@ -50,7 +71,10 @@ fn each_file_of_a_script_feeds_the_nodes_that_read_it() {
     let unbuilt = Graph::of(&project, "t/T.tst");
     project.json(&["test", "t/T.tst"]).expect_status(0);
     for graph in [unbuilt, Graph::of(&project, "t/T.tst")] {
-        assert!(!graph.leads_to("t/T.tst", "assemble"), "the script feeds the assembler");
+        assert!(
+            !graph.leads_to("t/T.tst", "assemble"),
+            "the script feeds the assembler"
+        );
         assert!(graph.feeds("t/T.asm", "assemble"));
         assert!(graph.leads_to("assemble", "runner") && graph.leads_to("t/T.tst", "runner"));
         assert!(graph.leads_to("runner", "compare"));
@@ -58,6 +82,9 @@ fn each_file_of_a_script_feeds_the_nodes_that_read_it() {
     }
     for format in ["dot", "mermaid"] {
         let run = project.run(&["graph", "t/T.tst", "--format", format]);
-        run.expect_status(0).expect_text("t/T.tst").expect_text("t/T.asm").expect_text("t/T.cmp");
+        run.expect_status(0)
+            .expect_text("t/T.tst")
+            .expect_text("t/T.asm")
+            .expect_text("t/T.cmp");
     }
 }

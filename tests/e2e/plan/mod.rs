@@ -14,7 +14,10 @@ use crate::support::Project;
 /// Writes `NAME.tst`, which runs `NAME.asm` and compares R1 with `NAME.cmp`. It passes for `SET R1, 7`.
 fn write_script(project: &Project, name: &str) {
     let commands = "repeat 9 { ticktock; } output-list RAM[1]%D1.6.1; output;";
-    project.write(format!("t/{name}.tst"), format!("load {name}.asm, compare-to {name}.cmp, {commands}\n"));
+    project.write(
+        format!("t/{name}.tst"),
+        format!("load {name}.asm, compare-to {name}.cmp, {commands}\n"),
+    );
     project.write(format!("t/{name}.asm"), "SET R1, 7\n");
     project.write(format!("t/{name}.cmp"), "| RAM[1] |\n|      7 |\n");
 }

@@ -28,8 +28,15 @@ impl Swap {
         project.environment.insert("CC", compiler.clone().into());
         let replace = format!("echo '# another compiler' >> '{}'", compiler.display());
         let miscompile = r"sed -i 's/^\( *zD = \)/\11 + /' hackbuild_out.c";
-        project.hook("cc", &format!("if {BUILDS_THE_RUNNER}; then {replace}; {miscompile}; fi"));
-        Self { project, original, compiler }
+        project.hook(
+            "cc",
+            &format!("if {BUILDS_THE_RUNNER}; then {replace}; {miscompile}; fi"),
+        );
+        Self {
+            project,
+            original,
+            compiler,
+        }
     }
 
     fn undo(&self) {

@@ -11,7 +11,10 @@ fn build_while_another_process_holds(lock: &str, is_worth_a_word: bool) {
     let held = File::create(project.stored(lock)).unwrap();
     held.lock().unwrap();
     let expect_a_word = |report: &Report| {
-        let said = report.of("note").iter().any(|note| note["message"].as_str().unwrap().contains("index"));
+        let said = report
+            .of("note")
+            .iter()
+            .any(|note| note["message"].as_str().unwrap().contains("index"));
         assert_eq!(said, is_worth_a_word, "{}", report.stdout);
     };
 
@@ -20,14 +23,22 @@ fn build_while_another_process_holds(lock: &str, is_worth_a_word: bool) {
     assert_eq!(report.verdicts(), [("hack16/one", "pass")]);
     project.expect_executable("one", 1);
 
-    project.write(ONE, storing(2)).write("programs/wrong.asm", storing(3) + ".assert R0 == 0\n");
+    project
+        .write(ONE, storing(2))
+        .write("programs/wrong.asm", storing(3) + ".assert R0 == 0\n");
     let report = project.test().expect_status(1);
     expect_a_word(&report);
-    assert_eq!(report.verdicts(), [("hack16/one", "pass"), ("hack16/wrong", "fail")]);
+    assert_eq!(
+        report.verdicts(),
+        [("hack16/one", "pass"), ("hack16/wrong", "fail")]
+    );
 
     drop(held);
     project.json(&["cache", "verify"]).expect_status(0);
-    assert_eq!(project.test().expect_status(1).verdicts(), report.verdicts());
+    assert_eq!(
+        project.test().expect_status(1).verdicts(),
+        report.verdicts()
+    );
 }
 
 #[test]
@@ -61,12 +72,28 @@ fn test_within_the_memory_limit(file: impl Fn(usize) -> usize) {
         }
     }
     let mut command = project.command_of("sh");
-    command.args(["-c", &format!("ulimit -d {MOST_KIBIBYTES} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_hackbuild")]);
+    command.args([
+        "-c",
+        &format!("ulimit -d {MOST_KIBIBYTES} && exec \"$@\""),
+        "sh",
+        env!("CARGO_BIN_EXE_hackbuild"),
+    ]);
     command.args(TEST).args(["--format", "json", "-j2"]);
     let report = Report::from(Run::of(command));
-    assert_eq!(report.status, 1, "after {} verdicts: {}", report.verdicts().len(), report.stderr);
+    assert_eq!(
+        report.status,
+        1,
+        "after {} verdicts: {}",
+        report.verdicts().len(),
+        report.stderr
+    );
     assert_eq!(report.count("fail"), SCRIPTS as u64);
-    assert!(report.of("verdict").iter().all(|verdict| verdict.to_string().contains("RAM[1] is 7")));
+    assert!(
+        report
+            .of("verdict")
+            .iter()
+            .all(|verdict| verdict.to_string().contains("RAM[1] is 7"))
+    );
 }
 
 #[test]

@@ -46,7 +46,8 @@ impl Doubting {
     }
 
     fn add_to_the_model(&self, text: &str) {
-        self.project.write("sail/core.sail", self.project.read("sail/core.sail") + text);
+        self.project
+            .write("sail/core.sail", self.project.read("sail/core.sail") + text);
     }
 
     fn recover(&self) {
@@ -65,7 +66,10 @@ fn a_type_error_that_came_of_z3_giving_up_is_not_cached() {
 
     doubting.recover();
     project.write("programs/new.asm", storing(2));
-    assert_eq!(project.test().verdicts(), [("hack16/new", "pass"), ("hack16/one", "pass")]);
+    assert_eq!(
+        project.test().verdicts(),
+        [("hack16/new", "pass"), ("hack16/one", "pass")]
+    );
     check().expect_status(0);
 }
 
@@ -77,12 +81,22 @@ fn a_type_error_does_not_reach_another_user_through_a_server() {
     doubting.add_to_the_model(PRODUCT);
     let other = doubting.project.twin();
     let test = [&TEST[..], &["--remote-cache", &server.url]].concat();
-    doubting.project.json(&test).expect_status(1).expect_text("Type error");
+    doubting
+        .project
+        .json(&test)
+        .expect_status(1)
+        .expect_text("Type error");
     assert!(server.state().count("GetActionResult") > 0);
 
     doubting.recover();
     assert_eq!(other.json(&test).verdicts(), [("hack16/one", "pass")]);
-    assert!(server.state().results.values().all(|result| result.exit_code == 0));
+    assert!(
+        server
+            .state()
+            .results
+            .values()
+            .all(|result| result.exit_code == 0)
+    );
 }
 
 #[test]
@@ -104,10 +118,20 @@ fn an_unknown_that_sail_got_round_is_not_kept_in_the_memo() {
 
     // This asks z3 the same question, and needs the answer.
     let strict = caller("strict", "small") + "function main() -> unit = strict(2, 3)\n";
-    project.write("tests/sail/hack16/strict.sail", &strict).test().expect_status(1).expect_text("Type error");
+    project
+        .write("tests/sail/hack16/strict.sail", &strict)
+        .test()
+        .expect_status(1)
+        .expect_text("Type error");
     doubting.recover();
-    project.write("tests/sail/hack16/strict.sail", strict.replace("(2, 3)", "(3, 4)"));
-    assert_eq!(project.test().verdicts(), [("hack16/one", "pass"), ("hack16/sail/strict", "pass")]);
+    project.write(
+        "tests/sail/hack16/strict.sail",
+        strict.replace("(2, 3)", "(3, 4)"),
+    );
+    assert_eq!(
+        project.test().verdicts(),
+        [("hack16/one", "pass"), ("hack16/sail/strict", "pass")]
+    );
 }
 
 #[test]
@@ -115,16 +139,33 @@ fn a_type_error_that_release_0_1_cached_is_a_miss() {
     let project = Project::with_one();
     let elsewhere = project.twin();
     let report = elsewhere.test().expect_status(0);
-    let node = report.of("node").into_iter().find(|node| node["stage"] == "sail").unwrap();
+    let node = report
+        .of("node")
+        .into_iter()
+        .find(|node| node["stage"] == "sail")
+        .unwrap();
     let description = fs::read(blob_path(&elsewhere, node["key"].as_str().unwrap())).unwrap();
 
     let key = store(&project, &as_release_0_1_described(&description));
-    let said = store(&project, "Type error:\nCould not prove that the product is in range\n");
-    let entry =
-        json!({"status": 1, "outputs": {"stdout": store(&project, "").to_string(), "stderr": said.to_string()}});
-    let index = sled::Config::new().segment_size(1 << 16).path(project.stored("index")).open().unwrap();
-    index.insert([&b"e"[..], key.as_bytes()].concat(), entry.to_string().as_bytes()).unwrap();
-    index.insert([&b"u"[..], key.as_bytes()].concat(), &1u64.to_be_bytes()).unwrap();
+    let said = store(
+        &project,
+        "Type error:\nCould not prove that the product is in range\n",
+    );
+    let entry = json!({"status": 1, "outputs": {"stdout": store(&project, "").to_string(), "stderr": said.to_string()}});
+    let index = sled::Config::new()
+        .segment_size(1 << 16)
+        .path(project.stored("index"))
+        .open()
+        .unwrap();
+    index
+        .insert(
+            [&b"e"[..], key.as_bytes()].concat(),
+            entry.to_string().as_bytes(),
+        )
+        .unwrap();
+    index
+        .insert([&b"u"[..], key.as_bytes()].concat(), &1u64.to_be_bytes())
+        .unwrap();
     index.flush().unwrap();
     drop(index);
 
@@ -135,10 +176,16 @@ fn a_type_error_that_release_0_1_cached_is_a_miss() {
 fn as_release_0_1_described(description: &[u8]) -> String {
     let description: Value = serde_json::from_slice(description).unwrap();
     let mut parameters = description["parameters"].as_object().unwrap().clone();
-    parameters.retain(|name, _| ["arguments", "environment", "outputs", "the Sail version"].contains(&name.as_str()));
+    parameters.retain(|name, _| {
+        ["arguments", "environment", "outputs", "the Sail version"].contains(&name.as_str())
+    });
     let mut inputs = description["inputs"].as_object().unwrap().clone();
     inputs.retain(|name, _| name == "<Sail>" || !name.starts_with('<'));
-    format!(r#"{{"stage":"sail","parameters":{},"inputs":{}}}"#, Value::from(parameters), Value::from(inputs))
+    format!(
+        r#"{{"stage":"sail","parameters":{},"inputs":{}}}"#,
+        Value::from(parameters),
+        Value::from(inputs)
+    )
 }
 
 fn blob_path(project: &Project, digest: &str) -> PathBuf {

@@ -18,11 +18,22 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(project: &Project, arguments: &[&str]) -> Self {
-        let hackbuild = shlex::try_join([&[env!("CARGO_BIN_EXE_hackbuild")], arguments].concat()).unwrap();
+        let hackbuild =
+            shlex::try_join([&[env!("CARGO_BIN_EXE_hackbuild")], arguments].concat()).unwrap();
         let mut command = project.command_of("script");
-        command.args(["-qc", &format!("stty rows {ROWS} cols {COLUMNS} && exec {hackbuild}"), "/dev/null"]);
-        command.env("TERM", "xterm").env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut script = command.spawn().expect("this test needs `script`, from util-linux");
+        command.args([
+            "-qc",
+            &format!("stty rows {ROWS} cols {COLUMNS} && exec {hackbuild}"),
+            "/dev/null",
+        ]);
+        command
+            .env("TERM", "xterm")
+            .env("SHELL", "/bin/sh")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        let mut script = command
+            .spawn()
+            .expect("this test needs `script`, from util-linux");
         let mut output = script.stdout.take().unwrap();
         let (sender, chunks) = channel();
         std::thread::spawn(move || {
@@ -31,7 +42,11 @@ impl Terminal {
                 let _ = sender.send(buffer[..length].to_vec());
             }
         });
-        Self { script, chunks, written: Vec::new() }
+        Self {
+            script,
+            chunks,
+            written: Vec::new(),
+        }
     }
 
     #[track_caller]
@@ -39,23 +54,35 @@ impl Terminal {
         while !holds(&self.screen()) {
             match self.chunks.recv_timeout(PATIENCE) {
                 Ok(chunk) => self.written.extend(chunk),
-                Err(_) => panic!("gave up waiting until {what}. The screen shows:\n{}", self.screen().trim_end()),
+                Err(_) => panic!(
+                    "gave up waiting until {what}. The screen shows:\n{}",
+                    self.screen().trim_end()
+                ),
             }
         }
     }
 
     /// The text on the screen, as far as it has been read.
     pub fn screen(&self) -> String {
-        let mut screen = Screen { cells: vec![' '; ROWS * COLUMNS], cursor: 0 };
+        let mut screen = Screen {
+            cells: vec![' '; ROWS * COLUMNS],
+            cursor: 0,
+        };
         let written = String::from_utf8_lossy(&self.written);
         // What comes before the first control sequence is not part of a full screen.
         for piece in written.split("\x1b[").skip(1) {
-            if let Some((end, command)) = piece.char_indices().find(|(_, c)| c.is_ascii_alphabetic()) {
+            if let Some((end, command)) =
+                piece.char_indices().find(|(_, c)| c.is_ascii_alphabetic())
+            {
                 screen.obey(command, &piece[..end]);
                 screen.print(&piece[end + 1..]);
             }
         }
-        screen.cells.chunks(COLUMNS).map(|row| String::from_iter(row).trim_end().to_owned() + "\n").collect()
+        screen
+            .cells
+            .chunks(COLUMNS)
+            .map(|row| String::from_iter(row).trim_end().to_owned() + "\n")
+            .collect()
     }
 }
 

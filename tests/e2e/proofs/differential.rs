@@ -31,13 +31,17 @@ struct Counts {
 
 fn test_file(project: &Project, name: &str, text: &str) -> Report {
     let path = format!("tests/sail/hack16/{name}.sail");
-    project.write(&path, format!("{}{NUMBERING}{text}", generator::DEFINITIONS));
+    project.write(
+        &path,
+        format!("{}{NUMBERING}{text}", generator::DEFINITIONS),
+    );
     project.json(&["test", "--timeout", "600", &path])
 }
 
 /// Runs each function on every input, as a conformance test. Each result is two hexadecimal digits.
 fn run_in_c(project: &Project, functions: &[String]) -> Vec<Vec<String>> {
-    let mut text = functions.concat() + "function main() -> unit = {\n  var results : string = \"\";\n";
+    let mut text =
+        functions.concat() + "function main() -> unit = {\n  var results : string = \"\";\n";
     for number in 0..functions.len() {
         text += &format!(
             "  foreach (input from 0 to 127) {{\n\
@@ -49,7 +53,13 @@ fn run_in_c(project: &Project, functions: &[String]) -> Vec<Vec<String>> {
     // The message of a failed assertion is how the results get into the report.
     let report = test_file(project, "run", &(text + "  assert(false, results)\n}\n"));
     let event = report.verdict("hack16/sail/run");
-    let results: Vec<_> = event["message"].as_str().unwrap().split("0x").skip(1).map(str::to_owned).collect();
+    let results: Vec<_> = event["message"]
+        .as_str()
+        .unwrap()
+        .split("0x")
+        .skip(1)
+        .map(str::to_owned)
+        .collect();
     assert_eq!(results.len(), functions.len() * INPUTS, "{event}");
     results.chunks(INPUTS).map(<[String]>::to_vec).collect()
 }
@@ -57,18 +67,37 @@ fn run_in_c(project: &Project, functions: &[String]) -> Vec<Vec<String>> {
 /// The claim that a function gives the results in `table`, when it really gives `results`.
 fn table_claim(function: usize, table: &[String], results: &[String]) -> Claim {
     let digits: String = table.iter().rev().map(String::as_str).collect();
-    let body = format!("{{ let at = input_number(a, c); f{function}(a, c) == slice(0x{digits}, 8 * at, 8) }}");
-    Claim { function, body, holds: table == results }
+    let body = format!(
+        "{{ let at = input_number(a, c); f{function}(a, c) == slice(0x{digits}, 8 * at, 8) }}"
+    );
+    Claim {
+        function,
+        body,
+        holds: table == results,
+    }
 }
 
-fn prove(project: &Project, name: &str, functions: &[String], claims: &[Claim], counts: &mut Counts) {
+fn prove(
+    project: &Project,
+    name: &str,
+    functions: &[String],
+    claims: &[Claim],
+    counts: &mut Counts,
+) {
     let mut text = String::new();
     for Claim { function, body, .. } in claims {
         text += &functions[*function];
-        text += &format!("$property\nfunction claim{function}(a : bits(3), c : bool) -> bool = {body}\n");
+        text += &format!(
+            "$property\nfunction claim{function}(a : bits(3), c : bool) -> bool = {body}\n"
+        );
     }
     let report = test_file(project, name, &text);
-    for Claim { function, body, holds } in claims {
+    for Claim {
+        function,
+        body,
+        holds,
+    } in claims
+    {
         let event = report.verdict(&format!("hack16/sail/{name}#claim{function}"));
         let message = event["message"].as_str().unwrap_or_default();
         match event["verdict"].as_str().unwrap() {
@@ -79,7 +108,10 @@ fn prove(project: &Project, name: &str, functions: &[String], claims: &[Claim], 
                 println!("{message}\n{}", functions[*function]);
                 counts.undecided += 1;
             }
-            _ => panic!("{}{body}\nis {holds} in C, but the prover says {event}", functions[*function]),
+            _ => panic!(
+                "{}{body}\nis {holds} in C, but the prover says {event}",
+                functions[*function]
+            ),
         }
     }
 }
@@ -98,14 +130,18 @@ fn one_round(rng: &mut fastrand::Rng, count: usize, depth: u32, counts: &mut Cou
 
     // A random claim is nearly always false on many inputs, which would hide a wrong translation. The claim that a
     // function equals the table of its results can be proved only if the translation is right on every input.
-    let exact: Vec<_> =
-        (0..count).map(|function| table_claim(function, &results[function], &results[function])).collect();
+    let exact: Vec<_> = (0..count)
+        .map(|function| table_claim(function, &results[function], &results[function]))
+        .collect();
     prove(&project, "exact", &functions, &exact, counts);
 
     let altered = rng.usize(..count);
     let mut table = results[altered].clone();
     let entry = &mut table[rng.usize(..INPUTS)];
-    *entry = format!("{:02X}", u8::from_str_radix(entry, 16).unwrap() ^ (1 << rng.u8(..8)));
+    *entry = format!(
+        "{:02X}",
+        u8::from_str_radix(entry, 16).unwrap() ^ (1 << rng.u8(..8))
+    );
     let other = (altered + 1) % count;
     let avoided = format!("{:02X}", rng.u8(..));
     let doubtful = [
@@ -133,5 +169,8 @@ fn the_prover_never_disagrees_with_running_every_input() {
         one_round(&mut rng, functions, depth, &mut counts);
         println!("{counts:?}");
     }
-    assert!(counts.failed >= rounds.len() && counts.undecided * 20 <= counts.passed, "{counts:?}");
+    assert!(
+        counts.failed >= rounds.len() && counts.undecided * 20 <= counts.passed,
+        "{counts:?}"
+    );
 }

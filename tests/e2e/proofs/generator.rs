@@ -21,8 +21,14 @@ function number(x : int) -> int = x
 function truth(x : bool) -> bool = x
 ";
 
-const BITS_LEAVES: [&str; 6] =
-    ["0b0 @ a", "a @ 0b1", "sail_sign_extend(R, 4)", "R[1 .. 0] @ a[2 .. 1]", "[a[0], R[2], bitone, a[1]]", "0x9"];
+const BITS_LEAVES: [&str; 6] = [
+    "0b0 @ a",
+    "a @ 0b1",
+    "sail_sign_extend(R, 4)",
+    "R[1 .. 0] @ a[2 .. 1]",
+    "[a[0], R[2], bitone, a[1]]",
+    "0x9",
+];
 
 const BITS: [&str; 27] = [
     "#B + #B",
@@ -54,7 +60,13 @@ const BITS: [&str; 27] = [
     "match shape_of(#B, #I) { Plain(x) => x, Counted(x, n) => x + n, Empty() => #B }",
 ];
 
-const INTEGER_LEAVES: [&str; 5] = ["unsigned(a)", "signed(a)", "signed(R @ a)", "-7", "unsigned(R) - 2"];
+const INTEGER_LEAVES: [&str; 5] = [
+    "unsigned(a)",
+    "signed(a)",
+    "signed(R @ a)",
+    "-7",
+    "unsigned(R) - 2",
+];
 
 const INTEGERS: [&str; 21] = [
     "unsigned(#B)",
@@ -116,11 +128,22 @@ fn fill(rng: &mut fastrand::Rng, template: &str, depth: u32) -> String {
             "B" => ("bits4", &BITS_LEAVES, &BITS),
             "I" => ("number", &INTEGER_LEAVES, &INTEGERS),
             "C" => ("truth", &CONDITION_LEAVES, &CONDITIONS),
-            _ => ("unsigned", &["a", "R @ a"], &["#B", "#B[0 .. 0] @ 0b00 @ #B[1 .. 0]"]),
+            _ => (
+                "unsigned",
+                &["a", "R @ a"],
+                &["#B", "#B[0 .. 0] @ 0b00 @ #B[1 .. 0]"],
+            ),
         };
-        let choices = if depth == 0 || rng.u8(..3) == 0 { leaves } else { branches };
+        let choices = if depth == 0 || rng.u8(..3) == 0 {
+            leaves
+        } else {
+            branches
+        };
         let chosen = choices[rng.usize(..choices.len())];
-        text += &format!("{function}({}){rest}", fill(rng, chosen, depth.saturating_sub(1)));
+        text += &format!(
+            "{function}({}){rest}",
+            fill(rng, chosen, depth.saturating_sub(1))
+        );
     }
     text
 }

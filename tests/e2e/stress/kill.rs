@@ -13,7 +13,11 @@ const LINES: usize = 7;
 
 #[test]
 fn a_kill_at_any_moment_leaves_a_whole_closure_and_a_right_next_build() {
-    let (wanted, mut random, project) = (size("HACKBUILD_TEST_KILLS", 12), seeded(), Project::with_one());
+    let (wanted, mut random, project) = (
+        size("HACKBUILD_TEST_KILLS", 12),
+        seeded(),
+        Project::with_one(),
+    );
     project.test().expect_status(0);
     let mut closures = HashMap::from([(1, project.published())]);
     let (mut kills, mut tries) = (HashMap::<&str, u64>::new(), 0);
@@ -28,16 +32,35 @@ fn a_kill_at_any_moment_leaves_a_whole_closure_and_a_right_next_build() {
             _ => ("clean", &["clean"], newest),
         };
         let mut live = project.write(ONE, storing(value)).start(arguments);
-        for _ in 0..if arguments == TEST { random.usize(..=LINES) } else { 0 } {
+        for _ in 0..if arguments == TEST {
+            random.usize(..=LINES)
+        } else {
+            0
+        } {
             live.line();
         }
-        let longest = if value > newest || what == "gc" { 100_000 } else { 10_000 };
+        let longest = if value > newest || what == "gc" {
+            100_000
+        } else {
+            10_000
+        };
         let pause = Duration::from_micros(random.u64(..longest) >> random.u32(..5));
         std::thread::sleep(pause);
         live.signal(Signal::KILL);
         let report = live.finish();
-        println!("{tries}: {what} {value}, after {} lines and {pause:?}: {}", report.events.len(), report.status);
-        assert!(report.status <= 0 && report.verdicts().iter().all(|(_, verdict)| *verdict == "pass"), "{report:?}");
+        println!(
+            "{tries}: {what} {value}, after {} lines and {pause:?}: {}",
+            report.events.len(),
+            report.status
+        );
+        assert!(
+            report.status <= 0
+                && report
+                    .verdicts()
+                    .iter()
+                    .all(|(_, verdict)| *verdict == "pass"),
+            "{report:?}"
+        );
         *kills.entry(what).or_default() += u64::from(report.status == -1);
         project.expect_no_children();
 
@@ -47,7 +70,11 @@ fn a_kill_at_any_moment_leaves_a_whole_closure_and_a_right_next_build() {
         let new = closures.entry(value).or_insert_with(|| project.published());
         assert!(project.published() == *new);
         // Whoever has read the verdict must find its files.
-        assert!(left == *new || (report.verdicts().is_empty() && left == old) || (what == "clean" && left.is_empty()));
+        assert!(
+            left == *new
+                || (report.verdicts().is_empty() && left == old)
+                || (what == "clean" && left.is_empty())
+        );
         assert!(!project.path(".build/.hackbuild.staging").exists());
     }
     println!("{tries} tries, killed: {kills:?}");

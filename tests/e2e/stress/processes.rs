@@ -14,12 +14,18 @@ const CLEAR_EVERY: Duration = Duration::from_secs(25);
 
 /// `oldest` is the value that `one` stored when the build began, or any earlier one.
 fn check(event: &Value, oldest: u32) {
-    assert!(event["event"] != "error" && event["event"] != "warning", "{event}");
+    assert!(
+        event["event"] != "error" && event["event"] != "warning",
+        "{event}"
+    );
     if event["event"] == "verdict" {
         let (verdict, stored) = (event["verdict"].as_str(), event["state"]["ram"][1].as_u64());
         match event["test"].as_str().unwrap() {
             "hack16/bad" => assert_eq!((verdict, stored), (Some("fail"), Some(20_000)), "{event}"),
-            _ => assert!(verdict == Some("pass") && stored >= Some(oldest.into()), "{event}"),
+            _ => assert!(
+                verdict == Some("pass") && stored >= Some(oldest.into()),
+                "{event}"
+            ),
         }
     }
 }
@@ -27,7 +33,10 @@ fn check(event: &Value, oldest: u32) {
 #[test]
 fn eight_processes_share_one_cache_and_one_project() {
     let (seconds, project) = (size("HACKBUILD_TEST_SECONDS", 3), &Project::with_one());
-    project.write("programs/bad.asm", storing(20_000) + ".assert R0 == 0\n").test().expect_status(1);
+    project
+        .write("programs/bad.asm", storing(20_000) + ".assert R0 == 0\n")
+        .test()
+        .expect_status(1);
     let (limit, saved) = (&project.stat("bytes").to_string(), &AtomicU32::new(1));
     let started = Instant::now();
     let goes_on = move || started.elapsed().as_secs() < seconds;
@@ -51,11 +60,17 @@ fn eight_processes_share_one_cache_and_one_project() {
                 });
             });
         }
-        scope.spawn(move || repeat("clean", 20, &mut || _ = project.run(&["clean"]).expect_status(0)));
+        scope.spawn(move || {
+            repeat("clean", 20, &mut || {
+                _ = project.run(&["clean"]).expect_status(0)
+            })
+        });
         scope.spawn(move || {
             let mut cleared = started;
             repeat("gc", 20, &mut || {
-                project.json(&["cache", "gc", "--max-size", limit]).expect_status(0);
+                project
+                    .json(&["cache", "gc", "--max-size", limit])
+                    .expect_status(0);
                 if cleared.elapsed() > CLEAR_EVERY {
                     project.json(&["cache", "clear"]).expect_status(0);
                     cleared = Instant::now();
@@ -72,7 +87,11 @@ fn eight_processes_share_one_cache_and_one_project() {
             loop {
                 let round = watcher.round();
                 round.events.iter().for_each(|event| check(event, 1));
-                if round.of("verdict").iter().any(|verdict| verdict["state"]["ram"][1] == saved.load(SeqCst)) {
+                if round
+                    .of("verdict")
+                    .iter()
+                    .any(|verdict| verdict["state"]["ram"][1] == saved.load(SeqCst))
+                {
                     break;
                 }
             }

@@ -25,18 +25,31 @@ impl Live {
     pub fn start(mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { child, lines, seen: String::new() }
+        std::thread::spawn(move || {
+            stdout
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
+        });
+        Self {
+            child,
+            lines,
+            seen: String::new(),
+        }
     }
 
     /// The next line, if one comes within `limit`.
     pub fn line_within(&mut self, limit: Duration) -> Option<String> {
-        self.lines.recv_timeout(limit).ok().inspect(|line| self.seen.extend([line, "\n"]))
+        self.lines
+            .recv_timeout(limit)
+            .ok()
+            .inspect(|line| self.seen.extend([line, "\n"]))
     }
 
     #[track_caller]
     pub fn line(&mut self) -> String {
-        self.line_within(PATIENCE).unwrap_or_else(|| panic!("nothing more came after:\n{}", self.seen))
+        self.line_within(PATIENCE)
+            .unwrap_or_else(|| panic!("nothing more came after:\n{}", self.seen))
     }
 
     /// Reads up to the first event that is `wanted`.
@@ -93,14 +106,21 @@ impl Live {
     /// Waits for the exit.
     #[track_caller]
     pub fn finish(mut self) -> Report {
-        eventually("hackbuild exits", || self.child.try_wait().unwrap().is_some());
+        eventually("hackbuild exits", || {
+            self.child.try_wait().unwrap().is_some()
+        });
         while self.line_within(PATIENCE).is_some() {}
         let status = self.child.wait().unwrap().code().unwrap_or(-1);
         self.report(status)
     }
 
     fn report(&mut self, status: i32) -> Report {
-        Run { status, stdout: std::mem::take(&mut self.seen), stderr: String::new() }.into()
+        Run {
+            status,
+            stdout: std::mem::take(&mut self.seen),
+            stderr: String::new(),
+        }
+        .into()
     }
 }
 

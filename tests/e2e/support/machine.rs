@@ -14,7 +14,15 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(bits: u32, rom: &[u32]) -> Self {
-        Self { bits, rom: rom.into(), ram: vec![0; 32768], a: 0, d: 0, pc: 0, steps: 0 }
+        Self {
+            bits,
+            rom: rom.into(),
+            ram: vec![0; 32768],
+            a: 0,
+            d: 0,
+            pc: 0,
+            steps: 0,
+        }
     }
 
     pub fn signed(&self, word: u32) -> i64 {
@@ -49,11 +57,29 @@ impl Machine {
         } else if word >> 13 != mask >> 13 {
             return false;
         } else {
-            let gate = |value: u32, zero, invert| (if zero { 0 } else { value }) ^ (if invert { mask } else { 0 });
+            let gate = |value: u32, zero, invert| {
+                (if zero { 0 } else { value }) ^ (if invert { mask } else { 0 })
+            };
             let x = gate(self.d, bit(11), bit(10));
-            let y = gate(if bit(12) { self.ram[address] } else { self.a }, bit(9), bit(8));
-            let out = gate(if bit(7) { x.wrapping_add(y) & mask } else { x & y }, false, bit(6));
-            for (place, register) in [(5, &mut self.a), (4, &mut self.d), (3, &mut self.ram[address])] {
+            let y = gate(
+                if bit(12) { self.ram[address] } else { self.a },
+                bit(9),
+                bit(8),
+            );
+            let out = gate(
+                if bit(7) {
+                    x.wrapping_add(y) & mask
+                } else {
+                    x & y
+                },
+                false,
+                bit(6),
+            );
+            for (place, register) in [
+                (5, &mut self.a),
+                (4, &mut self.d),
+                (3, &mut self.ram[address]),
+            ] {
                 *register = if bit(place) { out } else { *register };
             }
             if bit((1 - self.signed(out).signum()) as u32) {

@@ -15,5 +15,7 @@ pub use report::{Report, Run};
 
 /// A program that passes, in ten words. Each `value` makes a different one.
 pub fn storing(value: u32) -> String {
-    format!(".description Stores a number\nSET R0, {value} // the number\nMOV R1, R0\nHALT\n.assert R1 == {value}\n")
+    format!(
+        ".description Stores a number\nSET R0, {value} // the number\nMOV R1, R0\nHALT\n.assert R1 == {value}\n"
+    )
 }

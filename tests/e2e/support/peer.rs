@@ -18,21 +18,51 @@ pub struct Peer {
 
 impl Peer {
     pub fn start(mut command: Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(child.stdout.take().unwrap()), channel());
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut output, (sender, messages)) =
+            (BufReader::new(child.stdout.take().unwrap()), channel());
         let mut read = move || {
-            let header = (&mut output).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).last()?;
-            let mut body = vec![0; header.strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
-            output.read_exact(&mut body).ok().map(|()| serde_json::from_slice(&body).unwrap())
+            let header = (&mut output)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .last()?;
+            let mut body = vec![
+                0;
+                header
+                    .strip_prefix("Content-Length: ")
+                    .unwrap()
+                    .parse()
+                    .unwrap()
+            ];
+            output
+                .read_exact(&mut body)
+                .ok()
+                .map(|()| serde_json::from_slice(&body).unwrap())
         };
-        std::thread::spawn(move || std::iter::from_fn(&mut read).try_for_each(|message| sender.send(message)));
-        Self { child, messages, sent: 0 }
+        std::thread::spawn(move || {
+            std::iter::from_fn(&mut read).try_for_each(|message| sender.send(message))
+        });
+        Self {
+            child,
+            messages,
+            sent: 0,
+        }
     }
 
     fn send(&mut self, message: Value) {
         let text = message.to_string();
         let framed = format!("Content-Length: {}\r\n\r\n{text}", text.len());
-        self.child.stdin.as_mut().unwrap().write_all(framed.as_bytes()).unwrap();
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(framed.as_bytes())
+            .unwrap();
     }
 
     /// Passes over the messages before it.
@@ -68,7 +98,9 @@ impl Peer {
     pub fn request(&mut self, command: &str, arguments: Value) -> Value {
         self.sent += 1;
         let seq = self.sent;
-        self.send(json!({"seq": seq, "type": "request", "command": command, "arguments": arguments}));
+        self.send(
+            json!({"seq": seq, "type": "request", "command": command, "arguments": arguments}),
+        );
         let response = self.until(|message| message["request_seq"] == seq);
         response.get("message").unwrap_or(&response["body"]).clone()
     }

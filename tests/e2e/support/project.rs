@@ -37,7 +37,13 @@ impl Project {
         let folder = TempDir::new().unwrap();
         let outside = folder.path().canonicalize().unwrap();
         let (root, cache) = (outside.join("project"), outside.join("cache"));
-        let project = Self { outside, root, cache, environment: BTreeMap::new(), _folder: folder };
+        let project = Self {
+            outside,
+            root,
+            cache,
+            environment: BTreeMap::new(),
+            _folder: folder,
+        };
         project.write("hackbuild.toml", "");
         project
     }
@@ -45,21 +51,31 @@ impl Project {
     /// With `programs/one.asm` and `programs/two.asm`, which pass.
     pub fn with_programs() -> Self {
         let project = Self::new();
-        project.write("programs/one.asm", storing(1)).write("programs/two.asm", storing(2));
+        project
+            .write("programs/one.asm", storing(1))
+            .write("programs/two.asm", storing(2));
         project
     }
 
     /// Copies the bundled model to `sail/`.
     pub fn add_model(&self) -> &Self {
-        for file in fs::read_dir(repository("sail")).unwrap().flatten().filter(|file| file.path().is_file()) {
-            self.write(Path::new("sail").join(file.file_name()), fs::read(file.path()).unwrap());
+        for file in fs::read_dir(repository("sail"))
+            .unwrap()
+            .flatten()
+            .filter(|file| file.path().is_file())
+        {
+            self.write(
+                Path::new("sail").join(file.file_name()),
+                fs::read(file.path()).unwrap(),
+            );
         }
         self
     }
 
     /// The same, with an edit that changes nothing but that the runner has to be compiled.
     pub fn add_edited_model(&self) -> &Self {
-        self.add_model().write("sail/core.sail", self.read("sail/core.sail") + "\n")
+        self.add_model()
+            .write("sail/core.sail", self.read("sail/core.sail") + "\n")
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -88,9 +104,15 @@ impl Project {
         let (name, fix) = (problem["file"].as_str().unwrap(), &problem["fix"]);
         let mut text = self.read(name);
         let offset = |line: &str, column: &str| {
-            let [line, column] = [line, column].map(|field| fix[field].as_u64().expect("it has a fix") as usize - 1);
+            let [line, column] =
+                [line, column].map(|field| fix[field].as_u64().expect("it has a fix") as usize - 1);
             let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
-            start + text[start..].chars().take(column).map(char::len_utf8).sum::<usize>()
+            start
+                + text[start..]
+                    .chars()
+                    .take(column)
+                    .map(char::len_utf8)
+                    .sum::<usize>()
         };
         let span = offset("line", "column")..offset("end_line", "end_column");
         text.replace_range(span, fix["text"].as_str().unwrap());
@@ -108,7 +130,14 @@ impl Project {
     /// A field of `toolchain show`, such as the `path` of `sail`.
     pub fn tool(&self, name: &str, field: &str) -> String {
         let report = self.json(&["toolchain", "install"]);
-        report.events.iter().find(|tool| tool["name"] == name).unwrap()[field].as_str().unwrap().into()
+        report
+            .events
+            .iter()
+            .find(|tool| tool["name"] == name)
+            .unwrap()[field]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     /// Every published file, by its path under `.build`.
@@ -131,14 +160,22 @@ impl Project {
         for name in ["RUST_LOG", "CLICOLOR_FORCE", "HACKBUILD_CACHE_MAX_SIZE"] {
             command.env_remove(name);
         }
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("HACKBUILD_REMOTE_"))
+        for (name, _) in std::env::vars_os()
+            .filter(|(name, _)| name.to_string_lossy().starts_with("HACKBUILD_REMOTE_"))
         {
             command.env_remove(name);
         }
         // Nothing goes to the user's own folders, not even what a killed process leaves.
-        command.env("HACKBUILD_TOOLCHAIN_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolchain"));
-        command.env("TMPDIR", &self.outside).env("XDG_CACHE_HOME", self.outside.join("user-cache"));
-        command.env("HACKBUILD_CACHE_DIR", &self.cache).envs(&self.environment);
+        command.env(
+            "HACKBUILD_TOOLCHAIN_DIR",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolchain"),
+        );
+        command
+            .env("TMPDIR", &self.outside)
+            .env("XDG_CACHE_HOME", self.outside.join("user-cache"));
+        command
+            .env("HACKBUILD_CACHE_DIR", &self.cache)
+            .envs(&self.environment);
         command
     }
 
@@ -148,7 +185,8 @@ impl Project {
 
     /// Runs with `--format json`.
     pub fn json(&self, arguments: &[&str]) -> Report {
-        self.run(&[&["--format", "json"], arguments].concat()).into()
+        self.run(&[&["--format", "json"], arguments].concat())
+            .into()
     }
 
     /// Starts with `--format json`, and does not wait.
@@ -164,10 +202,20 @@ pub fn repository(name: &str) -> PathBuf {
 
 /// The files under `folder`, by their path from it.
 pub fn tree(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
     files
         .map(|file| {
-            (file.path().strip_prefix(folder).unwrap().to_string_lossy().into(), fs::read(file.path()).unwrap())
+            (
+                file.path()
+                    .strip_prefix(folder)
+                    .unwrap()
+                    .to_string_lossy()
+                    .into(),
+                fs::read(file.path()).unwrap(),
+            )
         })
         .collect()
 }
@@ -176,8 +224,12 @@ pub fn copy_tree(from: &Path, to: &Path) {
     for entry in walkdir::WalkDir::new(from) {
         let entry = entry.unwrap();
         let copy = to.join(entry.path().strip_prefix(from).unwrap());
-        if entry.file_type().is_dir() { fs::create_dir_all(copy) } else { fs::copy(entry.path(), copy).map(drop) }
-            .unwrap();
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(copy)
+        } else {
+            fs::copy(entry.path(), copy).map(drop)
+        }
+        .unwrap();
     }
 }
 

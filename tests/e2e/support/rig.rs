@@ -27,7 +27,10 @@ pub fn size(variable: &str, default: u64) -> u64 {
 /// Says that the calling test cannot run here. With `HACKBUILD_TEST_ALL` set, as in CI, that fails it.
 #[track_caller]
 pub fn not_run(reason: &str) {
-    let line = format!("NOT RUN: {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    let line = format!(
+        "NOT RUN: {}: {reason}\n",
+        std::thread::current().name().unwrap_or("a test")
+    );
     assert!(std::env::var_os("HACKBUILD_TEST_ALL").is_none(), "{line}");
     // Not `eprint!`, whose output is hidden when a test passes.
     std::io::stderr().write_all(line.as_bytes()).unwrap();
@@ -52,18 +55,26 @@ impl Project {
         static WARM: OnceLock<(Vec<(&str, PathBuf)>, Files)> = OnceLock::new();
         let wrapped = |wrappers: &[(&'static str, PathBuf)], value| {
             let mut project = Self::cold();
-            project.environment.extend(wrappers.iter().map(|(variable, path)| (*variable, path.into())));
+            project.environment.extend(
+                wrappers
+                    .iter()
+                    .map(|(variable, path)| (*variable, path.into())),
+            );
             project.write(ONE, storing(value));
             project
         };
         let (wrappers, cache) = WARM.get_or_init(|| {
-            let wrappers: Vec<_> = TOOLS.map(|(tool, variable)| (variable, wrapper(tool))).into();
+            let wrappers: Vec<_> = TOOLS
+                .map(|(tool, variable)| (variable, wrapper(tool)))
+                .into();
             let seed = wrapped(&wrappers, 32000);
             seed.test().expect_status(0);
             (wrappers, tree(&seed.cache))
         });
         let project = wrapped(wrappers, 1);
-        cache.iter().for_each(|(name, bytes)| _ = project.write(project.cache.join(name), bytes));
+        cache
+            .iter()
+            .for_each(|(name, bytes)| _ = project.write(project.cache.join(name), bytes));
         project
     }
 
@@ -90,7 +101,9 @@ impl Project {
 
     /// A number from `cache stats`.
     pub fn stat(&self, field: &str) -> u64 {
-        self.json(&["cache", "stats"]).expect_status(0).events[0][field].as_u64().unwrap()
+        self.json(&["cache", "stats"]).expect_status(0).events[0][field]
+            .as_u64()
+            .unwrap()
     }
 
     /// A copy of the project and of its cache, somewhere else.
@@ -105,10 +118,19 @@ impl Project {
     /// Those that are at work in this project's cache, as every tool and all its children are.
     pub fn processes(&self) -> Vec<Pid> {
         let ours = |entry: fs::DirEntry| {
-            entry.path().join("cwd").read_link().ok().filter(|folder| folder.starts_with(&self.cache))?;
+            entry
+                .path()
+                .join("cwd")
+                .read_link()
+                .ok()
+                .filter(|folder| folder.starts_with(&self.cache))?;
             Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)
         };
-        fs::read_dir("/proc").unwrap().flatten().filter_map(ours).collect()
+        fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(ours)
+            .collect()
     }
 
     pub fn children(&self) -> usize {
@@ -117,7 +139,9 @@ impl Project {
 
     /// The same, but for the built-in runner, which stays for as long as hackbuild does.
     pub fn tools_at_work(&self) -> usize {
-        let is_tool = |id: &Pid| fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name != "runner\n");
+        let is_tool = |id: &Pid| {
+            fs::read_to_string(format!("/proc/{id}/comm")).is_ok_and(|name| name != "runner\n")
+        };
         self.processes().into_iter().filter(is_tool).count()
     }
 
@@ -129,8 +153,14 @@ impl Project {
     /// Runs the published executable of `name`, which must pass and leave `value` in R1.
     #[track_caller]
     pub fn expect_executable(&self, name: &str, value: u32) {
-        let command = self.command_of(self.path(format!(".build/hack16/asm/{name}/{name}")).to_str().unwrap());
-        crate::support::Run::of(command).expect_status(0).expect_text(&format!("R1 = 0x{value:04X}"));
+        let command = self.command_of(
+            self.path(format!(".build/hack16/asm/{name}/{name}"))
+                .to_str()
+                .unwrap(),
+        );
+        crate::support::Run::of(command)
+            .expect_status(0)
+            .expect_text(&format!("R1 = 0x{value:04X}"));
     }
 }
 
@@ -138,7 +168,8 @@ impl Project {
 /// that it runs in; a probe runs in none.
 fn wrapper(tool: &str) -> PathBuf {
     let real = Project::cold().tool(tool, "path");
-    let hook = format!("hook=${{PWD%/hackbuild-v1/scratch/*}}.{tool}\n[ -f \"$hook\" ] && . \"$hook\"");
+    let hook =
+        format!("hook=${{PWD%/hackbuild-v1/scratch/*}}.{tool}\n[ -f \"$hook\" ] && . \"$hook\"");
     let text = format!("#!/bin/sh\nreal='{real}'\n{hook}\nexec \"$real\" \"$@\"\n");
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("hooked-{tool}"));
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
@@ -160,13 +191,23 @@ pub enum Damage {
 }
 
 impl Damage {
-    pub const ALL: [Self; 6] =
-        [Self::Empty, Self::Truncate, Self::Flip(500), Self::Garbage, Self::Delete, Self::Folder];
+    pub const ALL: [Self; 6] = [
+        Self::Empty,
+        Self::Truncate,
+        Self::Flip(500),
+        Self::Garbage,
+        Self::Delete,
+        Self::Folder,
+    ];
 
     /// The file must not be empty.
     pub fn apply(self, path: &Path) {
         let mut bytes = fs::read(path).unwrap();
-        let used = bytes.iter().rposition(|&byte| byte != 0).expect("something to damage") + 1;
+        let used = bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .expect("something to damage")
+            + 1;
         fs::remove_file(path).unwrap();
         match self {
             Self::Empty => bytes.clear(),

@@ -17,7 +17,10 @@ pub struct Blob {
 impl Blob {
     pub fn new(bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
-        Self { digest: Digest::of(bytes), bytes: bytes.into() }
+        Self {
+            digest: Digest::of(bytes),
+            bytes: bytes.into(),
+        }
     }
 
     pub fn digest(&self) -> Digest {

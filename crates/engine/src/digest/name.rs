@@ -22,7 +22,9 @@ impl Digest {
     /// The same, with `digests` after it. They are copied whole, where postcard would take a byte at a time.
     pub fn of_value_and(value: &impl Serialize, digests: impl IntoIterator<Item = Self>) -> Self {
         let mut bytes = postcard::to_extend(value, Vec::with_capacity(512)).expect("plain data");
-        digests.into_iter().for_each(|digest| bytes.extend_from_slice(&digest.0));
+        digests
+            .into_iter()
+            .for_each(|digest| bytes.extend_from_slice(&digest.0));
         Self::of(&bytes)
     }
 
@@ -70,14 +72,20 @@ impl fmt::Debug for Digest {
 
 impl Serialize for Digest {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() { serializer.collect_str(self) } else { self.0.serialize(serializer) }
+        if serializer.is_human_readable() {
+            serializer.collect_str(self)
+        } else {
+            self.0.serialize(serializer)
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
-            String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            String::deserialize(deserializer)?
+                .parse()
+                .map_err(serde::de::Error::custom)
         } else {
             <[u8; 32]>::deserialize(deserializer).map(Self)
         }

@@ -21,7 +21,12 @@ pub struct Client<D: Domain> {
 impl<D: Domain> Client<D> {
     /// `code` must change whenever the code of a stage changes.
     pub fn new(environment: D, cache: NodeCache, code: Digest) -> Self {
-        Self { environment, cache, code, observer: Box::new(|_, _, _| {}) }
+        Self {
+            environment,
+            cache,
+            code,
+            observer: Box::new(|_, _, _| {}),
+        }
     }
 
     /// Calls `observer` each time a node with a key ends, with the time that the node took.
@@ -29,6 +34,9 @@ impl<D: Domain> Client<D> {
         self,
         observer: impl Fn(&PlannedNode<D>, &Evaluation, Duration) + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Box::new(observer), ..self }
+        Self {
+            observer: Box::new(observer),
+            ..self
+        }
     }
 }

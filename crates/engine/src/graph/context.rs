@@ -7,7 +7,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::scheduler::Attempt;
-use super::{CacheMode, Cancel, Client, Computed, Description, Domain, Evaluation, Fault, KeyedNode, Outcome};
+use super::{
+    CacheMode, Cancel, Client, Computed, Description, Domain, Evaluation, Fault, KeyedNode, Outcome,
+};
 use super::{PlannedNode, Status, Trace};
 use crate::sys::Stopwatch;
 
@@ -26,7 +28,11 @@ pub struct Context<'a, D: Domain> {
 }
 
 impl<'a, D: Domain> Context<'a, D> {
-    pub(super) fn new(node: &'a PlannedNode<D>, attempt: &'a Attempt<'a, Arc<Client<D>>>, trace: Trace<D>) -> Self {
+    pub(super) fn new(
+        node: &'a PlannedNode<D>,
+        attempt: &'a Attempt<'a, Arc<Client<D>>>,
+        trace: Trace<D>,
+    ) -> Self {
         Self {
             client: attempt.client(),
             node,
@@ -50,7 +56,10 @@ impl<'a, D: Domain> Context<'a, D> {
     }
 
     pub fn stage_name(&self) -> &'static str {
-        self.node.stage.name().expect("only a stage with a name uses the cache")
+        self.node
+            .stage
+            .name()
+            .expect("only a stage with a name uses the cache")
     }
 
     pub fn cancel(&self) -> &Cancel {
@@ -85,13 +94,18 @@ impl<'a, D: Domain> Context<'a, D> {
         arguments: &A,
         function: fn(&A, CheckProgress) -> Result<Outcome, Fault>,
     ) -> Result<Outcome, Fault> {
-        let description =
-            Description::new(self.stage_name()).arguments(arguments).input("<hackbuild>", self.client.code);
+        let description = Description::new(self.stage_name())
+            .arguments(arguments)
+            .input("<hackbuild>", self.client.code);
         let attempt = || {
             self.computation_began.set(self.clock.elapsed());
             function(arguments, &|| self.check_progress())
         };
-        self.cached(description, &|| self.environment().run_computation(self.cancel(), &attempt).map(Computed::pure))
+        self.cached(description, &|| {
+            self.environment()
+                .run_computation(self.cancel(), &attempt)
+                .map(Computed::pure)
+        })
     }
 
     /// Returns the cached outcome of the work that `description` describes, or else calls `run` to do that work.
@@ -107,7 +121,12 @@ impl<'a, D: Domain> Context<'a, D> {
         self.cancel().check()?;
 
         // Nothing that was made from an impure result may be cached.
-        let run = &|| run().map(|computed| Computed { pure: computed.pure && self.has_pure_inputs(), ..computed });
+        let run = &|| {
+            run().map(|computed| Computed {
+                pure: computed.pure && self.has_pure_inputs(),
+                ..computed
+            })
+        };
         let result = if self.attempt.is_urgent && !is_shared {
             self.client.cache.run_urgently(&mut evaluation, run)
         } else {
@@ -129,7 +148,12 @@ impl<'a, D: Domain> Context<'a, D> {
         trace.is_reused = evaluation.is_reused;
         trace.key = Some(key);
         if !is_shared {
-            trace.nodes.push(KeyedNode { id: self.node.id, stage: self.stage_name(), key, elapsed });
+            trace.nodes.push(KeyedNode {
+                id: self.node.id,
+                stage: self.stage_name(),
+                key,
+                elapsed,
+            });
         }
         result
     }

@@ -38,7 +38,12 @@ impl<D: Domain, T: Send + Sync + 'static> Dependencies<D> for Handle<D, T> {
     fn shape(&self, _: &mut Vec<usize>) {}
 
     fn resolve(&self, values: &mut InputValues) -> Arc<T> {
-        self.typed(values.0.next().expect("the scheduler passes one value for each input"))
+        self.typed(
+            values
+                .0
+                .next()
+                .expect("the scheduler passes one value for each input"),
+        )
     }
 }
 

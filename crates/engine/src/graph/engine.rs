@@ -5,7 +5,10 @@ use std::sync::{Arc, mpsc};
 
 use super::handle::{ErasedValue, downcast};
 use super::scheduler::{Attempt, Evaluate, Hold, Scheduler};
-use super::{Cancel, Client, Context, Domain, ErasedStage, Fault, Handle, Id, Key, Outcome, PlannedNode, Trace};
+use super::{
+    Cancel, Client, Context, Domain, ErasedStage, Fault, Handle, Id, Key, Outcome, PlannedNode,
+    Trace,
+};
 
 /// Evaluates nodes on a pool of threads. Each node is evaluated once, however many requests need it at the same time.
 pub struct Engine<D: Domain> {
@@ -44,7 +47,9 @@ pub struct RecalledFiles {
 impl<D: Domain> Engine<D> {
     /// `spare` further threads are kept for urgent nodes, so that those never wait for a long build.
     pub fn new(threads: usize, spare: usize) -> anyhow::Result<Self> {
-        Ok(Self { scheduler: Scheduler::new(Evaluator(PhantomData), threads, spare)? })
+        Ok(Self {
+            scheduler: Scheduler::new(Evaluator(PhantomData), threads, spare)?,
+        })
     }
 
     /// Starts evaluating `handle`, and calls `listener` with the result.
@@ -67,14 +72,31 @@ impl<D: Domain> Engine<D> {
             let mut trace = Trace::after([]);
             trace.is_reused = true;
             trace.key = Some(key);
-            Some(Traced { value: node.stage.restore(files)?, trace })
+            Some(Traced {
+                value: node.stage.restore(files)?,
+                trace,
+            })
         };
         let typed = move |result: ErasedResult<D>| match result {
-            Ok(Traced { value, trace }) => listener(Completed { result: Ok(downcast(value)), trace }),
-            Err(Traced { value, trace }) => listener(Completed { result: Err(value), trace }),
+            Ok(Traced { value, trace }) => listener(Completed {
+                result: Ok(downcast(value)),
+                trace,
+            }),
+            Err(Traced { value, trace }) => listener(Completed {
+                result: Err(value),
+                trace,
+            }),
         };
         let is_urgent = priority == Priority::Urgent;
-        Request { _hold: self.scheduler.request(handle.node(), client.clone(), is_urgent, &restore, typed) }
+        Request {
+            _hold: self.scheduler.request(
+                handle.node(),
+                client.clone(),
+                is_urgent,
+                &restore,
+                typed,
+            ),
+        }
     }
 
     /// Evaluates `handle` and waits for the result.
@@ -84,18 +106,26 @@ impl<D: Domain> Engine<D> {
         client: &Arc<Client<D>>,
     ) -> Completed<D, T> {
         let (sender, receiver) = mpsc::channel();
-        let _request = self.request(handle, client, Priority::Normal, &|_| None, move |done| drop(sender.send(done)));
-        receiver.recv().expect("a listener is called as long as its request is held")
+        let _request = self.request(handle, client, Priority::Normal, &|_| None, move |done| {
+            drop(sender.send(done))
+        });
+        receiver
+            .recv()
+            .expect("a listener is called as long as its request is held")
     }
 
     /// Keeps these nodes running, and keeps their results, if another request starts them. This starts nothing itself.
     pub fn hold(&self, nodes: impl IntoIterator<Item = Id>) -> Request<D> {
-        Request { _hold: self.scheduler.hold(nodes.into_iter().collect()) }
+        Request {
+            _hold: self.scheduler.hold(nodes.into_iter().collect()),
+        }
     }
 
     /// Holds the unfinished nodes that `is_wanted` accepts, so that they survive the end of the requests that started them.
     pub fn hold_unfinished(&self, is_wanted: impl Fn(&PlannedNode<D>) -> bool) -> Request<D> {
-        Request { _hold: self.scheduler.hold_unfinished(is_wanted) }
+        Request {
+            _hold: self.scheduler.hold_unfinished(is_wanted),
+        }
     }
 
     /// Makes `client` the client of every unfinished node, as if it had just requested them.
@@ -123,7 +153,10 @@ impl<D: Domain> Engine<D> {
         if !trace.is_pure {
             return None;
         }
-        Some(RecalledFiles { key: trace.key?, files: node.stage.save(&value)?.clone() })
+        Some(RecalledFiles {
+            key: trace.key?,
+            files: node.stage.save(&value)?.clone(),
+        })
     }
 
     /// Waits until no node is running. A node that was cancelled counts as running until its processes are gone.
@@ -148,7 +181,10 @@ type ErasedResult<D> = Result<Traced<D, ErasedValue>, Traced<D, <D as Domain>::E
 
 impl<D: Domain, T: Clone> Clone for Traced<D, T> {
     fn clone(&self) -> Self {
-        Self { value: self.value.clone(), trace: self.trace.clone() }
+        Self {
+            value: self.value.clone(),
+            trace: self.trace.clone(),
+        }
     }
 }
 
@@ -164,8 +200,15 @@ impl<D: Domain> Evaluate for Evaluator<D> {
         inputs: Vec<Self::Value>,
         attempt: &Attempt<Self::Client>,
     ) -> ErasedResult<D> {
-        let context = Context::new(node, attempt, Trace::after(inputs.iter().map(|input| &input.trace)));
-        let result = node.stage.run(inputs.into_iter().map(|input| input.value).collect(), &context);
+        let context = Context::new(
+            node,
+            attempt,
+            Trace::after(inputs.iter().map(|input| &input.trace)),
+        );
+        let result = node.stage.run(
+            inputs.into_iter().map(|input| input.value).collect(),
+            &context,
+        );
         let mut trace = context.into_trace();
         match result {
             Ok(value) => Ok(Traced { value, trace }),
@@ -181,7 +224,10 @@ impl<D: Domain> Evaluate for Evaluator<D> {
     }
 
     fn from_fault(fault: Fault) -> Self::Failure {
-        Traced { value: fault.into(), trace: Trace::default() }
+        Traced {
+            value: fault.into(),
+            trace: Trace::default(),
+        }
     }
 
     fn inherit(failure: &mut Self::Failure, earlier_input: &Self::Value) {

@@ -5,7 +5,10 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::node::{Node, Weighted};
-use super::{Context, Dependencies, Domain, FileOutput, Id, InputValues, Outcome, Owner, SourceName, Stage, StageInfo};
+use super::{
+    Context, Dependencies, Domain, FileOutput, Id, InputValues, Outcome, Owner, SourceName, Stage,
+    StageInfo,
+};
 
 /// A node of a plan, seen without the type of its output.
 pub type PlannedNode<D> = Node<ErasedStage<D>>;
@@ -50,9 +53,25 @@ impl<D: Domain, T: Send + Sync + 'static> Handle<D, T> {
         let id = Id::of(owner, &(type_name::<S>(), &stage, shape), &input_nodes);
 
         let StageInfo { name, cost, needs } = stage.info();
-        let needs = input_nodes.iter().fold(needs, |needs, input| needs | input.stage.needs);
-        let stage = ErasedStage { name, cost, needs, files, work: Box::new(StageWithInputs { stage, inputs }) };
-        Self { node: Arc::new(Node { id, owner: owner.clone(), stage, inputs: input_nodes }), output: PhantomData }
+        let needs = input_nodes
+            .iter()
+            .fold(needs, |needs, input| needs | input.stage.needs);
+        let stage = ErasedStage {
+            name,
+            cost,
+            needs,
+            files,
+            work: Box::new(StageWithInputs { stage, inputs }),
+        };
+        Self {
+            node: Arc::new(Node {
+                id,
+                owner: owner.clone(),
+                stage,
+                inputs: input_nodes,
+            }),
+            output: PhantomData,
+        }
     }
 
     pub fn node(&self) -> &Arc<PlannedNode<D>> {
@@ -79,12 +98,17 @@ impl<D: Domain, T: Send + Sync + 'static> Handle<D, T> {
 }
 
 pub(super) fn downcast<T: Send + Sync + 'static>(value: ErasedValue) -> Arc<T> {
-    value.downcast().expect("an id covers the type of its stage, and a stage has one type of output")
+    value
+        .downcast()
+        .expect("an id covers the type of its stage, and a stage has one type of output")
 }
 
 impl<D: Domain, T> Clone for Handle<D, T> {
     fn clone(&self) -> Self {
-        Self { node: self.node.clone(), output: PhantomData }
+        Self {
+            node: self.node.clone(),
+            output: PhantomData,
+        }
     }
 }
 
@@ -118,7 +142,11 @@ impl<D: Domain> ErasedStage<D> {
         self.work.sources()
     }
 
-    pub(super) fn run(&self, inputs: Vec<ErasedValue>, context: &Context<D>) -> Result<ErasedValue, D::Error> {
+    pub(super) fn run(
+        &self,
+        inputs: Vec<ErasedValue>,
+        context: &Context<D>,
+    ) -> Result<ErasedValue, D::Error> {
         self.work.run(InputValues(inputs.into_iter()), context)
     }
 

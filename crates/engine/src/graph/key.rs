@@ -39,7 +39,11 @@ pub struct Description {
 
 impl Description {
     pub fn new(stage: &str) -> Self {
-        Self { stage: stage.into(), parameters: BTreeMap::new(), inputs: BTreeMap::new() }
+        Self {
+            stage: stage.into(),
+            parameters: BTreeMap::new(),
+            inputs: BTreeMap::new(),
+        }
     }
 
     pub fn parameter(mut self, name: &str, value: impl fmt::Display) -> Self {
@@ -52,7 +56,11 @@ impl Description {
     }
 
     pub fn inputs(mut self, inputs: impl IntoIterator<Item = (impl Into<String>, Digest)>) -> Self {
-        self.inputs.extend(inputs.into_iter().map(|(name, digest)| (name.into(), digest)));
+        self.inputs.extend(
+            inputs
+                .into_iter()
+                .map(|(name, digest)| (name.into(), digest)),
+        );
         self
     }
 
@@ -88,7 +96,9 @@ impl Description {
     /// Takes the digest out of each file in `value`, so that a change is reported as a change of that file.
     fn move_files_to_inputs(&mut self, value: &mut Value) {
         match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.move_files_to_inputs(item)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.move_files_to_inputs(item)),
             Value::Object(fields) => {
                 if let Some(path) = fields.get("path").and_then(Value::as_str)
                     && let Some(digest) = fields.get("blob").and_then(as_digest)
@@ -97,7 +107,9 @@ impl Description {
                 {
                     fields.remove("blob");
                 }
-                fields.values_mut().for_each(|field| self.move_files_to_inputs(field));
+                fields
+                    .values_mut()
+                    .for_each(|field| self.move_files_to_inputs(field));
             }
             _ => {}
         }
@@ -114,15 +126,20 @@ impl Description {
 
     /// A phrase for each parameter and input that is not as it was in `before`. `shown` gives an input's name.
     pub fn changes_since(&self, before: &Self, shown: impl Fn(&str) -> String) -> Vec<String> {
-        let parameters = differences(&before.parameters, &self.parameters).map(|(name, old, new)| {
-            let (old, new) = (old.map_or("unset", String::as_str), new.map_or("unset", String::as_str));
-            format!("{name} changed from `{old}` to `{new}`")
-        });
-        let inputs = differences(&before.inputs, &self.inputs).map(|(name, old, new)| match (old, new) {
-            (None, _) => format!("{} is new", shown(name)),
-            (_, None) => format!("{} is no longer an input", shown(name)),
-            _ => format!("{} changed", shown(name)),
-        });
+        let parameters =
+            differences(&before.parameters, &self.parameters).map(|(name, old, new)| {
+                let (old, new) = (
+                    old.map_or("unset", String::as_str),
+                    new.map_or("unset", String::as_str),
+                );
+                format!("{name} changed from `{old}` to `{new}`")
+            });
+        let inputs =
+            differences(&before.inputs, &self.inputs).map(|(name, old, new)| match (old, new) {
+                (None, _) => format!("{} is new", shown(name)),
+                (_, None) => format!("{} is no longer an input", shown(name)),
+                _ => format!("{} changed", shown(name)),
+            });
         parameters.chain(inputs).collect()
     }
 }
@@ -130,7 +147,9 @@ impl Description {
 fn as_digest(value: &Value) -> Option<Digest> {
     let text = value.as_str()?;
     // Parsing alone would accept capital letters too, and two different strings would then give one key.
-    text.parse().ok().filter(|digest: &Digest| digest.to_string() == text)
+    text.parse()
+        .ok()
+        .filter(|digest: &Digest| digest.to_string() == text)
 }
 
 fn differences<'a, V: PartialEq>(
@@ -138,5 +157,8 @@ fn differences<'a, V: PartialEq>(
     new: &'a BTreeMap<String, V>,
 ) -> impl Iterator<Item = (&'a String, Option<&'a V>, Option<&'a V>)> {
     let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    names.into_iter().map(|name| (name, old.get(name), new.get(name))).filter(|(_, old, new)| old != new)
+    names
+        .into_iter()
+        .map(|name| (name, old.get(name), new.get(name)))
+        .filter(|(_, old, new)| old != new)
 }

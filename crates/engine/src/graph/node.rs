@@ -48,8 +48,15 @@ pub struct Node<S> {
 
 impl Id {
     /// `parameters` must cover everything about the node apart from its owner and its inputs.
-    pub(super) fn of<S>(owner: &Owner, parameters: &impl Serialize, inputs: &[Arc<Node<S>>]) -> Self {
-        Self(Digest::of_value_and(&(owner, parameters), inputs.iter().map(|input| input.id.0)))
+    pub(super) fn of<S>(
+        owner: &Owner,
+        parameters: &impl Serialize,
+        inputs: &[Arc<Node<S>>],
+    ) -> Self {
+        Self(Digest::of_value_and(
+            &(owner, parameters),
+            inputs.iter().map(|input| input.id.0),
+        ))
     }
 }
 

@@ -72,10 +72,20 @@ impl Evaluation {
 
 impl NodeCache {
     pub fn new(store: Arc<Store>, mode: CacheMode) -> Self {
-        Self { store, mode, ignores_write_errors: false, already_forced: Arc::default(), deferred: Arc::default() }
+        Self {
+            store,
+            mode,
+            ignores_write_errors: false,
+            already_forced: Arc::default(),
+            deferred: Arc::default(),
+        }
     }
 
-    pub(super) fn get_or_run(&self, evaluation: &mut Evaluation, work: Work) -> Result<Outcome, Fault> {
+    pub(super) fn get_or_run(
+        &self,
+        evaluation: &mut Evaluation,
+        work: Work,
+    ) -> Result<Outcome, Fault> {
         let key = evaluation.key;
         let is_forced = self.mode == CacheMode::Forced && self.already_forced.lock().insert(key);
         let cached = match self.store.get(key)? {
@@ -98,7 +108,9 @@ impl NodeCache {
         let computed = work()?;
         if computed.pure && self.mode != CacheMode::Dry {
             match self.store.put(&evaluation.description, &computed.outcome) {
-                Err(error) if self.ignores_write_errors => tracing::debug!(%error, "an outcome was not stored"),
+                Err(error) if self.ignores_write_errors => {
+                    tracing::debug!(%error, "an outcome was not stored")
+                }
                 stored => stored?,
             }
         }
@@ -110,10 +122,16 @@ impl NodeCache {
     }
 
     /// Does the work without touching the store, and so never waits for the store's index.
-    pub(super) fn run_urgently(&self, evaluation: &mut Evaluation, work: Work) -> Result<Outcome, Fault> {
+    pub(super) fn run_urgently(
+        &self,
+        evaluation: &mut Evaluation,
+        work: Work,
+    ) -> Result<Outcome, Fault> {
         let computed = work()?;
         if computed.pure {
-            self.deferred.lock().push((evaluation.description.clone(), computed.outcome.clone()));
+            self.deferred
+                .lock()
+                .push((evaluation.description.clone(), computed.outcome.clone()));
         }
         evaluation.record(&computed);
         Ok(computed.outcome)
@@ -130,8 +148,14 @@ impl NodeCache {
 }
 
 fn differing_outputs(old: &Outcome, new: &Outcome) -> Vec<String> {
-    let changed = old.outputs.keys().filter(|name| old.outputs.get(*name) != new.outputs.get(*name));
-    let added = new.outputs.keys().filter(|name| !old.outputs.contains_key(*name));
+    let changed = old
+        .outputs
+        .keys()
+        .filter(|name| old.outputs.get(*name) != new.outputs.get(*name));
+    let added = new
+        .outputs
+        .keys()
+        .filter(|name| !old.outputs.contains_key(*name));
     let mut names: Vec<_> = changed.chain(added).cloned().collect();
     if old.status != new.status {
         names.push("exit status".to_owned());

@@ -18,11 +18,19 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new<const N: usize>(status: i32, outputs: [(&str, Blob); N]) -> Self {
-        Self { status, outputs: outputs.into_iter().map(|(name, blob)| (name.to_owned(), blob)).collect() }
+        Self {
+            status,
+            outputs: outputs
+                .into_iter()
+                .map(|(name, blob)| (name.to_owned(), blob))
+                .collect(),
+        }
     }
 
     pub fn output(&self, name: &str) -> Result<&Blob, Fault> {
-        self.outputs.get(name).ok_or_else(|| Fault::Broken(format!("a result lacks its output `{name}`")))
+        self.outputs
+            .get(name)
+            .ok_or_else(|| Fault::Broken(format!("a result lacks its output `{name}`")))
     }
 }
 
@@ -42,7 +50,11 @@ pub enum Origin {
 
 impl Computed {
     pub fn pure(outcome: Outcome) -> Self {
-        Self { outcome, pure: true, origin: Origin::Here }
+        Self {
+            outcome,
+            pure: true,
+            origin: Origin::Here,
+        }
     }
 }
 
@@ -63,7 +75,11 @@ pub enum Fault {
     #[error("cancelled")]
     Cancelled,
     #[error("{what} was still running after {}{said}", humantime::format_duration(*.limit))]
-    Timeout { what: String, limit: Duration, said: String },
+    Timeout {
+        what: String,
+        limit: Duration,
+        said: String,
+    },
     /// A process died, or ended without what it had to produce.
     #[error("{0}")]
     Crash(String),
@@ -101,6 +117,10 @@ impl Cancel {
     }
 
     pub fn check(&self) -> Result<(), Fault> {
-        if self.is_cancelled() { Err(Fault::Cancelled) } else { Ok(()) }
+        if self.is_cancelled() {
+            Err(Fault::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }

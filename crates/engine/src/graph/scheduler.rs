@@ -94,9 +94,21 @@ impl<E: Evaluate> Drop for Hold<E> {
 
 impl<E: Evaluate> Scheduler<E> {
     pub fn new(evaluator: E, threads: usize, spare: usize) -> anyhow::Result<Arc<Self>> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads + spare).build()?;
-        let queue = Mutex::new(Queue { tasks: Tasks::new(), running: 0, claims: HashMap::new() });
-        Ok(Arc::new(Self { evaluator, pool, threads, queue, idle: Condvar::new() }))
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads + spare)
+            .build()?;
+        let queue = Mutex::new(Queue {
+            tasks: Tasks::new(),
+            running: 0,
+            claims: HashMap::new(),
+        });
+        Ok(Arc::new(Self {
+            evaluator,
+            pool,
+            threads,
+            queue,
+            idle: Condvar::new(),
+        }))
     }
 
     /// Starts evaluating `root`. The scheduler is locked while `recall` and `listener` run.
@@ -110,7 +122,9 @@ impl<E: Evaluate> Scheduler<E> {
     ) -> Hold<E> {
         let hold = self.hold(vec![root.id]);
         let mut queue = self.queue.lock();
-        queue.tasks.request(root, &client, is_urgent, recall, Box::new(listener));
+        queue
+            .tasks
+            .request(root, &client, is_urgent, recall, Box::new(listener));
         self.dispatch(&mut queue);
         drop(queue);
         hold
@@ -120,9 +134,17 @@ impl<E: Evaluate> Scheduler<E> {
         self.hold_in(&mut self.queue.lock(), ids)
     }
 
-    pub fn hold_unfinished(self: &Arc<Self>, is_wanted: impl Fn(&Node<E::Stage>) -> bool) -> Hold<E> {
+    pub fn hold_unfinished(
+        self: &Arc<Self>,
+        is_wanted: impl Fn(&Node<E::Stage>) -> bool,
+    ) -> Hold<E> {
         let mut queue = self.queue.lock();
-        let ids = queue.tasks.unfinished().filter(|node| is_wanted(node)).map(|node| node.id).collect();
+        let ids = queue
+            .tasks
+            .unfinished()
+            .filter(|node| is_wanted(node))
+            .map(|node| node.id)
+            .collect();
         self.hold_in(&mut queue, ids)
     }
 
@@ -130,7 +152,10 @@ impl<E: Evaluate> Scheduler<E> {
         for &id in &ids {
             queue.tasks.hold(id);
         }
-        Hold { scheduler: self.clone(), ids }
+        Hold {
+            scheduler: self.clone(),
+            ids,
+        }
     }
 
     pub fn adopt_unfinished(&self, client: &E::Client) {
@@ -148,7 +173,8 @@ impl<E: Evaluate> Scheduler<E> {
     }
 
     pub fn wait_until_idle(&self) {
-        self.idle.wait_while(&mut self.queue.lock(), |queue| queue.running > 0);
+        self.idle
+            .wait_while(&mut self.queue.lock(), |queue| queue.running > 0);
     }
 
     /// Calls `work` on each item until `cancel` is set. The pool's threads help if they have no node to evaluate.
@@ -163,7 +189,11 @@ impl<E: Evaluate> Scheduler<E> {
             }
         };
         let is_busy = self.queue.lock().running > 0;
-        let threads = if is_busy { 1 } else { self.threads.min(items.len()) };
+        let threads = if is_busy {
+            1
+        } else {
+            self.threads.min(items.len())
+        };
         self.pool.in_place_scope(|scope| {
             for _ in 1..threads {
                 scope.spawn(|_| drain());
@@ -183,7 +213,13 @@ impl<E: Evaluate> Scheduler<E> {
     }
 
     fn run(self: Arc<Self>, job: Job<E>) {
-        let Job { node, inputs, client, is_urgent, cancel } = job;
+        let Job {
+            node,
+            inputs,
+            client,
+            is_urgent,
+            cancel,
+        } = job;
         let claimed = Cell::new(None);
         let claim = |key| match self.queue.lock().claims.entry(key) {
             Entry::Vacant(free) => {
@@ -196,16 +232,30 @@ impl<E: Evaluate> Scheduler<E> {
                 Err(Fault::Cancelled)
             }
         };
-        let attempt = Attempt { cancel: &cancel, is_urgent, claim: &claim, client: &client };
-        let result = catch_unwind(AssertUnwindSafe(|| self.evaluator.evaluate(&node, inputs, &attempt)));
-        let result =
-            result.unwrap_or_else(|_| Err(E::from_fault(Fault::Broken("a fault in hackbuild: it panicked".into()))));
+        let attempt = Attempt {
+            cancel: &cancel,
+            is_urgent,
+            claim: &claim,
+            client: &client,
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            self.evaluator.evaluate(&node, inputs, &attempt)
+        }));
+        let result = result.unwrap_or_else(|_| {
+            Err(E::from_fault(Fault::Broken(
+                "a fault in hackbuild: it panicked".into(),
+            )))
+        });
 
         let queue = &mut *self.queue.lock();
         let mut resumed = Vec::new();
         if let Some(Claim::Refused(key)) = claimed.get() {
             // If the other node has ended in the meantime, this node is resumed at once.
-            queue.claims.get_mut(&key).unwrap_or(&mut resumed).push((node.id, cancel));
+            queue
+                .claims
+                .get_mut(&key)
+                .unwrap_or(&mut resumed)
+                .push((node.id, cancel));
         } else {
             if let Some(Claim::Granted(key)) = claimed.get() {
                 resumed = queue.claims.remove(&key).unwrap_or_default();

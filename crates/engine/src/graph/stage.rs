@@ -26,7 +26,11 @@ pub trait Domain: Sized + Send + Sync + 'static {
     fn timeout(&self, node: &PlannedNode<Self>) -> Duration;
 
     /// Runs the computation of a stage that works in this process. Each call of `attempt` starts with a fresh timeout.
-    fn run_computation(&self, _: &Cancel, attempt: &dyn Fn() -> Result<Outcome, Fault>) -> Result<Outcome, Fault> {
+    fn run_computation(
+        &self,
+        _: &Cancel,
+        attempt: &dyn Fn() -> Result<Outcome, Fault>,
+    ) -> Result<Outcome, Fault> {
         attempt()
     }
 }
@@ -45,7 +49,11 @@ pub trait Stage<D: Domain>: Serialize + Send + Sync + 'static {
     /// Returns the source files among the stage's fields, so that a picture of the graph can show them.
     fn sources(&self) -> Vec<SourceName>;
 
-    fn run(&self, inputs: Resolved<D, Self::Inputs>, context: &Context<D>) -> Result<Self::Output, D::Error>;
+    fn run(
+        &self,
+        inputs: Resolved<D, Self::Inputs>,
+        context: &Context<D>,
+    ) -> Result<Self::Output, D::Error>;
 }
 
 /// What the engine knows about a stage without running it.
@@ -69,7 +77,10 @@ pub struct SourceName {
 impl SourceName {
     /// Names a file that keys and users know by the same path.
     pub fn same(path: &str) -> Self {
-        Self { in_key: path.into(), shown: path.into() }
+        Self {
+            in_key: path.into(),
+            shown: path.into(),
+        }
     }
 }
 

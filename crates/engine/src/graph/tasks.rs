@@ -11,7 +11,8 @@ use super::scheduler::{Evaluate, NodeResult};
 use super::{Cancel, Fault, Id};
 
 /// Returns the result of a shared node if it is known without evaluating the node.
-pub type Recall<'a, E> = &'a dyn Fn(&Node<<E as Evaluate>::Stage>) -> Option<<E as Evaluate>::Value>;
+pub type Recall<'a, E> =
+    &'a dyn Fn(&Node<<E as Evaluate>::Stage>) -> Option<<E as Evaluate>::Value>;
 
 type Listener<E> = Box<dyn FnOnce(NodeResult<E>) + Send>;
 
@@ -68,7 +69,11 @@ pub struct Tasks<E: Evaluate> {
 
 impl<E: Evaluate> Tasks<E> {
     pub fn new() -> Self {
-        Self { tasks: HashMap::new(), ready: Vec::new(), holds: HashMap::new() }
+        Self {
+            tasks: HashMap::new(),
+            ready: Vec::new(),
+            holds: HashMap::new(),
+        }
     }
 
     /// Adds a task for `root` and for each node that it depends on. The caller must already hold the id of `root`.
@@ -81,7 +86,16 @@ impl<E: Evaluate> Tasks<E> {
         listener: Listener<E>,
     ) {
         let mut added = Vec::new();
-        let task = self.add(root, client, Rank { is_urgent, remaining: 0 }, recall, &mut added);
+        let task = self.add(
+            root,
+            client,
+            Rank {
+                is_urgent,
+                remaining: 0,
+            },
+            recall,
+            &mut added,
+        );
         match task.result() {
             Some(result) => listener(result.clone()),
             None => task.listeners.push(listener),
@@ -101,10 +115,17 @@ impl<E: Evaluate> Tasks<E> {
     ) -> &mut Task<E> {
         if self.tasks.contains_key(&node.id) {
             self.take_over(node, client, rank);
-            return self.tasks.get_mut(&node.id).expect("the task was just found");
+            return self
+                .tasks
+                .get_mut(&node.id)
+                .expect("the task was just found");
         }
         rank.remaining += node.stage.cost();
-        let recalled = if node.owner.is_shared() { recall(node) } else { None };
+        let recalled = if node.owner.is_shared() {
+            recall(node)
+        } else {
+            None
+        };
         let mut inputs = Vec::new();
         if recalled.is_none() {
             for input in &node.inputs {
@@ -153,7 +174,11 @@ impl<E: Evaluate> Tasks<E> {
     /// Makes a waiting task ready, or fails it, if its inputs allow that. The inputs are examined in order, so that the
     /// failure which the task gets does not depend on timing.
     fn advance(&mut self, id: Id) {
-        let Some(task) = self.tasks.get(&id).filter(|task| matches!(task.state, State::Waiting)) else {
+        let Some(task) = self
+            .tasks
+            .get(&id)
+            .filter(|task| matches!(task.state, State::Waiting))
+        else {
             return;
         };
         let mut succeeded = Vec::new();
@@ -186,7 +211,12 @@ impl<E: Evaluate> Tasks<E> {
     pub fn start_next(&mut self, only_urgent: bool) -> Option<Job<E>> {
         let order = |(position, id): &(usize, &Id)| {
             let Task { rank, node, .. } = &self.tasks[id];
-            (rank.is_urgent, node.stage.cost() == 0, rank.remaining, Reverse(*position))
+            (
+                rank.is_urgent,
+                node.stage.cost() == 0,
+                rank.remaining,
+                Reverse(*position),
+            )
         };
         let (position, &id) = self.ready.iter().enumerate().max_by_key(order)?;
         let task = self.tasks.get_mut(&id)?;
@@ -248,8 +278,11 @@ impl<E: Evaluate> Tasks<E> {
 
     /// Removes a task if nothing holds it and nothing waits for it.
     fn collect(&mut self, id: Id) {
-        let is_unused =
-            !self.holds.contains_key(&id) && self.tasks.get(&id).is_some_and(|task| task.dependents.is_empty());
+        let is_unused = !self.holds.contains_key(&id)
+            && self
+                .tasks
+                .get(&id)
+                .is_some_and(|task| task.dependents.is_empty());
         if is_unused {
             self.remove(id);
         }
@@ -278,8 +311,14 @@ impl<E: Evaluate> Tasks<E> {
     }
 
     /// Removes the tasks that `is_invalid` accepts, whoever holds them, together with every task that waits for them.
-    pub fn invalidate(&mut self, is_invalid: impl Fn(&Node<E::Stage>, Option<&NodeResult<E>>) -> bool) {
-        let invalid = self.tasks.values().filter(|task| is_invalid(&task.node, task.result()));
+    pub fn invalidate(
+        &mut self,
+        is_invalid: impl Fn(&Node<E::Stage>, Option<&NodeResult<E>>) -> bool,
+    ) {
+        let invalid = self
+            .tasks
+            .values()
+            .filter(|task| is_invalid(&task.node, task.result()));
         let mut doomed: Vec<_> = invalid.map(|task| task.node.id).collect();
         while let Some(id) = doomed.pop() {
             let Some(task) = self.remove(id) else {
@@ -299,7 +338,10 @@ impl<E: Evaluate> Tasks<E> {
     }
 
     pub fn unfinished(&self) -> impl Iterator<Item = &Node<E::Stage>> {
-        self.tasks.values().filter(|task| task.result().is_none()).map(|task| &*task.node)
+        self.tasks
+            .values()
+            .filter(|task| task.result().is_none())
+            .map(|task| &*task.node)
     }
 
     /// Returns the result of a node that has ended and is still held.

@@ -28,7 +28,10 @@ pub struct KeyedNode {
 impl<D: Domain> Trace<D> {
     /// Returns the trace with which a node starts, given the traces of its inputs.
     pub(super) fn after<'a>(inputs: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut trace = Self { is_pure: true, ..Self::default() };
+        let mut trace = Self {
+            is_pure: true,
+            ..Self::default()
+        };
         for (position, input) in inputs.into_iter().enumerate() {
             if position == 0 {
                 trace.is_reused = input.is_reused;
@@ -66,12 +69,22 @@ impl<D: Domain> Trace<D> {
 
 impl<D: Domain> Default for Trace<D> {
     fn default() -> Self {
-        Self { is_pure: false, is_reused: false, key: None, nodes: Vec::new(), artifacts: Vec::new() }
+        Self {
+            is_pure: false,
+            is_reused: false,
+            key: None,
+            nodes: Vec::new(),
+            artifacts: Vec::new(),
+        }
     }
 }
 
 impl<D: Domain> Clone for Trace<D> {
     fn clone(&self) -> Self {
-        Self { nodes: self.nodes.clone(), artifacts: self.artifacts.clone(), ..*self }
+        Self {
+            nodes: self.nodes.clone(),
+            artifacts: self.artifacts.clone(),
+            ..*self
+        }
     }
 }

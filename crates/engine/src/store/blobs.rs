@@ -11,11 +11,19 @@ use crate::files;
 impl Store {
     pub(super) fn read_blob(&self, digest: Digest) -> Result<Blob, Miss> {
         let blob = std::fs::read(self.layout.blob(digest)).map(Blob::new);
-        blob.ok().filter(|blob| blob.digest() == digest).ok_or(Miss::LostBlob(digest))
+        blob.ok()
+            .filter(|blob| blob.digest() == digest)
+            .ok_or(Miss::LostBlob(digest))
     }
 
-    pub fn read_blobs(&self, digests: BTreeMap<String, Digest>) -> Result<BTreeMap<String, Blob>, Miss> {
-        digests.into_iter().map(|(name, digest)| Ok((name, self.read_blob(digest)?))).collect()
+    pub fn read_blobs(
+        &self,
+        digests: BTreeMap<String, Digest>,
+    ) -> Result<BTreeMap<String, Blob>, Miss> {
+        digests
+            .into_iter()
+            .map(|(name, digest)| Ok((name, self.read_blob(digest)?)))
+            .collect()
     }
 
     /// Returns how many bytes the cache grew by. A damaged copy is replaced.
@@ -26,7 +34,8 @@ impl Store {
             return Ok(0);
         }
         // Mostly nothing is in the way, so the first try does not look.
-        if !matches!(present, Ok(None)) || move_to(&self.write_aside(blob.bytes())?, &path).is_err() {
+        if !matches!(present, Ok(None)) || move_to(&self.write_aside(blob.bytes())?, &path).is_err()
+        {
             self.write_whole(&path, blob.bytes())?;
         }
         Ok(blob.bytes().len() as u64)
@@ -57,14 +66,21 @@ impl Layout {
         let mut blobs = Vec::new();
         for shard in files::entries(&self.blobs())? {
             let named = named_by_digest(&shard.path())?.into_iter();
-            blobs.extend(named.filter(|&(digest, _)| self.blob(digest).parent() == Some(&shard.path())));
+            blobs.extend(
+                named.filter(|&(digest, _)| self.blob(digest).parent() == Some(&shard.path())),
+            );
         }
         Ok(blobs)
     }
 
     /// The size of all blobs and verdict caches.
     pub(super) fn measure(&self) -> io::Result<u64> {
-        Ok(self.list_blobs()?.into_iter().chain(named_by_digest(&self.verdict_caches())?).map(|(_, size)| size).sum())
+        Ok(self
+            .list_blobs()?
+            .into_iter()
+            .chain(named_by_digest(&self.verdict_caches())?)
+            .map(|(_, size)| size)
+            .sum())
     }
 }
 
@@ -73,8 +89,12 @@ pub(super) fn named_by_digest(folder: &Path) -> io::Result<Vec<(Digest, u64)>> {
     let mut found = Vec::new();
     for file in files::entries(folder)? {
         let name = file.file_name().to_string_lossy().into_owned();
-        let digest = name.parse().ok().filter(|digest: &Digest| digest.to_string() == name);
-        found.extend(digest.zip(files::if_present(file.metadata())?.map(|metadata| metadata.len())));
+        let digest = name
+            .parse()
+            .ok()
+            .filter(|digest: &Digest| digest.to_string() == name);
+        found
+            .extend(digest.zip(files::if_present(file.metadata())?.map(|metadata| metadata.len())));
     }
     Ok(found)
 }

@@ -20,7 +20,9 @@ impl Clock {
 }
 
 pub fn time(moment: SystemTime) -> Time {
-    moment.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Time)
+    moment
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_millis() as Time)
 }
 
 pub fn moment(time: Time) -> SystemTime {

@@ -22,8 +22,13 @@ impl Layout {
 
     /// Removes a file that stands where one of the cache's folders above `path` belongs.
     pub(super) fn clear_way_to(&self, path: &Path) -> std::io::Result<()> {
-        let folders = path.ancestors().skip(1).take_while(|&folder| folder != self.0);
-        folders.filter(|folder| folder.is_file()).try_for_each(crate::files::remove)
+        let folders = path
+            .ancestors()
+            .skip(1)
+            .take_while(|&folder| folder != self.0);
+        folders
+            .filter(|folder| folder.is_file())
+            .try_for_each(crate::files::remove)
     }
 
     pub(super) fn tag(&self) -> PathBuf {
@@ -66,7 +71,8 @@ impl Layout {
     }
 
     pub(super) fn verdict_cache(&self, project: &Path) -> PathBuf {
-        self.verdict_caches().join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
+        self.verdict_caches()
+            .join(Digest::of(project.as_os_str().as_encoded_bytes()).to_string())
     }
 
     pub(super) fn scratch(&self) -> PathBuf {

@@ -45,7 +45,12 @@ pub struct Store {
 
 impl Store {
     pub fn open(layout: &Layout, clock: Clock) -> Self {
-        Self { layout: layout.clone(), index: Index::new(layout, &clock), clock, scratch: Scratch::new(layout) }
+        Self {
+            layout: layout.clone(),
+            index: Index::new(layout, &clock),
+            clock,
+            scratch: Scratch::new(layout),
+        }
     }
 
     /// The whole outcome, checked. Damage is a miss; an error means that the cache cannot be used at all.
@@ -54,7 +59,12 @@ impl Store {
         if self.read_blob(key.description_digest()).is_err() {
             return Ok(Err(Miss::Unknown));
         }
-        let whole = |entry: Entry| Ok(Outcome { status: entry.status, outputs: self.read_blobs(entry.outputs)? });
+        let whole = |entry: Entry| {
+            Ok(Outcome {
+                status: entry.status,
+                outputs: self.read_blobs(entry.outputs)?,
+            })
+        };
         Ok(self.index.get(key)?.and_then(whole))
     }
 
@@ -64,9 +74,20 @@ impl Store {
         for blob in outcome.outputs.values().chain([&description]) {
             added += self.write_blob(blob)?;
         }
-        let outputs = outcome.outputs.iter().map(|(name, blob)| (name.clone(), blob.digest())).collect();
+        let outputs = outcome
+            .outputs
+            .iter()
+            .map(|(name, blob)| (name.clone(), blob.digest()))
+            .collect();
         let key = Key::from_description_digest(description.digest());
-        self.index.put(key, Entry { status: outcome.status, outputs }, added);
+        self.index.put(
+            key,
+            Entry {
+                status: outcome.status,
+                outputs,
+            },
+            added,
+        );
         Ok(())
     }
 
@@ -95,17 +116,28 @@ impl Store {
     /// Writes what is pending to the index, and lets go of that. Returns what is left for the verdict cache to keep:
     /// a few results if they `may_wait`, and all of them if the index is held.
     pub fn file_results(&self, may_wait: bool, most_bytes: u64) -> anyhow::Result<Batch> {
-        self.index.file(|pending| may_wait && pending.hardly_counts(most_bytes))
+        self.index
+            .file(|pending| may_wait && pending.hardly_counts(most_bytes))
     }
 
     /// Ends a round. Collects if the cache has outgrown `most_bytes`.
     pub fn close(&self, most_bytes: u64) -> anyhow::Result<()> {
         // A killed build has written blobs that it never counted.
-        if self.index.close(self.scratch.take_found_abandoned())?.is_none_or(|bytes| bytes <= most_bytes) {
+        if self
+            .index
+            .close(self.scratch.take_found_abandoned())?
+            .is_none_or(|bytes| bytes <= most_bytes)
+        {
             return Ok(());
         }
         // Going well under the limit keeps the next builds from collecting again.
-        match self.collect(Budget { bytes: most_bytes / 5 * 4, age: None }, index::PATIENCE) {
+        match self.collect(
+            Budget {
+                bytes: most_bytes / 5 * 4,
+                age: None,
+            },
+            index::PATIENCE,
+        ) {
             Err(error) if !error.is::<Held>() => Err(error),
             _ => Ok(()),
         }

@@ -10,7 +10,8 @@ use crate::files;
 use crate::sys::Lock;
 
 /// Backup tools skip a folder that has this, by the Cache Directory Tagging Specification.
-const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# hackbuild's cache. It is safe to delete.\n";
+const TAG: &str =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# hackbuild's cache. It is safe to delete.\n";
 
 pub struct Scratch {
     layout: Layout,
@@ -21,7 +22,12 @@ pub struct Scratch {
 
 impl Scratch {
     pub(super) fn new(layout: &Layout) -> Self {
-        Self { layout: layout.clone(), folder: Mutex::default(), paths: 0.into(), found_abandoned: false.into() }
+        Self {
+            layout: layout.clone(),
+            folder: Mutex::default(),
+            paths: 0.into(),
+            found_abandoned: false.into(),
+        }
     }
 
     /// A path that nothing is at, and that is removed with the rest by [`Self::remove`].
@@ -36,7 +42,10 @@ impl Scratch {
 
     fn create(&self) -> io::Result<(PathBuf, Lock)> {
         self.sweep();
-        let folder = self.layout.scratch().join(format!("{}-{:x}", std::process::id(), fastrand::u32(..)));
+        let folder =
+            self.layout
+                .scratch()
+                .join(format!("{}-{:x}", std::process::id(), fastrand::u32(..)));
         self.layout.clear_way_to(&folder)?;
         let lock = Lock::take(&folder.with_extension("lock"))?;
         fs_err::create_dir(&folder)?;
@@ -62,7 +71,9 @@ impl Scratch {
     pub(super) fn sweep(&self) {
         for entry in files::entries(&self.layout.scratch()).unwrap_or_default() {
             let path = entry.path();
-            if path.extension().is_some_and(|extension| extension == "lock")
+            if path
+                .extension()
+                .is_some_and(|extension| extension == "lock")
                 && let Ok(Some(_abandoned)) = Lock::take_if_free(&path)
             {
                 self.found_abandoned.store(true, Ordering::Relaxed);
@@ -74,7 +85,9 @@ impl Scratch {
 
 /// The lock file goes last, so that a failure here is tried again by the next sweep.
 fn remove(folder: &Path) {
-    if let Err(error) = files::remove(folder).and_then(|()| files::remove(&folder.with_extension("lock"))) {
+    if let Err(error) =
+        files::remove(folder).and_then(|()| files::remove(&folder.with_extension("lock")))
+    {
         tracing::warn!(%error, "scratch folder left behind");
     }
 }

@@ -24,7 +24,11 @@ struct Cache {
 impl Cache {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { layout: Layout::under(folder.path()), time: Arc::new((1000 * DAY).into()), _folder: folder }
+        Self {
+            layout: Layout::under(folder.path()),
+            time: Arc::new((1000 * DAY).into()),
+            _folder: folder,
+        }
     }
 
     /// As another process would.
@@ -38,11 +42,18 @@ impl Cache {
     }
 
     /// One build of the project at `root`, from opening its verdict cache to saving it.
-    fn build<T>(&self, root: &str, may_wait: bool, work: impl FnOnce(&Store, &mut super::VerdictCache) -> T) -> T {
+    fn build<T>(
+        &self,
+        root: &str,
+        may_wait: bool,
+        work: impl FnOnce(&Store, &mut super::VerdictCache) -> T,
+    ) -> T {
         let store = self.open();
         let mut verdicts = store.verdict_cache(Path::new(root));
         let result = work(&store, &mut verdicts);
-        verdicts.save(&store.file_results(may_wait, LARGE).unwrap()).unwrap();
+        verdicts
+            .save(&store.file_results(may_wait, LARGE).unwrap())
+            .unwrap();
         store.close(LARGE).unwrap();
         result
     }
@@ -65,14 +76,21 @@ fn put(store: &Store, name: &str) {
 }
 
 fn record(name: &str) -> Record<u8> {
-    Record { key: key("inputs"), nodes: vec![("stage".into(), key(name))], content: 7 }
+    Record {
+        key: key("inputs"),
+        nodes: vec![("stage".into(), key(name))],
+        content: 7,
+    }
 }
 
 #[test]
 fn each_miss_has_its_reason() {
     let cache = Cache::new();
     cache.build("p", false, |store, _| put(store, "a"));
-    assert_eq!((cache.get("p", "a"), cache.get("p", "b")), (Ok(outcome("a")), Err(Miss::Unknown)));
+    assert_eq!(
+        (cache.get("p", "a"), cache.get("p", "b")),
+        (Ok(outcome("a")), Err(Miss::Unknown))
+    );
     let digest = Blob::new("a").digest();
     std::fs::write(cache.layout.blob(digest), "damaged").unwrap();
     assert_eq!(cache.get("p", "a"), Err(Miss::LostBlob(digest)));
@@ -86,7 +104,10 @@ fn while_the_index_is_held_a_build_goes_on_and_its_results_are_filed_later() {
     cache.build("p", false, |store, _| put(store, "old"));
     let held = Lock::take(&cache.layout.index_lock()).unwrap();
     cache.build("p", false, |store, _| {
-        assert_eq!((store.get(key("old")).unwrap(), store.has_just_given_up()), (Err(Miss::IndexHeld), true));
+        assert_eq!(
+            (store.get(key("old")).unwrap(), store.has_just_given_up()),
+            (Err(Miss::IndexHeld), true)
+        );
         put(store, "new");
     });
     assert_eq!(cache.get("p", "new"), Ok(outcome("new")));
@@ -112,7 +133,9 @@ fn a_few_results_wait_in_the_verdict_cache_and_many_go_to_the_index() {
     assert!(!cache.layout.index().exists());
     assert_eq!(cache.open().stats(PATIENCE).unwrap().entries, 1);
 
-    cache.build("p", true, |store, _| (0..200).for_each(|n| put(store, &n.to_string())));
+    cache.build("p", true, |store, _| {
+        (0..200).for_each(|n| put(store, &n.to_string()))
+    });
     assert_eq!(cache.get("other", "a"), Ok(outcome("a")));
     assert!(cache.build("p", true, |_, verdicts| verdicts.unfiled().is_empty()));
 }
@@ -134,7 +157,9 @@ fn results_reach_the_index_during_a_long_build() {
 fn collection_goes_by_last_use_through_the_index_or_through_a_record() {
     let cache = Cache::new();
     cache.build("p", false, |store, verdicts| {
-        ["idle", "looked up", "recorded"].iter().for_each(|name| put(store, name));
+        ["idle", "looked up", "recorded"]
+            .iter()
+            .for_each(|name| put(store, name));
         verdicts.put("test".into(), &record("recorded"));
     });
     cache.pass(3 * DAY);
@@ -143,21 +168,48 @@ fn collection_goes_by_last_use_through_the_index_or_through_a_record() {
         assert!(verdicts.get::<u8>("test", key("inputs")).is_some());
     });
     cache.pass(DAY);
-    cache.open().collect(Budget { bytes: LARGE, age: Some(Duration::from_millis(2 * DAY)) }, PATIENCE).unwrap();
-    assert_eq!(["idle", "looked up", "recorded"].map(|name| cache.get("p", name).is_ok()), [false, true, true]);
+    cache
+        .open()
+        .collect(
+            Budget {
+                bytes: LARGE,
+                age: Some(Duration::from_millis(2 * DAY)),
+            },
+            PATIENCE,
+        )
+        .unwrap();
+    assert_eq!(
+        ["idle", "looked up", "recorded"].map(|name| cache.get("p", name).is_ok()),
+        [false, true, true]
+    );
 }
 
 #[test]
 fn a_record_answers_only_to_its_key_and_goes_after_a_month_unused() {
     let cache = Cache::new();
-    cache.build("p", false, |_, verdicts| ["kept", "left"].map(|name| verdicts.put(name.into(), &record(name))));
+    cache.build("p", false, |_, verdicts| {
+        ["kept", "left"].map(|name| verdicts.put(name.into(), &record(name)))
+    });
     for (days, is_there) in [(29, true), (2, false)] {
         cache.pass(days * DAY);
         cache.build("p", false, |_, verdicts| {
             assert!(verdicts.get::<u8>("left", key("other inputs")).is_none());
-            verdicts.put("kept".into(), &Record { content: days as u8, ..record("kept") });
+            verdicts.put(
+                "kept".into(),
+                &Record {
+                    content: days as u8,
+                    ..record("kept")
+                },
+            );
         });
-        assert_eq!(!cache.open().verdict_cache(Path::new("p")).last_nodes("left").is_empty(), is_there);
+        assert_eq!(
+            !cache
+                .open()
+                .verdict_cache(Path::new("p"))
+                .last_nodes("left")
+                .is_empty(),
+            is_there
+        );
     }
 }
 
@@ -169,9 +221,23 @@ fn a_batch_that_the_first_release_left_waiting_is_taken_in_unless_it_is_damaged(
         put(&first, "a");
         let batch: Batch = first.file_results(true, LARGE).unwrap();
         let json = Blob::new(serde_json::to_vec(&batch).unwrap());
-        let text = json.text().replace(r#""status":0"#, if is_damaged { r#""status":1"# } else { r#""status":0"# });
-        crate::files::write_new(&cache.layout.waiting().join(json.digest().to_string()), text.as_bytes()).unwrap();
-        assert_eq!(cache.open().verify(PATIENCE).unwrap().len(), usize::from(is_damaged));
+        let text = json.text().replace(
+            r#""status":0"#,
+            if is_damaged {
+                r#""status":1"#
+            } else {
+                r#""status":0"#
+            },
+        );
+        crate::files::write_new(
+            &cache.layout.waiting().join(json.digest().to_string()),
+            text.as_bytes(),
+        )
+        .unwrap();
+        assert_eq!(
+            cache.open().verify(PATIENCE).unwrap().len(),
+            usize::from(is_damaged)
+        );
         assert_eq!(cache.get("p", "a").is_ok(), !is_damaged);
     }
 }

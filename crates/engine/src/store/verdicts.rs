@@ -64,18 +64,31 @@ impl<'a> VerdictCache<'a> {
     /// One that is missing or damaged is empty.
     pub(super) fn read(store: &'a Store, path: PathBuf) -> Self {
         let file = crate::files::if_present(std::fs::read(&path));
-        let stored = file.iter().flatten().find_map(|bytes| unseal::<Stored>(bytes));
+        let stored = file
+            .iter()
+            .flatten()
+            .find_map(|bytes| unseal::<Stored>(bytes));
         let is_damaged = stored.is_none() && !matches!(file, Ok(None));
         let stored = stored.unwrap_or_default();
-        let slot = |used, encoded: &[u8]| Slot { used, is_used_now: false.into(), encoded: encoded.to_vec() };
+        let slot = |used, encoded: &[u8]| Slot {
+            used,
+            is_used_now: false.into(),
+            encoded: encoded.to_vec(),
+        };
         Self {
             store,
-            last_run: std::fs::metadata(&path).and_then(|file| file.modified()).map_or(0, clock::time),
+            last_run: std::fs::metadata(&path)
+                .and_then(|file| file.modified())
+                .map_or(0, clock::time),
             path,
             is_damaged,
             is_changed: false,
             shared: stored.shared.iter().map(|(_, key)| *key).collect(),
-            slots: stored.records.iter().map(|&(name, used, bytes)| (name.to_owned(), slot(used, bytes))).collect(),
+            slots: stored
+                .records
+                .iter()
+                .map(|&(name, used, bytes)| (name.to_owned(), slot(used, bytes)))
+                .collect(),
         }
     }
 
@@ -83,14 +96,18 @@ impl<'a> VerdictCache<'a> {
     pub fn get<T: DeserializeOwned>(&self, name: &str, key: Key) -> Option<Record<T>> {
         let slot = self.slots.get(name)?;
         // The key comes first. Under another one, the content may be another version's, and must not be decoded.
-        postcard::from_bytes::<Key>(&slot.encoded).ok().filter(|&found| found == key)?;
+        postcard::from_bytes::<Key>(&slot.encoded)
+            .ok()
+            .filter(|&found| found == key)?;
         slot.is_used_now.store(true, Relaxed);
         postcard::from_bytes(&slot.encoded).ok()
     }
 
     /// Counts a record as used, whatever its key.
     pub fn keep(&self, name: &str) {
-        self.slots.get(name).inspect(|slot| slot.is_used_now.store(true, Relaxed));
+        self.slots
+            .get(name)
+            .inspect(|slot| slot.is_used_now.store(true, Relaxed));
     }
 
     /// The nodes of a record, whatever its key.
@@ -104,19 +121,38 @@ impl<'a> VerdictCache<'a> {
             Some(old) if old.encoded == encoded => return self.keep(&name),
             // The index is not told of uses through a record, until the record goes.
             Some(old) => {
-                let left = old.nodes().into_iter().filter(|node| !record.nodes.contains(node));
-                left.for_each(|(_, key)| self.store.index.note_use(key, old.used.unwrap_or(self.last_run)));
+                let left = old
+                    .nodes()
+                    .into_iter()
+                    .filter(|node| !record.nodes.contains(node));
+                left.for_each(|(_, key)| {
+                    self.store
+                        .index
+                        .note_use(key, old.used.unwrap_or(self.last_run))
+                });
             }
             // The few bytes that a record can gain later are not worth opening the index for.
-            None if name != UNFILED => self.store.index.note_growth((name.len() + encoded.len()) as u64),
+            None if name != UNFILED => self
+                .store
+                .index
+                .note_growth((name.len() + encoded.len()) as u64),
             None => {}
         }
-        self.slots.insert(name, Slot { used: None, is_used_now: true.into(), encoded });
+        self.slots.insert(
+            name,
+            Slot {
+                used: None,
+                is_used_now: true.into(),
+                encoded,
+            },
+        );
         self.is_changed = true;
     }
 
     pub(super) fn unfiled(&self) -> Batch {
-        self.get(UNFILED, Self::unfiled_key()).map(|record| record.content).unwrap_or_default()
+        self.get(UNFILED, Self::unfiled_key())
+            .map(|record| record.content)
+            .unwrap_or_default()
     }
 
     /// Names the encoding of a [`Batch`].
@@ -128,19 +164,31 @@ impl<'a> VerdictCache<'a> {
         if unfiled.is_empty() {
             self.is_changed |= self.slots.remove(UNFILED).is_some();
         } else {
-            self.put(UNFILED.into(), &Record { key: Self::unfiled_key(), nodes: Vec::new(), content: unfiled });
+            self.put(
+                UNFILED.into(),
+                &Record {
+                    key: Self::unfiled_key(),
+                    nodes: Vec::new(),
+                    content: unfiled,
+                },
+            );
         }
         let now = self.store.clock.now();
         let mut records = Vec::new();
         for (name, slot) in &self.slots {
-            let used = (!slot.is_used_now.load(Relaxed)).then(|| slot.used.unwrap_or(self.last_run));
+            let used =
+                (!slot.is_used_now.load(Relaxed)).then(|| slot.used.unwrap_or(self.last_run));
             self.is_changed |= used.is_some() != slot.used.is_some();
             if used.is_none_or(|used| used + LIFETIME >= now) {
                 records.push((name.as_str(), used, &slot.encoded[..]));
             }
         }
         if self.is_changed {
-            let file = seal(&Stored { shared: Vec::new(), records }).expect("plain data");
+            let file = seal(&Stored {
+                shared: Vec::new(),
+                records,
+            })
+            .expect("plain data");
             self.store.write_whole(&self.path, &file)?;
         }
         // This fails on a read-only cache, where nothing will be evicted anyway.
@@ -157,12 +205,15 @@ impl<'a> VerdictCache<'a> {
             let used = slot.used.unwrap_or(self.last_run);
             slot.nodes().into_iter().map(move |(_, key)| (key, used))
         });
-        own.chain(self.shared.iter().map(|&key| (key, self.last_run))).collect()
+        own.chain(self.shared.iter().map(|&key| (key, self.last_run)))
+            .collect()
     }
 }
 
 impl Slot {
     fn nodes(&self) -> Vec<(String, Key)> {
-        postcard::from_bytes::<Record<()>>(&self.encoded).map(|record| record.nodes).unwrap_or_default()
+        postcard::from_bytes::<Record<()>>(&self.encoded)
+            .map(|record| record.nodes)
+            .unwrap_or_default()
     }
 }

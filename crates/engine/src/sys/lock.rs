@@ -56,7 +56,12 @@ impl Drop for Lock {
 
 fn create(path: &Path) -> io::Result<File> {
     loop {
-        match super::patiently(|| open_regular(path, OpenOptions::new().write(true).create(true).truncate(false))) {
+        match super::patiently(|| {
+            open_regular(
+                path,
+                OpenOptions::new().write(true).create(true).truncate(false),
+            )
+        }) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 // Making a folder fails if another process makes it first and a third removes it at once.
                 let folder = path.parent().ok_or(error)?;
@@ -81,7 +86,9 @@ fn cannot_lock(path: &Path, error: &io::Error) -> io::Error {
 
 /// A lock on a file that the last holder deleted would exclude nobody.
 fn is_still_at(opened: &File, path: &Path) -> bool {
-    let stamps = super::stamp_of(opened).ok().zip(super::stamp_unfollowed(path).ok());
+    let stamps = super::stamp_of(opened)
+        .ok()
+        .zip(super::stamp_unfollowed(path).ok());
     stamps.is_some_and(|(opened, there)| opened.inode == there.inode)
 }
 
@@ -93,8 +100,14 @@ mod tests {
     fn a_held_lock_is_given_up_at_the_deadline() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/lock");
-        let held = Lock::take_before(&path, Instant::now()).unwrap().expect("nobody has it");
-        assert!(Lock::take_before(&path, Instant::now() + POLL_INTERVAL).unwrap().is_none());
+        let held = Lock::take_before(&path, Instant::now())
+            .unwrap()
+            .expect("nobody has it");
+        assert!(
+            Lock::take_before(&path, Instant::now() + POLL_INTERVAL)
+                .unwrap()
+                .is_none()
+        );
         assert!(Lock::take_if_free(&path).unwrap().is_none());
         drop(held);
         assert!(Lock::take_if_free(&path).unwrap().is_some());
@@ -110,7 +123,12 @@ mod tests {
         std::os::unix::fs::symlink("missing", at("dangling")).unwrap();
         mknodat(CWD, at("fifo"), FileType::Fifo, Mode::RWXU, 0).unwrap();
         std::fs::create_dir(at("folder")).unwrap();
-        for (name, found) in [("link", "link"), ("dangling", "link"), ("fifo", "special file"), ("folder", "folder")] {
+        for (name, found) in [
+            ("link", "link"),
+            ("dangling", "link"),
+            ("fifo", "special file"),
+            ("folder", "folder"),
+        ] {
             let path = at(name);
             let errors = [
                 Lock::take(&path).err(),
@@ -118,7 +136,13 @@ mod tests {
                 Lock::take_if_free(&path).err(),
             ];
             for error in errors {
-                assert!(error.expect(name).to_string().contains(&format!("{name}` is a {found},")), "{name}");
+                assert!(
+                    error
+                        .expect(name)
+                        .to_string()
+                        .contains(&format!("{name}` is a {found},")),
+                    "{name}"
+                );
             }
         }
         assert!(!at("missing").exists());

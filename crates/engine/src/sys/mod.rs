@@ -47,7 +47,11 @@ pub fn prepare_process() {
 
 /// Runs `command` until it ends, passes one of its limits, or `stop` says so. Nothing that it started is left running.
 /// This, with [`run_into`], is the only way in which hackbuild starts a process.
-pub fn run(command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> std::io::Result<Finished> {
+pub fn run(
+    command: &mut Command,
+    limits: &Limits,
+    stop: &dyn Fn() -> bool,
+) -> std::io::Result<Finished> {
     run_into(command.stdin(Stdio::null()), Stdio::piped(), limits, stop)
 }
 

@@ -17,18 +17,31 @@ pub fn listed_name(path: &Path) -> Option<OsString> {
 
 /// `name`, or one like it if this system would refuse it or take it for another.
 pub fn allowed_name(name: &str) -> Cow<'_, str> {
-    if cfg!(windows) { allowed_on_windows(name).into() } else { name.into() }
+    if cfg!(windows) {
+        allowed_on_windows(name).into()
+    } else {
+        name.into()
+    }
 }
 
 fn allowed_on_windows(name: &str) -> String {
-    let mut allowed = name.replace(|c: char| c.is_ascii_control() || r#"<>:"/\|?*"#.contains(c), "_");
+    let mut allowed = name.replace(
+        |c: char| c.is_ascii_control() || r#"<>:"/\|?*"#.contains(c),
+        "_",
+    );
     if allowed.ends_with(['.', ' ']) {
         allowed.push('_');
     }
     // A device is known by what comes before the first dot.
-    let start = allowed.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let start = allowed
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+        .to_ascii_uppercase();
     let port = start.strip_prefix("COM").or(start.strip_prefix("LPT"));
-    let is_port = port.is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric));
+    let is_port = port
+        .is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric));
     if is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&start.as_str()) {
         allowed.insert(0, '_');
     }
@@ -44,7 +57,13 @@ mod tests {
         for name in ["Mult", "console", "com10", "a.nul", "a b", "é"] {
             assert_eq!(allowed_on_windows(name), name);
         }
-        let cases = [("aux", "_aux"), ("Nul .x", "_Nul .x"), ("com¹", "_com¹"), ("a.", "a._"), ("a ", "a _")];
+        let cases = [
+            ("aux", "_aux"),
+            ("Nul .x", "_Nul .x"),
+            ("com¹", "_com¹"),
+            ("a.", "a._"),
+            ("a ", "a _"),
+        ];
         for (name, allowed) in cases.into_iter().chain([("a:b?\n", "a_b__")]) {
             assert_eq!(allowed_on_windows(name), allowed);
         }

@@ -9,11 +9,20 @@ pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<(File,
     match super::neither_follow_nor_wait(options).open(path) {
         Ok(file) => {
             let metadata = file.metadata()?;
-            if metadata.is_file() { Ok((file, metadata)) } else { Err(misplaced(path, &metadata, "a regular file")) }
+            if metadata.is_file() {
+                Ok((file, metadata))
+            } else {
+                Err(misplaced(path, &metadata, "a regular file"))
+            }
         }
         Err(error) => match path.symlink_metadata() {
-            Ok(metadata) if !metadata.is_file() => Err(misplaced(path, &metadata, "a regular file")),
-            _ => Err(io::Error::new(error.kind(), format!("failed to open `{}`: {error}", path.display()))),
+            Ok(metadata) if !metadata.is_file() => {
+                Err(misplaced(path, &metadata, "a regular file"))
+            }
+            _ => Err(io::Error::new(
+                error.kind(),
+                format!("failed to open `{}`: {error}", path.display()),
+            )),
         },
     }
 }
@@ -35,6 +44,9 @@ fn misplaced(path: &Path, metadata: &Metadata, wanted: &str) -> io::Error {
         kind if kind.is_file() => "a file",
         _ => "a special file",
     };
-    let message = format!("`{}` is {found}, where hackbuild needs {wanted} of its own; move it away", path.display());
+    let message = format!(
+        "`{}` is {found}, where hackbuild needs {wanted} of its own; move it away",
+        path.display()
+    );
     io::Error::new(ErrorKind::InvalidInput, message)
 }

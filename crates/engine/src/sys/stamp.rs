@@ -38,8 +38,14 @@ impl Stamp {
     /// Whether any write after `moment` must give another stamp. A write in the same clock tick as the last one
     /// would not. `moment` is taken before the stamp, and the stamp before the content is read.
     pub fn is_settled(&self, moment: SystemTime) -> bool {
-        let tick = if self.changed.subsec_nanos() == 0 { COARSE_TICK } else { FINE_TICK };
-        moment.duration_since(UNIX_EPOCH).is_ok_and(|moment| moment > self.changed.saturating_add(tick))
+        let tick = if self.changed.subsec_nanos() == 0 {
+            COARSE_TICK
+        } else {
+            FINE_TICK
+        };
+        moment
+            .duration_since(UNIX_EPOCH)
+            .is_ok_and(|moment| moment > self.changed.saturating_add(tick))
     }
 }
 
@@ -49,10 +55,26 @@ mod tests {
 
     #[test]
     fn a_stamp_settles_only_after_a_whole_tick_of_its_file_system() {
-        for (changed, tick) in [(Duration::new(1000, 1), FINE_TICK), (Duration::new(1000, 0), COARSE_TICK)] {
-            let stamp = Stamp { inode: 1, size: 1, modified: Duration::ZERO, changed };
-            let moments = [Duration::ZERO, changed, changed + tick, changed + tick + Duration::from_micros(1)];
-            assert_eq!(moments.map(|moment| stamp.is_settled(UNIX_EPOCH + moment)), [false, false, false, true]);
+        for (changed, tick) in [
+            (Duration::new(1000, 1), FINE_TICK),
+            (Duration::new(1000, 0), COARSE_TICK),
+        ] {
+            let stamp = Stamp {
+                inode: 1,
+                size: 1,
+                modified: Duration::ZERO,
+                changed,
+            };
+            let moments = [
+                Duration::ZERO,
+                changed,
+                changed + tick,
+                changed + tick + Duration::from_micros(1),
+            ];
+            assert_eq!(
+                moments.map(|moment| stamp.is_settled(UNIX_EPOCH + moment)),
+                [false, false, false, true]
+            );
         }
     }
 }

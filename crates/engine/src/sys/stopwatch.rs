@@ -29,7 +29,9 @@ impl Stopwatch {
         if clock.stopwatches == 1 {
             FIRST_STARTED.notify_one();
         }
-        Self { started: clock.read(Instant::now()) }
+        Self {
+            started: clock.read(Instant::now()),
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -61,7 +63,11 @@ struct RunningTime {
 
 impl RunningTime {
     const fn new() -> Self {
-        Self { counted: Duration::ZERO, last_read: None, stopwatches: 0 }
+        Self {
+            counted: Duration::ZERO,
+            last_read: None,
+            stopwatches: 0,
+        }
     }
 
     fn read(&mut self, now: Instant) -> Duration {
@@ -80,8 +86,18 @@ mod tests {
     fn beats_count_in_full_and_a_suspension_hardly() {
         let (mut clock, start) = (RunningTime::new(), Instant::now());
         let hour = Duration::from_hours(1);
-        let readings = [Duration::ZERO, BEAT, BEAT * 2, hour, hour + BEAT].map(|time| clock.read(start + time));
-        assert_eq!(readings, [Duration::ZERO, BEAT, BEAT * 2, BEAT * 2 + LONGEST_GAP, BEAT * 3 + LONGEST_GAP]);
+        let readings = [Duration::ZERO, BEAT, BEAT * 2, hour, hour + BEAT]
+            .map(|time| clock.read(start + time));
+        assert_eq!(
+            readings,
+            [
+                Duration::ZERO,
+                BEAT,
+                BEAT * 2,
+                BEAT * 2 + LONGEST_GAP,
+                BEAT * 3 + LONGEST_GAP
+            ]
+        );
     }
 
     #[test]
@@ -89,7 +105,10 @@ mod tests {
         let stopwatch = Stopwatch::start();
         let started = Instant::now();
         while CLOCK.lock().counted < stopwatch.started + LONGEST_GAP * 2 {
-            assert!(started.elapsed() < Duration::from_mins(2), "nothing reads the clock");
+            assert!(
+                started.elapsed() < Duration::from_mins(2),
+                "nothing reads the clock"
+            );
             std::thread::sleep(BEAT);
         }
         assert!(stopwatch.elapsed() >= LONGEST_GAP * 2);

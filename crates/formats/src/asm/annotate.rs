@@ -20,20 +20,33 @@ const USUAL_BYTES: usize = 40;
 pub fn words(tree: &Tree, level: Comments) -> Vec<Option<String>> {
     let mut all = Vec::new();
     if level != Comments::None {
-        tree.for_each_word(|statement, part| all.push(Some(word(tree, level, all.len(), statement, part))));
+        tree.for_each_word(|statement, part| {
+            all.push(Some(word(tree, level, all.len(), statement, part)))
+        });
     }
     all
 }
 
-fn word(tree: &Tree, level: Comments, address: usize, statement: &Statement, part: Option<Part>) -> String {
+fn word(
+    tree: &Tree,
+    level: Comments,
+    address: usize,
+    statement: &Statement,
+    part: Option<Part>,
+) -> String {
     let mut comment = String::with_capacity(USUAL_BYTES);
     _ = write!(comment, "ROM[{address:04}] L{}", statement.line);
     let (position, lowered) = part.map_or_else(Default::default, |Part { index, count, text }| {
-        (format!(" [{index}/{count}]"), format!(" => {}", excerpt(&text, LOWERED_SHARE)))
+        (
+            format!(" [{index}/{count}]"),
+            format!(" => {}", excerpt(&text, LOWERED_SHARE)),
+        )
     });
     let span = statement.span.range();
     if level == Comments::Full {
-        let start = tree.source[..span.start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        let start = tree.source[..span.start]
+            .rfind(['\n', '\r'])
+            .map_or(0, |end| end + 1);
         let line = excerpt(rest_of_line(&tree.source[start..]).trim(), SOURCE_SHARE);
         comment.extend([": ", &line, &position, &lowered]);
         return comment;

@@ -15,17 +15,24 @@ pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
         return None;
     }
     if is_appended_to_utf16(code) {
-        let complaint = Complaint::new(code, "this line is not in UTF-16, as the start of the file is");
+        let complaint = Complaint::new(
+            code,
+            "this line is not in UTF-16, as the start of the file is",
+        );
         return Some(complaint.hint("write it again, and save the whole file as UTF-8"));
     }
     let keyword = keyword(code)?;
     let start = offset_in(code, keyword);
     Some(if code[..start].contains(char::is_alphanumeric) {
-        Complaint::new(keyword, "an assertion needs a line of its own").hint("start a new line with `.assert`")
+        Complaint::new(keyword, "an assertion needs a line of its own")
+            .hint("start a new line with `.assert`")
     } else {
         let opening = &code[..start + keyword.len()];
         // The escapes show a character that has no width.
-        let message = format!("{} does not start an assertion", quoted(&opening.escape_debug().to_string()));
+        let message = format!(
+            "{} does not start an assertion",
+            quoted(&opening.escape_debug().to_string())
+        );
         Complaint::new(opening, message).hint("write `.assert`, with its dot and nothing before it")
     })
 }
@@ -33,15 +40,22 @@ pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
 /// The word that stands for `assert`. The spelling alone does not tell, or `@asset+1` and a stray sentence would count.
 fn keyword(code: &str) -> Option<&str> {
     let last_sign = code.rfind(SIGNS);
-    let could_be_a_command = !code.starts_with(['@', '(']) && code.ends_with(|c: char| c.is_ascii_digit());
-    let words = code.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let could_be_a_command =
+        !code.starts_with(['@', '(']) && code.ends_with(|c: char| c.is_ascii_digit());
+    let words = code
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.enumerate().find_map(|(index, word)| {
         // In `assertR0`, the word runs on into its target.
-        let word = word.get(..KEYWORD.len()).filter(|start| start.eq_ignore_ascii_case(KEYWORD)).unwrap_or(word);
+        let word = word
+            .get(..KEYWORD.len())
+            .filter(|start| start.eq_ignore_ascii_case(KEYWORD))
+            .unwrap_or(word);
         let start = offset_in(code, word);
         let end = start + word.len();
         let is_assigned_to = code[end..].trim_start().starts_with(SIGNS);
-        let has_operands = last_sign.is_some_and(|sign| sign > end) || (index == 0 && could_be_a_command);
+        let has_operands =
+            last_sign.is_some_and(|sign| sign > end) || (index == 0 && could_be_a_command);
         let slips = if follows_a_dot(&code[..start]) {
             2
         } else if has_operands && !is_assigned_to {
@@ -57,8 +71,12 @@ fn keyword(code: &str) -> Option<&str> {
 
 /// Whether `before` ends in a dot that is no part of a name.
 fn follows_a_dot(before: &str) -> bool {
-    let Some(before) = before.trim_end().strip_suffix('.') else { return false };
-    !before.trim_end_matches('.').ends_with(|c| is_symbol_character(c) || c == '@' || c == '(')
+    let Some(before) = before.trim_end().strip_suffix('.') else {
+        return false;
+    };
+    !before
+        .trim_end_matches('.')
+        .ends_with(|c| is_symbol_character(c) || c == '@' || c == '(')
 }
 
 /// A shell's `>>` adds ASCII to a file in any encoding. Read as UTF-16, each two letters become one character.

@@ -6,7 +6,9 @@ use super::directive::{self, CASE, DESCRIPTION, MAX_STEPS};
 use super::syntax::Effect;
 use super::{Symbols, comments};
 use crate::cases::{self, Case, Input, Runs};
-use crate::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
+use crate::diagnostic::{
+    Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted,
+};
 use crate::foreign;
 use crate::limits::CASES;
 use crate::lines::lines;
@@ -14,7 +16,11 @@ use crate::profile::Profile;
 
 /// The number of each line, and what follows `.case` on it.
 fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
-    let text = if memchr::memmem::find(blanked.as_bytes(), CASE.as_bytes()).is_some() { blanked } else { "" };
+    let text = if memchr::memmem::find(blanked.as_bytes(), CASE.as_bytes()).is_some() {
+        blanked
+    } else {
+        ""
+    };
     (1..).zip(lines(text)).filter_map(|(number, line)| {
         let (name, argument) = directive::split(comments::code(line).0);
         (name == CASE).then_some((number, argument))
@@ -24,7 +30,9 @@ fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
 /// What each case is called: its own name, or its place from 1 if it has none or that name is another's.
 pub(super) fn names(blanked: &str) -> Vec<String> {
     let arguments: Vec<_> = arguments(blanked).take(CASES).collect();
-    let mut taken: HashSet<_> = (1..=arguments.len()).map(|place| place.to_string()).collect();
+    let mut taken: HashSet<_> = (1..=arguments.len())
+        .map(|place| place.to_string())
+        .collect();
     let name = |(place, (_, argument)): (usize, (u32, &str))| match cases::split_name(argument) {
         Ok((Some(name), _)) if !name.is_empty() && taken.insert(name.into()) => name.into(),
         _ => place.to_string(),
@@ -42,31 +50,56 @@ pub fn read_case(
     let blanked = comments::blank_blocks(source).text;
     let (line, argument) = arguments(&blanked).nth(index)?;
     let case = match symbols {
-        Some(symbols) => cases::parse(argument, profile, &|name, wanted| symbols.value_for(name, wanted)),
+        Some(symbols) => cases::parse(argument, profile, &|name, wanted| {
+            symbols.value_for(name, wanted)
+        }),
         None => cases::parse_without_program(argument, profile),
     };
-    Some((line, case.map_err(|complaint| complaint.moved(&blanked, source).alone(source).remove(0))))
+    Some((
+        line,
+        case.map_err(|complaint| complaint.moved(&blanked, source).alone(source).remove(0)),
+    ))
 }
 
 /// Estimates the runs of the case at `index`, with the arguments of `--set`, before its program has been assembled.
-pub fn estimate_case(source: &str, index: usize, sets: &[String], profile: Profile) -> Option<Runs> {
+pub fn estimate_case(
+    source: &str,
+    index: usize,
+    sets: &[String],
+    profile: Profile,
+) -> Option<Runs> {
     let blanked = comments::blank_blocks(source).text;
     let (_, argument) = arguments(&blanked).nth(index)?;
     cases::estimate(argument, sets, profile)
 }
 
 /// Gives `check` the text after `.case` on each line of `source`, and returns its complaints as errors.
-pub(crate) fn check_each_case(source: &str, check: &dyn Fn(&str) -> Result<(), Complaint<'_>>) -> Vec<Diagnostic> {
+pub(crate) fn check_each_case(
+    source: &str,
+    check: &dyn Fn(&str) -> Result<(), Complaint<'_>>,
+) -> Vec<Diagnostic> {
     let blanked = comments::blank_blocks(source).text;
     let mut errors = Complaints::default();
-    errors.extend(arguments(&blanked).take(CASES).filter_map(|(_, argument)| check(argument).err()));
-    errors.moved(&blanked, source).locate(Severity::Error, source)
+    errors.extend(
+        arguments(&blanked)
+            .take(CASES)
+            .filter_map(|(_, argument)| check(argument).err()),
+    );
+    errors
+        .moved(&blanked, source)
+        .locate(Severity::Error, source)
 }
 
 /// An input as `--set` gives it.
-pub fn read_input(text: &str, profile: Profile, symbols: &Symbols) -> Result<Input, Box<Diagnostic>> {
-    cases::input(text.trim(), profile, &|name, wanted| symbols.value_for(name, wanted))
-        .map_err(|complaint| complaint.alone(text).remove(0).into())
+pub fn read_input(
+    text: &str,
+    profile: Profile,
+    symbols: &Symbols,
+) -> Result<Input, Box<Diagnostic>> {
+    cases::input(text.trim(), profile, &|name, wanted| {
+        symbols.value_for(name, wanted)
+    })
+    .map_err(|complaint| complaint.alone(text).remove(0).into())
 }
 
 /// Checks all of a `.cases` file but the cases themselves, and gives its step limit.
@@ -90,17 +123,27 @@ pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
                 other => errors.extend(other.err()),
             },
             _ => {
-                let complaint = Complaint::new(name, format!("{} does not start a case", quoted(name)));
-                errors.push(complaint.hint("each line here starts with `.case`, `.max_steps` or `//`"));
+                let complaint =
+                    Complaint::new(name, format!("{} does not start a case", quoted(name)));
+                errors.push(
+                    complaint.hint("each line here starts with `.case`, `.max_steps` or `//`"),
+                );
             }
         }
     }
     let mut errors = errors.moved(&text, source);
     errors.extend(unclosed.map(|start| comments::never_closed(source, start)));
     if count == 0 && errors.is_empty() {
-        errors.push(Complaint::new(&source[..0], "the file has no case, so it would test nothing"));
+        errors.push(Complaint::new(
+            &source[..0],
+            "the file has no case, so it would test nothing",
+        ));
     }
-    if errors.is_empty() { Ok(max_steps) } else { Err(errors.locate(Severity::Error, source)) }
+    if errors.is_empty() {
+        Ok(max_steps)
+    } else {
+        Err(errors.locate(Severity::Error, source))
+    }
 }
 
 pub(super) fn too_many(at: &str) -> Complaint<'_> {

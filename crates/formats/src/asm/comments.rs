@@ -15,7 +15,10 @@ pub struct Blanked<'a> {
 
 pub fn blank_blocks(source: &str) -> Blanked<'_> {
     if !source.contains("/*") {
-        return Blanked { text: source.into(), unclosed: None };
+        return Blanked {
+            text: source.into(),
+            unclosed: None,
+        };
     }
     let mut text = String::with_capacity(source.len());
     let mut blank = |part: &str| {
@@ -33,9 +36,16 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
                 rest = &rest[end..];
                 unclosed = None;
             }
-            let Some(start) = rest.as_bytes().windows(2).position(|pair| pair == b"/*" || pair == b"//") else { break };
+            let Some(start) = rest
+                .as_bytes()
+                .windows(2)
+                .position(|pair| pair == b"/*" || pair == b"//")
+            else {
+                break;
+            };
             let (code, opener) = (rest[..start].trim(), &rest[start..start + 2]);
-            if opener == "//" || (!seen_code && directive::split(code).0 == directive::DESCRIPTION) {
+            if opener == "//" || (!seen_code && directive::split(code).0 == directive::DESCRIPTION)
+            {
                 break;
             }
             seen_code |= !code.is_empty();
@@ -45,30 +55,44 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
         }
     }
     text.push_str(&source[text.len()..]);
-    Blanked { text: text.into(), unclosed }
+    Blanked {
+        text: text.into(),
+        unclosed,
+    }
 }
 
 /// `start` is the offset of the `/*`.
 pub fn never_closed(source: &str, start: usize) -> Complaint<'_> {
-    Complaint::new(&source[start..start + 2], "this comment is never closed").hint("end it with `*/`")
+    Complaint::new(&source[start..start + 2], "this comment is never closed")
+        .hint("end it with `*/`")
 }
 
 /// The code of a blanked line and the text of its `//` comment, both trimmed.
 pub fn split(line: &str) -> (&str, &str) {
     let (code, comment) = line.split_at(start(line));
-    (trim(code), trim(comment.get("//".len()..).unwrap_or_default()))
+    (
+        trim(code),
+        trim(comment.get("//".len()..).unwrap_or_default()),
+    )
 }
 
 /// Where the `//` comment of a blanked line starts, or else the line's length.
 pub fn start(line: &str) -> usize {
-    line.as_bytes().windows(2).position(|pair| pair == b"//").unwrap_or(line.len())
+    line.as_bytes()
+        .windows(2)
+        .position(|pair| pair == b"//")
+        .unwrap_or(line.len())
 }
 
 /// The code of a blanked line, and whether it is a directive behind `//!`, which other assemblers take for a comment.
 pub fn code(line: &str) -> (&str, bool) {
     let (code, _) = split(line);
     let is_directive = |text: &&str| directive::NAMES.contains(&directive::split(text).0);
-    let hidden = if code.is_empty() { behind_mark(line).filter(is_directive) } else { None };
+    let hidden = if code.is_empty() {
+        behind_mark(line).filter(is_directive)
+    } else {
+        None
+    };
     (hidden.unwrap_or(code), hidden.is_some())
 }
 

@@ -30,18 +30,36 @@ pub fn of_fields(fields: &Fields) -> Option<Compute> {
 /// An instruction with another mark in place of its `;`, and that mark. The course's desktop assembler passes over
 /// one character there, if nothing is stored.
 pub fn parse_with_stray_mark(code: &str) -> Option<(Compute, &str)> {
-    let (at, mark) = code.match_indices([',', '#', '*', '?', '~', '^', '<', '>', '%', '\\', '\'', '`']).next()?;
+    let (at, mark) = code
+        .match_indices([',', '#', '*', '?', '~', '^', '<', '>', '%', '\\', '\'', '`'])
+        .next()?;
     let (computation, jump) = (computation(&code[..at])?, jump(&code[at + mark.len()..])?);
-    Some((Compute { destination: 0, computation, jump }, mark))
+    Some((
+        Compute {
+            destination: 0,
+            computation,
+            jump,
+        },
+        mark,
+    ))
 }
 
 impl<'a> Fields<'a> {
     pub fn of(code: &'a str) -> Self {
-        let cut =
-            |text: &'a str, mark| text.bytes().position(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]));
-        let (rest, jump) = cut(code, b';').map_or((code, None), |(rest, jump)| (rest, Some(trim(jump))));
-        let (destination, rest) = cut(rest, b'=').map_or((None, rest), |(left, rest)| (Some(trim(left)), rest));
-        Self { destination, computation: trim(rest), jump: jump.filter(|jump| !jump.is_empty()) }
+        let cut = |text: &'a str, mark| {
+            text.bytes()
+                .position(|byte| byte == mark)
+                .map(|at| (&text[..at], &text[at + 1..]))
+        };
+        let (rest, jump) =
+            cut(code, b';').map_or((code, None), |(rest, jump)| (rest, Some(trim(jump))));
+        let (destination, rest) =
+            cut(rest, b'=').map_or((None, rest), |(left, rest)| (Some(trim(left)), rest));
+        Self {
+            destination,
+            computation: trim(rest),
+            jump: jump.filter(|jump| !jump.is_empty()),
+        }
     }
 }
 
@@ -59,12 +77,18 @@ pub fn computation(text: &str) -> Option<u8> {
     if matches!(letters, [b'A' | b'M', b'+' | b'&' | b'|', b'D']) {
         letters.reverse();
     }
-    COMPUTATIONS.iter().find(|(name, _)| name.bytes().eq(letters[..length].iter().copied())).map(|&(_, bits)| bits)
+    COMPUTATIONS
+        .iter()
+        .find(|(name, _)| name.bytes().eq(letters[..length].iter().copied()))
+        .map(|&(_, bits)| bits)
 }
 
 pub fn jump(text: &str) -> Option<u8> {
     let (letters, _) = squeeze(text)?;
-    (1..).zip(JUMPS).find(|(_, name)| name.as_bytes() == letters).map(|(bits, _)| bits)
+    (1..)
+        .zip(JUMPS)
+        .find(|(_, name)| name.as_bytes() == letters)
+        .map(|(bits, _)| bits)
 }
 
 /// A field without its spaces, and its length. No legal one is longer than three.

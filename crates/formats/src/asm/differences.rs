@@ -5,7 +5,8 @@ use super::{Analysis, Binding};
 use crate::diagnostic::{Complaint, Diagnostic, quoted};
 
 /// The name, lowest bit and width of each field of a C-instruction. The bits above them are all ones.
-const FIELDS: [(&str, u32, u32); 4] = [("a", 12, 1), ("comp", 6, 6), ("dest", 3, 3), ("jump", 0, 3)];
+const FIELDS: [(&str, u32, u32); 4] =
+    [("a", 12, 1), ("comp", 6, 6), ("dest", 3, 3), ("jump", 0, 3)];
 const PREFIX_SHIFT: u32 = 13;
 
 const MOST_CAUSES: usize = 20;
@@ -37,45 +38,80 @@ pub fn differences(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
         for (cause, message) in causes(analysis, address, theirs[address]) {
             match found.iter().position(|known| known.cause == cause) {
                 Some(known) => found[known].count += 1,
-                None if found.len() < MOST_CAUSES => found.push(Difference { cause, address, message, count: 1 }),
+                None if found.len() < MOST_CAUSES => found.push(Difference {
+                    cause,
+                    address,
+                    message,
+                    count: 1,
+                }),
                 None => {}
             }
         }
     }
-    let told = |Difference { address, message, count, .. }| {
-        let message = if count > 1 { format!("{message}; {count} words differ in this way") } else { message };
+    let told = |Difference {
+                    address,
+                    message,
+                    count,
+                    ..
+                }| {
+        let message = if count > 1 {
+            format!("{message}; {count} words differ in this way")
+        } else {
+            message
+        };
         error(analysis, address, message, theirs)
     };
     found.into_iter().flat_map(told).collect()
 }
 
 fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String)> {
-    let (right, bits) = (analysis.code.words[address], analysis.code.manifest.profile.word_bits());
+    let (right, bits) = (
+        analysis.code.words[address],
+        analysis.code.manifest.profile.word_bits(),
+    );
     let is_c_instruction = |word: u32| word >> (bits - 1) == 1;
     if is_c_instruction(right) != is_c_instruction(found) {
-        let kind =
-            if is_c_instruction(right) { "a C-instruction starts with 1" } else { "an A-instruction starts with 0" };
-        return vec![(Cause::Field("first", right >> (bits - 1), 0), format!("the first bit is wrong: {kind}"))];
+        let kind = if is_c_instruction(right) {
+            "a C-instruction starts with 1"
+        } else {
+            "an A-instruction starts with 0"
+        };
+        return vec![(
+            Cause::Field("first", right >> (bits - 1), 0),
+            format!("the first bit is wrong: {kind}"),
+        )];
     }
     if !is_c_instruction(right) {
         let (kind, subject) = match symbol(analysis, address) {
-            Some((name, Binding::Label { .. })) => {
-                ("label".into(), format!("the address of the label {}", quoted(name)))
-            }
-            Some((name, Binding::Variable)) => {
-                ("variable".into(), format!("the address of the variable {}", quoted(name)))
-            }
-            Some((name, Binding::Predefined)) => (format!("({name})"), format!("the address of {}", quoted(name))),
+            Some((name, Binding::Label { .. })) => (
+                "label".into(),
+                format!("the address of the label {}", quoted(name)),
+            ),
+            Some((name, Binding::Variable)) => (
+                "variable".into(),
+                format!("the address of the variable {}", quoted(name)),
+            ),
+            Some((name, Binding::Predefined)) => (
+                format!("({name})"),
+                format!("the address of {}", quoted(name)),
+            ),
             None => ("number".into(), "the value".into()),
         };
-        return vec![(Cause::Address(kind), format!("{subject} is {found}, and should be {right}"))];
+        return vec![(
+            Cause::Address(kind),
+            format!("{subject} is {found}, and should be {right}"),
+        )];
     }
     let mut causes = Vec::new();
-    for (name, shift, width) in [("leading", PREFIX_SHIFT, bits - PREFIX_SHIFT)].into_iter().chain(FIELDS) {
+    for (name, shift, width) in [("leading", PREFIX_SHIFT, bits - PREFIX_SHIFT)]
+        .into_iter()
+        .chain(FIELDS)
+    {
         let [right, found] = [right, found].map(|word| word >> shift & ((1 << width) - 1));
         if right != found {
             let width = width as usize;
-            let message = format!("the {name} field is {found:0width$b}, and should be {right:0width$b}");
+            let message =
+                format!("the {name} field is {found:0width$b}, and should be {right:0width$b}");
             causes.push((Cause::Field(name, right, found), message));
         }
     }
@@ -84,38 +120,75 @@ fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String
 
 /// A word too many or too few shifts all that follow, and every label after it. Only the place of that is worth telling.
 fn out_of_step(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
-    let (ours, bits) = (&analysis.code.words, analysis.code.manifest.profile.word_bits());
-    let is_shifted_symbol = |address: usize| symbol(analysis, address).is_some() && theirs[address] >> (bits - 1) == 0;
+    let (ours, bits) = (
+        &analysis.code.words,
+        analysis.code.manifest.profile.word_bits(),
+    );
+    let is_shifted_symbol =
+        |address: usize| symbol(analysis, address).is_some() && theirs[address] >> (bits - 1) == 0;
     let common = ours.len().min(theirs.len());
-    let address = (0..common).find(|&at| ours[at] != theirs[at] && !is_shifted_symbol(at)).unwrap_or(common);
+    let address = (0..common)
+        .find(|&at| ours[at] != theirs[at] && !is_shifted_symbol(at))
+        .unwrap_or(common);
     let place = match address {
         _ if address == ours.len() => "they go on past this, the last instruction",
         _ if address == theirs.len() => "they end before this instruction",
         _ => "they are out of step from here",
     };
-    let message = format!("the number of words is {}, and should be {}; {place}", theirs.len(), ours.len());
-    error(analysis, address.min(ours.len().saturating_sub(1)), message, theirs)
+    let message = format!(
+        "the number of words is {}, and should be {}; {place}",
+        theirs.len(),
+        ours.len()
+    );
+    error(
+        analysis,
+        address.min(ours.len().saturating_sub(1)),
+        message,
+        theirs,
+    )
 }
 
 fn error(analysis: &Analysis, address: usize, message: String, theirs: &[u32]) -> Vec<Diagnostic> {
     let source = analysis.tree.source;
-    let at = statement(analysis, address).map_or(&source[..0], |statement| analysis.tree.text(statement.span));
+    let at = statement(analysis, address)
+        .map_or(&source[..0], |statement| analysis.tree.text(statement.span));
     let mut complaint = Complaint::new(at, message);
-    if let Some((right, found)) = analysis.code.words.get(address).zip(theirs.get(address)).filter(|(a, b)| a != b) {
+    if let Some((right, found)) = analysis
+        .code
+        .words
+        .get(address)
+        .zip(theirs.get(address))
+        .filter(|(a, b)| a != b)
+    {
         let bits = analysis.code.manifest.profile.word_bits() as usize;
-        complaint = complaint.hint(format!("word {address} is {found:0bits$b}, and should be {right:0bits$b}"));
+        complaint = complaint.hint(format!(
+            "word {address} is {found:0bits$b}, and should be {right:0bits$b}"
+        ));
     }
     complaint.alone(source)
 }
 
 fn statement<'a>(analysis: &'a Analysis, address: usize) -> Option<&'a Statement> {
-    let (line, statements) = (analysis.code.map.line_of(address.try_into().ok()?)?, &analysis.tree.statements);
-    statements.get(statements.partition_point(|statement| statement.line <= line).checked_sub(1)?)
+    let (line, statements) = (
+        analysis.code.map.line_of(address.try_into().ok()?)?,
+        &analysis.tree.statements,
+    );
+    statements.get(
+        statements
+            .partition_point(|statement| statement.line <= line)
+            .checked_sub(1)?,
+    )
 }
 
 /// The symbol that the word at `address` loads.
 fn symbol<'a>(analysis: &Analysis<'a>, address: usize) -> Option<(&'a str, Binding)> {
-    let Form::Load(Operand { span, value: Value::Symbol }) = statement(analysis, address)?.form else { return None };
+    let Form::Load(Operand {
+        span,
+        value: Value::Symbol,
+    }) = statement(analysis, address)?.form
+    else {
+        return None;
+    };
     let name = analysis.tree.text(span);
     Some((name, analysis.symbols.get(name)?.1))
 }
@@ -133,7 +206,10 @@ mod tests {
         let analysis = analyze(SOURCE, &options).unwrap();
         let mut theirs = analysis.code.words.clone();
         change(&mut theirs);
-        differences(&analysis, &theirs).iter().map(|error| format!("{}: {}", error.line, error.message)).collect()
+        differences(&analysis, &theirs)
+            .iter()
+            .map(|error| format!("{}: {}", error.line, error.message))
+            .collect()
     }
 
     #[test]
@@ -141,7 +217,9 @@ mod tests {
         assert_eq!(told(|_| {}), [""; 0]);
         assert_eq!(
             told(|words| [0, 4].iter().for_each(|&at| words[at] += 1)),
-            ["1: the address of the variable `i` is 17, and should be 16; 2 words differ in this way"]
+            [
+                "1: the address of the variable `i` is 17, and should be 16; 2 words differ in this way"
+            ]
         );
         assert_eq!(
             told(|words| [5, 6].iter().for_each(|&at| words[at] &= !0x1000)),

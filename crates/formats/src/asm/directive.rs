@@ -27,7 +27,10 @@ pub fn meant(code: &str) -> Option<&'static str> {
         return None;
     }
     let (name, _) = split(code);
-    NAMES.into_iter().find(|known| name.starts_with(known)).or_else(|| similar(name, NAMES))
+    NAMES
+        .into_iter()
+        .find(|known| name.starts_with(known))
+        .or_else(|| similar(name, NAMES))
 }
 
 /// Whether `code` is an assertion under a name that no directive has, as `.expect D == 1` is.
@@ -39,10 +42,16 @@ pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
     !NAMES.contains(&name) && assertion(argument, 1, profile, &|_, _| Ok(0)).is_ok()
 }
 
-pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<Effect, Complaint<'a>> {
+pub fn effect<'a>(
+    name: &'a str,
+    argument: &'a str,
+    profile: Profile,
+) -> Result<Effect, Complaint<'a>> {
     Ok(match name {
         DESCRIPTION => Effect::Describe(description(argument)?),
-        MAX_STEPS => Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64),
+        MAX_STEPS => {
+            Effect::LimitSteps(integer::parse(argument, 1..=STEPS as i64, "the step limit")? as u64)
+        }
         ASSERT => Effect::Assert,
         CASE => Effect::Case,
         PROFILE => super::own::check_profile(argument, profile).map(|()| Effect::Profile)?,
@@ -52,7 +61,9 @@ pub fn effect<'a>(name: &'a str, argument: &'a str, profile: Profile) -> Result<
         }
         _ => {
             let complaint = Complaint::new(name, format!("unknown directive {}", quoted(name)));
-            return Err(complaint.hint(format!("the directives are {}", NAMES.join(", "))).suggest(NAMES));
+            return Err(complaint
+                .hint(format!("the directives are {}", NAMES.join(", ")))
+                .suggest(NAMES));
         }
     })
 }
@@ -65,7 +76,10 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
     if let Some(control) = text.matches(|c| !is_storable(c)).next() {
         return Err(Complaint::new(
             control,
-            format!("a description cannot hold the control character {}", quoted(control)),
+            format!(
+                "a description cannot hold the control character {}",
+                quoted(control)
+            ),
         ));
     }
     if text.is_empty() {
@@ -74,8 +88,14 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
     Ok(text.to_owned())
 }
 
-pub fn assertion<'a>(text: &'a str, line: u32, profile: Profile, names: Names) -> Result<Assertion, Complaint<'a>> {
-    let malformed = || Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`");
+pub fn assertion<'a>(
+    text: &'a str,
+    line: u32,
+    profile: Profile,
+    names: Names,
+) -> Result<Assertion, Complaint<'a>> {
+    let malformed =
+        || Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`");
     let (target, op, value) = comparison(text)?.ok_or_else(malformed)?;
     Assertion::parse(target, op, value, line, profile, names)
 }

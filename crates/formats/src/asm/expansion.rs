@@ -28,7 +28,9 @@ impl Tree<'_> {
                     let count = pseudo.instructions.len();
                     for (index, &instruction) in (1..).zip(&pseudo.instructions) {
                         let text = match instruction {
-                            Instruction::Load(operand, _) => format!("@{}", self.text(operand.span)).into(),
+                            Instruction::Load(operand, _) => {
+                                format!("@{}", self.text(operand.span)).into()
+                            }
                             Instruction::Compute(text) => text.into(),
                             Instruction::LoadOwnAddress => {
                                 halts += 1;

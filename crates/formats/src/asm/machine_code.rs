@@ -2,7 +2,9 @@
 
 use super::hackplus::halt_label;
 use super::symbols::Symbols;
-use super::syntax::{Directive, Effect, Form, Instruction, Operand, Role, Span, Statement, Tree, Value};
+use super::syntax::{
+    Directive, Effect, Form, Instruction, Operand, Role, Span, Statement, Tree, Value,
+};
 use super::{case_lines, compute, directive, slips};
 use crate::cases;
 use crate::diagnostic::{Complaint, Complaints};
@@ -32,7 +34,12 @@ pub struct Generated<'a> {
 pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     let mut generator = Generator {
         tree,
-        code: MachineCode { manifest, words: Vec::new(), map: SourceMap::default(), branches: Vec::new() },
+        code: MachineCode {
+            manifest,
+            words: Vec::new(),
+            map: SourceMap::default(),
+            branches: Vec::new(),
+        },
         symbols: Symbols::new(),
         errors: Complaints::default(),
         warnings: Complaints::default(),
@@ -48,19 +55,32 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
             generator.errors.push(complaint);
         }
     }
-    let Generator { mut code, mut symbols, mut errors, mut warnings, assertions, gotos, wanted_words, .. } = generator;
+    let Generator {
+        mut code,
+        mut symbols,
+        mut errors,
+        mut warnings,
+        assertions,
+        gotos,
+        wanted_words,
+        ..
+    } = generator;
 
     let profile = code.manifest.profile;
     let out_of_range = symbols.resolve(&mut code.words, profile);
     match generator.first_without_room {
-        Some(at) => errors
-            .push(Complaint::new(at, format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"))),
+        Some(at) => errors.push(Complaint::new(
+            at,
+            format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"),
+        )),
         None => errors.merge(out_of_range),
     }
     let is_standard = tree.is_standard();
     if is_standard {
         let loads = gotos.into_iter().filter_map(|goto| goto.checked_sub(1));
-        code.manifest.halts = loads.filter(|&load| code.words[usize::from(load)] == u32::from(load)).collect();
+        code.manifest.halts = loads
+            .filter(|&load| code.words[usize::from(load)] == u32::from(load))
+            .collect();
     }
     for &(line, argument) in &assertions {
         let names: Names = &|name, wanted| symbols.value_for(name, wanted);
@@ -70,7 +90,9 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         }
     }
     for argument in generator.cases {
-        match cases::parse(&tree.blanked[argument.range()], profile, &|name, wanted| symbols.value_for(name, wanted)) {
+        match cases::parse(&tree.blanked[argument.range()], profile, &|name, wanted| {
+            symbols.value_for(name, wanted)
+        }) {
             Ok(case) => case.inputs.iter().for_each(|input| match input.target {
                 Target::Ram(address) => symbols.give(address, address),
                 Target::Range(first, last) => symbols.give(first, last),
@@ -91,7 +113,12 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     } else {
         warnings.merge(redefinitions);
     }
-    Generated { code, symbols, errors, warnings }
+    Generated {
+        code,
+        symbols,
+        errors,
+        warnings,
+    }
 }
 
 struct Generator<'t, 'a> {
@@ -114,21 +141,33 @@ struct Generator<'t, 'a> {
 impl<'a> Generator<'_, 'a> {
     fn statement(&mut self, statement: &Statement) -> Result<(), Complaint<'a>> {
         match &statement.form {
-            Form::Label(name) => self.symbols.label(self.tree.text(*name), self.address(), statement.line)?,
+            Form::Label(name) => {
+                self.symbols
+                    .label(self.tree.text(*name), self.address(), statement.line)?
+            }
             Form::Load(operand) => self.load(*operand, Role::Value, statement),
             Form::Compute(instruction) => self.compute(*instruction, statement),
             Form::Own(word, like) => self.compute_as(*word, *like, statement),
-            Form::Pseudo(pseudo) => pseudo.instructions.iter().for_each(|&each| self.lowered(each, statement)),
+            Form::Pseudo(pseudo) => pseudo
+                .instructions
+                .iter()
+                .for_each(|&each| self.lowered(each, statement)),
             Form::Directive(directive) => self.directive(directive, statement)?,
             Form::Invalid => {}
         }
         Ok(())
     }
 
-    fn directive(&mut self, directive: &Directive, statement: &Statement) -> Result<(), Complaint<'a>> {
+    fn directive(
+        &mut self,
+        directive: &Directive,
+        statement: &Statement,
+    ) -> Result<(), Complaint<'a>> {
         let (name, manifest) = (self.tree.text(directive.name), &mut self.code.manifest);
         match &directive.effect {
-            Some(Effect::Describe(_)) if manifest.description.is_some() => return Err(directive::repeated(name)),
+            Some(Effect::Describe(_)) if manifest.description.is_some() => {
+                return Err(directive::repeated(name));
+            }
             Some(Effect::Describe(text)) => manifest.description = Some(text.clone()),
             Some(Effect::LimitSteps(_)) if manifest.limit_origin == LimitOrigin::Source => {
                 return Err(directive::repeated(name));
@@ -141,10 +180,15 @@ impl<'a> Generator<'_, 'a> {
             Some(Effect::Assert) => {
                 self.assertions.push((statement.line, directive.argument));
                 if self.assertions.len() > ASSERTIONS {
-                    return Err(Complaint::new(name, format!("more than {ASSERTIONS} assertions")));
+                    return Err(Complaint::new(
+                        name,
+                        format!("more than {ASSERTIONS} assertions"),
+                    ));
                 }
             }
-            Some(Effect::Case) if self.cases.len() == CASES => return Err(case_lines::too_many(name)),
+            Some(Effect::Case) if self.cases.len() == CASES => {
+                return Err(case_lines::too_many(name));
+            }
             Some(Effect::Case) => self.cases.push(directive.argument),
             Some(Effect::Word(word)) => {
                 self.symbols.use_loaded(compute::unknown(), self.address());
@@ -162,13 +206,21 @@ impl<'a> Generator<'_, 'a> {
         match instruction {
             Instruction::Load(operand, role) => self.load(operand, role, statement),
             Instruction::Compute(text) => {
-                self.compute(compute::parse(text).expect("lowerings hold legal instructions"), statement);
+                self.compute(
+                    compute::parse(text).expect("lowerings hold legal instructions"),
+                    statement,
+                );
             }
             Instruction::LoadOwnAddress => {
                 let (address, halts) = (self.address(), &mut self.code.manifest.halts);
                 let label = halt_label(halts.len());
                 halts.push(address as u16);
-                self.symbols.define(label.into(), self.tree.text(statement.span), address, statement.line);
+                self.symbols.define(
+                    label.into(),
+                    self.tree.text(statement.span),
+                    address,
+                    statement.line,
+                );
                 self.symbols.load_number(None);
                 self.emit(address as u32, statement);
             }
@@ -176,21 +228,34 @@ impl<'a> Generator<'_, 'a> {
     }
 
     fn load(&mut self, operand: Operand, role: Role, statement: &Statement) {
-        let number = if let Value::Number(number) = operand.value { Some(number) } else { None };
+        let number = if let Value::Number(number) = operand.value {
+            Some(number)
+        } else {
+            None
+        };
         match operand.value {
-            Value::Symbol => self.symbols.refer(self.tree.text(operand.span), self.address(), role),
+            Value::Symbol => self
+                .symbols
+                .refer(self.tree.text(operand.span), self.address(), role),
             _ => self.symbols.load_number(number),
         }
         self.emit(number.unwrap_or(0), statement);
     }
 
     fn compute(&mut self, instruction: Compute, statement: &Statement) {
-        self.compute_as(instruction.word(self.code.manifest.profile), instruction, statement);
+        self.compute_as(
+            instruction.word(self.code.manifest.profile),
+            instruction,
+            statement,
+        );
     }
 
     fn compute_as(&mut self, word: u32, instruction: Compute, statement: &Statement) {
         self.symbols.use_loaded(instruction, self.address());
-        self.warnings.extend(slips::jump_with_memory(instruction, self.tree.text(statement.span)));
+        self.warnings.extend(slips::jump_with_memory(
+            instruction,
+            self.tree.text(statement.span),
+        ));
         if instruction == Compute::GOTO && self.address() < MEMORY_WORDS {
             self.gotos.push(self.address() as u16);
         }
@@ -207,7 +272,8 @@ impl<'a> Generator<'_, 'a> {
             self.code.words.push(word);
             self.code.map.push(statement.line);
         } else {
-            self.first_without_room.get_or_insert(self.tree.text(statement.span));
+            self.first_without_room
+                .get_or_insert(self.tree.text(statement.span));
         }
     }
 

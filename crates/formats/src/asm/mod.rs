@@ -30,7 +30,9 @@ pub use directive::assertion_as_written;
 pub use operand::{is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
 pub use own::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
-pub use queries::{KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side};
+pub use queries::{
+    KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side,
+};
 pub use standard::NOT_STANDARD;
 pub use symbols::{Binding, Symbols, is_predefined, never_written};
 
@@ -81,45 +83,90 @@ pub struct Analysis<'a> {
 pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, Vec<Diagnostic>> {
     check_size(source)?;
     let manifest = options.blank_manifest(SourceKind::Asm, source)?;
-    let Parsed { tree, errors: syntax_errors, warnings: syntax_warnings, foreign } = parser::parse(source, options);
-    let Generated { mut code, symbols, mut errors, mut warnings } = machine_code::generate(&tree, manifest);
+    let Parsed {
+        tree,
+        errors: syntax_errors,
+        warnings: syntax_warnings,
+        foreign,
+    } = parser::parse(source, options);
+    let Generated {
+        mut code,
+        symbols,
+        mut errors,
+        mut warnings,
+    } = machine_code::generate(&tree, manifest);
     errors.merge(syntax_errors);
     warnings.merge(syntax_warnings);
     if options.standard && errors.is_empty() {
         errors.extend(standard::extensions(&tree, &symbols));
     }
     options.override_limit(&mut code.manifest);
-    let errors = foreign.map_or_else(|| errors.locate(Severity::Error, source), |cause| cause.alone(source));
+    let errors = foreign.map_or_else(
+        || errors.locate(Severity::Error, source),
+        |cause| cause.alone(source),
+    );
     let warnings = warnings.locate(Severity::Warning, source);
-    Ok(Analysis { tree, symbols, code, errors, warnings })
+    Ok(Analysis {
+        tree,
+        symbols,
+        code,
+        errors,
+        warnings,
+    })
 }
 
 impl Analysis<'_> {
     /// `None` if there are errors.
     pub fn image(&self) -> Option<String> {
-        let MachineCode { manifest, words, .. } = &self.code;
-        self.errors.is_empty().then(|| image::write(manifest, words, &annotate::words(&self.tree, manifest.comments)))
+        let MachineCode {
+            manifest, words, ..
+        } = &self.code;
+        self.errors.is_empty().then(|| {
+            image::write(
+                manifest,
+                words,
+                &annotate::words(&self.tree, manifest.comments),
+            )
+        })
     }
 }
 
 /// The image of `source`, or its errors in line order.
 pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let analysis = analyze(source, options)?;
-    let Some(image) = analysis.image() else { return Err(analysis.errors) };
-    let refusal = standard::refusal(&analysis.tree, &analysis.symbols).map(|refusal| refusal.warning(source));
-    Ok(Assembly { image, map: analysis.code.map, warnings: analysis.warnings, refusal })
+    let Some(image) = analysis.image() else {
+        return Err(analysis.errors);
+    };
+    let refusal =
+        standard::refusal(&analysis.tree, &analysis.symbols).map(|refusal| refusal.warning(source));
+    Ok(Assembly {
+        image,
+        map: analysis.code.map,
+        warnings: analysis.warnings,
+        refusal,
+    })
 }
 
 /// A user's `.hack` file as an image with a manifest. The map leads to the lines of that file.
 pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let blank = options.blank_manifest(SourceKind::Hack, hack_text)?;
-    let Contents { manifest, words, comments, map } = image::read(hack_text, Some(options.profile))?;
+    let Contents {
+        manifest,
+        words,
+        comments,
+        map,
+    } = image::read(hack_text, Some(options.profile))?;
     let mut manifest = manifest.unwrap_or(blank);
     options.override_limit(&mut manifest);
     let image = image::write(&manifest, &words, &comments);
     // Nothing bounds the strings of a foreign manifest, and writing can add to them.
     check_size(&image)?;
-    Ok(Assembly { image, map, warnings: Vec::new(), refusal: None })
+    Ok(Assembly {
+        image,
+        map,
+        warnings: Vec::new(),
+        refusal: None,
+    })
 }
 
 /// What a user's `.hack` file holds, whether or not it has a manifest.
@@ -141,7 +188,11 @@ impl Options<'_> {
     }
 
     /// The manifest of a file that says nothing about itself. Options that no manifest can hold are errors of `text`.
-    fn blank_manifest(&self, source_kind: SourceKind, text: &str) -> Result<Manifest, Vec<Diagnostic>> {
+    fn blank_manifest(
+        &self,
+        source_kind: SourceKind,
+        text: &str,
+    ) -> Result<Manifest, Vec<Diagnostic>> {
         let refuse = |message: String| Err(Complaint::new(&text[..0], message).alone(text));
         if !self.path.chars().all(manifest::is_storable) {
             return refuse(format!(
@@ -152,7 +203,10 @@ impl Options<'_> {
         if self.path.len() > LINE_BYTES {
             return refuse(format!("the path is longer than {LINE_BYTES} bytes"));
         }
-        if self.max_steps.is_some_and(|steps| !(1..=STEPS).contains(&steps)) {
+        if self
+            .max_steps
+            .is_some_and(|steps| !(1..=STEPS).contains(&steps))
+        {
             return refuse(format!("`--max-steps` must be in 1..{STEPS}"));
         }
         Ok(Manifest {

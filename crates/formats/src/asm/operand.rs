@@ -6,7 +6,8 @@ use crate::encoding::largest_immediate;
 use crate::integer;
 use crate::profile::{MEMORY_WORDS, Profile};
 
-pub const SYMBOL_RULE: &str = "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
+pub const SYMBOL_RULE: &str =
+    "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
 
 impl Role {
     pub fn largest(self, profile: Profile) -> u32 {
@@ -19,7 +20,10 @@ impl Role {
     /// The rule that a value above `largest` breaks.
     pub fn rule(self, profile: Profile) -> String {
         match self {
-            Self::Value => format!("a {profile} A-instruction holds 0..{}", self.largest(profile)),
+            Self::Value => format!(
+                "a {profile} A-instruction holds 0..{}",
+                self.largest(profile)
+            ),
             Self::Address => format!("an address must be in 0..{}", self.largest(profile)),
         }
     }
@@ -27,8 +31,16 @@ impl Role {
 
 pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complaint<'_>> {
     if is_decimal(text) {
-        let number = text.parse().ok().filter(|&number| number <= role.largest(profile));
-        let refusal = || Complaint::new(text, format!("{} is out of range: {}", quoted(text), role.rule(profile)));
+        let number = text
+            .parse()
+            .ok()
+            .filter(|&number| number <= role.largest(profile));
+        let refusal = || {
+            Complaint::new(
+                text,
+                format!("{} is out of range: {}", quoted(text), role.rule(profile)),
+            )
+        };
         return number.map(Value::Number).ok_or_else(refusal);
     }
     if is_symbol(text) {
@@ -38,17 +50,28 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complain
         return Err(Complaint::new(text, "a number or a symbol is missing"));
     }
     if text.strip_prefix('-').is_some_and(is_decimal) {
-        return Err(Complaint::new(text, format!("{} is negative: {}", quoted(text), role.rule(profile))));
+        return Err(Complaint::new(
+            text,
+            format!("{} is negative: {}", quoted(text), role.rule(profile)),
+        ));
     }
-    let complaint = Complaint::new(text, format!("{} is neither a decimal number nor a symbol", quoted(text)));
-    Err(match integer::parse(text, 0..=role.largest(profile).into(), "it") {
-        Ok(number) => complaint.hint(format!("write it as `{number}`")).fix(text, number.to_string()),
-        Err(_) if text.contains(['+', '-', '*']) => {
-            complaint.hint("the assembler does no arithmetic, and a symbol has no such sign in it")
-        }
-        Err(_) if text.contains(['=', ';', '@']) => complaint.hint("each instruction needs a line of its own"),
-        Err(_) => complaint.hint(SYMBOL_RULE),
-    })
+    let complaint = Complaint::new(
+        text,
+        format!("{} is neither a decimal number nor a symbol", quoted(text)),
+    );
+    Err(
+        match integer::parse(text, 0..=role.largest(profile).into(), "it") {
+            Ok(number) => complaint
+                .hint(format!("write it as `{number}`"))
+                .fix(text, number.to_string()),
+            Err(_) if text.contains(['+', '-', '*']) => complaint
+                .hint("the assembler does no arithmetic, and a symbol has no such sign in it"),
+            Err(_) if text.contains(['=', ';', '@']) => {
+                complaint.hint("each instruction needs a line of its own")
+            }
+            Err(_) => complaint.hint(SYMBOL_RULE),
+        },
+    )
 }
 
 pub fn is_symbol(text: &str) -> bool {
@@ -57,7 +80,10 @@ pub fn is_symbol(text: &str) -> bool {
 
 /// Whether the course's desktop tools take it for a symbol, though it breaks the rule.
 pub fn is_loose_symbol(text: &str) -> bool {
-    text.contains(char::is_alphabetic) && text.chars().all(|c| is_symbol_character(c) || "+-!&|".contains(c))
+    text.contains(char::is_alphabetic)
+        && text
+            .chars()
+            .all(|c| is_symbol_character(c) || "+-!&|".contains(c))
 }
 
 pub fn is_symbol_character(c: char) -> bool {

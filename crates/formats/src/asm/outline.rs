@@ -22,8 +22,16 @@ pub struct Outline {
 pub fn outline(source: &str) -> Outline {
     let Blanked { text, unclosed } = comments::blank_blocks(source);
     if let Some(code) = first_with_nul(&text) {
-        let error = Complaint::not_text(code).moved(&text, source).alone(source).remove(0);
-        return Outline { description: Err(error), has_assertions: true, is_standard: false, cases: Vec::new() };
+        let error = Complaint::not_text(code)
+            .moved(&text, source)
+            .alone(source)
+            .remove(0);
+        return Outline {
+            description: Err(error),
+            has_assertions: true,
+            is_standard: false,
+            cases: Vec::new(),
+        };
     }
     let mut description = Ok(None);
     let mut has_assertions = false;
@@ -35,7 +43,8 @@ pub fn outline(source: &str) -> Outline {
     let mut description = description.map_err(|complaint| complaint.moved(&text, source));
     if let Some(start) = unclosed {
         let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::code(line).0);
-        has_assertions = has_assertions || hidden().any(|code| may_assert(code) || code.starts_with(directive::CASE));
+        has_assertions = has_assertions
+            || hidden().any(|code| may_assert(code) || code.starts_with(directive::CASE));
         if matches!(description, Ok(None)) && hidden().any(is_description) {
             description = Err(comments::never_closed(source, start));
         }
@@ -52,15 +61,21 @@ pub fn outline(source: &str) -> Outline {
 /// Whether `source` has anything but comments and labels.
 pub fn has_instructions(source: &str) -> bool {
     let text = comments::blank_blocks(source).text;
-    lines(&text).map(|line| comments::split(line).0).any(|code| !code.is_empty() && !code.starts_with('('))
+    lines(&text)
+        .map(|line| comments::split(line).0)
+        .any(|code| !code.is_empty() && !code.starts_with('('))
 }
 
 fn is_extension(line: &str) -> bool {
     let line = line.trim_start();
     // Every mnemonic starts with two letters, and few other lines do.
-    let is_wordy = line.as_bytes().first_chunk::<2>().is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic));
+    let is_wordy = line
+        .as_bytes()
+        .first_chunk::<2>()
+        .is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic));
     let mnemonic = || hackplus::find(comments::split(line).0.split_whitespace().next()?);
-    let is_word = || line.starts_with("//!") && directive::split(comments::code(line).0).0 == directive::WORD;
+    let is_word =
+        || line.starts_with("//!") && directive::split(comments::code(line).0).0 == directive::WORD;
     line.starts_with('.') || is_word() || (is_wordy && mnemonic().is_some())
 }
 
@@ -69,16 +84,24 @@ fn first_with_nul(text: &str) -> Option<&str> {
     if !text.contains('\0') {
         return None;
     }
-    lines(text).map(|line| comments::split(line).0).find(|code| code.contains('\0'))
+    lines(text)
+        .map(|line| comments::split(line).0)
+        .find(|code| code.contains('\0'))
 }
 
 /// Passes over most lines at a glance. A directive has a dot, and `assert` with one slip in it has an `s`.
 fn is_worth_reading(line: &str) -> bool {
-    let is_one_name =
-        || line.starts_with(['@', '(']) && line.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'=');
+    let is_one_name = || {
+        line.starts_with(['@', '('])
+            && line
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic() && byte != b'=')
+    };
     line.len() >= ".asrt".len()
         && !is_one_name()
-        && line.bytes().any(|byte| matches!(byte, b'.' | b's' | b'S') || !byte.is_ascii())
+        && line
+            .bytes()
+            .any(|byte| matches!(byte, b'.' | b's' | b'S') || !byte.is_ascii())
 }
 
 fn may_assert(code: &str) -> bool {
@@ -100,7 +123,11 @@ fn is_description(code: &str) -> bool {
 }
 
 /// `earlier` is the description that the lines before this one gave.
-fn describe<'a>(earlier: Option<String>, line: &'a str, code: &'a str) -> Result<Option<String>, Complaint<'a>> {
+fn describe<'a>(
+    earlier: Option<String>,
+    line: &'a str,
+    code: &'a str,
+) -> Result<Option<String>, Complaint<'a>> {
     if !is_description(code) {
         return Ok(earlier);
     }

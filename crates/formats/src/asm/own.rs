@@ -27,24 +27,46 @@ pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
     for (name, word) in &profile.mnemonics().words {
         // Spaces may stand in `SP++ = D` as in any assignment, but `INC A` is Hack+ and not the mnemonic `INCA`.
         if name == code || (name.contains(['=', ';']) && is_spelling_of(name, code)) {
-            return Some(OwnInstruction { mnemonic: name, word: *word, like: compute::unknown() });
+            return Some(OwnInstruction {
+                mnemonic: name,
+                word: *word,
+                like: compute::unknown(),
+            });
         }
     }
     let mut fields = Fields::of(code);
     // The `=` may be part of the computation, as in `D==A;JNE`.
     let before_jump = code.split(';').next().unwrap_or(code);
     if computation(before_jump, profile).is_some() {
-        fields = Fields { destination: None, computation: before_jump, jump: fields.jump };
+        fields = Fields {
+            destination: None,
+            computation: before_jump,
+            jump: fields.jump,
+        };
     }
     let (name, word) = computation(fields.computation, profile)?;
-    let read = ["M", "A"].into_iter().find(|register| name.contains(register)).unwrap_or("D");
-    let like = compute::of_fields(&Fields { computation: read, ..fields })?;
-    Some(OwnInstruction { mnemonic: name, word: word | like.destination_and_jump(), like })
+    let read = ["M", "A"]
+        .into_iter()
+        .find(|register| name.contains(register))
+        .unwrap_or("D");
+    let like = compute::of_fields(&Fields {
+        computation: read,
+        ..fields
+    })?;
+    Some(OwnInstruction {
+        mnemonic: name,
+        word: word | like.destination_and_jump(),
+        like,
+    })
 }
 
 /// The profile's own computation that `text` spells, with its word.
 pub fn computation(text: &str, profile: Profile) -> Option<&'static (String, u32)> {
-    profile.mnemonics().computations.iter().find(|(name, _)| is_spelling_of(name, text))
+    profile
+        .mnemonics()
+        .computations
+        .iter()
+        .find(|(name, _)| is_spelling_of(name, text))
 }
 
 fn is_spelling_of(name: &str, text: &str) -> bool {
@@ -53,13 +75,16 @@ fn is_spelling_of(name: &str, text: &str) -> bool {
 
 /// Says why a profile cannot have this mnemonic.
 pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
-    let has_own_syntax = name.starts_with(['@', '(', '.']) || name.contains("//") || name.contains("/*");
+    let has_own_syntax =
+        name.starts_with(['@', '(', '.']) || name.contains("//") || name.contains("/*");
     if has_own_syntax
         || !(1..=LONGEST_MNEMONIC).contains(&name.len())
         || !name.bytes().all(|byte| byte.is_ascii_graphic())
     {
         let marks = "no space or comment in it, and no `@`, `(` or `.` at its start";
-        Err(format!("a mnemonic is 1 to {LONGEST_MNEMONIC} ASCII characters, with {marks}"))
+        Err(format!(
+            "a mnemonic is 1 to {LONGEST_MNEMONIC} ASCII characters, with {marks}"
+        ))
     } else if compute::parse(name).is_some() || hackplus::find(name).is_some() {
         Err(format!("`{name}` has a meaning already"))
     } else if is_computation && name.contains(';') {
@@ -73,11 +98,15 @@ pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
 pub fn clash_with_standard(mnemonic: &str, word: u32, profile: Profile) -> Option<String> {
     let standard = encoding::standard_spelling(word, profile)?;
     let word = profile.hex(word);
-    Some(format!("`{mnemonic}` has the bits of the standard instruction `{standard}` ({word}), so both do the same"))
+    Some(format!(
+        "`{mnemonic}` has the bits of the standard instruction `{standard}` ({word}), so both do the same"
+    ))
 }
 
 fn names(argument: &str) -> impl Iterator<Item = &str> {
-    argument.split(|c: char| c.is_whitespace() || c == ',').filter(|name| !name.is_empty())
+    argument
+        .split(|c: char| c.is_whitespace() || c == ',')
+        .filter(|name| !name.is_empty())
 }
 
 /// The first `.profile` that names any. The names of a second count too, so that its error is seen. It builds no tree.
@@ -91,7 +120,10 @@ pub fn profile_line(source: &str) -> Option<ProfileLine> {
         let names: Vec<_> = names(argument).map(str::to_owned).collect();
         (name == directive::PROFILE && !names.is_empty()).then_some(ProfileLine { line, names })
     });
-    all.reduce(|first, next| ProfileLine { names: [first.names, next.names].concat(), ..first })
+    all.reduce(|first, next| ProfileLine {
+        names: [first.names, next.names].concat(),
+        ..first
+    })
 }
 
 /// Holds the argument of `.profile` against the profile that the source is being assembled for.
@@ -100,8 +132,10 @@ pub fn check_profile(argument: &str, profile: Profile) -> Result<(), Complaint<'
         None => Err(Complaint::new(argument, "the profile's name is missing")),
         _ if names(argument).any(|name| name == profile.name()) => Ok(()),
         Some(first) => {
-            let complaint =
-                Complaint::new(argument, format!("this program is for {}, not {profile}", quoted(argument)));
+            let complaint = Complaint::new(
+                argument,
+                format!("this program is for {}, not {profile}", quoted(argument)),
+            );
             Err(complaint.hint(format!("use `--profile {first}`")))
         }
     }

@@ -24,28 +24,46 @@ pub struct Parsed<'a> {
 
 pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
     let profile = options.profile;
-    let Blanked { text: blanked, unclosed } = comments::blank_blocks(source);
+    let Blanked {
+        text: blanked,
+        unclosed,
+    } = comments::blank_blocks(source);
     let mut parser = Parser::new(&blanked, profile);
     let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).count();
     let mut statements = Vec::with_capacity(STATEMENTS.min(line_ends + 1));
     let (mut errors, mut wrong) = (Complaints::default(), Vec::new());
     for (line, text) in (1..).zip(lines(&blanked)) {
         let (code, is_in_comment) = comments::code(text);
-        let fits = check_length(text).map_err(|complaint| errors.push(complaint)).is_ok();
+        let fits = check_length(text)
+            .map_err(|complaint| errors.push(complaint))
+            .is_ok();
         if code.len() < text.len() && !is_in_comment && !options.ignores_directives {
-            parser.warnings.extend(slips::directive_in_comment(text, code));
+            parser
+                .warnings
+                .extend(slips::directive_in_comment(text, code));
         }
         if code.is_empty() || is_ignored(code, is_in_comment, options) {
             continue;
         } else if statements.len() == STATEMENTS {
-            errors.push(Complaint::new(code, format!("the file has more than {STATEMENTS} lines of code")));
+            errors.push(Complaint::new(
+                code,
+                format!("the file has more than {STATEMENTS} lines of code"),
+            ));
             break;
         }
-        let form = if fits { parser.form(code, is_in_comment) } else { Form::Invalid };
+        let form = if fits {
+            parser.form(code, is_in_comment)
+        } else {
+            Form::Invalid
+        };
         if parser.complaint.is_some() || (fits && matches!(form, Form::Invalid)) {
             wrong.push((statements.len(), parser.complaint.take()));
         }
-        statements.push(Statement { line, span: parser.span(code), form });
+        statements.push(Statement {
+            line,
+            span: parser.span(code),
+            form,
+        });
     }
     wrong.retain(|(index, _)| !parser.loads_loose_label(&statements[*index]));
     parser.name_loose_labels(&mut statements);
@@ -57,18 +75,33 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
         let language = || foreign::language(wrong.iter().map(|(index, _)| context.code(*index)));
         foreign = foreign::wrapping(&blanked).or_else(|| is_mostly_wrong.then(language)?);
         // Finding advice is slow, so it is looked for only while there is room.
-        errors.extend(wrong.into_iter().map(|(index, found)| advice::explain(&context, index, found)));
+        errors.extend(
+            wrong
+                .into_iter()
+                .map(|(index, found)| advice::explain(&context, index, found)),
+        );
     }
     let mut errors = errors.moved(&blanked, source);
     errors.extend(unclosed.map(|start| comments::never_closed(source, start)));
     let warnings = parser.warnings.moved(&blanked, source);
     let foreign = foreign.map(|complaint| complaint.moved(&blanked, source));
-    Parsed { tree: Tree { source, blanked, statements }, errors, warnings, foreign }
+    Parsed {
+        tree: Tree {
+            source,
+            blanked,
+            statements,
+        },
+        errors,
+        warnings,
+        foreign,
+    }
 }
 
 /// Under `standard`, a bare directive is read in order to be refused.
 fn is_ignored(code: &str, is_in_comment: bool, options: &Options) -> bool {
-    let is_check = || directive::NAMES.contains(&directive::split(code).0) && !code.starts_with(directive::WORD);
+    let is_check = || {
+        directive::NAMES.contains(&directive::split(code).0) && !code.starts_with(directive::WORD)
+    };
     options.ignores_directives && (is_in_comment || (!options.standard && is_check()))
 }
 
@@ -112,19 +145,32 @@ impl<'a> Parser<'a> {
             Form::Directive(Box::new(self.directive(code, is_in_comment)))
         } else if let Some(instruction) = compute::parse(code) {
             Form::Compute(instruction)
-        } else if let Some(OwnInstruction { mnemonic, word, like }) = own::parse(code, self.profile) {
+        } else if let Some(OwnInstruction {
+            mnemonic,
+            word,
+            like,
+        }) = own::parse(code, self.profile)
+        {
             if self.used_mnemonics.insert(mnemonic)
                 && let Some(message) = own::clash_with_standard(mnemonic, word, self.profile)
             {
-                let hint = format!("give it other bits in `[profile.{}]` of hackbuild.toml", self.profile);
+                let hint = format!(
+                    "give it other bits in `[profile.{}]` of hackbuild.toml",
+                    self.profile
+                );
                 self.warnings.push(Complaint::new(code, message).hint(hint));
             }
             Form::Own(word, like)
         } else if let Some(pseudo) = self.pseudo(code) {
             Form::Pseudo(Box::new(pseudo))
         } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {
-            let warning = Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
-            self.warnings.push(warning.hint("write `;`; only the desktop tools let this pass").fix(mark, ";"));
+            let warning =
+                Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
+            self.warnings.push(
+                warning
+                    .hint("write `;`; only the desktop tools let this pass")
+                    .fix(mark, ";"),
+            );
             Form::Compute(instruction)
         } else {
             Form::Invalid
@@ -134,16 +180,28 @@ impl<'a> Parser<'a> {
     fn directive(&mut self, code: &'a str, is_in_comment: bool) -> Directive {
         let (name, argument) = directive::split(code);
         if is_in_comment && name == directive::WORD {
-            self.complain(Complaint::new(name, "`.word` cannot be in a comment: other tools would leave the word out"));
+            self.complain(Complaint::new(
+                name,
+                "`.word` cannot be in a comment: other tools would leave the word out",
+            ));
         }
         let effect = self.accept(directive::effect(name, argument, self.profile));
-        Directive { name: self.span(name), argument: self.span(argument), effect, is_in_comment }
+        Directive {
+            name: self.span(name),
+            argument: self.span(argument),
+            effect,
+            is_in_comment,
+        }
     }
 
     fn label(&mut self, code: &'a str) -> Form {
         let (name, rest) = code[1..].split_once(')').unwrap_or_else(|| {
             let complaint = Complaint::new(code, "this label has no closing `)`");
-            self.complain(if is_symbol(&code[1..]) { complaint.fix(code, format!("{code})")) } else { complaint });
+            self.complain(if is_symbol(&code[1..]) {
+                complaint.fix(code, format!("{code})"))
+            } else {
+                complaint
+            });
             (&code[1..], "")
         });
         let (name, rest) = (name.trim(), rest.trim());
@@ -156,15 +214,23 @@ impl<'a> Parser<'a> {
                 self.complain(Complaint::new(name, message).hint(SYMBOL_RULE));
                 return Form::Invalid;
             }
-            let message = format!("{} is not a legal label, though the desktop tools let it pass", quoted(name));
-            self.warnings.push(Complaint::new(name, message).hint(SYMBOL_RULE));
+            let message = format!(
+                "{} is not a legal label, though the desktop tools let it pass",
+                quoted(name)
+            );
+            self.warnings
+                .push(Complaint::new(name, message).hint(SYMBOL_RULE));
             self.loose_labels.insert(name);
         }
         if !rest.is_empty() {
             let complaint = Complaint::new(rest, "a label needs a line of its own");
             let is_instruction = !rest.starts_with('(') && !refuses(rest, self.profile);
             let apart = format!("({name}){}{rest}", advice::line_break(self.text, code));
-            self.complain(if is_instruction { complaint.fix(code, apart) } else { complaint });
+            self.complain(if is_instruction {
+                complaint.fix(code, apart)
+            } else {
+                complaint
+            });
         }
         Form::Label(self.span(name))
     }
@@ -175,7 +241,10 @@ impl<'a> Parser<'a> {
 
     /// With no such label, `@a-1` is more likely meant as arithmetic, and stays an error.
     fn name_loose_labels(&self, statements: &mut [Statement]) {
-        for statement in statements.iter_mut().filter(|_| !self.loose_labels.is_empty()) {
+        for statement in statements
+            .iter_mut()
+            .filter(|_| !self.loose_labels.is_empty())
+        {
             if self.loads_loose_label(statement)
                 && let Form::Load(operand) = &mut statement.form
             {
@@ -188,29 +257,51 @@ impl<'a> Parser<'a> {
     fn pseudo(&mut self, code: &'a str) -> Option<Pseudo> {
         let (mnemonic, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let mut lowering = hackplus::find(mnemonic)?;
-        let mut written: Vec<_> = if rest.is_empty() { Vec::new() } else { rest.split(',').map(str::trim).collect() };
+        let mut written: Vec<_> = if rest.is_empty() {
+            Vec::new()
+        } else {
+            rest.split(',').map(str::trim).collect()
+        };
         self.accept(lowering.check_count(code, written.len()));
         if let [_, value] = &mut written[..]
             && mnemonic.eq_ignore_ascii_case("SET")
-            && let Some(magnitude) =
-                value.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            && let Some(magnitude) = value
+                .strip_prefix('-')
+                .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
         {
             lowering = &hackplus::SET_NEGATIVE;
             *value = magnitude;
         }
-        if let Some(name) = written.iter().find(|operand| hackplus::is_register(operand)) {
-            let warning =
-                Complaint::new(name, format!("`{name}` is the name of a variable here, and not the register"));
+        if let Some(name) = written
+            .iter()
+            .find(|operand| hackplus::is_register(operand))
+        {
+            let warning = Complaint::new(
+                name,
+                format!("`{name}` is the name of a variable here, and not the register"),
+            );
             self.warnings.push(warning.hint(hackplus::NO_REGISTERS));
         }
-        let operands: Vec<_> =
-            written.into_iter().zip(lowering.roles()).map(|(text, role)| self.operand(text, role)).collect();
-        Some(Pseudo { mnemonic: self.span(mnemonic), instructions: lowering.instructions(&operands), operands })
+        let operands: Vec<_> = written
+            .into_iter()
+            .zip(lowering.roles())
+            .map(|(text, role)| self.operand(text, role))
+            .collect();
+        Some(Pseudo {
+            mnemonic: self.span(mnemonic),
+            instructions: lowering.instructions(&operands),
+            operands,
+        })
     }
 
     fn operand(&mut self, text: &'a str, role: Role) -> Operand {
-        let value = self.accept(operand::parse(text, role, self.profile)).unwrap_or(Value::Invalid);
-        Operand { span: self.span(text), value }
+        let value = self
+            .accept(operand::parse(text, role, self.profile))
+            .unwrap_or(Value::Invalid);
+        Operand {
+            span: self.span(text),
+            value,
+        }
     }
 
     fn accept<T>(&mut self, result: Result<T, Complaint<'a>>) -> Option<T> {

@@ -34,7 +34,11 @@ impl Vocabulary {
             directives: directive::NAMES.into(),
             mnemonics: super::hackplus::mnemonics().collect(),
             own_words: own.words.iter().map(|(name, _)| name.as_str()).collect(),
-            computations: COMPUTATIONS.map(|(name, _)| name).into_iter().chain(own_computations).collect(),
+            computations: COMPUTATIONS
+                .map(|(name, _)| name)
+                .into_iter()
+                .chain(own_computations)
+                .collect(),
             jumps: JUMPS.into(),
             predefined: super::symbols::predefined().map(|(name, _)| name).collect(),
         }
@@ -53,18 +57,30 @@ impl Analysis<'_> {
     /// In the order of the source.
     pub fn occurrences(&self) -> Vec<Occurrence> {
         let (mut found, text) = (Vec::new(), &*self.tree.blanked);
-        let used = |span| Occurrence { span, defines: false };
+        let used = |span| Occurrence {
+            span,
+            defines: false,
+        };
         for statement in &self.tree.statements {
             let operands = match &statement.form {
                 Form::Load(operand) => std::slice::from_ref(operand),
                 Form::Pseudo(pseudo) => &pseudo.operands,
                 _ => &[],
             };
-            found
-                .extend(operands.iter().filter(|each| matches!(each.value, Value::Symbol)).map(|each| used(each.span)));
+            found.extend(
+                operands
+                    .iter()
+                    .filter(|each| matches!(each.value, Value::Symbol))
+                    .map(|each| used(each.span)),
+            );
             match &statement.form {
-                Form::Label(span) => found.push(Occurrence { span: *span, defines: true }),
-                Form::Directive(check) if matches!(check.effect, Some(Effect::Assert | Effect::Case)) => {
+                Form::Label(span) => found.push(Occurrence {
+                    span: *span,
+                    defines: true,
+                }),
+                Form::Directive(check)
+                    if matches!(check.effect, Some(Effect::Assert | Effect::Case)) =>
+                {
                     let names = names_in_check(&text[check.argument.range()], &self.symbols);
                     found.extend(names.map(|name| used(Span::of(text, name))));
                 }
@@ -78,16 +94,28 @@ impl Analysis<'_> {
 /// Where a `.cases` file names the `symbols` of its program.
 pub fn occurrences_in_cases(source: &str, symbols: &Symbols) -> Vec<Occurrence> {
     let text = comments::blank_blocks(source).text;
-    let checks =
-        lines(&text).map(|line| directive::split(comments::code(line).0)).filter(|(name, _)| *name == directive::CASE);
+    let checks = lines(&text)
+        .map(|line| directive::split(comments::code(line).0))
+        .filter(|(name, _)| *name == directive::CASE);
     let names = checks.flat_map(|(_, argument)| names_in_check(argument, symbols));
-    names.map(|name| Occurrence { span: Span::of(&text, name), defines: false }).collect()
+    names
+        .map(|name| Occurrence {
+            span: Span::of(&text, name),
+            defines: false,
+        })
+        .collect()
 }
 
 fn names_in_check<'a>(argument: &'a str, symbols: &Symbols) -> impl Iterator<Item = &'a str> {
     let rest = cases::split_name(argument).map_or("", |(_, rest)| rest);
-    let pieces = rest.split_inclusive(|c| !is_symbol_character(c)).filter(|piece| !piece.ends_with('('));
-    let words = pieces.flat_map(|piece| piece.trim_end_matches(|c| !is_symbol_character(c)).split(".."));
+    let pieces = rest
+        .split_inclusive(|c| !is_symbol_character(c))
+        .filter(|piece| !piece.ends_with('('));
+    let words = pieces.flat_map(|piece| {
+        piece
+            .trim_end_matches(|c| !is_symbol_character(c))
+            .split("..")
+    });
     words.filter(|word| is_symbol(word) && !KEYWORDS.contains(word) && symbols.get(word).is_some())
 }
 
@@ -97,11 +125,24 @@ pub fn read_side(text: &str, profile: Profile, symbols: &Symbols) -> Result<Side
 }
 
 /// `X OP Y`, with two of those.
-pub fn read_condition(text: &str, profile: Profile, symbols: &Symbols) -> Result<Condition, String> {
+pub fn read_condition(
+    text: &str,
+    profile: Profile,
+    symbols: &Symbols,
+) -> Result<Condition, String> {
     let read = || {
-        let malformed = || Complaint::new(text, "a condition compares two things, as in `i == 5` or `D < R0`");
+        let malformed = || {
+            Complaint::new(
+                text,
+                "a condition compares two things, as in `i == 5` or `D < R0`",
+            )
+        };
         let (x, op, y) = comparison(text.trim())?.ok_or_else(malformed)?;
-        Ok(Condition(side(x, profile, symbols)?, op, side(y, profile, symbols)?))
+        Ok(Condition(
+            side(x, profile, symbols)?,
+            op,
+            side(y, profile, symbols)?,
+        ))
     };
     read().map_err(|complaint: Complaint| complaint.alone(text).remove(0).message)
 }
@@ -109,9 +150,12 @@ pub fn read_condition(text: &str, profile: Profile, symbols: &Symbols) -> Result
 fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, Complaint<'a>> {
     let is_label = matches!(symbols.get(text), Some((_, Binding::Label { .. })));
     if is_label || text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-        let value = number(text, integer::word_range(profile), NameUse::Value, &|name, wanted| {
-            symbols.value_for(name, wanted)
-        })?;
+        let value = number(
+            text,
+            integer::word_range(profile),
+            NameUse::Value,
+            &|name, wanted| symbols.value_for(name, wanted),
+        )?;
         return Ok(Side::Number(profile.signed(value as u32).into()));
     }
     match Target::parse(text, &|name, wanted| symbols.value_for(name, wanted))?.0 {

@@ -11,7 +11,8 @@ use crate::source_map::SourceMap;
 pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'a>> {
     let text = comments::behind_mark(line)?;
     let (word, _) = directive::split(text);
-    let meant = directive::meant(text).or_else(|| NAMES.into_iter().find(|name| name[1..] == *word))?;
+    let meant =
+        directive::meant(text).or_else(|| NAMES.into_iter().find(|name| name[1..] == *word))?;
     let hint = match code {
         "" => format!("a directive starts `//! {meant}`, with a space after it"),
         _ => "a directive needs a line of its own".into(),
@@ -22,9 +23,14 @@ pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'
 
 pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_>> {
     (instruction.jump != 0 && (instruction.reads('M') || instruction.writes('M'))).then(|| {
-        let complaint = Complaint::new(code, "this jumps and uses M, so one A is both the cell and the jump's target");
+        let complaint = Complaint::new(
+            code,
+            "this jumps and uses M, so one A is both the cell and the jump's target",
+        );
         let hint = match instruction.writes('A') {
-            true => "the jump goes to A as it was before; set A first, and jump in the next instruction",
+            true => {
+                "the jump goes to A as it was before; set A first, and jump in the next instruction"
+            }
             false => "get the value into D first, then load the label, then jump on D",
         };
         complaint.hint(hint)
@@ -39,14 +45,19 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
     let mut address = 0;
     for (index, statement) in tree.statements.iter().enumerate() {
         match &statement.form {
-            Form::Directive(directive) if matches!(directive.effect, Some(Effect::Assert)) && is_reached => {
-                while map.line_of(address).is_some_and(|line| line < statement.line) {
+            Form::Directive(directive)
+                if matches!(directive.effect, Some(Effect::Assert)) && is_reached =>
+            {
+                while map
+                    .line_of(address)
+                    .is_some_and(|line| line < statement.line)
+                {
                     address += 1;
                 }
                 // An end is a loop that loads its own address.
                 let loads_end = |&target: &u32| words.get(target as usize) == Some(&target);
-                let goes_to_end =
-                    words.get(usize::from(address)).is_none_or(loads_end) && is_goto(&tree.statements[index..]);
+                let goes_to_end = words.get(usize::from(address)).is_none_or(loads_end)
+                    && is_goto(&tree.statements[index..]);
                 if usize::from(address) < words.len() && !goes_to_end {
                     let message = "this is checked when the program ends, not when it gets here";
                     let complaint = Complaint::new(tree.text(statement.span), message);
@@ -67,14 +78,22 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
 fn always_jumps(statement: &Statement) -> bool {
     match &statement.form {
         Form::Compute(instruction) | Form::Own(_, instruction) => instruction.always_jumps(),
-        Form::Pseudo(pseudo) => matches!(pseudo.instructions.last(), Some(Instruction::Compute("0;JMP"))),
+        Form::Pseudo(pseudo) => matches!(
+            pseudo.instructions.last(),
+            Some(Instruction::Compute("0;JMP"))
+        ),
         _ => false,
     }
 }
 
 /// Whether the first code among `statements` loads an address and jumps there.
 fn is_goto(statements: &[Statement]) -> bool {
-    let mut code = statements.iter().filter(|each| !matches!(each.form, Form::Directive(_) | Form::Label(_)));
+    let mut code = statements
+        .iter()
+        .filter(|each| !matches!(each.form, Form::Directive(_) | Form::Label(_)));
     let first = code.next();
-    first.filter(|first| !matches!(first.form, Form::Load(_))).or(code.next()).is_some_and(always_jumps)
+    first
+        .filter(|first| !matches!(first.form, Form::Load(_)))
+        .or(code.next())
+        .is_some_and(always_jumps)
 }

@@ -15,17 +15,34 @@ pub const NOT_STANDARD: &str = "this is not standard assembly";
 
 /// For `--standard`: an error for each line of Hack+ and each bare directive, with the standard way to write it.
 pub fn extensions<'a>(tree: &Tree<'a>, symbols: &Symbols) -> impl Iterator<Item = Complaint<'a>> {
-    let extensions = tree.statements.iter().filter(|statement| statement.is_extension());
+    let extensions = tree
+        .statements
+        .iter()
+        .filter(|statement| statement.is_extension());
     extensions.map(|statement| extension(tree, symbols, statement, NOT_STANDARD))
 }
 
-fn extension<'a>(tree: &Tree<'a>, symbols: &Symbols, statement: &Statement, heading: &str) -> Complaint<'a> {
+fn extension<'a>(
+    tree: &Tree<'a>,
+    symbols: &Symbols,
+    statement: &Statement,
+    heading: &str,
+) -> Complaint<'a> {
     let code = tree.text(statement.span);
     let word = quoted(code.split_whitespace().next().unwrap_or(code));
     let Form::Pseudo(pseudo) = &statement.form else {
-        let complaint = Complaint::new(code, format!("{heading}: {word} is a directive of hackbuild's"));
+        let complaint = Complaint::new(
+            code,
+            format!("{heading}: {word} is a directive of hackbuild's"),
+        );
         let is_word = matches!(&statement.form, Form::Directive(own) if matches!(own.effect, Some(Effect::Word(_))));
-        return if is_word { complaint } else { complaint.hint("put `//!` before it").fix(&code[..0], "//! ") };
+        return if is_word {
+            complaint
+        } else {
+            complaint
+                .hint("put `//!` before it")
+                .fix(&code[..0], "//! ")
+        };
     };
     let mut lines = Vec::new();
     for instruction in &pseudo.instructions {
@@ -41,11 +58,20 @@ fn extension<'a>(tree: &Tree<'a>, symbols: &Symbols, statement: &Statement, head
         }
     }
     let listed = listed(&lines);
-    let complaint = Complaint::new(code, format!("{heading}: {word} is Hack+, an addition of hackbuild's"));
-    if pseudo.operands.iter().any(|operand| super::hackplus::is_register(tree.text(operand.span))) {
+    let complaint = Complaint::new(
+        code,
+        format!("{heading}: {word} is Hack+, an addition of hackbuild's"),
+    );
+    if pseudo
+        .operands
+        .iter()
+        .any(|operand| super::hackplus::is_register(tree.text(operand.span)))
+    {
         return complaint.hint(super::hackplus::NO_REGISTERS);
     }
-    complaint.hint(format!("write {listed}")).fix(code, lines.join(&line_break(tree.source, code)))
+    complaint
+        .hint(format!("write {listed}"))
+        .fix(code, lines.join(&line_break(tree.source, code)))
 }
 
 /// The first thing at which the desktop tools stop, in a source that has no errors.
@@ -53,44 +79,89 @@ pub fn refusal<'a>(tree: &Tree<'a>, symbols: &Symbols) -> Option<Complaint<'a>> 
     const HEADING: &str = "the course's desktop tools refuse this file";
     let of_statement = |statement: &Statement| match statement.form {
         Form::Compute(_) => spelling(tree.text(statement.span), HEADING),
-        _ => statement.is_extension().then(|| extension(tree, symbols, statement, HEADING)),
+        _ => statement
+            .is_extension()
+            .then(|| extension(tree, symbols, statement, HEADING)),
     };
     let found = tree.statements.iter().find_map(of_statement);
-    found.or_else(|| block_comment(tree, HEADING)).or_else(|| odd_character(tree.source, HEADING))
+    found
+        .or_else(|| block_comment(tree, HEADING))
+        .or_else(|| odd_character(tree.source, HEADING))
 }
 
 fn spelling<'a>(code: &'a str, heading: &str) -> Option<Complaint<'a>> {
     if code.as_bytes().get(1) == Some(&b'=') && !code.contains('\t') {
         return None;
     }
-    let Fields { destination, computation, jump } = Fields::of(code);
-    if let Some(field) = [destination, Some(computation), jump].into_iter().flatten().find(|field| field.contains('\t'))
+    let Fields {
+        destination,
+        computation,
+        jump,
+    } = Fields::of(code);
+    if let Some(field) = [destination, Some(computation), jump]
+        .into_iter()
+        .flatten()
+        .find(|field| field.contains('\t'))
     {
-        let complaint = Complaint::new(field, format!("{heading}: there is a tab inside {}", quoted(field)));
-        return Some(complaint.hint("take it out").fix(field, field.replace('\t', "")));
+        let complaint = Complaint::new(
+            field,
+            format!("{heading}: there is a tab inside {}", quoted(field)),
+        );
+        return Some(
+            complaint
+                .hint("take it out")
+                .fix(field, field.replace('\t', "")),
+        );
     }
-    let written = destination.filter(|written| !DESTINATIONS.contains(&&*written.replace(' ', "")))?;
-    let usual: String = "AMD".chars().filter(|&letter| written.contains(letter)).collect();
-    let complaint = Complaint::new(written, format!("{heading}: they do not know {}", quoted(written)));
-    Some(complaint.hint(format!("write `{usual}`")).fix(written, usual))
+    let written =
+        destination.filter(|written| !DESTINATIONS.contains(&&*written.replace(' ', "")))?;
+    let usual: String = "AMD"
+        .chars()
+        .filter(|&letter| written.contains(letter))
+        .collect();
+    let complaint = Complaint::new(
+        written,
+        format!("{heading}: they do not know {}", quoted(written)),
+    );
+    Some(
+        complaint
+            .hint(format!("write `{usual}`"))
+            .fix(written, usual),
+    )
 }
 
 fn block_comment<'a>(tree: &Tree<'a>, heading: &str) -> Option<Complaint<'a>> {
-    let std::borrow::Cow::Owned(blanked) = &tree.blanked else { return None };
-    let start = blanked.bytes().zip(tree.source.bytes()).position(|(blanked, written)| blanked != written)?;
-    let complaint = Complaint::new(&tree.source[start..start + 2], format!("{heading}: it has a `/* */` comment"));
+    let std::borrow::Cow::Owned(blanked) = &tree.blanked else {
+        return None;
+    };
+    let start = blanked
+        .bytes()
+        .zip(tree.source.bytes())
+        .position(|(blanked, written)| blanked != written)?;
+    let complaint = Complaint::new(
+        &tree.source[start..start + 2],
+        format!("{heading}: it has a `/* */` comment"),
+    );
     Some(complaint.hint("start each line of the comment with `//`"))
 }
 
 /// They take any character past U+00FF for a letter, and know no blank but the space and the tab.
 fn odd_character<'a>(source: &'a str, heading: &str) -> Option<Complaint<'a>> {
-    let is_odd = |c: char| matches!(c, '\u{80}'..='\u{ff}') || (c.is_whitespace() && !matches!(c, ' ' | '\t'));
-    let mut odd_lines = lines(if source.is_ascii() { "" } else { source }).filter(|line| !line.is_ascii());
+    let is_odd = |c: char| {
+        matches!(c, '\u{80}'..='\u{ff}') || (c.is_whitespace() && !matches!(c, ' ' | '\t'))
+    };
+    let mut odd_lines =
+        lines(if source.is_ascii() { "" } else { source }).filter(|line| !line.is_ascii());
     let at = odd_lines.find_map(|line| line[..comments::start(line)].matches(is_odd).next())?;
     let c = at.chars().next()?;
-    let complaint = Complaint::new(at, format!("{heading}: it has U+{:04X} outside a comment", u32::from(c)));
+    let complaint = Complaint::new(
+        at,
+        format!("{heading}: it has U+{:04X} outside a comment", u32::from(c)),
+    );
     Some(match c.is_whitespace() {
-        true => complaint.hint("it only looks like a space; write a plain one").fix(at, " "),
+        true => complaint
+            .hint("it only looks like a space; write a plain one")
+            .fix(at, " "),
         false => complaint.hint("write the name in ASCII letters"),
     })
 }

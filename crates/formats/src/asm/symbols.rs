@@ -10,10 +10,19 @@ use crate::limits::SUGGESTION_COMPARISONS;
 use crate::manifest::{NameUse, register};
 use crate::profile::{KEYBOARD, Profile, SCREEN};
 
-const REGISTERS: [&str; 16] =
-    ["R0", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"];
-const NAMED: [(&str, u32); 7] =
-    [("SP", 0), ("LCL", 1), ("ARG", 2), ("THIS", 3), ("THAT", 4), ("SCREEN", SCREEN as u32), ("KBD", KEYBOARD as u32)];
+const REGISTERS: [&str; 16] = [
+    "R0", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14",
+    "R15",
+];
+const NAMED: [(&str, u32); 7] = [
+    ("SP", 0),
+    ("LCL", 1),
+    ("ARG", 2),
+    ("THIS", 3),
+    ("THAT", 4),
+    ("SCREEN", SCREEN as u32),
+    ("KBD", KEYBOARD as u32),
+];
 const FIRST_VARIABLE: u32 = 16;
 /// The course's stack starts here.
 const STACK: u32 = crate::profile::STACK as u32;
@@ -34,12 +43,17 @@ fn predefined_meant(name: &str) -> Option<&'static str> {
     } else {
         name.replace('O', "0").replace(['I', 'L'], "1")
     };
-    predefined().map(|(known, _)| known).find(|known| *known == spelled)
+    predefined()
+        .map(|(known, _)| known)
+        .find(|known| *known == spelled)
 }
 
 /// The message of the warning about a variable that is only read.
 pub fn never_written(name: &str, address: u32) -> String {
-    format!("{} (RAM[{address}]) is read, and nothing writes it", quoted(name))
+    format!(
+        "{} (RAM[{address}]) is read, and nothing writes it",
+        quoted(name)
+    )
 }
 
 /// How a name got its value.
@@ -101,7 +115,9 @@ pub struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     pub(crate) fn new() -> Self {
-        let table = predefined().map(|(name, value)| (name.into(), (value, Binding::Predefined))).collect();
+        let table = predefined()
+            .map(|(name, value)| (name.into(), (value, Binding::Predefined)))
+            .collect();
         Self {
             table,
             labels: Vec::new(),
@@ -119,9 +135,17 @@ impl<'a> Symbols<'a> {
     }
 
     /// Defines the label of the line `(NAME)`.
-    pub(super) fn label(&mut self, name: &'a str, address: usize, line: u32) -> Result<(), Complaint<'a>> {
+    pub(super) fn label(
+        &mut self,
+        name: &'a str,
+        address: usize,
+        line: u32,
+    ) -> Result<(), Complaint<'a>> {
         if let Some((value, Binding::Predefined)) = self.table.get(name) {
-            return Err(Complaint::new(name, format!("`{name}` is predefined as {value} and cannot be a label")));
+            return Err(Complaint::new(
+                name,
+                format!("`{name}` is predefined as {value} and cannot be a label"),
+            ));
         }
         self.labels.push(name);
         self.define(name.into(), name, address, line);
@@ -129,17 +153,28 @@ impl<'a> Symbols<'a> {
     }
 
     pub(super) fn define(&mut self, name: Cow<'a, str>, at: &'a str, address: usize, line: u32) {
-        if let Some((_, Binding::Label { line: earlier })) =
-            self.table.insert(name.clone(), (address as u32, Binding::Label { line }))
+        if let Some((_, Binding::Label { line: earlier })) = self
+            .table
+            .insert(name.clone(), (address as u32, Binding::Label { line }))
             && !self.redefinitions.is_full()
         {
-            let message = format!("label {} is defined on line {earlier} and again on line {line}", quoted(&name));
-            self.redefinitions.push(Complaint::new(at, message).hint("rename one: a name can stand for only the last"));
+            let message = format!(
+                "label {} is defined on line {earlier} and again on line {line}",
+                quoted(&name)
+            );
+            self.redefinitions.push(
+                Complaint::new(at, message).hint("rename one: a name can stand for only the last"),
+            );
         }
     }
 
     pub(super) fn refer(&mut self, name: &'a str, address: usize, role: Role) {
-        self.references.push(Reference { name, address, role, uses: Uses::default() });
+        self.references.push(Reference {
+            name,
+            address,
+            role,
+            uses: Uses::default(),
+        });
         self.loaded = Loaded::Symbol;
     }
 
@@ -151,7 +186,14 @@ impl<'a> Symbols<'a> {
     pub(super) fn use_loaded(&mut self, instruction: Compute, address: usize) {
         let may_write = instruction.writes('M') || instruction.reads('A');
         match (self.loaded, self.references.last_mut()) {
-            (Loaded::Symbol, Some(Reference { uses, address: loaded_at, .. })) => {
+            (
+                Loaded::Symbol,
+                Some(Reference {
+                    uses,
+                    address: loaded_at,
+                    ..
+                }),
+            ) => {
                 uses.jumps |= instruction.jump != 0 && *loaded_at + 1 == address;
                 uses.reads |= instruction.reads('M');
                 uses.may_write |= may_write;
@@ -169,7 +211,13 @@ impl<'a> Symbols<'a> {
     /// Fills in each word that names a symbol. Returns the errors.
     pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> Complaints<'a> {
         let mut errors = Complaints::default();
-        for &Reference { name, address, role, uses } in &self.references {
+        for &Reference {
+            name,
+            address,
+            role,
+            uses,
+        } in &self.references
+        {
             let (value, binding) = *self.table.entry(name.into()).or_insert_with(|| {
                 self.variables.push(Variable {
                     name,
@@ -178,14 +226,25 @@ impl<'a> Symbols<'a> {
                     may_be_written: false,
                     references: 0,
                 });
-                (FIRST_VARIABLE + self.variables.len() as u32 - 1, Binding::Variable)
+                (
+                    FIRST_VARIABLE + self.variables.len() as u32 - 1,
+                    Binding::Variable,
+                )
             });
             if let Some(word) = words.get_mut(address) {
                 *word = value;
             }
-            let role = if matches!(binding, Binding::Variable) { Role::Address } else { role };
+            let role = if matches!(binding, Binding::Variable) {
+                Role::Address
+            } else {
+                role
+            };
             if value > role.largest(profile) {
-                let message = format!("{} would be {value}, but {}", quoted(name), role.rule(profile));
+                let message = format!(
+                    "{} would be {value}, but {}",
+                    quoted(name),
+                    role.rule(profile)
+                );
                 errors.push(Complaint::new(name, message));
             }
             if let Binding::Variable = binding {
@@ -210,8 +269,12 @@ impl<'a> Symbols<'a> {
         };
         for (address, variable) in (FIRST_VARIABLE..).zip(&self.variables) {
             let name = variable.name;
-            if let Some((meant, _)) = predefined().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
-                let message = format!("`{name}` is a new variable at RAM[{address}], since letter case matters");
+            if let Some((meant, _)) =
+                predefined().find(|(known, _)| known.eq_ignore_ascii_case(name))
+            {
+                let message = format!(
+                    "`{name}` is a new variable at RAM[{address}], since letter case matters"
+                );
                 let complaint = Complaint::new(name, message);
                 // One that is used twice may be a cell of its own.
                 let is_sure = variable.references == 1;
@@ -221,26 +284,38 @@ impl<'a> Symbols<'a> {
                     complaint.hint(format!("did you mean `{meant}`?"))
                 });
             } else if let Some(at) = variable.first_jump {
-                let message =
-                    format!("there is no label {}, so this jumps to a variable's address, {address}", quoted(name));
+                let message = format!(
+                    "there is no label {}, so this jumps to a variable's address, {address}",
+                    quoted(name)
+                );
                 let labels = &self.labels[..allowed(self.labels.len())];
                 warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
-            } else if let Some(at) = variable.first_read.filter(|_| !self.may_be_written(variable, address)) {
+            } else if let Some(at) = variable
+                .first_read
+                .filter(|_| !self.may_be_written(variable, address))
+            {
                 let message = never_written(name, address);
                 let hint = predefined_meant(name).map(|meant| format!("did you mean `{meant}`?"));
-                let complaint = Complaint::new(at, message)
-                    .hint(hint.unwrap_or("give it a value first; RAM is not cleared between runs".into()));
-                let others =
-                    self.variables[..allowed(self.variables.len())].iter().filter(|other| other.may_be_written);
+                let complaint = Complaint::new(at, message).hint(
+                    hint.unwrap_or("give it a value first; RAM is not cleared between runs".into()),
+                );
+                let others = self.variables[..allowed(self.variables.len())]
+                    .iter()
+                    .filter(|other| other.may_be_written);
                 // Short names are all alike.
-                let others = others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
+                let others =
+                    others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
                 advice.push(complaint.suggest(others.map(|other| other.name)));
             }
         }
         if let Some(first) = self.variables.get((STACK - FIRST_VARIABLE) as usize) {
-            let message = format!("{} is at RAM[{STACK}], where the stack starts", quoted(first.name));
+            let message = format!(
+                "{} is at RAM[{STACK}], where the stack starts",
+                quoted(first.name)
+            );
             let (count, room) = (self.variables.len(), STACK - FIRST_VARIABLE);
-            let hint = format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
+            let hint =
+                format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
             warnings.push(Complaint::new(first.name, message).hint(hint));
         }
         warnings.merge(advice);
@@ -250,7 +325,8 @@ impl<'a> Symbols<'a> {
     /// Notes that a case sets the cells at these addresses.
     pub(super) fn give(&mut self, first: u16, last: u16) {
         let end = FIRST_VARIABLE + self.variables.len() as u32;
-        self.written.extend(FIRST_VARIABLE.max(first.into())..end.min(u32::from(last) + 1));
+        self.written
+            .extend(FIRST_VARIABLE.max(first.into())..end.min(u32::from(last) + 1));
     }
 
     fn may_be_written(&self, variable: &Variable, address: u32) -> bool {
@@ -258,7 +334,11 @@ impl<'a> Symbols<'a> {
     }
 
     /// The number that `name` stands for in a directive.
-    pub(crate) fn value_for<'t>(&self, name: &'t str, wanted: NameUse) -> Result<i64, Complaint<'t>> {
+    pub(crate) fn value_for<'t>(
+        &self,
+        name: &'t str,
+        wanted: NameUse,
+    ) -> Result<i64, Complaint<'t>> {
         let is_device = ["SCREEN", "KBD"].contains(&name);
         let why = match (self.get(name), wanted) {
             (Some((_, Binding::Label { .. })), NameUse::Cell | NameUse::LastCell) => {
@@ -269,14 +349,23 @@ impl<'a> Symbols<'a> {
             }
             (Some((value, _)), _) => return Ok(value.into()),
             (None, _) => {
-                let complaint = Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
+                let complaint =
+                    Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
                 let complaint = complaint.hint(match wanted {
                     NameUse::Value => "a value is a number or a label",
                     _ => crate::manifest::TARGETS,
                 });
                 let variables = self.variables.iter().map(|variable| variable.name);
-                let known = self.labels.iter().copied().chain(variables).take(SUGGESTION_COMPARISONS / 100);
-                let usual = NAMED.iter().map(|(name, _)| -> &str { name }).filter(|_| name.len() > 2);
+                let known = self
+                    .labels
+                    .iter()
+                    .copied()
+                    .chain(variables)
+                    .take(SUGGESTION_COMPARISONS / 100);
+                let usual = NAMED
+                    .iter()
+                    .map(|(name, _)| -> &str { name })
+                    .filter(|_| name.len() > 2);
                 return Err(complaint.suggest(known.chain(usual)));
             }
         };
@@ -285,17 +374,30 @@ impl<'a> Symbols<'a> {
 
     /// The cells that the program has a name for, by address. `R0` to `R15` only say where a cell is, and are left out.
     pub fn cells(&self) -> Vec<(u16, &'a str)> {
-        let is_used = |name: &str| self.references.iter().any(|reference| reference.name == name);
+        let is_used = |name: &str| {
+            self.references
+                .iter()
+                .any(|reference| reference.name == name)
+        };
         let named = predefined().filter(|(name, _)| register(name).is_none() && is_used(name));
         let named = named.map(|(name, address)| -> (&str, u32) { (name, address) });
-        let variables = self.variables.iter().map(|variable| variable.name).zip(FIRST_VARIABLE..);
-        let mut cells: Vec<_> = named.chain(variables).map(|(name, address)| (address as u16, name)).collect();
+        let variables = self
+            .variables
+            .iter()
+            .map(|variable| variable.name)
+            .zip(FIRST_VARIABLE..);
+        let mut cells: Vec<_> = named
+            .chain(variables)
+            .map(|(name, address)| (address as u16, name))
+            .collect();
         cells.sort_by_key(|&(address, _)| address);
         cells
     }
 
     /// Each label with its address, in the order of the source.
     pub fn labels(&self) -> impl Iterator<Item = (u32, &'a str)> {
-        self.labels.iter().filter_map(|&name| Some((self.get(name)?.0, name)))
+        self.labels
+            .iter()
+            .filter_map(|&name| Some((self.get(name)?.0, name)))
     }
 }

@@ -120,7 +120,9 @@ impl Statement {
     pub fn is_extension(&self) -> bool {
         match &self.form {
             Form::Pseudo(_) => true,
-            Form::Directive(directive) => !directive.is_in_comment || matches!(directive.effect, Some(Effect::Word(_))),
+            Form::Directive(directive) => {
+                !directive.is_in_comment || matches!(directive.effect, Some(Effect::Word(_)))
+            }
             _ => false,
         }
     }
@@ -130,7 +132,10 @@ impl Span {
     /// Where `part`, a slice of `whole`, is in it. No source is too large for that.
     pub fn of(whole: &str, part: &str) -> Self {
         let start = offset_in(whole, part);
-        Self { start: start as u32, end: (start + part.len()) as u32 }
+        Self {
+            start: start as u32,
+            end: (start + part.len()) as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {

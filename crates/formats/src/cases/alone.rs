@@ -24,34 +24,55 @@ pub enum InitialState {
 /// a limit, or one of its checks divides by zero or overflows for some input, whatever the program computes.
 ///
 /// A fault that depends on the program's symbols or results is not reported.
-pub fn faults_without_program(source: &str, profile: Profile, initial: InitialState) -> Vec<Diagnostic> {
+pub fn faults_without_program(
+    source: &str,
+    profile: Profile,
+    initial: InitialState,
+) -> Vec<Diagnostic> {
     asm::check_each_case(source, &|text| check(text, profile, initial))
 }
 
 fn check(text: &str, profile: Profile, initial: InitialState) -> Result<(), Complaint<'_>> {
     let placeholders = Placeholders::default();
-    let case = match parse(text, profile, &|name, wanted| placeholders.resolve(name, wanted)) {
+    let case = match parse(text, profile, &|name, wanted| {
+        placeholders.resolve(name, wanted)
+    }) {
         Ok(case) => case,
         Err(complaint) if placeholders.appear_in(complaint.subject()) => return Ok(()),
         Err(complaint) => return Err(complaint),
     };
     let runs = Runs::new(case, profile).map_err(|limit| Complaint::new(text, limit))?;
-    let fallible: Vec<_> = runs.checks.iter().filter(|check| check.expected.can_fail()).collect();
+    let fallible: Vec<_> = runs
+        .checks
+        .iter()
+        .filter(|check| check.expected.can_fail())
+        .collect();
     if fallible.is_empty() {
         return Ok(());
     }
 
-    let positions: BTreeMap<_, _> = runs.cells.iter().enumerate().map(|(at, cell)| (cell.variable, at)).collect();
+    let positions: BTreeMap<_, _> = runs
+        .cells
+        .iter()
+        .enumerate()
+        .map(|(at, cell)| (cell.variable, at))
+        .collect();
     for run in 0..runs.count {
         let inputs = runs.inputs(run);
         let known = |read: Read| {
             let word = match positions.get(&read.variable) {
                 _ if !read.is_old => return None,
                 Some(&position) => inputs[position] as u32 & profile.word_mask(),
-                None if initial == InitialState::Zero && !placeholders.stand_for(read.variable) => 0,
+                None if initial == InitialState::Zero && !placeholders.stand_for(read.variable) => {
+                    0
+                }
                 None => return None,
             };
-            Some(if read.is_unsigned { word.into() } else { profile.signed(word).into() })
+            Some(if read.is_unsigned {
+                word.into()
+            } else {
+                profile.signed(word).into()
+            })
         };
         for check in &fallible {
             if check.expected.evaluate(None, known).is_err() {
@@ -67,16 +88,26 @@ fn check(text: &str, profile: Profile, initial: InitialState) -> Result<(), Comp
 /// Parses the case in `text` with a guess for each of the program's symbols.
 pub(crate) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
     let placeholders = Placeholders::default();
-    parse(text, profile, &|name, wanted| placeholders.guess(name, wanted))
+    parse(text, profile, &|name, wanted| {
+        placeholders.guess(name, wanted)
+    })
 }
 
 /// Estimates the runs of the case in `text`, with the inputs `sets` added, so that the work can be divided before the
 /// program has been assembled. Returns `None` if the case is wrong.
 pub(crate) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<Runs> {
     let placeholders = Placeholders::default();
-    let mut case = parse(text, profile, &|name, wanted| placeholders.guess(name, wanted)).ok()?;
+    let mut case = parse(text, profile, &|name, wanted| {
+        placeholders.guess(name, wanted)
+    })
+    .ok()?;
     for set in sets {
-        case.inputs.push(input(set.trim(), profile, &|name, wanted| placeholders.guess(name, wanted)).ok()?);
+        case.inputs.push(
+            input(set.trim(), profile, &|name, wanted| {
+                placeholders.guess(name, wanted)
+            })
+            .ok()?,
+        );
     }
     Runs::new(case, profile).ok()
 }
@@ -94,7 +125,11 @@ impl Placeholders {
             return Symbols::new().value_for(name, wanted);
         }
         let address = self.address_of(name);
-        if wanted == NameUse::Cell { Ok(address.into()) } else { Err(Complaint::new(name, "it needs the program")) }
+        if wanted == NameUse::Cell {
+            Ok(address.into())
+        } else {
+            Err(Complaint::new(name, "it needs the program"))
+        }
     }
 
     /// Takes a label to be 0, and the end of a range to be the name's own cell.
@@ -114,11 +149,16 @@ impl Placeholders {
     }
 
     fn appear_in(&self, text: &str) -> bool {
-        let mut words = text.split(|c| !is_symbol_character(c)).flat_map(|word| word.split(".."));
+        let mut words = text
+            .split(|c| !is_symbol_character(c))
+            .flat_map(|word| word.split(".."));
         words.any(|word| self.addresses.borrow().contains_key(word))
     }
 
     fn stand_for(&self, variable: Variable) -> bool {
-        self.addresses.borrow().values().any(|&address| variable == Variable::Ram(address))
+        self.addresses
+            .borrow()
+            .values()
+            .any(|&address| variable == Variable::Ram(address))
     }
 }

@@ -70,18 +70,36 @@ pub struct Read {
 
 impl Expression {
     pub fn reads(&self) -> impl Iterator<Item = Read> {
-        self.0.iter().filter_map(|term| if let Term::Read(read) = term { Some(*read) } else { None })
+        self.0.iter().filter_map(|term| {
+            if let Term::Read(read) = term {
+                Some(*read)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether the expression has a division, or enough multiplications to overflow.
     pub fn can_fail(&self) -> bool {
-        let products = self.0.iter().filter(|term| matches!(term, Term::Binary(Operator::Multiply))).count();
-        products > 1 || self.0.iter().any(|term| matches!(term, Term::Binary(operator) if operator.divides()))
+        let products = self
+            .0
+            .iter()
+            .filter(|term| matches!(term, Term::Binary(Operator::Multiply)))
+            .count();
+        products > 1
+            || self
+                .0
+                .iter()
+                .any(|term| matches!(term, Term::Binary(operator) if operator.divides()))
     }
 
     /// Computes the expression from operands of which some may be unknown (`None`). The result is unknown if it depends
     /// on an unknown operand, but a division by a known zero is an error whatever is divided.
-    pub fn evaluate(&self, steps: Option<u64>, read: impl Fn(Read) -> Option<i64>) -> Result<Option<i128>, NoValue> {
+    pub fn evaluate(
+        &self,
+        steps: Option<u64>,
+        read: impl Fn(Read) -> Option<i64>,
+    ) -> Result<Option<i128>, NoValue> {
         const WELL_FORMED: &str = "the parser puts each operator after its operands";
         let mut stack: Vec<Option<i128>> = Vec::new();
         for term in &self.0 {
@@ -97,7 +115,9 @@ impl Expression {
                     let right = stack.pop().expect(WELL_FORMED);
                     let left = stack.pop().expect(WELL_FORMED);
                     match (left, right) {
-                        (Some(left), Some(right)) => Some(operator.apply(left, right).ok_or(NoValue)?),
+                        (Some(left), Some(right)) => {
+                            Some(operator.apply(left, right).ok_or(NoValue)?)
+                        }
                         (None, Some(0)) if operator.divides() => return Err(NoValue),
                         _ => None,
                     }
@@ -109,13 +129,26 @@ impl Expression {
     }
 }
 
-pub fn parse<'a>(text: &'a str, inputs: &[Input], names: Names) -> Result<Expression, Complaint<'a>> {
-    let mut parser = Parser { rest: text, terms: Vec::new(), depth: 0, inputs, names };
+pub fn parse<'a>(
+    text: &'a str,
+    inputs: &[Input],
+    names: Names,
+) -> Result<Expression, Complaint<'a>> {
+    let mut parser = Parser {
+        rest: text,
+        terms: Vec::new(),
+        depth: 0,
+        inputs,
+        names,
+    };
     parser.binary(0)?;
     match parser.rest {
         "" => Ok(Expression(parser.terms)),
-        rest => Err(Complaint::new(rest, format!("expected an operator or a comma before {}", quoted(rest)))
-            .hint("the operators are + - * / % & | ~")),
+        rest => Err(Complaint::new(
+            rest,
+            format!("expected an operator or a comma before {}", quoted(rest)),
+        )
+        .hint("the operators are + - * / % & | ~")),
     }
 }
 
@@ -130,7 +163,9 @@ struct Parser<'a, 'n> {
 
 impl<'a> Parser<'a, '_> {
     fn binary(&mut self, level: usize) -> Result<(), Complaint<'a>> {
-        let Some(signs) = LEVELS.get(level) else { return self.unary() };
+        let Some(signs) = LEVELS.get(level) else {
+            return self.unary();
+        };
         self.binary(level + 1)?;
         while let Some(sign) = signs.iter().find(|&&sign| self.take(sign)) {
             self.binary(level + 1)?;
@@ -149,7 +184,10 @@ impl<'a> Parser<'a, '_> {
 
     fn unary(&mut self) -> Result<(), Complaint<'a>> {
         if self.depth == EXPRESSION_NESTING {
-            return Err(Complaint::new(self.rest, format!("the expression is more than {EXPRESSION_NESTING} deep")));
+            return Err(Complaint::new(
+                self.rest,
+                format!("the expression is more than {EXPRESSION_NESTING} deep"),
+            ));
         }
         self.depth += 1;
         if self.take('-') {
@@ -201,8 +239,11 @@ impl<'a> Parser<'a, '_> {
             "min" => Term::Binary(Operator::Min),
             "max" => Term::Binary(Operator::Max),
             _ => {
-                let complaint = Complaint::new(function, format!("unknown function {}", quoted(function)));
-                return Err(complaint.hint("the functions are old, min, max, abs, signed and unsigned"));
+                let complaint =
+                    Complaint::new(function, format!("unknown function {}", quoted(function)));
+                return Err(
+                    complaint.hint("the functions are old, min, max, abs, signed and unsigned")
+                );
             }
         };
         self.binary(0)?;
@@ -237,8 +278,15 @@ impl<'a> Parser<'a, '_> {
 
     fn cell(&self, text: &'a str) -> Result<Read, Complaint<'a>> {
         match Target::parse(text, self.names)?.0 {
-            Target::Range(..) => Err(Complaint::new(text, "a range of cells is no number").hint("check one at a time")),
-            target => Ok(Read { variable: Variable::first_of(target), is_old: false, is_unsigned: false }),
+            Target::Range(..) => {
+                Err(Complaint::new(text, "a range of cells is no number")
+                    .hint("check one at a time"))
+            }
+            target => Ok(Read {
+                variable: Variable::first_of(target),
+                is_old: false,
+                is_unsigned: false,
+            }),
         }
     }
 
@@ -248,7 +296,8 @@ impl<'a> Parser<'a, '_> {
         let mut end = text.find(|c| !is_symbol_character(c)).unwrap_or(text.len());
         if end == 0 {
             let at = &text[..text.ceil_char_boundary(1)];
-            return Err(Complaint::new(at, "expected a number, a label or a target").hint("`~` is the bitwise not"));
+            return Err(Complaint::new(at, "expected a number, a label or a target")
+                .hint("`~` is the bitwise not"));
         }
         if text[end..].trim_start().starts_with('[') {
             end = text.find(']').map_or(text.len(), |bracket| bracket + 1);
@@ -258,10 +307,17 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn take(&mut self, sign: char) -> bool {
-        self.rest.strip_prefix(sign).map(|rest| self.rest = rest.trim_start()).is_some()
+        self.rest
+            .strip_prefix(sign)
+            .map(|rest| self.rest = rest.trim_start())
+            .is_some()
     }
 
     fn expect(&mut self, sign: char) -> Result<(), Complaint<'a>> {
-        if self.take(sign) { Ok(()) } else { Err(Complaint::new(self.rest, format!("expected `{sign}`"))) }
+        if self.take(sign) {
+            Ok(())
+        } else {
+            Err(Complaint::new(self.rest, format!("expected `{sign}`")))
+        }
     }
 }

@@ -45,6 +45,9 @@ pub struct Check {
 impl Check {
     /// The message for a run in which the expression cannot be computed. `with` names the inputs of that run.
     pub fn has_no_value(&self, with: &str) -> String {
-        format!("`{}` has no value{with}: it divides by zero, or is too large", self.written)
+        format!(
+            "`{}` has no value{with}: it divides by zero, or is too large",
+            self.written
+        )
     }
 }

@@ -14,12 +14,20 @@ const EXAMPLE: &str = "for example `.case \"six sevens\" R0 = 6, R1 = 7 => R2 ==
 
 /// The name, if there is one, and the rest.
 pub fn split_name(text: &str) -> Result<(Option<&str>, &str), Complaint<'_>> {
-    if let Some(quote) = text.matches(['\'', '“', '”', '„', '‘']).next().filter(|quote| text.starts_with(quote))
+    if let Some(quote) = text
+        .matches(['\'', '“', '”', '„', '‘'])
+        .next()
+        .filter(|quote| text.starts_with(quote))
     {
-        return Err(Complaint::new(quote, "a name stands between plain double quotes").hint(EXAMPLE));
+        return Err(
+            Complaint::new(quote, "a name stands between plain double quotes").hint(EXAMPLE),
+        );
     }
-    let Some(rest) = text.strip_prefix('"') else { return Ok((None, text)) };
-    let unclosed = || Complaint::new(text, "the name has no closing `\"`").hint("a name cannot hold `//`");
+    let Some(rest) = text.strip_prefix('"') else {
+        return Ok((None, text));
+    };
+    let unclosed =
+        || Complaint::new(text, "the name has no closing `\"`").hint("a name cannot hold `//`");
     let (name, rest) = rest.split_once('"').ok_or_else(unclosed)?;
     Ok((Some(name), rest.trim_start()))
 }
@@ -32,12 +40,20 @@ pub fn parse<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Case, 
     if checks.trim().is_empty() {
         return Err(Complaint::new(checks, "the case checks nothing").hint(EXAMPLE));
     }
-    let mut case = Case { inputs: Vec::new(), checks: Vec::new() };
+    let mut case = Case {
+        inputs: Vec::new(),
+        checks: Vec::new(),
+    };
     let mut singles = BTreeSet::new();
     for item in items(inputs) {
         let input = input(item, profile, names)?;
-        if !matches!(input.target, Target::Range(..)) && !singles.insert(Variable::first_of(input.target)) {
-            return Err(Complaint::new(item, format!("{} is set twice", quoted(&input.name))));
+        if !matches!(input.target, Target::Range(..))
+            && !singles.insert(Variable::first_of(input.target))
+        {
+            return Err(Complaint::new(
+                item,
+                format!("{} is set twice", quoted(&input.name)),
+            ));
         }
         case.inputs.push(input);
     }
@@ -54,39 +70,74 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
         depth += i32::from(c == '(') - i32::from(c == ')');
         c == ',' && depth <= 0
     };
-    list.split(separates).map(str::trim).filter(|_| !list.trim().is_empty())
+    list.split(separates)
+        .map(str::trim)
+        .filter(|_| !list.trim().is_empty())
 }
 
 /// `TARGET = VALUE` or `TARGET in FIRST..LAST`.
 pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input, Complaint<'a>> {
     let keyword = text.split_whitespace().skip(1).find(|word| *word == "in");
-    let Some(sign) = text.matches("==").next().or(text.matches('=').next()).or(keyword) else {
-        let complaint = Complaint::new(text, "expected `TARGET = VALUE` or `TARGET in FIRST..LAST`");
+    let Some(sign) = text
+        .matches("==")
+        .next()
+        .or(text.matches('=').next())
+        .or(keyword)
+    else {
+        let complaint =
+            Complaint::new(text, "expected `TARGET = VALUE` or `TARGET in FIRST..LAST`");
         return Err(complaint.hint("for example `R0 = 6` or `R0 in 0..180`"));
     };
     let start = offset_in(text, sign);
-    let (name, values) = (text[..start].trim_end(), text[start + sign.len()..].trim_start());
+    let (name, values) = (
+        text[..start].trim_end(),
+        text[start + sign.len()..].trim_start(),
+    );
     let (target, plain_name) = Target::parse(name, names)?;
-    let allowed = Subject { target, reading: Reading::Bits, name: plain_name }.range(profile);
+    let allowed = Subject {
+        target,
+        reading: Reading::Bits,
+        name: plain_name,
+    }
+    .range(profile);
     let value = |text: &'a str| number(text.trim(), allowed.clone(), NameUse::Value, names);
     let values = match (sign, values.split_once("..")) {
         ("=", None) => value(values).map(|value| value..=value)?,
         ("in", Some((first, last))) => value(first)?..=value(last)?,
         ("in", None) => return Err(Complaint::new(values, "expected a range such as `0..180`")),
-        ("=", Some(_)) => return Err(Complaint::new(sign, "a range follows `in`").hint("for example `R0 in 0..180`")),
+        ("=", Some(_)) => {
+            return Err(
+                Complaint::new(sign, "a range follows `in`").hint("for example `R0 in 0..180`")
+            );
+        }
         _ => return Err(Complaint::new(sign, "an input is set with `=`").fix(sign, "=")),
     };
     if values.is_empty() {
-        return Err(Complaint::new(text, format!("the range is empty: {} is after {}", values.start(), values.end())));
+        return Err(Complaint::new(
+            text,
+            format!(
+                "the range is empty: {} is after {}",
+                values.start(),
+                values.end()
+            ),
+        ));
     }
-    Ok(Input { target, name: name.into(), values })
+    Ok(Input {
+        target,
+        name: name.into(),
+        values,
+    })
 }
 
 fn check<'a>(text: &'a str, inputs: &[Input], names: Names) -> Result<Check, Complaint<'a>> {
-    let malformed = || Complaint::new(text, "expected `TARGET OP EXPRESSION`").hint("for example `R2 == old(R0) + 1`");
+    let malformed = || {
+        Complaint::new(text, "expected `TARGET OP EXPRESSION`")
+            .hint("for example `R2 == old(R0) + 1`")
+    };
     let (spelling, op, expected) = comparison(text)?.ok_or_else(malformed)?;
     if spelling.contains(['+', '-', '*', '/', '%', '&', '|']) || spelling.starts_with("old(") {
-        return Err(Complaint::new(spelling, "a check starts with one target").hint("put the arithmetic on the right"));
+        return Err(Complaint::new(spelling, "a check starts with one target")
+            .hint("put the arithmetic on the right"));
     }
     let (target, reading) = if spelling == STEPS {
         (None, Reading::Unsigned)
@@ -95,7 +146,16 @@ fn check<'a>(text: &'a str, inputs: &[Input], names: Names) -> Result<Check, Com
         subject.check(op, spelling)?;
         (Some(subject.target), subject.reading)
     };
-    let name = spelling.split_once('(').map_or(spelling, |(_, inner)| inner.trim_end_matches(')').trim());
+    let name = spelling
+        .split_once('(')
+        .map_or(spelling, |(_, inner)| inner.trim_end_matches(')').trim());
     let expected = expression::parse(expected, inputs, names)?;
-    Ok(Check { written: text.into(), target, name: name.into(), reading, op, expected })
+    Ok(Check {
+        written: text.into(),
+        target,
+        name: name.into(),
+        reading,
+        op,
+        expected,
+    })
 }

@@ -56,15 +56,26 @@ pub struct Mismatch {
 }
 
 fn variables(target: Target) -> impl Iterator<Item = Variable> {
-    let rest = if let Target::Range(first, last) = target { first + 1..last + 1 } else { 0..0 };
-    [Variable::first_of(target)].into_iter().chain(rest.map(Variable::Ram))
+    let rest = if let Target::Range(first, last) = target {
+        first + 1..last + 1
+    } else {
+        0..0
+    };
+    [Variable::first_of(target)]
+        .into_iter()
+        .chain(rest.map(Variable::Ram))
 }
 
 /// Each cell that `inputs` set, once, in the place where it first comes.
 pub fn cells(inputs: &[Input]) -> Vec<Cell> {
     let mut places = BTreeMap::new();
     let mut cells = BTreeMap::new();
-    for Input { target, name, values } in inputs {
+    for Input {
+        target,
+        name,
+        values,
+    } in inputs
+    {
         let is_range = matches!(target, Target::Range(..));
         for variable in variables(*target) {
             let name = match variable {
@@ -73,7 +84,15 @@ pub fn cells(inputs: &[Input]) -> Vec<Cell> {
             };
             let place = *places.entry(variable).or_insert(cells.len());
             let is_filler = is_range && values.start() == values.end();
-            cells.insert(place, Cell { variable, name, values: values.clone(), is_filler });
+            cells.insert(
+                place,
+                Cell {
+                    variable,
+                    name,
+                    values: values.clone(),
+                    is_filler,
+                },
+            );
         }
     }
     cells.into_values().collect()
@@ -90,22 +109,50 @@ impl Runs {
     pub fn new(Case { inputs, checks }: Case, profile: Profile) -> Result<Self, String> {
         let cells = cells(&inputs);
         let reads = || checks.iter().flat_map(|check| check.expected.reads());
-        let before: BTreeSet<_> = reads().filter(|read| read.is_old).map(|read| read.variable).collect();
-        let mut after: BTreeSet<_> = reads().filter(|read| !read.is_old).map(|read| read.variable).collect();
-        after.extend(checks.iter().filter_map(|check| check.target).flat_map(variables));
+        let before: BTreeSet<_> = reads()
+            .filter(|read| read.is_old)
+            .map(|read| read.variable)
+            .collect();
+        let mut after: BTreeSet<_> = reads()
+            .filter(|read| !read.is_old)
+            .map(|read| read.variable)
+            .collect();
+        after.extend(
+            checks
+                .iter()
+                .filter_map(|check| check.target)
+                .flat_map(variables),
+        );
 
-        let combinations = cells.iter().try_fold(1, |product: u128, cell| product.checked_mul(cell.choices().into()));
+        let combinations = cells.iter().try_fold(1, |product: u128, cell| {
+            product.checked_mul(cell.choices().into())
+        });
         let width = (cells.len() + before.len() + after.len()).max(1) as u64;
         let count = match combinations.filter(|&all| all <= CASE_COMBINATIONS.into()) {
             Some(all) => all as u64,
             None => CASE_SAMPLE.min(CASE_VALUES / width),
         };
         if count * width > CASE_VALUES {
-            return Err(format!("{count} runs of {width} cells each are more than the limit of {CASE_VALUES} values"));
+            return Err(format!(
+                "{count} runs of {width} cells each are more than the limit of {CASE_VALUES} values"
+            ));
         }
         let (before, after) = (Vec::from_iter(before), Vec::from_iter(after));
-        let sample = if combinations == Some(count.into()) { None } else { Some(Sample::new(&cells, count, profile)) };
-        Ok(Self { cells, checks, before, after, count, combinations, sample, profile })
+        let sample = if combinations == Some(count.into()) {
+            None
+        } else {
+            Some(Sample::new(&cells, count, profile))
+        };
+        Ok(Self {
+            cells,
+            checks,
+            before,
+            after,
+            count,
+            combinations,
+            sample,
+            profile,
+        })
     }
 
     /// How many values all the runs set and read together.
@@ -131,48 +178,107 @@ impl Runs {
 
     /// Names the inputs of a run for a message, such as ` with R0 = 3, R1 = 4`.
     pub fn with_inputs(&self, inputs: &[i64]) -> String {
-        let cells = self.cells.iter().zip(inputs).filter(|(cell, _)| !cell.is_filler).take(NAMED_INPUTS + 1);
-        let mut named: Vec<_> = cells.map(|(cell, value)| format!("{} = {value}", cell.name)).collect();
+        let cells = self
+            .cells
+            .iter()
+            .zip(inputs)
+            .filter(|(cell, _)| !cell.is_filler)
+            .take(NAMED_INPUTS + 1);
+        let mut named: Vec<_> = cells
+            .map(|(cell, value)| format!("{} = {value}", cell.name))
+            .collect();
         if named.len() > NAMED_INPUTS {
             named[NAMED_INPUTS] = "…".into();
         }
-        if named.is_empty() { String::new() } else { format!(" with {}", named.join(", ")) }
+        if named.is_empty() {
+            String::new()
+        } else {
+            format!(" with {}", named.join(", "))
+        }
     }
 
     /// Says which inputs are run, unless all of them are.
     pub fn describe_sample(&self) -> Option<String> {
         let sample = self.sample.as_ref()?;
-        let all = self.combinations.map_or("countless".into(), |all| all.to_string());
-        let which = if sample.has_every_combination { "each combination" } else { "some combinations" };
-        Some(format!("a sample of {} from {all} inputs, with {which} of 0, 1, -1 and the ends", self.count))
+        let all = self
+            .combinations
+            .map_or("countless".into(), |all| all.to_string());
+        let which = if sample.has_every_combination {
+            "each combination"
+        } else {
+            "some combinations"
+        };
+        Some(format!(
+            "a sample of {} from {all} inputs, with {which} of 0, 1, -1 and the ends",
+            self.count
+        ))
     }
 
     /// For each check that fails, the first cell in which it does.
     pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {
         let mismatch = |(index, check): (usize, &Check)| {
-            let expected = check.expected.evaluate(Some(values.steps), |read| Some(self.read(read, values)));
+            let expected = check
+                .expected
+                .evaluate(Some(values.steps), |read| Some(self.read(read, values)));
             let expected = expected.unwrap_or(None);
             // Equality is of bits, so what is expected is shown as the word that it would be.
-            let as_word = |value: i128| self.profile.signed(value as u32 & self.profile.word_mask()).into();
-            let expected = if check.reading == Reading::Bits { expected.map(as_word) } else { expected };
+            let as_word = |value: i128| {
+                self.profile
+                    .signed(value as u32 & self.profile.word_mask())
+                    .into()
+            };
+            let expected = if check.reading == Reading::Bits {
+                expected.map(as_word)
+            } else {
+                expected
+            };
             let unless_held = |address, found| {
                 let holds = expected.is_some_and(|expected| holds(found, check.op, expected));
-                (!holds).then_some(Mismatch { check: index, address, found, expected })
+                (!holds).then_some(Mismatch {
+                    check: index,
+                    address,
+                    found,
+                    expected,
+                })
             };
-            let Some(target) = check.target else { return unless_held(None, values.steps.into()) };
+            let Some(target) = check.target else {
+                return unless_held(None, values.steps.into());
+            };
             variables(target).find_map(|variable| {
-                let read = Read { variable, is_old: false, is_unsigned: check.reading == Reading::Unsigned };
-                let address = if let Variable::Ram(address) = variable { Some(address) } else { None };
+                let read = Read {
+                    variable,
+                    is_old: false,
+                    is_unsigned: check.reading == Reading::Unsigned,
+                };
+                let address = if let Variable::Ram(address) = variable {
+                    Some(address)
+                } else {
+                    None
+                };
                 unless_held(address, self.read(read, values).into())
             })
         };
-        self.checks.iter().enumerate().filter_map(mismatch).collect()
+        self.checks
+            .iter()
+            .enumerate()
+            .filter_map(mismatch)
+            .collect()
     }
 
     fn read(&self, read: Read, values: &Values) -> i64 {
-        let (variables, values) = if read.is_old { (&self.before, values.before) } else { (&self.after, values.after) };
-        let value = values[variables.binary_search(&read.variable).expect("each one that is read is listed")];
-        if read.is_unsigned { value & i64::from(self.profile.word_mask()) } else { value }
+        let (variables, values) = if read.is_old {
+            (&self.before, values.before)
+        } else {
+            (&self.after, values.after)
+        };
+        let value = values[variables
+            .binary_search(&read.variable)
+            .expect("each one that is read is listed")];
+        if read.is_unsigned {
+            value & i64::from(self.profile.word_mask())
+        } else {
+            value
+        }
     }
 }
 

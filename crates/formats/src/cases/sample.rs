@@ -25,7 +25,14 @@ impl Sample {
         let mut combinations: u64 = 1;
         for cell in cells {
             // In a range of unsigned numbers, the word -1 is the largest number.
-            let mut values = vec![*cell.values.start(), *cell.values.end(), -1, 0, 1, profile.word_mask().into()];
+            let mut values = vec![
+                *cell.values.start(),
+                *cell.values.end(),
+                -1,
+                0,
+                1,
+                profile.word_mask().into(),
+            ];
             values.retain(|value| cell.values.contains(value));
             values.sort_unstable();
             values.dedup();
@@ -33,7 +40,11 @@ impl Sample {
             boundaries.push(values);
         }
         let boundary_runs = combinations.min(runs / 2);
-        Self { boundaries, boundary_runs, has_every_combination: boundary_runs == combinations }
+        Self {
+            boundaries,
+            boundary_runs,
+            has_every_combination: boundary_runs == combinations,
+        }
     }
 
     /// The value of each of `cells` in the run with this number.
@@ -45,7 +56,11 @@ impl Sample {
             let count = boundaries.len() as u64;
             let value = if run >= self.boundary_runs {
                 let takes_boundary = run.is_multiple_of(4) && random.bool();
-                if takes_boundary { boundaries[random.u64(..count) as usize] } else { random.i64(cell.values.clone()) }
+                if takes_boundary {
+                    boundaries[random.u64(..count) as usize]
+                } else {
+                    random.i64(cell.values.clone())
+                }
             } else if self.has_every_combination {
                 let digit = remaining_digits % count;
                 remaining_digits /= count;

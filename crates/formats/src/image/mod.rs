@@ -24,7 +24,16 @@ pub struct LoadedHack {
 /// The strict reload. Line ends, trailing spaces and blank lines are all that an editor may have changed.
 pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
     match read(text, None)? {
-        Contents { manifest: Some(manifest), words, comments, .. } => Ok(LoadedHack { manifest, words, comments }),
+        Contents {
+            manifest: Some(manifest),
+            words,
+            comments,
+            ..
+        } => Ok(LoadedHack {
+            manifest,
+            words,
+            comments,
+        }),
         _ => Err(Complaint::new(&text[..0], "the image has no manifest").alone(text)),
     }
 }

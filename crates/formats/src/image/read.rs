@@ -1,6 +1,8 @@
 //! From the text of a `.hack` file, with a manifest or bare, to its words.
 
-use crate::diagnostic::{Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted};
+use crate::diagnostic::{
+    Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted,
+};
 use crate::encoding::Compute;
 use crate::foreign;
 use crate::lines::{lines, trim};
@@ -25,16 +27,28 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     let mut contents = Contents::default();
     let mut halts = Vec::new();
     if !head.is_empty() {
-        let (manifest, places) = manifest::read(&head).map_err(|complaint| complaint.alone(text))?;
+        let (manifest, places) =
+            manifest::read(&head).map_err(|complaint| complaint.alone(text))?;
         contents.manifest = Some(manifest);
         halts = places;
     }
     let declared = contents.manifest.as_ref().map(|manifest| manifest.profile);
-    let Some(profile) = wanted.or(declared) else { return Ok(contents) };
-    let of_other_width = || profile_by_width(text).filter(|other| other.word_bits() != profile.word_bits());
-    if let Some(other) = declared.or_else(of_other_width).filter(|&other| other != profile) {
-        let complaint = Complaint::new(&text.trim_start()[..0], format!("this image is for {other}, not {profile}"));
-        return Err(complaint.hint(format!("use `--profile {other}`")).alone(text));
+    let Some(profile) = wanted.or(declared) else {
+        return Ok(contents);
+    };
+    let of_other_width =
+        || profile_by_width(text).filter(|other| other.word_bits() != profile.word_bits());
+    if let Some(other) = declared
+        .or_else(of_other_width)
+        .filter(|&other| other != profile)
+    {
+        let complaint = Complaint::new(
+            &text.trim_start()[..0],
+            format!("this image is for {other}, not {profile}"),
+        );
+        return Err(complaint
+            .hint(format!("use `--profile {other}`"))
+            .alone(text));
     }
 
     let mut complaints = Complaints::default();
@@ -50,8 +64,13 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     if let Some(manifest) = contents.manifest.as_ref().filter(|_| complaints.is_empty()) {
         for (&address, at) in manifest.halts.iter().zip(halts) {
             let halt = [address.into(), Compute::GOTO.word(profile)];
-            if !contents.words.get(address.into()..).is_some_and(|rest| rest.starts_with(&halt)) {
-                let message = format!("completion address {address} is not an `@{address}`, `0;JMP` loop");
+            if !contents
+                .words
+                .get(address.into()..)
+                .is_some_and(|rest| rest.starts_with(&halt))
+            {
+                let message =
+                    format!("completion address {address} is not an `@{address}`, `0;JMP` loop");
                 complaints.push(Complaint::new(at, message));
             }
         }
@@ -59,31 +78,55 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
     if complaints.is_empty() {
         return Ok(contents);
     }
-    Err(foreign::wrapping(text).map_or_else(|| complaints.locate(Severity::Error, text), |cause| cause.alone(text)))
+    Err(foreign::wrapping(text).map_or_else(
+        || complaints.locate(Severity::Error, text),
+        |cause| cause.alone(text),
+    ))
 }
 
 impl Contents {
-    fn read_line<'a>(&mut self, number: u32, line: &'a str, profile: Profile) -> Result<(), Complaint<'a>> {
+    fn read_line<'a>(
+        &mut self,
+        number: u32,
+        line: &'a str,
+        profile: Profile,
+    ) -> Result<(), Complaint<'a>> {
         if is_marked(line) {
-            let message = if self.manifest.is_some() { "a second manifest" } else { "a manifest must open the file" };
+            let message = if self.manifest.is_some() {
+                "a second manifest"
+            } else {
+                "a manifest must open the file"
+            };
             return Err(Complaint::new(line, message));
         }
         check_length(line)?;
         let (digits, comment) = split_comment(line);
         if let Some(comment) = comment
-            && self.manifest.as_ref().is_some_and(|manifest| manifest.comments == Comments::None)
+            && self
+                .manifest
+                .as_ref()
+                .is_some_and(|manifest| manifest.comments == Comments::None)
         {
-            return Err(Complaint::new(comment, "a comment, though the manifest says `(comments none)`"));
+            return Err(Complaint::new(
+                comment,
+                "a comment, though the manifest says `(comments none)`",
+            ));
         }
         if digits.is_empty() {
             return Ok(());
         }
         self.words.push(word(digits, profile)?);
         if self.words.len() > MEMORY_WORDS {
-            return Err(Complaint::new(digits, format!("the image has more than {MEMORY_WORDS} words")));
+            return Err(Complaint::new(
+                digits,
+                format!("the image has more than {MEMORY_WORDS} words"),
+            ));
         }
-        let comment = comment.map(|comment| comment["//".len()..].trim_start()).filter(|text| !text.is_empty());
-        self.comments.push(comment.map(|text| printable(text).into_owned()));
+        let comment = comment
+            .map(|comment| comment["//".len()..].trim_start())
+            .filter(|text| !text.is_empty());
+        self.comments
+            .push(comment.map(|text| printable(text).into_owned()));
         self.map.push(number);
         Ok(())
     }
@@ -91,20 +134,31 @@ impl Contents {
 
 pub fn declared_profile(text: &str) -> Option<Profile> {
     let head = Some(manifest_lines(text)).filter(|head| !head.is_empty())?;
-    manifest::read(&head).ok().map(|(manifest, _)| manifest.profile)
+    manifest::read(&head)
+        .ok()
+        .map(|(manifest, _)| manifest.profile)
 }
 
 pub fn profile_by_width(text: &str) -> Option<Profile> {
-    let first = lines(text).map(|line| split_comment(line).0).find(|digits| !digits.is_empty())?;
-    Profile::STANDARD.into_iter().find(|&profile| word(first, profile).is_ok())
+    let first = lines(text)
+        .map(|line| split_comment(line).0)
+        .find(|digits| !digits.is_empty())?;
+    Profile::STANDARD
+        .into_iter()
+        .find(|&profile| word(first, profile).is_ok())
 }
 
 fn filled_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
-    (1..).zip(lines(text).map(str::trim_end)).filter(|(_, line)| !line.is_empty())
+    (1..)
+        .zip(lines(text).map(str::trim_end))
+        .filter(|(_, line)| !line.is_empty())
 }
 
 fn manifest_lines(text: &str) -> Vec<&str> {
-    filled_lines(text).map(|(_, line)| line).take_while(|line| is_marked(line)).collect()
+    filled_lines(text)
+        .map(|(_, line)| line)
+        .take_while(|line| is_marked(line))
+        .collect()
 }
 
 fn is_marked(line: &str) -> bool {
@@ -114,7 +168,9 @@ fn is_marked(line: &str) -> bool {
 /// What stands before a `//` comment, and the comment with its slashes.
 fn split_comment(line: &str) -> (&str, Option<&str>) {
     match memchr::memchr(b'/', line.as_bytes()) {
-        Some(start) if line[start..].starts_with("//") => (trim(&line[..start]), Some(&line[start..])),
+        Some(start) if line[start..].starts_with("//") => {
+            (trim(&line[..start]), Some(&line[start..]))
+        }
         _ => (trim(line), None),
     }
 }
@@ -122,16 +178,29 @@ fn split_comment(line: &str) -> (&str, Option<&str>) {
 fn word(digits: &str, profile: Profile) -> Result<u32, Complaint<'_>> {
     let (found, bits) = (digits.len(), profile.word_bits());
     let octets = (found == bits as usize).then_some(digits.as_bytes().as_chunks().0);
-    let word = octets.and_then(|octets| octets.iter().try_fold(0, |word, &digits| Some(word << 8 | octet(digits)?)));
-    word.ok_or_else(|| match digits.bytes().all(|byte| matches!(byte, b'0' | b'1')) {
-        true => Complaint::new(digits, format!("this word has {found} bits, but a {profile} word has {bits}")),
-        false => Complaint::new(digits, format!("{} is not a word in binary", quoted(digits))),
-    })
+    let word = octets.and_then(|octets| {
+        octets
+            .iter()
+            .try_fold(0, |word, &digits| Some(word << 8 | octet(digits)?))
+    });
+    word.ok_or_else(
+        || match digits.bytes().all(|byte| matches!(byte, b'0' | b'1')) {
+            true => Complaint::new(
+                digits,
+                format!("this word has {found} bits, but a {profile} word has {bits}"),
+            ),
+            false => Complaint::new(
+                digits,
+                format!("{} is not a word in binary", quoted(digits)),
+            ),
+        },
+    )
 }
 
 /// Eight binary digits at once, since a large image is read between a save and its verdict.
 fn octet(digits: [u8; 8]) -> Option<u32> {
     let bits = u64::from_le_bytes(digits) ^ u64::from_le_bytes([b'0'; 8]);
     // The product gathers the low bit of every byte in the top byte, the first digit highest.
-    (bits & u64::from_le_bytes([!1; 8]) == 0).then_some((bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u32)
+    (bits & u64::from_le_bytes([!1; 8]) == 0)
+        .then_some((bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u32)
 }

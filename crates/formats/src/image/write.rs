@@ -17,7 +17,11 @@ pub fn write(manifest: &Manifest, words: &[u32], comments: &[Option<String>]) ->
         return out;
     }
     for line in header(manifest) {
-        out.extend(["// ", excerpt(&line, LINE_BYTES - "// ".len()).trim_end(), "\n"]);
+        out.extend([
+            "// ",
+            excerpt(&line, LINE_BYTES - "// ".len()).trim_end(),
+            "\n",
+        ]);
     }
     push_words(&mut out, manifest.profile, words, comments);
     out
@@ -32,15 +36,32 @@ pub fn plain(image: &LoadedHack) -> String {
 
 fn header(manifest: &Manifest) -> Vec<String> {
     let mut lines = vec![
-        format!("Annotated image: {}", manifest.description.as_ref().unwrap_or(&manifest.source)),
+        format!(
+            "Annotated image: {}",
+            manifest.description.as_ref().unwrap_or(&manifest.source)
+        ),
         format!("ISA/profile: hack/{}", manifest.profile),
-        format!("Source: {} {}", manifest.source_kind.name(), manifest.source),
-        format!("Runtime: max_steps={} ({})", manifest.max_steps, manifest.limit_origin.name()),
+        format!(
+            "Source: {} {}",
+            manifest.source_kind.name(),
+            manifest.source
+        ),
+        format!(
+            "Runtime: max_steps={} ({})",
+            manifest.max_steps,
+            manifest.limit_origin.name()
+        ),
         format!("Assertions: {}", manifest.assertions.len()),
     ];
     if manifest.comments == Comments::Full {
         lines.extend(manifest.assertions.iter().map(|each| {
-            format!("Assertion line {}: {} {} {}", each.line, each.spelling(), each.op.symbol(), each.value)
+            format!(
+                "Assertion line {}: {} {} {}",
+                each.line,
+                each.spelling(),
+                each.op.symbol(),
+                each.value
+            )
         }));
     }
     lines

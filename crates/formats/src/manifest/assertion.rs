@@ -81,7 +81,9 @@ impl Reading {
     }
 
     pub(crate) fn of_wrapper(name: &str) -> Option<Self> {
-        [Self::Signed, Self::Unsigned].into_iter().find(|reading| reading.wrapper() == Some(name))
+        [Self::Signed, Self::Unsigned]
+            .into_iter()
+            .find(|reading| reading.wrapper() == Some(name))
     }
 }
 
@@ -112,27 +114,54 @@ impl Assertion {
         let subject = Subject::parse(spelling, names)?;
         subject.check(op, spelling)?;
         let value = number(value, subject.range(profile), NameUse::Value, names)?;
-        let value = if subject.reading == Reading::Bits { value & i64::from(profile.word_mask()) } else { value };
+        let value = if subject.reading == Reading::Bits {
+            value & i64::from(profile.word_mask())
+        } else {
+            value
+        };
         let display_target = (spelling != subject.spelling()).then(|| spelling.to_owned());
-        let Subject { target, reading, name } = subject;
-        Ok(Self { target, reading, op, value, line, name, display_target })
+        let Subject {
+            target,
+            reading,
+            name,
+        } = subject;
+        Ok(Self {
+            target,
+            reading,
+            op,
+            value,
+            line,
+            name,
+            display_target,
+        })
     }
 
     /// The target with its wrapper, as the source has them.
     pub fn spelling(&self) -> String {
-        self.display_target.clone().unwrap_or_else(|| wrapped(self.reading, &self.name))
+        self.display_target
+            .clone()
+            .unwrap_or_else(|| wrapped(self.reading, &self.name))
     }
 
     /// In decimal.
     pub fn claim(&self, profile: Profile) -> String {
-        let value = if self.reading == Reading::Bits { profile.signed(self.value as u32).into() } else { self.value };
+        let value = if self.reading == Reading::Bits {
+            profile.signed(self.value as u32).into()
+        } else {
+            self.value
+        };
         format!("{} {} {value}", self.spelling(), self.op.symbol())
     }
 
     /// What an executable prints, and a verdict's `message` is. Scripts rely on these words.
     pub fn failure(&self, profile: Profile) -> String {
         let value = self.found(profile, self.value as u32);
-        format!("assertion {} {} {value} from source line {} failed", self.spelling(), self.op.symbol(), self.line)
+        format!(
+            "assertion {} {} {value} from source line {} failed",
+            self.spelling(),
+            self.op.symbol(),
+            self.line
+        )
     }
 
     /// A value of the target, as its reading has it.
@@ -150,17 +179,27 @@ impl Assertion {
 impl Target {
     /// With its plain name, which has no symbol in it.
     pub(crate) fn parse<'a>(text: &'a str, names: Names) -> Result<(Self, String), Complaint<'a>> {
-        let address = |text, wanted| number(trim(text), 0..=LAST_ADDRESS, wanted, names).map(|address| address as u16);
-        let index = text.strip_prefix("RAM").and_then(|rest| trim(rest).strip_prefix('[')?.strip_suffix(']'));
+        let address = |text, wanted| {
+            number(trim(text), 0..=LAST_ADDRESS, wanted, names).map(|address| address as u16)
+        };
+        let index = text
+            .strip_prefix("RAM")
+            .and_then(|rest| trim(rest).strip_prefix('[')?.strip_suffix(']'));
         let cell = match (text, index) {
             ("A", _) => return Ok((Self::A, text.into())),
             ("D", _) => return Ok((Self::D, text.into())),
             ("PC", _) => return Ok((Self::Pc, text.into())),
             (_, Some(index)) => match index.split_once("..") {
                 Some((first, last)) => {
-                    let (first, last) = (address(first, NameUse::Cell)?, address(last, NameUse::LastCell)?);
+                    let (first, last) = (
+                        address(first, NameUse::Cell)?,
+                        address(last, NameUse::LastCell)?,
+                    );
                     if first > last {
-                        return Err(Complaint::new(index, format!("the range is empty: {first} is after {last}")));
+                        return Err(Complaint::new(
+                            index,
+                            format!("the range is empty: {first} is after {last}"),
+                        ));
                     }
                     return Ok((Self::Range(first, last), format!("RAM[{first}..{last}]")));
                 }
@@ -170,7 +209,8 @@ impl Target {
                 Some(number) => return Ok((Self::Ram(number), text.into())),
                 None if is_symbol(text) => address(text, NameUse::Cell)?,
                 None => {
-                    let complaint = Complaint::new(text, format!("unknown target {}", quoted(text)));
+                    let complaint =
+                        Complaint::new(text, format!("unknown target {}", quoted(text)));
                     return Err(complaint.hint(TARGETS));
                 }
             },
@@ -182,13 +222,22 @@ impl Target {
 /// What stands before the comparison in `text`, that comparison, and what stands after it. `None` if there is none.
 pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complaint<'_>> {
     const SIGNS: [char; 4] = ['=', '!', '<', '>'];
-    let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else { return Ok(None) };
+    let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
+        return Ok(None);
+    };
     let value = text[start..].trim_start_matches(SIGNS);
     let symbol = &text[start..text.len() - value.len()];
     let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
         let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        let complaint = complaint.hint(format!("the comparisons are {}", Op::ALL.map(Op::symbol).join(" ")));
-        return Err(if symbol == "=" { complaint.fix(symbol, "==") } else { complaint });
+        let complaint = complaint.hint(format!(
+            "the comparisons are {}",
+            Op::ALL.map(Op::symbol).join(" ")
+        ));
+        return Err(if symbol == "=" {
+            complaint.fix(symbol, "==")
+        } else {
+            complaint
+        });
     };
     Ok(Some((text[..start].trim_end(), op, value.trim_start())))
 }
@@ -200,13 +249,28 @@ pub(crate) fn number<'a>(
     wanted: NameUse,
     names: Names,
 ) -> Result<i64, Complaint<'a>> {
-    let what = if wanted == NameUse::Value { "the value" } else { "a RAM address" };
+    let what = if wanted == NameUse::Value {
+        "the value"
+    } else {
+        "a RAM address"
+    };
     if !is_symbol(text) {
         return integer::parse(text, range, what);
     }
     let value = names(text, wanted)?;
-    let message = || format!("{} is {value}, but {what} must be in {}..{}", quoted(text), range.start(), range.end());
-    if range.contains(&value) { Ok(value) } else { Err(Complaint::new(text, message())) }
+    let message = || {
+        format!(
+            "{} is {value}, but {what} must be in {}..{}",
+            quoted(text),
+            range.start(),
+            range.end()
+        )
+    };
+    if range.contains(&value) {
+        Ok(value)
+    } else {
+        Err(Complaint::new(text, message()))
+    }
 }
 
 /// The left side of an assertion.
@@ -220,9 +284,15 @@ pub(crate) struct Subject {
 impl Subject {
     pub fn parse<'a>(spelling: &'a str, names: Names) -> Result<Self, Complaint<'a>> {
         if spelling.len() > TARGET_BYTES {
-            return Err(Complaint::new(spelling, format!("the target is longer than {TARGET_BYTES} bytes")));
+            return Err(Complaint::new(
+                spelling,
+                format!("the target is longer than {TARGET_BYTES} bytes"),
+            ));
         }
-        let (reading, inner) = match spelling.strip_suffix(')').and_then(|open| open.split_once('(')) {
+        let (reading, inner) = match spelling
+            .strip_suffix(')')
+            .and_then(|open| open.split_once('('))
+        {
             None => (Reading::Bits, spelling),
             Some((wrapper, inner)) => {
                 let wrapper = trim(wrapper);
@@ -230,11 +300,18 @@ impl Subject {
                     Complaint::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
                         .hint("the wrappers are `signed(...)` and `unsigned(...)`")
                 };
-                (Reading::of_wrapper(wrapper).ok_or_else(unknown)?, trim(inner))
+                (
+                    Reading::of_wrapper(wrapper).ok_or_else(unknown)?,
+                    trim(inner),
+                )
             }
         };
         let (target, name) = Target::parse(inner, names)?;
-        Ok(Self { target, reading, name })
+        Ok(Self {
+            target,
+            reading,
+            name,
+        })
     }
 
     pub fn spelling(&self) -> String {
@@ -243,15 +320,20 @@ impl Subject {
 
     /// Whether `op` can compare this subject.
     pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Complaint<'a>> {
-        let unwrapped = at.strip_suffix(')').and_then(|open| open.split_once('(')).map(|(_, inner)| trim(inner));
+        let unwrapped = at
+            .strip_suffix(')')
+            .and_then(|open| open.split_once('('))
+            .map(|(_, inner)| trim(inner));
         let (name, symbol) = (unwrapped.unwrap_or(at), op.symbol());
         let (message, hint) = match (self.reading, matches!(op, Op::Eq | Op::Ne)) {
-            (Reading::Signed | Reading::Unsigned, true) => {
-                (format!("`{symbol}` compares bits and takes no wrapper"), format!("write `{name}` alone"))
-            }
-            (Reading::Bits | Reading::Signed, false) if self.target == Target::Pc => {
-                (format!("`{symbol}` can only read PC as unsigned"), "write `unsigned(PC)`".to_owned())
-            }
+            (Reading::Signed | Reading::Unsigned, true) => (
+                format!("`{symbol}` compares bits and takes no wrapper"),
+                format!("write `{name}` alone"),
+            ),
+            (Reading::Bits | Reading::Signed, false) if self.target == Target::Pc => (
+                format!("`{symbol}` can only read PC as unsigned"),
+                "write `unsigned(PC)`".to_owned(),
+            ),
             (Reading::Bits, false) => (
                 format!("`{symbol}` needs to know whether {name} is signed"),
                 format!("write `signed({name})` or `unsigned({name})`"),
@@ -274,13 +356,18 @@ impl Subject {
 }
 
 fn wrapped(reading: Reading, name: &str) -> String {
-    reading.wrapper().map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
+    reading
+        .wrapper()
+        .map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
 }
 
 /// The number of `R0` to `R15`.
 pub fn register(name: &str) -> Option<u16> {
     let digits = name.strip_prefix('R')?;
-    digits.parse().ok().filter(|number: &u16| *number < 16 && number.to_string() == digits)
+    digits
+        .parse()
+        .ok()
+        .filter(|number: &u16| *number < 16 && number.to_string() == digits)
 }
 
 /// Spaces and tabs only: the spelling ends up in messages and in the driver, where other blanks could end a line.

@@ -3,7 +3,8 @@
 use super::assertion::Subject;
 use super::sexp::{self, Node, Value};
 use super::{
-    Assertion, Comments, LimitOrigin, Manifest, NameUse, Names, Op, Reading, SourceKind, Target, layout, write,
+    Assertion, Comments, LimitOrigin, Manifest, NameUse, Names, Op, Reading, SourceKind, Target,
+    layout, write,
 };
 use crate::diagnostic::{Complaint, quoted};
 use crate::integer;
@@ -31,22 +32,36 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     let artifact = sexp::parse(lines)?;
     let fields = Fields::of(&artifact)?;
     for (name, expected) in FIELDS.into_iter().zip(write::preamble()) {
-        same(fields.required(name)?, &expected, &format!("unsupported {name}"))?;
+        same(
+            fields.required(name)?,
+            &expected,
+            &format!("unsupported {name}"),
+        )?;
     }
     let [profile] = fields.values("profile")?;
     let profile = named_profile(profile, fields.required("isa-metadata")?)?;
     let [kind, source] = fields.values("source")?;
-    let description = fields.optional("description").map(|field| field.only_text("description")).transpose()?;
+    let description = fields
+        .optional("description")
+        .map(|field| field.only_text("description"))
+        .transpose()?;
     let [comments] = fields.values("comments")?;
     let [limit] = fields.values("runtime")?;
     let [max_steps, origin] = limit.values("max-steps")?;
     let assertions = fields.required("assertions")?.tail("assertions")?;
     if let Some(extra) = assertions.get(ASSERTIONS) {
-        return Err(Complaint::new(extra.at, format!("more than {ASSERTIONS} assertions")));
+        return Err(Complaint::new(
+            extra.at,
+            format!("more than {ASSERTIONS} assertions"),
+        ));
     }
     let halts = halts(fields.required("completion")?)?;
     let contradiction = format!("the ISA metadata contradicts {profile}");
-    same(fields.required("isa-metadata")?, &write::isa_metadata(profile), &contradiction)?;
+    same(
+        fields.required("isa-metadata")?,
+        &write::isa_metadata(profile),
+        &contradiction,
+    )?;
     let manifest = Manifest {
         profile,
         source_kind: kind.choice(SourceKind::ALL, SourceKind::name, "kind of source")?,
@@ -54,8 +69,15 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
         description: description.map(str::to_owned),
         comments: comments.choice(Comments::ALL, Comments::name, "comment level")?,
         max_steps: integer::parse(max_steps.at, 1..=STEPS as i64, "the step limit")? as u64,
-        limit_origin: origin.choice(LimitOrigin::ALL, LimitOrigin::name, "origin of the step limit")?,
-        assertions: assertions.iter().map(|node| assertion(node, profile)).collect::<Result<_>>()?,
+        limit_origin: origin.choice(
+            LimitOrigin::ALL,
+            LimitOrigin::name,
+            "origin of the step limit",
+        )?,
+        assertions: assertions
+            .iter()
+            .map(|node| assertion(node, profile))
+            .collect::<Result<_>>()?,
         halts: halts.iter().map(|&(address, _)| address).collect(),
     };
     check_layout(lines, &manifest.render())?;
@@ -67,8 +89,10 @@ fn named_profile<'a>(name: &Node<'a>, metadata: &Node<'a>) -> Result<'a, Profile
     let own = |layout| Profile::define(name.at, layout, Mnemonics::default());
     if Profile::standard(name.at).is_none()
         && Profile::is_name(name.at)
-        && let Some(profile) =
-            Profile::STANDARD.into_iter().map(own).find(|&own| write::isa_metadata(own).value == metadata.value)
+        && let Some(profile) = Profile::STANDARD
+            .into_iter()
+            .map(own)
+            .find(|&own| write::isa_metadata(own).value == metadata.value)
     {
         return Ok(profile);
     }
@@ -82,18 +106,28 @@ struct Fields<'n, 'a> {
 
 impl<'n, 'a> Fields<'n, 'a> {
     fn of(artifact: &'n Node<'a>) -> Result<'a, Self> {
-        let mut fields = Self { artifact: artifact.at, found: Vec::new() };
+        let mut fields = Self {
+            artifact: artifact.at,
+            found: Vec::new(),
+        };
         let mut latest = 0;
         for field in artifact.tail("artifact")? {
-            let name = field.head().ok_or_else(|| Complaint::new(field.at, "expected a field"))?;
+            let name = field
+                .head()
+                .ok_or_else(|| Complaint::new(field.at, "expected a field"))?;
             let Some(rank) = FIELDS.iter().position(|known| *known == name) else {
-                return Err(Complaint::new(name, format!("unknown field {}", quoted(name))).suggest(FIELDS));
+                return Err(
+                    Complaint::new(name, format!("unknown field {}", quoted(name))).suggest(FIELDS),
+                );
             };
             if fields.optional(name).is_some() {
                 return Err(Complaint::new(name, format!("repeated field `{name}`")));
             }
             if rank < latest {
-                return Err(Complaint::new(name, format!("field `{name}` must come before `{}`", FIELDS[latest])));
+                return Err(Complaint::new(
+                    name,
+                    format!("field `{name}` must come before `{}`", FIELDS[latest]),
+                ));
             }
             latest = rank;
             fields.found.push((name, field));
@@ -102,11 +136,15 @@ impl<'n, 'a> Fields<'n, 'a> {
     }
 
     fn optional(&self, name: &str) -> Option<&'n Node<'a>> {
-        self.found.iter().find(|(found, _)| *found == name).map(|&(_, field)| field)
+        self.found
+            .iter()
+            .find(|(found, _)| *found == name)
+            .map(|&(_, field)| field)
     }
 
     fn required(&self, name: &str) -> Result<'a, &'n Node<'a>> {
-        self.optional(name).ok_or_else(|| Complaint::new(self.artifact, format!("missing field `{name}`")))
+        self.optional(name)
+            .ok_or_else(|| Complaint::new(self.artifact, format!("missing field `{name}`")))
     }
 
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &'n [Node<'a>; N]> {
@@ -116,7 +154,11 @@ impl<'n, 'a> Fields<'n, 'a> {
 
 impl<'a> Node<'a> {
     fn items(&self) -> &[Self] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            &[]
+        }
     }
 
     fn head(&self) -> Option<&'a str> {
@@ -133,11 +175,17 @@ impl<'a> Node<'a> {
 
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &[Self; N]> {
         let plural = if N == 1 { "" } else { "s" };
-        self.tail(name)?.try_into().map_err(|_| Complaint::new(self.at, format!("`{name}` takes {N} value{plural}")))
+        self.tail(name)?
+            .try_into()
+            .map_err(|_| Complaint::new(self.at, format!("`{name}` takes {N} value{plural}")))
     }
 
     fn text(&self) -> Result<'a, &str> {
-        if let Value::Text(text) = &self.value { Ok(text) } else { Err(Complaint::new(self.at, "expected a string")) }
+        if let Value::Text(text) = &self.value {
+            Ok(text)
+        } else {
+            Err(Complaint::new(self.at, "expected a string"))
+        }
     }
 
     fn only_text(&self, name: &str) -> Result<'a, &str> {
@@ -145,11 +193,18 @@ impl<'a> Node<'a> {
         value.text()
     }
 
-    fn choice<T: Copy, const N: usize>(&self, all: [T; N], name: fn(T) -> &'static str, what: &str) -> Result<'a, T> {
-        all.into_iter().find(|&choice| name(choice) == self.at).ok_or_else(|| {
-            Complaint::new(self.at, format!("unknown {what} {}", quoted(self.at)))
-                .hint(format!("expected one of: {}", all.map(name).join(", ")))
-        })
+    fn choice<T: Copy, const N: usize>(
+        &self,
+        all: [T; N],
+        name: fn(T) -> &'static str,
+        what: &str,
+    ) -> Result<'a, T> {
+        all.into_iter()
+            .find(|&choice| name(choice) == self.at)
+            .ok_or_else(|| {
+                Complaint::new(self.at, format!("unknown {what} {}", quoted(self.at)))
+                    .hint(format!("expected one of: {}", all.map(name).join(", ")))
+            })
     }
 }
 
@@ -159,7 +214,11 @@ fn same<'a>(found: &Node<'a>, expected: &Node, message: &str) -> Result<'a, ()> 
         return Ok(());
     }
     if found.items().len() == expected.items().len() {
-        found.items().iter().zip(expected.items()).try_for_each(|(found, expected)| same(found, expected, message))?;
+        found
+            .items()
+            .iter()
+            .zip(expected.items())
+            .try_for_each(|(found, expected)| same(found, expected, message))?;
     }
     Err(Complaint::new(found.at, message).hint(format!("expected `{}`", layout::flat(expected))))
 }
@@ -167,12 +226,19 @@ fn same<'a>(found: &Node<'a>, expected: &Node, message: &str) -> Result<'a, ()> 
 fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
     let items = completion.tail("completion")?;
     let Some(addresses) = items.strip_prefix(&write::completion_kind()) else {
-        return Err(Complaint::new(completion.at, "expected `(completion lowered-self-loop word ...)`"));
+        return Err(Complaint::new(
+            completion.at,
+            "expected `(completion lowered-self-loop word ...)`",
+        ));
     };
     let mut halts: Vec<(u16, &str)> = Vec::new();
     for node in addresses {
-        let address = integer::parse(node.at, 0..=MEMORY_WORDS as i64 - 1, "a completion address")? as u16;
-        if halts.last().is_some_and(|&(previous, _)| previous >= address) {
+        let address =
+            integer::parse(node.at, 0..=MEMORY_WORDS as i64 - 1, "a completion address")? as u16;
+        if halts
+            .last()
+            .is_some_and(|&(previous, _)| previous >= address)
+        {
             return Err(Complaint::new(node.at, "completion addresses must ascend"));
         }
         halts.push((address, node.at));
@@ -187,21 +253,36 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
         [claim, line, display] => (claim, line, Some(display)),
         _ => return Err(malformed()),
     };
-    let [op, target, value] = claim.items() else { return Err(malformed()) };
+    let [op, target, value] = claim.items() else {
+        return Err(malformed());
+    };
     let op = op.choice(Op::ALL, Op::manifest_symbol, "comparison")?;
     let (reading, name) = match target.items() {
         [wrapper, name] => (Reading::of_wrapper(wrapper.at).ok_or_else(malformed)?, name),
         _ => (Reading::Bits, target),
     };
-    let subject = Subject { reading, ..Subject::parse(name.at.trim_matches('"'), &no_names)? };
+    let subject = Subject {
+        reading,
+        ..Subject::parse(name.at.trim_matches('"'), &no_names)?
+    };
     subject.check(op, name.at)?;
     let (least, most) = subject.range(profile).into_inner();
     let least = if reading == Reading::Bits { 0 } else { least };
     let value = integer::parse(value.at, least..=most, "the value")?;
     let [line] = line.values("source-line")?;
     let line = integer::parse(line.at, 1..=u32::MAX.into(), "a source line")? as u32;
-    let display_target = display.map(|display| display_target(display, &subject)).transpose()?;
-    Ok(Assertion { target: subject.target, reading, op, value, line, name: subject.name, display_target })
+    let display_target = display
+        .map(|display| display_target(display, &subject))
+        .transpose()?;
+    Ok(Assertion {
+        target: subject.target,
+        reading,
+        op,
+        value,
+        line,
+        name: subject.name,
+        display_target,
+    })
 }
 
 /// Reports show this text in place of the target, so it has to mean the same.
@@ -214,13 +295,19 @@ fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> 
         _ => no_names(name, wanted),
     };
     if spelling == plain || Subject::parse(spelling, names).ok().as_ref() != Some(subject) {
-        return Err(Complaint::new(node.at, format!("`display-target` must be another spelling of `{plain}`")));
+        return Err(Complaint::new(
+            node.at,
+            format!("`display-target` must be another spelling of `{plain}`"),
+        ));
     }
     Ok(spelling.to_owned())
 }
 
 fn no_names(name: &str, _: NameUse) -> Result<'_, i64> {
-    Err(Complaint::new(name, format!("unknown target {}", quoted(name))))
+    Err(Complaint::new(
+        name,
+        format!("unknown target {}", quoted(name)),
+    ))
 }
 
 fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {
@@ -228,7 +315,11 @@ fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {
     for line in lines {
         let wanted = expected.next().unwrap_or_default();
         if *line != wanted {
-            let agreed = line.bytes().zip(wanted.bytes()).take_while(|(found, wanted)| found == wanted).count();
+            let agreed = line
+                .bytes()
+                .zip(wanted.bytes())
+                .take_while(|(found, wanted)| found == wanted)
+                .count();
             let at = &line[line.floor_char_boundary(agreed)..];
             let complaint = Complaint::new(at, "the manifest is not in its canonical layout");
             return Err(complaint.hint("assemble the source again rather than editing the image"));

@@ -7,8 +7,15 @@ use crate::diagnostic::Complaint;
 use crate::limits::{MANIFEST_NESTING, MANIFEST_NODES};
 
 /// Each character that a string escapes, and what follows its backslash.
-pub const ESCAPES: [(char, char); 7] =
-    [('"', '"'), ('\\', '\\'), ('\n', 'n'), ('\r', 'r'), ('\t', 't'), ('\u{8}', 'b'), ('\u{c}', 'f')];
+pub const ESCAPES: [(char, char); 7] = [
+    ('"', '"'),
+    ('\\', '\\'),
+    ('\n', 'n'),
+    ('\r', 'r'),
+    ('\t', 't'),
+    ('\u{8}', 'b'),
+    ('\u{c}', 'f'),
+];
 
 #[derive(Debug)]
 pub struct Node<'a> {
@@ -48,8 +55,9 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
                 '(' | ')' => (&rest[..1], None),
                 '"' => string(rest).map(|(at, text)| (at, Some(Value::Text(text))))?,
                 _ => {
-                    let end =
-                        rest.find(|c: char| c.is_whitespace() || matches!(c, '(' | ')' | '"')).unwrap_or(rest.len());
+                    let end = rest
+                        .find(|c: char| c.is_whitespace() || matches!(c, '(' | ')' | '"'))
+                        .unwrap_or(rest.len());
                     (&rest[..end], Some(Value::Atom(rest[..end].into())))
                 }
             };
@@ -57,21 +65,36 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
             if whole.is_some() {
                 return Err(Complaint::new(
                     at,
-                    if first == '(' { "a second manifest" } else { "text after the manifest" },
+                    if first == '(' {
+                        "a second manifest"
+                    } else {
+                        "text after the manifest"
+                    },
                 ));
             }
             nodes += usize::from(first != ')');
             if nodes > MANIFEST_NODES {
-                return Err(Complaint::new(at, format!("the manifest has more than {MANIFEST_NODES} nodes")));
+                return Err(Complaint::new(
+                    at,
+                    format!("the manifest has more than {MANIFEST_NODES} nodes"),
+                ));
             }
             let node = match value {
                 Some(value) => Node { at, value },
                 None if first == ')' => {
-                    let (at, items) = open.pop().ok_or_else(|| Complaint::new(at, "this `)` closes nothing"))?;
-                    Node { at, value: Value::List(items) }
+                    let (at, items) = open
+                        .pop()
+                        .ok_or_else(|| Complaint::new(at, "this `)` closes nothing"))?;
+                    Node {
+                        at,
+                        value: Value::List(items),
+                    }
                 }
                 None if open.len() == MANIFEST_NESTING => {
-                    return Err(Complaint::new(at, format!("the manifest nests deeper than {MANIFEST_NESTING}")));
+                    return Err(Complaint::new(
+                        at,
+                        format!("the manifest nests deeper than {MANIFEST_NESTING}"),
+                    ));
                 }
                 None => {
                     open.push((at, Vec::new()));
@@ -101,10 +124,18 @@ fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
             '"' => return Ok((&text[..=index], meant)),
             '\\' => {
                 let letter = chars.next().map(|(_, letter)| letter);
-                let escape = ESCAPES.iter().find(|&&(_, escaped)| Some(escaped) == letter);
-                meant.push(escape.ok_or_else(|| Complaint::new(here, "unknown escape in a string"))?.0);
+                let escape = ESCAPES
+                    .iter()
+                    .find(|&&(_, escaped)| Some(escaped) == letter);
+                meant.push(
+                    escape
+                        .ok_or_else(|| Complaint::new(here, "unknown escape in a string"))?
+                        .0,
+                );
             }
-            _ if c.is_control() => return Err(Complaint::new(here, "a control character in a string")),
+            _ if c.is_control() => {
+                return Err(Complaint::new(here, "a control character in a string"));
+            }
             _ => meant.push(c),
         }
     }

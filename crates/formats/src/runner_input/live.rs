@@ -92,15 +92,30 @@ impl Position {
     pub const CELLS: usize = 7;
 
     /// With what the command itself gave: a hit, or whether a copy was made.
-    pub fn read(&[step, has_ended, given, a, d, pc, loaded_at]: &[i64; Self::CELLS]) -> (Self, u64) {
+    pub fn read(
+        &[step, has_ended, given, a, d, pc, loaded_at]: &[i64; Self::CELLS],
+    ) -> (Self, u64) {
         let (step, has_ended, loaded_at) = (step as u64, has_ended != 0, loaded_at as u64);
-        (Self { step, has_ended, a, d, pc: pc as u16, loaded_at }, given as u64)
+        (
+            Self {
+                step,
+                has_ended,
+                a,
+                d,
+                pc: pc as u16,
+                loaded_at,
+            },
+            given as u64,
+        )
     }
 }
 
 impl Hit {
     pub fn read(given: u64) -> Option<Self> {
-        Some(Self { step: (given / 2).checked_sub(1)?, is_on_cell: given % 2 == 1 })
+        Some(Self {
+            step: (given / 2).checked_sub(1)?,
+            is_on_cell: given % 2 == 1,
+        })
     }
 }
 
@@ -108,8 +123,17 @@ impl Request<'_> {
     pub fn bytes(&self) -> Vec<u8> {
         let mut mail = RunnerInput(Vec::new());
         match *self {
-            Self::Run { from, until, breakpoints, stops } => mail.run(from, until, breakpoints, stops),
-            Self::Read(ref cells) => mail.put([RequestCode::Read as u64, cells.start.into(), cells.end.into()]),
+            Self::Run {
+                from,
+                until,
+                breakpoints,
+                stops,
+            } => mail.run(from, until, breakpoints, stops),
+            Self::Read(ref cells) => mail.put([
+                RequestCode::Read as u64,
+                cells.start.into(),
+                cells.end.into(),
+            ]),
             Self::Key(code) => mail.put([RequestCode::Key as u64, code.cast_unsigned()]),
             Self::Keep => mail.put([RequestCode::Keep as u64]),
             Self::Leave => mail.put([RequestCode::Leave as u64]),
@@ -127,11 +151,18 @@ impl RunnerInput {
         fields[FROM] = from;
         fields[STOPS] = stops.into();
         self.put(fields);
-        self.put(breakpoints.cells.iter().take(MOST_BREAKPOINTS).flat_map(|&address| [address.into(), 0]));
+        self.put(
+            breakpoints
+                .cells
+                .iter()
+                .take(MOST_BREAKPOINTS)
+                .flat_map(|&address| [address.into(), 0]),
+        );
         self.fill(BREAKPOINTS);
         for &(address, condition) in breakpoints.lines.iter().take(MOST_BREAKPOINTS) {
             let end = self.0.len() + BREAKPOINT_CELLS;
-            let Condition(x, op, y) = condition.unwrap_or(Condition(Side::Number(0), Op::Eq, Side::Number(0)));
+            let Condition(x, op, y) =
+                condition.unwrap_or(Condition(Side::Number(0), Op::Eq, Side::Number(0)));
             self.put([address.into()]);
             self.side(x);
             self.put([op as u64]);
@@ -144,7 +175,9 @@ impl RunnerInput {
     pub(super) fn side(&mut self, side: Side) {
         match side {
             Side::Variable(variable) => self.variable(variable),
-            Side::Number(value) => self.put([VariableCode::Constant as u64, 0, value.cast_unsigned()]),
+            Side::Number(value) => {
+                self.put([VariableCode::Constant as u64, 0, value.cast_unsigned()])
+            }
         }
     }
 }

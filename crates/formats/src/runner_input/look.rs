@@ -102,7 +102,11 @@ impl Look {
         let is_whole_run_seen = self.counts || !self.watches.is_empty() || !self.labels.is_empty();
         let mut fields = [0; WATCHES];
         fields[TRACED_AFTER] = self.traced_after.unwrap_or(STEPS);
-        fields[OBSERVED_AFTER] = if is_whole_run_seen { 0 } else { fields[TRACED_AFTER] };
+        fields[OBSERVED_AFTER] = if is_whole_run_seen {
+            0
+        } else {
+            fields[TRACED_AFTER]
+        };
         fields[LAST_STEP] = self.last_step.unwrap_or(STEPS);
         fields[RAM_WORDS] = self.ram_words.into();
         fields[MORE_TICKS] = self.more_ticks;
@@ -110,13 +114,19 @@ impl Look {
         input.put(fields);
         for Watch { address, expected } in &self.watches {
             // No word is the least 64-bit number.
-            input.put([(*address).into(), expected.unwrap_or(i64::MIN).cast_unsigned()]);
+            input.put([
+                (*address).into(),
+                expected.unwrap_or(i64::MIN).cast_unsigned(),
+            ]);
             input.put([0; WATCH_CELLS - 2]);
         }
         input.variables(self.row.iter().copied());
         for (&image, labels) in images.iter().zip(&self.labels) {
             let length = input.0[image];
-            for &address in labels.iter().filter(|&&address| u64::from(address) < length) {
+            for &address in labels
+                .iter()
+                .filter(|&&address| u64::from(address) < length)
+            {
                 input.0[image + 2 + usize::from(address)] |= LABEL_BIT;
             }
         }
@@ -135,11 +145,13 @@ impl Look {
     pub fn read<'a>(&self, cells: &'a [i64], words: usize) -> Option<Seen<'a>> {
         let (&rows, _) = cells.split_last()?;
         let row_cells = 1 + self.row.len();
-        let later_start = (cells.len() - 1).checked_sub(usize::try_from(rows).ok()?.checked_mul(row_cells)?)?;
+        let later_start =
+            (cells.len() - 1).checked_sub(usize::try_from(rows).ok()?.checked_mul(row_cells)?)?;
         let ram_start = later_start.checked_sub(self.ram_words.into())?;
         let counts = if self.counts { 2 * words } else { 0 };
         let size = WATCHES + self.watches.len() * WATCH_CELLS + 1 + 2 * self.row.len() + counts;
-        let (steps, notes) = cells[..ram_start.checked_sub(1)?].split_at(ram_start.checked_sub(1 + size)?);
+        let (steps, notes) =
+            cells[..ram_start.checked_sub(1)?].split_at(ram_start.checked_sub(1 + size)?);
         let (steps, rest) = steps.as_chunks();
         (rest.is_empty() && notes[SIZE] == size as i64).then(|| Seen {
             cells,
@@ -165,7 +177,11 @@ impl<'a> Seen<'a> {
     }
 
     fn history(&self, start: usize) -> Vec<Store> {
-        let entries = self.notes[start..start + HISTORY_CELLS].as_chunks().0.iter().rev();
+        let entries = self.notes[start..start + HISTORY_CELLS]
+            .as_chunks()
+            .0
+            .iter()
+            .rev();
         let store = |&[step, packed]: &[i64; 2]| Store {
             step: step as u64,
             pc: (packed >> 48) as u16,
@@ -177,16 +193,23 @@ impl<'a> Seen<'a> {
 
     /// The step of the first jump to a computed address that has no label, and from where to where it went.
     pub fn stray_jump(&self) -> Option<(u64, (u16, u16))> {
-        Some((self.notes[STRAY_STEP] as u64, record::jump(self.notes[STRAY_JUMP] as u32)?))
+        Some((
+            self.notes[STRAY_STEP] as u64,
+            record::jump(self.notes[STRAY_JUMP] as u32)?,
+        ))
     }
 
     /// For each word of each image in turn: how often the next word followed it, and how often another.
     pub fn counts(&self) -> &'a [[i64; 2]] {
-        self.notes[self.notes[ROW] as usize + 2 * self.row_cells - 1..].as_chunks().0
+        self.notes[self.notes[ROW] as usize + 2 * self.row_cells - 1..]
+            .as_chunks()
+            .0
     }
 
     /// The row's values after more ticks, each time with how many.
     pub fn later_rows(&self) -> impl DoubleEndedIterator<Item = (u64, &'a [i64])> {
-        self.cells[self.later.clone()].chunks_exact(self.row_cells).map(|row| (row[0] as u64, &row[1..]))
+        self.cells[self.later.clone()]
+            .chunks_exact(self.row_cells)
+            .map(|row| (row[0] as u64, &row[1..]))
     }
 }

@@ -42,7 +42,11 @@ codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
 
 /// The runner's Sail source.
 pub fn runner(profile: Profile, sail: BundledSail) -> String {
-    let memory = [("screen", SCREEN.into()), ("keyboard", KEYBOARD.into()), ("memory_words", MEMORY_WORDS as i64)];
+    let memory = [
+        ("screen", SCREEN.into()),
+        ("keyboard", KEYBOARD.into()),
+        ("memory_words", MEMORY_WORDS as i64),
+    ];
     let constants = memory
         .into_iter()
         .chain([("split_mark", SPLIT_MARK)])
@@ -50,7 +54,8 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
         .chain(program::ENDINGS)
         .chain(program::CASES_CELLS)
         .chain(live::CONSTANTS);
-    let constant = |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
+    let constant =
+        |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
     let parts = [
         &format!("type runner_word_bits : Int = {}", profile.word_bits()),
         &constants.map(constant).collect::<String>(),
@@ -78,8 +83,14 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
 /// before a colon.
 fn with_reserved_names(sail: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let code = sail.lines().map(|line| line.split("//").next().unwrap_or_default()).collect::<Vec<_>>().join("\n");
-    let words: Vec<_> = code.split(|c: char| c.is_whitespace() || c == '(').collect();
+    let code = sail
+        .lines()
+        .map(|line| line.split("//").next().unwrap_or_default())
+        .collect::<Vec<_>>()
+        .join("\n");
+    let words: Vec<_> = code
+        .split(|c: char| c.is_whitespace() || c == '(')
+        .collect();
     let mut locals = BTreeSet::from(["thrown"]);
     for pair in words.windows(2) {
         match *pair {
@@ -118,7 +129,12 @@ fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) 
 }
 
 pub fn cells(trace: &[u8]) -> Vec<i64> {
-    trace.as_chunks().0.iter().map(|&cell| i64::from_ne_bytes(cell)).collect()
+    trace
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&cell| i64::from_ne_bytes(cell))
+        .collect()
 }
 
 struct RunnerInput(Vec<u64>);
@@ -181,6 +197,10 @@ impl RunnerInput {
     }
 
     fn bytes(&self) -> Vec<u8> {
-        self.0.iter().map(|cell| cell.to_ne_bytes()).collect::<Vec<_>>().into_flattened()
+        self.0
+            .iter()
+            .map(|cell| cell.to_ne_bytes())
+            .collect::<Vec<_>>()
+            .into_flattened()
     }
 }

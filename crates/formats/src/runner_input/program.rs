@@ -37,12 +37,19 @@ pub(super) const CASES_CELLS: [(&str, i64); 8] = [
 
 impl Ending {
     pub fn of(cell: i64) -> Option<Self> {
-        [Self::Halt, Self::Limit, Self::Outside, Self::Illegal].into_iter().find(|&ending| ending as i64 == cell)
+        [Self::Halt, Self::Limit, Self::Outside, Self::Illegal]
+            .into_iter()
+            .find(|&ending| ending as i64 == cell)
     }
 }
 
 /// A run with `inputs` set first. Its trace is empty unless there is a `look`.
-pub fn program(image: &LoadedHack, inputs: &[(Variable, i64)], max_steps: u64, look: Option<&Look>) -> Vec<u8> {
+pub fn program(
+    image: &LoadedHack,
+    inputs: &[(Variable, i64)],
+    max_steps: u64,
+    look: Option<&Look>,
+) -> Vec<u8> {
     let manifest = &image.manifest;
     let mut input = RunnerInput::new(JobCode::Program);
     let values = input.blank();
@@ -53,9 +60,22 @@ pub fn program(image: &LoadedHack, inputs: &[(Variable, i64)], max_steps: u64, l
     input.put([manifest.assertions.len() as u64]);
     for assertion in &manifest.assertions {
         input.variable(Variable::first_of(assertion.target));
-        let more = if let Target::Range(first, last) = assertion.target { last - first } else { 0 };
-        let mask = if assertion.reading == Reading::Signed { u64::MAX } else { manifest.profile.word_mask().into() };
-        input.put([more.into(), mask, assertion.op as u64, assertion.value.cast_unsigned()]);
+        let more = if let Target::Range(first, last) = assertion.target {
+            last - first
+        } else {
+            0
+        };
+        let mask = if assertion.reading == Reading::Signed {
+            u64::MAX
+        } else {
+            manifest.profile.word_mask().into()
+        };
+        input.put([
+            more.into(),
+            mask,
+            assertion.op as u64,
+            assertion.value.cast_unsigned(),
+        ]);
         input.text(&ending::plain_ascii(&assertion.failure(manifest.profile)));
     }
     input.fill(values);

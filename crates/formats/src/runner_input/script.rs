@@ -20,11 +20,17 @@ pub fn script(
     while_steps: u64,
     look: Option<&Look>,
 ) -> Vec<u8> {
-    let mut compiler = Compiler { input: RunnerInput::new(JobCode::Script), number: 0, loads: Vec::new() };
+    let mut compiler = Compiler {
+        input: RunnerInput::new(JobCode::Script),
+        number: 0,
+        loads: Vec::new(),
+    };
     compiler.input.put([while_steps, SCRIPT_OUTPUT_VALUES]);
     let end = compiler.input.blank();
     compiler.block(&script.statements);
-    let Compiler { mut input, loads, .. } = compiler;
+    let Compiler {
+        mut input, loads, ..
+    } = compiler;
     input.fill(end);
     let starts = input.images(images, look);
     for (blank, name) in loads {
@@ -75,8 +81,13 @@ impl<'a> Compiler<'a> {
                 CommandCode::Ticks
             }
             // A loop of nothing but ticks is one run of the step loop.
-            Command::Repeat(rounds, body) if body.iter().all(|inner| matches!(inner.command, Command::Tick)) => {
-                self.input.put([rounds.saturating_mul(body.len() as u64).min(STEPS)]);
+            Command::Repeat(rounds, body)
+                if body
+                    .iter()
+                    .all(|inner| matches!(inner.command, Command::Tick)) =>
+            {
+                self.input
+                    .put([rounds.saturating_mul(body.len() as u64).min(STEPS)]);
                 self.number += body.len() as u64;
                 CommandCode::Ticks
             }

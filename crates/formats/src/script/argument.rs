@@ -11,16 +11,29 @@ type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
 
 const LAST_ROM: u16 = MEMORY_WORDS as u16 - 1;
 
-const OPS: [(&str, Op); 6] =
-    [("=", Op::Eq), ("<>", Op::Ne), ("<", Op::Lt), (">", Op::Gt), ("<=", Op::Le), (">=", Op::Ge)];
+const OPS: [(&str, Op); 6] = [
+    ("=", Op::Eq),
+    ("<>", Op::Ne),
+    ("<", Op::Lt),
+    (">", Op::Gt),
+    ("<=", Op::Le),
+    (">=", Op::Ge),
+];
 const SIGNS: [char; 3] = ['=', '<', '>'];
 
 pub fn variable(text: &str) -> Result<'_, Variable> {
     let address = |index, memory, last: u16| {
-        let address = digits(index, 10).and_then(|index| u16::try_from(index).ok()).filter(|&index| index <= last);
-        address.ok_or_else(|| Complaint::new(index, format!("a {memory} address must be in 0..{last}")))
+        let address = digits(index, 10)
+            .and_then(|index| u16::try_from(index).ok())
+            .filter(|&index| index <= last);
+        address.ok_or_else(|| {
+            Complaint::new(index, format!("a {memory} address must be in 0..{last}"))
+        })
     };
-    match (text, text.strip_suffix(']').and_then(|open| open.split_once('['))) {
+    match (
+        text,
+        text.strip_suffix(']').and_then(|open| open.split_once('[')),
+    ) {
         ("A", _) => Ok(Variable::A),
         ("D", _) => Ok(Variable::D),
         ("PC", _) => Ok(Variable::Pc),
@@ -39,7 +52,10 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
 pub fn value(text: &str) -> Result<'_, i16> {
     let (number, _) = number(text)?;
     if !(i16::MIN.into()..=u16::MAX.into()).contains(&number) {
-        return Err(Complaint::new(text, format!("{} does not fit 16 bits", quoted(text))));
+        return Err(Complaint::new(
+            text,
+            format!("{} does not fit 16 bits", quoted(text)),
+        ));
     }
     Ok(number as i16)
 }
@@ -53,23 +69,35 @@ pub fn assignment<'a>(name: &'a str, text: &'a str) -> Result<'a, (Variable, i16
 }
 
 pub fn count(text: &str) -> Result<'_, u64> {
-    let count = u64::try_from(number(text)?.0).ok().filter(|&count| count <= STEPS);
+    let count = u64::try_from(number(text)?.0)
+        .ok()
+        .filter(|&count| count <= STEPS);
     count.ok_or_else(|| Complaint::new(text, format!("a repeat count must be in 0..{STEPS}")))
 }
 
 /// `X OP Y`, with or without spaces around OP. `keyword` is where to point if the shape is wrong.
-pub fn condition<'a>(keyword: &'a str, words: impl Iterator<Item = &'a str>) -> Result<'a, (Operand, Op, Operand)> {
+pub fn condition<'a>(
+    keyword: &'a str,
+    words: impl Iterator<Item = &'a str>,
+) -> Result<'a, (Operand, Op, Operand)> {
     let pieces = words.flat_map(|word| {
         let (left, rest) = word.split_at(word.find(SIGNS).unwrap_or(word.len()));
         let (op, right) = rest.split_at(rest.len() - rest.trim_start_matches(SIGNS).len());
         [left, op, right]
     });
-    let [left, symbol, right] = pieces.filter(|piece| !piece.is_empty()).take(4).collect::<Vec<_>>()[..] else {
+    let [left, symbol, right] = pieces
+        .filter(|piece| !piece.is_empty())
+        .take(4)
+        .collect::<Vec<_>>()[..]
+    else {
         return Err(Complaint::new(keyword, "expected `while X OP Y {`"));
     };
     let Some((_, op)) = OPS.into_iter().find(|&(known, _)| known == symbol) else {
         let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        return Err(complaint.hint(format!("the comparisons are {}", OPS.map(|(known, _)| known).join(" "))));
+        return Err(complaint.hint(format!(
+            "the comparisons are {}",
+            OPS.map(|(known, _)| known).join(" ")
+        )));
     };
     Ok((operand(left)?, op, operand(right)?))
 }
@@ -82,7 +110,10 @@ fn operand(text: &str) -> Result<'_, Operand> {
     if matches!(number(text)?, (32768.., 10)) {
         return Err(Complaint::new(
             text,
-            format!("{} is out of range: `while` compares signed 16-bit values", quoted(text)),
+            format!(
+                "{} is out of range: `while` compares signed 16-bit values",
+                quoted(text)
+            ),
         ));
     }
     value(text).map(Operand::Value)
@@ -93,7 +124,9 @@ pub fn item(text: &str) -> Result<'_, Item> {
         && item(&text.replacen(']', "]%", 1)).is_ok()
     {
         let complaint = Complaint::new(layout, "a `%` is missing before this format");
-        return Err(complaint.hint(format!("write {}", quoted(&text.replacen(']', "]%", 1)))).fix(&layout[..0], "%"));
+        return Err(complaint
+            .hint(format!("write {}", quoted(&text.replacen(']', "]%", 1))))
+            .fix(&layout[..0], "%"));
     }
     // The default is the desktop emulator's, which wrote the `.cmp` files.
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
@@ -109,10 +142,18 @@ pub fn item(text: &str) -> Result<'_, Item> {
         Some(b'S') => Format::Text,
         _ => return Err(malformed()),
     };
-    let sizes: Vec<_> = layout[1..].splitn(4, '.').map(|size| digits(size, 10)).collect();
-    let [Some(left), Some(width), Some(right)] = sizes[..] else { return Err(malformed()) };
+    let sizes: Vec<_> = layout[1..]
+        .splitn(4, '.')
+        .map(|size| digits(size, 10))
+        .collect();
+    let [Some(left), Some(width), Some(right)] = sizes[..] else {
+        return Err(malformed());
+    };
     if left.saturating_add(width).saturating_add(right) > CELL_WIDTH as i128 {
-        return Err(Complaint::new(layout, format!("a cell is at most {CELL_WIDTH} characters wide")));
+        return Err(Complaint::new(
+            layout,
+            format!("a cell is at most {CELL_WIDTH} characters wide"),
+        ));
     }
     Ok(Item {
         variable,

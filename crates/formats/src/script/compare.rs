@@ -46,7 +46,10 @@ pub struct Mismatch {
 
 impl<'a> Comparison<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rows: Vec::new(), unread: (1..).zip(lines(text)) }
+        Self {
+            rows: Vec::new(),
+            unread: (1..).zip(lines(text)),
+        }
     }
 
     /// `index` counts from 0.
@@ -64,7 +67,13 @@ impl<'a> Row<'a> {
         let text = written.trim();
         let columns = split(text).count();
         let is_long = text.len() > columns * size_of::<Cell>();
-        Self { line, written, text, columns, cells: is_long.then(|| split(text).map(Cell::new).collect()) }
+        Self {
+            line,
+            written,
+            text,
+            columns,
+            cells: is_long.then(|| split(text).map(Cell::new).collect()),
+        }
     }
 
     pub fn accepts(&self, emitted: &str) -> bool {
@@ -72,8 +81,14 @@ impl<'a> Row<'a> {
             return false;
         }
         match &self.cells {
-            Some(cells) => cells.iter().zip(split(emitted)).all(|(cell, found)| cell.accepts(found)),
-            None => split(self.text).map(Cell::new).zip(split(emitted)).all(|(cell, found)| cell.accepts(found)),
+            Some(cells) => cells
+                .iter()
+                .zip(split(emitted))
+                .all(|(cell, found)| cell.accepts(found)),
+            None => split(self.text)
+                .map(Cell::new)
+                .zip(split(emitted))
+                .all(|(cell, found)| cell.accepts(found)),
         }
     }
 }
@@ -100,7 +115,11 @@ impl Row<'_> {
             Some(pattern) => found.replacen(found.trim(), pattern, 1),
             None => "*".repeat(found.len()),
         };
-        let cells: Vec<_> = split(self.text).map(Cell::new).zip(split(emitted)).map(mended).collect();
+        let cells: Vec<_> = split(self.text)
+            .map(Cell::new)
+            .zip(split(emitted))
+            .map(mended)
+            .collect();
         Some(Misfit::Padding(self.line, format!("|{}|", cells.join("|"))))
     }
 }
@@ -114,12 +133,16 @@ impl<'a> Cell<'a> {
     fn new(padded: &'a str) -> Self {
         let trimmed = padded.trim();
         let all_stars = !trimmed.is_empty() && trimmed.bytes().all(|byte| byte == b'*');
-        Self { padded, pattern: (!all_stars).then_some(trimmed) }
+        Self {
+            padded,
+            pattern: (!all_stars).then_some(trimmed),
+        }
     }
 
     /// The padded cells are tried too, since a star may stand where the value has padding.
     fn accepts(self, found: &str) -> bool {
-        self.pattern.is_none_or(|pattern| fits(pattern, found.trim()) || fits(self.padded, found))
+        self.pattern
+            .is_none_or(|pattern| fits(pattern, found.trim()) || fits(self.padded, found))
     }
 }
 
@@ -135,7 +158,9 @@ impl Mismatch {
         let trimmed = |cells: &[&str]| cells.iter().map(|cell| cell.trim().to_owned()).collect();
         Self {
             line: row.map(|row| row.line),
-            differing: (0..expected.len().max(found.len())).filter(differs).collect(),
+            differing: (0..expected.len().max(found.len()))
+                .filter(differs)
+                .collect(),
             expected: trimmed(&expected),
             found: trimmed(&found),
         }
@@ -146,11 +171,18 @@ impl Mismatch {
 fn split(row: &str) -> impl Iterator<Item = &str> {
     let row = row.trim();
     let row = row.strip_prefix('|').unwrap_or(row);
-    row.strip_suffix('|').unwrap_or(row).split('|').take(OUTPUT_ITEMS + 1)
+    row.strip_suffix('|')
+        .unwrap_or(row)
+        .split('|')
+        .take(OUTPUT_ITEMS + 1)
 }
 
 /// Reads no further into `pattern` than `text` is long.
 fn fits(pattern: &str, text: &str) -> bool {
     let mut pattern = pattern.chars();
-    text.chars().all(|c| pattern.next().is_some_and(|wanted| wanted == '*' || wanted == c)) && pattern.next().is_none()
+    text.chars().all(|c| {
+        pattern
+            .next()
+            .is_some_and(|wanted| wanted == '*' || wanted == c)
+    }) && pattern.next().is_none()
 }

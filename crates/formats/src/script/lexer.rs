@@ -29,7 +29,11 @@ impl<'a> Token<'a> {
 
     /// The text without its quotes.
     pub fn content(&self) -> &'a str {
-        if self.kind == TokenKind::Quoted { &self.text[1..self.text.len() - 1] } else { self.text }
+        if self.kind == TokenKind::Quoted {
+            &self.text[1..self.text.len() - 1]
+        } else {
+            self.text
+        }
     }
 }
 
@@ -41,7 +45,11 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text, line: 1, column: 1 }
+        Self {
+            rest: text,
+            line: 1,
+            column: 1,
+        }
     }
 
     /// Counts lines as `hack::lines` does. No caller stops between a CR and its LF.
@@ -69,7 +77,11 @@ impl<'a> Lexer<'a> {
             self.advance(self.rest.len() - self.rest.trim_start().len());
             if self.rest.starts_with("//") {
                 self.advance(self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()));
-            } else if let Some(inside) = self.rest.strip_prefix("/*").and_then(|rest| rest.find("*/")) {
+            } else if let Some(inside) = self
+                .rest
+                .strip_prefix("/*")
+                .and_then(|rest| rest.find("*/"))
+            {
                 self.advance(inside + "/**/".len());
             } else {
                 return;
@@ -97,7 +109,15 @@ impl<'a> Iterator for Lexer<'a> {
         };
         let (line, column) = (self.line, self.column);
         let text = self.advance(bytes);
-        Some(Token { kind, text, place: Place { line, column, width: text.chars().count() as u32 } })
+        Some(Token {
+            kind,
+            text,
+            place: Place {
+                line,
+                column,
+                width: text.chars().count() as u32,
+            },
+        })
     }
 }
 
@@ -107,5 +127,7 @@ fn word_length(text: &str) -> usize {
         '/' => text[index + 1..].starts_with(['/', '*']),
         _ => c.is_whitespace(),
     };
-    text.char_indices().find(ends_word).map_or(text.len(), |(index, _)| index)
+    text.char_indices()
+        .find(ends_word)
+        .map_or(text.len(), |(index, _)| index)
 }

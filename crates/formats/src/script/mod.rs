@@ -97,13 +97,21 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     if let Some(reason) = skip::other_tool(text) {
         return Ok(Parsed::Skipped(reason.into()));
     }
-    lines(text).try_for_each(check_length).map_err(|problem| problem.alone(text))?;
+    lines(text)
+        .try_for_each(check_length)
+        .map_err(|problem| problem.alone(text))?;
     let (script, interactive) = parser::parse(text).map_err(|errors| {
-        foreign::wrapping(text).map_or_else(|| errors.locate(Severity::Error, text), |cause| cause.alone(text))
+        foreign::wrapping(text).map_or_else(
+            || errors.locate(Severity::Error, text),
+            |cause| cause.alone(text),
+        )
     })?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
-    } else if !script.walk().any(|statement| matches!(statement.command, Command::CompareTo(_))) {
+    } else if !script
+        .walk()
+        .any(|statement| matches!(statement.command, Command::CompareTo(_)))
+    {
         Parsed::Skipped("it compares nothing: there is no `compare-to`".into())
     } else {
         Parsed::Runnable(script)
@@ -113,7 +121,8 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
 impl Script {
     /// Whether it names its program. The web edition's scripts do not, and run on no other tool of the course.
     pub fn is_for_desktop(&self) -> bool {
-        self.walk().any(|statement| matches!(statement.command, Command::Load(Some(_))))
+        self.walk()
+            .any(|statement| matches!(statement.command, Command::Load(Some(_))))
     }
 
     /// Whether it stores `address` in RAM, as it would to make up a return address.
@@ -124,9 +133,13 @@ impl Script {
     }
 
     pub fn set_variables(&self) -> impl Iterator<Item = Variable> {
-        self.walk().filter_map(
-            |statement| if let Command::Set(variable, _) = statement.command { Some(variable) } else { None },
-        )
+        self.walk().filter_map(|statement| {
+            if let Command::Set(variable, _) = statement.command {
+                Some(variable)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether a `load` or a `resetRam` stands between a tick and statement `number`. With `is_last`, the last tick.
@@ -152,9 +165,12 @@ impl Script {
             _ => None,
         };
         let headings: Vec<_> = self.walk().filter_map(heading).collect();
-        let is_heading =
-            |line: &str| line.contains(char::is_alphabetic) && headings.iter().any(|text| accepts(line, text));
-        lines(comparison).filter(|line| !line.trim().is_empty() && !is_heading(line)).count()
+        let is_heading = |line: &str| {
+            line.contains(char::is_alphabetic) && headings.iter().any(|text| accepts(line, text))
+        };
+        lines(comparison)
+            .filter(|line| !line.trim().is_empty() && !is_heading(line))
+            .count()
     }
 
     /// The `set` commands between the `output` before statement `number` and that statement: those that ticks follow,

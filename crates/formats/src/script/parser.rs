@@ -38,11 +38,20 @@ pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
     match parser.block(None, 0) {
         Ok(statements) if parser.errors.is_empty() => {
             let warning = |at| {
-                let complaint = Complaint::new(at, "the course's desktop emulator stops at `!`, and compares no more");
+                let complaint = Complaint::new(
+                    at,
+                    "the course's desktop emulator stops at `!`, and compares no more",
+                );
                 complaint.hint("write `;`").fix(at, ";").warning(text)
             };
             let warnings = parser.first_pause.map(warning).into_iter().collect();
-            return Ok((Script { statements, warnings }, parser.interactive));
+            return Ok((
+                Script {
+                    statements,
+                    warnings,
+                },
+                parser.interactive,
+            ));
         }
         Ok(_) => {}
         Err(fatal) => parser.errors.push(fatal),
@@ -63,27 +72,40 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// The statements up to the `}` of `opener`, or to the end. An `Err` is a complaint that ends the parse.
-    fn block(&mut self, opener: Option<&'a str>, depth: usize) -> Result<Vec<Statement>, Complaint<'a>> {
+    fn block(
+        &mut self,
+        opener: Option<&'a str>,
+        depth: usize,
+    ) -> Result<Vec<Statement>, Complaint<'a>> {
         let mut statements = Vec::new();
         while !self.errors.is_full() {
             let (words, end) = self.words();
-            self.first_pause = self.first_pause.or(end.map(|end| end.text).filter(|&text| text == "!"));
+            self.first_pause = self
+                .first_pause
+                .or(end.map(|end| end.text).filter(|&text| text == "!"));
             let unended = words.last().map(|last| {
                 let end = &last.text[last.text.len()..];
-                Complaint::new(end, "this command does not end").hint("add `,` or `;`").fix(end, ";")
+                Complaint::new(end, "this command does not end")
+                    .hint("add `,` or `;`")
+                    .fix(end, ";")
             });
             match (end.map(|end| (end.kind, end.text)), unended) {
                 (Some((TokenKind::UnclosedComment, at)), _) => {
                     return Err(Complaint::new(&at[..2], "this comment is never closed"));
                 }
-                (Some((TokenKind::UnclosedQuote, at)), _) => {
-                    self.errors.push(Complaint::new(at, "this string is never closed"))
-                }
+                (Some((TokenKind::UnclosedQuote, at)), _) => self
+                    .errors
+                    .push(Complaint::new(at, "this string is never closed")),
                 (Some((TokenKind::Open, at)), _) if depth == SCRIPT_NESTING => {
-                    return Err(Complaint::new(at, format!("blocks nest deeper than {SCRIPT_NESTING}")));
+                    return Err(Complaint::new(
+                        at,
+                        format!("blocks nest deeper than {SCRIPT_NESTING}"),
+                    ));
                 }
                 (Some((TokenKind::Open, at)), _) => {
-                    let command = self.loop_head(&words, at).map_err(|complaint| self.errors.push(complaint));
+                    let command = self
+                        .loop_head(&words, at)
+                        .map_err(|complaint| self.errors.push(complaint));
                     let inner = self.block(Some(at), depth + 1)?;
                     if let Ok(mut command) = command {
                         if let Command::Repeat(_, body) | Command::While(.., body) = &mut command {
@@ -94,20 +116,30 @@ impl<'a> Parser<'a> {
                 }
                 (Some((TokenKind::Terminator, at)), None) => {
                     let complaint = Complaint::new(at, format!("`{at}` ends no command"));
-                    self.errors.push(complaint.hint("remove it; nothing follows `{` or `}`").fix(at, ""));
+                    self.errors.push(
+                        complaint
+                            .hint("remove it; nothing follows `{` or `}`")
+                            .fix(at, ""),
+                    );
                 }
-                (Some((TokenKind::Terminator, _)), Some(_)) => match self.command(&words[0], &words[1..]) {
-                    Ok(Some(command)) => statements.push(self.statement(&words, command)?),
-                    Ok(None) => {}
-                    Err(complaint) => self.errors.push(complaint),
-                },
+                (Some((TokenKind::Terminator, _)), Some(_)) => {
+                    match self.command(&words[0], &words[1..]) {
+                        Ok(Some(command)) => statements.push(self.statement(&words, command)?),
+                        Ok(None) => {}
+                        Err(complaint) => self.errors.push(complaint),
+                    }
+                }
                 (closer, unended) => {
                     if let Some(complaint) = unended {
                         self.errors.push(complaint);
                     }
                     match (opener, closer) {
-                        (Some(at), None) => return Err(Complaint::new(at, "this `{` is never closed")),
-                        (None, Some((_, at))) => self.errors.push(Complaint::new(at, "this `}` closes nothing")),
+                        (Some(at), None) => {
+                            return Err(Complaint::new(at, "this `{` is never closed"));
+                        }
+                        (None, Some((_, at))) => self
+                            .errors
+                            .push(Complaint::new(at, "this `}` closes nothing")),
                         _ => break,
                     }
                 }
@@ -129,8 +161,16 @@ impl<'a> Parser<'a> {
         (words, None)
     }
 
-    fn statement(&mut self, words: &[Token<'a>], command: Command) -> Result<Statement, Complaint<'a>> {
-        self.nodes += 1 + if let Command::OutputList(items) = &command { items.len() } else { 0 };
+    fn statement(
+        &mut self,
+        words: &[Token<'a>],
+        command: Command,
+    ) -> Result<Statement, Complaint<'a>> {
+        self.nodes += 1 + if let Command::OutputList(items) = &command {
+            items.len()
+        } else {
+            0
+        };
         if self.nodes > SCRIPT_NODES {
             return Err(Complaint::new(
                 words[0].text,
@@ -138,23 +178,44 @@ impl<'a> Parser<'a> {
             ));
         }
         let first = words[0].place;
-        let last = words.iter().map(|word| word.place).rfind(|place| place.line == first.line).unwrap_or(first);
-        Ok(Statement { place: Place { width: last.column + last.width - first.column, ..first }, command })
+        let last = words
+            .iter()
+            .map(|word| word.place)
+            .rfind(|place| place.line == first.line)
+            .unwrap_or(first);
+        Ok(Statement {
+            place: Place {
+                width: last.column + last.width - first.column,
+                ..first
+            },
+            command,
+        })
     }
 
     /// What stands before a `{`, with an empty body.
-    fn loop_head(&mut self, words: &[Token<'a>], opener: &'a str) -> Result<Command, Complaint<'a>> {
+    fn loop_head(
+        &mut self,
+        words: &[Token<'a>],
+        opener: &'a str,
+    ) -> Result<Command, Complaint<'a>> {
         let Some((name, arguments)) = words.split_first() else {
-            return Err(Complaint::new(opener, "a block needs `repeat` or `while` before it"));
+            return Err(Complaint::new(
+                opener,
+                "a block needs `repeat` or `while` before it",
+            ));
         };
         match (name.text, arguments) {
             ("repeat", []) => {
                 self.interactive = true;
                 Ok(Command::Repeat(0, Vec::new()))
             }
-            ("repeat", [count]) => Ok(Command::Repeat(argument::count(count.content())?, Vec::new())),
+            ("repeat", [count]) => Ok(Command::Repeat(
+                argument::count(count.content())?,
+                Vec::new(),
+            )),
             ("while", _) => {
-                let (left, op, right) = argument::condition(name.text, arguments.iter().map(Token::content))?;
+                let (left, op, right) =
+                    argument::condition(name.text, arguments.iter().map(Token::content))?;
                 Ok(Command::While(left, op, right, Vec::new()))
             }
             _ => Err(misuse(name, arguments)),
@@ -162,7 +223,11 @@ impl<'a> Parser<'a> {
     }
 
     /// `None` for a command that has no effect on the verdict.
-    fn command(&mut self, name: &Token<'a>, arguments: &[Token<'a>]) -> Result<Option<Command>, Complaint<'a>> {
+    fn command(
+        &mut self,
+        name: &Token<'a>,
+        arguments: &[Token<'a>],
+    ) -> Result<Option<Command>, Complaint<'a>> {
         Ok(Some(match (name.text, arguments) {
             ("load", []) => Command::Load(None),
             ("load", [file]) => Command::Load(Some(file_name(file)?)),
@@ -171,22 +236,38 @@ impl<'a> Parser<'a> {
             ("output-list", [_, ..]) => {
                 self.has_list = true;
                 if arguments.len() > OUTPUT_ITEMS {
-                    return Err(Complaint::new(name.text, format!("an output list has at most {OUTPUT_ITEMS} items")));
+                    return Err(Complaint::new(
+                        name.text,
+                        format!("an output list has at most {OUTPUT_ITEMS} items"),
+                    ));
                 }
-                if let Some([item, format]) = arguments.array_windows().find(|[_, word]| word.text.starts_with('%')) {
+                if let Some([item, format]) = arguments
+                    .array_windows()
+                    .find(|[_, word]| word.text.starts_with('%'))
+                {
                     let end = offset_in(self.text, item.text) + item.text.len();
                     let gap = &self.text[end..offset_in(self.text, format.text)];
-                    let complaint = Complaint::new(format.text, "there is a space before this format");
-                    let complaint = complaint.hint("a format follows its variable directly, as in `RAM[0]%D1.6.1`");
-                    return Err(if item.text.contains('%') { complaint } else { complaint.fix(gap, "") });
+                    let complaint =
+                        Complaint::new(format.text, "there is a space before this format");
+                    let complaint = complaint
+                        .hint("a format follows its variable directly, as in `RAM[0]%D1.6.1`");
+                    return Err(if item.text.contains('%') {
+                        complaint
+                    } else {
+                        complaint.fix(gap, "")
+                    });
                 }
                 let items = arguments.iter().map(|word| {
-                    argument::item(word.content()).map_err(|complaint| run_on(arguments).unwrap_or(complaint))
+                    argument::item(word.content())
+                        .map_err(|complaint| run_on(arguments).unwrap_or(complaint))
                 });
                 Command::OutputList(items.collect::<Result<_, _>>()?)
             }
             ("output", []) if !self.has_list => {
-                return Err(Complaint::new(name.text, "`output` comes before any `output-list`"));
+                return Err(Complaint::new(
+                    name.text,
+                    "`output` comes before any `output-list`",
+                ));
             }
             ("output", []) => Command::Output,
             ("set", [variable, value]) => {
@@ -216,17 +297,26 @@ fn file_name<'a>(word: &Token<'a>) -> Result<String, Complaint<'a>> {
 fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Complaint<'a> {
     let name = name.text;
     if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
-        return run_on(arguments).unwrap_or_else(|| Complaint::new(name, format!("expected `{name}{rest}`")));
+        return run_on(arguments)
+            .unwrap_or_else(|| Complaint::new(name, format!("expected `{name}{rest}`")));
     }
     let complaint = Complaint::new(name, format!("unknown command {}", quoted(name)));
     match name {
-        "tick" | "tock" | "eval" | "vmstep" => complaint.hint("a CPU script runs an instruction with `ticktock`"),
+        "tick" | "tock" | "eval" | "vmstep" => {
+            complaint.hint("a CPU script runs an instruction with `ticktock`")
+        }
         _ => complaint.suggest(USAGE.map(|(known, _)| known)),
     }
 }
 
 /// A command's name among the arguments of another means a forgotten terminator.
 fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Complaint<'a>> {
-    let next = arguments.iter().find(|word| USAGE.iter().any(|&(known, _)| known == word.text))?.text;
-    Some(Complaint::new(next, format!("the command before `{next}` does not end")).hint("add `,` or `;` after it"))
+    let next = arguments
+        .iter()
+        .find(|word| USAGE.iter().any(|&(known, _)| known == word.text))?
+        .text;
+    Some(
+        Complaint::new(next, format!("the command before `{next}` does not end"))
+            .hint("add `,` or `;` after it"),
+    )
 }

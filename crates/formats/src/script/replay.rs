@@ -88,13 +88,22 @@ pub enum ReplayError {
 impl<'a> Replay<'a> {
     /// `texts` has the text of each comparison file, by the argument of `compare-to`. `runner_input::script` says what
     /// a trace holds.
-    pub fn new(script: &'a Script, texts: &BTreeMap<&'a str, &'a str>, trace: &'a [i64]) -> Result<Self, ReplayError> {
+    pub fn new(
+        script: &'a Script,
+        texts: &BTreeMap<&'a str, &'a str>,
+        trace: &'a [i64],
+    ) -> Result<Self, ReplayError> {
         let statements: Vec<_> = script.walk().collect();
         let (trace, &[steps, last]) = trace.split_last_chunk().ok_or(ReplayError::ForeignTrace)?;
         let last = statements[index(last, &statements)?].place;
-        let files: Vec<_> = texts.iter().map(|(&name, text)| (name, Comparison::new(text))).collect();
+        let files: Vec<_> = texts
+            .iter()
+            .map(|(&name, text)| (name, Comparison::new(text)))
+            .collect();
         let file_of = statements.iter().map(|statement| match &statement.command {
-            Command::CompareTo(name) => files.binary_search_by_key(&name.as_str(), |file| file.0).ok(),
+            Command::CompareTo(name) => files
+                .binary_search_by_key(&name.as_str(), |file| file.0)
+                .ok(),
             _ => None,
         });
         let file_of = file_of.collect();
@@ -108,16 +117,28 @@ impl<'a> Replay<'a> {
             items: None,
             row_steps: (0, 0),
             is_for_desktop: script.is_for_desktop(),
-            findings: Findings { steps: steps as u64, ..Findings::default() },
+            findings: Findings {
+                steps: steps as u64,
+                ..Findings::default()
+            },
         })
     }
 
     /// Replays one statement. False once there is none left.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
-        let Some(&number) = self.trace.split_off_first() else { return Ok(false) };
+        let Some(&number) = self.trace.split_off_first() else {
+            return Ok(false);
+        };
         if number == SPLIT_MARK {
-            let Some(&[pc, old_a, new_a]) = self.trace.split_off(..3) else { return Err(ReplayError::ForeignTrace) };
-            self.findings.split_jump = Some(SplitJump { loaded: self.findings.loaded, pc: pc as u16, old_a, new_a });
+            let Some(&[pc, old_a, new_a]) = self.trace.split_off(..3) else {
+                return Err(ReplayError::ForeignTrace);
+            };
+            self.findings.split_jump = Some(SplitJump {
+                loaded: self.findings.loaded,
+                pc: pc as u16,
+                old_a,
+                new_a,
+            });
             return Ok(true);
         }
         let number = index(number, &self.statements)?;
@@ -126,18 +147,29 @@ impl<'a> Replay<'a> {
             Command::Load(name) => self.findings.loaded = Some(name.as_deref()),
             Command::CompareTo(_) => {
                 self.close_comparison();
-                self.cursor = Some(Cursor { file: self.file_of[number].ok_or(ReplayError::ForeignTrace)?, row: 0 });
+                self.cursor = Some(Cursor {
+                    file: self.file_of[number].ok_or(ReplayError::ForeignTrace)?,
+                    row: 0,
+                });
             }
             Command::OutputList(items) => {
                 self.items = Some((number, items));
                 self.emit(
                     &output::header(items),
-                    Emitted { statement, items, numbers: (number, number), moment: None },
+                    Emitted {
+                        statement,
+                        items,
+                        numbers: (number, number),
+                        moment: None,
+                    },
                 )?;
             }
             Command::Output => {
-                let (list, items) = self.items.ok_or(ReplayError::NoOutputList(statement.place))?;
-                let Some([values @ .., steps, place]) = self.trace.split_off(..items.len() + 2) else {
+                let (list, items) = self
+                    .items
+                    .ok_or(ReplayError::NoOutputList(statement.place))?;
+                let Some([values @ .., steps, place]) = self.trace.split_off(..items.len() + 2)
+                else {
                     return Err(ReplayError::ForeignTrace);
                 };
                 if *steps as u64 != self.row_steps.0 {
@@ -150,7 +182,12 @@ impl<'a> Replay<'a> {
                     pc: *place as u16,
                     last_jump: record::jump((place >> 32) as u32),
                 };
-                let emitted = Emitted { statement, items, numbers: (number, list), moment: Some(moment) };
+                let emitted = Emitted {
+                    statement,
+                    items,
+                    numbers: (number, list),
+                    moment: Some(moment),
+                };
                 self.emit(&output::row(items, values), emitted)?;
             }
             Command::OutputFile(_) => {}
@@ -162,10 +199,17 @@ impl<'a> Replay<'a> {
     /// Notes the first row of the current file that no line was compared with. It is for a script that reached its
     /// end: one that was cut short has rows left through no fault of its output.
     pub fn close_comparison(&mut self) {
-        let Some(cursor) = self.cursor.take() else { return };
+        let Some(cursor) = self.cursor.take() else {
+            return;
+        };
         let (file, comparison) = &mut self.files[cursor.file];
         if let Some(row) = comparison.row(cursor.row) {
-            self.findings.first_difference.get_or_insert(Difference::NeverEmitted { file, line: row.line });
+            self.findings
+                .first_difference
+                .get_or_insert(Difference::NeverEmitted {
+                    file,
+                    line: row.line,
+                });
         }
     }
 
@@ -184,7 +228,9 @@ impl<'a> Replay<'a> {
         if findings.output.len() > SCRIPT_OUTPUT_BYTES {
             return Err(ReplayError::TooMuchOutput(emitted.statement.place));
         }
-        let Some(cursor) = &mut self.cursor else { return Ok(()) };
+        let Some(cursor) = &mut self.cursor else {
+            return Ok(());
+        };
         let (file, comparison) = &mut self.files[cursor.file];
         let row = comparison.row(cursor.row);
         let is_row = usize::from(emitted.moment.is_some());
@@ -193,13 +239,21 @@ impl<'a> Replay<'a> {
         match row.filter(|row| row.accepts(line)) {
             // A row that differs is not checked, and may be the one that follows a blank line.
             Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
-                findings.first_misfit = row.misfit(cursor.row, line, self.is_for_desktop).map(|misfit| (*file, misfit));
+                findings.first_misfit = row
+                    .misfit(cursor.row, line, self.is_for_desktop)
+                    .map(|misfit| (*file, misfit));
             }
             Some(_) => {}
             None => {
                 findings.wrong_rows += is_row;
-                let wrong = || WrongLine { file, emitted, mismatch: Mismatch::between(row, line) };
-                findings.first_difference.get_or_insert_with(|| Difference::WrongLine(wrong()));
+                let wrong = || WrongLine {
+                    file,
+                    emitted,
+                    mismatch: Mismatch::between(row, line),
+                };
+                findings
+                    .first_difference
+                    .get_or_insert_with(|| Difference::WrongLine(wrong()));
             }
         }
         cursor.row += 1;
@@ -208,5 +262,8 @@ impl<'a> Replay<'a> {
 }
 
 fn index(number: i64, statements: &[&Statement]) -> Result<usize, ReplayError> {
-    usize::try_from(number).ok().filter(|&index| index < statements.len()).ok_or(ReplayError::ForeignTrace)
+    usize::try_from(number)
+        .ok()
+        .filter(|&index| index < statements.len())
+        .ok_or(ReplayError::ForeignTrace)
 }

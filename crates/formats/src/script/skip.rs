@@ -15,7 +15,9 @@ fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
         if position == 1 {
             command = token.content();
         }
-        token.is_argument().then(|| (command, position - 1, token.content()))
+        token
+            .is_argument()
+            .then(|| (command, position - 1, token.content()))
     })
 }
 
@@ -31,11 +33,18 @@ pub fn other_tool(text: &str) -> Option<&'static str> {
                 by_commands = by_commands.or(Some(VM));
             }
             ("set", 1, variable) => {
-                has_vm_words |= variable.split('[').next().is_some_and(|name| VM_VARIABLES.contains(&name))
+                has_vm_words |= variable
+                    .split('[')
+                    .next()
+                    .is_some_and(|name| VM_VARIABLES.contains(&name))
             }
             (_, 0, "eval" | "tick" | "tock" | "ROM32K") => by_commands = by_commands.or(Some(CHIP)),
             ("load", 1, file) if !loads_program => {
-                match file.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase()).as_deref() {
+                match file
+                    .rsplit_once('.')
+                    .map(|(_, end)| end.to_ascii_lowercase())
+                    .as_deref()
+                {
                     Some("asm" | "hack") => loads_program = true,
                     Some("hdl") => return Some(CHIP),
                     Some("vm" | "jack") => return Some(VM),
@@ -45,23 +54,31 @@ pub fn other_tool(text: &str) -> Option<&'static str> {
             _ => {}
         }
     }
-    if loads_program { has_vm_words.then_some(VM) } else { by_commands }
+    if loads_program {
+        has_vm_words.then_some(VM)
+    } else {
+        by_commands
+    }
 }
 
 /// Whether the script called `name` loads the `program` beside it. Neither has its extension. It need not be sound.
 pub fn loads(text: &str, name: &str, program: &str) -> bool {
     let files = words(text).filter(|&(command, position, _)| command == "load" && position == 1);
-    let mut stems: Vec<_> = files.map(|(.., file)| file.rsplit_once('.').map_or(file, |(stem, _)| stem)).collect();
+    let mut stems: Vec<_> = files
+        .map(|(.., file)| file.rsplit_once('.').map_or(file, |(stem, _)| stem))
+        .collect();
     if stems.is_empty() {
         stems.push(name);
     }
-    let is_program = |stem: &&str| stem.trim_start_matches("./").to_lowercase() == program.to_lowercase();
+    let is_program =
+        |stem: &&str| stem.trim_start_matches("./").to_lowercase() == program.to_lowercase();
     stems.iter().any(is_program) && other_tool(text).is_none()
 }
 
 /// Where the argument of each `load` and `compare-to` is.
 pub fn file_names(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let names =
-        words(text).filter(|&(command, position, _)| ["load", "compare-to"].contains(&command) && position == 1);
+    let names = words(text).filter(|&(command, position, _)| {
+        ["load", "compare-to"].contains(&command) && position == 1
+    });
     names.map(|(.., name)| crate::asm::syntax::Span::of(text, name).range())
 }

@@ -48,7 +48,10 @@ pub struct AssemblyOptions {
     pub ignores_directives: bool,
 }
 
-fn comments_name<S: serde::Serializer>(comments: &Comments, serializer: S) -> Result<S::Ok, S::Error> {
+fn comments_name<S: serde::Serializer>(
+    comments: &Comments,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(comments.name())
 }
 
@@ -93,14 +96,23 @@ pub struct Assembled {
 }
 
 /// The image itself is already in the key, but it does not record the profile's mnemonics.
-fn profile_of_image<S: serde::Serializer>(image: &LoadedHack, serializer: S) -> Result<S::Ok, S::Error> {
+fn profile_of_image<S: serde::Serializer>(
+    image: &LoadedHack,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     image.manifest.profile.serialize(serializer)
 }
 
 impl AssemblyOptions {
     /// Returns the options for an image with no comments.
     pub fn plain(profile: Profile) -> Self {
-        Self { profile, comments: Comments::None, max_steps: None, standard: false, ignores_directives: false }
+        Self {
+            profile,
+            comments: Comments::None,
+            max_steps: None,
+            standard: false,
+            ignores_directives: false,
+        }
     }
 }
 
@@ -117,7 +129,11 @@ impl Stage<Environment> for AssembleFile {
     type Output = Assembled;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("assemble"), cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("assemble"),
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -140,7 +156,11 @@ impl Stage<Environment> for AssembleGenerated {
     type Output = Assembled;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("assemble"), cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("assemble"),
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -148,7 +168,13 @@ impl Stage<Environment> for AssembleGenerated {
     }
 
     fn run(&self, generated: Arc<Generated>, context: &Context) -> Result<Assembled, Stopped> {
-        assemble(generated.first_file(), self.options, &Required::default(), Some(&generated), context)
+        assemble(
+            generated.first_file(),
+            self.options,
+            &Required::default(),
+            Some(&generated),
+            context,
+        )
     }
 }
 
@@ -161,11 +187,28 @@ struct AssemblerArguments<'a> {
 
 fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Outcome, Fault> {
     let source = arguments.source;
-    let AssemblyOptions { profile, comments, max_steps, standard, ignores_directives } = arguments.options;
+    let AssemblyOptions {
+        profile,
+        comments,
+        max_steps,
+        standard,
+        ignores_directives,
+    } = arguments.options;
     // An image cannot record every path, and the image of a program whose directives are ignored is never published.
     let path = if ignores_directives { "" } else { &source.path };
-    let options = asm::Options { profile, comments, max_steps, path, standard, ignores_directives };
-    let read = if source.is_image() { asm::import } else { asm::assemble };
+    let options = asm::Options {
+        profile,
+        comments,
+        max_steps,
+        path,
+        standard,
+        ignores_directives,
+    };
+    let read = if source.is_image() {
+        asm::import
+    } else {
+        asm::assemble
+    };
     Ok(match read(&source.blob.text(), &options) {
         Ok(done) => {
             let map = encode(&(done.map, done.warnings, done.refusal));
@@ -183,42 +226,93 @@ fn assemble(
     generated: Option<&Generated>,
     context: &Context,
 ) -> Result<Assembled, Stopped> {
-    let AssemblyOptions { profile, standard, ignores_directives, .. } = options;
+    let AssemblyOptions {
+        profile,
+        standard,
+        ignores_directives,
+        ..
+    } = options;
     let outcome = context.compute(&AssemblerArguments { source, options }, run_assembler)?;
-    let provenance = generated.map(|generated| generated.provenance.clone()).unwrap_or_default();
+    let provenance = generated
+        .map(|generated| generated.provenance.clone())
+        .unwrap_or_default();
     if outcome.status != 0 {
         let problems = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
-        let reason = problems[0].diagnostic.message.starts_with(asm::NOT_STANDARD).then_some(Reason::NotStandard);
-        return Err(Judgement { notes: provenance, reason, ..Judgement::error(problems) }.into());
+        let reason = problems[0]
+            .diagnostic
+            .message
+            .starts_with(asm::NOT_STANDARD)
+            .then_some(Reason::NotStandard);
+        return Err(Judgement {
+            notes: provenance,
+            reason,
+            ..Judgement::error(problems)
+        }
+        .into());
     }
     let image = outcome.output("image")?.clone();
-    let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) = decode(outcome.output("map")?)?;
+    let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) =
+        decode(outcome.output("map")?)?;
     let mut loaded = image::load(&image.text()).map_err(|errors| {
-        Fault::Broken(format!("the image of {} does not load: {}", source.path, errors[0].message))
+        Fault::Broken(format!(
+            "the image of {} does not load: {}",
+            source.path, errors[0].message
+        ))
     })?;
     // An image does not record the mnemonics, and reports read the source again.
     loaded.manifest.profile = profile;
     let mut warnings = Problem::all_in(&source.path, warnings);
-    warnings.extend(generated.iter().flat_map(|generated| generated.warnings.clone()));
-    let mut refusal = refusal.map(|diagnostic| Problem { file: source.path.clone(), diagnostic });
+    warnings.extend(
+        generated
+            .iter()
+            .flat_map(|generated| generated.warnings.clone()),
+    );
+    let mut refusal = refusal.map(|diagnostic| Problem {
+        file: source.path.clone(),
+        diagnostic,
+    });
     refusal = refusal.or_else(|| source.encoding_warning());
     warnings.extend(refusal.take_if(|_| standard));
     let (source, names) = (source.clone(), OnceLock::new());
-    let program = Assembled { source, image, loaded, map, warnings, refusal, names, provenance, ignores_directives };
+    let program = Assembled {
+        source,
+        image,
+        loaded,
+        map,
+        warnings,
+        refusal,
+        names,
+        provenance,
+        ignores_directives,
+    };
     required.check(&program)?;
-    context.attach(Artifact::Image { stem: program.source.stem().into(), image: program.image.clone() });
+    context.attach(Artifact::Image {
+        stem: program.source.stem().into(),
+        image: program.image.clone(),
+    });
     Ok(program)
 }
 
 impl Required {
-    fn check(&self, Assembled { source, loaded, warnings, .. }: &Assembled) -> Result<(), Stopped> {
+    fn check(
+        &self,
+        Assembled {
+            source,
+            loaded,
+            warnings,
+            ..
+        }: &Assembled,
+    ) -> Result<(), Stopped> {
         let mut missing = Vec::new();
         if self.description && loaded.manifest.description.is_none() {
             let problem = source.problem(1, "a file in programs/ must have a description".into());
             missing.push(problem.hint("add a line such as `.description Multiplies R0 by R1`"));
         }
         if self.assertions && loaded.manifest.assertions.is_empty() {
-            let problem = source.problem(1, "the program has no assertion, so it would test nothing".into());
+            let problem = source.problem(
+                1,
+                "the program has no assertion, so it would test nothing".into(),
+            );
             missing.push(problem.hint("add a line such as `.assert R2 == 42`"));
         }
         if !missing.is_empty() {
@@ -230,7 +324,11 @@ impl Required {
 
 impl Denied {
     pub(crate) fn check(self, problems: &[Problem]) -> Result<(), Stopped> {
-        let warnings: Vec<_> = problems.iter().filter(|problem| !problem.is_error()).cloned().collect();
+        let warnings: Vec<_> = problems
+            .iter()
+            .filter(|problem| !problem.is_error())
+            .cloned()
+            .collect();
         if self == Self::None || warnings.is_empty() {
             return Ok(());
         }
@@ -248,7 +346,11 @@ impl Assembled {
         }
         let input = |set: &String, symbols: &asm::Symbols| {
             asm::read_input(set, self.loaded.manifest.profile, symbols).map_err(|error| {
-                let text = format!("--set {set}: {}\n{}", error.message, error.hint.unwrap_or_default());
+                let text = format!(
+                    "--set {set}: {}\n{}",
+                    error.message,
+                    error.hint.unwrap_or_default()
+                );
                 Judgement::new(Verdict::Error, &text).into()
             })
         };
@@ -261,6 +363,10 @@ impl Assembled {
             return Ok(());
         }
         let problem = tester.problem(line, format!("{} has no instructions", self.source.path));
-        Err(Judgement { not_begun: Some(NotBegun::Empty), ..Judgement::error(vec![problem]) }.into())
+        Err(Judgement {
+            not_begun: Some(NotBegun::Empty),
+            ..Judgement::error(vec![problem])
+        }
+        .into())
     }
 }

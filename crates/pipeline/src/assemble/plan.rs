@@ -22,15 +22,22 @@ pub fn own_file_stage(test: &TestContext, source: &Source, comments: Comments) -
         Assertions::InPrograms => is_in_programs,
         Assertions::Required => true,
     };
-    let required =
-        Required { description: is_in_programs, assertions: needs_assertions, denied: test.options.denied() };
+    let required = Required {
+        description: is_in_programs,
+        assertions: needs_assertions,
+        denied: test.options.denied(),
+    };
     let options = AssemblyOptions {
         comments,
         max_steps: test.options.max_steps,
         standard: test.options.standard,
         ..AssemblyOptions::plain(test.spec.profile)
     };
-    AssembleFile { source: source.clone(), options, required }
+    AssembleFile {
+        source: source.clone(),
+        options,
+        required,
+    }
 }
 
 /// Plans the assembly of the test's own file.
@@ -39,7 +46,11 @@ pub fn own_file(test: &TestContext, source: &Source, comments: Comments) -> Hand
 }
 
 /// Plans the assembly of a program that another file tests. Nothing is required of such a program.
-pub fn loaded_program(test: &TestContext, program: &LoadedProgram, max_steps: Option<u64>) -> Handle<Assembled> {
+pub fn loaded_program(
+    test: &TestContext,
+    program: &LoadedProgram,
+    max_steps: Option<u64>,
+) -> Handle<Assembled> {
     let options = AssemblyOptions {
         max_steps,
         standard: test.options.standard,
@@ -48,11 +59,17 @@ pub fn loaded_program(test: &TestContext, program: &LoadedProgram, max_steps: Op
     };
     match &program.text {
         ProgramText::File(source) => {
-            let stage = AssembleFile { source: source.clone(), options, required: Required::default() };
+            let stage = AssembleFile {
+                source: source.clone(),
+                options,
+                required: Required::default(),
+            };
             Handle::new(&test.owner, stage, ())
         }
-        ProgramText::Generated(translation) => {
-            Handle::new(&test.owner, AssembleGenerated { options }, frontend::plan(test, translation))
-        }
+        ProgramText::Generated(translation) => Handle::new(
+            &test.owner,
+            AssembleGenerated { options },
+            frontend::plan(test, translation),
+        ),
     }
 }

@@ -33,7 +33,10 @@ impl Site {
     /// The comments, as they stand in the source.
     pub fn comments(&self) -> String {
         let comments = self.command.iter().chain(&self.comment);
-        comments.map(|text| format!("// {}", &text[..text.floor_char_boundary(60)])).collect::<Vec<_>>().join(" ")
+        comments
+            .map(|text| format!("// {}", &text[..text.floor_char_boundary(60)]))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// For the middle of a sentence.
@@ -49,18 +52,33 @@ impl Assembled {
     pub fn names(&self) -> &Names {
         self.names.get_or_init(|| {
             self.with_analysis(|asm::Analysis { symbols, code, .. }| {
-                let mut labels: Vec<_> =
-                    symbols.labels().map(|(address, name)| (address as u16, name.into())).collect();
+                let mut labels: Vec<_> = symbols
+                    .labels()
+                    .map(|(address, name)| (address as u16, name.into()))
+                    .collect();
                 labels.sort_by_key(|&(address, _)| address);
-                let cells = symbols.cells().into_iter().map(|(address, name)| (address, name.into())).collect();
-                Names { cells, labels, branches: code.branches, ..Names::default() }
+                let cells = symbols
+                    .cells()
+                    .into_iter()
+                    .map(|(address, name)| (address, name.into()))
+                    .collect();
+                Names {
+                    cells,
+                    labels,
+                    branches: code.branches,
+                    ..Names::default()
+                }
             })
         })
     }
 
     /// An image is taken for an empty source, which has the predefined symbols.
     fn with_analysis<T>(&self, read: impl FnOnce(asm::Analysis) -> T) -> T {
-        let text = if self.source.is_image() { "".into() } else { self.source.blob.text() };
+        let text = if self.source.is_image() {
+            "".into()
+        } else {
+            self.source.blob.text()
+        };
         let options = asm::Options {
             ignores_directives: self.ignores_directives,
             ..asm::Options::plain(self.loaded.manifest.profile)
@@ -87,17 +105,29 @@ impl Assembled {
     }
 
     pub fn own_name(&self, address: u16) -> Option<&str> {
-        self.names().cells.iter().find(|(cell, _)| *cell == address).map(|(_, name)| name.as_str())
+        self.names()
+            .cells
+            .iter()
+            .find(|(cell, _)| *cell == address)
+            .map(|(_, name)| name.as_str())
     }
 
     /// Such as `sum (RAM[17])`.
     pub fn cell_name(&self, address: u16) -> String {
-        self.own_name(address).map_or_else(|| format!("RAM[{address}]"), |name| format!("{name} (RAM[{address}])"))
+        self.own_name(address).map_or_else(
+            || format!("RAM[{address}]"),
+            |name| format!("{name} (RAM[{address}])"),
+        )
     }
 
     /// An error at the source line of `address`, or at the first line if it has none.
     pub(crate) fn problem_at(&self, address: Option<u16>, message: String) -> Problem {
-        self.source.problem(address.and_then(|address| self.map.line_of(address)).unwrap_or(1), message)
+        self.source.problem(
+            address
+                .and_then(|address| self.map.line_of(address))
+                .unwrap_or(1),
+            message,
+        )
     }
 
     /// The site of each address. One outside the program is taken for its last word.
@@ -106,16 +136,26 @@ impl Assembled {
             let address = address.min((self.loaded.words.len() as u16).saturating_sub(1));
             let line = self.map.line_of(address).unwrap_or(1);
             let (above, own) = self.lines().split_at(line as usize - 1);
-            let comment = above.iter().rev().find_map(|line| comment_of(line.strip_prefix("//")?));
-            let near = own.iter().take(1).chain(above.iter().rev().take(COMMAND_LINES));
-            let command = near.filter_map(|line| comment_of(line.split_once("//")?.1)).find(|text| is_vm_command(text));
+            let comment = above
+                .iter()
+                .rev()
+                .find_map(|line| comment_of(line.strip_prefix("//")?));
+            let near = own
+                .iter()
+                .take(1)
+                .chain(above.iter().rev().take(COMMAND_LINES));
+            let command = near
+                .filter_map(|line| comment_of(line.split_once("//")?.1))
+                .find(|text| is_vm_command(text));
             let labels = &self.names().labels;
             let label = labels[..labels.partition_point(|&(at, _)| at <= address)].last();
             Site {
                 line,
                 source: own.first().cloned().unwrap_or_default(),
                 label: label.map(|(_, name)| name.clone()),
-                command: command.filter(|_| command != comment && self.own_name(0).is_some()).map(str::to_owned),
+                command: command
+                    .filter(|_| command != comment && self.own_name(0).is_some())
+                    .map(str::to_owned),
                 comment: comment.map(str::to_owned),
             }
         };
@@ -132,13 +172,24 @@ impl Assembled {
 
     /// Trimmed. They are found once, since a live run asks for one with every frame.
     fn lines(&self) -> &[String] {
-        self.names().lines.get_or_init(|| lines(&self.source.blob.text()).map(|line| line.trim().into()).collect())
+        self.names().lines.get_or_init(|| {
+            lines(&self.source.blob.text())
+                .map(|line| line.trim().into())
+                .collect()
+        })
     }
 
     /// The lines of these numbers, under `heading`.
     pub(crate) fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {
-        let listed = numbers.iter().map(|&number| format!("{number:>6} | {}", self.source_line(number)));
-        numbers.first().map(|_| heading.to_owned()).into_iter().chain(listed).collect()
+        let listed = numbers
+            .iter()
+            .map(|&number| format!("{number:>6} | {}", self.source_line(number)));
+        numbers
+            .first()
+            .map(|_| heading.to_owned())
+            .into_iter()
+            .chain(listed)
+            .collect()
     }
 }
 

@@ -37,13 +37,19 @@ impl<'a> GeneratedC<'a> {
             }
             start = next;
         }
-        Self { text, code, functions }
+        Self {
+            text,
+            code,
+            functions,
+        }
     }
 
     /// Each name in `function` that is followed by a parenthesis. That includes macros and keywords such as `if`.
     pub fn calls_in(&self, function: &str) -> Vec<Call<'_>> {
         const BOUNDARIES: [char; 4] = ['{', '}', ';', '\n'];
-        let Some(body) = self.functions.get(function) else { return Vec::new() };
+        let Some(body) = self.functions.get(function) else {
+            return Vec::new();
+        };
         let mut calls = Vec::new();
         for (offset, _) in self.code[body.clone()].match_indices('(') {
             let (before, after) = self.code.split_at(body.start + offset);
@@ -51,7 +57,10 @@ impl<'a> GeneratedC<'a> {
             if !name.is_empty() {
                 let start = before.rfind(BOUNDARIES).map_or(0, |boundary| boundary + 1);
                 let end = before.len() + after.find(BOUNDARIES).unwrap_or(after.len());
-                calls.push(Call { name, statement: start..end });
+                calls.push(Call {
+                    name,
+                    statement: start..end,
+                });
             }
         }
         calls
@@ -62,7 +71,10 @@ impl<'a> GeneratedC<'a> {
         let mut reached = BTreeSet::new();
         let mut pending = self.calls_in(function);
         while let Some(call) = pending.pop() {
-            if call.name.starts_with('z') && self.functions.contains_key(call.name) && reached.insert(call.name) {
+            if call.name.starts_with('z')
+                && self.functions.contains_key(call.name)
+                && reached.insert(call.name)
+            {
                 pending.extend(self.calls_in(call.name));
             }
         }
@@ -74,9 +86,14 @@ impl<'a> GeneratedC<'a> {
         let mut registers = Vec::new();
         for (comment, declaration) in self.text.lines().zip(self.text.lines().skip(1)) {
             if let Some(name) = comment.strip_prefix("// register ")
-                && let Some(c_type) = declaration.strip_suffix(';').and_then(|rest| rest.strip_suffix(name))
+                && let Some(c_type) = declaration
+                    .strip_suffix(';')
+                    .and_then(|rest| rest.strip_suffix(name))
             {
-                registers.push(Register { name, c_type: c_type.trim_end() });
+                registers.push(Register {
+                    name,
+                    c_type: c_type.trim_end(),
+                });
             }
         }
         registers
@@ -85,7 +102,9 @@ impl<'a> GeneratedC<'a> {
 
 /// The name and the body of the function whose definition starts with `line`, which is at the offset `start` of `code`.
 fn definition_at<'a>(code: &str, start: usize, line: &'a str) -> Option<(&'a str, Range<usize>)> {
-    let (head, _) = line.split_once('(').filter(|_| line.starts_with(is_in_identifier))?;
+    let (head, _) = line
+        .split_once('(')
+        .filter(|_| line.starts_with(is_in_identifier))?;
     let open = start + code[start..].find(['{', ';'])?;
     if !code[open..].starts_with('{') || !code[..open].trim_end().ends_with(')') {
         return None;
@@ -110,7 +129,8 @@ fn last_identifier(code: &str) -> &str {
 }
 
 pub fn identifiers(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c| !is_in_identifier(c)).filter(|word| !word.is_empty())
+    code.split(|c| !is_in_identifier(c))
+        .filter(|word| !word.is_empty())
 }
 
 /// `c` with a space for each byte of a comment, and for each byte between the quotes of a literal.
@@ -123,7 +143,9 @@ pub fn without_comments_and_strings(c: &str) -> String {
         let length = if rest.starts_with("//") {
             rest.find('\n').unwrap_or(rest.len())
         } else if let Some(comment) = rest.strip_prefix("/*") {
-            comment.find("*/").map_or(rest.len(), |end| end + "/**/".len())
+            comment
+                .find("*/")
+                .map_or(rest.len(), |end| end + "/**/".len())
         } else if let Some(after) = rest.strip_prefix('/') {
             code.push('/');
             rest = after;
@@ -167,10 +189,22 @@ mod tests {
         let c = GeneratedC::read(C);
         assert_eq!(Vec::from_iter(c.functions.keys()), ["zread", "zstep"]);
         let calls = c.calls_in("zstep");
-        assert_eq!(Vec::from_iter(calls.iter().map(|call| call.name)), ["zread", "puts"]);
+        assert_eq!(
+            Vec::from_iter(calls.iter().map(|call| call.name)),
+            ["zread", "puts"]
+        );
         assert_eq!(C[calls[0].statement.clone()].trim(), "z3 = zread(zPC)");
-        assert_eq!(Vec::from_iter(c.calls_in("zread").iter().map(|call| call.name)), ["tick"]);
+        assert_eq!(
+            Vec::from_iter(c.calls_in("zread").iter().map(|call| call.name)),
+            ["tick"]
+        );
         assert_eq!(c.reached_from("zstep"), ["zread"].into());
-        assert!(matches!(c.registers()[..], [Register { name: "zPC", c_type: "uint64_t" }]));
+        assert!(matches!(
+            c.registers()[..],
+            [Register {
+                name: "zPC",
+                c_type: "uint64_t"
+            }]
+        ));
     }
 }

@@ -44,8 +44,11 @@ use hackbuild_project::verdict::{Judgement, Verdict};
 /// Optimising costs a driver as much time as this many unoptimised steps take.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;
 
-pub(crate) const EXECUTABLE: &str =
-    if std::env::consts::EXE_SUFFIX.is_empty() { "hackbuild_out" } else { "hackbuild_out.exe" };
+pub(crate) const EXECUTABLE: &str = if std::env::consts::EXE_SUFFIX.is_empty() {
+    "hackbuild_out"
+} else {
+    "hackbuild_out.exe"
+};
 const SHIM: &str = "hackbuild_shim.h";
 const PRELUDE: &str = "hackbuild_prelude.h";
 pub(crate) const COVERAGE_HEADER: &str = "sail_coverage.h";
@@ -58,7 +61,11 @@ const OWN_C: &str = "own C";
 const MARKERS: [&str; 2] = ["hackbuild_first", "hackbuild_last"];
 
 /// How gcc, its linker's wrapper and clang tell that a program of theirs was killed. They then exit with status 1.
-const DEATHS: [&str; 3] = ["signal terminated program", "terminated with signal", "due to signal"];
+const DEATHS: [&str; 3] = [
+    "signal terminated program",
+    "terminated with signal",
+    "due to signal",
+];
 
 /// Lets the whole step loop become one function, with A, D and PC in the processor's registers. The macros stand for
 /// two small functions of the runtime, which the compiler could not otherwise see into.
@@ -88,18 +95,31 @@ impl Purpose<'_> {
     /// The optimisation flag, and text to go before the C.
     fn tuning(self) -> (&'static str, String) {
         match self {
-            Self::Driver(image) if image.manifest.max_steps < STEPS_WORTH_OPTIMISING => ("-O0", String::new()),
+            Self::Driver(image) if image.manifest.max_steps < STEPS_WORTH_OPTIMISING => {
+                ("-O0", String::new())
+            }
             Self::Driver(image) => {
                 let cold = |name| {
-                    format!("COLD unit z{name}(unit);\nCOLD void startup_z{name}(void), finish_z{name}(void);\n")
+                    format!(
+                        "COLD unit z{name}(unit);\nCOLD void startup_z{name}(void), finish_z{name}(void);\n"
+                    )
                 };
                 let loaders = driver::loader_functions(image);
-                ("-O1", TUNING.to_owned() + &loaders.into_iter().map(cold).collect::<String>())
+                (
+                    "-O1",
+                    TUNING.to_owned() + &loaders.into_iter().map(cold).collect::<String>(),
+                )
             }
-            Self::Runner => ("-O2", format!("{TUNING}HOT unit zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);\n")),
+            Self::Runner => (
+                "-O2",
+                format!("{TUNING}HOT unit zrunner_ticks(uint64_t), zrunner_live_run(uint64_t);\n"),
+            ),
             Self::Conformance => {
                 let last_words = format!("(cleanup_rts(), fputs(\"\\n{FINISHED}\\n\", stderr))");
-                ("-O0", format!("#include \"rts.h\"\n#define cleanup_rts() {last_words}\n"))
+                (
+                    "-O0",
+                    format!("#include \"rts.h\"\n#define cleanup_rts() {last_words}\n"),
+                )
             }
         }
     }
@@ -112,18 +132,32 @@ file_output! {
 
 impl Executable {
     pub fn file(&self) -> Result<&Blob, Fault> {
-        self.0.output(BUILT_IN).or_else(|_| self.0.output(EXECUTABLE))
+        self.0
+            .output(BUILT_IN)
+            .or_else(|_| self.0.output(EXECUTABLE))
     }
 
     /// Returns an action that runs the executable, and whose outcome may be cached if `is_pure` accepts it.
     ///
     /// A model's own C can read files, the clock and anything else that is in no key, so the runs of such a model are
     /// never cached.
-    pub(crate) fn action(&self, is_pure: fn(&Outcome) -> bool, context: &Context) -> Result<Action, Fault> {
+    pub(crate) fn action(
+        &self,
+        is_pure: fn(&Outcome) -> bool,
+        context: &Context,
+    ) -> Result<Action, Fault> {
         let file = self.file()?.clone();
-        let program = if self.0.outputs.contains_key(BUILT_IN) { Program::BuiltIn(file) } else { Program::Built(file) };
+        let program = if self.0.outputs.contains_key(BUILT_IN) {
+            Program::BuiltIn(file)
+        } else {
+            Program::Built(file)
+        };
         let has_own_c = self.0.outputs.contains_key(OWN_C);
-        Ok(Action::new(context.stage_name(), program, if has_own_c { |_| false } else { is_pure }))
+        Ok(Action::new(
+            context.stage_name(),
+            program,
+            if has_own_c { |_| false } else { is_pure },
+        ))
     }
 }
 
@@ -153,15 +187,27 @@ impl Stage<Environment> for CompileDriver {
     type Output = Executable;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("cc"), cost: 80, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("cc"),
+            cost: 80,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<DriverLinkInputs>, context: &Context) -> Result<Executable, Stopped> {
-        let executable = compile_inputs(Purpose::Driver(&inputs.program.loaded), &inputs.link, context)?;
+    fn run(
+        &self,
+        inputs: Resolved<DriverLinkInputs>,
+        context: &Context,
+    ) -> Result<Executable, Stopped> {
+        let executable = compile_inputs(
+            Purpose::Driver(&inputs.program.loaded),
+            &inputs.link,
+            context,
+        )?;
         context.attach(Artifact::DriverExecutable(executable.clone()));
         Ok(executable)
     }
@@ -176,7 +222,11 @@ impl Stage<Environment> for CompileRunner {
     type Output = Executable;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("cc"), cost: 600, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("cc"),
+            cost: 600,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -197,7 +247,11 @@ impl Stage<Environment> for CompileConformanceTest {
     type Output = Executable;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("cc"), cost: 80, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("cc"),
+            cost: 80,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -209,7 +263,11 @@ impl Stage<Environment> for CompileConformanceTest {
     }
 }
 
-fn compile_inputs(purpose: Purpose, inputs: &Resolved<LinkInputs>, context: &Context) -> Result<Executable, Stopped> {
+fn compile_inputs(
+    purpose: Purpose,
+    inputs: &Resolved<LinkInputs>,
+    context: &Context,
+) -> Result<Executable, Stopped> {
     let mut units = vec![&*inputs.model];
     units.extend(inputs.main.as_deref());
     compile(purpose, &inputs.c, &units, &inputs.runtime, context)
@@ -236,7 +294,9 @@ pub(crate) fn compile(
             user_headers.push(header.blob.text().into_owned());
         }
     }
-    action.inputs.insert(HEADER_NAME.into(), c.header()?.clone());
+    action
+        .inputs
+        .insert(HEADER_NAME.into(), c.header()?.clone());
     let text = c.source()?.text();
     let generated = GeneratedC::read(&text);
     let runtime_header = action.inputs[&format!("{RUNTIME}sail.h")].clone();
@@ -253,7 +313,10 @@ pub(crate) fn compile(
     }
     action.inputs.insert(SOURCE_NAME.into(), Blob::new(source));
     if c.branches().is_some() {
-        action.inputs.insert(COVERAGE_HEADER.into(), Blob::new(bundled.text(&format!("harness/{COVERAGE_HEADER}"))));
+        action.inputs.insert(
+            COVERAGE_HEADER.into(),
+            Blob::new(bundled.text(&format!("harness/{COVERAGE_HEADER}"))),
+        );
     }
     action.inputs.insert(PRELUDE.into(), Blob::new(prelude));
 
@@ -262,7 +325,10 @@ pub(crate) fn compile(
     linked.extend(RUNTIME_UNITS.map(|unit| format!("{RUNTIME}{unit}.o")));
     if own_c.is_present() && matches!(purpose, Purpose::Runner) {
         for marker in MARKERS {
-            action.inputs.insert(format!("{marker}.c"), Blob::new(additions::variables_marker(marker)));
+            action.inputs.insert(
+                format!("{marker}.c"),
+                Blob::new(additions::variables_marker(marker)),
+            );
         }
         linked.insert(0, format!("{}.c", MARKERS[0]));
         linked.push(format!("{}.c", MARKERS[1]));
@@ -281,32 +347,62 @@ pub(crate) fn compile(
     let said = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Executable(outcome)),
-        1 if !DEATHS.iter().any(|words| said.contains(words)) => {
-            Err(Judgement::new(Verdict::Error, &format!("the model's C does not compile{said}")).into())
+        1 if !DEATHS.iter().any(|words| said.contains(words)) => Err(Judgement::new(
+            Verdict::Error,
+            &format!("the model's C does not compile{said}"),
+        )
+        .into()),
+        status => {
+            Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into())
         }
-        status => Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into()),
     }
 }
 
 /// Only a conformance test has a `main` that the user wrote.
 fn check_main(header: &Blob) -> Result<(), Stopped> {
-    if header.text().lines().any(|line| line.contains(" zmain(") && !line.starts_with("unit ")) {
-        let message = "`main` must return `unit`, since nothing reads its result; check with `assert`";
+    if header
+        .text()
+        .lines()
+        .any(|line| line.contains(" zmain(") && !line.starts_with("unit "))
+    {
+        let message =
+            "`main` must return `unit`, since nothing reads its result; check with `assert`";
         return Err(Judgement::new(Verdict::Error, message).into());
     }
     Ok(())
 }
 
 /// Returns a run of the C compiler whose folder holds the files of `runtime`.
-fn action(level: &str, output: &'static str, runtime: &[Arc<RuntimeFiles>], context: &Context) -> Action {
-    let mut action =
-        Action { outputs: vec![output], ..Action::new(context.stage_name(), Program::Cc, purity::of_build) };
-    action.add_arguments([level, "-w", "-pipe", "-fno-asynchronous-unwind-tables", "-Iruntime", "-I.", "-o", output]);
+fn action(
+    level: &str,
+    output: &'static str,
+    runtime: &[Arc<RuntimeFiles>],
+    context: &Context,
+) -> Action {
+    let mut action = Action {
+        outputs: vec![output],
+        ..Action::new(context.stage_name(), Program::Cc, purity::of_build)
+    };
+    action.add_arguments([
+        level,
+        "-w",
+        "-pipe",
+        "-fno-asynchronous-unwind-tables",
+        "-Iruntime",
+        "-I.",
+        "-o",
+        output,
+    ]);
     if let Some(shim) = sys::C_SHIM {
         action.inputs.insert(SHIM.into(), Blob::new(shim));
         action.add_arguments(["-include", SHIM]);
     }
-    let runtime = runtime.iter().flat_map(|files| &files.0.outputs).filter(|(name, _)| name.starts_with(RUNTIME));
-    action.inputs.extend(runtime.map(|(name, blob)| (name.clone(), blob.clone())));
+    let runtime = runtime
+        .iter()
+        .flat_map(|files| &files.0.outputs)
+        .filter(|(name, _)| name.starts_with(RUNTIME));
+    action
+        .inputs
+        .extend(runtime.map(|(name, blob)| (name.clone(), blob.clone())));
     action
 }

@@ -39,10 +39,15 @@ pub struct OwnC {
 impl OwnC {
     /// `headers` are those of the model, and `runtime` is the text of Sail's `sail.h`.
     pub fn find(c: &GeneratedC, headers: &[String], runtime: &str, sail: BundledSail) -> Self {
-        let headers: Vec<_> = headers.iter().map(|header| without_comments_and_strings(header)).collect();
+        let headers: Vec<_> = headers
+            .iter()
+            .map(|header| without_comments_and_strings(header))
+            .collect();
         let bundled = without_comments_and_strings(sail.text(BUNDLED_HEADER));
         let runtime = without_comments_and_strings(runtime);
-        let mut harmless: HashSet<_> = identifiers(&runtime).filter(|name| !UNPREDICTABLE.contains(name)).collect();
+        let mut harmless: HashSet<_> = identifiers(&runtime)
+            .filter(|name| !UNPREDICTABLE.contains(name))
+            .collect();
         harmless.extend(HARMLESS);
         for binding in BUNDLED_BINDINGS {
             if lines_naming(binding, &headers.join("\n")) == lines_naming(binding, &bundled) {
@@ -53,20 +58,30 @@ impl OwnC {
         let mut calls = BTreeSet::new();
         for function in c.functions.keys() {
             // The other functions are Sail's helpers for types, and its `main`.
-            if !function.starts_with('z') && !function.starts_with("create_letbind") && function != "model_init" {
+            if !function.starts_with('z')
+                && !function.starts_with("create_letbind")
+                && function != "model_init"
+            {
                 continue;
             }
             for call in c.calls_in(function) {
                 let is_harmless = harmless.contains(call.name)
                     || c.functions.contains_key(call.name)
-                    || HARMLESS_PREFIXES.iter().any(|prefix| call.name.starts_with(prefix));
+                    || HARMLESS_PREFIXES
+                        .iter()
+                        .any(|prefix| call.name.starts_with(prefix));
                 if !is_harmless {
                     calls.insert(call.statement.start);
                 }
             }
         }
-        let has_own_header = headers.iter().any(|header| !header.split_whitespace().eq(bundled.split_whitespace()));
-        Self { calls, has_own_header }
+        let has_own_header = headers
+            .iter()
+            .any(|header| !header.split_whitespace().eq(bundled.split_whitespace()));
+        Self {
+            calls,
+            has_own_header,
+        }
     }
 
     pub fn is_present(&self) -> bool {
@@ -75,7 +90,10 @@ impl OwnC {
 }
 
 fn lines_naming<'a>(name: &str, code: &'a str) -> Vec<&'a str> {
-    code.lines().filter(|line| identifiers(line).any(|word| word == name)).map(str::trim).collect()
+    code.lines()
+        .filter(|line| identifiers(line).any(|word| word == name))
+        .map(str::trim)
+        .collect()
 }
 
 #[cfg(test)]
@@ -97,9 +115,21 @@ mod tests {
     fn only_the_runtimes_arithmetic_and_the_unchanged_bundled_bindings_are_trusted() {
         let bundled = crate::TEST_SAIL.text(BUNDLED_HEADER);
         let commented = format!("{bundled}// hack_index is fast\n");
-        assert_eq!(find("add_bits(&z2, hack_index(zPC))", &commented), (0, false));
-        assert_eq!(find("z2 = hack_index(zPC)", &format!("{bundled}static int n;\n")), (0, true));
-        assert_eq!(find("z2 = hack_index(zPC)", &bundled.replace("(int64_t)", "n++, (int64_t)")), (1, true));
+        assert_eq!(
+            find("add_bits(&z2, hack_index(zPC))", &commented),
+            (0, false)
+        );
+        assert_eq!(
+            find("z2 = hack_index(zPC)", &format!("{bundled}static int n;\n")),
+            (0, true)
+        );
+        assert_eq!(
+            find(
+                "z2 = hack_index(zPC)",
+                &bundled.replace("(int64_t)", "n++, (int64_t)")
+            ),
+            (1, true)
+        );
         assert_eq!(find("z2 = getchar(UNIT)", bundled), (1, true));
         assert_eq!(find("get_time_ns(&z2, UNIT)", bundled), (1, true));
     }

@@ -36,7 +36,11 @@ impl Stage<Environment> for RuntimeHeaders {
     type Output = RuntimeFiles;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::TOOLS }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -44,8 +48,13 @@ impl Stage<Environment> for RuntimeHeaders {
     }
 
     fn run(&self, _: (), context: &Context) -> Result<RuntimeFiles, Stopped> {
-        let headers = RUNTIME_UNITS.into_iter().map(|unit| runtime_file(&format!("{unit}.h"), context));
-        Ok(RuntimeFiles(Outcome { status: 0, outputs: headers.collect::<Result<_, _>>()? }))
+        let headers = RUNTIME_UNITS
+            .into_iter()
+            .map(|unit| runtime_file(&format!("{unit}.h"), context));
+        Ok(RuntimeFiles(Outcome {
+            status: 0,
+            outputs: headers.collect::<Result<_, _>>()?,
+        }))
     }
 }
 
@@ -60,7 +69,11 @@ impl Stage<Environment> for CompileRuntimeUnit {
     type Output = RuntimeFiles;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runtime"), cost: if self.unit == "sail" { 600 } else { 80 }, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("runtime"),
+            cost: if self.unit == "sail" { 600 } else { 80 },
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -70,19 +83,36 @@ impl Stage<Environment> for CompileRuntimeUnit {
     fn run(&self, headers: Arc<RuntimeFiles>, context: &Context) -> Result<RuntimeFiles, Stopped> {
         let unit = self.unit;
         // A model's steps can spend time in sail.c, and in none of the others.
-        let mut action = action(if unit == "sail" { "-O1" } else { "-O0" }, "runtime.o", &[headers], context);
+        let mut action = action(
+            if unit == "sail" { "-O1" } else { "-O0" },
+            "runtime.o",
+            &[headers],
+            context,
+        );
         let (name, source) = runtime_file(&format!("{unit}.c"), context)?;
         action.add_arguments(["-ffunction-sections", "-c", &name]);
         action.inputs.insert(name, source);
         let outcome = context.perform(action)?;
         if outcome.status != 0 {
             let said = last_lines(&purity::said(&outcome));
-            return Err(Fault::Broken(format!("the C compiler cannot compile {unit}.c of Sail's runtime{said}")).into());
+            return Err(Fault::Broken(format!(
+                "the C compiler cannot compile {unit}.c of Sail's runtime{said}"
+            ))
+            .into());
         }
-        Ok(RuntimeFiles(Outcome::new(0, [(&format!("{RUNTIME}{unit}.o"), outcome.output("runtime.o")?.clone())])))
+        Ok(RuntimeFiles(Outcome::new(
+            0,
+            [(
+                &format!("{RUNTIME}{unit}.o"),
+                outcome.output("runtime.o")?.clone(),
+            )],
+        )))
     }
 }
 
 fn runtime_file(name: &str, context: &Context) -> Result<(String, Blob), Fault> {
-    Ok((format!("{RUNTIME}{name}"), context.tools()?.sail.runtime_file(name)?))
+    Ok((
+        format!("{RUNTIME}{name}"),
+        context.tools()?.sail.runtime_file(name)?,
+    ))
 }

@@ -50,19 +50,38 @@ impl Conversation {
         let keeper = std::thread::spawn(move || {
             let deadline = std::cell::OnceCell::new();
             // It sleeps in here, so that a paused run costs nothing.
-            let stop = || ended.recv().is_ok() || Instant::now() > *deadline.get_or_init(|| Instant::now() + GRACE);
-            let limits = sys::Limits { awaits_go: false, most_output: MOST_OUTPUT, timeout: Duration::MAX };
+            let stop = || {
+                ended.recv().is_ok()
+                    || Instant::now() > *deadline.get_or_init(|| Instant::now() + GRACE)
+            };
+            let limits = sys::Limits {
+                awaits_go: false,
+                most_output: MOST_OUTPUT,
+                timeout: Duration::MAX,
+            };
             sys::run_into(&mut command, stdout.into(), &limits, &stop)
         });
-        Ok(Self { answers, open: Some((commands, alive)), keeper: Some(keeper), folder })
+        Ok(Self {
+            answers,
+            open: Some((commands, alive)),
+            keeper: Some(keeper),
+            folder,
+        })
     }
 
     /// Sends `command`, and reads an answer of that many bytes.
     pub fn ask(&mut self, command: &[u8], bytes: usize) -> io::Result<Vec<u8>> {
-        self.send(command).and_then(|()| self.receive(bytes)).or_else(|_| {
-            let said = self.end()?.map(|finished| text::last_lines(&text::decode(&finished.stderr)));
-            Err(io::Error::other(format!("the runner has crashed{}", said.unwrap_or_default())))
-        })
+        self.send(command)
+            .and_then(|()| self.receive(bytes))
+            .or_else(|_| {
+                let said = self
+                    .end()?
+                    .map(|finished| text::last_lines(&text::decode(&finished.stderr)));
+                Err(io::Error::other(format!(
+                    "the runner has crashed{}",
+                    said.unwrap_or_default()
+                )))
+            })
     }
 
     pub(super) fn send(&mut self, command: &[u8]) -> io::Result<()> {
@@ -89,12 +108,16 @@ impl Conversation {
     }
 
     pub(super) fn wait(mut self) -> io::Result<Finished> {
-        self.end()?.ok_or_else(|| io::Error::other("the runner has ended"))
+        self.end()?
+            .ok_or_else(|| io::Error::other("the runner has ended"))
     }
 
     fn end(&mut self) -> io::Result<Option<Finished>> {
         self.open = None;
-        self.keeper.take().map(|keeper| keeper.join().expect("it does not panic")).transpose()
+        self.keeper
+            .take()
+            .map(|keeper| keeper.join().expect("it does not panic"))
+            .transpose()
     }
 }
 

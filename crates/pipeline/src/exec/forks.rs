@@ -25,13 +25,21 @@ pub(super) struct Run<'a> {
 impl ForkServers {
     /// Also gives the trace. A server whose copy does not answer is ended, and the next run starts another.
     pub(super) fn run(&self, scratch: &Scratch, run: &Run) -> io::Result<(Finished, Vec<u8>)> {
-        let mut server = self.take(run.runner).map_or_else(|| Conversation::forking(scratch, run.runner), Ok)?;
+        let mut server = self
+            .take(run.runner)
+            .map_or_else(|| Conversation::forking(scratch, run.runner), Ok)?;
         match ask(&mut server, run) {
             Ok(Ok(answer)) => {
                 self.0.lock().push((run.runner.digest(), server));
                 Ok(answer)
             }
-            Ok(Err(end)) => Ok((Finished { end, ..server.kill()? }, Vec::new())),
+            Ok(Err(end)) => Ok((
+                Finished {
+                    end,
+                    ..server.kill()?
+                },
+                Vec::new(),
+            )),
             // The pipes close only when the server has died.
             Err(_) => Ok((server.wait()?, Vec::new())),
         }
@@ -39,7 +47,9 @@ impl ForkServers {
 
     fn take(&self, runner: &Blob) -> Option<Conversation> {
         let mut idle = self.0.lock();
-        let position = idle.iter().rposition(|(digest, _)| *digest == runner.digest())?;
+        let position = idle
+            .iter()
+            .rposition(|(digest, _)| *digest == runner.digest())?;
         let (_, server) = idle.remove(position);
         drop(idle);
         // One that was killed while it was idle must not cost a test.
@@ -63,5 +73,12 @@ fn ask(server: &mut Conversation, run: &Run) -> io::Result<Result<(Finished, Vec
     let stdout = server.receive(number(1) as usize)?;
     let stderr = server.receive(number(2) as usize)?;
     let trace = server.receive(number(3) as usize)?;
-    Ok(Ok((Finished { end: End::Exited(number(0) as i32), stdout, stderr }, trace)))
+    Ok(Ok((
+        Finished {
+            end: End::Exited(number(0) as i32),
+            stdout,
+            stderr,
+        },
+        trace,
+    )))
 }

@@ -70,18 +70,26 @@ impl Wanted {
     fn prefix(&self, file: &Path) -> Option<&'static str> {
         match self {
             Self::All => Some(WRITTEN),
-            Self::Extension(extension) => (file.extension()? == extension.as_str()).then_some(WRITTEN),
-            Self::Name(name) if file.ends_with(name) => Some(WRITTEN),
-            Self::Name(name) => {
-                file.extension()?.eq_ignore_ascii_case(Path::new(name).extension()?).then_some(MISNAMED)
+            Self::Extension(extension) => {
+                (file.extension()? == extension.as_str()).then_some(WRITTEN)
             }
+            Self::Name(name) if file.ends_with(name) => Some(WRITTEN),
+            Self::Name(name) => file
+                .extension()?
+                .eq_ignore_ascii_case(Path::new(name).extension()?)
+                .then_some(MISNAMED),
         }
     }
 }
 
 impl UserTool {
     /// `work` holds the inputs, and is inside `scratch`.
-    pub(super) fn command(&self, action: &Action, scratch: &Path, work: &Path) -> Result<Command, Fault> {
+    pub(super) fn command(
+        &self,
+        action: &Action,
+        scratch: &Path,
+        work: &Path,
+    ) -> Result<Command, Fault> {
         // A key holds no modes, so any input may be a program.
         for name in action.inputs.keys() {
             sys::make_executable(&work.join(name))?;
@@ -89,9 +97,18 @@ impl UserTool {
         let spare = scratch.join("spare");
         fs_err::create_dir(&spare)?;
         let name = &action.arguments[0];
-        let mut command = Command::new(self.programs.path_of(name).map_or_else(|| work.join(name), Path::to_owned));
-        command.args(&action.arguments[1..]).env_clear().env("PATH", self.programs.search_path()?);
-        command.envs(FIXED_VARIABLES).envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)));
+        let mut command = Command::new(
+            self.programs
+                .path_of(name)
+                .map_or_else(|| work.join(name), Path::to_owned),
+        );
+        command
+            .args(&action.arguments[1..])
+            .env_clear()
+            .env("PATH", self.programs.search_path()?);
+        command
+            .envs(FIXED_VARIABLES)
+            .envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)));
         Ok(command)
     }
 
@@ -115,19 +132,37 @@ impl UserTool {
     }
 
     /// The regular files in `work` that are not as the action put them there.
-    pub(super) fn written(&self, action: &Action, work: &Path) -> Result<BTreeMap<String, Blob>, Fault> {
+    pub(super) fn written(
+        &self,
+        action: &Action,
+        work: &Path,
+    ) -> Result<BTreeMap<String, Blob>, Fault> {
         let (mut written, mut room) = (BTreeMap::new(), MOST_BYTES);
-        for entry in walkdir::WalkDir::new(work).follow_root_links(false).into_iter().flatten() {
-            let Some(prefix) = self.wanted.prefix(entry.path()).filter(|_| entry.file_type().is_file()) else {
+        for entry in walkdir::WalkDir::new(work)
+            .follow_root_links(false)
+            .into_iter()
+            .flatten()
+        {
+            let Some(prefix) = self
+                .wanted
+                .prefix(entry.path())
+                .filter(|_| entry.file_type().is_file())
+            else {
                 continue;
             };
             // The tool may have made the file unreadable.
             sys::make_executable(entry.path())?;
             let mut bytes = Vec::new();
-            sys::open_regular(entry.path(), OpenOptions::new().read(true))?.0.take(room + 1).read_to_end(&mut bytes)?;
+            sys::open_regular(entry.path(), OpenOptions::new().read(true))?
+                .0
+                .take(room + 1)
+                .read_to_end(&mut bytes)?;
             if bytes.len() as u64 > room || written.len() == MOST_FILES {
                 let limit = format!("{MOST_FILES} files or {} MiB", MOST_BYTES >> 20);
-                return Err(Fault::Crash(format!("{} wrote more than the limit of {limit}", action.subject())));
+                return Err(Fault::Crash(format!(
+                    "{} wrote more than the limit of {limit}",
+                    action.subject()
+                )));
             }
             room -= bytes.len() as u64;
             let (name, blob) = (files::relative(work, entry.path()), Blob::new(bytes));
@@ -149,7 +184,8 @@ pub(super) fn restore_access(scratch: &Path) {
     while let Some((mut folder, mut depth)) = folders.pop() {
         // A folder that stays closed only hides the tool's own result, which is then reported as missing.
         let _ = sys::make_executable(&folder);
-        if depth > MOST_DEPTH || folder.as_os_str().len() > scratch.as_os_str().len() + LONGEST_PATH {
+        if depth > MOST_DEPTH || folder.as_os_str().len() > scratch.as_os_str().len() + LONGEST_PATH
+        {
             let top = scratch.join(format!("deep-{:x}", fastrand::u64(..)));
             if files::rename(&folder, &top).is_err() {
                 continue;
@@ -166,7 +202,9 @@ pub(super) fn restore_access(scratch: &Path) {
 }
 
 pub(super) fn too_many_processes() -> String {
-    format!("started more than the limit of {MOST_PROCESSES} processes or {MOST_THREADS} threads at once")
+    format!(
+        "started more than the limit of {MOST_PROCESSES} processes or {MOST_THREADS} threads at once"
+    )
 }
 
 /// Keeps a tool from filling the disk with files that are each small enough.
@@ -178,13 +216,21 @@ pub(super) struct DiskGuard<'a> {
 
 impl<'a> DiskGuard<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, next_look: (Instant::now() + DISK_INTERVAL).into(), is_over: false.into() }
+        Self {
+            folder,
+            next_look: (Instant::now() + DISK_INTERVAL).into(),
+            is_over: false.into(),
+        }
     }
 
     pub fn is_over(&self) -> bool {
         if !self.is_over.get() && Instant::now() >= self.next_look.get() {
             let mut bytes = 0;
-            for (count, entry) in walkdir::WalkDir::new(self.folder).into_iter().flatten().enumerate() {
+            for (count, entry) in walkdir::WalkDir::new(self.folder)
+                .into_iter()
+                .flatten()
+                .enumerate()
+            {
                 bytes += entry.metadata().map_or(0, |file| file.len());
                 if count >= MOST_ENTRIES || bytes > MOST_DISK || entry.depth() > MOST_DEPTH {
                     self.is_over.set(true);
@@ -198,8 +244,13 @@ impl<'a> DiskGuard<'a> {
 
     /// What the tool did, if this has ended it.
     pub fn complaint(&self) -> Option<String> {
-        let limit = format!("{MOST_ENTRIES} files or {} GiB, or {MOST_DEPTH} levels of folders", MOST_DISK >> 30);
-        self.is_over.get().then(|| format!("wrote more than the limit of {limit}"))
+        let limit = format!(
+            "{MOST_ENTRIES} files or {} GiB, or {MOST_DEPTH} levels of folders",
+            MOST_DISK >> 30
+        );
+        self.is_over
+            .get()
+            .then(|| format!("wrote more than the limit of {limit}"))
     }
 }
 
@@ -209,6 +260,8 @@ pub(super) fn without_folder(said: &[u8], work: &Path) -> Vec<u8> {
     let said = text::decode(said).replace(&format!("file://{}/", real.display()), "");
     [&real, work]
         .iter()
-        .fold(said, |said, folder| said.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), ""))
+        .fold(said, |said, folder| {
+            said.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "")
+        })
         .into()
 }

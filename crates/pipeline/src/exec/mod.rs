@@ -119,12 +119,20 @@ impl Action {
             .parameter("environment", serde_json::json!(self.environment))
             .parameter("outputs", serde_json::json!(self.outputs))
             .input("<purity rules>", self.purity_rules)
-            .inputs(self.executable().map(|executable| ("<executable>", executable.digest())))
+            .inputs(
+                self.executable()
+                    .map(|executable| ("<executable>", executable.digest())),
+            )
             .inputs(self.inputs.iter().map(|(name, blob)| (name, blob.digest())));
         if let Program::User(tool) = &self.program {
-            let programs =
-                tool.programs.identities().into_iter().map(|(name, identity)| (format!("<{name}>"), identity));
-            return description.parameter("its result", serde_json::json!(tool.wanted)).inputs(programs);
+            let programs = tool
+                .programs
+                .identities()
+                .into_iter()
+                .map(|(name, identity)| (format!("<{name}>"), identity));
+            return description
+                .parameter("its result", serde_json::json!(tool.wanted))
+                .inputs(programs);
         } else if !self.program.needs_tools() {
             return description;
         }
@@ -148,10 +156,15 @@ impl Action {
     /// Whether `name` can be one of its outputs. A frontend's are not known beforehand, and stay inside its folder.
     #[cfg(feature = "remote")]
     fn may_write(&self, name: &str) -> bool {
-        let is_inside =
-            |path: &str| path.split('/').all(|part| !["", ".", ".."].contains(&part) && !part.contains(['\\', ':']));
+        let is_inside = |path: &str| {
+            path.split('/')
+                .all(|part| !["", ".", ".."].contains(&part) && !part.contains(['\\', ':']))
+        };
         match self.program {
-            Program::User(_) => name.strip_prefix(WRITTEN).or(name.strip_prefix(MISNAMED)).is_some_and(is_inside),
+            Program::User(_) => name
+                .strip_prefix(WRITTEN)
+                .or(name.strip_prefix(MISNAMED))
+                .is_some_and(is_inside),
             _ => self.outputs.contains(&name),
         }
     }

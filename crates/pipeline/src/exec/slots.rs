@@ -32,13 +32,21 @@ pub struct Slot<'a> {
 
 impl Slots {
     pub fn new(count: usize) -> Self {
-        Self { count, solo_runs_block: true, state: Mutex::default(), changed: Condvar::new() }
+        Self {
+            count,
+            solo_runs_block: true,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }
     }
 
     /// For `watch`, where the work for a new save must not wait for a tool that hangs. A solo run still starts only
     /// when nothing else is running.
     pub fn responsive(count: usize) -> Self {
-        Self { solo_runs_block: false, ..Self::new(count) }
+        Self {
+            solo_runs_block: false,
+            ..Self::new(count)
+        }
     }
 
     pub fn take(&self, cancel: &Cancel) -> Result<Slot<'_>, Fault> {
@@ -67,7 +75,12 @@ impl Slots {
     fn occupy(&self, mut state: MutexGuard<State>, is_solo: bool) -> Slot<'_> {
         state.running += 1;
         state.taken += 1;
-        Slot { slots: self, is_solo, started_alone: state.running == 1, number: state.taken }
+        Slot {
+            slots: self,
+            is_solo,
+            started_alone: state.running == 1,
+            number: state.taken,
+        }
     }
 }
 
@@ -103,7 +116,10 @@ mod tests {
         let slots = Slots::new(4);
         let ordinary = slots.take(&impatient()).unwrap();
         assert!(slots.take_alone(&impatient()).is_err());
-        assert!(slots.take(&impatient()).is_ok(), "a solo run that was cancelled blocks nothing");
+        assert!(
+            slots.take(&impatient()).is_ok(),
+            "a solo run that was cancelled blocks nothing"
+        );
         drop(ordinary);
         let solo = slots.take_alone(&impatient()).unwrap();
         assert!(slots.take(&impatient()).is_err() && slots.take_alone(&impatient()).is_err());

@@ -54,22 +54,32 @@ const ALWAYS_MAKE: (&str, &str) = ("MAKEFLAGS", "-B");
 impl Generated {
     /// Returns the only file of a frontend that makes assembly or machine code.
     pub fn first_file(&self) -> &Source {
-        self.files.first().expect("a frontend that makes no file is an error")
+        self.files
+            .first()
+            .expect("a frontend that makes no file is an error")
     }
 }
 
 /// Plans one run of a frontend, after the runs that make its sources.
 pub fn plan(test: &TestContext, translation: &Translation) -> Handle<Generated> {
-    let earlier = translation.earlier.iter().map(|earlier| plan(test, earlier)).collect();
+    let earlier = translation
+        .earlier
+        .iter()
+        .map(|earlier| plan(test, earlier))
+        .collect();
     let frontend = &translation.frontend;
     let tool = match &frontend.handed_in {
         None => test.shared.frontends[&frontend.name].clone(),
         // Only the project's own frontends are shared nodes, because those stay in memory until the round ends.
-        Some(folder) => {
-            FrontendNodes::plan(&Owner::Test(format!("({} frontend in {folder})", frontend.name).into()), frontend)
-        }
+        Some(folder) => FrontendNodes::plan(
+            &Owner::Test(format!("({} frontend in {folder})", frontend.name).into()),
+            frontend,
+        ),
     };
-    let stage = Translate { translation: translation.clone(), profile: test.spec.profile };
+    let stage = Translate {
+        translation: translation.clone(),
+        profile: test.spec.profile,
+    };
     Handle::new(&test.owner, stage, TranslateInputs { earlier, tool })
 }
 
@@ -85,7 +95,11 @@ impl FrontendNodes {
     pub fn plan(owner: &Owner, frontend: &Arc<Frontend>) -> Self {
         let files = Handle::new(owner, ReadFrontend(frontend.clone()), ());
         let has_build = !frontend.config.build.is_empty();
-        let build = if has_build { Some(Handle::restorable(owner, BuildFrontend, files.clone())) } else { None };
+        let build = if has_build {
+            Some(Handle::restorable(owner, BuildFrontend, files.clone()))
+        } else {
+            None
+        };
         Self { files, build }
     }
 }
@@ -106,18 +120,33 @@ impl Stage<Environment> for ReadFrontend {
     type Output = FrontendFiles;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
-        self.0.inputs.iter().flat_map(BTreeMap::keys).map(|path| SourceName::same(path)).collect()
+        self.0
+            .inputs
+            .iter()
+            .flat_map(BTreeMap::keys)
+            .map(|path| SourceName::same(path))
+            .collect()
     }
 
     fn run(&self, _: (), context: &Context) -> Result<FrontendFiles, Stopped> {
         let frontend = &self.0;
         match &frontend.inputs {
-            Ok(_) => Ok(FrontendFiles { frontend: frontend.clone(), id: context.node().id }),
-            Err(why) => Err(error(&format!("the `inputs` of [frontend.{}] in {CONFIG_FILE}: {why}", frontend.name))),
+            Ok(_) => Ok(FrontendFiles {
+                frontend: frontend.clone(),
+                id: context.node().id,
+            }),
+            Err(why) => Err(error(&format!(
+                "the `inputs` of [frontend.{}] in {CONFIG_FILE}: {why}",
+                frontend.name
+            ))),
         }
     }
 }
@@ -138,7 +167,11 @@ impl Stage<Environment> for BuildFrontend {
     type Output = BuiltFiles;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some(BUILD_STAGE), cost: 600, needs: Needs::FRONTEND }
+        StageInfo {
+            name: Some(BUILD_STAGE),
+            cost: 600,
+            needs: Needs::FRONTEND,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -151,7 +184,13 @@ impl Stage<Environment> for BuildFrontend {
         let action = action(frontend, frontend.config.build.clone(), files, context)?;
         let outcome = context.perform_for_frontend(tool.id, action)?;
         if outcome.status != 0 {
-            return Err(ToolRun { frontend, outcome: &outcome, sources: &BTreeMap::new() }.failed_build().into());
+            return Err(ToolRun {
+                frontend,
+                outcome: &outcome,
+                sources: &BTreeMap::new(),
+            }
+            .failed_build()
+            .into());
         }
         Ok(BuiltFiles(outcome))
     }
@@ -177,15 +216,29 @@ impl Stage<Environment> for Translate {
     type Output = Generated;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("frontend"), cost: 30, needs: Needs::FRONTEND }
+        StageInfo {
+            name: Some("frontend"),
+            cost: 30,
+            needs: Needs::FRONTEND,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         let (_, sources) = self.laid_out(&[]);
-        sources.into_iter().map(|(in_key, source)| SourceName { in_key, shown: source.path }).collect()
+        sources
+            .into_iter()
+            .map(|(in_key, source)| SourceName {
+                in_key,
+                shown: source.path,
+            })
+            .collect()
     }
 
-    fn run(&self, inputs: Resolved<TranslateInputs>, context: &Context) -> Result<Generated, Stopped> {
+    fn run(
+        &self,
+        inputs: Resolved<TranslateInputs>,
+        context: &Context,
+    ) -> Result<Generated, Stopped> {
         let (frontend, name) = (&*inputs.tool.files.frontend, self.translation.name());
         let (argument, sources) = self.laid_out(&inputs.earlier);
         let result = format!("{name}.{}", frontend.config.to);
@@ -200,27 +253,62 @@ impl Stage<Environment> for Translate {
                 .flat_map(|build| written(&build.0))
                 .map(|(name, blob)| (name.to_owned(), blob.clone())),
         );
-        if let Some(own) = files.keys().find(|own| own.split('/').next() == Some(&argument) || **own == result) {
-            return Err(error(&format!("[frontend.{}] has a file `{own}`, where `{argument}` must go", frontend.name)));
+        if let Some(own) = files
+            .keys()
+            .find(|own| own.split('/').next() == Some(&argument) || **own == result)
+        {
+            return Err(error(&format!(
+                "[frontend.{}] has a file `{own}`, where `{argument}` must go",
+                frontend.name
+            )));
         }
-        files.extend(sources.iter().map(|(name, source)| (name.clone(), source.blob.clone())));
-        let filled = |word: &String| word.replace("{source}", &argument).replace("{output}", &result);
-        let mut action = action(frontend, frontend.config.run.iter().map(filled).collect(), files, context)?;
+        files.extend(
+            sources
+                .iter()
+                .map(|(name, source)| (name.clone(), source.blob.clone())),
+        );
+        let filled = |word: &String| {
+            word.replace("{source}", &argument)
+                .replace("{output}", &result)
+        };
+        let mut action = action(
+            frontend,
+            frontend.config.run.iter().map(filled).collect(),
+            files,
+            context,
+        )?;
         if let Program::User(tool) = &mut action.program {
-            tool.wanted =
-                if is_one_file { Wanted::Name(result.clone()) } else { Wanted::Extension(frontend.config.to.clone()) };
+            tool.wanted = if is_one_file {
+                Wanted::Name(result.clone())
+            } else {
+                Wanted::Extension(frontend.config.to.clone())
+            };
         }
-        action.is_pure = if frontend.config.prints_result() { purity::of_printing_tool } else { purity::of_user_tool };
+        action.is_pure = if frontend.config.prints_result() {
+            purity::of_printing_tool
+        } else {
+            purity::of_user_tool
+        };
 
         let outcome = context.perform_for_frontend(inputs.tool.files.id, action)?;
-        let run = ToolRun { frontend, outcome: &outcome, sources: &sources };
+        let run = ToolRun {
+            frontend,
+            outcome: &outcome,
+            sources: &sources,
+        };
         if outcome.status != 0 {
             return Err(run.failure().into());
         }
         let made = self.made(&outcome, &result)?;
-        if made.values().all(|blob| blob.bytes().trim_ascii().is_empty()) {
+        if made
+            .values()
+            .all(|blob| blob.bytes().trim_ascii().is_empty())
+        {
             return Err(run.lack_of(&result).into());
-        } else if let Some((name, _)) = made.iter().find(|(_, blob)| blob.bytes().len() > SOURCE_BYTES) {
+        } else if let Some((name, _)) = made
+            .iter()
+            .find(|(_, blob)| blob.bytes().len() > SOURCE_BYTES)
+        {
             let limit = SOURCE_BYTES >> 20;
             return Err(error(&format!(
                 "[frontend.{}] made a {name} larger than the limit of {limit} MiB",
@@ -232,20 +320,37 @@ impl Stage<Environment> for Translate {
         let folder = frontend
             .handed_in
             .as_ref()
-            .map_or(format!("{BUILD}/{}", closure.folder), |folder| format!("{folder}(made)"));
-        let kept = |file: &File| Source { path: format!("{folder}/{}", file.name), blob: file.blob.clone() };
+            .map_or(format!("{BUILD}/{}", closure.folder), |folder| {
+                format!("{folder}(made)")
+            });
+        let kept = |file: &File| Source {
+            path: format!("{folder}/{}", file.name),
+            blob: file.blob.clone(),
+        };
         let files: Vec<_> = closure.files.iter().map(kept).collect();
         if !is_one_file {
             closure.files.push(file_list(&closure.files));
         }
-        let mut provenance: Vec<_> = inputs.earlier.iter().flat_map(|earlier| earlier.provenance.clone()).collect();
+        let mut provenance: Vec<_> = inputs
+            .earlier
+            .iter()
+            .flat_map(|earlier| earlier.provenance.clone())
+            .collect();
         provenance.extend(run.account_of(&files));
-        let mut warnings: Vec<_> = inputs.earlier.iter().flat_map(|earlier| earlier.warnings.clone()).collect();
+        let mut warnings: Vec<_> = inputs
+            .earlier
+            .iter()
+            .flat_map(|earlier| earlier.warnings.clone())
+            .collect();
         if argument == name {
             warnings.extend(self.misplaced_result(&outcome, &files));
         }
         context.attach(Artifact::Generated(closure.into()));
-        Ok(Generated { files, provenance, warnings })
+        Ok(Generated {
+            files,
+            provenance,
+            warnings,
+        })
     }
 }
 
@@ -253,15 +358,23 @@ impl Translate {
     /// For a tool that was given a folder: a warning if it wrote one of the files that it `made` beside that folder.
     fn misplaced_result(&self, outcome: &Outcome, made: &[Source]) -> Option<Problem> {
         let (frontend, folder) = (&self.translation.frontend, self.translation.name());
-        if frontend.config.prints_result() || frontend.config.run.iter().any(|word| word.contains("{output}")) {
+        if frontend.config.prints_result()
+            || frontend
+                .config
+                .run
+                .iter()
+                .any(|word| word.contains("{output}"))
+        {
             return None;
         }
         for file in made {
             let name = file.path.rsplit('/').next().unwrap_or_default();
             let expected = format!("{folder}/{name}");
             if !written(outcome).any(|(path, _)| path == expected) {
-                let message =
-                    format!("[frontend.{}] wrote {name} beside the folder {folder}, and not in it", frontend.name);
+                let message = format!(
+                    "[frontend.{}] wrote {name} beside the folder {folder}, and not in it",
+                    frontend.name
+                );
                 let hint = format!("the course's tools look for {expected}");
                 return Some(file.problem(1, message).warning().hint(hint));
             }
@@ -271,14 +384,36 @@ impl Translate {
 
     /// `{source}`, and the sources by their paths in the working folder.
     fn laid_out(&self, earlier: &[Arc<Generated>]) -> (String, BTreeMap<String, Source>) {
-        let (name, from) = (self.translation.name(), &self.translation.frontend.config.from);
+        let (name, from) = (
+            self.translation.name(),
+            &self.translation.frontend.config.from,
+        );
         let generated = earlier.iter().flat_map(|generated| &generated.files);
-        let sources: BTreeMap<_, _> =
-            self.translation.sources.iter().chain(generated).map(|source| (source.stem(), source)).collect();
-        let is_one_file = sources.len() == 1 && sources.keys().all(|stem| stem.eq_ignore_ascii_case(name));
-        let argument = if is_one_file { format!("{name}.{from}") } else { name.into() };
-        let place = |stem| if is_one_file { argument.clone() } else { format!("{name}/{stem}.{from}") };
-        let sources = sources.into_iter().map(|(stem, source)| (place(stem), source.clone())).collect();
+        let sources: BTreeMap<_, _> = self
+            .translation
+            .sources
+            .iter()
+            .chain(generated)
+            .map(|source| (source.stem(), source))
+            .collect();
+        let is_one_file =
+            sources.len() == 1 && sources.keys().all(|stem| stem.eq_ignore_ascii_case(name));
+        let argument = if is_one_file {
+            format!("{name}.{from}")
+        } else {
+            name.into()
+        };
+        let place = |stem| {
+            if is_one_file {
+                argument.clone()
+            } else {
+                format!("{name}/{stem}.{from}")
+            }
+        };
+        let sources = sources
+            .into_iter()
+            .map(|(stem, source)| (place(stem), source.clone()))
+            .collect();
         (argument, sources)
     }
 
@@ -289,15 +424,23 @@ impl Translate {
             return Ok([(result.to_owned(), outcome.output(STDOUT)?.clone())].into());
         }
         let folder = format!("{}/", self.translation.name());
-        let beside = written(outcome).filter_map(|(path, blob)| Some((path.strip_prefix(&folder)?, blob)));
+        let beside =
+            written(outcome).filter_map(|(path, blob)| Some((path.strip_prefix(&folder)?, blob)));
         // Of two with one name, the one beside the sources comes last, and stays.
-        let made = written(outcome).chain(beside).filter(|(name, _)| !name.contains('/'));
-        Ok(made.map(|(name, blob)| (name.to_owned(), blob.clone())).collect())
+        let made = written(outcome)
+            .chain(beside)
+            .filter(|(name, _)| !name.contains('/'));
+        Ok(made
+            .map(|(name, blob)| (name.to_owned(), blob.clone()))
+            .collect())
     }
 }
 
 fn written(outcome: &Outcome) -> impl Iterator<Item = (&str, &Blob)> {
-    outcome.outputs.iter().filter_map(|(name, blob)| Some((name.strip_prefix(WRITTEN)?, blob)))
+    outcome
+        .outputs
+        .iter()
+        .filter_map(|(name, blob)| Some((name.strip_prefix(WRITTEN)?, blob)))
 }
 
 fn action(
@@ -306,29 +449,61 @@ fn action(
     files: BTreeMap<String, Blob>,
     context: &Context,
 ) -> Result<Action, Stopped> {
-    let message = |why: &str| format!("[frontend.{}] cannot start `{}`: {why}", frontend.name, command[0]);
+    let message = |why: &str| {
+        format!(
+            "[frontend.{}] cannot start `{}`: {why}",
+            frontend.name, command[0]
+        )
+    };
     let refuse = |why: &str| error(&message(why));
     let not_installed = |why: &str| {
-        Stopped::from(Judgement { reason: Some(Reason::NotInstalled), ..Judgement::new(Verdict::Error, &message(why)) })
+        Stopped::from(Judgement {
+            reason: Some(Reason::NotInstalled),
+            ..Judgement::new(Verdict::Error, &message(why))
+        })
     };
-    let programs = context.environment().programs.of(&frontend.name).map_err(|why| not_installed(&why))?;
+    let programs = context
+        .environment()
+        .programs
+        .of(&frontend.name)
+        .map_err(|why| not_installed(&why))?;
     let own = command[0].trim_start_matches("./");
-    let is_own = files.contains_key(own) || files.contains_key(&format!("{own}{}", std::env::consts::EXE_SUFFIX));
+    let is_own = files.contains_key(own)
+        || files.contains_key(&format!("{own}{}", std::env::consts::EXE_SUFFIX));
     if programs.path_of(&command[0]).is_none() && !is_own {
         if frontend.left_out.compiled.iter().any(|path| path == own) {
-            return Err(refuse("it is a compiled file that may be older than its source, so `build` has to make it"));
+            return Err(refuse(
+                "it is a compiled file that may be older than its source, so `build` has to make it",
+            ));
         }
         let why = "it is not on PATH, among the `inputs`, or made by `build`";
-        let names_installed_program = !command[0].contains('/') || Path::new(&command[0]).is_absolute();
-        return Err(if names_installed_program { not_installed(why) } else { refuse(why) });
+        let names_installed_program =
+            !command[0].contains('/') || Path::new(&command[0]).is_absolute();
+        return Err(if names_installed_program {
+            not_installed(why)
+        } else {
+            refuse(why)
+        });
     }
-    let first_line = files.get(own).and_then(|file| file.bytes().split(|&byte| byte == b'\n').next());
+    let first_line = files
+        .get(own)
+        .and_then(|file| file.bytes().split(|&byte| byte == b'\n').next());
     if first_line.is_some_and(|line| line.starts_with(b"#!") && line.ends_with(b"\r")) {
-        return Err(refuse("its `#!` line ends in a carriage return; save it with Unix line ends"));
+        return Err(refuse(
+            "its `#!` line ends in a carriage return; save it with Unix line ends",
+        ));
     }
-    let program = Program::User(UserTool { programs, wanted: Wanted::All });
+    let program = Program::User(UserTool {
+        programs,
+        wanted: Wanted::All,
+    });
     let action = Action::new(context.stage_name(), program, purity::of_build);
-    Ok(Action { arguments: command, inputs: files, environment: vec![ALWAYS_MAKE], ..action })
+    Ok(Action {
+        arguments: command,
+        inputs: files,
+        environment: vec![ALWAYS_MAKE],
+        ..action
+    })
 }
 
 fn error(message: &str) -> Stopped {

@@ -22,7 +22,10 @@ pub struct FrontendPrograms {
 
 impl FrontendPrograms {
     pub fn of(&self, frontend: &str) -> Found {
-        self.by_frontend.get(frontend).cloned().unwrap_or_else(|| Err("it has left the project".into()))
+        self.by_frontend
+            .get(frontend)
+            .cloned()
+            .unwrap_or_else(|| Err("it has left the project".into()))
     }
 
     /// Stands for what the programs are, and for why any cannot be had. The first call may walk their install folders.
@@ -39,7 +42,10 @@ impl FrontendPrograms {
     /// Whether these can go on serving in place of `found`, which were found just now.
     pub fn stand_for(&self, found: &Self) -> bool {
         self.by_frontend.keys().eq(found.by_frontend.keys())
-            && self.by_frontend.iter().all(|(name, own)| is_same(own, &found.by_frontend[name]))
+            && self
+                .by_frontend
+                .iter()
+                .all(|(name, own)| is_same(own, &found.by_frontend[name]))
     }
 }
 
@@ -85,20 +91,31 @@ impl ProgramFinder {
         cache: &Layout,
         progress: &dyn Progress,
     ) -> FrontendPrograms {
-        let frontends = if is_trusted { &project.frontends()[..] } else { &[] };
+        let frontends = if is_trusted {
+            &project.frontends()[..]
+        } else {
+            &[]
+        };
         let mut by_frontend = BTreeMap::new();
         let mut state = self.0.lock();
         if !frontends.is_empty() {
-            let hidden = [&project.root, cache.root()].into_iter().chain(project.hand_ins.as_deref());
+            let hidden = [&project.root, cache.root()]
+                .into_iter()
+                .chain(project.hand_ins.as_deref());
             state.serve(&project.root, hidden.map(canonical).collect());
         }
         for frontend in frontends {
             let found = state.update(&frontend.name, frontend.programs(), progress);
             by_frontend.insert(frontend.name.clone(), found);
         }
-        state.frontends.retain(|name, _| by_frontend.contains_key(name));
+        state
+            .frontends
+            .retain(|name, _| by_frontend.contains_key(name));
         state.drop_unused_folders();
-        FrontendPrograms { by_frontend, identity: OnceLock::new() }
+        FrontendPrograms {
+            by_frontend,
+            identity: OnceLock::new(),
+        }
     }
 
     /// The caller promises to scan [`Self::folders_in_use`] from now on, and to report their changes.
@@ -116,7 +133,13 @@ impl ProgramFinder {
 
     /// The install folders whose fingerprints are in some key.
     pub fn folders_in_use(&self) -> Vec<Arc<InstallFolder>> {
-        self.0.lock().folders.values().filter(|folder| folder.is_in_use()).cloned().collect()
+        self.0
+            .lock()
+            .folders
+            .values()
+            .filter(|folder| folder.is_in_use())
+            .cloned()
+            .collect()
     }
 
     /// Records that a scan of `folder` gave a new fingerprint.
@@ -131,8 +154,11 @@ impl ProgramFinder {
     /// Checks the programs of every known frontend. Returns whether any have changed since the last call.
     pub fn refresh(&self, progress: &dyn Progress) -> bool {
         let mut state = self.0.lock();
-        let frontends: Vec<_> =
-            state.frontends.iter().map(|(name, known)| (name.clone(), known.program_names.clone())).collect();
+        let frontends: Vec<_> = state
+            .frontends
+            .iter()
+            .map(|(name, known)| (name.clone(), known.program_names.clone()))
+            .collect();
         for (name, program_names) in frontends {
             let _ = state.update(&name, program_names, progress);
         }
@@ -155,22 +181,44 @@ impl State {
     }
 
     /// Returns the programs of a frontend. They are looked for again only if the known ones are outdated.
-    fn update(&mut self, frontend: &str, program_names: Vec<String>, progress: &dyn Progress) -> Found {
+    fn update(
+        &mut self,
+        frontend: &str,
+        program_names: Vec<String>,
+        progress: &dyn Progress,
+    ) -> Found {
         let environment = Environment::from_env().map_err(|error| format!("{error:#}"))?;
-        let known = self.frontends.remove(frontend).filter(|known| known.program_names == program_names);
+        let known = self
+            .frontends
+            .remove(frontend)
+            .filter(|known| known.program_names == program_names);
         let found = match known.as_ref().map(|known| &known.found) {
-            Some(Ok(programs)) if self.is_up_to_date(programs, &environment) => Ok(programs.clone()),
-            _ => self.search(&environment, &program_names, progress).map_err(|error| format!("{error:#}")),
+            Some(Ok(programs)) if self.is_up_to_date(programs, &environment) => {
+                Ok(programs.clone())
+            }
+            _ => self
+                .search(&environment, &program_names, progress)
+                .map_err(|error| format!("{error:#}")),
         };
         self.has_changed |= known.is_some_and(|known| !is_same(&known.found, &found));
-        self.frontends.insert(frontend.into(), KnownFrontend { program_names, found: found.clone() });
+        self.frontends.insert(
+            frontend.into(),
+            KnownFrontend {
+                program_names,
+                found: found.clone(),
+            },
+        );
         found
     }
 
     fn is_up_to_date(&self, programs: &Programs, environment: &Environment) -> bool {
-        let is_latest =
-            |folder: &Arc<InstallFolder>| self.folders.get(&folder.path).is_some_and(|own| Arc::ptr_eq(own, folder));
-        programs.folders.iter().all(is_latest) && programs.would_be_found_again(environment, &self.root)
+        let is_latest = |folder: &Arc<InstallFolder>| {
+            self.folders
+                .get(&folder.path)
+                .is_some_and(|own| Arc::ptr_eq(own, folder))
+        };
+        programs.folders.iter().all(is_latest)
+            && programs.would_be_found_again(environment, &self.root)
     }
 
     fn search(
@@ -179,14 +227,18 @@ impl State {
         names: &[String],
         progress: &dyn Progress,
     ) -> anyhow::Result<Arc<Programs>> {
-        let nonce = *self.nonce.get_or_insert_with(|| Digest::of_value(&(fastrand::u128(..), std::process::id())));
+        let nonce = *self
+            .nonce
+            .get_or_insert_with(|| Digest::of_value(&(fastrand::u128(..), std::process::id())));
         let mut programs = Programs::find(environment, &self.root, names, nonce, progress)?;
         programs.hidden = self.hidden.clone();
         // Without a sandbox the nonce is in every key, so the folders matter only to a monitor.
         if Sandbox::is_available() || self.is_monitored {
             for path in programs.install_paths() {
                 let new = || Arc::new(InstallFolder::new(path.clone(), self.hidden.clone()));
-                programs.folders.push(self.folders.entry(path.clone()).or_insert_with(new).clone());
+                programs
+                    .folders
+                    .push(self.folders.entry(path.clone()).or_insert_with(new).clone());
             }
         }
         Ok(Arc::new(programs))
@@ -194,7 +246,10 @@ impl State {
 
     fn drop_unused_folders(&mut self) {
         let programs = self.frontends.values().flat_map(|known| &known.found);
-        let used: Vec<_> = programs.flat_map(|programs| &programs.folders).map(|folder| &folder.path).collect();
+        let used: Vec<_> = programs
+            .flat_map(|programs| &programs.folders)
+            .map(|folder| &folder.path)
+            .collect();
         self.folders.retain(|path, _| used.contains(&path));
     }
 }

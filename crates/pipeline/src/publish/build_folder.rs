@@ -33,7 +33,10 @@ pub struct Locked<'a> {
 
 impl BuildFolder {
     pub fn of(root: &Path) -> Self {
-        Self { path: root.join(BUILD), stalled_at: Mutex::default() }
+        Self {
+            path: root.join(BUILD),
+            stalled_at: Mutex::default(),
+        }
     }
 
     pub fn staging(&self) -> PathBuf {
@@ -63,14 +66,20 @@ impl BuildFolder {
         loop {
             if let Some(lock) = lock {
                 self.undo()?;
-                return Ok(Locked { _lock: lock, _turn: stalled_at });
+                return Ok(Locked {
+                    _lock: lock,
+                    _turn: stalled_at,
+                });
             }
             // Whoever publishes or cleans makes and removes the staging folder, which changes this stamp.
             let before = self.stamp();
             if before.is_some() && before == *stalled_at {
                 let file = self.lock_file();
                 let advice = "if it is suspended, continue it with `fg` or end it";
-                return Err(io::Error::other(format!("another hackbuild holds `{}`; {advice}", file.display())));
+                return Err(io::Error::other(format!(
+                    "another hackbuild holds `{}`; {advice}",
+                    file.display()
+                )));
             }
             lock = self.lock_before(Instant::now() + PATIENCE)?;
             if lock.is_none() {
@@ -100,7 +109,9 @@ impl BuildFolder {
         if note.symlink_metadata().is_ok() {
             let (file, _) = sys::open_regular(&note, OpenOptions::new().read(true))?;
             let folder = io::read_to_string(file).unwrap_or_default();
-            let is_below = Path::new(&folder).components().all(|name| matches!(name, Component::Normal(_)));
+            let is_below = Path::new(&folder)
+                .components()
+                .all(|name| matches!(name, Component::Normal(_)));
             if is_below && sys::has_folder(&old)? && !self.has(&folder)? {
                 let place = self.path.join(folder);
                 files::in_folder(&place, || files::rename(&old, &place))?;

@@ -16,7 +16,10 @@ pub fn clean(build: &BuildFolder) -> io::Result<()> {
     let locked = build.lock()?;
     // The folders go while the lock still keeps publishers out of them.
     for profile in files::entries(&build.path)? {
-        let (name, profile) = (profile.file_name().to_string_lossy().into_owned(), profile.path());
+        let (name, profile) = (
+            profile.file_name().to_string_lossy().into_owned(),
+            profile.path(),
+        );
         if !Profile::is_name(&name) || !is_real_folder(&profile) {
             continue;
         }
@@ -51,7 +54,9 @@ fn clean_namespace(build: &BuildFolder, namespace: &Path) -> io::Result<bool> {
 }
 
 fn clean_closure(build: &BuildFolder, folder: &Path) -> io::Result<()> {
-    let Some(contents) = Occupied::at(folder).contents_if_ours()? else { return Ok(()) };
+    let Some(contents) = Occupied::at(folder).contents_if_ours()? else {
+        return Ok(());
+    };
     if contents.others.is_empty() {
         // Moved away first, so that being killed here leaves no half of a closure.
         files::rename(folder, build.staging())?;
@@ -68,7 +73,8 @@ fn clean_closure(build: &BuildFolder, folder: &Path) -> io::Result<()> {
 }
 
 fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
 }
 
 fn remove_if_empty(folder: &Path) {

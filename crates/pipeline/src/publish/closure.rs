@@ -38,22 +38,35 @@ pub struct Receipt {
 impl Closure {
     pub(super) fn receipt(&self) -> Receipt {
         let names = self.files.iter().map(|file| file.name.clone()).collect();
-        let files = self
-            .files
-            .iter()
-            .map(|file| (file.name.clone(), file.blob.digest(), file.executable && sys::HAS_EXECUTE_BIT));
-        Receipt { folder: self.folder.clone(), names, content: content(files.collect()), stamps: None }
+        let files = self.files.iter().map(|file| {
+            (
+                file.name.clone(),
+                file.blob.digest(),
+                file.executable && sys::HAS_EXECUTE_BIT,
+            )
+        });
+        Receipt {
+            folder: self.folder.clone(),
+            names,
+            content: content(files.collect()),
+            stamps: None,
+        }
     }
 }
 
 impl File {
     pub fn plain(name: String, blob: Blob) -> Self {
-        Self { name, blob, executable: false }
+        Self {
+            name,
+            blob,
+            executable: false,
+        }
     }
 
     /// Whether `folder` has a regular file of this name with these bytes.
     pub(super) fn is_in(&self, folder: &Path) -> bool {
-        read_digest(&folder.join(&self.name)).is_some_and(|(digest, _)| digest == self.blob.digest())
+        read_digest(&folder.join(&self.name))
+            .is_some_and(|(digest, _)| digest == self.blob.digest())
     }
 }
 
@@ -69,7 +82,9 @@ pub(super) fn content_at(folder: &Path, names: &[String]) -> Option<Digest> {
     let mut found = Vec::new();
     for name in names {
         let mut folders = Path::new(name).ancestors().skip(1);
-        folders.all(|way| sys::has_folder(folder.join(way).components().as_path()).unwrap_or(false)).then_some(())?;
+        folders
+            .all(|way| sys::has_folder(folder.join(way).components().as_path()).unwrap_or(false))
+            .then_some(())?;
         let (digest, is_executable) = read_digest(&folder.join(name))?;
         found.push((name.clone(), digest, is_executable));
     }
@@ -79,6 +94,10 @@ pub(super) fn content_at(folder: &Path, names: &[String]) -> Option<Digest> {
 /// The digest of a regular file, and whether it is executable.
 pub(super) fn read_digest(path: &Path) -> Option<(Digest, bool)> {
     let (file, metadata) = sys::open_regular(path, OpenOptions::new().read(true)).ok()?;
-    let digest = blake3::Hasher::new().update_reader(file).ok()?.finalize().into();
+    let digest = blake3::Hasher::new()
+        .update_reader(file)
+        .ok()?
+        .finalize()
+        .into();
     Some((digest, sys::is_executable(&metadata)))
 }

@@ -22,7 +22,8 @@ pub fn emit(folder: &Path, made: &[File]) -> io::Result<()> {
     let unedited = read_unedited(folder)?;
     for file in made {
         let path = folder.join(&file.name);
-        let is_replaceable = unedited.iter().any(|(name, _)| *name == file.name) || file.is_in(folder);
+        let is_replaceable =
+            unedited.iter().any(|(name, _)| *name == file.name) || file.is_in(folder);
         if !is_replaceable && path.symlink_metadata().is_ok() {
             let message = format!(
                 "`{}` is there already, and --emit did not write it or it has been edited since; move it away, or \
@@ -34,7 +35,10 @@ pub fn emit(folder: &Path, made: &[File]) -> io::Result<()> {
     }
 
     // The list names both the old and the new files until all are in place, in case hackbuild is killed meanwhile.
-    let emitted: List = made.iter().map(|file| (file.name.clone(), file.blob.digest())).collect();
+    let emitted: List = made
+        .iter()
+        .map(|file| (file.name.clone(), file.blob.digest()))
+        .collect();
     write_list(folder, &(&unedited | &emitted))?;
     // An executable left by a build that got further would otherwise be taken for a result of this build.
     for (name, _) in &unedited {
@@ -57,7 +61,9 @@ fn read_unedited(folder: &Path) -> io::Result<List> {
     let bytes = files::if_present(fs_err::read(folder.join(LIST)))?.unwrap_or_default();
     let mut list: List = serde_json::from_slice(&bytes).unwrap_or_default();
     list.retain(|(name, digest)| {
-        let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        let is_inside = Path::new(name)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
         is_inside && read_digest(&folder.join(name)).is_some_and(|(found, _)| found == *digest)
     });
     Ok(list)

@@ -55,7 +55,10 @@ pub struct Publisher {
 
 impl Publisher {
     pub fn new(root: &Path) -> Self {
-        Self { build: BuildFolder::of(root), real_namespaces: RwLock::default() }
+        Self {
+            build: BuildFolder::of(root),
+            real_namespaces: RwLock::default(),
+        }
     }
 
     /// Begins a round: undoes what a killed process left. Writes nothing if there is nothing.
@@ -77,8 +80,14 @@ impl Publisher {
         let (folder, now) = (self.build.path.join(&receipt.folder), SystemTime::now());
         let stamps = sys::stamps_in(&folder, &receipt.names).ok()?;
         let digest = Digest::of_value(&stamps);
-        (receipt.stamps == Some(digest) || content_at(&folder, &receipt.names) == Some(receipt.content)).then(|| {
-            Receipt { stamps: stamps.iter().all(|stamp| stamp.is_settled(now)).then_some(digest), ..receipt.clone() }
+        (receipt.stamps == Some(digest)
+            || content_at(&folder, &receipt.names) == Some(receipt.content))
+        .then(|| Receipt {
+            stamps: stamps
+                .iter()
+                .all(|stamp| stamp.is_settled(now))
+                .then_some(digest),
+            ..receipt.clone()
         })
     }
 
@@ -93,8 +102,15 @@ impl Publisher {
     }
 
     fn is_in_real_namespace(&self, folder: &str) -> bool {
-        let namespace = folder.rsplit_once('/').map_or("", |(namespace, _)| namespace);
-        if self.real_namespaces.read().iter().any(|known| known == namespace) {
+        let namespace = folder
+            .rsplit_once('/')
+            .map_or("", |(namespace, _)| namespace);
+        if self
+            .real_namespaces
+            .read()
+            .iter()
+            .any(|known| known == namespace)
+        {
             return true;
         }
         let is_real = self.build.has(namespace).unwrap_or(false);
@@ -104,7 +120,12 @@ impl Publisher {
         is_real
     }
 
-    fn publish_with(&self, closure: &Closure, exchange: Exchange, before: Hook) -> io::Result<(Receipt, bool)> {
+    fn publish_with(
+        &self,
+        closure: &Closure,
+        exchange: Exchange,
+        before: Hook,
+    ) -> io::Result<(Receipt, bool)> {
         let receipt = closure.receipt();
         if let Some(receipt) = self.confirm(&receipt) {
             return Ok((receipt, false));
@@ -123,7 +144,10 @@ impl Publisher {
         let (staging, place) = (self.build.staging(), self.build.path.join(&closure.folder));
         let is_occupied = self.build.has(&closure.folder)?;
         if is_occupied && !Occupied::at(&place).may_be_replaced_by(closure)? {
-            let message = format!("`{}` holds files that hackbuild did not write; move it away", place.display());
+            let message = format!(
+                "`{}` holds files that hackbuild did not write; move it away",
+                place.display()
+            );
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));
         }
 
@@ -136,8 +160,14 @@ impl Publisher {
             }
         }
         // Linked rather than moved, so that they are never in the staging folder alone.
-        for name in if is_occupied { Occupied::at(&place).additions_beside(closure)? } else { Vec::new() } {
-            files::in_folder(&new.join(&name), || fs_err::hard_link(place.join(&name), new.join(&name)))?;
+        for name in if is_occupied {
+            Occupied::at(&place).additions_beside(closure)?
+        } else {
+            Vec::new()
+        } {
+            files::in_folder(&new.join(&name), || {
+                fs_err::hard_link(place.join(&name), new.join(&name))
+            })?;
         }
         before(Phase::Exchange)?;
         if !is_occupied {

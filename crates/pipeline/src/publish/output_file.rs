@@ -40,9 +40,17 @@ impl OutputFile {
     /// Checks that writing a file of this kind at the absolute `path` would lose nothing. Nothing is written yet.
     pub fn new(path: &Path, kind: FileKind) -> io::Result<Self> {
         if is_stream(path) {
-            return Ok(Self { path: path.into(), kind, is_stream: true });
+            return Ok(Self {
+                path: path.into(),
+                kind,
+                is_stream: true,
+            });
         }
-        let file = Self { path: resolve_links(path)?, kind, is_stream: false };
+        let file = Self {
+            path: resolve_links(path)?,
+            kind,
+            is_stream: false,
+        };
         file.check_replaceable()?;
         Ok(file)
     }
@@ -77,16 +85,24 @@ impl OutputFile {
         let Some(metadata) = files::if_present(fs_err::metadata(&self.path))? else {
             return Ok(());
         };
-        let refuse =
-            |why: &str| Err(io::Error::new(ErrorKind::AlreadyExists, format!("`{}` {why}", self.path.display())));
+        let refuse = |why: &str| {
+            Err(io::Error::new(
+                ErrorKind::AlreadyExists,
+                format!("`{}` {why}", self.path.display()),
+            ))
+        };
         if metadata.is_dir() {
             return refuse("is a folder");
         }
         let mut start = Vec::new();
-        fs_err::File::open(&self.path)?.take(RECOGNITION_BYTES).read_to_end(&mut start)?;
+        fs_err::File::open(&self.path)?
+            .take(RECOGNITION_BYTES)
+            .read_to_end(&mut start)?;
         if !start.is_empty() && !(self.kind.recognizes)(&start) {
             let kind = self.kind.name;
-            return refuse(&format!("is not {kind}, and its content would be lost; name another file, or delete it"));
+            return refuse(&format!(
+                "is not {kind}, and its content would be lost; name another file, or delete it"
+            ));
         }
         if metadata.permissions().readonly() {
             return refuse("is read-only");
@@ -97,8 +113,13 @@ impl OutputFile {
 
 /// Standard output may be redirected to a regular file. That file is still a stream, because the shell has it open.
 fn is_stream(path: &Path) -> bool {
-    let names_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
-    names_descriptor || path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+    let names_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"]
+        .iter()
+        .any(|name| path.starts_with(name));
+    names_descriptor
+        || path
+            .metadata()
+            .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
 /// Resolves the symbolic links in an absolute path whose last few names may not exist yet.
@@ -113,7 +134,10 @@ fn resolve_links(path: &Path) -> io::Result<PathBuf> {
             Ok(destination) => resolve_links(&folder.join(destination)),
             Err(_) => Ok(resolve_links(folder)?.join(name)),
         },
-        _ => Err(io::Error::new(error.kind(), format!("`{}` cannot be reached: {error}", path.display()))),
+        _ => Err(io::Error::new(
+            error.kind(),
+            format!("`{}` cannot be reached: {error}", path.display()),
+        )),
     }
 }
 
@@ -121,7 +145,10 @@ fn resolve_links(path: &Path) -> io::Result<PathBuf> {
 mod tests {
     use super::*;
 
-    const GREETING: FileKind = FileKind { name: "a greeting", recognizes: |start| start.starts_with(b"hello") };
+    const GREETING: FileKind = FileKind {
+        name: "a greeting",
+        recognizes: |start| start.starts_with(b"hello"),
+    };
 
     /// Gives some bytes and then fails, as a source does when the disk fills up.
     struct Interrupted;
@@ -149,7 +176,12 @@ mod tests {
         let path = folder.path().join("greeting");
         let file = OutputFile::new(&path, GREETING).unwrap();
         std::fs::write(&path, "notes").unwrap();
-        assert!(file.write(b"hello").unwrap_err().to_string().contains("is not a greeting"));
+        assert!(
+            file.write(b"hello")
+                .unwrap_err()
+                .to_string()
+                .contains("is not a greeting")
+        );
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "notes");
     }
 }

@@ -14,12 +14,23 @@ use hackbuild_engine::files;
 use hackbuild_engine::sys;
 
 /// What follows the closure's name in the names of its files, headers aside.
-const SUFFIXES: [&str; 8] =
-    [".hack", ".driver.sail_project", ".driver.sail", ".record.sail", ".out", ".h", ".c", std::env::consts::EXE_SUFFIX];
+const SUFFIXES: [&str; 8] = [
+    ".hack",
+    ".driver.sail_project",
+    ".driver.sail",
+    ".record.sail",
+    ".out",
+    ".h",
+    ".c",
+    std::env::consts::EXE_SUFFIX,
+];
 /// Files that hardly anything but hackbuild would put there.
 const TELLING_SUFFIXES: [&str; 3] = [".hack", ".driver.sail_project", ".driver.sail"];
 /// How some of the files begin.
-const SIGNATURES: [(&str, &str); 2] = [(".hack", "//% (artifact"), (".driver.sail_project", "hackbuild_driver {")];
+const SIGNATURES: [(&str, &str); 2] = [
+    (".hack", "//% (artifact"),
+    (".driver.sail_project", "hackbuild_driver {"),
+];
 /// No file of a closure that is searched for includes is as large as this.
 const MOST_READ: u64 = 64 << 20;
 
@@ -28,7 +39,10 @@ const FILE_LIST: &str = ".files.json";
 /// A file that marks `files` as hackbuild's, whatever their names.
 pub fn file_list(files: &[File]) -> File {
     let names: Vec<_> = files.iter().map(|file| &file.name).collect();
-    File::plain(FILE_LIST.into(), Blob::new(serde_json::json!(names).to_string()))
+    File::plain(
+        FILE_LIST.into(),
+        Blob::new(serde_json::json!(names).to_string()),
+    )
 }
 
 /// A real folder directly below one of the [`NAMESPACES`], or below a frontend's folder.
@@ -49,13 +63,27 @@ pub struct FolderFiles {
 impl<'a> Occupied<'a> {
     pub fn at(folder: &'a Path) -> Self {
         let [programs, ..] = NAMESPACES;
-        let takes_hash = !folder.parent().is_some_and(|namespace| namespace.ends_with(programs));
+        let takes_hash = !folder
+            .parent()
+            .is_some_and(|namespace| namespace.ends_with(programs));
         let whole = folder.file_name().unwrap_or_default().to_string_lossy();
         match whole.rsplit_once('.') {
-            Some((name, hash)) if takes_hash && hash.len() == 12 && hash.bytes().all(|c| c.is_ascii_hexdigit()) => {
-                Self { folder, name: name.into(), is_hashed: true }
+            Some((name, hash))
+                if takes_hash
+                    && hash.len() == 12
+                    && hash.bytes().all(|c| c.is_ascii_hexdigit()) =>
+            {
+                Self {
+                    folder,
+                    name: name.into(),
+                    is_hashed: true,
+                }
             }
-            _ => Self { folder, name: whole.into(), is_hashed: false },
+            _ => Self {
+                folder,
+                name: whole.into(),
+                is_hashed: false,
+            },
         }
     }
 
@@ -77,13 +105,22 @@ impl<'a> Occupied<'a> {
     pub fn additions_beside(&self, closure: &Closure) -> io::Result<Vec<PathBuf>> {
         let ours = self.contents()?.ours;
         let is_in_the_way = |name: &Path| {
-            closure.files.iter().any(|file| name.starts_with(&file.name) || Path::new(&file.name).starts_with(name))
+            closure
+                .files
+                .iter()
+                .any(|file| name.starts_with(&file.name) || Path::new(&file.name).starts_with(name))
         };
         let mut additions = Vec::new();
         for entry in walkdir::WalkDir::new(self.folder).follow_root_links(false) {
             let entry = entry?;
-            let name = entry.path().strip_prefix(self.folder).expect("it was found there");
-            if !entry.file_type().is_dir() && !is_in_the_way(name) && ours.iter().all(|own| name != Path::new(own)) {
+            let name = entry
+                .path()
+                .strip_prefix(self.folder)
+                .expect("it was found there");
+            if !entry.file_type().is_dir()
+                && !is_in_the_way(name)
+                && ours.iter().all(|own| name != Path::new(own))
+            {
                 additions.push(name.to_owned());
             }
         }
@@ -93,7 +130,8 @@ impl<'a> Occupied<'a> {
     /// What the folder holds, if hackbuild made it.
     pub fn contents_if_ours(&self) -> io::Result<Option<FolderFiles>> {
         let contents = self.contents()?;
-        let is_ours = (contents.others.is_empty() && self.has_telling_name(&contents)) || self.is_signed();
+        let is_ours =
+            (contents.others.is_empty() && self.has_telling_name(&contents)) || self.is_signed();
         Ok(is_ours.then_some(contents))
     }
 
@@ -103,7 +141,11 @@ impl<'a> Occupied<'a> {
     }
 
     fn is_in_usual_namespace(&self) -> bool {
-        NAMESPACES.iter().any(|name| self.folder.parent().is_some_and(|namespace| namespace.ends_with(name)))
+        NAMESPACES.iter().any(|name| {
+            self.folder
+                .parent()
+                .is_some_and(|namespace| namespace.ends_with(name))
+        })
     }
 
     fn is_signed(&self) -> bool {
@@ -114,7 +156,9 @@ impl<'a> Occupied<'a> {
     }
 
     fn has_telling_name(&self, contents: &FolderFiles) -> bool {
-        TELLING_SUFFIXES.iter().any(|suffix| contents.ours.contains(&self.own(suffix)))
+        TELLING_SUFFIXES
+            .iter()
+            .any(|suffix| contents.ours.contains(&self.own(suffix)))
     }
 
     fn contents(&self) -> io::Result<FolderFiles> {
@@ -132,7 +176,8 @@ impl<'a> Occupied<'a> {
 
         if self.is_hashed && !self.is_in_usual_namespace() {
             let names = if regular.contains(FILE_LIST) {
-                let listed: Vec<String> = serde_json::from_slice(&self.read(FILE_LIST, MOST_READ)).unwrap_or_default();
+                let listed: Vec<String> =
+                    serde_json::from_slice(&self.read(FILE_LIST, MOST_READ)).unwrap_or_default();
                 [vec![FILE_LIST.to_owned()], listed].concat()
             } else {
                 let results = [".asm", ".hack"].map(|suffix| self.own(suffix));
@@ -164,8 +209,14 @@ impl<'a> Occupied<'a> {
         let text = self.read(file, MOST_READ);
         let text = String::from_utf8_lossy(&text);
         let beside = Path::new(file).parent().unwrap_or(Path::new(""));
-        let names = text.lines().filter(|line| line.contains("include")).filter_map(|line| line.split('"').nth(1));
-        names.flat_map(|name| [beside.join(name), name.into()]).map(|path| without_dots(&path)).collect()
+        let names = text
+            .lines()
+            .filter(|line| line.contains("include"))
+            .filter_map(|line| line.split('"').nth(1));
+        names
+            .flat_map(|name| [beside.join(name), name.into()])
+            .map(|path| without_dots(&path))
+            .collect()
     }
 
     fn own(&self, suffix: &str) -> String {
@@ -175,7 +226,9 @@ impl<'a> Occupied<'a> {
     /// The start of a regular file; nothing if it cannot be read.
     fn read(&self, name: &str, most: u64) -> Vec<u8> {
         let mut bytes = Vec::new();
-        if let Ok((file, _)) = sys::open_regular(&self.folder.join(name), OpenOptions::new().read(true)) {
+        if let Ok((file, _)) =
+            sys::open_regular(&self.folder.join(name), OpenOptions::new().read(true))
+        {
             let _ = file.take(most).read_to_end(&mut bytes);
         }
         bytes

@@ -11,8 +11,17 @@ const NO_EXCHANGE: Exchange = |_, _| Ok(false);
 
 fn closure(version: &str) -> Closure {
     let text = format!("//% (artifact\n#include \"only/{version}.h\"\n");
-    let file = |name: &str| File { name: name.into(), blob: Blob::new(&text), executable: name == "p" };
-    Closure { folder: FOLDER.into(), files: ["p.hack", "p", "p.c", &format!("only/{version}.h")].map(file).into() }
+    let file = |name: &str| File {
+        name: name.into(),
+        blob: Blob::new(&text),
+        executable: name == "p",
+    };
+    Closure {
+        folder: FOLDER.into(),
+        files: ["p.hack", "p", "p.c", &format!("only/{version}.h")]
+            .map(file)
+            .into(),
+    }
 }
 
 /// The version that is published. Fails on a mixture, or a part of one.
@@ -20,10 +29,19 @@ fn published(publisher: &Publisher) -> Option<&'static str> {
     let place = publisher.build.path.join(FOLDER);
     let is_there = |version: &&str| {
         let receipt = closure(version).receipt();
-        let files = walkdir::WalkDir::new(&place).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-        content_at(&place, &receipt.names) == Some(receipt.content) && files.count() == receipt.names.len()
+        let files = walkdir::WalkDir::new(&place)
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.file_type().is_dir());
+        content_at(&place, &receipt.names) == Some(receipt.content)
+            && files.count() == receipt.names.len()
     };
-    place.exists().then(|| ["old", "new"].into_iter().find(is_there).expect("a whole closure"))
+    place.exists().then(|| {
+        ["old", "new"]
+            .into_iter()
+            .find(is_there)
+            .expect("a whole closure")
+    })
 }
 
 fn project(old: Option<&str>) -> (tempfile::TempDir, Publisher) {
@@ -40,9 +58,21 @@ fn project(old: Option<&str>) -> (tempfile::TempDir, Publisher) {
 fn at_each_phase(fault: fn() -> io::Error, check: impl Fn(&Publisher, Phase, Option<&str>)) {
     use Phase::*;
     let ways: [(_, super::Exchange, &[Phase]); 3] = [
-        (None, sys::exchange, &[Write, Write, Write, Write, Exchange, Tidy]),
-        (Some("old"), sys::exchange, &[Write, Write, Write, Write, Exchange, Tidy]),
-        (Some("old"), NO_EXCHANGE, &[Write, Write, Write, Write, Exchange, BackUp, Replace, Tidy]),
+        (
+            None,
+            sys::exchange,
+            &[Write, Write, Write, Write, Exchange, Tidy],
+        ),
+        (
+            Some("old"),
+            sys::exchange,
+            &[Write, Write, Write, Write, Exchange, Tidy],
+        ),
+        (
+            Some("old"),
+            NO_EXCHANGE,
+            &[Write, Write, Write, Write, Exchange, BackUp, Replace, Tidy],
+        ),
     ];
     for (old, exchange, phases) in ways {
         let ((_root, publisher), seen) = (project(old), RefCell::new(Vec::new()));
@@ -50,15 +80,32 @@ fn at_each_phase(fault: fn() -> io::Error, check: impl Fn(&Publisher, Phase, Opt
             seen.borrow_mut().push(phase);
             Ok(())
         };
-        publisher.publish_with(&closure("new"), exchange, &note).unwrap();
-        assert_eq!((&seen.borrow()[..], published(&publisher)), (phases, Some("new")));
+        publisher
+            .publish_with(&closure("new"), exchange, &note)
+            .unwrap();
+        assert_eq!(
+            (&seen.borrow()[..], published(&publisher)),
+            (phases, Some("new"))
+        );
 
         for (position, &phase) in phases.iter().enumerate() {
             let ((_root, publisher), count) = (project(old), Cell::new(0));
-            let hook = |_| if count.replace(count.get() + 1) == position { Err(fault()) } else { Ok(()) };
-            let result = catch_unwind(AssertUnwindSafe(|| publisher.publish_with(&closure("new"), exchange, &hook)));
+            let hook = |_| {
+                if count.replace(count.get() + 1) == position {
+                    Err(fault())
+                } else {
+                    Ok(())
+                }
+            };
+            let result = catch_unwind(AssertUnwindSafe(|| {
+                publisher.publish_with(&closure("new"), exchange, &hook)
+            }));
             assert!(!matches!(result, Ok(Ok(_))), "{phase:?}");
-            check(&publisher, phase, if phase == Tidy { Some("new") } else { old });
+            check(
+                &publisher,
+                phase,
+                if phase == Tidy { Some("new") } else { old },
+            );
         }
     }
 }
@@ -73,7 +120,11 @@ fn a_failure_at_any_phase_leaves_one_whole_closure_and_no_litter() {
     at_each_phase(
         || io::ErrorKind::StorageFull.into(),
         |publisher, phase, expected| {
-            assert_eq!((published(publisher), publisher.build.staging().exists()), (expected, false), "{phase:?}");
+            assert_eq!(
+                (published(publisher), publisher.build.staging().exists()),
+                (expected, false),
+                "{phase:?}"
+            );
         },
     );
 }
@@ -81,16 +132,29 @@ fn a_failure_at_any_phase_leaves_one_whole_closure_and_no_litter() {
 #[test]
 fn the_next_start_undoes_a_death_at_any_phase() {
     at_each_phase(die, |publisher, phase, expected| {
-        assert_eq!(published(publisher), expected.filter(|_| phase != Phase::Replace), "{phase:?}");
+        assert_eq!(
+            published(publisher),
+            expected.filter(|_| phase != Phase::Replace),
+            "{phase:?}"
+        );
         publisher.recover().unwrap();
-        assert_eq!((published(publisher), publisher.build.staging().exists()), (expected, false), "{phase:?}");
+        assert_eq!(
+            (published(publisher), publisher.build.staging().exists()),
+            (expected, false),
+            "{phase:?}"
+        );
     });
 }
 
 #[test]
 fn publishing_another_closure_undoes_a_death_first() {
     at_each_phase(die, |publisher, phase, expected| {
-        publisher.publish(&Closure { folder: "hack16/asm/q".into(), ..closure("other") }).unwrap();
+        publisher
+            .publish(&Closure {
+                folder: "hack16/asm/q".into(),
+                ..closure("other")
+            })
+            .unwrap();
         assert_eq!(published(publisher), expected, "{phase:?}");
         publisher.publish(&closure("new")).unwrap();
         assert_eq!(published(publisher), Some("new"), "{phase:?}");
@@ -109,8 +173,15 @@ fn clean_leaves_nothing_after_a_death_at_any_phase() {
 fn a_refused_swap_keeps_the_old_closure() {
     let (_root, publisher) = project(Some("old"));
     let refuse: Exchange = |_, _| Err(io::ErrorKind::PermissionDenied.into());
-    assert!(publisher.publish_with(&closure("new"), refuse, &|_| Ok(())).is_err());
-    assert_eq!((published(&publisher), publisher.build.staging().exists()), (Some("old"), false));
+    assert!(
+        publisher
+            .publish_with(&closure("new"), refuse, &|_| Ok(()))
+            .is_err()
+    );
+    assert_eq!(
+        (published(&publisher), publisher.build.staging().exists()),
+        (Some("old"), false)
+    );
 }
 
 #[test]
@@ -119,7 +190,9 @@ fn clean_never_pulls_a_folder_from_under_a_publisher() {
     std::thread::scope(|scope| {
         for version in ["old", "new"] {
             scope.spawn(|| (0..300).for_each(|_| publisher.clean().unwrap()));
-            scope.spawn(move || (0..300).for_each(|_| drop(publisher.publish(&closure(version)).unwrap())));
+            scope.spawn(move || {
+                (0..300).for_each(|_| drop(publisher.publish(&closure(version)).unwrap()))
+            });
         }
     });
     publisher.publish(&closure("new")).unwrap();
@@ -147,7 +220,10 @@ fn an_unchanged_closure_is_confirmed_and_not_written_again() {
     assert!(publisher.confirm(&receipt) == Some(receipt.clone()));
     assert!(publisher.publish(&closure("old")).unwrap() == (receipt.clone(), false));
     // The metadata alone answers: the content is not read.
-    let unread = Receipt { content: Digest::of(b""), ..receipt };
+    let unread = Receipt {
+        content: Digest::of(b""),
+        ..receipt
+    };
     assert!(publisher.confirm(&unread).is_some());
 }
 
@@ -155,7 +231,10 @@ fn an_unchanged_closure_is_confirmed_and_not_written_again() {
 fn any_change_to_a_closure_is_seen_and_mended() {
     let changes: [fn(&Path) -> io::Result<()>; 7] = [
         |folder| {
-            let (path, modified) = (folder.join("p.hack"), folder.join("p.hack").metadata()?.modified()?);
+            let (path, modified) = (
+                folder.join("p.hack"),
+                folder.join("p.hack").metadata()?.modified()?,
+            );
             std::fs::write(&path, "odd")?;
             std::fs::File::open(path)?.set_modified(modified)
         },
@@ -163,15 +242,25 @@ fn any_change_to_a_closure_is_seen_and_mended() {
         |folder| std::fs::remove_file(folder.join("p")),
         |folder| sys::make_executable(&folder.join("p.hack")),
         |folder| std::fs::remove_dir_all(folder),
-        |folder| std::fs::remove_file(folder.join("p.hack")).and_then(|()| std::fs::write(folder.join("p.hack"), "")),
+        |folder| {
+            std::fs::remove_file(folder.join("p.hack"))
+                .and_then(|()| std::fs::write(folder.join("p.hack"), ""))
+        },
         // As after a power cut.
-        |folder| ["p.hack", "p", "p.c", "only/old.h"].iter().try_for_each(|name| std::fs::write(folder.join(name), "")),
+        |folder| {
+            ["p.hack", "p", "p.c", "only/old.h"]
+                .iter()
+                .try_for_each(|name| std::fs::write(folder.join(name), ""))
+        },
     ];
     for (position, change) in changes.into_iter().enumerate() {
         let (_root, publisher, receipt) = trusted();
         change(&publisher.build.path.join(FOLDER)).unwrap();
         assert!(publisher.confirm(&receipt).is_none(), "change {position}");
-        assert!(publisher.publish(&closure("old")).unwrap().1, "change {position}");
+        assert!(
+            publisher.publish(&closure("old")).unwrap().1,
+            "change {position}"
+        );
         assert_eq!(published(&publisher), Some("old"), "change {position}");
     }
 }
@@ -180,7 +269,14 @@ fn any_change_to_a_closure_is_seen_and_mended() {
 fn a_closure_has_a_file_only_if_the_bytes_agree() {
     let (_root, publisher) = project(Some("old"));
     let has = |folder, version| publisher.has(folder, &closure(version).files[0]);
-    assert_eq!([has(FOLDER, "old"), has(FOLDER, "new"), has("hack32/asm/p", "old")], [true, false, false]);
+    assert_eq!(
+        [
+            has(FOLDER, "old"),
+            has(FOLDER, "new"),
+            has("hack32/asm/p", "old")
+        ],
+        [true, false, false]
+    );
 }
 
 #[test]
@@ -189,7 +285,13 @@ fn a_note_that_leads_out_of_build_restores_nothing() {
     files::write_new(&publisher.build.staging().join("old/file"), b"").unwrap();
     files::write_new(&publisher.build.staging().join("place"), b"../outside").unwrap();
     publisher.recover().unwrap();
-    assert_eq!((root.path().join("outside").exists(), publisher.build.staging().exists()), (false, false));
+    assert_eq!(
+        (
+            root.path().join("outside").exists(),
+            publisher.build.staging().exists()
+        ),
+        (false, false)
+    );
 }
 
 fn write(publisher: &Publisher, name: &str, text: &str) {
@@ -198,8 +300,14 @@ fn write(publisher: &Publisher, name: &str, text: &str) {
 
 /// Everything below `folder` but the folders.
 fn listing(folder: &Path) -> Vec<String> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
-    entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| files::relative(folder, entry.path())).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(|entry| files::relative(folder, entry.path()))
+        .collect()
 }
 
 #[test]
@@ -208,7 +316,9 @@ fn what_is_the_users_is_neither_replaced_nor_cleaned() {
     for names in cases {
         let (_root, publisher) = project(None);
         let theirs: Vec<_> = names.iter().map(|name| format!("{FOLDER}{name}")).collect();
-        theirs.iter().for_each(|name| write(&publisher, name, "theirs"));
+        theirs
+            .iter()
+            .for_each(|name| write(&publisher, name, "theirs"));
         let error = publisher.publish(&closure("new")).err().expect("a refusal");
         assert!(error.to_string().ends_with("move it away"), "{error}");
         publisher.clean().unwrap();
@@ -229,12 +339,27 @@ fn a_folder_with_nothing_to_lose_is_replaced() {
 #[test]
 fn clean_knows_each_kind_of_closure_and_its_headers() {
     let (_root, publisher) = project(Some("old"));
-    let theirs = [".gitkeep", "hack16/asm/mine/p.hack", "hack16/asm/p/only/mine.h", "hack16/script/Mult.x/Mult.out"];
-    let ours = ["hack16/script/Mult.0123456789ab/Mult.out", "hack32/file/a.b.0123456789ab/a.b.hack"];
-    theirs.iter().chain(&ours).for_each(|name| write(&publisher, name, ""));
+    let theirs = [
+        ".gitkeep",
+        "hack16/asm/mine/p.hack",
+        "hack16/asm/p/only/mine.h",
+        "hack16/script/Mult.x/Mult.out",
+    ];
+    let ours = [
+        "hack16/script/Mult.0123456789ab/Mult.out",
+        "hack32/file/a.b.0123456789ab/a.b.hack",
+    ];
+    theirs
+        .iter()
+        .chain(&ours)
+        .for_each(|name| write(&publisher, name, ""));
     write(&publisher, "hack32/asm/q.r/q.r.hack", "0000\n");
     write(&publisher, "hack32/asm/q.r/q.r.h", "#include \"c/x.h\"\n");
-    write(&publisher, "hack32/asm/q.r/c/x.h", "# include \"../d/table.inc\"\n");
+    write(
+        &publisher,
+        "hack32/asm/q.r/c/x.h",
+        "# include \"../d/table.inc\"\n",
+    );
     write(&publisher, "hack32/asm/q.r/d/table.inc", "");
     publisher.clean().unwrap();
     assert_eq!(listing(&publisher.build.path), theirs);
@@ -246,8 +371,16 @@ fn clean_knows_each_kind_of_closure_and_its_headers() {
 fn a_link_that_appears_during_a_round_is_not_written_through() {
     let ((root, publisher), theirs) = (project(Some("old")), tempfile::tempdir().unwrap());
     let (receipt, _) = publisher.publish(&closure("old")).unwrap();
-    std::fs::rename(root.path().join(".build/hack16"), theirs.path().join("moved")).unwrap();
-    std::os::unix::fs::symlink(theirs.path().join("moved"), root.path().join(".build/hack16")).unwrap();
+    std::fs::rename(
+        root.path().join(".build/hack16"),
+        theirs.path().join("moved"),
+    )
+    .unwrap();
+    std::os::unix::fs::symlink(
+        theirs.path().join("moved"),
+        root.path().join(".build/hack16"),
+    )
+    .unwrap();
     assert!(publisher.publish(&closure("new")).is_err());
     assert!(!publisher.has(FOLDER, &closure("old").files[0]));
     publisher.recover().unwrap();

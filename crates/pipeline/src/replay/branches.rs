@@ -43,7 +43,8 @@ impl Branches {
     pub fn add(&mut self, other: &Self) {
         for (file, arms) in &other.0 {
             let own = self.0.entry(file.clone()).or_default();
-            arms.iter().for_each(|(&span, &is_reached)| *own.entry(span).or_default() |= is_reached);
+            arms.iter()
+                .for_each(|(&span, &is_reached)| *own.entry(span).or_default() |= is_reached);
         }
     }
 }
@@ -54,23 +55,48 @@ pub fn plan_for_program(shared: &SharedNodes, test: &FinishedTest) -> Vec<Handle
     let owner = shared_owner(format!("({profile} covered runner)"));
     let harness = SailUnit::runner(profile, shared.sail).plan(&owner);
     let c = shared.compile_to_c(&owner, profile, &harness, true);
-    let executable = Handle::restorable(&owner, CompileRunner, shared.link_inputs(profile, Some(&harness), &c));
-    let inputs = BranchInputs { executable, c, model: shared.model(profile).clone() };
-    let plan = |part| Handle::new(&test.owner, ProgramBranches { test: test.clone(), part }, inputs.clone());
+    let executable = Handle::restorable(
+        &owner,
+        CompileRunner,
+        shared.link_inputs(profile, Some(&harness), &c),
+    );
+    let inputs = BranchInputs {
+        executable,
+        c,
+        model: shared.model(profile).clone(),
+    };
+    let plan = |part| {
+        Handle::new(
+            &test.owner,
+            ProgramBranches {
+                test: test.clone(),
+                part,
+            },
+            inputs.clone(),
+        )
+    };
     test.parts().into_iter().map(plan).collect()
 }
 
 /// Plans the node that repeats a conformance test. Returns `None` for any other test, and for a proof, which runs nothing.
 pub fn plan_for_conformance_test(test: &TestContext) -> Option<Handle<Branches>> {
-    let (Ok(Inputs::Conformance(files)), None) = (test.spec.inputs.as_deref(), &test.spec.case) else {
+    let (Ok(Inputs::Conformance(files)), None) = (test.spec.inputs.as_deref(), &test.spec.case)
+    else {
         return None;
     };
     let profile = test.spec.profile;
     let main = conformance::plan_sources(test, files);
     let c = test.shared.compile_to_c(&test.owner, profile, &main, true);
-    let executable =
-        Handle::new(&test.owner, CompileConformanceTest, test.shared.link_inputs(profile, Some(&main), &c));
-    let inputs = BranchInputs { executable, c, model: test.shared.model(profile).clone() };
+    let executable = Handle::new(
+        &test.owner,
+        CompileConformanceTest,
+        test.shared.link_inputs(profile, Some(&main), &c),
+    );
+    let inputs = BranchInputs {
+        executable,
+        c,
+        model: test.shared.model(profile).clone(),
+    };
     Some(Handle::new(&test.owner, ConformanceBranches, inputs))
 }
 
@@ -94,7 +120,11 @@ impl Stage<Environment> for ProgramBranches {
     type Output = Branches;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runner"), cost: 1, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("runner"),
+            cost: 1,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -103,7 +133,11 @@ impl Stage<Environment> for ProgramBranches {
 
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {
         let input = self.test.rerun.input(self.part, &Look::default());
-        read_branches(&runner::run(&inputs.executable, input, context)?, &inputs.c, &inputs.model)
+        read_branches(
+            &runner::run(&inputs.executable, input, context)?,
+            &inputs.c,
+            &inputs.model,
+        )
     }
 }
 
@@ -115,7 +149,11 @@ impl Stage<Environment> for ConformanceBranches {
     type Output = Branches;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("run"), cost: 1, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("run"),
+            cost: 1,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -123,7 +161,11 @@ impl Stage<Environment> for ConformanceBranches {
     }
 
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {
-        read_branches(&conformance::run(&inputs.executable, context)?, &inputs.c, &inputs.model)
+        read_branches(
+            &conformance::run(&inputs.executable, context)?,
+            &inputs.c,
+            &inputs.model,
+        )
     }
 }
 
@@ -131,17 +173,36 @@ impl Stage<Environment> for ConformanceBranches {
 fn read_branches(run: &Outcome, c: &CSources, model: &SailUnit) -> Result<Branches, Stopped> {
     let all = c.0.output(sail::BRANCHES)?.text();
     let printed = run.output(STDOUT)?.text();
-    let reached: HashSet<_> = printed.lines().filter(|line| line.starts_with("R \"")).filter_map(place).collect();
+    let reached: HashSet<_> = printed
+        .lines()
+        .filter(|line| line.starts_with("R \""))
+        .filter_map(place)
+        .collect();
 
     let texts: Vec<_> = model.sources.values().map(Blob::text).collect();
-    let bound: Vec<_> = texts.iter().flat_map(|text| sail_outline::bound_functions(text)).collect();
+    let bound: Vec<_> = texts
+        .iter()
+        .flat_map(|text| sail_outline::bound_functions(text))
+        .collect();
     let can_run = |line: &&str| {
         line.starts_with('T')
-            || (line.starts_with('F') && line.split('"').nth(1).is_some_and(|name| !bound.contains(&name)))
+            || (line.starts_with('F')
+                && line
+                    .split('"')
+                    .nth(1)
+                    .is_some_and(|name| !bound.contains(&name)))
     };
     let mut branches = Branches::default();
-    for place in all.lines().filter(can_run).filter_map(place).filter(|(file, _)| file.starts_with(MODEL)) {
-        let arms = branches.0.entry(sail_messages::shown(&place.0, &[model])).or_default();
+    for place in all
+        .lines()
+        .filter(can_run)
+        .filter_map(place)
+        .filter(|(file, _)| file.starts_with(MODEL))
+    {
+        let arms = branches
+            .0
+            .entry(sail_messages::shown(&place.0, &[model]))
+            .or_default();
         arms.insert(place.1, reached.contains(&place));
     }
     Ok(branches)
@@ -150,6 +211,12 @@ fn read_branches(run: &Outcome, c: &CSources, model: &SailUnit) -> Result<Branch
 /// From a line that ends `"file", 1, 2, 3, 4`.
 fn place(line: &str) -> Option<(String, [u32; 4])> {
     let (rest, numbers) = line.rsplit_once("\", ")?;
-    let numbers: Vec<_> = numbers.split(", ").filter_map(|number| number.parse().ok()).collect();
-    Some((sail_messages::staged(rest.rsplit_once('"')?.1)?, numbers.try_into().ok()?))
+    let numbers: Vec<_> = numbers
+        .split(", ")
+        .filter_map(|number| number.parse().ok())
+        .collect();
+    Some((
+        sail_messages::staged(rest.rsplit_once('"')?.1)?,
+        numbers.try_into().ok()?,
+    ))
 }

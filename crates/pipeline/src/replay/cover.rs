@@ -48,8 +48,13 @@ impl Coverage {
     fn of(program: &Assembled, counts: &[[i64; 2]]) -> Self {
         let mut lines = BTreeMap::new();
         for (address, &[next, other]) in (0..).zip(counts) {
-            let Some(line) = program.map.line_of(address) else { continue };
-            let count = lines.entry(line).or_insert(LineCount { runs: (next + other) as u64, ways: None });
+            let Some(line) = program.map.line_of(address) else {
+                continue;
+            };
+            let count = lines.entry(line).or_insert(LineCount {
+                runs: (next + other) as u64,
+                ways: None,
+            });
             if program.names().branches.binary_search(&address).is_ok() {
                 count.ways = Some([other as u64, next as u64]);
             }
@@ -71,7 +76,11 @@ impl Stage<Environment> for CountWords {
     type Output = Coverage;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runner"), cost: 1, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("runner"),
+            cost: 1,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -80,11 +89,16 @@ impl Stage<Environment> for CountWords {
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Coverage, Stopped> {
         let rerun = &self.test.rerun;
-        let look = Look { counts: true, ..Look::default() };
+        let look = Look {
+            counts: true,
+            ..Look::default()
+        };
         let looked = rerun.look(self.part, look, &runner, context)?;
         let (mut coverage, mut counts) = (Coverage::default(), looked.seen()?.counts());
         for program in rerun.programs() {
-            let own = counts.split_off(..program.loaded.words.len()).expect("the look has a count for each word");
+            let own = counts
+                .split_off(..program.loaded.words.len())
+                .expect("the look has a count for each word");
             coverage.add(&Coverage::of(program, own));
         }
         Ok(coverage)

@@ -54,7 +54,11 @@ impl Stage<Environment> for Inspect {
     type Output = Inspection;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runner"), cost: 1, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("runner"),
+            cost: 1,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -64,27 +68,52 @@ impl Stage<Environment> for Inspect {
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {
         let rerun = &self.test.rerun;
         let traced_after = Some(rerun.steps.saturating_sub(self.last_steps));
-        let look =
-            Look { last_step: rerun.last_step(), traced_after, ram_words: profile::KEYBOARD + 1, ..Look::default() };
+        let look = Look {
+            last_step: rerun.last_step(),
+            traced_after,
+            ram_words: profile::KEYBOARD + 1,
+            ..Look::default()
+        };
         let looked = rerun.look(None, look, &runner, context)?;
         let (seen, program) = (looked.seen()?, &rerun.program);
 
         let step = |&[step, pc, a, d, m]: &[i64; 5]| {
             let line = program.map.line_of(pc as u16).unwrap_or(1);
-            Step { step: step as u64, pc: pc as u16, line, source: program.source_line(line).into(), a, d, m }
+            Step {
+                step: step as u64,
+                pc: pc as u16,
+                line,
+                source: program.source_line(line).into(),
+                a,
+                d,
+                m,
+            }
         };
         // Those before a script's last `load` are another program's.
         let loaded_at = rerun.steps.saturating_sub(looked.record.state.steps);
-        let steps = seen.steps.iter().map(step).filter(|step| step.step > loaded_at).collect();
+        let steps = seen
+            .steps
+            .iter()
+            .map(step)
+            .filter(|step| step.step > loaded_at)
+            .collect();
         let screen = &seen.ram[profile::SCREEN.into()..profile::KEYBOARD.into()];
-        let screen = png(screen).map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
-        Ok(Inspection { steps, ram: seen.ram.into(), screen })
+        let screen = png(screen)
+            .map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
+        Ok(Inspection {
+            steps,
+            ram: seen.ram.into(),
+            screen,
+        })
     }
 }
 
 /// A word's low 16 bits are 16 pixels, the lowest bit leftmost, and 1 is black.
 fn png(words: &[i64]) -> Result<Vec<u8>, png::EncodingError> {
-    let pixels: Vec<_> = words.iter().flat_map(|&word| (!(word as u16).reverse_bits()).to_be_bytes()).collect();
+    let pixels: Vec<_> = words
+        .iter()
+        .flat_map(|&word| (!(word as u16).reverse_bits()).to_be_bytes())
+        .collect();
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, WIDTH, HEIGHT);
     encoder.set_depth(png::BitDepth::One);

@@ -36,7 +36,11 @@ impl Stage<Environment> for PrepareLaunch {
     type Output = Launch;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -47,9 +51,14 @@ impl Stage<Environment> for PrepareLaunch {
         let rerun = &self.0.rerun;
         Ok(Launch {
             runner: runner.file()?.clone(),
-            input: Blob::new(
-                rerun.input(None, &Look { last_step: rerun.last_step(), is_live: true, ..Look::default() }),
-            ),
+            input: Blob::new(rerun.input(
+                None,
+                &Look {
+                    last_step: rerun.last_step(),
+                    is_live: true,
+                    ..Look::default()
+                },
+            )),
             program: rerun.program.clone(),
             is_last_of_several: rerun.programs().len() > 1,
             steps: rerun.steps,

@@ -45,7 +45,12 @@ pub(crate) enum Subject {
     /// With what is set first.
     Program(Vec<(Variable, i64)>),
     /// With what is set in its first failing run, or else in its last, and whether that run came to a proper end.
-    Case { sets: Vec<(Variable, i64)>, has_ended: bool, case: Arc<Prepared>, parts: Vec<Part> },
+    Case {
+        sets: Vec<(Variable, i64)>,
+        has_ended: bool,
+        case: Arc<Prepared>,
+        parts: Vec<Part>,
+    },
     /// With each program that it loads.
     Script(Arc<Script>, Vec<Arc<Assembled>>),
 }
@@ -116,7 +121,13 @@ impl Planner {
 
     /// Plans a node that repeats a run, and keeps its last steps and its memory.
     pub fn inspection(&self, test: &FinishedTest, last_steps: u64) -> Handle<inspect::Inspection> {
-        self.on_runner(test, inspect::Inspect { test: test.clone(), last_steps })
+        self.on_runner(
+            test,
+            inspect::Inspect {
+                test: test.clone(),
+                last_steps,
+            },
+        )
     }
 
     /// Plans a node that says how to start a run again under a debugger.
@@ -126,18 +137,30 @@ impl Planner {
 
     /// Plans the nodes that repeat a run and count how often each word is executed.
     pub fn coverage(&self, test: &FinishedTest) -> Vec<Handle<cover::Coverage>> {
-        let count = |part| self.on_runner(test, cover::CountWords { test: test.clone(), part });
+        let count = |part| {
+            self.on_runner(
+                test,
+                cover::CountWords {
+                    test: test.clone(),
+                    part,
+                },
+            )
+        };
         test.parts().into_iter().map(count).collect()
     }
 
     /// Plans the nodes that repeat a test to see which branches of the model it takes.
-    pub fn branches(&self, test: &PlannedTest, tested: &Arc<Tested>) -> Vec<Handle<branches::Branches>> {
+    pub fn branches(
+        &self,
+        test: &PlannedTest,
+        tested: &Arc<Tested>,
+    ) -> Vec<Handle<branches::Branches>> {
         match (FinishedTest::new(test, tested), &test.spec) {
             (None, None) => Vec::new(),
             (Some(finished), _) => branches::plan_for_program(&self.shared, &finished),
-            (None, Some(spec)) => {
-                Vec::from_iter(branches::plan_for_conformance_test(&self.context(spec, &self.options.goal)))
-            }
+            (None, Some(spec)) => Vec::from_iter(branches::plan_for_conformance_test(
+                &self.context(spec, &self.options.goal),
+            )),
         }
     }
 
@@ -160,7 +183,9 @@ pub(crate) struct Looked {
 
 impl Looked {
     pub fn seen(&self) -> Result<Seen<'_>, Fault> {
-        self.look.read(&self.cells, self.words).ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
+        self.look
+            .read(&self.cells, self.words)
+            .ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
     }
 }
 
@@ -184,7 +209,9 @@ impl Rerun {
             (Subject::Program(sets) | Subject::Case { sets, .. }, _) => {
                 // A single run would not stop in an idle loop as the case did, so it is limited to the case's steps.
                 let max_steps = match self.subject {
-                    Subject::Case { has_ended: true, .. } => self.steps,
+                    Subject::Case {
+                        has_ended: true, ..
+                    } => self.steps,
                     _ => self.program.loaded.manifest.max_steps,
                 };
                 runner_input::program(&self.program.loaded, sets, max_steps, Some(look))
@@ -201,8 +228,20 @@ impl Rerun {
         context: &Context,
     ) -> Result<Looked, Fault> {
         let outcome = runner::run(runner, self.input(part, &look), context)?;
-        let (record, cells) = (purity::record(&outcome)?, runner_input::cells(outcome.output(TRACE)?.bytes()));
-        let words = self.programs().iter().map(|program| program.loaded.words.len()).sum();
-        Ok(Looked { look, cells, words, record })
+        let (record, cells) = (
+            purity::record(&outcome)?,
+            runner_input::cells(outcome.output(TRACE)?.bytes()),
+        );
+        let words = self
+            .programs()
+            .iter()
+            .map(|program| program.loaded.words.len())
+            .sum();
+        Ok(Looked {
+            look,
+            cells,
+            words,
+            record,
+        })
     }
 }

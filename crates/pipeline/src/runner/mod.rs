@@ -31,5 +31,11 @@ dependencies! {
 pub fn run(runner: &Executable, input: Vec<u8>, context: &Context) -> Result<Outcome, Fault> {
     let action = runner.action(purity::of_program, context)?;
     let inputs = [(INPUT.into(), Blob::new(input))].into();
-    context.perform(Action { inputs, outputs: vec![TRACE], awaits_go: true, stays_local: true, ..action })
+    context.perform(Action {
+        inputs,
+        outputs: vec![TRACE],
+        awaits_go: true,
+        stays_local: true,
+        ..action
+    })
 }

@@ -16,23 +16,40 @@ use hackbuild_project::verdict::{Judgement, Verdict};
 const SIGNAL: &str = "\nhackbuild-signal ";
 
 /// Gives the verdict if `outcome` is such a run. `program` is left out if it is not known which was running.
-pub(crate) fn check(outcome: &Outcome, program: Option<&Assembled>, model: Option<&SailUnit>) -> Result<(), Stopped> {
+pub(crate) fn check(
+    outcome: &Outcome,
+    program: Option<&Assembled>,
+    model: Option<&SailUnit>,
+) -> Result<(), Stopped> {
     if purity::record(outcome).is_ok() {
         return Ok(());
     }
     let said = purity::said(outcome);
     let record = Record::find(&said).filter(|record| record.state.stop == Stop::Model);
-    let Some(mut record) = record else { return Ok(()) };
+    let Some(mut record) = record else {
+        return Ok(());
+    };
     let (mut problems, mut notes) = (Vec::new(), Vec::new());
     let mut at_instruction = "the model stopped in this instruction".to_owned();
     let cause = if let Some((last_words, rest)) = said.rsplit_once(SIGNAL) {
-        let cause = format!("it was killed by {}", rest.lines().next().unwrap_or_default());
+        let cause = format!(
+            "it was killed by {}",
+            rest.lines().next().unwrap_or_default()
+        );
         at_instruction += &format!(": {cause}");
-        notes.extend(last_lines(last_words).lines().filter(|line| !line.is_empty()).map(str::to_owned));
+        notes.extend(
+            last_lines(last_words)
+                .lines()
+                .filter(|line| !line.is_empty())
+                .map(str::to_owned),
+        );
         cause
     } else if let Some(failure) = purity::failure(&said) {
         problems = sail_messages::places_of_failure(failure, model.as_slice());
-        problems.first().map_or(failure, |first| &first.diagnostic.message).to_owned()
+        problems
+            .first()
+            .map_or(failure, |first| &first.diagnostic.message)
+            .to_owned()
     } else {
         return Ok(());
     };
@@ -42,7 +59,15 @@ pub(crate) fn check(outcome: &Outcome, program: Option<&Assembled>, model: Optio
         // The run loop had not yet stored its count.
         record.state.steps = u64::MAX;
         notes.extend(judge::last_lines(&record, program));
-        notes.extend([judge::registers_now(&record.state, program), judge::first_cells(&record.state, program)]);
+        notes.extend([
+            judge::registers_now(&record.state, program),
+            judge::first_cells(&record.state, program),
+        ]);
     }
-    Err(Judgement { problems, notes, ..Judgement::new(Verdict::Crash, &message) }.into())
+    Err(Judgement {
+        problems,
+        notes,
+        ..Judgement::new(Verdict::Crash, &message)
+    }
+    .into())
 }

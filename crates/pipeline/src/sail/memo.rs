@@ -32,8 +32,7 @@ use hackbuild_project::Model;
 const MEMO: &str = "sail_smt_cache";
 
 /// Has one of everything that a driver can contain, so that compiling it answers most of what z3 will be asked.
-const TYPICAL: &str =
-    "HALT\nHALT\n.assert A == 1\n.assert PC != 1\n.assert unsigned(PC) < 1\n.assert signed(R1) >= -1\n";
+const TYPICAL: &str = "HALT\nHALT\n.assert A == 1\n.assert PC != 1\n.assert unsigned(PC) < 1\n.assert signed(R1) >= -1\n";
 
 file_output! {
     /// z3's answers, with what Sail printed while it asked the questions.
@@ -49,7 +48,11 @@ impl Stage<Environment> for BaseMemo {
     type Output = Memo;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("base-memo"), cost: 600, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("base-memo"),
+            cost: 600,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -59,12 +62,19 @@ impl Stage<Environment> for BaseMemo {
     fn run(&self, _: (), context: &Context) -> Result<Memo, Stopped> {
         let sail = context.environment().sail;
         let model = Model::bundled(sail);
-        let model = SailUnit::model(&model, model.files(Profile::COURSE).expect("the bundled model is whole"));
+        let model = SailUnit::model(
+            &model,
+            model
+                .files(Profile::COURSE)
+                .expect("the bundled model is whole"),
+        );
         let hints = [(MEMO.into(), Blob::new(sail.known_z3_answers()))].into();
         let outcome = compile_typical(&model, Profile::COURSE, hints, context)?;
         if outcome.status != 0 {
             let said = last_lines(&purity::said(&outcome));
-            return Err(Fault::Broken(format!("Sail cannot compile the built-in model{said}")).into());
+            return Err(
+                Fault::Broken(format!("Sail cannot compile the built-in model{said}")).into(),
+            );
         }
         Ok(Memo(outcome))
     }
@@ -88,7 +98,11 @@ impl Stage<Environment> for ModelMemo {
     type Output = Memo;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("memo"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("memo"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -105,7 +119,10 @@ impl Stage<Environment> for ModelMemo {
         if sail_messages::blames_model(&outcome) {
             sail_messages::check(&outcome, &[&inputs.model])?;
         }
-        Ok(Memo(Outcome { status: 0, outputs: hints }))
+        Ok(Memo(Outcome {
+            status: 0,
+            outputs: hints,
+        }))
     }
 }
 
@@ -119,8 +136,18 @@ fn compile_typical(
     let options = asm::Options::plain(profile);
     let typical = asm::assemble(TYPICAL, &options).and_then(|typical| image::load(&typical.image));
     let driver = driver::generate(&typical.expect("a fixed program"), Comments::None, bundled);
-    let action = sail::to_c(&[model, &SailUnit::driver(profile, Blob::new(driver), bundled)], context)?;
-    match context.perform(Action { outputs: vec![MEMO, sail::SOURCE_NAME], hints, ..action }) {
+    let action = sail::to_c(
+        &[
+            model,
+            &SailUnit::driver(profile, Blob::new(driver), bundled),
+        ],
+        context,
+    )?;
+    match context.perform(Action {
+        outputs: vec![MEMO, sail::SOURCE_NAME],
+        hints,
+        ..action
+    }) {
         // A dry run can tell its dependents' keys without it.
         Err(Fault::Unbuilt) => Ok(Outcome::default()),
         result => result,
@@ -142,7 +169,11 @@ impl Memo {
     /// Returns the memo as a hint for Sail, without the answers in which z3 gave up.
     pub fn sure_hints(&self, context: &Context) -> BTreeMap<String, Blob> {
         match self.0.outputs.get(MEMO) {
-            Some(memo) => [(MEMO.into(), without_doubts(memo.bytes(), context.environment().sail))].into(),
+            Some(memo) => [(
+                MEMO.into(),
+                without_doubts(memo.bytes(), context.environment().sail),
+            )]
+            .into(),
             None => BTreeMap::new(),
         }
     }
@@ -150,8 +181,10 @@ impl Memo {
 
 /// Leaves out `unknown` and "no unique value", but for the questions that z3 is known not to answer.
 pub(crate) fn without_doubts(memo: &[u8], sail: BundledSail) -> Blob {
-    let is_sure =
-        |answer: &&[u8]| !matches!(answer[16], 0 | 3) || answers(sail.known_z3_answers()).any(|known| known == *answer);
+    let is_sure = |answer: &&[u8]| {
+        !matches!(answer[16], 0 | 3)
+            || answers(sail.known_z3_answers()).any(|known| known == *answer)
+    };
     Blob::new(answers(memo).filter(is_sure).collect::<Vec<_>>().concat())
 }
 

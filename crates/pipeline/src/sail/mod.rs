@@ -75,7 +75,11 @@ impl Stage<Environment> for CompileToC {
     type Output = CSources;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("sail"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("sail"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -84,10 +88,18 @@ impl Stage<Environment> for CompileToC {
 
     fn run(&self, inputs: Resolved<SailInputs>, context: &Context) -> Result<CSources, Stopped> {
         let units = [&*inputs.model, &*inputs.main];
-        let mut action = Action { hints: inputs.memo.hints_for(&inputs.main, context), ..to_c(&units, context)? };
+        let mut action = Action {
+            hints: inputs.memo.hints_for(&inputs.main, context),
+            ..to_c(&units, context)?
+        };
         action.add_arguments(["--no-warn"]);
         if self.reports_branches {
-            action.add_arguments(["--c-coverage", BRANCHES, "--c-include", crate::cc::COVERAGE_HEADER]);
+            action.add_arguments([
+                "--c-coverage",
+                BRANCHES,
+                "--c-include",
+                crate::cc::COVERAGE_HEADER,
+            ]);
             action.outputs.push(BRANCHES);
         }
         if inputs.main.is_driver() {
@@ -107,20 +119,32 @@ impl Stage<Environment> for CompileToC {
 /// Repairs the C among Sail's outputs, on a system where Sail writes it wrongly.
 pub(crate) fn make_c_portable(outcome: &mut Outcome) {
     if MAIN_SEPARATOR == '\\' {
-        outcome.outputs.entry(SOURCE_NAME.into()).and_modify(|c| *c = Blob::new(with_slashes_in_places(&c.text())));
+        outcome
+            .outputs
+            .entry(SOURCE_NAME.into())
+            .and_modify(|c| *c = Blob::new(with_slashes_in_places(&c.text())));
     }
 }
 
 /// Sail writes the place of each `throw` into a C string, and does not escape the backslashes of a path.
 pub(crate) fn with_slashes_in_places(c: &str) -> String {
-    let mended = |line: &str| if line.contains("(throw_location, \"") { line.replace('\\', "/") } else { line.into() };
+    let mended = |line: &str| {
+        if line.contains("(throw_location, \"") {
+            line.replace('\\', "/")
+        } else {
+            line.into()
+        }
+    };
     c.split_inclusive('\n').map(mended).collect()
 }
 
 pub(crate) fn to_c(units: &[&SailUnit], context: &Context) -> Result<Action, Fault> {
     let mut action = action(units, context)?;
     action.add_arguments(["-O", "-c", "-o", SOURCE_NAME.trim_end_matches(".c")]);
-    Ok(Action { outputs: vec![SOURCE_NAME, HEADER_NAME], ..action })
+    Ok(Action {
+        outputs: vec![SOURCE_NAME, HEADER_NAME],
+        ..action
+    })
 }
 
 pub(crate) fn action(units: &[&SailUnit], context: &Context) -> Result<Action, Fault> {
@@ -129,12 +153,19 @@ pub(crate) fn action(units: &[&SailUnit], context: &Context) -> Result<Action, F
     for unit in units {
         action.inputs.extend(unit.sources.clone());
         action.add_arguments(["--project", &unit.project]);
-        action.add_arguments(unit.maps_reads.then_some(["-D", "HACKBUILD_READ_RAM"]).into_iter().flatten());
+        action.add_arguments(
+            unit.maps_reads
+                .then_some(["-D", "HACKBUILD_READ_RAM"])
+                .into_iter()
+                .flatten(),
+        );
     }
     // Without this, a Sail that overlaps its z3 calls numbers its labels differently from run to run.
     action.add_arguments(context.tools()?.sail.sequential.then_some("--dsequential"));
     let bytes = action.inputs.values().map(|blob| blob.bytes().len()).sum();
-    action.environment.push(("OCAMLRUNPARAM", garbage_allowance(bytes)));
+    action
+        .environment
+        .push(("OCAMLRUNPARAM", garbage_allowance(bytes)));
     Ok(action)
 }
 

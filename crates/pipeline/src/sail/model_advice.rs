@@ -13,8 +13,7 @@ const STEP: &str = "zhack_step";
 /// A model that prints is slow in any case, and the text of an assertion is rarely built.
 const TEXT_OPERATIONS: [&str; 5] = ["print", "prerr", "putchar", "_str", "string"];
 
-const TYPE_FIRST: &str =
-    "define an operand's type before `$include \"core.sail\"`, and put `$include <flow.sail>` before that type";
+const TYPE_FIRST: &str = "define an operand's type before `$include \"core.sail\"`, and put `$include <flow.sail>` before that type";
 
 /// A note for each function of `model` that a step can reach and that computes with arbitrary-precision integers.
 /// `c` is what Sail generated from the model.
@@ -26,7 +25,10 @@ pub(crate) fn on_slow_functions(c: &str, model: &SailUnit) -> Vec<String> {
         // A function of Sail's library has no place in the model, so its operations count for its caller.
         for call in c.calls_in(function) {
             let mut operations = Vec::new();
-            if slow.iter().any(|slow| slow.name == call.name && slow.statement == call.statement) {
+            if slow
+                .iter()
+                .any(|slow| slow.name == call.name && slow.statement == call.statement)
+            {
                 operations.push(call.name);
             } else if call.name.starts_with('z') && place_of_function(call.name, model).is_none() {
                 for callee in c.reached_from(call.name).into_iter().chain([call.name]) {
@@ -38,7 +40,10 @@ pub(crate) fn on_slow_functions(c: &str, model: &SailUnit) -> Vec<String> {
             if !operations.is_empty()
                 && let Some(place) = place_of_call(&c, function, &call, model)
             {
-                operations_by_place.entry(place).or_default().extend(operations);
+                operations_by_place
+                    .entry(place)
+                    .or_default()
+                    .extend(operations);
             }
         }
     }
@@ -46,12 +51,19 @@ pub(crate) fn on_slow_functions(c: &str, model: &SailUnit) -> Vec<String> {
     let mut notes = Vec::new();
     for (place, operations) in operations_by_place {
         // Sail appends a vector's type to the name of an operation on it.
-        let names = operations.into_iter().map(|name| name.split("_zz").next().unwrap_or(name));
+        let names = operations
+            .into_iter()
+            .map(|name| name.split("_zz").next().unwrap_or(name));
         let names = Vec::from_iter(names).join(", ");
-        notes.push(format!("note: {place} is slow, because it uses arbitrary-precision integers ({names})"));
+        notes.push(format!(
+            "note: {place} is slow, because it uses arbitrary-precision integers ({names})"
+        ));
     }
     if !notes.is_empty() {
-        notes.push("  use bit vectors of a fixed width, such as `PC + 0b000_0000_0000_0001` for `PC + 1`".into());
+        notes.push(
+            "  use bit vectors of a fixed width, such as `PC + 0b000_0000_0000_0001` for `PC + 1`"
+                .into(),
+        );
     }
     notes
 }
@@ -69,9 +81,13 @@ fn slow_calls<'c>(c: &'c GeneratedC, function: &str) -> Vec<Call<'c>> {
     }
     calls.retain(|call| {
         let is_of_model = call.name.starts_with('z') && c.functions.contains_key(call.name);
-        let is_operation = call.name.starts_with(|first: char| first.is_ascii_lowercase()) && !is_of_model;
+        let is_operation = call
+            .name
+            .starts_with(|first: char| first.is_ascii_lowercase())
+            && !is_of_model;
         let is_about_text = TEXT_OPERATIONS.iter().any(|part| call.name.contains(part));
-        let has_slow_operand = identifiers(&c.code[call.statement.clone()]).any(|word| variables.contains(word));
+        let has_slow_operand =
+            identifiers(&c.code[call.statement.clone()]).any(|word| variables.contains(word));
         is_operation && has_slow_operand && !is_about_text
     });
     calls
@@ -83,7 +99,9 @@ fn place_of_call(c: &GeneratedC, function: &str, call: &Call, model: &SailUnit) 
     let name = sail_name(function);
     let before = &c.code[c.functions[function].start..call.statement.start];
     let block = &before[before.rfind("\n  {\n").unwrap_or(0)..];
-    let mentions = [" Kind_", ".variants."].into_iter().filter_map(|mark| Some(block.find(mark)? + mark.len()));
+    let mentions = [" Kind_", ".variants."]
+        .into_iter()
+        .filter_map(|mark| Some(block.find(mark)? + mark.len()));
     if let Some(first) = mentions.min() {
         let constructor = sail_name(identifiers(&block[first..]).next()?);
         let clause = format!("clause {name}({constructor}(");
@@ -97,7 +115,9 @@ fn place_of_call(c: &GeneratedC, function: &str, call: &Call, model: &SailUnit) 
 /// Such as ``sail/core.sail:64: `next_pc` ``. Returns `None` for a function that is not the model's.
 fn place_of_function(function: &str, model: &SailUnit) -> Option<String> {
     let name = sail_name(function);
-    let place = place_in(model, |text| Some(sail_outline::function(text, &name)?.start))?;
+    let place = place_in(model, |text| {
+        Some(sail_outline::function(text, &name)?.start)
+    })?;
     Some(format!("{place}: `{name}`"))
 }
 
@@ -106,7 +126,11 @@ fn place_in(model: &SailUnit, find: impl Fn(&str) -> Option<usize>) -> Option<St
     for (file, blob) in &model.sources {
         let text = blob.text();
         if let Some(offset) = find(&text) {
-            return Some(format!("{}:{}", model.shown(file)?, text[..offset].matches('\n').count() + 1));
+            return Some(format!(
+                "{}:{}",
+                model.shown(file)?,
+                text[..offset].matches('\n').count() + 1
+            ));
         }
     }
     None
@@ -134,13 +158,18 @@ pub(crate) fn enum_before_library(said: &str, units: &[&SailUnit]) -> Option<Pro
     let model = units.iter().find(|unit| unit.is_model())?;
     for (file, blob) in &model.sources {
         let text = blob.text();
-        let line_starting =
-            |word: &str| text.match_indices(word).map(|(at, _)| at).find(|&at| at == 0 || text[..at].ends_with('\n'));
+        let line_starting = |word: &str| {
+            text.match_indices(word)
+                .map(|(at, _)| at)
+                .find(|&at| at == 0 || text[..at].ends_with('\n'))
+        };
         if let (Some(start), Some(include)) = (line_starting("enum "), line_starting("$include"))
             && start < include
         {
-            let message = "this enum is defined before Sail's library, so Sail finds no `==` for it".into();
-            let problem = Problem::at_byte(&model.shown(file)?, &text, start, "enum".len(), message);
+            let message =
+                "this enum is defined before Sail's library, so Sail finds no `==` for it".into();
+            let problem =
+                Problem::at_byte(&model.shown(file)?, &text, start, "enum".len(), message);
             return Some(problem.hint("put `$include <flow.sail>` before it"));
         }
     }
@@ -149,6 +178,7 @@ pub(crate) fn enum_before_library(said: &str, units: &[&SailUnit]) -> Option<Pro
 
 /// The hint for an instruction whose operand has a type that is defined after `instruction` itself.
 pub(crate) fn on_late_type(said: &str) -> Option<&'static str> {
-    let is_late = said.contains("Undefined type") && said.contains("after the 'scattered union' declaration");
+    let is_late =
+        said.contains("Undefined type") && said.contains("after the 'scattered union' declaration");
     if is_late { Some(TYPE_FIRST) } else { None }
 }

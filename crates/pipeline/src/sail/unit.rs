@@ -45,20 +45,36 @@ pub struct SailUnit {
 
 impl SailUnit {
     pub fn model(model: &Model, files: &SailFiles) -> Self {
-        Self { maps_reads: files.maps_reads(), ..Self::staged(files, MODEL, model.shown("")) }
+        Self {
+            maps_reads: files.maps_reads(),
+            ..Self::staged(files, MODEL, model.shown(""))
+        }
     }
 
     pub fn conformance(profile: Profile, files: &SailFiles) -> Self {
         let unit = Self::staged(files, TESTS, String::new());
-        if files.first.ends_with(".sail_project") { unit } else { unit.with_project(profile, &[]) }
+        if files.first.ends_with(".sail_project") {
+            unit
+        } else {
+            unit.with_project(profile, &[])
+        }
     }
 
     pub fn runner(profile: Profile, sail: BundledSail) -> Self {
-        let mut unit =
-            Self::generated("runner.sail", Blob::new(runner_input::runner(profile, sail))).with_project(profile, &[]);
+        let mut unit = Self::generated(
+            "runner.sail",
+            Blob::new(runner_input::runner(profile, sail)),
+        )
+        .with_project(profile, &[]);
         let name = runner_input::RUNNER_HEADER;
         let text = sail.text(&format!("harness/{name}"));
-        unit.headers.insert(name.into(), Source { path: name.into(), blob: Blob::new(text) });
+        unit.headers.insert(
+            name.into(),
+            Source {
+                path: name.into(),
+                blob: Blob::new(text),
+            },
+        );
         unit
     }
 
@@ -71,14 +87,26 @@ impl SailUnit {
 
     /// Steps on each of `words`, and prints the place among them of each that is illegal.
     pub fn trying(profile: Profile, words: impl Iterator<Item = u32>, sail: BundledSail) -> Self {
-        let call = |(index, word)| format!("  driver_try({}, \"undecoded {index}\");\n", profile.hex(word));
+        let call = |(index, word)| {
+            format!(
+                "  driver_try({}, \"undecoded {index}\");\n",
+                profile.hex(word)
+            )
+        };
         let calls: String = words.enumerate().map(call).collect();
-        let text = format!("{}\nfunction main() -> unit = {{\n{calls}}}\n", sail.text("harness/try.sail"));
+        let text = format!(
+            "{}\nfunction main() -> unit = {{\n{calls}}}\n",
+            sail.text("harness/try.sail")
+        );
         Self::generated("mnemonics.sail", Blob::new(text)).with_project(profile, &[])
     }
 
     fn generated(name: &str, text: Blob) -> Self {
-        let files = SailFiles { first: name.into(), sources: [(name.into(), text)].into(), ..SailFiles::default() };
+        let files = SailFiles {
+            first: name.into(),
+            sources: [(name.into(), text)].into(),
+            ..SailFiles::default()
+        };
         Self::staged(&files, "", String::new())
     }
 
@@ -86,18 +114,35 @@ impl SailUnit {
         let source = |(name, blob): (&String, &Blob)| (format!("{folder}{name}"), blob.clone());
         let header = |(name, blob): (&String, &Blob)| {
             let path = format!("{shown_folder}{}", files.header_paths[name]);
-            (name.clone(), Source { path, blob: blob.clone() })
+            (
+                name.clone(),
+                Source {
+                    path,
+                    blob: blob.clone(),
+                },
+            )
         };
         let sources = files.sources.iter().map(source).collect();
         let headers = files.headers.iter().map(header).collect();
-        Self { folder, shown_folder, project: format!("{folder}{}", files.first), sources, headers, maps_reads: false }
+        Self {
+            folder,
+            shown_folder,
+            project: format!("{folder}{}", files.first),
+            sources,
+            headers,
+            maps_reads: false,
+        }
     }
 
     /// For a unit that starts from a source: adds a project file that lists it, after the files `before`.
     fn with_project(mut self, profile: Profile, before: &[&str]) -> Self {
         let project = driver::project(profile, &[before, &[&self.project]].concat());
-        self.sources.insert(GENERATED_PROJECT.into(), Blob::new(project));
-        Self { project: GENERATED_PROJECT.into(), ..self }
+        self.sources
+            .insert(GENERATED_PROJECT.into(), Blob::new(project));
+        Self {
+            project: GENERATED_PROJECT.into(),
+            ..self
+        }
     }
 
     /// Plans a node whose output is this unit.
@@ -111,7 +156,10 @@ impl SailUnit {
 
     /// Returns the C headers, by the names under which the C includes them.
     pub(crate) fn header_files(&self) -> Vec<File> {
-        self.headers.iter().map(|(name, header)| File::plain(name.clone(), header.blob.clone())).collect()
+        self.headers
+            .iter()
+            .map(|(name, header)| File::plain(name.clone(), header.blob.clone()))
+            .collect()
     }
 
     pub(crate) fn is_model(&self) -> bool {
@@ -120,14 +168,27 @@ impl SailUnit {
 
     /// A path in the scratch folder as the user knows it, if it is in this unit's folder.
     pub(crate) fn shown(&self, staged: &str) -> Option<String> {
-        Some(format!("{}{}", self.shown_folder, staged.strip_prefix(self.folder)?))
+        Some(format!(
+            "{}{}",
+            self.shown_folder,
+            staged.strip_prefix(self.folder)?
+        ))
     }
 
     /// Each file's name in the scratch folder, and to the user.
     pub(crate) fn names(&self) -> Vec<(String, String)> {
-        let listed = self.sources.keys().filter(|name| *name != GENERATED_PROJECT);
+        let listed = self
+            .sources
+            .keys()
+            .filter(|name| *name != GENERATED_PROJECT);
         let sources = listed.filter_map(|name| Some((name.clone(), self.shown(name)?)));
-        sources.chain(self.headers.iter().map(|(name, header)| (name.clone(), header.path.clone()))).collect()
+        sources
+            .chain(
+                self.headers
+                    .iter()
+                    .map(|(name, header)| (name.clone(), header.path.clone())),
+            )
+            .collect()
     }
 }
 
@@ -137,11 +198,18 @@ impl Stage<Environment> for SailUnit {
     type Output = Self;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
-        self.names().into_iter().map(|(in_key, shown)| SourceName { in_key, shown }).collect()
+        self.names()
+            .into_iter()
+            .map(|(in_key, shown)| SourceName { in_key, shown })
+            .collect()
     }
 
     fn run(&self, _: (), _: &Context) -> Result<Self, Stopped> {

@@ -96,7 +96,11 @@ pub fn list(archive: &Stored, format: Format, limits: Limits) -> io::Result<List
             let source = listing.open(archive)?;
             listing.add_tar(MultiGzDecoder::new(source), limits)?;
         }
-        Format::Unsupported => return Err(io::Error::other("only .zip, .tar.gz, .tgz and .tar archives are opened")),
+        Format::Unsupported => {
+            return Err(io::Error::other(
+                "only .zip, .tar.gz, .tgz and .tar archives are opened",
+            ));
+        }
     }
     Ok(listing)
 }
@@ -108,7 +112,12 @@ impl EntryPath {
     /// Some Windows tools write `\` between the names.
     fn of(bytes: &[u8]) -> Self {
         let names = bytes.split(|byte| matches!(byte, b'/' | b'\\'));
-        Self(names.filter(|name| !matches!(*name, b"" | b".")).map(name_as_text).collect())
+        Self(
+            names
+                .filter(|name| !matches!(*name, b"" | b"."))
+                .map(name_as_text)
+                .collect(),
+        )
     }
 
     fn is_ignored(&self) -> bool {
@@ -116,8 +125,10 @@ impl EntryPath {
     }
 
     fn is_possible(&self) -> bool {
-        let is_possible = |name: &String| name != ".." && name.len() <= NAME_BYTES && !name.contains('\0');
-        self.0.iter().all(is_possible) && self.0.iter().map(|name| name.len() + 1).sum::<usize>() <= PATH_BYTES
+        let is_possible =
+            |name: &String| name != ".." && name.len() <= NAME_BYTES && !name.contains('\0');
+        self.0.iter().all(is_possible)
+            && self.0.iter().map(|name| name.len() + 1).sum::<usize>() <= PATH_BYTES
     }
 }
 
@@ -214,6 +225,10 @@ impl Listing {
             self.add(path, entry, limits)?;
         }
         // A file that is empty or full of zeros, as a failed upload may be, reads as a tar archive with no entries.
-        if is_empty { Err(io::Error::other("it has no entries")) } else { Ok(()) }
+        if is_empty {
+            Err(io::Error::other("it has no entries"))
+        } else {
+            Ok(())
+        }
     }
 }

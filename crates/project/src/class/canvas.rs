@@ -19,7 +19,11 @@ pub(super) struct Item<'a> {
 
 impl Item<'_> {
     fn upload(&self) -> u64 {
-        if let Platform::Canvas { upload, .. } = self.label.platform { upload } else { 0 }
+        if let Platform::Canvas { upload, .. } = self.label.platform {
+            upload
+        } else {
+            0
+        }
     }
 
     fn holds_files(&self) -> bool {
@@ -38,7 +42,11 @@ impl Item<'_> {
     /// Makes the item a hand-in of its own, under its whole name.
     fn separate(&mut self) {
         let label = Label::plain(self.name, self.is_folder);
-        let loose = || Label { student: self.name, platform: Platform::None, ..self.label.clone() };
+        let loose = || Label {
+            student: self.name,
+            platform: Platform::None,
+            ..self.label.clone()
+        };
         self.label = label.unwrap_or_else(loose);
     }
 }
@@ -49,15 +57,24 @@ pub(super) fn verify(items: &mut [Item]) {
     let mut names_by_user = BTreeMap::<_, BTreeSet<_>>::new();
     for item in items {
         if let Platform::Canvas { user, .. } = item.label.platform {
-            names_by_user.entry(user).or_default().insert(item.label.student);
-            groups.entry((item.label.student, user)).or_default().push(item);
+            names_by_user
+                .entry(user)
+                .or_default()
+                .insert(item.label.student);
+            groups
+                .entry((item.label.student, user))
+                .or_default()
+                .push(item);
         }
     }
     for group in groups.values_mut() {
         keep_true_attempts(group);
     }
-    let has_trait_of_canvas = |item: &&mut Item| !item.holds_files() || item.label.attempt != Default::default();
-    let is_from_canvas = groups.values().any(|group| !may_be_several(group) && group.iter().any(has_trait_of_canvas));
+    let has_trait_of_canvas =
+        |item: &&mut Item| !item.holds_files() || item.label.attempt != Default::default();
+    let is_from_canvas = groups
+        .values()
+        .any(|group| !may_be_several(group) && group.iter().any(has_trait_of_canvas));
 
     for ((student, user), mut group) in groups {
         // Canvas gives each student a number of their own, and it makes no folders.
@@ -88,9 +105,16 @@ pub(super) fn verify(items: &mut [Item]) {
 fn may_be_several(group: &[&mut Item]) -> bool {
     let mut uploads = BTreeMap::new();
     group.iter().any(|item| {
-        let name = if item.holds_files() { "" } else { &item.label.name };
+        let name = if item.holds_files() {
+            ""
+        } else {
+            &item.label.name
+        };
         // An archive and the folder that it was unpacked into have the same upload number.
-        *uploads.entry((name, item.label.attempt)).or_insert(item.upload()) != item.upload()
+        *uploads
+            .entry((name, item.label.attempt))
+            .or_insert(item.upload())
+            != item.upload()
     })
 }
 
@@ -103,9 +127,11 @@ fn keep_true_attempts(group: &mut [&mut Item]) {
             continue;
         }
         let first_name = item.first_name();
-        let has_first_attempt = !item.holds_files() || group.iter().any(|other| other.label.name == first_name);
+        let has_first_attempt =
+            !item.holds_files() || group.iter().any(|other| other.label.name == first_name);
         let is_contradicted = group.iter().any(|other| {
-            let may_be_the_same_work = other.label.name == first_name || other.holds_files() || item.holds_files();
+            let may_be_the_same_work =
+                other.label.name == first_name || other.holds_files() || item.holds_files();
             may_be_the_same_work && other.label.attempt < attempt && other.upload() > item.upload()
         });
         if !has_first_attempt || is_contradicted {

@@ -12,8 +12,27 @@ pub(super) const MOST_CANDIDATES: usize = 20;
 /// The course's programs, by project.
 const PROJECTS: [(u32, &[&str]); 3] = [
     (4, &["mult", "fill"]),
-    (7, &["simpleadd", "stacktest", "basictest", "pointertest", "statictest"]),
-    (8, &["basicloop", "fibonacciseries", "simplefunction", "nestedcall", "fibonaccielement", "staticstest"]),
+    (
+        7,
+        &[
+            "simpleadd",
+            "stacktest",
+            "basictest",
+            "pointertest",
+            "statictest",
+        ],
+    ),
+    (
+        8,
+        &[
+            "basicloop",
+            "fibonacciseries",
+            "simplefunction",
+            "nestedcall",
+            "fibonaccielement",
+            "staticstest",
+        ],
+    ),
 ];
 
 /// The programs that the course supplies for testing an assembler.
@@ -21,7 +40,10 @@ const SUPPLIED_PROGRAMS: [&str; 7] = ["add", "max", "maxl", "pong", "pongl", "re
 
 /// Whether the course has a program called `stem`, which is in lower case.
 pub(super) fn is_course_program(stem: &str) -> bool {
-    SUPPLIED_PROGRAMS.contains(&stem) || PROJECTS.iter().any(|(_, programs)| programs.contains(&stem))
+    SUPPLIED_PROGRAMS.contains(&stem)
+        || PROJECTS
+            .iter()
+            .any(|(_, programs)| programs.contains(&stem))
 }
 
 pub(super) struct Candidate<T> {
@@ -45,7 +67,10 @@ pub(super) struct Home {
 /// The number in a folder's name such as `04`, `project4` or `Project_04.zip`.
 fn project_number(name: &str) -> Option<u32> {
     let name = name.to_lowercase();
-    let name = name.trim_end_matches(".zip").trim_start_matches("project").trim_start_matches("proj");
+    let name = name
+        .trim_end_matches(".zip")
+        .trim_start_matches("project")
+        .trim_start_matches("proj");
     name.trim_start_matches(['p', ' ', '-', '_']).parse().ok()
 }
 
@@ -53,44 +78,81 @@ impl Home {
     /// `test` is the path in the suite of the test that wants `program`.
     pub fn of(program: &str, test: &str) -> Self {
         let program = program.to_lowercase();
-        let known = PROJECTS.iter().find(|(_, programs)| programs.contains(&&*program)).map(|(number, _)| *number);
-        Self { project: known.or_else(|| test.rsplit('/').find_map(project_number)), program }
+        let known = PROJECTS
+            .iter()
+            .find(|(_, programs)| programs.contains(&&*program))
+            .map(|(number, _)| *number);
+        Self {
+            project: known.or_else(|| test.rsplit('/').find_map(project_number)),
+            program,
+        }
     }
 
     /// How much `folder` looks like it. In `project7.zip/08/`, the inner name counts for more than the outer.
     fn likeness(&self, folder: &str) -> u8 {
         let folder = folder.to_lowercase();
         let mut names = folder.trim_end_matches('/').rsplit('/');
-        if names.clone().any(|name| ["old", "backup", "bak"].contains(&name)) {
+        if names
+            .clone()
+            .any(|name| ["old", "backup", "bak"].contains(&name))
+        {
             return 0;
         }
         let projects: Vec<_> = names.clone().filter_map(project_number).collect();
-        let in_project =
-            self.project.map_or(0, |own| u8::from(projects.contains(&own)) + u8::from(projects.first() == Some(&own)));
-        in_project + if names.next() == Some(&self.program) { 2 } else { 0 }
+        let in_project = self.project.map_or(0, |own| {
+            u8::from(projects.contains(&own)) + u8::from(projects.first() == Some(&own))
+        });
+        in_project
+            + if names.next() == Some(&self.program) {
+                2
+            } else {
+                0
+            }
     }
 }
 
 /// The one that is meant, and a remark if others differ from it. Or else those between which a doubt remains.
-pub(super) fn choose<T>(mut candidates: Vec<Candidate<T>>, home: &Home) -> Result<(T, Option<String>), Vec<String>> {
+pub(super) fn choose<T>(
+    mut candidates: Vec<Candidate<T>>,
+    home: &Home,
+) -> Result<(T, Option<String>), Vec<String>> {
     let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
     candidates.sort_by_key(|each| (std::cmp::Reverse(rank(each)), each.folder.len()));
     let first = candidates.remove(0);
     candidates.retain(|other| other.identity != first.identity);
-    let Some(next) = candidates.first() else { return Ok((first.value, None)) };
+    let Some(next) = candidates.first() else {
+        return Ok((first.value, None));
+    };
     if rank(next) == rank(&first) {
-        let rivals = candidates.iter().filter(|other| rank(other) == rank(&first)).map(|other| other.shown.clone());
+        let rivals = candidates
+            .iter()
+            .filter(|other| rank(other) == rank(&first))
+            .map(|other| other.shown.clone());
         return Err([first.shown.clone()].into_iter().chain(rivals).collect());
     }
-    let why = if next.attempt < first.attempt { "was handed in later" } else { "is in the course's folder for it" };
-    let others = crate::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
-    Ok((first.value, Some(format!("{} was taken, since it {why}, and not {others}", first.shown))))
+    let why = if next.attempt < first.attempt {
+        "was handed in later"
+    } else {
+        "is in the course's folder for it"
+    };
+    let others =
+        crate::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
+    Ok((
+        first.value,
+        Some(format!(
+            "{} was taken, since it {why}, and not {others}",
+            first.shown
+        )),
+    ))
 }
 
 /// Whether the student may have meant a tool that [`choose`] passes over only because of its folder's name. A tool in
 /// another project's folder, such as `08/` beside `07/`, is meant for that project.
 pub(super) fn has_rival<T>(candidates: &[Candidate<T>], home: &Home) -> bool {
-    let Some(best) = candidates.iter().max_by_key(|each| (each.attempt, home.likeness(&each.folder))) else {
+    let Some(best) = candidates
+        .iter()
+        .max_by_key(|each| (each.attempt, home.likeness(&each.folder)))
+    else {
         return false;
     };
     candidates.iter().any(|other| {
@@ -102,11 +164,18 @@ pub(super) fn has_rival<T>(candidates: &[Candidate<T>], home: &Home) -> bool {
 
 /// The same for two copies of a text, whatever their line ends.
 pub(super) fn identity(blob: &Blob) -> Digest {
-    Digest::of_value(&lines(blob.text().trim_end()).map(str::trim_end).collect::<Vec<_>>())
+    Digest::of_value(
+        &lines(blob.text().trim_end())
+            .map(str::trim_end)
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
     let listed = candidates[..candidates.len().min(MOST_CANDIDATES)].join(", ");
-    let message = format!("{} candidates for {what} differ: {listed}", candidates.len());
+    let message = format!(
+        "{} candidates for {what} differ: {listed}",
+        candidates.len()
+    );
     refusal(Reason::Ambiguous, &message)
 }

@@ -8,7 +8,10 @@ use super::hand_in::{Part, Place};
 use super::stored::{Stored, is_cloud_placeholder, is_clutter};
 use hackbuild_engine::files::relative;
 
-const LIMITS: Limits = Limits { entries: 20_000, bytes: 128 << 20 };
+const LIMITS: Limits = Limits {
+    entries: 20_000,
+    bytes: 128 << 20,
+};
 const ARCHIVE_DEPTH: usize = 4;
 
 pub(super) struct File {
@@ -59,14 +62,23 @@ impl Contents {
     pub(super) fn of(parts: &[Part], suite: &Path) -> Self {
         let mut contents = Self::default();
         for (index, part) in parts.iter().enumerate() {
-            let shown = if part.name.is_empty() { &part.origin } else { &part.name };
+            let shown = if part.name.is_empty() {
+                &part.origin
+            } else {
+                &part.name
+            };
             match &part.place {
                 Place::Folder(folder) => contents.add_folder(folder, part, index, suite),
                 // An archive that stands for the whole hand-in adds no name to the paths inside it.
                 Place::Entry(Entry::File(stored)) => {
                     let stored = stored.clone();
                     contents.add_file(
-                        File { path: part.name.clone(), attempt: part.attempt, part: index, stored },
+                        File {
+                            path: part.name.clone(),
+                            attempt: part.attempt,
+                            part: index,
+                            stored,
+                        },
                         shown,
                         0,
                     )
@@ -78,7 +90,10 @@ impl Contents {
             // The order in which files were listed is no ground for a mark.
             contents.files.clear();
             contents.gaps.clear();
-            let message = format!("the hand-in has more than the limit of {} files and folders", LIMITS.entries);
+            let message = format!(
+                "the hand-in has more than the limit of {} files and folders",
+                LIMITS.entries
+            );
             contents.add_gap(message, Attempt::default());
         }
         if parts.iter().any(|part| part.origin != parts[0].origin) {
@@ -89,7 +104,11 @@ impl Contents {
     }
 
     fn add_gap(&mut self, message: String, attempt: Attempt) {
-        self.gaps.push(Gap { message, attempt, is_link: false });
+        self.gaps.push(Gap {
+            message,
+            attempt,
+            is_link: false,
+        });
     }
 
     fn add_unread(&mut self, entry: &Entry, shown: &str, attempt: Attempt) {
@@ -98,30 +117,48 @@ impl Contents {
             Entry::File(_) | Entry::Folder => {}
             Entry::Link => {
                 let message = format!("{shown} is a link, which is not followed");
-                self.gaps.push(Gap { message, attempt, is_link: true });
+                self.gaps.push(Gap {
+                    message,
+                    attempt,
+                    is_link: true,
+                });
             }
             Entry::BadPath => {
-                self.add_gap(format!("cannot read {shown}: its path has `..` in it, or is too long"), attempt);
+                self.add_gap(
+                    format!("cannot read {shown}: its path has `..` in it, or is too long"),
+                    attempt,
+                );
             }
         }
     }
 
     fn add_folder(&mut self, folder: &Path, part: &Part, index: usize, suite: &Path) {
         let attempt = part.attempt;
-        let is_wanted =
-            |entry: &walkdir::DirEntry| !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite;
-        let is_inside =
-            |real: &PathBuf| real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite));
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite
+        };
+        let is_inside = |real: &PathBuf| {
+            real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite))
+        };
         let shown = |path: &Path| joined(&part.name, &relative(folder, path));
-        for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(is_wanted) {
+        for entry in walkdir::WalkDir::new(folder)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
             if self.entries > LIMITS.entries {
                 return;
             }
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    let why = error.io_error().map_or("it leads in a circle".into(), ToString::to_string);
-                    let place = joined(&part.origin, &relative(folder, error.path().unwrap_or(folder)));
+                    let why = error
+                        .io_error()
+                        .map_or("it leads in a circle".into(), ToString::to_string);
+                    let place = joined(
+                        &part.origin,
+                        &relative(folder, error.path().unwrap_or(folder)),
+                    );
                     self.add_gap(format!("cannot search {place}/: {why}"), attempt);
                     continue;
                 }
@@ -135,15 +172,25 @@ impl Contents {
             match real {
                 Some(real) if entry.file_type().is_file() || real.is_file() => {
                     self.add_file(
-                        File { path: path.clone(), attempt, part: index, stored: Stored::Disk(real) },
+                        File {
+                            path: path.clone(),
+                            attempt,
+                            part: index,
+                            stored: Stored::Disk(real),
+                        },
                         &path,
                         0,
                     );
                 }
                 Some(_) => self.entries += 1,
                 None => {
-                    let message = format!("{path} is a link that leads out of the hand-in, or nowhere");
-                    self.gaps.push(Gap { message, attempt, is_link: true });
+                    let message =
+                        format!("{path} is a link that leads out of the hand-in, or nowhere");
+                    self.gaps.push(Gap {
+                        message,
+                        attempt,
+                        is_link: true,
+                    });
                 }
             }
         }
@@ -176,14 +223,26 @@ impl Contents {
             return Err(format!("archives may be nested only {ARCHIVE_DEPTH} deep"));
         }
         if self.archive_bytes > LIMITS.bytes {
-            return Err(format!("the hand-in's archives hold more than the limit of {} MiB", LIMITS.bytes >> 20));
+            return Err(format!(
+                "the hand-in's archives hold more than the limit of {} MiB",
+                LIMITS.bytes >> 20
+            ));
         }
-        let listing = archive::list(&file.stored, format, LIMITS).map_err(|error| error.to_string())?;
+        let listing =
+            archive::list(&file.stored, format, LIMITS).map_err(|error| error.to_string())?;
         self.archive_bytes += listing.bytes;
         for (name, entry) in listing.entries {
             let path = joined(&file.path, &name);
             match entry {
-                Entry::File(stored) => self.add_file(File { path: path.clone(), stored, ..*file }, &path, depth + 1),
+                Entry::File(stored) => self.add_file(
+                    File {
+                        path: path.clone(),
+                        stored,
+                        ..*file
+                    },
+                    &path,
+                    depth + 1,
+                ),
                 other => self.add_unread(&other, &path, file.attempt),
             }
         }

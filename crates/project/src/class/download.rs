@@ -13,7 +13,10 @@ use super::stored::{Stored, is_clutter, name_as_text};
 use super::student::Student;
 
 /// For an archive that holds the whole class.
-const LIMITS: Limits = Limits { entries: 1_000_000, bytes: 512 << 20 };
+const LIMITS: Limits = Limits {
+    entries: 1_000_000,
+    bytes: 512 << 20,
+};
 
 #[derive(Default)]
 pub(super) struct Sorted {
@@ -30,24 +33,45 @@ type Tops = BTreeMap<(String, bool), Vec<(String, Place)>>;
 pub(super) fn one(path: &Path) -> Sorted {
     let origin = name_as_text(path.file_name().unwrap_or_default().as_encoded_bytes());
     let is_folder = path.is_dir();
-    let place = if is_folder { Place::Folder(path.into()) } else { file_on_disk(path) };
+    let place = if is_folder {
+        Place::Folder(path.into())
+    } else {
+        file_on_disk(path)
+    };
     let label = Label::of(&origin, is_folder).unwrap_or(Label {
         student: "hand-in",
         platform: Platform::None,
         name: origin.clone(),
         attempt: Attempt::default(),
     });
-    let mut items = [Item { name: &origin, is_folder, label, doubt: None }];
+    let mut items = [Item {
+        name: &origin,
+        is_folder,
+        label,
+        doubt: None,
+    }];
     canvas::verify(&mut items);
     let [Item { label, .. }] = items;
     let mut student = Student::new(label.student, label.number());
-    student.parts.push(Part { origin: origin.clone(), name: label.name, attempt: label.attempt, place });
-    Sorted { students: vec![student], loose: Vec::new() }
+    student.parts.push(Part {
+        origin: origin.clone(),
+        name: label.name,
+        attempt: label.attempt,
+        place,
+    });
+    Sorted {
+        students: vec![student],
+        loose: Vec::new(),
+    }
 }
 
 /// Finds each student's hand-in in the folder or archive at `path`. Nothing is taken from `suite`, which may lie in it.
 pub(super) fn all(path: &Path, suite: &Path) -> io::Result<Sorted> {
-    let tops = if path.is_dir() { tops_of_folder(path, suite)? } else { tops_of_archive(path)? };
+    let tops = if path.is_dir() {
+        tops_of_folder(path, suite)?
+    } else {
+        tops_of_archive(path)?
+    };
     let (names, places): (Vec<_>, Vec<_>) = tops.into_iter().unzip();
     let mut loose = Vec::new();
     let mut items = Vec::new();
@@ -55,7 +79,12 @@ pub(super) fn all(path: &Path, suite: &Path) -> io::Result<Sorted> {
     for ((name, is_folder), places) in names.iter().zip(places) {
         match Label::of(name, *is_folder) {
             Some(label) => {
-                items.push(Item { name, is_folder: *is_folder, label, doubt: None });
+                items.push(Item {
+                    name,
+                    is_folder: *is_folder,
+                    label,
+                    doubt: None,
+                });
                 contents.push(places);
             }
             None => loose.push(name.clone()),
@@ -64,16 +93,35 @@ pub(super) fn all(path: &Path, suite: &Path) -> io::Result<Sorted> {
     canvas::verify(&mut items);
 
     let mut students = BTreeMap::new();
-    for (Item { name: origin, label, doubt, .. }, places) in items.into_iter().zip(contents) {
+    for (
+        Item {
+            name: origin,
+            label,
+            doubt,
+            ..
+        },
+        places,
+    ) in items.into_iter().zip(contents)
+    {
         let key = (label.student, label.number());
-        let student = students.entry(key).or_insert_with(|| Student::new(key.0, key.1));
+        let student = students
+            .entry(key)
+            .or_insert_with(|| Student::new(key.0, key.1));
         student.doubts.extend(doubt);
         for (below, place) in places {
             let name = [&*label.name, &below].join("/").trim_matches('/').into();
-            student.parts.push(Part { origin: origin.into(), name, attempt: label.attempt, place });
+            student.parts.push(Part {
+                origin: origin.into(),
+                name,
+                attempt: label.attempt,
+                place,
+            });
         }
     }
-    Ok(Sorted { students: students.into_values().collect(), loose })
+    Ok(Sorted {
+        students: students.into_values().collect(),
+        loose,
+    })
 }
 
 fn file_on_disk(path: &Path) -> Place {
@@ -103,7 +151,9 @@ fn tops_of_folder(path: &Path, suite: &Path) -> io::Result<Tops> {
             kind if kind.is_file() => (false, file_on_disk(&entry.path())),
             _ => (Label::of(&name, false).is_none(), Place::Entry(Entry::Link)),
         };
-        tops.entry((name, is_folder)).or_default().push((String::new(), place));
+        tops.entry((name, is_folder))
+            .or_default()
+            .push((String::new(), place));
     }
     Ok(tops)
 }
@@ -115,7 +165,9 @@ fn tops_of_archive(path: &Path) -> io::Result<Tops> {
     let wrapper = wrapping_folder(&entries, stem).map_or(0, |folder| folder.len() + 1);
     let mut tops = Tops::new();
     for (path, entry) in entries {
-        let Some(path) = path.get(wrapper..) else { continue };
+        let Some(path) = path.get(wrapper..) else {
+            continue;
+        };
         let (top, below) = path.split_once('/').unwrap_or((path, ""));
         if top == ".." {
             return Err(io::Error::other(format!(
@@ -127,7 +179,9 @@ fn tops_of_archive(path: &Path) -> io::Result<Tops> {
             Entry::Link if below.is_empty() => Label::of(top, false).is_none(),
             _ => !below.is_empty(),
         };
-        tops.entry((top.into(), is_folder)).or_default().push((below.into(), Place::Entry(entry)));
+        tops.entry((top.into(), is_folder))
+            .or_default()
+            .push((below.into(), Place::Entry(entry)));
     }
     Ok(tops)
 }
@@ -143,6 +197,7 @@ fn wrapping_folder<'a>(entries: &'a [(String, Entry)], archive_stem: &str) -> Op
         }
         holds_a_platforms_names |= names.next().is_some_and(follows_a_platform);
     }
-    let is_wrapper = !follows_a_platform(folder) && (folder == archive_stem || holds_a_platforms_names);
+    let is_wrapper =
+        !follows_a_platform(folder) && (folder == archive_stem || holds_a_platforms_names);
     is_wrapper.then_some(folder)
 }

@@ -81,7 +81,12 @@ struct Taken {
 pub(super) type Refusal = Box<Judgement>;
 
 pub(super) fn refusal(reason: Reason, message: &str) -> Refusal {
-    Judgement { message: message.into(), reason: Some(reason), ..Judgement::new(Verdict::Error, "") }.into()
+    Judgement {
+        message: message.into(),
+        reason: Some(reason),
+        ..Judgement::new(Verdict::Error, "")
+    }
+    .into()
 }
 
 /// The verdict when work that was handed in cannot be read. The test then needs review, and gets no mark.
@@ -91,7 +96,12 @@ pub(super) fn unreadable(message: &str) -> Refusal {
 
 impl HandIn {
     pub(super) fn new(student: Student, suite: &Arc<SuiteOutline>) -> Self {
-        Self { student, suite: suite.clone(), open: Mutex::default(), taken: Mutex::default() }
+        Self {
+            student,
+            suite: suite.clone(),
+            open: Mutex::default(),
+            taken: Mutex::default(),
+        }
     }
 
     /// While the result is held, the hand-in is not listed again.
@@ -99,7 +109,11 @@ impl HandIn {
         let mut open = self.open.lock();
         let opened = open.upgrade().unwrap_or_else(|| {
             let contents = Contents::of(&self.student.parts, &self.suite.root);
-            Arc::new(Opened { student: self.student.name.clone(), contents, suite: self.suite.clone() })
+            Arc::new(Opened {
+                student: self.student.name.clone(),
+                contents,
+                suite: self.suite.clone(),
+            })
         });
         *open = Arc::downgrade(&opened);
         opened
@@ -108,7 +122,9 @@ impl HandIn {
     /// Whether the `file` that a verdict on `test` names came from this hand-in, or was made by the student's tool.
     pub fn owns(&self, file: &str, test: &str) -> bool {
         let taken = self.taken.lock();
-        let is_output = file.rsplit_once('/').is_some_and(|(folder, _)| taken.output_folders.contains(folder));
+        let is_output = file
+            .rsplit_once('/')
+            .is_some_and(|(folder, _)| taken.output_folders.contains(folder));
         file != test && (taken.files.contains(file) || is_output)
     }
 
@@ -120,31 +136,50 @@ impl HandIn {
     /// The teacher's `inputs`, with this student's programs and tools. `frontends` are all that the suite lists.
     pub fn fill(&self, inputs: &Inputs, frontends: &[Arc<Frontend>]) -> Inputs {
         let opened = self.open();
-        let loaded = |wanted: &LoadedProgram, test: &Source| self.load(&opened, wanted, &test.path, frontends);
+        let loaded = |wanted: &LoadedProgram, test: &Source| {
+            self.load(&opened, wanted, &test.path, frontends)
+        };
         match inputs {
             Inputs::Script(ScriptFiles { source, runnable }) => {
-                let runnable = runnable.as_ref().map_err(Clone::clone).and_then(|runnable| {
-                    let programs =
-                        runnable.programs.iter().map(|(name, wanted)| Ok((name.clone(), loaded(wanted, source)?)));
-                    let programs = programs.collect::<Result<BTreeMap<_, _>, Refusal>>()?;
-                    Ok(Runnable {
-                        script: runnable.script.clone(),
-                        programs,
-                        comparisons: runnable.comparisons.clone(),
-                    })
-                });
-                Inputs::Script(ScriptFiles { source: source.clone(), runnable })
+                let runnable = runnable
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|runnable| {
+                        let programs = runnable
+                            .programs
+                            .iter()
+                            .map(|(name, wanted)| Ok((name.clone(), loaded(wanted, source)?)));
+                        let programs = programs.collect::<Result<BTreeMap<_, _>, Refusal>>()?;
+                        Ok(Runnable {
+                            script: runnable.script.clone(),
+                            programs,
+                            comparisons: runnable.comparisons.clone(),
+                        })
+                    });
+                Inputs::Script(ScriptFiles {
+                    source: source.clone(),
+                    runnable,
+                })
             }
             Inputs::Cases(CaseFiles { source, runnable }) => {
                 let runnable = runnable.as_ref().map_err(Clone::clone);
-                let runnable = runnable.and_then(|(wanted, max_steps)| Ok((loaded(wanted, source)?, *max_steps)));
-                Inputs::Cases(CaseFiles { source: source.clone(), runnable })
+                let runnable = runnable
+                    .and_then(|(wanted, max_steps)| Ok((loaded(wanted, source)?, *max_steps)));
+                Inputs::Cases(CaseFiles {
+                    source: source.clone(),
+                    runnable,
+                })
             }
             Inputs::Assembler(source, wanted) => {
-                let own = wanted.as_ref().map_err(Clone::clone).and_then(|wanted| loaded(wanted, source));
+                let own = wanted
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|wanted| loaded(wanted, source));
                 Inputs::Assembler(source.clone(), own)
             }
-            Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => unreachable!("a suite has no such test"),
+            Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
+                unreachable!("a suite has no such test")
+            }
         }
     }
 
@@ -174,12 +209,22 @@ impl HandIn {
         if findings.is_in_doubt {
             self.taken.lock().tests_in_doubt.insert(test.into());
         }
-        Ok(LoadedProgram { remarks: findings.remarks, ..LoadedProgram::new(text, wanted.line) })
+        Ok(LoadedProgram {
+            remarks: findings.remarks,
+            ..LoadedProgram::new(text, wanted.line)
+        })
     }
 
     fn take_tools(&self, translation: &Translation) {
-        translation.earlier.iter().for_each(|earlier| self.take_tools(earlier));
-        let folder = translation.frontend.handed_in.as_deref().unwrap_or_default();
+        translation
+            .earlier
+            .iter()
+            .for_each(|earlier| self.take_tools(earlier));
+        let folder = translation
+            .frontend
+            .handed_in
+            .as_deref()
+            .unwrap_or_default();
         let mut taken = self.taken.lock();
         taken.output_folders.insert(format!("{folder}(made)"));
         for (path, _) in translation.frontend.inputs.iter().flatten() {
@@ -199,7 +244,11 @@ impl Opened {
 
     /// The same, told apart from a file of that path in another part of the download.
     pub(super) fn described(&self, file: &File) -> String {
-        let origin = self.contents.origins.get(file.part).map(|origin| format!(" (from {origin})"));
+        let origin = self
+            .contents
+            .origins
+            .get(file.part)
+            .map(|origin| format!(" (from {origin})"));
         self.shown(&file.path) + &origin.unwrap_or_default()
     }
 
@@ -210,31 +259,58 @@ impl Opened {
         test: &str,
         findings: &mut Findings,
     ) -> Result<Translation, Refusal> {
-        let earlier = wanted.earlier.iter().map(|earlier| self.translation(earlier, frontends, test, findings));
+        let earlier = wanted
+            .earlier
+            .iter()
+            .map(|earlier| self.translation(earlier, frontends, test, findings));
         let earlier = earlier.collect::<Result<_, _>>()?;
-        let choices = frontends.iter().filter(|frontend| frontend.config.from == wanted.frontend.config.from);
-        let frontend = tool::find(self, choices, wanted, &Home::of(wanted.name(), test), findings)?;
+        let choices = frontends
+            .iter()
+            .filter(|frontend| frontend.config.from == wanted.frontend.config.from);
+        let frontend = tool::find(
+            self,
+            choices,
+            wanted,
+            &Home::of(wanted.name(), test),
+            findings,
+        )?;
         self.check_gaps(self.attempt_of(&frontend), findings)?;
         let versions = self.other_versions_of_tool(&frontend);
         if !versions.is_empty() {
-            let versions = listed(versions.into_iter().map(|file| self.described(file)).collect());
-            findings.remarks.push(format!("the tool with the expected name was run, and not {versions}"));
+            let versions = listed(
+                versions
+                    .into_iter()
+                    .map(|file| self.described(file))
+                    .collect(),
+            );
+            findings.remarks.push(format!(
+                "the tool with the expected name was run, and not {versions}"
+            ));
             findings.is_in_doubt = true;
         }
         let withheld = self.withheld_from_tool(&frontend);
         if !withheld.is_empty() {
-            findings.remarks.push(format!("the tool names {}, which `inputs` does not list", listed(withheld)));
+            findings.remarks.push(format!(
+                "the tool names {}, which `inputs` does not list",
+                listed(withheld)
+            ));
             findings.is_in_doubt = true;
         }
         for (path, blob) in frontend.inputs.iter().flatten() {
             // A tool may well have an archive or a document as data, but TextEdit saves source code as rich text.
             if blob.bytes().starts_with(b"{\\rtf") {
                 let folder = frontend.handed_in.as_deref().unwrap_or_default();
-                findings.remarks.push(format!("{folder}{path} is a rich text document, and not plain text"));
+                findings.remarks.push(format!(
+                    "{folder}{path} is a rich text document, and not plain text"
+                ));
                 findings.is_in_doubt = true;
             }
         }
-        Ok(Translation { frontend: frontend.into(), earlier, ..wanted.clone() })
+        Ok(Translation {
+            frontend: frontend.into(),
+            earlier,
+            ..wanted.clone()
+        })
     }
 
     /// The latest attempt that any file of a student's tool comes from.
@@ -242,28 +318,55 @@ impl Opened {
         let folder = tool.handed_in.as_deref().unwrap_or_default();
         let is_input = |file: &&File| {
             let path = self.shown(&file.path);
-            path.strip_prefix(folder)
-                .is_some_and(|path| tool.inputs.as_ref().is_ok_and(|inputs| inputs.contains_key(path)))
+            path.strip_prefix(folder).is_some_and(|path| {
+                tool.inputs
+                    .as_ref()
+                    .is_ok_and(|inputs| inputs.contains_key(path))
+            })
         };
-        let later = self.contents.files.iter().filter(|file| file.attempt != Attempt::default());
-        later.filter(is_input).map(|file| file.attempt).max().unwrap_or_default()
+        let later = self
+            .contents
+            .files
+            .iter()
+            .filter(|file| file.attempt != Attempt::default());
+        later
+            .filter(is_input)
+            .map(|file| file.attempt)
+            .max()
+            .unwrap_or_default()
     }
 
     /// Considers what could not be read, given that the work that was found is from `attempt`.
-    pub(super) fn check_gaps(&self, attempt: Attempt, findings: &mut Findings) -> Result<(), Refusal> {
+    pub(super) fn check_gaps(
+        &self,
+        attempt: Attempt,
+        findings: &mut Findings,
+    ) -> Result<(), Refusal> {
         let gaps = &self.contents.gaps;
         if let Some(later) = gaps.iter().find(|gap| gap.attempt > attempt) {
-            return Err(unreadable(&format!("{}; it is a later attempt than the one that can be read", later.message)));
+            return Err(unreadable(&format!(
+                "{}; it is a later attempt than the one that can be read",
+                later.message
+            )));
         }
-        findings.is_in_doubt |= gaps.iter().any(|gap| gap.attempt == attempt && !gap.is_link);
-        findings.remarks.extend(gaps.iter().take(MOST_CANDIDATES).map(|gap| gap.message.clone()));
+        findings.is_in_doubt |= gaps
+            .iter()
+            .any(|gap| gap.attempt == attempt && !gap.is_link);
+        findings.remarks.extend(
+            gaps.iter()
+                .take(MOST_CANDIDATES)
+                .map(|gap| gap.message.clone()),
+        );
         Ok(())
     }
 
     pub(super) fn source(&self, file: &File) -> Result<Source, Refusal> {
         let path = self.shown(&file.path);
         match file.stored.read() {
-            Ok(bytes) => Ok(Source { path, blob: Blob::new(bytes) }),
+            Ok(bytes) => Ok(Source {
+                path,
+                blob: Blob::new(bytes),
+            }),
             Err(error) => Err(unreadable(&format!("cannot read {path}: {error}"))),
         }
     }
@@ -271,9 +374,14 @@ impl Opened {
     /// The verdict when the hand-in lacks the file `name`, which a frontend needs.
     pub(super) fn lacks(&self, name: &str) -> Refusal {
         let names: Vec<_> = self.contents.files.iter().map(File::name).collect();
-        let near = near_file(name, &names).and_then(|near| self.contents.files.iter().find(|file| file.name() == near));
+        let near = near_file(name, &names)
+            .and_then(|near| self.contents.files.iter().find(|file| file.name() == near));
         let others = near.map_or_else(|| self.possible_tools(), |near| vec![near]);
-        self.missing(&format!("there is no {name} in the hand-in"), NotBegun::Missing, &others)
+        self.missing(
+            &format!("there is no {name} in the hand-in"),
+            NotBegun::Missing,
+            &others,
+        )
     }
 
     /// The verdict when the work was not found. It is `missing`, which earns 0, only if the whole hand-in could be read
@@ -282,15 +390,30 @@ impl Opened {
         let Contents { files, gaps, .. } = &self.contents;
         if let Some((first, rest)) = gaps.split_first() {
             let mut judgement = unreadable(&first.message);
-            judgement.notes = rest.iter().take(MOST_CANDIDATES).map(|gap| gap.message.clone()).collect();
+            judgement.notes = rest
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|gap| gap.message.clone())
+                .collect();
             judgement.notes.push(message.into());
             return judgement;
         }
         if !others.is_empty() {
             let others = listed(others.iter().map(|file| self.shown(&file.path)).collect());
-            return refusal(Reason::Misnamed, &format!("{message}, but the work may be in {others}"));
+            return refusal(
+                Reason::Misnamed,
+                &format!("{message}, but the work may be in {others}"),
+            );
         }
-        let message = if files.is_empty() { "nothing was handed in" } else { message };
-        Judgement { not_begun: Some(why), ..*refusal(Reason::Missing, message) }.into()
+        let message = if files.is_empty() {
+            "nothing was handed in"
+        } else {
+            message
+        };
+        Judgement {
+            not_begun: Some(why),
+            ..*refusal(Reason::Missing, message)
+        }
+        .into()
     }
 }

@@ -46,26 +46,42 @@ pub(super) enum Repeat {
 impl<'a> Label<'a> {
     /// Returns `None` for a loose file that belongs to no student.
     pub fn of(name: &'a str, is_folder: bool) -> Option<Self> {
-        moodle(name).or_else(|| canvas(name, is_folder)).or_else(|| Self::plain(name, is_folder))
+        moodle(name)
+            .or_else(|| canvas(name, is_folder))
+            .or_else(|| Self::plain(name, is_folder))
     }
 
     /// The label of a folder or an archive that is named after its student.
     pub fn plain(name: &'a str, is_folder: bool) -> Option<Self> {
-        let student = if is_folder { name } else { archive::split_name(name)?.0 };
-        Some(Self { student, platform: Platform::None, name: String::new(), attempt: Attempt::default() })
+        let student = if is_folder {
+            name
+        } else {
+            archive::split_name(name)?.0
+        };
+        Some(Self {
+            student,
+            platform: Platform::None,
+            name: String::new(),
+            attempt: Attempt::default(),
+        })
     }
 
     /// The platform's number for the student.
     pub fn number(&self) -> Option<&'a str> {
         match self.platform {
             Platform::None => None,
-            Platform::Moodle { participant: number } | Platform::Canvas { user: number, .. } => Some(number),
+            Platform::Moodle {
+                participant: number,
+            }
+            | Platform::Canvas { user: number, .. } => Some(number),
         }
     }
 }
 
 pub(super) fn follows_a_platform(name: &str) -> bool {
-    moodle(name).or_else(|| canvas(name, !name.contains('.'))).is_some()
+    moodle(name)
+        .or_else(|| canvas(name, !name.contains('.')))
+        .is_some()
 }
 
 fn is_number(text: &str) -> bool {
@@ -75,18 +91,30 @@ fn is_number(text: &str) -> bool {
 /// Reads `First Last_123456_assignsubmission_file_`. The file's own name follows if Moodle made no folder.
 fn moodle(name: &str) -> Option<Label<'_>> {
     let (who, rest) = name.split_once("_assignsubmission_")?;
-    let (student, participant) = who.rsplit_once('_').filter(|(_, number)| is_number(number))?;
+    let (student, participant) = who
+        .rsplit_once('_')
+        .filter(|(_, number)| is_number(number))?;
     let own = rest.split_once('_').map_or("", |(_, own)| own);
-    Some(Label { student, platform: Platform::Moodle { participant }, name: own.into(), attempt: Attempt::default() })
+    Some(Label {
+        student,
+        platform: Platform::Moodle { participant },
+        name: own.into(),
+        attempt: Attempt::default(),
+    })
 }
 
 /// Reads `lastfirst_LATE_123_456_Name-1.ext`, in which `LATE` and `-1` are optional.
 fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
     let (student, user, upload, own) = name.match_indices('_').find_map(|(at, _)| {
-        let (user, rest) = name[at + 1..].split_once('_').filter(|(user, _)| is_number(user))?;
+        let (user, rest) = name[at + 1..]
+            .split_once('_')
+            .filter(|(user, _)| is_number(user))?;
         // A link or a text entry has no upload number.
-        let (upload, own) =
-            if ["link.html", "text.html"].contains(&rest) { ("0", rest) } else { rest.split_once('_')? };
+        let (upload, own) = if ["link.html", "text.html"].contains(&rest) {
+            ("0", rest)
+        } else {
+            rest.split_once('_')?
+        };
         is_number(upload).then_some((&name[..at], user, upload, own))
     })?;
     // A folder such as `team_1_2_final` follows the teacher's own naming.
@@ -94,14 +122,23 @@ fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
         return None;
     }
     let upload = upload.parse().ok()?;
-    let late_student = student.strip_suffix("_LATE").or(student.strip_suffix("_late"));
+    let late_student = student
+        .strip_suffix("_LATE")
+        .or(student.strip_suffix("_late"));
     let (first_name, repeat) = split_repeat(own, upload);
     Some(Label {
         student: late_student.unwrap_or(student),
         platform: Platform::Canvas { user, upload },
         // An archive keeps its name, because the number in `project-4.zip` may not count attempts.
-        name: if archive::is_archive(own) { own.into() } else { first_name },
-        attempt: Attempt { is_late: late_student.is_some(), repeat },
+        name: if archive::is_archive(own) {
+            own.into()
+        } else {
+            first_name
+        },
+        attempt: Attempt {
+            is_late: late_student.is_some(),
+            repeat,
+        },
     })
 }
 
@@ -109,7 +146,8 @@ fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
 pub(super) fn split_repeat(name: &str, upload: u64) -> (String, Repeat) {
     const UUID_BYTES: usize = 36;
     let is_uuid = |text: &str| {
-        text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
+        text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+            && text.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
     };
     // There may be several extensions, as in `work-1.tar.gz`.
     let mut stem = name;

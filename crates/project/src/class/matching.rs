@@ -10,7 +10,9 @@ use super::student::{Standing, Student};
 use crate::passed_over::listed;
 
 /// Loose files of these kinds are the teacher's or the platform's, unless a student's name is in the file name.
-const DOCUMENTS: [&str; 10] = ["csv", "html", "json", "md", "ods", "pdf", "toml", "txt", "xlsx", "xml"];
+const DOCUMENTS: [&str; 10] = [
+    "csv", "html", "json", "md", "ods", "pdf", "toml", "txt", "xlsx", "xml",
+];
 
 /// The row that a hand-in claims.
 #[derive(Clone, Copy)]
@@ -45,7 +47,10 @@ pub(super) fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[Strin
     let index = Index::new(roster);
     let claims = index.claims(students);
     let is_matched = |row: usize| claims.iter().flatten().any(|claim| claim.row == row);
-    let unmatched = students.iter().zip(&claims).filter(|(_, claim)| claim.is_none());
+    let unmatched = students
+        .iter()
+        .zip(&claims)
+        .filter(|(_, claim)| claim.is_none());
     let strangers: Vec<_> = unmatched.map(|(student, _)| student.name.clone()).collect();
 
     for (student, claim) in students.iter_mut().zip(&claims) {
@@ -58,22 +63,45 @@ pub(super) fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[Strin
             continue;
         };
         if let Some(evidence) = evidence {
-            student.notes.push(format!("the hand-in {} was matched to this row by {evidence}", student.name));
+            student.notes.push(format!(
+                "the hand-in {} was matched to this row by {evidence}",
+                student.name
+            ));
         }
-        for stranger in strangers.iter().filter(|stranger| mentions(stranger, &student.name)) {
-            student.doubts.push(format!("the unmatched hand-in {stranger} may also be this student's"));
+        for stranger in strangers
+            .iter()
+            .filter(|stranger| mentions(stranger, &student.name))
+        {
+            student.doubts.push(format!(
+                "the unmatched hand-in {stranger} may also be this student's"
+            ));
         }
         student.name = roster.rows[row].name.clone();
         student.id = roster.rows[row].id.clone();
     }
 
-    let first_match = (0..roster.rows.len()).find(|&row| is_matched(row)).unwrap_or(roster.rows.len());
-    for (position, row) in roster.rows.iter().enumerate().filter(|(position, _)| !is_matched(*position)) {
+    let first_match = (0..roster.rows.len())
+        .find(|&row| is_matched(row))
+        .unwrap_or(roster.rows.len());
+    for (position, row) in roster
+        .rows
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| !is_matched(*position))
+    {
         let may_be_theirs = |file: &&String| {
             !DOCUMENTS.contains(&&*extension(file))
-                || row.identifiers.iter().chain([&row.name]).any(|name| mentions(file, name))
+                || row
+                    .identifiers
+                    .iter()
+                    .chain([&row.name])
+                    .any(|name| mentions(file, name))
         };
-        let unclaimed: Vec<_> = strangers.iter().chain(loose.iter().filter(may_be_theirs)).cloned().collect();
+        let unclaimed: Vec<_> = strangers
+            .iter()
+            .chain(loose.iter().filter(may_be_theirs))
+            .cloned()
+            .collect();
         let line = row.line;
         let mut student = Student::new(&row.name, None);
         student.id = row.id.clone();
@@ -105,7 +133,10 @@ pub(super) fn mentions(text: &str, name: &str) -> bool {
 
 fn words(text: &str) -> Vec<String> {
     let text: String = text.nfc().collect();
-    text.split(|c: char| !c.is_alphanumeric()).map(letters).filter(|word| !word.is_empty()).collect()
+    text.split(|c: char| !c.is_alphanumeric())
+        .map(letters)
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 impl<'a> Index<'a> {
@@ -113,22 +144,40 @@ impl<'a> Index<'a> {
         let mut rows_by_key = HashMap::<_, BTreeSet<_>>::new();
         for (position, row) in roster.rows.iter().enumerate() {
             // The rotations of a name give `First Last` for `Last, First`, and the other way round.
-            let words: Vec<_> = row.name.split(|c: char| c == ',' || c.is_whitespace()).collect();
-            let rotations = (0..words.len()).map(|at| [&words[at..], &words[..at]].concat().concat());
-            for key in rotations.chain(row.identifiers.iter().cloned()).map(|key| letters(&key)) {
+            let words: Vec<_> = row
+                .name
+                .split(|c: char| c == ',' || c.is_whitespace())
+                .collect();
+            let rotations =
+                (0..words.len()).map(|at| [&words[at..], &words[..at]].concat().concat());
+            for key in rotations
+                .chain(row.identifiers.iter().cloned())
+                .map(|key| letters(&key))
+            {
                 rows_by_key.entry(key).or_default().insert(position);
             }
         }
         rows_by_key.remove("");
-        Self { roster, rows_by_key }
+        Self {
+            roster,
+            rows_by_key,
+        }
     }
 
     fn rows(&self, name: &str) -> Vec<usize> {
-        self.rows_by_key.get(&letters(name)).into_iter().flatten().copied().collect()
+        self.rows_by_key
+            .get(&letters(name))
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect()
     }
 
     fn has_number(&self, row: usize, student: &Student) -> bool {
-        student.number.as_ref().is_some_and(|number| self.roster.rows[row].identifiers.contains(number))
+        student
+            .number
+            .as_ref()
+            .is_some_and(|number| self.roster.rows[row].identifiers.contains(number))
     }
 
     /// The row of each hand-in. No two hand-ins get the same row.
@@ -153,12 +202,9 @@ impl<'a> Index<'a> {
             }
         }
         for (row, rivals) in claimants.into_iter().filter(|(_, rivals)| rivals.len() > 1) {
-            let winner = only(
-                rivals
-                    .iter()
-                    .copied()
-                    .filter(|&rival| numbers.can_tell_apart() && self.has_number(row, &students[rival])),
-            );
+            let winner = only(rivals.iter().copied().filter(|&rival| {
+                numbers.can_tell_apart() && self.has_number(row, &students[rival])
+            }));
             for rival in rivals.into_iter().filter(|&rival| Some(rival) != winner) {
                 claims[rival] = None;
             }
@@ -181,38 +227,63 @@ impl<'a> Index<'a> {
     fn by_name(&self, student: &Student, numbers: &Numbers) -> Option<Claim> {
         let rows = self.rows(&student.name);
         let is_spelled_alike = |row: &usize| {
-            let Row { name, identifiers, .. } = &self.roster.rows[*row];
+            let Row {
+                name, identifiers, ..
+            } = &self.roster.rows[*row];
             // Canvas makes `liwei` from the student's name, so it is no evidence for the namesake with that login.
-            let logins = if student.number.is_some() { &[][..] } else { &identifiers[..] };
-            logins.iter().chain([name]).any(|name| name.nfc().eq(student.name.nfc()))
+            let logins = if student.number.is_some() {
+                &[][..]
+            } else {
+                &identifiers[..]
+            };
+            logins
+                .iter()
+                .chain([name])
+                .any(|name| name.nfc().eq(student.name.nfc()))
         };
         let row = only(rows.iter().copied())
             .or_else(|| {
-                only(rows.iter().copied().filter(|&row| numbers.can_tell_apart() && self.has_number(row, student)))
+                only(
+                    rows.iter()
+                        .copied()
+                        .filter(|&row| numbers.can_tell_apart() && self.has_number(row, student)),
+                )
             })
             .or_else(|| only(rows.iter().copied().filter(is_spelled_alike)))?;
         // Where the roster's ids are the platform's numbers, the same name with another number is another person.
-        let are_platform_ids =
-            numbers.agreeing > numbers.disagreeing || (self.roster.has_platform_ids && numbers.agreeing > 0);
+        let are_platform_ids = numbers.agreeing > numbers.disagreeing
+            || (self.roster.has_platform_ids && numbers.agreeing > 0);
         let is_a_namesake = are_platform_ids
             && student.number.is_some()
             && self.roster.rows[row].id.is_some()
             && !self.has_number(row, student);
-        (!is_a_namesake).then_some(Claim { row, evidence: None })
+        (!is_a_namesake).then_some(Claim {
+            row,
+            evidence: None,
+        })
     }
 
     /// A platform's number can equal an unrelated id by chance, so the number alone is not enough.
     fn by_number(&self, student: &Student, numbers: &Numbers) -> Option<Claim> {
         let row = only(self.rows(student.number.as_ref()?))?;
-        let are_platform_ids = numbers.disagreeing == 0 && (self.roster.has_platform_ids || numbers.agreeing > 0);
+        let are_platform_ids =
+            numbers.disagreeing == 0 && (self.roster.has_platform_ids || numbers.agreeing > 0);
         let is_only_a_number = Some(&self.roster.rows[row].name) == student.number.as_ref();
-        (are_platform_ids || is_only_a_number).then_some(Claim { row, evidence: Some("its number") })
+        (are_platform_ids || is_only_a_number).then_some(Claim {
+            row,
+            evidence: Some("its number"),
+        })
     }
 
     /// Each way to split a name at a dash so that the end is one row's name or login, with that row.
     fn splits<'s>(&self, student: &'s Student) -> impl Iterator<Item = (&'s str, usize)> {
-        let dashes = student.name.match_indices('-').filter(|_| !student.name.contains(char::is_whitespace));
-        dashes.filter_map(|(at, _)| Some((&student.name[..at], only(self.rows(&student.name[at..]))?)))
+        let dashes = student
+            .name
+            .match_indices('-')
+            .filter(|_| !student.name.contains(char::is_whitespace));
+        dashes.filter_map(|(at, _)| {
+            Some((&student.name[..at], only(self.rows(&student.name[at..]))?))
+        })
     }
 
     fn count_prefixes<'s>(&self, students: &'s [Student]) -> HashMap<&'s str, usize> {
@@ -225,13 +296,24 @@ impl<'a> Index<'a> {
 
     /// GitHub Classroom puts the assignment's name and a dash before each login. A prefix is known not to be part of a
     /// person's name if it ends in a digit, or if most of the class has it.
-    fn by_ending(&self, student: &Student, prefixes: &HashMap<&str, usize>, class_size: usize) -> Option<Claim> {
+    fn by_ending(
+        &self,
+        student: &Student,
+        prefixes: &HashMap<&str, usize>,
+        class_size: usize,
+    ) -> Option<Claim> {
         let is_an_assignment = |prefix: &str| {
             prefix.ends_with(|c: char| c.is_ascii_digit())
                 || (prefixes[prefix] > 1 && prefixes[prefix] * 2 > class_size)
         };
-        let (_, row) = only(self.splits(student).filter(|(prefix, _)| is_an_assignment(prefix)))?;
-        Some(Claim { row, evidence: Some("the end of its name") })
+        let (_, row) = only(
+            self.splits(student)
+                .filter(|(prefix, _)| is_an_assignment(prefix)),
+        )?;
+        Some(Claim {
+            row,
+            evidence: Some("the end of its name"),
+        })
     }
 }
 

@@ -24,18 +24,26 @@ impl Opened {
     pub(super) fn other_versions(&self, stem: &str, folder: &str) -> Vec<&File> {
         let is_text = |file: &&File| ["asm", "txt"].contains(&&*extension(file.name()));
         let is_a_neighbour = |file: &File| {
-            let is_another_program = self.suite.programs.iter().any(|program| resembles(file.name(), program));
+            let is_another_program = self
+                .suite
+                .programs
+                .iter()
+                .any(|program| resembles(file.name(), program));
             file.folder() == folder && extension(file.name()) == "asm" && !is_another_program
         };
         let is_similar = |file: &&File| resembles(file.name(), stem) || is_a_neighbour(file);
         let similar = self.unclaimed(stem).filter(is_text).filter(is_similar);
-        similar.filter(|file| self.may_be_assembly(file)).take(MOST_CANDIDATES).collect()
+        similar
+            .filter(|file| self.may_be_assembly(file))
+            .take(MOST_CANDIDATES)
+            .collect()
     }
 
     /// The files that may be the program `stem`, in a hand-in that has no program of that name. The likeliest come first.
     pub(super) fn possible_programs(&self, stem: &str) -> Vec<&File> {
         // An empty template does not show that the student handed in the work as assembly files.
-        let is_assembly = |file: &File| extension(file.name()) == "asm" && self.may_be_assembly(file);
+        let is_assembly =
+            |file: &File| extension(file.name()) == "asm" && self.may_be_assembly(file);
         let has_assembly = self.contents.files.iter().any(is_assembly);
         let may_be_it = |file: &&File| {
             let extension = extension(file.name());
@@ -43,30 +51,57 @@ impl Opened {
                 return self.may_be_assembly(file);
             }
             let is_pasted = PASTED_ENTRIES.contains(&file.name());
-            !COURSE_FILES.contains(&&*extension) && (resembles(file.name(), stem) || is_pasted || !has_assembly)
+            !COURSE_FILES.contains(&&*extension)
+                && (resembles(file.name(), stem) || is_pasted || !has_assembly)
         };
-        let (mut files, others): (Vec<_>, Vec<_>) = self.unclaimed(stem).partition(|file| resembles(file.name(), stem));
+        let (mut files, others): (Vec<_>, Vec<_>) = self
+            .unclaimed(stem)
+            .partition(|file| resembles(file.name(), stem));
         files.extend(others);
-        files.into_iter().filter(may_be_it).take(MOST_CANDIDATES).collect()
+        files
+            .into_iter()
+            .filter(may_be_it)
+            .take(MOST_CANDIDATES)
+            .collect()
     }
 
     /// The files that may be part of a translator or an assembler, in a hand-in that fits none of the suite's frontends.
     pub(super) fn possible_tools(&self) -> Vec<&File> {
         let may_be_source = |file: &&File| {
             let extension = extension(file.name());
-            ![&COURSE_FILES[..], &NOTES, &["asm", "hack"]].concat().contains(&&*extension)
+            ![&COURSE_FILES[..], &NOTES, &["asm", "hack"]]
+                .concat()
+                .contains(&&*extension)
         };
-        self.contents.files.iter().filter(may_be_source).take(MOST_CANDIDATES).collect()
+        self.contents
+            .files
+            .iter()
+            .filter(may_be_source)
+            .take(MOST_CANDIDATES)
+            .collect()
     }
 
     /// The files that may be other versions of a file that the commands of `tool` name, such as `VMTranslator_v2.py`.
     /// A unit test is not another version, and neither is a module that the named file mentions.
     pub(super) fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
-        let words = || tool.config.build.iter().chain(&tool.config.run).map(|word| word.trim_start_matches("./"));
+        let words = || {
+            tool.config
+                .build
+                .iter()
+                .chain(&tool.config.run)
+                .map(|word| word.trim_start_matches("./"))
+        };
         let mut versions = Vec::new();
-        for (path, blob) in tool.inputs.iter().flatten().filter(|(path, _)| words().any(|word| word == *path)) {
+        for (path, blob) in tool
+            .inputs
+            .iter()
+            .flatten()
+            .filter(|(path, _)| words().any(|word| word == *path))
+        {
             let name = path.rsplit('/').next().unwrap_or_default();
-            let Some((stem, _)) = name.rsplit_once('.') else { continue };
+            let Some((stem, _)) = name.rsplit_once('.') else {
+                continue;
+            };
             let text = blob.text();
             let is_version = |file: &&File| {
                 let own_stem = file.name().rsplit_once('.').map_or("", |(stem, _)| stem);
@@ -75,23 +110,50 @@ impl Opened {
                     && !file.name().eq_ignore_ascii_case(name)
                     && !own_stem.to_lowercase().contains("test")
                     && !text.contains(own_stem)
-                    && !self.source(file).is_ok_and(|other| identity(&other.blob) == identity(blob))
+                    && !self
+                        .source(file)
+                        .is_ok_and(|other| identity(&other.blob) == identity(blob))
             };
-            versions.extend(self.contents.files.iter().filter(is_version).take(MOST_CANDIDATES));
+            versions.extend(
+                self.contents
+                    .files
+                    .iter()
+                    .filter(is_version)
+                    .take(MOST_CANDIDATES),
+            );
         }
         versions
     }
 
     /// The files beside `tool` that its source names in quotes, but that the suite's `inputs` withhold from it.
     pub(super) fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
-        let texts: Vec<_> = tool.inputs.iter().flatten().map(|(_, blob)| blob.text()).collect();
+        let texts: Vec<_> = tool
+            .inputs
+            .iter()
+            .flatten()
+            .map(|(_, blob)| blob.text())
+            .collect();
         let mut withheld = Vec::new();
-        for path in tool.left_out.unlisted.iter().filter(|path| !path.ends_with('/')) {
+        for path in tool
+            .left_out
+            .unlisted
+            .iter()
+            .filter(|path| !path.ends_with('/'))
+        {
             let name = path.rsplit('/').next().unwrap_or_default();
-            let is_course_file = [&COURSE_FILES[..], &["asm", "hack"]].concat().contains(&&*extension(name));
+            let is_course_file = [&COURSE_FILES[..], &["asm", "hack"]]
+                .concat()
+                .contains(&&*extension(name));
             let quoted = [format!("{name}\""), format!("{name}'")];
-            if !is_course_file && texts.iter().any(|text| quoted.iter().any(|name| text.contains(name))) {
-                withheld.push(format!("{}{path}", tool.handed_in.as_deref().unwrap_or_default()));
+            if !is_course_file
+                && texts
+                    .iter()
+                    .any(|text| quoted.iter().any(|name| text.contains(name)))
+            {
+                withheld.push(format!(
+                    "{}{path}",
+                    tool.handed_in.as_deref().unwrap_or_default()
+                ));
             }
         }
         withheld
@@ -100,7 +162,8 @@ impl Opened {
     /// The files that are neither called `stem.asm`, nor taken for another program that the suite or the course knows.
     fn unclaimed(&self, stem: &str) -> impl Iterator<Item = &File> {
         let stem = stem.to_lowercase();
-        let is_known = |program: &str| self.suite.programs.contains(program) || is_course_program(program);
+        let is_known =
+            |program: &str| self.suite.programs.contains(program) || is_course_program(program);
         self.contents.files.iter().filter(move |file| {
             let name = file.name().to_lowercase();
             match name_before_renaming(&name) {
@@ -112,7 +175,9 @@ impl Opened {
 
     /// False only if the file is known to hold no program. Prose does not count, but a program with a mistake does.
     fn may_be_assembly(&self, file: &File) -> bool {
-        let Ok(source) = self.source(file) else { return true };
+        let Ok(source) = self.source(file) else {
+            return true;
+        };
         let text = source.blob.text();
         if !asm::has_instructions(&text) {
             return false;
@@ -130,6 +195,7 @@ fn resembles(name: &str, stem: &str) -> bool {
     if stem.chars().count() > 2 {
         own.contains(&stem) || strsim::osa_distance(own, &stem) == 1
     } else {
-        own.split(|c: char| !c.is_alphanumeric()).any(|word| word == stem)
+        own.split(|c: char| !c.is_alphanumeric())
+            .any(|word| word == stem)
     }
 }

@@ -12,7 +12,12 @@ use hackbuild_formats::asm;
 
 impl Opened {
     /// The file `stem.asm`. `test` is the path in the suite of the test that loads it.
-    pub(super) fn program(&self, stem: &str, test: &str, findings: &mut Findings) -> Result<Source, Refusal> {
+    pub(super) fn program(
+        &self,
+        stem: &str,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<Source, Refusal> {
         let name = format!("{stem}.asm");
         let is_real = |each: &Candidate<Source>| asm::has_instructions(&each.value.blob.text());
         let is_a_renamed_copy = |own: &str| name_before_renaming(own) == Some(&stem.to_lowercase());
@@ -26,45 +31,91 @@ impl Opened {
         if candidates.is_empty() {
             let others = self.possible_programs(stem);
             return Err(match templates.first() {
-                Some(template) => {
-                    self.missing(&format!("{} has no instructions", template.shown), NotBegun::Empty, &others)
-                }
-                None => self.missing(&format!("there is no {name} in the hand-in"), NotBegun::Missing, &others),
+                Some(template) => self.missing(
+                    &format!("{} has no instructions", template.shown),
+                    NotBegun::Empty,
+                    &others,
+                ),
+                None => self.missing(
+                    &format!("there is no {name} in the hand-in"),
+                    NotBegun::Missing,
+                    &others,
+                ),
             });
         }
 
-        let attempts: Vec<(Attempt, _)> = candidates.iter().map(|each| (each.attempt, each.identity)).collect();
-        let (source, remark) = choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
+        let attempts: Vec<(Attempt, _)> = candidates
+            .iter()
+            .map(|each| (each.attempt, each.identity))
+            .collect();
+        let (source, remark) =
+            choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
         let chosen = identity(&source.blob);
-        let latest = attempts.iter().map(|(attempt, _)| *attempt).max().unwrap_or_default();
+        let latest = attempts
+            .iter()
+            .map(|(attempt, _)| *attempt)
+            .max()
+            .unwrap_or_default();
         self.check_gaps(latest, findings)?;
         if is_renamed {
-            findings.remarks.push(format!("{} was taken for {name}", source.path));
+            findings
+                .remarks
+                .push(format!("{} was taken for {name}", source.path));
         }
         findings.remarks.extend(remark);
         // A later attempt replaces an earlier one, but a folder's name only suggests which file is meant.
-        findings.is_in_doubt |= attempts.iter().any(|(attempt, other)| *attempt == latest && *other != chosen);
+        findings.is_in_doubt |= attempts
+            .iter()
+            .any(|(attempt, other)| *attempt == latest && *other != chosen);
 
         let is_chosen = |file: &&File| self.shown(&file.path) == source.path;
-        let folder = self.contents.files.iter().find(is_chosen).map_or("", File::folder);
+        let folder = self
+            .contents
+            .files
+            .iter()
+            .find(is_chosen)
+            .map_or("", File::folder);
         let mut versions = self.other_versions(stem, folder);
         versions.retain(|file| {
             let is_a_candidate = is_renamed && is_a_renamed_copy(&file.name().to_lowercase());
-            !is_a_candidate && !self.source(file).is_ok_and(|other| identity(&other.blob) == chosen)
+            !is_a_candidate
+                && !self
+                    .source(file)
+                    .is_ok_and(|other| identity(&other.blob) == chosen)
         });
         if !versions.is_empty() {
-            let versions = listed(versions.into_iter().map(|file| self.described(file)).collect());
-            findings.remarks.push(format!("{} was taken for its name, and not {versions}", source.path));
+            let versions = listed(
+                versions
+                    .into_iter()
+                    .map(|file| self.described(file))
+                    .collect(),
+            );
+            findings.remarks.push(format!(
+                "{} was taken for its name, and not {versions}",
+                source.path
+            ));
             findings.is_in_doubt = true;
         }
         Ok(source)
     }
 
     /// Reads the files whose names, in lower case, are accepted by `is_wanted`.
-    fn candidates(&self, name: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Candidate<Source>>, Refusal> {
-        let files: Vec<_> = self.contents.files.iter().filter(|file| is_wanted(&file.name().to_lowercase())).collect();
+    fn candidates(
+        &self,
+        name: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Candidate<Source>>, Refusal> {
+        let files: Vec<_> = self
+            .contents
+            .files
+            .iter()
+            .filter(|file| is_wanted(&file.name().to_lowercase()))
+            .collect();
         if files.len() > MOST_CANDIDATES {
-            return Err(ambiguous(name, files.iter().map(|file| self.shown(&file.path)).collect()));
+            return Err(ambiguous(
+                name,
+                files.iter().map(|file| self.shown(&file.path)).collect(),
+            ));
         }
         files.into_iter().map(|file| self.candidate(file)).collect()
     }
@@ -72,7 +123,10 @@ impl Opened {
     fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
         let source = self.source(file)?;
         if let Some(kind) = container_kind(source.blob.bytes()) {
-            return Err(unreadable(&format!("{} is {kind}, and not the text of a program", source.path)));
+            return Err(unreadable(&format!(
+                "{} is {kind}, and not the text of a program",
+                source.path
+            )));
         }
         Ok(Candidate {
             shown: self.described(file),
@@ -87,7 +141,10 @@ impl Opened {
 /// Returns `mult` for `mult.asm.txt`, which an editor makes, and for `mult (1).asm`, which a browser makes. `name` is in
 /// lower case.
 pub(super) fn name_before_renaming(name: &str) -> Option<&str> {
-    if let Some(stem) = name.strip_suffix(".asm.txt").or(name.strip_suffix(".asm.asm")) {
+    if let Some(stem) = name
+        .strip_suffix(".asm.txt")
+        .or(name.strip_suffix(".asm.asm"))
+    {
         return Some(stem);
     }
     let (stem, number) = name.strip_suffix(").asm")?.rsplit_once('(')?;

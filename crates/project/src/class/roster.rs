@@ -28,7 +28,8 @@ const TITLE_ROWS: usize = 10;
 
 const NAME_BYTES: usize = 255;
 
-const HEADINGS_ADVICE: &str = "add a first row that calls one column `student`, or two `first name` and `last name`";
+const HEADINGS_ADVICE: &str =
+    "add a first row that calls one column `student`, or two `first name` and `last name`";
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Roster {
@@ -68,37 +69,60 @@ impl Record {
     }
 
     fn known_headings(&self) -> usize {
-        let lists = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS, &ID_HEADINGS];
+        let lists = [
+            &NAME_HEADINGS[..],
+            &FIRST_NAME_HEADINGS,
+            &LAST_NAME_HEADINGS,
+            &ID_HEADINGS,
+        ];
         // Sid, alone on a line, is a student.
         if self.filled().map(|cell| letters(cell)).eq(["sid"]) {
             return 0;
         }
-        self.filled().map(|cell| letters(cell)).filter(|word| lists.iter().any(|list| list.contains(&&**word))).count()
+        self.filled()
+            .map(|cell| letters(cell))
+            .filter(|word| lists.iter().any(|list| list.contains(&&**word)))
+            .count()
     }
 
     fn error(&self, message: String) -> Error {
-        Error { line: self.line, message }
+        Error {
+            line: self.line,
+            message,
+        }
     }
 }
 
 /// The letters and digits of `text`, in lower case and without accents.
 pub(super) fn letters(text: &str) -> String {
-    text.nfd().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.nfd()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Roster, Error> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if let Some(at) = text.find(|c| c == '\0' || (has_errors && c == char::REPLACEMENT_CHARACTER)) {
         let line = hackbuild_formats::lines(&format!("{}.", &text[..at])).count() as u64;
-        return Err(Error { line, message: "this is not UTF-8 text; save the roster as \"CSV UTF-8\"".into() });
+        return Err(Error {
+            line,
+            message: "this is not UTF-8 text; save the roster as \"CSV UTF-8\"".into(),
+        });
     }
     // The delimiter is the one under which a row has the most known headings, and then the most cells.
     let mut best: Option<((usize, usize), Vec<Record>, usize)> = None;
     for delimiter in [b',', b';', b'\t'] {
         let records = records(&text, delimiter);
         if let Some(index) = heading_row(&records) {
-            let score = (records[index].known_headings(), records[index].filled().count());
-            if best.as_ref().is_none_or(|(best_score, ..)| score > *best_score) {
+            let score = (
+                records[index].known_headings(),
+                records[index].filled().count(),
+            );
+            if best
+                .as_ref()
+                .is_none_or(|(best_score, ..)| score > *best_score)
+            {
                 best = Some((score, records, index));
             }
         }
@@ -106,12 +130,22 @@ pub(super) fn read(bytes: &[u8]) -> Result<Roster, Error> {
     let roster = match best {
         Some((_, records, index)) => table(&records[index], &records[index + 1..])?,
         None => {
-            let rows = records(&text, b',').iter().map(listed_name).collect::<Result<_, _>>()?;
-            Roster { rows, has_headings: false, has_platform_ids: false }
+            let rows = records(&text, b',')
+                .iter()
+                .map(listed_name)
+                .collect::<Result<_, _>>()?;
+            Roster {
+                rows,
+                has_headings: false,
+                has_platform_ids: false,
+            }
         }
     };
     if roster.rows.is_empty() {
-        return Err(Error { line: 1, message: "the roster names no student".into() });
+        return Err(Error {
+            line: 1,
+            message: "the roster names no student".into(),
+        });
     }
     Ok(roster)
 }
@@ -122,16 +156,25 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         .flat_map(|line| [line, if line.is_empty() { " \n" } else { "\n" }])
         .collect();
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    builder
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true);
     let mut records = Vec::new();
     for record in builder.from_reader(text.as_bytes()).into_records() {
         let record = record.expect("text in memory can be read, and rows may differ in length");
         let line = record.position().map_or(1, csv::Position::line);
         // Excel reads a first line such as `sep=;` as the choice of a delimiter.
         let names_the_delimiter = line == 1 && record[0].starts_with("sep=");
-        let record = Record { line, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() };
+        let record = Record {
+            line,
+            cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
+        };
         // A line of punctuation, such as a rule under a title, counts as blank.
-        let is_blank = record.filled().all(|cell| cell.chars().all(|c| c.is_ascii_punctuation() || c.is_whitespace()));
+        let is_blank = record.filled().all(|cell| {
+            cell.chars()
+                .all(|c| c.is_ascii_punctuation() || c.is_whitespace())
+        });
         if !is_blank && !names_the_delimiter {
             records.push(record);
         }
@@ -141,10 +184,15 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
 
 /// The index of the first row with a known heading. A title such as `Students` above the headings is passed over.
 fn heading_row(records: &[Record]) -> Option<usize> {
-    let mut candidates = records.iter().enumerate().take(TITLE_ROWS).filter(|(_, record)| record.known_headings() > 0);
+    let mut candidates = records
+        .iter()
+        .enumerate()
+        .take(TITLE_ROWS)
+        .filter(|(_, record)| record.known_headings() > 0);
     let (mut index, mut record) = candidates.next()?;
     for (next_index, next) in candidates {
-        let is_title = record.filled().count() == 1 && (next_index == index + 1 || next.filled().count() > 1);
+        let is_title =
+            record.filled().count() == 1 && (next_index == index + 1 || next.filled().count() > 1);
         if is_title || next.known_headings() > record.known_headings() {
             (index, record) = (next_index, next);
         }
@@ -160,13 +208,25 @@ fn listed_name(record: &Record) -> Result<Row, Error> {
         ))
     })?;
     check_name(record, &name)?;
-    let identifiers = name.split_once('@').map(|(login, _)| login.to_owned()).into_iter().collect();
-    Ok(Row { line: record.line, name, identifiers, ..Row::default() })
+    let identifiers = name
+        .split_once('@')
+        .map(|(login, _)| login.to_owned())
+        .into_iter()
+        .collect();
+    Ok(Row {
+        line: record.line,
+        name,
+        identifiers,
+        ..Row::default()
+    })
 }
 
 /// The name in a row of a one-column roster, where the comma of `King, Ada` needs no quotes.
 fn one_name(record: &Record) -> Option<String> {
-    let cells: Vec<_> = record.filled().map(|cell| cell.trim_matches([';', '\t'])).collect();
+    let cells: Vec<_> = record
+        .filled()
+        .map(|cell| cell.trim_matches([';', '\t']))
+        .collect();
     let is_word = |cell: &str| !cell.contains(|c: char| c == '@' || c.is_ascii_digit());
     let name = match cells[..] {
         [name] => name.to_owned(),
@@ -178,13 +238,18 @@ fn one_name(record: &Record) -> Option<String> {
 
 fn check_name(record: &Record, name: &str) -> Result<(), Error> {
     if name.contains('\n') {
-        return Err(record.error("the name here runs over several lines; is a closing quote missing?".into()));
+        return Err(record
+            .error("the name here runs over several lines; is a closing quote missing?".into()));
     }
     if name.len() > NAME_BYTES {
-        return Err(record.error(format!("the name here is longer than the limit of {NAME_BYTES} bytes")));
+        return Err(record.error(format!(
+            "the name here is longer than the limit of {NAME_BYTES} bytes"
+        )));
     }
     if NAME_HEADINGS.contains(&&*letters(name)) {
-        return Err(record.error(format!("`{name}` is a heading, and not a student's name; {HEADINGS_ADVICE}")));
+        return Err(record.error(format!(
+            "`{name}` is a heading, and not a student's name; {HEADINGS_ADVICE}"
+        )));
     }
     Ok(())
 }
@@ -193,16 +258,31 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
     let headings: Vec<_> = heading_row.cells.iter().map(|cell| letters(cell)).collect();
     let is_one_column = heading_row.filled().count() == 1;
     let is_from_canvas = headings.starts_with(&["student".into(), "id".into()])
-        && headings.iter().any(|heading| heading == "section" || heading.starts_with("sis"));
-    let mut roster = Roster { rows: Vec::new(), has_headings: true, has_platform_ids: is_from_canvas };
+        && headings
+            .iter()
+            .any(|heading| heading == "section" || heading.starts_with("sis"));
+    let mut roster = Roster {
+        rows: Vec::new(),
+        has_headings: true,
+        has_platform_ids: is_from_canvas,
+    };
     let mut seen = HashSet::new();
-    for record in records.iter().filter(|record| record.cells != heading_row.cells) {
+    for record in records
+        .iter()
+        .filter(|record| record.cells != heading_row.cells)
+    {
         // Canvas puts rows about the assignments under its headings.
-        if record.filled().next().is_some_and(|cell| cell == "Points Possible" || cell.starts_with("Manual Posting")) {
+        if record
+            .filled()
+            .next()
+            .is_some_and(|cell| cell == "Points Possible" || cell.starts_with("Manual Posting"))
+        {
             continue;
         }
         let cells_under = |wanted: &[&str]| -> Vec<&str> {
-            let columns = wanted.iter().filter_map(|wanted| headings.iter().position(|heading| heading == wanted));
+            let columns = wanted
+                .iter()
+                .filter_map(|wanted| headings.iter().position(|heading| heading == wanted));
             columns
                 .filter_map(|column| record.cells.get(column))
                 .map(String::as_str)
@@ -212,10 +292,23 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
         let ids = cells_under(&ID_HEADINGS);
         let name = if is_one_column {
             one_name(record)
-        } else if record.cells.iter().skip(headings.len()).all(String::is_empty) {
-            let [whole, first, last] = [&NAME_HEADINGS[..], &FIRST_NAME_HEADINGS, &LAST_NAME_HEADINGS]
-                .map(|list| cells_under(list).first().copied());
-            Some(full_name(whole, first, last).or(ids.first().map(|id| id.to_string())).unwrap_or_default())
+        } else if record
+            .cells
+            .iter()
+            .skip(headings.len())
+            .all(String::is_empty)
+        {
+            let [whole, first, last] = [
+                &NAME_HEADINGS[..],
+                &FIRST_NAME_HEADINGS,
+                &LAST_NAME_HEADINGS,
+            ]
+            .map(|list| cells_under(list).first().copied());
+            Some(
+                full_name(whole, first, last)
+                    .or(ids.first().map(|id| id.to_string()))
+                    .unwrap_or_default(),
+            )
         } else {
             None
         };
@@ -227,21 +320,34 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
             continue;
         }
         check_name(record, &name)?;
-        if record.cells.iter().any(|cell| cell.contains('\n')) && record.cells.len() < headings.len() {
-            return Err(record.error("a cell here runs over several lines; is a closing quote missing?".into()));
+        if record.cells.iter().any(|cell| cell.contains('\n'))
+            && record.cells.len() < headings.len()
+        {
+            return Err(record
+                .error("a cell here runs over several lines; is a closing quote missing?".into()));
         }
         let mut identifiers = Vec::new();
         for id in &ids {
             let participant = id.strip_prefix("Participant ");
             roster.has_platform_ids |= participant.is_some();
             identifiers.push(id.to_string());
-            identifiers.extend(participant.or(id.split_once('@').map(|(login, _)| login)).map(str::to_owned));
+            identifiers.extend(
+                participant
+                    .or(id.split_once('@').map(|(login, _)| login))
+                    .map(str::to_owned),
+            );
         }
         let id = ids.first().map(|id| id.to_string());
         let is_partial = !is_one_column && record.filled().count() == 1;
         // The same name with the same id is one student, who may be listed once for each section.
         if id.is_none() || seen.insert((id.clone(), name.clone())) {
-            roster.rows.push(Row { line: record.line, name, id, identifiers, is_partial });
+            roster.rows.push(Row {
+                line: record.line,
+                name,
+                id,
+                identifiers,
+                is_partial,
+            });
         }
     }
     Ok(roster)
@@ -254,8 +360,12 @@ fn full_name(whole: Option<&str>, first: Option<&str>, last: Option<&str>) -> Op
     };
     match (whole, first, last) {
         (_, Some(first), Some(last)) => Some(format!("{first} {last}")),
-        (Some(whole), None, Some(last)) if !has_part(whole, last) => Some(format!("{whole} {last}")),
-        (Some(whole), Some(first), None) if !has_part(whole, first) => Some(format!("{first} {whole}")),
+        (Some(whole), None, Some(last)) if !has_part(whole, last) => {
+            Some(format!("{whole} {last}"))
+        }
+        (Some(whole), Some(first), None) if !has_part(whole, first) => {
+            Some(format!("{first} {whole}"))
+        }
         _ => whole.or(first).or(last).map(str::to_owned),
     }
 }

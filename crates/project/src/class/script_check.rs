@@ -37,11 +37,28 @@ pub(super) fn fault(source: &Source, runnable: &Runnable) -> Option<Problem> {
     let mut files = BTreeMap::new();
     for (name, file) in &runnable.comparisons {
         let text = file.blob.text();
-        let rows = (1..).zip(lines(&text)).filter(|(_, row)| !row.trim().is_empty());
-        files.insert(name.as_str(), (file, rows.map(|(line, row)| (line, row.to_owned())).collect()));
+        let rows = (1..)
+            .zip(lines(&text))
+            .filter(|(_, row)| !row.trim().is_empty());
+        files.insert(
+            name.as_str(),
+            (
+                file,
+                rows.map(|(line, row)| (line, row.to_owned())).collect(),
+            ),
+        );
     }
-    let mut check = Check { source, files: &files, current: None, items: None, statements: 0 };
-    match check.run(&runnable.script.statements).and_then(|()| check.close_file()) {
+    let mut check = Check {
+        source,
+        files: &files,
+        current: None,
+        items: None,
+        statements: 0,
+    };
+    match check
+        .run(&runnable.script.statements)
+        .and_then(|()| check.close_file())
+    {
         Err(Stop::Fault(problem)) => Some(*problem),
         Ok(()) | Err(Stop::Unknown) => None,
     }
@@ -91,45 +108,85 @@ impl<'a> Check<'a> {
 
     /// The row that the statement on `script_line` is compared with, if a comparison file has been named.
     fn next_row(&mut self, script_line: u32) -> Result<Option<(&'a Source, u32, &'a str)>, Stop> {
-        let Some((file, rows)) = &mut self.current else { return Ok(None) };
+        let Some((file, rows)) = &mut self.current else {
+            return Ok(None);
+        };
         match rows.split_off_first() {
             Some((line, row)) => Ok(Some((file, *line, row))),
-            None => Err(fault_at(self.source, script_line, format!("{} has no row left for this output", file.path))),
+            None => Err(fault_at(
+                self.source,
+                script_line,
+                format!("{} has no row left for this output", file.path),
+            )),
         }
     }
 
     fn check_heading(&mut self, items: &[Item], script_line: u32) -> Result<(), Stop> {
-        let Some((file, line, row)) = self.next_row(script_line)? else { return Ok(()) };
+        let Some((file, line, row)) = self.next_row(script_line)? else {
+            return Ok(());
+        };
         let heading = script::header(items);
         if !script::accepts(row, &heading) {
-            return Err(fault_at(file, line, format!("this row should be the script's heading, `{heading}`")));
+            return Err(fault_at(
+                file,
+                line,
+                format!("this row should be the script's heading, `{heading}`"),
+            ));
         }
         Ok(())
     }
 
     fn check_values(&mut self, script_line: u32) -> Result<(), Stop> {
         let Some(items) = self.items else {
-            return Err(fault_at(self.source, script_line, "`output` runs before any `output-list` has".into()));
+            return Err(fault_at(
+                self.source,
+                script_line,
+                "`output` runs before any `output-list` has".into(),
+            ));
         };
-        let Some((file, line, row)) = self.next_row(script_line)? else { return Ok(()) };
+        let Some((file, line, row)) = self.next_row(script_line)? else {
+            return Ok(());
+        };
         let row = row.trim();
         let row = row.strip_prefix('|').unwrap_or(row);
-        let cells: Vec<_> = row.strip_suffix('|').unwrap_or(row).split('|').map(str::trim).collect();
+        let cells: Vec<_> = row
+            .strip_suffix('|')
+            .unwrap_or(row)
+            .split('|')
+            .map(str::trim)
+            .collect();
         if cells.len() != items.len() {
-            let message = format!("this row has {} columns, and the script emits {}", cells.len(), items.len());
+            let message = format!(
+                "this row has {} columns, and the script emits {}",
+                cells.len(),
+                items.len()
+            );
             return Err(fault_at(file, line, message));
         }
-        match items.iter().zip(cells).find(|(item, cell)| !can_be_emitted(item, cell)) {
-            Some((item, cell)) => {
-                Err(fault_at(file, line, format!("the script's format for {} can never give `{cell}`", item.name)))
-            }
+        match items
+            .iter()
+            .zip(cells)
+            .find(|(item, cell)| !can_be_emitted(item, cell))
+        {
+            Some((item, cell)) => Err(fault_at(
+                file,
+                line,
+                format!(
+                    "the script's format for {} can never give `{cell}`",
+                    item.name
+                ),
+            )),
             None => Ok(()),
         }
     }
 
     fn close_file(&mut self) -> Result<(), Stop> {
         match self.current.take() {
-            Some((file, [(line, _), ..])) => Err(fault_at(file, *line, "the script never emits this row".into())),
+            Some((file, [(line, _), ..])) => Err(fault_at(
+                file,
+                *line,
+                "the script never emits this row".into(),
+            )),
             _ => Ok(()),
         }
     }
@@ -148,9 +205,16 @@ fn can_be_emitted(item: &Item, cell: &str) -> bool {
     // A narrow column shows only the last digits of a value, and those may start with a zero.
     let may_be_cut = cell.len() == item.width && cell.bytes().all(|byte| byte.is_ascii_digit());
     match value {
-        Ok(_) if may_be_cut && matches!(item.format, Format::Decimal | Format::Text) && item.width < 6 => true,
+        Ok(_)
+            if may_be_cut
+                && matches!(item.format, Format::Decimal | Format::Text)
+                && item.width < 6 =>
+        {
+            true
+        }
         Ok(value) => {
-            let is_word = i16::try_from(value).is_ok() || !matches!(item.format, Format::Decimal | Format::Text);
+            let is_word = i16::try_from(value).is_ok()
+                || !matches!(item.format, Format::Decimal | Format::Text);
             let is_possible = is_word || item.variable == script::Variable::Time;
             is_possible && script::accepts(cell, &script::row(std::slice::from_ref(item), &[value]))
         }

@@ -60,7 +60,10 @@ fn read_limited(stated_size: u64, file: impl Read, limit: usize) -> io::Result<V
 }
 
 pub fn too_large(limit: usize) -> io::Error {
-    io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit >> 20))
+    io::Error::new(
+        ErrorKind::FileTooLarge,
+        format!("it is larger than the limit of {} MiB", limit >> 20),
+    )
 }
 
 /// Whether a file or folder name is one that no student means to hand in.
@@ -83,7 +86,8 @@ pub fn name_as_text(bytes: &[u8]) -> String {
 
 /// The part of a file name after its last dot, in lower case. It is empty if there is no dot.
 pub fn extension(name: &str) -> String {
-    name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
+    name.rsplit_once('.')
+        .map_or(String::new(), |(_, extension)| extension.to_lowercase())
 }
 
 /// iCloud Drive leaves `.Mult.asm.icloud` in place of a `Mult.asm` that has not been downloaded.
@@ -100,5 +104,8 @@ pub fn container_kind(bytes: &[u8]) -> Option<&'static str> {
         (b"%PDF-", "a PDF document"),
         (b"version https://git-lfs", "a Git LFS pointer"),
     ];
-    SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)).map(|(_, kind)| *kind)
+    SIGNATURES
+        .iter()
+        .find(|(signature, _)| bytes.starts_with(signature))
+        .map(|(_, kind)| *kind)
 }

@@ -67,7 +67,11 @@ impl Student {
 pub(super) fn name_apart(students: &mut [Student]) {
     // Otherwise a hand-in that matches nobody would rename the student on the roster.
     let is_stranger = |student: &Student| student.standing == Standing::NotOnRoster;
-    let known: HashSet<_> = students.iter().filter(|each| !is_stranger(each)).map(|each| each.name.clone()).collect();
+    let known: HashSet<_> = students
+        .iter()
+        .filter(|each| !is_stranger(each))
+        .map(|each| each.name.clone())
+        .collect();
     let mut counts = HashMap::<_, usize>::new();
     for student in students.iter_mut() {
         if is_stranger(student) && known.contains(&student.name) {
@@ -81,8 +85,12 @@ pub(super) fn name_apart(students: &mut [Student]) {
             Some(id) if counts[&student.name] > 1 => format!("{} ({id})", student.name),
             _ => student.name.clone(),
         };
-        let mut names = [name.clone()].into_iter().chain((2..).map(|place| format!("{name} ({place})")));
-        student.name = names.find(|name| taken.insert(name.clone())).expect("the names never run out");
+        let mut names = [name.clone()]
+            .into_iter()
+            .chain((2..).map(|place| format!("{name} ({place})")));
+        student.name = names
+            .find(|name| taken.insert(name.clone()))
+            .expect("the names never run out");
     }
     students.sort_by_cached_key(|student| (student.name.to_lowercase(), student.name.clone()));
 }

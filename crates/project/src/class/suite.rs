@@ -52,21 +52,36 @@ impl Exercise {
 }
 
 /// Returns the tests, and notes on what in or around the suite is not used.
-pub(super) fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
+pub(super) fn exercises(
+    project: &Project,
+    model: &Model,
+) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
     let profiles = [project.config.profiles.for_scripts];
     let mut targets = Finder::new(project, &profiles).folder(Located::at(project.root.clone()))?;
-    if let Some(hand_ins) = project.hand_ins.as_ref().filter(|hand_ins| !project.root.starts_with(hand_ins)) {
+    if let Some(hand_ins) = project
+        .hand_ins
+        .as_ref()
+        .filter(|hand_ins| !project.root.starts_with(hand_ins))
+    {
         targets.retain(|target| !target.real.starts_with(hand_ins));
     }
     let (targets, others): (Vec<_>, Vec<_>) = targets.into_iter().partition(|target| {
-        matches!(target.kind, Kind::Script | Kind::Cases | Kind::AssemblerInput) || target.obstacle.is_some()
+        matches!(
+            target.kind,
+            Kind::Script | Kind::Cases | Kind::AssemblerInput
+        ) || target.obstacle.is_some()
     });
     let mut notes = unused_configurations(project, &targets);
-    for other in others
-        .iter()
-        .filter(|other| other.traits.as_ref().is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty()))
-    {
-        notes.push(format!("the checks in {} are not graded; only scripts and .cases files are", other.shown));
+    for other in others.iter().filter(|other| {
+        other
+            .traits
+            .as_ref()
+            .is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty())
+    }) {
+        notes.push(format!(
+            "the checks in {} are not graded; only scripts and .cases files are",
+            other.shown
+        ));
     }
     if frontend::lacks_translator(&project.reader, project.frontends(), &targets) {
         notes.push(
@@ -74,14 +89,19 @@ pub(super) fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercis
         );
     }
 
-    let initial_state = if model.root.is_none() { InitialState::Zero } else { InitialState::Unknown };
+    let initial_state = if model.root.is_none() {
+        InitialState::Zero
+    } else {
+        InitialState::Unknown
+    };
     let (mut exercises, mut skipped) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for test in tests_of(project, targets, &profiles, true) {
         match examine(&test, initial_state) {
             Ok(exercise) => exercises.push(exercise),
-            Err(skip) if skip.verdict == Verdict::Skip => {
-                skipped.entry(skip.message).or_default().push(test.target.shown.clone())
-            }
+            Err(skip) if skip.verdict == Verdict::Skip => skipped
+                .entry(skip.message)
+                .or_default()
+                .push(test.target.shown.clone()),
             Err(error) => return Err(Usage(format!("in the suite, {}", error.message))),
         }
     }
@@ -92,8 +112,15 @@ pub(super) fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercis
         notes.insert(0, "the suite has no CPU script and no case".into());
         return Err(Usage(notes.join("\n")));
     }
-    if !project.config.grade.as_ref().is_some_and(|grade| grade.rows) {
-        exercises.iter_mut().for_each(|exercise| exercise.rows = None);
+    if !project
+        .config
+        .grade
+        .as_ref()
+        .is_some_and(|grade| grade.rows)
+    {
+        exercises
+            .iter_mut()
+            .for_each(|exercise| exercise.rows = None);
     }
     award(project, &mut exercises)?;
     Ok((exercises, notes))
@@ -102,12 +129,17 @@ pub(super) fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercis
 /// A note for each `hackbuild.toml` above or inside the suite that has settings for grading. Only the file at the top of
 /// the suite is used, because a folder above the suite may hold a student's files.
 fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
-    let inside = targets.iter().flat_map(|target| target.path.ancestors().skip(1));
-    let folders: BTreeSet<_> =
-        inside.chain(project.root.ancestors()).filter(|folder| *folder != project.root).collect();
+    let inside = targets
+        .iter()
+        .flat_map(|target| target.path.ancestors().skip(1));
+    let folders: BTreeSet<_> = inside
+        .chain(project.root.ancestors())
+        .filter(|folder| *folder != project.root)
+        .collect();
     let mut notes = Vec::new();
     for path in folders.into_iter().map(|folder| folder.join(CONFIG_FILE)) {
-        let Some(settings) = Source::on_disk(&path).and_then(|file| file.blob.text().parse::<toml::Table>().ok())
+        let Some(settings) =
+            Source::on_disk(&path).and_then(|file| file.blob.text().parse::<toml::Table>().ok())
         else {
             continue;
         };
@@ -115,9 +147,13 @@ fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
             .into_iter()
             .filter(|table| settings.contains_key(*table));
         for table in tables {
-            let (unused, used) =
-                (relative(&project.here, &path), relative(&project.here, &project.root.join(CONFIG_FILE)));
-            notes.push(format!("[{table}] in {unused} is not used; grading reads only {used}"));
+            let (unused, used) = (
+                relative(&project.here, &path),
+                relative(&project.here, &project.root.join(CONFIG_FILE)),
+            );
+            notes.push(format!(
+                "[{table}] in {unused} is not used; grading reads only {used}"
+            ));
         }
     }
     notes
@@ -125,23 +161,41 @@ fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
 
 /// Checks a test for the faults that would fail every student, and makes it an exercise that is worth one point.
 fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Judgement>> {
-    let mut exercise =
-        Exercise { test: test.clone(), points: 1.0, rows: None, has_frontend: false, programs: Vec::new() };
-    match test.target.inputs().map_err(|why| Judgement::new(Verdict::Error, why))? {
+    let mut exercise = Exercise {
+        test: test.clone(),
+        points: 1.0,
+        rows: None,
+        has_frontend: false,
+        programs: Vec::new(),
+    };
+    match test
+        .target
+        .inputs()
+        .map_err(|why| Judgement::new(Verdict::Error, why))?
+    {
         Inputs::Script(ScriptFiles { source, runnable }) => {
             let runnable = runnable.as_ref().map_err(Clone::clone)?;
             if let Some(problem) = script_check::fault(source, runnable) {
                 return Err(Judgement::error(vec![problem]).into());
             }
-            exercise.rows =
-                Some(runnable.comparisons.values().map(|file| runnable.script.rows_in(&file.blob.text())).sum());
-            runnable.programs.values().for_each(|program| exercise.add_program(&program.text));
+            exercise.rows = Some(
+                runnable
+                    .comparisons
+                    .values()
+                    .map(|file| runnable.script.rows_in(&file.blob.text()))
+                    .sum(),
+            );
+            runnable
+                .programs
+                .values()
+                .for_each(|program| exercise.add_program(&program.text));
         }
         Inputs::Cases(CaseFiles { source, runnable }) => {
             let (program, _) = runnable.as_ref().map_err(Clone::clone)?;
             // The whole file is checked along with its first case.
             if test.case.unwrap_or(0) == 0 {
-                let faults = cases::faults_without_program(&source.blob.text(), test.profile, initial_state);
+                let faults =
+                    cases::faults_without_program(&source.blob.text(), test.profile, initial_state);
                 if !faults.is_empty() {
                     return Err(Judgement::error(Problem::all_in(&source.path, faults)).into());
                 }
@@ -150,12 +204,16 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Jud
         }
         Inputs::Assembler(source, wanted) => {
             wanted.as_ref().map_err(Clone::clone)?;
-            if let Err(errors) = asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile)) {
+            if let Err(errors) =
+                asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile))
+            {
                 return Err(Judgement::error(Problem::all_in(&source.path, errors)).into());
             }
             exercise.has_frontend = true;
         }
-        Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => unreachable!("those are left out"),
+        Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
+            unreachable!("those are left out")
+        }
     }
     Ok(exercise)
 }
@@ -164,7 +222,11 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Jud
 fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
     let mut best = vec![None; exercises.len()];
     for (key, &points) in &project.config.points {
-        let refuse = |why: &str| project.config.refuse(key.span().start, &format!("[points]: {why}"));
+        let refuse = |why: &str| {
+            project
+                .config
+                .refuse(key.span().start, &format!("[points]: {why}"))
+        };
         let text = key.get_ref().as_str();
         if !(0.0..=1e6).contains(&points) {
             return Err(refuse("points are a number from 0 to 1000000"));
@@ -172,8 +234,14 @@ fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
         let (pattern, mut is_used) = (Pattern::new(text).ok(), false);
         for (exercise, best) in exercises.iter_mut().zip(&mut best) {
             let (name, file) = (exercise.name(), &exercise.test.target.shown);
-            let matches = pattern.as_ref().is_some_and(|pattern| pattern.matches(name) || pattern.matches(file));
-            let closeness = (text == name || text == exercise.id(), text == file, text.len());
+            let matches = pattern
+                .as_ref()
+                .is_some_and(|pattern| pattern.matches(name) || pattern.matches(file));
+            let closeness = (
+                text == name || text == exercise.id(),
+                text == file,
+                text.len(),
+            );
             if closeness.0 || closeness.1 || matches {
                 is_used = true;
                 if best.is_none_or(|best| closeness > best) {

@@ -5,29 +5,103 @@ use super::roster;
 fn each_platforms_names_give_the_student_and_the_files_own_name() {
     use Repeat::{First, Numbered, Uuid};
     for (top, is_folder, student, name, repeat) in [
-        ("Ada King_123456_assignsubmission_file_", true, "Ada King", "", First),
-        ("Ada King_123456_assignsubmission_file", true, "Ada King", "", First),
-        ("Ada_King_123456_assignsubmission_file_my_Mult.asm", false, "Ada_King", "my_Mult.asm", First),
-        ("kingada_12_3456_Mult.asm", false, "kingada", "Mult.asm", First),
-        ("kingada_LATE_12_3456_VM_Writer-2.py", false, "kingada", "VM_Writer.py", Numbered(2)),
-        ("kingada_12_3456_Mult-2.asm.txt", false, "kingada", "Mult.asm.txt", Numbered(2)),
-        ("kingada_late_12_3456_project-4.zip", false, "kingada", "project-4.zip", Numbered(4)),
-        ("kingada_12_3456_work-1.tar.gz", false, "kingada", "work-1.tar.gz", Numbered(1)),
-        ("bo_1_77_Mult-3f2b8c1e-9d4a-4b6f-8e2d-123456789012.asm", false, "bo", "Mult.asm", Uuid { upload: 77 }),
-        ("de_la_cruzmaria_14_505_Mult.asm", false, "de_la_cruzmaria", "Mult.asm", First),
-        ("kingada_LATE_12_text.html", false, "kingada", "text.html", First),
+        (
+            "Ada King_123456_assignsubmission_file_",
+            true,
+            "Ada King",
+            "",
+            First,
+        ),
+        (
+            "Ada King_123456_assignsubmission_file",
+            true,
+            "Ada King",
+            "",
+            First,
+        ),
+        (
+            "Ada_King_123456_assignsubmission_file_my_Mult.asm",
+            false,
+            "Ada_King",
+            "my_Mult.asm",
+            First,
+        ),
+        (
+            "kingada_12_3456_Mult.asm",
+            false,
+            "kingada",
+            "Mult.asm",
+            First,
+        ),
+        (
+            "kingada_LATE_12_3456_VM_Writer-2.py",
+            false,
+            "kingada",
+            "VM_Writer.py",
+            Numbered(2),
+        ),
+        (
+            "kingada_12_3456_Mult-2.asm.txt",
+            false,
+            "kingada",
+            "Mult.asm.txt",
+            Numbered(2),
+        ),
+        (
+            "kingada_late_12_3456_project-4.zip",
+            false,
+            "kingada",
+            "project-4.zip",
+            Numbered(4),
+        ),
+        (
+            "kingada_12_3456_work-1.tar.gz",
+            false,
+            "kingada",
+            "work-1.tar.gz",
+            Numbered(1),
+        ),
+        (
+            "bo_1_77_Mult-3f2b8c1e-9d4a-4b6f-8e2d-123456789012.asm",
+            false,
+            "bo",
+            "Mult.asm",
+            Uuid { upload: 77 },
+        ),
+        (
+            "de_la_cruzmaria_14_505_Mult.asm",
+            false,
+            "de_la_cruzmaria",
+            "Mult.asm",
+            First,
+        ),
+        (
+            "kingada_LATE_12_text.html",
+            false,
+            "kingada",
+            "text.html",
+            First,
+        ),
         ("ada.ZIP", false, "ada", "", First),
         ("ada.tar.gz", false, "ada", "", First),
         ("team_1_2_final", true, "team_1_2_final", "", First),
     ] {
         let found = Label::of(top, is_folder).unwrap();
-        assert_eq!((found.student, &*found.name, found.attempt.repeat), (student, name, repeat));
+        assert_eq!(
+            (found.student, &*found.name, found.attempt.repeat),
+            (student, name, repeat)
+        );
     }
     assert_eq!(Label::of("marks.csv", false), None);
 }
 
 fn names(bytes: &[u8]) -> Vec<String> {
-    roster::read(bytes).unwrap().rows.into_iter().map(|row| row.name).collect()
+    roster::read(bytes)
+        .unwrap()
+        .rows
+        .into_iter()
+        .map(|row| row.name)
+        .collect()
 }
 
 #[test]
@@ -51,7 +125,10 @@ fn a_roster_is_read_as_people_save_it() {
     ] {
         assert_eq!(names(text.as_bytes()), ["Ada King", "Bo Li"], "{text}");
     }
-    let utf16: Vec<_> = "\u{feff}name\nJosé\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> = "\u{feff}name\nJosé\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(names(&utf16), ["José"]);
     assert_eq!(names(b"Ada\nSid\nZoe\n").len(), 3);
     assert_eq!(names(b"King, Ada\nLi, Bo\n"), ["King, Ada", "Li, Bo"]);
@@ -71,6 +148,9 @@ fn a_roster_that_would_need_a_guess_is_refused_with_its_line_and_cause() {
     ];
     for (bytes, line, cause) in rosters {
         let error = roster::read(bytes).unwrap_err();
-        assert!(error.line == line && error.message.contains(cause), "{error:?}");
+        assert!(
+            error.line == line && error.message.contains(cause),
+            "{error:?}"
+        );
     }
 }

@@ -27,39 +27,75 @@ pub(super) fn find<'a>(
         let search = Search::new(opened, &frontend.config, wanted);
         let roots = search.roots();
         if roots.len() > MOST_CANDIDATES {
-            return Err(ambiguous("the tool", roots.iter().map(|root| opened.shown(root)).collect()));
+            return Err(ambiguous(
+                "the tool",
+                roots.iter().map(|root| opened.shown(root)).collect(),
+            ));
         }
         for root in roots {
             candidates.push(search.candidate(frontend, root)?);
         }
-        expected.push(search.anchors.first().or(frontend.config.inputs.first()).cloned().unwrap_or_default());
+        expected.push(
+            search
+                .anchors
+                .first()
+                .or(frontend.config.inputs.first())
+                .cloned()
+                .unwrap_or_default(),
+        );
     }
     if candidates.is_empty() {
         let names: Vec<_> = opened.contents.files.iter().map(File::name).collect();
-        let near = expected.iter().find(|name| near_file(name, &names).is_some());
+        let near = expected
+            .iter()
+            .find(|name| near_file(name, &names).is_some());
         return Err(opened.lacks(near.unwrap_or(&expected.join(" or "))));
     }
     // An empty file is a template, and a Makefile alone is no program.
     let is_code = |(path, blob): (&String, &Blob)| {
-        path != "Makefile" && !is_course_file(path, &wanted.frontend.config) && !blob.bytes().trim_ascii().is_empty()
+        path != "Makefile"
+            && !is_course_file(path, &wanted.frontend.config)
+            && !blob.bytes().trim_ascii().is_empty()
     };
     let has_code = |each: &Candidate<Frontend>| each.value.inputs.iter().flatten().any(is_code);
     if candidates.iter().any(has_code) {
         candidates.retain(has_code);
     }
     if let Some(language) = stated_language(opened) {
-        let is_in_it = |each: &Candidate<Frontend>| each.value.name == language || each.value.config.run[0] == language;
+        let is_in_it = |each: &Candidate<Frontend>| {
+            each.value.name == language || each.value.config.run[0] == language
+        };
         if candidates.iter().any(is_in_it) {
             candidates.retain(is_in_it);
         }
     }
     findings.is_in_doubt |= has_rival(&candidates, home);
-    let (frontend, remark) = choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))?;
+    let (frontend, remark) =
+        choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))?;
     findings.remarks.extend(remark);
-    for [one, other] in opened.contents.files.array_windows().filter(|[one, other]| one.path == other.path) {
-        let (earlier, later) = if one.attempt > other.attempt { (other, one) } else { (one, other) };
-        if frontend.inputs.iter().flatten().any(|(path, _)| later.path.ends_with(path)) {
-            let content = |file| opened.source(file).ok().map(|source| identity(&source.blob));
+    for [one, other] in opened
+        .contents
+        .files
+        .array_windows()
+        .filter(|[one, other]| one.path == other.path)
+    {
+        let (earlier, later) = if one.attempt > other.attempt {
+            (other, one)
+        } else {
+            (one, other)
+        };
+        if frontend
+            .inputs
+            .iter()
+            .flatten()
+            .any(|(path, _)| later.path.ends_with(path))
+        {
+            let content = |file| {
+                opened
+                    .source(file)
+                    .ok()
+                    .map(|source| identity(&source.blob))
+            };
             if content(earlier).is_some() && content(earlier) == content(later) {
                 continue;
             }
@@ -76,12 +112,27 @@ pub(super) fn find<'a>(
 
 /// Coursera has students name it in `lang.txt`.
 fn stated_language(opened: &Opened) -> Option<String> {
-    let file = opened.contents.files.iter().find(|file| file.name().eq_ignore_ascii_case("lang.txt"))?;
-    Some(opened.source(file).ok()?.blob.text().split_whitespace().next()?.to_lowercase())
+    let file = opened
+        .contents
+        .files
+        .iter()
+        .find(|file| file.name().eq_ignore_ascii_case("lang.txt"))?;
+    Some(
+        opened
+            .source(file)
+            .ok()?
+            .blob
+            .text()
+            .split_whitespace()
+            .next()?
+            .to_lowercase(),
+    )
 }
 
 fn is_course_file(path: &str, config: &FrontendConfig) -> bool {
-    let Some((_, extension)) = path.rsplit_once('.') else { return false };
+    let Some((_, extension)) = path.rsplit_once('.') else {
+        return false;
+    };
     let extension = extension.to_lowercase();
     COURSE_EXTENSIONS.contains(&&*extension) || extension == config.from
 }
@@ -89,12 +140,21 @@ fn is_course_file(path: &str, config: &FrontendConfig) -> bool {
 /// The files that the first command of a frontend names, in the order of its words.
 fn named_files(config: &FrontendConfig) -> Vec<&str> {
     // What `run` names may be made by `build`.
-    let command = if config.build.is_empty() { &config.run } else { &config.build };
+    let command = if config.build.is_empty() {
+        &config.run
+    } else {
+        &config.build
+    };
     let mut files = Vec::new();
     for (position, word) in command.iter().enumerate() {
-        let option = if position == 0 { "" } else { command[position - 1].as_str() };
+        let option = if position == 0 {
+            ""
+        } else {
+            command[position - 1].as_str()
+        };
         // As in `sh -c TEXT` or `node -e TEXT`.
-        let is_program_text = option.starts_with('-') && option.ends_with(['c', 'e']) && word.contains(' ');
+        let is_program_text =
+            option.starts_with('-') && option.ends_with(['c', 'e']) && word.contains(' ');
         let is_placeholder = word.contains("{source}") || word.contains("{output}");
         if option == "-o" || is_program_text || is_placeholder || word.starts_with('-') {
             continue;
@@ -124,10 +184,24 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(opened: &'a Opened, config: &'a FrontendConfig, wanted: &'a Translation) -> Self {
-        let patterns: Vec<_> = config.inputs.iter().filter_map(|text| Pattern::new(text).ok()).collect();
+        let patterns: Vec<_> = config
+            .inputs
+            .iter()
+            .filter_map(|text| Pattern::new(text).ok())
+            .collect();
         let is_input = |path: &&str| patterns.iter().any(|pattern| pattern.matches(path));
-        let anchors = named_files(config).into_iter().filter(is_input).map(str::to_owned).collect();
-        Self { opened, config, patterns, anchors, program: wanted.name() }
+        let anchors = named_files(config)
+            .into_iter()
+            .filter(is_input)
+            .map(str::to_owned)
+            .collect();
+        Self {
+            opened,
+            config,
+            patterns,
+            anchors,
+            program: wanted.name(),
+        }
     }
 
     fn files(&self) -> impl Iterator<Item = &'a File> + use<'a> {
@@ -153,43 +227,84 @@ impl<'a> Search<'a> {
         let source = format!("{stem}.{}", self.config.from);
         let result = format!("{stem}.{}", self.config.to);
         let has_file = |path: &str| self.files().any(|other| other.path == path);
-        let has_script = || self.files().any(|other| other.folder() == file.folder() && other.path.ends_with(".tst"));
-        is_course_file(&file.path, self.config) && (has_file(&source) && has_file(&result) || has_script())
+        let has_script = || {
+            self.files()
+                .any(|other| other.folder() == file.folder() && other.path.ends_with(".tst"))
+        };
+        is_course_file(&file.path, self.config)
+            && (has_file(&source) && has_file(&result) || has_script())
     }
 
     /// The folders in which the tool could start. Each is empty or ends in `/`.
     fn roots(&self) -> BTreeSet<&'a str> {
         let Some(first) = self.anchors.first() else {
             let is_code = |file: &&File| !is_course_file(&file.path, self.config);
-            let is_input = |file: &&File| self.patterns.iter().any(|pattern| pattern.matches(file.name()));
-            let mut folders: BTreeSet<_> = self.files().filter(is_code).filter(is_input).map(File::folder).collect();
+            let is_input = |file: &&File| {
+                self.patterns
+                    .iter()
+                    .any(|pattern| pattern.matches(file.name()))
+            };
+            let mut folders: BTreeSet<_> = self
+                .files()
+                .filter(is_code)
+                .filter(is_input)
+                .map(File::folder)
+                .collect();
             if folders.is_empty() && self.inputs("").values().any(is_code) {
                 folders.insert("");
             }
-            let is_outermost =
-                |folder: &&str| !folders.iter().any(|other| other != folder && folder.starts_with(other));
+            let is_outermost = |folder: &&str| {
+                !folders
+                    .iter()
+                    .any(|other| other != folder && folder.starts_with(other))
+            };
             return folders.iter().copied().filter(is_outermost).collect();
         };
         let root_of = |file: &'a File| {
-            let (root, rest) = file.path.split_at_checked(file.path.len().checked_sub(first.len())?)?;
-            (rest.eq_ignore_ascii_case(first) && (root.is_empty() || root.ends_with('/'))).then_some(root)
+            let (root, rest) = file
+                .path
+                .split_at_checked(file.path.len().checked_sub(first.len())?)?;
+            (rest.eq_ignore_ascii_case(first) && (root.is_empty() || root.ends_with('/')))
+                .then_some(root)
         };
-        let is_whole = |root: &&str| self.anchors.iter().all(|anchor| self.inputs(root).contains_key(anchor));
-        self.files().filter_map(root_of).take(MOST_CANDIDATES + 1).filter(is_whole).collect()
+        let is_whole = |root: &&str| {
+            self.anchors
+                .iter()
+                .all(|anchor| self.inputs(root).contains_key(anchor))
+        };
+        self.files()
+            .filter_map(root_of)
+            .take(MOST_CANDIDATES + 1)
+            .filter(is_whole)
+            .collect()
     }
 
     /// By their paths from `root`. An anchor in another letter case gets the name by which the commands know it.
     fn inputs(&self, root: &str) -> BTreeMap<String, &'a File> {
         let mut inputs = BTreeMap::<String, &File>::new();
         for file in self.files() {
-            let Some(path) = file.path.strip_prefix(root) else { continue };
-            let anchor = self.anchors.iter().find(|anchor| anchor.eq_ignore_ascii_case(path));
-            let is_exact = |anchor: &&String| self.files().any(|other| other.path.strip_prefix(root) == Some(anchor));
-            let path = anchor.filter(|anchor| !is_exact(anchor)).map_or(path, String::as_str);
+            let Some(path) = file.path.strip_prefix(root) else {
+                continue;
+            };
+            let anchor = self
+                .anchors
+                .iter()
+                .find(|anchor| anchor.eq_ignore_ascii_case(path));
+            let is_exact = |anchor: &&String| {
+                self.files()
+                    .any(|other| other.path.strip_prefix(root) == Some(anchor))
+            };
+            let path = anchor
+                .filter(|anchor| !is_exact(anchor))
+                .map_or(path, String::as_str);
             let is_input = self.patterns.iter().any(|pattern| pattern.matches(path));
             // A zip can hold a file and a folder of one name, and a working folder cannot.
-            let is_below_a_file = path.match_indices('/').any(|(at, _)| inputs.contains_key(&path[..at]));
-            let is_outdated = inputs.get(path).is_some_and(|known| known.attempt > file.attempt);
+            let is_below_a_file = path
+                .match_indices('/')
+                .any(|(at, _)| inputs.contains_key(&path[..at]));
+            let is_outdated = inputs
+                .get(path)
+                .is_some_and(|known| known.attempt > file.attempt);
             if is_input && !is_below_a_file && !is_outdated && !self.is_reserved(path) {
                 inputs.insert(path.into(), file);
             }
@@ -204,24 +319,52 @@ impl<'a> Search<'a> {
             let blob = self.opened.source(file)?.blob;
             bytes += blob.bytes().len();
             if files.len() > MOST_FILES || bytes > MOST_BYTES {
-                let message =
-                    format!("the tool is more than the limit of {MOST_FILES} files or {} MiB", MOST_BYTES >> 20);
+                let message = format!(
+                    "the tool is more than the limit of {MOST_FILES} files or {} MiB",
+                    MOST_BYTES >> 20
+                );
                 return Err(unreadable(&message));
             }
             inputs.insert(path.clone(), blob);
         }
         let unlisted = self.unlisted(root, &inputs);
         let folder = self.opened.shown(root);
-        let shown = format!("{folder}{} ({})", self.anchors.first().map_or("", String::as_str), frontend.name);
-        let mut tool = Frontend::new(frontend.name.clone(), frontend.config.clone(), Ok(inputs), Some(folder));
+        let shown = format!(
+            "{folder}{} ({})",
+            self.anchors.first().map_or("", String::as_str),
+            frontend.name
+        );
+        let mut tool = Frontend::new(
+            frontend.name.clone(),
+            frontend.config.clone(),
+            Ok(inputs),
+            Some(folder),
+        );
         tool.left_out.unlisted = unlisted;
 
-        let own_files: Vec<_> =
-            tool.inputs.iter().flatten().filter(|(path, _)| !self.is_test_data(files[*path])).collect();
-        let attempt = own_files.iter().map(|(path, _)| files[*path].attempt).max().unwrap_or_default();
-        let identities: Vec<_> = own_files.iter().map(|(path, blob)| (path, identity(blob))).collect();
+        let own_files: Vec<_> = tool
+            .inputs
+            .iter()
+            .flatten()
+            .filter(|(path, _)| !self.is_test_data(files[*path]))
+            .collect();
+        let attempt = own_files
+            .iter()
+            .map(|(path, _)| files[*path].attempt)
+            .max()
+            .unwrap_or_default();
+        let identities: Vec<_> = own_files
+            .iter()
+            .map(|(path, blob)| (path, identity(blob)))
+            .collect();
         let identity = Digest::of_value(&(&tool.name, identities));
-        Ok(Candidate { shown, folder: root.into(), attempt, identity, value: tool })
+        Ok(Candidate {
+            shown,
+            folder: root.into(),
+            attempt,
+            identity,
+            value: tool,
+        })
     }
 
     /// The files and folders beside the `inputs` that a failure should mention, by their paths from `root`.
@@ -238,9 +381,16 @@ impl<'a> Search<'a> {
             }
         }
         // An anchor in another letter case is an input under the name that the commands use.
-        neighbours.retain(|path| !self.anchors.iter().any(|anchor| anchor.eq_ignore_ascii_case(path)));
+        neighbours.retain(|path| {
+            !self
+                .anchors
+                .iter()
+                .any(|anchor| anchor.eq_ignore_ascii_case(path))
+        });
         let content = |path: &str| {
-            let file = self.files().find(|file| file.path.strip_prefix(root) == Some(path))?;
+            let file = self
+                .files()
+                .find(|file| file.path.strip_prefix(root) == Some(path))?;
             Some(self.opened.source(file).ok()?.blob)
         };
         unlisted(inputs, neighbours, content)

@@ -30,16 +30,37 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(text: &str) -> Result<Self, String> {
-        let names: Vec<_> = text.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+        let names: Vec<_> = text
+            .split('/')
+            .filter(|name| !matches!(*name, "" | "."))
+            .collect();
         if text.starts_with('/') || text.contains(':') || names.contains(&"..") {
-            return Err(format!("`{text}` leads out of the project; `inputs` are paths from its root"));
+            return Err(format!(
+                "`{text}` leads out of the project; `inputs` are paths from its root"
+            ));
         }
-        let literal = names.iter().take_while(|name| !name.contains(['*', '?', '[', '{', '\\'])).count();
-        let glob = GlobBuilder::new(&names.join("/")).literal_separator(true).backslash_escape(true).build();
-        let matcher = glob.map_err(|error| format!("`{text}` is not a pattern: {}", error.kind()))?.compile_matcher();
+        let literal = names
+            .iter()
+            .take_while(|name| !name.contains(['*', '?', '[', '{', '\\']))
+            .count();
+        let glob = GlobBuilder::new(&names.join("/"))
+            .literal_separator(true)
+            .backslash_escape(true)
+            .build();
+        let matcher = glob
+            .map_err(|error| format!("`{text}` is not a pattern: {}", error.kind()))?
+            .compile_matcher();
         let has_wildcard = literal < names.len();
-        let depth = if has_wildcard && !text.contains("**") { names.len() - literal } else { usize::MAX };
-        Ok(Self { start: names[..literal].join("/"), matcher: has_wildcard.then_some(matcher), depth })
+        let depth = if has_wildcard && !text.contains("**") {
+            names.len() - literal
+        } else {
+            usize::MAX
+        };
+        Ok(Self {
+            start: names[..literal].join("/"),
+            matcher: has_wildcard.then_some(matcher),
+            depth,
+        })
     }
 
     /// A pattern with no wildcard is a file, or a folder with all that is in it.
@@ -59,14 +80,28 @@ struct Search<'a> {
     entries: usize,
 }
 
-pub fn read(reader: &Reader, root: &Path, patterns: &[String]) -> Result<BTreeMap<String, Blob>, String> {
-    let mut search = Search { reader, root, files: BTreeMap::new(), bytes: 0, entries: 0 };
+pub fn read(
+    reader: &Reader,
+    root: &Path,
+    patterns: &[String],
+) -> Result<BTreeMap<String, Blob>, String> {
+    let mut search = Search {
+        reader,
+        root,
+        files: BTreeMap::new(),
+        bytes: 0,
+        entries: 0,
+    };
     for text in patterns {
         let pattern = Pattern::new(text)?;
         let start = reader.locate(root, &pattern.start);
-        start.check_inside(&[root]).map_err(|error| format!("cannot read {}: {error}", pattern.start))?;
+        start
+            .check_inside(&[root])
+            .map_err(|error| format!("cannot read {}: {error}", pattern.start))?;
         match (&start.entry, &pattern.matcher) {
-            (Ok(Entry::Folder), _) => search.folder(&pattern, &start.path, &pattern.start, pattern.depth)?,
+            (Ok(Entry::Folder), _) => {
+                search.folder(&pattern, &start.path, &pattern.start, pattern.depth)?
+            }
             (_, None) => search.file(&start.path, pattern.start)?,
             _ => {}
         }
@@ -88,33 +123,59 @@ pub fn unlisted(reader: &Reader, root: &Path, inputs: &BTreeMap<String, Blob>) -
         }
     }
     // The content only words a note, so a change in it is no reason for a round.
-    let content = |path: &str| reader.without_recording().read(&root.join(path), Some(&[root])).ok();
+    let content = |path: &str| {
+        reader
+            .without_recording()
+            .read(&root.join(path), Some(&[root]))
+            .ok()
+    };
     left_out::unlisted(inputs, neighbours, content)
 }
 
 impl Search<'_> {
-    fn folder(&mut self, pattern: &Pattern, real: &Path, shown: &str, depth: usize) -> Result<(), String> {
+    fn folder(
+        &mut self,
+        pattern: &Pattern,
+        real: &Path,
+        shown: &str,
+        depth: usize,
+    ) -> Result<(), String> {
         let entries = match self.reader.list(real, Wanted::Visible) {
             Err(error) if is_absent(&error) => return Ok(()),
             entries => entries.map_err(|error| format!("cannot search {shown}/: {error}"))?,
         };
-        if shown != pattern.start && entries.iter().any(|(name, _)| MARKS.iter().any(|mark| name == mark)) {
+        if shown != pattern.start
+            && entries
+                .iter()
+                .any(|(name, _)| MARKS.iter().any(|mark| name == mark))
+        {
             return Ok(());
         }
         self.entries += entries.len();
         if self.entries > MOST_ENTRIES {
-            return Err(format!("they lead through more than the limit of {MOST_ENTRIES} files and folders"));
+            return Err(format!(
+                "they lead through more than the limit of {MOST_ENTRIES} files and folders"
+            ));
         }
         for (name, entry) in entries {
             let (real, name) = (real.join(&name), name.to_string_lossy());
-            let shown = if shown.is_empty() { name.to_string() } else { format!("{shown}/{name}") };
-            let is_match = pattern.matcher.as_ref().is_none_or(|matcher| matcher.is_match(&shown));
+            let shown = if shown.is_empty() {
+                name.to_string()
+            } else {
+                format!("{shown}/{name}")
+            };
+            let is_match = pattern
+                .matcher
+                .as_ref()
+                .is_none_or(|matcher| matcher.is_match(&shown));
             match entry {
                 Entry::Folder if depth > 1 && name != "__pycache__" => {
                     self.folder(pattern, &real, &shown, depth - 1)?
                 }
                 Entry::File if is_match => self.file(&real, shown)?,
-                Entry::Link if is_match && !self.reader.follow(&real).is(Entry::Folder) => self.file(&real, shown)?,
+                Entry::Link if is_match && !self.reader.follow(&real).is(Entry::Folder) => {
+                    self.file(&real, shown)?
+                }
                 _ => {}
             }
         }
@@ -122,14 +183,19 @@ impl Search<'_> {
     }
 
     fn file(&mut self, real: &Path, shown: String) -> Result<(), String> {
-        let blob =
-            self.reader.read(real, Some(&[self.root])).map_err(|error| format!("cannot read {shown}: {error}"))?;
+        let blob = self
+            .reader
+            .read(real, Some(&[self.root]))
+            .map_err(|error| format!("cannot read {shown}: {error}"))?;
         let size = blob.bytes().len();
         if self.files.insert(shown, blob).is_none() {
             self.bytes += size;
         }
         if self.files.len() > MOST_FILES || self.bytes > MOST_BYTES {
-            return Err(format!("they are more than the limit of {MOST_FILES} files or {} MiB", MOST_BYTES >> 20));
+            return Err(format!(
+                "they are more than the limit of {MOST_FILES} files or {} MiB",
+                MOST_BYTES >> 20
+            ));
         }
         Ok(())
     }

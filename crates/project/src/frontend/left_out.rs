@@ -12,8 +12,8 @@ use hackbuild_engine::digest::Blob;
 
 /// The course's own files, documents, reports and editors' backups.
 const UNRELATED_EXTENSIONS: [&str; 18] = [
-    "asm", "bak", "cases", "cmp", "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "sail",
-    "tst", "vm", "zip",
+    "asm", "bak", "cases", "cmp", "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf",
+    "png", "sail", "tst", "vm", "zip",
 ];
 const UNRELATED_STEMS: [&str; 4] = ["copying", "lang", "license", "readme"];
 
@@ -49,13 +49,20 @@ fn name_some(paths: &[String]) -> Option<String> {
     match paths.len() {
         0 => None,
         1..=MOST_NAMED => Some(paths.join(", ")),
-        count => Some(format!("{} and {} more", paths[..MOST_NAMED].join(", "), count - MOST_NAMED)),
+        count => Some(format!(
+            "{} and {} more",
+            paths[..MOST_NAMED].join(", "),
+            count - MOST_NAMED
+        )),
     }
 }
 
 /// The folders that hold an input. Each is empty or ends in `/`.
 pub fn folders_of(inputs: &BTreeMap<String, Blob>) -> BTreeSet<&str> {
-    inputs.keys().map(|path| path.trim_end_matches(|c| c != '/')).collect()
+    inputs
+        .keys()
+        .map(|path| path.trim_end_matches(|c| c != '/'))
+        .collect()
 }
 
 /// Chooses which of the `neighbours` of the `inputs` are worth a note. The path of a folder ends in `/`.
@@ -70,7 +77,10 @@ pub fn unlisted(
     let texts: Vec<_> = inputs.values().map(Blob::text).collect();
     let mut quoted = BTreeSet::new();
     for text in &texts {
-        for piece in text.split(['"', '\'']).filter(|piece| !piece.contains('\n')) {
+        for piece in text
+            .split(['"', '\''])
+            .filter(|piece| !piece.contains('\n'))
+        {
             quoted.extend(piece.split('/'));
         }
     }
@@ -78,10 +88,16 @@ pub fn unlisted(
     for path in neighbours {
         let is_folder = path.ends_with('/');
         let first_below = inputs.range(path.clone()..).next();
-        if inputs.contains_key(&path) || is_folder && first_below.is_some_and(|(input, _)| input.starts_with(&path)) {
+        if inputs.contains_key(&path)
+            || is_folder && first_below.is_some_and(|(input, _)| input.starts_with(&path))
+        {
             continue;
         }
-        let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let name = path
+            .trim_end_matches('/')
+            .rsplit('/')
+            .next()
+            .unwrap_or_default();
         let is_worth_a_note = if is_folder || is_unrelated(name) {
             quoted.contains(name)
         } else if name.contains('.') {

@@ -25,8 +25,8 @@ use hackbuild_engine::digest::Blob;
 
 /// Programs that a Makefile or a shell script commonly starts.
 const COMMON_PROGRAMS: [&str; 18] = [
-    "c++", "cargo", "cc", "clang", "clang++", "g++", "gcc", "ghc", "go", "java", "javac", "make", "node", "perl",
-    "python", "python3", "ruby", "rustc",
+    "c++", "cargo", "cc", "clang", "clang++", "g++", "gcc", "ghc", "go", "java", "javac", "make",
+    "node", "perl", "python", "python3", "ruby", "rustc",
 ];
 
 #[derive(Serialize)]
@@ -47,14 +47,24 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
     let mut frontends = Vec::<Frontend>::new();
     for (name, config) in &config.frontend {
         let inputs = inputs::read(reader, root, &config.inputs);
-        let unlisted = inputs.as_ref().map(|inputs| inputs::unlisted(reader, root, inputs)).unwrap_or_default();
+        let unlisted = inputs
+            .as_ref()
+            .map(|inputs| inputs::unlisted(reader, root, inputs))
+            .unwrap_or_default();
         let mut frontend = Frontend::new(name.get_ref().clone(), config.clone(), inputs, None);
         frontend.left_out.unlisted = unlisted;
-        match frontends.iter_mut().find(|other| other.config.from == config.from) {
+        match frontends
+            .iter_mut()
+            .find(|other| other.config.from == config.from)
+        {
             None => frontends.push(frontend),
             Some(_) if frontend.inputs.is_err() => {}
             Some(other) if other.inputs.is_err() => *other = frontend,
-            Some(other) => other.inputs = Err(format!("those of [frontend.{name}], for the same job, are there too")),
+            Some(other) => {
+                other.inputs = Err(format!(
+                    "those of [frontend.{name}], for the same job, are there too"
+                ))
+            }
         }
     }
     frontends.into_iter().map(Arc::new).collect()
@@ -63,7 +73,12 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
 /// Those of a suite, whose files each student has.
 pub(super) fn list_all(config: &Config) -> Frontends {
     let unread = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
-        Arc::new(Frontend::new(name.get_ref().clone(), config.clone(), Ok(BTreeMap::new()), Some(String::new())))
+        Arc::new(Frontend::new(
+            name.get_ref().clone(),
+            config.clone(),
+            Ok(BTreeMap::new()),
+            Some(String::new()),
+        ))
     };
     config.frontend.iter().map(unread).collect()
 }
@@ -80,7 +95,13 @@ impl Frontend {
         if let Ok(inputs) = &mut inputs {
             left_out.compiled = compiled::remove_leftovers(inputs, !config.build.is_empty());
         }
-        Self { name, config, inputs, handed_in, left_out }
+        Self {
+            name,
+            config,
+            inputs,
+            handed_in,
+            left_out,
+        }
     }
 
     /// Whether it is the user's assembler.
@@ -92,26 +113,46 @@ impl Frontend {
     /// Makefiles and its scripts mention. Sorted.
     pub fn programs(&self) -> Vec<String> {
         let commands = [&self.config.build, &self.config.run];
-        let mut programs: Vec<_> = commands.into_iter().filter_map(|command| command.first().cloned()).collect();
+        let mut programs: Vec<_> = commands
+            .into_iter()
+            .filter_map(|command| command.first().cloned())
+            .collect();
         let mut text = commands.map(|command| command.join(" ")).join(" ");
         for (path, blob) in self.inputs.iter().flatten() {
             let content = blob.text();
-            let first_line = content.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+            let first_line = content
+                .lines()
+                .next()
+                .filter(|line| line.starts_with("#!"))
+                .unwrap_or_default();
             if path.to_lowercase().ends_with("makefile") {
                 // Make has these two for its built-in rules.
                 text += &format!(" cc g++ {content}");
             } else {
-                text += &format!(" {}", if first_line.contains("sh") { &content } else { first_line });
+                text += &format!(
+                    " {}",
+                    if first_line.contains("sh") {
+                        &content
+                    } else {
+                        first_line
+                    }
+                );
             }
         }
         // There is no telling what students' Makefiles and scripts start.
         if self.handed_in.is_some()
-            && programs.iter().any(|first| first == "make" || !COMMON_PROGRAMS.contains(&&**first))
+            && programs
+                .iter()
+                .any(|first| first == "make" || !COMMON_PROGRAMS.contains(&&**first))
         {
             text += &format!(" {}", COMMON_PROGRAMS.join(" "));
         }
         let words = text.split(|c: char| !c.is_alphanumeric() && !"+_.".contains(c));
-        programs.extend(words.filter(|word| COMMON_PROGRAMS.contains(word)).map(str::to_owned));
+        programs.extend(
+            words
+                .filter(|word| COMMON_PROGRAMS.contains(word))
+                .map(str::to_owned),
+        );
         programs.sort();
         programs.dedup();
         programs

@@ -33,8 +33,17 @@ pub struct Translation {
 impl Translation {
     /// The user's assembler, on one file.
     pub fn of_assembly(frontend: &Arc<Frontend>, source: &Source) -> Self {
-        let wanted = source.path.rsplit_once('.').map_or(&*source.path, |(wanted, _)| wanted).into();
-        Self { frontend: frontend.clone(), wanted, sources: vec![source.clone()], earlier: Vec::new() }
+        let wanted = source
+            .path
+            .rsplit_once('.')
+            .map_or(&*source.path, |(wanted, _)| wanted)
+            .into();
+        Self {
+            frontend: frontend.clone(),
+            wanted,
+            sources: vec![source.clone()],
+            earlier: Vec::new(),
+        }
     }
 
     /// The name of the file that is wanted, less its extension.
@@ -62,24 +71,42 @@ impl Folder<'_> {
         let mut found = self.all_to("asm", name)?;
         if let [one, other, ..] = &found[..] {
             let [one, other] = [one, other].map(|translation| &translation.frontend.name);
-            return Err(format!("[frontend.{one}] and [frontend.{other}] could both make {name}.asm"));
+            return Err(format!(
+                "[frontend.{one}] and [frontend.{other}] could both make {name}.asm"
+            ));
         }
         Ok(found.pop())
     }
 
     fn all_to(&self, extension: &str, name: &str) -> Result<Vec<Translation>, String> {
         let mut found = Vec::new();
-        for frontend in self.frontends.iter().filter(|frontend| frontend.config.to == extension) {
+        for frontend in self
+            .frontends
+            .iter()
+            .filter(|frontend| frontend.config.to == extension)
+        {
             // A suite may have several for one job. The first stands for them all until a student's is known.
-            if found.iter().any(|known: &Translation| known.frontend.config.from == frontend.config.from) {
+            if found
+                .iter()
+                .any(|known: &Translation| known.frontend.config.from == frontend.config.from)
+            {
                 continue;
             }
             let earlier = self.all_to(&frontend.config.from, name)?;
-            let made: BTreeSet<_> = earlier.iter().flat_map(|earlier| &earlier.sources).map(Source::stem).collect();
+            let made: BTreeSet<_> = earlier
+                .iter()
+                .flat_map(|earlier| &earlier.sources)
+                .map(Source::stem)
+                .collect();
             let sources = self.sources(&frontend.config.from, &made)?;
             if !sources.is_empty() || !earlier.is_empty() {
                 let wanted = relative(self.root, &self.folder.join(name));
-                found.push(Translation { frontend: frontend.clone(), wanted, sources, earlier });
+                found.push(Translation {
+                    frontend: frontend.clone(),
+                    wanted,
+                    sources,
+                    earlier,
+                });
             }
         }
         Ok(found)
@@ -89,30 +116,56 @@ impl Folder<'_> {
     fn sources(&self, extension: &str, made: &BTreeSet<&str>) -> Result<Vec<Source>, String> {
         let shown = |path: &Path| relative(self.root, path);
         let entries = self.reader.list(self.folder, Wanted::Visible);
-        let entries = entries.map_err(|error| format!("cannot search {}/: {error}", shown(self.folder)))?;
-        let files = entries.iter().filter(|(_, entry)| *entry != Entry::Folder).map(|(name, _)| self.folder.join(name));
-        let is_made = |path: &Path| path.file_stem().is_some_and(|stem| made.contains(&*stem.to_string_lossy()));
-        let paths: Vec<_> = files.filter(|path| has_extension(path, extension) && !is_made(path)).collect();
+        let entries =
+            entries.map_err(|error| format!("cannot search {}/: {error}", shown(self.folder)))?;
+        let files = entries
+            .iter()
+            .filter(|(_, entry)| *entry != Entry::Folder)
+            .map(|(name, _)| self.folder.join(name));
+        let is_made = |path: &Path| {
+            path.file_stem()
+                .is_some_and(|stem| made.contains(&*stem.to_string_lossy()))
+        };
+        let paths: Vec<_> = files
+            .filter(|path| has_extension(path, extension) && !is_made(path))
+            .collect();
         if paths.len() > MOST_SOURCES {
             return Err(format!(
                 "{}/ has more than the limit of {MOST_SOURCES} .{extension} files",
                 shown(self.folder)
             ));
         }
-        if let Some([one, other]) = paths.array_windows().find(|[one, other]| one.file_stem() == other.file_stem()) {
-            return Err(format!("{} and {} would be one file to a frontend; remove one", shown(one), shown(other)));
+        if let Some([one, other]) = paths
+            .array_windows()
+            .find(|[one, other]| one.file_stem() == other.file_stem())
+        {
+            return Err(format!(
+                "{} and {} would be one file to a frontend; remove one",
+                shown(one),
+                shown(other)
+            ));
         }
-        paths.iter().map(|path| Source::read(self.reader, path, shown(path), Some(self.allowed))).collect()
+        paths
+            .iter()
+            .map(|path| Source::read(self.reader, path, shown(path), Some(self.allowed)))
+            .collect()
     }
 }
 
 /// Whether there are .vm files beside a script, and no frontend takes them.
 pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Target]) -> bool {
-    if frontends.iter().any(|frontend| frontend.config.from == "vm") {
+    if frontends
+        .iter()
+        .any(|frontend| frontend.config.from == "vm")
+    {
         return false;
     }
-    let scripts = targets.iter().filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
+    let scripts = targets
+        .iter()
+        .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
     let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
-    let mut entries = folders.into_iter().flat_map(|folder| reader.list(folder, Wanted::Tests).unwrap_or_default());
+    let mut entries = folders
+        .into_iter()
+        .flat_map(|folder| reader.list(folder, Wanted::Tests).unwrap_or_default());
     entries.any(|(name, _)| has_extension(name.as_ref(), "vm"))
 }

@@ -54,13 +54,20 @@ impl Known {
         names.push(function);
         let meanings: Vec<_> = expected.iter().map(Definition::meaning).collect();
         // Neither function reads a `let`, and one may be local to the function before it.
-        model.iter().filter(|definition| definition.keyword() != "let").find_map(|definition| {
-            definition.name().filter(|name| names.contains(name) && !meanings.contains(&definition.meaning()))
-        })
+        model
+            .iter()
+            .filter(|definition| definition.keyword() != "let")
+            .find_map(|definition| {
+                definition.name().filter(|name| {
+                    names.contains(name) && !meanings.contains(&definition.meaning())
+                })
+            })
     }
 
     fn is_in(&self, headers: &BTreeMap<String, Blob>) -> bool {
-        let mut lines = headers.values().flat_map(|header| c_text::lines(&header.text()));
+        let mut lines = headers
+            .values()
+            .flat_map(|header| c_text::lines(&header.text()));
         lines.any(|line| is_same_code(&line.code, self.c))
     }
 }
@@ -76,20 +83,29 @@ pub(super) fn is_same_code(a: &str, b: &str) -> bool {
 }
 
 /// Takes each outdated binding out of `sources`. Returns a note on each, and on each body that some other C replaces.
-pub(super) fn drop_outdated(sources: &mut BTreeMap<String, Blob>, headers: &BTreeMap<String, Blob>) -> Vec<String> {
+pub(super) fn drop_outdated(
+    sources: &mut BTreeMap<String, Blob>,
+    headers: &BTreeMap<String, Blob>,
+) -> Vec<String> {
     let originals = sources.clone();
     let texts: Vec<_> = originals.values().map(Blob::text).collect();
     let by_file: Vec<_> = texts.iter().map(|text| definitions(text)).collect();
     let model: Vec<_> = by_file.iter().flatten().collect();
-    let functions = model.iter().filter(|definition| definition.keyword() == "function");
+    let functions = model
+        .iter()
+        .filter(|definition| definition.keyword() == "function");
     let with_body: HashSet<_> = functions.filter_map(|function| function.name()).collect();
 
     let mut notes = Vec::new();
     for ((path, text), file) in originals.keys().zip(&texts).zip(&by_file) {
         let mut outdated = Vec::new();
         for definition in file {
-            let Some(binding) = definition.binding() else { continue };
-            let Some(function) = definition.name().filter(|name| with_body.contains(name)) else { continue };
+            let Some(binding) = definition.binding() else {
+                continue;
+            };
+            let Some(function) = definition.name().filter(|name| with_body.contains(name)) else {
+                continue;
+            };
             let c_name = binding.c_name;
             let place = format!("{path}:{}", sail_text::line_at(text, binding.span.start));
             let known = KNOWN.iter().find(|known| known.c_name == c_name);

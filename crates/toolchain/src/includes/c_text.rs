@@ -63,31 +63,55 @@ pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
 /// The name and the rest of a line that starts with `#`, however that is spelled.
 fn directive(code: &str) -> Option<(&str, &str)> {
     let code = code.trim_start();
-    let named = code.strip_prefix('#').or(code.strip_prefix("%:"))?.trim_start();
+    let named = code
+        .strip_prefix('#')
+        .or(code.strip_prefix("%:"))?
+        .trim_start();
     let (name, argument) = named.split_at(named.find(|c| !in_name(c)).unwrap_or(named.len()));
     Some((name, argument.trim()))
 }
 
 /// What follows the parenthesis of each of the `ASKING_OPERATORS`.
 fn asked_for(code: &str) -> impl Iterator<Item = &str> {
-    let asks = |&(at, _): &(usize, &str)| ASKING_OPERATORS.contains(&last_name(code[..at].trim_end()));
-    code.match_indices('(').filter(asks).map(|(at, _)| code[at + 1..].trim_start())
+    let asks =
+        |&(at, _): &(usize, &str)| ASKING_OPERATORS.contains(&last_name(code[..at].trim_end()));
+    code.match_indices('(')
+        .filter(asks)
+        .map(|(at, _)| code[at + 1..].trim_start())
 }
 
 fn include(operand: &str, line: usize) -> Result<Include, Refusal> {
     for (form, open, close) in [(Form::Quoted, '"', '"'), (Form::Angled, '<', '>')] {
-        if let Some((path, _)) = operand.strip_prefix(open).and_then(|rest| rest.split_once(close)) {
-            return Ok(Include { line, form, path: path.into() });
+        if let Some((path, _)) = operand
+            .strip_prefix(open)
+            .and_then(|rest| rest.split_once(close))
+        {
+            return Ok(Include {
+                line,
+                form,
+                path: path.into(),
+            });
         }
     }
-    Err(Refusal { line, why: "hackbuild cannot tell which file this is; name it in quotes or angle brackets".into() })
+    Err(Refusal {
+        line,
+        why: "hackbuild cannot tell which file this is; name it in quotes or angle brackets".into(),
+    })
 }
 
 fn refuse_assembler_input(line: &Line) -> Result<(), Refusal> {
     for directive in ASSEMBLER_DIRECTIVES {
-        if line.code.split(directive).skip(1).any(|after| after.trim_start().starts_with("\\\"")) {
+        if line
+            .code
+            .split(directive)
+            .skip(1)
+            .any(|after| after.trim_start().starts_with("\\\""))
+        {
             let why = format!("`{directive}` reads a file that hackbuild cannot follow");
-            return Err(Refusal { line: line.number, why });
+            return Err(Refusal {
+                line: line.number,
+                why,
+            });
         }
     }
     Ok(())
@@ -99,13 +123,21 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
     let mut awaited: Option<String> = None;
     for joined in joined_lines(text) {
         if awaited.is_none() {
-            lines.push(Line { number: joined.number, code: String::new() });
+            lines.push(Line {
+                number: joined.number,
+                code: String::new(),
+            });
         }
-        let code = &mut lines.last_mut().expect("nothing is open on the first line").code;
+        let code = &mut lines
+            .last_mut()
+            .expect("nothing is open on the first line")
+            .code;
         let mut rest = joined.code.as_str();
         while !rest.is_empty() {
             if let Some(end) = &awaited {
-                let Some((_, after)) = rest.split_once(end) else { break };
+                let Some((_, after)) = rest.split_once(end) else {
+                    break;
+                };
                 rest = after;
                 awaited = None;
             } else if rest.starts_with("//") {
@@ -137,7 +169,10 @@ fn joined_lines(text: &str) -> Vec<Line> {
         let code = before_backslash.unwrap_or(line);
         match lines.last_mut() {
             Some(last) if continues => last.code.push_str(code),
-            _ => lines.push(Line { number: index + 1, code: code.into() }),
+            _ => lines.push(Line {
+                number: index + 1,
+                code: code.into(),
+            }),
         }
         continues = before_backslash.is_some();
     }
@@ -146,13 +181,17 @@ fn joined_lines(text: &str) -> Vec<Line> {
 
 /// The delimiter and what follows it, if a raw string starts between `before` and `rest`.
 fn raw_string<'a>(before: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
-    rest.strip_prefix('"').filter(|_| RAW_STRING_PREFIXES.contains(&last_name(before)))?.split_once('(')
+    rest.strip_prefix('"')
+        .filter(|_| RAW_STRING_PREFIXES.contains(&last_name(before)))?
+        .split_once('(')
 }
 
 /// The length of the literal that starts `text`, else of its first character. A literal ends with its line at the latest.
 fn piece_length(text: &str) -> usize {
     let mut chars = text.char_indices();
-    let Some((_, quote @ ('"' | '\''))) = chars.next() else { return text.ceil_char_boundary(1) };
+    let Some((_, quote @ ('"' | '\''))) = chars.next() else {
+        return text.ceil_char_boundary(1);
+    };
     while let Some((at, c)) = chars.next() {
         if c == quote {
             return at + 1;

@@ -50,7 +50,9 @@ pub(super) fn definitions(text: &str) -> Vec<Definition<'_>> {
         let starts = depth == 0 && (KEYWORDS.contains(&token.text) || token.text.starts_with('$'));
         match definitions.last_mut() {
             Some(last) if !starts => last.tokens.push(token),
-            _ => definitions.push(Definition { tokens: vec![token] }),
+            _ => definitions.push(Definition {
+                tokens: vec![token],
+            }),
         }
         match token.text {
             "(" | "[" | "{" => depth += 1,
@@ -71,9 +73,12 @@ impl<'a> Definition<'a> {
         let mut after_keyword = &self.tokens[1..];
         // A function's termination measure comes before its name.
         if after_keyword.first()?.text == "{" {
-            after_keyword = &after_keyword[after_keyword.iter().position(|token| token.text == "}")?..];
+            after_keyword =
+                &after_keyword[after_keyword.iter().position(|token| token.text == "}")?..];
         }
-        let name = after_keyword.iter().find(|token| token.kind == Kind::Word && token.text != "clause")?;
+        let name = after_keyword
+            .iter()
+            .find(|token| token.kind == Kind::Word && token.text != "clause")?;
         Some(name.text)
     }
 
@@ -81,26 +86,46 @@ impl<'a> Definition<'a> {
     pub fn meaning(&self) -> Vec<&'a str> {
         let left_out = match self.keyword() {
             "val" => self.binding().map(|binding| binding.span),
-            "register" => self.tokens.iter().find(|token| token.text == "=").map(|equals| equals.start..usize::MAX),
+            "register" => self
+                .tokens
+                .iter()
+                .find(|token| token.text == "=")
+                .map(|equals| equals.start..usize::MAX),
             _ => None,
         };
         let left_out = left_out.unwrap_or_default();
-        self.tokens.iter().filter(|token| !left_out.contains(&token.start)).map(|token| token.text).collect()
+        self.tokens
+            .iter()
+            .filter(|token| !left_out.contains(&token.start))
+            .map(|token| token.text)
+            .collect()
     }
 
     /// `None` unless this is a `val` that Sail's C back end takes from C.
     pub fn binding(&self) -> Option<Binding<'a>> {
-        let [keyword, _, equals, rest @ ..] = &self.tokens[..] else { return None };
+        let [keyword, _, equals, rest @ ..] = &self.tokens[..] else {
+            return None;
+        };
         if keyword.text != "val" || equals.text != "=" {
             return None;
         }
         let rest = &rest[rest.iter().position(|token| token.kind != Kind::Word)?..];
         if rest[0].kind == Kind::String {
-            return Some(Binding { c_name: rest[0].unquoted(), span: equals.start..rest[0].end() });
+            return Some(Binding {
+                c_name: rest[0].unquoted(),
+                span: equals.start..rest[0].end(),
+            });
         }
         let close = rest.iter().position(|token| token.text == "}")?;
-        let name_for = |back_end| rest[..close].windows(3).find(|pair| pair[0].text == back_end && pair[1].text == ":");
+        let name_for = |back_end| {
+            rest[..close]
+                .windows(3)
+                .find(|pair| pair[0].text == back_end && pair[1].text == ":")
+        };
         let c_name = name_for("c").or(name_for("_"))?[2].unquoted();
-        Some(Binding { c_name, span: equals.start..rest[close].end() })
+        Some(Binding {
+            c_name,
+            span: equals.start..rest[close].end(),
+        })
     }
 }

@@ -47,7 +47,9 @@ fn options(line: &str) -> Result<Vec<Named>, String> {
             let (spelled, after) = word.split_once('=').unwrap_or((word, ""));
             option = spelled.trim_start_matches('-').replace('_', "-");
             if READING_OPTIONS.contains(&option.as_str()) {
-                return Err(format!("`$option {spelled}` reads a file that hackbuild cannot follow"));
+                return Err(format!(
+                    "`$option {spelled}` reads a file that hackbuild cannot follow"
+                ));
             }
             value = after;
         }
@@ -63,5 +65,8 @@ fn options(line: &str) -> Result<Vec<Named>, String> {
 
 fn inline_c(code: &str) -> Result<Vec<Named>, String> {
     let includes = c_text::includes(code).map_err(|refusal| refusal.why)?;
-    includes.iter().map(|include| path::header_name("", &include.path).map(Named::Header)).collect()
+    includes
+        .iter()
+        .map(|include| path::header_name("", &include.path).map(Named::Header))
+        .collect()
 }

@@ -16,19 +16,29 @@ impl CMacros {
         let mut seen = HashSet::new();
         let mut lines = Vec::new();
         for header in headers.filter(|header| seen.insert(header.digest())) {
-            lines.extend(c_text::lines(&header.text()).into_iter().map(|line| line.code));
+            lines.extend(
+                c_text::lines(&header.text())
+                    .into_iter()
+                    .map(|line| line.code),
+            );
         }
         let mut names = HashSet::new();
         for line in &lines {
             let mut words = words(line);
-            if line.trim_start().starts_with(['#', '%']) && matches!(words.next(), Some("define" | "undef")) {
+            if line.trim_start().starts_with(['#', '%'])
+                && matches!(words.next(), Some("define" | "undef"))
+            {
                 names.extend(words.next().map(str::to_owned));
             }
         }
         let mut bundled = Vec::new();
         for (name, definition) in bindings::bundled() {
-            let mentions: Vec<_> = lines.iter().filter(|line| words(line).any(|word| word == name)).collect();
-            let is_unchanged = matches!(mentions[..], [only] if bindings::is_same_code(only, definition));
+            let mentions: Vec<_> = lines
+                .iter()
+                .filter(|line| words(line).any(|word| word == name))
+                .collect();
+            let is_unchanged =
+                matches!(mentions[..], [only] if bindings::is_same_code(only, definition));
             if is_unchanged && words(definition).all(|word| word == name || !names.contains(word)) {
                 bundled.push(name);
             }
@@ -47,5 +57,6 @@ impl CMacros {
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }

@@ -42,8 +42,16 @@ pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<Blob>, String>;
 
 impl SailFiles {
     pub fn reached_from(first: &str, read: ReadFile) -> Result<Self, String> {
-        let files = Self { first: first.into(), ..Self::default() };
-        let mut search = Search { files, read, unread_sources: vec![first.into()], unscanned_headers: Vec::new() };
+        let files = Self {
+            first: first.into(),
+            ..Self::default()
+        };
+        let mut search = Search {
+            files,
+            read,
+            unread_sources: vec![first.into()],
+            unscanned_headers: Vec::new(),
+        };
         while let Some(path) = search.unread_sources.pop() {
             search.add_source(&path)?;
         }
@@ -64,7 +72,10 @@ impl SailFiles {
     }
 
     pub fn digests(&self) -> impl Iterator<Item = (&String, Digest)> {
-        self.sources.iter().chain(&self.headers).map(|(name, blob)| (name, blob.digest()))
+        self.sources
+            .iter()
+            .chain(&self.headers)
+            .map(|(name, blob)| (name, blob.digest()))
     }
 }
 
@@ -100,15 +111,27 @@ impl Search<'_> {
         if self.files.sources.contains_key(path) {
             return Ok(());
         }
-        let Some(blob) = (self.read)(path)? else { return Ok(()) };
+        let Some(blob) = (self.read)(path)? else {
+            return Ok(());
+        };
         self.files.sources.insert(path.into(), blob.clone());
         let text = blob.text();
         if path == self.files.first && path.ends_with(".sail_project") {
-            self.unread_sources.extend(project_file::listed(path, &text).map_err(|refusal| refusal.in_file(path))?);
+            self.unread_sources.extend(
+                project_file::listed(path, &text).map_err(|refusal| refusal.in_file(path))?,
+            );
             return Ok(());
         }
-        for token in sail_text::tokens(&text, Syntax::Source).filter(|token| token.kind == Kind::Directive) {
-            let refuse = |why| Refusal { line: sail_text::line_at(&text, token.start), why }.in_file(path);
+        for token in
+            sail_text::tokens(&text, Syntax::Source).filter(|token| token.kind == Kind::Directive)
+        {
+            let refuse = |why| {
+                Refusal {
+                    line: sail_text::line_at(&text, token.start),
+                    why,
+                }
+                .in_file(path)
+            };
             for named in directive::files(path, token.text).map_err(refuse)? {
                 match named {
                     Named::Source(included) => self.unread_sources.push(included),
@@ -123,7 +146,10 @@ impl Search<'_> {
     /// system's or Sail's own.
     fn find_header(&mut self, name: &str, source: &str) -> Result<(), String> {
         for neighbour in [source, &self.files.first.clone(), ""] {
-            if self.add_header(Header { path: beside(neighbour, name)?, name: name.into() })? {
+            if self.add_header(Header {
+                path: beside(neighbour, name)?,
+                name: name.into(),
+            })? {
                 break;
             }
         }
@@ -135,9 +161,13 @@ impl Search<'_> {
         if self.files.headers.contains_key(&header.name) {
             return Ok(true);
         }
-        let Some(blob) = (self.read)(&header.path)? else { return Ok(false) };
+        let Some(blob) = (self.read)(&header.path)? else {
+            return Ok(false);
+        };
         self.files.headers.insert(header.name.clone(), blob);
-        self.files.header_paths.insert(header.name.clone(), header.path.clone());
+        self.files
+            .header_paths
+            .insert(header.name.clone(), header.path.clone());
         self.unscanned_headers.push(header);
         Ok(true)
     }
@@ -145,11 +175,20 @@ impl Search<'_> {
     fn scan_header(&mut self, header: &Header) -> Result<(), String> {
         let includes = c_text::includes(&self.files.headers[&header.name].text());
         for include in includes.map_err(|refusal| refusal.in_file(&header.path))? {
-            let refuse = |why| Refusal { line: include.line, why }.in_file(&header.path);
+            let refuse = |why| {
+                Refusal {
+                    line: include.line,
+                    why,
+                }
+                .in_file(&header.path)
+            };
             let found = match include.form {
                 Form::Quoted => {
                     let name = path::header_name(&header.name, &include.path).map_err(refuse)?;
-                    self.add_header(Header { path: beside(&header.path, &include.path)?, name })?
+                    self.add_header(Header {
+                        path: beside(&header.path, &include.path)?,
+                        name,
+                    })?
                 }
                 Form::Angled => false,
             };

@@ -17,15 +17,18 @@ pub fn properties(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for (index, definition) in all.iter().enumerate() {
         let mark = match &definition.tokens[..] {
-            [first, ..] if first.kind == Kind::Directive => {
-                first.text[1..].split_whitespace().next().unwrap_or_default()
-            }
+            [first, ..] if first.kind == Kind::Directive => first.text[1..]
+                .split_whitespace()
+                .next()
+                .unwrap_or_default(),
             [dollar, open, word, ..] if [dollar.text, open.text] == ["$", "["] => word.text,
             _ => continue,
         };
         // Sail ignores a misspelt mark, which would drop the proof silently.
         if strsim::osa_distance(&mark.to_lowercase(), "property") <= 2 {
-            let marked = all[index..].iter().find(|next| ["function", "val"].contains(&next.keyword()));
+            let marked = all[index..]
+                .iter()
+                .find(|next| ["function", "val"].contains(&next.keyword()));
             names.extend(marked.and_then(Definition::name));
         }
     }
@@ -34,22 +37,35 @@ pub fn properties(text: &str) -> Vec<&str> {
 
 /// The tokens of each top-level definition.
 pub fn definition_tokens(text: &str) -> Vec<Vec<&str>> {
-    definitions(text).iter().map(|definition| definition.tokens.iter().map(|token| token.text).collect()).collect()
+    definitions(text)
+        .iter()
+        .map(|definition| definition.tokens.iter().map(|token| token.text).collect())
+        .collect()
 }
 
 /// The first that has this name.
 pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
     let all = definitions(text);
-    let definition = all.iter().find(|found| found.keyword() == "function" && found.name() == Some(name))?;
-    let mut tokens = definition.tokens.iter().skip_while(|token| token.text != name);
+    let definition = all
+        .iter()
+        .find(|found| found.keyword() == "function" && found.name() == Some(name))?;
+    let mut tokens = definition
+        .tokens
+        .iter()
+        .skip_while(|token| token.text != name);
     let start = tokens.next()?.start;
     let (mut parameters, mut depth, mut pattern) = (Vec::new(), 0, None);
     for token in tokens.skip_while(|token| token.text != "(") {
         if depth == 1 && [",", ":", ")"].contains(&token.text) {
-            parameters
-                .extend(pattern.take().map(|from| text[from..token.start].trim()).filter(|name| !name.is_empty()));
+            parameters.extend(
+                pattern
+                    .take()
+                    .map(|from| text[from..token.start].trim())
+                    .filter(|name| !name.is_empty()),
+            );
         }
-        depth += i32::from(["(", "[", "{"].contains(&token.text)) - i32::from([")", "]", "}"].contains(&token.text));
+        depth += i32::from(["(", "[", "{"].contains(&token.text))
+            - i32::from([")", "]", "}"].contains(&token.text));
         match (depth, token.text) {
             (0, _) => break,
             (1, "(" | ",") => pattern = Some(token.end()),
@@ -61,17 +77,29 @@ pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
 
 /// The functions whose C is not generated from their bodies.
 pub fn bound_functions(text: &str) -> Vec<&str> {
-    definitions(text).iter().filter(|found| found.binding().is_some()).filter_map(Definition::name).collect()
+    definitions(text)
+        .iter()
+        .filter(|found| found.binding().is_some())
+        .filter_map(Definition::name)
+        .collect()
 }
 
 /// The function whose C binding is `c_name`.
 pub fn function_bound_to<'a>(text: &'a str, c_name: &str) -> Option<&'a str> {
-    definitions(text).iter().find(|found| found.binding().is_some_and(|binding| binding.c_name == c_name))?.name()
+    definitions(text)
+        .iter()
+        .find(|found| {
+            found
+                .binding()
+                .is_some_and(|binding| binding.c_name == c_name)
+        })?
+        .name()
 }
 
 /// Each string with its place, and without its quotes.
 pub fn strings(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let strings = sail_text::tokens(text, Syntax::Source).filter(|token| token.kind == Kind::String);
+    let strings =
+        sail_text::tokens(text, Syntax::Source).filter(|token| token.kind == Kind::String);
     strings.map(|token| (token.start, token.unquoted()))
 }
 

@@ -7,13 +7,15 @@ pub fn beside(file: &str, relative: &str) -> Result<String, String> {
 
 /// As [`beside`], for a caller that says where the fault is.
 pub(super) fn source_path(file: &str, relative: &str) -> Result<String, String> {
-    resolve(file, relative).ok_or_else(|| format!("the path `{relative}` climbs out of the model's root"))
+    resolve(file, relative)
+        .ok_or_else(|| format!("the path `{relative}` climbs out of the model's root"))
 }
 
 /// The name under which the C compiler finds `relative`, when the header called `includer` asks for it.
 pub(super) fn header_name(includer: &str, relative: &str) -> Result<String, String> {
-    resolve(includer, relative)
-        .ok_or_else(|| format!("the C header `{relative}` is outside the folder of the model's headers"))
+    resolve(includer, relative).ok_or_else(|| {
+        format!("the C header `{relative}` is outside the folder of the model's headers")
+    })
 }
 
 /// `None` if `relative` is absolute, or climbs above the root.
@@ -35,5 +37,9 @@ pub(super) fn resolve(file: &str, relative: &str) -> Option<String> {
 
 /// Sail reads a backslash as an escape in some places, so `\057` could be a `/` that nobody checked.
 pub(super) fn refuse_escapes(text: &str) -> Result<(), String> {
-    if text.contains('\\') { Err(format!("`{text}` has a backslash; write paths with `/`")) } else { Ok(()) }
+    if text.contains('\\') {
+        Err(format!("`{text}` has a backslash; write paths with `/`"))
+    } else {
+        Ok(())
+    }
 }

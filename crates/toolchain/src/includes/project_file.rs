@@ -12,13 +12,28 @@ const NESTING: usize = 64;
 const VALUE_BYTES: usize = 1 << 20;
 
 /// These end a list that has a comma after its last item.
-const KEYWORDS: [&str; 6] = ["after", "before", "directory", "files", "requires", "variable"];
+const KEYWORDS: [&str; 6] = [
+    "after",
+    "before",
+    "directory",
+    "files",
+    "requires",
+    "variable",
+];
 
 /// The files that the project file at `project` lists, by their path from the root.
 pub(super) fn listed(project: &str, text: &str) -> Result<Vec<String>, Refusal> {
     let tokens: Vec<_> = sail_text::tokens(text, Syntax::Project).collect();
-    let mut parser = Parser { tokens: &tokens, taken: 0, variables: HashMap::new(), value_bytes: 0 };
-    parser.files(project).map_err(|why| Refusal { line: sail_text::line_at(text, tokens[parser.taken - 1].start), why })
+    let mut parser = Parser {
+        tokens: &tokens,
+        taken: 0,
+        variables: HashMap::new(),
+        value_bytes: 0,
+    };
+    parser.files(project).map_err(|why| Refusal {
+        line: sail_text::line_at(text, tokens[parser.taken - 1].start),
+        why,
+    })
 }
 
 struct Parser<'a> {
@@ -37,7 +52,10 @@ impl<'a> Parser<'a> {
 
     /// Takes the next token if it is `text`.
     fn take(&mut self, text: &str) -> bool {
-        let found = self.tokens.get(self.taken).is_some_and(|token| token.text == text);
+        let found = self
+            .tokens
+            .get(self.taken)
+            .is_some_and(|token| token.text == text);
         self.taken += usize::from(found);
         found
     }
@@ -62,7 +80,9 @@ impl<'a> Parser<'a> {
     }
 
     fn variable(&mut self) -> Result<(), String> {
-        let Some(name) = self.next() else { return Ok(()) };
+        let Some(name) = self.next() else {
+            return Ok(());
+        };
         self.take("=");
         let values = self.expression(0)?;
         self.variables.entry(name.text).or_default().extend(values);
@@ -71,7 +91,9 @@ impl<'a> Parser<'a> {
 
     fn expression(&mut self, depth: usize) -> Result<Vec<String>, String> {
         if depth > NESTING {
-            return Err(format!("expressions nest deeper than the limit of {NESTING}"));
+            return Err(format!(
+                "expressions nest deeper than the limit of {NESTING}"
+            ));
         }
         if self.take("if") {
             self.expression(depth + 1)?;
@@ -94,7 +116,9 @@ impl<'a> Parser<'a> {
         let mut paths = self.atom(depth)?;
         while self.take("/") {
             let names = self.atom(depth)?;
-            let joined = paths.iter().flat_map(|folder| names.iter().map(move |name| format!("{folder}/{name}")));
+            let joined = paths
+                .iter()
+                .flat_map(|folder| names.iter().map(move |name| format!("{folder}/{name}")));
             paths = self.within_limit(joined)?;
         }
         Ok(paths)
@@ -108,8 +132,11 @@ impl<'a> Parser<'a> {
             return self.list("]", depth);
         }
         self.take("__virtual");
-        let is_value = |token: &&Token| token.kind != Kind::Symbol && !KEYWORDS.contains(&token.text);
-        let Some(&token) = self.tokens.get(self.taken).filter(is_value) else { return Ok(Vec::new()) };
+        let is_value =
+            |token: &&Token| token.kind != Kind::Symbol && !KEYWORDS.contains(&token.text);
+        let Some(&token) = self.tokens.get(self.taken).filter(is_value) else {
+            return Ok(Vec::new());
+        };
         self.taken += 1;
         // No function gives a path.
         if self.take("(") {
@@ -133,12 +160,18 @@ impl<'a> Parser<'a> {
         Ok(values)
     }
 
-    fn within_limit(&mut self, values: impl Iterator<Item = String>) -> Result<Vec<String>, String> {
+    fn within_limit(
+        &mut self,
+        values: impl Iterator<Item = String>,
+    ) -> Result<Vec<String>, String> {
         let mut kept = Vec::new();
         for value in values {
             self.value_bytes += value.len() + 1;
             if self.value_bytes > VALUE_BYTES {
-                return Err(format!("the paths together are over the limit of {} MiB", VALUE_BYTES >> 20));
+                return Err(format!(
+                    "the paths together are over the limit of {} MiB",
+                    VALUE_BYTES >> 20
+                ));
             }
             kept.push(value);
         }

@@ -17,17 +17,25 @@ const EFFECTS: [&str; 7] = ["throw", "assert", "exit", "print", "prerr", "ref", 
 
 pub(super) fn go_through_model(sources: &BTreeMap<String, Blob>) -> bool {
     let texts: Vec<_> = sources.values().map(Blob::text).collect();
-    if texts.iter().any(|text| text.lines().any(|line| line == PLAIN)) {
+    if texts
+        .iter()
+        .any(|text| text.lines().any(|line| line == PLAIN))
+    {
         return false;
     }
     let model: Vec<_> = texts.iter().flat_map(|text| definitions(text)).collect();
-    let has_address = model.iter().any(|found| found.meaning() == ["type", "address", "=", "bits", "(", "15", ")"]);
+    let has_address = model
+        .iter()
+        .any(|found| found.meaning() == ["type", "address", "=", "bits", "(", "15", ")"]);
     let has_usual_type = |found: &Definition| {
         let head = found.meaning();
-        let after_parameter = head.strip_prefix(&["function", READ_RAM, "("]).and_then(|rest| rest.get(1..));
+        let after_parameter = head
+            .strip_prefix(&["function", READ_RAM, "("])
+            .and_then(|rest| rest.get(1..));
         after_parameter.is_some_and(|rest| {
             let rest = rest.concat();
-            rest.starts_with(":bits(15))->word=") || (has_address && rest.starts_with(":address)->word="))
+            rest.starts_with(":bits(15))->word=")
+                || (has_address && rest.starts_with(":address)->word="))
         })
     };
     model.iter().any(has_usual_type) && !may_have_effect(&model)
@@ -43,19 +51,33 @@ fn may_have_effect(model: &[Definition]) -> bool {
         } else if EFFECTS.iter().any(|start| name.starts_with(start)) {
             return true;
         }
-        for (index, found) in model.iter().enumerate().filter(|(_, found)| found.name() == Some(name)) {
-            if found.binding().is_some_and(|binding| binding.c_name != "hack_index") {
+        for (index, found) in model
+            .iter()
+            .enumerate()
+            .filter(|(_, found)| found.name() == Some(name))
+        {
+            if found
+                .binding()
+                .is_some_and(|binding| binding.c_name != "hack_index")
+            {
                 return true;
             } else if !["function", "overload", "mapping"].contains(&found.keyword()) {
                 continue;
             }
             // A `let` outside brackets cuts a function in two.
-            let rest = model[index + 1..].iter().take_while(|next| next.keyword() == "let");
-            let tokens: Vec<_> = [found].into_iter().chain(rest).flat_map(|part| &part.tokens).collect();
+            let rest = model[index + 1..]
+                .iter()
+                .take_while(|next| next.keyword() == "let");
+            let tokens: Vec<_> = [found]
+                .into_iter()
+                .chain(rest)
+                .flat_map(|part| &part.tokens)
+                .collect();
             let is_lone_equals = |three: &&[&super::sail_text::Token]| {
-                let is_joined_before =
-                    three[0].end() == three[1].start && ["=", "!", "<", ">"].contains(&three[0].text);
-                let is_joined_after = three[1].end() == three[2].start && ["=", ">"].contains(&three[2].text);
+                let is_joined_before = three[0].end() == three[1].start
+                    && ["=", "!", "<", ">"].contains(&three[0].text);
+                let is_joined_after =
+                    three[1].end() == three[2].start && ["=", ">"].contains(&three[2].text);
                 three[1].text == "=" && !is_joined_before && !is_joined_after
             };
             // One starts the body, and each `let` has one. Any other assigns.
@@ -77,10 +99,14 @@ mod tests {
     #[test]
     fn only_a_read_with_no_effect_is_used() {
         let is_used = |body: &str| {
-            let text = format!("type address = bits(15)\nfunction read_ram(at : address) -> word = {body}");
+            let text = format!(
+                "type address = bits(15)\nfunction read_ram(at : address) -> word = {body}"
+            );
             go_through_model(&[(String::new(), Blob::new(text))].into())
         };
-        assert!(is_used("{ let low = at & mask; if at >= top | at == zero then RAM[low] else RAM[at] }"));
+        assert!(is_used(
+            "{ let low = at & mask; if at >= top | at == zero then RAM[low] else RAM[at] }"
+        ));
         assert!(is_used("let low = at in RAM[low]"));
         for body in [
             "RAM[index(at)]",

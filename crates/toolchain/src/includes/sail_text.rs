@@ -42,7 +42,11 @@ pub(super) fn tokens(text: &str, syntax: Syntax) -> impl Iterator<Item = Token<'
     std::iter::from_fn(move || {
         rest = after_comments(rest);
         let (kind, length) = measure(rest, syntax)?;
-        let token = Token { kind, text: &rest[..length], start: text.len() - rest.len() };
+        let token = Token {
+            kind,
+            text: &rest[..length],
+            start: text.len() - rest.len(),
+        };
         rest = &rest[length..];
         Some(token)
     })
@@ -63,21 +67,38 @@ fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
     Some(match syntax {
         _ if first == '"' => (Kind::String, string_length(text)),
         Syntax::Source if starts_directive(text) => (Kind::Directive, directive_length(text)),
-        Syntax::Source if in_name(first) => (Kind::Word, text.find(|c| !in_name(c)).unwrap_or(text.len())),
+        Syntax::Source if in_name(first) => {
+            (Kind::Word, text.find(|c| !in_name(c)).unwrap_or(text.len()))
+        }
         Syntax::Project if text.starts_with("..") => (Kind::Word, 2),
-        Syntax::Project if in_name(first) || first == '$' => (Kind::Word, project_word_length(text)),
+        Syntax::Project if in_name(first) || first == '$' => {
+            (Kind::Word, project_word_length(text))
+        }
         _ => (Kind::Symbol, first.len_utf8()),
     })
 }
 
 /// `$[attribute]` and `$name { … }` are made of ordinary tokens.
 fn starts_directive(text: &str) -> bool {
-    let Some(named) = text.strip_prefix('$').filter(|named| named.starts_with(in_name)) else { return false };
-    !named.trim_start_matches(in_name).trim_start_matches([' ', '\t']).starts_with('{')
+    let Some(named) = text
+        .strip_prefix('$')
+        .filter(|named| named.starts_with(in_name))
+    else {
+        return false;
+    };
+    !named
+        .trim_start_matches(in_name)
+        .trim_start_matches([' ', '\t'])
+        .starts_with('{')
 }
 
 fn directive_length(text: &str) -> usize {
-    let ends_here = |at: &usize| matches!(text.as_bytes()[*at..], [b'\n', ..] | [b'/', b'/' | b'*', ..]);
+    let ends_here = |at: &usize| {
+        matches!(
+            text.as_bytes()[*at..],
+            [b'\n', ..] | [b'/', b'/' | b'*', ..]
+        )
+    };
     (0..text.len()).find(ends_here).unwrap_or(text.len())
 }
 

@@ -6,14 +6,20 @@ use super::*;
 
 /// Replaces text by text of the same length, in place, and puts the modification time back.
 fn edit_unseen(path: &Path, from: &str, to: &str) {
-    let (before, text) = (fs_err::metadata(path).unwrap(), fs_err::read_to_string(path).unwrap());
+    let (before, text) = (
+        fs_err::metadata(path).unwrap(),
+        fs_err::read_to_string(path).unwrap(),
+    );
     assert!(text.contains(from) && from.len() == to.len());
     fs_err::write(path, text.replacen(from, to, 1)).unwrap();
     set_modified(path, before.modified().unwrap());
 }
 
 fn set_modified(path: &Path, time: SystemTime) {
-    std::fs::File::open(path).unwrap().set_modified(time).unwrap();
+    std::fs::File::open(path)
+        .unwrap()
+        .set_modified(time)
+        .unwrap();
 }
 
 /// Asserts that `old` is seen to be stale, and which of Sail and the compiler now have another identity.
@@ -21,7 +27,10 @@ fn set_modified(path: &Path, time: SystemTime) {
 fn changed(sandbox: &Sandbox, old: &Toolchain, expected: [bool; 2]) -> Toolchain {
     assert!(!old.is_current());
     let new = sandbox.resolve();
-    assert_eq!([0, 1].map(|tool| identities(old)[tool] != identities(&new)[tool]), expected);
+    assert_eq!(
+        [0, 1].map(|tool| identities(old)[tool] != identities(&new)[tool]),
+        expected
+    );
     assert!(sandbox.resolve_warm().is_current());
     new
 }
@@ -45,7 +54,14 @@ fn sail_is_its_content() {
     toolchain = changed(&sandbox, &toolchain, [true, false]);
 
     edit_unseen(&header, "Sail", "SAIL");
-    assert!(toolchain.sail.runtime_file("rts.h").unwrap_err().to_string().contains("changed"));
+    assert!(
+        toolchain
+            .sail
+            .runtime_file("rts.h")
+            .unwrap_err()
+            .to_string()
+            .contains("changed")
+    );
     assert!(toolchain.sail.runtime_file("absent.h").is_err());
 }
 
@@ -56,10 +72,23 @@ fn wrappers_count_and_so_does_what_is_behind_them() {
     sandbox.set("CC", &cc);
     let mut toolchain = sandbox.resolve();
     for role in ["sail", "plugin", "lib/prelude.sail"] {
-        assert_eq!(toolchain.sail.tool.file(role).unwrap().digest, REAL.sail.tool.file(role).unwrap().digest);
+        assert_eq!(
+            toolchain.sail.tool.file(role).unwrap().digest,
+            REAL.sail.tool.file(role).unwrap().digest
+        );
     }
-    for role in ["driver", "as", "ld", "include/gmp.h", "include/getopt.h", "link/crti.o"] {
-        assert_eq!(toolchain.cc.tool.file(role).unwrap().digest, REAL.cc.tool.file(role).unwrap().digest);
+    for role in [
+        "driver",
+        "as",
+        "ld",
+        "include/gmp.h",
+        "include/getopt.h",
+        "link/crti.o",
+    ] {
+        assert_eq!(
+            toolchain.cc.tool.file(role).unwrap().digest,
+            REAL.cc.tool.file(role).unwrap().digest
+        );
     }
 
     edit_unseen(&cc, "# one", "# two");
@@ -82,20 +111,36 @@ fn path_matters_only_through_what_it_finds() {
     let mut sandbox = Sandbox::with_own_sail();
     let first = sandbox.resolve();
     sandbox.script("unrelated/sail", "#!/bin/sh\nexit 1\n");
-    let path = [sandbox.path("unrelated")].into_iter().chain(sandbox.environment().path.0);
+    let path = [sandbox.path("unrelated")]
+        .into_iter()
+        .chain(sandbox.environment().path.0);
     sandbox.set("PATH", std::env::join_paths(path).unwrap());
     for name in ["CPATH", "LIBRARY_PATH", "SAIL_DIR", "SAIL_FLAGS"] {
         sandbox.set(name, "nonsense");
     }
     let second = sandbox.resolve_warm();
-    assert_eq!((&second.sail.tool.env, &second.cc.tool.env), (&first.sail.tool.env, &first.cc.tool.env));
+    assert_eq!(
+        (&second.sail.tool.env, &second.cc.tool.env),
+        (&first.sail.tool.env, &first.cc.tool.env)
+    );
 
     let real_as = &first.cc.tool.file("as").unwrap().path;
-    let [one, two] = ["one", "two"].map(|name| sandbox.script(name, &wrapper(&format!("# {name}"), real_as, &[])));
-    let link = |target: &Path| sandbox.output(Command::new("ln").arg("-sf").arg(target).arg("unrelated/as"));
+    let [one, two] = ["one", "two"]
+        .map(|name| sandbox.script(name, &wrapper(&format!("# {name}"), real_as, &[])));
+    let link = |target: &Path| {
+        sandbox.output(
+            Command::new("ln")
+                .arg("-sf")
+                .arg(target)
+                .arg("unrelated/as"),
+        )
+    };
     link(&one);
     let third = changed(&sandbox, &second, [false, true]);
-    assert_eq!(third.cc.tool.file("as").unwrap().path, sandbox.path("unrelated/as"));
+    assert_eq!(
+        third.cc.tool.file("as").unwrap().path,
+        sandbox.path("unrelated/as")
+    );
     link(&two);
     changed(&sandbox, &third, [false, true]);
 }
@@ -105,14 +150,21 @@ fn the_warm_path_writes_nothing_and_damage_is_probed_away() {
     let sandbox = Sandbox::with_own_sail();
     let first = sandbox.resolve();
     let stamps = || {
-        let entries = walkdir::WalkDir::new(sandbox.path("home")).sort_by_file_name().into_iter();
-        entries.map(|entry| sys::Stamp::at(entry.unwrap().path()).unwrap()).collect::<Vec<_>>()
+        let entries = walkdir::WalkDir::new(sandbox.path("home"))
+            .sort_by_file_name()
+            .into_iter();
+        entries
+            .map(|entry| sys::Stamp::at(entry.unwrap().path()).unwrap())
+            .collect::<Vec<_>>()
     };
     let before = stamps();
     sandbox.resolve_warm();
     assert_eq!(stamps(), before);
 
-    for (index, probe) in fs_err::read_dir(sandbox.path("home/probes")).unwrap().enumerate() {
+    for (index, probe) in fs_err::read_dir(sandbox.path("home/probes"))
+        .unwrap()
+        .enumerate()
+    {
         let path = probe.unwrap().path();
         let mut bytes = fs_err::read(&path).unwrap();
         bytes[40] ^= 1;
@@ -120,6 +172,9 @@ fn the_warm_path_writes_nothing_and_damage_is_probed_away() {
     }
     let second = sandbox.resolve();
     assert_eq!(identities(&second), identities(&first));
-    assert_eq!((second.sail.tool.program, second.cc.tool.program), (first.sail.tool.program, first.cc.tool.program));
+    assert_eq!(
+        (second.sail.tool.program, second.cc.tool.program),
+        (first.sail.tool.program, first.cc.tool.program)
+    );
     sandbox.resolve_warm();
 }

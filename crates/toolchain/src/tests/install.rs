@@ -10,7 +10,8 @@ use sha2::{Digest as _, Sha256};
 use super::*;
 use crate::source::Archive;
 
-const SIX: &str = "default Order dec\n$include <prelude.sail>\nfunction main() -> unit = print_int(\"\", 6)\n";
+const SIX: &str =
+    "default Order dec\n$include <prelude.sail>\nfunction main() -> unit = print_int(\"\", 6)\n";
 
 fn listen() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -21,8 +22,15 @@ fn listen() -> (TcpListener, String) {
 /// Answers one request with the first `sent` bytes of `body`.
 fn answer(listener: &TcpListener, body: &[u8], sent: usize) -> TcpStream {
     let (mut stream, _) = listener.accept().unwrap();
-    BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
-    write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+    BufReader::new(&stream)
+        .lines()
+        .find(|line| line.as_ref().unwrap().is_empty());
+    write!(
+        stream,
+        "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    )
+    .unwrap();
     stream.write_all(&body[..sent]).unwrap();
     stream
 }
@@ -35,38 +43,66 @@ fn serve(body: &[u8]) -> String {
 }
 
 fn checked(url: &str, content: &[u8]) -> String {
-    Sha256::digest(content).iter().fold(format!("{url}#sha256="), |text, byte| format!("{text}{byte:02x}"))
+    Sha256::digest(content)
+        .iter()
+        .fold(format!("{url}#sha256="), |text, byte| {
+            format!("{text}{byte:02x}")
+        })
 }
 
 #[test]
 fn the_pinned_archive_installs_and_builds_a_program() {
     let (sandbox, bytes) = (Sandbox::new(), archive(""));
     let pin = Archive::named(&checked(&serve(&bytes), &bytes)).unwrap();
-    let toolchain =
-        Toolchain::resolve(&Environment { pin: Some(pin), ..sandbox.environment() }, crate::TEST_SAIL, &sandbox.log)
-            .unwrap();
-    assert_eq!(sandbox.installed(), ["install.lock", "probes", "sail-official"]);
+    let toolchain = Toolchain::resolve(
+        &Environment {
+            pin: Some(pin),
+            ..sandbox.environment()
+        },
+        crate::TEST_SAIL,
+        &sandbox.log,
+    )
+    .unwrap();
+    assert_eq!(
+        sandbox.installed(),
+        ["install.lock", "probes", "sail-official"]
+    );
     assert_eq!(identities(&sandbox.resolve_warm()), identities(&toolchain));
-    assert!(sys::is_executable(&sandbox.path("home/sail-official/bin/z3").metadata().unwrap()));
+    assert!(sys::is_executable(
+        &sandbox
+            .path("home/sail-official/bin/z3")
+            .metadata()
+            .unwrap()
+    ));
     assert!(toolchain.sail.tool.file("lib/isabelle/ROOT").is_none());
 
     fs_err::write(sandbox.path("six.sail"), SIX).unwrap();
     sandbox.run(&toolchain.sail.tool, &["six.sail", "-c", "-o", "six"]);
     let mut args = vec!["-I.", "-o", "six", "six.c"];
     for name in &toolchain.sail.runtime {
-        fs_err::write(sandbox.path(name), toolchain.sail.runtime_file(name).unwrap().bytes()).unwrap();
+        fs_err::write(
+            sandbox.path(name),
+            toolchain.sail.runtime_file(name).unwrap().bytes(),
+        )
+        .unwrap();
         args.extend(name.ends_with(".c").then_some(name.as_str()));
     }
     args.push("-lgmp");
     args.extend(toolchain.cc.gold.then_some("-fuse-ld=gold"));
     sandbox.run(&toolchain.cc.tool, &args);
-    assert_eq!(sandbox.output(&mut Command::new(sandbox.path("six"))), "6\n");
+    assert_eq!(
+        sandbox.output(&mut Command::new(sandbox.path("six"))),
+        "6\n"
+    );
 }
 
 #[test]
 fn a_wrong_checksum_installs_nothing() {
     let mut sandbox = Sandbox::new();
-    sandbox.set("HACKBUILD_SAIL_SOURCE", checked(&serve(&archive("")), b"something else"));
+    sandbox.set(
+        "HACKBUILD_SAIL_SOURCE",
+        checked(&serve(&archive("")), b"something else"),
+    );
     assert!(sandbox.failure().contains("not the expected"));
     assert_eq!(sandbox.installed(), ["install.lock"]);
     assert_eq!(sandbox.log.processes.load(Ordering::Relaxed), 0);
@@ -75,8 +111,17 @@ fn a_wrong_checksum_installs_nothing() {
 #[test]
 fn plain_http_is_trusted_only_on_loopback() {
     let pin = Archive::pinned().unwrap().sha256;
-    assert_eq!(Archive::named("http://mirror.invalid/sail.tar.gz").unwrap().sha256, pin);
-    for name in ["https://mirror.invalid/sail.tar.gz", "http://[::1]:8/sail.tar.gz", "sail.tar.gz"] {
+    assert_eq!(
+        Archive::named("http://mirror.invalid/sail.tar.gz")
+            .unwrap()
+            .sha256,
+        pin
+    );
+    for name in [
+        "https://mirror.invalid/sail.tar.gz",
+        "http://[::1]:8/sail.tar.gz",
+        "sail.tar.gz",
+    ] {
         assert_eq!(Archive::named(name).unwrap().sha256, None, "{name}");
     }
     assert!(Archive::named("sail.tar.gz#sha256=12ab").is_err());
@@ -103,10 +148,18 @@ fn two_first_runs_install_once() {
     let mut sandbox = Sandbox::new();
     sandbox.set("HACKBUILD_SAIL_SOURCE", serve(&archive("")));
     let [first, second] = thread::scope(|scope| {
-        [(); 2].map(|()| scope.spawn(|| sandbox.resolve())).map(|run| identities(&run.join().unwrap()))
+        [(); 2]
+            .map(|()| scope.spawn(|| sandbox.resolve()))
+            .map(|run| identities(&run.join().unwrap()))
     });
     assert_eq!(first, second);
-    assert_eq!((sandbox.log.count("installed Sail"), sandbox.log.count("unchecked")), (1, 1));
+    assert_eq!(
+        (
+            sandbox.log.count("installed Sail"),
+            sandbox.log.count("unchecked")
+        ),
+        (1, 1)
+    );
     sandbox.set("HACKBUILD_SAIL_SOURCE", "");
     assert_eq!(identities(&sandbox.resolve_warm()), first);
 }
@@ -115,17 +168,31 @@ fn two_first_runs_install_once() {
 fn a_killed_install_is_swept_and_redone() {
     const AS_CHILD: &str = "HACKBUILD_TEST_INSTALLER";
     if std::env::var_os(AS_CHILD).is_some() {
-        Toolchain::resolve(&Environment::from_env().unwrap(), crate::TEST_SAIL, &Log::default()).unwrap();
+        Toolchain::resolve(
+            &Environment::from_env().unwrap(),
+            crate::TEST_SAIL,
+            &Log::default(),
+        )
+        .unwrap();
         panic!("the download should have stalled");
     }
     let (mut sandbox, bytes, (listener, url)) = (Sandbox::new(), archive(""), listen());
     sandbox.set("HACKBUILD_SAIL_SOURCE", url);
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap()]).stdout(Stdio::null());
-    let mut child = command.env_clear().envs(&sandbox.variables).env(AS_CHILD, "1").spawn().unwrap();
+    command
+        .args(["--exact", thread::current().name().unwrap()])
+        .stdout(Stdio::null());
+    let mut child = command
+        .env_clear()
+        .envs(&sandbox.variables)
+        .env(AS_CHILD, "1")
+        .spawn()
+        .unwrap();
     let (asked, stalled) = std::sync::mpsc::channel();
     thread::spawn(move || {
-        asked.send(answer(&listener, &bytes, bytes.len() / 2)).unwrap();
+        asked
+            .send(answer(&listener, &bytes, bytes.len() / 2))
+            .unwrap();
         // The second attempt loses its connection, and the third gets everything.
         answer(&listener, &bytes, bytes.len() / 2);
         answer(&listener, &bytes, bytes.len());
@@ -139,7 +206,10 @@ fn a_killed_install_is_swept_and_redone() {
     assert!(sandbox.failure().contains("cannot fetch"));
     assert_eq!(sandbox.installed(), ["install.lock"]);
     assert_eq!(sandbox.resolve().sail.tool.version, REAL.sail.tool.version);
-    assert_eq!(sandbox.installed(), ["install.lock", "probes", "sail-archive"]);
+    assert_eq!(
+        sandbox.installed(),
+        ["install.lock", "probes", "sail-archive"]
+    );
 }
 
 #[test]
@@ -158,6 +228,10 @@ fn a_moved_install_keeps_its_identity_and_its_launcher_works() {
     sandbox.resolve_warm();
 
     fs_err::write(sandbox.path("six.sail"), SIX).unwrap();
-    sandbox.output(Command::new(&after.sail.launcher).args(["six.sail", "-c", "-o", "six"]).env_clear());
+    sandbox.output(
+        Command::new(&after.sail.launcher)
+            .args(["six.sail", "-c", "-o", "six"])
+            .env_clear(),
+    );
     assert!(sandbox.path("six.c").is_file());
 }

@@ -11,19 +11,33 @@ fn a_missing_compiler_is_reported_before_any_download() {
     assert!(sandbox.failure().ends_with(&advice::install(advice::CC)));
 
     let statuses = show(&sandbox.environment(), &sandbox.log);
-    assert_eq!(statuses.iter().map(|status| &status.name).collect::<Vec<_>>(), ["sail", "z3", "cc", "gmp"]);
-    assert!(statuses.iter().all(|status| status.problem.is_some() && status.path.is_none()), "{statuses:?}");
+    assert_eq!(
+        statuses
+            .iter()
+            .map(|status| &status.name)
+            .collect::<Vec<_>>(),
+        ["sail", "z3", "cc", "gmp"]
+    );
+    assert!(
+        statuses
+            .iter()
+            .all(|status| status.problem.is_some() && status.path.is_none()),
+        "{statuses:?}"
+    );
     assert!(!sandbox.path("home").exists());
 }
 
 #[test]
 fn missing_gmp_is_told_from_a_broken_compiler() {
     let mut sandbox = Sandbox::with_own_sail();
-    let without_gmp = r#"for word; do shift; [ "$word" = -lgmp ] && word=-labsent; set -- "$@" "$word"; done"#;
+    let without_gmp =
+        r#"for word; do shift; [ "$word" = -lgmp ] && word=-labsent; set -- "$@" "$word"; done"#;
     sandbox.set("CC", sandbox.script("cc", &cc_wrapper(without_gmp)));
     assert!(sandbox.failure().contains(&advice::install(advice::GMP)));
-    let problems: Vec<_> =
-        show(&sandbox.environment(), &sandbox.log).iter().map(|tool| tool.problem.is_some()).collect();
+    let problems: Vec<_> = show(&sandbox.environment(), &sandbox.log)
+        .iter()
+        .map(|tool| tool.problem.is_some())
+        .collect();
     assert_eq!(problems, [false, false, false, true]);
 
     sandbox.script("cc", &cc_wrapper("[ $1 = --version ] || exit 1"));
@@ -35,20 +49,43 @@ fn show_describes_a_working_toolchain_from_its_probes() {
     let (toolchain, log) = (&*REAL, Log::default());
     let statuses = show(&toolchain.environment, &log);
     for status in &statuses {
-        let is_known = status.path.as_ref().is_some_and(|path| path.exists()) && status.version.is_some();
-        assert!(is_known && status.identity.is_some() && status.problem.is_none(), "{status:?}");
+        let is_known =
+            status.path.as_ref().is_some_and(|path| path.exists()) && status.version.is_some();
+        assert!(
+            is_known && status.identity.is_some() && status.problem.is_none(),
+            "{status:?}"
+        );
     }
-    assert_eq!([statuses[0].identity, statuses[2].identity], identities(toolchain).map(Some));
-    assert!(statuses[0].library.as_ref().unwrap().join("prelude.sail").is_file());
+    assert_eq!(
+        [statuses[0].identity, statuses[2].identity],
+        identities(toolchain).map(Some)
+    );
+    assert!(
+        statuses[0]
+            .library
+            .as_ref()
+            .unwrap()
+            .join("prelude.sail")
+            .is_file()
+    );
 }
 
 #[test]
 fn the_command_fits_the_system() {
     for (release, command) in [
-        ("VERSION_ID=\"22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"", "`sudo apt-get install libgmp-dev`"),
-        ("ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"", "`sudo dnf install gmp-devel`"),
+        (
+            "VERSION_ID=\"22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"",
+            "`sudo apt-get install libgmp-dev`",
+        ),
+        (
+            "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"",
+            "`sudo dnf install gmp-devel`",
+        ),
         ("ID=arch", "`sudo pacman -S gmp`"),
-        ("ID=\"opensuse-leap\"\nID_LIKE=\"suse opensuse\"", "`sudo zypper install gmp-devel`"),
+        (
+            "ID=\"opensuse-leap\"\nID_LIKE=\"suse opensuse\"",
+            "`sudo zypper install gmp-devel`",
+        ),
         ("ID=alpine", "`sudo apk add gmp-dev`"),
         ("ID=macos", "`brew install gmp "),
         ("ID=nixos", "your system's package manager"),

@@ -36,7 +36,12 @@ impl Progress for Log {
 
 impl Log {
     fn count(&self, text: &str) -> usize {
-        self.notes.lock().unwrap().iter().filter(|note| note.contains(text)).count()
+        self.notes
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|note| note.contains(text))
+            .count()
     }
 }
 
@@ -51,18 +56,28 @@ static REAL: LazyLock<Toolchain> = LazyLock::new(|| {
         "HACKBUILD_TOOLCHAIN_DIR" => Some(shared_folder().into()),
         _ => std::env::var_os(name),
     };
-    let resolved = Environment::from_variables(variable)
-        .and_then(|environment| Toolchain::resolve(&environment, crate::TEST_SAIL, &Log::default()));
-    resolved.unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
+    let resolved = Environment::from_variables(variable).and_then(|environment| {
+        Toolchain::resolve(&environment, crate::TEST_SAIL, &Log::default())
+    });
+    resolved
+        .unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
 });
 
 fn real_z3() -> &'static Path {
-    &REAL.sail.tool.file("z3-command").or(REAL.sail.tool.file("z3")).unwrap().path
+    &REAL
+        .sail
+        .tool
+        .file("z3-command")
+        .or(REAL.sail.tool.file("z3"))
+        .unwrap()
+        .path
 }
 
 /// A script that runs `before`, then hands over to `program`.
 fn wrapper(before: &str, program: &Path, args: &[OsString]) -> String {
-    let words = [program.as_os_str()].into_iter().chain(args.iter().map(OsString::as_os_str));
+    let words = [program.as_os_str()]
+        .into_iter()
+        .chain(args.iter().map(OsString::as_os_str));
     let command = shlex::try_join(words.map(|word| word.to_str().unwrap())).unwrap();
     format!("#!/bin/sh\n{before}\nexec {command} \"$@\"\n")
 }
@@ -78,18 +93,29 @@ fn archive(before_sail: &str) -> Vec<u8> {
     for (name, text) in [
         ("bin/sail", wrapper(before_sail, &sail.program, &sail.args)),
         ("bin/z3", wrapper("", real_z3(), &[])),
-        ("share/libsail/plugins/sail_plugin_lem.cmxs", "must never be loaded".to_owned()),
+        (
+            "share/libsail/plugins/sail_plugin_lem.cmxs",
+            "must never be loaded".to_owned(),
+        ),
         ("share/sail/lib/isabelle/ROOT", "of no use for C".to_owned()),
     ] {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         // The z3 of an archive may have lost its execute bit.
         header.set_mode(if name == "bin/sail" { 0o755 } else { 0o644 });
-        tar.append_data(&mut header, format!("sail/{name}"), text.as_bytes()).unwrap();
+        tar.append_data(&mut header, format!("sail/{name}"), text.as_bytes())
+            .unwrap();
     }
-    let plugin = sail.file("plugin").expect("these tests need a Sail whose C plugin can be found");
-    tar.append_path_with_name(&plugin.path, "sail/share/libsail/plugins/sail_plugin_c.cmxs").unwrap();
-    tar.append_dir_all("sail/share/sail/lib", &REAL.sail.library).unwrap();
+    let plugin = sail
+        .file("plugin")
+        .expect("these tests need a Sail whose C plugin can be found");
+    tar.append_path_with_name(
+        &plugin.path,
+        "sail/share/libsail/plugins/sail_plugin_c.cmxs",
+    )
+    .unwrap();
+    tar.append_dir_all("sail/share/sail/lib", &REAL.sail.library)
+        .unwrap();
     tar.into_inner().unwrap().finish().unwrap()
 }
 
@@ -102,9 +128,18 @@ struct Sandbox {
 
 impl Sandbox {
     fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("tool chain").tempdir().unwrap();
-        let mut sandbox = Self { folder, variables: HashMap::new(), log: Log::default() };
-        let path = [sandbox.path("bin")].into_iter().chain(REAL.environment.path.0.clone());
+        let folder = tempfile::Builder::new()
+            .prefix("tool chain")
+            .tempdir()
+            .unwrap();
+        let mut sandbox = Self {
+            folder,
+            variables: HashMap::new(),
+            log: Log::default(),
+        };
+        let path = [sandbox.path("bin")]
+            .into_iter()
+            .chain(REAL.environment.path.0.clone());
         sandbox.set("PATH", std::env::join_paths(path).unwrap());
         sandbox.set("HACKBUILD_TOOLCHAIN_DIR", sandbox.path("home"));
         sandbox
@@ -122,7 +157,10 @@ impl Sandbox {
     fn with_own_sail() -> Self {
         let mut sandbox = Self::new();
         sandbox.script("bin/z3", &wrapper("", real_z3(), &[]));
-        sandbox.set("HACKBUILD_SAIL", sandbox.script("my-sail", &wrapper("# one", &REAL.sail.launcher, &[])));
+        sandbox.set(
+            "HACKBUILD_SAIL",
+            sandbox.script("my-sail", &wrapper("# one", &REAL.sail.launcher, &[])),
+        );
         sandbox
     }
 
@@ -144,9 +182,13 @@ impl Sandbox {
 
     /// No test may reach for the real official archive.
     fn environment(&self) -> Environment {
-        let mut environment = Environment::from_variables(|name| self.variables.get(name).cloned()).unwrap();
+        let mut environment =
+            Environment::from_variables(|name| self.variables.get(name).cloned()).unwrap();
         environment.home.spare_probes = Some(self.path("spare"));
-        Environment { pin: None, ..environment }
+        Environment {
+            pin: None,
+            ..environment
+        }
     }
 
     fn try_resolve(&self) -> Result<Toolchain> {
@@ -158,7 +200,10 @@ impl Sandbox {
     }
 
     fn failure(&self) -> String {
-        format!("{:#}", self.try_resolve().map(drop).expect_err("it resolved"))
+        format!(
+            "{:#}",
+            self.try_resolve().map(drop).expect_err("it resolved")
+        )
     }
 
     /// Resolves, and asserts that this started no process and said nothing.
@@ -166,26 +211,52 @@ impl Sandbox {
     fn resolve_warm(&self) -> Toolchain {
         let log = Log::default();
         let toolchain = Toolchain::resolve(&self.environment(), crate::TEST_SAIL, &log).unwrap();
-        assert_eq!((log.processes.load(Ordering::Relaxed), log.count("")), (0, 0), "processes and notes");
+        assert_eq!(
+            (log.processes.load(Ordering::Relaxed), log.count("")),
+            (0, 0),
+            "processes and notes"
+        );
         toolchain
     }
 
     /// The names in the toolchain folder, without the digest in an archive's.
     fn installed(&self) -> Vec<String> {
-        let names = fs_err::read_dir(self.path("home")).unwrap().map(|entry| entry.unwrap().file_name());
-        let names = names.map(|name| name.to_str().unwrap().split('-').take(2).collect::<Vec<_>>().join("-"));
+        let names = fs_err::read_dir(self.path("home"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
+        let names = names.map(|name| {
+            name.to_str()
+                .unwrap()
+                .split('-')
+                .take(2)
+                .collect::<Vec<_>>()
+                .join("-")
+        });
         let mut names: Vec<_> = names.collect();
         names.sort();
         names
     }
 
     fn run(&self, tool: &Tool, args: &[&str]) -> String {
-        let launch = process::Launch { program: tool.program.clone(), args: tool.args.clone(), env: tool.env.clone() };
-        launch.run(self.folder.path(), args, &self.log).unwrap().stdout
+        let launch = process::Launch {
+            program: tool.program.clone(),
+            args: tool.args.clone(),
+            env: tool.env.clone(),
+        };
+        launch
+            .run(self.folder.path(), args, &self.log)
+            .unwrap()
+            .stdout
     }
 
     fn output(&self, command: &mut Command) -> String {
-        process::run(command.current_dir(&self.folder), process::LOCAL_TIMEOUT, &self.log).unwrap().stdout
+        process::run(
+            command.current_dir(&self.folder),
+            process::LOCAL_TIMEOUT,
+            &self.log,
+        )
+        .unwrap()
+        .stdout
     }
 }
 

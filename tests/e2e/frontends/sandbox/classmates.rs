@@ -14,14 +14,24 @@ const TRANSLATE: &str = "printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm";
 /// The files called `name` that running tools have written.
 fn written(project: &Project, name: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(&project.cache).into_iter().flatten();
-    entries.filter(|entry| entry.file_name() == name).map(walkdir::DirEntry::into_path).collect()
+    entries
+        .filter(|entry| entry.file_name() == name)
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }
 
 #[test]
 fn a_tool_that_times_out_once_is_run_again() {
     let Some(project) = confined() else { return };
-    use_shell(&project, &format!(": > stalled; until [ -e go ]; do sleep 0.05; done; {TRANSLATE}"));
-    let mut hackbuild = project.command(&["test", "07", "--timeout", "3"]).stdout(Stdio::null()).spawn().unwrap();
+    use_shell(
+        &project,
+        &format!(": > stalled; until [ -e go ]; do sleep 0.05; done; {TRANSLATE}"),
+    );
+    let mut hackbuild = project
+        .command(&["test", "07", "--timeout", "3"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("the tool stalls", || has_written(&project, "stalled"));
     fs::remove_file(&written(&project, "stalled")[0]).unwrap();
     eventually("the tool is run again", || has_written(&project, "stalled"));
@@ -42,16 +52,38 @@ fn a_tool_that_hangs_alone_is_not_retried_for_its_other_tests() {
 fn a_tool_that_hangs_or_fails_only_beside_a_classmate_keeps_its_mark() {
     let Some(project) = confined() else { return };
     for name in ["Add.vm", "Add.tst", "Add.cmp"] {
-        project.write(format!("suite/{name}"), project.read(&format!("07/Add/{name}")));
+        project.write(
+            format!("suite/{name}"),
+            project.read(&format!("07/Add/{name}")),
+        );
     }
-    let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 'tool.sh']\n";
-    project.write("suite/hackbuild.toml", table).write("class/greedy/tool.sh", ": > busy; exec sleep 600");
+    let table =
+        "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 'tool.sh']\n";
+    project
+        .write("suite/hackbuild.toml", table)
+        .write("class/greedy/tool.sh", ": > busy; exec sleep 600");
     // A tool cannot see a classmate's folder, so the test tells each tool whether the greedy one is running.
     let is_crowded = ": > asking; sleep 0.5; [ -e crowded ]";
-    for (student, trouble) in [("hangs", "sleep 600"), ("fails", "exit 1"), ("dies", "kill -9 $$")] {
-        project.write(format!("class/{student}/tool.sh"), format!("{is_crowded} && {trouble}; {TRANSLATE}"));
+    for (student, trouble) in [
+        ("hangs", "sleep 600"),
+        ("fails", "exit 1"),
+        ("dies", "kill -9 $$"),
+    ] {
+        project.write(
+            format!("class/{student}/tool.sh"),
+            format!("{is_crowded} && {trouble}; {TRANSLATE}"),
+        );
     }
-    let mut grade = project.command(&["grade", "suite", "class", "-j4", "--timeout", "3", "--csv", "marks.csv"]);
+    let mut grade = project.command(&[
+        "grade",
+        "suite",
+        "class",
+        "-j4",
+        "--timeout",
+        "3",
+        "--csv",
+        "marks.csv",
+    ]);
     let mut hackbuild = grade.stdout(Stdio::null()).spawn().unwrap();
     while hackbuild.try_wait().unwrap().is_none() {
         let questions = written(&project, "asking");
@@ -82,19 +114,30 @@ prctl = lambda *arguments: ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, argument
 program = ctypes.create_string_buffer(struct.pack('HP', len(steps), ctypes.addressof(code)))
 assert prctl(38, 1, 0, 0, 0) == 0 and prctl(22, 2, ctypes.addressof(program), 0, 0) == 0
 os.execv(sys.argv[1], sys.argv[1:])";
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     project.write(project.outside.join("class/ada/VMTranslator.py"), "");
     let class = project.outside.join("class");
     let grade = ["grade", ".", class.to_str().unwrap()];
     let without_seccomp = |arguments: &[&str]| {
         let mut command = project.command_of("python3");
-        command.args(["-c", WITHOUT_SECCOMP, env!("CARGO_BIN_EXE_hackbuild")]).args(arguments);
+        command
+            .args(["-c", WITHOUT_SECCOMP, env!("CARGO_BIN_EXE_hackbuild")])
+            .args(arguments);
         crate::support::Run::of(command)
     };
-    without_seccomp(&grade).expect_status(2).expect_text("--no-sandbox");
+    without_seccomp(&grade)
+        .expect_status(2)
+        .expect_text("--no-sandbox");
     without_seccomp(&["toolchain", "show"]).expect_text("incomplete, since seccomp");
     without_seccomp(&["test", "07"]).expect_status(0);
 
-    project.environment.insert("HACKBUILD_LANDLOCK_ABI", "0".into());
-    project.run(&grade).expect_status(2).expect_text("--no-sandbox");
+    project
+        .environment
+        .insert("HACKBUILD_LANDLOCK_ABI", "0".into());
+    project
+        .run(&grade)
+        .expect_status(2)
+        .expect_text("--no-sandbox");
 }

@@ -8,13 +8,18 @@ use crate::support::Run;
 
 #[test]
 fn a_file_outside_the_tools_folder_cannot_be_changed() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     // The tool can read this file, because it is installed beside the tool's program.
     let file = project.outside.join("install/share/table");
     project.write(&file, "precious");
     fs::create_dir(project.outside.join("install/bin")).unwrap();
     let program = project.script("install/bin/python", "exec python3 \"$@\"");
-    configure(&project, &format!("inputs = ['tool/*.py']\nrun = [{program:?}, '{TRANSLATOR}', '{{source}}']"));
+    configure(
+        &project,
+        &format!("inputs = ['tool/*.py']\nrun = [{program:?}, '{TRANSLATOR}', '{{source}}']"),
+    );
     let changed = |metadata: fs::Metadata| (metadata.ctime(), metadata.ctime_nsec());
     let before = changed(file.metadata().unwrap());
     let code = format!(
@@ -45,7 +50,9 @@ refused(fcntl.ioctl, descriptor, FS_IOC_SETFLAGS, FS_NODUMP_FL.to_bytes(8, 'litt
 
 #[test]
 fn a_file_inside_the_tools_folder_can_be_changed() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     let code = "\
 os.mkdir('sub')
 for name in ['sub/own', os.environ['TMPDIR'] + '/own']:
@@ -68,7 +75,9 @@ else: assert os.getxattr('sub/own', 'user.mark') == b'7'";
 
 #[test]
 fn a_process_can_read_about_itself_but_not_about_others() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     let code = "\
 assert 'VMTranslator.py' in open('/proc/self/cmdline').read() and 'MemTotal' in open('/proc/meminfo').read()
 assert subprocess.check_output(['cat', '/proc/self/comm']) == b'cat\\n'
@@ -83,7 +92,9 @@ for folder in ['/proc', '/opt', '/usr/src']:
 
 #[test]
 fn system_calls_that_the_filter_cannot_inspect_do_not_exist() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     let code = "\
 io_uring_setup, clone3, openat2, fchmodat2, setxattrat, x32_getpid = 425, 435, 437, 452, 463, 0x40000027
 for number in [io_uring_setup, clone3, openat2, fchmodat2, setxattrat, x32_getpid]: lacking(number)";
@@ -103,11 +114,24 @@ fn a_result_that_the_tool_made_unreadable_is_still_judged() {
     let Some(project) = confined() else { return };
     // Root ignores modes unless it gives up its capabilities.
     let is_root = project.root.metadata().unwrap().uid() == 0;
-    let options: &[&str] = if is_root { &["--bounding-set=-all", "--inh-caps=-all"] } else { &[] };
-    for closing in ["chmod 200 Add.asm", "chmod 0 .. $PWD 2>&-; chmod 0 .", "umask 777; mkdir closed; : > closed.asm"] {
-        use_shell(&project, &format!("printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm; {closing}; exit 0"));
+    let options: &[&str] = if is_root {
+        &["--bounding-set=-all", "--inh-caps=-all"]
+    } else {
+        &[]
+    };
+    for closing in [
+        "chmod 200 Add.asm",
+        "chmod 0 .. $PWD 2>&-; chmod 0 .",
+        "umask 777; mkdir closed; : > closed.asm",
+    ] {
+        use_shell(
+            &project,
+            &format!("printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm; {closing}; exit 0"),
+        );
         let mut command = project.command_of("setpriv");
-        command.args(options).args([env!("CARGO_BIN_EXE_hackbuild"), "test", "07"]);
+        command
+            .args(options)
+            .args([env!("CARGO_BIN_EXE_hackbuild"), "test", "07"]);
         Run::of(command).expect_status(0);
     }
 }

@@ -7,7 +7,9 @@ use super::*;
 
 #[test]
 fn a_closed_file_gives_the_same_answers_as_a_missing_file() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     project.write(project.outside.join("present/flag"), "");
     symlink("/usr", project.outside.join("link")).unwrap();
     let code = format!(
@@ -33,12 +35,23 @@ assert subprocess.run(['stat', outside + '/present'], capture_output=True).retur
         outside = project.outside,
     );
     expect_on_every_abi(&mut project, &code);
-    assert_eq!(after(&project, &format!("import os; assert not os.path.exists({:?})", project.path("07"))), "");
+    assert_eq!(
+        after(
+            &project,
+            &format!(
+                "import os; assert not os.path.exists({:?})",
+                project.path("07")
+            )
+        ),
+        ""
+    );
 }
 
 #[test]
 fn the_folders_above_the_tools_folder_are_visible_without_their_dates() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     let code = "\
 import pathlib
 here = pathlib.Path('.').resolve(strict=True)
@@ -59,6 +72,9 @@ fn a_program_can_be_started_through_links_in_closed_folders() {
     project.script("version1/bin/python", "exec python3 \"$@\"");
     symlink("version1", project.outside.join("current")).unwrap();
     let program = project.outside.join("current/bin/python");
-    configure(&project, &format!("inputs = ['tool/*.py']\nrun = [{program:?}, '{TRANSLATOR}', '{{source}}']"));
+    configure(
+        &project,
+        &format!("inputs = ['tool/*.py']\nrun = [{program:?}, '{TRANSLATOR}', '{{source}}']"),
+    );
     assert_eq!(after(&project, ""), "");
 }

@@ -7,7 +7,9 @@ use crate::support::eventually;
 
 #[test]
 fn another_process_cannot_be_signalled_limited_or_slowed() {
-    let Some(mut project) = confined() else { return };
+    let Some(mut project) = confined() else {
+        return;
+    };
     // This process ends when its input is closed.
     let mut bystander = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
     let code = format!(
@@ -46,8 +48,15 @@ subprocess.Popen(['sleep', '600'], preexec_fn=os.setpgrp)";
 #[test]
 fn a_descendant_in_a_new_session_ends_when_hackbuild_is_killed() {
     let Some(project) = confined() else { return };
-    use_shell(&project, "setsid sh -c ': > started; sleep 600' & sleep 600");
-    let mut hackbuild = project.command(&["test", "07"]).stdout(Stdio::null()).spawn().unwrap();
+    use_shell(
+        &project,
+        "setsid sh -c ': > started; sleep 600' & sleep 600",
+    );
+    let mut hackbuild = project
+        .command(&["test", "07"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("the descendant starts", || has_written(&project, "started"));
     assert!(project.processes().len() > 2);
     hackbuild.kill().unwrap();
@@ -58,16 +67,23 @@ fn a_descendant_in_a_new_session_ends_when_hackbuild_is_killed() {
 #[test]
 fn processes_and_threads_are_limited_only_while_they_exist() {
     let Some(project) = confined() else { return };
-    let processes = "import os, signal\nfor _ in range(300):\n    if os.fork() == 0: signal.pause()";
+    let processes =
+        "import os, signal\nfor _ in range(300):\n    if os.fork() == 0: signal.pause()";
     let threads = "\
 import _thread, time
 _thread.stack_size(1 << 16)
 for _ in range(2100): _thread.start_new_thread(time.sleep, (600,))";
     for code in [processes, threads] {
-        assert!(after(&project, code).contains("more than the limit of 256 processes or 2048 threads"), "{code}");
+        assert!(
+            after(&project, code).contains("more than the limit of 256 processes or 2048 threads"),
+            "{code}"
+        );
     }
     // The shell gets SIGCHLD while it forks the rest of each pipeline, and each turn leaves an orphan.
     let turns = "for turn in $(seq 270); do true | true | (true &) || exit 1; done";
-    use_shell(&project, &format!("{turns}; printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm"));
+    use_shell(
+        &project,
+        &format!("{turns}; printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm"),
+    );
     project.json(&["test", "07"]).expect_status(0);
 }

@@ -7,8 +7,13 @@ use super::*;
 
 #[test]
 fn only_a_pair_of_its_own_sockets_works() {
-    let Some(mut project) = confined() else { return };
-    let (stream_path, datagram_path) = (project.outside.join("stream"), project.outside.join("datagram"));
+    let Some(mut project) = confined() else {
+        return;
+    };
+    let (stream_path, datagram_path) = (
+        project.outside.join("stream"),
+        project.outside.join("datagram"),
+    );
     let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
     let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     let _stream = UnixListener::bind(&stream_path).unwrap();

@@ -52,14 +52,24 @@ impl State {
     }
 
     fn store(&mut self, bytes: Vec<u8>) -> wire::Digest {
-        let hash = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
-        let digest = wire::Digest { hash, size_bytes: bytes.len() as i64 };
+        let hash = Sha256::digest(&bytes)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
+        let digest = wire::Digest {
+            hash,
+            size_bytes: bytes.len() as i64,
+        };
         self.blobs.insert(digest.clone(), bytes);
         digest
     }
 
     fn serves(&self, instance: &str) -> Result<(), Status> {
-        if instance == self.instance { Ok(()) } else { Err(Status::invalid_argument("no such instance")) }
+        if instance == self.instance {
+            Ok(())
+        } else {
+            Err(Status::invalid_argument("no such instance"))
+        }
     }
 }
 
@@ -93,12 +103,20 @@ impl Fake {
 
     /// The URL of a second port, which executes from the same blobs and has no storage service.
     pub fn port_for_execution(&self) -> String {
-        let incoming = self.runtime.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()) }).unwrap();
+        let incoming = self
+            .runtime
+            .block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()) })
+            .unwrap();
         let url = format!("grpc://{}", incoming.local_addr().unwrap());
         let router = Server::builder()
-            .add_service(wire::capabilities_server::CapabilitiesServer::new(self.service.clone()))
-            .add_service(wire::execution_server::ExecutionServer::new(self.service.clone()));
-        self.runtime.spawn(router.serve_with_incoming(incoming.with_nodelay(Some(true))));
+            .add_service(wire::capabilities_server::CapabilitiesServer::new(
+                self.service.clone(),
+            ))
+            .add_service(wire::execution_server::ExecutionServer::new(
+                self.service.clone(),
+            ));
+        self.runtime
+            .spawn(router.serve_with_incoming(incoming.with_nodelay(Some(true))));
         url
     }
 
@@ -106,24 +124,40 @@ impl Fake {
     pub fn start_with_tls() -> (Self, String) {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         let identity = Identity::from_pem(made.cert.pem(), made.signing_key.serialize_pem());
-        let server = Server::builder().tls_config(ServerTlsConfig::new().identity(identity)).unwrap();
+        let server = Server::builder()
+            .tls_config(ServerTlsConfig::new().identity(identity))
+            .unwrap();
         (Self::serve("grpcs", server), made.cert.pem())
     }
 
     fn serve(scheme: &str, mut server: Server) -> Self {
         let (runtime, service) = (Runtime::new().unwrap(), Service::default());
-        let incoming = runtime.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()) }).unwrap();
+        let incoming = runtime
+            .block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()) })
+            .unwrap();
         let url = format!("{scheme}://{}", incoming.local_addr().unwrap());
         let router = server
-            .add_service(wire::capabilities_server::CapabilitiesServer::new(service.clone()))
-            .add_service(wire::action_cache_server::ActionCacheServer::new(service.clone()))
-            .add_service(wire::content_addressable_storage_server::ContentAddressableStorageServer::new(
+            .add_service(wire::capabilities_server::CapabilitiesServer::new(
                 service.clone(),
             ))
-            .add_service(wire::execution_server::ExecutionServer::new(service.clone()))
+            .add_service(wire::action_cache_server::ActionCacheServer::new(
+                service.clone(),
+            ))
+            .add_service(
+                wire::content_addressable_storage_server::ContentAddressableStorageServer::new(
+                    service.clone(),
+                ),
+            )
+            .add_service(wire::execution_server::ExecutionServer::new(
+                service.clone(),
+            ))
             .add_service(ByteStreamServer::new(service.clone()));
         runtime.spawn(router.serve_with_incoming(incoming.with_nodelay(Some(true))));
-        Self { url, service, runtime }
+        Self {
+            url,
+            service,
+            runtime,
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -150,7 +184,10 @@ impl wire::capabilities_server::Capabilities for Service {
                 }),
                 ..Default::default()
             }),
-            execution_capabilities: Some(wire::ExecutionCapabilities { exec_enabled: true, ..Default::default() }),
+            execution_capabilities: Some(wire::ExecutionCapabilities {
+                exec_enabled: true,
+                ..Default::default()
+            }),
             ..Default::default()
         }))
     }
@@ -158,12 +195,23 @@ impl wire::capabilities_server::Capabilities for Service {
 
 #[tonic::async_trait]
 impl wire::action_cache_server::ActionCache for Service {
-    async fn get_action_result(&self, request: Request<wire::GetActionResultRequest>) -> Reply<wire::ActionResult> {
+    async fn get_action_result(
+        &self,
+        request: Request<wire::GetActionResultRequest>,
+    ) -> Reply<wire::ActionResult> {
         let request = self.enter("GetActionResult", request).await?;
         let state = self.0.lock();
         state.serves(&request.instance_name)?;
-        assert_eq!(request.digest_function(), wire::digest_function::Value::Sha256);
-        state.results.get(&request.action_digest.unwrap()).cloned().map(Response::new).ok_or(Status::not_found(""))
+        assert_eq!(
+            request.digest_function(),
+            wire::digest_function::Value::Sha256
+        );
+        state
+            .results
+            .get(&request.action_digest.unwrap())
+            .cloned()
+            .map(Response::new)
+            .ok_or(Status::not_found(""))
     }
 
     async fn update_action_result(
@@ -171,8 +219,11 @@ impl wire::action_cache_server::ActionCache for Service {
         request: Request<wire::UpdateActionResultRequest>,
     ) -> Reply<wire::ActionResult> {
         let request = self.enter("UpdateActionResult", request).await?;
-        let (mut state, digest, result) =
-            (self.0.lock(), request.action_digest.unwrap(), request.action_result.unwrap());
+        let (mut state, digest, result) = (
+            self.0.lock(),
+            request.action_digest.unwrap(),
+            request.action_result.unwrap(),
+        );
         state.serves(&request.instance_name)?;
         let action: wire::Action = state.message(&digest)?;
         state.message::<wire::Command>(&action.command_digest.unwrap())?;

@@ -26,7 +26,11 @@ pub enum Mishap {
 
 impl State {
     fn blob(&self, digest: &wire::Digest) -> Result<&[u8], Status> {
-        let blob = self.blobs.get(digest).map(Vec::as_slice).or((digest.size_bytes == 0).then_some(&[]));
+        let blob = self
+            .blobs
+            .get(digest)
+            .map(Vec::as_slice)
+            .or((digest.size_bytes == 0).then_some(&[]));
         blob.ok_or(Status::failed_precondition("an input is missing"))
     }
 
@@ -40,7 +44,10 @@ impl State {
         assert!(directory.directories.is_sorted_by(|a, b| a.name < b.name));
         fs::create_dir_all(folder)?;
         for file in directory.files {
-            let (path, mode) = (folder.join(file.name), if file.is_executable { 0o555 } else { 0o444 });
+            let (path, mode) = (
+                folder.join(file.name),
+                if file.is_executable { 0o555 } else { 0o444 },
+            );
             fs::write(&path, self.blob(&file.digest.unwrap())?)?;
             fs::set_permissions(path, fs::Permissions::from_mode(mode))?;
         }
@@ -59,18 +66,32 @@ impl State {
                 && command.output_paths.is_sorted_by(|a, b| a < b)
         );
         if action.platform.unwrap_or_default().properties != self.properties {
-            return Err(Status::failed_precondition("no workers exist for this platform"));
+            return Err(Status::failed_precondition(
+                "no workers exist for this platform",
+            ));
         }
         let root = tempfile::tempdir()?;
         self.stage(&action.input_root_digest.unwrap(), root.path())?;
         let folder = root.path().join(command.working_directory);
-        let output = Command::new(&command.arguments[0]).args(&command.arguments[1..]).current_dir(&folder).output()?;
+        let output = Command::new(&command.arguments[0])
+            .args(&command.arguments[1..])
+            .current_dir(&folder)
+            .output()?;
         let file = |path: String| {
             let digest = Some(self.store(fs::read(folder.join(&path)).ok()?));
-            Some(wire::OutputFile { path, digest, ..Default::default() })
+            Some(wire::OutputFile {
+                path,
+                digest,
+                ..Default::default()
+            })
         };
         Ok(wire::ActionResult {
-            output_files: command.output_paths.into_iter().rev().filter_map(file).collect(),
+            output_files: command
+                .output_paths
+                .into_iter()
+                .rev()
+                .filter_map(file)
+                .collect(),
             exit_code: output.status.code().unwrap(),
             stdout_digest: Some(self.store(output.stdout)),
             stderr_raw: output.stderr,
@@ -81,8 +102,16 @@ impl State {
 
 fn done(name: String, response: &wire::ExecuteResponse) -> Operation {
     let type_url = "type.googleapis.com/build.bazel.remote.execution.v2.ExecuteResponse".into();
-    let result = Some(operation::Result::Response(protobuf::Any { type_url, value: response.encode_to_vec() }));
-    Operation { name, done: true, result, ..Default::default() }
+    let result = Some(operation::Result::Response(protobuf::Any {
+        type_url,
+        value: response.encode_to_vec(),
+    }));
+    Operation {
+        name,
+        done: true,
+        result,
+        ..Default::default()
+    }
 }
 
 #[tonic::async_trait]
@@ -94,14 +123,25 @@ impl wire::execution_server::Execution for Service {
         let request = self.enter("Execute", request).await?;
         let mut state = self.0.lock();
         state.serves(&request.instance_name)?;
-        assert_eq!(request.digest_function(), wire::digest_function::Value::Sha256);
-        let (mishap, name) = (state.mishaps.pop_front(), format!("operations/{}", state.calls.len()));
+        assert_eq!(
+            request.digest_function(),
+            wire::digest_function::Value::Sha256
+        );
+        let (mishap, name) = (
+            state.mishaps.pop_front(),
+            format!("operations/{}", state.calls.len()),
+        );
         if mishap == Some(Mishap::LostInputs) {
             state.blobs.clear();
         }
         let result = match mishap {
-            Some(Mishap::Timeout | Mishap::LostOperation) => Err(Status::new(Code::DeadlineExceeded, "")),
-            Some(Mishap::Crash) => Ok(wire::ActionResult { exit_code: 137, ..Default::default() }),
+            Some(Mishap::Timeout | Mishap::LostOperation) => {
+                Err(Status::new(Code::DeadlineExceeded, ""))
+            }
+            Some(Mishap::Crash) => Ok(wire::ActionResult {
+                exit_code: 137,
+                ..Default::default()
+            }),
             _ => state.run(&request.action_digest.unwrap()),
         };
         let status = result.as_ref().err().map(|error| rpc::Status {
@@ -109,8 +149,15 @@ impl wire::execution_server::Execution for Service {
             message: error.message().into(),
             ..Default::default()
         });
-        let response = wire::ExecuteResponse { result: result.ok(), status, ..Default::default() };
-        let mut updates = vec![Ok(Operation { name: name.clone(), ..Default::default() })];
+        let response = wire::ExecuteResponse {
+            result: result.ok(),
+            status,
+            ..Default::default()
+        };
+        let mut updates = vec![Ok(Operation {
+            name: name.clone(),
+            ..Default::default()
+        })];
         match mishap {
             Some(Mishap::BrokenStream) => drop(state.operations.insert(name, response)),
             Some(Mishap::LostOperation) => {}
@@ -119,9 +166,19 @@ impl wire::execution_server::Execution for Service {
         Ok(Response::new(Box::pin(tokio_stream::iter(updates))))
     }
 
-    async fn wait_execution(&self, request: Request<wire::WaitExecutionRequest>) -> Reply<Stream<Operation>> {
+    async fn wait_execution(
+        &self,
+        request: Request<wire::WaitExecutionRequest>,
+    ) -> Reply<Stream<Operation>> {
         let name = self.enter("WaitExecution", request).await?.name;
-        let response = self.0.lock().operations.remove(&name).ok_or(Status::not_found(""))?;
-        Ok(Response::new(Box::pin(tokio_stream::once(Ok(done(name, &response))))))
+        let response = self
+            .0
+            .lock()
+            .operations
+            .remove(&name)
+            .ok_or(Status::not_found(""))?;
+        Ok(Response::new(Box::pin(tokio_stream::once(Ok(done(
+            name, &response,
+        ))))))
     }
 }

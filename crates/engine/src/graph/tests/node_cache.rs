@@ -10,7 +10,10 @@ use crate::store::{Clock, Layout, Store};
 
 fn store() -> (Arc<Store>, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
-    (Store::open(&Layout::under(folder.path()), Clock::system()).into(), folder)
+    (
+        Store::open(&Layout::under(folder.path()), Clock::system()).into(),
+        folder,
+    )
 }
 
 fn gives(status: i32, text: &str) -> Computed {
@@ -39,10 +42,21 @@ fn a_pure_outcome_is_cached_whatever_its_status_and_wherever_it_came_from() {
     for (code, origin, status, is_reused) in cases {
         let (store, _folder) = store();
         let cache = NodeCache::new(store, CacheMode::Normal);
-        let (first, _) = evaluate(&cache, || Ok(Computed { origin, ..gives(code, "a") }));
-        assert_eq!((first.status, first.is_reused, first.is_pure), (status, is_reused, true));
+        let (first, _) = evaluate(&cache, || {
+            Ok(Computed {
+                origin,
+                ..gives(code, "a")
+            })
+        });
+        assert_eq!(
+            (first.status, first.is_reused, first.is_pure),
+            (status, is_reused, true)
+        );
         let (again, has_run) = evaluate(&cache, || Ok(gives(code, "a")));
-        assert_eq!((again.status, again.is_reused, has_run), (Status::Cached, true, false));
+        assert_eq!(
+            (again.status, again.is_reused, has_run),
+            (Status::Cached, true, false)
+        );
     }
 }
 
@@ -50,36 +64,63 @@ fn a_pure_outcome_is_cached_whatever_its_status_and_wherever_it_came_from() {
 fn a_fault_an_impure_outcome_and_a_dry_run_leave_nothing() {
     let results: [(CacheMode, fn() -> _); 3] = [
         (CacheMode::Normal, || Err(Fault::Crash("boom".into()))),
-        (CacheMode::Normal, || Ok(Computed { pure: false, ..gives(0, "a") })),
+        (CacheMode::Normal, || {
+            Ok(Computed {
+                pure: false,
+                ..gives(0, "a")
+            })
+        }),
         (CacheMode::Dry, || Ok(gives(0, "a"))),
     ];
     for (mode, result) in results {
         let (store, _folder) = store();
         let (first, _) = evaluate(&NodeCache::new(store.clone(), mode), result);
-        assert_eq!((first.is_pure, store.get(first.key).unwrap().is_ok()), (mode == CacheMode::Dry, false));
+        assert_eq!(
+            (first.is_pure, store.get(first.key).unwrap().is_ok()),
+            (mode == CacheMode::Dry, false)
+        );
     }
 }
 
 #[test]
 fn force_reruns_once_and_names_what_differs() {
     let (store, _folder) = store();
-    evaluate(&NodeCache::new(store.clone(), CacheMode::Normal), || Ok(gives(0, "a")));
-    let (same, has_run) = evaluate(&NodeCache::new(store.clone(), CacheMode::Forced), || Ok(gives(0, "a")));
+    evaluate(&NodeCache::new(store.clone(), CacheMode::Normal), || {
+        Ok(gives(0, "a"))
+    });
+    let (same, has_run) = evaluate(&NodeCache::new(store.clone(), CacheMode::Forced), || {
+        Ok(gives(0, "a"))
+    });
     assert!(has_run && same.differing.is_empty());
 
     let cache = NodeCache::new(store, CacheMode::Forced);
-    let other = || Ok(Computed::pure(Outcome::new(1, [("out", Blob::new("b")), ("more", Blob::new(""))])));
-    assert_eq!(evaluate(&cache, other).0.differing, ["out", "more", "exit status"]);
+    let other = || {
+        Ok(Computed::pure(Outcome::new(
+            1,
+            [("out", Blob::new("b")), ("more", Blob::new(""))],
+        )))
+    };
+    assert_eq!(
+        evaluate(&cache, other).0.differing,
+        ["out", "more", "exit status"]
+    );
     assert!(!evaluate(&cache, other).1);
 }
 
 #[test]
 fn an_urgent_node_is_stored_only_afterwards() {
     let (store, folder) = store();
-    let (cache, mut evaluation) =
-        (NodeCache::new(store.clone(), CacheMode::Normal), Evaluation::new(Description::new("fake")));
-    cache.run_urgently(&mut evaluation, &|| Ok(gives(0, "a"))).unwrap();
+    let (cache, mut evaluation) = (
+        NodeCache::new(store.clone(), CacheMode::Normal),
+        Evaluation::new(Description::new("fake")),
+    );
+    cache
+        .run_urgently(&mut evaluation, &|| Ok(gives(0, "a")))
+        .unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     cache.store_deferred().unwrap();
-    assert_eq!(store.get(evaluation.key).unwrap(), Ok(gives(0, "a").outcome));
+    assert_eq!(
+        store.get(evaluation.key).unwrap(),
+        Ok(gives(0, "a").outcome)
+    );
 }

@@ -45,11 +45,30 @@ impl Evaluate for Log {
     type Value = usize;
     type Failure = Fault;
 
-    fn evaluate(&self, node: &Node<Fake>, inputs: Vec<usize>, attempt: &Attempt<()>) -> Result<usize, Fault> {
-        let Fake { number, fails, panics, is_gated, key, .. } = node.stage;
-        assert!(node.inputs.iter().map(|input| input.stage.number).eq(inputs.iter().copied()) && !panics);
+    fn evaluate(
+        &self,
+        node: &Node<Fake>,
+        inputs: Vec<usize>,
+        attempt: &Attempt<()>,
+    ) -> Result<usize, Fault> {
+        let Fake {
+            number,
+            fails,
+            panics,
+            is_gated,
+            key,
+            ..
+        } = node.stage;
+        assert!(
+            node.inputs
+                .iter()
+                .map(|input| input.stage.number)
+                .eq(inputs.iter().copied())
+                && !panics
+        );
         key.map_or(Ok(()), |key| (attempt.claim)(Description::new(key).key()))?;
-        self.most_at_once.fetch_max(self.at_once.fetch_add(1, SeqCst) + 1, SeqCst);
+        self.most_at_once
+            .fetch_max(self.at_once.fetch_add(1, SeqCst) + 1, SeqCst);
         self.started.lock().push(number);
         self.has_started.notify_all();
         self.meeting.as_ref().map(Barrier::wait);
@@ -57,7 +76,11 @@ impl Evaluate for Log {
             std::thread::yield_now();
         }
         self.at_once.fetch_sub(1, SeqCst);
-        if fails { Err(Fault::Crash(number.to_string())) } else { Ok(number) }
+        if fails {
+            Err(Fault::Crash(number.to_string()))
+        } else {
+            Ok(number)
+        }
     }
 
     fn is_same_client(_: &(), _: &()) -> bool {
@@ -73,7 +96,10 @@ impl Evaluate for Log {
 
 impl Log {
     fn wait_for(&self, number: usize) {
-        self.has_started.wait_while(&mut self.started.lock(), |started| !started.contains(&number));
+        self.has_started
+            .wait_while(&mut self.started.lock(), |started| {
+                !started.contains(&number)
+            });
     }
 }
 
@@ -93,9 +119,18 @@ impl std::ops::Deref for Answer {
     }
 }
 
-fn node<'a>(owner: &Owner, stage: Fake, inputs: impl IntoIterator<Item = &'a Arc<Node<Fake>>>) -> Arc<Node<Fake>> {
+fn node<'a>(
+    owner: &Owner,
+    stage: Fake,
+    inputs: impl IntoIterator<Item = &'a Arc<Node<Fake>>>,
+) -> Arc<Node<Fake>> {
     let inputs: Vec<_> = inputs.into_iter().cloned().collect();
-    Arc::new(Node { id: Id::of(owner, &stage, &inputs), owner: owner.clone(), stage, inputs })
+    Arc::new(Node {
+        id: Id::of(owner, &stage, &inputs),
+        owner: owner.clone(),
+        stage,
+        inputs,
+    })
 }
 
 fn own(stage: Fake, inputs: &[&Arc<Node<Fake>>]) -> Arc<Node<Fake>> {
@@ -103,17 +138,29 @@ fn own(stage: Fake, inputs: &[&Arc<Node<Fake>>]) -> Arc<Node<Fake>> {
 }
 
 fn numbered(number: usize, cost: u32) -> Fake {
-    Fake { number, cost, ..Fake::default() }
+    Fake {
+        number,
+        cost,
+        ..Fake::default()
+    }
 }
 
 fn gated(number: usize) -> Fake {
-    Fake { is_gated: true, ..numbered(number, 1) }
+    Fake {
+        is_gated: true,
+        ..numbered(number, 1)
+    }
 }
 
 fn ask(scheduler: &Arc<Scheduler<Log>>, root: &Arc<Node<Fake>>, is_urgent: bool) -> Answer {
     let (sender, receiver) = channel();
-    let hold = scheduler.request(root, (), is_urgent, &|_| None, move |result| drop(sender.send(result)));
-    Answer { receiver, _hold: hold }
+    let hold = scheduler.request(root, (), is_urgent, &|_| None, move |result| {
+        drop(sender.send(result))
+    });
+    Answer {
+        receiver,
+        _hold: hold,
+    }
 }
 
 /// Each node but the first has inputs among those before it, and so rests on the first, which is gated. Nothing can
@@ -121,9 +168,18 @@ fn ask(scheduler: &Arc<Scheduler<Log>>, root: &Arc<Node<Fake>>, is_urgent: bool)
 fn random_graph(random: &mut fastrand::Rng, failing: f32) -> Graph {
     let mut graph = vec![own(gated(0), &[])];
     for number in 1..random.usize(2..40) {
-        let inputs: Vec<_> = (0..random.usize(1..4)).map(|_| &graph[random.usize(..number)]).collect();
-        let owner = if random.bool() { Owner::Test("test".into()) } else { Owner::Shared("shared".into()) };
-        let stage = Fake { fails: random.f32() < failing, ..numbered(number, random.u32(..3)) };
+        let inputs: Vec<_> = (0..random.usize(1..4))
+            .map(|_| &graph[random.usize(..number)])
+            .collect();
+        let owner = if random.bool() {
+            Owner::Test("test".into())
+        } else {
+            Owner::Shared("shared".into())
+        };
+        let stage = Fake {
+            fails: random.f32() < failing,
+            ..numbered(number, random.u32(..3))
+        };
         graph.push(node(&owner, stage, inputs));
     }
     graph
@@ -134,13 +190,22 @@ fn expected(graph: &Graph, cancelled: Option<usize>) -> (Vec<Result<usize, Fault
     let (mut results, mut run) = (Vec::<Result<_, _>>::new(), Vec::new());
     for node in graph {
         let number = node.stage.number;
-        let failure = node.inputs.iter().find_map(|input| results[input.stage.number].clone().err());
+        let failure = node
+            .inputs
+            .iter()
+            .find_map(|input| results[input.stage.number].clone().err());
         results.push(match failure {
-            _ if cancelled.is_some_and(|cancelled| node.reaches(graph[cancelled].id)) => Err(Fault::Cancelled),
+            _ if cancelled.is_some_and(|cancelled| node.reaches(graph[cancelled].id)) => {
+                Err(Fault::Cancelled)
+            }
             Some(failure) => Err(failure),
             None => {
                 run.push(number);
-                if node.stage.fails { Err(Fault::Crash(number.to_string())) } else { Ok(number) }
+                if node.stage.fails {
+                    Err(Fault::Crash(number.to_string()))
+                } else {
+                    Ok(number)
+                }
             }
         });
     }
@@ -148,7 +213,8 @@ fn expected(graph: &Graph, cancelled: Option<usize>) -> (Vec<Result<usize, Fault
 }
 
 #[test]
-fn on_random_graphs_each_node_runs_once_and_a_failure_or_a_cancellation_reaches_exactly_its_dependents() {
+fn on_random_graphs_each_node_runs_once_and_a_failure_or_a_cancellation_reaches_exactly_its_dependents()
+ {
     let mut endings = BTreeMap::<_, usize>::new();
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -159,21 +225,44 @@ fn on_random_graphs_each_node_runs_once_and_a_failure_or_a_cancellation_reaches_
 
         let mut order: Vec<_> = (0..graph.len()).collect();
         random.shuffle(&mut order);
-        let answers: BTreeMap<_, _> = order.into_iter().map(|n| (n, ask(&scheduler, &graph[n], false))).collect();
+        let answers: BTreeMap<_, _> = order
+            .into_iter()
+            .map(|n| (n, ask(&scheduler, &graph[n], false)))
+            .collect();
         scheduler.invalidate(|node, _| Some(node.stage.number) == cancelled);
         *scheduler.evaluator.is_open.lock() = true;
-        let results: Vec<_> = answers.values().map(|answer| answer.recv().unwrap()).collect();
+        let results: Vec<_> = answers
+            .values()
+            .map(|answer| answer.recv().unwrap())
+            .collect();
         scheduler.wait_until_idle();
 
         let mut started = scheduler.evaluator.started.lock().clone();
         started.sort_unstable();
         results.iter().for_each(|result| {
-            *endings.entry(result.clone().map(drop).map_err(|fault| fault == Fault::Cancelled)).or_default() += 1
+            *endings
+                .entry(
+                    result
+                        .clone()
+                        .map(drop)
+                        .map_err(|fault| fault == Fault::Cancelled),
+                )
+                .or_default() += 1
         });
-        assert_eq!((results, started), expected(&graph, cancelled), "seed {seed}");
-        assert!(scheduler.evaluator.most_at_once.load(SeqCst) <= workers, "seed {seed}");
+        assert_eq!(
+            (results, started),
+            expected(&graph, cancelled),
+            "seed {seed}"
+        );
+        assert!(
+            scheduler.evaluator.most_at_once.load(SeqCst) <= workers,
+            "seed {seed}"
+        );
     }
-    assert!(endings.len() == 3 && endings.values().all(|&count| count > 300), "{endings:?}");
+    assert!(
+        endings.len() == 3 && endings.values().all(|&count| count > 300),
+        "{endings:?}"
+    );
 }
 
 #[test]
@@ -181,7 +270,8 @@ fn on_random_graphs_what_is_recalled_does_not_run_and_nor_does_what_only_that_ne
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
         let graph = random_graph(&mut random, 0.0);
-        let is_known = |node: &Node<Fake>| node.owner.is_shared() && node.stage.number.is_multiple_of(3);
+        let is_known =
+            |node: &Node<Fake>| node.owner.is_shared() && node.stage.number.is_multiple_of(3);
         let root = graph.last().unwrap();
         let (mut dirty, mut needed) = (BTreeSet::new(), vec![root]);
         while let Some(node) = needed.pop() {
@@ -190,10 +280,20 @@ fn on_random_graphs_what_is_recalled_does_not_run_and_nor_does_what_only_that_ne
             }
         }
 
-        let scheduler = Scheduler::new(Log { is_open: true.into(), ..Log::default() }, 3, 0).unwrap();
+        let scheduler = Scheduler::new(
+            Log {
+                is_open: true.into(),
+                ..Log::default()
+            },
+            3,
+            0,
+        )
+        .unwrap();
         let (sender, answer) = channel();
         let recall = |node: &Node<Fake>| is_known(node).then_some(node.stage.number);
-        let _hold = scheduler.request(root, (), false, &recall, move |result| sender.send(result).unwrap());
+        let _hold = scheduler.request(root, (), false, &recall, move |result| {
+            sender.send(result).unwrap()
+        });
         assert_eq!(answer.recv().unwrap(), Ok(root.stage.number));
         let mut started = scheduler.evaluator.started.lock().clone();
         started.sort_unstable();
@@ -216,15 +316,29 @@ fn the_longest_remaining_path_goes_first_after_what_is_urgent_or_takes_no_time()
     ];
     let answers = roots.map(|(root, is_urgent)| ask(&scheduler, &root, is_urgent));
     *scheduler.evaluator.is_open.lock() = true;
-    answers.iter().for_each(|answer| assert!(answer.recv().unwrap().is_ok()));
+    answers
+        .iter()
+        .for_each(|answer| assert!(answer.recv().unwrap().is_ok()));
     assert_eq!(*scheduler.evaluator.started.lock(), [0, 1, 2, 3, 4, 5, 6]);
 }
 
 #[test]
 fn every_worker_is_used() {
-    let scheduler = Scheduler::new(Log { meeting: Some(Barrier::new(3)), ..Log::default() }, 3, 1).unwrap();
-    let answers: Vec<_> = (0..12).map(|n| ask(&scheduler, &own(numbered(n, 1), &[]), false)).collect();
-    answers.iter().for_each(|answer| assert!(answer.recv().unwrap().is_ok()));
+    let scheduler = Scheduler::new(
+        Log {
+            meeting: Some(Barrier::new(3)),
+            ..Log::default()
+        },
+        3,
+        1,
+    )
+    .unwrap();
+    let answers: Vec<_> = (0..12)
+        .map(|n| ask(&scheduler, &own(numbered(n, 1), &[]), false))
+        .collect();
+    answers
+        .iter()
+        .for_each(|answer| assert!(answer.recv().unwrap().is_ok()));
     assert_eq!(scheduler.evaluator.most_at_once.load(SeqCst), 3);
 }
 
@@ -232,7 +346,12 @@ fn every_worker_is_used() {
 fn only_an_urgent_node_takes_the_spare_worker() {
     let scheduler = Scheduler::new(Log::default(), 1, 1).unwrap();
     let _slow = [gated(0), numbered(1, 1)].map(|stage| ask(&scheduler, &own(stage, &[]), false));
-    assert_eq!(ask(&scheduler, &own(numbered(2, 1), &[]), true).recv().unwrap(), Ok(2));
+    assert_eq!(
+        ask(&scheduler, &own(numbered(2, 1), &[]), true)
+            .recv()
+            .unwrap(),
+        Ok(2)
+    );
     assert!(!scheduler.evaluator.started.lock().contains(&1));
     scheduler.invalidate(|_, _| true);
 }
@@ -240,13 +359,41 @@ fn only_an_urgent_node_takes_the_spare_worker() {
 #[test]
 fn a_node_whose_key_is_being_worked_on_is_set_aside_and_holds_no_worker() {
     let scheduler = Scheduler::new(Log::default(), 2, 0).unwrap();
-    let leader = ask(&scheduler, &own(Fake { key: Some("same"), ..gated(0) }, &[]), false);
+    let leader = ask(
+        &scheduler,
+        &own(
+            Fake {
+                key: Some("same"),
+                ..gated(0)
+            },
+            &[],
+        ),
+        false,
+    );
     scheduler.evaluator.wait_for(0);
-    let follower = ask(&scheduler, &own(Fake { key: Some("same"), ..numbered(1, 9) }, &[]), false);
-    assert_eq!(ask(&scheduler, &own(numbered(2, 1), &[]), false).recv().unwrap(), Ok(2));
+    let follower = ask(
+        &scheduler,
+        &own(
+            Fake {
+                key: Some("same"),
+                ..numbered(1, 9)
+            },
+            &[],
+        ),
+        false,
+    );
+    assert_eq!(
+        ask(&scheduler, &own(numbered(2, 1), &[]), false)
+            .recv()
+            .unwrap(),
+        Ok(2)
+    );
     // The follower gets its turn even if the leader never has a result.
     scheduler.invalidate(|node, _| node.stage.number == 0);
-    assert_eq!([leader, follower].map(|answer| answer.recv().unwrap()), [Err(Fault::Cancelled), Ok(1)]);
+    assert_eq!(
+        [leader, follower].map(|answer| answer.recv().unwrap()),
+        [Err(Fault::Cancelled), Ok(1)]
+    );
     assert_eq!(*scheduler.evaluator.started.lock(), [0, 2, 1]);
 }
 
@@ -258,7 +405,10 @@ fn a_result_is_kept_only_while_it_is_held() {
     let hold = scheduler.hold(vec![input.id]);
     for _ in 0..2 {
         assert_eq!(ask(&scheduler, &root, false).recv().unwrap(), Ok(1));
-        assert_eq!((scheduler.result(input.id), scheduler.result(root.id)), (Some(Ok(0)), None));
+        assert_eq!(
+            (scheduler.result(input.id), scheduler.result(root.id)),
+            (Some(Ok(0)), None)
+        );
     }
     drop(hold);
     assert_eq!(scheduler.result(input.id), None);
@@ -270,13 +420,22 @@ fn a_result_is_kept_only_while_it_is_held() {
 fn dropping_a_request_cancels_only_the_work_that_no_other_request_needs() {
     let scheduler = Scheduler::new(Log::default(), 2, 0).unwrap();
     let common = own(gated(0), &[]);
-    let dropped = ask(&scheduler, &own(numbered(3, 1), &[&common, &own(gated(1), &[])]), false);
+    let dropped = ask(
+        &scheduler,
+        &own(numbered(3, 1), &[&common, &own(gated(1), &[])]),
+        false,
+    );
     let kept = ask(&scheduler, &own(numbered(2, 1), &[&common]), false);
     scheduler.evaluator.wait_for(0);
     scheduler.evaluator.wait_for(1);
     drop(dropped);
     // Both threads were behind the closed gate, so this node can run only if node 1 has been cancelled.
-    assert_eq!(ask(&scheduler, &own(numbered(4, 1), &[]), false).recv().unwrap(), Ok(4));
+    assert_eq!(
+        ask(&scheduler, &own(numbered(4, 1), &[]), false)
+            .recv()
+            .unwrap(),
+        Ok(4)
+    );
     *scheduler.evaluator.is_open.lock() = true;
     assert_eq!(kept.recv().unwrap(), Ok(2));
     let mut started = scheduler.evaluator.started.lock().clone();
@@ -307,21 +466,42 @@ fn a_node_that_is_cancelled_and_asked_for_again_does_not_get_the_cancelled_ones_
     scheduler.invalidate(|_, _| true);
     let second = ask(&scheduler, &node, false);
     *scheduler.evaluator.is_open.lock() = true;
-    assert_eq!([first, second].map(|answer| answer.recv().unwrap()), [Err(Fault::Cancelled), Ok(0)]);
+    assert_eq!(
+        [first, second].map(|answer| answer.recv().unwrap()),
+        [Err(Fault::Cancelled), Ok(0)]
+    );
     assert_eq!(*scheduler.evaluator.started.lock(), [0, 0]);
 }
 
 #[test]
 fn a_panic_costs_one_node() {
     let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
-    let answers = [true, false].map(|panics| ask(&scheduler, &own(Fake { panics, ..numbered(0, 1) }, &[]), false));
-    assert!(matches!(answers.map(|answer| answer.recv().unwrap()), [Err(Fault::Broken(_)), Ok(0)]));
+    let answers = [true, false].map(|panics| {
+        ask(
+            &scheduler,
+            &own(
+                Fake {
+                    panics,
+                    ..numbered(0, 1)
+                },
+                &[],
+            ),
+            false,
+        )
+    });
+    assert!(matches!(
+        answers.map(|answer| answer.recv().unwrap()),
+        [Err(Fault::Broken(_)), Ok(0)]
+    ));
 }
 
 #[test]
 fn each_item_is_worked_on_once_unless_that_is_cancelled() {
-    let (scheduler, cancel, seen) =
-        (Scheduler::new(Log::default(), 3, 0).unwrap(), Cancel::default(), Mutex::new(Vec::new()));
+    let (scheduler, cancel, seen) = (
+        Scheduler::new(Log::default(), 3, 0).unwrap(),
+        Cancel::default(),
+        Mutex::new(Vec::new()),
+    );
     let items: Vec<_> = (0..100).collect();
     scheduler.for_each(&items, &cancel, |&item| seen.lock().push(item));
     cancel.cancel();
@@ -333,7 +513,9 @@ fn each_item_is_worked_on_once_unless_that_is_cancelled() {
 #[test]
 fn it_is_not_idle_while_a_node_is_at_work() {
     let scheduler = Scheduler::new(Log::default(), 1, 0).unwrap();
-    let chain = (1..200).fold(own(gated(0), &[]), |before, number| own(numbered(number, 1), &[&before]));
+    let chain = (1..200).fold(own(gated(0), &[]), |before, number| {
+        own(numbered(number, 1), &[&before])
+    });
     let answer = ask(&scheduler, &chain, false);
     *scheduler.evaluator.is_open.lock() = true;
     scheduler.wait_until_idle();

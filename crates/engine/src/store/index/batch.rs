@@ -22,7 +22,10 @@ pub struct Entry {
 impl Entry {
     /// Every blob that the entry under `key` needs.
     pub fn blobs(&self, key: Key) -> impl Iterator<Item = Digest> {
-        self.outputs.values().copied().chain([key.description_digest()])
+        self.outputs
+            .values()
+            .copied()
+            .chain([key.description_digest()])
     }
 }
 
@@ -50,7 +53,10 @@ impl Batch {
 
     pub fn extend(&mut self, other: Self) {
         self.entries.extend(other.entries);
-        other.uses.into_iter().for_each(|(key, time)| self.note_use(key, time));
+        other
+            .uses
+            .into_iter()
+            .for_each(|(key, time)| self.note_use(key, time));
         self.added_bytes += other.added_bytes;
     }
 }

@@ -64,11 +64,22 @@ impl Database {
         drop(queue);
         let (folder, layout) = (layout.index(), layout.clone());
         let witness = folder.join(WRITES);
-        let mut database = Self { sled: None, folder, layout, _lock, patience, was_damaged: false };
+        let mut database = Self {
+            sled: None,
+            folder,
+            layout,
+            _lock,
+            patience,
+            was_damaged: false,
+        };
         database.attempt(|sled| {
-            let is_behind =
-                number(sled.get(WRITES)?.as_deref()) < number(files::if_present(std::fs::read(&witness))?.as_deref());
-            if is_behind { Err(io::Error::from(ErrorKind::InvalidData).into()) } else { Ok(()) }
+            let is_behind = number(sled.get(WRITES)?.as_deref())
+                < number(files::if_present(std::fs::read(&witness))?.as_deref());
+            if is_behind {
+                Err(io::Error::from(ErrorKind::InvalidData).into())
+            } else {
+                Ok(())
+            }
         })?;
         // On a full disk they wait on, and collection must still get its turn.
         if let Err(error) = database.take_in_waiting() {
@@ -80,8 +91,9 @@ impl Database {
     /// Moves in the batches that the first release left as files, and drops damaged ones.
     fn take_in_waiting(&mut self) -> anyhow::Result<()> {
         for file in files::entries(&self.layout.waiting())? {
-            let bytes =
-                std::fs::read(file.path()).ok().filter(|bytes| file.file_name() == *Digest::of(bytes).to_string());
+            let bytes = std::fs::read(file.path())
+                .ok()
+                .filter(|bytes| file.file_name() == *Digest::of(bytes).to_string());
             match bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
                 Some(mut batch) => drop(self.write(&mut batch)?),
                 None => self.was_damaged = true,
@@ -102,10 +114,15 @@ impl Database {
         check_room(&self.layout)?;
         let layout = self.layout.clone();
         // Collection holds the index too, so no entry is ever written whose blobs it has just removed.
-        batch.entries.retain(|&key, entry| entry.blobs(key).all(|blob| layout.blob(blob).exists()));
+        batch
+            .entries
+            .retain(|&key, entry| entry.blobs(key).all(|blob| layout.blob(blob).exists()));
         // A new index may stand beside the blobs of a lost one.
         self.write_with(batch, |counted| {
-            counted.map_or_else(|| layout.measure(), |counted| Ok(counted.saturating_add(batch.added_bytes)))
+            counted.map_or_else(
+                || layout.measure(),
+                |counted| Ok(counted.saturating_add(batch.added_bytes)),
+            )
         })
     }
 
@@ -116,14 +133,23 @@ impl Database {
     }
 
     /// `count` is given the recorded size of blobs and verdict caches, and returns the one to record.
-    fn write_with(&mut self, batch: &Batch, count: impl Fn(Option<u64>) -> io::Result<u64>) -> anyhow::Result<u64> {
+    fn write_with(
+        &mut self,
+        batch: &Batch,
+        count: impl Fn(Option<u64>) -> io::Result<u64>,
+    ) -> anyhow::Result<u64> {
         let witness = self.folder.join(WRITES);
         let file_bytes = self.attempt(|sled| {
             for (&key, entry) in &batch.entries {
-                sled.insert(name(ENTRY, key), serde_json::to_vec(entry).map_err(io::Error::from)?)?;
+                sled.insert(
+                    name(ENTRY, key),
+                    serde_json::to_vec(entry).map_err(io::Error::from)?,
+                )?;
             }
             for (&key, &time) in &batch.uses {
-                sled.fetch_and_update(name(USE, key), |old| Some(number(old).max(time).to_be_bytes().to_vec()))?;
+                sled.fetch_and_update(name(USE, key), |old| {
+                    Some(number(old).max(time).to_be_bytes().to_vec())
+                })?;
             }
             let file_bytes = count(sled.get(FILE_BYTES)?.map(|counted| number(Some(&counted))))?;
             sled.insert(FILE_BYTES, &file_bytes.to_be_bytes())?;
@@ -131,7 +157,12 @@ impl Database {
             sled.insert(WRITES, &writes)?;
             sled.flush()?;
             // Written in place, since ext4 flushes a file that was truncated.
-            fs_err::OpenOptions::new().write(true).create(true).truncate(false).open(&witness)?.write_all(&writes)?;
+            fs_err::OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&witness)?
+                .write_all(&writes)?;
             Ok(file_bytes)
         })?;
         Ok(file_bytes.saturating_add(self.size()))
@@ -142,10 +173,16 @@ impl Database {
             let mut rows = Vec::new();
             for pair in sled.scan_prefix([ENTRY]) {
                 let (found, value) = pair?;
-                let Ok(digest) = <[u8; 32]>::try_from(&found[1..]) else { continue };
+                let Ok(digest) = <[u8; 32]>::try_from(&found[1..]) else {
+                    continue;
+                };
                 let key = Key::from_description_digest(Digest::from(digest));
                 let used = number(sled.get(name(USE, key))?.as_deref());
-                rows.push(Row { key, entry: serde_json::from_slice(&value).ok(), used });
+                rows.push(Row {
+                    key,
+                    entry: serde_json::from_slice(&value).ok(),
+                    used,
+                });
             }
             Ok(rows)
         })
@@ -155,12 +192,23 @@ impl Database {
     pub fn replace(&mut self, rows: Vec<Row>, file_bytes: u64) -> anyhow::Result<()> {
         let (index, next) = (self.layout.index(), self.layout.next_index());
         let uses = rows.iter().map(|row| (row.key, row.used)).collect();
-        let entries = rows.into_iter().filter_map(|row| Some((row.key, row.entry?))).collect();
-        let batch = Batch { entries, uses, added_bytes: 0 };
+        let entries = rows
+            .into_iter()
+            .filter_map(|row| Some((row.key, row.entry?)))
+            .collect();
+        let batch = Batch {
+            entries,
+            uses,
+            added_bytes: 0,
+        };
         let mut write_afresh = |folder: &Path| {
             self.folder = folder.to_owned();
             self.erase()?;
-            let written = if batch.is_empty() { Ok(0) } else { self.write_with(&batch, |_| Ok(file_bytes)) };
+            let written = if batch.is_empty() {
+                Ok(0)
+            } else {
+                self.write_with(&batch, |_| Ok(file_bytes))
+            };
             self.sled = None;
             written
         };
@@ -178,9 +226,13 @@ impl Database {
     }
 
     pub fn size(&self) -> u64 {
-        let files =
-            walkdir::WalkDir::new(self.layout.index()).into_iter().filter_map(|file| file.ok()?.metadata().ok());
-        files.filter(|file| file.is_file()).map(|file| file.len()).sum()
+        let files = walkdir::WalkDir::new(self.layout.index())
+            .into_iter()
+            .filter_map(|file| file.ok()?.metadata().ok());
+        files
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum()
     }
 
     fn erase(&mut self) -> io::Result<()> {
@@ -191,7 +243,10 @@ impl Database {
     /// Runs `action`, and once more on an empty database if it meets damage.
     fn attempt<T>(&mut self, action: impl Fn(&sled::Db) -> sled::Result<T>) -> anyhow::Result<T> {
         let mut result = catch_unwind(AssertUnwindSafe(|| action(self.connect()?)));
-        if result.as_ref().map_or(true, |result| result.as_ref().is_err_and(is_damage)) {
+        if result
+            .as_ref()
+            .map_or(true, |result| result.as_ref().is_err_and(is_damage))
+        {
             tracing::warn!("the index is damaged; starting a new one");
             self.was_damaged = true;
             self.erase()?;
@@ -199,18 +254,30 @@ impl Database {
         }
         let result = result.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         anyhow::ensure!(!result.as_ref().is_err_and(is_locked), Held);
-        result.with_context(|| format!("cannot use the cache index `{}`", self.layout.index().display()))
+        result.with_context(|| {
+            format!(
+                "cannot use the cache index `{}`",
+                self.layout.index().display()
+            )
+        })
     }
 
     fn connect(&mut self) -> sled::Result<&sled::Db> {
-        let sled = self.sled.take().map_or_else(|| open(&self.folder, self.patience), Ok)?;
+        let sled = self
+            .sled
+            .take()
+            .map_or_else(|| open(&self.folder, self.patience), Ok)?;
         Ok(self.sled.insert(sled))
     }
 }
 
 pub fn check_room(layout: &Layout) -> anyhow::Result<()> {
     let is_full = sys::free_bytes(layout.root()).is_some_and(|free| free < LEAST_ROOM);
-    anyhow::ensure!(!is_full, "the disk that holds `{}` is full", layout.root().display());
+    anyhow::ensure!(
+        !is_full,
+        "the disk that holds `{}` is full",
+        layout.root().display()
+    );
     Ok(())
 }
 
@@ -219,7 +286,10 @@ fn open(folder: &Path, patience: Duration) -> sled::Result<sled::Db> {
     let started = Instant::now();
     loop {
         // Every open reads the newest segment whole, so small segments make it quick.
-        let config = sled::Config::new().segment_size(1 << 16).cache_capacity(8 << 20).flush_every_ms(None);
+        let config = sled::Config::new()
+            .segment_size(1 << 16)
+            .cache_capacity(8 << 20)
+            .flush_every_ms(None);
         match config.path(folder).open() {
             Err(error) if is_locked(&error) && started.elapsed() < patience => {
                 std::thread::sleep(Duration::from_micros(500));
@@ -235,11 +305,20 @@ fn is_locked(error: &sled::Error) -> bool {
 
 /// A full disk or a missing permission is no reason to forget anything.
 fn is_damage(error: &sled::Error) -> bool {
-    use ErrorKind::{AlreadyExists, InvalidData, InvalidInput, IsADirectory, NotADirectory, NotFound, UnexpectedEof};
+    use ErrorKind::{
+        AlreadyExists, InvalidData, InvalidInput, IsADirectory, NotADirectory, NotFound,
+        UnexpectedEof,
+    };
     match error {
         sled::Error::Io(error) => matches!(
             error.kind(),
-            AlreadyExists | InvalidData | InvalidInput | IsADirectory | NotADirectory | NotFound | UnexpectedEof
+            AlreadyExists
+                | InvalidData
+                | InvalidInput
+                | IsADirectory
+                | NotADirectory
+                | NotFound
+                | UnexpectedEof
         ),
         _ => true,
     }
@@ -250,5 +329,7 @@ fn name(kind: u8, key: Key) -> Vec<u8> {
 }
 
 fn number(bytes: Option<&[u8]>) -> u64 {
-    bytes.and_then(|bytes| bytes.try_into().ok()).map_or(0, u64::from_be_bytes)
+    bytes
+        .and_then(|bytes| bytes.try_into().ok())
+        .map_or(0, u64::from_be_bytes)
 }

@@ -75,7 +75,10 @@ impl Index {
             has_given_up: has_given_up.clone(),
             total_bytes: None,
         };
-        Self { state: Arc::new(Mutex::new(state)), has_given_up }
+        Self {
+            state: Arc::new(Mutex::new(state)),
+            has_given_up,
+        }
     }
 
     pub fn get(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
@@ -84,8 +87,14 @@ impl Index {
             return Ok(Ok(entry.clone()));
         }
         if state.lease.is_none() {
-            let Some(database) = state.open()? else { return Ok(Err(Miss::IndexHeld)) };
-            state.lease = Some(Lease { database, taken: state.clock.now(), last_used: state.clock.now() });
+            let Some(database) = state.open()? else {
+                return Ok(Err(Miss::IndexHeld));
+            };
+            state.lease = Some(Lease {
+                database,
+                taken: state.clock.now(),
+                last_used: state.clock.now(),
+            });
             self.end_lease_later()?;
         }
         let lease = state.lease.as_mut().expect("it was just taken");
@@ -101,7 +110,11 @@ impl Index {
         pending.entries.insert(key, entry);
         pending.note_use(key, now);
         pending.added_bytes += added_bytes;
-        if state.lease.is_none() && state.pending_since.is_some_and(|since| now > since + state.write_delay) {
+        if state.lease.is_none()
+            && state
+                .pending_since
+                .is_some_and(|since| now > since + state.write_delay)
+        {
             state.write_delay = (state.write_delay * 2).min(LONGEST_WRITE_DELAY);
             state.write_in_passing();
         }
@@ -153,13 +166,19 @@ impl Index {
             loop {
                 std::thread::sleep(Duration::from_millis(IDLE) / 2);
                 let mut state = state.lock();
-                let (Some(lease), now) = (&state.lease, state.clock.now()) else { return };
-                if now.abs_diff(lease.last_used) > IDLE || now.abs_diff(lease.taken) > LONGEST_LEASE {
+                let (Some(lease), now) = (&state.lease, state.clock.now()) else {
+                    return;
+                };
+                if now.abs_diff(lease.last_used) > IDLE || now.abs_diff(lease.taken) > LONGEST_LEASE
+                {
                     return state.write_in_passing();
                 }
             }
         };
-        std::thread::Builder::new().name("index".into()).spawn(timer).map(drop)
+        std::thread::Builder::new()
+            .name("index".into())
+            .spawn(timer)
+            .map(drop)
     }
 }
 
@@ -172,9 +191,17 @@ impl State {
     /// `None` if another process holds it.
     fn open(&mut self) -> anyhow::Result<Option<Database>> {
         database::check_room(&self.layout)?;
-        let opened = Database::open(&self.layout, if self.is_held { Duration::ZERO } else { PATIENCE });
+        let opened = Database::open(
+            &self.layout,
+            if self.is_held {
+                Duration::ZERO
+            } else {
+                PATIENCE
+            },
+        );
         let is_held = opened.as_ref().is_err_and(|error| error.is::<Held>());
-        self.has_given_up.fetch_or(is_held && !self.is_held, Relaxed);
+        self.has_given_up
+            .fetch_or(is_held && !self.is_held, Relaxed);
         self.is_held = is_held;
         if is_held { Ok(None) } else { opened.map(Some) }
     }
@@ -191,7 +218,10 @@ impl State {
         if self.pending_since.is_none() {
             return Ok(());
         }
-        let Some(mut database) = leased.map_or_else(|| self.open(), |leased| Ok(Some(leased)))? else { return Ok(()) };
+        let Some(mut database) = leased.map_or_else(|| self.open(), |leased| Ok(Some(leased)))?
+        else {
+            return Ok(());
+        };
         let total_bytes = database.write(&mut self.pending)?;
         self.pending_since = None;
         if std::mem::take(&mut self.pending).added_bytes > 0 {

@@ -14,6 +14,15 @@ pub fn describe() -> String {
     "none on this system: a frontend can read and write whatever you can".into()
 }
 
-pub fn run(_: &Sandbox, command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<SandboxRun> {
-    Ok(SandboxRun { finished: sys::run(command, limits, stop), has_too_many_processes: false, time_used: None })
+pub fn run(
+    _: &Sandbox,
+    command: &mut Command,
+    limits: &Limits,
+    stop: &dyn Fn() -> bool,
+) -> io::Result<SandboxRun> {
+    Ok(SandboxRun {
+        finished: sys::run(command, limits, stop),
+        has_too_many_processes: false,
+        time_used: None,
+    })
 }

@@ -2,8 +2,20 @@
 //!
 //! Only Linux on x86-64 and AArch64 has a sandbox. Elsewhere the program runs like any other child process.
 
-#[cfg_attr(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")), path = "linux/mod.rs")]
-#[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "absent.rs")]
+#[cfg_attr(
+    all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ),
+    path = "linux/mod.rs"
+)]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "absent.rs"
+)]
 mod system;
 
 use std::io;
@@ -58,7 +70,12 @@ impl Sandbox<'_> {
 
     /// Like [`run`](super::run), with as much confinement as the system provides. An error means that the sandbox itself
     /// failed, which says nothing about the program.
-    pub fn run(&self, command: &mut Command, limits: &Limits, stop: &dyn Fn() -> bool) -> io::Result<SandboxRun> {
+    pub fn run(
+        &self,
+        command: &mut Command,
+        limits: &Limits,
+        stop: &dyn Fn() -> bool,
+    ) -> io::Result<SandboxRun> {
         system::run(self, command, limits, stop)
     }
 }

@@ -20,7 +20,11 @@ use super::Stamp;
 pub const C_SHIM: Option<&str> = None;
 
 /// For linking those.
-pub const LINK_FLAGS: &[&str] = if cfg!(target_os = "linux") { &["-Wl,--gc-sections"] } else { &[] };
+pub const LINK_FLAGS: &[&str] = if cfg!(target_os = "linux") {
+    &["-Wl,--gc-sections"]
+} else {
+    &[]
+};
 
 /// The extension and the text of the script that starts an installed tool by hand.
 pub const LAUNCHER: (&str, &str) = ("", include_str!("launcher.sh"));
@@ -55,7 +59,8 @@ pub(super) fn stamp_unfollowed(path: &Path) -> io::Result<Stamp> {
 }
 
 fn stamp(metadata: Metadata) -> Stamp {
-    let time = |seconds: i64, nanoseconds: i64| Duration::new(seconds.cast_unsigned(), nanoseconds as u32);
+    let time =
+        |seconds: i64, nanoseconds: i64| Duration::new(seconds.cast_unsigned(), nanoseconds as u32);
     let modified = time(metadata.mtime(), metadata.mtime_nsec());
     Stamp {
         inode: metadata.ino(),
@@ -76,7 +81,10 @@ pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {
     #[cfg(target_os = "linux")]
     let flags = flags | OFlags::PATH;
     let folder = open(folder, flags, Mode::empty())?;
-    #[allow(clippy::unnecessary_cast, reason = "the types of these fields differ between systems")]
+    #[allow(
+        clippy::unnecessary_cast,
+        reason = "the types of these fields differ between systems"
+    )]
     let stamp = |stat: Stat| Stamp {
         inode: stat.st_ino as u64,
         size: stat.st_size as u64,
@@ -101,14 +109,20 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 
 /// The room left on the disk that holds `path`, if the file system keeps count.
 pub fn free_bytes(path: &Path) -> Option<u64> {
-    let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
+    let disk = rustix::fs::statvfs(path)
+        .ok()
+        .filter(|disk| disk.f_blocks > 0)?;
     Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// How many more files fit on the disk that holds `path`, if the file system has such a limit.
 pub fn free_files(path: &Path) -> Option<u64> {
     let disk = rustix::fs::statvfs(path).ok()?;
-    if disk.f_files == 0 { None } else { Some(disk.f_favail) }
+    if disk.f_files == 0 {
+        None
+    } else {
+        Some(disk.f_favail)
+    }
 }
 
 /// Swaps two folders in one step. `Ok(false)` if the file system cannot.
@@ -118,7 +132,10 @@ pub fn exchange(a: &Path, b: &Path) -> io::Result<bool> {
     match renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE) {
         Ok(()) => Ok(true),
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
-        Err(errno) => Err(io::Error::new(errno.kind(), format!("failed to replace `{}`: {errno}", b.display()))),
+        Err(errno) => Err(io::Error::new(
+            errno.kind(),
+            format!("failed to replace `{}`: {errno}", b.display()),
+        )),
     }
 }
 
@@ -128,6 +145,13 @@ pub fn reports_changes(path: &Path) -> bool {
         return true;
     }
     // NFS, 9p, CIFS, SMB2, VirtualBox shared folders and FUSE.
-    const SILENT: [u32; 6] = [0x6969, 0x0102_1997, 0xff53_4d42, 0xfe53_4d42, 0x786f_4256, 0x6573_5546];
+    const SILENT: [u32; 6] = [
+        0x6969,
+        0x0102_1997,
+        0xff53_4d42,
+        0xfe53_4d42,
+        0x786f_4256,
+        0x6573_5546,
+    ];
     rustix::fs::statfs(path).is_ok_and(|system| !SILENT.contains(&(system.f_type as u32)))
 }

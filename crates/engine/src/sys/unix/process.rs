@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid,
+};
 
 use super::suspension::JobMember;
 use crate::sys::{End, Finished, Limits, Stopwatch, TICK};
@@ -34,7 +36,13 @@ pub fn run_confined(
     stop: &dyn Fn() -> bool,
     confine: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
 ) -> io::Result<Finished> {
-    run_with(command.stdin(Stdio::null()), Stdio::piped(), limits, stop, Some(Box::new(confine)))
+    run_with(
+        command.stdin(Stdio::null()),
+        Stdio::piped(),
+        limits,
+        stop,
+        Some(Box::new(confine)),
+    )
 }
 
 type Confinement = Box<dyn FnMut() -> io::Result<()> + Send + Sync>;
@@ -48,8 +56,16 @@ fn run_with(
 ) -> io::Result<Finished> {
     let stopwatch = Stopwatch::start();
     let lifeline = io::pipe()?;
-    command.stdout(stdout).stderr(Stdio::piped()).process_group(0);
-    let mut group = start(command, limits.awaits_go, [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()], confine)?;
+    command
+        .stdout(stdout)
+        .stderr(Stdio::piped())
+        .process_group(0);
+    let mut group = start(
+        command,
+        limits.awaits_go,
+        [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()],
+        confine,
+    )?;
     // Whoever reads `stdout` sees its end only if this copy of it is closed.
     command.stdout(Stdio::null());
     let mut output = Output::of(&mut group.leader);
@@ -82,9 +98,16 @@ fn run_with(
             cut_short = Some(End::Flooded);
         }
     }
-    let ended = status.code().map_or_else(|| End::Signalled(signal_name(status.signal().unwrap_or(0))), End::Exited);
+    let ended = status.code().map_or_else(
+        || End::Signalled(signal_name(status.signal().unwrap_or(0))),
+        End::Exited,
+    );
     let [stdout, stderr] = output.bytes;
-    Ok(Finished { end: cut_short.unwrap_or(ended), stdout, stderr })
+    Ok(Finished {
+        end: cut_short.unwrap_or(ended),
+        stdout,
+        stderr,
+    })
 }
 
 /// Whether reading would not wait, now or within `patience`.
@@ -119,8 +142,14 @@ struct Output {
 
 impl Output {
     fn of(child: &mut Child) -> Self {
-        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
-        Self { pipes: pipes.map(|pipe| pipe.map(File::from)), bytes: Default::default() }
+        let pipes = [
+            child.stdout.take().map(OwnedFd::from),
+            child.stderr.take().map(OwnedFd::from),
+        ];
+        Self {
+            pipes: pipes.map(|pipe| pipe.map(File::from)),
+            bytes: Default::default(),
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -133,10 +162,22 @@ impl Output {
 
     /// Waits for either pipe, and says whether anything happened.
     fn read_some(&mut self, patience: Duration) -> io::Result<bool> {
-        let mut waiting: Vec<_> = self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        let mut waiting: Vec<_> = self
+            .pipes
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, PollFlags::IN))
+            .collect();
         let count = poll_within(&mut waiting, patience)?;
-        let ready: Vec<_> = waiting.iter().map(|pipe| !pipe.revents().is_empty()).collect();
-        let open = self.pipes.iter_mut().zip(&mut self.bytes).filter(|(pipe, _)| pipe.is_some());
+        let ready: Vec<_> = waiting
+            .iter()
+            .map(|pipe| !pipe.revents().is_empty())
+            .collect();
+        let open = self
+            .pipes
+            .iter_mut()
+            .zip(&mut self.bytes)
+            .filter(|(pipe, _)| pipe.is_some());
         let mut buffer = [0; 16384];
         for ((slot, bytes), ready) in open.zip(ready) {
             if let Some(pipe) = slot.as_mut().filter(|_| ready) {
@@ -182,7 +223,11 @@ fn start(
 fn kill_when_closed(group: Pid, ends: [RawFd; 2]) -> io::Result<()> {
     /// Not in the libc crate. Without it the signal is SIGIO.
     const F_SETSIG: libc::c_int = 10;
-    let requests = [(libc::F_SETOWN, -group.as_raw_pid()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
+    let requests = [
+        (libc::F_SETOWN, -group.as_raw_pid()),
+        (F_SETSIG, libc::SIGKILL),
+        (libc::F_SETFL, libc::O_ASYNC),
+    ];
     for end in ends.into_iter().filter(|_| cfg!(target_os = "linux")) {
         for (request, value) in requests {
             // SAFETY: the descriptor is open, and each of these requests takes an integer.
@@ -219,7 +264,10 @@ struct Group {
 impl Group {
     fn start(command: &mut Command) -> io::Result<Self> {
         let (leader, member) = JobMember::start(|| spawn(command))?;
-        Ok(Self { leader, member: Some(member) })
+        Ok(Self {
+            leader,
+            member: Some(member),
+        })
     }
 
     fn id(&self) -> Pid {
@@ -256,7 +304,11 @@ mod tests {
     use crate::sys::run;
 
     fn shell(script: &str, timeout: Duration, stop: &dyn Fn() -> bool) -> Finished {
-        let limits = Limits { awaits_go: false, most_output: 1 << 20, timeout };
+        let limits = Limits {
+            awaits_go: false,
+            most_output: 1 << 20,
+            timeout,
+        };
         run(Command::new("sh").args(["-c", script]), &limits, stop).unwrap()
     }
 
@@ -267,15 +319,25 @@ mod tests {
         // Holds up the loop until the child is over, as a suspension does.
         let until_it_has_ended = || {
             let id = loop {
-                match std::fs::read_to_string(&named).ok().and_then(|text| text.trim().parse().ok()) {
+                match std::fs::read_to_string(&named)
+                    .ok()
+                    .and_then(|text| text.trim().parse().ok())
+                {
                     Some(id) => break Pid::from_raw(id).unwrap(),
                     None => std::thread::sleep(Duration::from_millis(1)),
                 }
             };
-            waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT).unwrap();
+            waitid(
+                WaitId::Pid(id),
+                WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+            )
+            .unwrap();
             false
         };
-        let script = format!("echo $$ > '{}'; head -c 40000 /dev/zero; exit 7", named.display());
+        let script = format!(
+            "echo $$ > '{}'; head -c 40000 /dev/zero; exit 7",
+            named.display()
+        );
         let finished = shell(&script, Duration::ZERO, &until_it_has_ended);
         assert!(matches!(finished.end, End::Exited(7)));
         assert_eq!(finished.stdout.len(), 40000);
@@ -283,10 +345,27 @@ mod tests {
 
     #[test]
     fn each_limit_ends_a_child() {
-        assert!(matches!(shell("sleep 300", Duration::ZERO, &|| false).end, End::TimedOut));
-        assert!(matches!(shell("exec >&- 2>&-; sleep 300", Duration::from_millis(50), &|| false).end, End::TimedOut));
-        assert!(matches!(shell("yes", Duration::MAX, &|| false).end, End::Flooded));
-        assert!(matches!(shell("sleep 300", Duration::MAX, &|| true).end, End::Stopped));
+        assert!(matches!(
+            shell("sleep 300", Duration::ZERO, &|| false).end,
+            End::TimedOut
+        ));
+        assert!(matches!(
+            shell(
+                "exec >&- 2>&-; sleep 300",
+                Duration::from_millis(50),
+                &|| false
+            )
+            .end,
+            End::TimedOut
+        ));
+        assert!(matches!(
+            shell("yes", Duration::MAX, &|| false).end,
+            End::Flooded
+        ));
+        assert!(matches!(
+            shell("sleep 300", Duration::MAX, &|| true).end,
+            End::Stopped
+        ));
     }
 
     #[test]

@@ -14,10 +14,12 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 };
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
-    SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
-use windows_sys::Win32::System::Threading::{OpenThread, ResumeThread, THREAD_SUSPEND_RESUME, WaitForSingleObject};
+use windows_sys::Win32::System::Threading::{
+    OpenThread, ResumeThread, THREAD_SUSPEND_RESUME, WaitForSingleObject,
+};
 
 use super::check;
 
@@ -29,11 +31,19 @@ impl Job {
         // The second keeps a crash from opening a dialog.
         limits.BasicLimitInformation.LimitFlags =
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let (class, size) = (
+            JobObjectExtendedLimitInformation,
+            size_of_val(&limits) as u32,
+        );
         // SAFETY: a job needs neither attributes nor a name, and `limits` has the type and the size that are given.
         unsafe {
             let job = owned(CreateJobObjectW(null(), null()))?;
-            check(SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size))?;
+            check(SetInformationJobObject(
+                job.as_raw_handle(),
+                class,
+                (&raw const limits).cast(),
+                size,
+            ))?;
             Ok(Self(job))
         }
     }
@@ -52,7 +62,10 @@ impl Job {
 
 /// Lets a child run that was started suspended. The standard library keeps the handle of its thread to itself.
 pub fn resume(child: &Child) -> io::Result<()> {
-    let mut thread = THREADENTRY32 { dwSize: size_of::<THREADENTRY32>() as u32, ..Default::default() };
+    let mut thread = THREADENTRY32 {
+        dwSize: size_of::<THREADENTRY32>() as u32,
+        ..Default::default()
+    };
     // SAFETY: each handle is used only while it is open, and `thread` says how large it is.
     unsafe {
         let threads = owned(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0))?;

@@ -14,8 +14,9 @@ use std::time::{Duration, Instant};
 
 pub use process::{is_readable_within, run_into};
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
-    FILE_READ_ATTRIBUTES, FileBasicInfo, GetDiskFreeSpaceExW, GetFileInformationByHandle, GetFileInformationByHandleEx,
+    BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS,
+    FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FileBasicInfo, GetDiskFreeSpaceExW,
+    GetFileInformationByHandle, GetFileInformationByHandleEx,
 };
 
 use super::{Stamp, Suspension};
@@ -40,12 +41,17 @@ pub fn on_suspension(_: impl Fn(Suspension) + Send + 'static) {}
 pub fn suspend_job() {}
 
 pub fn system_folders() -> Vec<PathBuf> {
-    std::env::var_os("SystemRoot").map(|root| Path::new(&root).join("System32")).into_iter().collect()
+    std::env::var_os("SystemRoot")
+        .map(|root| Path::new(&root).join("System32"))
+        .into_iter()
+        .collect()
 }
 
 /// Tries again for a while, since nothing can be moved or removed while a program has it, or a file in it, open.
 pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    use ErrorKind::{AlreadyExists, InvalidFilename, InvalidInput, NotADirectory, NotFound, StorageFull};
+    use ErrorKind::{
+        AlreadyExists, InvalidFilename, InvalidInput, NotADirectory, NotFound, StorageFull,
+    };
     let deadline = Instant::now() + PATIENCE;
     loop {
         let error = match change() {
@@ -53,10 +59,15 @@ pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
             Err(error) => error,
         };
         // A sharing violation has no kind of its own.
-        if let AlreadyExists | InvalidFilename | InvalidInput | NotADirectory | NotFound | StorageFull = error.kind() {
+        if let AlreadyExists | InvalidFilename | InvalidInput | NotADirectory | NotFound
+        | StorageFull = error.kind()
+        {
             return Err(error);
         } else if Instant::now() > deadline {
-            return Err(io::Error::new(error.kind(), format!("{error}; if a program has a file there open, close it")));
+            return Err(io::Error::new(
+                error.kind(),
+                format!("{error}; if a program has a file there open, close it"),
+            ));
         }
         std::thread::sleep(Duration::from_millis(10));
     }
@@ -68,12 +79,20 @@ pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOpt
 
 #[expect(unsafe_code)]
 pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
-    let (mut identity, mut times) = (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
+    let (mut identity, mut times) = (
+        BY_HANDLE_FILE_INFORMATION::default(),
+        FILE_BASIC_INFO::default(),
+    );
     let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
     // SAFETY: the handle is open, and each call writes to a structure of the type and size that it is told.
     unsafe {
         check(GetFileInformationByHandle(handle, &mut identity))?;
-        check(GetFileInformationByHandleEx(handle, FileBasicInfo, (&raw mut times).cast(), size))?;
+        check(GetFileInformationByHandleEx(
+            handle,
+            FileBasicInfo,
+            (&raw mut times).cast(),
+            size,
+        ))?;
     }
     let joined = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
     Ok(Stamp {
@@ -81,14 +100,22 @@ pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
         size: joined(identity.nFileSizeHigh, identity.nFileSizeLow),
         modified: since_1970(times.LastWriteTime),
         // FAT keeps no change time.
-        changed: since_1970(if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime }),
+        changed: since_1970(if times.ChangeTime == 0 {
+            times.LastWriteTime
+        } else {
+            times.ChangeTime
+        }),
     })
 }
 
 /// Windows counts tenths of a microsecond from 1601.
 fn since_1970(time: i64) -> Duration {
     const AT_1970: u64 = 116_444_736_000_000_000;
-    Duration::from_nanos(time.cast_unsigned().saturating_sub(AT_1970).saturating_mul(100))
+    Duration::from_nanos(
+        time.cast_unsigned()
+            .saturating_sub(AT_1970)
+            .saturating_mul(100),
+    )
 }
 
 pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
@@ -102,11 +129,18 @@ pub(super) fn stamp_unfollowed(path: &Path) -> io::Result<Stamp> {
 fn stamp_with(path: &Path, flags: u32) -> io::Result<Stamp> {
     // Without the other flag, a folder cannot be opened.
     let flags = flags | FILE_FLAG_BACKUP_SEMANTICS;
-    stamp_of(&OpenOptions::new().access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(path)?)
+    stamp_of(
+        &OpenOptions::new()
+            .access_mode(FILE_READ_ATTRIBUTES)
+            .custom_flags(flags)
+            .open(path)?,
+    )
 }
 
 pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {
-    let paths = [folder.to_owned()].into_iter().chain(names.iter().map(|name| folder.join(name)));
+    let paths = [folder.to_owned()]
+        .into_iter()
+        .chain(names.iter().map(|name| folder.join(name)));
     paths.map(|path| stamp_unfollowed(&path)).collect()
 }
 
@@ -142,5 +176,9 @@ pub fn reports_changes(_: &Path) -> bool {
 
 /// For a call that returns zero when it fails.
 fn check(result: i32) -> io::Result<()> {
-    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }

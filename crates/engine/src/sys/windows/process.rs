@@ -24,8 +24,15 @@ pub fn run_into(
     stop: &dyn Fn() -> bool,
 ) -> io::Result<Finished> {
     let stopwatch = Stopwatch::start();
-    command.envs(SYSTEM_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    command.envs([("TMP", "."), ("TEMP", ".")]).stdout(stdout).stderr(Stdio::piped());
+    command.envs(
+        SYSTEM_VARIABLES
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?))),
+    );
+    command
+        .envs([("TMP", "."), ("TEMP", ".")])
+        .stdout(stdout)
+        .stderr(Stdio::piped());
     let job = Job::new()?;
     let mut child = start(command, limits.awaits_go, &job)?;
     command.stdout(Stdio::null());
@@ -48,15 +55,25 @@ pub fn run_into(
         };
         // The pipes close with the last process of the job.
         job.kill()?;
-        let status = child.wait()?.code().expect("a process on Windows ends with a status");
-        let [stdout, stderr] = [stdout, stderr].map(|reader| reader.join().expect("reading does not panic"));
+        let status = child
+            .wait()?
+            .code()
+            .expect("a process on Windows ends with a status");
+        let [stdout, stderr] =
+            [stdout, stderr].map(|reader| reader.join().expect("reading does not panic"));
         let end = match cut_short {
             Some(end) => end,
             None if is_flooded() => End::Flooded,
-            None if status.cast_unsigned() >= FIRST_EXCEPTION => End::Signalled(format!("exception {status:#X}")),
+            None if status.cast_unsigned() >= FIRST_EXCEPTION => {
+                End::Signalled(format!("exception {status:#X}"))
+            }
             None => End::Exited(status),
         };
-        Ok(Finished { end, stdout: stdout?, stderr: stderr? })
+        Ok(Finished {
+            end,
+            stdout: stdout?,
+            stderr: stderr?,
+        })
     })
 }
 
@@ -69,19 +86,33 @@ pub fn is_readable_within(_: &io::PipeReader, _: Duration) -> io::Result<bool> {
 fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child> {
     let (input, mut go) = io::pipe()?;
     match awaits_go {
-        true => command.stdin(input).creation_flags(CREATE_NEW_PROCESS_GROUP),
+        true => command
+            .stdin(input)
+            .creation_flags(CREATE_NEW_PROCESS_GROUP),
         false => command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED),
     };
     let mut child = command.spawn()?;
-    match job.add(&child).and_then(|()| if awaits_go { go.write_all(b"\n") } else { job::resume(&child) }) {
+    match job.add(&child).and_then(|()| {
+        if awaits_go {
+            go.write_all(b"\n")
+        } else {
+            job::resume(&child)
+        }
+    }) {
         Ok(()) => Ok(child),
         Err(error) => child.kill().and(Err(error)),
     }
 }
 
 /// All that comes through `pipe`, with its lines ended as on Unix.
-fn drain(pipe: Option<impl Read>, written: &AtomicUsize, is_flooded: &dyn Fn() -> bool) -> io::Result<Vec<u8>> {
-    let (Some(mut pipe), mut bytes) = (pipe, Vec::new()) else { return Ok(Vec::new()) };
+fn drain(
+    pipe: Option<impl Read>,
+    written: &AtomicUsize,
+    is_flooded: &dyn Fn() -> bool,
+) -> io::Result<Vec<u8>> {
+    let (Some(mut pipe), mut bytes) = (pipe, Vec::new()) else {
+        return Ok(Vec::new());
+    };
     let mut buffer = [0; 16384];
     while !is_flooded() {
         let count = pipe.read(&mut buffer)?;
@@ -92,5 +123,10 @@ fn drain(pipe: Option<impl Read>, written: &AtomicUsize, is_flooded: &dyn Fn() -
         bytes.extend(&buffer[..count]);
     }
     let is_kept = |&(at, _): &(usize, &u8)| !bytes[at..].starts_with(b"\r\n");
-    Ok(bytes.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect())
+    Ok(bytes
+        .iter()
+        .enumerate()
+        .filter(is_kept)
+        .map(|(_, &byte)| byte)
+        .collect())
 }

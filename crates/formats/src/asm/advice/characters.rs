@@ -7,7 +7,12 @@ use crate::profile::Profile;
 use crate::text::is_invisible;
 
 /// Cyrillic and Greek capitals, and the Latin ones that they look like.
-const LETTERS: [(char, char); 4] = [('\u{410}', 'A'), ('\u{391}', 'A'), ('\u{41c}', 'M'), ('\u{39c}', 'M')];
+const LETTERS: [(char, char); 4] = [
+    ('\u{410}', 'A'),
+    ('\u{391}', 'A'),
+    ('\u{41c}', 'M'),
+    ('\u{39c}', 'M'),
+];
 
 /// How far the full-width forms of East Asian keyboards are from ASCII.
 const FULL_WIDTH: u32 = 0xFEE0;
@@ -18,23 +23,44 @@ fn imitation(c: char) -> Option<(&'static str, Option<char>)> {
         '\u{2013}' => ("an en dash", Some('-')),
         '\u{2010}'..='\u{2015}' | '\u{2212}' => ("a dash", Some('-')),
         '\u{37e}' => ("a Greek question mark", Some(';')),
-        '\u{ff01}'..='\u{ff5e}' => ("a full-width character", char::from_u32(u32::from(c) - FULL_WIDTH)),
+        '\u{ff01}'..='\u{ff5e}' => (
+            "a full-width character",
+            char::from_u32(u32::from(c) - FULL_WIDTH),
+        ),
         _ if is_invisible(c) && !c.is_whitespace() => ("a character with no width", None),
-        _ => ("a letter of another alphabet", Some(LETTERS.iter().find(|(other, _)| *other == c)?.1)),
+        _ => (
+            "a letter of another alphabet",
+            Some(LETTERS.iter().find(|(other, _)| *other == c)?.1),
+        ),
     })
 }
 
 pub fn look_alike(code: &str, profile: Profile) -> Option<Complaint<'_>> {
-    let (at, c, (what, meant)) = code.char_indices().find_map(|(at, c)| Some((at, c, imitation(c)?)))?;
-    let plain: String = code.chars().filter_map(|c| imitation(c).map_or(Some(c), |(_, meant)| meant)).collect();
-    let instead = meant.map(|meant| format!(", not `{meant}`")).unwrap_or_default();
+    let (at, c, (what, meant)) = code
+        .char_indices()
+        .find_map(|(at, c)| Some((at, c, imitation(c)?)))?;
+    let plain: String = code
+        .chars()
+        .filter_map(|c| imitation(c).map_or(Some(c), |(_, meant)| meant))
+        .collect();
+    let instead = meant
+        .map(|meant| format!(", not `{meant}`"))
+        .unwrap_or_default();
     let message = format!("this is U+{:04X}, {what}{instead}", u32::from(c));
     let complaint = Complaint::new(&code[at..at + c.len_utf8()], message);
     let (rest, _) = crate::asm::comments::split(&plain);
     if rest.is_empty() {
-        Some(complaint.hint("delete it, or type it again").fix(code, plain))
+        Some(
+            complaint
+                .hint("delete it, or type it again")
+                .fix(code, plain),
+        )
     } else if !refuses(rest, profile) {
-        Some(complaint.hint(format!("write {}", quoted(&plain))).fix(code, plain))
+        Some(
+            complaint
+                .hint(format!("write {}", quoted(&plain)))
+                .fix(code, plain),
+        )
     } else {
         (!c.is_alphabetic()).then(|| complaint.hint("delete it, or type it again"))
     }
@@ -47,10 +73,11 @@ pub fn comment(code: &str, profile: Profile) -> Option<Complaint<'_>> {
     starts.into_iter().find_map(|(at, mark)| {
         let (before, rest) = (code[..at].trim_end(), code[at..].trim_start_matches(mark));
         let marks = &code[at..code.len() - rest.len()];
-        let is_comment =
-            starts_comment(marks, before, rest, profile) && (before.is_empty() || !refuses(before, profile));
+        let is_comment = starts_comment(marks, before, rest, profile)
+            && (before.is_empty() || !refuses(before, profile));
         is_comment.then(|| {
-            let complaint = Complaint::new(marks, format!("{} does not start a comment", quoted(marks)));
+            let complaint =
+                Complaint::new(marks, format!("{} does not start a comment", quoted(marks)));
             complaint.hint("comments start with `//`").fix(marks, "//")
         })
     })
@@ -58,23 +85,31 @@ pub fn comment(code: &str, profile: Profile) -> Option<Complaint<'_>> {
 
 fn starts_comment(marks: &str, before: &str, rest: &str, profile: Profile) -> bool {
     let first = rest.split_whitespace().next().unwrap_or_default();
-    let is_prose =
-        rest.split_whitespace().nth(1).is_some() && first.len() > 1 && first.chars().all(char::is_alphabetic);
+    let is_prose = rest.split_whitespace().nth(1).is_some()
+        && first.len() > 1
+        && first.chars().all(char::is_alphabetic);
     let is_code = first.len() == rest.trim().len()
         && (first.split(';').any(|part| JUMPS.contains(&part)) || first.contains(['+', '=']));
     match &marks[..1] {
         _ if is_code && !before.is_empty() => false,
         // It may be meant as an `@`.
-        "#" if before.is_empty() && !rest.is_empty() && !rest.contains(char::is_whitespace) => false,
+        "#" if before.is_empty() && !rest.is_empty() && !rest.contains(char::is_whitespace) => {
+            false
+        }
         ";" => {
             let awaits_jump = !before.is_empty() && !before.contains(['=', ';', '@', '(', ' ']);
             let is_alone = first.len() == rest.trim().len();
-            let is_short_capitals = is_alone && first.len() <= 4 && first.bytes().all(|byte| byte.is_ascii_uppercase());
+            let is_short_capitals =
+                is_alone && first.len() <= 4 && first.bytes().all(|byte| byte.is_ascii_uppercase());
             let is_like_jump = is_short_capitals || similar(first, JUMPS).is_some();
-            let is_instruction = !refuses(rest.split(';').next().unwrap_or_default().trim(), profile);
-            first.is_empty() || !(awaits_jump || is_instruction || (is_like_jump && !before.contains(';')))
+            let is_instruction =
+                !refuses(rest.split(';').next().unwrap_or_default().trim(), profile);
+            first.is_empty()
+                || !(awaits_jump || is_instruction || (is_like_jump && !before.contains(';')))
         }
-        "#" => !["define", "include"].iter().any(|word| rest.starts_with(word)),
+        "#" => !["define", "include"]
+            .iter()
+            .any(|word| rest.starts_with(word)),
         "\\" => true,
         "/" => is_prose || before.is_empty(),
         _ => marks.len() > 1 && rest.starts_with(' ') && (is_prose || before.is_empty()),

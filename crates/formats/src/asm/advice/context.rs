@@ -40,17 +40,35 @@ impl<'s, 'a> Context<'s, 'a> {
             match &statement.form {
                 Form::Label(name) => _ = places.insert(&text[name.range()], index),
                 Form::Load(operand) => _ = loaded.insert(&text[operand.span.range()]),
-                Form::Pseudo(pseudo) => loaded.extend(pseudo.operands.iter().map(|each| &text[each.span.range()])),
+                Form::Pseudo(pseudo) => {
+                    loaded.extend(pseudo.operands.iter().map(|each| &text[each.span.range()]))
+                }
                 _ => {}
             }
         }
-        let jumps_by_number = statements.array_windows().any(|[load, jump]| match (&load.form, &jump.form) {
-            (Form::Load(operand), Form::Compute(jump)) => matches!(operand.value, Value::Number(1..)) && jump.jump != 0,
-            _ => false,
-        });
-        let has_hack_plus = statements.iter().any(|statement| matches!(statement.form, Form::Pseudo(_)));
+        let jumps_by_number =
+            statements
+                .array_windows()
+                .any(|[load, jump]| match (&load.form, &jump.form) {
+                    (Form::Load(operand), Form::Compute(jump)) => {
+                        matches!(operand.value, Value::Number(1..)) && jump.jump != 0
+                    }
+                    _ => false,
+                });
+        let has_hack_plus = statements
+            .iter()
+            .any(|statement| matches!(statement.form, Form::Pseudo(_)));
         let labels = places.keys().copied().collect();
-        Self { text, statements, profile, labels, has_hack_plus, places, loaded, jumps_by_number }
+        Self {
+            text,
+            statements,
+            profile,
+            labels,
+            has_hack_plus,
+            places,
+            loaded,
+            jumps_by_number,
+        }
     }
 
     pub fn code(&self, index: usize) -> &'a str {
@@ -65,23 +83,38 @@ impl<'s, 'a> Context<'s, 'a> {
 
     /// Whether an instruction uses M just after `@name`.
     pub fn is_used_as_cell(&self, name: &str) -> bool {
-        self.statements.array_windows().any(|[load, next]| match (&load.form, &next.form) {
-            (Form::Load(operand), Form::Compute(next)) => {
-                &self.text[operand.span.range()] == name && (next.reads('M') || next.writes('M'))
-            }
-            _ => false,
-        })
+        self.statements
+            .array_windows()
+            .any(|[load, next]| match (&load.form, &next.form) {
+                (Form::Load(operand), Form::Compute(next)) => {
+                    &self.text[operand.span.range()] == name
+                        && (next.reads('M') || next.writes('M'))
+                }
+                _ => false,
+            })
     }
 
     /// Whether the statement before `index` is an `@`.
     pub fn follows_load(&self, index: usize) -> bool {
-        index.checked_sub(1).is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
+        index
+            .checked_sub(1)
+            .is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
     }
 
     /// Offers `lines` in place of the statement at `index`. The hint starts with `why`.
-    pub fn replace(&self, complaint: Complaint<'a>, index: usize, why: &str, lines: &[String]) -> Complaint<'a> {
+    pub fn replace(
+        &self,
+        complaint: Complaint<'a>,
+        index: usize,
+        why: &str,
+        lines: &[String],
+    ) -> Complaint<'a> {
         let hint = format!("{why}write {}", listed(lines));
-        self.inserting(complaint.hint(hint), self.code(index), lines.join(&self.line_break(index)))
+        self.inserting(
+            complaint.hint(hint),
+            self.code(index),
+            lines.join(&self.line_break(index)),
+        )
     }
 
     /// Offers `line` in place of the statement at `index`, with `earlier` before the `@` that precedes it.
@@ -94,15 +127,34 @@ impl<'s, 'a> Context<'s, 'a> {
         line: &str,
     ) -> Complaint<'a> {
         let (load, code) = (self.code(index - 1), self.code(index));
-        let hint = format!("{why}write {} before the {}, and {} here", listed(earlier), quoted(load), quoted(line));
+        let hint = format!(
+            "{why}write {} before the {}, and {} here",
+            listed(earlier),
+            quoted(load),
+            quoted(line)
+        );
         let (start, middle) = (offset_in(self.text, load), offset_in(self.text, code));
         let line_break = self.line_break(index - 1);
-        let new = [&earlier.join(&line_break), &line_break, &self.text[start..middle], line].concat();
-        self.inserting(complaint.hint(hint), &self.text[start..middle + code.len()], new)
+        let new = [
+            &earlier.join(&line_break),
+            &line_break,
+            &self.text[start..middle],
+            line,
+        ]
+        .concat();
+        self.inserting(
+            complaint.hint(hint),
+            &self.text[start..middle + code.len()],
+            new,
+        )
     }
 
     fn inserting(&self, complaint: Complaint<'a>, old: &'a str, new: String) -> Complaint<'a> {
-        if self.jumps_by_number { complaint } else { complaint.fix(old, new) }
+        if self.jumps_by_number {
+            complaint
+        } else {
+            complaint.fix(old, new)
+        }
     }
 
     fn line_break(&self, index: usize) -> String {
@@ -136,7 +188,9 @@ impl<'s, 'a> Context<'s, 'a> {
     fn successors(&self, index: usize, pending: &mut Vec<usize>) -> bool {
         let (jump, target) = match &self.statements[index].form {
             Form::Compute(_) | Form::Own(..) | Form::Invalid => {
-                let target = self.follows_load(index).then(|| self.code(index - 1)[1..].trim_start());
+                let target = self
+                    .follows_load(index)
+                    .then(|| self.code(index - 1)[1..].trim_start());
                 (Fields::of(self.code(index)).jump, target)
             }
             Form::Pseudo(pseudo) => match pseudo.instructions[..] {
@@ -155,18 +209,30 @@ impl<'s, 'a> Context<'s, 'a> {
     }
 
     fn use_in(&self, index: usize, register: char) -> Use {
-        let of_load = || if register == 'A' { Use::Overwrites } else { Use::Neither };
+        let of_load = || {
+            if register == 'A' {
+                Use::Overwrites
+            } else {
+                Use::Neither
+            }
+        };
         match &self.statements[index].form {
             Form::Load(_) => of_load(),
             Form::Compute(_) | Form::Invalid => use_by(self.code(index), register),
             Form::Pseudo(pseudo) => {
-                let mut uses = pseudo.instructions.iter().map(|instruction| match instruction {
-                    Instruction::Compute(code) => use_by(code, register),
-                    _ => of_load(),
-                });
-                uses.find(|found| !matches!(found, Use::Neither)).unwrap_or(Use::Neither)
+                let mut uses = pseudo
+                    .instructions
+                    .iter()
+                    .map(|instruction| match instruction {
+                        Instruction::Compute(code) => use_by(code, register),
+                        _ => of_load(),
+                    });
+                uses.find(|found| !matches!(found, Use::Neither))
+                    .unwrap_or(Use::Neither)
             }
-            Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => Use::Needs,
+            Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => {
+                Use::Needs
+            }
             Form::Own(..) => Use::Needs,
             Form::Label(_) | Form::Directive(_) => Use::Neither,
         }
@@ -174,9 +240,10 @@ impl<'s, 'a> Context<'s, 'a> {
 
     /// Whether a directive names `register`, as an assertion on it does.
     fn is_checked(&self, register: char) -> bool {
-        let directives =
-            (0..self.statements.len()).filter(|&at| matches!(self.statements[at].form, Form::Directive(_)));
-        let mut words = directives.flat_map(|at| self.code(at).split(|c: char| !c.is_alphanumeric()));
+        let directives = (0..self.statements.len())
+            .filter(|&at| matches!(self.statements[at].form, Form::Directive(_)));
+        let mut words =
+            directives.flat_map(|at| self.code(at).split(|c: char| !c.is_alphanumeric()));
         words.any(|word| word.chars().eq([register]))
     }
 }
@@ -184,10 +251,19 @@ impl<'s, 'a> Context<'s, 'a> {
 /// It goes by the letters, so that it works on a line that is wrong too.
 fn use_by(code: &str, register: char) -> Use {
     let code = code.to_ascii_uppercase();
-    let Fields { destination, computation, jump } = Fields::of(&code);
+    let Fields {
+        destination,
+        computation,
+        jump,
+    } = Fields::of(&code);
     let stored = destination.filter(|letters| letters.chars().all(|c| "ADM".contains(c)));
-    let reads = |name: &str| computation.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
-    let uses_address = reads("M") || stored.is_some_and(|letters| letters.contains('M')) || jump.is_some();
+    let reads = |name: &str| {
+        computation
+            .split(|c: char| !c.is_alphanumeric())
+            .any(|word| word == name)
+    };
+    let uses_address =
+        reads("M") || stored.is_some_and(|letters| letters.contains('M')) || jump.is_some();
     if reads(&register.to_string())
         || (register == 'A' && uses_address)
         || (destination.is_some() && stored.is_none() && code.contains(register))
@@ -204,10 +280,18 @@ fn use_by(code: &str, register: char) -> Use {
 pub fn line_break(text: &str, code: &str) -> String {
     let before = &text[..offset_in(text, code)];
     let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
-    let end = if text[rest_of_line(text).len()..].starts_with("\r\n") { "\r\n" } else { "\n" };
+    let end = if text[rest_of_line(text).len()..].starts_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
     [end, &line[..line.len() - line.trim_start().len()]].concat()
 }
 
 pub fn listed(lines: &[String]) -> String {
-    lines.iter().map(|line| quoted(line)).collect::<Vec<_>>().join(", ")
+    lines
+        .iter()
+        .map(|line| quoted(line))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

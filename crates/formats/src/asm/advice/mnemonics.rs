@@ -29,22 +29,41 @@ pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     if context.is_known(computation) {
         return None;
     }
-    let whole_words = || profile.mnemonics().words.iter().map(|(name, _)| name.as_str());
-    if let Some(name) = whole_words().find(|&name| computation.split_whitespace().next() == Some(name)) {
-        return Some(format!("{} is a whole instruction, with no destination, operand or jump", quoted(name)));
+    let whole_words = || {
+        profile
+            .mnemonics()
+            .words
+            .iter()
+            .map(|(name, _)| name.as_str())
+    };
+    if let Some(name) =
+        whole_words().find(|&name| computation.split_whitespace().next() == Some(name))
+    {
+        return Some(format!(
+            "{} is a whole instruction, with no destination, operand or jump",
+            quoted(name)
+        ));
     }
     if let Some(name) = similar(code, whole_words()) {
         return Some(format!("did you mean {}?", quoted(name)));
     }
-    let is_new_operator = |c: char| !is_symbol_character(c) && !c.is_whitespace() && !"+-&|!=;".contains(c);
+    let is_new_operator =
+        |c: char| !is_symbol_character(c) && !c.is_whitespace() && !"+-&|!=;".contains(c);
     let has_their_operator =
         names(profile).any(|name| name.contains(|c| is_new_operator(c) && computation.contains(c)));
     if has_their_operator {
         return all(profile);
     }
     // Any standard computation is near any short mnemonic, so only names count as misspelt.
-    let computations = profile.mnemonics().computations.iter().map(|(name, _)| name.as_str());
-    let name = similar(computation, computations.filter(|name| name.len() > "D+A".len()))?;
+    let computations = profile
+        .mnemonics()
+        .computations
+        .iter()
+        .map(|(name, _)| name.as_str());
+    let name = similar(
+        computation,
+        computations.filter(|name| name.len() > "D+A".len()),
+    )?;
     Some(format!("did you mean {}?", quoted(name)))
 }
 
@@ -59,11 +78,26 @@ pub fn with_rule<'a>(complaint: Complaint<'a>, rule: &str, profile: Profile) -> 
 fn all(profile: Profile) -> Option<String> {
     const SHOWN: usize = 16;
     let shown: Vec<_> = names(profile).take(SHOWN).map(str::to_owned).collect();
-    let more = if names(profile).count() > SHOWN { " and more" } else { "" };
-    if shown.is_empty() { None } else { Some(format!("the profile {profile} adds {}{more}", listed(&shown))) }
+    let more = if names(profile).count() > SHOWN {
+        " and more"
+    } else {
+        ""
+    };
+    if shown.is_empty() {
+        None
+    } else {
+        Some(format!(
+            "the profile {profile} adds {}{more}",
+            listed(&shown)
+        ))
+    }
 }
 
 fn names(profile: Profile) -> impl Iterator<Item = &'static str> {
     let mnemonics = profile.mnemonics();
-    mnemonics.computations.iter().chain(&mnemonics.words).map(|(name, _)| name.as_str())
+    mnemonics
+        .computations
+        .iter()
+        .chain(&mnemonics.words)
+        .map(|(name, _)| name.as_str())
 }

@@ -20,10 +20,17 @@ pub enum Advice {
 }
 
 impl Advice {
-    pub fn add_to<'a>(self, complaint: Complaint<'a>, context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
+    pub fn add_to<'a>(
+        self,
+        complaint: Complaint<'a>,
+        context: &Context<'_, 'a>,
+        index: usize,
+    ) -> Complaint<'a> {
         match self {
             Self::Rule(rule) => complaint.hint(rule),
-            Self::Lines(rule, lines) => context.replace(complaint, index, &format!("{rule}; "), &lines),
+            Self::Lines(rule, lines) => {
+                context.replace(complaint, index, &format!("{rule}; "), &lines)
+            }
             Self::AroundLoad(rule, earlier, line) => {
                 context.replace_after_load(complaint, index, &format!("{rule}; "), &earlier, &line)
             }
@@ -61,7 +68,11 @@ struct Line<'c, 's, 'a> {
 /// `None` if the line has no such operand.
 pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>) -> Option<Advice> {
     let all = words(fields.computation);
-    let words: Vec<_> = all.iter().copied().filter(|word| !["A", "D", "M", "0", "1"].contains(word)).collect();
+    let words: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|word| !["A", "D", "M", "0", "1"].contains(word))
+        .collect();
     let is_registers = |text: &&str| text.chars().all(|c| "ADM".contains(c) || c.is_whitespace());
     let stored = fields.destination.filter(|text| !is_registers(text));
     let is_number = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
@@ -75,18 +86,31 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
             "there are no named constants; write {number} where the number is needed. A variable is set with {name}, then `M=D`"
         )));
     }
-    let line = Line { context, index, fields, words };
+    let line = Line {
+        context,
+        index,
+        fields,
+        words,
+    };
     let stores_in_cell = stored.is_some_and(|name| context.is_known(name) || name.contains('['));
     if stored.is_some() && !stores_in_cell {
         return None;
     }
     if stored.is_none() && line.words.is_empty() {
         let is_pair = all.len() == 2 && all.iter().all(|word| ["A", "M"].contains(word));
-        return is_pair.then(|| Advice::Rule(format!("{THROUGH_D}: an operation takes D, and either A or M")));
+        return is_pair.then(|| {
+            Advice::Rule(format!(
+                "{THROUGH_D}: an operation takes D, and either A or M"
+            ))
+        });
     }
-    if fields.destination.is_none() && fields.jump.is_none() && !fields.computation.contains(['+', '-', '&', '|']) {
+    if fields.destination.is_none()
+        && fields.jump.is_none()
+        && !fields.computation.contains(['+', '-', '&', '|'])
+    {
         let is_operand = is_number(&fields.computation) || context.is_known(fields.computation);
-        return is_operand.then(|| Advice::Rule("a number or a name is loaded with `@` before it".into()));
+        return is_operand
+            .then(|| Advice::Rule("a number or a name is loaded with `@` before it".into()));
     }
     let has_memory_operand = all.len() > 1 && (all.contains(&"M") || line.words.len() > 1);
     let rule = if has_memory_operand && stored.is_none() {
@@ -101,25 +125,39 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
         None if line.needs_a() => line.keeping_a(rule),
         None => line.through_a(rule),
     };
-    Some(
-        advice
-            .unwrap_or_else(|| Advice::Rule(format!("{rule}. Loading it overwrites A, so save what is needed first"))),
-    )
+    Some(advice.unwrap_or_else(|| {
+        Advice::Rule(format!(
+            "{rule}. Loading it overwrites A, so save what is needed first"
+        ))
+    }))
 }
 
 impl<'a> Line<'_, '_, 'a> {
     /// `None` if it could stand for either an address or what is there.
     fn operand(&self, word: &'a str) -> Option<Operand<'a>> {
-        let is_number = |text: &str| text.parse().is_ok_and(|n: u32| n <= largest_immediate(self.context.profile));
-        let index = word.strip_prefix("RAM[").or(word.strip_prefix("M[")).and_then(|rest| rest.strip_suffix(']'));
+        let is_number = |text: &str| {
+            text.parse()
+                .is_ok_and(|n: u32| n <= largest_immediate(self.context.profile))
+        };
+        let index = word
+            .strip_prefix("RAM[")
+            .or(word.strip_prefix("M["))
+            .and_then(|rest| rest.strip_suffix(']'));
         let is_address = self.context.labels.contains(word) || ["SCREEN", "KBD"].contains(&word);
         match index {
             // The course's slides write `RAM[SP]` for the cell that SP points at.
-            Some(index) => {
-                (is_number(index) || register(index).is_some()).then_some(Operand { loaded: index, register: "M" })
-            }
-            None if is_number(word) => Some(Operand { loaded: word, register: "A" }),
-            None => (self.context.is_known(word) && !is_address).then_some(Operand { loaded: word, register: "M" }),
+            Some(index) => (is_number(index) || register(index).is_some()).then_some(Operand {
+                loaded: index,
+                register: "M",
+            }),
+            None if is_number(word) => Some(Operand {
+                loaded: word,
+                register: "A",
+            }),
+            None => (self.context.is_known(word) && !is_address).then_some(Operand {
+                loaded: word,
+                register: "M",
+            }),
         }
     }
 
@@ -128,7 +166,9 @@ impl<'a> Line<'_, '_, 'a> {
     }
 
     fn writes(&self, register: char) -> bool {
-        self.fields.destination.is_some_and(|text| compute::destination(text).is_some() && text.contains(register))
+        self.fields
+            .destination
+            .is_some_and(|text| compute::destination(text).is_some() && text.contains(register))
     }
 
     fn needs_a(&self) -> bool {
@@ -144,10 +184,16 @@ impl<'a> Line<'_, '_, 'a> {
         let code = self.context.code(self.index);
         let replaced = |piece: &'a str| {
             let word = piece.trim_end_matches(|c| !is_in_word(c));
-            let new = replacements.iter().find(|(old, _)| *old == word).map_or(word, |(_, new)| new);
+            let new = replacements
+                .iter()
+                .find(|(old, _)| *old == word)
+                .map_or(word, |(_, new)| new);
             [new, piece[word.len()..].trim()].concat()
         };
-        let line: String = code.split_inclusive(|c| !is_in_word(c)).map(replaced).collect();
+        let line: String = code
+            .split_inclusive(|c| !is_in_word(c))
+            .map(replaced)
+            .collect();
         compute::parse(&line).map(|_| line)
     }
 
@@ -156,21 +202,36 @@ impl<'a> Line<'_, '_, 'a> {
         let [word] = self.words[..] else { return None };
         let operand = self.operand(word).filter(|_| self.may_overwrite('A'))?;
         let line = Some(self.with(&[(word, operand.register)])?).filter(|line| line != "A=A");
-        Some(Advice::Lines(rule, [operand.load()].into_iter().chain(line).collect()))
+        Some(Advice::Lines(
+            rule,
+            [operand.load()].into_iter().chain(line).collect(),
+        ))
     }
 
     /// `M=7`, after an `@`.
     fn keeping_a(&self, rule: &'static str) -> Option<Advice> {
         let [word] = self.words[..] else { return None };
-        let is_possible = self.context.follows_load(self.index) && !self.reads("D") && self.may_overwrite('D');
+        let is_possible =
+            self.context.follows_load(self.index) && !self.reads("D") && self.may_overwrite('D');
         let operand = self.operand(word).filter(|_| is_possible)?;
-        Some(Advice::AroundLoad(rule, operand.load_into_d(), self.with(&[(word, "D")])?))
+        Some(Advice::AroundLoad(
+            rule,
+            operand.load_into_d(),
+            self.with(&[(word, "D")])?,
+        ))
     }
 
     /// `sum=sum+i`
     fn storing_in(&self, cell: &'a str, rule: &'static str) -> Option<Advice> {
-        let target = self.operand(cell).filter(|_| !self.needs_a() && self.may_overwrite('A'))?;
-        let others: Vec<_> = self.words.iter().copied().filter(|&word| word != cell).collect();
+        let target = self
+            .operand(cell)
+            .filter(|_| !self.needs_a() && self.may_overwrite('A'))?;
+        let others: Vec<_> = self
+            .words
+            .iter()
+            .copied()
+            .filter(|&word| word != cell)
+            .collect();
         let lines = match others[..] {
             [] => vec![target.load(), self.with(&[(cell, "M")])?],
             [other] if !self.reads("D") && self.may_overwrite('D') => {
@@ -188,5 +249,7 @@ fn is_in_word(c: char) -> bool {
 }
 
 fn words(text: &str) -> Vec<&str> {
-    text.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()).collect()
+    text.split(|c| !is_in_word(c))
+        .filter(|word| !word.is_empty())
+        .collect()
 }

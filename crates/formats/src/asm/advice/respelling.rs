@@ -12,14 +12,23 @@ const REWRITES: [(&str, Rewrite); 9] = [
     ("a jump follows a computation and a `;`", bare_jump),
     ("a jump follows a `;`", missing_semicolon),
     ("that jump has another name here", jump_synonym),
-    ("a jump follows one `;`", |code| Some(code.replace(";;", ";"))),
+    ("a jump follows one `;`", |code| {
+        Some(code.replace(";;", ";"))
+    }),
     ("the 1 comes last", |code| turned(code, "1", "+1")),
     ("what is subtracted comes last", |code| {
-        ["-D", "-A", "-M", "-1"].iter().find_map(|first| turned(code, first, first))
+        ["-D", "-A", "-M", "-1"]
+            .iter()
+            .find_map(|first| turned(code, first, first))
     }),
     ("`!` inverts the bits", |code| Some(code.replace('~', "!"))),
-    ("an assignment names its operands in full", compound_assignment),
-    ("an instruction needs no `;` after its jump", |code| Some(code.strip_suffix(';')?.into())),
+    (
+        "an assignment names its operands in full",
+        compound_assignment,
+    ),
+    ("an instruction needs no `;` after its jump", |code| {
+        Some(code.strip_suffix(';')?.into())
+    }),
 ];
 
 /// The rule that `code` breaks, and the line as it should be.
@@ -28,14 +37,24 @@ pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
         return Some(("a label stands in parentheses", format!("({name})")));
     }
     // In `D=a`, the `a` may be a variable.
-    let names_symbol = code.split(|c| !is_symbol_character(c)).any(|word| context.is_known(word));
+    let names_symbol = code
+        .split(|c| !is_symbol_character(c))
+        .any(|word| context.is_known(word));
     let compact: String = code.split_whitespace().collect();
-    let capitals = if names_symbol { compact } else { compact.to_ascii_uppercase() };
-    let is_legal = |line: &String| compute::parse(line).is_some() || own::parse(line, context.profile).is_some();
+    let capitals = if names_symbol {
+        compact
+    } else {
+        compact.to_ascii_uppercase()
+    };
+    let is_legal = |line: &String| {
+        compute::parse(line).is_some() || own::parse(line, context.profile).is_some()
+    };
     if is_legal(&capitals) {
         return Some(("instructions are written in capitals", capitals));
     }
-    REWRITES.iter().find_map(|(rule, rewrite)| Some((*rule, rewrite(&capitals).filter(is_legal)?)))
+    REWRITES
+        .iter()
+        .find_map(|(rule, rewrite)| Some((*rule, rewrite(&capitals).filter(is_legal)?)))
 }
 
 fn bare_jump(code: &str) -> Option<String> {
@@ -43,14 +62,25 @@ fn bare_jump(code: &str) -> Option<String> {
 }
 
 fn missing_semicolon(code: &str) -> Option<String> {
-    let (rest, jump) = code.split_at_checked(code.len().checked_sub(3)?).filter(|_| !code.contains(';'))?;
+    let (rest, jump) = code
+        .split_at_checked(code.len().checked_sub(3)?)
+        .filter(|_| !code.contains(';'))?;
     Some(format!("{};{jump}", rest.trim_end_matches([':', ',', '.'])))
 }
 
 fn jump_synonym(code: &str) -> Option<String> {
     let (rest, jump) = code.split_once(';')?;
-    let synonyms = [("JNZ", "JNE"), ("JNEQ", "JNE"), ("JZ", "JEQ"), ("JE", "JEQ"), ("JUMP", "JMP")];
-    Some(format!("{rest};{}", synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1))
+    let synonyms = [
+        ("JNZ", "JNE"),
+        ("JNEQ", "JNE"),
+        ("JZ", "JEQ"),
+        ("JE", "JEQ"),
+        ("JUMP", "JMP"),
+    ];
+    Some(format!(
+        "{rest};{}",
+        synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1
+    ))
 }
 
 /// `first+X` as X and then `last`.
@@ -67,6 +97,8 @@ fn compound_assignment(code: &str) -> Option<String> {
         "--" => "-=1",
         _ => rest,
     };
-    let (operator, operand) = rest.split_once('=').filter(|(operator, _)| ["+", "-", "&", "|"].contains(operator))?;
+    let (operator, operand) = rest
+        .split_once('=')
+        .filter(|(operator, _)| ["+", "-", "&", "|"].contains(operator))?;
     Some(format!("{register}={register}{operator}{operand}"))
 }

@@ -8,7 +8,9 @@ use crate::tests::brief;
 /// In these tests ` / ` separates lines.
 fn first_error(source: &str) -> (String, Diagnostic) {
     let source = source.replace(" / ", "\n");
-    let error = assemble(&source, &Options::plain(Profile::COURSE)).expect_err(&source).remove(0);
+    let error = assemble(&source, &Options::plain(Profile::COURSE))
+        .expect_err(&source)
+        .remove(0);
     (source, error)
 }
 
@@ -23,7 +25,10 @@ fn mended(source: &str) -> Option<String> {
 fn a_fix_is_the_line_as_it_was_meant() {
     let cases = [
         ("@0 / M=7", "@7 / D=A / @0 / M=D"),
-        ("  @x // here /   M=-7 // there", "  @7 /   D=A /   @x // here /   M=-D // there"),
+        (
+            "  @x // here /   M=-7 // there",
+            "  @7 /   D=A /   @x // here /   M=-D // there",
+        ),
         ("@0\r / M=7\r / ", "@7\r / D=A\r / @0\r / M=D\r / "),
         ("@R1 / M=M+R0", "@R0 / D=M / @R1 / M=M+D"),
         ("@R1 / D=M-5 / M=D", "@5 / D=A / @R1 / D=M-D / M=D"),
@@ -64,7 +69,12 @@ fn a_fix_is_the_line_as_it_was_meant() {
         ("@0x10", "@16"),
     ];
     for (source, expected) in cases {
-        assert_eq!(mended(source).as_deref(), Some(expected), "{source}: {}", brief(&[first_error(source).1]));
+        assert_eq!(
+            mended(source).as_deref(),
+            Some(expected),
+            "{source}: {}",
+            brief(&[first_error(source).1])
+        );
     }
 }
 
@@ -73,8 +83,14 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
     let cases = [
         ("A=A+M", "one operand must go through D first"),
         ("M=M+R0", "one operand must go through D first"),
-        ("TOP = 100 / @TOP", "there are no named constants; write `@100`"),
-        ("D;JGL", "JGT (> 0), JEQ (= 0), JGE (>= 0), JLT (< 0), JNE (not 0), JLE (<= 0) and JMP"),
+        (
+            "TOP = 100 / @TOP",
+            "there are no named constants; write `@100`",
+        ),
+        (
+            "D;JGL",
+            "JGT (> 0), JEQ (= 0), JGE (>= 0), JLT (< 0), JNE (not 0), JLE (<= 0) and JMP",
+        ),
         ("D=M;GT", "the jumps are"),
         ("D=D<<", "it is a shift"),
         ("D=D*A", "cannot multiply"),
@@ -99,7 +115,10 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
         ("JGE END / (END)", "`@label` and then `D;JGE`"),
         // Each of these would overwrite a register that is still needed.
         ("@R0 / D=M / @R1 / M=7 / @R2 / M=D", "comes through A"),
-        ("(L) / @R2 / M=D / @R1 / M=7 / @L / 0;JMP", "comes through A"),
+        (
+            "(L) / @R2 / M=D / @R1 / M=7 / @L / 0;JMP",
+            "comes through A",
+        ),
         ("@R1 / D;JGT END / M=D / (END)", "load the label with `@`"),
         ("@R1 / D=5 / M=D", "comes through A"),
         ("@R1 / M=7 / .assert D == 0", "comes through A"),
@@ -111,25 +130,60 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
     ];
     for (source, rule) in cases {
         let (_, error) = first_error(source);
-        assert!(error.fix.is_none() && error.hint.as_ref().is_some_and(|hint| hint.contains(rule)), "{error:?}");
+        assert!(
+            error.fix.is_none() && error.hint.as_ref().is_some_and(|hint| hint.contains(rule)),
+            "{error:?}"
+        );
     }
 }
 
 #[test]
 fn a_character_that_cannot_be_told_by_sight_is_named() {
-    assert!(first_error("MD=M\u{2013}1").1.message.contains("U+2013, an en dash, not `-`"));
-    assert!(first_error("@R2\u{200b}").1.message.contains("U+200B, a character with no width"));
+    assert!(
+        first_error("MD=M\u{2013}1")
+            .1
+            .message
+            .contains("U+2013, an en dash, not `-`")
+    );
+    assert!(
+        first_error("@R2\u{200b}")
+            .1
+            .message
+            .contains("U+200B, a character with no width")
+    );
 }
 
 #[test]
 fn standard_refuses_each_addition_and_offers_the_standard_way() {
-    let (mut source, options) = ("  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned(), Options::plain(Profile::COURSE));
-    let errors = assemble(&source, &Options { standard: true, ..options }).unwrap_err();
+    let (mut source, options) = (
+        "  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned(),
+        Options::plain(Profile::COURSE),
+    );
+    let errors = assemble(
+        &source,
+        &Options {
+            standard: true,
+            ..options
+        },
+    )
+    .unwrap_err();
     for fix in errors.iter().rev().map(|error| error.fix.as_ref().unwrap()) {
         source.replace_range(fix.span(&source), &fix.text);
     }
-    assert_eq!(source, "  @5\n  D=-A\n  @R0\n  M=D\n(END)\n@END\n0;JMP\n//! .assert R0 == -5\n");
-    assert!(assemble(&source, &Options { standard: true, ..options }).is_ok());
+    assert_eq!(
+        source,
+        "  @5\n  D=-A\n  @R0\n  M=D\n(END)\n@END\n0;JMP\n//! .assert R0 == -5\n"
+    );
+    assert!(
+        assemble(
+            &source,
+            &Options {
+                standard: true,
+                ..options
+            }
+        )
+        .is_ok()
+    );
 }
 
 #[test]
@@ -140,53 +194,138 @@ fn a_name_that_may_be_a_variable_gets_a_warning_and_no_fix() {
         ("@KEYBOARD / D=M", "did you mean `KBD`?"),
         ("@RO / D=M", "did you mean `R0`?"),
     ] {
-        let assembly = assemble(&source.replace(" / ", "\n"), &Options::plain(Profile::COURSE)).unwrap();
-        assert!(assembly.warnings[0].hint.as_ref().unwrap().contains(hint), "{source}");
-        assert!(assembly.warnings.iter().chain(&assembly.refusal).all(|warning| warning.fix.is_none()), "{source}");
+        let assembly = assemble(
+            &source.replace(" / ", "\n"),
+            &Options::plain(Profile::COURSE),
+        )
+        .unwrap();
+        assert!(
+            assembly.warnings[0].hint.as_ref().unwrap().contains(hint),
+            "{source}"
+        );
+        assert!(
+            assembly
+                .warnings
+                .iter()
+                .chain(&assembly.refusal)
+                .all(|warning| warning.fix.is_none()),
+            "{source}"
+        );
     }
 }
 
 fn with_own_mnemonics() -> Options<'static> {
-    let named = |list: &[(&str, u32)]| list.iter().map(|&(name, word)| (name.to_owned(), word)).collect();
-    let computations = named(&[("D<<", 0xAC00), ("D*A", 0xA000), ("NAND", 0xE040), ("D==A", 0xA040), ("COPY", 0xFC00)]);
-    let words = named(&[("SWAP", 0x8000), ("SP++=D", 0x8001), ("RET;JMP", 0x8002), ("SEVEN", 7), ("GO", 0xEA87)]);
-    Options::plain(Profile::define("own", Profile::COURSE, Mnemonics { computations, words }))
+    let named = |list: &[(&str, u32)]| {
+        list.iter()
+            .map(|&(name, word)| (name.to_owned(), word))
+            .collect()
+    };
+    let computations = named(&[
+        ("D<<", 0xAC00),
+        ("D*A", 0xA000),
+        ("NAND", 0xE040),
+        ("D==A", 0xA040),
+        ("COPY", 0xFC00),
+    ]);
+    let words = named(&[
+        ("SWAP", 0x8000),
+        ("SP++=D", 0x8001),
+        ("RET;JMP", 0x8002),
+        ("SEVEN", 7),
+        ("GO", 0xEA87),
+    ]);
+    Options::plain(Profile::define(
+        "own",
+        Profile::COURSE,
+        Mnemonics {
+            computations,
+            words,
+        },
+    ))
 }
 
 #[test]
 fn a_mnemonic_may_have_an_equals_sign_or_a_semicolon() {
-    let analysis = analyze("SP++=D\nSP++ = D\nRET;JMP\nD==A;JNE\nM=D==A\nD=NAND\n", &with_own_mnemonics()).unwrap();
+    let analysis = analyze(
+        "SP++=D\nSP++ = D\nRET;JMP\nD==A;JNE\nM=D==A\nD=NAND\n",
+        &with_own_mnemonics(),
+    )
+    .unwrap();
     assert_eq!((analysis.errors, analysis.warnings), (vec![], vec![]));
-    assert_eq!(analysis.code.words, [0x8001, 0x8001, 0x8002, 0xA045, 0xA048, 0xE050]);
+    assert_eq!(
+        analysis.code.words,
+        [0x8001, 0x8001, 0x8002, 0xA045, 0xA048, 0xE050]
+    );
 }
 
 #[test]
 fn a_mnemonic_with_the_bits_of_a_standard_instruction_gets_one_warning() {
     let analysis = analyze("SEVEN\nSEVEN\nAD=COPY\nGO\nSWAP\n", &with_own_mnemonics()).unwrap();
-    let found = analysis.warnings.iter().map(|warning| (warning.line, warning.message.split('`').nth(3).unwrap()));
-    assert_eq!(Vec::from_iter(found), [(1, "@7"), (3, "AD=M"), (4, "0;JMP")]);
+    let found = analysis
+        .warnings
+        .iter()
+        .map(|warning| (warning.line, warning.message.split('`').nth(3).unwrap()));
+    assert_eq!(
+        Vec::from_iter(found),
+        [(1, "@7"), (3, "AD=M"), (4, "0;JMP")]
+    );
 }
 
 #[test]
 fn hints_know_the_mnemonics_of_the_profile() {
     for (line, message, hint, fix) in [
         ("swap", "not an instruction", "write `SWAP`", Some("SWAP")),
-        ("D=nand", "not a computation", "write `D=NAND`", Some("D=NAND")),
-        ("m=d<<;jgt", "not a destination", "write `M=D<<;JGT`", Some("M=D<<;JGT")),
-        ("D<<;JNZ", "`JNZ` is not a jump", "write `D<<;JNE`", Some("D<<;JNE")),
+        (
+            "D=nand",
+            "not a computation",
+            "write `D=NAND`",
+            Some("D=NAND"),
+        ),
+        (
+            "m=d<<;jgt",
+            "not a destination",
+            "write `M=D<<;JGT`",
+            Some("M=D<<;JGT"),
+        ),
+        (
+            "D<<;JNZ",
+            "`JNZ` is not a jump",
+            "write `D<<;JNE`",
+            Some("D<<;JNE"),
+        ),
         ("SWPA", "not an instruction", "did you mean `SWAP`?", None),
         ("SP+=D", "not a destination", "did you mean `SP++=D`?", None),
         ("D=NADN", "not a computation", "did you mean `NAND`?", None),
-        ("D=SWAP", "not a computation", "`SWAP` is a whole instruction", None),
+        (
+            "D=SWAP",
+            "not a computation",
+            "`SWAP` is a whole instruction",
+            None,
+        ),
         ("NAND;JXX", "`JXX` is not a jump", "the jumps are", None),
-        ("X=D<<", "`X` is not a destination", "a result goes to", None),
-        ("D=M<<", "not a computation", "the profile own adds `D<<`", None),
+        (
+            "X=D<<",
+            "`X` is not a destination",
+            "a result goes to",
+            None,
+        ),
+        (
+            "D=M<<",
+            "not a computation",
+            "the profile own adds `D<<`",
+            None,
+        ),
         ("D=D*M", "not a computation", "`D*A`", None),
         ("ROTATE", "not an instruction", "`SWAP`", None),
         ("D=D+2", "not a computation", "`@2`", Some("@2\nD=D+A")),
     ] {
-        let error = assemble(line, &with_own_mnemonics()).expect_err(line).remove(0);
-        assert!(error.message.contains(message) && error.hint.as_ref().unwrap().contains(hint), "{error:?}");
+        let error = assemble(line, &with_own_mnemonics())
+            .expect_err(line)
+            .remove(0);
+        assert!(
+            error.message.contains(message) && error.hint.as_ref().unwrap().contains(hint),
+            "{error:?}"
+        );
         assert_eq!(error.fix.map(|fix| fix.text).as_deref(), fix, "{line}");
     }
 }

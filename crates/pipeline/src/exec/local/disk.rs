@@ -82,7 +82,8 @@ impl DiskMonitor {
     pub fn may_have_been_full(&self) -> bool {
         self.look();
         self.try_writing();
-        let looks_were_too_rare = !self.checks_each_write && self.has_lost_ample_room.load(Ordering::Relaxed);
+        let looks_were_too_rare =
+            !self.checks_each_write && self.has_lost_ample_room.load(Ordering::Relaxed);
         looks_were_too_rare || TIMES_FULL.load(Ordering::Relaxed) != self.times_full_before
     }
 
@@ -91,9 +92,18 @@ impl DiskMonitor {
             let mut file = std::fs::File::create(&self.trial_file)?;
             file.write_all(&[1; TRIAL_BYTES])?;
             // A network file system reports a lack of room only when the data reaches the server.
-            if sys::reports_changes(&self.parent) { Ok(()) } else { file.sync_data() }
+            if sys::reports_changes(&self.parent) {
+                Ok(())
+            } else {
+                file.sync_data()
+            }
         };
-        if write().is_err_and(|error| matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)) {
+        if write().is_err_and(|error| {
+            matches!(
+                error.kind(),
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+            )
+        }) {
             TIMES_FULL.fetch_add(1, Ordering::Relaxed);
         }
         let _ = std::fs::remove_file(&self.trial_file);

@@ -45,10 +45,14 @@ impl Local<'_> {
             suspects_disk: matches!(first.result, Err(Fault::Broken(_))),
         };
         let second = self.attempt(action, tools, conditions);
-        if matches!(second.result, Err(Fault::Timeout { .. })) && matches!(action.program, Program::User(_)) {
+        if matches!(second.result, Err(Fault::Timeout { .. }))
+            && matches!(action.program, Program::User(_))
+        {
             if second.time_used.is_some_and(|used| used < action.timeout) {
                 let subject = action.subject();
-                return Err(Fault::Broken(format!("this machine is too busy to give {subject} its time")));
+                return Err(Fault::Broken(format!(
+                    "this machine is too busy to give {subject} its time"
+                )));
             }
             tool_hangs.store(true, Ordering::Relaxed);
         }
@@ -58,5 +62,7 @@ impl Local<'_> {
 
 /// Whether the attempt timed out although other work took at most a quarter of its time.
 fn had_its_time(attempt: &Attempt, action: &Action) -> bool {
-    attempt.time_used.is_some_and(|used| used >= action.timeout / 4 * 3)
+    attempt
+        .time_used
+        .is_some_and(|used| used >= action.timeout / 4 * 3)
 }

@@ -4,7 +4,10 @@
 mod absent;
 #[cfg(feature = "remote")]
 mod client;
-#[cfg_attr(not(feature = "remote"), expect(dead_code, reason = "only the client reads most settings"))]
+#[cfg_attr(
+    not(feature = "remote"),
+    expect(dead_code, reason = "only the client reads most settings")
+)]
 mod settings;
 
 #[cfg(not(feature = "remote"))]

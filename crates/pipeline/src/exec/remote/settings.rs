@@ -50,10 +50,23 @@ impl Address {
             Some("grpcs") => (true, 443),
             _ => return Err(FORM),
         };
-        let authority = uri.authority().filter(|_| uri.path() == "/" && uri.query().is_none()).ok_or(FORM)?;
-        let host = Some(authority.host()).filter(|host| !host.is_empty()).ok_or(FORM)?;
-        let port = if authority.as_str() == host { usual_port } else { authority.port_u16().ok_or(FORM)? };
-        Ok(Self { tls, host: host.to_ascii_lowercase(), port })
+        let authority = uri
+            .authority()
+            .filter(|_| uri.path() == "/" && uri.query().is_none())
+            .ok_or(FORM)?;
+        let host = Some(authority.host())
+            .filter(|host| !host.is_empty())
+            .ok_or(FORM)?;
+        let port = if authority.as_str() == host {
+            usual_port
+        } else {
+            authority.port_u16().ok_or(FORM)?
+        };
+        Ok(Self {
+            tls,
+            host: host.to_ascii_lowercase(),
+            port,
+        })
     }
 
     pub fn bare_host(&self) -> &str {
@@ -62,13 +75,24 @@ impl Address {
 
     /// Whether what is sent there is out of the network's sight.
     pub fn is_private(&self) -> bool {
-        self.tls || self.host == "localhost" || self.bare_host().parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        self.tls
+            || self.host == "localhost"
+            || self
+                .bare_host()
+                .parse()
+                .is_ok_and(|ip: IpAddr| ip.is_loopback())
     }
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}:{}", if self.tls { "grpcs" } else { "grpc" }, self.host, self.port)
+        write!(
+            f,
+            "{}://{}:{}",
+            if self.tls { "grpcs" } else { "grpc" },
+            self.host,
+            self.port
+        )
     }
 }
 
@@ -79,9 +103,12 @@ pub struct Headers(pub(super) HeaderMap);
 impl Headers {
     /// `None` if HTTP does not allow the name or the value.
     pub fn add(&mut self, name: &str, value: &str) -> Option<()> {
-        let mut value = HeaderValue::from_str(value.trim()).ok().filter(|_| value.is_ascii())?;
+        let mut value = HeaderValue::from_str(value.trim())
+            .ok()
+            .filter(|_| value.is_ascii())?;
         value.set_sensitive(true);
-        self.0.append(HeaderName::from_bytes(name.trim().as_bytes()).ok()?, value);
+        self.0
+            .append(HeaderName::from_bytes(name.trim().as_bytes()).ok()?, value);
         Some(())
     }
 
@@ -91,8 +118,13 @@ impl Headers {
 
     /// `text` without the secrets, which a server may quote in an error.
     pub fn redact(&self, text: &str) -> String {
-        let secrets = self.0.values().filter_map(|value| value.to_str().ok()?.split_whitespace().last());
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
+        let secrets = self
+            .0
+            .values()
+            .filter_map(|value| value.to_str().ok()?.split_whitespace().last());
+        secrets.fold(text.to_owned(), |text, secret| {
+            text.replace(secret, "[hidden]")
+        })
     }
 }
 
@@ -102,11 +134,32 @@ mod tests {
 
     #[test]
     fn an_address_is_a_scheme_a_host_and_a_port() {
-        let parsed = |url| Address::parse(url).map(|address| (address.to_string(), address.is_private())).ok();
-        assert_eq!(parsed("grpcs://Cache.example/"), Some(("grpcs://cache.example:443".into(), true)));
-        assert_eq!(parsed("grpc://cache.example:8980"), Some(("grpc://cache.example:8980".into(), false)));
-        assert_eq!(parsed("grpc://[::1]:1"), Some(("grpc://[::1]:1".into(), true)));
-        for url in ["a:1", "https://a", "grpc://", "grpc://a:99999", "grpc://a/b", "grpc://a?b", "grpc://me:pw@a"] {
+        let parsed = |url| {
+            Address::parse(url)
+                .map(|address| (address.to_string(), address.is_private()))
+                .ok()
+        };
+        assert_eq!(
+            parsed("grpcs://Cache.example/"),
+            Some(("grpcs://cache.example:443".into(), true))
+        );
+        assert_eq!(
+            parsed("grpc://cache.example:8980"),
+            Some(("grpc://cache.example:8980".into(), false))
+        );
+        assert_eq!(
+            parsed("grpc://[::1]:1"),
+            Some(("grpc://[::1]:1".into(), true))
+        );
+        for url in [
+            "a:1",
+            "https://a",
+            "grpc://",
+            "grpc://a:99999",
+            "grpc://a/b",
+            "grpc://a?b",
+            "grpc://me:pw@a",
+        ] {
             assert_eq!(parsed(url), None, "{url}");
         }
     }

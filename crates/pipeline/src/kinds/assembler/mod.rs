@@ -32,18 +32,37 @@ use hackbuild_project::Source;
 use hackbuild_project::verdict::{Judgement, Problem, Verdict};
 
 /// Plans a test of the user's assembler, which makes `made` from `source`.
-pub fn plan_for_frontend(test: &TestContext, source: &Source, made: &Translation) -> Handle<Tested> {
-    let options = AssemblyOptions { standard: test.options.standard, ..AssemblyOptions::plain(test.spec.profile) };
-    let expected = AssembleFile { source: source.clone(), options, required: Required::default() };
-    let inputs =
-        CompareFrontendInputs { expected: Handle::new(&test.owner, expected, ()), made: frontend::plan(test, made) };
+pub fn plan_for_frontend(
+    test: &TestContext,
+    source: &Source,
+    made: &Translation,
+) -> Handle<Tested> {
+    let options = AssemblyOptions {
+        standard: test.options.standard,
+        ..AssemblyOptions::plain(test.spec.profile)
+    };
+    let expected = AssembleFile {
+        source: source.clone(),
+        options,
+        required: Required::default(),
+    };
+    let inputs = CompareFrontendInputs {
+        expected: Handle::new(&test.owner, expected, ()),
+        made: frontend::plan(test, made),
+    };
     Handle::new(&test.owner, CompareWithFrontend, inputs)
 }
 
 /// Plans `assemble --check`, which compares `source` with the `.hack` file `words`.
 pub fn plan_for_file(test: &TestContext, source: &Source, words: &Source) -> Handle<Tested> {
     let expected = assemble::plan::own_file(test, source, Comments::None);
-    Handle::new(&test.owner, CompareWithFile { words: words.clone() }, expected)
+    Handle::new(
+        &test.owner,
+        CompareWithFile {
+            words: words.clone(),
+        },
+        expected,
+    )
 }
 
 #[derive(Serialize)]
@@ -56,7 +75,11 @@ impl Stage<Environment> for CompareWithFile {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("compare"), cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("compare"),
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -84,14 +107,22 @@ impl Stage<Environment> for CompareWithFrontend {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("compare"), cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("compare"),
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<CompareFrontendInputs>, context: &Context) -> Result<Tested, Stopped> {
+    fn run(
+        &self,
+        inputs: Resolved<CompareFrontendInputs>,
+        context: &Context,
+    ) -> Result<Tested, Stopped> {
         let words = inputs.made.first_file();
         let mut judgement = compare(&inputs.expected, words, context)?;
         if judgement.verdict.is_bad() {
@@ -101,7 +132,10 @@ impl Stage<Environment> for CompareWithFrontend {
         if let Some(first) = judgement.problems.first_mut()
             && first.file != words.path
         {
-            first.diagnostic.message.insert_str(0, "from your assembler, ");
+            first
+                .diagnostic
+                .message
+                .insert_str(0, "from your assembler, ");
         }
         Ok(judgement.into())
     }
@@ -114,7 +148,11 @@ fn compare(expected: &Assembled, words: &Source, context: &Context) -> Result<Ju
         words: &'a Source,
         profile: Profile,
     }
-    let arguments = Arguments { source: &expected.source, words, profile: expected.loaded.manifest.profile };
+    let arguments = Arguments {
+        source: &expected.source,
+        words,
+        profile: expected.loaded.manifest.profile,
+    };
     let outcome = context.compute(&arguments, |arguments, _| {
         let judgement = judge(arguments.source, arguments.words, arguments.profile);
         Ok(Outcome::new(0, [("judgement", encode(&judgement))]))
@@ -128,8 +166,14 @@ fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
         Err(mut errors) => {
             // Whatever spoils one line mostly spoils them all.
             let more = errors.split_off(1).len();
-            let notes = (more > 0).then(|| format!("at least {more} more lines are not words")).into_iter().collect();
-            return Judgement { notes, ..Judgement::failure(Problem::all_in(&theirs.path, errors)) };
+            let notes = (more > 0)
+                .then(|| format!("at least {more} more lines are not words"))
+                .into_iter()
+                .collect();
+            return Judgement {
+                notes,
+                ..Judgement::failure(Problem::all_in(&theirs.path, errors))
+            };
         }
     };
     let text = source.blob.text();

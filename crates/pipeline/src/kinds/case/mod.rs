@@ -51,7 +51,10 @@ const PATIENCE: u64 = 20;
 pub fn plan_in_program(test: &TestContext, source: &Source, case: &CaseName) -> Handle<Tested> {
     let mut stage = assemble::plan::own_file_stage(test, source, Comments::None);
     // A case needs no assertion, and it denies the program's warnings itself, once it knows which cells it sets.
-    stage.required = Required { description: stage.required.description, ..Required::default() };
+    stage.required = Required {
+        description: stage.required.description,
+        ..Required::default()
+    };
     plan(test, source, case, Handle::new(&test.owner, stage, ()))
 }
 
@@ -61,11 +64,22 @@ pub fn plan_in_cases_file(test: &TestContext, files: &CaseFiles) -> Handle<Teste
         Ok(runnable) => runnable,
         Err(judgement) => return test.refuse(judgement),
     };
-    let program = assemble::plan::loaded_program(test, program, test.options.max_steps.or(*max_steps));
-    plan(test, &files.source, &test.spec.case.clone().unwrap_or_default(), program)
+    let program =
+        assemble::plan::loaded_program(test, program, test.options.max_steps.or(*max_steps));
+    plan(
+        test,
+        &files.source,
+        &test.spec.case.clone().unwrap_or_default(),
+        program,
+    )
 }
 
-fn plan(test: &TestContext, file: &Source, case: &CaseName, program: Handle<Assembled>) -> Handle<Tested> {
+fn plan(
+    test: &TestContext,
+    file: &Source,
+    case: &CaseName,
+    program: Handle<Assembled>,
+) -> Handle<Tested> {
     let profile = test.spec.profile;
     let stage = ReadCase {
         file: file.clone(),
@@ -79,7 +93,10 @@ fn plan(test: &TestContext, file: &Source, case: &CaseName, program: Handle<Asse
     let case = Handle::new(&test.owner, stage, program);
     let mut tallies = Vec::new();
     for part in parts {
-        let inputs = RunPartInputs { case: case.clone(), runner: test.shared.runner_inputs(profile) };
+        let inputs = RunPartInputs {
+            case: case.clone(),
+            runner: test.shared.runner_inputs(profile),
+        };
         tallies.push(Handle::new(&test.owner, RunPart(part), inputs));
     }
     Handle::new(&test.owner, JudgeCase, JudgeCaseInputs { tallies, case })
@@ -157,7 +174,11 @@ impl Stage<Environment> for ReadCase {
     type Output = Prepared;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -169,21 +190,32 @@ impl Stage<Environment> for ReadCase {
         let text = self.file.blob.text();
         let profile = program.loaded.manifest.profile;
         let is_as_found = asm::outline(&text).cases.get(self.index) == Some(&self.name);
-        let read = program.with_symbols(|symbols| asm::read_case(&text, self.index, profile, Some(symbols)));
+        let read = program
+            .with_symbols(|symbols| asm::read_case(&text, self.index, profile, Some(symbols)));
         let Some((line, case)) = read.filter(|_| is_as_found) else {
-            return Err(Judgement::new(Verdict::Error, &format!("{} changed while it was read", file.path)).into());
+            return Err(Judgement::new(
+                Verdict::Error,
+                &format!("{} changed while it was read", file.path),
+            )
+            .into());
         };
         let refuse = |message| Judgement::error(vec![file.problem(line, message)]);
         program.check_begun(&file, line)?;
-        let mut case = case.map_err(|error| Judgement::error(Problem::all_in(&file.path, vec![error])))?;
+        let mut case =
+            case.map_err(|error| Judgement::error(Problem::all_in(&file.path, vec![error])))?;
         case.inputs.extend(program.inputs_of(&self.sets)?);
-        let warnings = program.warnings_given(cases::cells(&case.inputs).iter().map(|cell| cell.variable));
+        let warnings =
+            program.warnings_given(cases::cells(&case.inputs).iter().map(|cell| cell.variable));
         self.denied.check(&warnings)?;
 
         let mut options = Vec::new();
         options.extend((profile != Profile::COURSE).then(|| format!("--profile {profile}")));
         options.extend(self.max_steps.map(|steps| format!("--max-steps {steps}")));
-        let repeat = Repeat { target: format!("{}#{}", file.path, self.index + 1), options, sets: Vec::new() };
+        let repeat = Repeat {
+            target: format!("{}#{}", file.path, self.index + 1),
+            options,
+            sets: Vec::new(),
+        };
         let runs = Runs::new(case, profile).map_err(refuse)?;
         let limit = if program.ignores_directives {
             StepLimit::Suite
@@ -192,7 +224,15 @@ impl Stage<Environment> for ReadCase {
         } else {
             StepLimit::of(&program)
         };
-        Ok(Prepared { runs, program, file, line, warnings, repeat, limit })
+        Ok(Prepared {
+            runs,
+            program,
+            file,
+            line,
+            warnings,
+            repeat,
+            limit,
+        })
     }
 }
 
@@ -205,12 +245,20 @@ impl Prepared {
         let (runs, share) = (&self.runs, self.share(part));
         let many = ManyRuns {
             image: &self.program.loaded,
-            inputs: &runs.cells.iter().map(|cell| cell.variable).collect::<Vec<_>>(),
+            inputs: &runs
+                .cells
+                .iter()
+                .map(|cell| cell.variable)
+                .collect::<Vec<_>>(),
             runs: share.end - share.start,
             values: &share.flat_map(|run| runs.inputs(run)).collect::<Vec<_>>(),
             before: &runs.before,
             after: &runs.after,
-            patience: if self.program.loaded.manifest.is_bounded() { u64::MAX } else { PATIENCE },
+            patience: if self.program.loaded.manifest.is_bounded() {
+                u64::MAX
+            } else {
+                PATIENCE
+            },
         };
         many.input(look)
     }
@@ -220,22 +268,46 @@ impl Prepared {
         let (runs, share) = (&self.runs, self.share(part));
         let rows = trace.chunks_exact(runs.before.len() + 2 + runs.after.len());
         let (is_whole, emitted) = (rows.remainder().is_empty(), rows.len() as u64);
-        let mut tally = Tally { part, ran: 0, failed: 0, longest: 0, shown: None };
+        let mut tally = Tally {
+            part,
+            ran: 0,
+            failed: 0,
+            longest: 0,
+            shown: None,
+        };
         let mut at_limit = 0;
         for (number, row) in share.clone().zip(rows) {
             if number % 64 == 0 {
                 context.check_progress()?;
             }
-            let (before, [ending, steps, after @ ..]) = row.split_at(runs.before.len()) else { return Err(unfit()) };
+            let (before, [ending, steps, after @ ..]) = row.split_at(runs.before.len()) else {
+                return Err(unfit());
+            };
             let (ending, steps) = (Ending::of(*ending).ok_or_else(unfit)?, *steps as u64);
-            let is_stop =
-                ending == Ending::Halt || (ending == Ending::Limit && self.program.loaded.manifest.is_bounded());
-            let mismatches = if is_stop { runs.mismatches(&Values { before, steps, after }) } else { Vec::new() };
+            let is_stop = ending == Ending::Halt
+                || (ending == Ending::Limit && self.program.loaded.manifest.is_bounded());
+            let mismatches = if is_stop {
+                runs.mismatches(&Values {
+                    before,
+                    steps,
+                    after,
+                })
+            } else {
+                Vec::new()
+            };
             let fails = !is_stop || !mismatches.is_empty();
             if fails || (tally.failed == 0 && number + 1 == share.end) {
-                let run =
-                    Run { inputs: runs.inputs(number), steps, wrong_ending: (!is_stop).then_some(ending), mismatches };
-                if tally.shown.as_ref().is_none_or(|first| run.inputs < first.inputs) {
+                let run = Run {
+                    inputs: runs.inputs(number),
+                    steps,
+                    wrong_ending: (!is_stop).then_some(ending),
+                    mismatches,
+                };
+                if tally
+                    .shown
+                    .as_ref()
+                    .is_none_or(|first| run.inputs < first.inputs)
+                {
                     tally.shown = Some(run);
                 }
             }
@@ -245,27 +317,54 @@ impl Prepared {
             tally.longest = tally.longest.max(steps);
         }
         let is_all = emitted == share.end - share.start || at_limit == PATIENCE;
-        if is_whole && is_all && emitted == tally.ran { Ok(tally) } else { Err(unfit()) }
+        if is_whole && is_all && emitted == tally.ran {
+            Ok(tally)
+        } else {
+            Err(unfit())
+        }
     }
 
     fn problems(&self, run: &Run) -> Vec<Problem> {
-        let (with, problem) = (self.runs.with_inputs(&run.inputs), |message| self.file.problem(self.line, message));
+        let (with, problem) = (self.runs.with_inputs(&run.inputs), |message| {
+            self.file.problem(self.line, message)
+        });
         let of_ending = run.wrong_ending.map(|ending| match ending {
             Ending::Outside => format!("the program left its image{with}"),
             Ending::Illegal => format!("the program met an illegal instruction{with}"),
-            _ => format!("maximum step limit reached{with}: the program had not ended after {} steps", run.steps),
+            _ => format!(
+                "maximum step limit reached{with}: the program had not ended after {} steps",
+                run.steps
+            ),
         });
-        let of_check = |&Mismatch { check, address, found, expected }: &Mismatch| {
+        let of_check = |&Mismatch {
+                            check,
+                            address,
+                            found,
+                            expected,
+                        }: &Mismatch| {
             let check = &self.runs.checks[check];
             let Some(expected) = expected else {
                 return check.has_no_value(&with);
             };
-            let name = address.filter(|_| check.name.starts_with("RAM")).map(|cell| self.program.cell_name(cell));
-            let wanted = if check.op == Op::Eq { String::new() } else { format!("{} ", check.op.symbol()) };
+            let name = address
+                .filter(|_| check.name.starts_with("RAM"))
+                .map(|cell| self.program.cell_name(cell));
+            let wanted = if check.op == Op::Eq {
+                String::new()
+            } else {
+                format!("{} ", check.op.symbol())
+            };
             let name = name.as_ref().unwrap_or(&check.name);
-            format!("`{}` failed{with}: {name} is {found}, expected {wanted}{expected}", check.written)
+            format!(
+                "`{}` failed{with}: {name} is {found}, expected {wanted}{expected}",
+                check.written
+            )
         };
-        of_ending.into_iter().chain(run.mismatches.iter().map(of_check)).map(problem).collect()
+        of_ending
+            .into_iter()
+            .chain(run.mismatches.iter().map(of_check))
+            .map(problem)
+            .collect()
     }
 
     fn failure(&self, run: &Run, ran: u64, failed: u64) -> Judgement {
@@ -274,30 +373,64 @@ impl Prepared {
         let how_many = match count - ran {
             _ if count == 1 => None,
             0 => Some(format!("{failed} of {count} inputs failed")),
-            rest => {
-                Some(format!("{failed} of {count} inputs failed, and {rest} were left out since so many never ended"))
-            }
+            rest => Some(format!(
+                "{failed} of {count} inputs failed, and {rest} were left out since so many never ended"
+            )),
         };
-        judgement.message.extend(how_many.iter().map(|how_many| format!(" ({how_many})")));
-        judgement.notes.extend(how_many.map(|how_many| format!("{how_many}; this is the first")));
-        judgement.notes.extend(self.runs.describe_sample().map(|sample| format!("they are {sample}")));
+        judgement
+            .message
+            .extend(how_many.iter().map(|how_many| format!(" ({how_many})")));
+        judgement
+            .notes
+            .extend(how_many.map(|how_many| format!("{how_many}; this is the first")));
+        judgement.notes.extend(
+            self.runs
+                .describe_sample()
+                .map(|sample| format!("they are {sample}")),
+        );
         judgement.notes.extend(self.program.provenance.clone());
-        if run.mismatches.iter().any(|mismatch| mismatch.expected.is_none()) {
+        if run
+            .mismatches
+            .iter()
+            .any(|mismatch| mismatch.expected.is_none())
+        {
             judgement.verdict = Verdict::Error;
         }
-        let cells = self.runs.cells.iter().zip(&run.inputs).filter(|(cell, _)| !cell.is_filler);
-        let sets = cells.map(|(cell, value)| format!("{}={value}", cell.name)).collect();
-        Judgement { steps: Some(run.steps), repeat: Some(Repeat { sets, ..self.repeat.clone() }), ..judgement }
+        let cells = self
+            .runs
+            .cells
+            .iter()
+            .zip(&run.inputs)
+            .filter(|(cell, _)| !cell.is_filler);
+        let sets = cells
+            .map(|(cell, value)| format!("{}={value}", cell.name))
+            .collect();
+        Judgement {
+            steps: Some(run.steps),
+            repeat: Some(Repeat {
+                sets,
+                ..self.repeat.clone()
+            }),
+            ..judgement
+        }
     }
 
     fn question(&self, run: &Run) -> Question {
         let watch = |mismatch: &Mismatch| {
-            let expected = mismatch.expected.filter(|_| self.runs.checks[mismatch.check].op == Op::Eq);
-            Some(Watch { address: mismatch.address?, expected: expected.map(|value| value as i64) })
+            let expected = mismatch
+                .expected
+                .filter(|_| self.runs.checks[mismatch.check].op == Op::Eq);
+            Some(Watch {
+                address: mismatch.address?,
+                expected: expected.map(|value| value as i64),
+            })
         };
         Question {
             cells: run.mismatches.iter().filter_map(watch).collect(),
-            is_first_about_a_cell: run.mismatches.first().is_some_and(|first| first.address.is_some()),
+            is_first_about_a_cell: run
+                .mismatches
+                .first()
+                .is_some_and(|first| first.address.is_some()),
             has_wrong_ending: run.wrong_ending.is_some(),
             row: None,
         }
@@ -320,7 +453,11 @@ impl Stage<Environment> for RunPart {
     type Output = Tally;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runner"), cost: 1, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("runner"),
+            cost: 1,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -331,9 +468,17 @@ impl Stage<Environment> for RunPart {
         let case = &inputs.case;
         let part = self.0;
         let outcome = runner::run(&inputs.runner.executable, case.input(part, None), context)?;
-        crate::runner::model_failure::check(&outcome, Some(&case.program), inputs.runner.model.as_deref())?;
+        crate::runner::model_failure::check(
+            &outcome,
+            Some(&case.program),
+            inputs.runner.model.as_deref(),
+        )?;
         purity::record(&outcome)?;
-        Ok(case.tally(part, &runner_input::cells(outcome.output(TRACE)?.bytes()), context)?)
+        Ok(case.tally(
+            part,
+            &runner_input::cells(outcome.output(TRACE)?.bytes()),
+            context,
+        )?)
     }
 }
 
@@ -353,7 +498,11 @@ impl Stage<Environment> for JudgeCase {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -363,22 +512,43 @@ impl Stage<Environment> for JudgeCase {
     fn run(&self, inputs: Resolved<JudgeCaseInputs>, _: &Context) -> Result<Tested, Stopped> {
         let case = &inputs.case;
         let tallies = || inputs.tallies.iter();
-        let (ran, failed) = (tallies().map(|tally| tally.ran).sum(), tallies().map(|tally| tally.failed).sum());
-        let failures = tallies().filter(|tally| tally.failed > 0).filter_map(|tally| tally.shown.as_ref());
+        let (ran, failed) = (
+            tallies().map(|tally| tally.ran).sum(),
+            tallies().map(|tally| tally.failed).sum(),
+        );
+        let failures = tallies()
+            .filter(|tally| tally.failed > 0)
+            .filter_map(|tally| tally.shown.as_ref());
         let first_failure = failures.min_by_key(|run| &run.inputs);
         let mut judgement = match first_failure {
             Some(run) => case.failure(run, ran, failed),
             None => {
                 let steps = tallies().map(|tally| tally.longest).max();
-                Judgement { steps, ..Judgement::new(Verdict::Pass, &case.runs.describe_sample().unwrap_or_default()) }
+                Judgement {
+                    steps,
+                    ..Judgement::new(
+                        Verdict::Pass,
+                        &case.runs.describe_sample().unwrap_or_default(),
+                    )
+                }
             }
         };
         judgement.problems.extend(case.warnings.clone());
         judgement.words = Some(case.program.loaded.words.len());
 
-        let last = || tallies().filter_map(|tally| tally.shown.as_ref()).next_back();
+        let last = || {
+            tallies()
+                .filter_map(|tally| tally.shown.as_ref())
+                .next_back()
+        };
         let run = first_failure.or_else(last).expect("a case has a run");
-        let sets = case.runs.cells.iter().map(|cell| cell.variable).zip(run.inputs.iter().copied()).collect();
+        let sets = case
+            .runs
+            .cells
+            .iter()
+            .map(|cell| cell.variable)
+            .zip(run.inputs.iter().copied())
+            .collect();
         let rerun = Rerun {
             subject: Subject::Case {
                 sets,
@@ -390,6 +560,9 @@ impl Stage<Environment> for JudgeCase {
             program: case.program.clone(),
             question: (judgement.verdict == Verdict::Fail).then(|| case.question(run)),
         };
-        Ok(Tested { rerun: Some(rerun.into()), ..judgement.into() })
+        Ok(Tested {
+            rerun: Some(rerun.into()),
+            ..judgement.into()
+        })
     }
 }

@@ -30,7 +30,12 @@ use hackbuild_formats::profile::Profile;
 use hackbuild_project::verdict::{Judgement, Verdict};
 
 pub fn plan(test: &TestContext, files: &SailFiles) -> Handle<Tested> {
-    plan_main(&test.owner, test.shared, test.spec.profile, &plan_sources(test, files))
+    plan_main(
+        &test.owner,
+        test.shared,
+        test.spec.profile,
+        &plan_sources(test, files),
+    )
 }
 
 /// Plans the node that holds the test's Sail files.
@@ -39,10 +44,23 @@ pub fn plan_sources(test: &TestContext, files: &SailFiles) -> Handle<SailUnit> {
 }
 
 /// Plans the compilation of `main` with the model, and its run.
-pub fn plan_main(owner: &Owner, shared: &SharedNodes, profile: Profile, main: &Handle<SailUnit>) -> Handle<Tested> {
+pub fn plan_main(
+    owner: &Owner,
+    shared: &SharedNodes,
+    profile: Profile,
+    main: &Handle<SailUnit>,
+) -> Handle<Tested> {
     let c = shared.compile_to_c(owner, profile, main, false);
-    let executable = Handle::new(owner, CompileConformanceTest, shared.link_inputs(profile, Some(main), &c));
-    let inputs = RunMainInputs { main: main.clone(), executable, model: shared.model(profile).clone() };
+    let executable = Handle::new(
+        owner,
+        CompileConformanceTest,
+        shared.link_inputs(profile, Some(main), &c),
+    );
+    let inputs = RunMainInputs {
+        main: main.clone(),
+        executable,
+        model: shared.model(profile).clone(),
+    };
     Handle::new(owner, RunMain, inputs)
 }
 
@@ -68,7 +86,11 @@ impl Stage<Environment> for RunMain {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("run"), cost: 1, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("run"),
+            cost: 1,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -81,18 +103,29 @@ impl Stage<Environment> for RunMain {
         let judgement = match purity::conformance_ending(&outcome) {
             Some(Ok(())) => Judgement::new(Verdict::Pass, ""),
             Some(Err(failure)) => {
-                let mut judgement = Judgement::new(Verdict::Fail, &(failure.clone() + &last_lines(&output)));
-                let places = sail_messages::places_of_failure(&failure, &[&inputs.model, &inputs.main]);
+                let mut judgement =
+                    Judgement::new(Verdict::Fail, &(failure.clone() + &last_lines(&output)));
+                let places =
+                    sail_messages::places_of_failure(&failure, &[&inputs.model, &inputs.main]);
                 if !places.is_empty() {
-                    judgement = Judgement { notes: judgement.notes, ..Judgement::failure(places) };
+                    judgement = Judgement {
+                        notes: judgement.notes,
+                        ..Judgement::failure(places)
+                    };
                 }
                 judgement
             }
             None => {
-                let message = format!("the program exited with status {} before its `main` returned", outcome.status);
+                let message = format!(
+                    "the program exited with status {} before its `main` returned",
+                    outcome.status
+                );
                 return Err(Fault::Crash(message + &last_lines(&purity::said(&outcome))).into());
             }
         };
-        Ok(Tested { output: output.into_owned(), ..judgement.into() })
+        Ok(Tested {
+            output: output.into_owned(),
+            ..judgement.into()
+        })
     }
 }

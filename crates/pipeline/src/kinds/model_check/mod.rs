@@ -43,15 +43,30 @@ pub fn plan(
     if mnemonics.is_empty() {
         return checked;
     }
-    let main = SailUnit::trying(profile, mnemonics.iter().map(|(word, _)| *word), shared.sail).plan(owner);
+    let main = SailUnit::trying(
+        profile,
+        mnemonics.iter().map(|(word, _)| *word),
+        shared.sail,
+    )
+    .plan(owner);
     let tried = conformance::plan_main(owner, shared, profile, &main);
-    Handle::new(owner, CheckMnemonics::new(profile, mnemonics, denied), MnemonicInputs { checked, tried })
+    Handle::new(
+        owner,
+        CheckMnemonics::new(profile, mnemonics, denied),
+        MnemonicInputs { checked, tried },
+    )
 }
 
 /// Plans the type check of a conformance test together with its model.
 pub fn plan_with_test(test: &TestContext, files: &SailFiles) -> Handle<Tested> {
     let main = conformance::plan_sources(test, files);
-    plan_type_check(&test.owner, test.shared, test.spec.profile, Some(main), test.options.denied())
+    plan_type_check(
+        &test.owner,
+        test.shared,
+        test.spec.profile,
+        Some(main),
+        test.options.denied(),
+    )
 }
 
 fn plan_type_check(
@@ -61,7 +76,11 @@ fn plan_type_check(
     main: Option<Handle<SailUnit>>,
     denied: Denied,
 ) -> Handle<Tested> {
-    let inputs = TypeCheckInputs { main, model: shared.model(profile).clone(), memo: shared.base_memo.clone() };
+    let inputs = TypeCheckInputs {
+        main,
+        model: shared.model(profile).clone(),
+        memo: shared.base_memo.clone(),
+    };
     Handle::new(owner, TypeCheck { denied }, inputs)
 }
 
@@ -73,7 +92,13 @@ pub fn with_model_warnings(test: &TestContext, root: Handle<Tested>) -> Handle<T
         model: test.shared.model(profile).clone(),
         memo: test.shared.memo(profile).clone(),
     };
-    Handle::new(&test.owner, AddModelWarnings { denied: test.options.denied() }, inputs)
+    Handle::new(
+        &test.owner,
+        AddModelWarnings {
+            denied: test.options.denied(),
+        },
+        inputs,
+    )
 }
 
 #[derive(Serialize)]
@@ -94,7 +119,11 @@ impl Stage<Environment> for TypeCheck {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("check"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("check"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -104,11 +133,18 @@ impl Stage<Environment> for TypeCheck {
     fn run(&self, inputs: Resolved<TypeCheckInputs>, context: &Context) -> Result<Tested, Stopped> {
         let mut units = vec![&*inputs.model];
         units.extend(inputs.main.as_deref());
-        let mut action = Action { hints: inputs.memo.sure_hints(context), ..sail::action(&units, context)? };
+        let mut action = Action {
+            hints: inputs.memo.sure_hints(context),
+            ..sail::action(&units, context)?
+        };
         action.arguments.push("--just-check".into());
         let problems = sail_messages::check(&context.perform(action)?, &units)?;
         self.denied.check(&problems)?;
-        Ok(Judgement { problems, ..Judgement::new(Verdict::Pass, "") }.into())
+        Ok(Judgement {
+            problems,
+            ..Judgement::new(Verdict::Pass, "")
+        }
+        .into())
     }
 }
 
@@ -131,7 +167,11 @@ impl Stage<Environment> for AddModelWarnings {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -145,7 +185,10 @@ impl Stage<Environment> for AddModelWarnings {
         if !tested.judgement.verdict.is_bad() {
             self.denied.check(&warnings)?;
             if let Some(c) = memo.outputs.get(SOURCE_NAME) {
-                tested.judgement.notes.extend(model_advice::on_slow_functions(&c.text(), &inputs.model));
+                tested
+                    .judgement
+                    .notes
+                    .extend(model_advice::on_slow_functions(&c.text(), &inputs.model));
             }
         }
         tested.judgement.problems.extend(warnings);
@@ -165,7 +208,10 @@ pub struct CheckMnemonics {
 impl CheckMnemonics {
     /// `mnemonics` has the word of each, with its error in `hackbuild.toml`, in the order of [`Mnemonics`].
     pub fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
-        let Mnemonics { computations, words } = profile.mnemonics();
+        let Mnemonics {
+            computations,
+            words,
+        } = profile.mnemonics();
         let (mut undecoded, mut warnings) = (Vec::new(), Vec::new());
         for ((name, _), (word, error)) in computations.iter().chain(words).zip(mnemonics) {
             undecoded.push(error.clone());
@@ -175,7 +221,11 @@ impl CheckMnemonics {
                 warnings.push(warning);
             }
         }
-        Self { undecoded, warnings, denied }
+        Self {
+            undecoded,
+            warnings,
+            denied,
+        }
     }
 }
 
@@ -192,7 +242,11 @@ impl Stage<Environment> for CheckMnemonics {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -202,13 +256,23 @@ impl Stage<Environment> for CheckMnemonics {
     fn run(&self, inputs: Resolved<MnemonicInputs>, _: &Context) -> Result<Tested, Stopped> {
         let checked = &*inputs.checked;
         let tried = &*inputs.tried;
-        let indices = tried.output.lines().filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
-        let undecoded: Vec<_> = indices.filter_map(|index| self.undecoded.get(index).cloned()).collect();
+        let indices = tried
+            .output
+            .lines()
+            .filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
+        let undecoded: Vec<_> = indices
+            .filter_map(|index| self.undecoded.get(index).cloned())
+            .collect();
         if !undecoded.is_empty() {
             return Err(Judgement::error(undecoded).into());
         }
         self.denied.check(&self.warnings)?;
-        let mut tested = if tried.judgement.verdict.is_bad() { tried } else { checked }.clone();
+        let mut tested = if tried.judgement.verdict.is_bad() {
+            tried
+        } else {
+            checked
+        }
+        .clone();
         tested.judgement.problems.extend(self.warnings.clone());
         Ok(tested)
     }

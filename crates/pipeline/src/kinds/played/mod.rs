@@ -44,7 +44,11 @@ impl Stage<Environment> for PrepareToPlay {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -53,8 +57,19 @@ impl Stage<Environment> for PrepareToPlay {
 
     fn run(&self, inputs: Resolved<PlayInputs>, _: &Context) -> Result<Tested, Stopped> {
         let program = inputs.program;
-        let judgement = Judgement { problems: program.warnings.clone(), ..Judgement::new(Verdict::Pass, "") };
-        let rerun = Rerun { subject: Subject::Program(Vec::new()), steps: 0, program, question: None };
-        Ok(Tested { rerun: Some(rerun.into()), ..judgement.into() })
+        let judgement = Judgement {
+            problems: program.warnings.clone(),
+            ..Judgement::new(Verdict::Pass, "")
+        };
+        let rerun = Rerun {
+            subject: Subject::Program(Vec::new()),
+            steps: 0,
+            program,
+            question: None,
+        };
+        Ok(Tested {
+            rerun: Some(rerun.into()),
+            ..judgement.into()
+        })
     }
 }

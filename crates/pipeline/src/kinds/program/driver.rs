@@ -53,7 +53,11 @@ impl Stage<Environment> for GenerateDriver {
     type Output = Driver;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("driver"), cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("driver"),
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -62,11 +66,19 @@ impl Stage<Environment> for GenerateDriver {
 
     fn run(&self, program: Arc<Assembled>, context: &Context) -> Result<Driver, Stopped> {
         let sail = context.environment().sail;
-        let arguments = DriverArguments { sail, image: &program.image, loaded: &program.loaded };
+        let arguments = DriverArguments {
+            sail,
+            image: &program.image,
+            loaded: &program.loaded,
+        };
         let outcome = context.compute(&arguments, |arguments, _| {
-            let generate = |comments| Blob::new(driver::generate(arguments.loaded, comments, arguments.sail));
+            let generate =
+                |comments| Blob::new(driver::generate(arguments.loaded, comments, arguments.sail));
             let published = generate(arguments.loaded.manifest.comments);
-            Ok(Outcome::new(0, [("published", published), ("bare", generate(Comments::None))]))
+            Ok(Outcome::new(
+                0,
+                [("published", published), ("bare", generate(Comments::None))],
+            ))
         })?;
         let driver = Driver {
             profile: program.loaded.manifest.profile,
@@ -89,7 +101,11 @@ impl Stage<Environment> for DriverUnit {
     type Output = SailUnit;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -97,6 +113,10 @@ impl Stage<Environment> for DriverUnit {
     }
 
     fn run(&self, driver: Arc<Driver>, context: &Context) -> Result<SailUnit, Stopped> {
-        Ok(SailUnit::driver(driver.profile, driver.bare.clone(), context.environment().sail))
+        Ok(SailUnit::driver(
+            driver.profile,
+            driver.bare.clone(),
+            context.environment().sail,
+        ))
     }
 }

@@ -53,13 +53,29 @@ pub fn plan(test: &TestContext, source: &Source) -> Handle<Tested> {
     match test.goal {
         Goal::Image { plain } => {
             let program = assemble::plan::own_file(test, source, test.options.comments);
-            Handle::new(owner, WriteImage { plain: *plain, to: Destination::of(test.spec) }, program)
+            Handle::new(
+                owner,
+                WriteImage {
+                    plain: *plain,
+                    to: Destination::of(test.spec),
+                },
+                program,
+            )
         }
         Goal::Verdict(Engine::Runner) => {
             // The runner publishes nothing, so it has no use for comments.
             let program = assemble::plan::own_file(test, source, Comments::None);
-            let inputs = RunProgramInputs { program, runner: test.shared.runner_inputs(test.spec.profile) };
-            Handle::new(owner, RunProgram { sets: test.options.sets.clone() }, inputs)
+            let inputs = RunProgramInputs {
+                program,
+                runner: test.shared.runner_inputs(test.spec.profile),
+            };
+            Handle::new(
+                owner,
+                RunProgram {
+                    sets: test.options.sets.clone(),
+                },
+                inputs,
+            )
         }
         _ => plan_full_build(test, source),
     }
@@ -73,9 +89,28 @@ fn plan_full_build(test: &TestContext, source: &Source) -> Handle<Tested> {
     let unit = Handle::new(owner, DriverUnit, driver.clone());
     let c = test.shared.compile_to_c(owner, profile, &unit, false);
     let link = test.shared.link_inputs(profile, None, &c);
-    let executable = Handle::new(owner, CompileDriver, DriverLinkInputs { program: program.clone(), link });
-    let inputs = RunDriverInputs { program, driver, c, executable, model: test.shared.model(profile).clone() };
-    Handle::new(owner, RunDriver { to: Destination::of(test.spec) }, inputs)
+    let executable = Handle::new(
+        owner,
+        CompileDriver,
+        DriverLinkInputs {
+            program: program.clone(),
+            link,
+        },
+    );
+    let inputs = RunDriverInputs {
+        program,
+        driver,
+        c,
+        executable,
+        model: test.shared.model(profile).clone(),
+    };
+    Handle::new(
+        owner,
+        RunDriver {
+            to: Destination::of(test.spec),
+        },
+        inputs,
+    )
 }
 
 /// Gives a program's image as the only file to publish, and runs nothing.
@@ -91,7 +126,11 @@ impl Stage<Environment> for WriteImage {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -99,9 +138,19 @@ impl Stage<Environment> for WriteImage {
     }
 
     fn run(&self, program: Arc<Assembled>, _: &Context) -> Result<Tested, Stopped> {
-        let image = if self.plain { Blob::new(image::plain(&program.loaded)) } else { program.image.clone() };
-        let judgement = Judgement { problems: program.warnings.clone(), ..Judgement::new(Verdict::Pass, "") };
-        Ok(Tested { closure: Some(self.to.one_file(".hack", image)), ..judgement.into() })
+        let image = if self.plain {
+            Blob::new(image::plain(&program.loaded))
+        } else {
+            program.image.clone()
+        };
+        let judgement = Judgement {
+            problems: program.warnings.clone(),
+            ..Judgement::new(Verdict::Pass, "")
+        };
+        Ok(Tested {
+            closure: Some(self.to.one_file(".hack", image)),
+            ..judgement.into()
+        })
     }
 }
 
@@ -126,7 +175,11 @@ impl Stage<Environment> for RunDriver {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("run"), cost: 1, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("run"),
+            cost: 1,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -137,7 +190,12 @@ impl Stage<Environment> for RunDriver {
         let outcome = context.perform(inputs.executable.action(purity::of_program, context)?)?;
         let mut tested = judged(&outcome, &inputs.program, Some(&inputs.model), &[])?;
         if tested.judgement.verdict == Verdict::Pass {
-            tested.closure = Some(self.to.full_build(&inputs.driver, &inputs.c, &inputs.executable, &inputs.model)?);
+            tested.closure = Some(self.to.full_build(
+                &inputs.driver,
+                &inputs.c,
+                &inputs.executable,
+                &inputs.model,
+            )?);
         }
         Ok(tested)
     }
@@ -162,24 +220,40 @@ impl Stage<Environment> for RunProgram {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("runner"), cost: 1, needs: Needs::NOTHING }
+        StageInfo {
+            name: Some("runner"),
+            cost: 1,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<RunProgramInputs>, context: &Context) -> Result<Tested, Stopped> {
+    fn run(
+        &self,
+        inputs: Resolved<RunProgramInputs>,
+        context: &Context,
+    ) -> Result<Tested, Stopped> {
         let program = &inputs.program;
         let sets = program.inputs_of(&self.sets)?;
-        let input = runner_input::program(&program.loaded, &values(&sets), program.loaded.manifest.max_steps, None);
+        let input = runner_input::program(
+            &program.loaded,
+            &values(&sets),
+            program.loaded.manifest.max_steps,
+            None,
+        );
         let outcome = runner::run(&inputs.runner.executable, input, context)?;
         judged(&outcome, program, inputs.runner.model.as_deref(), &sets)
     }
 }
 
 fn values(sets: &[Input]) -> Vec<(Variable, i64)> {
-    cases::cells(sets).iter().map(|cell| (cell.variable, *cell.values.start())).collect()
+    cases::cells(sets)
+        .iter()
+        .map(|cell| (cell.variable, *cell.values.start()))
+        .collect()
 }
 
 /// `sets` were made before the run.
@@ -191,20 +265,39 @@ fn judged(
 ) -> Result<Tested, Stopped> {
     model_failure::check(outcome, Some(program), model)?;
     let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
-    let mut judgement = judge::program(&record, program, &|| StepLimit::of(program).advice_for_program(program))?;
-    judgement.problems.extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));
+    let mut judgement = judge::program(&record, program, &|| {
+        StepLimit::of(program).advice_for_program(program)
+    })?;
+    judgement
+        .problems
+        .extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));
     let watch = |(assertion, check): (&Assertion, &Check)| {
-        let expected = (assertion.op == Op::Eq).then(|| manifest.profile.signed(assertion.value as u32).into());
-        Some(Watch { address: judge::checked_cell(assertion, check)?, expected })
+        let expected = (assertion.op == Op::Eq)
+            .then(|| manifest.profile.signed(assertion.value as u32).into());
+        Some(Watch {
+            address: judge::checked_cell(assertion, check)?,
+            expected,
+        })
     };
-    let failed = manifest.assertions.iter().zip(&record.checks).filter(|(_, check)| !check.holds);
+    let failed = manifest
+        .assertions
+        .iter()
+        .zip(&record.checks)
+        .filter(|(_, check)| !check.holds);
     let cells: Vec<_> = failed.filter_map(watch).collect();
-    let question = (!cells.is_empty()).then_some(Question { cells, ..Question::default() });
+    let question = (!cells.is_empty()).then_some(Question {
+        cells,
+        ..Question::default()
+    });
     let rerun = Rerun {
         program: program.clone(),
         subject: Subject::Program(values(sets)),
         steps: record.state.steps,
         question,
     };
-    Ok(Tested { output: outcome.output(STDOUT)?.text().into_owned(), rerun: Some(rerun.into()), ..judgement.into() })
+    Ok(Tested {
+        output: outcome.output(STDOUT)?.text().into_owned(),
+        rerun: Some(rerun.into()),
+        ..judgement.into()
+    })
 }

@@ -31,7 +31,9 @@ pub fn tokens(text: &str) -> Vec<&str> {
         let length = if first == '#' || rest.starts_with("//") {
             rest.find('\n').unwrap_or(rest.len())
         } else if let Some(comment) = rest.strip_prefix("/*") {
-            comment.find("*/").map_or(rest.len(), |end| end + "/**/".len())
+            comment
+                .find("*/")
+                .map_or(rest.len(), |end| end + "/**/".len())
         } else {
             let length = token_length(rest, first);
             tokens.push(&rest[..length]);
@@ -54,7 +56,8 @@ fn token_length(text: &str, first: char) -> usize {
         }
         text.len()
     } else if is_word(text) {
-        text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
+        text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(text.len())
     } else if LONG_SYMBOLS.iter().any(|symbol| text.starts_with(symbol)) {
         2
     } else {
@@ -65,7 +68,10 @@ fn token_length(text: &str, first: char) -> usize {
 impl<'a> CFile<'a> {
     pub fn new(mut tokens: &'a [&'a str]) -> Self {
         let mut file = Self::default();
-        while let Some(end) = tokens.iter().position(|token| [";", "{", "}"].contains(token)) {
+        while let Some(end) = tokens
+            .iter()
+            .position(|token| [";", "{", "}"].contains(token))
+        {
             let head = &tokens[..end];
             let mut length = end + 1;
             match (head, tokens[end]) {
@@ -75,7 +81,9 @@ impl<'a> CFile<'a> {
                     length = end + block_length(&tokens[end..]);
                     file.add_function(head, &tokens[end..length]);
                 }
-                ([_, .., name], ";") if head.iter().all(|token| is_word(token) || *token == "*") => {
+                ([_, .., name], ";")
+                    if head.iter().all(|token| is_word(token) || *token == "*") =>
+                {
                     file.globals.push(name);
                 }
                 _ => {}
@@ -86,9 +94,16 @@ impl<'a> CFile<'a> {
     }
 
     fn add_function(&mut self, head: &'a [&'a str], body: &'a [&'a str]) {
-        let Some(open) = head.iter().position(|token| *token == "(") else { return };
+        let Some(open) = head.iter().position(|token| *token == "(") else {
+            return;
+        };
         if let ([first, .., name], [_, parameters @ .., ")"]) = head.split_at(open) {
-            self.functions.push(Definition { name, is_static: *first == "static", parameters, body });
+            self.functions.push(Definition {
+                name,
+                is_static: *first == "static",
+                parameters,
+                body,
+            });
         }
     }
 }

@@ -10,7 +10,9 @@ use super::mangling;
 use super::undecided::Construct;
 use super::value::{KIND, VARIANTS};
 
-const BINARY_OPERATORS: [&str; 13] = ["==", "!=", "<", ">", "<=", ">=", "+", "-", "&", "|", ">>", "&&", "||"];
+const BINARY_OPERATORS: [&str; 13] = [
+    "==", "!=", "<", ">", "<=", ">=", "+", "-", "&", "|", ">>", "&&", "||",
+];
 
 /// C copies the whole of a parameter whose type has one of these tokens.
 const COPIED_TYPES: [&str; 7] = ["uint64_t", "int64_t", "bool", "unit", "enum", "sbits", "*"];
@@ -72,7 +74,10 @@ pub struct Function {
 }
 
 pub fn parse(definition: &Definition) -> Result<Function, Construct> {
-    let mut parser = Parser { rest: definition.body, ..Parser::default() };
+    let mut parser = Parser {
+        rest: definition.body,
+        ..Parser::default()
+    };
     if definition.parameters != ["void"] {
         for parameter in definition.parameters.split(|token| *token == ",") {
             parser.declare(parameter.last().unwrap_or(&""));
@@ -84,7 +89,10 @@ pub fn parse(definition: &Definition) -> Result<Function, Construct> {
     let Some(labels) = parser.labels.iter().copied().collect() else {
         return Err(Construct::UnknownCode("goto".into()));
     };
-    Ok(Function { labels, ..parser.function })
+    Ok(Function {
+        labels,
+        ..parser.function
+    })
 }
 
 #[derive(Default)]
@@ -100,7 +108,9 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn refuse<T>(&self) -> Result<T, Construct> {
-        Err(Construct::UnknownCode(self.rest[..self.rest.len().min(8)].join(" ")))
+        Err(Construct::UnknownCode(
+            self.rest[..self.rest.len().min(8)].join(" "),
+        ))
     }
 
     fn advance(&mut self, count: usize) {
@@ -114,7 +124,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, token: &str) -> Result<(), Construct> {
-        if self.accept(token) { Ok(()) } else { self.refuse() }
+        if self.accept(token) {
+            Ok(())
+        } else {
+            self.refuse()
+        }
     }
 
     fn emit(&mut self, instruction: Instruction) {
@@ -135,7 +149,11 @@ impl<'a> Parser<'a> {
     fn named_label(&mut self, name: &'a str) -> usize {
         let unused = self.labels.len();
         let label = *self.label_numbers.entry(name).or_insert(unused);
-        if label == unused { self.new_label() } else { label }
+        if label == unused {
+            self.new_label()
+        } else {
+            label
+        }
     }
 
     fn place_label(&mut self, label: usize) {
@@ -191,7 +209,9 @@ impl<'a> Parser<'a> {
 
     /// Sail writes a `for` only to convert a vector, one element at a time. Every other loop is made of `goto`.
     fn element_loop(&mut self) -> Result<(), Construct> {
-        let ["for", "(", "int", name, "=", "0", ";", ..] = *self.rest else { return self.refuse() };
+        let ["for", "(", "int", name, "=", "0", ";", ..] = *self.rest else {
+            return self.refuse();
+        };
         self.advance(7);
         let counter = Expression::Local(self.declare(name));
         self.emit(Instruction::Assign(counter.clone(), Expression::Signed(0)));
@@ -204,7 +224,11 @@ impl<'a> Parser<'a> {
         }
         self.statement()?;
         self.scope.pop();
-        let next = Expression::Binary(Box::new(counter.clone()), "+", Box::new(Expression::Signed(1)));
+        let next = Expression::Binary(
+            Box::new(counter.clone()),
+            "+",
+            Box::new(Expression::Signed(1)),
+        );
         self.emit(Instruction::Assign(counter, next));
         self.emit(Instruction::Jump(start));
         self.place_label(end);
@@ -227,18 +251,30 @@ impl<'a> Parser<'a> {
             }
             ["return", next, ..] => {
                 self.advance(1);
-                let value = if next == ";" { None } else { Some(self.expression()?) };
+                let value = if next == ";" {
+                    None
+                } else {
+                    Some(self.expression()?)
+                };
                 self.emit(Instruction::Return(value));
             }
-            ["__label__", ..] => self.advance(self.rest.iter().take_while(|token| **token != ";").count()),
+            ["__label__", ..] => {
+                self.advance(self.rest.iter().take_while(|token| **token != ";").count())
+            }
             ["static" | "extern", ..] => return self.refuse(),
-            [first, second, ..] if is_word(first) && (is_word(second) || second == "*") => self.declaration()?,
+            [first, second, ..] if is_word(first) && (is_word(second) || second == "*") => {
+                self.declaration()?
+            }
             _ => match self.expression()? {
                 Expression::Call(call) => match &call.arguments[..] {
                     [Expression::Address(target), value]
-                        if call.function.starts_with("COPY(") && matches!(**target, Expression::Element(..)) =>
+                        if call.function.starts_with("COPY(")
+                            && matches!(**target, Expression::Element(..)) =>
                     {
-                        self.emit(Instruction::Assign(Expression::clone(target), value.clone()));
+                        self.emit(Instruction::Assign(
+                            Expression::clone(target),
+                            value.clone(),
+                        ));
                     }
                     _ => self.emit(Instruction::Call(call)),
                 },
@@ -253,7 +289,11 @@ impl<'a> Parser<'a> {
     }
 
     fn declaration(&mut self) -> Result<(), Construct> {
-        let length = self.rest.iter().take_while(|token| is_word(token) || **token == "*").count();
+        let length = self
+            .rest
+            .iter()
+            .take_while(|token| is_word(token) || **token == "*")
+            .count();
         let local = self.declare(self.rest[length - 1]);
         self.advance(length);
         self.emit(Instruction::Forget(local..local + 1));
@@ -267,7 +307,10 @@ impl<'a> Parser<'a> {
     /// Sail puts parentheses around each operation, so different operators side by side are refused.
     fn expression(&mut self) -> Result<Expression, Construct> {
         let mut left = self.operand()?;
-        if let Some(operator) = BINARY_OPERATORS.into_iter().find(|operator| self.rest.first() == Some(operator)) {
+        if let Some(operator) = BINARY_OPERATORS
+            .into_iter()
+            .find(|operator| self.rest.first() == Some(operator))
+        {
             while self.accept(operator) {
                 left = Expression::Binary(Box::new(left), operator, Box::new(self.operand()?));
             }
@@ -319,14 +362,25 @@ impl<'a> Parser<'a> {
                 return Ok(inner);
             }
             ["UINT64_C", "(", digits, ")", ..] => (Expression::Unsigned(self.number(digits)?), 4),
-            ["INT64_C", "(", digits, ")", ..] => (Expression::Signed(self.number(digits)?.into()), 4),
-            ["INT64_C", "(", "-", digits, ")", ..] => (Expression::Signed(-i128::from(self.number(digits)?)), 5),
-            [text, ..] if text.starts_with('"') => (Expression::Text(text.trim_matches('"').into()), 1),
+            ["INT64_C", "(", digits, ")", ..] => {
+                (Expression::Signed(self.number(digits)?.into()), 4)
+            }
+            ["INT64_C", "(", "-", digits, ")", ..] => {
+                (Expression::Signed(-i128::from(self.number(digits)?)), 5)
+            }
+            [text, ..] if text.starts_with('"') => {
+                (Expression::Text(text.trim_matches('"').into()), 1)
+            }
             [digits, ..] if digits.starts_with(|c: char| c.is_ascii_digit()) => {
                 (Expression::Signed(self.number(digits)?.into()), 1)
             }
             [name, "(", ..] if is_word(name) => return self.call(),
-            [name, ..] if is_word(name) => match self.scope.iter().rev().find(|(declared, _)| *declared == name) {
+            [name, ..] if is_word(name) => match self
+                .scope
+                .iter()
+                .rev()
+                .find(|(declared, _)| *declared == name)
+            {
                 Some(&(_, local)) => (Expression::Local(local), 1),
                 None => (Expression::Name(name.into()), 1),
             },
@@ -361,6 +415,9 @@ impl<'a> Parser<'a> {
             }
             arguments.push(self.expression()?);
         }
-        Ok(Expression::Call(Call { function, arguments }))
+        Ok(Expression::Call(Call {
+            function,
+            arguments,
+        }))
     }
 }

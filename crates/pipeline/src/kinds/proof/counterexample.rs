@@ -27,7 +27,10 @@ impl<'a> RelevantInputs<'a> {
         let mut roots = vec![goal];
         // If an element of a vector matters, so does whatever its index was computed from.
         loop {
-            let relevant = Self { inputs, dependencies: terms.dependencies(&roots) };
+            let relevant = Self {
+                inputs,
+                dependencies: terms.dependencies(&roots),
+            };
             let known = roots.len();
             for vector in 0..inputs.vectors.len() {
                 let indices = relevant.elements(vector).map(|element| element.index.term);
@@ -41,28 +44,41 @@ impl<'a> RelevantInputs<'a> {
 
     /// Describes a relevant input whose type has infinitely many values, if there is such an input.
     pub fn unbounded(&self) -> Option<&'a str> {
-        let (_, name) = self.inputs.unbounded.iter().find(|(variable, _)| self.dependencies.contains(variable))?;
+        let (_, name) = self
+            .inputs
+            .unbounded
+            .iter()
+            .find(|(variable, _)| self.dependencies.contains(variable))?;
         Some(name)
     }
 
     fn elements(&self, vector: usize) -> impl Iterator<Item = &'a Element> {
-        self.inputs.vectors[vector].elements.iter().filter(|element| self.matters(&element.input))
+        self.inputs.vectors[vector]
+            .elements
+            .iter()
+            .filter(|element| self.matters(&element.input))
     }
 
     fn registers(&self) -> impl Iterator<Item = &'a (String, Input)> {
-        self.inputs.registers.iter().filter(|(_, input)| self.matters(input))
+        self.inputs
+            .registers
+            .iter()
+            .filter(|(_, input)| self.matters(input))
     }
 
     fn matters(&self, input: &Input) -> bool {
         let is_used = |unknown: &Unknown| self.dependencies.contains(&unknown.variable);
         match input {
             Input::Unit => false,
-            Input::Bool(unknown) | Input::Bits(unknown) | Input::Integer(unknown) | Input::Enum(unknown, _) => {
-                is_used(unknown)
-            }
+            Input::Bool(unknown)
+            | Input::Bits(unknown)
+            | Input::Integer(unknown)
+            | Input::Enum(unknown, _) => is_used(unknown),
             Input::Tuple(parts) => parts.iter().any(|part| self.matters(part)),
             Input::Struct(fields) => fields.iter().any(|(_, field)| self.matters(field)),
-            Input::Union(kind, variants) => is_used(kind) || variants.iter().any(|(_, variant)| self.matters(variant)),
+            Input::Union(kind, variants) => {
+                is_used(kind) || variants.iter().any(|(_, variant)| self.matters(variant))
+            }
             Input::Vector(vector) => self.elements(*vector).next().is_some(),
         }
     }
@@ -75,7 +91,10 @@ impl<'a> RelevantInputs<'a> {
         while let Some(input) = unvisited.pop() {
             match input {
                 Input::Unit => {}
-                Input::Bool(unknown) | Input::Bits(unknown) | Input::Integer(unknown) | Input::Enum(unknown, _) => {
+                Input::Bool(unknown)
+                | Input::Bits(unknown)
+                | Input::Integer(unknown)
+                | Input::Enum(unknown, _) => {
                     probes.push(unknown.value.term);
                 }
                 Input::Tuple(parts) => unvisited.extend(parts),
@@ -109,20 +128,28 @@ impl<'a> RelevantInputs<'a> {
                 registers.push(format!("{name} = {}", self.expression(input, model)?));
             }
         }
-        Some(Counterexample { arguments, registers })
+        Some(Counterexample {
+            arguments,
+            registers,
+        })
     }
 
     fn element_values(&self, vector: usize, model: &Model) -> Option<BTreeMap<usize, String>> {
         let mut values = BTreeMap::new();
         for element in self.elements(vector) {
             let value = self.expression(&element.input, model)?;
-            values.entry(position(element.index, model)?).or_insert(value);
+            values
+                .entry(position(element.index, model)?)
+                .or_insert(value);
         }
         Some(values)
     }
 
     fn expressions(&self, inputs: &[Input], model: &Model) -> Option<Vec<String>> {
-        inputs.iter().map(|input| self.expression(input, model)).collect()
+        inputs
+            .iter()
+            .map(|input| self.expression(input, model))
+            .collect()
     }
 
     fn expression(&self, input: &Input, model: &Model) -> Option<String> {
@@ -130,7 +157,9 @@ impl<'a> RelevantInputs<'a> {
             Input::Unit => "()".into(),
             Input::Bool(unknown) => (position(unknown.value, model)? == 1).to_string(),
             Input::Bits(unknown) => bits_literal(model.bits(unknown.value.term)?),
-            Input::Integer(unknown) => integer_literal(model.bits(unknown.value.term)?, unknown.value.is_signed),
+            Input::Integer(unknown) => {
+                integer_literal(model.bits(unknown.value.term)?, unknown.value.is_signed)
+            }
             Input::Enum(unknown, members) => members.get(position(unknown.value, model)?)?.clone(),
             Input::Tuple(parts) => format!("({})", self.expressions(parts, model)?.join(", ")),
             Input::Struct(fields) => {
@@ -141,12 +170,18 @@ impl<'a> RelevantInputs<'a> {
                 format!("struct {{ {} }}", assignments.join(", "))
             }
             Input::Union(kind, variants) => match variants.get(position(kind.value, model)?)? {
-                (name, variant @ (Input::Unit | Input::Tuple(_))) => name.clone() + &self.expression(variant, model)?,
+                (name, variant @ (Input::Unit | Input::Tuple(_))) => {
+                    name.clone() + &self.expression(variant, model)?
+                }
                 (name, variant) => format!("{name}({})", self.expression(variant, model)?),
             },
             Input::Vector(number) => {
                 let vector = &self.inputs.vectors[*number];
-                let mut text = format!("vector_init({}, {})", vector.length, self.expression(&vector.filler, model)?);
+                let mut text = format!(
+                    "vector_init({}, {})",
+                    vector.length,
+                    self.expression(&vector.filler, model)?
+                );
                 for (index, value) in self.element_values(*number, model)? {
                     text = format!("[{text} with {index} = {value}]");
                 }
@@ -166,7 +201,9 @@ fn bits_literal(binary: &str) -> String {
     }
     let mut literal = String::from("0x");
     for nibble in binary.as_bytes().chunks(4) {
-        let digit = nibble.iter().fold(0, |digit, bit| digit * 2 + u8::from(*bit == b'1'));
+        let digit = nibble
+            .iter()
+            .fold(0, |digit, bit| digit * 2 + u8::from(*bit == b'1'));
         literal += &format!("{digit:X}");
     }
     literal
@@ -175,7 +212,16 @@ fn bits_literal(binary: &str) -> String {
 fn integer_literal(binary: &str, is_signed: bool) -> String {
     let is_negative = is_signed && binary.starts_with('1');
     // A negative number in two's complement is one less than the negation of its inverted bits.
-    let magnitude: String = binary.chars().map(|bit| if (bit == '1') != is_negative { '1' } else { '0' }).collect();
+    let magnitude: String = binary
+        .chars()
+        .map(|bit| {
+            if (bit == '1') != is_negative {
+                '1'
+            } else {
+                '0'
+            }
+        })
+        .collect();
     match i128::from_str_radix(&magnitude, 2) {
         Ok(inverted) if is_negative => (-1 - inverted).to_string(),
         Ok(value) => value.to_string(),

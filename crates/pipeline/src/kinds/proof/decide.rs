@@ -52,7 +52,11 @@ impl Stage<Environment> for Solve {
     type Output = Solution;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("prove"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("prove"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -62,27 +66,48 @@ impl Stage<Environment> for Solve {
     fn run(&self, inputs: Resolved<SolveInputs>, context: &Context) -> Result<Solution, Stopped> {
         let name = self.property.as_str();
         let units = [&*inputs.units.model, &*inputs.units.main];
-        let property = Property { name, units: &units };
-        let Translation { mut terms, inputs, failure, doubts } = translate(&property, &inputs.c.0)?;
-        let any_doubt = doubts.iter().fold(FALSE, |any, doubt| terms.or(any, doubt.condition));
+        let property = Property {
+            name,
+            units: &units,
+        };
+        let Translation {
+            mut terms,
+            inputs,
+            failure,
+            doubts,
+        } = translate(&property, &inputs.c.0)?;
+        let any_doubt = doubts
+            .iter()
+            .fold(FALSE, |any, doubt| terms.or(any, doubt.condition));
         let relevant = RelevantInputs::new(&terms, &inputs, failure);
         let questions = [
-            Question { goal: failure, probes: relevant.probes() },
-            Question { goal: any_doubt, probes: doubts.iter().map(|doubt| doubt.condition).collect() },
+            Question {
+                goal: failure,
+                probes: relevant.probes(),
+            },
+            Question {
+                goal: any_doubt,
+                probes: doubts.iter().map(|doubt| doubt.condition).collect(),
+            },
         ];
 
         let outcome = solver::ask(name, &terms, &questions, context)?;
         let answers = solver::answers(&outcome, &questions);
         let Some([can_fail, can_be_inexact]) = answers.as_deref() else {
             let printed = last_lines(&outcome.output(STDOUT)?.text());
-            return Err(
-                Judgement::new(Verdict::Error, &format!("`{name}` is undecided: z3 gave no answer{printed}")).into()
-            );
+            return Err(Judgement::new(
+                Verdict::Error,
+                &format!("`{name}` is undecided: z3 gave no answer{printed}"),
+            )
+            .into());
         };
 
         let mut undecided = None;
         if let Answer::Possible(model) = can_be_inexact {
-            let reached = doubts.iter().find(|doubt| model.bits(doubt.condition) == Some("1")).or(doubts.first());
+            let reached = doubts
+                .iter()
+                .find(|doubt| model.bits(doubt.condition) == Some("1"))
+                .or(doubts.first());
             undecided = reached.map(|doubt| property.undecided(&doubt.construct, &doubt.function));
         }
         let judgement = match (can_fail, can_be_inexact, undecided) {
@@ -100,11 +125,16 @@ impl Stage<Environment> for Solve {
             (Answer::Impossible, Answer::Impossible, None) => {
                 let either = terms.or(failure, any_doubt);
                 match RelevantInputs::new(&terms, &inputs, either).unbounded() {
-                    Some(input) => property.undecided(&Construct::UnboundedInput(input.into()), name),
+                    Some(input) => {
+                        property.undecided(&Construct::UnboundedInput(input.into()), name)
+                    }
                     None => Judgement::new(Verdict::Pass, ""),
                 }
             }
-            _ => Judgement::new(Verdict::Timeout, "the solver gave up, with neither a proof nor a counterexample"),
+            _ => Judgement::new(
+                Verdict::Timeout,
+                "the solver gave up, with neither a proof nor a counterexample",
+            ),
         };
         Ok(Solution::Decided(judgement.into()))
     }
@@ -116,7 +146,9 @@ fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Sto
     let dump = compiled.output(STDOUT)?.text();
     let declarations = Declarations::new(&dump);
     let Some(types) = declarations.arguments(name) else {
-        let message = format!("`{name}` is undecided: Sail did not compile it; is it under an `$ifdef` that is false?");
+        let message = format!(
+            "`{name}` is undecided: Sail did not compile it; is it under an `$ifdef` that is false?"
+        );
         return Err(Judgement::new(Verdict::Error, &message).into());
     };
     let parameters = property.parameters();
@@ -131,7 +163,17 @@ fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Sto
 
     let c = compiled.output(sail::SOURCE_NAME)?.text();
     let tokens = c_file::tokens(&c);
-    let macros = CMacros::new(property.units.iter().flat_map(|unit| unit.headers.values()).map(|header| &header.blob));
-    let program = Program { file: CFile::new(&tokens), declarations: &declarations, macros: &macros };
+    let macros = CMacros::new(
+        property
+            .units
+            .iter()
+            .flat_map(|unit| unit.headers.values())
+            .map(|header| &header.blob),
+    );
+    let program = Program {
+        file: CFile::new(&tokens),
+        declarations: &declarations,
+        macros: &macros,
+    };
     machine::translate(&program, name, &arguments).map_err(refuse)
 }

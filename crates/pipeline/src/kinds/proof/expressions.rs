@@ -9,13 +9,19 @@ use super::undecided::Construct;
 use super::value::{Bits, Place, Value, Vector};
 
 fn whole(slot: usize) -> Place {
-    Place { slot, fields: Vec::new() }
+    Place {
+        slot,
+        fields: Vec::new(),
+    }
 }
 
 impl Machine<'_> {
     pub fn read(&mut self, place: &Place) -> Result<Value, Construct> {
         self.refuse_stale_read(place);
-        let mut value = match (self.state.memory.get(&place.slot), self.unreadable.get(&place.slot)) {
+        let mut value = match (
+            self.state.memory.get(&place.slot),
+            self.unreadable.get(&place.slot),
+        ) {
             (Some(value), _) => value.clone(),
             (None, Some(construct)) => return Err(construct.clone()),
             (None, None) => Value::Unset,
@@ -28,7 +34,11 @@ impl Machine<'_> {
 
     pub fn write(&mut self, place: &Place, value: Value) {
         self.invalidate_borrows(place);
-        let old = self.state.memory.remove(&place.slot).unwrap_or(Value::Unset);
+        let old = self
+            .state
+            .memory
+            .remove(&place.slot)
+            .unwrap_or(Value::Unset);
         let new = old.with_field(&mut self.terms, &place.fields, value);
         self.state.memory.insert(place.slot, new);
     }
@@ -40,7 +50,9 @@ impl Machine<'_> {
             Expression::Name(name) if name == "have_exception" => Some(whole(HAVE_EXCEPTION)),
             Expression::Name(name) => self.global_slot(name).map(whole),
             Expression::Field(parent, field) => {
-                let Some(mut place) = self.named_place(parent)? else { return Err(expected("struct")) };
+                let Some(mut place) = self.named_place(parent)? else {
+                    return Err(expected("struct"));
+                };
                 place.fields.push(field.clone());
                 Some(place)
             }
@@ -64,7 +76,8 @@ impl Machine<'_> {
     }
 
     fn place(&mut self, expression: &Expression) -> Result<Place, Construct> {
-        self.named_place(expression)?.ok_or_else(|| Construct::UnknownCode("an assignment".into()))
+        self.named_place(expression)?
+            .ok_or_else(|| Construct::UnknownCode("an assignment".into()))
     }
 
     pub fn evaluate(&mut self, expression: &Expression) -> Result<Value, Construct> {
@@ -128,7 +141,12 @@ impl Machine<'_> {
 
     /// Sail uses arithmetic and ordering only on `int64_t`, and bitwise operators only on `uint64_t`. The other
     /// combinations would need C's conversion rules, and are refused.
-    pub fn binary(&mut self, left: &Value, operator: &str, right: &Value) -> Result<Value, Construct> {
+    pub fn binary(
+        &mut self,
+        left: &Value,
+        operator: &str,
+        right: &Value,
+    ) -> Result<Value, Construct> {
         Ok(match operator {
             "==" => Value::Bool(self.equality(left, right)?),
             "!=" => {
@@ -137,11 +155,23 @@ impl Machine<'_> {
             }
             "&&" | "||" => {
                 let (a, b) = (self.boolean(left)?, self.boolean(right)?);
-                Value::Bool(if operator == "&&" { self.terms.and(a, b) } else { self.terms.or(a, b) })
+                Value::Bool(if operator == "&&" {
+                    self.terms.and(a, b)
+                } else {
+                    self.terms.or(a, b)
+                })
             }
             "&" | "|" => {
                 let (a, b) = (self.word(left)?, self.word(right)?);
-                Value::Word(self.terms.bitwise(if operator == "&" { Bitwise::And } else { Bitwise::Or }, a, b))
+                Value::Word(self.terms.bitwise(
+                    if operator == "&" {
+                        Bitwise::And
+                    } else {
+                        Bitwise::Or
+                    },
+                    a,
+                    b,
+                ))
             }
             ">>" => {
                 let (word, amount) = (self.word(left)?, self.index(right, 63)?);
@@ -155,7 +185,11 @@ impl Machine<'_> {
                     "<=" => Value::Bool(self.terms.at_most(a, b)),
                     ">=" => Value::Bool(self.terms.at_most(b, a)),
                     "+" | "-" => {
-                        let result = if operator == "+" { self.terms.add(a, b) } else { self.terms.subtract(a, b) };
+                        let result = if operator == "+" {
+                            self.terms.add(a, b)
+                        } else {
+                            self.terms.subtract(a, b)
+                        };
                         Value::Integer(self.machine_integer(result))
                     }
                     _ => return Err(Construct::UnknownCode(operator.into())),
@@ -213,7 +247,10 @@ impl Machine<'_> {
     }
 
     fn evaluate_all(&mut self, expressions: &[Expression]) -> Result<Vec<Value>, Construct> {
-        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+        expressions
+            .iter()
+            .map(|expression| self.evaluate(expression))
+            .collect()
     }
 
     /// A value may be copied while it is unset, but computing with it is a doubt that ends the path.
@@ -242,7 +279,11 @@ impl Machine<'_> {
 
     pub fn word(&mut self, value: &Value) -> Result<Integer, Construct> {
         match self.defined(value)? {
-            Value::Word(word) | Value::Bits(Bits { value: word, .. }) if word.width <= u64::BITS => Ok(*word),
+            Value::Word(word) | Value::Bits(Bits { value: word, .. })
+                if word.width <= u64::BITS =>
+            {
+                Ok(*word)
+            }
             _ => Err(expected("uint64_t")),
         }
     }

@@ -71,12 +71,21 @@ impl Inputs {
             Type::Bits(width) => {
                 let unknown = unknown(terms, *width, false);
                 let length = terms.constant((*width).into());
-                (Input::Bits(unknown), Value::Bits(Bits { length, value: unknown.value }))
+                (
+                    Input::Bits(unknown),
+                    Value::Bits(Bits {
+                        length,
+                        value: unknown.value,
+                    }),
+                )
             }
             Type::Range(low, high) => {
                 let offset = unknown_up_to(terms, high - low);
                 let value = terms.add_constant(offset.value, *low);
-                (Input::Integer(Unknown { value, ..offset }), Value::Integer(value))
+                (
+                    Input::Integer(Unknown { value, ..offset }),
+                    Value::Integer(value),
+                )
             }
             Type::Set(members) => {
                 let position = position_among(terms, members.len());
@@ -86,7 +95,10 @@ impl Inputs {
                     let member = terms.constant(*member);
                     value = terms.select(is_chosen, member, value);
                 }
-                (Input::Integer(Unknown { value, ..position }), Value::Integer(value))
+                (
+                    Input::Integer(Unknown { value, ..position }),
+                    Value::Integer(value),
+                )
             }
             Type::Int | Type::Nat => {
                 let unknown = unknown(terms, UNBOUNDED_WIDTH, *of_type == Type::Int);
@@ -95,11 +107,20 @@ impl Inputs {
             }
             Type::Enum(members) => {
                 let position = position_among(terms, members.len());
-                (Input::Enum(position, members.clone()), Value::Integer(position.value))
+                (
+                    Input::Enum(position, members.clone()),
+                    Value::Integer(position.value),
+                )
             }
             Type::Tuple(parts) => {
-                let (inputs, values): (_, Vec<_>) = parts.iter().map(|part| self.create(terms, name, part)).unzip();
-                let fields = values.into_iter().enumerate().map(|(index, value)| (format!("tup{index}"), value));
+                let (inputs, values): (_, Vec<_>) = parts
+                    .iter()
+                    .map(|part| self.create(terms, name, part))
+                    .unzip();
+                let fields = values
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, value)| (format!("tup{index}"), value));
                 (Input::Tuple(inputs), Value::structure(fields))
             }
             Type::Struct(fields) => {
@@ -113,11 +134,17 @@ impl Inputs {
                     let is_chosen = terms.is_between(kind.value, index, index);
                     *variant = variant.only_if(terms, is_chosen);
                 }
-                (Input::Union(kind, inputs), Value::union(kind.value, variants))
+                (
+                    Input::Union(kind, inputs),
+                    Value::union(kind.value, variants),
+                )
             }
             Type::Newtype(constructor, argument) => {
                 let (input, value) = self.create(terms, name, argument);
-                (Input::Union(position_among(terms, 1), vec![(constructor.clone(), input)]), value)
+                (
+                    Input::Union(position_among(terms, 1), vec![(constructor.clone(), input)]),
+                    value,
+                )
             }
             Type::Vector(length, element) => {
                 let (filler, _) = self.create(terms, name, element);
@@ -130,7 +157,10 @@ impl Inputs {
                     filler,
                     elements: vec![],
                 });
-                (Input::Vector(number), Value::Vector(Vector::filled(*length, Source::Input(number))))
+                (
+                    Input::Vector(number),
+                    Value::Vector(Vector::filled(*length, Source::Input(number))),
+                )
             }
         }
     }
@@ -153,12 +183,19 @@ impl Inputs {
 
     /// The element at `index` of an input vector. Reads at equal indices give equal values.
     pub fn element(&mut self, terms: &mut Terms, vector: usize, index: Integer) -> Value {
-        let known = self.vectors[vector].elements.iter().position(|element| element.index == index);
+        let known = self.vectors[vector]
+            .elements
+            .iter()
+            .position(|element| element.index == index);
         let position = known.unwrap_or_else(|| {
             let name = self.vectors[vector].name.clone();
             let of_type = self.vectors[vector].element.clone();
             let (input, value) = self.create(terms, &name, &of_type);
-            self.vectors[vector].elements.push(Element { index, input, value });
+            self.vectors[vector].elements.push(Element {
+                index,
+                input,
+                value,
+            });
             self.vectors[vector].elements.len() - 1
         });
         let elements = &self.vectors[vector].elements;
@@ -175,13 +212,19 @@ type Fields<T> = Vec<(String, T)>;
 
 fn unknown(terms: &mut Terms, width: u32, is_signed: bool) -> Unknown {
     let variable = terms.variable(Sort::Bits(width));
-    Unknown { variable, value: terms.integer(variable, width, is_signed) }
+    Unknown {
+        variable,
+        value: terms.integer(variable, width, is_signed),
+    }
 }
 
 fn unknown_up_to(terms: &mut Terms, greatest: i128) -> Unknown {
     let width = terms.constant(greatest).width;
     let any = unknown(terms, width, false);
-    Unknown { value: terms.clamp(any.value, 0, greatest), ..any }
+    Unknown {
+        value: terms.clamp(any.value, 0, greatest),
+        ..any
+    }
 }
 
 fn position_among(terms: &mut Terms, count: usize) -> Unknown {

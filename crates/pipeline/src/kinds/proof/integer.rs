@@ -52,8 +52,12 @@ fn shape(bounds: Bounds, signed_width_if_unbounded: u32) -> (u32, bool) {
 fn corners(a: Integer, b: Integer, operation: impl Fn(i128, i128) -> Option<i128>) -> Bounds {
     let (a_low, a_high) = a.bounds?;
     let (b_low, b_high) = b.bounds?;
-    let values =
-        [operation(a_low, b_low)?, operation(a_low, b_high)?, operation(a_high, b_low)?, operation(a_high, b_high)?];
+    let values = [
+        operation(a_low, b_low)?,
+        operation(a_low, b_high)?,
+        operation(a_high, b_low)?,
+        operation(a_high, b_high)?,
+    ];
     Some((*values.iter().min()?, *values.iter().max()?))
 }
 
@@ -63,7 +67,12 @@ impl Terms {
         let (width, is_signed) = shape(bounds, 0);
         let pattern = value.cast_unsigned() & (u128::MAX >> (u128::BITS - width));
         let term = self.apply(&format!("(_ bv{pattern} {width})"), &[], Sort::Bits(width));
-        Integer { term, width, is_signed, bounds }
+        Integer {
+            term,
+            width,
+            is_signed,
+            bounds,
+        }
     }
 
     /// The integer that a bit vector of `width` bits stands for.
@@ -73,7 +82,12 @@ impl Terms {
             true => Some((-(1 << (width - 1)), (1 << (width - 1)) - 1)),
             false => Some((0, (1 << width) - 1)),
         };
-        Integer { term, width, is_signed, bounds }
+        Integer {
+            term,
+            width,
+            is_signed,
+            bounds,
+        }
     }
 
     /// The low `width` bits of `x` in two's complement.
@@ -97,21 +111,45 @@ impl Terms {
             Some((low, high)) if low == high => self.constant(low),
             Some(_) => {
                 let (width, is_signed) = shape(bounds, 0);
-                Integer { term: self.resize(x, width), width, is_signed, bounds }
+                Integer {
+                    term: self.resize(x, width),
+                    width,
+                    is_signed,
+                    bounds,
+                }
             }
         }
     }
 
     /// Applies an operator whose result's low bits depend only on its operands' low bits.
-    fn modular(&mut self, operator: &str, operands: [Integer; 2], bounds: Bounds, signed_width: u32) -> Integer {
+    fn modular(
+        &mut self,
+        operator: &str,
+        operands: [Integer; 2],
+        bounds: Bounds,
+        signed_width: u32,
+    ) -> Integer {
         let (width, is_signed) = shape(bounds, signed_width);
         let operands = operands.map(|operand| self.resize(operand, width));
         let term = self.apply(operator, &operands, Sort::Bits(width));
-        self.within(Integer { term, width, is_signed, bounds }, bounds)
+        self.within(
+            Integer {
+                term,
+                width,
+                is_signed,
+                bounds,
+            },
+            bounds,
+        )
     }
 
     pub fn add(&mut self, a: Integer, b: Integer) -> Integer {
-        self.modular("bvadd", [a, b], corners(a, b, i128::checked_add), a.signed_width().max(b.signed_width()) + 1)
+        self.modular(
+            "bvadd",
+            [a, b],
+            corners(a, b, i128::checked_add),
+            a.signed_width().max(b.signed_width()) + 1,
+        )
     }
 
     pub fn add_constant(&mut self, a: Integer, b: i128) -> Integer {
@@ -120,11 +158,21 @@ impl Terms {
     }
 
     pub fn subtract(&mut self, a: Integer, b: Integer) -> Integer {
-        self.modular("bvsub", [a, b], corners(a, b, i128::checked_sub), a.signed_width().max(b.signed_width()) + 1)
+        self.modular(
+            "bvsub",
+            [a, b],
+            corners(a, b, i128::checked_sub),
+            a.signed_width().max(b.signed_width()) + 1,
+        )
     }
 
     pub fn multiply(&mut self, a: Integer, b: Integer) -> Integer {
-        self.modular("bvmul", [a, b], corners(a, b, i128::checked_mul), a.signed_width() + b.signed_width())
+        self.modular(
+            "bvmul",
+            [a, b],
+            corners(a, b, i128::checked_mul),
+            a.signed_width() + b.signed_width(),
+        )
     }
 
     pub fn negate(&mut self, a: Integer) -> Integer {
@@ -157,11 +205,26 @@ impl Terms {
         }
         let is_signed = a.is_signed || b.is_signed;
         // The extra bit is for the most negative number divided by -1.
-        let width = if is_signed { a.signed_width().max(b.signed_width()) + 1 } else { a.width.max(b.width) };
+        let width = if is_signed {
+            a.signed_width().max(b.signed_width()) + 1
+        } else {
+            a.width.max(b.width)
+        };
         let operands = [self.resize(a, width), self.resize(b, width)];
-        let quotient = self.apply(if is_signed { "bvsdiv" } else { "bvudiv" }, &operands, Sort::Bits(width));
-        let remainder = self.apply(if is_signed { "bvsrem" } else { "bvurem" }, &operands, Sort::Bits(width));
-        (self.integer(quotient, width, is_signed), self.integer(remainder, width, is_signed))
+        let quotient = self.apply(
+            if is_signed { "bvsdiv" } else { "bvudiv" },
+            &operands,
+            Sort::Bits(width),
+        );
+        let remainder = self.apply(
+            if is_signed { "bvsrem" } else { "bvurem" },
+            &operands,
+            Sort::Bits(width),
+        );
+        (
+            self.integer(quotient, width, is_signed),
+            self.integer(remainder, width, is_signed),
+        )
     }
 
     pub fn bitwise(&mut self, operation: Bitwise, a: Integer, b: Integer) -> Integer {
@@ -186,17 +249,31 @@ impl Terms {
 
     /// `x` times 2 to the power of `amount`, which must have been clamped to a small range that is not negative.
     pub fn shift_left(&mut self, x: Integer, amount: Integer) -> Integer {
-        let bounds = corners(x, amount, |x, amount| x.checked_mul(2_i128.checked_pow(amount.try_into().ok()?)?));
-        self.modular("bvshl", [x, amount], bounds, x.signed_width() + amount.greatest())
+        let bounds = corners(x, amount, |x, amount| {
+            x.checked_mul(2_i128.checked_pow(amount.try_into().ok()?)?)
+        });
+        self.modular(
+            "bvshl",
+            [x, amount],
+            bounds,
+            x.signed_width() + amount.greatest(),
+        )
     }
 
     /// `x` divided by 2 to the power of `amount`, rounded down. The amount must not be negative.
     pub fn shift_right(&mut self, x: Integer, amount: Integer) -> Integer {
         let width = x.width.max(amount.width);
         let operands = [self.resize(x, width), self.resize(amount, width)];
-        let term = self.apply(if x.is_signed { "bvashr" } else { "bvlshr" }, &operands, Sort::Bits(width));
+        let term = self.apply(
+            if x.is_signed { "bvashr" } else { "bvlshr" },
+            &operands,
+            Sort::Bits(width),
+        );
         let shifted = self.integer(term, width, x.is_signed);
-        self.within(shifted, corners(x, amount, |x, amount| Some(x >> amount.clamp(0, 127))))
+        self.within(
+            shifted,
+            corners(x, amount, |x, amount| Some(x >> amount.clamp(0, 127))),
+        )
     }
 
     /// `x` modulo 2 to the power of `count`, which must have been clamped to a small range that is not negative.
@@ -242,8 +319,16 @@ impl Terms {
     /// Both integers at a width that holds either, and whether that width includes a sign.
     fn aligned(&mut self, a: Integer, b: Integer) -> ([Term; 2], u32, bool) {
         let is_signed = a.is_signed || b.is_signed;
-        let width = if is_signed { a.signed_width().max(b.signed_width()) } else { a.width.max(b.width) };
-        ([self.resize(a, width), self.resize(b, width)], width, is_signed)
+        let width = if is_signed {
+            a.signed_width().max(b.signed_width())
+        } else {
+            a.width.max(b.width)
+        };
+        (
+            [self.resize(a, width), self.resize(b, width)],
+            width,
+            is_signed,
+        )
     }
 
     pub fn less(&mut self, a: Integer, b: Integer) -> Term {
@@ -252,7 +337,11 @@ impl Terms {
             (Some((a_low, _)), Some((_, b_high))) if a_low >= b_high => FALSE,
             _ => {
                 let (operands, _, is_signed) = self.aligned(a, b);
-                self.apply(if is_signed { "bvslt" } else { "bvult" }, &operands, Sort::Bool)
+                self.apply(
+                    if is_signed { "bvslt" } else { "bvult" },
+                    &operands,
+                    Sort::Bool,
+                )
             }
         }
     }
@@ -264,7 +353,9 @@ impl Terms {
 
     pub fn same(&mut self, a: Integer, b: Integer) -> Term {
         match (a.bounds, b.bounds) {
-            (Some((a_low, a_high)), Some((b_low, b_high))) if a_high < b_low || b_high < a_low => FALSE,
+            (Some((a_low, a_high)), Some((b_low, b_high))) if a_high < b_low || b_high < a_low => {
+                FALSE
+            }
             _ => {
                 let ([a, b], ..) = self.aligned(a, b);
                 self.equal(a, b)
@@ -292,7 +383,12 @@ impl Terms {
             (Some(first), Some(second)) => Some((first.0.min(second.0), first.1.max(second.1))),
             _ => None,
         };
-        Integer { term, width, is_signed, bounds }
+        Integer {
+            term,
+            width,
+            is_signed,
+            bounds,
+        }
     }
 
     /// The value between `low` and `high` that is nearest to `x`.
@@ -304,6 +400,9 @@ impl Terms {
         let raised = self.select(is_too_low, least, x);
         let clamped = self.select(is_too_high, greatest, raised);
         let (x_low, x_high) = x.bounds.unwrap_or((low, high));
-        self.within(clamped, Some((x_low.clamp(low, high), x_high.clamp(low, high))))
+        self.within(
+            clamped,
+            Some((x_low.clamp(low, high), x_high.clamp(low, high))),
+        )
     }
 }

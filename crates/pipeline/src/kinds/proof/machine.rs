@@ -81,10 +81,23 @@ pub struct Machine<'a> {
 }
 
 /// Translates the property `name`. `arguments` has a description and the type of each of its arguments.
-pub fn translate(program: &Program, name: &str, arguments: &[(String, Type)]) -> Result<Translation, Construct> {
+pub fn translate(
+    program: &Program,
+    name: &str,
+    arguments: &[(String, Type)],
+) -> Result<Translation, Construct> {
     // The helpers that Sail generates for each type are known by name, so no macro may change their bodies.
-    for helper in program.file.functions.iter().filter(|function| function.is_static) {
-        if let Some(name) = helper.body.iter().find(|token| program.macros.defines(token)) {
+    for helper in program
+        .file
+        .functions
+        .iter()
+        .filter(|function| function.is_static)
+    {
+        if let Some(name) = helper
+            .body
+            .iter()
+            .find(|token| program.macros.defines(token))
+        {
             return Err(Construct::Macro(name.to_string()));
         }
     }
@@ -93,19 +106,28 @@ pub fn translate(program: &Program, name: &str, arguments: &[(String, Type)]) ->
     machine.create_registers();
     let mut values = Vec::new();
     for (description, of_type) in arguments {
-        let (input, value) = machine.inputs.create(&mut machine.terms, description, of_type);
+        let (input, value) = machine
+            .inputs
+            .create(&mut machine.terms, description, of_type);
         machine.inputs.arguments.push(input);
         values.push((value, None));
     }
     let c_name = mangling::c_name(name);
-    let definition = machine.generated_function(&c_name).ok_or(Construct::CFunction(c_name))?;
+    let definition = machine
+        .generated_function(&c_name)
+        .ok_or(Construct::CFunction(c_name))?;
     let result = machine.call(definition, values)?;
     if machine.is_exhausted() {
         return Err(Construct::TooLarge);
     }
     machine.call_stack.push(definition.name);
     machine.check_result(&result)?;
-    Ok(Translation { terms: machine.terms, inputs: machine.inputs, failure: machine.failure, doubts: machine.doubts })
+    Ok(Translation {
+        terms: machine.terms,
+        inputs: machine.inputs,
+        failure: machine.failure,
+        doubts: machine.doubts,
+    })
 }
 
 impl<'a> Machine<'a> {
@@ -115,7 +137,10 @@ impl<'a> Machine<'a> {
             program,
             terms: Terms::new(),
             inputs: Inputs::default(),
-            state: State { guard: TRUE, memory: [(HAVE_EXCEPTION, Value::Bool(FALSE))].into() },
+            state: State {
+                guard: TRUE,
+                memory: [(HAVE_EXCEPTION, Value::Bool(FALSE))].into(),
+            },
             positions: program.declarations.positions(),
             frame: first_free_slot,
             unreadable: HashMap::new(),
@@ -134,13 +159,15 @@ impl<'a> Machine<'a> {
     fn compute_constants(&mut self) {
         for (index, global) in self.program.file.globals.iter().enumerate() {
             let name = mangling::sail_name(global).unwrap_or_else(|| global.to_string());
-            self.unreadable.insert(FIRST_GLOBAL + index, Construct::Constant(name));
+            self.unreadable
+                .insert(FIRST_GLOBAL + index, Construct::Constant(name));
         }
         for definition in &self.program.file.functions {
             if definition.name.starts_with("create_letbind_") {
                 let before = self.state.clone();
                 let has_run = self.call(definition, Vec::new()).is_ok();
-                let has_thrown = self.state.memory.get(&HAVE_EXCEPTION) != before.memory.get(&HAVE_EXCEPTION);
+                let has_thrown =
+                    self.state.memory.get(&HAVE_EXCEPTION) != before.memory.get(&HAVE_EXCEPTION);
                 if !has_run || has_thrown || self.state.guard != TRUE || !self.doubts.is_empty() {
                     self.state = before;
                     self.failure = FALSE;
@@ -153,17 +180,26 @@ impl<'a> Machine<'a> {
     fn create_registers(&mut self) {
         for (name, of_type) in self.program.declarations.registers() {
             // Sail leaves a register out of the C if nothing uses it.
-            let Some(slot) = self.global_slot(&mangling::c_name(name)) else { continue };
+            let Some(slot) = self.global_slot(&mangling::c_name(name)) else {
+                continue;
+            };
             match of_type {
                 Ok(of_type) => {
                     let description = format!("the register `{name}`");
-                    let (input, value) = self.inputs.create(&mut self.terms, &description, &of_type);
+                    let (input, value) =
+                        self.inputs.create(&mut self.terms, &description, &of_type);
                     self.inputs.registers.push((name.into(), input));
                     self.state.memory.insert(slot, value);
                 }
                 Err(of_type) => {
                     self.state.memory.remove(&slot);
-                    self.unreadable.insert(slot, Construct::RegisterType { name: name.into(), of_type });
+                    self.unreadable.insert(
+                        slot,
+                        Construct::RegisterType {
+                            name: name.into(),
+                            of_type,
+                        },
+                    );
                 }
             }
         }
@@ -174,7 +210,10 @@ impl<'a> Machine<'a> {
         if self.state.guard == FALSE {
             return Ok(());
         }
-        let has_thrown = self.read(&Place { slot: HAVE_EXCEPTION, fields: Vec::new() })?;
+        let has_thrown = self.read(&Place {
+            slot: HAVE_EXCEPTION,
+            fields: Vec::new(),
+        })?;
         let has_thrown = self.boolean(&has_thrown)?;
         let has_returned = self.terms.not(has_thrown);
         self.fail_unless(has_returned);
@@ -184,13 +223,23 @@ impl<'a> Machine<'a> {
     }
 
     pub fn global_slot(&self, c_name: &str) -> Option<usize> {
-        Some(FIRST_GLOBAL + self.program.file.globals.iter().position(|global| *global == c_name)?)
+        Some(
+            FIRST_GLOBAL
+                + self
+                    .program
+                    .file
+                    .globals
+                    .iter()
+                    .position(|global| *global == c_name)?,
+        )
     }
 
     /// The function of this name, if Sail compiled it from a Sail body.
     pub fn generated_function(&self, c_name: &str) -> Option<&'a Definition<'a>> {
         let mut functions = self.program.file.functions.iter();
-        functions.find(|function| function.name == c_name && c_name.starts_with('z') && !function.is_static)
+        functions.find(|function| {
+            function.name == c_name && c_name.starts_with('z') && !function.is_static
+        })
     }
 
     /// Records that the property fails where `condition` is false. Execution goes on where it is true.
@@ -209,10 +258,22 @@ impl<'a> Machine<'a> {
         if condition == FALSE {
             return;
         }
-        let function = self.call_stack.last().and_then(|name| mangling::sail_name(name)).unwrap_or_default();
-        match self.doubts.iter_mut().find(|doubt| doubt.construct == construct && doubt.function == function) {
+        let function = self
+            .call_stack
+            .last()
+            .and_then(|name| mangling::sail_name(name))
+            .unwrap_or_default();
+        match self
+            .doubts
+            .iter_mut()
+            .find(|doubt| doubt.construct == construct && doubt.function == function)
+        {
             Some(doubt) => doubt.condition = self.terms.or(doubt.condition, condition),
-            None => self.doubts.push(Doubt { construct, function, condition }),
+            None => self.doubts.push(Doubt {
+                construct,
+                function,
+                condition,
+            }),
         }
     }
 
@@ -229,23 +290,37 @@ impl<'a> Machine<'a> {
     /// Counts work towards the limit on one translation.
     pub fn spend(&mut self, steps: usize) -> Result<(), Construct> {
         self.steps += steps;
-        if self.is_exhausted() { Err(Construct::TooLarge) } else { Ok(()) }
+        if self.is_exhausted() {
+            Err(Construct::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
-    pub fn call(&mut self, definition: &'a Definition<'a>, arguments: Vec<Argument>) -> Result<Value, Construct> {
+    pub fn call(
+        &mut self,
+        definition: &'a Definition<'a>,
+        arguments: Vec<Argument>,
+    ) -> Result<Value, Construct> {
         if self.call_stack.len() == DEEPEST_CALL {
             return Err(Construct::DeepRecursion);
         }
         self.call_stack.push(definition.name);
-        let result = self.enter(definition, arguments).unwrap_or_else(|construct| {
-            self.stop_unless(FALSE, construct);
-            Value::Unset
-        });
+        let result = self
+            .enter(definition, arguments)
+            .unwrap_or_else(|construct| {
+                self.stop_unless(FALSE, construct);
+                Value::Unset
+            });
         self.call_stack.pop();
         Ok(result)
     }
 
-    fn enter(&mut self, definition: &'a Definition<'a>, arguments: Vec<Argument>) -> Result<Value, Construct> {
+    fn enter(
+        &mut self,
+        definition: &'a Definition<'a>,
+        arguments: Vec<Argument>,
+    ) -> Result<Value, Construct> {
         let function = self.parse(definition)?;
         if function.shares_parameter.len() != arguments.len() {
             return Err(Construct::UnknownCode(definition.parameters.join(" ")));
@@ -261,8 +336,14 @@ impl<'a> Machine<'a> {
             if let Some(owner) = owner
                 && function.shares_parameter[number]
             {
-                self.state.memory.insert(self.first_free_slot, Value::Bool(FALSE));
-                self.borrows.push(Borrow { parameter, owner, is_stale: self.first_free_slot });
+                self.state
+                    .memory
+                    .insert(self.first_free_slot, Value::Bool(FALSE));
+                self.borrows.push(Borrow {
+                    parameter,
+                    owner,
+                    is_stale: self.first_free_slot,
+                });
                 self.first_free_slot += 1;
             }
         }
@@ -281,9 +362,15 @@ impl<'a> Machine<'a> {
             return Ok(function.clone());
         }
         // A macro can give any name another meaning. One that is called is refused only if the call is reached.
-        let tokens = [&[definition.name, ""], definition.parameters, definition.body].concat();
+        let tokens = [
+            &[definition.name, ""],
+            definition.parameters,
+            definition.body,
+        ]
+        .concat();
         for pair in tokens.windows(2) {
-            let is_plain_call = pair[1] == "(" && !pair[0].starts_with(|c: char| c.is_ascii_uppercase());
+            let is_plain_call =
+                pair[1] == "(" && !pair[0].starts_with(|c: char| c.is_ascii_uppercase());
             if self.program.macros.defines(pair[0]) && !is_plain_call {
                 return Err(Construct::Macro(pair[0].into()));
             }
@@ -302,11 +389,18 @@ impl<'a> Machine<'a> {
         let mut position = 0;
         loop {
             if self.state.guard == FALSE {
-                let Some(&next) = waiting.keys().next() else { return };
+                let Some(&next) = waiting.keys().next() else {
+                    return;
+                };
                 position = next;
             }
             // The latest state left the innermost branch, so this order lets the guards simplify.
-            for state in waiting.remove(&position).unwrap_or_default().into_iter().rev() {
+            for state in waiting
+                .remove(&position)
+                .unwrap_or_default()
+                .into_iter()
+                .rev()
+            {
                 self.merge(state);
             }
             if position == end {
@@ -348,7 +442,12 @@ impl<'a> Machine<'a> {
         match instruction {
             Instruction::Forget(locals) => {
                 let slots = self.frame + locals.start..self.frame + locals.end;
-                let set: Vec<usize> = self.state.memory.range(slots).map(|(slot, _)| *slot).collect();
+                let set: Vec<usize> = self
+                    .state
+                    .memory
+                    .range(slots)
+                    .map(|(slot, _)| *slot)
+                    .collect();
                 for slot in set {
                     self.state.memory.remove(&slot);
                 }
@@ -384,7 +483,11 @@ impl<'a> Machine<'a> {
         let opposite = self.terms.not(condition);
         self.state.guard = self.terms.and(self.state.guard, opposite);
         let has_ended = self.state.guard == FALSE;
-        let memory = if has_ended { std::mem::take(&mut self.state.memory) } else { self.state.memory.clone() };
+        let memory = if has_ended {
+            std::mem::take(&mut self.state.memory)
+        } else {
+            self.state.memory.clone()
+        };
         Some(State { guard, memory })
     }
 
@@ -397,9 +500,15 @@ impl<'a> Machine<'a> {
             Some((_, condition)) => condition,
             None => other.guard,
         };
-        let slots: BTreeSet<usize> = other.memory.keys().chain(self.state.memory.keys()).copied().collect();
+        let slots: BTreeSet<usize> = other
+            .memory
+            .keys()
+            .chain(self.state.memory.keys())
+            .copied()
+            .collect();
         for slot in slots {
-            let [theirs, ours] = [&other, &self.state].map(|state| state.memory.get(&slot).unwrap_or(&Value::Unset));
+            let [theirs, ours] =
+                [&other, &self.state].map(|state| state.memory.get(&slot).unwrap_or(&Value::Unset));
             let merged = Value::merge(&mut self.terms, is_other, theirs, ours);
             self.state.memory.insert(slot, merged);
         }

@@ -26,15 +26,28 @@ impl Property<'_> {
 
     /// The property's parameters as they are written.
     pub fn parameters(&self) -> Vec<String> {
-        let Some((_, text)) = self.file_defining(self.name) else { return Vec::new() };
-        let parameters = sail_outline::function(&text, self.name).map(|function| function.parameters);
-        parameters.unwrap_or_default().into_iter().map(str::to_owned).collect()
+        let Some((_, text)) = self.file_defining(self.name) else {
+            return Vec::new();
+        };
+        let parameters =
+            sail_outline::function(&text, self.name).map(|function| function.parameters);
+        parameters
+            .unwrap_or_default()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
     }
 
     fn problem_at(&self, function: &str, message: &str) -> Option<Problem> {
         let (path, text) = self.file_defining(function)?;
         let start = sail_outline::function(&text, function)?.start;
-        Some(Problem::at_byte(&sail_messages::shown(path, self.units), &text, start, function.len(), message.into()))
+        Some(Problem::at_byte(
+            &sail_messages::shown(path, self.units),
+            &text,
+            start,
+            function.len(),
+            message.into(),
+        ))
     }
 
     /// `function` is the Sail function that has the construct. The error points there, unless it is in Sail's library.
@@ -43,7 +56,8 @@ impl Property<'_> {
         if let Construct::CFunction(c_name) | Construct::Macro(c_name) = construct {
             for source in self.units.iter().flat_map(|unit| unit.sources.values()) {
                 if let Some(bound) = sail_outline::function_bound_to(&source.text(), c_name) {
-                    reason = format!("`{function}` calls `{bound}`, which has the C binding `{c_name}`");
+                    reason =
+                        format!("`{function}` calls `{bound}`, which has the C binding `{c_name}`");
                 }
             }
         }
@@ -61,7 +75,10 @@ impl Property<'_> {
 
     fn error(&self, function: &str, reason: &str, advice: &str) -> Judgement {
         let message = format!("`{}` is undecided: {reason}", self.name);
-        match self.problem_at(function, &message).or_else(|| self.problem_at(self.name, &message)) {
+        match self
+            .problem_at(function, &message)
+            .or_else(|| self.problem_at(self.name, &message))
+        {
             Some(problem) => Judgement::error(vec![problem.hint(advice)]),
             None => Judgement::new(Verdict::Error, &format!("{message}\n{advice}")),
         }
@@ -85,7 +102,11 @@ impl Property<'_> {
     }
 
     /// `runtime_failure` is what Sail's runtime said, if the property stopped without returning.
-    pub fn refuted(&self, counterexample: &Counterexample, runtime_failure: Option<&str>) -> Judgement {
+    pub fn refuted(
+        &self,
+        counterexample: &Counterexample,
+        runtime_failure: Option<&str>,
+    ) -> Judgement {
         let mut message = format!("`{}` is false", self.name);
         let inputs = self.inputs(counterexample);
         if !inputs.is_empty() {

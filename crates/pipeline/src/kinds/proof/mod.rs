@@ -43,7 +43,9 @@ use hackbuild_project::SailFiles;
 use serde::Serialize;
 
 use self::decide::{Solve, SolveInputs};
-use self::replay::{CompileReplay, CompileReplayInputs, LinkReplay, LinkReplayInputs, RunReplay, RunReplayInputs};
+use self::replay::{
+    CompileReplay, CompileReplayInputs, LinkReplay, LinkReplayInputs, RunReplay, RunReplayInputs,
+};
 use super::conformance;
 use crate::environment::Context;
 use crate::exec::Action;
@@ -54,16 +56,53 @@ use hackbuild_project::sail_outline;
 
 pub fn plan(test: &TestContext, files: &SailFiles, property: &str) -> Handle<Tested> {
     let owner = &test.owner;
-    let sail = test.shared.sail_inputs(test.spec.profile, &conformance::plan_sources(test, files));
-    let units = Units { main: sail.main.clone(), model: sail.model.clone() };
+    let sail = test
+        .shared
+        .sail_inputs(test.spec.profile, &conformance::plan_sources(test, files));
+    let units = Units {
+        main: sail.main.clone(),
+        model: sail.model.clone(),
+    };
     let c = Handle::new(owner, CompileProperties, sail.clone());
-    let solution = Handle::new(owner, Solve { property: property.into() }, SolveInputs { c, units: units.clone() });
+    let solution = Handle::new(
+        owner,
+        Solve {
+            property: property.into(),
+        },
+        SolveInputs {
+            c,
+            units: units.clone(),
+        },
+    );
 
     // These three nodes do nothing unless the solver has found a counterexample.
-    let c = Handle::new(owner, CompileReplay, CompileReplayInputs { solution: solution.clone(), sail });
+    let c = Handle::new(
+        owner,
+        CompileReplay,
+        CompileReplayInputs {
+            solution: solution.clone(),
+            sail,
+        },
+    );
     let runtime = test.shared.runtime().to_vec();
-    let executable = Handle::new(owner, LinkReplay, LinkReplayInputs { c, units: units.clone(), runtime });
-    Handle::new(owner, RunReplay, RunReplayInputs { executable, solution, units })
+    let executable = Handle::new(
+        owner,
+        LinkReplay,
+        LinkReplayInputs {
+            c,
+            units: units.clone(),
+            runtime,
+        },
+    );
+    Handle::new(
+        owner,
+        RunReplay,
+        RunReplayInputs {
+            executable,
+            solution,
+            units,
+        },
+    )
 }
 
 dependencies! {
@@ -87,22 +126,40 @@ impl Stage<Environment> for CompileProperties {
     type Output = CompiledProperties;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("sail"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("sail"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<SailInputs>, context: &Context) -> Result<CompiledProperties, Stopped> {
+    fn run(
+        &self,
+        inputs: Resolved<SailInputs>,
+        context: &Context,
+    ) -> Result<CompiledProperties, Stopped> {
         let units = [&*inputs.model, &*inputs.main];
         let mut action = Action {
             hints: inputs.memo.sure_hints(context),
             outputs: vec![sail::SOURCE_NAME],
             ..sail::action(&units, context)?
         };
-        action.add_arguments(["--no-warn", "--ddump-tc-ast", "-c", "-o", sail::SOURCE_NAME.trim_end_matches(".c")]);
-        for source in units.iter().filter(|unit| !unit.is_model()).flat_map(|unit| unit.sources.values()) {
+        action.add_arguments([
+            "--no-warn",
+            "--ddump-tc-ast",
+            "-c",
+            "-o",
+            sail::SOURCE_NAME.trim_end_matches(".c"),
+        ]);
+        for source in units
+            .iter()
+            .filter(|unit| !unit.is_model())
+            .flat_map(|unit| unit.sources.values())
+        {
             for property in sail_outline::properties(&source.text()) {
                 action.add_arguments(["--c-preserve", property]);
             }

@@ -50,9 +50,15 @@ pub struct Replay {
 
 impl Replay {
     fn unconfirmed(&self, property: &Property, why: &str) -> Judgement {
-        let mut judgement = self.undecided.clone().unwrap_or_else(|| property.unconfirmed(why));
+        let mut judgement = self
+            .undecided
+            .clone()
+            .unwrap_or_else(|| property.unconfirmed(why));
         if self.undecided.is_none() {
-            judgement.notes.push(format!("the solver suggested {}", property.inputs(&self.counterexample)));
+            judgement.notes.push(format!(
+                "the solver suggested {}",
+                property.inputs(&self.counterexample)
+            ));
         }
         judgement
     }
@@ -63,7 +69,10 @@ impl Replay {
             text += &format!("  {assignment};\n");
         }
         let arguments = self.counterexample.arguments.join(", ");
-        text + &format!("  if {}({arguments}) then () else assert(false, \"{RETURNED_FALSE}\")\n}}\n", self.property)
+        text + &format!(
+            "  if {}({arguments}) then () else assert(false, \"{RETURNED_FALSE}\")\n}}\n",
+            self.property
+        )
     }
 }
 
@@ -83,33 +92,63 @@ impl Stage<Environment> for CompileReplay {
     type Output = Option<CSources>;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("sail"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("sail"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<CompileReplayInputs>, context: &Context) -> Result<Option<CSources>, Stopped> {
-        let Solution::Candidate(replay) = &*inputs.solution else { return Ok(None) };
-        let units = [&*inputs.sail.model, &*inputs.sail.main];
-        let property = Property { name: &replay.property, units: &units };
-        let Some((path, text)) = property.file_defining(property.name) else {
-            return Err(replay.unconfirmed(&property, "the property's definition was not found").into());
+    fn run(
+        &self,
+        inputs: Resolved<CompileReplayInputs>,
+        context: &Context,
+    ) -> Result<Option<CSources>, Stopped> {
+        let Solution::Candidate(replay) = &*inputs.solution else {
+            return Ok(None);
         };
-        let mut action = Action { hints: inputs.sail.memo.sure_hints(context), ..sail::to_c(&units, context)? };
+        let units = [&*inputs.sail.model, &*inputs.sail.main];
+        let property = Property {
+            name: &replay.property,
+            units: &units,
+        };
+        let Some((path, text)) = property.file_defining(property.name) else {
+            return Err(replay
+                .unconfirmed(&property, "the property's definition was not found")
+                .into());
+        };
+        let mut action = Action {
+            hints: inputs.sail.memo.sure_hints(context),
+            ..sail::to_c(&units, context)?
+        };
         action.add_arguments(["--no-warn", "--c-preserve", ENTRY]);
-        action.inputs.insert(path.into(), Blob::new(text + &replay.entry()));
+        action
+            .inputs
+            .insert(path.into(), Blob::new(text + &replay.entry()));
         let mut outcome = context.perform(action)?;
         if outcome.status != 0 {
             let mut judgement = replay.unconfirmed(&property, "Sail refuses to compile it");
-            judgement.notes.push(last_lines(&purity::said(&outcome)).trim().into());
+            judgement
+                .notes
+                .push(last_lines(&purity::said(&outcome)).trim().into());
             return Err(judgement.into());
         }
         sail::make_c_portable(&mut outcome);
-        let call = format!("  fputs(\"{STARTED}\\n\", stderr); {}(UNIT);", mangling::c_name(ENTRY));
-        let c = outcome.output(sail::SOURCE_NAME)?.text().replacen("  zmain(UNIT);", &call, 1);
-        outcome.outputs.insert(sail::SOURCE_NAME.into(), Blob::new(c));
+        let call = format!(
+            "  fputs(\"{STARTED}\\n\", stderr); {}(UNIT);",
+            mangling::c_name(ENTRY)
+        );
+        let c = outcome
+            .output(sail::SOURCE_NAME)?
+            .text()
+            .replacen("  zmain(UNIT);", &call, 1);
+        outcome
+            .outputs
+            .insert(sail::SOURCE_NAME.into(), Blob::new(c));
         Ok(Some(CSources(outcome)))
     }
 }
@@ -131,17 +170,32 @@ impl Stage<Environment> for LinkReplay {
     type Output = Option<Executable>;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("cc"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("cc"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
         Vec::new()
     }
 
-    fn run(&self, inputs: Resolved<LinkReplayInputs>, context: &Context) -> Result<Option<Executable>, Stopped> {
+    fn run(
+        &self,
+        inputs: Resolved<LinkReplayInputs>,
+        context: &Context,
+    ) -> Result<Option<Executable>, Stopped> {
         let Some(c) = &*inputs.c else { return Ok(None) };
         let units = [&*inputs.units.model, &*inputs.units.main];
-        cc::compile(cc::Purpose::Conformance, c, &units, &inputs.runtime, context).map(Some)
+        cc::compile(
+            cc::Purpose::Conformance,
+            c,
+            &units,
+            &inputs.runtime,
+            context,
+        )
+        .map(Some)
     }
 }
 
@@ -162,7 +216,11 @@ impl Stage<Environment> for RunReplay {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: Some("run"), cost: 200, needs: Needs::TOOLS }
+        StageInfo {
+            name: Some("run"),
+            cost: 200,
+            needs: Needs::TOOLS,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -174,18 +232,30 @@ impl Stage<Environment> for RunReplay {
             Solution::Decided(judgement) => return Ok((**judgement).clone().into()),
             Solution::Candidate(replay) => replay,
         };
-        let executable = Option::as_ref(&inputs.executable).expect("a counterexample has been compiled");
+        let executable =
+            Option::as_ref(&inputs.executable).expect("a counterexample has been compiled");
         let units = [&*inputs.units.model, &*inputs.units.main];
-        let property = Property { name: &replay.property, units: &units };
+        let property = Property {
+            name: &replay.property,
+            units: &units,
+        };
         let outcome = match conformance::run(executable, context) {
             Ok(outcome) => outcome,
-            Err(Fault::Crash(_)) => return Err(replay.unconfirmed(&property, "running it crashes").into()),
+            Err(Fault::Crash(_)) => {
+                return Err(replay.unconfirmed(&property, "running it crashes").into());
+            }
             Err(fault) => return Err(fault.into()),
         };
-        let has_started = purity::said(&outcome).lines().any(|line| line.ends_with(STARTED));
+        let has_started = purity::said(&outcome)
+            .lines()
+            .any(|line| line.ends_with(STARTED));
         let judgement = match purity::conformance_ending(&outcome) {
-            _ if !has_started => replay.unconfirmed(&property, "the model stops before it gets to the property"),
-            Some(Err(failure)) if failure.ends_with(RETURNED_FALSE) => property.refuted(&replay.counterexample, None),
+            _ if !has_started => {
+                replay.unconfirmed(&property, "the model stops before it gets to the property")
+            }
+            Some(Err(failure)) if failure.ends_with(RETURNED_FALSE) => {
+                property.refuted(&replay.counterexample, None)
+            }
             Some(Err(failure)) => property.refuted(&replay.counterexample, Some(&failure)),
             Some(Ok(())) => replay.unconfirmed(&property, "the property holds when it is run"),
             None => replay.unconfirmed(&property, "running it stops without a result"),

@@ -72,13 +72,22 @@ fn overlap(a: &Place, b: &Place) -> bool {
 impl Machine<'_> {
     /// The variable that owns the memory which `expression` names, if it names any.
     pub fn owner_of(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
-        let Some(place) = self.named_place(expression)? else { return Ok(None) };
-        Ok(Some(match self.borrows.iter().find(|borrow| borrow.parameter == place.slot) {
-            Some(Borrow { owner, .. }) => {
-                Place { slot: owner.slot, fields: [&owner.fields[..], &place.fields].concat() }
-            }
-            None => place,
-        }))
+        let Some(place) = self.named_place(expression)? else {
+            return Ok(None);
+        };
+        Ok(Some(
+            match self
+                .borrows
+                .iter()
+                .find(|borrow| borrow.parameter == place.slot)
+            {
+                Some(Borrow { owner, .. }) => Place {
+                    slot: owner.slot,
+                    fields: [&owner.fields[..], &place.fields].concat(),
+                },
+                None => place,
+            },
+        ))
     }
 
     /// Must be called for every write.
@@ -92,7 +101,13 @@ impl Machine<'_> {
 
     /// Must be called for every read.
     pub fn refuse_stale_read(&mut self, read: &Place) {
-        let Some(borrow) = self.borrows.iter().find(|borrow| borrow.parameter == read.slot) else { return };
+        let Some(borrow) = self
+            .borrows
+            .iter()
+            .find(|borrow| borrow.parameter == read.slot)
+        else {
+            return;
+        };
         if let Some(&Value::Bool(is_stale)) = self.state.memory.get(&borrow.is_stale) {
             let is_fresh = self.terms.not(is_stale);
             self.stop_unless(is_fresh, Construct::Aliasing);
@@ -107,12 +122,15 @@ impl Machine<'_> {
         operands: &[Expression],
     ) -> Result<(), Construct> {
         let is_first_safe = SAFE_IN_PLACE_OF_FIRST.contains(&function)
-            || VECTOR_UPDATES.iter().any(|start| function.starts_with(start));
+            || VECTOR_UPDATES
+                .iter()
+                .any(|start| function.starts_with(start));
         for (position, operand) in operands.iter().enumerate() {
             let owner = self.owner_of(operand)?;
             let is_in_place = owner.as_ref() == Some(destination);
             let is_safe = SAFE_IN_PLACE.contains(&function) || (position == 0 && is_first_safe);
-            if owner.is_some_and(|owner| overlap(&owner, destination)) && !(is_in_place && is_safe) {
+            if owner.is_some_and(|owner| overlap(&owner, destination)) && !(is_in_place && is_safe)
+            {
                 return Err(Construct::Aliasing);
             }
             // This function takes the length from its destination, so it is right only in place.

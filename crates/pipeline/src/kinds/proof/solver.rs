@@ -36,12 +36,21 @@ impl Model {
 }
 
 /// Runs z3 once for all the questions.
-pub fn ask(property: &str, terms: &Terms, questions: &[Question], context: &Context) -> Result<Outcome, Fault> {
+pub fn ask(
+    property: &str,
+    terms: &Terms,
+    questions: &[Question],
+    context: &Context,
+) -> Result<Outcome, Fault> {
     let mut script = format!("; {property}\n");
     for Question { goal, probes } in questions {
-        let assertion = terms.assertion(*goal, probes).expect("writing to a string cannot fail");
+        let assertion = terms
+            .assertion(*goal, probes)
+            .expect("writing to a string cannot fail");
         // `reset` keeps z3 out of its incremental mode, which is slower on bit vectors.
-        script += &format!("(set-option :dump-models true)\n(set-logic QF_BV)\n{assertion}(check-sat)\n(reset)\n");
+        script += &format!(
+            "(set-option :dump-models true)\n(set-logic QF_BV)\n{assertion}(check-sat)\n(reset)\n"
+        );
     }
     let mut action = Action::new(context.stage_name(), Program::Solver, purity::of_solver);
     action.stays_local = true;
@@ -64,7 +73,10 @@ pub fn answers(outcome: &Outcome, questions: &[Question]) -> Option<Vec<Answer>>
         | ["define-fun", name, "_", "BitVec", _, value, after @ ..] = rest
         {
             if let Some(number) = name.strip_prefix('p') {
-                model.0.insert(*question.probes.get(number.parse::<usize>().ok()?)?, binary(value)?);
+                model.0.insert(
+                    *question.probes.get(number.parse::<usize>().ok()?)?,
+                    binary(value)?,
+                );
             }
             rest = after;
         }
@@ -75,7 +87,11 @@ pub fn answers(outcome: &Outcome, questions: &[Question]) -> Option<Vec<Answer>>
             _ => return None,
         });
     }
-    if outcome.status == 0 && rest.is_empty() { Some(answers) } else { None }
+    if outcome.status == 0 && rest.is_empty() {
+        Some(answers)
+    } else {
+        None
+    }
 }
 
 fn binary(literal: &str) -> Option<String> {
@@ -83,7 +99,10 @@ fn binary(literal: &str) -> Option<String> {
         ("true", _) => Some("1".into()),
         ("false", _) => Some("0".into()),
         (_, ("#b", digits)) => Some(digits.into()),
-        (_, ("#x", digits)) => digits.chars().map(|digit| Some(format!("{:04b}", digit.to_digit(16)?))).collect(),
+        (_, ("#x", digits)) => digits
+            .chars()
+            .map(|digit| Some(format!("{:04b}", digit.to_digit(16)?)))
+            .collect(),
         _ => None,
     }
 }
@@ -94,20 +113,41 @@ mod tests {
     use super::*;
 
     fn read(status: i32, printed: &str) -> Option<Vec<Answer>> {
-        let questions = [Question { goal: TRUE, probes: vec![FALSE] }, Question { goal: TRUE, probes: Vec::new() }];
-        answers(&Outcome::new(status, [(STDOUT, Blob::new(printed))]), &questions)
+        let questions = [
+            Question {
+                goal: TRUE,
+                probes: vec![FALSE],
+            },
+            Question {
+                goal: TRUE,
+                probes: Vec::new(),
+            },
+        ];
+        answers(
+            &Outcome::new(status, [(STDOUT, Blob::new(printed))]),
+            &questions,
+        )
     }
 
     #[test]
     fn each_question_gets_its_own_answer() {
         let model = Model([(FALSE, "00011010".into())].into());
         let printed = "sat\n(\n  (define-fun p0 () (_ BitVec 8)\n    #x1a)\n)\nunsat\n";
-        assert_eq!(read(0, printed), Some(vec![Answer::Possible(model), Answer::Impossible]));
+        assert_eq!(
+            read(0, printed),
+            Some(vec![Answer::Possible(model), Answer::Impossible])
+        );
     }
 
     #[test]
     fn a_complaint_or_a_missing_answer_is_no_answer() {
-        assert_eq!(read(1, "(error \"line 3: Sorts are incompatible\")\nunsat\nunsat\n"), None);
+        assert_eq!(
+            read(
+                1,
+                "(error \"line 3: Sorts are incompatible\")\nunsat\nunsat\n"
+            ),
+            None
+        );
         assert_eq!(read(0, "unsat\nunsat\n(error \"line 9\")\n"), None);
         assert_eq!(read(0, "unsat\n"), None);
         assert_eq!(read(1, "unsat\nunsat\n"), None);

@@ -41,7 +41,10 @@ pub struct Terms {
 
 impl Terms {
     pub fn new() -> Self {
-        let mut terms = Self { nodes: Vec::new(), positions: HashMap::new() };
+        let mut terms = Self {
+            nodes: Vec::new(),
+            positions: HashMap::new(),
+        };
         terms.apply("true", &[], Sort::Bool);
         terms.apply("false", &[], Sort::Bool);
         terms
@@ -52,12 +55,20 @@ impl Terms {
     }
 
     pub fn variable(&mut self, sort: Sort) -> Term {
-        self.nodes.push(Node { operator: None, operands: Vec::new(), sort });
+        self.nodes.push(Node {
+            operator: None,
+            operands: Vec::new(),
+            sort,
+        });
         Term(self.nodes.len() - 1)
     }
 
     pub fn apply(&mut self, operator: &str, operands: &[Term], sort: Sort) -> Term {
-        let node = Node { operator: Some(operator.into()), operands: operands.to_vec(), sort };
+        let node = Node {
+            operator: Some(operator.into()),
+            operands: operands.to_vec(),
+            sort,
+        };
         if let Some(&term) = self.positions.get(&node) {
             return term;
         }
@@ -70,7 +81,11 @@ impl Terms {
     /// The operands of `term`, if its operator is `operator`. Otherwise the slice is empty.
     fn operands_of(&self, operator: &str, term: Term) -> &[Term] {
         let node = &self.nodes[term.0];
-        if node.operator.as_deref() == Some(operator) { &node.operands } else { &[] }
+        if node.operator.as_deref() == Some(operator) {
+            &node.operands
+        } else {
+            &[]
+        }
     }
 
     fn are_opposite(&self, a: Term, b: Term) -> bool {
@@ -92,7 +107,13 @@ impl Terms {
             (TRUE, other) | (other, TRUE) => other,
             _ if a == b || self.operands_of("and", a).contains(&b) => a,
             _ if self.are_opposite(a, b) => FALSE,
-            _ if self.operands_of("and", a).iter().any(|&part| self.are_opposite(part, b)) => FALSE,
+            _ if self
+                .operands_of("and", a)
+                .iter()
+                .any(|&part| self.are_opposite(part, b)) =>
+            {
+                FALSE
+            }
             _ => self.apply("and", &[a, b], Sort::Bool),
         }
     }
@@ -116,7 +137,9 @@ impl Terms {
             return Some((TRUE, a));
         }
         match (self.operands_of("and", a), self.operands_of("and", b)) {
-            (&[common, first], &[other, second]) if common == other && self.are_opposite(first, second) => {
+            (&[common, first], &[other, second])
+                if common == other && self.are_opposite(first, second) =>
+            {
                 Some((common, first))
             }
             _ => None,
@@ -139,7 +162,11 @@ impl Terms {
             _ if then == otherwise => then,
             (_, TRUE, FALSE) => condition,
             (_, FALSE, TRUE) => self.not(condition),
-            _ => self.apply("ite", &[condition, then, otherwise], self.nodes[then.0].sort),
+            _ => self.apply(
+                "ite",
+                &[condition, then, otherwise],
+                self.nodes[then.0].sort,
+            ),
         }
     }
 
@@ -173,15 +200,30 @@ impl Terms {
             if node.operands.is_empty() {
                 writeln!(bindings, "(let ((t{number} {operator}))")?;
             } else {
-                let operands: Vec<_> = node.operands.iter().map(|operand| format!("t{}", numbers[operand])).collect();
-                writeln!(bindings, "(let ((t{number} ({operator} {})))", operands.join(" "))?;
+                let operands: Vec<_> = node
+                    .operands
+                    .iter()
+                    .map(|operand| format!("t{}", numbers[operand]))
+                    .collect();
+                writeln!(
+                    bindings,
+                    "(let ((t{number} ({operator} {})))",
+                    operands.join(" ")
+                )?;
             }
         }
         let mut claims = format!("t{}", numbers[&goal]);
         for (index, probe) in probes.iter().enumerate() {
-            writeln!(declarations, "(declare-const p{index} {})", self.nodes[probe.0].sort)?;
+            writeln!(
+                declarations,
+                "(declare-const p{index} {})",
+                self.nodes[probe.0].sort
+            )?;
             write!(claims, " (= p{index} t{})", numbers[probe])?;
         }
-        Ok(format!("{declarations}(assert\n{bindings}(and true {claims}){})\n", ")".repeat(open_bindings)))
+        Ok(format!(
+            "{declarations}(assert\n{bindings}(and true {claims}){})\n",
+            ")".repeat(open_bindings)
+        ))
     }
 }

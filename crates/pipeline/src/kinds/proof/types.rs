@@ -45,25 +45,46 @@ pub struct Declarations<'a> {
 
 impl<'a> Declarations<'a> {
     pub fn new(dump: &'a str) -> Self {
-        Self { definitions: sail_outline::definition_tokens(dump) }
+        Self {
+            definitions: sail_outline::definition_tokens(dump),
+        }
     }
 
     /// The types of the arguments of the function `name`. Returns `None` if Sail did not see such a function.
     pub fn arguments(&self, name: &str) -> Option<Result<Vec<Type>, Construct>> {
-        let signature = self.definitions.iter().find(|tokens| tokens.starts_with(&["val", name]))?;
-        let refusal = || Construct::Signature(spelled(&signature[2..]).trim_start_matches(": ").into());
-        let [_, _, ":", arguments @ .., "-", ">", "bool"] = &signature[..] else { return Some(Err(refusal())) };
+        let signature = self
+            .definitions
+            .iter()
+            .find(|tokens| tokens.starts_with(&["val", name]))?;
+        let refusal =
+            || Construct::Signature(spelled(&signature[2..]).trim_start_matches(": ").into());
+        let [_, _, ":", arguments @ .., "-", ">", "bool"] = &signature[..] else {
+            return Some(Err(refusal()));
+        };
         let arguments = match arguments {
             ["(", inner @ .., ")"] => split(inner, ","),
             _ => vec![arguments],
         };
-        let scope = Scope { declarations: self, variables: HashMap::new(), depth: 0 };
-        Some(arguments.into_iter().map(|tokens| scope.type_of(tokens).ok_or_else(refusal)).collect())
+        let scope = Scope {
+            declarations: self,
+            variables: HashMap::new(),
+            depth: 0,
+        };
+        Some(
+            arguments
+                .into_iter()
+                .map(|tokens| scope.type_of(tokens).ok_or_else(refusal))
+                .collect(),
+        )
     }
 
     /// Each register's name and type. A type that is not supported is given as text.
     pub fn registers(&self) -> Vec<(&'a str, Result<Type, String>)> {
-        let scope = Scope { declarations: self, variables: HashMap::new(), depth: 0 };
+        let scope = Scope {
+            declarations: self,
+            variables: HashMap::new(),
+            depth: 0,
+        };
         let mut registers = Vec::new();
         for definition in &self.definitions {
             if let ["register", name, ":", rest @ ..] = &definition[..] {
@@ -81,7 +102,12 @@ impl<'a> Declarations<'a> {
             if ["enum", "union"].contains(&definition[0])
                 && let Some((_, body)) = head_and_body(definition)
             {
-                positions.extend(members(body).iter().filter_map(|member| member.first().copied()).zip(0..));
+                positions.extend(
+                    members(body)
+                        .iter()
+                        .filter_map(|member| member.first().copied())
+                        .zip(0..),
+                );
             }
         }
         positions
@@ -117,13 +143,17 @@ impl<'a> Scope<'a> {
         // The operator that binds least is applied last.
         for operators in [&["+", "-"][..], &["*"], &["^"]] {
             if let Some(&at) = outside_brackets(tokens, operators).last() {
-                return self.arithmetic(&tokens[..at], tokens[at], &tokens[at + 1..]).map(Argument::Number);
+                return self
+                    .arithmetic(&tokens[..at], tokens[at], &tokens[at + 1..])
+                    .map(Argument::Number);
             }
         }
         match tokens {
             ["(", inner @ .., ")"] => match &split(inner, ",")[..] {
                 [only] => self.evaluate(only),
-                parts => Some(Argument::Type(Type::Tuple(self.each(parts, Self::type_of)?))),
+                parts => Some(Argument::Type(Type::Tuple(
+                    self.each(parts, Self::type_of)?,
+                ))),
             },
             ["{", inner @ .., "}"] => self.set(inner).map(Argument::Type),
             [name, "(", inner @ .., ")"] => self.application(name, &split(inner, ",")),
@@ -136,7 +166,11 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn each<T>(&self, parts: &[Tokens<'a>], read: fn(&Self, Tokens<'a>) -> Option<T>) -> Option<Vec<T>> {
+    fn each<T>(
+        &self,
+        parts: &[Tokens<'a>],
+        read: fn(&Self, Tokens<'a>) -> Option<T>,
+    ) -> Option<Vec<T>> {
         parts.iter().map(|part| read(self, part)).collect()
     }
 
@@ -147,7 +181,9 @@ impl<'a> Scope<'a> {
             "-" => self.number(left)?.checked_sub(right),
             "+" => self.number(left)?.checked_add(right),
             "*" => self.number(left)?.checked_mul(right),
-            _ if outside_brackets(left, &["^"]).is_empty() => self.number(left)?.checked_pow(right.try_into().ok()?),
+            _ if outside_brackets(left, &["^"]).is_empty() => {
+                self.number(left)?.checked_pow(right.try_into().ok()?)
+            }
             _ => None,
         }
     }
@@ -155,9 +191,21 @@ impl<'a> Scope<'a> {
     /// Reads what is inside the braces of `{8, 16}`, or of its long form `{('n : Int), 'n in {8, 16}. int('n)}`.
     fn set(&self, inner: Tokens<'a>) -> Option<Type> {
         let members = match split(inner, ",")[..] {
-            [_, [variable, "in", "{", members @ .., "}", ".", "int" | "atom", "(", same, ")"]] if variable == same => {
-                members
-            }
+            [
+                _,
+                [
+                    variable,
+                    "in",
+                    "{",
+                    members @ ..,
+                    "}",
+                    ".",
+                    "int" | "atom",
+                    "(",
+                    same,
+                    ")",
+                ],
+            ] if variable == same => members,
             _ => inner,
         };
         Some(Type::Set(self.each(&split(members, ","), Self::number)?))
@@ -193,7 +241,8 @@ impl<'a> Scope<'a> {
     /// Looks up the definition of `name`, and evaluates its body with its parameters bound to `arguments`.
     fn expand(&self, name: &str, arguments: Vec<Argument>) -> Option<Argument> {
         let definition = self.declarations.definitions.iter().find(|tokens| {
-            ["type", "enum", "struct", "union", "newtype"].contains(&tokens[0]) && tokens.get(1) == Some(&name)
+            ["type", "enum", "struct", "union", "newtype"].contains(&tokens[0])
+                && tokens.get(1) == Some(&name)
         })?;
         let (head, body) = head_and_body(definition)?;
         let mut parameters: Vec<&str> = Vec::new();
@@ -206,7 +255,11 @@ impl<'a> Scope<'a> {
             return None;
         }
         let variables = parameters.into_iter().zip(arguments).collect();
-        let scope = Self { declarations: self.declarations, variables, depth: self.depth + 1 };
+        let scope = Self {
+            declarations: self.declarations,
+            variables,
+            depth: self.depth + 1,
+        };
         let found = match definition[0] {
             "type" => return scope.evaluate(body),
             "enum" => Type::Enum(members(body).iter().map(|member| member.concat()).collect()),
@@ -221,7 +274,9 @@ impl<'a> Scope<'a> {
     }
 
     fn field(&self, tokens: Tokens<'a>) -> Option<(String, Type)> {
-        let [name, ":", rest @ ..] = tokens else { return None };
+        let [name, ":", rest @ ..] = tokens else {
+            return None;
+        };
         Some((name.to_string(), self.type_of(rest)?))
     }
 }
@@ -283,7 +338,14 @@ fn split<'b, 'a>(tokens: &'b [&'a str], separator: &str) -> Vec<&'b [&'a str]> {
 /// The tokens as text for a message.
 fn spelled(tokens: &[&str]) -> String {
     let mut text = tokens.join(" ");
-    for (spaced, usual) in [(" (", "("), ("( ", "("), (" )", ")"), (" ,", ","), ("- >", "->"), (":(", ": (")] {
+    for (spaced, usual) in [
+        (" (", "("),
+        ("( ", "("),
+        (" )", ")"),
+        (" ,", ","),
+        ("- >", "->"),
+        (":(", ": ("),
+    ] {
         text = text.replace(spaced, usual);
     }
     text
@@ -301,9 +363,18 @@ mod tests {
              val p : (bits(n - 1), option(small), {8, 16}) -> bool\nval q : (string, bool) -> bool\n\
              val r : forall ('n : Int). int('n) -> bool\nregister R : list(int) = [||]",
         );
-        let option = Type::Union(vec![("Some".into(), Type::Range(-2, 5)), ("None".into(), Type::Unit)]);
-        assert_eq!(declarations.arguments("p"), Some(Ok(vec![Type::Bits(15), option, Type::Set(vec![8, 16])])));
-        assert_eq!(declarations.arguments("q"), Some(Err(Construct::Signature("(string, bool) -> bool".into()))));
+        let option = Type::Union(vec![
+            ("Some".into(), Type::Range(-2, 5)),
+            ("None".into(), Type::Unit),
+        ]);
+        assert_eq!(
+            declarations.arguments("p"),
+            Some(Ok(vec![Type::Bits(15), option, Type::Set(vec![8, 16])]))
+        );
+        assert_eq!(
+            declarations.arguments("q"),
+            Some(Err(Construct::Signature("(string, bool) -> bool".into())))
+        );
         assert!(matches!(declarations.arguments("r"), Some(Err(_))));
         assert_eq!(declarations.arguments("absent"), None);
         assert_eq!(declarations.registers(), [("R", Err("list(int)".into()))]);

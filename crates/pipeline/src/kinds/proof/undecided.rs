@@ -52,26 +52,46 @@ impl Construct {
             Self::UnknownCode(code) => {
                 format!("Sail compiled `{function}` to C that hackbuild does not know: `{code}`")
             }
-            Self::Signature(signature) => format!("hackbuild cannot prove a function of type `{signature}`"),
-            Self::RegisterType { name, of_type } => {
-                format!("`{function}` reads the register `{name}`, whose type `{of_type}` hackbuild cannot translate")
+            Self::Signature(signature) => {
+                format!("hackbuild cannot prove a function of type `{signature}`")
             }
-            Self::Constant(name) => format!("`{function}` reads `{name}`, whose value hackbuild cannot compute"),
-            Self::UnboundedInput(name) => format!("it depends on {name}, which holds an integer without bounds"),
+            Self::RegisterType { name, of_type } => {
+                format!(
+                    "`{function}` reads the register `{name}`, whose type `{of_type}` hackbuild cannot translate"
+                )
+            }
+            Self::Constant(name) => {
+                format!("`{function}` reads `{name}`, whose value hackbuild cannot compute")
+            }
+            Self::UnboundedInput(name) => {
+                format!("it depends on {name}, which holds an integer without bounds")
+            }
             Self::List => format!("`{function}` uses a list"),
             Self::Undefined => {
                 format!(
                     "`{function}` can use a value that is `undefined`, the result of a call that threw, or a `ref` that is chosen at run time"
                 )
             }
-            Self::LongLoop => format!("a loop in `{function}` can run more than {MOST_TURNS} times"),
-            Self::DeepRecursion => format!("calls of `{function}` can nest more than {DEEPEST_CALL} deep"),
+            Self::LongLoop => {
+                format!("a loop in `{function}` can run more than {MOST_TURNS} times")
+            }
+            Self::DeepRecursion => {
+                format!("calls of `{function}` can nest more than {DEEPEST_CALL} deep")
+            }
             Self::DivisionByZero => format!("`{function}` can divide by zero"),
-            Self::OutOfRange => format!("an index, a slice or a shift amount in `{function}` can be out of range"),
-            Self::TooWide => format!("a number or a bit vector in `{function}` can need more than {MOST_BITS} bits"),
-            Self::VariableVectorLength => format!("`{function}` makes a vector whose length is chosen at run time"),
+            Self::OutOfRange => {
+                format!("an index, a slice or a shift amount in `{function}` can be out of range")
+            }
+            Self::TooWide => format!(
+                "a number or a bit vector in `{function}` can need more than {MOST_BITS} bits"
+            ),
+            Self::VariableVectorLength => {
+                format!("`{function}` makes a vector whose length is chosen at run time")
+            }
             Self::VectorComparison => {
-                format!("`{function}` compares two vectors of more than {LONGEST_COMPARISON} elements")
+                format!(
+                    "`{function}` compares two vectors of more than {LONGEST_COMPARISON} elements"
+                )
             }
             Self::Aliasing => format!(
                 "`{function}` overwrites a variable that is also one of its arguments or operands, which Sail's C gets wrong"
@@ -85,12 +105,16 @@ impl Construct {
             Self::CFunction(_) | Self::Macro(_) => {
                 "write the function in Sail with no C binding, or keep the property from reaching it"
             }
-            Self::UnknownCode(_) => "rewrite that function with plain bit vectors, integers, structs, enums and unions",
+            Self::UnknownCode(_) => {
+                "rewrite that function with plain bit vectors, integers, structs, enums and unions"
+            }
             Self::Signature(_) => {
                 "return `bool`, leave out `forall`, and take `bits(N)`, `bool`, ranges, enums, or structs, unions and \
                  vectors of those"
             }
-            Self::RegisterType { .. } => "assign the register at the start of the property, or give it another type",
+            Self::RegisterType { .. } => {
+                "assign the register at the start of the property, or give it another type"
+            }
             Self::Constant(_) => "define it from literals, bit vectors and integers",
             Self::UnboundedInput(_) => {
                 "use a `range` or `bits(N)` in place of `int` and `nat`; a register can also be assigned from such an \
@@ -107,8 +131,12 @@ impl Construct {
                 "rule those inputs out with a precondition, written `if CONDITION then CLAIM else true`"
             }
             Self::VariableVectorLength => "give the vector a constant length",
-            Self::VectorComparison => "compare one element, at an index that is an argument of the property",
-            Self::Aliasing => "copy the variable with `let` first, and use the copy on the right of the assignment",
+            Self::VectorComparison => {
+                "compare one element, at an index that is an argument of the property"
+            }
+            Self::Aliasing => {
+                "copy the variable with `let` first, and use the copy on the right of the assignment"
+            }
             Self::TooLarge => "split it into smaller properties",
         }
     }

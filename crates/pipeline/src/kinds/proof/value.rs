@@ -73,24 +73,46 @@ pub enum Source {
 
 impl Vector {
     pub fn filled(length: i128, source: Source) -> Self {
-        Self { length, writes: Rc::new(vec![Rc::new(Write { condition: TRUE, index: None, source })]) }
+        Self {
+            length,
+            writes: Rc::new(vec![Rc::new(Write {
+                condition: TRUE,
+                index: None,
+                source,
+            })]),
+        }
     }
 
     pub fn with_element(mut self, index: Integer, value: Value) -> Self {
-        let write = Write { condition: TRUE, index: Some(index), source: Source::Value(value) };
+        let write = Write {
+            condition: TRUE,
+            index: Some(index),
+            source: Source::Value(value),
+        };
         Rc::make_mut(&mut self.writes).push(Rc::new(write));
         self
     }
 
     fn merge(terms: &mut Terms, condition: Term, then: &Self, otherwise: &Self) -> Self {
-        let shared = then.writes.iter().zip(otherwise.writes.iter()).take_while(|(a, b)| Rc::ptr_eq(a, b)).count();
+        let shared = then
+            .writes
+            .iter()
+            .zip(otherwise.writes.iter())
+            .take_while(|(a, b)| Rc::ptr_eq(a, b))
+            .count();
         let mut writes = then.writes[..shared].to_vec();
         for (side, vector) in [(condition, then), (terms.not(condition), otherwise)] {
             for write in &vector.writes[shared..] {
-                writes.push(Rc::new(Write { condition: terms.and(side, write.condition), ..Write::clone(write) }));
+                writes.push(Rc::new(Write {
+                    condition: terms.and(side, write.condition),
+                    ..Write::clone(write)
+                }));
             }
         }
-        Self { length: then.length, writes: Rc::new(writes) }
+        Self {
+            length: then.length,
+            writes: Rc::new(writes),
+        }
     }
 }
 
@@ -101,7 +123,10 @@ impl Value {
 
     /// A union whose constructor has the position `kind`. Only the variant of that constructor may be set.
     pub fn union(kind: Integer, variants: impl IntoIterator<Item = (String, Value)>) -> Self {
-        Self::structure([(KIND.into(), Self::Integer(kind)), (VARIANTS.into(), Self::structure(variants))])
+        Self::structure([
+            (KIND.into(), Self::Integer(kind)),
+            (VARIANTS.into(), Self::structure(variants)),
+        ])
     }
 
     /// The condition under which the value is set, and what it is then.
@@ -119,27 +144,38 @@ impl Value {
         match terms.and(condition, is_set) {
             FALSE => Self::Unset,
             TRUE => value.clone(),
-            is_set => Self::Partial { is_set, value: Rc::new(value.clone()) },
+            is_set => Self::Partial {
+                is_set,
+                value: Rc::new(value.clone()),
+            },
         }
     }
 
     pub fn field(&self, terms: &mut Terms, name: &str) -> Self {
         match self.split() {
-            (is_set, Self::Struct(fields)) => fields.get(name).unwrap_or(&Self::Unset).only_if(terms, is_set),
+            (is_set, Self::Struct(fields)) => fields
+                .get(name)
+                .unwrap_or(&Self::Unset)
+                .only_if(terms, is_set),
             _ => Self::Unset,
         }
     }
 
     /// A copy in which the field at `path` is `new`. An empty path replaces the whole value.
     pub fn with_field(&self, terms: &mut Terms, path: &[String], new: Self) -> Self {
-        let Some((name, rest)) = path.split_first() else { return new };
+        let Some((name, rest)) = path.split_first() else {
+            return new;
+        };
         let mut fields = BTreeMap::new();
         if let (_, Self::Struct(old)) = self.split() {
             for old_name in old.keys() {
                 fields.insert(old_name.clone(), self.field(terms, old_name));
             }
         }
-        fields.insert(name.clone(), self.field(terms, name).with_field(terms, rest, new));
+        fields.insert(
+            name.clone(),
+            self.field(terms, name).with_field(terms, rest, new),
+        );
         Self::Struct(Rc::new(fields))
     }
 
@@ -163,9 +199,10 @@ impl Value {
                 value: terms.select(condition, a.value, b.value),
             }),
             // An input is always `Bits`, even where the C keeps it in a `uint64_t`.
-            (Self::Word(a) | Self::Bits(Bits { value: a, .. }), Self::Word(b) | Self::Bits(Bits { value: b, .. })) => {
-                Self::Word(terms.select(condition, *a, *b))
-            }
+            (
+                Self::Word(a) | Self::Bits(Bits { value: a, .. }),
+                Self::Word(b) | Self::Bits(Bits { value: b, .. }),
+            ) => Self::Word(terms.select(condition, *a, *b)),
             (Self::Text(_), Self::Text(_)) => Self::Text(None),
             (Self::Struct(a), Self::Struct(b)) => {
                 let mut fields = BTreeMap::new();

@@ -42,8 +42,14 @@ pub struct BuiltInRunner {
 impl BuiltInRunner {
     /// Returns the built-in runner only if it was made from exactly these sources, so an outdated runner is never used.
     pub fn made_from(profile: Profile, model: &SailUnit, harness: &SailUnit) -> Option<Self> {
-        let index = RUNNERS.iter().position(|runner| runner.profile == profile.name())?;
-        if RUNNERS[index].sources == sources(model, harness).to_string() { Some(Self { index }) } else { None }
+        let index = RUNNERS
+            .iter()
+            .position(|runner| runner.profile == profile.name())?;
+        if RUNNERS[index].sources == sources(model, harness).to_string() {
+            Some(Self { index })
+        } else {
+            None
+        }
     }
 }
 
@@ -52,7 +58,11 @@ impl Stage<Environment> for BuiltInRunner {
     type Output = Executable;
 
     fn info(&self) -> StageInfo {
-        StageInfo { name: None, cost: 0, needs: Needs::NOTHING }
+        StageInfo {
+            name: None,
+            cost: 0,
+            needs: Needs::NOTHING,
+        }
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -61,22 +71,38 @@ impl Stage<Environment> for BuiltInRunner {
 
     fn run(&self, _: (), _: &Context) -> Result<Executable, Stopped> {
         static HASHED: [OnceLock<Blob>; RUNNERS.len()] = [const { OnceLock::new() }; _];
-        let executable = HASHED[self.index].get_or_init(|| Blob::new(RUNNERS[self.index].executable));
-        Ok(Executable(Outcome::new(0, [(BUILT_IN, executable.clone())])))
+        let executable =
+            HASHED[self.index].get_or_init(|| Blob::new(RUNNERS[self.index].executable));
+        Ok(Executable(Outcome::new(
+            0,
+            [(BUILT_IN, executable.clone())],
+        )))
     }
 }
 
 /// Stands for all that Sail and the compiler are given, but for the model's folder and the files' line ends.
 fn sources(model: &SailUnit, harness: &SailUnit) -> Digest {
     let content = |blob: &Blob| match blob.bytes().contains(&b'\r') {
-        true => Digest::of(String::from_utf8_lossy(blob.bytes()).replace("\r\n", "\n").as_bytes()),
+        true => Digest::of(
+            String::from_utf8_lossy(blob.bytes())
+                .replace("\r\n", "\n")
+                .as_bytes(),
+        ),
         false => blob.digest(),
     };
     let mut files = Vec::new();
     for unit in [model, harness] {
         let folder = unit.project.trim_end_matches(|c| c != '/');
-        files.extend(unit.sources.iter().map(|(name, blob)| (name.strip_prefix(folder), content(blob))));
-        files.extend(unit.headers.iter().map(|(name, header)| (Some(name.as_str()), content(&header.blob))));
+        files.extend(
+            unit.sources
+                .iter()
+                .map(|(name, blob)| (name.strip_prefix(folder), content(blob))),
+        );
+        files.extend(
+            unit.headers
+                .iter()
+                .map(|(name, header)| (Some(name.as_str()), content(&header.blob))),
+        );
     }
     Digest::of_value(&files)
 }

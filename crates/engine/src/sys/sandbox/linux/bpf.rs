@@ -9,13 +9,18 @@ use std::mem::offset_of;
 use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::{
-    BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_long, seccomp_data, sock_filter,
+    BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_long,
+    seccomp_data, sock_filter,
 };
 
 use super::checked;
 
 /// The kernel's `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`.
-const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") { 0xc000_003e } else { 0xc000_00b7 };
+const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
+    0xc000_003e
+} else {
+    0xc000_00b7
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -48,7 +53,10 @@ pub struct Rule {
 pub type Rules = BTreeMap<c_long, Rule>;
 
 /// Programs have fallbacks for a system call that the kernel lacks, so that is how an unlisted call fails.
-const UNLISTED: Rule = Rule { cases: Vec::new(), otherwise: Action::Refuse(libc::ENOSYS) };
+const UNLISTED: Rule = Rule {
+    cases: Vec::new(),
+    otherwise: Action::Refuse(libc::ENOSYS),
+};
 
 /// Calls through another ABI are refused too. The 32-bit ABIs have another architecture, and the numbers of x32 are
 /// above every listed number.
@@ -78,7 +86,9 @@ fn compile_rule(rule: &Rule) -> Vec<sock_filter> {
     let mut body = Vec::new();
     for case in &rule.cases {
         // Both architectures are little-endian, so the low half of an argument comes first.
-        body.push(load(offset_of!(seccomp_data, args) + case.argument * size_of::<u64>()));
+        body.push(load(
+            offset_of!(seccomp_data, args) + case.argument * size_of::<u64>(),
+        ));
         if case.mask != u32::MAX {
             body.push(statement(BPF_ALU | BPF_AND, case.mask));
         }
@@ -95,12 +105,21 @@ pub fn allow_everything() -> [sock_filter; 1] {
 /// Applies `filter` to the calling thread and its future children. Returns the listener for its notifications.
 #[expect(unsafe_code)]
 pub fn install(filter: &[sock_filter]) -> io::Result<OwnedFd> {
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
+    let program = libc::sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_ptr().cast_mut(),
+    };
     // Without the second flag, kernels before 5.16 turn on slow defences against speculative execution.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     // SAFETY: the kernel only reads `program` and the instructions to which it points.
-    let listener =
-        checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })?;
+    let listener = checked(unsafe {
+        libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            &program,
+        )
+    })?;
     // SAFETY: the call returned a new descriptor, which nothing else owns.
     Ok(unsafe { OwnedFd::from_raw_fd(listener as i32) })
 }
@@ -120,9 +139,19 @@ fn decide(action: Action) -> sock_filter {
 }
 
 fn statement(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+    sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: 0,
+        k,
+    }
 }
 
 fn jump(comparison: u32, k: u32, skip_if_true: u8, skip_if_false: u8) -> sock_filter {
-    sock_filter { code: (BPF_JMP | comparison) as u16, jt: skip_if_true, jf: skip_if_false, k }
+    sock_filter {
+        code: (BPF_JMP | comparison) as u16,
+        jt: skip_if_true,
+        jf: skip_if_false,
+        k,
+    }
 }

@@ -21,7 +21,11 @@ pub struct Entry {
 
 impl Entry {
     /// Without a `channel` to a supervisor, no seccomp filter is installed.
-    pub fn new(sandbox: &Sandbox, support: &Support, channel: Option<UnixStream>) -> io::Result<Self> {
+    pub fn new(
+        sandbox: &Sandbox,
+        support: &Support,
+        channel: Option<UnixStream>,
+    ) -> io::Result<Self> {
         let rules = policy::rules(support.landlock_abi, sandbox.before_disk_change.is_some());
         Ok(Self {
             limits: [
@@ -39,19 +43,40 @@ impl Entry {
     #[expect(unsafe_code)]
     pub fn enter(&self) -> io::Result<()> {
         for (resource, most) in self.limits {
-            let most = Some(getrlimit(resource).current.map_or(most, |present| present.min(most)));
-            setrlimit(resource, Rlimit { current: most, maximum: most })?;
+            let most = Some(
+                getrlimit(resource)
+                    .current
+                    .map_or(most, |present| present.min(most)),
+            );
+            setrlimit(
+                resource,
+                Rlimit {
+                    current: most,
+                    maximum: most,
+                },
+            )?;
         }
-        let Some(ruleset) = &self.ruleset else { return Ok(()) };
+        let Some(ruleset) = &self.ruleset else {
+            return Ok(());
+        };
         volunteer_for_the_oom_killer();
         drop_capabilities()?;
         forbid_new_privileges()?;
         // SAFETY: the call takes only integers, and the descriptor is open.
-        checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) })?;
+        checked(unsafe {
+            libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
+        })?;
         if let Some((filter, channel)) = &self.filter {
             // Descriptors that hackbuild inherited from its own parent would lead out of the sandbox.
             // SAFETY: the call takes only integers, and closes nothing before `exec`.
-            checked(unsafe { libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) })?;
+            checked(unsafe {
+                libc::syscall(
+                    libc::SYS_close_range,
+                    3u32,
+                    u32::MAX,
+                    libc::CLOSE_RANGE_CLOEXEC,
+                )
+            })?;
             notification::send_listener(channel, &bpf::install(filter)?)?;
         }
         Ok(())
@@ -60,7 +85,11 @@ impl Entry {
 
 /// When memory runs out, the kernel should kill a tool rather than hackbuild.
 fn volunteer_for_the_oom_killer() {
-    if let Ok(file) = rustix::fs::open(c"/proc/self/oom_score_adj", OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty()) {
+    if let Ok(file) = rustix::fs::open(
+        c"/proc/self/oom_score_adj",
+        OFlags::WRONLY | OFlags::CLOEXEC,
+        Mode::empty(),
+    ) {
         let _ = rustix::io::write(file, b"1000");
     }
 }
@@ -68,7 +97,8 @@ fn volunteer_for_the_oom_killer() {
 #[expect(unsafe_code)]
 pub fn forbid_new_privileges() -> io::Result<()> {
     // SAFETY: the call takes only integers.
-    checked(unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize) }).map(drop)
+    checked(unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize) })
+        .map(drop)
 }
 
 /// Leaves root only its power to ignore file modes, which it needs for an interpreter in another user's home folder.
@@ -83,7 +113,15 @@ fn drop_capabilities() -> io::Result<()> {
     let mut sets = [0u32; 6];
     // SAFETY: both arrays have the size and layout that this version of the call expects.
     checked(unsafe { libc::syscall(libc::SYS_capget, header.as_mut_ptr(), sets.as_mut_ptr()) })?;
-    let kept = [sets[0] & CAP_DAC_OVERRIDE, sets[1] & CAP_DAC_OVERRIDE, 0, 0, 0, 0];
+    let kept = [
+        sets[0] & CAP_DAC_OVERRIDE,
+        sets[1] & CAP_DAC_OVERRIDE,
+        0,
+        0,
+        0,
+        0,
+    ];
     // SAFETY: as above.
-    checked(unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), kept.as_ptr()) }).map(drop)
+    checked(unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), kept.as_ptr()) })
+        .map(drop)
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+    Scope, path_beneath_rules,
 };
 
 use super::support::Support;
@@ -20,7 +21,11 @@ pub const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/de
 /// The parts of `/etc` that a tool may read. A tool that root starts would otherwise get password hashes and keys.
 static PUBLIC_CONFIGURATION: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let folder = Path::new("/etc");
-    if rustix::process::geteuid().is_root() { all_but(folder, &private_entries(folder)) } else { vec![folder.into()] }
+    if rustix::process::geteuid().is_root() {
+        all_but(folder, &private_entries(folder))
+    } else {
+        vec![folder.into()]
+    }
 });
 
 /// Creates the ruleset that the child will apply to itself. Returns `None` if the kernel has no Landlock.
@@ -37,7 +42,10 @@ pub fn create(sandbox: &Sandbox, support: &Support) -> Result<Option<OwnedFd>, R
         ruleset = ruleset.scope(Scope::from_all(abi))?;
     }
 
-    let system = OS_FOLDERS.iter().chain(&MACHINE_FOLDERS).filter(|folder| **folder != "/etc");
+    let system = OS_FOLDERS
+        .iter()
+        .chain(&MACHINE_FOLDERS)
+        .filter(|folder| **folder != "/etc");
     let mut folders: Vec<&Path> = system.map(Path::new).collect();
     folders.extend(PUBLIC_CONFIGURATION.iter().map(PathBuf::as_path));
     folders.extend(sandbox.readable.iter().map(PathBuf::as_path));
@@ -45,13 +53,18 @@ pub fn create(sandbox: &Sandbox, support: &Support) -> Result<Option<OwnedFd>, R
         // There is no supervisor to hand out single files of this folder.
         folders.push(Path::new("/proc"));
     }
-    let readable = folders.into_iter().flat_map(|folder| all_but(folder, sandbox.hidden));
+    let readable = folders
+        .into_iter()
+        .flat_map(|folder| all_but(folder, sandbox.hidden));
     // With a device of its own making, root could read the whole disk.
     let all_but_devices = AccessFs::from_all(abi) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
     let ruleset = ruleset
         .create()?
         .add_rules(path_beneath_rules(readable, AccessFs::from_read(abi)))?
-        .add_rules(path_beneath_rules(DEVICES, AccessFs::ReadFile | AccessFs::WriteFile))?
+        .add_rules(path_beneath_rules(
+            DEVICES,
+            AccessFs::ReadFile | AccessFs::WriteFile,
+        ))?
         .add_rules(path_beneath_rules([sandbox.writable], all_but_devices))?;
     Ok(ruleset.into())
 }
@@ -66,13 +79,20 @@ fn all_but(folder: &Path, hidden: &[PathBuf]) -> Vec<PathBuf> {
     }
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let real = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
-    real.flat_map(|entry| all_but(&entry.path(), hidden)).collect()
+    real.flat_map(|entry| all_but(&entry.path(), hidden))
+        .collect()
 }
 
 /// The files and folders below `folder` that not every user may read.
 fn private_entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| !entry.path_is_symlink());
-    let is_private = |path: &Path| path.metadata().is_ok_and(|metadata| metadata.mode() & libc::S_IROTH == 0);
+    let entries = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.path_is_symlink());
+    let is_private = |path: &Path| {
+        path.metadata()
+            .is_ok_and(|metadata| metadata.mode() & libc::S_IROTH == 0)
+    };
     let private = entries.filter(|entry| is_private(entry.path()));
     private.map(walkdir::DirEntry::into_path).collect()
 }
@@ -104,9 +124,17 @@ mod tests {
         fs::create_dir(at("ssh")).unwrap();
         fs::write(at("ssh/key"), "").unwrap();
         fs::write(at("ssh/key.pub"), "").unwrap();
-        for (name, mode) in [("", 0o755), ("ssh", 0o755), ("ssh/key", 0o640), ("ssh/key.pub", 0o644)] {
+        for (name, mode) in [
+            ("", 0o755),
+            ("ssh", 0o755),
+            ("ssh/key", 0o640),
+            ("ssh/key.pub", 0o644),
+        ] {
             fs::set_permissions(at(name), fs::Permissions::from_mode(mode)).unwrap();
         }
-        assert_eq!(all_but(folder.path(), &private_entries(folder.path())), [at("ssh/key.pub")]);
+        assert_eq!(
+            all_but(folder.path(), &private_entries(folder.path())),
+            [at("ssh/key.pub")]
+        );
     }
 }

@@ -46,26 +46,54 @@ pub fn answer(call: &Call, visibility: &Visibility) -> Option<Reply> {
 
 /// Returns `None` if the path is empty or cannot be read.
 fn locate(call: &Call, argument: &PathArgument, visibility: &Visibility) -> Option<Place> {
-    let text = call.string(argument.index).ok().filter(|text| !text.is_empty())?;
+    let text = call
+        .string(argument.index)
+        .ok()
+        .filter(|text| !text.is_empty())?;
     // A final slash makes the kernel follow a link.
-    let follows_link = argument.follows_link || text.as_bytes().ends_with(b"/") || text.as_bytes().ends_with(b"/.");
+    let follows_link = argument.follows_link
+        || text.as_bytes().ends_with(b"/")
+        || text.as_bytes().ends_with(b"/.");
     let mut path = PathBuf::from(text);
     if path.is_relative() {
-        let start = if argument.start == AT_FDCWD { "cwd".into() } else { format!("fd/{}", argument.start) };
-        path = std::fs::read_link(format!("/proc/{}/{start}", call.thread)).ok()?.join(path);
+        let start = if argument.start == AT_FDCWD {
+            "cwd".into()
+        } else {
+            format!("fd/{}", argument.start)
+        };
+        path = std::fs::read_link(format!("/proc/{}/{start}", call.thread))
+            .ok()?
+            .join(path);
     }
-    path.is_absolute().then(|| visibility.locate(&path, follows_link, call.thread))
+    path.is_absolute()
+        .then(|| visibility.locate(&path, follows_link, call.thread))
 }
 
 /// A call that looks for a hidden file finds nothing, and a call that would create or change a hidden file is refused.
 fn path_arguments(call: &Call) -> Vec<PathArgument> {
     const ABSENT: Errno = Errno::NOENT;
     const REFUSED: Errno = Errno::ACCESS;
-    let plain = |index, follows_link, error| PathArgument { index, start: AT_FDCWD, follows_link, error };
-    let at = |index, follows_link, error| PathArgument { index, start: call.int(index - 1), follows_link, error };
+    let plain = |index, follows_link, error| PathArgument {
+        index,
+        start: AT_FDCWD,
+        follows_link,
+        error,
+    };
+    let at = |index, follows_link, error| PathArgument {
+        index,
+        start: call.int(index - 1),
+        follows_link,
+        error,
+    };
     let follows = |flags| call.int(flags) & AT_SYMLINK_NOFOLLOW == 0;
     let open_follows = |flags| call.int(flags) & O_NOFOLLOW == 0;
-    let open_error = |flags| if call.int(flags) & O_CREAT == 0 { ABSENT } else { REFUSED };
+    let open_error = |flags| {
+        if call.int(flags) & O_CREAT == 0 {
+            ABSENT
+        } else {
+            REFUSED
+        }
+    };
     match call.number {
         SYS_openat => vec![at(1, open_follows(2), open_error(2))],
         SYS_newfstatat | SYS_faccessat2 => vec![at(1, follows(3), ABSENT)],
@@ -73,11 +101,16 @@ fn path_arguments(call: &Call) -> Vec<PathArgument> {
         SYS_faccessat => vec![at(1, true, ABSENT)],
         SYS_execveat => vec![at(1, follows(4), ABSENT)],
         SYS_readlinkat | SYS_unlinkat => vec![at(1, false, ABSENT)],
-        SYS_execve | SYS_chdir | SYS_statfs | SYS_getxattr | SYS_listxattr => vec![plain(0, true, ABSENT)],
+        SYS_execve | SYS_chdir | SYS_statfs | SYS_getxattr | SYS_listxattr => {
+            vec![plain(0, true, ABSENT)]
+        }
         SYS_lgetxattr | SYS_llistxattr => vec![plain(0, false, ABSENT)],
         SYS_mkdirat | SYS_mknodat => vec![at(1, false, REFUSED)],
         SYS_symlinkat => vec![at(2, false, REFUSED)],
-        SYS_linkat => vec![at(1, call.int(4) & AT_SYMLINK_FOLLOW != 0, ABSENT), at(3, false, REFUSED)],
+        SYS_linkat => vec![
+            at(1, call.int(4) & AT_SYMLINK_FOLLOW != 0, ABSENT),
+            at(3, false, REFUSED),
+        ],
         super::calls::RENAMEAT | SYS_renameat2 => vec![at(1, false, ABSENT), at(3, false, REFUSED)],
         SYS_fchmodat => vec![at(1, true, REFUSED)],
         SYS_fchownat => vec![at(1, follows(4), REFUSED)],
@@ -89,7 +122,9 @@ fn path_arguments(call: &Call) -> Vec<PathArgument> {
             SYS_open => vec![plain(0, open_follows(1), open_error(1))],
             SYS_stat | SYS_access => vec![plain(0, true, ABSENT)],
             SYS_lstat | SYS_readlink | SYS_unlink | SYS_rmdir => vec![plain(0, false, ABSENT)],
-            SYS_creat | SYS_chmod | SYS_chown | SYS_utime | SYS_utimes => vec![plain(0, true, REFUSED)],
+            SYS_creat | SYS_chmod | SYS_chown | SYS_utime | SYS_utimes => {
+                vec![plain(0, true, REFUSED)]
+            }
             SYS_mkdir | SYS_mknod | SYS_lchown => vec![plain(0, false, REFUSED)],
             SYS_symlink => vec![plain(1, false, REFUSED)],
             SYS_link | SYS_rename => vec![plain(0, false, ABSENT), plain(1, false, REFUSED)],
@@ -112,16 +147,40 @@ fn describe_passage(call: &Call, path: &Path) -> Option<Reply> {
     };
     let real = rustix::fs::lstat(path).ok()?;
     // The size of a link is the length of its target, which programs use to size a buffer.
-    let size = if real.st_mode & S_IFMT == S_IFLNK { real.st_size } else { 0 };
-    let mut bytes = vec![0; if call.number == SYS_statx { size_of::<Statx>() } else { size_of::<Stat>() }];
-    let mut put = |offset: usize, value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
+    let size = if real.st_mode & S_IFMT == S_IFLNK {
+        real.st_size
+    } else {
+        0
+    };
+    let mut bytes = vec![
+        0;
+        if call.number == SYS_statx {
+            size_of::<Statx>()
+        } else {
+            size_of::<Stat>()
+        }
+    ];
+    let mut put =
+        |offset: usize, value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
     // Both architectures are little-endian, so a 1 in the first byte is a 1 in a field of any width.
     if call.number == SYS_statx {
-        put(offset_of!(Statx, stx_mask), &StatxFlags::BASIC_STATS.bits().to_ne_bytes());
-        put(offset_of!(Statx, stx_dev_major), &rustix::fs::major(real.st_dev).to_ne_bytes());
-        put(offset_of!(Statx, stx_dev_minor), &rustix::fs::minor(real.st_dev).to_ne_bytes());
+        put(
+            offset_of!(Statx, stx_mask),
+            &StatxFlags::BASIC_STATS.bits().to_ne_bytes(),
+        );
+        put(
+            offset_of!(Statx, stx_dev_major),
+            &rustix::fs::major(real.st_dev).to_ne_bytes(),
+        );
+        put(
+            offset_of!(Statx, stx_dev_minor),
+            &rustix::fs::minor(real.st_dev).to_ne_bytes(),
+        );
         put(offset_of!(Statx, stx_ino), &real.st_ino.to_ne_bytes());
-        put(offset_of!(Statx, stx_mode), &(real.st_mode as u16).to_ne_bytes());
+        put(
+            offset_of!(Statx, stx_mode),
+            &(real.st_mode as u16).to_ne_bytes(),
+        );
         put(offset_of!(Statx, stx_uid), &real.st_uid.to_ne_bytes());
         put(offset_of!(Statx, stx_gid), &real.st_gid.to_ne_bytes());
         put(offset_of!(Statx, stx_size), &size.to_ne_bytes());
@@ -135,5 +194,9 @@ fn describe_passage(call: &Call, path: &Path) -> Option<Reply> {
         put(offset_of!(Stat, st_size), &size.to_ne_bytes());
         put(offset_of!(Stat, st_nlink), &[1]);
     }
-    Some(if call.try_write(address, &bytes) { Reply::Done } else { Reply::Fail(Errno::FAULT) })
+    Some(if call.try_write(address, &bytes) {
+        Reply::Done
+    } else {
+        Reply::Fail(Errno::FAULT)
+    })
 }

@@ -33,7 +33,11 @@ enum Change {
     Mode(u64),
     Owner,
     Times(Timestamps),
-    SetAttribute { name: OsString, value: Vec<u8>, flags: XattrFlags },
+    SetAttribute {
+        name: OsString,
+        value: Vec<u8>,
+        flags: XattrFlags,
+    },
     RemoveAttribute(OsString),
     Size(u64),
 }
@@ -53,7 +57,9 @@ pub fn change(call: &Call, folder: &Path, most_file_bytes: u64) -> Result<(), Er
         // `cp -p` and `tar` expect this to succeed. The files stay hackbuild's, so that it can remove them.
         Change::Owner => Ok(()),
         Change::Times(times) => rustix::fs::utimensat(CWD, link, &times, AtFlags::empty()),
-        Change::SetAttribute { name, value, flags } => rustix::fs::setxattr(link, name, &value, flags),
+        Change::SetAttribute { name, value, flags } => {
+            rustix::fs::setxattr(link, name, &value, flags)
+        }
         Change::RemoveAttribute(name) => rustix::fs::removexattr(link, name),
         Change::Size(size) if size > most_file_bytes => Err(Errno::FBIG),
         Change::Size(size) => {
@@ -78,7 +84,10 @@ fn decode(call: &Call) -> Result<(Target, Change), Errno> {
         libc::SYS_fsetxattr => (Target::Descriptor, new_attribute(call)?),
         libc::SYS_removexattr => (Target::Path, Change::RemoveAttribute(attribute_name(call)?)),
         libc::SYS_lremovexattr => (Target::Link, Change::RemoveAttribute(attribute_name(call)?)),
-        libc::SYS_fremovexattr => (Target::Descriptor, Change::RemoveAttribute(attribute_name(call)?)),
+        libc::SYS_fremovexattr => (
+            Target::Descriptor,
+            Change::RemoveAttribute(attribute_name(call)?),
+        ),
         libc::SYS_truncate => (Target::Path, Change::Size(second)),
         #[cfg(target_arch = "x86_64")]
         _ => decode_legacy(call)?,
@@ -97,12 +106,21 @@ fn decode_legacy(call: &Call) -> Result<(Target, Change), Errno> {
         libc::SYS_lchown => (Target::Link, Change::Owner),
         libc::SYS_utime if second == 0 => (Target::Path, times(call, 0, 1)?),
         libc::SYS_utime => {
-            let [last_access, last_modification] =
-                call.read_integers(second)?.map(|tv_sec| Timespec { tv_sec, tv_nsec: 0 });
-            (Target::Path, Change::Times(Timestamps { last_access, last_modification }))
+            let [last_access, last_modification] = call
+                .read_integers(second)?
+                .map(|tv_sec| Timespec { tv_sec, tv_nsec: 0 });
+            (
+                Target::Path,
+                Change::Times(Timestamps {
+                    last_access,
+                    last_modification,
+                }),
+            )
         }
         libc::SYS_utimes => (Target::Path, times(call, second, MICROSECOND)?),
-        libc::SYS_futimesat if second == 0 => (Target::Descriptor, times(call, third, MICROSECOND)?),
+        libc::SYS_futimesat if second == 0 => {
+            (Target::Descriptor, times(call, third, MICROSECOND)?)
+        }
         libc::SYS_futimesat => (Target::At { flags: 0 }, times(call, third, MICROSECOND)?),
         _ => return Err(Errno::NOSYS),
     })
@@ -110,16 +128,30 @@ fn decode_legacy(call: &Call) -> Result<(Target, Change), Errno> {
 
 /// Reads two times, each of which is seconds and a fraction in `unit` nanoseconds. A null pointer means the present.
 fn times(call: &Call, address: u64, unit: i64) -> Result<Change, Errno> {
-    let numbers = if address == 0 { [0, libc::UTIME_NOW, 0, libc::UTIME_NOW] } else { call.read_integers(address)? };
+    let numbers = if address == 0 {
+        [0, libc::UTIME_NOW, 0, libc::UTIME_NOW]
+    } else {
+        call.read_integers(address)?
+    };
     let unit = if address == 0 { 1 } else { unit };
-    let time = |at: usize| Timespec { tv_sec: numbers[at], tv_nsec: numbers[at + 1].saturating_mul(unit) };
-    Ok(Change::Times(Timestamps { last_access: time(0), last_modification: time(2) }))
+    let time = |at: usize| Timespec {
+        tv_sec: numbers[at],
+        tv_nsec: numbers[at + 1].saturating_mul(unit),
+    };
+    Ok(Change::Times(Timestamps {
+        last_access: time(0),
+        last_modification: time(2),
+    }))
 }
 
 /// Only `user.` attributes can be changed. The others grant privileges, and the supervisor may be root.
 fn attribute_name(call: &Call) -> Result<OsString, Errno> {
     let name = call.string(1)?;
-    if name.as_bytes().starts_with(b"user.") { Ok(name) } else { Err(Errno::NOTSUP) }
+    if name.as_bytes().starts_with(b"user.") {
+        Ok(name)
+    } else {
+        Err(Errno::NOTSUP)
+    }
 }
 
 fn new_attribute(call: &Call) -> Result<Change, Errno> {
@@ -129,7 +161,11 @@ fn new_attribute(call: &Call) -> Result<Change, Errno> {
     }
     let mut value = vec![0; size as usize];
     call.read(address, &mut value)?;
-    Ok(Change::SetAttribute { name: attribute_name(call)?, value, flags: XattrFlags::from_bits_retain(flags as u32) })
+    Ok(Change::SetAttribute {
+        name: attribute_name(call)?,
+        value,
+        flags: XattrFlags::from_bits_retain(flags as u32),
+    })
 }
 
 /// Finds the file as the calling thread would, without opening it for reading or writing.
@@ -141,7 +177,11 @@ fn open(call: &Call, target: Target) -> Result<OwnedFd, Errno> {
         Target::Link => (libc::AT_FDCWD, call.string(0)?, libc::AT_SYMLINK_NOFOLLOW),
         Target::At { flags } => (call.int(0), call.string(1)?, flags),
     };
-    let start = own_folder.join(if start == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{start}") });
+    let start = own_folder.join(if start == libc::AT_FDCWD {
+        "cwd".into()
+    } else {
+        format!("fd/{start}")
+    });
     let mut open_flags = OFlags::PATH | OFlags::CLOEXEC;
     if path.is_empty() {
         if flags & libc::AT_EMPTY_PATH == 0 {

@@ -59,13 +59,18 @@ pub fn run(
         let entry = Entry::new(sandbox, support, None)?;
         drop(span);
         let finished = run_confined(command, limits, stop, move || entry.enter());
-        return Ok(SandboxRun { finished, has_too_many_processes: false, time_used: None });
+        return Ok(SandboxRun {
+            finished,
+            has_too_many_processes: false,
+            time_used: None,
+        });
     }
     let (channel, childs_channel) = UnixStream::pair()?;
     let entry = Entry::new(sandbox, support, Some(childs_channel))?;
     let supervisor = Supervisor::new(sandbox)?;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().spawn_scoped(scope, || supervisor.serve(&channel))?;
+        let thread =
+            std::thread::Builder::new().spawn_scoped(scope, || supervisor.serve(&channel))?;
         let hang_up = HangUp(&channel);
         drop(span);
         let run = run_supervised(sandbox, &supervisor, entry, command, limits, stop);
@@ -93,7 +98,11 @@ fn run_supervised(
         }
         let elapsed = stopwatch.elapsed();
         if elapsed > deadline.get() {
-            time_used.set(supervisor.group().and_then(|group| processes::time_used(group, elapsed)));
+            time_used.set(
+                supervisor
+                    .group()
+                    .and_then(|group| processes::time_used(group, elapsed)),
+            );
             match time_used.get() {
                 Some(used) if used < limits.timeout && elapsed < sandbox.longest_run => {
                     deadline.set(elapsed + (limits.timeout - used).max(LEAST_EXTENSION));
@@ -103,14 +112,21 @@ fn run_supervised(
         }
         has_timed_out.get()
     };
-    let untimed = Limits { timeout: Duration::MAX, ..*limits };
+    let untimed = Limits {
+        timeout: Duration::MAX,
+        ..*limits
+    };
     let mut finished = run_confined(command, &untimed, &should_stop, move || entry.enter());
     if let Ok(finished) = &mut finished
         && has_timed_out.get()
     {
         finished.end = End::TimedOut;
     }
-    SandboxRun { finished, has_too_many_processes: supervisor.has_too_many_processes(), time_used: time_used.get() }
+    SandboxRun {
+        finished,
+        has_too_many_processes: supervisor.has_too_many_processes(),
+        time_used: time_used.get(),
+    }
 }
 
 /// Ends the supervisor's thread when dropped, also during a panic.

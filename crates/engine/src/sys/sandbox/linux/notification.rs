@@ -43,7 +43,13 @@ impl Listener {
         // SAFETY: the structure holds only integers, and the kernel requires it to be zeroed.
         let mut notification: libc::seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request writes one such structure.
-        let result = unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notification) };
+        let result = unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_RECV,
+                &mut notification,
+            )
+        };
         match checked(result) {
             Ok(_) => Ok(Some(Call {
                 id: notification.id,
@@ -51,25 +57,41 @@ impl Listener {
                 number: notification.data.nr.into(),
                 arguments: notification.data.args,
             })),
-            Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::EINTR)) => Ok(None),
+            Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::EINTR)) => {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
 
     pub fn reply(&self, call: &Call, reply: Reply) -> io::Result<()> {
-        let mut response = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
+        let mut response = libc::seccomp_notif_resp {
+            id: call.id,
+            val: 0,
+            error: 0,
+            flags: 0,
+        };
         match reply {
             Reply::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Reply::Done => {}
             Reply::Fail(error) => response.error = -error.raw_os_error(),
-            Reply::File { file, closes_on_exec } => match self.add_descriptor(call, &file, closes_on_exec) {
+            Reply::File {
+                file,
+                closes_on_exec,
+            } => match self.add_descriptor(call, &file, closes_on_exec) {
                 Ok(descriptor) => response.val = descriptor,
                 Err(error) => response.error = -error.raw_os_error().unwrap_or(libc::EIO),
             },
         }
         loop {
             // SAFETY: this request reads one such structure.
-            match checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) }) {
+            match checked(unsafe {
+                libc::ioctl(
+                    self.0.as_raw_fd(),
+                    libc::SECCOMP_IOCTL_NOTIF_SEND,
+                    &response,
+                )
+            }) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 // The call is no longer waiting.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -84,17 +106,33 @@ impl Listener {
             flags: 0,
             srcfd: file.as_raw_fd().cast_unsigned(),
             newfd: 0,
-            newfd_flags: if closes_on_exec { libc::O_CLOEXEC.cast_unsigned() } else { 0 },
+            newfd_flags: if closes_on_exec {
+                libc::O_CLOEXEC.cast_unsigned()
+            } else {
+                0
+            },
         };
         // SAFETY: this request reads one such structure.
-        checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
+        checked(unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_ADDFD,
+                &request,
+            )
+        })
     }
 
     /// Asks the kernel to switch directly between the tool and the supervisor. Kernels before 6.6 refuse, and are slower.
     fn prefer_direct_switches(&self) {
         const SYNC_WAKE_UP: u64 = 1;
         // SAFETY: this request takes an integer.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+        unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                SYNC_WAKE_UP,
+            )
+        };
     }
 }
 
@@ -138,25 +176,48 @@ impl Call {
 
     /// Changes the caller's memory, and returns whether that memory was writable.
     pub fn try_write(&self, address: u64, bytes: &[u8]) -> bool {
-        let local = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
-        let remote = libc::iovec { iov_base: address as *mut _, iov_len: bytes.len() };
+        let local = libc::iovec {
+            iov_base: bytes.as_ptr().cast_mut().cast(),
+            iov_len: bytes.len(),
+        };
+        let remote = libc::iovec {
+            iov_base: address as *mut _,
+            iov_len: bytes.len(),
+        };
         // SAFETY: in this process, the call only reads `bytes`.
-        unsafe { libc::process_vm_writev(self.thread, &local, 1, &remote, 1, 0) == bytes.len() as isize }
+        unsafe {
+            libc::process_vm_writev(self.thread, &local, 1, &remote, 1, 0) == bytes.len() as isize
+        }
     }
 }
 
 fn read_memory(thread: libc::pid_t, address: u64, buffer: &mut [u8]) -> Result<(), Errno> {
-    let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
-    let remote = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
+    let local = libc::iovec {
+        iov_base: buffer.as_mut_ptr().cast(),
+        iov_len: buffer.len(),
+    };
+    let remote = libc::iovec {
+        iov_base: address as *mut _,
+        iov_len: buffer.len(),
+    };
     // SAFETY: in this process, the call only writes to `buffer`.
     let count = unsafe { libc::process_vm_readv(thread, &local, 1, &remote, 1, 0) };
-    if count == buffer.len() as isize { Ok(()) } else { Err(Errno::FAULT) }
+    if count == buffer.len() as isize {
+        Ok(())
+    } else {
+        Err(Errno::FAULT)
+    }
 }
 
 /// Some containers forbid the system call with which the supervisor reads arguments.
 pub fn can_read_own_memory() -> bool {
     let byte = [0u8];
-    read_memory(std::process::id().cast_signed(), byte.as_ptr() as u64, &mut [0]).is_ok()
+    read_memory(
+        std::process::id().cast_signed(),
+        byte.as_ptr() as u64,
+        &mut [0],
+    )
+    .is_ok()
 }
 
 /// A control message that carries one descriptor. It has the layout that `CMSG_SPACE` and `CMSG_DATA` describe.
@@ -172,7 +233,10 @@ fn with_message(
     control: &mut DescriptorMessage,
     transfer: impl FnOnce(&mut libc::msghdr) -> isize,
 ) -> io::Result<i64> {
-    let mut data = libc::iovec { iov_base: std::ptr::from_mut(process_id).cast(), iov_len: size_of::<libc::pid_t>() };
+    let mut data = libc::iovec {
+        iov_base: std::ptr::from_mut(process_id).cast(),
+        iov_len: size_of::<libc::pid_t>(),
+    };
     // SAFETY: the structure holds only integers and pointers, for which zero is valid.
     let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
     message.msg_iov = &mut data;
@@ -192,7 +256,9 @@ pub fn send_listener(channel: &UnixStream, listener: &OwnedFd) -> io::Result<()>
     control.descriptor = listener.as_raw_fd();
     let mut process_id = rustix::process::getpid().as_raw_pid();
     // SAFETY: the message points to buffers that outlive the call.
-    let send = |message: &mut libc::msghdr| unsafe { libc::sendmsg(channel.as_raw_fd(), message, libc::MSG_NOSIGNAL) };
+    let send = |message: &mut libc::msghdr| unsafe {
+        libc::sendmsg(channel.as_raw_fd(), message, libc::MSG_NOSIGNAL)
+    };
     with_message(&mut process_id, &mut control, send).map(drop)
 }
 
@@ -202,8 +268,9 @@ pub fn receive_listener(channel: &UnixStream) -> io::Result<Option<(Pid, Listene
     let mut control: DescriptorMessage = unsafe { std::mem::zeroed() };
     let mut process_id = 0;
     // SAFETY: the message points to buffers that outlive the call.
-    let receive =
-        |message: &mut libc::msghdr| unsafe { libc::recvmsg(channel.as_raw_fd(), message, libc::MSG_CMSG_CLOEXEC) };
+    let receive = |message: &mut libc::msghdr| unsafe {
+        libc::recvmsg(channel.as_raw_fd(), message, libc::MSG_CMSG_CLOEXEC)
+    };
     if with_message(&mut process_id, &mut control, receive)? == 0 {
         return Ok(None);
     }

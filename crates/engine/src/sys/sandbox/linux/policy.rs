@@ -34,7 +34,13 @@ impl Policy {
 
     fn by_argument(&mut self, calls: &[c_long], cases: &[Case], otherwise: Action) {
         for &call in calls {
-            self.0.insert(call, Rule { cases: cases.to_vec(), otherwise });
+            self.0.insert(
+                call,
+                Rule {
+                    cases: cases.to_vec(),
+                    otherwise,
+                },
+            );
         }
     }
 
@@ -64,8 +70,17 @@ impl Policy {
 
         // These commands aim signals at other processes, block other users of a file, or watch a folder.
         const F_SETOWN_EX: c_int = 15;
-        let commands = [libc::F_SETOWN, F_SETOWN_EX, libc::F_SETLEASE, libc::F_NOTIFY];
-        self.by_argument(&[libc::SYS_fcntl], &commands.map(|command| equals(1, command, Refuse(EPERM))), Allow);
+        let commands = [
+            libc::F_SETOWN,
+            F_SETOWN_EX,
+            libc::F_SETLEASE,
+            libc::F_NOTIFY,
+        ];
+        self.by_argument(
+            &[libc::SYS_fcntl],
+            &commands.map(|command| equals(1, command, Refuse(EPERM))),
+            Allow,
+        );
     }
 
     fn add_process_rules(&mut self, landlock_abi: i32) {
@@ -77,28 +92,51 @@ impl Policy {
             | libc::CLONE_NEWPID
             | libc::CLONE_NEWUSER
             | libc::CLONE_NEWUTS;
-        self.by_argument(&[libc::SYS_clone], &[masked(0, forbidden_flags, 0, Notify)], Refuse(EPERM));
+        self.by_argument(
+            &[libc::SYS_clone],
+            &[masked(0, forbidden_flags, 0, Notify)],
+            Refuse(EPERM),
+        );
         #[cfg(target_arch = "x86_64")]
         self.always(&[libc::SYS_fork, libc::SYS_vfork], Notify);
         // No process may leave the group that is killed at the end. Programs treat a failure of these calls as fatal.
         self.always(&[libc::SYS_setsid, libc::SYS_setpgid], Ignore);
-        self.by_argument(&[libc::SYS_rt_sigaction], &[equals(0, libc::SIGCHLD, Notify)], Allow);
+        self.by_argument(
+            &[libc::SYS_rt_sigaction],
+            &[equals(0, libc::SIGCHLD, Notify)],
+            Allow,
+        );
 
         self.by_argument(calls::PROCESS_SETTINGS, &[equals(0, 0, Allow)], Notify);
         self.always(&[libc::SYS_setpriority], Notify);
-        let signal = if landlock_abi < ABI_WITH_SIGNALS { Notify } else { Allow };
+        let signal = if landlock_abi < ABI_WITH_SIGNALS {
+            Notify
+        } else {
+            Allow
+        };
         // A program such as `timeout` believes that it leads a group of its own, and signals that group as process 0.
         self.by_argument(calls::SIGNALS, &[equals(0, 0, Refuse(EPERM))], signal);
     }
 
     fn add_socket_rules(&mut self, landlock_abi: i32) {
-        self.always(&[libc::SYS_socket, libc::SYS_bind, libc::SYS_connect, libc::SYS_listen], Refuse(EACCES));
+        self.always(
+            &[
+                libc::SYS_socket,
+                libc::SYS_bind,
+                libc::SYS_connect,
+                libc::SYS_listen,
+            ],
+            Refuse(EACCES),
+        );
         // One end of a datagram pair can send to any other socket, unless Landlock prevents that.
         const TYPE_MASK: c_int = 0xf;
         let mut cases = Vec::new();
         if landlock_abi < ABI_WITH_UNIX_SOCKETS {
             // For Unix sockets, `SOCK_RAW` is another name for `SOCK_DGRAM`.
-            cases.extend([libc::SOCK_DGRAM, libc::SOCK_RAW].map(|kind| masked(1, TYPE_MASK, kind, Refuse(EACCES))));
+            cases.extend(
+                [libc::SOCK_DGRAM, libc::SOCK_RAW]
+                    .map(|kind| masked(1, TYPE_MASK, kind, Refuse(EACCES))),
+            );
         }
         cases.push(equals(0, libc::AF_UNIX, Allow));
         self.by_argument(&[libc::SYS_socketpair], &cases, Refuse(EACCES));
@@ -110,7 +148,12 @@ fn open_cases(flags: usize) -> [Case; 2] {
     const ACCESS_MODE: c_int = 3;
     [
         // Linux truncates a file even if it is not opened for writing, and older Landlock does not notice.
-        masked(flags, ACCESS_MODE | libc::O_TRUNC, libc::O_RDONLY | libc::O_TRUNC, Refuse(EACCES)),
+        masked(
+            flags,
+            ACCESS_MODE | libc::O_TRUNC,
+            libc::O_RDONLY | libc::O_TRUNC,
+            Refuse(EACCES),
+        ),
         // This mode opens a file for neither reading nor writing, so Landlock checks nothing.
         masked(flags, ACCESS_MODE, ACCESS_MODE, Refuse(EACCES)),
     ]
@@ -118,7 +161,10 @@ fn open_cases(flags: usize) -> [Case; 2] {
 
 /// The cases that let a call of the `stat` family through if it is about a descriptor. Its flags are at index `flags`.
 fn descriptor_cases(flags: usize) -> [Case; 2] {
-    [equals(0, libc::AT_FDCWD, Notify), masked(flags, libc::AT_EMPTY_PATH, libc::AT_EMPTY_PATH, Allow)]
+    [
+        equals(0, libc::AT_FDCWD, Notify),
+        masked(flags, libc::AT_EMPTY_PATH, libc::AT_EMPTY_PATH, Allow),
+    ]
 }
 
 fn equals(argument: usize, value: c_int, action: Action) -> Case {
@@ -126,5 +172,10 @@ fn equals(argument: usize, value: c_int, action: Action) -> Case {
 }
 
 fn masked(argument: usize, mask: c_int, value: c_int, action: Action) -> Case {
-    Case { argument, mask: mask as u32, value: value as u32, action }
+    Case {
+        argument,
+        mask: mask as u32,
+        value: value as u32,
+        action,
+    }
 }

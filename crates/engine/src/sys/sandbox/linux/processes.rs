@@ -29,7 +29,13 @@ pub struct Census {
 
 impl Census {
     pub fn new(group: Pid, most_processes: usize, most_threads: usize) -> Self {
-        Self { group, processes: 1, threads: 1, most_processes, most_threads }
+        Self {
+            group,
+            processes: 1,
+            threads: 1,
+            most_processes,
+            most_threads,
+        }
     }
 
     /// Returns whether there is room for another process or thread, and counts it if so.
@@ -54,7 +60,9 @@ impl Census {
         self.threads = 0;
         for process in members(self.group)? {
             // An orphan has become hackbuild's child, and exists until hackbuild reaps it.
-            if process != self.group && matches!(waitpid(Some(process), WaitOptions::NOHANG), Ok(Some(_))) {
+            if process != self.group
+                && matches!(waitpid(Some(process), WaitOptions::NOHANG), Ok(Some(_)))
+            {
                 continue;
             }
             self.processes += 1;
@@ -114,6 +122,9 @@ impl Status {
         // The fields are numbered as in the manual page proc_pid_stat(5).
         let field = |number: usize| fields.get(number - 3)?.parse::<u32>().ok();
         let ticks = field(14)? + field(15)? + field(16)? + field(17)?;
-        Some(Self { threads: field(20)? as usize, processor_time: CLOCK_TICK * ticks })
+        Some(Self {
+            threads: field(20)? as usize,
+            processor_time: CLOCK_TICK * ticks,
+        })
     }
 }

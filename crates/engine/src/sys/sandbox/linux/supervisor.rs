@@ -29,7 +29,13 @@ impl<'a> Supervisor<'a> {
     pub fn new(sandbox: &'a Sandbox) -> io::Result<Self> {
         let folder = fs_err::canonicalize(sandbox.writable)?;
         let visibility = Visibility::new(sandbox);
-        Ok(Self { sandbox, folder, visibility, group: 0.into(), has_too_many_processes: false.into() })
+        Ok(Self {
+            sandbox,
+            folder,
+            visibility,
+            group: 0.into(),
+            has_too_many_processes: false.into(),
+        })
     }
 
     pub fn group(&self) -> Option<Pid> {
@@ -44,7 +50,11 @@ impl<'a> Supervisor<'a> {
     pub fn serve(&self, channel: &UnixStream) -> io::Result<()> {
         while let Some((leader, listener)) = receive_listener(channel)? {
             self.group.store(leader.as_raw_pid(), Ordering::Relaxed);
-            let mut census = Census::new(leader, self.sandbox.most_processes, self.sandbox.most_threads);
+            let mut census = Census::new(
+                leader,
+                self.sandbox.most_processes,
+                self.sandbox.most_threads,
+            );
             while wait_for_call(&listener, channel)? {
                 if let Some(call) = listener.receive()? {
                     listener.reply(&call, self.decide(&call, leader, &mut census)?)?;
@@ -61,7 +71,13 @@ impl<'a> Supervisor<'a> {
         if let Some(reply) = lookups::answer(call, &self.visibility) {
             return Ok(reply);
         }
-        let only_if = |is_allowed| if is_allowed { Reply::Proceed } else { Reply::Fail(Errno::PERM) };
+        let only_if = |is_allowed| {
+            if is_allowed {
+                Reply::Proceed
+            } else {
+                Reply::Fail(Errno::PERM)
+            }
+        };
         Ok(match call.number {
             libc::SYS_openat => proc_files::open(call, 1),
             #[cfg(target_arch = "x86_64")]
@@ -74,7 +90,9 @@ impl<'a> Supervisor<'a> {
                 let is_one_process = call.int(0) == libc::PRIO_PROCESS as i32;
                 only_if(is_one_process && (call.int(1) == 0 || is_member(call.int(1), group)))
             }
-            number if calls::PROCESS_SETTINGS.contains(&number) => only_if(is_member(call.int(0), group)),
+            number if calls::PROCESS_SETTINGS.contains(&number) => {
+                only_if(is_member(call.int(0), group))
+            }
             number if calls::SIGNALS.contains(&number) => decide_signal(call, group),
             number if is_guarded_by_landlock(number) => Reply::Proceed,
             _ => match metadata::change(call, &self.folder, self.sandbox.most_file_bytes) {
@@ -95,7 +113,10 @@ impl<'a> Supervisor<'a> {
 
 /// Returns false if no more calls will come from this listener.
 fn wait_for_call(listener: &Listener, channel: &UnixStream) -> io::Result<bool> {
-    let mut sources = [PollFd::new(&listener.0, PollFlags::IN), PollFd::new(channel, PollFlags::IN)];
+    let mut sources = [
+        PollFd::new(&listener.0, PollFlags::IN),
+        PollFd::new(channel, PollFlags::IN),
+    ];
     loop {
         retry_on_intr(|| poll(&mut sources, None))?;
         let [from_listener, from_channel] = [sources[0].revents(), sources[1].revents()];
@@ -139,7 +160,10 @@ fn restart_calls_after_handler(call: &Call) -> Reply {
     if address != 0
         && let Ok([_handler, flags]) = call.read_integers(address)
     {
-        call.try_write(address + 8, &(flags | i64::from(libc::SA_RESTART)).to_ne_bytes());
+        call.try_write(
+            address + 8,
+            &(flags | i64::from(libc::SA_RESTART)).to_ne_bytes(),
+        );
     }
     Reply::Proceed
 }

@@ -21,9 +21,16 @@ impl Support {
     pub fn get() -> &'static Self {
         static SUPPORT: OnceLock<Support> = OnceLock::new();
         SUPPORT.get_or_init(|| {
-            let requested = std::env::var(ABI_VARIABLE).ok().and_then(|value| value.parse().ok());
-            let landlock_abi = kernel_abi().min(requested.unwrap_or(NEWEST_ABI)).clamp(0, NEWEST_ABI);
-            Self { landlock_abi, obstacle: obstacle_to_supervision() }
+            let requested = std::env::var(ABI_VARIABLE)
+                .ok()
+                .and_then(|value| value.parse().ok());
+            let landlock_abi = kernel_abi()
+                .min(requested.unwrap_or(NEWEST_ABI))
+                .clamp(0, NEWEST_ABI);
+            Self {
+                landlock_abi,
+                obstacle: obstacle_to_supervision(),
+            }
         })
     }
 
@@ -46,7 +53,14 @@ impl Support {
 fn kernel_abi() -> i32 {
     const ASK_VERSION: u32 = 1;
     // SAFETY: with this flag the call reads no memory, and only returns a number.
-    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) as i32 }
+    unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            0usize,
+            0usize,
+            ASK_VERSION,
+        ) as i32
+    }
 }
 
 fn obstacle_to_supervision() -> Option<&'static str> {

@@ -16,7 +16,13 @@ use crate::sys::{OS_FOLDERS, Sandbox};
 const MOST_LINKS: usize = 40;
 
 /// These paths describe the calling process, so they must not be resolved on hackbuild's own behalf.
-const PROCESS_PATHS: [&str; 5] = ["/proc", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
+const PROCESS_PATHS: [&str; 5] = [
+    "/proc",
+    "/dev/fd",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+];
 
 /// Programs assume that these folders exist.
 const EXPECTED_FOLDERS: [&str; 3] = ["/", "/dev", "/tmp"];
@@ -41,7 +47,10 @@ pub struct Visibility {
 impl Visibility {
     pub fn new(sandbox: &Sandbox) -> Self {
         let mut visibility = Self {
-            is_open: PROCESS_PATHS.iter().map(|path| (path.into(), true)).collect(),
+            is_open: PROCESS_PATHS
+                .iter()
+                .map(|path| (path.into(), true))
+                .collect(),
             passages: EXPECTED_FOLDERS.iter().map(OsString::from).collect(),
         };
         for path in OS_FOLDERS.iter().chain(&MACHINE_FOLDERS).chain(&DEVICES) {
@@ -92,9 +101,12 @@ impl Visibility {
                     current.pop();
                     open_levels.pop();
                 }
-                let Component::Normal(name) = component else { continue };
+                let Component::Normal(name) = component else {
+                    continue;
+                };
                 current.push(name);
-                let is_open = self.is_open.get(current.as_os_str()).or(open_levels.last()) == Some(&true);
+                let is_open =
+                    self.is_open.get(current.as_os_str()).or(open_levels.last()) == Some(&true);
                 if !is_open && !self.passages.contains(current.as_os_str()) {
                     return Place::Hidden;
                 }
@@ -111,7 +123,11 @@ impl Visibility {
                     continue 'links;
                 }
             }
-            return if open_levels.last() == Some(&true) { Place::Open } else { Place::Passage(current) };
+            return if open_levels.last() == Some(&true) {
+                Place::Open
+            } else {
+                Place::Passage(current)
+            };
         }
         // The kernel gives up at the same link, with `ELOOP`.
         Place::Open

@@ -50,12 +50,17 @@ impl Uploads {
 }
 
 pub fn digest_of(bytes: &[u8]) -> Digest {
-    Digest { hash: sha256(bytes), size_bytes: bytes.len() as i64 }
+    Digest {
+        hash: sha256(bytes),
+        size_bytes: bytes.len() as i64,
+    }
 }
 
 pub fn verified(bytes: &[u8], digest: &Digest) -> Reply<Blob> {
     if digest_of(bytes) != *digest {
-        return Err(Status::data_loss("it sent a blob that does not match its digest"));
+        return Err(Status::data_loss(
+            "it sent a blob that does not match its digest",
+        ));
     }
     Ok(Blob::new(bytes))
 }
@@ -64,43 +69,72 @@ impl Server {
     /// Sends those blobs that the server lacks.
     pub async fn upload(&self, uploads: &Uploads) -> Reply<()> {
         // Every server has the empty blob.
-        let digests: Vec<_> = uploads.0.keys().filter(|digest| digest.size_bytes > 0).cloned().collect();
+        let digests: Vec<_> = uploads
+            .0
+            .keys()
+            .filter(|digest| digest.size_bytes > 0)
+            .cloned()
+            .collect();
         let mut missing = Vec::new();
         for digests in digests.chunks(MOST_DIGESTS) {
             let ask = async || {
                 let (instance_name, blob_digests) = (self.instance.clone(), digests.to_vec());
-                let request = wire::FindMissingBlobsRequest { digest_function: SHA_256, instance_name, blob_digests };
-                Storage::new(self.channel.clone()).find_missing_blobs(request).await
+                let request = wire::FindMissingBlobsRequest {
+                    digest_function: SHA_256,
+                    instance_name,
+                    blob_digests,
+                };
+                Storage::new(self.channel.clone())
+                    .find_missing_blobs(request)
+                    .await
             };
             missing.extend(self.call(0, ask).await?.into_inner().missing_blob_digests);
         }
         missing.retain(|digest| uploads.0.contains_key(digest));
         let (batches, large) = divide(missing, self.limits().await?)?;
         for batch in batches {
-            self.call(size_of_all(&batch), async || self.write_batch(&batch, uploads).await).await?;
+            self.call(size_of_all(&batch), async || {
+                self.write_batch(&batch, uploads).await
+            })
+            .await?;
         }
         for digest in large {
             let blob = uploads.read(&digest)?;
-            self.call(blob.bytes().len(), async || self.write_stream(&digest, &blob).await).await?;
+            self.call(blob.bytes().len(), async || {
+                self.write_stream(&digest, &blob).await
+            })
+            .await?;
         }
         Ok(())
     }
 
     /// The answer has every one of `digests`.
-    pub async fn download(&self, digests: impl Iterator<Item = &Digest>) -> Reply<HashMap<Digest, Blob>> {
+    pub async fn download(
+        &self,
+        digests: impl Iterator<Item = &Digest>,
+    ) -> Reply<HashMap<Digest, Blob>> {
         let mut blobs = HashMap::from([(digest_of(&[]), Blob::new([]))]);
-        let wanted = digests.filter(|digest| !blobs.contains_key(digest)).cloned().collect();
+        let wanted = digests
+            .filter(|digest| !blobs.contains_key(digest))
+            .cloned()
+            .collect();
         let (batches, large) = divide(wanted, self.limits().await?)?;
         let dropped = |status: Status| match status.code() {
             Code::NotFound => Status::not_found("it has dropped a blob of the result"),
             _ => status,
         };
         for batch in batches {
-            let read = self.call(size_of_all(&batch), async || self.read_batch(&batch).await).await;
+            let read = self
+                .call(size_of_all(&batch), async || self.read_batch(&batch).await)
+                .await;
             blobs.extend(read.map_err(dropped)?);
         }
         for digest in large {
-            let read = self.call(digest.size_bytes as usize, async || self.read_stream(&digest).await).await;
+            let read = self
+                .call(digest.size_bytes as usize, async || {
+                    self.read_stream(&digest).await
+                })
+                .await;
             blobs.insert(digest, read.map_err(dropped)?);
         }
         Ok(blobs)
@@ -109,12 +143,29 @@ impl Server {
     async fn write_batch(&self, digests: &[Digest], uploads: &Uploads) -> Reply<()> {
         let request = |digest: &Digest| {
             let data = uploads.read(digest)?.bytes().to_vec();
-            Ok(batch_update_blobs_request::Request { digest: Some(digest.clone()), data, ..Default::default() })
+            Ok(batch_update_blobs_request::Request {
+                digest: Some(digest.clone()),
+                data,
+                ..Default::default()
+            })
         };
-        let (instance_name, requests) = (self.instance.clone(), digests.iter().map(request).collect::<Reply<_>>()?);
-        let request = wire::BatchUpdateBlobsRequest { digest_function: SHA_256, instance_name, requests };
-        let reply = Storage::new(self.channel.clone()).batch_update_blobs(request).await?.into_inner();
-        reply.responses.into_iter().try_for_each(|response| checked(response.status))
+        let (instance_name, requests) = (
+            self.instance.clone(),
+            digests.iter().map(request).collect::<Reply<_>>()?,
+        );
+        let request = wire::BatchUpdateBlobsRequest {
+            digest_function: SHA_256,
+            instance_name,
+            requests,
+        };
+        let reply = Storage::new(self.channel.clone())
+            .batch_update_blobs(request)
+            .await?
+            .into_inner();
+        reply
+            .responses
+            .into_iter()
+            .try_for_each(|response| checked(response.status))
     }
 
     async fn read_batch(&self, digests: &[Digest]) -> Reply<Vec<(Digest, Blob)>> {
@@ -125,9 +176,15 @@ impl Server {
             digests: digests.to_vec(),
             ..Default::default()
         };
-        let reply = Storage::new(self.channel.clone()).batch_read_blobs(request).await?.into_inner();
+        let reply = Storage::new(self.channel.clone())
+            .batch_read_blobs(request)
+            .await?
+            .into_inner();
         let blob = |digest: &Digest| {
-            let response = reply.responses.iter().find(|response| response.digest.as_ref() == Some(digest));
+            let response = reply
+                .responses
+                .iter()
+                .find(|response| response.digest.as_ref() == Some(digest));
             let response = response.ok_or_else(|| Status::not_found(""))?;
             checked(response.status.clone())?;
             Ok((digest.clone(), verified(&response.data, digest)?))
@@ -146,7 +203,9 @@ impl Server {
             finish_write: offset + CHUNK >= size,
             data: blob.bytes()[offset..size.min(offset + CHUNK)].to_vec(),
         });
-        let reply = ByteStreamClient::new(self.channel.clone()).write(tokio_stream::iter(requests)).await?;
+        let reply = ByteStreamClient::new(self.channel.clone())
+            .write(tokio_stream::iter(requests))
+            .await?;
         if reply.get_ref().committed_size != digest.size_bytes {
             return Err(Status::aborted("it kept only a part of a blob"));
         }
@@ -154,8 +213,14 @@ impl Server {
     }
 
     async fn read_stream(&self, digest: &Digest) -> Reply<Blob> {
-        let request = ReadRequest { resource_name: self.resource("blobs", digest), ..Default::default() };
-        let mut chunks = ByteStreamClient::new(self.channel.clone()).read(request).await?.into_inner();
+        let request = ReadRequest {
+            resource_name: self.resource("blobs", digest),
+            ..Default::default()
+        };
+        let mut chunks = ByteStreamClient::new(self.channel.clone())
+            .read(request)
+            .await?
+            .into_inner();
         let mut bytes = Vec::new();
         while bytes.len() as i64 <= digest.size_bytes
             && let Some(chunk) = chunks.message().await?
@@ -167,12 +232,18 @@ impl Server {
 
     fn resource(&self, kind: &str, digest: &Digest) -> String {
         let slash = if self.instance.is_empty() { "" } else { "/" };
-        format!("{}{slash}{kind}/{}/{}", self.instance, digest.hash, digest.size_bytes)
+        format!(
+            "{}{slash}{kind}/{}/{}",
+            self.instance, digest.hash, digest.size_bytes
+        )
     }
 }
 
 fn size_of_all(digests: &[Digest]) -> usize {
-    digests.iter().map(|digest| digest.size_bytes as usize).sum()
+    digests
+        .iter()
+        .map(|digest| digest.size_bytes as usize)
+        .sum()
 }
 
 /// Batches within the limit, and the blobs too large for any.
@@ -181,8 +252,15 @@ fn divide(mut digests: Vec<Digest>, limits: Limits) -> Reply<(Vec<Vec<Digest>>, 
     digests.dedup();
     let (mut batches, mut large, mut room) = (Vec::<Vec<Digest>>::new(), Vec::new(), 0);
     for digest in digests {
-        let size = usize::try_from(digest.size_bytes).ok().filter(|&size| size <= limits.blob);
-        let over = || format!("a blob of {} bytes is outside the limit of {}", digest.size_bytes, limits.blob);
+        let size = usize::try_from(digest.size_bytes)
+            .ok()
+            .filter(|&size| size <= limits.blob);
+        let over = || {
+            format!(
+                "a blob of {} bytes is outside the limit of {}",
+                digest.size_bytes, limits.blob
+            )
+        };
         let cost = size.ok_or_else(|| Status::out_of_range(over()))? + FRAMING;
         match batches.last_mut() {
             _ if cost > limits.batch => large.push(digest),

@@ -17,12 +17,25 @@ use hackbuild_engine::graph::Outcome;
 impl Server {
     /// `None` if the process timed out or flooded its output. Blobs go through `cache`, unless it turns out that this
     /// server does not see them there, and has storage of its own.
-    pub async fn execute(&self, cache: &Self, job: &Job<'_>, action: &Action) -> Reply<Option<Outcome>> {
+    pub async fn execute(
+        &self,
+        cache: &Self,
+        job: &Job<'_>,
+        action: &Action,
+    ) -> Reply<Option<Outcome>> {
         if !self.limits().await?.executes {
             return Err(Status::unimplemented("it does not execute actions"));
         }
-        let storage = if self.stores_apart.load(Ordering::Relaxed) { self } else { cache };
-        job.tool_tree.sent.get_or_init(|| storage.upload(&job.tool_tree.uploads)).await.clone()?;
+        let storage = if self.stores_apart.load(Ordering::Relaxed) {
+            self
+        } else {
+            cache
+        };
+        job.tool_tree
+            .sent
+            .get_or_init(|| storage.upload(&job.tool_tree.uploads))
+            .await
+            .clone()?;
         storage.upload(&job.uploads).await?;
         match self.execute_from(storage, job, action).await {
             Err(status) if is_loss(&status) && !std::ptr::eq(storage, self) => {
@@ -39,15 +52,25 @@ impl Server {
         self.upload(&job.uploads).await
     }
 
-    async fn execute_from(&self, storage: &Self, job: &Job<'_>, action: &Action) -> Reply<Option<Outcome>> {
+    async fn execute_from(
+        &self,
+        storage: &Self,
+        job: &Job<'_>,
+        action: &Action,
+    ) -> Reply<Option<Outcome>> {
         let result = tokio::select! {
             result = self.run(storage, job) => result?,
             limit = self.stall(job) => return Err(too_slow(limit)),
         };
         *self.progress.lock() = Instant::now();
-        let Some(result) = result else { return Ok(None) };
+        let Some(result) = result else {
+            return Ok(None);
+        };
         let outcome = storage.fetch(result, action).await?;
-        let said = outcome.as_ref().filter(|outcome| outcome.status != 0).map(|outcome| outcome.outputs[STDERR].text());
+        let said = outcome
+            .as_ref()
+            .filter(|outcome| outcome.status != 0)
+            .map(|outcome| outcome.outputs[STDERR].text());
         if let Some(why) = said.as_ref().and_then(|said| said.strip_prefix(REFUSAL)) {
             return Err(Status::failed_precondition(why));
         }
@@ -56,7 +79,11 @@ impl Server {
 
     /// Ends when no job at all has ended for longer than this one may take. A long queue that moves is no fault.
     async fn stall(&self, job: &Job<'_>) -> Duration {
-        let (started, limit) = (Instant::now(), self.patience.saturating_add(Duration::from_secs(job.seconds)));
+        let (started, limit) = (
+            Instant::now(),
+            self.patience
+                .saturating_add(Duration::from_secs(job.seconds)),
+        );
         loop {
             let quiet = started.max(*self.progress.lock()).elapsed();
             match limit.checked_sub(quiet) {
@@ -71,7 +98,12 @@ impl Server {
         loop {
             let status = match self.operate(job).await {
                 Ok(response) => match checked(response.status) {
-                    Ok(()) => return response.result.map(Some).ok_or_else(|| Status::internal("it sent no result")),
+                    Ok(()) => {
+                        return response
+                            .result
+                            .map(Some)
+                            .ok_or_else(|| Status::internal("it sent no result"));
+                    }
                     Err(status) if status.code() == Code::DeadlineExceeded => return Ok(None),
                     Err(status) => status,
                 },
@@ -97,7 +129,8 @@ impl Server {
             skip_cache_lookup: true,
             ..Default::default()
         };
-        let (mut opened, mut name, mut failures) = (client.execute(request).await, String::new(), 0);
+        let (mut opened, mut name, mut failures) =
+            (client.execute(request).await, String::new(), 0);
         loop {
             let broken = match opened.map(tonic::Response::into_inner) {
                 Ok(mut updates) => loop {
@@ -114,7 +147,9 @@ impl Server {
                 return Err(broken);
             }
             self.pause(&mut failures, broken).await?;
-            opened = client.wait_execution(WaitExecutionRequest { name: name.clone() }).await;
+            opened = client
+                .wait_execution(WaitExecutionRequest { name: name.clone() })
+                .await;
         }
     }
 }
@@ -126,11 +161,13 @@ fn is_loss(status: &Status) -> bool {
 
 fn response_of(operation: Operation) -> Reply<ExecuteResponse> {
     match operation.result {
-        Some(operation::Result::Response(any)) => {
-            ExecuteResponse::decode(any.value.as_slice()).map_err(|error| Status::internal(error.to_string()))
-        }
+        Some(operation::Result::Response(any)) => ExecuteResponse::decode(any.value.as_slice())
+            .map_err(|error| Status::internal(error.to_string())),
         // The protocol forbids this place for an error, but its meaning is plain.
-        Some(operation::Result::Error(status)) => Ok(ExecuteResponse { status: Some(status), ..Default::default() }),
+        Some(operation::Result::Error(status)) => Ok(ExecuteResponse {
+            status: Some(status),
+            ..Default::default()
+        }),
         None => Ok(ExecuteResponse::default()),
     }
 }

@@ -58,9 +58,10 @@ impl Server {
     pub fn new(address: &Address, settings: &Servers) -> Reply<Self> {
         let endpoint = || {
             let scheme = if address.tls { "https" } else { "http" };
-            let endpoint = Endpoint::from_shared(format!("{scheme}://{}:{}", address.host, address.port))?
-                .user_agent(concat!("hackbuild/", env!("CARGO_PKG_VERSION")))?
-                .connect_timeout(settings.patience);
+            let endpoint =
+                Endpoint::from_shared(format!("{scheme}://{}:{}", address.host, address.port))?
+                    .user_agent(concat!("hackbuild/", env!("CARGO_PKG_VERSION")))?
+                    .connect_timeout(settings.patience);
             let tls = ClientTlsConfig::new().domain_name(address.bare_host());
             match &settings.authorities {
                 _ if !address.tls => Ok(endpoint),
@@ -68,7 +69,9 @@ impl Server {
                 None => endpoint.tls_config(tls.with_native_roots()),
             }
         };
-        let channel = endpoint().map_err(|error| Status::from_error(error.into()))?.connect_lazy();
+        let channel = endpoint()
+            .map_err(|error| Status::from_error(error.into()))?
+            .connect_lazy();
         Ok(Self {
             channel: InterceptedService::new(channel, settings.headers.clone()),
             instance: settings.instance.clone(),
@@ -86,8 +89,10 @@ impl Server {
 
     /// Hears of a failure that retrying did not mend.
     pub fn note(&self, failure: &Status) {
-        let unreachable =
-            matches!(failure.code(), Code::Unavailable | Code::DeadlineExceeded | Code::Unknown | Code::Cancelled);
+        let unreachable = matches!(
+            failure.code(),
+            Code::Unavailable | Code::DeadlineExceeded | Code::Unknown | Code::Cancelled
+        );
         if unreachable || matches!(self.limits.get(), Some(Err(_))) {
             self.down.store(true, Ordering::Relaxed);
         }
@@ -95,10 +100,18 @@ impl Server {
 
     pub async fn limits(&self) -> Reply<Limits> {
         let ask = async || {
-            let request = GetCapabilitiesRequest { instance_name: self.instance.clone() };
-            Ok(CapabilitiesClient::new(self.channel.clone()).get_capabilities(request).await?.into_inner())
+            let request = GetCapabilitiesRequest {
+                instance_name: self.instance.clone(),
+            };
+            Ok(CapabilitiesClient::new(self.channel.clone())
+                .get_capabilities(request)
+                .await?
+                .into_inner())
         };
-        self.limits.get_or_init(async || Limits::of(self.call(0, ask).await?)).await.clone()
+        self.limits
+            .get_or_init(async || Limits::of(self.call(0, ask).await?))
+            .await
+            .clone()
     }
 
     /// Makes a request that moves about `bytes`, again if the failure may pass. A slow server gets no second try.
@@ -106,7 +119,10 @@ impl Server {
         let limit = self.patience.saturating_mul(1 + (bytes >> 20) as u32);
         let mut failures = 0;
         loop {
-            match tokio::time::timeout(limit, request()).await.map_err(|_| too_slow(limit))? {
+            match tokio::time::timeout(limit, request())
+                .await
+                .map_err(|_| too_slow(limit))?
+            {
                 Err(status) => self.pause(&mut failures, status).await?,
                 reply => return reply,
             }
@@ -117,8 +133,10 @@ impl Server {
     pub async fn pause(&self, failures: &mut u32, status: Status) -> Reply<()> {
         use Code::{Aborted, Cancelled, Internal, ResourceExhausted, Unavailable, Unknown};
         *failures += 1;
-        let passing =
-            matches!(status.code(), Unavailable | ResourceExhausted | Aborted | Internal | Unknown | Cancelled);
+        let passing = matches!(
+            status.code(),
+            Unavailable | ResourceExhausted | Aborted | Internal | Unknown | Cancelled
+        );
         let asked = requested_pause(&status).unwrap_or_default();
         if !passing || *failures >= TRIES || asked > self.patience {
             return Err(status);
@@ -133,18 +151,26 @@ impl Server {
 impl Limits {
     fn of(capabilities: ServerCapabilities) -> Reply<Self> {
         let cache = capabilities.cache_capabilities.unwrap_or_default();
-        let executes = capabilities.execution_capabilities.is_some_and(|execution| execution.exec_enabled);
+        let executes = capabilities
+            .execution_capabilities
+            .is_some_and(|execution| execution.exec_enabled);
         let only_executes = executes && cache.digest_functions.is_empty();
         if !cache.digest_functions.contains(&SHA_256) && !only_executes {
             return Err(Status::unimplemented("it has no cache that takes SHA-256"));
         }
         // Zero stands for no limit.
-        let within =
-            |stated, ours: usize| usize::try_from(stated).ok().filter(|&n| n > 0).map_or(ours, |n| n.min(ours));
+        let within = |stated, ours: usize| {
+            usize::try_from(stated)
+                .ok()
+                .filter(|&n| n > 0)
+                .map_or(ours, |n| n.min(ours))
+        };
         Ok(Self {
             batch: within(cache.max_batch_total_size_bytes, LARGEST_BATCH),
             blob: within(cache.max_cas_blob_size_bytes, LARGEST_BLOB),
-            takes_results: cache.action_cache_update_capabilities.is_none_or(|update| update.update_enabled),
+            takes_results: cache
+                .action_cache_update_capabilities
+                .is_none_or(|update| update.update_enabled),
             executes,
         })
     }
@@ -160,21 +186,34 @@ impl Interceptor for Headers {
 }
 
 pub fn too_slow(limit: Duration) -> Status {
-    Status::deadline_exceeded(format!("no answer within {}", humantime::format_duration(limit)))
+    Status::deadline_exceeded(format!(
+        "no answer within {}",
+        humantime::format_duration(limit)
+    ))
 }
 
 /// A status that came inside a message, as a reply.
 pub fn checked(status: Option<rpc::Status>) -> Reply<()> {
-    status.filter(|status| status.code != 0).map_or(Ok(()), |status| {
-        Err(Status::with_details(status.code.into(), &status.message, status.encode_to_vec().into()))
-    })
+    status
+        .filter(|status| status.code != 0)
+        .map_or(Ok(()), |status| {
+            Err(Status::with_details(
+                status.code.into(),
+                &status.message,
+                status.encode_to_vec().into(),
+            ))
+        })
 }
 
 /// One line for a person.
 pub fn explain(status: &Status) -> String {
     let cause = std::iter::successors(status.source(), |&error| error.source()).last();
     let text = cause.map_or_else(|| status.message().to_owned(), ToString::to_string);
-    format!("{} ({:?})", text.lines().next().unwrap_or("no reason given"), status.code())
+    format!(
+        "{} ({:?})",
+        text.lines().next().unwrap_or("no reason given"),
+        status.code()
+    )
 }
 
 /// `google.rpc.RetryInfo`, which the bindings lack.
@@ -186,8 +225,12 @@ struct RetryInfo {
 
 fn requested_pause(status: &Status) -> Option<Duration> {
     let details = rpc::Status::decode(status.details()).ok()?.details;
-    let detail = details.iter().find(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"))?;
-    let delay = RetryInfo::decode(detail.value.as_slice()).ok()?.retry_delay?;
+    let detail = details
+        .iter()
+        .find(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"))?;
+    let delay = RetryInfo::decode(detail.value.as_slice())
+        .ok()?
+        .retry_delay?;
     Duration::try_from_secs_f64(delay.seconds as f64 + f64::from(delay.nanos) / 1e9).ok()
 }
 
@@ -197,11 +240,26 @@ mod tests {
 
     #[test]
     fn a_pause_that_the_server_asks_for_is_read_from_the_details() {
-        let value =
-            RetryInfo { retry_delay: Some(protobuf::Duration { seconds: 1, nanos: 500_000_000 }) }.encode_to_vec();
-        let details = vec![protobuf::Any { type_url: "type.googleapis.com/google.rpc.RetryInfo".into(), value }];
-        let status = checked(Some(rpc::Status { code: Code::Unavailable as i32, details, ..Default::default() }));
-        assert_eq!(requested_pause(&status.unwrap_err()), Some(Duration::from_millis(1500)));
+        let value = RetryInfo {
+            retry_delay: Some(protobuf::Duration {
+                seconds: 1,
+                nanos: 500_000_000,
+            }),
+        }
+        .encode_to_vec();
+        let details = vec![protobuf::Any {
+            type_url: "type.googleapis.com/google.rpc.RetryInfo".into(),
+            value,
+        }];
+        let status = checked(Some(rpc::Status {
+            code: Code::Unavailable as i32,
+            details,
+            ..Default::default()
+        }));
+        assert_eq!(
+            requested_pause(&status.unwrap_err()),
+            Some(Duration::from_millis(1500))
+        );
         assert_eq!(requested_pause(&Status::unavailable("")), None);
     }
 }

@@ -23,7 +23,11 @@ impl Tree {
     pub fn add(&mut self, path: &str, digest: Digest, executable: bool) -> Reply<()> {
         match path.split_once('/') {
             Some(("" | ".", rest)) => return self.add(rest, digest, executable),
-            Some(("..", _)) => return Err(Status::out_of_range(format!("a worker cannot be sent `{path}`"))),
+            Some(("..", _)) => {
+                return Err(Status::out_of_range(format!(
+                    "a worker cannot be sent `{path}`"
+                )));
+            }
             Some((folder, rest)) => return self.folder(folder).add(rest, digest, executable),
             None => self.files.insert(path.into(), (digest, executable)),
         };
@@ -40,9 +44,16 @@ impl Tree {
         };
         let folder = |(name, tree): (String, Self)| {
             let directory = tree.seal(uploads);
-            DirectoryNode { name, digest: Some(uploads.add_message(&directory)) }
+            DirectoryNode {
+                name,
+                digest: Some(uploads.add_message(&directory)),
+            }
         };
         let directories = self.folders.into_iter().map(folder).collect();
-        Directory { files: self.files.into_iter().map(file).collect(), directories, ..Default::default() }
+        Directory {
+            files: self.files.into_iter().map(file).collect(),
+            directories,
+            ..Default::default()
+        }
     }
 }

@@ -9,15 +9,24 @@ use crate::kinds::proof::value::{Bits, Value};
 const GREATEST_SHIFT: i128 = u32::MAX as i128;
 
 impl Machine<'_> {
-    pub(super) fn bit_vector_function(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
+    pub(super) fn bit_vector_function(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Construct> {
         if let Some(converted) = self.conversion(name, arguments)? {
             return Ok(Some(converted));
         } else if let Some(measured) = self.measurement(name, arguments)? {
             return Ok(Some(measured));
         }
-        let Some((length, value)) = self.operation(name, arguments)? else { return Ok(None) };
+        let Some((length, value)) = self.operation(name, arguments)? else {
+            return Ok(None);
+        };
         let length = self.limited_bit_count(length);
-        Ok(Some(Value::Bits(Bits { length, value: self.terms.low_bits(value, length) })))
+        Ok(Some(Value::Bits(Bits {
+            length,
+            value: self.terms.low_bits(value, length),
+        })))
     }
 
     /// Conversions between the runtime's three forms of a bit vector, and the operations on plain `uint64_t`.
@@ -27,15 +36,25 @@ impl Machine<'_> {
             ("CONVERT_OF(lbits,fbits)" | "CONVERT_OF(sbits,fbits)", [word, length, _]) => {
                 let (word, length) = (self.word(word)?, self.word(length)?);
                 let length = self.limited(length, 0, 64, Construct::OutOfRange);
-                Value::Bits(Bits { length, value: self.terms.low_bits(word, length) })
+                Value::Bits(Bits {
+                    length,
+                    value: self.terms.low_bits(word, length),
+                })
             }
             ("CONVERT_OF(lbits,sbits)", [bits, _]) => Value::Bits(self.bits(bits)?),
-            ("CONVERT_OF(fbits,lbits)" | "CONVERT_OF(fbits,sbits)" | "CONVERT_OF(sbits,lbits)", [bits, _]) => {
+            (
+                "CONVERT_OF(fbits,lbits)" | "CONVERT_OF(fbits,sbits)" | "CONVERT_OF(sbits,lbits)",
+                [bits, _],
+            ) => {
                 let bits = self.bits(bits)?;
                 let length = self.limited(bits.length, 0, 64, Construct::OutOfRange);
                 let most = self.terms.constant(length.greatest().into());
                 let value = self.terms.low_bits(bits.value, most);
-                if name == "CONVERT_OF(sbits,lbits)" { Value::Bits(Bits { length, value }) } else { Value::Word(value) }
+                if name == "CONVERT_OF(sbits,lbits)" {
+                    Value::Bits(Bits { length, value })
+                } else {
+                    Value::Word(value)
+                }
             }
             ("safe_rshift", [word, amount]) => {
                 let (word, amount) = (self.word(word)?, self.index(amount, GREATEST_SHIFT)?);
@@ -43,7 +62,11 @@ impl Machine<'_> {
             }
             // This builds a literal from single bits. It can set a bit, and never clears a bit.
             ("update_fbits", [word, index, bit]) => {
-                let (word, index, bit) = (self.word(word)?, self.index(index, 63)?, self.single_bit(bit)?);
+                let (word, index, bit) = (
+                    self.word(word)?,
+                    self.index(index, 63)?,
+                    self.single_bit(bit)?,
+                );
                 let placed = self.terms.shift_left(bit, index);
                 Value::Word(self.terms.bitwise(Bitwise::Or, word, placed))
             }
@@ -77,12 +100,19 @@ impl Machine<'_> {
     }
 
     /// The functions that give a bit vector. Returns its length, and a number whose low bits are its value.
-    fn operation(&mut self, name: &str, arguments: &[Value]) -> Result<Option<(Integer, Integer)>, Construct> {
+    fn operation(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Option<(Integer, Integer)>, Construct> {
         Ok(Some(match (name, arguments) {
             ("zeros", [length]) => (self.integer(length)?, self.terms.constant(0)),
             ("not_bits", [bits]) => {
                 let (bits, all_ones) = (self.bits(bits)?, self.terms.constant(-1));
-                (bits.length, self.terms.bitwise(Bitwise::Xor, bits.value, all_ones))
+                (
+                    bits.length,
+                    self.terms.bitwise(Bitwise::Xor, bits.value, all_ones),
+                )
             }
             ("add_bits" | "sub_bits" | "and_bits" | "or_bits" | "xor_bits", [a, b]) => {
                 let (a, b) = (self.bits(a)?, self.bits(b)?);
@@ -111,10 +141,15 @@ impl Machine<'_> {
                 let (bits, amount) = (self.bits(bits)?, self.bits(amount)?);
                 (bits.length, self.shift(name, bits, amount.value))
             }
-            ("zero_extend" | "sail_truncate", [bits, length]) => (self.integer(length)?, self.bits(bits)?.value),
+            ("zero_extend" | "sail_truncate", [bits, length]) => {
+                (self.integer(length)?, self.bits(bits)?.value)
+            }
             ("sign_extend", [bits, length]) => {
                 let bits = self.bits(bits)?;
-                (self.integer(length)?, self.terms.signed(bits.value, bits.length))
+                (
+                    self.integer(length)?,
+                    self.terms.signed(bits.value, bits.length),
+                )
             }
             ("sail_truncateLSB", [bits, length]) => {
                 let (bits, length) = (self.bits(bits)?, self.integer(length)?);
@@ -127,12 +162,21 @@ impl Machine<'_> {
                 self.concatenate(high, low)
             }
             ("append_64", [high, low]) => {
-                let (high, low) = (self.bits(high)?, Bits { length: self.terms.constant(64), value: self.word(low)? });
+                let (high, low) = (
+                    self.bits(high)?,
+                    Bits {
+                        length: self.terms.constant(64),
+                        value: self.word(low)?,
+                    },
+                );
                 self.concatenate(high, low)
             }
             ("replicate_bits", [bits, times]) => {
                 let (bits, times) = (self.bits(bits)?, self.bit_count(times)?);
-                (self.terms.multiply(bits.length, times), self.replicate(bits, times.greatest())?)
+                (
+                    self.terms.multiply(bits.length, times),
+                    self.replicate(bits, times.greatest())?,
+                )
             }
             ("get_slice_int", [length, number, start]) => {
                 let (number, start) = (self.integer(number)?, self.index(start, GREATEST_SHIFT)?);
@@ -144,17 +188,22 @@ impl Machine<'_> {
                 (length, self.terms.shift_right(bits.value, start))
             }
             ("vector_subrange_lbits", [bits, high, low]) => {
-                let (bits, high, first) = (self.bits(bits)?, self.integer(high)?, self.integer(low)?);
+                let (bits, high, first) =
+                    (self.bits(bits)?, self.integer(high)?, self.integer(low)?);
                 let span = self.terms.subtract(high, first);
                 let length = self.terms.add_constant(span, 1);
                 let start = self.start_of_field(bits, low, length)?;
                 (length, self.terms.shift_right(bits.value, start))
             }
             ("update_lbits", [bits, index, bit]) => {
-                let field = Bits { length: self.terms.constant(1), value: self.single_bit(bit)? };
+                let field = Bits {
+                    length: self.terms.constant(1),
+                    value: self.single_bit(bit)?,
+                };
                 self.replace_field(bits, index, field)?
             }
-            ("vector_update_subrange_lbits", [bits, _, start, field]) | ("set_slice", [_, _, bits, start, field]) => {
+            ("vector_update_subrange_lbits", [bits, _, start, field])
+            | ("set_slice", [_, _, bits, start, field]) => {
                 let field = self.bits(field)?;
                 self.replace_field(bits, start, field)?
             }
@@ -168,7 +217,12 @@ impl Machine<'_> {
     }
 
     /// The position of a field of `length` bits, which must lie inside `bits`.
-    fn start_of_field(&mut self, bits: Bits, start: &Value, length: Integer) -> Result<Integer, Construct> {
+    fn start_of_field(
+        &mut self,
+        bits: Bits,
+        start: &Value,
+        length: Integer,
+    ) -> Result<Integer, Construct> {
         let start = self.index(start, bits.length.greatest().into())?;
         let end = self.terms.add(start, length);
         let is_inside = self.terms.at_most(end, bits.length);
@@ -176,7 +230,12 @@ impl Machine<'_> {
         Ok(start)
     }
 
-    fn replace_field(&mut self, bits: &Value, start: &Value, field: Bits) -> Result<(Integer, Integer), Construct> {
+    fn replace_field(
+        &mut self,
+        bits: &Value,
+        start: &Value,
+        field: Bits,
+    ) -> Result<(Integer, Integer), Construct> {
         let bits = self.bits(bits)?;
         let start = self.start_of_field(bits, start, field.length)?;
         let terms = &mut self.terms;
@@ -203,7 +262,10 @@ impl Machine<'_> {
 
     fn concatenate(&mut self, high: Bits, low: Bits) -> (Integer, Integer) {
         let shifted = self.terms.shift_left(high.value, low.length);
-        (self.terms.add(high.length, low.length), self.terms.bitwise(Bitwise::Or, shifted, low.value))
+        (
+            self.terms.add(high.length, low.length),
+            self.terms.bitwise(Bitwise::Or, shifted, low.value),
+        )
     }
 
     fn replicate(&mut self, bits: Bits, times: u32) -> Result<Integer, Construct> {
@@ -228,7 +290,10 @@ impl Machine<'_> {
         // The last set bit in this order decides the count.
         let mut count = bits.length;
         for position in positions {
-            let (index, above) = (terms.constant(position), terms.add_constant(bits.length, -1 - position));
+            let (index, above) = (
+                terms.constant(position),
+                terms.add_constant(bits.length, -1 - position),
+            );
             let shifted = terms.shift_right(bits.value, index);
             let bit = terms.low_bits(shifted, one);
             let is_clear = terms.is_zero(bit);

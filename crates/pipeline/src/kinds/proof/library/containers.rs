@@ -14,10 +14,19 @@ use crate::kinds::proof::value::{Bits, KIND, Source, VARIANTS, Value, Vector};
 const VECTOR_TYPE: &str = "_zz5vecz8";
 
 impl Machine<'_> {
-    pub(super) fn container_function(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
+    pub(super) fn container_function(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Construct> {
         // A C binding could have the same form of name, so the helper must be defined in the generated file.
-        let is_helper =
-            |name: &str| self.program.file.functions.iter().any(|found| found.is_static && found.name == name);
+        let is_helper = |name: &str| {
+            self.program
+                .file
+                .functions
+                .iter()
+                .any(|found| found.is_static && found.name == name)
+        };
         if let (Some(of_type), [a, b]) = (name.strip_prefix("eq_"), arguments)
             && self
                 .program
@@ -30,18 +39,25 @@ impl Machine<'_> {
         } else if !is_helper(name) {
             return Ok(None);
         }
-        if let (Some(kind), Some(constructor), [value]) = (self.position_of(name), mangling::sail_name(name), arguments)
+        if let (Some(kind), Some(constructor), [value]) =
+            (self.position_of(name), mangling::sail_name(name), arguments)
         {
             return Ok(Some(Value::union(kind, [(constructor, value.clone())])));
         }
-        let Some((operation, _)) = name.split_once(VECTOR_TYPE) else { return Ok(None) };
+        let Some((operation, _)) = name.split_once(VECTOR_TYPE) else {
+            return Ok(None);
+        };
         Ok(Some(match (operation, arguments) {
-            ("vector_init" | "undefined_vector", [length, element]) => self.new_vector(length, element.clone())?,
+            ("vector_init" | "undefined_vector", [length, element]) => {
+                self.new_vector(length, element.clone())?
+            }
             ("internal_vector_init", [length]) => self.new_vector(length, Value::Unset)?,
             ("vector_update" | "internal_vector_update", [vector, index, element]) => {
                 self.update_element(vector, index, element.clone())?
             }
-            ("vector_access" | "fast_vector_access", [vector, index]) => self.read_element(vector, index)?,
+            ("vector_access" | "fast_vector_access", [vector, index]) => {
+                self.read_element(vector, index)?
+            }
             ("length", [vector]) => self.vector_length(vector)?,
             _ => return Ok(None),
         }))
@@ -49,7 +65,10 @@ impl Machine<'_> {
 
     fn new_vector(&mut self, length: &Value, element: Value) -> Result<Value, Construct> {
         match self.integer(length)?.as_constant() {
-            Some(length @ 1..) => Ok(Value::Vector(Vector::filled(length, Source::Value(element)))),
+            Some(length @ 1..) => Ok(Value::Vector(Vector::filled(
+                length,
+                Source::Value(element),
+            ))),
             _ => Err(Construct::VariableVectorLength),
         }
     }
@@ -65,7 +84,12 @@ impl Machine<'_> {
         self.element(&vector, index)
     }
 
-    pub fn update_element(&mut self, vector: &Value, index: &Value, element: Value) -> Result<Value, Construct> {
+    pub fn update_element(
+        &mut self,
+        vector: &Value,
+        index: &Value,
+        element: Value,
+    ) -> Result<Value, Construct> {
         let vector = self.vector(vector)?;
         let index = self.index(index, vector.length - 1)?;
         self.spend(vector.writes.len() / 16)?;
@@ -77,7 +101,9 @@ impl Machine<'_> {
         // The writes that may have reached this element, newest first.
         let mut candidates = Vec::new();
         for write in vector.writes.iter().rev() {
-            let is_same = write.index.map_or(TRUE, |written| self.terms.same(written, index));
+            let is_same = write
+                .index
+                .map_or(TRUE, |written| self.terms.same(written, index));
             let is_hit = self.terms.and(write.condition, is_same);
             if is_hit != FALSE {
                 candidates.push((is_hit, &write.source));
@@ -149,11 +175,16 @@ impl Machine<'_> {
         let [a_variants, b_variants] = [a, b].map(|union| union.field(&mut self.terms, VARIANTS));
         let is_same_kind = self.equality(&a_kind, &b_kind)?;
         let kind = self.integer(&a_kind)?;
-        let Value::Struct(constructors) = self.defined(&a_variants)? else { return Err(expected("union")) };
+        let Value::Struct(constructors) = self.defined(&a_variants)? else {
+            return Err(expected("union"));
+        };
         let guard = self.state.guard;
         let mut is_equal = is_same_kind;
         for (name, first) in constructors.iter() {
-            let position = *self.positions.get(name.as_str()).ok_or_else(|| expected("union"))?;
+            let position = *self
+                .positions
+                .get(name.as_str())
+                .ok_or_else(|| expected("union"))?;
             let is_chosen = self.terms.is_between(kind, position, position);
             let is_compared = self.terms.and(is_same_kind, is_chosen);
             let second = b_variants.field(&mut self.terms, name);

@@ -6,7 +6,11 @@ use crate::kinds::proof::undecided::{Construct, MOST_BITS};
 use crate::kinds::proof::value::Value;
 
 impl Machine<'_> {
-    pub(super) fn integer_function(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
+    pub(super) fn integer_function(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Construct> {
         let comparison = match name {
             "eq_int" => Some("=="),
             "lt" => Some("<"),
@@ -27,7 +31,9 @@ impl Machine<'_> {
                 let x = self.integer(x)?;
                 self.machine_integer(x)
             }
-            ("CONVERT_OF(sail_int,sail_string)", [Value::Text(Some(digits))]) => self.decimal(digits)?,
+            ("CONVERT_OF(sail_int,sail_string)", [Value::Text(Some(digits))]) => {
+                self.decimal(digits)?
+            }
             ("neg_int", [x]) => {
                 let x = self.integer(x)?;
                 self.terms.negate(x)
@@ -43,10 +49,18 @@ impl Machine<'_> {
             ("shl_int" | "shl_mach_int", [x, amount]) => {
                 let (x, amount) = (self.integer(x)?, self.bit_count(amount)?);
                 let shifted = self.terms.shift_left(x, amount);
-                if name == "shl_int" { shifted } else { self.machine_integer(shifted) }
+                if name == "shl_int" {
+                    shifted
+                } else {
+                    self.machine_integer(shifted)
+                }
             }
             ("shr_int" | "shr_mach_int", [x, amount]) => {
-                let greatest = if name == "shr_int" { u32::MAX } else { i64::BITS - 1 };
+                let greatest = if name == "shr_int" {
+                    u32::MAX
+                } else {
+                    i64::BITS - 1
+                };
                 let (x, amount) = (self.integer(x)?, self.index(amount, greatest.into())?);
                 self.terms.shift_right(x, amount)
             }
@@ -89,11 +103,17 @@ impl Machine<'_> {
         let ten = self.terms.constant(10);
         let mut value = self.terms.constant(0);
         for digit in digits.chars() {
-            let digit = digit.to_digit(10).ok_or_else(|| Construct::UnknownCode(literal.into()))?;
+            let digit = digit
+                .to_digit(10)
+                .ok_or_else(|| Construct::UnknownCode(literal.into()))?;
             let tens = self.terms.multiply(value, ten);
             value = self.terms.add_constant(tens, digit.into());
         }
-        Ok(if digits == literal { value } else { self.terms.negate(value) })
+        Ok(if digits == literal {
+            value
+        } else {
+            self.terms.negate(value)
+        })
     }
 
     fn arithmetic(&mut self, name: &str, a: Integer, b: Integer) -> Integer {
@@ -125,7 +145,10 @@ impl Machine<'_> {
             "tmod_int" => remainder,
             "ediv_int" => {
                 let is_divisor_negative = terms.is_negative(b);
-                let (above, below) = (terms.add_constant(quotient, 1), terms.add_constant(quotient, -1));
+                let (above, below) = (
+                    terms.add_constant(quotient, 1),
+                    terms.add_constant(quotient, -1),
+                );
                 let adjusted = terms.select(is_divisor_negative, above, below);
                 terms.select(differs, adjusted, quotient)
             }

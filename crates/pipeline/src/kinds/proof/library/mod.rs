@@ -13,24 +13,60 @@ use super::terms::FALSE;
 use super::undecided::Construct;
 use super::value::{Place, Value};
 
-const EQUALITIES: [&str; 8] =
-    ["eq_unit", "eq_bool", "eq_bit", "eq_fbits", "eq_sbits", "eq_lbits", "eq_mach_int", "eq_sail_int"];
+const EQUALITIES: [&str; 8] = [
+    "eq_unit",
+    "eq_bool",
+    "eq_bit",
+    "eq_fbits",
+    "eq_sbits",
+    "eq_lbits",
+    "eq_mach_int",
+    "eq_sail_int",
+];
 
 /// These only print, so they do not change what a property returns.
-const PRINTERS: [&str; 8] =
-    ["print", "prerr", "print_endline", "prerr_endline", "print_bits", "prerr_bits", "print_int", "prerr_int"];
+const PRINTERS: [&str; 8] = [
+    "print",
+    "prerr",
+    "print_endline",
+    "prerr_endline",
+    "print_bits",
+    "prerr_bits",
+    "print_int",
+    "prerr_int",
+];
 
 /// These make a string. No function on the list looks at the text of such a string.
-const FORMATTERS: [&str; 5] = ["concat_str", "dec_str", "hex_str", "hex_str_upper", "string_of_lbits"];
+const FORMATTERS: [&str; 5] = [
+    "concat_str",
+    "dec_str",
+    "hex_str",
+    "hex_str_upper",
+    "string_of_lbits",
+];
 
 /// These give Sail's `undefined`.
-const UNDEFINED: [&str; 5] = ["undefined_bool", "undefined_int", "undefined_nat", "undefined_range", "undefined_sbits"];
+const UNDEFINED: [&str; 5] = [
+    "undefined_bool",
+    "undefined_int",
+    "undefined_nat",
+    "undefined_range",
+    "undefined_sbits",
+];
 
 impl Machine<'_> {
     /// The result of the function `name`. A pointer through which C returns that result is not among `arguments`.
-    pub fn library_function(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Construct> {
-        let families =
-            [Self::general_function, Self::bit_vector_function, Self::integer_function, Self::container_function];
+    pub fn library_function(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Construct> {
+        let families = [
+            Self::general_function,
+            Self::bit_vector_function,
+            Self::integer_function,
+            Self::container_function,
+        ];
         for family in families {
             if let Some(result) = family(self, name, arguments)? {
                 return Ok(result);
@@ -42,13 +78,19 @@ impl Machine<'_> {
         Err(Construct::CFunction(name.into()))
     }
 
-    fn general_function(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
+    fn general_function(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Construct> {
         // A function that exists for each type, such as `COPY(lbits)`, is matched without its type.
         let family = name.split_inclusive('(').next().unwrap_or(name);
         Ok(Some(match (family, arguments) {
             ("CREATE(" | "RECREATE(" | "KILL(", []) | ("UNDEFINED(", _) => Value::Unset,
             ("COPY(", [value]) => value.clone(),
-            (_, [a, b]) if family == "EQUAL(" || EQUALITIES.contains(&name) => self.binary(a, "==", b)?,
+            (_, [a, b]) if family == "EQUAL(" || EQUALITIES.contains(&name) => {
+                self.binary(a, "==", b)?
+            }
             ("not", [value]) => self.binary(value, "==", &Value::Bool(FALSE))?,
             ("sail_assert", [condition, _]) => {
                 let holds = self.boolean(condition)?;
@@ -63,9 +105,16 @@ impl Machine<'_> {
                 let address = self.word(address)?;
                 Value::Integer(self.machine_integer(address))
             }
-            ("hack_write_ram", [address, value]) if self.program.macros.is_bundled_binding(name) => {
-                let Some(slot) = self.global_slot("zRAM") else { return Ok(None) };
-                let place = Place { slot, fields: Vec::new() };
+            ("hack_write_ram", [address, value])
+                if self.program.macros.is_bundled_binding(name) =>
+            {
+                let Some(slot) = self.global_slot("zRAM") else {
+                    return Ok(None);
+                };
+                let place = Place {
+                    slot,
+                    fields: Vec::new(),
+                };
                 let ram = self.read(&place)?;
                 let address = Value::Integer(self.word(address)?);
                 let value = Value::Word(self.word(value)?);
