@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["target", "editors/vscode/out"] },
+  { ignores: ["vscode/out"] },
   js.configs.recommended,
   { files: ["**/*.ts"], extends: [typescript.configs.strictTypeChecked], languageOptions: { parserOptions: { projectService: true } } },
   { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
