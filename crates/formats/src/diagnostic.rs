@@ -16,6 +16,15 @@ pub enum Severity {
     Warning,
 }
 
+/// The class of a diagnostic, for callers that treat some problems differently from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DiagnosticKind {
+    /// The source uses an extension of hackbuild's, and only standard assembly was allowed.
+    NotStandard,
+    /// Any other problem.
+    Other,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
@@ -30,6 +39,31 @@ pub struct Diagnostic {
     /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
     pub source_line: String,
     pub fix: Option<Fix>,
+}
+
+impl Diagnostic {
+    /// Creates an error that has no hint and no fix.
+    pub fn error(line: u32, column: u32, width: u32, message: String, source_line: String) -> Self {
+        Self {
+            severity: Severity::Error,
+            line,
+            column,
+            width,
+            message,
+            hint: None,
+            source_line,
+            fix: None,
+        }
+    }
+
+    /// Returns the class of the problem. Callers use this rather than the wording of the message.
+    pub fn kind(&self) -> DiagnosticKind {
+        if self.message.starts_with(crate::asm::NOT_STANDARD) {
+            DiagnosticKind::NotStandard
+        } else {
+            DiagnosticKind::Other
+        }
+    }
 }
 
 /// New text for a span, which keeps what the old text was meant to do. Places are counted as in a [`Diagnostic`], and
