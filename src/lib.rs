@@ -4,16 +4,25 @@ pub mod assembler;
 pub mod image;
 pub mod round;
 
-mod build;
 mod cli;
 mod debug;
 mod embedded;
-mod follow;
 mod grade;
 mod lsp;
 mod plan;
 mod report;
+mod session;
 mod watch;
+
+// TEMPORARY ALIAS
+#[allow(unused_imports)]
+use session as build;
+// TEMPORARY ALIAS
+#[allow(unused_imports)]
+mod follow {
+    pub use crate::session::follow::*;
+    pub use crate::session::{Message, Watch};
+}
 
 /// The command line. It is public for `main.rs` alone.
 #[doc(hidden)]

@@ -25,10 +25,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
-use crate::build::{Round, Session, Settings};
 use crate::plan::{Assertions, Options, plan};
 pub use crate::report::Summary;
 use crate::report::{self, Reporter, Sink};
+use crate::session::{Round, Session, Settings};
 use hackbuild_engine::store::Layout;
 use hackbuild_project::verdict::Engine;
 pub use hackbuild_project::verdict::Verdict;

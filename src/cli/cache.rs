@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use super::context::Context;
-use crate::build::Settings;
+use crate::session::Settings;
 use hackbuild_engine::store::{Budget, Clock, Store};
 
 /// These commands can do nothing without the index, so they wait for it longer than a build does.

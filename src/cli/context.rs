@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::outputs::Outputs;
-use crate::build::{Round, Session, interrupt};
 use crate::plan::Plan;
 use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
+use crate::session::{Round, Session, interrupt};
 use hackbuild_engine::files::relative;
 use hackbuild_formats::text::printable;
 use hackbuild_pipeline::publish::{FileKind, OutputFile};

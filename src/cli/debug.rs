@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::context::Context;
-use crate::build::{Session, Settings};
 use crate::debug::{dap, play};
 use crate::plan::{Assertions, Options};
 use crate::report::Reporter;
+use crate::session::{Session, Settings};
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Purpose, Selection, Snapshot, Usage};
 

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::context::Context;
 use super::options::What;
-use crate::build::{DryRun, NodeState, PlannedNode, Session, Settings};
 use crate::plan::{Assertions, plan};
 use crate::report::{Reporter, Stream, Style};
+use crate::session::{DryRun, NodeState, PlannedNode, Session, Settings};
 use hackbuild_project::Snapshot;
 
 /// Without building, tell which nodes would run and which input changed

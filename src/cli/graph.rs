@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::context::{Context, Format};
 use super::explain::DryRunArgs;
-use crate::build::{NodeState, PlannedNode};
 use crate::report::Drawing;
+use crate::session::{NodeState, PlannedNode};
 
 /// Print the graph as DOT, or with `--format mermaid` as Mermaid, with cached and dirty nodes marked
 #[derive(clap::Args)]

@@ -8,9 +8,9 @@ use clap::value_parser;
 
 use super::context::Context;
 use super::remote::{self, Choice};
-use crate::build::{Session, Settings, TIMEOUT};
 use crate::plan::{Assertions, Options};
 use crate::report::{Junit, Reporter, Sink};
+use crate::session::{Session, Settings, TIMEOUT};
 use hackbuild_formats::limits::STEPS;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_project::verdict::Engine;

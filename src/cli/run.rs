@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::context::{Context, one_round};
 use super::options::{Build, What};
 use super::views::{ViewArgs, one_test};
-use crate::build::Delivery;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::report::{Stream, Style};
+use crate::session::Delivery;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Usage};
 

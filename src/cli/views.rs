@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::context::Context;
-use crate::build::Views;
 use crate::report::LCOV_FILE;
+use crate::session::Views;
 use hackbuild_pipeline::publish::FileKind;
 use hackbuild_project::{Kind, Test, Usage};
 

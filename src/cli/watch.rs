@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 
 use super::context::{Context, Format};
 use super::test::TestArgs;
-use crate::follow::{Message, Watch};
 use crate::plan::Assertions;
 use crate::report::{Stream, Style};
+use crate::session::{Message, Mode, Watch};
 use crate::watch::Dashboard;
 
 /// Test, and again after every save; on a terminal, r reruns and q quits
@@ -39,7 +39,7 @@ impl Args {
             Dashboard::sink,
         );
         let mut session = self.tests.build.session(context, sink)?;
-        session.settings.is_watching = true;
+        session.settings.mode = Mode::Watch;
         let sender = watch.sender();
         ctrlc::set_handler(move || drop(sender.send(Message::Quit(130))))?;
         watch.run(&session, || drop(dashboard))

@@ -12,8 +12,8 @@ use crossterm::{cursor, execute, queue};
 use parking_lot::Mutex;
 
 use super::screen::{Key, Screen};
-use crate::follow::Message;
 use crate::report::{Details, Event, Sink};
+use crate::session::Message;
 use hackbuild_engine::sys::{self, Suspension};
 
 /// The pause after a few pictures in a row, so that a thousand verdicts do not make a thousand of them.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Session;
 use super::records::{Records, Remembered};
-use super::session::{Tools, with_advice};
+use super::state::{Tools, with_advice};
 use super::workers::{Completed, Request, RoundContext, Workers, judgement_of, with_cause};
 use crate::plan::Plan;
 use crate::report::{Event, Summary, Tally};
@@ -148,7 +148,7 @@ impl<'a> Round<'a> {
     }
 
     fn store_urgent(&self) -> anyhow::Result<()> {
-        if self.session.settings.sees_drafts() {
+        if !self.session.settings.mode.stores_urgent_results() {
             Ok(())
         } else {
             self.context.cache.store_deferred()
@@ -162,7 +162,7 @@ impl<'a> Round<'a> {
             tally,
             ..
         } = *self;
-        if !matches!(session.settings.delivery, super::Delivery::Nothing) {
+        if session.settings.mode.publishes() {
             self.publisher.recover()?;
         }
         if plan.roster.is_empty() || tally.cancel.is_cancelled() {
@@ -177,7 +177,7 @@ impl<'a> Round<'a> {
         let (workers, lack) = self.workers(wanted)?;
         match lack {
             None => self.connect(&workers),
-            Some(lack) if session.settings.is_watching && plan.has_quick_alternative() => {
+            Some(lack) if session.settings.mode.is_continuous() && plan.has_quick_alternative() => {
                 tally.do_without_chain(&format!("{lack:#}"));
                 return self.with_plan(&plan.without_chain()).decide_on(&workers);
             }
@@ -262,7 +262,7 @@ impl<'a> Round<'a> {
         }
 
         records.remember_shared();
-        if !session.settings.is_watching {
+        if !session.settings.mode.is_continuous() {
             session.stop_work();
         }
         let saved = self.save(records);

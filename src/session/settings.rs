@@ -29,14 +29,53 @@ pub struct Settings {
     pub warning: Option<String>,
     pub delivery: Delivery,
     pub views: Views,
-    /// Whether another round may follow, so that work goes on between them.
+    pub mode: Mode,
+    // TEMPORARY ALIAS of `mode: Mode::Editor`
     pub is_watching: bool,
+}
+
+/// What a session is used for. This decides how long work lives, and what is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    /// The session serves one command, such as `test`, and stops all work when its round ends.
+    Command,
+    /// The session runs one round of tests that must not affect each other's results, and
+    /// publishes nothing. See [`hackbuild_pipeline::Environment::isolates_tests`].
+    Isolated,
+    /// The session runs a round after every save, and work carries over from round to round.
+    Watch,
+    /// This is like `Watch`, but the sources include an editor's unsaved buffers, so nothing is
+    /// published.
+    Editor,
+}
+
+impl Mode {
+    /// Returns whether another round may follow the current round.
+    pub(super) fn is_continuous(self) -> bool {
+        matches!(self, Self::Watch | Self::Editor)
+    }
+
+    /// Returns whether the files that tests make are written to `.build`.
+    pub(super) fn publishes(self) -> bool {
+        matches!(self, Self::Command | Self::Watch)
+    }
+
+    /// Returns whether the results of urgent tests are written to the cache. In an editor, the
+    /// urgent tests run text that is still being typed, so their results would never be used.
+    pub(super) fn stores_urgent_results(self) -> bool {
+        self != Self::Editor
+    }
+
+    pub(super) fn isolates_tests(self) -> bool {
+        self == Self::Isolated
+    }
 }
 
 /// What becomes of what a test makes.
 pub enum Delivery {
     Publish,
-    /// For `grade` and `lsp`.
+    // TEMPORARY ALIAS of `Mode::Isolated`
+    #[allow(dead_code)]
     Nothing,
     /// For `run`: also shows what the executable printed.
     Show,
@@ -55,17 +94,6 @@ pub struct Views {
 }
 
 impl Settings {
-    /// Whether the urgent tests are of text that is being typed. Nobody will ask for their results again, so they are
-    /// not stored.
-    pub(super) fn sees_drafts(&self) -> bool {
-        self.is_watching && matches!(self.delivery, Delivery::Nothing)
-    }
-
-    /// See [`hackbuild_pipeline::Environment::isolates_tests`].
-    pub(super) fn isolates_tests(&self) -> bool {
-        !self.is_watching && matches!(self.delivery, Delivery::Nothing)
-    }
-
     /// The defaults, with the cache that the environment names. A relative path starts at `here`.
     pub fn from_env(here: &Path) -> Result<Self, Usage> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
@@ -91,6 +119,7 @@ impl Settings {
             warning: None,
             delivery: Delivery::Publish,
             views: Views::default(),
+            mode: Mode::Command,
             is_watching: false,
         })
     }

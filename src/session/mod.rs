@@ -3,17 +3,20 @@
 mod conclude;
 mod deliver;
 mod dry_run;
-mod one_test;
+mod event_loop;
+pub mod follow;
 mod records;
+mod replay;
 mod round;
-mod session;
 mod settings;
-mod suspects;
+mod state;
+mod test_order;
 mod views;
 mod workers;
 
 pub use dry_run::{DryRun, NodeState, PlannedNode};
+pub use event_loop::{Message, Watch};
 pub use hackbuild_pipeline::ProgramFinder;
 pub use round::Round;
-pub use session::{Session, interrupt};
-pub use settings::{Delivery, Settings, TIMEOUT, Views};
+pub use settings::{Delivery, Mode, Settings, TIMEOUT, Views};
+pub use state::{Session, interrupt};

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::folders::{is_expected, uses_inotify};
-use crate::build::ProgramFinder;
+use crate::session::ProgramFinder;
 use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
 
 /// How often the monitor looks for folders that have come into use. It is also the shortest pause between timed scans.

@@ -34,7 +34,7 @@ pub struct Session {
     pub(super) store: Arc<Store>,
     /// Held while a round looks whether it is still the latest, and publishes.
     pub(super) publishing: Mutex<()>,
-    pub(super) suspects: Mutex<super::suspects::Suspects>,
+    pub(super) suspects: Mutex<super::test_order::Suspects>,
     /// The frontends whose notes the present round has given.
     pub(super) noted_frontends: Mutex<HashSet<String>>,
     warning: Mutex<Option<String>>,
@@ -59,13 +59,21 @@ struct EngineState {
 
 /// A session that runs many rounds keeps a thread for the runner's verdicts, so that those never wait for a long build.
 fn spare_threads(settings: &Settings) -> usize {
-    usize::from(settings.is_watching)
+    usize::from(settings.mode.is_continuous())
 }
 
 impl Session {
     pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
+        // TEMPORARY ALIAS: this block goes with `Delivery::Nothing` and `is_watching`.
+        if matches!(settings.delivery, super::Delivery::Nothing) {
+            settings.delivery = super::Delivery::Publish;
+            settings.mode = match settings.is_watching {
+                true => super::Mode::Editor,
+                false => super::Mode::Isolated,
+            };
+        }
         let count = settings.jobs + spare_threads(&settings);
-        let slots = if settings.is_watching {
+        let slots = if settings.mode.is_continuous() {
             Slots::responsive(count)
         } else {
             Slots::new(count)
@@ -187,7 +195,7 @@ impl Session {
             tools,
             programs,
             timeout: self.settings.timeout,
-            isolates_tests: self.settings.isolates_tests(),
+            isolates_tests: self.settings.mode.isolates_tests(),
             executors: self.executors.clone(),
             store: self.store.clone(),
             remote: round.remote.clone(),
@@ -207,7 +215,7 @@ impl Session {
 
     pub(super) fn node_cache(&self, mode: CacheMode) -> NodeCache {
         let mut cache = NodeCache::new(self.store.clone(), mode);
-        cache.ignores_write_errors = self.settings.isolates_tests();
+        cache.ignores_write_errors = self.settings.mode.isolates_tests();
         cache
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Session;
 use super::workers::Workers;
-use super::{Delivery, Session};
 use crate::plan::{Goal, Plan};
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
@@ -37,7 +37,7 @@ pub struct Records<'a> {
 impl<'a> Records<'a> {
     pub fn open(session: &'a Session, plan: &'a Plan, workers: &'a Workers) -> Self {
         let store = &*session.store;
-        let publishes = !matches!(session.settings.delivery, Delivery::Nothing);
+        let publishes = session.settings.mode.publishes();
         Self {
             cache: store.verdict_cache(&plan.snapshot.project.root),
             store,

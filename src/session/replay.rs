@@ -10,7 +10,7 @@ use hackbuild_pipeline::{FinishedTest, Handle, Launch};
 use hackbuild_project::verdict::Judgement;
 
 use super::Session;
-use super::session::Tools;
+use super::state::Tools;
 use super::workers::{RoundContext, Workers, judgement_of, with_cause};
 use crate::plan::Plan;
 use crate::report::Tally;

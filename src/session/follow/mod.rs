@@ -7,7 +7,6 @@ mod folders;
 mod lookups;
 mod poller;
 mod program_monitor;
-mod rounds;
 mod saves;
 mod sweep;
 #[cfg(test)]
@@ -24,7 +23,6 @@ use self::alarm::Alarm;
 use self::folders::Folders;
 use self::poller::Poller;
 pub use self::program_monitor::{ProgramMonitor, Report};
-pub use self::rounds::{Message, Watch};
 use self::saves::Saves;
 use self::sweep::Sweep;
 use self::view::View;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Session;
 use super::records::Records;
-use super::session::{Tools, with_advice};
+use super::state::{Tools, with_advice};
 use super::workers::{RoundContext, judgement_of};
 use crate::plan::Plan;
 use crate::report::Tally;

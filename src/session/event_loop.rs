@@ -9,11 +9,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Instant;
 
-use super::program_monitor::{ProgramMonitor, Report};
-use super::{Change, FileEvent, Follower};
-use crate::build::{Round, Session, interrupt};
+use super::follow::{Change, FileEvent, Follower, ProgramMonitor, Report};
 use crate::plan::{Options, Plan, plan};
 use crate::report::{Ending, Event, Tally};
+use crate::session::{Round, Session, interrupt};
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::{Selection, Usage};
 

@@ -57,7 +57,7 @@ impl Round<'_> {
     }
 
     pub(super) fn publish(&self, test: &str, closure: &Closure, delivered: &mut Delivered) {
-        if matches!(self.session.settings.delivery, Delivery::Nothing) {
+        if !self.session.settings.mode.publishes() {
             return;
         }
         let _publishing = self.session.publishing.lock();

@@ -24,8 +24,8 @@ impl Round<'_> {
             .filter(|position| !self.concluded.contains(position))
             .collect();
         let settings = &self.session.settings;
-        let needs_results = !matches!(settings.delivery, Delivery::Publish | Delivery::Nothing)
-            || settings.views != Views::default();
+        let needs_results =
+            !matches!(settings.delivery, Delivery::Publish) || settings.views != Views::default();
         if settings.force || needs_results || !self.keeps_records() {
             return open;
         }
@@ -136,7 +136,8 @@ impl Round<'_> {
                 .map(|path| Event::Published { test, path })
                 .collect::<Vec<_>>(),
         );
-        let is_draft = job.priority == Priority::Urgent && self.session.settings.sees_drafts();
+        let is_draft =
+            job.priority == Priority::Urgent && !self.session.settings.mode.stores_urgent_results();
         if trace.is_pure
             && !is_draft
             && !trace.nodes.is_empty()
@@ -229,7 +230,7 @@ impl Round<'_> {
     ) {
         self.tally
             .decide(position, judgement, engine, is_cached, took);
-        if self.session.settings.is_watching {
+        if self.session.settings.mode.is_continuous() {
             self.session
                 .suspects
                 .lock()
