@@ -2,6 +2,7 @@
 
 mod branches;
 mod coverage;
+mod describe;
 mod details;
 mod drawing;
 mod event;
@@ -16,6 +17,7 @@ use std::io;
 
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
+pub use describe::describe;
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Decided, Event, Mark};

@@ -57,7 +57,9 @@ impl Session {
                 Ok(output) => outputs.push(output),
                 Err(stopped) => anyhow::bail!(
                     stopped
-                        .judgement()
+                        .result()
+                        .as_ref()
+                        .map(crate::report::describe)
                         .map(|why| why.message)
                         .unwrap_or_default()
                 ),

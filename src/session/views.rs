@@ -106,7 +106,7 @@ impl Round<'_> {
                 continue;
             };
             pending -= 1;
-            match result.map_err(|stopped| stopped.judgement()) {
+            match result.map_err(|stopped| stopped.result().as_ref().map(crate::report::describe)) {
                 Ok(output) => outputs.push(output),
                 Err(Some(failure)) => self.report_view_failure(job, &failure.message),
                 Err(None) => {}

@@ -104,8 +104,8 @@ impl Workers {
 /// Returns the verdict that the result of a test's last node stands for, or `None` if the test was cancelled.
 pub fn judgement_of(completed: &Completed<Tested>) -> Option<Judgement> {
     match &completed.result {
-        Ok(tested) => Some(tested.judgement.clone()),
-        Err(stopped) => stopped.judgement(),
+        Ok(tested) => Some(crate::report::describe(&tested.result)),
+        Err(stopped) => stopped.result().as_ref().map(crate::report::describe),
     }
 }
 

@@ -17,7 +17,7 @@ mod planner;
 pub mod publish;
 mod purity;
 mod replay;
-mod result;
+pub mod result;
 mod runner;
 mod sail;
 mod shared;
@@ -36,7 +36,7 @@ pub use replay::branches::Branches;
 pub use replay::cover::{Coverage, LineCount};
 pub use replay::inspect::{Inspection, Step};
 pub use replay::live::Launch;
-pub use result::{Stopped, Tested};
+pub use result::{Stopped, TestResult, Tested};
 
 /// The repository's `sail` folder, which the root package embeds in the real program.
 #[cfg(test)]

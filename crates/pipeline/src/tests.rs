@@ -74,7 +74,10 @@ impl Harness {
         self.engine
             .evaluate(handle, &self.client)
             .result
-            .map_err(|stopped| stopped.judgement().unwrap().into())
+            .map_err(|stopped| match stopped.result() {
+                Some(crate::TestResult::Described(judgement)) => judgement,
+                other => panic!("{other:?}"),
+            })
     }
 }
 
@@ -200,8 +203,10 @@ fn an_error_in_the_model_is_placed_in_the_users_file() {
     let judgement = sail_messages::check(&outcome, &[&unit])
         .err()
         .unwrap()
-        .judgement()
-        .unwrap();
+        .result();
+    let Some(crate::TestResult::Described(judgement)) = judgement else {
+        panic!("{judgement:?}")
+    };
     assert_eq!(
         judgement.message,
         "(built in) sail/core.sail:3:5: Type error: No overload"

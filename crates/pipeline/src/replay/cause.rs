@@ -161,7 +161,9 @@ impl Stage<Environment> for FindCause {
             since,
         };
 
-        let mut judgement = self.0.tested.judgement.clone();
+        let crate::TestResult::Described(mut judgement) = self.0.tested.result.clone() else {
+            return Ok((*self.0.tested).clone());
+        };
         let is_first_watched = cause
             .watches
             .first()
@@ -215,7 +217,7 @@ impl Stage<Environment> for FindCause {
         notes.extend(cause.variables(row.is_some()));
         judgement.notes = [notes, provenance].concat();
         Ok(Tested {
-            judgement,
+            result: crate::TestResult::Described(judgement),
             ..(*self.0.tested).clone()
         })
     }

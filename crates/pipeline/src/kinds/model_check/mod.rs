@@ -182,16 +182,15 @@ impl Stage<Environment> for AddModelWarnings {
         let mut tested = (*inputs.tested).clone();
         let memo = &inputs.memo.0;
         let warnings = sail_messages::check(memo, &[&inputs.model])?;
-        if !tested.judgement.verdict.is_bad() {
+        if !tested.result.verdict().is_bad() {
             self.denied.check(&warnings)?;
             if let Some(c) = memo.outputs.get(SOURCE_NAME) {
                 tested
-                    .judgement
-                    .notes
-                    .extend(model_advice::on_slow_functions(&c.text(), &inputs.model));
+                    .result
+                    .add_model_advice(model_advice::on_slow_functions(&c.text(), &inputs.model));
             }
         }
-        tested.judgement.problems.extend(warnings);
+        tested.result.add_warnings(warnings);
         Ok(tested)
     }
 }
@@ -267,13 +266,13 @@ impl Stage<Environment> for CheckMnemonics {
             return Err(Judgement::error(undecoded).into());
         }
         self.denied.check(&self.warnings)?;
-        let mut tested = if tried.judgement.verdict.is_bad() {
+        let mut tested = if tried.result.verdict().is_bad() {
             tried
         } else {
             checked
         }
         .clone();
-        tested.judgement.problems.extend(self.warnings.clone());
+        tested.result.add_warnings(self.warnings.clone());
         Ok(tested)
     }
 }

@@ -189,7 +189,7 @@ impl Stage<Environment> for RunDriver {
     fn run(&self, inputs: Resolved<RunDriverInputs>, context: &Context) -> Result<Tested, Stopped> {
         let outcome = context.perform(inputs.executable.action(purity::of_program, context)?)?;
         let mut tested = judged(&outcome, &inputs.program, Some(&inputs.model), &[])?;
-        if tested.judgement.verdict == Verdict::Pass {
+        if tested.result.verdict() == Verdict::Pass {
             tested.closure = Some(self.to.full_build(
                 &inputs.driver,
                 &inputs.c,

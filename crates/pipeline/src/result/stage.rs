@@ -1,12 +1,13 @@
-//! The two ways in which a test's graph can end: its last node gives [`Tested`], or some node gives [`Stopped`].
+//! The two ways in which a test's graph can end: its last node gives [`Tested`], or some node
+//! gives [`Stopped`].
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use hackbuild_engine::graph::{Fault, Owner, SourceName, Stage};
-use hackbuild_project::verdict::Judgement;
 use serde::Serialize;
 
+use super::TestResult;
 use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
 use crate::publish::Closure;
 use crate::replay::Rerun;
@@ -14,7 +15,7 @@ use crate::replay::Rerun;
 /// The output of a test's last node.
 #[derive(Clone)]
 pub struct Tested {
-    pub judgement: Judgement,
+    pub result: TestResult,
     /// The files to publish.
     pub closure: Option<Closure>,
     /// What the executable printed.
@@ -23,10 +24,10 @@ pub struct Tested {
     pub(crate) rerun: Option<Arc<Rerun>>,
 }
 
-impl From<Judgement> for Tested {
-    fn from(judgement: Judgement) -> Self {
+impl<T: Into<TestResult>> From<T> for Tested {
+    fn from(result: T) -> Self {
         Self {
-            judgement,
+            result: result.into(),
             closure: None,
             output: String::new(),
             rerun: None,
@@ -38,16 +39,16 @@ impl From<Judgement> for Tested {
 #[derive(Clone)]
 pub enum Stopped {
     Fault(Fault),
-    /// The test's verdict is already known.
-    Judged(Box<Judgement>),
+    /// The test's result is already known, so the rest of its graph need not run.
+    Decided(TestResult),
 }
 
 impl Stopped {
     /// Returns `None` if the node was cancelled.
-    pub fn judgement(&self) -> Option<Judgement> {
+    pub fn result(&self) -> Option<TestResult> {
         match self {
-            Self::Fault(fault) => Judgement::of_fault(fault),
-            Self::Judged(judgement) => Some((**judgement).clone()),
+            Self::Fault(fault) => TestResult::of_fault(fault),
+            Self::Decided(result) => Some(result.clone()),
         }
     }
 }
@@ -58,28 +59,26 @@ impl From<Fault> for Stopped {
     }
 }
 
-impl From<Judgement> for Stopped {
-    fn from(judgement: Judgement) -> Self {
-        Self::Judged(Box::new(judgement))
+impl<T: Into<TestResult>> From<T> for Stopped {
+    fn from(result: T) -> Self {
+        Self::Decided(result.into())
     }
 }
 
-/// Plans a node that stands in for an output of type `T`, and stops with a verdict that is known without building.
-pub fn refuse<T: Send + Sync + 'static>(owner: &Owner, judgement: Judgement) -> Handle<T> {
-    Handle::new(
-        owner,
-        Refuse {
-            judgement,
-            output: PhantomData,
-        },
-        (),
-    )
+/// Plans a node that stands in for an output of type `T`, and stops with a result that is known
+/// without building anything.
+pub fn refuse<T: Send + Sync + 'static>(owner: &Owner, result: impl Into<TestResult>) -> Handle<T> {
+    let stage = Refuse {
+        result: result.into(),
+        output: PhantomData,
+    };
+    Handle::new(owner, stage, ())
 }
 
 #[derive(Serialize)]
 #[serde(bound = "")]
 struct Refuse<T> {
-    judgement: Judgement,
+    result: TestResult,
     output: PhantomData<fn() -> T>,
 }
 
@@ -100,6 +99,6 @@ impl<T: Send + Sync + 'static> Stage<Environment> for Refuse<T> {
     }
 
     fn run(&self, _: (), _: &Context) -> Result<T, Stopped> {
-        Err(self.judgement.clone().into())
+        Err(self.result.clone().into())
     }
 }

@@ -1,0 +1,214 @@
+//! The result of a test, as data.
+//!
+//! A result holds facts: values, places in source files, steps and writes. The `report` module of
+//! the root package turns them into sentences. Results are cached with `postcard`, so the types
+//! here must not use serde attributes that skip or flatten fields.
+
+mod stage;
+mod tools;
+
+use hackbuild_engine::graph::Fault;
+use hackbuild_formats::record::State;
+use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::stage::refuse;
+pub use self::stage::{Stopped, Tested};
+pub use self::tools::*;
+
+/// What became of one test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TestResult {
+    Passed(Box<Facts>),
+    /// The test ran, and the work under test is wrong.
+    Failed(Box<Facts>, Box<Failure>),
+    /// The test could not be built or decided, because of its sources.
+    Error(Box<Facts>, Box<TestError>),
+    Skipped(SkipReason),
+    /// The test was cut short, so nothing is known about the work under test.
+    Aborted(Box<Facts>, Box<Abort>),
+    // TEMPORARY ALIAS
+    Described(Box<Judgement>),
+}
+
+/// What is known about a test, whatever its kind and its verdict.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facts {
+    /// Reports show these after the errors of the test.
+    pub warnings: Vec<Problem>,
+    /// The state in which the machine ended, if a program ran by itself.
+    pub state: Option<State>,
+    /// How many instructions ran. For a case, this is the count of its first failing run, or of its
+    /// longest run if all of them passed.
+    pub steps: Option<u64>,
+    /// The size of the program that ran.
+    pub words: Option<usize>,
+    /// Advice about an edited model. Only a test that passed has any.
+    pub model_advice: Vec<ModelAdvice>,
+}
+
+/// The way in which a test failed. There is one variant for each kind of test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Failure {
+    Assembler(AssemblerFailure),
+    Conformance(ConformanceFailure),
+    Proof(ProofFailure),
+}
+
+/// The reason why a test could not be built or decided.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TestError {
+    /// A source has errors at known places. The first problem is an error.
+    Source(Vec<Problem>),
+    Assembly(AssemblyError),
+    Frontend(FrontendError),
+    /// Sail or the C compiler refused its input.
+    Compiler(CompilerError),
+    ModelCheck(ModelCheckError),
+    Proof(ProofError),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SkipReason {
+    /// The test would run the project's own code, and the project is not trusted.
+    Untrusted,
+}
+
+/// The reason why a test was cut short. The text of a variant is the message of a [`Fault`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Abort {
+    /// A process was still running at its time limit.
+    Timeout(String),
+    /// A process died, or ended without its result.
+    Crash(String),
+    /// hackbuild, its toolchain or the disk could not do the job.
+    Broken(String),
+    /// The solver found neither a proof nor a counterexample.
+    SolverGaveUp,
+    /// The runner and the driver ran the same program with different results.
+    EnginesDisagree {
+        runner: TestResult,
+        driver: TestResult,
+    },
+}
+
+impl TestResult {
+    pub fn passed(warnings: Vec<Problem>) -> Self {
+        Self::Passed(Box::new(Facts {
+            warnings,
+            ..Facts::default()
+        }))
+    }
+
+    /// Returns `None` if the fault means that the test was cancelled or not started.
+    pub fn of_fault(fault: &Fault) -> Option<Self> {
+        let abort = match fault {
+            Fault::Cancelled | Fault::Unbuilt => return None,
+            Fault::Timeout { .. } => Abort::Timeout(fault.to_string()),
+            Fault::Crash(message) => Abort::Crash(message.clone()),
+            Fault::Broken(message) => Abort::Broken(message.clone()),
+        };
+        Some(abort.into())
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Passed(_) => Verdict::Pass,
+            Self::Failed(..) => Verdict::Fail,
+            Self::Error(..) => Verdict::Error,
+            Self::Skipped(_) => Verdict::Skip,
+            Self::Aborted(_, abort) => match **abort {
+                Abort::Timeout(_) | Abort::SolverGaveUp => Verdict::Timeout,
+                Abort::Crash(_) => Verdict::Crash,
+                Abort::Broken(_) | Abort::EnginesDisagree { .. } => Verdict::Lost,
+            },
+            Self::Described(judgement) => judgement.verdict,
+        }
+    }
+
+    /// Returns `None` for a skipped test, about which nothing is known.
+    pub fn facts(&self) -> Option<&Facts> {
+        match self {
+            Self::Passed(facts)
+            | Self::Failed(facts, _)
+            | Self::Error(facts, _)
+            | Self::Aborted(facts, _) => Some(facts),
+            Self::Skipped(_) | Self::Described(_) => None,
+        }
+    }
+
+    pub(crate) fn facts_mut(&mut self) -> Option<&mut Facts> {
+        match self {
+            Self::Passed(facts)
+            | Self::Failed(facts, _)
+            | Self::Error(facts, _)
+            | Self::Aborted(facts, _) => Some(facts),
+            Self::Skipped(_) | Self::Described(_) => None,
+        }
+    }
+
+    pub(crate) fn add_warnings(&mut self, warnings: impl IntoIterator<Item = Problem>) {
+        if let Self::Described(judgement) = self {
+            judgement.problems.extend(warnings);
+        } else if let Some(facts) = self.facts_mut() {
+            facts.warnings.extend(warnings);
+        }
+    }
+
+    pub(crate) fn add_model_advice(&mut self, advice: impl IntoIterator<Item = ModelAdvice>) {
+        if let Self::Described(judgement) = self {
+            judgement.notes.extend(advice);
+        } else if let Some(facts) = self.facts_mut() {
+            facts.model_advice.extend(advice);
+        }
+    }
+
+    /// Compares the results that the two engines gave for one program. If they differ, returns the
+    /// result to report in place of both.
+    ///
+    /// Only results of programs that ran to an end are compared. The full build can also stop for
+    /// reasons of its own, such as a missing compiler, and that is no disagreement.
+    pub fn disagreement(runner: &Self, driver: &Self) -> Option<Self> {
+        let ending = |result: &Self| match result {
+            Self::Described(judgement) => Some((
+                judgement.verdict,
+                judgement.message.clone(),
+                judgement.state.clone()?,
+            )),
+            _ => None,
+        };
+        if ending(runner)? == ending(driver)? {
+            return None;
+        }
+        let abort = Abort::EnginesDisagree {
+            runner: runner.clone(),
+            driver: driver.clone(),
+        };
+        Some(abort.into())
+    }
+}
+
+impl From<Failure> for TestResult {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(Box::default(), Box::new(failure))
+    }
+}
+
+impl From<TestError> for TestResult {
+    fn from(error: TestError) -> Self {
+        Self::Error(Box::default(), Box::new(error))
+    }
+}
+
+impl From<Abort> for TestResult {
+    fn from(abort: Abort) -> Self {
+        Self::Aborted(Box::default(), Box::new(abort))
+    }
+}
+
+// TEMPORARY ALIAS
+impl From<Judgement> for TestResult {
+    fn from(judgement: Judgement) -> Self {
+        Self::Described(Box::new(judgement))
+    }
+}

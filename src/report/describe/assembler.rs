@@ -1,0 +1,6 @@
+use super::Judgement;
+use hackbuild_pipeline::result::AssemblerFailure;
+
+pub(super) fn failure(failure: &AssemblerFailure) -> Judgement {
+    match *failure {}
+}

@@ -1,0 +1,92 @@
+//! Puts the result of a test into words. There is one module for each kind of test or error.
+
+mod assembler;
+mod assembly;
+mod compiler;
+mod conformance;
+mod frontend;
+mod model_check;
+mod proof;
+
+use hackbuild_pipeline::result::{Abort, Failure, SkipReason, TestError, TestResult};
+use hackbuild_project::verdict::{Judgement, Verdict};
+
+/// Returns the words in which every kind of report shows `result`.
+pub fn describe(result: &TestResult) -> Judgement {
+    let mut described = match result {
+        TestResult::Passed(_) => Judgement::new(Verdict::Pass, ""),
+        TestResult::Failed(_, failure) => describe_failure(failure),
+        TestResult::Error(_, error) => describe_error(error),
+        TestResult::Skipped(reason) => describe_skip(reason),
+        TestResult::Aborted(_, abort) => describe_abort(abort, result.verdict()),
+        TestResult::Described(judgement) => (**judgement).clone(),
+    };
+    // The wording never decides the verdict.
+    described.verdict = result.verdict();
+    if let Some(facts) = result.facts() {
+        described.problems.extend(facts.warnings.iter().cloned());
+        described
+            .notes
+            .extend(model_check::advice(&facts.model_advice));
+        described.state = facts.state.clone();
+        described.steps = facts.steps;
+        described.words = facts.words;
+    }
+    described
+}
+
+fn describe_failure(failure: &Failure) -> Judgement {
+    match failure {
+        Failure::Assembler(failure) => assembler::failure(failure),
+        Failure::Conformance(failure) => conformance::failure(failure),
+        Failure::Proof(failure) => proof::failure(failure),
+    }
+}
+
+fn describe_error(error: &TestError) -> Judgement {
+    match error {
+        TestError::Source(problems) => Judgement::error(problems.clone()),
+        TestError::Assembly(error) => assembly::error(error),
+        TestError::Frontend(error) => frontend::error(error),
+        TestError::Compiler(error) => compiler::error(error),
+        TestError::ModelCheck(error) => model_check::error(error),
+        TestError::Proof(error) => proof::error(error),
+    }
+}
+
+fn describe_skip(reason: &SkipReason) -> Judgement {
+    let text = match reason {
+        SkipReason::Untrusted => "it runs the project's own code, and the project is not trusted",
+    };
+    Judgement::new(Verdict::Skip, text)
+}
+
+fn describe_abort(abort: &Abort, verdict: Verdict) -> Judgement {
+    match abort {
+        Abort::Timeout(text) | Abort::Crash(text) | Abort::Broken(text) => {
+            Judgement::new(verdict, text)
+        }
+        Abort::SolverGaveUp => Judgement::new(
+            verdict,
+            "the solver gave up, with neither a proof nor a counterexample",
+        ),
+        Abort::EnginesDisagree { runner, driver } => {
+            let headline = "a fault in hackbuild: the runner and the driver disagree";
+            Judgement {
+                notes: vec![engine_line("runner", runner), engine_line("driver", driver)],
+                ..Judgement::new(verdict, headline)
+            }
+        }
+    }
+}
+
+/// Writes one engine's side of a disagreement, with all the detail that a bug report needs.
+fn engine_line(engine: &str, result: &TestResult) -> String {
+    let described = describe(result);
+    let verdict = described.verdict.name();
+    let mut line = format!("{engine}: {verdict} {:?}", described.message);
+    if let Some(state) = &described.state {
+        line += &format!(" {state:?}");
+    }
+    line
+}
