@@ -1,15 +1,18 @@
-//! Any `.cmp` file is compared with a fixed run as the manual says, which `accepts` restates in the plainest way.
+//! Checks that any `.cmp` file is compared with a fixed run as the manual says. `accepts` restates
+//! the manual's rule in the plainest way.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
-use hackbuild_fuzz::hack::lines;
-use hackbuild_fuzz::hack::script::{self, Parsed, Script};
+use hackbuild_formats::lines;
+use hackbuild_formats::script::{self, Parsed, Script};
 use hackbuild_fuzz::{replayed, text};
 
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
-    match script::parse("compare-to q, output-list A%D1.3.1 D%S0.2.0; output; output-list PC%D0.0.0; output;") {
+    match script::parse(
+        "compare-to q, output-list A%D1.3.1 D%S0.2.0; output; output-list PC%D0.0.0; output;",
+    ) {
         Ok(Parsed::Runnable(script)) => script,
         other => panic!("{other:?}"),
     }
@@ -23,7 +26,11 @@ fn cells(row: &str) -> Vec<&str> {
 
 fn accepts(row: &str, line: &str) -> bool {
     let fits = |pattern: &str, text: &str| {
-        pattern.chars().count() == text.len() && pattern.chars().zip(text.chars()).all(|(p, c)| p == '*' || p == c)
+        pattern.chars().count() == text.len()
+            && pattern
+                .chars()
+                .zip(text.chars())
+                .all(|(p, c)| p == '*' || p == c)
     };
     let agree = |(expected, found): (&str, &str)| {
         let all_stars = expected.contains('*') && expected.trim().trim_matches('*').is_empty();
@@ -35,8 +42,18 @@ fn accepts(row: &str, line: &str) -> bool {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let file = text::decode(input);
     let findings = replayed(&SCRIPT, &file, &TRACE).expect("the trace is this script's");
-    let rows: Vec<_> = lines(&file).filter(|line| !line.trim().is_empty()).collect();
-    let accepted = findings.output.lines().zip(&rows).filter(|(line, row)| accepts(row, line)).count();
+    let rows: Vec<_> = lines(&file)
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let accepted = findings
+        .output
+        .lines()
+        .zip(&rows)
+        .filter(|(line, row)| accepts(row, line))
+        .count();
     assert_eq!((findings.compared, findings.rows), (4, 2));
-    assert_eq!(findings.first_difference.is_none(), accepted == 4 && rows.len() == 4);
+    assert_eq!(
+        findings.first_difference.is_none(),
+        accepted == 4 && rows.len() == 4
+    );
 });
