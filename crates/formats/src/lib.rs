@@ -18,6 +18,8 @@ pub mod record;
 pub mod runner_input;
 pub mod script;
 pub mod source_map;
+pub mod state;
+mod symbol;
 pub mod text;
 
 pub use lines::lines;

@@ -46,3 +46,15 @@ pub(super) fn offset_in(whole: &str, part: &str) -> usize {
     debug_assert!(offset <= whole.len(), "{part:?} is a slice of another text");
     offset.min(whole.len())
 }
+
+/// What starts a new line like that of `code`, a slice of `text`: the file's line end, and the same indentation.
+pub(super) fn line_break(text: &str, code: &str) -> String {
+    let before = &text[..offset_in(text, code)];
+    let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
+    let end = if text[rest_of_line(text).len()..].starts_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    [end, &line[..line.len() - line.trim_start().len()]].concat()
+}

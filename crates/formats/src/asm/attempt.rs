@@ -1,9 +1,9 @@
 //! Recognises a line that was meant as an assertion and is none. Its file must not pass for one with no test in it.
 
 use super::directive::{self, ASSERT, DESCRIPTION};
-use super::operand::is_symbol_character;
 use crate::diagnostic::{Complaint, quoted};
 use crate::lines::offset_in;
+use crate::symbol::is_symbol_character;
 
 const KEYWORD: &str = "assert";
 const SIGNS: [char; 3] = ['=', '<', '>'];

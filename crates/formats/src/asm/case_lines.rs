@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::directive::{self, CASE, DESCRIPTION, MAX_STEPS};
+use super::placeholders::{self, InitialState};
 use super::syntax::Effect;
 use super::{Symbols, comments};
 use crate::cases::{self, Case, Input, Runs};
@@ -53,7 +54,7 @@ pub fn read_case(
         Some(symbols) => cases::parse(argument, profile, &|name, wanted| {
             symbols.value_for(name, wanted)
         }),
-        None => cases::parse_without_program(argument, profile),
+        None => placeholders::parse_without_program(argument, profile),
     };
     Some((
         line,
@@ -70,24 +71,7 @@ pub fn estimate_case(
 ) -> Option<Runs> {
     let blanked = comments::blank_blocks(source).text;
     let (_, argument) = arguments(&blanked).nth(index)?;
-    cases::estimate(argument, sets, profile)
-}
-
-/// Gives `check` the text after `.case` on each line of `source`, and returns its complaints as errors.
-pub(crate) fn check_each_case(
-    source: &str,
-    check: &dyn Fn(&str) -> Result<(), Complaint<'_>>,
-) -> Vec<Diagnostic> {
-    let blanked = comments::blank_blocks(source).text;
-    let mut errors = Complaints::default();
-    errors.extend(
-        arguments(&blanked)
-            .take(CASES)
-            .filter_map(|(_, argument)| check(argument).err()),
-    );
-    errors
-        .moved(&blanked, source)
-        .locate(Severity::Error, source)
+    placeholders::estimate(argument, sets, profile)
 }
 
 /// An input as `--set` gives it.
@@ -148,4 +132,28 @@ pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
 
 pub(super) fn too_many(at: &str) -> Complaint<'_> {
     Complaint::new(at, format!("more than {CASES} cases"))
+}
+
+/// Returns an error for each `.case` line of `source` that no program could pass: the line cannot be parsed, it is over
+/// a limit, or one of its checks divides by zero or overflows for some input, whatever the program computes.
+///
+/// A fault that depends on the program's symbols or results is not reported.
+pub fn faults_without_program(
+    source: &str,
+    profile: Profile,
+    initial: InitialState,
+) -> Vec<Diagnostic> {
+    let blanked = comments::blank_blocks(source).text;
+    let mut errors = Complaints::default();
+    for (_, argument) in arguments(&blanked).take(CASES) {
+        if errors.is_full() {
+            break;
+        }
+        if let Err(complaint) = placeholders::check(argument, profile, initial) {
+            errors.push(complaint);
+        }
+    }
+    errors
+        .moved(&blanked, source)
+        .locate(Severity::Error, source)
 }

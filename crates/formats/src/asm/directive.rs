@@ -54,7 +54,7 @@ pub fn effect<'a>(
         }
         ASSERT => Effect::Assert,
         CASE => Effect::Case,
-        PROFILE => super::own::check_profile(argument, profile).map(|()| Effect::Profile)?,
+        PROFILE => check_profile(argument, profile).map(|()| Effect::Profile)?,
         WORD => {
             let value = integer::parse(argument, integer::word_range(profile), "the word")?;
             Effect::Word(value as u32 & profile.word_mask())
@@ -100,8 +100,24 @@ pub fn assertion<'a>(
     Assertion::parse(target, op, value, line, profile, names)
 }
 
-/// The claim of the assertion on `line`, without the directive's name and any comment.
-pub fn assertion_as_written(line: &str) -> Option<&str> {
-    let (name, claim) = split(super::comments::code(line).0);
-    (name == ASSERT && !claim.contains("/*")).then_some(claim)
+/// Returns the names in the argument of `.profile`.
+pub fn profile_names(argument: &str) -> impl Iterator<Item = &str> {
+    argument
+        .split(|c: char| c.is_whitespace() || c == ',')
+        .filter(|name| !name.is_empty())
+}
+
+/// Holds the argument of `.profile` against the profile that the source is being assembled for.
+fn check_profile(argument: &str, profile: Profile) -> Result<(), Complaint<'_>> {
+    match profile_names(argument).next() {
+        None => Err(Complaint::new(argument, "the profile's name is missing")),
+        _ if profile_names(argument).any(|name| name == profile.name()) => Ok(()),
+        Some(first) => {
+            let complaint = Complaint::new(
+                argument,
+                format!("this program is for {}, not {profile}", quoted(argument)),
+            );
+            Err(complaint.hint(format!("use `--profile {first}`")))
+        }
+    }
 }

@@ -11,30 +11,35 @@ mod differences;
 mod directive;
 mod expansion;
 mod hackplus;
+mod line_parser;
 mod machine_code;
 mod operand;
 mod outline;
 mod own;
 mod parser;
+mod placeholders;
 mod queries;
 mod slips;
 mod standard;
 mod symbols;
 pub mod syntax;
 
-pub(super) use case_lines::check_each_case;
-pub use case_lines::{estimate_case, read_case, read_cases_file, read_input};
+pub use case_lines::{
+    estimate_case, faults_without_program, read_case, read_cases_file, read_input,
+};
 pub use compute::Fields;
 pub use differences::differences;
-pub use directive::assertion_as_written;
-pub use operand::{is_symbol, is_symbol_character};
+pub use placeholders::InitialState;
+
+pub use crate::symbol::{is_predefined, is_symbol, is_symbol_character};
 pub use outline::{Outline, has_instructions, outline};
 pub use own::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
 pub use queries::{
-    KEYWORDS, Occurrence, Vocabulary, occurrences_in_cases, read_condition, read_side,
+    KEYWORDS, Occurrence, Vocabulary, assertion_as_written, occurrences_in_cases, read_condition,
+    read_side,
 };
 pub use standard::NOT_STANDARD;
-pub use symbols::{Binding, Symbols, is_predefined, never_written};
+pub use symbols::{Binding, Symbols, never_written};
 
 use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
 use super::image::{self, Contents, LoadedHack};

@@ -5,6 +5,7 @@ use crate::diagnostic::{Complaint, quoted};
 use crate::encoding::largest_immediate;
 use crate::integer;
 use crate::profile::{MEMORY_WORDS, Profile};
+use crate::symbol::{is_symbol, is_symbol_character};
 
 pub const SYMBOL_RULE: &str =
     "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
@@ -74,20 +75,12 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complain
     )
 }
 
-pub fn is_symbol(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_symbol_character)
-}
-
 /// Whether the course's desktop tools take it for a symbol, though it breaks the rule.
 pub fn is_loose_symbol(text: &str) -> bool {
     text.contains(char::is_alphabetic)
         && text
             .chars()
             .all(|c| is_symbol_character(c) || "+-!&|".contains(c))
-}
-
-pub fn is_symbol_character(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '.' | '$' | ':')
 }
 
 fn is_decimal(text: &str) -> bool {

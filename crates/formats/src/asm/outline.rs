@@ -2,7 +2,7 @@
 
 use super::comments::{self, Blanked};
 use super::syntax::Effect;
-use super::{attempt, case_lines, directive, hackplus, parser};
+use super::{attempt, case_lines, directive, hackplus, line_parser};
 use crate::diagnostic::{Complaint, Diagnostic, check_length};
 use crate::lines::lines;
 use crate::profile::Profile;
@@ -108,7 +108,7 @@ fn may_assert(code: &str) -> bool {
     directive::meant(code) == Some(directive::ASSERT)
         || is_misspelt_case(code)
         || directive::asserts_by_another_name(code, Profile::WIDEST)
-        || (attempt::at_assertion(code).is_some() && parser::refuses(code, Profile::WIDEST))
+        || (attempt::at_assertion(code).is_some() && line_parser::refuses(code, Profile::WIDEST))
 }
 
 fn is_misspelt_case(code: &str) -> bool {

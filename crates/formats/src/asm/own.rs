@@ -2,7 +2,7 @@
 
 use super::compute::{self, Fields};
 use super::{comments, directive, hackplus};
-use crate::diagnostic::{Complaint, quoted};
+
 use crate::encoding::{self, Compute};
 use crate::lines::lines;
 use crate::profile::Profile;
@@ -103,12 +103,6 @@ pub fn clash_with_standard(mnemonic: &str, word: u32, profile: Profile) -> Optio
     ))
 }
 
-fn names(argument: &str) -> impl Iterator<Item = &str> {
-    argument
-        .split(|c: char| c.is_whitespace() || c == ',')
-        .filter(|name| !name.is_empty())
-}
-
 /// The first `.profile` that names any. The names of a second count too, so that its error is seen. It builds no tree.
 pub fn profile_line(source: &str) -> Option<ProfileLine> {
     if !source.contains(directive::PROFILE) {
@@ -117,26 +111,13 @@ pub fn profile_line(source: &str) -> Option<ProfileLine> {
     let text = comments::blank_blocks(source).text;
     let all = (1..).zip(lines(&text)).filter_map(|(line, text)| {
         let (name, argument) = directive::split(comments::code(text).0);
-        let names: Vec<_> = names(argument).map(str::to_owned).collect();
+        let names: Vec<_> = directive::profile_names(argument)
+            .map(str::to_owned)
+            .collect();
         (name == directive::PROFILE && !names.is_empty()).then_some(ProfileLine { line, names })
     });
     all.reduce(|first, next| ProfileLine {
         names: [first.names, next.names].concat(),
         ..first
     })
-}
-
-/// Holds the argument of `.profile` against the profile that the source is being assembled for.
-pub fn check_profile(argument: &str, profile: Profile) -> Result<(), Complaint<'_>> {
-    match names(argument).next() {
-        None => Err(Complaint::new(argument, "the profile's name is missing")),
-        _ if names(argument).any(|name| name == profile.name()) => Ok(()),
-        Some(first) => {
-            let complaint = Complaint::new(
-                argument,
-                format!("this program is for {}, not {profile}", quoted(argument)),
-            );
-            Err(complaint.hint(format!("use `--profile {first}`")))
-        }
-    }
 }

@@ -1,18 +1,14 @@
 //! From a source to its syntax tree, and a complaint for each line that is wrong by itself.
 
-use std::collections::HashSet;
-
 use super::advice::{self, Context};
 use super::comments::{self, Blanked};
-use super::operand::{self, SYMBOL_RULE, is_loose_symbol, is_symbol};
-use super::own::OwnInstruction;
-use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Tree, Value};
-use super::{Options, compute, directive, hackplus, own, slips};
-use crate::diagnostic::{Complaint, Complaints, check_length, quoted};
+use super::line_parser::LineParser;
+use super::syntax::{Form, Statement, Tree};
+use super::{Options, directive, slips};
+use crate::diagnostic::{Complaint, Complaints, check_length};
 use crate::foreign;
 use crate::limits::STATEMENTS;
 use crate::lines::lines;
-use crate::profile::Profile;
 
 pub struct Parsed<'a> {
     pub tree: Tree<'a>,
@@ -28,7 +24,7 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
         text: blanked,
         unclosed,
     } = comments::blank_blocks(source);
-    let mut parser = Parser::new(&blanked, profile);
+    let mut parser = LineParser::new(&blanked, profile);
     let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).count();
     let mut statements = Vec::with_capacity(STATEMENTS.min(line_ends + 1));
     let (mut errors, mut wrong) = (Complaints::default(), Vec::new());
@@ -103,216 +99,4 @@ fn is_ignored(code: &str, is_in_comment: bool, options: &Options) -> bool {
         directive::NAMES.contains(&directive::split(code).0) && !code.starts_with(directive::WORD)
     };
     options.ignores_directives && (is_in_comment || (!options.standard && is_check()))
-}
-
-/// Whether the code of one line is wrong by itself.
-pub fn refuses(code: &str, profile: Profile) -> bool {
-    let mut parser = Parser::new(code, profile);
-    matches!(parser.form(code, false), Form::Invalid) || parser.complaint.is_some()
-}
-
-struct Parser<'a> {
-    /// What spans count from.
-    text: &'a str,
-    profile: Profile,
-    /// The first about the current line. A line that is no kind of statement has none.
-    complaint: Option<Complaint<'a>>,
-    warnings: Complaints<'a>,
-    /// Those that only the course's desktop tools take for symbols.
-    loose_labels: HashSet<&'a str>,
-    /// The profile's own mnemonics that have been met, so that each gets its warning once.
-    used_mnemonics: HashSet<&'static str>,
-}
-
-impl<'a> Parser<'a> {
-    fn new(text: &'a str, profile: Profile) -> Self {
-        Self {
-            text,
-            profile,
-            complaint: None,
-            warnings: Complaints::default(),
-            loose_labels: HashSet::new(),
-            used_mnemonics: HashSet::new(),
-        }
-    }
-
-    fn form(&mut self, code: &'a str, is_in_comment: bool) -> Form {
-        if let Some(text) = code.strip_prefix('@') {
-            Form::Load(self.operand(text.trim_start(), Role::Value))
-        } else if code.starts_with('(') {
-            self.label(code)
-        } else if code.starts_with('.') {
-            Form::Directive(Box::new(self.directive(code, is_in_comment)))
-        } else if let Some(instruction) = compute::parse(code) {
-            Form::Compute(instruction)
-        } else if let Some(OwnInstruction {
-            mnemonic,
-            word,
-            like,
-        }) = own::parse(code, self.profile)
-        {
-            if self.used_mnemonics.insert(mnemonic)
-                && let Some(message) = own::clash_with_standard(mnemonic, word, self.profile)
-            {
-                let hint = format!(
-                    "give it other bits in `[profile.{}]` of hackbuild.toml",
-                    self.profile
-                );
-                self.warnings.push(Complaint::new(code, message).hint(hint));
-            }
-            Form::Own(word, like)
-        } else if let Some(pseudo) = self.pseudo(code) {
-            Form::Pseudo(Box::new(pseudo))
-        } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {
-            let warning =
-                Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
-            self.warnings.push(
-                warning
-                    .hint("write `;`; only the desktop tools let this pass")
-                    .fix(mark, ";"),
-            );
-            Form::Compute(instruction)
-        } else {
-            Form::Invalid
-        }
-    }
-
-    fn directive(&mut self, code: &'a str, is_in_comment: bool) -> Directive {
-        let (name, argument) = directive::split(code);
-        if is_in_comment && name == directive::WORD {
-            self.complain(Complaint::new(
-                name,
-                "`.word` cannot be in a comment: other tools would leave the word out",
-            ));
-        }
-        let effect = self.accept(directive::effect(name, argument, self.profile));
-        Directive {
-            name: self.span(name),
-            argument: self.span(argument),
-            effect,
-            is_in_comment,
-        }
-    }
-
-    fn label(&mut self, code: &'a str) -> Form {
-        let (name, rest) = code[1..].split_once(')').unwrap_or_else(|| {
-            let complaint = Complaint::new(code, "this label has no closing `)`");
-            self.complain(if is_symbol(&code[1..]) {
-                complaint.fix(code, format!("{code})"))
-            } else {
-                complaint
-            });
-            (&code[1..], "")
-        });
-        let (name, rest) = (name.trim(), rest.trim());
-        if !is_symbol(name) {
-            if !is_loose_symbol(name) {
-                let message = match name {
-                    "" => "the label is missing".into(),
-                    _ => format!("{} cannot be a label", quoted(name)),
-                };
-                self.complain(Complaint::new(name, message).hint(SYMBOL_RULE));
-                return Form::Invalid;
-            }
-            let message = format!(
-                "{} is not a legal label, though the desktop tools let it pass",
-                quoted(name)
-            );
-            self.warnings
-                .push(Complaint::new(name, message).hint(SYMBOL_RULE));
-            self.loose_labels.insert(name);
-        }
-        if !rest.is_empty() {
-            let complaint = Complaint::new(rest, "a label needs a line of its own");
-            let is_instruction = !rest.starts_with('(') && !refuses(rest, self.profile);
-            let apart = format!("({name}){}{rest}", advice::line_break(self.text, code));
-            self.complain(if is_instruction {
-                complaint.fix(code, apart)
-            } else {
-                complaint
-            });
-        }
-        Form::Label(self.span(name))
-    }
-
-    fn loads_loose_label(&self, statement: &Statement) -> bool {
-        matches!(statement.form, Form::Load(operand) if self.loose_labels.contains(&self.text[operand.span.range()]))
-    }
-
-    /// With no such label, `@a-1` is more likely meant as arithmetic, and stays an error.
-    fn name_loose_labels(&self, statements: &mut [Statement]) {
-        for statement in statements
-            .iter_mut()
-            .filter(|_| !self.loose_labels.is_empty())
-        {
-            if self.loads_loose_label(statement)
-                && let Form::Load(operand) = &mut statement.form
-            {
-                operand.value = Value::Symbol;
-            }
-        }
-    }
-
-    /// `None` if `code` does not start with a mnemonic.
-    fn pseudo(&mut self, code: &'a str) -> Option<Pseudo> {
-        let (mnemonic, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
-        let mut lowering = hackplus::find(mnemonic)?;
-        let mut written: Vec<_> = if rest.is_empty() {
-            Vec::new()
-        } else {
-            rest.split(',').map(str::trim).collect()
-        };
-        self.accept(lowering.check_count(code, written.len()));
-        if let [_, value] = &mut written[..]
-            && mnemonic.eq_ignore_ascii_case("SET")
-            && let Some(magnitude) = value
-                .strip_prefix('-')
-                .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-        {
-            lowering = &hackplus::SET_NEGATIVE;
-            *value = magnitude;
-        }
-        if let Some(name) = written
-            .iter()
-            .find(|operand| hackplus::is_register(operand))
-        {
-            let warning = Complaint::new(
-                name,
-                format!("`{name}` is the name of a variable here, and not the register"),
-            );
-            self.warnings.push(warning.hint(hackplus::NO_REGISTERS));
-        }
-        let operands: Vec<_> = written
-            .into_iter()
-            .zip(lowering.roles())
-            .map(|(text, role)| self.operand(text, role))
-            .collect();
-        Some(Pseudo {
-            mnemonic: self.span(mnemonic),
-            instructions: lowering.instructions(&operands),
-            operands,
-        })
-    }
-
-    fn operand(&mut self, text: &'a str, role: Role) -> Operand {
-        let value = self
-            .accept(operand::parse(text, role, self.profile))
-            .unwrap_or(Value::Invalid);
-        Operand {
-            span: self.span(text),
-            value,
-        }
-    }
-
-    fn accept<T>(&mut self, result: Result<T, Complaint<'a>>) -> Option<T> {
-        result.map_err(|complaint| self.complain(complaint)).ok()
-    }
-
-    fn complain(&mut self, complaint: Complaint<'a>) {
-        self.complaint.get_or_insert(complaint);
-    }
-
-    fn span(&self, part: &str) -> Span {
-        Span::of(self.text, part)
-    }
 }

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::expression::Read;
-use super::{Case, Runs, input, parse};
-use crate::asm::{self, Symbols, is_symbol_character};
-use crate::diagnostic::{Complaint, Diagnostic};
+use super::symbols::Symbols;
+use crate::cases::{Case, Read, Runs, input, parse};
+use crate::diagnostic::Complaint;
 use crate::manifest::NameUse;
 use crate::profile::{KEYBOARD, MEMORY_WORDS, Profile};
-use crate::script::Variable;
+use crate::state::Variable;
+use crate::symbol::{is_predefined, is_symbol_character};
 
 /// What a register or a cell holds at the start of a run if the case does not set it.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,19 +20,12 @@ pub enum InitialState {
     Unknown,
 }
 
-/// Returns an error for each `.case` line of `source` that no program could pass: the line cannot be parsed, it is over
-/// a limit, or one of its checks divides by zero or overflows for some input, whatever the program computes.
-///
-/// A fault that depends on the program's symbols or results is not reported.
-pub fn faults_without_program(
-    source: &str,
+/// Fails if no program could pass the case in `text`.
+pub(super) fn check(
+    text: &str,
     profile: Profile,
     initial: InitialState,
-) -> Vec<Diagnostic> {
-    asm::check_each_case(source, &|text| check(text, profile, initial))
-}
-
-fn check(text: &str, profile: Profile, initial: InitialState) -> Result<(), Complaint<'_>> {
+) -> Result<(), Complaint<'_>> {
     let placeholders = Placeholders::default();
     let case = match parse(text, profile, &|name, wanted| {
         placeholders.resolve(name, wanted)
@@ -86,7 +79,7 @@ fn check(text: &str, profile: Profile, initial: InitialState) -> Result<(), Comp
 }
 
 /// Parses the case in `text` with a guess for each of the program's symbols.
-pub(crate) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
+pub(super) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
     let placeholders = Placeholders::default();
     parse(text, profile, &|name, wanted| {
         placeholders.guess(name, wanted)
@@ -95,7 +88,7 @@ pub(crate) fn parse_without_program(text: &str, profile: Profile) -> Result<Case
 
 /// Estimates the runs of the case in `text`, with the inputs `sets` added, so that the work can be divided before the
 /// program has been assembled. Returns `None` if the case is wrong.
-pub(crate) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<Runs> {
+pub(super) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<Runs> {
     let placeholders = Placeholders::default();
     let mut case = parse(text, profile, &|name, wanted| {
         placeholders.guess(name, wanted)
@@ -121,7 +114,7 @@ struct Placeholders {
 impl Placeholders {
     /// Fails where the symbol's value matters, which is everywhere but in naming a single cell.
     fn resolve<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
-        if asm::is_predefined(name) {
+        if is_predefined(name) {
             return Symbols::new().value_for(name, wanted);
         }
         let address = self.address_of(name);
@@ -135,7 +128,7 @@ impl Placeholders {
     /// Takes a label to be 0, and the end of a range to be the name's own cell.
     fn guess<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
         match wanted {
-            _ if asm::is_predefined(name) => self.resolve(name, wanted),
+            _ if is_predefined(name) => self.resolve(name, wanted),
             NameUse::Value => Ok(0),
             NameUse::Cell | NameUse::LastCell => self.resolve(name, NameUse::Cell),
         }

@@ -1,7 +1,7 @@
 //! What an editor or a debugger asks of a source: where its names are written, and what a few words of its user's mean.
 
 use super::syntax::{Effect, Form, Span, Value};
-use super::{Analysis, Binding, Symbols, comments, directive, is_symbol, is_symbol_character};
+use super::{Analysis, Binding, Symbols, comments, directive};
 use crate::cases;
 use crate::diagnostic::Complaint;
 use crate::encoding::{COMPUTATIONS, JUMPS};
@@ -9,8 +9,8 @@ use crate::integer;
 use crate::lines::lines;
 use crate::manifest::{NameUse, Target, comparison, number};
 use crate::profile::Profile;
-use crate::runner_input::{Condition, Side};
-use crate::script::Variable;
+use crate::state::{Condition, Side, Variable};
+use crate::symbol::{is_symbol, is_symbol_character, predefined};
 
 /// In a check, these never stand for a symbol.
 pub const KEYWORDS: [&str; 6] = ["A", "D", "PC", "RAM", "in", "steps"];
@@ -40,7 +40,7 @@ impl Vocabulary {
                 .chain(own_computations)
                 .collect(),
             jumps: JUMPS.into(),
-            predefined: super::symbols::predefined().map(|(name, _)| name).collect(),
+            predefined: predefined().map(|(name, _)| name).collect(),
         }
     }
 }
@@ -162,4 +162,10 @@ fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, 
         Target::Range(..) => Err(Complaint::new(text, "a range of cells is no number")),
         target => Ok(Side::Variable(Variable::first_of(target))),
     }
+}
+
+/// The claim of the assertion on `line`, without the directive's name and any comment.
+pub fn assertion_as_written(line: &str) -> Option<&str> {
+    let (name, claim) = directive::split(comments::code(line).0);
+    (name == directive::ASSERT && !claim.contains("/*")).then_some(claim)
 }

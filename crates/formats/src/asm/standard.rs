@@ -1,11 +1,11 @@
 //! What hackbuild reads and the course's desktop tools do not.
 
-use super::advice::{line_break, listed};
+use super::advice::listed;
 use super::compute::Fields;
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
 use super::{Symbols, comments};
 use crate::diagnostic::{Complaint, quoted};
-use crate::lines::lines;
+use crate::lines::{line_break, lines};
 
 /// The desktop tools know one spelling of each.
 const DESTINATIONS: [&str; 7] = ["M", "D", "MD", "A", "AM", "AD", "AMD"];

@@ -7,33 +7,13 @@ use super::syntax::Role;
 use crate::diagnostic::{Complaint, Complaints, quoted};
 use crate::encoding::Compute;
 use crate::limits::SUGGESTION_COMPARISONS;
-use crate::manifest::{NameUse, register};
-use crate::profile::{KEYBOARD, Profile, SCREEN};
+use crate::manifest::NameUse;
+use crate::profile::Profile;
+use crate::symbol::{NAMED, predefined, register};
 
-const REGISTERS: [&str; 16] = [
-    "R0", "R1", "R2", "R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14",
-    "R15",
-];
-const NAMED: [(&str, u32); 7] = [
-    ("SP", 0),
-    ("LCL", 1),
-    ("ARG", 2),
-    ("THIS", 3),
-    ("THAT", 4),
-    ("SCREEN", SCREEN as u32),
-    ("KBD", KEYBOARD as u32),
-];
 const FIRST_VARIABLE: u32 = 16;
 /// The course's stack starts here.
 const STACK: u32 = crate::profile::STACK as u32;
-
-pub(super) fn predefined() -> impl Iterator<Item = (&'static str, u32)> {
-    REGISTERS.into_iter().zip(0..).chain(NAMED)
-}
-
-pub fn is_predefined(name: &str) -> bool {
-    predefined().any(|(known, _)| known == name)
-}
 
 /// `KBD` for `KEYBOARD`, or `R0` for `RO`.
 fn predefined_meant(name: &str) -> Option<&'static str> {

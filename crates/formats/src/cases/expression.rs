@@ -1,12 +1,12 @@
 //! What a check expects: arithmetic on whole numbers of any size that matters, and on the cells of a run.
 
 use super::Input;
-use crate::asm::{is_symbol, is_symbol_character};
 use crate::diagnostic::{Complaint, quoted};
 use crate::integer;
 use crate::limits::EXPRESSION_NESTING;
 use crate::manifest::{NameUse, Names, Reading, Target};
-use crate::script::Variable;
+use crate::state::Variable;
+use crate::symbol::{is_symbol, is_symbol_character};
 
 pub const STEPS: &str = "steps";
 

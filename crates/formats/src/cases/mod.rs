@@ -1,6 +1,5 @@
 //! A case: inputs to set, and what must then hold at the program's stop.
 
-mod alone;
 mod expression;
 mod parse;
 mod runs;
@@ -10,9 +9,9 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-pub use alone::{InitialState, faults_without_program};
-pub(super) use alone::{estimate, parse_without_program};
+pub use crate::asm::{InitialState, faults_without_program}; // TEMPORARY ALIAS
 use expression::Expression;
+pub(crate) use expression::Read;
 pub(super) use parse::{input, parse, split_name};
 pub use runs::{Mismatch, Runs, Values, cells};
 
@@ -39,7 +38,7 @@ pub struct Check {
     pub name: String,
     reading: Reading,
     pub op: Op,
-    expected: Expression,
+    pub(crate) expected: Expression,
 }
 
 impl Check {

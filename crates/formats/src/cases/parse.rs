@@ -8,7 +8,7 @@ use crate::diagnostic::{Complaint, quoted};
 use crate::lines::offset_in;
 use crate::manifest::{NameUse, Names, Reading, Subject, Target, comparison, number};
 use crate::profile::Profile;
-use crate::script::Variable;
+use crate::state::Variable;
 
 const EXAMPLE: &str = "for example `.case \"six sevens\" R0 = 6, R1 = 7 => R2 == 42`";
 

@@ -9,7 +9,7 @@ use super::{Case, Check, Input};
 use crate::limits::{CASE_COMBINATIONS, CASE_SAMPLE, CASE_VALUES};
 use crate::manifest::{Op, Reading, Target};
 use crate::profile::Profile;
-use crate::script::Variable;
+use crate::state::Variable;
 
 /// How many inputs a message names.
 const NAMED_INPUTS: usize = 8;

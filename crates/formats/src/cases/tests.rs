@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::asm;
+use crate::asm::{self, InitialState, faults_without_program};
 use crate::profile::Profile;
 
 const PROGRAM: &str = "@n\nM=1\n(END)\n@END\n0;JMP\n";

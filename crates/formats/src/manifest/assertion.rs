@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use crate::asm::is_symbol;
 use crate::diagnostic::{Complaint, quoted};
 use crate::integer;
 use crate::limits::TARGET_BYTES;
 use crate::profile::{MEMORY_WORDS, Profile};
+use crate::symbol::{is_symbol, register};
 
 const LAST_ADDRESS: i64 = MEMORY_WORDS as i64 - 1;
 
@@ -359,15 +359,6 @@ fn wrapped(reading: Reading, name: &str) -> String {
     reading
         .wrapper()
         .map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
-}
-
-/// The number of `R0` to `R15`.
-pub fn register(name: &str) -> Option<u16> {
-    let digits = name.strip_prefix('R')?;
-    digits
-        .parse()
-        .ok()
-        .filter(|number: &u16| *number < 16 && number.to_string() == digits)
 }
 
 /// Spaces and tabs only: the spelling ends up in messages and in the driver, where other blanks could end a line.

@@ -7,7 +7,7 @@ mod sexp;
 mod write;
 
 pub use assertion::{Assertion, NameUse, Op, Reading, TARGETS, Target};
-pub(super) use assertion::{Names, Subject, comparison, number, register};
+pub(super) use assertion::{Names, Subject, comparison, number};
 pub(super) use read::read;
 pub(super) use sexp::is_storable;
 

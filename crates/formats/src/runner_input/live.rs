@@ -2,7 +2,7 @@
 
 use super::{RequestCode, RunnerInput, VariableCode};
 use crate::manifest::Op;
-use crate::script::Variable;
+use crate::state::{Condition, Side};
 
 /// The fields of the mailbox after a command to run. The watches come after them, and then the breakpoints.
 const UNTIL: usize = 1;
@@ -30,16 +30,6 @@ pub(super) const CONSTANTS: [(&str, i64); 8] = [
     ("mail_watches", WATCHES as i64),
     ("breakpoint_cells", BREAKPOINT_CELLS as i64),
 ];
-
-#[derive(Clone, Copy)]
-pub enum Side {
-    Variable(Variable),
-    Number(i64),
-}
-
-/// A comparison of signed numbers.
-#[derive(Clone, Copy)]
-pub struct Condition(pub Side, pub Op, pub Side);
 
 #[derive(Default)]
 pub struct Breakpoints {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::RunnerInput;
 use crate::limits::STEPS;
 use crate::record;
-use crate::script::Variable;
+use crate::state::{Variable, Watch};
 
 /// The fields of a look. After the watches come a row's variables, and the counts of each image.
 const SIZE: usize = 0;
@@ -62,14 +62,6 @@ pub struct Look {
     pub row: Vec<Variable>,
     /// Whether the run waits for commands. Then only `last_step` counts besides.
     pub is_live: bool,
-}
-
-/// A cell whose writes are noted.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Watch {
-    pub address: u16,
-    /// Signed, if the cell should have had one value.
-    pub expected: Option<i64>,
 }
 
 /// A step that wrote a cell.

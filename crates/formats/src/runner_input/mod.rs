@@ -9,14 +9,16 @@ use crate::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
-pub use live::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS, Position, Request, Side};
-pub use look::{Look, Seen, Store, Watch};
+pub use crate::state::{Condition, Side, Watch};
+pub use live::{Breakpoints, Hit, MOST_BREAKPOINTS, Position, Request};
+pub use look::{Look, Seen, Store};
 pub use program::{Ending, ManyRuns, program};
-pub use script::{SPLIT_MARK, script};
+pub use script::script;
 
 use super::manifest::Op;
 use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
-use super::script::Variable;
+use crate::script::SPLIT_MARK;
+use crate::state::Variable;
 
 /// The C half of the runner, under the name that its Sail half includes.
 pub const RUNNER_HEADER: &str = "hackbuild_runner.h";

@@ -4,7 +4,7 @@ use super::{JobCode, Look, RunnerInput};
 use crate::ending;
 use crate::image::LoadedHack;
 use crate::manifest::{Manifest, Reading, Target};
-use crate::script::Variable;
+use crate::state::Variable;
 
 /// How one of many runs ended.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,9 +4,6 @@ use super::{CommandCode, JobCode, Look, RunnerInput, Side};
 use crate::limits::{SCRIPT_OUTPUT_VALUES, STEPS};
 use crate::script::{Command, Operand, Script, Statement};
 
-/// In a trace, it comes before the address of a jump that also set A, and A's two values.
-pub const SPLIT_MARK: i64 = -1;
-
 /// `image_of` says which of `images` a `load` takes, and `while_steps` bounds all `while` loops together.
 ///
 /// Statements are numbered in the order of [`Script::walk`]. Each `load`, `compare-to`, `output-list` and `output` that

@@ -9,8 +9,10 @@ mod replay;
 mod skip;
 mod wrong_line;
 
+pub use crate::state::Variable;
 pub use compare::{Misfit, accepts};
 pub use output::{Format, Item, header, row};
+pub(crate) use replay::SPLIT_MARK;
 pub use replay::{Difference, Findings, Replay, ReplayError};
 pub use skip::{file_names, loads};
 pub use wrong_line::WrongLine;
@@ -18,30 +20,7 @@ pub use wrong_line::WrongLine;
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
 use super::foreign;
 use super::lines::lines;
-use super::manifest::{Op, Target};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub enum Variable {
-    A,
-    D,
-    Pc,
-    Ram(u16),
-    Rom(u16),
-    /// Ticks since the last `load`. Never the target of a `set`.
-    Time,
-}
-
-impl Variable {
-    /// For a range, its first cell.
-    pub fn first_of(target: Target) -> Self {
-        match target {
-            Target::A => Self::A,
-            Target::D => Self::D,
-            Target::Pc => Self::Pc,
-            Target::Ram(address) | Target::Range(address, _) => Self::Ram(address),
-        }
-    }
-}
+use super::manifest::Op;
 
 /// Where a command stands, counted as in a `Diagnostic`. It covers the command's first line, without the terminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,9 @@ use super::wrong_line::{Emitted, Moment, WrongLine};
 use super::{Command, Item, Place, Script, Statement, output};
 use crate::limits::SCRIPT_OUTPUT_BYTES;
 use crate::record;
-use crate::runner_input::SPLIT_MARK;
+
+/// In a trace, it comes before the address of a jump that also set A, and A's two values.
+pub const SPLIT_MARK: i64 = -1;
 
 /// A replay in progress. Its owner takes it one step at a time, and so can give up between any two. All steps together
 /// take time in proportion to the trace, the output and the comparison files.

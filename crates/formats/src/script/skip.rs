@@ -1,6 +1,7 @@
 //! What a script is for, told from its words alone: which of the course's tools, and which program.
 
 use super::lexer::Lexer;
+use crate::lines::offset_in;
 
 const CHIP: &str = "it tests a chip, in the hardware simulator";
 const VM: &str = "it is for the VM emulator";
@@ -80,5 +81,8 @@ pub fn file_names(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     let names = words(text).filter(|&(command, position, _)| {
         ["load", "compare-to"].contains(&command) && position == 1
     });
-    names.map(|(.., name)| crate::asm::syntax::Span::of(text, name).range())
+    names.map(|(.., name)| {
+        let start = offset_in(text, name);
+        start..start + name.len()
+    })
 }

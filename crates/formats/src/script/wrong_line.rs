@@ -2,7 +2,7 @@
 
 use super::compare::Mismatch;
 use super::{Command, Format, Item, Statement, Variable};
-use crate::runner_input::Watch;
+use crate::state::Watch;
 
 /// A wider row shows only the columns that differ, and no more than this many of them.
 const TABLE_ROWS: usize = 12;

@@ -1,6 +1,6 @@
 //! Lines that would be right but for a character: one that looks like another, or the wrong mark for a comment.
 
-use crate::asm::parser::refuses;
+use crate::asm::line_parser::refuses;
 use crate::diagnostic::{Complaint, quoted, similar};
 use crate::encoding::JUMPS;
 use crate::profile::Profile;

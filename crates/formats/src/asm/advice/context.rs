@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::asm::compute::Fields;
-use crate::asm::symbols::predefined;
 use crate::asm::syntax::{Effect, Form, Instruction, Statement, Value};
 use crate::diagnostic::{Complaint, quoted};
-use crate::lines::{offset_in, rest_of_line};
+use crate::lines::{line_break, offset_in};
 use crate::profile::Profile;
+use crate::symbol::predefined;
 
 /// How many statements are looked at to tell whether a register is needed. After that it is taken to be.
 const MOST_VISITS: usize = 2000;
@@ -274,18 +274,6 @@ fn use_by(code: &str, register: char) -> Use {
     } else {
         Use::Neither
     }
-}
-
-/// What starts a new line like that of `code`, a slice of `text`: the file's line end, and the same indentation.
-pub fn line_break(text: &str, code: &str) -> String {
-    let before = &text[..offset_in(text, code)];
-    let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
-    let end = if text[rest_of_line(text).len()..].starts_with("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
-    };
-    [end, &line[..line.len() - line.trim_start().len()]].concat()
 }
 
 pub fn listed(lines: &[String]) -> String {

@@ -2,8 +2,8 @@
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
-use crate::asm::operand::is_symbol;
 use crate::diagnostic::quoted;
+use crate::symbol::is_symbol;
 
 /// The hint, if `code` is such a line.
 pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {

@@ -2,10 +2,10 @@
 
 use super::{Context, listed};
 use crate::asm::compute::Fields;
-use crate::asm::operand::is_symbol_character;
 use crate::asm::own;
 use crate::diagnostic::{Complaint, quoted, similar};
 use crate::profile::Profile;
+use crate::symbol::is_symbol_character;
 
 /// The line `code` with a mnemonic's letter case corrected, if that makes it legal.
 pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option<String> {

@@ -10,14 +10,14 @@ mod respelling;
 #[cfg(test)]
 mod tests;
 
-pub use context::{Context, line_break, listed};
+pub use context::{Context, listed};
 
 use super::compute::{self, Fields};
-use super::operand::is_symbol;
 use super::syntax::Form;
 use super::{attempt, directive, hackplus, own};
 use crate::diagnostic::{Complaint, quoted};
 use crate::profile::Profile;
+use crate::symbol::is_symbol;
 
 const JUMP_RULE: &str =
     "the jumps are JGT (> 0), JEQ (= 0), JGE (>= 0), JLT (< 0), JNE (not 0), JLE (<= 0) and JMP";

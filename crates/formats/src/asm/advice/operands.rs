@@ -2,10 +2,10 @@
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
-use crate::asm::operand::{is_symbol, is_symbol_character};
 use crate::diagnostic::{Complaint, quoted};
 use crate::encoding::largest_immediate;
-use crate::manifest::register;
+use crate::symbol::register;
+use crate::symbol::{is_symbol, is_symbol_character};
 
 const NUMBER_RULE: &str = "only 0, 1 and -1 are built in, and any other number comes through A";
 const CELL_RULE: &str = "a name can only follow `@`, and M is then its cell";

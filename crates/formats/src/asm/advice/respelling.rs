@@ -2,8 +2,8 @@
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
-use crate::asm::operand::{is_symbol, is_symbol_character};
 use crate::asm::own;
+use crate::symbol::{is_symbol, is_symbol_character};
 
 type Rewrite = fn(&str) -> Option<String>;
 

@@ -1,0 +1,46 @@
+//! Names for parts of the machine's state, which scripts, cases and the debugger all refer to.
+
+use crate::manifest::{Op, Target};
+
+/// A register, a cell of memory or the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub enum Variable {
+    A,
+    D,
+    Pc,
+    Ram(u16),
+    Rom(u16),
+    /// Ticks since the last `load`. Never the target of a `set`.
+    Time,
+}
+
+impl Variable {
+    /// For a range, its first cell.
+    pub fn first_of(target: Target) -> Self {
+        match target {
+            Target::A => Self::A,
+            Target::D => Self::D,
+            Target::Pc => Self::Pc,
+            Target::Ram(address) | Target::Range(address, _) => Self::Ram(address),
+        }
+    }
+}
+
+/// One side of a [`Condition`].
+#[derive(Clone, Copy)]
+pub enum Side {
+    Variable(Variable),
+    Number(i64),
+}
+
+/// A comparison of signed numbers.
+#[derive(Clone, Copy)]
+pub struct Condition(pub Side, pub Op, pub Side);
+
+/// A cell whose writes are noted.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Watch {
+    pub address: u16,
+    /// Signed, if the cell should have had one value.
+    pub expected: Option<i64>,
+}
