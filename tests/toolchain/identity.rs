@@ -111,10 +111,7 @@ fn path_matters_only_through_what_it_finds() {
     let mut sandbox = Sandbox::with_own_sail();
     let first = sandbox.resolve();
     sandbox.script("unrelated/sail", "#!/bin/sh\nexit 1\n");
-    let path = [sandbox.path("unrelated")]
-        .into_iter()
-        .chain(sandbox.environment().path.0);
-    sandbox.set("PATH", std::env::join_paths(path).unwrap());
+    sandbox.prepend_to_path("unrelated");
     for name in ["CPATH", "LIBRARY_PATH", "SAIL_DIR", "SAIL_FLAGS"] {
         sandbox.set(name, "nonsense");
     }

@@ -8,7 +8,6 @@ use std::thread;
 use sha2::{Digest as _, Sha256};
 
 use super::*;
-use crate::source::Archive;
 
 const SIX: &str =
     "default Order dec\n$include <prelude.sail>\nfunction main() -> unit = print_int(\"\", 6)\n";
@@ -53,16 +52,12 @@ fn checked(url: &str, content: &[u8]) -> String {
 #[test]
 fn the_pinned_archive_installs_and_builds_a_program() {
     let (sandbox, bytes) = (Sandbox::new(), archive(""));
-    let pin = Archive::named(&checked(&serve(&bytes), &bytes)).unwrap();
-    let toolchain = Toolchain::resolve(
-        &Environment {
-            pin: Some(pin),
-            ..sandbox.environment()
-        },
-        crate::TEST_SAIL,
-        &sandbox.log,
-    )
-    .unwrap();
+    let official = checked(&serve(&bytes), &bytes);
+    let environment = sandbox
+        .environment()
+        .with_official_archive(Some(&official))
+        .unwrap();
+    let toolchain = Toolchain::resolve(&environment, SAIL, &sandbox.log).unwrap();
     assert_eq!(
         sandbox.installed(),
         ["install.lock", "probes", "sail-official"]
@@ -109,25 +104,6 @@ fn a_wrong_checksum_installs_nothing() {
 }
 
 #[test]
-fn plain_http_is_trusted_only_on_loopback() {
-    let pin = Archive::pinned().unwrap().sha256;
-    assert_eq!(
-        Archive::named("http://mirror.invalid/sail.tar.gz")
-            .unwrap()
-            .sha256,
-        pin
-    );
-    for name in [
-        "https://mirror.invalid/sail.tar.gz",
-        "http://[::1]:8/sail.tar.gz",
-        "sail.tar.gz",
-    ] {
-        assert_eq!(Archive::named(name).unwrap().sha256, None, "{name}");
-    }
-    assert!(Archive::named("sail.tar.gz#sha256=12ab").is_err());
-}
-
-#[test]
 fn a_sail_that_fails_its_trial_is_refused() {
     for (sabotage, reason) in [
         ("echo 'Sail 0.19.1 (old)'; exit", "this is Sail 0.19.1"),
@@ -168,12 +144,7 @@ fn two_first_runs_install_once() {
 fn a_killed_install_is_swept_and_redone() {
     const AS_CHILD: &str = "HACKBUILD_TEST_INSTALLER";
     if std::env::var_os(AS_CHILD).is_some() {
-        Toolchain::resolve(
-            &Environment::from_env().unwrap(),
-            crate::TEST_SAIL,
-            &Log::default(),
-        )
-        .unwrap();
+        Toolchain::resolve(&Environment::from_env().unwrap(), SAIL, &Log::default()).unwrap();
         panic!("the download should have stalled");
     }
     let (mut sandbox, bytes, (listener, url)) = (Sandbox::new(), archive(""), listen());

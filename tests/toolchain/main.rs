@@ -2,8 +2,8 @@
 
 mod identity;
 mod install;
+mod misbehaving;
 mod missing;
-mod unruly;
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -15,9 +15,13 @@ use std::sync::{LazyLock, Mutex};
 use anyhow::Result;
 use flate2::{Compression, write::GzEncoder};
 
-use super::{Environment, Progress, Tool, Toolchain, process};
 use hackbuild_engine::sys;
+use hackbuild_formats::bundled::BundledSail;
+use hackbuild_toolchain::{Environment, Progress, Tool, Toolchain};
 
+const SAIL: BundledSail = BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/sail"));
+
+/// Records the notes that the toolchain gives, and counts the processes that it starts.
 #[derive(Default)]
 struct Log {
     notes: Mutex<Vec<String>>,
@@ -45,20 +49,18 @@ impl Log {
     }
 }
 
-/// The toolchain folder of the end-to-end tests. Cargo names its parent to them alone, in `CARGO_TARGET_TMPDIR`.
-fn shared_folder() -> PathBuf {
-    let in_deps = std::env::current_exe().unwrap();
-    in_deps.ancestors().nth(3).unwrap().join("tmp/toolchain")
+/// Returns this process's environment, with the toolchain folder that the end-to-end tests use.
+fn real_environment() -> Environment {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("toolchain");
+    let variable = |name: &str| match name {
+        "HACKBUILD_TOOLCHAIN_DIR" => Some(folder.clone().into()),
+        _ => std::env::var_os(name),
+    };
+    Environment::from_variables(variable).unwrap()
 }
 
 static REAL: LazyLock<Toolchain> = LazyLock::new(|| {
-    let variable = |name: &str| match name {
-        "HACKBUILD_TOOLCHAIN_DIR" => Some(shared_folder().into()),
-        _ => std::env::var_os(name),
-    };
-    let resolved = Environment::from_variables(variable).and_then(|environment| {
-        Toolchain::resolve(&environment, crate::TEST_SAIL, &Log::default())
-    });
+    let resolved = Toolchain::resolve(&real_environment(), SAIL, &Log::default());
     resolved
         .unwrap_or_else(|error| panic!("these tests need Sail, a C compiler and GMP: {error:#}"))
 });
@@ -137,10 +139,8 @@ impl Sandbox {
             variables: HashMap::new(),
             log: Log::default(),
         };
-        let path = [sandbox.path("bin")]
-            .into_iter()
-            .chain(REAL.environment.path.0.clone());
-        sandbox.set("PATH", std::env::join_paths(path).unwrap());
+        sandbox.set("PATH", std::env::var_os("PATH").unwrap());
+        sandbox.prepend_to_path("bin");
         sandbox.set("HACKBUILD_TOOLCHAIN_DIR", sandbox.path("home"));
         sandbox
     }
@@ -172,6 +172,13 @@ impl Sandbox {
         self.variables.insert(name, value.as_ref().to_owned());
     }
 
+    /// Puts the sandbox's folder `name` at the start of `PATH`.
+    fn prepend_to_path(&mut self, name: &str) {
+        let mut folders = vec![self.path(name)];
+        folders.extend(std::env::split_paths(&self.variables["PATH"]));
+        self.set("PATH", std::env::join_paths(folders).unwrap());
+    }
+
     fn script(&self, name: &str, text: &str) -> PathBuf {
         let path = self.path(name);
         fs_err::create_dir_all(path.parent().unwrap()).unwrap();
@@ -182,17 +189,15 @@ impl Sandbox {
 
     /// No test may reach for the real official archive.
     fn environment(&self) -> Environment {
-        let mut environment =
-            Environment::from_variables(|name| self.variables.get(name).cloned()).unwrap();
-        environment.home.spare_probes = Some(self.path("spare"));
-        Environment {
-            pin: None,
-            ..environment
-        }
+        Environment::from_variables(|name| self.variables.get(name).cloned())
+            .unwrap()
+            .with_fallback_probe_folder(Some(self.path("spare")))
+            .with_official_archive(None)
+            .unwrap()
     }
 
     fn try_resolve(&self) -> Result<Toolchain> {
-        Toolchain::resolve(&self.environment(), crate::TEST_SAIL, &self.log)
+        Toolchain::resolve(&self.environment(), SAIL, &self.log)
     }
 
     fn resolve(&self) -> Toolchain {
@@ -210,7 +215,7 @@ impl Sandbox {
     #[track_caller]
     fn resolve_warm(&self) -> Toolchain {
         let log = Log::default();
-        let toolchain = Toolchain::resolve(&self.environment(), crate::TEST_SAIL, &log).unwrap();
+        let toolchain = Toolchain::resolve(&self.environment(), SAIL, &log).unwrap();
         assert_eq!(
             (log.processes.load(Ordering::Relaxed), log.count("")),
             (0, 0),
@@ -238,25 +243,19 @@ impl Sandbox {
     }
 
     fn run(&self, tool: &Tool, args: &[&str]) -> String {
-        let launch = process::Launch {
-            program: tool.program.clone(),
-            args: tool.args.clone(),
-            env: tool.env.clone(),
-        };
-        launch
-            .run(self.folder.path(), args, &self.log)
-            .unwrap()
-            .stdout
+        let mut command = Command::new(&tool.program);
+        command
+            .args(&tool.args)
+            .args(args)
+            .env_clear()
+            .envs(tool.env.iter().cloned());
+        self.output(&mut command)
     }
 
     fn output(&self, command: &mut Command) -> String {
-        process::run(
-            command.current_dir(&self.folder),
-            process::LOCAL_TIMEOUT,
-            &self.log,
-        )
-        .unwrap()
-        .stdout
+        let output = command.current_dir(&self.folder).output().unwrap();
+        assert!(output.status.success(), "{command:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the user is told when something is missing.
 
 use super::*;
-use crate::{advice, show};
+use hackbuild_toolchain::{advice, show};
 
 #[test]
 fn a_missing_compiler_is_reported_before_any_download() {
@@ -47,7 +47,7 @@ fn missing_gmp_is_told_from_a_broken_compiler() {
 #[test]
 fn show_describes_a_working_toolchain_from_its_probes() {
     let (toolchain, log) = (&*REAL, Log::default());
-    let statuses = show(&toolchain.environment, &log);
+    let statuses = show(&real_environment(), &log);
     for status in &statuses {
         let is_known =
             status.path.as_ref().is_some_and(|path| path.exists()) && status.version.is_some();
@@ -68,29 +68,4 @@ fn show_describes_a_working_toolchain_from_its_probes() {
             .join("prelude.sail")
             .is_file()
     );
-}
-
-#[test]
-fn the_command_fits_the_system() {
-    for (release, command) in [
-        (
-            "VERSION_ID=\"22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"",
-            "`sudo apt-get install libgmp-dev`",
-        ),
-        (
-            "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"",
-            "`sudo dnf install gmp-devel`",
-        ),
-        ("ID=arch", "`sudo pacman -S gmp`"),
-        (
-            "ID=\"opensuse-leap\"\nID_LIKE=\"suse opensuse\"",
-            "`sudo zypper install gmp-devel`",
-        ),
-        ("ID=alpine", "`sudo apk add gmp-dev`"),
-        ("ID=macos", "`brew install gmp "),
-        ("ID=nixos", "your system's package manager"),
-    ] {
-        let advice = advice::install_on(release, advice::GMP);
-        assert!(advice.contains(command), "{advice}");
-    }
 }

@@ -61,7 +61,7 @@ pub fn install(package: Package) -> String {
     )
 }
 
-pub fn install_on(os_release: &str, package: Package) -> String {
+fn install_on(os_release: &str, package: Package) -> String {
     let field = |name| {
         os_release
             .lines()
@@ -84,5 +84,35 @@ pub fn install_on(os_release: &str, package: Package) -> String {
             "install {} with your system's package manager",
             package.description
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_fits_the_system() {
+        for (release, command) in [
+            (
+                "VERSION_ID=\"22\"\nID=linuxmint\nID_LIKE=\"ubuntu debian\"",
+                "`sudo apt-get install libgmp-dev`",
+            ),
+            (
+                "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"",
+                "`sudo dnf install gmp-devel`",
+            ),
+            ("ID=arch", "`sudo pacman -S gmp`"),
+            (
+                "ID=\"opensuse-leap\"\nID_LIKE=\"suse opensuse\"",
+                "`sudo zypper install gmp-devel`",
+            ),
+            ("ID=alpine", "`sudo apk add gmp-dev`"),
+            ("ID=macos", "`brew install gmp "),
+            ("ID=nixos", "your system's package manager"),
+        ] {
+            let advice = install_on(release, GMP);
+            assert!(advice.contains(command), "{advice}");
+        }
     }
 }

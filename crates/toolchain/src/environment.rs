@@ -24,13 +24,27 @@ pub struct Environment {
 
 impl Environment {
     pub fn from_env() -> Result<Self> {
-        let mut environment = Self::from_variables(|name| env::var_os(name))?;
-        environment.home.spare_probes =
-            dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
-        Ok(environment)
+        let environment = Self::from_variables(|name| env::var_os(name))?;
+        let fallback = dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
+        Ok(environment.with_fallback_probe_folder(fallback))
     }
 
-    pub(super) fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+    /// Sets the folder in which probes are saved if the toolchain folder is read-only.
+    pub fn with_fallback_probe_folder(mut self, folder: Option<PathBuf>) -> Self {
+        self.home.spare_probes = folder;
+        self
+    }
+
+    /// Replaces the archive that counts as Sail's official release. `name` is a path or a URL, with
+    /// an optional `#sha256=HEX`. With `None`, this platform has no official release.
+    pub fn with_official_archive(mut self, name: Option<&str>) -> Result<Self> {
+        self.pin = name.map(Archive::named).transpose()?;
+        Ok(self)
+    }
+
+    /// Builds an environment from the variables that `variable` returns. An empty variable counts
+    /// as unset.
+    pub fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
         let variable = |name| variable(name).filter(|value| !value.is_empty());
         let home = variable("HACKBUILD_TOOLCHAIN_DIR")
             .map(PathBuf::from)

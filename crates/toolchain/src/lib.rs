@@ -1,7 +1,7 @@
 //! Installs and identifies Sail, z3 and the C compiler.
 //! With everything installed and probed, resolving costs two small reads and a `stat` per file.
 
-mod advice;
+pub mod advice;
 mod archive;
 mod compiler;
 mod debian;
@@ -19,8 +19,7 @@ mod sail;
 mod search_path;
 mod source;
 mod status;
-#[cfg(test)]
-mod tests;
+
 mod tool;
 
 use anyhow::{Context, Result};

@@ -152,3 +152,27 @@ pub fn is_loopback(url: &Uri) -> bool {
             .parse::<IpAddr>()
             .is_ok_and(|address| address.is_loopback())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_is_trusted_only_on_loopback() {
+        let pin = Archive::pinned().unwrap().sha256;
+        assert_eq!(
+            Archive::named("http://mirror.invalid/sail.tar.gz")
+                .unwrap()
+                .sha256,
+            pin
+        );
+        for name in [
+            "https://mirror.invalid/sail.tar.gz",
+            "http://[::1]:8/sail.tar.gz",
+            "sail.tar.gz",
+        ] {
+            assert_eq!(Archive::named(name).unwrap().sha256, None, "{name}");
+        }
+        assert!(Archive::named("sail.tar.gz#sha256=12ab").is_err());
+    }
+}
