@@ -143,7 +143,7 @@ impl Choice {
         write("sample.c", GMP_PROGRAM.as_bytes())?;
         let link = [
             &["sample.c", "-o", "sample", "-lgmp", "-lm"],
-            hackbuild_engine::sys::LINK_FLAGS,
+            crate::platform::LINK_FLAGS,
         ]
         .concat();
         if let Err(error) = cc(&link) {

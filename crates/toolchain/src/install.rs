@@ -235,6 +235,9 @@ impl Drop for Installer<'_> {
 }
 
 fn write_launcher(prefix: &Prefix, name: &str) -> Result<()> {
-    hackbuild_engine::files::write_new(&prefix.launcher(name), sys::LAUNCHER.1.as_bytes())?;
+    hackbuild_engine::files::write_new(
+        &prefix.launcher(name),
+        crate::platform::LAUNCHER_SCRIPT.as_bytes(),
+    )?;
     Ok(sys::make_executable(&prefix.launcher(name))?)
 }

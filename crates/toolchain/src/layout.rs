@@ -112,7 +112,7 @@ impl Prefix {
     pub fn launcher(&self, name: &str) -> PathBuf {
         self.0
             .join("bin")
-            .join(format!("{name}{}", hackbuild_engine::sys::LAUNCHER.0))
+            .join(format!("{name}{}", crate::platform::LAUNCHER_EXTENSION))
     }
 
     /// What the launcher starts.

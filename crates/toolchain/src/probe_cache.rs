@@ -17,6 +17,7 @@ const CODE: &str = concat!(
     include_str!("compiler.rs"),
     include_str!("inventory.rs"),
     include_str!("layout.rs"),
+    include_str!("platform/mod.rs"),
     include_str!("programs.rs"),
     include_str!("sail.rs"),
     include_str!("search_path.rs"),
