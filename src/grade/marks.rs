@@ -69,6 +69,31 @@ fn rounded(points: f64) -> f64 {
     (points * 1e4).round() / 1e4
 }
 
+/// What Python, Node.js, Ruby, Perl, Go, Java and the C compilers print if a package is absent.
+const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
+    &["No module named"],
+    &["Cannot find module"],
+    &["Cannot find package"],
+    &["cannot load such file"],
+    &["Can't locate ", " in @INC"],
+    &["no required module provides package"],
+    &["package ", " does not exist"],
+    &["fatal error: ", ": No such file or directory"],
+    &["fatal error: ", " file not found"],
+    &["cannot find -l"],
+];
+
+/// Returns whether a student's tool said that it lacks a package. The package may be installed on
+/// the student's machine, so the failure is no evidence against the student's work.
+fn lacks_package(judgement: &Judgement) -> bool {
+    let mut lines = judgement.notes.iter().chain([&judgement.message]);
+    lines.any(|line| {
+        MISSING_PACKAGE_MESSAGES
+            .iter()
+            .any(|phrases| phrases.iter().all(|phrase| line.contains(phrase)))
+    })
+}
+
 impl Status {
     pub fn name(self) -> &'static str {
         match self {
@@ -223,6 +248,12 @@ impl Marks {
             repeat: None,
             ..judgement.clone()
         };
+        if column.has_frontend
+            && judgement.reason() == Some(Reason::Build)
+            && lacks_package(&judgement)
+        {
+            judgement.reason = Some(Reason::NotInstalled);
+        }
         judgement
             .problems
             .retain(|problem| problem.is_error() || is_own(&problem.file));

@@ -321,8 +321,8 @@ fn a_failure_beside_a_program_of_an_unknown_name_needs_review() {
     assert_eq!(marks(&project, &["class"]).0, "a review, b 0, c 1");
 }
 
-#[test]
-fn a_failing_tool_needs_review_if_it_was_a_guess_or_lacked_its_own_files() {
+/// A suite whose one test passes if the student's `t.sh` prints `D=1`.
+fn with_shell_suite() -> Project {
     let project = Project::cold();
     let frontend =
         "from = 'vm'\nto = 'asm'\ninputs = ['*.sh']\nrun = ['sh', 't.sh']\noutput = 'stdout'\n";
@@ -337,6 +337,12 @@ fn a_failing_tool_needs_review_if_it_was_a_guess_or_lacked_its_own_files() {
         "compare-to P.cmp, output-list D%D1.1.1; ticktock; output;",
     );
     project.write("suite/07/P/P.cmp", "| D |\n| 1 |\n");
+    project
+}
+
+#[test]
+fn a_failing_tool_needs_review_if_it_was_a_guess_or_lacked_its_own_files() {
+    let project = with_shell_suite();
     project
         .write("class/a/t.sh", "echo D=1")
         .write("class/a.zip", zip(&[("t.sh", b"echo D=0")]));
@@ -356,5 +362,81 @@ fn a_failing_tool_needs_review_if_it_was_a_guess_or_lacked_its_own_files() {
     assert_eq!(
         marks(&project, &["class", "--no-sandbox"]).0,
         "a review, b review, c review, d review, e 0, f 0"
+    );
+}
+
+#[test]
+fn a_program_in_a_hidden_folder_needs_review() {
+    let project = with_suite();
+    project.write("class/a/.work/Mult.asm", MULT);
+    project.write("class/b.zip", zip(&[(".work/Mult.asm", MULT.as_bytes())]));
+    project.write("class/c/.Mult.asm", MULT);
+    project.write("class/d/.git/HEAD", "ref");
+    project.write("class/d/._Mult.asm", "metadata");
+    project.write("class/e/.work/Mult.asm", wrong());
+    project.write("class/e/Mult.asm", MULT);
+    assert_eq!(
+        marks(&project, &["class"]).0,
+        "a review, b review, c review, d missing, e 1"
+    );
+}
+
+#[test]
+fn a_tool_that_lacks_a_package_needs_review() {
+    let project = with_shell_suite();
+    let failing = |message: &str| format!("echo \"{message}\" >&2; exit 1");
+    project.write(
+        "class/a/t.sh",
+        failing("ModuleNotFoundError: No module named 'lark'"),
+    );
+    project.write("class/b/t.sh", failing("KeyError: 'add'"));
+    let (marks, run) = marks(&project, &["class", "--no-sandbox"]);
+    assert_eq!(marks, "a review, b 0");
+    run.expect_text("No module named 'lark'");
+}
+
+#[test]
+fn an_empty_main_file_beside_other_code_needs_review() {
+    let project = with_shell_suite();
+    project.write("class/a/t.sh", "");
+    project.write("class/a/main.sh", "echo D=1");
+    project.write("class/b/t.sh", "# Put your code here.\n");
+    assert_eq!(
+        marks(&project, &["class", "--no-sandbox"]).0,
+        "a review, b 0"
+    );
+}
+
+#[test]
+fn a_failing_tool_whose_data_folder_was_withheld_needs_review() {
+    let project = with_shell_suite();
+    project.write("class/a/t.sh", "cat templates/*");
+    project.write("class/a/templates/add.asm", "D=1\n");
+    project.write("class/b/t.sh", "echo D=0");
+    project.write("class/b/templates/add.asm", "D=1\n");
+    assert_eq!(
+        marks(&project, &["class", "--no-sandbox"]).0,
+        "a review, b 0"
+    );
+}
+
+#[test]
+fn the_folder_of_a_section_never_gets_the_mark_of_a_member() {
+    let project = with_suite();
+    project.write("class/secA/ada/Mult.asm", MULT);
+    project.write("class/secA/bo/Mult.asm", TEMPLATE);
+    project.write("class/monday/cy/04/mult/Mult.asm", MULT);
+    project.write("class/monday/di/Mult.asm", wrong());
+    project.write("class/tuesday/ed/Mult.asm", MULT);
+    project.write("class/tuesday/flo/notes.md", "");
+    project.write("roster.csv", "student\ned\nflo\n");
+    assert_eq!(
+        marks(&project, &["class", "--roster", "roster.csv"]).0,
+        "ed review, flo review, monday review, secA review, tuesday review"
+    );
+    assert!(
+        marks(&project, &["class"])
+            .0
+            .starts_with("monday review, secA review")
     );
 }

@@ -1,5 +1,6 @@
 //! Lists the files in a zip or a tar archive. Nothing is unpacked onto the disk.
 
+use std::collections::HashSet;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
-use super::stored::{Seekable, Stored, is_clutter, name_as_text, too_large};
+use super::stored::{Seekable, Stored, is_clutter, may_hide_work, name_as_text, too_large};
 
 /// An archive inside another archive has to be held in memory.
 const INNER_ARCHIVE_BYTES: usize = 64 << 20;
@@ -71,6 +72,8 @@ pub enum Entry {
     Link,
     /// Its path has `..` in it, or could not exist on a disk. It is not read.
     BadPath,
+    /// A hidden file or folder that may hold work. Its content is not listed.
+    Hidden,
 }
 
 #[derive(Default)]
@@ -79,6 +82,8 @@ pub struct Listing {
     pub entries: Vec<(String, Entry)>,
     /// How much memory the archive takes.
     pub bytes: usize,
+    /// The paths that already have an [`Entry::Hidden`].
+    hidden: HashSet<Vec<String>>,
 }
 
 pub fn list(archive: &Stored, format: Format, limits: Limits) -> io::Result<Listing> {
@@ -124,6 +129,21 @@ impl EntryPath {
         self.0.is_empty() || self.0.iter().any(|name| name != ".." && is_clutter(name))
     }
 
+    /// Returns the path of the hidden folder or file that causes the file at this path to be
+    /// ignored, if that folder or file may hold work.
+    fn hidden_part(&self) -> Option<Self> {
+        let position = self
+            .0
+            .iter()
+            .position(|name| name != ".." && is_clutter(name))?;
+        let is_folder = position + 1 < self.0.len();
+        if may_hide_work(&self.0[position], is_folder) {
+            Some(Self(self.0[..=position].to_vec()))
+        } else {
+            None
+        }
+    }
+
     fn is_possible(&self) -> bool {
         let is_possible =
             |name: &String| name != ".." && name.len() <= NAME_BYTES && !name.contains('\0');
@@ -157,6 +177,16 @@ impl Listing {
         Ok(())
     }
 
+    /// Records that the file at `path` is ignored. A hidden folder counts as a single entry.
+    fn add_ignored(&mut self, path: &EntryPath, limits: Limits) -> io::Result<()> {
+        match path.hidden_part() {
+            Some(hidden) if self.hidden.insert(hidden.0.clone()) => {
+                self.add(hidden, Entry::Hidden, limits)
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn add_zip(&mut self, source: Box<dyn Seekable>, limits: Limits) -> io::Result<()> {
         let shared = Arc::new(Mutex::new(ZipArchive::new(source)?));
         let archive = shared.lock();
@@ -171,6 +201,9 @@ impl Listing {
                 _ => EntryPath::of(raw),
             };
             if path.is_ignored() {
+                if !header.is_dir() {
+                    self.add_ignored(&path, limits)?;
+                }
                 continue;
             }
             let entry = if header.is_symlink() {
@@ -205,6 +238,9 @@ impl Listing {
             let path = EntryPath::of(&member.path_bytes());
             let kind = member.header().entry_type();
             if path.is_ignored() || kind.is_pax_global_extensions() {
+                if kind.is_file() {
+                    self.add_ignored(&path, limits)?;
+                }
                 continue;
             }
             let entry = if kind.is_dir() {

@@ -74,6 +74,25 @@ fn project_number(name: &str) -> Option<u32> {
     name.trim_start_matches(['p', ' ', '-', '_']).parse().ok()
 }
 
+/// Returns whether a folder's name says what the folder holds, and so is not a person's name.
+pub(super) fn is_course_folder(name: &str) -> bool {
+    let name = name.to_lowercase();
+    project_number(&name).is_some()
+        || is_course_program(&name)
+        || ["nand2tetris", "projects", "old", "backup", "bak"].contains(&&*name)
+}
+
+/// Returns whether two folders part at names that could be two students', as `ada/04/` and `bo/` do.
+fn may_be_two_people(first: &str, second: &str) -> bool {
+    let mut names = first
+        .split_terminator('/')
+        .zip(second.split_terminator('/'));
+    match names.find(|(first, second)| first != second) {
+        Some((first, second)) => !is_course_folder(first) && !is_course_folder(second),
+        None => false,
+    }
+}
+
 impl Home {
     /// `test` is the path in the suite of the test that wants `program`.
     pub fn of(program: &str, test: &str) -> Self {
@@ -123,10 +142,14 @@ pub(super) fn choose<T>(
     let Some(next) = candidates.first() else {
         return Ok((first.value, None));
     };
-    if rank(next) == rank(&first) {
+    let is_undecided = |other: &&Candidate<T>| {
+        rank(other) == rank(&first)
+            || (other.attempt == first.attempt && may_be_two_people(&first.folder, &other.folder))
+    };
+    if candidates.iter().any(|other| is_undecided(&other)) {
         let rivals = candidates
             .iter()
-            .filter(|other| rank(other) == rank(&first))
+            .filter(is_undecided)
             .map(|other| other.shown.clone());
         return Err([first.shown.clone()].into_iter().chain(rivals).collect());
     }

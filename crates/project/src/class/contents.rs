@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::archive::{self, Entry, Format, Limits};
 use super::download::Attempt;
 use super::hand_in::{Part, Place};
-use super::stored::{Stored, is_cloud_placeholder, is_clutter};
+use super::stored::{Stored, is_cloud_placeholder, is_clutter, may_hide_work};
 use hackbuild_engine::files::relative;
 
 const LIMITS: Limits = Limits {
@@ -123,6 +123,7 @@ impl Contents {
                     is_link: true,
                 });
             }
+            Entry::Hidden => self.add_gap(format!("{shown} is hidden, and was not read"), attempt),
             Entry::BadPath => {
                 self.add_gap(
                     format!("cannot read {shown}: its path has `..` in it, or is too long"),
@@ -134,8 +135,16 @@ impl Contents {
 
     fn add_folder(&mut self, folder: &Path, part: &Part, index: usize, suite: &Path) {
         let attempt = part.attempt;
+        let mut hidden = Vec::new();
         let is_wanted = |entry: &walkdir::DirEntry| {
-            !is_clutter(&entry.file_name().to_string_lossy()) && entry.path() != suite
+            let name = entry.file_name().to_string_lossy();
+            if entry.path() == suite {
+                return false;
+            }
+            if is_clutter(&name) && may_hide_work(&name, entry.file_type().is_dir()) {
+                hidden.push(entry.path().to_owned());
+            }
+            !is_clutter(&name)
         };
         let is_inside = |real: &PathBuf| {
             real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite))
@@ -193,6 +202,9 @@ impl Contents {
                     });
                 }
             }
+        }
+        for path in hidden {
+            self.add_unread(&Entry::Hidden, &shown(&path), attempt);
         }
     }
 

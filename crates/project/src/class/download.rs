@@ -161,7 +161,9 @@ fn tops_of_folder(path: &Path, suite: &Path) -> io::Result<Tops> {
 fn tops_of_archive(path: &Path) -> io::Result<Tops> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (stem, format) = archive::split_name(&name).unwrap_or((&name, Format::Zip));
-    let entries = archive::list(&Stored::Disk(path.into()), format, LIMITS)?.entries;
+    let mut entries = archive::list(&Stored::Disk(path.into()), format, LIMITS)?.entries;
+    // A hidden name at the top of the download is not a student's.
+    entries.retain(|(path, entry)| !matches!(entry, Entry::Hidden) || path.contains('/'));
     let wrapper = wrapping_folder(&entries, stem).map_or(0, |folder| folder.len() + 1);
     let mut tops = Tops::new();
     for (path, entry) in entries {
@@ -175,6 +177,7 @@ fn tops_of_archive(path: &Path) -> io::Result<Tops> {
             )));
         }
         let is_folder = match entry {
+            Entry::Hidden if below.is_empty() => continue,
             Entry::Folder => true,
             Entry::Link if below.is_empty() => Label::of(top, false).is_none(),
             _ => !below.is_empty(),

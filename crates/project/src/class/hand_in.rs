@@ -11,7 +11,7 @@ use super::choice::{Home, MOST_CANDIDATES};
 use super::contents::{Contents, File};
 use super::download::Attempt;
 use super::student::{Standing, Student};
-use super::tool;
+use super::{section, tool};
 use crate::passed_over::listed;
 use crate::script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
 use crate::verdict::{Judgement, NotBegun, Reason, Verdict};
@@ -32,6 +32,8 @@ pub(super) struct SuiteOutline {
     pub root: PathBuf,
     /// The names of the programs that the suite loads, in lower case and without an extension.
     pub programs: HashSet<String>,
+    /// Each name and id on the roster, in lower case and without punctuation.
+    pub roster_names: HashSet<String>,
 }
 
 /// One of the things in a download that make up a hand-in.
@@ -193,6 +195,17 @@ impl HandIn {
         if let Standing::Unmatched(why) = &self.student.standing {
             return Err(refusal(Reason::Unmatched, why));
         }
+        if let Some(members) = section::members(
+            &self.student,
+            &opened.contents.files,
+            &self.suite.roster_names,
+        ) {
+            let message = format!(
+                "this seems to hold the work of several students: {}; move each to the top of HANDINS",
+                listed(members)
+            );
+            return Err(refusal(Reason::Ambiguous, &message));
+        }
         let mut findings = Findings::default();
         let text = match &wanted.text {
             ProgramText::File(name) => {
@@ -288,7 +301,12 @@ impl Opened {
             ));
             findings.is_in_doubt = true;
         }
-        let withheld = self.withheld_from_tool(&frontend);
+        if let Some(remark) = self.empty_main_file(&frontend) {
+            findings.remarks.push(remark);
+            findings.is_in_doubt = true;
+        }
+        let mut withheld = self.withheld_from_tool(&frontend);
+        withheld.extend(self.folders_withheld_from_tool(&frontend));
         if !withheld.is_empty() {
             findings.remarks.push(format!(
                 "the tool names {}, which `inputs` does not list",

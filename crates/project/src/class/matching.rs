@@ -1,6 +1,6 @@
 //! Decides which row of the roster each hand-in belongs to. A hand-in gets a row only on evidence.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -123,6 +123,11 @@ pub(super) fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[Strin
         };
         students.push(student);
     }
+}
+
+/// Returns each name and identifier by which a hand-in can match a row, as [`letters`] gives it.
+pub(super) fn names(roster: &Roster) -> HashSet<String> {
+    Index::new(roster).rows_by_key.into_keys().collect()
 }
 
 /// Whether the words of `name` occur in `text`, together and in order.

@@ -2,12 +2,15 @@
 //!
 //! These files are never graded. They only decide whether a mark of 0 is certain, or needs the teacher's review.
 
+use std::collections::BTreeSet;
+
 use super::choice::{MOST_CANDIDATES, identity, is_course_program};
 use super::contents::File;
 use super::hand_in::Opened;
 use super::program::name_before_renaming;
 use super::stored::extension;
 use crate::Frontend;
+use crate::passed_over::listed;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
 
@@ -159,6 +162,76 @@ impl Opened {
         withheld
     }
 
+    /// Returns the folders below `tool` that its source names, and that hold a file which the
+    /// suite's `inputs` withhold. A folder with one of the course's tests is not the tool's data.
+    pub(super) fn folders_withheld_from_tool(&self, tool: &Frontend) -> BTreeSet<String> {
+        let mut withheld = BTreeSet::new();
+        let Ok(inputs) = &tool.inputs else {
+            return withheld;
+        };
+        let root = tool.handed_in.as_deref().unwrap_or_default();
+        let mut test_folders = BTreeSet::new();
+        for file in &self.contents.files {
+            if ["tst", "vm"].contains(&&*extension(file.name())) {
+                test_folders.insert(file.folder());
+            }
+        }
+        let mut folders = BTreeSet::new();
+        for file in &self.contents.files {
+            if let Some(path) = self.shown(&file.path).strip_prefix(root)
+                && let Some((folder, _)) = path.rsplit_once('/')
+                && !inputs.contains_key(path)
+                && !tool
+                    .left_out
+                    .compiled
+                    .iter()
+                    .any(|compiled| compiled == path)
+                && !test_folders.contains(file.folder())
+            {
+                folders.insert(folder.to_owned());
+            }
+        }
+        if folders.is_empty() {
+            return withheld;
+        }
+        let texts: Vec<_> = inputs.values().map(|blob| blob.text()).collect();
+        for folder in folders {
+            let is_named = |name| texts.iter().any(|text| names_folder(text, name));
+            if folder.split('/').any(is_named) {
+                withheld.insert(format!("{root}{folder}/"));
+            }
+        }
+        withheld
+    }
+
+    /// Returns a remark if a file that the commands of `tool` name has no code, while another file
+    /// has. The student may then have left the template empty and written the tool in that file.
+    pub(super) fn empty_main_file(&self, tool: &Frontend) -> Option<String> {
+        let is_named = |path: &str| {
+            let mut words = tool.config.build.iter().chain(&tool.config.run);
+            words.any(|word| word.trim_start_matches("./") == path)
+        };
+        let mut inputs = tool.inputs.iter().flatten();
+        let (path, _) = inputs.find(|(path, blob)| is_named(path) && !has_code(&blob.text()))?;
+        let mut others = Vec::new();
+        for file in self.possible_tools() {
+            if self
+                .source(file)
+                .map_or(true, |source| has_code(&source.blob.text()))
+            {
+                others.push(self.described(file));
+            }
+        }
+        if others.is_empty() {
+            return None;
+        }
+        let root = tool.handed_in.as_deref().unwrap_or_default();
+        Some(format!(
+            "{root}{path} has no code, and the work may be in {}",
+            listed(others)
+        ))
+    }
+
     /// The files that are neither called `stem.asm`, nor taken for another program that the suite or the course knows.
     fn unclaimed(&self, stem: &str) -> impl Iterator<Item = &File> {
         let stem = stem.to_lowercase();
@@ -198,4 +271,18 @@ fn resembles(name: &str, stem: &str) -> bool {
         own.split(|c: char| !c.is_alphanumeric())
             .any(|word| word == stem)
     }
+}
+
+/// Returns whether `text` has a line that is neither blank nor a `#` or `//` comment.
+fn has_code(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim);
+    lines.any(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
+}
+
+/// Returns whether source code uses `name` as a part of a path, as in `"data"` or `data/add.txt`.
+fn names_folder(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(start, _)| {
+        let is_whole_word = !text[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+        is_whole_word && text[start + name.len()..].starts_with(['/', '\\', '"', '\''])
+    })
 }

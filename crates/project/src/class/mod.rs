@@ -12,6 +12,7 @@ mod misnamed;
 mod program;
 mod roster;
 mod script_check;
+mod section;
 mod stored;
 mod student;
 mod suite;
@@ -20,6 +21,7 @@ mod tests;
 mod tool;
 
 use hackbuild_formats::bundled::BundledSail;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -72,12 +74,17 @@ impl Class {
         let model = Model::of(&project, sail)?;
         let (exercises, mut notes) = suite::exercises(&project, &model)?;
 
-        let students = students(&project, download, &place, &mut notes)?;
+        let mut roster_names = HashSet::new();
+        let students = students(&project, download, &place, &mut notes, &mut roster_names)?;
         let programs = exercises
             .iter()
             .flat_map(|exercise| exercise.programs.iter().cloned())
             .collect();
-        let outline = Arc::new(SuiteOutline { root, programs });
+        let outline = Arc::new(SuiteOutline {
+            root,
+            programs,
+            roster_names,
+        });
         let hand_ins: Vec<_> = students
             .into_iter()
             .map(|student| Arc::new(HandIn::new(student, &outline)))
@@ -111,6 +118,7 @@ fn students(
     download: &Download,
     place: &Path,
     notes: &mut Vec<String>,
+    roster_names: &mut HashSet<String>,
 ) -> Result<Vec<Student>, Usage> {
     let shown = download.path.display();
     let Sorted {
@@ -157,6 +165,7 @@ fn students(
             ))
         })?;
         matching::apply(&roster, &mut students, &loose);
+        *roster_names = matching::names(&roster);
     }
     student::name_apart(&mut students);
     if download.is_one {

@@ -72,6 +72,42 @@ pub fn is_clutter(name: &str) -> bool {
     is_hidden || ["__MACOSX", "__pycache__", "node_modules", "venv"].contains(&name)
 }
 
+/// Hidden folders that belong to version control, an editor, a build tool or the operating system.
+const TOOL_FOLDERS: [&str; 19] = [
+    ".build",
+    ".cache",
+    ".devcontainer",
+    ".fseventsd",
+    ".git",
+    ".github",
+    ".gradle",
+    ".hg",
+    ".idea",
+    ".ipynb_checkpoints",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".settings",
+    ".spotlight-v100",
+    ".svn",
+    ".venv",
+    ".vs",
+    ".vscode",
+];
+
+/// Returns whether a hidden file or folder may hold the student's work, although it is never read.
+pub fn may_hide_work(name: &str, is_folder: bool) -> bool {
+    // macOS keeps a file's metadata in `._NAME`, and Emacs locks a file with `.#NAME`.
+    if !name.starts_with('.') || name.starts_with("._") || name.starts_with(".#") {
+        return false;
+    }
+    if is_folder {
+        !TOOL_FOLDERS.contains(&&*name.to_lowercase())
+    } else {
+        extension(name) == "asm" || super::archive::is_archive(name)
+    }
+}
+
 /// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different names stay different.
 pub fn name_as_text(bytes: &[u8]) -> String {
     let mut text = String::new();
