@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use super::context::{self, Context, one_round};
 use super::options::How;
-use crate::build::{Delivery, Session};
 use crate::grade::{Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
+use crate::session::{Mode, Session};
 use hackbuild_engine::sys::Sandbox;
 use hackbuild_pipeline::publish::OutputFile;
 use hackbuild_project::verdict::Engine;
@@ -86,7 +86,7 @@ impl Args {
         }
         let project = &class.snapshot.project;
         let mut settings = self.how.settings(context, TIMEOUT, Some(&project.config))?;
-        settings.delivery = Delivery::Nothing;
+        settings.mode = Mode::Isolated;
         let session = Session::new(
             settings,
             Reporter::new(vec![Box::new(self.grader(context, &class)?)]),

@@ -7,8 +7,7 @@ use serde_json::json;
 use super::context::Context;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Judgement, Problem};
-use hackbuild_project::{Inputs, Kind, Project, Target, Test};
+use hackbuild_project::{Inputs, Kind, Problem, Project, Target, Test};
 
 /// List the programs, each with its description; needs no Sail
 #[derive(clap::Args)]
@@ -69,8 +68,6 @@ fn description(target: &Target) -> Result<Option<String>, String> {
             Err(format!("{} has no `.description`", source.path))
         }
         Ok(description) => Ok(description),
-        Err(diagnostic) => {
-            Err(Judgement::error(Problem::all_in(&source.path, vec![diagnostic])).message)
-        }
+        Err(diagnostic) => Err(Problem::all_in(&source.path, vec![diagnostic])[0].summary()),
     }
 }

@@ -246,6 +246,7 @@ impl Marks {
         let is_own = |file: &str| hand_in.owns(file, &column.file);
         let mut judgement = Judgement {
             repeat: None,
+            reason: hand_in.refusal_reason(&column.file).or(judgement.reason),
             ..judgement.clone()
         };
         if column.has_frontend
@@ -300,7 +301,7 @@ impl Marks {
             status: cell.status().name(),
             points: cell.points,
             out_of: column.points,
-            reason: cell.reason,
+            reason: cell.reason.map(Into::into),
             words: cell.words,
         }
     }

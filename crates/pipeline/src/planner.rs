@@ -128,7 +128,7 @@ impl Planner {
 fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
     let inputs = match &test.spec.inputs {
         Ok(inputs) => &**inputs,
-        Err(judgement) => return test.refuse(judgement),
+        Err(error) => return test.refuse(error),
     };
     match (inputs, &test.spec.case, test.goal) {
         (Inputs::Program(source), Some(case), Goal::Verdict(_)) => {
@@ -147,9 +147,7 @@ fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
             ProgramText::File(words) => kinds::assembler::plan_for_file(test, source, words),
         },
         (Inputs::Played(Ok(program)), ..) => kinds::played::plan(test, program),
-        (Inputs::Assembler(_, Err(judgement)) | Inputs::Played(Err(judgement)), ..) => {
-            test.refuse(judgement)
-        }
+        (Inputs::Assembler(_, Err(error)) | Inputs::Played(Err(error)), ..) => test.refuse(error),
         (Inputs::Conformance(files), _, Goal::Check(_)) => {
             kinds::model_check::plan_with_test(test, files)
         }

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::frontend::{self, FrontendConfig};
+use super::model_place::ModelPlace;
 use super::profiles::{ProfileConfig, Profiles, ScriptsConfig};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
-use crate::verdict::Problem;
+use crate::problem::Problem;
 use hackbuild_engine::files::relative;
 use hackbuild_formats::foreign;
 use hackbuild_formats::profile::{Mnemonics, Profile};
@@ -85,43 +86,59 @@ impl Config {
         Self::read_as(reader, root, here, false)
     }
 
-    /// A suite may list several frontends for one job. A file that speaks of grading is taken for a suite's.
+    /// Reads the configuration in `root`, or returns the default if there is no file. If programs
+    /// are supplied from outside, several frontends may be listed for the same extension.
     pub(super) fn read_as(
         reader: &Reader,
         root: &Path,
         here: &Path,
-        is_suite: bool,
+        programs_are_supplied: bool,
     ) -> Result<Self, Usage> {
         if reader.locate(root, CONFIG_FILE).entry.is_err() {
             return Ok(Self::default());
         }
-        let path = relative(here, &root.join(CONFIG_FILE));
+        let path = root.join(CONFIG_FILE);
+        let source = Source::read(reader, &path, relative(here, &path), None).map_err(Usage)?;
+        Self::parse(&source, programs_are_supplied).map_err(|error| error.into_usage(&source.path))
+    }
+
+    /// Returns the first error in the `hackbuild.toml` of the canonical folder `root`, with its
+    /// position. Returns `None` if the file has no error, or cannot be read at all.
+    pub fn find_error(reader: &Reader, root: &Path) -> Option<ConfigError> {
         let source =
-            Source::read(reader, &root.join(CONFIG_FILE), path.clone(), None).map_err(Usage)?;
-        let file = Self {
-            text: source.blob.text().into(),
-            path,
-            ..Self::default()
-        };
-        let config: Self =
-            toml::from_str(&file.text).map_err(|error| match foreign::error(&file.text) {
-                Some(cause) => Usage(format!(
-                    "{}:{}:{}: {}",
-                    file.path, cause.line, cause.column, cause.message
-                )),
-                None => file.refuse(error.span().map_or(0, |span| span.start), error.message()),
+            Source::read(reader, &root.join(CONFIG_FILE), CONFIG_FILE.into(), None).ok()?;
+        match Self::parse(&source, false) {
+            Ok(config) => ModelPlace::configured(reader, root, &config).err(),
+            Err(error) => Some(error),
+        }
+    }
+
+    fn parse(source: &Source, programs_are_supplied: bool) -> Result<Self, ConfigError> {
+        let text = source.blob.text();
+        let error_at =
+            |(offset, message): (usize, String)| ConfigError::at(&text, offset, &message);
+        let mut config: Self =
+            toml::from_str(&text).map_err(|error| match foreign::error(&text) {
+                Some(cause) => ConfigError {
+                    line: cause.line,
+                    column: cause.column,
+                    message: cause.message,
+                },
+                None => ConfigError::at(
+                    &text,
+                    error.span().map_or(0, |span| span.start),
+                    error.message(),
+                ),
             })?;
-        let is_suite = is_suite || config.grade.is_some() || !config.points.is_empty();
-        frontend::check(&config.frontend, is_suite)
-            .map_err(|(offset, message)| file.refuse(offset, &message))?;
-        let profiles = Profiles::read(&config.profile, config.scripts.as_ref());
-        let profiles = profiles.map_err(|(offset, message)| file.refuse(offset, &message))?;
-        Ok(Self {
-            profiles,
-            text: file.text,
-            path: file.path,
-            ..config
-        })
+        // A file with settings for `grade` must also be valid for the other commands.
+        let allows_alternatives =
+            programs_are_supplied || config.grade.is_some() || !config.points.is_empty();
+        frontend::check(&config.frontend, allows_alternatives).map_err(error_at)?;
+        config.profiles =
+            Profiles::read(&config.profile, config.scripts.as_ref()).map_err(error_at)?;
+        config.text = text.into_owned();
+        config.path = source.path.clone();
+        Ok(config)
     }
 
     /// The word of each mnemonic of `profile`, with the error for a model that does not decode it.
@@ -148,18 +165,43 @@ impl Config {
             .collect()
     }
 
-    /// An error at a byte of the file.
+    /// Returns an error at the byte `offset` of the file.
     pub fn refuse(&self, offset: usize, message: &str) -> Usage {
-        let (line, last) = self.text[..offset]
-            .split('\n')
-            .enumerate()
-            .last()
-            .unwrap_or_default();
+        self.usage(self.error_at(offset, message))
+    }
+
+    pub(super) fn error_at(&self, offset: usize, message: &str) -> ConfigError {
+        ConfigError::at(&self.text, offset, message)
+    }
+
+    pub(super) fn usage(&self, error: ConfigError) -> Usage {
+        error.into_usage(&self.path)
+    }
+}
+
+/// An error at a known position in `hackbuild.toml`. Lines and columns start at 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ConfigError {
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+}
+
+impl ConfigError {
+    fn at(text: &str, offset: usize, message: &str) -> Self {
+        let before = &text[..offset];
+        let last_line = before.rsplit('\n').next().unwrap_or_default();
+        Self {
+            line: before.matches('\n').count() as u32 + 1,
+            column: last_line.chars().count() as u32 + 1,
+            message: message.into(),
+        }
+    }
+
+    fn into_usage(self, path: &str) -> Usage {
         Usage(format!(
-            "{}:{}:{}: {message}",
-            self.path,
-            line + 1,
-            last.chars().count() + 1
+            "{path}:{}:{}: {}",
+            self.line, self.column, self.message
         ))
     }
 }

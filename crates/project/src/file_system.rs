@@ -92,7 +92,7 @@ fn entry_of(file_type: FileType) -> Entry {
     }
 }
 
-fn check_size(bytes: usize) -> io::Result<()> {
+pub(super) fn check_size(bytes: usize) -> io::Result<()> {
     if bytes > SOURCE_BYTES {
         let message = format!("it is larger than the limit of {} MiB", SOURCE_BYTES >> 20);
         return Err(io::Error::new(ErrorKind::FileTooLarge, message));

@@ -127,6 +127,14 @@ impl Model {
         }
     }
 
+    /// Returns the origin of the model's files.
+    pub fn file_origin(&self) -> crate::Origin {
+        match self.root {
+            Some(_) => crate::Origin::Project,
+            None => crate::Origin::BuiltIn,
+        }
+    }
+
     pub fn project_file(&self, profile: Profile) -> String {
         format!("{}{}", self.projects, profile.project_file())
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{Config, ModelConfig};
+use super::config::{Config, ConfigError, ModelConfig};
 use super::file_system::Entry;
 use super::reader::Reader;
 use super::usage::Usage;
@@ -23,15 +23,30 @@ pub(super) struct ModelPlace {
 impl ModelPlace {
     /// The model of a project that has its root at `folder`. `None` for the bundled one.
     pub fn of(reader: &Reader, folder: &Path, config: &Config) -> Result<Option<Self>, Usage> {
-        match &config.model {
-            Some(table) => match Self::named(reader, folder, table.get_ref()) {
-                Ok(place) => Ok(Some(place)),
-                Err(why) => Err(config.refuse(table.span().start, &format!("[model]: {why}"))),
-            },
-            None => Ok(usual(reader, folder).map_err(Usage)?.map(|projects| Self {
-                root: folder.into(),
-                projects,
-            })),
+        let configured =
+            Self::configured(reader, folder, config).map_err(|error| config.usage(error))?;
+        if configured.is_some() {
+            return Ok(configured);
+        }
+        let projects = usual(reader, folder).map_err(Usage)?;
+        Ok(projects.map(|projects| Self {
+            root: folder.into(),
+            projects,
+        }))
+    }
+
+    /// Returns the model that the `[model]` table names, or `None` if there is no such table.
+    pub fn configured(
+        reader: &Reader,
+        folder: &Path,
+        config: &Config,
+    ) -> Result<Option<Self>, ConfigError> {
+        let Some(table) = &config.model else {
+            return Ok(None);
+        };
+        match Self::named(reader, folder, table.get_ref()) {
+            Ok(place) => Ok(Some(place)),
+            Err(why) => Err(config.error_at(table.span().start, &format!("[model]: {why}"))),
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::contents::Contents;
+use super::file_cache::FileCache;
 use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
 use super::lookup::{Answer, Lookup, Traits, Wanted, folded};
 use hackbuild_engine::digest::Blob;
@@ -35,7 +35,7 @@ pub struct Reader {
 
 struct Recording {
     lookups: Mutex<Vec<Lookup>>,
-    contents: Arc<Contents>,
+    contents: Arc<FileCache>,
 }
 
 /// Where a path leads once every link is followed.
@@ -78,7 +78,7 @@ impl Reader {
     }
 
     /// A reader that records its lookups. It takes a file from `contents` if it is there, and else leaves it there.
-    pub fn recording(self, contents: Arc<Contents>) -> Self {
+    pub fn recording(self, contents: Arc<FileCache>) -> Self {
         Self {
             recording: Some(Arc::new(Recording {
                 lookups: Mutex::default(),

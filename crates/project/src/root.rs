@@ -55,6 +55,12 @@ impl Project {
         })
     }
 
+    /// Returns the folder or archive from which the programs are supplied, unless the project has
+    /// its own programs. No frontend may read that path.
+    pub fn supplied_folder(&self) -> Option<&Path> {
+        self.hand_ins.as_deref()
+    }
+
     /// Their files are read when this is first asked.
     pub fn frontends(&self) -> &Frontends {
         self.frontends

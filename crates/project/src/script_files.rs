@@ -13,7 +13,8 @@ use super::left_over;
 use super::lookup::has_extension;
 use super::reader::as_listed;
 use super::source::Source;
-use crate::verdict::{Judgement, NotBegun, Problem, Verdict};
+use crate::load_error::{LoadError, SkipReason};
+use crate::problem::Problem;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
@@ -24,7 +25,7 @@ use hackbuild_formats::text::near_file;
 pub struct ScriptFiles {
     pub source: Source,
     /// The verdict, if it is known without running anything.
-    pub runnable: Result<Runnable, Box<Judgement>>,
+    pub runnable: Result<Runnable, LoadError>,
 }
 
 #[derive(Clone, Serialize)]
@@ -51,7 +52,7 @@ fn as_pairs<S: Serializer>(
 pub struct CaseFiles {
     pub source: Source,
     /// The program and the file's step limit, or else the verdict of every case.
-    pub runnable: Result<(LoadedProgram, Option<u64>), Box<Judgement>>,
+    pub runnable: Result<(LoadedProgram, Option<u64>), LoadError>,
 }
 
 #[derive(Clone)]
@@ -79,18 +80,17 @@ pub struct LoadedProgram {
 impl ScriptFiles {
     /// Reads nothing outside the allowed folders: scripts come from strangers.
     pub(super) fn read(source: Source, beside: Folder) -> Self {
-        let resolver = Resolver(beside);
         let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => resolver
-                .resolve(&source, script)
-                .map_err(|judgement| *judgement),
-            Ok(Parsed::Skipped(reason)) => Err(Judgement::new(Verdict::Skip, &reason)),
-            Err(diagnostics) => Err(Judgement::error(Problem::all_in(&source.path, diagnostics))),
+            Ok(Parsed::Runnable(script)) => Resolver(beside).resolve(&source, script),
+            Ok(Parsed::Skipped(reason)) => {
+                Err(LoadError::Skipped(SkipReason::UnsupportedScript(reason)))
+            }
+            Err(diagnostics) => Err(LoadError::Invalid(Problem::all_in(
+                &source.path,
+                diagnostics,
+            ))),
         };
-        Self {
-            source,
-            runnable: runnable.map_err(Box::new),
-        }
+        Self { source, runnable }
     }
 
     /// All but what frontends read and make.
@@ -120,16 +120,13 @@ impl ScriptFiles {
 
 impl CaseFiles {
     pub(super) fn read(source: Source, beside: Folder) -> Self {
-        let max_steps = asm::read_cases_file(&source.blob.text());
-        let max_steps = max_steps
-            .map_err(|errors| Box::new(Judgement::error(Problem::all_in(&source.path, errors))));
-        let runnable = max_steps.and_then(|max_steps| {
-            let program = Resolver(beside).program(&format!("{}.asm", source.stem()), 1);
-            Ok((
-                program.map_err(|lack| lack.judgement(&source, 1, &Command::Load(None)))?,
-                max_steps,
-            ))
-        });
+        let runnable = match asm::read_cases_file(&source.blob.text()) {
+            Ok(max_steps) => match Resolver(beside).program(&format!("{}.asm", source.stem()), 1) {
+                Ok(program) => Ok((program, max_steps)),
+                Err(error) => Err(error.at(&source, 1, &Command::Load(None))),
+            },
+            Err(errors) => Err(LoadError::Invalid(Problem::all_in(&source.path, errors))),
+        };
         Self { source, runnable }
     }
 }
@@ -149,9 +146,9 @@ impl LoadedProgram {
     pub(super) fn of_assembler(
         source: &Source,
         frontends: &[Arc<Frontend>],
-    ) -> Result<Self, Box<Judgement>> {
+    ) -> Result<Self, LoadError> {
         if !asm::has_instructions(&source.blob.text()) {
-            return Err(Judgement::new(Verdict::Skip, "it has no instructions to assemble").into());
+            return Err(LoadError::Skipped(SkipReason::NothingToAssemble));
         }
         let assembler = frontends
             .iter()
@@ -164,7 +161,7 @@ impl LoadedProgram {
     }
 
     /// What a script that loads the file at `path` would run.
-    pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, Box<Judgement>> {
+    pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, LoadError> {
         let (resolver, name) = (
             Resolver(beside),
             path.file_name().unwrap_or_default().to_string_lossy(),
@@ -176,11 +173,11 @@ impl LoadedProgram {
                 .map(|image| Self::new(ProgramText::File(image), 1)),
             false => resolver.program(&name, 1),
         };
-        program.map_err(|lack| match lack {
-            Lack::Missing { name, .. } => {
-                Judgement::new(Verdict::Error, &format!("there is no file `{name}`")).into()
+        program.map_err(|error| match error {
+            FileError::Missing { name, .. } => {
+                LoadError::Unreadable(format!("there is no file `{name}`"))
             }
-            Lack::Other(message) => Judgement::new(Verdict::Error, &message).into(),
+            FileError::Other(message) => LoadError::Unreadable(message),
         })
     }
 
@@ -194,22 +191,23 @@ impl LoadedProgram {
 }
 
 /// Why a file that a script names cannot be had.
-enum Lack {
+enum FileError {
     Missing { name: String, near: Option<String> },
     Other(String),
 }
 
-impl From<String> for Lack {
+impl From<String> for FileError {
     fn from(message: String) -> Self {
         Self::Other(message)
     }
 }
 
-impl Lack {
-    fn judgement(self, script: &Source, line: u32, command: &Command) -> Judgement {
+impl FileError {
+    /// Attributes the error to the `command` on a `line` of `script`.
+    fn at(self, script: &Source, line: u32, command: &Command) -> LoadError {
         let (name, near) = match self {
             Self::Missing { name, near } => (name, near),
-            Self::Other(message) => return Judgement::error(vec![script.problem(line, message)]),
+            Self::Other(message) => return script.problem(line, message).into(),
         };
         let beside = if has_extension(Path::new(&script.path), "cases") {
             "the cases"
@@ -218,22 +216,19 @@ impl Lack {
         };
         let problem = script.problem(line, format!("there is no file `{name}` beside {beside}"));
         match near {
-            Some(near) => Judgement::error(vec![
-                problem.hint(format!("there is `{near}`; if that is it, rename it")),
-            ]),
-            None => {
-                let not_begun = matches!(command, Command::Load(_)).then_some(NotBegun::Missing);
-                Judgement {
-                    not_begun,
-                    ..Judgement::error(vec![problem])
-                }
+            Some(near) => problem
+                .hint(format!("there is `{near}`; if that is it, rename it"))
+                .into(),
+            None if matches!(command, Command::Load(_)) => {
+                LoadError::MissingProgram(problem.into())
             }
+            None => problem.into(),
         }
     }
 }
 
 /// The course's tools write the output file as they go, so a script that compares with it always passes there.
-fn check_output_files(source: &Source, script: &Script) -> Result<(), Box<Judgement>> {
+fn check_output_files(source: &Source, script: &Script) -> Result<(), LoadError> {
     let plain = |name: &str| {
         PathBuf::from_iter(
             Path::new("/")
@@ -256,10 +251,9 @@ fn check_output_files(source: &Source, script: &Script) -> Result<(), Box<Judgem
                 place.line,
                 format!("the script compares `{name}` with itself"),
             );
-            return Err(Judgement::error(vec![
-                problem.hint("that is its `output-file`; name the .cmp file here"),
-            ])
-            .into());
+            return Err(problem
+                .hint("that is its `output-file`; name the .cmp file here")
+                .into());
         }
     }
     Ok(())
@@ -269,7 +263,7 @@ fn check_output_files(source: &Source, script: &Script) -> Result<(), Box<Judgem
 struct Resolver<'a>(Folder<'a>);
 
 impl Resolver<'_> {
-    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, Box<Judgement>> {
+    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, LoadError> {
         check_output_files(source, &script)?;
         if !script
             .walk()
@@ -316,7 +310,7 @@ impl Resolver<'_> {
             } else {
                 found
             };
-            found.map_err(|lack: Lack| lack.judgement(source, *line, command))?;
+            found.map_err(|error: FileError| error.at(source, *line, command))?;
         }
         Ok(Runnable {
             script: script.into(),
@@ -325,7 +319,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, Lack> {
+    fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, FileError> {
         let loaded = |text| LoadedProgram::new(text, line);
         let path = Path::new(name);
         if let Some(translation) = self.translation(name)? {
@@ -379,8 +373,8 @@ impl Resolver<'_> {
         Ok(translation)
     }
 
-    fn required(&self, name: &str) -> Result<Source, Lack> {
-        self.optional(name)?.ok_or_else(|| Lack::Missing {
+    fn required(&self, name: &str) -> Result<Source, FileError> {
+        self.optional(name)?.ok_or_else(|| FileError::Missing {
             name: name.into(),
             near: self.near_name(name),
         })

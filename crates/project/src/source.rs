@@ -7,9 +7,22 @@ use serde::Serialize;
 use super::file_system::Entry;
 use super::lookup::has_extension;
 use super::reader::Reader;
-use crate::verdict::Problem;
+use crate::problem::Problem;
 use hackbuild_engine::digest::Blob;
 use hackbuild_toolchain::includes::SailFiles;
+
+/// Where a source comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Origin {
+    /// The file is on the disk, and its path is from the project root.
+    Project,
+    /// The file was supplied from outside the project. Its path is only a name for reports.
+    Supplied,
+    /// A frontend or hackbuild itself made the file.
+    Generated,
+    /// The file is built into hackbuild.
+    BuiltIn,
+}
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Source {
@@ -19,6 +32,13 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn new(_origin: Origin, path: impl Into<String>, blob: Blob) -> Self {
+        Self {
+            path: path.into(),
+            blob,
+        }
+    }
+
     /// If the real `path` is a link, it must lead into one of the `allowed` folders, where those are given.
     pub(super) fn read(
         reader: &Reader,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use hackbuild_formats::profile::Profile;
 
 use crate::frontend::{Frontend, Translation};
+use crate::load_error::LoadError;
 use crate::script_files::{CaseFiles, LoadedProgram, ProgramText, ScriptFiles};
 use crate::target::{Inputs, Kind, Test};
-use crate::verdict::{Judgement, Verdict};
 
 pub struct TestSpec {
     /// The test's name in reports, such as `hack16/gcd`.
@@ -21,7 +21,7 @@ pub struct TestSpec {
     /// Whether the directives in the programs that the test loads have no effect.
     pub ignores_directives: bool,
     /// The files, or else the verdict if the test cannot run.
-    pub inputs: Result<Arc<Inputs>, Box<Judgement>>,
+    pub inputs: Result<Arc<Inputs>, LoadError>,
 }
 
 #[derive(Clone, Default)]
@@ -36,11 +36,11 @@ impl Test {
     pub fn load(&self) -> TestSpec {
         let target = &self.target;
         let inputs = match target.refusal(self.profile) {
-            Some(judgement) => Err(judgement),
+            Some(error) => Err(error),
             None => target
                 .shared_inputs()
                 .cloned()
-                .map_err(|why| Judgement::new(Verdict::Error, why)),
+                .map_err(|why| LoadError::Unreadable(why.into())),
         };
         TestSpec {
             id: self.id.clone(),
@@ -52,7 +52,7 @@ impl Test {
                 name: target.cases()[index].clone(),
             }),
             ignores_directives: target.hand_in().is_some(),
-            inputs: inputs.map_err(Box::new),
+            inputs,
         }
     }
 }

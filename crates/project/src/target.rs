@@ -15,7 +15,7 @@ use super::root::Project;
 use super::script_files::{CaseFiles, LoadedProgram, ScriptFiles};
 use super::source::{Source, read_sail};
 use super::walk::Located;
-use crate::verdict::{Judgement, Verdict};
+use crate::load_error::{LoadError, SkipReason};
 use hackbuild_formats::image;
 use hackbuild_formats::profile::Profile;
 use hackbuild_toolchain::includes::SailFiles;
@@ -68,8 +68,8 @@ pub enum Inputs {
     Script(ScriptFiles),
     Cases(CaseFiles),
     /// With what the user's assembler makes of it, or else the verdict.
-    Assembler(Source, Result<LoadedProgram, Box<Judgement>>),
-    Played(Result<LoadedProgram, Box<Judgement>>),
+    Assembler(Source, Result<LoadedProgram, LoadError>),
+    Played(Result<LoadedProgram, LoadError>),
     Conformance(SailFiles),
 }
 
@@ -494,24 +494,26 @@ impl Target {
         }
     }
 
-    /// Its verdict under `profile`, if it does not run there.
-    pub fn refusal(&self, profile: Profile) -> Option<Judgement> {
-        let skip = |only: &str| Judgement::new(Verdict::Skip, &format!("it runs on {only} only"));
-        if let Some(one_of) = self.one_of() {
-            return (!one_of.contains(&profile)).then(|| skip(one_of[0].name()));
-        }
-        let named = self.traits.as_ref()?.profiles.as_ref()?;
-        if let Some(why) = named
-            .names
-            .iter()
-            .find_map(|name| self.scope.profiles.named(name).err())
-        {
-            return Some(Judgement::error(vec![
-                self.inputs().ok()?.own_source()?.problem(named.line, why),
-            ]));
-        }
-        (!named.names.iter().any(|name| name == profile.name()))
-            .then(|| skip(&named.names.join(", ")))
+    /// Returns the reason why the file does not run under `profile`, or `None` if it runs there.
+    pub fn refusal(&self, profile: Profile) -> Option<LoadError> {
+        let names = match self.one_of() {
+            Some(profiles) if profiles.contains(&profile) => return None,
+            Some(profiles) => vec![profiles[0].name().to_owned()],
+            None => {
+                let declared = self.traits.as_ref()?.profiles.as_ref()?;
+                for name in &declared.names {
+                    if let Err(why) = self.scope.profiles.named(name) {
+                        let source = self.inputs().ok()?.own_source()?;
+                        return Some(source.problem(declared.line, why).into());
+                    }
+                }
+                if declared.names.iter().any(|name| name == profile.name()) {
+                    return None;
+                }
+                declared.names.clone()
+            }
+        };
+        Some(LoadError::Skipped(SkipReason::OtherProfiles(names)))
     }
 
     /// A test for each of `profiles` that applies. If none does there is one test, which will be skipped.

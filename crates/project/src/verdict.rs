@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::{NotBegun, Problem}; // TEMPORARY ALIAS
 use hackbuild_engine::graph::Fault;
-use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::record::State;
 
 /// The manual's page on commands says what each means.
@@ -48,99 +48,6 @@ pub enum Engine {
 
 /// Each test's name, and the engine whose verdict counts.
 pub type Roster = std::sync::Arc<[(String, Engine)]>;
-
-/// Something wrong at a place in a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Problem {
-    /// Relative to the project root.
-    pub file: String,
-    pub diagnostic: Diagnostic,
-}
-
-impl Problem {
-    pub fn all_in(file: &str, diagnostics: Vec<Diagnostic>) -> Vec<Self> {
-        diagnostics
-            .into_iter()
-            .map(|diagnostic| Self {
-                file: file.into(),
-                diagnostic,
-            })
-            .collect()
-    }
-
-    /// An error about the code on one line of `file`.
-    pub fn on_line(file: &str, line: u32, source_line: &str, message: String) -> Self {
-        let source_line = source_line.trim_end();
-        // A directive may stand in a comment.
-        let marked = source_line.trim_start();
-        let mark = if marked.starts_with("//!") {
-            "//!".len()
-        } else {
-            0
-        };
-        let code = marked[..marked[mark..]
-            .find("//")
-            .map_or(marked.len(), |at| mark + at)]
-            .trim();
-        let column = source_line
-            .chars()
-            .take_while(|c| c.is_whitespace())
-            .count() as u32
-            + 1;
-        let width = code.chars().count().max(1) as u32;
-        let source_line = source_line.into();
-        let diagnostic = Diagnostic {
-            severity: Severity::Error,
-            line,
-            column,
-            width,
-            message,
-            hint: None,
-            source_line,
-            fix: None,
-        };
-        Self {
-            file: file.into(),
-            diagnostic,
-        }
-    }
-
-    /// An error about `width` characters of `text`, from the byte at `offset`.
-    pub fn at_byte(file: &str, text: &str, offset: usize, width: usize, message: String) -> Self {
-        let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
-        let line = text[..start].matches('\n').count() as u32 + 1;
-        let mut problem = Self::on_line(
-            file,
-            line,
-            text[start..].lines().next().unwrap_or_default(),
-            message,
-        );
-        problem.diagnostic.column = text[start..offset].chars().count() as u32 + 1;
-        problem.diagnostic.width = width as u32;
-        problem
-    }
-
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.diagnostic.hint = Some(hint.into());
-        self
-    }
-
-    pub fn warning(mut self) -> Self {
-        self.diagnostic.severity = Severity::Warning;
-        self
-    }
-
-    pub fn is_error(&self) -> bool {
-        self.diagnostic.severity == Severity::Error
-    }
-
-    pub fn summary(&self) -> String {
-        format!(
-            "{}:{}:{}: {}",
-            self.file, self.diagnostic.line, self.diagnostic.column, self.diagnostic.message
-        )
-    }
-}
 
 /// A step that wrote a wrong cell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -196,11 +103,10 @@ impl Reason {
     }
 }
 
-/// Why the program of a script or a case counts as not begun.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum NotBegun {
-    Missing,
-    Empty,
+impl From<Reason> for &'static str {
+    fn from(reason: Reason) -> Self {
+        reason.name()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

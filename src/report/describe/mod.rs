@@ -5,6 +5,7 @@ mod assembly;
 mod compiler;
 mod conformance;
 mod frontend;
+mod load;
 mod model_check;
 mod proof;
 
@@ -46,6 +47,7 @@ fn describe_failure(failure: &Failure) -> Judgement {
 fn describe_error(error: &TestError) -> Judgement {
     match error {
         TestError::Source(problems) => Judgement::error(problems.clone()),
+        TestError::Load(error) => load::error(error),
         TestError::Assembly(error) => assembly::error(error),
         TestError::Frontend(error) => frontend::error(error),
         TestError::Compiler(error) => compiler::error(error),
@@ -57,6 +59,7 @@ fn describe_error(error: &TestError) -> Judgement {
 fn describe_skip(reason: &SkipReason) -> Judgement {
     let text = match reason {
         SkipReason::Untrusted => "it runs the project's own code, and the project is not trusted",
+        SkipReason::Load(reason) => return load::skip(reason),
     };
     Judgement::new(Verdict::Skip, text)
 }

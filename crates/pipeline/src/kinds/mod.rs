@@ -13,8 +13,7 @@ pub mod proof;
 pub mod script;
 
 use hackbuild_engine::graph::Owner;
-use hackbuild_project::TestSpec;
-use hackbuild_project::verdict::Judgement;
+use hackbuild_project::{LoadError, TestSpec};
 
 use crate::environment::Handle;
 use crate::options::{Goal, Options};
@@ -33,7 +32,7 @@ pub struct TestContext<'a> {
 
 impl TestContext<'_> {
     /// Plans a test whose verdict is known without building anything.
-    pub fn refuse(&self, judgement: &Judgement) -> Handle<Tested> {
-        refuse(&self.owner, judgement.clone())
+    pub fn refuse(&self, error: &LoadError) -> Handle<Tested> {
+        refuse(&self.owner, error.clone())
     }
 }

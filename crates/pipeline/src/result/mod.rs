@@ -9,6 +9,7 @@ mod tools;
 
 use hackbuild_engine::graph::Fault;
 use hackbuild_formats::record::State;
+use hackbuild_project::LoadError;
 use hackbuild_project::verdict::{Judgement, Problem, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +61,8 @@ pub enum Failure {
 pub enum TestError {
     /// A source has errors at known places. The first problem is an error.
     Source(Vec<Problem>),
+    /// The test could not be loaded. This is never [`LoadError::Skipped`].
+    Load(LoadError),
     Assembly(AssemblyError),
     Frontend(FrontendError),
     /// Sail or the C compiler refused its input.
@@ -72,6 +75,8 @@ pub enum TestError {
 pub enum SkipReason {
     /// The test would run the project's own code, and the project is not trusted.
     Untrusted,
+    /// Loading found that the test does not apply.
+    Load(hackbuild_project::SkipReason),
 }
 
 /// The reason why a test was cut short. The text of a variant is the message of a [`Fault`].
@@ -197,6 +202,15 @@ impl From<Failure> for TestResult {
 impl From<TestError> for TestResult {
     fn from(error: TestError) -> Self {
         Self::Error(Box::default(), Box::new(error))
+    }
+}
+
+impl From<LoadError> for TestResult {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Skipped(reason) => Self::Skipped(SkipReason::Load(reason)),
+            error => TestError::Load(error).into(),
+        }
     }
 }
 

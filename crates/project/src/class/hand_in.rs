@@ -15,7 +15,7 @@ use super::{section, tool};
 use crate::passed_over::listed;
 use crate::script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFiles};
 use crate::verdict::{Judgement, NotBegun, Reason, Verdict};
-use crate::{Frontend, Inputs, Source, Translation};
+use crate::{Frontend, Inputs, LoadError, Source, Translation};
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::text::near_file;
 
@@ -77,6 +77,7 @@ struct Taken {
     output_folders: HashSet<String>,
     /// The paths in the suite of the tests for which [`Findings::is_in_doubt`] was set.
     tests_in_doubt: HashSet<String>,
+    reasons: BTreeMap<String, Option<Reason>>,
 }
 
 /// A verdict that is known without running anything.
@@ -130,6 +131,11 @@ impl HandIn {
         file != test && (taken.files.contains(file) || is_output)
     }
 
+    /// Returns why no program was supplied for `test`.
+    pub fn refusal_reason(&self, test: &str) -> Option<Reason> {
+        *self.taken.lock().reasons.get(test)?
+    }
+
     /// Whether the student may have meant other files than those on which `test` ran.
     pub fn is_in_doubt(&self, test: &str) -> bool {
         !self.student.doubts.is_empty() || self.taken.lock().tests_in_doubt.contains(test)
@@ -140,6 +146,17 @@ impl HandIn {
         let opened = self.open();
         let loaded = |wanted: &LoadedProgram, test: &Source| {
             self.load(&opened, wanted, &test.path, frontends)
+                .map_err(|refusal| {
+                    self.taken
+                        .lock()
+                        .reasons
+                        .insert(test.path.clone(), refusal.reason);
+                    LoadError::NotSupplied {
+                        message: refusal.message,
+                        notes: refusal.notes,
+                        not_begun: refusal.not_begun,
+                    }
+                })
         };
         match inputs {
             Inputs::Script(ScriptFiles { source, runnable }) => {
@@ -151,7 +168,7 @@ impl HandIn {
                             .programs
                             .iter()
                             .map(|(name, wanted)| Ok((name.clone(), loaded(wanted, source)?)));
-                        let programs = programs.collect::<Result<BTreeMap<_, _>, Refusal>>()?;
+                        let programs = programs.collect::<Result<BTreeMap<_, _>, LoadError>>()?;
                         Ok(Runnable {
                             script: runnable.script.clone(),
                             programs,

@@ -8,9 +8,9 @@ use crate::finder::Finder;
 use crate::frontend::{self, Pattern};
 use crate::names::tests_of;
 use crate::script_files::{CaseFiles, ProgramText, ScriptFiles};
-use crate::verdict::{Judgement, Problem, Verdict};
 use crate::walk::Located;
 use crate::{Inputs, Kind, Model, Project, Source, Target, Test, Usage};
+use crate::{LoadError, Problem, SkipReason};
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
 use hackbuild_formats::cases::{self, InitialState};
@@ -98,11 +98,11 @@ pub(super) fn exercises(
     for test in tests_of(project, targets, &profiles, true) {
         match examine(&test, initial_state) {
             Ok(exercise) => exercises.push(exercise),
-            Err(skip) if skip.verdict == Verdict::Skip => skipped
-                .entry(skip.message)
+            Err(error @ LoadError::Skipped(_)) => skipped
+                .entry(message_of(error))
                 .or_default()
                 .push(test.target.shown.clone()),
-            Err(error) => return Err(Usage(format!("in the suite, {}", error.message))),
+            Err(error) => return Err(Usage(format!("in the suite, {}", message_of(error)))),
         }
     }
     for (why, files) in skipped {
@@ -160,7 +160,7 @@ fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
 }
 
 /// Checks a test for the faults that would fail every student, and makes it an exercise that is worth one point.
-fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Judgement>> {
+fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadError> {
     let mut exercise = Exercise {
         test: test.clone(),
         points: 1.0,
@@ -171,12 +171,12 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Jud
     match test
         .target
         .inputs()
-        .map_err(|why| Judgement::new(Verdict::Error, why))?
+        .map_err(|why| LoadError::Unreadable(why.into()))?
     {
         Inputs::Script(ScriptFiles { source, runnable }) => {
             let runnable = runnable.as_ref().map_err(Clone::clone)?;
             if let Some(problem) = script_check::fault(source, runnable) {
-                return Err(Judgement::error(vec![problem]).into());
+                return Err(problem.into());
             }
             exercise.rows = Some(
                 runnable
@@ -197,7 +197,7 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Jud
                 let faults =
                     cases::faults_without_program(&source.blob.text(), test.profile, initial_state);
                 if !faults.is_empty() {
-                    return Err(Judgement::error(Problem::all_in(&source.path, faults)).into());
+                    return Err(LoadError::Invalid(Problem::all_in(&source.path, faults)));
                 }
             }
             exercise.add_program(&program.text);
@@ -207,7 +207,7 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, Box<Jud
             if let Err(errors) =
                 asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile))
             {
-                return Err(Judgement::error(Problem::all_in(&source.path, errors)).into());
+                return Err(LoadError::Invalid(Problem::all_in(&source.path, errors)));
             }
             exercise.has_frontend = true;
         }
@@ -258,4 +258,20 @@ fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
         }
     }
     Ok(())
+}
+
+fn message_of(error: LoadError) -> String {
+    match error {
+        LoadError::Skipped(SkipReason::OtherProfiles(names)) => {
+            format!("it runs on {} only", names.join(", "))
+        }
+        LoadError::Skipped(SkipReason::NothingToAssemble) => {
+            "it has no instructions to assemble".into()
+        }
+        LoadError::Invalid(problems) => problems[0].summary(),
+        LoadError::MissingProgram(problem) => problem.summary(),
+        LoadError::Skipped(SkipReason::UnsupportedScript(message))
+        | LoadError::Unreadable(message)
+        | LoadError::NotSupplied { message, .. } => message,
+    }
 }

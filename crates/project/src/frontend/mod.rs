@@ -104,7 +104,21 @@ impl Frontend {
         }
     }
 
-    /// Whether it is the user's assembler.
+    /// Returns `None` for a frontend of the project. For a frontend that was supplied from outside,
+    /// returns the folder of its files as reports show it, with a `/` at the end.
+    pub fn supplied_from(&self) -> Option<&str> {
+        self.handed_in.as_deref()
+    }
+
+    /// Returns the origin of the frontend's own files.
+    pub fn origin(&self) -> crate::Origin {
+        match self.handed_in {
+            Some(_) => crate::Origin::Supplied,
+            None => crate::Origin::Project,
+        }
+    }
+
+    /// Returns whether the frontend is the user's assembler.
     pub fn is_assembler(&self) -> bool {
         self.config.to == "hack"
     }

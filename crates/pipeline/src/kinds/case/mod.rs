@@ -62,7 +62,7 @@ pub fn plan_in_program(test: &TestContext, source: &Source, case: &CaseName) -> 
 pub fn plan_in_cases_file(test: &TestContext, files: &CaseFiles) -> Handle<Tested> {
     let (program, max_steps) = match &files.runnable {
         Ok(runnable) => runnable,
-        Err(judgement) => return test.refuse(judgement),
+        Err(error) => return test.refuse(error),
     };
     let program =
         assemble::plan::loaded_program(test, program, test.options.max_steps.or(*max_steps));

@@ -47,7 +47,7 @@ use hackbuild_project::{Runnable, ScriptFiles, Source};
 pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
     let runnable = match &files.runnable {
         Ok(runnable) => runnable,
-        Err(judgement) => return test.refuse(judgement),
+        Err(error) => return test.refuse(error),
     };
     let profile = test.spec.profile;
     let programs: Vec<_> = runnable

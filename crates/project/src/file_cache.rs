@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use hackbuild_engine::digest::{Blob, Digest};
 
 #[derive(Default)]
-pub struct Contents(Mutex<Tables>);
+pub struct FileCache(Mutex<Tables>);
 
 #[derive(Default)]
 struct Tables {
@@ -17,7 +17,7 @@ struct Tables {
     blobs: HashMap<Digest, (Blob, usize)>,
 }
 
-impl Contents {
+impl FileCache {
     pub fn get(&self, path: &Path) -> Option<Blob> {
         let tables = self.0.lock();
         tables
