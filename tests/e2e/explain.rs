@@ -17,18 +17,25 @@ fn explain_names_what_changed_and_builds_nothing() {
         .expect_text("no earlier build");
     project.test().expect_status(0);
     let (blobs, published) = (tree(&project.stored("blobs")), project.published());
-    for (file, [old, new], stage) in [
-        (ONE, ["HALT", "NOP\nHALT"], "assemble"),
+    for (file, [old, new], stage, also) in [
+        (ONE, ["HALT", "NOP\nHALT"], "assemble", ""),
         (
             "sail/memory.sail",
             ["Memory access", "Access to memory"],
             "sail",
+            "",
         ),
-        ("sail/hack_memory.h", STORE, "cc"),
+        // An edited header is the model's own C, so hackbuild adds hooks for it to the generated C.
+        (
+            "sail/hack_memory.h",
+            STORE,
+            "cc",
+            "; hackbuild_out.c changed",
+        ),
     ] {
         let run = project.edit(file, old, new).run(&EXPLAIN);
         run.expect_status(0)
-            .expect_text(&format!("{stage:9} would run: {file} changed\n"));
+            .expect_text(&format!("{stage:9} would run: {file} changed{also}\n"));
         run.expect_text("run       may run");
         project.edit(file, new, old);
     }
