@@ -11,13 +11,12 @@ use std::env::consts::EXE_SUFFIX;
 use serde::Serialize;
 
 use crate::publish::{Closure, File, NAMESPACES};
-use crate::result::Stopped;
+use crate::result::{CompilerError, Stopped};
 use crate::sail::HEADER_NAME;
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_engine::sys;
 use hackbuild_formats::driver;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Judgement, Verdict};
 use hackbuild_project::{Kind, Translation};
 
 /// Leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
@@ -98,10 +97,7 @@ impl Destination {
                 .iter()
                 .any(|file| name.split('/').next() == Some(&file.name))
             {
-                let clash = format!(
-                    "the program's name clashes with the model's header `{name}`; rename one of them"
-                );
-                return Err(Judgement::new(Verdict::Error, &clash).into());
+                return Err(CompilerError::NameClashesWithHeader(name.clone()).into());
             }
             files.push(header);
         }

@@ -13,8 +13,6 @@ use hackbuild_engine::graph::Owner;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::Source;
-use hackbuild_project::verdict::Judgement;
-use hackbuild_project::verdict::Verdict;
 use std::sync::Arc;
 
 use std::time::Duration;
@@ -29,6 +27,7 @@ use crate::assemble::AssembleFile;
 use crate::environment::Executors;
 use crate::exec::{STDERR, Slots};
 use crate::kinds::program::GenerateDriver;
+use crate::result::{AssemblyError, CompilerError, Requirement, SailError, TestError, TestResult};
 use crate::sail::{memo, messages as sail_messages};
 use crate::{purity, sail};
 
@@ -70,12 +69,12 @@ impl Harness {
     pub fn evaluate<T: Send + Sync + 'static>(
         &self,
         handle: &Handle<T>,
-    ) -> Result<Arc<T>, Box<Judgement>> {
+    ) -> Result<Arc<T>, Box<TestError>> {
         self.engine
             .evaluate(handle, &self.client)
             .result
             .map_err(|stopped| match stopped.result() {
-                Some(crate::TestResult::Described(judgement)) => judgement,
+                Some(TestResult::Error(_, error)) => error,
                 other => panic!("{other:?}"),
             })
     }
@@ -101,7 +100,7 @@ fn plan_assembly(text: &str, required: Required) -> Handle<Assembled> {
     )
 }
 
-fn assemble(text: &str, required: Required) -> Result<Arc<Assembled>, Box<Judgement>> {
+fn assemble(text: &str, required: Required) -> Result<Arc<Assembled>, Box<TestError>> {
     Harness::new(None).evaluate(&plan_assembly(text, required))
 }
 
@@ -111,38 +110,30 @@ fn said(status: i32, text: &str) -> Outcome {
 
 #[test]
 fn a_program_is_held_to_what_is_required_of_it_and_to_no_more() {
-    let cases = [
-        (
-            Required {
-                description: true,
-                ..Required::default()
-            },
-            "must have a description",
-        ),
-        (
-            Required {
-                assertions: true,
-                ..Required::default()
-            },
-            "has no assertion",
-        ),
-        (
-            Required {
-                denied: Denied::All,
-                ..Required::default()
-            },
-            "(--deny-warnings)",
-        ),
-    ];
     let text = "(Loop)\n@loop\n0;JMP\n";
     assert!(assemble(text, Required::default()).is_ok());
-    for (required, words) in cases {
-        let refusal = assemble(text, required).err().unwrap();
-        assert!(
-            refusal.verdict == Verdict::Error && refusal.message.contains(words),
-            "{refusal:?}"
-        );
-    }
+
+    let missing = |required| match *assemble(text, required).err().unwrap() {
+        TestError::Assembly(AssemblyError::Incomplete { missing, .. }) => missing,
+        other => panic!("{other:?}"),
+    };
+    let description = Required {
+        description: true,
+        ..Required::default()
+    };
+    assert_eq!(missing(description), [Requirement::Description]);
+    let assertions = Required {
+        assertions: true,
+        ..Required::default()
+    };
+    assert_eq!(missing(assertions), [Requirement::Assertion]);
+
+    let no_warnings = Required {
+        denied: Denied::All,
+        ..Required::default()
+    };
+    let error = assemble(text, no_warnings).err().unwrap();
+    assert!(matches!(*error, TestError::DeniedWarnings(_)), "{error:?}");
 }
 
 #[test]
@@ -200,15 +191,16 @@ fn an_error_in_the_model_is_placed_in_the_users_file() {
         1,
         "Type error:\nmodel/sail/core.sail:3.4-9:\n3 |text\n  |    ^---^\n  | No overload\n",
     );
-    let judgement = sail_messages::check(&outcome, &[&unit])
-        .err()
-        .unwrap()
-        .result();
-    let Some(crate::TestResult::Described(judgement)) = judgement else {
-        panic!("{judgement:?}")
+    let stopped = sail_messages::check(&outcome, &[&unit]).err().unwrap();
+    let Some(TestResult::Error(_, error)) = stopped.result() else {
+        panic!("Sail's error should decide the test")
+    };
+    let TestError::Compiler(CompilerError::Sail(SailError::Located { problems, .. })) = *error
+    else {
+        panic!("{error:?}")
     };
     assert_eq!(
-        judgement.message,
+        problems[0].summary(),
         "(built in) sail/core.sail:3:5: Type error: No overload"
     );
     assert!(sail_messages::blames_model(&outcome));

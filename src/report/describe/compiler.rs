@@ -1,6 +1,75 @@
+//! Describes the errors of Sail and of the C compiler.
+
+use hackbuild_pipeline::result::{CompilerError, SailError};
+use hackbuild_project::verdict::Verdict;
+
 use super::Judgement;
-use hackbuild_pipeline::result::CompilerError;
+use super::tool_output::with_output;
+
+const REQUIRED_INTERFACE: &str = "\
+PROFILE.sail_project must define the module PROFILE_profile, with:
+  types      word, program_counter
+  registers  ROM, RAM, A, D, PC
+  function   hack_step()
+  exception  HackIllegalInstruction(word)
+and with no name that starts `driver_` or `runner_`";
+
+const LATE_TYPE_HINT: &str = "define an operand's type before `$include \"core.sail\"`, and put \
+                              `$include <flow.sail>` before that type";
 
 pub(super) fn error(error: &CompilerError) -> Judgement {
-    match *error {}
+    let text = match error {
+        CompilerError::Sail(error) => return sail_error(error),
+        CompilerError::InvalidC(output) => with_output("the model's C does not compile", output),
+        CompilerError::MainReturnsValue => {
+            "`main` must return `unit`, since nothing reads its result; check with `assert`".into()
+        }
+        CompilerError::NameClashesWithHeader(header) => format!(
+            "the program's name clashes with the model's header `{header}`; rename one of them"
+        ),
+    };
+    Judgement::new(Verdict::Error, &text)
+}
+
+fn sail_error(error: &SailError) -> Judgement {
+    let mut judgement = match error {
+        SailError::MissingFile(path) => Judgement::new(
+            Verdict::Error,
+            &format!("there is no {path}, which Sail was told to read"),
+        ),
+        SailError::EnumBeforeLibrary(location) => {
+            let problem = location
+                .error("this enum is defined before Sail's library, so Sail finds no `==` for it")
+                .hint("put `$include <flow.sail>` before it");
+            Judgement::error(vec![problem])
+        }
+        SailError::Unlocated(output) => Judgement::new(
+            Verdict::Error,
+            &with_output("Sail refuses the model or the test", output),
+        ),
+        SailError::IncompatibleModel { profile, cause } => {
+            let interface = REQUIRED_INTERFACE.replace("PROFILE", profile);
+            Judgement::new(
+                Verdict::Error,
+                &format!("the model does not offer what hackbuild needs: {cause}\n{interface}"),
+            )
+        }
+        SailError::Located {
+            problems,
+            explanation,
+            has_late_operand_type,
+            ..
+        } => {
+            let mut judgement = Judgement::error(problems.clone());
+            judgement.notes = explanation.clone();
+            for problem in &mut judgement.problems {
+                if *has_late_operand_type && problem.is_error() {
+                    problem.diagnostic.hint = Some(LATE_TYPE_HINT.into());
+                }
+            }
+            judgement
+        }
+    };
+    judgement.is_in_model = error.is_in_model();
+    judgement
 }

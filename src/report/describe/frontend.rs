@@ -1,6 +1,162 @@
+//! Describes what a frontend made, or why it failed.
+
+use hackbuild_formats::limits::SOURCE_BYTES;
+use hackbuild_pipeline::result::{
+    FailedRun, FrontendError, FrontendErrorKind, Provenance, RunSymptom, StartError,
+};
+use hackbuild_project::CONFIG_FILE;
+use hackbuild_project::verdict::{Reason, Verdict};
+
 use super::Judgement;
-use hackbuild_pipeline::result::FrontendError;
+use super::tool_output::with_output;
+
+/// The greatest number of files that one note lists.
+const MAX_LISTED_FILES: usize = 8;
+
+/// The greatest number of files that are named when a frontend wrote the wrong files.
+const MAX_WRONG_FILES: usize = 5;
+
+/// Returns the notes that tell which frontends made a program, and what they printed on the way.
+pub(super) fn provenance(provenance: &Provenance) -> Vec<String> {
+    let mut notes = Vec::new();
+    for step in &provenance.steps {
+        let results = first_paths(&step.results, MAX_LISTED_FILES);
+        let sources = first_paths(&step.sources, MAX_LISTED_FILES);
+        let mut text = format!("[frontend.{}] made {results} from {sources}", step.frontend);
+        if !step.output.lines.is_empty() {
+            text += &with_output(", and said:", &step.output);
+        }
+        notes.extend(text.lines().map(str::to_owned));
+        notes.extend(unlisted_note(&step.frontend, &step.unlisted_files));
+    }
+    notes
+}
 
 pub(super) fn error(error: &FrontendError) -> Judgement {
-    match *error {}
+    let name = &error.frontend;
+    match &error.kind {
+        FrontendErrorKind::UnreadableInputs(cause) => Judgement::new(
+            Verdict::Error,
+            &format!("the `inputs` of [frontend.{name}] in {CONFIG_FILE}: {cause}"),
+        ),
+        FrontendErrorKind::NameClash { own_file, source } => Judgement::new(
+            Verdict::Error,
+            &format!("[frontend.{name}] has a file `{own_file}`, where `{source}` must go"),
+        ),
+        FrontendErrorKind::CannotStart { program, reason } => cannot_start(name, program, reason),
+        FrontendErrorKind::Failed(run) => failed_run(name, run),
+        FrontendErrorKind::ResultTooLarge(result) => {
+            let limit = SOURCE_BYTES >> 20;
+            Judgement::new(
+                Verdict::Error,
+                &format!("[frontend.{name}] made a {result} larger than the limit of {limit} MiB"),
+            )
+        }
+    }
+}
+
+fn cannot_start(name: &str, program: &str, reason: &StartError) -> Judgement {
+    let cause = match reason {
+        StartError::LookupFailed(cause) => cause,
+        StartError::NotInstalled | StartError::NoSuchFile => {
+            "it is not on PATH, among the `inputs`, or made by `build`"
+        }
+        StartError::LeftOverBinary => {
+            "it is a compiled file that may be older than its source, so `build` has to make it"
+        }
+        StartError::CarriageReturnInShebang => {
+            "its `#!` line ends in a carriage return; save it with Unix line ends"
+        }
+    };
+    let message = format!("[frontend.{name}] cannot start `{program}`: {cause}");
+    let mut judgement = Judgement::new(Verdict::Error, &message);
+    if let StartError::LookupFailed(_) | StartError::NotInstalled = reason {
+        judgement.reason = Some(Reason::NotInstalled);
+    }
+    judgement
+}
+
+fn failed_run(name: &str, run: &FailedRun) -> Judgement {
+    let headline = symptom_in_words(name, &run.symptom);
+    let mut judgement = Judgement::new(Verdict::Error, &with_output(&headline, &run.output));
+    if let Some(error) = &run.error {
+        // The tool's own error becomes the message, and the headline introduces the tool's output.
+        let mut notes = judgement.notes;
+        notes.insert(0, format!("{headline}:"));
+        judgement = Judgement::error(vec![error.clone()]);
+        judgement.notes = notes;
+    }
+
+    let notes = &mut judgement.notes;
+    if run.may_lack_input {
+        notes.push(format!(
+            "it can read only its sources and the `inputs` of [frontend.{name}]; if it lacks a \
+             file, add that in {CONFIG_FILE}"
+        ));
+    }
+    notes.extend(unlisted_note(name, &run.unlisted_files));
+    notes.extend(compiled_note(name, &run.compiled_files));
+    if let RunSymptom::Exited { wrote_result, .. } = run.symptom
+        && wrote_result
+        && run.error.is_none()
+    {
+        notes.push("it did write a result; if that is whole, it must exit with status 0".into());
+    }
+    judgement
+}
+
+fn symptom_in_words(name: &str, symptom: &RunSymptom) -> String {
+    match symptom {
+        RunSymptom::BuildFailed => format!("the build of [frontend.{name}] failed"),
+        RunSymptom::Exited { status, .. } => {
+            format!("[frontend.{name}] failed with status {status}")
+        }
+        RunSymptom::PrintedNothing => format!("[frontend.{name}] printed nothing"),
+        RunSymptom::EmptyResult { expected } => {
+            format!("[frontend.{name}] wrote an empty {expected}")
+        }
+        RunSymptom::MissingResult { expected, written } if written.is_empty() => format!(
+            "[frontend.{name}] wrote no {expected}; if it prints its result, add \
+             `output = \"stdout\"`"
+        ),
+        RunSymptom::MissingResult { expected, written } => {
+            let written = first_paths(written, MAX_WRONG_FILES);
+            format!("[frontend.{name}] wrote {written}, and no {expected} beside its source")
+        }
+    }
+}
+
+/// Returns a note about the files beside a frontend that its `inputs` omit, if there are any.
+pub(super) fn unlisted_note(name: &str, paths: &[String]) -> Option<String> {
+    if paths.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "[frontend.{name}] runs without these files beside it, which its `inputs` do not list: {}",
+        abridged_paths(paths)
+    ))
+}
+
+fn compiled_note(name: &str, paths: &[String]) -> Option<String> {
+    if paths.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "[frontend.{name}] runs without these compiled files, which may be older than their source \
+         and have to be made by its `build` command: {}",
+        abridged_paths(paths)
+    ))
+}
+
+/// Lists the first few `paths`, and says how many more there are.
+fn abridged_paths(paths: &[String]) -> String {
+    let mut list = first_paths(paths, MAX_LISTED_FILES);
+    if paths.len() > MAX_LISTED_FILES {
+        list += &format!(" and {} more", paths.len() - MAX_LISTED_FILES);
+    }
+    list
+}
+
+fn first_paths(paths: &[String], limit: usize) -> String {
+    paths[..paths.len().min(limit)].join(", ")
 }

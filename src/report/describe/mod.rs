@@ -8,6 +8,7 @@ mod frontend;
 mod load;
 mod model_check;
 mod proof;
+mod tool_output;
 
 use hackbuild_pipeline::result::{Abort, Failure, SkipReason, TestError, TestResult};
 use hackbuild_project::verdict::{Judgement, Verdict};
@@ -51,7 +52,7 @@ fn describe_error(error: &TestError) -> Judgement {
         TestError::Assembly(error) => assembly::error(error),
         TestError::Frontend(error) => frontend::error(error),
         TestError::Compiler(error) => compiler::error(error),
-        TestError::ModelCheck(error) => model_check::error(error),
+        TestError::DeniedWarnings(warnings) => assembly::denied_warnings(warnings),
         TestError::Proof(error) => proof::error(error),
     }
 }

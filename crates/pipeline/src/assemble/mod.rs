@@ -1,39 +1,35 @@
-//! The `assemble` stage: from a source, or a user's `.hack` file, to an image with a manifest.
+//! The `assemble` stage, which turns a source or a user's `.hack` file into an image. An image is
+//! machine code together with a manifest that says how to run and check it.
 
+pub mod error;
 pub mod plan;
 pub mod source_view;
 
-use crate::artifact::Artifact;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::frontend::Generated;
-use hackbuild_engine::graph::CheckProgress;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use std::sync::Arc;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use serde::Serialize;
-
-use crate::assemble::source_view::Names;
-use crate::encoding::{decode, encode};
-use crate::environment::Context;
-use crate::result::Stopped;
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::{Fault, Outcome};
+use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
+use hackbuild_formats::asm;
 use hackbuild_formats::cases::Input;
 use hackbuild_formats::diagnostic::Diagnostic;
 use hackbuild_formats::image::{self, LoadedHack};
+use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::source_map::SourceMap;
-use hackbuild_formats::{asm, manifest::Comments};
 use hackbuild_project::Source;
-use hackbuild_project::verdict::NotBegun;
-use hackbuild_project::verdict::{Judgement, Problem, Reason, Verdict};
+use hackbuild_project::verdict::Problem;
+use serde::{Deserialize, Serialize};
 
-/// The choices that change what the assembler makes. `explain` shows the renamed fields under their new names.
+use self::error::{AssemblyError, Requirement};
+use self::source_view::Names;
+use crate::artifact::Artifact;
+use crate::encoding::{decode, encode};
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::frontend::Generated;
+use crate::result::{Location, Provenance, Stopped, TestError};
+
+/// The options that change what the assembler makes. When an option changes, `explain` reports the
+/// field by its serialized name.
 #[derive(Clone, Copy, Serialize)]
 pub struct AssemblyOptions {
     pub profile: Profile,
@@ -55,7 +51,7 @@ fn comments_name<S: serde::Serializer>(
     serializer.serialize_str(comments.name())
 }
 
-/// What a program is held to, besides assembling.
+/// What a program must satisfy, in addition to assembling without errors.
 #[derive(Default, Serialize)]
 pub struct Required {
     pub description: bool,
@@ -71,25 +67,30 @@ pub enum Denied {
     All,
 }
 
-/// A program. It is serialized for the keys of the computations that read it. The skipped fields either follow from the
-/// source and the image, or are added to a result after the computation.
+/// A program that has been assembled.
+///
+/// It is serialized for the keys of the computations that read it. The skipped fields either follow
+/// from the source and the image, or are added to a result after the computation.
 #[derive(Serialize)]
 pub struct Assembled {
     pub source: Source,
     pub image: Blob,
-    /// The image read back, as every later stage sees it.
+    /// The parsed image. Later stages use this, so they see exactly what the image file records.
     #[serde(serialize_with = "profile_of_image")]
     pub loaded: LoadedHack,
     #[serde(skip)]
     pub map: SourceMap,
     #[serde(skip)]
     pub warnings: Vec<Problem>,
-    /// A warning, if the course's desktop tools would not read it.
+    /// A warning that the course's desktop tools would not read the source, if that is so.
     #[serde(skip)]
     pub refusal: Option<Problem>,
     #[serde(skip)]
     pub(crate) names: OnceLock<Names>,
-    /// For a failure to tell: how a frontend came to make it.
+    /// The runs of frontends that made the source, which a failing test reports.
+    #[serde(skip)]
+    pub made_by: Provenance,
+    // TEMPORARY ALIAS
     #[serde(skip)]
     pub provenance: Vec<String>,
     pub(crate) ignores_directives: bool,
@@ -116,7 +117,7 @@ impl AssemblyOptions {
     }
 }
 
-/// Assembles a file of the user's.
+/// Assembles a file that the user wrote.
 #[derive(Serialize)]
 pub struct AssembleFile {
     pub source: Source,
@@ -185,6 +186,14 @@ struct AssemblerArguments<'a> {
     options: AssemblyOptions,
 }
 
+/// What the assembler makes of a valid source, apart from the image.
+#[derive(Serialize, Deserialize)]
+struct AssemblyDetails {
+    map: SourceMap,
+    warnings: Vec<Diagnostic>,
+    refusal: Option<Diagnostic>,
+}
+
 fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Outcome, Fault> {
     let source = arguments.source;
     let AssemblyOptions {
@@ -194,7 +203,8 @@ fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Out
         standard,
         ignores_directives,
     } = arguments.options;
-    // An image cannot record every path, and the image of a program whose directives are ignored is never published.
+    // Some paths cannot be written in an image. A program whose directives are ignored may have any
+    // path, and its image is never published, so the path is left out.
     let path = if ignores_directives { "" } else { &source.path };
     let options = asm::Options {
         profile,
@@ -204,18 +214,23 @@ fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Out
         standard,
         ignores_directives,
     };
-    let read = if source.is_image() {
-        asm::import
+    let text = source.blob.text();
+    let result = if source.is_image() {
+        asm::import(&text, &options)
     } else {
-        asm::assemble
+        asm::assemble(&text, &options)
     };
-    Ok(match read(&source.blob.text(), &options) {
-        Ok(done) => {
-            let map = encode(&(done.map, done.warnings, done.refusal));
-            Outcome::new(0, [("image", Blob::new(done.image)), ("map", map)])
-        }
-        Err(errors) => Outcome::new(1, [("errors", encode(&errors))]),
-    })
+    let assembly = match result {
+        Ok(assembly) => assembly,
+        Err(errors) => return Ok(Outcome::new(1, [("errors", encode(&errors))])),
+    };
+    let details = encode(&AssemblyDetails {
+        map: assembly.map,
+        warnings: assembly.warnings,
+        refusal: assembly.refusal,
+    });
+    let image = Blob::new(assembly.image);
+    Ok(Outcome::new(0, [("image", image), ("map", details)]))
 }
 
 /// `generated` is the output of the frontend that made `source`, if a frontend made it.
@@ -226,64 +241,54 @@ fn assemble(
     generated: Option<&Generated>,
     context: &Context,
 ) -> Result<Assembled, Stopped> {
-    let AssemblyOptions {
-        profile,
-        standard,
-        ignores_directives,
-        ..
-    } = options;
     let outcome = context.compute(&AssemblerArguments { source, options }, run_assembler)?;
-    let provenance = generated
-        .map(|generated| generated.provenance.clone())
-        .unwrap_or_default();
+    let provenance = match generated {
+        Some(generated) => generated.provenance.clone(),
+        None => Provenance::default(),
+    };
     if outcome.status != 0 {
-        let problems = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
-        let reason = problems[0]
-            .diagnostic
-            .message
-            .starts_with(asm::NOT_STANDARD)
-            .then_some(Reason::NotStandard);
-        return Err(Judgement {
-            notes: provenance,
-            reason,
-            ..Judgement::error(problems)
-        }
-        .into());
+        let errors = Problem::all_in(&source.path, decode(outcome.output("errors")?)?);
+        return Err(AssemblyError::Rejected { errors, provenance }.into());
     }
+
     let image = outcome.output("image")?.clone();
-    let (map, warnings, refusal): (_, Vec<Diagnostic>, Option<Diagnostic>) =
-        decode(outcome.output("map")?)?;
+    let details: AssemblyDetails = decode(outcome.output("map")?)?;
     let mut loaded = image::load(&image.text()).map_err(|errors| {
         Fault::Broken(format!(
             "the image of {} does not load: {}",
             source.path, errors[0].message
         ))
     })?;
-    // An image does not record the mnemonics, and reports read the source again.
-    loaded.manifest.profile = profile;
-    let mut warnings = Problem::all_in(&source.path, warnings);
-    warnings.extend(
-        generated
-            .iter()
-            .flat_map(|generated| generated.warnings.clone()),
-    );
-    let mut refusal = refusal.map(|diagnostic| Problem {
-        file: source.path.clone(),
-        diagnostic,
-    });
-    refusal = refusal.or_else(|| source.encoding_warning());
-    warnings.extend(refusal.take_if(|_| standard));
-    let (source, names) = (source.clone(), OnceLock::new());
+    // An image does not record the profile's mnemonics, which reports need to parse the source.
+    loaded.manifest.profile = options.profile;
+
+    let mut warnings = Problem::all_in(&source.path, details.warnings);
+    if let Some(generated) = generated {
+        warnings.extend_from_slice(&generated.warnings);
+    }
+    let mut refusal = match details.refusal {
+        Some(diagnostic) => Some(Problem {
+            file: source.path.clone(),
+            diagnostic,
+        }),
+        None => source.encoding_warning(),
+    };
+    // With `--standard`, every test reports the refusal. Otherwise only a script's test does.
+    if options.standard {
+        warnings.extend(refusal.take());
+    }
+
     let program = Assembled {
-        source,
+        source: source.clone(),
         image,
         loaded,
-        map,
+        map: details.map,
         warnings,
         refusal,
-        names,
-        provenance,
-        ignores_directives,
+        names: OnceLock::new(),
+        provenance: provenance_as_text(&provenance),
+        made_by: provenance,
+        ignores_directives: options.ignores_directives,
     };
     required.check(&program)?;
     context.attach(Artifact::Image {
@@ -293,80 +298,104 @@ fn assemble(
     Ok(program)
 }
 
+// TEMPORARY ALIAS
+fn provenance_as_text(provenance: &Provenance) -> Vec<String> {
+    let first = |paths: &[String]| paths[..paths.len().min(8)].join(", ");
+    let mut notes = Vec::new();
+    for step in &provenance.steps {
+        let name = &step.frontend;
+        let (results, sources) = (first(&step.results), first(&step.sources));
+        let said = if step.output.lines.is_empty() {
+            ""
+        } else {
+            ", and said:"
+        };
+        notes.push(format!(
+            "[frontend.{name}] made {results} from {sources}{said}"
+        ));
+        notes.extend_from_slice(&step.output.lines);
+        let more = match step.unlisted_files.len() {
+            0 => continue,
+            1..=8 => String::new(),
+            count => format!(" and {} more", count - 8),
+        };
+        notes.push(format!(
+            "[frontend.{name}] runs without these files beside it, which its `inputs` do not list: {}{more}",
+            first(&step.unlisted_files)
+        ));
+    }
+    notes
+}
+
 impl Required {
-    fn check(
-        &self,
-        Assembled {
-            source,
-            loaded,
-            warnings,
-            ..
-        }: &Assembled,
-    ) -> Result<(), Stopped> {
+    fn check(&self, program: &Assembled) -> Result<(), Stopped> {
+        let manifest = &program.loaded.manifest;
         let mut missing = Vec::new();
-        if self.description && loaded.manifest.description.is_none() {
-            let problem = source.problem(1, "a file in programs/ must have a description".into());
-            missing.push(problem.hint("add a line such as `.description Multiplies R0 by R1`"));
+        if self.description && manifest.description.is_none() {
+            missing.push(Requirement::Description);
         }
-        if self.assertions && loaded.manifest.assertions.is_empty() {
-            let problem = source.problem(
-                1,
-                "the program has no assertion, so it would test nothing".into(),
-            );
-            missing.push(problem.hint("add a line such as `.assert R2 == 42`"));
+        if self.assertions && manifest.assertions.is_empty() {
+            missing.push(Requirement::Assertion);
         }
         if !missing.is_empty() {
-            return Err(Judgement::error([missing, warnings.clone()].concat()).into());
+            let error = AssemblyError::Incomplete {
+                missing,
+                first_line: Location::of_line(&program.source, 1),
+                warnings: program.warnings.clone(),
+            };
+            return Err(error.into());
         }
-        self.denied.check(warnings)
+        self.denied.check(&program.warnings)
     }
 }
 
 impl Denied {
+    /// Fails if warnings are denied and there are any among `problems`.
     pub(crate) fn check(self, problems: &[Problem]) -> Result<(), Stopped> {
-        let warnings: Vec<_> = problems
-            .iter()
-            .filter(|problem| !problem.is_error())
-            .cloned()
-            .collect();
-        if self == Self::None || warnings.is_empty() {
+        if self == Self::None {
             return Ok(());
         }
-        let mut judgement = Judgement::error(warnings);
-        judgement.message += " (--deny-warnings)";
-        Err(judgement.into())
+        let mut warnings = problems.to_vec();
+        warnings.retain(|problem| !problem.is_error());
+        if warnings.is_empty() {
+            return Ok(());
+        }
+        Err(TestError::DeniedWarnings(warnings).into())
     }
 }
 
 impl Assembled {
-    /// What the arguments of `--set` stand for.
+    /// Parses the arguments of the `--set` options, which can refer to this program's symbols.
     pub(crate) fn inputs_of(&self, sets: &[String]) -> Result<Vec<Input>, Stopped> {
+        // Finding the symbols means parsing the source again, so it is avoided when possible.
         if sets.is_empty() {
             return Ok(Vec::new());
         }
-        let input = |set: &String, symbols: &asm::Symbols| {
-            asm::read_input(set, self.loaded.manifest.profile, symbols).map_err(|error| {
-                let text = format!(
-                    "--set {set}: {}\n{}",
-                    error.message,
-                    error.hint.unwrap_or_default()
-                );
-                Judgement::new(Verdict::Error, &text).into()
-            })
-        };
-        self.with_symbols(|symbols| sets.iter().map(|set| input(set, symbols)).collect())
+        self.with_symbols(|symbols| {
+            let mut inputs = Vec::new();
+            for argument in sets {
+                match asm::read_input(argument, self.loaded.manifest.profile, symbols) {
+                    Ok(input) => inputs.push(input),
+                    Err(error) => {
+                        let argument = argument.clone();
+                        return Err(AssemblyError::InvalidSet { argument, error }.into());
+                    }
+                }
+            }
+            Ok(inputs)
+        })
     }
 
-    /// An empty program is an error at `line` of the file that tests it.
+    /// Fails if the program has no instructions. The error points at `line` of `tester`, which is
+    /// the script or the file of cases that loads the program.
     pub(crate) fn check_begun(&self, tester: &Source, line: u32) -> Result<(), Stopped> {
         if !self.loaded.words.is_empty() {
             return Ok(());
         }
-        let problem = tester.problem(line, format!("{} has no instructions", self.source.path));
-        Err(Judgement {
-            not_begun: Some(NotBegun::Empty),
-            ..Judgement::error(vec![problem])
-        }
-        .into())
+        let error = AssemblyError::NoInstructions {
+            program: self.source.path.clone(),
+            loaded_at: Location::of_line(tester, line),
+        };
+        Err(error.into())
     }
 }

@@ -1,20 +1,16 @@
 //! Plans the assembly of the programs that a test runs.
 
-use super::{AssembleFile, AssembleGenerated};
-use crate::assemble::Assembled;
-use crate::assemble::AssemblyOptions;
-use crate::assemble::Required;
+use hackbuild_formats::manifest::Comments;
+use hackbuild_project::{Kind, LoadedProgram, ProgramText, Source};
+
+use super::{AssembleFile, AssembleGenerated, Assembled, AssemblyOptions, Required};
 use crate::environment::Handle;
 use crate::frontend;
 use crate::kinds::TestContext;
 use crate::options::Assertions;
-use hackbuild_formats::manifest::Comments;
-use hackbuild_project::Kind;
-use hackbuild_project::LoadedProgram;
-use hackbuild_project::ProgramText;
-use hackbuild_project::Source;
 
-/// Returns the stage that assembles the test's own file, and holds that file to what the options and its folder require.
+/// Returns the stage that assembles the test's own file. The stage also checks that the file has
+/// whatever the options and the file's folder require.
 pub fn own_file_stage(test: &TestContext, source: &Source, comments: Comments) -> AssembleFile {
     let is_in_programs = test.spec.kind == Kind::Program;
     let needs_assertions = match test.options.assertions {
@@ -45,7 +41,8 @@ pub fn own_file(test: &TestContext, source: &Source, comments: Comments) -> Hand
     Handle::new(&test.owner, own_file_stage(test, source, comments), ())
 }
 
-/// Plans the assembly of a program that another file tests. Nothing is required of such a program.
+/// Plans the assembly of a program that another file tests. Such a program needs neither a
+/// description nor an assertion.
 pub fn loaded_program(
     test: &TestContext,
     program: &LoadedProgram,

@@ -30,7 +30,7 @@ use self::runtime::RUNTIME_UNITS;
 use crate::environment::Context;
 use crate::exec::{Action, Program};
 use crate::purity::{self, FINISHED};
-use crate::result::Stopped;
+use crate::result::{CompilerError, Stopped, ToolOutput};
 use crate::runner::built_in::BUILT_IN;
 use crate::sail::{HEADER_NAME, SOURCE_NAME};
 use hackbuild_engine::digest::Blob;
@@ -39,7 +39,6 @@ use hackbuild_engine::sys;
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::driver;
 use hackbuild_formats::runner_input::RUNNER_HEADER;
-use hackbuild_project::verdict::{Judgement, Verdict};
 
 /// Optimising costs a driver as much time as this many unoptimised steps take.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;
@@ -347,11 +346,10 @@ pub(crate) fn compile(
     let said = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Executable(outcome)),
-        1 if !DEATHS.iter().any(|words| said.contains(words)) => Err(Judgement::new(
-            Verdict::Error,
-            &format!("the model's C does not compile{said}"),
-        )
-        .into()),
+        1 if !DEATHS.iter().any(|words| said.contains(words)) => {
+            let output = ToolOutput::tail_of(&purity::said(&outcome));
+            Err(CompilerError::InvalidC(output).into())
+        }
         status => {
             Err(Fault::Crash(format!("the C compiler stopped with status {status}{said}")).into())
         }
@@ -365,9 +363,7 @@ fn check_main(header: &Blob) -> Result<(), Stopped> {
         .lines()
         .any(|line| line.contains(" zmain(") && !line.starts_with("unit "))
     {
-        let message =
-            "`main` must return `unit`, since nothing reads its result; check with `assert`";
-        return Err(Judgement::new(Verdict::Error, message).into());
+        return Err(CompilerError::MainReturnsValue.into());
     }
     Ok(())
 }

@@ -67,7 +67,8 @@ pub enum TestError {
     Frontend(FrontendError),
     /// Sail or the C compiler refused its input.
     Compiler(CompilerError),
-    ModelCheck(ModelCheckError),
+    /// `--deny-warnings` has turned these warnings into an error.
+    DeniedWarnings(Vec<Problem>),
     Proof(ProofError),
 }
 
@@ -161,9 +162,7 @@ impl TestResult {
     }
 
     pub(crate) fn add_model_advice(&mut self, advice: impl IntoIterator<Item = ModelAdvice>) {
-        if let Self::Described(judgement) = self {
-            judgement.notes.extend(advice);
-        } else if let Some(facts) = self.facts_mut() {
+        if let Some(facts) = self.facts_mut() {
             facts.model_advice.extend(advice);
         }
     }

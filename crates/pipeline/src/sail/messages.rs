@@ -1,220 +1,274 @@
-//! Turns what Sail says into problems at places in the user's files.
+//! Parses the messages of Sail and of its runtime, and locates them in the user's files.
+//!
+//! Sail runs in a scratch folder, so its messages name files by their *staged* paths in that
+//! folder. Reports name files by their *shown* paths, which are relative to the project.
 
-use crate::purity::said;
-use crate::result::Stopped;
-use crate::sail::model_advice;
-use crate::sail::unit::SailUnit;
-use crate::sail::unit::{MODEL, TESTS};
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_engine::text::last_lines;
 use hackbuild_project::sail_outline;
-use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::verdict::Problem;
+use serde::{Deserialize, Serialize};
 
-const HEADINGS: [&str; 5] = [
-    "Warning",
-    "Error",
-    "Type error",
-    "Syntax error",
-    "Lexical error",
-];
+use crate::purity;
+use crate::result::{CompilerError, Location, Stopped, TestResult, ToolOutput};
+use crate::sail::model_advice;
+use crate::sail::unit::{MODEL, SailUnit, TESTS};
 
-const NEEDED: &str = "PROFILE.sail_project must define the module PROFILE_profile, with:
-  types      word, program_counter
-  registers  ROM, RAM, A, D, PC
-  function   hack_step()
-  exception  HackIllegalInstruction(word)
-and with no name that starts `driver_` or `runner_`";
+/// The words with which Sail starts a warning or an error.
+const WARNING_HEADING: &str = "Warning";
+const ERROR_HEADINGS: [&str; 4] = ["Error", "Type error", "Syntax error", "Lexical error"];
 
+/// The reason why Sail rejected a model or a test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SailError {
+    /// Sail reported an error in one of the user's files.
+    Located {
+        /// Sail's errors, followed by its warnings.
+        problems: Vec<Problem>,
+        /// The rest of what Sail printed about the first of `problems`.
+        explanation: Vec<String>,
+        is_in_model: bool,
+        /// Whether the cause is an operand's type that is defined after the `instruction` union.
+        has_late_operand_type: bool,
+    },
+    /// A project file or an `$include` names this file, which does not exist.
+    MissingFile(String),
+    /// The model defines this enum before it includes Sail's library.
+    EnumBeforeLibrary(Location),
+    /// Sail reported an error in code that hackbuild generated. That means that the model lacks a
+    /// definition that the generated code uses, or has a name that clashes with that code.
+    IncompatibleModel {
+        profile: String,
+        /// Sail's message.
+        cause: String,
+    },
+    /// Sail failed without naming a place in any of the files that it was given.
+    Unlocated(ToolOutput),
+}
+
+impl SailError {
+    /// Returns whether the model is at fault, so that every test on that model has the same error.
+    pub fn is_in_model(&self) -> bool {
+        match self {
+            Self::Located { is_in_model, .. } => *is_in_model,
+            Self::EnumBeforeLibrary(_) | Self::IncompatibleModel { .. } => true,
+            Self::MissingFile(_) | Self::Unlocated(_) => false,
+        }
+    }
+}
+
+impl From<SailError> for TestResult {
+    fn from(error: SailError) -> Self {
+        CompilerError::Sail(error).into()
+    }
+}
+
+/// Returns the warnings of a run of Sail if it succeeded, and otherwise the reason why it failed.
+pub(crate) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Problem>, Stopped> {
+    let stderr = purity::said(outcome);
+    let messages = parse_messages(&stderr, units);
+    if outcome.status == 0 {
+        return Ok(messages.problems);
+    }
+    if let Some(missing) = missing_file(&stderr) {
+        return Err(SailError::MissingFile(shown(missing, units)).into());
+    }
+    // A failure of Sail's solver says nothing about the user's files, so it must not be cached.
+    if stderr.contains("SMT solver") || outcome.status != 1 {
+        let output = last_lines(&stderr);
+        let message = format!("Sail stopped with status {}{output}", outcome.status);
+        return Err(Fault::Crash(message).into());
+    }
+    Err(classify_error(&stderr, messages, units).into())
+}
+
+fn classify_error(stderr: &str, messages: Messages, units: &[&SailUnit]) -> SailError {
+    if let Some(location) = model_advice::enum_before_library(stderr, units) {
+        return SailError::EnumBeforeLibrary(location);
+    }
+    let Some(error) = messages.problems.iter().find(|problem| problem.is_error()) else {
+        return SailError::Unlocated(ToolOutput::tail_of(stderr));
+    };
+    // The user's files are staged in subfolders, and the generated files at the top level.
+    let blamed = file_of_first_error(stderr);
+    if blamed.is_some_and(|file| !file.contains('/')) {
+        return SailError::IncompatibleModel {
+            profile: profile_name(units).unwrap_or_default().into(),
+            cause: error.diagnostic.message.clone(),
+        };
+    }
+    SailError::Located {
+        problems: messages.problems,
+        explanation: messages.explanation,
+        is_in_model: blamed.is_some_and(|file| file.starts_with(MODEL)),
+        has_late_operand_type: model_advice::has_late_operand_type(stderr),
+    }
+}
+
+/// Returns the stem of the model's project file, which is named after its profile.
+fn profile_name<'a>(units: &[&'a SailUnit]) -> Option<&'a str> {
+    let model = units.iter().find(|unit| unit.is_model())?;
+    model.project.rsplit(['/', '.']).nth(1)
+}
+
+/// Returns whether the first error of a run of Sail is in one of the model's files.
 pub(crate) fn blames_model(outcome: &Outcome) -> bool {
-    blamed_file(&said(outcome)).is_some_and(|file| file.starts_with(MODEL))
+    let stderr = purity::said(outcome);
+    file_of_first_error(&stderr).is_some_and(|file| file.starts_with(MODEL))
 }
 
-/// The staged file in which the first error is.
-fn blamed_file(said: &str) -> Option<&str> {
-    let is_error = |line: &&str| HEADINGS[1..].iter().any(|kind| line.starts_with(kind));
-    said.lines()
-        .skip_while(|line| !is_error(line))
-        .find_map(place)
-        .map(|(file, ..)| file)
+/// Returns the staged path of the file that contains the first error.
+fn file_of_first_error(stderr: &str) -> Option<&str> {
+    let mut lines = stderr.lines().skip_while(|line| !is_error_heading(line));
+    Some(lines.find_map(parse_span)?.file)
 }
 
-/// Where a run failed, from the line in which Sail's runtime says how. That has a place only for an exception, and for
-/// an assertion with no message. Otherwise it is each place that could have said it.
+fn is_error_heading(line: &str) -> bool {
+    ERROR_HEADINGS.iter().any(|words| line.starts_with(words))
+}
+
+fn is_heading(line: &str) -> bool {
+    line.starts_with(WARNING_HEADING) || is_error_heading(line)
+}
+
+/// The messages of one run of Sail that name a place in a staged file.
+#[derive(Default)]
+struct Messages {
+    /// The errors, followed by the warnings.
+    problems: Vec<Problem>,
+    /// The rest of what Sail printed about the error that comes first in `problems`.
+    explanation: Vec<String>,
+}
+
+fn parse_messages(stderr: &str, units: &[&SailUnit]) -> Messages {
+    let mut messages = Messages::default();
+    let mut lines = stderr.lines().peekable();
+    while let Some(heading) = lines.find(|line| is_heading(line)) {
+        let mut body = Vec::new();
+        while let Some(line) = lines.next_if(|line| !is_heading(line)) {
+            body.push(line);
+        }
+        let mut message_lines = std::iter::once(&heading).chain(&body);
+        let Some(mut problem) = message_lines.find_map(|line| locate(line, units)) else {
+            continue;
+        };
+
+        // The heading may end with the path of a file of the model.
+        let kind = heading.split(MODEL).next().unwrap_or(heading);
+        let kind = kind.trim_end_matches([':', ' ']);
+        let mut explanation = explanation_in(&body).into_iter();
+        let message = match explanation.next() {
+            Some(first) => format!("{kind}: {first}"),
+            None => kind.to_owned(),
+        };
+        if let Some(warning) = message.strip_prefix("Warning: ") {
+            problem.diagnostic.message = warning.into();
+            messages.problems.push(problem.warning());
+        } else {
+            problem.diagnostic.message = message;
+            messages.problems.insert(0, problem);
+            messages.explanation = explanation.map(str::to_owned).collect();
+        }
+    }
+    messages
+}
+
+/// Returns Sail's own words from the body of a message, starting with the cause.
+///
+/// Sail quotes the source line, underlines a part of it, and starts each line below the quotation
+/// with a bar. The text beside the underline only says what Sail was doing, so it comes last.
+fn explanation_in<'a>(body: &[&'a str]) -> Vec<&'a str> {
+    let mut cause = Vec::new();
+    let mut context = Vec::new();
+    for line in body {
+        let Some(text) = line.trim().strip_prefix('|') else {
+            continue;
+        };
+        let is_underline = text.trim_start().trim_start_matches('-').starts_with('^');
+        if !is_underline {
+            cause.push(text.strip_prefix(' ').unwrap_or(text));
+        } else if let Some((_underline, beside)) = text.trim_start().split_once(' ') {
+            context.push(beside);
+        }
+    }
+    cause.append(&mut context);
+    cause.retain(|line| !line.is_empty());
+    cause
+}
+
+/// Returns the staged path of a missing file. Sail ends with an uncaught exception when a project
+/// file or an `$include` names a file that does not exist.
+fn missing_file(stderr: &str) -> Option<&str> {
+    let (_, rest) = stderr.split_once("Unix.ENOENT, \"realpath\", \"")?;
+    let (path, _) = rest.split_once("\")")?;
+    Some(path)
+}
+
+/// Finds where a compiled model failed, given the line that Sail's runtime printed about it.
+///
+/// That line includes a location only for an exception, and for an assertion that has no message.
+/// In the other cases this function returns every place that could have printed the line.
 pub(crate) fn places_of_failure(failure: &str, units: &[&SailUnit]) -> Vec<Problem> {
-    if let Some(mut problem) = located(failure, units) {
+    if let Some(mut problem) = locate(failure, units) {
         problem.diagnostic.message = failure.split(':').next().unwrap_or_default().into();
         return vec![problem];
     }
     let mut places = Vec::new();
-    let sources = units.iter().flat_map(|unit| &unit.sources);
-    for (name, blob) in
-        sources.filter(|(name, _)| name.starts_with(MODEL) || name.starts_with(TESTS))
-    {
-        let (file, text) = (shown(name, units), blob.text());
-        let at = |start, width| Problem::at_byte(&file, &text, start, width, failure.into());
+    for (path, blob) in units.iter().flat_map(|unit| &unit.sources) {
+        if !path.starts_with(MODEL) && !path.starts_with(TESTS) {
+            continue;
+        }
+        let file = shown(path, units);
+        let text = blob.text();
+        let problem_at =
+            |start, width| Problem::at_byte(&file, &text, start, width, failure.into());
         if let Some(name) = failure.strip_prefix("Pattern match failure in ") {
-            places.extend(
-                sail_outline::function(&text, name).map(|function| at(function.start, name.len())),
-            );
+            if let Some(function) = sail_outline::function(&text, name) {
+                places.push(problem_at(function.start, name.len()));
+            }
         } else if let Some(message) = failure.strip_prefix("Assertion failed: ") {
-            let strings = sail_outline::strings(&text)
-                .filter(|(_, start)| !start.is_empty() && message.starts_with(start));
-            places.extend(
-                strings.map(|(start, string)| at(start, string.chars().count() + "\"\"".len())),
-            );
+            for (start, literal) in sail_outline::strings(&text) {
+                if !literal.is_empty() && message.starts_with(literal) {
+                    places.push(problem_at(start, literal.chars().count() + "\"\"".len()));
+                }
+            }
         }
     }
+    // A short string literal can be the start of the message by chance, so the longest ones win.
     let longest = places.iter().map(|place| place.diagnostic.width).max();
     places.retain(|place| Some(place.diagnostic.width) == longest);
     places
 }
 
-/// Sail's warnings if it succeeded, and otherwise the verdict.
-pub(crate) fn check(outcome: &Outcome, units: &[&SailUnit]) -> Result<Vec<Problem>, Stopped> {
-    let said = said(outcome);
-    let (mut problems, mut notes) = (Vec::new(), Vec::new());
-    let mut lines = said.lines().peekable();
-    let is_heading = |line: &str| HEADINGS.iter().any(|kind| line.starts_with(kind));
-    while let Some(heading) = lines.find(|line| is_heading(line)) {
-        let body: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| !is_heading(line))).collect();
-        let Some(mut problem) = [heading]
-            .iter()
-            .chain(&body)
-            .find_map(|line| located(line, units))
-        else {
-            continue;
-        };
-        let mut words = explanation(&body);
-        let kind = heading
-            .split(MODEL)
-            .next()
-            .unwrap_or(heading)
-            .trim_end_matches([':', ' ']);
-        problem.diagnostic.message = words
-            .next()
-            .map_or(kind.into(), |first| format!("{kind}: {first}"));
-        match problem.diagnostic.message.strip_prefix("Warning: ") {
-            Some(message) => {
-                problem.diagnostic.message = message.into();
-                problems.push(problem.warning());
-            }
-            None => {
-                problem.diagnostic.hint = model_advice::on_late_type(&said).map(str::to_owned);
-                problems.insert(0, problem);
-                notes = words.map(str::to_owned).collect();
-            }
-        }
-    }
-    if outcome.status == 0 {
-        Ok(problems)
-    } else if let Some(missing) = missing_file(&said) {
-        let message = format!(
-            "there is no {}, which Sail was told to read",
-            shown(missing, units)
-        );
-        Err(Judgement::new(Verdict::Error, &message).into())
-    } else if said.contains("SMT solver") || outcome.status != 1 {
-        Err(Fault::Crash(format!(
-            "Sail stopped with status {}{}",
-            outcome.status,
-            last_lines(&said)
-        ))
-        .into())
-    } else if let Some(problem) = model_advice::enum_before_library(&said, units) {
-        Err(Judgement {
-            is_in_model: true,
-            ..Judgement::error(vec![problem])
-        }
-        .into())
-    } else if !problems.iter().any(Problem::is_error) {
-        Err(Judgement::new(
-            Verdict::Error,
-            &format!("Sail refuses the model or the test{}", last_lines(&said)),
-        )
-        .into())
-    } else if blamed_file(&said).is_some_and(|file| !file.contains('/')) {
-        // The error is in a file that hackbuild wrote.
-        let module = units
-            .iter()
-            .find(|unit| unit.is_model())
-            .and_then(|model| model.project.rsplit(['/', '.']).nth(1));
-        let (cause, needed) = (
-            &problems[0].diagnostic.message,
-            NEEDED.replace("PROFILE", module.unwrap_or_default()),
-        );
-        let message = format!("the model does not offer what hackbuild needs: {cause}\n{needed}");
-        Err(Judgement {
-            is_in_model: true,
-            ..Judgement::new(Verdict::Error, &message)
-        }
-        .into())
-    } else {
-        Err(Judgement {
-            notes,
-            is_in_model: blames_model(outcome),
-            ..Judgement::error(problems)
-        }
-        .into())
-    }
-}
-
-/// Sail's own words, the cause first. They follow a bar, under its picture of the line. What it writes beside the
-/// picture's underline only says what it was doing, so that comes last.
-fn explanation<'a>(body: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let barred = body
-        .iter()
-        .filter_map(|line| line.trim_start().strip_prefix('|'))
-        .map(str::trim_end);
-    let (underlines, cause): (Vec<_>, Vec<_>) =
-        barred.partition(|line| line.trim_start().trim_start_matches('-').starts_with('^'));
-    let cause = cause
-        .into_iter()
-        .map(|line| line.strip_prefix(' ').unwrap_or(line));
-    let context = underlines
-        .into_iter()
-        .filter_map(|line| Some(line.trim_start().split_once(' ')?.1));
-    cause.chain(context).filter(|line| !line.is_empty())
-}
-
-/// Sail ends with an uncaught exception when a project or an `$include` names a file that is not there.
-fn missing_file(said: &str) -> Option<&str> {
-    let (path, _) = said
-        .split_once("Unix.ENOENT, \"realpath\", \"")?
-        .1
-        .split_once("\")")?;
-    Some(path)
-}
-
-/// A problem with no message yet, at the place in a staged file that `text` names.
-fn located(text: &str, units: &[&SailUnit]) -> Option<Problem> {
-    let (file, line, column, width) = place(text)?;
-    // Sail may put words before the path.
-    let starts = [0]
-        .into_iter()
-        .chain(file.match_indices(' ').map(|(at, _)| at + 1));
-    let staged = starts.filter_map(|start| staged(&file[start..]));
-    let in_any_unit = |name: String| {
+/// Returns an error with an empty message, if `line` ends with a span in a file of `units`.
+fn locate(line: &str, units: &[&SailUnit]) -> Option<Problem> {
+    let span = parse_span(line)?;
+    // Sail may put words before the path, and the path itself may contain spaces.
+    let mut starts = vec![0];
+    starts.extend(span.file.match_indices(' ').map(|(space, _)| space + 1));
+    let (path, blob) = starts.into_iter().find_map(|start| {
+        let path = staged(&span.file[start..])?;
         units
             .iter()
-            .find_map(|unit| unit.sources.get_key_value(&name))
-    };
-    let (name, blob) = staged.into_iter().find_map(in_any_unit)?;
+            .find_map(|unit| unit.sources.get_key_value(&path))
+    })?;
+
     let text = blob.text();
-    let source_line = text
-        .lines()
-        .nth(line.checked_sub(1)? as usize)
-        .unwrap_or_default();
-    let mut problem = Problem::on_line(&shown(name, units), line, source_line, String::new());
-    problem.diagnostic.column = column + 1;
-    problem.diagnostic.width = width.max(1);
+    let line_index = span.line.checked_sub(1)? as usize;
+    let source_line = text.lines().nth(line_index).unwrap_or_default();
+    let mut problem = Problem::on_line(&shown(path, units), span.line, source_line, String::new());
+    problem.diagnostic.column = span.column + 1;
+    problem.diagnostic.width = span.width.max(1);
     Some(problem)
 }
 
-/// Sail spells an included file's path from the file that includes it.
-pub(crate) fn staged(spelled: &str) -> Option<String> {
-    hackbuild_project::beside("", &spelled.replace(std::path::MAIN_SEPARATOR, "/")).ok()
+/// Normalises a path that Sail printed to a staged path. Sail spells the path of an included file
+/// by way of the file that includes it, so the path can contain `..`.
+pub(crate) fn staged(printed: &str) -> Option<String> {
+    hackbuild_project::beside("", &printed.replace(std::path::MAIN_SEPARATOR, "/")).ok()
 }
 
+/// Returns the path by which the user knows a staged file.
 pub(crate) fn shown(staged: &str, units: &[&SailUnit]) -> String {
     units
         .iter()
@@ -222,20 +276,34 @@ pub(crate) fn shown(staged: &str, units: &[&SailUnit]) -> String {
         .unwrap_or_else(|| staged.into())
 }
 
-/// The file, line, column from 0 and width in `file:12.4-9` or `file:12.4-13.1`, with or without a colon after it.
-fn place(text: &str) -> Option<(&str, u32, u32, u32)> {
+/// A place in a file, as Sail prints it.
+struct Span<'a> {
+    file: &'a str,
+    line: u32,
+    /// Sail counts columns from 0.
+    column: u32,
+    width: u32,
+}
+
+/// Parses `file:12.4-9` or `file:12.4-13.1`, either of which may be followed by a colon. A span
+/// that ends on another line is given a width of 1.
+fn parse_span(text: &str) -> Option<Span<'_>> {
     let (file, range) = text.trim_end_matches(':').rsplit_once(':')?;
     let (start, end) = range.split_once('-')?;
     let (line, column) = start.split_once('.')?;
     let column = column.parse().ok()?;
-    let end = end
-        .strip_prefix(line)
-        .and_then(|end| end.strip_prefix('.'))
-        .unwrap_or(end);
-    Some((
+    let end_column = match end.split_once('.') {
+        Some((end_line, end_column)) if end_line == line => end_column,
+        _ => end,
+    };
+    let width = match end_column.parse::<u32>() {
+        Ok(end_column) => end_column.saturating_sub(column),
+        Err(_) => 1,
+    };
+    Some(Span {
         file,
-        line.parse().ok()?,
+        line: line.parse().ok()?,
         column,
-        end.parse().map_or(1, |end: u32| end.saturating_sub(column)),
-    ))
+        width,
+    })
 }

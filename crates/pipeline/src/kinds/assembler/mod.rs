@@ -1,41 +1,45 @@
-//! Holds the machine code of another assembler against hackbuild's.
+//! Tests a user's assembler, by comparing its machine code with the code that hackbuild makes.
 
-use crate::assemble::Assembled;
-use crate::assemble::AssemblyOptions;
-use crate::assemble::Required;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::StageInfo;
-use crate::frontend::Generated;
-use crate::kinds::TestContext;
-use crate::result::Tested;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Fault;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::manifest::Comments;
-use hackbuild_project::Translation;
-use serde::Serialize;
 use std::sync::Arc;
 
-use crate::assemble::{self, AssembleFile};
-use crate::encoding::{decode, encode};
-use crate::environment::Context;
-use crate::frontend;
-use crate::result::Stopped;
-use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::dependencies;
+use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::asm;
+use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::Source;
-use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Source, Translation};
+use serde::{Deserialize, Serialize};
 
-/// Plans a test of the user's assembler, which makes `made` from `source`.
+use crate::assemble::{self, AssembleFile, Assembled, AssemblyOptions, Required};
+use crate::encoding::{decode, encode};
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::frontend::{self, Generated};
+use crate::kinds::TestContext;
+use crate::result::{Failure, Provenance, Stopped, TestResult, Tested};
+
+/// Machine code that is not what hackbuild's assembler makes from the same source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AssemblerFailure {
+    pub mismatch: Mismatch,
+    /// The run of the user's assembler. This is `None` if the user supplied a finished file.
+    pub made_by: Option<Provenance>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mismatch {
+    /// The file cannot be parsed as machine code. A mistake in one line usually affects every line,
+    /// so only the first error is kept and the others are counted.
+    NotMachineCode { first: Box<Problem>, more: usize },
+    /// Some words differ. Each problem points at the instruction in the source.
+    Differences(Vec<Problem>),
+}
+
+/// Plans a test of the user's assembler. `translation` is the run of that assembler on `source`.
 pub fn plan_for_frontend(
     test: &TestContext,
     source: &Source,
-    made: &Translation,
+    translation: &Translation,
 ) -> Handle<Tested> {
     let options = AssemblyOptions {
         standard: test.options.standard,
@@ -48,7 +52,7 @@ pub fn plan_for_frontend(
     };
     let inputs = CompareFrontendInputs {
         expected: Handle::new(&test.owner, expected, ()),
-        made: frontend::plan(test, made),
+        actual: frontend::plan(test, translation),
     };
     Handle::new(&test.owner, CompareWithFrontend, inputs)
 }
@@ -65,6 +69,7 @@ pub fn plan_for_file(test: &TestContext, source: &Source, words: &Source) -> Han
     )
 }
 
+/// Compares a program with a `.hack` file that the user supplied.
 #[derive(Serialize)]
 struct CompareWithFile {
     words: Source,
@@ -87,10 +92,11 @@ impl Stage<Environment> for CompareWithFile {
     }
 
     fn run(&self, expected: Arc<Assembled>, context: &Context) -> Result<Tested, Stopped> {
-        Ok(compare(&expected, &self.words, context)?.into())
+        Ok(compare(&expected, &self.words, None, context)?.into())
     }
 }
 
+/// Compares a program with the output of the user's assembler.
 #[derive(Serialize)]
 struct CompareWithFrontend;
 
@@ -98,7 +104,7 @@ dependencies! {
     pub struct CompareFrontendInputs in Environment {
         /// The program as hackbuild assembles it.
         expected: Handle<Assembled>,
-        made: Handle<Generated>,
+        actual: Handle<Generated>,
     }
 }
 
@@ -123,66 +129,62 @@ impl Stage<Environment> for CompareWithFrontend {
         inputs: Resolved<CompareFrontendInputs>,
         context: &Context,
     ) -> Result<Tested, Stopped> {
-        let words = inputs.made.first_file();
-        let mut judgement = compare(&inputs.expected, words, context)?;
-        if judgement.verdict.is_bad() {
-            judgement.notes.extend(inputs.made.provenance.clone());
-        }
-        // The problem points into a program that may well be right, so the message must say whose fault it is.
-        if let Some(first) = judgement.problems.first_mut()
-            && first.file != words.path
-        {
-            first
-                .diagnostic
-                .message
-                .insert_str(0, "from your assembler, ");
-        }
-        Ok(judgement.into())
+        let words = inputs.actual.first_file();
+        let made_by = Some(&inputs.actual.provenance);
+        Ok(compare(&inputs.expected, words, made_by, context)?.into())
     }
 }
 
-fn compare(expected: &Assembled, words: &Source, context: &Context) -> Result<Judgement, Fault> {
-    #[derive(Serialize)]
-    struct Arguments<'a> {
-        source: &'a Source,
-        words: &'a Source,
-        profile: Profile,
-    }
-    let arguments = Arguments {
+/// Everything that a comparison reads, and therefore everything that is in its key.
+#[derive(Serialize)]
+struct Comparison<'a> {
+    source: &'a Source,
+    words: &'a Source,
+    profile: Profile,
+}
+
+fn compare(
+    expected: &Assembled,
+    words: &Source,
+    made_by: Option<&Provenance>,
+    context: &Context,
+) -> Result<TestResult, Fault> {
+    let comparison = Comparison {
         source: &expected.source,
         words,
         profile: expected.loaded.manifest.profile,
     };
-    let outcome = context.compute(&arguments, |arguments, _| {
-        let judgement = judge(arguments.source, arguments.words, arguments.profile);
-        Ok(Outcome::new(0, [("judgement", encode(&judgement))]))
+    let outcome = context.compute(&comparison, |comparison, _| {
+        let mismatch = encode(&comparison.find_mismatch());
+        Ok(Outcome::new(0, [("mismatch", mismatch)]))
     })?;
-    decode(outcome.output("judgement")?)
+    let Some(mismatch) = decode(outcome.output("mismatch")?)? else {
+        return Ok(TestResult::passed(Vec::new()));
+    };
+    let made_by = made_by.cloned();
+    Ok(Failure::Assembler(AssemblerFailure { mismatch, made_by }).into())
 }
 
-fn judge(source: &Source, theirs: &Source, profile: Profile) -> Judgement {
-    let words = match asm::load_any(&theirs.blob.text(), profile) {
-        Ok(loaded) => loaded.words,
-        Err(mut errors) => {
-            // Whatever spoils one line mostly spoils them all.
-            let more = errors.split_off(1).len();
-            let notes = (more > 0)
-                .then(|| format!("at least {more} more lines are not words"))
-                .into_iter()
-                .collect();
-            return Judgement {
-                notes,
-                ..Judgement::failure(Problem::all_in(&theirs.path, errors))
-            };
+impl Comparison<'_> {
+    fn find_mismatch(&self) -> Option<Mismatch> {
+        let words = match asm::load_any(&self.words.blob.text(), self.profile) {
+            Ok(loaded) => loaded.words,
+            Err(errors) => {
+                let mut errors = Problem::all_in(&self.words.path, errors);
+                let first = Box::new(errors.remove(0));
+                let more = errors.len();
+                return Some(Mismatch::NotMachineCode { first, more });
+            }
+        };
+        let text = self.source.blob.text();
+        let differences = match asm::analyze(&text, &asm::Options::plain(self.profile)) {
+            Ok(analysis) => asm::differences(&analysis, &words),
+            Err(errors) => errors,
+        };
+        if differences.is_empty() {
+            return None;
         }
-    };
-    let text = source.blob.text();
-    let differences = match asm::analyze(&text, &asm::Options::plain(profile)) {
-        Ok(analysis) => asm::differences(&analysis, &words),
-        Err(errors) => errors,
-    };
-    if differences.is_empty() {
-        return Judgement::new(Verdict::Pass, "");
+        let problems = Problem::all_in(&self.source.path, differences);
+        Some(Mismatch::Differences(problems))
     }
-    Judgement::failure(Problem::all_in(&source.path, differences))
 }

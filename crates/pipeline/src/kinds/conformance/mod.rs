@@ -1,41 +1,38 @@
-//! The run of a conformance test: a Sail file with its own `main()`.
+//! Conformance tests. A conformance test is a Sail file with its own `main` function, which is
+//! compiled together with the model and checks the model with `assert`.
 
-use crate::cc::CompileConformanceTest;
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::kinds::TestContext;
-use crate::sail::unit::SailUnit;
-use crate::shared::SharedNodes;
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Owner;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_project::SailFiles;
-use serde::Serialize;
-
-use crate::environment::Context;
-use crate::exec::STDOUT;
-use crate::purity;
-use crate::result::Stopped;
-use crate::result::Tested;
-use crate::sail::messages as sail_messages;
-use hackbuild_engine::graph::{Fault, Outcome};
+use hackbuild_engine::graph::{Fault, Outcome, Owner, SourceName, Stage};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::SailFiles;
+use hackbuild_project::verdict::Problem;
+use serde::{Deserialize, Serialize};
+
+use crate::cc::{CompileConformanceTest, Executable};
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
+use crate::exec::STDOUT;
+use crate::kinds::TestContext;
+use crate::purity;
+use crate::result::{Failure, Stopped, TestResult, Tested, ToolOutput};
+use crate::sail::messages as sail_messages;
+use crate::sail::unit::SailUnit;
+use crate::shared::SharedNodes;
+
+/// A conformance test that was stopped by a failed assertion, an exception or an incomplete match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConformanceFailure {
+    /// The line that Sail's runtime printed about the failure.
+    pub runtime_message: String,
+    /// The places in the user's files that can have caused that line. There may be none.
+    pub places: Vec<Problem>,
+    /// What the test had printed before it failed.
+    pub output: ToolOutput,
+}
 
 pub fn plan(test: &TestContext, files: &SailFiles) -> Handle<Tested> {
-    plan_main(
-        &test.owner,
-        test.shared,
-        test.spec.profile,
-        &plan_sources(test, files),
-    )
+    let main = plan_sources(test, files);
+    plan_main(&test.owner, test.shared, test.spec.profile, &main)
 }
 
 /// Plans the node that holds the test's Sail files.
@@ -100,20 +97,16 @@ impl Stage<Environment> for RunMain {
     fn run(&self, inputs: Resolved<RunMainInputs>, context: &Context) -> Result<Tested, Stopped> {
         let outcome = run(&inputs.executable, context)?;
         let output = outcome.output(STDOUT)?.text();
-        let judgement = match purity::conformance_ending(&outcome) {
-            Some(Ok(())) => Judgement::new(Verdict::Pass, ""),
-            Some(Err(failure)) => {
-                let mut judgement =
-                    Judgement::new(Verdict::Fail, &(failure.clone() + &last_lines(&output)));
-                let places =
-                    sail_messages::places_of_failure(&failure, &[&inputs.model, &inputs.main]);
-                if !places.is_empty() {
-                    judgement = Judgement {
-                        notes: judgement.notes,
-                        ..Judgement::failure(places)
-                    };
-                }
-                judgement
+        let result = match purity::conformance_ending(&outcome) {
+            Some(Ok(())) => TestResult::passed(Vec::new()),
+            Some(Err(runtime_message)) => {
+                let units = [&*inputs.model, &*inputs.main];
+                let failure = ConformanceFailure {
+                    places: sail_messages::places_of_failure(&runtime_message, &units),
+                    runtime_message,
+                    output: ToolOutput::tail_of(&output),
+                };
+                Failure::Conformance(failure).into()
             }
             None => {
                 let message = format!(
@@ -125,7 +118,7 @@ impl Stage<Environment> for RunMain {
         };
         Ok(Tested {
             output: output.into_owned(),
-            ..judgement.into()
+            ..result.into()
         })
     }
 }

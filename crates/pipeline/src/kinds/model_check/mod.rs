@@ -1,37 +1,29 @@
-//! `hackbuild check`, which has Sail type-check the model, and the warnings that Sail gives about an edited model.
+//! `hackbuild check`, which has Sail type-check a model, and the warnings that ordinary tests give
+//! about an edited model.
 
-use crate::assemble::Denied;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::exec::Action;
-use crate::kinds::TestContext;
-use crate::result::Stopped;
-use crate::result::Tested;
-use crate::sail::memo::Memo;
-use crate::sail::unit::SailUnit;
-use crate::shared::SharedNodes;
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Owner;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
+use hackbuild_engine::graph::{Owner, SourceName, Stage};
 use hackbuild_formats::asm;
-use hackbuild_formats::profile::Mnemonics;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::SailFiles;
-use hackbuild_project::verdict::Judgement;
 use hackbuild_project::verdict::Problem;
-use hackbuild_project::verdict::Verdict;
 use serde::Serialize;
 
-use super::conformance;
+use crate::assemble::Denied;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
+use crate::exec::Action;
+use crate::kinds::{TestContext, conformance};
+use crate::result::{Stopped, TestError, TestResult, Tested};
+use crate::sail::memo::Memo;
+use crate::sail::unit::SailUnit;
 use crate::sail::{self, SOURCE_NAME, messages as sail_messages, model_advice};
+use crate::shared::SharedNodes;
 
-/// Plans the type check of a model, and one step of the model on the word of each of `mnemonics`.
+/// Plans the type check of a model.
+///
+/// `mnemonics` has the instruction word of each mnemonic that `hackbuild.toml` adds to the profile,
+/// with the error to report if the model does not decode that word. To find out, the check also
+/// runs one step of the model on each word.
 pub fn plan(
     owner: &Owner,
     shared: &SharedNodes,
@@ -43,12 +35,8 @@ pub fn plan(
     if mnemonics.is_empty() {
         return checked;
     }
-    let main = SailUnit::trying(
-        profile,
-        mnemonics.iter().map(|(word, _)| *word),
-        shared.sail,
-    )
-    .plan(owner);
+    let words = mnemonics.iter().map(|(word, _)| *word);
+    let main = SailUnit::trying(profile, words, shared.sail).plan(owner);
     let tried = conformance::plan_main(owner, shared, profile, &main);
     Handle::new(
         owner,
@@ -101,6 +89,7 @@ pub fn with_model_warnings(test: &TestContext, root: Handle<Tested>) -> Handle<T
     )
 }
 
+/// Has Sail type-check a model, and possibly a conformance test, without compiling them.
 #[derive(Serialize)]
 struct TypeCheck {
     denied: Denied,
@@ -140,15 +129,12 @@ impl Stage<Environment> for TypeCheck {
         action.arguments.push("--just-check".into());
         let problems = sail_messages::check(&context.perform(action)?, &units)?;
         self.denied.check(&problems)?;
-        Ok(Judgement {
-            problems,
-            ..Judgement::new(Verdict::Pass, "")
-        }
-        .into())
+        Ok(TestResult::passed(problems).into())
     }
 }
 
-/// Adds what Sail said about the model while it made the memo.
+/// Adds to a test's result the warnings that Sail gave about the model when it made the model's
+/// [`Memo`]. A test that passed also gets advice about slow code in the model.
 #[derive(Serialize)]
 struct AddModelWarnings {
     denied: Denied,
@@ -185,9 +171,8 @@ impl Stage<Environment> for AddModelWarnings {
         if !tested.result.verdict().is_bad() {
             self.denied.check(&warnings)?;
             if let Some(c) = memo.outputs.get(SOURCE_NAME) {
-                tested
-                    .result
-                    .add_model_advice(model_advice::on_slow_functions(&c.text(), &inputs.model));
+                let advice = model_advice::find_slow_code(&c.text(), &inputs.model);
+                tested.result.add_model_advice(advice);
             }
         }
         tested.result.add_warnings(warnings);
@@ -197,22 +182,22 @@ impl Stage<Environment> for AddModelWarnings {
 
 /// Gives the result of the type check, unless the model found the word of a mnemonic illegal.
 #[derive(Serialize)]
-pub struct CheckMnemonics {
+struct CheckMnemonics {
     /// For each mnemonic, the error to give if the model does not decode it.
     undecoded: Vec<Problem>,
+    /// A warning for each mnemonic whose word already has a meaning in standard Hack.
     warnings: Vec<Problem>,
     denied: Denied,
 }
 
 impl CheckMnemonics {
-    /// `mnemonics` has the word of each, with its error in `hackbuild.toml`, in the order of [`Mnemonics`].
-    pub fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
-        let Mnemonics {
-            computations,
-            words,
-        } = profile.mnemonics();
-        let (mut undecoded, mut warnings) = (Vec::new(), Vec::new());
-        for ((name, _), (word, error)) in computations.iter().chain(words).zip(mnemonics) {
+    /// `mnemonics` is as for [`plan`]. It lists the profile's computations and then its whole words.
+    fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
+        let defined = profile.mnemonics();
+        let names = defined.computations.iter().chain(&defined.words);
+        let mut undecoded = Vec::new();
+        let mut warnings = Vec::new();
+        for ((name, _), (word, error)) in names.zip(mnemonics) {
             undecoded.push(error.clone());
             if let Some(message) = asm::clash_with_standard(name, *word, profile) {
                 let mut warning = error.clone().warning();
@@ -231,7 +216,7 @@ impl CheckMnemonics {
 dependencies! {
     pub struct MnemonicInputs in Environment {
         checked: Handle<Tested>,
-        /// The run of [`SailUnit::trying`].
+        /// The run of [`SailUnit::trying`], which prints a line for each word that is not decoded.
         tried: Handle<Tested>,
     }
 }
@@ -255,23 +240,24 @@ impl Stage<Environment> for CheckMnemonics {
     fn run(&self, inputs: Resolved<MnemonicInputs>, _: &Context) -> Result<Tested, Stopped> {
         let checked = &*inputs.checked;
         let tried = &*inputs.tried;
-        let indices = tried
-            .output
-            .lines()
-            .filter_map(|line| line.strip_prefix("undecoded ")?.parse::<usize>().ok());
-        let undecoded: Vec<_> = indices
-            .filter_map(|index| self.undecoded.get(index).cloned())
-            .collect();
+        let mut undecoded = Vec::new();
+        for line in tried.output.lines() {
+            if let Some(index) = line.strip_prefix("undecoded ")
+                && let Ok(index) = index.parse::<usize>()
+                && let Some(error) = self.undecoded.get(index)
+            {
+                undecoded.push(error.clone());
+            }
+        }
         if !undecoded.is_empty() {
-            return Err(Judgement::error(undecoded).into());
+            return Err(TestError::Source(undecoded).into());
         }
         self.denied.check(&self.warnings)?;
         let mut tested = if tried.result.verdict().is_bad() {
-            tried
+            tried.clone()
         } else {
-            checked
-        }
-        .clone();
+            checked.clone()
+        };
         tested.result.add_warnings(self.warnings.clone());
         Ok(tested)
     }

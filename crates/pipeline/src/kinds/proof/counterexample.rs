@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::inputs::{Element, Input, Inputs, Unknown};
 use super::integer::Integer;
 use super::solver::Model;
 use super::terms::{Term, Terms};
+use super::undecided::InputName;
 
-#[derive(Serialize, Deserialize)]
 pub struct Counterexample {
     pub arguments: Vec<String>,
     /// Assignments such as `RAM[5] = 0x0001`. A register that is left out makes no difference.
@@ -42,8 +40,8 @@ impl<'a> RelevantInputs<'a> {
         }
     }
 
-    /// Describes a relevant input whose type has infinitely many values, if there is such an input.
-    pub fn unbounded(&self) -> Option<&'a str> {
+    /// Names a relevant input whose type has infinitely many values, if there is such an input.
+    pub fn unbounded(&self) -> Option<&'a InputName> {
         let (_, name) = self
             .inputs
             .unbounded

@@ -1,35 +1,28 @@
 //! The `prove` stage: translates one property, asks the solver, and turns the answers into a verdict.
 
+use hackbuild_engine::dependencies;
+use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_project::sail_outline::CMacros;
+use serde::Serialize;
+
 use super::c_file::{self, CFile};
 use super::counterexample::RelevantInputs;
+use super::facts::{Unconfirmed, UndecidedReason};
 use super::machine::{self, Program, Translation};
-use super::messages::Property;
+use super::property::Property;
 use super::replay::Replay;
 use super::solver::{self, Answer, Question};
 use super::terms::FALSE;
 use super::types::Declarations;
-use super::undecided::Construct;
+use super::undecided::{Construct, InputName};
 use super::{CompiledProperties, Units};
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::StageInfo;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::exec::STDOUT;
-use crate::result::Stopped;
+use crate::result::{Abort, Stopped, TestResult, ToolOutput};
 use crate::sail;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_engine::text::last_lines;
-use hackbuild_project::sail_outline::CMacros;
-use hackbuild_project::verdict::{Judgement, Verdict};
-use serde::Serialize;
 
 pub enum Solution {
-    Decided(Box<Judgement>),
+    Decided(TestResult),
     /// The solver found inputs on which the property may be false. They count only once they have been replayed.
     Candidate(Box<Replay>),
 }
@@ -94,12 +87,10 @@ impl Stage<Environment> for Solve {
         let outcome = solver::ask(name, &terms, &questions, context)?;
         let answers = solver::answers(&outcome, &questions);
         let Some([can_fail, can_be_inexact]) = answers.as_deref() else {
-            let printed = last_lines(&outcome.output(STDOUT)?.text());
-            return Err(Judgement::new(
-                Verdict::Error,
-                &format!("`{name}` is undecided: z3 gave no answer{printed}"),
-            )
-            .into());
+            let printed = ToolOutput::tail_of(&outcome.output(STDOUT)?.text());
+            return Err(property
+                .undecided(UndecidedReason::NoAnswer(printed))
+                .into());
         };
 
         let mut undecided = None;
@@ -108,9 +99,10 @@ impl Stage<Environment> for Solve {
                 .iter()
                 .find(|doubt| model.bits(doubt.condition) == Some("1"))
                 .or(doubts.first());
-            undecided = reached.map(|doubt| property.undecided(&doubt.construct, &doubt.function));
+            undecided = reached
+                .map(|doubt| property.untranslatable(doubt.construct.clone(), &doubt.function));
         }
-        let judgement = match (can_fail, can_be_inexact, undecided) {
+        let result: TestResult = match (can_fail, can_be_inexact, undecided) {
             (Answer::Possible(model), _, undecided) => match relevant.counterexample(model) {
                 Some(counterexample) => {
                     return Ok(Solution::Candidate(Box::new(Replay {
@@ -119,46 +111,47 @@ impl Stage<Environment> for Solve {
                         undecided,
                     })));
                 }
-                None => property.unconfirmed("z3 did not print a value for each input"),
+                None => {
+                    let reason = UndecidedReason::Unconfirmed {
+                        cause: Unconfirmed::IncompleteModel,
+                        suggested: None,
+                    };
+                    property.undecided(reason).into()
+                }
             },
-            (_, _, Some(undecided)) => undecided,
+            (_, _, Some(undecided)) => undecided.into(),
             (Answer::Impossible, Answer::Impossible, None) => {
                 let either = terms.or(failure, any_doubt);
                 match RelevantInputs::new(&terms, &inputs, either).unbounded() {
                     Some(input) => {
-                        property.undecided(&Construct::UnboundedInput(input.into()), name)
+                        let construct = Construct::UnboundedInput(input.clone());
+                        property.untranslatable(construct, name).into()
                     }
-                    None => Judgement::new(Verdict::Pass, ""),
+                    None => TestResult::passed(Vec::new()),
                 }
             }
-            _ => Judgement::new(
-                Verdict::Timeout,
-                "the solver gave up, with neither a proof nor a counterexample",
-            ),
+            _ => Abort::SolverGaveUp.into(),
         };
-        Ok(Solution::Decided(judgement.into()))
+        Ok(Solution::Decided(result))
     }
 }
 
 fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Stopped> {
     let name = property.name;
-    let refuse = |construct| Stopped::from(property.undecided(&construct, name));
+    let refuse = |construct| Stopped::from(property.untranslatable(construct, name));
     let dump = compiled.output(STDOUT)?.text();
     let declarations = Declarations::new(&dump);
     let Some(types) = declarations.arguments(name) else {
-        let message = format!(
-            "`{name}` is undecided: Sail did not compile it; is it under an `$ifdef` that is false?"
-        );
-        return Err(Judgement::new(Verdict::Error, &message).into());
+        return Err(property.undecided(UndecidedReason::NotCompiled).into());
     };
     let parameters = property.parameters();
     let mut arguments = Vec::new();
     for (index, of_type) in types.map_err(refuse)?.into_iter().enumerate() {
-        let description = match parameters.get(index) {
-            Some(parameter) => format!("the argument `{parameter}`"),
-            None => format!("argument {}", index + 1),
+        let input = match parameters.get(index) {
+            Some(parameter) => InputName::Parameter(parameter.clone()),
+            None => InputName::Position(index + 1),
         };
-        arguments.push((description, of_type));
+        arguments.push((input, of_type));
     }
 
     let c = compiled.output(sail::SOURCE_NAME)?.text();

@@ -3,6 +3,7 @@
 use super::integer::Integer;
 use super::terms::{Sort, Term, Terms};
 use super::types::Type;
+use super::undecided::InputName;
 use super::value::{Bits, Source, Value, Vector};
 
 /// An input of type `int` or `nat` is given this many bits. That is enough to look for a counterexample, and not enough
@@ -33,7 +34,7 @@ pub enum Input {
 
 /// A vector gets unknowns only for the elements that are read.
 pub struct InputVector {
-    name: String,
+    name: InputName,
     element: Type,
     pub length: i128,
     /// Stands for all the other elements when a counterexample has to spell out the whole vector.
@@ -54,13 +55,18 @@ pub struct Inputs {
     pub arguments: Vec<Input>,
     pub registers: Vec<(String, Input)>,
     pub vectors: Vec<InputVector>,
-    /// The variables that cover only a part of their type, each with a description of its input.
-    pub unbounded: Vec<(Term, String)>,
+    /// The variables that cover only a part of their type, each with the name of its input.
+    pub unbounded: Vec<(Term, InputName)>,
 }
 
 impl Inputs {
     /// Makes the unknowns for an input. Messages refer to the input as `name`.
-    pub fn create(&mut self, terms: &mut Terms, name: &str, of_type: &Type) -> (Input, Value) {
+    pub fn create(
+        &mut self,
+        terms: &mut Terms,
+        name: &InputName,
+        of_type: &Type,
+    ) -> (Input, Value) {
         match of_type {
             Type::Unit => (Input::Unit, Value::Unit),
             Type::Bool => {
@@ -102,7 +108,7 @@ impl Inputs {
             }
             Type::Int | Type::Nat => {
                 let unknown = unknown(terms, UNBOUNDED_WIDTH, *of_type == Type::Int);
-                self.unbounded.push((unknown.variable, name.into()));
+                self.unbounded.push((unknown.variable, name.clone()));
                 (Input::Integer(unknown), Value::Integer(unknown.value))
             }
             Type::Enum(members) => {
@@ -151,7 +157,7 @@ impl Inputs {
                 let element = Type::clone(element);
                 let number = self.vectors.len();
                 self.vectors.push(InputVector {
-                    name: name.into(),
+                    name: name.clone(),
                     element,
                     length: *length,
                     filler,
@@ -168,7 +174,7 @@ impl Inputs {
     fn create_fields(
         &mut self,
         terms: &mut Terms,
-        name: &str,
+        name: &InputName,
         fields: &[(String, Type)],
     ) -> (Fields<Input>, Fields<Value>) {
         let mut inputs = Vec::new();

@@ -13,7 +13,7 @@ use super::mangling;
 use super::sharing::Borrow;
 use super::terms::{FALSE, TRUE, Term, Terms};
 use super::types::{Declarations, Type};
-use super::undecided::{Construct, DEEPEST_CALL, MOST_TURNS};
+use super::undecided::{Construct, DEEPEST_CALL, InputName, MOST_TURNS};
 use super::value::{Place, Value};
 use hackbuild_project::sail_outline::CMacros;
 
@@ -80,11 +80,11 @@ pub struct Machine<'a> {
     steps: usize,
 }
 
-/// Translates the property `name`. `arguments` has a description and the type of each of its arguments.
+/// Translates the property `name`. `arguments` has the name and the type of each of its arguments.
 pub fn translate(
     program: &Program,
     name: &str,
-    arguments: &[(String, Type)],
+    arguments: &[(InputName, Type)],
 ) -> Result<Translation, Construct> {
     // The helpers that Sail generates for each type are known by name, so no macro may change their bodies.
     for helper in program
@@ -105,10 +105,10 @@ pub fn translate(
     machine.compute_constants();
     machine.create_registers();
     let mut values = Vec::new();
-    for (description, of_type) in arguments {
+    for (input_name, of_type) in arguments {
         let (input, value) = machine
             .inputs
-            .create(&mut machine.terms, description, of_type);
+            .create(&mut machine.terms, input_name, of_type);
         machine.inputs.arguments.push(input);
         values.push((value, None));
     }
@@ -185,9 +185,8 @@ impl<'a> Machine<'a> {
             };
             match of_type {
                 Ok(of_type) => {
-                    let description = format!("the register `{name}`");
-                    let (input, value) =
-                        self.inputs.create(&mut self.terms, &description, &of_type);
+                    let input_name = InputName::Register(name.into());
+                    let (input, value) = self.inputs.create(&mut self.terms, &input_name, &of_type);
                     self.inputs.registers.push((name.into(), input));
                     self.state.memory.insert(slot, value);
                 }

@@ -1,58 +1,48 @@
-//! The stages of a proof, which decide whether a `$property` returns true for all arguments and all register states.
+//! The stages of a proof, which decide whether a `$property` returns true for all arguments and all
+//! register states.
 //!
-//! Sail compiles the property to C. `machine` turns that C into a formula, using only the translations that `library`
-//! lists, and z3 looks for a counterexample. A counterexample is then compiled and run, and counts only if it fails.
+//! Sail compiles the property to C. `machine` turns that C into a formula, using only the
+//! translations that `library` lists, and z3 looks for a counterexample. A counterexample is then
+//! compiled and run, and counts only if the property fails on it.
 //!
-//! Sail's own SMT back end is not used. It translates several operations inexactly, and its inliner passes a register
-//! by name instead of by value, which nothing in its output reveals.
+//! Sail's own SMT back end is not used. It translates several operations inexactly, and its inliner
+//! passes a register by name instead of by value, which nothing in its output reveals.
 
 mod c_file;
 mod c_function;
 mod counterexample;
 mod decide;
 mod expressions;
+pub mod facts;
 mod inputs;
 mod integer;
 mod library;
 mod machine;
 mod mangling;
-mod messages;
+mod property;
 mod replay;
 mod sharing;
 mod solver;
 mod terms;
 mod types;
-mod undecided;
+pub mod undecided;
 mod value;
 
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::kinds::TestContext;
-use crate::result::Tested;
-use crate::sail::SailInputs;
-use crate::sail::unit::SailUnit;
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_project::SailFiles;
+use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_project::{SailFiles, sail_outline};
 use serde::Serialize;
 
 use self::decide::{Solve, SolveInputs};
 use self::replay::{
     CompileReplay, CompileReplayInputs, LinkReplay, LinkReplayInputs, RunReplay, RunReplayInputs,
 };
-use super::conformance;
-use crate::environment::Context;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
 use crate::exec::Action;
-use crate::result::Stopped;
-use crate::sail;
-use crate::sail::messages as sail_messages;
-use hackbuild_project::sail_outline;
+use crate::kinds::{TestContext, conformance};
+use crate::result::{Stopped, Tested};
+use crate::sail::unit::SailUnit;
+use crate::sail::{self, SailInputs, messages as sail_messages};
 
 pub fn plan(test: &TestContext, files: &SailFiles, property: &str) -> Handle<Tested> {
     let owner = &test.owner;

@@ -1,37 +1,23 @@
 //! Confirms a counterexample: sets the registers and calls the property, compiled just as a conformance test is.
 
-use crate::cc::Executable;
-use crate::cc::runtime::RuntimeFiles;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::result::Tested;
-use crate::sail::CSources;
-use crate::sail::SailInputs;
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use serde::Serialize;
 
-use super::Units;
 use super::counterexample::Counterexample;
 use super::decide::Solution;
-use super::mangling;
-use super::messages::Property;
-use crate::cc;
-use crate::environment::Context;
+use super::facts::{ProofError, Unconfirmed, UndecidedReason};
+use super::property::Property;
+use super::{Units, mangling};
+use crate::cc::runtime::RuntimeFiles;
+use crate::cc::{self, Executable};
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
 use crate::exec::Action;
 use crate::kinds::conformance;
 use crate::purity;
-use crate::result::Stopped;
-use crate::sail;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Fault;
-use hackbuild_engine::text::last_lines;
-use hackbuild_project::verdict::Judgement;
+use crate::result::{Stopped, Tested, ToolOutput};
+use crate::sail::{self, CSources, SailInputs};
 
 /// The Sail function that runs in place of `main`.
 const ENTRY: &str = "hackbuild_replay";
@@ -44,25 +30,21 @@ const RETURNED_FALSE: &str = "hackbuild-replay-returned-false";
 pub struct Replay {
     pub property: String,
     pub counterexample: Counterexample,
-    /// The verdict to give if the counterexample is not confirmed, when the translation is known to be inexact.
-    pub undecided: Option<Judgement>,
+    /// If the translation is known to be inexact, this says why. It then explains a counterexample
+    /// that is not confirmed better than the failed replay does.
+    pub undecided: Option<ProofError>,
 }
 
 impl Replay {
-    fn unconfirmed(&self, property: &Property, why: &str) -> Judgement {
-        let mut judgement = self
-            .undecided
-            .clone()
-            .unwrap_or_else(|| property.unconfirmed(why));
-        if self.undecided.is_none() {
-            judgement.notes.push(format!(
-                "the solver suggested {}",
-                property.inputs(&self.counterexample)
-            ));
+    fn unconfirmed(&self, property: &Property, cause: Unconfirmed) -> ProofError {
+        if let Some(undecided) = &self.undecided {
+            return undecided.clone();
         }
-        judgement
+        let suggested = Some(property.inputs(&self.counterexample));
+        property.undecided(UndecidedReason::Unconfirmed { cause, suggested })
     }
 
+    /// Returns the Sail code of the function that sets the registers and calls the property.
     fn entry(&self) -> String {
         let mut text = format!("\nfunction {ENTRY}() -> unit = {{\n");
         for assignment in &self.counterexample.registers {
@@ -118,7 +100,7 @@ impl Stage<Environment> for CompileReplay {
         };
         let Some((path, text)) = property.file_defining(property.name) else {
             return Err(replay
-                .unconfirmed(&property, "the property's definition was not found")
+                .unconfirmed(&property, Unconfirmed::DefinitionNotFound)
                 .into());
         };
         let mut action = Action {
@@ -131,11 +113,9 @@ impl Stage<Environment> for CompileReplay {
             .insert(path.into(), Blob::new(text + &replay.entry()));
         let mut outcome = context.perform(action)?;
         if outcome.status != 0 {
-            let mut judgement = replay.unconfirmed(&property, "Sail refuses to compile it");
-            judgement
-                .notes
-                .push(last_lines(&purity::said(&outcome)).trim().into());
-            return Err(judgement.into());
+            let mut error = replay.unconfirmed(&property, Unconfirmed::RejectedBySail);
+            error.replay_errors = Some(ToolOutput::tail_of(&purity::said(&outcome)));
+            return Err(error.into());
         }
         sail::make_c_portable(&mut outcome);
         let call = format!(
@@ -229,7 +209,7 @@ impl Stage<Environment> for RunReplay {
 
     fn run(&self, inputs: Resolved<RunReplayInputs>, context: &Context) -> Result<Tested, Stopped> {
         let replay = match &*inputs.solution {
-            Solution::Decided(judgement) => return Ok((**judgement).clone().into()),
+            Solution::Decided(result) => return Ok(result.clone().into()),
             Solution::Candidate(replay) => replay,
         };
         let executable =
@@ -242,24 +222,24 @@ impl Stage<Environment> for RunReplay {
         let outcome = match conformance::run(executable, context) {
             Ok(outcome) => outcome,
             Err(Fault::Crash(_)) => {
-                return Err(replay.unconfirmed(&property, "running it crashes").into());
+                return Err(replay.unconfirmed(&property, Unconfirmed::Crashed).into());
             }
             Err(fault) => return Err(fault.into()),
         };
         let has_started = purity::said(&outcome)
             .lines()
             .any(|line| line.ends_with(STARTED));
-        let judgement = match purity::conformance_ending(&outcome) {
-            _ if !has_started => {
-                replay.unconfirmed(&property, "the model stops before it gets to the property")
-            }
-            Some(Err(failure)) if failure.ends_with(RETURNED_FALSE) => {
-                property.refuted(&replay.counterexample, None)
-            }
-            Some(Err(failure)) => property.refuted(&replay.counterexample, Some(&failure)),
-            Some(Ok(())) => replay.unconfirmed(&property, "the property holds when it is run"),
-            None => replay.unconfirmed(&property, "running it stops without a result"),
+        let unconfirmed = |cause| Ok(replay.unconfirmed(&property, cause).into());
+        if !has_started {
+            return unconfirmed(Unconfirmed::StoppedBeforeProperty);
+        }
+        let runtime_failure = match purity::conformance_ending(&outcome) {
+            Some(Err(failure)) if failure.ends_with(RETURNED_FALSE) => None,
+            Some(Err(failure)) => Some(failure),
+            Some(Ok(())) => return unconfirmed(Unconfirmed::PropertyHeld),
+            None => return unconfirmed(Unconfirmed::NoResult),
         };
-        Ok(judgement.into())
+        let failure = property.refuted(&replay.counterexample, runtime_failure);
+        Ok(failure.into())
     }
 }
