@@ -33,22 +33,22 @@ use hackbuild_formats::profile::Profile;
 pub struct Image(LoadedHack);
 
 impl Image {
-    /// The name of the profile that it is for.
+    /// Returns the name of the profile that the image is for.
     pub fn profile(&self) -> &str {
         self.0.manifest.profile.name()
     }
 
-    /// The source's `.description`.
+    /// Returns the text of the source's `.description`.
     pub fn description(&self) -> Option<&str> {
         self.0.manifest.description.as_deref()
     }
 
-    /// The words of ROM from address 0, each in the low bits.
+    /// Returns the words of ROM, starting at address 0. Each word is in the low bits of its number.
     pub fn words(&self) -> impl ExactSizeIterator<Item = u64> {
         self.0.words.iter().map(|&word| word.into())
     }
 
-    /// The words alone, one on each line, as the course's tools read them.
+    /// Returns only the words, one on each line, in the form that the course's tools read.
     pub fn to_plain(&self) -> String {
         image::plain(&self.0)
     }
@@ -88,11 +88,11 @@ impl FromStr for Image {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ParseError {
-    /// From 1.
+    /// The line number, starting at 1.
     pub line: usize,
-    /// From 1, in characters.
+    /// The column in characters, starting at 1.
     pub column: usize,
-    /// It is for people, and its wording may change.
+    /// What is wrong. The message is meant for people, and its wording may change.
     pub message: String,
 }
 

@@ -1,4 +1,4 @@
-//! Errors and warnings as the library shows them.
+//! Errors and warnings in the form that the public API returns.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,19 +19,20 @@ use hackbuild_formats::diagnostic as internal;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// Whether it keeps the source from being assembled.
+    /// Whether the problem prevents the source from being assembled.
     pub severity: Severity,
-    /// What it is about. It is empty where something is missing at the end of a line.
+    /// The offending text. The span is empty if something is missing at the end of a line.
     pub span: Range<usize>,
-    /// From 1. LF, CRLF and a lone CR each end a line.
+    /// The line number, starting at 1. LF, CRLF and a lone CR each end a line.
     pub line: usize,
-    /// From 1, in characters.
+    /// The column in characters, starting at 1.
     pub column: usize,
-    /// What is wrong. It is for people, and its wording may change.
+    /// What is wrong. The message is meant for people, and its wording may change.
     pub message: String,
-    /// What to do about it.
+    /// What to do about the problem.
     pub hint: Option<String>,
-    /// An edit that mends it, if one is sure to keep what the line was meant to do.
+    /// An edit that corrects the problem, if there is an edit that is sure to preserve what the
+    /// line was meant to do.
     pub fix: Option<Fix>,
 }
 
@@ -48,19 +49,19 @@ pub struct Diagnostic {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fix {
-    /// What goes. It may take in the line before that of the diagnostic.
+    /// The text to remove. It may include the line before the line of the diagnostic.
     pub span: Range<usize>,
-    /// What comes in its place.
+    /// The text to insert in its place.
     pub text: String,
 }
 
-/// How grave a [`Diagnostic`] is.
+/// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// There is no image.
+    /// The source cannot be assembled, so there is no image.
     Error,
-    /// It assembles, and probably not to what was meant.
+    /// The source assembles, but probably not to what was meant.
     Warning,
 }
 

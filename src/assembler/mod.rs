@@ -45,19 +45,20 @@ use hackbuild_formats::{asm, profile};
 pub struct Profile(profile::Profile);
 
 impl Profile {
-    /// The profile of that name among those that come with hackbuild, such as `hack16` and `hack32`.
+    /// Returns the profile called `name` among those that come with hackbuild, such as `hack16` and
+    /// `hack32`.
     pub fn built_in(name: &str) -> Option<Self> {
         profile::Profile::standard(name).map(Self)
     }
 
-    /// Its name, as `--profile` takes it.
+    /// Returns the profile's name, in the form that `--profile` accepts.
     pub fn name(&self) -> &str {
         self.0.name()
     }
 }
 
 impl Default for Profile {
-    /// `hack16`, the course's machine.
+    /// Returns `hack16`, the course's machine.
     fn default() -> Self {
         Self(profile::Profile::COURSE)
     }
@@ -78,7 +79,7 @@ impl Default for Profile {
 pub struct Options {
     /// The machine to assemble for.
     pub profile: Profile,
-    /// What the image gives as its source. No file is opened.
+    /// The path that the image records as its source. No file is opened.
     pub path: String,
 }
 
@@ -95,7 +96,8 @@ pub struct Assembly {
     pub symbols: Vec<Symbol>,
     /// The program. A word's index is its address.
     pub words: Vec<Word>,
-    /// Errors and warnings, in the order of the source. Where there are very many, the last says that it is cut short.
+    /// The errors and warnings, in source order. If there are very many, the last diagnostic says
+    /// that the list is truncated.
     pub diagnostics: Vec<Diagnostic>,
     /// The text of the `.hack` file, unless there are errors.
     pub image: Option<String>,
@@ -117,13 +119,14 @@ pub struct Assembly {
 pub struct Word {
     /// The word itself, in the low bits.
     pub bits: u64,
-    /// The statement that it comes from.
+    /// The span of the statement that produced the word.
     pub span: Range<usize>,
-    /// That statement without its comments or, for Hack+, the standard instruction that this word is.
+    /// That statement without its comments. For a line of Hack+, this is the standard instruction
+    /// that the word encodes.
     pub text: String,
 }
 
-/// Assembles `source`. What is wrong with it is among the [`Assembly::diagnostics`].
+/// Assembles `source`. Any mistakes in the source are reported in [`Assembly::diagnostics`].
 pub fn assemble(source: &str, options: &Options) -> Assembly {
     let options = asm::Options {
         comments: Comments::Summary,

@@ -1,4 +1,5 @@
-//! The syntax tree as the library shows it: one kind of node, so that the language can grow without breaking anyone.
+//! The syntax tree in the form that the public API returns. There is a single type of node, so that
+//! the language can grow without breaking callers.
 
 use std::ops::Range;
 
@@ -19,11 +20,11 @@ use hackbuild_formats::asm::syntax::{Form, Operand, Span, Statement, Tree, Value
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Node {
-    /// What it is.
+    /// The kind of statement or part that this node is.
     pub kind: NodeKind,
-    /// Where it is.
+    /// The range of bytes that the node covers in the source.
     pub span: Range<usize>,
-    /// Its parts, in order and within its span.
+    /// The node's parts in source order. Each part lies within the node's span.
     pub children: Vec<Node>,
 }
 
@@ -35,7 +36,7 @@ pub enum NodeKind {
     Label,
     /// `@OPERAND`, with a symbol or a number.
     AInstruction,
-    /// `dest=comp;jump`, with those of the three that it has.
+    /// `dest=comp;jump`, with a child for each of the three fields that is present.
     CInstruction,
     /// A line of Hack+, with a keyword and then symbols and numbers.
     PseudoInstruction,
@@ -53,9 +54,9 @@ pub enum NodeKind {
     Computation,
     /// When a C-instruction jumps.
     Jump,
-    /// All that follows a directive's name.
+    /// Everything that follows a directive's name.
     Argument,
-    /// A statement or an operand that is not understood. An operand that is missing is an empty one.
+    /// A statement or an operand that could not be parsed. A missing operand has an empty span.
     Invalid,
 }
 

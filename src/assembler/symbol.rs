@@ -1,4 +1,4 @@
-//! Each name in a source, with its value and every place where it is written.
+//! The symbols of a source, each with its value and every place where it is written.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -20,15 +20,16 @@ use hackbuild_formats::asm::{Binding, Symbols};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Symbol {
-    /// As written. Letter case matters.
+    /// The name as it is written. Letter case matters.
     pub name: String,
-    /// How it got its value.
+    /// How the symbol got its value.
     pub kind: SymbolKind,
-    /// The number that it stands for.
+    /// The number that the symbol stands for.
     pub value: u64,
-    /// Its name in each `(NAME)`, in order. The last gives a label its value. The label of a `HALT` has none.
+    /// The span of the name in each `(NAME)` line, in source order. The last definition gives a
+    /// label its value. The label of a `HALT` has no definition.
     pub definitions: Vec<Range<usize>>,
-    /// Its name everywhere else, in order.
+    /// The span of every other occurrence of the name, in source order.
     pub references: Vec<Range<usize>>,
 }
 
@@ -36,11 +37,11 @@ pub struct Symbol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SymbolKind {
-    /// The machine gives it, as for `R0` and `SCREEN`.
+    /// The symbol is built in, as `R0` and `SCREEN` are.
     Predefined,
-    /// It is an address in ROM.
+    /// The symbol is an address in ROM.
     Label,
-    /// Its first use gave it an address in RAM.
+    /// The symbol was given an address in RAM when it was first used.
     Variable,
 }
 

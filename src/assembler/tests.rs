@@ -1,4 +1,5 @@
-//! The tree, the symbols and the diagnostics that the library gives, above all for sources with errors.
+//! Tests of the tree, the symbols and the diagnostics that the library returns, above all for
+//! sources that have errors.
 
 use super::*;
 
@@ -6,7 +7,7 @@ fn assembled(source: &str) -> Assembly {
     assemble(source, &Options::default())
 }
 
-/// `Kind[text]` for a leaf, and `Kind(children)` for any other node.
+/// Formats a leaf as `Kind[text]`, and any other node as `Kind(children)`.
 fn drawn(source: &str, node: &Node) -> String {
     if node.children.is_empty() {
         return format!("{:?}[{}]", node.kind, &source[node.span.clone()]);

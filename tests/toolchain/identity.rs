@@ -1,10 +1,10 @@
-//! What changes a tool's identity, what does not, and when a probe is reused.
+//! Tests of what changes a tool's identity, what does not, and when a probe is reused.
 
 use std::time::SystemTime;
 
 use super::*;
 
-/// Replaces text by text of the same length, in place, and puts the modification time back.
+/// Replaces `from` with `to`, which has the same length, and restores the file's modification time.
 fn edit_unseen(path: &Path, from: &str, to: &str) {
     let (before, text) = (
         fs_err::metadata(path).unwrap(),
@@ -22,7 +22,8 @@ fn set_modified(path: &Path, time: SystemTime) {
         .unwrap();
 }
 
-/// Asserts that `old` is seen to be stale, and which of Sail and the compiler now have another identity.
+/// Asserts that `old` is reported as stale, and resolves again. `expected` says whether the
+/// identities of Sail and of the compiler should have changed.
 #[track_caller]
 fn changed(sandbox: &Sandbox, old: &Toolchain, expected: [bool; 2]) -> Toolchain {
     assert!(!old.is_current());

@@ -1,4 +1,4 @@
-//! Installing from archives, served on loopback or read from disk.
+//! Tests of installing from archives, which are served on the loopback interface or read from disk.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -34,7 +34,7 @@ fn answer(listener: &TcpListener, body: &[u8], sent: usize) -> TcpStream {
     stream
 }
 
-/// A URL that works once.
+/// Serves `body` for a single request, and returns the URL.
 fn serve(body: &[u8]) -> String {
     let ((listener, url), body) = (listen(), body.to_vec());
     thread::spawn(move || answer(&listener, &body, body.len()));

@@ -1,4 +1,5 @@
-//! Tests with a real Sail and a real C compiler. Sail is installed under `target/` if need be.
+//! Tests of the toolchain crate that need a real Sail and a real C compiler. If necessary, Sail is
+//! installed under `target/`.
 
 mod identity;
 mod install;
@@ -75,7 +76,7 @@ fn real_z3() -> &'static Path {
         .path
 }
 
-/// A script that runs `before`, then hands over to `program`.
+/// Returns a shell script that runs `before` and then executes `program`.
 fn wrapper(before: &str, program: &Path, args: &[OsString]) -> String {
     let words = [program.as_os_str()]
         .into_iter()
@@ -88,7 +89,8 @@ fn cc_wrapper(before: &str) -> String {
     wrapper(before, &REAL.cc.tool.program, &REAL.cc.tool.args)
 }
 
-/// An archive of the official layout. Its programs hand over to the real ones; the library and plugin are copies.
+/// Builds an archive with the official layout. Its programs are wrappers around the real programs,
+/// and its library and plugin are copies.
 fn archive(before_sail: &str) -> Vec<u8> {
     let sail = &REAL.sail.tool;
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
@@ -121,7 +123,7 @@ fn archive(before_sail: &str) -> Vec<u8> {
     tar.into_inner().unwrap().finish().unwrap()
 }
 
-/// A folder and an environment of its own. `PATH` starts with the folder's `bin`.
+/// A temporary folder with its own environment variables. `PATH` starts with the folder's `bin`.
 struct Sandbox {
     folder: tempfile::TempDir,
     variables: HashMap<&'static str, OsString>,
@@ -145,7 +147,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// With an archive on disk as the source of Sail.
+    /// Creates a sandbox whose source of Sail is an archive on disk.
     fn with_archive(before_sail: &str) -> Self {
         let mut sandbox = Self::new();
         fs_err::write(sandbox.path("sail.tar.gz"), archive(before_sail)).unwrap();
@@ -153,7 +155,8 @@ impl Sandbox {
         sandbox
     }
 
-    /// With the real Sail behind a script as `HACKBUILD_SAIL`, so that nothing is installed.
+    /// Creates a sandbox in which `HACKBUILD_SAIL` names a wrapper around the real Sail, so that
+    /// nothing is installed.
     fn with_own_sail() -> Self {
         let mut sandbox = Self::new();
         sandbox.script("bin/z3", &wrapper("", real_z3(), &[]));
@@ -187,7 +190,8 @@ impl Sandbox {
         path
     }
 
-    /// No test may reach for the real official archive.
+    /// Returns the sandbox's environment. It has no official archive, so that no test can download
+    /// the real release.
     fn environment(&self) -> Environment {
         Environment::from_variables(|name| self.variables.get(name).cloned())
             .unwrap()
@@ -211,7 +215,7 @@ impl Sandbox {
         )
     }
 
-    /// Resolves, and asserts that this started no process and said nothing.
+    /// Resolves the toolchain, and asserts that this started no process and gave no note.
     #[track_caller]
     fn resolve_warm(&self) -> Toolchain {
         let log = Log::default();
@@ -224,7 +228,8 @@ impl Sandbox {
         toolchain
     }
 
-    /// The names in the toolchain folder, without the digest in an archive's.
+    /// Returns the sorted names in the toolchain folder. The digest is removed from the name of an
+    /// install from an archive.
     fn installed(&self) -> Vec<String> {
         let names = fs_err::read_dir(self.path("home"))
             .unwrap()

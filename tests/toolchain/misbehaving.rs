@@ -1,4 +1,4 @@
-//! Tools that flood, hang or leave children behind while they are probed.
+//! Tests of tools that print without end or leave child processes behind while they are probed.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! What the user is told when something is missing.
+//! Tests of what the user is told when a tool is missing.
 
 use super::*;
 use hackbuild_toolchain::{advice, show};

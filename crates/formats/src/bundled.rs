@@ -2,7 +2,8 @@
 
 use include_dir::Dir;
 
-/// The content of the repository's `sail` folder. The root package embeds that folder, and passes this value down.
+/// The content of the repository's `sail` folder. The root package embeds that folder, and passes
+/// this value down.
 #[derive(Clone, Copy)]
 pub struct BundledSail(&'static Dir<'static>);
 
@@ -46,10 +47,12 @@ impl BundledSail {
         self.text("harness/run.sail")
     }
 
-    /// Returns the memo that Sail 0.20.3 leaves after compiling the standard hack16 model with a driver.
+    /// Returns the cache of z3's answers that Sail 0.20.3 leaves after compiling the standard
+    /// hack16 model with a driver. Without this cache, a first build takes two seconds longer on
+    /// one core.
     ///
-    /// Each answer is filed under a hash of its question, so a Sail that asks other questions simply asks z3. Without this
-    /// memo, a first build takes two seconds longer on one core.
+    /// Each answer is stored under a hash of its query, so a version of Sail that makes other
+    /// queries simply asks z3.
     pub fn known_z3_answers(self) -> &'static [u8] {
         self.bytes("harness/z3-answers")
     }

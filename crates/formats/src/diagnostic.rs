@@ -1,4 +1,7 @@
-//! What is wrong with a text, and where. Parsers point at slices of their input; lines and columns come last.
+//! Errors and warnings about a text.
+//!
+//! A parser reports a `RawDiagnostic`, which points at a slice of the input. Lines and columns are
+//! computed at the end, when each raw diagnostic is turned into a [`Diagnostic`].
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -28,15 +31,17 @@ pub enum DiagnosticKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// From 1.
+    /// The line number, starting at 1.
     pub line: u32,
-    /// From 1, in characters. One past the end of the line when something is missing there.
+    /// The column in characters, starting at 1. If something is missing at the end of the line,
+    /// this is one past the last character.
     pub column: u32,
-    /// In characters, at least 1.
+    /// The length of the offending text in characters, which is at least 1.
     pub width: u32,
     pub message: String,
     pub hint: Option<String>,
-    /// As written, without trailing spaces. Unlike the message and the hint, it may hold control characters.
+    /// The line as it is written, without trailing spaces. Unlike the message and the hint, this
+    /// text may contain control characters.
     pub source_line: String,
     pub fix: Option<Fix>,
 }
@@ -66,8 +71,8 @@ impl Diagnostic {
     }
 }
 
-/// New text for a span, which keeps what the old text was meant to do. Places are counted as in a [`Diagnostic`], and
-/// the end is the first character that stays.
+/// A replacement for a span of the text, which preserves what the old text was meant to do. Lines
+/// and columns are counted as in a [`Diagnostic`], and the end is exclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fix {
     pub line: u32,
@@ -78,7 +83,7 @@ pub struct Fix {
 }
 
 impl Fix {
-    /// The bytes of `text` that it replaces.
+    /// Returns the range of bytes in `text` that the fix replaces.
     pub fn span(&self, text: &str) -> Range<usize> {
         let offset = |line: u32, column: u32| {
             let line = lines(text)
@@ -97,7 +102,8 @@ impl Fix {
 pub const NOT_TEXT_HINT: &str =
     "it may be in UTF-16 with no byte order mark, or in UTF-32; save it as UTF-8";
 
-/// What is wrong with a slice of the text being read. It becomes a `Diagnostic` once its line is known.
+/// A diagnostic that points at a slice of the text being parsed. It becomes a [`Diagnostic`] once
+/// its line and column have been computed.
 #[derive(Debug)]
 pub(super) struct Complaint<'a> {
     at: &'a str,
@@ -116,13 +122,14 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    /// About the first NUL in `part`. Text in UTF-16 or UTF-32 that is read as UTF-8 is full of them.
+    /// Reports the first NUL in `part`. Text in UTF-16 or UTF-32 is full of NULs when it is read as
+    /// UTF-8.
     pub fn not_text(part: &'a str) -> Self {
         let at = part.matches('\0').next().unwrap_or(part);
         Self::new(at, "the file holds a NUL byte, so it is not read as text").hint(NOT_TEXT_HINT)
     }
 
-    /// The text that the complaint points at.
+    /// Returns the text that the diagnostic points at.
     pub fn subject(&self) -> &'a str {
         self.at
     }
@@ -134,7 +141,8 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    /// Offers `new` in place of `old`. It must do what `old` was meant to.
+    /// Offers `new` as a replacement for `old`. The new text must do what the old text was meant to
+    /// do.
     pub fn fix(self, old: &'a str, new: impl Into<String>) -> Self {
         Self {
             fix: Some((old, new.into())),
@@ -142,8 +150,9 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    /// Hints at the candidate that the offending text misspells, if there is one. That is a guess, and so no fix,
-    /// unless they differ only in letter case.
+    /// If the offending text looks like a misspelling of one of the `candidates`, suggests that
+    /// candidate in the hint. The suggestion is a guess, so it is offered as a fix only if the two
+    /// differ in nothing but letter case.
     pub fn suggest<'c>(self, candidates: impl IntoIterator<Item = &'c str>) -> Self {
         let Some(name) = similar(self.at, candidates) else {
             return self;
@@ -159,7 +168,8 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    /// The same complaint about `text`, of which `scanned` is a copy with some bytes blanked.
+    /// Makes the diagnostic point into `text` instead of into `scanned`, which is a copy of `text`
+    /// with some bytes replaced by spaces.
     pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaint<'t> {
         let moved = |part: &str| {
             let start = offset_in(scanned, part);
@@ -179,20 +189,21 @@ impl<'a> Complaint<'a> {
         }
     }
 
-    /// This complaint as a warning about `text`.
+    /// Converts this diagnostic to a warning about `text`.
     pub fn warning(self, text: &str) -> Diagnostic {
         Complaints(vec![self])
             .locate(Severity::Warning, text)
             .remove(0)
     }
 
-    /// This complaint as the only error of `text`.
+    /// Converts this diagnostic to a list that holds it as the only error of `text`.
     pub fn alone(self, text: &str) -> Vec<Diagnostic> {
         Complaints(vec![self]).locate(Severity::Error, text)
     }
 }
 
-/// The complaints of one text. It keeps one more than it shows, to know where the rest begin.
+/// The raw diagnostics of one text, up to a limit. The list keeps one more than is shown, to know
+/// where the omitted diagnostics begin.
 #[derive(Default)]
 pub(super) struct Complaints<'a>(Vec<Complaint<'a>>);
 
@@ -203,7 +214,7 @@ impl<'a> Complaints<'a> {
         }
     }
 
-    /// Takes no more of `more` than there is room for.
+    /// Adds diagnostics until the list is full. The rest of `more` is not evaluated.
     pub fn extend(&mut self, more: impl IntoIterator<Item = Complaint<'a>>) {
         let room = (DIAGNOSTICS + 1).saturating_sub(self.0.len());
         self.0.extend(more.into_iter().take(room));
@@ -217,12 +228,13 @@ impl<'a> Complaints<'a> {
         self.0.len() > DIAGNOSTICS
     }
 
-    /// Adds the findings of another pass. Each pass has its own cap, so the earliest of both are the ones shown.
+    /// Adds the diagnostics of another pass. Each pass has its own limit, so the diagnostics that
+    /// are shown are the earliest of both passes.
     pub fn merge(&mut self, other: Self) {
         self.0.extend(other.0);
     }
 
-    /// See [`Complaint::moved`].
+    /// Applies [`RawDiagnostic::rebase`] to each diagnostic.
     pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaints<'t> {
         Complaints(
             self.0
@@ -232,7 +244,8 @@ impl<'a> Complaints<'a> {
         )
     }
 
-    /// Diagnostics in the order of `text`. If it is no text, one says so, and the rest would be noise.
+    /// Computes the line and the column of each diagnostic, and sorts them by position. If `text`
+    /// turns out not to be text at all, one diagnostic says so and the others are dropped.
     pub fn locate(mut self, severity: Severity, text: &str) -> Vec<Diagnostic> {
         self.0
             .sort_by_key(|complaint| offset_in(text, complaint.at));
@@ -276,7 +289,8 @@ impl<'a> Complaints<'a> {
     }
 }
 
-/// `near` is a line of `text`, with its number, that is not far from `old`.
+/// Builds the fix that replaces `old` with `new`. `near` is a line of `text` close to `old`, and
+/// `number` is that line's number, so that lines need not be counted from the start.
 fn fix(text: &str, (number, near): (u32, &str), old: &str, new: String) -> Fix {
     let place = |offset: usize| {
         let (known, start) = (
@@ -304,7 +318,8 @@ fn fix(text: &str, (number, near): (u32, &str), old: &str, new: String) -> Fix {
     }
 }
 
-/// The bytes of `text` that each diagnostic is about. They must be in line order.
+/// Returns the range of bytes in `text` that each diagnostic is about. The diagnostics must be
+/// sorted by line.
 pub fn spans(text: &str, diagnostics: &[Diagnostic]) -> Vec<Range<usize>> {
     let mut rest = (1..).zip(lines(text)).peekable();
     let mut line = &text[..0];
@@ -324,6 +339,7 @@ pub fn spans(text: &str, diagnostics: &[Diagnostic]) -> Vec<Range<usize>> {
     diagnostics.iter().map(span).collect()
 }
 
+/// Fails if `text` exceeds the limit on the size of a file.
 pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     if text.len() <= SOURCE_BYTES {
         return Ok(());
@@ -335,6 +351,7 @@ pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     .alone(text))
 }
 
+/// Fails if `line` exceeds the limit on the length of a line.
 pub(super) fn check_length(line: &str) -> Result<(), Complaint<'_>> {
     if line.len() <= LINE_BYTES || line.trim_end().len() <= LINE_BYTES {
         return Ok(());
@@ -345,7 +362,8 @@ pub(super) fn check_length(line: &str) -> Result<(), Complaint<'_>> {
     ))
 }
 
-/// The candidate that `name` misspells, at a bounded cost for each.
+/// Returns the candidate that `name` probably misspells. Long names are skipped, which bounds the
+/// cost of each comparison.
 pub(super) fn similar<'c>(
     name: &str,
     candidates: impl IntoIterator<Item = &'c str>,
@@ -357,7 +375,8 @@ pub(super) fn similar<'c>(
     )
 }
 
-/// A user's text, fit to stand in a message.
+/// Puts a user's text in backticks for a message. The text is made visible, and shortened if it is
+/// long.
 pub(super) fn quoted(text: &str) -> String {
     format!(
         "`{}`",
@@ -365,7 +384,7 @@ pub(super) fn quoted(text: &str) -> String {
     )
 }
 
-/// `text` made printable and cut to `bytes`, with `...` where it was cut.
+/// Makes `text` printable and truncates it to `bytes`. A truncated text ends in `...`.
 pub(super) fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     let shown = printable(&text[..text.ceil_char_boundary(bytes + 1)]);
     if shown.len() <= bytes {

@@ -1,8 +1,8 @@
-//! From the fields of an instruction to its word. Decoding is the Sail model's job.
+//! Encodes the fields of an instruction as a word. Decoding is left to the Sail model.
 
 use super::profile::Profile;
 
-/// Each computation with its `a` bit and its six ALU gates.
+/// Each computation, with its `a` bit and the six control bits of the ALU.
 pub const COMPUTATIONS: [(&str, u8); 28] = [
     ("0", 0b010_1010),
     ("1", 0b011_1111),
@@ -34,12 +34,13 @@ pub const COMPUTATIONS: [(&str, u8); 28] = [
     ("-M", 0b111_0011),
 ];
 
-/// The lowest bits of a C-instruction.
+/// The number of low bits of a C-instruction that hold the destination and the jump.
 pub const DESTINATION_AND_JUMP_BITS: u32 = 6;
 
-/// In the order of their encodings, from 1.
+/// The jumps, in the order of their encodings. The first is encoded as 1.
 pub const JUMPS: [&str; 7] = ["JGT", "JEQ", "JGE", "JLT", "JNE", "JLE", "JMP"];
 
+/// The bits of each field of a C-instruction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Compute {
     pub computation: u8,
@@ -48,14 +49,15 @@ pub struct Compute {
 }
 
 impl Compute {
-    /// `0;JMP`
+    /// The instruction `0;JMP`.
     pub const GOTO: Self = Self {
         computation: COMPUTATIONS[0].1,
         destination: 0,
         jump: 0b111,
     };
 
-    /// Whether the computation, as it is written, has the register `A`, `D` or `M` in it.
+    /// Returns whether the written form of the computation mentions `register`, which is `A`, `D`
+    /// or `M`.
     pub fn reads(self, register: char) -> bool {
         static NAMES: [&str; 128] = {
             let (mut names, mut row) = ([""; 128], 0);
@@ -91,12 +93,12 @@ impl Compute {
     }
 }
 
-/// The largest value that an A-instruction holds.
+/// Returns the largest value that an A-instruction can hold.
 pub fn largest_immediate(profile: Profile) -> u32 {
     profile.word_mask() >> 1
 }
 
-/// The line of standard assembly that gives `word`, if there is one.
+/// Returns the line of standard assembly that assembles to `word`, if there is one.
 pub fn standard_spelling(word: u32, profile: Profile) -> Option<String> {
     if word <= largest_immediate(profile) {
         return Some(format!("@{word}"));

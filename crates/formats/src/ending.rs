@@ -1,10 +1,12 @@
-//! What a run says when it ends. Drivers, the runner and reports take their words from here.
+//! The messages for the ways in which a run ends. Drivers, the runner and reports all use these, so
+//! that their wording agrees.
 
 use super::manifest::Manifest;
 
 pub const LEFT_THE_IMAGE: &str = "program counter left the loaded ROM image";
 
-/// Why reaching the step limit fails this program. `None` for a bounded snapshot, which is meant to.
+/// Returns the reason why reaching the step limit fails this program. Returns `None` for a bounded
+/// snapshot, which is meant to run until the limit.
 pub fn at_limit(manifest: &Manifest) -> Option<&'static str> {
     if !manifest.halts.is_empty() {
         Some("maximum step limit reached before lowered HALT")
@@ -15,6 +17,7 @@ pub fn at_limit(manifest: &Manifest) -> Option<&'static str> {
     }
 }
 
+/// Returns the message for a run that passes.
 pub fn success(manifest: &Manifest) -> &'static str {
     if manifest.assertions.is_empty() {
         "RUN COMPLETE"
@@ -23,7 +26,8 @@ pub fn success(manifest: &Manifest) -> &'static str {
     }
 }
 
-/// `text` in the characters that mean themselves in both a Sail string and a C string.
+/// Replaces with a space each character of `text` that is not literal in both a Sail string and a C
+/// string.
 pub(super) fn plain_ascii(text: &str) -> String {
     text.replace(
         |c: char| !c.is_ascii_graphic() || matches!(c, '"' | '\\' | '?'),

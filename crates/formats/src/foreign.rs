@@ -1,11 +1,12 @@
-//! Recognises a file that is something other than it should be, so that one error can stand for one on each line.
+//! Recognises a file that is in the wrong format altogether, so that one error can be shown instead
+//! of an error on every line.
 
 use super::diagnostic::{Complaint, Diagnostic};
 use super::lines::lines;
 
 const SAVE_AS_TEXT: &str = "save it as plain text";
 
-/// What each is, what to do, and how its lines start.
+/// For each language: its name, a hint, and the ways in which its lines typically start.
 const LANGUAGES: [(&str, &str, &[&str]); 7] = [
     (
         "C or C++",
@@ -37,7 +38,8 @@ const LANGUAGES: [(&str, &str, &[&str]); 7] = [
 ];
 const HAND_IN: &str = "is this the file that you meant to save under this name?";
 
-/// What an editor or git has made of a text file. It is for a file that is wrong in any case.
+/// Recognises rich text, HTML, PDF and merge conflicts, which an editor, a browser or git can make
+/// of a text file. Call this only for a file that would be refused anyway.
 pub(super) fn wrapping(text: &str) -> Option<Complaint<'_>> {
     let start = text.trim_start();
     let opening = |mark: &str| {
@@ -64,7 +66,8 @@ pub(super) fn wrapping(text: &str) -> Option<Complaint<'_>> {
     Some(Complaint::new(marker, "the file has a merge conflict in it").hint(hint))
 }
 
-/// The language that `code` gives away. It is for a file of which most lines are not assembly.
+/// Recognises the language that the lines of `code` are written in. Call this only for a file in
+/// which most lines are not assembly.
 pub(super) fn language<'a>(mut code: impl Iterator<Item = &'a str>) -> Option<Complaint<'a>> {
     code.find_map(|line| {
         let is_word =
@@ -86,7 +89,7 @@ pub(super) fn language<'a>(mut code: impl Iterator<Item = &'a str>) -> Option<Co
     })
 }
 
-/// [`wrapping`], as an error.
+/// Returns an error if `text` is rich text, HTML or PDF, or has a merge conflict.
 pub fn error(text: &str) -> Option<Diagnostic> {
     wrapping(text)?.alone(text).pop()
 }

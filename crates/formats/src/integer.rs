@@ -1,11 +1,12 @@
-//! The integers of directives: decimal, `0x`, `0b` or `0o`, with a sign and `_` between digits.
+//! Parses the integers in directives. An integer is decimal or starts with `0x`, `0b` or `0o`. It
+//! may have a sign, and `_` between its digits.
 
 use std::ops::RangeInclusive;
 
 use super::diagnostic::{Complaint, quoted};
 use super::profile::Profile;
 
-/// `text` as an integer in `range`. `what` names it in an error.
+/// Parses `text` as an integer in `range`. `what` names the integer in an error message.
 pub fn parse<'a>(
     text: &'a str,
     range: RangeInclusive<i64>,
@@ -57,7 +58,8 @@ pub fn parse<'a>(
         })
 }
 
-/// Saturates, so that a huge number is out of range rather than malformed.
+/// Parses unsigned digits. The result saturates, so that a huge number is reported as out of range
+/// rather than as malformed.
 pub fn digits(text: &str, radix: u32) -> Option<i128> {
     let append = |sum: i128, c: char| {
         Some(
@@ -70,7 +72,8 @@ pub fn digits(text: &str, radix: u32) -> Option<i128> {
         .filter(|_| !text.is_empty())
 }
 
-/// The integers that name a word, read as signed or as unsigned.
+/// Returns the range of integers that denote a word, whether the word is read as signed or as
+/// unsigned.
 pub fn word_range(profile: Profile) -> RangeInclusive<i64> {
     -(1 << (profile.word_bits() - 1))..=profile.word_mask().into()
 }

@@ -1,4 +1,17 @@
-//! The Hack file formats: text in, text out. No files, no processes, no cache.
+//! Readers and writers for the text formats of the Hack computer. This crate takes text and returns
+//! values. It opens no file, starts no process and knows nothing of the cache.
+//!
+//! The modules form layers. A module uses only the modules in the rows above its own.
+//!
+//! | modules | what they hold |
+//! |---|---|
+//! | `bundled`, `limits`, `lines`, `profile`, `source_map`, `text` | The basic definitions |
+//! | `diagnostic`, `encoding`, `record`, `symbol` | Errors, instruction bits, results and names |
+//! | `integer`, `wrong_format` | Small parsers that several formats share |
+//! | `manifest` | What an image records about its program, including assertions |
+//! | `ending`, `image`, `state` | `.hack` files, and the terms in which a run is described |
+//! | `cases`, `driver`, `script` | `.case` lines, generated Sail drivers, and `.tst` scripts |
+//! | `asm`, `runner_input` | The assembler, and the encoding of a job for the runner |
 
 pub mod asm;
 pub mod bundled;

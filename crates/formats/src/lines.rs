@@ -1,6 +1,8 @@
-//! The one definition of a line, so that every line number means the same thing.
+//! Splits text into lines. Every reader uses this definition of a line, so that line numbers agree
+//! everywhere.
 
-/// The lines of `text` without their ends. LF, CRLF and a lone CR each end a line, and the last line needs no end.
+/// Returns the lines of `text` without their line endings. LF, CRLF and a lone CR each end a line.
+/// The last line does not need an ending.
 pub fn lines(text: &str) -> Lines<'_> {
     Lines { rest: text }
 }
@@ -24,12 +26,13 @@ impl<'a> Iterator for Lines<'a> {
     }
 }
 
-/// `text` up to its first line end.
+/// Returns `text` up to its first line ending.
 pub(super) fn rest_of_line(text: &str) -> &str {
     &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
 }
 
-/// `str::trim`, but quick when there is nothing to trim, as on most lines of a large program.
+/// Does the same as `str::trim`, but is faster when there is nothing to trim, as on most lines of a
+/// large program.
 #[inline]
 pub(super) fn trim(text: &str) -> &str {
     let is_solid = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
@@ -40,14 +43,15 @@ pub(super) fn trim(text: &str) -> &str {
     }
 }
 
-/// Where `part`, a slice of `whole`, starts in it.
+/// Returns the offset of `part` in `whole`. `part` must be a slice of `whole`.
 pub(super) fn offset_in(whole: &str, part: &str) -> usize {
     let offset = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
     debug_assert!(offset <= whole.len(), "{part:?} is a slice of another text");
     offset.min(whole.len())
 }
 
-/// What starts a new line like that of `code`, a slice of `text`: the file's line end, and the same indentation.
+/// Returns the text that starts a new line in the style of `code`, which is a slice of `text`. That
+/// is the file's line ending, followed by the indentation of `code`.
 pub(super) fn line_break(text: &str, code: &str) -> String {
     let before = &text[..offset_in(text, code)];
     let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];

@@ -1,4 +1,4 @@
-//! The variants of the machine, and the sizes that follow from each.
+//! Profiles, which are the variants of the machine, and the sizes that follow from each profile.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -7,28 +7,32 @@ use std::fmt;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-/// Words of ROM, and of RAM, in every profile.
+/// The number of words in ROM, and also in RAM. It is the same in every profile.
 pub const MEMORY_WORDS: usize = 32768;
 
-/// The course's memory map: the screen runs up to the keyboard, which is the last address.
+/// In the course's memory map, the screen extends from this address up to the keyboard, which is
+/// the last address.
 pub const SCREEN: u16 = 16384;
 pub const KEYBOARD: u16 = 24576;
 
-/// The stack of the course's VM runs up to its heap.
+/// In the course's VM, the stack extends from this address up to the heap.
 pub const STACK: u16 = 256;
 pub const HEAP: u16 = 2048;
 
-/// The profiles that come with hackbuild. Their widths are the layouts that any other may have.
+/// The profiles that come with hackbuild. Any other profile must have the word width of one of
+/// these.
 static TABLE: [Definition; 2] = [
     Definition::plain(Cow::Borrowed("hack16"), 16),
     Definition::plain(Cow::Borrowed("hack32"), 32),
 ];
 
-/// What `--profile` takes besides names: the standard profiles, and every one.
+/// Besides the names of profiles, `--profile` accepts `both` for the standard profiles and `all`
+/// for every profile.
 pub const BOTH: &str = "both";
 pub const ALL: &str = "all";
 
-/// Two are equal if their names and widths are. Images record no more than that.
+/// A variant of the machine. Two profiles are equal if their names and word widths are equal,
+/// because an image records nothing more about its profile.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Profile(&'static Definition);
 
@@ -42,9 +46,9 @@ struct Definition {
 /// What a profile adds to the standard assembly language.
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Mnemonics {
-    /// Each with its word, when that has no destination and no jump.
+    /// The custom computations. Each has the word that encodes it with no destination and no jump.
     pub computations: Vec<(String, u32)>,
-    /// Whole instructions.
+    /// The mnemonics that are whole instructions, each with its word.
     pub words: Vec<(String, u32)>,
 }
 
@@ -63,11 +67,12 @@ impl Definition {
 
 impl Profile {
     pub const COURSE: Self = Self(&TABLE[0]);
-    /// A standard line that assembles for any profile assembles for this one.
+    /// A standard instruction that assembles for any profile also assembles for this profile.
     pub const WIDEST: Self = Self(&TABLE[1]);
     pub const STANDARD: [Self; 2] = [Self::COURSE, Self::WIDEST];
 
-    /// Each distinct definition is kept for good, so that a profile can be copied like a number.
+    /// Creates a profile with the word width of `layout`. Each distinct definition is interned for
+    /// the life of the process, so that `Profile` can be `Copy`.
     pub fn define(name: &str, layout: Self, mnemonics: Mnemonics) -> Self {
         static DEFINED: Mutex<Vec<&Definition>> = Mutex::new(Vec::new());
         let new = Definition {
@@ -90,7 +95,8 @@ impl Profile {
             .find(|profile| profile.name() == name)
     }
 
-    /// A name is also that of a folder, and part of that of a Sail module.
+    /// Returns whether `name` is a legal name for a profile. The name is also used for a folder and
+    /// in the name of a Sail module, which restricts its characters.
     pub fn is_name(name: &str) -> bool {
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         let starts_well = name.starts_with(|c: char| c.is_ascii_lowercase());
@@ -112,28 +118,29 @@ impl Profile {
         &self.0.mnemonics
     }
 
-    /// Whether the course's scripts can run on it.
+    /// Returns whether the profile has the course's word width, so that the course's scripts can
+    /// run on it.
     pub fn has_course_layout(self) -> bool {
         self.word_bits() == Self::COURSE.word_bits()
     }
 
-    /// A word with every bit set.
+    /// Returns a word with every bit set.
     pub fn word_mask(self) -> u32 {
         u32::MAX >> (32 - self.word_bits())
     }
 
-    /// `word` read as two's complement.
+    /// Interprets `word` as a two's complement number.
     pub fn signed(self, word: u32) -> i32 {
         let spare = 32 - self.word_bits();
         (word << spare).cast_signed() >> spare
     }
 
-    /// `word` with `0x` and every digit, as reports and Sail write it.
+    /// Formats `word` with `0x` and all its digits, as reports and Sail do.
     pub fn hex(self, word: u32) -> String {
         format!("0x{word:0digits$X}", digits = self.word_bits() as usize / 4)
     }
 
-    /// The file in which a model defines this profile.
+    /// Returns the name of the Sail project file in which a model defines this profile.
     pub fn project_file(self) -> String {
         format!("{self}.sail_project")
     }
@@ -145,7 +152,7 @@ impl fmt::Display for Profile {
     }
 }
 
-/// The standard ones come first.
+/// The standard profiles sort before all others.
 impl Ord for Profile {
     fn cmp(&self, other: &Self) -> Ordering {
         let key = |profile: &Self| {

@@ -1,4 +1,5 @@
-//! The result record that a driver or the runner writes last, as `sail/harness/record.sail` defines it.
+//! Parses the result record, which a driver or the runner writes at the end of a run.
+//! `sail/harness/record.sail` defines the format.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,9 +7,10 @@ use super::profile::MEMORY_WORDS;
 
 const BEGIN: &str = "\nhackbuild-record 1\n";
 const END: &str = "hackbuild-record end\n";
-/// How many jumps the record has room for.
+/// The number of jumps that the record has room for.
 const JUMPS: usize = 8;
 
+/// The reason why a run stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stop {
@@ -18,16 +20,18 @@ pub enum Stop {
     Illegal,
     /// A script reached its end.
     Done,
-    /// Under a script, the program used M with A off the memory map.
+    /// During a script, the program used M while A was outside the memory map.
     Address,
-    /// Under a script, the program jumped while A was negative.
+    /// During a script, the program jumped while A was negative.
     Jump,
-    /// A script emitted too much.
+    /// A script emitted more output than the limit allows.
     Flood,
-    /// The model failed an assertion, matched nothing, or threw what it should not.
+    /// The model failed a Sail assertion, had no matching pattern, or threw an unexpected
+    /// exception.
     Model,
 }
 
+/// The state of the machine at the end of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
     pub stop: Stop,
@@ -35,31 +39,34 @@ pub struct State {
     pub a: u32,
     pub d: u32,
     pub pc: u16,
-    /// R0 to R7.
+    /// The values of R0 to R7.
     pub ram: [u32; 8],
 }
 
+/// The result of one assertion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Check {
     pub holds: bool,
     pub found: u32,
-    /// For a range, the cell in which it was found.
+    /// For an assertion about a range, the address of the cell in which `found` was found.
     pub at: Option<u16>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     pub state: State,
-    /// The word that the model refused, if the run stopped at an illegal one.
+    /// The word that the model refused, if the run stopped at an illegal instruction.
     pub word: u32,
-    /// One for each assertion, or none if the run did not get that far.
+    /// The result of each assertion. The list is empty if the run did not get as far as checking
+    /// them.
     pub checks: Vec<Check>,
-    /// The address that each of the last jumps left and the one it reached, oldest first.
+    /// The source and target addresses of the most recent jumps, oldest first.
     jumps: Vec<(u16, u16)>,
 }
 
 impl Record {
-    /// The record in a process's standard error, if a whole one is there.
+    /// Finds the record in a process's standard error. Returns `None` unless a complete record is
+    /// there.
     pub fn find(stderr: &str) -> Option<Self> {
         let (body, _) = stderr.rsplit_once(BEGIN)?.1.split_once(END)?;
         let fields: Vec<_> = body
@@ -114,7 +121,7 @@ impl Record {
         self.jumps.last().copied()
     }
 
-    /// The addresses last executed, in order.
+    /// Returns the most recently executed addresses, oldest first.
     pub fn path(&self) -> Vec<u16> {
         let start = (self.jumps.len() < JUMPS).then_some(0);
         let before_jumps = start
@@ -128,11 +135,13 @@ impl Record {
         ));
         // The instruction at PC has not been executed.
         path.pop();
-        // A run that had its PC set did not start at 0.
+        // If PC was set before the run, the run did not start at address 0. So the path is cut to
+        // the number of steps.
         path.split_off(path.len().saturating_sub(self.state.steps as usize))
     }
 
-    /// The addresses in the loop that the run ended in, if it took one jump twice.
+    /// Returns the addresses of the loop in which the run ended, if some recent jump was taken
+    /// twice.
     pub fn last_loop(&self) -> Option<Vec<u16>> {
         self.jumps
             .iter()
@@ -147,12 +156,13 @@ impl Record {
     }
 }
 
-/// The address that a jump left and the one that it reached, from the 32 bits in which the run loop keeps them.
+/// Decodes the source and target addresses of a jump from the 32 bits in which the run loop stores
+/// them. Returns `None` if the bits hold no jump.
 pub fn jump(bits: u32) -> Option<(u16, u16)> {
     (bits >> 31 == 1).then_some(((bits >> 16) as u16 & 0x7fff, bits as u16))
 }
 
-/// The straight runs from each jump to the next.
+/// Returns the addresses that were executed in sequence between each jump and the next.
 fn between(jumps: &[(u16, u16)]) -> impl Iterator<Item = u16> {
     jumps
         .windows(2)

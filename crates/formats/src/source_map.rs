@@ -1,8 +1,9 @@
-//! From a ROM address back to the line that produced its word.
+//! Maps a ROM address back to the source line that produced its word.
 
 use serde::{Deserialize, Serialize};
 
-/// Most words come from the line after their predecessor's, so only the exceptions are stored.
+/// A compact map from addresses to lines. Most words come from the line after that of the previous
+/// word, so only the exceptions are stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceMap {
     /// The first address and line of each run of words on consecutive lines.

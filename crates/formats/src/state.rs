@@ -10,12 +10,12 @@ pub enum Variable {
     Pc,
     Ram(u16),
     Rom(u16),
-    /// Ticks since the last `load`. Never the target of a `set`.
+    /// The number of ticks since the last `load`. A script cannot set this variable.
     Time,
 }
 
 impl Variable {
-    /// For a range, its first cell.
+    /// Returns the variable for `target`. For a range, that is the first cell.
     pub fn first_of(target: Target) -> Self {
         match target {
             Target::A => Self::A,
@@ -37,10 +37,10 @@ pub enum Side {
 #[derive(Clone, Copy)]
 pub struct Condition(pub Side, pub Op, pub Side);
 
-/// A cell whose writes are noted.
+/// A cell of RAM whose writes are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Watch {
     pub address: u16,
-    /// Signed, if the cell should have had one value.
+    /// The signed value that the cell should have had, if there is a single such value.
     pub expected: Option<i64>,
 }

@@ -36,7 +36,7 @@ pub fn is_symbol_character(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '.' | '$' | ':')
 }
 
-/// The number of `R0` to `R15`.
+/// Returns the number of the register `name`, if that is one of `R0` to `R15`.
 pub fn register(name: &str) -> Option<u16> {
     let digits = name.strip_prefix('R')?;
     digits

@@ -1,4 +1,4 @@
-//! Tests of the shared pieces, and the helpers of the other tests.
+//! Tests of the small shared modules, and helpers for the other tests.
 
 use super::asm::Options;
 use super::diagnostic::{Diagnostic, excerpt};
@@ -15,7 +15,7 @@ pub fn options(profile: Profile, comments: Comments) -> Options<'static> {
     }
 }
 
-/// `line:column+width message (hint)` for each, a line each.
+/// Formats each diagnostic on its own line, as `line:column+width message (hint)`.
 pub fn brief(diagnostics: &[Diagnostic]) -> String {
     let one = |each: &Diagnostic| {
         let hint = each
@@ -31,7 +31,7 @@ pub fn brief(diagnostics: &[Diagnostic]) -> String {
     diagnostics.iter().map(one).collect::<Vec<_>>().join("\n")
 }
 
-/// `text` with a few random cuts and insertions.
+/// Returns `text` with a few random deletions and insertions.
 pub fn damaged(text: &str, rng: &mut fastrand::Rng) -> String {
     const PIECES: [&str; 20] = [
         "(", ")", "\"", "\\", "/*", "*/", "//", "\r", "\n", "é", "\u{1b}", " ", "\u{a0}", "{", "}",
@@ -49,7 +49,7 @@ pub fn damaged(text: &str, rng: &mut fastrand::Rng) -> String {
     text
 }
 
-/// What a renderer relies on.
+/// Asserts the properties of diagnostics that a renderer relies on.
 pub fn assert_placed(text: &str, diagnostics: &[Diagnostic]) {
     assert!(
         diagnostics.is_sorted_by_key(|each| (each.line, each.column)),

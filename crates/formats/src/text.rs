@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
-/// `text` with each character that could steer a terminal or end a line spelled out, as in `\u{1b}`. Tabs stay.
+/// Escapes each character of `text` that could control a terminal or end a line, as in `\u{1b}`.
+/// Tabs are kept.
 pub fn printable(text: &str) -> Cow<'_, str> {
     spelled_out(text, steers)
 }
 
-/// The same, for text that is blamed for something: what cannot be seen is spelled out too.
+/// Like [`printable`], but also escapes invisible characters. Use this for text that an error is
+/// about, where an invisible character may be the cause.
 pub fn visible(text: &str) -> Cow<'_, str> {
     spelled_out(text, |c| steers(c) || is_invisible(c))
 }
@@ -27,18 +29,20 @@ fn spelled_out(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
         .collect()
 }
 
-/// Whether it has no width, or looks like a plain space and is none.
+/// Returns whether `c` has no width, or looks like a plain space but is not one.
 pub fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}')
         || (c.is_whitespace() && !c.is_ascii())
 }
 
+/// Returns whether printing `c` could control a terminal, end a line or change the direction of
+/// text.
 pub fn steers(c: char) -> bool {
-    // The ranges are Unicode's line and paragraph separators and its controls of writing direction.
+    // The ranges are Unicode's line and paragraph separators and its bidirectional controls.
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// The candidate that `name` most likely misspells, if any is close.
+/// Returns the candidate that `name` most likely misspells, if any candidate is close enough.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let allowed = name.chars().count().div_ceil(3);
@@ -55,7 +59,8 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// The file that was probably meant to be called `name`: `Mult.asm.txt`, `Mult (1).asm` or `Mlut.asm` for `Mult.asm`.
+/// Returns the file that was probably meant to be called `name`. For `Mult.asm`, that could be
+/// `Mult.asm.txt`, `Mult (1).asm` or `Mlut.asm`.
 pub fn near_file<'a>(name: &str, files: &[&'a str]) -> Option<&'a str> {
     let name = name.to_lowercase();
     let (stem, extension) = name.split_at(name.rfind('.')?);

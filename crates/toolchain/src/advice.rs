@@ -1,6 +1,7 @@
-//! The command that installs a missing package on this system.
+//! Tells the user which command installs a missing package on this system.
 
-/// Each package manager's command, and the `ID`s in `/etc/os-release` of the systems that use it.
+/// The install command of each package manager, with the values of `ID` in `/etc/os-release` for
+/// the systems that use that manager.
 const MANAGERS: [(&str, &[&str]); 7] = [
     ("sudo apt-get install", &["debian", "ubuntu"]),
     ("sudo dnf install", &["fedora", "rhel", "centos"]),
@@ -11,9 +12,10 @@ const MANAGERS: [(&str, &[&str]); 7] = [
     ("conda install -c conda-forge", &["windows"]),
 ];
 
+/// A piece of software that hackbuild needs.
 pub struct Package {
     description: &'static str,
-    /// In the order of [`MANAGERS`].
+    /// The package names for each package manager, in the order of [`MANAGERS`].
     names: [&'static str; MANAGERS.len()],
 }
 
@@ -25,7 +27,7 @@ pub const CC: Package = Package {
         "gcc gmp",
         "gcc gmp-devel",
         "gcc musl-dev gmp-dev",
-        // Homebrew itself brings Apple's compiler.
+        // Installing Homebrew already installs Apple's compiler.
         "gcc gmp",
         "m2w64-gcc m2w64-gmp",
     ],
@@ -50,7 +52,7 @@ pub const Z3: Package = Package {
     names: ["z3"; MANAGERS.len()],
 };
 
-/// A clause that tells the user what to do.
+/// Returns a clause that tells the user how to install `package` on this system.
 pub fn install(package: Package) -> String {
     let release = fs_err::read_to_string("/etc/os-release")
         .or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));

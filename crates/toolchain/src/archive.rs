@@ -1,4 +1,4 @@
-//! Sail from an archive with the layout of its official binary release.
+//! Installs Sail from an archive that has the layout of Sail's official binary release.
 
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -13,17 +13,19 @@ use super::progress::{Progress, downloading};
 use super::source::{Archive, PINS, Place, is_loopback};
 use hackbuild_engine::files;
 
-/// Short, since on a network that drops packets this wait comes before the next source is tried.
+/// This timeout is short because, on a network that drops packets, it must expire before the next
+/// source is tried.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long a server may send nothing.
+/// The longest time for which a server may send nothing.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Fetches, checks and unpacks `archive` below `scratch`.
+/// Fetches `archive`, verifies its checksum, and unpacks it in a folder under `scratch`.
 pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Result<Prefix> {
     let place = &archive.place;
     progress.note(&format!("fetching Sail from {place}"));
-    // Even a local archive is copied, so that the bytes unpacked are the bytes checked.
+    // Even a local archive is copied, so that the bytes that are unpacked are the bytes that were
+    // checked.
     let copy = scratch.join("archive");
     downloading(scratch, progress, || {
         Ok(io::copy(
@@ -65,7 +67,8 @@ pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Res
     Ok(prefix)
 }
 
-/// Neither library writes outside `folder`.
+/// Extracts a `.zip` or a `.tar.gz` into `folder`. Both libraries refuse to write outside that
+/// folder.
 fn extract(archive: &[u8], folder: &Path) -> Result<()> {
     if archive.starts_with(b"PK") {
         Ok(zip::ZipArchive::new(io::Cursor::new(archive))?.extract(folder)?)
@@ -79,7 +82,8 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
         Place::File(path) => return Ok(Box::new(BufReader::new(fs_err::File::open(path)?))),
         Place::Url(url) => url,
     };
-    // ring compiles in a fraction of the time of rustls's default provider. This fails only if one is installed.
+    // ring compiles in a fraction of the time that rustls's default provider takes. Installing it
+    // fails only if a provider is already installed, which is harmless.
     #[expect(
         deprecated,
         reason = "it lacks post-quantum key exchange, which a public download does not need"
@@ -110,12 +114,16 @@ fn open(place: &Place) -> Result<Box<dyn Read>> {
     ))
 }
 
-/// Makes room for the launcher, and drops the other back ends: Sail loads every plugin that it finds, at each start.
-/// The executable stays one level below the prefix, which is how it finds its data.
+/// Converts an unpacked release to hackbuild's layout.
+///
+/// The executable moves to `libexec` to make room for the launcher. It stays one level below the
+/// prefix, because Sail finds its data relative to the executable. All back ends except C are
+/// removed, because Sail loads every plugin that it finds each time it starts.
 fn rearrange(prefix: &Prefix) -> Result<()> {
     fs_err::create_dir_all(prefix.libexec())?;
     files::rename(prefix.bin("sail"), prefix.executable("sail"))?;
-    // A program looks for its DLLs beside itself, and z3 stays behind.
+    // A program looks for its DLLs in its own folder. They are copied rather than moved, because z3
+    // stays in `bin`.
     for entry in files::entries(&prefix.0.join("bin"))? {
         if entry
             .path()
@@ -130,7 +138,7 @@ fn rearrange(prefix: &Prefix) -> Result<()> {
         prefix.stock_plugins().join(C_PLUGIN),
         prefix.plugins().join(C_PLUGIN),
     )?;
-    // The archive may have lost this bit.
+    // The archive may have lost the execute permission of z3.
     if prefix.bin("z3").is_file() {
         hackbuild_engine::sys::make_executable(&prefix.bin("z3"))?;
     }

@@ -1,4 +1,5 @@
-//! Chooses the C compiler, and asks it which programs, headers and libraries go into an executable.
+//! Chooses the C compiler, and asks the compiler which programs, headers and libraries go into an
+//! executable.
 
 use std::collections::BTreeSet;
 use std::env::consts::DLL_SUFFIX;
@@ -22,11 +23,13 @@ const PLAIN_PROGRAM: &str = "#include <stdio.h>\nint main(void) { return puts(\"
 const GMP_PROGRAM: &str =
     "#include <gmp.h>\nint main(void) { mpz_t n; mpz_init(n); mpz_clear(n); return 0; }\n";
 
+/// A C compiler that has been identified and is known to work with GMP.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiler {
     pub tool: Tool,
     pub is_clang: bool,
-    /// Whether `-fuse-ld=gold` links a program with GMP. Never, if `CC` picks a linker itself.
+    /// Whether `-fuse-ld=gold` can link a program with GMP. This is always false if `CC` chooses a
+    /// linker itself.
     pub gold: bool,
 }
 
@@ -37,14 +40,14 @@ pub struct Compiler {
 )]
 pub struct NoGmp;
 
-/// What `CC` and `PATH` select, known without starting anything.
+/// The compiler that `CC` and `PATH` select. It is determined without starting any process.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Choice {
     pub program: PathBuf,
     args: Vec<OsString>,
-    /// The files that leading arguments name, such as the `gcc` of `ccache gcc`.
+    /// The files that the leading arguments name, such as the `gcc` in `ccache gcc`.
     wrapped: Vec<PathBuf>,
-    /// The other arguments.
+    /// The arguments that are not among `wrapped`.
     options: Vec<OsString>,
     path: SearchPath,
 }
@@ -99,7 +102,8 @@ impl Choice {
         })
     }
 
-    /// Fails with [`NoGmp`] if the compiler works but GMP is missing.
+    /// Identifies the compiler, using a cached probe if there is a valid one. Fails with [`NoGmp`]
+    /// if the compiler works but GMP is missing.
     pub fn identify(
         &self,
         home: &Home,
@@ -115,7 +119,8 @@ impl Choice {
         })
     }
 
-    /// Without a Sail, the headers that only its runtime reaches are left out.
+    /// Runs the compiler to find and hash its files. If `sail` is `None`, the headers that only
+    /// Sail's runtime includes are left out.
     pub fn probe(
         &self,
         sail: Option<&Sail>,
@@ -171,7 +176,8 @@ impl Choice {
         let scan = cc(&scan)?;
         add_headers(&scan, &mut inventory)?;
 
-        // Behind a wrapper, only the driver's own account says which it is.
+        // The program may be a wrapper, so only the verbose output of the real compiler driver says
+        // which compiler this is.
         let is_clang = scan.stderr.contains("clang version");
         let driver = if is_clang {
             scan.stderr
@@ -246,7 +252,7 @@ impl Choice {
     }
 }
 
-/// The linker that may run in place of `ld`.
+/// Returns the name of the linker that may run in place of `ld`.
 fn other_linker(options: &[OsString]) -> String {
     let picked = options
         .iter()
@@ -255,7 +261,8 @@ fn other_linker(options: &[OsString]) -> String {
     format!("ld.{}", picked.unwrap_or("gold"))
 }
 
-/// Adds the files in a linker's trace, whose lines are `PATH`, `PATH(MEMBER)` or `-lNAME (PATH)`.
+/// Adds the files that a linker's trace lists. Each line of the trace has the form `PATH`,
+/// `PATH(MEMBER)` or `-lNAME (PATH)`.
 fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
     let mut seen = BTreeSet::new();
     let parts = trace
@@ -271,7 +278,8 @@ fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
             path,
         )?;
     }
-    // A second GMP, installed later, may be found first.
+    // If another GMP is installed later, the linker may find that one first. So every folder of the
+    // search path is watched.
     if let Some(folders) = trace
         .stderr
         .lines()
@@ -283,7 +291,8 @@ fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
     Ok(())
 }
 
-/// Adds the system headers in the output of `-M -v`, each under the name by which it is included.
+/// Adds the system headers that the output of `-M -v` lists. The role of each header is based on
+/// the name by which it is included.
 fn add_headers(scan: &Printed, inventory: &mut Inventory) -> Result<()> {
     let listed = scan
         .stderr

@@ -1,5 +1,8 @@
-//! Sail and z3 from Debian unstable's signed packages. apt runs on private state, so it needs no root and leaves the
-//! system alone. These builds need a newer C library than most systems have, and so bring their own.
+//! Installs Sail and z3 from the signed packages of Debian unstable.
+//!
+//! apt runs with its own private state, so it needs no root access and does not change the system.
+//! These builds need a newer C library than most systems have, so that library is installed with
+//! them.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -21,13 +24,15 @@ const KEYRINGS: [&str; 2] = [
     "/usr/share/keyrings/debian-archive-keyring.pgp",
 ];
 
-/// The packages of each program, and the libraries in them that it loads.
+/// The packages that each program needs, and the shared libraries from those packages that the
+/// program loads.
 const SAIL_PACKAGES: [&str; 4] = ["sail-ocaml", "libsail-ocaml-dev", "libc6", "libgmp10"];
 const SAIL_LIBRARIES: [&str; 3] = ["libc.so.6", "libm.so.6", "libgmp.so.10"];
 const Z3_PACKAGES: [&str; 4] = ["z3", "libc6", "libstdc++6", "libgcc-s1"];
 const Z3_LIBRARIES: [&str; 4] = ["libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"];
 
-/// Read after the system's configuration, whose proxies and credentials still apply, but whose hooks must not run.
+/// apt reads this after the system's configuration. The system's proxies and credentials still
+/// apply, but its hooks are cleared so that they do not run.
 const CONFIGURATION: &str = r#"
 #clear APT::Update;
 #clear APT::Architectures;
@@ -41,7 +46,7 @@ Dir::Cache::pkgcache "pkgcache.bin";
 Dir::Cache::srcpkgcache "";
 "#;
 
-/// apt with a fresh index of Debian unstable.
+/// A private apt setup that has a fresh index of Debian unstable.
 pub struct Debian<'a> {
     apt_get: PathBuf,
     dpkg_deb: PathBuf,
@@ -50,6 +55,7 @@ pub struct Debian<'a> {
 }
 
 impl<'a> Debian<'a> {
+    /// Sets up apt in `scratch`, and downloads the package index.
     pub fn connect(
         environment: &Environment,
         scratch: &Path,
@@ -72,7 +78,8 @@ impl<'a> Debian<'a> {
         fs_err::write(scratch.join("apt.conf"), CONFIGURATION)?;
         fs_err::write(scratch.join("nothing"), "")?;
 
-        // apt cannot take a keyring whose path has a space, as the toolchain folder's may.
+        // apt cannot use a keyring whose path contains a space, and the toolchain folder's path may
+        // contain one.
         let keys = tempfile::tempdir()?;
         let keyring = match KEYRINGS.into_iter().map(PathBuf::from).find(|path| path.is_file()) {
             Some(keyring) => keyring,
@@ -84,7 +91,7 @@ impl<'a> Debian<'a> {
             .configured_mirror()
             .filter(|mirror| mirror != PUBLIC_MIRROR)
         {
-            // A private mirror may not carry unstable.
+            // A private mirror may not carry Debian unstable, so the public mirror is the fallback.
             Some(mirror) => debian
                 .update(&mirror, &keyring)
                 .or_else(|_| debian.update(PUBLIC_MIRROR, &keyring)),
@@ -93,7 +100,8 @@ impl<'a> Debian<'a> {
         Ok(debian)
     }
 
-    /// Unpacks Sail into `prefix`, and z3 into its own if one is given.
+    /// Downloads and unpacks Sail and z3, each into its own prefix. A program whose prefix is
+    /// `None` is skipped.
     pub fn unpack(&self, sail: Option<&Prefix>, z3: Option<&Prefix>) -> Result<()> {
         let mut packages = [sail.map(|_| SAIL_PACKAGES), z3.map(|_| Z3_PACKAGES)]
             .into_iter()
@@ -133,6 +141,7 @@ impl<'a> Debian<'a> {
         })
     }
 
+    /// Returns the Debian mirror that the system's apt uses, if there is one.
     fn configured_mirror(&self) -> Option<String> {
         let mut list = Command::new(&self.apt_get);
         list.args([
@@ -151,7 +160,8 @@ impl<'a> Debian<'a> {
             .map(str::to_owned)
     }
 
-    /// Takes Debian's keys from the system's own signed repositories, as on Ubuntu.
+    /// Downloads Debian's signing keys from the system's own signed repositories. This is needed on
+    /// systems such as Ubuntu, where the keys are not installed.
     fn fetch_keyring(&self, folder: &Path) -> Result<PathBuf> {
         self.progress.note("downloading Debian's signing keys");
         let mut download = Command::new(&self.apt_get);
@@ -224,7 +234,8 @@ impl<'a> Debian<'a> {
         command
     }
 
-    /// Writes each regular file of a package to the places given for it. Nearly all have none.
+    /// Writes each regular file of `package` to the paths that `places` returns for it. Most files
+    /// have no such path and are skipped.
     fn extract(
         &self,
         package: &Path,
@@ -260,11 +271,13 @@ fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf
             }
         }
     }
-    // dpkg-deb fails if its padding is not read.
+    // dpkg-deb fails if the padding at the end of its output is not read.
     io::copy(&mut stream, &mut io::sink())?;
     Ok(())
 }
 
+/// Returns where a `member` of a package belongs in Sail's prefix, or `None` if the member is not
+/// needed.
 fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
     if member.ends_with(C_PLUGIN) {
         return Some(prefix.plugins().join(C_PLUGIN));
@@ -281,7 +294,9 @@ fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
     }
 }
 
-/// A library goes under the name by which it is loaded, in place of a file and a link.
+/// Returns where a `member` of a package belongs, if the member is `program`, the loader or one of
+/// `libraries`. A library is stored under the name by which it is loaded, rather than as a
+/// versioned file and a symbolic link.
 fn program_place(
     prefix: &Prefix,
     program: &str,

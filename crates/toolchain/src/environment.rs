@@ -1,4 +1,4 @@
-//! Everything that the toolchain takes from the environment.
+//! The environment variables that decide which tools are used.
 
 use std::env;
 use std::ffi::OsString;
@@ -10,19 +10,21 @@ use super::layout::Home;
 use super::search_path::SearchPath;
 use super::source::{Archive, Source};
 
+/// The settings that the toolchain takes from the environment.
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub(super) home: Home,
     pub(super) sail: Option<PathBuf>,
     pub(super) source: Option<Source>,
-    /// The official archive for this platform.
+    /// The archive of Sail's official release for this platform, if there is one.
     pub(super) pin: Option<Archive>,
-    /// The words of `CC`.
+    /// The value of `CC`, split into words.
     pub(super) cc: Vec<OsString>,
     pub(super) path: SearchPath,
 }
 
 impl Environment {
+    /// Reads the environment of this process.
     pub fn from_env() -> Result<Self> {
         let environment = Self::from_variables(|name| env::var_os(name))?;
         let fallback = dirs::cache_dir().map(|cache| cache.join("hackbuild-probes"));
@@ -69,7 +71,7 @@ impl Environment {
     }
 }
 
-/// Splits as a shell would, unless the whole text names a file.
+/// Splits `text` into words as a shell would, unless the whole text is the name of a file.
 fn split_command(text: OsString) -> Result<Vec<OsString>> {
     let words = match text.to_str() {
         Some(line) if !Path::new(line).is_file() => {
@@ -79,7 +81,8 @@ fn split_command(text: OsString) -> Result<Vec<OsString>> {
         }
         _ => vec![text],
     };
-    // Tools run in scratch folders, where a relative path would mean something else.
+    // Tools run in scratch folders, where a relative path would mean something else. So relative
+    // paths are made absolute.
     let anchored = |word: OsString| match Path::new(&word) {
         path if path.components().count() > 1 && path.exists() => Ok(absolute(path)?.into()),
         _ => Ok(word),

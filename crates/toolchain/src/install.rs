@@ -1,4 +1,5 @@
-//! Installs Sail and z3, one process at a time: stage, try, then rename into place.
+//! Installs Sail and z3. Only one process installs at a time. Each tool is unpacked in a staging
+//! folder and tested there, and is then renamed into place.
 
 use hackbuild_formats::bundled::BundledSail;
 use std::path::Path;
@@ -21,7 +22,7 @@ use hackbuild_formats::profile::Profile;
 const TRIAL: &str = include_str!("trial.sail");
 pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
-/// Installs the Sail that the environment asks for, unless another process just did.
+/// Installs the Sail that the environment asks for, unless another process has just installed it.
 pub fn sail(
     environment: &Environment,
     bundled: BundledSail,
@@ -46,6 +47,7 @@ pub fn sail(
     }
 }
 
+/// Installs z3, unless another process has just installed it.
 pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
     let installer = Installer::lock(environment, progress)?;
     if environment.home.z3().exists() {
@@ -55,7 +57,7 @@ pub fn z3(environment: &Environment, progress: &dyn Progress) -> Result<()> {
     }
 }
 
-/// Holds the lock, which the system releases however the process ends.
+/// Holds the install lock. The operating system releases that lock however the process ends.
 struct Installer<'a> {
     environment: &'a Environment,
     progress: &'a dyn Progress,
@@ -83,8 +85,8 @@ impl<'a> Installer<'a> {
         Ok(installer)
     }
 
-    /// Removes what is staged. This may fail while the children of a killed install still write there, which is
-    /// harmless, as each install has a folder of its own.
+    /// Removes the staging folder. This may fail while the child processes of a killed install are
+    /// still writing there. That is harmless, because each install has its own subfolder.
     fn sweep(&self) {
         fs_err::remove_dir_all(self.environment.home.staging()).ok();
     }
@@ -161,6 +163,7 @@ impl<'a> Installer<'a> {
         })
     }
 
+    /// Tests a staged z3, and moves it into place.
     fn accept_z3(&self, staged: &Prefix) -> Result<()> {
         write_launcher(staged, "z3")?;
         let version = sail::add_z3(&staged.bin("z3"), &mut Inventory::default(), self.progress)?;
@@ -191,7 +194,7 @@ impl<'a> Installer<'a> {
         for (name, content) in bundled.model_files() {
             fs_err::write(scratch.join(name), content)?;
         }
-        // z3 is still asked about the trial's own function.
+        // These answers do not cover the trial's own function, so the trial still exercises z3.
         fs_err::write(scratch.join("sail_smt_cache"), bundled.known_z3_answers())?;
         fs_err::write(scratch.join("trial.sail"), TRIAL)?;
         fs_err::write(

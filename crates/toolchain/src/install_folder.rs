@@ -1,9 +1,10 @@
-//! A folder that a frontend can read and that does not belong to the operating system, such as a virtual environment.
+//! Fingerprints a folder that a frontend can read and that does not belong to the operating system,
+//! such as a virtual environment.
 //!
-//! The folder enters a key through the [`Stamp`] of everything in it. A stamp holds the inode's change time, which only
-//! moves forward, so a folder that has been edited never has an earlier fingerprint again. A result that was computed
-//! during an edit is therefore stored under a key that no later command asks for, and nothing has to be checked after
-//! the tool has run.
+//! The folder enters a cache key through the [`Stamp`] of everything in the folder. A stamp holds
+//! the inode's change time, which only moves forward, so a folder that has been edited never has an
+//! earlier fingerprint again. A result that was computed during an edit is therefore stored under a
+//! key that no later command asks for, and nothing has to be checked after the tool has run.
 
 use std::collections::VecDeque;
 use std::io;
@@ -19,9 +20,9 @@ const MOST_ENTRIES: usize = 500_000;
 
 #[derive(Debug)]
 pub struct InstallFolder {
-    /// The path is canonical. It may also name a single file, such as a library.
+    /// The canonical path of the folder. It may also name a single file, such as a library.
     pub path: PathBuf,
-    /// The folders that the sandbox keeps closed, which are left out of the fingerprint.
+    /// The folders that the sandbox hides from the tool. They are left out of the fingerprint.
     hidden: Vec<PathBuf>,
     fingerprint: OnceLock<Fingerprint>,
 }
@@ -29,9 +30,10 @@ pub struct InstallFolder {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fingerprint {
     pub digest: Digest,
-    /// Whether the folder holds nothing but other empty folders.
+    /// Whether the folder contains nothing but other empty folders.
     pub is_empty: bool,
-    /// Why the digest does not cover everything that a tool could read in the folder.
+    /// The reason why the digest does not cover everything that a tool could read in the folder, if
+    /// it does not.
     pub gap: Option<Gap>,
 }
 
@@ -60,7 +62,7 @@ impl InstallFolder {
         }
     }
 
-    /// The same folder, in the state that a later scan has found.
+    /// Returns a copy of this folder that has the fingerprint from a later scan.
     pub fn with_fingerprint(&self, fingerprint: Fingerprint) -> Self {
         Self {
             path: self.path.clone(),
@@ -69,18 +71,20 @@ impl InstallFolder {
         }
     }
 
-    /// The first call walks the folder, so a command that runs no frontend never does.
+    /// Returns the fingerprint. The folder is walked on the first call, so a command that runs no
+    /// frontend never walks it.
     pub fn fingerprint(&self) -> &Fingerprint {
         self.fingerprint.get_or_init(|| self.scan().fingerprint)
     }
 
-    /// Whether anything has asked for the fingerprint yet.
+    /// Returns whether the fingerprint has been computed yet.
     pub fn is_in_use(&self) -> bool {
         self.fingerprint.get().is_some()
     }
 
-    /// Walks the folder as it is now. Links are not followed, because the sandbox judges a link by its target: the
-    /// target is either closed to the tool, or lies in a folder that has a fingerprint of its own.
+    /// Walks the folder as it is now. Links are not followed, because the sandbox judges a link by
+    /// its target. The target is either hidden from the tool, or lies in a folder that has its own
+    /// fingerprint.
     pub fn scan(&self) -> Scan {
         let _span = tracing::info_span!("stamp", folder = %self.path.display()).entered();
         let started = Instant::now();
@@ -111,8 +115,9 @@ impl InstallFolder {
         }
         let duration = started.elapsed();
 
-        // A second write in the same tick of the file clock would leave a stamp as it is. Once that tick has passed, a
-        // tool sees either the content that the stamp stands for, or a file with a new stamp.
+        // A second write within the same tick of the file system's clock would not change a stamp.
+        // Once that tick has passed, a tool sees either the content that the stamp stands for, or a
+        // file with a new stamp.
         for stamp in &walk.unsettled {
             wait_until_settled(stamp);
         }

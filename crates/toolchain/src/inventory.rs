@@ -1,4 +1,5 @@
-//! Hashes the files of a tool, and keeps the stamps that tell later whether the hashes still hold.
+//! Hashes the files of a tool, and records their stamps. A *stamp* is a file's metadata, which
+//! later shows cheaply whether the hash is still valid.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,31 +14,35 @@ use super::search_path::SearchPath;
 use super::tool::ToolFile;
 use hackbuild_engine::sys::Stamp;
 
-/// Longer than any file clock's tick.
+/// This is longer than one tick of any file system's clock.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
-/// Paths, each with its stamp or the fact that nothing was there.
+/// A list of paths, each with its stamp or with `None` if nothing existed at that path.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Stamps {
+    /// Returns whether every path still has the recorded stamp.
     pub fn hold(&self) -> bool {
         self.0.iter().all(|(path, stamp)| stamp_of(path) == *stamp)
     }
 }
 
-/// Follows symbolic links, so pointing one elsewhere changes the stamp.
+/// Returns the stamp of `path`. Symbolic links are followed, so pointing a link elsewhere changes
+/// the stamp.
 fn stamp_of(path: &Path) -> Option<Stamp> {
     Stamp::at(path).ok()
 }
 
-/// Waits out the clock tick of the last write, so that the stamp can be trusted by the very next run.
+/// Returns the stamp of `path` once the clock tick of the last write has passed. Any later write
+/// then changes the stamp, so the very next run can trust it.
 fn settled_stamp(path: &Path) -> Option<Stamp> {
     let deadline = SystemTime::now() + LONGEST_WAIT;
     loop {
         let moment = SystemTime::now();
         let stamp = stamp_of(path)?;
-        // A stamp that would not settle by the deadline is from a clock that ran ahead; a write now gives another.
+        // A stamp that would not settle by the deadline comes from a clock that ran ahead. A write
+        // now would give a different stamp, so there is no need to wait.
         if stamp.is_settled(moment) || !stamp.is_settled(deadline) {
             return Some(stamp);
         }
@@ -45,7 +50,8 @@ fn settled_stamp(path: &Path) -> Option<Stamp> {
     }
 }
 
-/// Waits out the clock tick in which `stamp` was made, unless it is from a clock that ran ahead.
+/// Waits until the clock tick in which `stamp` was made has passed, unless the stamp comes from a
+/// clock that ran ahead.
 pub fn wait_until_settled(stamp: &Stamp) {
     let deadline = SystemTime::now() + LONGEST_WAIT;
     while !stamp.is_settled(SystemTime::now()) && stamp.is_settled(deadline) {
@@ -53,6 +59,7 @@ pub fn wait_until_settled(stamp: &Stamp) {
     }
 }
 
+/// Collects the files of a tool during a probe, and the stamps that the probe's result depends on.
 #[derive(Default)]
 pub struct Inventory {
     files: BTreeMap<String, ToolFile>,
@@ -60,7 +67,8 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Makes the result depend on `path` staying as it is, or staying absent. Returns whether it exists.
+    /// Makes the probe's result depend on `path` staying unchanged, or staying absent. Returns
+    /// whether the path exists.
     pub fn watch(&mut self, path: &Path) -> bool {
         self.stamps
             .entry(path.into())
@@ -68,7 +76,8 @@ impl Inventory {
             .is_some()
     }
 
-    /// Adds a file. If the role is taken by other content, as with `#include_next`, it gets a number.
+    /// Hashes the file at `path`, and adds it under `role`. If a file with other content already
+    /// has that role, as happens with `#include_next`, a number is appended to the role.
     pub fn add(&mut self, role: &str, path: &Path) -> Result<()> {
         self.watch(path);
         let digest = blake3::Hasher::new()
@@ -102,7 +111,8 @@ impl Inventory {
         }
     }
 
-    /// Adds the program that `name` finds, if any, and watches the places where another would hide it.
+    /// Adds the program that `name` resolves to, if there is one. Also watches the earlier folders
+    /// of `path`, where a new program would take precedence.
     pub fn add_program(&mut self, role: &str, name: &Path, path: &SearchPath) -> Result<()> {
         let found = path.find(name);
         for candidate in path.0.iter().map(|folder| folder.join(name)) {
@@ -114,7 +124,8 @@ impl Inventory {
         found.map_or(Ok(()), |program| self.add(role, &program))
     }
 
-    /// Adds every file below `folder` as `ROLE/relative/path`. The folders are watched for new files.
+    /// Adds every file under `folder` with the role `ROLE/relative/path`. The folders are watched,
+    /// so that a new file is noticed.
     pub fn add_folder(&mut self, role: &str, folder: &Path) -> Result<()> {
         self.watch(folder);
         for entry in WalkDir::new(folder).follow_links(true) {

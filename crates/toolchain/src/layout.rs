@@ -1,4 +1,5 @@
-//! Where things are in the toolchain folder. Nothing installed there holds an absolute path.
+//! The layout of the toolchain folder. Nothing that is installed there contains an absolute path,
+//! so the folder can be moved.
 
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,11 @@ use hackbuild_engine::digest::Digest;
 
 pub const C_PLUGIN: &str = "sail_plugin_c.cmxs";
 
-/// The toolchain folder.
+/// The folder in which hackbuild installs Sail and z3, and caches its probes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Home {
     root: PathBuf,
-    /// Where probes go when the folder is read-only.
+    /// The folder in which probes are saved if the toolchain folder is read-only.
     #[serde(skip)]
     pub spare_probes: Option<PathBuf>,
 }
@@ -35,7 +36,7 @@ impl Home {
         self.root.join("install.staging")
     }
 
-    /// The folders for probes, best first.
+    /// Returns the folders in which probes are saved, in order of preference.
     pub fn probes(&self) -> impl Iterator<Item = PathBuf> {
         [self.root.join("probes")]
             .into_iter()
@@ -57,7 +58,8 @@ impl Home {
         }))
     }
 
-    /// The Sail from `source`, if it is there. With no source: the official one, Debian's, or the newest other.
+    /// Returns the Sail that was installed from `source`, if there is one. If `source` is `None`,
+    /// this prefers the official release, then Debian's build, then the newest other archive.
     pub fn installed_sail(&self, source: Option<&Source>) -> Option<Prefix> {
         let installed = |source: &Source| Some(self.sail(source)).filter(Prefix::exists);
         if let Some(source) = source {
@@ -84,12 +86,13 @@ impl Home {
     }
 }
 
-/// One install, of Sail or of z3. It arrives by rename, so if it exists it is whole.
+/// The root folder of one install of Sail or z3. An install is renamed into place, so it is
+/// complete if it exists.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Prefix(pub PathBuf);
 
 impl Prefix {
-    /// The install that holds `bin/NAME` or `share/NAME`.
+    /// Returns the prefix of a `path` that has the form `PREFIX/bin/NAME` or `PREFIX/share/NAME`.
     pub fn around(path: &Path) -> Option<Self> {
         path.ancestors().nth(2).map(|root| Self(root.into()))
     }
@@ -98,29 +101,30 @@ impl Prefix {
         self.0.is_dir()
     }
 
-    /// The toolchain folder that this install is in.
+    /// Returns the toolchain folder that contains this install.
     pub fn home(&self) -> Option<Home> {
         self.0.parent().map(|root| Home::new(root.into()))
     }
 
-    /// Where an archive has a program.
+    /// Returns the path at which a release archive has the program `name`.
     pub fn bin(&self, name: &str) -> PathBuf {
         self.0.join("bin").join(format!("{name}{EXE_SUFFIX}"))
     }
 
-    /// What a person starts.
+    /// Returns the script with which a user starts the program `name`.
     pub fn launcher(&self, name: &str) -> PathBuf {
         self.0
             .join("bin")
             .join(format!("{name}{}", crate::platform::LAUNCHER_EXTENSION))
     }
 
-    /// What the launcher starts.
+    /// Returns the real executable, which the launcher starts.
     pub fn executable(&self, name: &str) -> PathBuf {
         self.libexec().join(format!("{name}{EXE_SUFFIX}"))
     }
 
-    /// The real executable and, for Debian's builds, its loader and libraries.
+    /// Returns the folder that holds the real executable. For Debian's builds, the folder also
+    /// holds the loader and the shared libraries.
     pub fn libexec(&self) -> PathBuf {
         self.0.join("libexec")
     }
@@ -129,17 +133,17 @@ impl Prefix {
         self.libexec().join("ld.so")
     }
 
-    /// `SAIL_PLUGIN_DIR`.
+    /// Returns the value for `SAIL_PLUGIN_DIR`.
     pub fn plugins(&self) -> PathBuf {
         self.0.join("plugins")
     }
 
-    /// Where Sail's own installer puts the plugins.
+    /// Returns the folder in which Sail's own installer puts the plugins.
     pub fn stock_plugins(&self) -> PathBuf {
         self.0.join("share/libsail/plugins")
     }
 
-    /// `SAIL_DIR`.
+    /// Returns the value for `SAIL_DIR`.
     pub fn share(&self) -> PathBuf {
         self.0.join("share/sail")
     }
@@ -149,7 +153,8 @@ impl Prefix {
     }
 }
 
-/// Whether a file in Sail's `lib` serves `$include` or the C runtime. Every run pays a `stat` for each one kept.
+/// Returns whether a file in Sail's `lib` folder is needed for `$include` or for the C runtime.
+/// Other files are not installed, because every run costs one `stat` for each file.
 pub fn is_library_source(name: &Path) -> bool {
     let is_top = name.parent() == Some(Path::new(""));
     name.extension().is_some_and(|extension| {

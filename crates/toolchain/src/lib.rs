@@ -1,5 +1,8 @@
-//! Installs and identifies Sail, z3 and the C compiler.
-//! With everything installed and probed, resolving costs two small reads and a `stat` per file.
+//! Installs and identifies Sail, z3 and the C compiler, and finds the input files of a Sail model.
+//!
+//! A tool is identified by a *probe*, which runs the tool, finds its files and hashes them. Probes
+//! are cached. Once everything is installed and probed, [`Toolchain::resolve`] costs two small
+//! reads and one `stat` for each file.
 
 pub mod advice;
 mod archive;
@@ -53,13 +56,14 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// Finds the tools, installing Sail and z3 on first use.
+    /// Finds and identifies the tools. Sail and z3 are installed on first use.
     pub fn resolve(
         environment: &Environment,
         bundled: BundledSail,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        // First, so that nobody sits through a download only to hear that there is no compiler.
+        // The compiler is looked for first, so that the user does not wait for a download only to
+        // learn that there is no compiler.
         let cc_choice = compiler::Choice::new(environment)?;
         let sail_choice = match sail::Choice::new(environment) {
             Some(choice) => choice,
@@ -86,12 +90,13 @@ impl Toolchain {
         })
     }
 
-    /// Whether resolving would need no download of Sail.
+    /// Returns whether Sail is already available, so that resolving would not download it.
     pub fn is_installed(environment: &Environment) -> bool {
         sail::Choice::new(environment).is_some()
     }
 
-    /// Whether resolving again would give the same tools. Reads no file and starts no process.
+    /// Returns whether resolving again would give the same tools. This reads the content of no file
+    /// and starts no process.
     pub fn is_current(&self) -> bool {
         self.stamps.iter().all(Stamps::hold)
             && sail::Choice::new(&self.environment).is_some_and(|choice| choice == self.choices.0)

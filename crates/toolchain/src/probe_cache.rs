@@ -1,4 +1,5 @@
-//! A probe finds and hashes the files of a tool. What it learnt is kept for as long as their stamps hold.
+//! Caches the results of probes. A probe finds and hashes the files of a tool, and its result stays
+//! valid for as long as the stamps of those files are unchanged.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,8 @@ use super::inventory::Stamps;
 use super::layout::Home;
 use hackbuild_engine::digest::{seal, unseal};
 
-/// The code that decides what a probe holds. It is part of the key, so no format number needs raising.
+/// The source code that determines the result of a probe. It is part of the cache key, so there is
+/// no format version to increment.
 const CODE: &str = concat!(
     include_str!("compiler.rs"),
     include_str!("inventory.rs"),
@@ -25,10 +27,13 @@ const CODE: &str = concat!(
     include_str!("tool.rs"),
 );
 
-/// Older probes are removed when a new one is saved. One that was still in use is simply made again.
+/// Saving a probe removes the probes that are older than this. A removed probe that was still in
+/// use is simply run again.
 const LIFETIME: Duration = Duration::from_hours(90 * 24);
 
-/// The answer of `probe`, which must depend only on `question` and on the files that it stamps.
+/// Returns the cached result of `probe` if it is still valid, and otherwise runs `probe` and saves
+/// the result. The result must depend only on `inputs` and on the files whose stamps the probe
+/// returns.
 pub fn remember<T: Serialize + DeserializeOwned>(
     home: &Home,
     question: &impl Serialize,
@@ -48,7 +53,7 @@ pub fn remember<T: Serialize + DeserializeOwned>(
         return Ok(known);
     }
     let answer = probe()?;
-    // Having nowhere to save it costs time, but is no reason to stop.
+    // If the result cannot be saved anywhere, later runs are slower, but that is no reason to fail.
     for folder in home.probes() {
         match save(&folder, &folder.join(&name), &answer) {
             Ok(()) => break,
@@ -65,7 +70,8 @@ fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
 fn save(folder: &Path, file: &Path, answer: &impl Serialize) -> Result<()> {
     let bytes = seal(answer)?;
     fs_err::create_dir_all(folder)?;
-    // Not the private mode of a temporary file: one user may install for all.
+    // The file is created with the default permissions, and not the private permissions of a
+    // temporary file, because one user may install for all users.
     let mut staged =
         tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     staged.write_all(&bytes)?;

@@ -1,4 +1,5 @@
-//! Runs the children of probes and installs, and turns every way in which one can fail into an error.
+//! Runs the child processes of probes and installs, and turns each way in which a child can fail
+//! into an error.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader};
@@ -12,12 +13,12 @@ use humantime::format_duration;
 use super::progress::Progress;
 use hackbuild_engine::sys::{self, End, Limits};
 
-/// For work that needs no network, and takes seconds at most.
+/// The timeout for work that needs no network. Such work normally takes seconds at most.
 pub const LOCAL_TIMEOUT: Duration = Duration::from_mins(5);
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(30);
 const MOST_OUTPUT: usize = 16 << 20;
 
-/// How to start a tool that is not identified yet.
+/// The command line and the environment for starting a tool that has not been identified yet.
 pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<OsString>,
@@ -42,6 +43,7 @@ impl Launch {
     }
 }
 
+/// What a child process printed.
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,
@@ -53,12 +55,13 @@ impl Printed {
     }
 }
 
-/// Fails, with what the child printed, unless it succeeds.
+/// Runs `command` and captures its output. If the child fails, the error includes the end of its
+/// standard error.
 pub fn run(command: &mut Command, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
     run_into(command, Stdio::piped(), timeout, progress)
 }
 
-/// As [`run`], with `read` taking the standard output as it comes.
+/// Like [`run`], but passes the child's standard output to `read` as a stream.
 pub fn stream(
     mut command: Command,
     progress: &dyn Progress,
@@ -66,12 +69,12 @@ pub fn stream(
 ) -> Result<()> {
     let (reader, writer) = io::pipe()?;
     std::thread::scope(|scope| {
-        // The thread owns the command, which holds the pipe open until it is dropped.
+        // The command holds the pipe open until it is dropped, so the thread must own the command.
         let child =
             scope.spawn(move || run_into(&mut command, writer.into(), LOCAL_TIMEOUT, progress));
         let was_read = read(reader);
         let finished = child.join().expect("running a child does not panic");
-        // Either failure brings about the other, so neither can be left out.
+        // Either failure can cause the other, so both are reported.
         match (was_read, finished) {
             (Err(reading), Err(running)) => Err(running.context(format!("{reading:#}"))),
             (was_read, finished) => was_read.and(finished.map(drop)),

@@ -1,4 +1,4 @@
-//! The installed programs that a frontend starts, such as an interpreter: where they are, and what they are.
+//! Finds and identifies the installed programs that a frontend starts, such as an interpreter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -20,10 +20,11 @@ use hackbuild_engine::digest::Digest;
 use hackbuild_engine::files;
 use hackbuild_engine::sys::{OS_FOLDERS, Sandbox};
 
-/// Beside `bin/`, these tell one version of the system's Java or Go from another where its executable does not.
+/// These files lie beside `bin/`. They distinguish versions of the system's Java or Go whose
+/// executables are identical.
 const VERSION_FILES: [&str; 2] = ["release", "VERSION"];
 
-/// In the project's folder or above, these tell a version manager which version to start.
+/// These files, in the project's folder or above it, tell a version manager which version to start.
 const VERSION_CHOICES: [&str; 8] = [
     ".java-version",
     ".node-version",
@@ -35,18 +36,23 @@ const VERSION_CHOICES: [&str; 8] = [
     "rust-toolchain.toml",
 ];
 
-/// Where users add packages, headers and libraries for the operating system's own programs.
+/// The prefix under which users add packages, headers and libraries for the operating system's own
+/// programs.
 const LOCAL_PREFIX: &str = "/usr/local";
 const C_COMPILERS: [&str; 6] = ["c++", "cc", "clang", "clang++", "g++", "gcc"];
 
+/// The installed programs that one frontend uses.
 #[derive(Clone, Debug)]
 pub struct Programs {
-    /// Each name that was asked for, and where the search for it ended before any version manager was asked.
+    /// Each name that was requested, with the path that it resolved to before any version manager
+    /// was consulted.
     searches: Vec<(String, Option<PathBuf>)>,
-    /// By the name under which each was asked for. One that is not installed is left out.
+    /// The programs, by the name under which each was requested. A program that is not installed is
+    /// left out.
     found: BTreeMap<String, Program>,
     stamps: Vec<Stamps>,
-    /// Goes into the key if the other parts cannot vouch for everything that a tool can read.
+    /// This goes into the cache key if the other parts of the key do not cover everything that a
+    /// tool can read. It prevents a result from being reused.
     nonce: Digest,
     /// The folders that the programs must not see.
     pub hidden: Vec<PathBuf>,
@@ -57,17 +63,20 @@ pub struct Programs {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Program {
-    /// Past any version manager. It may be a link, which is how Python knows its virtual environment.
+    /// The path of the program, after resolving any version manager. The path may be a symbolic
+    /// link, which is how Python recognises its virtual environment.
     path: PathBuf,
     /// The canonical form of `path`.
     real: PathBuf,
-    /// What the program was installed with, outside the operating system's folders. The paths are canonical.
+    /// The canonical paths of what was installed with the program, outside the operating system's
+    /// folders.
     install_paths: Vec<PathBuf>,
     identity: Digest,
 }
 
 impl Programs {
-    /// With all of them probed before, this reads a small file for each and starts nothing.
+    /// Finds and identifies the programs called `names`. If they have all been probed before, this
+    /// reads one small file for each and starts no process.
     pub fn find(
         environment: &Environment,
         root: &Path,
@@ -116,7 +125,8 @@ impl Programs {
             .collect()
     }
 
-    /// The parts of a key that cover everything in [`Self::readable`], each with its name for `explain`.
+    /// Returns the parts of a cache key that cover everything in [`Self::readable`]. Each part has
+    /// a name for `explain` to show.
     pub fn identities(&self) -> Vec<(String, Digest)> {
         let mut identities: Vec<_> = self
             .found
@@ -142,7 +152,8 @@ impl Programs {
         identities
     }
 
-    /// What the sandbox opens besides the operating system's folders.
+    /// Returns the paths that the sandbox must make readable, besides the operating system's
+    /// folders.
     pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
         // Both paths lead to the same file. The sandbox must also show the links through which a program is started.
         let programs = self
@@ -152,31 +163,34 @@ impl Programs {
         programs.chain(self.folders_with_files().map(|folder| &folder.path))
     }
 
-    /// An empty folder stays closed and out of the key. Machines with nothing in `/usr/local` can then share results.
+    /// Returns the install folders that are not empty. An empty folder is neither made readable nor
+    /// included in the key, so machines that have nothing in `/usr/local` can share results.
     fn folders_with_files(&self) -> impl Iterator<Item = &Arc<InstallFolder>> {
         self.folders
             .iter()
             .filter(|folder| !folder.fingerprint().is_empty)
     }
 
-    /// `PATH`, for the programs that those start in turn.
+    /// Returns the `PATH` with which the programs find the programs that they start in turn.
     pub fn search_path(&self) -> Result<OsString> {
         let folders = self
             .found
             .values()
             .filter_map(|program| program.path.parent().map(Path::to_owned));
-        // The system's folders go last, or their Python would hide the user's.
+        // The system's folders go last, or the system's Python would take precedence over the
+        // user's.
         let own =
             folders.filter(|folder| !hackbuild_engine::sys::system_folders().contains(folder));
         Ok(std::env::join_paths(SearchPath::with_system(own).0)?)
     }
 
-    /// Whether the programs themselves are as they were found. The files in their install folders are not looked at.
+    /// Returns whether the programs themselves are unchanged since they were found. The files in
+    /// their install folders are not examined.
     pub fn is_current(&self) -> bool {
         self.stamps.iter().all(Stamps::hold)
     }
 
-    /// Like [`Self::is_current`], and no other program has appeared under any of the names.
+    /// Like [`Self::is_current`], but also checks that each name still resolves to the same path.
     pub fn would_be_found_again(&self, environment: &Environment, root: &Path) -> bool {
         self.is_current()
             && self
@@ -186,7 +200,9 @@ impl Programs {
     }
 }
 
-/// A relative path is a file of the frontend's own, unless it leads into a virtual environment.
+/// Resolves `name` to an installed program. A relative path with a folder in it is one of the
+/// frontend's own files and not an installed program, unless the path leads into a virtual
+/// environment.
 fn installed(environment: &Environment, root: &Path, name: &str) -> Option<PathBuf> {
     let path = Path::new(name);
     if path.is_absolute() || path.components().count() == 1 {
@@ -199,7 +215,8 @@ fn installed(environment: &Environment, root: &Path, name: &str) -> Option<PathB
         .then_some(path)
 }
 
-/// `None` if a version manager has the name and no version of it.
+/// Identifies the program at `found`. The program is `None` if a version manager provides the name
+/// but has no version of the program.
 fn probe(
     found: &Path,
     root: &Path,
@@ -255,16 +272,17 @@ fn probe(
     ))
 }
 
-/// Whether the canonical `path` is in one of the operating system's own folders, or is a prefix such as `/usr` that
-/// holds them.
+/// Returns whether the canonical `path` is in one of the operating system's own folders, or is a
+/// prefix such as `/usr` that contains them.
 fn belongs_to_system(path: &Path) -> bool {
     OS_FOLDERS
         .iter()
         .any(|folder| path.starts_with(folder) || Path::new(folder).parent() == Some(path))
 }
 
-/// The parts of `prefix` that a program installed there may read. That is the whole prefix, except for `~/.local`, in
-/// whose `share` and `state` every application of the desktop keeps data that changes all the time.
+/// Returns the parts of `prefix` that a program installed there may read. That is normally the
+/// whole prefix. The exception is `~/.local`, because every desktop application keeps frequently
+/// changing data in its `share` and `state` folders.
 fn parts_of_prefix(prefix: &Path, program: &Path, inventory: &mut Inventory) -> Vec<PathBuf> {
     if !prefix.ends_with(".local") {
         return vec![prefix.into()];
@@ -280,7 +298,8 @@ fn parts_of_prefix(prefix: &Path, program: &Path, inventory: &mut Inventory) -> 
     parts
 }
 
-/// What a user may have installed in `/usr/local` for one of the operating system's programs.
+/// Returns what a user may have installed in `/usr/local` for `program`, which is one of the
+/// operating system's programs.
 fn local_additions(program: &Path, inventory: &mut Inventory) -> Vec<PathBuf> {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let wanted: &[(&str, &str)] = if name.starts_with("python") {
@@ -307,7 +326,8 @@ fn local_additions(program: &Path, inventory: &mut Inventory) -> Vec<PathBuf> {
     additions
 }
 
-/// The folder into which `program` was installed, unless that would take in the project's own files or the whole home.
+/// Returns the folder into which `program` was installed. Returns `None` if that folder would
+/// include the project's own files or the user's whole home folder.
 fn prefix_of(program: &Path, root: &Path) -> Option<PathBuf> {
     let folder = program.parent()?;
     let is_bin = folder.ends_with("bin") || folder.ends_with("Scripts");
@@ -318,7 +338,7 @@ fn prefix_of(program: &Path, root: &Path) -> Option<PathBuf> {
     (!holds_home && !meets_project).then(|| prefix.into())
 }
 
-/// The names of the Python packages under `prefix`. They hold the versions.
+/// Returns the names of the Python packages under `prefix`. The names include the version numbers.
 fn packages(prefix: &Path, inventory: &mut Inventory) -> Result<Vec<OsString>> {
     let libraries = files::entries(&prefix.join("lib")).unwrap_or_default();
     let pythons = libraries
@@ -340,8 +360,11 @@ fn packages(prefix: &Path, inventory: &mut Inventory) -> Result<Vec<OsString>> {
     Ok(names)
 }
 
-/// pyenv, rbenv, asdf and the like put a *shim* on `PATH`, and rustup a link to itself. Neither changes with the version
-/// that it starts, and neither would work without the user's home. So the manager is asked for the real program.
+/// Returns the real program behind `found`, by asking the version manager if there is one.
+///
+/// pyenv, rbenv, asdf and similar managers put a *shim* on `PATH`, and rustup puts a link to itself
+/// there. Neither changes when the selected version changes, and neither would work without access
+/// to the user's home folder.
 fn past_version_manager(
     found: &Path,
     root: &Path,

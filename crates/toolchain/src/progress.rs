@@ -1,4 +1,4 @@
-//! How the user hears of slow work.
+//! Reports the progress of slow work to the user.
 
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -11,19 +11,20 @@ use walkdir::WalkDir;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(3);
 
-/// Hears of slow work.
+/// Receives reports about slow work.
 pub trait Progress: Sync {
-    /// A line for the user.
+    /// Shows one line to the user.
     fn note(&self, message: &str);
-    /// Called once for every child process.
+    /// This is called once for every child process.
     fn process_started(&self);
-    /// Whether the user is leaving. The child that is running is then killed, and the work fails.
+    /// Returns whether the user has asked to stop. The running child process is then killed, and
+    /// the work fails.
     fn is_interrupted(&self) -> bool {
         false
     }
 }
 
-/// Runs `work`, and says now and then how much it has put into `folder`.
+/// Runs `work`, and periodically reports the total size of the files in `folder`.
 pub fn downloading<T>(
     folder: &Path,
     progress: &dyn Progress,

@@ -1,4 +1,4 @@
-//! Chooses a Sail and its z3, and learns what they consist of.
+//! Chooses a Sail and its z3, and finds the files that they consist of.
 
 use std::path::{Path, PathBuf};
 
@@ -18,23 +18,26 @@ use hackbuild_engine::digest::Blob;
 
 pub const SUPPORTED_VERSIONS: &str = "0.20.x from 0.20.2";
 
+/// A Sail compiler that has been identified.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sail {
-    /// Its files include z3's.
+    /// The files of this tool include the files of z3.
     pub tool: Tool,
-    /// Whether it takes `--dsequential`, without which it would give different C from run to run.
+    /// Whether this Sail accepts `--dsequential`. Without that option, such a Sail generates
+    /// different C from run to run.
     pub sequential: bool,
     /// The names of the C runtime's sources and headers, sorted.
     pub runtime: Vec<String>,
     /// Sail's `lib` folder.
     pub library: PathBuf,
-    /// What to start by hand.
+    /// The program that a user runs to start this Sail by hand.
     pub launcher: PathBuf,
     pub(super) z3_version: String,
 }
 
 impl Sail {
-    /// A file of the C runtime, such as `rts.h`, with the content that was identified.
+    /// Reads a file of the C runtime, such as `rts.h`. Fails if the file has changed since Sail was
+    /// identified.
     pub fn runtime_file(&self, name: &str) -> Result<Blob> {
         let file = self.tool.file(&format!("lib/{name}"));
         let file =
@@ -42,7 +45,8 @@ impl Sail {
         file.read()
     }
 
-    /// The z3 that Sail uses, to be started by itself. Sail's identity covers it.
+    /// Returns the z3 that Sail uses, as a tool that can be started directly. The tool has Sail's
+    /// identity, which covers z3.
     pub fn solver(&self) -> Tool {
         let command = self
             .tool
@@ -66,7 +70,7 @@ impl Sail {
 #[error("z3 is not on PATH")]
 pub struct NoZ3;
 
-/// What the environment selects, known without starting anything.
+/// The Sail that the environment selects. It is determined without starting any process.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Choice {
     provider: Provider,
@@ -76,14 +80,14 @@ pub struct Choice {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 enum Provider {
-    /// By hackbuild.
+    /// A Sail that hackbuild installed.
     Installed(Prefix),
-    /// `HACKBUILD_SAIL`.
+    /// The program that `HACKBUILD_SAIL` names.
     Own(PathBuf),
 }
 
 impl Choice {
-    /// `None` if Sail has yet to be installed.
+    /// Returns `None` if Sail still has to be installed.
     pub fn new(environment: &Environment) -> Option<Self> {
         let provider = match &environment.sail {
             Some(program) => Provider::Own(program.clone()),
@@ -115,7 +119,8 @@ impl Choice {
         }
     }
 
-    /// Fails with [`NoZ3`] if all that is missing is z3.
+    /// Identifies Sail, using a cached probe if there is a valid one. Fails with [`NoZ3`] if only
+    /// z3 is missing.
     pub fn identify(&self, progress: &dyn Progress) -> Result<(Sail, Stamps)> {
         probe_cache::remember(&self.home, self, || self.probe(progress)).with_context(
             || match &self.provider {
@@ -133,7 +138,8 @@ impl Choice {
         )
     }
 
-    /// The z3 on `PATH`, else one that came with Sail, else the one that hackbuild installed.
+    /// Finds z3. This prefers the z3 on `PATH`, then a z3 that came with Sail, then the z3 that
+    /// hackbuild installed.
     pub fn z3(&self, prefix: Option<&Prefix>, inventory: &mut Inventory) -> Option<PathBuf> {
         if self.z3_on_path.is_some() {
             return self.z3_on_path.clone();
@@ -208,7 +214,8 @@ impl Choice {
                     share.is_absolute(),
                     "its --dir prints {share:?}, which is not Sail's folder"
                 );
-                // Sail's own prefix is two levels up, Debian's four.
+                // With Sail's own installer the prefix is two levels above this folder, and with
+                // Debian's package it is four levels above.
                 let mut above = share
                     .ancestors()
                     .skip(2)
@@ -293,7 +300,7 @@ fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
     if inventory.watch(&stock) {
         return inventory.add("plugin", &stock);
     }
-    // Debian: lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins.
+    // Debian puts the plugins in `lib/ARCHITECTURE/ocaml/VERSION/libsail/plugins`.
     let walk = WalkDir::new(prefix.0.join("lib")).max_depth(6).into_iter();
     let mut entries = walk
         .filter_entry(|entry| entry.depth() != 2 || entry.file_name() == "ocaml")
@@ -303,7 +310,8 @@ fn add_programs(prefix: &Prefix, inventory: &mut Inventory) -> Result<()> {
         .map_or(Ok(()), |plugin| inventory.add("plugin", plugin.path()))
 }
 
-/// Adds an installed executable as `NAME`, and its loader and libraries as `NAME/FILE`.
+/// Adds an installed executable with the role `NAME`, and its loader and libraries with the roles
+/// `NAME/FILE`.
 fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result<()> {
     inventory.watch(&prefix.libexec());
     for entry in fs_err::read_dir(prefix.libexec())? {
@@ -319,7 +327,7 @@ fn add_libexec(prefix: &Prefix, name: &str, inventory: &mut Inventory) -> Result
     Ok(())
 }
 
-/// Adds z3's files and returns its version. Every role starts with `z3`.
+/// Adds z3's files and returns z3's version. The role of each of those files starts with `z3`.
 pub fn add_z3(z3: &Path, inventory: &mut Inventory, progress: &dyn Progress) -> Result<String> {
     match Prefix::around(&fs_err::canonicalize(z3)?)
         .filter(|prefix| prefix.executable("z3").is_file())
@@ -346,7 +354,7 @@ pub fn add_z3(z3: &Path, inventory: &mut Inventory, progress: &dyn Progress) -> 
         .to_owned())
 }
 
-/// The number in a line like `Sail 0.20.2 (sail2 @ 3b7af38)`.
+/// Extracts the version number from a line such as `Sail 0.20.2 (sail2 @ 3b7af38)`.
 pub fn version_number(line: &str) -> Result<&str> {
     let number = line
         .strip_prefix("Sail ")

@@ -1,4 +1,5 @@
-//! `PATH`: the user's, to find the tools, and the narrow one that each tool is given.
+//! Search paths. The user's `PATH` is used to find the tools, and each tool is then given a
+//! narrower `PATH`.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -6,12 +7,13 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result};
 
-/// The folders of a `PATH`, all absolute.
+/// The folders of a `PATH`. Every folder is absolute.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct SearchPath(pub Vec<PathBuf>);
 
 impl SearchPath {
-    /// Leaves out a relative folder whose absolute path cannot stand in a `PATH`.
+    /// Parses the value of `PATH`. A relative folder is made absolute, and is left out if the
+    /// absolute path contains a character that a `PATH` cannot hold.
     pub fn parse(text: &OsStr) -> Self {
         let folders = env::split_paths(text).filter_map(|folder| absolute(folder).ok());
         Self(
@@ -21,7 +23,8 @@ impl SearchPath {
         )
     }
 
-    /// The program that a shell would start for `name`. Symbolic links are kept, since programs look at their name.
+    /// Returns the program that a shell would start for `name`. Symbolic links are not resolved,
+    /// because programs look at the name by which they were started.
     pub fn find(&self, name: impl AsRef<Path>) -> Option<PathBuf> {
         // An empty list would mean the current folder.
         let folders = env::join_paths(&self.0)
@@ -31,7 +34,8 @@ impl SearchPath {
         absolute(found).ok()
     }
 
-    /// Only the folders in which `programs` were found. Their order is kept, so each name finds the same program.
+    /// Returns a path with only the folders in which `programs` were found, followed by the
+    /// system's folders. The order is kept, so each name still finds the same program.
     pub fn narrowed_to(&self, programs: &[PathBuf]) -> Self {
         let is_used = |folder: &&PathBuf| {
             programs
@@ -41,7 +45,7 @@ impl SearchPath {
         Self::with_system(self.0.iter().filter(is_used).cloned())
     }
 
-    /// `folders`, then the system's own, each once.
+    /// Returns `folders` followed by the system's folders, without duplicates.
     pub fn with_system(folders: impl IntoIterator<Item = PathBuf>) -> Self {
         let mut unique = Vec::new();
         for folder in folders
@@ -55,7 +59,7 @@ impl SearchPath {
         Self(unique)
     }
 
-    /// The whole environment of a tool that searches these folders.
+    /// Returns the whole environment for a tool that searches these folders.
     pub fn environment(&self) -> Result<Vec<(OsString, OsString)>> {
         let path = env::join_paths(&self.0)
             .with_context(|| format!("cannot make a PATH of {:?}", self.0))?;

@@ -1,4 +1,4 @@
-//! Where Sail may be installed from.
+//! The sources from which Sail can be installed.
 
 use std::ffi::OsStr;
 use std::net::IpAddr;
@@ -9,9 +9,9 @@ use ureq::http::Uri;
 
 pub const PINNED_VERSION: &str = "0.20.2";
 
-/// An archive of the official release.
+/// An archive of the official release for one platform, with its checksum.
 pub struct Pin {
-    /// As Rust names them.
+    /// The operating system and the architecture, as `std::env::consts` names them.
     system: (&'static str, &'static str),
     file: &'static str,
     pub sha256: &'static str,
@@ -35,6 +35,7 @@ pub const PINS: [Pin; 3] = [
     },
 ];
 
+/// The value of `HACKBUILD_SAIL_SOURCE`.
 #[derive(Clone, Debug)]
 pub enum Source {
     Official,
@@ -58,7 +59,7 @@ impl Source {
 #[derive(Clone, Debug)]
 pub struct Archive {
     pub place: Place,
-    /// Lower-case hex.
+    /// The expected checksum in lower-case hexadecimal, if one is known.
     pub sha256: Option<String>,
 }
 
@@ -69,7 +70,7 @@ pub enum Place {
 }
 
 impl Archive {
-    /// The official release for this platform, if there is one.
+    /// Returns the official release for this platform, if there is one.
     pub fn pinned() -> Option<Self> {
         let pin = PINS
             .into_iter()
@@ -84,7 +85,7 @@ impl Archive {
         })
     }
 
-    /// A path or a URL, with an optional `#sha256=HEX`.
+    /// Parses a path or a URL, which may be followed by `#sha256=HEX`.
     pub fn named(name: &str) -> Result<Self> {
         let (place, mut sha256) = match name.rsplit_once("#sha256=") {
             Some((place, hex)) => {
@@ -107,7 +108,8 @@ impl Archive {
             Some((scheme, _)) => bail!("cannot download over {scheme}; use https, http or a path"),
             None => Place::File(std::path::absolute(place)?),
         };
-        // Anyone on the way can replace a download over plain HTTP, so it is never taken on trust.
+        // Anyone on the network path can replace a download over plain HTTP, so such a download
+        // must always match a checksum.
         let is_exposed = matches!(&place, Place::Url(url) if url.scheme_str() == Some("http") && !is_loopback(url));
         if is_exposed && sha256.is_none() {
             sha256 = Self::pinned()
@@ -117,7 +119,7 @@ impl Archive {
         Ok(Self { place, sha256 })
     }
 
-    /// Tells this archive from every other.
+    /// Returns a string that distinguishes this archive from every other archive.
     pub fn name(&self) -> String {
         format!(
             "{}#{}",
@@ -132,7 +134,7 @@ impl std::fmt::Display for Place {
         match self {
             Self::File(path) => path.display().fmt(f),
             Self::Url(url) => {
-                // Without the user and password, which do not belong in logs.
+                // The user name and the password are left out, because they do not belong in logs.
                 let host = url
                     .authority()
                     .and_then(|authority| authority.as_str().rsplit('@').next());

@@ -1,4 +1,5 @@
-//! What `toolchain show` reports: each tool as it is now, with nothing installed on the way.
+//! Collects what `toolchain show` reports. Each tool is described as it is now, and nothing is
+//! installed.
 
 use std::path::PathBuf;
 
@@ -22,11 +23,11 @@ pub struct Status {
     pub library: Option<PathBuf>,
     pub version: Option<String>,
     pub identity: Option<Digest>,
-    /// What is missing, and the command that mends it.
+    /// What is missing, and the command that fixes the problem.
     pub problem: Option<String>,
 }
 
-/// The state of sail, z3, cc and gmp, in that order.
+/// Returns the status of sail, z3, cc and gmp, in that order.
 pub fn show(environment: &Environment, progress: &dyn Progress) -> Vec<Status> {
     let mut all = ["sail", "z3", "cc", "gmp"].map(|name| Status {
         name: name.to_owned(),
@@ -124,7 +125,8 @@ fn show_compiler(
     match probed {
         Ok((compiler, _)) => {
             cc.version = Some(compiler.tool.version.clone());
-            // The identity covers the headers that Sail's runtime reaches, so there is none without Sail.
+            // The compiler's identity covers the headers that Sail's runtime includes, so there is
+            // no identity without Sail.
             cc.identity = sail.map(|_| compiler.tool.identity);
             show_gmp(&compiler, gmp);
         }

@@ -1,4 +1,4 @@
-//! A program as a build sees it: how to start it, and the content that it stands for.
+//! A program as a build sees it: how to start the program, and the files that it consists of.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -10,28 +10,30 @@ use hackbuild_engine::digest::{Blob, Digest};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tool {
     pub program: PathBuf,
-    /// Arguments that go before all others.
+    /// The arguments that go before all other arguments.
     pub args: Vec<OsString>,
-    /// The child's whole environment.
+    /// The whole environment of the child process.
     pub env: Vec<(OsString, OsString)>,
-    /// For people; no part of the identity.
+    /// The version, which is only shown to people and is not part of the identity.
     pub version: String,
-    /// Covers the role and content of each file, and the user's arguments. Equal for equal tools in any folder.
+    /// A digest of the role and the content of each file, and of the user's arguments. Identical
+    /// tools have the same identity wherever they are installed.
     pub identity: Digest,
-    /// Sorted by role.
+    /// The tool's files, sorted by role.
     pub files: Vec<ToolFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToolFile {
-    /// Unique within the tool and independent of where it is installed, such as `cc1` or `lib/prelude.sail`.
+    /// A name for the file, such as `cc1` or `lib/prelude.sail`. The role is unique within the
+    /// tool, and does not depend on where the tool is installed.
     pub role: String,
     pub path: PathBuf,
     pub digest: Digest,
 }
 
 impl ToolFile {
-    /// The content that was identified.
+    /// Reads the file. Fails if the content has changed since the tool was identified.
     pub(super) fn read(&self) -> anyhow::Result<Blob> {
         let blob = Blob::new(fs_err::read(&self.path)?);
         anyhow::ensure!(

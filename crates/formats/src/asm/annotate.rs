@@ -1,4 +1,4 @@
-//! The comment that an image puts beside each word.
+//! Writes the comment that an image has beside each word.
 
 use std::fmt::Write;
 
@@ -9,14 +9,16 @@ use crate::diagnostic::excerpt;
 use crate::lines::rest_of_line;
 use crate::manifest::Comments;
 
-/// Shares of `WORD_COMMENT_BYTES`, so that a long line does not push out what it was lowered to.
+/// `WORD_COMMENT_BYTES` is divided between the source line and the instruction that the line was
+/// lowered to, so that a long source line does not crowd out that instruction.
 const SOURCE_SHARE: usize = 230;
 const LOWERED_SHARE: usize = 80;
 
-/// Room for most comments. Growing each of them bit by bit takes longer than all the rest of assembling.
+/// The initial capacity of a comment, which is enough for most. Growing each comment gradually
+/// would take longer than all the rest of assembling.
 const USUAL_BYTES: usize = 40;
 
-/// One for each word, or none at all under `Comments::None`.
+/// Returns a comment for each word, or an empty list under `Comments::None`.
 pub fn words(tree: &Tree, level: Comments) -> Vec<Option<String>> {
     let mut all = Vec::new();
     if level != Comments::None {

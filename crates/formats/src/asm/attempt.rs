@@ -1,4 +1,5 @@
-//! Recognises a line that was meant as an assertion and is none. Its file must not pass for one with no test in it.
+//! Recognises a line that was meant as an assertion but is not a valid one. Such a line must be
+//! reported, or its file would be mistaken for a file that has no test in it.
 
 use super::directive::{self, ASSERT, DESCRIPTION};
 use crate::diagnostic::{Complaint, quoted};
@@ -8,8 +9,11 @@ use crate::symbol::is_symbol_character;
 const KEYWORD: &str = "assert";
 const SIGNS: [char; 3] = ['=', '<', '>'];
 
-/// What keeps `code` from being an assertion, if it looks like one. It is for lines that are wrong in any case, since
-/// `GOTO .assert` looks like one too. What starts like `.assert` or `.description` is left to `directive`.
+/// If `code` looks like an assertion, returns the reason why it is not one.
+///
+/// Call this only for lines that are known to be wrong, because a legal line such as `GOTO .assert`
+/// also looks like an assertion. Lines that start like `.assert` or `.description` are left to the
+/// `directive` module.
 pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
     if matches!(directive::meant(code), Some(ASSERT | DESCRIPTION)) {
         return None;
@@ -28,7 +32,7 @@ pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
             .hint("start a new line with `.assert`")
     } else {
         let opening = &code[..start + keyword.len()];
-        // The escapes show a character that has no width.
+        // Escaping makes a zero-width character visible in the message.
         let message = format!(
             "{} does not start an assertion",
             quoted(&opening.escape_debug().to_string())
@@ -37,7 +41,8 @@ pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
     })
 }
 
-/// The word that stands for `assert`. The spelling alone does not tell, or `@asset+1` and a stray sentence would count.
+/// Returns the word in `code` that was meant as `assert`. The context of the word matters as well
+/// as its spelling, or `@asset+1` and a stray sentence would count as assertions.
 fn keyword(code: &str) -> Option<&str> {
     let last_sign = code.rfind(SIGNS);
     let could_be_a_command =
@@ -46,7 +51,7 @@ fn keyword(code: &str) -> Option<&str> {
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
     words.enumerate().find_map(|(index, word)| {
-        // In `assertR0`, the word runs on into its target.
+        // In `assertR0`, there is no space between the keyword and its target.
         let word = word
             .get(..KEYWORD.len())
             .filter(|start| start.eq_ignore_ascii_case(KEYWORD))
@@ -69,7 +74,7 @@ fn keyword(code: &str) -> Option<&str> {
     })
 }
 
-/// Whether `before` ends in a dot that is no part of a name.
+/// Returns whether `before` ends in a dot that is not part of a symbol.
 fn follows_a_dot(before: &str) -> bool {
     let Some(before) = before.trim_end().strip_suffix('.') else {
         return false;
@@ -79,7 +84,9 @@ fn follows_a_dot(before: &str) -> bool {
         .ends_with(|c| is_symbol_character(c) || c == '@' || c == '(')
 }
 
-/// A shell's `>>` adds ASCII to a file in any encoding. Read as UTF-16, each two letters become one character.
+/// Returns whether `code` is an ASCII assertion that was appended to a UTF-16 file. A shell's `>>`
+/// appends ASCII whatever the file's encoding is. When that text is read as UTF-16, each pair of
+/// letters becomes one character.
 fn is_appended_to_utf16(code: &str) -> bool {
     let holds_keyword = |bytes_of: fn(u16) -> [u8; 2]| {
         let bytes: Vec<_> = code.encode_utf16().flat_map(bytes_of).collect();

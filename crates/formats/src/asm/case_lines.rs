@@ -1,4 +1,4 @@
-//! The `.case` lines of a source, or of a `.cases` file.
+//! Finds and reads the `.case` lines of an assembly source or of a `.cases` file.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ use crate::limits::CASES;
 use crate::lines::lines;
 use crate::profile::Profile;
 
-/// The number of each line, and what follows `.case` on it.
+/// Returns the number of each `.case` line, with the text that follows `.case` on that line.
 fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
     let text = if memchr::memmem::find(blanked.as_bytes(), CASE.as_bytes()).is_some() {
         blanked
@@ -28,7 +28,8 @@ fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
     })
 }
 
-/// What each case is called: its own name, or its place from 1 if it has none or that name is another's.
+/// Returns the name of each case. A case with no name, or with a duplicate name, is identified by
+/// its position in the file, starting at 1.
 pub(super) fn names(blanked: &str) -> Vec<String> {
     let arguments: Vec<_> = arguments(blanked).take(CASES).collect();
     let mut taken: HashSet<_> = (1..=arguments.len())
@@ -41,7 +42,8 @@ pub(super) fn names(blanked: &str) -> Vec<String> {
     (1..).zip(arguments).map(name).collect()
 }
 
-/// The case at `index`, from 0, with its line. Without `symbols`, the addresses of the program's names are guesses.
+/// Parses the case at the zero-based `index`, and returns it with its line number. Returns `None`
+/// if there is no such case. Without `symbols`, the addresses of the program's symbols are guessed.
 pub fn read_case(
     source: &str,
     index: usize,
@@ -62,7 +64,8 @@ pub fn read_case(
     ))
 }
 
-/// Estimates the runs of the case at `index`, with the arguments of `--set`, before its program has been assembled.
+/// Estimates the runs of the case at `index` before its program has been assembled. `sets` holds
+/// the arguments of `--set`.
 pub fn estimate_case(
     source: &str,
     index: usize,
@@ -74,7 +77,7 @@ pub fn estimate_case(
     placeholders::estimate(argument, sets, profile)
 }
 
-/// An input as `--set` gives it.
+/// Parses the argument of `--set` as an input of a case.
 pub fn read_input(
     text: &str,
     profile: Profile,
@@ -86,7 +89,8 @@ pub fn read_input(
     .map_err(|complaint| complaint.alone(text).remove(0).into())
 }
 
-/// Checks all of a `.cases` file but the cases themselves, and gives its step limit.
+/// Checks everything in a `.cases` file except the cases themselves, and returns the file's step
+/// limit if it sets one.
 pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
     check_size(source)?;
     if let Some(cause) = foreign::wrapping(source) {
@@ -134,8 +138,9 @@ pub(super) fn too_many(at: &str) -> Complaint<'_> {
     Complaint::new(at, format!("more than {CASES} cases"))
 }
 
-/// Returns an error for each `.case` line of `source` that no program could pass: the line cannot be parsed, it is over
-/// a limit, or one of its checks divides by zero or overflows for some input, whatever the program computes.
+/// Returns an error for each `.case` line of `source` that no program could pass. Such a line
+/// cannot be parsed, exceeds a limit, or has a check that divides by zero or overflows for some
+/// input whatever the program computes.
 ///
 /// A fault that depends on the program's symbols or results is not reported.
 pub fn faults_without_program(

@@ -1,4 +1,5 @@
-//! Separates code from comments without moving a byte, so that a position in the code is one in the source.
+//! Separates code from comments without moving any byte, so that an offset in the code is also an
+//! offset in the source.
 
 use std::borrow::Cow;
 
@@ -6,13 +7,16 @@ use super::directive;
 use crate::diagnostic::Complaint;
 use crate::lines::{lines, offset_in, trim};
 
+/// A source whose block comments have been replaced by spaces.
 pub struct Blanked<'a> {
-    /// The source with a space for each byte of a `/* */` comment. Line ends stay.
+    /// The source, with a space in place of each byte of a `/* */` comment. Line endings are kept.
     pub text: Cow<'a, str>,
-    /// The offset of a `/*` that nothing closes.
+    /// The offset of a `/*` that is never closed.
     pub unclosed: Option<usize>,
 }
 
+/// Replaces the block comments of `source` by spaces. A `/*` in a `//` comment or in a description
+/// does not start a comment.
 pub fn blank_blocks(source: &str) -> Blanked<'_> {
     if !source.contains("/*") {
         return Blanked {
@@ -61,13 +65,13 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
     }
 }
 
-/// `start` is the offset of the `/*`.
+/// Returns the error for a block comment that is never closed. `start` is the offset of the `/*`.
 pub fn never_closed(source: &str, start: usize) -> Complaint<'_> {
     Complaint::new(&source[start..start + 2], "this comment is never closed")
         .hint("end it with `*/`")
 }
 
-/// The code of a blanked line and the text of its `//` comment, both trimmed.
+/// Splits a blanked line into its code and the text of its `//` comment, and trims both.
 pub fn split(line: &str) -> (&str, &str) {
     let (code, comment) = line.split_at(start(line));
     (
@@ -76,7 +80,8 @@ pub fn split(line: &str) -> (&str, &str) {
     )
 }
 
-/// Where the `//` comment of a blanked line starts, or else the line's length.
+/// Returns the offset of the `//` comment in a blanked line, or the line's length if there is no
+/// comment.
 pub fn start(line: &str) -> usize {
     line.as_bytes()
         .windows(2)
@@ -84,7 +89,8 @@ pub fn start(line: &str) -> usize {
         .unwrap_or(line.len())
 }
 
-/// The code of a blanked line, and whether it is a directive behind `//!`, which other assemblers take for a comment.
+/// Returns the code of a blanked line, and whether that code is a directive written after `//!`.
+/// Other assemblers treat such a directive as a comment.
 pub fn code(line: &str) -> (&str, bool) {
     let (code, _) = split(line);
     let is_directive = |text: &&str| directive::NAMES.contains(&directive::split(text).0);
@@ -96,7 +102,7 @@ pub fn code(line: &str) -> (&str, bool) {
     (hidden.unwrap_or(code), hidden.is_some())
 }
 
-/// What follows `//!` on a blanked line, without a comment of its own.
+/// Returns the text after `//!` on a blanked line, without any further comment.
 pub fn behind_mark(line: &str) -> Option<&str> {
     Some(split(line[start(line)..].strip_prefix("//!")?).0)
 }

@@ -1,20 +1,22 @@
-//! Reads `dest=comp;jump`.
+//! Parses a C-instruction, which has the form `dest=comp;jump`.
 
 use crate::encoding::{COMPUTATIONS, Compute, JUMPS};
 use crate::lines::trim;
 
-/// The three fields as written, trimmed.
+/// The three fields of a C-instruction as they are written, without surrounding spaces.
 pub struct Fields<'a> {
     pub destination: Option<&'a str>,
     pub computation: &'a str,
     pub jump: Option<&'a str>,
 }
 
+/// Parses a standard C-instruction. Returns `None` if any field is illegal.
 pub fn parse(code: &str) -> Option<Compute> {
     of_fields(&Fields::of(code))
 }
 
-/// Stands for a word of unknown meaning. It may store, so what was loaded for it is not taken to be only read.
+/// Returns a stand-in for a word whose meaning is unknown. The stand-in writes to memory, so that a
+/// variable loaded before the word is not reported as never written.
 pub fn unknown() -> Compute {
     parse("AM=0").expect("it is legal")
 }
@@ -27,8 +29,9 @@ pub fn of_fields(fields: &Fields) -> Option<Compute> {
     })
 }
 
-/// An instruction with another mark in place of its `;`, and that mark. The course's desktop assembler passes over
-/// one character there, if nothing is stored.
+/// Parses an instruction that has another mark in place of its `;`, and returns that mark too. The
+/// course's desktop assembler ignores one character in that position if the instruction has no
+/// destination.
 pub fn parse_with_stray_mark(code: &str) -> Option<(Compute, &str)> {
     let (at, mark) = code
         .match_indices([',', '#', '*', '?', '~', '^', '<', '>', '%', '\\', '\'', '`'])
@@ -45,6 +48,7 @@ pub fn parse_with_stray_mark(code: &str) -> Option<(Compute, &str)> {
 }
 
 impl<'a> Fields<'a> {
+    /// Splits `code` at its `=` and its `;`, without checking the fields.
     pub fn of(code: &'a str) -> Self {
         let cut = |text: &'a str, mark| {
             text.bytes()
@@ -63,6 +67,7 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// Returns the bits of a destination. The letters may be in any order, but none may be repeated.
 pub fn destination(text: &str) -> Option<u8> {
     let (letters, length) = squeeze(text)?;
     let bits = letters[..length].iter().try_fold(0, |bits, letter| {
@@ -72,6 +77,8 @@ pub fn destination(text: &str) -> Option<u8> {
     bits.filter(|&bits| bits != 0)
 }
 
+/// Returns the bits of a computation. The operands of `+`, `&` and `|` may be in either order when
+/// one of them is D and the other is A or M.
 pub fn computation(text: &str) -> Option<u8> {
     let (mut letters, length) = squeeze(text)?;
     if matches!(letters, [b'A' | b'M', b'+' | b'&' | b'|', b'D']) {
@@ -83,6 +90,7 @@ pub fn computation(text: &str) -> Option<u8> {
         .map(|&(_, bits)| bits)
 }
 
+/// Returns the bits of a jump.
 pub fn jump(text: &str) -> Option<u8> {
     let (letters, _) = squeeze(text)?;
     (1..)
@@ -91,7 +99,8 @@ pub fn jump(text: &str) -> Option<u8> {
         .map(|(bits, _)| bits)
 }
 
-/// A field without its spaces, and its length. No legal one is longer than three.
+/// Returns the characters of a field without whitespace, and their number. Returns `None` for more
+/// than three characters, since no legal field is longer.
 fn squeeze(text: &str) -> Option<([u8; 3], usize)> {
     let (mut letters, mut length) = ([0; 3], 0);
     for c in text.chars().filter(|c| !c.is_whitespace()) {

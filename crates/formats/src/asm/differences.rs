@@ -1,4 +1,5 @@
-//! Compares the words of another assembler with this one's, and tells each cause once.
+//! Compares the words that another assembler produced with the words of this assembler, and reports
+//! each cause of a difference once.
 
 use super::syntax::{Form, Operand, Statement, Value};
 use super::{Analysis, Binding};
@@ -11,15 +12,16 @@ const PREFIX_SHIFT: u32 = 13;
 
 const MOST_CAUSES: usize = 20;
 
-/// Differences that one mistake is likely to explain.
+/// Identifies a group of differences that a single mistake is likely to explain.
 #[derive(PartialEq)]
 enum Cause {
-    /// With the right bits and the other assembler's.
+    /// A field of a C-instruction: its name, the correct bits, and the other assembler's bits.
     Field(&'static str, u32, u32),
-    /// What kind of operand, in words.
+    /// The value of an A-instruction. The text says what kind of operand is loaded.
     Address(String),
 }
 
+/// The first word that differs for one cause, and the number of words that differ for that cause.
 struct Difference {
     cause: Cause,
     address: usize,
@@ -27,7 +29,8 @@ struct Difference {
     count: usize,
 }
 
-/// An error at the first source line of each cause. `analysis` must have no errors.
+/// Returns one error for each cause, placed at the first source line that shows the cause.
+/// `analysis` must have no errors.
 pub fn differences(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
     let ours = &analysis.code.words;
     if ours.len() != theirs.len() {
@@ -64,6 +67,7 @@ pub fn differences(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
     found.into_iter().flat_map(told).collect()
 }
 
+/// Returns each way in which `found` differs from the correct word at `address`, with a message.
 fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String)> {
     let (right, bits) = (
         analysis.code.words[address],
@@ -118,7 +122,8 @@ fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String
     causes
 }
 
-/// A word too many or too few shifts all that follow, and every label after it. Only the place of that is worth telling.
+/// Reports that the number of words is wrong. An extra or missing word shifts all later words and
+/// labels, so only the place where the shift begins is reported.
 fn out_of_step(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
     let (ours, bits) = (
         &analysis.code.words,
@@ -180,7 +185,7 @@ fn statement<'a>(analysis: &'a Analysis, address: usize) -> Option<&'a Statement
     )
 }
 
-/// The symbol that the word at `address` loads.
+/// Returns the symbol that the word at `address` loads, if there is one.
 fn symbol<'a>(analysis: &Analysis<'a>, address: usize) -> Option<(&'a str, Binding)> {
     let Form::Load(Operand {
         span,

@@ -1,4 +1,4 @@
-//! The lines that start with a dot.
+//! Parses directives, which are the lines that start with a dot.
 
 use super::syntax::Effect;
 use crate::diagnostic::{Complaint, quoted, similar};
@@ -15,13 +15,13 @@ pub const CASE: &str = ".case";
 pub const PROFILE: &str = ".profile";
 pub const NAMES: [&str; 6] = [DESCRIPTION, MAX_STEPS, ASSERT, CASE, WORD, PROFILE];
 
-/// A directive's name, and the rest of its line.
+/// Splits `code` into its first word, which is a directive's name, and the rest of the line.
 pub fn split(code: &str) -> (&str, &str) {
     let (name, rest) = code.split_at(code.find(char::is_whitespace).unwrap_or(code.len()));
     (name, rest.trim())
 }
 
-/// The directive that `code` is, or misspells.
+/// Returns the name of the directive that `code` starts with or misspells.
 pub fn meant(code: &str) -> Option<&'static str> {
     if !code.starts_with('.') {
         return None;
@@ -33,7 +33,8 @@ pub fn meant(code: &str) -> Option<&'static str> {
         .or_else(|| similar(name, NAMES))
 }
 
-/// Whether `code` is an assertion under a name that no directive has, as `.expect D == 1` is.
+/// Returns whether `code` is an assertion that uses an unknown directive name, such as
+/// `.expect D == 1`.
 pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
     if !code.starts_with('.') {
         return false;
@@ -42,6 +43,7 @@ pub fn asserts_by_another_name(code: &str, profile: Profile) -> bool {
     !NAMES.contains(&name) && assertion(argument, 1, profile, &|_, _| Ok(0)).is_ok()
 }
 
+/// Parses the directive `name` with its `argument`.
 pub fn effect<'a>(
     name: &'a str,
     argument: &'a str,
@@ -68,6 +70,7 @@ pub fn effect<'a>(
     })
 }
 
+/// Returns the error for a second occurrence of a directive that a file may have only once.
 pub fn repeated(name: &str) -> Complaint<'_> {
     Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one")
 }
@@ -88,6 +91,7 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
     Ok(text.to_owned())
 }
 
+/// Parses the argument of `.assert`. `names` resolves the symbols in it.
 pub fn assertion<'a>(
     text: &'a str,
     line: u32,
@@ -107,7 +111,7 @@ pub fn profile_names(argument: &str) -> impl Iterator<Item = &str> {
         .filter(|name| !name.is_empty())
 }
 
-/// Holds the argument of `.profile` against the profile that the source is being assembled for.
+/// Checks that the argument of `.profile` names the profile that the source is being assembled for.
 fn check_profile(argument: &str, profile: Profile) -> Result<(), Complaint<'_>> {
     match profile_names(argument).next() {
         None => Err(Complaint::new(argument, "the profile's name is missing")),

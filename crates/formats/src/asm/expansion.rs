@@ -1,21 +1,22 @@
-//! From each word of a program back to the statement that it was written as.
+//! Maps each word of a program back to the statement that produced it.
 
 use std::borrow::Cow;
 
 use super::hackplus::halt_label;
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
 
-/// One of the instructions that a Hack+ line becomes.
+/// One of the instructions that a Hack+ line expands to.
 pub struct Part {
-    /// From 1.
+    /// The position of this instruction in the expansion, starting at 1.
     pub index: usize,
     pub count: usize,
-    /// In standard assembly.
+    /// The instruction in standard assembly.
     pub text: Cow<'static, str>,
 }
 
 impl Tree<'_> {
-    /// Calls `visit` for each word, from address 0 on.
+    /// Calls `visit` for each word in address order. The second argument is given for the words of
+    /// a Hack+ line.
     pub fn for_each_word(&self, mut visit: impl FnMut(&Statement, Option<Part>)) {
         let mut halts = 0;
         for statement in &self.statements {

@@ -1,12 +1,14 @@
-//! Hack+: each mnemonic, and the standard instructions that it stands for. A new one is a new row of `LOWERINGS`.
+//! Defines each Hack+ mnemonic by the standard instructions that it is lowered to. To add a
+//! mnemonic, add a row to `LOWERINGS`.
 
 use super::syntax::{Instruction, Operand, Role, Span, Value};
 use crate::diagnostic::Complaint;
 
-/// The operand that holds a value. Every other one is an address.
+/// The name of the operand that holds a value. Every other operand is an address.
 const VALUE: &str = "value";
 
-/// As an instruction of a lowering: loads its own address, and records that the program ends there.
+/// A special instruction in a lowering. It loads its own address, and records that the program ends
+/// at that address.
 const HALT_HERE: &str = "@halt";
 
 const LOWERINGS: &[Lowering] = &[
@@ -85,17 +87,18 @@ const LOWERINGS: &[Lowering] = &[
     row("HALT", &[], &[HALT_HERE, "0;JMP"]),
 ];
 
-/// Stands in for the first row where the value has a minus sign, which is then no part of the operand.
+/// The lowering of `SET` when the value has a minus sign. The sign is then not part of the operand.
 pub const SET_NEGATIVE: Lowering = row(
     "SET",
     &["target", VALUE],
     &["@value", "D=-A", "@target", "M=D"],
 );
 
+/// A Hack+ mnemonic, with the names of its operands and the instructions that it expands to.
 pub struct Lowering {
     mnemonic: &'static str,
     operands: &'static [&'static str],
-    /// `@name` loads the operand of that name.
+    /// In these instructions, `@name` loads the operand that has that name.
     instructions: &'static [&'static str],
 }
 
@@ -115,6 +118,7 @@ pub fn mnemonics() -> impl Iterator<Item = &'static str> {
     LOWERINGS.iter().map(|lowering| lowering.mnemonic)
 }
 
+/// Looks up a mnemonic, ignoring letter case.
 pub fn find(mnemonic: &str) -> Option<&'static Lowering> {
     LOWERINGS
         .iter()
@@ -124,12 +128,13 @@ pub fn find(mnemonic: &str) -> Option<&'static Lowering> {
 pub const NO_REGISTERS: &str =
     "a register is used in a plain instruction, as in `M=M+1` or `D;JGT`";
 
-/// An operand is a cell's name, even if a register has that name too.
+/// Returns whether `operand` is spelt like a register. A Hack+ operand always names a cell, so such
+/// an operand is probably a mistake.
 pub fn is_register(operand: &str) -> bool {
     ["A", "D", "M"].contains(&operand)
 }
 
-/// The label of a `HALT` that has `earlier` others before it.
+/// Returns the label of a `HALT`. `earlier` is the number of `HALT` lines before it.
 pub fn halt_label(earlier: usize) -> String {
     format!("__HACKPLUS_HALT_{earlier}")
 }
@@ -139,7 +144,7 @@ impl Lowering {
         self.operands.iter().map(|name| role(name))
     }
 
-    /// Whether the line `code`, which has `count` operands, has the right number.
+    /// Checks that `count`, the number of operands on the line `code`, is right for this mnemonic.
     pub fn check_count<'a>(&self, code: &'a str, count: usize) -> Result<(), Complaint<'a>> {
         let Self {
             mnemonic,
@@ -170,7 +175,8 @@ impl Lowering {
         Err(Complaint::new(code, message).hint(hint))
     }
 
-    /// An operand that `written` lacks is loaded as an invalid one.
+    /// Returns the instructions for the `written` operands. A missing operand is loaded as an
+    /// invalid operand.
     pub fn instructions(&self, written: &[Operand]) -> Vec<Instruction> {
         let missing = Operand {
             span: Span::default(),

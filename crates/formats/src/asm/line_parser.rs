@@ -11,7 +11,7 @@ use crate::lines::line_break;
 use crate::profile::Profile;
 use crate::symbol::is_symbol;
 
-/// Whether the code of one line is wrong by itself.
+/// Returns whether `code` is wrong in itself, whatever the other lines are.
 pub fn refuses(code: &str, profile: Profile) -> bool {
     let mut parser = LineParser::new(code, profile);
     matches!(parser.form(code, false), Form::Invalid) || parser.complaint.is_some()
@@ -19,15 +19,16 @@ pub fn refuses(code: &str, profile: Profile) -> bool {
 
 /// Parses lines one at a time, and collects what is wrong with them.
 pub struct LineParser<'a> {
-    /// What spans count from.
+    /// The text that spans refer to.
     text: &'a str,
     profile: Profile,
-    /// The first about the current line. A line that is no kind of statement has none.
+    /// The first error on the current line. A line that is not recognised as any kind of statement
+    /// has no error here, and `advice` explains it later.
     pub complaint: Option<Complaint<'a>>,
     pub warnings: Complaints<'a>,
-    /// Those that only the course's desktop tools take for symbols.
+    /// The labels that only the course's desktop tools accept as symbols.
     loose_labels: HashSet<&'a str>,
-    /// The profile's own mnemonics that have been met, so that each gets its warning once.
+    /// The custom mnemonics seen so far, so that each is warned about only once.
     used_mnemonics: HashSet<&'static str>,
 }
 
@@ -43,6 +44,8 @@ impl<'a> LineParser<'a> {
         }
     }
 
+    /// Parses the code of one line. `is_in_comment` says whether the code is a directive after
+    /// `//!`.
     pub fn form(&mut self, code: &'a str, is_in_comment: bool) -> Form {
         if let Some(text) = code.strip_prefix('@') {
             Form::Load(self.operand(text.trim_start(), Role::Value))
@@ -146,7 +149,8 @@ impl<'a> LineParser<'a> {
         matches!(statement.form, Form::Load(operand) if self.loose_labels.contains(&self.text[operand.span.range()]))
     }
 
-    /// With no such label, `@a-1` is more likely meant as arithmetic, and stays an error.
+    /// Turns each operand that names a loose label into a symbol. Without such a label, `@a-1` was
+    /// more likely meant as arithmetic, so it remains an error.
     pub fn name_loose_labels(&self, statements: &mut [Statement]) {
         for statement in statements
             .iter_mut()
@@ -160,7 +164,7 @@ impl<'a> LineParser<'a> {
         }
     }
 
-    /// `None` if `code` does not start with a mnemonic.
+    /// Parses a line of Hack+. Returns `None` if `code` does not start with a Hack+ mnemonic.
     fn pseudo(&mut self, code: &'a str) -> Option<Pseudo> {
         let (mnemonic, rest) = code.split_once(char::is_whitespace).unwrap_or((code, ""));
         let mut lowering = hackplus::find(mnemonic)?;
@@ -211,10 +215,12 @@ impl<'a> LineParser<'a> {
         }
     }
 
+    /// Returns the value of `result`, or records its error.
     fn accept<T>(&mut self, result: Result<T, Complaint<'a>>) -> Option<T> {
         result.map_err(|complaint| self.complain(complaint)).ok()
     }
 
+    /// Records an error, unless the current line already has one.
     fn complain(&mut self, complaint: Complaint<'a>) {
         self.complaint.get_or_insert(complaint);
     }

@@ -1,4 +1,5 @@
-//! From a syntax tree to words, a manifest and symbols. What is wrong in the tree is passed over, or loads 0.
+//! Generates words, a manifest and a symbol table from a syntax tree. An invalid statement is
+//! skipped, and an invalid operand loads 0.
 
 use super::hackplus::halt_label;
 use super::symbols::Symbols;
@@ -25,12 +26,13 @@ pub struct MachineCode {
 pub struct Generated<'a> {
     pub code: MachineCode,
     pub symbols: Symbols<'a>,
-    /// What is wrong between lines. The parser has what is wrong within one.
+    /// The errors that involve several lines. The parser reports the errors within a single line.
     pub errors: Complaints<'a>,
     pub warnings: Complaints<'a>,
 }
 
-/// `manifest` is that of a file that says nothing about itself.
+/// Generates the code for `tree`. `manifest` holds the defaults, which the directives of the source
+/// then change.
 pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     let mut generator = Generator {
         tree,
@@ -105,8 +107,9 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         warnings.extend(slips::early_assertions(tree, &code.map, &code.words));
     }
     warnings.merge(symbols.slips());
-    // The course's tools let the last definition win, and people's files rely on it. A file that those tools cannot
-    // read has no such excuse.
+    // The course's tools let the last definition of a label win, and existing programs rely on
+    // that. So a redefinition is only a warning in standard assembly. In a file that those tools
+    // cannot read anyway, it is an error.
     let redefinitions = std::mem::take(&mut symbols.redefinitions);
     if !is_standard {
         errors.merge(redefinitions);
@@ -127,9 +130,9 @@ struct Generator<'t, 'a> {
     symbols: Symbols<'a>,
     errors: Complaints<'a>,
     warnings: Complaints<'a>,
-    /// The line and the argument of each.
+    /// The line number and the argument of each `.assert`.
     assertions: Vec<(u32, Span)>,
-    /// The argument of each.
+    /// The argument of each `.case`.
     cases: Vec<Span>,
     /// The address of each `0;JMP`.
     gotos: Vec<u16>,
@@ -250,6 +253,7 @@ impl<'a> Generator<'_, 'a> {
         );
     }
 
+    /// Emits `word`, and analyses it as if it were the standard `instruction`.
     fn compute_as(&mut self, word: u32, instruction: Compute, statement: &Statement) {
         self.symbols.use_loaded(instruction, self.address());
         self.warnings.extend(slips::jump_with_memory(
@@ -265,7 +269,7 @@ impl<'a> Generator<'_, 'a> {
         self.emit(word, statement);
     }
 
-    /// Words past the end of ROM are only counted.
+    /// Appends a word to the program. Words past the end of ROM are counted but not stored.
     fn emit(&mut self, word: u32, statement: &Statement) {
         self.wanted_words += 1;
         if self.address() < MEMORY_WORDS {

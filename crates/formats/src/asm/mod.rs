@@ -1,5 +1,8 @@
-//! The assembler: standard Hack, Hack+ and directives in; a syntax tree, its symbols and its errors out, and from
-//! those an image.
+//! The assembler. It reads standard Hack, Hack+ and directives, and produces a syntax tree, a
+//! symbol table and diagnostics. If there are no errors, it also produces an image.
+//!
+//! [`analyze`] runs the passes in order: `parser` builds the tree, `machine_code` generates the
+//! words and resolves the symbols, and `standard` checks for extensions if they are not allowed.
 
 mod advice;
 mod annotate;
@@ -55,36 +58,39 @@ use syntax::Tree;
 pub struct Options<'a> {
     pub profile: Profile,
     pub comments: Comments,
-    /// From `--max-steps`. It wins over the file's own limit.
+    /// The argument of `--max-steps`, which overrides the file's own limit.
     pub max_steps: Option<u64>,
-    /// Relative to the project root, with `/`.
+    /// The path of the source relative to the project root, with `/` as the separator.
     pub path: &'a str,
-    /// Whether Hack+ and bare directives are errors.
+    /// Whether Hack+ and directives outside comments are errors.
     pub standard: bool,
-    /// Whether the directives have no effect. A bare `.word` is code, and stays.
+    /// Whether directives are ignored. A `.word` outside a comment is code, so it is never ignored.
     pub ignores_directives: bool,
 }
 
+/// The result of assembling a source that has no errors.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assembly {
     pub image: String,
     pub map: SourceMap,
     pub warnings: Vec<Diagnostic>,
-    /// A warning, if the course's desktop tools would not read the source.
+    /// A warning that the course's desktop tools would refuse the source, if they would.
     pub refusal: Option<Diagnostic>,
 }
 
-/// All that is known of a source, whether or not it has errors.
+/// Everything that is known about a source, whether or not the source has errors.
 pub struct Analysis<'a> {
     pub tree: Tree<'a>,
     pub symbols: Symbols<'a>,
     pub code: MachineCode,
-    /// Each in line order.
+    /// The errors and the warnings are each sorted by position.
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Fails only if the source is not read at all: it is too large, or no image could hold the options.
+/// Parses `source` and generates its code. Mistakes in the source are returned inside the analysis.
+/// This fails only if the source is not read at all, because it is too large or because an image
+/// could not record the options.
 pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, Vec<Diagnostic>> {
     check_size(source)?;
     let manifest = options.blank_manifest(SourceKind::Asm, source)?;
@@ -121,7 +127,7 @@ pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, V
 }
 
 impl Analysis<'_> {
-    /// `None` if there are errors.
+    /// Returns the text of the image, or `None` if there are errors.
     pub fn image(&self) -> Option<String> {
         let MachineCode {
             manifest, words, ..
@@ -136,7 +142,7 @@ impl Analysis<'_> {
     }
 }
 
-/// The image of `source`, or its errors in line order.
+/// Assembles `source` to an image, or returns its errors sorted by position.
 pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let analysis = analyze(source, options)?;
     let Some(image) = analysis.image() else {
@@ -152,7 +158,8 @@ pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnos
     })
 }
 
-/// A user's `.hack` file as an image with a manifest. The map leads to the lines of that file.
+/// Converts a user's `.hack` file to an image that has a manifest. The source map refers to the
+/// lines of the user's file.
 pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let blank = options.blank_manifest(SourceKind::Hack, hack_text)?;
     let Contents {
@@ -164,7 +171,8 @@ pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagno
     let mut manifest = manifest.unwrap_or(blank);
     options.override_limit(&mut manifest);
     let image = image::write(&manifest, &words, &comments);
-    // Nothing bounds the strings of a foreign manifest, and writing can add to them.
+    // The strings in an imported manifest have no length limit, and writing the image can repeat
+    // them. So the result may be too large even though the input was not.
     check_size(&image)?;
     Ok(Assembly {
         image,
@@ -174,13 +182,13 @@ pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagno
     })
 }
 
-/// What a user's `.hack` file holds, whether or not it has a manifest.
+/// Loads a user's `.hack` file, whether or not the file has a manifest.
 pub fn load_any(hack_text: &str, profile: Profile) -> Result<LoadedHack, Vec<Diagnostic>> {
     image::load(&import(hack_text, &Options::plain(profile))?.image)
 }
 
 impl Options<'_> {
-    /// For a source whose image nobody will read.
+    /// Returns options with no comments and no path, for an image that no person will read.
     pub fn plain(profile: Profile) -> Self {
         Self {
             profile,
@@ -192,7 +200,8 @@ impl Options<'_> {
         }
     }
 
-    /// The manifest of a file that says nothing about itself. Options that no manifest can hold are errors of `text`.
+    /// Returns the manifest of a file that has no directives. An option that a manifest cannot
+    /// record is reported as an error at the start of `text`.
     fn blank_manifest(
         &self,
         source_kind: SourceKind,

@@ -1,4 +1,4 @@
-//! What follows `@` or a Hack+ mnemonic: a decimal number or a symbol.
+//! Parses the operand of `@` or of a Hack+ mnemonic, which is a decimal number or a symbol.
 
 use super::syntax::{Role, Value};
 use crate::diagnostic::{Complaint, quoted};
@@ -11,6 +11,7 @@ pub const SYMBOL_RULE: &str =
     "a symbol has letters, digits, `_`, `.`, `$` and `:`, and does not start with a digit";
 
 impl Role {
+    /// Returns the largest value that an operand with this role may have.
     pub fn largest(self, profile: Profile) -> u32 {
         match self {
             Self::Value => largest_immediate(profile),
@@ -18,7 +19,7 @@ impl Role {
         }
     }
 
-    /// The rule that a value above `largest` breaks.
+    /// Returns the text of the rule that a value above [`Self::largest`] breaks.
     pub fn rule(self, profile: Profile) -> String {
         match self {
             Self::Value => format!(
@@ -75,7 +76,8 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complain
     )
 }
 
-/// Whether the course's desktop tools take it for a symbol, though it breaks the rule.
+/// Returns whether the course's desktop tools accept `text` as a symbol. They allow more characters
+/// than the language's rule does.
 pub fn is_loose_symbol(text: &str) -> bool {
     text.contains(char::is_alphabetic)
         && text

@@ -1,4 +1,5 @@
-//! What a search and a listing need to know of a source. It builds no tree: every file that is found is outlined.
+//! Extracts what discovery and listing need to know about a source. Every file that discovery finds
+//! is outlined, so this does not build a syntax tree.
 
 use super::comments::{self, Blanked};
 use super::syntax::Effect;
@@ -9,13 +10,14 @@ use crate::profile::Profile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outline {
-    /// The error is one that `assemble` gives too.
+    /// The text of `.description`. If this is an error, `assemble` reports the same error.
     pub description: Result<Option<String>, Diagnostic>,
-    /// Also true of a source that may hold an assertion and cannot be read, so that it is tested and its error is seen.
+    /// Whether the source has an assertion. This is also true if the source cannot be read but may
+    /// hold an assertion, so that the source is tested and the user sees its error.
     pub has_assertions: bool,
-    /// Whether it has no Hack+, and no directive but those in comments.
+    /// Whether the source has no Hack+ and no directives outside comments.
     pub is_standard: bool,
-    /// The name of each.
+    /// The name of each case.
     pub cases: Vec<String>,
 }
 
@@ -58,7 +60,7 @@ pub fn outline(source: &str) -> Outline {
     }
 }
 
-/// Whether `source` has anything but comments and labels.
+/// Returns whether `source` contains anything other than comments and labels.
 pub fn has_instructions(source: &str) -> bool {
     let text = comments::blank_blocks(source).text;
     lines(&text)
@@ -66,9 +68,10 @@ pub fn has_instructions(source: &str) -> bool {
         .any(|code| !code.is_empty() && !code.starts_with('('))
 }
 
+/// Returns whether `line` is Hack+ or a directive that other assemblers cannot ignore.
 fn is_extension(line: &str) -> bool {
     let line = line.trim_start();
-    // Every mnemonic starts with two letters, and few other lines do.
+    // Every mnemonic starts with two letters, and few other lines do, so this avoids most lookups.
     let is_wordy = line
         .as_bytes()
         .first_chunk::<2>()
@@ -79,7 +82,8 @@ fn is_extension(line: &str) -> bool {
     line.starts_with('.') || is_word() || (is_wordy && mnemonic().is_some())
 }
 
-/// Code with a NUL in it is text in an encoding that was not understood, or no text at all. It could hold anything.
+/// Returns the first code that contains a NUL. Such a file is in an encoding that was not
+/// recognised, or is not text at all, so it could contain anything.
 fn first_with_nul(text: &str) -> Option<&str> {
     if !text.contains('\0') {
         return None;
@@ -89,7 +93,9 @@ fn first_with_nul(text: &str) -> Option<&str> {
         .find(|code| code.contains('\0'))
 }
 
-/// Passes over most lines at a glance. A directive has a dot, and `assert` with one slip in it has an `s`.
+/// Returns false for lines that cannot be a directive or a misspelt assertion, which lets most
+/// lines be skipped cheaply. A directive contains a dot, and `assert` with one typo still contains
+/// an `s`.
 fn is_worth_reading(line: &str) -> bool {
     let is_one_name = || {
         line.starts_with(['@', '('])
@@ -104,6 +110,8 @@ fn is_worth_reading(line: &str) -> bool {
             .any(|byte| matches!(byte, b'.' | b's' | b'S') || !byte.is_ascii())
 }
 
+/// Returns whether `code` is an assertion, or looks like a failed attempt at an assertion or a
+/// case.
 fn may_assert(code: &str) -> bool {
     directive::meant(code) == Some(directive::ASSERT)
         || is_misspelt_case(code)
@@ -122,7 +130,8 @@ fn is_description(code: &str) -> bool {
     directive::meant(code) == Some(directive::DESCRIPTION)
 }
 
-/// `earlier` is the description that the lines before this one gave.
+/// Returns the file's description after reading `line`. `earlier` is the description that the
+/// previous lines gave.
 fn describe<'a>(
     earlier: Option<String>,
     line: &'a str,

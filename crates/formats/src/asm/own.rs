@@ -1,4 +1,5 @@
-//! What a profile adds to the language: its own mnemonics, and the `.profile` line of a program that needs them.
+//! Handles what a profile adds to the language: its custom mnemonics, and the `.profile` line of a
+//! program that needs them.
 
 use super::compute::{self, Fields};
 use super::{comments, directive, hackplus};
@@ -9,23 +10,26 @@ use crate::profile::Profile;
 
 const LONGEST_MNEMONIC: usize = 16;
 
+/// The line number of a `.profile` directive, and the profiles that it names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProfileLine {
     pub line: u32,
     pub names: Vec<String>,
 }
 
-/// A line that uses one of the profile's mnemonics.
+/// A line that uses one of the profile's custom mnemonics.
 pub struct OwnInstruction {
     pub mnemonic: &'static str,
     pub word: u32,
-    /// A standard instruction that seems to use the same registers.
+    /// A standard instruction that appears to use the same registers. The warnings are based on it.
     pub like: Compute,
 }
 
+/// Parses `code` as an instruction that uses one of the profile's custom mnemonics.
 pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
     for (name, word) in &profile.mnemonics().words {
-        // Spaces may stand in `SP++ = D` as in any assignment, but `INC A` is Hack+ and not the mnemonic `INCA`.
+        // Spaces are allowed in a mnemonic such as `SP++ = D`, as in any assignment. They are not
+        // ignored in other mnemonics: `INC A` is Hack+, and not the mnemonic `INCA`.
         if name == code || (name.contains(['=', ';']) && is_spelling_of(name, code)) {
             return Some(OwnInstruction {
                 mnemonic: name,
@@ -60,7 +64,7 @@ pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
     })
 }
 
-/// The profile's own computation that `text` spells, with its word.
+/// Returns the name and the word of the custom computation that `text` spells, if there is one.
 pub fn computation(text: &str, profile: Profile) -> Option<&'static (String, u32)> {
     profile
         .mnemonics()
@@ -73,7 +77,7 @@ fn is_spelling_of(name: &str, text: &str) -> bool {
     name.chars().eq(text.chars().filter(|c| !c.is_whitespace()))
 }
 
-/// Says why a profile cannot have this mnemonic.
+/// Checks that a profile may define a mnemonic called `name`. The error gives the reason.
 pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
     let has_own_syntax =
         name.starts_with(['@', '(', '.']) || name.contains("//") || name.contains("/*");
@@ -94,7 +98,8 @@ pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
     }
 }
 
-/// The warning for a mnemonic whose `word` is also that of a standard instruction.
+/// Returns a warning if the `word` of a custom mnemonic is also the encoding of a standard
+/// instruction.
 pub fn clash_with_standard(mnemonic: &str, word: u32, profile: Profile) -> Option<String> {
     let standard = encoding::standard_spelling(word, profile)?;
     let word = profile.hex(word);
@@ -103,7 +108,9 @@ pub fn clash_with_standard(mnemonic: &str, word: u32, profile: Profile) -> Optio
     ))
 }
 
-/// The first `.profile` that names any. The names of a second count too, so that its error is seen. It builds no tree.
+/// Finds the first `.profile` line that names a profile, without building a syntax tree. The names
+/// on later `.profile` lines are included, so that the source is assembled and the duplicate is
+/// reported.
 pub fn profile_line(source: &str) -> Option<ProfileLine> {
     if !source.contains(directive::PROFILE) {
         return None;

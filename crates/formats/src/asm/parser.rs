@@ -1,4 +1,4 @@
-//! From a source to its syntax tree, and a complaint for each line that is wrong by itself.
+//! Parses a source into a syntax tree, and reports an error for each line that is wrong in itself.
 
 use super::advice::{self, Context};
 use super::comments::{self, Blanked};
@@ -14,7 +14,7 @@ pub struct Parsed<'a> {
     pub tree: Tree<'a>,
     pub errors: Complaints<'a>,
     pub warnings: Complaints<'a>,
-    /// The one cause of all the errors, if the file is not assembly.
+    /// If the file is not assembly at all, a single error that replaces all the others.
     pub foreign: Option<Complaint<'a>>,
 }
 
@@ -70,7 +70,8 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
         let is_mostly_wrong = wrong.len() * 2 > statements.len() && wrong.len() > 1;
         let language = || foreign::language(wrong.iter().map(|(index, _)| context.code(*index)));
         foreign = foreign::wrapping(&blanked).or_else(|| is_mostly_wrong.then(language)?);
-        // Finding advice is slow, so it is looked for only while there is room.
+        // Finding advice is slow. `extend` stops at the limit on errors, so no advice is computed
+        // for errors that will not be shown.
         errors.extend(
             wrong
                 .into_iter()
@@ -93,7 +94,8 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
     }
 }
 
-/// Under `standard`, a bare directive is read in order to be refused.
+/// Returns whether `code` is a directive that the options say to ignore. Under `standard`, a
+/// directive outside a comment is still parsed, so that it can be refused.
 fn is_ignored(code: &str, is_in_comment: bool, options: &Options) -> bool {
     let is_check = || {
         directive::NAMES.contains(&directive::split(code).0) && !code.starts_with(directive::WORD)

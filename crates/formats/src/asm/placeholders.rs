@@ -1,4 +1,5 @@
-//! What can be told about a case from its text alone, before there is a program to give its symbols their values.
+//! Checks and measures a case from its text alone, before there is a program to give the symbols
+//! their values. Placeholders stand in for the symbols.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -78,7 +79,7 @@ pub(super) fn check(
     Ok(())
 }
 
-/// Parses the case in `text` with a guess for each of the program's symbols.
+/// Parses the case in `text`, with a guessed value for each of the program's symbols.
 pub(super) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
     let placeholders = Placeholders::default();
     parse(text, profile, &|name, wanted| {
@@ -105,14 +106,16 @@ pub(super) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<
     Runs::new(case, profile).ok()
 }
 
-/// Stands in for a program's symbols. Each name that is not predefined gets a cell of its own past the keyboard.
+/// Stands in for a program's symbols. Each name that is not predefined gets its own cell at an
+/// address above the keyboard.
 #[derive(Default)]
 struct Placeholders {
     addresses: RefCell<BTreeMap<String, u16>>,
 }
 
 impl Placeholders {
-    /// Fails where the symbol's value matters, which is everywhere but in naming a single cell.
+    /// Resolves a name that is used for a single cell. Any other use fails, because it depends on
+    /// the symbol's real value.
     fn resolve<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
         if is_predefined(name) {
             return Symbols::new().value_for(name, wanted);
@@ -125,7 +128,8 @@ impl Placeholders {
         }
     }
 
-    /// Takes a label to be 0, and the end of a range to be the name's own cell.
+    /// Resolves any use of a name. A label is taken to be 0, and the end of a range is taken to be
+    /// the name's own cell.
     fn guess<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
         match wanted {
             _ if is_predefined(name) => self.resolve(name, wanted),
@@ -141,6 +145,7 @@ impl Placeholders {
         *addresses.entry(name.to_owned()).or_insert(next as u16)
     }
 
+    /// Returns whether `text` mentions a name that has been given a placeholder.
     fn appear_in(&self, text: &str) -> bool {
         let mut words = text
             .split(|c| !is_symbol_character(c))
@@ -148,6 +153,7 @@ impl Placeholders {
         words.any(|word| self.addresses.borrow().contains_key(word))
     }
 
+    /// Returns whether `variable` is one of the placeholder cells.
     fn stand_for(&self, variable: Variable) -> bool {
         self.addresses
             .borrow()

@@ -1,4 +1,5 @@
-//! What an editor or a debugger asks of a source: where its names are written, and what a few words of its user's mean.
+//! Answers the questions of an editor or a debugger: where the symbols of a source occur, and what
+//! an expression that the user typed means.
 
 use super::syntax::{Effect, Form, Span, Value};
 use super::{Analysis, Binding, Symbols, comments, directive};
@@ -12,14 +13,14 @@ use crate::profile::Profile;
 use crate::state::{Condition, Side, Variable};
 use crate::symbol::{is_symbol, is_symbol_character, predefined};
 
-/// In a check, these never stand for a symbol.
+/// The words that never stand for a symbol in an assertion or a case.
 pub const KEYWORDS: [&str; 6] = ["A", "D", "PC", "RAM", "in", "steps"];
 
-/// The words that a source for some profile can use.
+/// The words that a source can use under one profile.
 pub struct Vocabulary {
     pub directives: Vec<&'static str>,
     pub mnemonics: Vec<&'static str>,
-    /// The profile's own whole instructions.
+    /// The profile's custom mnemonics that are whole instructions.
     pub own_words: Vec<&'static str>,
     pub computations: Vec<&'static str>,
     pub jumps: Vec<&'static str>,
@@ -49,12 +50,12 @@ impl Vocabulary {
 #[derive(Clone, Copy)]
 pub struct Occurrence {
     pub span: Span,
-    /// Whether it is in a label's own line.
+    /// Whether this is the definition of a label.
     pub defines: bool,
 }
 
 impl Analysis<'_> {
-    /// In the order of the source.
+    /// Returns every occurrence of a symbol, in source order.
     pub fn occurrences(&self) -> Vec<Occurrence> {
         let (mut found, text) = (Vec::new(), &*self.tree.blanked);
         let used = |span| Occurrence {
@@ -91,7 +92,7 @@ impl Analysis<'_> {
     }
 }
 
-/// Where a `.cases` file names the `symbols` of its program.
+/// Returns the places where a `.cases` file mentions the `symbols` of its program.
 pub fn occurrences_in_cases(source: &str, symbols: &Symbols) -> Vec<Occurrence> {
     let text = comments::blank_blocks(source).text;
     let checks = lines(&text)
@@ -106,6 +107,7 @@ pub fn occurrences_in_cases(source: &str, symbols: &Symbols) -> Vec<Occurrence> 
         .collect()
 }
 
+/// Returns the symbols in the argument of an assertion or a case.
 fn names_in_check<'a>(argument: &'a str, symbols: &Symbols) -> impl Iterator<Item = &'a str> {
     let rest = cases::split_name(argument).map_or("", |(_, rest)| rest);
     let pieces = rest
@@ -119,12 +121,13 @@ fn names_in_check<'a>(argument: &'a str, symbols: &Symbols) -> impl Iterator<Ite
     words.filter(|word| is_symbol(word) && !KEYWORDS.contains(word) && symbols.get(word).is_some())
 }
 
-/// A register, a cell, a label or an integer. `M` is not among them, since which cell it is changes.
+/// Parses a register, a cell, a label or an integer. `M` is not accepted, because the cell that it
+/// refers to changes as the program runs.
 pub fn read_side(text: &str, profile: Profile, symbols: &Symbols) -> Result<Side, String> {
     side(text.trim(), profile, symbols).map_err(|complaint| complaint.alone(text).remove(0).message)
 }
 
-/// `X OP Y`, with two of those.
+/// Parses a condition of the form `X OP Y`, where [`read_side`] accepts both X and Y.
 pub fn read_condition(
     text: &str,
     profile: Profile,
@@ -164,7 +167,8 @@ fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, 
     }
 }
 
-/// The claim of the assertion on `line`, without the directive's name and any comment.
+/// Returns the claim of the assertion on `line`, without the directive's name and without any
+/// comment.
 pub fn assertion_as_written(line: &str) -> Option<&str> {
     let (name, claim) = directive::split(comments::code(line).0);
     (name == directive::ASSERT && !claim.contains("/*")).then_some(claim)

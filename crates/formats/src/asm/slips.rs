@@ -1,4 +1,5 @@
-//! Warnings for lines that assemble, and are nearly always a slip. Those about names are in `symbols`.
+//! Warnings for lines that assemble but are nearly always a mistake. The warnings about names are
+//! in the `symbols` module.
 
 use super::comments;
 use super::directive::{self, NAMES};
@@ -7,7 +8,8 @@ use crate::diagnostic::{Complaint, quoted};
 use crate::encoding::Compute;
 use crate::source_map::SourceMap;
 
-/// A `//!` comment that was meant as a directive and is none. `code` is what else is on its blanked `line`.
+/// Warns about a `//!` comment that was meant as a directive but is not one. `line` is the blanked
+/// line, and `code` is the code before the comment.
 pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'a>> {
     let text = comments::behind_mark(line)?;
     let (word, _) = directive::split(text);
@@ -21,6 +23,7 @@ pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'
     Some(Complaint::new(word, message).hint(hint))
 }
 
+/// Warns about an instruction that both jumps and uses M.
 pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_>> {
     (instruction.jump != 0 && (instruction.reads('M') || instruction.writes('M'))).then(|| {
         let complaint = Complaint::new(
@@ -37,10 +40,12 @@ pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_
     })
 }
 
-/// Assertions that stand where the program goes on.
+/// Warns about each assertion that is placed in the middle of the program. The author probably
+/// expects it to be checked there, but assertions are checked when the program ends.
 pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> Vec<Complaint<'a>> {
     let mut found = Vec::new();
-    // Whether the run can get to this line from the code above it, or from a label after that code.
+    // `is_reached` says whether execution can reach the current line, either from the code above
+    // the line or through a label that follows that code.
     let (mut has_code_before, mut is_reached) = (false, false);
     let mut address = 0;
     for (index, statement) in tree.statements.iter().enumerate() {
@@ -54,7 +59,7 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
                 {
                     address += 1;
                 }
-                // An end is a loop that loads its own address.
+                // A program ends in a loop whose first instruction loads its own address.
                 let loads_end = |&target: &u32| words.get(target as usize) == Some(&target);
                 let goes_to_end = words.get(usize::from(address)).is_none_or(loads_end)
                     && is_goto(&tree.statements[index..]);
@@ -86,7 +91,7 @@ fn always_jumps(statement: &Statement) -> bool {
     }
 }
 
-/// Whether the first code among `statements` loads an address and jumps there.
+/// Returns whether the first code in `statements` loads an address and always jumps there.
 fn is_goto(statements: &[Statement]) -> bool {
     let mut code = statements
         .iter()

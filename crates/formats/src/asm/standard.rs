@@ -1,4 +1,4 @@
-//! What hackbuild reads and the course's desktop tools do not.
+//! Finds the constructs that hackbuild accepts but the course's desktop tools do not.
 
 use super::advice::listed;
 use super::compute::Fields;
@@ -7,13 +7,14 @@ use super::{Symbols, comments};
 use crate::diagnostic::{Complaint, quoted};
 use crate::lines::{line_break, lines};
 
-/// The desktop tools know one spelling of each.
+/// The only spellings of the destinations that the desktop tools accept.
 const DESTINATIONS: [&str; 7] = ["M", "D", "MD", "A", "AM", "AD", "AMD"];
 
 /// How the message of each error under `--standard` starts.
 pub const NOT_STANDARD: &str = "this is not standard assembly";
 
-/// For `--standard`: an error for each line of Hack+ and each bare directive, with the standard way to write it.
+/// Returns the errors for `--standard`: one for each line of Hack+ and each directive outside a
+/// comment. Where possible, the error shows the standard way to write the line.
 pub fn extensions<'a>(tree: &Tree<'a>, symbols: &Symbols) -> impl Iterator<Item = Complaint<'a>> {
     let extensions = tree
         .statements
@@ -22,6 +23,7 @@ pub fn extensions<'a>(tree: &Tree<'a>, symbols: &Symbols) -> impl Iterator<Item 
     extensions.map(|statement| extension(tree, symbols, statement, NOT_STANDARD))
 }
 
+/// Returns a diagnostic about a statement that is an extension. The message starts with `heading`.
 fn extension<'a>(
     tree: &Tree<'a>,
     symbols: &Symbols,
@@ -74,7 +76,8 @@ fn extension<'a>(
         .fix(code, lines.join(&line_break(tree.source, code)))
 }
 
-/// The first thing at which the desktop tools stop, in a source that has no errors.
+/// Returns a construct that makes the desktop tools refuse the source, if there is one. The source
+/// must have no errors.
 pub fn refusal<'a>(tree: &Tree<'a>, symbols: &Symbols) -> Option<Complaint<'a>> {
     const HEADING: &str = "the course's desktop tools refuse this file";
     let of_statement = |statement: &Statement| match statement.form {
@@ -89,6 +92,8 @@ pub fn refusal<'a>(tree: &Tree<'a>, symbols: &Symbols) -> Option<Complaint<'a>> 
         .or_else(|| odd_character(tree.source, HEADING))
 }
 
+/// Checks for a C-instruction that has a tab inside a field, or its destination letters in an
+/// unusual order.
 fn spelling<'a>(code: &'a str, heading: &str) -> Option<Complaint<'a>> {
     if code.as_bytes().get(1) == Some(&b'=') && !code.contains('\t') {
         return None;
@@ -145,7 +150,8 @@ fn block_comment<'a>(tree: &Tree<'a>, heading: &str) -> Option<Complaint<'a>> {
     Some(complaint.hint("start each line of the comment with `//`"))
 }
 
-/// They take any character past U+00FF for a letter, and know no blank but the space and the tab.
+/// Checks for a character outside a comment that the desktop tools refuse. They treat every
+/// character above U+00FF as a letter, and accept no whitespace other than the space and the tab.
 fn odd_character<'a>(source: &'a str, heading: &str) -> Option<Complaint<'a>> {
     let is_odd = |c: char| {
         matches!(c, '\u{80}'..='\u{ff}') || (c.is_whitespace() && !matches!(c, ' ' | '\t'))

@@ -1,4 +1,5 @@
-//! Labels and variables: their addresses, and the warnings about names that are probably slips.
+//! The symbol table. It assigns addresses to labels and variables, and warns about names that are
+//! probably mistakes.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -12,10 +13,11 @@ use crate::profile::Profile;
 use crate::symbol::{NAMED, predefined, register};
 
 const FIRST_VARIABLE: u32 = 16;
-/// The course's stack starts here.
+/// The course's stack starts at this address, so variables should stay below it.
 const STACK: u32 = crate::profile::STACK as u32;
 
-/// `KBD` for `KEYBOARD`, or `R0` for `RO`.
+/// Returns the predefined symbol that `name` was probably meant to be, such as `KBD` for `KEYBOARD`
+/// or `R0` for `RO`.
 fn predefined_meant(name: &str) -> Option<&'static str> {
     let name = name.to_uppercase();
     let spelled = if name.starts_with("KEY") || name.starts_with("KB") {
@@ -28,7 +30,7 @@ fn predefined_meant(name: &str) -> Option<&'static str> {
         .find(|known| *known == spelled)
 }
 
-/// The message of the warning about a variable that is only read.
+/// Returns the message of the warning about a variable that is read but never written.
 pub fn never_written(name: &str, address: u32) -> String {
     format!(
         "{} (RAM[{address}]) is read, and nothing writes it",
@@ -44,7 +46,7 @@ pub enum Binding {
     Variable,
 }
 
-/// A word that waits for the value of a symbol.
+/// A word that loads a symbol, and is filled in once the symbol's value is known.
 struct Reference<'a> {
     name: &'a str,
     address: usize,
@@ -52,26 +54,27 @@ struct Reference<'a> {
     uses: Uses,
 }
 
-/// What instructions do with an address while it is in A.
+/// What the following instructions do with an address while that address is in A.
 #[derive(Clone, Copy, Default)]
 struct Uses {
     jumps: bool,
     reads: bool,
-    /// Also if the address itself is taken, since it can then be written through a pointer.
+    /// This is also true if the address itself is used as a value, because the cell can then be
+    /// written through a pointer.
     may_write: bool,
 }
 
-/// What is in A, as far as the text tells.
+/// What A holds, as far as can be told from the preceding lines.
 #[derive(Clone, Copy)]
 enum Loaded {
     Unknown,
     Number(u32),
-    /// The symbol of the latest reference.
+    /// The symbol of the most recent reference.
     Symbol,
 }
 
 struct Variable<'a> {
-    /// Where it is first written.
+    /// The first occurrence of the name in the source.
     name: &'a str,
     first_jump: Option<&'a str>,
     first_read: Option<&'a str>,
@@ -81,15 +84,17 @@ struct Variable<'a> {
 
 pub struct Symbols<'a> {
     table: HashMap<Cow<'a, str>, (u32, Binding)>,
-    /// The source's own labels in its order, so that suggestions do not depend on the order of the table.
+    /// The labels that the source defines, in source order, so that suggestions do not depend on
+    /// the order of the hash table.
     labels: Vec<&'a str>,
     references: Vec<Reference<'a>>,
     loaded: Loaded,
-    /// Addresses that are given as numbers, and may be written.
+    /// The numeric addresses that the program or a case may write.
     written: HashSet<u32>,
-    /// In the order of their addresses.
+    /// The variables, in the order of their addresses.
     variables: Vec<Variable<'a>>,
-    /// Warnings or errors: only the whole file tells which.
+    /// The labels that are defined twice. Whether these are warnings or errors is known only once
+    /// the whole file has been read.
     pub(super) redefinitions: Complaints<'a>,
 }
 
@@ -109,7 +114,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// The value and the binding of a name.
+    /// Returns the value of the symbol `name`, and how the symbol got that value.
     pub fn get(&self, name: &str) -> Option<(u32, Binding)> {
         self.table.get(name).copied()
     }
@@ -132,6 +137,8 @@ impl<'a> Symbols<'a> {
         Ok(())
     }
 
+    /// Gives the label `name` its address, and records a redefinition at `at` if the label already
+    /// had one.
     pub(super) fn define(&mut self, name: Cow<'a, str>, at: &'a str, address: usize, line: u32) {
         if let Some((_, Binding::Label { line: earlier })) = self
             .table
@@ -148,6 +155,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
+    /// Records that the word at `address` loads the symbol `name`.
     pub(super) fn refer(&mut self, name: &'a str, address: usize, role: Role) {
         self.references.push(Reference {
             name,
@@ -158,11 +166,12 @@ impl<'a> Symbols<'a> {
         self.loaded = Loaded::Symbol;
     }
 
+    /// Records that A now holds `number`, or an unknown value.
     pub(super) fn load_number(&mut self, number: Option<u32>) {
         self.loaded = number.map_or(Loaded::Unknown, Loaded::Number);
     }
 
-    /// Notes what the instruction at `address` does with whatever was loaded last.
+    /// Records what the instruction at `address` does with the value that was last loaded into A.
     pub(super) fn use_loaded(&mut self, instruction: Compute, address: usize) {
         let may_write = instruction.writes('M') || instruction.reads('A');
         match (self.loaded, self.references.last_mut()) {
@@ -188,7 +197,8 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Fills in each word that names a symbol. Returns the errors.
+    /// Allocates the variables, and fills in each word that loads a symbol. Returns an error for
+    /// each value that is out of range.
     pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> Complaints<'a> {
         let mut errors = Complaints::default();
         for &Reference {
@@ -238,7 +248,8 @@ impl<'a> Symbols<'a> {
         errors
     }
 
-    /// The warnings about names that are probably slips: at most one for each variable.
+    /// Returns the warnings about names that are probably mistakes. Each variable gets at most one
+    /// such warning.
     pub(super) fn slips(&self) -> Complaints<'a> {
         let (mut warnings, mut advice) = (Complaints::default(), Complaints::default());
         let mut comparisons_left = SUGGESTION_COMPARISONS;
@@ -256,7 +267,8 @@ impl<'a> Symbols<'a> {
                     "`{name}` is a new variable at RAM[{address}], since letter case matters"
                 );
                 let complaint = Complaint::new(name, message);
-                // One that is used twice may be a cell of its own.
+                // A name that is used more than once may be a deliberate variable, so no fix is
+                // offered for it.
                 let is_sure = variable.references == 1;
                 warnings.push(if is_sure {
                     complaint.suggest([meant])
@@ -282,7 +294,8 @@ impl<'a> Symbols<'a> {
                 let others = self.variables[..allowed(self.variables.len())]
                     .iter()
                     .filter(|other| other.may_be_written);
-                // Short names are all alike.
+                // Any two short names are within a few edits of each other, so a short name is
+                // matched only by letter case.
                 let others =
                     others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
                 advice.push(complaint.suggest(others.map(|other| other.name)));
@@ -302,7 +315,8 @@ impl<'a> Symbols<'a> {
         warnings
     }
 
-    /// Notes that a case sets the cells at these addresses.
+    /// Records that a case sets the cells from `first` to `last`, so that they are not reported as
+    /// never written.
     pub(super) fn give(&mut self, first: u16, last: u16) {
         let end = FIRST_VARIABLE + self.variables.len() as u32;
         self.written
@@ -313,7 +327,7 @@ impl<'a> Symbols<'a> {
         variable.may_be_written || self.written.contains(&address)
     }
 
-    /// The number that `name` stands for in a directive.
+    /// Returns the number that `name` stands for in an assertion or a case.
     pub(crate) fn value_for<'t>(
         &self,
         name: &'t str,
@@ -352,7 +366,8 @@ impl<'a> Symbols<'a> {
         Err(Complaint::new(name, format!("{} {why}", quoted(name))))
     }
 
-    /// The cells that the program has a name for, by address. `R0` to `R15` only say where a cell is, and are left out.
+    /// Returns the cells that the program has names for, sorted by address. `R0` to `R15` are left
+    /// out, because they say only where a cell is and not what it is for.
     pub fn cells(&self) -> Vec<(u16, &'a str)> {
         let is_used = |name: &str| {
             self.references
@@ -374,7 +389,7 @@ impl<'a> Symbols<'a> {
         cells
     }
 
-    /// Each label with its address, in the order of the source.
+    /// Returns the address and the name of each label, in source order.
     pub fn labels(&self) -> impl Iterator<Item = (u32, &'a str)> {
         self.labels
             .iter()

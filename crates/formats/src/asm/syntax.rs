@@ -1,4 +1,4 @@
-//! The syntax tree. Every line with code on it is a statement, however wrong the code is.
+//! The syntax tree. Every line that has code on it becomes a statement, even if the code is wrong.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,23 +8,25 @@ use crate::lines::offset_in;
 
 pub struct Tree<'a> {
     pub source: &'a str,
-    /// The source with a space for each byte of a `/* */` comment, so that a span means the same in both.
+    /// The source, with a space in place of each byte of a `/* */` comment. A span is valid in both
+    /// texts.
     pub blanked: Cow<'a, str>,
     pub statements: Vec<Statement>,
 }
 
-/// Bytes of the source.
+/// A range of bytes in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     start: u32,
     end: u32,
 }
 
-/// It is kept small, with the rare forms boxed: a large program has one for each word.
+/// One line of code. A large program has a statement for each word, so the rare forms are boxed to
+/// keep this type small.
 pub struct Statement {
-    /// From 1.
+    /// The line number, starting at 1.
     pub line: u32,
-    /// The code, without the spaces and comments around it.
+    /// The code, without the surrounding spaces and comments.
     pub span: Span,
     pub form: Form,
 }
@@ -32,20 +34,21 @@ pub struct Statement {
 pub enum Form {
     /// `(NAME)`, with the span of the name.
     Label(Span),
-    /// `@OPERAND`
+    /// An A-instruction, `@OPERAND`.
     Load(Operand),
-    /// `dest=comp;jump`
+    /// A C-instruction, `dest=comp;jump`.
     Compute(Compute),
-    /// One of the profile's own mnemonics: its word, and a standard instruction that seems to use the same registers.
+    /// An instruction that uses a custom mnemonic of the profile. The fields are its word, and a
+    /// standard instruction that appears to use the same registers.
     Own(u32, Compute),
     /// A line of Hack+.
     Pseudo(Box<Pseudo>),
     Directive(Box<Directive>),
-    /// It takes no room in ROM.
+    /// A line that could not be parsed. It takes no room in ROM.
     Invalid,
 }
 
-/// What follows `@` or a Hack+ mnemonic.
+/// The operand of `@` or of a Hack+ mnemonic.
 #[derive(Clone, Copy)]
 pub struct Operand {
     pub span: Span,
@@ -55,16 +58,17 @@ pub struct Operand {
 #[derive(Clone, Copy)]
 pub enum Value {
     Number(u32),
-    /// Its name is the operand's text.
+    /// A symbol, whose name is the text of the operand.
     Symbol,
     Invalid,
 }
 
+/// A line of Hack+.
 pub struct Pseudo {
     pub mnemonic: Span,
-    /// As written, and no more than the mnemonic takes.
+    /// The operands as written, without any beyond the number that the mnemonic takes.
     pub operands: Vec<Operand>,
-    /// What it stands for.
+    /// The standard instructions that the line expands to.
     pub instructions: Vec<Instruction>,
 }
 
@@ -72,11 +76,12 @@ pub struct Pseudo {
 pub enum Instruction {
     Load(Operand, Role),
     Compute(&'static str),
-    /// The first word of a `HALT`.
+    /// The first word of a `HALT`, which loads its own address.
     LoadOwnAddress,
 }
 
-/// What an operand is for. With wide words, a value can be larger than any address.
+/// What an operand is used for. In a profile with wide words, a value can be larger than any
+/// address.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Value,
@@ -84,19 +89,19 @@ pub enum Role {
 }
 
 pub struct Directive {
-    /// With its dot.
+    /// The directive's name, including the dot.
     pub name: Span,
     pub argument: Span,
-    /// `None` if the name or the argument is wrong.
+    /// What the directive does, or `None` if its name or its argument is wrong.
     pub effect: Option<Effect>,
-    /// Whether it stands behind `//!`.
+    /// Whether the directive is written after `//!`.
     pub is_in_comment: bool,
 }
 
 pub enum Effect {
     Describe(String),
     LimitSteps(u64),
-    /// The argument of these two is read once every symbol has its value.
+    /// The arguments of `Assert` and `Case` are parsed later, once every symbol has its value.
     Assert,
     Case,
     Word(u32),
@@ -104,19 +109,20 @@ pub enum Effect {
 }
 
 impl<'a> Tree<'a> {
-    /// As written.
+    /// Returns the text of `span` as it is written in the source.
     pub fn text(&self, span: Span) -> &'a str {
         &self.source[span.range()]
     }
 
-    /// Whether it has no Hack+, and no directive but those in comments.
+    /// Returns whether the source has no Hack+ and no directives outside comments.
     pub fn is_standard(&self) -> bool {
         !self.statements.iter().any(Statement::is_extension)
     }
 }
 
 impl Statement {
-    /// Whether it is one of hackbuild's additions, at which other assemblers stop or which gives them other words.
+    /// Returns whether the statement is one of hackbuild's extensions, which another assembler
+    /// would either refuse or assemble to different words.
     pub fn is_extension(&self) -> bool {
         match &self.form {
             Form::Pseudo(_) => true,
@@ -129,7 +135,8 @@ impl Statement {
 }
 
 impl Span {
-    /// Where `part`, a slice of `whole`, is in it. No source is too large for that.
+    /// Returns the span of `part`, which must be a slice of `whole`. The limit on the size of a
+    /// source ensures that the offsets fit in 32 bits.
     pub fn of(whole: &str, part: &str) -> Self {
         let start = offset_in(whole, part);
         Self {

@@ -1,4 +1,4 @@
-//! The assembler, from a source to the words and manifest that its image loads as.
+//! Tests of the assembler. Each checks the words and the manifest that a source's image loads as.
 
 use super::outline::Outline;
 use super::*;

@@ -1,4 +1,5 @@
-//! What a check expects: arithmetic on whole numbers of any size that matters, and on the cells of a run.
+//! The expression on the right of a check. It does integer arithmetic on numbers and on the cells
+//! of a run, in 128 bits so that realistic expressions do not overflow.
 
 use super::Input;
 use crate::diagnostic::{Complaint, quoted};
@@ -10,10 +11,10 @@ use crate::symbol::{is_symbol, is_symbol_character};
 
 pub const STEPS: &str = "steps";
 
-/// The binary operators, loosest first, as in C.
+/// The binary operators, grouped from the lowest precedence to the highest as in C.
 const LEVELS: [&[char]; 4] = [&['|'], &['&'], &['+', '-'], &['*', '/', '%']];
 
-/// In postfix order, so that no length of sum needs recursion.
+/// The terms are in postfix order, so that a sum of any length is evaluated without recursion.
 pub struct Expression(Vec<Term>);
 
 enum Term {
@@ -60,10 +61,11 @@ impl Operator {
     }
 }
 
+/// A reference to a register or a cell in an expression.
 #[derive(Clone, Copy)]
 pub struct Read {
     pub variable: Variable,
-    /// Whether it is the value at the start, once the inputs are set.
+    /// Whether this means the value at the start of the run, after the inputs have been set.
     pub is_old: bool,
     pub is_unsigned: bool,
 }
@@ -79,7 +81,7 @@ impl Expression {
         })
     }
 
-    /// Whether the expression has a division, or enough multiplications to overflow.
+    /// Returns whether the expression has a division, or enough multiplications to overflow.
     pub fn can_fail(&self) -> bool {
         let products = self
             .0
@@ -153,7 +155,7 @@ pub fn parse<'a>(
 }
 
 struct Parser<'a, 'n> {
-    /// It starts with no space.
+    /// The text that is still to be parsed, without leading whitespace.
     rest: &'a str,
     terms: Vec<Term>,
     depth: usize,
@@ -162,6 +164,7 @@ struct Parser<'a, 'n> {
 }
 
 impl<'a> Parser<'a, '_> {
+    /// Parses an expression whose operators have at least the precedence `LEVELS[level]`.
     fn binary(&mut self, level: usize) -> Result<(), Complaint<'a>> {
         let Some(signs) = LEVELS.get(level) else {
             return self.unary();
@@ -229,7 +232,8 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    /// From after the opening parenthesis up to the closing one.
+    /// Parses the arguments of `function`, from after the opening parenthesis to before the closing
+    /// parenthesis.
     fn call(&mut self, function: &'a str) -> Result<Term, Complaint<'a>> {
         if function == "old" || Reading::of_wrapper(function).is_some() {
             return self.wrapped(function, true).map(Term::Read);
@@ -258,7 +262,8 @@ impl<'a> Parser<'a, '_> {
         Ok(term)
     }
 
-    /// The target in `old(…)`, `signed(…)` or `unsigned(…)`, of which one may stand in another.
+    /// Parses the target inside `old(…)`, `signed(…)` or `unsigned(…)`. One wrapper may be nested
+    /// in another.
     fn wrapped(&mut self, wrapper: &str, may_nest: bool) -> Result<Read, Complaint<'a>> {
         let word = self.word()?;
         let is_wrapper = word == "old" || Reading::of_wrapper(word).is_some();
@@ -290,7 +295,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    /// A number or a name, with its `[…]` if it has one.
+    /// Takes a number or a name, together with its index in `[…]` if it has one.
     fn word(&mut self) -> Result<&'a str, Complaint<'a>> {
         let text = self.rest;
         let mut end = text.find(|c| !is_symbol_character(c)).unwrap_or(text.len());
@@ -306,6 +311,7 @@ impl<'a> Parser<'a, '_> {
         Ok(&text[..end])
     }
 
+    /// Takes `sign` if it is the next character, and returns whether it was.
     fn take(&mut self, sign: char) -> bool {
         self.rest
             .strip_prefix(sign)

@@ -1,4 +1,4 @@
-//! From `["NAME"] INPUTS => CHECKS` to a case.
+//! Parses the text of a case, which has the form `["NAME"] INPUTS => CHECKS`.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use crate::state::Variable;
 
 const EXAMPLE: &str = "for example `.case \"six sevens\" R0 = 6, R1 = 7 => R2 == 42`";
 
-/// The name, if there is one, and the rest.
+/// Splits `text` into the case's name, if there is one, and the rest.
 pub fn split_name(text: &str) -> Result<(Option<&str>, &str), Complaint<'_>> {
     if let Some(quote) = text
         .matches(['\'', '“', '”', '„', '‘'])
@@ -63,7 +63,7 @@ pub fn parse<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Case, 
     Ok(case)
 }
 
-/// What stands between the commas that are outside parentheses.
+/// Splits `list` at the commas that are outside parentheses.
 fn items(list: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     let separates = move |c| {
@@ -75,7 +75,7 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
         .filter(|_| !list.trim().is_empty())
 }
 
-/// `TARGET = VALUE` or `TARGET in FIRST..LAST`.
+/// Parses an input, which has the form `TARGET = VALUE` or `TARGET in FIRST..LAST`.
 pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input, Complaint<'a>> {
     let keyword = text.split_whitespace().skip(1).find(|word| *word == "in");
     let Some(sign) = text

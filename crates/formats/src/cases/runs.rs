@@ -1,4 +1,5 @@
-//! The runs of a case: which inputs each gets, which cells it must give back, and whether those pass the checks.
+//! The runs of a case: which inputs each run gets, which cells are read from it, and whether their
+//! values pass the checks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -11,33 +12,36 @@ use crate::manifest::{Op, Reading, Target};
 use crate::profile::Profile;
 use crate::state::Variable;
 
-/// How many inputs a message names.
+/// The largest number of inputs that a message lists.
 const NAMED_INPUTS: usize = 8;
 
-/// One register or cell that is set.
+/// One register or cell that a case sets.
 pub struct Cell {
     pub variable: Variable,
     pub name: String,
     pub values: RangeInclusive<i64>,
-    /// Whether it is one of a range of cells that all get the same value.
+    /// Whether the cell is part of a range of cells that all get the same value. Messages do not
+    /// list such cells.
     pub is_filler: bool,
 }
 
+/// A case that is ready to run.
 pub struct Runs {
     pub cells: Vec<Cell>,
     pub checks: Vec<Check>,
-    /// What is read at the start of each run and at its stop, sorted.
+    /// The variables that are read at the start of each run (`before`) and when it stops (`after`).
+    /// Both lists are sorted.
     pub before: Vec<Variable>,
     pub after: Vec<Variable>,
     pub count: u64,
-    /// `None` if they are past counting.
+    /// The number of combinations of the inputs, or `None` if that number overflows.
     pub combinations: Option<u128>,
-    /// `None` if every combination is run.
+    /// The sample of combinations that is run, or `None` if every combination is run.
     sample: Option<Sample>,
     profile: Profile,
 }
 
-/// What one run gave for [`Runs::before`] and [`Runs::after`], as signed numbers.
+/// The values that one run gave for [`Runs::before`] and [`Runs::after`], as signed numbers.
 pub struct Values<'a> {
     pub before: &'a [i64],
     pub steps: u64,
@@ -48,10 +52,10 @@ pub struct Values<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mismatch {
     pub check: usize,
-    /// The cell of RAM, if it is about one.
+    /// The address of the cell, if the check is about RAM.
     pub address: Option<u16>,
     pub found: i128,
-    /// `None` if the expression has no value.
+    /// The value of the expression, or `None` if the expression cannot be computed.
     pub expected: Option<i128>,
 }
 
@@ -66,7 +70,8 @@ fn variables(target: Target) -> impl Iterator<Item = Variable> {
         .chain(rest.map(Variable::Ram))
 }
 
-/// Each cell that `inputs` set, once, in the place where it first comes.
+/// Returns each cell that `inputs` set. A cell that is set twice keeps its first position in the
+/// list, and gets the later values.
 pub fn cells(inputs: &[Input]) -> Vec<Cell> {
     let mut places = BTreeMap::new();
     let mut cells = BTreeMap::new();
@@ -99,13 +104,14 @@ pub fn cells(inputs: &[Input]) -> Vec<Cell> {
 }
 
 impl Cell {
+    /// Returns the number of values that the cell can be given.
     fn choices(&self) -> u64 {
         self.values.end().abs_diff(*self.values.start()) + 1
     }
 }
 
 impl Runs {
-    /// The error says which limit the case is past.
+    /// Plans the runs of a case. The error says which limit the case exceeds.
     pub fn new(Case { inputs, checks }: Case, profile: Profile) -> Result<Self, String> {
         let cells = cells(&inputs);
         let reads = || checks.iter().flat_map(|check| check.expected.reads());
@@ -155,12 +161,13 @@ impl Runs {
         })
     }
 
-    /// How many values all the runs set and read together.
+    /// Returns the total number of values that all the runs set and read.
     pub fn values(&self) -> u64 {
         self.count * (self.cells.len() + self.before.len() + self.after.len()) as u64
     }
 
-    /// The value of each cell in a run. The last cell changes fastest.
+    /// Returns the value of each of the cells in the run numbered `run`. When every combination is
+    /// run, the last cell changes fastest.
     pub fn inputs(&self, run: u64) -> Vec<i64> {
         if let Some(sample) = &self.sample {
             return sample.inputs(&self.cells, run);
@@ -197,7 +204,13 @@ impl Runs {
         }
     }
 
-    /// Says which inputs are run, unless all of them are.
+    /// Returns whether the sample covers every combination of the inputs' boundary values. Returns
+    /// `None` if there is no sample, because every combination of the inputs is run.
+    pub fn sample_has_every_combination(&self) -> Option<bool> {
+        Some(self.sample.as_ref()?.has_every_combination)
+    }
+
+    /// Describes the sample of inputs that is run. Returns `None` if every combination is run.
     pub fn describe_sample(&self) -> Option<String> {
         let sample = self.sample.as_ref()?;
         let all = self
@@ -214,14 +227,16 @@ impl Runs {
         ))
     }
 
-    /// For each check that fails, the first cell in which it does.
+    /// Returns a mismatch for each check that fails. For a range of cells, the mismatch is about
+    /// the first cell that fails.
     pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {
         let mismatch = |(index, check): (usize, &Check)| {
             let expected = check
                 .expected
                 .evaluate(Some(values.steps), |read| Some(self.read(read, values)));
             let expected = expected.unwrap_or(None);
-            // Equality is of bits, so what is expected is shown as the word that it would be.
+            // Equality compares bits, so the expected value is reduced to the word that would hold
+            // it.
             let as_word = |value: i128| {
                 self.profile
                     .signed(value as u32 & self.profile.word_mask())

@@ -1,21 +1,24 @@
 //! Chooses the inputs of a case that has too many combinations to run them all.
 //!
-//! Programs go wrong most often at the *boundary values* of an input: the two ends of its range, and 0, 1 and -1 where
-//! the range has them. The first runs of a sample combine only such values. A quarter of the remaining runs mix them
-//! with random values, and the others are wholly random. Each run is seeded with its number.
+//! Programs go wrong most often at the *boundary values* of an input: the two ends of its range,
+//! and 0, 1 and -1 where the range includes them. The first runs of a sample combine only such
+//! values. A quarter of the remaining runs mix them with random values, and the others are wholly
+//! random. The random generator of each run is seeded with the run's number.
 
 use super::runs::Cell;
 use crate::profile::Profile;
 
-/// The most boundary values that one input can have, if its range has each word only once.
+/// The largest number of boundary values that one input can have, if no word occurs in its range as
+/// both a signed and an unsigned number.
 const USUAL_BOUNDARIES: u64 = 5;
 
 pub struct Sample {
     /// The boundary values of each cell, in ascending order.
     boundaries: Vec<Vec<i64>>,
-    /// How many runs at the start have only boundary values.
+    /// The number of runs at the start of the sample that use only boundary values.
     boundary_runs: u64,
-    /// Whether those runs have every combination of the boundary values. They may take up to half of the sample.
+    /// Whether those runs cover every combination of the boundary values. They may take up to half
+    /// of the sample.
     pub has_every_combination: bool,
 }
 
@@ -24,7 +27,7 @@ impl Sample {
         let mut boundaries = Vec::new();
         let mut combinations: u64 = 1;
         for cell in cells {
-            // In a range of unsigned numbers, the word -1 is the largest number.
+            // In a range of unsigned numbers, the word -1 appears as the largest number.
             let mut values = vec![
                 *cell.values.start(),
                 *cell.values.end(),
@@ -47,7 +50,7 @@ impl Sample {
         }
     }
 
-    /// The value of each of `cells` in the run with this number.
+    /// Returns the value of each of `cells` in the run numbered `run`.
     pub fn inputs(&self, cells: &[Cell], run: u64) -> Vec<i64> {
         let mut random = fastrand::Rng::with_seed(run);
         let mut remaining_digits = run;
@@ -66,7 +69,8 @@ impl Sample {
                 remaining_digits /= count;
                 boundaries[digit as usize]
             } else if run < USUAL_BOUNDARIES {
-                // Every input has the same kind of value, or the nearest value to it in its range.
+                // In these runs, every input gets the same kind of boundary value, or the nearest
+                // value in its range.
                 let (first, last) = (*cell.values.start(), *cell.values.end());
                 [first, last, 0, 1, -1][run as usize].clamp(first, last)
             } else {

@@ -18,7 +18,7 @@ fn runs(line: &str) -> Result<Runs, String> {
     Runs::new(case.map_err(|error| error.message)?, Profile::COURSE)
 }
 
-/// In a run of 9 steps, where every cell was 7 and is -2.
+/// Returns whether `check` holds after a run of 9 steps, in which every cell went from 7 to -2.
 fn holds(check: &str) -> bool {
     let runs = runs(&format!("=> {check}")).unwrap();
     let (before, after) = (vec![7; runs.before.len()], vec![-2; runs.after.len()]);

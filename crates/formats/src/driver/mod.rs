@@ -1,4 +1,5 @@
-//! Writes the Sail program that loads one image, runs it on a model, and checks its assertions.
+//! Generates a *driver*: the Sail program that loads one image, runs it on a model, and checks its
+//! assertions.
 
 use crate::bundled::BundledSail;
 use std::collections::BTreeMap;
@@ -9,22 +10,24 @@ use super::manifest::{Assertion, Comments, Op, Reading, Target};
 use super::profile::Profile;
 use crate::text::printable;
 
-/// Sail's time and memory grow with the square of a function's length, so no generated function is longer than this.
+/// The largest number of statements in a generated function. Sail's time and memory grow with the
+/// square of a function's length.
 const ITEMS_PER_FUNCTION: usize = 64;
 
-/// Up to this many words, each has a line that people can read. More go in rows of hex digits, which cost Sail and the
-/// C compiler next to nothing.
+/// An image with up to this many words gets one readable line for each word. A larger image is
+/// stored in rows of hexadecimal digits, which cost Sail and the C compiler almost nothing.
 const LISTED_WORDS: usize = 1024;
 const ROW_WORDS: usize = 256;
 
-/// Up to this many HALTs, each is a constant that PC is compared with. Sail's time grows faster than the square of the
-/// number of constants, so more go in a table.
+/// With up to this many HALTs, PC is compared with a constant for each. Sail's time grows faster
+/// than the square of the number of constants, so more HALTs are stored in a table.
 const COMPARED_HALTS: usize = 64;
 
-/// The table of HALTs has a bit for each address, in rows of this many.
+/// The table of HALTs has one bit for each address, and this many bits in each row.
 const ROW_BITS: u16 = 64;
 
-/// The driver for `image`. Only comments differ between the levels, and `None` depends on no comment in the source.
+/// Returns the driver for `image`. The levels differ only in their comments. Under
+/// `Comments::None`, the driver does not depend on any comment in the source.
 pub fn generate(image: &LoadedHack, level: Comments, sail: BundledSail) -> String {
     let mut driver = Driver {
         image,
@@ -46,7 +49,7 @@ pub fn generate(image: &LoadedHack, level: Comments, sail: BundledSail) -> Strin
     driver.text
 }
 
-/// The project file that adds the Sail `files` to a model.
+/// Returns the text of a Sail project file that adds `files` to a model.
 pub fn project(profile: Profile, files: &[&str]) -> String {
     let quoted = |file: &&str| {
         format!(
@@ -60,7 +63,8 @@ pub fn project(profile: Profile, files: &[&str]) -> String {
     format!("hackbuild_driver {{\n  requires {profile}_profile\n  files {files}\n}}\n")
 }
 
-/// The names of the functions that load the image or check an assertion. They run once, so optimising them is time lost.
+/// Returns the names of the functions that load the image or check the assertions. These functions
+/// run only once, so optimising them would waste time.
 pub fn loader_functions(image: &LoadedHack) -> Vec<String> {
     let mut names = Vec::new();
     let mut add = |root, statements| {
@@ -86,7 +90,7 @@ fn has_halt_table(image: &LoadedHack) -> bool {
     image.manifest.halts.len() > COMPARED_HALTS
 }
 
-/// The rows of the table that are not zero, by their number.
+/// Returns the nonzero rows of the table of HALTs, by row number.
 fn halt_table(image: &LoadedHack) -> BTreeMap<u16, u64> {
     let mut rows = BTreeMap::new();
     if has_halt_table(image) {
@@ -97,7 +101,8 @@ fn halt_table(image: &LoadedHack) -> BTreeMap<u16, u64> {
     rows
 }
 
-/// Calls `define` for a tree of functions that runs `items` in order, the root last.
+/// Splits `items` into a tree of short functions that runs them in order. Calls `define` for each
+/// function, and for `root` last.
 fn split(root: &str, mut items: Vec<String>, define: &mut dyn FnMut(&str, &[String])) {
     let mut parts = 0;
     while items.len() > ITEMS_PER_FUNCTION {
@@ -123,12 +128,14 @@ impl Driver<'_> {
         self.text.extend([line, "\n"]);
     }
 
+    /// Writes a comment unless comments are turned off.
     fn summary(&mut self, comment: &str) {
         if self.level != Comments::None {
             self.line(&format!("// {}", printable(comment)));
         }
     }
 
+    /// Writes a comment that appears only under `Comments::Full`.
     fn full(&mut self, comment: &str) {
         if self.level == Comments::Full {
             self.summary(comment);
@@ -213,7 +220,7 @@ impl Driver<'_> {
             .collect()
     }
 
-    /// Also writes the function that these statements call.
+    /// Returns the statements that load the image in rows, and writes the function that they call.
     fn packed_words(&mut self) -> Vec<String> {
         let bits = self.image.manifest.profile.word_bits() as usize;
         self.summary(
@@ -260,7 +267,8 @@ impl Driver<'_> {
                    driver_halts[driver_row(pc[14 .. 6])][driver_column(pc[5 .. 0])] == bitone",
             );
         } else {
-            // Sail takes minutes over a long chain of `|`, an overloaded operator.
+            // This uses `if` because Sail takes minutes to check a long chain of the overloaded
+            // operator `|`.
             let test = |n| format!("if pc == lowered_halt_{n} then true else\n  ");
             let tests: String = (0..self.image.manifest.halts.len()).map(test).collect();
             self.line(&format!(
@@ -359,7 +367,7 @@ fn check(assertion: &Assertion, profile: Profile) -> String {
         "driver_check({holds}, {target}, \"{}\")",
         ending::plain_ascii(&assertion.failure(profile))
     );
-    // A range is checked up to the first cell that fails, and the record says which that is.
+    // A range is checked up to the first cell that fails, and the record gives that cell's address.
     let Target::Range(first, last) = assertion.target else {
         return check + ";";
     };

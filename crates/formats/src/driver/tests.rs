@@ -1,4 +1,4 @@
-//! The text of generated drivers. `tests/e2e` compiles and runs them.
+//! Tests of the text of generated drivers. The tests in `tests/e2e` compile and run drivers.
 
 use super::*;
 use crate::{asm, image};

@@ -1,4 +1,5 @@
-//! The `.hack` file: a manifest, comments for people, then a word on each line. The course's files are words alone.
+//! Reads and writes images. An *image* is a `.hack` file that has a manifest, then comments for
+//! people, then one word on each line. The course's `.hack` files have only the words.
 
 mod read;
 mod write;
@@ -12,16 +13,18 @@ use super::diagnostic::{Complaint, Diagnostic};
 use super::manifest::Manifest;
 use super::profile::Profile;
 
-/// All that later stages know of a program.
+/// A loaded image, which is all that the later stages know about a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadedHack {
     pub manifest: Manifest,
     pub words: Vec<u32>,
-    /// One for each word, without the `// `, and with no character that could end a line.
+    /// The comment of each word, without the leading `// `. A comment contains no character that
+    /// could end a line.
     pub comments: Vec<Option<String>>,
 }
 
-/// The strict reload. Line ends, trailing spaces and blank lines are all that an editor may have changed.
+/// Loads an image strictly. The image must have a manifest exactly as hackbuild writes it, except
+/// that an editor may have changed line endings, trailing spaces and blank lines.
 pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
     match read(text, None)? {
         Contents {
@@ -38,8 +41,9 @@ pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
     }
 }
 
-/// The profile that a `.hack` file is for. A damaged manifest leaves it to the width of the first word, so that the
-/// file is then refused for its damage and not for its profile.
+/// Returns the profile that a `.hack` file is for. If the manifest is missing or damaged, the width
+/// of the first word decides. A damaged file is then refused because of the damage, and not because
+/// of its profile.
 pub fn profile_of(text: &str) -> Option<Profile> {
     read::declared_profile(text).or_else(|| read::profile_by_width(text))
 }

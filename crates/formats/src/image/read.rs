@@ -1,4 +1,4 @@
-//! From the text of a `.hack` file, with a manifest or bare, to its words.
+//! Parses the text of a `.hack` file, with or without a manifest.
 
 use crate::diagnostic::{
     Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted,
@@ -11,16 +11,18 @@ use crate::profile::{MEMORY_WORDS, Profile};
 use crate::source_map::SourceMap;
 use crate::text::printable;
 
+/// The parsed content of a `.hack` file.
 #[derive(Default)]
 pub struct Contents {
     pub manifest: Option<Manifest>,
     pub words: Vec<u32>,
     pub comments: Vec<Option<String>>,
-    /// To the lines of the file that was read.
+    /// Maps each address to its line in the file that was read.
     pub map: SourceMap,
 }
 
-/// Reads a file that must be for `wanted`. With no profile to go by, the words of a bare file are left unread.
+/// Reads a `.hack` file, which must be for the profile `wanted` if that is given. If there is
+/// neither a wanted profile nor a manifest, the words are not read.
 pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnostic>> {
     check_size(text)?;
     let head = manifest_lines(text);
@@ -60,7 +62,8 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
             break;
         }
     }
-    // After a bad word the addresses cannot be trusted.
+    // The HALT addresses are checked only if every word was read, because a bad word shifts the
+    // addresses after it.
     if let Some(manifest) = contents.manifest.as_ref().filter(|_| complaints.is_empty()) {
         for (&address, at) in manifest.halts.iter().zip(halts) {
             let halt = [address.into(), Compute::GOTO.word(profile)];
@@ -132,6 +135,7 @@ impl Contents {
     }
 }
 
+/// Returns the profile that the manifest names, if the file has a valid manifest.
 pub fn declared_profile(text: &str) -> Option<Profile> {
     let head = Some(manifest_lines(text)).filter(|head| !head.is_empty())?;
     manifest::read(&head)
@@ -139,6 +143,7 @@ pub fn declared_profile(text: &str) -> Option<Profile> {
         .map(|(manifest, _)| manifest.profile)
 }
 
+/// Returns the standard profile whose words are as wide as the file's first word.
 pub fn profile_by_width(text: &str) -> Option<Profile> {
     let first = lines(text)
         .map(|line| split_comment(line).0)
@@ -148,6 +153,7 @@ pub fn profile_by_width(text: &str) -> Option<Profile> {
         .find(|&profile| word(first, profile).is_ok())
 }
 
+/// Returns the lines that are not blank, with their numbers.
 fn filled_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
     (1..)
         .zip(lines(text).map(str::trim_end))
@@ -165,7 +171,8 @@ fn is_marked(line: &str) -> bool {
     line.trim_start().starts_with(MARK)
 }
 
-/// What stands before a `//` comment, and the comment with its slashes.
+/// Splits `line` into the trimmed text before a `//` comment, and the comment including its
+/// slashes.
 fn split_comment(line: &str) -> (&str, Option<&str>) {
     match memchr::memchr(b'/', line.as_bytes()) {
         Some(start) if line[start..].starts_with("//") => {
@@ -197,10 +204,12 @@ fn word(digits: &str, profile: Profile) -> Result<u32, Complaint<'_>> {
     )
 }
 
-/// Eight binary digits at once, since a large image is read between a save and its verdict.
+/// Parses eight binary digits at once. Speed matters, because a large image is read between a save
+/// and its verdict.
 fn octet(digits: [u8; 8]) -> Option<u32> {
     let bits = u64::from_le_bytes(digits) ^ u64::from_le_bytes([b'0'; 8]);
-    // The product gathers the low bit of every byte in the top byte, the first digit highest.
+    // The multiplication gathers the low bit of every byte into the top byte, with the first digit
+    // as the highest bit.
     (bits & u64::from_le_bytes([!1; 8]) == 0)
         .then_some((bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u32)
 }

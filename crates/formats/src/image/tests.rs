@@ -1,4 +1,4 @@
-//! The bytes of an image, the strict reload, and the import of users' `.hack` files.
+//! Tests of the exact text of an image, of strict loading, and of importing users' `.hack` files.
 
 use super::*;
 use crate::asm::{Options, assemble, import};

@@ -1,4 +1,4 @@
-//! From a manifest and words to the text of an image.
+//! Writes the text of an image from a manifest and words.
 
 use super::LoadedHack;
 use crate::diagnostic::excerpt;
@@ -9,7 +9,8 @@ use crate::profile::Profile;
 /// The numbers 0 to 15, in four binary digits each.
 const NIBBLES: &str = "0000000100100011010001010110011110001001101010111100110111101111";
 
-/// `comments` may be shorter than `words`, and is ignored under `Comments::None`.
+/// Returns the text of an image. `comments` may be shorter than `words`, and is ignored under
+/// `Comments::None`.
 pub fn write(manifest: &Manifest, words: &[u32], comments: &[Option<String>]) -> String {
     let mut out = manifest.render();
     if manifest.comments == Comments::None {
@@ -27,7 +28,7 @@ pub fn write(manifest: &Manifest, words: &[u32], comments: &[Option<String>]) ->
     out
 }
 
-/// Bare words, as the course's tools read them.
+/// Returns only the words of `image`, in the form that the course's tools read.
 pub fn plain(image: &LoadedHack) -> String {
     let mut out = String::new();
     push_words(&mut out, image.manifest.profile, &image.words, &[]);

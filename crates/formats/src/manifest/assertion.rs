@@ -1,4 +1,5 @@
-//! A claim about the final state: its parts, the rules between them, and how it reads in a report.
+//! Assertions about the final state of the machine: their parts, which combinations of parts are
+//! legal, and how they are shown in a report.
 
 use std::ops::RangeInclusive;
 
@@ -10,31 +11,33 @@ use crate::symbol::{is_symbol, register};
 
 const LAST_ADDRESS: i64 = MEMORY_WORDS as i64 - 1;
 
+/// The register or the cells that an assertion or a check is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     A,
     D,
     Pc,
     Ram(u16),
-    /// Each cell from the first to the last.
+    /// Every cell from the first address to the last, inclusive.
     Range(u16, u16),
 }
 
 pub const TARGETS: &str = "the targets are A, D, PC, R0..R15, a variable, RAM[i] and RAM[a..b]";
 
-/// What a symbol in an assertion is wanted for.
+/// The role in which an assertion uses a symbol.
 #[derive(Clone, Copy, PartialEq)]
 pub enum NameUse {
     Cell,
-    /// The end of a range.
+    /// The last cell of a range.
     LastCell,
     Value,
 }
 
-/// Gives the number that a symbol stands for.
+/// Resolves a symbol to the number that it stands for.
 pub(crate) type Names<'n> = &'n dyn for<'a> Fn(&'a str, NameUse) -> Result<i64, Complaint<'a>>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A comparison operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Op {
     Eq,
     Ne,
@@ -63,7 +66,8 @@ impl Op {
     }
 }
 
-/// How the target's word is taken: as bits for equality, as a number for order.
+/// How the word in the target is interpreted. Equality compares bits, and the ordering comparisons
+/// need a signed or an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
     Bits,
@@ -72,6 +76,7 @@ pub enum Reading {
 }
 
 impl Reading {
+    /// Returns the name of the function that selects this reading in a source, as in `signed(D)`.
     pub(super) fn wrapper(self) -> Option<&'static str> {
         match self {
             Self::Bits => None,
@@ -92,17 +97,19 @@ pub struct Assertion {
     pub target: Target,
     pub reading: Reading,
     pub op: Op,
-    /// Negative only under `Reading::Signed`.
+    /// The value that the target is compared with. It can be negative only under `Reading::Signed`.
     pub value: i64,
     pub line: u32,
-    /// The target's plain name. `R2` and `RAM[2]` are one target, and each keeps its name.
+    /// The canonical name of the target. `R2` and `RAM[2]` are the same target, but each keeps its
+    /// own name.
     pub name: String,
-    /// The target and its wrapper as the source has them, when that is not the plain way.
+    /// The target and its wrapper as the source spells them, if that differs from the canonical
+    /// spelling.
     pub display_target: Option<String>,
 }
 
 impl Assertion {
-    /// Reads `TARGET OP N`, given its three parts as a source spells them.
+    /// Parses `TARGET OP N` from its three parts. `spelling` is the target as the source spells it.
     pub(crate) fn parse<'a>(
         spelling: &'a str,
         op: Op,
@@ -136,14 +143,14 @@ impl Assertion {
         })
     }
 
-    /// The target with its wrapper, as the source has them.
+    /// Returns the target and its wrapper as the source spells them.
     pub fn spelling(&self) -> String {
         self.display_target
             .clone()
             .unwrap_or_else(|| wrapped(self.reading, &self.name))
     }
 
-    /// In decimal.
+    /// Returns the text of the assertion, with its value in decimal.
     pub fn claim(&self, profile: Profile) -> String {
         let value = if self.reading == Reading::Bits {
             profile.signed(self.value as u32).into()
@@ -153,7 +160,8 @@ impl Assertion {
         format!("{} {} {value}", self.spelling(), self.op.symbol())
     }
 
-    /// What an executable prints, and a verdict's `message` is. Scripts rely on these words.
+    /// Returns the message for a failure of this assertion. An executable prints this message, and
+    /// a verdict has it as its `message`. Users' scripts rely on the exact wording.
     pub fn failure(&self, profile: Profile) -> String {
         let value = self.found(profile, self.value as u32);
         format!(
@@ -164,7 +172,7 @@ impl Assertion {
         )
     }
 
-    /// A value of the target, as its reading has it.
+    /// Formats a value of the target in the way that the assertion reads the target.
     pub fn found(&self, profile: Profile, bits: u32) -> String {
         let bits = bits & profile.word_mask();
         match self.reading {
@@ -177,7 +185,8 @@ impl Assertion {
 }
 
 impl Target {
-    /// With its plain name, which has no symbol in it.
+    /// Parses a target. Also returns the target's canonical name, in which symbols are replaced by
+    /// addresses.
     pub(crate) fn parse<'a>(text: &'a str, names: Names) -> Result<(Self, String), Complaint<'a>> {
         let address = |text, wanted| {
             number(trim(text), 0..=LAST_ADDRESS, wanted, names).map(|address| address as u16)
@@ -219,7 +228,8 @@ impl Target {
     }
 }
 
-/// What stands before the comparison in `text`, that comparison, and what stands after it. `None` if there is none.
+/// Splits `text` into the left side, the comparison operator and the right side. Returns `None` if
+/// there is no operator.
 pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complaint<'_>> {
     const SIGNS: [char; 4] = ['=', '!', '<', '>'];
     let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
@@ -242,7 +252,7 @@ pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complai
     Ok(Some((text[..start].trim_end(), op, value.trim_start())))
 }
 
-/// An integer or a symbol, in `range`.
+/// Parses an integer or a symbol, whose value must be in `range`.
 pub(crate) fn number<'a>(
     text: &'a str,
     range: RangeInclusive<i64>,
@@ -318,7 +328,7 @@ impl Subject {
         wrapped(self.reading, &self.name)
     }
 
-    /// Whether `op` can compare this subject.
+    /// Checks that `op` can be applied to this subject. An error points at `at`.
     pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Complaint<'a>> {
         let unwrapped = at
             .strip_suffix(')')
@@ -343,7 +353,7 @@ impl Subject {
         Err(Complaint::new(at, message).hint(hint))
     }
 
-    /// The values that a source may compare it with.
+    /// Returns the values that a source may compare this subject with.
     pub fn range(&self, profile: Profile) -> RangeInclusive<i64> {
         let (least, most) = integer::word_range(profile).into_inner();
         match self.reading {
@@ -361,7 +371,8 @@ fn wrapped(reading: Reading, name: &str) -> String {
         .map_or_else(|| name.to_owned(), |wrapper| format!("{wrapper}({name})"))
 }
 
-/// Spaces and tabs only: the spelling ends up in messages and in the driver, where other blanks could end a line.
+/// Trims only spaces and tabs. The spelling of a target ends up in messages and in the driver,
+/// where other whitespace could end a line, so other whitespace must cause an error.
 fn trim(text: &str) -> &str {
     text.trim_matches([' ', '\t'])
 }

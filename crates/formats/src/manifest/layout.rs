@@ -1,11 +1,12 @@
-//! The canonical layout of an S-expression.
+//! Formats an S-expression in the canonical layout of a manifest.
 
 use super::MARK;
 use super::sexp::{ESCAPES, Node, Value};
 
-/// Counted in characters, from after the mark and its space.
+/// The width of a line in characters, not counting the mark and the space after it.
 const COLUMNS: usize = 100;
 
+/// Formats `node` on a single line.
 pub fn flat(node: &Node) -> String {
     let mut out = String::new();
     push_flat(node, &mut out);
@@ -36,7 +37,8 @@ fn push_flat(node: &Node, out: &mut String) {
     }
 }
 
-/// Appends `node` as marked lines, breaking each list that does not fit.
+/// Appends `node` to `out` as lines that start with the mark. A list that does not fit on one line
+/// is broken into several.
 pub fn broken(node: &Node, indent: usize, out: &mut String) {
     let whole = flat(node);
     match &node.value {

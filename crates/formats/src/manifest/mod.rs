@@ -1,4 +1,5 @@
-//! What an image says about itself: where it came from, how long it may run, and what must hold at the end.
+//! The manifest of an image. It records where the program came from, how long the program may run,
+//! and what must hold at the end.
 
 mod assertion;
 mod layout;
@@ -13,29 +14,29 @@ pub(super) use sexp::is_storable;
 
 use super::profile::Profile;
 
-/// What starts each line of a manifest. One space follows it.
+/// The prefix of each line of a manifest. One space follows the prefix.
 pub(super) const MARK: &str = "//%";
 
-/// The step limit of a program that is given none.
+/// The step limit of a program for which no limit is given.
 pub const DEFAULT_MAX_STEPS: u64 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     pub profile: Profile,
     pub source_kind: SourceKind,
-    /// Relative to the project root, with `/`.
+    /// The path of the source relative to the project root, with `/` as the separator.
     pub source: String,
     pub description: Option<String>,
     pub comments: Comments,
-    /// From 1 to `limits::STEPS`.
+    /// The step limit, which is between 1 and `limits::STEPS`.
     pub max_steps: u64,
     pub limit_origin: LimitOrigin,
     pub assertions: Vec<Assertion>,
-    /// The address of each HALT loop, ascending.
+    /// The address of each HALT loop, in ascending order.
     pub halts: Vec<u16>,
 }
 
-/// How much an image, and the driver made from it, explain.
+/// How many explanatory comments an image and its driver contain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub enum Comments {
     None,
@@ -55,7 +56,7 @@ impl Comments {
     }
 }
 
-/// Who chose the step limit.
+/// Where the step limit came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LimitOrigin {
     Cli,
@@ -75,7 +76,7 @@ impl LimitOrigin {
     }
 }
 
-/// Whether the words were assembled, or taken from a bare `.hack` file.
+/// Whether the words were assembled, or were taken from a `.hack` file that had no manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceKind {
     Asm,
@@ -94,7 +95,7 @@ impl SourceKind {
 }
 
 impl Manifest {
-    /// Whether the program is meant to run for as long as its step limit.
+    /// Returns whether the program is meant to run until it reaches its step limit.
     pub fn is_bounded(&self) -> bool {
         self.halts.is_empty() && self.limit_origin != LimitOrigin::Default
     }

@@ -1,4 +1,4 @@
-//! From a manifest's text back to a manifest. Only what the writer would write is accepted.
+//! Parses the text of a manifest. Only a manifest that the writer could have written is accepted.
 
 use super::assertion::Subject;
 use super::sexp::{self, Node, Value};
@@ -27,7 +27,8 @@ const FIELDS: [&str; 11] = [
     "isa-metadata",
 ];
 
-/// The manifest that `lines` hold, and where each of its HALT addresses is written.
+/// Parses the manifest in `lines`. Also returns the text of each HALT address, so that an error can
+/// point at it.
 pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     let artifact = sexp::parse(lines)?;
     let fields = Fields::of(&artifact)?;
@@ -84,7 +85,8 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     Ok((manifest, halts.into_iter().map(|(_, at)| at).collect()))
 }
 
-/// Of a project's own profile, an image tells only the name, and by its `metadata` the layout.
+/// Returns the profile called `name`. For a profile that a project defines, the image records only
+/// the name and, through `metadata`, the word layout.
 fn named_profile<'a>(name: &Node<'a>, metadata: &Node<'a>) -> Result<'a, Profile> {
     let own = |layout| Profile::define(name.at, layout, Mnemonics::default());
     if Profile::standard(name.at).is_none()
@@ -165,7 +167,7 @@ impl<'a> Node<'a> {
         self.items().first().map(|head| head.at)
     }
 
-    /// What follows the head of `(name ...)`.
+    /// Returns the items after the head of a list, which must have the form `(name ...)`.
     fn tail(&self, name: &str) -> Result<'a, &[Self]> {
         if self.head() != Some(name) {
             return Err(Complaint::new(self.at, format!("expected `({name} ...)`")));
@@ -173,6 +175,7 @@ impl<'a> Node<'a> {
         Ok(&self.items()[1..])
     }
 
+    /// Returns the `N` items after the head of a list, which must have the form `(name ...)`.
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &[Self; N]> {
         let plural = if N == 1 { "" } else { "s" };
         self.tail(name)?
@@ -193,6 +196,8 @@ impl<'a> Node<'a> {
         value.text()
     }
 
+    /// Returns the member of `all` whose name is this node's text. `what` describes the choice in
+    /// an error.
     fn choice<T: Copy, const N: usize>(
         &self,
         all: [T; N],
@@ -208,7 +213,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Points at the innermost part of `found` that is not as expected.
+/// Checks that `found` equals `expected`. The error points at the innermost part that differs.
 fn same<'a>(found: &Node<'a>, expected: &Node, message: &str) -> Result<'a, ()> {
     if found.value == expected.value {
         return Ok(());
@@ -285,10 +290,11 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
     })
 }
 
-/// Reports show this text in place of the target, so it has to mean the same.
+/// Parses a `display-target`. Reports show this text in place of the target, so the text must
+/// denote the same target.
 fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> {
     let (spelling, plain) = (node.only_text("display-target")?, subject.spelling());
-    // An image has no symbols, so each is taken to stand for what would fit.
+    // An image has no symbol table, so each symbol is assumed to have the value that would match.
     let names: Names = &|name, wanted| match (subject.target, wanted) {
         (Target::Range(_, last), NameUse::LastCell) => Ok(last.into()),
         (Target::Ram(first) | Target::Range(first, _), _) => Ok(first.into()),
@@ -310,6 +316,7 @@ fn no_names(name: &str, _: NameUse) -> Result<'_, i64> {
     ))
 }
 
+/// Checks that `lines` are exactly the `canonical` text of the manifest.
 fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {
     let mut expected = canonical.lines();
     for line in lines {

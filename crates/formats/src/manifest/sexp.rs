@@ -1,4 +1,4 @@
-//! S-expressions: the tree, and reading one from the lines of a manifest.
+//! The S-expressions that a manifest is written in, and their parser.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use super::MARK;
 use crate::diagnostic::Complaint;
 use crate::limits::{MANIFEST_NESTING, MANIFEST_NODES};
 
-/// Each character that a string escapes, and what follows its backslash.
+/// Each character that is escaped in a string, with the letter that follows the backslash.
 pub const ESCAPES: [(char, char); 7] = [
     ('"', '"'),
     ('\\', '\\'),
@@ -19,7 +19,8 @@ pub const ESCAPES: [(char, char); 7] = [
 
 #[derive(Debug)]
 pub struct Node<'a> {
-    /// Where it was read: an atom's text, or a list's opening parenthesis. Empty in a node that was built.
+    /// The text that the node was parsed from: an atom's text, or a list's opening parenthesis.
+    /// This is empty for a node that the writer built.
     pub at: &'a str,
     pub value: Value<'a>,
 }
@@ -38,12 +39,13 @@ impl PartialEq for Node<'_> {
     }
 }
 
-/// Whether a string can hold `c`.
+/// Returns whether a string in a manifest can contain `c`.
 pub fn is_storable(c: char) -> bool {
     !c.is_control() || ESCAPES.iter().any(|&(plain, _)| plain == c)
 }
 
-/// Reads the one list that `lines` hold. There is at least one line, and each starts with the mark.
+/// Parses the single list in `lines`. There must be at least one line, and each line must start
+/// with the mark.
 pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
     let mut open: Vec<(&str, Vec<Node>)> = Vec::new();
     let mut whole = None;
@@ -114,7 +116,8 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
     })
 }
 
-/// The string that `text` starts with: as written, and as meant.
+/// Parses the string at the start of `text`. Returns the string as written, and its value with the
+/// escapes resolved.
 fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
     let mut meant = String::new();
     let mut chars = text.char_indices().skip(1);

@@ -1,11 +1,11 @@
-//! From a manifest to its text.
+//! Writes the text of a manifest.
 
 use super::sexp::{Node, Value};
 use super::{Assertion, Comments, Manifest, layout};
 use crate::profile::{MEMORY_WORDS, Profile};
 
 impl Manifest {
-    /// The marked lines that open an image.
+    /// Returns the lines of the manifest as they appear at the start of an image.
     pub(crate) fn render(&self) -> String {
         let mut fields = Vec::from(preamble());
         fields.push(list("profile", [atom(self.profile)]));
@@ -46,7 +46,7 @@ impl Manifest {
     }
 }
 
-/// The fields that every manifest starts with.
+/// Returns the fields that every manifest starts with.
 pub(super) fn preamble() -> [Node<'static>; 3] {
     [
         list("schema", [text("verylogic.annotated-image")]),

@@ -1,22 +1,24 @@
-//! The commands of a live run, and its answers. Each command is its length, then the cells of the runner's mailbox.
+//! The requests and the answers of a *live* run, which waits for commands between steps. A request
+//! is sent as its length, followed by the cells that go into the runner's mailbox.
 
 use super::{RequestCode, RunnerInput, VariableCode};
 use crate::manifest::Op;
 use crate::state::{Condition, Side};
 
-/// The fields of the mailbox after a command to run. The watches come after them, and then the breakpoints.
+/// The positions of the fields in the mailbox for a `Run` request. The watched cells follow these
+/// fields, and the breakpoints follow the watched cells.
 const UNTIL: usize = 1;
 const FROM: usize = 2;
 const STOPS: usize = 3;
 const HIT: usize = 4;
-/// These two hold the field at which the breakpoints start, and the one at which they end.
+/// `BREAKPOINTS` and `END` hold the positions at which the breakpoints start and end.
 const BREAKPOINTS: usize = 5;
 const END: usize = 6;
 const WATCHES: usize = 7;
 
 const BREAKPOINT_CELLS: usize = 8;
 
-/// Of each kind.
+/// The limit on breakpoints. It applies separately to instructions and to cells.
 pub const MOST_BREAKPOINTS: usize = 1000;
 pub(super) const MAILBOX_CELLS: usize = WATCHES + MOST_BREAKPOINTS * (2 + BREAKPOINT_CELLS);
 
@@ -33,29 +35,30 @@ pub(super) const CONSTANTS: [(&str, i64); 8] = [
 
 #[derive(Default)]
 pub struct Breakpoints {
-    /// By ROM address.
+    /// The breakpoints on instructions, each with its ROM address and an optional condition.
     pub lines: Vec<(u16, Option<Condition>)>,
     pub cells: Vec<u16>,
 }
 
 pub enum Request<'a> {
-    /// With `stops` it ends at the first hit. Otherwise it goes on, and tells of the last.
+    /// Runs up to step `until`. If `stops` is true, the run stops at the first breakpoint that is
+    /// hit. Otherwise the run continues, and the answer gives the last hit.
     Run {
         from: u64,
         until: u64,
         breakpoints: &'a Breakpoints,
         stops: bool,
     },
-    /// These cells of RAM come before the answer.
+    /// Reads these cells of RAM. Their values are sent before the answer.
     Read(std::ops::Range<u16>),
     Key(i64),
-    /// Leaves a copy of the process waiting at this step.
+    /// Forks the runner, and keeps one process waiting at this step as a snapshot.
     Keep,
-    /// Goes back to the last such copy, which is then no longer kept.
+    /// Returns to the most recent snapshot, which is then no longer kept.
     Leave,
 }
 
-/// The answer to every command.
+/// The state of the run, which is the answer to every request.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Position {
     pub step: u64,
@@ -67,6 +70,7 @@ pub struct Position {
     pub loaded_at: u64,
 }
 
+/// A step at which a breakpoint was hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
     pub step: u64,
@@ -74,14 +78,15 @@ pub struct Hit {
 }
 
 impl Position {
-    /// The cell that `M` stands for.
+    /// Returns the address of the cell that `M` refers to.
     pub fn m_address(self) -> u16 {
         self.a as u16 % crate::profile::MEMORY_WORDS as u16
     }
 
     pub const CELLS: usize = 7;
 
-    /// With what the command itself gave: a hit, or whether a copy was made.
+    /// Decodes an answer. The second value is the result of the request itself: a [`Hit`], or
+    /// whether a snapshot was made.
     pub fn read(
         &[step, has_ended, given, a, d, pc, loaded_at]: &[i64; Self::CELLS],
     ) -> (Self, u64) {

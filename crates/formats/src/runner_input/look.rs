@@ -1,4 +1,7 @@
-//! A *look* asks the runner to take notes on a run. The notes have a fixed size, however long the run is.
+//! Instrumentation asks the runner to record observations about a run. Apart from the steps that
+//! are traced, the observations have a fixed size however long the run is.
+//!
+//! The runner's side is `sail/harness/look.sail`, which calls the instrumentation a *look*.
 
 use std::ops::Range;
 
@@ -7,7 +10,8 @@ use crate::limits::STEPS;
 use crate::record;
 use crate::state::{Variable, Watch};
 
-/// The fields of a look. After the watches come a row's variables, and the counts of each image.
+/// The positions of the fields in the instrumentation's block of cells. The watchpoints follow
+/// these fields. After them come the variables of a row, and then the counts of each image.
 const SIZE: usize = 0;
 const OBSERVED_AFTER: usize = 1;
 const TRACED_AFTER: usize = 2;
@@ -16,13 +20,13 @@ const RAM_WORDS: usize = 4;
 const MORE_TICKS: usize = 5;
 const STRAY_STEP: usize = 6;
 const STRAY_JUMP: usize = 7;
-/// Holds the field at which the watches end and the row starts.
+/// Holds the position at which the watchpoints end and the row starts.
 const ROW: usize = 8;
 /// Holds the position of the mailbox, or zero if the run is not live.
 const MAILBOX: usize = 9;
 const WATCHES: usize = 10;
 
-/// Five writes, of two cells each.
+/// A history holds five writes, and each write takes two cells.
 const HISTORY_CELLS: usize = 10;
 const WATCH_CELLS: usize = 3 + 2 * HISTORY_CELLS;
 const STEP_CELLS: usize = 5;
@@ -44,23 +48,27 @@ pub(super) const CONSTANTS: [(&str, i64); 13] = [
     ("watch_cells", WATCH_CELLS as i64),
 ];
 
+/// What the runner is asked to record about a run.
 #[derive(Default)]
 pub struct Look {
-    /// A script ends after this step, if it gets so far.
+    /// Ends a script after this step, if the script gets that far.
     pub last_step: Option<u64>,
-    /// The steps after this one are listed.
+    /// Each step after this step is traced.
     pub traced_after: Option<u64>,
-    /// How much of the final RAM is wanted.
+    /// The number of words of the final RAM to return.
     pub ram_words: u16,
     pub watches: Vec<Watch>,
-    /// The addresses of each image's labels. Stray jumps are looked for only if they are given.
+    /// The addresses of the labels in each image. The runner detects stray jumps only if these are
+    /// given.
     pub labels: Vec<Vec<u16>>,
-    /// Whether to count how often each word runs.
+    /// Whether to count how often each word is executed.
     pub counts: bool,
-    /// A script's program is given this many more ticks afterwards, during which `row` is read now and then.
+    /// The number of extra ticks that the program runs for after its script has ended. The
+    /// variables in `row` are sampled during those ticks.
     pub more_ticks: u64,
     pub row: Vec<Variable>,
-    /// Whether the run waits for commands. Then only `last_step` counts besides.
+    /// Whether the run waits for commands. In a live run, the only other field that has an effect
+    /// is `last_step`.
     pub is_live: bool,
 }
 
@@ -73,12 +81,13 @@ pub struct Store {
     pub value: i32,
 }
 
-/// What a look saw.
+/// What the runner recorded for an [`Instrumentation`].
 pub struct Seen<'a> {
     cells: &'a [i64],
-    /// The look, as the runner left it.
+    /// The instrumentation's block of cells, as the runner left it.
     notes: &'a [i64],
-    /// Each is a step's number and address, then A, D and M after it.
+    /// The traced steps. Each has the step's number and address, and then the values of A, D and M
+    /// after the step.
     pub steps: &'a [[i64; STEP_CELLS]],
     pub pc: u16,
     pub ram: &'a [i64],
@@ -87,7 +96,8 @@ pub struct Seen<'a> {
 }
 
 impl Look {
-    /// `images` are the positions of the images, which `input` has already.
+    /// Appends the instrumentation to `input`. `images` holds the positions of the images, which
+    /// must already be in `input`.
     pub(super) fn write(&self, input: &mut RunnerInput, images: &[usize]) {
         let start = input.0.len();
         input.0[1] = start as u64;
@@ -105,7 +115,7 @@ impl Look {
         fields[ROW] = (WATCHES + self.watches.len() * WATCH_CELLS) as u64;
         input.put(fields);
         for Watch { address, expected } in &self.watches {
-            // No word is the least 64-bit number.
+            // `i64::MIN` means that no value is expected, since no word can have that value.
             input.put([
                 (*address).into(),
                 expected.unwrap_or(i64::MIN).cast_unsigned(),
@@ -133,7 +143,8 @@ impl Look {
         }
     }
 
-    /// `words` is the number of words in all images together. `None` if this is no trace of this look.
+    /// Decodes the trace `cells`. `words` is the total number of words in all images. Returns
+    /// `None` if the trace does not match this instrumentation.
     pub fn read<'a>(&self, cells: &'a [i64], words: usize) -> Option<Seen<'a>> {
         let (&rows, _) = cells.split_last()?;
         let row_cells = 1 + self.row.len();
@@ -158,12 +169,13 @@ impl Look {
 }
 
 impl<'a> Seen<'a> {
-    /// The last writes to the cell of a watch, oldest first.
+    /// Returns the most recent writes to the cell of the watchpoint numbered `watch`, oldest first.
     pub fn writes(&self, watch: usize) -> Vec<Store> {
         self.history(WATCHES + watch * WATCH_CELLS + 3)
     }
 
-    /// The last writes of a watch's expected value to other cells, oldest first.
+    /// Returns the most recent writes of a watchpoint's expected value to other cells, oldest
+    /// first.
     pub fn writes_elsewhere(&self, watch: usize) -> Vec<Store> {
         self.history(WATCHES + watch * WATCH_CELLS + 3 + HISTORY_CELLS)
     }
@@ -183,7 +195,8 @@ impl<'a> Seen<'a> {
         entries.filter(|[step, _]| *step != 0).map(store).collect()
     }
 
-    /// The step of the first jump to a computed address that has no label, and from where to where it went.
+    /// Returns the first jump to a computed address that has no label, as its step and its source
+    /// and target addresses.
     pub fn stray_jump(&self) -> Option<(u64, (u16, u16))> {
         Some((
             self.notes[STRAY_STEP] as u64,
@@ -191,14 +204,16 @@ impl<'a> Seen<'a> {
         ))
     }
 
-    /// For each word of each image in turn: how often the next word followed it, and how often another.
+    /// Returns two counts for each word of each image in turn: how often execution continued with
+    /// the next word, and how often it continued elsewhere.
     pub fn counts(&self) -> &'a [[i64; 2]] {
         self.notes[self.notes[ROW] as usize + 2 * self.row_cells - 1..]
             .as_chunks()
             .0
     }
 
-    /// The row's values after more ticks, each time with how many.
+    /// Returns the samples of the row that were taken during the extra ticks, each with its number
+    /// of ticks.
     pub fn later_rows(&self) -> impl DoubleEndedIterator<Item = (u64, &'a [i64])> {
         self.cells[self.later.clone()]
             .chunks_exact(self.row_cells)

@@ -1,4 +1,6 @@
-//! What the runner is given and what it gives back: 64-bit cells, in the order that `sail/harness/` reads them.
+//! Encodes the input of the runner, and decodes its output. The *runner* is a compiled model that
+//! can run any image. Its input and output are sequences of 64-bit cells, in the order that
+//! `sail/harness/` expects.
 
 mod live;
 mod look;
@@ -20,10 +22,11 @@ use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
 use crate::script::SPLIT_MARK;
 use crate::state::Variable;
 
-/// The C half of the runner, under the name that its Sail half includes.
+/// The name under which the runner's Sail source includes the runner's C code.
 pub const RUNNER_HEADER: &str = "hackbuild_runner.h";
 
-/// An enum that the input holds as a number. The runner's Sail gets its own from `ALL`.
+/// Defines an enum that the input holds as a number. The matching Sail enum is generated from
+/// `ALL`.
 macro_rules! codes {
     ($name:ident: $($variant:ident),+) => {
         #[derive(Clone, Copy, Debug)]
@@ -42,7 +45,7 @@ codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Re
 codes!(RequestCode: Run, Read, Key, Keep, Leave);
 codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
 
-/// The runner's Sail source.
+/// Returns the Sail source of the runner for `profile`.
 pub fn runner(profile: Profile, sail: BundledSail) -> String {
     let memory = [
         ("screen", SCREEN.into()),
@@ -80,9 +83,9 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
     with_reserved_names(&parts.join("\n"))
 }
 
-/// Sail refuses a local variable that has the name of a function or a register. So that a model is free to use names
-/// such as `wait` or `count`, this gives a prefix to each name that `sail` declares after `let`, `var` or `type`, or
-/// before a colon.
+/// Adds a prefix to each name that `sail` declares after `let`, `var` or `type`, or before a colon.
+/// Sail refuses a local variable that has the name of a function or a register, so without the
+/// prefix a model could not use names such as `wait` or `count`.
 fn with_reserved_names(sail: &str) -> String {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let code = sail
@@ -115,14 +118,16 @@ fn with_reserved_names(sail: &str) -> String {
     renamed
 }
 
-/// The Sail enum `name`, with a member `name_Variant` for each variant, and the function `name_of` from their numbers.
+/// Generates the Sail enum `name`, with a member `name_Variant` for each variant. Also generates
+/// the function `name_of`, which converts a number to a member.
 fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) -> String {
     let member = |variant: &T| format!("{name}_{variant:?}");
     let members = variants.iter().map(member).collect::<Vec<_>>().join(", ");
     let (last, others) = variants.split_last().expect("an enum has a variant");
     let arm = |variant: &T| format!("0x{:02X} => {}, ", number(*variant), member(variant));
     let arms = others.iter().map(arm).collect::<String>() + "_ => " + &member(last);
-    // Sail's own conversions go through integers of any size, and checking them asks z3 three questions for each member.
+    // Sail's own conversions are turned off. They use unbounded integers, and checking them takes
+    // three z3 queries for each member.
     format!(
         "$[no_enum_number_conversions]\n\
          enum {name} = {{ {members} }}\n\
@@ -130,6 +135,7 @@ fn sail_enum<T: Copy + Debug>(name: &str, variants: &[T], number: fn(T) -> u64) 
     )
 }
 
+/// Splits the bytes that the runner wrote into cells.
 pub fn cells(trace: &[u8]) -> Vec<i64> {
     trace
         .as_chunks()
@@ -142,7 +148,8 @@ pub fn cells(trace: &[u8]) -> Vec<i64> {
 struct RunnerInput(Vec<u64>);
 
 impl RunnerInput {
-    /// The second cell is for the position of a look.
+    /// Starts the input of `job`. The second cell is reserved for the position of the
+    /// instrumentation.
     fn new(job: JobCode) -> Self {
         Self(vec![job as u64, 0])
     }
@@ -151,18 +158,19 @@ impl RunnerInput {
         self.0.extend(cells);
     }
 
-    /// A cell to be written later.
+    /// Reserves a cell that will be written later, and returns its position.
     fn blank(&mut self) -> usize {
         self.0.push(0);
         self.0.len() - 1
     }
 
-    /// Makes `blank` point at whatever comes next.
+    /// Sets the reserved cell `blank` to the position of the next cell that will be appended.
     fn fill(&mut self, blank: usize) {
         self.0[blank] = self.0.len() as u64;
     }
 
-    /// Ends the input with `images`, and then `look` if there is one. Returns where each image starts.
+    /// Ends the input with `images`, followed by the instrumentation if there is any. Returns the
+    /// position of each image.
     fn images(&mut self, images: &[&[u32]], look: Option<&Look>) -> Vec<usize> {
         let mut starts = Vec::new();
         for words in images {
@@ -192,7 +200,7 @@ impl RunnerInput {
         });
     }
 
-    /// With their count.
+    /// Appends the number of `variables`, and then each variable.
     fn variables(&mut self, variables: impl ExactSizeIterator<Item = Variable>) {
         self.put([variables.len() as u64]);
         variables.for_each(|variable| self.variable(variable));

@@ -1,4 +1,4 @@
-//! The input for one run of a program, and for many.
+//! Encodes the runner's input for one run of a program, and for many runs of a program.
 
 use super::{JobCode, Look, RunnerInput};
 use crate::ending;
@@ -6,10 +6,10 @@ use crate::image::LoadedHack;
 use crate::manifest::{Manifest, Reading, Target};
 use crate::state::Variable;
 
-/// How one of many runs ended.
+/// How one of the runs of [`ManyRuns`] ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
-    /// It reached a `HALT`, an idle loop, or the address after its last word.
+    /// The run reached a `HALT`, an idle loop, or the address after the program's last word.
     Halt,
     Limit,
     Outside,
@@ -23,7 +23,8 @@ pub(super) const ENDINGS: [(&str, i64); 4] = [
     ("ending_Illegal", Ending::Illegal as i64),
 ];
 
-/// The positions in the input of [`ManyRuns`] at which the runner keeps its progress. The program follows them.
+/// The positions in the input of [`ManyRuns`] at which the runner keeps its progress. The program
+/// follows these cells.
 pub(super) const CASES_CELLS: [(&str, i64); 8] = [
     ("cases_runs", 2),
     ("cases_patience", 3),
@@ -43,7 +44,8 @@ impl Ending {
     }
 }
 
-/// A run with `inputs` set first. Its trace is empty unless there is a `look`.
+/// Returns the input for one run of `image`, which starts by setting `inputs`. The trace is empty
+/// unless the run is instrumented.
 pub fn program(
     image: &LoadedHack,
     inputs: &[(Variable, i64)],
@@ -84,22 +86,23 @@ pub fn program(
     input.bytes()
 }
 
-/// Runs of one program, each on a fresh machine. Each puts in the trace the variables `before`, its [`Ending`], its
-/// steps, and the variables `after`.
+/// Many runs of one program, each on a fresh machine. Each run adds to the trace the variables
+/// `before`, its [`Ending`], its number of steps, and the variables `after`.
 pub struct ManyRuns<'a> {
     pub image: &'a LoadedHack,
     pub inputs: &'a [Variable],
     pub runs: u64,
-    /// The inputs' values, run after run.
+    /// The values of the inputs for the first run, then for the second run, and so on.
     pub values: &'a [i64],
     pub before: &'a [Variable],
     pub after: &'a [Variable],
-    /// After this many runs that meet the step limit, the rest are left out.
+    /// Once this many runs have reached the step limit, the remaining runs are skipped.
     pub patience: u64,
 }
 
 impl ManyRuns<'_> {
-    /// With a `look`, the trace is that look's, over all the runs together.
+    /// Returns the runner's input. With instrumentation, the trace instead holds the observations
+    /// of all the runs together.
     pub fn input(&self, look: Option<&Look>) -> Vec<u8> {
         let mut input = RunnerInput::new(JobCode::Cases);
         let manifest = &self.image.manifest;
@@ -118,7 +121,8 @@ impl ManyRuns<'_> {
 }
 
 impl RunnerInput {
-    /// Returns the blank for the image's position.
+    /// Appends the HALT addresses and the step limit. Returns the reserved cell for the position of
+    /// the image.
     fn start_of_program(&mut self, manifest: &Manifest, max_steps: u64) -> usize {
         let words = self.blank();
         self.put([manifest.halts.len() as u64]);

@@ -1,15 +1,19 @@
-//! The input for a script.
+//! Encodes the runner's input for a script.
 
 use super::{CommandCode, JobCode, Look, RunnerInput, Side};
 use crate::limits::{SCRIPT_OUTPUT_VALUES, STEPS};
 use crate::script::{Command, Operand, Script, Statement};
 
-/// `image_of` says which of `images` a `load` takes, and `while_steps` bounds all `while` loops together.
+/// Returns the input that runs `script`. `image_of` says which of `images` a `load` command loads,
+/// and `while_steps` limits the total steps of all `while` loops.
 ///
-/// Statements are numbered in the order of [`Script::walk`]. Each `load`, `compare-to`, `output-list` and `output` that
-/// runs puts its number in the trace. `output` adds its values, the steps so far, and a cell with the last jump in its
-/// high half and PC in its low one. The trace ends with the steps, and the number of the statement at which the script
-/// ended. With a `look` there is none of this.
+/// Statements are numbered in the order of [`Script::walk`]. Each `load`, `compare-to`,
+/// `output-list` and `output` that runs adds its number to the trace. `output` also adds its
+/// values, the number of steps so far, and a cell that has the last jump in its high half and PC in
+/// its low half. The trace ends with the number of steps, and the number of the statement at which
+/// the script ended.
+///
+/// An instrumented run has none of this in its trace.
 pub fn script(
     script: &Script,
     images: &[&[u32]],
@@ -77,7 +81,7 @@ impl<'a> Compiler<'a> {
                 self.input.put([1]);
                 CommandCode::Ticks
             }
-            // A loop of nothing but ticks is one run of the step loop.
+            // A loop that contains only ticks becomes a single run of the step loop.
             Command::Repeat(rounds, body)
                 if body
                     .iter()

@@ -1,4 +1,4 @@
-//! The arguments of script commands: variables, values, counts, conditions and output items.
+//! Parses the arguments of script commands: variables, values, counts, conditions and output items.
 
 use super::{Format, Item, Operand, Variable};
 use crate::diagnostic::{Complaint, quoted};
@@ -48,7 +48,7 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
     }
 }
 
-/// Sixteen bits. A decimal may be given signed or unsigned.
+/// Parses a 16-bit value. A decimal number may be given as signed or as unsigned.
 pub fn value(text: &str) -> Result<'_, i16> {
     let (number, _) = number(text)?;
     if !(i16::MIN.into()..=u16::MAX.into()).contains(&number) {
@@ -75,7 +75,8 @@ pub fn count(text: &str) -> Result<'_, u64> {
     count.ok_or_else(|| Complaint::new(text, format!("a repeat count must be in 0..{STEPS}")))
 }
 
-/// `X OP Y`, with or without spaces around OP. `keyword` is where to point if the shape is wrong.
+/// Parses `X OP Y`, with or without spaces around OP. If the condition does not have that form, the
+/// error points at `keyword`.
 pub fn condition<'a>(
     keyword: &'a str,
     words: impl Iterator<Item = &'a str>,
@@ -106,7 +107,7 @@ fn operand(text: &str) -> Result<'_, Operand> {
     if text.starts_with(char::is_alphabetic) {
         return variable(text).map(Operand::Variable);
     }
-    // `RAM[0] < 40000` would quietly compare with -25536.
+    // Without this check, `RAM[0] < 40000` would silently compare with -25536.
     if matches!(number(text)?, (32768.., 10)) {
         return Err(Complaint::new(
             text,
@@ -119,6 +120,7 @@ fn operand(text: &str) -> Result<'_, Operand> {
     value(text).map(Operand::Value)
 }
 
+/// Parses one item of an `output-list`.
 pub fn item(text: &str) -> Result<'_, Item> {
     if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
         && item(&text.replacen(']', "]%", 1)).is_ok()
@@ -128,7 +130,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
             .hint(format!("write {}", quoted(&text.replacen(']', "]%", 1))))
             .fix(&layout[..0], "%"));
     }
-    // The default is the desktop emulator's, which wrote the `.cmp` files.
+    // The default format is that of the desktop emulator, which wrote the course's `.cmp` files.
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
     let variable = variable(name)?;
     let malformed = || {
@@ -165,7 +167,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
     })
 }
 
-/// A number and its radix.
+/// Parses a number, and returns its value and its radix.
 fn number(text: &str) -> Result<'_, (i128, u32)> {
     let (radix, rest) = match text.split_at_checked(2) {
         Some(("%X", rest)) => (16, rest),

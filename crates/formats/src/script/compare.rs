@@ -1,4 +1,4 @@
-//! Compares emitted lines with a `.cmp` file, cell by cell.
+//! Compares the lines that a script emits with a `.cmp` file, cell by cell.
 
 use std::iter::Zip;
 use std::ops::RangeFrom;
@@ -6,41 +6,46 @@ use std::ops::RangeFrom;
 use crate::limits::OUTPUT_ITEMS;
 use crate::lines::{Lines, lines};
 
-/// The rows of a `.cmp` file. Blank lines are no rows.
+/// The rows of a `.cmp` file. Blank lines do not count as rows.
 ///
-/// A script may go back to the first row any number of times, so the text is read only once, and only as far as it is
-/// needed. After that, comparing a line takes time in proportion to that line alone.
+/// A script may go back to the first row any number of times, so the text is read only once, and
+/// only as far as it is needed. After that, comparing an emitted line takes time in proportion to
+/// the length of that line alone.
 pub struct Comparison<'a> {
     rows: Vec<Row<'a>>,
     unread: Zip<RangeFrom<u32>, Lines<'a>>,
 }
 
 pub struct Row<'a> {
-    /// In the `.cmp` file.
+    /// The row's line number in the `.cmp` file.
     pub line: u32,
-    /// As written, and trimmed.
+    /// The row exactly as written. `text` is the same row, trimmed.
     written: &'a str,
     text: &'a str,
     columns: usize,
-    /// Kept if they take less room than the text, which is when cutting it again would be slow.
+    /// The cells are cached only if they take less memory than the text. That is the case in which
+    /// splitting the text again would be slow.
     cells: Option<Box<[Cell<'a>]>>,
 }
 
 #[derive(Clone, Copy)]
 struct Cell<'a> {
     padded: &'a str,
-    /// Without its padding. `None` for a cell of stars.
+    /// The cell without its padding, or `None` for a cell of stars, which accepts anything.
     pattern: Option<&'a str>,
 }
 
+/// How an emitted line differs from the row that it was compared with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
-    /// In the `.cmp` file. `None` when that has no row left.
+    /// The row's line number in the `.cmp` file, or `None` if the file has no more rows.
     pub line: Option<u32>,
-    /// Trimmed, and otherwise as the file has them, control characters included.
+    /// The expected cells. They are trimmed but otherwise unchanged, so they may contain control
+    /// characters.
     pub expected: Vec<String>,
     pub found: Vec<String>,
-    /// The columns that differ, from 0. One that only one side has is among them.
+    /// The zero-based indices of the columns that differ, including any column that only one side
+    /// has.
     pub differing: Vec<usize>,
 }
 
@@ -52,7 +57,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// `index` counts from 0.
+    /// Returns the row at the zero-based `index`, reading more of the text if necessary.
     pub fn row(&mut self, index: usize) -> Option<&Row<'a>> {
         while self.rows.len() <= index {
             let (line, text) = self.unread.find(|(_, text)| !text.trim().is_empty())?;
@@ -93,17 +98,20 @@ impl<'a> Row<'a> {
     }
 }
 
-/// A row that is accepted here, and not by the course's desktop emulator, which compares character by character.
+/// A row that hackbuild accepts but the course's desktop emulator does not, because the emulator
+/// compares character by character.
 #[derive(Debug, PartialEq)]
 pub enum Misfit {
-    /// The line of the row, and the row as it should be.
+    /// The row's padding differs. The fields are the row's line number and the corrected row.
     Padding(u32, String),
-    /// The line of a row that a blank line precedes.
+    /// A blank line precedes the row. The field is the row's line number.
     AfterBlank(u32),
 }
 
 impl Row<'_> {
-    /// It accepts `emitted`, and is row number `index` from 0. Spaces around it count only if `is_strict`.
+    /// Returns the reason why the desktop emulator would refuse this row, if it would. The row must
+    /// accept `emitted`, and `index` is the row's zero-based position. Blank lines and spaces
+    /// around the row matter only if `is_strict` is true.
     pub fn misfit(&self, index: usize, emitted: &str, is_strict: bool) -> Option<Misfit> {
         if is_strict && self.line as usize != index + 1 {
             return Some(Misfit::AfterBlank(self.line));
@@ -124,7 +132,7 @@ impl Row<'_> {
     }
 }
 
-/// Whether a line of a `.cmp` file accepts an emitted one.
+/// Returns whether `row`, a line of a `.cmp` file, accepts the `emitted` line.
 pub fn accepts(row: &str, emitted: &str) -> bool {
     Row::new(0, row).accepts(emitted)
 }
@@ -139,7 +147,8 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// The padded cells are tried too, since a star may stand where the value has padding.
+    /// Returns whether this cell accepts `found`. The cells are also compared with their padding,
+    /// because a star may stand where the value has padding.
     fn accepts(self, found: &str) -> bool {
         self.pattern
             .is_none_or(|pattern| fits(pattern, found.trim()) || fits(self.padded, found))
@@ -147,7 +156,7 @@ impl<'a> Cell<'a> {
 }
 
 impl Mismatch {
-    /// How `emitted` differs from `row`, or from the end of the file.
+    /// Describes how `emitted` differs from `row`. A `row` of `None` means the end of the file.
     pub fn between(row: Option<&Row>, emitted: &str) -> Self {
         let expected: Vec<_> = row.iter().flat_map(|row| split(row.text)).collect();
         let found: Vec<_> = split(emitted).collect();
@@ -167,7 +176,8 @@ impl Mismatch {
     }
 }
 
-/// One cell more than any list has is enough to tell that a row differs.
+/// Splits `row` into cells. This stops at one more cell than an output list can have, which is
+/// enough to tell that the row differs.
 fn split(row: &str) -> impl Iterator<Item = &str> {
     let row = row.trim();
     let row = row.strip_prefix('|').unwrap_or(row);
@@ -177,7 +187,8 @@ fn split(row: &str) -> impl Iterator<Item = &str> {
         .take(OUTPUT_ITEMS + 1)
 }
 
-/// Reads no further into `pattern` than `text` is long.
+/// Returns whether `text` matches `pattern`, in which `*` matches any one character. The cost
+/// depends only on the length of `text`.
 fn fits(pattern: &str, text: &str) -> bool {
     let mut pattern = pattern.chars();
     text.chars().all(|c| {

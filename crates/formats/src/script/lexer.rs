@@ -1,4 +1,4 @@
-//! Cuts a script into words and punctuation, and drops its comments.
+//! Splits a script into words and punctuation, and drops its comments.
 
 use super::Place;
 
@@ -6,7 +6,7 @@ use super::Place;
 pub enum TokenKind {
     Word,
     Quoted,
-    /// `,`, `;` or `!`
+    /// One of `,`, `;` and `!`.
     Terminator,
     Open,
     Close,
@@ -17,7 +17,7 @@ pub enum TokenKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub kind: TokenKind,
-    /// As written, quotes included.
+    /// The token as written, including any quotes.
     pub text: &'a str,
     pub place: Place,
 }
@@ -27,7 +27,7 @@ impl<'a> Token<'a> {
         matches!(self.kind, TokenKind::Word | TokenKind::Quoted)
     }
 
-    /// The text without its quotes.
+    /// Returns the text of the token without its quotes.
     pub fn content(&self) -> &'a str {
         if self.kind == TokenKind::Quoted {
             &self.text[1..self.text.len() - 1]
@@ -52,7 +52,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Counts lines as `hack::lines` does. No caller stops between a CR and its LF.
+    /// Consumes `bytes` bytes and returns them. Lines are counted as [`crate::lines()`] counts
+    /// them, which relies on no caller stopping between a CR and its LF.
     fn advance(&mut self, bytes: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(bytes);
         let mut previous = ' ';
@@ -71,7 +72,8 @@ impl<'a> Lexer<'a> {
         taken
     }
 
-    /// Stops at a token, at a `/*` that is never closed, or at the end.
+    /// Skips whitespace and comments. Stops at a token, at a `/*` that is never closed, or at the
+    /// end of the text.
     fn skip_blanks(&mut self) {
         loop {
             self.advance(self.rest.len() - self.rest.trim_start().len());

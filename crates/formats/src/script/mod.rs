@@ -1,4 +1,5 @@
-//! The course's CPU test scripts: reading a `.tst`, formatting its output, and comparing that with a `.cmp`.
+//! The course's test scripts for the CPU emulator. This module parses a `.tst` file, formats the
+//! script's output, and compares that output with a `.cmp` file.
 
 mod argument;
 mod compare;
@@ -22,7 +23,8 @@ use super::foreign;
 use super::lines::lines;
 use super::manifest::Op;
 
-/// Where a command stands, counted as in a `Diagnostic`. It covers the command's first line, without the terminator.
+/// The position of a command, counted as in a [`Diagnostic`]. It covers the command's first line,
+/// without the terminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     pub line: u32,
@@ -59,20 +61,20 @@ pub struct Statement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Script {
     pub statements: Vec<Statement>,
-    /// What the course's desktop emulator would do otherwise.
+    /// Warnings about what the course's desktop emulator would do differently.
     pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Parsed {
     Runnable(Script),
-    /// With the reason.
+    /// hackbuild does not run this script, for the given reason.
     Skipped(String),
 }
 
 pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     check_size(text)?;
-    // First, since another tool's commands would all be errors here.
+    // This check comes first, because every command of another tool would be reported as an error.
     if let Some(reason) = skip::other_tool(text) {
         return Ok(Parsed::Skipped(reason.into()));
     }
@@ -98,19 +100,22 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
 }
 
 impl Script {
-    /// Whether it names its program. The web edition's scripts do not, and run on no other tool of the course.
+    /// Returns whether the script names the program that it loads. The scripts of the course's web
+    /// edition do not, and the desktop tools cannot run them.
     pub fn is_for_desktop(&self) -> bool {
         self.walk()
             .any(|statement| matches!(statement.command, Command::Load(Some(_))))
     }
 
-    /// Whether it stores `address` in RAM, as it would to make up a return address.
+    /// Returns whether the script stores `address` in RAM, as a script does to fake a return
+    /// address.
     pub fn sets_a_cell_to(&self, address: u16) -> bool {
         self.walk().any(
             |statement| matches!(statement.command, Command::Set(Variable::Ram(_), value) if value as u16 == address),
         )
     }
 
+    /// Returns the variable of each `set` command.
     pub fn set_variables(&self) -> impl Iterator<Item = Variable> {
         self.walk().filter_map(|statement| {
             if let Command::Set(variable, _) = statement.command {
@@ -121,7 +126,8 @@ impl Script {
         })
     }
 
-    /// Whether a `load` or a `resetRam` stands between a tick and statement `number`. With `is_last`, the last tick.
+    /// Returns whether a `load` or a `resetRam` comes between some tick and the statement numbered
+    /// `number`. If `is_last` is true, only the last tick before that statement counts.
     pub fn resets_before(&self, number: usize, is_last: bool) -> bool {
         let (mut has_ticked, mut has_reset) = (false, false);
         for statement in self.walk().take(number) {
@@ -137,7 +143,8 @@ impl Script {
         has_reset
     }
 
-    /// How many lines of a comparison file are rows of values, and not headings.
+    /// Returns the number of lines in a comparison file that are rows of values rather than
+    /// headings.
     pub fn rows_in(&self, comparison: &str) -> usize {
         let heading = |statement: &Statement| match &statement.command {
             Command::OutputList(items) => Some(output::header(items)),
@@ -152,8 +159,9 @@ impl Script {
             .count()
     }
 
-    /// The `set` commands between the `output` before statement `number` and that statement: those that ticks follow,
-    /// and those that come after the last tick.
+    /// Returns the `set` commands between the statement numbered `number` and the `output` before
+    /// it. The first list holds the commands that are followed by a tick, and the second list holds
+    /// the commands after the last tick.
     pub fn sets_before(&self, number: usize) -> [Vec<(Variable, i16)>; 2] {
         let (mut inputs, mut trailing) = (Vec::new(), Vec::new());
         for statement in self.walk().take(number) {
@@ -170,7 +178,7 @@ impl Script {
         [inputs, trailing]
     }
 
-    /// The statements at every depth, in source order.
+    /// Returns the statements at every depth of nesting, in source order.
     pub fn walk(&self) -> impl Iterator<Item = &Statement> {
         let mut open = vec![self.statements.iter()];
         std::iter::from_fn(move || {

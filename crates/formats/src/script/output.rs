@@ -1,4 +1,4 @@
-//! The lines that `output-list` and `output` emit.
+//! Formats the lines that `output-list` and `output` emit.
 
 use super::Variable;
 
@@ -7,11 +7,12 @@ pub enum Format {
     Decimal,
     Hex,
     Binary,
-    /// Decimal, aligned left.
+    /// A decimal number that is aligned to the left.
     Text,
 }
 
-/// A column of output: `NAME%Fl.w.r`.
+/// One column of output. A script writes it as `NAME%Fl.w.r`: the variable, the format, the left
+/// padding, the width and the right padding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
     pub variable: Variable,
@@ -22,6 +23,7 @@ pub struct Item {
     pub right: usize,
 }
 
+/// Formats the heading that `output-list` emits.
 pub fn header(items: &[Item]) -> String {
     line(items.iter().map(|item| {
         let cell = item.left + item.width + item.right;
@@ -29,7 +31,7 @@ pub fn header(items: &[Item]) -> String {
     }))
 }
 
-/// `values` has one signed value for each item.
+/// Formats the row that `output` emits. `values` has one signed value for each item.
 pub fn row(items: &[Item], values: &[i64]) -> String {
     line(items.iter().zip(values).map(
         |(

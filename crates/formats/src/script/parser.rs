@@ -1,4 +1,5 @@
-//! From tokens to statements. After an error it goes on at the next command, so that all are reported.
+//! Parses the tokens of a script into statements. After an error, parsing resumes at the next
+//! command, so that all errors are reported.
 
 use super::lexer::{Lexer, Token, TokenKind};
 use super::{Command, Place, Script, Statement, argument};
@@ -6,7 +7,7 @@ use crate::diagnostic::{Complaint, Complaints, quoted};
 use crate::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
 use crate::lines::offset_in;
 
-/// Each command, and what follows its name.
+/// The name of each command, and the syntax of what follows the name.
 const USAGE: [(&str, &str); 14] = [
     ("load", " FILE,"),
     ("output-file", " FILE,"),
@@ -24,7 +25,8 @@ const USAGE: [(&str, &str); 14] = [
     ("clear-breakpoints", ";"),
 ];
 
-/// The script, and whether it repeats without end.
+/// Parses a script. Also returns whether the script is interactive, which means that it has a
+/// `repeat` with no count.
 pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
     let mut parser = Parser {
         text,
@@ -66,12 +68,13 @@ struct Parser<'a> {
     nodes: usize,
     has_list: bool,
     interactive: bool,
-    /// The first `!`.
+    /// The first `!` terminator, at which the desktop emulator pauses.
     first_pause: Option<&'a str>,
 }
 
 impl<'a> Parser<'a> {
-    /// The statements up to the `}` of `opener`, or to the end. An `Err` is a complaint that ends the parse.
+    /// Parses the statements up to the `}` that matches `opener`, or up to the end of the text. An
+    /// `Err` is a fatal error that ends the parse. Other errors are collected in `self.errors`.
     fn block(
         &mut self,
         opener: Option<&'a str>,
@@ -148,7 +151,8 @@ impl<'a> Parser<'a> {
         Ok(statements)
     }
 
-    /// A command's words, and the token after them. Of too many words, enough are kept to show that they are.
+    /// Returns the words of the next command, and the token after them. If there are too many
+    /// words, only enough are kept to show that the limit is exceeded.
     fn words(&mut self) -> (Vec<Token<'a>>, Option<Token<'a>>) {
         let mut words = Vec::new();
         for token in self.tokens.by_ref() {
@@ -192,7 +196,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// What stands before a `{`, with an empty body.
+    /// Parses the words before a `{` as a loop, whose body is left empty.
     fn loop_head(
         &mut self,
         words: &[Token<'a>],
@@ -222,7 +226,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `None` for a command that has no effect on the verdict.
+    /// Parses a command that is not a loop. Returns `None` for a command that has no effect on the
+    /// verdict.
     fn command(
         &mut self,
         name: &Token<'a>,
@@ -293,7 +298,7 @@ fn file_name<'a>(word: &Token<'a>) -> Result<String, Complaint<'a>> {
     }
 }
 
-/// Why `name` cannot take these arguments, or be a command at all.
+/// Returns the error for a command that is unknown, or that cannot take these arguments.
 fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Complaint<'a> {
     let name = name.text;
     if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
@@ -309,7 +314,8 @@ fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Complaint<'a> {
     }
 }
 
-/// A command's name among the arguments of another means a forgotten terminator.
+/// Returns an error if the name of a command occurs among `arguments`, which means that a
+/// terminator was forgotten.
 fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Complaint<'a>> {
     let next = arguments
         .iter()

@@ -1,4 +1,5 @@
-//! Follows the trace of a script's run: formats each line that the script emitted, and compares it.
+//! Replays the trace of a script's run. This formats each line that the script emitted, and
+//! compares that line with the comparison file.
 
 use std::collections::BTreeMap;
 
@@ -8,58 +9,64 @@ use super::{Command, Item, Place, Script, Statement, output};
 use crate::limits::SCRIPT_OUTPUT_BYTES;
 use crate::record;
 
-/// In a trace, it comes before the address of a jump that also set A, and A's two values.
+/// Marks a jump that also changed A. In a trace, this value is followed by the address of the jump,
+/// the old value of A and the new value of A.
 pub const SPLIT_MARK: i64 = -1;
 
-/// A replay in progress. Its owner takes it one step at a time, and so can give up between any two. All steps together
-/// take time in proportion to the trace, the output and the comparison files.
+/// A replay in progress. The caller advances the replay one step at a time, and so can cancel it
+/// between any two steps. The total time is proportional to the sizes of the trace, the output and
+/// the comparison files.
 pub struct Replay<'a> {
-    /// In the order of [`Script::walk`], by which the trace numbers them.
+    /// The statements in the order of [`Script::walk`], which is how the trace numbers them.
     statements: Vec<&'a Statement>,
     trace: &'a [i64],
-    /// The statement at which the run ended.
+    /// The position of the statement at which the run ended.
     last: Place,
     files: Vec<(&'a str, Comparison<'a>)>,
-    /// For each statement that is a `compare-to`, the index of its file.
+    /// For each statement that is a `compare-to`, the index of its file in `files`.
     file_of: Vec<Option<usize>>,
     cursor: Option<Cursor>,
-    /// With the number of their list.
+    /// The statement number and the items of the current `output-list`.
     items: Option<(usize, &'a [Item])>,
-    /// The steps at the last row, and at the last before it that had fewer.
+    /// The step count at the latest row, and at the latest earlier row that had a smaller step
+    /// count.
     row_steps: (u64, u64),
     is_for_desktop: bool,
     findings: Findings<'a>,
 }
 
-/// The row that the next line is compared with.
+/// Identifies the row that the next emitted line is compared with.
 #[derive(Clone, Copy)]
 struct Cursor {
     file: usize,
     row: usize,
 }
 
+/// The result of a replay.
 #[derive(Debug, Default, PartialEq)]
 pub struct Findings<'a> {
     /// The text that the script emitted.
     pub output: String,
-    /// The argument of the last `load` that ran, if one did.
+    /// The argument of the last `load` that ran, or `None` if no `load` ran.
     pub loaded: Option<Option<&'a str>>,
-    /// How many lines were compared, headings among them.
+    /// The number of lines that were compared, including headings.
     pub compared: usize,
-    /// How many rows of values were compared, and how many of those differed.
+    /// The number of rows of values that were compared. `wrong_rows` is the number of those that
+    /// differed.
     pub rows: usize,
     pub wrong_rows: usize,
     pub first_difference: Option<Difference<'a>>,
-    /// With the argument of its `compare-to`.
+    /// The first row that the desktop emulator would refuse, with the argument of the `compare-to`
+    /// that named its file.
     pub first_misfit: Option<(&'a str, Misfit)>,
     pub split_jump: Option<SplitJump<'a>>,
     pub steps: u64,
 }
 
-/// A jump that also set A, to another address.
+/// A jump whose instruction also set A to a different address.
 #[derive(Debug, PartialEq)]
 pub struct SplitJump<'a> {
-    /// The argument of the last `load`, if one had run.
+    /// The argument of the last `load` before the jump, or `None` if no `load` had run.
     pub loaded: Option<Option<&'a str>>,
     pub pc: u16,
     pub old_a: i64,
@@ -69,27 +76,28 @@ pub struct SplitJump<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Difference<'a> {
     WrongLine(WrongLine<'a>),
-    /// A row that no line was compared with. `file` is the argument of `compare-to`.
+    /// A row of the comparison file that no emitted line was compared with. `file` is the argument
+    /// of `compare-to`.
     NeverEmitted {
         file: &'a str,
         line: u32,
     },
 }
 
-/// Why a replay cannot go on.
+/// The reason why a replay cannot continue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReplayError {
-    /// This is no trace of this script.
+    /// The trace does not belong to this script.
     ForeignTrace,
-    /// An `output` ran, and no `output-list` had.
+    /// An `output` ran before any `output-list` had run.
     NoOutputList(Place),
     /// The output grew past `SCRIPT_OUTPUT_BYTES`.
     TooMuchOutput(Place),
 }
 
 impl<'a> Replay<'a> {
-    /// `texts` has the text of each comparison file, by the argument of `compare-to`. `runner_input::script` says what
-    /// a trace holds.
+    /// Starts a replay. `texts` maps each argument of `compare-to` to the text of that comparison
+    /// file. [`crate::runner_input::script()`] documents the format of the trace.
     pub fn new(
         script: &'a Script,
         texts: &BTreeMap<&'a str, &'a str>,
@@ -126,7 +134,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    /// Replays one statement. False once there is none left.
+    /// Replays one entry of the trace. Returns false if there was no entry left.
     pub fn step(&mut self) -> Result<bool, ReplayError> {
         let Some(&number) = self.trace.split_off_first() else {
             return Ok(false);
@@ -198,8 +206,9 @@ impl<'a> Replay<'a> {
         Ok(true)
     }
 
-    /// Notes the first row of the current file that no line was compared with. It is for a script that reached its
-    /// end: one that was cut short has rows left through no fault of its output.
+    /// Reports the first row of the current comparison file that no line was compared with. Call
+    /// this only for a script that reached its end. If a script was cut short, the leftover rows
+    /// say nothing about its output.
     pub fn close_comparison(&mut self) {
         let Some(cursor) = self.cursor.take() else {
             return;
@@ -215,7 +224,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Where the run ended.
+    /// Returns the position of the statement at which the run ended.
     pub fn last_place(&self) -> Place {
         self.last
     }
@@ -239,7 +248,8 @@ impl<'a> Replay<'a> {
         findings.compared += 1;
         findings.rows += is_row;
         match row.filter(|row| row.accepts(line)) {
-            // A row that differs is not checked, and may be the one that follows a blank line.
+            // This check stops after the first difference. A row that differs is not checked, and
+            // it may be the row that follows a blank line.
             Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
                 findings.first_misfit = row
                     .misfit(cursor.row, line, self.is_for_desktop)

@@ -1,4 +1,5 @@
-//! What a script is for, told from its words alone: which of the course's tools, and which program.
+//! Tells from a script's words alone, without parsing it, which of the course's tools the script is
+//! for and which program it loads.
 
 use super::lexer::Lexer;
 use crate::lines::offset_in;
@@ -8,7 +9,8 @@ const VM: &str = "it is for the VM emulator";
 
 const VM_VARIABLES: [&str; 6] = ["sp", "local", "argument", "this", "that", "temp"];
 
-/// Each word, with the name of its command and its position in that.
+/// Returns each word of the script as the name of its command, its position in that command, and
+/// its text. The command's name has position 0.
 fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
     let (mut command, mut position) = ("", 0);
     Lexer::new(text).filter_map(move |token| {
@@ -22,8 +24,11 @@ fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
     })
 }
 
-/// Why this is no CPU script. A stray `tick` or `vmstep` beside a `ticktock` is an error and not a skipped test.
-/// The web edition's scripts may load nothing; then their commands decide.
+/// If the script is for another tool than the CPU emulator, returns the reason for skipping it.
+///
+/// A CPU script that has a stray `tick` or `vmstep` beside a `ticktock` is not skipped, so that its
+/// error is reported. The scripts of the course's web edition may load nothing, and then their
+/// commands decide.
 pub fn other_tool(text: &str) -> Option<&'static str> {
     let (mut loads_program, mut has_vm_words, mut by_commands) = (false, false, None);
     for word in words(text) {
@@ -62,7 +67,8 @@ pub fn other_tool(text: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether the script called `name` loads the `program` beside it. Neither has its extension. It need not be sound.
+/// Returns whether the script called `name` loads `program` from the same folder. Both names are
+/// given without an extension. The script does not have to be valid.
 pub fn loads(text: &str, name: &str, program: &str) -> bool {
     let files = words(text).filter(|&(command, position, _)| command == "load" && position == 1);
     let mut stems: Vec<_> = files
@@ -76,7 +82,7 @@ pub fn loads(text: &str, name: &str, program: &str) -> bool {
     stems.iter().any(is_program) && other_tool(text).is_none()
 }
 
-/// Where the argument of each `load` and `compare-to` is.
+/// Returns the range of bytes of the argument of each `load` and `compare-to`.
 pub fn file_names(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     let names = words(text).filter(|&(command, position, _)| {
         ["load", "compare-to"].contains(&command) && position == 1

@@ -1,4 +1,4 @@
-//! Scripts: their syntax, what is skipped, the output format and the comparison.
+//! Tests of scripts: their syntax, which scripts are skipped, the output format and the comparison.
 
 use super::Command::*;
 use super::compare::{Comparison, Mismatch};
@@ -330,7 +330,7 @@ fn a_mismatch_names_its_row_and_columns() {
     assert_eq!(between(2, "|1|"), mismatch(None, &[], &["1"], &[0]));
 }
 
-/// Replays a script that reached its end, and whose one comparison file is `q`.
+/// Replays a script that reached its end. The script's only comparison file is called `q`.
 fn replayed<'a>(
     script: &'a Script,
     rows: &'a str,
@@ -425,7 +425,7 @@ fn the_longest_name_of_a_column_is_cut() {
     );
 }
 
-/// Reading any of these files again in each round would take hours.
+/// If any of these files were read again in each round of the loop, this test would take hours.
 #[test]
 fn going_back_to_a_file_does_not_read_it_again() {
     const ROUNDS: usize = 50_000;

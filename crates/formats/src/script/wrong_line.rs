@@ -1,16 +1,18 @@
-//! A line that its comparison file does not accept, told as a sentence and as a table.
+//! Describes an emitted line that the comparison file does not accept, both as a sentence and as a
+//! table.
 
 use super::compare::Mismatch;
 use super::{Command, Format, Item, Statement, Variable};
 use crate::state::Watch;
 
-/// A wider row shows only the columns that differ, and no more than this many of them.
+/// The number of columns that the table can list. For a row with more columns, the table lists only
+/// the columns that differ, up to this number.
 const TABLE_ROWS: usize = 12;
 const CELL_BYTES: usize = 40;
 
 #[derive(Debug, PartialEq)]
 pub struct WrongLine<'a> {
-    /// The argument of `compare-to`.
+    /// The argument of the `compare-to` that named the comparison file.
     pub file: &'a str,
     pub emitted: Emitted<'a>,
     pub mismatch: Mismatch,
@@ -21,18 +23,19 @@ pub struct WrongLine<'a> {
 pub struct Emitted<'a> {
     pub statement: &'a Statement,
     pub items: &'a [Item],
-    /// The numbers of that statement and of its list, in the order of `Script::walk`.
+    /// The numbers of that statement and of its `output-list`, in the order of `Script::walk`.
     pub numbers: (usize, usize),
-    /// `None` for a heading.
+    /// The state of the run when the line was emitted, or `None` for a heading.
     pub moment: Option<Moment<'a>>,
 }
 
-/// How things stood when a row was emitted.
+/// The state of a run at the time when a row was emitted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment<'a> {
-    /// The argument of the last `load`, if one had run.
+    /// The argument of the last `load`, or `None` if no `load` had run.
     pub loaded: Option<Option<&'a str>>,
-    /// Since the script began, and at the row before that had fewer.
+    /// The number of steps since the script began. `earlier_steps` is that number at the latest
+    /// earlier row that had fewer steps.
     pub steps: u64,
     pub earlier_steps: u64,
     pub pc: u16,
@@ -40,7 +43,8 @@ pub struct Moment<'a> {
 }
 
 impl WrongLine<'_> {
-    /// `path` is what to call the comparison file, and `name_of` gives the program's own name for a cell.
+    /// Describes the first difference in a sentence. `path` is the name to use for the comparison
+    /// file, and `name_of` gives the program's own name for a cell.
     pub fn message(&self, path: &str, name_of: &dyn Fn(u16) -> Option<String>) -> String {
         let Mismatch {
             line,
@@ -73,7 +77,7 @@ impl WrongLine<'_> {
         }
     }
 
-    /// The cell of RAM in a column that differs.
+    /// Returns a watchpoint for the cell of RAM that `column` shows, if the column shows one.
     pub fn wrong_cell(&self, column: usize) -> Option<Watch> {
         let item = self
             .emitted
@@ -95,6 +99,7 @@ impl WrongLine<'_> {
         })
     }
 
+    /// Returns the lines of a table that shows the expected and the found values side by side.
     pub fn table(&self) -> Vec<String> {
         let Mismatch {
             expected,
@@ -130,7 +135,7 @@ impl WrongLine<'_> {
         rows.into_iter().map(line).collect()
     }
 
-    /// Its name, what was expected and what was found, each cut short.
+    /// Returns the name, the expected text and the found text of `column`. Each is truncated.
     fn column(&self, column: usize) -> [&str; 3] {
         let name = self.emitted.items.get(column).map(|item| &item.name);
         [

@@ -1,7 +1,8 @@
-//! A C binding stands in only for the Sail that it was written for.
+//! Ensures that a C binding replaces only the Sail code that it was written for.
 //!
-//! Sail calls a function's C binding and ignores its body, so an edit to the body would decide nothing. The bundled
-//! model's bindings are therefore taken out of a copy in which the Sail has changed.
+//! If a function has a C binding, Sail calls the binding and ignores the function's body, so an
+//! edit to the body would have no effect. When a project's copy of the bundled model has changed
+//! that Sail code, the bundled bindings are therefore removed from the copy that Sail is given.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -10,13 +11,16 @@ use super::definitions::{Definition, definitions};
 use super::{c_text, sail_text};
 use hackbuild_engine::digest::Blob;
 
-/// A binding of the bundled model. Users have copies, so one that has been released stays here as it is.
+/// A C binding of the bundled model. Users have copies of that model, so an entry must not be
+/// changed or removed once it has been released.
 struct Known {
     c_name: &'static str,
     c: &'static str,
-    /// The function, and each definition that it depends on, in every form for which the C is right.
+    /// The Sail function and each definition that it depends on, in every form for which the C is
+    /// correct.
     written_for: &'static str,
-    /// What it takes from Sail's library, and a model could define in another way.
+    /// The names that the function takes from Sail's library. A model could define these
+    /// differently.
     library: &'static [&'static str],
 }
 
@@ -46,14 +50,16 @@ const KNOWN: [Known; 2] = [
 ];
 
 impl Known {
-    /// The first definition in `model` that bears on `function`, and that the C was not written for.
+    /// Returns the name of the first definition in `model` that affects `function` and differs from
+    /// what the C was written for.
     fn first_change<'a>(&self, function: &str, model: &[&Definition<'a>]) -> Option<&'a str> {
         let expected = definitions(self.written_for);
         let mut names: Vec<_> = expected.iter().filter_map(Definition::name).collect();
         names.extend(self.library);
         names.push(function);
         let meanings: Vec<_> = expected.iter().map(Definition::meaning).collect();
-        // Neither function reads a `let`, and one may be local to the function before it.
+        // Each `let` is skipped. Neither bound function reads one, and a `let` may be a local
+        // variable of the preceding function.
         model
             .iter()
             .filter(|definition| definition.keyword() != "let")
@@ -64,6 +70,7 @@ impl Known {
             })
     }
 
+    /// Returns whether one of `headers` defines this binding exactly as the bundled model does.
     fn is_in(&self, headers: &BTreeMap<String, Blob>) -> bool {
         let mut lines = headers
             .values()
@@ -72,17 +79,19 @@ impl Known {
     }
 }
 
-/// The C name of each binding of the bundled model, and the line that defines it.
+/// Returns the C name of each binding of the bundled model, and the line of C that defines it.
 pub(super) fn bundled() -> impl Iterator<Item = (&'static str, &'static str)> {
     KNOWN.iter().map(|known| (known.c_name, known.c))
 }
 
+/// Returns whether `a` and `b` are equal apart from whitespace.
 pub(super) fn is_same_code(a: &str, b: &str) -> bool {
     let without_spaces = |code: &str| code.split_whitespace().collect::<String>();
     without_spaces(a) == without_spaces(b)
 }
 
-/// Takes each outdated binding out of `sources`. Returns a note on each, and on each body that some other C replaces.
+/// Removes each outdated binding from `sources`. Returns a note about each removed binding, and
+/// about each function whose body is replaced by some other C.
 pub(super) fn drop_outdated(
     sources: &mut BTreeMap<String, Blob>,
     headers: &BTreeMap<String, Blob>,
@@ -128,7 +137,8 @@ pub(super) fn drop_outdated(
     notes
 }
 
-/// `text` with spaces in `spans`, so that all else keeps its line and column.
+/// Returns `text` with `spans` replaced by spaces, so that everything else keeps its line and
+/// column.
 fn blanked(text: &str, spans: &[Range<usize>]) -> Blob {
     let mut bytes = text.as_bytes().to_vec();
     for at in spans.iter().cloned().flatten() {

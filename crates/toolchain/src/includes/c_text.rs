@@ -1,14 +1,15 @@
-//! Reads C as far as its preprocessor's lines, to find the files that it names.
+//! Reads the preprocessor lines of a C file, to find the other files that it names.
 
 use super::Refusal;
 
 const INCLUDING_DIRECTIVES: [&str; 4] = ["include", "include_next", "import", "embed"];
-/// In an `#if`, these ask whether a file is there.
+/// In an `#if`, these operators test whether a file exists.
 const ASKING_OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
-/// In a string for `asm`, these make the assembler read a file.
+/// In the string of an `asm` statement, these directives make the assembler read a file.
 const ASSEMBLER_DIRECTIVES: [&str; 2] = [".incbin", ".include"];
 const RAW_STRING_PREFIXES: [&str; 5] = ["R", "LR", "uR", "UR", "u8R"];
 
+/// Whether a file is named as `"file"` or as `<file>`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
     Quoted,
@@ -21,17 +22,19 @@ pub(super) struct Include {
     pub path: String,
 }
 
-/// A line as the preprocessor sees it: continued lines are joined, and each comment is a space.
+/// A line as the preprocessor sees it: continued lines are joined, and each comment is replaced by
+/// a space.
 pub(super) struct Line {
-    /// Where it starts, from 1.
+    /// The number of the physical line on which this line starts, counting from 1.
     pub number: usize,
     pub code: String,
 }
 
-/// Every file that `text` names, under any condition but `#if 0`.
+/// Returns every file that `text` names. All conditional sections count, except those under
+/// `#if 0`.
 pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
     let mut includes = Vec::new();
-    // How many `#if`s are open, counting from an `#if 0`.
+    // `skipped` is the number of open conditionals inside and including an `#if 0`.
     let mut skipped = 0;
     for line in lines(text) {
         let (name, argument) = directive(&line.code).unwrap_or_default();
@@ -60,7 +63,8 @@ pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
     Ok(includes)
 }
 
-/// The name and the rest of a line that starts with `#`, however that is spelled.
+/// Splits a preprocessor directive into its name and its argument. The `#` may also be spelt as the
+/// digraph `%:`.
 fn directive(code: &str) -> Option<(&str, &str)> {
     let code = code.trim_start();
     let named = code
@@ -71,7 +75,7 @@ fn directive(code: &str) -> Option<(&str, &str)> {
     Some((name, argument.trim()))
 }
 
-/// What follows the parenthesis of each of the `ASKING_OPERATORS`.
+/// Returns the text after the opening parenthesis of each use of the `ASKING_OPERATORS`.
 fn asked_for(code: &str) -> impl Iterator<Item = &str> {
     let asks =
         |&(at, _): &(usize, &str)| ASKING_OPERATORS.contains(&last_name(code[..at].trim_end()));
@@ -117,9 +121,10 @@ fn refuse_assembler_input(line: &Line) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// Splits `text` into lines as the preprocessor sees them.
 pub(super) fn lines(text: &str) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
-    // What ends the comment or the raw string that is open.
+    // `awaited` is the text that will end the comment or the raw string that is currently open.
     let mut awaited: Option<String> = None;
     for joined in joined_lines(text) {
         if awaited.is_none() {
@@ -160,7 +165,8 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
     lines
 }
 
-/// A backslash at the end of a line joins the next to it, even inside a word or a comment.
+/// Joins each line that ends in a backslash to the next line. This happens even inside a word or a
+/// comment.
 fn joined_lines(text: &str) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
     let mut continues = false;
@@ -179,14 +185,16 @@ fn joined_lines(text: &str) -> Vec<Line> {
     lines
 }
 
-/// The delimiter and what follows it, if a raw string starts between `before` and `rest`.
+/// If a raw string starts between `before` and `rest`, returns its delimiter and the text after its
+/// opening parenthesis.
 fn raw_string<'a>(before: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
     rest.strip_prefix('"')
         .filter(|_| RAW_STRING_PREFIXES.contains(&last_name(before)))?
         .split_once('(')
 }
 
-/// The length of the literal that starts `text`, else of its first character. A literal ends with its line at the latest.
+/// Returns the length of the string or character literal at the start of `text`, or else the length
+/// of the first character. A literal that is not closed ends with its line.
 fn piece_length(text: &str) -> usize {
     let mut chars = text.char_indices();
     let Some((_, quote @ ('"' | '\''))) = chars.next() else {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::sail_text::{self, Kind, Syntax, Token};
 
-/// Outside all brackets, each of these starts a definition. `let` can also start an expression. Such a function is cut
-/// in two, and then equals no whole one.
+/// Outside brackets, each of these keywords starts a definition. `let` can also start an
+/// expression, so a function with such a body is split in two. Neither part then equals a whole
+/// function, so the function counts as changed.
 const KEYWORDS: [&str; 21] = [
     "bitfield",
     "constraint",
@@ -31,14 +32,14 @@ const KEYWORDS: [&str; 21] = [
 ];
 
 pub(super) struct Definition<'a> {
-    /// Never empty.
+    /// A definition always has at least one token.
     pub tokens: Vec<Token<'a>>,
 }
 
-/// The `= pure { c: "name" }` of a `val`.
+/// The C binding of a `val`, as in `= pure { c: "name" }`.
 pub(super) struct Binding<'a> {
     pub c_name: &'a str,
-    /// In bytes of the source.
+    /// The range of bytes that the binding occupies in the source.
     pub span: Range<usize>,
 }
 
@@ -46,7 +47,7 @@ pub(super) fn definitions(text: &str) -> Vec<Definition<'_>> {
     let mut definitions: Vec<Definition> = Vec::new();
     let mut depth = 0_usize;
     for token in sail_text::tokens(text, Syntax::Source) {
-        // A `$` starts a directive, or an attribute of what follows.
+        // A `$` starts either a directive or an attribute of the following definition.
         let starts = depth == 0 && (KEYWORDS.contains(&token.text) || token.text.starts_with('$'));
         match definitions.last_mut() {
             Some(last) if !starts => last.tokens.push(token),
@@ -68,7 +69,7 @@ impl<'a> Definition<'a> {
         self.tokens[0].text
     }
 
-    /// What it defines.
+    /// Returns the name that is being defined.
     pub fn name(&self) -> Option<&'a str> {
         let mut after_keyword = &self.tokens[1..];
         // A function's termination measure comes before its name.
@@ -82,7 +83,8 @@ impl<'a> Definition<'a> {
         Some(name.text)
     }
 
-    /// The tokens that say what it means, which a binding and a register's first value do not.
+    /// Returns the tokens that determine the meaning of the definition. The binding of a `val` and
+    /// the initial value of a register are left out.
     pub fn meaning(&self) -> Vec<&'a str> {
         let left_out = match self.keyword() {
             "val" => self.binding().map(|binding| binding.span),
@@ -101,7 +103,7 @@ impl<'a> Definition<'a> {
             .collect()
     }
 
-    /// `None` unless this is a `val` that Sail's C back end takes from C.
+    /// Returns the C binding, if this is a `val` that has one for Sail's C back end.
     pub fn binding(&self) -> Option<Binding<'a>> {
         let [keyword, _, equals, rest @ ..] = &self.tokens[..] else {
             return None;

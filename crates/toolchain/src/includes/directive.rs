@@ -1,19 +1,20 @@
-//! The files that one of Sail's directives names.
+//! Finds the files that a Sail directive, such as `$include`, names.
 
 use super::{c_text, path, sail_text};
 
-/// Options that make Sail read a file which no `$include` shows.
+/// The options that make Sail read a file that no `$include` names.
 const READING_OPTIONS: [&str; 6] = ["config", "is", "plugin", "project", "sail-config", "splice"];
 const HEADER_OPTIONS: [&str; 2] = ["c-include", "c-header-include"];
 
 pub(super) enum Named {
-    /// By its path from the root.
+    /// A Sail source, given by its path from the root.
     Source(String),
-    /// By its name in the generated C.
+    /// A C header, given by the name under which the generated C includes it.
     Header(String),
 }
 
-/// `directive` starts with its `$`, and stands in the file `source`.
+/// Returns the files that `directive` names. `directive` starts with its `$`, and `source` is the
+/// path of the file that contains it.
 pub(super) fn files(source: &str, directive: &str) -> Result<Vec<Named>, String> {
     let argument = directive[1..].trim_start_matches(sail_text::in_name);
     match &directive[..directive.len() - argument.len()] {
@@ -36,7 +37,8 @@ fn include(source: &str, argument: &str) -> Result<Vec<Named>, String> {
     }
 }
 
-/// Sail splits the line at spaces, and knows no quotes. A value is the next word, or follows `=`.
+/// Returns the headers that an `$option` line names. Sail splits the line at spaces and does not
+/// recognise quotes. The value of an option is either the next word or the text after `=`.
 fn options(line: &str) -> Result<Vec<Named>, String> {
     path::refuse_escapes(line)?;
     let mut headers = Vec::new();
@@ -56,7 +58,8 @@ fn options(line: &str) -> Result<Vec<Named>, String> {
         if HEADER_OPTIONS.contains(&option.as_str()) && !value.is_empty() {
             headers.push(Named::Header(path::header_name("", value)?));
         } else {
-            // Whatever the option is, it can then reach nothing but the files that Sail is given.
+            // Any value might be a path, so every value must stay inside the root. The option can
+            // then reach only the files that Sail is given.
             path::source_path("", value)?;
         }
     }

@@ -1,4 +1,5 @@
-//! The macros that a project's C headers define. Any of them can change what the C that Sail generates means.
+//! Finds the macros that a project's C headers define. Any macro can change the meaning of the C
+//! that Sail generates.
 
 use std::collections::HashSet;
 
@@ -46,11 +47,13 @@ impl CMacros {
         Self { names, bundled }
     }
 
+    /// Returns whether the headers define or undefine the macro `name`.
     pub fn defines(&self, name: &str) -> bool {
         self.names.contains(name)
     }
 
-    /// Whether `name` is a C binding of the bundled model, and the headers define it exactly as that model does.
+    /// Returns whether `name` is a C binding of the bundled model that the headers define exactly
+    /// as that model does.
     pub fn is_bundled_binding(&self, name: &str) -> bool {
         self.bundled.contains(&name)
     }

@@ -1,7 +1,9 @@
-//! Finds every file that a Sail project or source reaches, since `sail --list-files` leaves out included ones.
+//! Finds the input files of a Sail model: every source and C header that a Sail project or source
+//! reaches. `sail --list-files` cannot do this job, because it leaves out included files.
 //!
-//! Only what is found here is given to the tools, and a path that leads anywhere else is refused. So a file that this
-//! misses is an error from a tool, never a stale hit.
+//! The tools are given only the files that are found here, and a path that leads anywhere else is
+//! refused. So if this module misses a file, the result is an error from a tool and never a stale
+//! cache hit.
 
 mod bindings;
 mod c_text;
@@ -23,24 +25,27 @@ use sail_text::{Kind, Syntax};
 
 use hackbuild_engine::digest::{Blob, Digest};
 
+/// The files of a Sail model, with their content.
 #[derive(Default, PartialEq)]
 pub struct SailFiles {
-    /// The project file or the source from which the others were reached.
+    /// The path of the project file or the source from which the other files were reached.
     pub first: String,
-    /// Sail sources and project files as Sail is to get them, by their path from the root.
+    /// The Sail sources and project files, by their path from the root. The content is what Sail
+    /// will be given, with outdated bindings removed.
     pub sources: BTreeMap<String, Blob>,
     /// C headers, by the name under which the generated C includes them.
     pub headers: BTreeMap<String, Blob>,
-    /// The path from the root of each header, by that name.
+    /// The path from the root of each header, by the same names as in `headers`.
     pub header_paths: BTreeMap<String, String>,
-    /// What the user should know of how they were read.
+    /// Notes for the user about how the files were interpreted.
     pub notes: Vec<String>,
 }
 
-/// Gives the file at a path from the root, if there is one.
+/// Reads the file at a path from the root. Returns `None` if there is no such file.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<Blob>, String>;
 
 impl SailFiles {
+    /// Reads the file `first` and every file that it reaches.
     pub fn reached_from(first: &str, read: ReadFile) -> Result<Self, String> {
         let files = Self {
             first: first.into(),
@@ -66,7 +71,8 @@ impl SailFiles {
         Ok(files)
     }
 
-    /// Whether it has a `read_ram` that does more than read the register, and has no side effect.
+    /// Returns whether the model has a `read_ram` that does more than read the RAM register, and
+    /// that has no side effects.
     pub fn maps_reads(&self) -> bool {
         reads::go_through_model(&self.sources)
     }
@@ -79,7 +85,7 @@ impl SailFiles {
     }
 }
 
-/// Why a line of a file cannot be followed.
+/// The reason why a reference on one line of a file cannot be followed.
 #[derive(Debug, PartialEq)]
 struct Refusal {
     line: usize,
@@ -93,9 +99,9 @@ impl Refusal {
 }
 
 struct Header {
-    /// From the root.
+    /// The path from the root.
     path: String,
-    /// From the folder in which the C is compiled.
+    /// The path from the folder in which the C is compiled.
     name: String,
 }
 
@@ -142,8 +148,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Looks beside `source`, beside the first file, then in the root. A header that is in none of them is the
-    /// system's or Sail's own.
+    /// Looks for the header `name` beside `source`, then beside the first file, then in the root. A
+    /// header that is in none of these places belongs to the system or to Sail.
     fn find_header(&mut self, name: &str, source: &str) -> Result<(), String> {
         for neighbour in [source, &self.files.first.clone(), ""] {
             if self.add_header(Header {
@@ -156,7 +162,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Returns whether it is there.
+    /// Adds `header` if the file exists, and returns whether it exists.
     fn add_header(&mut self, header: Header) -> Result<bool, String> {
         if self.files.headers.contains_key(&header.name) {
             return Ok(true);
@@ -192,7 +198,8 @@ impl Search<'_> {
                 }
                 Form::Angled => false,
             };
-            // The compiler goes on to look for it from the system's folders.
+            // The compiler will then search the system's folders, so the path must not climb out of
+            // those either.
             if !found {
                 path::header_name("", &include.path).map_err(refuse)?;
             }

@@ -1,17 +1,17 @@
-//! What is where in a Sail source: properties, functions and strings. Places are in bytes.
+//! Locates the properties, functions and strings in a Sail source. All positions are byte offsets.
 
 use super::definitions::{Definition, definitions};
 pub use super::macros::CMacros;
 use super::sail_text::{self, Kind, Syntax};
 
 pub struct Function<'a> {
-    /// Of its name.
+    /// The offset of the function's name.
     pub start: usize,
-    /// Each as written, without its type.
+    /// Each parameter as it is written, without its type.
     pub parameters: Vec<&'a str>,
 }
 
-/// The name of each function that is marked `$property` or `$[property]`.
+/// Returns the name of each function that is marked `$property` or `$[property]`.
 pub fn properties(text: &str) -> Vec<&str> {
     let all = definitions(text);
     let mut names = Vec::new();
@@ -24,7 +24,8 @@ pub fn properties(text: &str) -> Vec<&str> {
             [dollar, open, word, ..] if [dollar.text, open.text] == ["$", "["] => word.text,
             _ => continue,
         };
-        // Sail ignores a misspelt mark, which would drop the proof silently.
+        // A misspelt mark counts too. Sail ignores such a mark, so the proof would otherwise be
+        // dropped silently.
         if strsim::osa_distance(&mark.to_lowercase(), "property") <= 2 {
             let marked = all[index..]
                 .iter()
@@ -35,7 +36,7 @@ pub fn properties(text: &str) -> Vec<&str> {
     names
 }
 
-/// The tokens of each top-level definition.
+/// Returns the tokens of each top-level definition.
 pub fn definition_tokens(text: &str) -> Vec<Vec<&str>> {
     definitions(text)
         .iter()
@@ -43,7 +44,7 @@ pub fn definition_tokens(text: &str) -> Vec<Vec<&str>> {
         .collect()
 }
 
-/// The first that has this name.
+/// Returns the first function that is called `name`.
 pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
     let all = definitions(text);
     let definition = all
@@ -75,7 +76,8 @@ pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
     Some(Function { start, parameters })
 }
 
-/// The functions whose C is not generated from their bodies.
+/// Returns the functions that have a C binding, and whose C is therefore not generated from their
+/// bodies.
 pub fn bound_functions(text: &str) -> Vec<&str> {
     definitions(text)
         .iter()
@@ -84,7 +86,7 @@ pub fn bound_functions(text: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The function whose C binding is `c_name`.
+/// Returns the function whose C binding is `c_name`.
 pub fn function_bound_to<'a>(text: &'a str, c_name: &str) -> Option<&'a str> {
     definitions(text)
         .iter()
@@ -96,7 +98,7 @@ pub fn function_bound_to<'a>(text: &'a str, c_name: &str) -> Option<&'a str> {
         .name()
 }
 
-/// Each string with its place, and without its quotes.
+/// Returns the offset of each string literal, and its text without the quotes.
 pub fn strings(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let strings =
         sail_text::tokens(text, Syntax::Source).filter(|token| token.kind == Kind::String);

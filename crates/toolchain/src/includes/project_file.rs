@@ -1,17 +1,18 @@
-//! The files that a `.sail_project` lists. An expression stands for every value that it could have, so both sides of
-//! an `if` count.
+//! Finds the files that a `.sail_project` file lists. An expression is evaluated to every value
+//! that it could have, so both branches of an `if` count.
 
 use std::collections::HashMap;
 
 use super::sail_text::{self, Kind, Syntax, Token};
 use super::{Refusal, path};
 
-/// Depth of expressions, which are read by recursion.
+/// The limit on the nesting depth of expressions, which are parsed recursively.
 const NESTING: usize = 64;
-/// All the values of one file together. Each variable can double the size of the one before.
+/// The limit on the total size of all the values in one file. Without a limit, each variable could
+/// double the size of the previous variable.
 const VALUE_BYTES: usize = 1 << 20;
 
-/// These end a list that has a comma after its last item.
+/// These keywords end a list that has a trailing comma.
 const KEYWORDS: [&str; 6] = [
     "after",
     "before",
@@ -21,7 +22,7 @@ const KEYWORDS: [&str; 6] = [
     "variable",
 ];
 
-/// The files that the project file at `project` lists, by their path from the root.
+/// Returns the files that the project file at `project` lists, by their path from the root.
 pub(super) fn listed(project: &str, text: &str) -> Result<Vec<String>, Refusal> {
     let tokens: Vec<_> = sail_text::tokens(text, Syntax::Project).collect();
     let mut parser = Parser {
@@ -50,7 +51,7 @@ impl<'a> Parser<'a> {
         Some(token)
     }
 
-    /// Takes the next token if it is `text`.
+    /// Takes the next token if its text is `text`, and returns whether it did.
     fn take(&mut self, text: &str) -> bool {
         let found = self
             .tokens
@@ -138,7 +139,7 @@ impl<'a> Parser<'a> {
             return Ok(Vec::new());
         };
         self.taken += 1;
-        // No function gives a path.
+        // This is a function call, and no function returns a path.
         if self.take("(") {
             self.list(")", depth)?;
             return Ok(Vec::new());

@@ -1,6 +1,7 @@
-//! Whether assertions and traces should read memory through the model's `read_ram`.
+//! Decides whether assertions and traces should read memory through the model's `read_ram`.
 //!
-//! They may only if that cannot change the machine. Where the text leaves any doubt, they read the register.
+//! They may do so only if calling `read_ram` cannot change the machine. If the text leaves any
+//! doubt, they read the RAM register directly.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,10 +10,11 @@ use hackbuild_engine::digest::Blob;
 
 const READ_RAM: &str = "read_ram";
 
-/// It is a plain read, so the register gives the same.
+/// A `read_ram` with this definition only reads the register, so calling it would make no
+/// difference.
 const PLAIN: &str = "function read_ram(at : address) -> word = RAM[index(at)]";
 
-/// How the names start of what has an effect in Sail and its library.
+/// The prefixes of the names in Sail and its library that have side effects.
 const EFFECTS: [&str; 7] = ["throw", "assert", "exit", "print", "prerr", "ref", "reg_"];
 
 pub(super) fn go_through_model(sources: &BTreeMap<String, Blob>) -> bool {
@@ -41,8 +43,10 @@ pub(super) fn go_through_model(sources: &BTreeMap<String, Blob>) -> bool {
     model.iter().any(has_usual_type) && !may_have_effect(&model)
 }
 
+/// Returns whether `read_ram`, or anything that it mentions, may have a side effect.
 fn may_have_effect(model: &[Definition]) -> bool {
-    // An operator can be given any meaning.
+    // An operator can be overloaded with any function, so all operator definitions are examined
+    // too.
     let mut pending = vec![READ_RAM, "operator"];
     let mut seen = HashSet::new();
     while let Some(name) = pending.pop() {
@@ -64,7 +68,8 @@ fn may_have_effect(model: &[Definition]) -> bool {
             } else if !["function", "overload", "mapping"].contains(&found.keyword()) {
                 continue;
             }
-            // A `let` outside brackets cuts a function in two.
+            // A `let` outside brackets splits a function into several definitions, so the parts are
+            // joined again here.
             let rest = model[index + 1..]
                 .iter()
                 .take_while(|next| next.keyword() == "let");
@@ -80,7 +85,8 @@ fn may_have_effect(model: &[Definition]) -> bool {
                     three[1].end() == three[2].start && ["=", ">"].contains(&three[2].text);
                 three[1].text == "=" && !is_joined_before && !is_joined_after
             };
-            // One starts the body, and each `let` has one. Any other assigns.
+            // One `=` starts the function's body, and each `let` has one. Any other `=` is an
+            // assignment.
             if tokens.windows(3).filter(is_lone_equals).count()
                 > 1 + tokens.iter().filter(|token| token.text == "let").count()
             {

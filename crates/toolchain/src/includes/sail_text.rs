@@ -1,9 +1,11 @@
-//! Splits Sail into tokens, leaving out comments and spacing. What Sail would refuse is split in some harmless way.
+//! Splits Sail into tokens, leaving out comments and whitespace. Text that Sail would refuse is
+//! split in an arbitrary but harmless way.
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax {
     Source,
-    /// A `.sail_project` file: `$` starts a variable, and a file's name is one word.
+    /// The syntax of a `.sail_project` file, in which `$` starts a variable and a file name is a
+    /// single word.
     Project,
 }
 
@@ -11,9 +13,9 @@ pub(super) enum Syntax {
 pub(super) enum Kind {
     /// A name, a keyword or a number.
     Word,
-    /// With its quotes.
+    /// A string literal, including its quotes.
     String,
-    /// From its `$` to the end of its line, or to a comment.
+    /// A directive, from its `$` to the end of the line or to a comment.
     Directive,
     /// Any other single character.
     Symbol,
@@ -23,7 +25,7 @@ pub(super) enum Kind {
 pub(super) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
-    /// In bytes.
+    /// The byte offset of the token.
     pub start: usize,
 }
 
@@ -52,7 +54,7 @@ pub(super) fn tokens(text: &str, syntax: Syntax) -> impl Iterator<Item = Token<'
     })
 }
 
-/// The line, from 1, that holds the byte at `offset`.
+/// Returns the number of the line that contains the byte at `offset`, counting from 1.
 pub(super) fn line_at(text: &str, offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
 }
@@ -61,7 +63,7 @@ pub(super) fn in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '\'' | '?' | '#')
 }
 
-/// The kind and the length of the token that starts `text`.
+/// Returns the kind and the length of the token at the start of `text`.
 fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
     let first = text.chars().next()?;
     Some(match syntax {
@@ -78,7 +80,8 @@ fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
     })
 }
 
-/// `$[attribute]` and `$name { … }` are made of ordinary tokens.
+/// Returns whether `text` starts with a directive that extends to the end of its line.
+/// `$[attribute]` and `$name { … }` consist of ordinary tokens instead.
 fn starts_directive(text: &str) -> bool {
     let Some(named) = text
         .strip_prefix('$')
@@ -136,7 +139,7 @@ fn after_comments(mut text: &str) -> &str {
     }
 }
 
-/// Sail's block comments nest.
+/// Returns the text after the block comment at the start of `text`. Sail's block comments nest.
 fn after_block_comment(text: &str) -> &str {
     let mut depth = 0;
     let mut at = 0;

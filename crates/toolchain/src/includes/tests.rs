@@ -1,4 +1,4 @@
-//! What is reached, what is refused, and which bindings stay.
+//! Tests of which files are found, which paths are refused, and which bindings are kept.
 
 use super::*;
 
@@ -168,7 +168,7 @@ fn c_comments_and_strings_name_nothing_and_hide_nothing() {
     }
 }
 
-/// The bundled model with one edit: the files as they are read, and as Sail gets them.
+/// Makes one edit to the bundled model. Returns the files as they are read, and as Sail gets them.
 fn edited(profile: &str, old: &str, new: &str) -> (BTreeMap<String, Blob>, SailFiles) {
     let edit = |bytes| Blob::new(String::from_utf8_lossy(bytes).replace(old, new));
     let read: BTreeMap<_, _> = bundled_model_files()
@@ -345,7 +345,7 @@ fn any_text_is_read_without_a_panic() {
     assert!((10_000..15_000).contains(&accepted), "{accepted}");
 }
 
-/// The bundled model's files, by their path in a project that has a copy.
+/// Returns the bundled model's files, by their path in a project that has a copy of the model.
 fn bundled_model_files() -> impl Iterator<Item = (String, &'static [u8])> {
     crate::TEST_SAIL
         .model_files()

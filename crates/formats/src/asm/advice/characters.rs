@@ -1,4 +1,5 @@
-//! Lines that would be right but for a character: one that looks like another, or the wrong mark for a comment.
+//! Advice for lines that would be correct except for one character: either a character that looks
+//! like another, or the wrong mark for a comment.
 
 use crate::asm::line_parser::refuses;
 use crate::diagnostic::{Complaint, quoted, similar};
@@ -6,7 +7,7 @@ use crate::encoding::JUMPS;
 use crate::profile::Profile;
 use crate::text::is_invisible;
 
-/// Cyrillic and Greek capitals, and the Latin ones that they look like.
+/// Pairs each Cyrillic or Greek capital with the Latin letter that it looks like.
 const LETTERS: [(char, char); 4] = [
     ('\u{410}', 'A'),
     ('\u{391}', 'A'),
@@ -14,10 +15,12 @@ const LETTERS: [(char, char); 4] = [
     ('\u{39c}', 'M'),
 ];
 
-/// How far the full-width forms of East Asian keyboards are from ASCII.
+/// The distance in code points from an ASCII character to its full-width form, which East Asian
+/// keyboards type.
 const FULL_WIDTH: u32 = 0xFEE0;
 
-/// What `c` is, and what it stands for, if anything.
+/// If `c` is easily mistaken for something else, returns a description of `c` and the ASCII
+/// character that was probably meant. An invisible character stands for no character at all.
 fn imitation(c: char) -> Option<(&'static str, Option<char>)> {
     Some(match c {
         '\u{2013}' => ("an en dash", Some('-')),
@@ -35,6 +38,8 @@ fn imitation(c: char) -> Option<(&'static str, Option<char>)> {
     })
 }
 
+/// Returns an error about the first character in `code` that only looks like an ASCII character.
+/// The error has a fix if replacing all such characters makes the line legal.
 pub fn look_alike(code: &str, profile: Profile) -> Option<Complaint<'_>> {
     let (at, c, (what, meant)) = code
         .char_indices()
@@ -66,9 +71,10 @@ pub fn look_alike(code: &str, profile: Profile) -> Option<Complaint<'_>> {
     }
 }
 
-/// A line that is right up to a mark with which other languages start a comment.
+/// Returns an error if `code` is correct up to a mark with which another language starts a comment.
 pub fn comment(code: &str, profile: Profile) -> Option<Complaint<'_>> {
-    // A line that is right has at most one `;` and one `-` before its comment.
+    // A correct line has at most one `;` and one `-` before its comment, so only the first few
+    // marks need to be tried.
     let starts = code.match_indices([';', '#', '\\', '/', '-']).take(4);
     starts.into_iter().find_map(|(at, mark)| {
         let (before, rest) = (code[..at].trim_end(), code[at..].trim_start_matches(mark));
@@ -83,6 +89,8 @@ pub fn comment(code: &str, profile: Profile) -> Option<Complaint<'_>> {
     })
 }
 
+/// Guesses whether `marks` was meant to start a comment, given the code `before` the marks and the
+/// `rest` of the line.
 fn starts_comment(marks: &str, before: &str, rest: &str, profile: Profile) -> bool {
     let first = rest.split_whitespace().next().unwrap_or_default();
     let is_prose = rest.split_whitespace().nth(1).is_some()
@@ -92,7 +100,7 @@ fn starts_comment(marks: &str, before: &str, rest: &str, profile: Profile) -> bo
         && (first.split(';').any(|part| JUMPS.contains(&part)) || first.contains(['+', '=']));
     match &marks[..1] {
         _ if is_code && !before.is_empty() => false,
-        // It may be meant as an `@`.
+        // In a line such as `#5`, the `#` may have been meant as an `@`.
         "#" if before.is_empty() && !rest.is_empty() && !rest.contains(char::is_whitespace) => {
             false
         }

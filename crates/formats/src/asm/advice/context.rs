@@ -1,4 +1,5 @@
-//! What the rest of a file says about a wrong line: its names, and which registers the lines after it still need.
+//! What the rest of a file says about a wrong line: which names the file uses, and which registers
+//! the following lines still need.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,24 +10,27 @@ use crate::lines::{line_break, offset_in};
 use crate::profile::Profile;
 use crate::symbol::predefined;
 
-/// How many statements are looked at to tell whether a register is needed. After that it is taken to be.
+/// The number of statements that are examined to decide whether a register is still needed. Beyond
+/// this limit, the register is assumed to be needed.
 const MOST_VISITS: usize = 2000;
 
+/// A parsed file, with the facts about it that advice is based on.
 pub struct Context<'s, 'a> {
-    /// What spans count from.
+    /// The text that the spans of the statements refer to.
     pub text: &'a str,
     pub statements: &'s [Statement],
     pub profile: Profile,
     pub labels: HashSet<&'a str>,
     pub has_hack_plus: bool,
-    /// The statement of each label.
+    /// The index of the statement that defines each label.
     pub places: HashMap<&'a str, usize>,
     loaded: HashSet<&'a str>,
-    /// Whether a jump goes to a number, which another instruction before it would make wrong.
+    /// Whether some jump goes to a numeric address. Inserting an instruction could then move the
+    /// target, so no fix that adds instructions is offered.
     jumps_by_number: bool,
 }
 
-/// What an instruction's text does with one register.
+/// What an instruction does with one register, judging by the instruction's text.
 enum Use {
     Needs,
     Overwrites,
@@ -71,17 +75,18 @@ impl<'s, 'a> Context<'s, 'a> {
         }
     }
 
+    /// Returns the code of the statement at `index`.
     pub fn code(&self, index: usize) -> &'a str {
         &self.text[self.statements[index].span.range()]
     }
 
-    /// Whether it is a name that the file loads, or a predefined one.
+    /// Returns whether `name` is a symbol that the file loads, or a predefined symbol.
     pub fn is_known(&self, name: &str) -> bool {
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit());
         is_name && (self.loaded.contains(name) || predefined().any(|(known, _)| known == name))
     }
 
-    /// Whether an instruction uses M just after `@name`.
+    /// Returns whether some instruction uses M directly after `@name`.
     pub fn is_used_as_cell(&self, name: &str) -> bool {
         self.statements
             .array_windows()
@@ -94,14 +99,14 @@ impl<'s, 'a> Context<'s, 'a> {
             })
     }
 
-    /// Whether the statement before `index` is an `@`.
+    /// Returns whether the statement before `index` is an A-instruction.
     pub fn follows_load(&self, index: usize) -> bool {
         index
             .checked_sub(1)
             .is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
     }
 
-    /// Offers `lines` in place of the statement at `index`. The hint starts with `why`.
+    /// Suggests replacing the statement at `index` with `lines`. The hint starts with `why`.
     pub fn replace(
         &self,
         complaint: Complaint<'a>,
@@ -117,7 +122,8 @@ impl<'s, 'a> Context<'s, 'a> {
         )
     }
 
-    /// Offers `line` in place of the statement at `index`, with `earlier` before the `@` that precedes it.
+    /// Suggests replacing the statement at `index` with `line`, and inserting the lines `earlier`
+    /// before the A-instruction that precedes that statement.
     pub fn replace_after_load(
         &self,
         complaint: Complaint<'a>,
@@ -149,6 +155,7 @@ impl<'s, 'a> Context<'s, 'a> {
         )
     }
 
+    /// Adds a fix that inserts instructions, unless that could move the target of a numeric jump.
     fn inserting(&self, complaint: Complaint<'a>, old: &'a str, new: String) -> Complaint<'a> {
         if self.jumps_by_number {
             complaint
@@ -161,13 +168,15 @@ impl<'s, 'a> Context<'s, 'a> {
         line_break(self.text, self.code(index))
     }
 
-    /// Whether the value that `register` has after the statement at `index` may be used. Doubt counts as use.
+    /// Returns whether the program may use the value that `register` has after the statement at
+    /// `index`. If that cannot be decided, the answer is true.
     pub fn is_needed_after(&self, index: usize, register: char) -> bool {
         let mut next = Vec::new();
         !self.successors(index, &mut next) || self.is_needed_from(next, register)
     }
 
-    /// The same, for its value on arriving at any of the `pending` statements.
+    /// Returns whether the program may use the value that `register` has on reaching any of the
+    /// `pending` statements. If that cannot be decided, the answer is true.
     pub fn is_needed_from(&self, mut pending: Vec<usize>, register: char) -> bool {
         let (mut seen, mut is_sure) = (HashSet::new(), true);
         while let Some(next) = pending.pop().filter(|_| is_sure) {
@@ -184,7 +193,8 @@ impl<'s, 'a> Context<'s, 'a> {
         !is_sure || self.is_checked(register)
     }
 
-    /// Adds the statements that can follow the one at `index`. False if they are not known.
+    /// Adds to `pending` the statements that can run directly after the statement at `index`.
+    /// Returns false if the target of a jump is unknown.
     fn successors(&self, index: usize, pending: &mut Vec<usize>) -> bool {
         let (jump, target) = match &self.statements[index].form {
             Form::Compute(_) | Form::Own(..) | Form::Invalid => {
@@ -208,6 +218,7 @@ impl<'s, 'a> Context<'s, 'a> {
         jump.is_none() || place.is_some()
     }
 
+    /// Returns what the statement at `index` does with `register`.
     fn use_in(&self, index: usize, register: char) -> Use {
         let of_load = || {
             if register == 'A' {
@@ -238,7 +249,7 @@ impl<'s, 'a> Context<'s, 'a> {
         }
     }
 
-    /// Whether a directive names `register`, as an assertion on it does.
+    /// Returns whether a directive, such as an assertion, mentions `register`.
     fn is_checked(&self, register: char) -> bool {
         let directives = (0..self.statements.len())
             .filter(|&at| matches!(self.statements[at].form, Form::Directive(_)));
@@ -248,7 +259,8 @@ impl<'s, 'a> Context<'s, 'a> {
     }
 }
 
-/// It goes by the letters, so that it works on a line that is wrong too.
+/// Returns what `code` does with `register`. This looks only at the letters in the line, so that it
+/// also works on a line that does not parse.
 fn use_by(code: &str, register: char) -> Use {
     let code = code.to_ascii_uppercase();
     let Fields {
@@ -276,6 +288,7 @@ fn use_by(code: &str, register: char) -> Use {
     }
 }
 
+/// Quotes each of `lines` and joins them with commas, for use in a hint.
 pub fn listed(lines: &[String]) -> String {
     lines
         .iter()

@@ -1,11 +1,12 @@
-//! Lines written by the habits of other languages, or of the fingers, that could mean more than one thing.
+//! Hints for lines that use the syntax of another language or have a common typo. Such a line could
+//! mean more than one thing, so no fix is offered.
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
 use crate::diagnostic::quoted;
 use crate::symbol::is_symbol;
 
-/// The hint, if `code` is such a line.
+/// Returns a hint if `code` has one of these mistakes.
 pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     let Fields {
         destination,

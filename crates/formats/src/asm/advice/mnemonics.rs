@@ -1,4 +1,4 @@
-//! Wrong lines that were meant to use one of the profile's own mnemonics.
+//! Advice for wrong lines that were meant to use one of the profile's custom mnemonics.
 
 use super::{Context, listed};
 use crate::asm::compute::Fields;
@@ -7,7 +7,8 @@ use crate::diagnostic::{Complaint, quoted, similar};
 use crate::profile::Profile;
 use crate::symbol::is_symbol_character;
 
-/// The line `code` with a mnemonic's letter case corrected, if that makes it legal.
+/// Returns the line `code` with the letter case of a mnemonic corrected, if that makes the line
+/// legal.
 pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     if context.is_known(fields.computation) {
         return None;
@@ -23,7 +24,8 @@ pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option
     None
 }
 
-/// The hint for a line that misuses or misspells a mnemonic, or that has an operator which only a mnemonic has.
+/// Returns a hint for a line that misuses or misspells a mnemonic, or that has an operator which
+/// occurs only in a mnemonic.
 pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     let (profile, computation) = (context.profile, fields.computation);
     if context.is_known(computation) {
@@ -54,7 +56,8 @@ pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     if has_their_operator {
         return all(profile);
     }
-    // Any standard computation is near any short mnemonic, so only names count as misspelt.
+    // Every standard computation is within a few edits of every short mnemonic, so only longer
+    // mnemonics are suggested as corrections.
     let computations = profile
         .mnemonics()
         .computations
@@ -67,7 +70,7 @@ pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
     Some(format!("did you mean {}?", quoted(name)))
 }
 
-/// Adds `rule` as the hint, followed by the profile's mnemonics if it has any.
+/// Sets the hint to `rule`, followed by a list of the profile's mnemonics if there are any.
 pub fn with_rule<'a>(complaint: Complaint<'a>, rule: &str, profile: Profile) -> Complaint<'a> {
     match all(profile) {
         Some(all) => complaint.hint(format!("{rule}; {all}")),
@@ -75,6 +78,7 @@ pub fn with_rule<'a>(complaint: Complaint<'a>, rule: &str, profile: Profile) -> 
     }
 }
 
+/// Returns a clause that lists the profile's mnemonics, or `None` if the profile has none.
 fn all(profile: Profile) -> Option<String> {
     const SHOWN: usize = 16;
     let shown: Vec<_> = names(profile).take(SHOWN).map(str::to_owned).collect();

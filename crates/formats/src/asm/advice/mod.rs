@@ -1,5 +1,7 @@
-//! Why a line is wrong, and what to do. A replacement is offered only if it does what the line was meant to do.
-//! Otherwise the hint gives the rule.
+//! Explains why a line is wrong, and what to do about it.
+//!
+//! A replacement is offered only if it does what the line was meant to do. Otherwise the hint
+//! states the rule that the line breaks.
 
 mod characters;
 mod context;
@@ -26,14 +28,15 @@ const COMPUTATION_RULE: &str = "with X for A or M, the CPU computes 0, 1, -1, D,
 const LINE_RULE: &str =
     "a line is `@value`, `(LABEL)` or `dest=comp;jump`, and a comment starts with `//`";
 
-/// The complaint about the statement at `index`. `found` is the parser's own, if it could tell what the line is.
+/// Returns the error for the wrong statement at `index`. `found` is the error that the parser
+/// reported, which exists if the parser could tell what kind of statement the line is.
 pub fn explain<'a>(
     context: &Context<'_, 'a>,
     index: usize,
     found: Option<Complaint<'a>>,
 ) -> Complaint<'a> {
     let code = context.code(index);
-    // A description is free text.
+    // A description is free text, so unusual characters in it are not mistakes.
     let has_syntax = directive::meant(code) != Some(directive::DESCRIPTION);
     attempt::at_assertion(code)
         .or_else(|| characters::look_alike(code, context.profile).filter(|_| has_syntax))
@@ -43,6 +46,7 @@ pub fn explain<'a>(
         .unwrap_or_else(|| instruction(context, index))
 }
 
+/// Returns an error that shows how to load a negative number, if the statement at `index` tries to.
 fn negative_load<'a>(context: &Context<'_, 'a>, index: usize) -> Option<Complaint<'a>> {
     let Form::Load(operand) = context.statements[index].form else {
         return None;
@@ -67,6 +71,8 @@ fn negative_load<'a>(context: &Context<'_, 'a>, index: usize) -> Option<Complain
     })
 }
 
+/// Returns the error for a line that is not a valid C-instruction, with the most specific advice
+/// that applies.
 fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
     let code = context.code(index);
     let fields = Fields::of(code);
@@ -125,7 +131,7 @@ fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
     }
 }
 
-/// With the rule that it breaks.
+/// Returns an error about the first wrong field of `code`, and the rule that the field breaks.
 fn first_wrong_field<'a>(
     code: &'a str,
     fields: &Fields<'a>,
@@ -158,7 +164,7 @@ fn first_wrong_field<'a>(
     (Complaint::new(at, message), rule)
 }
 
-/// The two instructions for `JMP END` or `D;JGT END`.
+/// Returns the two instructions that a line such as `JMP END` or `D;JGT END` stands for.
 fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
     let code = context.code(index);
     let (jump, label) = code
@@ -172,7 +178,8 @@ fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
     };
     let parsed = compute::parse(jump)?;
     let needs_a = parsed.reads('A') || parsed.reads('M') || parsed.destination != 0;
-    // After the jump, A is the label, whichever way it goes.
+    // After the replacement, A holds the label's address whether or not the jump is taken. The
+    // replacement is therefore wrong if either path needs the old value of A.
     let next = (!parsed.always_jumps()).then_some(index + 1);
     let is_a_kept = context.is_needed_from(
         next.into_iter().chain([context.places[label]]).collect(),
@@ -181,6 +188,7 @@ fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
     (parsed.jump != 0 && !needs_a && !is_a_kept).then(|| [format!("@{label}"), jump.to_owned()])
 }
 
+/// Returns a hint if `computation` uses an operator that the CPU does not have.
 fn missing_operation(computation: &str) -> Option<&'static str> {
     let (left, right) = computation.split_once(['*', '/', '%', '^', '<', '>', '='])?;
     let is_operand = |text: &str| is_symbol(text.trim()) || text.trim().parse::<u16>().is_ok();

@@ -1,4 +1,4 @@
-//! An instruction that names a number or a cell, where only registers can stand.
+//! Advice for an instruction that names a number or a cell where only a register is allowed.
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
@@ -13,9 +13,10 @@ const THROUGH_D: &str = "one operand must go through D first";
 
 pub enum Advice {
     Rule(String),
-    /// The rule, and the lines that stand for the wrong one.
+    /// The rule, and the lines that replace the wrong line.
     Lines(&'static str, Vec<String>),
-    /// The same, where two of them go before the `@` that precedes it.
+    /// The rule, two lines to insert before the preceding A-instruction, and the line that replaces
+    /// the wrong line.
     AroundLoad(&'static str, [String; 2], String),
 }
 
@@ -38,11 +39,12 @@ impl Advice {
     }
 }
 
+/// A number or a cell that an instruction names.
 #[derive(Clone, Copy, PartialEq)]
 struct Operand<'a> {
-    /// What would follow the `@`.
+    /// The text that follows `@` in the instruction that loads the operand.
     loaded: &'a str,
-    /// Where it is after that: `A` for a number, `M` for a cell.
+    /// The register that holds the operand after that load: `A` for a number, `M` for a cell.
     register: &'static str,
 }
 
@@ -56,16 +58,17 @@ impl Operand<'_> {
     }
 }
 
-/// A wrong instruction, and what its words stand for.
+/// A wrong instruction, split into its fields and words.
 struct Line<'c, 's, 'a> {
     context: &'c Context<'s, 'a>,
     index: usize,
     fields: &'c Fields<'a>,
-    /// The words of the computation that are no register, 0 or 1.
+    /// The words of the computation, other than registers, 0 and 1.
     words: Vec<&'a str>,
 }
 
-/// `None` if the line has no such operand.
+/// Returns advice for the statement at `index`, or `None` if that statement names no number or
+/// cell.
 pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>) -> Option<Advice> {
     let all = words(fields.computation);
     let words: Vec<_> = all
@@ -133,7 +136,8 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
 }
 
 impl<'a> Line<'_, '_, 'a> {
-    /// `None` if it could stand for either an address or what is there.
+    /// Interprets `word` as an operand. Returns `None` if the word could mean either an address or
+    /// the content of that address.
     fn operand(&self, word: &'a str) -> Option<Operand<'a>> {
         let is_number = |text: &str| {
             text.parse()
@@ -145,7 +149,8 @@ impl<'a> Line<'_, '_, 'a> {
             .and_then(|rest| rest.strip_suffix(']'));
         let is_address = self.context.labels.contains(word) || ["SCREEN", "KBD"].contains(&word);
         match index {
-            // The course's slides write `RAM[SP]` for the cell that SP points at.
+            // In the course's slides, `RAM[SP]` means the cell that SP points at. So only an index
+            // that is a number or one of `R0` to `R15` is unambiguous.
             Some(index) => (is_number(index) || register(index).is_some()).then_some(Operand {
                 loaded: index,
                 register: "M",
@@ -179,7 +184,7 @@ impl<'a> Line<'_, '_, 'a> {
         self.writes(register) || !self.context.is_needed_after(self.index, register)
     }
 
-    /// The instruction with these words replaced by registers, if that makes it legal.
+    /// Returns the instruction with the given words replaced by registers, if the result is legal.
     fn with(&self, replacements: &[(&str, &str)]) -> Option<String> {
         let code = self.context.code(self.index);
         let replaced = |piece: &'a str| {
@@ -197,7 +202,7 @@ impl<'a> Line<'_, '_, 'a> {
         compute::parse(&line).map(|_| line)
     }
 
-    /// `D=D-5`
+    /// Rewrites a line such as `D=D-5`, where the operand can be loaded into A first.
     fn through_a(&self, rule: &'static str) -> Option<Advice> {
         let [word] = self.words[..] else { return None };
         let operand = self.operand(word).filter(|_| self.may_overwrite('A'))?;
@@ -208,7 +213,8 @@ impl<'a> Line<'_, '_, 'a> {
         ))
     }
 
-    /// `M=7`, after an `@`.
+    /// Rewrites a line such as `M=7` that follows an A-instruction. The line needs A, so the
+    /// operand goes through D.
     fn keeping_a(&self, rule: &'static str) -> Option<Advice> {
         let [word] = self.words[..] else { return None };
         let is_possible =
@@ -221,7 +227,7 @@ impl<'a> Line<'_, '_, 'a> {
         ))
     }
 
-    /// `sum=sum+i`
+    /// Rewrites a line such as `sum=sum+i`, whose destination is a named cell.
     fn storing_in(&self, cell: &'a str, rule: &'static str) -> Option<Advice> {
         let target = self
             .operand(cell)

@@ -1,13 +1,14 @@
-//! Other ways of writing one instruction, each of which can mean only that instruction.
+//! Recognises nonstandard spellings of an instruction, each of which can mean only one thing.
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
 use crate::asm::own;
 use crate::symbol::{is_symbol, is_symbol_character};
 
+/// Returns a corrected line, or `None` if the rewrite does not apply.
 type Rewrite = fn(&str) -> Option<String>;
 
-/// Each with the rule that it applies.
+/// Each rewrite, with the rule that it enforces.
 const REWRITES: [(&str, Rewrite); 9] = [
     ("a jump follows a computation and a `;`", bare_jump),
     ("a jump follows a `;`", missing_semicolon),
@@ -31,12 +32,13 @@ const REWRITES: [(&str, Rewrite); 9] = [
     }),
 ];
 
-/// The rule that `code` breaks, and the line as it should be.
+/// Returns the rule that `code` breaks and the corrected line, if a rewrite makes the line legal.
 pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
     if let Some(name) = code.strip_suffix(':').filter(|name| is_symbol(name)) {
         return Some(("a label stands in parentheses", format!("({name})")));
     }
-    // In `D=a`, the `a` may be a variable.
+    // A line that mentions a symbol is not converted to capitals: in `D=a`, the `a` may be a
+    // variable.
     let names_symbol = code
         .split(|c| !is_symbol_character(c))
         .any(|word| context.is_known(word));
@@ -83,13 +85,14 @@ fn jump_synonym(code: &str) -> Option<String> {
     ))
 }
 
-/// `first+X` as X and then `last`.
+/// Rewrites a computation of the form `first+X` as `X` followed by `last`.
 fn turned(code: &str, first: &str, last: &str) -> Option<String> {
     let computation = Fields::of(code).computation;
     let register = computation.strip_prefix(first)?.strip_prefix('+')?;
     Some(code.replacen(computation, &format!("{register}{last}"), 1))
 }
 
+/// Expands a line such as `D+=M` or `D++`.
 fn compound_assignment(code: &str) -> Option<String> {
     let (register, rest) = code.split_at_checked(1)?;
     let rest = match rest {

@@ -1,11 +1,11 @@
-//! What is offered for each mistake. `tests/e2e/advice.rs` runs the mended programs.
+//! Tests of the advice for each mistake. `tests/e2e/advice.rs` runs the corrected programs.
 
 use crate::asm::{Options, analyze, assemble};
 use crate::diagnostic::Diagnostic;
 use crate::profile::{Mnemonics, Profile};
 use crate::tests::brief;
 
-/// In these tests ` / ` separates lines.
+/// Returns the source and its first error. In these tests, ` / ` separates lines.
 fn first_error(source: &str) -> (String, Diagnostic) {
     let source = source.replace(" / ", "\n");
     let error = assemble(&source, &Options::plain(Profile::COURSE))
@@ -113,7 +113,7 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
         ("D=M, M=D", "a line of its own"),
         ("@R0 / M;JGT L / (L)", "load the label with `@`"),
         ("JGE END / (END)", "`@label` and then `D;JGE`"),
-        // Each of these would overwrite a register that is still needed.
+        // A replacement for any of these lines would overwrite a register that is still needed.
         ("@R0 / D=M / @R1 / M=7 / @R2 / M=D", "comes through A"),
         (
             "(L) / @R2 / M=D / @R1 / M=7 / @L / 0;JMP",
@@ -122,10 +122,10 @@ fn without_a_sure_fix_the_hint_is_the_rule() {
         ("@R1 / D;JGT END / M=D / (END)", "load the label with `@`"),
         ("@R1 / D=5 / M=D", "comes through A"),
         ("@R1 / M=7 / .assert D == 0", "comes through A"),
-        // These could mean an address, or what is there.
+        // These lines could mean either an address or the content of that address.
         ("D=SCREEN", "a name can only follow `@`"),
         ("RAM[SP]=D", "a name can only follow `@`"),
-        // Another word would move the jump's target.
+        // Inserting an instruction would move the target of the jump.
         ("@0 / M=7 / D=0 / @3 / 0;JMP", "write `@7`"),
     ];
     for (source, rule) in cases {
