@@ -18,10 +18,13 @@ use std::io;
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use describe::describe;
+// TEMPORARY ALIAS
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Decided, Event, Mark};
 pub use folds::Folds;
+#[allow(unused_imports)]
+pub use hackbuild_project::verdict::Judgement as Description;
 pub use human::{Human, Stream, Style, progress_bar};
 pub use json::Json;
 pub use junit::Junit;

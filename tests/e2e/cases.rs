@@ -80,10 +80,9 @@ fn a_failure_names_the_first_input_and_how_many_and_its_command_repeats_it() {
     let verdict = report.verdict("hack16/my work/Mult.cases#all small");
     let message =
         "`R2 == old(R0) * old(R1)` failed with R0 = 1, R1 = 2, R2 = -1: R2 is 1, expected 2";
-    assert_eq!(
-        verdict["message"],
-        format!("{message} ({} of 6400 inputs failed)", 79 * 78)
-    );
+    assert_eq!(verdict["message"], message);
+    let count = format!("{} of 6400 inputs failed; this is the first", 79 * 78);
+    assert!(verdict["notes"].as_array().unwrap().contains(&count.into()));
     assert_eq!(
         (
             &verdict["problems"][0]["file"],

@@ -1,7 +1,11 @@
-//! Plans each test as a graph of typed stages, and says what each stage does.
+//! Plans each test as a graph of typed stages, and defines what each stage does.
 //!
-//! [`Planner`] is the way in. It turns a loaded test into a [`Handle`] and reads no file. Each kind of test has a folder
-//! under `kinds`, which holds its planning and its own stages. The other modules hold the stages that several kinds use.
+//! Start at [`Planner`]. It turns a loaded test into a [`Handle`] to the test's last node, without
+//! reading any file. Evaluating that handle gives a [`TestResult`], which holds facts rather than
+//! sentences.
+//!
+//! Each kind of test has a folder under `kinds`, which holds its planning, its own stages and the
+//! data of its failures. The other modules hold the stages that several kinds use.
 
 mod artifact;
 mod assemble;
@@ -38,7 +42,7 @@ pub use replay::inspect::{Inspection, Step};
 pub use replay::live::Launch;
 pub use result::{Stopped, TestResult, Tested};
 
-/// The repository's `sail` folder, which the root package embeds in the real program.
+/// The repository's `sail` folder, for tests. In the real program, the root package embeds it.
 #[cfg(test)]
 const TEST_SAIL: hackbuild_formats::bundled::BundledSail =
     hackbuild_formats::bundled::BundledSail::new(&include_dir::include_dir!(

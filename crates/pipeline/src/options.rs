@@ -31,7 +31,8 @@ pub enum Goal {
     Image { plain: bool },
     /// Compare the program's words with those of this `.hack` file. This needs no tool.
     Words(Source),
-    /// Only run Sail's type checker. The models of these profiles are checked too, before the tests.
+    /// Only run Sail's type checker. The models of these profiles are also checked by themselves,
+    /// before the tests.
     Check(Vec<Profile>),
 }
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use hackbuild_engine::graph::Owner;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Engine, Judgement, Problem, Verdict};
+use hackbuild_project::verdict::{Engine, Problem};
 use hackbuild_project::{Frontend, Inputs, Kind, Model, ProgramText, TestSpec};
 
 use crate::cc::Executable;
 use crate::environment::{Handle, Node};
 use crate::kinds::{self, TestContext};
 use crate::options::{Goal, Options};
-use crate::result::{Tested, refuse};
+use crate::result::{SkipReason, Tested, refuse};
 use crate::shared::SharedNodes;
 
 /// Plans the tests of one project, with one set of options.
@@ -22,7 +22,7 @@ pub struct Planner {
 
 #[derive(Clone)]
 pub struct PlannedTest {
-    /// `None` for the check of a model by itself.
+    /// This is `None` for the check of a model by itself, which has no test file.
     pub spec: Option<Arc<TestSpec>>,
     /// The test's last node.
     pub root: Handle<Tested>,
@@ -56,14 +56,13 @@ impl Planner {
         }
     }
 
-    /// Plans `spec` as far as `goal`.
+    /// Plans the graph that takes a test as far as `goal`.
     pub fn plan(&self, spec: &Arc<TestSpec>, goal: &Goal) -> PlannedTest {
         let test = self.context(spec, goal);
         let root = plan_by_kind(&test);
         let needs = root.needs();
         let root = if !self.options.is_trusted && (needs.frontend || needs.tools) {
-            let reason = "it runs the project's own code, and the project is not trusted";
-            refuse(&test.owner, Judgement::new(Verdict::Skip, reason))
+            refuse(&test.owner, SkipReason::Untrusted)
         } else if needs.tools && self.is_edited(spec.profile) && matches!(goal, Goal::Verdict(_)) {
             kinds::model_check::with_model_warnings(&test, root)
         } else {
@@ -75,8 +74,8 @@ impl Planner {
         }
     }
 
-    /// Plans the check of a profile's model by itself. Each of `mnemonics` is a word that the model must decode, with the
-    /// error to give if the model does not.
+    /// Plans the check of a profile's model by itself. Each of `mnemonics` is a word that the model
+    /// must decode, together with the error to give if the model does not.
     pub fn plan_model_check(
         &self,
         name: &str,
@@ -124,7 +123,7 @@ impl Planner {
     }
 }
 
-/// This is the one place that knows every kind of test.
+/// Hands a test to the planning function of its kind. A new kind of test needs an arm here.
 fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
     let inputs = match &test.spec.inputs {
         Ok(inputs) => &**inputs,

@@ -1,19 +1,19 @@
-//! The nodes that many tests depend on: Sail's runtime, the memos, the models, the runners and the frontends.
+//! The nodes that many tests depend on: Sail's runtime, the memos, the models, the runners
+//! and the frontends.
 
-use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hackbuild_engine::graph::Owner;
+use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Judgement, Verdict};
 use hackbuild_project::{Frontend, Model};
 
 use crate::cc::runtime::{CompileRuntimeUnit, RUNTIME_UNITS, RuntimeFiles, RuntimeHeaders};
 use crate::cc::{CompileRunner, Executable, LinkInputs};
 use crate::environment::{Handle, Node};
 use crate::frontend::FrontendNodes;
-use crate::result::refuse;
+use crate::result::{TestError, refuse};
 use crate::runner::RunnerInputs;
 use crate::runner::built_in::BuiltInRunner;
 use crate::sail::memo::{BaseMemo, Memo, ModelMemo, ModelMemoInputs};
@@ -22,9 +22,11 @@ use crate::sail::{CSources, CompileToC, SailInputs};
 
 pub struct SharedNodes {
     pub sail: BundledSail,
+    /// Every shared node, whether or not a test needs it.
     pub all: Vec<Arc<Node>>,
     /// Each object file of Sail's runtime, and then the runtime's headers.
     runtime: Vec<Handle<RuntimeFiles>>,
+    /// The answers that z3 gives while Sail checks its own library. They make later runs faster.
     pub base_memo: Handle<Memo>,
     models: BTreeMap<Profile, ModelNodes>,
     runners: BTreeMap<Profile, Handle<Executable>>,
@@ -91,16 +93,7 @@ impl SharedNodes {
                 built_in = BuiltInRunner::made_from(profile, &unit, &harness);
                 unit.plan(&owner)
             }
-            Err(why) => {
-                let error = Judgement::new(Verdict::Error, &format!("in the model, {why}"));
-                refuse(
-                    &owner,
-                    Judgement {
-                        is_in_model: true,
-                        ..error
-                    },
-                )
-            }
+            Err(why) => refuse(&owner, TestError::UnreadableModel(why.to_string())),
         };
         let inputs = ModelMemoInputs {
             model: sources.clone(),
@@ -151,7 +144,8 @@ impl SharedNodes {
         self.runner(profile).needs().tools
     }
 
-    /// Returns the model for a stage that needs it only to say where the model failed. The bundled model cannot fail.
+    /// Returns the model for a stage that needs it only to say where the model failed. Returns
+    /// `None` for the bundled model, which cannot fail.
     pub fn fallible_model(&self, profile: Profile) -> Option<Handle<SailUnit>> {
         if self.is_edited(profile) {
             Some(self.model(profile).clone())
@@ -191,7 +185,8 @@ impl SharedNodes {
         )
     }
 
-    /// Returns the inputs with which `c` is compiled and linked. `main` is needed only if it can have C headers.
+    /// Returns the inputs with which `c` is compiled and linked. `main` is needed only if it can
+    /// have C headers of its own.
     pub fn link_inputs(
         &self,
         profile: Profile,
@@ -211,6 +206,7 @@ impl SharedNodes {
     }
 }
 
+/// Returns the owner of nodes that belong to no single test. Reports show `name` for those nodes.
 pub fn shared_owner(name: String) -> Owner {
     Owner::Shared(name.into())
 }

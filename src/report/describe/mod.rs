@@ -2,53 +2,80 @@
 
 mod assembler;
 mod assembly;
+mod case;
+mod cause;
 mod compiler;
 mod conformance;
 mod frontend;
 mod load;
+mod machine;
 mod model_check;
+mod model_failure;
+mod program;
 mod proof;
+mod script;
 mod tool_output;
 
-use hackbuild_pipeline::result::{Abort, Failure, SkipReason, TestError, TestResult};
+use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, TestResult};
 use hackbuild_project::verdict::{Judgement, Verdict};
 
 /// Returns the words in which every kind of report shows `result`.
 pub fn describe(result: &TestResult) -> Judgement {
+    let facts = result.facts();
     let mut described = match result {
-        TestResult::Passed(_) => Judgement::new(Verdict::Pass, ""),
-        TestResult::Failed(_, failure) => describe_failure(failure),
-        TestResult::Error(_, error) => describe_error(error),
-        TestResult::Skipped(reason) => describe_skip(reason),
+        TestResult::Passed(_) => describe_pass(facts),
+        TestResult::Failed(_, failure) => describe_failure(failure, facts),
+        TestResult::Error(_, error) => describe_error(error, facts),
+        TestResult::Skipped(_, reason) => describe_skip(reason),
         TestResult::Aborted(_, abort) => describe_abort(abort, result.verdict()),
-        TestResult::Described(judgement) => (**judgement).clone(),
     };
     // The wording never decides the verdict.
     described.verdict = result.verdict();
-    if let Some(facts) = result.facts() {
-        described.problems.extend(facts.warnings.iter().cloned());
-        described
-            .notes
-            .extend(model_check::advice(&facts.model_advice));
-        described.state = facts.state.clone();
-        described.steps = facts.steps;
-        described.words = facts.words;
-    }
+    described.problems.extend(facts.warnings.iter().cloned());
+    described
+        .notes
+        .extend(frontend::provenance(&facts.provenance));
+    described
+        .notes
+        .extend(model_check::advice(&facts.model_advice));
+    described.state = facts.state.clone();
+    described.steps = facts.steps;
+    described.words = facts.words;
+    described.right_rows = facts.right_rows;
     described
 }
 
-fn describe_failure(failure: &Failure) -> Judgement {
+fn describe_pass(facts: &Facts) -> Judgement {
+    match &facts.sample {
+        Some(sample) => Judgement::new(Verdict::Pass, &case::sample(sample)),
+        None => Judgement::new(Verdict::Pass, ""),
+    }
+}
+
+fn describe_failure(failure: &Failure, facts: &Facts) -> Judgement {
     match failure {
+        Failure::Program(failure) => program::failure(failure),
+        Failure::Case(failure) => case::failure(failure, facts.sample.as_ref()),
+        Failure::Script(failure) => script::failure(failure),
         Failure::Assembler(failure) => assembler::failure(failure),
         Failure::Conformance(failure) => conformance::failure(failure),
         Failure::Proof(failure) => proof::failure(failure),
     }
 }
 
-fn describe_error(error: &TestError) -> Judgement {
+fn describe_error(error: &TestError, facts: &Facts) -> Judgement {
     match error {
         TestError::Source(problems) => Judgement::error(problems.clone()),
         TestError::Load(error) => load::error(error),
+        TestError::UnreadableModel(why) => Judgement {
+            is_in_model: true,
+            ..Judgement::new(Verdict::Error, &format!("in the model, {why}"))
+        },
+        TestError::ChangedWhileRead(path) => {
+            Judgement::new(Verdict::Error, &format!("{path} changed while it was read"))
+        }
+        TestError::Case(failure) => case::failure(failure, facts.sample.as_ref()),
+        TestError::Script(error) => script::error(error),
         TestError::Assembly(error) => assembly::error(error),
         TestError::Frontend(error) => frontend::error(error),
         TestError::Compiler(error) => compiler::error(error),
@@ -60,6 +87,7 @@ fn describe_error(error: &TestError) -> Judgement {
 fn describe_skip(reason: &SkipReason) -> Judgement {
     let text = match reason {
         SkipReason::Untrusted => "it runs the project's own code, and the project is not trusted",
+        SkipReason::ComparesNothing => "it compares nothing: no line follows `compare-to`",
         SkipReason::Load(reason) => return load::skip(reason),
     };
     Judgement::new(Verdict::Skip, text)
@@ -70,6 +98,7 @@ fn describe_abort(abort: &Abort, verdict: Verdict) -> Judgement {
         Abort::Timeout(text) | Abort::Crash(text) | Abort::Broken(text) => {
             Judgement::new(verdict, text)
         }
+        Abort::ModelStopped(failure) => model_failure::abort(failure),
         Abort::SolverGaveUp => Judgement::new(
             verdict,
             "the solver gave up, with neither a proof nor a counterexample",

@@ -89,10 +89,7 @@ pub struct Assembled {
     pub(crate) names: OnceLock<Names>,
     /// The runs of frontends that made the source, which a failing test reports.
     #[serde(skip)]
-    pub made_by: Provenance,
-    // TEMPORARY ALIAS
-    #[serde(skip)]
-    pub provenance: Vec<String>,
+    pub provenance: Provenance,
     pub(crate) ignores_directives: bool,
 }
 
@@ -286,8 +283,7 @@ fn assemble(
         warnings,
         refusal,
         names: OnceLock::new(),
-        provenance: provenance_as_text(&provenance),
-        made_by: provenance,
+        provenance,
         ignores_directives: options.ignores_directives,
     };
     required.check(&program)?;
@@ -296,35 +292,6 @@ fn assemble(
         image: program.image.clone(),
     });
     Ok(program)
-}
-
-// TEMPORARY ALIAS
-fn provenance_as_text(provenance: &Provenance) -> Vec<String> {
-    let first = |paths: &[String]| paths[..paths.len().min(8)].join(", ");
-    let mut notes = Vec::new();
-    for step in &provenance.steps {
-        let name = &step.frontend;
-        let (results, sources) = (first(&step.results), first(&step.sources));
-        let said = if step.output.lines.is_empty() {
-            ""
-        } else {
-            ", and said:"
-        };
-        notes.push(format!(
-            "[frontend.{name}] made {results} from {sources}{said}"
-        ));
-        notes.extend_from_slice(&step.output.lines);
-        let more = match step.unlisted_files.len() {
-            0 => continue,
-            1..=8 => String::new(),
-            count => format!(" and {} more", count - 8),
-        };
-        notes.push(format!(
-            "[frontend.{name}] runs without these files beside it, which its `inputs` do not list: {}{more}",
-            first(&step.unlisted_files)
-        ));
-    }
-    notes
 }
 
 impl Required {

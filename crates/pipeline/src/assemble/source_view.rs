@@ -1,78 +1,36 @@
-//! A program in its author's terms: its lines, its comments, and its names for cells and places.
+//! Shows an assembled program in its author's terms: its lines, its comments and its names.
 
-use crate::assemble::Assembled;
+use std::sync::OnceLock;
+
 use hackbuild_formats::script::Variable;
 use hackbuild_formats::{asm, lines};
 use hackbuild_project::verdict::Problem;
 
-/// How many lines above an instruction a VM command's comment may be, with other comments in between.
-const COMMAND_LINES: usize = 200;
+use crate::assemble::Assembled;
+use crate::result::{Cell, Location, Site, SourceLine};
 
-/// They are worked out when first wanted, so a pass pays nothing for them.
+/// How many lines above an instruction the comment with its VM command may be. Other comments may
+/// come in between.
+const VM_COMMAND_DISTANCE: usize = 200;
+
+/// The names in a program. They are found on first use, so a test that passes never pays for them.
 #[derive(Default)]
 pub struct Names {
-    /// Each by address.
+    /// The cells that the program has names for, sorted by address.
     pub cells: Vec<(u16, String)>,
+    /// The labels, sorted by address.
     pub labels: Vec<(u16, String)>,
-    /// The conditional jumps.
+    /// The addresses of the conditional jumps.
     pub branches: Vec<u16>,
-    lines: std::sync::OnceLock<Vec<String>>,
-}
-
-/// The line that a word comes from.
-pub struct Site {
-    pub line: u32,
-    pub source: String,
-    pub label: Option<String>,
-    /// The nearest above, and the VM command above that, if the nearest is none.
-    pub comment: Option<String>,
-    command: Option<String>,
-}
-
-impl Site {
-    /// The comments, as they stand in the source.
-    pub fn comments(&self) -> String {
-        let comments = self.command.iter().chain(&self.comment);
-        comments
-            .map(|text| format!("// {}", &text[..text.floor_char_boundary(60)]))
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    /// For the middle of a sentence.
-    pub fn described(&self) -> String {
-        match self.comments() {
-            comments if comments.is_empty() => format!("line {}", self.line),
-            comments => format!("line {}, under `{comments}`", self.line),
-        }
-    }
+    lines: OnceLock<Vec<String>>,
 }
 
 impl Assembled {
     pub fn names(&self) -> &Names {
-        self.names.get_or_init(|| {
-            self.with_analysis(|asm::Analysis { symbols, code, .. }| {
-                let mut labels: Vec<_> = symbols
-                    .labels()
-                    .map(|(address, name)| (address as u16, name.into()))
-                    .collect();
-                labels.sort_by_key(|&(address, _)| address);
-                let cells = symbols
-                    .cells()
-                    .into_iter()
-                    .map(|(address, name)| (address, name.into()))
-                    .collect();
-                Names {
-                    cells,
-                    labels,
-                    branches: code.branches,
-                    ..Names::default()
-                }
-            })
-        })
+        self.names.get_or_init(|| self.with_analysis(read_names))
     }
 
-    /// An image is taken for an empty source, which has the predefined symbols.
+    /// An image is analyzed as an empty source, so that it still has the predefined symbols.
     fn with_analysis<T>(&self, read: impl FnOnce(asm::Analysis) -> T) -> T {
         let text = if self.source.is_image() {
             "".into()
@@ -83,17 +41,24 @@ impl Assembled {
             ignores_directives: self.ignores_directives,
             ..asm::Options::plain(self.loaded.manifest.profile)
         };
-        read(asm::analyze(&text, &options).expect("it has been assembled"))
+        read(asm::analyze(&text, &options).expect("this source has been assembled before"))
     }
 
     pub fn with_symbols<T>(&self, read: impl FnOnce(&asm::Symbols) -> T) -> T {
         self.with_analysis(|analysis| read(&analysis.symbols))
     }
 
-    /// Its warnings, less those that nothing writes a variable which is `given` as an input.
-    pub(crate) fn warnings_given(&self, given: impl IntoIterator<Item = Variable>) -> Vec<Problem> {
+    /// Returns the program's warnings for a test that sets `inputs`. The warning that nothing
+    /// writes a variable is left out if the test sets that variable.
+    pub(crate) fn warnings_given(
+        &self,
+        inputs: impl IntoIterator<Item = Variable>,
+    ) -> Vec<Problem> {
         let mut warnings = self.warnings.clone();
-        for variable in given.into_iter().take_while(|_| !self.warnings.is_empty()) {
+        if warnings.is_empty() {
+            return warnings;
+        }
+        for variable in inputs {
             if let Variable::Ram(address) = variable
                 && let Some(name) = self.own_name(address)
             {
@@ -104,73 +69,84 @@ impl Assembled {
         warnings
     }
 
+    /// Returns the name by which the program refers to a cell of RAM, if it has one.
     pub fn own_name(&self, address: u16) -> Option<&str> {
-        self.names()
-            .cells
-            .iter()
-            .find(|(cell, _)| *cell == address)
-            .map(|(_, name)| name.as_str())
+        let cells = &self.names().cells;
+        let (_, name) = cells.iter().find(|(cell, _)| *cell == address)?;
+        Some(name)
     }
 
-    /// Such as `sum (RAM[17])`.
+    pub fn cell(&self, address: u16) -> Cell {
+        Cell {
+            address,
+            name: self.own_name(address).map(str::to_owned),
+        }
+    }
+
+    /// Returns the name of a cell together with its address, such as `sum (RAM[17])`.
     pub fn cell_name(&self, address: u16) -> String {
-        self.own_name(address).map_or_else(
-            || format!("RAM[{address}]"),
-            |name| format!("{name} (RAM[{address}])"),
-        )
+        self.cell(address).to_string()
     }
 
-    /// An error at the source line of `address`, or at the first line if it has none.
-    pub(crate) fn problem_at(&self, address: Option<u16>, message: String) -> Problem {
-        self.source.problem(
-            address
-                .and_then(|address| self.map.line_of(address))
-                .unwrap_or(1),
-            message,
-        )
+    /// Returns the source line of the instruction at `address`, or the first line of the file if
+    /// there is no such instruction.
+    pub(crate) fn location_of(&self, address: Option<u16>) -> Location {
+        let line = address.and_then(|address| self.map.line_of(address));
+        Location::of_line(&self.source, line.unwrap_or(1))
     }
 
-    /// The site of each address. One outside the program is taken for its last word.
-    pub(crate) fn sites(&self, addresses: impl IntoIterator<Item = u16>) -> Vec<Site> {
-        let site = |address: u16| {
-            let address = address.min((self.loaded.words.len() as u16).saturating_sub(1));
-            let line = self.map.line_of(address).unwrap_or(1);
-            let (above, own) = self.lines().split_at(line as usize - 1);
-            let comment = above
-                .iter()
-                .rev()
-                .find_map(|line| comment_of(line.strip_prefix("//")?));
-            let near = own
-                .iter()
-                .take(1)
-                .chain(above.iter().rev().take(COMMAND_LINES));
-            let command = near
-                .filter_map(|line| comment_of(line.split_once("//")?.1))
-                .find(|text| is_vm_command(text));
-            let labels = &self.names().labels;
-            let label = labels[..labels.partition_point(|&(at, _)| at <= address)].last();
-            Site {
-                line,
-                source: own.first().cloned().unwrap_or_default(),
-                label: label.map(|(_, name)| name.clone()),
-                command: command
-                    .filter(|_| command != comment && self.own_name(0).is_some())
-                    .map(str::to_owned),
-                comment: comment.map(str::to_owned),
-            }
-        };
-        addresses.into_iter().map(site).collect()
-    }
-
+    /// Returns where the instruction at `address` comes from. An address past the end of the
+    /// program stands for the last instruction.
     pub fn site(&self, address: u16) -> Site {
-        self.sites([address]).remove(0)
+        let last_address = (self.loaded.words.len() as u16).saturating_sub(1);
+        let address = address.min(last_address);
+        let line = self.map.line_of(address).unwrap_or(1);
+        let (above, rest) = self.lines().split_at(line as usize - 1);
+        let own_line = rest.first();
+
+        let comment = above
+            .iter()
+            .rev()
+            .find_map(|line| comment_text(line.strip_prefix("//")?));
+        let mut vm_command = own_line
+            .into_iter()
+            .chain(above.iter().rev().take(VM_COMMAND_DISTANCE))
+            .filter_map(|line| comment_text(line.split_once("//")?.1))
+            .find(|text| is_vm_command(text));
+        if vm_command == comment || !self.uses_vm_stack() {
+            vm_command = None;
+        }
+
+        let labels = &self.names().labels;
+        let labels_before = &labels[..labels.partition_point(|&(start, _)| start <= address)];
+        Site {
+            line,
+            source: own_line.cloned().unwrap_or_default(),
+            label: labels_before.last().map(|(_, name)| name.clone()),
+            comment: comment.map(str::to_owned),
+            vm_command: vm_command.map(str::to_owned),
+        }
     }
 
+    /// A program that refers to `RAM[0]` as `SP` is taken for the output of a VM translator.
+    pub(crate) fn uses_vm_stack(&self) -> bool {
+        self.own_name(0).is_some()
+    }
+
+    /// Returns a line without its indentation. The first line has the number 1.
     pub fn source_line(&self, number: u32) -> &str {
         &self.lines()[number as usize - 1]
     }
 
-    /// Trimmed. They are found once, since a live run asks for one with every frame.
+    pub(crate) fn source_lines(&self, numbers: &[u32]) -> Vec<SourceLine> {
+        let line = |&number: &u32| SourceLine {
+            number,
+            text: self.source_line(number).to_owned(),
+        };
+        numbers.iter().map(line).collect()
+    }
+
+    /// The text is split into lines only once, because a live run asks for a line in every frame.
     fn lines(&self) -> &[String] {
         self.names().lines.get_or_init(|| {
             lines(&self.source.blob.text())
@@ -178,25 +154,29 @@ impl Assembled {
                 .collect()
         })
     }
-
-    /// The lines of these numbers, under `heading`.
-    pub(crate) fn listing(&self, heading: &str, numbers: &[u32]) -> Vec<String> {
-        let listed = numbers
-            .iter()
-            .map(|&number| format!("{number:>6} | {}", self.source_line(number)));
-        numbers
-            .first()
-            .map(|_| heading.to_owned())
-            .into_iter()
-            .chain(listed)
-            .collect()
-    }
 }
 
-/// What follows a `//`, unless that is a directive or has no words.
-fn comment_of(text: &str) -> Option<&str> {
-    Some(text.trim_start_matches('/').trim())
-        .filter(|words| !text.starts_with('!') && words.contains(char::is_alphanumeric))
+fn read_names(analysis: asm::Analysis) -> Names {
+    let mut names = Names::default();
+    for (address, name) in analysis.symbols.labels() {
+        names.labels.push((address as u16, name.into()));
+    }
+    names.labels.sort_by_key(|&(address, _)| address);
+    for (address, name) in analysis.symbols.cells() {
+        names.cells.push((address, name.into()));
+    }
+    names.branches = analysis.code.branches;
+    names
+}
+
+/// Returns the words of a comment, given the text after its `//`. Returns `None` for a directive,
+/// and for a comment that is only decoration.
+fn comment_text(text: &str) -> Option<&str> {
+    let words = text.trim_start_matches('/').trim();
+    if text.starts_with('!') || !words.contains(char::is_alphanumeric) {
+        return None;
+    }
+    Some(words)
 }
 
 fn is_vm_command(comment: &str) -> bool {

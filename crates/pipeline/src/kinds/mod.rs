@@ -1,7 +1,7 @@
 //! One module for each kind of test, with its planning and its stages side by side.
 //!
-//! In every stage, the test's own inputs are declared before the shared inputs. If both fail, the report therefore shows
-//! the test's own error.
+//! In every stage, the test's own inputs are declared before the shared inputs. If both fail, the
+//! report therefore shows the test's own error.
 
 pub mod assembler;
 pub mod case;
@@ -31,7 +31,7 @@ pub struct TestContext<'a> {
 }
 
 impl TestContext<'_> {
-    /// Plans a test whose verdict is known without building anything.
+    /// Plans a test that could not be loaded, so that its result is known without building.
     pub fn refuse(&self, error: &LoadError) -> Handle<Tested> {
         refuse(&self.owner, error.clone())
     }

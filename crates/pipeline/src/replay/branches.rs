@@ -1,50 +1,42 @@
-//! `--coverage` of a project's own model: the same runs again, on C that tells which branches it takes.
+//! Measures the coverage of a project's own model. The model is compiled to C that prints each
+//! branch that it takes, and the test's runs are repeated on that C.
 
-use crate::cc::CompileConformanceTest;
-use crate::cc::CompileRunner;
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::StageInfo;
-use crate::kinds::TestContext;
-use crate::replay::FinishedTest;
-use crate::sail::CSources;
-use crate::sail::unit::SailUnit;
-use crate::shared::SharedNodes;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 
-use crate::environment::Context;
+use hackbuild_engine::dependencies;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_formats::runner_input::Look;
+use hackbuild_project::{Inputs, sail_outline};
+use serde::Serialize;
+
+use crate::cc::{CompileConformanceTest, CompileRunner, Executable};
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::exec::STDOUT;
 use crate::kinds::case::Part;
-use crate::kinds::conformance;
+use crate::kinds::{TestContext, conformance};
+use crate::replay::FinishedTest;
 use crate::result::Stopped;
 use crate::runner;
-use crate::sail;
-use crate::sail::messages as sail_messages;
-use crate::sail::unit::MODEL;
-use crate::shared::shared_owner;
-use hackbuild_engine::digest::Blob;
-use hackbuild_formats::runner_input::Look;
-use hackbuild_project::Inputs;
-use hackbuild_project::sail_outline;
+use crate::sail::unit::{MODEL, SailUnit};
+use crate::sail::{self, CSources, messages as sail_messages};
+use crate::shared::{SharedNodes, shared_owner};
 
-/// Whether each function and each arm of a branch was reached. By file, then by its first and last line and column.
+/// The first line, the first column, the last line and the last column of a piece of Sail.
+type Span = [u32; 4];
+
+/// Whether each function, and each arm of each branch, was reached. The keys are the file's path
+/// and then the span of the function or the arm.
 #[derive(Clone, Default)]
-pub struct Branches(pub BTreeMap<String, BTreeMap<[u32; 4], bool>>);
+pub struct Branches(pub BTreeMap<String, BTreeMap<Span, bool>>);
 
 impl Branches {
     pub fn add(&mut self, other: &Self) {
         for (file, arms) in &other.0 {
             let own = self.0.entry(file.clone()).or_default();
-            arms.iter()
-                .for_each(|(&span, &is_reached)| *own.entry(span).or_default() |= is_reached);
+            for (&span, &is_reached) in arms {
+                *own.entry(span).or_default() |= is_reached;
+            }
         }
     }
 }
@@ -78,7 +70,8 @@ pub fn plan_for_program(shared: &SharedNodes, test: &FinishedTest) -> Vec<Handle
     test.parts().into_iter().map(plan).collect()
 }
 
-/// Plans the node that repeats a conformance test. Returns `None` for any other test, and for a proof, which runs nothing.
+/// Plans the node that repeats a conformance test. Returns `None` for any other kind of test, and
+/// for a proof, which runs nothing.
 pub fn plan_for_conformance_test(test: &TestContext) -> Option<Handle<Branches>> {
     let (Ok(Inputs::Conformance(files)), None) = (test.spec.inputs.as_deref(), &test.spec.case)
     else {
@@ -132,7 +125,7 @@ impl Stage<Environment> for ProgramBranches {
     }
 
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {
-        let input = self.test.rerun.input(self.part, &Look::default());
+        let input = self.test.rerun.runner_input(self.part, &Look::default());
         read_branches(
             &runner::run(&inputs.executable, input, context)?,
             &inputs.c,
@@ -169,54 +162,53 @@ impl Stage<Environment> for ConformanceBranches {
     }
 }
 
-/// Matches the branches that a run printed with the list of all branches in its C.
+/// Matches the branches that a run printed against Sail's list of all the branches in its C.
+///
+/// In that list, a line that starts with `T` is an arm of a branch, and a line that starts with `F`
+/// is a function. The run prints a line that starts with `R` for each of them that it reaches.
 fn read_branches(run: &Outcome, c: &CSources, model: &SailUnit) -> Result<Branches, Stopped> {
-    let all = c.0.output(sail::BRANCHES)?.text();
-    let printed = run.output(STDOUT)?.text();
-    let reached: HashSet<_> = printed
-        .lines()
-        .filter(|line| line.starts_with("R \""))
-        .filter_map(place)
-        .collect();
+    let mut reached = HashSet::new();
+    for line in run.output(STDOUT)?.text().lines() {
+        if line.starts_with("R \"") {
+            reached.extend(parse_place(line));
+        }
+    }
 
+    // The Sail body of a function that is bound to C never runs, so it is not counted as missed.
     let texts: Vec<_> = model.sources.values().map(Blob::text).collect();
-    let bound: Vec<_> = texts
+    let bound_to_c: Vec<_> = texts
         .iter()
         .flat_map(|text| sail_outline::bound_functions(text))
         .collect();
-    let can_run = |line: &&str| {
-        line.starts_with('T')
-            || (line.starts_with('F')
-                && line
-                    .split('"')
-                    .nth(1)
-                    .is_some_and(|name| !bound.contains(&name)))
-    };
+
     let mut branches = Branches::default();
-    for place in all
-        .lines()
-        .filter(can_run)
-        .filter_map(place)
-        .filter(|(file, _)| file.starts_with(MODEL))
-    {
-        let arms = branches
-            .0
-            .entry(sail_messages::shown(&place.0, &[model]))
-            .or_default();
-        arms.insert(place.1, reached.contains(&place));
+    for line in c.0.output(sail::BRANCHES)?.text().lines() {
+        let can_run = if line.starts_with('F') {
+            let name = line.split('"').nth(1);
+            name.is_some_and(|name| !bound_to_c.contains(&name))
+        } else {
+            line.starts_with('T')
+        };
+        if can_run
+            && let Some(place) = parse_place(line)
+            && place.0.starts_with(MODEL)
+        {
+            let is_reached = reached.contains(&place);
+            let (file, span) = place;
+            let path = sail_messages::shown(&file, &[model]);
+            branches.0.entry(path).or_default().insert(span, is_reached);
+        }
     }
     Ok(branches)
 }
 
-/// From a line that ends `"file", 1, 2, 3, 4`.
-fn place(line: &str) -> Option<(String, [u32; 4])> {
+/// Reads the file and the span from a line that ends like `"file", 1, 2, 3, 4`.
+fn parse_place(line: &str) -> Option<(String, Span)> {
     let (rest, numbers) = line.rsplit_once("\", ")?;
+    let (_, file) = rest.rsplit_once('"')?;
     let numbers: Vec<_> = numbers
         .split(", ")
         .filter_map(|number| number.parse().ok())
         .collect();
-    Some((
-        sail_messages::staged(rest.rsplit_once('"')?.1)?,
-        numbers.try_into().ok()?,
-    ))
+    Some((sail_messages::staged(file)?, numbers.try_into().ok()?))
 }

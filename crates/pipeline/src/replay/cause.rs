@@ -1,38 +1,38 @@
-//! The `cause` stage: from a wrong cell to the lines that wrote it. Only a failure has this node.
+//! The `cause` stage repeats a failed run, and traces each wrong cell back to the lines that wrote
+//! it. Only a test that has failed gets this stage.
 
-use crate::assemble::Assembled;
-use crate::cc::Executable;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::replay::FinishedTest;
-use crate::replay::{Question, Rerun, Subject, WrongRow};
-use crate::result::Stopped;
-use crate::result::Tested;
-use crate::runner::judge;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
+use std::sync::Arc;
+
+use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use hackbuild_formats::profile::{self, HEAP, KEYBOARD};
 use hackbuild_formats::record::Stop;
 use hackbuild_formats::runner_input::{Look, Seen, Store, Watch};
-use hackbuild_formats::script::{self, Command, Item, Script, Variable};
-use hackbuild_project::verdict::{Problem, Write};
+use hackbuild_formats::script::{Script, Variable};
 use serde::Serialize;
-use std::sync::Arc;
 
-/// How many wrong cells are explained, and how many variables and words of the stack are shown.
-const CELLS: usize = 4;
-const VARIABLES: usize = 16;
-const STACK_WORDS: usize = 6;
+use super::wrong_row::RowContext;
+use super::{CauseRequest, FinishedTest, Rerun, RunKind};
+use crate::assemble::Assembled;
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::result::{
+    Cause, CellHistory, CellValue, Location, Memory, StackTop, Stopped, StrayJump, Tested, Write,
+};
+use crate::runner::judge;
 
-const STACK: i64 = profile::STACK as i64;
+/// How many wrong cells get a history.
+const MAX_HISTORIES: usize = 4;
 
-/// To tell a slow program from a wrong one, it gets ten times its ticks again, within these bounds.
-const MORE_TICKS: (u64, u64) = (50_000, 5_000_000);
+/// How many variables, and how many of a script's inputs, a cause keeps.
+pub(super) const MAX_VARIABLES: usize = 16;
 
-/// Repeats a failed run to find out why it failed.
+/// How many words from the top of the stack a cause keeps.
+const STACK_WORDS: i64 = 6;
+
+/// The address of a program's first variable. The cells below it are the VM's pointers.
+const FIRST_VARIABLE: u16 = 16;
+
+/// Gives the result of a failed test again, with the cause of the failure added.
 #[derive(Serialize)]
 pub struct FindCause(pub FinishedTest);
 
@@ -54,446 +54,247 @@ impl Stage<Environment> for FindCause {
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Tested, Stopped> {
         let rerun = &*self.0.rerun;
-        let Question {
-            cells,
-            is_first_about_a_cell,
-            has_wrong_ending,
-            row,
-        } = rerun
-            .question
-            .as_ref()
-            .expect("only a run with a question is repeated");
-        let script = if let Subject::Script(script, _) = &rerun.subject {
-            Some(&*script.runnable.script)
-        } else {
-            None
+        let request = rerun.cause_request.as_ref();
+        let request = request.expect("this stage is planned only for a run that asks for it");
+        let cause = Investigation::new(rerun, request).run(&runner, context)?;
+        let mut tested = (*self.0.tested).clone();
+        tested.result.set_cause(cause);
+        Ok(tested)
+    }
+}
+
+/// What is known about a failed run before it is repeated.
+struct Investigation<'a> {
+    rerun: &'a Rerun,
+    request: &'a CauseRequest,
+    program: &'a Assembled,
+    script: Option<&'a Script>,
+    row: Option<RowContext<'a>>,
+    /// The wrong cells whose writes the runner is to record.
+    watches: Vec<Watch>,
+    /// Whether the script put a key in the keyboard's cell. If so, the runner also records the
+    /// writes to that cell, in a watch that follows all of `watches`.
+    watches_keyboard: bool,
+}
+
+impl<'a> Investigation<'a> {
+    fn new(rerun: &'a Rerun, request: &'a CauseRequest) -> Self {
+        let script = match &rerun.kind {
+            RunKind::Script(script, _) => Some(&*script.runnable.script),
+            _ => None,
         };
-        let row = script
-            .zip(row.as_ref())
-            .map(|(script, wrong)| Row::new(script, wrong));
+        let row = match (script, &request.row) {
+            (Some(script), Some(wrong)) => Some(RowContext::new(script, wrong)),
+            _ => None,
+        };
+
         let mut watches = Vec::<Watch>::new();
-        for cell in cells {
+        for cell in &request.wrong_cells {
+            // The program is not to blame for a value that the script set after the last tick.
+            let variable = Variable::Ram(cell.address);
             let is_set_by_script = row
                 .as_ref()
-                .is_some_and(|row| row.set_last(Variable::Ram(cell.address)).is_some());
-            if watches.len() < CELLS
-                && !is_set_by_script
-                && watches.iter().all(|known| known.address != cell.address)
-            {
+                .is_some_and(|row| row.set_after_ticks(variable).is_some());
+            let is_watched = watches.iter().any(|watch| watch.address == cell.address);
+            if watches.len() < MAX_HISTORIES && !is_set_by_script && !is_watched {
                 watches.push(*cell);
             }
         }
-        let has_key = row
-            .iter()
-            .flat_map(|row| &row.inputs)
-            .any(|&(set, _)| set == Variable::Ram(KEYBOARD));
-        let keyboard = has_key.then_some(Watch {
-            address: KEYBOARD,
-            expected: None,
-        });
-        let labels = |program: &Assembled| {
-            program
-                .names()
-                .labels
-                .iter()
-                .map(|&(address, _)| address)
-                .collect()
+        Self {
+            rerun,
+            request,
+            program: &rerun.program,
+            script,
+            watches,
+            watches_keyboard: row.as_ref().is_some_and(RowContext::sets_keyboard),
+            row,
+        }
+    }
+
+    fn run(&self, runner: &Executable, context: &Context) -> Result<Cause, Fault> {
+        let observation = self.rerun.observe(None, self.look(), runner, context)?;
+        let record = &observation.record;
+        let seen = observation.seen()?;
+
+        let first_watch = self.watches.first();
+        let explains_first_cell =
+            first_watch.is_some() && first_watch == self.request.wrong_cells.first();
+        let mut cause = Cause {
+            program: self.program.source.path.clone(),
+            stray_jump: self.stray_jump(&seen),
+            overwritten_key: self.overwritten_key(&seen),
+            histories: Vec::new(),
+            explains_first_cell,
+            culprit: None,
+            memory: self.memory(seen.ram),
+            registers: None,
+            ending: None,
+            row_inputs: Vec::new(),
+            missing_ticks: None,
         };
-        let look = Look {
-            last_step: rerun.last_step(),
+        for index in 0..self.watches.len() {
+            cause.histories.push(self.history(&seen, index));
+        }
+        if explains_first_cell && self.request.wants_culprit {
+            cause.culprit = Some(self.culprit(&cause.histories[0], seen.pc));
+        }
+        if let RunKind::Case {
+            case, has_ended, ..
+        } = &self.rerun.kind
+        {
+            cause.registers = Some(judge::registers(&record.state, self.program));
+            if !has_ended {
+                cause.ending = judge::bad_ending(record, self.program, case.limit_setting.clone());
+            }
+        }
+        if let Some(row) = &self.row {
+            cause.row_inputs = row.inputs(self.program);
+            // Extra ticks mean nothing if a fault cut them short.
+            if matches!(record.state.stop, Stop::Done | Stop::Outside) {
+                cause.missing_ticks = row.missing_ticks(&seen);
+            }
+        }
+        Ok(cause)
+    }
+
+    /// Returns what the runner is to record while it repeats the run.
+    fn look(&self) -> Look {
+        let mut look = Look {
+            last_step: self.rerun.last_step(),
             ram_words: HEAP,
-            watches: watches.iter().copied().chain(keyboard).collect(),
-            labels: rerun
-                .programs()
-                .iter()
-                .map(|program| labels(program))
-                .collect(),
-            more_ticks: row.as_ref().map_or(0, |row| {
-                row.wrong
-                    .ticks
-                    .saturating_mul(10)
-                    .clamp(MORE_TICKS.0, MORE_TICKS.1)
-            }),
-            row: row
-                .iter()
-                .flat_map(|row| row.items)
-                .map(|item| item.variable)
-                .collect(),
+            watches: self.watches.clone(),
             ..Look::default()
         };
-        let looked = rerun.look(None, look, &runner, context)?;
-        let is_right = |address: &u16| cells.iter().all(|wrong| wrong.address != *address);
-        let columns = row
-            .iter()
-            .flat_map(|row| row.items)
-            .map(|item| item.variable);
-        let in_ram = columns.filter_map(|variable| {
-            if let Variable::Ram(address) = variable {
-                Some(address)
-            } else {
-                None
-            }
-        });
-        let right_cells = in_ram.filter(is_right).collect();
-        let was_reset = script
-            .zip(row.as_ref())
-            .is_some_and(|(script, row)| script.resets_before(row.wrong.numbers.0, false));
-        let is_set = |watch: &Watch| {
-            script.is_some_and(|script| {
-                script
-                    .set_variables()
-                    .into_iter()
-                    .any(|set| set == Variable::Ram(watch.address))
-            })
-        };
-        let since = |watch| match (was_reset, is_set(watch)) {
-            (true, true) => " since the script's last `load`, `resetRam` or `set` of it",
-            (true, false) => " since the script's last `load` or `resetRam`",
-            (false, true) => " since the script set it",
-            (false, false) => "",
-        };
-        let since = watches.iter().map(since).collect();
-        let cause = Cause {
-            program: &rerun.program,
-            seen: looked.seen()?,
-            watches,
-            right_cells,
-            since,
-        };
-
-        let crate::TestResult::Described(mut judgement) = self.0.tested.result.clone() else {
-            return Ok((*self.0.tested).clone());
-        };
-        let is_first_watched = cause
-            .watches
-            .first()
-            .is_some_and(|first| Some(first) == cells.first());
-        if is_first_watched {
-            judgement.writes = Some(cause.writes(0));
-        }
-        let mut notes = Vec::from_iter(cause.stray_jump(script));
-        notes.extend(keyboard.and_then(|_| cause.lost_key()));
-        (0..cause.watches.len()).for_each(|watch| notes.extend(cause.history(watch)));
-        let place = &judgement.problems[0];
-        if is_first_watched && *is_first_about_a_cell && place.file != rerun.program.source.path {
-            let what = if row.is_some() {
-                "the row is the `output`"
-            } else {
-                "the case is"
-            };
-            let moved = cause.in_program(place, what);
-            judgement.check = Some(std::mem::replace(&mut judgement.problems[0], moved));
-        }
-        let mut state = Vec::new();
-        if *has_wrong_ending && let Subject::Case { case, .. } = &rerun.subject {
-            let ending = judge::program(&looked.record, &rerun.program, &|| {
-                case.limit.advice_for_case(&rerun.program)
-            })?;
-            let message = judgement.problems[0].diagnostic.message.clone();
-            judgement.problems.splice(..1, ending.problems);
-            judgement.problems[0].diagnostic.message = message;
-            state = ending.notes;
-        } else if let Subject::Case { .. } = rerun.subject {
-            state.extend(judge::registers(&looked.record.state, &rerun.program));
-        }
-        if let Some(row) = &row {
-            let ran_on = matches!(looked.record.state.stop, Stop::Done | Stop::Outside);
-            if let Some(more) = row.ticks_lacking(&cause.seen).filter(|_| ran_on) {
-                let first = &mut judgement.problems[0].diagnostic;
-                let more = if more == 1 {
-                    "one more tick".into()
-                } else {
-                    format!("about {more} more ticks")
-                };
-                first.hint = Some(format!(
-                    "{more} would have made the row right: a correct but slow program runs out of ticks"
-                ));
-            }
-        }
-        notes.append(&mut judgement.notes);
-        let provenance = notes.split_off(notes.len() - rerun.provenance_lines());
-        notes.extend(state);
-        notes.extend(row.iter().flat_map(|row| row.inputs(&rerun.program)));
-        notes.extend(cause.variables(row.is_some()));
-        judgement.notes = [notes, provenance].concat();
-        Ok(Tested {
-            result: crate::TestResult::Described(judgement),
-            ..(*self.0.tested).clone()
-        })
-    }
-}
-
-impl Rerun {
-    /// How many notes at the end of a failure tell where its programs came from.
-    fn provenance_lines(&self) -> usize {
-        match self.subject {
-            Subject::Program(_) => 0,
-            _ => self
-                .programs()
-                .iter()
-                .map(|program| program.provenance.len())
-                .sum(),
-        }
-    }
-}
-
-struct Cause<'a> {
-    program: &'a Assembled,
-    seen: Seen<'a>,
-    watches: Vec<Watch>,
-    /// Those of the row that are as they should be.
-    right_cells: Vec<u16>,
-    /// Says how far back the writes are known, if that is not to the start.
-    since: Vec<&'static str>,
-}
-
-impl Cause<'_> {
-    fn writes(&self, watch: usize) -> Vec<Write> {
-        let stores = self.seen.writes(watch);
-        let sites = self.program.sites(stores.iter().map(|store| store.pc));
-        let file = &self.program.source.path;
-        let writes = stores
-            .iter()
-            .zip(sites)
-            .map(|(&Store { step, value, .. }, site)| Write {
-                step,
-                value,
-                file: file.clone(),
-                line: site.line,
-                label: site.label,
-                comment: site.comment,
+        if self.watches_keyboard {
+            look.watches.push(Watch {
+                address: KEYBOARD,
+                expected: None,
             });
-        writes.collect()
-    }
-
-    /// `problem`, moved to where an editor should jump: the last write, or where the value went instead, or else where
-    /// the program was. The hint tells `what` stood at its old place.
-    fn in_program(&self, problem: &Problem, what: &str) -> Problem {
-        let nothing = format!("nothing wrote it{}", self.since[0]);
-        let (pc, hint) = match (self.seen.writes(0).pop(), self.misplaced(0)) {
-            (Some(last), _) => (last.pc, "this wrote it last".into()),
-            (None, Some(instead)) => (
-                instead.pc,
-                format!("{nothing}, and this wrote the expected value to another cell"),
-            ),
-            (None, None) => (
-                self.seen.pc,
-                format!("{nothing}, and the program had got this far"),
-            ),
-        };
-        let moved = self.program.source.problem(
-            self.program.site(pc).line,
-            problem.diagnostic.message.clone(),
-        );
-        moved.hint(format!(
-            "{hint}; {what} at {}:{}",
-            problem.file, problem.diagnostic.line
-        ))
-    }
-
-    /// The last write of the expected value to another cell, if it came after every write to the right one.
-    fn misplaced(&self, watch: usize) -> Option<Store> {
-        let last_write = self.seen.writes(watch).last().map_or(0, |store| store.step);
-        // Every program writes zeroes.
-        let is_telling = |store: &Store| {
-            store.step > last_write
-                && store.value != 0
-                && !self.right_cells.contains(&store.address)
-        };
-        self.seen.writes_elsewhere(watch).pop().filter(is_telling)
-    }
-
-    /// A table for the first wrong cell, and a line for each of the others.
-    fn history(&self, watch: usize) -> Vec<String> {
-        let (name, stores) = (
-            self.program.cell_name(self.watches[watch].address),
-            self.seen.writes(watch),
-        );
-        let told = |store: &Store| {
-            format!(
-                "at step {}, by {}",
-                store.step,
-                self.program.site(store.pc).described()
-            )
-        };
-        let mut lines = match stores.last() {
-            None => vec![format!("nothing wrote {name}{}", self.since[watch])],
-            Some(last) if watch > 0 => vec![format!("{name} became {} {}", last.value, told(last))],
-            Some(_) => self.table(&name, &stores),
-        };
-        lines.extend(self.misplaced(watch).map(|store| {
-            format!(
-                "  the expected {} went to {} {}",
-                store.value,
-                self.program.cell_name(store.address),
-                told(&store)
-            )
-        }));
-        lines
-    }
-
-    fn table(&self, name: &str, stores: &[Store]) -> Vec<String> {
-        let mut lines = vec![
-            format!("the last writes to {name}:"),
-            "    step   value   line".into(),
-        ];
-        for (Store { step, value, .. }, site) in stores
-            .iter()
-            .zip(self.program.sites(stores.iter().map(|each| each.pc)))
-        {
-            let code = site
-                .source
-                .split("//")
-                .next()
-                .unwrap_or_default()
-                .trim_end();
-            let label = site
-                .label
-                .as_ref()
-                .map(|label| format!("({label}) "))
-                .unwrap_or_default();
-            let line = format!(
-                "{step:>8} {value:>7} {:>6} | {code:7} {label}{}",
-                site.line,
-                site.comments()
-            );
-            lines.push(line.trim_end().into());
         }
-        lines
+        for program in self.rerun.programs() {
+            let labels = program.names().labels.iter();
+            look.labels
+                .push(labels.map(|&(address, _)| address).collect());
+        }
+        if let Some(row) = &self.row {
+            look.more_ticks = row.extra_ticks();
+            look.row = row.columns().collect();
+        }
+        look
     }
 
-    /// A return address that has been overwritten shows as this. One that the script has made up is as it should be.
-    fn stray_jump(&self, script: Option<&Script>) -> Option<String> {
-        let (step, (from, to)) = self.seen.stray_jump()?;
-        let is_meant = script.is_some_and(|script| script.sets_a_cell_to(to));
-        (!is_meant && !self.program.names().labels.is_empty()).then(|| {
-            format!(
-                "at step {step} a jump went to {to}, where no label is: {}",
-                self.program.site(from).described()
-            )
+    fn write(&self, store: Store) -> Write {
+        Write {
+            step: store.step,
+            cell: self.program.cell(store.address),
+            value: store.value,
+            site: self.program.site(store.pc),
+        }
+    }
+
+    /// `index` is the position of the cell in `self.watches`.
+    fn history(&self, seen: &Seen, index: usize) -> CellHistory {
+        let address = self.watches[index].address;
+        let stores = seen.writes(index);
+        let last_write_step = stores.last().map_or(0, |store| store.step);
+        let is_set = |script: &Script| {
+            let mut variables = script.set_variables().into_iter();
+            variables.any(|variable| variable == Variable::Ram(address))
+        };
+
+        let mut misplaced = None;
+        if let Some(store) = seen.writes_elsewhere(index).pop()
+            && store.step > last_write_step
+            // Every program writes zeros, so a zero in another cell is no evidence.
+            && store.value != 0
+            && !self.is_right_column(store.address)
+        {
+            misplaced = Some(self.write(store));
+        }
+        CellHistory {
+            cell: self.program.cell(address),
+            writes: stores.into_iter().map(|store| self.write(store)).collect(),
+            starts_at_reset: self.row.as_ref().is_some_and(|row| row.follows_reset),
+            starts_at_set: self.script.is_some_and(is_set),
+            misplaced,
+        }
+    }
+
+    /// Returns whether the wrong row has a column for this cell, and that column is as expected.
+    fn is_right_column(&self, address: u16) -> bool {
+        let Some(row) = &self.row else {
+            return false;
+        };
+        let wrong_cells = &self.request.wrong_cells;
+        row.columns().any(|column| column == Variable::Ram(address))
+            && wrong_cells.iter().all(|wrong| wrong.address != address)
+    }
+
+    fn culprit(&self, history: &CellHistory, final_pc: u16) -> Location {
+        let line = match history.writes.last().or(history.misplaced.as_ref()) {
+            Some(write) => write.site.line,
+            None => self.program.site(final_pc).line,
+        };
+        Location::of_line(&self.program.source, line)
+    }
+
+    fn stray_jump(&self, seen: &Seen) -> Option<StrayJump> {
+        let (step, (from, target)) = seen.stray_jump()?;
+        // A script may make up a return address. In a program without labels, such as an image,
+        // every jump would look stray.
+        let is_made_up = self
+            .script
+            .is_some_and(|script| script.sets_a_cell_to(target));
+        if is_made_up || self.program.names().labels.is_empty() {
+            return None;
+        }
+        Some(StrayJump {
+            step,
+            site: self.program.site(from),
+            target,
         })
     }
 
-    /// A loop over the screen that goes one word too far does this. The keyboard's watch follows the others.
-    fn lost_key(&self) -> Option<String> {
-        let Store {
-            step, value, pc, ..
-        } = self.seen.writes(self.watches.len()).pop()?;
-        let (name, site) = (
-            self.program.cell_name(KEYBOARD),
-            self.program.site(pc).described(),
-        );
-        Some(format!(
-            "at step {step} the program wrote {value} over the script's key in {name}: {site}"
-        ))
-    }
-
-    /// A program's report has its pointers already, among R0 to R7.
-    fn variables(&self, with_pointers: bool) -> Vec<String> {
-        let ram = self.seen.ram;
-        let named = self
-            .program
-            .names()
-            .cells
-            .iter()
-            .filter(|(address, _)| *address < HEAP);
-        let (pointers, variables): (Vec<_>, Vec<_>) = named.partition(|(address, _)| *address < 16);
-        let shown =
-            |(address, name): &&(u16, String)| format!("{name} = {}", ram[usize::from(*address)]);
-        let more = variables
-            .len()
-            .checked_sub(VARIABLES + 1)
-            .map(|more| format!("and {} more", more + 1));
-        let mut lines = paragraph(
-            "variables: ",
-            variables.iter().take(VARIABLES).map(shown).chain(more),
-        );
-        lines.extend(paragraph(
-            "pointers:  ",
-            pointers.iter().filter(|_| with_pointers).map(shown),
-        ));
-        if self.program.own_name(0).is_some() && (STACK + 1..=HEAP.into()).contains(&ram[0]) {
-            let top = &ram[(ram[0] - STACK_WORDS as i64).max(STACK) as usize..ram[0] as usize];
-            let words: Vec<_> = top.iter().map(i64::to_string).collect();
-            lines.push(format!(
-                "stack:     {} (the top, at RAM[{}])",
-                words.join(" "),
-                ram[0] - 1
-            ));
+    /// A loop over the screen that goes one word too far overwrites the key.
+    fn overwritten_key(&self, seen: &Seen) -> Option<Write> {
+        if !self.watches_keyboard {
+            return None;
         }
-        lines
+        let store = seen.writes(self.watches.len()).pop()?;
+        Some(self.write(store))
     }
-}
 
-/// The first wrong row of a script.
-struct Row<'a> {
-    wrong: &'a WrongRow,
-    items: &'a [Item],
-    /// What the script set before the row's last tick, and after it.
-    inputs: Vec<(Variable, i16)>,
-    trailing: Vec<(Variable, i16)>,
-}
-
-impl<'a> Row<'a> {
-    fn new(script: &'a Script, wrong: &'a WrongRow) -> Self {
-        let (output, list) = wrong.numbers;
-        let Some(Command::OutputList(items)) =
-            script.walk().nth(list).map(|statement| &statement.command)
-        else {
-            unreachable!("the replay found a list there")
-        };
-        let [inputs, trailing] = script.sets_before(output);
-        Self {
-            wrong,
-            items,
-            inputs,
-            trailing,
+    /// `ram` is the memory below the heap.
+    fn memory(&self, ram: &[i64]) -> Memory {
+        let mut memory = Memory::default();
+        for &(address, _) in &self.program.names().cells {
+            let value = || CellValue {
+                cell: self.program.cell(address),
+                value: ram[usize::from(address)],
+            };
+            if address < FIRST_VARIABLE {
+                if self.row.is_some() {
+                    memory.pointers.push(value());
+                }
+            } else if address < HEAP {
+                if memory.variables.len() < MAX_VARIABLES {
+                    memory.variables.push(value());
+                } else {
+                    memory.omitted_variables += 1;
+                }
+            }
         }
-    }
 
-    fn set_last(&self, variable: Variable) -> Option<i64> {
-        self.trailing
-            .iter()
-            .rfind(|(set, _)| *set == variable)
-            .map(|&(_, value)| value.into())
-    }
-
-    fn inputs(&self, program: &Assembled) -> Vec<String> {
-        let shown = |&(variable, value): &(Variable, i16)| match variable {
-            Variable::Ram(address) => Some(format!("{} = {value}", program.cell_name(address))),
-            Variable::A | Variable::D => Some(format!("{variable:?} = {value}")),
-            _ => None,
-        };
-        paragraph(
-            "inputs:    ",
-            self.inputs.iter().filter_map(shown).take(VARIABLES),
-        )
-    }
-
-    /// After how many more ticks the row is right and stays so. A program that is right in passing is wrong.
-    fn ticks_lacking(&self, seen: &Seen) -> Option<u64> {
-        let is_right = |(_, values): &(u64, &[i64])| {
-            let value =
-                |(item, &value): (&Item, &i64)| self.set_last(item.variable).unwrap_or(value);
-            let values: Vec<_> = self.items.iter().zip(*values).map(value).collect();
-            script::accepts(&self.wrong.expected, &script::row(self.items, &values))
-        };
-        let (all, _) = seen.later_rows().next_back()?;
-        let (needed, _) = seen.later_rows().rev().take_while(is_right).last()?;
-        (needed <= all / 2).then_some(needed)
-    }
-}
-
-/// `items` on as few lines as fit a terminal, after `heading`.
-fn paragraph(heading: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
-    const COLUMNS: usize = 76;
-    let mut lines = Vec::<String>::new();
-    for item in items {
-        match lines.last_mut() {
-            Some(line) if line.len() + item.len() + 2 <= COLUMNS => line.extend(["  ", &item]),
-            Some(_) => lines.push(format!("{:1$}{item}", "", heading.len())),
-            None => lines.push(format!("{heading}{item}")),
+        let stack_base = i64::from(profile::STACK);
+        let stack_pointer = ram[0];
+        let has_words = stack_base < stack_pointer && stack_pointer <= i64::from(HEAP);
+        if self.program.uses_vm_stack() && has_words {
+            let start = (stack_pointer - STACK_WORDS).max(stack_base);
+            memory.stack = Some(StackTop {
+                words: ram[start as usize..stack_pointer as usize].to_vec(),
+                top_address: stack_pointer - 1,
+            });
         }
+        memory
     }
-    lines
 }

@@ -1,31 +1,27 @@
-//! `--coverage`: the same runs again on the runner, counting each word.
+//! Repeats a test's runs for `--coverage`, and counts how often each line of the program runs.
 
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::replay::FinishedTest;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::assemble::Assembled;
-use crate::environment::Context;
-use crate::kinds::case::Part;
-use crate::result::Stopped;
+use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::runner_input::Look;
+use serde::Serialize;
 
-/// By file, then by line.
+use crate::assemble::Assembled;
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::kinds::case::Part;
+use crate::replay::FinishedTest;
+use crate::result::Stopped;
+
+/// The count for each line that has an instruction, by the file's path and then by line number.
 #[derive(Clone, Default)]
 pub struct Coverage(pub BTreeMap<String, BTreeMap<u32, LineCount>>);
 
 #[derive(Clone, Copy, Default)]
 pub struct LineCount {
     pub runs: u64,
-    /// For a conditional jump: how often it was taken, and how often not.
+    /// If the line has a conditional jump, how often the jump was taken and how often it was not.
     pub ways: Option<[u64; 2]>,
 }
 
@@ -44,19 +40,20 @@ impl Coverage {
         }
     }
 
-    /// `counts` has for each word how often the next followed it, and how often another.
+    /// `counts` has two numbers for each word: how often execution fell through to the next word,
+    /// and how often it jumped elsewhere. A line of several words runs as often as its first word.
     fn of(program: &Assembled, counts: &[[i64; 2]]) -> Self {
         let mut lines = BTreeMap::new();
-        for (address, &[next, other]) in (0..).zip(counts) {
+        for (address, &[fell_through, jumped]) in (0..).zip(counts) {
             let Some(line) = program.map.line_of(address) else {
                 continue;
             };
             let count = lines.entry(line).or_insert(LineCount {
-                runs: (next + other) as u64,
+                runs: (fell_through + jumped) as u64,
                 ways: None,
             });
             if program.names().branches.binary_search(&address).is_ok() {
-                count.ways = Some([other as u64, next as u64]);
+                count.ways = Some([jumped as u64, fell_through as u64]);
             }
         }
         Self([(program.source.path.clone(), lines)].into())
@@ -93,12 +90,13 @@ impl Stage<Environment> for CountWords {
             counts: true,
             ..Look::default()
         };
-        let looked = rerun.look(self.part, look, &runner, context)?;
-        let (mut coverage, mut counts) = (Coverage::default(), looked.seen()?.counts());
+        let observation = rerun.observe(self.part, look, &runner, context)?;
+        let mut counts = observation.seen()?.counts();
+        let mut coverage = Coverage::default();
         for program in rerun.programs() {
             let own = counts
                 .split_off(..program.loaded.words.len())
-                .expect("the look has a count for each word");
+                .expect("the recording has a count for each word");
             coverage.add(&Coverage::of(program, own));
         }
         Ok(coverage)

@@ -1,29 +1,25 @@
-//! `--trace-steps` and `--screen`: the same run again on the runner, this time leaving a trace.
+//! Repeats a run for `--trace-steps` and `--screen`, and keeps its last steps and its memory.
 
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::replay::FinishedTest;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::sync::Arc;
 
-use crate::environment::Context;
-use crate::result::Stopped;
-use hackbuild_engine::graph::Fault;
+use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use hackbuild_formats::profile;
 use hackbuild_formats::runner_input::Look;
+use serde::Serialize;
 
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::replay::FinishedTest;
+use crate::result::Stopped;
+
+/// The size of the screen, in pixels.
 const WIDTH: u32 = 512;
 const HEIGHT: u32 = 256;
 
 /// One instruction, and the registers after it.
 #[derive(Serialize)]
 pub struct Step {
-    /// From 1.
+    /// The number of the step, starting at 1.
     pub step: u64,
     pub pc: u16,
     pub line: u32,
@@ -35,9 +31,9 @@ pub struct Step {
 
 pub struct Inspection {
     pub steps: Vec<Step>,
-    /// Up to the keyboard.
+    /// The memory, up to and including the keyboard.
     pub ram: Vec<i64>,
-    /// A PNG file.
+    /// The screen, as a PNG file.
     pub screen: Vec<u8>,
 }
 
@@ -74,12 +70,19 @@ impl Stage<Environment> for Inspect {
             ram_words: profile::KEYBOARD + 1,
             ..Look::default()
         };
-        let looked = rerun.look(None, look, &runner, context)?;
-        let (seen, program) = (looked.seen()?, &rerun.program);
+        let observation = rerun.observe(None, look, &runner, context)?;
+        let seen = observation.seen()?;
+        let program = &rerun.program;
 
-        let step = |&[step, pc, a, d, m]: &[i64; 5]| {
+        // The steps before a script's last `load` belong to another program.
+        let loaded_at = rerun.steps.saturating_sub(observation.record.state.steps);
+        let mut steps = Vec::new();
+        for &[step, pc, a, d, m] in seen.steps {
+            if step as u64 <= loaded_at {
+                continue;
+            }
             let line = program.map.line_of(pc as u16).unwrap_or(1);
-            Step {
+            steps.push(Step {
                 step: step as u64,
                 pc: pc as u16,
                 line,
@@ -87,16 +90,8 @@ impl Stage<Environment> for Inspect {
                 a,
                 d,
                 m,
-            }
-        };
-        // Those before a script's last `load` are another program's.
-        let loaded_at = rerun.steps.saturating_sub(looked.record.state.steps);
-        let steps = seen
-            .steps
-            .iter()
-            .map(step)
-            .filter(|step| step.step > loaded_at)
-            .collect();
+            });
+        }
         let screen = &seen.ram[profile::SCREEN.into()..profile::KEYBOARD.into()];
         let screen = png(screen)
             .map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
@@ -108,7 +103,8 @@ impl Stage<Environment> for Inspect {
     }
 }
 
-/// A word's low 16 bits are 16 pixels, the lowest bit leftmost, and 1 is black.
+/// Encodes the screen's memory. The low 16 bits of each word are 16 pixels. The lowest bit is the
+/// leftmost pixel, and a set bit is black.
 fn png(words: &[i64]) -> Result<Vec<u8>, png::EncodingError> {
     let pixels: Vec<_> = words
         .iter()

@@ -1,30 +1,29 @@
-//! What it takes to start a test's run again as a live one.
+//! Prepares to start a test's run again as a live run, which a debugger controls.
 
-use crate::cc::Executable;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::replay::FinishedTest;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::sync::Arc;
 
-use crate::assemble::Assembled;
-use crate::result::Stopped;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::runner_input::Look;
+use serde::Serialize;
 
+use crate::assemble::Assembled;
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::replay::FinishedTest;
+use crate::result::Stopped;
+
+/// Everything that is needed to start a live run.
 #[derive(Clone)]
 pub struct Launch {
+    /// The runner's executable file.
     pub runner: Blob,
     pub input: Blob,
+    /// The program that was running when the test got its verdict.
     pub program: Arc<Assembled>,
-    /// Whether other programs run before that one.
+    /// Whether the test is a script that also loads other programs.
     pub is_last_of_several: bool,
-    /// Where the test got its verdict.
+    /// The step at which the test got its verdict.
     pub steps: u64,
 }
 
@@ -49,16 +48,14 @@ impl Stage<Environment> for PrepareLaunch {
 
     fn run(&self, runner: Arc<Executable>, _: &Context) -> Result<Launch, Stopped> {
         let rerun = &self.0.rerun;
+        let look = Look {
+            last_step: rerun.last_step(),
+            is_live: true,
+            ..Look::default()
+        };
         Ok(Launch {
             runner: runner.file()?.clone(),
-            input: Blob::new(rerun.input(
-                None,
-                &Look {
-                    last_step: rerun.last_step(),
-                    is_live: true,
-                    ..Look::default()
-                },
-            )),
+            input: Blob::new(rerun.runner_input(None, &look)),
             program: rerun.program.clone(),
             is_last_of_several: rerun.programs().len() > 1,
             steps: rerun.steps,

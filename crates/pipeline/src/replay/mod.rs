@@ -1,85 +1,91 @@
-//! A run is deterministic, so whatever a report wants to know of it is learnt by running it again.
+//! Stages that repeat a test's run in order to look into it.
+//!
+//! A run is deterministic. The first run therefore records almost nothing, and a report that wants
+//! more, such as the cause of a failure or the coverage, has the runner repeat the run.
 
 pub mod branches;
 mod cause;
 pub mod cover;
 pub mod inspect;
 pub mod live;
+mod wrong_row;
 
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::planner::PlannedTest;
-use crate::planner::Planner;
-use crate::runner;
-use hackbuild_engine::graph::Owner;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::profile::Profile;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use crate::assemble::Assembled;
-use crate::environment::Context;
-use crate::exec::TRACE;
-use crate::kinds::case::{Part, Prepared};
-use crate::kinds::script::Script;
-use crate::purity;
-use crate::result::Tested;
-use hackbuild_engine::graph::{Fault, Id};
+use hackbuild_engine::graph::{Fault, Id, Owner, Stage};
+use hackbuild_formats::profile::Profile;
 use hackbuild_formats::record::Record;
 use hackbuild_formats::runner_input::{self, Look, Seen, Watch};
 use hackbuild_formats::script::Variable;
+use serde::{Deserialize, Serialize};
 
+use crate::assemble::Assembled;
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle};
+use crate::exec::TRACE;
+use crate::kinds::case::{Part, ResolvedCase};
+use crate::kinds::script::Script;
+use crate::planner::{PlannedTest, Planner};
+use crate::result::Tested;
+use crate::{purity, runner};
+
+/// Everything that is needed to repeat the run of a test.
 pub struct Rerun {
-    pub(crate) subject: Subject,
-    /// How far it goes: to the first wrong row, or else to the end.
+    pub(crate) kind: RunKind,
+    /// How many steps the run takes up to a script's first wrong row, or else up to its end.
     pub(crate) steps: u64,
-    /// The one that is running then.
+    /// The program that is running after those steps.
     pub(crate) program: Arc<Assembled>,
-    /// What to find out, if it failed.
-    pub(crate) question: Option<Question>,
+    /// This is `None` if the test passed, or if repeating its run would not explain the failure.
+    pub(crate) cause_request: Option<CauseRequest>,
 }
 
-pub(crate) enum Subject {
-    /// With what is set first.
+pub(crate) enum RunKind {
+    /// A program by itself, with the values that are set before it starts.
     Program(Vec<(Variable, i64)>),
-    /// With what is set in its first failing run, or else in its last, and whether that run came to a proper end.
+    /// The first failing run of a case, or its last run if none failed.
     Case {
-        sets: Vec<(Variable, i64)>,
+        inputs: Vec<(Variable, i64)>,
+        /// Whether that run reached a proper end of the program.
         has_ended: bool,
-        case: Arc<Prepared>,
+        case: Arc<ResolvedCase>,
+        /// Coverage repeats all the runs of the case, in these parts.
         parts: Vec<Part>,
     },
-    /// With each program that it loads.
+    /// A script, with each program that it loads.
     Script(Arc<Script>, Vec<Arc<Assembled>>),
 }
 
+/// Tells the `cause` stage what went wrong in a run.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Question {
-    /// Those that are wrong.
-    pub cells: Vec<Watch>,
-    /// Whether the first of `cells` is what the first problem is about.
-    pub is_first_about_a_cell: bool,
-    /// For a case: whether the run did not get to the program's stop.
-    pub has_wrong_ending: bool,
+pub(crate) struct CauseRequest {
+    /// The cells that have wrong values, in the order in which they were checked.
+    pub wrong_cells: Vec<Watch>,
+    /// Whether to look for a line of the program to blame. This is true if the first failed check
+    /// is about the first of `wrong_cells`, and is not in the program's own file.
+    pub wants_culprit: bool,
     pub row: Option<WrongRow>,
 }
 
+/// The first row of a script's output that differs from its comparison file.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct WrongRow {
-    /// Of its `output` and its `output-list`, in the order of `Script::walk`.
-    pub numbers: (usize, usize),
-    /// The line of the comparison file.
+    /// The position of the row's `output` command, in the order of `Script::walk`.
+    pub output_statement: usize,
+    /// The position of the row's `output-list` command, in the same order.
+    pub list_statement: usize,
+    /// The text of the row in the comparison file.
     pub expected: String,
-    /// Since the row before.
+    /// How many ticks ran between the previous row and this one.
     pub ticks: u64,
 }
 
-/// A test whose program has run. The nodes that repeat the run are planned from this, once the test has its result.
+/// A test whose program has run. The nodes that repeat the run are planned from this value, once
+/// the test has its result.
 #[derive(Clone, Serialize)]
 pub struct FinishedTest {
-    /// The id of the test's last node, which stands for the result in the ids of those nodes.
+    /// The id of the test's last node. It stands for the result in the ids of the nodes that repeat
+    /// the run, so the result itself need not be hashed.
     root: Id,
     #[serde(skip)]
     owner: Owner,
@@ -104,18 +110,18 @@ impl FinishedTest {
 
     /// Returns each part of a case, or else a single `None` that stands for the whole run.
     fn parts(&self) -> Vec<Option<Part>> {
-        match &self.rerun.subject {
-            Subject::Case { parts, .. } => parts.iter().copied().map(Some).collect(),
+        match &self.rerun.kind {
+            RunKind::Case { parts, .. } => parts.iter().copied().map(Some).collect(),
             _ => vec![None],
         }
     }
 }
 
 impl Planner {
-    /// Plans a node that repeats a failed run, and gives the test's result with the cause added. Returns `None` if there is
-    /// nothing to find out.
+    /// Plans a node that repeats a failed run, and gives the test's result with the cause added.
+    /// Returns `None` if there is nothing to find out.
     pub fn cause(&self, test: &FinishedTest) -> Option<Handle<Tested>> {
-        test.rerun.question.as_ref()?;
+        test.rerun.cause_request.as_ref()?;
         Some(self.on_runner(test, cause::FindCause(test.clone())))
     }
 
@@ -164,6 +170,7 @@ impl Planner {
         }
     }
 
+    /// Plans a stage whose only input is the runner of the test's profile.
     fn on_runner<S: Stage<Environment, Inputs = Handle<Executable>>>(
         &self,
         test: &FinishedTest,
@@ -173,75 +180,81 @@ impl Planner {
     }
 }
 
-/// What the runner gave back for a look.
-pub(crate) struct Looked {
+/// What the runner recorded while it repeated a run.
+pub(crate) struct Observation {
     look: Look,
-    cells: Vec<i64>,
+    trace: Vec<i64>,
+    /// The total size of the run's programs.
     words: usize,
     pub record: Record,
 }
 
-impl Looked {
+impl Observation {
+    /// Decodes the recording.
     pub fn seen(&self) -> Result<Seen<'_>, Fault> {
         self.look
-            .read(&self.cells, self.words)
+            .read(&self.trace, self.words)
             .ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
     }
 }
 
 impl Rerun {
     pub(crate) fn programs(&self) -> &[Arc<Assembled>] {
-        match &self.subject {
-            Subject::Program(_) | Subject::Case { .. } => std::slice::from_ref(&self.program),
-            Subject::Script(_, programs) => programs,
+        match &self.kind {
+            RunKind::Program(_) | RunKind::Case { .. } => std::slice::from_ref(&self.program),
+            RunKind::Script(_, programs) => programs,
         }
     }
 
-    /// Where a script is to stop. It goes on to its end unless a row is wrong.
+    /// Returns the step after which a script with a wrong row is to stop. Any other run goes on to
+    /// its end.
     pub(crate) fn last_step(&self) -> Option<u64> {
-        self.question.as_ref()?.row.as_ref().map(|_| self.steps)
-    }
-
-    /// The input of one `part` of a case, or else of the one run.
-    pub(crate) fn input(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
-        match (&self.subject, part) {
-            (Subject::Case { case, .. }, Some(part)) => case.input(part, Some(look)),
-            (Subject::Program(sets) | Subject::Case { sets, .. }, _) => {
-                // A single run would not stop in an idle loop as the case did, so it is limited to the case's steps.
-                let max_steps = match self.subject {
-                    Subject::Case {
-                        has_ended: true, ..
-                    } => self.steps,
-                    _ => self.program.loaded.manifest.max_steps,
-                };
-                runner_input::program(&self.program.loaded, sets, max_steps, Some(look))
-            }
-            (Subject::Script(script, programs), _) => script.input(programs, Some(look)),
+        match &self.cause_request {
+            Some(request) if request.row.is_some() => Some(self.steps),
+            _ => None,
         }
     }
 
-    pub(crate) fn look(
+    /// Returns the runner's input for all the runs in one `part` of a case. Without a part, the
+    /// input is for the single run that `self` stands for.
+    pub(crate) fn runner_input(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
+        let image = &self.program.loaded;
+        let step_limit = image.manifest.max_steps;
+        match (&self.kind, part) {
+            (RunKind::Program(inputs), _) => {
+                runner_input::program(image, inputs, step_limit, Some(look))
+            }
+            (RunKind::Case { case, .. }, Some(part)) => case.runner_input(part, Some(look)),
+            (
+                RunKind::Case {
+                    inputs, has_ended, ..
+                },
+                None,
+            ) => {
+                // A single run does not stop in an idle loop as the runs of a case do, so it is
+                // limited to the number of steps that it took in the case.
+                let step_limit = if *has_ended { self.steps } else { step_limit };
+                runner_input::program(image, inputs, step_limit, Some(look))
+            }
+            (RunKind::Script(script, programs), _) => script.runner_input(programs, Some(look)),
+        }
+    }
+
+    /// Repeats the run, or one `part` of a case, and has the runner record what `look` asks for.
+    pub(crate) fn observe(
         &self,
         part: Option<Part>,
         look: Look,
         runner: &Executable,
         context: &Context,
-    ) -> Result<Looked, Fault> {
-        let outcome = runner::run(runner, self.input(part, &look), context)?;
-        let (record, cells) = (
-            purity::record(&outcome)?,
-            runner_input::cells(outcome.output(TRACE)?.bytes()),
-        );
-        let words = self
-            .programs()
-            .iter()
-            .map(|program| program.loaded.words.len())
-            .sum();
-        Ok(Looked {
+    ) -> Result<Observation, Fault> {
+        let outcome = runner::run(runner, self.runner_input(part, &look), context)?;
+        let programs = self.programs().iter();
+        Ok(Observation {
             look,
-            cells,
-            words,
-            record,
+            record: purity::record(&outcome)?,
+            trace: runner_input::cells(outcome.output(TRACE)?.bytes()),
+            words: programs.map(|program| program.loaded.words.len()).sum(),
         })
     }
 }

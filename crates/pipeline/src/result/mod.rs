@@ -4,18 +4,26 @@
 //! the root package turns them into sentences. Results are cached with `postcard`, so the types
 //! here must not use serde attributes that skip or flatten fields.
 
+mod cause;
+mod machine;
 mod stage;
 mod tools;
 
 use hackbuild_engine::graph::Fault;
 use hackbuild_formats::record::State;
 use hackbuild_project::LoadError;
-use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::verdict::{Problem, Verdict};
 use serde::{Deserialize, Serialize};
 
+pub use self::cause::*;
+pub use self::machine::*;
 pub(crate) use self::stage::refuse;
 pub use self::stage::{Stopped, Tested};
 pub use self::tools::*;
+pub use crate::kinds::case::failure::*;
+pub use crate::kinds::program::failure::*;
+pub use crate::kinds::script::failure::*;
+pub use crate::runner::model_failure::{CurrentInstruction, ModelFailure, ModelStop};
 
 /// What became of one test.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,11 +33,9 @@ pub enum TestResult {
     Failed(Box<Facts>, Box<Failure>),
     /// The test could not be built or decided, because of its sources.
     Error(Box<Facts>, Box<TestError>),
-    Skipped(SkipReason),
+    Skipped(Box<Facts>, SkipReason),
     /// The test was cut short, so nothing is known about the work under test.
     Aborted(Box<Facts>, Box<Abort>),
-    // TEMPORARY ALIAS
-    Described(Box<Judgement>),
 }
 
 /// What is known about a test, whatever its kind and its verdict.
@@ -44,6 +50,12 @@ pub struct Facts {
     pub steps: Option<u64>,
     /// The size of the program that ran.
     pub words: Option<usize>,
+    /// How many rows of a script's output were right.
+    pub right_rows: Option<usize>,
+    /// The inputs that were run, for a case that has too many to run them all.
+    pub sample: Option<InputSample>,
+    /// How frontends made the programs of a script or a case. A good result leaves this empty.
+    pub provenance: Provenance,
     /// Advice about an edited model. Only a test that passed has any.
     pub model_advice: Vec<ModelAdvice>,
 }
@@ -51,6 +63,9 @@ pub struct Facts {
 /// The way in which a test failed. There is one variant for each kind of test.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Failure {
+    Program(Box<ProgramFailure>),
+    Case(Box<CaseFailure>),
+    Script(Box<ScriptFailure>),
     Assembler(AssemblerFailure),
     Conformance(ConformanceFailure),
     Proof(ProofFailure),
@@ -63,6 +78,14 @@ pub enum TestError {
     Source(Vec<Problem>),
     /// The test could not be loaded. This is never [`LoadError::Skipped`].
     Load(LoadError),
+    /// The files of the model cannot be found or read. The text is the loader's explanation.
+    UnreadableModel(String),
+    /// The file with this path changed between the discovery of its cases and their run.
+    ChangedWhileRead(String),
+    /// A check of a case has no expected value for some input, for example because it divides by
+    /// zero.
+    Case(Box<CaseFailure>),
+    Script(ScriptError),
     Assembly(AssemblyError),
     Frontend(FrontendError),
     /// Sail or the C compiler refused its input.
@@ -76,6 +99,8 @@ pub enum TestError {
 pub enum SkipReason {
     /// The test would run the project's own code, and the project is not trusted.
     Untrusted,
+    /// The script ran, but compared none of its output.
+    ComparesNothing,
     /// Loading found that the test does not apply.
     Load(hackbuild_project::SkipReason),
 }
@@ -89,6 +114,7 @@ pub enum Abort {
     Crash(String),
     /// hackbuild, its toolchain or the disk could not do the job.
     Broken(String),
+    ModelStopped(Box<ModelFailure>),
     /// The solver found neither a proof nor a counterexample.
     SolverGaveUp,
     /// The runner and the driver ran the same program with different results.
@@ -122,66 +148,68 @@ impl TestResult {
             Self::Passed(_) => Verdict::Pass,
             Self::Failed(..) => Verdict::Fail,
             Self::Error(..) => Verdict::Error,
-            Self::Skipped(_) => Verdict::Skip,
+            Self::Skipped(..) => Verdict::Skip,
             Self::Aborted(_, abort) => match **abort {
                 Abort::Timeout(_) | Abort::SolverGaveUp => Verdict::Timeout,
-                Abort::Crash(_) => Verdict::Crash,
+                Abort::Crash(_) | Abort::ModelStopped(_) => Verdict::Crash,
                 Abort::Broken(_) | Abort::EnginesDisagree { .. } => Verdict::Lost,
             },
-            Self::Described(judgement) => judgement.verdict,
         }
     }
 
-    /// Returns `None` for a skipped test, about which nothing is known.
-    pub fn facts(&self) -> Option<&Facts> {
+    pub fn facts(&self) -> &Facts {
         match self {
             Self::Passed(facts)
             | Self::Failed(facts, _)
             | Self::Error(facts, _)
-            | Self::Aborted(facts, _) => Some(facts),
-            Self::Skipped(_) | Self::Described(_) => None,
+            | Self::Skipped(facts, _)
+            | Self::Aborted(facts, _) => facts,
         }
     }
 
-    pub(crate) fn facts_mut(&mut self) -> Option<&mut Facts> {
+    pub(crate) fn facts_mut(&mut self) -> &mut Facts {
         match self {
             Self::Passed(facts)
             | Self::Failed(facts, _)
             | Self::Error(facts, _)
-            | Self::Aborted(facts, _) => Some(facts),
-            Self::Skipped(_) | Self::Described(_) => None,
+            | Self::Skipped(facts, _)
+            | Self::Aborted(facts, _) => facts,
         }
     }
 
     pub(crate) fn add_warnings(&mut self, warnings: impl IntoIterator<Item = Problem>) {
-        if let Self::Described(judgement) = self {
-            judgement.problems.extend(warnings);
-        } else if let Some(facts) = self.facts_mut() {
-            facts.warnings.extend(warnings);
-        }
+        self.facts_mut().warnings.extend(warnings);
     }
 
     pub(crate) fn add_model_advice(&mut self, advice: impl IntoIterator<Item = ModelAdvice>) {
-        if let Some(facts) = self.facts_mut() {
-            facts.model_advice.extend(advice);
+        self.facts_mut().model_advice.extend(advice);
+    }
+
+    /// Adds the cause to the failure of a test that ran a program.
+    pub(crate) fn set_cause(&mut self, cause: Cause) {
+        let Self::Failed(_, failure) = self else {
+            return;
+        };
+        match &mut **failure {
+            Failure::Program(failure) => failure.cause = Some(cause),
+            Failure::Case(failure) => failure.cause = Some(cause),
+            Failure::Script(failure) => failure.cause = Some(cause),
+            _ => {}
         }
     }
 
     /// Compares the results that the two engines gave for one program. If they differ, returns the
     /// result to report in place of both.
     ///
-    /// Only results of programs that ran to an end are compared. The full build can also stop for
-    /// reasons of its own, such as a missing compiler, and that is no disagreement.
+    /// Only the results of programs that ran until they stopped are compared. The full build can
+    /// also end for reasons of its own, such as a missing compiler, and that is no disagreement.
     pub fn disagreement(runner: &Self, driver: &Self) -> Option<Self> {
-        let ending = |result: &Self| match result {
-            Self::Described(judgement) => Some((
-                judgement.verdict,
-                judgement.message.clone(),
-                judgement.state.clone()?,
-            )),
-            _ => None,
-        };
-        if ending(runner)? == ending(driver)? {
+        let runner_state = runner.facts().state.as_ref()?;
+        let driver_state = driver.facts().state.as_ref()?;
+        if runner.verdict() == driver.verdict()
+            && runner_state == driver_state
+            && runner.failed_assertions() == driver.failed_assertions()
+        {
             return None;
         }
         let abort = Abort::EnginesDisagree {
@@ -189,6 +217,16 @@ impl TestResult {
             driver: driver.clone(),
         };
         Some(abort.into())
+    }
+
+    fn failed_assertions(&self) -> &[FailedAssertion] {
+        if let Self::Failed(_, failure) = self
+            && let Failure::Program(failure) = &**failure
+            && let ProgramFault::Assertions(failed) = &failure.fault
+        {
+            return failed;
+        }
+        &[]
     }
 }
 
@@ -207,7 +245,7 @@ impl From<TestError> for TestResult {
 impl From<LoadError> for TestResult {
     fn from(error: LoadError) -> Self {
         match error {
-            LoadError::Skipped(reason) => Self::Skipped(SkipReason::Load(reason)),
+            LoadError::Skipped(reason) => SkipReason::Load(reason).into(),
             error => TestError::Load(error).into(),
         }
     }
@@ -219,9 +257,11 @@ impl From<Abort> for TestResult {
     }
 }
 
-// TEMPORARY ALIAS
-impl From<Judgement> for TestResult {
-    fn from(judgement: Judgement) -> Self {
-        Self::Described(Box::new(judgement))
+impl From<SkipReason> for TestResult {
+    fn from(reason: SkipReason) -> Self {
+        Self::Skipped(Box::default(), reason)
     }
 }
+
+#[cfg(test)]
+mod tests;

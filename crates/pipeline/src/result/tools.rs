@@ -62,17 +62,22 @@ impl ToolOutput {
 /// A span on one line of a user's file, together with the text of that line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
-    file: String,
-    line: u32,
-    column: u32,
-    width: u32,
-    source_line: String,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub width: u32,
+    pub source_line: String,
 }
 
 impl Location {
     /// Locates the code on a line of `source`. Lines are numbered from 1.
     pub(crate) fn of_line(source: &Source, line: u32) -> Self {
         Self::of_problem(source.problem(line, String::new()))
+    }
+
+    /// Locates the code on a line whose text is already known.
+    pub(crate) fn on_line(file: &str, line: u32, source_line: &str) -> Self {
+        Self::of_problem(Problem::on_line(file, line, source_line, String::new()))
     }
 
     /// Locates `width` characters of `text`, starting at the byte `offset`.

@@ -1,21 +1,54 @@
-//! A run that the model itself ended: by an assertion, a `match` with no arm, an exception that is not hackbuild's,
-//! or a signal.
+//! Recognizes a run that the model itself ended. A model does that by failing an assertion, by
+//! reaching a `match` with no arm, by throwing an exception of its own, or by dying of a signal.
+
+use hackbuild_engine::graph::Outcome;
+use hackbuild_formats::record::{Record, Stop};
+use hackbuild_project::verdict::Problem;
+use serde::{Deserialize, Serialize};
 
 use crate::assemble::Assembled;
 use crate::purity;
-use crate::result::Stopped;
+use crate::result::{Abort, Location, Registers, SourceLine, Stopped, ToolOutput};
 use crate::runner::judge;
 use crate::sail::messages as sail_messages;
 use crate::sail::unit::SailUnit;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::text::last_lines;
-use hackbuild_formats::record::{Record, Stop};
-use hackbuild_project::verdict::{Judgement, Verdict};
 
 /// What `sail/harness/model_failure.h` writes before the name of a signal.
-const SIGNAL: &str = "\nhackbuild-signal ";
+const SIGNAL_MARK: &str = "\nhackbuild-signal ";
 
-/// Gives the verdict if `outcome` is such a run. `program` is left out if it is not known which was running.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModelFailure {
+    pub reason: ModelStop,
+    /// This is `None` if it is not known which of a script's programs was running.
+    pub instruction: Option<CurrentInstruction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ModelStop {
+    Signal {
+        name: String,
+        /// What the process printed before it died.
+        output: ToolOutput,
+    },
+    /// Sail's runtime ended the process.
+    Runtime {
+        /// The runtime's own message.
+        message: String,
+        /// The places in the model that the message may come from.
+        places: Vec<Problem>,
+    },
+}
+
+/// The instruction that the model was executing when it stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CurrentInstruction {
+    pub location: Location,
+    pub last_lines: Vec<SourceLine>,
+    pub registers: Registers,
+}
+
+/// Stops the test if the model ended the run that `outcome` comes from. `program` is the program
+/// that was running, if that is known.
 pub(crate) fn check(
     outcome: &Outcome,
     program: Option<&Assembled>,
@@ -24,50 +57,41 @@ pub(crate) fn check(
     if purity::record(outcome).is_ok() {
         return Ok(());
     }
-    let said = purity::said(outcome);
-    let record = Record::find(&said).filter(|record| record.state.stop == Stop::Model);
-    let Some(mut record) = record else {
-        return Ok(());
+    let printed = purity::said(outcome);
+    let record = match Record::find(&printed) {
+        Some(record) if record.state.stop == Stop::Model => record,
+        _ => return Ok(()),
     };
-    let (mut problems, mut notes) = (Vec::new(), Vec::new());
-    let mut at_instruction = "the model stopped in this instruction".to_owned();
-    let cause = if let Some((last_words, rest)) = said.rsplit_once(SIGNAL) {
-        let cause = format!(
-            "it was killed by {}",
-            rest.lines().next().unwrap_or_default()
-        );
-        at_instruction += &format!(": {cause}");
-        notes.extend(
-            last_lines(last_words)
-                .lines()
-                .filter(|line| !line.is_empty())
-                .map(str::to_owned),
-        );
-        cause
-    } else if let Some(failure) = purity::failure(&said) {
-        problems = sail_messages::places_of_failure(failure, model.as_slice());
-        problems
-            .first()
-            .map_or(failure, |first| &first.diagnostic.message)
-            .to_owned()
+    let reason = if let Some((before, after)) = printed.rsplit_once(SIGNAL_MARK) {
+        ModelStop::Signal {
+            name: after.lines().next().unwrap_or_default().to_owned(),
+            output: ToolOutput::tail_of(before),
+        }
+    } else if let Some(message) = purity::failure(&printed) {
+        ModelStop::Runtime {
+            message: message.to_owned(),
+            places: sail_messages::places_of_failure(message, model.as_slice()),
+        }
     } else {
         return Ok(());
     };
-    let message = format!("the model stopped: {cause}");
-    if let Some(program) = program {
-        problems.push(program.problem_at(Some(record.state.pc), at_instruction));
-        // The run loop had not yet stored its count.
-        record.state.steps = u64::MAX;
-        notes.extend(judge::last_lines(&record, program));
-        notes.extend([
-            judge::registers_now(&record.state, program),
-            judge::first_cells(&record.state, program),
-        ]);
+    let failure = ModelFailure {
+        reason,
+        instruction: program.map(|program| current_instruction(record, program)),
+    };
+    Err(Abort::ModelStopped(failure.into()).into())
+}
+
+fn current_instruction(mut record: Record, program: &Assembled) -> CurrentInstruction {
+    // The run loop had not yet stored its step count, so the count in the record must not limit
+    // how far back the path goes.
+    record.state.steps = u64::MAX;
+    CurrentInstruction {
+        location: program.location_of(Some(record.state.pc)),
+        last_lines: judge::last_lines(&record, program),
+        registers: Registers {
+            steps: None,
+            ..judge::registers(&record.state, program)
+        },
     }
-    Err(Judgement {
-        problems,
-        notes,
-        ..Judgement::new(Verdict::Crash, &message)
-    }
-    .into())
 }

@@ -1,26 +1,17 @@
-//! A program that is only to be played. It passes as soon as it has been assembled and its runner is ready.
+//! A program that is only to be played. It passes as soon as it has been assembled and its runner
+//! is ready.
 
-use crate::assemble;
-use crate::assemble::Assembled;
-use crate::cc::Executable;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::StageInfo;
-use crate::kinds::TestContext;
-use crate::replay::Rerun;
-use crate::replay::Subject;
-use crate::result::Stopped;
-use crate::result::Tested;
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
+use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_project::LoadedProgram;
-use hackbuild_project::verdict::Judgement;
-use hackbuild_project::verdict::Verdict;
 use serde::Serialize;
+
+use crate::assemble::{self, Assembled};
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::kinds::TestContext;
+use crate::replay::{Rerun, RunKind};
+use crate::result::{Stopped, TestResult, Tested};
 
 pub fn plan(test: &TestContext, program: &LoadedProgram) -> Handle<Tested> {
     let program = assemble::plan::loaded_program(test, program, None);
@@ -57,19 +48,16 @@ impl Stage<Environment> for PrepareToPlay {
 
     fn run(&self, inputs: Resolved<PlayInputs>, _: &Context) -> Result<Tested, Stopped> {
         let program = inputs.program;
-        let judgement = Judgement {
-            problems: program.warnings.clone(),
-            ..Judgement::new(Verdict::Pass, "")
-        };
+        let result = TestResult::passed(program.warnings.clone());
         let rerun = Rerun {
-            subject: Subject::Program(Vec::new()),
+            kind: RunKind::Program(Vec::new()),
             steps: 0,
             program,
-            question: None,
+            cause_request: None,
         };
         Ok(Tested {
             rerun: Some(rerun.into()),
-            ..judgement.into()
+            ..result.into()
         })
     }
 }

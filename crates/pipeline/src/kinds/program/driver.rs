@@ -1,25 +1,22 @@
-//! Generates a program's driver: the Sail file that loads the program, runs it and checks its assertions.
+//! Generates a program's driver: the Sail file that loads the program, runs it, and checks its
+//! assertions.
 
-use crate::artifact::Artifact;
-use crate::assemble::Assembled;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::result::Stopped;
-use crate::sail::unit::SailUnit;
+use std::sync::Arc;
+
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
+use hackbuild_engine::graph::{Outcome, SourceName, Stage};
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::driver;
 use hackbuild_formats::image::LoadedHack;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use serde::Serialize;
-use std::sync::Arc;
+
+use crate::artifact::Artifact;
+use crate::assemble::Assembled;
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::result::Stopped;
+use crate::sail::unit::SailUnit;
 
 #[derive(Clone)]
 pub struct Driver {
@@ -27,7 +24,8 @@ pub struct Driver {
     pub image: Blob,
     /// The driver with its comments, as it is published.
     pub published: Blob,
-    /// The driver without comments. Sail gets this version, so rewording a comment starts no tool.
+    /// The driver without comments. Sail gets this version, so that rewording a comment does not
+    /// make Sail or the C compiler run again.
     pub bare: Blob,
     /// The Sail that writes the result record, which is published beside the driver.
     pub record: Blob,

@@ -1,52 +1,36 @@
-//! A program with assertions of its own. It runs on the runner, or takes the full build through Sail and C.
+//! A program that has assertions of its own. It either runs on the runner, or takes the full build
+//! through Sail and C to an executable of its own.
 
 mod driver;
+pub mod failure;
+mod judge;
+
+use std::sync::Arc;
+
+use hackbuild_engine::dependencies;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::{cases, image, runner_input};
+use hackbuild_project::Source;
+use hackbuild_project::verdict::Engine;
+use serde::Serialize;
 
 pub use self::driver::Driver;
 use self::driver::DriverUnit;
 pub(crate) use self::driver::GenerateDriver;
-use crate::assemble::Assembled;
-use crate::cc::CompileDriver;
-use crate::cc::DriverLinkInputs;
-use crate::cc::Executable;
+use self::judge::judge_run;
+use crate::assemble::{self, Assembled};
+use crate::cc::{CompileDriver, DriverLinkInputs, Executable};
 use crate::destination::Destination;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::exec::STDOUT;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
 use crate::kinds::TestContext;
 use crate::options::Goal;
 use crate::purity;
-use crate::replay::{Question, Rerun, Subject};
-use crate::result::Stopped;
-use crate::result::Tested;
-use crate::runner::RunnerInputs;
-use crate::runner::judge;
-use crate::runner::judge::StepLimit;
-use crate::runner::model_failure;
+use crate::result::{Stopped, TestResult, Tested};
+use crate::runner::{self, RunnerInputs};
 use crate::sail::CSources;
 use crate::sail::unit::SailUnit;
-use crate::{assemble, runner};
-use hackbuild_engine::dependencies;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::cases::{self, Input};
-use hackbuild_formats::manifest::{Assertion, Comments, Op};
-use hackbuild_formats::record::Check;
-use hackbuild_formats::runner_input::Watch;
-use hackbuild_formats::script::Variable;
-use hackbuild_formats::{image, runner_input};
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::verdict::{Judgement, Verdict};
-use serde::Serialize;
-use std::sync::Arc;
 
 pub fn plan(test: &TestContext, source: &Source) -> Handle<Tested> {
     let owner = &test.owner;
@@ -113,7 +97,7 @@ fn plan_full_build(test: &TestContext, source: &Source) -> Handle<Tested> {
     )
 }
 
-/// Gives a program's image as the only file to publish, and runs nothing.
+/// Passes without running anything, with the program's image as the only file to publish.
 #[derive(Serialize)]
 struct WriteImage {
     /// Whether the manifest is left out.
@@ -143,18 +127,15 @@ impl Stage<Environment> for WriteImage {
         } else {
             program.image.clone()
         };
-        let judgement = Judgement {
-            problems: program.warnings.clone(),
-            ..Judgement::new(Verdict::Pass, "")
-        };
         Ok(Tested {
             closure: Some(self.to.one_file(".hack", image)),
-            ..judgement.into()
+            ..TestResult::passed(program.warnings.clone()).into()
         })
     }
 }
 
-/// Runs the executable of a program's driver. If the program passes, the whole full build is to be published.
+/// Runs the executable of a program's driver. If the program passes, every file of the full build is
+/// to be published.
 #[derive(Serialize)]
 struct RunDriver {
     to: Destination,
@@ -188,8 +169,8 @@ impl Stage<Environment> for RunDriver {
 
     fn run(&self, inputs: Resolved<RunDriverInputs>, context: &Context) -> Result<Tested, Stopped> {
         let outcome = context.perform(inputs.executable.action(purity::of_program, context)?)?;
-        let mut tested = judged(&outcome, &inputs.program, Some(&inputs.model), &[])?;
-        if tested.result.verdict() == Verdict::Pass {
+        let mut tested = judge_run(&outcome, &inputs.program, Some(&inputs.model), Vec::new())?;
+        if let TestResult::Passed(_) = tested.result {
             tested.closure = Some(self.to.full_build(
                 &inputs.driver,
                 &inputs.c,
@@ -237,67 +218,13 @@ impl Stage<Environment> for RunProgram {
         context: &Context,
     ) -> Result<Tested, Stopped> {
         let program = &inputs.program;
-        let sets = program.inputs_of(&self.sets)?;
-        let input = runner_input::program(
-            &program.loaded,
-            &values(&sets),
-            program.loaded.manifest.max_steps,
-            None,
-        );
+        let mut values = Vec::new();
+        for cell in cases::cells(&program.inputs_of(&self.sets)?) {
+            values.push((cell.variable, *cell.values.start()));
+        }
+        let max_steps = program.loaded.manifest.max_steps;
+        let input = runner_input::program(&program.loaded, &values, max_steps, None);
         let outcome = runner::run(&inputs.runner.executable, input, context)?;
-        judged(&outcome, program, inputs.runner.model.as_deref(), &sets)
+        judge_run(&outcome, program, inputs.runner.model.as_deref(), values)
     }
-}
-
-fn values(sets: &[Input]) -> Vec<(Variable, i64)> {
-    cases::cells(sets)
-        .iter()
-        .map(|cell| (cell.variable, *cell.values.start()))
-        .collect()
-}
-
-/// `sets` were made before the run.
-fn judged(
-    outcome: &Outcome,
-    program: &Arc<Assembled>,
-    model: Option<&SailUnit>,
-    sets: &[Input],
-) -> Result<Tested, Stopped> {
-    model_failure::check(outcome, Some(program), model)?;
-    let (record, manifest) = (purity::record(outcome)?, &program.loaded.manifest);
-    let mut judgement = judge::program(&record, program, &|| {
-        StepLimit::of(program).advice_for_program(program)
-    })?;
-    judgement
-        .problems
-        .extend(program.warnings_given(values(sets).into_iter().map(|(variable, _)| variable)));
-    let watch = |(assertion, check): (&Assertion, &Check)| {
-        let expected = (assertion.op == Op::Eq)
-            .then(|| manifest.profile.signed(assertion.value as u32).into());
-        Some(Watch {
-            address: judge::checked_cell(assertion, check)?,
-            expected,
-        })
-    };
-    let failed = manifest
-        .assertions
-        .iter()
-        .zip(&record.checks)
-        .filter(|(_, check)| !check.holds);
-    let cells: Vec<_> = failed.filter_map(watch).collect();
-    let question = (!cells.is_empty()).then_some(Question {
-        cells,
-        ..Question::default()
-    });
-    let rerun = Rerun {
-        program: program.clone(),
-        subject: Subject::Program(values(sets)),
-        steps: record.state.steps,
-        question,
-    };
-    Ok(Tested {
-        output: outcome.output(STDOUT)?.text().into_owned(),
-        rerun: Some(rerun.into()),
-        ..judgement.into()
-    })
 }

@@ -1,48 +1,39 @@
-//! A course script: its run on the runner, and the comparison of what it emits.
+//! A course script (`.tst`). One stage runs the script on the runner, and a second compares the
+//! lines that it emitted with its comparison files.
 
+pub mod failure;
 mod judge;
+mod warnings;
 
-use crate::cc::Executable;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::StageInfo;
-use crate::kinds::TestContext;
-use crate::options::Goal;
-use crate::sail::unit::SailUnit;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::CheckProgress;
-use hackbuild_engine::graph::Fault;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::limits::WHILE_STEPS;
-use hackbuild_project::verdict::Engine;
-use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
+use hackbuild_engine::dependencies;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
+use hackbuild_formats::limits::WHILE_STEPS;
+use hackbuild_formats::record::Record;
+use hackbuild_formats::runner_input::{self, Look};
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Runnable, ScriptFiles, Source};
 use serde::Serialize;
 
-use crate::assemble::{Assembled, Denied};
+use self::judge::{JudgedScript, ScriptJudge};
+use crate::assemble::{self, Assembled, Denied};
+use crate::cc::Executable;
 use crate::destination::Destination;
 use crate::encoding::{decode, encode};
-use crate::environment::Context;
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::exec::{STDERR, TRACE};
-use crate::kinds::script::judge::Judged;
-use crate::purity;
-use crate::replay::{Rerun, Subject};
-use crate::result::Stopped;
-use crate::result::Tested;
-use crate::{assemble, runner};
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_formats::record::Record;
-use hackbuild_formats::runner_input::Look;
-use hackbuild_formats::script::Command;
-use hackbuild_formats::{asm, runner_input};
-use hackbuild_project::verdict::Problem;
-use hackbuild_project::{Runnable, ScriptFiles, Source};
+use crate::kinds::TestContext;
+use crate::options::Goal;
+use crate::replay::{Rerun, RunKind};
+use crate::result::{Stopped, Tested};
+use crate::sail::unit::SailUnit;
+use crate::{purity, runner};
+
+/// The names of the two cached outputs of [`compare`].
+const JUDGED: &str = "judged";
+const EMITTED_TEXT: &str = "output";
 
 pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
     let runnable = match &files.runnable {
@@ -97,7 +88,7 @@ pub struct Script {
     while_steps: u64,
 }
 
-/// What the runner gave for a script.
+/// The outputs of the runner's process for a script: its trace and its result record.
 pub struct ScriptRun(Outcome);
 
 /// Runs a script on the runner.
@@ -139,7 +130,7 @@ impl Stage<Environment> for RunScript {
         }
         Ok(ScriptRun(runner::run(
             &inputs.runner,
-            script.input(&inputs.programs, None),
+            script.runner_input(&inputs.programs, None),
             context,
         )?))
     }
@@ -176,7 +167,8 @@ impl Stage<Environment> for CompareOutput {
 
     fn sources(&self) -> Vec<SourceName> {
         self.script
-            .compared()
+            .compared_files()
+            .into_iter()
             .map(|source| SourceName::same(&source.path))
             .collect()
     }
@@ -185,10 +177,10 @@ impl Stage<Environment> for CompareOutput {
         let script = &self.script;
         let programs = inputs.programs;
         let ran = &inputs.run.0;
-        let only_program = if let [only] = &programs[..] {
-            Some(&**only)
-        } else {
-            None
+        // If the model stops, its record does not say which of several programs was running.
+        let only_program = match &programs[..] {
+            [only] => Some(&**only),
+            _ => None,
         };
         runner::model_failure::check(ran, only_program, inputs.model.as_deref())?;
         let record = purity::record(ran)?;
@@ -200,50 +192,42 @@ impl Stage<Environment> for CompareOutput {
             record: &record,
         };
         let compared = context.compute(&arguments, compare)?;
-        let Judged {
-            mut judgement,
-            steps,
-            loaded,
-            question,
-        } = decode(compared.output("judgement")?)?;
-        judgement.problems.extend(script.warnings(&programs));
-        judgement.words = Some(
-            programs
-                .iter()
-                .map(|program| program.loaded.words.len())
-                .sum(),
-        );
-        self.denied.check(&judgement.problems)?;
-        if judgement.verdict.is_bad() {
-            judgement.notes.extend(
-                programs
-                    .iter()
-                    .flat_map(|program| program.provenance.clone()),
-            );
-        }
-        let output = compared.output("output")?;
-        let closure = self
-            .to
-            .as_ref()
-            .map(|to| to.one_file(".out", output.clone()));
-        let rerun = loaded.map(|name| {
-            let program = programs[script.position(name.as_deref())].clone();
-            Rerun {
-                subject: Subject::Script(script.clone(), programs),
-                steps,
-                program,
-                question,
+        let judged: JudgedScript = decode(compared.output(JUDGED)?)?;
+
+        // These facts depend on things that are not in the key of the comparison, so they are added
+        // after the comparison has been cached.
+        let mut result = judged.result;
+        let is_bad = result.verdict().is_bad();
+        let facts = result.facts_mut();
+        facts
+            .warnings
+            .extend(warnings::about_files(script, &programs));
+        self.denied.check(&facts.warnings)?;
+        let sizes = programs.iter().map(|program| program.loaded.words.len());
+        facts.words = Some(sizes.sum());
+        if is_bad {
+            for program in &programs {
+                facts.provenance.extend(&program.provenance);
             }
-            .into()
-        });
-        Ok(Tested {
-            closure,
-            rerun,
-            ..judgement.into()
-        })
+        }
+
+        let mut tested = Tested::from(result);
+        if let Some(to) = &self.to {
+            tested.closure = Some(to.one_file(".out", compared.output(EMITTED_TEXT)?.clone()));
+        }
+        if let Some(index) = judged.program {
+            tested.rerun = Some(Arc::new(Rerun {
+                program: programs[index].clone(),
+                kind: RunKind::Script(script.clone(), programs),
+                steps: judged.steps,
+                cause_request: judged.cause_request,
+            }));
+        }
+        Ok(tested)
     }
 }
 
+/// Everything that [`compare`] may read. The cached comparison is keyed by these fields.
 #[derive(Serialize)]
 struct CompareArguments<'a> {
     #[serde(flatten)]
@@ -259,49 +243,39 @@ struct CompareArguments<'a> {
 }
 
 fn compare(arguments: &CompareArguments, check_progress: CheckProgress) -> Result<Outcome, Fault> {
-    let script = arguments.script;
-    let run = judge::Run {
-        source: &script.source,
-        runnable: &script.runnable,
-        program: &|name| &arguments.programs[script.position(name)],
+    let judge = ScriptJudge {
+        script: arguments.script,
+        programs: arguments.programs,
         record: arguments.record,
-        while_steps: script.while_steps,
-        may_go_on: check_progress,
+        check_progress,
     };
-    let (judged, output) = run.judge(&runner_input::cells(arguments.trace.bytes()))?;
-    Ok(Outcome::new(
-        0,
-        [
-            ("judgement", encode(&judged)),
-            ("output", Blob::new(output)),
-        ],
-    ))
+    let (judged, text) = judge.judge(&runner_input::cells(arguments.trace.bytes()))?;
+    let outputs = [(JUDGED, encode(&judged)), (EMITTED_TEXT, Blob::new(text))];
+    Ok(Outcome::new(0, outputs))
 }
 
 impl Script {
-    /// The files that the comparison reads for itself.
-    pub(crate) fn compared(&self) -> impl Iterator<Item = &Source> {
-        let images = self
-            .runnable
-            .programs
-            .values()
-            .flat_map(|program| &program.superseded);
-        [&self.source]
-            .into_iter()
-            .chain(self.runnable.comparisons.values())
-            .chain(images)
+    /// Returns the files that the comparison reads: the script, its comparison files, and each
+    /// image that was passed over in favour of its source.
+    fn compared_files(&self) -> Vec<&Source> {
+        let mut files = vec![&self.source];
+        files.extend(self.runnable.comparisons.values());
+        for program in self.runnable.programs.values() {
+            files.extend(&program.superseded);
+        }
+        files
     }
 
-    /// Where among the inputs the program is that `load` names.
+    /// Returns the index, in [`Runnable::programs`], of the program that `load` names as `name`.
     fn position(&self, name: Option<&str>) -> usize {
-        self.runnable
-            .programs
-            .keys()
+        let mut names = self.runnable.programs.keys();
+        names
             .position(|known| known.as_deref() == name)
-            .expect("each load was resolved")
+            .expect("loading the script resolved each `load`")
     }
 
-    pub(crate) fn input(&self, programs: &[Arc<Assembled>], look: Option<&Look>) -> Vec<u8> {
+    /// Returns the input that makes the runner execute this script.
+    pub(crate) fn runner_input(&self, programs: &[Arc<Assembled>], look: Option<&Look>) -> Vec<u8> {
         let images: Vec<_> = programs
             .iter()
             .map(|program| &program.loaded.words[..])
@@ -314,107 +288,4 @@ impl Script {
             look,
         )
     }
-
-    fn warnings(&self, programs: &[Arc<Assembled>]) -> Vec<Problem> {
-        let script = &self.source;
-        let mut warnings = Problem::all_in(&script.path, self.runnable.script.warnings.clone());
-        warnings.extend(script.encoding_warning());
-        warnings.extend(
-            self.runnable
-                .comparisons
-                .values()
-                .filter_map(Source::encoding_warning),
-        );
-        warnings.extend(self.letter_case_warnings());
-        for (load, program) in self.runnable.programs.values().zip(programs) {
-            warnings.extend(program.warnings_given(self.runnable.script.set_variables()));
-            warnings.extend(program.refusal.clone());
-            if let Some(empty) = &load.empty_source {
-                let problem =
-                    script.problem(load.line, format!("{} has no instructions", empty.path));
-                warnings.push(
-                    problem
-                        .warning()
-                        .hint(format!("{} is what was tested", program.source.path)),
-                );
-            }
-            if let Some(image) = load
-                .superseded
-                .as_ref()
-                .filter(|image| !has_same_words(image, program))
-            {
-                let message = format!(
-                    "{} differs from what {} assembles to",
-                    image.path, program.source.path
-                );
-                let problem = script.problem(load.line, message);
-                warnings.push(problem.warning().hint("the .asm file is what was tested"));
-            }
-        }
-        warnings
-    }
-
-    /// Returns a warning for each file that the script names in another letter case than the file has.
-    fn letter_case_warnings(&self) -> Vec<Problem> {
-        let script = &self.source;
-        let runnable = &self.runnable;
-        let default_program = format!("{}.asm", script.stem());
-        let mut seen = HashSet::new();
-        let mut warnings = Vec::new();
-        for statement in runnable.script.walk() {
-            let (named, found) = match &statement.command {
-                Command::Load(name) => {
-                    let program = &runnable.programs[name];
-                    (
-                        name.as_ref().unwrap_or(&default_program),
-                        program.superseded.as_ref().or(program.file()),
-                    )
-                }
-                Command::CompareTo(name) => (name, runnable.comparisons.get(name)),
-                _ => continue,
-            };
-            let Some(found) = found else { continue };
-            if let Some(wanted) = name_in_case_of(named, &found.path)
-                && seen.insert(named)
-            {
-                let message = format!(
-                    "{} differs in letter case from `{named}`, which the script names",
-                    found.path
-                );
-                let hint = format!(
-                    "rename it to `{wanted}`; on Linux the course's desktop tools do not find it"
-                );
-                warnings.push(
-                    script
-                        .problem(statement.place.line, message)
-                        .warning()
-                        .hint(hint),
-                );
-            }
-        }
-        warnings
-    }
-}
-
-/// Returns the name that the file at `path` needs if a script is to find it as `named`, where that name differs from the
-/// present one in letter case alone. A source `X.asm` stands for the `X.hack` that the course's assembler makes of it.
-fn name_in_case_of(named: &str, path: &str) -> Option<String> {
-    let named = Path::new(named.rsplit(['/', '\\']).next()?);
-    let present = Path::new(path.rsplit('/').next()?);
-    let wanted = if named
-        .extension()?
-        .eq_ignore_ascii_case(present.extension()?)
-    {
-        named.to_owned()
-    } else {
-        named.with_extension(present.extension()?)
-    };
-    let (wanted, present) = (wanted.to_str()?, present.to_str()?);
-    (wanted != present && wanted.to_lowercase() == present.to_lowercase())
-        .then(|| wanted.to_owned())
-}
-
-fn has_same_words(file: &Source, assembled: &Assembled) -> bool {
-    asm::load_any(&file.blob.text(), assembled.loaded.manifest.profile)
-        .is_ok_and(|loaded| loaded.words == assembled.loaded.words)
 }
