@@ -1,4 +1,5 @@
-//! hackbuild builds and tests Hack programs against a Sail model. `docs/architecture.md` is the map.
+//! hackbuild builds and tests Hack programs against a Sail model. `docs/architecture.md` is the
+//! map.
 
 pub mod assembler;
 pub mod image;
@@ -24,7 +25,7 @@ mod follow {
     pub use crate::session::{Message, Watch};
 }
 
-/// The command line. It is public for `main.rs` alone.
+/// Runs the command line. This is public only so that `main.rs` can call it.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
     hackbuild_engine::sys::prepare_process();

@@ -1,4 +1,4 @@
-//! Running a round of tests, as `hackbuild test` does.
+//! Runs a round of tests, as `hackbuild test` does.
 //!
 //! ```
 //! use hackbuild::round::{Event, Request, Verdict};
@@ -34,7 +34,8 @@ use hackbuild_project::verdict::Engine;
 pub use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{Selection, Snapshot, Usage};
 
-/// Which tests to run, and how. The environment is read as the command reads it, but no server is used.
+/// Says which tests to run, and how. The environment is read as the command reads it, but no remote
+/// server is used.
 #[derive(Clone, Debug)]
 pub struct Request {
     folder: PathBuf,
@@ -45,7 +46,8 @@ pub struct Request {
     cache: Option<PathBuf>,
 }
 
-/// What happens during a round, in order. Messages are for people, and their wording may change.
+/// Something that happens during a round. Messages are meant for people, and their wording may
+/// change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -71,13 +73,14 @@ pub enum Event {
     Error { message: String },
 }
 
-/// Why no round could begin: the request, the environment or `hackbuild.toml` is wrong.
+/// The reason why a round could not begin: the request, the environment or `hackbuild.toml` is
+/// wrong.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
 
 impl Request {
-    /// All the tests that `hackbuild test` would run in `folder`.
+    /// Requests all the tests that `hackbuild test` would run in `folder`.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let folder = folder.into();
         Self {
@@ -102,18 +105,19 @@ impl Request {
         self
     }
 
-    /// As `--quick`: the runner's verdicts alone, and nothing is published.
+    /// Takes the verdicts from the runner alone and publishes nothing, as `--quick` does.
     pub fn quick(self, is_quick: bool) -> Self {
         Self { is_quick, ..self }
     }
 
-    /// Tests the project as if the file at `path`, from the request's folder, had been saved with this content.
+    /// Tests the project as if the file at `path` had been saved with this content. A relative path
+    /// is resolved against the request's folder.
     pub fn unsaved(mut self, path: impl Into<PathBuf>, content: impl Into<Vec<u8>>) -> Self {
         self.unsaved.push((path.into(), content.into()));
         self
     }
 
-    /// In place of `HACKBUILD_CACHE_DIR`.
+    /// Keeps the cache in `folder`, whatever `HACKBUILD_CACHE_DIR` says.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self {
             cache: Some(folder.into()),
@@ -139,7 +143,7 @@ impl Request {
             let round = scope.spawn(|| {
                 let session = Session::new(
                     settings,
-                    Reporter::new(vec![Box::new(Forward(Some(sender)))]),
+                    Reporter::new(vec![Box::new(ChannelSink(Some(sender)))]),
                 );
                 Round::new(&session, &plan, &session.begin(&plan)).run()
             });
@@ -162,24 +166,24 @@ impl Request {
     }
 
     fn options(&self) -> Options {
-        Options::new(
-            if self.is_quick {
-                Engine::Runner
-            } else {
-                Engine::Driver
-            },
-            Assertions::InPrograms,
-        )
+        let engine = if self.is_quick {
+            Engine::Runner
+        } else {
+            Engine::Driver
+        };
+        Options::new(engine, Assertions::InPrograms)
     }
 }
 
-/// Hands the events to the caller's thread, and hangs up after the summary.
-struct Forward(Option<Sender<Event>>);
+/// Sends the events to the caller's thread, and closes the channel after the summary.
+struct ChannelSink(Option<Sender<Event>>);
 
-impl Sink for Forward {
+impl Sink for ChannelSink {
     fn show(&mut self, events: &[report::Event]) -> io::Result<()> {
         for event in events {
-            if let Some((sender, event)) = self.0.as_ref().zip(public(event)) {
+            if let Some(sender) = &self.0
+                && let Some(event) = to_public_event(event)
+            {
                 sender.send(event).map_err(io::Error::other)?;
             } else if let report::Event::Summary(_) = event {
                 self.0 = None;
@@ -189,7 +193,8 @@ impl Sink for Forward {
     }
 }
 
-fn public(event: &report::Event) -> Option<Event> {
+/// Returns `None` for an event that is not part of the public API.
+fn to_public_event(event: &report::Event) -> Option<Event> {
     Some(match *event {
         report::Event::Plan { expected, .. } => Event::Plan { expected },
         report::Event::Verdict(report::Decided {

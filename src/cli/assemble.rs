@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use super::context::{Context, Format, one_round};
-use super::options::Build;
+use super::options::{AssemblyArgs, reporter};
 use super::run::one_file;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::report::{Stream, Style};
-use crate::session::Delivery;
+use crate::session::{Delivery, Session, Settings};
 use hackbuild_engine::text::decode;
 use hackbuild_formats::image;
 use hackbuild_pipeline::publish::FileKind;
-use hackbuild_project::{Kind, Usage};
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Kind, Snapshot, Usage};
 
 const IMAGE: FileKind = FileKind {
     name: "a .hack image",
@@ -34,54 +35,78 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "plain"])]
     check: Option<PathBuf>,
     #[command(flatten)]
-    build: Build,
+    assembly: AssemblyArgs,
+    /// Assemble even if the image is cached, and report it if the two differ
+    #[arg(long, help_heading = "How it runs")]
+    force: bool,
+    /// Also write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "How it runs")]
+    junit: Option<PathBuf>,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let snapshot = one_file(context, &self.target, &self.build.what)?;
+        let snapshot = one_file(context, &self.target, &self.assembly)?;
         let target = &snapshot.tests[0].target;
         context.protect_input(&target.path)?;
-        let delivery = match self.output {
+        let delivery = match &self.output {
             None => Delivery::Publish,
             Some(file) if file.as_os_str() == "-" => Delivery::ImageToStdout,
-            Some(file) => Delivery::ImageTo(context.output_file("-o", &file, IMAGE)?),
+            Some(file) => Delivery::ImageTo(context.output_file("-o", file, IMAGE)?),
         };
-        let refusal = match &delivery {
-            _ if !matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Image) => {
-                "only an .asm or a .hack file can be assembled"
-            }
-            _ if self.check.is_some() && target.kind == Kind::Image => {
-                "--check needs an .asm file to compare with"
-            }
-            Delivery::ImageTo(_) | Delivery::ImageToStdout if snapshot.tests.len() > 1 => {
-                "-o writes one file, so it needs one profile"
-            }
-            Delivery::ImageToStdout if context.format == Format::Json => {
-                "`-o -` and `--format json` would both write to standard output"
-            }
-            _ => {
-                let style = if self.check.is_some() {
-                    Style::Tests
-                } else {
-                    Style::Files
-                };
-                let mut session = self
-                    .build
-                    .session(context, context.sink(Stream::Stderr, style))?;
-                session.settings.delivery = delivery;
-                let goal = match &self.check {
-                    Some(file) => Goal::Words(snapshot.project.source(file)?),
-                    None => Goal::Image { plain: self.plain },
-                };
-                let options = Options {
-                    goal,
-                    ..self.build.what.options(Assertions::Optional)
-                };
-                return one_round(&session, &plan(&snapshot, &options));
-            }
+        if let Some(message) = self.usage_error(context, &snapshot, &delivery) {
+            return Err(Usage(message.into()).into());
+        }
+
+        let style = match self.check {
+            Some(_) => Style::Tests,
+            None => Style::Files,
         };
-        Err(Usage(refusal.into()).into())
+        let settings = Settings {
+            force: self.force,
+            delivery,
+            ..Settings::from_env(&context.here)?
+        };
+        let sink = context.sink(Stream::Stderr, style);
+        let reporter = reporter(
+            context,
+            Some(&snapshot.project),
+            self.junit.as_deref(),
+            sink,
+        )?;
+        let goal = match &self.check {
+            Some(file) => Goal::Words(snapshot.project.source(file)?),
+            None => Goal::Image { plain: self.plain },
+        };
+        let options = Options {
+            goal,
+            ..self.assembly.options(Engine::Driver, Assertions::Optional)
+        };
+        one_round(
+            &Session::new(settings, reporter),
+            &plan(&snapshot, &options),
+        )
+    }
+
+    /// Says what is wrong, if the options do not fit the target or each other.
+    fn usage_error(
+        &self,
+        context: &Context,
+        snapshot: &Snapshot,
+        delivery: &Delivery,
+    ) -> Option<&'static str> {
+        let kind = snapshot.tests[0].target.kind;
+        if !matches!(kind, Kind::Program | Kind::Assembly | Kind::Image) {
+            Some("only an .asm or a .hack file can be assembled")
+        } else if self.check.is_some() && kind == Kind::Image {
+            Some("--check needs an .asm file to compare with")
+        } else if self.output.is_some() && snapshot.tests.len() > 1 {
+            Some("-o writes one file, so it needs one profile")
+        } else if matches!(delivery, Delivery::ImageToStdout) && context.format == Format::Json {
+            Some("`-o -` and `--format json` would both write to standard output")
+        } else {
+            None
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::session::Settings;
 use hackbuild_engine::store::{Budget, Clock, Store};
 
 /// These commands can do nothing without the index, so they wait for it longer than a build does.
-const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
+const INDEX_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 
 /// Measure, check, trim or empty the cache
 #[derive(clap::Args)]
@@ -49,20 +49,27 @@ impl Args {
             ..
         } = Settings::from_env(&context.here)?;
         let store = Store::open(&layout, Clock::system());
-        let limits = match self.action {
+        let budget = match self.action {
             Action::Stats => {
-                let (stats, path) = (store.stats(PATIENCE)?, layout.root().to_string_lossy());
+                let stats = store.stats(INDEX_TIMEOUT)?;
+                let path = layout.root().to_string_lossy();
                 let lines = [
                     format!("folder   {path}"),
                     format!("entries  {}", stats.entries),
                     format!("blobs    {}", stats.blobs),
                     format!("size     {} of {}", ByteSize(stats.bytes), ByteSize(limit)),
                 ];
-                let fields = json!({"path": path, "entries": stats.entries, "blobs": stats.blobs, "bytes": stats.bytes, "limit": limit});
+                let fields = json!({
+                    "path": path,
+                    "entries": stats.entries,
+                    "blobs": stats.blobs,
+                    "bytes": stats.bytes,
+                    "limit": limit,
+                });
                 return Ok(context.print("cache", fields, &lines).map(|()| 0)?);
             }
             Action::Verify => {
-                let damage = store.verify(PATIENCE)?;
+                let damage = store.verify(INDEX_TIMEOUT)?;
                 let last = if damage.is_empty() {
                     "the cache is sound"
                 } else {
@@ -84,18 +91,22 @@ impl Args {
                 age: None,
             },
         };
-        let (before, after) = (store.collect(limits, PATIENCE)?, store.stats(PATIENCE)?);
-        let (entries, bytes) = (
-            before.entries.saturating_sub(after.entries),
-            before.bytes.saturating_sub(after.bytes),
-        );
+        let before = store.collect(budget, INDEX_TIMEOUT)?;
+        let after = store.stats(INDEX_TIMEOUT)?;
+        let entries = before.entries.saturating_sub(after.entries);
+        let bytes = before.bytes.saturating_sub(after.bytes);
         let line = format!(
             "removed {entries} entries ({}); {} remain ({})",
             ByteSize(bytes),
             after.entries,
             ByteSize(after.bytes)
         );
-        let fields = json!({"removed_entries": entries, "removed_bytes": bytes, "entries": after.entries, "bytes": after.bytes});
+        let fields = json!({
+            "removed_entries": entries,
+            "removed_bytes": bytes,
+            "entries": after.entries,
+            "bytes": after.bytes,
+        });
         Ok(context.print("collected", fields, &[line]).map(|()| 0)?)
     }
 }

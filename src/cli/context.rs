@@ -1,4 +1,5 @@
-//! What every command starts from: the folder, the output format, the cache's place.
+//! The state that every command starts with: the working folder, the output format, and the files
+//! that the command may write.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ use hackbuild_formats::text::printable;
 use hackbuild_pipeline::publish::{FileKind, OutputFile};
 use hackbuild_project::{Project, Usage, root_of};
 
-/// An empty file has no content that could show its kind. With one of these extensions, it is still a project's source.
+/// An empty file may normally be replaced, since it has no content that could show its kind. An
+/// empty file with one of these extensions is taken to be a source, and is protected.
 const SOURCE_EXTENSIONS: [&str; 10] = [
     "asm",
     "cases",
@@ -55,7 +57,7 @@ pub enum Format {
 }
 
 pub struct Context {
-    /// Canonical.
+    /// The working folder, as a canonical path.
     pub here: PathBuf,
     pub format: Format,
     pub is_verbose: bool,
@@ -63,8 +65,8 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(global: &Global, draws: bool) -> Result<Self, Usage> {
-        if !draws && matches!(global.format, Format::Dot | Format::Mermaid) {
+    pub fn new(global: &Global, is_graph_command: bool) -> Result<Self, Usage> {
+        if !is_graph_command && matches!(global.format, Format::Dot | Format::Mermaid) {
             return Err(Usage("only `graph` has the formats dot and mermaid".into()));
         }
         let folder = global.start_in.clone().unwrap_or(".".into());
@@ -102,12 +104,14 @@ impl Context {
         Ok(output)
     }
 
-    /// Declares that the command reads `file`, so that no option may replace it, even with a file of the same kind.
+    /// Declares that the command reads `file`, so that no option may replace it, even with a file
+    /// of the same kind.
     pub fn protect_input(&self, file: &Path) -> Result<(), Usage> {
         self.outputs.protect(self.here.join(file))
     }
 
-    /// Protects the files that the project's frontends are made of. Call this after every output has been named.
+    /// Protects the files that the project's frontends are made of. Call this after every output
+    /// has been named.
     pub fn protect_frontend_inputs(&self, project: &Project) -> Result<(), Usage> {
         if self.outputs.is_empty() {
             return Ok(());
@@ -121,7 +125,7 @@ impl Context {
     }
 
     pub fn details(&self) -> Details {
-        let as_prefix = |way: String| if way.is_empty() { way } else { way + "/" };
+        let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
         let root = root_of(&self.here);
         Details {
             to_root: as_prefix(relative(&self.here, root)),
@@ -136,7 +140,7 @@ impl Context {
         }
     }
 
-    /// Prints `fields` as the JSON event called `event`, or else `lines`.
+    /// With `--format json`, prints `fields` as an event called `event`. Otherwise, prints `lines`.
     pub fn print(&self, event: &str, fields: impl Serialize, lines: &[String]) -> io::Result<()> {
         #[derive(Serialize)]
         struct Tagged<'a, T> {
@@ -153,13 +157,20 @@ impl Context {
     }
 }
 
-/// Runs one round to its summary, Ctrl-C or not, and returns the exit status.
+/// Runs one round and returns the exit status. The round ends with a summary even if the user
+/// presses Ctrl-C.
 pub fn one_round(session: &Session, plan: &Plan) -> anyhow::Result<u8> {
-    // The handler is in place before the plan is out, so that no plan goes without its summary.
-    let shared = Arc::new(std::sync::OnceLock::<Arc<Tally>>::new());
-    let for_handler = shared.clone();
-    ctrlc::set_handler(move || interrupt(for_handler.wait()))?;
-    let summary = Round::new(session, plan, shared.get_or_init(|| session.begin(plan))).run();
+    // The handler is installed before the plan is announced, so that every announced plan gets a
+    // summary.
+    let tally_slot = Arc::new(std::sync::OnceLock::<Arc<Tally>>::new());
+    let slot_for_handler = tally_slot.clone();
+    ctrlc::set_handler(move || interrupt(slot_for_handler.wait()))?;
+    let summary = Round::new(
+        session,
+        plan,
+        tally_slot.get_or_init(|| session.begin(plan)),
+    )
+    .run();
     session.reporter.check()?;
     Ok(summary.exit_status())
 }

@@ -52,7 +52,7 @@ impl PlayArgs {
             purpose: Purpose::Playing,
             ..Selection::new(vec![self.target], profiles)
         };
-        // A mistake on the command line cannot be mended by saving a file.
+        // A mistake on the command line cannot be fixed by saving a file, so it is fatal.
         Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));

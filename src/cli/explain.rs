@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::context::Context;
-use super::options::What;
+use super::options::PlanArgs;
 use crate::plan::{Assertions, plan};
 use crate::report::{Reporter, Stream, Style};
 use crate::session::{DryRun, NodeState, PlannedNode, Session, Settings};
@@ -28,16 +28,14 @@ pub struct DryRunArgs {
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
     #[command(flatten)]
-    what: What,
+    plan: PlanArgs,
 }
 
 impl DryRunArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
-        let selection = self.what.selection(self.targets);
-        let plan = plan(
-            &Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?,
-            &self.what.options(Assertions::InPrograms),
-        );
+        let selection = self.plan.assembly.selection(self.targets);
+        let snapshot = Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
+        let plan = plan(&snapshot, &self.plan.options(Assertions::InPrograms));
         let reporter = Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]);
         Session::new(Settings::from_env(&context.here)?, reporter).dry_run(&plan)
     }
@@ -46,40 +44,31 @@ impl DryRunArgs {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         let DryRun { nodes, tests } = self.dry_run.run(context)?;
-        let mut own = HashMap::<&str, Vec<_>>::new();
-        for node in nodes.iter().filter(|node| node.state != NodeState::Input) {
+        let mut nodes_by_test = HashMap::<&str, Vec<_>>::new();
+        for node in &nodes {
+            if matches!(node.state, NodeState::Input | NodeState::Unneeded) {
+                continue;
+            }
             if !node.is_shared {
-                own.entry(&node.test).or_default().push(node);
+                nodes_by_test.entry(&node.test).or_default().push(node);
             } else if node.state != NodeState::Cached {
                 context.print("forecast", node, &[node.test.clone(), line(node)])?;
             }
         }
-        for (test, stops) in &tests {
-            let mut heading = Some(test.clone());
-            let is_reached =
-                |node: &&PlannedNode| stops.is_none() || node.state != NodeState::Waiting;
-            for node in own
-                .remove(test.as_str())
-                .into_iter()
-                .flatten()
-                .filter(is_reached)
-            {
-                context.print(
-                    "forecast",
-                    node,
-                    &heading
-                        .take()
-                        .into_iter()
-                        .chain([line(node)])
-                        .collect::<Vec<_>>(),
-                )?;
+        for (test, early_verdict) in &tests {
+            // The test's name is a heading above whichever line is printed first.
+            let mut lines = vec![test.clone()];
+            for node in nodes_by_test.remove(test.as_str()).unwrap_or_default() {
+                let is_never_reached = early_verdict.is_some() && node.state == NodeState::Waiting;
+                if !is_never_reached {
+                    lines.push(line(node));
+                    context.print("forecast", node, &lines)?;
+                    lines.clear();
+                }
             }
-            if let Some(why) = stops {
-                let lines: Vec<_> = heading
-                    .into_iter()
-                    .chain([format!("  then {why}")])
-                    .collect();
-                context.print("stops", json!({"test": test, "message": why}), &lines)?;
+            if let Some(verdict) = early_verdict {
+                lines.push(format!("  then {verdict}"));
+                context.print("stops", json!({"test": test, "message": verdict}), &lines)?;
             }
         }
         Ok(0)
@@ -88,7 +77,7 @@ impl Args {
 
 fn line(node: &PlannedNode) -> String {
     let state = match node.state {
-        NodeState::Input | NodeState::Cached => "cached".into(),
+        NodeState::Input | NodeState::Unneeded | NodeState::Cached => "cached".into(),
         NodeState::Dirty => format!("would run: {}", node.reasons.join("; ")),
         NodeState::Waiting => "may run, if what it is given turns out new".into(),
     };

@@ -7,7 +7,8 @@ use super::explain::DryRunArgs;
 use crate::report::Drawing;
 use crate::session::{NodeState, PlannedNode};
 
-/// Print the graph as DOT, or with `--format mermaid` as Mermaid, with cached and dirty nodes marked
+/// Print the graph as DOT, or with `--format mermaid` as Mermaid, with cached and dirty nodes
+/// marked
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hackbuild graph gcd | dot -Tsvg > gcd.svg")]
 #[group(skip)]
@@ -28,10 +29,11 @@ impl Args {
     }
 }
 
-/// A box for each node, and one for each file that any of them reads.
+/// Draws a box for each node, and a box for each file that a node reads.
 fn draw(nodes: &[PlannedNode]) -> Drawing {
     let mut drawing = Drawing::default();
-    let (mut boxes, mut files) = (Vec::new(), HashMap::new());
+    let mut boxes = Vec::new();
+    let mut files = HashMap::new();
     for node in nodes {
         let mut from: Vec<_> = node.inputs.iter().map(|&input| boxes[input]).collect();
         for file in &node.sources {
@@ -42,11 +44,11 @@ fn draw(nodes: &[PlannedNode]) -> Drawing {
             );
         }
         let state = node.state.name();
-        let stage = (node.state != NodeState::Input).then(|| format!("{} ({state})", node.stage));
-        let to = drawing.add(
-            [node.test.clone()].into_iter().chain(stage).collect(),
-            state,
-        );
+        let mut label = vec![node.test.clone()];
+        if node.state != NodeState::Input {
+            label.push(format!("{} ({state})", node.stage));
+        }
+        let to = drawing.add(label, state);
         drawing
             .edges
             .extend(from.into_iter().map(|from| (from, to)));

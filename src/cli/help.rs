@@ -1,6 +1,7 @@
-//! `--help`: the commands by who needs them, which clap lists under one heading only, and each with its useful options.
+//! Groups the commands in `--help` by who needs them. By itself, clap lists all commands under one
+//! heading.
 
-use clap::{Arg, Command};
+use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 5] = [
     (
@@ -16,32 +17,10 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ),
 ];
 
-/// Options that these commands accept as every building command does, and have no use for.
-const IDLE_OPTIONS: [(&str, &[&str]); 2] = [
-    (
-        "assemble",
-        &["quick", "fail-fast", "jobs", "timeout", "remote-"],
-    ),
-    (
-        "check",
-        &["quick", "comments", "max-steps", "require-assertions"],
-    ),
-];
-
-pub fn grouped(mut root: Command) -> Command {
-    for (name, starts) in IDLE_OPTIONS {
-        let hide_if_idle = |option: Arg| {
-            let is_idle = option
-                .get_long()
-                .is_some_and(|long| starts.iter().any(|start| long.starts_with(start)));
-            if is_idle { option.hide(true) } else { option }
-        };
-        root = root.mut_subcommand(name, |command| command.mut_args(hide_if_idle));
-    }
-    let (heading, literal) = (
-        root.get_styles().get_header(),
-        root.get_styles().get_literal(),
-    );
+/// Replaces the list of commands in the help of `root` with one list for each group.
+pub fn grouped(root: Command) -> Command {
+    let heading = root.get_styles().get_header();
+    let literal = root.get_styles().get_literal();
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
     for (group, names) in GROUPS {
         template += &format!("\n{heading}{group}:{heading:#}\n");
@@ -49,7 +28,7 @@ pub fn grouped(mut root: Command) -> Command {
             let about = root
                 .find_subcommand(name)
                 .and_then(Command::get_about)
-                .expect("each has a line of help");
+                .expect("each command has a line of help");
             template += &format!("  {literal}{name:11}{literal:#}  {about}\n");
         }
     }

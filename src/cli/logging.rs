@@ -1,4 +1,4 @@
-//! `-v`, `RUST_LOG` and `--trace`.
+//! Sets up the log that `-v` and `RUST_LOG` turn on, and the Chrome trace that `--trace` records.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek};
@@ -15,7 +15,8 @@ const CHROME_TRACE: FileKind = FileKind {
     recognizes: is_chrome_trace,
 };
 
-/// A Chrome trace that is being recorded. It goes to an unnamed temporary file until the command has ended.
+/// A Chrome trace that is being recorded. It goes to an unnamed temporary file until the command
+/// has ended.
 pub struct Trace {
     destination: OutputFile,
     recording: File,

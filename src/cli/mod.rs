@@ -1,4 +1,5 @@
-//! The command line: a file for each command, which turns arguments into calls.
+//! The command line. Each command has a file, which turns its arguments into calls to the rest of
+//! the program.
 
 mod assemble;
 mod cache;
@@ -109,7 +110,7 @@ pub fn main() -> ExitCode {
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
     {
-        // What a shell reports for a process that SIGPIPE ended.
+        // This is the status that a shell reports for a process that SIGPIPE ended.
         return 141.into();
     }
     let _ = anstream::stderr().write_all(Human::error(&format!("{error:#}")).as_bytes());
@@ -121,7 +122,8 @@ fn run(cli: Cli) -> anyhow::Result<u8> {
     let context = &Context::new(&cli.global, matches!(cli.command, Command::Graph(_)))?;
     let trace = logging::start(&cli.global, context)?;
     let result = run_command(cli.command, context);
-    // A command that was refused did no work, and the reason may be that the trace would replace one of its inputs.
+    // A command that was refused did no work, and the reason may be that the trace would replace
+    // one of its inputs.
     let was_refused = result.as_ref().is_err_and(|error| error.is::<Usage>());
     if let Some(trace) = trace
         && !was_refused

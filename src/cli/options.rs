@@ -1,26 +1,27 @@
-//! The options that the building commands share.
+//! The groups of options that several commands share. A command takes only the groups that it uses.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
-
-use super::context::Context;
-use super::remote::{self, Choice};
-use crate::plan::{Assertions, Options};
-use crate::report::{Junit, Reporter, Sink};
-use crate::session::{Session, Settings, TIMEOUT};
 use hackbuild_formats::limits::STEPS;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Config, Project, Selection, Usage};
 
-/// What is built. These go into keys.
+use super::context::Context;
+use super::remote::{RemoteArgs, RemoteChoice};
+use crate::plan::{Assertions, Options};
+use crate::report::{Junit, Reporter, Sink};
+use crate::session::{DEFAULT_TIMEOUT, Session, Settings};
+
+/// The options that say how programs are assembled. They become part of the nodes' keys.
 #[derive(clap::Args)]
 #[command(next_help_heading = "What is built")]
-pub struct What {
-    /// A machine's name, `both` standard ones, or `all` [default: all; one for `run`, `assemble` and standard files]
+pub struct AssemblyArgs {
+    /// A machine's name, `both` standard ones, or `all` [default: all; one for `run`, `assemble`
+    /// and standard files]
     #[arg(long)]
     profile: Option<String>,
     /// How much the image and the driver explain
@@ -38,32 +39,41 @@ pub struct What {
     /// Make Hack+ and directives outside comments errors
     #[arg(long)]
     standard: bool,
+}
+
+/// The options that decide the plan of a command that runs programs.
+#[derive(clap::Args)]
+pub struct PlanArgs {
+    #[command(flatten)]
+    pub assembly: AssemblyArgs,
     /// Take the verdict from the runner alone, and publish nothing
-    #[arg(long)]
+    #[arg(long, help_heading = "What is built")]
     quick: bool,
 }
 
-/// How it is built.
+/// The options that say how and where processes run. They are in no key.
 #[derive(clap::Args)]
 #[command(next_help_heading = "How it runs")]
-pub struct How {
+pub struct ExecutionArgs {
     /// Processes to run at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// The time that any one process of a test may take [default: 60; for `grade`, 10]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
     /// Rerun cached nodes, and report any whose output differs
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    remote: remote::RemoteArgs,
+    remote: RemoteArgs,
 }
 
+// TEMPORARY ALIAS
+pub type How = ExecutionArgs;
+
+/// The options of a command that runs a round of the project's tests.
 #[derive(clap::Args)]
-pub struct Build {
-    #[command(flatten)]
-    pub what: What,
+pub struct RoundArgs {
     /// Stop at the first test that does not pass
     #[arg(long, help_heading = "How it runs")]
     fail_fast: bool,
@@ -71,34 +81,10 @@ pub struct Build {
     #[arg(long, value_name = "FILE", help_heading = "How it runs")]
     junit: Option<PathBuf>,
     #[command(flatten)]
-    how: How,
+    execution: ExecutionArgs,
 }
 
-impl How {
-    /// `config` is the project's, if it could be read.
-    pub fn settings(
-        &self,
-        context: &Context,
-        timeout: Duration,
-        config: Option<&Config>,
-    ) -> Result<Settings, Usage> {
-        let timeout = self.timeout.unwrap_or(timeout);
-        let mut settings = Settings {
-            timeout,
-            force: self.force,
-            ..Settings::from_env(&context.here)?
-        };
-        settings.jobs = self.jobs.map_or(settings.jobs, usize::from);
-        match self.remote.choose(context, config)? {
-            Choice::None => {}
-            Choice::Use(servers) => settings.remote = Some(servers.into()),
-            Choice::Ignored(why) => settings.warning = Some(why),
-        }
-        Ok(settings)
-    }
-}
-
-impl What {
+impl AssemblyArgs {
     pub fn selection(&self, targets: Vec<PathBuf>) -> Selection {
         Selection::new(targets, self.profile.iter().cloned().collect())
     }
@@ -107,61 +93,96 @@ impl What {
         self.profile.is_some()
     }
 
-    /// `assertions` is what the command asks for by itself.
-    pub fn options(&self, assertions: Assertions) -> Options {
+    /// `default_assertions` is what the command requires without `--require-assertions`.
+    pub fn options(&self, engine: Engine, default_assertions: Assertions) -> Options {
         let assertions = if self.require_assertions {
             Assertions::Required
         } else {
-            assertions
+            default_assertions
         };
-        let engine = if self.quick {
-            Engine::Runner
-        } else {
-            Engine::Driver
-        };
-        let Self {
-            comments,
-            max_steps,
-            deny_warnings,
-            standard,
-            ..
-        } = *self;
         Options {
-            comments,
-            max_steps,
-            deny_warnings,
-            standard,
+            comments: self.comments,
+            max_steps: self.max_steps,
+            deny_warnings: self.deny_warnings,
+            standard: self.standard,
             ..Options::new(engine, assertions)
         }
     }
 }
 
-impl Build {
-    pub fn session(&self, context: &Context, sink: Box<dyn Sink>) -> Result<Session, Usage> {
-        // Whoever reads the project reports a file that cannot be read.
+impl PlanArgs {
+    /// `default_assertions` is what the command requires without `--require-assertions`.
+    pub fn options(&self, default_assertions: Assertions) -> Options {
+        let engine = if self.quick {
+            Engine::Runner
+        } else {
+            Engine::Driver
+        };
+        self.assembly.options(engine, default_assertions)
+    }
+}
+
+impl ExecutionArgs {
+    /// `config` is the project's configuration, if it could be read.
+    pub fn settings(
+        &self,
+        context: &Context,
+        default_timeout: Duration,
+        config: Option<&Config>,
+    ) -> Result<Settings, Usage> {
+        let mut settings = Settings::from_env(&context.here)?;
+        settings.timeout = self.timeout.unwrap_or(default_timeout);
+        settings.force = self.force;
+        if let Some(jobs) = self.jobs {
+            settings.jobs = jobs.into();
+        }
+        match self.remote.choose(context, config)? {
+            RemoteChoice::None => {}
+            RemoteChoice::Use(servers) => settings.remote = Some(servers.into()),
+            RemoteChoice::Ignored(reason) => settings.warning = Some(reason),
+        }
+        Ok(settings)
+    }
+}
+
+impl RoundArgs {
+    /// Opens a session that reports to `sink`. `adjust` adds the command's own settings.
+    pub fn session(
+        &self,
+        context: &Context,
+        sink: Box<dyn Sink>,
+        adjust: impl FnOnce(&mut Settings),
+    ) -> Result<Session, Usage> {
+        // An error in the configuration is reported when the snapshot is taken.
         let project = Project::find(&context.here).ok();
         let config = project.as_ref().map(|project| &project.config);
-        let settings = Settings {
-            fail_fast: self.fail_fast,
-            ..self.how.settings(context, TIMEOUT, config)?
-        };
-        let junit = self
-            .junit
-            .as_ref()
-            .map(|file| context.output_file("--junit", file, Junit::FILE))
-            .transpose()?;
-        let junit = junit
-            .into_iter()
-            .map(|file| Box::new(Junit::new(file)) as Box<dyn Sink>);
-        if let Some(project) = &project {
-            context.protect_frontend_inputs(project)?;
-        }
-        // The file is whole before anyone reads the summary.
-        Ok(Session::new(
-            settings,
-            Reporter::new(junit.chain([sink]).collect()),
-        ))
+        let mut settings = self.execution.settings(context, DEFAULT_TIMEOUT, config)?;
+        settings.fail_fast = self.fail_fast;
+        adjust(&mut settings);
+        let reporter = reporter(context, project.as_ref(), self.junit.as_deref(), sink)?;
+        Ok(Session::new(settings, reporter))
     }
+}
+
+/// Returns a reporter that writes to `sink`, and to the file that `--junit` names. Call this after
+/// the command's other output files have been claimed.
+pub fn reporter(
+    context: &Context,
+    project: Option<&Project>,
+    junit: Option<&Path>,
+    sink: Box<dyn Sink>,
+) -> Result<Reporter, Usage> {
+    let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
+    // The JUnit sink comes first, so that its file is complete before anyone sees the summary.
+    if let Some(path) = junit {
+        let file = context.output_file("--junit", path, Junit::FILE)?;
+        sinks.push(Box::new(Junit::new(file)));
+    }
+    sinks.push(sink);
+    if let Some(project) = project {
+        context.protect_frontend_inputs(project)?;
+    }
+    Ok(Reporter::new(sinks))
 }
 
 fn comments_parser() -> impl TypedValueParser<Value = Comments> {
@@ -169,17 +190,14 @@ fn comments_parser() -> impl TypedValueParser<Value = Comments> {
         Comments::ALL
             .into_iter()
             .find(|level| level.name() == name)
-            .expect("a possible value")
+            .expect("clap accepts only the possible values")
     };
     PossibleValuesParser::new(Comments::ALL.map(Comments::name)).map(level)
 }
 
-pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a positive number of seconds")
+pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    match text.parse().map(Duration::try_from_secs_f64) {
+        Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),
+        _ => Err("expected a positive number of seconds"),
+    }
 }

@@ -1,4 +1,5 @@
-//! Keeps the files that one command writes apart from each other, and from the files that the command reads.
+//! Keeps the files that one command writes apart from each other, and from the files that the
+//! command reads.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,8 @@ use parking_lot::Mutex;
 use hackbuild_pipeline::publish::{FileKind, OutputFile};
 use hackbuild_project::Usage;
 
-/// Each method checks its file against all that are known so far, so the order of the calls does not matter.
+/// Each method checks its file against all that are known so far, so the order of the calls does
+/// not matter.
 #[derive(Default)]
 pub struct Outputs {
     state: Mutex<State>,

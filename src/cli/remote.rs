@@ -7,7 +7,7 @@ use clap::builder::FalseyValueParser;
 use clap::value_parser;
 
 use super::context::Context;
-use super::options::seconds;
+use super::options::parse_seconds;
 use hackbuild_pipeline::exec::remote::{Address, Headers, Servers};
 use hackbuild_project::{CONFIG_FILE, Config, Usage};
 
@@ -59,11 +59,11 @@ pub struct RemoteArgs {
     #[arg(value_parser = value_parser!(u16).range(1..=1024))]
     remote_jobs: u16,
     /// The time that the server may take to answer a request
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, help_heading = "Remote")]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds, help_heading = "Remote")]
     remote_timeout: Duration,
 }
 
-pub enum Choice {
+pub enum RemoteChoice {
     None,
     Use(Box<Servers>),
     /// `hackbuild.toml` names a remote that is left unused. This says why.
@@ -71,17 +71,21 @@ pub enum Choice {
 }
 
 impl RemoteArgs {
-    pub fn choose(&self, context: &Context, config: Option<&Config>) -> Result<Choice, Usage> {
+    /// The options and the environment take precedence over `hackbuild.toml`. Servers that only
+    /// that file names are used only if the user has allowed them.
+    pub fn choose(
+        &self,
+        context: &Context,
+        config: Option<&Config>,
+    ) -> Result<RemoteChoice, Usage> {
         let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
         let parse = |name: &str, url: &Option<String>| {
             given(url)
                 .map(|url| Address::parse(&url).map_err(|why| Usage(format!("{name}: {why}"))))
                 .transpose()
         };
-        let (cache, exec) = (
-            parse("--remote-cache", &self.remote_cache)?,
-            parse("--remote-exec", &self.remote_exec)?,
-        );
+        let cache = parse("--remote-cache", &self.remote_cache)?;
+        let exec = parse("--remote-exec", &self.remote_exec)?;
         let instance = given(&self.remote_instance);
         if let Some(cache) = cache.or(exec.clone()) {
             if !cfg!(feature = "remote") {
@@ -93,26 +97,27 @@ impl RemoteArgs {
         }
 
         let Some(config) = config else {
-            return Ok(Choice::None);
+            return Ok(RemoteChoice::None);
         };
         let Some(table) = config.remote.clone() else {
-            return Ok(Choice::None);
+            return Ok(RemoteChoice::None);
         };
-        let (start, table) = (table.span().start, table.into_inner());
+        let start = table.span().start;
+        let table = table.into_inner();
         let placed = |Usage(message)| config.refuse(start, &message);
         let cache = parse("remote.cache", &table.cache).map_err(placed)?;
         let exec = parse("remote.exec", &table.exec).map_err(placed)?;
         let Some(cache) = cache.or(exec.clone()) else {
-            return Ok(Choice::None);
+            return Ok(RemoteChoice::None);
         };
         if !cfg!(feature = "remote") {
-            return Ok(Choice::Ignored(format!(
+            return Ok(RemoteChoice::Ignored(format!(
                 "[remote] in {CONFIG_FILE} is not used: {NO_CLIENT}"
             )));
         }
         let instance = instance.or(table.instance).unwrap_or_default();
-        match unallowed([&cache].into_iter().chain(&exec), &instance) {
-            Some(setting) => Ok(Choice::Ignored(format!(
+        match missing_allow_setting([&cache].into_iter().chain(&exec), &instance) {
+            Some(setting) => Ok(RemoteChoice::Ignored(format!(
                 "[remote] in {CONFIG_FILE} is not used, since its server would supply programs that run on this \
                  machine; if you trust it, set {ALLOW}={setting}"
             ))),
@@ -126,15 +131,15 @@ impl RemoteArgs {
         (cache, exec): (Address, Option<Address>),
         instance: String,
         read_only: bool,
-    ) -> Result<Choice, Usage> {
+    ) -> Result<RemoteChoice, Usage> {
         let headers = headers()?;
-        if let Some(open) = [&cache]
+        if let Some(unencrypted) = [&cache]
             .into_iter()
             .chain(&exec)
             .find(|to| !to.is_private() && !headers.is_empty())
         {
             return Err(Usage(format!(
-                "{open} is not encrypted; use grpcs://, or unset {TOKEN} and {HEADERS}"
+                "{unencrypted} is not encrypted; use grpcs://, or unset {TOKEN} and {HEADERS}"
             )));
         }
         let authorities = self
@@ -144,7 +149,7 @@ impl RemoteArgs {
         let authorities = authorities
             .map(|path| fs_err::read(context.here.join(path)))
             .transpose();
-        Ok(Choice::Use(Box::new(Servers {
+        Ok(RemoteChoice::Use(Box::new(Servers {
             cache,
             exec,
             instance,
@@ -173,9 +178,13 @@ fn variable(name: &str) -> Option<String> {
         .map(|value| value.to_string_lossy().into())
 }
 
-/// The value of [`ALLOW`] that these servers need, if it lacks any of them. The instance counts, since another one on
-/// the same server may be a stranger's.
-fn unallowed<'a>(servers: impl Iterator<Item = &'a Address>, instance: &str) -> Option<String> {
+/// Returns the value that [`ALLOW`] needs for these servers, or `None` if it already allows all of
+/// them. The instance name is part of the value, because another instance on the same server may
+/// belong to a stranger.
+fn missing_allow_setting<'a>(
+    servers: impl Iterator<Item = &'a Address>,
+    instance: &str,
+) -> Option<String> {
     let suffix = if instance.is_empty() {
         String::new()
     } else {
@@ -188,10 +197,14 @@ fn unallowed<'a>(servers: impl Iterator<Item = &'a Address>, instance: &str) -> 
     let allowed = variable(ALLOW).unwrap_or_default();
     let is_allowed = |server: &String| allowed.split(',').any(|entry| entry.trim() == server);
     let setting = needed.join(",");
-    (!needed.iter().all(is_allowed)).then(|| shlex::try_quote(&setting).unwrap_or_default().into())
+    if needed.iter().all(is_allowed) {
+        return None;
+    }
+    Some(shlex::try_quote(&setting).unwrap_or_default().into())
 }
 
-/// No error repeats a value.
+/// Reads the request headers from the environment. No error message quotes a value, since it may be
+/// a secret.
 fn headers() -> Result<Headers, Usage> {
     let mut headers = Headers::default();
     if let Some(token) = variable(TOKEN) {

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::context::{Context, one_round};
-use super::options::Build;
+use super::options::{PlanArgs, RoundArgs};
 use super::views::ViewArgs;
 use crate::plan::{Assertions, plan};
 use crate::report::{Stream, Style};
@@ -26,11 +26,14 @@ pub struct Args {
 /// The arguments of `test`, which `watch` takes too.
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// A program's name; an .asm, .hack, .tst, .cases or .sail file; FILE#CASE; or a folder [default: the whole project]
+    /// A program's name; an .asm, .hack, .tst, .cases or .sail file; FILE#CASE; or a folder
+    /// [default: the whole project]
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
     #[command(flatten)]
-    pub build: Build,
+    pub plan: PlanArgs,
+    #[command(flatten)]
+    pub round: RoundArgs,
     /// Run N tests chosen at random, and estimate the pass rate
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "What is built")]
     sample: Option<u32>,
@@ -47,38 +50,32 @@ pub struct TestArgs {
 impl TestArgs {
     pub fn selection(&self) -> Selection {
         let sample = self.sample.map(|size| {
-            (
-                size as usize,
-                self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
-            )
+            let seed = self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+            (size as usize, seed)
         });
         Selection {
             sample,
-            ..self.build.what.selection(self.targets.clone())
+            ..self.plan.assembly.selection(self.targets.clone())
         }
     }
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        // The process ends with the round, and freeing a large project piece by piece would only delay that.
+        // The process ends with the round, and freeing a large project piece by piece would only
+        // delay that.
         let snapshot = ManuallyDrop::new(Snapshot::take(
             &context.here,
             &self.tests.selection(),
             crate::embedded::SAIL,
         )?);
         let views = self.views.views(context, &snapshot.tests, false)?;
-        let mut session = self
+        let sink = context.sink(Stream::Stdout, Style::Tests);
+        let session = self
             .tests
-            .build
-            .session(context, context.sink(Stream::Stdout, Style::Tests))?;
-        session.settings.views = views;
-        one_round(
-            &session,
-            &plan(
-                &snapshot,
-                &self.tests.build.what.options(Assertions::InPrograms),
-            ),
-        )
+            .round
+            .session(context, sink, |settings| settings.views = views)?;
+        let options = self.tests.plan.options(Assertions::InPrograms);
+        one_round(&session, &plan(&snapshot, &options))
     }
 }

@@ -28,10 +28,8 @@ enum Action {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let (environment, progress) = (
-            Environment::from_env()?,
-            Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]),
-        );
+        let environment = Environment::from_env()?;
+        let progress = Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]);
         if self.action == Action::Install {
             Toolchain::resolve(&environment, crate::embedded::SAIL, &progress)?;
         }
@@ -67,25 +65,17 @@ fn lines(tool: &Status) -> Vec<String> {
             .trim_end()
             .into(),
     ];
-    lines.extend(
-        path.iter()
-            .map(|path| format!("  path      {}", path.display())),
-    );
-    lines.extend(
-        library
-            .iter()
-            .map(|library| format!("  library   {}", library.display())),
-    );
-    lines.extend(
-        identity
-            .iter()
-            .map(|identity| format!("  identity  {identity}")),
-    );
-    lines.extend(
-        problem
-            .iter()
-            .flat_map(|problem| problem.lines())
-            .map(|line| format!("  {line}")),
-    );
+    if let Some(path) = path {
+        lines.push(format!("  path      {}", path.display()));
+    }
+    if let Some(library) = library {
+        lines.push(format!("  library   {}", library.display()));
+    }
+    if let Some(identity) = identity {
+        lines.push(format!("  identity  {identity}"));
+    }
+    if let Some(problem) = problem {
+        lines.extend(problem.lines().map(|line| format!("  {line}")));
+    }
     lines
 }

@@ -1,4 +1,4 @@
-//! The options with which `run` and `test` look at a run.
+//! The options of `run` and `test` that show more of a run than its verdict.
 
 use std::path::PathBuf;
 
@@ -8,8 +8,8 @@ use crate::session::Views;
 use hackbuild_pipeline::publish::FileKind;
 use hackbuild_project::{Kind, Test, Usage};
 
-/// A trace is held in memory.
-const MOST_TRACED_STEPS: u64 = 1_000_000;
+/// The number of steps is limited because a trace is held in memory.
+const MAX_TRACED_STEPS: u64 = 1_000_000;
 
 const SCREEN_PICTURE: FileKind = FileKind {
     name: "a picture of the screen",
@@ -19,8 +19,9 @@ const SCREEN_PICTURE: FileKind = FileKind {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking at a run")]
 pub struct ViewArgs {
-    /// List the last N steps, up to the first wrong row or input, each with its source line and the registers after it
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=MOST_TRACED_STEPS))]
+    /// List the last N steps, up to the first wrong row or input, each with its source line and the
+    /// registers after it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=MAX_TRACED_STEPS))]
     trace_steps: Option<u64>,
     /// Write the screen memory at that point as a 512x256 PNG
     #[arg(long, value_name = "FILE")]
@@ -31,7 +32,8 @@ pub struct ViewArgs {
 }
 
 impl ViewArgs {
-    /// With `may_trace_many`, `--trace-steps` takes more than one test.
+    /// Checks the options against the selected tests. Unless `may_trace_many` is set,
+    /// `--trace-steps` requires that exactly one test is selected.
     pub fn views(
         &self,
         context: &Context,
@@ -46,9 +48,9 @@ impl ViewArgs {
             )
         };
         if self.screen.is_some() {
-            one_test("--screen", tests)?;
+            require_one_test("--screen", tests)?;
         } else if traces && !may_trace_many {
-            one_test("--trace-steps", tests)?;
+            require_one_test("--trace-steps", tests)?;
         }
         if (traces || self.screen.is_some()) && tests.iter().any(runs_no_program) {
             return Err(Usage(
@@ -68,7 +70,8 @@ impl ViewArgs {
     }
 }
 
-pub fn one_test(option: &str, tests: &[Test]) -> Result<(), Usage> {
+/// Refuses `option` if more than one test is selected, and says how to narrow the selection.
+pub fn require_one_test(option: &str, tests: &[Test]) -> Result<(), Usage> {
     let advice = match tests {
         [] | [_] => return Ok(()),
         [first, rest @ ..]

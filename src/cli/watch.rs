@@ -6,7 +6,7 @@ use super::context::{Context, Format};
 use super::test::TestArgs;
 use crate::plan::Assertions;
 use crate::report::{Stream, Style};
-use crate::session::{Message, Mode, Watch};
+use crate::session::{EventLoop, Message, Mode};
 use crate::watch::Dashboard;
 
 /// Test, and again after every save; on a terminal, r reruns and q quits
@@ -26,22 +26,34 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let options = self.tests.build.what.options(Assertions::InPrograms);
-        let watch = Watch::new(&context.here, self.tests.selection(), options, self.poll)?;
-        let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
-        let is_capable = std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
-        let wanted = context.format == Format::Human && !self.plain && is_terminal && is_capable;
-        let dashboard = wanted
-            .then(|| Dashboard::open(context.details(), context.is_verbose, watch.sender()))
-            .transpose()?;
-        let sink = dashboard.as_ref().map_or_else(
-            || context.sink(Stream::Stdout, Style::News),
-            Dashboard::sink,
-        );
-        let mut session = self.tests.build.session(context, sink)?;
-        session.settings.mode = Mode::Watch;
-        let sender = watch.sender();
+        let options = self.tests.plan.options(Assertions::InPrograms);
+        let event_loop = EventLoop::new(&context.here, self.tests.selection(), options, self.poll)?;
+        let dashboard = if self.uses_dashboard(context) {
+            let sender = event_loop.sender();
+            Some(Dashboard::open(
+                context.details(),
+                context.is_verbose,
+                sender,
+            )?)
+        } else {
+            None
+        };
+        let sink = match &dashboard {
+            Some(dashboard) => dashboard.sink(),
+            None => context.sink(Stream::Stdout, Style::News),
+        };
+        let session = self
+            .tests
+            .round
+            .session(context, sink, |settings| settings.mode = Mode::Watch)?;
+        let sender = event_loop.sender();
         ctrlc::set_handler(move || drop(sender.send(Message::Quit(130))))?;
-        watch.run(&session, || drop(dashboard))
+        event_loop.run(&session, || drop(dashboard))
+    }
+
+    fn uses_dashboard(&self, context: &Context) -> bool {
+        let is_terminal = std::io::stdout().is_terminal() && std::io::stdin().is_terminal();
+        let is_dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
+        context.format == Format::Human && !self.plain && is_terminal && !is_dumb
     }
 }

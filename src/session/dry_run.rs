@@ -1,4 +1,5 @@
-//! A dry run, for `explain` and `graph`: the plan, with which nodes a build would run, and why.
+//! Lists the nodes of a plan, and says which of them a round would run and why. `explain` and
+//! `graph` show the result.
 
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
@@ -8,24 +9,27 @@ use serde::Serialize;
 
 use super::Session;
 use super::records::Records;
-use super::state::{Tools, with_advice};
-use super::workers::{RoundContext, judgement_of};
+use super::state::{ToolsNeeded, missing_tools_message};
+use super::workers::{RoundContext, Workers, result_of};
 use crate::plan::Plan;
-use crate::report::Tally;
+use crate::report::{Tally, describe};
 use hackbuild_engine::graph::{CacheMode, Evaluation, Id, Key, Priority, Status};
-use hackbuild_pipeline::Node;
 use hackbuild_pipeline::publish::Publisher;
+use hackbuild_pipeline::{Node, PlannedTest, TestResult};
 use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum NodeState {
-    /// A source, or a node that only hands sources on.
+    /// The node is a source, or only passes sources on.
     Input,
     Cached,
     Dirty,
-    /// Its inputs are not known until an earlier node has run.
+    /// The node's inputs are not known until an earlier node has run.
     Waiting,
+    /// The test gets its verdict without this node. For example, a proof that holds needs no
+    /// replay.
+    Unneeded,
 }
 
 impl NodeState {
@@ -35,13 +39,14 @@ impl NodeState {
             Self::Cached => "cached",
             Self::Dirty => "dirty",
             Self::Waiting => "waiting",
+            Self::Unneeded => "unneeded",
         }
     }
 }
 
 #[derive(Serialize)]
 pub struct PlannedNode {
-    /// A test, or a name in brackets for work that tests share.
+    /// The name of a test, or a name in brackets for work that tests share.
     pub test: String,
     pub stage: &'static str,
     pub state: NodeState,
@@ -49,104 +54,119 @@ pub struct PlannedNode {
     pub reasons: Vec<String>,
     #[serde(skip)]
     pub is_shared: bool,
-    /// Positions in [`DryRun::nodes`].
+    /// The positions of the node's inputs in [`DryRun::nodes`].
     #[serde(skip)]
     pub inputs: Vec<usize>,
-    /// The files that it reads.
+    /// The files that the node reads.
     #[serde(skip)]
     pub sources: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct DryRun {
-    /// Each comes after its inputs.
+    /// Each node comes after its inputs.
     pub nodes: Vec<PlannedNode>,
-    /// Each test, with its verdict if that comes before it has run.
+    /// The name of each test. If the test would stop before it runs, as with an assembly error,
+    /// that verdict is given too.
     pub tests: Vec<(String, Option<String>)>,
 }
 
-struct Lister<'a> {
+struct NodeLister<'a> {
     session: &'a Session,
     records: &'a Records<'a>,
     evaluations: &'a Mutex<HashMap<Id, Evaluation>>,
-    found: DryRun,
+    dry_run: DryRun,
+    /// The position in [`DryRun::nodes`] of each node that has been listed.
     positions: HashMap<Id, usize>,
-    /// The keys that the present test's nodes had in its last build, less those of the nodes listed so far.
-    earlier: std::vec::IntoIter<(String, Key)>,
+    /// The keys that the current test's nodes had in its last build. Each key is removed when its
+    /// node is listed.
+    previous_keys: std::vec::IntoIter<(String, Key)>,
+    /// Whether the current test has passed or failed, so that none of its nodes is still to run.
+    is_finished: bool,
 }
 
 impl Session {
-    /// Nothing is reported but a toolchain being installed.
+    /// Finds out what a round of `plan` would do. This reports no events, apart from the progress
+    /// of installing the toolchain.
     pub fn dry_run(&self, plan: &Plan) -> anyhow::Result<DryRun> {
         let evaluations = Arc::new(Mutex::new(HashMap::new()));
-        let seen = evaluations.clone();
-        let observer = move |node: &Node, found: &Evaluation, _| {
-            drop(seen.lock().insert(node.id, found.clone()))
+        let observer = {
+            let evaluations = evaluations.clone();
+            move |node: &Node, evaluation: &Evaluation, _| {
+                evaluations.lock().insert(node.id, evaluation.clone());
+            }
         };
         let tally = Tally::uncounted(self.reporter.clone()).into();
-        let wanted = if plan.may_need_tools() {
-            Tools::AsKnown
+        let context = RoundContext::new(tally, self.node_cache(CacheMode::Dry), observer);
+        let needed = if plan.may_need_tools() {
+            ToolsNeeded::AsLastFound
         } else {
-            Tools::None
+            ToolsNeeded::None
         };
-        let workers = match self.workers(
-            plan,
-            &RoundContext::new(tally, self.node_cache(CacheMode::Dry), observer),
-            wanted,
-        )? {
-            (workers, None) => workers,
-            (_, Some(lack)) => anyhow::bail!(with_advice(&lack, plan)),
-        };
+        let (workers, tools_error) = self.workers(plan, &Arc::new(context), needed)?;
+        if let Some(error) = tools_error {
+            anyhow::bail!(missing_tools_message(&error, plan));
+        }
         let records = &Records::open(self, plan, &workers);
         let publisher = Publisher::new(&plan.snapshot.project.root);
-        let (found, positions, earlier) = Default::default();
-        let mut lister = Lister {
+        let mut lister = NodeLister {
             session: self,
             records,
             evaluations: &evaluations,
-            found,
-            positions,
-            earlier,
+            dry_run: DryRun::default(),
+            positions: HashMap::new(),
+            previous_keys: Vec::new().into_iter(),
+            is_finished: false,
         };
 
         for position in 0..plan.roster.len() {
             let test = plan.load(position);
             let root = test.root.node();
-            let remembered = records.recall_test(position, root, &publisher);
-            let is_remembered = remembered.is_some();
-            let judgement = remembered
-                .map(|recalled| recalled.record.content.judgement)
-                .or_else(|| {
-                    // Holding every node lets each be evaluated even after another input of its dependent has stopped.
-                    let _every_node = workers.engine.hold(all_ids(root));
-                    let (sender, result) = mpsc::channel();
-                    let recall = |node: &Node| records.recall_shared(node);
-                    let listener = move |completed| drop(sender.send(completed));
-                    let _request = workers.engine.request(
-                        &test.root,
-                        &workers.client,
-                        Priority::Normal,
-                        &recall,
-                        listener,
-                    );
-                    workers.engine.wait_until_idle();
-                    judgement_of(&result.recv().ok()?)
-                });
-            let early =
-                judgement.filter(|early| !matches!(early.verdict, Verdict::Pass | Verdict::Fail));
-            if let Some(lost) = early
-                .as_ref()
-                .filter(|early| early.verdict == Verdict::Lost)
-            {
-                anyhow::bail!(lost.message.clone());
+            let recalled = records.recall_test(position, root, &publisher);
+            let has_record = recalled.is_some();
+            let result = match recalled {
+                Some(recalled) => Some(recalled.record.content.result),
+                None => evaluate_from_cache(&workers, records, &test),
+            };
+            let mut early_verdict = None;
+            lister.is_finished = false;
+            if let Some(result) = &result {
+                let message = describe(result).message;
+                match result.verdict() {
+                    Verdict::Pass | Verdict::Fail => lister.is_finished = true,
+                    Verdict::Lost => anyhow::bail!(message),
+                    verdict => early_verdict = Some(format!("{}: {message}", verdict.name())),
+                }
             }
-            let stops = early.map(|early| format!("{}: {}", early.verdict.name(), early.message));
-            lister.found.tests.push((root.owner.name().into(), stops));
-            lister.earlier = records.earlier_of_test(position).into_iter();
-            lister.list(root, is_remembered);
+            let name = test.name().to_owned();
+            lister.dry_run.tests.push((name, early_verdict));
+            lister.previous_keys = records.previous_keys_of_test(position).into_iter();
+            lister.list(root, has_record);
         }
-        Ok(lister.found)
+        Ok(lister.dry_run)
     }
+}
+
+/// Evaluates a test as far as is possible without starting a process. Returns the test's result if
+/// that is far enough.
+fn evaluate_from_cache(
+    workers: &Workers,
+    records: &Records,
+    test: &PlannedTest,
+) -> Option<TestResult> {
+    // Normally a node is cancelled once another input of its dependent has stopped. Holding every
+    // node prevents that.
+    let _every_node = workers.engine.hold(all_ids(test.root.node()));
+    let (sender, receiver) = mpsc::channel();
+    let _request = workers.engine.request(
+        &test.root,
+        &workers.client,
+        Priority::Normal,
+        &|node| records.recall_shared(node),
+        move |completed| drop(sender.send(completed)),
+    );
+    workers.engine.wait_until_idle();
+    result_of(&receiver.recv().ok()?)
 }
 
 fn all_ids(node: &Node) -> Vec<Id> {
@@ -159,26 +179,37 @@ fn all_ids(node: &Node) -> Vec<Id> {
     ids
 }
 
-impl Lister<'_> {
-    /// Lists `node` after its inputs, and returns its position. A node is *covered* if a record answers for it or for
-    /// one that rests on it, whatever has become of its own result.
+impl NodeLister<'_> {
+    /// Lists `node` after its inputs, and returns its position. A node is *covered* if a record
+    /// answers for that node or for a node that depends on it. A covered node does not run, even if
+    /// its own result is no longer in the cache.
     fn list(&mut self, node: &Node, is_covered: bool) -> usize {
+        // A node that only converts the output of its one input is not worth listing.
+        if let [input] = &node.inputs[..]
+            && node.stage.name().is_none()
+            && node.stage.sources().is_empty()
+        {
+            return self.list(input, is_covered);
+        }
         let is_shared = node.owner.is_shared();
         let known = self.positions.get(&node.id).copied();
-        // A shared node that one test does without may be needed by another.
-        if let Some(position) = known.filter(|_| is_covered || !is_shared) {
+        // A shared node may be listed again, because it can be covered for one test and needed by
+        // another.
+        if let Some(position) = known
+            && (is_covered || !is_shared)
+        {
             return position;
         }
-        let is_covered = is_covered || is_shared && self.records.has_shared(node);
+        let is_covered = is_covered || (is_shared && self.records.has_shared(node));
         let inputs = node
             .inputs
             .iter()
             .map(|input| self.list(input, is_covered))
             .collect();
         let earlier = match node.stage.name() {
-            Some(_) if is_shared => self.records.earlier_of_shared(node),
+            Some(_) if is_shared => self.records.previous_key_of_shared(node),
             Some(stage) => self
-                .earlier
+                .previous_keys
                 .next()
                 .filter(|(earlier, _)| earlier == stage)
                 .map(|(_, key)| key),
@@ -209,19 +240,23 @@ impl Lister<'_> {
                 planned.key = Some(evaluation.key);
                 planned.reasons = self.reasons(node, evaluation, earlier);
             }
-            None if is_covered => planned.key = earlier,
+            None if is_covered && (is_shared || earlier.is_some()) => planned.key = earlier,
+            None if !is_shared && (is_covered || self.is_finished) => {
+                planned.state = NodeState::Unneeded
+            }
             None => planned.state = NodeState::Waiting,
         }
         match known {
-            Some(position) => self.found.nodes[position] = planned,
-            None => self.found.nodes.push(planned),
+            Some(position) => self.dry_run.nodes[position] = planned,
+            None => self.dry_run.nodes.push(planned),
         }
         *self
             .positions
             .entry(node.id)
-            .or_insert(self.found.nodes.len() - 1)
+            .or_insert(self.dry_run.nodes.len() - 1)
     }
 
+    /// Says why `node` would run. `earlier` is the key that the node had in its last build.
     fn reasons(&self, node: &Node, evaluation: &Evaluation, earlier: Option<Key>) -> Vec<String> {
         if earlier == Some(evaluation.key) {
             let why = evaluation

@@ -1,22 +1,58 @@
-//! A round: each test of a plan is recalled or evaluated, then published and counted.
+//! Runs the tests of a [`Plan`](crate::plan::Plan), either once or after every save.
+//!
+//! A [`Session`] owns what lasts for a whole command: the cache, the tools and the engine. Its
+//! [`Mode`] says what the command needs of it. A [`Round`] gives each test of one plan a verdict.
+//! `hackbuild test` runs one round. `hackbuild watch` and the language server run an
+//! [`EventLoop`], which starts a round after each change.
+//!
+//! # How a save becomes a verdict
+//!
+//! 1. The operating system reports a file event, or an editor sends the text of a buffer. Either
+//!    arrives at the event loop as a [`Message`], and is passed to the [`follow::Follower`].
+//! 2. The follower waits until the save is complete. It knows which paths each test looked up, so
+//!    it reads only the affected tests again, and returns a new snapshot of the project.
+//! 3. The dispatcher (`event_loop/dispatcher.rs`) plans those tests again. Planning turns a test
+//!    into a graph of nodes, and a node's id covers all of its inputs. A test is therefore *stale*
+//!    exactly if the id of its last node has changed. If nothing has changed, no round starts.
+//! 4. The event loop closes the report of the previous round, and starts a new round on its own
+//!    thread. Unfinished nodes that the new plan also contains keep running. The rest are
+//!    cancelled.
+//! 5. The round (`round/mod.rs`) first runs the stale tests on the *runner*, a precompiled copy of
+//!    the model that answers in milliseconds. For a script or a case, that verdict is final. For a
+//!    program, the verdict is provisional until the *full build*, which compiles the program with
+//!    Sail and the C compiler, confirms it.
+//! 6. The round then goes through all the remaining tests. A test whose record in the verdict
+//!    cache is still valid (`records.rs`) gets the recorded result. Each other test is requested
+//!    from the engine, which runs only those nodes that are not in the node cache.
+//! 7. As each result arrives (`round/conclude.rs`), the round publishes the test's files, reports
+//!    the verdict to the [`Tally`](crate::report::Tally), and records the result. The tally counts
+//!    each test exactly once, and passes events on to the terminal, to JSON or to the editor.
+//!
+//! `hackbuild test` takes its own snapshot and plan, and then performs steps 6 and 7.
+//!
+//! Two things use a session without running a round: a dry run (`dry_run.rs`) tells what a round
+//! would do, and a replay (`replay.rs`) runs one test for an editor or a debugger.
 
-mod conclude;
-mod deliver;
 mod dry_run;
 mod event_loop;
 pub mod follow;
+mod history;
 mod records;
 mod replay;
 mod round;
 mod settings;
 mod state;
-mod test_order;
-mod views;
+#[cfg(test)]
+mod tests;
 mod workers;
 
 pub use dry_run::{DryRun, NodeState, PlannedNode};
-pub use event_loop::{Message, Watch};
+pub use event_loop::{EventLoop, Message};
 pub use hackbuild_pipeline::ProgramFinder;
-pub use round::Round;
-pub use settings::{Delivery, Mode, Settings, TIMEOUT, Views};
-pub use state::{Session, interrupt};
+pub use round::{Round, interrupt};
+pub use settings::{DEFAULT_TIMEOUT, Delivery, Mode, Settings, Views};
+pub use state::Session;
+
+// TEMPORARY ALIAS
+#[allow(unused_imports)]
+pub use EventLoop as Watch;

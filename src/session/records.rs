@@ -1,4 +1,8 @@
-//! What the verdict cache keeps of tests and of shared nodes, and when it may be believed.
+//! Reads and writes the records of the verdict cache.
+//!
+//! The node cache can only be consulted one node at a time, because a node's key depends on the
+//! outputs of its inputs. A record answers for a whole test, or for a shared node, under a key that
+//! is known from the plan alone. This is what makes a round with no changes fast.
 
 use std::collections::BTreeMap;
 
@@ -10,20 +14,21 @@ use crate::plan::{Goal, Plan};
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
 use hackbuild_engine::store::{Record, Store, VerdictCache};
-use hackbuild_pipeline::Node;
 use hackbuild_pipeline::publish::{Publisher, Receipt};
-use hackbuild_project::verdict::Judgement;
+use hackbuild_pipeline::{Node, TestResult};
 
 #[derive(Serialize, Deserialize)]
-pub struct Remembered {
-    pub judgement: Judgement,
+pub struct RecordedTest {
+    pub result: TestResult,
+    /// A description of each folder that the test published.
     pub receipts: Vec<Receipt>,
 }
 
-/// A test's record, and whether its receipts have been brought up to date, so that it should be written again.
-pub struct Recalled {
-    pub record: Record<Remembered>,
-    pub is_updated: bool,
+/// A test's record that has been found to be valid.
+pub struct RecalledTest {
+    pub record: Record<RecordedTest>,
+    /// Whether the receipts have been brought up to date, so that the record should be saved again.
+    pub needs_rewriting: bool,
 }
 
 pub struct Records<'a> {
@@ -47,37 +52,43 @@ impl<'a> Records<'a> {
         }
     }
 
+    /// Returns the name under which a test's record is stored.
     fn name_of_test(&self, position: usize) -> String {
         let (test, engine) = &self.plan.roster[position];
         match self.plan.options.goal {
             Goal::Check(_) => format!("Check {test}"),
-            // Such a record has no receipts, and would keep a later build from publishing.
+            // A record from a session that does not publish has no receipts. Under the usual name,
+            // it would keep a later build from publishing.
             _ if !self.publishes => format!("Unpublished {test}"),
             _ => format!("{engine:?} {test}"),
         }
     }
 
-    /// The test's record, if `root` is as it was, and so is all that the test published.
+    /// Returns the test's record, if neither the test's graph nor any file that the test published
+    /// has changed.
     pub fn recall_test(
         &self,
         position: usize,
         root: &Node,
         publisher: &Publisher,
-    ) -> Option<Recalled> {
+    ) -> Option<RecalledTest> {
         let key = self.workers.record_key(root);
         let mut record = self
             .cache
-            .get::<Remembered>(&self.name_of_test(position), key)?;
-        let mut is_updated = false;
+            .get::<RecordedTest>(&self.name_of_test(position), key)?;
+        let mut needs_rewriting = false;
         for receipt in &mut record.content.receipts {
             let confirmed = publisher.confirm(receipt)?;
-            is_updated |= confirmed != *receipt;
+            needs_rewriting |= confirmed != *receipt;
             *receipt = confirmed;
         }
-        Some(Recalled { record, is_updated })
+        Some(RecalledTest {
+            record,
+            needs_rewriting,
+        })
     }
 
-    pub fn remember_test(&mut self, position: usize, record: &Record<Remembered>) {
+    pub fn record_test(&mut self, position: usize, record: &Record<RecordedTest>) {
         self.cache.put(self.name_of_test(position), record);
     }
 
@@ -100,10 +111,12 @@ impl<'a> Records<'a> {
         name_of_shared(node).is_some_and(|name| self.cache.get::<()>(&name, key).is_some())
     }
 
-    /// Those that were not needed count as used too, or they would be evicted from under a project that is in use.
-    pub fn remember_shared(&mut self) {
+    /// Records the result of each shared node that has one. The shared nodes that this round did
+    /// not need are marked as used too, because otherwise they would be evicted while the project
+    /// is still in use.
+    pub fn record_shared_nodes(&mut self) {
         for node in self.plan.planner.shared_nodes() {
-            let Some((name, stage)) = name_of_shared(node).zip(node.stage.name()) else {
+            let (Some(name), Some(stage)) = (name_of_shared(node), node.stage.name()) else {
                 continue;
             };
             self.cache.keep(&name);
@@ -126,12 +139,13 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// The stage and key of each node of a test when it was last remembered, whatever has changed since.
-    pub fn earlier_of_test(&self, position: usize) -> Vec<(String, Key)> {
+    /// Returns the stage and the key of each node in the latest record of a test, even if that
+    /// record is no longer valid.
+    pub fn previous_keys_of_test(&self, position: usize) -> Vec<(String, Key)> {
         self.cache.last_nodes(&self.name_of_test(position))
     }
 
-    pub fn earlier_of_shared(&self, node: &Node) -> Option<Key> {
+    pub fn previous_key_of_shared(&self, node: &Node) -> Option<Key> {
         Some(self.cache.last_nodes(&name_of_shared(node)?).pop()?.1)
     }
 }

@@ -1,4 +1,7 @@
-//! One test outside any round, for an editor or a debugger. Nothing is counted, published or remembered as a verdict.
+//! Runs one test outside any round, for an editor or a debugger.
+//!
+//! A replay counts, publishes and records nothing. Several replays can run at once, and a replay
+//! leaves the work of a round or of another replay alone.
 
 use std::io;
 use std::sync::Arc;
@@ -10,75 +13,78 @@ use hackbuild_pipeline::{FinishedTest, Handle, Launch};
 use hackbuild_project::verdict::Judgement;
 
 use super::Session;
-use super::state::Tools;
-use super::workers::{RoundContext, Workers, judgement_of, with_cause};
+use super::state::ToolsNeeded;
+use super::workers::{RoundContext, Workers, result_of, with_cause};
 use crate::plan::Plan;
-use crate::report::Tally;
+use crate::report::{Tally, describe};
 
 impl Session {
-    /// Returns the runner's verdict on the test at `position`, and the output of each node that `plan_replays` plans from
-    /// the test's result. There are no such outputs if no program ran.
+    /// Returns the runner's verdict on the test at `position`, and the output of each node that
+    /// `plan_replays` plans from the test's result. There are no such outputs if no program ran.
     pub fn replay<T: Send + Sync + 'static>(
         &self,
         plan: &Plan,
         position: usize,
         plan_replays: impl FnOnce(&FinishedTest) -> Vec<Handle<T>>,
     ) -> anyhow::Result<(Judgement, Vec<Arc<T>>)> {
+        let activity = self.begin_activity();
         let tally = Tally::uncounted(self.reporter.clone()).into();
-        let context = RoundContext::new(tally, self.node_cache(CacheMode::Normal), |_, _, _| {});
-        let wanted = if plan.compiles_runner() {
-            Tools::Current
+        let mut context =
+            RoundContext::new(tally, self.node_cache(CacheMode::Normal), |_, _, _| {});
+        context.starts_afresh = activity.began_alone;
+        let needed = if plan.compiles_runner() {
+            ToolsNeeded::UpToDate
         } else {
-            Tools::None
+            ToolsNeeded::None
         };
-        let Workers { engine, client } = match self.workers(plan, &context, wanted)? {
-            (workers, None) => workers,
-            (_, Some(lack)) => return Err(lack),
-        };
+        let (Workers { engine, client }, tools_error) =
+            self.workers(plan, &Arc::new(context), needed)?;
+        if let Some(error) = tools_error {
+            return Err(error);
+        }
+        // The session may be holding the shared nodes of another plan.
+        let _shared_work = engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id));
+
         let test = plan
             .on_runner(position)
             .context("a conformance test runs no program")?;
         let mut completed = engine.evaluate(&test.root, &client);
-        let finished = completed
-            .result
-            .as_ref()
-            .ok()
-            .and_then(|tested| FinishedTest::new(&test, tested));
-        if let Some(cause) = finished
-            .as_ref()
-            .and_then(|finished| plan.planner.cause(finished))
+        let finished = match &completed.result {
+            Ok(tested) => FinishedTest::new(&test, tested),
+            Err(_) => None,
+        };
+        if let Some(finished) = &finished
+            && let Some(cause) = plan.planner.cause(finished)
         {
             completed = with_cause(completed, engine.evaluate(&cause, &client));
         }
-        let judgement = judgement_of(&completed).context("it was cancelled")?;
+        let result = result_of(&completed).context("it was cancelled")?;
+
         let mut outputs = Vec::new();
         for handle in finished.as_ref().map(plan_replays).unwrap_or_default() {
             match engine.evaluate(&handle, &client).result {
                 Ok(output) => outputs.push(output),
-                Err(stopped) => anyhow::bail!(
-                    stopped
-                        .result()
-                        .as_ref()
-                        .map(crate::report::describe)
-                        .map(|why| why.message)
-                        .unwrap_or_default()
-                ),
+                Err(stopped) => {
+                    let failure = stopped.result().context("it was cancelled")?;
+                    anyhow::bail!(describe(&failure).message);
+                }
             }
         }
-        Ok((judgement, outputs))
+        Ok((describe(&result), outputs))
     }
 
-    /// Returns the verdict, and how to start the run again if a program ran.
+    /// Returns the test's verdict and, if a program ran, what is needed to start that run again.
     pub fn launch(
         &self,
         plan: &Plan,
         position: usize,
     ) -> anyhow::Result<(Judgement, Option<Launch>)> {
-        let (judgement, mut launches) =
+        let (verdict, mut launches) =
             self.replay(plan, position, |test| vec![plan.planner.launch(test)])?;
-        Ok((judgement, launches.pop().map(Arc::unwrap_or_clone)))
+        Ok((verdict, launches.pop().map(Arc::unwrap_or_clone)))
     }
 
+    /// Starts a runner process that the caller can step through `launch`.
     pub fn start(&self, launch: &Launch) -> io::Result<Conversation> {
         Conversation::start(&self.store.scratch, &launch.runner, &launch.input)
     }

@@ -1,4 +1,5 @@
-//! How to build, as the command line and the environment say. None of it bears on a verdict that is remembered.
+//! How a session runs, as the command line and the environment specify. No setting can change a
+//! verdict that is cached. The choices that can are in [`crate::plan::Options`].
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,19 +14,21 @@ use hackbuild_project::Usage;
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
-/// For each process, unless the user gives another.
-pub const TIMEOUT: Duration = Duration::from_secs(60);
+/// The time that one process may take, unless the user gives another limit.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Settings {
     pub jobs: usize,
-    /// For each process.
+    /// The time that one process may take.
     pub timeout: Duration,
+    /// Whether cached nodes run again, so that their outputs can be compared with the cache.
     pub force: bool,
     pub fail_fast: bool,
     pub cache: Layout,
+    /// The size that the cache is kept under.
     pub cache_bytes: u64,
     pub remote: Option<Arc<Servers>>,
-    /// Said once, after the first plan.
+    /// A warning that is reported once, after the first plan has been announced.
     pub warning: Option<String>,
     pub delivery: Delivery,
     pub views: Views,
@@ -71,30 +74,35 @@ impl Mode {
     }
 }
 
-/// What becomes of what a test makes.
+/// Where the output of a test goes.
 pub enum Delivery {
+    /// Publish the files in `.build`, if the [`Mode`] publishes at all.
     Publish,
     // TEMPORARY ALIAS of `Mode::Isolated`
     #[allow(dead_code)]
     Nothing,
-    /// For `run`: also shows what the executable printed.
+    /// Publish the files, and also show what the executable printed, as `run` does.
     Show,
-    /// These two are for `assemble -o`.
+    /// Write only the image, to this file, as `assemble -o FILE` does.
     ImageTo(OutputFile),
+    /// Write only the image, to standard output, as `assemble -o -` does.
     ImageToStdout,
 }
 
-/// What is wanted of each test besides its verdict. No record holds any of it.
+/// What the user wants to see of each test besides its verdict.
 #[derive(Default, PartialEq)]
 pub struct Views {
+    /// How many of the last steps of a run to list.
     pub last_steps: u64,
     pub screen: Option<OutputFile>,
     pub coverage: Option<OutputFile>,
+    /// The folder to which the intermediate files are copied.
     pub emit: Option<PathBuf>,
 }
 
 impl Settings {
-    /// The defaults, with the cache that the environment names. A relative path starts at `here`.
+    /// Returns the default settings, with the cache that the environment names. A relative path is
+    /// resolved against `here`.
     pub fn from_env(here: &Path) -> Result<Self, Usage> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let folder = variable("HACKBUILD_CACHE_DIR")
@@ -110,7 +118,7 @@ impl Settings {
             .map_err(|error| Usage(format!("HACKBUILD_CACHE_MAX_SIZE: {error}")))?;
         Ok(Self {
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
-            timeout: TIMEOUT,
+            timeout: DEFAULT_TIMEOUT,
             force: false,
             fail_fast: false,
             cache: Layout::under(&here.join(folder)),

@@ -1,63 +1,85 @@
-//! What lasts from one round to the next: the store, the tools, and the scheduler with the work that it has.
+//! The state that lasts from one round to the next: the cache, the tools and the engine.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::Settings;
-use super::workers::{Request, RoundContext, Workers};
-use crate::plan::Plan;
-use crate::report::{Ending, Event, Expected, Reporter, Tally};
 use hackbuild_engine::graph::{CacheMode, Engine, NodeCache};
 use hackbuild_engine::store::{Clock, Store};
 use hackbuild_pipeline::exec::Slots;
 use hackbuild_pipeline::{Environment, Executors, FrontendPrograms, ProgramFinder};
 use hackbuild_toolchain as toolchain;
 use hackbuild_toolchain::{Progress, Toolchain};
+use parking_lot::Mutex;
 
-/// Which tools a round wants its workers to have.
+use super::Settings;
+use super::history::History;
+use super::workers::{Request, RoundContext, Workers};
+use crate::plan::Plan;
+use crate::report::{Event, Expected, Reporter, Tally};
+
+/// Says whether a caller needs Sail and the C compiler.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Tools {
+pub(super) enum ToolsNeeded {
     None,
-    /// Those of the last round will do. Looking whether they have changed takes a while.
-    AsKnown,
-    Current,
+    /// The tools that were found earlier will do. This saves checking whether they have changed,
+    /// which is slow.
+    AsLastFound,
+    UpToDate,
 }
 
 pub struct Session {
     pub settings: Settings,
     pub reporter: Arc<Reporter>,
-    /// Sessions of one project may share the finder, so that a single monitor serves them all.
+    /// Finds the installed programs that frontends start. Sessions of one project may share the
+    /// finder, so that a single monitor serves them all.
     pub programs: Arc<ProgramFinder>,
     pub(super) store: Arc<Store>,
-    /// Held while a round looks whether it is still the latest, and publishes.
+    /// A round holds this lock while it checks that it has not been superseded and then publishes.
     pub(super) publishing: Mutex<()>,
-    pub(super) suspects: Mutex<super::test_order::Suspects>,
-    /// The frontends whose notes the present round has given.
+    pub(super) history: Mutex<History>,
+    /// The frontends about which the current round has already reported a note.
     pub(super) noted_frontends: Mutex<HashSet<String>>,
-    warning: Mutex<Option<String>>,
+    /// [`Settings::warning`], until the first round reports it.
+    pending_warning: Mutex<Option<String>>,
+    /// The error with which installing Sail last failed.
     failed_install: Mutex<Option<String>>,
     executors: Arc<Executors>,
+    /// The number of rounds and replays that are in progress.
+    activities: AtomicUsize,
     state: Mutex<EngineState>,
 }
 
 #[derive(Default)]
 struct EngineState {
-    /// The engine is started by the first round, and lives as long as the session.
+    /// The engine is started when it is first needed, and lives as long as the session.
     engine: Option<Arc<Engine<Environment>>>,
-    /// The tools and the programs that the engine's present results were made with.
+    /// The tools with which the engine's current results were made.
     tools: Option<Arc<Toolchain>>,
+    /// The frontends' programs with which the engine's current results were made.
     programs: Arc<FrontendPrograms>,
     latest_round: Weak<RoundContext>,
-    /// Keeps the results of the latest plan's shared nodes from one test and one round to the next.
+    /// Keeps the results of the latest plan's shared nodes between tests and between rounds.
     shared_work: Option<Request>,
     /// Keeps the work of a superseded round running.
     inherited_work: Option<Request>,
 }
 
-/// A session that runs many rounds keeps a thread for the runner's verdicts, so that those never wait for a long build.
+/// Counts a round or a replay as in progress until it is dropped.
+pub(super) struct Activity<'a> {
+    count: &'a AtomicUsize,
+    /// Whether nothing else was in progress when this activity began.
+    pub began_alone: bool,
+}
+
+impl Drop for Activity<'_> {
+    fn drop(&mut self) {
+        self.count.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+/// A session that runs many rounds keeps a spare thread for the runner's verdicts, so that those
+/// verdicts never wait for a long build.
 fn spare_threads(settings: &Settings) -> usize {
     usize::from(settings.mode.is_continuous())
 }
@@ -72,100 +94,90 @@ impl Session {
                 false => super::Mode::Isolated,
             };
         }
-        let count = settings.jobs + spare_threads(&settings);
+        let slot_count = settings.jobs + spare_threads(&settings);
         let slots = if settings.mode.is_continuous() {
-            Slots::responsive(count)
+            Slots::responsive(slot_count)
         } else {
-            Slots::new(count)
+            Slots::new(slot_count)
         };
         Self {
             store: Store::open(&settings.cache, Clock::system()).into(),
-            warning: settings.warning.take().into(),
+            pending_warning: settings.warning.take().into(),
             settings,
             reporter: reporter.into(),
             programs: Arc::default(),
             noted_frontends: Mutex::default(),
             publishing: Mutex::default(),
-            suspects: Mutex::default(),
+            history: Mutex::default(),
             failed_install: Mutex::default(),
             executors: Arc::new(Executors::new(slots)),
+            activities: AtomicUsize::new(0),
             state: Mutex::default(),
         }
     }
 
-    /// Announces the tests of `plan`.
-    pub fn begin(
-        &self,
-        Plan {
-            snapshot, roster, ..
-        }: &Plan,
-    ) -> Arc<Tally> {
-        let (tests, model) = (roster.clone(), snapshot.model.origin());
+    /// Announces the tests of `plan`, and returns the tally that will count their verdicts.
+    pub fn begin(&self, plan: &Plan) -> Arc<Tally> {
         let expected = Expected {
-            tests,
-            model,
-            sampled: snapshot.sampled,
+            tests: plan.roster.clone(),
+            model: plan.snapshot.model.origin(),
+            sampled: plan.snapshot.sampled,
             fail_fast: self.settings.fail_fast,
         };
         let tally = Tally::begin(self.reporter.clone(), expected);
-        if let Some(message) = &self.warning.lock().take() {
+        if let Some(message) = &self.pending_warning.lock().take() {
             tally.emit(&[Event::Warning { message }]);
         }
         self.noted_frontends.lock().clear();
-        snapshot
-            .notes
-            .iter()
-            .for_each(|message| tally.note(message));
+        for message in plan.snapshot.notes.iter() {
+            tally.note(message);
+        }
         tally.into()
     }
 
-    /// Keeps all unfinished work running until the next round has chosen what it still needs. Call this before a round is
-    /// superseded, because that round then drops its requests.
-    pub fn keep_unfinished_work(&self) {
+    pub(super) fn begin_activity(&self) -> Activity<'_> {
+        Activity {
+            count: &self.activities,
+            began_alone: self.activities.fetch_add(1, Ordering::SeqCst) == 0,
+        }
+    }
+
+    /// Keeps all unfinished work running until the next round has chosen what it still needs. Call
+    /// this before a round is superseded, because that round then drops its requests.
+    pub(super) fn keep_unfinished_work(&self) {
         let mut state = self.state.lock();
         if let Some(engine) = &state.engine {
             state.inherited_work = Some(engine.hold_unfinished(|_| true));
         }
     }
 
-    /// Returns the workers for `round`. If tools are wanted and are not available, the workers come without them, together
-    /// with the reason.
+    /// Returns the workers with which `round` evaluates nodes. If tools are needed and are not
+    /// available, the workers have no tools, and the error that says why is returned with them.
     pub(super) fn workers(
         &self,
         plan: &Plan,
         round: &Arc<RoundContext>,
-        wanted: Tools,
+        needed: ToolsNeeded,
     ) -> anyhow::Result<(Workers, Option<anyhow::Error>)> {
+        // Finding programs and tools can be slow, so the state is not locked meanwhile.
         let programs = self.programs.find(
             &plan.snapshot.project,
             plan.options.is_trusted,
             &self.settings.cache,
             &*round.tally,
         );
-        let known = self.state.lock().tools.clone();
-        let (tools, lack) = match (wanted, known) {
-            (Tools::None, known) | (Tools::AsKnown, known @ Some(_)) => (known, None),
-            (Tools::Current, Some(known)) if known.is_current() => (Some(known), None),
-            _ => match self.find_tools(&round.tally) {
-                Ok(tools) => (Some(Arc::new(tools)), None),
-                Err(lack) => (None, Some(lack)),
-            },
+        let known_tools = self.state.lock().tools.clone();
+        let (mut tools, tools_error) = match self.choose_tools(needed, &known_tools, &round.tally) {
+            Ok(tools) => (tools, None),
+            Err(error) => (None, Some(error)),
         };
 
         let mut state = self.state.lock();
-        let engine = match &state.engine {
-            Some(engine) => engine.clone(),
-            None => {
-                let threads = self.remote_jobs().max(self.settings.jobs);
-                state
-                    .engine
-                    .insert(Arc::new(Engine::new(
-                        threads,
-                        spare_threads(&self.settings),
-                    )?))
-                    .clone()
-            }
-        };
+        let engine = self.start_engine(&mut state)?;
+        // If another thread has found tools in the meantime, replacing them would cancel its work.
+        if tools_error.is_none() && state.tools.is_some() && !are_same(&state.tools, &known_tools) {
+            tools = state.tools.clone();
+        }
         let programs = if state.programs.stand_for(&programs) {
             state.programs.clone()
         } else {
@@ -173,7 +185,7 @@ impl Session {
         };
         // A round that a newer round has superseded must not disturb the newer round's work.
         if !round.tally.cancel.is_cancelled() {
-            if tools.as_ref().map(Arc::as_ptr) != state.tools.as_ref().map(Arc::as_ptr) {
+            if !are_same(&tools, &state.tools) {
                 engine.invalidate(|node| node.stage.needs().tools);
                 state.tools = tools.clone();
             }
@@ -182,12 +194,14 @@ impl Session {
                 self.executors.forget_hanging_frontends();
                 state.programs = programs.clone();
             }
-            if !std::ptr::eq(state.latest_round.as_ptr(), &**round) {
-                engine.forget_impure_results();
-                state.latest_round = Arc::downgrade(round);
+            if round.starts_afresh {
+                if !std::ptr::eq(state.latest_round.as_ptr(), &**round) {
+                    engine.forget_impure_results();
+                    state.latest_round = Arc::downgrade(round);
+                }
+                let shared_nodes = plan.planner.shared_nodes().iter().map(|node| node.id);
+                state.shared_work = Some(engine.hold(shared_nodes));
             }
-            state.shared_work =
-                Some(engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id)));
         }
         let environment = Environment {
             sail: crate::embedded::SAIL,
@@ -201,10 +215,22 @@ impl Session {
             remote: round.remote.clone(),
             processes: round.tally.processes.clone(),
         };
-        Ok((Workers::new(engine, environment, round), lack))
+        Ok((Workers::new(engine, environment, round), tools_error))
     }
 
-    /// Takes over the unfinished work of earlier rounds that is also in `plan`, and lets the rest be cancelled.
+    /// Returns the engine, which is started first if this is its first use.
+    fn start_engine(&self, state: &mut EngineState) -> anyhow::Result<Arc<Engine<Environment>>> {
+        if let Some(engine) = &state.engine {
+            return Ok(engine.clone());
+        }
+        let threads = self.remote_jobs().max(self.settings.jobs);
+        let engine = Arc::new(Engine::new(threads, spare_threads(&self.settings))?);
+        state.engine = Some(engine.clone());
+        Ok(engine)
+    }
+
+    /// Takes over the unfinished work of earlier rounds that is also in `plan`. The rest of that
+    /// work is cancelled.
     pub(super) fn inherit_work(&self, plan: &Plan, workers: &Workers, tally: &Tally) {
         let mut state = self.state.lock();
         if !tally.cancel.is_cancelled() {
@@ -215,11 +241,31 @@ impl Session {
 
     pub(super) fn node_cache(&self, mode: CacheMode) -> NodeCache {
         let mut cache = NodeCache::new(self.store.clone(), mode);
+        // One test can fill the disk, and that must not cost another test its verdict.
         cache.ignores_write_errors = self.settings.mode.isolates_tests();
         cache
     }
 
-    /// An install that has failed is not tried again after every save.
+    fn choose_tools(
+        &self,
+        needed: ToolsNeeded,
+        known: &Option<Arc<Toolchain>>,
+        tally: &Tally,
+    ) -> anyhow::Result<Option<Arc<Toolchain>>> {
+        let can_keep_known = match needed {
+            ToolsNeeded::None => true,
+            ToolsNeeded::AsLastFound => known.is_some(),
+            ToolsNeeded::UpToDate => known.as_ref().is_some_and(|tools| tools.is_current()),
+        };
+        if can_keep_known {
+            Ok(known.clone())
+        } else {
+            Ok(Some(Arc::new(self.find_tools(tally)?)))
+        }
+    }
+
+    /// Finds Sail and the C compiler, and installs Sail if necessary. An installation that has
+    /// failed is not tried again, since that would delay the verdicts after every save.
     fn find_tools(&self, tally: &Tally) -> anyhow::Result<Toolchain> {
         let _span = tracing::info_span!("toolchain").entered();
         let environment = toolchain::Environment::from_env()?;
@@ -228,28 +274,32 @@ impl Session {
         {
             anyhow::bail!("{failure}");
         }
-        Toolchain::resolve(&environment, crate::embedded::SAIL, tally).inspect_err(|error| {
-            *self.failed_install.lock() = error
-                .is::<toolchain::NotInstalled>()
-                .then(|| format!("{error:#}"));
-        })
+        let result = Toolchain::resolve(&environment, crate::embedded::SAIL, tally);
+        if let Err(error) = &result {
+            *self.failed_install.lock() = if error.is::<toolchain::NotInstalled>() {
+                Some(format!("{error:#}"))
+            } else {
+                None
+            };
+        }
+        result
     }
 
     fn remote_jobs(&self) -> usize {
-        self.settings
-            .remote
-            .as_ref()
-            .filter(|remote| remote.exec.is_some())
-            .map_or(0, |remote| remote.jobs)
+        match &self.settings.remote {
+            Some(remote) if remote.exec.is_some() => remote.jobs,
+            _ => 0,
+        }
     }
 
-    /// How many tests are in flight at once: enough to choose from. One job runs them in order.
-    pub(super) fn window(&self) -> usize {
-        self.remote_jobs().max(if self.settings.jobs == 1 {
-            1
-        } else {
-            self.settings.jobs * 3
-        })
+    /// Returns how many tests a round requests at once. Having more tests than threads gives the
+    /// scheduler a choice of nodes. With one job there is one test, so that tests run in order.
+    pub(super) fn max_tests_in_flight(&self) -> usize {
+        let local = match self.settings.jobs {
+            1 => 1,
+            jobs => jobs * 3,
+        };
+        local.max(self.remote_jobs())
     }
 
     /// Cancels all work, and waits until its processes are gone.
@@ -265,34 +315,22 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.stop_work();
-        // What ended after the last round did. Losing it would cost time and nothing else.
+        // This stores the results of nodes that ended after the last round. An error is ignored,
+        // because losing those results only costs time.
         let _ = self.store.file_results(false, self.settings.cache_bytes);
         self.store.scratch.remove();
     }
 }
 
-/// Why the tools cannot be had, and what can be done without them.
-pub(super) fn with_advice(lack: &anyhow::Error, plan: &Plan) -> String {
-    let advice = "\n`--quick` needs none of this: it runs programs on the built-in runner";
-    format!(
-        "{lack:#}{}",
-        if plan.has_quick_alternative() {
-            advice
-        } else {
-            ""
-        }
-    )
+fn are_same(first: &Option<Arc<Toolchain>>, second: &Option<Arc<Toolchain>>) -> bool {
+    first.as_ref().map(Arc::as_ptr) == second.as_ref().map(Arc::as_ptr)
 }
 
-/// Stops a round because the user is leaving. If work that cannot be cancelled, such as a download, holds up the
-/// exit for long, the process ends from here.
-pub fn interrupt(tally: &Arc<Tally>) {
-    const GRACE: Duration = Duration::from_secs(3);
-    tally.stop(Ending::Interrupted);
-    let tally = tally.clone();
-    std::thread::spawn(move || {
-        std::thread::sleep(GRACE);
-        tally.close();
-        std::process::exit(130)
-    });
+/// Says why the tools are not available, and what the user can do without them.
+pub(super) fn missing_tools_message(error: &anyhow::Error, plan: &Plan) -> String {
+    let mut message = format!("{error:#}");
+    if plan.has_quick_alternative() {
+        message += "\n`--quick` needs none of this: it runs programs on the built-in runner";
+    }
+    message
 }

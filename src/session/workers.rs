@@ -1,4 +1,4 @@
-//! The engine together with the client on whose behalf a round uses it.
+//! What a round, a replay or a dry run needs in order to request nodes from the engine.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -6,8 +6,7 @@ use std::time::Duration;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{self, Client, Engine, Evaluation, Fault, Key, NodeCache};
 use hackbuild_pipeline::exec::remote::Remote;
-use hackbuild_pipeline::{Environment, Node, Stopped, Tested};
-use hackbuild_project::verdict::Judgement;
+use hackbuild_pipeline::{Environment, Node, Stopped, TestResult, Tested};
 use hackbuild_toolchain::Progress;
 
 use crate::report::Tally;
@@ -24,6 +23,10 @@ pub struct RoundContext {
     pub cache: NodeCache,
     /// See [`Environment::remote`].
     pub remote: Arc<OnceLock<Remote>>,
+    /// Whether the session may discard impure results, such as timeouts, and release the shared
+    /// nodes of the previous plan. This is false for a replay that runs beside other work, because
+    /// doing so could cancel that work.
+    pub starts_afresh: bool,
     observer: Observer,
 }
 
@@ -33,16 +36,19 @@ impl RoundContext {
         tally: Arc<Tally>,
         cache: NodeCache,
         observer: impl Fn(&Node, &Evaluation, Duration) + Send + Sync + 'static,
-    ) -> Arc<Self> {
-        Arc::new(Self {
+    ) -> Self {
+        Self {
             tally,
             cache,
             remote: Arc::default(),
+            starts_afresh: true,
             observer: Arc::new(observer),
-        })
+        }
     }
 
-    pub fn mention_held_index(&self) {
+    /// Tells the user if the store has just stopped waiting for another process to unlock the
+    /// index.
+    pub fn report_locked_index(&self) {
         if self.cache.store.has_just_given_up() {
             self.tally.note(
                 "another hackbuild has held the cache's index for a second; going on without it",
@@ -51,6 +57,7 @@ impl RoundContext {
     }
 }
 
+/// The session's engine, with the client that carries one round's tools, cache and observer.
 pub struct Workers {
     pub engine: Arc<Engine<Environment>>,
     pub client: Arc<Client<Environment>>,
@@ -69,7 +76,7 @@ impl Workers {
         );
         let round = round.clone();
         let client = client.observed_by(move |node, evaluation, elapsed| {
-            round.mention_held_index();
+            round.report_locked_index();
             (round.observer)(node, evaluation, elapsed);
         });
         Self {
@@ -78,8 +85,8 @@ impl Workers {
         }
     }
 
-    /// Returns the key of `node` in the verdict cache. The key covers everything that the node's result can depend on, and
-    /// is known without evaluating anything.
+    /// Returns the key of `node` in the verdict cache. The key covers everything that the node's
+    /// result can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
         let environment = &self.client.environment;
         let needs = node.stage.needs();
@@ -101,15 +108,17 @@ impl Workers {
     }
 }
 
-/// Returns the verdict that the result of a test's last node stands for, or `None` if the test was cancelled.
-pub fn judgement_of(completed: &Completed<Tested>) -> Option<Judgement> {
+/// Returns the result of a test from the output of its last node, or `None` if the test was
+/// cancelled.
+pub fn result_of(completed: &Completed<Tested>) -> Option<TestResult> {
     match &completed.result {
-        Ok(tested) => Some(crate::report::describe(&tested.result)),
-        Err(stopped) => stopped.result().as_ref().map(crate::report::describe),
+        Ok(tested) => Some(tested.result.clone()),
+        Err(stopped) => stopped.result(),
     }
 }
 
-/// Combines a failed test with the result of the node that was to find the cause. If that node fails, the verdict stays.
+/// Combines a failed test with the result of the node that was to find the cause. If that node
+/// fails, the verdict stays.
 pub fn with_cause(mut failure: Completed<Tested>, cause: Completed<Tested>) -> Completed<Tested> {
     match cause.result {
         Ok(explained) => {
@@ -117,7 +126,7 @@ pub fn with_cause(mut failure: Completed<Tested>, cause: Completed<Tested>) -> C
             failure.trace.absorb(&cause.trace);
         }
         Err(Stopped::Fault(Fault::Cancelled)) => return cause,
-        // A failure is not remembered without its cause, so that the next round tries again.
+        // A failure is not recorded without its cause, so that the next round tries again.
         Err(_) => failure.trace.is_pure = false,
     }
     failure

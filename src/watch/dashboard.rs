@@ -1,4 +1,5 @@
-//! The terminal under `watch`: takes it over, draws the [`Screen`], reads keys, and gives it back.
+//! Drives the terminal for `watch`: enters the alternate screen, draws the [`Screen`], reads keys,
+//! and restores the terminal on exit.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -16,19 +17,21 @@ use crate::report::{Details, Event, Sink};
 use crate::session::Message;
 use hackbuild_engine::sys::{self, Suspension};
 
-/// The pause after a few pictures in a row, so that a thousand verdicts do not make a thousand of them.
-const FRAME: Duration = Duration::from_millis(15);
-/// Enough for one save's verdicts to be marked as stale and then replaced, with no pause between.
-const PICTURES_AT_ONCE: u32 = 3;
+/// The pause after a few frames in a row, so that a thousand verdicts do not cause a thousand
+/// redraws.
+const FRAME_PAUSE: Duration = Duration::from_millis(15);
+/// This many frames are drawn with no pause between them. That is enough for the verdicts of one
+/// save to be marked as stale and then replaced.
+const FRAMES_WITHOUT_PAUSE: u32 = 3;
 
 /// Restores the terminal when dropped.
-pub struct Dashboard(Handle);
+pub struct Dashboard(SharedScreen);
 
 #[derive(Clone)]
-struct Handle {
-    /// `None` once the terminal is given back.
+struct SharedScreen {
+    /// This is `None` once the dashboard has been dropped.
     screen: Arc<Mutex<Option<Screen>>>,
-    /// Whether the terminal is taken over. It changes only under the lock of `screen`.
+    /// Whether the alternate screen is shown. This changes only while `screen` is locked.
     is_shown: Arc<AtomicBool>,
     redraw: SyncSender<()>,
 }
@@ -37,7 +40,7 @@ impl Dashboard {
     pub fn open(details: Details, lists_all: bool, messages: Sender<Message>) -> io::Result<Self> {
         let (redraw, redraws) = sync_channel(1);
         let screen = Arc::new(Mutex::new(Some(Screen::new(details, lists_all))));
-        let handle = Handle {
+        let handle = SharedScreen {
             screen,
             is_shown: Arc::default(),
             redraw,
@@ -46,7 +49,8 @@ impl Dashboard {
         let listener = handle.clone();
         sys::on_suspension(move |suspension| match suspension {
             Suspension::Begins => listener.leave_terminal(),
-            // If the terminal has gone, reading a key says so.
+            // An error is ignored here. If the terminal has been closed, reading a key fails too,
+            // and that ends `watch`.
             Suspension::Ended => drop(listener.take_terminal()),
         });
         handle.take_terminal()?;
@@ -71,7 +75,7 @@ impl Drop for Dashboard {
     }
 }
 
-impl Handle {
+impl SharedScreen {
     fn take_terminal(&self) -> io::Result<()> {
         let screen = self.screen.lock();
         if screen.is_some() && !self.is_shown.swap(true, Ordering::Relaxed) {
@@ -111,19 +115,19 @@ impl Handle {
         let mut in_a_row = 0;
         let mut last = Instant::now();
         while redraws.recv().is_ok() && self.paint() {
-            in_a_row = if last.elapsed() > FRAME * 2 {
+            in_a_row = if last.elapsed() > FRAME_PAUSE * 2 {
                 1
             } else {
                 in_a_row + 1
             };
             last = Instant::now();
-            if in_a_row >= PICTURES_AT_ONCE {
-                std::thread::sleep(FRAME);
+            if in_a_row >= FRAMES_WITHOUT_PAUSE {
+                std::thread::sleep(FRAME_PAUSE);
             }
         }
     }
 
-    /// Returns whether there may be more pictures.
+    /// Draws one frame, and returns whether drawing should go on.
     fn paint(&self) -> bool {
         match self.screen.lock().as_mut() {
             Some(screen) if self.is_shown.load(Ordering::Relaxed) => draw(screen).is_ok(),
@@ -133,13 +137,13 @@ impl Handle {
     }
 }
 
-impl Sink for Handle {
+impl Sink for SharedScreen {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
         let mut has_changed = false;
         if let Some(screen) = self.screen.lock().as_mut() {
-            events
-                .iter()
-                .for_each(|event| has_changed |= screen.update(event));
+            for event in events {
+                has_changed |= screen.update(event);
+            }
         }
         if has_changed {
             // If this fails, a redraw is waiting already.
@@ -155,25 +159,26 @@ fn draw(screen: &mut Screen) -> io::Result<()> {
         .filter(|size| size.0 > 0)
         .unwrap_or((80, 24));
     let plain = anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never;
-    let mut picture = Vec::new();
-    // One column is kept free: a line that fills the last would be cut by the clearing after it.
+    let mut frame = Vec::new();
+    // The last column is kept free, because clearing the rest of a full line would erase its last
+    // character.
     for (row, line) in (0..height).zip(screen.lines(usize::from(width) - 1, height.into())) {
-        queue!(picture, cursor::MoveTo(0, row))?;
+        queue!(frame, cursor::MoveTo(0, row))?;
         let line = if plain {
             anstream::adapter::strip_str(&line).to_string()
         } else {
             line
         };
-        picture.extend(line.as_bytes());
-        queue!(picture, Clear(ClearType::UntilNewLine))?;
+        frame.extend(line.as_bytes());
+        queue!(frame, Clear(ClearType::UntilNewLine))?;
     }
-    queue!(picture, Clear(ClearType::FromCursorDown))?;
+    queue!(frame, Clear(ClearType::FromCursorDown))?;
     let mut stdout = io::stdout().lock();
-    stdout.write_all(&picture)?;
+    stdout.write_all(&frame)?;
     stdout.flush()
 }
 
-fn read_keys(handle: &Handle, messages: &Sender<Message>) {
+fn read_keys(handle: &SharedScreen, messages: &Sender<Message>) {
     loop {
         let message = match event::read() {
             Ok(event::Event::Key(key)) if key.is_press() => {
@@ -181,7 +186,8 @@ fn read_keys(handle: &Handle, messages: &Sender<Message>) {
                     // In raw mode, Ctrl-C and Ctrl-Z are keys like any other.
                     (KeyCode::Char('c'), true) => Message::Quit(130),
                     (KeyCode::Char('z'), true) if cfg!(unix) => {
-                        // First, because the shell takes the terminal as soon as a script around hackbuild stops.
+                        // The terminal is restored first, because the shell takes it back as soon
+                        // as a script that wraps hackbuild stops.
                         handle.leave_terminal();
                         sys::suspend_job();
                         continue;
@@ -198,7 +204,7 @@ fn read_keys(handle: &Handle, messages: &Sender<Message>) {
                 let _ = handle.redraw.try_send(());
                 continue;
             }
-            // The terminal has gone.
+            // The terminal has been closed.
             Err(_) => return drop(messages.send(Message::Quit(130))),
         };
         let _ = messages.send(message);

@@ -1,16 +1,19 @@
 //! Guesses which program a Makefile makes.
 
-/// How many variables one word may go through.
-const DEEPEST: usize = 8;
+/// The most variables that are expanded in one piece of text. This ends a recursive definition.
+const MAX_EXPANSIONS: usize = 8;
 
-/// What a command links with `-o`; else a target that is made from objects or sources; else a name that the course gives
+/// Returns the file that a command links with `-o`. Failing that, returns a target that is made
+/// from objects or sources, and failing that, a word that is one of the names that the course gives
 /// such a program.
 pub fn program_of(makefile: &str) -> Option<String> {
     let lines: Vec<_> = makefile
         .lines()
         .filter(|line| !line.trim_start().starts_with('#'))
         .collect();
-    let (mut linked, mut made, mut target) = (None, None, String::new());
+    let mut linked = None;
+    let mut made = None;
+    let mut target = String::new();
     for line in &lines {
         let words: Vec<_> = line.split_whitespace().collect();
         if line.starts_with('\t') {
@@ -20,18 +23,20 @@ pub fn program_of(makefile: &str) -> Option<String> {
                 .filter(|_| !words.contains(&"-c"));
             let output = output.map(|[_, output]| expanded(&output.replace("$@", &target), &lines));
             linked = linked.or(output.filter(|output| is_program(output)));
-        } else if let Some((name, needs)) = line
+        } else if let Some((name, prerequisites)) = line
             .split_once(':')
-            .filter(|(_, needs)| !needs.starts_with('='))
+            .filter(|(_, prerequisites)| !prerequisites.starts_with('='))
         {
             target = expanded(name.trim(), &lines);
-            let needs = expanded(needs, &lines);
-            let is_of_code = needs.split_whitespace().any(|need| {
+            let prerequisites = expanded(prerequisites, &lines);
+            let is_of_code = prerequisites.split_whitespace().any(|prerequisite| {
                 [".o", ".c", ".cc", ".cpp"]
                     .iter()
-                    .any(|end| need.ends_with(end))
+                    .any(|end| prerequisite.ends_with(end))
             });
-            made = made.or((is_of_code && is_program(&target)).then(|| target.clone()));
+            if made.is_none() && is_of_code && is_program(&target) {
+                made = Some(target.clone());
+            }
         }
     }
     let is_usual = |word: &&str| ["vmtranslator", "assembler"].contains(&&*word.to_lowercase());
@@ -59,10 +64,10 @@ fn is_program(word: &str) -> bool {
             .all(|c| c.is_alphanumeric() || "_-/.".contains(c))
 }
 
-/// `text`, with each `$(NAME)` or `${NAME}` that the Makefile defines replaced.
+/// Replaces each `$(NAME)` or `${NAME}` in `text` that the Makefile defines.
 fn expanded(text: &str, lines: &[&str]) -> String {
     let mut text = text.to_owned();
-    for _ in 0..DEEPEST {
+    for _ in 0..MAX_EXPANSIONS {
         let Some((before, rest)) = text.split_once("$(").or_else(|| text.split_once("${")) else {
             break;
         };

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 use serde_json::json;
 
-use self::survey::Job;
+use self::survey::ToolKind;
 use super::context::Context;
 use hackbuild_engine::files;
 use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
@@ -46,10 +46,12 @@ pub struct Args {
     /// Also copy the Sail model and its conformance tests, to edit
     #[arg(long)]
     model: bool,
-    /// As --model, with a profile that has the shift instructions; the course's scripts then run on it
+    /// As --model, with a profile that has the shift instructions; the course's scripts then run on
+    /// it
     #[arg(long)]
     shift: bool,
-    /// Instead, find your VM translator and assembler in a course folder, and add them to hackbuild.toml
+    /// Instead, find your VM translator and assembler in a course folder, and add them to
+    /// hackbuild.toml
     #[arg(long, conflicts_with_all = ["model", "shift"])]
     frontend: bool,
 }
@@ -59,7 +61,8 @@ impl Args {
         if self.frontend {
             return self.add_frontends(context);
         }
-        let (folder, has_model) = (self.folder.unwrap_or_default(), self.model || self.shift);
+        let folder = self.folder.unwrap_or_default();
+        let has_model = self.model || self.shift;
         let config = match has_model {
             true => format!("{CONFIG}\n{MODEL_CONFIG}"),
             false => format!(
@@ -67,15 +70,17 @@ impl Args {
             ),
         };
         let mut texts = vec![(CONFIG_FILE, config.as_str()), (".gitignore", "/.build\n")];
-        // In a course folder, a `programs/` would take the place of the scripts as what `test` runs.
+        // A course folder gets no example programs, because `test` would then run those in place of
+        // the scripts.
         if !self.shift || !has_scripts(&context.here.join(&folder)) {
-            texts.extend(
-                PROGRAMS
-                    .into_iter()
-                    .chain(self.shift.then_some(shift::PROGRAM)),
-            );
+            texts.extend(PROGRAMS);
+            if self.shift {
+                texts.push(shift::PROGRAM);
+            }
         }
-        texts.extend(shift::FILES.into_iter().filter(|_| self.shift));
+        if self.shift {
+            texts.extend(shift::FILES);
+        }
         let mut wanted: Vec<_> = texts
             .into_iter()
             .map(|(name, text)| (name.to_owned(), text.as_bytes()))
@@ -121,11 +126,12 @@ impl Args {
         let folder = dunce::canonicalize(&folder)
             .map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
         let Project { root, config, .. } = Project::find(&folder)?;
-        let (code, file) = (survey::code_files(&root), root.join(CONFIG_FILE));
+        let code = survey::code_files(&root);
+        let file = root.join(CONFIG_FILE);
         let mut has_any = !config.frontend.is_empty();
-        for job in [Job::Translator, Job::Assembler] {
-            let [name, from, _] = job.frontend();
-            let mut candidates = survey::candidates(&code, job);
+        for kind in [ToolKind::Translator, ToolKind::Assembler] {
+            let [name, from, _] = kind.frontend();
+            let mut candidates = survey::candidates(&code, kind);
             let mut lines = Vec::new();
             if config
                 .frontend
@@ -134,7 +140,7 @@ impl Args {
             {
                 lines.push(format!("kept    the frontend for .{from} files"));
             } else if let Some(main) = candidates.pop() {
-                let table = recipe::table(&root, main, &code, job);
+                let table = recipe::table(&root, main, &code, kind);
                 add_to_config(&root, &format!("\n{table}"))?;
                 lines.push(format!(
                     "added   to {}, for {}:",
@@ -171,7 +177,8 @@ fn add_to_config(root: &Path, tables: &str) -> io::Result<()> {
     // A link is followed, so that the file that it leads to is replaced and the link itself stays.
     let path = files::if_present(dunce::canonicalize(&path))?.unwrap_or(path);
     let old = files::if_present(fs_err::read(&path))?.unwrap_or_else(|| CONFIG.into());
-    // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file unreadable.
+    // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file
+    // unreadable.
     files::replace(
         &path,
         format!("{}{tables}", hackbuild_engine::text::decode(&old)).as_bytes(),

@@ -1,22 +1,22 @@
-//! How a program that the survey found is built and run, as a `[frontend]` table.
+//! Writes a `[frontend]` table that says how to build and run a tool that the survey has found.
 
 use std::path::Path;
 
 use super::makefile::program_of;
-use super::survey::{CodeFile, Job, Language};
+use super::survey::{CodeFile, Language, ToolKind};
 
-/// What a compiled tool is called in its working folder.
+/// The name that a compiled tool gets in its working folder.
 const EXECUTABLE: &str = "./frontend";
 
 struct Recipe {
     inputs: Vec<String>,
     build: Vec<String>,
-    /// Without the source.
+    /// The command that runs the tool, without the argument that names the source.
     run: Vec<String>,
 }
 
-impl Job {
-    /// The frontend's name, and the extensions that it leads from and to.
+impl ToolKind {
+    /// Returns the frontend's name, the extension of its input, and the extension of its output.
     pub fn frontend(self) -> [&'static str; 3] {
         match self {
             Self::Translator => ["vm", "vm", "asm"],
@@ -25,14 +25,14 @@ impl Job {
     }
 }
 
-pub fn table(root: &Path, main: &CodeFile, all: &[CodeFile], job: Job) -> String {
+pub fn table(root: &Path, main: &CodeFile, all: &[CodeFile], kind: ToolKind) -> String {
     let Recipe {
         inputs,
         build,
         mut run,
     } = with_make(root, main).unwrap_or_else(|| by_language(root, main, all));
     run.push("{source}".into());
-    // A string in JSON is one in TOML too.
+    // A JSON string is also a valid TOML string.
     let list = |words: &[String]| {
         words
             .iter()
@@ -40,7 +40,7 @@ pub fn table(root: &Path, main: &CodeFile, all: &[CodeFile], job: Job) -> String
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let [name, from, to] = job.frontend();
+    let [name, from, to] = kind.frontend();
     let build = if build.is_empty() {
         String::new()
     } else {
@@ -59,13 +59,13 @@ fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
     words.map(str::to_owned).into()
 }
 
-/// The files with these extensions, at any depth in `folder`.
-fn below(folder: &str, extensions: &str) -> String {
+/// Returns a glob for the files with these extensions, at any depth in `folder`.
+fn glob_below(folder: &str, extensions: &str) -> String {
     format!("{}**/*.{extensions}", globset::escape(folder))
 }
 
-/// `folder`, as an argument.
-fn named(folder: &str) -> &str {
+/// Returns `folder` in the form in which a command takes it.
+fn as_argument(folder: &str) -> &str {
     if folder.is_empty() {
         "."
     } else {
@@ -73,7 +73,8 @@ fn named(folder: &str) -> &str {
     }
 }
 
-/// The nearest folder, from that of `main` upward, that holds a file called `name`. With the file's text.
+/// Looks for a file called `name` in the folder of `main`, and then in its parent. Returns the
+/// folder and the text of the file.
 fn nearest<'a>(root: &Path, main: &'a CodeFile, name: &str) -> Option<(&'a str, String)> {
     let folders = main
         .path
@@ -89,7 +90,8 @@ fn nearest<'a>(root: &Path, main: &'a CodeFile, name: &str) -> Option<(&'a str, 
 }
 
 fn by_language(root: &Path, main: &CodeFile, all: &[CodeFile]) -> Recipe {
-    let (folder, path) = (main.folder(), main.path.as_str());
+    let folder = main.folder();
+    let path = main.path.as_str();
     let is_part = |file: &&CodeFile| {
         file.folder() == folder && file.language == main.language && !file.is_main()
     };
@@ -107,12 +109,12 @@ fn by_language(root: &Path, main: &CodeFile, all: &[CodeFile]) -> Recipe {
     let parts = parts.filter(|path| !is_included(path));
     let sources: Vec<_> = [main.path.clone()].into_iter().chain(parts).collect();
     let compiled = |extensions, compiler: Vec<String>| Recipe {
-        inputs: vec![below(folder, extensions)],
+        inputs: vec![glob_below(folder, extensions)],
         build: compiler,
         run: words([EXECUTABLE]),
     };
     let interpreted = |extensions, program| Recipe {
-        inputs: vec![below(folder, extensions)],
+        inputs: vec![glob_below(folder, extensions)],
         build: Vec::new(),
         run: words([program, path]),
     };
@@ -130,12 +132,12 @@ fn by_language(root: &Path, main: &CodeFile, all: &[CodeFile]) -> Recipe {
         ),
         Language::Go => match nearest(root, main, "go.mod") {
             Some((module, _)) => Recipe {
-                inputs: vec![below(module, "{go,mod,sum}")],
+                inputs: vec![glob_below(module, "{go,mod,sum}")],
                 build: words([
                     "sh",
                     "-c",
                     "cd \"$0\" && go build -o \"$OLDPWD/frontend\"",
-                    named(folder),
+                    as_argument(folder),
                 ]),
                 run: words([EXECUTABLE]),
             },
@@ -162,18 +164,21 @@ fn java(main: &CodeFile) -> Recipe {
     let class = package.map_or(main.stem().into(), |package| {
         format!("{package}.{}", main.stem())
     });
-    let way = package
+    let package_path = package
         .map(|package| package.replace('.', "/") + "/")
         .unwrap_or_default();
-    let top = main.folder().strip_suffix(&way).unwrap_or(main.folder());
+    let top = main
+        .folder()
+        .strip_suffix(&package_path)
+        .unwrap_or(main.folder());
     Recipe {
-        inputs: vec![below(top, "java")],
+        inputs: vec![glob_below(top, "java")],
         build: words([
             "javac",
             "-d",
             "classes",
             "-sourcepath",
-            named(top),
+            as_argument(top),
             &main.path,
         ]),
         run: words(["java", "-cp", "classes", &class]),
@@ -190,7 +195,7 @@ fn with_cargo(root: &Path, main: &CodeFile) -> Option<Recipe> {
         .get("name")?
         .as_str()?;
     Some(Recipe {
-        inputs: vec![below(folder, "{rs,toml,lock}")],
+        inputs: vec![glob_below(folder, "{rs,toml,lock}")],
         build: words([
             "cargo",
             "install",
@@ -198,7 +203,7 @@ fn with_cargo(root: &Path, main: &CodeFile) -> Option<Recipe> {
             "--offline",
             "--debug",
             "--path",
-            named(folder),
+            as_argument(folder),
             "--root",
             "built",
         ]),
@@ -206,7 +211,8 @@ fn with_cargo(root: &Path, main: &CodeFile) -> Option<Recipe> {
     })
 }
 
-/// For C and C++, whose flags only the Makefile knows; and wherever a script beside it starts the program.
+/// Builds the tool with its Makefile. This is done for C and C++, whose flags only the Makefile
+/// knows, and for any language if the Makefile names a script that starts the tool.
 fn with_make(root: &Path, main: &CodeFile) -> Option<Recipe> {
     let found = ["Makefile", "makefile"]
         .into_iter()
@@ -214,21 +220,22 @@ fn with_make(root: &Path, main: &CodeFile) -> Option<Recipe> {
     let (name, (folder, makefile)) = found?;
     let mut inputs = vec![
         format!("{}{name}", globset::escape(folder)),
-        below(folder, "{c,cc,cpp,cxx,go,h,hh,hpp,java,js,mk,py,rs}"),
+        glob_below(folder, "{c,cc,cpp,cxx,go,h,hh,hpp,java,js,mk,py,rs}"),
     ];
     let program = program_of(&makefile)?;
     let path = format!("{folder}{program}");
     if std::fs::read(root.join(&path)).is_ok_and(|bytes| bytes.starts_with(b"#!")) {
         // Such a script expects to be started in its own folder.
-        folder
-            .is_empty()
-            .then(|| inputs.push(globset::escape(&path)))?;
+        if !folder.is_empty() {
+            return None;
+        }
+        inputs.push(globset::escape(&path));
     } else if !matches!(main.language, Language::C | Language::Cpp) {
         return None;
     }
     Some(Recipe {
         inputs,
-        build: words(["make", "-C", named(folder)]),
+        build: words(["make", "-C", as_argument(folder)]),
         run: vec![format!("./{path}")],
     })
 }

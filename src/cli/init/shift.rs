@@ -1,4 +1,5 @@
-//! What `init --shift` adds to a copy of the model: the Hebrew University's shifts, as a profile.
+//! The files that `init --shift` adds to a copy of the model. They define a profile with the shift
+//! instructions of the Hebrew University's version of the course.
 
 pub const NAME: &str = "shift";
 

@@ -6,12 +6,12 @@ use std::path::Path;
 use hackbuild_engine::files::relative;
 use hackbuild_engine::text::decode;
 
-const DEEPEST: usize = 7;
-const MOST_FILES: usize = 2_000;
-const MOST_BYTES: u64 = 1 << 20;
+const MAX_DEPTH: usize = 7;
+const MAX_FILES: usize = 2_000;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// Other people's code, and what was built.
-const PASSED_OVER: [&str; 5] = [
+/// These folders hold other people's code or build outputs.
+const IGNORED_FOLDERS: [&str; 5] = [
     "__pycache__",
     "node_modules",
     "site-packages",
@@ -33,13 +33,13 @@ pub enum Language {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Job {
+pub enum ToolKind {
     Translator,
     Assembler,
 }
 
 pub struct CodeFile {
-    /// From the course folder.
+    /// The path relative to the course folder.
     pub path: String,
     pub language: Language,
     pub text: String,
@@ -59,7 +59,7 @@ impl Language {
         })
     }
 
-    /// Text that marks the file from which a program starts.
+    /// Returns the pieces of text that mark a file as a program's entry point.
     fn signs_of_main(self) -> &'static [&'static str] {
         match self {
             Self::C | Self::Cpp => &[" main(", " main (", "\nmain(", "\nmain ("],
@@ -73,7 +73,7 @@ impl Language {
 }
 
 impl CodeFile {
-    /// Empty, or with a `/` at its end.
+    /// Returns the file's folder, which is either empty or ends with `/`.
     pub fn folder(&self) -> &str {
         self.path.trim_end_matches(|c| c != '/')
     }
@@ -95,18 +95,21 @@ impl CodeFile {
                 .any(|sign| self.text.contains(sign))
     }
 
-    fn job_by_name(&self) -> Option<Job> {
+    fn kind_by_name(&self) -> Option<ToolKind> {
         let name = self.stem().to_lowercase();
-        match name.contains("translator") {
-            true => Some(Job::Translator),
-            false => (name.contains("assembler") && !name.contains("disassembler"))
-                .then_some(Job::Assembler),
+        if name.contains("translator") {
+            Some(ToolKind::Translator)
+        } else if name.contains("assembler") && !name.contains("disassembler") {
+            Some(ToolKind::Assembler)
+        } else {
+            None
         }
     }
 
-    /// For a main file: by its name, else by the files that it speaks of, else by the words in the code around it.
-    fn job(&self, all: &[CodeFile]) -> Option<Job> {
-        let around = || {
+    /// Guesses which tool starts from this file. The file's name is tried first, then the
+    /// extensions that the file mentions, and then the words in the nearby code.
+    fn kind(&self, all: &[CodeFile]) -> Option<ToolKind> {
+        let nearby_files = || {
             all.iter().filter(|file| {
                 file.path.starts_with(self.folder()) && file.language == self.language
             })
@@ -114,27 +117,28 @@ impl CodeFile {
         let has = |words: &[&str]| {
             words
                 .iter()
-                .all(|word| around().any(|file| file.text.contains(word)))
+                .all(|word| nearby_files().any(|file| file.text.contains(word)))
         };
-        match self.job_by_name() {
-            Some(job) => Some(job),
+        match self.kind_by_name() {
+            Some(kind) => Some(kind),
             None if self.text.contains(".jack") => None,
-            None if self.text.contains(".hack") => Some(Job::Assembler),
-            None if self.text.contains(".vm") && has(&[".asm"]) => Some(Job::Translator),
-            None if has(&["push", "argument", "SP"]) => Some(Job::Translator),
-            None => has(&["JGE", "D|M"]).then_some(Job::Assembler),
+            None if self.text.contains(".hack") => Some(ToolKind::Assembler),
+            None if self.text.contains(".vm") && has(&[".asm"]) => Some(ToolKind::Translator),
+            None if has(&["push", "argument", "SP"]) => Some(ToolKind::Translator),
+            None if has(&["JGE", "D|M"]) => Some(ToolKind::Assembler),
+            None => None,
         }
     }
 }
 
-/// In the order of their paths.
+/// Reads the source files below `root`, in the order of their paths.
 pub fn code_files(root: &Path) -> Vec<CodeFile> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !name.starts_with('.') && !PASSED_OVER.contains(&&*name)
+        entry.depth() == 0 || !name.starts_with('.') && !IGNORED_FOLDERS.contains(&&*name)
     };
     let entries = walkdir::WalkDir::new(root)
-        .max_depth(DEEPEST)
+        .max_depth(MAX_DEPTH)
         .sort_by_file_name()
         .into_iter()
         .filter_entry(is_wanted);
@@ -143,7 +147,7 @@ pub fn code_files(root: &Path) -> Vec<CodeFile> {
         entry
             .metadata()
             .ok()
-            .filter(|metadata| metadata.is_file() && metadata.len() <= MOST_BYTES)?;
+            .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
         let text = decode(&std::fs::read(entry.path()).ok()?).into_owned();
         Some(CodeFile {
             path: relative(root, entry.path()),
@@ -151,22 +155,21 @@ pub fn code_files(root: &Path) -> Vec<CodeFile> {
             text,
         })
     };
-    entries
-        .flatten()
-        .filter_map(read)
-        .take(MOST_FILES)
-        .collect()
+    entries.flatten().filter_map(read).take(MAX_FILES).collect()
 }
 
-/// The main files of the programs that do `job`, the likeliest last: one that is no spare copy, one that is named for
-/// the job, and then the one in the later folder, since project 8 extends project 7.
-pub fn candidates(files: &[CodeFile], job: Job) -> Vec<&CodeFile> {
+/// Returns the main file of each tool of this kind, with the most likely candidate last. A file
+/// that is not a backup is preferred, then a file that is named after the tool, then a file nearer
+/// the root, and then the file in the later folder, because the course's project 8 extends project
+/// 7.
+pub fn candidates(files: &[CodeFile], kind: ToolKind) -> Vec<&CodeFile> {
     let mut found: Vec<_> = files
         .iter()
-        .filter(|file| file.is_main() && file.job(files) == Some(job))
+        .filter(|file| file.is_main() && file.kind(files) == Some(kind))
         .collect();
     found.sort_by_key(|file| {
-        let (path, stem) = (file.path.to_lowercase(), file.stem().to_lowercase());
+        let path = file.path.to_lowercase();
+        let stem = file.stem().to_lowercase();
         let is_copy = path
             .split(|c: char| !c.is_alphabetic())
             .any(|word| SIGNS_OF_A_COPY.contains(&word));
@@ -175,7 +178,7 @@ pub fn candidates(files: &[CodeFile], job: Job) -> Vec<&CodeFile> {
         (
             !is_copy,
             has_usual_name,
-            file.job_by_name().is_some(),
+            file.kind_by_name().is_some(),
             Reverse(path.matches('/').count()),
             path,
         )

@@ -94,7 +94,7 @@ pub fn serve(
         };
         match message {
             None => player.reload(&mut follower),
-            Some(Message::Changed(event)) => follower.note(event),
+            Some(Message::Changed(event)) => follower.handle_event(event),
             Some(Message::Programs(Report::Changed)) => {
                 player.built = None;
                 player.reload(&mut follower);
@@ -119,7 +119,7 @@ fn best_test(Snapshot { project, tests, .. }: &Snapshot) -> usize {
 
 impl Player<'_> {
     fn reload(&mut self, follower: &mut Follower) {
-        let result = match follower.look(&|warning| eprintln!("warning: {warning}")) {
+        let result = match follower.refresh(&|warning| eprintln!("warning: {warning}")) {
             Ok((snapshot, _)) if snapshot.tests.is_empty() => {
                 Err("there is no program to play".into())
             }

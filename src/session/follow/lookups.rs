@@ -1,55 +1,63 @@
-//! All that a snapshot looked up, by path, and on whose behalf.
+//! An index of every file-system lookup that was made for a snapshot. It tells which parts of the
+//! snapshot a change at some path makes outdated.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use hackbuild_project::{Answer, Lookup, Reader, folded};
 
+/// A part of the snapshot that depends on lookups, and that is read again as a whole.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Asker {
-    /// Finding the root, the model and the list of tests.
+pub enum Dependent {
+    /// The search for the root, the model and the list of tests.
     Discovery,
-    /// Reading the target of the test at this position, which is the first of its tests.
+    /// The files of one target, which is identified by the position of its first test.
     Target(usize),
 }
 
 #[derive(Default)]
 pub struct Lookups {
-    by_path: HashMap<PathBuf, Vec<Asked>>,
-    by_asker: HashMap<Asker, Vec<PathBuf>>,
+    by_path: HashMap<PathBuf, Vec<RecordedLookup>>,
+    by_dependent: HashMap<Dependent, Vec<PathBuf>>,
 }
 
-struct Asked {
+/// One answer that was given for a path, with the dependents that got this answer.
+struct RecordedLookup {
     answer: Answer,
-    askers: BTreeSet<Asker>,
+    dependents: BTreeSet<Dependent>,
 }
 
 impl Lookups {
-    pub fn add(&mut self, asker: Asker, lookups: Vec<Lookup>) {
+    pub fn add(&mut self, dependent: Dependent, lookups: Vec<Lookup>) {
         for Lookup { path, answer } in lookups {
-            self.by_asker.entry(asker).or_default().push(path.clone());
+            self.by_dependent
+                .entry(dependent)
+                .or_default()
+                .push(path.clone());
             let all = self.by_path.entry(path).or_default();
-            match all.iter_mut().find(|asked| asked.answer == answer) {
-                Some(asked) => _ = asked.askers.insert(asker),
-                None => all.push(Asked {
+            match all.iter_mut().find(|recorded| recorded.answer == answer) {
+                Some(recorded) => {
+                    recorded.dependents.insert(dependent);
+                }
+                None => all.push(RecordedLookup {
                     answer,
-                    askers: [asker].into(),
+                    dependents: [dependent].into(),
                 }),
             }
         }
     }
 
-    /// Returns the paths that `asker` had looked up.
-    pub fn remove(&mut self, asker: Asker) -> Vec<PathBuf> {
-        let paths = self.by_asker.remove(&asker).unwrap_or_default();
+    /// Forgets the lookups of `dependent`, and returns their paths.
+    pub fn remove(&mut self, dependent: Dependent) -> Vec<PathBuf> {
+        let paths = self.by_dependent.remove(&dependent).unwrap_or_default();
         for path in &paths {
             let Some(all) = self.by_path.get_mut(path) else {
                 continue;
             };
-            for asked in all.iter_mut() {
-                asked.askers.remove(&asker);
+            for recorded in all.iter_mut() {
+                recorded.dependents.remove(&dependent);
             }
-            all.retain(|asked| !asked.askers.is_empty());
+            all.retain(|recorded| !recorded.dependents.is_empty());
             if all.is_empty() {
                 self.by_path.remove(path);
             }
@@ -62,14 +70,14 @@ impl Lookups {
     }
 
     pub fn answers(&self, path: &Path) -> impl Iterator<Item = &Answer> {
-        self.at(path).iter().map(|asked| &asked.answer)
+        self.at(path).iter().map(|recorded| &recorded.answer)
     }
 
-    fn at(&self, path: &Path) -> &[Asked] {
+    fn at(&self, path: &Path) -> &[RecordedLookup] {
         self.by_path.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// The folders in which a change could alter an answer.
+    /// Returns the folders in which a change could alter an answer.
     pub fn folders(&self) -> BTreeSet<PathBuf> {
         let each = self.paths().flat_map(|path| {
             self.answers(path)
@@ -97,37 +105,47 @@ impl Lookups {
                 .is_some()
     }
 
-    /// Those who would get another answer from `reader`, given that nothing but `path` has changed.
-    pub fn outdated_by(&self, path: &Path, reader: &Reader) -> BTreeSet<Asker> {
+    /// Returns the dependents that would now get a different answer from `reader`, assuming that
+    /// nothing but `path` has changed.
+    pub fn outdated_by(&self, path: &Path, reader: &Reader) -> BTreeSet<Dependent> {
         let folded = folded(path);
         let own = self
             .at(path)
             .iter()
-            .filter(|asked| !reader.confirms(path, &asked.answer));
+            .filter(|recorded| !reader.confirms(path, &recorded.answer));
         let spellings = self
             .spellings_at(&folded)
-            .filter(|asked| !reader.confirms(&folded, &asked.answer));
+            .filter(|recorded| !reader.confirms(&folded, &recorded.answer));
         let outdated = own
             .chain(spellings)
             .chain(self.listings_wrong_about(path, reader));
-        outdated.flat_map(|asked| &asked.askers).copied().collect()
+        outdated
+            .flat_map(|recorded| &recorded.dependents)
+            .copied()
+            .collect()
     }
 
-    fn spellings_at(&self, folded: &Path) -> impl Iterator<Item = &Asked> {
+    /// Returns the lookups that searched for a name regardless of its letter case.
+    fn spellings_at(&self, folded: &Path) -> impl Iterator<Item = &RecordedLookup> {
         self.at(folded)
             .iter()
-            .filter(|asked| matches!(asked.answer, Answer::Spellings(_)))
+            .filter(|recorded| matches!(recorded.answer, Answer::Spellings(_)))
     }
 
-    /// The listings of the folder of `path` that no longer say what is there. The folder is not listed again.
-    fn listings_wrong_about(&self, path: &Path, reader: &Reader) -> impl Iterator<Item = &Asked> {
+    /// Returns the recorded listings of the parent of `path` that are now wrong about `path`. Only
+    /// that one entry is checked, so the folder is not listed again.
+    fn listings_wrong_about(
+        &self,
+        path: &Path,
+        reader: &Reader,
+    ) -> impl Iterator<Item = &RecordedLookup> {
         let name = path.file_name().unwrap_or_default();
         let of_folder = path
             .parent()
             .map(|folder| self.at(folder))
             .unwrap_or_default();
-        of_folder.iter().filter(move |asked| {
-            let Answer::Listing(wanted, Ok(entries)) = &asked.answer else {
+        of_folder.iter().filter(move |recorded| {
+            let Answer::Listing(wanted, Ok(entries)) = &recorded.answer else {
                 return false;
             };
             let before = entries
@@ -142,7 +160,7 @@ impl Lookups {
     }
 }
 
-/// The folder that reports a change to `answer`.
+/// Returns the folder that must be watched in order to notice a change to `answer`.
 pub fn folder_of<'a>(path: &'a Path, answer: &Answer) -> Option<&'a Path> {
     match answer {
         Answer::Listing(..) => Some(path),

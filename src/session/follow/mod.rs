@@ -1,17 +1,24 @@
 //! Keeps a snapshot of the project up to date as its files change.
 //!
-//! It follows what the snapshot looked up, found or not, and has no idea of its own of which files matter.
+//! The [`Follower`] has no rules of its own about which files matter. While a snapshot is read,
+//! every lookup is recorded, including those that find nothing (`lookups.rs`). A change matters
+//! exactly if it could alter the answer to one of those lookups.
+//!
+//! Changes are detected from the operating system's events (`watched_folders.rs`, backed up by
+//! `sweep.rs`), or else by polling (`poller.rs`). The debouncer decides when a save is complete.
+//! The owner of the follower then calls [`Follower::refresh`], which reads only the affected tests
+//! again (`tracked_snapshot.rs`).
 
-mod alarm;
-mod folders;
+mod debouncer;
 mod lookups;
 mod poller;
 mod program_monitor;
-mod saves;
 mod sweep;
 #[cfg(test)]
 mod tests;
-mod view;
+mod timer;
+mod tracked_snapshot;
+mod watched_folders;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,63 +26,71 @@ use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 
-use self::alarm::Alarm;
-use self::folders::Folders;
 use self::poller::Poller;
-pub use self::program_monitor::{ProgramMonitor, Report};
-use self::saves::Saves;
+pub use self::program_monitor::{MonitorEvent, ProgramMonitor};
+use self::timer::Timer;
+use self::watched_folders::WatchedFolders;
+// TEMPORARY ALIAS
+use self::debouncer::Debouncer;
 use self::sweep::Sweep;
-use self::view::View;
+use self::tracked_snapshot::TrackedSnapshot;
+#[allow(unused_imports)]
+pub use MonitorEvent as Report;
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::{Overlay, Project, Purpose, Reader, Selection, Snapshot, Usage};
 
-/// A hint that something may have changed. It only tells where to look.
-pub struct FileEvent(Hint);
+/// A sign that something may have changed. An event only says which paths to check, and is never
+/// trusted to say what has happened to them.
+pub struct FileEvent(Trigger);
 
-enum Hint {
-    Reported(notify::Result<notify::Event>),
+enum Trigger {
+    System(notify::Result<notify::Event>),
     /// It is time to poll or to sweep, or to give up waiting for a file to be closed.
-    Alarm,
+    Timer,
 }
 
-/// How a snapshot may differ from the one that the last look gave.
+/// Says how a snapshot may differ from the snapshot of the previous refresh.
 #[derive(Debug, PartialEq)]
 pub enum Change {
-    /// The list of tests, the model and the notes are the same. The targets at these positions were read again.
+    /// The list of tests, the model and the notes are the same. The targets at these positions were
+    /// read again.
     Tests(Vec<usize>),
+    /// The whole project was read again.
     Anything,
 }
 
 pub struct Follower {
     here: PathBuf,
     selection: Selection,
-    sensor: Sensor,
-    alarm: Alarm,
-    saves: Saves,
+    detector: Detector,
+    timer: Timer,
+    debouncer: Debouncer,
     sweep: Sweep,
-    /// Why the system cannot report changes, until the user has been told.
+    /// The reason why the follower had to fall back to polling, until the user has been told.
     fallback_cause: Option<notify::Error>,
-    /// What an editor has in place of some files.
+    /// The editor's unsaved buffers, which hide the files on disk.
     unsaved: Overlay,
-    /// What the last look found.
-    view: Option<View>,
+    /// The result of the latest refresh, or `None` before the first refresh.
+    tracked: Option<TrackedSnapshot>,
 }
 
-/// Where hints come from.
-enum Sensor {
-    System(Folders),
+/// The way in which changes on disk are detected.
+enum Detector {
+    System(WatchedFolders),
     Polling(Poller),
 }
 
 impl Follower {
-    /// Each event goes to `send`, on another thread, and is to be handed back to [`Self::note`]. A look is due at once.
+    /// Starts following the project around `here`. The first refresh is due at once. `send` is
+    /// called on another thread with each event, which the caller must then pass to
+    /// [`Self::handle_event`].
     pub fn new(
         here: &Path,
         selection: Selection,
         poll: bool,
         send: impl Fn(FileEvent) + Send + 'static,
     ) -> anyhow::Result<Self> {
-        // A mistake on the command line cannot be mended by saving a file.
+        // A mistake on the command line cannot be fixed by saving a file, so it is fatal.
         if let Ok(project) = Project::find(here) {
             let profiles = project.config.profiles.select(&selection.profiles)?;
             if !selection.targets.is_empty() && selection.purpose == Purpose::Testing {
@@ -83,125 +98,133 @@ impl Follower {
             }
         }
         let send = Arc::new(Mutex::new(send));
-        let ring = send.clone();
-        let alarm = Alarm::new(move || ring.lock()(FileEvent(Hint::Alarm)));
+        let send_from_timer = send.clone();
+        let timer = Timer::new(move || send_from_timer.lock()(FileEvent(Trigger::Timer)));
         let mut follower = Self {
             here: here.into(),
             selection,
-            sensor: Sensor::Polling(Poller::default()),
-            alarm,
-            saves: Saves::new(false),
+            detector: Detector::Polling(Poller::default()),
+            timer,
+            debouncer: Debouncer::new(false),
             sweep: Sweep::new(),
             fallback_cause: None,
             unsaved: Overlay::default(),
-            view: None,
+            tracked: None,
         };
         if !poll && hackbuild_engine::sys::reports_changes(here) {
-            match Folders::new(move |event| send.lock()(FileEvent(Hint::Reported(event)))) {
+            match WatchedFolders::new(move |event| send.lock()(FileEvent(Trigger::System(event)))) {
                 Ok(folders) => {
-                    follower.sensor = Sensor::System(folders);
-                    follower.saves = Saves::new(folders::uses_inotify());
+                    follower.detector = Detector::System(folders);
+                    follower.debouncer = Debouncer::new(watched_folders::uses_inotify());
                 }
                 Err(error) => follower.fallback_cause = Some(error),
             }
         }
         follower.rescan();
-        follower.set_alarm();
+        follower.set_timer();
         Ok(follower)
     }
 
-    fn set_alarm(&self) {
-        self.alarm.set(match self.sensor {
-            Sensor::Polling(_) => Instant::now() + poller::INTERVAL,
-            Sensor::System(_) => self
-                .saves
+    fn set_timer(&self) {
+        self.timer.set(match self.detector {
+            Detector::Polling(_) => Instant::now() + poller::INTERVAL,
+            Detector::System(_) => self
+                .debouncer
                 .next_expiry()
                 .map_or(self.sweep.next, |expiry| expiry.min(self.sweep.next)),
         });
     }
 
-    pub fn note(&mut self, FileEvent(hint): FileEvent) {
-        match hint {
-            Hint::Reported(Ok(event)) if !event.need_rescan() => {
+    /// Takes note of an event. This may make a refresh due.
+    pub fn handle_event(&mut self, FileEvent(trigger): FileEvent) {
+        match trigger {
+            Trigger::System(Ok(event)) if !event.need_rescan() => {
                 for path in &event.paths {
-                    if self.matters(path) {
+                    if self.is_relevant(path) {
                         tracing::debug!(?event);
-                        self.saves.note(event.kind, path, Instant::now());
+                        self.debouncer
+                            .handle_event(event.kind, path, Instant::now());
                     }
                 }
             }
-            Hint::Reported(_) => self.saves.lost_events(Instant::now()),
-            Hint::Alarm if matches!(self.sensor, Sensor::Polling(_)) => self.poll(),
-            Hint::Alarm => {
-                self.saves.expire(Instant::now());
+            Trigger::System(_) => self.debouncer.lost_events(Instant::now()),
+            Trigger::Timer if matches!(self.detector, Detector::Polling(_)) => self.poll(),
+            Trigger::Timer => {
+                self.debouncer.expire(Instant::now());
                 self.sweep_if_due();
             }
         }
-        self.set_alarm();
+        self.set_timer();
     }
 
     fn sweep_if_due(&mut self) {
-        let Some(view) = self
-            .view
-            .as_ref()
-            .filter(|_| self.sweep.next <= Instant::now())
-        else {
+        let Some(tracked) = &self.tracked else {
             return;
         };
+        if Instant::now() < self.sweep.next {
+            return;
+        }
         let disk = Reader::new(self.unsaved.clone());
-        for path in self.sweep.written_files(&view.lookups) {
-            if !self.saves.is_open(&path) && !view.lookups.outdated_by(&path, &disk).is_empty() {
-                self.saves.touch(&path, Instant::now());
+        for path in self.sweep.written_files(&tracked.lookups) {
+            if !self.debouncer.is_open(&path)
+                && !tracked.lookups.outdated_by(&path, &disk).is_empty()
+            {
+                self.debouncer.touch(&path, Instant::now());
             }
         }
     }
 
+    /// Replaces the file at `path` with an editor's buffer. With no `content`, the file on disk
+    /// applies again.
     pub fn edit(&mut self, path: &Path, content: Option<Blob>) {
         match content {
             Some(content) => self.unsaved.0.write().insert(path.into(), content),
             None => self.unsaved.0.write().remove(path),
         };
-        self.saves.edit(path, Instant::now());
+        self.debouncer.edit(path, Instant::now());
     }
 
-    fn matters(&self, path: &Path) -> bool {
-        self.saves.is_open(path)
-            || self.sensor.watches(path)
+    /// Returns whether a change at `path` could affect the snapshot.
+    fn is_relevant(&self, path: &Path) -> bool {
+        self.debouncer.is_open(path)
+            || self.detector.watches(path)
             || self
-                .view
+                .tracked
                 .as_ref()
-                .is_some_and(|view| view.lookups.depend_on(path))
+                .is_some_and(|tracked| tracked.lookups.depend_on(path))
     }
 
     fn poll(&mut self) {
-        if let (Sensor::Polling(poller), Some(view)) = (&mut self.sensor, &self.view) {
-            for path in poller.changed(&view.lookups, SystemTime::now()) {
-                self.saves.touch(&path, Instant::now());
+        if let (Detector::Polling(poller), Some(tracked)) = (&mut self.detector, &self.tracked) {
+            for path in poller.changed(&tracked.lookups, SystemTime::now()) {
+                self.debouncer.touch(&path, Instant::now());
             }
         }
     }
 
-    /// Makes a look due, which will read everything.
+    /// Makes a refresh due that will read the whole project.
     pub fn rescan(&mut self) {
-        self.saves.rescan(Instant::now());
+        self.debouncer.rescan(Instant::now());
     }
 
-    /// When to look, if there is any reason to. It is never more than a second after that reason came.
+    /// Returns when to call [`Self::refresh`], or `None` if nothing has changed. That time is never
+    /// more than a second after the first change.
     pub fn due(&self) -> Option<Instant> {
         let was_read = |path: &Path| {
-            self.view
+            self.tracked
                 .as_ref()
-                .is_some_and(|view| view.lookups.has_read(path))
+                .is_some_and(|tracked| tracked.lookups.has_read(path))
         };
-        self.saves.due(|path| was_read(path) && path.is_file())
+        self.debouncer.due(|path| was_read(path) && path.is_file())
     }
 
-    /// Reads what may have changed. Every target of the snapshot has been read.
-    pub fn look(&mut self, warn: &dyn Fn(&str)) -> Result<(Snapshot, Change), Usage> {
+    /// Reads the files that may have changed, and returns a snapshot in which every target has been
+    /// read.
+    pub fn refresh(&mut self, warn: &dyn Fn(&str)) -> Result<(Snapshot, Change), Usage> {
         let change = match self.update() {
             Some(positions) => Change::Tests(positions),
             None => {
-                self.view = Some(self.scan());
+                self.tracked = Some(self.scan());
                 if let Some(error) = self.fallback_cause.take() {
                     warn(&format!(
                         "the system cannot report changes, so hackbuild polls for them: {error}"
@@ -210,72 +233,72 @@ impl Follower {
                 Change::Anything
             }
         };
-        match &self
-            .view
-            .as_ref()
-            .expect("it was just made or updated")
-            .snapshot
-        {
+        let tracked = self.tracked.as_ref().expect("it was just made or updated");
+        match &tracked.snapshot {
             Ok(snapshot) => Ok((snapshot.clone(), change)),
-            Err(Usage(message)) => Err(Usage(message.clone())),
+            Err(error) => Err(error.clone()),
         }
     }
 
-    /// Reads the touched targets alone, and gives their tests' positions. `None` if that is not enough.
+    /// Reads only the targets that the changed paths affect, and returns the positions of their
+    /// tests. Returns `None` if the whole project must be scanned again.
     fn update(&mut self) -> Option<Vec<usize>> {
-        let touched = self.saves.take()?;
-        // Another folder may have taken its place, with no event for the files inside.
-        if touched.iter().any(|path| self.sensor.watches(path)) {
+        let touched = self.debouncer.take()?;
+        // A watched folder may have been replaced by another folder, and in that case there are no
+        // events for the files inside.
+        if touched.iter().any(|path| self.detector.watches(path)) {
             return None;
         }
-        self.view
+        self.tracked
             .as_mut()?
             .update(&touched, &self.unsaved, &|folder| {
-                self.sensor.covers(folder)
+                self.detector.covers(folder)
             })
     }
 
-    /// Reads the whole project. If the system refuses to watch its folders, the follower polls from now on.
-    fn scan(&mut self) -> View {
+    /// Reads the whole project. If the system refuses to watch its folders, the follower polls from
+    /// now on.
+    fn scan(&mut self) -> TrackedSnapshot {
         match self.watch_and_read() {
-            Ok(view) => view,
+            Ok(tracked) => tracked,
             Err(error) => {
                 self.fallback_cause = Some(error);
-                self.sensor = Sensor::Polling(Poller::default());
-                self.saves = Saves::new(false);
-                self.set_alarm();
+                self.detector = Detector::Polling(Poller::default());
+                self.debouncer = Debouncer::new(false);
+                self.set_timer();
                 self.scan()
             }
         }
     }
 
-    /// The project's folders are watched before they are read, so that no save falls between the two.
-    fn watch_and_read(&mut self) -> notify::Result<View> {
+    /// Reads the whole project. If that involved a folder that was not yet watched, the project is
+    /// read again, because a save in that folder could have been missed.
+    fn watch_and_read(&mut self) -> notify::Result<TrackedSnapshot> {
         let read = || {
-            View::read(
+            TrackedSnapshot::read(
                 &self.here,
                 &self.selection,
                 &self.unsaved,
-                self.view.as_ref(),
-                self.saves.open_files(),
+                self.tracked.as_ref(),
+                self.debouncer.open_files(),
             )
         };
-        let Sensor::System(folders) = &mut self.sensor else {
+        let Detector::System(folders) = &mut self.detector else {
             return Ok(read());
         };
         folders.renew()?;
         loop {
-            let view = read();
-            let needed = view.lookups.folders();
+            let tracked = read();
+            let needed = tracked.lookups.folders();
             if !folders.add(&needed)? {
                 folders.keep_only(needed);
-                return Ok(view);
+                return Ok(tracked);
             }
         }
     }
 }
 
-impl Sensor {
+impl Detector {
     /// Whether `path` is a folder that the system was asked to report on.
     fn watches(&self, path: &Path) -> bool {
         match self {

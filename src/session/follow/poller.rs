@@ -1,4 +1,5 @@
-//! Where the system reports no changes, every lookup is repeated, four times a second.
+//! Detects changes where the operating system reports none, by repeating every lookup four times a
+//! second.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use super::lookups::Lookups;
 use hackbuild_engine::sys::Stamp;
 use hackbuild_project::{Answer, Entry, Reader};
 
-/// From the end of one pass to the start of the next.
+/// The time from the end of one pass to the start of the next.
 pub const INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct Poller {
 }
 
 impl Poller {
-    /// The paths at which an answer no longer holds.
+    /// Returns the paths for which a recorded answer is no longer correct.
     pub fn changed(&mut self, lookups: &Lookups, now: SystemTime) -> Vec<PathBuf> {
         let reader = Reader::of_disk();
         let before = std::mem::take(&mut self.unchanged);
@@ -44,7 +45,8 @@ impl Poller {
     }
 }
 
-/// The file is opened, since until then a network file system may answer from its own cache.
+/// Returns the stamp of the file at `path`. The file is opened, because until then a network file
+/// system may answer from its own cache.
 fn stamp_of(reader: &Reader, path: &Path) -> Option<Stamp> {
     reader
         .entry(path)

@@ -1,8 +1,9 @@
 //! Follows the installed programs of frontends, and the folders that they were installed into.
 //!
-//! The monitor has a thread of its own, so a save never waits for a walk through a large folder. File events only make a
-//! scan due sooner. Every folder is also scanned on a timer, which finds the changes that no event reports, such as a
-//! write through a hard link elsewhere, or one in a directory for which there was no watch left.
+//! The monitor has a thread of its own, so a save never waits for a walk through a large folder.
+//! File events only make a scan due sooner. Every folder is also scanned on a timer, which finds
+//! the changes that no event reports, such as a write through a hard link elsewhere, or one in a
+//! directory for which there was no watch left.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,25 +13,28 @@ use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::folders::{is_expected, uses_inotify};
+use super::watched_folders::{is_expected, uses_inotify};
 use crate::session::ProgramFinder;
 use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
 
-/// How often the monitor looks for folders that have come into use. It is also the shortest pause between timed scans.
+/// How often the monitor looks for folders that have come into use. It is also the shortest pause
+/// between timed scans.
 const TICK: Duration = Duration::from_millis(250);
 /// How often the programs themselves are checked, if no folder changes.
 const PROGRAM_INTERVAL: Duration = Duration::from_secs(1);
-/// The pause that ends a burst of events, and the longest that a burst can put off a scan.
-const QUIET: Duration = Duration::from_millis(40);
+/// The pause that ends a burst of events.
+const QUIET_PERIOD: Duration = Duration::from_millis(40);
+/// The longest time for which a burst of events can delay a scan.
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 /// The pause between timed scans, as a multiple of the time that a scan takes.
 const PAUSE_WITH_EVENTS: u32 = 200;
 const PAUSE_WITHOUT_EVENTS: u32 = 20;
-/// For all install folders together. The project and the user's other programs share the system's limit.
-const MOST_WATCHES: usize = 10_000;
+/// The most watches that all install folders may use together. The project and the user's other
+/// programs share the system's limit.
+const MAX_WATCHES: usize = 10_000;
 
-pub enum Report {
-    /// Results of frontends may be outdated.
+pub enum MonitorEvent {
+    /// A program has changed, so the results of frontends may be outdated.
     Changed,
     Warning(String),
 }
@@ -45,11 +49,12 @@ enum Signal {
 pub struct ProgramMonitor(Sender<Signal>);
 
 impl ProgramMonitor {
-    /// With `poll`, no file events are used.
+    /// Starts the monitor, which calls `report` on its own thread. With `poll`, no file events are
+    /// used.
     pub fn start(
         finder: Arc<ProgramFinder>,
         poll: bool,
-        report: impl Fn(Report) + Send + 'static,
+        report: impl Fn(MonitorEvent) + Send + 'static,
     ) -> Self {
         finder.begin_monitoring();
         let (sender, signals) = channel();
@@ -93,7 +98,7 @@ struct Watches {
 }
 
 impl Worker {
-    fn run(&mut self, signals: &Receiver<Signal>, report: &dyn Fn(Report)) {
+    fn run(&mut self, signals: &Receiver<Signal>, report: &dyn Fn(MonitorEvent)) {
         let mut next_program_check = Instant::now();
         loop {
             let wake = self
@@ -106,7 +111,7 @@ impl Worker {
                 .ok();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
-                    Signal::Event(path) => self.note_event(&path),
+                    Signal::Event(path) => self.handle_event(&path),
                     Signal::Stop => return,
                 }
             }
@@ -130,21 +135,21 @@ impl Worker {
         }
     }
 
-    fn check_programs(&self, report: &dyn Fn(Report)) {
+    fn check_programs(&self, report: &dyn Fn(MonitorEvent)) {
         if self.finder.refresh(&Silent) {
-            report(Report::Changed);
+            report(MonitorEvent::Changed);
         }
     }
 
-    fn note_event(&mut self, path: &Path) {
+    fn handle_event(&mut self, path: &Path) {
         if let Some(followed) = self.folders.get_mut(path) {
             let now = Instant::now();
             let burst_start = *followed.burst_start.get_or_insert(now);
-            followed.next_scan = (now + QUIET).min(burst_start + LONGEST_BURST);
+            followed.next_scan = (now + QUIET_PERIOD).min(burst_start + LONGEST_BURST);
         }
     }
 
-    fn scan(&mut self, folder: &Arc<InstallFolder>, report: &dyn Fn(Report)) {
+    fn scan(&mut self, folder: &Arc<InstallFolder>, report: &dyn Fn(MonitorEvent)) {
         let scan = folder.scan();
         if scan.fingerprint != *folder.fingerprint() {
             self.finder
@@ -159,7 +164,7 @@ impl Worker {
         if let Some(gap) = &scan.fingerprint.gap
             && earlier.as_ref().is_none_or(|earlier| earlier.gap.is_none())
         {
-            report(Report::Warning(format!(
+            report(MonitorEvent::Warning(format!(
                 "not all of `{}` can be followed: {gap}",
                 folder.path.display()
             )));
@@ -174,7 +179,7 @@ impl Worker {
             watches = self.watch(&folder.path, &scan);
             if watches.is_some() {
                 // No event has reported what changed between the scan and the new watches.
-                pause = QUIET.max(scan.duration);
+                pause = QUIET_PERIOD.max(scan.duration);
             }
         }
         let next_scan = Instant::now() + pause;
@@ -187,7 +192,8 @@ impl Worker {
         self.folders.insert(folder.path.clone(), followed);
     }
 
-    /// Asks the system for events in the folder at `root`. Returns `None` if timed scans have to do alone.
+    /// Asks the system for events in the folder at `root`. Returns `None` if the folder will only
+    /// be scanned on a timer.
     fn watch(&self, root: &Path, scan: &Scan) -> Option<Watches> {
         // An empty folder or a single file takes no time to scan.
         if self.poll
@@ -218,12 +224,13 @@ impl Worker {
             .flat_map(|other| &other.watches)
             .map(|watches| watches.count)
             .sum();
-        let count = scan.directories.len().min(MOST_WATCHES - used);
+        let count = scan.directories.len().min(MAX_WATCHES - used);
         for directory in &scan.directories[..count] {
             if let Err(error) = watcher.watch(directory, RecursiveMode::NonRecursive)
                 && !is_expected(&error)
             {
-                // The system has no watches left. Dropping the watcher gives back the ones that it took.
+                // The system has no watches left. Dropping the watcher gives back the ones that it
+                // took.
                 tracing::debug!("cannot watch {}: {error}", directory.display());
                 return None;
             }
@@ -236,7 +243,8 @@ impl Worker {
     }
 }
 
-/// Asking a version manager between rounds belongs to no round's report.
+/// Discards progress messages. The monitor may query a version manager between rounds, and that
+/// belongs in the report of no round.
 struct Silent;
 
 impl Progress for Silent {

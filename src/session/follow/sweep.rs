@@ -1,4 +1,5 @@
-//! Finds the writes that the system does not report to a file's folder, such as one through a hard link elsewhere.
+//! Finds the writes that the operating system does not report to a file's folder, such as a write
+//! through a hard link elsewhere.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
@@ -10,14 +11,14 @@ const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// The pause between sweeps of a large project, as a multiple of the time that a sweep takes.
 const PAUSE_FACTOR: u32 = 200;
 
-/// Looks now and then at the stamp of every file that was read.
+/// Periodically checks the stamp of every file that was read.
 pub struct Sweep {
     last_start: SystemTime,
     pub next: Instant,
 }
 
 impl Sweep {
-    /// No file may have been read yet.
+    /// This must be called before any file is read, or a write in between could be missed.
     pub fn new() -> Self {
         Self {
             last_start: SystemTime::now(),
@@ -25,7 +26,8 @@ impl Sweep {
         }
     }
 
-    /// The files that have been written since the last sweep, whether or not an event has reported that.
+    /// Returns the files that have been written since the last sweep, whether or not an event has
+    /// reported that.
     pub fn written_files(&mut self, lookups: &Lookups) -> Vec<PathBuf> {
         let started = Instant::now();
         let now = SystemTime::now();

@@ -1,4 +1,4 @@
-//! The follower on real folders and real events, with no process.
+//! Tests of the follower with real folders and real file events. They start no process.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -16,7 +16,7 @@ use hackbuild_project::Inputs;
 
 const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";
 
-struct Rig {
+struct Fixture {
     root: PathBuf,
     selection: Selection,
     follower: Follower,
@@ -25,7 +25,7 @@ struct Rig {
     _folder: TempDir,
 }
 
-impl Rig {
+impl Fixture {
     fn new(files: &[(&str, &str)], targets: &[&str], poll: bool) -> Self {
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap().join("project");
@@ -54,20 +54,21 @@ impl Rig {
         write(&self.root.join(name), text).unwrap();
     }
 
-    /// Notes all that has happened, and looks if a look is due.
+    /// Handles every event so far, and refreshes if a refresh is due.
     fn catch_up(&mut self) -> Option<Result<(Snapshot, Change), Usage>> {
-        match self.follower.sensor {
-            _ if self.follower.view.is_none() => {}
-            Sensor::Polling(_) => self.follower.poll(),
-            Sensor::System(_) => self.note_up_to_a_barrier(),
+        match self.follower.detector {
+            _ if self.follower.tracked.is_none() => {}
+            Detector::Polling(_) => self.follower.poll(),
+            Detector::System(_) => self.handle_events_up_to_a_barrier(),
         }
         self.follower
             .due()
-            .map(|_| self.follower.look(&|warning| panic!("{warning}")))
+            .map(|_| self.follower.refresh(&|warning| panic!("{warning}")))
     }
 
-    /// Events come in order, so once that of a new folder beside the project is here, all earlier ones are.
-    fn note_up_to_a_barrier(&mut self) {
+    /// Creates a folder beside the project, and handles events until the event for that folder
+    /// arrives. Events arrive in order, so all earlier events have then been handled.
+    fn handle_events_up_to_a_barrier(&mut self) {
         self.barriers += 1;
         let barrier = self
             .root
@@ -79,30 +80,31 @@ impl Rig {
                 .recv_timeout(Duration::from_secs(120))
                 .expect("the barrier is reported")
             {
-                FileEvent(Hint::Reported(Ok(event))) if event.paths.contains(&barrier) => return,
-                // The clock is kept out of it.
-                FileEvent(Hint::Alarm) => {}
-                event => self.follower.note(event),
+                FileEvent(Trigger::System(Ok(event))) if event.paths.contains(&barrier) => return,
+                // Timer events are ignored, so that the test does not depend on the clock.
+                FileEvent(Trigger::Timer) => {}
+                event => self.follower.handle_event(event),
             }
         }
     }
 
-    /// A process that another test is starting holds a copy of each open file for a moment, which delays its closing.
+    /// A process that another test is starting holds a copy of each open file for a moment, which
+    /// delays its closing.
     fn wait_for_late_closes(&mut self) {
-        if matches!(self.follower.sensor, Sensor::Polling(_)) {
+        if matches!(self.follower.detector, Detector::Polling(_)) {
             return;
         }
         for _ in 0..200 {
-            self.note_up_to_a_barrier();
-            if self.follower.saves.open_files().next().is_none() {
+            self.handle_events_up_to_a_barrier();
+            if self.follower.debouncer.open_files().next().is_none() {
                 return;
             }
             std::thread::sleep(Duration::from_millis(5));
         }
     }
 
-    fn look(&mut self) -> (Snapshot, Change) {
-        self.catch_up().expect("a look is due").unwrap()
+    fn refresh(&mut self) -> (Snapshot, Change) {
+        self.catch_up().expect("a refresh is due").unwrap()
     }
 }
 
@@ -111,7 +113,7 @@ fn write(path: &Path, text: &str) -> io::Result<()> {
     fs::write(path, text)
 }
 
-/// All of a snapshot but what its targets hold.
+/// Describes everything in a snapshot except the content of its targets.
 fn outline(snapshot: &Snapshot) -> Vec<String> {
     let keys = Profile::STANDARD.map(|profile| snapshot.model.key(profile));
     let head = format!(
@@ -217,7 +219,8 @@ const FOLDERS: &[&str] = &[
     ".spare",
 ];
 
-/// Makes one random edit, and tells it. It may well fail, as when a file is in the way of a folder.
+/// Makes one random edit, and returns a description of it. The edit may fail, for example if a file
+/// is in the way of a folder.
 fn edit(root: &Path, random: &mut fastrand::Rng) -> String {
     let (file, texts) = *random.choice(FILES).unwrap();
     let text = *random.choice(texts).unwrap();
@@ -261,7 +264,8 @@ fn edit(root: &Path, random: &mut fastrand::Rng) -> String {
     format!("{what}: {:?}", result.map_err(|error| error.kind()))
 }
 
-/// Returns how many looks read some targets alone.
+/// Makes a random series of edits, and compares the snapshot with a fresh one after each. Returns
+/// how many refreshes read only some of the targets.
 fn follow_a_history(seed: u64) -> usize {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut files = vec![("a/P.tst", SCRIPTS[0]), ("a/P.hack", "")];
@@ -273,15 +277,15 @@ fn follow_a_history(seed: u64) -> usize {
     let targets = random
         .choice([&[][..], &[], &["."], &["a"], &["a/P.tst", "a/P.hack"]])
         .unwrap();
-    let mut rig = Rig::new(&files, targets, seed.is_multiple_of(3));
-    let mut latest = Ok(rig.look().0);
-    let (mut history, mut partial_looks) = (Vec::new(), 0);
+    let mut fixture = Fixture::new(&files, targets, seed.is_multiple_of(3));
+    let mut latest = Ok(fixture.refresh().0);
+    let (mut history, mut partial_refreshes) = (Vec::new(), 0);
     for _ in 0..60 {
         for _ in 0..*random.choice(&[1, 1, 1, 2, 4]).unwrap() {
-            history.push(edit(&rig.root, &mut random));
+            history.push(edit(&fixture.root, &mut random));
         }
-        rig.wait_for_late_closes();
-        if let Some(result) = rig.catch_up() {
+        fixture.wait_for_late_closes();
+        if let Some(result) = fixture.catch_up() {
             if let Ok((new, Change::Tests(positions))) = &result {
                 let old: &Snapshot = latest.as_ref().unwrap();
                 assert_eq!(outline(old), outline(new));
@@ -291,7 +295,7 @@ fn follow_a_history(seed: u64) -> usize {
                         !positions.contains(&position)
                     );
                 }
-                partial_looks += usize::from(!positions.is_empty());
+                partial_refreshes += usize::from(!positions.is_empty());
             }
             latest = result.map(|(snapshot, _)| snapshot);
         }
@@ -300,15 +304,15 @@ fn follow_a_history(seed: u64) -> usize {
                 .iter()
                 .all(|snapshot| snapshot.tests.iter().all(|test| test.target.is_read()))
         );
-        let fresh = Snapshot::take(&rig.root, &rig.selection, crate::embedded::SAIL);
+        let fresh = Snapshot::take(&fixture.root, &fixture.selection, crate::embedded::SAIL);
         assert_eq!(
             everything(&latest),
             everything(&fresh),
             "seed {seed}, {targets:?}, after {history:#?}"
         );
-        history.push("look".into());
+        history.push("refresh".into());
     }
-    partial_looks
+    partial_refreshes
 }
 
 #[test]
@@ -318,10 +322,10 @@ fn after_any_edits_the_snapshot_equals_a_fresh_one() {
     } else {
         9
     };
-    let partial_looks: usize = (0..seeds).map(follow_a_history).sum();
+    let partial_refreshes: usize = (0..seeds).map(follow_a_history).sum();
     assert!(
-        partial_looks > 9,
-        "the histories hardly reach the short way: {partial_looks}"
+        partial_refreshes > 9,
+        "the histories hardly reach the short way: {partial_refreshes}"
     );
 }
 
@@ -335,12 +339,12 @@ fn a_save_reads_its_own_targets_and_no_others() {
         ("c.asm", TESTED),
     ];
     for poll in [false, true] {
-        let mut rig = Rig::new(&files, &[], poll);
-        assert_eq!(rig.look().1, Change::Anything);
-        rig.write("a/P.asm", "@2\n");
-        assert_eq!(rig.look().1, Change::Tests(vec![0]));
-        rig.write("c.asm", PROGRAMS[3]);
-        assert_eq!(rig.look().1, Change::Tests(vec![3, 4]));
+        let mut fixture = Fixture::new(&files, &[], poll);
+        assert_eq!(fixture.refresh().1, Change::Anything);
+        fixture.write("a/P.asm", "@2\n");
+        assert_eq!(fixture.refresh().1, Change::Tests(vec![0]));
+        fixture.write("c.asm", PROGRAMS[3]);
+        assert_eq!(fixture.refresh().1, Change::Tests(vec![3, 4]));
         for unused in [
             "log.h",
             "a/Other.cmp",
@@ -348,28 +352,28 @@ fn a_save_reads_its_own_targets_and_no_others() {
             ".#b.asm",
             ".build/x.asm",
         ] {
-            rig.write(unused, "");
+            fixture.write(unused, "");
         }
-        assert!(rig.catch_up().is_none());
-        rig.write("c.asm", "HALT\n");
-        assert_eq!(rig.look().1, Change::Anything);
+        assert!(fixture.catch_up().is_none());
+        fixture.write("c.asm", "HALT\n");
+        assert_eq!(fixture.refresh().1, Change::Anything);
     }
 }
 
 #[test]
 fn a_file_that_is_being_written_is_taken_as_it_was() {
-    let mut rig = Rig::new(&[("a.asm", TESTED)], &[], false);
-    let before = fingerprint(&rig.look().0.tests[0].target);
-    let mut file = fs::File::create(rig.root.join("a.asm")).unwrap();
+    let mut fixture = Fixture::new(&[("a.asm", TESTED)], &[], false);
+    let before = fingerprint(&fixture.refresh().0.tests[0].target);
+    let mut file = fs::File::create(fixture.root.join("a.asm")).unwrap();
     file.write_all(b"HALT\n").unwrap();
-    rig.write("b.asm", TESTED);
-    assert_eq!(fingerprint(&rig.look().0.tests[0].target), before);
+    fixture.write("b.asm", TESTED);
+    assert_eq!(fingerprint(&fixture.refresh().0.tests[0].target), before);
     drop(file);
-    assert_eq!(rig.look().0.tests[0].id, "hack16/b.asm");
+    assert_eq!(fixture.refresh().0.tests[0].id, "hack16/b.asm");
 }
 
 #[test]
-fn equal_files_share_their_bytes_from_one_look_to_the_next() {
+fn equal_files_share_their_bytes_from_one_refresh_to_the_next() {
     let files = ["a", "b"]
         .map(|folder| ["tst", "asm", "cmp"].map(|extension| format!("{folder}/P.{extension}")));
     let files: Vec<_> = files
@@ -378,16 +382,16 @@ fn equal_files_share_their_bytes_from_one_look_to_the_next() {
         .map(String::as_str)
         .zip([SCRIPTS[0], "@1", "|1|"].repeat(2))
         .collect();
-    let mut rig = Rig::new(&files, &[], false);
+    let mut fixture = Fixture::new(&files, &[], false);
     let address =
         |snapshot: &Snapshot, position: usize| match snapshot.tests[position].target.inputs() {
             Ok(Inputs::Script(files)) => files.sources().last().unwrap().blob.bytes().as_ptr(),
             _ => panic!("not a script"),
         };
-    let first = rig.look().0;
+    let first = fixture.refresh().0;
     assert_eq!(address(&first, 0), address(&first, 1));
-    rig.write("b/P.asm", "@2");
-    let (second, change) = rig.look();
+    fixture.write("b/P.asm", "@2");
+    let (second, change) = fixture.refresh();
     assert_eq!(
         (change, address(&second, 1)),
         (Change::Tests(vec![1]), address(&first, 0))
@@ -403,13 +407,13 @@ fn polling_reads_no_file_but_the_inputs_and_those_only_until_they_settle() {
         ("P.cmp", &large),
         ("course.zip", &large),
     ];
-    let mut rig = Rig::new(&files, &[], true);
-    rig.look();
+    let mut fixture = Fixture::new(&files, &[], true);
+    fixture.refresh();
     let Follower {
-        sensor: Sensor::Polling(poller),
-        view: Some(view),
+        detector: Detector::Polling(poller),
+        tracked: Some(tracked),
         ..
-    } = &mut rig.follower
+    } = &mut fixture.follower
     else {
         panic!()
     };
@@ -427,14 +431,17 @@ fn polling_reads_no_file_but_the_inputs_and_those_only_until_they_settle() {
         let before = bytes_read();
         assert!(
             poller
-                .changed(&view.lookups, SystemTime::now() + Duration::from_secs(60))
+                .changed(
+                    &tracked.lookups,
+                    SystemTime::now() + Duration::from_secs(60)
+                )
                 .is_empty()
         );
         assert_eq!((bytes_read() - before) >> 20, megabytes);
     }
 }
 
-/// Changes whenever anything that was read of `target` does.
+/// Returns a digest of everything that was read for `target`.
 fn fingerprint(target: &hackbuild_project::Target) -> hackbuild_engine::digest::Digest {
     use hackbuild_engine::digest::Digest;
     use hackbuild_project::Inputs;

@@ -1,4 +1,4 @@
-//! What `watch` shows on a terminal: the present state of every test, failures first.
+//! Lays out what `watch` shows on a terminal: the current state of every test, with failures first.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,19 +14,19 @@ pub struct Screen {
     round: u64,
     expected: usize,
     decided: usize,
-    /// `None` while a round is going on.
+    /// This is `None` while a round is in progress.
     summary: Option<Summary>,
     /// Notes, warnings and errors since the round began.
     messages: Vec<String>,
-    /// Whether nothing is folded.
+    /// Whether every test is listed, rather than similar skips being folded into one line.
     lists_all: bool,
-    /// How many lines have gone off the top.
+    /// How many lines have been scrolled off the top.
     scroll: usize,
-    /// How many lines the last picture had room for.
+    /// How many scrolling lines the last frame had room for.
     page: usize,
 }
 
-/// What a key does to the picture.
+/// What a key press does to the screen.
 #[derive(Clone, Copy)]
 pub enum Key {
     Up,
@@ -40,13 +40,14 @@ pub enum Key {
 
 struct Row {
     judgement: Judgement,
-    /// What follows the name, if the verdict is not the chain's.
+    /// The text after the test's name, which says so if the verdict is not from the full build.
     remark: &'static str,
-    /// Whether a save has outdated it.
+    /// Whether a save has outdated the verdict.
     is_stale: bool,
-    /// The last round that gave it a verdict, and the last in which that was news.
-    seen: u64,
-    changed: u64,
+    /// The last round that gave the test a verdict.
+    last_round: u64,
+    /// The last round in which the verdict did not come from the cache.
+    changed_in_round: u64,
 }
 
 impl Screen {
@@ -58,7 +59,8 @@ impl Screen {
         }
     }
 
-    /// Drawing brings the position back within the lines that there are.
+    /// This may scroll past the end. [`Self::lines`] corrects that, since only it knows the number
+    /// of lines.
     pub fn press(&mut self, key: Key) {
         self.scroll = match key {
             Key::Up => self.scroll.saturating_sub(1),
@@ -74,7 +76,7 @@ impl Screen {
         };
     }
 
-    /// Returns whether the picture changed.
+    /// Applies `event`, and returns whether the screen must be drawn again.
     pub fn update(&mut self, event: &Event) -> bool {
         match *event {
             Event::Plan { expected, model } => {
@@ -84,11 +86,11 @@ impl Screen {
                 self.summary = None;
                 self.model = model.into();
                 self.messages.clear();
-                // Which verdicts are stale is told next.
+                // The next event says which verdicts are stale, so drawing waits for that event.
                 return self.tests.is_empty();
             }
             Event::Stale { tests } => {
-                // The news will be at the top.
+                // The new verdicts will be at the top.
                 self.scroll = 0;
                 for test in tests {
                     self.tests
@@ -98,11 +100,10 @@ impl Screen {
             }
             Event::Verdict(decided) => {
                 self.decided += usize::from(!decided.provisional);
-                let before = self
-                    .tests
-                    .get(decided.test)
-                    .filter(|_| decided.cached)
-                    .map(|row| row.changed);
+                let changed_in_round = match self.tests.get(decided.test) {
+                    Some(row) if decided.cached => row.changed_in_round,
+                    _ => self.round,
+                };
                 let remark = match decided {
                     Decided {
                         provisional: true, ..
@@ -112,17 +113,17 @@ impl Screen {
                     } => " (runner, unconfirmed)",
                     _ => "",
                 };
-                let changed = before.unwrap_or(self.round);
                 let row = Row {
                     judgement: decided.judgement.clone(),
                     remark,
                     is_stale: false,
-                    seen: self.round,
-                    changed,
+                    last_round: self.round,
+                    changed_in_round,
                 };
                 self.tests.insert(decided.test.into(), row);
             }
-            // A download's progress replaces itself. It is the only note that is indented.
+            // Each note on a download's progress replaces the previous note. No other notes are
+            // indented.
             Event::Note { message } => {
                 self.messages
                     .pop_if(|last| last.starts_with("  ") && message.starts_with("  "));
@@ -134,7 +135,8 @@ impl Screen {
             }),
             Event::Error { message } => {
                 if self.summary.is_some() || self.round == 0 {
-                    // It comes between rounds, so there can be none until it is mended, and the old verdicts are stale.
+                    // An error between rounds means that no round can run until the error is fixed,
+                    // so the old verdicts are removed.
                     *self = Self {
                         summary: Some(Summary::default()),
                         ..Self::new(self.details.clone(), self.lists_all)
@@ -144,7 +146,7 @@ impl Screen {
             }
             Event::Summary(summary) => {
                 if !summary.superseded {
-                    self.tests.retain(|_, row| row.seen == self.round);
+                    self.tests.retain(|_, row| row.last_round == self.round);
                 }
                 self.summary = Some(summary.clone());
                 return !summary.superseded;
@@ -162,12 +164,13 @@ impl Screen {
             .extend(lines.map(|line| printable(line).into()));
     }
 
-    /// The summary of the last round, if it ended.
+    /// Returns the summary of the last round, if that round has ended.
     pub fn last_summary(&self) -> Option<&Summary> {
         self.summary.as_ref().filter(|summary| summary.expected > 0)
     }
 
-    /// At most `height` lines, none wider than `width`. The first and the last stay in place, and the rest scroll.
+    /// Returns at most `height` lines, none of them wider than `width`. The status at the top and
+    /// the keys at the bottom stay in place, and the lines between them scroll.
     pub fn lines(&mut self, width: usize, height: usize) -> Vec<String> {
         let mut lines = wrapped(&self.status(), width);
         lines.truncate(height.saturating_sub(2));
@@ -202,7 +205,8 @@ impl Screen {
         lines
     }
 
-    /// At least `wanted` lines if there are so many, how many tests come after those, and whether any are folded.
+    /// Lays out the scrolling part of the screen, and stops once there are `wanted` lines. Returns
+    /// the lines, the number of tests that were left out, and whether any tests are folded.
     fn body(&self, width: usize, wanted: usize) -> (Vec<String>, usize, bool) {
         let mut lines: Vec<_> = self
             .messages
@@ -211,7 +215,8 @@ impl Screen {
             .collect();
         lines.push(String::new());
 
-        let (mut rows, mut folds) = (Vec::new(), Folds::default());
+        let mut rows = Vec::new();
+        let mut folds = Folds::default();
         for (name, row) in &self.tests {
             if self.lists_all || !folds.takes(&row.judgement) {
                 rows.push((name, row));
@@ -219,28 +224,20 @@ impl Screen {
                 folds.add(name, &row.judgement);
             }
         }
-        // What has something to say comes first, and within that, what was saved last. A failing test of the model
-        // comes before the programs that it explains.
-        rows.sort_by_key(
-            |(
-                name,
-                Row {
-                    judgement, changed, ..
-                },
-            )| {
-                let (is_bad, is_of_model) = (
-                    judgement.verdict.is_bad(),
-                    name.split('/').nth(1) == Some("sail"),
-                );
-                (
-                    judgement.fold().is_some(),
-                    !is_bad,
-                    !(is_bad && is_of_model),
-                    judgement.problems.is_empty(),
-                    u64::MAX - changed,
-                )
-            },
-        );
+        // Failures come first, then tests with warnings, and within each group the test that was
+        // saved last. A failing test of the model comes before the programs whose failures it
+        // explains.
+        rows.sort_by_key(|(name, row)| {
+            let is_bad = row.judgement.verdict.is_bad();
+            let tests_model = name.split('/').nth(1) == Some("sail");
+            (
+                row.judgement.fold().is_some(),
+                !is_bad,
+                !(is_bad && tests_model),
+                row.judgement.problems.is_empty(),
+                std::cmp::Reverse(row.changed_in_round),
+            )
+        });
         let mut shown = HashSet::new();
         let mut left = rows.len();
         for (name, row) in rows {

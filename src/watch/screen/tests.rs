@@ -1,4 +1,4 @@
-//! The picture after a series of rounds.
+//! Tests of what the screen shows after a series of rounds.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -6,7 +6,8 @@ use super::*;
 use crate::report::Decided;
 use hackbuild_project::verdict::Engine;
 
-/// A whole round. Each test is its name, its failure if it has one, and whether it came from the cache.
+/// Reports a whole round. Each test is given by its name, its failure if it has one, and whether it
+/// came from the cache.
 fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
     let mut summary = Summary {
         expected: tests.len(),

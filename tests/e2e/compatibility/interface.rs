@@ -32,6 +32,17 @@ fn every_command_still_takes_each_of_its_options() {
         "hackbuild no-such-command",
         "hackbuild test --no-such-option",
         "hackbuild test --comments most",
+        // A command refuses an option of other commands for which it has no use.
+        "hackbuild check --quick",
+        "hackbuild check --comments none",
+        "hackbuild check --max-steps 2",
+        "hackbuild check --require-assertions",
+        "hackbuild check --standard",
+        "hackbuild assemble --quick",
+        "hackbuild assemble --fail-fast",
+        "hackbuild assemble --jobs 2",
+        "hackbuild assemble --timeout 2",
+        "hackbuild assemble --remote-read-only",
     ] {
         assert!(!is_taken(wrong), "{wrong}");
     }

@@ -1,24 +1,26 @@
-//! A snapshot with all its targets read, and what it takes to read only some of them again.
+//! A snapshot in which every target has been read, together with the lookups that it depends on.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::lookups::{Asker, Lookups, folder_of};
-use hackbuild_project::{Answer, Contents, Overlay, Reader, Selection, Snapshot, Target, Usage};
+use super::lookups::{Dependent, Lookups, folder_of};
+use hackbuild_project::{Answer, FileCache, Overlay, Reader, Selection, Snapshot, Target, Usage};
 
-/// Whatever takes longer in a larger project is done here, ahead of the next save.
-pub struct View {
-    /// If there is none, the lookups still tell what could mend that.
+/// Any work that grows with the size of the project is done when this is first read, so that a
+/// later save costs little.
+pub struct TrackedSnapshot {
+    /// If the project could not be read, the lookups still tell which changes could fix the error.
     pub snapshot: Result<Snapshot, Usage>,
     pub lookups: Lookups,
-    contents: Arc<Contents>,
-    /// The positions of each target's tests, by the first of them.
+    file_cache: Arc<FileCache>,
+    /// The positions of each target's tests, by the position of the target's first test.
     positions: HashMap<usize, Vec<usize>>,
 }
 
-impl View {
-    /// The files in `open` are being written, and are taken as they were in `before`.
+impl TrackedSnapshot {
+    /// Reads the whole project. The files in `open` are being written, so their content is taken
+    /// from `before` instead.
     pub fn read<'a>(
         here: &Path,
         selection: &Selection,
@@ -26,44 +28,52 @@ impl View {
         before: Option<&Self>,
         open: impl Iterator<Item = &'a PathBuf>,
     ) -> Self {
-        let contents = Arc::new(Contents::default());
+        let file_cache = Arc::new(FileCache::default());
         for path in open {
-            if let Some(blob) = before.and_then(|before| before.contents.get(path)) {
-                contents.keep(path, blob);
+            if let Some(blob) = before.and_then(|before| before.file_cache.get(path)) {
+                file_cache.keep(path, blob);
             }
         }
-        let reader = Reader::new(unsaved.clone()).recording(contents.clone());
-        // The way to it is looked up too, since the folder itself can be moved, removed and made again.
+        let reader = Reader::new(unsaved.clone()).recording(file_cache.clone());
+        // The path to the folder is looked up too, because the folder itself can be moved, or
+        // removed and created again.
         let here = reader.locate(here, here).path;
         let snapshot = Snapshot::take_with(&reader, &here, selection, crate::embedded::SAIL);
 
-        let mut firsts = HashMap::new();
+        let mut first_positions = HashMap::new();
         let mut positions = HashMap::<_, Vec<_>>::new();
         for (position, test) in snapshot
             .iter()
             .flat_map(|snapshot| snapshot.tests.iter())
             .enumerate()
         {
-            let first = *firsts.entry(Arc::as_ptr(&test.target)).or_insert(position);
+            let first = *first_positions
+                .entry(Arc::as_ptr(&test.target))
+                .or_insert(position);
             positions.entry(first).or_default().push(position);
         }
-        let mut view = Self {
+        let mut tracked = Self {
             snapshot,
             lookups: Lookups::default(),
-            contents,
+            file_cache,
             positions,
         };
-        view.lookups.add(Asker::Discovery, reader.take_lookups());
-        for first in firsts.into_values() {
-            view.read_target(first, &reader);
-            view.lookups
-                .add(Asker::Target(first), reader.take_lookups());
+        tracked
+            .lookups
+            .add(Dependent::Discovery, reader.take_lookups());
+        for first in first_positions.into_values() {
+            tracked.read_target(first, &reader);
+            tracked
+                .lookups
+                .add(Dependent::Target(first), reader.take_lookups());
         }
-        view
+        tracked
     }
 
-    /// Reads again the targets that changes at `touched` have outdated, and gives their tests' positions. `None` if it
-    /// takes a new view: discovery is outdated, or a target now reads in a folder that is not `covered`.
+    /// Reads the targets that changes at `touched` have outdated, and returns the positions of
+    /// their tests. Returns `None` if the whole project must be read again. That is the case if
+    /// discovery is outdated, or if a target now reads from a folder that is not `covered`, so that
+    /// changes there would be missed.
     pub fn update(
         &mut self,
         touched: &HashSet<PathBuf>,
@@ -74,13 +84,13 @@ impl View {
         let disk = Reader::new(unsaved.clone());
         let mut outdated = BTreeSet::new();
         for path in touched {
-            self.contents.forget(path);
+            self.file_cache.forget(path);
             outdated.extend(self.lookups.outdated_by(path, &disk));
         }
-        let reader = disk.recording(self.contents.clone());
+        let reader = disk.recording(self.file_cache.clone());
         let mut positions = Vec::new();
-        for asker in outdated {
-            let Asker::Target(first) = asker else {
+        for dependent in outdated {
+            let Dependent::Target(first) = dependent else {
                 return None;
             };
             self.read_target(first, &reader);
@@ -92,8 +102,8 @@ impl View {
             {
                 return None;
             }
-            let paths = self.lookups.remove(asker);
-            self.lookups.add(asker, lookups);
+            let paths = self.lookups.remove(dependent);
+            self.lookups.add(dependent, lookups);
             self.forget_unused(&paths);
             positions.extend(&self.positions[&first]);
         }
@@ -112,7 +122,8 @@ impl View {
         }
     }
 
-    /// Nothing would tell that such a file has changed.
+    /// Drops the cached content of files that nothing depends on any longer, because a change to
+    /// such a file would not be noticed.
     fn forget_unused(&self, paths: &[PathBuf]) {
         for path in paths {
             if !self
@@ -120,7 +131,7 @@ impl View {
                 .answers(path)
                 .any(|answer| matches!(answer, Answer::Content(Ok(_))))
             {
-                self.contents.forget(path);
+                self.file_cache.forget(path);
             }
         }
     }

@@ -1,4 +1,5 @@
-//! Decides from file events when to look: as soon as a save is whole, and never in the middle of one.
+//! Decides from file events when to refresh the snapshot: as soon as a save is complete, and never
+//! in the middle of a save.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,24 +8,26 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, CreateKind, EventKind, ModifyKind};
 
 /// How long a file that was written to may stay open before it is read anyway.
-const WHILE_OPEN: Duration = Duration::from_secs(2);
-/// The pause that ends a burst of changes other than plain saves: a checkout, or an editor's renames.
-const QUIET: Duration = Duration::from_millis(40);
-/// The longest that such a burst, or a file that was opened in it, can put off a look.
+const OPEN_FILE_TIMEOUT: Duration = Duration::from_secs(2);
+/// The pause that ends a burst of changes other than a plain save, such as a checkout or an
+/// editor's renames.
+const QUIET_PERIOD: Duration = Duration::from_millis(40);
+/// The longest time for which such a burst, or a file that was opened during it, can delay a
+/// refresh.
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 
-pub struct Saves {
+pub struct Debouncer {
     /// Whether the system says when a written file is closed.
     reports_closing: bool,
-    /// Changed, and ready to be read.
+    /// The paths that have changed and are ready to be read.
     touched: HashSet<PathBuf>,
     /// Whether anything at all may have changed.
-    unknown: bool,
-    /// Whether an editor has changed a buffer, which is whole at once.
+    needs_rescan: bool,
+    /// Whether an editor has changed a buffer. Such a change is complete at once.
     is_edited: bool,
-    /// The changes that wait for a look.
+    /// The times of the changes that are waiting for a refresh.
     burst: Option<Span>,
-    /// The writes to each file that has not been closed.
+    /// The times of the writes to each file that has not been closed yet.
     open: HashMap<PathBuf, Span>,
 }
 
@@ -43,20 +46,20 @@ impl Span {
     }
 }
 
-impl Saves {
+impl Debouncer {
     pub fn new(reports_closing: bool) -> Self {
         Self {
             reports_closing,
             touched: HashSet::new(),
-            unknown: false,
+            needs_rescan: false,
             is_edited: false,
             burst: None,
             open: HashMap::new(),
         }
     }
 
-    pub fn note(&mut self, kind: EventKind, path: &Path, now: Instant) {
-        // A link is whole as soon as it is made.
+    pub fn handle_event(&mut self, kind: EventKind, path: &Path, now: Instant) {
+        // A symbolic link is complete as soon as it is created, and is never closed.
         let is_file = || {
             path.symlink_metadata()
                 .is_ok_and(|metadata| metadata.is_file())
@@ -65,7 +68,8 @@ impl Saves {
             EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_))
                 if self.reports_closing && is_file() =>
             {
-                // It may have been read by half just now, so what was read is not to be acted on yet.
+                // A refresh may just have read part of the file. Making another refresh due keeps a
+                // round from starting with that content.
                 if !self.is_open(path) {
                     self.burst = Some(Span::extended(self.burst, now));
                 }
@@ -78,7 +82,7 @@ impl Saves {
             EventKind::Access(AccessKind::Close(_))
             | EventKind::Remove(_)
             | EventKind::Modify(ModifyKind::Name(_)) => {
-                // A folder takes its files with it.
+                // When a folder is removed or renamed, the open files inside it go too.
                 self.touched.extend(
                     self.open
                         .extract_if(|open, _| open.starts_with(path))
@@ -103,12 +107,12 @@ impl Saves {
     }
 
     pub fn rescan(&mut self, now: Instant) {
-        self.unknown = true;
+        self.needs_rescan = true;
         self.burst = Some(Span::extended(self.burst, now));
     }
 
     pub fn lost_events(&mut self, now: Instant) {
-        // A file's closing may have been among them.
+        // The event for closing a file may have been among the lost events.
         self.open.clear();
         self.rescan(now);
     }
@@ -121,20 +125,22 @@ impl Saves {
         self.open.keys()
     }
 
-    /// When to look, if there is any reason to. `is_input` tells a file that was read and is still there.
+    /// Returns when to refresh, or `None` if nothing has changed. `is_input` says whether a file
+    /// was read and still exists. A plain save of one such file is due at once.
     pub fn due(&self, is_input: impl Fn(&Path) -> bool) -> Option<Instant> {
         self.burst.map(|burst| {
             if self.is_edited {
                 return burst.first;
             }
-            let is_one_path = self.reports_closing && !self.unknown && self.touched.len() == 1;
+            let is_one_path = self.reports_closing && !self.needs_rescan && self.touched.len() == 1;
             let is_one_save = is_one_path && self.touched.iter().all(|path| is_input(path));
             let quiet = if is_one_save {
                 burst.latest
             } else {
-                burst.latest + QUIET
+                burst.latest + QUIET_PERIOD
             };
-            // A file that was opened just now is likely part of the same change. One that stays open is not.
+            // A file that was opened just now is probably part of the same change, so the refresh
+            // waits for it. A file that stays open for long, such as a log, is not.
             let closed = self
                 .open
                 .values()
@@ -144,31 +150,32 @@ impl Saves {
         })
     }
 
-    /// When the next open file will have gone unwritten for too long.
+    /// Returns the next time at which an open file will have gone too long without a write.
     pub fn next_expiry(&self) -> Option<Instant> {
         self.open
             .values()
-            .map(|writes| writes.latest + WHILE_OPEN)
+            .map(|writes| writes.latest + OPEN_FILE_TIMEOUT)
             .min()
     }
 
-    /// Takes the files that have gone unwritten for too long as closed.
+    /// Treats the open files that have gone too long without a write as closed.
     pub fn expire(&mut self, now: Instant) {
         let expired: Vec<_> = self
             .open
-            .extract_if(|_, writes| writes.latest + WHILE_OPEN <= now)
+            .extract_if(|_, writes| writes.latest + OPEN_FILE_TIMEOUT <= now)
             .collect();
         for (path, _) in expired {
             self.touch(&path, now);
         }
     }
 
-    /// The paths to read now; `None` if it could be any. A file that is still being written waits for a later look.
+    /// Returns the paths to read now, or `None` if the whole project must be scanned again. A file
+    /// that is still being written waits for a later refresh.
     pub fn take(&mut self) -> Option<HashSet<PathBuf>> {
         self.is_edited = false;
         let touched = std::mem::take(&mut self.touched);
         self.burst = None;
-        if std::mem::take(&mut self.unknown) {
+        if std::mem::take(&mut self.needs_rescan) {
             None
         } else {
             Some(touched)
@@ -193,31 +200,31 @@ mod tests {
         );
         let start = Instant::now();
         let second = |count| start + Duration::from_secs(count);
-        let mut saves = Saves::new(true);
-        saves.note(WRITTEN, log.path(), start);
+        let mut debouncer = Debouncer::new(true);
+        debouncer.handle_event(WRITTEN, log.path(), start);
         assert_eq!(
-            (saves.due(|_| true), saves.take()),
+            (debouncer.due(|_| true), debouncer.take()),
             (Some(start + LONGEST_BURST), Some([].into()))
         );
         for count in 1..=5 {
-            saves.note(WRITTEN, log.path(), second(count));
-            saves.expire(second(count + 1));
+            debouncer.handle_event(WRITTEN, log.path(), second(count));
+            debouncer.expire(second(count + 1));
         }
         assert_eq!(
-            (saves.due(|_| true), saves.next_expiry()),
+            (debouncer.due(|_| true), debouncer.next_expiry()),
             (None, Some(second(7)))
         );
 
-        saves.note(WRITTEN, saved.path(), second(6));
-        saves.note(CLOSED, saved.path(), second(6));
+        debouncer.handle_event(WRITTEN, saved.path(), second(6));
+        debouncer.handle_event(CLOSED, saved.path(), second(6));
         assert_eq!(
-            (saves.due(|_| true), saves.take()),
+            (debouncer.due(|_| true), debouncer.take()),
             (Some(second(6)), Some([saved.path().into()].into()))
         );
 
-        saves.expire(second(7));
+        debouncer.expire(second(7));
         assert_eq!(
-            (saves.due(|_| true), saves.take()),
+            (debouncer.due(|_| true), debouncer.take()),
             (Some(second(7)), Some([log.path().into()].into()))
         );
     }
@@ -228,11 +235,11 @@ mod tests {
             tempfile::NamedTempFile::new().unwrap(),
             tempfile::NamedTempFile::new().unwrap(),
         );
-        let (mut saves, now) = (Saves::new(true), Instant::now());
-        saves.note(WRITTEN, slow.path(), now);
-        saves.note(CLOSED, saved.path(), now);
-        assert_eq!(saves.due(|_| true), Some(now + LONGEST_BURST));
-        saves.note(CLOSED, slow.path(), now);
-        assert_eq!(saves.due(|_| true), Some(now + QUIET));
+        let (mut debouncer, now) = (Debouncer::new(true), Instant::now());
+        debouncer.handle_event(WRITTEN, slow.path(), now);
+        debouncer.handle_event(CLOSED, saved.path(), now);
+        assert_eq!(debouncer.due(|_| true), Some(now + LONGEST_BURST));
+        debouncer.handle_event(CLOSED, slow.path(), now);
+        assert_eq!(debouncer.due(|_| true), Some(now + QUIET_PERIOD));
     }
 }

@@ -1,14 +1,16 @@
-//! What becomes of what a test made: its files are published or written, and its output is shown.
+//! Publishes or writes the files that a test made, and shows what the test printed.
 
 use std::io::Write;
 
-use super::round::TestJob;
-use super::{Delivery, Round};
+use super::Round;
+use super::evaluate::TestJob;
 use crate::plan::Goal;
 use crate::report::Event;
+use crate::session::Delivery;
 use hackbuild_pipeline::Tested;
 use hackbuild_pipeline::publish::{BUILD, Closure, Receipt};
 
+/// What has been published for one test so far.
 #[derive(Default)]
 pub(super) struct Delivered {
     pub receipts: Vec<Receipt>,
@@ -43,7 +45,8 @@ impl Round<'_> {
             }
             Delivery::ImageToStdout => return Ok(std::io::stdout().write_all(image.blob.bytes())?),
             _ => {
-                // A whole closure with this very image is worth more than the image alone.
+                // If a full build has already published this same image, `assemble` must not
+                // replace all the files of that build with the image alone.
                 if !is_image_alone || !self.publisher.has(&closure.folder, image) {
                     self.publish(job.test.name(), closure, delivered);
                 }
@@ -56,30 +59,31 @@ impl Round<'_> {
         Ok(())
     }
 
+    /// Writes `closure` to `.build`, unless the session does not publish.
     pub(super) fn publish(&self, test: &str, closure: &Closure, delivered: &mut Delivered) {
         if !self.session.settings.mode.publishes() {
             return;
         }
         let _publishing = self.session.publishing.lock();
-        // A newer round may have published this test already.
+        // If this round has been superseded, a newer round may have published the test already.
         if self.tally.is_closed() {
             delivered.has_failed = true;
-        } else if delivered
-            .receipts
-            .iter()
-            .all(|known| known.folder != closure.folder)
-        {
-            match self.publisher.publish(closure) {
-                Ok((receipt, is_written)) => {
-                    delivered.receipts.push(receipt);
-                    delivered
-                        .paths
-                        .extend(is_written.then(|| format!("{BUILD}/{}", closure.folder)));
+            return;
+        }
+        let mut receipts = delivered.receipts.iter();
+        if receipts.any(|receipt| receipt.folder == closure.folder) {
+            return;
+        }
+        match self.publisher.publish(closure) {
+            Ok((receipt, was_written)) => {
+                delivered.receipts.push(receipt);
+                if was_written {
+                    delivered.paths.push(format!("{BUILD}/{}", closure.folder));
                 }
-                Err(error) => {
-                    self.tally.fault(&format!("cannot publish {test}: {error}"));
-                    delivered.has_failed = true;
-                }
+            }
+            Err(error) => {
+                self.tally.fault(&format!("cannot publish {test}: {error}"));
+                delivered.has_failed = true;
             }
         }
     }

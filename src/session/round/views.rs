@@ -1,4 +1,5 @@
-//! What the user has asked to see of a test besides its verdict. Each view is a reader of its result.
+//! Produces what the user has asked to see besides the verdicts: a trace, the screen, coverage, or
+//! a copy of the intermediate files. No view changes a test's result.
 
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -8,12 +9,17 @@ use hackbuild_pipeline::{FinishedTest, Handle, Tested, files_to_emit};
 use hackbuild_toolchain::Progress;
 
 use super::Round;
-use super::round::{TICK, TestJob};
-use super::workers::{Completed, Workers};
-use crate::report::{Event, Gaps, Unreached, lcov, lcov_of_model};
+use super::evaluate::{CANCEL_CHECK_INTERVAL, TestJob};
+use crate::report::{Event, Gaps, Unreached, describe, lcov, lcov_of_model};
+use crate::session::workers::{Completed, Workers};
 
 impl Round<'_> {
-    pub(super) fn view(&mut self, workers: &Workers, job: &TestJob, completed: &Completed<Tested>) {
+    pub(super) fn show_views(
+        &mut self,
+        workers: &Workers,
+        job: &TestJob,
+        completed: &Completed<Tested>,
+    ) {
         let planner = &self.plan.planner;
         let views = &self.session.settings.views;
         if let Some(folder) = &views.emit {
@@ -79,7 +85,8 @@ impl Round<'_> {
         }
     }
 
-    /// Evaluates `handles` and returns the outputs of those that succeed. This returns early if the round is stopped.
+    /// Evaluates `handles` and returns the outputs of those that succeed. This returns early if the
+    /// round is stopped.
     fn outputs_of<T: Send + Sync + 'static>(
         &self,
         workers: &Workers,
@@ -102,13 +109,13 @@ impl Round<'_> {
         let mut outputs = Vec::new();
         let mut pending = requests.len();
         while pending > 0 && !self.tally.cancel.is_cancelled() {
-            let Ok(result) = results.recv_timeout(TICK) else {
+            let Ok(result) = results.recv_timeout(CANCEL_CHECK_INTERVAL) else {
                 continue;
             };
             pending -= 1;
-            match result.map_err(|stopped| stopped.result().as_ref().map(crate::report::describe)) {
+            match result.map_err(|stopped| stopped.result()) {
                 Ok(output) => outputs.push(output),
-                Err(Some(failure)) => self.report_view_failure(job, &failure.message),
+                Err(Some(failure)) => self.report_view_failure(job, &describe(&failure).message),
                 Err(None) => {}
             }
         }
@@ -122,7 +129,8 @@ impl Round<'_> {
         ));
     }
 
-    /// Writes the coverage of the whole round. An interrupted round leaves the old file, since its counts are partial.
+    /// Writes the coverage of the whole round. An interrupted round leaves the old file, since its
+    /// counts are partial.
     pub(super) fn write_coverage(&self) -> anyhow::Result<()> {
         let Some(file) = &self.session.settings.views.coverage else {
             return Ok(());

@@ -1,4 +1,5 @@
-//! The folders that the system reports on. Each is watched by itself, so that `.build`, `.git` and the like cost nothing.
+//! The folders for which the operating system reports changes. No folder is watched recursively, so
+//! `.build`, `.git` and the like cost nothing.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
@@ -9,20 +10,23 @@ use notify::{
     WatcherKind,
 };
 
-pub struct Folders {
+pub struct WatchedFolders {
     watcher: RecommendedWatcher,
-    /// Some may be missing or unreadable. The folder above each is here too, and reports when that changes.
+    /// Some of these folders may be missing or unreadable. The parent of each such folder is
+    /// watched too, and reports when that changes.
     watched: BTreeSet<PathBuf>,
 }
 
-/// Only inotify says when a written file is closed, and only inotify needs a watch for each folder of a tree.
+/// Only inotify says when a written file is closed, and only inotify needs a watch for each folder
+/// of a tree.
 pub fn uses_inotify() -> bool {
     RecommendedWatcher::kind() == WatcherKind::Inotify
 }
 
-impl Folders {
+impl WatchedFolders {
     pub fn new(send: impl EventHandler) -> notify::Result<Self> {
-        // Opens are left out, or reading a source would wake the watcher.
+        // Events for opening a file are left out, because otherwise reading a source would wake the
+        // watcher.
         let config =
             Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let watcher = RecommendedWatcher::new(send, config)?;
@@ -36,14 +40,16 @@ impl Folders {
         self.watched.contains(path)
     }
 
-    /// Watches each folder again, which is what follows one that was replaced.
+    /// Sets up every watch again. This is needed after a folder has been replaced, because a watch
+    /// stays with the old folder.
     pub fn renew(&mut self) -> notify::Result<()> {
         let watched = std::mem::take(&mut self.watched);
         self.add(&watched).map(drop)
     }
 
-    /// Returns whether any of `folders` is new. A folder comes before those in it, so none can appear unreported.
-    /// Fails if changes in a folder would be missed, as they are once the system has no watches left.
+    /// Watches `folders`, and returns whether any of them is new. A parent is watched before its
+    /// children, so no folder can appear without an event. This fails if changes in a folder would
+    /// be missed, as happens once the system has no watches left.
     pub fn add(&mut self, folders: &BTreeSet<PathBuf>) -> notify::Result<bool> {
         let new: Vec<_> = folders.difference(&self.watched).cloned().collect();
         for folder in &new {
@@ -59,17 +65,18 @@ impl Folders {
         Ok(any)
     }
 
-    /// `needed` must all be watched.
+    /// Stops watching all folders but those in `needed`, each of which must be watched already.
     pub fn keep_only(&mut self, needed: BTreeSet<PathBuf>) {
         for folder in self.watched.difference(&needed) {
-            // This fails for a folder that has gone, and taken its watch with it.
+            // This fails for a folder that has been removed, but then its watch is gone anyway.
             let _ = self.watcher.unwatch(folder);
         }
         self.watched = needed;
     }
 }
 
-/// A folder above the project may well be closed to the user. One inside it is an error of the round.
+/// Returns whether `error` only says that a folder is missing or unreadable. That is normal for a
+/// folder above the project. For a folder inside the project, the round reports the error.
 pub fn is_expected(error: &notify::Error) -> bool {
     match &error.kind {
         ErrorKind::PathNotFound => true,
