@@ -1,8 +1,8 @@
 //! Describes a property that is false or undecided.
 
 use hackbuild_pipeline::result::{
-    Construct, DEEPEST_CALL, InputName, LONGEST_COMPARISON, MOST_BITS, MOST_TURNS, ProofError,
-    ProofFailure, SolverInputs, Unconfirmed, UndecidedReason,
+    Construct, InputName, MAX_BITS, MAX_CALL_DEPTH, MAX_COMPARED_ELEMENTS, MAX_ITERATIONS,
+    ProofError, ProofFailure, SolverInputs, Unconfirmed, UndecidedReason,
 };
 use hackbuild_project::verdict::Verdict;
 
@@ -147,23 +147,25 @@ fn construct_in_words(construct: &Construct, function: &str) -> String {
             )
         }
         Construct::LongLoop => {
-            format!("a loop in `{function}` can run more than {MOST_TURNS} times")
+            format!("a loop in `{function}` can run more than {MAX_ITERATIONS} times")
         }
         Construct::DeepRecursion => {
-            format!("calls of `{function}` can nest more than {DEEPEST_CALL} deep")
+            format!("calls of `{function}` can nest more than {MAX_CALL_DEPTH} deep")
         }
         Construct::DivisionByZero => format!("`{function}` can divide by zero"),
         Construct::OutOfRange => {
             format!("an index, a slice or a shift amount in `{function}` can be out of range")
         }
         Construct::TooWide => {
-            format!("a number or a bit vector in `{function}` can need more than {MOST_BITS} bits")
+            format!("a number or a bit vector in `{function}` can need more than {MAX_BITS} bits")
         }
         Construct::VariableVectorLength => {
             format!("`{function}` makes a vector whose length is chosen at run time")
         }
         Construct::VectorComparison => {
-            format!("`{function}` compares two vectors of more than {LONGEST_COMPARISON} elements")
+            format!(
+                "`{function}` compares two vectors of more than {MAX_COMPARED_ELEMENTS} elements"
+            )
         }
         Construct::Aliasing => format!(
             "`{function}` overwrites a variable that is also one of its arguments or operands, which Sail's C gets wrong"

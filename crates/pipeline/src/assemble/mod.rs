@@ -93,7 +93,7 @@ pub struct Assembled {
     pub(crate) ignores_directives: bool,
 }
 
-/// The image itself is already in the key, but it does not record the profile's mnemonics.
+/// Serializes only the profile. The image is already in the key, but it omits the mnemonics.
 fn profile_of_image<S: serde::Serializer>(
     image: &LoadedHack,
     serializer: S,

@@ -20,7 +20,7 @@ pub use crate::kinds::proof::facts::{
     ProofError, ProofFailure, SolverInputs, Unconfirmed, UndecidedReason,
 };
 pub use crate::kinds::proof::undecided::{
-    Construct, DEEPEST_CALL, InputName, LONGEST_COMPARISON, MOST_BITS, MOST_TURNS,
+    Construct, InputName, MAX_BITS, MAX_CALL_DEPTH, MAX_COMPARED_ELEMENTS, MAX_ITERATIONS,
 };
 pub use crate::sail::messages::SailError;
 pub use crate::sail::model_advice::ModelAdvice;

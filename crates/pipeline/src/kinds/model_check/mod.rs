@@ -191,7 +191,8 @@ struct CheckMnemonics {
 }
 
 impl CheckMnemonics {
-    /// `mnemonics` is as for [`plan`]. It lists the profile's computations and then its whole words.
+    /// `mnemonics` is as for [`plan`]. It lists the profile's computations and then its whole
+    /// words.
     fn new(profile: Profile, mnemonics: &[(u32, Problem)], denied: Denied) -> Self {
         let defined = profile.mnemonics();
         let names = defined.computations.iter().chain(&defined.words);

@@ -1,9 +1,11 @@
 //! Splits the C that Sail generated into tokens, and finds its functions and global variables.
 
-/// A function whose body has not been parsed yet. Only the functions that a property reaches are ever parsed.
+/// A function whose body has not been parsed yet. Only the functions that a property reaches are
+/// ever parsed.
 pub struct Definition<'a> {
     pub name: &'a str,
-    /// Sail makes its helpers for each type static. The functions that come from Sail source are not.
+    /// Sail makes its helpers for each type static. The functions that come from Sail source are
+    /// not.
     pub is_static: bool,
     /// The tokens between the parentheses.
     pub parameters: &'a [&'a str],
@@ -108,7 +110,7 @@ impl<'a> CFile<'a> {
     }
 }
 
-/// The number of tokens from the opening brace that starts `tokens` to its closing brace.
+/// Returns the number of tokens from the opening brace that starts `tokens` to its closing brace.
 pub fn block_length(tokens: &[&str]) -> usize {
     let mut depth = 0;
     for (index, token) in tokens.iter().enumerate() {

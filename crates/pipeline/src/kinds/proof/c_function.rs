@@ -1,6 +1,7 @@
 //! Parses one function of the generated C into a flat list of instructions.
 //!
-//! The grammar is the small part of C that Sail writes. Anything else is refused, which leaves the proof undecided.
+//! The grammar is the small part of C that Sail writes. Anything else is refused, which leaves the
+//! proof undecided.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,7 +18,8 @@ const BINARY_OPERATORS: [&str; 13] = [
 /// C copies the whole of a parameter whose type has one of these tokens.
 const COPIED_TYPES: [&str; 7] = ["uint64_t", "int64_t", "bool", "unit", "enum", "sbits", "*"];
 
-/// Bounds the parser's recursion. Sail opens a block or two for each level of nesting in the source.
+/// Bounds the parser's recursion. Sail opens a block or two for each level of nesting in the
+/// source.
 const DEEPEST_NESTING: usize = 400;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,8 +66,8 @@ pub enum Instruction {
 
 #[derive(Default)]
 pub struct Function {
-    /// The parameters are the first local variables. Each has an entry here, which says whether it can share its
-    /// contents with the caller's variable.
+    /// The parameters are the first local variables. Each has an entry here, which says whether it
+    /// can share its contents with the caller's variable.
     pub shares_parameter: Vec<bool>,
     pub locals: usize,
     pub instructions: Vec<Instruction>,
@@ -207,7 +209,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Sail writes a `for` only to convert a vector, one element at a time. Every other loop is made of `goto`.
+    /// Sail writes a `for` only to convert a vector, one element at a time. Every other loop is
+    /// made of `goto`.
     fn element_loop(&mut self) -> Result<(), Construct> {
         let ["for", "(", "int", name, "=", "0", ";", ..] = *self.rest else {
             return self.refuse();
@@ -304,7 +307,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Sail puts parentheses around each operation, so different operators side by side are refused.
+    /// Sail puts parentheses around each operation, so different operators side by side are
+    /// refused.
     fn expression(&mut self) -> Result<Expression, Construct> {
         let mut left = self.operand()?;
         if let Some(operator) = BINARY_OPERATORS

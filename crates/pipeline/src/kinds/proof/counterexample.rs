@@ -1,4 +1,5 @@
-//! Finds the inputs that a formula depends on, and writes the solver's values for them as Sail expressions.
+//! Finds the inputs that a formula depends on, and writes the solver's values for them as Sail
+//! expressions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -81,7 +82,7 @@ impl<'a> RelevantInputs<'a> {
         }
     }
 
-    /// The terms whose values [`Self::counterexample`] needs.
+    /// Returns the terms whose values [`Self::counterexample`] needs.
     pub fn probes(&self) -> Vec<Term> {
         let mut probes = Vec::new();
         let mut unvisited: Vec<&Input> = self.inputs.arguments.iter().collect();

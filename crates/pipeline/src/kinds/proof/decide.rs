@@ -1,4 +1,5 @@
-//! The `prove` stage: translates one property, asks the solver, and turns the answers into a verdict.
+//! The `prove` stage: translates one property, asks the solver, and turns the answers into a
+//! verdict.
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
@@ -23,7 +24,8 @@ use crate::sail;
 
 pub enum Solution {
     Decided(TestResult),
-    /// The solver found inputs on which the property may be false. They count only once they have been replayed.
+    /// The solver found inputs on which the property may be false. They count only once they have
+    /// been replayed.
     Candidate(Box<Replay>),
 }
 

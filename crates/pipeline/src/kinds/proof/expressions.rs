@@ -43,7 +43,8 @@ impl Machine<'_> {
         self.state.memory.insert(place.slot, new);
     }
 
-    /// The variable or field that `expression` names. Returns `None` for any other kind of expression.
+    /// Returns the variable or field that `expression` names. Returns `None` for any other kind of
+    /// expression.
     pub fn named_place(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
         Ok(match expression {
             Expression::Local(local) => Some(whole(self.frame + local)),
@@ -133,14 +134,14 @@ impl Machine<'_> {
         })
     }
 
-    /// The position of an enum member in its enum, or of a constructor in its union.
+    /// Returns the position of an enum member in its enum, or of a constructor in its union.
     pub fn position_of(&mut self, c_name: &str) -> Option<Integer> {
         let position = *self.positions.get(mangling::sail_name(c_name)?.as_str())?;
         Some(self.terms.constant(position))
     }
 
-    /// Sail uses arithmetic and ordering only on `int64_t`, and bitwise operators only on `uint64_t`. The other
-    /// combinations would need C's conversion rules, and are refused.
+    /// Sail uses arithmetic and ordering only on `int64_t`, and bitwise operators only on
+    /// `uint64_t`. The other combinations would need C's conversion rules, and are refused.
     pub fn binary(
         &mut self,
         left: &Value,
@@ -212,14 +213,16 @@ impl Machine<'_> {
         if self.state.guard == FALSE {
             return Ok(result);
         }
-        // A function that throws returns an arbitrary number, which the C then stores as if it were the result.
+        // A function that throws returns an arbitrary number, which the C then stores as if it were
+        // the result.
         let has_thrown = self.read(&whole(HAVE_EXCEPTION))?;
         let has_thrown = self.boolean(&has_thrown)?;
         let has_returned = self.terms.not(has_thrown);
         Ok(result.only_if(&mut self.terms, has_returned))
     }
 
-    /// Runs a call that is a statement by itself. Such a call returns its result through its first argument.
+    /// Runs a call that is a statement by itself. Such a call returns its result through its first
+    /// argument.
     pub fn call_for_effect(&mut self, call: &Call) -> Result<(), Construct> {
         let name = call.function.as_str();
         if name == "sail_match_failure" || self.generated_function(name).is_some() {
@@ -253,7 +256,8 @@ impl Machine<'_> {
             .collect()
     }
 
-    /// A value may be copied while it is unset, but computing with it is a doubt that ends the path.
+    /// A value may be copied while it is unset, but computing with it is a doubt that ends the
+    /// path.
     pub fn defined<'v>(&mut self, value: &'v Value) -> Result<&'v Value, Construct> {
         let (is_set, value) = value.split();
         if is_set == FALSE {
@@ -309,7 +313,7 @@ impl Machine<'_> {
         }
     }
 
-    /// `x` if it lies between `low` and `high`. Any other value is a doubt.
+    /// Returns `x` if it lies between `low` and `high`. Any other value is a doubt.
     pub fn limited(&mut self, x: Integer, low: i128, high: i128, construct: Construct) -> Integer {
         let is_inside = self.terms.is_between(x, low, high);
         self.doubt_unless(is_inside, construct);

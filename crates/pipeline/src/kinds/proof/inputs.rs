@@ -6,11 +6,12 @@ use super::types::Type;
 use super::undecided::InputName;
 use super::value::{Bits, Source, Value, Vector};
 
-/// An input of type `int` or `nat` is given this many bits. That is enough to look for a counterexample, and not enough
-/// for a proof.
+/// An input of type `int` or `nat` is given this many bits. That is enough to look for a
+/// counterexample, and not enough for a proof.
 const UNBOUNDED_WIDTH: u32 = 160;
 
-/// One number that the solver chooses. Every value of `variable` gives a `value` that belongs to the input's type.
+/// One number that the solver chooses. Every value of `variable` gives a `value` that belongs to
+/// the input's type.
 #[derive(Clone, Copy)]
 pub struct Unknown {
     pub variable: Term,
@@ -187,7 +188,7 @@ impl Inputs {
         (inputs, values)
     }
 
-    /// The element at `index` of an input vector. Reads at equal indices give equal values.
+    /// Returns the element at `index` of an input vector. Reads at equal indices give equal values.
     pub fn element(&mut self, terms: &mut Terms, vector: usize, index: Integer) -> Value {
         let known = self.vectors[vector]
             .elements

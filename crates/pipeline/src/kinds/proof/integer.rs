@@ -1,8 +1,10 @@
-//! Exact integer arithmetic on terms. Each result gets as many bits as it can need, so nothing ever overflows.
+//! Exact integer arithmetic on terms. Each result gets as many bits as it can need, so nothing ever
+//! overflows.
 
 use super::terms::{FALSE, Sort, TRUE, Term, Terms};
 
-/// The least and the greatest possible value. `None` if they are unknown, or do not fit in an `i128`.
+/// The least and the greatest possible value. `None` if they are unknown, or do not fit in an
+/// `i128`.
 type Bounds = Option<(i128, i128)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +29,8 @@ impl Integer {
         if low == high { Some(low) } else { None }
     }
 
-    /// The greatest possible value of an integer that [`Terms::clamp`] has limited, such as a length.
+    /// Returns the greatest possible value of an integer that [`Terms::clamp`] has limited, such as
+    /// a length.
     pub fn greatest(self) -> u32 {
         let (_, high) = self.bounds.expect("the integer was clamped");
         u32::try_from(high).expect("the integer was clamped")
@@ -38,7 +41,7 @@ impl Integer {
     }
 }
 
-/// The narrowest width that holds every value within `bounds`, and whether it needs a sign.
+/// Returns the narrowest width that holds every value within `bounds`, and whether it needs a sign.
 fn shape(bounds: Bounds, signed_width_if_unbounded: u32) -> (u32, bool) {
     let magnitude = |value: i128| i128::BITS - value.max(!value).leading_zeros();
     match bounds {
@@ -48,7 +51,7 @@ fn shape(bounds: Bounds, signed_width_if_unbounded: u32) -> (u32, bool) {
     }
 }
 
-/// The bounds of an operation that takes its extreme values where its operands take theirs.
+/// Returns the bounds of an operation that takes its extreme values where its operands take theirs.
 fn corners(a: Integer, b: Integer, operation: impl Fn(i128, i128) -> Option<i128>) -> Bounds {
     let (a_low, a_high) = a.bounds?;
     let (b_low, b_high) = b.bounds?;
@@ -75,7 +78,7 @@ impl Terms {
         }
     }
 
-    /// The integer that a bit vector of `width` bits stands for.
+    /// Returns the integer that a bit vector of `width` bits stands for.
     pub fn integer(&self, term: Term, width: u32, is_signed: bool) -> Integer {
         let bounds = match is_signed {
             _ if width >= i128::BITS - 1 => None,
@@ -90,7 +93,7 @@ impl Terms {
         }
     }
 
-    /// The low `width` bits of `x` in two's complement.
+    /// Returns the low `width` bits of `x` in two's complement.
     fn resize(&mut self, x: Integer, width: u32) -> Term {
         let operator = if width == x.width {
             return x.term;
@@ -196,7 +199,8 @@ impl Terms {
         self.select(is_negative, negated, a)
     }
 
-    /// The quotient, rounded towards zero, and the remainder. Neither means anything where `b` is zero.
+    /// Returns the quotient, rounded towards zero, and the remainder. Neither means anything where
+    /// `b` is zero.
     pub fn divide(&mut self, a: Integer, b: Integer) -> (Integer, Integer) {
         if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant())
             && let Some(quotient) = a.checked_div(b)
@@ -247,7 +251,8 @@ impl Terms {
         self.integer(term, width, is_signed)
     }
 
-    /// `x` times 2 to the power of `amount`, which must have been clamped to a small range that is not negative.
+    /// Returns `x` times 2 to the power of `amount`, which must have been clamped to a small range
+    /// that is not negative.
     pub fn shift_left(&mut self, x: Integer, amount: Integer) -> Integer {
         let bounds = corners(x, amount, |x, amount| {
             x.checked_mul(2_i128.checked_pow(amount.try_into().ok()?)?)
@@ -260,7 +265,8 @@ impl Terms {
         )
     }
 
-    /// `x` divided by 2 to the power of `amount`, rounded down. The amount must not be negative.
+    /// Returns `x` divided by 2 to the power of `amount`, rounded down. The amount must not be
+    /// negative.
     pub fn shift_right(&mut self, x: Integer, amount: Integer) -> Integer {
         let width = x.width.max(amount.width);
         let operands = [self.resize(x, width), self.resize(amount, width)];
@@ -276,7 +282,8 @@ impl Terms {
         )
     }
 
-    /// `x` modulo 2 to the power of `count`, which must have been clamped to a small range that is not negative.
+    /// Returns `x` modulo 2 to the power of `count`, which must have been clamped to a small range
+    /// that is not negative.
     pub fn low_bits(&mut self, x: Integer, count: Integer) -> Integer {
         let width = count.greatest();
         let truncated = match x.as_constant() {
@@ -297,7 +304,7 @@ impl Terms {
         self.integer(term, truncated.width, false)
     }
 
-    /// The number whose low `count` bits are set.
+    /// Returns the number whose low `count` bits are set.
     pub fn ones(&mut self, count: Integer) -> Integer {
         let one = self.constant(1);
         let power = self.shift_left(one, count);
@@ -316,7 +323,7 @@ impl Terms {
         self.subtract(x, weight)
     }
 
-    /// Both integers at a width that holds either, and whether that width includes a sign.
+    /// Returns both integers at a width that holds either, and whether that width includes a sign.
     fn aligned(&mut self, a: Integer, b: Integer) -> ([Term; 2], u32, bool) {
         let is_signed = a.is_signed || b.is_signed;
         let width = if is_signed {
@@ -391,7 +398,7 @@ impl Terms {
         }
     }
 
-    /// The value between `low` and `high` that is nearest to `x`.
+    /// Returns the value between `low` and `high` that is nearest to `x`.
     pub fn clamp(&mut self, x: Integer, low: i128, high: i128) -> Integer {
         let least = self.constant(low);
         let greatest = self.constant(high);

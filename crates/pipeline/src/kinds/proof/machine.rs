@@ -1,7 +1,8 @@
 //! Runs the generated C on all inputs at once, which is known as symbolic execution.
 //!
-//! A branch on an unknown follows both sides, and the two states are merged where their paths meet again. The result is
-//! a formula for the inputs on which the property fails, and a formula for each place where the translation is inexact.
+//! A branch on an unknown follows both sides, and the two states are merged where their paths meet
+//! again. The result is a formula for the inputs on which the property fails, and a formula for
+//! each place where the translation is inexact.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
@@ -13,28 +14,31 @@ use super::mangling;
 use super::sharing::Borrow;
 use super::terms::{FALSE, TRUE, Term, Terms};
 use super::types::{Declarations, Type};
-use super::undecided::{Construct, DEEPEST_CALL, InputName, MOST_TURNS};
+use super::undecided::{Construct, InputName, MAX_CALL_DEPTH, MAX_ITERATIONS};
 use super::value::{Place, Value};
 use hackbuild_project::sail_outline::CMacros;
 
 /// These bound the time and the memory that one translation takes.
-const MOST_STEPS: usize = 1_000_000;
-const MOST_TERMS: usize = 500_000;
+const MAX_STEPS: usize = 1_000_000;
+const MAX_TERMS: usize = 500_000;
 
-/// The variables of Sail's runtime. They have the first slots, and the globals of the C file come after them.
+/// The variables of Sail's runtime. They have the first slots, and the globals of the C file come
+/// after them.
 pub const HAVE_EXCEPTION: usize = 0;
 pub const CURRENT_EXCEPTION: usize = 1;
 pub const THROW_LOCATION: usize = 2;
 const FIRST_GLOBAL: usize = 3;
 
-/// A construct that is not translated exactly, and the inputs on which the property reaches it.
+/// A *doubt* is a construct that is not translated exactly, together with the inputs on which the
+/// property reaches that construct. A property is proved only if no input reaches a doubt.
 pub struct Doubt {
     pub construct: Construct,
     pub function: String,
     pub condition: Term,
 }
 
-/// On every input that satisfies no doubt's condition, `failure` is true exactly if the property fails.
+/// On every input that satisfies no doubt's condition, `failure` is true exactly if the property
+/// fails.
 pub struct Translation {
     pub terms: Terms,
     pub inputs: Inputs,
@@ -86,7 +90,8 @@ pub fn translate(
     name: &str,
     arguments: &[(InputName, Type)],
 ) -> Result<Translation, Construct> {
-    // The helpers that Sail generates for each type are known by name, so no macro may change their bodies.
+    // The helpers that Sail generates for each type are known by name, so no macro may change their
+    // bodies.
     for helper in program
         .file
         .functions
@@ -154,8 +159,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs the initialiser of each top-level `let`. An initialiser that cannot be run leaves its variables unreadable,
-    /// so it affects only the properties that use them.
+    /// Runs the initialiser of each top-level `let`. An initialiser that cannot be run leaves its
+    /// variables unreadable, so it affects only the properties that use them.
     fn compute_constants(&mut self) {
         for (index, global) in self.program.file.globals.iter().enumerate() {
             let name = mangling::sail_name(global).unwrap_or_else(|| global.to_string());
@@ -233,7 +238,7 @@ impl<'a> Machine<'a> {
         )
     }
 
-    /// The function of this name, if Sail compiled it from a Sail body.
+    /// Returns the function of this name, if Sail compiled it from a Sail body.
     pub fn generated_function(&self, c_name: &str) -> Option<&'a Definition<'a>> {
         let mut functions = self.program.file.functions.iter();
         functions.find(|function| {
@@ -241,7 +246,8 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// Records that the property fails where `condition` is false. Execution goes on where it is true.
+    /// Records that the property fails where `condition` is false. Execution goes on where it is
+    /// true.
     pub fn fail_unless(&mut self, condition: Term) {
         let is_violated = self.terms.not(condition);
         let fails = self.terms.and(self.state.guard, is_violated);
@@ -249,8 +255,9 @@ impl<'a> Machine<'a> {
         self.state.guard = self.terms.and(self.state.guard, condition);
     }
 
-    /// Records that the translation is exact only where `condition` is true. Execution goes on everywhere, since an
-    /// inexact translation can still lead to a counterexample that the replay confirms.
+    /// Records that the translation is exact only where `condition` is true. Execution goes on
+    /// everywhere, since an inexact translation can still lead to a counterexample that the replay
+    /// confirms.
     pub fn doubt_unless(&mut self, condition: Term, construct: Construct) {
         let is_violated = self.terms.not(condition);
         let condition = self.terms.and(self.state.guard, is_violated);
@@ -283,7 +290,7 @@ impl<'a> Machine<'a> {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.steps > MOST_STEPS || self.terms.count() > MOST_TERMS
+        self.steps > MAX_STEPS || self.terms.count() > MAX_TERMS
     }
 
     /// Counts work towards the limit on one translation.
@@ -301,7 +308,7 @@ impl<'a> Machine<'a> {
         definition: &'a Definition<'a>,
         arguments: Vec<Argument>,
     ) -> Result<Value, Construct> {
-        if self.call_stack.len() == DEEPEST_CALL {
+        if self.call_stack.len() == MAX_CALL_DEPTH {
             return Err(Construct::DeepRecursion);
         }
         self.call_stack.push(definition.name);
@@ -360,7 +367,8 @@ impl<'a> Machine<'a> {
         if let Some(function) = self.parsed.get(definition.name) {
             return Ok(function.clone());
         }
-        // A macro can give any name another meaning. One that is called is refused only if the call is reached.
+        // A macro can give any name another meaning. A macro that is called is refused only if the
+        // call is reached.
         let tokens = [
             &[definition.name, ""],
             definition.parameters,
@@ -379,7 +387,8 @@ impl<'a> Machine<'a> {
         Ok(function)
     }
 
-    /// Runs a function's body. A state that jumps forward waits until every state before it has caught up or ended.
+    /// Runs a function's body. A state that jumps forward waits until every state before it has
+    /// caught up or ended.
     fn run(&mut self, function: &Function, result_slot: usize) {
         let end = function.instructions.len();
         let mut waiting: BTreeMap<usize, Vec<State>> = BTreeMap::new();
@@ -419,7 +428,7 @@ impl<'a> Machine<'a> {
                     turns = turns.split_off(&position);
                     let taken = turns.entry(position).or_default();
                     *taken += 1;
-                    if *taken <= MOST_TURNS {
+                    if *taken <= MAX_ITERATIONS {
                         position = target;
                         continue;
                     }
@@ -430,7 +439,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Returns the position that the instruction jumps to, and the condition under which it does so.
+    /// Returns the position that the instruction jumps to, and the condition under which it does
+    /// so.
     fn step(
         &mut self,
         instruction: &Instruction,

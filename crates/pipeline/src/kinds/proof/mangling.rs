@@ -1,8 +1,10 @@
 //! Converts between Sail's identifiers and their names in the generated C.
 //!
-//! A C name starts with `z`. After that, `z` escapes each character that C does not allow, and `zz` is a plain `z`.
+//! A C name starts with `z`. After that, `z` escapes each character that C does not allow, and `zz`
+//! is a plain `z`.
 
-/// Each range of escaped characters, and what is added to a character's code to give the character after the `z`.
+/// Each range of escaped characters, and what is added to a character's code to give the character
+/// after the `z`.
 const ESCAPES: [(u8, u8, i8); 7] = [
     (32, 41, 16),
     (42, 47, 23),
@@ -29,8 +31,8 @@ pub fn c_name(sail_name: &str) -> String {
     name
 }
 
-/// The Sail identifier, without the type arguments that Sail appends to an instance of a generic definition. Returns
-/// `None` for a name that Sail did not make from an identifier.
+/// Returns the Sail identifier, without the type arguments that Sail appends to an instance of a
+/// generic definition. Returns `None` for a name that Sail did not make from an identifier.
 pub fn sail_name(c_name: &str) -> Option<String> {
     let mut bytes = c_name.strip_prefix('z')?.bytes();
     let mut name = String::new();

@@ -106,8 +106,9 @@ dependencies! {
 /// The C of a file's properties, with a dump of the type-checked program on Sail's standard output.
 pub struct CompiledProperties(Outcome);
 
-/// Compiles all the properties of a file, so the proofs of one file share this work. Without `-O`, Sail writes nearly every
-/// operation as a call to its runtime, which keeps the part of C that has to be understood small.
+/// Compiles all the properties of a file, so the proofs of one file share this work. Without `-O`,
+/// Sail writes nearly every operation as a call to its runtime, which keeps the part of C that has
+/// to be understood small.
 #[derive(Serialize)]
 struct CompileProperties;
 

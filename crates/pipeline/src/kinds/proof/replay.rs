@@ -1,4 +1,5 @@
-//! Confirms a counterexample: sets the registers and calls the property, compiled just as a conformance test is.
+//! Confirms a counterexample: sets the registers and calls the property, compiled just as a
+//! conformance test is.
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
@@ -22,7 +23,8 @@ use crate::sail::{self, CSources, SailInputs};
 /// The Sail function that runs in place of `main`.
 const ENTRY: &str = "hackbuild_replay";
 
-/// Printed just before the entry is called. A failure before that comes from the model's initialisation.
+/// Printed just before the entry is called. A failure before that comes from the model's
+/// initialisation.
 const STARTED: &str = "hackbuild-replay-started";
 
 const RETURNED_FALSE: &str = "hackbuild-replay-returned-false";
@@ -179,7 +181,8 @@ impl Stage<Environment> for LinkReplay {
     }
 }
 
-/// Gives the solver's verdict, or else runs the counterexample and reports it only if the property fails.
+/// Gives the solver's verdict, or else runs the counterexample and reports it only if the property
+/// fails.
 #[derive(Serialize)]
 pub struct RunReplay;
 

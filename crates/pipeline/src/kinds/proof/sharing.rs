@@ -1,8 +1,9 @@
 //! Finds the places where Sail's C shares memory, although the Sail source means a copy.
 //!
-//! A vector, a long bit vector, an `int` or a struct is passed to a function without copying its contents, and a result
-//! is written through a pointer while the arguments are still being read. The machine treats every value as a copy,
-//! which is exact only if nothing is read after the memory behind it has changed. Any other path is left undecided.
+//! A vector, a long bit vector, an `int` or a struct is passed to a function without copying its
+//! contents, and a result is written through a pointer while the arguments are still being read.
+//! The machine treats every value as a copy, which is exact only if nothing is read after the
+//! memory behind it has changed. Any other path is left undecided.
 
 use super::c_function::Expression;
 use super::machine::Machine;
@@ -10,7 +11,8 @@ use super::terms::TRUE;
 use super::undecided::Construct;
 use super::value::{Place, Value};
 
-/// These functions of Sail's runtime are right even if their result goes where any of their operands is.
+/// These functions of Sail's runtime are right even if their result goes where any of their
+/// operands is.
 const SAFE_IN_PLACE: [&str; 25] = [
     "COPY(sail_int)",
     "COPY(lbits)",
@@ -39,7 +41,7 @@ const SAFE_IN_PLACE: [&str; 25] = [
     "sail_truncate",
 ];
 
-/// These are right if their result goes where their first operand is.
+/// These functions are right if their result goes where their first operand is.
 const SAFE_IN_PLACE_OF_FIRST: [&str; 11] = [
     "add_bits_int",
     "sub_bits_int",
@@ -57,7 +59,8 @@ const SAFE_IN_PLACE_OF_FIRST: [&str; 11] = [
 /// The same holds for the helpers that update one element of a vector. Their names start like this.
 const VECTOR_UPDATES: [&str; 2] = ["vector_update_zz5vec", "internal_vector_update_zz5vec"];
 
-/// A parameter of a running function that shares its contents with a variable of one of the callers.
+/// A parameter of a running function that shares its contents with a variable of one of the
+/// callers.
 pub struct Borrow {
     pub parameter: usize,
     pub owner: Place,
@@ -70,7 +73,7 @@ fn overlap(a: &Place, b: &Place) -> bool {
 }
 
 impl Machine<'_> {
-    /// The variable that owns the memory which `expression` names, if it names any.
+    /// Returns the variable that owns the memory which `expression` names, if it names any.
     pub fn owner_of(&mut self, expression: &Expression) -> Result<Option<Place>, Construct> {
         let Some(place) = self.named_place(expression)? else {
             return Ok(None);
@@ -90,7 +93,8 @@ impl Machine<'_> {
         ))
     }
 
-    /// Must be called for every write.
+    /// Records a write, so that a later read through a shared parameter is noticed. This must be
+    /// called for every write.
     pub fn invalidate_borrows(&mut self, written: &Place) {
         for borrow in &self.borrows {
             if overlap(&borrow.owner, written) {
@@ -99,7 +103,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Must be called for every read.
+    /// Stops the path if the memory behind a shared parameter has changed. This must be called for
+    /// every read.
     pub fn refuse_stale_read(&mut self, read: &Place) {
         let Some(borrow) = self
             .borrows

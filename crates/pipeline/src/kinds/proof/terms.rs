@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Write};
 
-/// A formula, identified by its position in [`Terms`]. Every operand has a lower position than the term that uses it.
+/// A formula, identified by its position in [`Terms`]. Every operand has a lower position than the
+/// term that uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(usize);
 
@@ -33,7 +34,8 @@ struct Node {
     sort: Sort,
 }
 
-/// All the terms of one proof. Equal terms are stored once, so two equal `Term`s always have the same value.
+/// All the terms of one proof. Equal terms are stored once, so two equal `Term`s always have the
+/// same value.
 pub struct Terms {
     nodes: Vec<Node>,
     positions: HashMap<Node, Term>,
@@ -78,7 +80,7 @@ impl Terms {
         term
     }
 
-    /// The operands of `term`, if its operator is `operator`. Otherwise the slice is empty.
+    /// Returns the operands of `term`, if its operator is `operator`. Otherwise the slice is empty.
     fn operands_of(&self, operator: &str, term: Term) -> &[Term] {
         let node = &self.nodes[term.0];
         if node.operator.as_deref() == Some(operator) {
@@ -130,8 +132,8 @@ impl Terms {
         }
     }
 
-    /// Recognises the two sides of one branch. If `a` is `common & condition` and `b` is `common & !condition`, this
-    /// returns `common` and `condition`.
+    /// Recognises the two sides of one branch. If `a` is `common & condition` and `b` is
+    /// `common & !condition`, this returns `common` and `condition`.
     pub fn branches(&self, a: Term, b: Term) -> Option<(Term, Term)> {
         if self.are_opposite(a, b) {
             return Some((TRUE, a));
@@ -170,7 +172,8 @@ impl Terms {
         }
     }
 
-    /// The terms on which the value of any of `roots` depends, including the roots themselves.
+    /// Returns the terms on which the value of any of `roots` depends, including the roots
+    /// themselves.
     pub fn dependencies(&self, roots: &[Term]) -> BTreeSet<Term> {
         let mut found = BTreeSet::new();
         let mut unvisited = roots.to_vec();
@@ -182,10 +185,12 @@ impl Terms {
         found
     }
 
-    /// SMT-LIB commands that assert `goal`, and declare a constant `pN` that equals the Nth of `probes`.
+    /// Returns SMT-LIB commands that assert `goal`, and declare a constant `pN` that equals the Nth
+    /// of `probes`.
     pub fn assertion(&self, goal: Term, probes: &[Term]) -> Result<String, fmt::Error> {
         let needed = self.dependencies(&[&[goal], probes].concat());
-        // Terms are renumbered, so that the text does not change with code that the goal does not depend on.
+        // Terms are renumbered, so that the text does not change with code that the goal does not
+        // depend on.
         let numbers: BTreeMap<Term, usize> = needed.iter().copied().zip(0..).collect();
         let mut declarations = String::new();
         let mut bindings = String::new();

@@ -1,10 +1,12 @@
-//! The types of a property's arguments and of the registers, read from Sail's dump of the type-checked program.
+//! The types of a property's arguments and of the registers, read from Sail's dump of the
+//! type-checked program.
 //!
-//! The generated C cannot give these: it keeps every short bit vector in a `uint64_t`, and every range in an `int64_t`.
+//! The generated C cannot give these: it keeps every short bit vector in a `uint64_t`, and every
+//! range in an `int64_t`.
 
 use std::collections::HashMap;
 
-use super::undecided::{Construct, MOST_BITS};
+use super::undecided::{Construct, MAX_BITS};
 use hackbuild_project::sail_outline;
 
 /// Bounds the expansion of type definitions.
@@ -50,7 +52,8 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    /// The types of the arguments of the function `name`. Returns `None` if Sail did not see such a function.
+    /// Returns the types of the arguments of the function `name`. Returns `None` if Sail did not
+    /// see such a function.
     pub fn arguments(&self, name: &str) -> Option<Result<Vec<Type>, Construct>> {
         let signature = self
             .definitions
@@ -78,7 +81,7 @@ impl<'a> Declarations<'a> {
         )
     }
 
-    /// Each register's name and type. A type that is not supported is given as text.
+    /// Returns each register's name and type. A type that is not supported is given as text.
     pub fn registers(&self) -> Vec<(&'a str, Result<Type, String>)> {
         let scope = Scope {
             declarations: self,
@@ -95,7 +98,7 @@ impl<'a> Declarations<'a> {
         registers
     }
 
-    /// The position of each enum member in its enum, and of each constructor in its union.
+    /// Returns the position of each enum member in its enum, and of each constructor in its union.
     pub fn positions(&self) -> HashMap<&'a str, i128> {
         let mut positions = HashMap::new();
         for definition in &self.definitions {
@@ -188,7 +191,8 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Reads what is inside the braces of `{8, 16}`, or of its long form `{('n : Int), 'n in {8, 16}. int('n)}`.
+    /// Reads what is inside the braces of `{8, 16}`, or of its long form
+    /// `{('n : Int), 'n in {8, 16}. int('n)}`.
     fn set(&self, inner: Tokens<'a>) -> Option<Type> {
         let members = match split(inner, ",")[..] {
             [
@@ -226,7 +230,7 @@ impl<'a> Scope<'a> {
                 Type::Range(low, high)
             }
             ("bitvector", [width]) => match self.number(width)? {
-                width @ 1..=MOST_BITS => Type::Bits(width.try_into().ok()?),
+                width @ 1..=MAX_BITS => Type::Bits(width.try_into().ok()?),
                 _ => return None,
             },
             ("vector", [length, element]) => match self.number(length)? {
@@ -238,7 +242,8 @@ impl<'a> Scope<'a> {
         Some(Argument::Type(found))
     }
 
-    /// Looks up the definition of `name`, and evaluates its body with its parameters bound to `arguments`.
+    /// Looks up the definition of `name`, and evaluates its body with its parameters bound to
+    /// `arguments`.
     fn expand(&self, name: &str, arguments: Vec<Argument>) -> Option<Argument> {
         let definition = self.declarations.definitions.iter().find(|tokens| {
             ["type", "enum", "struct", "union", "newtype"].contains(&tokens[0])
@@ -281,7 +286,8 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// Splits a definition at its `=`. An `=` that is part of a comparison in a constraint is passed over.
+/// Splits a definition at its `=`. An `=` that is part of a comparison in a constraint is passed
+/// over.
 fn head_and_body<'b, 'a>(definition: &'b [&'a str]) -> Option<(&'b [&'a str], &'b [&'a str])> {
     for at in outside_brackets(definition, &["="]) {
         let (head, body) = (&definition[..at], &definition[at + 1..]);
@@ -292,7 +298,7 @@ fn head_and_body<'b, 'a>(definition: &'b [&'a str]) -> Option<(&'b [&'a str], &'
     None
 }
 
-/// The members of the body of an enum, a struct or a union, without their attributes.
+/// Returns the members of the body of an enum, a struct or a union, without their attributes.
 fn members<'b, 'a>(body: &'b [&'a str]) -> Vec<&'b [&'a str]> {
     let mut members = match body {
         ["{", inner @ .., "}"] => split(inner, ","),
@@ -308,7 +314,7 @@ fn members<'b, 'a>(body: &'b [&'a str]) -> Vec<&'b [&'a str]> {
     members
 }
 
-/// The positions of the tokens that are among `wanted` and are not inside brackets.
+/// Returns the positions of the tokens that are among `wanted` and are not inside brackets.
 fn outside_brackets(tokens: &[&str], wanted: &[&str]) -> Vec<usize> {
     let mut positions = Vec::new();
     let mut depth = 0;
@@ -335,7 +341,7 @@ fn split<'b, 'a>(tokens: &'b [&'a str], separator: &str) -> Vec<&'b [&'a str]> {
     parts
 }
 
-/// The tokens as text for a message.
+/// Returns the tokens as text for a message.
 fn spelled(tokens: &[&str]) -> String {
     let mut text = tokens.join(" ");
     for (spaced, usual) in [

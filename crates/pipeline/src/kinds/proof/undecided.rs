@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 /// The greatest length of a bit vector, and the greatest exponent of a power of two.
-pub const MOST_BITS: i128 = 1024;
+pub const MAX_BITS: i128 = 1024;
 
 /// The greatest number of times that the body of one loop is followed.
-pub const MOST_TURNS: usize = 256;
+pub const MAX_ITERATIONS: usize = 256;
 
 /// The greatest depth of function calls.
-pub const DEEPEST_CALL: usize = 64;
+pub const MAX_CALL_DEPTH: usize = 64;
 
 /// The greatest length of two vectors that are compared as a whole.
-pub const LONGEST_COMPARISON: i128 = 64;
+pub const MAX_COMPARED_ELEMENTS: i128 = 64;
 
 /// Something that hackbuild cannot translate exactly.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,17 +38,17 @@ pub enum Construct {
     /// A value that is `undefined`, the result of a call that threw, or a `ref` that is chosen at
     /// run time.
     Undefined,
-    /// A loop that can run more than [`MOST_TURNS`] times.
+    /// A loop that can run more than [`MAX_ITERATIONS`] times.
     LongLoop,
-    /// Calls that can nest more than [`DEEPEST_CALL`] deep.
+    /// Calls that can nest more than [`MAX_CALL_DEPTH`] deep.
     DeepRecursion,
     DivisionByZero,
     /// An index, a slice or a shift amount that can be out of range.
     OutOfRange,
-    /// A number or a bit vector that can need more than [`MOST_BITS`] bits.
+    /// A number or a bit vector that can need more than [`MAX_BITS`] bits.
     TooWide,
     VariableVectorLength,
-    /// A comparison of vectors that have more than [`LONGEST_COMPARISON`] elements.
+    /// A comparison of vectors that have more than [`MAX_COMPARED_ELEMENTS`] elements.
     VectorComparison,
     /// An assignment to a variable that is also an operand, which Sail's C gets wrong.
     Aliasing,

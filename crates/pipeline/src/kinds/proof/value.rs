@@ -14,7 +14,8 @@ pub const VARIANTS: &str = "#variants";
 pub enum Value {
     /// Nothing is known: the variable was never assigned, or was assigned Sail's `undefined`.
     Unset,
-    /// A value that is known only where `is_set` holds. The inner value is neither `Unset` nor `Partial`.
+    /// A value that is known only where `is_set` holds. The inner value is neither `Unset` nor
+    /// `Partial`.
     Partial {
         is_set: Term,
         value: Rc<Value>,
@@ -34,7 +35,8 @@ pub enum Value {
     Pointer(Place),
 }
 
-/// A bit vector. The length has been clamped, and the value is at least 0 and less than 2 to the power of the length.
+/// A bit vector. The length has been clamped, and the value is at least 0 and less than 2 to the
+/// power of the length.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Bits {
     pub length: Integer,
@@ -48,7 +50,8 @@ pub struct Place {
     pub fields: Vec<String>,
 }
 
-/// A vector is the list of the writes that made it, oldest first, so its size does not depend on its length.
+/// A vector is the list of the writes that made it, oldest first, so its size does not depend on
+/// its length.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Vector {
     pub length: i128,
@@ -121,7 +124,8 @@ impl Value {
         Self::Struct(Rc::new(fields.into_iter().collect()))
     }
 
-    /// A union whose constructor has the position `kind`. Only the variant of that constructor may be set.
+    /// Makes a union whose constructor has the position `kind`. Only the variant of that
+    /// constructor may be set.
     pub fn union(kind: Integer, variants: impl IntoIterator<Item = (String, Value)>) -> Self {
         Self::structure([
             (KIND.into(), Self::Integer(kind)),
@@ -129,7 +133,7 @@ impl Value {
         ])
     }
 
-    /// The condition under which the value is set, and what it is then.
+    /// Returns the condition under which the value is set, and what it is then.
     pub fn split(&self) -> (Term, &Value) {
         match self {
             Self::Unset => (FALSE, self),
@@ -138,7 +142,7 @@ impl Value {
         }
     }
 
-    /// This value where `condition` holds, and unset elsewhere.
+    /// Returns this value where `condition` holds, and unset elsewhere.
     pub fn only_if(&self, terms: &mut Terms, condition: Term) -> Self {
         let (is_set, value) = self.split();
         match terms.and(condition, is_set) {
@@ -161,7 +165,8 @@ impl Value {
         }
     }
 
-    /// A copy in which the field at `path` is `new`. An empty path replaces the whole value.
+    /// Returns a copy in which the field at `path` is `new`. An empty path replaces the whole
+    /// value.
     pub fn with_field(&self, terms: &mut Terms, path: &[String], new: Self) -> Self {
         let Some((name, rest)) = path.split_first() else {
             return new;
@@ -179,8 +184,9 @@ impl Value {
         Self::Struct(Rc::new(fields))
     }
 
-    /// The value that is `then` where `condition` holds, and `otherwise` elsewhere. Two values that no formula can
-    /// choose between, such as references to different registers, give an unset value.
+    /// Returns the value that is `then` where `condition` holds, and `otherwise` elsewhere. Two
+    /// values that no formula can choose between, such as references to different registers, give
+    /// an unset value.
     pub fn merge(terms: &mut Terms, condition: Term, then: &Self, otherwise: &Self) -> Self {
         if condition == TRUE || then == otherwise {
             return then.clone();

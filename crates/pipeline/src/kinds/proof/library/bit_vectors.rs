@@ -1,8 +1,9 @@
-//! The functions of Sail's runtime on bit vectors. A length may be chosen at run time, like any other number.
+//! The functions of Sail's runtime on bit vectors. A length may be chosen at run time, like any
+//! other number.
 
 use crate::kinds::proof::integer::{Bitwise, Integer};
 use crate::kinds::proof::machine::Machine;
-use crate::kinds::proof::undecided::{Construct, MOST_BITS};
+use crate::kinds::proof::undecided::{Construct, MAX_BITS};
 use crate::kinds::proof::value::{Bits, Value};
 
 /// The runtime passes a shift amount to GMP as an `unsigned long`, which has 32 bits on Windows.
@@ -29,7 +30,8 @@ impl Machine<'_> {
         })))
     }
 
-    /// Conversions between the runtime's three forms of a bit vector, and the operations on plain `uint64_t`.
+    /// Translates the conversions between the runtime's three forms of a bit vector, and the
+    /// operations on plain `uint64_t`.
     fn conversion(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
         Ok(Some(match (name, arguments) {
             ("CONVERT_OF(fbits,lbits)", [Value::Unset, _]) => Value::Unset,
@@ -74,7 +76,7 @@ impl Machine<'_> {
         }))
     }
 
-    /// The functions that take a bit vector and give something else.
+    /// Translates the functions that take a bit vector and give something else.
     fn measurement(&mut self, name: &str, arguments: &[Value]) -> Result<Option<Value>, Construct> {
         Ok(Some(match (name, arguments) {
             ("eq_bits", [a, b]) => self.binary(a, "==", b)?,
@@ -99,7 +101,8 @@ impl Machine<'_> {
         }))
     }
 
-    /// The functions that give a bit vector. Returns its length, and a number whose low bits are its value.
+    /// Translates the functions that give a bit vector. Returns its length, and a number whose low
+    /// bits are its value.
     fn operation(
         &mut self,
         name: &str,
@@ -216,7 +219,7 @@ impl Machine<'_> {
         Ok(self.limited(word, 0, 1, Construct::OutOfRange))
     }
 
-    /// The position of a field of `length` bits, which must lie inside `bits`.
+    /// Returns the position of a field of `length` bits, which must lie inside `bits`.
     fn start_of_field(
         &mut self,
         bits: Bits,
@@ -269,7 +272,7 @@ impl Machine<'_> {
     }
 
     fn replicate(&mut self, bits: Bits, times: u32) -> Result<Integer, Construct> {
-        if i128::from(times) * i128::from(bits.length.greatest()) > 4 * MOST_BITS {
+        if i128::from(times) * i128::from(bits.length.greatest()) > 4 * MAX_BITS {
             return Err(Construct::TooWide);
         }
         let mut value = self.terms.constant(0);

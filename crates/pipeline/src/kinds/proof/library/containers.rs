@@ -7,7 +7,7 @@ use crate::kinds::proof::integer::Integer;
 use crate::kinds::proof::machine::Machine;
 use crate::kinds::proof::mangling;
 use crate::kinds::proof::terms::{FALSE, TRUE, Term};
-use crate::kinds::proof::undecided::{Construct, LONGEST_COMPARISON};
+use crate::kinds::proof::undecided::{Construct, MAX_COMPARED_ELEMENTS};
 use crate::kinds::proof::value::{Bits, KIND, Source, VARIANTS, Value, Vector};
 
 /// The name of each vector type starts like this. It is how Sail spells `%vec(` in C.
@@ -19,7 +19,8 @@ impl Machine<'_> {
         name: &str,
         arguments: &[Value],
     ) -> Result<Option<Value>, Construct> {
-        // A C binding could have the same form of name, so the helper must be defined in the generated file.
+        // A C binding could have the same form of name, so the helper must be defined in the
+        // generated file.
         let is_helper = |name: &str| {
             self.program
                 .file
@@ -112,7 +113,8 @@ impl Machine<'_> {
                 break;
             }
         }
-        // Every element was written when the vector was made, so the oldest candidate applies if no other does.
+        // Every element was written when the vector was made, so the oldest candidate applies if no
+        // other does.
         let mut element = None;
         for (is_hit, source) in candidates.into_iter().rev() {
             let written = match source {
@@ -152,7 +154,7 @@ impl Machine<'_> {
                 is_equal
             }
             (Value::Vector(a), Value::Vector(b)) if a.length == b.length => {
-                if a.length > LONGEST_COMPARISON {
+                if a.length > MAX_COMPARED_ELEMENTS {
                     return Err(Construct::VectorComparison);
                 }
                 let mut is_equal = TRUE;
@@ -169,7 +171,8 @@ impl Machine<'_> {
         })
     }
 
-    /// Two unions are equal if they have the same constructor, and the arguments of that constructor are equal.
+    /// Two unions are equal if they have the same constructor, and the arguments of that
+    /// constructor are equal.
     fn equal_unions(&mut self, a: &Value, b: &Value) -> Result<Term, Construct> {
         let [a_kind, b_kind] = [a, b].map(|union| union.field(&mut self.terms, KIND));
         let [a_variants, b_variants] = [a, b].map(|union| union.field(&mut self.terms, VARIANTS));
@@ -188,7 +191,8 @@ impl Machine<'_> {
             let is_chosen = self.terms.is_between(kind, position, position);
             let is_compared = self.terms.and(is_same_kind, is_chosen);
             let second = b_variants.field(&mut self.terms, name);
-            // A comparison that cannot be translated matters only where both unions have this constructor.
+            // A comparison that cannot be translated matters only where both unions have this
+            // constructor.
             self.state.guard = self.terms.and(guard, is_compared);
             match self.equality(first, &second) {
                 Ok(is_same) => is_equal = self.terms.choose(is_compared, is_same, is_equal),

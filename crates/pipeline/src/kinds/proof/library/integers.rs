@@ -2,7 +2,7 @@
 
 use crate::kinds::proof::integer::Integer;
 use crate::kinds::proof::machine::Machine;
-use crate::kinds::proof::undecided::{Construct, MOST_BITS};
+use crate::kinds::proof::undecided::{Construct, MAX_BITS};
 use crate::kinds::proof::value::Value;
 
 impl Machine<'_> {
@@ -74,14 +74,15 @@ impl Machine<'_> {
             }
             _ => return Ok(None),
         };
-        // The width is an upper bound that can be far from the real size, so it is allowed some slack.
-        if i128::from(result.width) > 4 * MOST_BITS {
+        // The width is an upper bound that can be far from the real size, so it is allowed some
+        // slack.
+        if i128::from(result.width) > 4 * MAX_BITS {
             return Err(Construct::TooWide);
         }
         Ok(Some(Value::Integer(result)))
     }
 
-    /// A length, or the exponent of a power of two.
+    /// Reads a length, or the exponent of a power of two.
     pub(super) fn bit_count(&mut self, value: &Value) -> Result<Integer, Construct> {
         let count = self.integer(value)?;
         Ok(self.limited_bit_count(count))
@@ -91,10 +92,10 @@ impl Machine<'_> {
         let is_negative = self.terms.is_negative(count);
         let is_natural = self.terms.not(is_negative);
         self.doubt_unless(is_natural, Construct::OutOfRange);
-        let greatest = self.terms.constant(MOST_BITS);
+        let greatest = self.terms.constant(MAX_BITS);
         let is_small = self.terms.at_most(count, greatest);
         self.doubt_unless(is_small, Construct::TooWide);
-        self.terms.clamp(count, 0, MOST_BITS)
+        self.terms.clamp(count, 0, MAX_BITS)
     }
 
     /// Sail writes a literal that does not fit in 64 bits as a string.
@@ -138,7 +139,8 @@ impl Machine<'_> {
         self.stop_unless(is_defined, Construct::DivisionByZero);
         let terms = &mut self.terms;
         let (quotient, remainder) = terms.divide(a, b);
-        // Euclidean division differs from truncating division where that leaves a negative remainder.
+        // Euclidean division differs from truncating division where that leaves a negative
+        // remainder.
         let differs = terms.is_negative(remainder);
         match name {
             "tdiv_int" => quotient,

@@ -1,7 +1,9 @@
-//! The allow-list: every C function that a proof may call, other than those that Sail compiled from Sail bodies.
+//! The allow-list: every C function that a proof may call, other than those that Sail compiled from
+//! Sail bodies.
 //!
-//! These are functions of Sail's runtime (`lib/sail.c`), the helpers that Sail generates for each type, and the C
-//! bindings of the bundled model. Each has an exact translation. A call of any other function is a doubt.
+//! These are functions of Sail's runtime (`lib/sail.c`), the helpers that Sail generates for each
+//! type, and the C bindings of the bundled model. Each has an exact translation. A call of any
+//! other function is a doubt.
 
 mod bit_vectors;
 mod containers;
@@ -24,7 +26,7 @@ const EQUALITIES: [&str; 8] = [
     "eq_sail_int",
 ];
 
-/// These only print, so they do not change what a property returns.
+/// These functions only print, so they do not change what a property returns.
 const PRINTERS: [&str; 8] = [
     "print",
     "prerr",
@@ -36,7 +38,7 @@ const PRINTERS: [&str; 8] = [
     "prerr_int",
 ];
 
-/// These make a string. No function on the list looks at the text of such a string.
+/// These functions make a string. No function on the list looks at the text of such a string.
 const FORMATTERS: [&str; 5] = [
     "concat_str",
     "dec_str",
@@ -45,7 +47,7 @@ const FORMATTERS: [&str; 5] = [
     "string_of_lbits",
 ];
 
-/// These give Sail's `undefined`.
+/// These functions give Sail's `undefined`.
 const UNDEFINED: [&str; 5] = [
     "undefined_bool",
     "undefined_int",
@@ -55,7 +57,8 @@ const UNDEFINED: [&str; 5] = [
 ];
 
 impl Machine<'_> {
-    /// The result of the function `name`. A pointer through which C returns that result is not among `arguments`.
+    /// Returns the result of the function `name`. A pointer through which C returns that result is
+    /// not among `arguments`.
     pub fn library_function(
         &mut self,
         name: &str,
