@@ -1,5 +1,7 @@
 //! What people read, word for word. After a change that is meant, run these with `INSTA_UPDATE=always` and read the diff.
 
+mod builds;
+
 use insta::assert_snapshot;
 
 use crate::support::rig::ONE;
