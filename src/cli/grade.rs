@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::context::{self, Context, one_round};
 use super::options::How;
-use crate::grade::{Format, Grader, Table, entered_by_hand, other_student};
+use crate::grade::{Class, Download, Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
 use crate::session::{Mode, Session};
 use hackbuild_engine::sys::Sandbox;
 use hackbuild_pipeline::publish::OutputFile;
 use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Class, Download, Usage};
+use hackbuild_project::{Reader, Usage};
 
 /// A student whose tool hangs costs this for each test.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -63,6 +63,7 @@ impl Args {
             roster: self.roster.as_deref(),
         };
         let class = ManuallyDrop::new(Class::read(
+            &Reader::of_disk(),
             &context.here,
             &self.suite,
             &download,
@@ -99,7 +100,8 @@ impl Args {
                 .is_none_or(|grade| grade.standard),
             ..Options::new(Engine::Runner, Assertions::Optional)
         };
-        let status = one_round(&session, &plan(&class.snapshot, &options))?;
+        let plan = plan(&class.snapshot, &options).with_loader(class.loader());
+        let status = one_round(&session, &plan)?;
         // A bad verdict is a mark like any other.
         Ok(if status == 1 { 0 } else { status })
     }

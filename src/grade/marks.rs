@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::class::Class;
+use super::hand_in::HandIn;
+use super::refusal::Reason;
 use crate::report::{Details, Mark};
-use hackbuild_project::verdict::{Judgement, Reason, Verdict};
-use hackbuild_project::{Class, HandIn};
+use hackbuild_project::verdict::{Judgement, Reason as ErrorCause, Verdict};
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
 const REPORT_LINES: usize = 60;
@@ -83,11 +85,11 @@ const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
     &["cannot find -l"],
 ];
 
-/// Returns whether a student's tool said that it lacks a package. The package may be installed on
+/// Returns the line in which a student's tool said that it lacks a package. The package may be installed on
 /// the student's machine, so the failure is no evidence against the student's work.
-fn lacks_package(judgement: &Judgement) -> bool {
+fn missing_package(judgement: &Judgement) -> Option<&String> {
     let mut lines = judgement.notes.iter().chain([&judgement.message]);
-    lines.any(|line| {
+    lines.find(|line| {
         MISSING_PACKAGE_MESSAGES
             .iter()
             .any(|phrases| phrases.iter().all(|phrase| line.contains(phrase)))
@@ -176,8 +178,34 @@ impl<'a> Row<'a> {
 }
 
 impl Column {
+    /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason why the hand-in supplied no program, if it supplied none.
+    fn reason_for(&self, judgement: &Judgement, refusal: Option<Reason>) -> Option<Reason> {
+        if judgement.verdict != Verdict::Error {
+            return None;
+        }
+        let reason = if let Some(reason) = refusal {
+            reason
+        } else if judgement.reason == Some(ErrorCause::NotStandard) {
+            Reason::NotStandard
+        } else if judgement.not_begun.is_some() {
+            Reason::Missing
+        } else if judgement.reason == Some(ErrorCause::NotInstalled)
+            || (self.has_frontend && missing_package(judgement).is_some())
+        {
+            Reason::NotInstalled
+        } else {
+            Reason::Build
+        };
+        Some(reason)
+    }
+
     /// The points for a verdict. Anything less than full points needs evidence that the student's work is at fault.
-    fn points_for(&self, judgement: &Judgement, is_in_doubt: bool) -> Option<f64> {
+    fn points_for(
+        &self,
+        judgement: &Judgement,
+        reason: Option<Reason>,
+        is_in_doubt: bool,
+    ) -> Option<f64> {
         let share = match judgement.verdict {
             Verdict::Pass => 1.0,
             _ if is_in_doubt || judgement.is_in_model => return None,
@@ -185,14 +213,7 @@ impl Column {
                 Some((rows, right)) if rows > 0 => right.min(rows) as f64 / rows as f64,
                 _ => 0.0,
             },
-            Verdict::Error => match judgement.reason()? {
-                Reason::Missing | Reason::NotStandard | Reason::Build => 0.0,
-                Reason::Ambiguous
-                | Reason::Unreadable
-                | Reason::Misnamed
-                | Reason::Unmatched
-                | Reason::NotInstalled => return None,
-            },
+            Verdict::Error if !reason?.needs_review() => 0.0,
             // Without a frontend, the only process that can crash or hang is hackbuild's own runner.
             Verdict::Crash | Verdict::Timeout if self.has_frontend => 0.0,
             _ => return None,
@@ -244,17 +265,20 @@ impl Marks {
     pub(super) fn record(&mut self, position: usize, judgement: &Judgement) -> Judgement {
         let (hand_in, column) = self.at(position);
         let is_own = |file: &str| hand_in.owns(file, &column.file);
+        let mut findings = hand_in.findings(&column.file);
+        let reason = column.reason_for(judgement, findings.refusal);
+        if reason == Some(Reason::NotInstalled)
+            && let Some(line) = missing_package(judgement)
+        {
+            findings.remarks.push(format!(
+                "the tool may need a package that this machine lacks: {}",
+                line.trim()
+            ));
+        }
         let mut judgement = Judgement {
             repeat: None,
-            reason: hand_in.refusal_reason(&column.file).or(judgement.reason),
             ..judgement.clone()
         };
-        if column.has_frontend
-            && judgement.reason() == Some(Reason::Build)
-            && lacks_package(&judgement)
-        {
-            judgement.reason = Some(Reason::NotInstalled);
-        }
         judgement
             .problems
             .retain(|problem| problem.is_error() || is_own(&problem.file));
@@ -266,9 +290,7 @@ impl Marks {
             problem.diagnostic.source_line.clear();
             problem.diagnostic.fix = None;
         }
-        judgement
-            .remarks
-            .extend(hand_in.student.doubts.iter().cloned());
+        judgement.notes.extend(findings.remarks.iter().cloned());
         let report = Details::default().plain(&judgement);
         let lines = report
             .lines()
@@ -276,11 +298,11 @@ impl Marks {
             .map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
         self.cells[position] = Cell {
             verdict: judgement.verdict,
-            reason: judgement.reason(),
-            points: column.points_for(&judgement, hand_in.is_in_doubt(&column.file)),
+            reason,
+            points: column.points_for(&judgement, reason, findings.is_in_doubt),
             message: judgement.in_brief().into(),
             report: lines.flat_map(|line| [line, "\n"]).collect(),
-            remarks: judgement.remarks.clone(),
+            remarks: findings.remarks,
             steps: judgement.steps,
             words: judgement.words,
         };
@@ -301,7 +323,7 @@ impl Marks {
             status: cell.status().name(),
             points: cell.points,
             out_of: column.points,
-            reason: cell.reason.map(Into::into),
+            reason: cell.reason.map(Reason::name),
             words: cell.words,
         }
     }
@@ -378,7 +400,7 @@ mod tests {
                 rows: None,
                 has_frontend,
             }
-            .points_for(judgement, false)
+            .points_for(judgement, Some(Reason::Build), false)
         };
         for has_frontend in [false, true] {
             assert_eq!(

@@ -1,146 +1,46 @@
-//! `hackbuild grade`: a reader of one round's verdicts, which gives them points and writes the reports.
+//! `hackbuild grade`: runs a teacher's tests on each student's work, and gives marks.
+//!
+//! The *suite* is the teacher's folder of tests. The *download* is the folder or archive that holds
+//! the whole class, and a *hand-in* is one student's part of it. The *roster* is the optional list of
+//! the students who are expected. No code outside this module knows about any of them.
+//!
+//! # How a zip becomes a mark
+//!
+//! 1. [`suite`] finds the teacher's tests, and gives each its points. A fault that would fail every
+//!    student stops the grading here.
+//! 2. [`download`] lists the top of the zip and reads the names there, which may follow the scheme of
+//!    Canvas or Moodle. The result is a [`student::Student`] for each hand-in. Nothing is unpacked.
+//! 3. [`roster`] matches the hand-ins with the expected students, and adds a student without a
+//!    hand-in for each row that is left.
+//! 4. [`class`] makes one test for each pair of a student and a test of the suite. These tests are
+//!    planned and run like any others, except that the class is the plan's loader.
+//! 5. When the plan loads a student's tests, [`hand_in`] lists that student's files and chooses the
+//!    program, or the student's own translator or assembler. It puts them into the teacher's test,
+//!    which gives an ordinary `TestSpec`. If there is no clear choice, the test gets a
+//!    [`refusal::Refusal`] and does not run. The hand-in remembers each choice and each doubt.
+//! 6. [`grader`] receives each verdict, and [`marks`] turns the verdict into points, taking those
+//!    doubts into account.
+//! 7. [`reports`] writes the grid to the terminal and to files.
+//!
+//! # The rule behind every decision
+//!
+//! A mark needs evidence. Work that could not be graded has the status `review` and no points. It
+//! never gets 0, and no student gets the mark of another. Only the program comes from the student:
+//! the scripts, the configuration and the model are always those of the suite.
 
-mod files;
+mod class;
+mod download;
+mod grader;
+mod hand_in;
 mod marks;
-mod old_report;
-mod page;
-mod table;
+mod refusal;
+mod reports;
+mod roster;
+mod student;
+mod suite;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashMap;
-use std::io;
-
-pub use files::Format;
-pub use marks::Marks;
-pub use old_report::{entered_by_hand, other_student};
-pub use table::Table;
-
-use crate::report::{Decided, Event, Junit, Sink};
-use hackbuild_pipeline::publish::OutputFile;
-use hackbuild_project::Class;
-
-/// Passes each event on with its student and its points, and writes the reports before the summary.
-pub struct Grader {
-    marks: Marks,
-    /// By the name that the plan has for the test.
-    positions: HashMap<String, usize>,
-    sinks: Vec<Box<dyn Sink>>,
-    table: Option<Table>,
-    reports: Vec<(Format, OutputFile)>,
-}
-
-impl Grader {
-    pub fn new(
-        class: &Class,
-        mut sinks: Vec<Box<dyn Sink>>,
-        table: Option<Table>,
-        reports: Vec<(Format, OutputFile)>,
-    ) -> Self {
-        for (_, file) in reports
-            .iter()
-            .filter(|(format, _)| *format == Format::Junit)
-        {
-            sinks.insert(0, Box::new(Junit::new(file.clone())));
-        }
-        let positions = class
-            .snapshot
-            .tests
-            .iter()
-            .map(|test| test.id.clone())
-            .zip(0..)
-            .collect();
-        Self {
-            marks: Marks::new(class),
-            positions,
-            sinks,
-            table,
-            reports,
-        }
-    }
-
-    fn take(&mut self, event: &Event) -> io::Result<()> {
-        match *event {
-            Event::Summary(summary) if !summary.interrupted => self.write_reports()?,
-            Event::Verdict(decided) => {
-                let position = self.positions[decided.test];
-                let judgement = &self.marks.record(position, decided.judgement);
-                let (test, mark) = (
-                    self.marks.test_at(position),
-                    Some(&self.marks.mark_at(position)),
-                );
-                let event = [Event::Verdict(Decided {
-                    test,
-                    judgement,
-                    mark,
-                    ..decided
-                })];
-                self.sinks
-                    .iter_mut()
-                    .try_for_each(|sink| sink.show(&event))?;
-                self.table.iter().for_each(Table::advance);
-                return Ok(());
-            }
-            Event::Node {
-                test,
-                stage,
-                status,
-                key,
-                ms,
-                ..
-            } if let Some(&position) = self.positions.get(test) => {
-                let (test, student) = (
-                    self.marks.test_at(position),
-                    Some(self.marks.mark_at(position).student),
-                );
-                let event = [Event::Node {
-                    test,
-                    student,
-                    stage,
-                    status,
-                    key,
-                    ms,
-                }];
-                return self.sinks.iter_mut().try_for_each(|sink| sink.show(&event));
-            }
-            _ => {}
-        }
-        self.sinks
-            .iter_mut()
-            .try_for_each(|sink| sink.show(std::slice::from_ref(event)))?;
-        if let Event::Plan { .. } = event {
-            self.show_notes()?;
-        }
-        self.table
-            .iter_mut()
-            .try_for_each(|table| table.show(event, &self.marks))
-    }
-
-    /// Passes on what is known about the class before any test has run. The table lists it under "To look at" instead.
-    fn show_notes(&mut self) -> io::Result<()> {
-        let mut notes = Vec::new();
-        for (student, note) in self.marks.to_look_at() {
-            notes.push(student.map_or(note.into(), |student| format!("{student}: {note}")));
-        }
-        let events: Vec<_> = notes
-            .iter()
-            .map(|message| Event::Note { message })
-            .collect();
-        self.sinks
-            .iter_mut()
-            .try_for_each(|sink| sink.show(&events))
-    }
-
-    fn write_reports(&self) -> io::Result<()> {
-        for (format, file) in &self.reports {
-            if let Some(content) = format.render(&self.marks)? {
-                file.write(&content)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Sink for Grader {
-    fn show(&mut self, events: &[Event]) -> io::Result<()> {
-        events.iter().try_for_each(|event| self.take(event))
-    }
-}
+pub use class::{Class, Download};
+pub use grader::Grader;
+pub use reports::{Format, Table, entered_by_hand, other_student};

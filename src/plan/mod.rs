@@ -1,5 +1,6 @@
 //! The tests of one round, each of which is loaded and planned only when it is asked for.
 
+mod loader;
 #[cfg(test)]
 mod tests;
 mod whole;
@@ -11,8 +12,10 @@ use hackbuild_pipeline::publish::BUILD;
 pub use hackbuild_pipeline::{Assertions, Goal, Options};
 use hackbuild_pipeline::{PlannedTest, Planner};
 use hackbuild_project::verdict::{Engine, Roster};
-use hackbuild_project::{BUILT_IN, HandIn, Kind, Snapshot, Test};
+use hackbuild_project::{BUILT_IN, Kind, Snapshot, Test};
 
+use self::loader::ProjectLoader;
+pub use self::loader::TestLoader;
 use self::whole::Whole;
 
 /// A test is identified by its position in the roster.
@@ -22,6 +25,7 @@ pub struct Plan {
     pub options: Options,
     pub roster: Roster,
     pub planner: Arc<Planner>,
+    loader: Arc<dyn TestLoader>,
     /// Every test, already planned, if this plan is to be compared with another plan.
     whole: Option<Whole>,
 }
@@ -44,6 +48,7 @@ pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
             snapshot.project.frontends(),
             options,
         )),
+        loader: Arc::new(ProjectLoader),
         whole: None,
     }
 }
@@ -53,21 +58,34 @@ fn engine(test: &Test, goal: &Goal) -> Engine {
 }
 
 impl Plan {
+    /// Makes the plan get its tests from `loader`, and not from the project's files.
+    pub fn with_loader(self, loader: Arc<dyn TestLoader>) -> Self {
+        Self { loader, ..self }
+    }
+
+    /// Returns the index of a test in the snapshot, or `None` for the check of a model.
+    fn index_in_snapshot(&self, position: usize) -> Option<usize> {
+        position.checked_sub(self.options.checked_models().len())
+    }
+
     /// Returns `None` for the check of a model.
     fn test(&self, position: usize) -> Option<&Test> {
-        self.snapshot
-            .tests
-            .get(position.checked_sub(self.options.checked_models().len())?)
+        self.snapshot.tests.get(self.index_in_snapshot(position)?)
     }
 
     /// Splits `positions` into batches of tests whose files [`Self::load_batch`] reads only once.
     pub fn batches<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = &'a [usize]> {
-        positions.chunk_by(
-            |&first, &second| match (self.test(first), self.test(second)) {
-                (Some(first), Some(second)) => first.target.is_read_with(&second.target),
+        positions.chunk_by(|&first, &second| {
+            match (
+                self.index_in_snapshot(first),
+                self.index_in_snapshot(second),
+            ) {
+                (Some(first), Some(second)) => {
+                    self.loader.share_files(&self.snapshot.tests, first, second)
+                }
                 _ => false,
-            },
-        )
+            }
+        })
     }
 
     /// Loads and plans each test of a batch. Unless the plan is whole, only the returned tests hold their sources, so the
@@ -79,7 +97,7 @@ impl Plan {
                 .map(|&position| whole.tests[position].clone())
                 .collect();
         }
-        let Some(first) = self.test(batch[0]) else {
+        if self.test(batch[0]).is_none() {
             let profile = self.options.checked_models()[batch[0]];
             let mnemonics = self.snapshot.project.config.mnemonics(profile);
             return vec![self.planner.plan_model_check(
@@ -87,25 +105,14 @@ impl Plan {
                 profile,
                 &mnemonics,
             )];
-        };
-        let _listed = first.target.hand_in().map(HandIn::open);
-        let tests: Vec<_> = batch
+        }
+        let indices: Vec<_> = batch
             .iter()
-            .filter_map(|&position| self.test(position))
+            .filter_map(|&position| self.index_in_snapshot(position))
             .collect();
-        let mut planned = Vec::new();
-        for of_one_file in
-            tests.chunk_by(|first, second| Arc::ptr_eq(&first.target, &second.target))
-        {
-            let target = Arc::new(of_one_file[0].target.afresh());
-            for &test in of_one_file {
-                let spec = Test {
-                    target: target.clone(),
-                    ..test.clone()
-                }
-                .load();
-                planned.push(self.planner.plan(&Arc::new(spec), &self.options.goal));
-            }
+        let mut planned = Vec::with_capacity(batch.len());
+        for spec in self.loader.load(&self.snapshot.tests, &indices) {
+            planned.push(self.planner.plan(&Arc::new(spec), &self.options.goal));
         }
         planned
     }

@@ -215,17 +215,21 @@ fn an_option_changes_exactly_the_tests_that_it_bears_on() {
 }
 
 #[test]
-fn a_test_is_read_when_it_is_asked_for_and_its_sources_go_with_its_nodes() {
+fn a_source_is_read_once_for_each_snapshot() {
     let folder = Folder::new();
-    let lazy = plan(&folder.snapshot(), &OPTIONS);
-    let position = lazy
+    let before = plan(&folder.snapshot(), &OPTIONS);
+    let position = before
         .roster
         .iter()
         .position(|(name, _)| name == PROGRAM)
         .unwrap();
-    let first = lazy.load(position).root.id();
+    let first = before.load(position).root.id();
     folder.append("programs/a.asm", "NOP\n");
-    assert_ne!(lazy.load(position).root.id(), first);
+    assert_eq!(before.load(position).root.id(), first);
+    assert_ne!(
+        plan(&folder.snapshot(), &OPTIONS).load(position).root.id(),
+        first
+    );
 }
 
 #[test]

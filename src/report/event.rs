@@ -7,7 +7,7 @@ use hackbuild_engine::graph::{Key, Status};
 use hackbuild_formats::diagnostic::{Diagnostic, Fix, Severity};
 use hackbuild_formats::record::State;
 use hackbuild_pipeline::Step;
-use hackbuild_project::verdict::{Engine, Judgement, Problem, Reason, Verdict, Write};
+use hackbuild_project::verdict::{Engine, Judgement, Problem, Verdict, Write};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
@@ -97,7 +97,7 @@ pub struct Mark<'a> {
     pub points: Option<f64>,
     pub out_of: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<Reason>,
+    pub reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub words: Option<usize>,
 }

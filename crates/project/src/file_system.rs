@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, FileType};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -34,6 +34,12 @@ pub trait FileSystem: Send + Sync {
     /// Fails for anything but a file within the limit on size.
     fn read(&self, path: &Path) -> io::Result<Blob>;
 
+    /// Opens a file that is read in pieces, such as an archive. An implementation need not apply the
+    /// size limit of a source.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn ReadSeek>> {
+        Ok(Box::new(Cursor::new(self.read(path)?.bytes().to_vec())))
+    }
+
     /// In any order.
     fn list(&self, folder: &Path) -> io::Result<Entries>;
 
@@ -41,9 +47,19 @@ pub trait FileSystem: Send + Sync {
     fn link(&self, path: &Path) -> io::Result<PathBuf>;
 }
 
+/// An open file.
+pub trait ReadSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
+/// The operating system's file system.
 pub struct Disk;
 
 impl FileSystem for Disk {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn ReadSeek>> {
+        Ok(Box::new(BufReader::new(fs::File::open(path)?)))
+    }
+
     fn entry(&self, path: &Path) -> io::Result<Entry> {
         Ok(entry_of(path.symlink_metadata()?.file_type()))
     }

@@ -2,13 +2,12 @@
 //!
 //! Everything here is read through one [`Reader`], so a snapshot is a function of that reader's answers.
 
-mod class;
 mod config;
 mod discover;
 mod file_cache;
 mod file_system;
 mod finder;
-mod frontend;
+pub mod frontend;
 mod left_over;
 mod load_error;
 mod lookup;
@@ -20,6 +19,7 @@ mod packages;
 mod passed_over;
 mod problem;
 mod profiles;
+mod read_once;
 mod reader;
 mod root;
 mod script_files;
@@ -27,6 +27,7 @@ mod snapshot;
 mod source;
 mod spec;
 mod suite;
+mod supplied;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -34,17 +35,17 @@ mod usage;
 pub mod verdict;
 mod walk;
 
-pub use class::{Class, Download, HandIn};
 pub use config::{CONFIG_FILE, Config, ConfigError};
 pub use file_cache::FileCache;
 pub use file_cache::FileCache as Contents; // TEMPORARY ALIAS
-pub use file_system::{Disk, Entries, Entry, FileSystem, Overlay};
+pub use file_system::{Disk, Entries, Entry, FileSystem, Overlay, ReadSeek};
 pub use frontend::{Frontend, Translation};
 pub use hackbuild_toolchain::includes::{SailFiles, beside, outline as sail_outline};
 pub use load_error::{LoadError, NotBegun, SkipReason};
 pub use lookup::{Answer, Lookup, folded};
 pub use memory::MemoryFileSystem;
 pub use model::{BUILT_IN, Model, bundled_model_files};
+pub use passed_over::listed;
 pub use problem::Problem;
 pub use profiles::Profiles;
 pub use reader::Reader;
@@ -53,6 +54,7 @@ pub use script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFi
 pub use snapshot::{Purpose, Selection, Snapshot};
 pub use source::{Origin, Source};
 pub use spec::{CaseName, TestSpec};
+pub use supplied::TestsForSuppliedPrograms;
 pub use target::{Inputs, Kind, Target, Test};
 pub use usage::Usage;
 

@@ -174,7 +174,7 @@ impl Files {
 }
 
 /// The first few of `places`, and how many more there are.
-pub(super) fn listed(places: Vec<String>) -> String {
+pub fn listed(places: Vec<String>) -> String {
     match places.len().saturating_sub(PLACES) {
         0 => places.join(", "),
         more => format!("{} and {more} more", places[..PLACES].join(", ")),

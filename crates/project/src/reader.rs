@@ -77,6 +77,11 @@ impl Reader {
         Self::new(Disk)
     }
 
+    /// Returns the underlying file system. What is read directly from there is not recorded.
+    pub fn file_system(&self) -> &dyn FileSystem {
+        &*self.files
+    }
+
     /// A reader that records its lookups. It takes a file from `contents` if it is there, and else leaves it there.
     pub fn recording(self, contents: Arc<FileCache>) -> Self {
         Self {

@@ -40,18 +40,22 @@ impl Project {
         })
     }
 
-    /// Nothing is taken from above `root`, where a student's files may be.
-    pub(super) fn of_suite(root: &Path, here: &Path, hand_ins: &Path) -> Result<Self, Usage> {
-        let reader = Reader::of_disk();
-        let config = Config::read_as(&reader, root, here, true)?;
-        let (frontends, hand_ins) = (frontend::list_all(&config).into(), Some(hand_ins.into()));
+    /// Opens the folder `root` as a project whose programs and frontends come from the folder or
+    /// archive `supplied`. Nothing is read from above `root`, because supplied files may be there.
+    pub fn with_supplied_programs(
+        reader: &Reader,
+        root: &Path,
+        here: &Path,
+        supplied: &Path,
+    ) -> Result<Self, Usage> {
+        let config = Config::read_as(reader, root, here, true)?;
         Ok(Self {
             root: root.into(),
             here: here.into(),
+            frontends: frontend::list_all(&config).into(),
             config,
-            hand_ins,
-            reader,
-            frontends,
+            hand_ins: Some(supplied.into()),
+            reader: reader.clone(),
         })
     }
 

@@ -132,7 +132,7 @@ impl CaseFiles {
 }
 
 impl LoadedProgram {
-    pub(super) fn new(text: ProgramText, line: u32) -> Self {
+    pub fn new(text: ProgramText, line: u32) -> Self {
         Self {
             text,
             superseded: None,

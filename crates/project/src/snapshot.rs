@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::discover::Discovered;
-use super::file_system::Overlay;
+use super::file_system::{Disk, Overlay};
 use super::frontend;
 use super::left_over;
 use super::model::Model;
 use super::names::tests_of;
 use super::packages::refuse_foreign;
+use super::read_once::ReadOnce;
 use super::reader::Reader;
 use super::root::Project;
 use super::target::Test;
@@ -66,7 +67,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// The project around `here`, which must be canonical. No target is read yet.
     pub fn take(here: &Path, selection: &Selection, sail: BundledSail) -> Result<Self, Usage> {
-        Self::take_with(&Reader::of_disk(), here, selection, sail)
+        Self::take_with(&Reader::new(ReadOnce::new(Disk)), here, selection, sail)
     }
 
     /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
@@ -81,7 +82,7 @@ impl Snapshot {
             .iter()
             .map(|(path, bytes)| (disk.locate(here, here.join(path)).path, Blob::new(bytes)));
         Self::take_with(
-            &Reader::new(Overlay::from_iter(files)),
+            &Reader::new(ReadOnce::new(Overlay::from_iter(files))),
             here,
             selection,
             sail,

@@ -51,7 +51,7 @@ impl Test {
                 index,
                 name: target.cases()[index].clone(),
             }),
-            ignores_directives: target.hand_in().is_some(),
+            ignores_directives: false,
             inputs,
         }
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::class::HandIn;
 use super::config::CONFIG_FILE;
 use super::frontend::{Folder, Frontends};
 use super::left_over::NestedConfig;
@@ -58,8 +57,6 @@ pub struct Target {
     /// Which of its tests are wanted, if not all: the index of each case, and `None` for the file itself.
     pub(super) chosen: Option<BTreeSet<Option<usize>>>,
     scope: Arc<Scope>,
-    /// Under `grade`: the suite's own target, which is read once, and the hand-in that has the program.
-    graded: Option<(Arc<Self>, Arc<HandIn>)>,
     inputs: OnceLock<Result<Arc<Inputs>, String>>,
 }
 
@@ -147,7 +144,7 @@ impl Scope {
             profiles: project.config.profiles.clone(),
             folder: folder.into(),
             found: false,
-            is_in_suite: project.hand_ins.is_some(),
+            is_in_suite: project.supplied_folder().is_some(),
         }
     }
 
@@ -223,7 +220,7 @@ impl Target {
             traits: None,
             chosen: None,
             scope: scope.clone(),
-            graded: None,
+
             inputs: OnceLock::new(),
         }
     }
@@ -246,27 +243,6 @@ impl Target {
                 &Scope::found_in(project, &project.root),
             )
         }
-    }
-
-    /// The same test of a suite, on a student's program.
-    pub(super) fn for_hand_in(self: &Arc<Self>, hand_in: &Arc<HandIn>) -> Self {
-        Self {
-            graded: Some((self.clone(), hand_in.clone())),
-            ..self.afresh()
-        }
-    }
-
-    pub fn hand_in(&self) -> Option<&HandIn> {
-        self.graded.as_ref().map(|(_, hand_in)| &**hand_in)
-    }
-
-    /// Whether it is `other`, or has its program in the same hand-in.
-    pub fn is_read_with(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || self
-                .hand_in()
-                .zip(other.hand_in())
-                .is_some_and(|(a, b)| std::ptr::eq(a, b))
     }
 
     /// The same target, with nothing read yet.
@@ -311,8 +287,6 @@ impl Target {
     fn read(&self, reader: &Reader) -> Result<Inputs, String> {
         if let Some(obstacle) = &self.obstacle {
             return Err(self.explain(obstacle));
-        } else if let Some((teachers, hand_in)) = &self.graded {
-            return Ok(hand_in.fill(teachers.inputs()?, &self.scope.frontends));
         }
         let allowed = self.scope.allowed();
         let source = || {
@@ -466,11 +440,16 @@ impl Target {
     pub(super) fn is_a_test(&self) -> bool {
         match self.kind {
             Kind::Program | Kind::Script | Kind::Cases | Kind::AssemblerInput => true,
-            Kind::Assembly => self
-                .traits
-                .as_ref()
-                .is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty()),
+            Kind::Assembly => self.may_have_checks(),
             Kind::Image | Kind::Played | Kind::Conformance(_) => false,
+        }
+    }
+
+    /// Returns whether the file has an assertion or a case, or could not be read.
+    pub(super) fn may_have_checks(&self) -> bool {
+        match &self.traits {
+            Some(summary) => summary.has_assertions || !summary.cases.is_empty(),
+            None => true,
         }
     }
 

@@ -12,9 +12,9 @@ use std::sync::Arc;
 
 pub use config::FrontendConfig;
 pub(super) use config::check;
-pub(super) use inputs::{MOST_BYTES, MOST_FILES, Pattern};
+pub use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use left_out::LeftOut;
-pub(super) use left_out::{folders_of, unlisted};
+pub use left_out::{folders_of, unlisted};
 use serde::Serialize;
 pub use translation::Translation;
 pub(super) use translation::{Folder, lacks_translator};

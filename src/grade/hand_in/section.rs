@@ -4,19 +4,19 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::archive;
 use super::choice::is_course_folder;
-use super::contents::File;
-use super::label::Label;
-use super::roster::letters;
-use super::student::{Standing, Student};
+use super::files::File;
+use crate::grade::download::archive;
+use crate::grade::download::label::Label;
+use crate::grade::roster::letters;
+use crate::grade::student::{Standing, Student};
 
 /// Words that name a part of a class. A number or a letter may follow.
 const SECTION_WORDS: [&str; 5] = ["sec", "section", "period", "submissions", "tutorial"];
 
 /// Returns the names of the members, if there is evidence that `files` belong to several students.
 /// `roster_names` has each name and id on the roster, as [`letters`] gives it.
-pub(super) fn members(
+pub fn members(
     student: &Student,
     files: &[File],
     roster_names: &HashSet<String>,

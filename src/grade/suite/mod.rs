@@ -1,30 +1,28 @@
 //! The teacher's tests, and what each is worth. A fault in them stops the grading before it starts.
 
+mod script_check;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::script_check;
-use crate::config::CONFIG_FILE;
-use crate::finder::Finder;
-use crate::frontend::{self, Pattern};
-use crate::names::tests_of;
-use crate::script_files::{CaseFiles, ProgramText, ScriptFiles};
-use crate::walk::Located;
-use crate::{Inputs, Kind, Model, Project, Source, Target, Test, Usage};
-use crate::{LoadError, Problem, SkipReason};
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
 use hackbuild_formats::cases::{self, InitialState};
+use hackbuild_project::frontend::Pattern;
+use hackbuild_project::{
+    CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, ScriptFiles,
+    SkipReason, Test, Usage,
+};
 
 /// One test of the suite.
 pub struct Exercise {
-    pub(super) test: Test,
+    pub test: Test,
     pub points: f64,
     /// How many rows it compares, if each right one earns its share of the points.
     pub rows: Option<usize>,
     /// Whether it runs a student's own tool.
     pub has_frontend: bool,
     /// The names of the programs that it loads, in lower case and without an extension.
-    pub(super) programs: Vec<String>,
+    pub programs: Vec<String>,
 }
 
 impl Exercise {
@@ -52,38 +50,15 @@ impl Exercise {
 }
 
 /// Returns the tests, and notes on what in or around the suite is not used.
-pub(super) fn exercises(
-    project: &Project,
-    model: &Model,
-) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
-    let profiles = [project.config.profiles.for_scripts];
-    let mut targets = Finder::new(project, &profiles).folder(Located::at(project.root.clone()))?;
-    if let Some(hand_ins) = project
-        .hand_ins
-        .as_ref()
-        .filter(|hand_ins| !project.root.starts_with(hand_ins))
-    {
-        targets.retain(|target| !target.real.starts_with(hand_ins));
-    }
-    let (targets, others): (Vec<_>, Vec<_>) = targets.into_iter().partition(|target| {
-        matches!(
-            target.kind,
-            Kind::Script | Kind::Cases | Kind::AssemblerInput
-        ) || target.obstacle.is_some()
-    });
-    let mut notes = unused_configurations(project, &targets);
-    for other in others.iter().filter(|other| {
-        other
-            .traits
-            .as_ref()
-            .is_none_or(|traits| traits.has_assertions || !traits.cases.is_empty())
-    }) {
+pub fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
+    let found = project.tests_for_supplied_programs()?;
+    let mut notes = unused_configurations(project, &found.tests);
+    for file in &found.self_checking_files {
         notes.push(format!(
-            "the checks in {} are not graded; only scripts and .cases files are",
-            other.shown
+            "the checks in {file} are not graded; only scripts and .cases files are"
         ));
     }
-    if frontend::lacks_translator(&project.reader, project.frontends(), &targets) {
+    if found.lacks_translator {
         notes.push(
             "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into(),
         );
@@ -94,8 +69,9 @@ pub(super) fn exercises(
     } else {
         InitialState::Unknown
     };
-    let (mut exercises, mut skipped) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-    for test in tests_of(project, targets, &profiles, true) {
+    let mut exercises = Vec::new();
+    let mut skipped = BTreeMap::<_, Vec<_>>::new();
+    for test in found.tests {
         match examine(&test, initial_state) {
             Ok(exercise) => exercises.push(exercise),
             Err(error @ LoadError::Skipped(_)) => skipped
@@ -128,18 +104,20 @@ pub(super) fn exercises(
 
 /// A note for each `hackbuild.toml` above or inside the suite that has settings for grading. Only the file at the top of
 /// the suite is used, because a folder above the suite may hold a student's files.
-fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
-    let inside = targets
+fn unused_configurations(project: &Project, tests: &[Test]) -> Vec<String> {
+    let inside = tests
         .iter()
-        .flat_map(|target| target.path.ancestors().skip(1));
+        .flat_map(|test| test.target.path.ancestors().skip(1));
     let folders: BTreeSet<_> = inside
         .chain(project.root.ancestors())
         .filter(|folder| *folder != project.root)
         .collect();
     let mut notes = Vec::new();
     for path in folders.into_iter().map(|folder| folder.join(CONFIG_FILE)) {
-        let Some(settings) =
-            Source::on_disk(&path).and_then(|file| file.blob.text().parse::<toml::Table>().ok())
+        let Some(settings) = project
+            .source(&path)
+            .ok()
+            .and_then(|file| file.blob.text().parse::<toml::Table>().ok())
         else {
             continue;
         };
@@ -147,10 +125,8 @@ fn unused_configurations(project: &Project, targets: &[Target]) -> Vec<String> {
             .into_iter()
             .filter(|table| settings.contains_key(*table));
         for table in tables {
-            let (unused, used) = (
-                relative(&project.here, &path),
-                relative(&project.here, &project.root.join(CONFIG_FILE)),
-            );
+            let unused = relative(&project.here, &path);
+            let used = relative(&project.here, &project.root.join(CONFIG_FILE));
             notes.push(format!(
                 "[{table}] in {unused} is not used; grading reads only {used}"
             ));
@@ -231,9 +207,11 @@ fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
         if !(0.0..=1e6).contains(&points) {
             return Err(refuse("points are a number from 0 to 1000000"));
         }
-        let (pattern, mut is_used) = (Pattern::new(text).ok(), false);
+        let pattern = Pattern::new(text).ok();
+        let mut is_used = false;
         for (exercise, best) in exercises.iter_mut().zip(&mut best) {
-            let (name, file) = (exercise.name(), &exercise.test.target.shown);
+            let name = exercise.name();
+            let file = exercise.file();
             let matches = pattern
                 .as_ref()
                 .is_some_and(|pattern| pattern.matches(name) || pattern.matches(file));

@@ -5,7 +5,7 @@ use std::io;
 
 use serde_json::Value;
 
-use super::files::{Format, as_text};
+use super::{Format, as_text};
 use hackbuild_engine::files::if_present;
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;

@@ -1,5 +1,7 @@
 //! Reads the roster, which is either a list of names or a CSV file with headings.
 
+pub mod matching;
+
 use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
@@ -32,7 +34,7 @@ const HEADINGS_ADVICE: &str =
     "add a first row that calls one column `student`, or two `first name` and `last name`";
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Roster {
+pub struct Roster {
     pub rows: Vec<Row>,
     pub has_headings: bool,
     /// Whether it is an export from Canvas or Moodle, whose ids are the numbers in the names of hand-ins.
@@ -40,7 +42,7 @@ pub(super) struct Roster {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Row {
+pub struct Row {
     pub line: u64,
     pub name: String,
     pub id: Option<String>,
@@ -52,7 +54,7 @@ pub(super) struct Row {
 
 /// Why a roster cannot be read.
 #[derive(Debug, PartialEq)]
-pub(super) struct Error {
+pub struct Error {
     pub line: u64,
     pub message: String,
 }
@@ -94,14 +96,14 @@ impl Record {
 }
 
 /// The letters and digits of `text`, in lower case and without accents.
-pub(super) fn letters(text: &str) -> String {
+pub fn letters(text: &str) -> String {
     text.nfd()
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Roster, Error> {
+pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if let Some(at) = text.find(|c| c == '\0' || (has_errors && c == char::REPLACEMENT_CHARACTER)) {
         let line = hackbuild_formats::lines(&format!("{}.", &text[..at])).count() as u64;

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::roster::{Roster, Row, letters};
-use super::stored::extension;
-use super::student::{Standing, Student};
-use crate::passed_over::listed;
+use crate::grade::download::stored::extension;
+use crate::grade::roster::{Roster, Row, letters};
+use crate::grade::student::{Standing, Student};
+use hackbuild_project::listed;
 
 /// Loose files of these kinds are the teacher's or the platform's, unless a student's name is in the file name.
 const DOCUMENTS: [&str; 10] = [
@@ -43,7 +43,7 @@ impl Numbers {
 }
 
 /// Gives each hand-in the roster's name and id, and adds a student for each row that has no hand-in.
-pub(super) fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
+pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
     let index = Index::new(roster);
     let claims = index.claims(students);
     let is_matched = |row: usize| claims.iter().flatten().any(|claim| claim.row == row);
@@ -126,12 +126,12 @@ pub(super) fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[Strin
 }
 
 /// Returns each name and identifier by which a hand-in can match a row, as [`letters`] gives it.
-pub(super) fn names(roster: &Roster) -> HashSet<String> {
+pub fn names(roster: &Roster) -> HashSet<String> {
     Index::new(roster).rows_by_key.into_keys().collect()
 }
 
 /// Whether the words of `name` occur in `text`, together and in order.
-pub(super) fn mentions(text: &str, name: &str) -> bool {
+pub fn mentions(text: &str, name: &str) -> bool {
     let (text, name) = (words(text), words(name));
     !name.is_empty() && text.windows(name.len()).any(|window| window == name)
 }

@@ -1,14 +1,17 @@
 //! Lists the files in a zip or a tar archive. Nothing is unpacked onto the disk.
 
 use std::collections::HashSet;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
 use flate2::read::MultiGzDecoder;
+use hackbuild_project::ReadSeek;
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
-use super::stored::{Seekable, Stored, is_clutter, may_hide_work, name_as_text, too_large};
+use crate::grade::download::stored::{
+    StoredFile, is_clutter, may_hide_work, name_as_text, too_large,
+};
 
 /// An archive inside another archive has to be held in memory.
 const INNER_ARCHIVE_BYTES: usize = 64 << 20;
@@ -66,8 +69,8 @@ pub struct Limits {
     pub bytes: usize,
 }
 
-pub enum Entry {
-    File(Stored),
+pub enum Member {
+    File(StoredFile),
     Folder,
     Link,
     /// Its path has `..` in it, or could not exist on a disk. It is not read.
@@ -79,14 +82,14 @@ pub enum Entry {
 #[derive(Default)]
 pub struct Listing {
     /// Each entry with its path, which has `/` between the names. Clutter is left out.
-    pub entries: Vec<(String, Entry)>,
+    pub entries: Vec<(String, Member)>,
     /// How much memory the archive takes.
     pub bytes: usize,
-    /// The paths that already have an [`Entry::Hidden`].
+    /// The paths that already have an [`Member::Hidden`].
     hidden: HashSet<Vec<String>>,
 }
 
-pub fn list(archive: &Stored, format: Format, limits: Limits) -> io::Result<Listing> {
+pub fn list(archive: &StoredFile, format: Format, limits: Limits) -> io::Result<Listing> {
     let mut listing = Listing::default();
     match format {
         Format::Zip => {
@@ -153,16 +156,16 @@ impl EntryPath {
 }
 
 impl Listing {
-    fn open(&mut self, archive: &Stored) -> io::Result<Box<dyn Seekable>> {
-        if let Stored::Disk(path) = archive {
-            return Ok(Box::new(BufReader::new(std::fs::File::open(path)?)));
+    fn open(&mut self, archive: &StoredFile) -> io::Result<Box<dyn ReadSeek>> {
+        if let StoredFile::Plain(reader, path) = archive {
+            return reader.file_system().open(path);
         }
         let bytes = archive.read_up_to(INNER_ARCHIVE_BYTES)?;
         self.bytes += bytes.len();
         Ok(Box::new(Cursor::new(bytes)))
     }
 
-    fn add(&mut self, path: EntryPath, entry: Entry, limits: Limits) -> io::Result<()> {
+    fn add(&mut self, path: EntryPath, entry: Member, limits: Limits) -> io::Result<()> {
         if self.entries.len() == limits.entries {
             let message = format!("it has more than the limit of {} entries", limits.entries);
             return Err(io::Error::new(ErrorKind::FileTooLarge, message));
@@ -170,9 +173,9 @@ impl Listing {
         let mut text = path.0.join("/");
         if path.is_possible() {
             self.entries.push((text, entry));
-        } else if !matches!(entry, Entry::Folder) {
+        } else if !matches!(entry, Member::Folder) {
             text.truncate(text.floor_char_boundary(PATH_BYTES));
-            self.entries.push((text, Entry::BadPath));
+            self.entries.push((text, Member::BadPath));
         }
         Ok(())
     }
@@ -181,13 +184,13 @@ impl Listing {
     fn add_ignored(&mut self, path: &EntryPath, limits: Limits) -> io::Result<()> {
         match path.hidden_part() {
             Some(hidden) if self.hidden.insert(hidden.0.clone()) => {
-                self.add(hidden, Entry::Hidden, limits)
+                self.add(hidden, Member::Hidden, limits)
             }
             _ => Ok(()),
         }
     }
 
-    fn add_zip(&mut self, source: Box<dyn Seekable>, limits: Limits) -> io::Result<()> {
+    fn add_zip(&mut self, source: Box<dyn ReadSeek>, limits: Limits) -> io::Result<()> {
         let shared = Arc::new(Mutex::new(ZipArchive::new(source)?));
         let archive = shared.lock();
         for index in 0..archive.len() {
@@ -207,11 +210,11 @@ impl Listing {
                 continue;
             }
             let entry = if header.is_symlink() {
-                Entry::Link
+                Member::Link
             } else if header.is_dir() {
-                Entry::Folder
+                Member::Folder
             } else {
-                Entry::File(Stored::InZip(shared.clone(), index))
+                Member::File(StoredFile::InZip(shared.clone(), index))
             };
             self.add(path, entry, limits)?;
         }
@@ -244,11 +247,11 @@ impl Listing {
                 continue;
             }
             let entry = if kind.is_dir() {
-                Entry::Folder
+                Member::Folder
             } else if !kind.is_file() {
-                Entry::Link
+                Member::Link
             } else if member.size() > INNER_ARCHIVE_BYTES as u64 {
-                Entry::File(Stored::LargerThan(INNER_ARCHIVE_BYTES))
+                Member::File(StoredFile::LargerThan(INNER_ARCHIVE_BYTES))
             } else {
                 let mut bytes = vec![0; member.size() as usize];
                 self.bytes += bytes.len();
@@ -256,7 +259,7 @@ impl Listing {
                     return Err(too_large(limits.bytes));
                 }
                 member.read_exact(&mut bytes)?;
-                Entry::File(Stored::InMemory(bytes.into()))
+                Member::File(StoredFile::InMemory(bytes.into()))
             };
             self.add(path, entry, limits)?;
         }

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::verdict::Problem;
-use crate::{Runnable, Source};
 use hackbuild_formats::lines;
 use hackbuild_formats::script::{self, Command, Format, Item, Statement};
+use hackbuild_project::Problem;
+use hackbuild_project::{Runnable, Source};
 
 /// The check gives up after this many statements, and leaves the rest to the runs.
 const MOST_STATEMENTS: usize = 5_000_000;
@@ -33,7 +33,7 @@ struct Check<'a> {
     statements: usize,
 }
 
-pub(super) fn fault(source: &Source, runnable: &Runnable) -> Option<Problem> {
+pub fn fault(source: &Source, runnable: &Runnable) -> Option<Problem> {
     let mut files = BTreeMap::new();
     for (name, file) in &runnable.comparisons {
         let text = file.blob.text();

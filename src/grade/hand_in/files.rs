@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, Entry, Format, Limits};
-use super::download::Attempt;
-use super::hand_in::{Part, Place};
-use super::stored::{Stored, is_cloud_placeholder, is_clutter, may_hide_work};
 use hackbuild_engine::files::relative;
+use hackbuild_project::Entry;
+
+use super::ClassContext;
+use crate::grade::download::archive::{self, Format, Limits, Member};
+use crate::grade::download::stored::{StoredFile, is_cloud_placeholder, is_clutter, may_hide_work};
+use crate::grade::download::{Attempt, Part, Place};
 
 const LIMITS: Limits = Limits {
     entries: 20_000,
@@ -14,17 +16,17 @@ const LIMITS: Limits = Limits {
 };
 const ARCHIVE_DEPTH: usize = 4;
 
-pub(super) struct File {
+pub struct File {
     /// From the top of the hand-in. An archive counts as a folder.
     pub path: String,
     pub attempt: Attempt,
     /// The index of the part of the hand-in that holds it.
     pub part: usize,
-    pub stored: Stored,
+    pub stored: StoredFile,
 }
 
 /// Something in the hand-in that could not be read.
-pub(super) struct Gap {
+pub struct UnreadPart {
     /// Says what it is, and why it was not read.
     pub message: String,
     pub attempt: Attempt,
@@ -33,12 +35,12 @@ pub(super) struct Gap {
 }
 
 #[derive(Default)]
-pub struct Contents {
-    /// Sorted by path.
-    pub(super) files: Vec<File>,
-    pub(super) gaps: Vec<Gap>,
+pub struct HandInFiles {
+    /// SplitDownload by path.
+    pub files: Vec<File>,
+    pub unread: Vec<UnreadPart>,
     /// What each part is called in the download. It is empty if all parts have the same name there.
-    pub(super) origins: Vec<String>,
+    pub origins: Vec<String>,
     entries: usize,
     archive_bytes: usize,
 }
@@ -58,8 +60,8 @@ fn joined(folder: &str, name: &str) -> String {
     [folder, name].join("/").trim_matches('/').into()
 }
 
-impl Contents {
-    pub(super) fn of(parts: &[Part], suite: &Path) -> Self {
+impl HandInFiles {
+    pub fn of(parts: &[Part], context: &ClassContext) -> Self {
         let mut contents = Self::default();
         for (index, part) in parts.iter().enumerate() {
             let shown = if part.name.is_empty() {
@@ -68,9 +70,9 @@ impl Contents {
                 &part.name
             };
             match &part.place {
-                Place::Folder(folder) => contents.add_folder(folder, part, index, suite),
+                Place::Folder(folder) => contents.add_folder(folder, part, index, context),
                 // An archive that stands for the whole hand-in adds no name to the paths inside it.
-                Place::Entry(Entry::File(stored)) => {
+                Place::Listed(Member::File(stored)) => {
                     let stored = stored.clone();
                     contents.add_file(
                         File {
@@ -83,18 +85,18 @@ impl Contents {
                         0,
                     )
                 }
-                Place::Entry(entry) => contents.add_unread(entry, shown, part.attempt),
+                Place::Listed(entry) => contents.add_unread(entry, shown, part.attempt),
             }
         }
         if contents.entries > LIMITS.entries {
             // The order in which files were listed is no ground for a mark.
             contents.files.clear();
-            contents.gaps.clear();
+            contents.unread.clear();
             let message = format!(
                 "the hand-in has more than the limit of {} files and folders",
                 LIMITS.entries
             );
-            contents.add_gap(message, Attempt::default());
+            contents.add_unread_part(message, Attempt::default());
         }
         if parts.iter().any(|part| part.origin != parts[0].origin) {
             contents.origins = parts.iter().map(|part| part.origin.clone()).collect();
@@ -103,29 +105,31 @@ impl Contents {
         contents
     }
 
-    fn add_gap(&mut self, message: String, attempt: Attempt) {
-        self.gaps.push(Gap {
+    fn add_unread_part(&mut self, message: String, attempt: Attempt) {
+        self.unread.push(UnreadPart {
             message,
             attempt,
             is_link: false,
         });
     }
 
-    fn add_unread(&mut self, entry: &Entry, shown: &str, attempt: Attempt) {
+    fn add_unread(&mut self, entry: &Member, shown: &str, attempt: Attempt) {
         self.entries += 1;
         match entry {
-            Entry::File(_) | Entry::Folder => {}
-            Entry::Link => {
+            Member::File(_) | Member::Folder => {}
+            Member::Link => {
                 let message = format!("{shown} is a link, which is not followed");
-                self.gaps.push(Gap {
+                self.unread.push(UnreadPart {
                     message,
                     attempt,
                     is_link: true,
                 });
             }
-            Entry::Hidden => self.add_gap(format!("{shown} is hidden, and was not read"), attempt),
-            Entry::BadPath => {
-                self.add_gap(
+            Member::Hidden => {
+                self.add_unread_part(format!("{shown} is hidden, and was not read"), attempt)
+            }
+            Member::BadPath => {
+                self.add_unread_part(
                     format!("cannot read {shown}: its path has `..` in it, or is too long"),
                     attempt,
                 );
@@ -133,78 +137,67 @@ impl Contents {
         }
     }
 
-    fn add_folder(&mut self, folder: &Path, part: &Part, index: usize, suite: &Path) {
+    /// Adds everything below the canonical folder `top`, which is the part with this `index`.
+    fn add_folder(&mut self, top: &Path, part: &Part, index: usize, context: &ClassContext) {
         let attempt = part.attempt;
-        let mut hidden = Vec::new();
-        let is_wanted = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            if entry.path() == suite {
-                return false;
-            }
-            if is_clutter(&name) && may_hide_work(&name, entry.file_type().is_dir()) {
-                hidden.push(entry.path().to_owned());
-            }
-            !is_clutter(&name)
-        };
-        let is_inside = |real: &PathBuf| {
-            real.starts_with(folder) && (!real.starts_with(suite) || folder.starts_with(suite))
-        };
-        let shown = |path: &Path| joined(&part.name, &relative(folder, path));
-        for entry in walkdir::WalkDir::new(folder)
-            .min_depth(1)
-            .into_iter()
-            .filter_entry(is_wanted)
-        {
-            if self.entries > LIMITS.entries {
-                return;
-            }
-            let entry = match entry {
-                Ok(entry) => entry,
+        let mut pending = vec![top.to_owned()];
+        while let Some(folder) = pending.pop() {
+            let mut entries = match context.reader.file_system().list(&folder) {
+                Ok(entries) => entries,
                 Err(error) => {
-                    let why = error
-                        .io_error()
-                        .map_or("it leads in a circle".into(), ToString::to_string);
-                    let place = joined(
-                        &part.origin,
-                        &relative(folder, error.path().unwrap_or(folder)),
-                    );
-                    self.add_gap(format!("cannot search {place}/: {why}"), attempt);
+                    let shown = joined(&part.origin, &relative(top, &folder));
+                    self.add_unread_part(format!("cannot search {shown}/: {error}"), attempt);
                     continue;
                 }
             };
-            let path = shown(entry.path());
-            let real = if entry.file_type().is_symlink() {
-                dunce::canonicalize(entry.path()).ok().filter(is_inside)
-            } else {
-                Some(entry.path().to_owned())
-            };
-            match real {
-                Some(real) if entry.file_type().is_file() || real.is_file() => {
-                    self.add_file(
-                        File {
-                            path: path.clone(),
+            entries.sort_unstable_by(|first, second| first.0.cmp(&second.0));
+            for (name, entry) in entries {
+                if self.entries > LIMITS.entries {
+                    return;
+                }
+                let path = folder.join(&name);
+                let name = name.to_string_lossy();
+                if path == context.suite_root {
+                    continue;
+                }
+                let shown = joined(&part.name, &relative(top, &path));
+                if is_clutter(&name) {
+                    if may_hide_work(&name, entry == Entry::Folder) {
+                        self.add_unread(&Member::Hidden, &shown, attempt);
+                    }
+                    continue;
+                }
+                let target = match entry {
+                    Entry::Link => follow_link(&path, top, context),
+                    _ => Some((path, entry)),
+                };
+                match target {
+                    Some((path, Entry::File)) => {
+                        let stored = StoredFile::Plain(context.reader.clone(), path);
+                        let file = File {
+                            path: shown.clone(),
                             attempt,
                             part: index,
-                            stored: Stored::Disk(real),
-                        },
-                        &path,
-                        0,
-                    );
-                }
-                Some(_) => self.entries += 1,
-                None => {
-                    let message =
-                        format!("{path} is a link that leads out of the hand-in, or nowhere");
-                    self.gaps.push(Gap {
-                        message,
+                            stored,
+                        };
+                        self.add_file(file, &shown, 0);
+                    }
+                    Some((path, _)) => {
+                        self.entries += 1;
+                        // A link to a folder is not entered, because the walk reaches that folder anyway.
+                        if entry == Entry::Folder {
+                            pending.push(path);
+                        }
+                    }
+                    None => self.unread.push(UnreadPart {
+                        message: format!(
+                            "{shown} is a link that leads out of the hand-in, or nowhere"
+                        ),
                         attempt,
                         is_link: true,
-                    });
+                    }),
                 }
             }
-        }
-        for path in hidden {
-            self.add_unread(&Entry::Hidden, &shown(&path), attempt);
         }
     }
 
@@ -216,7 +209,7 @@ impl Contents {
         }
         match archive::split_name(name) {
             None if is_cloud_placeholder(file.name()) => {
-                self.add_gap(
+                self.add_unread_part(
                     format!("{name} is iCloud's placeholder for a file that was not downloaded"),
                     file.attempt,
                 );
@@ -224,7 +217,7 @@ impl Contents {
             None => self.files.push(file),
             Some((_, format)) => {
                 if let Err(why) = self.add_archive(&file, format, depth) {
-                    self.add_gap(format!("cannot read {name}: {why}"), file.attempt);
+                    self.add_unread_part(format!("cannot read {name}: {why}"), file.attempt);
                 }
             }
         }
@@ -246,7 +239,7 @@ impl Contents {
         for (name, entry) in listing.entries {
             let path = joined(&file.path, &name);
             match entry {
-                Entry::File(stored) => self.add_file(
+                Member::File(stored) => self.add_file(
                     File {
                         path: path.clone(),
                         stored,
@@ -260,4 +253,15 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// Returns the target of `link`, if the target is inside the hand-in `top` and is not in the suite.
+fn follow_link(link: &Path, top: &Path, context: &ClassContext) -> Option<(PathBuf, Entry)> {
+    let target = context.reader.locate(link.parent()?, link.file_name()?);
+    let suite = &context.suite_root;
+    let is_in_suite = target.path.starts_with(suite) && !top.starts_with(suite);
+    if !target.path.starts_with(top) || is_in_suite {
+        return None;
+    }
+    Some((target.path, target.entry.ok()?))
 }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::archive::Entry;
-use super::hand_in::{Part, Place};
-use super::stored::Stored;
+use crate::grade::download::archive::Member;
+use crate::grade::download::stored::StoredFile;
+use crate::grade::download::{Part, Place};
 
 pub struct Student {
     /// The name in reports. It is unique in the class once [`name_apart`] has run.
@@ -13,9 +13,9 @@ pub struct Student {
     /// The roster's id. Without a roster, it is the platform's number.
     pub id: Option<String>,
     /// The course platform's number for the student.
-    pub(super) number: Option<String>,
-    pub(super) standing: Standing,
-    pub(super) parts: Vec<Part>,
+    pub number: Option<String>,
+    pub standing: Standing,
+    pub parts: Vec<Part>,
     /// What the teacher should know about this row.
     pub notes: Vec<String>,
     /// Reasons to think that some of the student's work is elsewhere. A test that does not pass then needs review.
@@ -24,7 +24,7 @@ pub struct Student {
 
 /// How a row relates to the roster.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Standing {
+pub enum Standing {
     /// The hand-in is this student's. If it has no parts, the student handed in nothing.
     Known,
     /// The hand-in matches no single row of the roster.
@@ -34,7 +34,7 @@ pub(super) enum Standing {
 }
 
 impl Student {
-    pub(super) fn new(name: &str, number: Option<&str>) -> Self {
+    pub fn new(name: &str, number: Option<&str>) -> Self {
         Self {
             name: name.into(),
             id: number.map(str::to_owned),
@@ -51,8 +51,8 @@ impl Student {
     pub fn has_file(&self, path: &Path, here: &Path) -> bool {
         let holds_it = |part: &Part| match &part.place {
             Place::Folder(folder) => path.starts_with(folder) && !here.starts_with(folder),
-            Place::Entry(Entry::File(Stored::Disk(file))) => path == file,
-            Place::Entry(_) => false,
+            Place::Listed(Member::File(StoredFile::Plain(_, file))) => path == file,
+            Place::Listed(_) => false,
         };
         self.parts.iter().any(holds_it) && path.exists()
     }
@@ -64,7 +64,7 @@ impl Student {
 }
 
 /// Gives students who share a name different names, by adding their ids, and sorts the class by name.
-pub(super) fn name_apart(students: &mut [Student]) {
+pub fn name_apart(students: &mut [Student]) {
     // Otherwise a hand-in that matches nobody would rename the student on the roster.
     let is_stranger = |student: &Student| student.standing == Standing::NotOnRoster;
     let known: HashSet<_> = students

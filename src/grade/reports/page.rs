@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::marks::{Cell, Column, Marks, Row};
+use crate::grade::marks::{Cell, Column, Marks, Row};
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
 

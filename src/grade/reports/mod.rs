@@ -1,11 +1,18 @@
 //! The reports that go to files.
 
+mod existing;
+mod page;
+mod table;
+
 use std::io;
+
+pub use existing::{entered_by_hand, other_student};
+pub use table::Table;
 
 use serde_json::{Value, json};
 
-use super::marks::{Cell, Column, Marks};
-use super::page;
+use crate::grade::marks::{Cell, Column, Marks};
+
 use crate::report::Junit;
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
@@ -41,7 +48,7 @@ impl Format {
     }
 
     /// Returns `None` for JUnit, which is written from the events as it is for every command.
-    pub(super) fn render(self, marks: &Marks) -> io::Result<Option<Vec<u8>>> {
+    pub fn render(self, marks: &Marks) -> io::Result<Option<Vec<u8>>> {
         Ok(Some(match self {
             Self::Csv => csv(marks)?,
             Self::Html => page::html(marks).map_err(io::Error::other)?.into(),

@@ -1,13 +1,12 @@
 //! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
 
-use super::download::Attempt;
-use super::hand_in::{Refusal, refusal};
-use crate::verdict::Reason;
+use crate::grade::download::Attempt;
+use crate::grade::refusal::{Reason, Refusal};
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::lines;
 
 /// More files of one name than this, or more places for a tool, are not compared.
-pub(super) const MOST_CANDIDATES: usize = 20;
+pub const MOST_CANDIDATES: usize = 20;
 
 /// The course's programs, by project.
 const PROJECTS: [(u32, &[&str]); 3] = [
@@ -39,14 +38,14 @@ const PROJECTS: [(u32, &[&str]); 3] = [
 const SUPPLIED_PROGRAMS: [&str; 7] = ["add", "max", "maxl", "pong", "pongl", "rect", "rectl"];
 
 /// Whether the course has a program called `stem`, which is in lower case.
-pub(super) fn is_course_program(stem: &str) -> bool {
+pub fn is_course_program(stem: &str) -> bool {
     SUPPLIED_PROGRAMS.contains(&stem)
         || PROJECTS
             .iter()
             .any(|(_, programs)| programs.contains(&stem))
 }
 
-pub(super) struct Candidate<T> {
+pub struct Candidate<T> {
     /// As reports give it.
     pub shown: String,
     /// From the top of the hand-in.
@@ -58,7 +57,7 @@ pub(super) struct Candidate<T> {
 }
 
 /// Where the course keeps a program.
-pub(super) struct Home {
+pub struct CourseFolder {
     /// In lower case.
     program: String,
     project: Option<u32>,
@@ -75,7 +74,7 @@ fn project_number(name: &str) -> Option<u32> {
 }
 
 /// Returns whether a folder's name says what the folder holds, and so is not a person's name.
-pub(super) fn is_course_folder(name: &str) -> bool {
+pub fn is_course_folder(name: &str) -> bool {
     let name = name.to_lowercase();
     project_number(&name).is_some()
         || is_course_program(&name)
@@ -93,7 +92,7 @@ fn may_be_two_people(first: &str, second: &str) -> bool {
     }
 }
 
-impl Home {
+impl CourseFolder {
     /// `test` is the path in the suite of the test that wants `program`.
     pub fn of(program: &str, test: &str) -> Self {
         let program = program.to_lowercase();
@@ -131,9 +130,9 @@ impl Home {
 }
 
 /// The one that is meant, and a remark if others differ from it. Or else those between which a doubt remains.
-pub(super) fn choose<T>(
+pub fn choose<T>(
     mut candidates: Vec<Candidate<T>>,
-    home: &Home,
+    home: &CourseFolder,
 ) -> Result<(T, Option<String>), Vec<String>> {
     let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
     candidates.sort_by_key(|each| (std::cmp::Reverse(rank(each)), each.folder.len()));
@@ -159,7 +158,7 @@ pub(super) fn choose<T>(
         "is in the course's folder for it"
     };
     let others =
-        crate::passed_over::listed(candidates.iter().map(|other| other.shown.clone()).collect());
+        hackbuild_project::listed(candidates.iter().map(|other| other.shown.clone()).collect());
     Ok((
         first.value,
         Some(format!(
@@ -171,7 +170,7 @@ pub(super) fn choose<T>(
 
 /// Whether the student may have meant a tool that [`choose`] passes over only because of its folder's name. A tool in
 /// another project's folder, such as `08/` beside `07/`, is meant for that project.
-pub(super) fn has_rival<T>(candidates: &[Candidate<T>], home: &Home) -> bool {
+pub fn has_rival<T>(candidates: &[Candidate<T>], home: &CourseFolder) -> bool {
     let Some(best) = candidates
         .iter()
         .max_by_key(|each| (each.attempt, home.likeness(&each.folder)))
@@ -186,7 +185,7 @@ pub(super) fn has_rival<T>(candidates: &[Candidate<T>], home: &Home) -> bool {
 }
 
 /// The same for two copies of a text, whatever their line ends.
-pub(super) fn identity(blob: &Blob) -> Digest {
+pub fn identity(blob: &Blob) -> Digest {
     Digest::of_value(
         &lines(blob.text().trim_end())
             .map(str::trim_end)
@@ -194,11 +193,11 @@ pub(super) fn identity(blob: &Blob) -> Digest {
     )
 }
 
-pub(super) fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
+pub fn ambiguous(what: &str, candidates: Vec<String>) -> Refusal {
     let listed = candidates[..candidates.len().min(MOST_CANDIDATES)].join(", ");
     let message = format!(
         "{} candidates for {what} differ: {listed}",
         candidates.len()
     );
-    refusal(Reason::Ambiguous, &message)
+    Refusal::new(Reason::Ambiguous, &message)
 }

@@ -1,5 +1,7 @@
-use super::label::{Label, Repeat};
-use super::roster;
+//! The names in a download, and the roster.
+
+use crate::grade::download::label::{Label, Repeat};
+use crate::grade::roster;
 
 #[test]
 fn each_platforms_names_give_the_student_and_the_files_own_name() {

@@ -3,23 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, has_rival, identity};
-use super::contents::File;
-use super::hand_in::{Findings, Opened, Refusal, unreadable};
-use crate::frontend::{FrontendConfig, MOST_BYTES, MOST_FILES, Pattern, folders_of, unlisted};
-use crate::{Frontend, Translation};
+use super::choice::{
+    Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, has_rival, identity,
+};
+use super::files::File;
+use super::{Findings, OpenHandIn};
+use crate::grade::refusal::Refusal;
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::text::near_file;
+use hackbuild_project::frontend::{
+    FrontendConfig, MOST_BYTES, MOST_FILES, Pattern, folders_of, unlisted,
+};
+use hackbuild_project::{Frontend, Translation};
 
 /// The extensions of the course's tests, and of what a run by hand makes of them. A tool may have such files as data, but
 /// they are no sign that there is a tool.
 const COURSE_EXTENSIONS: [&str; 6] = ["asm", "cmp", "hack", "out", "tst", "vm"];
 
-pub(super) fn find<'a>(
-    opened: &Opened,
+pub fn find<'a>(
+    opened: &OpenHandIn,
     frontends: impl Iterator<Item = &'a Arc<Frontend>>,
     wanted: &Translation,
-    home: &Home,
+    home: &CourseFolder,
     findings: &mut Findings,
 ) -> Result<Frontend, Refusal> {
     let (mut candidates, mut expected) = (Vec::new(), Vec::new());
@@ -111,7 +116,7 @@ pub(super) fn find<'a>(
 }
 
 /// Coursera has students name it in `lang.txt`.
-fn stated_language(opened: &Opened) -> Option<String> {
+fn stated_language(opened: &OpenHandIn) -> Option<String> {
     let file = opened
         .contents
         .files
@@ -173,7 +178,7 @@ fn named_files(config: &FrontendConfig) -> Vec<&str> {
 }
 
 struct Search<'a> {
-    opened: &'a Opened,
+    opened: &'a OpenHandIn<'a>,
     config: &'a FrontendConfig,
     patterns: Vec<Pattern>,
     /// The files that its commands name, which must all be there.
@@ -183,7 +188,11 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(opened: &'a Opened, config: &'a FrontendConfig, wanted: &'a Translation) -> Self {
+    fn new(
+        opened: &'a OpenHandIn<'a>,
+        config: &'a FrontendConfig,
+        wanted: &'a Translation,
+    ) -> Self {
         let patterns: Vec<_> = config
             .inputs
             .iter()
@@ -323,7 +332,7 @@ impl<'a> Search<'a> {
                     "the tool is more than the limit of {MOST_FILES} files or {} MiB",
                     MOST_BYTES >> 20
                 );
-                return Err(unreadable(&message));
+                return Err(Refusal::unreadable(&message));
             }
             inputs.insert(path.clone(), blob);
         }

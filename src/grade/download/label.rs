@@ -1,9 +1,9 @@
 //! What the name of a file or folder at the top of a download says about its student.
 
-use super::archive;
+use crate::grade::download::archive;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Label<'a> {
+pub struct Label<'a> {
     pub student: &'a str,
     pub platform: Platform<'a>,
     /// The student's own name for the file. It is empty if the file or folder stands for the whole hand-in.
@@ -13,7 +13,7 @@ pub(super) struct Label<'a> {
 
 /// The course platform whose naming scheme a name follows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Platform<'a> {
+pub enum Platform<'a> {
     None,
     Moodle {
         participant: &'a str,
@@ -27,14 +27,14 @@ pub(super) enum Platform<'a> {
 
 /// Of two attempts, the greater was handed in later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Attempt {
+pub struct Attempt {
     pub is_late: bool,
     pub repeat: Repeat,
 }
 
 /// What Canvas added to a file's name because the student had uploaded a file of that name before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Repeat {
+pub enum Repeat {
     #[default]
     First,
     /// `-1`, `-2` and so on.
@@ -78,7 +78,7 @@ impl<'a> Label<'a> {
     }
 }
 
-pub(super) fn follows_a_platform(name: &str) -> bool {
+pub fn follows_a_platform(name: &str) -> bool {
     moodle(name)
         .or_else(|| canvas(name, !name.contains('.')))
         .is_some()
@@ -143,7 +143,7 @@ fn canvas(name: &str, is_folder: bool) -> Option<Label<'_>> {
 }
 
 /// Splits a file name into the name as first uploaded, and what Canvas added before the extensions.
-pub(super) fn split_repeat(name: &str, upload: u64) -> (String, Repeat) {
+pub fn split_repeat(name: &str, upload: u64) -> (String, Repeat) {
     const UUID_BYTES: usize = 36;
     let is_uuid = |text: &str| {
         text.split('-').map(str::len).eq([8, 4, 4, 4, 12])

@@ -1,15 +1,21 @@
 //! Sorts what a teacher downloaded from a course platform into one hand-in for each student.
 
+pub mod archive;
+mod canvas;
+pub mod label;
+pub mod stored;
+
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::archive::{self, Entry, Format, Limits};
-use super::canvas::{self, Item};
-use super::hand_in::{Part, Place};
-pub(super) use super::label::Attempt;
-use super::label::{Label, Platform, follows_a_platform};
-use super::stored::{Stored, is_clutter, name_as_text};
+use hackbuild_project::{Entry, Reader};
+
+use self::archive::{Format, Limits, Member};
+use self::canvas::Item;
+pub use self::label::Attempt;
+use self::label::{Label, Platform, follows_a_platform};
+use self::stored::{StoredFile, is_clutter, name_as_text};
 use super::student::Student;
 
 /// For an archive that holds the whole class.
@@ -18,8 +24,25 @@ const LIMITS: Limits = Limits {
     bytes: 512 << 20,
 };
 
+/// One of the things in a download that make up a hand-in.
+pub struct Part {
+    /// The name at the top of the download that it comes under.
+    pub origin: String,
+    /// Its path in the hand-in.
+    pub name: String,
+    pub attempt: Attempt,
+    pub place: Place,
+}
+
+pub enum Place {
+    /// A folder on the disk.
+    Folder(PathBuf),
+    /// A single file or link, or an entry of the archive that holds the class.
+    Listed(Member),
+}
+
 #[derive(Default)]
-pub(super) struct Sorted {
+pub struct SplitDownload {
     pub students: Vec<Student>,
     /// The names of the files that belong to no student's hand-in.
     pub loose: Vec<String>,
@@ -27,16 +50,16 @@ pub(super) struct Sorted {
 
 /// What the download holds under each name at its top. The key also says whether the name is a folder's, and each value
 /// has the path below that name.
-type Tops = BTreeMap<(String, bool), Vec<(String, Place)>>;
+type TopLevel = BTreeMap<(String, bool), Vec<(String, Place)>>;
 
 /// Takes the folder or file at `path` as the only hand-in.
-pub(super) fn one(path: &Path) -> Sorted {
+pub fn one(reader: &Reader, path: &Path) -> SplitDownload {
     let origin = name_as_text(path.file_name().unwrap_or_default().as_encoded_bytes());
-    let is_folder = path.is_dir();
+    let is_folder = is_folder(reader, path);
     let place = if is_folder {
         Place::Folder(path.into())
     } else {
-        file_on_disk(path)
+        plain_file(reader, path)
     };
     let label = Label::of(&origin, is_folder).unwrap_or(Label {
         student: "hand-in",
@@ -59,20 +82,20 @@ pub(super) fn one(path: &Path) -> Sorted {
         attempt: label.attempt,
         place,
     });
-    Sorted {
+    SplitDownload {
         students: vec![student],
         loose: Vec::new(),
     }
 }
 
 /// Finds each student's hand-in in the folder or archive at `path`. Nothing is taken from `suite`, which may lie in it.
-pub(super) fn all(path: &Path, suite: &Path) -> io::Result<Sorted> {
-    let tops = if path.is_dir() {
-        tops_of_folder(path, suite)?
+pub fn all(reader: &Reader, path: &Path, suite: &Path) -> io::Result<SplitDownload> {
+    let top_level = if is_folder(reader, path) {
+        top_level_of_folder(reader, path, suite)?
     } else {
-        tops_of_archive(path)?
+        top_level_of_archive(reader, path)?
     };
-    let (names, places): (Vec<_>, Vec<_>) = tops.into_iter().unzip();
+    let (names, places): (Vec<_>, Vec<_>) = top_level.into_iter().unzip();
     let mut loose = Vec::new();
     let mut items = Vec::new();
     let mut contents = Vec::new();
@@ -118,54 +141,78 @@ pub(super) fn all(path: &Path, suite: &Path) -> io::Result<Sorted> {
             });
         }
     }
-    Ok(Sorted {
+    Ok(SplitDownload {
         students: students.into_values().collect(),
         loose,
     })
 }
 
-fn file_on_disk(path: &Path) -> Place {
-    Place::Entry(Entry::File(Stored::Disk(path.into())))
+fn is_folder(reader: &Reader, path: &Path) -> bool {
+    matches!(reader.entry(path), Ok(Entry::Folder))
 }
 
-fn tops_of_folder(path: &Path, suite: &Path) -> io::Result<Tops> {
-    let name_of = |entry: &fs_err::DirEntry| name_as_text(entry.file_name().as_encoded_bytes());
-    let mut entries = fs_err::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
-    entries.retain(|entry| !is_clutter(&name_of(entry)));
-    // Unpacking a platform's download may put one more folder around it.
-    if let [only] = &entries[..]
-        && only.file_type()?.is_dir()
-        && !follows_a_platform(&name_of(only))
-        && hackbuild_engine::files::entries(&only.path())
-            .unwrap_or_default()
-            .iter()
-            .any(|inner| follows_a_platform(&name_of(inner)))
-    {
-        return tops_of_folder(&only.path(), suite);
+fn plain_file(reader: &Reader, path: &Path) -> Place {
+    Place::Listed(Member::File(StoredFile::Plain(reader.clone(), path.into())))
+}
+
+/// Returns the name, the path and the kind of each entry of `folder`.
+fn list_folder(reader: &Reader, folder: &Path) -> io::Result<Vec<(String, PathBuf, Entry)>> {
+    let mut entries = Vec::new();
+    for (name, entry) in reader.file_system().list(folder)? {
+        entries.push((
+            name_as_text(name.as_encoded_bytes()),
+            folder.join(name),
+            entry,
+        ));
     }
-    let mut tops = Tops::new();
-    for entry in entries.iter().filter(|entry| entry.path() != suite) {
-        let name = name_of(entry);
-        let (is_folder, place) = match entry.file_type()? {
-            kind if kind.is_dir() => (true, Place::Folder(entry.path())),
-            kind if kind.is_file() => (false, file_on_disk(&entry.path())),
-            _ => (Label::of(&name, false).is_none(), Place::Entry(Entry::Link)),
+    Ok(entries)
+}
+
+fn top_level_of_folder(reader: &Reader, folder: &Path, suite: &Path) -> io::Result<TopLevel> {
+    let mut entries = list_folder(reader, folder)?;
+    entries.retain(|(name, ..)| !is_clutter(name));
+    // Unpacking a platform's download may put one more folder around the students.
+    if let [(name, path, Entry::Folder)] = &entries[..]
+        && !follows_a_platform(name)
+        && let Ok(inner) = list_folder(reader, path)
+        && inner.iter().any(|(name, ..)| follows_a_platform(name))
+    {
+        return top_level_of_folder(reader, path, suite);
+    }
+    let mut top_level = TopLevel::new();
+    for (name, path, entry) in entries {
+        if path == suite {
+            continue;
+        }
+        let (is_folder, place) = match entry {
+            Entry::Folder => (true, Place::Folder(path)),
+            Entry::File => (false, plain_file(reader, &path)),
+            Entry::Link | Entry::Other => (
+                Label::of(&name, false).is_none(),
+                Place::Listed(Member::Link),
+            ),
         };
-        tops.entry((name, is_folder))
+        top_level
+            .entry((name, is_folder))
             .or_default()
             .push((String::new(), place));
     }
-    Ok(tops)
+    Ok(top_level)
 }
 
-fn tops_of_archive(path: &Path) -> io::Result<Tops> {
+fn top_level_of_archive(reader: &Reader, path: &Path) -> io::Result<TopLevel> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let (stem, format) = archive::split_name(&name).unwrap_or((&name, Format::Zip));
-    let mut entries = archive::list(&Stored::Disk(path.into()), format, LIMITS)?.entries;
+    let mut entries = archive::list(
+        &StoredFile::Plain(reader.clone(), path.into()),
+        format,
+        LIMITS,
+    )?
+    .entries;
     // A hidden name at the top of the download is not a student's.
-    entries.retain(|(path, entry)| !matches!(entry, Entry::Hidden) || path.contains('/'));
+    entries.retain(|(path, entry)| !matches!(entry, Member::Hidden) || path.contains('/'));
     let wrapper = wrapping_folder(&entries, stem).map_or(0, |folder| folder.len() + 1);
-    let mut tops = Tops::new();
+    let mut top_level = TopLevel::new();
     for (path, entry) in entries {
         let Some(path) = path.get(wrapper..) else {
             continue;
@@ -177,20 +224,21 @@ fn tops_of_archive(path: &Path) -> io::Result<Tops> {
             )));
         }
         let is_folder = match entry {
-            Entry::Hidden if below.is_empty() => continue,
-            Entry::Folder => true,
-            Entry::Link if below.is_empty() => Label::of(top, false).is_none(),
+            Member::Hidden if below.is_empty() => continue,
+            Member::Folder => true,
+            Member::Link if below.is_empty() => Label::of(top, false).is_none(),
             _ => !below.is_empty(),
         };
-        tops.entry((top.into(), is_folder))
+        top_level
+            .entry((top.into(), is_folder))
             .or_default()
-            .push((below.into(), Place::Entry(entry)));
+            .push((below.into(), Place::Listed(entry)));
     }
-    Ok(tops)
+    Ok(top_level)
 }
 
 /// Compressing a folder puts its name before every path. Returns that name, unless the folder may be a student's.
-fn wrapping_folder<'a>(entries: &'a [(String, Entry)], archive_stem: &str) -> Option<&'a str> {
+fn wrapping_folder<'a>(entries: &'a [(String, Member)], archive_stem: &str) -> Option<&'a str> {
     let folder = entries.iter().find_map(|(path, _)| path.split_once('/'))?.0;
     let mut holds_a_platforms_names = false;
     for (path, _) in entries {

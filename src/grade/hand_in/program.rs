@@ -1,18 +1,19 @@
 //! Finds a student's program among the files of a hand-in.
 
-use super::choice::{Candidate, Home, MOST_CANDIDATES, ambiguous, choose, identity};
-use super::contents::File;
-use super::download::Attempt;
-use super::hand_in::{Findings, Opened, Refusal, unreadable};
-use super::stored::container_kind;
-use crate::Source;
-use crate::passed_over::listed;
-use crate::verdict::NotBegun;
+use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, identity};
+use super::files::File;
+use super::{Findings, OpenHandIn};
+use crate::grade::download::Attempt;
+use crate::grade::download::stored::container_kind;
+use crate::grade::refusal::Refusal;
 use hackbuild_formats::asm;
+use hackbuild_project::NotBegun;
+use hackbuild_project::Source;
+use hackbuild_project::listed;
 
-impl Opened {
+impl OpenHandIn<'_> {
     /// The file `stem.asm`. `test` is the path in the suite of the test that loads it.
-    pub(super) fn program(
+    pub fn program(
         &self,
         stem: &str,
         test: &str,
@@ -48,15 +49,15 @@ impl Opened {
             .iter()
             .map(|each| (each.attempt, each.identity))
             .collect();
-        let (source, remark) =
-            choose(candidates, &Home::of(stem, test)).map_err(|rivals| ambiguous(&name, rivals))?;
+        let (source, remark) = choose(candidates, &CourseFolder::of(stem, test))
+            .map_err(|rivals| ambiguous(&name, rivals))?;
         let chosen = identity(&source.blob);
         let latest = attempts
             .iter()
             .map(|(attempt, _)| *attempt)
             .max()
             .unwrap_or_default();
-        self.check_gaps(latest, findings)?;
+        self.check_unread_parts(latest, findings)?;
         if is_renamed {
             findings
                 .remarks
@@ -123,7 +124,7 @@ impl Opened {
     fn candidate(&self, file: &File) -> Result<Candidate<Source>, Refusal> {
         let source = self.source(file)?;
         if let Some(kind) = container_kind(source.blob.bytes()) {
-            return Err(unreadable(&format!(
+            return Err(Refusal::unreadable(&format!(
                 "{} is {kind}, and not the text of a program",
                 source.path
             )));
@@ -140,7 +141,7 @@ impl Opened {
 
 /// Returns `mult` for `mult.asm.txt`, which an editor makes, and for `mult (1).asm`, which a browser makes. `name` is in
 /// lower case.
-pub(super) fn name_before_renaming(name: &str) -> Option<&str> {
+pub fn name_before_renaming(name: &str) -> Option<&str> {
     if let Some(stem) = name
         .strip_suffix(".asm.txt")
         .or(name.strip_suffix(".asm.asm"))

@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::archive::is_archive;
-use super::label::{Label, Platform, Repeat, split_repeat};
+use crate::grade::download::archive::is_archive;
+use crate::grade::download::label::{Label, Platform, Repeat, split_repeat};
 
 /// A file or folder at the top of a download.
-pub(super) struct Item<'a> {
+pub struct Item<'a> {
     pub name: &'a str,
     pub is_folder: bool,
     pub label: Label<'a>,
@@ -52,7 +52,7 @@ impl Item<'_> {
 }
 
 /// Relabels the items for which there is no evidence that they are one student's uploads to Canvas.
-pub(super) fn verify(items: &mut [Item]) {
+pub fn verify(items: &mut [Item]) {
     let mut groups = BTreeMap::<_, Vec<&mut Item>>::new();
     let mut names_by_user = BTreeMap::<_, BTreeSet<_>>::new();
     for item in items {

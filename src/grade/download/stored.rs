@@ -1,40 +1,41 @@
 //! A file of a download, which is either on the disk or inside an archive.
 
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use zip::ZipArchive;
 
+use hackbuild_engine::digest::Blob;
 use hackbuild_formats::limits::SOURCE_BYTES;
-
-pub trait Seekable: Read + Seek + Send {}
-impl<T: Read + Seek + Send> Seekable for T {}
+use hackbuild_project::{ReadSeek, Reader};
 
 #[derive(Clone)]
-pub enum Stored {
-    /// A regular file.
-    Disk(PathBuf),
+pub enum StoredFile {
+    /// A regular file at this canonical path of the reader's file system.
+    Plain(Reader, PathBuf),
     /// An entry of a zip, which is read in place.
-    InZip(Arc<Mutex<ZipArchive<Box<dyn Seekable>>>>, usize),
+    InZip(Arc<Mutex<ZipArchive<Box<dyn ReadSeek>>>>, usize),
     /// An entry of a tar archive. That format has no index, so its entries are read in advance.
     InMemory(Arc<[u8]>),
     /// An entry of a tar archive that is larger than this number of bytes, and so was not kept.
     LargerThan(usize),
 }
 
-impl Stored {
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        self.read_up_to(SOURCE_BYTES)
+impl StoredFile {
+    /// Reads a file that is within the size limit of a source.
+    pub fn read(&self) -> io::Result<Blob> {
+        match self {
+            Self::Plain(reader, path) => reader.file_system().read(path),
+            _ => self.read_up_to(SOURCE_BYTES).map(Blob::new),
+        }
     }
 
+    /// Reads a file that has at most `limit` bytes.
     pub fn read_up_to(&self, limit: usize) -> io::Result<Vec<u8>> {
         match self {
-            Self::Disk(path) => {
-                let file = std::fs::File::open(path)?;
-                read_limited(file.metadata()?.len(), file, limit)
-            }
+            Self::Plain(reader, path) => read_limited(0, reader.file_system().open(path)?, limit),
             Self::InZip(archive, index) => {
                 let mut archive = archive.lock();
                 let entry = archive.by_index(*index)?;

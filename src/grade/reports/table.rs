@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use indicatif::ProgressBar;
 use textwrap::core::display_width;
 
-use super::marks::{Cell, Marks, Status};
+use crate::grade::marks::{Cell, Marks, Status};
 use crate::report::{Event, Human, Sink, paint, progress_bar};
 use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Verdict;
@@ -29,11 +29,11 @@ impl Table {
         }
     }
 
-    pub(super) fn advance(&self) {
+    pub fn advance(&self) {
         self.bar.inc(1);
     }
 
-    pub(super) fn show(&mut self, event: &Event, marks: &Marks) -> io::Result<()> {
+    pub fn show(&mut self, event: &Event, marks: &Marks) -> io::Result<()> {
         match *event {
             Event::Started { .. } | Event::Node { .. } => return Ok(()),
             Event::Plan { expected, .. } => self.bar = progress_bar(expected),

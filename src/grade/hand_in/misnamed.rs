@@ -4,15 +4,15 @@
 
 use std::collections::BTreeSet;
 
+use super::OpenHandIn;
 use super::choice::{MOST_CANDIDATES, identity, is_course_program};
-use super::contents::File;
-use super::hand_in::Opened;
+use super::files::File;
 use super::program::name_before_renaming;
-use super::stored::extension;
-use crate::Frontend;
-use crate::passed_over::listed;
+use crate::grade::download::stored::extension;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
+use hackbuild_project::Frontend;
+use hackbuild_project::listed;
 
 /// The course's tests, their output, and work for its other projects.
 const COURSE_FILES: [&str; 7] = ["cmp", "hdl", "jack", "out", "tst", "vm", "xml"];
@@ -21,14 +21,14 @@ const NOTES: [&str; 2] = ["md", "txt"];
 /// What Canvas and Moodle put in a download when a student pastes text or a link.
 const PASTED_ENTRIES: [&str; 3] = ["link.html", "text.html", "onlinetext.html"];
 
-impl Opened {
+impl OpenHandIn<'_> {
     /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`, and those in the
     /// program's own `folder` that are not named after any known program, such as `final.asm`.
-    pub(super) fn other_versions(&self, stem: &str, folder: &str) -> Vec<&File> {
+    pub fn other_versions(&self, stem: &str, folder: &str) -> Vec<&File> {
         let is_text = |file: &&File| ["asm", "txt"].contains(&&*extension(file.name()));
         let is_a_neighbour = |file: &File| {
             let is_another_program = self
-                .suite
+                .context
                 .programs
                 .iter()
                 .any(|program| resembles(file.name(), program));
@@ -43,7 +43,7 @@ impl Opened {
     }
 
     /// The files that may be the program `stem`, in a hand-in that has no program of that name. The likeliest come first.
-    pub(super) fn possible_programs(&self, stem: &str) -> Vec<&File> {
+    pub fn possible_programs(&self, stem: &str) -> Vec<&File> {
         // An empty template does not show that the student handed in the work as assembly files.
         let is_assembly =
             |file: &File| extension(file.name()) == "asm" && self.may_be_assembly(file);
@@ -69,7 +69,7 @@ impl Opened {
     }
 
     /// The files that may be part of a translator or an assembler, in a hand-in that fits none of the suite's frontends.
-    pub(super) fn possible_tools(&self) -> Vec<&File> {
+    pub fn possible_tools(&self) -> Vec<&File> {
         let may_be_source = |file: &&File| {
             let extension = extension(file.name());
             ![&COURSE_FILES[..], &NOTES, &["asm", "hack"]]
@@ -86,7 +86,7 @@ impl Opened {
 
     /// The files that may be other versions of a file that the commands of `tool` name, such as `VMTranslator_v2.py`.
     /// A unit test is not another version, and neither is a module that the named file mentions.
-    pub(super) fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
+    pub fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
         let words = || {
             tool.config
                 .build
@@ -129,7 +129,7 @@ impl Opened {
     }
 
     /// The files beside `tool` that its source names in quotes, but that the suite's `inputs` withhold from it.
-    pub(super) fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
+    pub fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
         let texts: Vec<_> = tool
             .inputs
             .iter()
@@ -155,7 +155,7 @@ impl Opened {
             {
                 withheld.push(format!(
                     "{}{path}",
-                    tool.handed_in.as_deref().unwrap_or_default()
+                    tool.supplied_from().unwrap_or_default()
                 ));
             }
         }
@@ -164,12 +164,12 @@ impl Opened {
 
     /// Returns the folders below `tool` that its source names, and that hold a file which the
     /// suite's `inputs` withhold. A folder with one of the course's tests is not the tool's data.
-    pub(super) fn folders_withheld_from_tool(&self, tool: &Frontend) -> BTreeSet<String> {
+    pub fn folders_withheld_from_tool(&self, tool: &Frontend) -> BTreeSet<String> {
         let mut withheld = BTreeSet::new();
         let Ok(inputs) = &tool.inputs else {
             return withheld;
         };
-        let root = tool.handed_in.as_deref().unwrap_or_default();
+        let root = tool.supplied_from().unwrap_or_default();
         let mut test_folders = BTreeSet::new();
         for file in &self.contents.files {
             if ["tst", "vm"].contains(&&*extension(file.name())) {
@@ -206,7 +206,7 @@ impl Opened {
 
     /// Returns a remark if a file that the commands of `tool` name has no code, while another file
     /// has. The student may then have left the template empty and written the tool in that file.
-    pub(super) fn empty_main_file(&self, tool: &Frontend) -> Option<String> {
+    pub fn empty_main_file(&self, tool: &Frontend) -> Option<String> {
         let is_named = |path: &str| {
             let mut words = tool.config.build.iter().chain(&tool.config.run);
             words.any(|word| word.trim_start_matches("./") == path)
@@ -225,7 +225,7 @@ impl Opened {
         if others.is_empty() {
             return None;
         }
-        let root = tool.handed_in.as_deref().unwrap_or_default();
+        let root = tool.supplied_from().unwrap_or_default();
         Some(format!(
             "{root}{path} has no code, and the work may be in {}",
             listed(others)
@@ -236,7 +236,7 @@ impl Opened {
     fn unclaimed(&self, stem: &str) -> impl Iterator<Item = &File> {
         let stem = stem.to_lowercase();
         let is_known =
-            |program: &str| self.suite.programs.contains(program) || is_course_program(program);
+            |program: &str| self.context.programs.contains(program) || is_course_program(program);
         self.contents.files.iter().filter(move |file| {
             let name = file.name().to_lowercase();
             match name_before_renaming(&name) {

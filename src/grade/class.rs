@@ -1,0 +1,216 @@
+//! A class: the teacher's suite, each student's hand-in, and a test for each pair of the two.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hackbuild_formats::bundled::BundledSail;
+use hackbuild_project::{Entry, Model, Project, Reader, Snapshot, Test, TestSpec, Usage};
+
+use super::download::{self, SplitDownload};
+use super::hand_in::{ClassContext, HandIn};
+use super::roster::{self, Roster, matching};
+use super::student::{self, Student};
+use super::suite::{self, Exercise};
+use crate::plan::TestLoader;
+
+/// Where the hand-ins are.
+pub struct Download<'a> {
+    /// A folder or an archive.
+    pub path: &'a Path,
+    /// Whether it is itself the one hand-in.
+    pub is_one: bool,
+    pub roster: Option<&'a Path>,
+}
+
+/// The snapshot's tests are those of the first student, then those of the next, each in the order of `exercises`.
+pub struct Class {
+    pub snapshot: Snapshot,
+    pub hand_ins: Vec<Arc<HandIn>>,
+    pub exercises: Vec<Exercise>,
+    /// What the teacher should know about the suite and the download, apart from any one student.
+    pub notes: Vec<String>,
+}
+
+impl Class {
+    /// Reads the suite and the roster, and finds the hand-ins without opening them. `here` must be
+    /// canonical, and the other paths may be relative to `here`.
+    pub fn read(
+        reader: &Reader,
+        here: &Path,
+        suite: &Path,
+        download: &Download,
+        sail: BundledSail,
+    ) -> Result<Self, Usage> {
+        let (root, root_entry) = locate(reader, here, suite)?;
+        let (download_path, _) = locate(reader, here, download.path)?;
+        if root_entry != Entry::Folder {
+            return Err(Usage(format!(
+                "`{}` is not a folder; the suite is one of scripts and cases",
+                suite.display()
+            )));
+        }
+        let project = Project::with_supplied_programs(reader, &root, here, &download_path)?;
+        let model = Model::of(&project, sail)?;
+        let (exercises, mut notes) = suite::exercises(&project, &model)?;
+
+        let SplitDownload {
+            mut students,
+            loose,
+        } = split(reader, download, &download_path, &root)?;
+        if let [only] = &students[..]
+            && !download.is_one
+        {
+            notes.push(format!(
+                "there is only one hand-in, `{}`; if that holds the class, name it as HANDINS",
+                only.name
+            ));
+        }
+        note_loose_files(&loose, &mut students, &mut notes);
+        let mut roster_names = HashSet::new();
+        if let Some(file) = download.roster {
+            let roster = read_roster(&project, file)?;
+            matching::apply(&roster, &mut students, &loose);
+            roster_names = matching::names(&roster);
+        }
+        student::name_apart(&mut students);
+        if download.is_one {
+            students.retain(|student| !student.parts.is_empty());
+        }
+
+        let context = Arc::new(ClassContext {
+            reader: reader.clone(),
+            suite_root: root,
+            programs: exercises
+                .iter()
+                .flat_map(|exercise| exercise.programs.clone())
+                .collect(),
+            frontends: project.frontends().clone(),
+            roster_names,
+        });
+        let mut hand_ins = Vec::with_capacity(students.len());
+        let mut tests = Vec::with_capacity(students.len() * exercises.len());
+        for student in students {
+            for exercise in &exercises {
+                tests.push(Test {
+                    id: format!("{}/{}", student.name, exercise.id()),
+                    target: exercise.test.target.clone(),
+                    ..exercise.test
+                });
+            }
+            hand_ins.push(Arc::new(HandIn::new(student, &context)));
+        }
+        Ok(Self {
+            snapshot: Snapshot::new(project, model, tests),
+            hand_ins,
+            exercises,
+            notes,
+        })
+    }
+
+    /// Returns the loader that a plan of [`Self::snapshot`] must use.
+    pub fn loader(&self) -> Arc<dyn TestLoader> {
+        Arc::new(HandInLoader {
+            hand_ins: self.hand_ins.clone(),
+            tests_per_student: self.exercises.len(),
+        })
+    }
+}
+
+/// Loads the teacher's tests with a student's programs in them. A batch belongs to one student, so
+/// that the hand-in is listed only once for the batch.
+struct HandInLoader {
+    hand_ins: Vec<Arc<HandIn>>,
+    tests_per_student: usize,
+}
+
+impl TestLoader for HandInLoader {
+    fn share_files(&self, _: &[Test], first: usize, second: usize) -> bool {
+        first / self.tests_per_student == second / self.tests_per_student
+    }
+
+    fn load(&self, tests: &[Test], batch: &[usize]) -> Vec<TestSpec> {
+        let hand_in = self.hand_ins[batch[0] / self.tests_per_student].open();
+        let is_same_file = |&first: &usize, &second: &usize| {
+            Arc::ptr_eq(&tests[first].target, &tests[second].target)
+        };
+        let mut specs = Vec::with_capacity(batch.len());
+        for tests_of_file in batch.chunk_by(is_same_file) {
+            // All the cases of a file run the same program, which is chosen once.
+            let mut filled = None;
+            for &index in tests_of_file {
+                let mut spec = tests[index].load();
+                spec.ignores_directives = true;
+                if let Ok(inputs) = &mut spec.inputs {
+                    *inputs = filled
+                        .get_or_insert_with(|| Arc::new(hand_in.fill(inputs)))
+                        .clone();
+                }
+                specs.push(spec);
+            }
+        }
+        specs
+    }
+}
+
+/// Returns the canonical path of an argument, and what is at that path.
+fn locate(reader: &Reader, here: &Path, argument: &Path) -> Result<(PathBuf, Entry), Usage> {
+    let resolved = reader.locate(here, argument);
+    match resolved.entry {
+        Ok(entry) => Ok((resolved.path, entry)),
+        Err(error) => Err(Usage(format!(
+            "cannot read `{}`: {error}",
+            argument.display()
+        ))),
+    }
+}
+
+/// Splits the download, whose canonical path is `path`, into at least one hand-in.
+fn split(
+    reader: &Reader,
+    download: &Download,
+    path: &Path,
+    suite_root: &Path,
+) -> Result<SplitDownload, Usage> {
+    if download.is_one {
+        return Ok(download::one(reader, path));
+    }
+    let shown = download.path.display();
+    let split = download::all(reader, path, suite_root)
+        .map_err(|why| Usage(format!("cannot read `{shown}`: {why}")))?;
+    // This is an error even with a roster, because a wrong path would give the whole class 0.
+    if split.students.is_empty() {
+        let advice =
+            "each student is a folder or an archive in it; for a single hand-in, add --one";
+        return Err(Usage(format!("`{shown}` holds no hand-in: {advice}")));
+    }
+    Ok(split)
+}
+
+/// Lists each file that is in no hand-in, and raises a doubt for any student whom its name mentions.
+fn note_loose_files(loose: &[String], students: &mut [Student], notes: &mut Vec<String>) {
+    for file in loose {
+        notes.push(format!(
+            "{file} is in no student's folder or archive, and was left out"
+        ));
+        for student in students.iter_mut() {
+            if matching::mentions(file, &student.name) {
+                student
+                    .doubts
+                    .push(format!("{file}, which was left out, may be this student's"));
+            }
+        }
+    }
+}
+
+fn read_roster(project: &Project, file: &Path) -> Result<Roster, Usage> {
+    let source = project.source(file)?;
+    roster::read(source.blob.bytes()).map_err(|error| {
+        Usage(format!(
+            "{}:{}: {}",
+            file.display(),
+            error.line,
+            error.message
+        ))
+    })
+}

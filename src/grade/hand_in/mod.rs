@@ -1,0 +1,409 @@
+//! One student's hand-in, which supplies the programs for the teacher's tests.
+
+mod choice;
+mod files;
+mod misnamed;
+mod program;
+mod section;
+mod tool;
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hackbuild_formats::text::near_file;
+use hackbuild_project::frontend::Frontends;
+use hackbuild_project::{
+    CaseFiles, Frontend, Inputs, LoadError, LoadedProgram, NotBegun, Origin, ProgramText, Reader,
+    Runnable, ScriptFiles, Source, Translation, listed,
+};
+use parking_lot::Mutex;
+
+use self::choice::{CourseFolder, MOST_CANDIDATES};
+use self::files::{File, HandInFiles};
+use super::download::Attempt;
+use super::refusal::{Reason, Refusal};
+use super::student::{Standing, Student};
+
+pub struct HandIn {
+    pub student: Student,
+    context: Arc<ClassContext>,
+    record: Mutex<Record>,
+}
+
+/// What every hand-in needs to know about the suite and the class.
+pub struct ClassContext {
+    pub reader: Reader,
+    /// Nothing is taken from this folder, which may lie inside a hand-in.
+    pub suite_root: PathBuf,
+    /// The names of the programs that the suite loads, in lower case and without an extension.
+    pub programs: HashSet<String>,
+    /// The frontends that the suite lists. They have no files, because each student supplies those.
+    pub frontends: Frontends,
+    /// Each name and id on the roster, in lower case and without punctuation.
+    pub roster_names: HashSet<String>,
+}
+
+/// What was learned while the programs or the tools for one file of the suite were chosen.
+#[derive(Clone, Default)]
+pub struct Findings {
+    /// The choices that were made, for the teacher to check.
+    pub remarks: Vec<String>,
+    /// Whether the student may have meant a file that was not graded. The remarks say which file.
+    pub is_in_doubt: bool,
+    /// The reason why no program was supplied, if none was.
+    pub refusal: Option<Reason>,
+}
+
+/// What the hand-in has supplied so far. The marks need this after the files have been freed.
+#[derive(Default)]
+struct Record {
+    /// The student's files, by the paths that reports give them.
+    files: HashSet<String>,
+    /// The folders in which reports place the output of the student's tools.
+    output_folders: HashSet<String>,
+    /// The findings for each file of the suite, by the path of that file.
+    findings: HashMap<String, Findings>,
+}
+
+/// A hand-in whose files have been listed. It holds the hand-in's archives open.
+pub struct OpenHandIn<'a> {
+    student: &'a Student,
+    contents: HandInFiles,
+    context: &'a ClassContext,
+    record: &'a Mutex<Record>,
+    /// The members' names, if this seems to be the folder of a section.
+    section_members: Option<Vec<String>>,
+}
+
+impl HandIn {
+    pub fn new(student: Student, context: &Arc<ClassContext>) -> Self {
+        Self {
+            student,
+            context: context.clone(),
+            record: Mutex::default(),
+        }
+    }
+
+    /// Lists the files of the hand-in, at any depth and inside any archive.
+    pub fn open(&self) -> OpenHandIn<'_> {
+        let contents = HandInFiles::of(&self.student.parts, &self.context);
+        OpenHandIn {
+            student: &self.student,
+            section_members: section::members(
+                &self.student,
+                &contents.files,
+                &self.context.roster_names,
+            ),
+            contents,
+            context: &self.context,
+            record: &self.record,
+        }
+    }
+
+    /// Returns whether the `file` that a verdict on `test` names came from this hand-in, or was made by the student's tool.
+    pub fn owns(&self, file: &str, test: &str) -> bool {
+        let record = self.record.lock();
+        let is_output = file
+            .rsplit_once('/')
+            .is_some_and(|(folder, _)| record.output_folders.contains(folder));
+        file != test && (record.files.contains(file) || is_output)
+    }
+
+    /// Returns the findings for the suite's file `test`, with the doubts about the whole hand-in.
+    pub fn findings(&self, test: &str) -> Findings {
+        let mut findings = self
+            .record
+            .lock()
+            .findings
+            .get(test)
+            .cloned()
+            .unwrap_or_default();
+        findings.is_in_doubt |= !self.student.doubts.is_empty();
+        findings.remarks.extend(self.student.doubts.iter().cloned());
+        findings
+    }
+}
+
+impl OpenHandIn<'_> {
+    /// Returns the teacher's `inputs` with this student's programs and tools in them.
+    pub fn fill(&self, inputs: &Inputs) -> Inputs {
+        let test = inputs
+            .own_source()
+            .expect("each test of a suite has a file");
+        let mut findings = Findings::default();
+        let mut supply =
+            |wanted: &LoadedProgram| match self.supply(wanted, &test.path, &mut findings) {
+                Ok(program) => Ok(program),
+                Err(refusal) => {
+                    findings.remarks.clear();
+                    findings.refusal = Some(refusal.reason);
+                    Err(LoadError::from(refusal))
+                }
+            };
+        let source = test.clone();
+        let filled = match inputs {
+            Inputs::Script(files) => {
+                let runnable = files.runnable.clone().and_then(|mut runnable: Runnable| {
+                    for program in runnable.programs.values_mut() {
+                        *program = supply(program)?;
+                    }
+                    Ok(runnable)
+                });
+                Inputs::Script(ScriptFiles { source, runnable })
+            }
+            Inputs::Cases(files) => {
+                let runnable = files
+                    .runnable
+                    .clone()
+                    .and_then(|(wanted, max_steps)| Ok((supply(&wanted)?, max_steps)));
+                Inputs::Cases(CaseFiles { source, runnable })
+            }
+            Inputs::Assembler(_, wanted) => {
+                Inputs::Assembler(source, wanted.clone().and_then(|wanted| supply(&wanted)))
+            }
+            Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
+                unreachable!("a suite has no such test")
+            }
+        };
+        self.record
+            .lock()
+            .findings
+            .insert(test.path.clone(), findings);
+        filled
+    }
+
+    /// Finds the student's version of `wanted`, which is a program that the suite's file `test` names.
+    fn supply(
+        &self,
+        wanted: &LoadedProgram,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<LoadedProgram, Refusal> {
+        if let Standing::Unmatched(why) = &self.student.standing {
+            return Err(Refusal::new(Reason::Unmatched, why));
+        }
+        if let Some(members) = &self.section_members {
+            let message = format!(
+                "this seems to hold the work of several students: {}; move each to the top of HANDINS",
+                listed(members.clone())
+            );
+            return Err(Refusal::new(Reason::Ambiguous, &message));
+        }
+        let text = match &wanted.text {
+            ProgramText::File(name) => {
+                let source = self.program(name.stem(), test, findings)?;
+                self.record.lock().files.insert(source.path.clone());
+                ProgramText::File(source)
+            }
+            ProgramText::Generated(wanted) => {
+                let translation = self.translation(wanted, test, findings)?;
+                self.record_tools(&translation);
+                ProgramText::Generated(translation)
+            }
+        };
+        Ok(LoadedProgram::new(text, wanted.line))
+    }
+
+    /// Records the files of the tools in `translation` as the student's own, which reports may quote.
+    fn record_tools(&self, translation: &Translation) {
+        for earlier in &translation.earlier {
+            self.record_tools(earlier);
+        }
+        let folder = translation.frontend.supplied_from().unwrap_or_default();
+        let ClassContext {
+            reader, suite_root, ..
+        } = self.context;
+        let mut record = self.record.lock();
+        record.output_folders.insert(format!("{folder}(made)"));
+        for (path, _) in translation.frontend.inputs.iter().flatten() {
+            let path = format!("{folder}{path}");
+            // A student may have the name of a folder of the suite. A path that could mean either file is not quoted.
+            if !record.files.contains(&path) && reader.locate(suite_root, &path).entry.is_err() {
+                record.files.insert(path);
+            }
+        }
+    }
+
+    pub fn shown(&self, path: &str) -> String {
+        format!("{}/{path}", self.student.name)
+    }
+
+    /// The same, told apart from a file of that path in another part of the download.
+    pub fn described(&self, file: &File) -> String {
+        let origin = self
+            .contents
+            .origins
+            .get(file.part)
+            .map(|origin| format!(" (from {origin})"));
+        self.shown(&file.path) + &origin.unwrap_or_default()
+    }
+
+    fn translation(
+        &self,
+        wanted: &Translation,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<Translation, Refusal> {
+        let earlier = wanted
+            .earlier
+            .iter()
+            .map(|earlier| self.translation(earlier, test, findings));
+        let earlier = earlier.collect::<Result<_, _>>()?;
+        let choices = self
+            .context
+            .frontends
+            .iter()
+            .filter(|frontend| frontend.config.from == wanted.frontend.config.from);
+        let frontend = tool::find(
+            self,
+            choices,
+            wanted,
+            &CourseFolder::of(wanted.name(), test),
+            findings,
+        )?;
+        self.check_unread_parts(self.attempt_of(&frontend), findings)?;
+        let versions = self.other_versions_of_tool(&frontend);
+        if !versions.is_empty() {
+            let versions = listed(
+                versions
+                    .into_iter()
+                    .map(|file| self.described(file))
+                    .collect(),
+            );
+            findings.remarks.push(format!(
+                "the tool with the expected name was run, and not {versions}"
+            ));
+            findings.is_in_doubt = true;
+        }
+        if let Some(remark) = self.empty_main_file(&frontend) {
+            findings.remarks.push(remark);
+            findings.is_in_doubt = true;
+        }
+        let mut withheld = self.withheld_from_tool(&frontend);
+        withheld.extend(self.folders_withheld_from_tool(&frontend));
+        if !withheld.is_empty() {
+            findings.remarks.push(format!(
+                "the tool names {}, which `inputs` does not list",
+                listed(withheld)
+            ));
+            findings.is_in_doubt = true;
+        }
+        for (path, blob) in frontend.inputs.iter().flatten() {
+            // A tool may well have an archive or a document as data, but TextEdit saves source code as rich text.
+            if blob.bytes().starts_with(b"{\\rtf") {
+                let folder = frontend.supplied_from().unwrap_or_default();
+                findings.remarks.push(format!(
+                    "{folder}{path} is a rich text document, and not plain text"
+                ));
+                findings.is_in_doubt = true;
+            }
+        }
+        Ok(Translation {
+            frontend: frontend.into(),
+            earlier,
+            ..wanted.clone()
+        })
+    }
+
+    /// The latest attempt that any file of a student's tool comes from.
+    fn attempt_of(&self, tool: &Frontend) -> Attempt {
+        let folder = tool.supplied_from().unwrap_or_default();
+        let is_input = |file: &&File| {
+            let path = self.shown(&file.path);
+            path.strip_prefix(folder).is_some_and(|path| {
+                tool.inputs
+                    .as_ref()
+                    .is_ok_and(|inputs| inputs.contains_key(path))
+            })
+        };
+        let later = self
+            .contents
+            .files
+            .iter()
+            .filter(|file| file.attempt != Attempt::default());
+        later
+            .filter(is_input)
+            .map(|file| file.attempt)
+            .max()
+            .unwrap_or_default()
+    }
+
+    /// Considers what could not be read, given that the work that was found is from `attempt`.
+    pub fn check_unread_parts(
+        &self,
+        attempt: Attempt,
+        findings: &mut Findings,
+    ) -> Result<(), Refusal> {
+        let unread = &self.contents.unread;
+        if let Some(later) = unread.iter().find(|part| part.attempt > attempt) {
+            return Err(Refusal::unreadable(&format!(
+                "{}; it is a later attempt than the one that can be read",
+                later.message
+            )));
+        }
+        findings.is_in_doubt |= unread
+            .iter()
+            .any(|part| part.attempt == attempt && !part.is_link);
+        findings.remarks.extend(
+            unread
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|part| part.message.clone()),
+        );
+        Ok(())
+    }
+
+    pub fn source(&self, file: &File) -> Result<Source, Refusal> {
+        let path = self.shown(&file.path);
+        match file.stored.read() {
+            Ok(blob) => Ok(Source::new(Origin::Supplied, path, blob)),
+            Err(error) => Err(Refusal::unreadable(&format!("cannot read {path}: {error}"))),
+        }
+    }
+
+    /// The verdict when the hand-in lacks the file `name`, which a frontend needs.
+    pub fn lacks(&self, name: &str) -> Refusal {
+        let names: Vec<_> = self.contents.files.iter().map(File::name).collect();
+        let near = near_file(name, &names)
+            .and_then(|near| self.contents.files.iter().find(|file| file.name() == near));
+        let others = near.map_or_else(|| self.possible_tools(), |near| vec![near]);
+        self.missing(
+            &format!("there is no {name} in the hand-in"),
+            NotBegun::Missing,
+            &others,
+        )
+    }
+
+    /// The verdict when the work was not found. It is `missing`, which earns 0, only if the whole hand-in could be read
+    /// and there are no `others`, which are the files that may be the work under another name.
+    pub fn missing(&self, message: &str, why: NotBegun, others: &[&File]) -> Refusal {
+        let HandInFiles { files, unread, .. } = &self.contents;
+        if let Some((first, rest)) = unread.split_first() {
+            let mut refused = Refusal::unreadable(&first.message);
+            refused.notes = rest
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|part| part.message.clone())
+                .collect();
+            refused.notes.push(message.into());
+            return refused;
+        }
+        if !others.is_empty() {
+            let others = listed(others.iter().map(|file| self.shown(&file.path)).collect());
+            return Refusal::new(
+                Reason::Misnamed,
+                &format!("{message}, but the work may be in {others}"),
+            );
+        }
+        let message = if files.is_empty() {
+            "nothing was handed in"
+        } else {
+            message
+        };
+        Refusal {
+            not_begun: Some(why),
+            ..Refusal::new(Reason::Missing, message)
+        }
+    }
+}
