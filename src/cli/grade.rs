@@ -15,7 +15,8 @@ use hackbuild_pipeline::publish::OutputFile;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Reader, Usage};
 
-/// A student whose tool hangs costs this for each test.
+/// The default timeout. It is short, because a student's tool that hangs costs this much time for
+/// each test.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Run the teacher's tests on each student's hand-in, and give marks
@@ -102,11 +103,12 @@ impl Args {
         };
         let plan = plan(&class.snapshot, &options).with_loader(class.loader());
         let status = one_round(&session, &plan)?;
-        // A bad verdict is a mark like any other.
+        // A failed test is an ordinary mark, so it does not make the command fail.
         Ok(if status == 1 { 0 } else { status })
     }
 
-    /// The reports to write. It refuses any that would replace an input, or with `--one` the marks of other students.
+    /// Returns the reports to write. A report is refused if it would replace an input, marks that
+    /// were entered by hand, or, with `--one`, the marks of other students.
     fn reports(
         &self,
         context: &Context,

@@ -49,7 +49,7 @@ impl Args {
     }
 }
 
-/// The name of its test, without the profile and the case.
+/// Returns the name of a test without its profile and its case.
 fn file_name(test: &Test) -> &str {
     let name = test.name();
     &name[..name.len()
@@ -58,7 +58,8 @@ fn file_name(test: &Test) -> &str {
             .map_or(0, |index| "#".len() + test.target.cases()[index].len())]
 }
 
-/// The error is why `test` would refuse it.
+/// Returns the description of a program, or the reason why `hackbuild test` would refuse the
+/// program.
 fn description(target: &Target) -> Result<Option<String>, String> {
     let Inputs::Program(source) = target.inputs()? else {
         return Ok(None);

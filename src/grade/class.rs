@@ -14,16 +14,17 @@ use super::student::{self, Student};
 use super::suite::{self, Exercise};
 use crate::plan::TestLoader;
 
-/// Where the hand-ins are.
+/// The arguments that say where the hand-ins and the roster are.
 pub struct Download<'a> {
-    /// A folder or an archive.
+    /// The folder or archive that holds the hand-ins.
     pub path: &'a Path,
-    /// Whether it is itself the one hand-in.
+    /// Whether `path` is itself a single hand-in.
     pub is_one: bool,
     pub roster: Option<&'a Path>,
 }
 
-/// The snapshot's tests are those of the first student, then those of the next, each in the order of `exercises`.
+/// The suite and the students. The snapshot has all the tests of the first student, then all those
+/// of the next student, each in the order of `exercises`.
 pub struct Class {
     pub snapshot: Snapshot,
     pub hand_ins: Vec<Arc<HandIn>>,
@@ -187,7 +188,8 @@ fn split(
     Ok(split)
 }
 
-/// Lists each file that is in no hand-in, and raises a doubt for any student whom its name mentions.
+/// Lists each file that is in no hand-in, and raises a doubt for any student whom its name
+/// mentions.
 fn note_loose_files(loose: &[String], students: &mut [Student], notes: &mut Vec<String>) {
     for file in loose {
         notes.push(format!(

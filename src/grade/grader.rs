@@ -12,7 +12,7 @@ use hackbuild_pipeline::publish::OutputFile;
 /// Passes each event on with its student and its points, and writes the reports before the summary.
 pub struct Grader {
     marks: Marks,
-    /// By the name that the plan has for the test.
+    /// The position of each test in the grid, by the test's name in the plan.
     positions: HashMap<String, usize>,
     sinks: Vec<Box<dyn Sink>>,
     table: Option<Table>,
@@ -54,10 +54,8 @@ impl Grader {
             Event::Verdict(decided) => {
                 let position = self.positions[decided.test];
                 let judgement = &self.marks.record(position, decided.judgement);
-                let (test, mark) = (
-                    self.marks.test_at(position),
-                    Some(&self.marks.mark_at(position)),
-                );
+                let test = self.marks.test_at(position);
+                let mark = Some(&self.marks.mark_at(position));
                 let event = [Event::Verdict(Decided {
                     test,
                     judgement,
@@ -78,10 +76,8 @@ impl Grader {
                 ms,
                 ..
             } if let Some(&position) = self.positions.get(test) => {
-                let (test, student) = (
-                    self.marks.test_at(position),
-                    Some(self.marks.mark_at(position).student),
-                );
+                let test = self.marks.test_at(position);
+                let student = Some(self.marks.mark_at(position).student);
                 let event = [Event::Node {
                     test,
                     student,
@@ -105,7 +101,8 @@ impl Grader {
             .try_for_each(|table| table.show(event, &self.marks))
     }
 
-    /// Passes on what is known about the class before any test has run. The table lists it under "To look at" instead.
+    /// Passes on what is known about the class before any test has run. The table lists it under
+    /// "To look at" instead.
     fn show_notes(&mut self) -> io::Result<()> {
         let mut notes = Vec::new();
         for (student, note) in self.marks.to_look_at() {

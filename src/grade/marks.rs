@@ -15,7 +15,7 @@ const LINE_BYTES: usize = 400;
 pub struct Marks {
     hand_ins: Vec<Arc<HandIn>>,
     pub(super) columns: Vec<Column>,
-    /// Row after row.
+    /// The cells of the first student, then those of the next student, and so on.
     cells: Vec<Cell>,
     /// Notes on the suite and the download that concern no single student.
     pub(super) notes: Vec<String>,
@@ -38,7 +38,7 @@ pub(super) struct Cell {
     /// `None` if the test could not be graded, and needs the teacher's review.
     pub points: Option<f64>,
     pub message: String,
-    /// As the terminal would show it.
+    /// The details of the result, as the terminal would show them.
     pub report: String,
     /// How the program was chosen, if there was a choice.
     pub remarks: Vec<String>,
@@ -85,8 +85,8 @@ const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
     &["cannot find -l"],
 ];
 
-/// Returns the line in which a student's tool said that it lacks a package. The package may be installed on
-/// the student's machine, so the failure is no evidence against the student's work.
+/// Returns the line in which a student's tool said that it lacks a package. The package may be
+/// installed on the student's machine, so the failure is no evidence against the student's work.
 fn missing_package(judgement: &Judgement) -> Option<&String> {
     let mut lines = judgement.notes.iter().chain([&judgement.message]);
     lines.find(|line| {
@@ -115,7 +115,7 @@ impl Cell {
         }
     }
 
-    /// One word for the result: `review`, the reason of an error, or the verdict.
+    /// Returns one word for the result: `review`, the reason of an error, or the verdict.
     pub fn word(&self) -> &'static str {
         match (self.status(), self.reason) {
             (Status::Review, _) => Status::Review.name(),
@@ -126,7 +126,7 @@ impl Cell {
 }
 
 impl<'a> Row<'a> {
-    /// `None` if any test needs review.
+    /// Returns the student's points, or `None` if any test needs review.
     pub fn total(&self) -> Option<f64> {
         self.cells
             .iter()
@@ -135,7 +135,7 @@ impl<'a> Row<'a> {
             .map(rounded)
     }
 
-    /// The total, or the word `review`.
+    /// Returns the total, or the word `review`.
     pub fn total_as_text(&self) -> String {
         self.total()
             .map_or(Status::Review.name().into(), |points| points.to_string())
@@ -155,11 +155,13 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// What the teacher should look at: why a test needs review, and each choice that was made.
+    /// Returns what the teacher should look at: why a test needs review, and each choice that was
+    /// made.
     pub fn notes(&self) -> Vec<&'a str> {
         let student = &self.hand_in.student;
         let of_cells = self.cells.iter().flat_map(|cell| {
-            // A program that ran and failed needs review only because of a remark or a doubt, which is listed anyway.
+            // A program that ran and failed needs review only because of a remark or a doubt, which
+            // is listed anyway.
             let is_explained = cell.points.is_some() || cell.verdict == Verdict::Fail;
             cell.remarks.iter().chain(if is_explained {
                 None
@@ -178,7 +180,8 @@ impl<'a> Row<'a> {
 }
 
 impl Column {
-    /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason why the hand-in supplied no program, if it supplied none.
+    /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason
+    /// why the hand-in supplied no program, if it supplied none.
     fn reason_for(&self, judgement: &Judgement, refusal: Option<Reason>) -> Option<Reason> {
         if judgement.verdict != Verdict::Error {
             return None;
@@ -199,7 +202,8 @@ impl Column {
         Some(reason)
     }
 
-    /// The points for a verdict. Anything less than full points needs evidence that the student's work is at fault.
+    /// Returns the points for a verdict, or `None` if the test needs review. Anything less than
+    /// full points needs evidence that the student's work is at fault.
     fn points_for(
         &self,
         judgement: &Judgement,
@@ -214,7 +218,8 @@ impl Column {
                 _ => 0.0,
             },
             Verdict::Error if !reason?.needs_review() => 0.0,
-            // Without a frontend, the only process that can crash or hang is hackbuild's own runner.
+            // Without a frontend, the only process that can crash or hang is hackbuild's own
+            // runner.
             Verdict::Crash | Verdict::Timeout if self.has_frontend => 0.0,
             _ => return None,
         };
@@ -261,7 +266,8 @@ impl Marks {
         )
     }
 
-    /// Returns the judgement as reports may show it, which is without a quotation from any file but the student's.
+    /// Records the mark for the test at `position`. Returns the judgement as reports may show it,
+    /// which quotes no file other than the student's own.
     pub(super) fn record(&mut self, position: usize, judgement: &Judgement) -> Judgement {
         let (hand_in, column) = self.at(position);
         let is_own = |file: &str| hand_in.owns(file, &column.file);
@@ -348,14 +354,14 @@ impl Marks {
         rounded(self.columns.iter().map(|column| column.points).sum())
     }
 
-    /// How many students passed the test in this column.
+    /// Returns how many students passed the test in this column.
     pub(super) fn passed(&self, column: usize) -> usize {
         self.rows()
             .filter(|row| row.cells[column].verdict == Verdict::Pass)
             .count()
     }
 
-    /// A sentence that counts the students who need review, if there are any.
+    /// Returns a sentence that counts the students who need review, if there are any.
     pub(super) fn review_count(&self) -> Option<String> {
         match self
             .rows()
@@ -370,7 +376,8 @@ impl Marks {
         }
     }
 
-    /// The entries of "To look at", each with its student if it is about one.
+    /// Returns the entries of "To look at". An entry that is about one student comes with that
+    /// student's name.
     pub(super) fn to_look_at(&self) -> Vec<(Option<&str>, &str)> {
         let mut entries: Vec<_> = self
             .notes

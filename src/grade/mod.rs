@@ -1,15 +1,16 @@
 //! `hackbuild grade`: runs a teacher's tests on each student's work, and gives marks.
 //!
 //! The *suite* is the teacher's folder of tests. The *download* is the folder or archive that holds
-//! the whole class, and a *hand-in* is one student's part of it. The *roster* is the optional list of
-//! the students who are expected. No code outside this module knows about any of them.
+//! the whole class, and a *hand-in* is one student's part of it. The *roster* is the optional list
+//! of the students who are expected. No code outside this module knows about any of them.
 //!
 //! # How a zip becomes a mark
 //!
 //! 1. [`suite`] finds the teacher's tests, and gives each its points. A fault that would fail every
 //!    student stops the grading here.
-//! 2. [`download`] lists the top of the zip and reads the names there, which may follow the scheme of
-//!    Canvas or Moodle. The result is a [`student::Student`] for each hand-in. Nothing is unpacked.
+//! 2. [`download`] lists the top of the zip and reads the names there, which may follow the scheme
+//!    of Canvas or Moodle. The result is a [`student::Student`] for each hand-in. Nothing is
+//!    unpacked.
 //! 3. [`roster`] matches the hand-ins with the expected students, and adds a student without a
 //!    hand-in for each row that is left.
 //! 4. [`class`] makes one test for each pair of a student and a test of the suite. These tests are

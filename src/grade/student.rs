@@ -18,7 +18,8 @@ pub struct Student {
     pub parts: Vec<Part>,
     /// What the teacher should know about this row.
     pub notes: Vec<String>,
-    /// Reasons to think that some of the student's work is elsewhere. A test that does not pass then needs review.
+    /// Reasons to think that some of the student's work is elsewhere. A test that does not pass
+    /// then needs review.
     pub doubts: Vec<String>,
 }
 
@@ -29,7 +30,8 @@ pub enum Standing {
     Known,
     /// The hand-in matches no single row of the roster.
     NotOnRoster,
-    /// This row of the roster has no hand-in, but the student may have handed something in. The text says why.
+    /// This row of the roster has no hand-in, but the student may have handed something in. The
+    /// text says why.
     Unmatched(String),
 }
 
@@ -46,8 +48,9 @@ impl Student {
         }
     }
 
-    /// Whether the existing file at the real `path` was handed in by this student. If the current folder, `here`, is
-    /// inside the hand-in, then the user works there, and the folder's files may as well be the user's own.
+    /// Whether the existing file at the real `path` was handed in by this student. If the current
+    /// folder, `here`, is inside the hand-in, then the user works there, and the folder's files may
+    /// as well be the user's own.
     pub fn has_file(&self, path: &Path, here: &Path) -> bool {
         let holds_it = |part: &Part| match &part.place {
             Place::Folder(folder) => path.starts_with(folder) && !here.starts_with(folder),
@@ -63,9 +66,11 @@ impl Student {
     }
 }
 
-/// Gives students who share a name different names, by adding their ids, and sorts the class by name.
+/// Gives students who share a name different names, by adding their ids, and sorts the class by
+/// name.
 pub fn name_apart(students: &mut [Student]) {
-    // Otherwise a hand-in that matches nobody would rename the student on the roster.
+    // An unmatched hand-in is renamed first, so that a student on the roster with the same name
+    // keeps that name.
     let is_stranger = |student: &Student| student.standing == Standing::NotOnRoster;
     let known: HashSet<_> = students
         .iter()

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hackbuild_project::{Test, TestSpec};
 
-/// Turns tests into [`TestSpec`]s. In both methods, `tests` are all the tests of the plan's snapshot,
-/// and the other arguments are indices into `tests`.
+/// Turns tests into [`TestSpec`]s. In both methods, `tests` are all the tests of the plan's
+/// snapshot, and the other arguments are indices into `tests`.
 pub trait TestLoader: Send + Sync {
     /// Returns whether two tests read the same files, and so should be loaded in one batch.
     fn share_files(&self, tests: &[Test], first: usize, second: usize) -> bool;

@@ -1,4 +1,4 @@
-//! The tests of one round, each of which is loaded and planned only when it is asked for.
+//! The tests of one round. Each test is loaded and planned only when the round asks for it.
 
 mod loader;
 #[cfg(test)]
@@ -18,7 +18,8 @@ use self::loader::ProjectLoader;
 pub use self::loader::TestLoader;
 use self::whole::Whole;
 
-/// A test is identified by its position in the roster.
+/// The tests of a snapshot with one set of options. A test is identified by its position in the
+/// plan's list of tests, in which any checks of a model come first.
 #[derive(Clone)]
 pub struct Plan {
     pub snapshot: Snapshot,
@@ -88,8 +89,8 @@ impl Plan {
         })
     }
 
-    /// Loads and plans each test of a batch. Unless the plan is whole, only the returned tests hold their sources, so the
-    /// memory in use is proportional to the tests in flight.
+    /// Loads and plans each test of a batch. Unless the plan is whole, only the returned tests hold
+    /// their sources, so the memory in use is proportional to the tests in flight.
     pub fn load_batch(&self, batch: &[usize]) -> Vec<PlannedTest> {
         if let Some(whole) = &self.whole {
             return batch
@@ -135,7 +136,8 @@ impl Plan {
         }
     }
 
-    /// Returns the file that a report calls `shown`, or `None` if a frontend made that file or if the file is built in.
+    /// Returns the file that a report calls `shown`, or `None` if a frontend made that file or if
+    /// the file is built in.
     pub fn file_shown_as(&self, shown: &str) -> Option<PathBuf> {
         if Path::new(shown).starts_with(BUILD) || shown.starts_with(BUILT_IN) {
             return None;
@@ -147,7 +149,8 @@ impl Plan {
         self.snapshot.model.root.is_some()
     }
 
-    /// Returns the node that compiles the runner of a test's profile, unless that runner is built in.
+    /// Returns the node that compiles the runner of a test's profile, unless that runner is built
+    /// in.
     pub fn compiled_runner(
         &self,
         position: usize,
@@ -165,7 +168,8 @@ impl Plan {
             .is_some_and(|test| matches!(test.target.kind, Kind::Conformance(_)))
     }
 
-    /// Returns whether any test may need Sail and the C compiler. No test is loaded in order to tell.
+    /// Returns whether any test may need Sail and the C compiler. No test is loaded in order to
+    /// tell.
     pub fn may_need_tools(&self) -> bool {
         let has_driver = self
             .roster
@@ -191,7 +195,8 @@ impl Plan {
             && profiles.any(|profile| self.planner.is_edited(profile) && is_used(profile))
     }
 
-    /// Returns whether some test takes the full build although a built-in runner could judge that test.
+    /// Returns whether some test takes the full build although a built-in runner could judge that
+    /// test.
     pub fn has_quick_alternative(&self) -> bool {
         let has_choice =
             |test| engine(test, &self.options.goal) != engine(test, &Goal::Verdict(Engine::Runner));

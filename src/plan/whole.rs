@@ -1,4 +1,5 @@
-//! A plan with every test planned, for `watch`, which compares each with the next.
+//! A *whole* plan has every test planned in advance. `watch` and the language server use whole
+//! plans, because they compare each plan with the next.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use hackbuild_project::verdict::Engine;
 #[derive(Clone)]
 pub struct Whole {
     pub tests: Vec<PlannedTest>,
-    /// By the test's name.
+    /// The position of each test, by the test's name.
     positions: Arc<HashMap<String, usize>>,
 }
 
@@ -34,8 +35,8 @@ impl Plan {
         }
     }
 
-    /// Takes a snapshot that differs only in the targets at `positions`, and plans those tests alone again. Returns
-    /// the ones that came out otherwise.
+    /// Switches to a snapshot that differs only in the targets at `positions`, and plans only those
+    /// tests again. Returns the positions of the tests whose graphs changed.
     pub fn replan(&mut self, snapshot: Snapshot, positions: &[usize]) -> Vec<usize> {
         self.snapshot = snapshot;
         let mut changed = Vec::new();
@@ -50,7 +51,8 @@ impl Plan {
         changed
     }
 
-    /// The same tests, with the runner in place of the chain wherever it can stand in.
+    /// Returns the same tests, but uses the runner in place of the full build wherever the runner
+    /// can judge a test.
     pub fn without_chain(&self) -> Self {
         let mut plan = self.clone();
         let mut roster = self.roster.to_vec();
@@ -73,7 +75,8 @@ impl Plan {
         }
     }
 
-    /// The tests that `before` does not have, or has with another root.
+    /// Returns the positions of the tests that are new since `before`, or whose graphs have
+    /// changed.
     pub fn changes_since(&self, before: &Self) -> Vec<usize> {
         let id =
             |plan: &Self, name| Some(plan.whole.as_ref()?.tests[plan.position(name)?].root.id());
@@ -88,7 +91,7 @@ impl Plan {
         self.whole.as_ref()?.positions.get(name).copied()
     }
 
-    /// Whether `node`, of an earlier plan, is in this one too.
+    /// Returns whether `node`, which comes from an earlier plan, is also part of this plan.
     pub fn contains(&self, node: &Node) -> bool {
         if node.owner.is_shared() {
             return self

@@ -1,4 +1,4 @@
-//! `hackbuild.toml`.
+//! Reads and checks `hackbuild.toml`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -26,17 +26,18 @@ pub struct Config {
     pub remote: Option<Spanned<RemoteConfig>>,
     #[serde(default)]
     pub frontend: BTreeMap<Spanned<String>, FrontendConfig>,
-    /// These two are for `grade`. The points are by a test's path, or a pattern.
+    /// The `[grade]` and `[points]` tables are only parsed here, and `hackbuild grade` interprets
+    /// them. Each key of `[points]` is a test's path or a pattern.
     pub grade: Option<GradeConfig>,
     #[serde(default)]
     pub points: BTreeMap<Spanned<String>, f64>,
     #[serde(default)]
     profile: BTreeMap<Spanned<String>, ProfileConfig>,
     scripts: Option<ScriptsConfig>,
-    /// What those two come to.
+    /// The profiles that result from the `[profile]` and `[scripts]` tables.
     #[serde(skip)]
     pub profiles: Profiles,
-    /// The file's text, and its path from the current folder, to say where something is wrong.
+    /// The file's text and its path from the current folder, which error messages need.
     #[serde(skip)]
     text: String,
     #[serde(skip)]
@@ -46,7 +47,7 @@ pub struct Config {
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ModelConfig {
-    /// Relative to the project root, which is the default.
+    /// The model's root, relative to the project root. The default is the project root itself.
     pub root: Option<PathBuf>,
     /// The folder of the project files, relative to `root`.
     pub projects: Option<PathBuf>,
@@ -70,7 +71,7 @@ impl Default for GradeConfig {
     }
 }
 
-/// A checkout's suggestion, which counts only once the user has allowed its servers.
+/// The servers that a project suggests. They are used only after the user has allowed them.
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RemoteConfig {
@@ -141,7 +142,8 @@ impl Config {
         Ok(config)
     }
 
-    /// The word of each mnemonic of `profile`, with the error for a model that does not decode it.
+    /// Returns the machine word of each mnemonic that `profile` defines, together with the error to
+    /// report if the model does not decode that word.
     pub fn mnemonics(&self, profile: Profile) -> Vec<(u32, Problem)> {
         let Mnemonics {
             computations,

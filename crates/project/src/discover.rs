@@ -1,17 +1,17 @@
-//! From the TARGET arguments, or from none, to files.
+//! Turns the TARGET arguments of a command, or their absence, into the files to test.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use super::conformance::home_of;
 use super::file_system::Entry;
 use super::finder::Finder;
-use super::lookup::{Wanted, has_extension};
+use super::lookup::{EntryFilter, has_extension};
 use super::names::tests_of;
-use super::passed_over::{Reason, listed};
+use super::passed_over::{Omission, listed};
 use super::reader::as_listed;
 use super::root::Project;
 use super::snapshot::Purpose;
-use super::suite::home_of;
 use super::target::{Kind, PROGRAMS, Scope, Target, Test};
 use super::usage::Usage;
 use super::walk::Located;
@@ -19,14 +19,14 @@ use hackbuild_formats::profile::Profile;
 use hackbuild_formats::text::{near_file, nearest};
 
 pub(super) struct Discovered {
-    /// Each once, and none of them read.
+    /// The targets, without duplicates. None of them has been loaded yet.
     pub targets: Vec<Target>,
-    /// On what was left out.
+    /// Notes for the user about the files that the search left out.
     pub notes: Vec<String>,
 }
 
 impl Project {
-    /// The tests that `arguments` name under `profiles`, each once.
+    /// Returns the tests that `arguments` name under `profiles`, without duplicates.
     pub fn tests(&self, arguments: &[PathBuf], profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
         Ok(tests_of(
             self,
@@ -83,14 +83,14 @@ impl Project {
         })
     }
 
-    /// What is in `programs/`.
+    /// Returns the targets in `programs/`.
     pub fn listed(&self) -> Result<Vec<Target>, Usage> {
         Ok(Finder::new(self, &self.config.profiles.all)
             .programs()?
             .unwrap_or_default())
     }
 
-    /// One for each file and profile, whatever properties the file has.
+    /// Returns one test for each conformance file and profile, whatever properties the file has.
     pub fn conformance_files(&self, profiles: &[Profile]) -> Result<Vec<Test>, Usage> {
         let mut targets = Finder::new(self, profiles).conformance_tests()?;
         targets
@@ -99,7 +99,7 @@ impl Project {
         Ok(tests_of(self, targets, profiles, true))
     }
 
-    /// The file of the program that `argument` names, if it is a name.
+    /// If `argument` is the name of a program in `programs/`, returns the path of that program.
     pub fn program_named(&self, argument: &Path) -> Option<PathBuf> {
         let name = argument
             .to_str()
@@ -115,10 +115,9 @@ impl Project {
         let shown = argument.to_string_lossy();
         let resolved = self.reader.locate(&self.here, argument);
         if let Some(program) = self.program_named(argument) {
-            finder
-                .passed_over
-                .namesakes
-                .extend(resolved.is(Entry::Folder).then(|| shown.into_owned()));
+            if resolved.is(Entry::Folder) {
+                finder.passed_over.namesakes.push(shown.into_owned());
+            }
             let scope = Scope::found_in(self, &self.root);
             return Ok(Target::new(self, self.file_at(&program), &scope)
                 .into_iter()
@@ -148,7 +147,9 @@ impl Project {
         }
         let file = self.file_at(&self.here.join(argument));
         if let Some(home) = home_of(&file.path) {
-            let targets = finder.suite(home)?.targets_of(self, &file.path);
+            let targets = finder
+                .conformance_folder(home)?
+                .targets_of(self, &file.path);
             if !targets.is_empty() {
                 return Ok(targets);
             }
@@ -163,7 +164,7 @@ impl Project {
         target.read_properties(&self.reader);
         let is_standard = target.kind == Kind::Assembly
             && target
-                .traits
+                .summary
                 .as_ref()
                 .is_some_and(|found| found.is_standard);
         if !finder.is_for_testing || !is_standard {
@@ -175,7 +176,7 @@ impl Project {
         );
         if !target.is_plain() {
             finder.pass_over(
-                Reason::OwnChecks,
+                Omission::OwnChecks,
                 targets.into_iter().map(|script| script.path),
             );
             return Ok(vec![target]);
@@ -207,14 +208,15 @@ impl Project {
         });
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
         let mut target = Target::of_kind(self, file, Kind::Played, &scope);
-        target.traits = self.reader.traits(&target.real, None).ok();
+        target.summary = self.reader.summary(&target.real, None).ok();
         if resolved.is_absent() && !target.is_left_over(&self.reader) {
             return Err(self.unknown(&argument.to_string_lossy()));
         }
         Ok(target)
     }
 
-    /// `FILE#NAME` or `FILE#N`. Both a path and a name may hold a `#` of their own.
+    /// Resolves an argument of the form `FILE#NAME` or `FILE#N`. The path and the name may both
+    /// contain a `#` themselves, so each `#` is tried in turn.
     fn named_case(&self, argument: &str, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
         let is_file = |file: &Path| {
             self.program_named(file).is_some()
@@ -257,7 +259,8 @@ impl Project {
         Ok(targets)
     }
 
-    /// The user knows a file by the absolute `path` that they gave, if that goes straight down from the root.
+    /// Locates the file at the absolute `path`. Reports keep the path as the user wrote it if that
+    /// path goes straight down from the root, and otherwise show the real path.
     fn file_at(&self, path: &Path) -> Located {
         let folder = self.real_folder(path.parent().unwrap_or(path));
         let real = as_listed(folder.join(path.file_name().unwrap_or_default()));
@@ -285,7 +288,7 @@ impl Project {
         let resolved = self.reader.locate(&self.here, folder);
         let siblings = resolved
             .entry
-            .and_then(|_| self.reader.list(&resolved.path, Wanted::All));
+            .and_then(|_| self.reader.list(&resolved.path, EntryFilter::All));
         let siblings = siblings
             .into_iter()
             .flatten()

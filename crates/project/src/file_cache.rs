@@ -1,4 +1,5 @@
-//! The files that a snapshot holds on to, each read once. Equal files share their bytes.
+//! Keeps the files of a watched project between snapshots, so that only a changed file is read
+//! again. Files with equal content share their bytes.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ pub struct FileCache(Mutex<Tables>);
 #[derive(Default)]
 struct Tables {
     digests: HashMap<PathBuf, Digest>,
-    /// Each with the number of paths that have it.
+    /// Each distinct content, with the number of paths that have that content.
     blobs: HashMap<Digest, (Blob, usize)>,
 }
 
@@ -26,7 +27,7 @@ impl FileCache {
             .map(|digest| tables.blobs[digest].0.clone())
     }
 
-    /// Returns the blob to use in place of `blob`.
+    /// Stores `blob` as the content of `path`, and returns the shared copy to use in its place.
     pub fn keep(&self, path: &Path, blob: Blob) -> Blob {
         self.forget(path);
         let mut tables = self.0.lock();
@@ -36,7 +37,7 @@ impl FileCache {
         kept.clone()
     }
 
-    /// The next reader of `path` will get it from the file.
+    /// Drops the content of `path`, so that the next reader gets it from the file system.
     pub fn forget(&self, path: &Path) {
         let mut tables = self.0.lock();
         let Some(digest) = tables.digests.remove(path) else {

@@ -1,4 +1,5 @@
-//! Where the user's files come from: the disk, or files in memory laid over it.
+//! The interface through which all of the user's files are read. It is implemented here for the
+//! disk, and for an editor's unsaved buffers laid over the disk.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -14,7 +15,7 @@ use hackbuild_engine::digest::Blob;
 use hackbuild_engine::files::if_present;
 use hackbuild_formats::limits::SOURCE_BYTES;
 
-/// What is at a path.
+/// The kind of thing that exists at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry {
     File,
@@ -24,26 +25,27 @@ pub enum Entry {
     Other,
 }
 
-/// The entries of a folder, by name.
+/// The name and the kind of each entry of a folder.
 pub type Entries = Vec<(OsString, Entry)>;
 
-/// Each path is absolute and has no link above its last name, and no method follows a link.
+/// A source of files. Every path must be absolute and have no link above its last component. No
+/// method follows a link; [`crate::Reader`] does that.
 pub trait FileSystem: Send + Sync {
     fn entry(&self, path: &Path) -> io::Result<Entry>;
 
-    /// Fails for anything but a file within the limit on size.
+    /// Reads a file. This fails if `path` is not a regular file, or is larger than a source may be.
     fn read(&self, path: &Path) -> io::Result<Blob>;
 
-    /// Opens a file that is read in pieces, such as an archive. An implementation need not apply the
-    /// size limit of a source.
+    /// Opens a file that is read in pieces, such as an archive. An implementation need not apply
+    /// the size limit of a source.
     fn open(&self, path: &Path) -> io::Result<Box<dyn ReadSeek>> {
         Ok(Box::new(Cursor::new(self.read(path)?.bytes().to_vec())))
     }
 
-    /// In any order.
+    /// Lists a folder, in no particular order.
     fn list(&self, folder: &Path) -> io::Result<Entries>;
 
-    /// The text of a link.
+    /// Returns the target of a link, exactly as the link states it.
     fn link(&self, path: &Path) -> io::Result<PathBuf>;
 }
 
@@ -116,13 +118,14 @@ pub(super) fn check_size(bytes: usize) -> io::Result<()> {
     Ok(())
 }
 
-/// Files in memory, which hide what the disk has at their paths. The folders above them need not exist.
-/// Clones share them.
+/// Files in memory that hide whatever the disk has at the same paths. The folders above these files
+/// need not exist on the disk. Clones share the same files.
 #[derive(Clone, Default)]
 pub struct Overlay(pub Arc<RwLock<BTreeMap<PathBuf, Blob>>>);
 
 impl Overlay {
-    /// The name in `folder` of each file in memory that is in it, or of the folder that leads to that file.
+    /// For each file in memory below `folder`, returns the name of the entry of `folder` that is,
+    /// or leads to, that file.
     fn below(&self, folder: &Path) -> Vec<OsString> {
         let files = self.0.read();
         let later = files.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
@@ -175,7 +178,7 @@ impl FileSystem for Overlay {
     }
 }
 
-/// Whether `error` says that nothing is there, rather than that one cannot tell.
+/// Returns whether `error` shows that nothing exists at a path. Any other error leaves that open.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

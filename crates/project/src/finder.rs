@@ -5,27 +5,27 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::conformance::{ConformanceFolder, home_of, home_through};
 use super::file_system::Entry;
-use super::lookup::{CACHE_TAG, Wanted, has_extension};
+use super::lookup::{CACHE_TAG, EntryFilter, has_extension};
 use super::model_place::ModelPlace;
-use super::passed_over::{COUNTED_ENTRIES, PassedOver, Reason};
+use super::passed_over::{COUNTED_ENTRIES, Omission, PassedOver};
 use super::root::Project;
-use super::suite::{Suite, home_of, home_through};
 use super::target::{Kind, PROGRAMS, Scope, Target};
 use super::usage::Usage;
-use super::walk::{Listing, Located, Opened, Walk, open};
+use super::walk::{FolderListing, Listing, Located, Walk, open};
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::script;
 
 pub(super) struct Finder<'a> {
     project: &'a Project,
     profiles: &'a [Profile],
-    /// `None` for the bundled model, or one that cannot be found.
+    /// The place of the project's model. It is `None` if the model is bundled or cannot be found.
     model: Option<ModelPlace>,
-    /// By their home.
-    suites: HashMap<PathBuf, Rc<Suite>>,
+    /// The `tests/sail/` folders that have been read, by the folder that contains each.
+    conformance_folders: HashMap<PathBuf, Rc<ConformanceFolder>>,
     pub passed_over: PassedOver,
-    /// See `Purpose::Testing`.
+    /// Whether a plain `.asm` file stands for the tests that use it, as under `Purpose::Testing`.
     pub is_for_testing: bool,
 }
 
@@ -37,23 +37,23 @@ impl<'a> Finder<'a> {
             project,
             profiles,
             model,
-            suites: HashMap::new(),
+            conformance_folders: HashMap::new(),
             passed_over: PassedOver::default(),
             is_for_testing: true,
         }
     }
 
-    pub fn suite(&mut self, home: &Path) -> Result<Rc<Suite>, Usage> {
-        if !self.suites.contains_key(home) {
-            self.suites.insert(
+    pub fn conformance_folder(&mut self, home: &Path) -> Result<Rc<ConformanceFolder>, Usage> {
+        if !self.conformance_folders.contains_key(home) {
+            self.conformance_folders.insert(
                 home.into(),
-                Suite::read(self.project, home, self.model.as_ref())?.into(),
+                ConformanceFolder::read(self.project, home, self.model.as_ref())?.into(),
             );
         }
-        Ok(self.suites[home].clone())
+        Ok(self.conformance_folders[home].clone())
     }
 
-    /// The conformance tests of the project, then those that came with its model.
+    /// Returns the conformance tests of the project, followed by those that came with its model.
     pub fn conformance_tests(&mut self) -> Result<Vec<Target>, Usage> {
         let root = &self.project.root;
         let of_model = self
@@ -68,34 +68,38 @@ impl<'a> Finder<'a> {
             .collect();
         let mut targets = Vec::new();
         for home in homes {
-            targets.extend(self.suite_tests(&home, &home)?);
+            targets.extend(self.conformance_tests_in(&home, &home)?);
         }
         Ok(targets)
     }
 
-    /// The tests of the suite of `home` that are in `folder`.
-    fn suite_tests(&mut self, home: &Path, folder: &Path) -> Result<Vec<Target>, Usage> {
-        let suite = self.suite(home)?;
-        let targets = suite
+    /// Returns the conformance tests in `home/tests/sail/` that lie below `folder`.
+    fn conformance_tests_in(&mut self, home: &Path, folder: &Path) -> Result<Vec<Target>, Usage> {
+        let conformance = self.conformance_folder(home)?;
+        let targets = conformance
             .targets(self.profiles)
             .filter(|target| target.path.starts_with(folder));
         if folder.starts_with(&self.project.root) || home.starts_with(&self.project.root) {
-            self.pass_over(Reason::NoProfile, suite.strays(self.project, folder));
+            self.pass_over(
+                Omission::NoProfile,
+                conformance.strays(self.project, folder),
+            );
             Ok(targets.cloned().collect())
         } else {
-            self.pass_over(Reason::Outside, targets.map(|target| target.path.clone()));
+            self.pass_over(Omission::Outside, targets.map(|target| target.path.clone()));
             Ok(Vec::new())
         }
     }
 
-    /// The programs, scripts and cases in `programs/`. `None` if there is no `programs/`.
+    /// Returns the programs, scripts and cases in `programs/`, or `None` if that folder does not
+    /// exist.
     pub fn programs(&mut self) -> Result<Option<Vec<Target>>, Usage> {
         let project = self.project;
         let root = Located::at(project.root.clone());
         let (folder, listing) = match open(&project.reader, &root, PROGRAMS) {
-            Opened::Absent => return Ok(None),
-            Opened::Listed(folder, listing) => (folder, listing),
-            Opened::Unsearchable(folder, why) => {
+            FolderListing::Absent => return Ok(None),
+            FolderListing::Listed(folder, listing) => (folder, listing),
+            FolderListing::Unsearchable(folder, why) => {
                 return Ok(Some(vec![Target::unsearchable(
                     project,
                     folder,
@@ -124,13 +128,14 @@ impl<'a> Finder<'a> {
         let mut rest = Listing::of(&project.reader, &root).unwrap_or_default();
         rest.folders.retain(|other| other.real != folder.real);
         rest.folders.splice(..0, listing.folders);
-        self.count(Reason::NotListed, rest, &root.real);
+        self.count(Omission::NotListed, rest, &root.real);
         Ok(Some(targets))
     }
 
-    /// Everything testable at any depth in `top`.
+    /// Returns every target at any depth below `top`.
     pub fn folder(&mut self, top: Located) -> Result<Vec<Target>, Usage> {
-        let (project, reader) = (self.project, &self.project.reader);
+        let project = self.project;
+        let reader = &project.reader;
         let folder = &top.real;
         let mut walk = match Listing::of(reader, &top) {
             Ok(listing) => Walk::below(reader, listing, usize::MAX),
@@ -152,7 +157,7 @@ impl<'a> Finder<'a> {
             ));
         }
         for home in homes {
-            targets.extend(self.suite_tests(&home, &top.path)?);
+            targets.extend(self.conformance_tests_in(&home, &top.path)?);
         }
         targets.extend(self.programs_and_scripts(walk.files, folder));
         targets.sort_by(|a, b| a.shown.cmp(&b.shown));
@@ -161,7 +166,7 @@ impl<'a> Finder<'a> {
         for tagged in walk.tagged {
             if !self.is_own_cache(&tagged) {
                 self.count(
-                    Reason::Tagged,
+                    Omission::Tagged,
                     Listing::of(reader, &tagged).unwrap_or_default(),
                     folder,
                 );
@@ -170,22 +175,26 @@ impl<'a> Finder<'a> {
         Ok(targets)
     }
 
-    /// Whether the name of `folder` decides what its files are, so that it matters even if it is a link.
+    /// Returns whether the name of `folder` decides what kind of test its files are. Such a folder
+    /// is searched even if it is a link.
     pub fn is_usual(&self, folder: &Path) -> bool {
         folder == self.project.root.join(PROGRAMS) || home_through(folder).is_some()
     }
 
-    /// A search takes such links as `test` with no target does, if they stay in the project.
+    /// Follows the links for which [`Self::is_usual`] holds, if they stay in the project. A search
+    /// of a folder then finds the same tests as `hackbuild test` without a target.
     fn follow_usual_links(&self, walk: &mut Walk, homes: &mut BTreeSet<PathBuf>) {
         let reader = &self.project.reader;
         for link in std::mem::take(&mut walk.links) {
-            let resolved = self.is_usual(&link.path).then(|| reader.follow(&link.real));
-            let Some(resolved) = resolved
-                .filter(|to| to.is(Entry::Folder) && to.path.starts_with(&self.project.root))
-            else {
+            if !self.is_usual(&link.path) {
                 walk.links.push(link);
                 continue;
-            };
+            }
+            let resolved = reader.follow(&link.real);
+            if !resolved.is(Entry::Folder) || !resolved.path.starts_with(&self.project.root) {
+                walk.links.push(link);
+                continue;
+            }
             if let Some(home) = home_through(&link.path) {
                 homes.insert(home.into());
             } else if let Ok(listing) = Listing::of(
@@ -224,11 +233,10 @@ impl<'a> Finder<'a> {
         tests
     }
 
-    /// The scripts beside `program` that load it, and the `.cases` file of its name.
+    /// Returns the scripts beside `program` that load it, and the `.cases` file with the same name.
     pub fn scripts_for(&self, program: &Target, scope: &Arc<Scope>) -> Vec<Target> {
-        let (reader, parent) = (&self.project.reader, |path: &Path| {
-            path.parent().unwrap_or(path).to_owned()
-        });
+        let reader = &self.project.reader;
+        let parent = |path: &Path| path.parent().unwrap_or(path).to_owned();
         let folder = Located {
             path: parent(&program.path),
             real: parent(&program.real),
@@ -245,7 +253,8 @@ impl<'a> Finder<'a> {
                 return script.stem().eq_ignore_ascii_case(program.stem());
             }
             let text = reader.read(&script.real, Some(&[&self.project.root, &folder.real]));
-            // One that cannot be read may load it, and is then an error.
+            // A script that cannot be read may load the program, so it is kept and reported as an
+            // error.
             text.map_or(true, |text| {
                 script::loads(&text.text(), script.stem(), program.stem())
             })
@@ -253,7 +262,8 @@ impl<'a> Finder<'a> {
         scripts.filter(loads).collect()
     }
 
-    /// It holds no test, and changes with every build.
+    /// Returns whether `folder` is hackbuild's own cache, which holds no test and changes with
+    /// every build.
     fn is_own_cache(&self, folder: &Located) -> bool {
         let tag = self
             .project
@@ -262,17 +272,17 @@ impl<'a> Finder<'a> {
         tag.is_ok_and(|tag| tag.text().contains("hackbuild's cache"))
     }
 
-    /// Counts the tests below `top`, which is in `folder`, as passed over.
-    fn count(&mut self, reason: Reason, top: Listing, folder: &Path) {
+    /// Counts the tests below `top` as passed over. `folder` is the folder being searched.
+    fn count(&mut self, reason: Omission, top: Listing, folder: &Path) {
         let mut walk = Walk::below(&self.project.reader, top, COUNTED_ENTRIES);
         let may_be_more = walk.is_cut_short || walk.files.len() > COUNTED_ENTRIES;
         walk.files.truncate(COUNTED_ENTRIES);
         let mut targets = Vec::new();
         let met: HashSet<_> = walk.files.iter().map(|file| &file.path).collect();
         for home in homes_of(&walk.files) {
-            if let Ok(suite) = self.suite(&home) {
+            if let Ok(conformance) = self.conformance_folder(&home) {
                 targets.extend(
-                    suite
+                    conformance
                         .targets(self.profiles)
                         .filter(|target| met.contains(&target.path))
                         .cloned(),
@@ -288,7 +298,7 @@ impl<'a> Finder<'a> {
             .may_be_more |= may_be_more;
     }
 
-    pub fn pass_over(&mut self, reason: Reason, paths: impl IntoIterator<Item = PathBuf>) {
+    pub fn pass_over(&mut self, reason: Omission, paths: impl IntoIterator<Item = PathBuf>) {
         self.passed_over
             .files
             .entry(reason)
@@ -297,14 +307,15 @@ impl<'a> Finder<'a> {
             .extend(paths);
     }
 
-    /// A link to a folder that the search of `searched` has entered hides nothing. One that leads nowhere may be meant
-    /// to lead to a folder.
+    /// Records the links that may hide tests. A link to a folder that the search of `searched`
+    /// enters anyway hides nothing. A broken link is recorded because it may be meant to lead to a
+    /// folder.
     fn pass_over_links(&mut self, links: Vec<Located>, searched: &Path) {
         let is_entered = |folder: &Path| {
             let way = folder.strip_prefix(searched);
             way.is_ok_and(|way| {
                 way.iter()
-                    .all(|name| Wanted::Tests.admits(name, Entry::Folder))
+                    .all(|name| EntryFilter::Tests.admits(name, Entry::Folder))
             })
         };
         for link in links {
@@ -316,7 +327,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// What the user should know, given that `targets` are tested.
+    /// Returns the notes about what was left out, given that `targets` are tested.
     pub fn notes(self, targets: &[Target]) -> Vec<String> {
         let tested: HashSet<_> = targets
             .iter()

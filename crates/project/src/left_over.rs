@@ -1,7 +1,7 @@
 //! Recognises assembly that a frontend should have made, in a folder where no frontend will run.
 //!
-//! Such a file is left over from a run by hand. A verdict on it would say nothing about the user's translator as it is
-//! today, so the test is an error that says why the translator does not run.
+//! Such a file is left over from a run by hand. A verdict on it would say nothing about the user's
+//! translator as it is today, so the test is an error that says why the translator does not run.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
 use super::frontend::Folder;
-use super::lookup::{Wanted, has_extension};
+use super::lookup::{EntryFilter, has_extension};
 use super::passed_over::listed;
 use super::reader::Reader;
 use super::root::{Project, marked_root};
@@ -22,10 +22,11 @@ const FIRST_VM_COMMANDS: [&str; 2] = ["push", "function"];
 /// The extensions of files that belong beside a program, and so cannot be its renamed source.
 const COMPANION_EXTENSIONS: [&str; 6] = ["asm", "cases", "cmp", "hack", "out", "tst"];
 
-/// A `hackbuild.toml` that governs a folder but is not the project's own. Its frontends are never run from here.
+/// A `hackbuild.toml` that governs a folder but is not the project's own. Its frontends are never
+/// run from here.
 pub(super) struct NestedConfig {
     pub folder: PathBuf,
-    /// `None` if the file has an error.
+    /// The configuration, or `None` if the file has an error.
     config: Option<Config>,
 }
 
@@ -49,7 +50,7 @@ impl NestedConfig {
             .any(|frontend| frontend.to == "hack")
     }
 
-    /// Says that the file is not in use, and how to use it.
+    /// Returns a sentence which says that this configuration is not in use, and how to use it.
     pub fn advice(&self, root: &Path) -> String {
         let file = relative(root, &self.folder.join(CONFIG_FILE));
         format!(
@@ -75,8 +76,8 @@ pub(super) fn check_nested_frontends(folder: Folder) -> Result<(), String> {
     let Some(nested) = NestedConfig::around(folder.reader, folder.root, folder.folder) else {
         return Ok(());
     };
-    // Grading takes nothing from above the suite.
-    if folder.is_in_suite && !nested.folder.starts_with(folder.root) {
+    // A project whose programs are supplied from outside takes nothing from above its root.
+    if folder.programs_are_supplied && !nested.folder.starts_with(folder.root) {
         return Ok(());
     }
     match file_names(folder)
@@ -91,7 +92,8 @@ pub(super) fn check_nested_frontends(folder: Folder) -> Result<(), String> {
     }
 }
 
-/// Refuses a folder that has no source for the project's translator, but shows signs that `program` once had one.
+/// Refuses a folder that has no source for the project's translator, but shows signs that `program`
+/// once had one.
 pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(), String> {
     let translators = folder
         .frontends
@@ -117,8 +119,9 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
     Ok(())
 }
 
-/// Names the folders whose scripts do not test the project's translator, because those folders have no source for it. A
-/// hand-written program cannot be told from assembly whose source was deleted, so the user is told which ran as they are.
+/// Names the folders whose scripts do not test the project's translator, because those folders have
+/// no source for it. A hand-written program cannot be told from assembly whose source was deleted,
+/// so the user is told which ran as they are.
 pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option<String> {
     let translators: Vec<_> = project
         .frontends()
@@ -135,7 +138,7 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
     for folder in BTreeSet::from_iter(scripts.filter_map(|script| script.real.parent())) {
         let entries = project
             .reader
-            .list(folder, Wanted::Visible)
+            .list(folder, EntryFilter::Visible)
             .unwrap_or_default();
         let has = |extension: &str| {
             entries
@@ -153,7 +156,8 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
     if untranslated.is_empty() {
         return None;
     }
-    let (name, from) = (&translator.name, &translator.config.from);
+    let name = &translator.name;
+    let from = &translator.config.from;
     Some(format!(
         "[frontend.{name}] is not used where there is no .{from} file: {}",
         listed(untranslated)
@@ -163,7 +167,7 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
 fn file_names(folder: Folder) -> Vec<String> {
     let entries = folder
         .reader
-        .list(folder.folder, Wanted::Visible)
+        .list(folder.folder, EntryFilter::Visible)
         .unwrap_or_default();
     let files = entries
         .into_iter()
@@ -173,9 +177,13 @@ fn file_names(folder: Folder) -> Vec<String> {
         .collect()
 }
 
-/// Returns the path of the program's source, if that file has been moved into a subfolder that has no script of its own.
+/// Returns the path of the program's source, if that file has been moved into a subfolder that has
+/// no script of its own.
 fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String> {
-    let entries = folder.reader.list(folder.folder, Wanted::Visible).ok()?;
+    let entries = folder
+        .reader
+        .list(folder.folder, EntryFilter::Visible)
+        .ok()?;
     for (subfolder, _) in entries.iter().filter(|(_, entry)| *entry == Entry::Folder) {
         let names = file_names(Folder {
             folder: &folder.folder.join(subfolder),
@@ -197,7 +205,8 @@ fn moved_source(folder: Folder, program: &str, extension: &str) -> Option<String
     None
 }
 
-/// Returns whether `name` is like `Add.vm.bak`, `Add.vm~` or `Add.vm_old`, if the extension is `vm`.
+/// Returns whether `name` is like `Add.vm.bak`, `Add.vm~` or `Add.vm_old`, if the extension is
+/// `vm`.
 fn is_renamed(name: &str, extension: &str) -> bool {
     let is_extension = |part: &str| {
         part.strip_prefix(extension)
@@ -209,8 +218,8 @@ fn is_renamed(name: &str, extension: &str) -> bool {
     !is_companion && name.to_lowercase().split('.').skip(1).any(is_extension)
 }
 
-/// Returns whether `name` is the course's script that runs `program` in the VM emulator, or is a file of VM code that
-/// has the wrong extension.
+/// Returns whether `name` is the course's script that runs `program` in the VM emulator, or is a
+/// file of VM code that has the wrong extension.
 fn shows_vm_program(folder: Folder, name: &str, program: &str) -> bool {
     if name.eq_ignore_ascii_case(&format!("{program}VME.tst")) {
         return true;

@@ -1,8 +1,15 @@
-//! The user's files: the project root, `hackbuild.toml`, the model, and which tests there are.
+//! Reads a user's project: its root, `hackbuild.toml`, its model and its tests.
 //!
-//! Everything here is read through one [`Reader`], so a snapshot is a function of that reader's answers.
+//! The work has two steps. [`Snapshot::take`] *discovers* the tests, which finds each [`Target`]
+//! and expands it into [`Test`]s. [`Test::load`] then *loads* one test into a [`TestSpec`], which
+//! holds every file that the test needs, or else a [`LoadError`]. Loading is separate so that the
+//! files of a large project are never all in memory at once.
+//!
+//! Files are read through a [`Reader`] on a [`FileSystem`]. A reader can record its queries, and a
+//! snapshot stays valid for as long as those queries get the same answers.
 
 mod config;
+mod conformance;
 mod discover;
 mod file_cache;
 mod file_system;
@@ -26,7 +33,6 @@ mod script_files;
 mod snapshot;
 mod source;
 mod spec;
-mod suite;
 mod supplied;
 mod target;
 #[cfg(test)]

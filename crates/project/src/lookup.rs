@@ -1,4 +1,5 @@
-//! What was asked of the files, and what they answered. While every answer holds, a snapshot is up to date.
+//! The record of each query to the file system and its answer. A snapshot is up to date for as long
+//! as every query still gets the same answer.
 
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
@@ -13,36 +14,38 @@ use hackbuild_toolchain::includes::{SailFiles, outline};
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 pub struct Lookup {
-    /// It has no link above its last name.
+    /// The path that was queried. It has no link above its last component.
     pub path: PathBuf,
     pub answer: Answer,
 }
 
-/// A variant for each question. A failure is an answer like any other.
+/// The answer to a query, with one variant for each kind of query. An error is recorded like any
+/// other answer.
 #[derive(Debug, PartialEq)]
 pub enum Answer {
     Entry(Result<Entry, ErrorKind>),
     Link(Result<PathBuf, ErrorKind>),
     Content(Result<Digest, ErrorKind>),
-    /// The rest of the file's content made no difference.
-    Traits(Result<Traits, ErrorKind>),
-    /// The folder's wanted entries, sorted.
-    Listing(Wanted, Result<Entries, ErrorKind>),
-    /// The names in the folder that are the last name of the path, which is [`folded`], in some letter case.
+    /// Only the file's summary was used, so a change to the rest of its content does not matter.
+    Traits(Result<SourceSummary, ErrorKind>),
+    /// The entries of the folder that pass the filter, sorted by name.
+    Listing(EntryFilter, Result<Entries, ErrorKind>),
+    /// The names in the parent folder that equal the last component of the path if letter case is
+    /// ignored. The path itself is [`folded`].
     Spellings(Result<Vec<OsString>, ErrorKind>),
 }
 
-/// What of a source decides which tests it has.
+/// The facts about a source that decide which tests it has.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Traits {
+pub struct SourceSummary {
     pub has_assertions: bool,
     pub is_standard: bool,
-    /// The name of each.
+    /// The names of the source's cases.
     pub cases: Vec<String>,
     pub profiles: Option<asm::ProfileLine>,
 }
 
-impl Traits {
+impl SourceSummary {
     pub(super) fn of(source: &str) -> Self {
         let asm::Outline {
             has_assertions,
@@ -58,7 +61,8 @@ impl Traits {
         }
     }
 
-    /// A conformance test's `main` stands for its assertions, and its properties for its cases.
+    /// Summarises a conformance test. Its `main` counts as an assertion, and each of its properties
+    /// counts as a case.
     pub(super) fn of_sail(files: &SailFiles) -> Self {
         let texts: Vec<_> = files.sources.values().map(Blob::text).collect();
         let properties = texts.iter().flat_map(|text| outline::properties(text));
@@ -79,28 +83,29 @@ impl Traits {
         }
     }
 
-    /// Whether it is standard assembly with no checks of its own, as the course's programs are.
+    /// Returns whether the source is standard assembly with no checks of its own, as the course's
+    /// programs are.
     pub(super) fn is_plain(&self) -> bool {
         self.is_standard && !self.has_assertions && self.cases.is_empty()
     }
 }
 
-/// Which entries of a folder make a difference.
+/// Selects the entries of a folder that a query depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Wanted {
-    /// Those that could be a test, lead to one or hide one.
+pub enum EntryFilter {
+    /// The entries that could be a test, lead to a test or hide a test.
     Tests,
-    /// Those whose names do not start with a dot.
+    /// The entries whose names do not start with a dot.
     Visible,
     All,
 }
 
-impl Wanted {
+impl EntryFilter {
     pub fn admits(self, name: &OsStr, entry: Entry) -> bool {
         let is_test = |extension| has_extension(Path::new(name), extension);
         match (self, entry) {
             (Self::All, _) => true,
-            // These are `.build`, `.git` and editors' lock files.
+            // Hidden entries include `.build`, `.git` and the lock files of editors.
             _ if name.as_encoded_bytes().starts_with(b".") => false,
             (Self::Visible, _) => true,
             (Self::Tests, Entry::Folder | Entry::Link) => true,
@@ -119,7 +124,7 @@ pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
         .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// `path` with its last name in lower case.
+/// Returns `path` with its last component in lower case.
 pub fn folded(path: &Path) -> PathBuf {
     path.with_file_name(
         path.file_name()

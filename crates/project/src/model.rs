@@ -17,7 +17,8 @@ use hackbuild_toolchain::includes::SailFiles;
 /// Reports put this before the paths of the bundled model.
 pub const BUILT_IN: &str = "(built in) ";
 
-/// The bundled model's files, by their path in a project that has a copy. So the copy has the same keys.
+/// Returns the bundled model's files, each with the path that it would have in a project's own
+/// copy. An unchanged copy therefore has the same cache keys as the bundled model.
 pub fn bundled_model_files(sail: BundledSail) -> impl Iterator<Item = (String, &'static [u8])> {
     sail.model_files()
         .map(|(name, content)| (format!("sail/{name}"), content))
@@ -26,9 +27,9 @@ pub fn bundled_model_files(sail: BundledSail) -> impl Iterator<Item = (String, &
 pub struct Model {
     /// The sources that come with hackbuild. Their harness is used with a project's own model too.
     pub bundled: BundledSail,
-    /// `None` for the bundled model.
+    /// The model's root folder, or `None` for the bundled model.
     pub root: Option<PathBuf>,
-    /// What to put before a path from the model's root to show it to the user.
+    /// The prefix that turns a path from the model's root into a path for reports.
     prefix: String,
     /// The folder of the project files, from the model's root.
     projects: String,
@@ -70,10 +71,8 @@ impl Model {
         ModelPlace { root, projects }: &ModelPlace,
     ) -> Self {
         let as_prefix = |path: String| if path.is_empty() { path } else { path + "/" };
-        let (prefix, projects) = (
-            as_prefix(project.shown(root)),
-            as_prefix(relative(root, projects)),
-        );
+        let prefix = as_prefix(project.shown(root));
+        let projects = as_prefix(relative(root, projects));
         Self::new(
             sail,
             Some(root.into()),
@@ -113,12 +112,12 @@ impl Model {
         model
     }
 
-    /// Those of the project, whether or not the model has their files.
+    /// Returns the profiles of the project, whether or not the model has files for them.
     pub fn profiles(&self) -> impl Iterator<Item = Profile> {
         self.profiles.keys().copied()
     }
 
-    /// Which model this is, for the plan line.
+    /// Returns the description of the model in the first line of a report.
     pub fn origin(&self) -> String {
         match (&self.root, self.shown(&self.projects)) {
             (None, _) => "built in".into(),
@@ -146,7 +145,7 @@ impl Model {
             .map_err(String::as_str)
     }
 
-    /// Stands for all the files of a profile.
+    /// Returns a key that covers all the model's files for `profile`.
     pub fn key(&self, profile: Profile) -> Result<Key, &str> {
         self.profiles[&profile]
             .as_ref()
@@ -154,7 +153,7 @@ impl Model {
             .map_err(String::as_str)
     }
 
-    /// A path from the model's root, as reports give it.
+    /// Converts a path from the model's root into the path that reports show.
     pub fn shown(&self, name: &str) -> String {
         format!("{}{name}", self.prefix)
     }

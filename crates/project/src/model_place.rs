@@ -1,4 +1,4 @@
-//! Where a folder's own model is, if it has one.
+//! Finds the model that belongs to a folder, if the folder has a model of its own.
 
 use std::path::{Path, PathBuf};
 
@@ -9,19 +9,20 @@ use super::usage::Usage;
 use hackbuild_engine::files::relative;
 use hackbuild_formats::profile::Profile;
 
-/// Where project files are looked for when `hackbuild.toml` does not say.
+/// The folders that are searched for `.sail_project` files if `hackbuild.toml` names none.
 pub(super) const USUAL_FOLDERS: [&str; 3] = ["sail", "sail/projects", "projects"];
 
 #[derive(Clone, PartialEq)]
 pub(super) struct ModelPlace {
-    /// No path of the model may climb out of it.
+    /// The model's root. No path in the model may lead out of this folder.
     pub root: PathBuf,
     /// The folder of the project files, inside `root`.
     pub projects: PathBuf,
 }
 
 impl ModelPlace {
-    /// The model of a project that has its root at `folder`. `None` for the bundled one.
+    /// Finds the model of the project whose root is `folder`. Returns `None` if the project uses
+    /// the bundled model.
     pub fn of(reader: &Reader, folder: &Path, config: &Config) -> Result<Option<Self>, Usage> {
         let configured =
             Self::configured(reader, folder, config).map_err(|error| config.usage(error))?;
@@ -60,7 +61,7 @@ impl ModelPlace {
         };
         let root = real(folder, &config.root.clone().unwrap_or_default())?;
         let projects = match &config.projects {
-            // It may also be given from the project root.
+            // The folder may also be given relative to the project root.
             Some(way) => real(&root, way).or_else(|why| real(folder, way).map_err(|_| why))?,
             None => real(&root, &usual(reader, &root)?.unwrap_or_default())?,
         };
@@ -77,7 +78,8 @@ impl ModelPlace {
         }
     }
 
-    /// The folders that may hold the model's own `tests/sail/`: its root, and any in which it has a usual place.
+    /// Returns the folders that may hold the model's own `tests/sail/`. These are the model's root,
+    /// and each folder from which the project files are in one of the [`USUAL_FOLDERS`].
     pub fn homes(&self) -> impl Iterator<Item = &Path> {
         let is_usual =
             |folder: &Path| USUAL_FOLDERS.contains(&relative(folder, &self.projects).as_str());
@@ -91,7 +93,8 @@ fn usual(reader: &Reader, root: &Path) -> Result<Option<PathBuf>, String> {
     for folder in USUAL_FOLDERS {
         match has_profile(reader, root, folder) {
             Ok(true) => return Ok(Some(root.join(folder))),
-            // The course's exercises are in a `projects/` too, and a search reports that one if it is unreadable.
+            // The course keeps its exercises in a `projects/` too. If that folder is unreadable,
+            // the search for tests reports it.
             Err(why) if folder != "projects" => return Err(why),
             Ok(false) | Err(_) => {}
         }
@@ -99,7 +102,8 @@ fn usual(reader: &Reader, root: &Path) -> Result<Option<PathBuf>, String> {
     Ok(None)
 }
 
-/// Fails if one cannot tell, lest the bundled model stand in for the user's.
+/// Returns whether the folder has the project file of a standard profile. If that cannot be
+/// determined, this fails, so that the bundled model never silently replaces the user's model.
 fn has_profile(reader: &Reader, root: &Path, way: &str) -> Result<bool, String> {
     let folder = reader.locate(root, way);
     if !folder.is(Entry::Folder) {

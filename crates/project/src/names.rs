@@ -1,15 +1,16 @@
-//! From targets to tests, no two of which have one name.
+//! Turns targets into tests, and gives each test a unique name.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::lookup::Traits;
+use super::lookup::SourceSummary;
 use super::root::Project;
 use super::target::{Kind, Target, Test};
 use hackbuild_formats::profile::Profile;
 
-/// Tests that would share a name are called by their whole paths instead. `are_named` if the user chose the `profiles`.
+/// Returns the tests of `targets`. Tests that would share a name are named by their whole paths
+/// instead. `are_named` says whether the user chose the `profiles` explicitly.
 pub(super) fn tests_of(
     project: &Project,
     mut targets: Vec<Target>,
@@ -18,9 +19,10 @@ pub(super) fn tests_of(
 ) -> Vec<Test> {
     distinguish_paths(project, &mut targets);
     let tests = targets.into_iter().flat_map(|target| {
-        let is_for_course = |traits: &Traits| traits.is_standard && traits.profiles.is_none();
         let is_for_course =
-            target.kind == Kind::Assembly && target.traits.as_ref().is_some_and(is_for_course);
+            |summary: &SourceSummary| summary.is_standard && summary.profiles.is_none();
+        let is_for_course =
+            target.kind == Kind::Assembly && target.summary.as_ref().is_some_and(is_for_course);
         let for_scripts = [project.config.profiles.for_scripts];
         Arc::new(target).tests_with(
             &project.reader,
@@ -39,7 +41,8 @@ pub(super) fn tests_of(
     tests
 }
 
-/// Paths read alike if they differ only in bytes that are not UTF-8.
+/// Makes the shown paths unique. Two paths are shown alike if they differ only in bytes that are
+/// not UTF-8.
 fn distinguish_paths(project: &Project, targets: &mut [Target]) {
     let alike = repeated(targets.iter().map(|target| target.shown.as_str()));
     if alike.is_empty() {
@@ -63,7 +66,8 @@ fn distinguish_paths(project: &Project, targets: &mut [Target]) {
     }
 }
 
-/// The way from `root` to `path`, with each byte that is not UTF-8 written as in `\xFF`.
+/// Returns the path from `root` to `path`, in which each byte that is not UTF-8 is written like
+/// `\xFF`.
 fn spelled_out(root: &Path, path: &Path) -> String {
     let way = pathdiff::diff_paths(path, root).unwrap_or(path.into());
     let mut text = String::new();
@@ -74,7 +78,7 @@ fn spelled_out(root: &Path, path: &Path) -> String {
     text
 }
 
-/// The positions of the names that come more than once, in order.
+/// Returns the positions of all the names that occur more than once, in ascending order.
 fn repeated<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Vec<usize> {
     let mut firsts = HashMap::with_capacity(names.len());
     let mut positions = Vec::new();

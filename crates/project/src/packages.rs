@@ -1,5 +1,6 @@
-//! A *package* is a folder, other than the root, with a model of its own. That model is never used from here, so a
-//! verdict on the package's programs would say nothing of it.
+//! A *package* is a folder, other than the root, with a model of its own. That model is never used
+//! from outside the package, so a verdict on the package's programs would say nothing about that
+//! model.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
@@ -13,8 +14,9 @@ use super::root::{Project, is_marked, marked_root};
 use super::target::{Kind, Obstacle, Target};
 use hackbuild_engine::files::relative;
 
-/// Refuses the programs and conformance tests of packages whose model differs from `model`. Their scripts run, since
-/// that is how a teacher tests students' folders; the note that is returned says so.
+/// Refuses the programs and conformance tests of each package whose model differs from `model`. The
+/// package's scripts still run, because a script is meant to test any program on the model in use.
+/// The returned note says so.
 pub(super) fn refuse_foreign(
     project: &Project,
     model: &Model,
@@ -77,14 +79,15 @@ fn advice(project: &Project, package: &Path) -> String {
 struct Packages<'a> {
     project: &'a Project,
     model: &'a Model,
-    /// Where `model` is.
+    /// The place of `model`, or `None` if the model is bundled.
     place: Option<ModelPlace>,
-    /// The answers of [`Self::foreign_around`].
+    /// The cached results of [`Self::foreign_around`], by folder.
     foreign: HashMap<OsString, Option<PathBuf>>,
 }
 
 impl Packages<'_> {
-    /// The nearest package from `folder` upward, if its model is not the one in use.
+    /// Returns the nearest package from `folder` upward, if that package's model is not the model
+    /// in use.
     fn foreign_around(&mut self, folder: &Path) -> Option<PathBuf> {
         if let Some(known) = self.foreign.get(folder.as_os_str()) {
             return known.clone();
@@ -115,7 +118,8 @@ impl Packages<'_> {
         }
     }
 
-    /// A copy counts as the same model for as long as it is unchanged.
+    /// Returns whether the model at `place` is the model in use, or an unchanged copy of that
+    /// model.
     fn is_in_use(&self, place: &ModelPlace) -> bool {
         if self
             .place

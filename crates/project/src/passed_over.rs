@@ -1,4 +1,4 @@
-//! Notes on the tests that a search leaves out, so that none drops out of the count in silence.
+//! Notes about the tests that a search leaves out, so that no test is omitted silently.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -7,29 +7,29 @@ use super::left_over::NestedConfig;
 use super::root::Project;
 use hackbuild_engine::files::relative;
 
-/// How many files and folders a search goes through only to count what it left out.
+/// The most files and folders that a search visits merely to count what it left out.
 pub(super) const COUNTED_ENTRIES: usize = 2000;
 
-/// How many places one note names.
+/// The most places that one note names.
 const PLACES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reason {
+pub(super) enum Omission {
     /// No target was named, and the project has a `programs/`.
     NotListed,
     Tagged,
-    /// Sail files with a `main` in `tests/sail/`.
+    /// The file is a Sail test in `tests/sail/`, but is not directly in the folder of a profile.
     NoProfile,
     /// Conformance tests can only be built from inside the root.
     Outside,
-    /// Scripts beside a program that was named, and that has checks of its own.
+    /// The file is a script beside a named program that has checks of its own.
     OwnChecks,
 }
 
 #[derive(Default)]
 pub(super) struct PassedOver {
-    pub files: BTreeMap<Reason, Files>,
-    /// Links to folders.
+    pub files: BTreeMap<Omission, Files>,
+    /// The links to folders that were not followed.
     pub links: Vec<PathBuf>,
     /// Arguments that were taken for the name of a program, though they name a folder too.
     pub namesakes: Vec<String>,
@@ -47,7 +47,8 @@ pub(super) struct Files {
 }
 
 impl PassedOver {
-    /// `is_tested` tells the files that some other argument brought in after all.
+    /// Returns the notes for the user. `is_tested` identifies the files that another argument
+    /// selected after all.
     pub fn notes(
         self,
         project: &Project,
@@ -110,7 +111,8 @@ impl PassedOver {
         notes
     }
 
-    /// Plain programs are tests of the user's assembler, but only in the project that names the assembler.
+    /// Plain programs are tests of the user's assembler, but only in the project that names the
+    /// assembler.
     fn nested_assembler_notes(&self, project: &Project) -> BTreeSet<String> {
         let folders: BTreeSet<_> = self
             .untested
@@ -133,7 +135,7 @@ impl PassedOver {
 }
 
 impl Files {
-    fn note(&self, project: &Project, reason: Reason) -> String {
+    fn note(&self, project: &Project, reason: Omission) -> String {
         let mut folders = BTreeMap::<_, usize>::new();
         for folder in self.paths.iter().filter_map(|path| path.parent()) {
             *folders.entry(project.shown_folder(folder)).or_default() += 1;
@@ -145,17 +147,17 @@ impl Files {
                 .collect(),
         );
         let (why, advice) = match reason {
-            Reason::NotListed => ("not directly in programs/", "name a folder to test it"),
-            Reason::Tagged => ("under a CACHEDIR.TAG", "name a folder to test it"),
-            Reason::NoProfile => (
+            Omission::NotListed => ("not directly in programs/", "name a folder to test it"),
+            Omission::Tagged => ("under a CACHEDIR.TAG", "name a folder to test it"),
+            Omission::NoProfile => (
                 "in no profile's folder",
                 "conformance tests go directly in tests/sail/<profile>/",
             ),
-            Reason::Outside => (
+            Omission::Outside => (
                 "outside the project",
                 "use -C to run conformance tests from their own project",
             ),
-            Reason::OwnChecks => (
+            Omission::OwnChecks => (
                 "beside a program with checks of its own",
                 "name the folder to run those too",
             ),
@@ -173,7 +175,7 @@ impl Files {
     }
 }
 
-/// The first few of `places`, and how many more there are.
+/// Joins the first few of `places` with commas, and says how many more there are.
 pub fn listed(places: Vec<String>) -> String {
     match places.len().saturating_sub(PLACES) {
         0 => places.join(", "),

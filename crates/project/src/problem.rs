@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 
-/// Something wrong at a place in a file.
+/// An error or a warning at a place in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
-    /// Relative to the project root.
+    /// The file's path as reports show it, which is normally relative to the project root.
     pub file: String,
     pub diagnostic: Diagnostic,
 }
@@ -23,10 +23,11 @@ impl Problem {
             .collect()
     }
 
-    /// An error about the code on one line of `file`.
+    /// Returns an error that marks the code on one line of `file`, without its indentation and
+    /// comment.
     pub fn on_line(file: &str, line: u32, source_line: &str, message: String) -> Self {
         let source_line = source_line.trim_end();
-        // A directive may stand in a comment.
+        // A `//!` comment holds a directive, so it counts as code.
         let marked = source_line.trim_start();
         let mark = if marked.starts_with("//!") {
             "//!".len()
@@ -50,7 +51,7 @@ impl Problem {
         }
     }
 
-    /// An error about `width` characters of `text`, from the byte at `offset`.
+    /// Returns an error that marks `width` characters of `text`, starting at the byte `offset`.
     pub fn at_byte(file: &str, text: &str, offset: usize, width: usize, message: String) -> Self {
         let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
         let line = text[..start].matches('\n').count() as u32 + 1;

@@ -28,14 +28,15 @@ pub struct ScriptsConfig {
 
 #[derive(Clone, PartialEq)]
 pub struct Profiles {
-    /// In order.
+    /// The standard profiles, followed by those of `hackbuild.toml`.
     pub all: Vec<Profile>,
-    /// For what was written for the course, unless the user names another.
+    /// The profile for scripts and other files of the course, unless the user names another
+    /// profile.
     pub for_scripts: Profile,
 }
 
-/// A byte of `hackbuild.toml`, and what is wrong there.
-type Refusal = (usize, String);
+/// A byte offset in `hackbuild.toml`, and the message about the error there.
+type ErrorAtOffset = (usize, String);
 
 impl Default for Profiles {
     fn default() -> Self {
@@ -50,7 +51,7 @@ impl Profiles {
     pub(super) fn read(
         tables: &BTreeMap<Spanned<String>, ProfileConfig>,
         scripts: Option<&ScriptsConfig>,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, ErrorAtOffset> {
         let mut profiles = Self::default();
         for (name, table) in tables {
             profiles.all.push(table.define(name)?);
@@ -86,7 +87,8 @@ impl Profiles {
             })
     }
 
-    /// Those that `--profile` with each of `names` stands for. With no name, all.
+    /// Returns the profiles that the arguments of `--profile` select. If `names` is empty, all
+    /// profiles are selected.
     pub fn select(&self, names: &[String]) -> Result<Vec<Profile>, Usage> {
         let mut selected = if names.is_empty() {
             self.all.clone()
@@ -108,7 +110,7 @@ impl Profiles {
         Ok(selected)
     }
 
-    /// The one in which to read a source when no test says.
+    /// Returns the profile in which to read a source that is not part of a particular test.
     pub fn for_source(&self, source: &str) -> Profile {
         let named = asm::profile_line(source)
             .into_iter()
@@ -121,7 +123,7 @@ impl Profiles {
 }
 
 impl ProfileConfig {
-    fn define(&self, name: &Spanned<String>) -> Result<Profile, Refusal> {
+    fn define(&self, name: &Spanned<String>) -> Result<Profile, ErrorAtOffset> {
         let refuse = |at: &Spanned<String>, why: String| (at.span().start, why);
         if Profile::standard(name.get_ref()).is_some() {
             return Err(refuse(
@@ -182,7 +184,7 @@ impl ProfileConfig {
         Ok(Profile::define(name.get_ref(), layout, mnemonics))
     }
 
-    /// The byte of `hackbuild.toml` at which `mnemonic` is defined.
+    /// Returns the byte offset in `hackbuild.toml` at which `mnemonic` is defined.
     pub(super) fn place_of(&self, mnemonic: &str) -> Option<usize> {
         let mut all = self.computations.keys().chain(self.words.keys());
         all.find(|known| known.get_ref() == mnemonic)

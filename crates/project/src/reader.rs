@@ -1,5 +1,6 @@
-//! The one way in which `project` reads. It follows links itself, a name at a time, so that it can record all that a
-//! result depends on: what was missing, and each link on the way.
+//! Reads files on behalf of the whole crate. The reader follows links itself, one component at a
+//! time, so that it can record everything that a result depends on, including each missing file and
+//! each link on the way.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::file_cache::FileCache;
 use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
-use super::lookup::{Answer, Lookup, Traits, Wanted, folded};
+use super::lookup::{Answer, EntryFilter, Lookup, SourceSummary, folded};
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::sys;
 
@@ -24,11 +25,13 @@ const SMALL_FOLDER: usize = 200;
 /// The names in a folder, by their [`folded`] path.
 type Spellings = HashMap<PathBuf, Vec<OsString>>;
 
-/// Clones share what is recorded. A *real* path is absolute, and has no link above its last name.
+/// Reads from a [`FileSystem`], and optionally records each query. Clones share the same record. A
+/// *real* path is an absolute path that has no link above its last component.
 #[derive(Clone)]
 pub struct Reader {
     files: Arc<dyn FileSystem>,
-    /// By folder, so that each is listed once however many names are looked for in it.
+    /// The names in each folder, kept so that a folder is listed only once however many names are
+    /// looked up in it.
     spellings: Arc<Mutex<HashMap<PathBuf, Spellings>>>,
     recording: Option<Arc<Recording>>,
 }
@@ -38,11 +41,12 @@ struct Recording {
     contents: Arc<FileCache>,
 }
 
-/// Where a path leads once every link is followed.
+/// The result of following every link in a path.
 pub struct Resolved {
-    /// Where the way ends early, the rest of it is added as it was written.
+    /// The real path. If a component cannot be followed, the remaining components are appended as
+    /// they were written.
     pub path: PathBuf,
-    /// Never a link.
+    /// The kind of the entry, which is never a link.
     pub entry: io::Result<Entry>,
 }
 
@@ -82,7 +86,8 @@ impl Reader {
         &*self.files
     }
 
-    /// A reader that records its lookups. It takes a file from `contents` if it is there, and else leaves it there.
+    /// Returns a reader that records its lookups. That reader takes each file from `contents` if
+    /// possible, and adds the other files to `contents` when it reads them.
     pub fn recording(self, contents: Arc<FileCache>) -> Self {
         Self {
             recording: Some(Arc::new(Recording {
@@ -100,7 +105,7 @@ impl Reader {
         }
     }
 
-    /// The lookups since the last call.
+    /// Returns the lookups that were recorded since the last call.
     pub fn take_lookups(&self) -> Vec<Lookup> {
         self.recording
             .as_ref()
@@ -108,15 +113,17 @@ impl Reader {
             .unwrap_or_default()
     }
 
-    /// Asks again what was once asked of `path`, and tells whether the answer is the same.
+    /// Repeats an earlier query about `path`, and returns whether the answer is still `answer`.
     pub fn confirms(&self, path: &Path, answer: &Answer) -> bool {
         match answer {
             Answer::Entry(before) => *before == self.entry(path).map_err(|error| error.kind()),
             Answer::Link(before) => *before == self.link(path).map_err(|error| error.kind()),
-            Answer::Content(before) => *before == summary(&self.content(path), Blob::digest),
-            Answer::Traits(before) => *before == self.traits_of(path).map_err(|error| error.kind()),
-            Answer::Listing(wanted, before) => {
-                *before == self.list(path, *wanted).map_err(|error| error.kind())
+            Answer::Content(before) => *before == comparable(&self.content(path), Blob::digest),
+            Answer::Traits(before) => {
+                *before == self.summary_of(path).map_err(|error| error.kind())
+            }
+            Answer::Listing(filter, before) => {
+                *before == self.list(path, *filter).map_err(|error| error.kind())
             }
             Answer::Spellings(before) => {
                 *before == self.spellings(path).map_err(|error| error.kind())
@@ -124,7 +131,7 @@ impl Reader {
         }
     }
 
-    /// Where `way` leads from `folder`, which has no link in it.
+    /// Resolves the path `way` from `folder`. The path of `folder` must contain no link.
     pub fn locate(&self, folder: &Path, way: impl AsRef<Path>) -> Resolved {
         let mut resolved = Resolved {
             path: folder.into(),
@@ -141,7 +148,7 @@ impl Reader {
         resolved
     }
 
-    /// Where the real `path` leads.
+    /// Resolves the real `path`, whose last component may be a link.
     pub(super) fn follow(&self, path: &Path) -> Resolved {
         self.locate(
             path.parent().unwrap_or(path),
@@ -186,14 +193,20 @@ impl Reader {
         }
     }
 
-    /// The file at the real `path`. A link there must lead into one of the `allowed` folders, where those are given.
+    /// Reads the file at the real `path`. If the path is a link and `allowed` is given, the link
+    /// must lead into one of those folders.
     pub(super) fn read(&self, path: &Path, allowed: Option<&[&Path]>) -> io::Result<Blob> {
         self.ask_file(path, allowed, Self::content)
     }
 
-    /// Like [`Self::read`], but it keeps nothing of the file, and only a change in the answer counts as a change.
-    pub(super) fn traits(&self, path: &Path, allowed: Option<&[&Path]>) -> io::Result<Traits> {
-        self.ask_file(path, allowed, Self::traits_of)
+    /// Reads a file as [`Self::read`] does, but returns only its summary. The content is not kept,
+    /// and only a change in the summary makes the snapshot outdated.
+    pub(super) fn summary(
+        &self,
+        path: &Path,
+        allowed: Option<&[&Path]>,
+    ) -> io::Result<SourceSummary> {
+        self.ask_file(path, allowed, Self::summary_of)
     }
 
     fn ask_file<T>(
@@ -202,7 +215,7 @@ impl Reader {
         allowed: Option<&[&Path]>,
         ask: fn(&Self, &Path) -> io::Result<T>,
     ) -> io::Result<T> {
-        // Most paths are plain files, and asking at once spares those a system call.
+        // Most paths are regular files, and trying to read them directly saves a system call.
         ask(self, path).or_else(|_| {
             let resolved = self.follow(path);
             if let Some(allowed) = allowed {
@@ -213,16 +226,16 @@ impl Reader {
         })
     }
 
-    /// What is at the real `path`. It may be a link.
+    /// Returns the kind of the entry at the real `path`, without following a link.
     pub fn entry(&self, path: &Path) -> io::Result<Entry> {
         let entry = self.files.entry(path);
-        self.record(path, || Answer::Entry(summary(&entry, Clone::clone)));
+        self.record(path, || Answer::Entry(comparable(&entry, Clone::clone)));
         entry
     }
 
     fn link(&self, path: &Path) -> io::Result<PathBuf> {
         let way = self.files.link(path);
-        self.record(path, || Answer::Link(summary(&way, Clone::clone)));
+        self.record(path, || Answer::Link(comparable(&way, Clone::clone)));
         way
     }
 
@@ -233,13 +246,15 @@ impl Reader {
         let blob = self
             .kept_or_read(path)
             .map(|blob| recording.contents.keep(path, blob));
-        self.record(path, || Answer::Content(summary(&blob, Blob::digest)));
+        self.record(path, || Answer::Content(comparable(&blob, Blob::digest)));
         blob
     }
 
-    fn traits_of(&self, path: &Path) -> io::Result<Traits> {
-        let found = self.kept_or_read(path).map(|blob| Traits::of(&blob.text()));
-        self.record(path, || Answer::Traits(summary(&found, Clone::clone)));
+    fn summary_of(&self, path: &Path) -> io::Result<SourceSummary> {
+        let found = self
+            .kept_or_read(path)
+            .map(|blob| SourceSummary::of(&blob.text()));
+        self.record(path, || Answer::Traits(comparable(&found, Clone::clone)));
         found
     }
 
@@ -254,31 +269,39 @@ impl Reader {
         }
     }
 
-    /// The wanted entries of `folder`, which has no link in it, sorted.
-    pub(super) fn list(&self, folder: &Path, wanted: Wanted) -> io::Result<Entries> {
+    /// Returns the entries of `folder` that pass the filter, sorted by name. The path of `folder`
+    /// must contain no link.
+    pub(super) fn list(&self, folder: &Path, filter: EntryFilter) -> io::Result<Entries> {
         let mut entries = self.files.list(folder);
         if let Ok(entries) = &mut entries {
-            entries.retain(|(name, entry)| wanted.admits(name, *entry));
+            entries.retain(|(name, entry)| filter.admits(name, *entry));
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         }
         self.record(folder, || {
-            Answer::Listing(wanted, summary(&entries, Clone::clone))
+            Answer::Listing(filter, comparable(&entries, Clone::clone))
         });
         entries
     }
 
-    /// The visible entries of a folder in which [`Self::spellings`] has looked. A large one is not listed again for each
-    /// of its files.
+    /// Returns the visible entries of a folder that [`Self::spellings`] has already examined.
+    /// Returns `None` for a large folder, which would otherwise be listed again for each of its
+    /// files.
     pub(super) fn list_if_small(&self, folder: &Path) -> Option<Entries> {
         let is_small = self.spellings.lock().get(folder)?.len() <= SMALL_FOLDER;
-        is_small.then(|| self.list(folder, Wanted::Visible).ok())?
+        if !is_small {
+            return None;
+        }
+        self.list(folder, EntryFilter::Visible).ok()
     }
 
-    /// The names beside the real `path` that differ from its own at most in letter case, sorted.
+    /// Returns the sorted names beside the real `path` that equal its name if letter case is
+    /// ignored.
     pub(super) fn spellings(&self, path: &Path) -> io::Result<Vec<OsString>> {
         let path = folded(path);
         let names = self.spellings_of_folded(&path);
-        self.record(&path, || Answer::Spellings(summary(&names, Clone::clone)));
+        self.record(&path, || {
+            Answer::Spellings(comparable(&names, Clone::clone))
+        });
         names
     }
 
@@ -310,7 +333,8 @@ impl Reader {
     }
 }
 
-/// Where letter case is ignored, a file goes by the name that its folder lists, as it does in events and on Linux.
+/// On a file system that ignores letter case, returns `path` with its name spelled as its folder
+/// lists it. File events and Linux use that spelling too.
 pub(super) fn as_listed(path: PathBuf) -> PathBuf {
     match sys::listed_name(&path) {
         Some(name) => path.with_file_name(name),
@@ -318,7 +342,7 @@ pub(super) fn as_listed(path: PathBuf) -> PathBuf {
     }
 }
 
-/// What is worth keeping of `result`, to compare a later one with it.
-fn summary<T, U>(result: &io::Result<T>, keep: impl FnOnce(&T) -> U) -> Result<U, ErrorKind> {
+/// Reduces `result` to the part that is needed to compare it with a later result.
+fn comparable<T, U>(result: &io::Result<T>, keep: impl FnOnce(&T) -> U) -> Result<U, ErrorKind> {
     result.as_ref().map(keep).map_err(io::Error::kind)
 }

@@ -13,17 +13,18 @@ use hackbuild_engine::files::relative;
 
 pub struct Project {
     pub root: PathBuf,
-    /// Where hackbuild was started. Paths on the command line are relative to it.
+    /// The folder in which hackbuild was started. Paths on the command line are relative to this
+    /// folder.
     pub here: PathBuf,
     pub config: Config,
-    /// If it is a suite that is being graded with: the folder or the zip of the hand-ins.
+    /// The folder or archive from which the programs come, if they are not the project's own.
     pub hand_ins: Option<PathBuf>,
     pub(super) reader: Reader,
     frontends: OnceLock<Frontends>,
 }
 
 impl Project {
-    /// The project around `here`, which must be canonical.
+    /// Finds the project that contains the folder `here`, which must be canonical.
     pub fn find(here: &Path) -> Result<Self, Usage> {
         Self::find_with(&Reader::of_disk(), here)
     }
@@ -65,24 +66,24 @@ impl Project {
         self.hand_ins.as_deref()
     }
 
-    /// Their files are read when this is first asked.
+    /// Returns the project's frontends. Their files are read on the first call.
     pub fn frontends(&self) -> &Frontends {
         self.frontends
             .get_or_init(|| frontend::read_all(&self.reader, &self.root, &self.config))
     }
 
-    /// A file that the command line names.
+    /// Reads a file that the command line names.
     pub fn source(&self, argument: &Path) -> Result<Source, Usage> {
         let path = self.reader.locate(&self.here, argument).path;
         Source::read(&self.reader, &path, self.shown(&path), None).map_err(Usage)
     }
 
-    /// `path` as reports and images give it.
+    /// Returns `path` as reports and images show it.
     pub fn shown(&self, path: &Path) -> String {
         relative(&self.root, path)
     }
 
-    /// The absolute `folder` with its links followed.
+    /// Returns the absolute `folder` with all its links followed.
     pub(super) fn real_folder(&self, folder: &Path) -> PathBuf {
         self.reader
             .locate(
@@ -92,7 +93,7 @@ impl Project {
             .path
     }
 
-    /// A folder as reports give it, with a `/` at its end.
+    /// Returns a folder's path as reports show it, with a `/` at the end.
     pub(super) fn shown_folder(&self, path: &Path) -> String {
         if path == self.root {
             "./".into()
@@ -102,12 +103,13 @@ impl Project {
     }
 }
 
-/// The nearest folder upward that has a `hackbuild.toml`, else `here`.
+/// Returns the nearest folder from `here` upward that has a `hackbuild.toml`, or else `here`
+/// itself.
 pub fn root_of(here: &Path) -> &Path {
     marked_root(&Reader::of_disk(), here).unwrap_or(here)
 }
 
-/// The nearest folder upward that has a `hackbuild.toml`.
+/// Returns the nearest folder from `here` upward that has a `hackbuild.toml`.
 pub(super) fn marked_root<'a>(reader: &Reader, here: &'a Path) -> Option<&'a Path> {
     here.ancestors().find(|folder| is_marked(reader, folder))
 }

@@ -1,4 +1,5 @@
-//! A course script with the programs that it loads and the files that it compares to.
+//! Loads a script or a `.cases` file, together with the programs that it runs and the files that it
+//! compares with.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
@@ -24,19 +25,20 @@ use hackbuild_formats::text::near_file;
 
 pub struct ScriptFiles {
     pub source: Source,
-    /// The verdict, if it is known without running anything.
+    /// The parsed script with its files, or the reason why the script cannot run.
     pub runnable: Result<Runnable, LoadError>,
 }
 
 #[derive(Clone, Serialize)]
 pub struct Runnable {
-    /// The parsed script, which always has a `load`. The script's source stands for it in a key.
+    /// The parsed script, which always has a `load`. It is not serialized, because a cache key
+    /// covers the script's source instead.
     #[serde(skip)]
     pub script: Arc<Script>,
-    /// By the argument of `load`.
+    /// The programs, by the argument of `load`.
     #[serde(serialize_with = "as_pairs")]
     pub programs: BTreeMap<Option<String>, LoadedProgram>,
-    /// By the argument of `compare-to`.
+    /// The comparison files, by the argument of `compare-to`.
     pub comparisons: BTreeMap<String, Source>,
 }
 
@@ -51,7 +53,7 @@ fn as_pairs<S: Serializer>(
 /// A `.cases` file, with the program that a script of its name would load.
 pub struct CaseFiles {
     pub source: Source,
-    /// The program and the file's step limit, or else the verdict of every case.
+    /// The program and the file's step limit, or the reason why no case of the file can run.
     pub runnable: Result<(LoadedProgram, Option<u64>), LoadError>,
 }
 
@@ -63,14 +65,16 @@ pub enum ProgramText {
 
 #[derive(Clone, Serialize)]
 pub struct LoadedProgram {
-    /// This is not serialized, because a stage that runs the program has the assembled program as an input.
+    /// This is not serialized, because a stage that runs the program has the assembled program as
+    /// an input.
     #[serde(skip)]
     pub text: ProgramText,
-    /// The `.hack` file that the script named, where the `.asm` beside it is taken instead.
+    /// The `.hack` file that the script named, if the `.asm` file beside it is run instead.
     pub superseded: Option<Source>,
-    /// The `.asm` file beside the `.hack` file that is taken, where it has no instructions.
+    /// The `.asm` file beside the `.hack` file that is run, if that `.asm` file has no
+    /// instructions.
     pub empty_source: Option<Source>,
-    /// The line of the first `load` of it.
+    /// The line of the first `load` of this program.
     pub line: u32,
     /// On how it was chosen among the files of a hand-in.
     #[serde(skip)]
@@ -78,7 +82,8 @@ pub struct LoadedProgram {
 }
 
 impl ScriptFiles {
-    /// Reads nothing outside the allowed folders: scripts come from strangers.
+    /// Parses the script and reads its files. Nothing outside the allowed folders is read, because
+    /// a script may come from a stranger.
     pub(super) fn read(source: Source, beside: Folder) -> Self {
         let runnable = match script::parse(&source.blob.text()) {
             Ok(Parsed::Runnable(script)) => Resolver(beside).resolve(&source, script),
@@ -93,7 +98,7 @@ impl ScriptFiles {
         Self { source, runnable }
     }
 
-    /// All but what frontends read and make.
+    /// Returns all the files of the test, apart from those that frontends read or make.
     pub fn sources(&self) -> Vec<&Source> {
         let programs = self
             .runnable
@@ -142,7 +147,7 @@ impl LoadedProgram {
         }
     }
 
-    /// What the user's assembler makes of `source`.
+    /// Returns the program that the user's assembler will make from `source`.
     pub(super) fn of_assembler(
         source: &Source,
         frontends: &[Arc<Frontend>],
@@ -160,13 +165,11 @@ impl LoadedProgram {
         ))
     }
 
-    /// What a script that loads the file at `path` would run.
+    /// Returns the program that a script would run if it loaded the file at `path`.
     pub(super) fn played(path: &Path, beside: Folder) -> Result<Self, LoadError> {
-        let (resolver, name) = (
-            Resolver(beside),
-            path.file_name().unwrap_or_default().to_string_lossy(),
-        );
-        // An image that is named is meant, even beside its source.
+        let resolver = Resolver(beside);
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // If the user names an image, that image is played even if its source is beside it.
         let program = match has_extension(path, "hack") {
             true => resolver
                 .required(&name)
@@ -190,7 +193,7 @@ impl LoadedProgram {
     }
 }
 
-/// Why a file that a script names cannot be had.
+/// The reason why a file that a script names cannot be read.
 enum FileError {
     Missing { name: String, near: Option<String> },
     Other(String),
@@ -227,7 +230,8 @@ impl FileError {
     }
 }
 
-/// The course's tools write the output file as they go, so a script that compares with it always passes there.
+/// Refuses a script that compares with its own output file. The course's tools write that file as
+/// they go, so such a script always passes there.
 fn check_output_files(source: &Source, script: &Script) -> Result<(), LoadError> {
     let plain = |name: &str| {
         PathBuf::from_iter(
@@ -285,7 +289,8 @@ impl Resolver<'_> {
                 },
             );
         }
-        let (mut programs, mut comparisons) = (BTreeMap::new(), BTreeMap::new());
+        let mut programs = BTreeMap::new();
+        let mut comparisons = BTreeMap::new();
         for Statement {
             place: Place { line, .. },
             command,
@@ -324,11 +329,12 @@ impl Resolver<'_> {
         let path = Path::new(name);
         if let Some(translation) = self.translation(name)? {
             return Ok(loaded(ProgramText::Generated(translation)));
-        } else if self.0.is_in_suite {
-            return Ok(loaded(ProgramText::File(Source {
-                path: name.replace('\\', "/"),
-                blob: Blob::new(""),
-            })));
+        } else if self.0.programs_are_supplied {
+            return Ok(loaded(ProgramText::File(Source::new(
+                crate::Origin::Supplied,
+                name.replace('\\', "/"),
+                Blob::new(""),
+            ))));
         }
         let source = match has_extension(path, "hack") {
             true => self.optional(&path.with_extension("asm").to_string_lossy())?,
@@ -349,8 +355,8 @@ impl Resolver<'_> {
         })
     }
 
-    /// Returns what makes the program `name`, if its folder has sources for a frontend. It is an error if a frontend
-    /// should make the program and cannot.
+    /// Returns what makes the program `name`, if its folder has sources for a frontend. It is an
+    /// error if a frontend should make the program and cannot.
     fn translation(&self, name: &str) -> Result<Option<Translation>, String> {
         let way = PathBuf::from(name.replace('\\', "/"));
         let Some((way, stem)) = way.parent().zip(way.file_stem()) else {
@@ -380,7 +386,7 @@ impl Resolver<'_> {
         })
     }
 
-    /// The file beside the script that was probably meant to be called `name`.
+    /// Returns the file beside the script that was probably meant to be called `name`.
     fn near_name(&self, name: &str) -> Option<String> {
         let Folder { reader, folder, .. } = self.0;
         let entries = reader
@@ -390,7 +396,7 @@ impl Resolver<'_> {
             .iter()
             .filter_map(|(name, _)| name.to_str())
             .collect();
-        // A script that loads `X.hack` is content with `X.asm`.
+        // A script that loads `X.hack` also accepts `X.asm`.
         let source = name.strip_suffix(".hack").map(|stem| format!("{stem}.asm"));
         source
             .iter()
@@ -417,10 +423,11 @@ impl Resolver<'_> {
         .map(Some)
     }
 
-    /// The real path of the file that `way` leads to, else of the one beside it whose name differs only in letter case.
+    /// Returns the real path of the file that `way` leads to. If there is no such file, returns the
+    /// file whose name differs only in letter case.
     fn in_any_case(&self, way: &Path) -> io::Result<Option<PathBuf>> {
         let exact = self.0.reader.locate(self.0.folder, way);
-        // Asked first, so that a script cannot even learn whether a file outside exists.
+        // This check comes first, so that a script cannot even learn whether a file outside exists.
         exact.check_inside(self.0.allowed)?;
         let (Some(folder), Some(name)) = (way.parent(), way.file_name()) else {
             return Ok(None);

@@ -19,21 +19,23 @@ use super::target::Test;
 use super::usage::Usage;
 use hackbuild_engine::digest::{Blob, Digest};
 
-/// Which tests to build.
+/// The user's choice of the tests to build.
 #[derive(Clone)]
 pub struct Selection {
     pub targets: Vec<PathBuf>,
-    /// As `--profile` takes them. With none, all; but a standard file outside `programs/` is then tested as a script is.
+    /// The arguments of `--profile`. If there are none, every profile is used, except that standard
+    /// assembly outside `programs/` runs only on the profile for scripts.
     pub profiles: Vec<String>,
-    /// How many, and the seed.
+    /// The size and the seed of a random sample of the tests.
     pub sample: Option<(usize, u64)>,
     pub purpose: Purpose,
 }
 
-/// What a target stands for.
+/// The command's purpose, which decides what a TARGET argument stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// A plain `.asm` file stands for the scripts that load it, and for a test of the user's assembler if there is one.
+    /// A plain `.asm` file stands for the scripts that load it, and for a test of the user's
+    /// assembler if there is one.
     Testing,
     /// A file stands for itself.
     Running,
@@ -58,19 +60,21 @@ pub struct Snapshot {
     pub project: Arc<Project>,
     pub model: Arc<Model>,
     pub tests: Arc<Vec<Test>>,
-    /// How many tests the sample was drawn from, and its seed.
+    /// The number of tests from which the sample was drawn, and the sample's seed.
     pub sampled: Option<(usize, u64)>,
-    /// What the user should know of how it was read.
+    /// Notes for the user about how the project was read.
     pub notes: Arc<[String]>,
 }
 
 impl Snapshot {
-    /// The project around `here`, which must be canonical. No target is read yet.
+    /// Finds the project that contains `here`, which must be canonical, and discovers its tests. No
+    /// test is loaded yet. Within a memory limit, the snapshot reads each file only once.
     pub fn take(here: &Path, selection: &Selection, sail: BundledSail) -> Result<Self, Usage> {
         Self::take_with(&Reader::new(ReadOnce::new(Disk)), here, selection, sail)
     }
 
-    /// Like [`Self::take`], as if each file of `overlay` had been saved. Its path is absolute, or from `here`.
+    /// Works like [`Self::take`], but as if each file of `overlay` had been saved. Each path in
+    /// `overlay` is absolute, or relative to `here`.
     pub fn read(
         here: &Path,
         selection: &Selection,

@@ -1,4 +1,4 @@
-//! A user's file, read once. Those bytes are hashed, and those bytes are built.
+//! A source file in memory. The same bytes are hashed and built, so the two cannot disagree.
 
 use std::path::Path;
 
@@ -26,7 +26,7 @@ pub enum Origin {
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Source {
-    /// Relative to the project root.
+    /// The path that reports show. For a file of the project, it is relative to the project root.
     pub path: String,
     pub blob: Blob,
 }
@@ -39,7 +39,8 @@ impl Source {
         }
     }
 
-    /// If the real `path` is a link, it must lead into one of the `allowed` folders, where those are given.
+    /// Reads the file at the real `path`. If the path is a link and `allowed` is given, the link
+    /// must lead into one of those folders.
     pub(super) fn read(
         reader: &Reader,
         path: &Path,
@@ -52,7 +53,8 @@ impl Source {
         }
     }
 
-    /// Within the limits of any source.
+    /// Reads a file from the disk. Returns `None` if the file is unreadable, or too large for a
+    /// source.
     pub fn on_disk(path: &Path) -> Option<Self> {
         Self::read(
             &Reader::of_disk(),
@@ -63,7 +65,7 @@ impl Source {
         .ok()
     }
 
-    /// The file's name without its extension.
+    /// Returns the file's name without its extension.
     pub fn stem(&self) -> &str {
         Path::new(&self.path)
             .file_stem()
@@ -75,7 +77,8 @@ impl Source {
         has_extension(Path::new(&self.path), "hack")
     }
 
-    /// Returns a warning if the file starts with a byte order mark, which the course's desktop tools take for text.
+    /// Returns a warning if the file starts with a byte order mark, which the course's desktop
+    /// tools take for text.
     pub fn encoding_warning(&self) -> Option<Problem> {
         let (encoding, _) = encoding_rs::Encoding::for_bom(self.blob.bytes())?;
         let message = format!(
@@ -89,7 +92,7 @@ impl Source {
         )
     }
 
-    /// An error about a line of this file.
+    /// Returns an error about a line of this file.
     pub fn problem(&self, line: u32, message: String) -> Problem {
         let text = self.blob.text();
         let source_line = hackbuild_formats::lines(&text)
@@ -99,7 +102,7 @@ impl Source {
     }
 }
 
-/// Everything that `first` reaches under the folder `root`.
+/// Reads the Sail file `first` and every file that it includes. All of them must be under `root`.
 pub(super) fn read_sail(reader: &Reader, root: &Path, first: &str) -> Result<SailFiles, String> {
     SailFiles::reached_from(first, &|name| {
         let file = reader.locate(root, name);

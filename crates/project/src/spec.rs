@@ -20,7 +20,7 @@ pub struct TestSpec {
     pub case: Option<CaseName>,
     /// Whether the directives in the programs that the test loads have no effect.
     pub ignores_directives: bool,
-    /// The files, or else the verdict if the test cannot run.
+    /// The test's files, or the reason why the test cannot run.
     pub inputs: Result<Arc<Inputs>, LoadError>,
 }
 

@@ -1,4 +1,4 @@
-//! The error for which the user, and not hackbuild, is to blame.
+//! The error for a wrong command line or configuration.
 
 /// Wrong usage or configuration, as opposed to a failure of hackbuild.
 #[derive(Clone, Debug, thiserror::Error)]

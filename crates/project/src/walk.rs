@@ -1,4 +1,5 @@
-//! Goes through folders for the files that could be tests, and keeps account of what it does not enter.
+//! Walks folders to find the files that could be tests, and records the folders that it does not
+//! enter.
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
@@ -6,20 +7,21 @@ use std::io;
 use std::path::PathBuf;
 
 use super::file_system::{Entry, is_absent};
-use super::lookup::{CACHE_TAG, Wanted};
+use super::lookup::{CACHE_TAG, EntryFilter};
 use super::reader::Reader;
 
-/// A file or a folder.
+/// A file or a folder, with both the path that the user knows and the real path.
 #[derive(Clone)]
 pub(super) struct Located {
-    /// As the user knows it.
+    /// The path as the user knows it.
     pub path: PathBuf,
-    /// For a file, with no link above its last name. For a folder, with no link at all.
+    /// The real path. A file's has no link above its last component, and a folder's has no link at
+    /// all.
     pub real: PathBuf,
 }
 
 impl Located {
-    /// `path` must be real.
+    /// Locates a `path` that is already real.
     pub fn at(path: PathBuf) -> Self {
         Self {
             real: path.clone(),
@@ -35,21 +37,21 @@ impl Located {
     }
 }
 
-/// What one folder holds, in the order of the names.
+/// The entries of one folder, sorted by name.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// With the links, wherever those lead.
+    /// The files, and also the links, wherever those lead.
     pub files: Vec<Located>,
     pub links: Vec<Located>,
     pub folders: Vec<Located>,
-    /// Whether it is marked as a cache.
+    /// Whether the folder is marked as a cache.
     pub is_tagged: bool,
 }
 
 impl Listing {
-    /// A folder that has gone is empty.
+    /// Lists `folder`. A folder that no longer exists counts as empty.
     pub fn of(reader: &Reader, folder: &Located) -> io::Result<Self> {
-        let entries = match reader.list(&folder.real, Wanted::Tests) {
+        let entries = match reader.list(&folder.real, EntryFilter::Tests) {
             Err(error) if is_absent(&error) => Vec::new(),
             entries => entries?,
         };
@@ -69,21 +71,22 @@ impl Listing {
     }
 }
 
-/// What a folder holds at any depth.
+/// The entries of a folder at any depth.
 #[derive(Default)]
 pub(super) struct Walk {
     pub files: Vec<Located>,
-    /// They are among the files too. None was followed.
+    /// The links, which are also in `files`. None of them was followed.
     pub links: Vec<Located>,
     /// Folders marked as caches, which were not entered.
     pub tagged: Vec<Located>,
     pub unsearchable: Vec<(Located, io::Error)>,
-    /// Whether some folders were left for the sake of the limit.
+    /// Whether some folders were not entered because the limit was reached.
     pub is_cut_short: bool,
 }
 
 impl Walk {
-    /// Goes down from `top`, shallow folders first, and enters no more once it has met `limit` files and folders.
+    /// Walks down from `top`, breadth first. No further folder is entered once `limit` files and
+    /// folders have been seen.
     pub fn below(reader: &Reader, top: Listing, limit: usize) -> Self {
         let mut walk = Self {
             files: top.files,
@@ -112,15 +115,19 @@ impl Walk {
     }
 }
 
-pub(super) enum Opened {
+pub(super) enum FolderListing {
     Absent,
     Listed(Located, Listing),
-    /// The folder that is in the way, which may be above the one that was wanted.
+    /// The folder that cannot be searched, which may be above the requested folder.
     Unsearchable(Located, io::Error),
 }
 
 /// Lists the folder that `way` leads to from `from`, through any links.
-pub(super) fn open(reader: &Reader, from: &Located, way: impl AsRef<std::path::Path>) -> Opened {
+pub(super) fn open(
+    reader: &Reader,
+    from: &Located,
+    way: impl AsRef<std::path::Path>,
+) -> FolderListing {
     let mut folder = from.clone();
     for name in way.as_ref() {
         let next = reader.locate(&folder.real, name);
@@ -134,16 +141,16 @@ pub(super) fn open(reader: &Reader, from: &Located, way: impl AsRef<std::path::P
             Err(error) if !is_absent(&error) => {
                 // Either the folder cannot be entered, or it has a link that cannot be followed.
                 let is_link = reader.entry(&folder.real.join(name)).is_ok();
-                return Opened::Unsearchable(
+                return FolderListing::Unsearchable(
                     if is_link { folder.child(name) } else { folder },
                     error,
                 );
             }
-            _ => return Opened::Absent,
+            _ => return FolderListing::Absent,
         }
     }
     match Listing::of(reader, &folder) {
-        Ok(listing) => Opened::Listed(folder, listing),
-        Err(error) => Opened::Unsearchable(folder, error),
+        Ok(listing) => FolderListing::Listed(folder, listing),
+        Err(error) => FolderListing::Unsearchable(folder, error),
     }
 }

@@ -63,9 +63,9 @@ pub fn is_archive(name: &str) -> bool {
 
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// Clutter, such as `node_modules`, does not count.
+    /// The most entries that an archive may have. Clutter such as `node_modules` does not count.
     pub entries: usize,
-    /// For the files of a tar archive, which are held in memory.
+    /// The most bytes that the files of a tar archive may have, since they are held in memory.
     pub bytes: usize,
 }
 
@@ -73,7 +73,7 @@ pub enum Member {
     File(StoredFile),
     Folder,
     Link,
-    /// Its path has `..` in it, or could not exist on a disk. It is not read.
+    /// The entry's path has `..` in it, or could not exist on a disk. The entry is not read.
     BadPath,
     /// A hidden file or folder that may hold work. Its content is not listed.
     Hidden,
@@ -195,7 +195,8 @@ impl Listing {
         let archive = shared.lock();
         for index in 0..archive.len() {
             let header = archive.by_index_data(index)?;
-            // macOS writes UTF-8 without setting the flag for it. Other names are in the zip format's own code page.
+            // macOS writes UTF-8 without setting the flag for it. Other names are in the zip
+            // format's own code page.
             let raw = header.name_raw();
             let path = match header.name() {
                 Ok(name) if str::from_utf8(raw).is_err() && !name.contains('\u{fffd}') => {
@@ -263,7 +264,8 @@ impl Listing {
             };
             self.add(path, entry, limits)?;
         }
-        // A file that is empty or full of zeros, as a failed upload may be, reads as a tar archive with no entries.
+        // A file that is empty or full of zeros, as a failed upload may be, reads as a tar archive
+        // with no entries.
         if is_empty {
             Err(io::Error::other("it has no entries"))
         } else {

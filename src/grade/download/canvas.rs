@@ -1,7 +1,8 @@
 //! Checks the names that look like Canvas's against the rest of the download.
 //!
-//! A teacher's own `cs101_2024_10001_cy.zip` has the same shape as Canvas's `kingada_12_3456_work.zip`. If such a name
-//! were read as Canvas's, the whole class would become one student called `cs101`.
+//! A teacher's own `cs101_2024_10001_cy.zip` has the same shape as Canvas's
+//! `kingada_12_3456_work.zip`. If such a name were read as Canvas's, the whole class would become
+//! one student called `cs101`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -100,8 +101,9 @@ pub fn verify(items: &mut [Item]) {
     }
 }
 
-/// Whether items with the same name and number could be the hand-ins of several students. That is so if two of them are
-/// archives or folders, or have the same name, and neither is a later attempt.
+/// Whether items with the same name and number could be the hand-ins of several students. That is
+/// so if two of them are archives or folders, or have the same name, and neither is a later
+/// attempt.
 fn may_be_several(group: &[&mut Item]) -> bool {
     let mut uploads = BTreeMap::new();
     group.iter().any(|item| {
@@ -118,7 +120,7 @@ fn may_be_several(group: &[&mut Item]) -> bool {
     })
 }
 
-/// Forgets each `-N` that the student chose, and that therefore does not count attempts.
+/// Ignores each `-N` suffix that the student chose, because such a suffix does not count attempts.
 fn keep_true_attempts(group: &mut [&mut Item]) {
     for index in 0..group.len() {
         let item = &group[index];

@@ -6,7 +6,8 @@ use crate::grade::download::archive;
 pub struct Label<'a> {
     pub student: &'a str,
     pub platform: Platform<'a>,
-    /// The student's own name for the file. It is empty if the file or folder stands for the whole hand-in.
+    /// The student's own name for the file. It is empty if the file or folder stands for the whole
+    /// hand-in.
     pub name: String,
     pub attempt: Attempt,
 }
@@ -39,7 +40,8 @@ pub enum Repeat {
     First,
     /// `-1`, `-2` and so on.
     Numbered(u32),
-    /// After `-7`, Canvas adds a random UUID. Only the number of the upload gives the order of these.
+    /// After `-7`, Canvas adds a random UUID. Only the number of the upload gives the order of
+    /// these.
     Uuid { upload: u64 },
 }
 
@@ -88,7 +90,8 @@ fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Reads `First Last_123456_assignsubmission_file_`. The file's own name follows if Moodle made no folder.
+/// Reads `First Last_123456_assignsubmission_file_`. The file's own name follows if Moodle made no
+/// folder.
 fn moodle(name: &str) -> Option<Label<'_>> {
     let (who, rest) = name.split_once("_assignsubmission_")?;
     let (student, participant) = who

@@ -18,7 +18,7 @@ use self::label::{Label, Platform, follows_a_platform};
 use self::stored::{StoredFile, is_clutter, name_as_text};
 use super::student::Student;
 
-/// For an archive that holds the whole class.
+/// The limits for an archive that holds the whole class.
 const LIMITS: Limits = Limits {
     entries: 1_000_000,
     bytes: 512 << 20,
@@ -26,16 +26,16 @@ const LIMITS: Limits = Limits {
 
 /// One of the things in a download that make up a hand-in.
 pub struct Part {
-    /// The name at the top of the download that it comes under.
+    /// The name at the top of the download under which this part was found.
     pub origin: String,
-    /// Its path in the hand-in.
+    /// The part's path in the hand-in.
     pub name: String,
     pub attempt: Attempt,
     pub place: Place,
 }
 
 pub enum Place {
-    /// A folder on the disk.
+    /// The canonical path of a folder.
     Folder(PathBuf),
     /// A single file or link, or an entry of the archive that holds the class.
     Listed(Member),
@@ -48,8 +48,8 @@ pub struct SplitDownload {
     pub loose: Vec<String>,
 }
 
-/// What the download holds under each name at its top. The key also says whether the name is a folder's, and each value
-/// has the path below that name.
+/// The contents of the download under each name at its top. A key is the name and whether that name
+/// is a folder. Each value has its path below that name.
 type TopLevel = BTreeMap<(String, bool), Vec<(String, Place)>>;
 
 /// Takes the folder or file at `path` as the only hand-in.
@@ -88,7 +88,8 @@ pub fn one(reader: &Reader, path: &Path) -> SplitDownload {
     }
 }
 
-/// Finds each student's hand-in in the folder or archive at `path`. Nothing is taken from `suite`, which may lie in it.
+/// Finds each student's hand-in in the folder or archive at `path`. Nothing is taken from `suite`,
+/// which may lie in it.
 pub fn all(reader: &Reader, path: &Path, suite: &Path) -> io::Result<SplitDownload> {
     let top_level = if is_folder(reader, path) {
         top_level_of_folder(reader, path, suite)?
@@ -237,7 +238,8 @@ fn top_level_of_archive(reader: &Reader, path: &Path) -> io::Result<TopLevel> {
     Ok(top_level)
 }
 
-/// Compressing a folder puts its name before every path. Returns that name, unless the folder may be a student's.
+/// Compressing a folder puts its name before every path. Returns that name, unless the folder may
+/// be a student's.
 fn wrapping_folder<'a>(entries: &'a [(String, Member)], archive_stem: &str) -> Option<&'a str> {
     let folder = entries.iter().find_map(|(path, _)| path.split_once('/'))?.0;
     let mut holds_a_platforms_names = false;

@@ -1,4 +1,4 @@
-//! A file of a download, which is either on the disk or inside an archive.
+//! A file of a download, which is either a regular file or an entry of an archive.
 
 use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
@@ -47,7 +47,8 @@ impl StoredFile {
     }
 }
 
-/// The size that an archive states for an entry may be false, so the limit also applies to the bytes that are read.
+/// The size that an archive states for an entry may be false, so the limit also applies to the
+/// bytes that are read.
 fn read_limited(stated_size: u64, file: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     if stated_size > limit as u64 {
         return Err(too_large(limit));
@@ -109,7 +110,8 @@ pub fn may_hide_work(name: &str, is_folder: bool) -> bool {
     }
 }
 
-/// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different names stay different.
+/// A file name as text. Each byte that is not UTF-8 is spelled out, as in `\xE9`, so that different
+/// names stay different.
 pub fn name_as_text(bytes: &[u8]) -> String {
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
@@ -132,7 +134,8 @@ pub fn is_cloud_placeholder(name: &str) -> bool {
     name.starts_with('.') && name.ends_with(".icloud")
 }
 
-/// Says what a file is, if it holds or stands for a program's text and is not that text itself.
+/// Names the kind of file, if the file is a document, an archive or a pointer that may stand for a
+/// program's text.
 pub fn container_kind(bytes: &[u8]) -> Option<&'static str> {
     const SIGNATURES: [(&[u8], &str); 5] = [
         (b"{\\rtf", "a rich text document"),

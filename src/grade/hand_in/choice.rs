@@ -1,11 +1,12 @@
-//! Which of several files, or of several tools, a student means. A choice between different ones is never silent.
+//! Decides which of several files, or of several tools, a student means. A choice between
+//! candidates that differ is always reported.
 
 use crate::grade::download::Attempt;
 use crate::grade::refusal::{Reason, Refusal};
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::lines;
 
-/// More files of one name than this, or more places for a tool, are not compared.
+/// The most files with one name, or places for a tool, that are compared.
 pub const MOST_CANDIDATES: usize = 20;
 
 /// The course's programs, by project.
@@ -46,24 +47,24 @@ pub fn is_course_program(stem: &str) -> bool {
 }
 
 pub struct Candidate<T> {
-    /// As reports give it.
+    /// The candidate's path as reports show it.
     pub shown: String,
-    /// From the top of the hand-in.
+    /// The candidate's folder, from the top of the hand-in.
     pub folder: String,
     pub attempt: Attempt,
-    /// The same for equal copies.
+    /// A digest that is the same for identical copies.
     pub identity: Digest,
     pub value: T,
 }
 
-/// Where the course keeps a program.
+/// The folder in which the course keeps a program, such as `04/mult/`.
 pub struct CourseFolder {
-    /// In lower case.
+    /// The program's name in lower case.
     program: String,
     project: Option<u32>,
 }
 
-/// The number in a folder's name such as `04`, `project4` or `Project_04.zip`.
+/// Returns the number in a folder's name such as `04`, `project4` or `Project_04.zip`.
 fn project_number(name: &str) -> Option<u32> {
     let name = name.to_lowercase();
     let name = name
@@ -81,7 +82,8 @@ pub fn is_course_folder(name: &str) -> bool {
         || ["nand2tetris", "projects", "old", "backup", "bak"].contains(&&*name)
 }
 
-/// Returns whether two folders part at names that could be two students', as `ada/04/` and `bo/` do.
+/// Returns whether two folders part at names that could be two students', as `ada/04/` and `bo/`
+/// do.
 fn may_be_two_people(first: &str, second: &str) -> bool {
     let mut names = first
         .split_terminator('/')
@@ -93,7 +95,8 @@ fn may_be_two_people(first: &str, second: &str) -> bool {
 }
 
 impl CourseFolder {
-    /// `test` is the path in the suite of the test that wants `program`.
+    /// Returns the course's folder for `program`. `test` is the path in the suite of the test that
+    /// loads the program.
     pub fn of(program: &str, test: &str) -> Self {
         let program = program.to_lowercase();
         let known = PROJECTS
@@ -106,7 +109,8 @@ impl CourseFolder {
         }
     }
 
-    /// How much `folder` looks like it. In `project7.zip/08/`, the inner name counts for more than the outer.
+    /// Scores how much `folder` resembles the course's folder. In `project7.zip/08/`, the inner
+    /// name counts for more than the outer name.
     fn likeness(&self, folder: &str) -> u8 {
         let folder = folder.to_lowercase();
         let mut names = folder.trim_end_matches('/').rsplit('/');
@@ -129,7 +133,8 @@ impl CourseFolder {
     }
 }
 
-/// The one that is meant, and a remark if others differ from it. Or else those between which a doubt remains.
+/// Returns the candidate that the student means, with a remark if any other candidate differs from
+/// it. If nothing decides, the error lists the remaining candidates.
 pub fn choose<T>(
     mut candidates: Vec<Candidate<T>>,
     home: &CourseFolder,
@@ -168,8 +173,9 @@ pub fn choose<T>(
     ))
 }
 
-/// Whether the student may have meant a tool that [`choose`] passes over only because of its folder's name. A tool in
-/// another project's folder, such as `08/` beside `07/`, is meant for that project.
+/// Whether the student may have meant a tool that [`choose`] passes over only because of its
+/// folder's name. A tool in another project's folder, such as `08/` beside `07/`, is meant for that
+/// project.
 pub fn has_rival<T>(candidates: &[Candidate<T>], home: &CourseFolder) -> bool {
     let Some(best) = candidates
         .iter()
@@ -184,7 +190,7 @@ pub fn has_rival<T>(candidates: &[Candidate<T>], home: &CourseFolder) -> bool {
     })
 }
 
-/// The same for two copies of a text, whatever their line ends.
+/// Returns a digest that is the same for two copies of a text, whatever their line endings are.
 pub fn identity(blob: &Blob) -> Digest {
     Digest::of_value(
         &lines(blob.text().trim_end())

@@ -1,4 +1,5 @@
-//! The files of one hand-in, at any depth and inside any archive. No link leads out of it.
+//! Lists the files of one hand-in, at any depth and inside any archive. No link is followed out of
+//! the hand-in.
 
 use std::path::{Path, PathBuf};
 
@@ -17,20 +18,21 @@ const LIMITS: Limits = Limits {
 const ARCHIVE_DEPTH: usize = 4;
 
 pub struct File {
-    /// From the top of the hand-in. An archive counts as a folder.
+    /// The path from the top of the hand-in. An archive counts as a folder.
     pub path: String,
     pub attempt: Attempt,
-    /// The index of the part of the hand-in that holds it.
+    /// The index of the part of the hand-in that holds the file.
     pub part: usize,
     pub stored: StoredFile,
 }
 
 /// Something in the hand-in that could not be read.
 pub struct UnreadPart {
-    /// Says what it is, and why it was not read.
+    /// Says what was not read, and why.
     pub message: String,
     pub attempt: Attempt,
-    /// A link holds no content of its own, so it casts no doubt on a program that was found elsewhere.
+    /// A link holds no content of its own, so it casts no doubt on a program that was found
+    /// elsewhere.
     pub is_link: bool,
 }
 
@@ -39,7 +41,8 @@ pub struct HandInFiles {
     /// SplitDownload by path.
     pub files: Vec<File>,
     pub unread: Vec<UnreadPart>,
-    /// What each part is called in the download. It is empty if all parts have the same name there.
+    /// The name of each part in the download. The list is empty if all parts have the same name
+    /// there.
     pub origins: Vec<String>,
     entries: usize,
     archive_bytes: usize,
@@ -50,7 +53,7 @@ impl File {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    /// Empty, or with a `/` at its end.
+    /// Returns the file's folder, which is empty or ends in `/`.
     pub fn folder(&self) -> &str {
         self.path.trim_end_matches(|c| c != '/')
     }
@@ -89,7 +92,8 @@ impl HandInFiles {
             }
         }
         if contents.entries > LIMITS.entries {
-            // The order in which files were listed is no ground for a mark.
+            // A mark must not depend on which files happened to be listed before the limit was
+            // reached.
             contents.files.clear();
             contents.unread.clear();
             let message = format!(
@@ -184,7 +188,8 @@ impl HandInFiles {
                     }
                     Some((path, _)) => {
                         self.entries += 1;
-                        // A link to a folder is not entered, because the walk reaches that folder anyway.
+                        // A link to a folder is not entered, because the walk reaches that folder
+                        // anyway.
                         if entry == Entry::Folder {
                             pending.push(path);
                         }
@@ -201,7 +206,8 @@ impl HandInFiles {
         }
     }
 
-    /// `name` is what messages call the file, and its ending says whether the file is an archive.
+    /// Adds a file, or the contents of an archive. `name` is what messages call the file, and its
+    /// extension says whether the file is an archive.
     fn add_file(&mut self, file: File, name: &str, depth: usize) {
         self.entries += 1;
         if self.entries > LIMITS.entries {

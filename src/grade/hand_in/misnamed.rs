@@ -1,6 +1,7 @@
 //! Finds the files that may hold a student's work under a name that the suite does not ask for.
 //!
-//! These files are never graded. They only decide whether a mark of 0 is certain, or needs the teacher's review.
+//! These files are never graded. They only decide whether a mark of 0 is certain, or needs the
+//! teacher's review.
 
 use std::collections::BTreeSet;
 
@@ -22,8 +23,9 @@ const NOTES: [&str; 2] = ["md", "txt"];
 const PASTED_ENTRIES: [&str; 3] = ["link.html", "text.html", "onlinetext.html"];
 
 impl OpenHandIn<'_> {
-    /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`, and those in the
-    /// program's own `folder` that are not named after any known program, such as `final.asm`.
+    /// The assembly files whose names resemble `stem.asm`, such as `Mult_v2.asm` and `Mult.txt`,
+    /// and those in the program's own `folder` that are not named after any known program, such as
+    /// `final.asm`.
     pub fn other_versions(&self, stem: &str, folder: &str) -> Vec<&File> {
         let is_text = |file: &&File| ["asm", "txt"].contains(&&*extension(file.name()));
         let is_a_neighbour = |file: &File| {
@@ -42,7 +44,8 @@ impl OpenHandIn<'_> {
             .collect()
     }
 
-    /// The files that may be the program `stem`, in a hand-in that has no program of that name. The likeliest come first.
+    /// The files that may be the program `stem`, in a hand-in that has no program of that name. The
+    /// likeliest come first.
     pub fn possible_programs(&self, stem: &str) -> Vec<&File> {
         // An empty template does not show that the student handed in the work as assembly files.
         let is_assembly =
@@ -68,7 +71,8 @@ impl OpenHandIn<'_> {
             .collect()
     }
 
-    /// The files that may be part of a translator or an assembler, in a hand-in that fits none of the suite's frontends.
+    /// The files that may be part of a translator or an assembler, in a hand-in that fits none of
+    /// the suite's frontends.
     pub fn possible_tools(&self) -> Vec<&File> {
         let may_be_source = |file: &&File| {
             let extension = extension(file.name());
@@ -84,8 +88,9 @@ impl OpenHandIn<'_> {
             .collect()
     }
 
-    /// The files that may be other versions of a file that the commands of `tool` name, such as `VMTranslator_v2.py`.
-    /// A unit test is not another version, and neither is a module that the named file mentions.
+    /// The files that may be other versions of a file that the commands of `tool` name, such as
+    /// `VMTranslator_v2.py`. A unit test is not another version, and neither is a module that the
+    /// named file mentions.
     pub fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
         let words = || {
             tool.config
@@ -128,7 +133,8 @@ impl OpenHandIn<'_> {
         versions
     }
 
-    /// The files beside `tool` that its source names in quotes, but that the suite's `inputs` withhold from it.
+    /// The files beside `tool` that its source names in quotes, but that the suite's `inputs`
+    /// withhold from it.
     pub fn withheld_from_tool(&self, tool: &Frontend) -> Vec<String> {
         let texts: Vec<_> = tool
             .inputs
@@ -232,7 +238,8 @@ impl OpenHandIn<'_> {
         ))
     }
 
-    /// The files that are neither called `stem.asm`, nor taken for another program that the suite or the course knows.
+    /// The files that are neither called `stem.asm`, nor taken for another program that the suite
+    /// or the course knows.
     fn unclaimed(&self, stem: &str) -> impl Iterator<Item = &File> {
         let stem = stem.to_lowercase();
         let is_known =
@@ -246,7 +253,8 @@ impl OpenHandIn<'_> {
         })
     }
 
-    /// False only if the file is known to hold no program. Prose does not count, but a program with a mistake does.
+    /// Returns false only if the file is known to hold no program. Prose is not a program, but
+    /// assembly with a mistake is.
     fn may_be_assembly(&self, file: &File) -> bool {
         let Ok(source) = self.source(file) else {
             return true;
@@ -263,7 +271,8 @@ impl OpenHandIn<'_> {
 
 /// Whether a file's name contains `stem`, or misspells it by one letter.
 fn resembles(name: &str, stem: &str) -> bool {
-    let (name, stem) = (name.to_lowercase(), stem.to_lowercase());
+    let name = name.to_lowercase();
+    let stem = stem.to_lowercase();
     let own = name.split('.').next().unwrap_or_default();
     if stem.chars().count() > 2 {
         own.contains(&stem) || strsim::osa_distance(own, &stem) == 1

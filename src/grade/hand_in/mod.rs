@@ -101,7 +101,8 @@ impl HandIn {
         }
     }
 
-    /// Returns whether the `file` that a verdict on `test` names came from this hand-in, or was made by the student's tool.
+    /// Returns whether the `file` that a verdict on `test` names came from this hand-in, or was
+    /// made by the student's tool.
     pub fn owns(&self, file: &str, test: &str) -> bool {
         let record = self.record.lock();
         let is_output = file
@@ -173,7 +174,8 @@ impl OpenHandIn<'_> {
         filled
     }
 
-    /// Finds the student's version of `wanted`, which is a program that the suite's file `test` names.
+    /// Finds the student's version of `wanted`, which is a program that the suite's file `test`
+    /// names.
     fn supply(
         &self,
         wanted: &LoadedProgram,
@@ -205,7 +207,8 @@ impl OpenHandIn<'_> {
         Ok(LoadedProgram::new(text, wanted.line))
     }
 
-    /// Records the files of the tools in `translation` as the student's own, which reports may quote.
+    /// Records the files of the tools in `translation` as the student's own, which reports may
+    /// quote.
     fn record_tools(&self, translation: &Translation) {
         for earlier in &translation.earlier {
             self.record_tools(earlier);
@@ -218,7 +221,8 @@ impl OpenHandIn<'_> {
         record.output_folders.insert(format!("{folder}(made)"));
         for (path, _) in translation.frontend.inputs.iter().flatten() {
             let path = format!("{folder}{path}");
-            // A student may have the name of a folder of the suite. A path that could mean either file is not quoted.
+            // A student may have the name of a folder of the suite. A path that could mean either
+            // file is not quoted.
             if !record.files.contains(&path) && reader.locate(suite_root, &path).entry.is_err() {
                 record.files.insert(path);
             }
@@ -229,7 +233,8 @@ impl OpenHandIn<'_> {
         format!("{}/{path}", self.student.name)
     }
 
-    /// The same, told apart from a file of that path in another part of the download.
+    /// Returns the path of `file` for reports. If the hand-in has several parts, the part's name is
+    /// added, because two parts can have a file with the same path.
     pub fn described(&self, file: &File) -> String {
         let origin = self
             .contents
@@ -239,6 +244,8 @@ impl OpenHandIn<'_> {
         self.shown(&file.path) + &origin.unwrap_or_default()
     }
 
+    /// Returns the translation `wanted` with the student's own tools, and records any doubt about
+    /// them.
     fn translation(
         &self,
         wanted: &Translation,
@@ -290,7 +297,8 @@ impl OpenHandIn<'_> {
             findings.is_in_doubt = true;
         }
         for (path, blob) in frontend.inputs.iter().flatten() {
-            // A tool may well have an archive or a document as data, but TextEdit saves source code as rich text.
+            // A tool may well have an archive or a document as data, but TextEdit saves source code
+            // as rich text.
             if blob.bytes().starts_with(b"{\\rtf") {
                 let folder = frontend.supplied_from().unwrap_or_default();
                 findings.remarks.push(format!(
@@ -306,7 +314,7 @@ impl OpenHandIn<'_> {
         })
     }
 
-    /// The latest attempt that any file of a student's tool comes from.
+    /// Returns the latest attempt that any file of a student's tool comes from.
     fn attempt_of(&self, tool: &Frontend) -> Attempt {
         let folder = tool.supplied_from().unwrap_or_default();
         let is_input = |file: &&File| {
@@ -329,7 +337,9 @@ impl OpenHandIn<'_> {
             .unwrap_or_default()
     }
 
-    /// Considers what could not be read, given that the work that was found is from `attempt`.
+    /// Checks the parts of the hand-in that could not be read, given that the chosen work is from
+    /// `attempt`. An unread later attempt refuses the test, and an unread part of the same attempt
+    /// raises a doubt.
     pub fn check_unread_parts(
         &self,
         attempt: Attempt,
@@ -362,7 +372,7 @@ impl OpenHandIn<'_> {
         }
     }
 
-    /// The verdict when the hand-in lacks the file `name`, which a frontend needs.
+    /// Returns the refusal for a hand-in that lacks the file `name`, which a frontend needs.
     pub fn lacks(&self, name: &str) -> Refusal {
         let names: Vec<_> = self.contents.files.iter().map(File::name).collect();
         let near = near_file(name, &names)
@@ -375,8 +385,9 @@ impl OpenHandIn<'_> {
         )
     }
 
-    /// The verdict when the work was not found. It is `missing`, which earns 0, only if the whole hand-in could be read
-    /// and there are no `others`, which are the files that may be the work under another name.
+    /// Returns the refusal for work that was not found. The reason is `missing`, which earns 0,
+    /// only if the whole hand-in could be read and there are no `others`. Those are the files that
+    /// may be the work under another name.
     pub fn missing(&self, message: &str, why: NotBegun, others: &[&File]) -> Refusal {
         let HandInFiles { files, unread, .. } = &self.contents;
         if let Some((first, rest)) = unread.split_first() {

@@ -12,7 +12,8 @@ use hackbuild_project::Source;
 use hackbuild_project::listed;
 
 impl OpenHandIn<'_> {
-    /// The file `stem.asm`. `test` is the path in the suite of the test that loads it.
+    /// Chooses the student's file `stem.asm`. `test` is the path in the suite of the test that
+    /// loads the program.
     pub fn program(
         &self,
         stem: &str,
@@ -64,7 +65,8 @@ impl OpenHandIn<'_> {
                 .push(format!("{} was taken for {name}", source.path));
         }
         findings.remarks.extend(remark);
-        // A later attempt replaces an earlier one, but a folder's name only suggests which file is meant.
+        // A later attempt replaces an earlier one, but a folder's name only suggests which file is
+        // meant.
         findings.is_in_doubt |= attempts
             .iter()
             .any(|(attempt, other)| *attempt == latest && *other != chosen);
@@ -139,8 +141,8 @@ impl OpenHandIn<'_> {
     }
 }
 
-/// Returns `mult` for `mult.asm.txt`, which an editor makes, and for `mult (1).asm`, which a browser makes. `name` is in
-/// lower case.
+/// Returns `mult` for `mult.asm.txt`, which an editor makes, and for `mult (1).asm`, which a
+/// browser makes. `name` is in lower case.
 pub fn name_before_renaming(name: &str) -> Option<&str> {
     if let Some(stem) = name
         .strip_suffix(".asm.txt")

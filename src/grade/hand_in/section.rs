@@ -1,6 +1,7 @@
 //! Recognises a hand-in that really holds several students' work, such as the folder of a section.
 //!
-//! Such a hand-in gets no mark, because the mark would be that of whichever member's file was chosen.
+//! Such a hand-in gets no mark, because the mark would be that of whichever member's file was
+//! chosen.
 
 use std::collections::{BTreeSet, HashSet};
 

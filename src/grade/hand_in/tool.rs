@@ -1,4 +1,5 @@
-//! Finds a student's own translator or assembler: which of the suite's frontends it is, and the folder that it starts in.
+//! Finds a student's own translator or assembler: which of the suite's frontends it is, and the
+//! folder that it starts in.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,10 +17,12 @@ use hackbuild_project::frontend::{
 };
 use hackbuild_project::{Frontend, Translation};
 
-/// The extensions of the course's tests, and of what a run by hand makes of them. A tool may have such files as data, but
-/// they are no sign that there is a tool.
+/// The extensions of the course's tests, and of what a run by hand makes of them. A tool may have
+/// such files as data, but they are no sign that there is a tool.
 const COURSE_EXTENSIONS: [&str; 6] = ["asm", "cmp", "hack", "out", "tst", "vm"];
 
+/// Chooses the student's tool for the translation `wanted`. `frontends` are the suite's frontends
+/// for that step, one for each language, and `home` is where the course keeps the test.
 pub fn find<'a>(
     opened: &OpenHandIn,
     frontends: impl Iterator<Item = &'a Arc<Frontend>>,
@@ -27,7 +30,8 @@ pub fn find<'a>(
     home: &CourseFolder,
     findings: &mut Findings,
 ) -> Result<Frontend, Refusal> {
-    let (mut candidates, mut expected) = (Vec::new(), Vec::new());
+    let mut candidates = Vec::new();
+    let mut expected = Vec::new();
     for frontend in frontends {
         let search = Search::new(opened, &frontend.config, wanted);
         let roots = search.roots();
@@ -115,7 +119,7 @@ pub fn find<'a>(
     Ok(frontend)
 }
 
-/// Coursera has students name it in `lang.txt`.
+/// Returns the language that the student named in `lang.txt`, as Coursera asks.
 fn stated_language(opened: &OpenHandIn) -> Option<String> {
     let file = opened
         .contents
@@ -144,7 +148,7 @@ fn is_course_file(path: &str, config: &FrontendConfig) -> bool {
 
 /// The files that the first command of a frontend names, in the order of its words.
 fn named_files(config: &FrontendConfig) -> Vec<&str> {
-    // What `run` names may be made by `build`.
+    // If there is a `build` command, the files that `run` names may not exist until it has run.
     let command = if config.build.is_empty() {
         &config.run
     } else {
@@ -157,7 +161,7 @@ fn named_files(config: &FrontendConfig) -> Vec<&str> {
         } else {
             command[position - 1].as_str()
         };
-        // As in `sh -c TEXT` or `node -e TEXT`.
+        // This recognises the text in `sh -c TEXT` or `node -e TEXT`.
         let is_program_text =
             option.starts_with('-') && option.ends_with(['c', 'e']) && word.contains(' ');
         let is_placeholder = word.contains("{source}") || word.contains("{output}");
@@ -177,13 +181,15 @@ fn named_files(config: &FrontendConfig) -> Vec<&str> {
     files
 }
 
+/// The search of one hand-in for a tool that fits one of the suite's frontends.
 struct Search<'a> {
     opened: &'a OpenHandIn<'a>,
     config: &'a FrontendConfig,
     patterns: Vec<Pattern>,
-    /// The files that its commands name, which must all be there.
+    /// The files that the frontend's first command names. A tool must have all of them.
     anchors: Vec<String>,
-    /// The name of the program to translate, after which the sources and the result are named in the working folder.
+    /// The name of the program to translate, after which the sources and the result are named in
+    /// the working folder.
     program: &'a str,
 }
 
@@ -217,8 +223,8 @@ impl<'a> Search<'a> {
         self.opened.contents.files.iter()
     }
 
-    /// Whether `path` is needed in the working folder for the suite's sources, or for the result. The student's own copy
-    /// of either is left over from a run by hand.
+    /// Whether `path` is needed in the working folder for the suite's sources, or for the result.
+    /// The student's own copy of either is left over from a run by hand.
     fn is_reserved(&self, path: &str) -> bool {
         let FrontendConfig { from, to, .. } = self.config;
         let first = path.split('/').next().unwrap_or_default();
@@ -229,8 +235,9 @@ impl<'a> Search<'a> {
             || makes_many_files && first.ends_with(&format!(".{to}"))
     }
 
-    /// Whether `file` belongs to one of the course's tests: a file of the course's kinds in a folder with a script, or a
-    /// source with its result. Two copies of a tool that differ only in such files are the same tool.
+    /// Whether `file` belongs to one of the course's tests: a file of the course's kinds in a
+    /// folder with a script, or a source with its result. Two copies of a tool that differ only in
+    /// such files are the same tool.
     fn is_test_data(&self, file: &File) -> bool {
         let stem = file.path.rsplit_once('.').map_or("", |(stem, _)| stem);
         let source = format!("{stem}.{}", self.config.from);
@@ -288,7 +295,8 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    /// By their paths from `root`. An anchor in another letter case gets the name by which the commands know it.
+    /// Returns the inputs of a tool that starts in `root`, by their paths from there. An anchor in
+    /// another letter case gets the name by which the commands know it.
     fn inputs(&self, root: &str) -> BTreeMap<String, &'a File> {
         let mut inputs = BTreeMap::<String, &File>::new();
         for file in self.files() {
@@ -323,7 +331,8 @@ impl<'a> Search<'a> {
 
     fn candidate(&self, frontend: &Frontend, root: &str) -> Result<Candidate<Frontend>, Refusal> {
         let files = self.inputs(root);
-        let (mut inputs, mut bytes) = (BTreeMap::new(), 0);
+        let mut inputs = BTreeMap::new();
+        let mut bytes = 0;
         for (path, file) in &files {
             let blob = self.opened.source(file)?.blob;
             bytes += blob.bytes().len();
@@ -376,7 +385,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The files and folders beside the `inputs` that a failure should mention, by their paths from `root`.
+    /// The files and folders beside the `inputs` that a failure should mention, by their paths from
+    /// `root`.
     fn unlisted(&self, root: &str, inputs: &BTreeMap<String, Blob>) -> Vec<String> {
         let folders = folders_of(inputs);
         let mut neighbours = BTreeSet::new();

@@ -1,5 +1,5 @@
-//! Reads an earlier report, so that `--one` never replaces the marks of a whole class, and no run replaces what a
-//! teacher entered by hand.
+//! Reads an earlier report, so that `--one` never replaces the marks of a whole class, and no run
+//! replaces what a teacher entered by hand.
 
 use std::io;
 
@@ -11,7 +11,8 @@ use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
 use hackbuild_pipeline::publish::OutputFile;
 
-/// Returns a student in the existing report `file` who is not the student with this `name` and `id`.
+/// Returns a student in the existing report `file` who is not the student with this `name` and
+/// `id`.
 pub fn other_student(
     format: Format,
     file: &OutputFile,
@@ -119,7 +120,8 @@ fn in_csv(text: &str) -> io::Result<Students> {
     Ok(students)
 }
 
-/// `opening` is the text before each student's name. hackbuild wrote the markup, so its layout and escapes are known.
+/// Finds the students in an HTML or XML report. `opening` is the text before each student's name.
+/// hackbuild wrote the markup, so its layout and escapes are known.
 fn in_markup(text: &str, opening: &str) -> Students {
     let value = |rest: &str| {
         let escapes = [

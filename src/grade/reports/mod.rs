@@ -1,4 +1,4 @@
-//! The reports that go to files.
+//! The reports of the marks: the table on the terminal, and the files in each format.
 
 mod existing;
 mod page;
@@ -23,7 +23,7 @@ use hackbuild_project::verdict::Verdict;
 pub enum Format {
     Csv,
     Html,
-    /// For a class of one.
+    /// This format holds only one student.
     Gradescope,
     Junit,
 }
@@ -58,7 +58,8 @@ impl Format {
     }
 }
 
-/// A spreadsheet may have saved the file again, with quotes or with another delimiter.
+/// Recognises a CSV report. A spreadsheet may have saved the file again, with quotes or with
+/// another delimiter.
 fn is_csv(start: &[u8]) -> bool {
     let text = decode(start);
     let headings = text
@@ -67,13 +68,15 @@ fn is_csv(start: &[u8]) -> bool {
     headings.take(3).eq(["student", "points", "out_of"])
 }
 
-/// Only the start of a large file is given, so it cannot be parsed.
+/// Recognises a Gradescope report. Only the start of a large file is given, so the file cannot be
+/// parsed.
 fn is_gradescope(start: &[u8]) -> bool {
     let text = decode(start);
     text.starts_with('{') && text.contains("\"tests\": [") && text.contains("\"max_score\": ")
 }
 
-/// A test that needs review has an empty cell, and so has its student's total.
+/// Writes the CSV report. A test that needs review has an empty cell, and so has that student's
+/// total.
 fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut headings = ["student", "points", "out_of"].map(String::from).to_vec();
@@ -98,7 +101,8 @@ fn csv(marks: &Marks) -> io::Result<Vec<u8>> {
     writer.into_inner().map_err(|error| error.into_error())
 }
 
-/// A spreadsheet takes a cell that starts with one of these signs for a formula, and may start one after `;` or a tab.
+/// Escapes `text` so that a spreadsheet does not run it as a formula. A formula starts with `=`,
+/// `+`, `-` or `@`, and a spreadsheet may start a new cell after `;` or a tab.
 pub(super) fn as_text(text: &str) -> String {
     let guarded = |piece: &str| {
         let is_formula = piece

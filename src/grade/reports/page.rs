@@ -17,19 +17,34 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
     let count = marks.rows().len();
     let test = |(index, column): (usize, &Column)| {
         let passed = marks.passed(index);
-        json!({"name": printable(&column.name), "points": column.points.to_string(), "passed": passed, "percent": passed * 100 / count})
+        json!({
+            "name": printable(&column.name),
+            "points": column.points.to_string(),
+            "passed": passed,
+            "percent": passed * 100 / count,
+        })
     };
     let result = |(column, cell): (&Column, &Cell)| {
         json!({
-            "test": printable(&column.name), "word": cell.word(), "verdict": cell.verdict, "points": cell.points.map(|points| points.to_string()),
-            "message": printable(&cell.message), "report": cell.report, "steps": cell.steps, "words": cell.words,
+            "test": printable(&column.name),
+            "word": cell.word(),
+            "verdict": cell.verdict,
+            "points": cell.points.map(|points| points.to_string()),
+            "message": printable(&cell.message),
+            "report": cell.report,
+            "steps": cell.steps,
+            "words": cell.words,
         })
     };
     let student = |row: Row| {
         let results: Vec<_> = marks.columns.iter().zip(row.cells).map(result).collect();
         json!({
-            "name": printable(row.name), "id": row.id.map(printable), "late": row.is_late, "status": row.status().name(),
-            "points": row.total().map(|points| points.to_string()), "results": results,
+            "name": printable(row.name),
+            "id": row.id.map(printable),
+            "late": row.is_late,
+            "status": row.status().name(),
+            "points": row.total().map(|points| points.to_string()),
+            "results": results,
         })
     };
     let totals: Vec<_> = marks.rows().filter_map(|row| row.total()).collect();

@@ -13,9 +13,9 @@ use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::Verdict;
 
 pub struct Table {
-    /// Shows the events that are about no one test.
+    /// Shows the events that are not about a particular test.
     lines: Human,
-    /// Whether each failure is told.
+    /// Whether the details of each failure are printed.
     is_verbose: bool,
     bar: ProgressBar,
 }
@@ -143,7 +143,8 @@ fn grid(marks: &Marks) -> String {
         .collect();
     let _ = writeln!(text, "\n{}\n", legend.join("   "));
     for (index, test) in marks.columns.iter().enumerate() {
-        let (passed, all) = (marks.passed(index), marks.rows().len());
+        let passed = marks.passed(index);
+        let all = marks.rows().len();
         let _ = writeln!(
             text,
             "{:column$} {passed:>5} of {all} passed {}",

@@ -9,7 +9,8 @@ use crate::grade::roster::{Roster, Row, letters};
 use crate::grade::student::{Standing, Student};
 use hackbuild_project::listed;
 
-/// Loose files of these kinds are the teacher's or the platform's, unless a student's name is in the file name.
+/// Loose files of these kinds are the teacher's or the platform's, unless a student's name is in
+/// the file name.
 const DOCUMENTS: [&str; 10] = [
     "csv", "html", "json", "md", "ods", "pdf", "toml", "txt", "xlsx", "xml",
 ];
@@ -36,13 +37,15 @@ struct Numbers {
 }
 
 impl Numbers {
-    /// Whether a number may decide between namesakes. It may not if the roster's ids are evidently of another kind.
+    /// Whether a number may decide between namesakes. It may not if the roster's ids are evidently
+    /// of another kind.
     fn can_tell_apart(&self) -> bool {
         self.agreeing >= self.disagreeing
     }
 }
 
-/// Gives each hand-in the roster's name and id, and adds a student for each row that has no hand-in.
+/// Gives each hand-in the roster's name and id, and adds a student for each row that has no
+/// hand-in.
 pub fn apply(roster: &Roster, students: &mut Vec<Student>, loose: &[String]) {
     let index = Index::new(roster);
     let claims = index.claims(students);
@@ -132,7 +135,8 @@ pub fn names(roster: &Roster) -> HashSet<String> {
 
 /// Whether the words of `name` occur in `text`, together and in order.
 pub fn mentions(text: &str, name: &str) -> bool {
-    let (text, name) = (words(text), words(name));
+    let text = words(text);
+    let name = words(name);
     !name.is_empty() && text.windows(name.len()).any(|window| window == name)
 }
 
@@ -235,7 +239,8 @@ impl<'a> Index<'a> {
             let Row {
                 name, identifiers, ..
             } = &self.roster.rows[*row];
-            // Canvas makes `liwei` from the student's name, so it is no evidence for the namesake with that login.
+            // Canvas makes `liwei` from the student's name, so it is no evidence for the namesake
+            // with that login.
             let logins = if student.number.is_some() {
                 &[][..]
             } else {
@@ -255,7 +260,8 @@ impl<'a> Index<'a> {
                 )
             })
             .or_else(|| only(rows.iter().copied().filter(is_spelled_alike)))?;
-        // Where the roster's ids are the platform's numbers, the same name with another number is another person.
+        // Where the roster's ids are the platform's numbers, the same name with another number is
+        // another person.
         let are_platform_ids = numbers.agreeing > numbers.disagreeing
             || (self.roster.has_platform_ids && numbers.agreeing > 0);
         let is_a_namesake = are_platform_ids
@@ -280,7 +286,8 @@ impl<'a> Index<'a> {
         })
     }
 
-    /// Each way to split a name at a dash so that the end is one row's name or login, with that row.
+    /// Each way to split a name at a dash so that the end is one row's name or login, with that
+    /// row.
     fn splits<'s>(&self, student: &'s Student) -> impl Iterator<Item = (&'s str, usize)> {
         let dashes = student
             .name
@@ -299,8 +306,8 @@ impl<'a> Index<'a> {
         counts
     }
 
-    /// GitHub Classroom puts the assignment's name and a dash before each login. A prefix is known not to be part of a
-    /// person's name if it ends in a digit, or if most of the class has it.
+    /// GitHub Classroom puts the assignment's name and a dash before each login. A prefix is known
+    /// not to be part of a person's name if it ends in a digit, or if most of the class has it.
     fn by_ending(
         &self,
         student: &Student,
@@ -322,7 +329,7 @@ impl<'a> Index<'a> {
     }
 }
 
-/// The item, if there is exactly one.
+/// Returns the item if there is exactly one.
 fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
     items.next().filter(|_| items.next().is_none())

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// Headings, as [`letters`] gives them. In each list, an earlier heading is preferred to a later one.
+/// Headings, as [`letters`] gives them. In each list, an earlier heading is preferred to a later
+/// one.
 const NAME_HEADINGS: [&str; 5] = ["student", "name", "fullname", "studentname", "students"];
 const FIRST_NAME_HEADINGS: [&str; 3] = ["firstname", "givenname", "vorname"];
 const LAST_NAME_HEADINGS: [&str; 4] = ["lastname", "surname", "familyname", "nachname"];
@@ -37,7 +38,8 @@ const HEADINGS_ADVICE: &str =
 pub struct Roster {
     pub rows: Vec<Row>,
     pub has_headings: bool,
-    /// Whether it is an export from Canvas or Moodle, whose ids are the numbers in the names of hand-ins.
+    /// Whether it is an export from Canvas or Moodle, whose ids are the numbers in the names of
+    /// hand-ins.
     pub has_platform_ids: bool,
 }
 
@@ -48,7 +50,8 @@ pub struct Row {
     pub id: Option<String>,
     /// The ids, logins and e-mail addresses, with and without their domain.
     pub identifiers: Vec<String>,
-    /// Whether the row has only one cell although the table has more columns, as a footer or a subtitle does.
+    /// Whether the row has only one cell although the table has more columns, as a footer or a
+    /// subtitle does.
     pub is_partial: bool,
 }
 
@@ -77,7 +80,7 @@ impl Record {
             &LAST_NAME_HEADINGS,
             &ID_HEADINGS,
         ];
-        // Sid, alone on a line, is a student.
+        // A line with only `Sid` is a student's name, and not the heading for student ids.
         if self.filled().map(|cell| letters(cell)).eq(["sid"]) {
             return 0;
         }
@@ -112,7 +115,8 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
             message: "this is not UTF-8 text; save the roster as \"CSV UTF-8\"".into(),
         });
     }
-    // The delimiter is the one under which a row has the most known headings, and then the most cells.
+    // The delimiter is the one under which a row has the most known headings, and then the most
+    // cells.
     let mut best: Option<((usize, usize), Vec<Record>, usize)> = None;
     for delimiter in [b',', b';', b'\t'] {
         let records = records(&text, delimiter);
@@ -184,7 +188,8 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
     records
 }
 
-/// The index of the first row with a known heading. A title such as `Students` above the headings is passed over.
+/// The index of the first row with a known heading. A title such as `Students` above the headings
+/// is passed over.
 fn heading_row(records: &[Record]) -> Option<usize> {
     let mut candidates = records
         .iter()
@@ -355,7 +360,8 @@ fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
     Ok(roster)
 }
 
-/// Beside a column for only the first or only the last name, a column called `Name` holds the other part.
+/// Beside a column for only the first or only the last name, a column called `Name` holds the other
+/// part.
 fn full_name(whole: Option<&str>, first: Option<&str>, last: Option<&str>) -> Option<String> {
     let has_part = |whole: &str, part: &str| {
         whole != part && format!(" {} ", whole.replace(',', " ")).contains(&format!(" {part} "))

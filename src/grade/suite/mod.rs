@@ -17,26 +17,27 @@ use hackbuild_project::{
 pub struct Exercise {
     pub test: Test,
     pub points: f64,
-    /// How many rows it compares, if each right one earns its share of the points.
+    /// The number of rows that the script compares, if each correct row earns its share of the
+    /// points.
     pub rows: Option<usize>,
-    /// Whether it runs a student's own tool.
+    /// Whether the test runs a student's own tool.
     pub has_frontend: bool,
-    /// The names of the programs that it loads, in lower case and without an extension.
+    /// The names of the programs that the test loads, in lower case and without an extension.
     pub programs: Vec<String>,
 }
 
 impl Exercise {
-    /// Such as `hack16/04/mult/Mult.tst`.
+    /// Returns the test's id, such as `hack16/04/mult/Mult.tst`.
     pub fn id(&self) -> &str {
         &self.test.id
     }
 
-    /// Its path in the suite, and its case.
+    /// Returns the test's path in the suite, followed by the name of its case if it is a case.
     pub fn name(&self) -> &str {
         self.test.name()
     }
 
-    /// The path of its file in the suite.
+    /// Returns the path of the test's file in the suite.
     pub fn file(&self) -> &str {
         &self.test.target.shown
     }
@@ -88,22 +89,23 @@ pub fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec
         notes.insert(0, "the suite has no CPU script and no case".into());
         return Err(Usage(notes.join("\n")));
     }
-    if !project
+    let rows_earn_points = project
         .config
         .grade
         .as_ref()
-        .is_some_and(|grade| grade.rows)
-    {
-        exercises
-            .iter_mut()
-            .for_each(|exercise| exercise.rows = None);
+        .is_some_and(|grade| grade.rows);
+    if !rows_earn_points {
+        for exercise in &mut exercises {
+            exercise.rows = None;
+        }
     }
     award(project, &mut exercises)?;
     Ok((exercises, notes))
 }
 
-/// A note for each `hackbuild.toml` above or inside the suite that has settings for grading. Only the file at the top of
-/// the suite is used, because a folder above the suite may hold a student's files.
+/// A note for each `hackbuild.toml` above or inside the suite that has settings for grading. Only
+/// the file at the top of the suite is used, because a folder above the suite may hold a student's
+/// files.
 fn unused_configurations(project: &Project, tests: &[Test]) -> Vec<String> {
     let inside = tests
         .iter()
@@ -135,7 +137,8 @@ fn unused_configurations(project: &Project, tests: &[Test]) -> Vec<String> {
     notes
 }
 
-/// Checks a test for the faults that would fail every student, and makes it an exercise that is worth one point.
+/// Checks a test for the faults that would fail every student, and makes it an exercise that is
+/// worth one point.
 fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadError> {
     let mut exercise = Exercise {
         test: test.clone(),
@@ -194,7 +197,8 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
     Ok(exercise)
 }
 
-/// A test's own name counts before its file's path, and that before the longest pattern.
+/// Applies the `[points]` table. If several keys match a test, the test's own name wins, then its
+/// file's path, and then the longest pattern.
 fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
     let mut best = vec![None; exercises.len()];
     for (key, &points) in &project.config.points {

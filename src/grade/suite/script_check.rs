@@ -1,7 +1,7 @@
 //! Finds the faults in a script's comparison files that would fail every program.
 //!
-//! Up to its first `while` loop with output in it, a script emits the same headings and the same number of rows whatever
-//! the program does. Only the values in the rows depend on the program.
+//! Up to its first `while` loop with output in it, a script emits the same headings and the same
+//! number of rows whatever the program does. Only the values in the rows depend on the program.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +106,8 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    /// The row that the statement on `script_line` is compared with, if a comparison file has been named.
+    /// The row that the statement on `script_line` is compared with, if a comparison file has been
+    /// named.
     fn next_row(&mut self, script_line: u32) -> Result<Option<(&'a Source, u32, &'a str)>, Stop> {
         let Some((file, rows)) = &mut self.current else {
             return Ok(None);

@@ -1,4 +1,5 @@
-//! Recognises what an earlier build left among a frontend's inputs, so that the source is tested and never the leftover.
+//! Recognises what an earlier build left among a frontend's inputs, so that the source is tested
+//! and never the leftover.
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
@@ -33,7 +34,8 @@ enum Compiled {
 
 /// Removes the compiled files that could stand in for source, and returns their paths.
 ///
-/// A tool that consists of compiled files alone keeps them, and so does a tool that links with a library.
+/// A tool that consists of compiled files alone keeps them, and so does a tool that links with a
+/// library.
 pub fn remove_leftovers(inputs: &mut BTreeMap<String, Blob>, has_build: bool) -> Vec<String> {
     let has_source = |extensions: &[&str]| {
         inputs
@@ -56,7 +58,8 @@ pub fn remove_leftovers(inputs: &mut BTreeMap<String, Blob>, has_build: bool) ->
             leftovers.push(path.clone());
         }
     }
-    // The list of headers that a compiler writes beside an object file names paths on the machine that built it.
+    // The list of headers that a compiler writes beside an object file names paths on the machine
+    // that built it.
     let header_lists = leftovers
         .iter()
         .filter_map(|path| Some(format!("{}.d", path.strip_suffix(".o")?)));

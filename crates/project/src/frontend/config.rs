@@ -7,13 +7,14 @@ use toml::Spanned;
 
 use super::inputs::Pattern;
 
-/// The other folders under `.build/<profile>/`.
+/// The names of hackbuild's own folders under `.build/<profile>/`, where each frontend also gets a
+/// folder.
 const TAKEN_NAMES: [&str; 3] = ["asm", "file", "script"];
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FrontendConfig {
-    /// These two are extensions.
+    /// The extensions of the files that the frontend reads and writes.
     pub from: String,
     pub to: String,
     #[serde(default)]
@@ -72,16 +73,17 @@ impl FrontendConfig {
     }
 }
 
-/// The first thing that is wrong, with the offset of its table's name.
+/// Checks all the frontends. An error has the byte offset of the table's name. If
+/// `allows_alternatives` is set, several frontends may translate between the same two extensions.
 pub fn check(
     frontends: &BTreeMap<Spanned<String>, FrontendConfig>,
-    is_suite: bool,
+    allows_alternatives: bool,
 ) -> Result<(), (usize, String)> {
     for (position, (name, config)) in frontends.iter().enumerate() {
         let refuse = |why: String| (name.span().start, format!("[frontend.{name}]: {why}"));
         config.check(name.get_ref()).map_err(refuse)?;
         let clashes = |other: &FrontendConfig| {
-            other.from == config.from && !(is_suite && other.to == config.to)
+            other.from == config.from && !(allows_alternatives && other.to == config.to)
         };
         if let Some((other, _)) = frontends
             .iter()
@@ -93,7 +95,8 @@ pub fn check(
                 config.from
             )));
         }
-        // Those with one `from` have one `to`, so there is one way on from each.
+        // Frontends with the same `from` have the same `to`, so each frontend has only one
+        // successor.
         let next = |from: &&FrontendConfig| frontends.values().find(|next| next.from == from.to);
         let mut way = std::iter::successors(Some(config), next).take(frontends.len());
         if config.from != "asm" && !way.any(|step| step.to == "asm") {

@@ -7,24 +7,25 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::left_out;
 use crate::file_system::{Entry, is_absent};
-use crate::lookup::{CACHE_TAG, Wanted};
+use crate::lookup::{CACHE_TAG, EntryFilter};
 use crate::reader::Reader;
 use hackbuild_engine::digest::Blob;
 
 pub const MOST_FILES: usize = 5_000;
 pub const MOST_BYTES: usize = 64 << 20;
-/// How many files and folders the patterns may lead through.
+/// The most files and folders that are visited to match the patterns.
 const MOST_ENTRIES: usize = 50_000;
 
-/// A folder that holds one of these is a cache or a virtual environment, which no wildcard enters.
+/// A folder that holds one of these files is a cache or a virtual environment, which no wildcard
+/// enters.
 const MARKS: [&str; 2] = [CACHE_TAG, "pyvenv.cfg"];
 
 pub struct Pattern {
-    /// The names before the first wildcard.
+    /// The components of the pattern before its first wildcard.
     start: String,
-    /// `None` if there is no wildcard.
+    /// The compiled pattern, or `None` if the pattern has no wildcard.
     matcher: Option<GlobMatcher>,
-    /// How far below `start` a match can be.
+    /// The greatest depth below `start` at which a file can match.
     depth: usize,
 }
 
@@ -63,7 +64,8 @@ impl Pattern {
         })
     }
 
-    /// A pattern with no wildcard is a file, or a folder with all that is in it.
+    /// Returns whether `path` matches. A pattern without a wildcard matches that file, or
+    /// everything in that folder.
     pub fn matches(&self, path: &str) -> bool {
         match &self.matcher {
             Some(matcher) => matcher.is_match(path),
@@ -112,17 +114,17 @@ pub fn read(
     Ok(search.files)
 }
 
-/// The files and folders beside the `inputs` that the user should be told of.
+/// Returns the files and folders beside the `inputs` that are worth a note to the user.
 pub fn unlisted(reader: &Reader, root: &Path, inputs: &BTreeMap<String, Blob>) -> Vec<String> {
     let mut neighbours = BTreeSet::new();
     for folder in left_out::folders_of(inputs) {
         let real = reader.locate(root, folder).path;
-        for (name, entry) in reader.list(&real, Wanted::All).unwrap_or_default() {
+        for (name, entry) in reader.list(&real, EntryFilter::All).unwrap_or_default() {
             let ending = if entry == Entry::Folder { "/" } else { "" };
             neighbours.insert(format!("{folder}{}{ending}", name.to_string_lossy()));
         }
     }
-    // The content only words a note, so a change in it is no reason for a round.
+    // The content affects only the wording of a note, so a change to it should not start a round.
     let content = |path: &str| {
         reader
             .without_recording()
@@ -140,7 +142,7 @@ impl Search<'_> {
         shown: &str,
         depth: usize,
     ) -> Result<(), String> {
-        let entries = match self.reader.list(real, Wanted::Visible) {
+        let entries = match self.reader.list(real, EntryFilter::Visible) {
             Err(error) if is_absent(&error) => return Ok(()),
             entries => entries.map_err(|error| format!("cannot search {shown}/: {error}"))?,
         };
@@ -158,7 +160,8 @@ impl Search<'_> {
             ));
         }
         for (name, entry) in entries {
-            let (real, name) = (real.join(&name), name.to_string_lossy());
+            let real = real.join(&name);
+            let name = name.to_string_lossy();
             let shown = if shown.is_empty() {
                 name.to_string()
             } else {

@@ -1,6 +1,8 @@
-//! The files that a tool would find if it ran where it lies, and that hackbuild does not give it.
+//! Finds the files that a tool would see if it ran in its own folder, but that hackbuild does not
+//! give it.
 //!
-//! A tool that checks for an optional file takes its other branch without a word, so the user is told about these files.
+//! A tool that checks for an optional file silently behaves differently without that file, so the
+//! user is told about these files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +24,8 @@ const MOST_NAMED: usize = 8;
 
 #[derive(Default, Serialize)]
 pub struct LeftOut {
-    /// Files and folders beside the inputs that no pattern matches. The path of a folder ends in `/`.
+    /// Files and folders beside the inputs that no pattern matches. The path of a folder ends in
+    /// `/`.
     pub unlisted: Vec<String>,
     /// Files that `inputs` matches, and that an earlier build left behind.
     pub compiled: Vec<String>,
@@ -33,14 +36,6 @@ impl LeftOut {
         let files = name_some(&self.unlisted)?;
         Some(format!(
             "[frontend.{frontend}] runs without these files beside it, which its `inputs` do not list: {files}"
-        ))
-    }
-
-    pub fn compiled_note(&self, frontend: &str) -> Option<String> {
-        let files = name_some(&self.compiled)?;
-        Some(format!(
-            "[frontend.{frontend}] runs without these compiled files, which may be older than their source and have to be \
-             made by its `build` command: {files}"
         ))
     }
 }
@@ -57,7 +52,7 @@ fn name_some(paths: &[String]) -> Option<String> {
     }
 }
 
-/// The folders that hold an input. Each is empty or ends in `/`.
+/// Returns the folders that hold an input. Each path is empty or ends in `/`.
 pub fn folders_of(inputs: &BTreeMap<String, Blob>) -> BTreeSet<&str> {
     inputs
         .keys()
@@ -65,10 +60,12 @@ pub fn folders_of(inputs: &BTreeMap<String, Blob>) -> BTreeSet<&str> {
         .collect()
 }
 
-/// Chooses which of the `neighbours` of the `inputs` are worth a note. The path of a folder ends in `/`.
+/// Chooses which of the `neighbours` of the `inputs` are worth a note. The path of a folder ends in
+/// `/`.
 ///
-/// An ordinary file always is. A folder, a hidden file or a file of an unrelated kind is only if the tool's text has its
-/// name in quotes. `content` gives the bytes of a file with no extension, which may be an executable.
+/// An ordinary file always gets a note. A folder, a hidden file or a file of an unrelated kind gets
+/// a note only if the tool's source has its name in quotes. `content` returns the bytes of a file
+/// without an extension, which may be an executable.
 pub fn unlisted(
     inputs: &BTreeMap<String, Blob>,
     neighbours: BTreeSet<String>,

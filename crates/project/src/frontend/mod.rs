@@ -1,4 +1,5 @@
-//! A *frontend* is a tool of the user's own that turns one kind of file into another, such as a VM translator.
+//! A *frontend* is a tool of the user's own that turns one kind of file into another, such as a VM
+//! translator.
 
 mod compiled;
 mod config;
@@ -33,16 +34,18 @@ const COMMON_PROGRAMS: [&str; 18] = [
 pub struct Frontend {
     pub name: String,
     pub config: FrontendConfig,
-    /// What it is made of, by the path from the project root; or why that cannot be read.
+    /// The frontend's files by their paths from the project root, or the reason why they cannot be
+    /// read.
     pub inputs: Result<BTreeMap<String, Blob>, String>,
-    /// For a student's: the folder that `inputs` are from, as reports give it, with a `/` at its end.
+    /// See [`Self::supplied_from`].
     pub handed_in: Option<String>,
     pub left_out: LeftOut,
 }
 
 pub type Frontends = Arc<[Arc<Frontend>]>;
 
-/// Of several for one job, the one whose files are there is kept.
+/// Reads the project's frontends. If several translate the same extension, the frontend whose files
+/// exist is kept.
 pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Frontends {
     let mut frontends = Vec::<Frontend>::new();
     for (name, config) in &config.frontend {
@@ -70,7 +73,8 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
     frontends.into_iter().map(Arc::new).collect()
 }
 
-/// Those of a suite, whose files each student has.
+/// Lists the frontends of a project whose programs are supplied from outside. These frontends have
+/// no files yet.
 pub(super) fn list_all(config: &Config) -> Frontends {
     let unread = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
         Arc::new(Frontend::new(
@@ -84,7 +88,7 @@ pub(super) fn list_all(config: &Config) -> Frontends {
 }
 
 impl Frontend {
-    /// What an earlier build left among the `inputs` does not become part of the frontend.
+    /// Creates a frontend. Any files that an earlier build left among the `inputs` are removed.
     pub fn new(
         name: String,
         config: FrontendConfig,
@@ -123,8 +127,9 @@ impl Frontend {
         self.config.to == "hack"
     }
 
-    /// The programs that it may start: the first word of each command, and the common ones that its commands, its
-    /// Makefiles and its scripts mention. Sorted.
+    /// Returns the sorted names of the programs that the frontend may start. These are the first
+    /// word of each command, and the common programs that its commands, Makefiles and scripts
+    /// mention.
     pub fn programs(&self) -> Vec<String> {
         let commands = [&self.config.build, &self.config.run];
         let mut programs: Vec<_> = commands
@@ -140,7 +145,7 @@ impl Frontend {
                 .filter(|line| line.starts_with("#!"))
                 .unwrap_or_default();
             if path.to_lowercase().ends_with("makefile") {
-                // Make has these two for its built-in rules.
+                // Make's built-in rules start these two compilers.
                 text += &format!(" cc g++ {content}");
             } else {
                 text += &format!(
@@ -153,7 +158,8 @@ impl Frontend {
                 );
             }
         }
-        // There is no telling what students' Makefiles and scripts start.
+        // The Makefiles and scripts of a supplied frontend are not known in advance, so they may
+        // start any common program.
         if self.handed_in.is_some()
             && programs
                 .iter()

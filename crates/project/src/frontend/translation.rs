@@ -1,4 +1,4 @@
-//! Which frontend makes a file that a script wants, and from what.
+//! Decides which frontend makes a file that a script loads, and from which sources.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Frontend;
 use crate::file_system::Entry;
-use crate::lookup::{Wanted, has_extension};
+use crate::lookup::{EntryFilter, has_extension};
 use crate::reader::Reader;
 use crate::source::Source;
 use crate::target::{Kind, Target};
@@ -19,19 +19,19 @@ const MOST_SOURCES: usize = 1_000;
 /// One run of a frontend.
 #[derive(Clone, Serialize)]
 pub struct Translation {
-    /// A node's id has it through the node's inputs.
+    /// This is not serialized, because a node's id covers the frontend through the node's inputs.
     #[serde(skip)]
     pub frontend: Arc<Frontend>,
-    /// The path from the project root of the file that is wanted, less its extension.
+    /// The path of the file to make, from the project root and without its extension.
     pub wanted: String,
     pub sources: Vec<Source>,
-    /// Those that make more of its sources.
+    /// The runs of other frontends that make further sources for this run.
     #[serde(skip)]
     pub earlier: Vec<Self>,
 }
 
 impl Translation {
-    /// The user's assembler, on one file.
+    /// Returns a run of the user's assembler on one file.
     pub fn of_assembly(frontend: &Arc<Frontend>, source: &Source) -> Self {
         let wanted = source
             .path
@@ -46,7 +46,7 @@ impl Translation {
         }
     }
 
-    /// The name of the file that is wanted, less its extension.
+    /// Returns the name of the file to make, without its extension.
     pub fn name(&self) -> &str {
         self.wanted.rsplit('/').next().unwrap_or_default()
     }
@@ -59,14 +59,14 @@ pub struct Folder<'a> {
     pub frontends: &'a [Arc<Frontend>],
     pub root: &'a Path,
     pub allowed: &'a [&'a Path],
-    /// It has no link in it.
+    /// The folder's path, which contains no link.
     pub folder: &'a Path,
-    /// Whether it is in a teacher's suite, where programs are only named.
-    pub is_in_suite: bool,
+    /// Whether programs are supplied from outside, in which case they are only named and not read.
+    pub programs_are_supplied: bool,
 }
 
 impl Folder<'_> {
-    /// What makes `NAME.asm`, if the folder has sources for that.
+    /// Returns the translation that makes `NAME.asm`, if the folder has sources for a frontend.
     pub fn assembly(&self, name: &str) -> Result<Option<Translation>, String> {
         let mut found = self.all_to("asm", name)?;
         if let [one, other, ..] = &found[..] {
@@ -85,7 +85,8 @@ impl Folder<'_> {
             .iter()
             .filter(|frontend| frontend.config.to == extension)
         {
-            // A suite may have several for one job. The first stands for them all until a student's is known.
+            // If programs are supplied from outside, several frontends may translate the same
+            // extension. The first is a placeholder until the supplier chooses among them.
             if found
                 .iter()
                 .any(|known: &Translation| known.frontend.config.from == frontend.config.from)
@@ -112,10 +113,11 @@ impl Folder<'_> {
         Ok(found)
     }
 
-    /// A file of a name that an earlier frontend has `made` is left over from a run by hand, and is not read.
+    /// Reads the sources with this `extension`. A file whose stem is in `made` is left over from a
+    /// run by hand, because an earlier frontend makes that file, and so it is not read.
     fn sources(&self, extension: &str, made: &BTreeSet<&str>) -> Result<Vec<Source>, String> {
         let shown = |path: &Path| relative(self.root, path);
-        let entries = self.reader.list(self.folder, Wanted::Visible);
+        let entries = self.reader.list(self.folder, EntryFilter::Visible);
         let entries =
             entries.map_err(|error| format!("cannot search {}/: {error}", shown(self.folder)))?;
         let files = entries
@@ -152,7 +154,7 @@ impl Folder<'_> {
     }
 }
 
-/// Whether there are .vm files beside a script, and no frontend takes them.
+/// Returns whether there are `.vm` files beside a script, and no frontend takes them.
 pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &[Target]) -> bool {
     if frontends
         .iter()
@@ -166,6 +168,6 @@ pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &
     let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
     let mut entries = folders
         .into_iter()
-        .flat_map(|folder| reader.list(folder, Wanted::Tests).unwrap_or_default());
+        .flat_map(|folder| reader.list(folder, EntryFilter::Tests).unwrap_or_default());
     entries.any(|(name, _)| has_extension(name.as_ref(), "vm"))
 }

@@ -1,23 +1,25 @@
-//! A `tests/sail/` folder: which of its files are conformance tests, and which are only parts of those.
+//! Reads a `tests/sail/` folder, and decides which of its files are conformance tests and which are
+//! only parts of other tests. The folder that contains `tests/sail/` is called its *home*.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::file_system::Entry;
-use super::lookup::{Traits, has_extension};
+use super::lookup::{SourceSummary, has_extension};
 use super::model_place::{ModelPlace, USUAL_FOLDERS};
 use super::root::Project;
 use super::source::read_sail;
 use super::target::{CONFORMANCE, Kind, Obstacle, Scope, Target};
 use super::usage::Usage;
-use super::walk::{Listing, Located, Opened, Walk, open};
+use super::walk::{FolderListing, Listing, Located, Walk, open};
 use hackbuild_formats::profile::Profile;
 use hackbuild_toolchain::includes::outline;
 
 #[derive(Default)]
-pub(super) struct Suite {
-    /// Of every profile, with the profiles side by side, so that what each needs first is built at the same time.
+pub(super) struct ConformanceFolder {
+    /// The tests of every profile. The profiles alternate, so that the shared work of each profile
+    /// starts at the same time.
     tests: Vec<Member>,
     /// The `.sail` files that are in no profile's folder, or deeper in one.
     others: Vec<Located>,
@@ -26,13 +28,13 @@ pub(super) struct Suite {
 /// A file in a profile's folder.
 struct Member {
     target: Target,
-    /// The paths from the root of all the files that it is made of.
+    /// The paths, from the project root, of all the files that make up the test.
     parts: BTreeSet<String>,
-    /// How many of them define a `main`.
+    /// The number of those files that define a `main`.
     mains: usize,
 }
 
-/// The folder that holds the nearest `tests/sail/` above `file`, if that is a Sail file.
+/// If `file` is a Sail file, returns the home of the nearest `tests/sail/` above it.
 pub(super) fn home_of(file: &Path) -> Option<&Path> {
     if !has_extension(file, "sail") && !has_extension(file, "sail_project") {
         return None;
@@ -43,29 +45,30 @@ pub(super) fn home_of(file: &Path) -> Option<&Path> {
         .nth(2)
 }
 
-/// The folder whose suite is reached through `folder`, if that is its `tests`, `tests/sail` or a profile's folder.
+/// If `folder` is `tests`, `tests/sail` or the folder of a profile in there, returns its home.
 pub(super) fn home_through(folder: &Path) -> Option<&Path> {
-    let is_in_suite =
+    let is_in_tests_folder =
         |tests: &Path| folder == tests || folder.starts_with(tests.with_file_name(CONFORMANCE));
     folder
         .ancestors()
         .take(3)
-        .find(|above| above.ends_with("tests") && is_in_suite(above))?
+        .find(|above| above.ends_with("tests") && is_in_tests_folder(above))?
         .parent()
 }
 
-impl Suite {
-    /// The suite of `home`. `model` is the one in use.
+impl ConformanceFolder {
+    /// Reads `home/tests/sail/`. `model` is the place of the model in use.
     pub fn read(project: &Project, home: &Path, model: Option<&ModelPlace>) -> Result<Self, Usage> {
         let reader = &project.reader;
         let home = Located {
             path: home.into(),
             real: project.real_folder(home),
         };
-        let mut suite = Self::default();
-        let Some((top, listing)) = suite.entered(project, open(reader, &home, CONFORMANCE), None)
+        let mut conformance = Self::default();
+        let Some((top, listing)) =
+            conformance.entered(project, open(reader, &home, CONFORMANCE), None)
         else {
-            return Ok(suite);
+            return Ok(conformance);
         };
         let mut rest = Listing {
             files: listing.files,
@@ -83,7 +86,8 @@ impl Suite {
                 }
                 continue;
             }
-            let Some((folder, listing)) = suite.entered(project, open(reader, &top, name), profile)
+            let Some((folder, listing)) =
+                conformance.entered(project, open(reader, &top, name), profile)
             else {
                 continue;
             };
@@ -98,32 +102,33 @@ impl Suite {
                 .then(|| Obstacle::UnknownProfile(name.to_string_lossy().into()));
             for mut target in candidates(project, listing.files, profile) {
                 target.obstacle = unknown.clone();
-                suite.tests.push(Member::new(project, target));
+                conformance.tests.push(Member::new(project, target));
             }
             rest.folders.extend(listing.folders);
         }
-        suite.others = Walk::below(reader, rest, usize::MAX).files;
-        suite
+        conformance.others = Walk::below(reader, rest, usize::MAX).files;
+        conformance
             .others
             .retain(|file| has_extension(&file.path, "sail"));
-        suite.drop_parts();
-        suite
+        conformance.drop_parts();
+        conformance
             .tests
             .sort_by(|a, b| a.target.stem().cmp(b.target.stem()));
-        Ok(suite)
+        Ok(conformance)
     }
 
-    /// A folder that cannot be searched becomes a test.
+    /// Returns the listing of a folder. A folder that cannot be searched becomes a test that
+    /// reports the error.
     fn entered(
         &mut self,
         project: &Project,
-        opened: Opened,
+        opened: FolderListing,
         profile: Option<Profile>,
     ) -> Option<(Located, Listing)> {
         match opened {
-            Opened::Listed(folder, listing) => return Some((folder, listing)),
-            Opened::Absent => {}
-            Opened::Unsearchable(folder, why) => {
+            FolderListing::Listed(folder, listing) => return Some((folder, listing)),
+            FolderListing::Absent => {}
+            FolderListing::Unsearchable(folder, why) => {
                 let target =
                     Target::unsearchable(project, folder, Kind::Conformance(profile), &why);
                 self.tests.push(Member {
@@ -159,7 +164,8 @@ impl Suite {
             .collect();
     }
 
-    /// The tests of `profiles`. Those of a profile that is not defined come when no standard one is left out.
+    /// Returns the tests of `profiles`. The tests of an undefined profile are included if all the
+    /// standard profiles are selected.
     pub fn targets(&self, profiles: &[Profile]) -> impl Iterator<Item = &Target> {
         let all = Profile::STANDARD
             .iter()
@@ -174,7 +180,8 @@ impl Suite {
             })
     }
 
-    /// What naming `file` stands for, if it is in a profile's folder: its test, or else those that it is part of.
+    /// Returns the targets that the argument `file` stands for, if the file is in the folder of a
+    /// profile. These are the file's own test, or else the tests that include the file.
     pub fn targets_of(&self, project: &Project, file: &Path) -> Vec<Target> {
         let shown = project.shown(file);
         let runnable = || {
@@ -193,18 +200,20 @@ impl Suite {
         wholes.map(|test| test.target.clone()).collect()
     }
 
-    /// The files in `folder` that have a `main` or a property, and yet are neither a test nor part of one.
+    /// Returns the files below `folder` that have a `main` or a property, but are neither a test
+    /// nor part of a test.
     pub fn strays(&self, project: &Project, folder: &Path) -> Vec<PathBuf> {
         let parts: BTreeSet<_> = self.tests.iter().flat_map(|test| &test.parts).collect();
         let is_stray = |file: &&Located| {
             let shown = project.shown(&file.path);
             let reached = || {
                 read_sail(&project.reader, &project.root, &shown)
-                    .map(|files| Traits::of_sail(&files))
+                    .map(|files| SourceSummary::of_sail(&files))
             };
             file.path.starts_with(folder)
                 && !parts.contains(&shown)
-                && reached().is_ok_and(|traits| traits.has_assertions || !traits.cases.is_empty())
+                && reached()
+                    .is_ok_and(|summary| summary.has_assertions || !summary.cases.is_empty())
         };
         self.others
             .iter()
@@ -217,7 +226,10 @@ impl Suite {
 impl Member {
     fn new(project: &Project, mut target: Target) -> Self {
         let files = target.read_conformance(&project.reader).unwrap_or_default();
-        target.traits = target.obstacle.is_none().then(|| Traits::of_sail(&files));
+        target.summary = target
+            .obstacle
+            .is_none()
+            .then(|| SourceSummary::of_sail(&files));
         let sources = files.sources;
         Self {
             target,
@@ -229,22 +241,24 @@ impl Member {
         }
     }
 
-    /// Whether `part`, which is among its parts, needs no test of its own.
+    /// Returns whether `part`, which this test includes, needs no test of its own.
     fn stands_for(&self, part: &Self) -> bool {
         if self.mains > 1 && part.mains > 0 {
-            // Only one `main` can be compiled, so some are reached under a condition, and may never run.
+            // Only one `main` can be compiled, so the others are included under a condition and may
+            // never run.
             false
         } else if part.parts.contains(&self.target.shown) {
-            // Of files that include each other, one must stay.
+            // If two files include each other, one of them must remain a test.
             self.target.kind == part.target.kind && self.target.shown < part.target.shown
         } else {
-            // A test that another profile borrows is still a test of its own profile.
+            // A test that another profile includes is still a test of its own profile.
             self.target.path.parent() == part.target.path.parent() || part.mains == 0
         }
     }
 }
 
-/// A target for each `.sail` file, and for each `.sail_project` file that has no `.sail` file of its name.
+/// Returns a target for each `.sail` file, and for each `.sail_project` file that has no `.sail`
+/// file with the same name.
 fn candidates(project: &Project, files: Vec<Located>, profile: Option<Profile>) -> Vec<Target> {
     let scope = Scope::found_in(project, &project.root);
     let paths: BTreeSet<_> = files.iter().map(|file| file.path.clone()).collect();
@@ -264,7 +278,7 @@ fn candidates(project: &Project, files: Vec<Located>, profile: Option<Profile>) 
     targets
 }
 
-/// Whether the model in use, or one in `home`, defines a profile called `name`.
+/// Returns whether the model in use, or a model in `home`, defines a profile called `name`.
 fn has_project_file(
     project: &Project,
     home: &Located,

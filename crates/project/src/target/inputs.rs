@@ -1,0 +1,188 @@
+//! Loads the files of a target. Everything that a test needs is read here, and planning reads
+//! nothing.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::{Kind, Obstacle, Scope, Target};
+use crate::frontend::Folder;
+use crate::left_over::NestedConfig;
+use crate::source::read_sail;
+use crate::{
+    CONFIG_FILE, CaseFiles, LoadError, LoadedProgram, Reader, SailFiles, ScriptFiles, Source,
+};
+
+/// The loaded files of a target, with one variant for each kind of test.
+pub enum Inputs {
+    Program(Source),
+    Script(ScriptFiles),
+    Cases(CaseFiles),
+    /// An assembly file, and the program that the user's assembler will make from that file.
+    Assembler(Source, Result<LoadedProgram, LoadError>),
+    Played(Result<LoadedProgram, LoadError>),
+    Conformance(SailFiles),
+}
+
+impl Inputs {
+    /// Returns the file that contains the test, unless the test is written in Sail or is only
+    /// played.
+    pub fn own_source(&self) -> Option<&Source> {
+        match self {
+            Self::Program(source) | Self::Assembler(source, _) => Some(source),
+            Self::Script(ScriptFiles { source, .. }) | Self::Cases(CaseFiles { source, .. }) => {
+                Some(source)
+            }
+            Self::Played(_) | Self::Conformance(_) => None,
+        }
+    }
+
+    /// Returns the program files that a script or a `.cases` file runs.
+    pub fn loaded(&self) -> impl Iterator<Item = &Source> {
+        let programs: Vec<_> = match self {
+            Self::Script(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            }) => runnable.programs.values().collect(),
+            Self::Cases(CaseFiles {
+                runnable: Ok((program, _)),
+                ..
+            }) => vec![program],
+            _ => Vec::new(),
+        };
+        programs.into_iter().filter_map(LoadedProgram::file)
+    }
+}
+
+impl Target {
+    /// Returns a copy of the target whose inputs are not loaded.
+    pub fn afresh(&self) -> Self {
+        Self {
+            inputs: OnceLock::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Returns a copy of the target whose inputs are loaded now, through `reader`.
+    pub fn read_with(&self, reader: &Reader) -> Self {
+        Self {
+            inputs: self.read(reader).map(Arc::new).into(),
+            ..self.afresh()
+        }
+    }
+
+    /// Returns whether the inputs are loaded. Discovery does not load them.
+    pub fn is_read(&self) -> bool {
+        self.inputs.get().is_some()
+    }
+
+    /// Returns the target's files. They are loaded only once, so that every profile and both
+    /// engines see the same bytes.
+    pub fn inputs(&self) -> Result<&Inputs, &str> {
+        self.shared_inputs().map(Arc::as_ref)
+    }
+
+    pub(crate) fn shared_inputs(&self) -> Result<&Arc<Inputs>, &str> {
+        let inputs = self
+            .inputs
+            .get_or_init(|| self.read(&self.scope.reader).map(Arc::new));
+        inputs.as_ref().map_err(String::as_str)
+    }
+
+    fn read(&self, reader: &Reader) -> Result<Inputs, String> {
+        if let Some(obstacle) = &self.obstacle {
+            return Err(self.explain(obstacle));
+        }
+        let allowed = self.scope.allowed();
+        let source = || {
+            Source::read(
+                reader,
+                &self.real,
+                self.shown.clone(),
+                self.scope.found.then_some(&allowed),
+            )
+        };
+        Ok(match self.kind {
+            Kind::Program | Kind::Assembly | Kind::Image => Inputs::Program(source()?),
+            Kind::AssemblerInput => {
+                let folder = self.real.parent().unwrap_or(&self.scope.root);
+                let nested = NestedConfig::around(reader, &self.scope.root, folder);
+                if let Some(nested) = nested
+                    .filter(|nested| nested.has_assembler() && !self.scope.programs_are_supplied)
+                {
+                    let advice = nested.advice(&self.scope.root);
+                    return Err(format!(
+                        "the assembler for {} does not run, because {advice}",
+                        self.shown
+                    ));
+                }
+                let source = source()?;
+                let theirs = LoadedProgram::of_assembler(&source, &self.scope.frontends);
+                Inputs::Assembler(source, theirs)
+            }
+            Kind::Script => {
+                Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed)))
+            }
+            Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
+            Kind::Played => Inputs::Played(LoadedProgram::played(
+                &self.real,
+                self.beside(reader, &allowed),
+            )),
+            Kind::Conformance(_) => Inputs::Conformance(self.read_conformance(reader)?),
+        })
+    }
+
+    pub(super) fn beside<'a>(&'a self, reader: &'a Reader, allowed: &'a [&'a Path]) -> Folder<'a> {
+        let Scope {
+            ref root,
+            ref frontends,
+            programs_are_supplied,
+            ..
+        } = *self.scope;
+        Folder {
+            reader,
+            frontends,
+            root,
+            allowed,
+            folder: self.real.parent().unwrap_or(root),
+            programs_are_supplied,
+        }
+    }
+
+    fn explain(&self, obstacle: &Obstacle) -> String {
+        let shown = &self.shown;
+        match obstacle {
+            Obstacle::Unsearchable(why) => format!("cannot search {shown} for tests: {why}"),
+            Obstacle::UnknownProfile(name) => {
+                format!(
+                    "{shown} is a test of the profile {name}, and {CONFIG_FILE} has no [profile.{name}]"
+                )
+            }
+            Obstacle::OtherModel(advice) => format!("{shown} belongs with another model: {advice}"),
+        }
+    }
+
+    pub(crate) fn read_conformance(&self, reader: &Reader) -> Result<SailFiles, String> {
+        if self
+            .path
+            .strip_prefix(&self.scope.root)
+            .is_ok_and(|way| way.to_str().is_none())
+        {
+            return Err(format!(
+                "the path of {} is not UTF-8, so Sail cannot be given it",
+                self.shown
+            ));
+        }
+        let files = read_sail(
+            reader,
+            &self.scope.root,
+            self.project_file.as_ref().unwrap_or(&self.shown),
+        )?;
+        if !files.sources.contains_key(&self.shown) {
+            return Err(format!(
+                "{} does not list {}, which is the test",
+                files.first, self.shown
+            ));
+        }
+        Ok(files)
+    }
+}
