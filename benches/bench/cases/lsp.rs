@@ -33,7 +33,7 @@ impl Editor {
         let uri = format!("{root}/{}", programs::path(0));
         server.notify(
             "textDocument/didOpen",
-            json!({"textDocument": {"uri": uri, "version": 0, "text": text}}),
+            json!({"textDocument": {"uri": uri, "languageId": "hack", "version": 0, "text": text}}),
         );
         server.call("hackbuild/tests", json!({}));
         Ok(Self { server, uri })
