@@ -43,7 +43,6 @@ mod walk;
 
 pub use config::{CONFIG_FILE, Config, ConfigError};
 pub use file_cache::FileCache;
-pub use file_cache::FileCache as Contents; // TEMPORARY ALIAS
 pub use file_system::{Disk, Entries, Entry, FileSystem, Overlay, ReadSeek};
 pub use frontend::{Frontend, Translation};
 pub use hackbuild_toolchain::includes::{SailFiles, beside, outline as sail_outline};

@@ -38,7 +38,7 @@ pub struct Frontend {
     /// read.
     pub inputs: Result<BTreeMap<String, Blob>, String>,
     /// See [`Self::supplied_from`].
-    pub handed_in: Option<String>,
+    supplied_from: Option<String>,
     pub left_out: LeftOut,
 }
 
@@ -93,7 +93,7 @@ impl Frontend {
         name: String,
         config: FrontendConfig,
         mut inputs: Result<BTreeMap<String, Blob>, String>,
-        handed_in: Option<String>,
+        supplied_from: Option<String>,
     ) -> Self {
         let mut left_out = LeftOut::default();
         if let Ok(inputs) = &mut inputs {
@@ -103,7 +103,7 @@ impl Frontend {
             name,
             config,
             inputs,
-            handed_in,
+            supplied_from,
             left_out,
         }
     }
@@ -111,12 +111,12 @@ impl Frontend {
     /// Returns `None` for a frontend of the project. For a frontend that was supplied from outside,
     /// returns the folder of its files as reports show it, with a `/` at the end.
     pub fn supplied_from(&self) -> Option<&str> {
-        self.handed_in.as_deref()
+        self.supplied_from.as_deref()
     }
 
     /// Returns the origin of the frontend's own files.
     pub fn origin(&self) -> crate::Origin {
-        match self.handed_in {
+        match self.supplied_from {
             Some(_) => crate::Origin::Supplied,
             None => crate::Origin::Project,
         }
@@ -160,7 +160,7 @@ impl Frontend {
         }
         // The Makefiles and scripts of a supplied frontend are not known in advance, so they may
         // start any common program.
-        if self.handed_in.is_some()
+        if self.supplied_from.is_some()
             && programs
                 .iter()
                 .any(|first| first == "make" || !COMMON_PROGRAMS.contains(&&**first))
