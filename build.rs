@@ -13,10 +13,12 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// results of Sail, the C compiler and the frontends valid.
 const PURITY_RULES: &[(&str, &str)] = &[
     ("pipeline", "src/purity.rs"),
-    ("pipeline", "src/exec/local.rs"),
-    ("pipeline", "src/exec/local"),
-    ("pipeline", "src/exec/forks.rs"),
-    ("pipeline", "src/exec/frontend.rs"),
+    ("pipeline", "src/environment/tools.rs"),
+    ("engine", "src/exec/action.rs"),
+    ("engine", "src/exec/local.rs"),
+    ("engine", "src/exec/local"),
+    ("engine", "src/exec/forks.rs"),
+    ("engine", "src/exec/user_tool.rs"),
     ("engine", "src/sys/os_folders.rs"),
     ("engine", "src/sys/sandbox"),
     ("formats", "src/record.rs"),

@@ -109,8 +109,10 @@
 //! ```
 
 pub mod digest;
+pub mod exec;
 pub mod files;
 pub mod graph;
+pub mod publish;
 pub mod store;
 pub mod sys;
 pub mod text;

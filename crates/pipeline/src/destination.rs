@@ -10,7 +10,7 @@ use std::env::consts::EXE_SUFFIX;
 
 use serde::Serialize;
 
-use crate::publish::{Closure, File, NAMESPACES};
+use crate::publish::{Closure, File, OTHER_FILES, PROGRAMS, SCRIPTS};
 use crate::result::{CompilerError, Stopped};
 use crate::sail::HEADER_NAME;
 use hackbuild_engine::digest::{Blob, Digest};
@@ -34,7 +34,6 @@ impl Destination {
     pub fn of(test: &TestSpec) -> Self {
         let profile = test.profile;
         let name = &publishable(test.stem());
-        let [programs, files, scripts] = NAMESPACES;
         let hashed = |namespace| {
             format!(
                 "{profile}/{namespace}/{name}.{}",
@@ -43,10 +42,10 @@ impl Destination {
         };
         let folder = match test.kind {
             Kind::Program if test.path == format!("programs/{name}.asm") => {
-                format!("{profile}/{programs}/{name}")
+                format!("{profile}/{PROGRAMS}/{name}")
             }
-            Kind::Script => hashed(scripts),
-            _ => hashed(files),
+            Kind::Script => hashed(SCRIPTS),
+            _ => hashed(OTHER_FILES),
         };
         Self {
             folder,

@@ -1,21 +1,26 @@
 //! What the stages can use while they run: the installed tools, and the ways to start a process.
 
-use hackbuild_engine::digest::Digest;
-use hackbuild_formats::bundled::BundledSail;
+mod tools;
+mod worker;
+
 use std::collections::HashMap;
 use std::ops::BitOr;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::exec::remote::Remote;
+use hackbuild_engine::exec::{Action, ForkServers, Local, Program, Slots, Tool};
 use hackbuild_engine::graph::{self, Cancel, Computed, Domain, Fault, Id, Outcome};
 use hackbuild_engine::store::Store;
+use hackbuild_formats::bundled::BundledSail;
 use hackbuild_toolchain::Toolchain;
 use parking_lot::Mutex;
 
+use self::tools::ToolchainTool;
+pub(crate) use self::tools::{SandboxedPrograms, ToolKind};
 use crate::artifact::Artifact;
-use crate::exec::remote::Remote;
-use crate::exec::{Action, ForkServers, Local, Program, Slots};
 use crate::frontend::BUILD_STAGE;
 use crate::frontend::programs::FrontendPrograms;
 use crate::result::Stopped;
@@ -145,7 +150,13 @@ impl Domain for Environment {
 pub(crate) trait RunActions {
     /// Returns the tools. Only a node that declares [`Needs::TOOLS`], or that depends on such a node, gets them, because
     /// the tools' identity is in the verdict cache's key of those nodes alone.
-    fn tools(&self) -> Result<&Toolchain, Fault>;
+    fn tools(&self) -> Result<&Arc<Toolchain>, Fault>;
+
+    /// Returns one of [`Self::tools`], in the form that an action needs.
+    fn tool(&self, kind: ToolKind) -> Result<Arc<dyn Tool>, Fault> {
+        let toolchain = self.tools()?.clone();
+        Ok(Arc::new(ToolchainTool { kind, toolchain }))
+    }
 
     /// Returns the outcome of `action` from a cache, or else runs the action.
     fn perform(&self, action: Action) -> Result<Outcome, Fault>;
@@ -155,7 +166,7 @@ pub(crate) trait RunActions {
 }
 
 impl RunActions for Context<'_> {
-    fn tools(&self) -> Result<&Toolchain, Fault> {
+    fn tools(&self) -> Result<&Arc<Toolchain>, Fault> {
         match &self.environment().tools {
             Some(tools) if self.node().stage.needs().tools => Ok(tools),
             _ => Err(Fault::Broken("it needs Sail and a C compiler".into())),
@@ -186,11 +197,6 @@ fn perform(context: &Context, action: Action, tool_hangs: &AtomicBool) -> Result
         purity_rules: environment.purity_rules,
         ..action
     };
-    let tools = if action.program.needs_tools() {
-        Some(context.tools()?)
-    } else {
-        None
-    };
     let cancel = context.cancel();
     let local = Local {
         scratch: &environment.store.scratch,
@@ -201,12 +207,12 @@ fn perform(context: &Context, action: Action, tool_hangs: &AtomicBool) -> Result
     };
     let run_here = || {
         if environment.isolates_tests || matches!(action.program, Program::User(_)) {
-            local.execute_with_retry(action, tools, environment.isolates_tests, tool_hangs)
+            local.execute_with_retry(action, environment.isolates_tests, tool_hangs)
         } else {
-            local.execute(action, tools)
+            local.execute(action)
         }
     };
-    context.cached(action.describe(tools), &|| {
+    context.cached(action.describe(), &|| {
         if context.is_dry_run() {
             return Err(Fault::Unbuilt);
         }

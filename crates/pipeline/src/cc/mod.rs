@@ -28,6 +28,7 @@ use std::sync::Arc;
 
 use self::runtime::RUNTIME_UNITS;
 use crate::environment::Context;
+use crate::environment::ToolKind;
 use crate::exec::{Action, Program};
 use crate::purity::{self, FINISHED};
 use crate::result::{CompilerError, Stopped, ToolOutput};
@@ -149,7 +150,10 @@ impl Executable {
         let program = if self.0.outputs.contains_key(BUILT_IN) {
             Program::BuiltIn(file)
         } else {
-            Program::Built(file)
+            Program::Built {
+                executable: file,
+                built_by: context.tool(ToolKind::CCompiler)?,
+            }
         };
         let has_own_c = self.0.outputs.contains_key(OWN_C);
         Ok(Action::new(
@@ -285,7 +289,7 @@ pub(crate) fn compile(
     }
     let bundled = context.environment().sail;
     let (level, mut prelude) = purpose.tuning();
-    let mut action = action(level, EXECUTABLE, runtime, context);
+    let mut action = action(level, EXECUTABLE, runtime, context)?;
     let mut user_headers = Vec::new();
     for (name, header) in units.iter().flat_map(|unit| &unit.headers) {
         action.inputs.insert(name.clone(), header.blob.clone());
@@ -374,10 +378,11 @@ fn action(
     output: &'static str,
     runtime: &[Arc<RuntimeFiles>],
     context: &Context,
-) -> Action {
+) -> Result<Action, Fault> {
+    let compiler = Program::Installed(context.tool(ToolKind::CCompiler)?);
     let mut action = Action {
         outputs: vec![output],
-        ..Action::new(context.stage_name(), Program::Cc, purity::of_build)
+        ..Action::new(context.stage_name(), compiler, purity::of_build)
     };
     action.add_arguments([
         level,
@@ -400,5 +405,5 @@ fn action(
     action
         .inputs
         .extend(runtime.map(|(name, blob)| (name.clone(), blob.clone())));
-    action
+    Ok(action)
 }

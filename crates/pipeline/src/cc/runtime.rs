@@ -88,7 +88,7 @@ impl Stage<Environment> for CompileRuntimeUnit {
             "runtime.o",
             &[headers],
             context,
-        );
+        )?;
         let (name, source) = runtime_file(&format!("{unit}.c"), context)?;
         action.add_arguments(["-ffunction-sections", "-c", &name]);
         action.inputs.insert(name, source);

@@ -7,10 +7,13 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 
 use hackbuild_engine::digest::Digest;
+use hackbuild_engine::exec::InstalledPrograms;
 use hackbuild_engine::store::Layout;
 use hackbuild_engine::sys::Sandbox;
 use hackbuild_project::Project;
 use hackbuild_toolchain::{Environment, Fingerprint, InstallFolder, Programs, Progress};
+
+use crate::environment::SandboxedPrograms;
 
 type Found = Result<Arc<Programs>, String>;
 
@@ -21,11 +24,12 @@ pub struct FrontendPrograms {
 }
 
 impl FrontendPrograms {
-    pub fn of(&self, frontend: &str) -> Found {
-        self.by_frontend
-            .get(frontend)
-            .cloned()
-            .unwrap_or_else(|| Err("it has left the project".into()))
+    /// Returns the programs of one frontend, or the reason why they cannot be used.
+    pub fn of(&self, frontend: &str) -> Result<Arc<dyn InstalledPrograms>, String> {
+        match self.by_frontend.get(frontend) {
+            Some(found) => Ok(Arc::new(SandboxedPrograms(found.clone()?))),
+            None => Err("it has left the project".into()),
+        }
     }
 
     /// Stands for what the programs are, and for why any cannot be had. The first call may walk their install folders.

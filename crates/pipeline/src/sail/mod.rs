@@ -20,7 +20,7 @@ use hackbuild_engine::graph::Stage;
 use serde::Serialize;
 use std::path::MAIN_SEPARATOR;
 
-use crate::environment::Context;
+use crate::environment::{Context, ToolKind};
 use crate::exec::{Action, Program};
 use crate::purity;
 use crate::result::Stopped;
@@ -148,7 +148,8 @@ pub(crate) fn to_c(units: &[&SailUnit], context: &Context) -> Result<Action, Fau
 }
 
 pub(crate) fn action(units: &[&SailUnit], context: &Context) -> Result<Action, Fault> {
-    let mut action = Action::new(context.stage_name(), Program::Sail, purity::of_sail);
+    let sail = Program::Installed(context.tool(ToolKind::Sail)?);
+    let mut action = Action::new(context.stage_name(), sail, purity::of_sail);
     action.add_arguments(["--no-color", "--all-modules"]);
     for unit in units {
         action.inputs.extend(unit.sources.clone());

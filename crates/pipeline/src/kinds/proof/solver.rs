@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::terms::{Term, Terms};
 use crate::environment::Context;
+use crate::environment::ToolKind;
 use crate::exec::{Action, Program, STDOUT};
 use crate::purity;
 use hackbuild_engine::digest::Blob;
@@ -52,7 +53,8 @@ pub fn ask(
             "(set-option :dump-models true)\n(set-logic QF_BV)\n{assertion}(check-sat)\n(reset)\n"
         );
     }
-    let mut action = Action::new(context.stage_name(), Program::Solver, purity::of_solver);
+    let solver = Program::Installed(context.tool(ToolKind::Solver)?);
+    let mut action = Action::new(context.stage_name(), solver, purity::of_solver);
     action.stays_local = true;
     action.add_arguments(["-smt2", "model.completion=true", SCRIPT]);
     action.inputs.insert(SCRIPT.into(), Blob::new(script));
