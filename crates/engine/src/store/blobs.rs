@@ -1,4 +1,5 @@
-//! Files named by the digest of their content: written by rename, checked when read.
+//! Blobs, which are files named by the digest of their content. A blob is renamed into place when
+//! it is written, and checked against its name when it is read.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -10,10 +11,10 @@ use crate::files;
 
 impl Store {
     pub(super) fn read_blob(&self, digest: Digest) -> Result<Blob, Miss> {
-        let blob = std::fs::read(self.layout.blob(digest)).map(Blob::new);
-        blob.ok()
-            .filter(|blob| blob.digest() == digest)
-            .ok_or(Miss::LostBlob(digest))
+        match std::fs::read(self.layout.blob(digest)).map(Blob::new) {
+            Ok(blob) if blob.digest() == digest => Ok(blob),
+            _ => Err(Miss::LostBlob(digest)),
+        }
     }
 
     pub fn read_blobs(
@@ -26,31 +27,35 @@ impl Store {
             .collect()
     }
 
-    /// Returns how many bytes the cache grew by. A damaged copy is replaced.
+    /// Stores a blob, and returns the number of bytes by which the cache grew. A damaged copy is
+    /// replaced.
     pub(super) fn write_blob(&self, blob: &Blob) -> io::Result<u64> {
         let path = self.layout.blob(blob.digest());
         let present = files::if_present(std::fs::read(&path));
         if matches!(&present, Ok(Some(present)) if present == blob.bytes()) {
             return Ok(0);
         }
-        // Mostly nothing is in the way, so the first try does not look.
-        if !matches!(present, Ok(None)) || move_to(&self.write_aside(blob.bytes())?, &path).is_err()
+        // Usually nothing is in the way, so the first attempt does not check for obstacles.
+        if !matches!(present, Ok(None))
+            || move_to(&self.write_temporary(blob.bytes())?, &path).is_err()
         {
-            self.write_whole(&path, blob.bytes())?;
+            self.write_atomically(&path, blob.bytes())?;
         }
         Ok(blob.bytes().len() as u64)
     }
 
-    /// A reader sees all of the file or none of it. If the new one cannot be written, the old one stays.
-    pub(super) fn write_whole(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let temporary = self.write_aside(bytes)?;
+    /// Writes a file so that a reader sees either all of it or no file. If the new content cannot
+    /// be written, the old file stays.
+    pub(super) fn write_atomically(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let temporary = self.write_temporary(bytes)?;
         self.layout.clear_way_to(path)?;
-        // Renaming over a file makes ext4 write the new one out first, which takes longer than all the rest.
+        // The old file is removed first. Renaming over a file makes ext4 flush the new file, which
+        // takes longer than all the other steps together.
         files::remove(path)?;
         move_to(&temporary, path)
     }
 
-    fn write_aside(&self, bytes: &[u8]) -> io::Result<PathBuf> {
+    fn write_temporary(&self, bytes: &[u8]) -> io::Result<PathBuf> {
         let temporary = self.scratch.fresh_path()?;
         files::write_new(&temporary, bytes).map(|()| temporary)
     }
@@ -61,7 +66,7 @@ fn move_to(temporary: &Path, path: &Path) -> io::Result<()> {
 }
 
 impl Layout {
-    /// Each file in the blob folders whose name is a digest, with its size.
+    /// Returns the digest and the size of each blob.
     pub(super) fn list_blobs(&self) -> io::Result<Vec<(Digest, u64)>> {
         let mut blobs = Vec::new();
         for shard in files::entries(&self.blobs())? {
@@ -73,7 +78,7 @@ impl Layout {
         Ok(blobs)
     }
 
-    /// The size of all blobs and verdict caches.
+    /// Returns the total size of all blobs and verdict caches.
     pub(super) fn measure(&self) -> io::Result<u64> {
         Ok(self
             .list_blobs()?
@@ -84,17 +89,18 @@ impl Layout {
     }
 }
 
-/// The name and size of each file in `folder` that hackbuild could have named.
+/// Returns the digest and the size of each file in `folder` whose name is a digest as hackbuild
+/// writes it.
 pub(super) fn named_by_digest(folder: &Path) -> io::Result<Vec<(Digest, u64)>> {
     let mut found = Vec::new();
     for file in files::entries(folder)? {
         let name = file.file_name().to_string_lossy().into_owned();
-        let digest = name
-            .parse()
-            .ok()
-            .filter(|digest: &Digest| digest.to_string() == name);
-        found
-            .extend(digest.zip(files::if_present(file.metadata())?.map(|metadata| metadata.len())));
+        if let Ok(digest) = name.parse::<Digest>()
+            && digest.to_string() == name
+            && let Some(metadata) = files::if_present(file.metadata())?
+        {
+            found.push((digest, metadata.len()));
+        }
     }
     Ok(found)
 }

@@ -1,4 +1,4 @@
-//! The time, which is passed in so that tests can set it.
+//! A clock that is passed in, so that tests can set the time.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -1,11 +1,11 @@
-//! Where everything in the cache is.
+//! The paths of the files and folders in the cache.
 
 use std::path::{Path, PathBuf};
 
 use crate::digest::Digest;
 
-/// Another format gets another folder, so no version reads, counts or deletes what a different one wrote. Nor is
-/// anything else in the cache folder ever touched.
+/// Each incompatible format gets its own folder, so no version reads, counts or deletes what an
+/// incompatible version wrote. Nothing else in the user's cache folder is ever touched.
 const FOLDER: &str = "hackbuild-v1";
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ impl Layout {
         &self.0
     }
 
-    /// Removes a file that stands where one of the cache's folders above `path` belongs.
+    /// Removes any regular file that is in the place of one of the cache's folders above `path`.
     pub(super) fn clear_way_to(&self, path: &Path) -> std::io::Result<()> {
         let folders = path
             .ancestors()
@@ -48,7 +48,7 @@ impl Layout {
         self.0.join("index")
     }
 
-    /// Where collection writes the index that is to replace the present one.
+    /// Returns the folder in which garbage collection writes the replacement for the index.
     pub(super) fn next_index(&self) -> PathBuf {
         self.0.join("index.next")
     }
@@ -59,11 +59,6 @@ impl Layout {
 
     pub(super) fn index_queue(&self) -> PathBuf {
         self.0.join("queue.lock")
-    }
-
-    /// Where the first release left writes for the index to take.
-    pub(super) fn waiting(&self) -> PathBuf {
-        self.0.join("waiting")
     }
 
     pub(super) fn verdict_caches(&self) -> PathBuf {

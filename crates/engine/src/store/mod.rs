@@ -1,10 +1,12 @@
-//! The cache on disk: blobs named by their content, and an index from keys to them. See `cache-schema/`.
+//! The cache on disk. It holds blobs that are named by their content, and an index from keys to
+//! those blobs. `cache-schema/README.md` in the repository documents the format.
 
 mod blobs;
 mod clock;
 mod collect;
 mod index;
 mod layout;
+mod migrations;
 mod scratch;
 #[cfg(test)]
 mod tests;
@@ -18,7 +20,7 @@ pub use layout::Layout;
 pub use scratch::Scratch;
 pub use verdicts::{Record, VerdictCache};
 
-use self::index::{Batch, Entry, Held, Index};
+use self::index::{Batch, Entry, Index, IndexLocked};
 use crate::digest::Digest;
 use crate::graph::{Description, Key, Outcome};
 
@@ -35,7 +37,7 @@ pub enum Miss {
     LostBlob(Digest),
 }
 
-/// One process's use of the cache. Opening one touches no file.
+/// A process's handle to the cache. Opening a store touches no file.
 pub struct Store {
     layout: Layout,
     clock: Clock,
@@ -53,9 +55,10 @@ impl Store {
         }
     }
 
-    /// The whole outcome, checked. Damage is a miss; an error means that the cache cannot be used at all.
+    /// Returns the outcome for `key`, after checking each of its blobs. Damage gives a [`Miss`]. An
+    /// error means that the cache cannot be used at all.
     pub fn get(&self, key: Key) -> anyhow::Result<Result<Outcome, Miss>> {
-        // An entry is whole only with its description.
+        // An entry counts only if its description is stored too.
         if self.read_blob(key.description_digest()).is_err() {
             return Ok(Err(Miss::Unknown));
         }
@@ -91,54 +94,53 @@ impl Store {
         Ok(())
     }
 
-    /// Makes an entry the most recently used.
+    /// Marks an entry as the most recently used, so that it is evicted last.
     pub fn note_use(&self, key: Key) {
         self.index.note_use(key, self.clock.now());
     }
 
-    /// What the key was made from, if it is still here.
+    /// Returns the description from which `key` was made, if it is still stored.
     pub fn description(&self, key: Key) -> Option<Description> {
         serde_json::from_slice(self.read_blob(key.description_digest()).ok()?.bytes()).ok()
     }
 
-    /// That of the project at `root`. The results that it holds for the index can be found from now on.
+    /// Reads the verdict cache of the project at `root`. From now on, [`Self::get`] also finds the
+    /// results that the verdict cache holds on behalf of the index.
     pub fn verdict_cache(&self, root: &Path) -> VerdictCache<'_> {
         let cache = VerdictCache::read(self, self.layout.verdict_cache(root));
         self.index.adopt(cache.unfiled());
         cache
     }
 
-    /// Whether patience with another process's hold on the index has run out since this was last asked.
+    /// Returns whether a wait for another process to release the index has timed out since the last
+    /// call.
     pub fn has_just_given_up(&self) -> bool {
         self.index.has_just_given_up()
     }
 
-    /// Writes what is pending to the index, and lets go of that. Returns what is left for the verdict cache to keep:
-    /// a few results if they `may_wait`, and all of them if the index is held.
-    pub fn file_results(&self, may_wait: bool, most_bytes: u64) -> anyhow::Result<Batch> {
+    /// Writes the pending results to the index, and releases the index. Returns the results that
+    /// were not written, which the verdict cache must keep instead. Those are all the results if
+    /// another process holds the index, or a small batch if `may_wait` is set.
+    pub fn file_results(&self, may_wait: bool, max_bytes: u64) -> anyhow::Result<Batch> {
         self.index
-            .file(|pending| may_wait && pending.hardly_counts(most_bytes))
+            .flush(|pending| may_wait && pending.is_negligible(max_bytes))
     }
 
-    /// Ends a round. Collects if the cache has outgrown `most_bytes`.
-    pub fn close(&self, most_bytes: u64) -> anyhow::Result<()> {
-        // A killed build has written blobs that it never counted.
-        if self
-            .index
-            .close(self.scratch.take_found_abandoned())?
-            .is_none_or(|bytes| bytes <= most_bytes)
-        {
+    /// Ends a round, and evicts entries if the cache has grown beyond `max_bytes`.
+    pub fn close(&self, max_bytes: u64) -> anyhow::Result<()> {
+        // A killed build may have written blobs that it never added to the recorded size.
+        let must_recount = self.scratch.take_found_abandoned();
+        let size = self.index.close(must_recount)?;
+        if size.is_none_or(|bytes| bytes <= max_bytes) {
             return Ok(());
         }
         // Going well under the limit keeps the next builds from collecting again.
-        match self.collect(
-            Budget {
-                bytes: most_bytes / 5 * 4,
-                age: None,
-            },
-            index::PATIENCE,
-        ) {
-            Err(error) if !error.is::<Held>() => Err(error),
+        let budget = Budget {
+            bytes: max_bytes / 5 * 4,
+            age: None,
+        };
+        match self.collect(budget, index::LOCK_TIMEOUT) {
+            Err(error) if !error.is::<IndexLocked>() => Err(error),
             _ => Ok(()),
         }
     }

@@ -1,4 +1,5 @@
-//! A folder for one process's temporary files. Its lock tells the next build whether it was abandoned.
+//! A folder for one process's temporary files. The process holds a lock beside the folder, so a
+//! later build can tell whether the folder was abandoned.
 
 use parking_lot::Mutex;
 use std::io;
@@ -9,7 +10,8 @@ use super::Layout;
 use crate::files;
 use crate::sys::Lock;
 
-/// Backup tools skip a folder that has this, by the Cache Directory Tagging Specification.
+/// The content of `CACHEDIR.TAG`. Backup tools that follow the Cache Directory Tagging
+/// Specification skip a folder that has this file.
 const TAG: &str =
     "Signature: 8a477f597d28d172789f06886806bc55\n# hackbuild's cache. It is safe to delete.\n";
 
@@ -30,7 +32,7 @@ impl Scratch {
         }
     }
 
-    /// A path that nothing is at, and that is removed with the rest by [`Self::remove`].
+    /// Returns an unused path. [`Self::remove`] deletes whatever is put there.
     pub fn fresh_path(&self) -> io::Result<PathBuf> {
         let mut folder = self.folder.lock();
         let (folder, _) = match &mut *folder {
@@ -56,7 +58,7 @@ impl Scratch {
         Ok((folder, lock))
     }
 
-    /// Whether a sweep has met the folder of a killed process, since this was last asked.
+    /// Returns whether a sweep has found the folder of a killed process since the last call.
     pub(super) fn take_found_abandoned(&self) -> bool {
         self.found_abandoned.swap(false, Ordering::Relaxed)
     }
@@ -67,7 +69,7 @@ impl Scratch {
         }
     }
 
-    /// Removes what killed processes left.
+    /// Removes the folders that killed processes left behind.
     pub(super) fn sweep(&self) {
         for entry in files::entries(&self.layout.scratch()).unwrap_or_default() {
             let path = entry.path();
@@ -83,7 +85,7 @@ impl Scratch {
     }
 }
 
-/// The lock file goes last, so that a failure here is tried again by the next sweep.
+/// The lock file is removed last, so that the next sweep tries again after a failure.
 fn remove(folder: &Path) {
     if let Err(error) =
         files::remove(folder).and_then(|()| files::remove(&folder.with_extension("lock")))

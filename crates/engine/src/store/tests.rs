@@ -13,7 +13,7 @@ use crate::sys::Lock;
 
 const DAY: u64 = 24 * 3600 * 1000;
 const LARGE: u64 = 1 << 30;
-const PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 struct Cache {
     layout: Layout,
@@ -31,7 +31,7 @@ impl Cache {
         }
     }
 
-    /// As another process would.
+    /// Opens the same cache again, as another process would.
     fn open(&self) -> Store {
         let time = self.time.clone();
         Store::open(&self.layout, Clock(Arc::new(move || time.load(SeqCst))))
@@ -41,7 +41,7 @@ impl Cache {
         self.time.fetch_add(milliseconds, SeqCst);
     }
 
-    /// One build of the project at `root`, from opening its verdict cache to saving it.
+    /// Simulates one build of the project at `root`, from reading its verdict cache to saving it.
     fn build<T>(
         &self,
         root: &str,
@@ -131,7 +131,7 @@ fn a_few_results_wait_in_the_verdict_cache_and_many_go_to_the_index() {
     cache.build("p", true, |store, _| put(store, "a"));
     assert_eq!(cache.get("p", "a"), Ok(outcome("a")));
     assert!(!cache.layout.index().exists());
-    assert_eq!(cache.open().stats(PATIENCE).unwrap().entries, 1);
+    assert_eq!(cache.open().stats(LOCK_TIMEOUT).unwrap().entries, 1);
 
     cache.build("p", true, |store, _| {
         (0..200).for_each(|n| put(store, &n.to_string()))
@@ -175,7 +175,7 @@ fn collection_goes_by_last_use_through_the_index_or_through_a_record() {
                 bytes: LARGE,
                 age: Some(Duration::from_millis(2 * DAY)),
             },
-            PATIENCE,
+            LOCK_TIMEOUT,
         )
         .unwrap();
     assert_eq!(
@@ -235,7 +235,7 @@ fn a_batch_that_the_first_release_left_waiting_is_taken_in_unless_it_is_damaged(
         )
         .unwrap();
         assert_eq!(
-            cache.open().verify(PATIENCE).unwrap().len(),
+            cache.open().verify(LOCK_TIMEOUT).unwrap().len(),
             usize::from(is_damaged)
         );
         assert_eq!(cache.get("p", "a").is_ok(), !is_damaged);

@@ -1,7 +1,8 @@
-//! The one fast path in front of the index: a file for each project, with a record of what each test and each shared
-//! node last came to. A run with nothing to do, or with a little to do on the runner, needs no more than this.
+//! The only fast path in front of the index. Each project has one file, with a record of the last
+//! result of each test and each shared node. A run with little or nothing to do reads this file and
+//! never opens the index.
 //!
-//! Losing the file costs time and nothing else, so of two processes that write it, the last simply wins.
+//! Losing the file only costs time, so if two processes write it, the last writer wins.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,38 +14,38 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::clock::{self, Time};
 use super::index::Batch;
+use super::migrations::OldSharedNodes;
 use crate::digest::{seal, unseal};
 use crate::graph::Key;
 
-/// A record that goes unused for 30 days is taken to be a deleted test's.
+/// A record that is not used for 30 days is assumed to belong to a deleted test, and is dropped.
 const LIFETIME: Time = 30 * 24 * 3600 * 1000;
 
-/// The name of the record that holds the results that the index has yet to take.
+/// The name of the record that holds the results which have not been written to the index yet.
 const UNFILED: &str = "(unfiled)";
 
 #[derive(Serialize, Deserialize)]
 pub struct Record<T> {
     /// The record is used only while this is unchanged.
     pub key: Key,
-    /// The stage and key of each node that was evaluated for it.
+    /// The stage and the key of each node that was evaluated to produce this record.
     pub nodes: Vec<(String, Key)>,
     pub content: T,
 }
 
-/// The file, after its checksum. A record's content is opaque here, so any version can tell which nodes are in use.
+/// The content of the file after its checksum. The content of a record is not decoded here, so any
+/// version of hackbuild can tell which nodes are in use.
 #[derive(Default, Serialize, Deserialize)]
-struct Stored<'a> {
-    /// Nodes that count as used whenever the file is. Only the first release wrote any.
-    #[serde(borrow)]
-    shared: Vec<(&'a str, Key)>,
-    /// The name, the time of last use, and the encoded record.
+struct StoredFile<'a> {
+    shared: OldSharedNodes,
+    /// Each item is a name, the time of last use, and the encoded [`Record`].
     #[serde(borrow)]
     records: Vec<(&'a str, Option<Time>, &'a [u8])>,
 }
 
-struct Slot {
-    /// `None` if the latest run used it. The file's modification time then tells when, so that repeating that run
-    /// only has to touch the file.
+struct EncodedRecord {
+    /// The time of last use, or `None` if the latest run used the record. The file's modification
+    /// time then gives the time, so a repeat of that run only has to touch the file.
     used: Option<Time>,
     is_used_now: AtomicBool,
     encoded: Vec<u8>,
@@ -56,21 +57,21 @@ pub struct VerdictCache<'a> {
     last_run: Time,
     pub(super) is_damaged: bool,
     pub is_changed: bool,
-    shared: Vec<Key>,
-    slots: HashMap<String, Slot>,
+    shared: OldSharedNodes,
+    records: HashMap<String, EncodedRecord>,
 }
 
 impl<'a> VerdictCache<'a> {
-    /// One that is missing or damaged is empty.
+    /// Reads the file at `path`. A missing or damaged file gives an empty cache.
     pub(super) fn read(store: &'a Store, path: PathBuf) -> Self {
         let file = crate::files::if_present(std::fs::read(&path));
         let stored = file
             .iter()
             .flatten()
-            .find_map(|bytes| unseal::<Stored>(bytes));
+            .find_map(|bytes| unseal::<StoredFile>(bytes));
         let is_damaged = stored.is_none() && !matches!(file, Ok(None));
         let stored = stored.unwrap_or_default();
-        let slot = |used, encoded: &[u8]| Slot {
+        let encoded_record = |used, encoded: &[u8]| EncodedRecord {
             used,
             is_used_now: false.into(),
             encoded: encoded.to_vec(),
@@ -83,64 +84,67 @@ impl<'a> VerdictCache<'a> {
             path,
             is_damaged,
             is_changed: false,
-            shared: stored.shared.iter().map(|(_, key)| *key).collect(),
-            slots: stored
+            shared: stored.shared,
+            records: stored
                 .records
                 .iter()
-                .map(|&(name, used, bytes)| (name.to_owned(), slot(used, bytes)))
+                .map(|&(name, used, bytes)| (name.to_owned(), encoded_record(used, bytes)))
                 .collect(),
         }
     }
 
-    /// The record called `name`, if it was written for `key`.
+    /// Returns the record called `name`, if it was written for `key`.
     pub fn get<T: DeserializeOwned>(&self, name: &str, key: Key) -> Option<Record<T>> {
-        let slot = self.slots.get(name)?;
-        // The key comes first. Under another one, the content may be another version's, and must not be decoded.
-        postcard::from_bytes::<Key>(&slot.encoded)
-            .ok()
-            .filter(|&found| found == key)?;
-        slot.is_used_now.store(true, Relaxed);
-        postcard::from_bytes(&slot.encoded).ok()
+        let record = self.records.get(name)?;
+        // The key is encoded first. Under a different key, the content may have been written by
+        // another version, and must not be decoded.
+        if postcard::from_bytes::<Key>(&record.encoded).ok()? != key {
+            return None;
+        }
+        record.is_used_now.store(true, Relaxed);
+        postcard::from_bytes(&record.encoded).ok()
     }
 
-    /// Counts a record as used, whatever its key.
+    /// Marks a record as used, whatever its key is.
     pub fn keep(&self, name: &str) {
-        self.slots
-            .get(name)
-            .inspect(|slot| slot.is_used_now.store(true, Relaxed));
+        if let Some(record) = self.records.get(name) {
+            record.is_used_now.store(true, Relaxed);
+        }
     }
 
-    /// The nodes of a record, whatever its key.
+    /// Returns the nodes of a record, whatever its key is.
     pub fn last_nodes(&self, name: &str) -> Vec<(String, Key)> {
-        self.slots.get(name).map(Slot::nodes).unwrap_or_default()
+        self.records
+            .get(name)
+            .map(EncodedRecord::nodes)
+            .unwrap_or_default()
     }
 
     pub fn put<T: Serialize>(&mut self, name: String, record: &Record<T>) {
         let encoded = postcard::to_stdvec(record).expect("plain data");
-        match self.slots.get(&name) {
+        match self.records.get(&name) {
             Some(old) if old.encoded == encoded => return self.keep(&name),
-            // The index is not told of uses through a record, until the record goes.
+            // Using a record does not update its nodes' times in the index. So when a node leaves
+            // the record, the index is told when that node was last used.
             Some(old) => {
-                let left = old
-                    .nodes()
-                    .into_iter()
-                    .filter(|node| !record.nodes.contains(node));
-                left.for_each(|(_, key)| {
-                    self.store
-                        .index
-                        .note_use(key, old.used.unwrap_or(self.last_run))
-                });
+                let last_used = old.used.unwrap_or(self.last_run);
+                for node in old.nodes() {
+                    if !record.nodes.contains(&node) {
+                        self.store.index.note_use(node.1, last_used);
+                    }
+                }
             }
-            // The few bytes that a record can gain later are not worth opening the index for.
+            // Only a new record counts towards the cache's size. The few bytes that a record can
+            // gain later are not worth opening the index for.
             None if name != UNFILED => self
                 .store
                 .index
                 .note_growth((name.len() + encoded.len()) as u64),
             None => {}
         }
-        self.slots.insert(
+        self.records.insert(
             name,
-            Slot {
+            EncodedRecord {
                 used: None,
                 is_used_now: true.into(),
                 encoded,
@@ -155,14 +159,14 @@ impl<'a> VerdictCache<'a> {
             .unwrap_or_default()
     }
 
-    /// Names the encoding of a [`Batch`].
+    /// Returns a key that identifies the present encoding of a [`Batch`].
     fn unfiled_key() -> Key {
         Key::from_description_digest(crate::digest::Digest::of(b"batch 1"))
     }
 
     pub fn save(mut self, unfiled: &Batch) -> std::io::Result<()> {
         if unfiled.is_empty() {
-            self.is_changed |= self.slots.remove(UNFILED).is_some();
+            self.is_changed |= self.records.remove(UNFILED).is_some();
         } else {
             self.put(
                 UNFILED.into(),
@@ -175,21 +179,24 @@ impl<'a> VerdictCache<'a> {
         }
         let now = self.store.clock.now();
         let mut records = Vec::new();
-        for (name, slot) in &self.slots {
-            let used =
-                (!slot.is_used_now.load(Relaxed)).then(|| slot.used.unwrap_or(self.last_run));
-            self.is_changed |= used.is_some() != slot.used.is_some();
+        for (name, record) in &self.records {
+            let used = if record.is_used_now.load(Relaxed) {
+                None
+            } else {
+                Some(record.used.unwrap_or(self.last_run))
+            };
+            self.is_changed |= used.is_some() != record.used.is_some();
             if used.is_none_or(|used| used + LIFETIME >= now) {
-                records.push((name.as_str(), used, &slot.encoded[..]));
+                records.push((name.as_str(), used, &record.encoded[..]));
             }
         }
         if self.is_changed {
-            let file = seal(&Stored {
-                shared: Vec::new(),
+            let file = seal(&StoredFile {
+                shared: OldSharedNodes::default(),
                 records,
             })
             .expect("plain data");
-            self.store.write_whole(&self.path, &file)?;
+            self.store.write_atomically(&self.path, &file)?;
         }
         // This fails on a read-only cache, where nothing will be evicted anyway.
         let _ = std::fs::File::options()
@@ -199,18 +206,19 @@ impl<'a> VerdictCache<'a> {
         Ok(())
     }
 
-    /// When each node that it names was last used through it.
+    /// Returns each node that this cache names, with the time at which the node was last used
+    /// through this cache.
     pub(super) fn uses(&self) -> Vec<(Key, Time)> {
-        let own = self.slots.values().flat_map(|slot| {
-            let used = slot.used.unwrap_or(self.last_run);
-            slot.nodes().into_iter().map(move |(_, key)| (key, used))
+        let own = self.records.values().flat_map(|record| {
+            let used = record.used.unwrap_or(self.last_run);
+            record.nodes().into_iter().map(move |(_, key)| (key, used))
         });
-        own.chain(self.shared.iter().map(|&key| (key, self.last_run)))
+        own.chain(self.shared.keys().map(|key| (key, self.last_run)))
             .collect()
     }
 }
 
-impl Slot {
+impl EncodedRecord {
     fn nodes(&self) -> Vec<(String, Key)> {
         postcard::from_bytes::<Record<()>>(&self.encoded)
             .map(|record| record.nodes)

@@ -1,4 +1,4 @@
-//! Writes that the index has yet to take.
+//! Writes that have not been applied to the index yet.
 
 use std::collections::BTreeMap;
 
@@ -8,9 +8,9 @@ use crate::digest::Digest;
 use crate::graph::Key;
 use crate::store::clock::Time;
 
-/// These bound what a project can hold in the cache without the index having counted it.
-const MOST_BYTES: u64 = 512 << 10;
-const MOST_USES: usize = 128;
+/// These limit how much a project can hold in the cache without the index having counted it.
+const MAX_UNCOUNTED_BYTES: u64 = 512 << 10;
+const MAX_UNCOUNTED_USES: usize = 128;
 
 /// What the index holds for one key.
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Every blob that the entry under `key` needs.
+    /// Returns every blob that the entry under `key` needs, including its description.
     pub fn blobs(&self, key: Key) -> impl Iterator<Item = Digest> {
         self.outputs
             .values()
@@ -41,9 +41,11 @@ impl Batch {
         self.uses.is_empty() && self.added_bytes == 0
     }
 
-    /// Whether it may go uncounted in a cache that has to stay under `limit`.
-    pub fn hardly_counts(&self, limit: u64) -> bool {
-        self.added_bytes <= MOST_BYTES.min(limit / 1000) && self.uses.len() <= MOST_USES
+    /// Returns whether this batch is small enough to go uncounted in a cache that must stay under
+    /// `limit` bytes.
+    pub fn is_negligible(&self, limit: u64) -> bool {
+        self.added_bytes <= MAX_UNCOUNTED_BYTES.min(limit / 1000)
+            && self.uses.len() <= MAX_UNCOUNTED_USES
     }
 
     pub fn note_use(&mut self, key: Key, time: Time) {
@@ -53,10 +55,9 @@ impl Batch {
 
     pub fn extend(&mut self, other: Self) {
         self.entries.extend(other.entries);
-        other
-            .uses
-            .into_iter()
-            .for_each(|(key, time)| self.note_use(key, time));
+        for (key, time) in other.uses {
+            self.note_use(key, time);
+        }
         self.added_bytes += other.added_bytes;
     }
 }

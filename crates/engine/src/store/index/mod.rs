@@ -1,7 +1,8 @@
 //! The index from keys to results, shared between processes.
 //!
-//! sled admits one process at a time. So a build leases it for a burst of look-ups, and a timer thread hands it back
-//! as soon as the burst ends. Writes wait in memory, for the end of a lease or until there is a batch of them.
+//! Only one process can have a sled database open. So a build leases the index for a burst of
+//! lookups, and a timer thread releases the index as soon as the burst ends. Writes wait in memory
+//! until a lease ends, or until they have waited for long enough.
 
 mod batch;
 mod database;
@@ -12,28 +13,29 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 pub use batch::{Batch, Entry};
-pub use database::{Database, Held, LEAST_ROOM, Row};
+pub use database::{Database, IndexLocked, MIN_FREE_BYTES, Row};
 use parking_lot::Mutex;
 
 use super::clock::{Clock, Time};
 use super::{Layout, Miss};
 use crate::graph::Key;
 
-/// How long a build waits for another process to let go of the index.
-pub const PATIENCE: Duration = Duration::from_secs(1);
+/// How long a build waits for another process to release the index.
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A pause this long means that the build is waiting for a tool.
-const IDLE: Time = 5;
-/// Other processes get a turn at least this often.
-const LONGEST_LEASE: Time = 400;
-/// Until they are written, results are unknown to other processes, and lost if this one is killed.
+/// A pause of this many milliseconds between lookups means that the build is waiting for a tool.
+const IDLE_TIMEOUT: Time = 5;
+/// A lease ends after this many milliseconds, so that other processes get a turn.
+const MAX_LEASE: Time = 400;
+/// How many milliseconds results wait in memory. Until results are written, other processes cannot
+/// find them, and they are lost if this process is killed.
 const WRITE_DELAY: Time = 500;
-/// Opening a large index is slow, so a build that keeps making results waits longer each time, up to this.
-const LONGEST_WRITE_DELAY: Time = 2000;
+/// Opening a large index is slow, so the delay doubles after each write, up to this limit.
+const MAX_WRITE_DELAY: Time = 2000;
 
 pub struct Index {
     state: Arc<Mutex<State>>,
-    /// Beside the lock, since an urgent node asks for it and must not wait.
+    /// This flag is outside the mutex, because an urgent node reads it and must not wait.
     has_given_up: Arc<AtomicBool>,
 }
 
@@ -42,12 +44,14 @@ struct State {
     clock: Clock,
     lease: Option<Lease>,
     pending: Batch,
-    /// What the last round left to the verdict cache, for the next one to find before it has read that.
-    left: BTreeMap<Key, Entry>,
-    /// When this process first added to `pending`. `None` if all of that was adopted.
+    /// The entries that the last round handed to the verdict cache. They are kept so that the next
+    /// round finds them even before it has read the verdict cache.
+    handed_over: BTreeMap<Key, Entry>,
+    /// When this process first added to `pending`. This is `None` if everything in `pending` was
+    /// adopted from an earlier build.
     pending_since: Option<Time>,
     write_delay: Time,
-    /// Once patience has run out, the index is taken only if it is free at once.
+    /// Whether the last attempt to open the index timed out. If so, later attempts do not wait.
     is_held: bool,
     has_given_up: Arc<AtomicBool>,
     /// The size of the cache when this build last added to it.
@@ -68,7 +72,7 @@ impl Index {
             clock: clock.clone(),
             lease: None,
             pending: Batch::default(),
-            left: BTreeMap::new(),
+            handed_over: BTreeMap::new(),
             pending_since: None,
             write_delay: WRITE_DELAY,
             is_held: false,
@@ -83,7 +87,12 @@ impl Index {
 
     pub fn get(&self, key: Key) -> anyhow::Result<Result<Entry, Miss>> {
         let state = &mut *self.state.lock();
-        if let Some(entry) = state.pending.entries.get(&key).or(state.left.get(&key)) {
+        if let Some(entry) = state
+            .pending
+            .entries
+            .get(&key)
+            .or(state.handed_over.get(&key))
+        {
             return Ok(Ok(entry.clone()));
         }
         if state.lease.is_none() {
@@ -115,8 +124,8 @@ impl Index {
                 .pending_since
                 .is_some_and(|since| now > since + state.write_delay)
         {
-            state.write_delay = (state.write_delay * 2).min(LONGEST_WRITE_DELAY);
-            state.write_in_passing();
+            state.write_delay = (state.write_delay * 2).min(MAX_WRITE_DELAY);
+            state.try_write_and_release();
         }
     }
 
@@ -128,7 +137,8 @@ impl Index {
         self.state.lock().pending().added_bytes += bytes;
     }
 
-    /// Takes over writes that an earlier build left. They are no reason to open the index.
+    /// Takes over the writes that an earlier build left. These alone do not cause the index to be
+    /// opened.
     pub fn adopt(&self, batch: Batch) {
         self.state.lock().pending.extend(batch);
     }
@@ -137,18 +147,20 @@ impl Index {
         self.has_given_up.swap(false, Relaxed)
     }
 
-    /// Writes what is pending, unless the index is closed and that `may_wait`. Returns what was not written.
-    pub fn file(&self, may_wait: impl Fn(&Batch) -> bool) -> anyhow::Result<Batch> {
+    /// Writes the pending batch, unless the index is not open and `may_wait` accepts the batch.
+    /// Returns whatever was not written.
+    pub fn flush(&self, may_wait: impl Fn(&Batch) -> bool) -> anyhow::Result<Batch> {
         let mut state = self.state.lock();
-        if state.lease.is_some() || state.pending_since.is_some() && !may_wait(&state.pending) {
+        if state.lease.is_some() || (state.pending_since.is_some() && !may_wait(&state.pending)) {
             state.write_and_release()?;
         }
         state.pending_since = None;
-        state.left = state.pending.entries.clone();
+        state.handed_over = state.pending.entries.clone();
         Ok(std::mem::take(&mut state.pending))
     }
 
-    /// Returns the size of the cache if this build made it grow, or was told to `recount` it.
+    /// Ends a round. Returns the size of the cache if this build made the cache grow, or if
+    /// `recount` is set.
     pub fn close(&self, recount: bool) -> anyhow::Result<Option<u64>> {
         let mut state = self.state.lock();
         state.lease = None;
@@ -164,14 +176,16 @@ impl Index {
         let state = Arc::clone(&self.state);
         let timer = move || {
             loop {
-                std::thread::sleep(Duration::from_millis(IDLE) / 2);
+                std::thread::sleep(Duration::from_millis(IDLE_TIMEOUT) / 2);
                 let mut state = state.lock();
-                let (Some(lease), now) = (&state.lease, state.clock.now()) else {
+                let Some(lease) = &state.lease else {
                     return;
                 };
-                if now.abs_diff(lease.last_used) > IDLE || now.abs_diff(lease.taken) > LONGEST_LEASE
+                let now = state.clock.now();
+                if now.abs_diff(lease.last_used) > IDLE_TIMEOUT
+                    || now.abs_diff(lease.taken) > MAX_LEASE
                 {
-                    return state.write_in_passing();
+                    return state.try_write_and_release();
                 }
             }
         };
@@ -188,26 +202,27 @@ impl State {
         &mut self.pending
     }
 
-    /// `None` if another process holds it.
+    /// Opens the database. Returns `None` if another process holds it.
     fn open(&mut self) -> anyhow::Result<Option<Database>> {
-        database::check_room(&self.layout)?;
-        let opened = Database::open(
-            &self.layout,
-            if self.is_held {
-                Duration::ZERO
-            } else {
-                PATIENCE
-            },
-        );
-        let is_held = opened.as_ref().is_err_and(|error| error.is::<Held>());
+        database::check_free_space(&self.layout)?;
+        let timeout = if self.is_held {
+            Duration::ZERO
+        } else {
+            LOCK_TIMEOUT
+        };
+        let opened = Database::open(&self.layout, timeout);
+        let is_held = opened
+            .as_ref()
+            .is_err_and(|error| error.is::<IndexLocked>());
         self.has_given_up
             .fetch_or(is_held && !self.is_held, Relaxed);
         self.is_held = is_held;
         if is_held { Ok(None) } else { opened.map(Some) }
     }
 
-    /// The writes stay pending after a failure, and the end of the round reports it if it lasts.
-    fn write_in_passing(&mut self) {
+    /// After a failure the writes stay pending. If the failure persists, it is reported at the end
+    /// of the round.
+    fn try_write_and_release(&mut self) {
         if let Err(error) = self.write_and_release() {
             tracing::warn!(%error, "index not written");
         }
@@ -218,8 +233,11 @@ impl State {
         if self.pending_since.is_none() {
             return Ok(());
         }
-        let Some(mut database) = leased.map_or_else(|| self.open(), |leased| Ok(Some(leased)))?
-        else {
+        let database = match leased {
+            Some(database) => Some(database),
+            None => self.open()?,
+        };
+        let Some(mut database) = database else {
             return Ok(());
         };
         let total_bytes = database.write(&mut self.pending)?;
