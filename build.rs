@@ -1,7 +1,8 @@
 //! Computes the identities that go into the cache's keys.
 //!
-//! Work that hackbuild does itself must get new keys whenever any of hackbuild's code changes. Each crate's own build
-//! script says where that crate's source is, which also works when the crates come from separate packages.
+//! Work that hackbuild does itself must get new keys whenever any of hackbuild's code changes. Each
+//! crate's own build script says where that crate's source is, which also works when the crates
+//! come from separate packages.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,8 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The code that decides which outcomes of a process may be cached, by crate. A change to any other code leaves the cached
-/// results of Sail, the C compiler and the frontends valid.
+/// The code that decides which outcomes of a process may be cached, by crate. A change to any other
+/// code leaves the cached results of Sail, the C compiler and the frontends valid.
 const PURITY_RULES: &[(&str, &str)] = &[
     ("pipeline", "src/purity.rs"),
     ("pipeline", "src/environment/tools.rs"),

@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
-use crate::sys::{make_executable, patiently};
+use crate::sys::{make_executable, retry_while_in_use};
 
-/// Treats a missing file as a result like any other.
+/// Turns a "not found" error into `Ok(None)`.
 pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -13,45 +13,49 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// The way from the folder `from` to `to`, with `/` between the names. Both are absolute.
-/// If a `..` in `from` hides the way, or they are on two drives, it is `to` itself.
+/// Returns the path of `to` relative to the folder `from`, with `/` as the separator. Both paths
+/// must be absolute. Returns `to` itself if the two are on different drives, or if a `..` in `from`
+/// makes the relative path unknowable.
 pub fn relative(from: &Path, to: &Path) -> String {
     let has_other_drive = from.is_absolute()
         && to.is_absolute()
         && from.components().next() != to.components().next();
-    let way = pathdiff::diff_paths(to, from)
-        .filter(|_| !has_other_drive)
-        .unwrap_or_else(|| to.into());
-    way.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    let path = match pathdiff::diff_paths(to, from) {
+        Some(path) if !has_other_drive => path,
+        _ => to.into(),
+    };
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Removes whatever is at `path`, if anything. A symbolic link is not followed.
 pub fn remove(path: &Path) -> io::Result<()> {
     match if_present(fs_err::symlink_metadata(path))? {
         Some(metadata) if metadata.is_dir() => {
-            let remove = || if_present(patiently(|| fs_err::remove_dir_all(path))).map(drop);
-            // A tool of the user's may have made a folder read-only.
-            remove().or_else(|error| open_up(path).map_or(Err(error), |()| remove()))
+            let remove =
+                || if_present(retry_while_in_use(|| fs_err::remove_dir_all(path))).map(drop);
+            // A user's tool may have made a folder read-only.
+            remove().or_else(|error| make_folders_writable(path).map_or(Err(error), |()| remove()))
         }
-        Some(_) => if_present(patiently(|| fs_err::remove_file(path))).map(drop),
+        Some(_) => if_present(retry_while_in_use(|| fs_err::remove_file(path))).map(drop),
         None => Ok(()),
     }
 }
 
-fn open_up(folder: &Path) -> io::Result<()> {
+fn make_folders_writable(folder: &Path) -> io::Result<()> {
     make_executable(folder)?;
     let is_folder = |entry: &&fs_err::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
     entries(folder)?
         .iter()
         .filter(is_folder)
-        .try_for_each(|entry| open_up(&entry.path()))
+        .try_for_each(|entry| make_folders_writable(&entry.path()))
 }
 
 pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
-    patiently(|| fs_err::rename(&from, &to))
+    retry_while_in_use(|| fs_err::rename(&from, &to))
 }
 
-/// Runs `create`, making the folder of `path` first if that turns out to be missing.
+/// Calls `create`. If the folder of `path` turns out to be missing, creates that folder and calls
+/// `create` again.
 pub fn in_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
     match (create(), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
@@ -62,13 +66,14 @@ pub fn in_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Resu
     }
 }
 
-/// Writes a file that does not exist yet, and the folders above it.
+/// Writes a file that must not exist yet, and creates any missing folders above it.
 pub fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
     in_folder(path, || fs_err::File::create_new(path))?.write_all(bytes)
 }
 
-/// Writes `content` beside `path` and then renames it into place, so that an interruption leaves the old file whole.
-/// The new file keeps the permissions of the old file. Missing folders above `path` are created.
+/// Writes `content` beside `path` and then renames it into place, so that an interruption leaves
+/// the old file whole. The new file keeps the permissions of the old file. Missing folders above
+/// `path` are created.
 pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut builder = tempfile::Builder::new();
@@ -86,7 +91,7 @@ pub fn replace(path: &Path, mut content: impl Read) -> io::Result<()> {
     rename(&staged, path)
 }
 
-/// The entries of a folder; none if it is missing, or is no folder.
+/// Returns the entries of a folder. The list is empty if the path is missing or is not a folder.
 pub fn entries(folder: &Path) -> io::Result<Vec<fs_err::DirEntry>> {
     match fs_err::read_dir(folder) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {

@@ -1,12 +1,12 @@
 //! A build engine: a graph of cached nodes, and the processes that those nodes start.
 //!
-//! The engine does not know what is being built. Its user defines [stages](graph::Stage), plans a graph of them, and
-//! requests the nodes whose results are wanted.
+//! The engine does not know what is being built. Its user defines [stages](graph::Stage), plans a
+//! graph of them, and requests the nodes whose results are wanted.
 //!
 //! # Example
 //!
-//! This graph counts the words of each text and adds the counts up. After one text has changed, only that text is
-//! counted again.
+//! This graph counts the words of each text and adds the counts up. After one text has changed,
+//! only that text is counted again.
 //!
 //! ```
 //! use std::sync::{Arc, mpsc};

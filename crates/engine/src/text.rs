@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// UTF-8, or what a byte order mark says. A stray byte becomes U+FFFD. The Ctrl-Z with which DOS ends a file is no text.
+/// Decodes `bytes` as UTF-8, or in the encoding that a byte order mark names. An invalid byte
+/// becomes U+FFFD. The Ctrl-Z with which DOS ends a file is dropped.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = encoding_rs::UTF_8.decode(bytes).0;
     if let Some(end) = text
@@ -15,7 +16,8 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
-/// The end of what a tool said, each line after a newline, to follow a message about it.
+/// Returns the last lines of a tool's output, for appending to a message about that tool. Each line
+/// is preceded by a newline.
 pub fn last_lines(text: &str) -> String {
     let lines: Vec<_> = text
         .lines()

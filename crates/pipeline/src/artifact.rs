@@ -1,4 +1,5 @@
-//! The files that stages make on the way to a verdict. They reach the session even if a later stage fails.
+//! The files that stages make on the way to a verdict. They reach the session even if a later stage
+//! fails.
 
 use std::sync::Arc;
 
@@ -8,13 +9,14 @@ use hackbuild_project::TestSpec;
 use crate::cc::Executable;
 use crate::destination::{Destination, publishable};
 use crate::kinds::program::Driver;
-use crate::publish::{Closure, File};
 use crate::result::Tested;
 use crate::sail::CSources;
+use hackbuild_engine::publish::{Closure, File};
 
 #[derive(Clone)]
 pub enum Artifact {
-    /// What a frontend made. It is published whatever the verdict is, because reports point into it.
+    /// What a frontend made. It is published whatever the verdict is, because reports point into
+    /// it.
     Generated(Arc<Closure>),
     /// A program's image, with the name of its source less the extension.
     Image {
@@ -28,7 +30,8 @@ pub enum Artifact {
     DriverExecutable(Executable),
 }
 
-/// Returns the files for `--emit`: everything that the stages made, up to the verdict or up to the stage that stopped.
+/// Returns the files for `--emit`: everything that the stages made, up to the verdict or up to the
+/// stage that stopped.
 pub fn files_to_emit<'a>(
     test: &TestSpec,
     artifacts: impl Iterator<Item = &'a Artifact>,

@@ -1,4 +1,4 @@
-//! Which files a test publishes, under which names, in which folder.
+//! Decides which files a test publishes, what they are called, and in which folder they go.
 
 use crate::cc::Executable;
 use crate::kinds::program::Driver;
@@ -10,27 +10,29 @@ use std::env::consts::EXE_SUFFIX;
 
 use serde::Serialize;
 
-use crate::publish::{Closure, File, OTHER_FILES, PROGRAMS, SCRIPTS};
+use crate::publish::{OTHER_FILES, PROGRAMS, SCRIPTS};
 use crate::result::{CompilerError, Stopped};
 use crate::sail::HEADER_NAME;
 use hackbuild_engine::digest::{Blob, Digest};
+use hackbuild_engine::publish::{Closure, File};
 use hackbuild_engine::sys;
 use hackbuild_formats::driver;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::{Kind, Translation};
 
-/// Leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
+/// This limit leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
 const NAME_BYTES: usize = 200;
 
 #[derive(Serialize)]
 pub struct Destination {
     folder: String,
-    /// Of each file, before its extension.
+    /// The name of each file, without its extension.
     name: String,
 }
 
 impl Destination {
-    /// Outside `programs/`, a hash of the whole path keeps folders apart and side by side.
+    /// Returns the destination of a test. Outside `programs/`, the folder's name ends in a hash of
+    /// the test's path, so that tests with the same name get different folders without any nesting.
     pub fn of(test: &TestSpec) -> Self {
         let profile = test.profile;
         let name = &publishable(test.stem());
@@ -54,10 +56,8 @@ impl Destination {
     }
 
     pub(crate) fn of_translation(translation: &Translation, profile: Profile) -> Self {
-        let (name, hash) = (
-            publishable(translation.name()),
-            Digest::of(translation.wanted.as_bytes()).short(),
-        );
+        let name = publishable(translation.name());
+        let hash = Digest::of(translation.wanted.as_bytes()).short();
         Self {
             folder: format!("{profile}/{}/{name}.{hash}", translation.frontend.name),
             name,
@@ -81,7 +81,8 @@ impl Destination {
         }
     }
 
-    /// Returns everything that the full build made of a program, together with the model's C headers.
+    /// Returns everything that the full build made of a program, together with the model's C
+    /// headers.
     pub(crate) fn full_build(
         &self,
         driver: &Driver,
@@ -113,8 +114,8 @@ impl Destination {
         c: Option<&CSources>,
         executable: Option<&Executable>,
     ) -> Vec<File> {
-        let [record, own] =
-            [".record.sail", ".driver.sail"].map(|suffix| format!("{}{suffix}", self.name));
+        let record = format!("{}.record.sail", self.name);
+        let own = format!("{}.driver.sail", self.name);
         let project = driver::project(driver.profile, &[&record, &own]);
         let mut files = vec![
             self.file(".hack", driver.image.clone()),
@@ -141,7 +142,8 @@ impl Destination {
         File::plain(format!("{}{suffix}", self.name), blob)
     }
 
-    /// The published C includes the header by its published name, or holds its text where C cannot spell that name.
+    /// Makes the published C include its header by the header's published name. If that name cannot
+    /// be written in an `#include` line, the header's text is inserted instead.
     fn including_own_header(&self, source: &Blob, header: &Blob) -> Blob {
         let can_be_spelled = !self
             .name

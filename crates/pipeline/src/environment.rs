@@ -25,7 +25,8 @@ use crate::frontend::BUILD_STAGE;
 use crate::frontend::programs::FrontendPrograms;
 use crate::result::Stopped;
 
-/// A `--timeout` that was chosen for one small program must not cut short the work that many tests wait for.
+/// The shortest timeout for shared work. A `--timeout` that was chosen for one small program must
+/// not cut short the work that many tests wait for.
 const LEAST_SHARED_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub type Handle<T> = graph::Handle<Environment, T>;
@@ -37,29 +38,33 @@ pub(crate) type StageInfo = graph::StageInfo<Environment>;
 #[derive(Clone)]
 pub struct Environment {
     pub sail: BundledSail,
-    /// Identifies the code that decides which outcomes of a process may be cached. It is in the key of every process.
+    /// Identifies the code that decides which outcomes of a process may be cached. It is in the key
+    /// of every process.
     pub purity_rules: Digest,
     /// `None` if no test has needed Sail or the C compiler yet, or if they are not available.
     pub tools: Option<Arc<Toolchain>>,
     pub programs: Arc<FrontendPrograms>,
     /// How long one process of a test may run.
     pub timeout: Duration,
-    /// Whether the tests must not be able to affect each other's results. If so, work that fails in a way that other
-    /// work could have caused, such as by a timeout, is tried again with nothing else running.
+    /// Whether the tests must not be able to affect each other's results. If so, work that fails in
+    /// a way that other work could have caused, such as by a timeout, is tried again with nothing
+    /// else running.
     pub isolates_tests: bool,
     pub executors: Arc<Executors>,
     pub store: Arc<Store>,
-    /// This is set only once the runner's verdicts are out, so that those verdicts never wait for the network.
+    /// This is set only once the runner's verdicts are out, so that those verdicts never wait for
+    /// the network.
     pub remote: Arc<OnceLock<Remote>>,
     /// Counts the processes that are started on this machine.
     pub processes: Arc<AtomicUsize>,
 }
 
-/// The state behind running processes, which lasts from one round to the next.
+/// The state for running processes, which lasts from one round to the next.
 pub struct Executors {
     slots: Slots,
     forks: ForkServers,
-    /// Whether each frontend has timed out while running alone, by the id of the node that holds its files.
+    /// Whether each frontend has timed out while running alone, by the id of the node that holds
+    /// its files.
     hanging_frontends: Mutex<HashMap<Id, Arc<AtomicBool>>>,
 }
 
@@ -148,8 +153,9 @@ impl Domain for Environment {
 
 /// Lets a stage start processes.
 pub(crate) trait RunActions {
-    /// Returns the tools. Only a node that declares [`Needs::TOOLS`], or that depends on such a node, gets them, because
-    /// the tools' identity is in the verdict cache's key of those nodes alone.
+    /// Returns the tools. Only a node that declares [`Needs::TOOLS`], or that depends on such a
+    /// node, gets them, because the tools' identity is in the verdict cache's key of those nodes
+    /// alone.
     fn tools(&self) -> Result<&Arc<Toolchain>, Fault>;
 
     /// Returns one of [`Self::tools`], in the form that an action needs.
@@ -218,7 +224,8 @@ fn perform(context: &Context, action: Action, tool_hangs: &AtomicBool) -> Result
         }
         match environment.remote.get() {
             Some(remote) if !action.stays_local => remote.share(action, cancel, &|| {
-                // A server must not keep what was made from an impure result, just as the local cache must not.
+                // A server must not keep what was made from an impure result, just as the local
+                // cache must not.
                 let computed = remote.execute(action, cancel, &run_here)?;
                 Ok(Computed {
                     pure: computed.pure && context.has_pure_inputs(),

@@ -1,35 +1,40 @@
-//! Which outcomes of a process follow from its inputs alone, and so may be cached.
+//! Decides which outcomes of a process follow from its inputs alone, and so may be cached.
 //!
-//! `build.rs` hashes this file into every process's key, so what a faulty rule once let in is never found again.
+//! The root package's `build.rs` hashes this file into the key of every process. So when a faulty
+//! rule is fixed, the outcomes that it let into a cache are never found again.
 
-use crate::exec::{STDERR, STDOUT, WRITTEN};
+use hackbuild_engine::exec::{STDERR, STDOUT, WRITTEN};
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::record::{Record, Stop};
 
-/// A conformance test's last words. A model that calls C's `exit(0)` half way does not get to say them.
+/// The line that a conformance test prints at its end. If the model calls C's `exit(0)` halfway
+/// through, this line is missing.
 pub(crate) const FINISHED: &str = "hackbuild-finished";
 
-/// What Sail's runtime says before it exits with status 1.
+/// The messages that Sail's runtime prints before it exits with status 1.
 const FAILURES: [&str; 3] = [
     "Assertion failed",
     "Exiting due to uncaught exception",
     "Pattern match failure",
 ];
 
-/// A type error may only mean that z3 ran out of time, and a plain `Error` that it died or that a write failed.
+/// Only success and syntax errors are cached. A type error may only mean that z3 ran out of time,
+/// and a plain `Error` may mean that z3 died or that a write failed.
 pub(crate) fn of_sail(outcome: &Outcome) -> bool {
-    let is_in_the_text =
+    let is_syntax_error =
         |line: &str| line.starts_with("Syntax error") || line.starts_with("Lexical error");
-    outcome.status == 0 || outcome.status == 1 && said(outcome).lines().any(is_in_the_text)
+    outcome.status == 0 || (outcome.status == 1 && said(outcome).lines().any(is_syntax_error))
 }
 
-/// The failure of a compiler, or of a frontend's build, does not say whether the inputs caused it.
+/// Only success is cached, because the failure of a compiler or of a frontend's build does not show
+/// whether the inputs caused it.
 pub(crate) fn of_build(outcome: &Outcome) -> bool {
     outcome.status == 0
 }
 
-/// Many tools catch a want of memory or of room, and exit 0 with no result.
+/// Status 0 is not enough, because many tools catch a lack of memory or disk space and exit with
+/// status 0 and no result.
 pub(crate) fn of_user_tool(outcome: &Outcome) -> bool {
     let mut written = outcome
         .outputs
@@ -50,7 +55,7 @@ pub(crate) fn of_program(outcome: &Outcome) -> bool {
     record(outcome).is_ok()
 }
 
-/// The result record, if it is whole and agrees with the exit status.
+/// Returns a program's result record, if the record is complete and agrees with the exit status.
 pub(crate) fn record(outcome: &Outcome) -> Result<Record, Fault> {
     let said = outcome.output(STDERR)?.text();
     let crash = |how| {
@@ -64,7 +69,7 @@ pub(crate) fn record(outcome: &Outcome) -> Result<Record, Fault> {
     let all_hold = record.checks.iter().all(|check| check.holds);
     let passed = match record.state.stop {
         Stop::Halt | Stop::Done => all_hold,
-        // Only a bounded snapshot checks anything at the limit.
+        // At the step limit, only a program that asked for a bounded snapshot has any checks.
         Stop::Limit => all_hold && !record.checks.is_empty(),
         Stop::Outside | Stop::Illegal | Stop::Address | Stop::Jump | Stop::Flood | Stop::Model => {
             false
@@ -81,17 +86,18 @@ pub(crate) fn of_conformance_test(outcome: &Outcome) -> bool {
     conformance_ending(outcome).is_some()
 }
 
-/// Success, or the line that tells of a failure. `None` if the process gave neither.
+/// Returns success, or the line that reports a failure. Returns `None` if the process gave evidence
+/// of neither.
 pub(crate) fn conformance_ending(outcome: &Outcome) -> Option<Result<(), String>> {
     let said = said(outcome);
     match outcome.status {
-        0 => said.lines().any(|line| line == FINISHED).then_some(Ok(())),
+        0 if said.lines().any(|line| line == FINISHED) => Some(Ok(())),
         1 => failure(&said).map(|failure| Err(failure.to_owned())),
         _ => None,
     }
 }
 
-/// The last words of Sail's runtime, if they tell of a failure.
+/// Returns the last failure message of Sail's runtime in `said`, if there is one.
 pub(crate) fn failure(said: &str) -> Option<&str> {
     said.lines().rev().find_map(|line| {
         FAILURES
@@ -100,7 +106,8 @@ pub(crate) fn failure(said: &str) -> Option<&str> {
     })
 }
 
-/// z3 answers `unknown` when it runs out of memory or time, and exits with status 1 if it complains.
+/// z3 answers `unknown` when it runs out of memory or time, and exits with status 1 if it reports
+/// an error. Neither outcome is cached.
 pub(crate) fn of_solver(outcome: &Outcome) -> bool {
     let Some(printed) = outcome.outputs.get(STDOUT).map(|printed| printed.text()) else {
         return false;

@@ -1,4 +1,4 @@
-//! The stages that need no tool, and how the others read what a tool says.
+//! Tests of the stages that need no tool, and of how the other stages read a tool's output.
 
 use crate::assemble::Assembled;
 use crate::assemble::AssemblyOptions;
@@ -20,16 +20,16 @@ use std::time::Duration;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{CacheMode, Client, Engine, NodeCache};
 use hackbuild_engine::store::{Clock, Layout, Store};
-use hackbuild_project::Model;
+use hackbuild_project::{Model, Origin};
 use hackbuild_toolchain::Toolchain;
 
 use crate::assemble::AssembleFile;
 use crate::environment::Executors;
-use crate::exec::{STDERR, Slots};
 use crate::kinds::program::GenerateDriver;
 use crate::result::{AssemblyError, CompilerError, Requirement, SailError, TestError, TestResult};
 use crate::sail::{memo, messages as sail_messages};
 use crate::{purity, sail};
+use hackbuild_engine::exec::{STDERR, Slots};
 
 /// Evaluates nodes with an empty cache.
 pub struct Harness {
@@ -81,10 +81,7 @@ impl Harness {
 }
 
 fn plan_assembly(text: &str, required: Required) -> Handle<Assembled> {
-    let source = Source {
-        path: "p.asm".into(),
-        blob: Blob::new(text),
-    };
+    let source = Source::new(Origin::Project, "p.asm", Blob::new(text));
     let options = AssemblyOptions {
         comments: Comments::Summary,
         ..AssemblyOptions::plain(Profile::COURSE)

@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 
 use super::name::Digest;
 
-/// Bytes in memory with their digest. The digest is always computed here, so the two cannot disagree.
+/// Bytes in memory with their digest. The digest is always computed here, so the two cannot
+/// disagree.
 #[derive(Clone)]
 pub struct Blob {
     digest: Digest,
@@ -44,7 +45,8 @@ impl PartialEq for Blob {
 
 impl Eq for Blob {}
 
-/// The digest stands for the bytes, so that hashing a value does not hash its blobs again.
+/// A blob is serialised as its digest, so that hashing a value does not hash the content of its
+/// blobs again.
 impl Serialize for Blob {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.digest.serialize(serializer)

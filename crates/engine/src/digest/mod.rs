@@ -1,4 +1,4 @@
-//! Content and its name.
+//! Digests, which identify content, and blobs, which carry content together with its digest.
 
 mod blob;
 mod name;

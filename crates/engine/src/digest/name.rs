@@ -1,11 +1,12 @@
-//! The name of some content.
+//! The digest that identifies a piece of content.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// The BLAKE3 hash of some content. Lower-case hex in text, 32 bytes in binary formats.
+/// The BLAKE3 hash of some content. It is written as lower-case hexadecimal in text, and as 32
+/// bytes in binary formats.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
 
@@ -14,17 +15,18 @@ impl Digest {
         blake3::hash(bytes).into()
     }
 
-    /// The digest of plain data, in postcard's encoding.
+    /// Returns the digest of `value` in postcard's encoding.
     pub fn of_value(value: &impl Serialize) -> Self {
         Self::of_value_and(value, [])
     }
 
-    /// The same, with `digests` after it. They are copied whole, where postcard would take a byte at a time.
+    /// Like [`Self::of_value`], but also covers `digests`. They are appended directly, because
+    /// postcard would encode them one byte at a time.
     pub fn of_value_and(value: &impl Serialize, digests: impl IntoIterator<Item = Self>) -> Self {
         let mut bytes = postcard::to_extend(value, Vec::with_capacity(512)).expect("plain data");
-        digests
-            .into_iter()
-            .for_each(|digest| bytes.extend_from_slice(&digest.0));
+        for digest in digests {
+            bytes.extend_from_slice(&digest.0);
+        }
         Self::of(&bytes)
     }
 
@@ -32,7 +34,8 @@ impl Digest {
         &self.0
     }
 
-    /// Enough of the digest to tell it from its neighbours in a message.
+    /// Returns the first 12 hexadecimal digits, which are enough to tell digests apart in a message
+    /// or in a folder's name.
     pub fn short(&self) -> String {
         self.to_string()[..12].to_owned()
     }

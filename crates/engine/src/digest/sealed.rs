@@ -1,17 +1,20 @@
-//! Files that show their own damage.
+//! An encoding with a checksum, for files that may be damaged when they are read back.
 
 use serde::{Deserialize, Serialize};
 
 use super::name::Digest;
 
-/// `value` in postcard's encoding, after a checksum, for a file that may come back damaged.
+/// Returns a checksum followed by `value` in postcard's encoding.
 pub fn seal(value: &impl Serialize) -> postcard::Result<Vec<u8>> {
     let body = postcard::to_stdvec(value)?;
     Ok([Digest::of(&body).as_bytes(), &body[..]].concat())
 }
 
-/// What [`seal`] was given. `None` if the bytes are damaged.
+/// Decodes the output of [`seal`]. Returns `None` if the bytes are damaged.
 pub fn unseal<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     let (checksum, body) = bytes.split_first_chunk()?;
-    (Digest::of(body).as_bytes() == checksum).then(|| postcard::from_bytes(body).ok())?
+    if Digest::of(body).as_bytes() != checksum {
+        return None;
+    }
+    postcard::from_bytes(body).ok()
 }

@@ -1,8 +1,9 @@
-//! The digest that other systems use.
+//! SHA-256, which other systems use to identify content.
 
 use sha2::{Digest as _, Sha256};
 
-/// In lower-case hex. Download pins and the remote protocol name content this way.
+/// Returns the SHA-256 in lower-case hexadecimal, as pinned downloads and the remote protocol write
+/// it.
 pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes)
         .iter()

@@ -34,14 +34,14 @@ pub struct Local<'a> {
 struct Conditions {
     /// The limit on the tool's wall-clock time. It can exceed the action's timeout, to allow for
     /// time that the tool spends waiting for a processor.
-    longest_run: Duration,
+    max_wall_time: Duration,
     check_each_write: bool,
 }
 
 impl Conditions {
     fn usual(action: &Action) -> Self {
         Self {
-            longest_run: action.timeout,
+            max_wall_time: action.timeout,
             check_each_write: false,
         }
     }
@@ -171,7 +171,7 @@ impl Local<'_> {
         tracing::debug!(?command);
 
         let check_disk = || disk.check();
-        let mut sandbox = tool.sandbox(scratch, conditions.longest_run);
+        let mut sandbox = tool.sandbox(scratch, conditions.max_wall_time);
         if disk.checks_each_write() {
             sandbox.before_disk_change = Some(&check_disk);
         }

@@ -119,16 +119,16 @@ impl UserTool {
         Ok(command)
     }
 
-    pub(super) fn sandbox<'a>(&'a self, scratch: &'a Path, longest_run: Duration) -> Sandbox<'a> {
+    pub(super) fn sandbox<'a>(&'a self, scratch: &'a Path, max_wall_time: Duration) -> Sandbox<'a> {
         Sandbox {
             writable: scratch,
             readable: self.programs.readable_paths(),
             hidden: self.programs.hidden_paths(),
-            most_memory: MAX_MEMORY,
-            most_file_bytes: MAX_OUTPUT_BYTES,
-            most_processes: MAX_PROCESSES,
-            most_threads: MAX_THREADS,
-            longest_run,
+            max_memory: MAX_MEMORY,
+            max_file_bytes: MAX_OUTPUT_BYTES,
+            max_processes: MAX_PROCESSES,
+            max_threads: MAX_THREADS,
+            max_wall_time,
             before_disk_change: None,
         }
     }

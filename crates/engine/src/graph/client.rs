@@ -7,11 +7,13 @@ use crate::digest::Digest;
 
 type Observer<D> = Box<dyn Fn(&PlannedNode<D>, &Evaluation, Duration) + Send + Sync>;
 
-/// What a request brings with it. If several requests need one node, the client of the latest request is used.
+/// What a request brings with it. If several requests need one node, the client of the latest
+/// request is used.
 pub struct Client<D: Domain> {
     pub environment: D,
     pub cache: NodeCache,
-    /// Identifies the program's own code. It is part of the key of everything that [`Context::compute`] computes.
+    /// Identifies the program's own code. It is part of the key of everything that
+    /// [`Context::compute`] computes.
     ///
     /// [`Context::compute`]: super::Context::compute
     pub(super) code: Digest,

@@ -13,7 +13,8 @@ use super::{
 use super::{PlannedNode, Status, Trace};
 use crate::sys::Stopwatch;
 
-/// Long computations call this now and then. It fails once the node has been cancelled or has run out of time.
+/// Long computations call this now and then. It fails once the node has been cancelled or has run
+/// out of time.
 pub type CheckProgress<'a> = &'a dyn Fn() -> Result<(), Fault>;
 
 pub struct Context<'a, D: Domain> {
@@ -23,7 +24,8 @@ pub struct Context<'a, D: Domain> {
     attempt: &'a Attempt<'a, Arc<Client<D>>>,
     trace: RefCell<Trace<D>>,
     clock: Stopwatch,
-    /// The reading of `clock` when the present computation began. The time spent waiting for a process does not count.
+    /// The reading of `clock` when the present computation began. The time spent waiting for a
+    /// process does not count.
     computation_began: Cell<Duration>,
 }
 
@@ -87,8 +89,8 @@ impl<'a, D: Domain> Context<'a, D> {
 
     /// Returns the cached outcome of `function` on `arguments`, or else calls it.
     ///
-    /// The key is derived from `arguments`. A function pointer cannot capture anything, so the key covers everything
-    /// that the function can read.
+    /// The key is derived from `arguments`. A function pointer cannot capture anything, so the key
+    /// covers everything that the function can read.
     pub fn compute<A: Serialize>(
         &self,
         arguments: &A,
@@ -108,7 +110,8 @@ impl<'a, D: Domain> Context<'a, D> {
         })
     }
 
-    /// Returns the cached outcome of the work that `description` describes, or else calls `run` to do that work.
+    /// Returns the cached outcome of the work that `description` describes, or else calls `run` to
+    /// do that work.
     pub fn cached(
         &self,
         description: Description,
@@ -138,7 +141,8 @@ impl<'a, D: Domain> Context<'a, D> {
         }
         tracing::info!(status = ?evaluation.status);
 
-        // A later request may have taken the node over while it ran, and that request's client is the one to tell.
+        // A later request may have taken the node over while it ran, and that request's client is
+        // the one to tell.
         let elapsed = self.clock.elapsed();
         self.computation_began.set(elapsed);
         (self.attempt.client().observer)(self.node, &evaluation, elapsed);

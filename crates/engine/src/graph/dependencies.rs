@@ -8,17 +8,18 @@ use super::{Domain, Handle, PlannedNode};
 /// The values that a stage receives in place of the handles `I`.
 pub type Resolved<D, I> = <I as Dependencies<D>>::Resolved;
 
-/// A structure of [`Handle`]s. A handle, an `Option` or a `Vec` of such structures, and `()` all qualify, and
-/// [`dependencies!`](crate::dependencies) declares a struct of them.
+/// A structure of [`Handle`]s. A handle, an `Option` or a `Vec` of such structures, and `()` all
+/// qualify, and [`dependencies!`](crate::dependencies) declares a struct of them.
 pub trait Dependencies<D: Domain>: Send + Sync + 'static {
     /// The same structure, with an `Arc<T>` in place of each `Handle<T>`.
     type Resolved;
 
-    /// Appends the node of each handle. If several inputs fail, the first in this order decides the error.
+    /// Appends the node of each handle. If several inputs fail, the first in this order decides the
+    /// error.
     fn list(&self, nodes: &mut Vec<Arc<PlannedNode<D>>>);
 
-    /// Appends a number for each choice of length in the structure, so that two structures which list the same nodes in
-    /// different places have different ids.
+    /// Appends a number for each choice of length in the structure, so that two structures which
+    /// list the same nodes in different places have different ids.
     fn shape(&self, lengths: &mut Vec<usize>);
 
     /// Takes one value for each handle, in the order of [`Self::list`].
@@ -101,8 +102,8 @@ impl<D: Domain, I: Dependencies<D>> Dependencies<D> for Vec<I> {
 
 /// Declares a struct of named inputs for a stage of the given [`Domain`](crate::graph::Domain).
 ///
-/// The stage receives a struct with the same field names, in which each handle has become the output of its node. If
-/// several inputs fail, the field that is declared first decides the error.
+/// The stage receives a struct with the same field names, in which each handle has become the
+/// output of its node. If several inputs fail, the field that is declared first decides the error.
 #[macro_export]
 macro_rules! dependencies {
     (

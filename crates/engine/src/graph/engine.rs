@@ -10,7 +10,8 @@ use super::{
     Trace,
 };
 
-/// Evaluates nodes on a pool of threads. Each node is evaluated once, however many requests need it at the same time.
+/// Evaluates nodes on a pool of threads. Each node is evaluated once, however many requests need it
+/// at the same time.
 pub struct Engine<D: Domain> {
     scheduler: Arc<Scheduler<Evaluator<D>>>,
 }
@@ -18,12 +19,13 @@ pub struct Engine<D: Domain> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Priority {
     Normal,
-    /// An urgent node goes first and may take a spare thread. Unless the node is shared, it also skips the cache, so
-    /// that it never waits for the cache's index.
+    /// An urgent node goes first and may take a spare thread. Unless the node is shared, it also
+    /// skips the cache, so that it never waits for the cache's index.
     Urgent,
 }
 
-/// Keeps work alive. Dropping it cancels the nodes that no other request needs, and discards their results.
+/// Keeps work alive. Dropping it cancels the nodes that no other request needs, and discards their
+/// results.
 #[must_use = "dropping a request cancels its work"]
 pub struct Request<D: Domain> {
     _hold: Hold<Evaluator<D>>,
@@ -37,15 +39,16 @@ pub struct Completed<D: Domain, T> {
 
 /// The saved output of a shared node that was planned with [`Handle::restorable`].
 ///
-/// Restoring such a node spares its inputs too, which a lookup by key cannot do, because a key depends on the inputs'
-/// outputs.
+/// Restoring such a node spares its inputs too, which a lookup by key cannot do, because a key
+/// depends on the inputs' outputs.
 pub struct RecalledFiles {
     pub key: Key,
     pub files: Outcome,
 }
 
 impl<D: Domain> Engine<D> {
-    /// `spare` further threads are kept for urgent nodes, so that those never wait for a long build.
+    /// `spare` further threads are kept for urgent nodes, so that those never wait for a long
+    /// build.
     pub fn new(threads: usize, spare: usize) -> anyhow::Result<Self> {
         Ok(Self {
             scheduler: Scheduler::new(Evaluator(PhantomData), threads, spare)?,
@@ -54,8 +57,9 @@ impl<D: Domain> Engine<D> {
 
     /// Starts evaluating `handle`, and calls `listener` with the result.
     ///
-    /// `recall` is asked about each restorable shared node before that node is scheduled. Both callbacks run while the
-    /// scheduler is locked, so they must not use the engine or drop a request.
+    /// `recall` is asked about each restorable shared node before that node is scheduled. Both
+    /// callbacks run while the scheduler is locked, so they must not use the engine or drop a
+    /// request.
     pub fn request<T: Send + Sync + 'static>(
         &self,
         handle: &Handle<D, T>,
@@ -114,14 +118,16 @@ impl<D: Domain> Engine<D> {
             .expect("a listener is called as long as its request is held")
     }
 
-    /// Keeps these nodes running, and keeps their results, if another request starts them. This starts nothing itself.
+    /// Keeps these nodes running, and keeps their results, if another request starts them. This
+    /// starts nothing itself.
     pub fn hold(&self, nodes: impl IntoIterator<Item = Id>) -> Request<D> {
         Request {
             _hold: self.scheduler.hold(nodes.into_iter().collect()),
         }
     }
 
-    /// Holds the unfinished nodes that `is_wanted` accepts, so that they survive the end of the requests that started them.
+    /// Holds the unfinished nodes that `is_wanted` accepts, so that they survive the end of the
+    /// requests that started them.
     pub fn hold_unfinished(&self, is_wanted: impl Fn(&PlannedNode<D>) -> bool) -> Request<D> {
         Request {
             _hold: self.scheduler.hold_unfinished(is_wanted),
@@ -133,13 +139,15 @@ impl<D: Domain> Engine<D> {
         self.scheduler.adopt_unfinished(client);
     }
 
-    /// Cancels the nodes that `is_invalid` accepts and discards their results, whoever holds them. The nodes that depend
-    /// on them are cancelled too, and every listener concerned gets [`Fault::Cancelled`].
+    /// Cancels the nodes that `is_invalid` accepts and discards their results, whoever holds them.
+    /// The nodes that depend on them are cancelled too, and every listener concerned gets
+    /// [`Fault::Cancelled`].
     pub fn invalidate(&self, is_invalid: impl Fn(&PlannedNode<D>) -> bool) {
         self.scheduler.invalidate(|node, _| is_invalid(node));
     }
 
-    /// Discards the held results that did not follow from their inputs, such as timeouts, so that they are tried again.
+    /// Discards the held results that did not follow from their inputs, such as timeouts, so that
+    /// they are tried again.
     pub fn forget_impure_results(&self) {
         self.scheduler.invalidate(|_, result| match result {
             Some(Ok(Traced { trace, .. }) | Err(Traced { trace, .. })) => !trace.is_pure,
@@ -147,7 +155,8 @@ impl<D: Domain> Engine<D> {
         });
     }
 
-    /// Returns the output of a restorable node, if the node has ended with a pure result that is still held.
+    /// Returns the output of a restorable node, if the node has ended with a pure result that is
+    /// still held.
     pub fn saved_files(&self, node: &PlannedNode<D>) -> Option<RecalledFiles> {
         let Traced { value, trace } = self.scheduler.result(node.id)?.ok()?;
         if !trace.is_pure {
@@ -159,12 +168,14 @@ impl<D: Domain> Engine<D> {
         })
     }
 
-    /// Waits until no node is running. A node that was cancelled counts as running until its processes are gone.
+    /// Waits until no node is running. A node that was cancelled counts as running until its
+    /// processes are gone.
     pub fn wait_until_idle(&self) {
         self.scheduler.wait_until_idle();
     }
 
-    /// Calls `work` on each item until `cancel` is set. The engine's threads help if they have no node to evaluate.
+    /// Calls `work` on each item until `cancel` is set. The engine's threads help if they have no
+    /// node to evaluate.
     pub fn for_each<T: Sync>(&self, items: &[T], cancel: &Cancel, work: impl Fn(&T) + Sync) {
         self.scheduler.for_each(items, cancel, work);
     }

@@ -1,4 +1,5 @@
-//! Typed references to planned nodes. This file is the only place where the types of outputs are erased and restored.
+//! Typed references to planned nodes. This file is the only place where the types of outputs are
+//! erased and restored.
 
 use std::any::{Any, type_name};
 use std::marker::PhantomData;
@@ -27,7 +28,8 @@ impl<D: Domain, T: Send + Sync + 'static> Handle<D, T> {
         Self::plan(owner, stage, inputs, None)
     }
 
-    /// Plans a node whose output can be saved as files and restored later. See [`RecalledFiles`](super::RecalledFiles).
+    /// Plans a node whose output can be saved as files and restored later. See
+    /// [`RecalledFiles`](super::RecalledFiles).
     pub fn restorable<S: Stage<D, Output = T>>(owner: &Owner, stage: S, inputs: S::Inputs) -> Self
     where
         T: FileOutput,

@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use crate::digest::{Blob, Digest};
 
-/// The name of a piece of work, as opposed to a [`Digest`], which names content.
+/// Identifies a piece of work, whereas a [`Digest`] identifies content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(Digest);
 
 impl Key {
-    /// The key of the description that has this digest when encoded.
+    /// Returns the key of the description whose encoding has this digest.
     pub fn from_description_digest(digest: Digest) -> Self {
         Self(digest)
     }
@@ -66,8 +66,9 @@ impl Description {
 
     /// Adds each field of the struct `arguments`.
     ///
-    /// A field that is a digest or a [`Blob`] becomes an input under the field's name. A file at any depth, which is a
-    /// struct with the fields `path` and `blob`, becomes an input under its path. Everything else is a parameter.
+    /// A field that is a digest or a [`Blob`] becomes an input under the field's name. A file at
+    /// any depth, which is a struct with the fields `path` and `blob`, becomes an input under its
+    /// path. Everything else is a parameter.
     pub(super) fn arguments(mut self, arguments: &impl Serialize) -> Self {
         let fields = match serde_json::to_value(arguments).expect("arguments are plain data") {
             Value::Object(fields) => fields,
@@ -82,7 +83,8 @@ impl Description {
             }
             self.move_files_to_inputs(&mut value);
             if !value.is_null() {
-                // A string keeps its quotes only if it could otherwise be taken for a value of another type.
+                // A string keeps its quotes only if it could otherwise be taken for a value of
+                // another type.
                 let text = match value {
                     Value::String(text) if serde_json::from_str::<Value>(&text).is_err() => text,
                     other => other.to_string(),
@@ -93,7 +95,8 @@ impl Description {
         self
     }
 
-    /// Takes the digest out of each file in `value`, so that a change is reported as a change of that file.
+    /// Takes the digest out of each file in `value`, so that a change is reported as a change of
+    /// that file.
     fn move_files_to_inputs(&mut self, value: &mut Value) {
         match value {
             Value::Array(items) => items
@@ -102,7 +105,8 @@ impl Description {
             Value::Object(fields) => {
                 if let Some(path) = fields.get("path").and_then(Value::as_str)
                     && let Some(digest) = fields.get("blob").and_then(as_digest)
-                    // Of two different files with one path, the second keeps its digest in the parameter.
+                    // Of two different files with one path, the second keeps its digest in the
+                    // parameter.
                     && *self.inputs.entry(path.to_owned()).or_insert(digest) == digest
                 {
                     fields.remove("blob");
@@ -115,7 +119,8 @@ impl Description {
         }
     }
 
-    /// Compact JSON with sorted names: no two descriptions share an encoding.
+    /// Encodes the description as compact JSON with sorted names, so that each description has
+    /// exactly one encoding and no two descriptions share an encoding.
     pub fn encode(&self) -> Blob {
         Blob::new(serde_json::to_vec(self).expect("maps of strings are valid JSON"))
     }
@@ -124,14 +129,13 @@ impl Description {
         Key(self.encode().digest())
     }
 
-    /// A phrase for each parameter and input that is not as it was in `before`. `shown` gives an input's name.
+    /// Returns a phrase for each parameter and input that differs from `before`. `shown` turns an
+    /// input's name into the name that the user knows.
     pub fn changes_since(&self, before: &Self, shown: impl Fn(&str) -> String) -> Vec<String> {
         let parameters =
             differences(&before.parameters, &self.parameters).map(|(name, old, new)| {
-                let (old, new) = (
-                    old.map_or("unset", String::as_str),
-                    new.map_or("unset", String::as_str),
-                );
+                let old = old.map_or("unset", String::as_str);
+                let new = new.map_or("unset", String::as_str);
                 format!("{name} changed from `{old}` to `{new}`")
             });
         let inputs =
@@ -146,10 +150,14 @@ impl Description {
 
 fn as_digest(value: &Value) -> Option<Digest> {
     let text = value.as_str()?;
-    // Parsing alone would accept capital letters too, and two different strings would then give one key.
-    text.parse()
-        .ok()
-        .filter(|digest: &Digest| digest.to_string() == text)
+    // Parsing alone would accept capital letters too, and two different strings would then give one
+    // key.
+    let digest: Digest = text.parse().ok()?;
+    if digest.to_string() == text {
+        Some(digest)
+    } else {
+        None
+    }
 }
 
 fn differences<'a, V: PartialEq>(

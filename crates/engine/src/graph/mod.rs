@@ -1,8 +1,9 @@
 //! A graph of typed nodes, and the engine that evaluates and caches them.
 //!
-//! A [`Stage`] says what one kind of node does. A [`Handle`] is a planned node: a stage together with the handles of its
-//! inputs. Planning runs nothing. [`Engine::request`] starts the work, which goes on for as long as a request holds it.
-//! The [crate's documentation](crate) has a complete example.
+//! A [`Stage`] says what one kind of node does. A [`Handle`] is a planned node: a stage together
+//! with the handles of its inputs. Planning runs nothing. [`Engine::request`] starts the work,
+//! which goes on for as long as a request holds it. The [crate's documentation](crate) has a
+//! complete example.
 
 mod client;
 mod context;

@@ -8,7 +8,8 @@ use crate::digest::Digest;
 
 /// The Merkle hash of a node: its owner, its stage, its parameters and the ids of its inputs.
 ///
-/// An id is known before anything runs. A [`Key`](super::Key) is not, because it covers the content of the inputs.
+/// An id is known before anything runs. A [`Key`](super::Key) is not, because it covers the content
+/// of the inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Id(Digest);
 

@@ -1,4 +1,5 @@
-//! Gets a node's outcome from the store if its key is there, and puts the outcome into the store if it is pure.
+//! Gets a node's outcome from the store if its key is there, and puts the outcome into the store if
+//! it is pure.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -38,7 +39,8 @@ type Work<'a> = &'a dyn Fn() -> Result<Computed, Fault>;
 pub struct NodeCache {
     pub store: Arc<Store>,
     pub mode: CacheMode,
-    /// Whether an outcome is still used if it cannot be stored, as when another test is filling the disk.
+    /// Whether an outcome is still used if it cannot be stored, as when another test is filling the
+    /// disk.
     pub ignores_write_errors: bool,
     already_forced: Arc<Mutex<HashSet<Key>>>,
     /// The outcomes of urgent nodes, which wait for [`Self::store_deferred`].

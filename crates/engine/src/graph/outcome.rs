@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::digest::Blob;
 
-/// What a node gives: a status as a process has one, and named outputs.
+/// The result of a node's work: an exit status, as a process has, and named outputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     pub status: i32,
@@ -58,7 +58,7 @@ impl Computed {
     }
 }
 
-/// How reports tell of a node.
+/// The status with which reports show a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -83,10 +83,10 @@ pub enum Fault {
     /// A process died, or ended without what it had to produce.
     #[error("{0}")]
     Crash(String),
-    /// hackbuild, its toolchain or the disk could not do the job.
+    /// hackbuild itself, an installed tool or the disk failed.
     #[error("{0}")]
     Broken(String),
-    /// A dry run met a node that would have to run.
+    /// A dry run reached a node that would have to run.
     #[error("not built")]
     Unbuilt,
 }

@@ -1,4 +1,5 @@
-//! Runs each node on a thread pool once its inputs are ready. No thread ever waits for another node.
+//! Runs each node on a thread pool once its inputs are ready. No thread ever waits for another
+//! node.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -13,7 +14,8 @@ use super::node::{Node, Weighted};
 use super::tasks::{Job, Recall, Tasks};
 use super::{Cancel, Fault, Id, Key};
 
-/// Gives a node its result. This is all that the scheduler knows about stages, caches and processes.
+/// Gives a node its result. This is all that the scheduler knows about stages, caches and
+/// processes.
 pub trait Evaluate: Send + Sync + 'static {
     type Stage: Weighted + Send + Sync;
     /// Whatever a request passes to the nodes that it needs.
@@ -32,7 +34,8 @@ pub trait Evaluate: Send + Sync + 'static {
 
     fn from_fault(fault: Fault) -> Self::Failure;
 
-    /// When a node fails because of one input, this is called for each input that comes before that one.
+    /// When a node fails because of one input, this is called for each input that comes before that
+    /// one.
     fn inherit(failure: &mut Self::Failure, earlier_input: &Self::Value);
 }
 
@@ -42,8 +45,9 @@ pub type NodeResult<E> = Result<<E as Evaluate>::Value, <E as Evaluate>::Failure
 pub struct Attempt<'a, C> {
     pub cancel: &'a Cancel,
     pub is_urgent: bool,
-    /// Reserves a key, and fails if another node is working under that key. The node must then return at once. It is
-    /// attempted again when the other node has ended, and will usually find the result in the cache.
+    /// Reserves a key, and fails if another node is working under that key. The node must then
+    /// return at once. It is attempted again when the other node has ended, and will usually find
+    /// the result in the cache.
     pub claim: &'a dyn Fn(Key) -> Result<(), Fault>,
     client: &'a Mutex<C>,
 }
@@ -73,7 +77,8 @@ pub struct Scheduler<E: Evaluate> {
 struct Queue<E: Evaluate> {
     tasks: Tasks<E>,
     running: usize,
-    /// The keys that are being worked on, each with the tasks that were set aside until that work ends.
+    /// The keys that are being worked on, each with the tasks that were set aside until that work
+    /// ends.
     claims: HashMap<Key, Vec<(Id, Cancel)>>,
 }
 
@@ -162,7 +167,8 @@ impl<E: Evaluate> Scheduler<E> {
         self.queue.lock().tasks.adopt_unfinished(client);
     }
 
-    /// Cancels each node that `is_invalid` accepts, and its dependents. A node that has ended is passed with its result.
+    /// Cancels each node that `is_invalid` accepts, and its dependents. A node that has ended is
+    /// passed with its result.
     pub fn invalidate(&self, is_invalid: impl Fn(&Node<E::Stage>, Option<&NodeResult<E>>) -> bool) {
         self.queue.lock().tasks.invalidate(is_invalid);
     }
@@ -177,14 +183,16 @@ impl<E: Evaluate> Scheduler<E> {
             .wait_while(&mut self.queue.lock(), |queue| queue.running > 0);
     }
 
-    /// Calls `work` on each item until `cancel` is set. The pool's threads help if they have no node to evaluate.
+    /// Calls `work` on each item until `cancel` is set. The pool's threads help if they have no
+    /// node to evaluate.
     pub fn for_each<T: Sync>(&self, items: &[T], cancel: &Cancel, work: impl Fn(&T) + Sync) {
         let next = AtomicUsize::new(0);
         let drain = || {
             while !cancel.is_cancelled()
                 && let Some(item) = items.get(next.fetch_add(1, Ordering::Relaxed))
             {
-                // The panic hook has printed the message, and the caller will find that this item has no result.
+                // The panic hook has printed the message, and the caller will find that this item
+                // has no result.
                 let _ = catch_unwind(AssertUnwindSafe(|| work(item)));
             }
         };

@@ -1,4 +1,5 @@
-//! The state of each node that has been requested. Nothing here runs a node, or knows about threads.
+//! The state of each node that has been requested. Nothing here runs a node, or knows about
+//! threads.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -21,7 +22,8 @@ enum State<E: Evaluate> {
     Waiting,
     /// Every input has succeeded, and the task is in the list of tasks that wait for a thread.
     Ready,
-    /// The task is on a thread, or has been set aside until another task with the same key has ended.
+    /// The task is on a thread, or has been set aside until another task with the same key has
+    /// ended.
     Started,
     /// The task has a result, and is kept only because it is held.
     Done(NodeResult<E>),
@@ -39,7 +41,8 @@ struct Task<E: Evaluate> {
     node: Arc<Node<E::Stage>>,
     state: State<E>,
     rank: Rank,
-    /// The client of the latest request that needs the task. The thread that runs the task shares this slot.
+    /// The client of the latest request that needs the task. The thread that runs the task shares
+    /// this slot.
     client: Arc<Mutex<E::Client>>,
     /// One slot for the result of each of the node's inputs.
     inputs: Vec<Option<NodeResult<E>>>,
@@ -76,7 +79,8 @@ impl<E: Evaluate> Tasks<E> {
         }
     }
 
-    /// Adds a task for `root` and for each node that it depends on. The caller must already hold the id of `root`.
+    /// Adds a task for `root` and for each node that it depends on. The caller must already hold
+    /// the id of `root`.
     pub fn request(
         &mut self,
         root: &Arc<Node<E::Stage>>,
@@ -135,7 +139,8 @@ impl<E: Evaluate> Tasks<E> {
                     input.dependents.push(node.id);
                 }
             }
-            // A recalled input has given this task its result, and is needed no longer unless it is held.
+            // A recalled input has given this task its result, and is needed no longer unless it is
+            // held.
             for input in &node.inputs {
                 self.collect(input.id);
             }
@@ -153,7 +158,8 @@ impl<E: Evaluate> Tasks<E> {
         })
     }
 
-    /// Gives an unfinished task and its inputs to a later request, which may have found a longer or more urgent path.
+    /// Gives an unfinished task and its inputs to a later request, which may have found a longer or
+    /// more urgent path.
     fn take_over(&mut self, node: &Node<E::Stage>, client: &E::Client, mut rank: Rank) {
         rank.remaining += node.stage.cost();
         let Some(task) = self.tasks.get_mut(&node.id) else {
@@ -171,8 +177,8 @@ impl<E: Evaluate> Tasks<E> {
         }
     }
 
-    /// Makes a waiting task ready, or fails it, if its inputs allow that. The inputs are examined in order, so that the
-    /// failure which the task gets does not depend on timing.
+    /// Makes a waiting task ready, or fails it, if its inputs allow that. The inputs are examined
+    /// in order, so that the failure which the task gets does not depend on timing.
     fn advance(&mut self, id: Id) {
         let Some(task) = self
             .tasks
@@ -198,7 +204,8 @@ impl<E: Evaluate> Tasks<E> {
         self.make_ready(id);
     }
 
-    /// Queues a task whose inputs have all succeeded. This is also how a task that was set aside is resumed.
+    /// Queues a task whose inputs have all succeeded. This is also how a task that was set aside is
+    /// resumed.
     pub fn make_ready(&mut self, id: Id) {
         if let Some(task) = self.tasks.get_mut(&id) {
             task.state = State::Ready;
@@ -206,8 +213,8 @@ impl<E: Evaluate> Tasks<E> {
         }
     }
 
-    /// Starts the ready task that should run next. A task that starts no process goes before the others, because it
-    /// takes no time and may end its test.
+    /// Starts the ready task that should run next. A task that starts no process goes before the
+    /// others, because it takes no time and may end its test.
     pub fn start_next(&mut self, only_urgent: bool) -> Option<Job<E>> {
         let order = |(position, id): &(usize, &Id)| {
             let Task { rank, node, .. } = &self.tasks[id];
@@ -310,7 +317,8 @@ impl<E: Evaluate> Tasks<E> {
         }
     }
 
-    /// Removes the tasks that `is_invalid` accepts, whoever holds them, together with every task that waits for them.
+    /// Removes the tasks that `is_invalid` accepts, whoever holds them, together with every task
+    /// that waits for them.
     pub fn invalidate(
         &mut self,
         is_invalid: impl Fn(&Node<E::Stage>, Option<&NodeResult<E>>) -> bool,

@@ -5,13 +5,15 @@ use std::time::Duration;
 use super::{Domain, Id, Key};
 
 pub struct Trace<D: Domain> {
-    /// Whether the result follows from the sources and the tools alone. That holds if it holds for every node on the way.
+    /// Whether the result follows from the sources and the tools alone. That holds if it holds for
+    /// every node on the way.
     pub is_pure: bool,
     /// Whether the last node that has a key was answered by a cache.
     pub is_reused: bool,
     /// The key of the node itself, if it has one.
     pub key: Option<Key>,
-    /// Each node with a key that led to the result, apart from shared nodes. A node comes after its inputs.
+    /// Each node with a key that led to the result, apart from shared nodes. A node comes after its
+    /// inputs.
     pub nodes: Vec<KeyedNode>,
     /// The artifacts that the nodes on the way attached, each with the id of its node.
     artifacts: Vec<(Id, D::Artifact)>,

@@ -230,7 +230,11 @@ fn a_batch_that_the_first_release_left_waiting_is_taken_in_unless_it_is_damaged(
             },
         );
         crate::files::write_new(
-            &cache.layout.waiting().join(json.digest().to_string()),
+            &cache
+                .layout
+                .root()
+                .join("waiting")
+                .join(json.digest().to_string()),
             text.as_bytes(),
         )
         .unwrap();

@@ -1,4 +1,5 @@
-//! Locks between processes, on files that their holder may delete. One that is not a regular file is an error.
+//! Locks between processes. The holder of a lock may delete the lock file. A lock file that is not
+//! a regular file is an error.
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind};
@@ -9,11 +10,12 @@ use super::regular::open_regular;
 
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
-/// An exclusive lock, held until dropped. The kernel drops it if the process dies.
+/// An exclusive lock, which is held until this value is dropped. The kernel releases the lock if
+/// the process dies.
 pub struct Lock(File);
 
 impl Lock {
-    /// Waits for the lock, making the file and its folder as needed.
+    /// Waits for the lock. The file and its folder are created if they are missing.
     pub fn take(path: &Path) -> io::Result<Self> {
         loop {
             let file = create(path)?;
@@ -24,7 +26,7 @@ impl Lock {
         }
     }
 
-    /// As [`Self::take`], but `None` if somebody still has the lock at `deadline`.
+    /// Like [`Self::take`], but returns `None` if the lock is still held at `deadline`.
     pub fn take_before(path: &Path, deadline: Instant) -> io::Result<Option<Self>> {
         loop {
             let file = create(path)?;
@@ -40,15 +42,20 @@ impl Lock {
         }
     }
 
-    /// The lock on an existing file, if nobody has it.
+    /// Takes the lock on an existing file. Returns `None` if the lock is held.
     pub fn take_if_free(path: &Path) -> io::Result<Option<Self>> {
         let (file, _) = open_regular(path, OpenOptions::new().write(true))?;
-        Ok((try_lock(&file, path)? && is_still_at(&file, path)).then_some(Self(file)))
+        if try_lock(&file, path)? && is_still_at(&file, path) {
+            Ok(Some(Self(file)))
+        } else {
+            Ok(None)
+        }
     }
 }
 
 impl Drop for Lock {
-    /// Closing is not enough: a child that another thread is starting shares the descriptor for a moment.
+    /// Closing the file is not enough, because a child that another thread is starting briefly
+    /// shares the descriptor.
     fn drop(&mut self) {
         let _ = self.0.unlock();
     }
@@ -56,14 +63,15 @@ impl Drop for Lock {
 
 fn create(path: &Path) -> io::Result<File> {
     loop {
-        match super::patiently(|| {
+        match super::retry_while_in_use(|| {
             open_regular(
                 path,
                 OpenOptions::new().write(true).create(true).truncate(false),
             )
         }) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                // Making a folder fails if another process makes it first and a third removes it at once.
+                // Creating a folder fails if another process creates it first and a third process
+                // removes it at once, so there is a second attempt.
                 let folder = path.parent().ok_or(error)?;
                 fs_err::create_dir_all(folder).or_else(|_| fs_err::create_dir_all(folder))?;
             }
@@ -84,11 +92,12 @@ fn cannot_lock(path: &Path, error: &io::Error) -> io::Error {
     io::Error::other(format!("failed to lock `{}`: {error}", path.display()))
 }
 
-/// A lock on a file that the last holder deleted would exclude nobody.
+/// Returns whether the open file is still the file at `path`. A lock on a file that the previous
+/// holder deleted would exclude nobody.
 fn is_still_at(opened: &File, path: &Path) -> bool {
     let stamps = super::stamp_of(opened)
         .ok()
-        .zip(super::stamp_unfollowed(path).ok());
+        .zip(super::stamp_without_following(path).ok());
     stamps.is_some_and(|(opened, there)| opened.inode == there.inode)
 }
 

@@ -1,6 +1,6 @@
 //! Everything that depends on the operating system. The rest of the crate is portable.
 //!
-//! `unix` and `windows` offer the same items, which are described in the first.
+//! The modules `unix` and `windows` provide the same items, which are documented in `unix`.
 
 mod lock;
 mod memory;
@@ -30,23 +30,24 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
-/// Whether a file is marked as executable, rather than known as one by its name.
+/// Whether a permission bit, rather than the file's name, makes a file executable.
 pub const HAS_EXECUTE_BIT: bool = cfg!(unix);
 
-/// Whether a process can make a copy of itself.
+/// Whether the system has `fork`.
 pub const CAN_FORK: bool = cfg!(unix);
 
 /// How long a cancellation or a timeout can go unnoticed.
 pub const TICK: Duration = Duration::from_millis(5);
 
-/// Sets what holds for the whole process. To be called first, before any thread is started.
+/// Applies process-wide settings. Call this before any thread is started.
 pub fn prepare_process() {
     memory::return_large_blocks();
     prepare();
 }
 
-/// Runs `command` until it ends, passes one of its limits, or `stop` says so. Nothing that it started is left running.
-/// This, with [`run_into`], is the only way in which hackbuild starts a process.
+/// Runs `command` until it exits, exceeds one of its limits, or `stop` returns true. No process
+/// that it started is left running. This function and [`run_into`] are the only ways in which
+/// hackbuild starts a process.
 pub fn run(
     command: &mut Command,
     limits: &Limits,
@@ -55,7 +56,7 @@ pub fn run(
     run_into(command.stdin(Stdio::null()), Stdio::piped(), limits, stop)
 }
 
-/// The two ends of a suspension by Ctrl-Z.
+/// The start and the end of a suspension by Ctrl-Z.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(unix), expect(dead_code))]
 pub enum Suspension {
@@ -63,17 +64,17 @@ pub enum Suspension {
     Ended,
 }
 
-/// What a child process is held to.
+/// The limits on a child process.
 pub struct Limits {
-    /// Whether the program does nothing until a byte comes on its standard input.
+    /// Whether the program waits for a byte on its standard input before it does anything.
     pub awaits_go: bool,
-    /// In bytes, for standard output and error together.
+    /// The limit on standard output and standard error together, in bytes.
     pub most_output: usize,
-    /// By a [`Stopwatch`].
+    /// This is measured by a [`Stopwatch`], so time spent suspended does not count.
     pub timeout: Duration,
 }
 
-/// A child process that is gone, and what it wrote.
+/// A child process that has ended, with its output.
 pub struct Finished {
     pub end: End,
     pub stdout: Vec<u8>,
@@ -82,12 +83,12 @@ pub struct Finished {
 
 pub enum End {
     Exited(i32),
-    /// The signal or the exception, in words.
+    /// The process was killed by a signal or an exception, which this text describes.
     Signalled(String),
-    /// Killed for writing too much.
+    /// The process was killed because it printed too much.
     Flooded,
-    /// Killed for running too long.
+    /// The process was killed because it ran for too long.
     TimedOut,
-    /// Killed because the caller said so.
+    /// The process was killed because the caller asked for that.
     Stopped,
 }

@@ -1,4 +1,4 @@
-//! What the system makes of a file's name.
+//! How the operating system treats the names of files.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -7,7 +7,8 @@ use std::path::Path;
 /// Whether `Mult.asm` is usually found under the name `mult.asm` too.
 const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
 
-/// The name under which the file or folder at `path` is listed, where that need not be the one in `path`.
+/// Returns the name that the parent folder lists for `path`, which may differ in case from the name
+/// in `path`. Returns `None` for a link, and on systems where the names cannot differ.
 pub fn listed_name(path: &Path) -> Option<OsString> {
     if !IGNORES_CASE || path.is_symlink() {
         return None;
@@ -15,7 +16,8 @@ pub fn listed_name(path: &Path) -> Option<OsString> {
     Some(path.canonicalize().ok()?.file_name()?.to_owned())
 }
 
-/// `name`, or one like it if this system would refuse it or take it for another.
+/// Returns `name`, or a similar name if this system would refuse `name` or treat it as a different
+/// name.
 pub fn allowed_name(name: &str) -> Cow<'_, str> {
     if cfg!(windows) {
         allowed_on_windows(name).into()
@@ -32,7 +34,7 @@ fn allowed_on_windows(name: &str) -> String {
     if allowed.ends_with(['.', ' ']) {
         allowed.push('_');
     }
-    // A device is known by what comes before the first dot.
+    // Windows recognises a device name by the part before the first dot.
     let start = allowed
         .split('.')
         .next()

@@ -1,9 +1,11 @@
-//! The folders that belong to the operating system. Every frontend may read them, and their contents are in no key.
+//! The folders that belong to the operating system. Every sandboxed tool may read them, and their
+//! contents are in no key.
 
 /// Only the system's package manager writes to these folders.
 ///
-/// `/opt`, `/snap`, `/usr/local` and `/usr/src` are left out on purpose. People install their own software there, and
-/// containers often keep a project or a test suite there. `/proc` is left out because it describes other processes.
+/// `/opt`, `/snap`, `/usr/local` and `/usr/src` are left out on purpose. People install their own
+/// software there, and containers often keep a project or a test suite there. `/proc` is left out
+/// because it describes other processes.
 pub const OS_FOLDERS: &[&str] = if cfg!(unix) { UNIX_FOLDERS } else { &[] };
 
 const UNIX_FOLDERS: &[&str] = &[

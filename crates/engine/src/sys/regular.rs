@@ -1,4 +1,5 @@
-//! Files and folders that must be what they seem. A link could lead anywhere, and opening a FIFO waits for ever.
+//! Opens files and checks folders without following links. A link could lead anywhere, and opening
+//! a FIFO would block for ever.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
@@ -6,7 +7,7 @@ use std::path::Path;
 
 /// Opens a regular file. A link or anything else at `path` is an error.
 pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<(File, Metadata)> {
-    match super::neither_follow_nor_wait(options).open(path) {
+    match super::without_following_or_blocking(options).open(path) {
         Ok(file) => {
             let metadata = file.metadata()?;
             if metadata.is_file() {
@@ -27,7 +28,7 @@ pub fn open_regular(path: &Path, options: &mut OpenOptions) -> io::Result<(File,
     }
 }
 
-/// Whether there is a folder at `path`. A link or anything else there is an error.
+/// Returns whether there is a folder at `path`. A link or anything else at that path is an error.
 pub fn has_folder(path: &Path) -> io::Result<bool> {
     match fs_err::symlink_metadata(path) {
         Ok(metadata) if metadata.is_dir() => Ok(true),

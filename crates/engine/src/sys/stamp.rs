@@ -7,13 +7,14 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-/// Longer than one tick of the kernel's file clock, which is at most 10 ms.
+/// This is longer than one tick of the kernel's clock for file times, which is at most 10 ms.
 const FINE_TICK: Duration = Duration::from_millis(25);
-/// The tick of file systems that keep whole seconds; FAT's is two.
+/// The tick for file systems that record whole seconds. FAT's tick is two seconds.
 const COARSE_TICK: Duration = Duration::from_millis(2100);
 
-/// Equal stamps mean equal content, provided the first was [settled](Self::is_settled) when the content was read.
-/// The stamp holds the inode's change time, which no program can set back.
+/// A file's inode number, size and times. Equal stamps mean equal content, provided that the
+/// earlier stamp was [settled](Self::is_settled) when the content was read. A stamp includes the
+/// inode's change time, which no program can set back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub(super) inode: u64,
@@ -23,20 +24,22 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// The source of this module. Whoever stores stamps can put it in a key, and so never reads a stamp of another format.
+    /// The source code of this module. Code that stores stamps can put this text in a key, so that
+    /// it never reads a stamp in another format.
     pub const SOURCE: &str = include_str!("stamp.rs");
 
     pub fn of(file: &File) -> io::Result<Self> {
         super::stamp_of(file)
     }
 
-    /// A link is followed.
+    /// Returns the stamp of the file at `path`. Links are followed.
     pub fn at(path: &Path) -> io::Result<Self> {
         super::stamp_at(path)
     }
 
-    /// Whether any write after `moment` must give another stamp. A write in the same clock tick as the last one
-    /// would not. `moment` is taken before the stamp, and the stamp before the content is read.
+    /// Returns whether any write after `moment` is certain to change the stamp. A write in the same
+    /// clock tick as the previous write would not change it. The caller must read the time first,
+    /// then the stamp, and then the content.
     pub fn is_settled(&self, moment: SystemTime) -> bool {
         let tick = if self.changed.subsec_nanos() == 0 {
             COARSE_TICK

@@ -1,7 +1,8 @@
-//! Time that leaves out suspension, for limits on how long work may take.
+//! Measures time for timeouts, without counting the time for which the process was suspended.
 //!
-//! A process cannot notice SIGSTOP, only that time has passed without it. So while there is a stopwatch, a thread reads
-//! the clock at every beat, and a long gap between two readings is taken for a suspension.
+//! A process cannot catch SIGSTOP, and can only notice afterwards that time has passed. So while
+//! any stopwatch exists, a thread reads the clock at short intervals, and a long gap between two
+//! readings is treated as a suspension.
 
 use std::sync::Once;
 use std::time::{Duration, Instant};
@@ -9,13 +10,14 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 const BEAT: Duration = Duration::from_millis(20);
-/// The most that the time between two readings counts for.
+/// The time between two readings counts for at most this much.
 const LONGEST_GAP: Duration = Duration::from_millis(100);
 
 static CLOCK: Mutex<RunningTime> = Mutex::new(RunningTime::new());
 static FIRST_STARTED: Condvar = Condvar::new();
 
-/// Counts the time in which hackbuild was able to run. A suspension adds a tenth of a second at most.
+/// Counts the time in which hackbuild was able to run. A suspension adds a tenth of a second at
+/// most.
 pub struct Stopwatch {
     started: Duration,
 }
@@ -45,7 +47,8 @@ impl Drop for Stopwatch {
     }
 }
 
-/// Sleeps for good while there is no stopwatch, so that an idle `watch` is idle.
+/// Reads the clock at every beat. The thread blocks while there is no stopwatch, so an idle `watch`
+/// uses no CPU time.
 fn beat() {
     loop {
         std::thread::sleep(BEAT);
@@ -84,7 +87,8 @@ mod tests {
 
     #[test]
     fn beats_count_in_full_and_a_suspension_hardly() {
-        let (mut clock, start) = (RunningTime::new(), Instant::now());
+        let mut clock = RunningTime::new();
+        let start = Instant::now();
         let hour = Duration::from_hours(1);
         let readings = [Duration::ZERO, BEAT, BEAT * 2, hour, hour + BEAT]
             .map(|time| clock.read(start + time));

@@ -35,8 +35,9 @@ pub fn with_hooks(c: &GeneratedC, own: &OwnC) -> String {
     )
 }
 
-/// Defines the two functions with which `sail/harness/idle.sail` tells whether a loop has changed any register of the
-/// model. Only the generated C has the full list of those registers, with their types.
+/// Defines the two functions with which `sail/harness/idle.sail` tells whether a loop has changed
+/// any register of the model. Only the generated C has the full list of those registers, with their
+/// types.
 pub fn state_comparison(c: &GeneratedC) -> String {
     let mut registers = c.registers();
     registers.retain(|register| {
@@ -56,7 +57,8 @@ pub fn state_comparison(c: &GeneratedC) -> String {
         let type_name = c_type.trim_start_matches("struct ");
         declarations += &format!("static {c_type} {saved};\n");
         if is_vector_of_words(type_name) {
-            // Sail's own functions go element by element, which would take most of a short run's time.
+            // Sail's own functions work on one element at a time, which would take most of a short
+            // run's time.
             let bytes = format!("{name}.len * sizeof *{name}.data");
             saves += &format!(
                 "  {saved}.data = sail_malloc({bytes});\n  memcpy({saved}.data, {name}.data, {bytes});\n"
@@ -91,7 +93,8 @@ pub fn state_comparison(c: &GeneratedC) -> String {
     )
 }
 
-/// Whether this is Sail's C name for a vector of bit vectors that each fit in a machine word, such as the RAM.
+/// Whether this is Sail's C name for a vector of bit vectors that each fit in a machine word, such
+/// as the RAM.
 fn is_vector_of_words(type_name: &str) -> bool {
     let width = type_name
         .strip_prefix("zz5vecz8z5bv")
@@ -99,8 +102,9 @@ fn is_vector_of_words(type_name: &str) -> bool {
     width.is_some_and(|width| width.parse::<u32>().is_ok_and(|width| width <= 64))
 }
 
-/// A source file that marks one end of the program's variables for `sail/harness/hackbuild_runner.h`. The linker lays
-/// out each section in the order of its input files, so the two markers enclose what is linked between them.
+/// Returns a source file that marks one end of the program's variables for
+/// `sail/harness/hackbuild_runner.h`. The linker lays out each section in the order of its input
+/// files, so the two markers enclose whatever is linked between them.
 pub fn variables_marker(name: &str) -> String {
     format!(
         "static char initialised = 1, zeroed;\n\

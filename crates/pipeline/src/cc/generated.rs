@@ -1,6 +1,7 @@
 //! Reads the C that Sail generates: its functions, the calls in them, and its registers.
 //!
-//! Sail prefixes each name from the Sail source with `z`, and writes each call as a statement of its own.
+//! Sail prefixes each name from the Sail source with `z`, and writes each call as a statement of
+//! its own.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,13 +10,13 @@ pub struct GeneratedC<'a> {
     pub text: &'a str,
     /// `text` after [`without_comments_and_strings`], so that offsets mean the same in both.
     pub code: String,
-    /// The bytes of each function's body, by the function's name.
+    /// The byte range of each function's body, by the function's name.
     pub functions: BTreeMap<String, Range<usize>>,
 }
 
 pub struct Call<'a> {
     pub name: &'a str,
-    /// The bytes of the statement that the call is in.
+    /// The byte range of the statement that contains the call.
     pub statement: Range<usize>,
 }
 
@@ -44,7 +45,8 @@ impl<'a> GeneratedC<'a> {
         }
     }
 
-    /// Each name in `function` that is followed by a parenthesis. That includes macros and keywords such as `if`.
+    /// Returns each name in `function` that is followed by a parenthesis. That includes macros, and
+    /// keywords such as `if`.
     pub fn calls_in(&self, function: &str) -> Vec<Call<'_>> {
         const BOUNDARIES: [char; 4] = ['{', '}', ';', '\n'];
         let Some(body) = self.functions.get(function) else {
@@ -66,7 +68,7 @@ impl<'a> GeneratedC<'a> {
         calls
     }
 
-    /// The generated functions that `function` calls, directly or through others.
+    /// Returns the generated functions that `function` calls, directly or indirectly.
     pub fn reached_from(&self, function: &str) -> BTreeSet<&str> {
         let mut reached = BTreeSet::new();
         let mut pending = self.calls_in(function);
@@ -100,7 +102,8 @@ impl<'a> GeneratedC<'a> {
     }
 }
 
-/// The name and the body of the function whose definition starts with `line`, which is at the offset `start` of `code`.
+/// Returns the name and the body of the function whose definition starts with `line`. That line is
+/// at the offset `start` in `code`.
 fn definition_at<'a>(code: &str, start: usize, line: &'a str) -> Option<(&'a str, Range<usize>)> {
     let (head, _) = line
         .split_once('(')
@@ -123,7 +126,7 @@ fn is_in_identifier(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// The identifier with which `code` ends, which may be empty.
+/// Returns the identifier with which `code` ends, or an empty string if there is none.
 fn last_identifier(code: &str) -> &str {
     &code[code.trim_end_matches(is_in_identifier).len()..]
 }
@@ -133,7 +136,7 @@ pub fn identifiers(code: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// `c` with a space for each byte of a comment, and for each byte between the quotes of a literal.
+/// Replaces each byte of a comment, and each byte between the quotes of a literal, with a space.
 pub fn without_comments_and_strings(c: &str) -> String {
     let mut code = String::with_capacity(c.len());
     let mut rest = c;
@@ -163,7 +166,8 @@ pub fn without_comments_and_strings(c: &str) -> String {
     code + rest
 }
 
-/// The length of the literal with which `text` starts, with both quotes. An unclosed literal ends with its line.
+/// Returns the length of the literal with which `text` starts, including both quotes. An unclosed
+/// literal ends at the end of its line.
 fn literal_length(text: &str) -> usize {
     let quote = text.as_bytes()[0];
     let mut is_escaped = false;

@@ -29,19 +29,19 @@ use std::sync::Arc;
 use self::runtime::RUNTIME_UNITS;
 use crate::environment::Context;
 use crate::environment::ToolKind;
-use crate::exec::{Action, Program};
 use crate::purity::{self, FINISHED};
 use crate::result::{CompilerError, Stopped, ToolOutput};
 use crate::runner::built_in::BUILT_IN;
 use crate::sail::{HEADER_NAME, SOURCE_NAME};
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, Program};
 use hackbuild_engine::graph::{Fault, Outcome};
-use hackbuild_engine::sys;
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::driver;
 use hackbuild_formats::runner_input::RUNNER_HEADER;
+use hackbuild_toolchain::{C_SHIM, LINK_FLAGS};
 
-/// Optimising costs a driver as much time as this many unoptimised steps take.
+/// Optimising a driver takes about as long as running this many steps without optimisation.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;
 
 pub(crate) const EXECUTABLE: &str = if std::env::consts::EXE_SUFFIX.is_empty() {
@@ -54,21 +54,24 @@ const PRELUDE: &str = "hackbuild_prelude.h";
 pub(crate) const COVERAGE_HEADER: &str = "sail_coverage.h";
 const RUNTIME: &str = "runtime/";
 
-/// An empty output beside the executable, if the model has [its own C](own_c).
+/// The name of an empty output that marks the executable of a model with [its own C](own_c).
 const OWN_C: &str = "own C";
 
-/// The two ends of the variables that the runner resets, if the model has its own C.
+/// If the model has its own C, these symbols mark the start and the end of the variables that the
+/// runner resets.
 const MARKERS: [&str; 2] = ["hackbuild_first", "hackbuild_last"];
 
-/// How gcc, its linker's wrapper and clang tell that a program of theirs was killed. They then exit with status 1.
-const DEATHS: [&str; 3] = [
+/// The words with which gcc, its linker wrapper and clang report that one of their subprocesses was
+/// killed. They then exit with status 1, as they do for an error in the source.
+const KILLED_MESSAGES: [&str; 3] = [
     "signal terminated program",
     "terminated with signal",
     "due to signal",
 ];
 
-/// Lets the whole step loop become one function, with A, D and PC in the processor's registers. The macros stand for
-/// two small functions of the runtime, which the compiler could not otherwise see into.
+/// This prelude lets the compiler inline the whole step loop, and keep A, D and PC in the
+/// processor's registers. The macros replace two small functions of the runtime, which the compiler
+/// could not otherwise inline.
 const TUNING: &str = r#"#include "sail.h"
 #define safe_rshift(x, n) ((n) >= 64 ? UINT64_C(0) : (uint64_t)(x) >> (n))
 #define fast_unsigned(x) ((mach_int)(x))
@@ -83,7 +86,7 @@ extern __attribute__((externally_visible)) void (*sail_rts_set_coverage_file)(co
 HOT unit zdriver_run(unit);
 "#;
 
-/// What the C is for, which decides how hard the compiler works.
+/// What the C is compiled for, which decides the optimisation level.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose<'a> {
     Driver(&'a LoadedHack),
@@ -92,7 +95,7 @@ pub(crate) enum Purpose<'a> {
 }
 
 impl Purpose<'_> {
-    /// The optimisation flag, and text to go before the C.
+    /// Returns the optimisation flag, and the text to put before the C.
     fn tuning(self) -> (&'static str, String) {
         match self {
             Self::Driver(image) if image.manifest.max_steps < STEPS_WORTH_OPTIMISING => {
@@ -137,10 +140,11 @@ impl Executable {
             .or_else(|_| self.0.output(EXECUTABLE))
     }
 
-    /// Returns an action that runs the executable, and whose outcome may be cached if `is_pure` accepts it.
+    /// Returns an action that runs the executable, and whose outcome may be cached if `is_pure`
+    /// accepts it.
     ///
-    /// A model's own C can read files, the clock and anything else that is in no key, so the runs of such a model are
-    /// never cached.
+    /// A model's own C can read files, the clock and anything else that is in no key, so the runs
+    /// of such a model are never cached.
     pub(crate) fn action(
         &self,
         is_pure: fn(&Outcome) -> bool,
@@ -337,9 +341,13 @@ pub(crate) fn compile(
         linked.push(format!("{}.c", MARKERS[1]));
         action.add_arguments(["-DHACKBUILD_OWN_C", "-fno-common"]);
     }
-    action.add_arguments((level != "-O0" && !cc.is_clang).then_some("-fwhole-program"));
-    action.add_arguments(cc.gold.then_some("-fuse-ld=gold"));
-    action.add_arguments(sys::LINK_FLAGS.iter().copied());
+    if level != "-O0" && !cc.is_clang {
+        action.add_arguments(["-fwhole-program"]);
+    }
+    if cc.gold {
+        action.add_arguments(["-fuse-ld=gold"]);
+    }
+    action.add_arguments(LINK_FLAGS.iter().copied());
     action.add_arguments(linked);
     action.add_arguments(["-lgmp"]);
 
@@ -350,7 +358,7 @@ pub(crate) fn compile(
     let said = last_lines(&purity::said(&outcome));
     match outcome.status {
         0 => Ok(Executable(outcome)),
-        1 if !DEATHS.iter().any(|words| said.contains(words)) => {
+        1 if !KILLED_MESSAGES.iter().any(|words| said.contains(words)) => {
             let output = ToolOutput::tail_of(&purity::said(&outcome));
             Err(CompilerError::InvalidC(output).into())
         }
@@ -394,7 +402,7 @@ fn action(
         "-o",
         output,
     ]);
-    if let Some(shim) = sys::C_SHIM {
+    if let Some(shim) = C_SHIM {
         action.inputs.insert(SHIM.into(), Blob::new(shim));
         action.add_arguments(["-include", SHIM]);
     }

@@ -1,7 +1,8 @@
-//! Finds a model's *own C*: whatever its generated C uses besides Sail's arithmetic and the bundled bindings.
+//! Finds a model's *own C*: whatever its generated C uses besides Sail's arithmetic and the bundled
+//! bindings.
 //!
-//! hackbuild cannot tell what such C keeps or reads. So the runner resets it for each run, a loop that calls it is not
-//! taken to be idle, and the runs of the model are not cached.
+//! hackbuild cannot tell what such C keeps or reads. So the runner resets it for each run, a loop
+//! that calls it is not taken to be idle, and the runs of the model are not cached.
 
 use hackbuild_formats::bundled::BundledSail;
 use std::collections::{BTreeSet, HashSet};
@@ -14,7 +15,7 @@ const BUNDLED_BINDINGS: [&str; 2] = ["hack_index", "hack_write_ram"];
 /// The functions of `sail.h` whose results do not follow from their arguments.
 const UNPREDICTABLE: [&str; 2] = ["get_time_ns", "random_real"];
 
-/// What generated functions call besides each other and the functions of `sail.h`.
+/// The names that generated functions call besides each other and the functions of `sail.h`.
 const HARMLESS: [&str; 10] = [
     "if",
     "sizeof",
@@ -30,9 +31,10 @@ const HARMLESS: [&str; 10] = [
 const HARMLESS_PREFIXES: [&str; 3] = ["mpz_", "sail_branch_", "runner_"];
 
 pub struct OwnC {
-    /// The offset in the generated C of each statement that calls it.
+    /// The offset in the generated C of each statement that calls the model's own C.
     pub calls: BTreeSet<usize>,
-    /// Whether a header has code that the bundled header lacks. Such code can run without being called.
+    /// Whether a header has code that the bundled header lacks. Such code can run without being
+    /// called.
     has_own_header: bool,
 }
 

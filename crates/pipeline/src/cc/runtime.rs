@@ -82,7 +82,8 @@ impl Stage<Environment> for CompileRuntimeUnit {
 
     fn run(&self, headers: Arc<RuntimeFiles>, context: &Context) -> Result<RuntimeFiles, Stopped> {
         let unit = self.unit;
-        // A model's steps can spend time in sail.c, and in none of the others.
+        // Only sail.c is optimised, because a model's steps spend no time in the runtime's other
+        // files.
         let mut action = action(
             if unit == "sail" { "-O1" } else { "-O0" },
             "runtime.o",

@@ -32,7 +32,8 @@ impl FrontendPrograms {
         }
     }
 
-    /// Stands for what the programs are, and for why any cannot be had. The first call may walk their install folders.
+    /// Returns a digest that covers the programs' identities, and the reason why any program cannot
+    /// be used. The first call may scan their install folders.
     pub fn identity(&self) -> Digest {
         *self.identity.get_or_init(|| {
             let mut identities = Vec::new();
@@ -43,7 +44,8 @@ impl FrontendPrograms {
         })
     }
 
-    /// Whether these can go on serving in place of `found`, which were found just now.
+    /// Returns whether these programs are the same as `found`, which were found just now, so that
+    /// results made with these programs are still valid.
     pub fn stand_for(&self, found: &Self) -> bool {
         self.by_frontend.keys().eq(found.by_frontend.keys())
             && self
@@ -63,8 +65,9 @@ fn is_same(one: &Found, other: &Found) -> bool {
 
 /// Finds the programs of frontends, and keeps them from one round to the next.
 ///
-/// Normally each round takes new fingerprints of the install folders. While a monitor follows those folders, the rounds
-/// reuse the fingerprints that are known, and the monitor replaces the ones that become outdated.
+/// Normally each round takes new fingerprints of the install folders. While a monitor follows those
+/// folders, the rounds reuse the fingerprints that are known, and the monitor replaces the ones
+/// that become outdated.
 #[derive(Default)]
 pub struct ProgramFinder(Mutex<State>);
 
@@ -87,7 +90,8 @@ struct KnownFrontend {
 }
 
 impl ProgramFinder {
-    /// Looking for the programs asks the version managers, which an untrusted project can steer.
+    /// Finds the programs of each frontend. Nothing is looked for in an untrusted project, because
+    /// the search runs version managers, which the project's files can control.
     pub fn find(
         &self,
         project: &Project,
@@ -105,8 +109,8 @@ impl ProgramFinder {
         if !frontends.is_empty() {
             let hidden = [&project.root, cache.root()]
                 .into_iter()
-                .chain(project.hand_ins.as_deref());
-            state.serve(&project.root, hidden.map(canonical).collect());
+                .chain(project.supplied_folder());
+            state.begin_round(&project.root, hidden.map(canonical).collect());
         }
         for frontend in frontends {
             let found = state.update(&frontend.name, frontend.programs(), progress);
@@ -122,7 +126,8 @@ impl ProgramFinder {
         }
     }
 
-    /// The caller promises to scan [`Self::folders_in_use`] from now on, and to report their changes.
+    /// The caller promises to scan [`Self::folders_in_use`] from now on, and to report their
+    /// changes.
     pub fn begin_monitoring(&self) {
         self.0.lock().is_monitored = true;
     }
@@ -155,7 +160,8 @@ impl ProgramFinder {
         }
     }
 
-    /// Checks the programs of every known frontend. Returns whether any have changed since the last call.
+    /// Checks the programs of every known frontend. Returns whether any have changed since the last
+    /// call.
     pub fn refresh(&self, progress: &dyn Progress) -> bool {
         let mut state = self.0.lock();
         let frontends: Vec<_> = state
@@ -172,8 +178,8 @@ impl ProgramFinder {
 }
 
 impl State {
-    /// Forgets whatever cannot be trusted for a round of the project at `root`.
-    fn serve(&mut self, root: &Path, hidden: Vec<PathBuf>) {
+    /// Forgets whatever may be outdated at the start of a round of the project at `root`.
+    fn begin_round(&mut self, root: &Path, hidden: Vec<PathBuf>) {
         if self.root != root || self.hidden != hidden {
             self.root = root.into();
             self.hidden = hidden;
@@ -184,7 +190,8 @@ impl State {
         }
     }
 
-    /// Returns the programs of a frontend. They are looked for again only if the known ones are outdated.
+    /// Returns the programs of a frontend. They are looked for again only if the known ones are
+    /// outdated.
     fn update(
         &mut self,
         frontend: &str,
@@ -258,7 +265,8 @@ impl State {
     }
 }
 
-/// The canonical form of `path`, even if its last names do not exist yet, as with a new cache.
+/// Returns the canonical form of `path`, even if its last components do not exist yet, as with a
+/// new cache.
 fn canonical(path: &Path) -> PathBuf {
     match (dunce::canonicalize(path), path.parent(), path.file_name()) {
         (Ok(real), ..) => real,

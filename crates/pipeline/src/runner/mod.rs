@@ -9,13 +9,13 @@ use crate::environment::Context;
 use crate::environment::Environment;
 use crate::environment::Handle;
 use crate::environment::RunActions;
-use crate::exec::Action;
-use crate::exec::INPUT;
-use crate::exec::TRACE;
 use crate::purity;
 use crate::sail::unit::SailUnit;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::Action;
+use hackbuild_engine::exec::INPUT;
+use hackbuild_engine::exec::TRACE;
 use hackbuild_engine::graph::Fault;
 use hackbuild_engine::graph::Outcome;
 

@@ -15,13 +15,13 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 
 use crate::environment::Context;
-use crate::exec::Action;
 use crate::purity;
 use crate::result::Stopped;
 use crate::sail;
 use crate::sail::messages as sail_messages;
 use crate::sail::unit::SailUnit;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::Action;
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::manifest::Comments;
@@ -31,7 +31,8 @@ use hackbuild_project::Model;
 
 const MEMO: &str = "sail_smt_cache";
 
-/// Has one of everything that a driver can contain, so that compiling it answers most of what z3 will be asked.
+/// A program that uses every feature of a driver, so that compiling it answers most of the
+/// questions that z3 will be asked.
 const TYPICAL: &str = "HALT\nHALT\n.assert A == 1\n.assert PC != 1\n.assert unsigned(PC) < 1\n.assert signed(R1) >= -1\n";
 
 file_output! {
@@ -39,7 +40,8 @@ file_output! {
     Memo
 }
 
-/// Collects z3's answers about Sail's own library, so that a new or edited model asks only its own questions.
+/// Collects z3's answers about Sail's own library, so that a new or edited model asks only its own
+/// questions.
 #[derive(Serialize)]
 pub struct BaseMemo;
 
@@ -115,7 +117,8 @@ impl Stage<Environment> for ModelMemo {
         if outcome.status == 0 {
             return Ok(Memo(outcome));
         }
-        // An error in the model is the same for every test, and need not be found again for each.
+        // An error in the model is reported here once, so that each test does not have to find it
+        // again.
         if sail_messages::blames_model(&outcome) {
             sail_messages::check(&outcome, &[&inputs.model])?;
         }
@@ -148,7 +151,7 @@ fn compile_typical(
         hints,
         ..action
     }) {
-        // A dry run can tell its dependents' keys without it.
+        // The memo is in no key, so a dry run can compute the keys of later nodes without it.
         Err(Fault::Unbuilt) => Ok(Outcome::default()),
         result => result,
     }
@@ -157,8 +160,9 @@ fn compile_typical(
 impl Memo {
     /// Returns the memo as a hint for Sail's compilation of `main`.
     ///
-    /// Where z3 gave up, it may only have been short of time, and Sail reports a type error if that answer matters. The
-    /// answer did not matter to the typical driver, so another driver gets the whole memo. Any other source asks again.
+    /// If z3 gave up on a question, it may only have been short of time, and Sail reports a type
+    /// error if that answer matters. The answer did not matter to the typical driver, so other
+    /// drivers get the whole memo. Any other source must ask those questions again.
     pub fn hints_for(&self, main: &SailUnit, context: &Context) -> BTreeMap<String, Blob> {
         match self.0.outputs.get(MEMO) {
             Some(memo) if main.is_driver() => [(MEMO.into(), memo.clone())].into(),
@@ -179,7 +183,8 @@ impl Memo {
     }
 }
 
-/// Leaves out `unknown` and "no unique value", but for the questions that z3 is known not to answer.
+/// Removes the answers `unknown` and "no unique value" from a memo, except for the questions that
+/// z3 is known to be unable to answer.
 pub(crate) fn without_doubts(memo: &[u8], sail: BundledSail) -> Blob {
     let is_sure = |answer: &&[u8]| {
         !matches!(answer[16], 0 | 3)
@@ -188,7 +193,8 @@ pub(crate) fn without_doubts(memo: &[u8], sail: BundledSail) -> Blob {
     Blob::new(answers(memo).filter(is_sure).collect::<Vec<_>>().concat())
 }
 
-/// Each answer is 16 bytes of hash and a tag. Tag 4 is followed by a value of 4 bytes.
+/// Splits a memo into its answers. Each answer is a 16-byte hash and a tag. Tag 4 is followed by a
+/// 4-byte value.
 fn answers(mut memo: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || memo.split_off(..if *memo.get(16)? == 4 { 21 } else { 17 }))
 }

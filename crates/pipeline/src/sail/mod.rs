@@ -21,17 +21,17 @@ use serde::Serialize;
 use std::path::MAIN_SEPARATOR;
 
 use crate::environment::{Context, ToolKind};
-use crate::exec::{Action, Program};
 use crate::purity;
 use crate::result::Stopped;
 use crate::sail::unit::SailUnit;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, Program};
 use hackbuild_engine::graph::{Fault, Outcome};
 
 pub(crate) const SOURCE_NAME: &str = "hackbuild_out.c";
 pub(crate) const HEADER_NAME: &str = "hackbuild_out.h";
 
-/// Lists every function and branch of C that reports which it reaches.
+/// The output that lists every function and branch, when the C reports which branches it takes.
 pub(crate) const BRANCHES: &str = "branches";
 
 file_output! {
@@ -126,16 +126,17 @@ pub(crate) fn make_c_portable(outcome: &mut Outcome) {
     }
 }
 
-/// Sail writes the place of each `throw` into a C string, and does not escape the backslashes of a path.
+/// Sail writes the source location of each `throw` into a C string without escaping the backslashes
+/// in its path. This replaces them with slashes.
 pub(crate) fn with_slashes_in_places(c: &str) -> String {
-    let mended = |line: &str| {
+    let repaired = |line: &str| {
         if line.contains("(throw_location, \"") {
             line.replace('\\', "/")
         } else {
             line.into()
         }
     };
-    c.split_inclusive('\n').map(mended).collect()
+    c.split_inclusive('\n').map(repaired).collect()
 }
 
 pub(crate) fn to_c(units: &[&SailUnit], context: &Context) -> Result<Action, Fault> {
@@ -154,15 +155,15 @@ pub(crate) fn action(units: &[&SailUnit], context: &Context) -> Result<Action, F
     for unit in units {
         action.inputs.extend(unit.sources.clone());
         action.add_arguments(["--project", &unit.project]);
-        action.add_arguments(
-            unit.maps_reads
-                .then_some(["-D", "HACKBUILD_READ_RAM"])
-                .into_iter()
-                .flatten(),
-        );
+        if unit.maps_reads {
+            action.add_arguments(["-D", "HACKBUILD_READ_RAM"]);
+        }
     }
-    // Without this, a Sail that overlaps its z3 calls numbers its labels differently from run to run.
-    action.add_arguments(context.tools()?.sail.sequential.then_some("--dsequential"));
+    // Without this, a Sail that overlaps its z3 calls numbers its labels differently from run to
+    // run.
+    if context.tools()?.sail.sequential {
+        action.add_arguments(["--dsequential"]);
+    }
     let bytes = action.inputs.values().map(|blob| blob.bytes().len()).sum();
     action
         .environment
@@ -170,8 +171,9 @@ pub(crate) fn action(units: &[&SailUnit], context: &Context) -> Result<Action, F
     Ok(action)
 }
 
-/// How much garbage Sail may keep, in percent of its live data, when it reads this many bytes. More saves time, which
-/// is what a small input costs; less saves memory, which is what a large one costs. The output is the same.
+/// Returns how much garbage Sail may keep, as a percentage of its live data, for an input of this
+/// many bytes. A higher limit saves time, which matters most for a small input. A lower limit saves
+/// memory, which matters most for a large input. Sail's output is the same either way.
 fn garbage_allowance(bytes: usize) -> &'static str {
     match bytes >> 10 {
         0..64 => "o=500",

@@ -5,11 +5,11 @@ use crate::environment::Environment;
 use crate::environment::Handle;
 use crate::environment::Needs;
 use crate::environment::StageInfo;
-use crate::publish::File;
 use crate::result::Stopped;
 use hackbuild_engine::graph::Owner;
 use hackbuild_engine::graph::SourceName;
 use hackbuild_engine::graph::Stage;
+use hackbuild_engine::publish::File;
 use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeMap;
 
@@ -18,10 +18,10 @@ use serde::Serialize;
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{driver, runner_input};
-use hackbuild_project::{Model, SailFiles, Source};
+use hackbuild_project::{Model, Origin, SailFiles, Source};
 
-/// The folders of the scratch folder that hold the model and the user's conformance tests. The C names files by
-/// these paths, so they are the same in every checkout.
+/// The folders of the scratch folder that hold the model and the user's conformance tests. The C
+/// names files by these paths, so they are the same in every checkout.
 pub(crate) const MODEL: &str = "model/";
 pub(crate) const TESTS: &str = "project/";
 
@@ -31,13 +31,14 @@ const RECORD: &str = "record.sail";
 
 #[derive(Clone, Serialize)]
 pub struct SailUnit {
-    /// The folder of the scratch folder that the user's files are in, and what reports put in its place.
+    /// The subfolder of the scratch folder that holds the user's files. Reports replace it with
+    /// `shown_folder`.
     folder: &'static str,
     shown_folder: String,
-    /// These two give paths in the scratch folder.
+    /// The project file and the sources are named by their paths in the scratch folder.
     pub(crate) project: String,
     pub(crate) sources: BTreeMap<String, Blob>,
-    /// By the name under which the C includes them.
+    /// The C headers, by the names under which the C includes them.
     pub(crate) headers: BTreeMap<String, Source>,
     /// See [`SailFiles::maps_reads`].
     pub(crate) maps_reads: bool,
@@ -47,12 +48,12 @@ impl SailUnit {
     pub fn model(model: &Model, files: &SailFiles) -> Self {
         Self {
             maps_reads: files.maps_reads(),
-            ..Self::staged(files, MODEL, model.shown(""))
+            ..Self::staged(files, MODEL, model.shown(""), model.file_origin())
         }
     }
 
     pub fn conformance(profile: Profile, files: &SailFiles) -> Self {
-        let unit = Self::staged(files, TESTS, String::new());
+        let unit = Self::staged(files, TESTS, String::new(), Origin::Project);
         if files.first.ends_with(".sail_project") {
             unit
         } else {
@@ -70,22 +71,21 @@ impl SailUnit {
         let text = sail.text(&format!("harness/{name}"));
         unit.headers.insert(
             name.into(),
-            Source {
-                path: name.into(),
-                blob: Blob::new(text),
-            },
+            Source::new(Origin::BuiltIn, name, Blob::new(text)),
         );
         unit
     }
 
-    /// Every driver has the same name here, so that equal programs share their work.
+    /// Returns the unit for a program's driver. Every driver gets the same file name, so that
+    /// identical programs have the same key.
     pub(crate) fn driver(profile: Profile, text: Blob, sail: BundledSail) -> Self {
         let mut unit = Self::generated(DRIVER, text);
         unit.sources.insert(RECORD.into(), Blob::new(sail.record()));
         unit.with_project(profile, &[RECORD])
     }
 
-    /// Steps on each of `words`, and prints the place among them of each that is illegal.
+    /// Returns a unit that executes each of `words` once, and prints the index of each word that is
+    /// illegal.
     pub fn trying(profile: Profile, words: impl Iterator<Item = u32>, sail: BundledSail) -> Self {
         let call = |(index, word)| {
             format!(
@@ -107,20 +107,19 @@ impl SailUnit {
             sources: [(name.into(), text)].into(),
             ..SailFiles::default()
         };
-        Self::staged(&files, "", String::new())
+        Self::staged(&files, "", String::new(), Origin::Generated)
     }
 
-    fn staged(files: &SailFiles, folder: &'static str, shown_folder: String) -> Self {
+    fn staged(
+        files: &SailFiles,
+        folder: &'static str,
+        shown_folder: String,
+        origin: Origin,
+    ) -> Self {
         let source = |(name, blob): (&String, &Blob)| (format!("{folder}{name}"), blob.clone());
         let header = |(name, blob): (&String, &Blob)| {
             let path = format!("{shown_folder}{}", files.header_paths[name]);
-            (
-                name.clone(),
-                Source {
-                    path,
-                    blob: blob.clone(),
-                },
-            )
+            (name.clone(), Source::new(origin, path, blob.clone()))
         };
         let sources = files.sources.iter().map(source).collect();
         let headers = files.headers.iter().map(header).collect();
@@ -134,7 +133,8 @@ impl SailUnit {
         }
     }
 
-    /// For a unit that starts from a source: adds a project file that lists it, after the files `before`.
+    /// Adds a project file to a unit that starts from a single source file. The project lists the
+    /// files `before`, and then that source.
     fn with_project(mut self, profile: Profile, before: &[&str]) -> Self {
         let project = driver::project(profile, &[before, &[&self.project]].concat());
         self.sources
@@ -166,7 +166,8 @@ impl SailUnit {
         self.folder == MODEL
     }
 
-    /// A path in the scratch folder as the user knows it, if it is in this unit's folder.
+    /// Converts a path in the scratch folder to the path that the user knows. Returns `None` if the
+    /// path is not in this unit's folder.
     pub(crate) fn shown(&self, staged: &str) -> Option<String> {
         Some(format!(
             "{}{}",
@@ -175,7 +176,7 @@ impl SailUnit {
         ))
     }
 
-    /// Each file's name in the scratch folder, and to the user.
+    /// Returns each file's path in the scratch folder, with the path that the user knows.
     pub(crate) fn names(&self) -> Vec<(String, String)> {
         let listed = self
             .sources
@@ -192,7 +193,7 @@ impl SailUnit {
     }
 }
 
-/// A unit is also a stage, which hands the unit on as it is.
+/// A unit is also a stage, whose output is the unit itself.
 impl Stage<Environment> for SailUnit {
     type Inputs = ();
     type Output = Self;

@@ -44,7 +44,7 @@ impl Local<'_> {
             return first.result;
         }
         let conditions = Conditions {
-            longest_run: action.timeout.saturating_mul(MAX_TIMEOUT_FACTOR),
+            max_wall_time: action.timeout.saturating_mul(MAX_TIMEOUT_FACTOR),
             check_each_write: matches!(first.result, Err(Fault::Broken(_))),
         };
         let second = self.attempt(action, conditions);

@@ -20,7 +20,8 @@ fn gives(status: i32, text: &str) -> Computed {
     Computed::pure(Outcome::new(status, [("out", Blob::new(text))]))
 }
 
-/// The evaluation of one and the same node, and whether it ran.
+/// Evaluates the same node each time it is called. Returns the evaluation, and whether the node
+/// ran.
 fn evaluate(cache: &NodeCache, result: impl Fn() -> Result<Computed, Fault>) -> (Evaluation, bool) {
     let (mut evaluation, has_run) = (Evaluation::new(Description::new("fake")), Cell::new(false));
     let run = || {

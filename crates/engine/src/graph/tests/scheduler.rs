@@ -16,7 +16,7 @@ struct Fake {
     cost: u32,
     fails: bool,
     panics: bool,
-    /// It does not end until the gate opens, or it is cancelled.
+    /// Whether the node keeps running until the gate opens or the node is cancelled.
     is_gated: bool,
     key: Option<&'static str>,
 }
@@ -34,7 +34,7 @@ struct Log {
     is_open: Mutex<bool>,
     at_once: AtomicUsize,
     most_at_once: AtomicUsize,
-    /// Where every node waits for the others.
+    /// A barrier at which every node waits for the others.
     meeting: Option<Barrier>,
 }
 
@@ -163,8 +163,8 @@ fn ask(scheduler: &Arc<Scheduler<Log>>, root: &Arc<Node<Fake>>, is_urgent: bool)
     }
 }
 
-/// Each node but the first has inputs among those before it, and so rests on the first, which is gated. Nothing can
-/// end, then, until every node has been asked for.
+/// Returns a graph in which every node depends, directly or not, on the first node, which is gated.
+/// So no node can end until every node has been requested.
 fn random_graph(random: &mut fastrand::Rng, failing: f32) -> Graph {
     let mut graph = vec![own(gated(0), &[])];
     for number in 1..random.usize(2..40) {
@@ -185,7 +185,8 @@ fn random_graph(random: &mut fastrand::Rng, failing: f32) -> Graph {
     graph
 }
 
-/// What each node must come to, worked out one after another, and which must run.
+/// Evaluates the graph sequentially. Returns the expected result of each node, and the nodes that
+/// must run.
 fn expected(graph: &Graph, cancelled: Option<usize>) -> (Vec<Result<usize, Fault>>, Vec<usize>) {
     let (mut results, mut run) = (Vec::<Result<_, _>>::new(), Vec::new());
     for node in graph {
@@ -429,7 +430,8 @@ fn dropping_a_request_cancels_only_the_work_that_no_other_request_needs() {
     scheduler.evaluator.wait_for(0);
     scheduler.evaluator.wait_for(1);
     drop(dropped);
-    // Both threads were behind the closed gate, so this node can run only if node 1 has been cancelled.
+    // Both threads were behind the closed gate, so this node can run only if node 1 has been
+    // cancelled.
     assert_eq!(
         ask(&scheduler, &own(numbered(4, 1), &[]), false)
             .recv()

@@ -1,4 +1,4 @@
-//! Files on Unix, and what its tools need.
+//! File operations and process-wide settings on Unix.
 
 mod process;
 mod suspension;
@@ -16,33 +16,22 @@ pub use suspension::{on_suspension, suspend_job};
 
 use super::Stamp;
 
-/// C that must go before Sail's runtime and before the C that Sail generates.
-pub const C_SHIM: Option<&str> = None;
-
-/// For linking those.
-pub const LINK_FLAGS: &[&str] = if cfg!(target_os = "linux") {
-    &["-Wl,--gc-sections"]
-} else {
-    &[]
-};
-
-/// The extension and the text of the script that starts an installed tool by hand.
-pub const LAUNCHER: (&str, &str) = ("", include_str!("launcher.sh"));
-
 pub(super) fn prepare() {
     suspension::handle_ctrl_z();
-    // The children of a killed child are reaped here, since the first process of a container often reaps nothing.
+    // This process adopts and reaps the children of a killed child, because the first process of a
+    // container often reaps nothing.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
-/// Where the system keeps the programs that scripts take for granted.
+/// Returns the folders of the standard programs that scripts expect to find on `PATH`.
 pub fn system_folders() -> Vec<PathBuf> {
     vec!["/usr/bin".into(), "/bin".into()]
 }
 
-/// Moves, removes or opens a file that another program may have open.
-pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
+/// Calls `change`, which moves, removes or opens a file that another program may have open. Only
+/// Windows needs to retry.
+pub fn retry_while_in_use<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
     change()
 }
 
@@ -54,7 +43,7 @@ pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
     path.metadata().map(stamp)
 }
 
-pub(super) fn stamp_unfollowed(path: &Path) -> io::Result<Stamp> {
+pub(super) fn stamp_without_following(path: &Path) -> io::Result<Stamp> {
     path.symlink_metadata().map(stamp)
 }
 
@@ -70,11 +59,12 @@ fn stamp(metadata: Metadata) -> Stamp {
     }
 }
 
-pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOptions {
+pub(super) fn without_following_or_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
     options.custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
 }
 
-/// The stamps of `folder` and of each of `names` in it. The way to the folder is looked up once, not once a file.
+/// Returns the stamps of `folder` and of each of `names` in it. The folder's path is resolved once,
+/// rather than once for each file.
 pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {
     use rustix::fs::{AtFlags, Mode, OFlags, Stat, fstat, open, statat};
     let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
@@ -107,7 +97,7 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
     fs_err::set_permissions(path, Permissions::from_mode(0o755))
 }
 
-/// The room left on the disk that holds `path`, if the file system keeps count.
+/// Returns the free space on the disk that holds `path`, if the file system reports it.
 pub fn free_bytes(path: &Path) -> Option<u64> {
     let disk = rustix::fs::statvfs(path)
         .ok()
@@ -115,7 +105,8 @@ pub fn free_bytes(path: &Path) -> Option<u64> {
     Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
-/// How many more files fit on the disk that holds `path`, if the file system has such a limit.
+/// Returns how many more files fit on the disk that holds `path`, if the file system has such a
+/// limit.
 pub fn free_files(path: &Path) -> Option<u64> {
     let disk = rustix::fs::statvfs(path).ok()?;
     if disk.f_files == 0 {
@@ -125,7 +116,7 @@ pub fn free_files(path: &Path) -> Option<u64> {
     }
 }
 
-/// Swaps two folders in one step. `Ok(false)` if the file system cannot.
+/// Swaps two folders atomically. Returns `Ok(false)` if the file system cannot do that.
 pub fn exchange(a: &Path, b: &Path) -> io::Result<bool> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     use rustix::io::Errno;
@@ -139,12 +130,13 @@ pub fn exchange(a: &Path, b: &Path) -> io::Result<bool> {
     }
 }
 
-/// Whether the kernel reports changes under `path`. It does not for network mounts or, under WSL, Windows drives.
+/// Returns whether the kernel reports changes under `path`. It does not do so for network mounts,
+/// or for Windows drives under WSL.
 pub fn reports_changes(path: &Path) -> bool {
     if !cfg!(target_os = "linux") {
         return true;
     }
-    // NFS, 9p, CIFS, SMB2, VirtualBox shared folders and FUSE.
+    // These are the magic numbers of NFS, 9p, CIFS, SMB2, VirtualBox shared folders and FUSE.
     const SILENT: [u32; 6] = [
         0x6969,
         0x0102_1997,

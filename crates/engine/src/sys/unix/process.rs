@@ -1,4 +1,5 @@
-//! Child processes on Unix: each in a group of its own, which dies when hackbuild does.
+//! Child processes on Unix. Each child leads its own process group, which is killed when hackbuild
+//! dies.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -16,8 +17,8 @@ use rustix::process::{
 use super::suspension::JobMember;
 use crate::sys::{End, Finished, Limits, Stopwatch, TICK};
 
-/// As [`run`](crate::sys::run), for output that is too large to keep. What goes to `stdout` does not count against the limit.
-/// The caller gives the command its standard input.
+/// Like [`run`](crate::sys::run), for output that is too large to keep in memory. Output that goes
+/// to `stdout` does not count against the limit. The caller must set the command's standard input.
 pub fn run_into(
     command: &mut Command,
     stdout: Stdio,
@@ -27,8 +28,8 @@ pub fn run_into(
     run_with(command, stdout, limits, stop, None)
 }
 
-/// As [`run`](crate::sys::run), but the child calls `confine` as its last step before its program starts. `confine` must
-/// make system calls and nothing else.
+/// Like [`run`](crate::sys::run), but the child calls `confine` just before `exec`. `confine` must
+/// do nothing but make system calls.
 #[cfg(target_os = "linux")]
 pub fn run_confined(
     command: &mut Command,
@@ -66,7 +67,8 @@ fn run_with(
         [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()],
         confine,
     )?;
-    // Whoever reads `stdout` sees its end only if this copy of it is closed.
+    // The reader of `stdout` sees the end of the pipe only if the command's copy of the pipe is
+    // closed.
     command.stdout(Stdio::null());
     let mut output = Output::of(&mut group.leader);
 
@@ -77,7 +79,8 @@ fn run_with(
         if output.len() > limits.most_output {
             break Some(End::Flooded);
         } else if stop() {
-            // Freeing a large compiler's memory takes milliseconds, which the work that replaces it should not wait for.
+            // Freeing a large compiler's memory takes milliseconds. The group's priority is lowered
+            // so that the work which replaces the compiler does not wait for that.
             let _ = rustix::process::setpriority_pgrp(Some(group.id()), 19);
             break Some(End::Stopped);
         } else if is_talking && !is_overdue {
@@ -92,7 +95,8 @@ fn run_with(
         }
     };
     let status = group.end()?;
-    // All that the child wrote is in the pipes by now. Whatever may still hold them open is an orphan.
+    // Everything that the child wrote is in the pipes by now. Only an orphaned descendant can still
+    // hold the pipes open.
     while cut_short.is_none() && output.is_open() && output.read_some(Duration::ZERO)? {
         if output.len() > limits.most_output {
             cut_short = Some(End::Flooded);
@@ -110,18 +114,19 @@ fn run_with(
     })
 }
 
-/// Whether reading would not wait, now or within `patience`.
-pub fn is_readable_within(pipe: &io::PipeReader, patience: Duration) -> io::Result<bool> {
-    Ok(poll_within(&mut [PollFd::new(pipe, PollFlags::IN)], patience)? > 0)
+/// Returns whether the pipe has data or is closed, waiting for at most `timeout`.
+pub fn is_readable_within(pipe: &io::PipeReader, timeout: Duration) -> io::Result<bool> {
+    Ok(poll_within(&mut [PollFd::new(pipe, PollFlags::IN)], timeout)? > 0)
 }
 
-/// How many of `pipes` are ready.
-fn poll_within(pipes: &mut [PollFd], patience: Duration) -> io::Result<usize> {
-    let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
-    Ok(retry_on_intr(|| poll(pipes, Some(&patience)))?)
+/// Returns how many of `pipes` are ready.
+fn poll_within(pipes: &mut [PollFd], timeout: Duration) -> io::Result<usize> {
+    let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+    Ok(retry_on_intr(|| poll(pipes, Some(&timeout)))?)
 }
 
-/// An executable that was just written is busy while another thread's child, between fork and exec, holds it open.
+/// Spawns `command`, and retries while the executable is busy. A newly written executable is busy
+/// while another thread's child, between `fork` and `exec`, still has the file open.
 fn spawn(command: &mut Command) -> io::Result<Child> {
     for _ in 0..5000 {
         match command.spawn() {
@@ -134,7 +139,7 @@ fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-/// A child's standard output and error. A pipe at its end becomes `None`.
+/// A child's standard output and standard error. A pipe becomes `None` once its end has been read.
 struct Output {
     pipes: [Option<File>; 2],
     bytes: [Vec<u8>; 2],
@@ -160,15 +165,15 @@ impl Output {
         self.bytes.iter().map(Vec::len).sum()
     }
 
-    /// Waits for either pipe, and says whether anything happened.
-    fn read_some(&mut self, patience: Duration) -> io::Result<bool> {
+    /// Waits for data on either pipe, and returns whether any data arrived or a pipe closed.
+    fn read_some(&mut self, timeout: Duration) -> io::Result<bool> {
         let mut waiting: Vec<_> = self
             .pipes
             .iter()
             .flatten()
             .map(|pipe| PollFd::new(pipe, PollFlags::IN))
             .collect();
-        let count = poll_within(&mut waiting, patience)?;
+        let count = poll_within(&mut waiting, timeout)?;
         let ready: Vec<_> = waiting
             .iter()
             .map(|pipe| !pipe.revents().is_empty())
@@ -191,8 +196,9 @@ impl Output {
     }
 }
 
-/// Leaves no moment in which the child is at work and not tied to `lifeline`. Most children tie themselves before their
-/// program starts, which takes a fork. One that waits for a byte can be tied from here, and so starts milliseconds sooner.
+/// Starts the child so that it never does any work before it is tied to `lifeline`. Most children
+/// tie themselves before `exec`, which requires a `fork`. A child that waits for a byte can be tied
+/// by this process instead, and so starts milliseconds sooner.
 #[expect(unsafe_code)]
 fn start(
     command: &mut Command,
@@ -201,7 +207,8 @@ fn start(
     confine: Option<Confinement>,
 ) -> io::Result<Group> {
     if !awaits_go || confine.is_some() {
-        // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another thread may have held.
+        // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another
+        // thread may have held.
         unsafe { command.pre_exec(move || kill_when_closed(rustix::process::getpid(), lifeline)) };
         // This comes second, because the sandbox forbids the requests that tie the child.
         if let Some(confine) = confine {
@@ -217,11 +224,12 @@ fn start(
     go.write_all(b"\n").map(|()| group)
 }
 
-/// Asks the kernel to kill `group` when the pipe closes, as it does however hackbuild dies. Unlike `PR_SET_PDEATHSIG`,
-/// this reaches grandchildren. It asks of both ends, since the kernel may close either first. Linux only.
+/// Asks the kernel to kill `group` when the pipe closes, which happens however hackbuild dies.
+/// Unlike `PR_SET_PDEATHSIG`, this also kills grandchildren. The request is made on both ends,
+/// because the kernel may close either end first. This works only on Linux.
 #[expect(unsafe_code)]
 fn kill_when_closed(group: Pid, ends: [RawFd; 2]) -> io::Result<()> {
-    /// Not in the libc crate. Without it the signal is SIGIO.
+    /// The `libc` crate lacks this constant. Without this request, the signal would be SIGIO.
     const F_SETSIG: libc::c_int = 10;
     let requests = [
         (libc::F_SETOWN, -group.as_raw_pid()),
@@ -254,10 +262,11 @@ fn signal_name(number: i32) -> String {
     format!("signal {number} ({name})")
 }
 
-/// A child that leads a process group. It is reaped only after the group is killed, so the id cannot be reused.
+/// A child that leads a process group. It is reaped only after the group is killed, so the id
+/// cannot be reused.
 struct Group {
     leader: Child,
-    /// `None` once the group is killed.
+    /// This is `None` once the group has been killed.
     member: Option<JobMember>,
 }
 
@@ -279,12 +288,12 @@ impl Group {
         Ok(waitid(WaitId::Pid(self.id()), options)?.is_some())
     }
 
-    /// Kills whatever is left, and returns how the leader ended.
+    /// Kills the remaining processes of the group, and returns the leader's exit status.
     fn end(&mut self) -> io::Result<ExitStatus> {
         if self.member.take().is_none() {
             return self.leader.wait();
         }
-        // The only error of either call is that nobody is left.
+        // Either call fails only if the group has no processes left.
         let _ = kill_process_group(self.id(), Signal::KILL);
         let status = self.leader.wait();
         while retry_on_intr(|| waitpgid(self.id(), WaitOptions::empty())).is_ok() {}
@@ -316,7 +325,7 @@ mod tests {
     fn a_child_that_has_ended_is_not_timed_out() {
         let folder = tempfile::tempdir().unwrap();
         let named = folder.path().join("id");
-        // Holds up the loop until the child is over, as a suspension does.
+        // This blocks the loop until the child has exited, as a suspension would.
         let until_it_has_ended = || {
             let id = loop {
                 match std::fs::read_to_string(&named)

@@ -1,4 +1,5 @@
-//! Ctrl-Z. Each child leads a process group of its own, which the terminal does not reach, so hackbuild passes it on.
+//! Handles Ctrl-Z. Each child leads its own process group, which the terminal's signal does not
+//! reach, so hackbuild forwards the signal.
 
 use std::io;
 use std::process::Child;
@@ -11,13 +12,15 @@ use crate::sys::Suspension;
 
 type Listener = Box<dyn Fn(Suspension) + Send>;
 
-/// Shared while a child is being started, and exclusive during a suspension, so that no child is missed.
+/// This lock is shared while a child is being started and exclusive during a suspension, so that a
+/// suspension misses no child.
 static STARTING: RwLock<()> = RwLock::new(());
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static LISTENERS: Mutex<Vec<Listener>> = Mutex::new(Vec::new());
 
-/// Leaves SIGTSTP to one thread. The others inherit it blocked, and so do the children. With a handler instead, a child
-/// that had not yet left hackbuild's group could stop before its program began, where `fg` would never find it.
+/// Dedicates one thread to SIGTSTP. The other threads and the children inherit a mask that blocks
+/// the signal. With a signal handler instead, a child that had not yet left hackbuild's group could
+/// stop before `exec`, and `fg` would never continue it.
 pub(super) fn handle_ctrl_z() {
     let ctrl_z = SigSet::from(Signal::SIGTSTP);
     ctrl_z.thread_block().expect("a valid signal");
@@ -32,8 +35,9 @@ fn suspend(ctrl_z: &SigSet) {
     let _nothing_starts = STARTING.write();
     signal_groups(Signal::SIGSTOP);
     tell_listeners(Suspension::Begins);
-    // Not SIGSTOP: where no shell could continue hackbuild, the kernel ignores this one. The process stops as soon as
-    // the signal is unblocked, and goes on from there after `fg`.
+    // SIGTSTP is used rather than SIGSTOP because the kernel ignores it when no shell could
+    // continue hackbuild. The process stops as soon as the signal is unblocked, and resumes from
+    // there after `fg`.
     let _ = raise(Signal::SIGTSTP);
     let _ = ctrl_z.thread_unblock();
     let _ = ctrl_z.thread_block();
@@ -43,7 +47,7 @@ fn suspend(ctrl_z: &SigSet) {
 
 fn signal_groups(signal: Signal) {
     for &group in GROUPS.lock().iter() {
-        // The only error is that nobody is left.
+        // The call fails only if the group has no processes left.
         let _ = killpg(group, signal);
     }
 }
@@ -54,21 +58,21 @@ fn tell_listeners(suspension: Suspension) {
     }
 }
 
-/// Has `listener` called before and after each suspension by Ctrl-Z.
+/// Registers `listener` to be called before and after each suspension by Ctrl-Z.
 pub fn on_suspension(listener: impl Fn(Suspension) + Send + 'static) {
     LISTENERS.lock().push(Box::new(listener));
 }
 
-/// Does what a terminal does for Ctrl-Z, when it is not in raw mode.
+/// Suspends the job as the terminal would for Ctrl-Z. A terminal in raw mode does not do so itself.
 pub fn suspend_job() {
     let _ = killpg(getpgrp(), Signal::SIGTSTP);
 }
 
-/// Keeps a process group stopping and continuing with hackbuild, until dropped.
+/// While this value exists, its process group is stopped and continued together with hackbuild.
 pub(super) struct JobMember(Pid);
 
 impl JobMember {
-    /// `spawn` starts the leader of the group.
+    /// Calls `spawn`, which must start the leader of a new group, and registers that group.
     pub(super) fn start(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
         let _no_suspension = STARTING.read();
         let leader = spawn()?;

@@ -1,4 +1,5 @@
-//! Job objects. Every process in one is killed when its handle closes, as that does however hackbuild dies.
+//! Job objects. Every process in a job is killed when the job's handle closes, which happens
+//! however hackbuild dies.
 
 #![expect(unsafe_code)]
 
@@ -28,14 +29,15 @@ pub struct Job(OwnedHandle);
 impl Job {
     pub fn new() -> io::Result<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        // The second keeps a crash from opening a dialog.
+        // The second flag keeps a crash from opening a dialog.
         limits.BasicLimitInformation.LimitFlags =
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
         let (class, size) = (
             JobObjectExtendedLimitInformation,
             size_of_val(&limits) as u32,
         );
-        // SAFETY: a job needs neither attributes nor a name, and `limits` has the type and the size that are given.
+        // SAFETY: a job needs neither attributes nor a name, and `limits` has the type and the size
+        // that are given.
         unsafe {
             let job = owned(CreateJobObjectW(null(), null()))?;
             check(SetInformationJobObject(
@@ -48,7 +50,7 @@ impl Job {
         }
     }
 
-    /// Whatever `child` starts from now on is in the job too.
+    /// Adds `child` to the job. Any process that the child starts from now on is in the job too.
     pub fn add(&self, child: &Child) -> io::Result<()> {
         // SAFETY: both handles are open.
         check(unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), child.as_raw_handle()) })
@@ -60,7 +62,8 @@ impl Job {
     }
 }
 
-/// Lets a child run that was started suspended. The standard library keeps the handle of its thread to itself.
+/// Resumes a child that was started suspended. The child's thread has to be searched for, because
+/// the standard library does not expose its handle.
 pub fn resume(child: &Child) -> io::Result<()> {
     let mut thread = THREADENTRY32 {
         dwSize: size_of::<THREADENTRY32>() as u32,
@@ -88,6 +91,6 @@ pub fn ends_within(child: &Child, time: Duration) -> bool {
 /// `handle` must come straight from a call that opens one.
 unsafe fn owned(handle: RawHandle) -> io::Result<OwnedHandle> {
     check((!handle.is_null() && handle != INVALID_HANDLE_VALUE).into())?;
-    // SAFETY: it is open, and nothing else owns it.
+    // SAFETY: the handle is open, and nothing else owns it.
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }

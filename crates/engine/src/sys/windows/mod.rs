@@ -1,4 +1,4 @@
-//! Files on Windows, and what its tools need.
+//! File operations and process-wide settings on Windows.
 
 mod job;
 mod process;
@@ -21,18 +21,11 @@ use windows_sys::Win32::Storage::FileSystem::{
 
 use super::{Stamp, Suspension};
 
-pub const C_SHIM: Option<&str> = Some(include_str!("shim.h"));
-
-/// A static executable needs no DLL of GMP's beside it.
-pub const LINK_FLAGS: &[&str] = &["-static", "-Wl,--no-insert-timestamp"];
-
-pub const LAUNCHER: (&str, &str) = (".cmd", include_str!("launcher.cmd"));
-
-/// A virus scanner keeps a new file for a few tenths of a second.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// A virus scanner keeps a new file open for a few tenths of a second.
+const RETRY_PERIOD: Duration = Duration::from_secs(1);
 
 pub(super) fn prepare() {
-    // Asking turns escape sequences on, in a console that has them.
+    // This query also enables escape sequences, if the console supports them.
     crossterm::ansi_support::supports_ansi();
 }
 
@@ -47,18 +40,20 @@ pub fn system_folders() -> Vec<PathBuf> {
         .collect()
 }
 
-/// Tries again for a while, since nothing can be moved or removed while a program has it, or a file in it, open.
-pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
+/// Retries `change` for a while, because Windows cannot move or remove a file or a folder while a
+/// program has that file, or a file in that folder, open.
+pub fn retry_while_in_use<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
     use ErrorKind::{
         AlreadyExists, InvalidFilename, InvalidInput, NotADirectory, NotFound, StorageFull,
     };
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + RETRY_PERIOD;
     loop {
         let error = match change() {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
-        // A sharing violation has no kind of its own.
+        // A sharing violation has no `ErrorKind` of its own, so every other kind of error is
+        // retried.
         if let AlreadyExists | InvalidFilename | InvalidInput | NotADirectory | NotFound
         | StorageFull = error.kind()
         {
@@ -73,18 +68,18 @@ pub fn patiently<T>(change: impl Fn() -> io::Result<T>) -> io::Result<T> {
     }
 }
 
-pub(super) fn neither_follow_nor_wait(options: &mut OpenOptions) -> &mut OpenOptions {
+pub(super) fn without_following_or_blocking(options: &mut OpenOptions) -> &mut OpenOptions {
     options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
 }
 
 #[expect(unsafe_code)]
 pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
-    let (mut identity, mut times) = (
-        BY_HANDLE_FILE_INFORMATION::default(),
-        FILE_BASIC_INFO::default(),
-    );
-    let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
-    // SAFETY: the handle is open, and each call writes to a structure of the type and size that it is told.
+    let mut identity = BY_HANDLE_FILE_INFORMATION::default();
+    let mut times = FILE_BASIC_INFO::default();
+    let handle = file.as_raw_handle();
+    let size = size_of_val(&times) as u32;
+    // SAFETY: the handle is open, and each call writes to a structure of the type and size that it
+    // is told.
     unsafe {
         check(GetFileInformationByHandle(handle, &mut identity))?;
         check(GetFileInformationByHandleEx(
@@ -99,7 +94,7 @@ pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
         inode: joined(identity.nFileIndexHigh, identity.nFileIndexLow),
         size: joined(identity.nFileSizeHigh, identity.nFileSizeLow),
         modified: since_1970(times.LastWriteTime),
-        // FAT keeps no change time.
+        // FAT does not record a change time.
         changed: since_1970(if times.ChangeTime == 0 {
             times.LastWriteTime
         } else {
@@ -122,12 +117,12 @@ pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
     stamp_with(path, 0)
 }
 
-pub(super) fn stamp_unfollowed(path: &Path) -> io::Result<Stamp> {
+pub(super) fn stamp_without_following(path: &Path) -> io::Result<Stamp> {
     stamp_with(path, FILE_FLAG_OPEN_REPARSE_POINT)
 }
 
 fn stamp_with(path: &Path, flags: u32) -> io::Result<Stamp> {
-    // Without the other flag, a folder cannot be opened.
+    // A folder can be opened only with this flag.
     let flags = flags | FILE_FLAG_BACKUP_SEMANTICS;
     stamp_of(
         &OpenOptions::new()
@@ -141,10 +136,10 @@ pub fn stamps_in(folder: &Path, names: &[String]) -> io::Result<Vec<Stamp>> {
     let paths = [folder.to_owned()]
         .into_iter()
         .chain(names.iter().map(|name| folder.join(name)));
-    paths.map(|path| stamp_unfollowed(&path)).collect()
+    paths.map(|path| stamp_without_following(&path)).collect()
 }
 
-/// The name decides here, so a file has no such mark.
+/// On Windows the extension makes a file executable, so no file has an execute bit.
 pub fn is_executable(_: &Metadata) -> bool {
     false
 }
@@ -174,7 +169,7 @@ pub fn reports_changes(_: &Path) -> bool {
     true
 }
 
-/// For a call that returns zero when it fails.
+/// Converts the result of a Windows call that returns zero on failure.
 fn check(result: i32) -> io::Result<()> {
     if result == 0 {
         Err(io::Error::last_os_error())

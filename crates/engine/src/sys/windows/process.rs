@@ -1,4 +1,5 @@
-//! Child processes on Windows: each in a job of its own, which dies when hackbuild does.
+//! Child processes on Windows. Each child is in its own job object, which is killed when hackbuild
+//! dies.
 
 use std::io::{self, Read, Write};
 use std::os::windows::process::CommandExt;
@@ -39,7 +40,8 @@ pub fn run_into(
 
     let written = AtomicUsize::new(0);
     let is_flooded = || written.load(Ordering::Relaxed) > limits.most_output;
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let stdout = child.stdout.take();
+    let stderr = child.stderr.take();
     std::thread::scope(|scope| {
         let stdout = scope.spawn(|| drain(stdout, &written, &is_flooded));
         let stderr = scope.spawn(|| drain(stderr, &written, &is_flooded));
@@ -77,12 +79,13 @@ pub fn run_into(
     })
 }
 
-/// Only a fork server is asked, and there is none here.
+/// Only fork servers use this function, and Windows has none.
 pub fn is_readable_within(_: &io::PipeReader, _: Duration) -> io::Result<bool> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Leaves no moment in which the child is at work outside `job`. A process group of its own keeps Ctrl-C from it.
+/// Starts the child so that it never does any work outside `job`. The child gets its own process
+/// group, so that Ctrl-C does not reach it.
 fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child> {
     let (input, mut go) = io::pipe()?;
     match awaits_go {
@@ -104,7 +107,7 @@ fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child>
     }
 }
 
-/// All that comes through `pipe`, with its lines ended as on Unix.
+/// Reads everything from `pipe`, and converts the line endings to those of Unix.
 fn drain(
     pipe: Option<impl Read>,
     written: &AtomicUsize,

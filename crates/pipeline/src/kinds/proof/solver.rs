@@ -1,4 +1,5 @@
-//! Writes questions for z3, and reads its answers. Only the exact words that z3 is known to print count as an answer.
+//! Writes questions for z3, and reads its answers. Only the exact words that z3 is known to print
+//! count as an answer.
 
 use crate::environment::RunActions;
 use std::collections::HashMap;
@@ -6,9 +7,9 @@ use std::collections::HashMap;
 use super::terms::{Term, Terms};
 use crate::environment::Context;
 use crate::environment::ToolKind;
-use crate::exec::{Action, Program, STDOUT};
 use crate::purity;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, Program, STDOUT};
 use hackbuild_engine::graph::{Fault, Outcome};
 
 const SCRIPT: &str = "proof_query.smt2";
@@ -61,7 +62,8 @@ pub fn ask(
     context.perform(action)
 }
 
-/// The answer to each question. Returns `None` if z3 printed anything else, such as a complaint about a formula.
+/// Returns the answer to each question, or `None` if z3 printed anything else, such as an error
+/// about a formula.
 pub fn answers(outcome: &Outcome, questions: &[Question]) -> Option<Vec<Answer>> {
     let printed = outcome.outputs.get(STDOUT)?.text().replace(['(', ')'], " ");
     let words: Vec<_> = printed.split_whitespace().collect();

@@ -1,7 +1,7 @@
 //! Compiles a table of rules into a seccomp filter, and installs the filter.
 //!
-//! The `seccompiler` crate does not fit here: it has no action that notifies a supervisor, and all the rules of one of
-//! its filters share one action.
+//! The `seccompiler` crate does not fit here: it has no action that notifies a supervisor, and all
+//! the rules of one of its filters share one action.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -49,17 +49,18 @@ pub struct Rule {
     pub otherwise: Action,
 }
 
-/// By the number of the system call.
+/// The rule for each system call, by the call's number.
 pub type Rules = BTreeMap<c_long, Rule>;
 
-/// Programs have fallbacks for a system call that the kernel lacks, so that is how an unlisted call fails.
+/// Programs have fallbacks for a system call that the kernel lacks, so that is how an unlisted call
+/// fails.
 const UNLISTED: Rule = Rule {
     cases: Vec::new(),
     otherwise: Action::Refuse(libc::ENOSYS),
 };
 
-/// Calls through another ABI are refused too. The 32-bit ABIs have another architecture, and the numbers of x32 are
-/// above every listed number.
+/// Calls through another ABI are refused too. The 32-bit ABIs have another architecture, and the
+/// numbers of x32 are above every listed number.
 pub fn compile(rules: &Rules) -> Vec<sock_filter> {
     let unlisted = UNLISTED;
     let rule_of = |number| rules.get(&number).unwrap_or(&unlisted);
@@ -102,14 +103,16 @@ pub fn allow_everything() -> [sock_filter; 1] {
     [decide(Action::Allow)]
 }
 
-/// Applies `filter` to the calling thread and its future children. Returns the listener for its notifications.
+/// Applies `filter` to the calling thread and its future children. Returns the listener for its
+/// notifications.
 #[expect(unsafe_code)]
 pub fn install(filter: &[sock_filter]) -> io::Result<OwnedFd> {
     let program = libc::sock_fprog {
         len: filter.len() as u16,
         filter: filter.as_ptr().cast_mut(),
     };
-    // Without the second flag, kernels before 5.16 turn on slow defences against speculative execution.
+    // Without the second flag, kernels before 5.16 turn on slow defences against speculative
+    // execution.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
     // SAFETY: the kernel only reads `program` and the instructions to which it points.
     let listener = checked(unsafe {

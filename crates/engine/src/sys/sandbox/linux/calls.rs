@@ -37,14 +37,16 @@ pub const HARMLESS: &[c_long] = &[
     SYS_sched_getattr, SYS_sched_get_priority_max, SYS_sched_get_priority_min, SYS_sched_rr_get_interval,
 ];
 
-/// These calls are harmless too, but they can take disk space, or release it by letting go of a deleted file.
+/// These calls are harmless too, but they can take disk space, or release it by letting go of a
+/// deleted file.
 #[rustfmt::skip]
 pub const DISK_CHANGES: &[c_long] = &[
     SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev, SYS_pwritev2, SYS_sendfile, SYS_splice, SYS_copy_file_range,
     SYS_ftruncate, SYS_close, SYS_close_range, SYS_dup3, SYS_munmap, SYS_exit, SYS_exit_group,
 ];
 
-/// These calls name a path. Landlock guards what they do, but their results would reveal whether a closed file exists.
+/// These calls name a path. Landlock guards what they do, but their results would reveal whether a
+/// closed file exists.
 #[rustfmt::skip]
 pub const LOOKUPS: &[c_long] = &[
     SYS_newfstatat, SYS_statx, SYS_statfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_chdir, SYS_getxattr,
@@ -52,7 +54,8 @@ pub const LOOKUPS: &[c_long] = &[
     SYS_symlinkat, SYS_renameat, SYS_renameat2, SYS_unlinkat,
 ];
 
-/// These calls change a file's mode, owner, times or extended attributes, which Landlock does not guard.
+/// These calls change a file's mode, owner, times or extended attributes, which Landlock does not
+/// guard.
 #[rustfmt::skip]
 pub const METADATA_CHANGES: &[c_long] = &[
     SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr,

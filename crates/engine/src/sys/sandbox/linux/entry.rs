@@ -11,7 +11,8 @@ use super::support::Support;
 use super::{bpf, checked, file_rules, notification, policy};
 use crate::sys::Sandbox;
 
-/// Everything is prepared in the parent, because the child of a process with threads must not allocate.
+/// Everything is prepared in the parent, because the child of a process with threads must not
+/// allocate.
 pub struct Entry {
     limits: [(Resource, u64); 4],
     ruleset: Option<OwnedFd>,
@@ -29,8 +30,8 @@ impl Entry {
         let rules = policy::rules(support.landlock_abi, sandbox.before_disk_change.is_some());
         Ok(Self {
             limits: [
-                (Resource::Data, sandbox.most_memory),
-                (Resource::Fsize, sandbox.most_file_bytes),
+                (Resource::Data, sandbox.max_memory),
+                (Resource::Fsize, sandbox.max_file_bytes),
                 (Resource::Core, 0),
                 (Resource::Rtprio, 0),
             ],
@@ -67,7 +68,8 @@ impl Entry {
             libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
         })?;
         if let Some((filter, channel)) = &self.filter {
-            // Descriptors that hackbuild inherited from its own parent would lead out of the sandbox.
+            // Descriptors that hackbuild inherited from its own parent would lead out of the
+            // sandbox.
             // SAFETY: the call takes only integers, and closes nothing before `exec`.
             checked(unsafe {
                 libc::syscall(
@@ -101,14 +103,14 @@ pub fn forbid_new_privileges() -> io::Result<()> {
         .map(drop)
 }
 
-/// Leaves root only its power to ignore file modes, which it needs for an interpreter in another user's home folder.
-/// Landlock still applies to those files.
+/// Leaves root only its power to ignore file modes, which it needs for an interpreter in another
+/// user's home folder. Landlock still applies to those files.
 #[expect(unsafe_code)]
 fn drop_capabilities() -> io::Result<()> {
     const VERSION_3: u32 = 0x2008_0522;
     const CAP_DAC_OVERRIDE: u32 = 1 << 1;
-    // The header holds a version and a process id. The data holds the effective, permitted and inheritable sets of the
-    // first 32 capabilities, and then those of the rest.
+    // The header holds a version and a process id. The data holds the effective, permitted and
+    // inheritable sets of the first 32 capabilities, and then those of the rest.
     let mut header = [VERSION_3, 0];
     let mut sets = [0u32; 6];
     // SAFETY: both arrays have the size and layout that this version of the call expects.

@@ -18,7 +18,8 @@ pub const MACHINE_FOLDERS: [&str; 3] = ["/sys/devices/system", "/sys/fs/cgroup",
 
 pub const DEVICES: [&str; 4] = ["/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
 
-/// The parts of `/etc` that a tool may read. A tool that root starts would otherwise get password hashes and keys.
+/// The parts of `/etc` that a tool may read. A tool that root starts would otherwise get password
+/// hashes and keys.
 static PUBLIC_CONFIGURATION: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let folder = Path::new("/etc");
     if rustix::process::geteuid().is_root() {
@@ -28,7 +29,8 @@ static PUBLIC_CONFIGURATION: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     }
 });
 
-/// Creates the ruleset that the child will apply to itself. Returns `None` if the kernel has no Landlock.
+/// Creates the ruleset that the child will apply to itself. Returns `None` if the kernel has no
+/// Landlock.
 pub fn create(sandbox: &Sandbox, support: &Support) -> Result<Option<OwnedFd>, RulesetError> {
     if support.landlock_abi == 0 {
         return Ok(None);

@@ -1,7 +1,9 @@
-//! Answers the system calls that name a path, when the kernel's answer would depend on a file that is closed to the tool.
+//! Answers the system calls that name a path, when the kernel's answer would depend on a file that
+//! is closed to the tool.
 //!
-//! Other calls are left to the kernel, which reads the path again. A tool that changes the path in between can learn a
-//! closed file's metadata. Landlock still keeps the tool from reading or changing that file.
+//! Other calls are left to the kernel, which reads the path again. A tool that changes the path in
+//! between can learn a closed file's metadata. Landlock still keeps the tool from reading or
+//! changing that file.
 
 // The constants keep the kernel's names.
 #![allow(non_upper_case_globals)]
@@ -69,7 +71,8 @@ fn locate(call: &Call, argument: &PathArgument, visibility: &Visibility) -> Opti
         .then(|| visibility.locate(&path, follows_link, call.thread))
 }
 
-/// A call that looks for a hidden file finds nothing, and a call that would create or change a hidden file is refused.
+/// A call that looks for a hidden file finds nothing, and a call that would create or change a
+/// hidden file is refused.
 fn path_arguments(call: &Call) -> Vec<PathArgument> {
     const ABSENT: Errno = Errno::NOENT;
     const REFUSED: Errno = Errno::ACCESS;
@@ -136,7 +139,8 @@ fn path_arguments(call: &Call) -> Vec<PathArgument> {
     }
 }
 
-/// Answers a call of the `stat` family. A folder's dates, size and count of links change with the hidden files in it.
+/// Answers a call of the `stat` family. A folder's dates, size and count of links change with the
+/// hidden files in it.
 fn describe_passage(call: &Call, path: &Path) -> Option<Reply> {
     let address = match call.number {
         SYS_statx => call.arguments[4],
@@ -162,7 +166,8 @@ fn describe_passage(call: &Call, path: &Path) -> Option<Reply> {
     ];
     let mut put =
         |offset: usize, value: &[u8]| bytes[offset..][..value.len()].copy_from_slice(value);
-    // Both architectures are little-endian, so a 1 in the first byte is a 1 in a field of any width.
+    // Both architectures are little-endian, so a 1 in the first byte is a 1 in a field of any
+    // width.
     if call.number == SYS_statx {
         put(
             offset_of!(Statx, stx_mask),

@@ -1,7 +1,9 @@
-//! Changes the mode, times, extended attributes or size of a file for a tool, if the file is in the tool's folder.
+//! Changes the mode, times, extended attributes or size of a file for a tool, if the file is in the
+//! tool's folder.
 //!
-//! The supervisor makes the change itself. If it checked a path and then let the call proceed, the tool could replace
-//! the path or a symbolic link in between. So it opens the file once, checks where the open file is, and changes that.
+//! The supervisor makes the change itself. If it checked a path and then let the call proceed, the
+//! tool could replace the path or a symbolic link in between. So it opens the file once, checks
+//! where the open file is, and changes that.
 
 use std::ffi::OsString;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -14,7 +16,7 @@ use rustix::io::Errno;
 use super::notification::Call;
 
 /// The kernel's limit on the value of an extended attribute.
-const MOST_ATTRIBUTE_BYTES: u64 = 65536;
+const MAX_ATTRIBUTE_BYTES: u64 = 65536;
 
 /// How a call names its file. Each number is the index of an argument.
 #[derive(Clone, Copy)]
@@ -43,7 +45,7 @@ enum Change {
 }
 
 /// Carries out `call`. `folder` is the tool's folder, without symbolic links.
-pub fn change(call: &Call, folder: &Path, most_file_bytes: u64) -> Result<(), Errno> {
+pub fn change(call: &Call, folder: &Path, max_file_bytes: u64) -> Result<(), Errno> {
     let (target, change) = decode(call)?;
     let file = open(call, target)?;
     // This link leads to the open file itself, whatever has happened to the file's path since.
@@ -54,14 +56,15 @@ pub fn change(call: &Call, folder: &Path, most_file_bytes: u64) -> Result<(), Er
     match change {
         // The set-user-ID and set-group-ID bits are dropped.
         Change::Mode(mode) => rustix::fs::chmod(link, Mode::from_raw_mode(mode as u32 & 0o777)),
-        // `cp -p` and `tar` expect this to succeed. The files stay hackbuild's, so that it can remove them.
+        // `cp -p` and `tar` expect this to succeed. The files stay hackbuild's, so that it can
+        // remove them.
         Change::Owner => Ok(()),
         Change::Times(times) => rustix::fs::utimensat(CWD, link, &times, AtFlags::empty()),
         Change::SetAttribute { name, value, flags } => {
             rustix::fs::setxattr(link, name, &value, flags)
         }
         Change::RemoveAttribute(name) => rustix::fs::removexattr(link, name),
-        Change::Size(size) if size > most_file_bytes => Err(Errno::FBIG),
+        Change::Size(size) if size > max_file_bytes => Err(Errno::FBIG),
         Change::Size(size) => {
             // Opening a named pipe must not make the supervisor wait.
             let flags = OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
@@ -126,7 +129,8 @@ fn decode_legacy(call: &Call) -> Result<(Target, Change), Errno> {
     })
 }
 
-/// Reads two times, each of which is seconds and a fraction in `unit` nanoseconds. A null pointer means the present.
+/// Reads two times, each of which is seconds and a fraction in `unit` nanoseconds. A null pointer
+/// means the present.
 fn times(call: &Call, address: u64, unit: i64) -> Result<Change, Errno> {
     let numbers = if address == 0 {
         [0, libc::UTIME_NOW, 0, libc::UTIME_NOW]
@@ -144,7 +148,8 @@ fn times(call: &Call, address: u64, unit: i64) -> Result<Change, Errno> {
     }))
 }
 
-/// Only `user.` attributes can be changed. The others grant privileges, and the supervisor may be root.
+/// Only `user.` attributes can be changed. The others grant privileges, and the supervisor may be
+/// root.
 fn attribute_name(call: &Call) -> Result<OsString, Errno> {
     let name = call.string(1)?;
     if name.as_bytes().starts_with(b"user.") {
@@ -156,7 +161,7 @@ fn attribute_name(call: &Call) -> Result<OsString, Errno> {
 
 fn new_attribute(call: &Call) -> Result<Change, Errno> {
     let [_, _, address, size, flags, _] = call.arguments;
-    if size > MOST_ATTRIBUTE_BYTES {
+    if size > MAX_ATTRIBUTE_BYTES {
         return Err(Errno::TOOBIG);
     }
     let mut value = vec![0; size as usize];

@@ -2,11 +2,11 @@
 //!
 //! - Landlock decides which files the tool can open, create and remove (`file_rules`).
 //! - A seccomp filter allows a list of harmless system calls and refuses the rest (`policy`).
-//! - The filter cannot see paths or count processes, so it passes some calls to a thread of hackbuild (`supervisor`).
-//!   That thread also makes closed files look absent (`lookups`).
+//! - The filter cannot see paths or count processes, so it passes some calls to a thread of
+//!   hackbuild (`supervisor`). That thread also makes closed files look absent (`lookups`).
 //!
-//! The filter also keeps every descendant of the tool in the tool's process group. That group is killed when the run
-//! ends, and by the kernel if hackbuild dies.
+//! The filter also keeps every descendant of the tool in the tool's process group. That group is
+//! killed when the run ends, and by the kernel if hackbuild dies.
 
 mod bpf;
 mod calls;
@@ -37,7 +37,7 @@ use crate::sys::unix::run_confined;
 use crate::sys::{End, Limits, Stopwatch};
 
 /// The least time between two measurements of a tool that is running past its timeout.
-const LEAST_EXTENSION: Duration = Duration::from_millis(50);
+const MIN_EXTENSION: Duration = Duration::from_millis(50);
 
 pub fn is_available() -> bool {
     Support::get().is_complete()
@@ -104,8 +104,8 @@ fn run_supervised(
                     .and_then(|group| processes::time_used(group, elapsed)),
             );
             match time_used.get() {
-                Some(used) if used < limits.timeout && elapsed < sandbox.longest_run => {
-                    deadline.set(elapsed + (limits.timeout - used).max(LEAST_EXTENSION));
+                Some(used) if used < limits.timeout && elapsed < sandbox.max_wall_time => {
+                    deadline.set(elapsed + (limits.timeout - used).max(MIN_EXTENSION));
                 }
                 _ => has_timed_out.set(true),
             }

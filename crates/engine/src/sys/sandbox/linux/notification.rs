@@ -1,4 +1,5 @@
-//! The kernel's interface for seccomp user notification: receiving a system call, reading its arguments, and replying.
+//! The kernel's interface for seccomp user notification: receiving a system call, reading its
+//! arguments, and replying.
 
 #![expect(unsafe_code)]
 
@@ -22,8 +23,8 @@ pub struct Call {
 }
 
 pub enum Reply {
-    /// The kernel carries the call out. The tool can change its memory in the meantime, so this reply must never rely on
-    /// what an argument points to.
+    /// The kernel carries the call out. The tool can change its memory in the meantime, so this
+    /// reply must never rely on what an argument points to.
     Proceed,
     /// The call returns 0, and the kernel does nothing.
     Done,
@@ -38,7 +39,8 @@ pub enum Reply {
 pub struct Listener(pub OwnedFd);
 
 impl Listener {
-    /// Returns `None` if the call was interrupted, or its process was killed, before it could be received.
+    /// Returns `None` if the call was interrupted, or its process was killed, before it could be
+    /// received.
     pub fn receive(&self) -> io::Result<Option<Call>> {
         // SAFETY: the structure holds only integers, and the kernel requires it to be zeroed.
         let mut notification: libc::seccomp_notif = unsafe { std::mem::zeroed() };
@@ -122,7 +124,8 @@ impl Listener {
         })
     }
 
-    /// Asks the kernel to switch directly between the tool and the supervisor. Kernels before 6.6 refuse, and are slower.
+    /// Asks the kernel to switch directly between the tool and the supervisor. Kernels before 6.6
+    /// refuse, and are slower.
     fn prefer_direct_switches(&self) {
         const SYNC_WAKE_UP: u64 = 1;
         // SAFETY: this request takes an integer.
@@ -220,7 +223,8 @@ pub fn can_read_own_memory() -> bool {
     .is_ok()
 }
 
-/// A control message that carries one descriptor. It has the layout that `CMSG_SPACE` and `CMSG_DATA` describe.
+/// A control message that carries one descriptor. It has the layout that `CMSG_SPACE` and
+/// `CMSG_DATA` describe.
 #[repr(C)]
 struct DescriptorMessage {
     header: libc::cmsghdr,

@@ -1,7 +1,8 @@
 //! What happens to each system call of a tool. A call that is not listed here fails with `ENOSYS`.
 //!
-//! That default covers `io_uring`, `ptrace`, namespaces, mounts, System V IPC, keyrings and whatever Linux adds next. It
-//! also covers `clone3` and `openat2`, whose flags a filter cannot see. C libraries fall back to `clone` and `openat`.
+//! That default covers `io_uring`, `ptrace`, namespaces, mounts, System V IPC, keyrings and
+//! whatever Linux adds next. It also covers `clone3` and `openat2`, whose flags a filter cannot
+//! see. C libraries fall back to `clone` and `openat`.
 
 use libc::{EACCES, ENOTTY, EOPNOTSUPP, EPERM, c_int, c_long};
 
@@ -13,7 +14,8 @@ use super::calls;
 const ABI_WITH_SIGNALS: i32 = 6;
 const ABI_WITH_UNIX_SOCKETS: i32 = 9;
 
-/// If `reports_disk_changes` is set, the supervisor also hears of each call that can take or release disk space.
+/// If `reports_disk_changes` is set, the supervisor also hears of each call that can take or
+/// release disk space.
 pub fn rules(landlock_abi: i32, reports_disk_changes: bool) -> Rules {
     let mut policy = Policy(Rules::new());
     policy.always(calls::HARMLESS, Allow);
@@ -68,7 +70,8 @@ impl Policy {
         let cases = requests.map(|request| equals(1, request as c_int, Allow));
         self.by_argument(&[libc::SYS_ioctl], &cases, Refuse(ENOTTY));
 
-        // These commands aim signals at other processes, block other users of a file, or watch a folder.
+        // These commands aim signals at other processes, block other users of a file, or watch a
+        // folder.
         const F_SETOWN_EX: c_int = 15;
         let commands = [
             libc::F_SETOWN,
@@ -99,7 +102,8 @@ impl Policy {
         );
         #[cfg(target_arch = "x86_64")]
         self.always(&[libc::SYS_fork, libc::SYS_vfork], Notify);
-        // No process may leave the group that is killed at the end. Programs treat a failure of these calls as fatal.
+        // No process may leave the group that is killed at the end. Programs treat a failure of
+        // these calls as fatal.
         self.always(&[libc::SYS_setsid, libc::SYS_setpgid], Ignore);
         self.by_argument(
             &[libc::SYS_rt_sigaction],
@@ -114,7 +118,8 @@ impl Policy {
         } else {
             Allow
         };
-        // A program such as `timeout` believes that it leads a group of its own, and signals that group as process 0.
+        // A program such as `timeout` believes that it leads a group of its own, and signals that
+        // group as process 0.
         self.by_argument(calls::SIGNALS, &[equals(0, 0, Refuse(EPERM))], signal);
     }
 
@@ -147,7 +152,8 @@ impl Policy {
 fn open_cases(flags: usize) -> [Case; 2] {
     const ACCESS_MODE: c_int = 3;
     [
-        // Linux truncates a file even if it is not opened for writing, and older Landlock does not notice.
+        // Linux truncates a file even if it is not opened for writing, and older Landlock does not
+        // notice.
         masked(
             flags,
             ACCESS_MODE | libc::O_TRUNC,
@@ -159,7 +165,8 @@ fn open_cases(flags: usize) -> [Case; 2] {
     ]
 }
 
-/// The cases that let a call of the `stat` family through if it is about a descriptor. Its flags are at index `flags`.
+/// The cases that let a call of the `stat` family through if it is about a descriptor. Its flags
+/// are at index `flags`.
 fn descriptor_cases(flags: usize) -> [Case; 2] {
     [
         equals(0, libc::AT_FDCWD, Notify),

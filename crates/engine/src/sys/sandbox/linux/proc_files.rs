@@ -1,7 +1,8 @@
 //! Gives a tool the few files of `/proc` that language runtimes need.
 //!
-//! Landlock keeps all of `/proc` closed, because it shows the command lines of hackbuild and of every other process. A
-//! Landlock rule cannot express "the reader's own folder", so the supervisor opens these files on the tool's behalf.
+//! Landlock keeps all of `/proc` closed, because it shows the command lines of hackbuild and of
+//! every other process. A Landlock rule cannot express "the reader's own folder", so the supervisor
+//! opens these files on the tool's behalf.
 
 use rustix::fs::{Mode, OFlags};
 
@@ -37,8 +38,9 @@ const MACHINE_FILES: [&str; 11] = [
     "version",
 ];
 
-/// Answers a call that opens a file. The argument at index `path` is the path, and the next argument holds the flags.
-/// Any file that is not listed here is left to the kernel, and so to Landlock.
+/// Answers a call that opens a file. The argument at index `path` is the path, and the next
+/// argument holds the flags. Any file that is not listed here is left to the kernel, and so to
+/// Landlock.
 pub fn open(call: &Call, path: usize) -> Reply {
     let flags = call.int(path + 1);
     if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_DIRECTORY | libc::O_PATH)
@@ -64,7 +66,8 @@ pub fn open(call: &Call, path: usize) -> Reply {
     }
 }
 
-/// The path by which the supervisor reaches the file that `thread` asked for, if the file is listed.
+/// The path by which the supervisor reaches the file that `thread` asked for, if the file is
+/// listed.
 fn real_path(requested: &str, thread: libc::pid_t) -> Option<String> {
     let name = requested.strip_prefix("/proc/")?;
     if MACHINE_FILES.contains(&name) {

@@ -11,30 +11,32 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 /// Whether the process or thread `id` is in `group`.
 #[expect(unsafe_code)]
 pub fn is_member(id: libc::pid_t, group: Pid) -> bool {
-    // SAFETY: the call takes an integer. rustix's version cannot return the group of a kernel thread, which is 0.
+    // SAFETY: the call takes an integer. rustix's version cannot return the group of a kernel
+    // thread, which is 0.
     id > 0 && unsafe { libc::getpgid(id) } == group.as_raw_pid()
 }
 
 /// Keeps a tool within its limits on processes and threads.
 ///
-/// The supervisor hears when a process starts but not when it ends, so the counts are upper bounds. They are corrected
-/// from `/proc` when they reach a limit. That can miss one start in progress for each thread of the tool.
-pub struct Census {
+/// The supervisor hears when a process starts but not when it ends, so the counts are upper bounds.
+/// They are corrected from `/proc` when they reach a limit. That can miss one start in progress for
+/// each thread of the tool.
+pub struct ProcessCounter {
     group: Pid,
     processes: usize,
     threads: usize,
-    most_processes: usize,
-    most_threads: usize,
+    max_processes: usize,
+    max_threads: usize,
 }
 
-impl Census {
-    pub fn new(group: Pid, most_processes: usize, most_threads: usize) -> Self {
+impl ProcessCounter {
+    pub fn new(group: Pid, max_processes: usize, max_threads: usize) -> Self {
         Self {
             group,
             processes: 1,
             threads: 1,
-            most_processes,
-            most_threads,
+            max_processes,
+            max_threads,
         }
     }
 
@@ -52,7 +54,7 @@ impl Census {
     }
 
     fn has_room(&self, is_process: bool) -> bool {
-        self.threads < self.most_threads && (!is_process || self.processes < self.most_processes)
+        self.threads < self.max_threads && (!is_process || self.processes < self.max_processes)
     }
 
     fn recount(&mut self) -> io::Result<()> {
@@ -72,8 +74,9 @@ impl Census {
     }
 }
 
-/// How much of `elapsed` counts against the tool's timeout. Time spent waiting for a processor does not count, unless
-/// the tool's own processes were using the processors. Returns `None` if the kernel does not record that wait.
+/// How much of `elapsed` counts against the tool's timeout. Time spent waiting for a processor does
+/// not count, unless the tool's own processes were using the processors. Returns `None` if the
+/// kernel does not record that wait.
 pub fn time_used(group: Pid, elapsed: Duration) -> Option<Duration> {
     waiting_time(&format!("/proc/{}", group.as_raw_pid()))?;
     let mut running = Duration::ZERO;
@@ -116,7 +119,8 @@ impl Status {
     /// Returns `None` if the process is gone.
     fn of(process: Pid) -> Option<Self> {
         let bytes = std::fs::read(format!("/proc/{}/stat", process.as_raw_pid())).ok()?;
-        // The second field is the program's name in parentheses, which may itself contain any bytes.
+        // The second field is the program's name in parentheses, which may itself contain any
+        // bytes.
         let text = String::from_utf8_lossy(&bytes);
         let fields: Vec<_> = text.rsplit_once(") ")?.1.split(' ').collect();
         // The fields are numbered as in the manual page proc_pid_stat(5).

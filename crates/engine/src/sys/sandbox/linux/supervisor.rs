@@ -10,7 +10,7 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::process::Pid;
 
 use super::notification::{Call, Listener, Reply, receive_listener};
-use super::processes::{Census, is_member};
+use super::processes::{ProcessCounter, is_member};
 use super::visibility::Visibility;
 use super::{calls, lookups, metadata, proc_files};
 use crate::sys::Sandbox;
@@ -46,25 +46,28 @@ impl<'a> Supervisor<'a> {
         self.has_too_many_processes.load(Ordering::Relaxed)
     }
 
-    /// Answers calls until `channel` is shut down. Each attempt to start the tool sends a listener of its own.
+    /// Answers calls until `channel` is shut down. Each attempt to start the tool sends a listener
+    /// of its own.
     pub fn serve(&self, channel: &UnixStream) -> io::Result<()> {
         while let Some((leader, listener)) = receive_listener(channel)? {
             self.group.store(leader.as_raw_pid(), Ordering::Relaxed);
-            let mut census = Census::new(
-                leader,
-                self.sandbox.most_processes,
-                self.sandbox.most_threads,
-            );
+            let mut process_counter =
+                ProcessCounter::new(leader, self.sandbox.max_processes, self.sandbox.max_threads);
             while wait_for_call(&listener, channel)? {
                 if let Some(call) = listener.receive()? {
-                    listener.reply(&call, self.decide(&call, leader, &mut census)?)?;
+                    listener.reply(&call, self.decide(&call, leader, &mut process_counter)?)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn decide(&self, call: &Call, group: Pid, census: &mut Census) -> io::Result<Reply> {
+    fn decide(
+        &self,
+        call: &Call,
+        group: Pid,
+        process_counter: &mut ProcessCounter,
+    ) -> io::Result<Reply> {
         if let Some(before_disk_change) = self.sandbox.before_disk_change {
             before_disk_change();
         }
@@ -82,9 +85,11 @@ impl<'a> Supervisor<'a> {
             libc::SYS_openat => proc_files::open(call, 1),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_open => proc_files::open(call, 0),
-            libc::SYS_clone => self.admit(census, call.int(0) & libc::CLONE_THREAD == 0)?,
+            libc::SYS_clone => {
+                self.admit(process_counter, call.int(0) & libc::CLONE_THREAD == 0)?
+            }
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_fork | libc::SYS_vfork => self.admit(census, true)?,
+            libc::SYS_fork | libc::SYS_vfork => self.admit(process_counter, true)?,
             libc::SYS_rt_sigaction => restart_calls_after_handler(call),
             libc::SYS_setpriority => {
                 let is_one_process = call.int(0) == libc::PRIO_PROCESS as i32;
@@ -95,15 +100,15 @@ impl<'a> Supervisor<'a> {
             }
             number if calls::SIGNALS.contains(&number) => decide_signal(call, group),
             number if is_guarded_by_landlock(number) => Reply::Proceed,
-            _ => match metadata::change(call, &self.folder, self.sandbox.most_file_bytes) {
+            _ => match metadata::change(call, &self.folder, self.sandbox.max_file_bytes) {
                 Ok(()) => Reply::Done,
                 Err(error) => Reply::Fail(error),
             },
         })
     }
 
-    fn admit(&self, census: &mut Census, is_process: bool) -> io::Result<Reply> {
-        if !self.has_too_many_processes() && census.admit(is_process)? {
+    fn admit(&self, process_counter: &mut ProcessCounter, is_process: bool) -> io::Result<Reply> {
+        if !self.has_too_many_processes() && process_counter.admit(is_process)? {
             return Ok(Reply::Proceed);
         }
         self.has_too_many_processes.store(true, Ordering::Relaxed);
@@ -141,19 +146,22 @@ fn is_guarded_by_landlock(number: libc::c_long) -> bool {
 /// Allows a signal to one of the tool's own processes, or to its whole group.
 fn decide_signal(call: &Call, group: Pid) -> Reply {
     let target = call.int(0);
-    // As an argument of `kill`, -1 means every process, and another negative number means a process group.
+    // As an argument of `kill`, -1 means every process, and another negative number means a process
+    // group.
     if is_member(target, group) || target == -group.as_raw_pid() {
         return Reply::Proceed;
     }
-    // A program that polls for the end of its child expects to be told that there is no such process.
+    // A program that polls for the end of its child expects to be told that there is no such
+    // process.
     let is_gone = target > 0 && !std::path::Path::new(&format!("/proc/{target}")).exists();
     Reply::Fail(if is_gone { Errno::SRCH } else { Errno::PERM })
 }
 
 /// Adds `SA_RESTART` to the handler that a process is installing for `SIGCHLD`.
 ///
-/// A signal interrupts a call that is waiting for the supervisor. Without this flag, the call then fails with `EINTR`,
-/// which no program expects of `fork`. Debian's `sh` would fail at random when one command of a pipeline ends early.
+/// A signal interrupts a call that is waiting for the supervisor. Without this flag, the call then
+/// fails with `EINTR`, which no program expects of `fork`. Debian's `sh` would fail at random when
+/// one command of a pipeline ends early.
 fn restart_calls_after_handler(call: &Call) -> Reply {
     // The kernel's `struct sigaction` starts with the handler and the flags.
     let address = call.arguments[1];

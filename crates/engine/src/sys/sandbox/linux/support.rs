@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use super::{bpf, entry};
 
-/// Makes hackbuild use no newer Landlock ABI than the variable's value, to test the code for older kernels.
+/// Makes hackbuild use no newer Landlock ABI than the variable's value, to test the code for older
+/// kernels.
 const ABI_VARIABLE: &str = "HACKBUILD_LANDLOCK_ABI";
 
 /// The newest Landlock ABI that the `landlock` crate knows.
@@ -64,8 +65,8 @@ fn kernel_abi() -> i32 {
 }
 
 fn obstacle_to_supervision() -> Option<&'static str> {
-    // A filter applies only to the thread that installs it. The trial fails on a kernel without seccomp, and inside a
-    // container whose manager already supervises system calls.
+    // A filter applies only to the thread that installs it. The trial fails on a kernel without
+    // seccomp, and inside a container whose manager already supervises system calls.
     let trial = std::thread::spawn(|| {
         entry::forbid_new_privileges()?;
         bpf::install(&bpf::allow_everything())

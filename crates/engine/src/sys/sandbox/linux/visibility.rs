@@ -1,8 +1,9 @@
 //! Decides which paths exist from a tool's point of view.
 //!
-//! Landlock keeps a tool from reading a closed file, but not from finding out whether the file exists. That fact is in no
-//! cache key. A path is therefore resolved here one name at a time, and the search ends at the first name that the tool
-//! may not see, without asking the file system about that name.
+//! Landlock keeps a tool from reading a closed file, but not from finding out whether the file
+//! exists. That fact is in no cache key. A path is therefore resolved here one name at a time, and
+//! the search ends at the first name that the tool may not see, without asking the file system
+//! about that name.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -13,9 +14,10 @@ use super::file_rules::{DEVICES, MACHINE_FOLDERS};
 use crate::sys::{OS_FOLDERS, Sandbox};
 
 /// The kernel's limit on the symbolic links in one path.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
-/// These paths describe the calling process, so they must not be resolved on hackbuild's own behalf.
+/// These paths describe the calling process, so they must not be resolved on hackbuild's own
+/// behalf.
 const PROCESS_PATHS: [&str; 5] = [
     "/proc",
     "/dev/fd",
@@ -32,14 +34,16 @@ const EXPECTED_FOLDERS: [&str; 3] = ["/", "/dev", "/tmp"];
 pub enum Place {
     /// The kernel may tell the tool the truth about the path.
     Open,
-    /// The path leads to this closed folder or link, which is visible only because it is on the way to an open path.
+    /// The path leads to this closed folder or link, which is visible only because it is on the way
+    /// to an open path.
     Passage(PathBuf),
     /// The path must look the same whether or not it exists.
     Hidden,
 }
 
 pub struct Visibility {
-    /// Whether each of these paths is open or hidden. Any other path is like the folder that holds it.
+    /// Whether each of these paths is open or hidden. Any other path is like the folder that holds
+    /// it.
     is_open: HashMap<OsString, bool>,
     passages: HashSet<OsString>,
 }
@@ -66,7 +70,8 @@ impl Visibility {
         visibility
     }
 
-    /// Opens the target of `path`, and makes each folder and link on the way to the target a passage.
+    /// Opens the target of `path`, and makes each folder and link on the way to the target a
+    /// passage.
     fn open(&mut self, path: &Path, links: usize) {
         let mut current = PathBuf::new();
         let mut components = path.components();
@@ -78,7 +83,7 @@ impl Visibility {
             current.push(component);
             self.passages.insert(current.clone().into());
             if let Ok(target) = fs::read_link(&current) {
-                if links < MOST_LINKS {
+                if links < MAX_LINKS {
                     current.pop();
                     self.open(&current.join(target).join(components), links + 1);
                 }
@@ -88,10 +93,11 @@ impl Visibility {
         self.is_open.insert(current.into(), true);
     }
 
-    /// Resolves the absolute `path` as `thread` would. A link at the end is followed only if `follows_link` is set.
+    /// Resolves the absolute `path` as `thread` would. A link at the end is followed only if
+    /// `follows_link` is set.
     pub fn locate(&self, path: &Path, follows_link: bool, thread: libc::pid_t) -> Place {
         let mut path = path.to_owned();
-        'links: for _ in 0..=MOST_LINKS {
+        'links: for _ in 0..=MAX_LINKS {
             let mut current = PathBuf::from("/");
             // This holds an entry for each name in `current`.
             let mut open_levels = Vec::new();
@@ -112,7 +118,8 @@ impl Visibility {
                 }
                 open_levels.push(is_open);
 
-                // A link such as `/proc/self/fd/1` leads to something that the tool already has, and that may have no path.
+                // A link such as `/proc/self/fd/1` leads to something that the tool already has,
+                // and that may have no path.
                 let is_last = components.as_path().as_os_str().is_empty();
                 if is_last && (!follows_link || current.starts_with("/proc")) {
                     break;
