@@ -5,10 +5,6 @@
 mod absent;
 #[cfg(feature = "remote")]
 mod client;
-#[cfg_attr(
-    not(feature = "remote"),
-    expect(dead_code, reason = "only the client reads most settings")
-)]
 mod settings;
 mod worker;
 
