@@ -18,7 +18,7 @@ pub struct Project {
     pub here: PathBuf,
     pub config: Config,
     /// The folder or archive from which the programs come, if they are not the project's own.
-    pub hand_ins: Option<PathBuf>,
+    supplied_folder: Option<PathBuf>,
     pub(super) reader: Reader,
     frontends: OnceLock<Frontends>,
 }
@@ -35,7 +35,7 @@ impl Project {
             root: root.into(),
             here: here.into(),
             config: Config::read(reader, root, here)?,
-            hand_ins: None,
+            supplied_folder: None,
             reader: reader.clone(),
             frontends: OnceLock::new(),
         })
@@ -55,7 +55,7 @@ impl Project {
             here: here.into(),
             frontends: frontend::list_all(&config).into(),
             config,
-            hand_ins: Some(supplied.into()),
+            supplied_folder: Some(supplied.into()),
             reader: reader.clone(),
         })
     }
@@ -63,7 +63,7 @@ impl Project {
     /// Returns the folder or archive from which the programs are supplied, unless the project has
     /// its own programs. No frontend may read that path.
     pub fn supplied_folder(&self) -> Option<&Path> {
-        self.hand_ins.as_deref()
+        self.supplied_folder.as_deref()
     }
 
     /// Returns the project's frontends. Their files are read on the first call.

@@ -12,7 +12,7 @@ use hackbuild_engine::digest::Blob;
 use hackbuild_toolchain::includes::SailFiles;
 
 /// Where a source comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// The file is on the disk, and its path is from the project root.
     Project,
@@ -26,14 +26,18 @@ pub enum Origin {
 
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Source {
+    /// The origin has no effect on what is built, so it is left out of cache keys.
+    #[serde(skip)]
+    pub origin: Origin,
     /// The path that reports show. For a file of the project, it is relative to the project root.
     pub path: String,
     pub blob: Blob,
 }
 
 impl Source {
-    pub fn new(_origin: Origin, path: impl Into<String>, blob: Blob) -> Self {
+    pub fn new(origin: Origin, path: impl Into<String>, blob: Blob) -> Self {
         Self {
+            origin,
             path: path.into(),
             blob,
         }
@@ -48,7 +52,7 @@ impl Source {
         allowed: Option<&[&Path]>,
     ) -> Result<Self, String> {
         match reader.read(path, allowed) {
-            Ok(blob) => Ok(Self { path: shown, blob }),
+            Ok(blob) => Ok(Self::new(Origin::Project, shown, blob)),
             Err(error) => Err(format!("cannot read {shown}: {error}")),
         }
     }

@@ -85,7 +85,7 @@ pub struct Listing {
     pub entries: Vec<(String, Member)>,
     /// How much memory the archive takes.
     pub bytes: usize,
-    /// The paths that already have an [`Member::Hidden`].
+    /// The paths that already have a [`Member::Hidden`].
     hidden: HashSet<Vec<String>>,
 }
 

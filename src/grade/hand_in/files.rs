@@ -38,7 +38,7 @@ pub struct UnreadPart {
 
 #[derive(Default)]
 pub struct HandInFiles {
-    /// SplitDownload by path.
+    /// The files, sorted by path.
     pub files: Vec<File>,
     pub unread: Vec<UnreadPart>,
     /// The name of each part in the download. The list is empty if all parts have the same name

@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use hackbuild_project::verdict::{Judgement, Verdict};
-use hackbuild_project::{MemoryFileSystem, Reader, TestSpec, Usage};
+use hackbuild_project::{MemoryFileSystem, Origin, Reader, TestSpec, Usage};
 
 use crate::grade::marks::Marks;
 use crate::grade::refusal::Reason;
@@ -83,6 +83,7 @@ fn a_zip_of_zips_gives_each_student_a_test_with_their_own_program() {
     let spec = load(&class, 1);
     assert_eq!(spec.id, "bo/hack16/Mult.tst");
     assert_eq!(spec.programs()[0].file().unwrap().blob.text(), "D=0");
+    assert_eq!(spec.programs()[0].file().unwrap().origin, Origin::Supplied);
     assert!(spec.ignores_directives);
 }
 
