@@ -17,7 +17,7 @@ use std::io;
 
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
-pub use describe::describe;
+pub use describe::{describe, unlisted_note};
 // TEMPORARY ALIAS
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;

@@ -127,7 +127,7 @@ fn symptom_in_words(name: &str, symptom: &RunSymptom) -> String {
 }
 
 /// Returns a note about the files beside a frontend that its `inputs` omit, if there are any.
-pub(super) fn unlisted_note(name: &str, paths: &[String]) -> Option<String> {
+pub fn unlisted_note(name: &str, paths: &[String]) -> Option<String> {
     if paths.is_empty() {
         return None;
     }

@@ -16,6 +16,8 @@ mod proof;
 mod script;
 mod tool_output;
 
+pub use self::frontend::unlisted_note;
+
 use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, TestResult};
 use hackbuild_project::verdict::{Judgement, Verdict};
 

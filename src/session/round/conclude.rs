@@ -13,7 +13,7 @@ use hackbuild_toolchain::Progress;
 use super::Round;
 use super::deliver::Delivered;
 use super::evaluate::TestJob;
-use crate::report::{Event, describe};
+use crate::report::{Event, describe, unlisted_note};
 use crate::session::records::RecordedTest;
 use crate::session::workers::{Completed, Trace, Workers, result_of};
 
@@ -125,7 +125,7 @@ impl Round<'_> {
             }
             let name = &frontend.name;
             let is_first_use = self.session.noted_frontends.lock().insert(name.clone());
-            if is_first_use && let Some(note) = frontend.left_out.unlisted_note(name) {
+            if is_first_use && let Some(note) = unlisted_note(name, &frontend.left_out.unlisted) {
                 self.tally.note(&note);
             }
         }

@@ -216,3 +216,24 @@ $endif
     }
     snapshot.check("proofs");
 }
+
+#[test]
+fn explain_lists_only_the_nodes_that_did_some_work() {
+    let project = Project::new();
+    let property = "$property\nfunction p(x : bits(4)) -> bool = x + x != 0x1\n";
+    project
+        .write(SAIL_TEST, property)
+        .write(ONE, ".description Multiplies\nD=D*A\n");
+    project
+        .run(&["test", "--profile", "hack16"])
+        .expect_status(1);
+
+    let report = project.json(&["explain", "--profile", "hack16"]);
+    let stages = |test: &str| {
+        let mut forecasts = report.of("forecast");
+        forecasts.retain(|forecast| forecast["test"] == test);
+        Vec::from_iter(forecasts.iter().map(|forecast| forecast["stage"].clone()))
+    };
+    assert_eq!(stages("hack16/sail/t#p"), ["sail", "prove"]);
+    assert_eq!(stages("hack16/one"), ["assemble"]);
+}
