@@ -1,183 +1,241 @@
-//! A live run that can go both ways. It goes back by returning to a copy of the process, and replaying from there with the
-//! same keys, so it needs to know nothing of the model's state.
+//! A live run of a program that can move forwards and backwards.
+//!
+//! While it runs, the runner process forks from time to time and leaves the fork waiting as a
+//! checkpoint. To go back, the machine returns to a checkpoint and replays from there with the same
+//! key presses. It therefore needs to know nothing about the state that the Sail model keeps.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
-use crate::build::Session;
 use hackbuild_formats::runner_input::{self, Breakpoints, Hit, Position, Request};
 use hackbuild_pipeline::exec::Conversation;
 use hackbuild_pipeline::{Assembled, Launch};
 
-/// A copy is kept this many steps after the last, or a 64th of the run so far if that is more. That bounds both the time of
-/// a step back and the number of copies.
-const INTERVAL: u64 = 3_000_000;
-const SHARE: u64 = 64;
+use crate::session::Session;
 
-/// After a long replay a copy is kept this far before its end, for the steps back that are likely to follow.
-const MARGIN: u64 = 200_000;
+/// The smallest number of steps between two regular checkpoints.
+const MIN_CHECKPOINT_INTERVAL: u64 = 3_000_000;
+
+/// In a long run, the interval between checkpoints grows to the steps so far divided by this
+/// number. That bounds both the time of a step back and the number of waiting processes.
+const CHECKPOINT_INTERVAL_DIVISOR: u64 = 64;
+
+/// A long replay makes an extra checkpoint this many steps before its end, because one step back is
+/// usually followed by more.
+const REPLAY_MARGIN: u64 = 200_000;
+
+/// What a run does when it reaches a breakpoint.
+#[derive(Clone, Copy, PartialEq)]
+enum OnHit {
+    Stop,
+    /// The run goes on to its end, and reports the last breakpoint that it passed.
+    Continue,
+}
+
+/// The runner's reply to a command, apart from its new position.
+struct RunnerReply {
+    /// The contents of the RAM cells that the command asked for.
+    cells: Vec<i64>,
+    /// The command's own result: an encoded [`Hit`], or whether a checkpoint was made.
+    result: u64,
+}
 
 pub struct Machine<'a> {
     session: &'a Session,
     launch: Launch,
     runner: Conversation,
-    pub at: Position,
-    /// It does not go back past this step.
-    pub first: u64,
-    /// There are none where the system cannot make one, and then every replay is from the start.
-    copies: usize,
-    /// When the next is due.
-    next_copy: u64,
-    keys: BTreeMap<u64, i64>,
+    /// The current step and registers.
+    pub position: Position,
+    /// The machine never goes back past this step. If a script loads several programs, this is the
+    /// step at which it loads the program that is being shown.
+    pub first_step: u64,
+    /// The number of waiting checkpoints. On a system that cannot fork there are none, and every
+    /// replay starts from the beginning.
+    checkpoint_count: usize,
+    /// The step at which the next regular checkpoint is due.
+    next_checkpoint: u64,
+    /// The key code that the user set at each step, so that a replay can press the same keys.
+    key_presses: BTreeMap<u64, i64>,
 }
 
 impl<'a> Machine<'a> {
+    /// Starts a runner process, and leaves it before the first instruction of the program.
     pub fn start(session: &'a Session, launch: Launch) -> io::Result<Self> {
-        let (runner, at) = (session.start(&launch)?, Position::default());
+        let runner = session.start(&launch)?;
         let mut machine = Self {
             session,
             launch,
             runner,
-            at,
-            first: 0,
-            copies: 0,
-            next_copy: 0,
-            keys: BTreeMap::new(),
+            position: Position::default(),
+            first_step: 0,
+            checkpoint_count: 0,
+            next_checkpoint: 0,
+            key_presses: BTreeMap::new(),
         };
-        machine.exchange(&[], 0)?;
-        machine.keep()?;
+        machine.read_initial_position()?;
+        machine.make_checkpoint()?;
         if machine.launch.is_last_of_several {
+            // Only a run to the end of the test tells at which step the last program was loaded.
             machine.seek(machine.launch.steps)?;
-            machine.first = machine.at.loaded_at;
-            machine.seek(machine.first)?;
+            machine.first_step = machine.position.loaded_at;
+            machine.seek(machine.first_step)?;
         }
         Ok(machine)
+    }
+
+    /// Replaces this machine with a new run of the same program, without the recorded key presses.
+    pub fn restart(&mut self) -> io::Result<()> {
+        *self = Self::start(self.session, self.launch.clone())?;
+        Ok(())
     }
 
     pub fn program(&self) -> &Assembled {
         &self.launch.program
     }
 
-    pub fn read(&mut self, cells: Range<u16>) -> io::Result<Vec<i64>> {
-        Ok(self
-            .exchange(&Request::Read(cells.clone()).bytes(), cells.len())?
-            .0)
+    /// Returns the contents of a range of RAM.
+    pub fn read(&mut self, addresses: Range<u16>) -> io::Result<Vec<i64>> {
+        let count = addresses.len();
+        let reply = self.exchange(&Request::Read(addresses).bytes(), count)?;
+        Ok(reply.cells)
     }
 
-    /// From this step on. The keys of any later steps are forgotten.
+    pub fn read_cell(&mut self, address: u16) -> io::Result<i64> {
+        Ok(self.read(address..address + 1)?[0])
+    }
+
+    /// Holds down a key from the current step on. Key presses at later steps are forgotten.
     pub fn set_key(&mut self, code: i64) -> io::Result<()> {
-        self.keys.split_off(&self.at.step);
-        self.keys.insert(self.at.step, code);
-        self.press_key()
+        self.key_presses.split_off(&self.position.step);
+        self.key_presses.insert(self.position.step, code);
+        self.press_recorded_key()
     }
 
-    /// Goes to `step`, or to the end if that comes first.
+    /// Moves forwards or backwards to `step`, or to the end of the program if that comes first.
     pub fn seek(&mut self, step: u64) -> io::Result<()> {
-        let (step, none) = (step.max(self.first), &Breakpoints::default());
-        if step < self.at.step {
+        let step = step.max(self.first_step);
+        let no_breakpoints = Breakpoints::default();
+        if step < self.position.step {
             self.rewind(step)?;
-            if step - self.at.step > 2 * MARGIN {
-                self.advance(step - MARGIN, none, true)?;
-                self.keep()?;
+            if step - self.position.step > 2 * REPLAY_MARGIN {
+                self.run(step - REPLAY_MARGIN, &no_breakpoints)?;
+                self.make_checkpoint()?;
             }
         }
-        self.advance(step, none, true).map(drop)
+        self.run(step, &no_breakpoints)?;
+        Ok(())
     }
 
-    /// Goes on as far as `until`, or to the first hit.
+    /// Runs forwards to the step `until`, or to the first breakpoint that is hit.
     pub fn run(&mut self, until: u64, breakpoints: &Breakpoints) -> io::Result<Option<Hit>> {
-        self.advance(until, breakpoints, true)
+        self.advance(until, breakpoints, OnHit::Stop)
     }
 
-    /// Goes back to the last hit since the copy before this step, or else to that copy.
+    /// Moves back to the last breakpoint that was hit since the previous checkpoint. If none was
+    /// hit, this moves back to that checkpoint, and the caller can call it again to search further.
     pub fn run_back(&mut self, breakpoints: &Breakpoints) -> io::Result<Option<Hit>> {
-        let end = self.at.step;
-        if end == self.first {
+        let end = self.position.step;
+        if end == self.first_step {
             return Ok(None);
         }
         self.rewind(end - 1)?;
-        self.seek(self.at.step)?;
-        let start = self.at.step;
-        let hit = self.advance(end, breakpoints, false)?;
+        // The checkpoint may be older than `first_step`, in which case this moves up to that step.
+        self.seek(self.position.step)?;
+        let start = self.position.step;
+        let hit = self.advance(end, breakpoints, OnHit::Continue)?;
         self.seek(hit.map_or(start, |hit| hit.step))?;
         Ok(hit)
     }
 
-    /// Without `stops`, it gives the last hit.
+    /// Runs forwards, pausing the runner at each recorded key press and at each checkpoint that is
+    /// due. Returns the latest breakpoint hit.
     fn advance(
         &mut self,
         until: u64,
         breakpoints: &Breakpoints,
-        stops: bool,
+        on_hit: OnHit,
     ) -> io::Result<Option<Hit>> {
-        let mut hit = None;
-        while self.at.step < until && !self.at.has_ended && !(stops && hit.is_some()) {
-            let next_key = self
-                .keys
-                .range(self.at.step + 1..)
-                .next()
-                .map_or(until, |(&step, _)| step);
+        let mut last_hit = None;
+        while self.position.step < until && !self.position.has_ended {
+            let mut pause_at = until.min(self.next_checkpoint);
+            if let Some((&step, _)) = self.key_presses.range(self.position.step + 1..).next() {
+                pause_at = pause_at.min(step);
+            }
             let request = Request::Run {
-                from: self.at.step,
-                until: until.min(next_key).min(self.next_copy),
+                from: self.position.step,
+                until: pause_at,
                 breakpoints,
-                stops,
+                stops: on_hit == OnHit::Stop,
             };
-            hit = Hit::read(self.ask(&request)?).or(hit);
-            self.press_key()?;
-            if self.at.step >= self.next_copy {
-                self.keep()?;
+            if let Some(hit) = Hit::read(self.send(&request)?) {
+                last_hit = Some(hit);
+            }
+            self.press_recorded_key()?;
+            if self.position.step >= self.next_checkpoint {
+                self.make_checkpoint()?;
+            }
+            if on_hit == OnHit::Stop && last_hit.is_some() {
+                break;
             }
         }
-        Ok(hit)
+        Ok(last_hit)
     }
 
-    /// To the latest copy that is not past `step`.
+    /// Returns to the latest checkpoint at or before `step`.
     fn rewind(&mut self, step: u64) -> io::Result<()> {
-        while self.at.step > step {
-            if self.copies > 0 {
-                self.copies -= 1;
-                self.ask(&Request::Leave)?;
+        while self.position.step > step {
+            if self.checkpoint_count > 0 {
+                self.checkpoint_count -= 1;
+                self.send(&Request::Leave)?;
             } else {
                 self.runner = self.session.start(&self.launch)?;
-                self.exchange(&[], 0)?;
+                self.read_initial_position()?;
             }
         }
-        self.keep()?;
-        self.press_key()
+        // Returning to a checkpoint uses it up, so it has to be made again.
+        self.make_checkpoint()?;
+        self.press_recorded_key()
     }
 
-    fn keep(&mut self) -> io::Result<()> {
-        if self.ask(&Request::Keep)? != 0 {
-            self.copies += 1;
+    fn make_checkpoint(&mut self) -> io::Result<()> {
+        let has_forked = self.send(&Request::Keep)? != 0;
+        if has_forked {
+            self.checkpoint_count += 1;
         }
-        self.next_copy = self.at.step + INTERVAL.max(self.at.step / SHARE);
+        let step = self.position.step;
+        let interval = MIN_CHECKPOINT_INTERVAL.max(step / CHECKPOINT_INTERVAL_DIVISOR);
+        self.next_checkpoint = step + interval;
         Ok(())
     }
 
-    /// The one that was set at this step, if any.
-    fn press_key(&mut self) -> io::Result<()> {
-        self.keys
-            .get(&self.at.step)
-            .copied()
-            .map_or(Ok(()), |code| self.ask(&Request::Key(code)).map(drop))
+    /// Presses the key that the user set at the current step, if there is one.
+    fn press_recorded_key(&mut self) -> io::Result<()> {
+        if let Some(&code) = self.key_presses.get(&self.position.step) {
+            self.send(&Request::Key(code))?;
+        }
+        Ok(())
     }
 
-    fn ask(&mut self, request: &Request) -> io::Result<u64> {
-        Ok(self.exchange(&request.bytes(), 0)?.1)
+    /// A new runner reports its position once, before it has received any command.
+    fn read_initial_position(&mut self) -> io::Result<()> {
+        self.exchange(&[], 0)?;
+        Ok(())
     }
 
-    /// Returns the `count` cells before the position, and what the command gave.
-    fn exchange(&mut self, command: &[u8], count: usize) -> io::Result<(Vec<i64>, u64)> {
-        let mut cells = runner_input::cells(
-            &self
-                .runner
-                .ask(command, (count + Position::CELLS) * size_of::<i64>())?,
-        );
-        let (at, given) = Position::read(cells.last_chunk().expect("that many were read"));
-        self.at = at;
-        cells.truncate(count);
-        Ok((cells, given))
+    /// Sends a request that reads no RAM, and returns its result.
+    fn send(&mut self, request: &Request) -> io::Result<u64> {
+        Ok(self.exchange(&request.bytes(), 0)?.result)
+    }
+
+    /// Sends a command and reads the reply, which is `cell_count` RAM cells and then the position.
+    fn exchange(&mut self, command: &[u8], cell_count: usize) -> io::Result<RunnerReply> {
+        let reply_bytes = (cell_count + Position::CELLS) * size_of::<i64>();
+        let mut cells = runner_input::cells(&self.runner.ask(command, reply_bytes)?);
+        let tail = cells.last_chunk().expect("a reply ends with a position");
+        let (position, result) = Position::read(tail);
+        self.position = position;
+        cells.truncate(cell_count);
+        Ok(RunnerReply { cells, result })
     }
 }

@@ -1,4 +1,8 @@
-//! Two views of one live runner: a debug adapter, and a page that plays the program.
+//! Interactive execution of a program.
+//!
+//! [`machine`] controls a live runner process that can step forwards and backwards. It has two
+//! user interfaces: [`dap`] is a debug adapter for editors, and [`play`] is a web page that shows
+//! the screen and takes keyboard input.
 
 pub mod dap;
 mod machine;

@@ -1,4 +1,5 @@
-//! The debug adapter, and the live runner behind it. `tests/clients/dap.mjs` drives it with a real client.
+//! Tests of `hackbuild dap` and of the live runner behind it. `editors/tests/dap.mjs` also drives
+//! the adapter, with a real client.
 
 use serde_json::{Value, json};
 
@@ -6,7 +7,8 @@ use crate::cases::MULT;
 use crate::support::rig::seeded;
 use crate::support::{Peer, Project};
 
-/// It mixes the keyboard into R1, and counts to 20,000 in R2 over and over, with R3 counting the rounds.
+/// An endless program that mixes the keyboard into R1 and repeatedly counts to 20,000 in R2. R3
+/// counts the repetitions.
 const BUSY: &str = "(L)\n@KBD\nD=M\n@R1\nD=D+M\nM=D+M\n@R2\nMD=M+1\n@20000\nD=D-A\n@L\nD;JNE\n@R2\nM=0\n@R3\nM=M+1\n@L\n0;JMP\n";
 
 fn launch(project: &Project, arguments: Value) -> Peer {
@@ -24,7 +26,7 @@ fn value(adapter: &mut Peer, expression: &str) -> i64 {
         .unwrap()
 }
 
-fn step(adapter: &mut Peer) -> u64 {
+fn current_step(adapter: &mut Peer) -> u64 {
     adapter.request("variables", json!({"variablesReference": 1}))["variables"][5]["value"]
         .as_str()
         .unwrap()
@@ -40,9 +42,9 @@ fn break_at(adapter: &mut Peer, project: &Project, breakpoints: Value) -> Value 
 }
 
 #[test]
-fn after_any_mix_of_steps_the_state_is_a_straight_runs_also_with_a_register_of_the_models_own() {
+fn moving_back_and_forth_gives_the_state_of_a_straight_run_even_with_a_custom_register() {
     let project = Project::new();
-    // What it has summed shows in R9 alone.
+    // The model gets an extra register, which the debugger cannot see except through R9.
     let core = project
         .add_model()
         .read("sail/core.sail")
@@ -58,7 +60,7 @@ fn after_any_mix_of_steps_the_state_is_a_straight_runs_also_with_a_register_of_t
     adapter.stop_after("configurationDone", json!({}));
     let mut random = seeded();
     for _ in 0..12 {
-        // Rounds take 220,006 steps, so this crosses several copies of the process.
+        // Each repetition takes 220,006 steps, so these moves cross several checkpoints.
         let condition = format!("R3 == {}", random.u8(..45));
         break_at(
             &mut adapter,
@@ -77,9 +79,10 @@ fn after_any_mix_of_steps_the_state_is_a_straight_runs_also_with_a_register_of_t
         for _ in 0..random.u8(..8) {
             adapter.stop_after(if random.bool() { "stepBack" } else { "next" }, json!({}));
         }
-        let Some(steps) = Some(step(&mut adapter).to_string()).filter(|steps| steps != "0") else {
+        let steps = current_step(&mut adapter).to_string();
+        if steps == "0" {
             continue;
-        };
+        }
         let checks: Vec<_> = ["A", "D", "PC", "R1", "R2", "R3", "R9"]
             .map(|name| format!("{name} == {}", value(&mut adapter, name)))
             .into();
@@ -98,7 +101,7 @@ fn a_key_is_pressed_again_at_its_step_and_a_run_can_be_paused() {
     assert_eq!(
         (
             adapter.stop_after("configurationDone", json!({})),
-            step(&mut adapter)
+            current_step(&mut adapter)
         ),
         ("exception".into(), 100_000)
     );
@@ -153,14 +156,14 @@ fn a_case_stops_at_its_first_wrong_input_and_a_line_of_hack_plus_is_one_step() {
     assert_eq!(
         (
             adapter.stop_after("configurationDone", json!({})),
-            step(&mut adapter)
+            current_step(&mut adapter)
         ),
         ("exception".into(), 26)
     );
     break_at(&mut adapter, &project, json!([{"line": 10}]));
     adapter.stop_after("reverseContinue", json!({}));
     adapter.stop_after("stepBack", json!({}));
-    assert_eq!(step(&mut adapter), 16);
+    assert_eq!(current_step(&mut adapter), 16);
 
     project.write("p.asm", "D=D*A");
     assert!(

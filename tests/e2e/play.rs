@@ -1,4 +1,4 @@
-//! The server of `play`. `tests/clients/pages.mjs` has its page in a browser.
+//! Tests of the server of `hackbuild play`. `editors/tests/pages.mjs` tests the page in a browser.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::support::{Project, eventually};
 
 fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
-    let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
+    let mut stream = TcpStream::connect(host).unwrap();
+    let mut answer = String::new();
     let request = format!(
         "POST {path} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
         body.len()
@@ -21,7 +22,7 @@ fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
 }
 
 #[test]
-fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page() {
+fn a_frontends_output_is_played_and_reloaded_and_other_sites_are_refused() {
     let project = Project::cold();
     let frontend = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\ninputs = ['made']\noutput = 'stdout'\nrun = ['cat', 'made']\n";
     project
@@ -36,8 +37,8 @@ fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page(
     let host = url.strip_prefix("http://").unwrap().trim_end_matches('/');
     assert!(host.starts_with("127.0.0.1:"));
     let own = format!("Host: {host}\r\nOrigin: http://{host}");
-    let frame = |wish: &str| {
-        post(host, "/frame", &own, wish)
+    let frame = |request: &str| {
+        post(host, "/frame", &own, request)
             .split_once("\r\n\r\n")
             .unwrap()
             .1
@@ -77,7 +78,7 @@ fn it_plays_what_a_frontend_makes_reloads_with_it_and_answers_only_its_own_page(
 }
 
 #[test]
-fn it_reloads_when_a_tool_outside_the_project_changes() {
+fn the_program_is_reloaded_when_a_tool_outside_the_project_changes() {
     let project = Project::cold();
     project
         .write("../tools/code", "SET SCREEN, 1\nHALT\n")
@@ -101,7 +102,7 @@ fn it_reloads_when_a_tool_outside_the_project_changes() {
 }
 
 #[test]
-fn it_takes_a_profile_that_the_program_runs_on() {
+fn the_default_profile_is_one_that_the_program_runs_on() {
     let project = Project::cold();
     let mut player = project
         .write("Wide.asm", ".profile hack32\n@100000\nHALT\n")

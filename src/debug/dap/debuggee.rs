@@ -1,46 +1,51 @@
-//! The test that is being debugged: its breakpoints, and where it stops.
+//! The test that is being debugged: its breakpoints, and the rules for where its run stops.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
-
-use crate::build::Session;
-use crate::debug::machine::Machine;
-use crate::plan::Plan;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::MEMORY_WORDS;
-use hackbuild_formats::runner_input::{Breakpoints, Hit, MOST_BREAKPOINTS};
+use hackbuild_formats::runner_input::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS};
 use hackbuild_pipeline::Launch;
 use hackbuild_project::verdict::Judgement;
 
-/// Between two such runs it listens for a pause.
-const SLICE: u64 = 3_000_000;
+use super::protocol::{
+    Breakpoint, Granularity, LineNumbering, ResponseBody, SetBreakpointsArguments,
+    SetDataBreakpointsArguments, Source, StackFrame, StopReason,
+};
+use crate::debug::machine::Machine;
+use crate::plan::Plan;
+use crate::session::Session;
+
+/// The number of steps that the program runs before the adapter checks for a `pause` request.
+const SLICE_STEPS: u64 = 3_000_000;
+
+/// The `sourceReference` of a program that has no file.
+const GENERATED_SOURCE: i64 = 1;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
     Forward,
-    Back,
+    Backward,
 }
 
-#[derive(Clone, Copy)]
-pub enum Stop {
-    Entry,
-    Step,
-    Pause,
-    Line,
-    Cell,
-    Failure,
-    End,
+/// A line breakpoint that has been matched with an instruction.
+struct PlacedBreakpoint {
+    address: u16,
+    line: u32,
+    condition: Option<Condition>,
 }
 
 pub struct Debuggee<'a> {
     pub machine: Machine<'a>,
+    /// The verdict of the test, from the run that was made at launch.
     pub judgement: Judgement,
-    pub running: Option<Direction>,
-    fails_at: Option<u64>,
+    /// The direction in which the program is running, or `None` while it is paused.
+    running: Option<Direction>,
+    /// The step at which the test fails, if it does.
+    failing_step: Option<u64>,
     breakpoints: Breakpoints,
-    /// `None` for what a frontend made, which need not be on the disk.
+    /// The program's file. This is `None` for the output of a frontend, which may not be on disk.
     path: Option<PathBuf>,
 }
 
@@ -51,175 +56,245 @@ impl<'a> Debuggee<'a> {
         judgement: Judgement,
         plan: &Plan,
     ) -> io::Result<Self> {
-        let fails_at = judgement.verdict.is_bad().then_some(launch.steps);
+        let failing_step = if judgement.verdict.is_bad() {
+            Some(launch.steps)
+        } else {
+            None
+        };
         let path = plan.file_shown_as(&launch.program.source.path);
-        let machine = Machine::start(session, launch)?;
         Ok(Self {
-            machine,
+            machine: Machine::start(session, launch)?,
             judgement,
             running: None,
-            fails_at,
+            failing_step,
             breakpoints: Breakpoints::default(),
             path,
         })
     }
 
-    /// A run passes over a breakpoint at its start, so one on the first line is looked for here.
-    pub fn begin(&mut self) -> Option<Stop> {
-        let is_here = |&(address, condition): &(u16, Option<_>)| {
-            address == self.machine.at.pc && condition.is_none()
-        };
-        if self.breakpoints.lines.iter().any(is_here) {
-            Some(Stop::Line)
-        } else {
-            self.set_going(Direction::Forward)
-        }
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
     }
 
-    pub fn set_going(&mut self, direction: Direction) -> Option<Stop> {
+    /// Marks the program as running. It moves only when [`Self::run_slice`] is called.
+    pub fn resume(&mut self, direction: Direction) {
         self.running = Some(direction);
-        None
     }
 
-    pub fn run_a_while(&mut self) -> io::Result<Option<Stop>> {
-        let of_hit = |hit: Hit| {
-            if hit.is_on_cell {
-                Stop::Cell
-            } else {
-                Stop::Line
+    pub fn pause(&mut self) {
+        self.running = None;
+    }
+
+    pub fn is_at_unconditional_breakpoint(&self) -> bool {
+        let pc = self.machine.position.pc;
+        let mut breakpoints = self.breakpoints.lines.iter();
+        breakpoints.any(|(address, condition)| *address == pc && condition.is_none())
+    }
+
+    /// Runs a limited number of steps. Returns the reason to stop, or `None` if the run goes on.
+    pub fn run_slice(&mut self) -> io::Result<Option<StopReason>> {
+        if self.running == Some(Direction::Backward) {
+            if let Some(hit) = self.machine.run_back(&self.breakpoints)? {
+                return Ok(Some(reason_for_hit(hit)));
             }
-        };
-        if self.running == Some(Direction::Back) {
-            let hit = self.machine.run_back(&self.breakpoints)?;
-            return Ok(hit
-                .map(of_hit)
-                .or((self.machine.at.step == self.machine.first).then_some(Stop::Entry)));
+            if self.machine.position.step == self.machine.first_step {
+                return Ok(Some(StopReason::Entry));
+            }
+            return Ok(None);
         }
-        let now = self.machine.at.step;
-        let until = self
-            .fails_at
-            .filter(|&step| step > now)
-            .map_or(now + SLICE, |step| step.min(now + SLICE));
-        Ok(self
-            .machine
-            .run(until, &self.breakpoints)?
-            .map(of_hit)
-            .or(self.ending()))
-    }
-
-    /// A run that failed at its step limit can go on from there.
-    fn ending(&self) -> Option<Stop> {
-        let at = self.machine.at;
-        match self.fails_at {
-            Some(step) if step == at.step || at.has_ended => Some(Stop::Failure),
-            _ => at.has_ended.then_some(Stop::End),
+        let current_step = self.machine.position.step;
+        let mut until = current_step + SLICE_STEPS;
+        if let Some(failing_step) = self.failing_step
+            && failing_step > current_step
+        {
+            until = until.min(failing_step);
+        }
+        match self.machine.run(until, &self.breakpoints)? {
+            Some(hit) => Ok(Some(reason_for_hit(hit))),
+            None => Ok(self.failure_or_end()),
         }
     }
 
-    /// A line of Hack+ is several words.
-    pub fn step(&mut self, direction: Direction, by_line: bool) -> io::Result<Stop> {
+    /// Returns a reason to stop if the run is at the test's failure or at the program's end. The
+    /// two can differ: a test that failed at its step limit can be continued past that step.
+    fn failure_or_end(&self) -> Option<StopReason> {
+        let position = self.machine.position;
+        match self.failing_step {
+            Some(step) if step == position.step || position.has_ended => Some(StopReason::Failure),
+            _ if position.has_ended => Some(StopReason::End),
+            _ => None,
+        }
+    }
+
+    /// Moves by one instruction or by one line. A line of Hack+ can be several instructions.
+    pub fn step(
+        &mut self,
+        direction: Direction,
+        granularity: Granularity,
+    ) -> io::Result<StopReason> {
         loop {
-            let from = self.machine.at.step;
-            self.machine.seek(if direction == Direction::Forward {
-                from + 1
+            let start = self.machine.position.step;
+            let target = match direction {
+                Direction::Forward => start + 1,
+                Direction::Backward => start.saturating_sub(1),
+            };
+            self.machine.seek(target)?;
+            let position = self.machine.position;
+            let is_stuck = position.step == start || position.has_ended;
+            if granularity == Granularity::Instruction || is_stuck || !self.is_inside_line() {
+                return Ok(self.failure_or_end().unwrap_or(StopReason::Step));
+            }
+        }
+    }
+
+    /// Whether the next instruction comes from the same source line as the one before it in ROM.
+    fn is_inside_line(&self) -> bool {
+        let pc = self.machine.position.pc;
+        let map = &self.machine.program().map;
+        let line = map.line_of(pc);
+        pc > 0 && line.is_some() && map.line_of(pc - 1) == line
+    }
+
+    /// Replaces the line breakpoints. Breakpoints in any other file than the program are refused,
+    /// and leave the program's breakpoints as they are.
+    pub fn set_breakpoints(
+        &mut self,
+        arguments: SetBreakpointsArguments,
+        numbering: LineNumbering,
+    ) -> ResponseBody {
+        let is_program = self.is_program(&arguments.source);
+        let mut placed = Vec::new();
+        let mut breakpoints = Vec::new();
+        for requested in arguments.breakpoints.unwrap_or_default() {
+            let result = if !is_program {
+                Err("this is not the program that runs".to_owned())
+            } else if placed.len() == MOST_BREAKPOINTS {
+                Err("there are too many breakpoints".to_owned())
             } else {
-                from.saturating_sub(1)
-            })?;
-            let (at, map) = (self.machine.at, &self.machine.program().map);
-            let line = map.line_of(at.pc);
-            let is_inside_line = line.is_some()
-                && at
-                    .pc
-                    .checked_sub(1)
-                    .is_some_and(|before| map.line_of(before) == line);
-            if !by_line || !is_inside_line || at.step == from || at.has_ended {
-                return Ok(self.ending().unwrap_or(Stop::Step));
-            }
-        }
-    }
-
-    /// One on a line with no code moves down to the next that has some.
-    pub fn set_breakpoints(&mut self, arguments: &Value, first_line: u32) -> Value {
-        let real = |path: &Path| dunce::canonicalize(path).ok();
-        let is_ours = match (&self.path, arguments["source"]["path"].as_str()) {
-            (Some(own), Some(path)) => real(own) == real(path.as_ref()),
-            (own, _) => own.is_none() && arguments["source"]["sourceReference"] == 1,
-        };
-        let (program, mut lines) = (self.machine.program(), Vec::new());
-        let mut place = |wanted: &Value| {
-            if !is_ours || lines.len() == MOST_BREAKPOINTS {
-                return Err(if is_ours {
-                    "there are too many breakpoints"
-                } else {
-                    "this is not the program that runs"
+                let line = numbering.to_internal(requested.line);
+                self.place_breakpoint(line, requested.condition.as_deref())
+            };
+            match result {
+                Ok(breakpoint) => {
+                    placed.push((breakpoint.address, breakpoint.condition));
+                    breakpoints.push(Breakpoint {
+                        verified: true,
+                        line: Some(numbering.to_client(breakpoint.line)),
+                        message: None,
+                    });
                 }
-                .into());
+                Err(message) => breakpoints.push(Breakpoint {
+                    verified: false,
+                    line: None,
+                    message: Some(message),
+                }),
             }
-            let line = wanted["line"].as_u64().unwrap_or(0) as u32 + 1 - first_line;
-            let mut words =
-                (0..).map_while(|address| Some((address, program.map.line_of(address)?)));
-            let (address, line) = words
-                .find(|&(_, own)| own >= line)
-                .ok_or("no instruction follows")?;
-            let condition = wanted["condition"]
-                .as_str()
-                .filter(|text| !text.trim().is_empty());
-            let read = |text| {
-                program.with_symbols(|symbols| {
-                    asm::read_condition(text, program.loaded.manifest.profile, symbols)
-                })
-            };
-            lines.push((address, condition.map(read).transpose()?));
-            Ok::<_, String>(line - 1 + first_line)
-        };
-        let answer = |wanted| match place(wanted) {
-            Ok(line) => json!({"verified": true, "line": line}),
-            Err(message) => json!({"verified": false, "message": message}),
-        };
-        let answers: Vec<_> = arguments["breakpoints"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(answer)
-            .collect();
-        if is_ours {
-            self.breakpoints.lines = lines;
         }
-        json!({"breakpoints": answers})
+        if is_program {
+            self.breakpoints.lines = placed;
+        }
+        ResponseBody::Breakpoints { breakpoints }
     }
 
-    pub fn set_data_breakpoints(&mut self, arguments: &Value) -> Value {
+    fn is_program(&self, source: &Source) -> bool {
+        match (&self.path, &source.path) {
+            (Some(own), Some(path)) => {
+                dunce::canonicalize(own).ok() == dunce::canonicalize(path).ok()
+            }
+            (Some(_), None) => false,
+            (None, _) => source.source_reference == Some(GENERATED_SOURCE),
+        }
+    }
+
+    /// A breakpoint on a line without code moves down to the next line that has code.
+    fn place_breakpoint(
+        &self,
+        requested_line: u32,
+        condition: Option<&str>,
+    ) -> Result<PlacedBreakpoint, String> {
+        let program = self.machine.program();
+        let (address, line) = (0..)
+            .map_while(|address| Some((address, program.map.line_of(address)?)))
+            .find(|&(_, line)| line >= requested_line)
+            .ok_or("no instruction follows")?;
+        let condition = match condition {
+            Some(text) if !text.trim().is_empty() => {
+                let profile = program.loaded.manifest.profile;
+                Some(program.with_symbols(|symbols| asm::read_condition(text, profile, symbols))?)
+            }
+            _ => None,
+        };
+        Ok(PlacedBreakpoint {
+            address,
+            line,
+            condition,
+        })
+    }
+
+    /// Replaces the breakpoints that watch RAM cells.
+    pub fn set_data_breakpoints(&mut self, arguments: SetDataBreakpointsArguments) -> ResponseBody {
         self.breakpoints.cells.clear();
-        let mut answers = Vec::new();
-        for wanted in arguments["breakpoints"].as_array().into_iter().flatten() {
-            let address = wanted["dataId"]
-                .as_str()
-                .and_then(|id| id.parse::<u16>().ok());
-            let is_possible = |&address: &u16| {
-                usize::from(address) < MEMORY_WORDS && answers.len() < MOST_BREAKPOINTS
-            };
-            let address = address.filter(is_possible);
-            self.breakpoints.cells.extend(address);
-            answers.push(json!({"verified": address.is_some()}));
+        let mut breakpoints = Vec::new();
+        for requested in arguments.breakpoints.unwrap_or_default() {
+            let mut verified = false;
+            if let Some(id) = requested.data_id
+                && let Ok(address) = id.parse::<u16>()
+                && usize::from(address) < MEMORY_WORDS
+                && breakpoints.len() < MOST_BREAKPOINTS
+            {
+                self.breakpoints.cells.push(address);
+                verified = true;
+            }
+            breakpoints.push(Breakpoint {
+                verified,
+                line: None,
+                message: None,
+            });
         }
-        json!({"breakpoints": answers})
+        ResponseBody::Breakpoints { breakpoints }
     }
 
-    pub fn stack_trace(&self, first_line: u32) -> Value {
-        let (at, program) = (self.machine.at, self.machine.program());
-        let site = program.site(at.pc);
-        let name = program.source.path.rsplit('/').next();
-        let source = match &self.path {
-            Some(path) => json!({"name": name, "path": path.to_string_lossy()}),
-            None => json!({"name": name, "sourceReference": 1}),
+    /// The Hack CPU has no call stack, so there is a single frame. Its name gives the nearest label
+    /// and comments, and the current step.
+    pub fn stack_trace(&self, numbering: LineNumbering) -> ResponseBody {
+        let position = self.machine.position;
+        let program = self.machine.program();
+        let site = program.site(position.pc);
+        let mut source = Source {
+            name: program.source.path.rsplit('/').next().map(str::to_owned),
+            path: None,
+            source_reference: None,
         };
-        let title = format!(
-            "{} at step {} {}",
-            site.label.as_deref().unwrap_or("start"),
-            at.step,
-            site.comments()
-        );
-        let frame = json!({"id": 1, "name": title.trim_end(), "source": source, "line": site.line - 1 + first_line, "column": 1});
-        json!({"stackFrames": [frame], "totalFrames": 1})
+        match &self.path {
+            Some(path) => source.path = Some(path.to_string_lossy().into_owned()),
+            None => source.source_reference = Some(GENERATED_SOURCE),
+        }
+        let label = site.label.as_deref().unwrap_or("start");
+        let name = format!("{label} at step {} {}", position.step, site.comments());
+        let frame = StackFrame {
+            id: 1,
+            name: name.trim_end().to_owned(),
+            source,
+            line: numbering.to_client(site.line),
+            column: 1,
+        };
+        ResponseBody::StackTrace {
+            stack_frames: vec![frame],
+            total_frames: 1,
+        }
+    }
+
+    /// Returns the program's text, for a client that cannot read it from a file.
+    pub fn source(&self) -> ResponseBody {
+        let content = self.machine.program().source.blob.text().into_owned();
+        ResponseBody::Source { content }
+    }
+}
+
+fn reason_for_hit(hit: Hit) -> StopReason {
+    if hit.is_on_cell {
+        StopReason::DataBreakpoint
+    } else {
+        StopReason::Breakpoint
     }
 }

@@ -1,221 +1,306 @@
-//! `hackbuild dap`: the Debug Adapter Protocol, on standard input and output.
+//! `hackbuild dap`: a server for the Debug Adapter Protocol, on standard input and output.
+//!
+//! A `launch` request first runs the test to get its verdict. The adapter then starts the same run
+//! again under the user's control, and stops it at the step where the test fails.
 
 mod debuggee;
+mod protocol;
+#[cfg(test)]
+mod tests;
+mod transport;
 mod variables;
-mod wire;
 
+use std::io;
 use std::path::Path;
+use std::sync::mpsc::TryRecvError;
 
-use anyhow::{Context, anyhow, bail};
-use serde_json::{Value, json};
-
-use self::debuggee::{Debuggee, Direction, Stop};
-use self::wire::Wire;
-use crate::build::Session;
-use crate::plan::{Assertions, Options, plan};
-use crate::report::Details;
-use hackbuild_project::verdict::Engine;
+use anyhow::{Context, bail};
+use hackbuild_pipeline::Launch;
+use hackbuild_project::verdict::{Engine, Judgement};
 use hackbuild_project::{Purpose, Selection, Snapshot};
 
-const THREAD: u32 = 1;
+use self::debuggee::{Debuggee, Direction};
+use self::protocol::{
+    Command, Event, LaunchArguments, LineNumbering, Message, OutputCategory, Response,
+    ResponseBody, StopReason, Thread,
+};
+use self::transport::MessageWriter;
+use crate::plan::{Assertions, Options, Plan, plan};
+use crate::report::Details;
+use crate::session::Session;
+
+/// The protocol needs a thread to attach its events to, and the Hack CPU is the only thread.
+const THREAD_ID: u32 = 1;
+
+const CAPABILITIES: ResponseBody = ResponseBody::Capabilities {
+    supports_configuration_done_request: true,
+    supports_conditional_breakpoints: true,
+    supports_step_back: true,
+    supports_data_breakpoints: true,
+    supports_evaluate_for_hovers: true,
+    supports_set_variable: true,
+    supports_stepping_granularity: true,
+};
 
 struct Adapter<'a> {
     session: &'a Session,
+    /// The working directory, against which a relative `cwd` in a launch request is resolved.
     here: &'a Path,
-    wire: Wire,
+    line_numbering: LineNumbering,
+    /// This is `None` until a launch has succeeded.
     debuggee: Option<Debuggee<'a>>,
     stops_on_entry: bool,
-    /// These go out after the response to the present request.
-    events: Vec<(&'static str, Value)>,
+    /// Events that are sent after the response to the current request.
+    pending_events: Vec<Event>,
 }
 
-/// Until the client disconnects or goes away.
+/// The test that a launch request debugs, with the outcome of its first run.
+struct ChosenTest {
+    /// The test's index in the plan.
+    position: usize,
+    judgement: Judgement,
+    /// This is `None` if no program ran, for example because it did not assemble.
+    launch: Option<Launch>,
+}
+
+/// Serves one client, until it disconnects or closes its end of the pipe.
 pub fn serve(session: &Session, here: &Path) -> anyhow::Result<()> {
+    let requests = transport::read_requests_from_stdin();
+    let mut writer = MessageWriter::new(io::stdout());
     let mut adapter = Adapter {
         session,
         here,
-        wire: Wire::open(),
+        line_numbering: LineNumbering::FromOne,
         debuggee: None,
         stops_on_entry: false,
-        events: Vec::new(),
+        pending_events: Vec::new(),
     };
     loop {
-        let is_running = adapter
-            .debuggee
-            .as_ref()
-            .is_some_and(|debuggee| debuggee.running.is_some());
-        match adapter.wire.next(!is_running) {
-            wire::Next::Closed => return Ok(()),
-            wire::Next::Nothing => adapter.run_a_while(),
-            wire::Next::Request(request) => {
-                let command = request["command"].as_str().unwrap_or_default();
-                let result = adapter.answer(command, &request["arguments"]);
-                adapter.wire.respond(&request, result)?;
-                if command == "disconnect" {
+        // While the program runs, the loop only polls for requests between slices of the run.
+        let received = if adapter.is_running() {
+            requests.try_recv()
+        } else {
+            requests.recv().map_err(TryRecvError::from)
+        };
+        match received {
+            Err(TryRecvError::Disconnected) => return Ok(()),
+            Err(TryRecvError::Empty) => adapter.run_slice(),
+            Ok(request) => {
+                let command = request.parse();
+                let is_disconnect = matches!(command, Ok(Command::Disconnect));
+                let result = command.and_then(|command| adapter.handle(command));
+                writer.write(Message::Response(Response::new(request, result)))?;
+                if is_disconnect {
                     return Ok(());
                 }
             }
         }
-        for (event, body) in adapter.events.drain(..) {
-            adapter
-                .wire
-                .send(json!({"type": "event", "event": event, "body": body}))?;
+        for event in adapter.pending_events.drain(..) {
+            writer.write(Message::Event(event))?;
         }
     }
 }
 
-impl Adapter<'_> {
-    fn answer(&mut self, command: &str, arguments: &Value) -> anyhow::Result<Value> {
-        match command {
-            "initialize" => {
-                self.wire.first_line = u32::from(arguments["linesStartAt1"] != false);
-                return Ok(json!({
-                    "supportsConfigurationDoneRequest": true, "supportsConditionalBreakpoints": true, "supportsStepBack": true,
-                    "supportsDataBreakpoints": true, "supportsEvaluateForHovers": true, "supportsSetVariable": true,
-                    "supportsSteppingGranularity": true,
-                }));
-            }
-            "launch" => return self.launch(arguments).map(|()| json!({})),
-            "threads" => return Ok(json!({"threads": [{"id": THREAD, "name": "Hack CPU"}]})),
-            "disconnect" | "setExceptionBreakpoints" => return Ok(json!({})),
-            _ => {}
-        }
-        let debuggee = self
-            .debuggee
-            .as_mut()
-            .context("nothing has been launched")?;
-        let by_line = arguments["granularity"] != "instruction";
-        let stop = match command {
-            "setBreakpoints" => {
-                return Ok(debuggee.set_breakpoints(arguments, self.wire.first_line));
-            }
-            "setDataBreakpoints" => return Ok(debuggee.set_data_breakpoints(arguments)),
-            "stackTrace" => return Ok(debuggee.stack_trace(self.wire.first_line)),
-            "source" => {
-                return Ok(json!({"content": debuggee.machine.program().source.blob.text()}));
-            }
-            "scopes" | "variables" | "evaluate" | "setVariable" | "dataBreakpointInfo" => {
-                return variables::answer(&mut debuggee.machine, command, arguments);
-            }
-            "configurationDone" if self.stops_on_entry => Some(Stop::Entry),
-            "configurationDone" => debuggee.begin(),
-            "continue" if debuggee.machine.at.has_ended => {
-                self.events.push((
-                    "exited",
-                    json!({"exitCode": u8::from(debuggee.judgement.verdict.is_bad())}),
-                ));
-                self.events.push(("terminated", json!({})));
-                None
-            }
-            "continue" => debuggee.set_going(Direction::Forward),
-            "reverseContinue" => debuggee.set_going(Direction::Back),
-            "next" | "stepIn" | "stepOut" => Some(debuggee.step(Direction::Forward, by_line)?),
-            "stepBack" => Some(debuggee.step(Direction::Back, by_line)?),
-            "pause" => Some(Stop::Pause),
-            _ => bail!("there is no request `{command}`"),
-        };
-        self.report(stop);
-        Ok(json!({}))
+impl<'a> Adapter<'a> {
+    fn is_running(&self) -> bool {
+        self.debuggee.as_ref().is_some_and(Debuggee::is_running)
     }
 
-    fn launch(&mut self, arguments: &Value) -> anyhow::Result<()> {
-        let target = arguments["target"]
-            .as_str()
-            .or(arguments["program"].as_str())
-            .context("`target` is missing")?;
-        let here = self.here.join(arguments["cwd"].as_str().unwrap_or("."));
-        let here = dunce::canonicalize(&here)
-            .with_context(|| format!("cannot work in {}", here.display()))?;
-        let profiles = arguments["profile"].as_str().map(str::to_owned);
-        let mut selection = Selection::new(vec![target.into()], profiles.into_iter().collect());
-        let sets = arguments["set"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|set| Some(set.as_str()?.into()))
-            .collect();
+    fn debuggee(&mut self) -> anyhow::Result<&mut Debuggee<'a>> {
+        self.debuggee.as_mut().context("nothing has been launched")
+    }
+
+    fn handle(&mut self, command: Command) -> anyhow::Result<ResponseBody> {
+        let numbering = self.line_numbering;
+        match command {
+            // These requests have a result.
+            Command::Initialize(arguments) => {
+                self.line_numbering = arguments.line_numbering();
+                return Ok(CAPABILITIES);
+            }
+            Command::Threads => {
+                let threads = vec![Thread {
+                    id: THREAD_ID,
+                    name: "Hack CPU",
+                }];
+                return Ok(ResponseBody::Threads { threads });
+            }
+            Command::SetBreakpoints(arguments) => {
+                return Ok(self.debuggee()?.set_breakpoints(arguments, numbering));
+            }
+            Command::SetDataBreakpoints(arguments) => {
+                return Ok(self.debuggee()?.set_data_breakpoints(arguments));
+            }
+            Command::StackTrace => return Ok(self.debuggee()?.stack_trace(numbering)),
+            Command::Source => return Ok(self.debuggee()?.source()),
+            Command::Scopes => return Ok(variables::scopes(&self.debuggee()?.machine)),
+            Command::Variables(arguments) => {
+                let machine = &mut self.debuggee()?.machine;
+                return variables::list(machine, arguments.variables_reference);
+            }
+            Command::Evaluate(arguments) => {
+                let machine = &mut self.debuggee()?.machine;
+                return variables::evaluate(machine, &arguments.expression);
+            }
+            Command::SetVariable(arguments) => {
+                let machine = &mut self.debuggee()?.machine;
+                return variables::set(machine, &arguments.name, &arguments.value);
+            }
+            Command::DataBreakpointInfo(arguments) => {
+                let machine = &self.debuggee()?.machine;
+                return Ok(variables::data_breakpoint_info(machine, &arguments.name));
+            }
+
+            // These requests are only acknowledged. Events tell the client what came of them.
+            Command::Disconnect | Command::SetExceptionBreakpoints => {}
+            Command::Launch(arguments) => self.launch(arguments)?,
+            Command::ConfigurationDone => self.begin()?,
+            Command::Continue => self.continue_forwards()?,
+            Command::ReverseContinue => self.debuggee()?.resume(Direction::Backward),
+            Command::Step(arguments) => {
+                let debuggee = self.debuggee()?;
+                let reason = debuggee.step(Direction::Forward, arguments.granularity())?;
+                self.stop(reason);
+            }
+            Command::StepBack(arguments) => {
+                let debuggee = self.debuggee()?;
+                let reason = debuggee.step(Direction::Backward, arguments.granularity())?;
+                self.stop(reason);
+            }
+            Command::Pause => {
+                self.debuggee()?;
+                self.stop(StopReason::Pause);
+            }
+        }
+        Ok(ResponseBody::Empty {})
+    }
+
+    fn launch(&mut self, arguments: LaunchArguments) -> anyhow::Result<()> {
+        let target = arguments.target.or(arguments.program);
+        let target = target.context("`target` is missing")?;
+        let folder = self.here.join(arguments.cwd.unwrap_or_else(|| ".".into()));
+        let folder = dunce::canonicalize(&folder)
+            .with_context(|| format!("cannot work in {}", folder.display()))?;
         let options = Options {
-            sets,
+            sets: arguments.set.unwrap_or_default(),
             ..Options::new(Engine::Runner, Assertions::Optional)
         };
-        // With inputs of its own, a plain program stands for itself and not for its scripts.
+        let profiles = arguments.profile.into_iter().collect();
+        let mut selection = Selection::new(vec![target.as_str().into()], profiles);
+        // A plain program normally stands for the scripts that test it. If the user gives inputs,
+        // the program is run by itself instead.
         selection.purpose = if options.sets.is_empty() {
             Purpose::Testing
         } else {
             Purpose::Running
         };
-        let plan = plan(
-            &Snapshot::take(&here, &selection, crate::embedded::SAIL)?,
-            &options,
-        );
+        let snapshot = Snapshot::take(&folder, &selection, crate::embedded::SAIL)?;
+        let plan = plan(&snapshot, &options);
 
-        // Of several tests, the first that fails.
-        let mut chosen = None;
-        for position in 0..plan.roster.len() {
-            let (judgement, launch) = self.session.launch(&plan, position)?;
-            let is_bad = judgement.verdict.is_bad();
-            if is_bad
-                || chosen
-                    .as_ref()
-                    .is_none_or(|(_, _, launch): &(_, _, Option<_>)| launch.is_none())
-            {
-                chosen = Some((position, judgement, launch));
-            }
-            if is_bad {
-                break;
-            }
-        }
-        let (position, judgement, launch) =
-            chosen.with_context(|| format!("{target} has no test"))?;
-        let report = Details::default().plain(&judgement);
-        let output = format!(
-            "{} {}\n{report}",
-            judgement.verdict.name(),
-            plan.roster[position].0
-        );
-        self.events
-            .push(("output", json!({"category": "console", "output": output})));
-        let launch = launch.ok_or_else(|| anyhow!("{}", judgement.message))?;
-        self.debuggee = Some(Debuggee::start(self.session, launch, judgement, &plan)?);
-        self.stops_on_entry = arguments["stopOnEntry"] == true;
-        self.events.push(("initialized", json!({})));
+        let Some(test) = self.choose_test(&plan)? else {
+            bail!("{target} has no test");
+        };
+        let verdict = test.judgement.verdict.name();
+        let test_id = &plan.roster[test.position].0;
+        let report = Details::default().plain(&test.judgement);
+        self.pending_events.push(Event::Output {
+            category: OutputCategory::Console,
+            output: format!("{verdict} {test_id}\n{report}"),
+        });
+        let Some(launch) = test.launch else {
+            bail!("{}", test.judgement.message);
+        };
+        let debuggee = Debuggee::start(self.session, launch, test.judgement, &plan)?;
+        self.debuggee = Some(debuggee);
+        self.stops_on_entry = arguments.stop_on_entry == Some(true);
+        self.pending_events.push(Event::Initialized {});
         Ok(())
     }
 
-    fn run_a_while(&mut self) {
-        match self.debuggee.as_mut().map(Debuggee::run_a_while) {
-            Some(Err(error)) => {
-                self.debuggee = None;
-                self.events.push((
-                    "output",
-                    json!({"category": "stderr", "output": format!("{error}\n")}),
-                ));
-                self.events.push(("terminated", json!({})));
+    /// Returns the first test of `plan` that fails. If none fails, this returns the first test that
+    /// ran a program, or else the last test.
+    fn choose_test(&self, plan: &Plan) -> anyhow::Result<Option<ChosenTest>> {
+        let mut chosen: Option<ChosenTest> = None;
+        for position in 0..plan.roster.len() {
+            let (judgement, launch) = self.session.launch(plan, position)?;
+            let test = ChosenTest {
+                position,
+                judgement,
+                launch,
+            };
+            if test.judgement.verdict.is_bad() {
+                return Ok(Some(test));
             }
-            Some(Ok(stop)) => self.report(stop),
-            None => {}
+            if chosen.as_ref().is_none_or(|chosen| chosen.launch.is_none()) {
+                chosen = Some(test);
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Starts the run, once the client has set its breakpoints.
+    fn begin(&mut self) -> anyhow::Result<()> {
+        let stops_on_entry = self.stops_on_entry;
+        let debuggee = self.debuggee()?;
+        if stops_on_entry {
+            self.stop(StopReason::Entry);
+        } else if debuggee.is_at_unconditional_breakpoint() {
+            // The runner ignores a breakpoint on the instruction at which a run starts.
+            self.stop(StopReason::Breakpoint);
+        } else {
+            debuggee.resume(Direction::Forward);
+        }
+        Ok(())
+    }
+
+    /// Resumes the run, or ends the session if the program has already ended.
+    fn continue_forwards(&mut self) -> anyhow::Result<()> {
+        let debuggee = self.debuggee()?;
+        if debuggee.machine.position.has_ended {
+            let exit_code = u8::from(debuggee.judgement.verdict.is_bad());
+            self.pending_events.push(Event::Exited { exit_code });
+            self.pending_events.push(Event::Terminated {});
+        } else {
+            debuggee.resume(Direction::Forward);
+        }
+        Ok(())
+    }
+
+    fn run_slice(&mut self) {
+        let Some(debuggee) = &mut self.debuggee else {
+            return;
+        };
+        match debuggee.run_slice() {
+            Ok(Some(reason)) => self.stop(reason),
+            Ok(None) => {}
+            Err(error) => {
+                self.debuggee = None;
+                self.pending_events.push(Event::Output {
+                    category: OutputCategory::Stderr,
+                    output: format!("{error}\n"),
+                });
+                self.pending_events.push(Event::Terminated {});
+            }
         }
     }
 
-    fn report(&mut self, stop: Option<Stop>) {
-        let Some((stop, debuggee)) = stop.zip(self.debuggee.as_mut()) else {
+    /// Pauses the debuggee, and tells the client why.
+    fn stop(&mut self, reason: StopReason) {
+        let Some(debuggee) = &mut self.debuggee else {
             return;
         };
-        debuggee.running = None;
-        let (reason, text) = match stop {
-            Stop::Entry => ("entry", None),
-            Stop::Step => ("step", None),
-            Stop::Pause => ("pause", None),
-            Stop::Line => ("breakpoint", None),
-            Stop::Cell => ("data breakpoint", None),
-            Stop::Failure => ("exception", Some(debuggee.judgement.in_brief())),
-            Stop::End => ("end", Some("The program has ended")),
+        debuggee.pause();
+        let text = match reason {
+            StopReason::Failure => Some(debuggee.judgement.in_brief().to_owned()),
+            StopReason::End => Some("The program has ended".to_owned()),
+            _ => None,
         };
-        let mut body = json!({"reason": reason, "threadId": THREAD, "allThreadsStopped": true});
-        if let Some(text) = text {
-            body["description"] = text.into();
-            body["text"] = text.into();
-        }
-        self.events.push(("stopped", body));
+        self.pending_events.push(Event::Stopped {
+            reason,
+            thread_id: THREAD_ID,
+            all_threads_stopped: true,
+            description: text.clone(),
+            text,
+        });
     }
 }

@@ -1,154 +1,235 @@
-//! The registers and cells, as scopes of variables.
+//! Presents the registers and the RAM as the protocol's scopes and variables.
 
 use std::io;
+use std::ops::Range;
 
-use anyhow::{Context, anyhow, bail};
-use serde_json::{Value, json};
-
-use crate::debug::machine::Machine;
-use hackbuild_formats::asm;
+use anyhow::bail;
 use hackbuild_formats::profile::{HEAP, KEYBOARD, MEMORY_WORDS, STACK};
 use hackbuild_formats::runner_input::Side;
-use hackbuild_formats::script::Variable;
+use hackbuild_formats::{asm, script};
 
-/// The references. Those from `FIRST_PAGE` on are pages of memory.
-const REGISTERS: u64 = 1;
-const NAMED: u64 = 2;
-const VM: u64 = 3;
-const MEMORY: u64 = 4;
+use super::protocol::{AccessType, ResponseBody, Scope, Variable};
+use crate::debug::machine::Machine;
+
+// The client asks for each group of variables by one of these `variablesReference` numbers.
+const NO_CHILDREN: u64 = 0;
+const REGISTERS_SCOPE: u64 = 1;
+const VARIABLES_SCOPE: u64 = 2;
+const VM_SCOPE: u64 = 3;
+const MEMORY_SCOPE: u64 = 4;
+/// The references from here on are the pages of the memory scope, in order of address.
 const FIRST_PAGE: u64 = 5;
 
 const PAGE_WORDS: u16 = 256;
-const STACK_WORDS: i64 = 32;
-const POINTERS: [&str; 5] = ["SP", "LCL", "ARG", "THIS", "THAT"];
+const PAGE_COUNT: u16 = MEMORY_WORDS as u16 / PAGE_WORDS;
 
-pub fn answer(machine: &mut Machine, command: &str, arguments: &Value) -> anyhow::Result<Value> {
-    let text = |field: &str| arguments[field].as_str().unwrap_or_default();
-    Ok(match command {
-        "scopes" => {
-            let scope = |name, reference| json!({"name": name, "variablesReference": reference, "expensive": false});
-            let mut scopes = vec![scope("Variables", NAMED), scope("Registers", REGISTERS)];
-            scopes.extend(machine.program().own_name(0).map(|_| scope("VM", VM)));
-            scopes.push(scope("Memory", MEMORY));
-            json!({"scopes": scopes})
-        }
-        "variables" => {
-            json!({"variables": variables(machine, arguments["variablesReference"].as_u64().unwrap_or(0))?})
-        }
-        "evaluate" => {
-            json!({"result": value_of(machine, text("expression"))?.to_string(), "variablesReference": 0})
-        }
-        "dataBreakpointInfo" => match side(machine, text("name")) {
-            Ok(Side::Variable(Variable::Ram(address))) => {
-                let description = machine.program().cell_name(address);
-                json!({"dataId": address.to_string(), "description": description, "accessTypes": ["write"], "canPersist": true})
-            }
-            _ => json!({"dataId": null, "description": "only a cell of RAM can be watched"}),
+/// The cells `R0` to `R15`. The assembler allocates a program's variables after them.
+const VIRTUAL_REGISTERS: u16 = 16;
+
+/// How many words from the top of the VM's stack are shown.
+const SHOWN_STACK_WORDS: i64 = 32;
+const VM_POINTERS: [&str; 5] = ["SP", "LCL", "ARG", "THIS", "THAT"];
+
+pub fn scopes(machine: &Machine) -> ResponseBody {
+    let scope = |name, variables_reference| Scope {
+        name,
+        variables_reference,
+        expensive: false,
+    };
+    let mut scopes = vec![
+        scope("Variables", VARIABLES_SCOPE),
+        scope("Registers", REGISTERS_SCOPE),
+    ];
+    // A program that calls RAM[0] by a name such as `SP` follows the conventions of the VM.
+    if machine.program().own_name(0).is_some() {
+        scopes.push(scope("VM", VM_SCOPE));
+    }
+    scopes.push(scope("Memory", MEMORY_SCOPE));
+    ResponseBody::Scopes { scopes }
+}
+
+/// Returns the variables of a scope, or of a page of memory.
+pub fn list(machine: &mut Machine, reference: u64) -> anyhow::Result<ResponseBody> {
+    let variables = match reference {
+        REGISTERS_SCOPE => registers(machine)?,
+        VARIABLES_SCOPE => named_cells(machine)?,
+        VM_SCOPE => vm_state(machine)?,
+        MEMORY_SCOPE => memory_pages(),
+        _ => match page_addresses(reference) {
+            Some(addresses) => cells(machine, addresses)?,
+            None => bail!("there are no such variables"),
         },
-        _ => {
-            if !matches!(
-                side(machine, text("name"))?,
-                Side::Variable(Variable::Ram(KEYBOARD))
-            ) {
-                bail!("only KBD can be set; give other inputs with `set` at the launch");
-            }
-            let code = value_of(machine, text("value"))?;
-            machine.set_key(code)?;
-            json!({"value": code.to_string()})
-        }
+    };
+    Ok(ResponseBody::Variables { variables })
+}
+
+pub fn evaluate(machine: &mut Machine, expression: &str) -> anyhow::Result<ResponseBody> {
+    Ok(ResponseBody::Evaluate {
+        result: value_of(machine, expression)?.to_string(),
+        variables_reference: NO_CHILDREN,
     })
 }
 
-fn side(machine: &Machine, text: &str) -> anyhow::Result<Side> {
+/// Only the keyboard can be set, because key presses are the only changes that a replay repeats.
+pub fn set(machine: &mut Machine, name: &str, value: &str) -> anyhow::Result<ResponseBody> {
+    let Side::Variable(script::Variable::Ram(KEYBOARD)) = parse_operand(machine, name)? else {
+        bail!("only KBD can be set; give other inputs with `set` at the launch");
+    };
+    let code = value_of(machine, value)?;
+    machine.set_key(code)?;
+    Ok(ResponseBody::SetVariable {
+        value: code.to_string(),
+    })
+}
+
+/// Tells the client whether the variable `name` can have a data breakpoint, and under which id.
+pub fn data_breakpoint_info(machine: &Machine, name: &str) -> ResponseBody {
+    match parse_operand(machine, name) {
+        Ok(Side::Variable(script::Variable::Ram(address))) => ResponseBody::DataBreakpointInfo {
+            data_id: Some(address.to_string()),
+            description: machine.program().cell_name(address),
+            access_types: Some(vec![AccessType::Write]),
+            can_persist: Some(true),
+        },
+        _ => ResponseBody::DataBreakpointInfo {
+            data_id: None,
+            description: "only a cell of RAM can be watched".to_owned(),
+            access_types: None,
+            can_persist: None,
+        },
+    }
+}
+
+/// Parses a register, a cell, a label or a number. `M` is the cell that `A` currently points to.
+fn parse_operand(machine: &Machine, text: &str) -> anyhow::Result<Side> {
     if text.trim() == "M" {
-        return Ok(Side::Variable(Variable::Ram(machine.at.m_address())));
+        let address = machine.position.m_address();
+        return Ok(Side::Variable(script::Variable::Ram(address)));
     }
     let program = machine.program();
+    let profile = program.loaded.manifest.profile;
     program
-        .with_symbols(|symbols| asm::read_side(text, program.loaded.manifest.profile, symbols))
-        .map_err(|why| anyhow!(why))
+        .with_symbols(|symbols| asm::read_side(text, profile, symbols))
+        .map_err(anyhow::Error::msg)
 }
 
 fn value_of(machine: &mut Machine, text: &str) -> anyhow::Result<i64> {
-    Ok(match side(machine, text)? {
+    Ok(match parse_operand(machine, text)? {
         Side::Number(number) => number,
-        Side::Variable(Variable::A) => machine.at.a,
-        Side::Variable(Variable::D) => machine.at.d,
-        Side::Variable(Variable::Ram(address)) => machine.read(address..address + 1)?[0],
-        Side::Variable(_) => machine.at.pc.into(),
+        Side::Variable(script::Variable::A) => machine.position.a,
+        Side::Variable(script::Variable::D) => machine.position.d,
+        Side::Variable(script::Variable::Ram(address)) => machine.read_cell(address)?,
+        // The only other variable that an operand can name is the program counter.
+        Side::Variable(_) => machine.position.pc.into(),
     })
 }
 
-fn shown(name: &str, value: impl ToString) -> Value {
-    json!({"name": name, "value": value.to_string(), "evaluateName": name, "variablesReference": 0})
+/// Returns a variable that has a value and no children.
+fn scalar(name: &str, value: impl ToString) -> Variable {
+    Variable {
+        name: name.to_owned(),
+        value: value.to_string(),
+        evaluate_name: Some(name.to_owned()),
+        variables_reference: NO_CHILDREN,
+    }
 }
 
-fn variables(machine: &mut Machine, reference: u64) -> anyhow::Result<Vec<Value>> {
-    let at = machine.at;
-    Ok(match reference {
-        REGISTERS => {
-            let [m, key] = [value_of(machine, "M")?, value_of(machine, "KBD")?];
-            vec![
-                shown("A", at.a),
-                shown("D", at.d),
-                shown("M", m),
-                shown("PC", at.pc),
-                shown("KBD", key),
-                shown("step", at.step),
-            ]
-        }
-        NAMED => {
-            let ram = machine.read(0..MEMORY_WORDS as u16)?;
-            let own = machine
-                .program()
-                .names()
-                .cells
-                .iter()
-                .filter(|(address, _)| *address >= 16);
-            let registers = (0..16).map(|address| shown(&format!("R{address}"), ram[address]));
-            own.map(|(address, name)| shown(name, ram[usize::from(*address)]))
-                .chain(registers)
-                .collect()
-        }
-        VM => {
-            let pointers = machine.read(0..POINTERS.len() as u16)?;
-            let top = pointers[0].clamp(STACK.into(), HEAP.into());
-            let mut stack = cells(
-                machine,
-                (top - STACK_WORDS).max(STACK.into()) as u16,
-                top as u16,
-            )?;
-            stack.reverse();
-            POINTERS
-                .iter()
-                .zip(pointers)
-                .map(|(name, value)| shown(name, value))
-                .chain(stack)
-                .collect()
-        }
-        MEMORY => {
-            let page = |first: u16| {
-                let reference = FIRST_PAGE + u64::from(first / PAGE_WORDS);
-                json!({"name": format!("RAM[{first}..{}]", first + (PAGE_WORDS - 1)), "value": "", "variablesReference": reference})
-            };
-            (0..MEMORY_WORDS as u16)
-                .step_by(PAGE_WORDS.into())
-                .map(page)
-                .collect()
-        }
-        _ => {
-            let page = reference
-                .checked_sub(FIRST_PAGE)
-                .filter(|&page| page < MEMORY_WORDS as u64 / u64::from(PAGE_WORDS));
-            let first = page.context("there are no such variables")? as u16 * PAGE_WORDS;
-            cells(machine, first, first + PAGE_WORDS)?
-        }
-    })
+fn registers(machine: &mut Machine) -> anyhow::Result<Vec<Variable>> {
+    let position = machine.position;
+    Ok(vec![
+        scalar("A", position.a),
+        scalar("D", position.d),
+        scalar("M", value_of(machine, "M")?),
+        scalar("PC", position.pc),
+        scalar("KBD", value_of(machine, "KBD")?),
+        scalar("step", position.step),
+    ])
 }
 
-fn cells(machine: &mut Machine, first: u16, end: u16) -> io::Result<Vec<Value>> {
-    Ok((first..end)
-        .zip(machine.read(first..end)?)
-        .map(|(address, value)| shown(&format!("RAM[{address}]"), value))
-        .collect())
+/// Returns the program's own variables, followed by `R0` to `R15`.
+fn named_cells(machine: &mut Machine) -> io::Result<Vec<Variable>> {
+    let ram = machine.read(0..MEMORY_WORDS as u16)?;
+    let mut variables = Vec::new();
+    for (address, name) in &machine.program().names().cells {
+        if *address >= VIRTUAL_REGISTERS {
+            variables.push(scalar(name, ram[usize::from(*address)]));
+        }
+    }
+    for address in 0..VIRTUAL_REGISTERS {
+        variables.push(scalar(&format!("R{address}"), ram[usize::from(address)]));
+    }
+    Ok(variables)
+}
+
+/// Returns the VM's pointers, followed by its stack from the top down.
+fn vm_state(machine: &mut Machine) -> io::Result<Vec<Variable>> {
+    let pointers = machine.read(0..VM_POINTERS.len() as u16)?;
+    let top = pointers[0].clamp(STACK.into(), HEAP.into());
+    let bottom = (top - SHOWN_STACK_WORDS).max(STACK.into());
+    let stack = cells(machine, bottom as u16..top as u16)?;
+    let mut variables = Vec::new();
+    for (name, value) in VM_POINTERS.iter().zip(pointers) {
+        variables.push(scalar(name, value));
+    }
+    variables.extend(stack.into_iter().rev());
+    Ok(variables)
+}
+
+/// Returns an expandable entry for each page, so that the client never loads all of the RAM.
+fn memory_pages() -> Vec<Variable> {
+    let mut pages = Vec::new();
+    for page in 0..PAGE_COUNT {
+        let first = page * PAGE_WORDS;
+        let last = first + (PAGE_WORDS - 1);
+        pages.push(Variable {
+            name: format!("RAM[{first}..{last}]"),
+            value: String::new(),
+            evaluate_name: None,
+            variables_reference: FIRST_PAGE + u64::from(page),
+        });
+    }
+    pages
+}
+
+/// Returns `None` if `reference` is not the reference of a page.
+fn page_addresses(reference: u64) -> Option<Range<u16>> {
+    let page = reference.checked_sub(FIRST_PAGE)?;
+    if page >= u64::from(PAGE_COUNT) {
+        return None;
+    }
+    let first = page as u16 * PAGE_WORDS;
+    Some(first..first + PAGE_WORDS)
+}
+
+fn cells(machine: &mut Machine, addresses: Range<u16>) -> io::Result<Vec<Variable>> {
+    let values = machine.read(addresses.clone())?;
+    let mut variables = Vec::new();
+    for (address, value) in addresses.zip(values) {
+        variables.push(scalar(&format!("RAM[{address}]"), value));
+    }
+    Ok(variables)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pages_cover_the_memory_and_no_other_reference_is_a_page() {
+        let pages = memory_pages();
+        let mut next_address = 0;
+        for page in &pages {
+            let addresses = page_addresses(page.variables_reference).unwrap();
+            assert_eq!(addresses.start, next_address);
+            let name = format!("RAM[{}..{}]", addresses.start, addresses.end - 1);
+            assert_eq!(page.name, name);
+            next_address = addresses.end;
+        }
+        assert_eq!(usize::from(next_address), MEMORY_WORDS);
+
+        let past_the_end = FIRST_PAGE + pages.len() as u64;
+        for reference in [NO_CHILDREN, MEMORY_SCOPE, past_the_end, u64::MAX] {
+            assert_eq!(page_addresses(reference), None);
+        }
+    }
 }

@@ -1,61 +1,61 @@
-//! `hackbuild play`: the screen and the keyboard, on a page. The page asks for each frame, so a paused one costs nothing.
+//! `hackbuild play`: shows a program's screen on a web page, and gives it the page's keyboard.
+//!
+//! The program only runs when the page asks for a frame, so a paused page costs nothing. The
+//! program is rebuilt and restarted whenever its sources change.
 
 mod http;
+mod protocol;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::net::TcpListener;
 use std::path::Path;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{self, Sender};
 use std::time::Instant;
 
-use serde::Deserialize;
-use serde_json::json;
-
-use self::http::{Call, Question};
-use super::machine::Machine;
-use crate::build::Session;
-use crate::follow::{FileEvent, Follower, ProgramMonitor, Report};
-use crate::plan::{Options, plan};
-use crate::report::Details;
 use hackbuild_engine::graph::Id;
 use hackbuild_formats::profile::{KEYBOARD, SCREEN};
-use hackbuild_pipeline::Launch;
-use hackbuild_project::{Selection, Snapshot, Test, Usage};
+use hackbuild_formats::text::printable;
+use hackbuild_project::{Selection, Snapshot, Test};
 
-/// For one frame, so that no request holds the machine for long.
-const MOST_STEPS: i64 = 10_000_000;
+use self::http::PageRequest;
+use self::protocol::{Frame, FrameRequest, MachineState};
+use super::machine::Machine;
+use crate::plan::{Options, Plan, plan};
+use crate::report::Details;
+use crate::session::Session;
+use crate::session::follow::{FileEvent, Follower, MonitorEvent, ProgramMonitor};
 
-enum Message {
-    Changed(FileEvent),
-    Programs(Report),
-    Call(Call),
-    Quit,
-}
+/// This limit keeps any one request from occupying the machine for long.
+const MAX_STEPS_PER_FRAME: i64 = 10_000_000;
 
-/// What the page wants before its next frame, in this order.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Wish {
-    reset: bool,
-    key: Option<u16>,
-    /// Negative to go back.
-    steps: i64,
+/// An input of the event loop.
+enum Event {
+    FileChanged(FileEvent),
+    /// A report from the monitor that watches the programs of the frontends.
+    FrontendPrograms(MonitorEvent),
+    Page(PageRequest),
+    Interrupted,
 }
 
 struct Player<'a> {
     session: &'a Session,
     options: &'a Options,
-    /// The last program that built. It stays while the next has an error.
-    loaded: Option<(Launch, Machine<'a>)>,
+    /// The run of the last program that built. It is kept while newer sources have an error.
+    machine: Option<Machine<'a>>,
+    /// Why the latest sources could not be loaded.
     error: Option<String>,
-    built: Option<Id>,
+    /// The id of the test that was built last. A change that leaves the id the same does not affect
+    /// the program, so it does not restart the run.
+    built_id: Option<Id>,
     /// Counts the changes to the program and to the error.
     version: u64,
-    /// Pages that wait for the next of those.
-    waiting: Vec<Sender<Vec<u8>>>,
+    /// The pages that are waiting for `version` to change.
+    waiting_pages: Vec<Sender<()>>,
 }
 
-/// Until Ctrl-C.
+/// Serves the page on `listener` until the user presses Ctrl-C.
 pub fn serve(
     session: &Session,
     here: &Path,
@@ -63,152 +63,179 @@ pub fn serve(
     options: &Options,
     listener: TcpListener,
 ) -> anyhow::Result<()> {
-    let (sender, messages) = channel();
-    let (changes, quit) = (sender.clone(), sender.clone());
+    // Sending fails only after this function has returned, when the event no longer matters.
+    let (sender, events) = mpsc::channel();
+    let file_sender = sender.clone();
     let mut follower = Follower::new(here, selection, false, move |event| {
-        drop(changes.send(Message::Changed(event)))
+        let _ = file_sender.send(Event::FileChanged(event));
     })?;
-    let reports = sender.clone();
-    let report = move |report| drop(reports.send(Message::Programs(report)));
-    let _monitor = ProgramMonitor::start(session.programs.clone(), false, report);
-    ctrlc::set_handler(move || drop(quit.send(Message::Quit)))?;
+    let report_sender = sender.clone();
+    let _monitor = ProgramMonitor::start(session.programs.clone(), false, move |report| {
+        let _ = report_sender.send(Event::FrontendPrograms(report));
+    });
+    let interrupt_sender = sender.clone();
+    ctrlc::set_handler(move || {
+        let _ = interrupt_sender.send(Event::Interrupted);
+    })?;
+
     let mut player = Player {
         session,
         options,
-        loaded: None,
+        machine: None,
         error: None,
-        built: None,
+        built_id: None,
         version: 0,
-        waiting: Vec::new(),
+        waiting_pages: Vec::new(),
     };
     player.reload(&mut follower);
-    http::serve(listener, move |call| drop(sender.send(Message::Call(call))))?;
+    http::serve(listener, move |request| {
+        let _ = sender.send(Event::Page(request));
+    })?;
+
     loop {
-        let wait = follower
-            .due()
-            .map(|due| due.saturating_duration_since(Instant::now()));
-        let message = match wait {
-            Some(wait) if wait.is_zero() => None,
-            Some(wait) => messages.recv_timeout(wait).ok(),
-            None => messages.recv().ok(),
+        // After a file has changed, the follower sets a time at which to read the sources again.
+        // `None` means that this time has come.
+        let now = Instant::now();
+        let event = match follower.due() {
+            Some(due) if due <= now => None,
+            Some(due) => events.recv_timeout(due - now).ok(),
+            None => events.recv().ok(),
         };
-        match message {
+        match event {
             None => player.reload(&mut follower),
-            Some(Message::Changed(event)) => follower.handle_event(event),
-            Some(Message::Programs(Report::Changed)) => {
-                player.built = None;
+            Some(Event::FileChanged(event)) => follower.handle_event(event),
+            Some(Event::FrontendPrograms(MonitorEvent::Changed)) => {
+                // The test's id does not cover the frontend's program, so the rebuild is forced.
+                player.built_id = None;
                 player.reload(&mut follower);
             }
-            Some(Message::Programs(Report::Warning(warning))) => eprintln!("warning: {warning}"),
-            Some(Message::Call(call)) => player.answer(call),
-            Some(Message::Quit) => return Ok(()),
+            Some(Event::FrontendPrograms(MonitorEvent::Warning(warning))) => {
+                eprintln!("warning: {warning}");
+            }
+            Some(Event::Page(request)) => player.answer(request),
+            Some(Event::Interrupted) => return Ok(()),
         }
     }
 }
 
-/// The one on the profile of scripts, or else on the first that the program runs on.
-fn best_test(Snapshot { project, tests, .. }: &Snapshot) -> usize {
-    let on_scripts_profile =
-        |test: &Test| test.applies() && test.profile == project.config.profiles.for_scripts;
+/// Returns the index of the test to play. The profile of test scripts is preferred, and after it
+/// the first profile that the program runs on.
+fn test_to_play(snapshot: &Snapshot) -> usize {
+    let tests = &snapshot.tests;
+    let preferred = snapshot.project.config.profiles.for_scripts;
     tests
         .iter()
-        .position(on_scripts_profile)
+        .position(|test| test.applies() && test.profile == preferred)
         .or_else(|| tests.iter().position(Test::applies))
         .unwrap_or(0)
 }
 
 impl Player<'_> {
+    /// Reads the sources again. If they have changed, this loads the new program or records its
+    /// error, and wakes the waiting pages.
     fn reload(&mut self, follower: &mut Follower) {
         let result = match follower.refresh(&|warning| eprintln!("warning: {warning}")) {
             Ok((snapshot, _)) if snapshot.tests.is_empty() => {
-                Err("there is no program to play".into())
+                Err("there is no program to play".to_owned())
             }
             Ok((snapshot, _)) => {
                 let plan = plan(&snapshot, self.options).into_whole();
-                let position = best_test(&snapshot);
+                let position = test_to_play(&snapshot);
                 let id = plan.on_runner(position).map(|test| test.root.id());
-                if std::mem::replace(&mut self.built, id) == id {
+                if id == self.built_id {
                     return;
                 }
-                self.load(self.session.launch(&plan, position))
+                self.built_id = id;
+                self.load(&plan, position)
             }
-            Err(Usage(message)) => {
-                self.built = None;
-                Err(message)
+            Err(error) => {
+                self.built_id = None;
+                Err(error.to_string())
             }
         };
         self.error = result.err();
-        self.error.iter().for_each(|error| {
-            error
-                .lines()
-                .for_each(|line| eprintln!("{}", hackbuild_formats::text::printable(line)))
-        });
+        if let Some(error) = &self.error {
+            for line in error.lines() {
+                eprintln!("{}", printable(line));
+            }
+        }
         self.version += 1;
-        self.waiting
-            .drain(..)
-            .for_each(|page| drop(page.send(Vec::new())));
+        for page in self.waiting_pages.drain(..) {
+            let _ = page.send(());
+        }
     }
 
-    fn load(
-        &mut self,
-        built: anyhow::Result<(hackbuild_project::verdict::Judgement, Option<Launch>)>,
-    ) -> Result<(), String> {
+    /// Builds the test at `position`, and starts its program. The error is the text to show.
+    fn load(&mut self, plan: &Plan, position: usize) -> Result<(), String> {
+        let built = self.session.launch(plan, position);
         let (judgement, launch) = built.map_err(|error| format!("{error:#}"))?;
-        let launch = launch.ok_or_else(|| Details::default().whole(&judgement))?;
-        self.start(launch).map_err(|error| error.to_string())
-    }
-
-    fn start(&mut self, launch: Launch) -> io::Result<()> {
-        self.loaded = Some((launch.clone(), Machine::start(self.session, launch)?));
+        let Some(launch) = launch else {
+            return Err(Details::default().whole(&judgement));
+        };
+        let machine = Machine::start(self.session, launch).map_err(|error| error.to_string())?;
+        self.machine = Some(machine);
         Ok(())
     }
 
-    fn answer(&mut self, Call { question, answer }: Call) {
-        match question {
-            Question::ChangeSince(version) if version == self.version => self.waiting.push(answer),
-            Question::ChangeSince(_) => drop(answer.send(Vec::new())),
-            Question::Frame(wish) => {
-                let frame = self.frame(&serde_json::from_slice(&wish).unwrap_or_default());
-                let failure =
-                    |error: io::Error| json!({"version": self.version, "error": error.to_string()});
-                drop(answer.send(frame.unwrap_or_else(failure).to_string().into()));
+    fn answer(&mut self, request: PageRequest) {
+        match request {
+            PageRequest::WaitForChange { version, reply } => {
+                if version == self.version {
+                    self.waiting_pages.push(reply);
+                } else {
+                    let _ = reply.send(());
+                }
+            }
+            PageRequest::Frame { request, reply } => {
+                let _ = reply.send(self.frame(&request));
             }
         }
     }
 
-    fn frame(&mut self, wish: &Wish) -> io::Result<serde_json::Value> {
-        if let Some(launch) = self
-            .loaded
-            .as_ref()
-            .filter(|_| wish.reset)
-            .map(|(launch, _)| launch.clone())
-        {
-            self.start(launch)?;
-        }
-        let Some((_, machine)) = &mut self.loaded else {
-            return Ok(json!({"version": self.version, "error": self.error}));
+    fn frame(&mut self, request: &FrameRequest) -> Frame {
+        let mut frame = Frame {
+            version: self.version,
+            error: self.error.clone(),
+            machine: None,
         };
-        wish.key
-            .map_or(Ok(()), |code| machine.set_key(code.into()))?;
-        machine.seek(
-            machine
-                .at
-                .step
-                .saturating_add_signed(wish.steps.min(MOST_STEPS)),
-        )?;
-        let (screen, at) = (machine.read(SCREEN..KEYBOARD + 1)?, machine.at);
-        let address = at.m_address();
-        let m = machine.read(address..address + 1)?[0];
-        let (key, screen) = screen
-            .split_last()
-            .expect("the keyboard follows the screen");
-        let program = machine.program();
-        let line = program.map.line_of(at.pc);
-        Ok(json!({
-            "version": self.version, "error": self.error, "file": program.source.path,
-            "step": at.step, "ended": at.has_ended, "a": at.a, "d": at.d, "m": m, "pc": at.pc, "key": key,
-            "line": line, "source": line.map(|line| program.source_line(line)),
-            "screen": screen.iter().map(|&word| word as u16).collect::<Vec<_>>(),
-        }))
+        if let Some(machine) = &mut self.machine {
+            match run_frame(machine, request) {
+                Ok(state) => frame.machine = Some(state),
+                Err(error) => frame.error = Some(error.to_string()),
+            }
+        }
+        frame
     }
+}
+
+/// Does what the page has asked for, and returns the state of the machine afterwards.
+fn run_frame(machine: &mut Machine, request: &FrameRequest) -> io::Result<MachineState> {
+    if request.reset {
+        machine.restart()?;
+    }
+    if let Some(code) = request.key {
+        machine.set_key(code.into())?;
+    }
+    let steps = request.steps.min(MAX_STEPS_PER_FRAME);
+    machine.seek(machine.position.step.saturating_add_signed(steps))?;
+
+    let cells = machine.read(SCREEN..KEYBOARD + 1)?;
+    let (&key, screen) = cells.split_last().expect("the keyboard follows the screen");
+    let position = machine.position;
+    let m = machine.read_cell(position.m_address())?;
+    let program = machine.program();
+    let line = program.map.line_of(position.pc);
+    Ok(MachineState {
+        file: program.source.path.to_string(),
+        step: position.step,
+        ended: position.has_ended,
+        a: position.a,
+        d: position.d,
+        m,
+        pc: position.pc,
+        key,
+        line,
+        source: line.map(|line| program.source_line(line).to_owned()),
+        screen: screen.iter().map(|&word| word as u16).collect(),
+    })
 }
