@@ -1,74 +1,96 @@
-//! What can stand at the cursor in a line of assembly.
+//! Completion in a line of assembly.
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
-
-use super::document::Document;
+use gen_lsp_types::{CompletionItem, CompletionItemKind, TextEdit};
 use hackbuild_formats::asm::{self, Binding};
 
-const FUNCTION: u8 = 3;
-const VARIABLE: u8 = 6;
-const KEYWORD: u8 = 14;
-const CONSTANT: u8 = 21;
+use super::document::{Document, touches};
 
-pub fn completions(document: &Document, at: usize) -> Value {
-    let Some(analysis) = document.analysis() else {
-        return Value::Null;
-    };
-    let text = document.text();
-    let line = text[text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1)..at].trim_start();
-    let (code, is_in_comment) = line
-        .strip_prefix("//!")
-        .map_or((line, false), |rest| (rest.trim_start(), true));
-    let mut word = &code[code.trim_end_matches(asm::is_symbol_character).len()..];
-    let keywords = |words: Vec<&'static str>| {
-        words
-            .into_iter()
-            .map(|word| (word, (KEYWORD, String::new())))
-            .collect()
-    };
+/// The kind and the detail text of each name that is offered, sorted by name.
+type Candidates<'a> = BTreeMap<&'a str, (CompletionItemKind, String)>;
+
+/// Returns what can be written at the byte offset `cursor`, or `None` if this is not assembly.
+pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionItem>> {
+    let analysis = document.analysis()?;
     let vocabulary = asm::Vocabulary::of(analysis.code.manifest.profile);
-    let items: BTreeMap<_, _> = match code.rsplit_once([';', '=']) {
-        _ if code.contains("//") || code.starts_with(".description") => BTreeMap::new(),
-        _ if code == word && (is_in_comment || word.starts_with('.')) => {
-            keywords(vocabulary.directives)
-        }
-        _ if code == word && analysis.tree.is_standard() => keywords(vocabulary.own_words),
-        _ if code == word => keywords([vocabulary.mnemonics, vocabulary.own_words].concat()),
-        Some((before, after)) if !code.starts_with('.') => {
-            word = after.trim_start();
-            keywords(if code[before.len()..].starts_with(';') {
-                vocabulary.jumps
-            } else {
-                vocabulary.computations
-            })
-        }
-        _ => {
-            // The name that is being typed is no symbol yet.
-            let others = analysis
-                .occurrences()
-                .into_iter()
-                .map(|each| each.span.range())
-                .filter(|span| !(span.start..=span.end).contains(&at));
-            let item = |name| {
-                Some((
-                    name,
-                    match analysis.symbols.get(name)? {
-                        (address, Binding::Label { .. }) => (FUNCTION, format!("ROM[{address}]")),
-                        (address, Binding::Variable) => (VARIABLE, format!("RAM[{address}]")),
-                        (address, Binding::Predefined) => (CONSTANT, format!("RAM[{address}]")),
-                    },
-                ))
-            };
-            others
-                .map(|span| &text[span])
-                .chain(vocabulary.predefined)
-                .filter_map(item)
-                .collect()
-        }
+    let text = document.text();
+    let line_start = text[..cursor].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+    let line = text[line_start..cursor].trim_start();
+    // A directive may be written in a comment that starts with `//!`.
+    let (code, is_directive_comment) = match line.strip_prefix("//!") {
+        Some(rest) => (rest.trim_start(), true),
+        None => (line, false),
     };
-    let range = document.range(at - word.len()..at);
-    let item = |(label, (kind, detail))| json!({"label": label, "kind": kind, "detail": detail, "textEdit": {"range": range, "newText": label}});
-    items.into_iter().map(item).collect()
+    // This is the part of the line that a completion replaces.
+    let mut typed = &code[code.trim_end_matches(asm::is_symbol_character).len()..];
+    let is_first_word = typed == code;
+
+    let candidates = if code.contains("//") || code.starts_with(".description") {
+        Candidates::new()
+    } else if is_first_word {
+        if is_directive_comment || typed.starts_with('.') {
+            keywords(vocabulary.directives)
+        } else if analysis.tree.is_standard() {
+            keywords(vocabulary.own_words)
+        } else {
+            keywords([vocabulary.mnemonics, vocabulary.own_words].concat())
+        }
+    } else if !code.starts_with('.')
+        && let Some(separator) = code.rfind([';', '='])
+    {
+        // A computation such as `D+M` is more than one word, so the whole field is replaced.
+        typed = code[separator + 1..].trim_start();
+        if code[separator..].starts_with(';') {
+            keywords(vocabulary.jumps)
+        } else {
+            keywords(vocabulary.computations)
+        }
+    } else {
+        let mut names: Vec<&str> = vocabulary.predefined;
+        for occurrence in analysis.occurrences() {
+            // The analysis takes the half-typed name for a variable, but it must not be offered.
+            let span = occurrence.span.range();
+            if !touches(&span, cursor) {
+                names.push(&text[span]);
+            }
+        }
+        symbols(names, &analysis.symbols)
+    };
+
+    let range = document.range(cursor - typed.len()..cursor);
+    let mut items = Vec::new();
+    for (name, (kind, detail)) in candidates {
+        items.push(CompletionItem {
+            label: name.to_owned(),
+            kind: Some(kind),
+            detail: Some(detail),
+            text_edit: Some(TextEdit::new(range, name.to_owned()).into()),
+            ..CompletionItem::default()
+        });
+    }
+    Some(items)
+}
+
+fn keywords(words: Vec<&str>) -> Candidates<'_> {
+    words
+        .into_iter()
+        .map(|word| (word, (CompletionItemKind::Keyword, String::new())))
+        .collect()
+}
+
+fn symbols<'a>(names: Vec<&'a str>, symbols: &asm::Symbols) -> Candidates<'a> {
+    let mut candidates = Candidates::new();
+    for name in names {
+        let Some((address, binding)) = symbols.get(name) else {
+            continue;
+        };
+        let (kind, memory) = match binding {
+            Binding::Label { .. } => (CompletionItemKind::Function, "ROM"),
+            Binding::Variable => (CompletionItemKind::Variable, "RAM"),
+            Binding::Predefined => (CompletionItemKind::Constant, "RAM"),
+        };
+        candidates.insert(name, (kind, format!("{memory}[{address}]")));
+    }
+    candidates
 }

@@ -1,253 +1,249 @@
-//! What is wrong in a file: by its own text, and by the verdicts.
+//! The diagnostics of a file, and their quick fixes.
+//!
+//! Diagnostics have three sources: the file's own text, the verdicts of the tests, and an error in
+//! `hackbuild.toml` that keeps the project from loading.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use serde_json::{Value, json};
-
-use super::Server;
-use super::document::{Document, uri_of};
-use super::workspace::Workspace;
-use crate::report::Details;
+use gen_lsp_types::{
+    self as lsp, CodeAction, CodeActionKind, CodeActionResponse, DiagnosticRelatedInformation,
+    DiagnosticSeverity, Location, PublishDiagnosticsParams, Range, TextEdit, WorkspaceEdit,
+};
+use hackbuild_engine::digest::Blob;
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{asm, image, script};
-use hackbuild_project::CONFIG_FILE;
 use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::{CONFIG_FILE, Config, Overlay, Reader};
 
-/// A diagnostic, and where the test that found it stands, if that is elsewhere.
+use super::Server;
+use super::document::Document;
+use super::workspace::Workspace;
+use crate::report::Details;
+
+/// An error in `hackbuild.toml` marks its whole line. The line's text is not at hand, so the mark
+/// is given this width, and the client shortens it to the line's length.
+const CONFIG_MARK_WIDTH: u32 = 200;
+
+/// A diagnostic that is to be shown in the editor.
 struct Finding {
     diagnostic: Diagnostic,
-    related: Option<(Value, String)>,
+    /// For the cause of a failure, this points to the check that detected the failure.
+    check: Option<DiagnosticRelatedInformation>,
 }
 
-/// The ones that need no other file.
-pub fn of_text(document: &Document) -> Vec<Diagnostic> {
-    let text = document.text();
-    match &*document.extension() {
-        "asm" => match document.analysis() {
-            Some(analysis) => [analysis.errors, analysis.warnings].concat(),
-            None => asm::analyze(text, &asm::Options::plain(Profile::COURSE))
-                .err()
-                .unwrap_or_default(),
-        },
-        "tst" => match script::parse(text) {
-            Ok(script::Parsed::Runnable(script)) => script.warnings,
-            other => other.err().unwrap_or_default(),
-        },
-        "cases" => asm::read_cases_file(text).err().unwrap_or_default(),
-        "hack" => asm::load_any(text, image::profile_of(text).unwrap_or(Profile::COURSE))
-            .err()
-            .unwrap_or_default(),
-        _ => Vec::new(),
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self {
+            diagnostic,
+            check: None,
+        }
+    }
+}
+
+impl Finding {
+    /// Findings are sorted by this key, and findings with equal keys are duplicates.
+    fn key(&self) -> (u32, u32, &str) {
+        let diagnostic = &self.diagnostic;
+        (diagnostic.line, diagnostic.column, &diagnostic.message)
     }
 }
 
 impl Server {
-    pub(super) fn uri_of(&self, path: &Path) -> String {
-        match (self.documents.get(path), &self.workspace) {
-            (Some(document), _) => document.uri.clone(),
-            (None, Some(workspace)) => workspace.uri_of(path),
-            (None, None) => uri_of(path),
+    pub(super) fn diagnostics(&self, path: &Path) -> PublishDiagnosticsParams {
+        let findings = self.findings(path);
+        PublishDiagnosticsParams {
+            uri: self.uri_of(path),
+            version: self
+                .documents
+                .get(path)
+                .and_then(|document| document.version),
+            diagnostics: findings
+                .iter()
+                .map(|finding| self.to_lsp(finding))
+                .collect(),
         }
     }
 
-    pub(super) fn range_of(&self, diagnostic: &Diagnostic) -> Value {
-        let Diagnostic {
-            line,
-            column,
-            width,
-            source_line,
-            ..
-        } = diagnostic;
-        let [start, end] = [*column, column.saturating_add(*width)]
-            .map(|column| self.encoding.position(*line, source_line, column));
-        json!({"start": start, "end": end})
+    /// Returns the quick fixes of the diagnostics on the lines of `range`.
+    pub(super) fn code_actions(
+        &self,
+        document: &Document,
+        range: Range,
+    ) -> Vec<CodeActionResponse> {
+        let mut actions = Vec::new();
+        for finding in self.findings(&document.path) {
+            let Some(fix) = &finding.diagnostic.fix else {
+                continue;
+            };
+            let line = finding.diagnostic.line.saturating_sub(1);
+            if line < range.start.line || line > range.end.line {
+                continue;
+            }
+            let new_lines: Vec<_> = fix.text.lines().map(str::trim).collect();
+            let title = if new_lines.is_empty() {
+                "Delete it".to_owned()
+            } else {
+                format!("Write {}", new_lines.join(", "))
+            };
+            let edit = TextEdit::new(document.range(fix.span(document.text())), fix.text.clone());
+            let action = CodeAction {
+                title,
+                kind: Some(CodeActionKind::QuickFix),
+                is_preferred: Some(true),
+                diagnostics: Some(vec![self.to_lsp(&finding)]),
+                edit: Some(WorkspaceEdit {
+                    changes: Some(HashMap::from([(document.uri.clone(), vec![edit])])),
+                    ..WorkspaceEdit::default()
+                }),
+                ..CodeAction::default()
+            };
+            actions.push(action.into());
+        }
+        actions
     }
 
-    pub(super) fn location_of(&self, workspace: &Workspace, problem: &Problem) -> Option<Value> {
-        Some(
-            json!({"uri": self.uri_of(&workspace.file(&problem.file)?), "range": self.range_of(&problem.diagnostic)}),
-        )
+    /// Returns `None` if the problem is in a file that the editor cannot open.
+    pub(super) fn location_of(&self, workspace: &Workspace, problem: &Problem) -> Option<Location> {
+        let uri = self.uri_of(&workspace.file(&problem.file)?);
+        Some(Location::new(uri, self.range_of(&problem.diagnostic)))
+    }
+
+    fn range_of(&self, diagnostic: &Diagnostic) -> Range {
+        let position = |column| {
+            self.encoding
+                .position(diagnostic.line, &diagnostic.source_line, column)
+        };
+        let end_column = diagnostic.column.saturating_add(diagnostic.width);
+        Range::new(position(diagnostic.column), position(end_column))
+    }
+
+    fn to_lsp(&self, finding: &Finding) -> lsp::Diagnostic {
+        let diagnostic = &finding.diagnostic;
+        let mut message = diagnostic.message.trim_end().to_owned();
+        if let Some(hint) = &diagnostic.hint {
+            message.push('\n');
+            message.push_str(hint);
+        }
+        let severity = match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::Error,
+            Severity::Warning => DiagnosticSeverity::Warning,
+        };
+        lsp::Diagnostic {
+            range: self.range_of(diagnostic),
+            severity: Some(severity),
+            source: Some("hackbuild".to_owned()),
+            message: message.trim_end().to_owned().into(),
+            related_information: Some(finding.check.iter().cloned().collect()),
+            ..lsp::Diagnostic::default()
+        }
     }
 
     fn findings(&self, path: &Path) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let workspace = self
-            .workspace
-            .as_ref()
-            .filter(|workspace| workspace.has_caught_up());
-        for (id, judgement) in workspace.iter().flat_map(|workspace| &workspace.verdicts) {
-            if judgement.verdict.is_bad() || !judgement.problems.is_empty() {
-                findings.extend(
-                    workspace
-                        .iter()
-                        .flat_map(|workspace| self.of_verdict(workspace, id, judgement, path)),
-                );
+        if let Some(workspace) = self.current_workspace() {
+            for (id, judgement) in &workspace.verdicts {
+                if judgement.verdict.is_bad() || !judgement.problems.is_empty() {
+                    findings.extend(self.findings_of_test(workspace, id, judgement, path));
+                }
+            }
+            if workspace.has_failed_to_load() && path.ends_with(CONFIG_FILE) {
+                findings.extend(self.check_config(path).map(Finding::from));
             }
         }
-        let error = workspace
-            .filter(|_| path.ends_with(CONFIG_FILE))
-            .and_then(|workspace| of_config(workspace.error.as_ref()?));
-        let own = self.documents.get(path).map(of_text).unwrap_or_default();
-        findings.extend(own.into_iter().chain(error).map(|diagnostic| Finding {
-            diagnostic,
-            related: None,
-        }));
-        // Two profiles, or two scripts on one program, often say the same.
-        let key = |Finding { diagnostic, .. }: &Finding| {
-            (
-                diagnostic.line,
-                diagnostic.column,
-                diagnostic.message.clone(),
-            )
-        };
-        findings.sort_by_key(key);
-        findings.dedup_by_key(|finding| key(finding));
+        if let Some(document) = self.documents.get(path) {
+            findings.extend(check_text(document).into_iter().map(Finding::from));
+        }
+        // Two profiles, or two scripts that run the same program, often report the same problem.
+        findings.sort_by(|a, b| a.key().cmp(&b.key()));
+        findings.dedup_by(|a, b| a.key() == b.key());
         findings
     }
 
-    fn of_verdict(
+    /// Returns the first error in the `hackbuild.toml` at `path`, as the editor has that file.
+    fn check_config(&self, path: &Path) -> Option<Diagnostic> {
+        let buffers: Overlay = self
+            .documents
+            .values()
+            .map(|document| (document.path.clone(), Blob::new(document.text())))
+            .collect();
+        let error = Config::find_error(&Reader::new(buffers), path.parent()?)?;
+        let mut diagnostic = Problem::on_line("", error.line, "", error.message).diagnostic;
+        diagnostic.width = CONFIG_MARK_WIDTH;
+        diagnostic.source_line = " ".repeat(CONFIG_MARK_WIDTH as usize);
+        Some(diagnostic)
+    }
+
+    /// Returns what the verdict of the test `id` has to show in the file at `path`.
+    fn findings_of_test(
         &self,
         workspace: &Workspace,
         id: &str,
         judgement: &Judgement,
         path: &Path,
     ) -> Vec<Finding> {
-        let is_here = |problem: &&Problem| {
-            workspace
-                .file(&problem.file)
-                .is_some_and(|file| file == path)
-        };
-        let mut findings: Vec<_> = judgement
-            .problems
-            .iter()
-            .filter(is_here)
-            .map(|problem| problem.diagnostic.clone())
-            .collect();
-        let first = judgement.problems.first().filter(|first| first.is_error());
-        let mut related = None;
-        if let Some(first) = first
-            .filter(is_here)
-            .filter(|_| judgement.verdict == Verdict::Fail)
-        {
-            let hint = first
-                .diagnostic
-                .hint
-                .iter()
-                .chain(&judgement.notes)
-                .cloned()
-                .collect::<Vec<_>>()
-                .join("\n");
-            findings[0].hint = Some(hint);
-            let check = judgement
-                .check
-                .as_ref()
-                .and_then(|check| self.location_of(workspace, check));
-            related = check.map(|location| (location, format!("checked here by {id}")));
+        let mut findings = Vec::new();
+        for (index, problem) in judgement.problems.iter().enumerate() {
+            if workspace.file(&problem.file).as_deref() != Some(path) {
+                continue;
+            }
+            let mut finding = Finding::from(problem.diagnostic.clone());
+            // The first error of a failed test is its cause, so it carries the whole explanation.
+            if index == 0 && problem.is_error() && judgement.verdict == Verdict::Fail {
+                let mut explanation = Vec::from_iter(finding.diagnostic.hint.take());
+                explanation.extend(judgement.notes.iter().cloned());
+                finding.diagnostic.hint = Some(explanation.join("\n"));
+                if let Some(check) = &judgement.check
+                    && let Some(location) = self.location_of(workspace, check)
+                {
+                    let message = format!("checked here by {id}");
+                    finding.check = Some(DiagnosticRelatedInformation { location, message });
+                }
+            }
+            findings.push(finding);
         }
-        // An error in a file that the editor cannot open is shown on the test.
-        let is_elsewhere = first.is_none_or(|first| workspace.file(&first.file).is_none());
-        let is_own = workspace
+
+        // A bad verdict without an error in a file that the editor can open, such as a failure in
+        // generated code, is shown in the test's own file instead.
+        let has_visible_error = match judgement.problems.first() {
+            Some(first) => first.is_error() && workspace.file(&first.file).is_some(),
+            None => false,
+        };
+        let is_test_file = workspace
             .test(id)
             .is_some_and(|test| test.target.path == path);
-        if is_own && is_elsewhere && judgement.verdict.is_bad() {
-            let mut problem = judgement
-                .check
-                .clone()
-                .unwrap_or_else(|| Problem::on_line("", 1, "", String::new()));
-            problem.diagnostic.message = judgement.in_brief().into();
-            findings.push(problem.hint(Details::default().plain(judgement)).diagnostic);
+        if judgement.verdict.is_bad() && !has_visible_error && is_test_file {
+            let mut diagnostic = match &judgement.check {
+                Some(check) => check.diagnostic.clone(),
+                None => Problem::on_line("", 1, "", String::new()).diagnostic,
+            };
+            diagnostic.message = judgement.in_brief().to_owned();
+            diagnostic.hint = Some(Details::default().plain(judgement));
+            findings.push(diagnostic.into());
         }
         findings
-            .into_iter()
-            .map(|diagnostic| Finding {
-                diagnostic,
-                related: related.take(),
-            })
-            .collect()
-    }
-
-    fn as_json(
-        &self,
-        Finding {
-            diagnostic,
-            related,
-        }: &Finding,
-    ) -> Value {
-        let message = [Some(&diagnostic.message), diagnostic.hint.as_ref()]
-            .into_iter()
-            .flatten()
-            .map(|text| text.trim_end());
-        let related: Vec<_> = related
-            .iter()
-            .map(|(location, message)| json!({"location": location, "message": message}))
-            .collect();
-        json!({
-            "range": self.range_of(diagnostic),
-            "severity": if diagnostic.severity == Severity::Error { 1 } else { 2 },
-            "source": "hackbuild",
-            "message": message.collect::<Vec<_>>().join("\n").trim_end(),
-            "relatedInformation": related,
-        })
-    }
-
-    pub(super) fn diagnostics(&self, path: &Path) -> Value {
-        let diagnostics: Vec<_> = self
-            .findings(path)
-            .iter()
-            .map(|finding| self.as_json(finding))
-            .collect();
-        let mut parameters = json!({"uri": self.uri_of(path), "diagnostics": diagnostics});
-        if let Some(version) = self
-            .documents
-            .get(path)
-            .and_then(|document| document.version)
-        {
-            parameters["version"] = version.into();
-        }
-        parameters
-    }
-
-    /// The fixes of the diagnostics on the lines of `range`.
-    pub(super) fn code_actions(&self, document: &Document, range: &Value) -> Value {
-        let [first, last] =
-            ["start", "end"].map(|side| range[side]["line"].as_u64().unwrap_or(0) as u32 + 1);
-        let action = |finding: &Finding| {
-            let fix = finding
-                .diagnostic
-                .fix
-                .as_ref()
-                .filter(|_| (first..=last).contains(&finding.diagnostic.line))?;
-            let edit =
-                json!({"range": document.range(fix.span(document.text())), "newText": fix.text});
-            let lines: Vec<_> = fix.text.lines().map(str::trim).collect();
-            Some(json!({
-                "title": if lines.is_empty() { "Delete it".into() } else { format!("Write {}", lines.join(", ")) },
-                "kind": "quickfix", "isPreferred": true, "diagnostics": [self.as_json(finding)],
-                "edit": {"changes": {&document.uri: [edit]}},
-            }))
-        };
-        self.findings(&document.path)
-            .iter()
-            .filter_map(action)
-            .collect()
     }
 }
 
-/// From a message that starts `…hackbuild.toml:LINE:COLUMN: `. The rest of that line is marked.
-fn of_config(error: &str) -> Option<Diagnostic> {
-    let (place, message) = error
-        .split_once(&format!("{CONFIG_FILE}:"))?
-        .1
-        .split_once(": ")?;
-    let mut diagnostic = Problem::on_line(
-        "",
-        place.split(':').next()?.parse().ok()?,
-        "",
-        message.into(),
-    )
-    .diagnostic;
-    diagnostic.width = 200;
-    diagnostic.source_line = " ".repeat(200);
-    Some(diagnostic)
+/// Returns the diagnostics that can be found from the document's text alone.
+fn check_text(document: &Document) -> Vec<Diagnostic> {
+    let text = document.text();
+    let errors = match document.extension().as_str() {
+        "asm" => match document.analysis() {
+            Some(analysis) => return [analysis.errors, analysis.warnings].concat(),
+            None => asm::analyze(text, &asm::Options::plain(Profile::COURSE)).err(),
+        },
+        "tst" => match script::parse(text) {
+            Ok(script::Parsed::Runnable(script)) => return script.warnings,
+            other => other.err(),
+        },
+        "cases" => asm::read_cases_file(text).err(),
+        "hack" => {
+            let profile = image::profile_of(text).unwrap_or(Profile::COURSE);
+            asm::load_any(text, profile).err()
+        }
+        _ => None,
+    };
+    errors.unwrap_or_default()
 }

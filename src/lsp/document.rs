@@ -1,25 +1,17 @@
-//! A file's text, and the protocol's names for files and for places in them.
+//! The text of a file, with conversions between byte offsets and the protocol's positions.
 
 use std::cell::OnceCell;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::ops;
+use std::path::PathBuf;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::{Value, json};
-
-use hackbuild_formats as hack;
+use gen_lsp_types::{
+    Location, Position, PositionEncodingKind, Range, TextDocumentContentChangeEvent, Uri,
+};
 use hackbuild_formats::asm;
 use hackbuild_project::Profiles;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'~');
-
-/// What the characters of a position count.
-#[derive(Clone, Copy, PartialEq)]
+/// The unit in which a position counts the characters of its line.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Encoding {
     Utf8,
     Utf16,
@@ -27,76 +19,80 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    /// The first of those that the client offers.
-    pub fn chosen(offered: &Value) -> Self {
-        let known = |name: &Value| {
-            [Self::Utf8, Self::Utf16, Self::Utf32]
-                .into_iter()
-                .find(|known| name == known.name())
-        };
-        offered
-            .as_array()
-            .into_iter()
-            .flatten()
-            .find_map(known)
-            .unwrap_or(Self::Utf16)
+    /// Returns the first known encoding that the client offers. Every client supports UTF-16.
+    pub fn negotiate(offered: &[PositionEncodingKind]) -> Self {
+        for kind in offered {
+            match kind {
+                PositionEncodingKind::UTF8 => return Self::Utf8,
+                PositionEncodingKind::UTF16 => return Self::Utf16,
+                PositionEncodingKind::UTF32 => return Self::Utf32,
+                PositionEncodingKind::Custom(_) => {}
+            }
+        }
+        Self::Utf16
     }
 
-    pub fn name(self) -> &'static str {
+    pub fn kind(self) -> PositionEncodingKind {
         match self {
-            Self::Utf8 => "utf-8",
-            Self::Utf16 => "utf-16",
-            Self::Utf32 => "utf-32",
+            Self::Utf8 => PositionEncodingKind::UTF8,
+            Self::Utf16 => PositionEncodingKind::UTF16,
+            Self::Utf32 => PositionEncodingKind::UTF32,
         }
     }
 
-    fn units(self, c: char) -> usize {
+    fn code_units(self, character: char) -> u32 {
         match self {
-            Self::Utf8 => c.len_utf8(),
-            Self::Utf16 => c.len_utf16(),
+            Self::Utf8 => character.len_utf8() as u32,
+            Self::Utf16 => character.len_utf16() as u32,
             Self::Utf32 => 1,
         }
     }
 
-    /// The position at `column` of the line `number`, which has that `text`. Both count from 1, and the column in characters.
-    pub fn position(self, number: u32, text: &str, column: u32) -> Value {
-        let units: usize = text
-            .chars()
-            .take(column.saturating_sub(1) as usize)
-            .map(|c| self.units(c))
-            .sum();
-        json!({"line": number.saturating_sub(1), "character": units})
+    /// Converts one of hackbuild's positions, whose line and column start at 1 and whose column
+    /// counts characters. A column past the end of `line_text` gives the end of the line.
+    pub fn position(self, line: u32, line_text: &str, column: u32) -> Position {
+        let preceding = line_text.chars().take(column.saturating_sub(1) as usize);
+        Position {
+            line: line.saturating_sub(1),
+            character: preceding.map(|character| self.code_units(character)).sum(),
+        }
+    }
+
+    /// Returns the position after `line_text` on the given line, which is numbered from 1.
+    pub fn end_of_line(self, line: u32, line_text: &str) -> Position {
+        self.position(line, line_text, u32::MAX)
     }
 }
 
 pub struct Document {
-    /// Those of its project.
-    pub profiles: Profiles,
-    pub uri: String,
+    pub uri: Uri,
+    /// The file's path, with symbolic links resolved.
     pub path: PathBuf,
-    /// `None` if it is not open.
-    pub version: Option<i64>,
+    /// The profiles of the project that the file belongs to.
+    pub profiles: Profiles,
+    /// The client's version of the text, or `None` if the file is not open in the editor.
+    pub version: Option<i32>,
     text: String,
     encoding: Encoding,
-    starts: OnceCell<Vec<usize>>,
+    line_starts: OnceCell<Vec<usize>>,
 }
 
 impl Document {
     pub fn new(
-        uri: String,
+        uri: Uri,
         path: PathBuf,
         text: String,
         encoding: Encoding,
         profiles: Profiles,
     ) -> Self {
         Self {
-            profiles,
             uri,
             path,
+            profiles,
             version: None,
             text,
             encoding,
-            starts: OnceCell::new(),
+            line_starts: OnceCell::new(),
         }
     }
 
@@ -104,126 +100,132 @@ impl Document {
         &self.text
     }
 
-    /// In lower case.
+    /// Returns the file's extension in lower case.
     pub fn extension(&self) -> String {
-        self.path
-            .extension()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase()
+        let extension = self.path.extension().unwrap_or_default();
+        extension.to_string_lossy().to_lowercase()
     }
 
-    /// `None` unless it is assembly that can be read at all.
+    /// Analyses the text as assembly, which succeeds even if some lines have errors. Returns `None`
+    /// if this is not an `.asm` file, or if the text cannot be analysed at all.
     pub fn analysis(&self) -> Option<asm::Analysis<'_>> {
+        if self.extension() != "asm" {
+            return None;
+        }
         let options = asm::Options::plain(self.profiles.for_source(&self.text));
-        (self.extension() == "asm").then(|| asm::analyze(&self.text, &options).ok())?
+        asm::analyze(&self.text, &options).ok()
     }
 
-    pub fn apply(&mut self, change: &Value) {
-        let range = change.get("range").filter(|range| !range.is_null());
-        let bytes = range.map_or(0..self.text.len(), |range| self.bytes(range));
-        self.text
-            .replace_range(bytes, change["text"].as_str().unwrap_or_default());
-        self.starts.take();
+    pub fn apply(&mut self, change: TextDocumentContentChangeEvent) {
+        use TextDocumentContentChangeEvent as Change;
+        match change {
+            Change::TextDocumentContentChangePartial(change) => {
+                let start = self.offset(change.range.start);
+                let end = self.offset(change.range.end);
+                let span = start.min(end)..start.max(end);
+                self.text.replace_range(span, &change.text);
+            }
+            Change::TextDocumentContentChangeWholeDocument(change) => self.text = change.text,
+        }
+        self.line_starts.take();
     }
 
-    /// Where each line starts. After a last line end there is one more.
-    fn starts(&self) -> &[usize] {
-        self.starts.get_or_init(|| {
+    /// Returns the byte offset of each line. A final line ending is followed by an empty line.
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
-                .filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-            [0].into_iter().chain(ends.map(|at| at + 1)).collect()
+            let mut starts = vec![0];
+            for offset in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+                if !bytes[offset..].starts_with(b"\r\n") {
+                    starts.push(offset + 1);
+                }
+            }
+            starts
         })
     }
 
-    /// From 1, without its end.
+    /// Returns the text of a line, without its line ending. Lines are numbered from 1.
     pub fn line(&self, number: u32) -> &str {
-        let start = self
-            .starts()
-            .get(number.saturating_sub(1) as usize)
-            .map_or(self.text.len(), |&start| start);
-        hack::lines(&self.text[start..]).next().unwrap_or_default()
+        let Some(&start) = self.line_starts().get(number.saturating_sub(1) as usize) else {
+            return "";
+        };
+        let mut lines = hackbuild_formats::lines(&self.text[start..]);
+        lines.next().unwrap_or_default()
     }
 
-    /// A position past the end of a line is at that end.
-    pub fn offset(&self, position: &Value) -> usize {
-        let [line, mut units] =
-            ["line", "character"].map(|field| position[field].as_u64().unwrap_or(0) as usize);
-        let Some(&start) = self.starts().get(line) else {
+    /// Returns the byte offset of `position`. A position past the end of its line, or of the text,
+    /// is moved back to that end. A position inside a character is moved to the character's start.
+    pub fn offset(&self, position: Position) -> usize {
+        let Some(&start) = self.line_starts().get(position.line as usize) else {
             return self.text.len();
         };
-        let fits = |c: &char| {
-            units
-                .checked_sub(self.encoding.units(*c))
-                .map(|left| units = left)
-                .is_some()
-        };
-        start
-            + self
-                .line(line as u32 + 1)
-                .chars()
-                .take_while(fits)
-                .map(char::len_utf8)
-                .sum::<usize>()
+        let line = self.line(position.line + 1);
+        let mut code_units = 0;
+        for (index, character) in line.char_indices() {
+            code_units += self.encoding.code_units(character);
+            if code_units > position.character {
+                return start + index;
+            }
+        }
+        start + line.len()
     }
 
-    pub fn bytes(&self, range: &Value) -> Range<usize> {
-        let [start, end] = ["start", "end"].map(|side| self.offset(&range[side]));
-        start.min(end)..start.max(end)
+    fn position(&self, offset: usize) -> Position {
+        let starts = self.line_starts();
+        let index = starts.partition_point(|&start| start <= offset) - 1;
+        let preceding = &self.text[starts[index]..offset];
+        self.encoding.end_of_line(index as u32 + 1, preceding)
     }
 
-    pub fn position(&self, offset: usize) -> Value {
-        let line = self.starts().partition_point(|&start| start <= offset) - 1;
-        self.encoding.position(
-            line as u32 + 1,
-            &self.text[self.starts()[line]..offset],
-            u32::MAX,
+    pub fn range(&self, span: ops::Range<usize>) -> Range {
+        Range::new(self.position(span.start), self.position(span.end))
+    }
+
+    pub fn location(&self, span: ops::Range<usize>) -> Location {
+        Location::new(self.uri.clone(), self.range(span))
+    }
+}
+
+/// Whether a cursor at `offset` is on `span`. A cursor just after the last character counts.
+pub fn touches(span: &ops::Range<usize>, offset: usize) -> bool {
+    span.start <= offset && offset <= span.end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document(text: &str, encoding: Encoding) -> Document {
+        let uri = "file:///p.asm".into();
+        Document::new(
+            uri,
+            "p.asm".into(),
+            text.into(),
+            encoding,
+            Profiles::default(),
         )
     }
 
-    pub fn range(&self, bytes: Range<usize>) -> Value {
-        json!({"start": self.position(bytes.start), "end": self.position(bytes.end)})
+    #[test]
+    fn positions_count_the_units_of_the_encoding() {
+        let text = "a\r\nb\ré😀x\n";
+        let offset = text.find('x').unwrap();
+        for (encoding, character) in [
+            (Encoding::Utf8, 6),
+            (Encoding::Utf16, 3),
+            (Encoding::Utf32, 2),
+        ] {
+            let document = document(text, encoding);
+            assert_eq!(document.position(offset), Position::new(2, character));
+            assert_eq!(document.offset(Position::new(2, character)), offset);
+        }
     }
 
-    pub fn location(&self, bytes: Range<usize>) -> Value {
-        json!({"uri": self.uri, "range": self.range(bytes)})
+    #[test]
+    fn an_invalid_position_moves_back_to_a_valid_offset() {
+        let document = document("😀\r\nb", Encoding::Utf16);
+        assert_eq!(document.offset(Position::new(0, 1)), 0);
+        assert_eq!(document.offset(Position::new(0, u32::MAX)), 4);
+        assert_eq!(document.offset(Position::new(u32::MAX, 0)), 7);
     }
-}
-
-/// `None` for a buffer that is no file.
-pub fn path_of(uri: &str) -> Option<PathBuf> {
-    let rest = uri.strip_prefix("file://")?;
-    let path = percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest))
-        .decode_utf8()
-        .ok()?;
-    Some(if cfg!(windows) {
-        path.trim_start_matches('/').into()
-    } else {
-        path.as_ref().into()
-    })
-}
-
-/// With no link in it, as far as it exists.
-pub fn real_path_of(uri: &str) -> Option<PathBuf> {
-    let path = path_of(uri)?;
-    path.ancestors().find_map(|above| {
-        Some(
-            dunce::canonicalize(above)
-                .ok()?
-                .join(path.strip_prefix(above).ok()?)
-                .components()
-                .collect(),
-        )
-    })
-}
-
-pub fn uri_of(path: &Path) -> String {
-    let path = path
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/");
-    format!(
-        "file:///{}",
-        utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)
-    )
 }

@@ -1,141 +1,127 @@
-//! Hover: where a symbol or an instruction is, what a line became, and what a cell held at the end of each test.
+//! Hover text. It shows a symbol's address, the machine words that a line assembles to, and the
+//! value that a RAM cell had when each test ended.
 
 use std::fmt::Write;
 
-use serde_json::{Value, json};
-
-use super::Server;
-use super::document::Document;
-use super::requests::Reply;
+use gen_lsp_types::{Hover, MarkupContent, MarkupKind, Range};
 use hackbuild_formats::asm::syntax::Form;
 use hackbuild_formats::asm::{Binding, Fields};
 use hackbuild_project::verdict::Verdict;
 
-/// How many tests are run again for one hover, and the longest that is.
-const TESTS: usize = 3;
-const MOST_STEPS: u64 = 100_000_000;
+use super::Server;
+use super::document::{Document, touches};
+use super::requests::Reply;
 
-/// As a block of code, so that no name is taken for Markdown.
-fn hover(text: &str, range: &Value) -> Value {
-    json!({"contents": {"kind": "markdown", "value": format!("```text\n{}\n```", text.trim_end().replace('`', "'"))}, "range": range})
+/// A hover gets a cell's values by running tests again. It runs at most this many tests.
+const MAX_REPLAYED_TESTS: usize = 3;
+/// A test that took more steps than this is too slow to run again for a hover.
+const MAX_REPLAYED_STEPS: u64 = 100_000_000;
+
+/// Shows `text` as a block of code, so that no symbol's name is interpreted as Markdown.
+fn code_block(text: &str, range: Range) -> Hover {
+    let text = text.trim_end().replace('`', "'");
+    let contents = MarkupContent {
+        kind: MarkupKind::Markdown,
+        value: format!("```text\n{text}\n```"),
+    };
+    Hover::new(contents.into(), Some(range))
 }
 
 impl Server {
-    pub(super) fn hover(&self, document: &Document, at: usize) -> Reply {
-        let instruction = words_at(document, at);
-        let Some(uses) = self.uses_at(document, at) else {
-            return Reply::Now(
-                instruction.map_or(Value::Null, |(text, range)| hover(&text, &range)),
-            );
+    pub(super) fn hover(&self, document: &Document, cursor: usize) -> Reply<Option<Hover>> {
+        let statement = describe_statement(document, cursor);
+        let Some(symbol) = self.symbol_at(document, cursor) else {
+            return Reply::ok(statement.map(|(text, range)| code_block(&text, range)));
         };
-        let (range, words) = (
-            document.range(uses.span),
-            instruction.map(|(text, _)| text).unwrap_or_default(),
-        );
-        let mut text = match uses.binding {
-            Binding::Label { line } => {
-                return Reply::Now(hover(
-                    &format!(
-                        "{}: ROM[{}], on line {line}\n\n{words}",
-                        uses.name, uses.value
-                    ),
-                    &range,
-                ));
-            }
-            _ => format!("{}: RAM[{}]\n", uses.name, uses.value),
+        let machine_code = statement.map(|(text, _)| text).unwrap_or_default();
+        let range = document.range(symbol.span);
+        let name = symbol.name;
+        let address = symbol.value;
+        if let Binding::Label { line } = symbol.binding {
+            let text = format!("{name}: ROM[{address}], on line {line}\n\n{machine_code}");
+            return Reply::ok(Some(code_block(&text, range)));
+        }
+
+        let mut text = format!("{name}: RAM[{address}]\n");
+        let Some((workspace, plan)) = self.current_plan() else {
+            return Reply::ok(Some(code_block(&format!("{text}\n{machine_code}"), range)));
         };
-        let workspace = self
-            .workspace
-            .as_ref()
-            .filter(|workspace| workspace.has_caught_up());
-        let Some((plan, session)) = workspace
-            .and_then(|workspace| Some((workspace.plan.clone()?, workspace.views.clone())))
-        else {
-            return Reply::Now(hover(&format!("{text}\n{words}"), &range));
-        };
-        let tests = self
+        let tests: Vec<_> = self
             .tests_of(&document.path)
             .into_iter()
-            .filter(|(_, judgement)| judgement.steps.is_some_and(|steps| steps <= MOST_STEPS));
-        let tests: Vec<_> = tests
-            .take(TESTS)
+            .filter(|(_, judgement)| {
+                judgement
+                    .steps
+                    .is_some_and(|steps| steps <= MAX_REPLAYED_STEPS)
+            })
+            .take(MAX_REPLAYED_TESTS)
             .map(|(test, judgement)| (test.id.clone(), judgement.verdict))
             .collect();
-        Reply::Later(Box::new(move || {
-            for (test, verdict) in tests {
-                let Some(position) = plan.position(&test) else {
+        let plan = plan.clone();
+        let session = workspace.replay_session.clone();
+        Reply::Background(Box::new(move || {
+            for (id, verdict) in tests {
+                let Some(position) = plan.position(&id) else {
                     continue;
                 };
                 let replayed = session.replay(&plan, position, |test| {
                     vec![plan.planner.inspection(test, 0)]
                 });
-                for inspection in replayed
-                    .map(|(_, inspections)| inspections)
-                    .unwrap_or_default()
-                {
-                    if let Some(value) = inspection.ram.get(uses.value as usize) {
-                        let when = if verdict == Verdict::Pass {
-                            "at the end of"
-                        } else {
-                            "at the failure of"
-                        };
-                        let _ = writeln!(text, "{value} {when} {test}");
+                // The rest of the hover is still useful if a test cannot be run again.
+                let Ok((_, inspections)) = replayed else {
+                    continue;
+                };
+                let when = match verdict {
+                    Verdict::Pass => "at the end of",
+                    _ => "at the failure of",
+                };
+                for inspection in inspections {
+                    if let Some(value) = inspection.ram.get(address as usize) {
+                        let _ = writeln!(text, "{value} {when} {id}");
                     }
                 }
             }
-            Ok(hover(&format!("{text}\n{words}"), &range))
+            Ok(Some(code_block(&format!("{text}\n{machine_code}"), range)))
         }))
     }
 }
 
-/// Each word of the statement at `at`, and that statement's range.
-fn words_at(document: &Document, at: usize) -> Option<(String, Value)> {
+/// Lists the machine words of the statement at `cursor`, and the fields of a C-instruction. Returns
+/// that text with the statement's range, or `None` if the statement produces no code.
+fn describe_statement(document: &Document, cursor: usize) -> Option<(String, Range)> {
     let analysis = document.analysis()?;
-    let statement = analysis
-        .tree
-        .statements
-        .iter()
-        .find(|each| (each.span.range().start..=each.span.range().end).contains(&at))?;
-    let (mut text, mut address) = (String::new(), 0);
-    analysis.tree.for_each_word(|own, part| {
-        if let Some(word) = analysis
-            .code
-            .words
-            .get(address)
-            .filter(|_| own.line == statement.line)
+    let mut statements = analysis.tree.statements.iter();
+    let statement = statements.find(|statement| touches(&statement.span.range(), cursor))?;
+
+    let mut text = String::new();
+    let mut address = 0;
+    analysis.tree.for_each_word(|owner, expansion| {
+        if owner.line == statement.line
+            && let Some(word) = analysis.code.words.get(address)
         {
-            let _ = writeln!(
-                text,
-                "ROM[{address}]  {word:016b}  {}",
-                part.map(|part| part.text).unwrap_or_default()
-            );
+            // A Hack+ statement expands to several instructions, each of which is spelled out.
+            let instruction = expansion.map(|part| part.text).unwrap_or_default();
+            let _ = writeln!(text, "ROM[{address}]  {word:016b}  {instruction}");
         }
         address += 1;
     });
     if let Form::Compute(bits) = statement.form {
-        let Fields {
-            destination,
-            computation,
-            jump,
-        } = Fields::of(&analysis.tree.blanked[statement.span.range()]);
+        let fields = Fields::of(&analysis.tree.blanked[statement.span.range()]);
+        let a_bit = bits.computation >> 6;
+        let comp_bits = bits.computation & 0b11_1111;
+        let computation = fields.computation;
+        let destination = fields.destination.unwrap_or("none");
+        let jump = fields.jump.unwrap_or("none");
+        let _ = writeln!(text, "a, comp  {a_bit} {comp_bits:06b}  {computation}");
         let _ = writeln!(
             text,
-            "a, comp  {} {:06b}  {computation}",
-            bits.computation >> 6,
-            bits.computation & 63
+            "dest     {:03b}       {destination}",
+            bits.destination
         );
-        let _ = writeln!(
-            text,
-            "dest     {:03b}       {}",
-            bits.destination,
-            destination.unwrap_or("none")
-        );
-        let _ = writeln!(
-            text,
-            "jump     {:03b}       {}",
-            bits.jump,
-            jump.unwrap_or("none")
-        );
+        let _ = writeln!(text, "jump     {:03b}       {jump}", bits.jump);
     }
-    (!text.is_empty()).then(|| (text, document.range(statement.span.range())))
+    if text.is_empty() {
+        return None;
+    }
+    Some((text, document.range(statement.span.range())))
 }

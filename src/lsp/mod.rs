@@ -1,235 +1,302 @@
-//! `hackbuild lsp`: a reader of the rounds that `watch` has, with unsaved buffers as sources.
+//! `hackbuild lsp`: a language server that runs the same rounds of tests as `hackbuild watch`, with
+//! the editor's unsaved buffers as sources.
 //!
-//! What one file's text can tell is answered at once. Verdicts come from the workspace, and none is shown while an edit has
-//! yet to reach it.
+//! One event loop owns all the state. Whatever can be learned from the text of a single file is
+//! answered at once. Verdicts come from the [`Workspace`], which runs the tests on another thread.
+//! No verdict is shown while an edit has yet to reach that thread, because the verdict might be
+//! about an older text.
 
 mod complete;
 mod diagnostics;
 mod document;
 mod hover;
+mod links;
 mod navigate;
+mod notifications;
+mod outline;
+mod protocol;
 mod requests;
-mod tests_view;
+mod test_results;
+#[cfg(test)]
+mod tests;
+mod uri;
 mod workspace;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{self, Sender};
 
-use lsp_server::{Connection, Message, Notification, Request, Response};
-use serde_json::{Value, json};
+use anyhow::bail;
+use gen_lsp_types::{
+    self as lsp, InitializeResult, InlayHintRefreshRequest, LogMessageNotification,
+    LogMessageParams, MessageType, PublishDiagnosticsNotification, ServerInfo,
+    ShowMessageNotification, ShowMessageParams, Uri,
+};
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 
 use self::document::{Document, Encoding};
-use self::workspace::{News, Workspace};
-use hackbuild_project::Project;
+use self::protocol::InitializeParams;
+use self::requests::error_response;
+use self::workspace::{Workspace, WorkspaceEvent};
+use crate::plan::Plan;
 
+/// An input of the event loop.
 enum Input {
     Client(Message),
-    Closed,
-    News(News),
-    /// From another thread, with the number of edits that there had been when it was asked.
-    Answer(u64, Response),
+    ClientDisconnected,
+    Workspace(WorkspaceEvent),
+    /// A response that was computed on another thread.
+    BackgroundResponse {
+        /// The server's `edit_count` when the request arrived.
+        edit_count: u64,
+        response: Response,
+    },
 }
 
 struct Server {
     connection: Connection,
+    /// Other threads send their results to the event loop through this channel.
     inputs: Sender<Input>,
     encoding: Encoding,
-    capabilities: Value,
+    can_refresh_inlay_hints: bool,
     is_trusted: bool,
-    /// By their real paths.
+    /// The documents that are open in the editor, by their real paths.
     documents: HashMap<PathBuf, Document>,
-    /// It starts with the first document, if the client names no folder.
+    /// The URI with which the client last opened each file, by its real path. An entry outlives its
+    /// document, because the diagnostics of a closed file have to be cleared under the same URI.
+    client_uris: HashMap<PathBuf, Uri>,
     workspace: Option<Workspace>,
-    edits: u64,
-    /// The files whose diagnostics may have changed.
-    outdated: HashSet<PathBuf>,
-    /// Requests for the tests, which wait for the round to end.
-    waiting: Vec<Request>,
-    requests_sent: i32,
+    /// Whether the folder of the next document that is opened becomes the workspace. This serves a
+    /// client that has no folder open.
+    needs_workspace: bool,
+    /// How many times a document has been opened, changed or closed.
+    edit_count: u64,
+    /// The files whose diagnostics may have changed since they were last published.
+    unpublished_files: HashSet<PathBuf>,
+    /// The requests about tests that are waiting for the current round to end.
+    deferred_requests: Vec<Request>,
+    /// The id of the last request that the server sent to the client.
+    last_request_id: i32,
+    is_shut_down: bool,
 }
 
-/// Returns the exit status.
+/// Serves one client on standard input and output, and returns the exit status.
 pub fn serve(here: &Path, is_trusted: bool) -> anyhow::Result<u8> {
     let (connection, _) = Connection::stdio();
-    let (id, parameters) = connection.initialize_start()?;
-    let encoding = Encoding::chosen(&parameters["capabilities"]["general"]["positionEncodings"]);
-    let server_info = json!({"name": "hackbuild", "version": env!("CARGO_PKG_VERSION")});
-    connection.initialize_finish(
-        id,
-        json!({"capabilities": requests::capabilities(encoding), "serverInfo": server_info}),
-    )?;
+    let params = initialize(&connection)?;
 
-    let (inputs, received) = channel();
-    let (from_client, forward) = (connection.receiver.clone(), inputs.clone());
+    let (inputs, received) = mpsc::channel();
+    let client_messages = connection.receiver.clone();
+    let client_inputs = inputs.clone();
     std::thread::spawn(move || {
-        from_client
-            .iter()
-            .map(Input::Client)
-            .chain([Input::Closed])
-            .try_for_each(|input| forward.send(input).ok())
+        for message in client_messages {
+            if client_inputs.send(Input::Client(message)).is_err() {
+                return;
+            }
+        }
+        let _ = client_inputs.send(Input::ClientDisconnected);
     });
-    let mut server = Server {
-        connection,
-        inputs,
-        encoding,
-        capabilities: parameters["capabilities"].clone(),
-        is_trusted,
-        documents: HashMap::new(),
-        workspace: None,
-        edits: 0,
-        outdated: HashSet::new(),
-        waiting: Vec::new(),
-        requests_sent: 0,
-    };
-    let folder = parameters["workspaceFolders"][0]["uri"]
-        .as_str()
-        .or(parameters["rootUri"].as_str());
-    folder
-        .and_then(document::path_of)
-        .inspect(|folder| server.open_workspace(&here.join(folder)));
 
-    let mut is_shut_down = false;
+    let mut server = Server::new(connection, inputs, &params, is_trusted);
+    if let Some(folder) = params.folder().and_then(uri::to_path) {
+        server.open_workspace(&here.join(folder));
+    }
     loop {
-        // All that is waiting is taken first, so that fast typing is analysed once.
-        for input in received.recv().into_iter().chain(received.try_iter()) {
-            match input {
-                Input::Closed => return Ok(u8::from(!is_shut_down)),
-                Input::Client(Message::Notification(notice)) if notice.method == "exit" => {
-                    return Ok(u8::from(!is_shut_down));
-                }
-                Input::Client(Message::Request(request)) if request.method == "shutdown" => {
-                    is_shut_down = true;
-                    server.workspace = None;
-                    server.send(Response::new_ok(request.id, ()));
-                }
-                Input::Client(Message::Request(request)) => server.answer(request),
-                Input::Client(Message::Notification(notice)) => server.notice(notice),
-                Input::Client(Message::Response(_)) => {}
-                Input::News(news) => server.hear(news),
-                Input::Answer(edits, response) if edits == server.edits => server.send(response),
-                Input::Answer(_, response) => server.send(requests::modified(response.id)),
+        // All waiting inputs are handled before anything is published, so that a burst of typing is
+        // analysed only once.
+        let first = received.recv()?;
+        for input in std::iter::once(first).chain(received.try_iter()) {
+            if let ControlFlow::Break(status) = server.handle(input) {
+                return Ok(status);
             }
         }
         server.publish();
     }
 }
 
+/// Performs the handshake with which a session begins.
+fn initialize(connection: &Connection) -> anyhow::Result<InitializeParams> {
+    let (id, params) = connection.initialize_start()?;
+    let params: InitializeParams = match serde_json::from_value(params) {
+        Ok(params) => params,
+        Err(error) => bail!("invalid parameters for `initialize`: {error}"),
+    };
+    let result = InitializeResult {
+        capabilities: requests::capabilities(params.encoding()),
+        server_info: Some(ServerInfo {
+            name: "hackbuild".to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        }),
+    };
+    connection.initialize_finish(id, serde_json::to_value(result)?)?;
+    Ok(params)
+}
+
 impl Server {
-    fn send(&self, message: impl Into<Message>) {
-        // If the client has gone, the end of its input follows.
-        let _ = self.connection.sender.send(message.into());
+    fn new(
+        connection: Connection,
+        inputs: Sender<Input>,
+        params: &InitializeParams,
+        is_trusted: bool,
+    ) -> Self {
+        Self {
+            connection,
+            inputs,
+            encoding: params.encoding(),
+            can_refresh_inlay_hints: params.can_refresh_inlay_hints(),
+            is_trusted,
+            documents: HashMap::new(),
+            client_uris: HashMap::new(),
+            workspace: None,
+            needs_workspace: true,
+            edit_count: 0,
+            unpublished_files: HashSet::new(),
+            deferred_requests: Vec::new(),
+            last_request_id: 0,
+            is_shut_down: false,
+        }
     }
 
-    fn notify(&self, method: &str, parameters: Value) {
-        self.send(Notification::new(method.into(), parameters));
+    /// Handles one input. Returns `Break` with the exit status if the server has to exit.
+    fn handle(&mut self, input: Input) -> ControlFlow<u8> {
+        match input {
+            Input::ClientDisconnected => return ControlFlow::Break(self.exit_status()),
+            Input::Client(Message::Notification(notification)) => {
+                if notification.method == "exit" {
+                    return ControlFlow::Break(self.exit_status());
+                }
+                self.handle_notification(notification);
+            }
+            Input::Client(Message::Request(request)) if request.method == "shutdown" => {
+                self.is_shut_down = true;
+                self.workspace = None;
+                self.send(Response::new_ok(request.id, ()));
+            }
+            Input::Client(Message::Request(request)) => self.handle_request(request),
+            Input::Client(Message::Response(_)) => {}
+            Input::Workspace(event) => self.handle_workspace_event(event),
+            Input::BackgroundResponse {
+                edit_count,
+                response,
+            } => {
+                if edit_count == self.edit_count {
+                    self.send(response);
+                } else {
+                    let code = ErrorCode::ContentModified;
+                    self.send(error_response(response.id, code, "the text has changed"));
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// The protocol asks for the status 1 if the server exits without a `shutdown` request.
+    fn exit_status(&self) -> u8 {
+        u8::from(!self.is_shut_down)
     }
 
     fn open_workspace(&mut self, folder: &Path) {
         let inputs = self.inputs.clone();
-        match Workspace::open(folder, self.is_trusted, move |news| {
-            drop(inputs.send(Input::News(news)))
-        }) {
-            Ok(workspace) => self.workspace = Some(workspace),
-            Err(error) => self.notify(
-                "window/showMessage",
-                json!({"type": 1, "message": format!("hackbuild: {error:#}")}),
-            ),
-        }
-    }
-
-    fn notice(&mut self, Notification { method, params }: Notification) {
-        let named = &params["textDocument"];
-        let Some((uri, path)) = named["uri"]
-            .as_str()
-            .and_then(|uri| Some((uri, document::real_path_of(uri)?)))
-        else {
-            return;
+        let listener = move |event| {
+            let _ = inputs.send(Input::Workspace(event));
         };
-        match &*method {
-            "textDocument/didOpen" => {
-                if let Some(folder) =
-                    document::path_of(uri).filter(|_| self.workspace.is_none() && self.edits == 0)
-                {
-                    self.open_workspace(folder.parent().unwrap_or(&folder));
-                }
-                let text = named["text"].as_str().unwrap_or_default().into();
-                let project = path.parent().and_then(|folder| Project::find(folder).ok());
-                let profiles = project
-                    .map(|project| project.config.profiles)
-                    .unwrap_or_default();
-                self.documents.insert(
-                    path.clone(),
-                    Document::new(uri.into(), path.clone(), text, self.encoding, profiles),
-                );
+        match Workspace::open(folder, self.is_trusted, listener) {
+            Ok(workspace) => {
+                self.workspace = Some(workspace);
+                self.needs_workspace = false;
             }
-            "textDocument/didChange" => {
-                let changes = params["contentChanges"].as_array().into_iter().flatten();
-                self.documents
-                    .get_mut(&path)
-                    .into_iter()
-                    .for_each(|document| changes.clone().for_each(|change| document.apply(change)));
-            }
-            "textDocument/didClose" => drop(self.documents.remove(&path)),
-            _ => return,
+            Err(error) => self.notify::<ShowMessageNotification>(ShowMessageParams {
+                kind: MessageType::Error,
+                message: format!("hackbuild: {error:#}"),
+            }),
         }
-        self.edits += 1;
-        let mut document = self.documents.get_mut(&path);
-        document
-            .iter_mut()
-            .for_each(|document| document.version = named["version"].as_i64());
-        if let Some(workspace) = &mut self.workspace {
-            workspace.edit(&path, document.map(|document| document.text()), self.edits);
-        }
-        self.outdated.insert(path);
     }
 
-    fn hear(&mut self, news: News) {
-        if let News::Plan(plan) = &news {
-            let project = &plan.snapshot.project;
-            for (_, document) in self
-                .documents
-                .iter_mut()
-                .filter(|(path, _)| path.starts_with(&project.root))
-            {
-                document.profiles.clone_from(&project.config.profiles);
+    fn handle_workspace_event(&mut self, event: WorkspaceEvent) {
+        match &event {
+            // The profiles in `hackbuild.toml` may have changed since the documents were opened.
+            WorkspaceEvent::RoundStarted(plan) => {
+                let project = &plan.snapshot.project;
+                for document in self.documents.values_mut() {
+                    if document.path.starts_with(&project.root) {
+                        document.profiles.clone_from(&project.config.profiles);
+                    }
+                }
             }
+            WorkspaceEvent::Warning(message) => self.log(MessageType::Info, message.clone()),
+            _ => {}
+        }
+        if let Some(workspace) = &mut self.workspace {
+            self.unpublished_files.extend(workspace.apply(event));
+        }
+    }
+
+    /// Sends the diagnostics that have changed. If a round has ended, this also sends the status
+    /// and answers the requests that were waiting for the round.
+    fn publish(&mut self) {
+        for path in std::mem::take(&mut self.unpublished_files) {
+            self.notify::<PublishDiagnosticsNotification>(self.diagnostics(&path));
         }
         let Some(workspace) = &mut self.workspace else {
             return;
         };
-        match news {
-            News::Said(message) => {
-                self.notify("window/logMessage", json!({"type": 3, "message": message}))
+        if !workspace.is_settled() {
+            return;
+        }
+        if let Some(status) = workspace.take_status() {
+            self.send(Notification::new(protocol::STATUS.to_owned(), status));
+            if self.can_refresh_inlay_hints {
+                self.request::<InlayHintRefreshRequest>(());
             }
-            news => self.outdated.extend(workspace.take_in(news)),
+        }
+        for request in std::mem::take(&mut self.deferred_requests) {
+            self.handle_request(request);
         }
     }
 
-    fn publish(&mut self) {
-        for path in std::mem::take(&mut self.outdated) {
-            self.notify("textDocument/publishDiagnostics", self.diagnostics(&path));
+    /// Returns the workspace, unless its verdicts may be about an older text than the editor's.
+    fn current_workspace(&self) -> Option<&Workspace> {
+        match &self.workspace {
+            Some(workspace) if workspace.has_caught_up() => Some(workspace),
+            _ => None,
         }
-        let Some(workspace) = self
-            .workspace
-            .as_mut()
-            .filter(|workspace| workspace.is_settled())
-        else {
-            return;
-        };
-        if let Some(status) = workspace.take_status() {
-            self.notify("hackbuild/status", status);
-            if self.capabilities["workspace"]["inlayHint"]["refreshSupport"] == true {
-                self.requests_sent += 1;
-                self.send(Request::new(
-                    self.requests_sent.into(),
-                    "workspace/inlayHint/refresh".into(),
-                    (),
-                ));
-            }
+    }
+
+    /// Like [`Self::current_workspace`], but also requires the project to have been loaded.
+    fn current_plan(&self) -> Option<(&Workspace, &Plan)> {
+        let workspace = self.current_workspace()?;
+        Some((workspace, workspace.plan.as_ref()?))
+    }
+
+    /// Returns the URI by which the client knows the file whose real path is `path`.
+    fn uri_of(&self, path: &Path) -> Uri {
+        if let Some(uri) = self.client_uris.get(path) {
+            return uri.clone();
         }
-        std::mem::take(&mut self.waiting)
-            .into_iter()
-            .for_each(|request| self.answer(request));
+        match &self.workspace {
+            Some(workspace) => uri::from_path(&workspace.client_path(path)),
+            None => uri::from_path(path),
+        }
+    }
+
+    fn send(&self, message: impl Into<Message>) {
+        // Sending fails only if the client has gone, and then `Input::ClientDisconnected` follows.
+        let _ = self.connection.sender.send(message.into());
+    }
+
+    fn notify<N: lsp::Notification>(&self, params: N::Params) {
+        self.send(Notification::new(N::METHOD.as_str().to_owned(), params));
+    }
+
+    /// Sends a request whose response is not needed.
+    fn request<R: lsp::Request>(&mut self, params: R::Params) {
+        self.last_request_id += 1;
+        let method = R::METHOD.as_str().to_owned();
+        self.send(Request::new(self.last_request_id.into(), method, params));
+    }
+
+    fn log(&self, kind: MessageType, message: String) {
+        self.notify::<LogMessageNotification>(LogMessageParams { kind, message });
     }
 }

@@ -1,40 +1,48 @@
-//! Definition, references, rename and outline. A program and its `.cases` file share their symbols.
+//! Go to definition, find references and rename.
+//!
+//! A program and the `.cases` file of the same name share their symbols, so all three requests
+//! cover both files.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::ops;
+use std::path::Path;
 
-use serde_json::{Value, json};
+use gen_lsp_types::{Location, Range, TextEdit, Uri, WorkspaceEdit};
+use hackbuild_formats::asm::{self, Binding};
+use hackbuild_project::{Profiles, Source};
 
 use super::Server;
-use super::document::Document;
-use hackbuild_formats::asm::{self, Binding, Occurrence};
-use hackbuild_formats::script;
+use super::document::{Document, touches};
 
-/// Every place where one symbol is written.
-pub struct Uses {
+/// The symbol under the cursor, with every place where it is written.
+pub struct Symbol {
     pub name: String,
+    /// The symbol's address, which is in ROM for a label and otherwise in RAM.
     pub value: u32,
     pub binding: Binding,
-    /// The one under the cursor.
-    pub span: Range<usize>,
-    /// Each location, and whether it is a definition.
-    places: Vec<(Value, bool)>,
-    /// The program, for a new name to be tried in.
+    /// The bytes of the occurrence under the cursor.
+    pub span: ops::Range<usize>,
+    references: Vec<Reference>,
+    /// The program that defines the symbol. A rename checks the new name against it.
     program: Document,
 }
 
+struct Reference {
+    location: Location,
+    /// A variable has no declaration, so its first use counts as its definition.
+    is_definition: bool,
+}
+
 impl Server {
-    /// As the editor has it, or else the disk.
-    fn document_at(&self, path: &Path, profiles: &hackbuild_project::Profiles) -> Option<Document> {
+    /// Returns the editor's text of a file if it is open, and otherwise the text on the disk.
+    fn read_document(&self, path: &Path, profiles: &Profiles) -> Option<Document> {
         let text = match self.documents.get(path) {
-            Some(open) => open.text().into(),
-            None => hackbuild_project::Source::on_disk(path)?
-                .blob
-                .text()
-                .into_owned(),
+            Some(open) => open.text().to_owned(),
+            None => Source::on_disk(path)?.blob.text().into_owned(),
         };
+        let uri = self.uri_of(path);
         Some(Document::new(
-            self.uri_of(path),
+            uri,
             path.into(),
             text,
             self.encoding,
@@ -42,248 +50,155 @@ impl Server {
         ))
     }
 
-    pub(super) fn uses_at(&self, document: &Document, at: usize) -> Option<Uses> {
-        let is_program = match &*document.extension() {
-            "asm" => true,
-            "cases" => false,
+    pub(super) fn symbol_at(&self, document: &Document, cursor: usize) -> Option<Symbol> {
+        let path = &document.path;
+        let (program_path, cases_path) = match document.extension().as_str() {
+            "asm" => (path.clone(), path.with_extension("cases")),
+            "cases" => (path.with_extension("asm"), path.clone()),
             _ => return None,
         };
-        let [program, cases] =
-            [("asm", is_program), ("cases", !is_program)].map(|(extension, is_own)| {
-                let path = if is_own {
-                    document.path.clone()
-                } else {
-                    document.path.with_extension(extension)
-                };
-                self.document_at(&path, &document.profiles)
-            });
-        let program = program?;
+        let program = self.read_document(&program_path, &document.profiles)?;
+        let cases = self.read_document(&cases_path, &document.profiles);
         let analysis = program.analysis()?;
         let mut files = vec![(&program, analysis.occurrences())];
-        files.extend(cases.iter().map(|cases| {
-            (
+        if let Some(cases) = &cases {
+            files.push((
                 cases,
                 asm::occurrences_in_cases(cases.text(), &analysis.symbols),
-            )
-        }));
+            ));
+        }
 
-        let (_, own) = files.iter().find(|(file, _)| file.path == document.path)?;
-        // On the `@`, the cursor is taken to be on the name.
-        let at = at + usize::from(document.text()[at..].starts_with('@'));
-        let span = own
+        // A cursor on the `@` of an A-instruction counts as being on the name after it.
+        let cursor = cursor + usize::from(document.text()[cursor..].starts_with('@'));
+        let (_, occurrences) = files.iter().find(|(file, _)| file.path == *path)?;
+        let span = occurrences
             .iter()
-            .map(|each| each.span.range())
-            .find(|span| (span.start..=span.end).contains(&at))?;
+            .map(|occurrence| occurrence.span.range())
+            .find(|span| touches(span, cursor))?;
         let name = document.text()[span.clone()].to_owned();
         let (value, binding) = analysis.symbols.get(&name)?;
-        let mut places = Vec::new();
-        for (file, occurrences) in &files {
-            let same = occurrences
-                .iter()
-                .filter(|each| file.text()[each.span.range()] == name);
-            places.extend(
-                same.map(|&Occurrence { span, defines }| (file.location(span.range()), defines)),
-            );
+
+        let mut references = Vec::new();
+        for (file, occurrences) in files {
+            for occurrence in occurrences {
+                if file.text()[occurrence.span.range()] == name {
+                    references.push(Reference {
+                        location: file.location(occurrence.span.range()),
+                        is_definition: occurrence.defines,
+                    });
+                }
+            }
         }
-        if let (Binding::Variable, Some((_, defines))) = (binding, places.first_mut()) {
-            *defines = true;
+        if let (Binding::Variable, Some(first)) = (binding, references.first_mut()) {
+            first.is_definition = true;
         }
-        drop(files);
-        drop(analysis);
-        Some(Uses {
+        Some(Symbol {
             name,
             value,
             binding,
             span,
-            places,
+            references,
             program,
         })
     }
 
-    pub(super) fn definition(&self, document: &Document, at: usize) -> Value {
-        if let Some((_, file)) = self
-            .named_files(document)
-            .into_iter()
-            .find(|(span, _)| (span.start..=span.end).contains(&at))
-        {
-            let start = json!({"line": 0, "character": 0});
-            return json!([{"uri": self.uri_of(&file), "range": {"start": start, "end": start}}]);
+    pub(super) fn definition(&self, document: &Document, cursor: usize) -> Vec<Location> {
+        for link in self.file_links(document) {
+            if touches(&link.span, cursor) {
+                return vec![Location::new(self.uri_of(&link.path), Range::default())];
+            }
         }
-        let places = self
-            .uses_at(document, at)
+        let Some(symbol) = self.symbol_at(document, cursor) else {
+            return Vec::new();
+        };
+        symbol
+            .references
             .into_iter()
-            .flat_map(|uses| uses.places);
-        places
-            .filter(|(_, defines)| *defines)
-            .map(|(location, _)| location)
+            .filter(|reference| reference.is_definition)
+            .map(|reference| reference.location)
             .collect()
     }
 
     pub(super) fn references(
         &self,
         document: &Document,
-        at: usize,
-        with_definition: bool,
-    ) -> Value {
-        let Some(Uses {
-            places, binding, ..
-        }) = self.uses_at(document, at)
-        else {
-            return Value::Null;
-        };
-        // A variable's first use is a use all the same.
-        let is_wanted = |(_, defines): &(Value, bool)| {
-            with_definition || !defines || matches!(binding, Binding::Variable)
-        };
-        places
-            .into_iter()
-            .filter(is_wanted)
-            .map(|(location, _)| location)
-            .collect()
-    }
-
-    fn renamable(&self, document: &Document, at: usize) -> Result<Uses, String> {
-        match self.uses_at(document, at) {
-            None => Err("there is no label or variable here".into()),
-            Some(Uses {
-                binding: Binding::Predefined,
-                name,
-                ..
-            }) => Err(format!("`{name}` is predefined")),
-            Some(uses) => Ok(uses),
+        cursor: usize,
+        include_definition: bool,
+    ) -> Option<Vec<Location>> {
+        let symbol = self.symbol_at(document, cursor)?;
+        // The definition of a variable is also a use of it, so it is always listed.
+        let include_definition = include_definition || matches!(symbol.binding, Binding::Variable);
+        let mut locations = Vec::new();
+        for reference in symbol.references {
+            if include_definition || !reference.is_definition {
+                locations.push(reference.location);
+            }
         }
+        Some(locations)
     }
 
-    pub(super) fn prepare_rename(&self, document: &Document, at: usize) -> Result<Value, String> {
-        Ok(document.range(self.renamable(document, at)?.span))
+    fn renamable_symbol(&self, document: &Document, cursor: usize) -> Result<Symbol, String> {
+        let Some(symbol) = self.symbol_at(document, cursor) else {
+            return Err("there is no label or variable here".to_owned());
+        };
+        if matches!(symbol.binding, Binding::Predefined) {
+            return Err(format!("`{}` is predefined", symbol.name));
+        }
+        Ok(symbol)
+    }
+
+    pub(super) fn prepare_rename(
+        &self,
+        document: &Document,
+        cursor: usize,
+    ) -> Result<Range, String> {
+        let symbol = self.renamable_symbol(document, cursor)?;
+        Ok(document.range(symbol.span))
     }
 
     pub(super) fn rename(
         &self,
         document: &Document,
-        at: usize,
-        new: &str,
-    ) -> Result<Value, String> {
-        let uses = self.renamable(document, at)?;
-        if !asm::is_symbol(new) || new.contains("..") {
-            return Err(format!("`{new}` cannot be a symbol"));
+        cursor: usize,
+        new_name: &str,
+    ) -> Result<WorkspaceEdit, String> {
+        let symbol = self.renamable_symbol(document, cursor)?;
+        check_rename(&symbol, new_name)?;
+        let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
+        for Reference { location, .. } in symbol.references {
+            let edit = TextEdit::new(location.range, new_name.to_owned());
+            changes.entry(location.uri).or_default().push(edit);
         }
-        let program = uses
-            .program
-            .analysis()
-            .ok_or("the program cannot be read")?;
-        if asm::KEYWORDS.contains(&new) || new == "M" || program.symbols.get(new).is_some() {
-            return Err(format!("`{new}` already has a meaning"));
-        }
-        // What a line with an error means by the name is not known.
-        let has_name = |line: &str| {
-            line.split(|c| !asm::is_symbol_character(c))
-                .any(|word| word == uses.name)
-        };
-        if let Some(error) = program
-            .errors
-            .iter()
-            .find(|error| has_name(&error.source_line))
-        {
-            return Err(format!(
-                "mend line {} first: it has an error, and may use `{}`",
-                error.line, uses.name
-            ));
-        }
-        let mut changes = std::collections::BTreeMap::<_, Vec<_>>::new();
-        for (location, _) in &uses.places {
-            changes
-                .entry(location["uri"].as_str().unwrap_or_default())
-                .or_default()
-                .push(json!({"range": location["range"], "newText": new}));
-        }
-        Ok(json!({"changes": changes}))
-    }
-
-    /// The files that a script's `load` and `compare-to` lead to.
-    fn named_files(&self, document: &Document) -> Vec<(Range<usize>, PathBuf)> {
-        let (text, Some(folder)) = (document.text(), document.path.parent()) else {
-            return Vec::new();
-        };
-        let is_there = |path: &PathBuf| self.documents.contains_key(path) || path.is_file();
-        let in_any_case = |wanted: PathBuf| {
-            let mut siblings = wanted
-                .parent()?
-                .read_dir()
-                .ok()?
-                .flatten()
-                .map(|entry| entry.path());
-            siblings.find(|path| path.as_os_str().eq_ignore_ascii_case(&wanted))
-        };
-        let found = |span: Range<usize>| {
-            let path = folder.join(text[span.clone()].replace('\\', "/"));
-            let source = path
-                .extension()
-                .filter(|extension| *extension == "hack")
-                .map(|_| path.with_extension("asm"));
-            let file = source.into_iter().chain([path]).find_map(|path| {
-                Some(path.clone())
-                    .filter(is_there)
-                    .or_else(|| in_any_case(path))
-            })?;
-            Some((span, file))
-        };
-        script::file_names(if document.extension() == "tst" {
-            text
-        } else {
-            ""
+        Ok(WorkspaceEdit {
+            changes: Some(changes),
+            ..WorkspaceEdit::default()
         })
-        .filter_map(found)
-        .collect()
-    }
-
-    pub(super) fn links(&self, document: &Document) -> Value {
-        self.named_files(document)
-            .into_iter()
-            .map(
-                |(span, file)| json!({"range": document.range(span), "target": self.uri_of(&file)}),
-            )
-            .collect()
     }
 }
 
-/// Each label with the code up to the next, and each variable at its first use.
-pub fn outline(document: &Document) -> Value {
-    const FUNCTION: u8 = 12;
-    const VARIABLE: u8 = 13;
-    let Some(analysis) = document.analysis() else {
-        return json!([]);
+/// Refuses a rename that could change the meaning of the program.
+fn check_rename(symbol: &Symbol, new_name: &str) -> Result<(), String> {
+    // In an assertion or a case, `..` would be read as a range.
+    if !asm::is_symbol(new_name) || new_name.contains("..") {
+        return Err(format!("`{new_name}` cannot be a symbol"));
+    }
+    let Some(analysis) = symbol.program.analysis() else {
+        return Err("the program cannot be read".to_owned());
     };
-    let occurrences = analysis.occurrences();
-    let labels: Vec<_> = occurrences
-        .iter()
-        .filter(|each| each.defines)
-        .map(|each| each.span.range().start)
-        .collect();
-    let mut seen = std::collections::HashSet::new();
-    let symbol = |each: &Occurrence| {
-        let (span, text) = (each.span.range(), document.text());
-        let name = &text[span.clone()];
-        let (kind, detail, end) = match analysis.symbols.get(name)? {
-            (address, Binding::Label { .. }) if each.defines => {
-                let next = labels.get(labels.partition_point(|&start| start <= span.start));
-                let end = next.map_or(text.len(), |&next| {
-                    text[..next].rfind(['\n', '\r']).unwrap_or(0)
-                });
-                (
-                    FUNCTION,
-                    format!("ROM[{address}]"),
-                    text[..end].trim_end().len().max(span.end),
-                )
-            }
-            (address, Binding::Variable) if seen.insert(name) => {
-                (VARIABLE, format!("RAM[{address}]"), span.end)
-            }
-            _ => return None,
-        };
-        Some(
-            json!({"name": name, "kind": kind, "detail": detail, "range": document.range(span.start..end), "selectionRange": document.range(span)}),
-        )
-    };
-    occurrences.iter().filter_map(symbol).collect()
+    let is_reserved = asm::KEYWORDS.contains(&new_name) || new_name == "M";
+    if is_reserved || analysis.symbols.get(new_name).is_some() {
+        return Err(format!("`{new_name}` already has a meaning"));
+    }
+    // The analysis cannot tell whether a word on a line with an error refers to the symbol, so the
+    // rename might miss it.
+    for error in &analysis.errors {
+        let mut words = error.source_line.split(|c| !asm::is_symbol_character(c));
+        if words.any(|word| word == symbol.name) {
+            return Err(format!(
+                "mend line {} first: it has an error, and may use `{}`",
+                error.line, symbol.name
+            ));
+        }
+    }
+    Ok(())
 }

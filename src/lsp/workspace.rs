@@ -1,4 +1,8 @@
-//! The folder that the editor has open: its rounds, on a thread of their own, and their latest verdicts.
+//! The folder that the editor has open, with the latest verdicts of its tests.
+//!
+//! The tests run in rounds on a background thread, exactly as they do in `hackbuild watch`. That
+//! thread reports [`WorkspaceEvent`]s, which the server's event loop passes to
+//! [`Workspace::apply`].
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
@@ -7,241 +11,257 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 
-use serde_json::{Value, json};
-
-use super::document::uri_of;
-use crate::build::{Delivery, Session, Settings};
-use crate::follow::{Message, Watch};
-use crate::plan::{Assertions, Options, Plan};
-use crate::report::{Event, Reporter, Sink, Summary};
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::verdict::{Engine, Judgement};
 use hackbuild_project::{CONFIG_FILE, Selection, Test, root_of};
 
-pub enum News {
-    /// A round begins.
-    Plan(Box<Plan>),
-    Stale(Vec<String>),
-    Verdict(String, Box<Judgement>),
-    Summary(Summary),
-    /// Nothing can be tested until this is mended.
-    NoPlan(String),
-    /// A round could not do its job.
-    Error(String),
-    Said(String),
-    /// The edits up to this one have outdated all that they will.
-    CaughtUp(u64),
+use super::protocol::Status;
+use crate::plan::{Assertions, Options, Plan};
+use crate::report::{Event, Reporter, Sink, Summary};
+use crate::session::{EventLoop, Message, Mode, Session, Settings};
+
+pub enum WorkspaceEvent {
+    RoundStarted(Box<Plan>),
+    /// The sources of the tests with these ids have changed, so their verdicts no longer hold.
+    VerdictsOutdated(Vec<String>),
+    Verdict {
+        test: String,
+        judgement: Box<Judgement>,
+    },
+    RoundFinished(Summary),
+    /// hackbuild itself had a problem during a round.
+    RoundError(String),
+    /// The project cannot be loaded, so nothing is tested until the user fixes it.
+    LoadFailed(String),
+    Warning(String),
+    /// Every verdict that the edits up to this number invalidate has been reported as outdated.
+    EditsApplied(u64),
 }
 
-pub struct Workspace {
-    /// As the client knows it, and with no link in it.
-    folder: PathBuf,
-    real_folder: PathBuf,
-    pub plan: Option<Plan>,
-    /// Of the present sources only, once it has caught up.
-    pub verdicts: BTreeMap<String, Judgement>,
-    pub error: Option<String>,
-    /// For looking at one run, beside the rounds.
-    pub views: Arc<Session>,
-    /// The last edit of each file that the rounds have yet to hear of.
-    pending: HashMap<PathBuf, u64>,
-    /// Files whose diagnostics wait for that.
-    held: HashSet<PathBuf>,
-    is_in_round: bool,
-    /// What has not been told to the client.
-    status: Option<Value>,
-    tell: Arc<dyn Fn(News) + Send + Sync>,
-    rounds: Sender<Message>,
-    thread: Option<JoinHandle<()>>,
-}
+type Listener = Arc<dyn Fn(WorkspaceEvent) + Send + Sync>;
 
-struct Listener(Arc<dyn Fn(News) + Send + Sync>);
+/// Turns the session's report events into workspace events.
+struct ListenerSink(Listener);
 
-impl Sink for Listener {
+impl Sink for ListenerSink {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
         for event in events {
-            match *event {
-                Event::Stale { tests } => self.0(News::Stale(tests.into())),
-                Event::Verdict(decided) => self.0(News::Verdict(
-                    decided.test.into(),
-                    decided.judgement.clone().into(),
-                )),
+            let event = match *event {
+                Event::Stale { tests } => WorkspaceEvent::VerdictsOutdated(tests.into()),
+                Event::Verdict(decided) => WorkspaceEvent::Verdict {
+                    test: decided.test.into(),
+                    judgement: Box::new(decided.judgement.clone()),
+                },
                 Event::Summary(summary) if !summary.superseded => {
-                    self.0(News::Summary(summary.clone()))
+                    WorkspaceEvent::RoundFinished(summary.clone())
                 }
-                Event::Error { message } => self.0(News::Error(message.into())),
-                Event::Warning { message } => self.0(News::Said(message.into())),
-                _ => {}
-            }
+                Event::Error { message } => WorkspaceEvent::RoundError(message.into()),
+                Event::Warning { message } => WorkspaceEvent::Warning(message.into()),
+                _ => continue,
+            };
+            (self.0)(event);
         }
         Ok(())
     }
 }
 
+pub struct Workspace {
+    /// The plan of the latest round, or `None` if the project has not been loaded.
+    pub plan: Option<Plan>,
+    /// The verdicts by test id. They may be about an older text until [`Self::has_caught_up`].
+    pub verdicts: BTreeMap<String, Judgement>,
+    /// Runs single tests again for hovers and coverage. The rounds have a session of their own,
+    /// because a round cancels all the work of its session when it is stopped or the tools change.
+    pub replay_session: Arc<Session>,
+    /// The folder as the client names it.
+    client_folder: PathBuf,
+    /// The same folder with symbolic links resolved.
+    real_folder: PathBuf,
+    /// The latest error of any kind since the current round started.
+    error: Option<String>,
+    /// The number of the last edit to each file, until the background thread has applied it.
+    pending_edits: HashMap<PathBuf, u64>,
+    /// The files whose diagnostics have to be published again once no edit is pending.
+    changed_files: HashSet<PathBuf>,
+    is_in_round: bool,
+    /// The status that has not been sent to the client yet.
+    unsent_status: Option<Status>,
+    listener: Listener,
+    to_rounds: Sender<Message>,
+    rounds_thread: Option<JoinHandle<()>>,
+}
+
 impl Workspace {
+    /// Starts to test `folder` in the background. The project's own programs and models are run
+    /// only if `is_trusted` is set.
     pub fn open(
         folder: &Path,
         is_trusted: bool,
-        tell: impl Fn(News) + Send + Sync + 'static,
+        listener: impl Fn(WorkspaceEvent) + Send + Sync + 'static,
     ) -> anyhow::Result<Self> {
-        let (real_folder, tell) = (
-            dunce::canonicalize(folder)?,
-            Arc::new(tell) as Arc<dyn Fn(News) + Send + Sync>,
-        );
-        let settings = || {
-            Settings::from_env(&real_folder).map(|settings| Settings {
-                delivery: Delivery::Nothing,
-                is_watching: true,
-                ..settings
-            })
-        };
-        let session = Session::new(
-            settings()?,
-            Reporter::new(vec![Box::new(Listener(tell.clone()))]),
-        );
-        let mut views = Session::new(settings()?, Reporter::new(Vec::new()));
-        views.programs = session.programs.clone();
+        let real_folder = dunce::canonicalize(folder)?;
+        let listener: Listener = Arc::new(listener);
+        let sink = Box::new(ListenerSink(listener.clone()));
+        let session = editor_session(&real_folder, Reporter::new(vec![sink]))?;
+        let mut replay_session = editor_session(&real_folder, Reporter::new(Vec::new()))?;
+        replay_session.programs = session.programs.clone();
+
         let options = Options {
             is_trusted,
             ..Options::new(Engine::Runner, Assertions::InPrograms)
         };
-        let mut watch = Watch::new(
-            &real_folder,
-            Selection::new(vec![".".into()], Vec::new()),
-            options,
-            false,
-        )?;
-        let (rounds, for_plans, for_errors) = (watch.sender(), tell.clone(), tell.clone());
-        watch.on_plan = Box::new(move |plan| match plan {
-            Ok(plan) => for_plans(News::Plan(plan.clone().into())),
-            Err(message) => for_plans(News::NoPlan(message.into())),
+        let everything = Selection::new(vec![".".into()], Vec::new());
+        let mut event_loop = EventLoop::new(&real_folder, everything, options, false)?;
+        let to_rounds = event_loop.sender();
+        let plan_listener = listener.clone();
+        event_loop.on_plan = Box::new(move |plan| {
+            plan_listener(match plan {
+                Ok(plan) => WorkspaceEvent::RoundStarted(Box::new(plan.clone())),
+                Err(error) => WorkspaceEvent::LoadFailed(error.to_string()),
+            });
         });
-        let thread = std::thread::spawn(move || {
-            if let Err(error) = watch.run(&session, || ()) {
-                for_errors(News::NoPlan(format!("{error:#}")));
+        let error_listener = listener.clone();
+        let rounds_thread = std::thread::spawn(move || {
+            if let Err(error) = event_loop.run(&session, || ()) {
+                error_listener(WorkspaceEvent::LoadFailed(format!("{error:#}")));
             }
         });
-        let (verdicts, pending, held) = Default::default();
+
         Ok(Self {
-            folder: folder.into(),
-            real_folder,
             plan: None,
-            verdicts,
+            verdicts: BTreeMap::new(),
+            replay_session: Arc::new(replay_session),
+            client_folder: folder.into(),
+            real_folder,
             error: None,
-            views: views.into(),
-            pending,
-            held,
+            pending_edits: HashMap::new(),
+            changed_files: HashSet::new(),
             is_in_round: true,
-            status: None,
-            tell,
-            rounds,
-            thread: Some(thread),
+            unsent_status: None,
+            listener,
+            to_rounds,
+            rounds_thread: Some(rounds_thread),
         })
     }
 
-    /// With no `text`, the file is as the disk has it again.
+    /// Makes the tests use `text` as the content of `path`, or the disk again if `text` is `None`.
+    /// `number` must be greater than that of every earlier edit.
     pub fn edit(&mut self, path: &Path, text: Option<&str>, number: u64) {
-        self.pending.insert(path.into(), number);
-        let tell = self.tell.clone();
-        let then = Box::new(move || tell(News::CaughtUp(number)));
-        let _ = self.rounds.send(Message::Edited {
+        self.pending_edits.insert(path.into(), number);
+        let listener = self.listener.clone();
+        let _ = self.to_rounds.send(Message::Edited {
             path: path.into(),
             content: text.map(Blob::new),
-            then,
+            then: Box::new(move || listener(WorkspaceEvent::EditsApplied(number))),
         });
     }
 
+    /// Whether every edit has been applied, so that all remaining verdicts are about the current
+    /// text.
     pub fn has_caught_up(&self) -> bool {
-        self.pending.is_empty()
+        self.pending_edits.is_empty()
     }
 
+    /// Whether the workspace has caught up and its round has ended.
     pub fn is_settled(&self) -> bool {
         self.has_caught_up() && !self.is_in_round
     }
 
-    pub fn take_status(&mut self) -> Option<Value> {
-        self.status.take()
+    pub fn has_failed_to_load(&self) -> bool {
+        self.plan.is_none() && self.error.is_some()
     }
 
-    /// Returns the files whose diagnostics are to be published again.
-    pub fn take_in(&mut self, news: News) -> Vec<PathBuf> {
-        match news {
-            News::Plan(plan) => {
-                let gone: Vec<_> = self
-                    .verdicts
-                    .keys()
-                    .filter(|test| plan.position(test).is_none())
-                    .cloned()
-                    .collect();
-                gone.iter().for_each(|test| self.set(test, None));
-                self.held
-                    .extend(self.error.take().map(|_| self.config_file()));
+    pub fn take_status(&mut self) -> Option<Status> {
+        self.unsent_status.take()
+    }
+
+    /// Updates the workspace, and returns the files whose diagnostics have to be published again.
+    pub fn apply(&mut self, event: WorkspaceEvent) -> Vec<PathBuf> {
+        match event {
+            WorkspaceEvent::RoundStarted(plan) => {
+                self.remove_verdicts(|test| plan.position(test).is_none());
+                if self.error.take().is_some() {
+                    self.changed_files.insert(self.config_file());
+                }
                 self.plan = Some(*plan);
                 self.is_in_round = true;
             }
-            News::Stale(tests) => tests.iter().for_each(|test| self.set(test, None)),
-            News::Verdict(test, judgement) => self.set(&test, Some(*judgement)),
-            News::Summary(summary) => {
-                self.is_in_round = false;
-                self.status = Some(
-                    json!({"text": summary.to_string(), "summary": summary, "error": self.error}),
-                );
+            WorkspaceEvent::VerdictsOutdated(tests) => {
+                for test in &tests {
+                    self.remove_verdict(test);
+                }
             }
-            News::Error(message) => self.error = Some(message),
-            News::NoPlan(message) => {
-                self.verdicts
-                    .keys()
-                    .cloned()
-                    .collect::<Vec<_>>()
-                    .iter()
-                    .for_each(|test| self.set(test, None));
-                self.held.insert(self.config_file());
-                self.status = Some(json!({"text": message, "error": message}));
+            WorkspaceEvent::Verdict { test, judgement } => self.set_verdict(test, *judgement),
+            WorkspaceEvent::RoundFinished(summary) => {
+                self.is_in_round = false;
+                self.unsent_status = Some(Status {
+                    text: summary.to_string(),
+                    summary: Some(summary),
+                    error: self.error.clone(),
+                });
+            }
+            WorkspaceEvent::RoundError(message) => self.error = Some(message),
+            WorkspaceEvent::LoadFailed(message) => {
+                self.remove_verdicts(|_| true);
+                self.changed_files.insert(self.config_file());
+                self.unsent_status = Some(Status {
+                    text: message.clone(),
+                    summary: None,
+                    error: Some(message.clone()),
+                });
                 self.error = Some(message);
                 self.plan = None;
                 self.is_in_round = false;
             }
-            News::CaughtUp(number) => self.held.extend(
-                self.pending
-                    .extract_if(|_, edit| *edit <= number)
-                    .map(|(path, _)| path),
-            ),
-            News::Said(_) => {}
+            WorkspaceEvent::EditsApplied(number) => {
+                for (path, _) in self.pending_edits.extract_if(|_, edit| *edit <= number) {
+                    self.changed_files.insert(path);
+                }
+            }
+            // The server writes warnings to the client's log.
+            WorkspaceEvent::Warning(_) => {}
         }
         if self.has_caught_up() {
-            self.held.drain().collect()
+            self.changed_files.drain().collect()
         } else {
             Vec::new()
         }
     }
 
-    fn set(&mut self, test: &str, judgement: Option<Judgement>) {
-        if self.verdicts.get(test) == judgement.as_ref() {
+    fn set_verdict(&mut self, test: String, judgement: Judgement) {
+        if self.verdicts.get(&test) == Some(&judgement) {
             return;
         }
-        let old = self.verdicts.remove(test);
-        let files: Vec<_> = old
-            .iter()
-            .chain(&judgement)
-            .flat_map(|judgement| self.files_of(test, judgement))
-            .collect();
-        self.held.extend(files);
-        self.verdicts
-            .extend(judgement.map(|judgement| (test.into(), judgement)));
+        self.remove_verdict(&test);
+        self.mark_files_changed(&test, &judgement);
+        self.verdicts.insert(test, judgement);
     }
 
-    /// Those in which a verdict may be shown.
-    fn files_of(&self, test: &str, judgement: &Judgement) -> Vec<PathBuf> {
-        let own = self
-            .test(test)
-            .filter(|_| judgement.verdict.is_bad())
-            .map(|test| test.target.path.clone());
-        judgement
-            .problems
-            .iter()
-            .filter_map(|problem| self.file(&problem.file))
-            .chain(own)
-            .collect()
+    fn remove_verdict(&mut self, test: &str) {
+        if let Some(judgement) = self.verdicts.remove(test) {
+            self.mark_files_changed(test, &judgement);
+        }
+    }
+
+    fn remove_verdicts(&mut self, should_remove: impl Fn(&str) -> bool) {
+        let removed = self.verdicts.extract_if(.., |test, _| should_remove(test));
+        for (test, judgement) in removed.collect::<Vec<_>>() {
+            self.mark_files_changed(&test, &judgement);
+        }
+    }
+
+    /// Records a change to the diagnostics of every file in which this verdict may be shown.
+    fn mark_files_changed(&mut self, test: &str, judgement: &Judgement) {
+        for problem in &judgement.problems {
+            if let Some(path) = self.file(&problem.file) {
+                self.changed_files.insert(path);
+            }
+        }
+        if judgement.verdict.is_bad()
+            && let Some(test) = self.test(test)
+        {
+            self.changed_files.insert(test.target.path.clone());
+        }
     }
 
     pub fn test(&self, id: &str) -> Option<&Test> {
@@ -249,28 +269,37 @@ impl Workspace {
         plan.snapshot.tests.get(plan.position(id)?)
     }
 
-    /// The file that a report calls `shown`.
+    /// Returns the path of the file that reports call `shown`, if the editor can open that file.
     pub fn file(&self, shown: &str) -> Option<PathBuf> {
         self.plan.as_ref()?.file_shown_as(shown)
     }
 
-    pub fn config_file(&self) -> PathBuf {
+    fn config_file(&self) -> PathBuf {
         root_of(&self.real_folder).join(CONFIG_FILE)
     }
 
-    pub fn uri_of(&self, path: &Path) -> String {
-        uri_of(
-            &path
-                .strip_prefix(&self.real_folder)
-                .map_or(path.into(), |way| self.folder.join(way)),
-        )
+    /// Returns the path by which the client knows a file. It differs from the real path if the
+    /// editor opened the folder through a symbolic link.
+    pub fn client_path(&self, real_path: &Path) -> PathBuf {
+        match real_path.strip_prefix(&self.real_folder) {
+            Ok(relative) => self.client_folder.join(relative),
+            Err(_) => real_path.into(),
+        }
     }
 }
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let _ = self.rounds.send(Message::Quit(0));
-        self.views.stop_work();
-        self.thread.take().map(JoinHandle::join);
+        let _ = self.to_rounds.send(Message::Quit(0));
+        self.replay_session.stop_work();
+        if let Some(thread) = self.rounds_thread.take() {
+            let _ = thread.join();
+        }
     }
+}
+
+fn editor_session(folder: &Path, reporter: Reporter) -> anyhow::Result<Session> {
+    let mut settings = Settings::from_env(folder)?;
+    settings.mode = Mode::Editor;
+    Ok(Session::new(settings, reporter))
 }

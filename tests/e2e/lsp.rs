@@ -1,4 +1,4 @@
-//! The language server, through its protocol.
+//! Tests of `hackbuild lsp`, which talk to a real server process as an editor would.
 
 use serde_json::{Value, json};
 
@@ -34,7 +34,8 @@ impl<'a> Editor<'a> {
         format!("file://{}", self.project.path(name).display())
     }
 
-    fn write(&mut self, name: &str, text: &str) {
+    /// Opens the file `name` with `text` as its unsaved content.
+    fn open_buffer(&mut self, name: &str, text: &str) {
         self.version += 1;
         let document =
             json!({"uri": self.uri(name), "version": self.version, "languageId": "", "text": text});
@@ -51,7 +52,7 @@ impl<'a> Editor<'a> {
         );
     }
 
-    /// The first diagnostic on the file that has `words` in it.
+    /// Waits for a diagnostic on the file `name` whose message contains `words`, and returns it.
     fn diagnostic(&mut self, name: &str, words: &str) -> Value {
         let uri = self.uri(name);
         let find = |message: &Value| {
@@ -65,19 +66,20 @@ impl<'a> Editor<'a> {
         find(&self.server.until(|message| find(message).is_some())).unwrap()
     }
 
-    fn ask(
+    /// Sends a `textDocument/` request about a position. `params` holds its other parameters.
+    fn request(
         &mut self,
         method: &str,
         name: &str,
         [line, character]: [u32; 2],
-        mut more: Value,
+        mut params: Value,
     ) -> Value {
-        more["textDocument"] = json!({"uri": self.uri(name)});
-        more["position"] = json!({"line": line, "character": character});
-        self.server.call(&format!("textDocument/{method}"), more)
+        params["textDocument"] = json!({"uri": self.uri(name)});
+        params["position"] = json!({"line": line, "character": character});
+        self.server.call(&format!("textDocument/{method}"), params)
     }
 
-    /// Once the round has ended.
+    /// Waits for the current round to end, and returns the verdict of each test.
     fn verdicts(&mut self) -> Vec<String> {
         let tests = self.server.call("hackbuild/tests", json!({}));
         tests
@@ -94,10 +96,10 @@ fn range(line: u32, start: u32, end: u32) -> Value {
 }
 
 #[test]
-fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
+fn an_unsaved_mistake_is_marked_and_can_be_fixed_without_publishing_anything() {
     let project = scripted(MULT);
     let mut editor = Editor::open(&project, &[], "utf-16");
-    editor.write("Mult.asm", &MULT.replace("M=D+M", "M=D"));
+    editor.open_buffer("Mult.asm", &MULT.replace("M=D+M", "M=D"));
     let wrong = editor.diagnostic("Mult.asm", "RAM[2] is 3");
     let row = &wrong["relatedInformation"][0]["location"];
     assert_eq!(
@@ -106,24 +108,25 @@ fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
     );
     assert!(
         editor
-            .ask("hover", "Mult.asm", [10, 0], json!({}))
+            .request("hover", "Mult.asm", [10, 0], json!({}))
             .to_string()
             .contains("3 at the failure of hack16/Mult.tst")
     );
 
     editor.change("Mult.asm", &range(11, 1, 1), &"+".into());
     editor.diagnostic("Mult.asm", "`M=M+D`");
-    let actions = editor.ask(
+    let actions = editor.request(
         "codeAction",
         "Mult.asm",
         [0, 0],
-        json!({"range": range(11, 0, 0)}),
+        json!({"range": range(11, 0, 0), "context": {"diagnostics": []}}),
     );
     let edit = &actions[0]["edit"]["changes"][editor.uri("Mult.asm")][0];
     editor.change("Mult.asm", &edit["range"], &edit["newText"]);
     assert_eq!(editor.verdicts(), ["pass"]);
+    let first_line = json!({"range": range(0, 0, 3)});
     assert_eq!(
-        editor.ask("inlayHint", "Mult.asm", [0, 0], json!({}))[0]["label"],
+        editor.request("inlayHint", "Mult.asm", [0, 0], first_line)[0]["label"],
         "✓ Mult.tst, 180 steps"
     );
     let covered = editor
@@ -134,7 +137,7 @@ fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
         json!({"line": 6, "runs": 10, "ways": [3, 7]})
     );
 
-    editor.write("hackbuild.toml", "\n[modle]\n");
+    editor.open_buffer("hackbuild.toml", "\n[modle]\n");
     assert_eq!(
         editor.diagnostic("hackbuild.toml", "unknown field")["range"]["start"]["line"],
         1
@@ -149,10 +152,10 @@ fn an_unsaved_mistake_is_marked_mended_and_passed_and_nothing_is_published() {
 }
 
 #[test]
-fn no_diagnostic_is_of_an_older_text_and_a_loop_without_end_holds_up_nothing() {
+fn diagnostics_are_never_stale_and_an_endless_loop_does_not_delay_them() {
     let project = Project::cold();
     let mut editor = Editor::open(&project, &[], "utf-16");
-    editor.write(
+    editor.open_buffer(
         "p.asm",
         ".max_steps 900000000000\n(L)\nGOTO L\nHALT\n.assert R0 == 0\n",
     );
@@ -186,7 +189,7 @@ fn positions_are_in_the_encoding_that_the_client_asks_for() {
     let project = Project::cold();
     for (encoding, start) in [("utf-8", 13), ("utf-16", 10), ("utf-32", 9)] {
         let mut editor = Editor::open(&project, &[], encoding);
-        editor.write("p.asm", "D=0\r\n/*é😀*/ D=Q\r\n");
+        editor.open_buffer("p.asm", "D=0\r\n/*é😀*/ D=Q\r\n");
         assert_eq!(
             editor.diagnostic("p.asm", "`Q`")["range"],
             range(1, start, start + 1)
@@ -197,54 +200,58 @@ fn positions_are_in_the_encoding_that_the_client_asks_for() {
 }
 
 #[test]
-fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
+fn navigation_covers_the_program_its_assertions_and_its_cases() {
     let project = scripted("");
     project.write("Mult.cases", ".case \"sum\" sum = 1 => sum == old(sum)\n");
     let mut editor = Editor::open(&project, &[], "utf-16");
-    editor.write(
+    editor.open_buffer(
         "Mult.asm",
         "(TOP)\nINC sum // sum\nD=D+M;JGT\n@TOP\n.assert RAM[sum..sum] == 1\n",
     );
     assert_eq!(
-        editor.ask("definition", "Mult.asm", [3, 0], json!({}))[0]["range"],
+        editor.request("definition", "Mult.asm", [3, 0], json!({}))[0]["range"],
         range(0, 1, 4)
     );
+    let with_definition = json!({"context": {"includeDeclaration": true}});
     assert_eq!(
         editor
-            .ask("references", "Mult.asm", [1, 5], json!({}))
+            .request("references", "Mult.asm", [1, 5], with_definition)
             .as_array()
             .unwrap()
             .len(),
         6
     );
-    let changes = &editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": "total"}))["changes"];
+    let changes =
+        &editor.request("rename", "Mult.asm", [1, 5], json!({"newName": "total"}))["changes"];
     assert_eq!(
         changes[editor.uri("Mult.cases")][0],
         json!({"range": range(0, 12, 15), "newText": "total"})
     );
     for taken in ["TOP", "R0", "D", "M", "1x"] {
         assert!(
-            editor.ask("rename", "Mult.asm", [1, 5], json!({"newName": taken}))["message"]
+            editor.request("rename", "Mult.asm", [1, 5], json!({"newName": taken}))["message"]
                 .is_string()
         );
     }
-    let outline = editor.ask("documentSymbol", "Mult.asm", [0, 0], json!({}));
+    let outline = editor.request("documentSymbol", "Mult.asm", [0, 0], json!({}));
     assert_eq!(
         [&outline[0]["name"], &outline[1]["detail"]],
         ["TOP", "RAM[16]"]
     );
-    for (method, place, said) in [
+    for (method, place, expected) in [
         ("hover", [1, 1], "ROM[1]  1111110111001000  M=M+1"),
         ("hover", [2, 1], "dest     010       D"),
         ("hover", [1, 5], "sum: RAM[16]"),
         ("completion", [3, 1], "\"label\":\"sum\""),
         ("completion", [2, 6], "\"label\":\"JLE\""),
     ] {
-        let answer = editor.ask(method, "Mult.asm", place, json!({})).to_string();
-        assert!(answer.contains(said), "{answer}");
+        let answer = editor
+            .request(method, "Mult.asm", place, json!({}))
+            .to_string();
+        assert!(answer.contains(expected), "{answer}");
     }
-    editor.write("Mult.asm", "@sum\nM=1\nMOV R1 sum\n");
-    let refused = editor.ask("rename", "Mult.asm", [0, 2], json!({"newName": "total"}));
+    editor.open_buffer("Mult.asm", "@sum\nM=1\nMOV R1 sum\n");
+    let refused = editor.request("rename", "Mult.asm", [0, 2], json!({"newName": "total"}));
     assert!(
         refused["message"]
             .as_str()
@@ -252,13 +259,13 @@ fn names_lead_to_their_places_in_the_program_its_checks_and_its_cases() {
             .starts_with("mend line 3 first"),
         "{refused}"
     );
-    editor.write("Mult.tst", "load mult.hack, compare-to Mult.cmp;");
+    editor.open_buffer("Mult.tst", "load mult.hack, compare-to Mult.cmp;");
     assert_eq!(
-        editor.ask("definition", "Mult.tst", [0, 6], json!({}))[0]["uri"],
+        editor.request("definition", "Mult.tst", [0, 6], json!({}))[0]["uri"],
         editor.uri("Mult.asm")
     );
     assert_eq!(
-        editor.ask("documentLink", "Mult.tst", [0, 0], json!({}))[1]["target"],
+        editor.request("documentLink", "Mult.tst", [0, 0], json!({}))[1]["target"],
         editor.uri("Mult.cmp")
     );
 }
