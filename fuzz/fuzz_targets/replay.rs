@@ -10,7 +10,8 @@ use hackbuild_fuzz::{replayed, text};
 /// `choices` pick.
 fn well_formed(script: &Script, choices: &[u8]) -> Vec<i64> {
     let commands: Vec<_> = script.walk().map(|statement| &statement.command).collect();
-    let (mut trace, mut columns) = (Vec::new(), 0);
+    let mut trace = Vec::new();
+    let mut columns = 0;
     for &choice in choices {
         let number = usize::from(choice) % commands.len();
         let mut values = Vec::new();

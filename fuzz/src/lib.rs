@@ -15,10 +15,8 @@ use hackbuild_formats::script::{Command, Difference, Findings, Replay, ReplayErr
 
 /// Returns options that vary with the input's length, so that a seed can be an ordinary file.
 pub fn options(input: &[u8]) -> Options<'static> {
-    let (profile, comments) = (
-        Profile::STANDARD[input.len() % 2],
-        Comments::ALL[input.len() % 3],
-    );
+    let profile = Profile::STANDARD[input.len() % 2];
+    let comments = Comments::ALL[input.len() % 3];
     Options {
         comments,
         path: "fuzz/input",

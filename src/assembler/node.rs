@@ -76,7 +76,7 @@ fn statement(tree: &Tree, statement: &Statement) -> Node {
     match &statement.form {
         Form::Label(name) => node(NodeKind::Label, vec![leaf(NodeKind::Symbol, *name)]),
         Form::Load(loaded) => node(NodeKind::AInstruction, vec![operand(loaded)]),
-        Form::Compute(_) | Form::Own(..) => {
+        Form::Compute(_) | Form::Custom(..) => {
             let fields = Fields::of(&tree.blanked[statement.span.range()]);
             let field = |kind, text| leaf(kind, Span::of(&tree.blanked, text));
             let mut children = Vec::from_iter(

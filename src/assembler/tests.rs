@@ -148,7 +148,8 @@ fn errors_and_warnings_come_together_in_order_with_their_spans() {
         .iter()
         .map(|each| (each.severity, each.line, &source[each.span.clone()]))
         .collect();
-    let (warning, error) = (Severity::Warning, Severity::Error);
+    let warning = Severity::Warning;
+    let error = Severity::Error;
     assert_eq!(
         found,
         [

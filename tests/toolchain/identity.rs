@@ -6,10 +6,8 @@ use super::*;
 
 /// Replaces `from` with `to`, which has the same length, and restores the file's modification time.
 fn edit_unseen(path: &Path, from: &str, to: &str) {
-    let (before, text) = (
-        fs_err::metadata(path).unwrap(),
-        fs_err::read_to_string(path).unwrap(),
-    );
+    let before = fs_err::metadata(path).unwrap();
+    let text = fs_err::read_to_string(path).unwrap();
     assert!(text.contains(from) && from.len() == to.len());
     fs_err::write(path, text.replacen(from, to, 1)).unwrap();
     set_modified(path, before.modified().unwrap());

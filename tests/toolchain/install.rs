@@ -51,7 +51,8 @@ fn checked(url: &str, content: &[u8]) -> String {
 
 #[test]
 fn the_pinned_archive_installs_and_builds_a_program() {
-    let (sandbox, bytes) = (Sandbox::new(), archive(""));
+    let sandbox = Sandbox::new();
+    let bytes = archive("");
     let official = checked(&serve(&bytes), &bytes);
     let environment = sandbox
         .environment()

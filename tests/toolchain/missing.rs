@@ -46,7 +46,8 @@ fn missing_gmp_is_told_from_a_broken_compiler() {
 
 #[test]
 fn show_describes_a_working_toolchain_from_its_probes() {
-    let (toolchain, log) = (&*REAL, Log::default());
+    let toolchain = &*REAL;
+    let log = Log::default();
     let statuses = show(&real_environment(), &log);
     for status in &statuses {
         let is_known =

@@ -105,14 +105,14 @@ pub const NOT_TEXT_HINT: &str =
 /// A diagnostic that points at a slice of the text being parsed. It becomes a [`Diagnostic`] once
 /// its line and column have been computed.
 #[derive(Debug)]
-pub(super) struct Complaint<'a> {
+pub(super) struct RawDiagnostic<'a> {
     at: &'a str,
     message: String,
     hint: Option<String>,
     fix: Option<(&'a str, String)>,
 }
 
-impl<'a> Complaint<'a> {
+impl<'a> RawDiagnostic<'a> {
     pub fn new(at: &'a str, message: impl Into<String>) -> Self {
         Self {
             at,
@@ -157,10 +157,8 @@ impl<'a> Complaint<'a> {
         let Some(name) = similar(self.at, candidates) else {
             return self;
         };
-        let (at, hinted) = (
-            self.at,
-            self.hint(format!("did you mean {}?", quoted(name))),
-        );
+        let at = self.at;
+        let hinted = self.hint(format!("did you mean {}?", quoted(name)));
         if name.eq_ignore_ascii_case(at) {
             hinted.fix(at, name)
         } else {
@@ -170,7 +168,7 @@ impl<'a> Complaint<'a> {
 
     /// Makes the diagnostic point into `text` instead of into `scanned`, which is a copy of `text`
     /// with some bytes replaced by spaces.
-    pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaint<'t> {
+    pub fn rebase<'t>(self, scanned: &str, text: &'t str) -> RawDiagnostic<'t> {
         let moved = |part: &str| {
             let start = offset_in(scanned, part);
             &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + part.len())]
@@ -181,7 +179,7 @@ impl<'a> Complaint<'a> {
             hint,
             fix,
         } = self;
-        Complaint {
+        RawDiagnostic {
             at: moved(at),
             message,
             hint,
@@ -190,32 +188,32 @@ impl<'a> Complaint<'a> {
     }
 
     /// Converts this diagnostic to a warning about `text`.
-    pub fn warning(self, text: &str) -> Diagnostic {
-        Complaints(vec![self])
+    pub fn into_warning(self, text: &str) -> Diagnostic {
+        RawDiagnostics(vec![self])
             .locate(Severity::Warning, text)
             .remove(0)
     }
 
     /// Converts this diagnostic to a list that holds it as the only error of `text`.
-    pub fn alone(self, text: &str) -> Vec<Diagnostic> {
-        Complaints(vec![self]).locate(Severity::Error, text)
+    pub fn into_errors(self, text: &str) -> Vec<Diagnostic> {
+        RawDiagnostics(vec![self]).locate(Severity::Error, text)
     }
 }
 
 /// The raw diagnostics of one text, up to a limit. The list keeps one more than is shown, to know
 /// where the omitted diagnostics begin.
 #[derive(Default)]
-pub(super) struct Complaints<'a>(Vec<Complaint<'a>>);
+pub(super) struct RawDiagnostics<'a>(Vec<RawDiagnostic<'a>>);
 
-impl<'a> Complaints<'a> {
-    pub fn push(&mut self, complaint: Complaint<'a>) {
+impl<'a> RawDiagnostics<'a> {
+    pub fn push(&mut self, diagnostic: RawDiagnostic<'a>) {
         if !self.is_full() {
-            self.0.push(complaint);
+            self.0.push(diagnostic);
         }
     }
 
     /// Adds diagnostics until the list is full. The rest of `more` is not evaluated.
-    pub fn extend(&mut self, more: impl IntoIterator<Item = Complaint<'a>>) {
+    pub fn extend(&mut self, more: impl IntoIterator<Item = RawDiagnostic<'a>>) {
         let room = (DIAGNOSTICS + 1).saturating_sub(self.0.len());
         self.0.extend(more.into_iter().take(room));
     }
@@ -235,11 +233,11 @@ impl<'a> Complaints<'a> {
     }
 
     /// Applies [`RawDiagnostic::rebase`] to each diagnostic.
-    pub fn moved<'t>(self, scanned: &str, text: &'t str) -> Complaints<'t> {
-        Complaints(
+    pub fn rebase<'t>(self, scanned: &str, text: &'t str) -> RawDiagnostics<'t> {
+        RawDiagnostics(
             self.0
                 .into_iter()
-                .map(|complaint| complaint.moved(scanned, text))
+                .map(|diagnostic| diagnostic.rebase(scanned, text))
                 .collect(),
         )
     }
@@ -248,9 +246,13 @@ impl<'a> Complaints<'a> {
     /// turns out not to be text at all, one diagnostic says so and the others are dropped.
     pub fn locate(mut self, severity: Severity, text: &str) -> Vec<Diagnostic> {
         self.0
-            .sort_by_key(|complaint| offset_in(text, complaint.at));
-        if let Some(first) = self.0.iter().find(|complaint| complaint.at.contains('\0')) {
-            self.0 = vec![Complaint::not_text(first.at)];
+            .sort_by_key(|diagnostic| offset_in(text, diagnostic.at));
+        if let Some(first) = self
+            .0
+            .iter()
+            .find(|diagnostic| diagnostic.at.contains('\0'))
+        {
+            self.0 = vec![RawDiagnostic::not_text(first.at)];
         }
         if let Some(first_left_out) = self.0.get(DIAGNOSTICS) {
             let kind = if severity == Severity::Error {
@@ -260,29 +262,31 @@ impl<'a> Complaints<'a> {
             };
             let message =
                 format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
-            let last = Complaint::new(first_left_out.at, message);
+            let last = RawDiagnostic::new(first_left_out.at, message);
             self.0.splice(DIAGNOSTICS.., [last]);
         }
         let mut rest = (1..).zip(lines(text)).peekable();
         let mut current = (1, &text[..0]);
-        let place = |complaint: Complaint| {
-            let offset = offset_in(text, complaint.at);
+        let place = |diagnostic: RawDiagnostic| {
+            let offset = offset_in(text, diagnostic.at);
             while let Some(next) = rest.next_if(|(_, line)| offset_in(text, line) <= offset) {
                 current = next;
             }
             let line = current.1.trim_end();
             let start = line.floor_char_boundary(offset - offset_in(text, line));
             let line = &line[..line.floor_char_boundary(start + LINE_BYTES)];
-            let end = line.floor_char_boundary(start + complaint.at.len());
+            let end = line.floor_char_boundary(start + diagnostic.at.len());
             Diagnostic {
                 severity,
                 line: current.0,
                 column: line[..start].chars().count() as u32 + 1,
                 width: line[start..end].chars().count().max(1) as u32,
-                message: complaint.message,
-                hint: complaint.hint,
+                message: diagnostic.message,
+                hint: diagnostic.hint,
                 source_line: line.to_owned(),
-                fix: complaint.fix.map(|(old, new)| fix(text, current, old, new)),
+                fix: diagnostic
+                    .fix
+                    .map(|(old, new)| fix(text, current, old, new)),
             }
         };
         self.0.into_iter().map(place).collect()
@@ -292,23 +296,19 @@ impl<'a> Complaints<'a> {
 /// Builds the fix that replaces `old` with `new`. `near` is a line of `text` close to `old`, and
 /// `number` is that line's number, so that lines need not be counted from the start.
 fn fix(text: &str, (number, near): (u32, &str), old: &str, new: String) -> Fix {
-    let place = |offset: usize| {
-        let (known, start) = (
-            offset_in(text, near),
-            text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1),
-        );
-        let between = lines(&text[start.min(known)..start.max(known)]).count() as u32;
-        (
-            if start < known {
-                number - between
-            } else {
-                number + between
-            },
-            text[start..offset].chars().count() as u32 + 1,
-        )
+    let near_start = offset_in(text, near);
+    let position = |offset: usize| {
+        let line_start = text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        let line = if line_start < near_start {
+            number - lines(&text[line_start..near_start]).count() as u32
+        } else {
+            number + lines(&text[near_start..line_start]).count() as u32
+        };
+        let column = text[line_start..offset].chars().count() as u32 + 1;
+        (line, column)
     };
-    let (line, column) = place(offset_in(text, old));
-    let (end_line, end_column) = place(offset_in(text, old) + old.len());
+    let (line, column) = position(offset_in(text, old));
+    let (end_line, end_column) = position(offset_in(text, old) + old.len());
     Fix {
         line,
         column,
@@ -344,19 +344,19 @@ pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     if text.len() <= SOURCE_BYTES {
         return Ok(());
     }
-    Err(Complaint::new(
+    Err(RawDiagnostic::new(
         &text[..0],
         format!("the file is larger than {} MiB", SOURCE_BYTES >> 20),
     )
-    .alone(text))
+    .into_errors(text))
 }
 
 /// Fails if `line` exceeds the limit on the length of a line.
-pub(super) fn check_length(line: &str) -> Result<(), Complaint<'_>> {
+pub(super) fn check_length(line: &str) -> Result<(), RawDiagnostic<'_>> {
     if line.len() <= LINE_BYTES || line.trim_end().len() <= LINE_BYTES {
         return Ok(());
     }
-    Err(Complaint::new(
+    Err(RawDiagnostic::new(
         &line[..0],
         format!("the line is longer than {LINE_BYTES} bytes"),
     ))
@@ -368,11 +368,13 @@ pub(super) fn similar<'c>(
     name: &str,
     candidates: impl IntoIterator<Item = &'c str>,
 ) -> Option<&'c str> {
-    let short = |name: &&str| name.len() <= SUGGESTED_NAME_BYTES;
-    nearest(
-        Some(name).filter(short)?,
-        candidates.into_iter().filter(short),
-    )
+    if name.len() > SUGGESTED_NAME_BYTES {
+        return None;
+    }
+    let short_candidates = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len() <= SUGGESTED_NAME_BYTES);
+    nearest(name, short_candidates)
 }
 
 /// Puts a user's text in backticks for a message. The text is made visible, and shortened if it is

@@ -60,7 +60,8 @@ impl Compute {
     /// or `M`.
     pub fn reads(self, register: char) -> bool {
         static NAMES: [&str; 128] = {
-            let (mut names, mut row) = ([""; 128], 0);
+            let mut names = [""; 128];
+            let mut row = 0;
             while row < COMPUTATIONS.len() {
                 names[COMPUTATIONS[row].1 as usize] = COMPUTATIONS[row].0;
                 row += 1;
@@ -73,10 +74,13 @@ impl Compute {
     }
 
     pub fn writes(self, register: char) -> bool {
-        ['M', 'D', 'A']
-            .iter()
-            .position(|&letter| letter == register)
-            .is_some_and(|bit| self.destination >> bit & 1 == 1)
+        let bit = match register {
+            'M' => 0b001,
+            'D' => 0b010,
+            'A' => 0b100,
+            _ => return false,
+        };
+        self.destination & bit != 0
     }
 
     pub fn always_jumps(self) -> bool {
@@ -103,7 +107,8 @@ pub fn standard_spelling(word: u32, profile: Profile) -> Option<String> {
     if word <= largest_immediate(profile) {
         return Some(format!("@{word}"));
     }
-    let (destination, jump) = ((word >> 3 & 0b111) as u8, (word & 0b111) as u8);
+    let destination = (word >> 3 & 0b111) as u8;
+    let jump = (word & 0b111) as u8;
     for (name, computation) in COMPUTATIONS {
         let instruction = Compute {
             computation,

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::diagnostic::{Complaint, quoted};
+use super::diagnostic::{RawDiagnostic, quoted};
 use super::profile::Profile;
 
 /// Parses `text` as an integer in `range`. `what` names the integer in an error message.
@@ -11,9 +11,9 @@ pub fn parse<'a>(
     text: &'a str,
     range: RangeInclusive<i64>,
     what: &str,
-) -> Result<i64, Complaint<'a>> {
+) -> Result<i64, RawDiagnostic<'a>> {
     if text.is_empty() {
-        return Err(Complaint::new(text, format!("{what} is missing")));
+        return Err(RawDiagnostic::new(text, format!("{what} is missing")));
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let radix = match unsigned.as_bytes() {
@@ -30,12 +30,12 @@ pub fn parse<'a>(
     let Some(magnitude) =
         digits(&grouped.replace('_', ""), radix).filter(|_| !grouped.split('_').any(str::is_empty))
     else {
-        let complaint = Complaint::new(text, format!("{} is not an integer", quoted(text)));
-        return Err(complaint.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
+        let diagnostic = RawDiagnostic::new(text, format!("{} is not an integer", quoted(text)));
+        return Err(diagnostic.hint("integers look like 42, -7, 1_000, 0x2A, 0b101 or 0o17"));
     };
     if radix == 10 && grouped.starts_with('0') && magnitude != 0 {
-        let complaint = Complaint::new(text, format!("{} has a leading zero", quoted(text)));
-        return Err(complaint.hint("drop the zero for decimal, or write `0o` for octal"));
+        let diagnostic = RawDiagnostic::new(text, format!("{} has a leading zero", quoted(text)));
+        return Err(diagnostic.hint("drop the zero for decimal, or write `0o` for octal"));
     }
     let value = if text.starts_with('-') {
         -magnitude
@@ -46,7 +46,7 @@ pub fn parse<'a>(
         .ok()
         .filter(|value| range.contains(value))
         .ok_or_else(|| {
-            Complaint::new(
+            RawDiagnostic::new(
                 text,
                 format!(
                     "{} is out of range: {what} must be in {}..{}",
@@ -61,15 +61,17 @@ pub fn parse<'a>(
 /// Parses unsigned digits. The result saturates, so that a huge number is reported as out of range
 /// rather than as malformed.
 pub fn digits(text: &str, radix: u32) -> Option<i128> {
-    let append = |sum: i128, c: char| {
-        Some(
-            sum.saturating_mul(radix.into())
-                .saturating_add(c.to_digit(radix)?.into()),
-        )
-    };
-    text.chars()
-        .try_fold(0, append)
-        .filter(|_| !text.is_empty())
+    if text.is_empty() {
+        return None;
+    }
+    let mut value: i128 = 0;
+    for c in text.chars() {
+        let digit = c.to_digit(radix)?;
+        value = value
+            .saturating_mul(radix.into())
+            .saturating_add(digit.into());
+    }
+    Some(value)
 }
 
 /// Returns the range of integers that denote a word, whether the word is read as signed or as

@@ -20,7 +20,6 @@ pub mod diagnostic;
 pub mod driver;
 pub mod encoding;
 pub mod ending;
-pub mod foreign;
 pub mod image;
 mod integer;
 pub mod limits;
@@ -34,8 +33,10 @@ pub mod source_map;
 pub mod state;
 mod symbol;
 pub mod text;
+pub mod wrong_format;
 
 pub use lines::lines;
+pub use wrong_format as foreign; // TEMPORARY ALIAS
 
 #[cfg(test)]
 mod tests;

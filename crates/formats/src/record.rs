@@ -86,8 +86,11 @@ impl Record {
         let ram = <[u64; 8]>::try_from(all("R")?)
             .ok()?
             .map(|value| value as u32);
-        let (a, d, pc) = (one("A")? as u32, one("D")? as u32, one("PC")? as u16);
-        let (mut checks, mut at) = (Vec::new(), None);
+        let a = one("A")? as u32;
+        let d = one("D")? as u32;
+        let pc = one("PC")? as u16;
+        let mut checks = Vec::new();
+        let mut at = None;
         for &(name, value) in &fields {
             match name {
                 "at" => at = Some(number(value)? as u16),
@@ -123,16 +126,16 @@ impl Record {
 
     /// Returns the most recently executed addresses, oldest first.
     pub fn path(&self) -> Vec<u16> {
-        let start = (self.jumps.len() < JUMPS).then_some(0);
-        let before_jumps = start
-            .zip(self.jumps.first())
-            .into_iter()
-            .flat_map(|(start, jump)| up_to(start, jump.0));
-        let mut path: Vec<_> = before_jumps.chain(between(&self.jumps)).collect();
-        path.extend(up_to(
-            self.jumps.last().map_or(0, |jump| jump.1),
-            self.state.pc,
-        ));
+        let mut path = Vec::new();
+        // If the record has room for more jumps, none was dropped, so the start is known too.
+        if self.jumps.len() < JUMPS
+            && let Some(&(source, _)) = self.jumps.first()
+        {
+            path.extend(up_to(0, source));
+        }
+        path.extend(between(&self.jumps));
+        let last_target = self.jumps.last().map_or(0, |&(_, target)| target);
+        path.extend(up_to(last_target, self.state.pc));
         // The instruction at PC has not been executed.
         path.pop();
         // If PC was set before the run, the run did not start at address 0. So the path is cut to
@@ -143,23 +146,25 @@ impl Record {
     /// Returns the addresses of the loop in which the run ended, if some recent jump was taken
     /// twice.
     pub fn last_loop(&self) -> Option<Vec<u16>> {
-        self.jumps
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(last, jump)| {
-                let first = self.jumps[..last]
-                    .iter()
-                    .position(|earlier| earlier == jump)?;
-                Some(between(&self.jumps[first..=last]).collect())
-            })
+        for (last, jump) in self.jumps.iter().enumerate().rev() {
+            let earlier = &self.jumps[..last];
+            if let Some(first) = earlier.iter().position(|other| other == jump) {
+                return Some(between(&self.jumps[first..=last]).collect());
+            }
+        }
+        None
     }
 }
 
 /// Decodes the source and target addresses of a jump from the 32 bits in which the run loop stores
 /// them. Returns `None` if the bits hold no jump.
 pub fn jump(bits: u32) -> Option<(u16, u16)> {
-    (bits >> 31 == 1).then_some(((bits >> 16) as u16 & 0x7fff, bits as u16))
+    if bits >> 31 == 0 {
+        return None;
+    }
+    let source = (bits >> 16) as u16 & 0x7fff;
+    let target = bits as u16;
+    Some((source, target))
 }
 
 /// Returns the addresses that were executed in sequence between each jump and the next.

@@ -13,12 +13,12 @@ pub struct SourceMap {
 
 impl SourceMap {
     pub fn line_of(&self, address: u16) -> Option<u32> {
-        let run = self
-            .runs
-            .partition_point(|&(start, _)| start <= address)
-            .checked_sub(1)?;
-        let (start, line) = self.runs[run];
-        (address < self.words).then(|| line + u32::from(address - start))
+        if address >= self.words {
+            return None;
+        }
+        let runs_so_far = self.runs.partition_point(|&(start, _)| start <= address);
+        let &(start, line) = self.runs[..runs_so_far].last()?;
+        Some(line + u32::from(address - start))
     }
 
     /// Records the line of the next word.

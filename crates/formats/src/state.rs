@@ -39,7 +39,7 @@ pub struct Condition(pub Side, pub Op, pub Side);
 
 /// A cell of RAM whose writes are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Watch {
+pub struct Watchpoint {
     pub address: u16,
     /// The signed value that the cell should have had, if there is a single such value.
     pub expected: Option<i64>,

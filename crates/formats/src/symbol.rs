@@ -39,8 +39,11 @@ pub fn is_symbol_character(c: char) -> bool {
 /// Returns the number of the register `name`, if that is one of `R0` to `R15`.
 pub fn register(name: &str) -> Option<u16> {
     let digits = name.strip_prefix('R')?;
-    digits
-        .parse()
-        .ok()
-        .filter(|number: &u16| *number < 16 && number.to_string() == digits)
+    let number: u16 = digits.parse().ok()?;
+    // The comparison rejects other spellings of the number, such as `R01`.
+    if number < 16 && number.to_string() == digits {
+        Some(number)
+    } else {
+        None
+    }
 }

@@ -5,16 +5,16 @@ use std::borrow::Cow;
 /// Escapes each character of `text` that could control a terminal or end a line, as in `\u{1b}`.
 /// Tabs are kept.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    spelled_out(text, steers)
+    escaped(text, steers)
 }
 
 /// Like [`printable`], but also escapes invisible characters. Use this for text that an error is
 /// about, where an invisible character may be the cause.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    spelled_out(text, |c| steers(c) || is_invisible(c))
+    escaped(text, |c| steers(c) || is_invisible(c))
 }
 
-fn spelled_out(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
+fn escaped(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&needs_it) {
         return text.into();
     }

@@ -54,39 +54,33 @@ pub const Z3: Package = Package {
 
 /// Returns a clause that tells the user how to install `package` on this system.
 pub fn install(package: Package) -> String {
-    let release = fs_err::read_to_string("/etc/os-release")
-        .or_else(|_| fs_err::read_to_string("/usr/lib/os-release"));
-    let release = release.ok().filter(|_| cfg!(target_os = "linux"));
-    install_on(
-        &release.unwrap_or_else(|| format!("ID={}", std::env::consts::OS)),
-        package,
-    )
+    if cfg!(target_os = "linux") {
+        for path in ["/etc/os-release", "/usr/lib/os-release"] {
+            if let Ok(release) = fs_err::read_to_string(path) {
+                return install_on(&release, package);
+            }
+        }
+    }
+    install_on(&format!("ID={}", std::env::consts::OS), package)
 }
 
 fn install_on(os_release: &str, package: Package) -> String {
-    let field = |name| {
-        os_release
-            .lines()
-            .find_map(|line| line.strip_prefix(name))
-            .unwrap_or_default()
-    };
-    let mut systems = ["ID=", "ID_LIKE="]
-        .into_iter()
-        .flat_map(|name| field(name).split([' ', '"', '\'']));
-    match systems.find_map(|system| {
-        MANAGERS
-            .iter()
-            .position(|(_, users)| users.contains(&system))
-    }) {
-        Some(index) => format!(
-            "install it with `{} {}`",
-            MANAGERS[index].0, package.names[index]
-        ),
-        None => format!(
-            "install {} with your system's package manager",
-            package.description
-        ),
+    for field in ["ID=", "ID_LIKE="] {
+        let Some(systems) = os_release.lines().find_map(|line| line.strip_prefix(field)) else {
+            continue;
+        };
+        for system in systems.split([' ', '"', '\'']) {
+            for ((command, users), names) in MANAGERS.iter().zip(package.names) {
+                if users.contains(&system) {
+                    return format!("install it with `{command} {names}`");
+                }
+            }
+        }
     }
+    format!(
+        "install {} with your system's package manager",
+        package.description
+    )
 }
 
 #[cfg(test)]

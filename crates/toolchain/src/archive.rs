@@ -10,7 +10,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::DOWNLOAD_TIMEOUT;
 use super::progress::{Progress, downloading};
-use super::source::{Archive, PINS, Place, is_loopback};
+use super::source::{Archive, Location, PINS, is_loopback};
 use hackbuild_engine::files;
 
 /// This timeout is short because, on a network that drops packets, it must expire before the next
@@ -22,24 +22,24 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Fetches `archive`, verifies its checksum, and unpacks it in a folder under `scratch`.
 pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Result<Prefix> {
-    let place = &archive.place;
-    progress.note(&format!("fetching Sail from {place}"));
+    let location = &archive.location;
+    progress.note(&format!("fetching Sail from {location}"));
     // Even a local archive is copied, so that the bytes that are unpacked are the bytes that were
     // checked.
     let copy = scratch.join("archive");
     downloading(scratch, progress, || {
         Ok(io::copy(
-            &mut open(place)?,
+            &mut open(location)?,
             &mut fs_err::File::create(&copy)?,
         )?)
     })
-    .with_context(|| format!("cannot fetch {place}"))?;
+    .with_context(|| format!("cannot fetch {location}"))?;
     let bytes = fs_err::read(&copy)?;
     let found = hackbuild_engine::digest::sha256(&bytes);
     match &archive.sha256 {
         Some(expected) => ensure!(
             *expected == found,
-            "{place} has SHA-256 {found}, not the expected {expected}"
+            "{location} has SHA-256 {found}, not the expected {expected}"
         ),
         None if PINS.iter().any(|pin| pin.sha256 == found) => {}
         None => progress.note(&format!(
@@ -51,7 +51,7 @@ pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Res
     let tree = scratch.join("tree");
     extract(&bytes, &tree).with_context(|| {
         format!(
-            "cannot unpack {place} as a .tar.gz or a .zip into {}",
+            "cannot unpack {location} as a .tar.gz or a .zip into {}",
             tree.display()
         )
     })?;
@@ -61,9 +61,9 @@ pub fn unpack(archive: &Archive, scratch: &Path, progress: &dyn Progress) -> Res
         .chain(tops)
         .map(Prefix)
         .find(|prefix| prefix.bin("sail").is_file());
-    let prefix = prefix.with_context(|| format!("{place} holds no bin/sail"))?;
+    let prefix = prefix.with_context(|| format!("{location} holds no bin/sail"))?;
     rearrange(&prefix)
-        .with_context(|| format!("{place} is not laid out like Sail's binary release"))?;
+        .with_context(|| format!("{location} is not laid out like Sail's binary release"))?;
     Ok(prefix)
 }
 
@@ -77,10 +77,10 @@ fn extract(archive: &[u8], folder: &Path) -> Result<()> {
     }
 }
 
-fn open(place: &Place) -> Result<Box<dyn Read>> {
-    let url = match place {
-        Place::File(path) => return Ok(Box::new(BufReader::new(fs_err::File::open(path)?))),
-        Place::Url(url) => url,
+fn open(location: &Location) -> Result<Box<dyn Read>> {
+    let url = match location {
+        Location::File(path) => return Ok(Box::new(BufReader::new(fs_err::File::open(path)?))),
+        Location::Url(url) => url,
     };
     // ring compiles in a fraction of the time that rustls's default provider takes. Installing it
     // fails only if a provider is already installed, which is harmless.

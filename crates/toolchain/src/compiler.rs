@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
 use super::inventory::{Inventory, Stamps, role_below};
-use super::layout::Home;
-use super::process::{Launch, Printed};
+use super::layout::ToolchainFolder;
+use super::process::{CapturedOutput, Launch};
 use super::progress::Progress;
 use super::sail::Sail;
 use super::search_path::SearchPath;
@@ -76,14 +76,17 @@ impl Choice {
                 ),
             },
         };
-        let (mut wrapped, mut options, mut leading) = (Vec::new(), Vec::new(), true);
+        let mut wrapped = Vec::new();
+        let mut options = Vec::new();
+        let mut leading = true;
         for arg in args {
             leading &= !arg.as_encoded_bytes().starts_with(b"-");
-            let script =
-                || Some(PathBuf::from(arg)).filter(|path| path.is_absolute() && path.is_file());
-            match leading.then(|| find(arg).or_else(script)).flatten() {
-                Some(file) => wrapped.push(file),
-                None => options.push(arg.clone()),
+            if leading && let Some(program) = find(arg) {
+                wrapped.push(program);
+            } else if leading && Path::new(arg).is_absolute() && Path::new(arg).is_file() {
+                wrapped.push(arg.into());
+            } else {
+                options.push(arg.clone());
             }
         }
         let helpers = ["as", "ld", &other_linker(&options)].map(|name| environment.path.find(name));
@@ -106,7 +109,7 @@ impl Choice {
     /// if the compiler works but GMP is missing.
     pub fn identify(
         &self,
-        home: &Home,
+        home: &ToolchainFolder,
         sail: &Sail,
         progress: &dyn Progress,
     ) -> Result<(Compiler, Stamps)> {
@@ -114,7 +117,7 @@ impl Choice {
             .runtime
             .iter()
             .filter_map(|name| sail.tool.file(&format!("lib/{name}")));
-        probe_cache::remember(home, &(self, tool::identity(runtime, &[])), || {
+        probe_cache::get_or_probe(home, &(self, tool::identity(runtime, &[])), || {
             self.probe(Some(sail), progress)
         })
     }
@@ -170,7 +173,9 @@ impl Choice {
         if let Some(sail) = sail {
             for name in &sail.runtime {
                 write(name, sail.runtime_file(name)?.bytes())?;
-                scan.extend(name.ends_with(".c").then_some(name.as_str()));
+                if name.ends_with(".c") {
+                    scan.push(name);
+                }
             }
         }
         let scan = cc(&scan)?;
@@ -205,10 +210,9 @@ impl Choice {
         if gold || picks_linker {
             programs.push(&linker);
         } else {
-            self.path
-                .0
-                .iter()
-                .for_each(|folder| _ = inventory.watch(&folder.join(&linker)));
+            for folder in &self.path.0 {
+                inventory.watch(&folder.join(&linker));
+            }
         }
         for name in programs {
             let printed = cc(&[&format!("-print-prog-name={name}")])?;
@@ -263,7 +267,7 @@ fn other_linker(options: &[OsString]) -> String {
 
 /// Adds the files that a linker's trace lists. Each line of the trace has the form `PATH`,
 /// `PATH(MEMBER)` or `-lNAME (PATH)`.
-fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
+fn add_libraries(trace: &CapturedOutput, inventory: &mut Inventory) -> Result<()> {
     let mut seen = BTreeSet::new();
     let parts = trace
         .stdout
@@ -285,15 +289,16 @@ fn add_libraries(trace: &Printed, inventory: &mut Inventory) -> Result<()> {
         .lines()
         .find_map(|line| line.strip_prefix("LIBRARY_PATH="))
     {
-        std::env::split_paths(folders)
-            .for_each(|folder| _ = inventory.watch(&folder.join("libgmp.so")));
+        for folder in std::env::split_paths(folders) {
+            inventory.watch(&folder.join("libgmp.so"));
+        }
     }
     Ok(())
 }
 
 /// Adds the system headers that the output of `-M -v` lists. The role of each header is based on
 /// the name by which it is included.
-fn add_headers(scan: &Printed, inventory: &mut Inventory) -> Result<()> {
+fn add_headers(scan: &CapturedOutput, inventory: &mut Inventory) -> Result<()> {
     let listed = scan
         .stderr
         .lines()

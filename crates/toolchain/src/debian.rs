@@ -120,11 +120,13 @@ impl<'a> Debian<'a> {
         })?;
 
         self.progress.note("unpacking the packages");
-        let places = |member: &Path| {
-            let for_sail = sail.and_then(|prefix| sail_place(prefix, member));
+        let destinations = |member: &Path| {
+            let for_sail = sail.and_then(|prefix| sail_destination(prefix, member));
             for_sail
                 .into_iter()
-                .chain(z3.and_then(|prefix| program_place(prefix, "z3", &Z3_LIBRARIES, member)))
+                .chain(
+                    z3.and_then(|prefix| program_destination(prefix, "z3", &Z3_LIBRARIES, member)),
+                )
                 .collect()
         };
         let files = fs_err::read_dir(folder.path())?
@@ -133,7 +135,7 @@ impl<'a> Debian<'a> {
         thread::scope(|scope| {
             let workers: Vec<_> = files
                 .iter()
-                .map(|file| scope.spawn(|| self.extract(file, &places)))
+                .map(|file| scope.spawn(|| self.extract(file, &destinations)))
                 .collect();
             workers
                 .into_iter()
@@ -188,10 +190,11 @@ impl<'a> Debian<'a> {
                 .is_some_and(|stem| stem == "debian-archive-keyring")
         };
         self.extract(&package, &|member| {
-            is_keyring(member)
-                .then(|| keyring.clone())
-                .into_iter()
-                .collect()
+            if is_keyring(member) {
+                vec![keyring.clone()]
+            } else {
+                Vec::new()
+            }
         })?;
         Ok(keyring)
     }
@@ -234,22 +237,26 @@ impl<'a> Debian<'a> {
         command
     }
 
-    /// Writes each regular file of `package` to the paths that `places` returns for it. Most files
+    /// Writes each regular file of `package` to the paths that `destinations` returns for it. Most files
     /// have no such path and are skipped.
     fn extract(
         &self,
         package: &Path,
-        places: &(dyn Fn(&Path) -> Vec<PathBuf> + Sync),
+        destinations: &(dyn Fn(&Path) -> Vec<PathBuf> + Sync),
     ) -> Result<()> {
         let mut command = Command::new(&self.dpkg_deb);
         command.arg("--fsys-tarfile").arg(package);
-        let copy = |stream| copy_members(io::BufReader::with_capacity(1 << 16, stream), places);
+        let copy =
+            |stream| copy_members(io::BufReader::with_capacity(1 << 16, stream), destinations);
         process::stream(command, self.progress, copy)
             .with_context(|| format!("cannot unpack {}", package.display()))
     }
 }
 
-fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf>) -> Result<()> {
+fn copy_members(
+    mut stream: impl io::Read,
+    destinations: &dyn Fn(&Path) -> Vec<PathBuf>,
+) -> Result<()> {
     for entry in tar::Archive::new(&mut stream).entries()? {
         let mut entry = entry?;
         let member: PathBuf = entry
@@ -257,17 +264,17 @@ fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf
             .components()
             .filter(|part| matches!(part, Component::Normal(_)))
             .collect();
-        let places = places(&member);
-        if places.is_empty() || !entry.header().entry_type().is_file() {
+        let destinations = destinations(&member);
+        if destinations.is_empty() || !entry.header().entry_type().is_file() {
             continue;
         }
         let mut bytes = Vec::new();
         io::copy(&mut entry, &mut bytes)?;
-        for place in places {
-            fs_err::create_dir_all(place.parent().unwrap_or(&place))?;
-            fs_err::write(&place, &bytes)?;
+        for destination in destinations {
+            fs_err::create_dir_all(destination.parent().unwrap_or(&destination))?;
+            fs_err::write(&destination, &bytes)?;
             if entry.header().mode()? & 0o100 != 0 {
-                sys::make_executable(&place)?;
+                sys::make_executable(&destination)?;
             }
         }
     }
@@ -278,26 +285,28 @@ fn copy_members(mut stream: impl io::Read, places: &dyn Fn(&Path) -> Vec<PathBuf
 
 /// Returns where a `member` of a package belongs in Sail's prefix, or `None` if the member is not
 /// needed.
-fn sail_place(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
+fn sail_destination(prefix: &Prefix, member: &Path) -> Option<PathBuf> {
     if member.ends_with(C_PLUGIN) {
         return Some(prefix.plugins().join(C_PLUGIN));
     }
-    match member
+    let Some(library) = member
         .ancestors()
         .find(|folder| folder.ends_with("sail/lib"))
-    {
-        Some(library) => {
-            let name = member.strip_prefix(library).ok()?;
-            is_library_source(name).then(|| prefix.library().join(name))
-        }
-        None => program_place(prefix, "sail", &SAIL_LIBRARIES, member),
+    else {
+        return program_destination(prefix, "sail", &SAIL_LIBRARIES, member);
+    };
+    let name = member.strip_prefix(library).ok()?;
+    if is_library_source(name) {
+        Some(prefix.library().join(name))
+    } else {
+        None
     }
 }
 
 /// Returns where a `member` of a package belongs, if the member is `program`, the loader or one of
 /// `libraries`. A library is stored under the name by which it is loaded, rather than as a
 /// versioned file and a symbolic link.
-fn program_place(
+fn program_destination(
     prefix: &Prefix,
     program: &str,
     libraries: &[&str],

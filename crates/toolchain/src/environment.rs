@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result};
 
-use super::layout::Home;
+use super::layout::ToolchainFolder;
 use super::search_path::SearchPath;
 use super::source::{Archive, Source};
 
 /// The settings that the toolchain takes from the environment.
 #[derive(Clone, Debug)]
 pub struct Environment {
-    pub(super) home: Home,
+    pub(super) home: ToolchainFolder,
     pub(super) sail: Option<PathBuf>,
     pub(super) source: Option<Source>,
     /// The archive of Sail's official release for this platform, if there is one.
@@ -33,7 +33,7 @@ impl Environment {
 
     /// Sets the folder in which probes are saved if the toolchain folder is read-only.
     pub fn with_fallback_probe_folder(mut self, folder: Option<PathBuf>) -> Self {
-        self.home.spare_probes = folder;
+        self.home.fallback_probes = folder;
         self
     }
 
@@ -56,7 +56,7 @@ impl Environment {
         let sail = variable("HACKBUILD_SAIL")
             .map(|name| path.find(&name).map_or_else(|| absolute(&name), Ok));
         Ok(Self {
-            home: Home::new(absolute(home)?),
+            home: ToolchainFolder::new(absolute(home)?),
             sail: sail.transpose()?,
             source: variable("HACKBUILD_SAIL_SOURCE")
                 .map(|text| Source::parse(&text))

@@ -20,7 +20,7 @@ use hackbuild_formats::driver;
 use hackbuild_formats::profile::Profile;
 
 const TRIAL: &str = include_str!("trial.sail");
-pub const BRING_YOUR_OWN: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
+pub const INSTALL_MANUALLY: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";
 
 /// Installs the Sail that the environment asks for, unless another process has just installed it.
 pub fn sail(
@@ -32,19 +32,25 @@ pub fn sail(
     if let Some(prefix) = environment.home.installed_sail(environment.source.as_ref()) {
         return Ok(prefix);
     }
-    match &environment.source {
-        Some(source) => installer.sail(source, bundled),
-        None if !cfg!(target_os = "linux") => installer.sail(&Source::Official, bundled),
-        None => installer.sail(&Source::Official, bundled).or_else(|official| {
-            progress.note(&format!("the official release is not to be had: {official:#}"));
-            installer.sail(&Source::Debian, bundled).map_err(|debian| {
-                anyhow!(
-                    "neither source can be had\n  official release: {official:#}\n  Debian's package: {debian:#}\n\
-                     Set HACKBUILD_SAIL_SOURCE to a copy of the official archive, or {BRING_YOUR_OWN}."
-                )
-            })
-        }),
+    if let Some(source) = &environment.source {
+        return installer.sail(source, bundled);
     }
+    // With no source named, Linux falls back from the official release to Debian's build.
+    let official = match installer.sail(&Source::Official, bundled) {
+        Err(error) if cfg!(target_os = "linux") => error,
+        outcome => return outcome,
+    };
+    progress.note(&format!(
+        "the official release is not to be had: {official:#}"
+    ));
+    installer.sail(&Source::Debian, bundled).map_err(|debian| {
+        anyhow!(
+            "neither source can be had\n  \
+             official release: {official:#}\n  \
+             Debian's package: {debian:#}\n\
+             Set HACKBUILD_SAIL_SOURCE to a copy of the official archive, or {INSTALL_MANUALLY}."
+        )
+    })
 }
 
 /// Installs z3, unless another process has just installed it.
@@ -81,13 +87,13 @@ impl<'a> Installer<'a> {
             progress,
             _lock: lock,
         };
-        installer.sweep();
+        installer.remove_staging();
         Ok(installer)
     }
 
     /// Removes the staging folder. This may fail while the child processes of a killed install are
     /// still writing there. That is harmless, because each install has its own subfolder.
-    fn sweep(&self) {
+    fn remove_staging(&self) {
         fs_err::remove_dir_all(self.environment.home.staging()).ok();
     }
 
@@ -103,7 +109,7 @@ impl<'a> Installer<'a> {
                 self.stage_archive(archive, scratch.path())
             }
             (Source::Official, None) => {
-                bail!("there is no official build for this platform; {BRING_YOUR_OWN}")
+                bail!("there is no official build for this platform; {INSTALL_MANUALLY}")
             }
             (Source::Debian, _) => self.stage_debian(scratch.path()),
         }?;
@@ -132,10 +138,16 @@ impl<'a> Installer<'a> {
         );
         self.progress.note(&note);
         let staged = Prefix(scratch.join("sail"));
-        let z3 = self.lacks_z3(&staged).then(|| Prefix(scratch.join("z3")));
-        Debian::connect(self.environment, scratch, self.progress)?
-            .unpack(Some(&staged), z3.as_ref())?;
-        z3.map_or(Ok(()), |z3| self.accept_z3(&z3))?;
+        let z3 = if self.lacks_z3(&staged) {
+            Some(Prefix(scratch.join("z3")))
+        } else {
+            None
+        };
+        let debian = Debian::connect(self.environment, scratch, self.progress)?;
+        debian.unpack(Some(&staged), z3.as_ref())?;
+        if let Some(z3) = &z3 {
+            self.accept_z3(z3)?;
+        }
         Ok(staged)
     }
 
@@ -233,7 +245,7 @@ impl<'a> Installer<'a> {
 
 impl Drop for Installer<'_> {
     fn drop(&mut self) {
-        self.sweep();
+        self.remove_staging();
     }
 }
 

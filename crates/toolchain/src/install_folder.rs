@@ -16,7 +16,7 @@ use super::inventory::wait_until_settled;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::sys::Stamp;
 
-const MOST_ENTRIES: usize = 500_000;
+const MAX_ENTRIES: usize = 500_000;
 
 #[derive(Debug)]
 pub struct InstallFolder {
@@ -39,7 +39,7 @@ pub struct Fingerprint {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Gap {
-    #[error("it holds more than the limit of {MOST_ENTRIES} files and folders")]
+    #[error("it holds more than the limit of {MAX_ENTRIES} files and folders")]
     TooLarge,
     #[error("`{}` cannot be listed", .0.display())]
     Unlistable(PathBuf),
@@ -106,7 +106,7 @@ impl InstallFolder {
         }
         let mut directories = Vec::new();
         while let Some(directory) = walk.pending.pop_front() {
-            if walk.entries > MOST_ENTRIES {
+            if walk.entries > MAX_ENTRIES {
                 walk.gap = Some(Gap::TooLarge);
                 break;
             }

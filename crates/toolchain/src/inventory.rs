@@ -23,7 +23,7 @@ pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Stamps {
     /// Returns whether every path still has the recorded stamp.
-    pub fn hold(&self) -> bool {
+    pub fn are_current(&self) -> bool {
         self.0.iter().all(|(path, stamp)| stamp_of(path) == *stamp)
     }
 }

@@ -13,18 +13,18 @@ pub const C_PLUGIN: &str = "sail_plugin_c.cmxs";
 
 /// The folder in which hackbuild installs Sail and z3, and caches its probes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Home {
+pub struct ToolchainFolder {
     root: PathBuf,
     /// The folder in which probes are saved if the toolchain folder is read-only.
     #[serde(skip)]
-    pub spare_probes: Option<PathBuf>,
+    pub fallback_probes: Option<PathBuf>,
 }
 
-impl Home {
+impl ToolchainFolder {
     pub fn new(root: PathBuf) -> Self {
         Self {
             root,
-            spare_probes: None,
+            fallback_probes: None,
         }
     }
 
@@ -40,7 +40,7 @@ impl Home {
     pub fn probes(&self) -> impl Iterator<Item = PathBuf> {
         [self.root.join("probes")]
             .into_iter()
-            .chain(self.spare_probes.clone())
+            .chain(self.fallback_probes.clone())
     }
 
     pub fn z3(&self) -> Prefix {
@@ -61,28 +61,26 @@ impl Home {
     /// Returns the Sail that was installed from `source`, if there is one. If `source` is `None`,
     /// this prefers the official release, then Debian's build, then the newest other archive.
     pub fn installed_sail(&self, source: Option<&Source>) -> Option<Prefix> {
-        let installed = |source: &Source| Some(self.sail(source)).filter(Prefix::exists);
-        if let Some(source) = source {
-            return installed(source);
+        let candidates = match source {
+            Some(source) => std::slice::from_ref(source),
+            None => &[Source::Official, Source::Debian],
+        };
+        for candidate in candidates {
+            let prefix = self.sail(candidate);
+            if prefix.exists() {
+                return Some(prefix);
+            }
         }
-        installed(&Source::Official)
-            .or_else(|| installed(&Source::Debian))
-            .or_else(|| {
-                let entries = self.root.read_dir().ok()?.flatten();
-                let archives = entries.filter(|entry| {
-                    entry
-                        .file_name()
-                        .to_string_lossy()
-                        .starts_with("sail-archive-")
-                });
-                let newest = archives.max_by_key(|entry| {
-                    entry
-                        .metadata()
-                        .and_then(|metadata| metadata.modified())
-                        .ok()
-                });
-                newest.map(|entry| Prefix(entry.path()))
-            })
+        if source.is_some() {
+            return None;
+        }
+        let entries = self.root.read_dir().ok()?.flatten();
+        let archives = entries.filter(|entry| {
+            let name = entry.file_name();
+            name.to_string_lossy().starts_with("sail-archive-")
+        });
+        let newest = archives.max_by_key(|entry| entry.metadata().ok()?.modified().ok())?;
+        Some(Prefix(newest.path()))
     }
 }
 
@@ -102,8 +100,10 @@ impl Prefix {
     }
 
     /// Returns the toolchain folder that contains this install.
-    pub fn home(&self) -> Option<Home> {
-        self.0.parent().map(|root| Home::new(root.into()))
+    pub fn home(&self) -> Option<ToolchainFolder> {
+        self.0
+            .parent()
+            .map(|root| ToolchainFolder::new(root.into()))
     }
 
     /// Returns the path at which a release archive has the program `name`.

@@ -9,11 +9,11 @@ mod archive;
 mod compiler;
 mod debian;
 mod environment;
-pub mod includes;
 mod install;
 mod install_folder;
 mod inventory;
 mod layout;
+pub mod model_inputs;
 mod platform;
 mod probe_cache;
 mod process;
@@ -32,6 +32,7 @@ use hackbuild_formats::bundled::BundledSail;
 pub use compiler::Compiler;
 pub use environment::Environment;
 pub use install_folder::{Fingerprint, InstallFolder, Scan};
+pub use model_inputs as includes; // TEMPORARY ALIAS
 pub use platform::{C_SHIM, LINK_FLAGS};
 pub use programs::Programs;
 pub use progress::Progress;
@@ -80,7 +81,8 @@ impl Toolchain {
             outcome => outcome,
         }?;
         let (cc, cc_stamps) = cc_choice.identify(&environment.home, &sail, progress)?;
-        let (choices, stamps) = ((sail_choice, cc_choice), [sail_stamps, cc_stamps]);
+        let choices = (sail_choice, cc_choice);
+        let stamps = [sail_stamps, cc_stamps];
         Ok(Self {
             sail,
             cc,
@@ -98,7 +100,7 @@ impl Toolchain {
     /// Returns whether resolving again would give the same tools. This reads the content of no file
     /// and starts no process.
     pub fn is_current(&self) -> bool {
-        self.stamps.iter().all(Stamps::hold)
+        self.stamps.iter().all(Stamps::are_current)
             && sail::Choice::new(&self.environment).is_some_and(|choice| choice == self.choices.0)
             && compiler::Choice::new(&self.environment).is_ok_and(|choice| choice == self.choices.1)
     }

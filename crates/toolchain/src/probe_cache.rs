@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::inventory::Stamps;
-use super::layout::Home;
+use super::layout::ToolchainFolder;
 use hackbuild_engine::digest::{seal, unseal};
 
 /// The source code that determines the result of a probe. It is part of the cache key, so there is
@@ -34,41 +34,41 @@ const LIFETIME: Duration = Duration::from_hours(90 * 24);
 /// Returns the cached result of `probe` if it is still valid, and otherwise runs `probe` and saves
 /// the result. The result must depend only on `inputs` and on the files whose stamps the probe
 /// returns.
-pub fn remember<T: Serialize + DeserializeOwned>(
-    home: &Home,
-    question: &impl Serialize,
+pub fn get_or_probe<T: Serialize + DeserializeOwned>(
+    home: &ToolchainFolder,
+    inputs: &impl Serialize,
     probe: impl FnOnce() -> Result<(T, Stamps)>,
 ) -> Result<(T, Stamps)> {
-    let question = postcard::to_stdvec(question)?;
+    let inputs = postcard::to_stdvec(inputs)?;
     let key = blake3::Hasher::new()
         .update(CODE.as_bytes())
         .update(hackbuild_engine::sys::Stamp::SOURCE.as_bytes())
-        .update(&question)
+        .update(&inputs)
         .finalize();
     let name = key.to_string();
     let valid = |folder: PathBuf| {
-        load::<(T, Stamps)>(&folder.join(&name)).filter(|(_, stamps)| stamps.hold())
+        load::<(T, Stamps)>(&folder.join(&name)).filter(|(_, stamps)| stamps.are_current())
     };
     if let Some(known) = home.probes().find_map(valid) {
         return Ok(known);
     }
-    let answer = probe()?;
+    let result = probe()?;
     // If the result cannot be saved anywhere, later runs are slower, but that is no reason to fail.
     for folder in home.probes() {
-        match save(&folder, &folder.join(&name), &answer) {
+        match save(&folder, &folder.join(&name), &result) {
             Ok(()) => break,
             Err(error) => tracing::debug!("cannot keep a probe in {}: {error:#}", folder.display()),
         }
     }
-    Ok(answer)
+    Ok(result)
 }
 
 fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
     unseal(&fs_err::read(file).ok()?)
 }
 
-fn save(folder: &Path, file: &Path, answer: &impl Serialize) -> Result<()> {
-    let bytes = seal(answer)?;
+fn save(folder: &Path, file: &Path, result: &impl Serialize) -> Result<()> {
+    let bytes = seal(result)?;
     fs_err::create_dir_all(folder)?;
     // The file is created with the default permissions, and not the private permissions of a
     // temporary file, because one user may install for all users.

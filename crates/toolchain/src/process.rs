@@ -16,7 +16,7 @@ use hackbuild_engine::sys::{self, End, Limits};
 /// The timeout for work that needs no network. Such work normally takes seconds at most.
 pub const LOCAL_TIMEOUT: Duration = Duration::from_mins(5);
 pub const DOWNLOAD_TIMEOUT: Duration = Duration::from_mins(30);
-const MOST_OUTPUT: usize = 16 << 20;
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 /// The command line and the environment for starting a tool that has not been identified yet.
 pub struct Launch {
@@ -31,7 +31,7 @@ impl Launch {
         folder: &Path,
         args: &[impl AsRef<OsStr>],
         progress: &dyn Progress,
-    ) -> Result<Printed> {
+    ) -> Result<CapturedOutput> {
         let mut command = Command::new(&self.program);
         command
             .args(&self.args)
@@ -44,12 +44,12 @@ impl Launch {
 }
 
 /// What a child process printed.
-pub struct Printed {
+pub struct CapturedOutput {
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Printed {
+impl CapturedOutput {
     pub fn first_line(&self) -> &str {
         self.stdout.lines().next().unwrap_or_default().trim()
     }
@@ -57,7 +57,11 @@ impl Printed {
 
 /// Runs `command` and captures its output. If the child fails, the error includes the end of its
 /// standard error.
-pub fn run(command: &mut Command, timeout: Duration, progress: &dyn Progress) -> Result<Printed> {
+pub fn run(
+    command: &mut Command,
+    timeout: Duration,
+    progress: &dyn Progress,
+) -> Result<CapturedOutput> {
     run_into(command, Stdio::piped(), timeout, progress)
 }
 
@@ -87,10 +91,10 @@ fn run_into(
     stdout: Stdio,
     timeout: Duration,
     progress: &dyn Progress,
-) -> Result<Printed> {
+) -> Result<CapturedOutput> {
     let limits = Limits {
         awaits_go: false,
-        most_output: MOST_OUTPUT,
+        most_output: MAX_OUTPUT_BYTES,
         timeout,
     };
     let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| {
@@ -101,12 +105,12 @@ fn run_into(
     let [stdout, stderr] = [finished.stdout, finished.stderr]
         .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let failure = match finished.end {
-        End::Exited(0) => return Ok(Printed { stdout, stderr }),
+        End::Exited(0) => return Ok(CapturedOutput { stdout, stderr }),
         End::Exited(status) => format!("failed (exit status: {status})"),
         End::Signalled(signal) => format!("was killed by {signal}"),
         End::Flooded => format!(
             "wrote more than the limit of {} MiB of output",
-            MOST_OUTPUT >> 20
+            MAX_OUTPUT_BYTES >> 20
         ),
         End::TimedOut => format!("did not end within {}", format_duration(timeout)),
         End::Stopped => "was interrupted".to_owned(),
@@ -164,7 +168,8 @@ mod tests {
     #[test]
     fn a_stream_has_no_limit_on_its_size_and_fails_with_its_child() {
         let count = |script: &str| {
-            let (mut command, mut count) = (Command::new("sh"), 0);
+            let mut command = Command::new("sh");
+            let mut count = 0;
             command.args(["-c", script]);
             let read = |mut stream| {
                 count = std::io::copy(&mut stream, &mut std::io::sink())?;

@@ -100,7 +100,7 @@ impl Programs {
                 .collect();
             let probe = || probe(path, root, &environment.path, progress);
             let (program, stamps) =
-                probe_cache::remember(&environment.home, &(path, root, variables), probe)?;
+                probe_cache::get_or_probe(&environment.home, &(path, root, variables), probe)?;
             found.extend(program.map(|program| (name.clone(), program)));
             all_stamps.push(stamps);
         }
@@ -187,7 +187,7 @@ impl Programs {
     /// Returns whether the programs themselves are unchanged since they were found. The files in
     /// their install folders are not examined.
     pub fn is_current(&self) -> bool {
-        self.stamps.iter().all(Stamps::hold)
+        self.stamps.iter().all(Stamps::are_current)
     }
 
     /// Like [`Self::is_current`], but also checks that each name still resolves to the same path.
@@ -209,10 +209,12 @@ fn installed(environment: &Environment, root: &Path, name: &str) -> Option<PathB
         return environment.path.find(name);
     }
     let path = environment.path.find(root.join(path))?;
-    path.parent()?
-        .with_file_name("pyvenv.cfg")
-        .is_file()
-        .then_some(path)
+    let is_in_virtual_environment = path.parent()?.with_file_name("pyvenv.cfg").is_file();
+    if is_in_virtual_environment {
+        Some(path)
+    } else {
+        None
+    }
 }
 
 /// Identifies the program at `found`. The program is `None` if a version manager provides the name
@@ -224,7 +226,7 @@ fn probe(
     progress: &dyn Progress,
 ) -> Result<(Option<Program>, Stamps)> {
     let mut inventory = Inventory::default();
-    let Some(path) = past_version_manager(found, root, path, &mut inventory, progress) else {
+    let Some(path) = resolve_version_manager(found, root, path, &mut inventory, progress) else {
         return Ok((None, inventory.finish().1));
     };
     inventory
@@ -335,7 +337,11 @@ fn prefix_of(program: &Path, root: &Path) -> Option<PathBuf> {
     let is_environment = prefix.join("pyvenv.cfg").is_file() || prefix.join("conda-meta").is_dir();
     let holds_home = dirs::home_dir().is_some_and(|home| home.starts_with(prefix));
     let meets_project = root.starts_with(prefix) || prefix.starts_with(root) && !is_environment;
-    (!holds_home && !meets_project).then(|| prefix.into())
+    if holds_home || meets_project {
+        None
+    } else {
+        Some(prefix.into())
+    }
 }
 
 /// Returns the names of the Python packages under `prefix`. The names include the version numbers.
@@ -365,7 +371,7 @@ fn packages(prefix: &Path, inventory: &mut Inventory) -> Result<Vec<OsString>> {
 /// pyenv, rbenv, asdf and similar managers put a *shim* on `PATH`, and rustup puts a link to itself
 /// there. Neither changes when the selected version changes, and neither would work without access
 /// to the user's home folder.
-fn past_version_manager(
+fn resolve_version_manager(
     found: &Path,
     root: &Path,
     path: &SearchPath,
@@ -373,7 +379,8 @@ fn past_version_manager(
     progress: &dyn Progress,
 ) -> Option<PathBuf> {
     inventory.watch(found);
-    let (folder, name) = (found.parent()?, found.file_stem()?);
+    let folder = found.parent()?;
+    let name = found.file_stem()?;
     let rustup = path
         .find(folder.join("rustup"))
         .filter(|_| name == "cargo" || name == "rustc");
@@ -381,7 +388,9 @@ fn past_version_manager(
         let home = std::env::var_os("RUSTUP_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(dirs::home_dir()?.join(".rustup")));
-        home.inspect(|home| _ = inventory.watch(&home.join("settings.toml")));
+        if let Some(home) = home {
+            inventory.watch(&home.join("settings.toml"));
+        }
         Some(rustup)
     } else if folder.ends_with("shims") {
         let home = folder.parent()?;
@@ -401,9 +410,9 @@ fn past_version_manager(
         return Some(found.into());
     };
     for folder in root.ancestors() {
-        VERSION_CHOICES
-            .iter()
-            .for_each(|name| _ = inventory.watch(&folder.join(name)));
+        for name in VERSION_CHOICES {
+            inventory.watch(&folder.join(name));
+        }
     }
     let printed = process::run(
         Command::new(manager)

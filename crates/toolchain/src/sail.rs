@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::environment::Environment;
 use super::inventory::{Inventory, Stamps};
-use super::layout::{C_PLUGIN, Home, Prefix};
+use super::layout::{C_PLUGIN, Prefix, ToolchainFolder};
 use super::process::Launch;
 use super::progress::Progress;
 use super::search_path::SearchPath;
@@ -53,7 +53,8 @@ impl Sail {
             .file("z3-command")
             .or(self.tool.file("z3"))
             .expect("Sail's files include z3");
-        let (program, version) = (command.path.clone(), self.z3_version.clone());
+        let program = command.path.clone();
+        let version = self.z3_version.clone();
         let env = self.tool.env.clone();
         Tool {
             program,
@@ -75,7 +76,7 @@ pub struct NoZ3;
 pub struct Choice {
     provider: Provider,
     z3_on_path: Option<PathBuf>,
-    home: Home,
+    home: ToolchainFolder,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -83,14 +84,14 @@ enum Provider {
     /// A Sail that hackbuild installed.
     Installed(Prefix),
     /// The program that `HACKBUILD_SAIL` names.
-    Own(PathBuf),
+    External(PathBuf),
 }
 
 impl Choice {
     /// Returns `None` if Sail still has to be installed.
     pub fn new(environment: &Environment) -> Option<Self> {
         let provider = match &environment.sail {
-            Some(program) => Provider::Own(program.clone()),
+            Some(program) => Provider::External(program.clone()),
             None => Provider::Installed(
                 environment
                     .home
@@ -115,27 +116,27 @@ impl Choice {
     pub fn launcher(&self) -> PathBuf {
         match &self.provider {
             Provider::Installed(prefix) => prefix.launcher("sail"),
-            Provider::Own(program) => program.clone(),
+            Provider::External(program) => program.clone(),
         }
     }
 
     /// Identifies Sail, using a cached probe if there is a valid one. Fails with [`NoZ3`] if only
     /// z3 is missing.
     pub fn identify(&self, progress: &dyn Progress) -> Result<(Sail, Stamps)> {
-        probe_cache::remember(&self.home, self, || self.probe(progress)).with_context(
-            || match &self.provider {
+        probe_cache::get_or_probe(&self.home, self, || self.probe(progress)).with_context(|| {
+            match &self.provider {
                 Provider::Installed(prefix) => {
                     format!(
                         "cannot use the Sail in {} (delete that folder to install it afresh)",
                         prefix.0.display()
                     )
                 }
-                Provider::Own(program) => format!(
+                Provider::External(program) => format!(
                     "cannot use {}, which HACKBUILD_SAIL names",
                     program.display()
                 ),
-            },
-        )
+            }
+        })
     }
 
     /// Finds z3. This prefers the z3 on `PATH`, then a z3 that came with Sail, then the z3 that
@@ -163,7 +164,7 @@ impl Choice {
         let mut env =
             SearchPath::with_system(z3.and_then(Path::parent).map(Path::to_owned)).environment()?;
         let prefix = match &self.provider {
-            Provider::Own(program) => {
+            Provider::External(program) => {
                 return Ok(Launch {
                     program: program.clone(),
                     args: Vec::new(),
@@ -202,7 +203,7 @@ impl Choice {
         let mut inventory = Inventory::default();
         let (prefix, library) = match &self.provider {
             Provider::Installed(prefix) => (Some(prefix.clone()), prefix.library()),
-            Provider::Own(program) => {
+            Provider::External(program) => {
                 inventory.add("command", program)?;
                 let printed = self.launch(self.z3_on_path.as_deref())?.run(
                     scratch.path(),

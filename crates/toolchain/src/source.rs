@@ -58,13 +58,13 @@ impl Source {
 
 #[derive(Clone, Debug)]
 pub struct Archive {
-    pub place: Place,
+    pub location: Location,
     /// The expected checksum in lower-case hexadecimal, if one is known.
     pub sha256: Option<String>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Place {
+pub enum Location {
     File(PathBuf),
     Url(Uri),
 }
@@ -78,58 +78,58 @@ impl Archive {
         let release = format!(
             "https://github.com/rems-project/sail/releases/download/{PINNED_VERSION}-binary"
         );
-        let place = Place::Url(format!("{release}/{}", pin.file).parse().ok()?);
+        let location = Location::Url(format!("{release}/{}", pin.file).parse().ok()?);
         Some(Self {
-            place,
+            location,
             sha256: Some(pin.sha256.to_owned()),
         })
     }
 
     /// Parses a path or a URL, which may be followed by `#sha256=HEX`.
     pub fn named(name: &str) -> Result<Self> {
-        let (place, mut sha256) = match name.rsplit_once("#sha256=") {
-            Some((place, hex)) => {
+        let (location, mut sha256) = match name.rsplit_once("#sha256=") {
+            Some((location, hex)) => {
                 let is_valid = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
                 ensure!(
                     is_valid,
                     "#sha256= must be followed by 64 hexadecimal digits"
                 );
-                (place, Some(hex.to_ascii_lowercase()))
+                (location, Some(hex.to_ascii_lowercase()))
             }
             None => (name, None),
         };
-        let place = match place.split_once("://") {
-            Some(("http" | "https", _)) => Place::Url(
-                place
+        let location = match location.split_once("://") {
+            Some(("http" | "https", _)) => Location::Url(
+                location
                     .parse()
-                    .with_context(|| format!("{place} is not a URL"))?,
+                    .with_context(|| format!("{location} is not a URL"))?,
             ),
-            Some(("file", path)) => Place::File(std::path::absolute(path)?),
+            Some(("file", path)) => Location::File(std::path::absolute(path)?),
             Some((scheme, _)) => bail!("cannot download over {scheme}; use https, http or a path"),
-            None => Place::File(std::path::absolute(place)?),
+            None => Location::File(std::path::absolute(location)?),
         };
         // Anyone on the network path can replace a download over plain HTTP, so such a download
         // must always match a checksum.
-        let is_exposed = matches!(&place, Place::Url(url) if url.scheme_str() == Some("http") && !is_loopback(url));
+        let is_exposed = matches!(&location, Location::Url(url) if url.scheme_str() == Some("http") && !is_loopback(url));
         if is_exposed && sha256.is_none() {
             sha256 = Self::pinned()
                 .context("an http:// URL needs #sha256=HEX")?
                 .sha256;
         }
-        Ok(Self { place, sha256 })
+        Ok(Self { location, sha256 })
     }
 
     /// Returns a string that distinguishes this archive from every other archive.
     pub fn name(&self) -> String {
         format!(
             "{}#{}",
-            self.place,
+            self.location,
             self.sha256.as_deref().unwrap_or_default()
         )
     }
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),

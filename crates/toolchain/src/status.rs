@@ -49,7 +49,7 @@ fn show_sail(
         let remedy = if cfg!(target_os = "linux") || environment.pin.is_some() {
             INSTALL
         } else {
-            install::BRING_YOUR_OWN
+            install::INSTALL_MANUALLY
         };
         status.problem = Some(format!("not installed; {remedy}"));
         return None;
@@ -101,10 +101,9 @@ fn show_z3(
     status.path = role("z3-command")
         .or_else(|| role("z3"))
         .map(|file| file.path.clone());
-    status.identity = status
-        .problem
-        .is_none()
-        .then(|| tool::identity(&files, &[]));
+    if status.problem.is_none() {
+        status.identity = Some(tool::identity(&files, &[]));
+    }
 }
 
 fn show_compiler(

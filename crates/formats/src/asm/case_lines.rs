@@ -8,12 +8,12 @@ use super::syntax::Effect;
 use super::{Symbols, comments};
 use crate::cases::{self, Case, Input, Runs};
 use crate::diagnostic::{
-    Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted,
+    Diagnostic, RawDiagnostic, RawDiagnostics, Severity, check_length, check_size, quoted,
 };
-use crate::foreign;
 use crate::limits::CASES;
 use crate::lines::lines;
 use crate::profile::Profile;
+use crate::wrong_format;
 
 /// Returns the number of each `.case` line, with the text that follows `.case` on that line.
 fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
@@ -32,14 +32,20 @@ fn arguments(blanked: &str) -> impl Iterator<Item = (u32, &str)> {
 /// its position in the file, starting at 1.
 pub(super) fn names(blanked: &str) -> Vec<String> {
     let arguments: Vec<_> = arguments(blanked).take(CASES).collect();
+    // Positions are reserved, so that a case named "2" cannot be confused with the second case.
     let mut taken: HashSet<_> = (1..=arguments.len())
-        .map(|place| place.to_string())
+        .map(|position| position.to_string())
         .collect();
-    let name = |(place, (_, argument)): (usize, (u32, &str))| match cases::split_name(argument) {
-        Ok((Some(name), _)) if !name.is_empty() && taken.insert(name.into()) => name.into(),
-        _ => place.to_string(),
-    };
-    (1..).zip(arguments).map(name).collect()
+    let mut names = Vec::new();
+    for (index, (_, argument)) in arguments.into_iter().enumerate() {
+        match cases::split_name(argument) {
+            Ok((Some(name), _)) if !name.is_empty() && taken.insert(name.into()) => {
+                names.push(name.into())
+            }
+            _ => names.push((index + 1).to_string()),
+        }
+    }
+    names
 }
 
 /// Parses the case at the zero-based `index`, and returns it with its line number. Returns `None`
@@ -60,7 +66,12 @@ pub fn read_case(
     };
     Some((
         line,
-        case.map_err(|complaint| complaint.moved(&blanked, source).alone(source).remove(0)),
+        case.map_err(|diagnostic| {
+            diagnostic
+                .rebase(&blanked, source)
+                .into_errors(source)
+                .remove(0)
+        }),
     ))
 }
 
@@ -86,18 +97,20 @@ pub fn read_input(
     cases::input(text.trim(), profile, &|name, wanted| {
         symbols.value_for(name, wanted)
     })
-    .map_err(|complaint| complaint.alone(text).remove(0).into())
+    .map_err(|diagnostic| diagnostic.into_errors(text).remove(0).into())
 }
 
 /// Checks everything in a `.cases` file except the cases themselves, and returns the file's step
 /// limit if it sets one.
 pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
     check_size(source)?;
-    if let Some(cause) = foreign::wrapping(source) {
-        return Err(cause.alone(source));
+    if let Some(cause) = wrong_format::not_plain_text(source) {
+        return Err(cause.into_errors(source));
     }
     let comments::Blanked { text, unclosed } = comments::blank_blocks(source);
-    let (mut errors, mut max_steps, mut count) = (Complaints::default(), None, 0);
+    let mut errors = RawDiagnostics::default();
+    let mut max_steps = None;
+    let mut count = 0;
     for line in lines(&text) {
         errors.extend(check_length(line).err());
         let (name, argument) = directive::split(comments::code(line).0);
@@ -111,18 +124,18 @@ pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
                 other => errors.extend(other.err()),
             },
             _ => {
-                let complaint =
-                    Complaint::new(name, format!("{} does not start a case", quoted(name)));
+                let diagnostic =
+                    RawDiagnostic::new(name, format!("{} does not start a case", quoted(name)));
                 errors.push(
-                    complaint.hint("each line here starts with `.case`, `.max_steps` or `//`"),
+                    diagnostic.hint("each line here starts with `.case`, `.max_steps` or `//`"),
                 );
             }
         }
     }
-    let mut errors = errors.moved(&text, source);
+    let mut errors = errors.rebase(&text, source);
     errors.extend(unclosed.map(|start| comments::never_closed(source, start)));
     if count == 0 && errors.is_empty() {
-        errors.push(Complaint::new(
+        errors.push(RawDiagnostic::new(
             &source[..0],
             "the file has no case, so it would test nothing",
         ));
@@ -134,8 +147,8 @@ pub fn read_cases_file(source: &str) -> Result<Option<u64>, Vec<Diagnostic>> {
     }
 }
 
-pub(super) fn too_many(at: &str) -> Complaint<'_> {
-    Complaint::new(at, format!("more than {CASES} cases"))
+pub(super) fn too_many(at: &str) -> RawDiagnostic<'_> {
+    RawDiagnostic::new(at, format!("more than {CASES} cases"))
 }
 
 /// Returns an error for each `.case` line of `source` that no program could pass. Such a line
@@ -149,16 +162,16 @@ pub fn faults_without_program(
     initial: InitialState,
 ) -> Vec<Diagnostic> {
     let blanked = comments::blank_blocks(source).text;
-    let mut errors = Complaints::default();
+    let mut errors = RawDiagnostics::default();
     for (_, argument) in arguments(&blanked).take(CASES) {
         if errors.is_full() {
             break;
         }
-        if let Err(complaint) = placeholders::check(argument, profile, initial) {
-            errors.push(complaint);
+        if let Err(diagnostic) = placeholders::check(argument, profile, initial) {
+            errors.push(diagnostic);
         }
     }
     errors
-        .moved(&blanked, source)
+        .rebase(&blanked, source)
         .locate(Severity::Error, source)
 }

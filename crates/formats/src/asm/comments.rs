@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::directive;
-use crate::diagnostic::Complaint;
+use crate::diagnostic::RawDiagnostic;
 use crate::lines::{lines, offset_in, trim};
 
 /// A source whose block comments have been replaced by spaces.
@@ -31,7 +31,8 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
     };
     let mut unclosed = None;
     for line in lines(source) {
-        let (mut rest, mut seen_code) = (line, false);
+        let mut rest = line;
+        let mut seen_code = false;
         loop {
             if unclosed.is_some() {
                 let end = rest.find("*/").map(|end| end + 2);
@@ -47,7 +48,8 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
             else {
                 break;
             };
-            let (code, opener) = (rest[..start].trim(), &rest[start..start + 2]);
+            let code = rest[..start].trim();
+            let opener = &rest[start..start + 2];
             if opener == "//" || (!seen_code && directive::split(code).0 == directive::DESCRIPTION)
             {
                 break;
@@ -66,8 +68,8 @@ pub fn blank_blocks(source: &str) -> Blanked<'_> {
 }
 
 /// Returns the error for a block comment that is never closed. `start` is the offset of the `/*`.
-pub fn never_closed(source: &str, start: usize) -> Complaint<'_> {
-    Complaint::new(&source[start..start + 2], "this comment is never closed")
+pub fn never_closed(source: &str, start: usize) -> RawDiagnostic<'_> {
+    RawDiagnostic::new(&source[start..start + 2], "this comment is never closed")
         .hint("end it with `*/`")
 }
 
@@ -93,16 +95,16 @@ pub fn start(line: &str) -> usize {
 /// Other assemblers treat such a directive as a comment.
 pub fn code(line: &str) -> (&str, bool) {
     let (code, _) = split(line);
-    let is_directive = |text: &&str| directive::NAMES.contains(&directive::split(text).0);
-    let hidden = if code.is_empty() {
-        behind_mark(line).filter(is_directive)
-    } else {
-        None
-    };
-    (hidden.unwrap_or(code), hidden.is_some())
+    if code.is_empty()
+        && let Some(text) = after_directive_mark(line)
+        && directive::NAMES.contains(&directive::split(text).0)
+    {
+        return (text, true);
+    }
+    (code, false)
 }
 
 /// Returns the text after `//!` on a blanked line, without any further comment.
-pub fn behind_mark(line: &str) -> Option<&str> {
+pub fn after_directive_mark(line: &str) -> Option<&str> {
     Some(split(line[start(line)..].strip_prefix("//!")?).0)
 }

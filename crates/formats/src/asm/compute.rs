@@ -36,7 +36,8 @@ pub fn parse_with_stray_mark(code: &str) -> Option<(Compute, &str)> {
     let (at, mark) = code
         .match_indices([',', '#', '*', '?', '~', '^', '<', '>', '%', '\\', '\'', '`'])
         .next()?;
-    let (computation, jump) = (computation(&code[..at])?, jump(&code[at + mark.len()..])?);
+    let computation = computation(&code[..at])?;
+    let jump = jump(&code[at + mark.len()..])?;
     Some((
         Compute {
             destination: 0,
@@ -69,18 +70,27 @@ impl<'a> Fields<'a> {
 
 /// Returns the bits of a destination. The letters may be in any order, but none may be repeated.
 pub fn destination(text: &str) -> Option<u8> {
-    let (letters, length) = squeeze(text)?;
-    let bits = letters[..length].iter().try_fold(0, |bits, letter| {
-        let bit = 1 << b"MDA".iter().position(|known| known == letter)?;
-        (bits & bit == 0).then_some(bits | bit)
-    });
-    bits.filter(|&bits| bits != 0)
+    let (letters, length) = without_spaces(text)?;
+    let mut bits = 0;
+    for letter in &letters[..length] {
+        let bit = match letter {
+            b'M' => 0b001,
+            b'D' => 0b010,
+            b'A' => 0b100,
+            _ => return None,
+        };
+        if bits & bit != 0 {
+            return None;
+        }
+        bits |= bit;
+    }
+    if bits == 0 { None } else { Some(bits) }
 }
 
 /// Returns the bits of a computation. The operands of `+`, `&` and `|` may be in either order when
 /// one of them is D and the other is A or M.
 pub fn computation(text: &str) -> Option<u8> {
-    let (mut letters, length) = squeeze(text)?;
+    let (mut letters, length) = without_spaces(text)?;
     if matches!(letters, [b'A' | b'M', b'+' | b'&' | b'|', b'D']) {
         letters.reverse();
     }
@@ -92,7 +102,7 @@ pub fn computation(text: &str) -> Option<u8> {
 
 /// Returns the bits of a jump.
 pub fn jump(text: &str) -> Option<u8> {
-    let (letters, _) = squeeze(text)?;
+    let (letters, _) = without_spaces(text)?;
     (1..)
         .zip(JUMPS)
         .find(|(_, name)| name.as_bytes() == letters)
@@ -101,8 +111,9 @@ pub fn jump(text: &str) -> Option<u8> {
 
 /// Returns the characters of a field without whitespace, and their number. Returns `None` for more
 /// than three characters, since no legal field is longer.
-fn squeeze(text: &str) -> Option<([u8; 3], usize)> {
-    let (mut letters, mut length) = ([0; 3], 0);
+fn without_spaces(text: &str) -> Option<([u8; 3], usize)> {
+    let mut letters = [0; 3];
+    let mut length = 0;
     for c in text.chars().filter(|c| !c.is_whitespace()) {
         *letters.get_mut(length)? = u8::try_from(c).ok()?;
         length += 1;

@@ -3,14 +3,14 @@
 
 use super::syntax::{Form, Operand, Statement, Value};
 use super::{Analysis, Binding};
-use crate::diagnostic::{Complaint, Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, RawDiagnostic, quoted};
 
 /// The name, lowest bit and width of each field of a C-instruction. The bits above them are all ones.
 const FIELDS: [(&str, u32, u32); 4] =
     [("a", 12, 1), ("comp", 6, 6), ("dest", 3, 3), ("jump", 0, 3)];
 const PREFIX_SHIFT: u32 = 13;
 
-const MOST_CAUSES: usize = 20;
+const MAX_CAUSES: usize = 20;
 
 /// Identifies a group of differences that a single mistake is likely to explain.
 #[derive(PartialEq)]
@@ -37,42 +37,38 @@ pub fn differences(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
         return out_of_step(analysis, theirs);
     }
     let mut found = Vec::<Difference>::new();
-    for address in (0..ours.len()).filter(|&address| ours[address] != theirs[address]) {
+    for address in 0..ours.len() {
+        if ours[address] == theirs[address] {
+            continue;
+        }
         for (cause, message) in causes(analysis, address, theirs[address]) {
-            match found.iter().position(|known| known.cause == cause) {
-                Some(known) => found[known].count += 1,
-                None if found.len() < MOST_CAUSES => found.push(Difference {
+            if let Some(known) = found.iter_mut().find(|known| known.cause == cause) {
+                known.count += 1;
+            } else if found.len() < MAX_CAUSES {
+                found.push(Difference {
                     cause,
                     address,
                     message,
                     count: 1,
-                }),
-                None => {}
+                });
             }
         }
     }
-    let told = |Difference {
-                    address,
-                    message,
-                    count,
-                    ..
-                }| {
-        let message = if count > 1 {
-            format!("{message}; {count} words differ in this way")
-        } else {
-            message
-        };
-        error(analysis, address, message, theirs)
-    };
-    found.into_iter().flat_map(told).collect()
+    let mut errors = Vec::new();
+    for difference in found {
+        let mut message = difference.message;
+        if difference.count > 1 {
+            message += &format!("; {} words differ in this way", difference.count);
+        }
+        errors.extend(error(analysis, difference.address, message, theirs));
+    }
+    errors
 }
 
 /// Returns each way in which `found` differs from the correct word at `address`, with a message.
 fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String)> {
-    let (right, bits) = (
-        analysis.code.words[address],
-        analysis.code.manifest.profile.word_bits(),
-    );
+    let right = analysis.code.words[address];
+    let bits = analysis.code.manifest.profile.word_bits();
     let is_c_instruction = |word: u32| word >> (bits - 1) == 1;
     if is_c_instruction(right) != is_c_instruction(found) {
         let kind = if is_c_instruction(right) {
@@ -125,10 +121,8 @@ fn causes(analysis: &Analysis, address: usize, found: u32) -> Vec<(Cause, String
 /// Reports that the number of words is wrong. An extra or missing word shifts all later words and
 /// labels, so only the place where the shift begins is reported.
 fn out_of_step(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
-    let (ours, bits) = (
-        &analysis.code.words,
-        analysis.code.manifest.profile.word_bits(),
-    );
+    let ours = &analysis.code.words;
+    let bits = analysis.code.manifest.profile.word_bits();
     let is_shifted_symbol =
         |address: usize| symbol(analysis, address).is_some() && theirs[address] >> (bits - 1) == 0;
     let common = ours.len().min(theirs.len());
@@ -155,29 +149,25 @@ fn out_of_step(analysis: &Analysis, theirs: &[u32]) -> Vec<Diagnostic> {
 
 fn error(analysis: &Analysis, address: usize, message: String, theirs: &[u32]) -> Vec<Diagnostic> {
     let source = analysis.tree.source;
-    let at = statement(analysis, address)
-        .map_or(&source[..0], |statement| analysis.tree.text(statement.span));
-    let mut complaint = Complaint::new(at, message);
-    if let Some((right, found)) = analysis
-        .code
-        .words
-        .get(address)
-        .zip(theirs.get(address))
-        .filter(|(a, b)| a != b)
+    let at = match statement(analysis, address) {
+        Some(statement) => analysis.tree.text(statement.span),
+        None => &source[..0],
+    };
+    let mut diagnostic = RawDiagnostic::new(at, message);
+    if let Some(right) = analysis.code.words.get(address)
+        && let Some(found) = theirs.get(address)
+        && right != found
     {
         let bits = analysis.code.manifest.profile.word_bits() as usize;
-        complaint = complaint.hint(format!(
-            "word {address} is {found:0bits$b}, and should be {right:0bits$b}"
-        ));
+        let hint = format!("word {address} is {found:0bits$b}, and should be {right:0bits$b}");
+        diagnostic = diagnostic.hint(hint);
     }
-    complaint.alone(source)
+    diagnostic.into_errors(source)
 }
 
 fn statement<'a>(analysis: &'a Analysis, address: usize) -> Option<&'a Statement> {
-    let (line, statements) = (
-        analysis.code.map.line_of(address.try_into().ok()?)?,
-        &analysis.tree.statements,
-    );
+    let line = analysis.code.map.line_of(address.try_into().ok()?)?;
+    let statements = &analysis.tree.statements;
     statements.get(
         statements
             .partition_point(|statement| statement.line <= line)
@@ -206,7 +196,7 @@ mod tests {
 
     const SOURCE: &str = "@i\nM=1\n@END\nD;JGT\n@sum\nM=D+M\nD=M\n(END)\n@KBD\n@7\n";
 
-    fn told(change: impl Fn(&mut Vec<u32>)) -> Vec<String> {
+    fn reported(change: impl Fn(&mut Vec<u32>)) -> Vec<String> {
         let options = Options::plain(Profile::COURSE);
         let analysis = analyze(SOURCE, &options).unwrap();
         let mut theirs = analysis.code.words.clone();
@@ -219,19 +209,19 @@ mod tests {
 
     #[test]
     fn each_cause_is_told_once_at_its_first_line() {
-        assert_eq!(told(|_| {}), [""; 0]);
+        assert_eq!(reported(|_| {}), [""; 0]);
         assert_eq!(
-            told(|words| [0, 4].iter().for_each(|&at| words[at] += 1)),
+            reported(|words| [0, 4].iter().for_each(|&at| words[at] += 1)),
             [
                 "1: the address of the variable `i` is 17, and should be 16; 2 words differ in this way"
             ]
         );
         assert_eq!(
-            told(|words| [5, 6].iter().for_each(|&at| words[at] &= !0x1000)),
+            reported(|words| [5, 6].iter().for_each(|&at| words[at] &= !0x1000)),
             ["6: the a field is 0, and should be 1; 2 words differ in this way"]
         );
         assert_eq!(
-            told(|words| words[3] ^= 0x6000 | 0x40 | 0x08 | 0x02),
+            reported(|words| words[3] ^= 0x6000 | 0x40 | 0x08 | 0x02),
             [
                 "4: the leading field is 100, and should be 111",
                 "4: the comp field is 001101, and should be 001100",
@@ -240,7 +230,7 @@ mod tests {
             ]
         );
         assert_eq!(
-            told(|words| [2, 7, 8].iter().for_each(|&at| words[at] += 1)),
+            reported(|words| [2, 7, 8].iter().for_each(|&at| words[at] += 1)),
             [
                 "3: the address of the label `END` is 8, and should be 7",
                 "9: the address of `KBD` is 24577, and should be 24576",
@@ -256,13 +246,13 @@ mod tests {
             words[2] += 1;
         };
         assert_eq!(
-            told(label_as_word),
+            reported(label_as_word),
             ["9: the number of words is 10, and should be 9; they are out of step from here"]
         );
         assert_eq!(
-            told(|words| _ = words.pop()),
+            reported(|words| _ = words.pop()),
             ["10: the number of words is 8, and should be 9; they end before this instruction"]
         );
-        assert_eq!(told(Vec::clear).len(), 1);
+        assert_eq!(reported(Vec::clear).len(), 1);
     }
 }

@@ -1,7 +1,7 @@
 //! Parses directives, which are the lines that start with a dot.
 
 use super::syntax::Effect;
-use crate::diagnostic::{Complaint, quoted, similar};
+use crate::diagnostic::{RawDiagnostic, quoted, similar};
 use crate::integer;
 use crate::limits::STEPS;
 use crate::manifest::{Assertion, Names, comparison, is_storable};
@@ -48,7 +48,7 @@ pub fn effect<'a>(
     name: &'a str,
     argument: &'a str,
     profile: Profile,
-) -> Result<Effect, Complaint<'a>> {
+) -> Result<Effect, RawDiagnostic<'a>> {
     Ok(match name {
         DESCRIPTION => Effect::Describe(description(argument)?),
         MAX_STEPS => {
@@ -62,8 +62,9 @@ pub fn effect<'a>(
             Effect::Word(value as u32 & profile.word_mask())
         }
         _ => {
-            let complaint = Complaint::new(name, format!("unknown directive {}", quoted(name)));
-            return Err(complaint
+            let diagnostic =
+                RawDiagnostic::new(name, format!("unknown directive {}", quoted(name)));
+            return Err(diagnostic
                 .hint(format!("the directives are {}", NAMES.join(", ")))
                 .suggest(NAMES));
         }
@@ -71,13 +72,13 @@ pub fn effect<'a>(
 }
 
 /// Returns the error for a second occurrence of a directive that a file may have only once.
-pub fn repeated(name: &str) -> Complaint<'_> {
-    Complaint::new(name, format!("a second `{name}`")).hint("a file has at most one")
+pub fn repeated(name: &str) -> RawDiagnostic<'_> {
+    RawDiagnostic::new(name, format!("a second `{name}`")).hint("a file has at most one")
 }
 
-fn description(text: &str) -> Result<String, Complaint<'_>> {
+fn description(text: &str) -> Result<String, RawDiagnostic<'_>> {
     if let Some(control) = text.matches(|c| !is_storable(c)).next() {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             control,
             format!(
                 "a description cannot hold the control character {}",
@@ -86,7 +87,7 @@ fn description(text: &str) -> Result<String, Complaint<'_>> {
         ));
     }
     if text.is_empty() {
-        return Err(Complaint::new(text, "the description is missing"));
+        return Err(RawDiagnostic::new(text, "the description is missing"));
     }
     Ok(text.to_owned())
 }
@@ -97,9 +98,10 @@ pub fn assertion<'a>(
     line: u32,
     profile: Profile,
     names: Names,
-) -> Result<Assertion, Complaint<'a>> {
-    let malformed =
-        || Complaint::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`");
+) -> Result<Assertion, RawDiagnostic<'a>> {
+    let malformed = || {
+        RawDiagnostic::new(text, "expected `TARGET OP N`").hint("for example `.assert R0 == 42`")
+    };
     let (target, op, value) = comparison(text)?.ok_or_else(malformed)?;
     Assertion::parse(target, op, value, line, profile, names)
 }
@@ -112,16 +114,19 @@ pub fn profile_names(argument: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Checks that the argument of `.profile` names the profile that the source is being assembled for.
-fn check_profile(argument: &str, profile: Profile) -> Result<(), Complaint<'_>> {
+fn check_profile(argument: &str, profile: Profile) -> Result<(), RawDiagnostic<'_>> {
     match profile_names(argument).next() {
-        None => Err(Complaint::new(argument, "the profile's name is missing")),
+        None => Err(RawDiagnostic::new(
+            argument,
+            "the profile's name is missing",
+        )),
         _ if profile_names(argument).any(|name| name == profile.name()) => Ok(()),
         Some(first) => {
-            let complaint = Complaint::new(
+            let diagnostic = RawDiagnostic::new(
                 argument,
                 format!("this program is for {}, not {profile}", quoted(argument)),
             );
-            Err(complaint.hint(format!("use `--profile {first}`")))
+            Err(diagnostic.hint(format!("use `--profile {first}`")))
         }
     }
 }

@@ -21,7 +21,7 @@ impl Tree<'_> {
         let mut halts = 0;
         for statement in &self.statements {
             match &statement.form {
-                Form::Load(_) | Form::Compute(_) | Form::Own(..) => visit(statement, None),
+                Form::Load(_) | Form::Compute(_) | Form::Custom(..) => visit(statement, None),
                 Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => {
                     visit(statement, None);
                 }

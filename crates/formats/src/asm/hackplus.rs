@@ -2,7 +2,7 @@
 //! mnemonic, add a row to `LOWERINGS`.
 
 use super::syntax::{Instruction, Operand, Role, Span, Value};
-use crate::diagnostic::Complaint;
+use crate::diagnostic::RawDiagnostic;
 
 /// The name of the operand that holds a value. Every other operand is an address.
 const VALUE: &str = "value";
@@ -145,7 +145,7 @@ impl Lowering {
     }
 
     /// Checks that `count`, the number of operands on the line `code`, is right for this mnemonic.
-    pub fn check_count<'a>(&self, code: &'a str, count: usize) -> Result<(), Complaint<'a>> {
+    pub fn check_count<'a>(&self, code: &'a str, count: usize) -> Result<(), RawDiagnostic<'a>> {
         let Self {
             mnemonic,
             operands,
@@ -172,7 +172,7 @@ impl Lowering {
                 if count == 1 { "`@label` and then " } else { "" }
             );
         }
-        Err(Complaint::new(code, message).hint(hint))
+        Err(RawDiagnostic::new(code, message).hint(hint))
     }
 
     /// Returns the instructions for the `written` operands. A missing operand is loaded as an

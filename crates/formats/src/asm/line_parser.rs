@@ -2,19 +2,19 @@
 
 use std::collections::HashSet;
 
+use super::custom::CustomInstruction;
 use super::operand::{self, SYMBOL_RULE, is_loose_symbol};
-use super::own::OwnInstruction;
 use super::syntax::{Directive, Form, Operand, Pseudo, Role, Span, Statement, Value};
-use super::{compute, directive, hackplus, own};
-use crate::diagnostic::{Complaint, Complaints, quoted};
+use super::{compute, custom, directive, hackplus};
+use crate::diagnostic::{RawDiagnostic, RawDiagnostics, quoted};
 use crate::lines::line_break;
 use crate::profile::Profile;
 use crate::symbol::is_symbol;
 
 /// Returns whether `code` is wrong in itself, whatever the other lines are.
-pub fn refuses(code: &str, profile: Profile) -> bool {
+pub fn is_invalid_line(code: &str, profile: Profile) -> bool {
     let mut parser = LineParser::new(code, profile);
-    matches!(parser.form(code, false), Form::Invalid) || parser.complaint.is_some()
+    matches!(parser.form(code, false), Form::Invalid) || parser.diagnostic.is_some()
 }
 
 /// Parses lines one at a time, and collects what is wrong with them.
@@ -24,8 +24,8 @@ pub struct LineParser<'a> {
     profile: Profile,
     /// The first error on the current line. A line that is not recognised as any kind of statement
     /// has no error here, and `advice` explains it later.
-    pub complaint: Option<Complaint<'a>>,
-    pub warnings: Complaints<'a>,
+    pub diagnostic: Option<RawDiagnostic<'a>>,
+    pub warnings: RawDiagnostics<'a>,
     /// The labels that only the course's desktop tools accept as symbols.
     loose_labels: HashSet<&'a str>,
     /// The custom mnemonics seen so far, so that each is warned about only once.
@@ -37,8 +37,8 @@ impl<'a> LineParser<'a> {
         Self {
             text,
             profile,
-            complaint: None,
-            warnings: Complaints::default(),
+            diagnostic: None,
+            warnings: RawDiagnostics::default(),
             loose_labels: HashSet::new(),
             used_mnemonics: HashSet::new(),
         }
@@ -55,27 +55,28 @@ impl<'a> LineParser<'a> {
             Form::Directive(Box::new(self.directive(code, is_in_comment)))
         } else if let Some(instruction) = compute::parse(code) {
             Form::Compute(instruction)
-        } else if let Some(OwnInstruction {
+        } else if let Some(CustomInstruction {
             mnemonic,
             word,
             like,
-        }) = own::parse(code, self.profile)
+        }) = custom::parse(code, self.profile)
         {
             if self.used_mnemonics.insert(mnemonic)
-                && let Some(message) = own::clash_with_standard(mnemonic, word, self.profile)
+                && let Some(message) = custom::clash_with_standard(mnemonic, word, self.profile)
             {
                 let hint = format!(
                     "give it other bits in `[profile.{}]` of hackbuild.toml",
                     self.profile
                 );
-                self.warnings.push(Complaint::new(code, message).hint(hint));
+                self.warnings
+                    .push(RawDiagnostic::new(code, message).hint(hint));
             }
-            Form::Own(word, like)
+            Form::Custom(word, like)
         } else if let Some(pseudo) = self.pseudo(code) {
             Form::Pseudo(Box::new(pseudo))
         } else if let Some((instruction, mark)) = compute::parse_with_stray_mark(code) {
             let warning =
-                Complaint::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
+                RawDiagnostic::new(mark, format!("a jump follows a `;`, not {}", quoted(mark)));
             self.warnings.push(
                 warning
                     .hint("write `;`; only the desktop tools let this pass")
@@ -90,7 +91,7 @@ impl<'a> LineParser<'a> {
     fn directive(&mut self, code: &'a str, is_in_comment: bool) -> Directive {
         let (name, argument) = directive::split(code);
         if is_in_comment && name == directive::WORD {
-            self.complain(Complaint::new(
+            self.report(RawDiagnostic::new(
                 name,
                 "`.word` cannot be in a comment: other tools would leave the word out",
             ));
@@ -106,22 +107,23 @@ impl<'a> LineParser<'a> {
 
     fn label(&mut self, code: &'a str) -> Form {
         let (name, rest) = code[1..].split_once(')').unwrap_or_else(|| {
-            let complaint = Complaint::new(code, "this label has no closing `)`");
-            self.complain(if is_symbol(&code[1..]) {
-                complaint.fix(code, format!("{code})"))
+            let diagnostic = RawDiagnostic::new(code, "this label has no closing `)`");
+            self.report(if is_symbol(&code[1..]) {
+                diagnostic.fix(code, format!("{code})"))
             } else {
-                complaint
+                diagnostic
             });
             (&code[1..], "")
         });
-        let (name, rest) = (name.trim(), rest.trim());
+        let name = name.trim();
+        let rest = rest.trim();
         if !is_symbol(name) {
             if !is_loose_symbol(name) {
                 let message = match name {
                     "" => "the label is missing".into(),
                     _ => format!("{} cannot be a label", quoted(name)),
                 };
-                self.complain(Complaint::new(name, message).hint(SYMBOL_RULE));
+                self.report(RawDiagnostic::new(name, message).hint(SYMBOL_RULE));
                 return Form::Invalid;
             }
             let message = format!(
@@ -129,17 +131,17 @@ impl<'a> LineParser<'a> {
                 quoted(name)
             );
             self.warnings
-                .push(Complaint::new(name, message).hint(SYMBOL_RULE));
+                .push(RawDiagnostic::new(name, message).hint(SYMBOL_RULE));
             self.loose_labels.insert(name);
         }
         if !rest.is_empty() {
-            let complaint = Complaint::new(rest, "a label needs a line of its own");
-            let is_instruction = !rest.starts_with('(') && !refuses(rest, self.profile);
+            let diagnostic = RawDiagnostic::new(rest, "a label needs a line of its own");
+            let is_instruction = !rest.starts_with('(') && !is_invalid_line(rest, self.profile);
             let apart = format!("({name}){}{rest}", line_break(self.text, code));
-            self.complain(if is_instruction {
-                complaint.fix(code, apart)
+            self.report(if is_instruction {
+                diagnostic.fix(code, apart)
             } else {
-                complaint
+                diagnostic
             });
         }
         Form::Label(self.span(name))
@@ -152,10 +154,10 @@ impl<'a> LineParser<'a> {
     /// Turns each operand that names a loose label into a symbol. Without such a label, `@a-1` was
     /// more likely meant as arithmetic, so it remains an error.
     pub fn name_loose_labels(&self, statements: &mut [Statement]) {
-        for statement in statements
-            .iter_mut()
-            .filter(|_| !self.loose_labels.is_empty())
-        {
+        if self.loose_labels.is_empty() {
+            return;
+        }
+        for statement in statements {
             if self.loads_loose_label(statement)
                 && let Form::Load(operand) = &mut statement.form
             {
@@ -187,7 +189,7 @@ impl<'a> LineParser<'a> {
             .iter()
             .find(|operand| hackplus::is_register(operand))
         {
-            let warning = Complaint::new(
+            let warning = RawDiagnostic::new(
                 name,
                 format!("`{name}` is the name of a variable here, and not the register"),
             );
@@ -216,13 +218,13 @@ impl<'a> LineParser<'a> {
     }
 
     /// Returns the value of `result`, or records its error.
-    fn accept<T>(&mut self, result: Result<T, Complaint<'a>>) -> Option<T> {
-        result.map_err(|complaint| self.complain(complaint)).ok()
+    fn accept<T>(&mut self, result: Result<T, RawDiagnostic<'a>>) -> Option<T> {
+        result.map_err(|diagnostic| self.report(diagnostic)).ok()
     }
 
     /// Records an error, unless the current line already has one.
-    fn complain(&mut self, complaint: Complaint<'a>) {
-        self.complaint.get_or_insert(complaint);
+    fn report(&mut self, diagnostic: RawDiagnostic<'a>) {
+        self.diagnostic.get_or_insert(diagnostic);
     }
 
     pub fn span(&self, part: &str) -> Span {

@@ -6,9 +6,9 @@ use super::symbols::Symbols;
 use super::syntax::{
     Directive, Effect, Form, Instruction, Operand, Role, Span, Statement, Tree, Value,
 };
-use super::{case_lines, compute, directive, slips};
+use super::{case_lines, compute, directive, lints};
 use crate::cases;
-use crate::diagnostic::{Complaint, Complaints};
+use crate::diagnostic::{RawDiagnostic, RawDiagnostics};
 use crate::encoding::Compute;
 use crate::limits::{ASSERTIONS, CASES};
 use crate::manifest::{LimitOrigin, Manifest, Names, Target};
@@ -27,8 +27,8 @@ pub struct Generated<'a> {
     pub code: MachineCode,
     pub symbols: Symbols<'a>,
     /// The errors that involve several lines. The parser reports the errors within a single line.
-    pub errors: Complaints<'a>,
-    pub warnings: Complaints<'a>,
+    pub errors: RawDiagnostics<'a>,
+    pub warnings: RawDiagnostics<'a>,
 }
 
 /// Generates the code for `tree`. `manifest` holds the defaults, which the directives of the source
@@ -43,8 +43,8 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
             branches: Vec::new(),
         },
         symbols: Symbols::new(),
-        errors: Complaints::default(),
-        warnings: Complaints::default(),
+        errors: RawDiagnostics::default(),
+        warnings: RawDiagnostics::default(),
         assertions: Vec::new(),
         cases: Vec::new(),
         gotos: Vec::new(),
@@ -53,8 +53,8 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         first_without_room: None,
     };
     for statement in &tree.statements {
-        if let Err(complaint) = generator.statement(statement) {
-            generator.errors.push(complaint);
+        if let Err(diagnostic) = generator.statement(statement) {
+            generator.errors.push(diagnostic);
         }
     }
     let Generator {
@@ -71,7 +71,7 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     let profile = code.manifest.profile;
     let out_of_range = symbols.resolve(&mut code.words, profile);
     match generator.first_without_room {
-        Some(at) => errors.push(Complaint::new(
+        Some(at) => errors.push(RawDiagnostic::new(
             at,
             format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"),
         )),
@@ -88,7 +88,7 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
         let names: Names = &|name, wanted| symbols.value_for(name, wanted);
         match directive::assertion(&tree.blanked[argument.range()], line, profile, names) {
             Ok(assertion) => code.manifest.assertions.push(assertion),
-            Err(complaint) => errors.push(complaint.moved(&tree.blanked, tree.source)),
+            Err(diagnostic) => errors.push(diagnostic.rebase(&tree.blanked, tree.source)),
         }
     }
     for argument in generator.cases {
@@ -96,17 +96,17 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
             symbols.value_for(name, wanted)
         }) {
             Ok(case) => case.inputs.iter().for_each(|input| match input.target {
-                Target::Ram(address) => symbols.give(address, address),
-                Target::Range(first, last) => symbols.give(first, last),
+                Target::Ram(address) => symbols.mark_set_by_case(address, address),
+                Target::Range(first, last) => symbols.mark_set_by_case(first, last),
                 _ => {}
             }),
-            Err(complaint) => errors.push(complaint.moved(&tree.blanked, tree.source)),
+            Err(diagnostic) => errors.push(diagnostic.rebase(&tree.blanked, tree.source)),
         }
     }
     if !assertions.is_empty() {
-        warnings.extend(slips::early_assertions(tree, &code.map, &code.words));
+        warnings.extend(lints::early_assertions(tree, &code.map, &code.words));
     }
-    warnings.merge(symbols.slips());
+    warnings.merge(symbols.name_warnings());
     // The course's tools let the last definition of a label win, and existing programs rely on
     // that. So a redefinition is only a warning in standard assembly. In a file that those tools
     // cannot read anyway, it is an error.
@@ -128,8 +128,8 @@ struct Generator<'t, 'a> {
     tree: &'t Tree<'a>,
     code: MachineCode,
     symbols: Symbols<'a>,
-    errors: Complaints<'a>,
-    warnings: Complaints<'a>,
+    errors: RawDiagnostics<'a>,
+    warnings: RawDiagnostics<'a>,
     /// The line number and the argument of each `.assert`.
     assertions: Vec<(u32, Span)>,
     /// The argument of each `.case`.
@@ -142,7 +142,7 @@ struct Generator<'t, 'a> {
 }
 
 impl<'a> Generator<'_, 'a> {
-    fn statement(&mut self, statement: &Statement) -> Result<(), Complaint<'a>> {
+    fn statement(&mut self, statement: &Statement) -> Result<(), RawDiagnostic<'a>> {
         match &statement.form {
             Form::Label(name) => {
                 self.symbols
@@ -150,7 +150,7 @@ impl<'a> Generator<'_, 'a> {
             }
             Form::Load(operand) => self.load(*operand, Role::Value, statement),
             Form::Compute(instruction) => self.compute(*instruction, statement),
-            Form::Own(word, like) => self.compute_as(*word, *like, statement),
+            Form::Custom(word, like) => self.compute_as(*word, *like, statement),
             Form::Pseudo(pseudo) => pseudo
                 .instructions
                 .iter()
@@ -165,8 +165,9 @@ impl<'a> Generator<'_, 'a> {
         &mut self,
         directive: &Directive,
         statement: &Statement,
-    ) -> Result<(), Complaint<'a>> {
-        let (name, manifest) = (self.tree.text(directive.name), &mut self.code.manifest);
+    ) -> Result<(), RawDiagnostic<'a>> {
+        let name = self.tree.text(directive.name);
+        let manifest = &mut self.code.manifest;
         match &directive.effect {
             Some(Effect::Describe(_)) if manifest.description.is_some() => {
                 return Err(directive::repeated(name));
@@ -183,7 +184,7 @@ impl<'a> Generator<'_, 'a> {
             Some(Effect::Assert) => {
                 self.assertions.push((statement.line, directive.argument));
                 if self.assertions.len() > ASSERTIONS {
-                    return Err(Complaint::new(
+                    return Err(RawDiagnostic::new(
                         name,
                         format!("more than {ASSERTIONS} assertions"),
                     ));
@@ -215,7 +216,8 @@ impl<'a> Generator<'_, 'a> {
                 );
             }
             Instruction::LoadOwnAddress => {
-                let (address, halts) = (self.address(), &mut self.code.manifest.halts);
+                let address = self.address();
+                let halts = &mut self.code.manifest.halts;
                 let label = halt_label(halts.len());
                 halts.push(address as u16);
                 self.symbols.define(
@@ -256,7 +258,7 @@ impl<'a> Generator<'_, 'a> {
     /// Emits `word`, and analyses it as if it were the standard `instruction`.
     fn compute_as(&mut self, word: u32, instruction: Compute, statement: &Statement) {
         self.symbols.use_loaded(instruction, self.address());
-        self.warnings.extend(slips::jump_with_memory(
+        self.warnings.extend(lints::jump_with_memory(
             instruction,
             self.tree.text(statement.span),
         ));

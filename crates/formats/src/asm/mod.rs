@@ -6,23 +6,23 @@
 
 mod advice;
 mod annotate;
-mod attempt;
 mod case_lines;
 mod comments;
 mod compute;
+mod custom;
 mod differences;
 mod directive;
 mod expansion;
 mod hackplus;
 mod line_parser;
+mod lints;
 mod machine_code;
+mod misspelt_assertion;
 mod operand;
 mod outline;
-mod own;
 mod parser;
 mod placeholders;
 mod queries;
-mod slips;
 mod standard;
 mod symbols;
 pub mod syntax;
@@ -35,8 +35,8 @@ pub use differences::differences;
 pub use placeholders::InitialState;
 
 pub use crate::symbol::{is_predefined, is_symbol, is_symbol_character};
+pub use custom::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
 pub use outline::{Outline, has_instructions, outline};
-pub use own::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
 pub use queries::{
     KEYWORDS, Occurrence, Vocabulary, assertion_as_written, occurrences_in_cases, read_condition,
     read_side,
@@ -44,8 +44,8 @@ pub use queries::{
 pub use standard::NOT_STANDARD;
 pub use symbols::{Binding, Symbols, never_written};
 
-use super::diagnostic::{Complaint, Diagnostic, Severity, check_size, quoted};
-use super::image::{self, Contents, LoadedHack};
+use super::diagnostic::{Diagnostic, RawDiagnostic, Severity, check_size, quoted};
+use super::image::{self, ImageFile, LoadedHack};
 use super::limits::{LINE_BYTES, STEPS};
 use super::manifest::{self, Comments, DEFAULT_MAX_STEPS, LimitOrigin, Manifest, SourceKind};
 use super::profile::Profile;
@@ -98,7 +98,7 @@ pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, V
         tree,
         errors: syntax_errors,
         warnings: syntax_warnings,
-        foreign,
+        wrong_format,
     } = parser::parse(source, options);
     let Generated {
         mut code,
@@ -112,10 +112,10 @@ pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, V
         errors.extend(standard::extensions(&tree, &symbols));
     }
     options.override_limit(&mut code.manifest);
-    let errors = foreign.map_or_else(
-        || errors.locate(Severity::Error, source),
-        |cause| cause.alone(source),
-    );
+    let errors = match wrong_format {
+        Some(cause) => cause.into_errors(source),
+        None => errors.locate(Severity::Error, source),
+    };
     let warnings = warnings.locate(Severity::Warning, source);
     Ok(Analysis {
         tree,
@@ -129,16 +129,14 @@ pub fn analyze<'a>(source: &'a str, options: &Options) -> Result<Analysis<'a>, V
 impl Analysis<'_> {
     /// Returns the text of the image, or `None` if there are errors.
     pub fn image(&self) -> Option<String> {
+        if !self.errors.is_empty() {
+            return None;
+        }
         let MachineCode {
             manifest, words, ..
         } = &self.code;
-        self.errors.is_empty().then(|| {
-            image::write(
-                manifest,
-                words,
-                &annotate::words(&self.tree, manifest.comments),
-            )
-        })
+        let comments = annotate::words(&self.tree, manifest.comments);
+        Some(image::write(manifest, words, &comments))
     }
 }
 
@@ -148,8 +146,8 @@ pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnos
     let Some(image) = analysis.image() else {
         return Err(analysis.errors);
     };
-    let refusal =
-        standard::refusal(&analysis.tree, &analysis.symbols).map(|refusal| refusal.warning(source));
+    let refusal = standard::refusal(&analysis.tree, &analysis.symbols)
+        .map(|refusal| refusal.into_warning(source));
     Ok(Assembly {
         image,
         map: analysis.code.map,
@@ -162,7 +160,7 @@ pub fn assemble(source: &str, options: &Options) -> Result<Assembly, Vec<Diagnos
 /// lines of the user's file.
 pub fn import(hack_text: &str, options: &Options) -> Result<Assembly, Vec<Diagnostic>> {
     let blank = options.blank_manifest(SourceKind::Hack, hack_text)?;
-    let Contents {
+    let ImageFile {
         manifest,
         words,
         comments,
@@ -207,7 +205,8 @@ impl Options<'_> {
         source_kind: SourceKind,
         text: &str,
     ) -> Result<Manifest, Vec<Diagnostic>> {
-        let refuse = |message: String| Err(Complaint::new(&text[..0], message).alone(text));
+        let refuse =
+            |message: String| Err(RawDiagnostic::new(&text[..0], message).into_errors(text));
         if !self.path.chars().all(manifest::is_storable) {
             return refuse(format!(
                 "an image cannot record the path {}: it has a control character",

@@ -1,7 +1,7 @@
 //! Parses the operand of `@` or of a Hack+ mnemonic, which is a decimal number or a symbol.
 
 use super::syntax::{Role, Value};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::encoding::largest_immediate;
 use crate::integer;
 use crate::profile::{MEMORY_WORDS, Profile};
@@ -31,14 +31,14 @@ impl Role {
     }
 }
 
-pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complaint<'_>> {
+pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, RawDiagnostic<'_>> {
     if is_decimal(text) {
         let number = text
             .parse()
             .ok()
             .filter(|&number| number <= role.largest(profile));
         let refusal = || {
-            Complaint::new(
+            RawDiagnostic::new(
                 text,
                 format!("{} is out of range: {}", quoted(text), role.rule(profile)),
             )
@@ -49,29 +49,29 @@ pub fn parse(text: &str, role: Role, profile: Profile) -> Result<Value, Complain
         return Ok(Value::Symbol);
     }
     if text.is_empty() {
-        return Err(Complaint::new(text, "a number or a symbol is missing"));
+        return Err(RawDiagnostic::new(text, "a number or a symbol is missing"));
     }
     if text.strip_prefix('-').is_some_and(is_decimal) {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             text,
             format!("{} is negative: {}", quoted(text), role.rule(profile)),
         ));
     }
-    let complaint = Complaint::new(
+    let diagnostic = RawDiagnostic::new(
         text,
         format!("{} is neither a decimal number nor a symbol", quoted(text)),
     );
     Err(
         match integer::parse(text, 0..=role.largest(profile).into(), "it") {
-            Ok(number) => complaint
+            Ok(number) => diagnostic
                 .hint(format!("write it as `{number}`"))
                 .fix(text, number.to_string()),
-            Err(_) if text.contains(['+', '-', '*']) => complaint
+            Err(_) if text.contains(['+', '-', '*']) => diagnostic
                 .hint("the assembler does no arithmetic, and a symbol has no such sign in it"),
             Err(_) if text.contains(['=', ';', '@']) => {
-                complaint.hint("each instruction needs a line of its own")
+                diagnostic.hint("each instruction needs a line of its own")
             }
-            Err(_) => complaint.hint(SYMBOL_RULE),
+            Err(_) => diagnostic.hint(SYMBOL_RULE),
         },
     )
 }

@@ -3,8 +3,8 @@
 
 use super::comments::{self, Blanked};
 use super::syntax::Effect;
-use super::{attempt, case_lines, directive, hackplus, line_parser};
-use crate::diagnostic::{Complaint, Diagnostic, check_length};
+use super::{case_lines, directive, hackplus, line_parser, misspelt_assertion};
+use crate::diagnostic::{Diagnostic, RawDiagnostic, check_length};
 use crate::lines::lines;
 use crate::profile::Profile;
 
@@ -24,9 +24,9 @@ pub struct Outline {
 pub fn outline(source: &str) -> Outline {
     let Blanked { text, unclosed } = comments::blank_blocks(source);
     if let Some(code) = first_with_nul(&text) {
-        let error = Complaint::not_text(code)
-            .moved(&text, source)
-            .alone(source)
+        let error = RawDiagnostic::not_text(code)
+            .rebase(&text, source)
+            .into_errors(source)
             .remove(0);
         return Outline {
             description: Err(error),
@@ -37,12 +37,12 @@ pub fn outline(source: &str) -> Outline {
     }
     let mut description = Ok(None);
     let mut has_assertions = false;
-    for line in lines(&text).filter(|line| is_worth_reading(line)) {
+    for line in lines(&text).filter(|line| may_be_directive(line)) {
         let (code, _) = comments::code(line);
         has_assertions = has_assertions || may_assert(code);
         description = description.and_then(|earlier| describe(earlier, line, code));
     }
-    let mut description = description.map_err(|complaint| complaint.moved(&text, source));
+    let mut description = description.map_err(|diagnostic| diagnostic.rebase(&text, source));
     if let Some(start) = unclosed {
         let hidden = || lines(&source[start + "/*".len()..]).map(|line| comments::code(line).0);
         has_assertions = has_assertions
@@ -51,7 +51,7 @@ pub fn outline(source: &str) -> Outline {
             description = Err(comments::never_closed(source, start));
         }
     }
-    let description = description.map_err(|complaint| complaint.alone(source).remove(0));
+    let description = description.map_err(|diagnostic| diagnostic.into_errors(source).remove(0));
     Outline {
         description,
         has_assertions,
@@ -96,7 +96,7 @@ fn first_with_nul(text: &str) -> Option<&str> {
 /// Returns false for lines that cannot be a directive or a misspelt assertion, which lets most
 /// lines be skipped cheaply. A directive contains a dot, and `assert` with one typo still contains
 /// an `s`.
-fn is_worth_reading(line: &str) -> bool {
+fn may_be_directive(line: &str) -> bool {
     let is_one_name = || {
         line.starts_with(['@', '('])
             && line
@@ -116,7 +116,8 @@ fn may_assert(code: &str) -> bool {
     directive::meant(code) == Some(directive::ASSERT)
         || is_misspelt_case(code)
         || directive::asserts_by_another_name(code, Profile::WIDEST)
-        || (attempt::at_assertion(code).is_some() && line_parser::refuses(code, Profile::WIDEST))
+        || (misspelt_assertion::diagnose(code).is_some()
+            && line_parser::is_invalid_line(code, Profile::WIDEST))
 }
 
 fn is_misspelt_case(code: &str) -> bool {
@@ -136,7 +137,7 @@ fn describe<'a>(
     earlier: Option<String>,
     line: &'a str,
     code: &'a str,
-) -> Result<Option<String>, Complaint<'a>> {
+) -> Result<Option<String>, RawDiagnostic<'a>> {
     if !is_description(code) {
         return Ok(earlier);
     }

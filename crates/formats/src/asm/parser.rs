@@ -4,18 +4,18 @@ use super::advice::{self, Context};
 use super::comments::{self, Blanked};
 use super::line_parser::LineParser;
 use super::syntax::{Form, Statement, Tree};
-use super::{Options, directive, slips};
-use crate::diagnostic::{Complaint, Complaints, check_length};
-use crate::foreign;
+use super::{Options, directive, lints};
+use crate::diagnostic::{RawDiagnostic, RawDiagnostics, check_length};
 use crate::limits::STATEMENTS;
 use crate::lines::lines;
+use crate::wrong_format;
 
 pub struct Parsed<'a> {
     pub tree: Tree<'a>,
-    pub errors: Complaints<'a>,
-    pub warnings: Complaints<'a>,
+    pub errors: RawDiagnostics<'a>,
+    pub warnings: RawDiagnostics<'a>,
     /// If the file is not assembly at all, a single error that replaces all the others.
-    pub foreign: Option<Complaint<'a>>,
+    pub wrong_format: Option<RawDiagnostic<'a>>,
 }
 
 pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
@@ -27,21 +27,26 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
     let mut parser = LineParser::new(&blanked, profile);
     let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).count();
     let mut statements = Vec::with_capacity(STATEMENTS.min(line_ends + 1));
-    let (mut errors, mut wrong) = (Complaints::default(), Vec::new());
+    let mut errors = RawDiagnostics::default();
+    let mut wrong = Vec::new();
     for (line, text) in (1..).zip(lines(&blanked)) {
         let (code, is_in_comment) = comments::code(text);
-        let fits = check_length(text)
-            .map_err(|complaint| errors.push(complaint))
-            .is_ok();
+        let fits = match check_length(text) {
+            Ok(()) => true,
+            Err(diagnostic) => {
+                errors.push(diagnostic);
+                false
+            }
+        };
         if code.len() < text.len() && !is_in_comment && !options.ignores_directives {
             parser
                 .warnings
-                .extend(slips::directive_in_comment(text, code));
+                .extend(lints::directive_in_comment(text, code));
         }
         if code.is_empty() || is_ignored(code, is_in_comment, options) {
             continue;
         } else if statements.len() == STATEMENTS {
-            errors.push(Complaint::new(
+            errors.push(RawDiagnostic::new(
                 code,
                 format!("the file has more than {STATEMENTS} lines of code"),
             ));
@@ -52,8 +57,8 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
         } else {
             Form::Invalid
         };
-        if parser.complaint.is_some() || (fits && matches!(form, Form::Invalid)) {
-            wrong.push((statements.len(), parser.complaint.take()));
+        if parser.diagnostic.is_some() || (fits && matches!(form, Form::Invalid)) {
+            wrong.push((statements.len(), parser.diagnostic.take()));
         }
         statements.push(Statement {
             line,
@@ -64,12 +69,15 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
     wrong.retain(|(index, _)| !parser.loads_loose_label(&statements[*index]));
     parser.name_loose_labels(&mut statements);
 
-    let mut foreign = None;
+    let mut wrong_format = None;
     if !wrong.is_empty() {
         let context = Context::new(&blanked, &statements, profile);
         let is_mostly_wrong = wrong.len() * 2 > statements.len() && wrong.len() > 1;
-        let language = || foreign::language(wrong.iter().map(|(index, _)| context.code(*index)));
-        foreign = foreign::wrapping(&blanked).or_else(|| is_mostly_wrong.then(language)?);
+        wrong_format = wrong_format::not_plain_text(&blanked);
+        if wrong_format.is_none() && is_mostly_wrong {
+            wrong_format =
+                wrong_format::other_language(wrong.iter().map(|(index, _)| context.code(*index)));
+        }
         // Finding advice is slow. `extend` stops at the limit on errors, so no advice is computed
         // for errors that will not be shown.
         errors.extend(
@@ -78,10 +86,10 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
                 .map(|(index, found)| advice::explain(&context, index, found)),
         );
     }
-    let mut errors = errors.moved(&blanked, source);
+    let mut errors = errors.rebase(&blanked, source);
     errors.extend(unclosed.map(|start| comments::never_closed(source, start)));
-    let warnings = parser.warnings.moved(&blanked, source);
-    let foreign = foreign.map(|complaint| complaint.moved(&blanked, source));
+    let warnings = parser.warnings.rebase(&blanked, source);
+    let wrong_format = wrong_format.map(|diagnostic| diagnostic.rebase(&blanked, source));
     Parsed {
         tree: Tree {
             source,
@@ -90,7 +98,7 @@ pub fn parse<'a>(source: &'a str, options: &Options) -> Parsed<'a> {
         },
         errors,
         warnings,
-        foreign,
+        wrong_format,
     }
 }
 

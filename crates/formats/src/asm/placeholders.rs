@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::symbols::Symbols;
 use crate::cases::{Case, Read, Runs, input, parse};
-use crate::diagnostic::Complaint;
+use crate::diagnostic::RawDiagnostic;
 use crate::manifest::NameUse;
 use crate::profile::{KEYBOARD, MEMORY_WORDS, Profile};
 use crate::state::Variable;
@@ -26,16 +26,16 @@ pub(super) fn check(
     text: &str,
     profile: Profile,
     initial: InitialState,
-) -> Result<(), Complaint<'_>> {
+) -> Result<(), RawDiagnostic<'_>> {
     let placeholders = Placeholders::default();
     let case = match parse(text, profile, &|name, wanted| {
         placeholders.resolve(name, wanted)
     }) {
         Ok(case) => case,
-        Err(complaint) if placeholders.appear_in(complaint.subject()) => return Ok(()),
-        Err(complaint) => return Err(complaint),
+        Err(diagnostic) if placeholders.appear_in(diagnostic.subject()) => return Ok(()),
+        Err(diagnostic) => return Err(diagnostic),
     };
-    let runs = Runs::new(case, profile).map_err(|limit| Complaint::new(text, limit))?;
+    let runs = Runs::new(case, profile).map_err(|limit| RawDiagnostic::new(text, limit))?;
     let fallible: Vec<_> = runs
         .checks
         .iter()
@@ -72,7 +72,7 @@ pub(super) fn check(
             if check.expected.evaluate(None, known).is_err() {
                 let mut message = check.has_no_value(&runs.with_inputs(&inputs));
                 message += ", whatever the program does";
-                return Err(Complaint::new(text, message));
+                return Err(RawDiagnostic::new(text, message));
             }
         }
     }
@@ -80,7 +80,10 @@ pub(super) fn check(
 }
 
 /// Parses the case in `text`, with a guessed value for each of the program's symbols.
-pub(super) fn parse_without_program(text: &str, profile: Profile) -> Result<Case, Complaint<'_>> {
+pub(super) fn parse_without_program(
+    text: &str,
+    profile: Profile,
+) -> Result<Case, RawDiagnostic<'_>> {
     let placeholders = Placeholders::default();
     parse(text, profile, &|name, wanted| {
         placeholders.guess(name, wanted)
@@ -116,7 +119,7 @@ struct Placeholders {
 impl Placeholders {
     /// Resolves a name that is used for a single cell. Any other use fails, because it depends on
     /// the symbol's real value.
-    fn resolve<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
+    fn resolve<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, RawDiagnostic<'a>> {
         if is_predefined(name) {
             return Symbols::new().value_for(name, wanted);
         }
@@ -124,13 +127,13 @@ impl Placeholders {
         if wanted == NameUse::Cell {
             Ok(address.into())
         } else {
-            Err(Complaint::new(name, "it needs the program"))
+            Err(RawDiagnostic::new(name, "it needs the program"))
         }
     }
 
     /// Resolves any use of a name. A label is taken to be 0, and the end of a range is taken to be
     /// the name's own cell.
-    fn guess<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, Complaint<'a>> {
+    fn guess<'a>(&self, name: &'a str, wanted: NameUse) -> Result<i64, RawDiagnostic<'a>> {
         match wanted {
             _ if is_predefined(name) => self.resolve(name, wanted),
             NameUse::Value => Ok(0),

@@ -4,7 +4,7 @@
 use super::syntax::{Effect, Form, Span, Value};
 use super::{Analysis, Binding, Symbols, comments, directive};
 use crate::cases;
-use crate::diagnostic::Complaint;
+use crate::diagnostic::RawDiagnostic;
 use crate::encoding::{COMPUTATIONS, JUMPS};
 use crate::integer;
 use crate::lines::lines;
@@ -57,33 +57,28 @@ pub struct Occurrence {
 impl Analysis<'_> {
     /// Returns every occurrence of a symbol, in source order.
     pub fn occurrences(&self) -> Vec<Occurrence> {
-        let (mut found, text) = (Vec::new(), &*self.tree.blanked);
-        let used = |span| Occurrence {
-            span,
-            defines: false,
-        };
+        let text = &*self.tree.blanked;
+        let mut found = Vec::new();
+        let mut add = |span, defines| found.push(Occurrence { span, defines });
         for statement in &self.tree.statements {
             let operands = match &statement.form {
                 Form::Load(operand) => std::slice::from_ref(operand),
                 Form::Pseudo(pseudo) => &pseudo.operands,
                 _ => &[],
             };
-            found.extend(
-                operands
-                    .iter()
-                    .filter(|each| matches!(each.value, Value::Symbol))
-                    .map(|each| used(each.span)),
-            );
+            for operand in operands {
+                if matches!(operand.value, Value::Symbol) {
+                    add(operand.span, false);
+                }
+            }
             match &statement.form {
-                Form::Label(span) => found.push(Occurrence {
-                    span: *span,
-                    defines: true,
-                }),
+                Form::Label(span) => add(*span, true),
                 Form::Directive(check)
                     if matches!(check.effect, Some(Effect::Assert | Effect::Case)) =>
                 {
-                    let names = names_in_check(&text[check.argument.range()], &self.symbols);
-                    found.extend(names.map(|name| used(Span::of(text, name))));
+                    for name in names_in_check(&text[check.argument.range()], &self.symbols) {
+                        add(Span::of(text, name), false);
+                    }
                 }
                 _ => {}
             }
@@ -95,16 +90,20 @@ impl Analysis<'_> {
 /// Returns the places where a `.cases` file mentions the `symbols` of its program.
 pub fn occurrences_in_cases(source: &str, symbols: &Symbols) -> Vec<Occurrence> {
     let text = comments::blank_blocks(source).text;
-    let checks = lines(&text)
-        .map(|line| directive::split(comments::code(line).0))
-        .filter(|(name, _)| *name == directive::CASE);
-    let names = checks.flat_map(|(_, argument)| names_in_check(argument, symbols));
-    names
-        .map(|name| Occurrence {
-            span: Span::of(&text, name),
-            defines: false,
-        })
-        .collect()
+    let mut found = Vec::new();
+    for line in lines(&text) {
+        let (name, argument) = directive::split(comments::code(line).0);
+        if name != directive::CASE {
+            continue;
+        }
+        for symbol in names_in_check(argument, symbols) {
+            found.push(Occurrence {
+                span: Span::of(&text, symbol),
+                defines: false,
+            });
+        }
+    }
+    found
 }
 
 /// Returns the symbols in the argument of an assertion or a case.
@@ -124,7 +123,8 @@ fn names_in_check<'a>(argument: &'a str, symbols: &Symbols) -> impl Iterator<Ite
 /// Parses a register, a cell, a label or an integer. `M` is not accepted, because the cell that it
 /// refers to changes as the program runs.
 pub fn read_side(text: &str, profile: Profile, symbols: &Symbols) -> Result<Side, String> {
-    side(text.trim(), profile, symbols).map_err(|complaint| complaint.alone(text).remove(0).message)
+    side(text.trim(), profile, symbols)
+        .map_err(|diagnostic| diagnostic.into_errors(text).remove(0).message)
 }
 
 /// Parses a condition of the form `X OP Y`, where [`read_side`] accepts both X and Y.
@@ -135,7 +135,7 @@ pub fn read_condition(
 ) -> Result<Condition, String> {
     let read = || {
         let malformed = || {
-            Complaint::new(
+            RawDiagnostic::new(
                 text,
                 "a condition compares two things, as in `i == 5` or `D < R0`",
             )
@@ -147,10 +147,10 @@ pub fn read_condition(
             side(y, profile, symbols)?,
         ))
     };
-    read().map_err(|complaint: Complaint| complaint.alone(text).remove(0).message)
+    read().map_err(|diagnostic: RawDiagnostic| diagnostic.into_errors(text).remove(0).message)
 }
 
-fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, Complaint<'a>> {
+fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, RawDiagnostic<'a>> {
     let is_label = matches!(symbols.get(text), Some((_, Binding::Label { .. })));
     if is_label || text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
         let value = number(
@@ -162,7 +162,7 @@ fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, 
         return Ok(Side::Number(profile.signed(value as u32).into()));
     }
     match Target::parse(text, &|name, wanted| symbols.value_for(name, wanted))?.0 {
-        Target::Range(..) => Err(Complaint::new(text, "a range of cells is no number")),
+        Target::Range(..) => Err(RawDiagnostic::new(text, "a range of cells is no number")),
         target => Ok(Side::Variable(Variable::first_of(target))),
     }
 }
@@ -171,5 +171,9 @@ fn side<'a>(text: &'a str, profile: Profile, symbols: &Symbols) -> Result<Side, 
 /// comment.
 pub fn assertion_as_written(line: &str) -> Option<&str> {
     let (name, claim) = directive::split(comments::code(line).0);
-    (name == directive::ASSERT && !claim.contains("/*")).then_some(claim)
+    if name == directive::ASSERT && !claim.contains("/*") {
+        Some(claim)
+    } else {
+        None
+    }
 }

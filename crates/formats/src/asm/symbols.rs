@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use super::syntax::Role;
-use crate::diagnostic::{Complaint, Complaints, quoted};
+use crate::diagnostic::{RawDiagnostic, RawDiagnostics, quoted};
 use crate::encoding::Compute;
 use crate::limits::SUGGESTION_COMPARISONS;
 use crate::manifest::NameUse;
 use crate::profile::Profile;
-use crate::symbol::{NAMED, predefined, register};
+use crate::symbol::{NAMED, predefined};
 
 const FIRST_VARIABLE: u32 = 16;
 /// The course's stack starts at this address, so variables should stay below it.
@@ -95,7 +95,7 @@ pub struct Symbols<'a> {
     variables: Vec<Variable<'a>>,
     /// The labels that are defined twice. Whether these are warnings or errors is known only once
     /// the whole file has been read.
-    pub(super) redefinitions: Complaints<'a>,
+    pub(super) redefinitions: RawDiagnostics<'a>,
 }
 
 impl<'a> Symbols<'a> {
@@ -110,7 +110,7 @@ impl<'a> Symbols<'a> {
             loaded: Loaded::Unknown,
             written: HashSet::new(),
             variables: Vec::new(),
-            redefinitions: Complaints::default(),
+            redefinitions: RawDiagnostics::default(),
         }
     }
 
@@ -125,9 +125,9 @@ impl<'a> Symbols<'a> {
         name: &'a str,
         address: usize,
         line: u32,
-    ) -> Result<(), Complaint<'a>> {
+    ) -> Result<(), RawDiagnostic<'a>> {
         if let Some((value, Binding::Predefined)) = self.table.get(name) {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 name,
                 format!("`{name}` is predefined as {value} and cannot be a label"),
             ));
@@ -150,7 +150,8 @@ impl<'a> Symbols<'a> {
                 quoted(&name)
             );
             self.redefinitions.push(
-                Complaint::new(at, message).hint("rename one: a name can stand for only the last"),
+                RawDiagnostic::new(at, message)
+                    .hint("rename one: a name can stand for only the last"),
             );
         }
     }
@@ -199,8 +200,8 @@ impl<'a> Symbols<'a> {
 
     /// Allocates the variables, and fills in each word that loads a symbol. Returns an error for
     /// each value that is out of range.
-    pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> Complaints<'a> {
-        let mut errors = Complaints::default();
+    pub(super) fn resolve(&mut self, words: &mut [u32], profile: Profile) -> RawDiagnostics<'a> {
+        let mut errors = RawDiagnostics::default();
         for &Reference {
             name,
             address,
@@ -235,12 +236,16 @@ impl<'a> Symbols<'a> {
                     quoted(name),
                     role.rule(profile)
                 );
-                errors.push(Complaint::new(name, message));
+                errors.push(RawDiagnostic::new(name, message));
             }
             if let Binding::Variable = binding {
                 let variable = &mut self.variables[(value - FIRST_VARIABLE) as usize];
-                variable.first_jump = variable.first_jump.or(uses.jumps.then_some(name));
-                variable.first_read = variable.first_read.or(uses.reads.then_some(name));
+                if uses.jumps {
+                    variable.first_jump.get_or_insert(name);
+                }
+                if uses.reads {
+                    variable.first_read.get_or_insert(name);
+                }
                 variable.references += 1;
                 variable.may_be_written |= uses.may_write;
             }
@@ -250,8 +255,9 @@ impl<'a> Symbols<'a> {
 
     /// Returns the warnings about names that are probably mistakes. Each variable gets at most one
     /// such warning.
-    pub(super) fn slips(&self) -> Complaints<'a> {
-        let (mut warnings, mut advice) = (Complaints::default(), Complaints::default());
+    pub(super) fn name_warnings(&self) -> RawDiagnostics<'a> {
+        let mut warnings = RawDiagnostics::default();
+        let mut advice = RawDiagnostics::default();
         let mut comparisons_left = SUGGESTION_COMPARISONS;
         let mut allowed = |wanted: usize| {
             let allowed = wanted.min(comparisons_left);
@@ -266,14 +272,14 @@ impl<'a> Symbols<'a> {
                 let message = format!(
                     "`{name}` is a new variable at RAM[{address}], since letter case matters"
                 );
-                let complaint = Complaint::new(name, message);
+                let diagnostic = RawDiagnostic::new(name, message);
                 // A name that is used more than once may be a deliberate variable, so no fix is
                 // offered for it.
                 let is_sure = variable.references == 1;
                 warnings.push(if is_sure {
-                    complaint.suggest([meant])
+                    diagnostic.suggest([meant])
                 } else {
-                    complaint.hint(format!("did you mean `{meant}`?"))
+                    diagnostic.hint(format!("did you mean `{meant}`?"))
                 });
             } else if let Some(at) = variable.first_jump {
                 let message = format!(
@@ -281,14 +287,13 @@ impl<'a> Symbols<'a> {
                     quoted(name)
                 );
                 let labels = &self.labels[..allowed(self.labels.len())];
-                warnings.push(Complaint::new(at, message).suggest(labels.iter().copied()));
-            } else if let Some(at) = variable
-                .first_read
-                .filter(|_| !self.may_be_written(variable, address))
+                warnings.push(RawDiagnostic::new(at, message).suggest(labels.iter().copied()));
+            } else if let Some(at) = variable.first_read
+                && !self.may_be_written(variable, address)
             {
                 let message = never_written(name, address);
                 let hint = predefined_meant(name).map(|meant| format!("did you mean `{meant}`?"));
-                let complaint = Complaint::new(at, message).hint(
+                let diagnostic = RawDiagnostic::new(at, message).hint(
                     hint.unwrap_or("give it a value first; RAM is not cleared between runs".into()),
                 );
                 let others = self.variables[..allowed(self.variables.len())]
@@ -298,7 +303,7 @@ impl<'a> Symbols<'a> {
                 // matched only by letter case.
                 let others =
                     others.filter(|other| name.len() > 2 || other.name.eq_ignore_ascii_case(name));
-                advice.push(complaint.suggest(others.map(|other| other.name)));
+                advice.push(diagnostic.suggest(others.map(|other| other.name)));
             }
         }
         if let Some(first) = self.variables.get((STACK - FIRST_VARIABLE) as usize) {
@@ -306,10 +311,11 @@ impl<'a> Symbols<'a> {
                 "{} is at RAM[{STACK}], where the stack starts",
                 quoted(first.name)
             );
-            let (count, room) = (self.variables.len(), STACK - FIRST_VARIABLE);
+            let count = self.variables.len();
+            let room = STACK - FIRST_VARIABLE;
             let hint =
                 format!("the program has {count} variables, and RAM[16] to RAM[255] hold {room}");
-            warnings.push(Complaint::new(first.name, message).hint(hint));
+            warnings.push(RawDiagnostic::new(first.name, message).hint(hint));
         }
         warnings.merge(advice);
         warnings
@@ -317,7 +323,7 @@ impl<'a> Symbols<'a> {
 
     /// Records that a case sets the cells from `first` to `last`, so that they are not reported as
     /// never written.
-    pub(super) fn give(&mut self, first: u16, last: u16) {
+    pub(super) fn mark_set_by_case(&mut self, first: u16, last: u16) {
         let end = FIRST_VARIABLE + self.variables.len() as u32;
         self.written
             .extend(FIRST_VARIABLE.max(first.into())..end.min(u32::from(last) + 1));
@@ -332,7 +338,7 @@ impl<'a> Symbols<'a> {
         &self,
         name: &'t str,
         wanted: NameUse,
-    ) -> Result<i64, Complaint<'t>> {
+    ) -> Result<i64, RawDiagnostic<'t>> {
         let is_device = ["SCREEN", "KBD"].contains(&name);
         let why = match (self.get(name), wanted) {
             (Some((_, Binding::Label { .. })), NameUse::Cell | NameUse::LastCell) => {
@@ -343,9 +349,9 @@ impl<'a> Symbols<'a> {
             }
             (Some((value, _)), _) => return Ok(value.into()),
             (None, _) => {
-                let complaint =
-                    Complaint::new(name, format!("the program has no symbol {}", quoted(name)));
-                let complaint = complaint.hint(match wanted {
+                let diagnostic =
+                    RawDiagnostic::new(name, format!("the program has no symbol {}", quoted(name)));
+                let diagnostic = diagnostic.hint(match wanted {
                     NameUse::Value => "a value is a number or a label",
                     _ => crate::manifest::TARGETS,
                 });
@@ -360,31 +366,28 @@ impl<'a> Symbols<'a> {
                     .iter()
                     .map(|(name, _)| -> &str { name })
                     .filter(|_| name.len() > 2);
-                return Err(complaint.suggest(known.chain(usual)));
+                return Err(diagnostic.suggest(known.chain(usual)));
             }
         };
-        Err(Complaint::new(name, format!("{} {why}", quoted(name))))
+        Err(RawDiagnostic::new(name, format!("{} {why}", quoted(name))))
     }
 
     /// Returns the cells that the program has names for, sorted by address. `R0` to `R15` are left
     /// out, because they say only where a cell is and not what it is for.
     pub fn cells(&self) -> Vec<(u16, &'a str)> {
-        let is_used = |name: &str| {
-            self.references
+        let mut cells: Vec<(u16, &'a str)> = Vec::new();
+        for (name, address) in NAMED {
+            if self
+                .references
                 .iter()
                 .any(|reference| reference.name == name)
-        };
-        let named = predefined().filter(|(name, _)| register(name).is_none() && is_used(name));
-        let named = named.map(|(name, address)| -> (&str, u32) { (name, address) });
-        let variables = self
-            .variables
-            .iter()
-            .map(|variable| variable.name)
-            .zip(FIRST_VARIABLE..);
-        let mut cells: Vec<_> = named
-            .chain(variables)
-            .map(|(name, address)| (address as u16, name))
-            .collect();
+            {
+                cells.push((address as u16, name));
+            }
+        }
+        for (address, variable) in (FIRST_VARIABLE..).zip(&self.variables) {
+            cells.push((address as u16, variable.name));
+        }
         cells.sort_by_key(|&(address, _)| address);
         cells
     }

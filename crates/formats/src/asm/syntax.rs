@@ -40,7 +40,7 @@ pub enum Form {
     Compute(Compute),
     /// An instruction that uses a custom mnemonic of the profile. The fields are its word, and a
     /// standard instruction that appears to use the same registers.
-    Own(u32, Compute),
+    Custom(u32, Compute),
     /// A line of Hack+.
     Pseudo(Box<Pseudo>),
     Directive(Box<Directive>),

@@ -38,7 +38,9 @@ fn warnings(source: &str) -> String {
 
 #[test]
 fn each_computation_sets_the_gates_that_compute_it() {
-    let (d, a, m) = (0x1234_i16, 0x0F5A_i16, -77_i16);
+    let d = 0x1234_i16;
+    let a = 0x0F5A_i16;
+    let m = -77_i16;
     let mut cases = vec![("0".to_owned(), 0), ("1".into(), 1), ("-1".into(), -1)];
     for (name, x) in [("D", d), ("A", a), ("M", m)] {
         let forms = [
@@ -67,7 +69,8 @@ fn each_computation_sets_the_gates_that_compute_it() {
         let gate = |input: i16, zero, invert| {
             (if bit(zero) { 0 } else { input }) ^ -i16::from(bit(invert))
         };
-        let (x, y) = (gate(d, 11, 10), gate(if bit(12) { m } else { a }, 9, 8));
+        let x = gate(d, 11, 10);
+        let y = gate(if bit(12) { m } else { a }, 9, 8);
         assert_eq!(
             (if bit(7) { x + y } else { x & y }) ^ -i16::from(bit(6)),
             expected,
@@ -943,10 +946,8 @@ fn size_limits() {
 
 #[test]
 fn the_longest_lines_load() {
-    let (text, name) = (
-        "\u{c}.".repeat(LINE_BYTES / 2 - 8),
-        "n".repeat(LINE_BYTES / 2),
-    );
+    let text = "\u{c}.".repeat(LINE_BYTES / 2 - 8);
+    let name = "n".repeat(LINE_BYTES / 2);
     for level in [Comments::Summary, Comments::Full] {
         let image = build(
             &format!(
@@ -1017,10 +1018,8 @@ fn random_programs_round_trip_however_they_are_saved() {
             rng.choice(Comments::ALL).unwrap(),
         );
         let assembly = assemble(&source, &options).unwrap();
-        let (image, terse) = (
-            load(&assembly.image).unwrap(),
-            build(&source, options.profile, Comments::None),
-        );
+        let image = load(&assembly.image).unwrap();
+        let terse = build(&source, options.profile, Comments::None);
         assert_eq!(image.words, terse.words);
         assert_eq!(
             Manifest {

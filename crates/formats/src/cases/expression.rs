@@ -2,7 +2,7 @@
 //! of a run, in 128 bits so that realistic expressions do not overflow.
 
 use super::Input;
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer;
 use crate::limits::EXPRESSION_NESTING;
 use crate::manifest::{NameUse, Names, Reading, Target};
@@ -83,16 +83,15 @@ impl Expression {
 
     /// Returns whether the expression has a division, or enough multiplications to overflow.
     pub fn can_fail(&self) -> bool {
-        let products = self
-            .0
-            .iter()
-            .filter(|term| matches!(term, Term::Binary(Operator::Multiply)))
-            .count();
+        let mut products = 0;
+        for term in &self.0 {
+            match term {
+                Term::Binary(Operator::Multiply) => products += 1,
+                Term::Binary(operator) if operator.divides() => return true,
+                _ => {}
+            }
+        }
         products > 1
-            || self
-                .0
-                .iter()
-                .any(|term| matches!(term, Term::Binary(operator) if operator.divides()))
     }
 
     /// Computes the expression from operands of which some may be unknown (`None`). The result is unknown if it depends
@@ -135,7 +134,7 @@ pub fn parse<'a>(
     text: &'a str,
     inputs: &[Input],
     names: Names,
-) -> Result<Expression, Complaint<'a>> {
+) -> Result<Expression, RawDiagnostic<'a>> {
     let mut parser = Parser {
         rest: text,
         terms: Vec::new(),
@@ -146,7 +145,7 @@ pub fn parse<'a>(
     parser.binary(0)?;
     match parser.rest {
         "" => Ok(Expression(parser.terms)),
-        rest => Err(Complaint::new(
+        rest => Err(RawDiagnostic::new(
             rest,
             format!("expected an operator or a comma before {}", quoted(rest)),
         )
@@ -165,7 +164,7 @@ struct Parser<'a, 'n> {
 
 impl<'a> Parser<'a, '_> {
     /// Parses an expression whose operators have at least the precedence `LEVELS[level]`.
-    fn binary(&mut self, level: usize) -> Result<(), Complaint<'a>> {
+    fn binary(&mut self, level: usize) -> Result<(), RawDiagnostic<'a>> {
         let Some(signs) = LEVELS.get(level) else {
             return self.unary();
         };
@@ -185,9 +184,9 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn unary(&mut self) -> Result<(), Complaint<'a>> {
+    fn unary(&mut self) -> Result<(), RawDiagnostic<'a>> {
         if self.depth == EXPRESSION_NESTING {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 self.rest,
                 format!("the expression is more than {EXPRESSION_NESTING} deep"),
             ));
@@ -211,7 +210,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn operand(&mut self) -> Result<(), Complaint<'a>> {
+    fn operand(&mut self) -> Result<(), RawDiagnostic<'a>> {
         let word = self.word()?;
         let is_input = self.inputs.iter().any(|input| input.name == word);
         let may_be_label = is_symbol(word) && !is_input && !["A", "D", "PC"].contains(&word);
@@ -234,7 +233,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Parses the arguments of `function`, from after the opening parenthesis to before the closing
     /// parenthesis.
-    fn call(&mut self, function: &'a str) -> Result<Term, Complaint<'a>> {
+    fn call(&mut self, function: &'a str) -> Result<Term, RawDiagnostic<'a>> {
         if function == "old" || Reading::of_wrapper(function).is_some() {
             return self.wrapped(function, true).map(Term::Read);
         }
@@ -243,10 +242,10 @@ impl<'a> Parser<'a, '_> {
             "min" => Term::Binary(Operator::Min),
             "max" => Term::Binary(Operator::Max),
             _ => {
-                let complaint =
-                    Complaint::new(function, format!("unknown function {}", quoted(function)));
+                let diagnostic =
+                    RawDiagnostic::new(function, format!("unknown function {}", quoted(function)));
                 return Err(
-                    complaint.hint("the functions are old, min, max, abs, signed and unsigned")
+                    diagnostic.hint("the functions are old, min, max, abs, signed and unsigned")
                 );
             }
         };
@@ -264,7 +263,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Parses the target inside `old(…)`, `signed(…)` or `unsigned(…)`. One wrapper may be nested
     /// in another.
-    fn wrapped(&mut self, wrapper: &str, may_nest: bool) -> Result<Read, Complaint<'a>> {
+    fn wrapped(&mut self, wrapper: &str, may_nest: bool) -> Result<Read, RawDiagnostic<'a>> {
         let word = self.word()?;
         let is_wrapper = word == "old" || Reading::of_wrapper(word).is_some();
         let mut read = if may_nest && is_wrapper && self.take('(') {
@@ -281,12 +280,10 @@ impl<'a> Parser<'a, '_> {
         Ok(read)
     }
 
-    fn cell(&self, text: &'a str) -> Result<Read, Complaint<'a>> {
+    fn cell(&self, text: &'a str) -> Result<Read, RawDiagnostic<'a>> {
         match Target::parse(text, self.names)?.0 {
-            Target::Range(..) => {
-                Err(Complaint::new(text, "a range of cells is no number")
-                    .hint("check one at a time"))
-            }
+            Target::Range(..) => Err(RawDiagnostic::new(text, "a range of cells is no number")
+                .hint("check one at a time")),
             target => Ok(Read {
                 variable: Variable::first_of(target),
                 is_old: false,
@@ -296,13 +293,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Takes a number or a name, together with its index in `[…]` if it has one.
-    fn word(&mut self) -> Result<&'a str, Complaint<'a>> {
+    fn word(&mut self) -> Result<&'a str, RawDiagnostic<'a>> {
         let text = self.rest;
         let mut end = text.find(|c| !is_symbol_character(c)).unwrap_or(text.len());
         if end == 0 {
             let at = &text[..text.ceil_char_boundary(1)];
-            return Err(Complaint::new(at, "expected a number, a label or a target")
-                .hint("`~` is the bitwise not"));
+            return Err(
+                RawDiagnostic::new(at, "expected a number, a label or a target")
+                    .hint("`~` is the bitwise not"),
+            );
         }
         if text[end..].trim_start().starts_with('[') {
             end = text.find(']').map_or(text.len(), |bracket| bracket + 1);
@@ -313,17 +312,18 @@ impl<'a> Parser<'a, '_> {
 
     /// Takes `sign` if it is the next character, and returns whether it was.
     fn take(&mut self, sign: char) -> bool {
-        self.rest
-            .strip_prefix(sign)
-            .map(|rest| self.rest = rest.trim_start())
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(sign) else {
+            return false;
+        };
+        self.rest = rest.trim_start();
+        true
     }
 
-    fn expect(&mut self, sign: char) -> Result<(), Complaint<'a>> {
+    fn expect(&mut self, sign: char) -> Result<(), RawDiagnostic<'a>> {
         if self.take(sign) {
             Ok(())
         } else {
-            Err(Complaint::new(self.rest, format!("expected `{sign}`")))
+            Err(RawDiagnostic::new(self.rest, format!("expected `{sign}`")))
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::expression::{self, STEPS};
 use super::{Case, Check, Input};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::lines::offset_in;
 use crate::manifest::{NameUse, Names, Reading, Subject, Target, comparison, number};
 use crate::profile::Profile;
@@ -13,32 +13,29 @@ use crate::state::Variable;
 const EXAMPLE: &str = "for example `.case \"six sevens\" R0 = 6, R1 = 7 => R2 == 42`";
 
 /// Splits `text` into the case's name, if there is one, and the rest.
-pub fn split_name(text: &str) -> Result<(Option<&str>, &str), Complaint<'_>> {
-    if let Some(quote) = text
-        .matches(['\'', '“', '”', '„', '‘'])
-        .next()
-        .filter(|quote| text.starts_with(quote))
-    {
-        return Err(
-            Complaint::new(quote, "a name stands between plain double quotes").hint(EXAMPLE),
-        );
+pub fn split_name(text: &str) -> Result<(Option<&str>, &str), RawDiagnostic<'_>> {
+    if text.starts_with(['\'', '“', '”', '„', '‘']) {
+        let quote = &text[..text.ceil_char_boundary(1)];
+        let diagnostic = RawDiagnostic::new(quote, "a name stands between plain double quotes");
+        return Err(diagnostic.hint(EXAMPLE));
     }
     let Some(rest) = text.strip_prefix('"') else {
         return Ok((None, text));
     };
-    let unclosed =
-        || Complaint::new(text, "the name has no closing `\"`").hint("a name cannot hold `//`");
-    let (name, rest) = rest.split_once('"').ok_or_else(unclosed)?;
+    let Some((name, rest)) = rest.split_once('"') else {
+        let diagnostic = RawDiagnostic::new(text, "the name has no closing `\"`");
+        return Err(diagnostic.hint("a name cannot hold `//`"));
+    };
     Ok((Some(name), rest.trim_start()))
 }
 
-pub fn parse<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Case, Complaint<'a>> {
+pub fn parse<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Case, RawDiagnostic<'a>> {
     let (_, rest) = split_name(text)?;
     let Some((inputs, checks)) = rest.split_once("=>") else {
-        return Err(Complaint::new(rest, "expected `INPUTS => CHECKS`").hint(EXAMPLE));
+        return Err(RawDiagnostic::new(rest, "expected `INPUTS => CHECKS`").hint(EXAMPLE));
     };
     if checks.trim().is_empty() {
-        return Err(Complaint::new(checks, "the case checks nothing").hint(EXAMPLE));
+        return Err(RawDiagnostic::new(checks, "the case checks nothing").hint(EXAMPLE));
     }
     let mut case = Case {
         inputs: Vec::new(),
@@ -50,7 +47,7 @@ pub fn parse<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Case, 
         if !matches!(input.target, Target::Range(..))
             && !singles.insert(Variable::first_of(input.target))
         {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 item,
                 format!("{} is set twice", quoted(&input.name)),
             ));
@@ -76,7 +73,11 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Parses an input, which has the form `TARGET = VALUE` or `TARGET in FIRST..LAST`.
-pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input, Complaint<'a>> {
+pub fn input<'a>(
+    text: &'a str,
+    profile: Profile,
+    names: Names,
+) -> Result<Input, RawDiagnostic<'a>> {
     let keyword = text.split_whitespace().skip(1).find(|word| *word == "in");
     let Some(sign) = text
         .matches("==")
@@ -84,15 +85,13 @@ pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input,
         .or(text.matches('=').next())
         .or(keyword)
     else {
-        let complaint =
-            Complaint::new(text, "expected `TARGET = VALUE` or `TARGET in FIRST..LAST`");
-        return Err(complaint.hint("for example `R0 = 6` or `R0 in 0..180`"));
+        let diagnostic =
+            RawDiagnostic::new(text, "expected `TARGET = VALUE` or `TARGET in FIRST..LAST`");
+        return Err(diagnostic.hint("for example `R0 = 6` or `R0 in 0..180`"));
     };
     let start = offset_in(text, sign);
-    let (name, values) = (
-        text[..start].trim_end(),
-        text[start + sign.len()..].trim_start(),
-    );
+    let name = text[..start].trim_end();
+    let values = text[start + sign.len()..].trim_start();
     let (target, plain_name) = Target::parse(name, names)?;
     let allowed = Subject {
         target,
@@ -104,16 +103,21 @@ pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input,
     let values = match (sign, values.split_once("..")) {
         ("=", None) => value(values).map(|value| value..=value)?,
         ("in", Some((first, last))) => value(first)?..=value(last)?,
-        ("in", None) => return Err(Complaint::new(values, "expected a range such as `0..180`")),
+        ("in", None) => {
+            return Err(RawDiagnostic::new(
+                values,
+                "expected a range such as `0..180`",
+            ));
+        }
         ("=", Some(_)) => {
             return Err(
-                Complaint::new(sign, "a range follows `in`").hint("for example `R0 in 0..180`")
+                RawDiagnostic::new(sign, "a range follows `in`").hint("for example `R0 in 0..180`")
             );
         }
-        _ => return Err(Complaint::new(sign, "an input is set with `=`").fix(sign, "=")),
+        _ => return Err(RawDiagnostic::new(sign, "an input is set with `=`").fix(sign, "=")),
     };
     if values.is_empty() {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             text,
             format!(
                 "the range is empty: {} is after {}",
@@ -129,15 +133,17 @@ pub fn input<'a>(text: &'a str, profile: Profile, names: Names) -> Result<Input,
     })
 }
 
-fn check<'a>(text: &'a str, inputs: &[Input], names: Names) -> Result<Check, Complaint<'a>> {
+fn check<'a>(text: &'a str, inputs: &[Input], names: Names) -> Result<Check, RawDiagnostic<'a>> {
     let malformed = || {
-        Complaint::new(text, "expected `TARGET OP EXPRESSION`")
+        RawDiagnostic::new(text, "expected `TARGET OP EXPRESSION`")
             .hint("for example `R2 == old(R0) + 1`")
     };
     let (spelling, op, expected) = comparison(text)?.ok_or_else(malformed)?;
     if spelling.contains(['+', '-', '*', '/', '%', '&', '|']) || spelling.starts_with("old(") {
-        return Err(Complaint::new(spelling, "a check starts with one target")
-            .hint("put the arithmetic on the right"));
+        return Err(
+            RawDiagnostic::new(spelling, "a check starts with one target")
+                .hint("put the arithmetic on the right"),
+        );
     }
     let (target, reading) = if spelling == STEPS {
         (None, Reading::Unsigned)

@@ -143,7 +143,8 @@ impl Runs {
                 "{count} runs of {width} cells each are more than the limit of {CASE_VALUES} values"
             ));
         }
-        let (before, after) = (Vec::from_iter(before), Vec::from_iter(after));
+        let before = Vec::from_iter(before);
+        let after = Vec::from_iter(after);
         let sample = if combinations == Some(count.into()) {
             None
         } else {
@@ -185,17 +186,16 @@ impl Runs {
 
     /// Names the inputs of a run for a message, such as ` with R0 = 3, R1 = 4`.
     pub fn with_inputs(&self, inputs: &[i64]) -> String {
-        let cells = self
-            .cells
-            .iter()
-            .zip(inputs)
-            .filter(|(cell, _)| !cell.is_filler)
-            .take(NAMED_INPUTS + 1);
-        let mut named: Vec<_> = cells
-            .map(|(cell, value)| format!("{} = {value}", cell.name))
-            .collect();
-        if named.len() > NAMED_INPUTS {
-            named[NAMED_INPUTS] = "…".into();
+        let mut named = Vec::new();
+        for (cell, value) in self.cells.iter().zip(inputs) {
+            if cell.is_filler {
+                continue;
+            }
+            if named.len() == NAMED_INPUTS {
+                named.push("…".to_owned());
+                break;
+            }
+            named.push(format!("{} = {value}", cell.name));
         }
         if named.is_empty() {
             String::new()
@@ -230,54 +230,50 @@ impl Runs {
     /// Returns a mismatch for each check that fails. For a range of cells, the mismatch is about
     /// the first cell that fails.
     pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {
-        let mismatch = |(index, check): (usize, &Check)| {
-            let expected = check
-                .expected
-                .evaluate(Some(values.steps), |read| Some(self.read(read, values)));
-            let expected = expected.unwrap_or(None);
-            // Equality compares bits, so the expected value is reduced to the word that would hold
-            // it.
-            let as_word = |value: i128| {
-                self.profile
-                    .signed(value as u32 & self.profile.word_mask())
-                    .into()
-            };
-            let expected = if check.reading == Reading::Bits {
-                expected.map(as_word)
-            } else {
-                expected
-            };
-            let unless_held = |address, found| {
-                let holds = expected.is_some_and(|expected| holds(found, check.op, expected));
-                (!holds).then_some(Mismatch {
-                    check: index,
-                    address,
-                    found,
-                    expected,
-                })
-            };
-            let Some(target) = check.target else {
-                return unless_held(None, values.steps.into());
-            };
-            variables(target).find_map(|variable| {
-                let read = Read {
-                    variable,
-                    is_old: false,
-                    is_unsigned: check.reading == Reading::Unsigned,
-                };
-                let address = if let Variable::Ram(address) = variable {
-                    Some(address)
-                } else {
-                    None
-                };
-                unless_held(address, self.read(read, values).into())
-            })
-        };
-        self.checks
-            .iter()
-            .enumerate()
-            .filter_map(mismatch)
+        (0..self.checks.len())
+            .filter_map(|index| self.first_mismatch(index, values))
             .collect()
+    }
+
+    /// Returns the first failure of the check at `index`.
+    fn first_mismatch(&self, index: usize, values: &Values) -> Option<Mismatch> {
+        let check = &self.checks[index];
+        let evaluated = check
+            .expected
+            .evaluate(Some(values.steps), |read| Some(self.read(read, values)));
+        let mut expected = evaluated.unwrap_or(None);
+        // Equality compares bits, so the expected value is reduced to the word that would hold
+        // it.
+        if check.reading == Reading::Bits
+            && let Some(value) = expected
+        {
+            let word = value as u32 & self.profile.word_mask();
+            expected = Some(self.profile.signed(word).into());
+        }
+        let compare = |address, found| match expected {
+            Some(expected) if holds(found, check.op, expected) => None,
+            _ => Some(Mismatch {
+                check: index,
+                address,
+                found,
+                expected,
+            }),
+        };
+        let Some(target) = check.target else {
+            return compare(None, values.steps.into());
+        };
+        variables(target).find_map(|variable| {
+            let read = Read {
+                variable,
+                is_old: false,
+                is_unsigned: check.reading == Reading::Unsigned,
+            };
+            let address = match variable {
+                Variable::Ram(address) => Some(address),
+                _ => None,
+            };
+            compare(address, self.read(read, values).into())
+        })
     }
 
     fn read(&self, read: Read, values: &Values) -> i64 {

@@ -71,7 +71,8 @@ impl Sample {
             } else if run < USUAL_BOUNDARIES {
                 // In these runs, every input gets the same kind of boundary value, or the nearest
                 // value in its range.
-                let (first, last) = (*cell.values.start(), *cell.values.end());
+                let first = *cell.values.start();
+                let last = *cell.values.end();
                 [first, last, 0, 1, -1][run as usize].clamp(first, last)
             } else {
                 boundaries[random.u64(..count) as usize]

@@ -21,7 +21,8 @@ fn runs(line: &str) -> Result<Runs, String> {
 /// Returns whether `check` holds after a run of 9 steps, in which every cell went from 7 to -2.
 fn holds(check: &str) -> bool {
     let runs = runs(&format!("=> {check}")).unwrap();
-    let (before, after) = (vec![7; runs.before.len()], vec![-2; runs.after.len()]);
+    let before = vec![7; runs.before.len()];
+    let after = vec![-2; runs.after.len()];
     runs.mismatches(&Values {
         before: &before,
         steps: 9,

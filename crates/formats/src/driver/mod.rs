@@ -164,7 +164,8 @@ impl Driver<'_> {
             self.summary(description);
         }
         self.line("");
-        let (words, steps) = (self.image.words.len(), manifest.max_steps);
+        let words = self.image.words.len();
+        let steps = manifest.max_steps;
         self.summary(&format!("{words} words, and at most {steps} steps."));
         self.line(&format!("let loaded_rom_words : bits(16) = 0x{words:04X}"));
         self.line(&format!(
@@ -288,7 +289,8 @@ impl Driver<'_> {
     }
 
     fn assertions(&mut self) {
-        let (manifest, explain) = (&self.image.manifest, self.level == Comments::Full);
+        let manifest = &self.image.manifest;
+        let explain = self.level == Comments::Full;
         let check = |assertion: &Assertion| {
             let how = match assertion.reading {
                 Reading::Bits => "compares bits",
@@ -314,10 +316,8 @@ impl Driver<'_> {
 
     fn main(&mut self) {
         let manifest = &self.image.manifest;
-        let (at_limit, success) = (
-            ending::at_limit(manifest).unwrap_or_default(),
-            ending::success(manifest),
-        );
+        let at_limit = ending::at_limit(manifest).unwrap_or_default();
+        let success = ending::success(manifest);
         self.full(&format!("Prints `{success}` or what failed, then A, D, PC and R0 to R7. That text is for people."));
         self.full(
             "The verdict is the exit status, 0 or 1, together with the record on standard error.",

@@ -5,11 +5,11 @@ mod read;
 mod write;
 
 pub use read::declared_profile;
-pub(super) use read::{Contents, read};
+pub(super) use read::{ImageFile, read};
 pub use write::plain;
 pub(super) use write::write;
 
-use super::diagnostic::{Complaint, Diagnostic};
+use super::diagnostic::{Diagnostic, RawDiagnostic};
 use super::manifest::Manifest;
 use super::profile::Profile;
 
@@ -27,7 +27,7 @@ pub struct LoadedHack {
 /// that an editor may have changed line endings, trailing spaces and blank lines.
 pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
     match read(text, None)? {
-        Contents {
+        ImageFile {
             manifest: Some(manifest),
             words,
             comments,
@@ -37,7 +37,7 @@ pub fn load(text: &str) -> Result<LoadedHack, Vec<Diagnostic>> {
             words,
             comments,
         }),
-        _ => Err(Complaint::new(&text[..0], "the image has no manifest").alone(text)),
+        _ => Err(RawDiagnostic::new(&text[..0], "the image has no manifest").into_errors(text)),
     }
 }
 

@@ -1,19 +1,19 @@
 //! Parses the text of a `.hack` file, with or without a manifest.
 
 use crate::diagnostic::{
-    Complaint, Complaints, Diagnostic, Severity, check_length, check_size, quoted,
+    Diagnostic, RawDiagnostic, RawDiagnostics, Severity, check_length, check_size, quoted,
 };
 use crate::encoding::Compute;
-use crate::foreign;
 use crate::lines::{lines, trim};
 use crate::manifest::{self, Comments, MARK, Manifest};
 use crate::profile::{MEMORY_WORDS, Profile};
 use crate::source_map::SourceMap;
 use crate::text::printable;
+use crate::wrong_format;
 
 /// The parsed content of a `.hack` file.
 #[derive(Default)]
-pub struct Contents {
+pub struct ImageFile {
     pub manifest: Option<Manifest>,
     pub words: Vec<u32>,
     pub comments: Vec<Option<String>>,
@@ -23,14 +23,14 @@ pub struct Contents {
 
 /// Reads a `.hack` file, which must be for the profile `wanted` if that is given. If there is
 /// neither a wanted profile nor a manifest, the words are not read.
-pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnostic>> {
+pub fn read(text: &str, wanted: Option<Profile>) -> Result<ImageFile, Vec<Diagnostic>> {
     check_size(text)?;
     let head = manifest_lines(text);
-    let mut contents = Contents::default();
+    let mut contents = ImageFile::default();
     let mut halts = Vec::new();
     if !head.is_empty() {
         let (manifest, places) =
-            manifest::read(&head).map_err(|complaint| complaint.alone(text))?;
+            manifest::read(&head).map_err(|diagnostic| diagnostic.into_errors(text))?;
         contents.manifest = Some(manifest);
         halts = places;
     }
@@ -44,27 +44,29 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
         .or_else(of_other_width)
         .filter(|&other| other != profile)
     {
-        let complaint = Complaint::new(
+        let diagnostic = RawDiagnostic::new(
             &text.trim_start()[..0],
             format!("this image is for {other}, not {profile}"),
         );
-        return Err(complaint
+        return Err(diagnostic
             .hint(format!("use `--profile {other}`"))
-            .alone(text));
+            .into_errors(text));
     }
 
-    let mut complaints = Complaints::default();
+    let mut diagnostics = RawDiagnostics::default();
     for (number, line) in filled_lines(text).skip(head.len()) {
-        if let Err(complaint) = contents.read_line(number, line, profile) {
-            complaints.push(complaint);
+        if let Err(diagnostic) = contents.read_line(number, line, profile) {
+            diagnostics.push(diagnostic);
         }
-        if complaints.is_full() || contents.words.len() > MEMORY_WORDS {
+        if diagnostics.is_full() || contents.words.len() > MEMORY_WORDS {
             break;
         }
     }
     // The HALT addresses are checked only if every word was read, because a bad word shifts the
     // addresses after it.
-    if let Some(manifest) = contents.manifest.as_ref().filter(|_| complaints.is_empty()) {
+    if diagnostics.is_empty()
+        && let Some(manifest) = &contents.manifest
+    {
         for (&address, at) in manifest.halts.iter().zip(halts) {
             let halt = [address.into(), Compute::GOTO.word(profile)];
             if !contents
@@ -74,33 +76,33 @@ pub fn read(text: &str, wanted: Option<Profile>) -> Result<Contents, Vec<Diagnos
             {
                 let message =
                     format!("completion address {address} is not an `@{address}`, `0;JMP` loop");
-                complaints.push(Complaint::new(at, message));
+                diagnostics.push(RawDiagnostic::new(at, message));
             }
         }
     }
-    if complaints.is_empty() {
+    if diagnostics.is_empty() {
         return Ok(contents);
     }
-    Err(foreign::wrapping(text).map_or_else(
-        || complaints.locate(Severity::Error, text),
-        |cause| cause.alone(text),
-    ))
+    match wrong_format::not_plain_text(text) {
+        Some(cause) => Err(cause.into_errors(text)),
+        None => Err(diagnostics.locate(Severity::Error, text)),
+    }
 }
 
-impl Contents {
+impl ImageFile {
     fn read_line<'a>(
         &mut self,
         number: u32,
         line: &'a str,
         profile: Profile,
-    ) -> Result<(), Complaint<'a>> {
+    ) -> Result<(), RawDiagnostic<'a>> {
         if is_marked(line) {
             let message = if self.manifest.is_some() {
                 "a second manifest"
             } else {
                 "a manifest must open the file"
             };
-            return Err(Complaint::new(line, message));
+            return Err(RawDiagnostic::new(line, message));
         }
         check_length(line)?;
         let (digits, comment) = split_comment(line);
@@ -110,7 +112,7 @@ impl Contents {
                 .as_ref()
                 .is_some_and(|manifest| manifest.comments == Comments::None)
         {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 comment,
                 "a comment, though the manifest says `(comments none)`",
             ));
@@ -120,7 +122,7 @@ impl Contents {
         }
         self.words.push(word(digits, profile)?);
         if self.words.len() > MEMORY_WORDS {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 digits,
                 format!("the image has more than {MEMORY_WORDS} words"),
             ));
@@ -137,10 +139,12 @@ impl Contents {
 
 /// Returns the profile that the manifest names, if the file has a valid manifest.
 pub fn declared_profile(text: &str) -> Option<Profile> {
-    let head = Some(manifest_lines(text)).filter(|head| !head.is_empty())?;
-    manifest::read(&head)
-        .ok()
-        .map(|(manifest, _)| manifest.profile)
+    let head = manifest_lines(text);
+    if head.is_empty() {
+        return None;
+    }
+    let (manifest, _) = manifest::read(&head).ok()?;
+    Some(manifest.profile)
 }
 
 /// Returns the standard profile whose words are as wide as the file's first word.
@@ -182,34 +186,34 @@ fn split_comment(line: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn word(digits: &str, profile: Profile) -> Result<u32, Complaint<'_>> {
-    let (found, bits) = (digits.len(), profile.word_bits());
-    let octets = (found == bits as usize).then_some(digits.as_bytes().as_chunks().0);
-    let word = octets.and_then(|octets| {
-        octets
+fn word(digits: &str, profile: Profile) -> Result<u32, RawDiagnostic<'_>> {
+    let found = digits.len();
+    let bits = profile.word_bits();
+    if found == bits as usize {
+        let (octets, _) = digits.as_bytes().as_chunks();
+        let word = octets
             .iter()
-            .try_fold(0, |word, &digits| Some(word << 8 | octet(digits)?))
-    });
-    word.ok_or_else(
-        || match digits.bytes().all(|byte| matches!(byte, b'0' | b'1')) {
-            true => Complaint::new(
-                digits,
-                format!("this word has {found} bits, but a {profile} word has {bits}"),
-            ),
-            false => Complaint::new(
-                digits,
-                format!("{} is not a word in binary", quoted(digits)),
-            ),
-        },
-    )
+            .try_fold(0, |word, &digits| Some(word << 8 | octet(digits)?));
+        if let Some(word) = word {
+            return Ok(word);
+        }
+    }
+    let message = if digits.bytes().all(|byte| matches!(byte, b'0' | b'1')) {
+        format!("this word has {found} bits, but a {profile} word has {bits}")
+    } else {
+        format!("{} is not a word in binary", quoted(digits))
+    };
+    Err(RawDiagnostic::new(digits, message))
 }
 
 /// Parses eight binary digits at once. Speed matters, because a large image is read between a save
 /// and its verdict.
 fn octet(digits: [u8; 8]) -> Option<u32> {
     let bits = u64::from_le_bytes(digits) ^ u64::from_le_bytes([b'0'; 8]);
+    if bits & u64::from_le_bytes([!1; 8]) != 0 {
+        return None;
+    }
     // The multiplication gathers the low bit of every byte into the top byte, with the first digit
     // as the highest bit.
-    (bits & u64::from_le_bytes([!1; 8]) == 0)
-        .then_some((bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u32)
+    Some((bits.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u32)
 }

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer;
 use crate::limits::TARGET_BYTES;
 use crate::profile::{MEMORY_WORDS, Profile};
@@ -34,7 +34,7 @@ pub enum NameUse {
 }
 
 /// Resolves a symbol to the number that it stands for.
-pub(crate) type Names<'n> = &'n dyn for<'a> Fn(&'a str, NameUse) -> Result<i64, Complaint<'a>>;
+pub(crate) type Names<'n> = &'n dyn for<'a> Fn(&'a str, NameUse) -> Result<i64, RawDiagnostic<'a>>;
 
 /// A comparison operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -117,7 +117,7 @@ impl Assertion {
         line: u32,
         profile: Profile,
         names: Names,
-    ) -> Result<Self, Complaint<'a>> {
+    ) -> Result<Self, RawDiagnostic<'a>> {
         let subject = Subject::parse(spelling, names)?;
         subject.check(op, spelling)?;
         let value = number(value, subject.range(profile), NameUse::Value, names)?;
@@ -126,7 +126,11 @@ impl Assertion {
         } else {
             value
         };
-        let display_target = (spelling != subject.spelling()).then(|| spelling.to_owned());
+        let display_target = if spelling == subject.spelling() {
+            None
+        } else {
+            Some(spelling.to_owned())
+        };
         let Subject {
             target,
             reading,
@@ -187,7 +191,10 @@ impl Assertion {
 impl Target {
     /// Parses a target. Also returns the target's canonical name, in which symbols are replaced by
     /// addresses.
-    pub(crate) fn parse<'a>(text: &'a str, names: Names) -> Result<(Self, String), Complaint<'a>> {
+    pub(crate) fn parse<'a>(
+        text: &'a str,
+        names: Names,
+    ) -> Result<(Self, String), RawDiagnostic<'a>> {
         let address = |text, wanted| {
             number(trim(text), 0..=LAST_ADDRESS, wanted, names).map(|address| address as u16)
         };
@@ -200,12 +207,10 @@ impl Target {
             ("PC", _) => return Ok((Self::Pc, text.into())),
             (_, Some(index)) => match index.split_once("..") {
                 Some((first, last)) => {
-                    let (first, last) = (
-                        address(first, NameUse::Cell)?,
-                        address(last, NameUse::LastCell)?,
-                    );
+                    let first = address(first, NameUse::Cell)?;
+                    let last = address(last, NameUse::LastCell)?;
                     if first > last {
-                        return Err(Complaint::new(
+                        return Err(RawDiagnostic::new(
                             index,
                             format!("the range is empty: {first} is after {last}"),
                         ));
@@ -218,9 +223,9 @@ impl Target {
                 Some(number) => return Ok((Self::Ram(number), text.into())),
                 None if is_symbol(text) => address(text, NameUse::Cell)?,
                 None => {
-                    let complaint =
-                        Complaint::new(text, format!("unknown target {}", quoted(text)));
-                    return Err(complaint.hint(TARGETS));
+                    let diagnostic =
+                        RawDiagnostic::new(text, format!("unknown target {}", quoted(text)));
+                    return Err(diagnostic.hint(TARGETS));
                 }
             },
         };
@@ -230,7 +235,7 @@ impl Target {
 
 /// Splits `text` into the left side, the comparison operator and the right side. Returns `None` if
 /// there is no operator.
-pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complaint<'_>> {
+pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, RawDiagnostic<'_>> {
     const SIGNS: [char; 4] = ['=', '!', '<', '>'];
     let Some(start) = text.find(SIGNS).filter(|&start| start > 0) else {
         return Ok(None);
@@ -238,15 +243,16 @@ pub(crate) fn comparison(text: &str) -> Result<Option<(&str, Op, &str)>, Complai
     let value = text[start..].trim_start_matches(SIGNS);
     let symbol = &text[start..text.len() - value.len()];
     let Some(op) = Op::ALL.into_iter().find(|op| op.symbol() == symbol) else {
-        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        let complaint = complaint.hint(format!(
+        let diagnostic =
+            RawDiagnostic::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        let diagnostic = diagnostic.hint(format!(
             "the comparisons are {}",
             Op::ALL.map(Op::symbol).join(" ")
         ));
         return Err(if symbol == "=" {
-            complaint.fix(symbol, "==")
+            diagnostic.fix(symbol, "==")
         } else {
-            complaint
+            diagnostic
         });
     };
     Ok(Some((text[..start].trim_end(), op, value.trim_start())))
@@ -258,7 +264,7 @@ pub(crate) fn number<'a>(
     range: RangeInclusive<i64>,
     wanted: NameUse,
     names: Names,
-) -> Result<i64, Complaint<'a>> {
+) -> Result<i64, RawDiagnostic<'a>> {
     let what = if wanted == NameUse::Value {
         "the value"
     } else {
@@ -279,7 +285,7 @@ pub(crate) fn number<'a>(
     if range.contains(&value) {
         Ok(value)
     } else {
-        Err(Complaint::new(text, message()))
+        Err(RawDiagnostic::new(text, message()))
     }
 }
 
@@ -292,9 +298,9 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
-    pub fn parse<'a>(spelling: &'a str, names: Names) -> Result<Self, Complaint<'a>> {
+    pub fn parse<'a>(spelling: &'a str, names: Names) -> Result<Self, RawDiagnostic<'a>> {
         if spelling.len() > TARGET_BYTES {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 spelling,
                 format!("the target is longer than {TARGET_BYTES} bytes"),
             ));
@@ -307,7 +313,7 @@ impl Subject {
             Some((wrapper, inner)) => {
                 let wrapper = trim(wrapper);
                 let unknown = || {
-                    Complaint::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
+                    RawDiagnostic::new(wrapper, format!("unknown wrapper {}", quoted(wrapper)))
                         .hint("the wrappers are `signed(...)` and `unsigned(...)`")
                 };
                 (
@@ -329,12 +335,13 @@ impl Subject {
     }
 
     /// Checks that `op` can be applied to this subject. An error points at `at`.
-    pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), Complaint<'a>> {
+    pub fn check<'a>(&self, op: Op, at: &'a str) -> Result<(), RawDiagnostic<'a>> {
         let unwrapped = at
             .strip_suffix(')')
             .and_then(|open| open.split_once('('))
             .map(|(_, inner)| trim(inner));
-        let (name, symbol) = (unwrapped.unwrap_or(at), op.symbol());
+        let name = unwrapped.unwrap_or(at);
+        let symbol = op.symbol();
         let (message, hint) = match (self.reading, matches!(op, Op::Eq | Op::Ne)) {
             (Reading::Signed | Reading::Unsigned, true) => (
                 format!("`{symbol}` compares bits and takes no wrapper"),
@@ -350,7 +357,7 @@ impl Subject {
             ),
             _ => return Ok(()),
         };
-        Err(Complaint::new(at, message).hint(hint))
+        Err(RawDiagnostic::new(at, message).hint(hint))
     }
 
     /// Returns the values that a source may compare this subject with.

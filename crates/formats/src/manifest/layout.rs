@@ -19,7 +19,9 @@ fn push_flat(node: &Node, out: &mut String) {
         Value::List(items) => {
             out.push('(');
             for (position, item) in items.iter().enumerate() {
-                out.extend((position > 0).then_some(' '));
+                if position > 0 {
+                    out.push(' ');
+                }
                 push_flat(item, out);
             }
             out.push(')');

@@ -6,12 +6,12 @@ use super::{
     Assertion, Comments, LimitOrigin, Manifest, NameUse, Names, Op, Reading, SourceKind, Target,
     layout, write,
 };
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer;
 use crate::limits::{ASSERTIONS, STEPS};
 use crate::profile::{MEMORY_WORDS, Mnemonics, Profile};
 
-type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
+type Result<'a, T> = std::result::Result<T, RawDiagnostic<'a>>;
 
 const FIELDS: [&str; 11] = [
     "schema",
@@ -51,7 +51,7 @@ pub fn read<'a>(lines: &[&'a str]) -> Result<'a, (Manifest, Vec<&'a str>)> {
     let [max_steps, origin] = limit.values("max-steps")?;
     let assertions = fields.required("assertions")?.tail("assertions")?;
     if let Some(extra) = assertions.get(ASSERTIONS) {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             extra.at,
             format!("more than {ASSERTIONS} assertions"),
         ));
@@ -116,17 +116,18 @@ impl<'n, 'a> Fields<'n, 'a> {
         for field in artifact.tail("artifact")? {
             let name = field
                 .head()
-                .ok_or_else(|| Complaint::new(field.at, "expected a field"))?;
+                .ok_or_else(|| RawDiagnostic::new(field.at, "expected a field"))?;
             let Some(rank) = FIELDS.iter().position(|known| *known == name) else {
                 return Err(
-                    Complaint::new(name, format!("unknown field {}", quoted(name))).suggest(FIELDS),
+                    RawDiagnostic::new(name, format!("unknown field {}", quoted(name)))
+                        .suggest(FIELDS),
                 );
             };
             if fields.optional(name).is_some() {
-                return Err(Complaint::new(name, format!("repeated field `{name}`")));
+                return Err(RawDiagnostic::new(name, format!("repeated field `{name}`")));
             }
             if rank < latest {
-                return Err(Complaint::new(
+                return Err(RawDiagnostic::new(
                     name,
                     format!("field `{name}` must come before `{}`", FIELDS[latest]),
                 ));
@@ -146,7 +147,7 @@ impl<'n, 'a> Fields<'n, 'a> {
 
     fn required(&self, name: &str) -> Result<'a, &'n Node<'a>> {
         self.optional(name)
-            .ok_or_else(|| Complaint::new(self.artifact, format!("missing field `{name}`")))
+            .ok_or_else(|| RawDiagnostic::new(self.artifact, format!("missing field `{name}`")))
     }
 
     fn values<const N: usize>(&self, name: &str) -> Result<'a, &'n [Node<'a>; N]> {
@@ -170,7 +171,10 @@ impl<'a> Node<'a> {
     /// Returns the items after the head of a list, which must have the form `(name ...)`.
     fn tail(&self, name: &str) -> Result<'a, &[Self]> {
         if self.head() != Some(name) {
-            return Err(Complaint::new(self.at, format!("expected `({name} ...)`")));
+            return Err(RawDiagnostic::new(
+                self.at,
+                format!("expected `({name} ...)`"),
+            ));
         }
         Ok(&self.items()[1..])
     }
@@ -180,14 +184,14 @@ impl<'a> Node<'a> {
         let plural = if N == 1 { "" } else { "s" };
         self.tail(name)?
             .try_into()
-            .map_err(|_| Complaint::new(self.at, format!("`{name}` takes {N} value{plural}")))
+            .map_err(|_| RawDiagnostic::new(self.at, format!("`{name}` takes {N} value{plural}")))
     }
 
     fn text(&self) -> Result<'a, &str> {
         if let Value::Text(text) = &self.value {
             Ok(text)
         } else {
-            Err(Complaint::new(self.at, "expected a string"))
+            Err(RawDiagnostic::new(self.at, "expected a string"))
         }
     }
 
@@ -207,7 +211,7 @@ impl<'a> Node<'a> {
         all.into_iter()
             .find(|&choice| name(choice) == self.at)
             .ok_or_else(|| {
-                Complaint::new(self.at, format!("unknown {what} {}", quoted(self.at)))
+                RawDiagnostic::new(self.at, format!("unknown {what} {}", quoted(self.at)))
                     .hint(format!("expected one of: {}", all.map(name).join(", ")))
             })
     }
@@ -225,13 +229,14 @@ fn same<'a>(found: &Node<'a>, expected: &Node, message: &str) -> Result<'a, ()> 
             .zip(expected.items())
             .try_for_each(|(found, expected)| same(found, expected, message))?;
     }
-    Err(Complaint::new(found.at, message).hint(format!("expected `{}`", layout::flat(expected))))
+    Err(RawDiagnostic::new(found.at, message)
+        .hint(format!("expected `{}`", layout::flat(expected))))
 }
 
 fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
     let items = completion.tail("completion")?;
     let Some(addresses) = items.strip_prefix(&write::completion_kind()) else {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             completion.at,
             "expected `(completion lowered-self-loop word ...)`",
         ));
@@ -244,7 +249,10 @@ fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
             .last()
             .is_some_and(|&(previous, _)| previous >= address)
         {
-            return Err(Complaint::new(node.at, "completion addresses must ascend"));
+            return Err(RawDiagnostic::new(
+                node.at,
+                "completion addresses must ascend",
+            ));
         }
         halts.push((address, node.at));
     }
@@ -252,7 +260,8 @@ fn halts<'a>(completion: &Node<'a>) -> Result<'a, Vec<(u16, &'a str)>> {
 }
 
 fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
-    let malformed = || Complaint::new(node.at, "expected `(assert (OP TARGET N) (source-line L))`");
+    let malformed =
+        || RawDiagnostic::new(node.at, "expected `(assert (OP TARGET N) (source-line L))`");
     let (claim, line, display) = match node.tail("assert")? {
         [claim, line] => (claim, line, None),
         [claim, line, display] => (claim, line, Some(display)),
@@ -293,7 +302,8 @@ fn assertion<'a>(node: &Node<'a>, profile: Profile) -> Result<'a, Assertion> {
 /// Parses a `display-target`. Reports show this text in place of the target, so the text must
 /// denote the same target.
 fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> {
-    let (spelling, plain) = (node.only_text("display-target")?, subject.spelling());
+    let spelling = node.only_text("display-target")?;
+    let plain = subject.spelling();
     // An image has no symbol table, so each symbol is assumed to have the value that would match.
     let names: Names = &|name, wanted| match (subject.target, wanted) {
         (Target::Range(_, last), NameUse::LastCell) => Ok(last.into()),
@@ -301,7 +311,7 @@ fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> 
         _ => no_names(name, wanted),
     };
     if spelling == plain || Subject::parse(spelling, names).ok().as_ref() != Some(subject) {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             node.at,
             format!("`display-target` must be another spelling of `{plain}`"),
         ));
@@ -310,7 +320,7 @@ fn display_target<'a>(node: &Node<'a>, subject: &Subject) -> Result<'a, String> 
 }
 
 fn no_names(name: &str, _: NameUse) -> Result<'_, i64> {
-    Err(Complaint::new(
+    Err(RawDiagnostic::new(
         name,
         format!("unknown target {}", quoted(name)),
     ))
@@ -328,8 +338,8 @@ fn check_layout<'a>(lines: &[&'a str], canonical: &str) -> Result<'a, ()> {
                 .take_while(|(found, wanted)| found == wanted)
                 .count();
             let at = &line[line.floor_char_boundary(agreed)..];
-            let complaint = Complaint::new(at, "the manifest is not in its canonical layout");
-            return Err(complaint.hint("assemble the source again rather than editing the image"));
+            let diagnostic = RawDiagnostic::new(at, "the manifest is not in its canonical layout");
+            return Err(diagnostic.hint("assemble the source again rather than editing the image"));
         }
     }
     Ok(())

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::MARK;
-use crate::diagnostic::Complaint;
+use crate::diagnostic::RawDiagnostic;
 use crate::limits::{MANIFEST_NESTING, MANIFEST_NODES};
 
 /// Each character that is escaped in a string, with the letter that follows the backslash.
@@ -46,7 +46,7 @@ pub fn is_storable(c: char) -> bool {
 
 /// Parses the single list in `lines`. There must be at least one line, and each line must start
 /// with the mark.
-pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
+pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, RawDiagnostic<'a>> {
     let mut open: Vec<(&str, Vec<Node>)> = Vec::new();
     let mut whole = None;
     let mut nodes = 0;
@@ -65,7 +65,7 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
             };
             rest = rest[at.len()..].trim_start();
             if whole.is_some() {
-                return Err(Complaint::new(
+                return Err(RawDiagnostic::new(
                     at,
                     if first == '(' {
                         "a second manifest"
@@ -76,7 +76,7 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
             }
             nodes += usize::from(first != ')');
             if nodes > MANIFEST_NODES {
-                return Err(Complaint::new(
+                return Err(RawDiagnostic::new(
                     at,
                     format!("the manifest has more than {MANIFEST_NODES} nodes"),
                 ));
@@ -86,14 +86,14 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
                 None if first == ')' => {
                     let (at, items) = open
                         .pop()
-                        .ok_or_else(|| Complaint::new(at, "this `)` closes nothing"))?;
+                        .ok_or_else(|| RawDiagnostic::new(at, "this `)` closes nothing"))?;
                     Node {
                         at,
                         value: Value::List(items),
                     }
                 }
                 None if open.len() == MANIFEST_NESTING => {
-                    return Err(Complaint::new(
+                    return Err(RawDiagnostic::new(
                         at,
                         format!("the manifest nests deeper than {MANIFEST_NESTING}"),
                     ));
@@ -106,19 +106,19 @@ pub fn parse<'a>(lines: &[&'a str]) -> Result<Node<'a>, Complaint<'a>> {
             match open.last_mut() {
                 Some((_, items)) => items.push(node),
                 None if first == ')' => whole = Some(node),
-                None => return Err(Complaint::new(at, "expected `(artifact ...)`")),
+                None => return Err(RawDiagnostic::new(at, "expected `(artifact ...)`")),
             }
         }
     }
     whole.ok_or_else(|| match open.last() {
-        Some((at, _)) => Complaint::new(at, "this `(` is never closed"),
-        None => Complaint::new(lines[0], "the manifest is empty"),
+        Some((at, _)) => RawDiagnostic::new(at, "this `(` is never closed"),
+        None => RawDiagnostic::new(lines[0], "the manifest is empty"),
     })
 }
 
 /// Parses the string at the start of `text`. Returns the string as written, and its value with the
 /// escapes resolved.
-fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
+fn string(text: &str) -> Result<(&str, String), RawDiagnostic<'_>> {
     let mut meant = String::new();
     let mut chars = text.char_indices().skip(1);
     while let Some((index, c)) = chars.next() {
@@ -132,15 +132,18 @@ fn string(text: &str) -> Result<(&str, String), Complaint<'_>> {
                     .find(|&&(_, escaped)| Some(escaped) == letter);
                 meant.push(
                     escape
-                        .ok_or_else(|| Complaint::new(here, "unknown escape in a string"))?
+                        .ok_or_else(|| RawDiagnostic::new(here, "unknown escape in a string"))?
                         .0,
                 );
             }
             _ if c.is_control() => {
-                return Err(Complaint::new(here, "a control character in a string"));
+                return Err(RawDiagnostic::new(here, "a control character in a string"));
             }
             _ => meant.push(c),
         }
     }
-    Err(Complaint::new(&text[..1], "this string is never closed"))
+    Err(RawDiagnostic::new(
+        &text[..1],
+        "this string is never closed",
+    ))
 }

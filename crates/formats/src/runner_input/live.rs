@@ -90,7 +90,9 @@ impl Position {
     pub fn read(
         &[step, has_ended, given, a, d, pc, loaded_at]: &[i64; Self::CELLS],
     ) -> (Self, u64) {
-        let (step, has_ended, loaded_at) = (step as u64, has_ended != 0, loaded_at as u64);
+        let step = step as u64;
+        let has_ended = has_ended != 0;
+        let loaded_at = loaded_at as u64;
         (
             Self {
                 step,

@@ -2,8 +2,8 @@
 //! can run any image. Its input and output are sequences of 64-bit cells, in the order that
 //! `sail/harness/` expects.
 
+mod instrumentation;
 mod live;
-mod look;
 mod program;
 mod script;
 
@@ -11,11 +11,16 @@ use crate::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
-pub use crate::state::{Condition, Side, Watch};
+pub use crate::state::{Condition, Side, Watchpoint};
+pub use instrumentation::{Instrumentation, MemoryWrite, Observations};
 pub use live::{Breakpoints, Hit, MOST_BREAKPOINTS, Position, Request};
-pub use look::{Look, Seen, Store};
 pub use program::{Ending, ManyRuns, program};
 pub use script::script;
+
+// TEMPORARY ALIAS
+pub use {
+    Instrumentation as Look, MemoryWrite as Store, Observations as Seen, Watchpoint as Watch,
+};
 
 use super::manifest::Op;
 use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
@@ -55,7 +60,7 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
     let constants = memory
         .into_iter()
         .chain([("split_mark", SPLIT_MARK)])
-        .chain(look::CONSTANTS)
+        .chain(instrumentation::CONSTANTS)
         .chain(program::ENDINGS)
         .chain(program::CASES_CELLS)
         .chain(live::CONSTANTS);
@@ -171,15 +176,19 @@ impl RunnerInput {
 
     /// Ends the input with `images`, followed by the instrumentation if there is any. Returns the
     /// position of each image.
-    fn images(&mut self, images: &[&[u32]], look: Option<&Look>) -> Vec<usize> {
+    fn images(
+        &mut self,
+        images: &[&[u32]],
+        instrumentation: Option<&Instrumentation>,
+    ) -> Vec<usize> {
         let mut starts = Vec::new();
         for words in images {
             starts.push(self.0.len());
             self.put([words.len() as u64, 0]);
             self.put(words.iter().map(|&word| word.into()));
         }
-        if let Some(look) = look {
-            look.write(self, &starts);
+        if let Some(instrumentation) = instrumentation {
+            instrumentation.write(self, &starts);
         }
         starts
     }

@@ -1,6 +1,6 @@
 //! Encodes the runner's input for one run of a program, and for many runs of a program.
 
-use super::{JobCode, Look, RunnerInput};
+use super::{Instrumentation, JobCode, RunnerInput};
 use crate::ending;
 use crate::image::LoadedHack;
 use crate::manifest::{Manifest, Reading, Target};
@@ -50,7 +50,7 @@ pub fn program(
     image: &LoadedHack,
     inputs: &[(Variable, i64)],
     max_steps: u64,
-    look: Option<&Look>,
+    instrumentation: Option<&Instrumentation>,
 ) -> Vec<u8> {
     let manifest = &image.manifest;
     let mut input = RunnerInput::new(JobCode::Program);
@@ -82,7 +82,7 @@ pub fn program(
     }
     input.fill(values);
     input.put(inputs.iter().map(|(_, value)| value.cast_unsigned()));
-    input.0[words] = input.images(&[&image.words], look)[0] as u64;
+    input.0[words] = input.images(&[&image.words], instrumentation)[0] as u64;
     input.bytes()
 }
 
@@ -103,7 +103,7 @@ pub struct ManyRuns<'a> {
 impl ManyRuns<'_> {
     /// Returns the runner's input. With instrumentation, the trace instead holds the observations
     /// of all the runs together.
-    pub fn input(&self, look: Option<&Look>) -> Vec<u8> {
+    pub fn input(&self, instrumentation: Option<&Instrumentation>) -> Vec<u8> {
         let mut input = RunnerInput::new(JobCode::Cases);
         let manifest = &self.image.manifest;
         input.put([self.runs, self.patience, manifest.is_bounded().into()]);
@@ -115,7 +115,7 @@ impl ManyRuns<'_> {
         }
         input.fill(values);
         input.put(self.values.iter().map(|value| value.cast_unsigned()));
-        input.0[words] = input.images(&[&self.image.words], look)[0] as u64;
+        input.0[words] = input.images(&[&self.image.words], instrumentation)[0] as u64;
         input.bytes()
     }
 }

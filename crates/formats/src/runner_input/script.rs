@@ -1,6 +1,6 @@
 //! Encodes the runner's input for a script.
 
-use super::{CommandCode, JobCode, Look, RunnerInput, Side};
+use super::{CommandCode, Instrumentation, JobCode, RunnerInput, Side};
 use crate::limits::{SCRIPT_OUTPUT_VALUES, STEPS};
 use crate::script::{Command, Operand, Script, Statement};
 
@@ -19,7 +19,7 @@ pub fn script(
     images: &[&[u32]],
     image_of: &dyn Fn(Option<&str>) -> usize,
     while_steps: u64,
-    look: Option<&Look>,
+    instrumentation: Option<&Instrumentation>,
 ) -> Vec<u8> {
     let mut compiler = Compiler {
         input: RunnerInput::new(JobCode::Script),
@@ -33,7 +33,7 @@ pub fn script(
         mut input, loads, ..
     } = compiler;
     input.fill(end);
-    let starts = input.images(images, look);
+    let starts = input.images(images, instrumentation);
     for (blank, name) in loads {
         input.0[blank] = starts[image_of(name)] as u64;
     }

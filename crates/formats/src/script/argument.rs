@@ -1,13 +1,13 @@
 //! Parses the arguments of script commands: variables, values, counts, conditions and output items.
 
 use super::{Format, Item, Operand, Variable};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer::digits;
 use crate::limits::{CELL_WIDTH, STEPS};
 use crate::manifest::Op;
 use crate::profile::{KEYBOARD, MEMORY_WORDS};
 
-type Result<'a, T> = std::result::Result<T, Complaint<'a>>;
+type Result<'a, T> = std::result::Result<T, RawDiagnostic<'a>>;
 
 const LAST_ROM: u16 = MEMORY_WORDS as u16 - 1;
 
@@ -27,7 +27,7 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
             .and_then(|index| u16::try_from(index).ok())
             .filter(|&index| index <= last);
         address.ok_or_else(|| {
-            Complaint::new(index, format!("a {memory} address must be in 0..{last}"))
+            RawDiagnostic::new(index, format!("a {memory} address must be in 0..{last}"))
         })
     };
     match (
@@ -41,8 +41,8 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
         (_, Some(("RAM", index))) => address(index, "RAM", KEYBOARD).map(Variable::Ram),
         (_, Some(("ROM", index))) => address(index, "ROM", LAST_ROM).map(Variable::Rom),
         _ => {
-            let complaint = Complaint::new(text, format!("unknown variable {}", quoted(text)));
-            Err(complaint
+            let diagnostic = RawDiagnostic::new(text, format!("unknown variable {}", quoted(text)));
+            Err(diagnostic
                 .hint("the variables are A, D, PC, RAM[i], ROM[i] and time; a script knows no names of a program"))
         }
     }
@@ -52,7 +52,7 @@ pub fn variable(text: &str) -> Result<'_, Variable> {
 pub fn value(text: &str) -> Result<'_, i16> {
     let (number, _) = number(text)?;
     if !(i16::MIN.into()..=u16::MAX.into()).contains(&number) {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             text,
             format!("{} does not fit 16 bits", quoted(text)),
         ));
@@ -62,17 +62,24 @@ pub fn value(text: &str) -> Result<'_, i16> {
 
 pub fn assignment<'a>(name: &'a str, text: &'a str) -> Result<'a, (Variable, i16)> {
     match (variable(name)?, value(text)?) {
-        (Variable::Time, _) => Err(Complaint::new(name, "`time` is read-only")),
-        (Variable::Pc, ..0) => Err(Complaint::new(text, format!("PC must be in 0..{LAST_ROM}"))),
+        (Variable::Time, _) => Err(RawDiagnostic::new(name, "`time` is read-only")),
+        (Variable::Pc, ..0) => Err(RawDiagnostic::new(
+            text,
+            format!("PC must be in 0..{LAST_ROM}"),
+        )),
         assignment => Ok(assignment),
     }
 }
 
 pub fn count(text: &str) -> Result<'_, u64> {
-    let count = u64::try_from(number(text)?.0)
-        .ok()
-        .filter(|&count| count <= STEPS);
-    count.ok_or_else(|| Complaint::new(text, format!("a repeat count must be in 0..{STEPS}")))
+    let (count, _) = number(text)?;
+    match u64::try_from(count) {
+        Ok(count) if count <= STEPS => Ok(count),
+        _ => Err(RawDiagnostic::new(
+            text,
+            format!("a repeat count must be in 0..{STEPS}"),
+        )),
+    }
 }
 
 /// Parses `X OP Y`, with or without spaces around OP. If the condition does not have that form, the
@@ -91,11 +98,12 @@ pub fn condition<'a>(
         .take(4)
         .collect::<Vec<_>>()[..]
     else {
-        return Err(Complaint::new(keyword, "expected `while X OP Y {`"));
+        return Err(RawDiagnostic::new(keyword, "expected `while X OP Y {`"));
     };
     let Some((_, op)) = OPS.into_iter().find(|&(known, _)| known == symbol) else {
-        let complaint = Complaint::new(symbol, format!("unknown comparison {}", quoted(symbol)));
-        return Err(complaint.hint(format!(
+        let diagnostic =
+            RawDiagnostic::new(symbol, format!("unknown comparison {}", quoted(symbol)));
+        return Err(diagnostic.hint(format!(
             "the comparisons are {}",
             OPS.map(|(known, _)| known).join(" ")
         )));
@@ -109,7 +117,7 @@ fn operand(text: &str) -> Result<'_, Operand> {
     }
     // Without this check, `RAM[0] < 40000` would silently compare with -25536.
     if matches!(number(text)?, (32768.., 10)) {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             text,
             format!(
                 "{} is out of range: `while` compares signed 16-bit values",
@@ -125,8 +133,8 @@ pub fn item(text: &str) -> Result<'_, Item> {
     if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
         && item(&text.replacen(']', "]%", 1)).is_ok()
     {
-        let complaint = Complaint::new(layout, "a `%` is missing before this format");
-        return Err(complaint
+        let diagnostic = RawDiagnostic::new(layout, "a `%` is missing before this format");
+        return Err(diagnostic
             .hint(format!("write {}", quoted(&text.replacen(']', "]%", 1))))
             .fix(&layout[..0], "%"));
     }
@@ -134,7 +142,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
     let variable = variable(name)?;
     let malformed = || {
-        Complaint::new(layout, format!("{} is not a format", quoted(layout)))
+        RawDiagnostic::new(layout, format!("{} is not a format", quoted(layout)))
             .hint("write D, X, B or S, then the left padding, the width and the right padding, as in `%D1.6.1`")
     };
     let format = match layout.as_bytes().first() {
@@ -152,7 +160,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
         return Err(malformed());
     };
     if left.saturating_add(width).saturating_add(right) > CELL_WIDTH as i128 {
-        return Err(Complaint::new(
+        return Err(RawDiagnostic::new(
             layout,
             format!("a cell is at most {CELL_WIDTH} characters wide"),
         ));
@@ -180,7 +188,7 @@ fn number(text: &str) -> Result<'_, (i128, u32)> {
         None => digits(rest.strip_prefix('+').unwrap_or(rest), radix),
     };
     number.map(|number| (number, radix)).ok_or_else(|| {
-        Complaint::new(text, format!("{} is not a value", quoted(text)))
+        RawDiagnostic::new(text, format!("{} is not a value", quoted(text)))
             .hint("values look like 42, -7, %D-7, %XFF or %B101")
     })
 }

@@ -37,7 +37,7 @@ struct Cell<'a> {
 
 /// How an emitted line differs from the row that it was compared with.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mismatch {
+pub struct RowMismatch {
     /// The row's line number in the `.cmp` file, or `None` if the file has no more rows.
     pub line: Option<u32>,
     /// The expected cells. They are trimmed but otherwise unchanged, so they may contain control
@@ -77,7 +77,11 @@ impl<'a> Row<'a> {
             written,
             text,
             columns,
-            cells: is_long.then(|| split(text).map(Cell::new).collect()),
+            cells: if is_long {
+                Some(split(text).map(Cell::new).collect())
+            } else {
+                None
+            },
         }
     }
 
@@ -101,7 +105,7 @@ impl<'a> Row<'a> {
 /// A row that hackbuild accepts but the course's desktop emulator does not, because the emulator
 /// compares character by character.
 #[derive(Debug, PartialEq)]
-pub enum Misfit {
+pub enum DesktopMismatch {
     /// The row's padding differs. The fields are the row's line number and the corrected row.
     Padding(u32, String),
     /// A blank line precedes the row. The field is the row's line number.
@@ -112,13 +116,18 @@ impl Row<'_> {
     /// Returns the reason why the desktop emulator would refuse this row, if it would. The row must
     /// accept `emitted`, and `index` is the row's zero-based position. Blank lines and spaces
     /// around the row matter only if `is_strict` is true.
-    pub fn misfit(&self, index: usize, emitted: &str, is_strict: bool) -> Option<Misfit> {
+    pub fn desktop_mismatch(
+        &self,
+        index: usize,
+        emitted: &str,
+        is_strict: bool,
+    ) -> Option<DesktopMismatch> {
         if is_strict && self.line as usize != index + 1 {
-            return Some(Misfit::AfterBlank(self.line));
+            return Some(DesktopMismatch::AfterBlank(self.line));
         } else if fits(if is_strict { self.written } else { self.text }, emitted) {
             return None;
         }
-        let mended = |(cell, found): (Cell, &str)| match cell.pattern {
+        let corrected = |(cell, found): (Cell, &str)| match cell.pattern {
             _ if fits(cell.padded, found) => cell.padded.to_owned(),
             Some(pattern) => found.replacen(found.trim(), pattern, 1),
             None => "*".repeat(found.len()),
@@ -126,9 +135,12 @@ impl Row<'_> {
         let cells: Vec<_> = split(self.text)
             .map(Cell::new)
             .zip(split(emitted))
-            .map(mended)
+            .map(corrected)
             .collect();
-        Some(Misfit::Padding(self.line, format!("|{}|", cells.join("|"))))
+        Some(DesktopMismatch::Padding(
+            self.line,
+            format!("|{}|", cells.join("|")),
+        ))
     }
 }
 
@@ -143,7 +155,7 @@ impl<'a> Cell<'a> {
         let all_stars = !trimmed.is_empty() && trimmed.bytes().all(|byte| byte == b'*');
         Self {
             padded,
-            pattern: (!all_stars).then_some(trimmed),
+            pattern: if all_stars { None } else { Some(trimmed) },
         }
     }
 
@@ -155,7 +167,7 @@ impl<'a> Cell<'a> {
     }
 }
 
-impl Mismatch {
+impl RowMismatch {
     /// Describes how `emitted` differs from `row`. A `row` of `None` means the end of the file.
     pub fn between(row: Option<&Row>, emitted: &str) -> Self {
         let expected: Vec<_> = row.iter().flat_map(|row| split(row.text)).collect();

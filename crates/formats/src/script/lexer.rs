@@ -109,7 +109,8 @@ impl<'a> Iterator for Lexer<'a> {
             _ if rest.starts_with("/*") => (TokenKind::UnclosedComment, rest.len()),
             _ => (TokenKind::Word, word_length(rest)),
         };
-        let (line, column) = (self.line, self.column);
+        let line = self.line;
+        let column = self.column;
         let text = self.advance(bytes);
         Some(Token {
             kind,

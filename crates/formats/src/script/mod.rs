@@ -11,17 +11,19 @@ mod skip;
 mod wrong_line;
 
 pub use crate::state::Variable;
-pub use compare::{Misfit, accepts};
+pub use compare::{DesktopMismatch, accepts};
 pub use output::{Format, Item, header, row};
 pub(crate) use replay::SPLIT_MARK;
 pub use replay::{Difference, Findings, Replay, ReplayError};
 pub use skip::{file_names, loads};
 pub use wrong_line::WrongLine;
 
+pub use DesktopMismatch as Misfit; // TEMPORARY ALIAS
+
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
-use super::foreign;
 use super::lines::lines;
 use super::manifest::Op;
+use super::wrong_format;
 
 /// The position of a command, counted as in a [`Diagnostic`]. It covers the command's first line,
 /// without the terminator.
@@ -80,13 +82,12 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     }
     lines(text)
         .try_for_each(check_length)
-        .map_err(|problem| problem.alone(text))?;
-    let (script, interactive) = parser::parse(text).map_err(|errors| {
-        foreign::wrapping(text).map_or_else(
-            || errors.locate(Severity::Error, text),
-            |cause| cause.alone(text),
-        )
-    })?;
+        .map_err(|problem| problem.into_errors(text))?;
+    let (script, interactive) =
+        parser::parse(text).map_err(|errors| match wrong_format::not_plain_text(text) {
+            Some(cause) => cause.into_errors(text),
+            None => errors.locate(Severity::Error, text),
+        })?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
     } else if !script
@@ -129,7 +130,8 @@ impl Script {
     /// Returns whether a `load` or a `resetRam` comes between some tick and the statement numbered
     /// `number`. If `is_last` is true, only the last tick before that statement counts.
     pub fn resets_before(&self, number: usize, is_last: bool) -> bool {
-        let (mut has_ticked, mut has_reset) = (false, false);
+        let mut has_ticked = false;
+        let mut has_reset = false;
         for statement in self.walk().take(number) {
             match statement.command {
                 Command::Tick => {
@@ -163,7 +165,8 @@ impl Script {
     /// it. The first list holds the commands that are followed by a tick, and the second list holds
     /// the commands after the last tick.
     pub fn sets_before(&self, number: usize) -> [Vec<(Variable, i16)>; 2] {
-        let (mut inputs, mut trailing) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut trailing = Vec::new();
         for statement in self.walk().take(number) {
             match statement.command {
                 Command::Set(variable, value) => trailing.push((variable, value)),

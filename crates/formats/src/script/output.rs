@@ -33,29 +33,33 @@ pub fn header(items: &[Item]) -> String {
 
 /// Formats the row that `output` emits. `values` has one signed value for each item.
 pub fn row(items: &[Item], values: &[i64]) -> String {
-    line(items.iter().zip(values).map(
-        |(
-            &Item {
-                format,
-                left,
-                width,
-                right,
-                ..
-            },
-            &value,
-        )| {
-            let digits = match format {
-                Format::Decimal | Format::Text => value.to_string(),
-                Format::Hex => format!("{:04x}", value as u16),
-                Format::Binary => format!("{:016b}", value as u16),
-            };
-            let shown = &digits[digits.len().saturating_sub(width)..];
-            match format {
-                Format::Text => format!("{:left$}{shown:<width$}{:right$}", "", ""),
-                _ => format!("{:left$}{shown:>width$}{:right$}", "", ""),
-            }
-        },
-    ))
+    line(
+        items
+            .iter()
+            .zip(values)
+            .map(|(item, &value)| cell(item, value)),
+    )
+}
+
+/// Formats one value with its padding. A value that is too wide loses its leading characters.
+fn cell(item: &Item, value: i64) -> String {
+    let Item {
+        format,
+        left,
+        width,
+        right,
+        ..
+    } = *item;
+    let digits = match format {
+        Format::Decimal | Format::Text => value.to_string(),
+        Format::Hex => format!("{:04x}", value as u16),
+        Format::Binary => format!("{:016b}", value as u16),
+    };
+    let shown = &digits[digits.len().saturating_sub(width)..];
+    match format {
+        Format::Text => format!("{:left$}{shown:<width$}{:right$}", "", ""),
+        _ => format!("{:left$}{shown:>width$}{:right$}", "", ""),
+    }
 }
 
 fn line(cells: impl Iterator<Item = String>) -> String {

@@ -3,7 +3,7 @@
 
 use super::lexer::{Lexer, Token, TokenKind};
 use super::{Command, Place, Script, Statement, argument};
-use crate::diagnostic::{Complaint, Complaints, quoted};
+use crate::diagnostic::{RawDiagnostic, RawDiagnostics, quoted};
 use crate::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
 use crate::lines::offset_in;
 
@@ -27,11 +27,11 @@ const USAGE: [(&str, &str); 14] = [
 
 /// Parses a script. Also returns whether the script is interactive, which means that it has a
 /// `repeat` with no count.
-pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
+pub fn parse(text: &str) -> Result<(Script, bool), RawDiagnostics<'_>> {
     let mut parser = Parser {
         text,
         tokens: Lexer::new(text),
-        errors: Complaints::default(),
+        errors: RawDiagnostics::default(),
         nodes: 0,
         has_list: false,
         interactive: false,
@@ -40,11 +40,11 @@ pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
     match parser.block(None, 0) {
         Ok(statements) if parser.errors.is_empty() => {
             let warning = |at| {
-                let complaint = Complaint::new(
+                let diagnostic = RawDiagnostic::new(
                     at,
                     "the course's desktop emulator stops at `!`, and compares no more",
                 );
-                complaint.hint("write `;`").fix(at, ";").warning(text)
+                diagnostic.hint("write `;`").fix(at, ";").into_warning(text)
             };
             let warnings = parser.first_pause.map(warning).into_iter().collect();
             return Ok((
@@ -64,7 +64,7 @@ pub fn parse(text: &str) -> Result<(Script, bool), Complaints<'_>> {
 struct Parser<'a> {
     text: &'a str,
     tokens: Lexer<'a>,
-    errors: Complaints<'a>,
+    errors: RawDiagnostics<'a>,
     nodes: usize,
     has_list: bool,
     interactive: bool,
@@ -79,28 +79,30 @@ impl<'a> Parser<'a> {
         &mut self,
         opener: Option<&'a str>,
         depth: usize,
-    ) -> Result<Vec<Statement>, Complaint<'a>> {
+    ) -> Result<Vec<Statement>, RawDiagnostic<'a>> {
         let mut statements = Vec::new();
         while !self.errors.is_full() {
             let (words, end) = self.words();
-            self.first_pause = self
-                .first_pause
-                .or(end.map(|end| end.text).filter(|&text| text == "!"));
+            if let Some(end) = end
+                && end.text == "!"
+            {
+                self.first_pause.get_or_insert(end.text);
+            }
             let unended = words.last().map(|last| {
                 let end = &last.text[last.text.len()..];
-                Complaint::new(end, "this command does not end")
+                RawDiagnostic::new(end, "this command does not end")
                     .hint("add `,` or `;`")
                     .fix(end, ";")
             });
             match (end.map(|end| (end.kind, end.text)), unended) {
                 (Some((TokenKind::UnclosedComment, at)), _) => {
-                    return Err(Complaint::new(&at[..2], "this comment is never closed"));
+                    return Err(RawDiagnostic::new(&at[..2], "this comment is never closed"));
                 }
                 (Some((TokenKind::UnclosedQuote, at)), _) => self
                     .errors
-                    .push(Complaint::new(at, "this string is never closed")),
+                    .push(RawDiagnostic::new(at, "this string is never closed")),
                 (Some((TokenKind::Open, at)), _) if depth == SCRIPT_NESTING => {
-                    return Err(Complaint::new(
+                    return Err(RawDiagnostic::new(
                         at,
                         format!("blocks nest deeper than {SCRIPT_NESTING}"),
                     ));
@@ -108,7 +110,7 @@ impl<'a> Parser<'a> {
                 (Some((TokenKind::Open, at)), _) => {
                     let command = self
                         .loop_head(&words, at)
-                        .map_err(|complaint| self.errors.push(complaint));
+                        .map_err(|diagnostic| self.errors.push(diagnostic));
                     let inner = self.block(Some(at), depth + 1)?;
                     if let Ok(mut command) = command {
                         if let Command::Repeat(_, body) | Command::While(.., body) = &mut command {
@@ -118,9 +120,9 @@ impl<'a> Parser<'a> {
                     }
                 }
                 (Some((TokenKind::Terminator, at)), None) => {
-                    let complaint = Complaint::new(at, format!("`{at}` ends no command"));
+                    let diagnostic = RawDiagnostic::new(at, format!("`{at}` ends no command"));
                     self.errors.push(
-                        complaint
+                        diagnostic
                             .hint("remove it; nothing follows `{` or `}`")
                             .fix(at, ""),
                     );
@@ -129,20 +131,20 @@ impl<'a> Parser<'a> {
                     match self.command(&words[0], &words[1..]) {
                         Ok(Some(command)) => statements.push(self.statement(&words, command)?),
                         Ok(None) => {}
-                        Err(complaint) => self.errors.push(complaint),
+                        Err(diagnostic) => self.errors.push(diagnostic),
                     }
                 }
                 (closer, unended) => {
-                    if let Some(complaint) = unended {
-                        self.errors.push(complaint);
+                    if let Some(diagnostic) = unended {
+                        self.errors.push(diagnostic);
                     }
                     match (opener, closer) {
                         (Some(at), None) => {
-                            return Err(Complaint::new(at, "this `{` is never closed"));
+                            return Err(RawDiagnostic::new(at, "this `{` is never closed"));
                         }
                         (None, Some((_, at))) => self
                             .errors
-                            .push(Complaint::new(at, "this `}` closes nothing")),
+                            .push(RawDiagnostic::new(at, "this `}` closes nothing")),
                         _ => break,
                     }
                 }
@@ -169,14 +171,14 @@ impl<'a> Parser<'a> {
         &mut self,
         words: &[Token<'a>],
         command: Command,
-    ) -> Result<Statement, Complaint<'a>> {
+    ) -> Result<Statement, RawDiagnostic<'a>> {
         self.nodes += 1 + if let Command::OutputList(items) = &command {
             items.len()
         } else {
             0
         };
         if self.nodes > SCRIPT_NODES {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 words[0].text,
                 format!("the script has more than {SCRIPT_NODES} commands and items"),
             ));
@@ -201,9 +203,9 @@ impl<'a> Parser<'a> {
         &mut self,
         words: &[Token<'a>],
         opener: &'a str,
-    ) -> Result<Command, Complaint<'a>> {
+    ) -> Result<Command, RawDiagnostic<'a>> {
         let Some((name, arguments)) = words.split_first() else {
-            return Err(Complaint::new(
+            return Err(RawDiagnostic::new(
                 opener,
                 "a block needs `repeat` or `while` before it",
             ));
@@ -232,7 +234,7 @@ impl<'a> Parser<'a> {
         &mut self,
         name: &Token<'a>,
         arguments: &[Token<'a>],
-    ) -> Result<Option<Command>, Complaint<'a>> {
+    ) -> Result<Option<Command>, RawDiagnostic<'a>> {
         Ok(Some(match (name.text, arguments) {
             ("load", []) => Command::Load(None),
             ("load", [file]) => Command::Load(Some(file_name(file)?)),
@@ -241,7 +243,7 @@ impl<'a> Parser<'a> {
             ("output-list", [_, ..]) => {
                 self.has_list = true;
                 if arguments.len() > OUTPUT_ITEMS {
-                    return Err(Complaint::new(
+                    return Err(RawDiagnostic::new(
                         name.text,
                         format!("an output list has at most {OUTPUT_ITEMS} items"),
                     ));
@@ -252,24 +254,24 @@ impl<'a> Parser<'a> {
                 {
                     let end = offset_in(self.text, item.text) + item.text.len();
                     let gap = &self.text[end..offset_in(self.text, format.text)];
-                    let complaint =
-                        Complaint::new(format.text, "there is a space before this format");
-                    let complaint = complaint
+                    let diagnostic =
+                        RawDiagnostic::new(format.text, "there is a space before this format");
+                    let diagnostic = diagnostic
                         .hint("a format follows its variable directly, as in `RAM[0]%D1.6.1`");
                     return Err(if item.text.contains('%') {
-                        complaint
+                        diagnostic
                     } else {
-                        complaint.fix(gap, "")
+                        diagnostic.fix(gap, "")
                     });
                 }
                 let items = arguments.iter().map(|word| {
                     argument::item(word.content())
-                        .map_err(|complaint| run_on(arguments).unwrap_or(complaint))
+                        .map_err(|diagnostic| run_on(arguments).unwrap_or(diagnostic))
                 });
                 Command::OutputList(items.collect::<Result<_, _>>()?)
             }
             ("output", []) if !self.has_list => {
-                return Err(Complaint::new(
+                return Err(RawDiagnostic::new(
                     name.text,
                     "`output` comes before any `output-list`",
                 ));
@@ -291,38 +293,38 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn file_name<'a>(word: &Token<'a>) -> Result<String, Complaint<'a>> {
+fn file_name<'a>(word: &Token<'a>) -> Result<String, RawDiagnostic<'a>> {
     match word.content() {
-        "" => Err(Complaint::new(word.text, "the file name is empty")),
+        "" => Err(RawDiagnostic::new(word.text, "the file name is empty")),
         name => Ok(name.to_owned()),
     }
 }
 
 /// Returns the error for a command that is unknown, or that cannot take these arguments.
-fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> Complaint<'a> {
+fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> RawDiagnostic<'a> {
     let name = name.text;
     if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
         return run_on(arguments)
-            .unwrap_or_else(|| Complaint::new(name, format!("expected `{name}{rest}`")));
+            .unwrap_or_else(|| RawDiagnostic::new(name, format!("expected `{name}{rest}`")));
     }
-    let complaint = Complaint::new(name, format!("unknown command {}", quoted(name)));
+    let diagnostic = RawDiagnostic::new(name, format!("unknown command {}", quoted(name)));
     match name {
         "tick" | "tock" | "eval" | "vmstep" => {
-            complaint.hint("a CPU script runs an instruction with `ticktock`")
+            diagnostic.hint("a CPU script runs an instruction with `ticktock`")
         }
-        _ => complaint.suggest(USAGE.map(|(known, _)| known)),
+        _ => diagnostic.suggest(USAGE.map(|(known, _)| known)),
     }
 }
 
 /// Returns an error if the name of a command occurs among `arguments`, which means that a
 /// terminator was forgotten.
-fn run_on<'a>(arguments: &[Token<'a>]) -> Option<Complaint<'a>> {
+fn run_on<'a>(arguments: &[Token<'a>]) -> Option<RawDiagnostic<'a>> {
     let next = arguments
         .iter()
         .find(|word| USAGE.iter().any(|&(known, _)| known == word.text))?
         .text;
     Some(
-        Complaint::new(next, format!("the command before `{next}` does not end"))
+        RawDiagnostic::new(next, format!("the command before `{next}` does not end"))
             .hint("add `,` or `;` after it"),
     )
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::compare::{Comparison, Misfit, Mismatch};
+use super::compare::{Comparison, DesktopMismatch, RowMismatch};
 use super::wrong_line::{Emitted, Moment, WrongLine};
 use super::{Command, Item, Place, Script, Statement, output};
 use crate::limits::SCRIPT_OUTPUT_BYTES;
@@ -58,7 +58,7 @@ pub struct Findings<'a> {
     pub first_difference: Option<Difference<'a>>,
     /// The first row that the desktop emulator would refuse, with the argument of the `compare-to`
     /// that named its file.
-    pub first_misfit: Option<(&'a str, Misfit)>,
+    pub first_misfit: Option<(&'a str, DesktopMismatch)>,
     pub split_jump: Option<SplitJump<'a>>,
     pub steps: u64,
 }
@@ -252,8 +252,8 @@ impl<'a> Replay<'a> {
             // it may be the row that follows a blank line.
             Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
                 findings.first_misfit = row
-                    .misfit(cursor.row, line, self.is_for_desktop)
-                    .map(|misfit| (*file, misfit));
+                    .desktop_mismatch(cursor.row, line, self.is_for_desktop)
+                    .map(|desktop_mismatch| (*file, desktop_mismatch));
             }
             Some(_) => {}
             None => {
@@ -261,7 +261,7 @@ impl<'a> Replay<'a> {
                 let wrong = || WrongLine {
                     file,
                     emitted,
-                    mismatch: Mismatch::between(row, line),
+                    mismatch: RowMismatch::between(row, line),
                 };
                 findings
                     .first_difference
@@ -274,8 +274,8 @@ impl<'a> Replay<'a> {
 }
 
 fn index(number: i64, statements: &[&Statement]) -> Result<usize, ReplayError> {
-    usize::try_from(number)
-        .ok()
-        .filter(|&index| index < statements.len())
-        .ok_or(ReplayError::ForeignTrace)
+    match usize::try_from(number) {
+        Ok(index) if index < statements.len() => Ok(index),
+        _ => Err(ReplayError::ForeignTrace),
+    }
 }

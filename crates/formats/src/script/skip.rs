@@ -12,15 +12,19 @@ const VM_VARIABLES: [&str; 6] = ["sp", "local", "argument", "this", "that", "tem
 /// Returns each word of the script as the name of its command, its position in that command, and
 /// its text. The command's name has position 0.
 fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
-    let (mut command, mut position) = ("", 0);
+    let mut command = "";
+    let mut next_position = 0;
     Lexer::new(text).filter_map(move |token| {
-        position = if token.is_argument() { position + 1 } else { 0 };
-        if position == 1 {
+        if !token.is_argument() {
+            next_position = 0;
+            return None;
+        }
+        let position = next_position;
+        next_position += 1;
+        if position == 0 {
             command = token.content();
         }
-        token
-            .is_argument()
-            .then(|| (command, position - 1, token.content()))
+        Some((command, position, token.content()))
     })
 }
 
@@ -30,7 +34,9 @@ fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
 /// error is reported. The scripts of the course's web edition may load nothing, and then their
 /// commands decide.
 pub fn other_tool(text: &str) -> Option<&'static str> {
-    let (mut loads_program, mut has_vm_words, mut by_commands) = (false, false, None);
+    let mut loads_program = false;
+    let mut has_vm_words = false;
+    let mut by_commands = None;
     for word in words(text) {
         match word {
             (_, 0, "ticktock") if loads_program => return None,
@@ -60,10 +66,12 @@ pub fn other_tool(text: &str) -> Option<&'static str> {
             _ => {}
         }
     }
-    if loads_program {
-        has_vm_words.then_some(VM)
-    } else {
+    if !loads_program {
         by_commands
+    } else if has_vm_words {
+        Some(VM)
+    } else {
+        None
     }
 }
 

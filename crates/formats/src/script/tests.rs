@@ -1,7 +1,7 @@
 //! Tests of scripts: their syntax, which scripts are skipped, the output format and the comparison.
 
 use super::Command::*;
-use super::compare::{Comparison, Mismatch};
+use super::compare::{Comparison, RowMismatch};
 use super::output::{header, row};
 use super::*;
 use crate::limits::{LINE_BYTES, OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES, SOURCE_BYTES};
@@ -310,7 +310,7 @@ fn cells_match_whatever_their_spaces_and_stars() {
 fn a_mismatch_names_its_row_and_columns() {
     let mismatch = |line, expected: &[&str], found: &[&str], differing: &[usize]| {
         let owned = |cells: &[&str]| cells.iter().map(|&cell| cell.to_owned()).collect();
-        Mismatch {
+        RowMismatch {
             line,
             expected: owned(expected),
             found: owned(found),
@@ -318,7 +318,7 @@ fn a_mismatch_names_its_row_and_columns() {
         }
     };
     let mut comparison = Comparison::new("| 1 | 2* |  |\n\n| 1 | * |");
-    let mut between = |index, emitted| Mismatch::between(comparison.row(index), emitted);
+    let mut between = |index, emitted| RowMismatch::between(comparison.row(index), emitted);
     assert_eq!(
         between(0, "|1|2|3|"),
         mismatch(Some(1), &["1", "2*", ""], &["1", "2", "3"], &[1, 2])

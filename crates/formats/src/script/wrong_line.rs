@@ -1,9 +1,9 @@
 //! Describes an emitted line that the comparison file does not accept, both as a sentence and as a
 //! table.
 
-use super::compare::Mismatch;
+use super::compare::RowMismatch;
 use super::{Command, Format, Item, Statement, Variable};
-use crate::state::Watch;
+use crate::state::Watchpoint;
 
 /// The number of columns that the table can list. For a row with more columns, the table lists only
 /// the columns that differ, up to this number.
@@ -15,7 +15,7 @@ pub struct WrongLine<'a> {
     /// The argument of the `compare-to` that named the comparison file.
     pub file: &'a str,
     pub emitted: Emitted<'a>,
-    pub mismatch: Mismatch,
+    pub mismatch: RowMismatch,
 }
 
 /// Where a line of output came from.
@@ -46,7 +46,7 @@ impl WrongLine<'_> {
     /// Describes the first difference in a sentence. `path` is the name to use for the comparison
     /// file, and `name_of` gives the program's own name for a cell.
     pub fn message(&self, path: &str, name_of: &dyn Fn(u16) -> Option<String>) -> String {
-        let Mismatch {
+        let RowMismatch {
             line,
             expected,
             found,
@@ -78,12 +78,12 @@ impl WrongLine<'_> {
     }
 
     /// Returns a watchpoint for the cell of RAM that `column` shows, if the column shows one.
-    pub fn wrong_cell(&self, column: usize) -> Option<Watch> {
-        let item = self
-            .emitted
-            .items
-            .get(column)
-            .filter(|_| self.mismatch.expected.len() == self.emitted.items.len())?;
+    pub fn wrong_cell(&self, column: usize) -> Option<Watchpoint> {
+        let items = self.emitted.items;
+        if self.emitted.moment.is_none() || self.mismatch.expected.len() != items.len() {
+            return None;
+        }
+        let item = items.get(column)?;
         let Variable::Ram(address) = item.variable else {
             return None;
         };
@@ -93,7 +93,7 @@ impl WrongLine<'_> {
             Format::Binary => 2,
         };
         let expected = i32::from_str_radix(&self.mismatch.expected[column], radix).ok();
-        self.emitted.moment.map(|_| Watch {
+        Some(Watchpoint {
             address,
             expected: expected.map(|value| i64::from(value as i16)),
         })
@@ -101,7 +101,7 @@ impl WrongLine<'_> {
 
     /// Returns the lines of a table that shows the expected and the found values side by side.
     pub fn table(&self) -> Vec<String> {
-        let Mismatch {
+        let RowMismatch {
             expected,
             found,
             differing,

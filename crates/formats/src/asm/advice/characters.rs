@@ -1,8 +1,8 @@
 //! Advice for lines that would be correct except for one character: either a character that looks
 //! like another, or the wrong mark for a comment.
 
-use crate::asm::line_parser::refuses;
-use crate::diagnostic::{Complaint, quoted, similar};
+use crate::asm::line_parser::is_invalid_line;
+use crate::diagnostic::{RawDiagnostic, quoted, similar};
 use crate::encoding::JUMPS;
 use crate::profile::Profile;
 use crate::text::is_invisible;
@@ -40,53 +40,57 @@ fn imitation(c: char) -> Option<(&'static str, Option<char>)> {
 
 /// Returns an error about the first character in `code` that only looks like an ASCII character.
 /// The error has a fix if replacing all such characters makes the line legal.
-pub fn look_alike(code: &str, profile: Profile) -> Option<Complaint<'_>> {
+pub fn look_alike(code: &str, profile: Profile) -> Option<RawDiagnostic<'_>> {
     let (at, c, (what, meant)) = code
         .char_indices()
         .find_map(|(at, c)| Some((at, c, imitation(c)?)))?;
-    let plain: String = code
-        .chars()
-        .filter_map(|c| imitation(c).map_or(Some(c), |(_, meant)| meant))
-        .collect();
-    let instead = meant
-        .map(|meant| format!(", not `{meant}`"))
-        .unwrap_or_default();
+    let mut plain = String::new();
+    for c in code.chars() {
+        match imitation(c) {
+            Some((_, meant)) => plain.extend(meant),
+            None => plain.push(c),
+        }
+    }
+    let instead = match meant {
+        Some(meant) => format!(", not `{meant}`"),
+        None => String::new(),
+    };
     let message = format!("this is U+{:04X}, {what}{instead}", u32::from(c));
-    let complaint = Complaint::new(&code[at..at + c.len_utf8()], message);
+    let diagnostic = RawDiagnostic::new(&code[at..at + c.len_utf8()], message);
     let (rest, _) = crate::asm::comments::split(&plain);
     if rest.is_empty() {
         Some(
-            complaint
+            diagnostic
                 .hint("delete it, or type it again")
                 .fix(code, plain),
         )
-    } else if !refuses(rest, profile) {
-        Some(
-            complaint
-                .hint(format!("write {}", quoted(&plain)))
-                .fix(code, plain),
-        )
+    } else if !is_invalid_line(rest, profile) {
+        let hint = format!("write {}", quoted(&plain));
+        Some(diagnostic.hint(hint).fix(code, plain))
+    } else if c.is_alphabetic() {
+        None
     } else {
-        (!c.is_alphabetic()).then(|| complaint.hint("delete it, or type it again"))
+        Some(diagnostic.hint("delete it, or type it again"))
     }
 }
 
 /// Returns an error if `code` is correct up to a mark with which another language starts a comment.
-pub fn comment(code: &str, profile: Profile) -> Option<Complaint<'_>> {
+pub fn comment(code: &str, profile: Profile) -> Option<RawDiagnostic<'_>> {
     // A correct line has at most one `;` and one `-` before its comment, so only the first few
     // marks need to be tried.
-    let starts = code.match_indices([';', '#', '\\', '/', '-']).take(4);
-    starts.into_iter().find_map(|(at, mark)| {
-        let (before, rest) = (code[..at].trim_end(), code[at..].trim_start_matches(mark));
+    for (at, mark) in code.match_indices([';', '#', '\\', '/', '-']).take(4) {
+        let before = code[..at].trim_end();
+        let rest = code[at..].trim_start_matches(mark);
         let marks = &code[at..code.len() - rest.len()];
-        let is_comment = starts_comment(marks, before, rest, profile)
-            && (before.is_empty() || !refuses(before, profile));
-        is_comment.then(|| {
-            let complaint =
-                Complaint::new(marks, format!("{} does not start a comment", quoted(marks)));
-            complaint.hint("comments start with `//`").fix(marks, "//")
-        })
-    })
+        if starts_comment(marks, before, rest, profile)
+            && (before.is_empty() || !is_invalid_line(before, profile))
+        {
+            let message = format!("{} does not start a comment", quoted(marks));
+            let diagnostic = RawDiagnostic::new(marks, message);
+            return Some(diagnostic.hint("comments start with `//`").fix(marks, "//"));
+        }
+    }
+    None
 }
 
 /// Guesses whether `marks` was meant to start a comment, given the code `before` the marks and the
@@ -111,7 +115,7 @@ fn starts_comment(marks: &str, before: &str, rest: &str, profile: Profile) -> bo
                 is_alone && first.len() <= 4 && first.bytes().all(|byte| byte.is_ascii_uppercase());
             let is_like_jump = is_short_capitals || similar(first, JUMPS).is_some();
             let is_instruction =
-                !refuses(rest.split(';').next().unwrap_or_default().trim(), profile);
+                !is_invalid_line(rest.split(';').next().unwrap_or_default().trim(), profile);
             first.is_empty()
                 || !(awaits_jump || is_instruction || (is_like_jump && !before.contains(';')))
         }

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use crate::asm::compute::Fields;
 use crate::asm::syntax::{Effect, Form, Instruction, Statement, Value};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::lines::{line_break, offset_in};
 use crate::profile::Profile;
 use crate::symbol::predefined;
 
 /// The number of statements that are examined to decide whether a register is still needed. Beyond
 /// this limit, the register is assumed to be needed.
-const MOST_VISITS: usize = 2000;
+const MAX_VISITS: usize = 2000;
 
 /// A parsed file, with the facts about it that advice is based on.
 pub struct Context<'s, 'a> {
@@ -23,7 +23,7 @@ pub struct Context<'s, 'a> {
     pub labels: HashSet<&'a str>,
     pub has_hack_plus: bool,
     /// The index of the statement that defines each label.
-    pub places: HashMap<&'a str, usize>,
+    pub label_statements: HashMap<&'a str, usize>,
     loaded: HashSet<&'a str>,
     /// Whether some jump goes to a numeric address. Inserting an instruction could then move the
     /// target, so no fix that adds instructions is offered.
@@ -39,10 +39,11 @@ enum Use {
 
 impl<'s, 'a> Context<'s, 'a> {
     pub fn new(text: &'a str, statements: &'s [Statement], profile: Profile) -> Self {
-        let (mut places, mut loaded) = (HashMap::new(), HashSet::new());
+        let mut label_statements = HashMap::new();
+        let mut loaded = HashSet::new();
         for (index, statement) in statements.iter().enumerate() {
             match &statement.form {
-                Form::Label(name) => _ = places.insert(&text[name.range()], index),
+                Form::Label(name) => _ = label_statements.insert(&text[name.range()], index),
                 Form::Load(operand) => _ = loaded.insert(&text[operand.span.range()]),
                 Form::Pseudo(pseudo) => {
                     loaded.extend(pseudo.operands.iter().map(|each| &text[each.span.range()]))
@@ -62,14 +63,14 @@ impl<'s, 'a> Context<'s, 'a> {
         let has_hack_plus = statements
             .iter()
             .any(|statement| matches!(statement.form, Form::Pseudo(_)));
-        let labels = places.keys().copied().collect();
+        let labels = label_statements.keys().copied().collect();
         Self {
             text,
             statements,
             profile,
             labels,
             has_hack_plus,
-            places,
+            label_statements,
             loaded,
             jumps_by_number,
         }
@@ -101,22 +102,20 @@ impl<'s, 'a> Context<'s, 'a> {
 
     /// Returns whether the statement before `index` is an A-instruction.
     pub fn follows_load(&self, index: usize) -> bool {
-        index
-            .checked_sub(1)
-            .is_some_and(|before| matches!(self.statements[before].form, Form::Load(_)))
+        index > 0 && matches!(self.statements[index - 1].form, Form::Load(_))
     }
 
     /// Suggests replacing the statement at `index` with `lines`. The hint starts with `why`.
     pub fn replace(
         &self,
-        complaint: Complaint<'a>,
+        diagnostic: RawDiagnostic<'a>,
         index: usize,
         why: &str,
         lines: &[String],
-    ) -> Complaint<'a> {
+    ) -> RawDiagnostic<'a> {
         let hint = format!("{why}write {}", listed(lines));
         self.inserting(
-            complaint.hint(hint),
+            diagnostic.hint(hint),
             self.code(index),
             lines.join(&self.line_break(index)),
         )
@@ -126,20 +125,22 @@ impl<'s, 'a> Context<'s, 'a> {
     /// before the A-instruction that precedes that statement.
     pub fn replace_after_load(
         &self,
-        complaint: Complaint<'a>,
+        diagnostic: RawDiagnostic<'a>,
         index: usize,
         why: &str,
         earlier: &[String],
         line: &str,
-    ) -> Complaint<'a> {
-        let (load, code) = (self.code(index - 1), self.code(index));
+    ) -> RawDiagnostic<'a> {
+        let load = self.code(index - 1);
+        let code = self.code(index);
         let hint = format!(
             "{why}write {} before the {}, and {} here",
             listed(earlier),
             quoted(load),
             quoted(line)
         );
-        let (start, middle) = (offset_in(self.text, load), offset_in(self.text, code));
+        let start = offset_in(self.text, load);
+        let middle = offset_in(self.text, code);
         let line_break = self.line_break(index - 1);
         let new = [
             &earlier.join(&line_break),
@@ -149,18 +150,23 @@ impl<'s, 'a> Context<'s, 'a> {
         ]
         .concat();
         self.inserting(
-            complaint.hint(hint),
+            diagnostic.hint(hint),
             &self.text[start..middle + code.len()],
             new,
         )
     }
 
     /// Adds a fix that inserts instructions, unless that could move the target of a numeric jump.
-    fn inserting(&self, complaint: Complaint<'a>, old: &'a str, new: String) -> Complaint<'a> {
+    fn inserting(
+        &self,
+        diagnostic: RawDiagnostic<'a>,
+        old: &'a str,
+        new: String,
+    ) -> RawDiagnostic<'a> {
         if self.jumps_by_number {
-            complaint
+            diagnostic
         } else {
-            complaint.fix(old, new)
+            diagnostic.fix(old, new)
         }
     }
 
@@ -178,29 +184,37 @@ impl<'s, 'a> Context<'s, 'a> {
     /// Returns whether the program may use the value that `register` has on reaching any of the
     /// `pending` statements. If that cannot be decided, the answer is true.
     pub fn is_needed_from(&self, mut pending: Vec<usize>, register: char) -> bool {
-        let (mut seen, mut is_sure) = (HashSet::new(), true);
-        while let Some(next) = pending.pop().filter(|_| is_sure) {
-            if next == self.statements.len() || !seen.insert(next) {
+        let mut visited = HashSet::new();
+        while let Some(next) = pending.pop() {
+            if next == self.statements.len() || !visited.insert(next) {
                 continue;
             }
-            is_sure = seen.len() <= MOST_VISITS
-                && match self.use_in(next, register) {
-                    Use::Needs => false,
-                    Use::Overwrites => true,
-                    Use::Neither => self.successors(next, &mut pending),
-                };
+            if visited.len() > MAX_VISITS {
+                return true;
+            }
+            match self.use_in(next, register) {
+                Use::Needs => return true,
+                Use::Overwrites => {}
+                Use::Neither => {
+                    if !self.successors(next, &mut pending) {
+                        return true;
+                    }
+                }
+            }
         }
-        !is_sure || self.is_checked(register)
+        self.is_checked(register)
     }
 
     /// Adds to `pending` the statements that can run directly after the statement at `index`.
     /// Returns false if the target of a jump is unknown.
     fn successors(&self, index: usize, pending: &mut Vec<usize>) -> bool {
         let (jump, target) = match &self.statements[index].form {
-            Form::Compute(_) | Form::Own(..) | Form::Invalid => {
-                let target = self
-                    .follows_load(index)
-                    .then(|| self.code(index - 1)[1..].trim_start());
+            Form::Compute(_) | Form::Custom(..) | Form::Invalid => {
+                let target = if self.follows_load(index) {
+                    Some(self.code(index - 1)[1..].trim_start())
+                } else {
+                    None
+                };
                 (Fields::of(self.code(index)).jump, target)
             }
             Form::Pseudo(pseudo) => match pseudo.instructions[..] {
@@ -212,10 +226,17 @@ impl<'s, 'a> Context<'s, 'a> {
             },
             _ => (None, None),
         };
-        pending.extend((jump != Some("JMP")).then_some(index + 1));
-        let place = target.and_then(|target| self.places.get(target));
-        pending.extend(jump.and(place));
-        jump.is_none() || place.is_some()
+        if jump != Some("JMP") {
+            pending.push(index + 1);
+        }
+        if jump.is_none() {
+            return true;
+        }
+        let Some(&place) = target.and_then(|target| self.label_statements.get(target)) else {
+            return false;
+        };
+        pending.push(place);
+        true
     }
 
     /// Returns what the statement at `index` does with `register`.
@@ -244,7 +265,7 @@ impl<'s, 'a> Context<'s, 'a> {
             Form::Directive(directive) if matches!(directive.effect, Some(Effect::Word(_))) => {
                 Use::Needs
             }
-            Form::Own(..) => Use::Needs,
+            Form::Custom(..) => Use::Needs,
             Form::Label(_) | Form::Directive(_) => Use::Neither,
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{Context, listed};
 use crate::asm::compute::Fields;
-use crate::asm::own;
-use crate::diagnostic::{Complaint, quoted, similar};
+use crate::asm::custom;
+use crate::diagnostic::{RawDiagnostic, quoted, similar};
 use crate::profile::Profile;
 use crate::symbol::is_symbol_character;
 
@@ -16,7 +16,8 @@ pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option
     for name in names(context.profile) {
         for written in [code, fields.computation] {
             let line = code.replacen(written, name, 1);
-            if written.eq_ignore_ascii_case(name) && own::parse(&line, context.profile).is_some() {
+            if written.eq_ignore_ascii_case(name) && custom::parse(&line, context.profile).is_some()
+            {
                 return Some(line);
             }
         }
@@ -27,7 +28,8 @@ pub fn with_right_case(code: &str, fields: &Fields, context: &Context) -> Option
 /// Returns a hint for a line that misuses or misspells a mnemonic, or that has an operator which
 /// occurs only in a mnemonic.
 pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
-    let (profile, computation) = (context.profile, fields.computation);
+    let profile = context.profile;
+    let computation = fields.computation;
     if context.is_known(computation) {
         return None;
     }
@@ -71,10 +73,14 @@ pub fn hint(code: &str, fields: &Fields, context: &Context) -> Option<String> {
 }
 
 /// Sets the hint to `rule`, followed by a list of the profile's mnemonics if there are any.
-pub fn with_rule<'a>(complaint: Complaint<'a>, rule: &str, profile: Profile) -> Complaint<'a> {
+pub fn with_rule<'a>(
+    diagnostic: RawDiagnostic<'a>,
+    rule: &str,
+    profile: Profile,
+) -> RawDiagnostic<'a> {
     match all(profile) {
-        Some(all) => complaint.hint(format!("{rule}; {all}")),
-        None => complaint.hint(rule),
+        Some(all) => diagnostic.hint(format!("{rule}; {all}")),
+        None => diagnostic.hint(rule),
     }
 }
 

@@ -3,9 +3,9 @@
 //! A replacement is offered only if it does what the line was meant to do. Otherwise the hint
 //! states the rule that the line breaks.
 
+mod ambiguous;
 mod characters;
 mod context;
-mod habits;
 mod mnemonics;
 mod operands;
 mod respelling;
@@ -16,8 +16,8 @@ pub use context::{Context, listed};
 
 use super::compute::{self, Fields};
 use super::syntax::Form;
-use super::{attempt, directive, hackplus, own};
-use crate::diagnostic::{Complaint, quoted};
+use super::{custom, directive, hackplus, misspelt_assertion};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::profile::Profile;
 use crate::symbol::is_symbol;
 
@@ -33,52 +33,57 @@ const LINE_RULE: &str =
 pub fn explain<'a>(
     context: &Context<'_, 'a>,
     index: usize,
-    found: Option<Complaint<'a>>,
-) -> Complaint<'a> {
+    found: Option<RawDiagnostic<'a>>,
+) -> RawDiagnostic<'a> {
     let code = context.code(index);
+    if let Some(diagnostic) = misspelt_assertion::diagnose(code) {
+        return diagnostic;
+    }
     // A description is free text, so unusual characters in it are not mistakes.
-    let has_syntax = directive::meant(code) != Some(directive::DESCRIPTION);
-    attempt::at_assertion(code)
-        .or_else(|| characters::look_alike(code, context.profile).filter(|_| has_syntax))
-        .or_else(|| characters::comment(code, context.profile).filter(|_| has_syntax))
-        .or_else(|| negative_load(context, index))
-        .or(found)
-        .unwrap_or_else(|| instruction(context, index))
+    if directive::meant(code) != Some(directive::DESCRIPTION) {
+        if let Some(diagnostic) = characters::look_alike(code, context.profile) {
+            return diagnostic;
+        }
+        if let Some(diagnostic) = characters::comment(code, context.profile) {
+            return diagnostic;
+        }
+    }
+    if let Some(diagnostic) = negative_load(context, index) {
+        return diagnostic;
+    }
+    found.unwrap_or_else(|| instruction(context, index))
 }
 
 /// Returns an error that shows how to load a negative number, if the statement at `index` tries to.
-fn negative_load<'a>(context: &Context<'_, 'a>, index: usize) -> Option<Complaint<'a>> {
+fn negative_load<'a>(context: &Context<'_, 'a>, index: usize) -> Option<RawDiagnostic<'a>> {
     let Form::Load(operand) = context.statements[index].form else {
         return None;
     };
     let number = &context.text[operand.span.range()];
-    let magnitude = number
-        .strip_prefix('-')?
-        .parse::<i16>()
-        .ok()
-        .filter(|&magnitude| magnitude > 0)?;
-    let complaint = Complaint::new(number, "an A-instruction cannot hold a negative number");
-    Some(match magnitude {
-        1 => complaint
-            .hint("write `A=-1`")
-            .fix(context.code(index), "A=-1"),
-        _ => context.replace(
-            complaint,
-            index,
-            "",
-            &[format!("@{magnitude}"), "A=-A".into()],
-        ),
-    })
+    let magnitude: i16 = number.strip_prefix('-')?.parse().ok()?;
+    if magnitude <= 0 {
+        return None;
+    }
+    let diagnostic = RawDiagnostic::new(number, "an A-instruction cannot hold a negative number");
+    if magnitude == 1 {
+        return Some(
+            diagnostic
+                .hint("write `A=-1`")
+                .fix(context.code(index), "A=-1"),
+        );
+    }
+    let lines = [format!("@{magnitude}"), "A=-A".into()];
+    Some(context.replace(diagnostic, index, "", &lines))
 }
 
 /// Returns the error for a line that is not a valid C-instruction, with the most specific advice
 /// that applies.
-fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
+fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> RawDiagnostic<'a> {
     let code = context.code(index);
     let fields = Fields::of(code);
-    let (complaint, rule) = first_wrong_field(code, &fields, context.profile);
+    let (diagnostic, rule) = first_wrong_field(code, &fields, context.profile);
     if let Some(line) = mnemonics::with_right_case(code, &fields, context) {
-        return complaint
+        return diagnostic
             .hint(format!(
                 "letter case matters in a mnemonic; write {}",
                 quoted(&line)
@@ -86,48 +91,48 @@ fn instruction<'a>(context: &Context<'_, 'a>, index: usize) -> Complaint<'a> {
             .fix(code, line);
     }
     if let Some((why, line)) = respelling::of(code, context) {
-        return complaint
+        return diagnostic
             .hint(format!("{why}; write {}", quoted(&line)))
             .fix(code, line);
     }
     if let Some(lines) = jump_with_label(context, index) {
         return context.replace(
-            complaint,
+            diagnostic,
             index,
             "a jump goes to the address in A; ",
             &lines,
         );
     }
-    if own::computation(fields.computation, context.profile).is_some() {
-        return complaint.hint(rule);
+    if custom::computation(fields.computation, context.profile).is_some() {
+        return diagnostic.hint(rule);
     }
     if let Some(hint) =
-        mnemonics::hint(code, &fields, context).or_else(|| habits::hint(code, &fields, context))
+        mnemonics::hint(code, &fields, context).or_else(|| ambiguous::hint(code, &fields, context))
     {
-        return complaint.hint(hint);
+        return diagnostic.hint(hint);
     }
     if code.contains("<<") || code.contains(">>") {
-        return complaint
+        return diagnostic
             .hint("it is a shift, which only some universities' dialect has; `hackbuild init --shift` adds it");
     }
     if let Some(hint) = missing_operation(fields.computation) {
-        return complaint.hint(hint);
+        return diagnostic.hint(hint);
     }
     if code
         .split_once(';')
         .is_some_and(|(_, rest)| rest.contains('=') || rest.trim_start().starts_with('@'))
     {
-        return complaint.hint("each instruction needs a line of its own");
+        return diagnostic.hint("each instruction needs a line of its own");
     }
     match operands::explain(context, index, &fields) {
-        Some(advice) => advice.add_to(complaint, context, index),
+        Some(advice) => advice.add_to(diagnostic, context, index),
         None if rule == LINE_RULE && context.has_hack_plus => {
-            mnemonics::with_rule(complaint, rule, context.profile).suggest(hackplus::mnemonics())
+            mnemonics::with_rule(diagnostic, rule, context.profile).suggest(hackplus::mnemonics())
         }
         None if rule == LINE_RULE || rule == COMPUTATION_RULE => {
-            mnemonics::with_rule(complaint, rule, context.profile)
+            mnemonics::with_rule(diagnostic, rule, context.profile)
         }
-        None => complaint.hint(rule),
+        None => diagnostic.hint(rule),
     }
 }
 
@@ -136,14 +141,14 @@ fn first_wrong_field<'a>(
     code: &'a str,
     fields: &Fields<'a>,
     profile: Profile,
-) -> (Complaint<'a>, &'static str) {
-    let is_own = own::computation(fields.computation, profile).is_some();
+) -> (RawDiagnostic<'a>, &'static str) {
+    let is_custom = custom::computation(fields.computation, profile).is_some();
     // No standard computation starts with two letters.
     let is_wordy = code.chars().take(2).filter(|c| c.is_alphabetic()).count() == 2;
-    if is_wordy && !is_own && fields.destination.is_none() {
+    if is_wordy && !is_custom && fields.destination.is_none() {
         let word = code.split_whitespace().next().unwrap_or(code);
         return (
-            Complaint::new(word, format!("{} is not an instruction", quoted(word))),
+            RawDiagnostic::new(word, format!("{} is not an instruction", quoted(word))),
             LINE_RULE,
         );
     }
@@ -151,7 +156,7 @@ fn first_wrong_field<'a>(
         (Some(text), _) if compute::destination(text).is_none() => {
             (text, "destination", DESTINATION_RULE)
         }
-        (_, Some(text)) if is_own || compute::computation(fields.computation).is_some() => {
+        (_, Some(text)) if is_custom || compute::computation(fields.computation).is_some() => {
             (text, "jump", JUMP_RULE)
         }
         _ => (fields.computation, "computation", COMPUTATION_RULE),
@@ -161,31 +166,35 @@ fn first_wrong_field<'a>(
     } else {
         format!("{} is not a {what}", quoted(at))
     };
-    (Complaint::new(at, message), rule)
+    (RawDiagnostic::new(at, message), rule)
 }
 
 /// Returns the two instructions that a line such as `JMP END` or `D;JGT END` stands for.
 fn jump_with_label(context: &Context, index: usize) -> Option<[String; 2]> {
-    let code = context.code(index);
-    let (jump, label) = code
-        .rsplit_once([' ', '\t', ','])
-        .filter(|(_, label)| context.labels.contains(label))?;
-    let jump = jump.trim_end_matches([' ', '\t', ',']);
-    let jump = if jump.eq_ignore_ascii_case("JMP") {
-        "0;JMP"
-    } else {
-        jump
-    };
+    let (jump, label) = context.code(index).rsplit_once([' ', '\t', ','])?;
+    if !context.labels.contains(label) {
+        return None;
+    }
+    let mut jump = jump.trim_end_matches([' ', '\t', ',']);
+    if jump.eq_ignore_ascii_case("JMP") {
+        jump = "0;JMP";
+    }
     let parsed = compute::parse(jump)?;
     let needs_a = parsed.reads('A') || parsed.reads('M') || parsed.destination != 0;
+    if parsed.jump == 0 || needs_a {
+        return None;
+    }
     // After the replacement, A holds the label's address whether or not the jump is taken. The
     // replacement is therefore wrong if either path needs the old value of A.
-    let next = (!parsed.always_jumps()).then_some(index + 1);
-    let is_a_kept = context.is_needed_from(
-        next.into_iter().chain([context.places[label]]).collect(),
-        'A',
-    );
-    (parsed.jump != 0 && !needs_a && !is_a_kept).then(|| [format!("@{label}"), jump.to_owned()])
+    let mut successors = Vec::new();
+    if !parsed.always_jumps() {
+        successors.push(index + 1);
+    }
+    successors.push(context.label_statements[label]);
+    if context.is_needed_from(successors, 'A') {
+        return None;
+    }
+    Some([format!("@{label}"), jump.to_owned()])
 }
 
 /// Returns a hint if `computation` uses an operator that the CPU does not have.

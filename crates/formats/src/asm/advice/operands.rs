@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::encoding::largest_immediate;
 use crate::symbol::register;
 use crate::symbol::{is_symbol, is_symbol_character};
@@ -23,17 +23,17 @@ pub enum Advice {
 impl Advice {
     pub fn add_to<'a>(
         self,
-        complaint: Complaint<'a>,
+        diagnostic: RawDiagnostic<'a>,
         context: &Context<'_, 'a>,
         index: usize,
-    ) -> Complaint<'a> {
+    ) -> RawDiagnostic<'a> {
         match self {
-            Self::Rule(rule) => complaint.hint(rule),
+            Self::Rule(rule) => diagnostic.hint(rule),
             Self::Lines(rule, lines) => {
-                context.replace(complaint, index, &format!("{rule}; "), &lines)
+                context.replace(diagnostic, index, &format!("{rule}; "), &lines)
             }
             Self::AroundLoad(rule, earlier, line) => {
-                context.replace_after_load(complaint, index, &format!("{rule}; "), &earlier, &line)
+                context.replace_after_load(diagnostic, index, &format!("{rule}; "), &earlier, &line)
             }
         }
     }
@@ -84,7 +84,8 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
         && let Ok(number) = fields.computation.parse::<u16>()
         && !context.is_used_as_cell(name)
     {
-        let (number, name) = (quoted(&format!("@{number}")), quoted(&format!("@{name}")));
+        let number = quoted(&format!("@{number}"));
+        let name = quoted(&format!("@{name}"));
         return Some(Advice::Rule(format!(
             "there are no named constants; write {number} where the number is needed. A variable is set with {name}, then `M=D`"
         )));
@@ -101,19 +102,22 @@ pub fn explain<'a>(context: &Context<'_, 'a>, index: usize, fields: &Fields<'a>)
     }
     if stored.is_none() && line.words.is_empty() {
         let is_pair = all.len() == 2 && all.iter().all(|word| ["A", "M"].contains(word));
-        return is_pair.then(|| {
-            Advice::Rule(format!(
-                "{THROUGH_D}: an operation takes D, and either A or M"
-            ))
-        });
+        if !is_pair {
+            return None;
+        }
+        let rule = format!("{THROUGH_D}: an operation takes D, and either A or M");
+        return Some(Advice::Rule(rule));
     }
     if fields.destination.is_none()
         && fields.jump.is_none()
         && !fields.computation.contains(['+', '-', '&', '|'])
     {
         let is_operand = is_number(&fields.computation) || context.is_known(fields.computation);
-        return is_operand
-            .then(|| Advice::Rule("a number or a name is loaded with `@` before it".into()));
+        if !is_operand {
+            return None;
+        }
+        let rule = "a number or a name is loaded with `@` before it";
+        return Some(Advice::Rule(rule.into()));
     }
     let has_memory_operand = all.len() > 1 && (all.contains(&"M") || line.words.len() > 1);
     let rule = if has_memory_operand && stored.is_none() {
@@ -143,27 +147,18 @@ impl<'a> Line<'_, '_, 'a> {
             text.parse()
                 .is_ok_and(|n: u32| n <= largest_immediate(self.context.profile))
         };
-        let index = word
-            .strip_prefix("RAM[")
-            .or(word.strip_prefix("M["))
-            .and_then(|rest| rest.strip_suffix(']'));
+        let after_bracket = word.strip_prefix("RAM[").or(word.strip_prefix("M["));
+        let index = after_bracket.and_then(|rest| rest.strip_suffix(']'));
         let is_address = self.context.labels.contains(word) || ["SCREEN", "KBD"].contains(&word);
-        match index {
+        let (loaded, register) = match index {
             // In the course's slides, `RAM[SP]` means the cell that SP points at. So only an index
             // that is a number or one of `R0` to `R15` is unambiguous.
-            Some(index) => (is_number(index) || register(index).is_some()).then_some(Operand {
-                loaded: index,
-                register: "M",
-            }),
-            None if is_number(word) => Some(Operand {
-                loaded: word,
-                register: "A",
-            }),
-            None => (self.context.is_known(word) && !is_address).then_some(Operand {
-                loaded: word,
-                register: "M",
-            }),
-        }
+            Some(index) if is_number(index) || register(index).is_some() => (index, "M"),
+            None if is_number(word) => (word, "A"),
+            None if self.context.is_known(word) && !is_address => (word, "M"),
+            _ => return None,
+        };
+        Some(Operand { loaded, register })
     }
 
     fn reads(&self, register: &str) -> bool {
@@ -205,33 +200,36 @@ impl<'a> Line<'_, '_, 'a> {
     /// Rewrites a line such as `D=D-5`, where the operand can be loaded into A first.
     fn through_a(&self, rule: &'static str) -> Option<Advice> {
         let [word] = self.words[..] else { return None };
-        let operand = self.operand(word).filter(|_| self.may_overwrite('A'))?;
-        let line = Some(self.with(&[(word, operand.register)])?).filter(|line| line != "A=A");
-        Some(Advice::Lines(
-            rule,
-            [operand.load()].into_iter().chain(line).collect(),
-        ))
+        let operand = self.operand(word)?;
+        if !self.may_overwrite('A') {
+            return None;
+        }
+        let line = self.with(&[(word, operand.register)])?;
+        let mut lines = vec![operand.load()];
+        if line != "A=A" {
+            lines.push(line);
+        }
+        Some(Advice::Lines(rule, lines))
     }
 
     /// Rewrites a line such as `M=7` that follows an A-instruction. The line needs A, so the
     /// operand goes through D.
     fn keeping_a(&self, rule: &'static str) -> Option<Advice> {
         let [word] = self.words[..] else { return None };
-        let is_possible =
-            self.context.follows_load(self.index) && !self.reads("D") && self.may_overwrite('D');
-        let operand = self.operand(word).filter(|_| is_possible)?;
-        Some(Advice::AroundLoad(
-            rule,
-            operand.load_into_d(),
-            self.with(&[(word, "D")])?,
-        ))
+        if !self.context.follows_load(self.index) || self.reads("D") || !self.may_overwrite('D') {
+            return None;
+        }
+        let earlier = self.operand(word)?.load_into_d();
+        let line = self.with(&[(word, "D")])?;
+        Some(Advice::AroundLoad(rule, earlier, line))
     }
 
     /// Rewrites a line such as `sum=sum+i`, whose destination is a named cell.
     fn storing_in(&self, cell: &'a str, rule: &'static str) -> Option<Advice> {
-        let target = self
-            .operand(cell)
-            .filter(|_| !self.needs_a() && self.may_overwrite('A'))?;
+        let target = self.operand(cell)?;
+        if self.needs_a() || !self.may_overwrite('A') {
+            return None;
+        }
         let others: Vec<_> = self
             .words
             .iter()

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::asm::compute::{self, Fields};
-use crate::asm::own;
+use crate::asm::custom;
 use crate::symbol::{is_symbol, is_symbol_character};
 
 /// Returns a corrected line, or `None` if the rewrite does not apply.
@@ -16,11 +16,11 @@ const REWRITES: [(&str, Rewrite); 9] = [
     ("a jump follows one `;`", |code| {
         Some(code.replace(";;", ";"))
     }),
-    ("the 1 comes last", |code| turned(code, "1", "+1")),
+    ("the 1 comes last", |code| reordered(code, "1", "+1")),
     ("what is subtracted comes last", |code| {
         ["-D", "-A", "-M", "-1"]
             .iter()
-            .find_map(|first| turned(code, first, first))
+            .find_map(|first| reordered(code, first, first))
     }),
     ("`!` inverts the bits", |code| Some(code.replace('~', "!"))),
     (
@@ -49,7 +49,7 @@ pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
         compact.to_ascii_uppercase()
     };
     let is_legal = |line: &String| {
-        compute::parse(line).is_some() || own::parse(line, context.profile).is_some()
+        compute::parse(line).is_some() || custom::parse(line, context.profile).is_some()
     };
     if is_legal(&capitals) {
         return Some(("instructions are written in capitals", capitals));
@@ -60,33 +60,33 @@ pub fn of(code: &str, context: &Context) -> Option<(&'static str, String)> {
 }
 
 fn bare_jump(code: &str) -> Option<String> {
-    matches!(code, "JMP" | ";JMP").then(|| "0;JMP".into())
+    match code {
+        "JMP" | ";JMP" => Some("0;JMP".into()),
+        _ => None,
+    }
 }
 
 fn missing_semicolon(code: &str) -> Option<String> {
-    let (rest, jump) = code
-        .split_at_checked(code.len().checked_sub(3)?)
-        .filter(|_| !code.contains(';'))?;
+    if code.contains(';') {
+        return None;
+    }
+    let (rest, jump) = code.split_at_checked(code.len().checked_sub(3)?)?;
     Some(format!("{};{jump}", rest.trim_end_matches([':', ',', '.'])))
 }
 
 fn jump_synonym(code: &str) -> Option<String> {
-    let (rest, jump) = code.split_once(';')?;
-    let synonyms = [
-        ("JNZ", "JNE"),
-        ("JNEQ", "JNE"),
-        ("JZ", "JEQ"),
-        ("JE", "JEQ"),
-        ("JUMP", "JMP"),
-    ];
-    Some(format!(
-        "{rest};{}",
-        synonyms.iter().find(|(synonym, _)| *synonym == jump)?.1
-    ))
+    let (rest, synonym) = code.split_once(';')?;
+    let jump = match synonym {
+        "JNZ" | "JNEQ" => "JNE",
+        "JZ" | "JE" => "JEQ",
+        "JUMP" => "JMP",
+        _ => return None,
+    };
+    Some(format!("{rest};{jump}"))
 }
 
 /// Rewrites a computation of the form `first+X` as `X` followed by `last`.
-fn turned(code: &str, first: &str, last: &str) -> Option<String> {
+fn reordered(code: &str, first: &str, last: &str) -> Option<String> {
     let computation = Fields::of(code).computation;
     let register = computation.strip_prefix(first)?.strip_prefix('+')?;
     Some(code.replacen(computation, &format!("{register}{last}"), 1))

@@ -14,7 +14,7 @@ fn first_error(source: &str) -> (String, Diagnostic) {
     (source, error)
 }
 
-fn mended(source: &str) -> Option<String> {
+fn corrected(source: &str) -> Option<String> {
     let (mut source, error) = first_error(source);
     let fix = error.fix?;
     source.replace_range(fix.span(&source), &fix.text);
@@ -70,7 +70,7 @@ fn a_fix_is_the_line_as_it_was_meant() {
     ];
     for (source, expected) in cases {
         assert_eq!(
-            mended(source).as_deref(),
+            corrected(source).as_deref(),
             Some(expected),
             "{source}: {}",
             brief(&[first_error(source).1])
@@ -155,10 +155,8 @@ fn a_character_that_cannot_be_told_by_sight_is_named() {
 
 #[test]
 fn standard_refuses_each_addition_and_offers_the_standard_way() {
-    let (mut source, options) = (
-        "  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned(),
-        Options::plain(Profile::COURSE),
-    );
+    let mut source = "  SET R0, -5\nHALT\n.assert R0 == -5\n".to_owned();
+    let options = Options::plain(Profile::COURSE);
     let errors = assemble(
         &source,
         &Options {

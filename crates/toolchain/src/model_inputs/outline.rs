@@ -55,7 +55,9 @@ pub fn function<'a>(text: &'a str, name: &str) -> Option<Function<'a>> {
         .iter()
         .skip_while(|token| token.text != name);
     let start = tokens.next()?.start;
-    let (mut parameters, mut depth, mut pattern) = (Vec::new(), 0, None);
+    let mut parameters = Vec::new();
+    let mut depth = 0;
+    let mut pattern = None;
     for token in tokens.skip_while(|token| token.text != "(") {
         if depth == 1 && [",", ":", ")"].contains(&token.text) {
             parameters.extend(

@@ -1,10 +1,10 @@
 //! Reads the preprocessor lines of a C file, to find the other files that it names.
 
-use super::Refusal;
+use super::LineError;
 
 const INCLUDING_DIRECTIVES: [&str; 4] = ["include", "include_next", "import", "embed"];
 /// In an `#if`, these operators test whether a file exists.
-const ASKING_OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
+const EXISTENCE_OPERATORS: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
 /// In the string of an `asm` statement, these directives make the assembler read a file.
 const ASSEMBLER_DIRECTIVES: [&str; 2] = [".incbin", ".include"];
 const RAW_STRING_PREFIXES: [&str; 5] = ["R", "LR", "uR", "UR", "u8R"];
@@ -32,7 +32,7 @@ pub(super) struct Line {
 
 /// Returns every file that `text` names. All conditional sections count, except those under
 /// `#if 0`.
-pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
+pub(super) fn includes(text: &str) -> Result<Vec<Include>, LineError> {
     let mut includes = Vec::new();
     // `skipped` is the number of open conditionals inside and including an `#if 0`.
     let mut skipped = 0;
@@ -55,7 +55,7 @@ pub(super) fn includes(text: &str) -> Result<Vec<Include>, Refusal> {
             includes.push(include(argument, line.number)?);
         } else {
             refuse_assembler_input(&line)?;
-            for operand in asked_for(argument) {
+            for operand in existence_operands(argument) {
                 includes.push(include(operand, line.number)?);
             }
         }
@@ -71,20 +71,21 @@ fn directive(code: &str) -> Option<(&str, &str)> {
         .strip_prefix('#')
         .or(code.strip_prefix("%:"))?
         .trim_start();
-    let (name, argument) = named.split_at(named.find(|c| !in_name(c)).unwrap_or(named.len()));
+    let (name, argument) =
+        named.split_at(named.find(|c| !is_name_character(c)).unwrap_or(named.len()));
     Some((name, argument.trim()))
 }
 
-/// Returns the text after the opening parenthesis of each use of the `ASKING_OPERATORS`.
-fn asked_for(code: &str) -> impl Iterator<Item = &str> {
+/// Returns the text after the opening parenthesis of each use of the `EXISTENCE_OPERATORS`.
+fn existence_operands(code: &str) -> impl Iterator<Item = &str> {
     let asks =
-        |&(at, _): &(usize, &str)| ASKING_OPERATORS.contains(&last_name(code[..at].trim_end()));
+        |&(at, _): &(usize, &str)| EXISTENCE_OPERATORS.contains(&last_name(code[..at].trim_end()));
     code.match_indices('(')
         .filter(asks)
         .map(|(at, _)| code[at + 1..].trim_start())
 }
 
-fn include(operand: &str, line: usize) -> Result<Include, Refusal> {
+fn include(operand: &str, line: usize) -> Result<Include, LineError> {
     for (form, open, close) in [(Form::Quoted, '"', '"'), (Form::Angled, '<', '>')] {
         if let Some((path, _)) = operand
             .strip_prefix(open)
@@ -97,13 +98,13 @@ fn include(operand: &str, line: usize) -> Result<Include, Refusal> {
             });
         }
     }
-    Err(Refusal {
+    Err(LineError {
         line,
         why: "hackbuild cannot tell which file this is; name it in quotes or angle brackets".into(),
     })
 }
 
-fn refuse_assembler_input(line: &Line) -> Result<(), Refusal> {
+fn refuse_assembler_input(line: &Line) -> Result<(), LineError> {
     for directive in ASSEMBLER_DIRECTIVES {
         if line
             .code
@@ -112,7 +113,7 @@ fn refuse_assembler_input(line: &Line) -> Result<(), Refusal> {
             .any(|after| after.trim_start().starts_with("\\\""))
         {
             let why = format!("`{directive}` reads a file that hackbuild cannot follow");
-            return Err(Refusal {
+            return Err(LineError {
                 line: line.number,
                 why,
             });
@@ -188,9 +189,11 @@ fn joined_lines(text: &str) -> Vec<Line> {
 /// If a raw string starts between `before` and `rest`, returns its delimiter and the text after its
 /// opening parenthesis.
 fn raw_string<'a>(before: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
-    rest.strip_prefix('"')
-        .filter(|_| RAW_STRING_PREFIXES.contains(&last_name(before)))?
-        .split_once('(')
+    let rest = rest.strip_prefix('"')?;
+    if !RAW_STRING_PREFIXES.contains(&last_name(before)) {
+        return None;
+    }
+    rest.split_once('(')
 }
 
 /// Returns the length of the string or character literal at the start of `text`, or else the length
@@ -212,9 +215,9 @@ fn piece_length(text: &str) -> usize {
 }
 
 fn last_name(code: &str) -> &str {
-    &code[code.trim_end_matches(in_name).len()..]
+    &code[code.trim_end_matches(is_name_character).len()..]
 }
 
-fn in_name(c: char) -> bool {
+fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::sail_text::{self, Kind, Syntax, Token};
-use super::{Refusal, path};
+use super::{LineError, path};
 
 /// The limit on the nesting depth of expressions, which are parsed recursively.
 const NESTING: usize = 64;
@@ -23,7 +23,7 @@ const KEYWORDS: [&str; 6] = [
 ];
 
 /// Returns the files that the project file at `project` lists, by their path from the root.
-pub(super) fn listed(project: &str, text: &str) -> Result<Vec<String>, Refusal> {
+pub(super) fn listed(project: &str, text: &str) -> Result<Vec<String>, LineError> {
     let tokens: Vec<_> = sail_text::tokens(text, Syntax::Project).collect();
     let mut parser = Parser {
         tokens: &tokens,
@@ -31,7 +31,7 @@ pub(super) fn listed(project: &str, text: &str) -> Result<Vec<String>, Refusal> 
         variables: HashMap::new(),
         value_bytes: 0,
     };
-    parser.files(project).map_err(|why| Refusal {
+    parser.files(project).map_err(|why| LineError {
         line: sail_text::line_at(text, tokens[parser.taken - 1].start),
         why,
     })

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::RunnerInput;
 use crate::limits::STEPS;
 use crate::record;
-use crate::state::{Variable, Watch};
+use crate::state::{Variable, Watchpoint};
 
 /// The positions of the fields in the instrumentation's block of cells. The watchpoints follow
 /// these fields. After them come the variables of a row, and then the counts of each image.
@@ -50,14 +50,14 @@ pub(super) const CONSTANTS: [(&str, i64); 13] = [
 
 /// What the runner is asked to record about a run.
 #[derive(Default)]
-pub struct Look {
+pub struct Instrumentation {
     /// Ends a script after this step, if the script gets that far.
     pub last_step: Option<u64>,
     /// Each step after this step is traced.
     pub traced_after: Option<u64>,
     /// The number of words of the final RAM to return.
     pub ram_words: u16,
-    pub watches: Vec<Watch>,
+    pub watches: Vec<Watchpoint>,
     /// The addresses of the labels in each image. The runner detects stray jumps only if these are
     /// given.
     pub labels: Vec<Vec<u16>>,
@@ -74,7 +74,7 @@ pub struct Look {
 
 /// A step that wrote a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Store {
+pub struct MemoryWrite {
     pub step: u64,
     pub pc: u16,
     pub address: u16,
@@ -82,7 +82,7 @@ pub struct Store {
 }
 
 /// What the runner recorded for an [`Instrumentation`].
-pub struct Seen<'a> {
+pub struct Observations<'a> {
     cells: &'a [i64],
     /// The instrumentation's block of cells, as the runner left it.
     notes: &'a [i64],
@@ -95,7 +95,7 @@ pub struct Seen<'a> {
     row_cells: usize,
 }
 
-impl Look {
+impl Instrumentation {
     /// Appends the instrumentation to `input`. `images` holds the positions of the images, which
     /// must already be in `input`.
     pub(super) fn write(&self, input: &mut RunnerInput, images: &[usize]) {
@@ -114,7 +114,7 @@ impl Look {
         fields[MORE_TICKS] = self.more_ticks;
         fields[ROW] = (WATCHES + self.watches.len() * WATCH_CELLS) as u64;
         input.put(fields);
-        for Watch { address, expected } in &self.watches {
+        for Watchpoint { address, expected } in &self.watches {
             // `i64::MIN` means that no value is expected, since no word can have that value.
             input.put([
                 (*address).into(),
@@ -132,9 +132,11 @@ impl Look {
                 input.0[image + 2 + usize::from(address)] |= LABEL_BIT;
             }
         }
-        for &image in images.iter().filter(|_| self.counts) {
-            input.fill(image + 1);
-            input.put(std::iter::repeat_n(0, 2 * input.0[image] as usize));
+        if self.counts {
+            for &image in images {
+                input.fill(image + 1);
+                input.put(std::iter::repeat_n(0, 2 * input.0[image] as usize));
+            }
         }
         input.0[start + SIZE] = (input.0.len() - start) as u64;
         if self.is_live {
@@ -145,48 +147,54 @@ impl Look {
 
     /// Decodes the trace `cells`. `words` is the total number of words in all images. Returns
     /// `None` if the trace does not match this instrumentation.
-    pub fn read<'a>(&self, cells: &'a [i64], words: usize) -> Option<Seen<'a>> {
+    pub fn read<'a>(&self, cells: &'a [i64], words: usize) -> Option<Observations<'a>> {
+        // The trace holds the traced steps, the notes, PC, the RAM, the later rows, and the
+        // number of those rows. It is decoded from its end, since the number of steps is unknown.
         let (&rows, _) = cells.split_last()?;
+        let rows = usize::try_from(rows).ok()?;
         let row_cells = 1 + self.row.len();
-        let later_start =
-            (cells.len() - 1).checked_sub(usize::try_from(rows).ok()?.checked_mul(row_cells)?)?;
+        let later_end = cells.len() - 1;
+        let later_start = later_end.checked_sub(rows.checked_mul(row_cells)?)?;
         let ram_start = later_start.checked_sub(self.ram_words.into())?;
+        let pc_position = ram_start.checked_sub(1)?;
         let counts = if self.counts { 2 * words } else { 0 };
         let size = WATCHES + self.watches.len() * WATCH_CELLS + 1 + 2 * self.row.len() + counts;
-        let (steps, notes) =
-            cells[..ram_start.checked_sub(1)?].split_at(ram_start.checked_sub(1 + size)?);
+        let (steps, notes) = cells[..pc_position].split_at(pc_position.checked_sub(size)?);
         let (steps, rest) = steps.as_chunks();
-        (rest.is_empty() && notes[SIZE] == size as i64).then(|| Seen {
+        if !rest.is_empty() || notes[SIZE] != size as i64 {
+            return None;
+        }
+        Some(Observations {
             cells,
             notes,
             steps,
-            pc: cells[ram_start - 1] as u16,
+            pc: cells[pc_position] as u16,
             ram: &cells[ram_start..later_start],
-            later: later_start..cells.len() - 1,
+            later: later_start..later_end,
             row_cells,
         })
     }
 }
 
-impl<'a> Seen<'a> {
+impl<'a> Observations<'a> {
     /// Returns the most recent writes to the cell of the watchpoint numbered `watch`, oldest first.
-    pub fn writes(&self, watch: usize) -> Vec<Store> {
+    pub fn writes(&self, watch: usize) -> Vec<MemoryWrite> {
         self.history(WATCHES + watch * WATCH_CELLS + 3)
     }
 
     /// Returns the most recent writes of a watchpoint's expected value to other cells, oldest
     /// first.
-    pub fn writes_elsewhere(&self, watch: usize) -> Vec<Store> {
+    pub fn writes_elsewhere(&self, watch: usize) -> Vec<MemoryWrite> {
         self.history(WATCHES + watch * WATCH_CELLS + 3 + HISTORY_CELLS)
     }
 
-    fn history(&self, start: usize) -> Vec<Store> {
+    fn history(&self, start: usize) -> Vec<MemoryWrite> {
         let entries = self.notes[start..start + HISTORY_CELLS]
             .as_chunks()
             .0
             .iter()
             .rev();
-        let store = |&[step, packed]: &[i64; 2]| Store {
+        let store = |&[step, packed]: &[i64; 2]| MemoryWrite {
             step: step as u64,
             pc: (packed >> 48) as u16,
             address: (packed >> 32) as u16,

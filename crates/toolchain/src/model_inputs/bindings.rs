@@ -13,7 +13,7 @@ use hackbuild_engine::digest::Blob;
 
 /// A C binding of the bundled model. Users have copies of that model, so an entry must not be
 /// changed or removed once it has been released.
-struct Known {
+struct BundledBinding {
     c_name: &'static str,
     c: &'static str,
     /// The Sail function and each definition that it depends on, in every form for which the C is
@@ -24,8 +24,8 @@ struct Known {
     library: &'static [&'static str],
 }
 
-const KNOWN: [Known; 2] = [
-    Known {
+const BUNDLED_BINDINGS: [BundledBinding; 2] = [
+    BundledBinding {
         c_name: "hack_index",
         c: "#define hack_index(at) ((int64_t)(at))",
         written_for: "
@@ -34,7 +34,7 @@ const KNOWN: [Known; 2] = [
             function index(at) = unsigned(at)",
         library: &["bits", "unsigned"],
     },
-    Known {
+    BundledBinding {
         c_name: "hack_write_ram",
         c: "#define hack_write_ram(at, value) (zRAM.data[at] = (value), UNIT)",
         written_for: "
@@ -49,7 +49,7 @@ const KNOWN: [Known; 2] = [
     },
 ];
 
-impl Known {
+impl BundledBinding {
     /// Returns the name of the first definition in `model` that affects `function` and differs from
     /// what the C was written for.
     fn first_change<'a>(&self, function: &str, model: &[&Definition<'a>]) -> Option<&'a str> {
@@ -81,7 +81,7 @@ impl Known {
 
 /// Returns the C name of each binding of the bundled model, and the line of C that defines it.
 pub(super) fn bundled() -> impl Iterator<Item = (&'static str, &'static str)> {
-    KNOWN.iter().map(|known| (known.c_name, known.c))
+    BUNDLED_BINDINGS.iter().map(|known| (known.c_name, known.c))
 }
 
 /// Returns whether `a` and `b` are equal apart from whitespace.
@@ -117,7 +117,7 @@ pub(super) fn drop_outdated(
             };
             let c_name = binding.c_name;
             let place = format!("{path}:{}", sail_text::line_at(text, binding.span.start));
-            let known = KNOWN.iter().find(|known| known.c_name == c_name);
+            let known = BUNDLED_BINDINGS.iter().find(|known| known.c_name == c_name);
             if let Some(changed) = known.and_then(|known| known.first_change(function, &model)) {
                 outdated.push(binding.span);
                 notes.push(format!(

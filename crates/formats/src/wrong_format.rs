@@ -1,7 +1,7 @@
 //! Recognises a file that is in the wrong format altogether, so that one error can be shown instead
 //! of an error on every line.
 
-use super::diagnostic::{Complaint, Diagnostic};
+use super::diagnostic::{Diagnostic, RawDiagnostic};
 use super::lines::lines;
 
 const SAVE_AS_TEXT: &str = "save it as plain text";
@@ -10,24 +10,24 @@ const SAVE_AS_TEXT: &str = "save it as plain text";
 const LANGUAGES: [(&str, &str, &[&str]); 7] = [
     (
         "C or C++",
-        HAND_IN,
+        WRONG_FILE_HINT,
         &["#include", "using namespace", "int main("],
     ),
     (
         "Java or Jack",
-        HAND_IN,
+        WRONG_FILE_HINT,
         &["public class ", "import java", "class "],
     ),
-    ("Python", HAND_IN, &["def ", "import ", "from "]),
+    ("Python", WRONG_FILE_HINT, &["def ", "import ", "from "]),
     (
         "VM code",
         "your translator makes the assembly from it",
         &["push ", "pop ", "function "],
     ),
-    ("a chip's HDL", HAND_IN, &["CHIP "]),
+    ("a chip's HDL", WRONG_FILE_HINT, &["CHIP "]),
     (
         "assembly for another CPU",
-        HAND_IN,
+        WRONG_FILE_HINT,
         &["section ", ".globl", ".model", "global "],
     ),
     (
@@ -36,11 +36,11 @@ const LANGUAGES: [(&str, &str, &[&str]); 7] = [
         &["output-list ", "compare-to "],
     ),
 ];
-const HAND_IN: &str = "is this the file that you meant to save under this name?";
+const WRONG_FILE_HINT: &str = "is this the file that you meant to save under this name?";
 
 /// Recognises rich text, HTML, PDF and merge conflicts, which an editor, a browser or git can make
 /// of a text file. Call this only for a file that would be refused anyway.
-pub(super) fn wrapping(text: &str) -> Option<Complaint<'_>> {
+pub(super) fn not_plain_text(text: &str) -> Option<RawDiagnostic<'_>> {
     let start = text.trim_start();
     let opening = |mark: &str| {
         start
@@ -49,47 +49,54 @@ pub(super) fn wrapping(text: &str) -> Option<Complaint<'_>> {
     };
     if let Some(at) = opening("{\\rtf") {
         let hint = format!("{SAVE_AS_TEXT}; in TextEdit that is Format, Make Plain Text");
-        return Some(Complaint::new(at, "the file is rich text (RTF), not plain text").hint(hint));
+        return Some(
+            RawDiagnostic::new(at, "the file is rich text (RTF), not plain text").hint(hint),
+        );
     }
     if let Some(at) = opening("<!doctype html").or_else(|| opening("<html")) {
         return Some(
-            Complaint::new(at, "the file is a web page (HTML), not plain text")
+            RawDiagnostic::new(at, "the file is a web page (HTML), not plain text")
                 .hint("download the raw file"),
         );
     }
     if let Some(at) = opening("%PDF-") {
-        return Some(Complaint::new(at, "the file is a PDF, not plain text").hint(SAVE_AS_TEXT));
+        return Some(
+            RawDiagnostic::new(at, "the file is a PDF, not plain text").hint(SAVE_AS_TEXT),
+        );
     }
     let marker =
         lines(text).find(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>"))?;
     let hint = "keep one side of each conflict, and delete the lines of `<<<<<<<`, `=======` and `>>>>>>>`";
-    Some(Complaint::new(marker, "the file has a merge conflict in it").hint(hint))
+    Some(RawDiagnostic::new(marker, "the file has a merge conflict in it").hint(hint))
 }
 
 /// Recognises the language that the lines of `code` are written in. Call this only for a file in
 /// which most lines are not assembly.
-pub(super) fn language<'a>(mut code: impl Iterator<Item = &'a str>) -> Option<Complaint<'a>> {
+pub(super) fn other_language<'a>(
+    mut code: impl Iterator<Item = &'a str>,
+) -> Option<RawDiagnostic<'a>> {
     code.find_map(|line| {
-        let is_word =
-            matches!(line.len(), 16 | 32) && line.bytes().all(|byte| matches!(byte, b'0' | b'1'));
-        let known = LANGUAGES
-            .iter()
-            .find(|(.., starts)| starts.iter().any(|start| line.starts_with(start)));
-        let (what, hint) = match known {
-            Some(&(what, hint, _)) => (what, hint),
-            None => is_word.then_some(("machine code", "its name should end in .hack"))?,
-        };
-        Some(
-            Complaint::new(
-                line,
-                format!("the file looks like {what}, not Hack assembly"),
-            )
-            .hint(hint),
-        )
+        let (language, hint) = language_of(line)?;
+        let message = format!("the file looks like {language}, not Hack assembly");
+        Some(RawDiagnostic::new(line, message).hint(hint))
     })
+}
+
+/// Returns the name of the language that `line` is typical of, and the hint for that language.
+fn language_of(line: &str) -> Option<(&'static str, &'static str)> {
+    for (language, hint, starts) in LANGUAGES {
+        if starts.iter().any(|start| line.starts_with(start)) {
+            return Some((language, hint));
+        }
+    }
+    let is_binary = line.bytes().all(|byte| matches!(byte, b'0' | b'1'));
+    if is_binary && matches!(line.len(), 16 | 32) {
+        return Some(("machine code", "its name should end in .hack"));
+    }
+    None
 }
 
 /// Returns an error if `text` is rich text, HTML or PDF, or has a merge conflict.
 pub fn error(text: &str) -> Option<Diagnostic> {
-    wrapping(text)?.alone(text).pop()
+    not_plain_text(text)?.into_errors(text).pop()
 }

@@ -6,7 +6,7 @@ use super::{c_text, path, sail_text};
 const READING_OPTIONS: [&str; 6] = ["config", "is", "plugin", "project", "sail-config", "splice"];
 const HEADER_OPTIONS: [&str; 2] = ["c-include", "c-header-include"];
 
-pub(super) enum Named {
+pub(super) enum NamedFile {
     /// A Sail source, given by its path from the root.
     Source(String),
     /// A C header, given by the name under which the generated C includes it.
@@ -15,8 +15,8 @@ pub(super) enum Named {
 
 /// Returns the files that `directive` names. `directive` starts with its `$`, and `source` is the
 /// path of the file that contains it.
-pub(super) fn files(source: &str, directive: &str) -> Result<Vec<Named>, String> {
-    let argument = directive[1..].trim_start_matches(sail_text::in_name);
+pub(super) fn files(source: &str, directive: &str) -> Result<Vec<NamedFile>, String> {
+    let argument = directive[1..].trim_start_matches(sail_text::is_name_character);
     match &directive[..directive.len() - argument.len()] {
         "$include" => include(source, argument.trim_ascii()),
         "$option" => options(argument.trim_ascii()),
@@ -25,11 +25,13 @@ pub(super) fn files(source: &str, directive: &str) -> Result<Vec<Named>, String>
     }
 }
 
-fn include(source: &str, argument: &str) -> Result<Vec<Named>, String> {
+fn include(source: &str, argument: &str) -> Result<Vec<NamedFile>, String> {
     path::refuse_escapes(argument)?;
     let between = |open: char, close: char| argument.strip_prefix(open)?.strip_suffix(close);
     if let Some(relative) = between('"', '"') {
-        Ok(vec![Named::Source(path::source_path(source, relative)?)])
+        Ok(vec![NamedFile::Source(path::source_path(
+            source, relative,
+        )?)])
     } else if between('<', '>').is_some_and(|library| path::resolve("", library).is_none()) {
         Err(format!("{argument} climbs out of Sail's library"))
     } else {
@@ -39,7 +41,7 @@ fn include(source: &str, argument: &str) -> Result<Vec<Named>, String> {
 
 /// Returns the headers that an `$option` line names. Sail splits the line at spaces and does not
 /// recognise quotes. The value of an option is either the next word or the text after `=`.
-fn options(line: &str) -> Result<Vec<Named>, String> {
+fn options(line: &str) -> Result<Vec<NamedFile>, String> {
     path::refuse_escapes(line)?;
     let mut headers = Vec::new();
     let mut option = String::new();
@@ -56,7 +58,7 @@ fn options(line: &str) -> Result<Vec<Named>, String> {
             value = after;
         }
         if HEADER_OPTIONS.contains(&option.as_str()) && !value.is_empty() {
-            headers.push(Named::Header(path::header_name("", value)?));
+            headers.push(NamedFile::Header(path::header_name("", value)?));
         } else {
             // Any value might be a path, so every value must stay inside the root. The option can
             // then reach only the files that Sail is given.
@@ -66,10 +68,10 @@ fn options(line: &str) -> Result<Vec<Named>, String> {
     Ok(headers)
 }
 
-fn inline_c(code: &str) -> Result<Vec<Named>, String> {
-    let includes = c_text::includes(code).map_err(|refusal| refusal.why)?;
+fn inline_c(code: &str) -> Result<Vec<NamedFile>, String> {
+    let includes = c_text::includes(code).map_err(|error| error.why)?;
     includes
         .iter()
-        .map(|include| path::header_name("", &include.path).map(Named::Header))
+        .map(|include| path::header_name("", &include.path).map(NamedFile::Header))
         .collect()
 }

@@ -2,7 +2,7 @@
 //! reported, or its file would be mistaken for a file that has no test in it.
 
 use super::directive::{self, ASSERT, DESCRIPTION};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::lines::offset_in;
 use crate::symbol::is_symbol_character;
 
@@ -14,21 +14,21 @@ const SIGNS: [char; 3] = ['=', '<', '>'];
 /// Call this only for lines that are known to be wrong, because a legal line such as `GOTO .assert`
 /// also looks like an assertion. Lines that start like `.assert` or `.description` are left to the
 /// `directive` module.
-pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
+pub fn diagnose(code: &str) -> Option<RawDiagnostic<'_>> {
     if matches!(directive::meant(code), Some(ASSERT | DESCRIPTION)) {
         return None;
     }
     if is_appended_to_utf16(code) {
-        let complaint = Complaint::new(
+        let diagnostic = RawDiagnostic::new(
             code,
             "this line is not in UTF-16, as the start of the file is",
         );
-        return Some(complaint.hint("write it again, and save the whole file as UTF-8"));
+        return Some(diagnostic.hint("write it again, and save the whole file as UTF-8"));
     }
     let keyword = keyword(code)?;
     let start = offset_in(code, keyword);
     Some(if code[..start].contains(char::is_alphanumeric) {
-        Complaint::new(keyword, "an assertion needs a line of its own")
+        RawDiagnostic::new(keyword, "an assertion needs a line of its own")
             .hint("start a new line with `.assert`")
     } else {
         let opening = &code[..start + keyword.len()];
@@ -37,7 +37,8 @@ pub fn at_assertion(code: &str) -> Option<Complaint<'_>> {
             "{} does not start an assertion",
             quoted(&opening.escape_debug().to_string())
         );
-        Complaint::new(opening, message).hint("write `.assert`, with its dot and nothing before it")
+        RawDiagnostic::new(opening, message)
+            .hint("write `.assert`, with its dot and nothing before it")
     })
 }
 
@@ -50,28 +51,31 @@ fn keyword(code: &str) -> Option<&str> {
     let words = code
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
-    words.enumerate().find_map(|(index, word)| {
+    for (index, word) in words.enumerate() {
         // In `assertR0`, there is no space between the keyword and its target.
-        let word = word
-            .get(..KEYWORD.len())
-            .filter(|start| start.eq_ignore_ascii_case(KEYWORD))
-            .unwrap_or(word);
+        let word = match word.get(..KEYWORD.len()) {
+            Some(start) if start.eq_ignore_ascii_case(KEYWORD) => start,
+            _ => word,
+        };
         let start = offset_in(code, word);
         let end = start + word.len();
         let is_assigned_to = code[end..].trim_start().starts_with(SIGNS);
         let has_operands =
             last_sign.is_some_and(|sign| sign > end) || (index == 0 && could_be_a_command);
-        let slips = if follows_a_dot(&code[..start]) {
+        let allowed_typos = if follows_a_dot(&code[..start]) {
             2
         } else if has_operands && !is_assigned_to {
             1
         } else {
-            return None;
+            continue;
         };
-        let is_near = word.len().abs_diff(KEYWORD.len()) <= slips
-            && strsim::osa_distance(&word.to_ascii_lowercase(), KEYWORD) <= slips;
-        is_near.then_some(word)
-    })
+        if word.len().abs_diff(KEYWORD.len()) <= allowed_typos
+            && strsim::osa_distance(&word.to_ascii_lowercase(), KEYWORD) <= allowed_typos
+        {
+            return Some(word);
+        }
+    }
+    None
 }
 
 /// Returns whether `before` ends in a dot that is not part of a symbol.

@@ -19,7 +19,7 @@ mod sail_text;
 use std::collections::BTreeMap;
 
 use c_text::Form;
-use directive::Named;
+use directive::NamedFile;
 pub use path::beside;
 use sail_text::{Kind, Syntax};
 
@@ -87,12 +87,12 @@ impl SailFiles {
 
 /// The reason why a reference on one line of a file cannot be followed.
 #[derive(Debug, PartialEq)]
-struct Refusal {
+struct LineError {
     line: usize,
     why: String,
 }
 
-impl Refusal {
+impl LineError {
     fn in_file(self, path: &str) -> String {
         format!("{path}:{}: {}", self.line, self.why)
     }
@@ -123,16 +123,15 @@ impl Search<'_> {
         self.files.sources.insert(path.into(), blob.clone());
         let text = blob.text();
         if path == self.files.first && path.ends_with(".sail_project") {
-            self.unread_sources.extend(
-                project_file::listed(path, &text).map_err(|refusal| refusal.in_file(path))?,
-            );
+            self.unread_sources
+                .extend(project_file::listed(path, &text).map_err(|error| error.in_file(path))?);
             return Ok(());
         }
         for token in
             sail_text::tokens(&text, Syntax::Source).filter(|token| token.kind == Kind::Directive)
         {
             let refuse = |why| {
-                Refusal {
+                LineError {
                     line: sail_text::line_at(&text, token.start),
                     why,
                 }
@@ -140,8 +139,8 @@ impl Search<'_> {
             };
             for named in directive::files(path, token.text).map_err(refuse)? {
                 match named {
-                    Named::Source(included) => self.unread_sources.push(included),
-                    Named::Header(name) => self.find_header(&name, path)?,
+                    NamedFile::Source(included) => self.unread_sources.push(included),
+                    NamedFile::Header(name) => self.find_header(&name, path)?,
                 }
             }
         }
@@ -180,9 +179,9 @@ impl Search<'_> {
 
     fn scan_header(&mut self, header: &Header) -> Result<(), String> {
         let includes = c_text::includes(&self.files.headers[&header.name].text());
-        for include in includes.map_err(|refusal| refusal.in_file(&header.path))? {
+        for include in includes.map_err(|error| error.in_file(&header.path))? {
             let refuse = |why| {
-                Refusal {
+                LineError {
                     line: include.line,
                     why,
                 }

@@ -59,7 +59,7 @@ pub(super) fn line_at(text: &str, offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count()
 }
 
-pub(super) fn in_name(c: char) -> bool {
+pub(super) fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '\'' | '?' | '#')
 }
 
@@ -69,11 +69,12 @@ fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
     Some(match syntax {
         _ if first == '"' => (Kind::String, string_length(text)),
         Syntax::Source if starts_directive(text) => (Kind::Directive, directive_length(text)),
-        Syntax::Source if in_name(first) => {
-            (Kind::Word, text.find(|c| !in_name(c)).unwrap_or(text.len()))
-        }
+        Syntax::Source if is_name_character(first) => (
+            Kind::Word,
+            text.find(|c| !is_name_character(c)).unwrap_or(text.len()),
+        ),
         Syntax::Project if text.starts_with("..") => (Kind::Word, 2),
-        Syntax::Project if in_name(first) || first == '$' => {
+        Syntax::Project if is_name_character(first) || first == '$' => {
             (Kind::Word, project_word_length(text))
         }
         _ => (Kind::Symbol, first.len_utf8()),
@@ -83,16 +84,13 @@ fn measure(text: &str, syntax: Syntax) -> Option<(Kind, usize)> {
 /// Returns whether `text` starts with a directive that extends to the end of its line.
 /// `$[attribute]` and `$name { … }` consist of ordinary tokens instead.
 fn starts_directive(text: &str) -> bool {
-    let Some(named) = text
-        .strip_prefix('$')
-        .filter(|named| named.starts_with(in_name))
-    else {
+    let Some(named) = text.strip_prefix('$') else {
         return false;
     };
-    !named
-        .trim_start_matches(in_name)
-        .trim_start_matches([' ', '\t'])
-        .starts_with('{')
+    let argument = named
+        .trim_start_matches(is_name_character)
+        .trim_start_matches([' ', '\t']);
+    named.starts_with(is_name_character) && !argument.starts_with('{')
 }
 
 fn directive_length(text: &str) -> usize {
@@ -109,7 +107,7 @@ fn project_word_length(text: &str) -> usize {
     let ends_here = |at: &usize| match text.as_bytes()[*at..] {
         [b'.', b'.', ..] => true,
         [b'.' | b'-', ..] => false,
-        _ => !in_name(text.as_bytes()[*at].into()),
+        _ => !is_name_character(text.as_bytes()[*at].into()),
     };
     (1..text.len()).find(ends_here).unwrap_or(text.len())
 }

@@ -4,14 +4,14 @@
 use super::comments;
 use super::directive::{self, NAMES};
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
-use crate::diagnostic::{Complaint, quoted};
+use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::encoding::Compute;
 use crate::source_map::SourceMap;
 
 /// Warns about a `//!` comment that was meant as a directive but is not one. `line` is the blanked
 /// line, and `code` is the code before the comment.
-pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'a>> {
-    let text = comments::behind_mark(line)?;
+pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<RawDiagnostic<'a>> {
+    let text = comments::after_directive_mark(line)?;
     let (word, _) = directive::split(text);
     let meant =
         directive::meant(text).or_else(|| NAMES.into_iter().find(|name| name[1..] == *word))?;
@@ -20,33 +20,35 @@ pub fn directive_in_comment<'a>(line: &'a str, code: &str) -> Option<Complaint<'
         _ => "a directive needs a line of its own".into(),
     };
     let message = format!("this is only a comment, so {} has no effect", quoted(word));
-    Some(Complaint::new(word, message).hint(hint))
+    Some(RawDiagnostic::new(word, message).hint(hint))
 }
 
 /// Warns about an instruction that both jumps and uses M.
-pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<Complaint<'_>> {
-    (instruction.jump != 0 && (instruction.reads('M') || instruction.writes('M'))).then(|| {
-        let complaint = Complaint::new(
-            code,
-            "this jumps and uses M, so one A is both the cell and the jump's target",
-        );
-        let hint = match instruction.writes('A') {
-            true => {
-                "the jump goes to A as it was before; set A first, and jump in the next instruction"
-            }
-            false => "get the value into D first, then load the label, then jump on D",
-        };
-        complaint.hint(hint)
-    })
+pub fn jump_with_memory(instruction: Compute, code: &str) -> Option<RawDiagnostic<'_>> {
+    if instruction.jump == 0 || !(instruction.reads('M') || instruction.writes('M')) {
+        return None;
+    }
+    let message = "this jumps and uses M, so one A is both the cell and the jump's target";
+    let hint = if instruction.writes('A') {
+        "the jump goes to A as it was before; set A first, and jump in the next instruction"
+    } else {
+        "get the value into D first, then load the label, then jump on D"
+    };
+    Some(RawDiagnostic::new(code, message).hint(hint))
 }
 
 /// Warns about each assertion that is placed in the middle of the program. The author probably
 /// expects it to be checked there, but assertions are checked when the program ends.
-pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> Vec<Complaint<'a>> {
+pub fn early_assertions<'a>(
+    tree: &Tree<'a>,
+    map: &SourceMap,
+    words: &[u32],
+) -> Vec<RawDiagnostic<'a>> {
     let mut found = Vec::new();
     // `is_reached` says whether execution can reach the current line, either from the code above
     // the line or through a label that follows that code.
-    let (mut has_code_before, mut is_reached) = (false, false);
+    let mut has_code_before = false;
+    let mut is_reached = false;
     let mut address = 0;
     for (index, statement) in tree.statements.iter().enumerate() {
         match &statement.form {
@@ -65,8 +67,8 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
                     && is_goto(&tree.statements[index..]);
                 if usize::from(address) < words.len() && !goes_to_end {
                     let message = "this is checked when the program ends, not when it gets here";
-                    let complaint = Complaint::new(tree.text(statement.span), message);
-                    found.push(complaint.hint("move it to the end of the file"));
+                    let diagnostic = RawDiagnostic::new(tree.text(statement.span), message);
+                    found.push(diagnostic.hint("move it to the end of the file"));
                 }
             }
             Form::Directive(_) | Form::Invalid => {}
@@ -82,7 +84,7 @@ pub fn early_assertions<'a>(tree: &Tree<'a>, map: &SourceMap, words: &[u32]) -> 
 
 fn always_jumps(statement: &Statement) -> bool {
     match &statement.form {
-        Form::Compute(instruction) | Form::Own(_, instruction) => instruction.always_jumps(),
+        Form::Compute(instruction) | Form::Custom(_, instruction) => instruction.always_jumps(),
         Form::Pseudo(pseudo) => matches!(
             pseudo.instructions.last(),
             Some(Instruction::Compute("0;JMP"))
@@ -95,10 +97,10 @@ fn always_jumps(statement: &Statement) -> bool {
 fn is_goto(statements: &[Statement]) -> bool {
     let mut code = statements
         .iter()
-        .filter(|each| !matches!(each.form, Form::Directive(_) | Form::Label(_)));
-    let first = code.next();
-    first
-        .filter(|first| !matches!(first.form, Form::Load(_)))
-        .or(code.next())
-        .is_some_and(always_jumps)
+        .filter(|statement| !matches!(statement.form, Form::Directive(_) | Form::Label(_)));
+    match code.next() {
+        Some(first) if matches!(first.form, Form::Load(_)) => code.next().is_some_and(always_jumps),
+        Some(first) => always_jumps(first),
+        None => false,
+    }
 }

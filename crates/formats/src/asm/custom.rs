@@ -8,7 +8,7 @@ use crate::encoding::{self, Compute};
 use crate::lines::lines;
 use crate::profile::Profile;
 
-const LONGEST_MNEMONIC: usize = 16;
+const MAX_MNEMONIC_BYTES: usize = 16;
 
 /// The line number of a `.profile` directive, and the profiles that it names.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct ProfileLine {
 }
 
 /// A line that uses one of the profile's custom mnemonics.
-pub struct OwnInstruction {
+pub struct CustomInstruction {
     pub mnemonic: &'static str,
     pub word: u32,
     /// A standard instruction that appears to use the same registers. The warnings are based on it.
@@ -26,12 +26,12 @@ pub struct OwnInstruction {
 }
 
 /// Parses `code` as an instruction that uses one of the profile's custom mnemonics.
-pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
+pub fn parse(code: &str, profile: Profile) -> Option<CustomInstruction> {
     for (name, word) in &profile.mnemonics().words {
         // Spaces are allowed in a mnemonic such as `SP++ = D`, as in any assignment. They are not
         // ignored in other mnemonics: `INC A` is Hack+, and not the mnemonic `INCA`.
         if name == code || (name.contains(['=', ';']) && is_spelling_of(name, code)) {
-            return Some(OwnInstruction {
+            return Some(CustomInstruction {
                 mnemonic: name,
                 word: *word,
                 like: compute::unknown(),
@@ -57,7 +57,7 @@ pub fn parse(code: &str, profile: Profile) -> Option<OwnInstruction> {
         computation: read,
         ..fields
     })?;
-    Some(OwnInstruction {
+    Some(CustomInstruction {
         mnemonic: name,
         word: word | like.destination_and_jump(),
         like,
@@ -82,12 +82,12 @@ pub fn check_mnemonic(name: &str, is_computation: bool) -> Result<(), String> {
     let has_own_syntax =
         name.starts_with(['@', '(', '.']) || name.contains("//") || name.contains("/*");
     if has_own_syntax
-        || !(1..=LONGEST_MNEMONIC).contains(&name.len())
+        || !(1..=MAX_MNEMONIC_BYTES).contains(&name.len())
         || !name.bytes().all(|byte| byte.is_ascii_graphic())
     {
         let marks = "no space or comment in it, and no `@`, `(` or `.` at its start";
         Err(format!(
-            "a mnemonic is 1 to {LONGEST_MNEMONIC} ASCII characters, with {marks}"
+            "a mnemonic is 1 to {MAX_MNEMONIC_BYTES} ASCII characters, with {marks}"
         ))
     } else if compute::parse(name).is_some() || hackplus::find(name).is_some() {
         Err(format!("`{name}` has a meaning already"))
@@ -115,16 +115,20 @@ pub fn profile_line(source: &str) -> Option<ProfileLine> {
     if !source.contains(directive::PROFILE) {
         return None;
     }
-    let text = comments::blank_blocks(source).text;
-    let all = (1..).zip(lines(&text)).filter_map(|(line, text)| {
+    let blanked = comments::blank_blocks(source).text;
+    let mut found = None;
+    for (line, text) in (1..).zip(lines(&blanked)) {
         let (name, argument) = directive::split(comments::code(text).0);
-        let names: Vec<_> = directive::profile_names(argument)
-            .map(str::to_owned)
-            .collect();
-        (name == directive::PROFILE && !names.is_empty()).then_some(ProfileLine { line, names })
-    });
-    all.reduce(|first, next| ProfileLine {
-        names: [first.names, next.names].concat(),
-        ..first
-    })
+        if name != directive::PROFILE {
+            continue;
+        }
+        for profile in directive::profile_names(argument) {
+            let first = found.get_or_insert(ProfileLine {
+                line,
+                names: Vec::new(),
+            });
+            first.names.push(profile.to_owned());
+        }
+    }
+    found
 }
