@@ -1,4 +1,5 @@
-//! The `.hack` file: a program's words, with the manifest that hackbuild writes or bare as the course writes them.
+//! The `.hack` file: a program's words, with the manifest that hackbuild writes or bare as the
+//! course writes them.
 //!
 //! ```
 //! use hackbuild::assembler::{Options, assemble};
@@ -20,8 +21,8 @@ use hackbuild_formats::diagnostic::Diagnostic;
 use hackbuild_formats::image::{self, LoadedHack};
 use hackbuild_formats::profile::Profile;
 
-/// A `.hack` file that has been read and found sound. A manifest is read strictly. Without one, the width of the words
-/// gives the profile.
+/// A `.hack` file that has been read and found sound. A manifest is read strictly. Without one, the
+/// width of the words gives the profile.
 ///
 /// ```
 /// use hackbuild::image::Image;

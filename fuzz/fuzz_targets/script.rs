@@ -1,5 +1,5 @@
-//! Checks that any script gives well-formed errors, a reason to skip the script, or statements whose
-//! positions are right.
+//! Checks that any script gives well-formed errors, a reason to skip the script, or statements
+//! whose positions are right.
 
 #![no_main]
 

@@ -1,5 +1,5 @@
-//! The assembler for standard Hack and Hack+. It gives a syntax tree, symbols, words and diagnostics together, whether
-//! or not the source has errors.
+//! The assembler for standard Hack and Hack+. It gives a syntax tree, symbols, words and
+//! diagnostics together, whether or not the source has errors.
 //!
 //! Every span is a range of bytes in the source, and starts and ends between characters.
 //!
@@ -14,7 +14,8 @@
 //! assert_eq!(assembly.diagnostics[0].to_string(), "3:3: error: `7` is not a computation");
 //!
 //! // The rest is understood all the same.
-//! let symbols: Vec<_> = assembly.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol.value)).collect();
+//! let symbols: Vec<_> =
+//!     assembly.symbols.iter().map(|symbol| (symbol.name.as_str(), symbol.value)).collect();
 //! assert_eq!(symbols, [("AGAIN", 0), ("count", 16)]);
 //! assert_eq!(&source[assembly.statements[3].span.clone()], "GOTO AGAIN");
 //! ```
@@ -85,8 +86,8 @@ pub struct Options {
 
 /// All that is known of a source.
 ///
-/// If there are errors, addresses are a best guess: a statement that is [`NodeKind::Invalid`] takes no word, and a
-/// wrong operand loads 0.
+/// If there are errors, addresses are a best guess: a statement that is [`NodeKind::Invalid`] takes
+/// no word, and a wrong operand loads 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Assembly {

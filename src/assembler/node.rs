@@ -14,8 +14,15 @@ use hackbuild_formats::asm::syntax::{Form, Operand, Span, Statement, Tree, Value
 /// let source = "SET sum, 0x10 // not decimal";
 /// let statement = &assemble(source, &Options::default()).statements[0];
 /// assert_eq!(statement.kind, NodeKind::PseudoInstruction);
-/// let parts: Vec<_> = statement.children.iter().map(|part| (part.kind, &source[part.span.clone()])).collect();
-/// assert_eq!(parts, [(NodeKind::Keyword, "SET"), (NodeKind::Symbol, "sum"), (NodeKind::Invalid, "0x10")]);
+/// let parts: Vec<_> = statement
+///     .children
+///     .iter()
+///     .map(|part| (part.kind, &source[part.span.clone()]))
+///     .collect();
+/// assert_eq!(
+///     parts,
+///     [(NodeKind::Keyword, "SET"), (NodeKind::Symbol, "sum"), (NodeKind::Invalid, "0x10")]
+/// );
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -237,8 +237,8 @@ impl<'a> Debian<'a> {
         command
     }
 
-    /// Writes each regular file of `package` to the paths that `destinations` returns for it. Most files
-    /// have no such path and are skipped.
+    /// Writes each regular file of `package` to the paths that `destinations` returns for it. Most
+    /// files have no such path and are skipped.
     fn extract(
         &self,
         package: &Path,

@@ -186,7 +186,8 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
-    /// Compiles the bundled model and a small program to C, as a build does, and returns Sail's version.
+    /// Compiles the bundled model and a small program to C, as a build does, and returns Sail's
+    /// version.
     fn try_sail(&self, staged: &Prefix, scratch: &Path, bundled: BundledSail) -> Result<String> {
         self.progress.note("trying Sail on a small program");
         let choice = sail::Choice::installed(self.environment, staged.clone());

@@ -168,7 +168,8 @@ impl Walk<'_> {
             }
             self.has_files = true;
             if kind.is_symlink() {
-                // A link cannot be changed in place, so the stamp of its directory covers its target.
+                // A link cannot be changed in place, so the stamp of its directory covers its
+                // target.
                 self.add_path(&path);
             } else {
                 self.add_stamp(&path);

@@ -56,8 +56,8 @@ pub struct Programs {
     nonce: Digest,
     /// The folders that the programs must not see.
     pub hidden: Vec<PathBuf>,
-    /// The folders that the programs can read. The caller adds one for each of [`Self::install_paths`], so that several
-    /// frontends can share a fingerprint.
+    /// The folders that the programs can read. The caller adds one for each of
+    /// [`Self::install_paths`], so that several frontends can share a fingerprint.
     pub folders: Vec<Arc<InstallFolder>>,
 }
 
@@ -155,7 +155,8 @@ impl Programs {
     /// Returns the paths that the sandbox must make readable, besides the operating system's
     /// folders.
     pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
-        // Both paths lead to the same file. The sandbox must also show the links through which a program is started.
+        // Both paths lead to the same file. The sandbox must also show the links through which a
+        // program is started.
         let programs = self
             .found
             .values()

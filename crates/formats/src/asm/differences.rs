@@ -5,7 +5,8 @@ use super::syntax::{Form, Operand, Statement, Value};
 use super::{Analysis, Binding};
 use crate::diagnostic::{Diagnostic, RawDiagnostic, quoted};
 
-/// The name, lowest bit and width of each field of a C-instruction. The bits above them are all ones.
+/// The name, lowest bit and width of each field of a C-instruction. The bits above them are all
+/// ones.
 const FIELDS: [(&str, u32, u32); 4] =
     [("a", 12, 1), ("comp", 6, 6), ("dest", 3, 3), ("jump", 0, 3)];
 const PREFIX_SHIFT: u32 = 13;

@@ -90,8 +90,8 @@ pub(super) fn parse_without_program(
     })
 }
 
-/// Estimates the runs of the case in `text`, with the inputs `sets` added, so that the work can be divided before the
-/// program has been assembled. Returns `None` if the case is wrong.
+/// Estimates the runs of the case in `text`, with the inputs `sets` added, so that the work can be
+/// divided before the program has been assembled. Returns `None` if the case is wrong.
 pub(super) fn estimate(text: &str, sets: &[String], profile: Profile) -> Option<Runs> {
     let placeholders = Placeholders::default();
     let mut case = parse(text, profile, &|name, wanted| {

@@ -94,8 +94,9 @@ impl Expression {
         products > 1
     }
 
-    /// Computes the expression from operands of which some may be unknown (`None`). The result is unknown if it depends
-    /// on an unknown operand, but a division by a known zero is an error whatever is divided.
+    /// Computes the expression from operands of which some may be unknown (`None`). The result is
+    /// unknown if it depends on an unknown operand, but a division by a known zero is an error
+    /// whatever is divided.
     pub fn evaluate(
         &self,
         steps: Option<u64>,
