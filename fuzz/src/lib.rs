@@ -41,8 +41,8 @@ pub fn check(diagnostics: &[Diagnostic]) {
     }
 }
 
-/// Replays a script to its end, with `rows` as the text of every comparison file. The first wrong
-/// line is also formatted, so that the formatting is fuzzed too.
+/// Replays a script to its end, with `rows` as the text of every comparison file. A wrong line must
+/// differ in at least one column.
 pub fn replayed<'a>(
     script: &'a Script,
     rows: &'a str,
@@ -59,11 +59,7 @@ pub fn replayed<'a>(
     replay.close_comparison();
     let findings = replay.into_findings();
     if let Some(Difference::WrongLine(wrong)) = &findings.first_difference {
-        assert!(wrong.message("q", &|_| None).len() < 200);
-        assert!(
-            wrong.table().iter().any(|row| row.ends_with("<--")),
-            "{wrong:?}"
-        );
+        assert!(!wrong.mismatch.differing.is_empty(), "{wrong:?}");
     }
     Ok(findings)
 }

@@ -210,23 +210,6 @@ impl Runs {
         Some(self.sample.as_ref()?.has_every_combination)
     }
 
-    /// Describes the sample of inputs that is run. Returns `None` if every combination is run.
-    pub fn describe_sample(&self) -> Option<String> {
-        let sample = self.sample.as_ref()?;
-        let all = self
-            .combinations
-            .map_or("countless".into(), |all| all.to_string());
-        let which = if sample.has_every_combination {
-            "each combination"
-        } else {
-            "some combinations"
-        };
-        Some(format!(
-            "a sample of {} from {all} inputs, with {which} of 0, 1, -1 and the ends",
-            self.count
-        ))
-    }
-
     /// Returns a mismatch for each check that fails. For a range of cells, the mismatch is about
     /// the first cell that fails.
     pub fn mismatches(&self, values: &Values) -> Vec<Mismatch> {

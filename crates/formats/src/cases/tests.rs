@@ -126,7 +126,7 @@ fn every_combination_is_run_in_order() {
     assert_eq!(
         runs("R0 in 1..1000, R1 in 1..1000 => R0 == 0")
             .unwrap()
-            .describe_sample(),
+            .sample_has_every_combination(),
         None
     );
 }
@@ -135,7 +135,7 @@ fn every_combination_is_run_in_order() {
 fn a_sample_has_the_ends_and_stays_in_its_ranges() {
     let large = runs("R0 in 1..1000, R2 = 4, R1 in -1000..0 => R0 == 0").unwrap();
     let sample: BTreeSet<_> = (0..large.count).map(|run| large.inputs(run)).collect();
-    assert!(large.describe_sample().is_some() && sample.len() > 80_000);
+    assert!(large.sample_has_every_combination().is_some() && sample.len() > 80_000);
     for corner in [[1, 4, -1000], [1, 4, 0], [1000, 4, -1000], [1000, 4, 0]] {
         assert!(sample.contains(&corner[..]));
     }
@@ -172,7 +172,7 @@ fn a_sample_has_each_combination_of_the_boundary_values_of_six_inputs() {
         .into_iter()
         .filter(|run| run.iter().all(|value| boundaries.contains(value)));
     assert_eq!(combinations.count(), 5usize.pow(6));
-    assert!(runs.describe_sample().unwrap().contains("each combination"));
+    assert_eq!(runs.sample_has_every_combination(), Some(true));
 }
 
 #[test]
@@ -191,11 +191,7 @@ fn a_sample_of_many_inputs_says_that_it_lacks_some_combinations() {
     for value in [-9, -1, 0, 1, 9] {
         assert!(sample.contains(&vec![value; 10]), "{value}");
     }
-    assert!(
-        runs.describe_sample()
-            .unwrap()
-            .contains("some combinations")
-    );
+    assert_eq!(runs.sample_has_every_combination(), Some(false));
 }
 
 fn faults(line: &str, initial: InitialState) -> Vec<(u32, String)> {

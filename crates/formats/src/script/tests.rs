@@ -354,10 +354,10 @@ fn a_replay_counts_every_line_and_explains_the_first_that_differs() {
     let Some(Difference::WrongLine(wrong)) = findings.first_difference else {
         panic!("{findings:?}")
     };
-    assert_eq!(
-        wrong.message("Q", &|_| None),
-        "D is 8, but line 4 of Q expects 1"
-    );
+    assert_eq!(wrong.emitted.items[0].name, "D");
+    assert_eq!(wrong.mismatch.line, Some(4));
+    assert_eq!(wrong.mismatch.found, ["8"]);
+    assert_eq!(wrong.mismatch.expected, ["1"]);
     assert_eq!(
         wrong
             .emitted
@@ -410,7 +410,7 @@ fn a_trace_of_another_script_is_refused() {
 }
 
 #[test]
-fn the_longest_name_of_a_column_is_cut() {
+fn the_longest_name_of_a_column_is_cut_to_its_cell() {
     let script = script(&format!(
         "compare-to q, output-list\nRAM[{}]\n;",
         "0".repeat(LINE_BYTES - 5)
@@ -419,10 +419,9 @@ fn the_longest_name_of_a_column_is_cut() {
     let Some(Difference::WrongLine(wrong)) = findings.first_difference else {
         panic!("{findings:?}")
     };
-    assert_eq!(
-        wrong.table()[1],
-        format!("RAM[{}         x    RAM  <--", "0".repeat(36))
-    );
+    assert_eq!(wrong.mismatch.expected, ["x"]);
+    assert_eq!(wrong.mismatch.found, ["RAM"]);
+    assert_eq!(wrong.mismatch.differing, [0]);
 }
 
 /// If any of these files were read again in each round of the loop, this test would take hours.
