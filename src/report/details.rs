@@ -1,4 +1,7 @@
-//! A verdict's problems and notes as text. A problem's first line is in the form that editors read.
+//! Renders the problems and the notes of a test as text.
+//!
+//! The first line of a problem has the form `file:line:column: error: message`, which editors
+//! recognize.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -14,15 +17,17 @@ use hackbuild_project::verdict::{Judgement, Problem, Repeat, Verdict};
 /// The width of the column for line numbers.
 const MARGIN: usize = 8;
 
+/// Renders details with paths that are relative to the current folder. The default value is for a
+/// current folder that is the project root.
 #[derive(Clone, Default)]
 pub struct Details {
-    /// The way from the current folder to the project root: empty, or ending in `/`.
+    /// The path from the current folder to the project root. It is empty, or it ends with `/`.
     pub to_root: String,
-    /// The way back, likewise.
+    /// The path from the project root to the current folder, in the same form.
     pub from_root: String,
 }
 
-/// `text` in the colour of `verdict`.
+/// Returns `text` in the colour of `verdict`.
 pub fn paint(verdict: Verdict, text: &str) -> String {
     let style = style_of(verdict);
     format!("{style}{text}{style:#}")
@@ -37,7 +42,8 @@ fn style_of(verdict: Verdict) -> Style {
     Style::new().bold().fg_color(Some(colour.into()))
 }
 
-/// The line that names a test and its verdict. It has the message too, unless the `details` that follow say it.
+/// Returns the line that names a test and its verdict. The line also has the message, unless the
+/// `details` that will follow it start with that message.
 pub fn headline(test: &str, remark: &str, judgement: &Judgement, details: &str) -> String {
     let line = format!(
         "{} {}{remark}",
@@ -47,65 +53,63 @@ pub fn headline(test: &str, remark: &str, judgement: &Judgement, details: &str) 
         ),
         printable(test)
     );
-    let is_told = !details.is_empty() && judgement.problems.first().is_some_and(Problem::is_error);
-    if is_told || judgement.message.is_empty() {
+    let is_stated_below =
+        !details.is_empty() && judgement.problems.first().is_some_and(Problem::is_error);
+    if is_stated_below || judgement.message.is_empty() {
         line
     } else {
         format!("{line}: {}", printable(judgement.in_brief()))
     }
 }
 
-/// An error that belongs to no test. If it starts with a place, that comes first, as editors expect.
+/// Renders an error that belongs to no test. If the message starts with a place in the
+/// configuration file, that place stays at the start of the line, where editors look for it.
 pub fn error_line(message: &str) -> String {
     let kind = paint(Verdict::Error, "error");
-    let is_place = |place: &str| {
-        place
-            .rsplitn(3, ':')
-            .take(2)
-            .filter(|part| part.parse::<u32>().is_ok())
-            .count()
-            == 2
-    };
-    match message
-        .split_once(": ")
-        .filter(|(place, _)| is_place(place) && place.contains(CONFIG_FILE))
-    {
-        Some((place, rest)) => format!("{}: {kind}: {}", printable(place), printable(rest)),
-        None => format!("{kind}: {}", printable(message)),
+    match message.split_once(": ") {
+        Some((place, rest)) if place.contains(CONFIG_FILE) && ends_with_line_and_column(place) => {
+            format!("{}: {kind}: {}", printable(place), printable(rest))
+        }
+        _ => format!("{kind}: {}", printable(message)),
     }
 }
 
+fn ends_with_line_and_column(place: &str) -> bool {
+    let mut parts = place.rsplit(':');
+    let is_number = |part: Option<&str>| part.is_some_and(|part| part.parse::<u32>().is_ok());
+    is_number(parts.next()) && is_number(parts.next())
+}
+
 impl Details {
-    /// `path`, which is from the project root, as it is from the current folder.
+    /// Turns a path from the project root into a path from the current folder.
     pub fn path_to(&self, path: &str) -> String {
         path.strip_prefix(&self.from_root)
             .map_or_else(|| format!("{}{path}", self.to_root), str::to_owned)
     }
 
+    /// Renders the problems and then the notes, with colours. Every line ends with a newline.
     pub fn of(&self, judgement: &Judgement) -> String {
-        let problems = judgement
-            .problems
-            .iter()
-            .map(|problem| self.problem(problem));
-        problems
-            .chain(
-                self.notes(judgement)
-                    .iter()
-                    .map(|note| format!("  {}\n", printable(note))),
-            )
-            .collect()
+        let mut text = String::new();
+        for problem in &judgement.problems {
+            text += &self.problem(problem);
+        }
+        for note in self.notes(judgement) {
+            let _ = writeln!(text, "  {}", printable(&note));
+        }
+        text
     }
 
-    /// The same, without colours.
+    /// Renders the problems and the notes without colours.
     pub fn plain(&self, judgement: &Judgement) -> String {
         anstream::adapter::strip_str(&self.of(judgement)).to_string()
     }
 
-    /// The same, after the message if no problem says it.
+    /// Renders the details without colours, for a reader who does not see the headline. They are
+    /// preceded by the message, unless their first problem states it.
     pub fn whole(&self, judgement: &Judgement) -> String {
-        let is_told = judgement.message.is_empty()
+        let is_stated_below = judgement.message.is_empty()
             || judgement.problems.first().is_some_and(Problem::is_error);
-        if is_told {
+        if is_stated_below {
             self.plain(judgement)
         } else {
             format!(
@@ -116,38 +120,33 @@ impl Details {
         }
     }
 
-    /// With the command that repeats a failing input.
+    /// Returns the notes, followed by the command that repeats a case's failing input.
     pub fn notes(&self, judgement: &Judgement) -> Vec<String> {
-        let command = judgement.repeat.iter().map(
-            |Repeat {
-                 target,
-                 options,
-                 sets,
-             }| {
-                let target = self.path_to(target);
-                let target = if target.starts_with('-') {
-                    format!("./{target}")
-                } else {
-                    target
-                };
-                let sets = sets.iter().map(|set| format!("--set {}", shell_word(set)));
-                let words: Vec<_> = [shell_word(&target).into()]
-                    .into_iter()
-                    .chain(options.clone())
-                    .chain(sets)
-                    .collect();
-                format!("to run this input: hackbuild run {}", words.join(" "))
-            },
-        );
-        judgement
-            .notes
-            .iter()
-            .chain(&judgement.remarks)
-            .cloned()
-            .chain(command)
-            .collect()
+        let mut notes = judgement.notes.clone();
+        notes.extend(judgement.remarks.iter().cloned());
+        if let Some(repeat) = &judgement.repeat {
+            notes.push(format!("to run this input: {}", self.command(repeat)));
+        }
+        notes
     }
 
+    fn command(&self, repeat: &Repeat) -> String {
+        let mut target = self.path_to(&repeat.target);
+        // A path that starts with a dash would be taken for an option.
+        if target.starts_with('-') {
+            target.insert_str(0, "./");
+        }
+        let mut command = format!("hackbuild run {}", shell_word(&target));
+        for option in &repeat.options {
+            let _ = write!(command, " {option}");
+        }
+        for set in &repeat.sets {
+            let _ = write!(command, " --set {}", shell_word(set));
+        }
+        command
+    }
+
+    /// Renders one problem: its message, its source line, and its hint.
     pub fn problem(&self, problem: &Problem) -> String {
         let Diagnostic {
             severity,
@@ -179,7 +178,8 @@ impl Details {
     }
 }
 
-/// `shlex` would also quote `=` and `#`, which mean nothing inside an argument.
+/// Quotes `word` for a shell, if it needs quoting. `shlex` alone would also quote `=` and `#`, which
+/// have no special meaning inside an argument.
 fn shell_word(word: &str) -> Cow<'_, str> {
     let plain = word.replace(['=', '#'], "_");
     let is_plain = !word.starts_with(['=', '#'])
@@ -191,7 +191,8 @@ fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
-/// The source line, cut down if it is long, with marks under the place.
+/// Renders the source line of a diagnostic with marks under its span. A long line is cut down to the
+/// part around the span.
 fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
     let Diagnostic {
         line,
@@ -208,7 +209,7 @@ fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
     };
     let first = column.saturating_sub(1);
     let (start, end) = (offset(first), offset(first.saturating_add(*width)));
-    // Spelling out a control character moves what follows it, so the place is measured afterwards.
+    // Escaping a control character moves the text after it, so the span is measured after escaping.
     let [before, place, after] = [
         &source_line[..start],
         &source_line[start..end],
@@ -223,7 +224,7 @@ fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
         .error(marks)
         .render(&[Group::with_level(Level::ERROR).element(snippet)]);
 
-    // The first row is an empty margin.
+    // The renderer's first row holds only an empty margin, so it is skipped.
     let indent = " ".repeat(MARGIN.saturating_sub(line.to_string().len()));
     rendered
         .lines()
@@ -237,17 +238,7 @@ mod tests {
     use super::*;
 
     fn diagnostic(source_line: &str, column: u32, width: u32) -> Diagnostic {
-        let (message, source_line) = ("wrong".into(), source_line.into());
-        Diagnostic {
-            severity: Severity::Error,
-            line: 12,
-            column,
-            width,
-            message,
-            hint: None,
-            source_line,
-            fix: None,
-        }
+        Diagnostic::error(12, column, width, "wrong".into(), source_line.into())
     }
 
     fn shown(source_line: &str, column: u32, width: u32) -> String {

@@ -1,4 +1,4 @@
-//! The plan as a picture: boxes and arrows, in DOT or Mermaid.
+//! Draws the graph of a plan as boxes and arrows, in DOT or in Mermaid.
 
 use std::collections::BTreeSet;
 
@@ -9,103 +9,93 @@ use hackbuild_formats::text::printable;
 #[derive(Default, Serialize)]
 pub struct Drawing {
     pub nodes: Vec<Shape>,
-    /// Positions in `nodes`.
+    /// Each arrow, as the indices in `nodes` of its start and its end.
     pub edges: BTreeSet<(usize, usize)>,
 }
 
 #[derive(Serialize)]
 pub struct Shape {
-    /// A line each.
+    /// The lines of the text in the box.
     pub label: Vec<String>,
-    /// `input`, `cached`, `dirty` or `waiting`.
+    /// One of the states in [`COLOURS`].
     pub state: &'static str,
 }
 
-const COLOURS: [(&str, &str); 4] = [
+/// The fill colour for each state of a node.
+const COLOURS: [(&str, &str); 5] = [
     ("input", "#ffffff"),
     ("cached", "#c8e6c9"),
     ("dirty", "#ffcdd2"),
     ("waiting", "#fff9c4"),
+    ("unneeded", "#eeeeee"),
 ];
 
 impl Drawing {
-    /// Returns its position.
+    /// Adds a box, and returns its index in `nodes`.
     pub fn add(&mut self, label: Vec<String>, state: &'static str) -> usize {
         self.nodes.push(Shape { label, state });
         self.nodes.len() - 1
     }
 
+    /// Returns the lines of a DOT file.
     pub fn dot(&self) -> Vec<String> {
-        let escape = |line: &String| {
-            printable(line)
-                .replace('\\', r"\\")
-                .replace('"', "\\\"")
-                .replace('&', "&amp;")
-        };
-        let nodes = self
-            .nodes
-            .iter()
-            .enumerate()
-            .map(|(n, Shape { label, state })| {
-                let label = label.iter().map(escape).collect::<Vec<_>>().join(r"\n");
-                let colour = COLOURS
-                    .iter()
-                    .find(|(name, _)| name == state)
-                    .map_or("", |(_, colour)| colour);
-                format!("  n{n} [label=\"{label}\", class=\"{state}\", fillcolor=\"{colour}\"];")
-            });
-        let edges = self
-            .edges
-            .iter()
-            .map(|(from, to)| format!("  n{from} -> n{to};"));
-        let head = [
-            "digraph hackbuild {",
-            "  rankdir=LR;",
-            "  node [shape=box, style=filled];",
-        ]
-        .map(str::to_owned);
-        head.into_iter()
-            .chain(nodes)
-            .chain(edges)
-            .chain(["}".into()])
-            .collect()
+        let mut lines = vec![
+            "digraph hackbuild {".to_owned(),
+            "  rankdir=LR;".to_owned(),
+            "  node [shape=box, style=filled];".to_owned(),
+        ];
+        for (index, Shape { label, state }) in self.nodes.iter().enumerate() {
+            let label: Vec<_> = label.iter().map(|line| escape_for_dot(line)).collect();
+            let label = label.join(r"\n");
+            let colour = match COLOURS.iter().find(|(name, _)| name == state) {
+                Some((_, colour)) => colour,
+                None => "",
+            };
+            lines.push(format!(
+                "  n{index} [label=\"{label}\", class=\"{state}\", fillcolor=\"{colour}\"];"
+            ));
+        }
+        for (from, to) in &self.edges {
+            lines.push(format!("  n{from} -> n{to};"));
+        }
+        lines.push("}".to_owned());
+        lines
     }
 
+    /// Returns the lines of a Mermaid flowchart.
     pub fn mermaid(&self) -> Vec<String> {
-        // Mermaid reads HTML and Markdown in a label, so all but the plainest characters go by their number.
-        let plain = |c: char| c.is_alphanumeric() || " /.()".contains(c);
-        let escape = |line: &String| -> String {
-            printable(line)
-                .chars()
-                .map(|c| {
-                    if plain(c) {
-                        c.to_string()
-                    } else {
-                        format!("#{};", u32::from(c))
-                    }
-                })
-                .collect()
-        };
-        let nodes = self
-            .nodes
-            .iter()
-            .enumerate()
-            .map(|(n, Shape { label, state })| {
-                format!(
-                    "  n{n}[\"{}\"]:::{state}",
-                    label.iter().map(escape).collect::<Vec<_>>().join("<br>")
-                )
-            });
-        let edges = self
-            .edges
-            .iter()
-            .map(|(from, to)| format!("  n{from} --> n{to}"));
-        let classes = COLOURS.map(|(state, colour)| format!("  classDef {state} fill:{colour}"));
-        ["flowchart LR".into()]
-            .into_iter()
-            .chain(nodes)
-            .chain(edges)
-            .chain(classes)
-            .collect()
+        let mut lines = vec!["flowchart LR".to_owned()];
+        for (index, Shape { label, state }) in self.nodes.iter().enumerate() {
+            let label: Vec<_> = label.iter().map(|line| escape_for_mermaid(line)).collect();
+            lines.push(format!("  n{index}[\"{}\"]:::{state}", label.join("<br>")));
+        }
+        for (from, to) in &self.edges {
+            lines.push(format!("  n{from} --> n{to}"));
+        }
+        for (state, colour) in COLOURS {
+            lines.push(format!("  classDef {state} fill:{colour}"));
+        }
+        lines
     }
+}
+
+fn escape_for_dot(line: &str) -> String {
+    printable(line)
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('&', "&amp;")
+}
+
+/// Mermaid interprets HTML and Markdown in a label, so all but the plainest characters are written
+/// as numeric entities.
+fn escape_for_mermaid(line: &str) -> String {
+    let mut escaped = String::new();
+    for character in printable(line).chars() {
+        if character.is_alphanumeric() || " /.()".contains(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("#{};", u32::from(character));
+        }
+    }
+    escaped
 }

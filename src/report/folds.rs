@@ -1,5 +1,7 @@
-//! Skips, work that is not begun, and what is said of the model again and again: put together by their reason, so
-//! that they do not bury the other verdicts.
+//! Folds similar verdicts into one line, so that they do not bury the others.
+//!
+//! Three kinds of verdict are folded: skips, tests whose program has not been begun, and repeats of
+//! an error in the model. Verdicts with the same reason share a line.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -8,46 +10,47 @@ use super::{Details, headline, paint};
 use hackbuild_formats::text::printable;
 use hackbuild_project::verdict::{Judgement, Problem, Verdict};
 
-/// How much of a folded line goes to the names of its tests.
+/// How many columns of a folded line may be used for the names of its tests.
 const NAME_COLUMNS: usize = 36;
 
 #[derive(Default)]
 pub struct Folds {
     folds: Vec<Fold>,
-    /// The errors and warnings of the model that have been shown.
-    of_model: HashSet<String>,
+    /// The messages of the model's errors and warnings that have been shown already.
+    shown_about_model: HashSet<String>,
 }
 
+/// The tests that share one reason.
 struct Fold {
-    /// Of its first test.
+    /// The description of the first of these tests.
     judgement: Judgement,
     tests: Vec<String>,
 }
 
 impl Folds {
-    /// Whether a verdict is to be folded. An error in the model is, from its second time on.
+    /// Returns whether a verdict is to be folded. An error in the model is shown in full the first
+    /// time, and folded after that.
     pub fn takes(&mut self, judgement: &Judgement) -> bool {
         if judgement.is_in_model {
-            !self.of_model.insert(judgement.message.clone())
+            !self.shown_about_model.insert(judgement.message.clone())
         } else {
             judgement.fold().is_some()
         }
     }
 
-    /// `judgement` without the warnings of Sail that an earlier one had.
+    /// Returns the description without those of Sail's warnings that an earlier test has shown.
     pub fn without_known_warnings<'a>(&mut self, judgement: &'a Judgement) -> Cow<'a, Judgement> {
         let is_of_sail = |problem: &Problem| !problem.is_error() && problem.file.ends_with(".sail");
         let mut judgement = Cow::Borrowed(judgement);
         if judgement.problems.iter().any(is_of_sail) {
-            judgement
-                .to_mut()
-                .problems
-                .retain(|problem| !is_of_sail(problem) || self.of_model.insert(problem.summary()));
+            judgement.to_mut().problems.retain(|problem| {
+                !is_of_sail(problem) || self.shown_about_model.insert(problem.summary())
+            });
         }
         judgement
     }
 
-    /// For a verdict that it takes.
+    /// Adds a test for which [`Self::takes`] has returned true.
     pub fn add(&mut self, test: &str, judgement: &Judgement) {
         match self
             .folds
@@ -62,12 +65,13 @@ impl Folds {
         }
     }
 
-    /// Whether any line stands for several tests.
+    /// Returns whether any line stands for several tests.
     pub fn hides_tests(&self) -> bool {
         self.folds.iter().any(|fold| fold.tests.len() > 1)
     }
 
-    /// A line for each reason. A test that is alone with its reason is shown in full.
+    /// Returns one line for each reason, with the skips last. If only one test has a reason, that
+    /// test is shown in full.
     pub fn lines(&mut self, details: &Details) -> Vec<String> {
         self.folds.sort_by_cached_key(|fold| {
             (
@@ -99,19 +103,7 @@ impl Fold {
             judgement.verdict,
             &format!("{:7}", judgement.verdict.name()),
         );
-        let mut names: Vec<_> = tests
-            .iter()
-            .map(|test| test.rsplit('/').next().unwrap_or(test))
-            .collect();
-        names.dedup();
-        let mut shown = names.remove(0).to_owned();
-        for name in names {
-            let fits = shown.len() + name.len() < NAME_COLUMNS;
-            shown.extend([", ", if fits { name } else { "..." }]);
-            if !fits {
-                break;
-            }
-        }
+        let shown = short_list(tests);
         let count = if tests.len() == 1 {
             "1 test".into()
         } else {
@@ -125,10 +117,29 @@ impl Fold {
     }
 }
 
+/// Returns the words of the line that a verdict is folded into.
 fn reason(judgement: &Judgement) -> &str {
     if judgement.is_in_model {
         "the same error in the model"
     } else {
         judgement.fold().unwrap_or_default()
     }
+}
+
+/// Lists as many of the tests as fit in [`NAME_COLUMNS`], without their profiles and folders.
+fn short_list(tests: &[String]) -> String {
+    let mut names: Vec<_> = tests
+        .iter()
+        .map(|test| test.rsplit('/').next().unwrap_or(test))
+        .collect();
+    names.dedup();
+    let mut list = names.remove(0).to_owned();
+    for name in names {
+        if list.len() + name.len() >= NAME_COLUMNS {
+            list += ", ...";
+            break;
+        }
+        list.extend([", ", name]);
+    }
+    list
 }

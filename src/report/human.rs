@@ -1,8 +1,10 @@
-//! Lines for people and for editors' problem matchers, under a progress bar if there is a terminal.
+//! Writes the report as lines of text, for people and for editors' problem matchers. On a terminal,
+//! a progress bar stays below the lines.
 
 use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -11,19 +13,22 @@ use hackbuild_formats::text::printable;
 use hackbuild_pipeline::Step;
 use hackbuild_project::verdict::Verdict;
 
+/// The stream that the report goes to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stream {
     Stdout,
-    /// For commands whose standard output is the program's.
+    /// This is for commands that keep standard output for what the program prints.
     Stderr,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
+    /// Each test gets a line.
     Tests,
-    /// For `watch`: a test that passed last round and has not run since is not listed again.
+    /// This is for `watch`. A test that passed in the previous round, and has not had to run again,
+    /// is not listed again.
     News,
-    /// For `assemble`, which tests nothing: what is wrong, and what was written.
+    /// This is for `assemble`, which tests nothing. Only problems and written files are shown.
     Files,
 }
 
@@ -31,7 +36,7 @@ pub struct Human {
     stream: Stream,
     details: Details,
     style: Style,
-    /// Whether nothing is folded.
+    /// Whether every test is listed, rather than folded together with similar tests.
     lists_all: bool,
     round: RoundSoFar,
     rounds: usize,
@@ -42,12 +47,26 @@ struct RoundSoFar {
     expected: usize,
     decided: usize,
     running: Vec<String>,
+    /// The tests whose verdict from the runner has been shown, and is yet to be confirmed.
     provisional: HashSet<String>,
-    /// Two profiles, or a thousand programs on one broken model, often have the very same thing to say.
+    /// Identical details are shown only once. They are common when a test runs on two profiles, or
+    /// when many programs run on one broken model.
     details_shown: HashSet<String>,
     folds: Folds,
-    steps_of: String,
+    /// The test whose steps were listed last. The steps of another test need a new heading.
+    traced_test: String,
     bar: Option<ProgressBar>,
+}
+
+/// The text for one batch of events, divided by where it goes.
+#[derive(Default)]
+struct Texts {
+    /// The report, which goes to the sink's [`Stream`].
+    report: String,
+    /// Notes, warnings and errors, which always go to standard error.
+    aside: String,
+    /// What the program printed, and its steps, which always go to standard output.
+    output: String,
 }
 
 impl Human {
@@ -62,8 +81,13 @@ impl Human {
         }
     }
 
-    /// Adds the lines for `event` to the report, to standard error, or to the program's output.
-    fn render(&mut self, event: &Event, [report, aside, output]: &mut [String; 3]) {
+    /// Adds the lines for `event` to `texts`.
+    fn render(&mut self, event: &Event, texts: &mut Texts) {
+        let Texts {
+            report,
+            aside,
+            output,
+        } = texts;
         match *event {
             Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
                 if self.style == Style::Files => {}
@@ -110,30 +134,35 @@ impl Human {
                 *aside += &lines(&format!("{}: ", paint(Verdict::Skip, "warning")), message)
             }
             Event::Error { message } => *aside += &Self::error(message),
-            Event::Summary(summary) => {
-                self.round.bar.take().inspect(ProgressBar::finish_and_clear);
-                let mut folds = std::mem::take(&mut self.round.folds);
-                folds
-                    .lines(&self.details)
-                    .iter()
-                    .for_each(|line| _ = writeln!(report, "{line}"));
-                *report += if folds.hides_tests() {
-                    "        --verbose lists each test\n"
-                } else {
-                    ""
-                };
-                *report += &last_lines(summary);
-            }
+            Event::Summary(summary) => *report += &self.finish_round(summary),
         }
     }
 
+    /// Removes the progress bar, and returns the folded verdicts and the counts.
+    fn finish_round(&mut self, summary: &Summary) -> String {
+        if let Some(bar) = self.round.bar.take() {
+            bar.finish_and_clear();
+        }
+        let mut folds = std::mem::take(&mut self.round.folds);
+        let mut text = String::new();
+        for line in folds.lines(&self.details) {
+            let _ = writeln!(text, "{line}");
+        }
+        if folds.hides_tests() {
+            text += "        --verbose lists each test\n";
+        }
+        text + &summary_lines(summary)
+    }
+
+    /// Renders an error that belongs to no test.
     pub fn error(message: &str) -> String {
         let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
         lines(&(error_line(first) + "\n"), rest)
     }
 
     fn verdict(&mut self, decided: &Decided) -> String {
-        let (round, judgement) = (&mut self.round, decided.judgement);
+        let round = &mut self.round;
+        let judgement = decided.judgement;
         let confirms = !decided.provisional && round.provisional.remove(decided.test);
         if decided.provisional {
             round.provisional.insert(decided.test.into());
@@ -141,7 +170,7 @@ impl Human {
             round.decided += 1;
             round.running.retain(|test| test != decided.test);
         }
-        let is_old = self.style == Style::News
+        let is_unchanged = self.style == Style::News
             && self.rounds > 1
             && decided.cached
             && !confirms
@@ -149,7 +178,7 @@ impl Human {
         let is_folded =
             round.folds.takes(judgement) && !self.lists_all && self.style != Style::Files;
         if is_folded {
-            if !decided.provisional && (!is_old || judgement.verdict.is_bad()) {
+            if !decided.provisional && (!is_unchanged || judgement.verdict.is_bad()) {
                 round.folds.add(decided.test, judgement);
             }
             return String::new();
@@ -160,15 +189,20 @@ impl Human {
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }
-        if is_old && !judgement.verdict.is_bad() {
+        // An unchanged pass gets no headline, but its warnings still apply.
+        if is_unchanged && !judgement.verdict.is_bad() {
             return details;
         }
-        let remark = match (decided.provisional, confirms, decided.cached) {
-            _ if decided.unconfirmed => " (runner, unconfirmed)",
-            (true, ..) => " (runner)",
-            (_, true, _) => " (driver)",
-            (.., true) => " (cached)",
-            _ => "",
+        let remark = if decided.unconfirmed {
+            " (runner, unconfirmed)"
+        } else if decided.provisional {
+            " (runner)"
+        } else if confirms {
+            " (driver)"
+        } else if decided.cached {
+            " (cached)"
+        } else {
+            ""
         };
         format!(
             "{}\n{details}",
@@ -185,26 +219,22 @@ impl Sink for Human {
         {
             return Ok(());
         }
-        let mut texts = Default::default();
-        events
-            .iter()
-            .for_each(|event| self.render(event, &mut texts));
-        let [report, mut aside, mut output] = texts;
-        *(if self.stream == Stream::Stdout {
-            &mut output
-        } else {
-            &mut aside
-        }) += &report;
+        let mut texts = Texts::default();
+        for event in events {
+            self.render(event, &mut texts);
+        }
+        let mut for_stdout = texts.output;
+        let mut for_stderr = texts.aside;
+        match self.stream {
+            Stream::Stdout => for_stdout += &texts.report,
+            Stream::Stderr => for_stderr += &texts.report,
+        }
         let write = || {
-            // Styles are taken out beforehand where they are not wanted, so that each text is one write.
-            let as_wanted = |text: String, choice| match choice {
-                anstream::ColorChoice::Never => anstream::adapter::strip_str(&text).to_string(),
-                _ => text,
-            };
-            if !aside.is_empty() {
-                io::stderr().write_all(as_wanted(aside, *STDERR_COLOUR).as_bytes())?;
+            if !for_stderr.is_empty() {
+                io::stderr()
+                    .write_all(with_colour_choice(for_stderr, *STDERR_COLOUR).as_bytes())?;
             }
-            io::stdout().write_all(as_wanted(output, *STDOUT_COLOUR).as_bytes())
+            io::stdout().write_all(with_colour_choice(for_stdout, *STDOUT_COLOUR).as_bytes())
         };
         match &self.round.bar {
             Some(bar) => {
@@ -217,10 +247,19 @@ impl Sink for Human {
     }
 }
 
-static STDOUT_COLOUR: std::sync::LazyLock<anstream::ColorChoice> =
-    std::sync::LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()));
-static STDERR_COLOUR: std::sync::LazyLock<anstream::ColorChoice> =
-    std::sync::LazyLock::new(|| anstream::AutoStream::choice(&io::stderr()));
+/// Removes the colours from `text` if its stream does not want them. Doing this beforehand, rather
+/// than in the stream, lets the whole text go out in one write.
+fn with_colour_choice(text: String, choice: anstream::ColorChoice) -> String {
+    match choice {
+        anstream::ColorChoice::Never => anstream::adapter::strip_str(&text).to_string(),
+        _ => text,
+    }
+}
+
+static STDOUT_COLOUR: LazyLock<anstream::ColorChoice> =
+    LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()));
+static STDERR_COLOUR: LazyLock<anstream::ColorChoice> =
+    LazyLock::new(|| anstream::AutoStream::choice(&io::stderr()));
 
 impl RoundSoFar {
     fn start(&mut self, test: &str) {
@@ -240,7 +279,7 @@ impl RoundSoFar {
             d,
             m,
         } = step;
-        let is_first = std::mem::replace(&mut self.steps_of, test.into()) != test;
+        let is_first = std::mem::replace(&mut self.traced_test, test.into()) != test;
         let heading = if is_first {
             "    step     PC       A       D       M    line\n"
         } else {
@@ -253,10 +292,10 @@ impl RoundSoFar {
     }
 }
 
-/// It is drawn only on a terminal.
+/// Returns a progress bar for this many tests. The bar is drawn only on a terminal.
 pub fn progress_bar(tests: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("[{bar:16}] {pos}/{len} {elapsed} {wide_msg}")
-        .expect("a fixed template");
+        .expect("the template is valid");
     let bar = ProgressBar::new(tests as u64).with_style(style.progress_chars("=> "));
     if !bar.is_hidden() {
         bar.enable_steady_tick(std::time::Duration::from_millis(250));
@@ -264,12 +303,17 @@ pub fn progress_bar(tests: usize) -> ProgressBar {
     bar
 }
 
+/// Returns `prefix` and then `text`, with control characters escaped and a newline after each line.
 fn lines(prefix: &str, text: &str) -> String {
-    text.lines()
-        .fold(prefix.to_owned(), |all, line| all + &printable(line) + "\n")
+    let mut all = prefix.to_owned();
+    for line in text.lines() {
+        all += &printable(line);
+        all.push('\n');
+    }
+    all
 }
 
-fn last_lines(summary: &Summary) -> String {
+fn summary_lines(summary: &Summary) -> String {
     let remark = match &summary.sample {
         _ if summary.superseded => "a newer save ended this round\n".into(),
         _ if summary.expected == 0 => {

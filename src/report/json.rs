@@ -1,7 +1,8 @@
-//! `--format json`: one object on each line of standard output.
+//! Writes the report for `--format json`, as one object on each line of standard output.
 
 use std::io::{self, Write};
 
+use hackbuild_formats::text::steers;
 use serde::Serialize;
 
 use super::{Event, Sink};
@@ -9,11 +10,13 @@ use super::{Event, Sink};
 pub struct Json;
 
 impl Json {
+    /// Prints all the values in a single write, so that no other output comes between them.
     pub fn print<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<()> {
         let mut lines = Vec::new();
         for value in values {
             value.serialize(&mut serde_json::Serializer::with_formatter(
-                &mut lines, Inert,
+                &mut lines,
+                TerminalSafe,
             ))?;
             lines.push(b'\n');
         }
@@ -23,6 +26,7 @@ impl Json {
 
 impl Sink for Json {
     fn show(&mut self, events: &[Event]) -> io::Result<()> {
+        // These events only drive the terminal's display, and are not part of the JSON format.
         Self::print(events.iter().filter(|event| {
             !matches!(
                 event,
@@ -32,23 +36,22 @@ impl Sink for Json {
     }
 }
 
-/// Also escapes what JSON allows but a terminal obeys, or a reader takes for the end of a line.
-struct Inert;
+/// A JSON formatter that escapes more than JSON requires. It also escapes the characters that a
+/// terminal would obey, and those that a reader might take for the end of a line.
+struct TerminalSafe;
 
-impl serde_json::ser::Formatter for Inert {
+impl serde_json::ser::Formatter for TerminalSafe {
     fn write_string_fragment<W: ?Sized + Write>(
         &mut self,
         writer: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
-        for piece in fragment.split_inclusive(hackbuild_formats::text::steers) {
-            match piece
-                .char_indices()
-                .next_back()
-                .filter(|&(_, last)| hackbuild_formats::text::steers(last))
-            {
-                Some((at, last)) => write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?,
-                None => writer.write_all(piece.as_bytes())?,
+        for piece in fragment.split_inclusive(steers) {
+            match piece.char_indices().next_back() {
+                Some((at, last)) if steers(last) => {
+                    write!(writer, "{}\\u{:04x}", &piece[..at], u32::from(last))?
+                }
+                _ => writer.write_all(piece.as_bytes())?,
             }
         }
         Ok(())

@@ -1,4 +1,9 @@
-//! One stream of events, shown as terminal text, JSON or JUnit.
+//! Everything that hackbuild says about a round of tests.
+//!
+//! The pipeline gives the result of a test as data. [`describe`] puts that result into words, and
+//! [`Tally`] counts it and sends it on as an [`Event`]. The [`Reporter`] hands each event to every
+//! [`Sink`]: [`Human`] writes text for a terminal, [`Json`] writes JSON lines, and [`Junit`] writes
+//! an XML file.
 
 mod branches;
 mod coverage;
@@ -15,6 +20,8 @@ mod tally;
 
 use std::io;
 
+use parking_lot::Mutex;
+
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use describe::{describe, unlisted_note};
@@ -28,13 +35,12 @@ pub use hackbuild_project::verdict::Judgement as Description;
 pub use human::{Human, Stream, Style, progress_bar};
 pub use json::Json;
 pub use junit::Junit;
-use parking_lot::Mutex;
 pub use summary::{Sample, Summary};
 pub use tally::{Ending, Expected, Tally};
 
 /// Shows events in one form.
 pub trait Sink: Send {
-    /// The events are written out before this returns.
+    /// Shows the events. They have been written out by the time that this returns.
     fn show(&mut self, events: &[Event]) -> io::Result<()>;
 }
 
@@ -52,17 +58,22 @@ impl Reporter {
         }
     }
 
-    /// Returns false once a sink has failed. The others still get everything.
+    /// Returns false if any sink has failed. A sink that fails is dropped, and the other sinks
+    /// still get every event.
     pub fn emit(&self, events: &[Event]) -> bool {
-        self.sinks.lock().retain_mut(|sink| {
-            sink.show(events)
-                .map_err(|error| *self.failure.lock() = Some(error))
-                .is_ok()
-        });
+        self.sinks
+            .lock()
+            .retain_mut(|sink| match sink.show(events) {
+                Ok(()) => true,
+                Err(error) => {
+                    *self.failure.lock() = Some(error);
+                    false
+                }
+            });
         self.failure.lock().is_none()
     }
 
-    /// The error of a sink that failed, such as a closed pipe.
+    /// Returns the error of a sink that has failed, for example because its pipe was closed.
     pub fn check(&self) -> io::Result<()> {
         self.failure.lock().take().map_or(Ok(()), Err)
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use hackbuild_project::verdict::Verdict;
 
-/// The counts of a round. Those of the seven verdicts add up to `expected`.
+/// The counts of a round. The counts of the seven verdicts add up to `expected`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -18,32 +18,40 @@ pub struct Summary {
     pub timeout: usize,
     pub skip: usize,
     pub lost: usize,
+    /// How many verdicts came from the cache.
     pub cached: usize,
-    /// In `watch`, how many verdicts are the runner's because the chain's tools cannot be had.
+    /// In `watch`, how many verdicts come from the runner because the tools of the full build are
+    /// not available.
     pub unconfirmed: usize,
+    /// How many processes were started.
     pub processes: usize,
     /// How many `error` events there were.
     pub faults: usize,
     pub interrupted: bool,
-    /// In `watch`, a newer save ended the round. The tests that it did not reach count as skipped.
+    /// In `watch`, whether a newer save ended the round. The tests that the round did not reach
+    /// count as skipped.
     pub superseded: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sample: Option<Sample>,
 }
 
+/// What a random sample of the tests says about all of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sample {
+    /// How many tests the sample was drawn from.
     pub population: usize,
     pub seed: u64,
-    /// Of the tests that were not skipped, the share that passed, and its 95% Wilson interval.
+    /// The share that passed, among the tests that were not skipped. This is `None` if every test
+    /// was skipped.
     pub rate: Option<f64>,
+    /// The bounds of the 95% Wilson interval around `rate`.
     pub low: f64,
     pub high: f64,
 }
 
 impl Summary {
     pub(super) fn count(&mut self, verdict: Verdict) {
-        *match verdict {
+        let counter = match verdict {
             Verdict::Pass => &mut self.pass,
             Verdict::Fail => &mut self.fail,
             Verdict::Error => &mut self.error,
@@ -51,20 +59,21 @@ impl Summary {
             Verdict::Timeout => &mut self.timeout,
             Verdict::Skip => &mut self.skip,
             _ => &mut self.lost,
-        } += 1;
+        };
+        *counter += 1;
     }
 
+    /// Returns the line of counts, in green if the round succeeded and in red otherwise.
     pub(crate) fn painted(&self) -> String {
-        super::paint(
-            if self.exit_status() == 0 {
-                Verdict::Pass
-            } else {
-                Verdict::Fail
-            },
-            &self.to_string(),
-        )
+        let colour = match self.exit_status() {
+            0 => Verdict::Pass,
+            _ => Verdict::Fail,
+        };
+        super::paint(colour, &self.to_string())
     }
 
+    /// Returns 0 if at least one test passed and all the others were skipped, 130 after an
+    /// interruption, 3 if hackbuild itself could not do its job, and 1 otherwise.
     pub fn exit_status(&self) -> u8 {
         if self.interrupted {
             130
@@ -106,17 +115,22 @@ impl Sample {
     pub(super) fn new(population: usize, seed: u64, passed: usize, judged: usize) -> Self {
         /// The normal quantile for 95%.
         const Z: f64 = 1.959_963_984_540_054;
-        let (passed, judged) = (passed as f64, judged as f64);
-        let rate = (judged > 0.0).then(|| passed / judged);
+        let passed = passed as f64;
+        let judged = judged as f64;
+        let rate = if judged > 0.0 {
+            Some(passed / judged)
+        } else {
+            None
+        };
         let centre = (passed + Z * Z / 2.0) / (judged + Z * Z);
-        let half =
+        let half_width =
             Z * (passed * (1.0 - rate.unwrap_or(0.0)) + Z * Z / 4.0).sqrt() / (judged + Z * Z);
         Self {
             population,
             seed,
             rate,
-            low: (centre - half).max(0.0),
-            high: (centre + half).min(1.0),
+            low: (centre - half_width).max(0.0),
+            high: (centre + half_width).min(1.0),
         }
     }
 }

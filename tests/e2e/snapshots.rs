@@ -1,4 +1,7 @@
-//! What people read, word for word. After a change that is meant, run these with `INSTA_UPDATE=always` and read the diff.
+//! Checks hackbuild's output word for word. After an intended change, run these tests with
+//! `INSTA_UPDATE=always` and read the diff.
+
+mod runs;
 
 mod builds;
 
@@ -17,6 +20,31 @@ fn transcript(project: &Project, command: &str) -> String {
         text += &format!("--- standard error\n{}", run.stderr);
     }
     text + &format!("--- exit status {}\n", run.status)
+}
+
+/// Collects the output of several commands for one snapshot.
+#[derive(Default)]
+struct Snapshot(Vec<String>);
+
+impl Snapshot {
+    /// Runs `command` twice, and adds its text and then its verdicts in JSON. The second run gets
+    /// most results from the cache, so this also checks that they survive being stored.
+    fn add(&mut self, project: &Project, command: &str) {
+        let mut text = transcript(project, command);
+        let arguments: Vec<_> = command.split(' ').collect();
+        for event in project.json(&arguments).of("verdict") {
+            let mut event = event.clone();
+            event.as_object_mut().unwrap().remove("ms");
+            text += &format!("{event}\n");
+        }
+        self.0.push(text);
+    }
+
+    fn check(self, name: &str) {
+        insta::with_settings!({ omit_expression => true }, {
+            assert_snapshot!(name, self.0.join("\n"));
+        });
+    }
 }
 
 const QUICK: &str = "test --quick --profile hack16";

@@ -1,4 +1,5 @@
-//! The count of one round. Each expected test is counted exactly once, whatever becomes of it.
+//! Counts the verdicts of one round. Each expected test is counted exactly once, whatever becomes
+//! of it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,24 +15,28 @@ use hackbuild_toolchain::Progress;
 /// The tests of a round.
 pub struct Expected {
     pub tests: Roster,
+    /// Names the model that the tests run on.
     pub model: String,
-    /// If the tests are a sample, of how many, and with which seed.
+    /// If the tests are a random sample, the number of tests that it was drawn from, and the seed.
     pub sampled: Option<(usize, u64)>,
     pub fail_fast: bool,
 }
 
-/// Why a round ended, which decides what becomes of the tests that have no verdict.
+/// The reason why a round ended. It decides what becomes of the tests that have no verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
     Complete,
     FailedFast,
     Interrupted,
+    /// In `watch`, a newer save has started another round.
     Superseded,
 }
 
+/// The one way by which a round reports anything. It can be shared between threads.
 pub struct Tally {
-    /// Set when the round should stop.
+    /// This is set when the round should stop.
     pub cancel: Cancel,
+    /// How many processes the round has started.
     pub processes: Arc<AtomicUsize>,
     reporter: Arc<Reporter>,
     plan: Expected,
@@ -40,15 +45,17 @@ pub struct Tally {
 
 struct Count {
     summary: Summary,
+    /// Whether each test has been counted, in the order of [`Expected::tests`].
     decided: Vec<bool>,
     ending: Ending,
+    /// Whether the summary has been shown.
     closed: bool,
-    /// Whether the runner's verdicts count, since the chain cannot confirm them.
-    lacks_chain: bool,
+    /// Whether the runner's verdicts count, because the full build cannot confirm them.
+    lacks_full_build: bool,
 }
 
 impl Tally {
-    /// Announces the expected total.
+    /// Starts a round, and announces how many tests it expects.
     pub fn begin(reporter: Arc<Reporter>, plan: Expected) -> Self {
         let tally = Self::new(reporter, plan);
         tally.emit(&[Event::Plan {
@@ -58,7 +65,7 @@ impl Tally {
         tally
     }
 
-    /// For work that gives no verdict.
+    /// Returns a tally with no tests, for work that gives no verdict.
     pub fn uncounted(reporter: Arc<Reporter>) -> Self {
         Self::new(
             reporter,
@@ -83,7 +90,7 @@ impl Tally {
             decided,
             ending: Ending::Complete,
             closed: false,
-            lacks_chain: false,
+            lacks_full_build: false,
         });
         Self {
             cancel: Cancel::default(),
@@ -98,7 +105,7 @@ impl Tally {
         self.count.lock().closed
     }
 
-    /// Nothing is shown after the summary.
+    /// Shows the events, unless the summary has already been shown.
     pub fn emit(&self, events: &[Event]) {
         let mut count = self.count.lock();
         self.show(&mut count, events);
@@ -111,15 +118,18 @@ impl Tally {
         self.show(&mut count, &[Event::Error { message }]);
     }
 
-    /// From now on the runner's verdicts count, as unconfirmed.
+    /// Notes that the full build is not available. From now on the runner's verdicts count, and are
+    /// marked as unconfirmed.
     pub fn do_without_chain(&self, why: &str) {
         let mut count = self.count.lock();
-        count.lacks_chain = true;
+        count.lacks_full_build = true;
         let message = &format!("the runner's verdicts stay unconfirmed, as with `--quick`: {why}");
         self.show(&mut count, &[Event::Warning { message }]);
     }
 
-    /// Reports a verdict on test number `test`. It counts if it is the first from the engine in the plan.
+    /// Reports a verdict on the test at index `test`. The first verdict from the engine that the
+    /// plan names is counted. An earlier verdict from the other engine is shown as provisional, and
+    /// any later verdict is ignored.
     pub fn decide(
         &self,
         test: usize,
@@ -133,8 +143,8 @@ impl Tally {
         if count.decided[test] {
             return;
         }
-        let provisional = engine != *counting_engine && !count.lacks_chain;
-        let unconfirmed = engine != *counting_engine && count.lacks_chain;
+        let provisional = engine != *counting_engine && !count.lacks_full_build;
+        let unconfirmed = engine != *counting_engine && count.lacks_full_build;
         let ms = took.as_micros() as f64 / 1000.0;
         let decided = Decided {
             test: name,
@@ -163,7 +173,8 @@ impl Tally {
         self.stop_with(&mut self.count.lock(), ending);
     }
 
-    /// Accounts for the tests that have no verdict, and gives the summary. Only the first call shows anything.
+    /// Accounts for the tests that have no verdict, and returns the summary. Only the first call
+    /// shows anything.
     pub fn close(&self) -> Summary {
         let mut count = self.count.lock();
         if count.closed {
@@ -191,8 +202,11 @@ impl Tally {
                     ms: 0.0,
                     mark: None,
                 };
-                // The next round judges these at once, so their skips would be noise.
-                events.extend((ending != Ending::Superseded).then_some(Event::Verdict(decided)));
+                // After a newer save, the next round judges these tests at once, so showing them as
+                // skipped would only be noise.
+                if ending != Ending::Superseded {
+                    events.push(Event::Verdict(decided));
+                }
             }
         }
         let summary = &mut count.summary;
@@ -213,12 +227,13 @@ impl Tally {
 
     fn show(&self, count: &mut Count, events: &[Event]) {
         if !count.closed && !self.reporter.emit(events) {
-            // Nobody is listening.
+            // A sink has failed, usually because its reader has gone, so further work is wasted.
             self.stop_with(count, Ending::Interrupted);
         }
     }
 
     fn stop_with(&self, count: &mut Count, ending: Ending) {
+        // A failure under `--fail-fast` must not hide an earlier interruption or a newer save.
         if ending != Ending::FailedFast || count.ending == Ending::Complete {
             count.ending = ending;
         }

@@ -1,4 +1,4 @@
-//! The count, with no test behind it.
+//! Tests of the count, using made-up verdicts.
 
 use std::io;
 
@@ -22,7 +22,7 @@ impl Sink for Recorder {
 }
 
 impl Recorder {
-    /// Each event's verdict, or else its kind.
+    /// Returns the verdict of each event that has one, and the kind of each other event.
     fn story(&self) -> Vec<String> {
         self.0
             .lock()
