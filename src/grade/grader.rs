@@ -55,11 +55,11 @@ impl Grader {
                 let position = self.positions[decided.test];
                 let judgement = &self.marks.record(position, decided.judgement);
                 let test = self.marks.test_at(position);
-                let mark = Some(&self.marks.mark_at(position));
+                let annotation = Some(&self.marks.verdict_annotation(position));
                 let event = [Event::Verdict(Decided {
                     test,
                     judgement,
-                    mark,
+                    annotation,
                     ..decided
                 })];
                 self.sinks
@@ -77,10 +77,10 @@ impl Grader {
                 ..
             } if let Some(&position) = self.positions.get(test) => {
                 let test = self.marks.test_at(position);
-                let student = Some(self.marks.mark_at(position).student);
+                let annotation = Some(&self.marks.node_annotation(position));
                 let event = [Event::Node {
                     test,
-                    student,
+                    annotation,
                     stage,
                     status,
                     key,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::class::Class;
 use super::hand_in::HandIn;
 use super::refusal::Reason;
-use crate::report::{Details, Mark};
-use hackbuild_project::verdict::{Judgement, Reason as ErrorCause, Verdict};
+use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
+use hackbuild_project::verdict::Verdict;
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
 const REPORT_LINES: usize = 60;
@@ -87,7 +87,7 @@ const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
 
 /// Returns the line in which a student's tool said that it lacks a package. The package may be
 /// installed on the student's machine, so the failure is no evidence against the student's work.
-fn missing_package(judgement: &Judgement) -> Option<&String> {
+fn missing_package(judgement: &DescribedResult) -> Option<&String> {
     let mut lines = judgement.notes.iter().chain([&judgement.message]);
     lines.find(|line| {
         MISSING_PACKAGE_MESSAGES
@@ -182,7 +182,7 @@ impl<'a> Row<'a> {
 impl Column {
     /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason
     /// why the hand-in supplied no program, if it supplied none.
-    fn reason_for(&self, judgement: &Judgement, refusal: Option<Reason>) -> Option<Reason> {
+    fn reason_for(&self, judgement: &DescribedResult, refusal: Option<Reason>) -> Option<Reason> {
         if judgement.verdict != Verdict::Error {
             return None;
         }
@@ -206,7 +206,7 @@ impl Column {
     /// full points needs evidence that the student's work is at fault.
     fn points_for(
         &self,
-        judgement: &Judgement,
+        judgement: &DescribedResult,
         reason: Option<Reason>,
         is_in_doubt: bool,
     ) -> Option<f64> {
@@ -268,7 +268,11 @@ impl Marks {
 
     /// Records the mark for the test at `position`. Returns the judgement as reports may show it,
     /// which quotes no file other than the student's own.
-    pub(super) fn record(&mut self, position: usize, judgement: &Judgement) -> Judgement {
+    pub(super) fn record(
+        &mut self,
+        position: usize,
+        judgement: &DescribedResult,
+    ) -> DescribedResult {
         let (hand_in, column) = self.at(position);
         let is_own = |file: &str| hand_in.owns(file, &column.file);
         let mut findings = hand_in.findings(&column.file);
@@ -281,7 +285,7 @@ impl Marks {
                 line.trim()
             ));
         }
-        let mut judgement = Judgement {
+        let mut judgement = DescribedResult {
             repeat: None,
             ..judgement.clone()
         };
@@ -319,19 +323,41 @@ impl Marks {
         &self.at(position).1.id
     }
 
-    pub(super) fn mark_at(&self, position: usize) -> Mark<'_> {
-        let (hand_in, column) = self.at(position);
-        let cell = &self.cells[position];
-        Mark {
-            student: &hand_in.student.name,
-            id: hand_in.student.id.as_deref(),
-            late: hand_in.student.is_late(),
-            status: cell.status().name(),
-            points: cell.points,
-            out_of: column.points,
-            reason: cell.reason.map(Reason::name),
-            words: cell.words,
+    /// Returns what the events of a test's nodes say in addition: whose test it is.
+    pub(super) fn node_annotation(&self, position: usize) -> Annotation<'_> {
+        let name = self.at(position).0.student.name.as_str();
+        Annotation {
+            group: name,
+            fields: vec![("student", name.into())],
+            ..Annotation::default()
         }
+    }
+
+    /// Returns what the event of a test's verdict says in addition: the student and the mark.
+    pub(super) fn verdict_annotation(&self, position: usize) -> Annotation<'_> {
+        let (hand_in, column) = self.at(position);
+        let student = &hand_in.student;
+        let cell = &self.cells[position];
+        let mut annotation = self.node_annotation(position);
+        annotation.needs_review = cell.points.is_none();
+
+        let fields = &mut annotation.fields;
+        fields.extend(student.id.as_deref().map(|id| ("id", id.into())));
+        fields.push(("late", student.is_late().into()));
+        fields.push(("status", cell.status().name().into()));
+        fields.extend(cell.points.map(|points| ("points", points.into())));
+        fields.push(("out_of", column.points.into()));
+        fields.extend(cell.reason.map(|reason| ("reason", reason.name().into())));
+        fields.extend(cell.words.map(|words| ("words", words.into())));
+
+        // The status is final in the student's last verdict, which overrides the earlier ones.
+        let properties = &mut annotation.group_properties;
+        properties.extend(student.id.clone().map(|id| ("id", id)));
+        properties.push(("late", student.is_late().to_string()));
+        if let Some(row) = self.rows().nth(position / self.columns.len()) {
+            properties.push(("status", row.status().name().into()));
+        }
+        annotation
     }
 
     pub(super) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
@@ -397,7 +423,7 @@ mod tests {
 
     #[test]
     fn a_fault_that_is_not_the_students_earns_no_number() {
-        let points = |judgement: &Judgement, has_frontend| {
+        let points = |judgement: &DescribedResult, has_frontend| {
             let (id, name, file) = Default::default();
             Column {
                 id,
@@ -411,20 +437,26 @@ mod tests {
         };
         for has_frontend in [false, true] {
             assert_eq!(
-                points(&Judgement::new(Verdict::Lost, ""), has_frontend),
+                points(&DescribedResult::new(Verdict::Lost, ""), has_frontend),
                 None
             );
             assert_eq!(
-                points(&Judgement::new(Verdict::Skip, ""), has_frontend),
+                points(&DescribedResult::new(Verdict::Skip, ""), has_frontend),
                 None
             );
-            let in_model = Judgement {
+            let in_model = DescribedResult {
                 is_in_model: true,
-                ..Judgement::new(Verdict::Error, "")
+                ..DescribedResult::new(Verdict::Error, "")
             };
             assert_eq!(points(&in_model, has_frontend), None);
         }
-        assert_eq!(points(&Judgement::new(Verdict::Crash, ""), false), None);
-        assert_eq!(points(&Judgement::new(Verdict::Crash, ""), true), Some(0.0));
+        assert_eq!(
+            points(&DescribedResult::new(Verdict::Crash, ""), false),
+            None
+        );
+        assert_eq!(
+            points(&DescribedResult::new(Verdict::Crash, ""), true),
+            Some(0.0)
+        );
     }
 }

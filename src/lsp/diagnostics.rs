@@ -14,13 +14,13 @@ use hackbuild_engine::digest::Blob;
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{asm, image, script};
-use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::verdict::{Problem, Verdict};
 use hackbuild_project::{CONFIG_FILE, Config, Overlay, Reader};
 
 use super::Server;
 use super::document::Document;
 use super::workspace::Workspace;
-use crate::report::Details;
+use crate::report::{DescribedResult, Details};
 
 /// An error in `hackbuild.toml` marks its whole line. The line's text is not at hand, so the mark
 /// is given this width, and the client shortens it to the line's length.
@@ -180,7 +180,7 @@ impl Server {
         &self,
         workspace: &Workspace,
         id: &str,
-        judgement: &Judgement,
+        judgement: &DescribedResult,
         path: &Path,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();

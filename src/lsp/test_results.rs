@@ -8,19 +8,19 @@ use hackbuild_formats::asm;
 use hackbuild_formats::asm::syntax::{Effect, Form};
 use hackbuild_pipeline::Coverage;
 use hackbuild_project::Test;
-use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::verdict::Verdict;
 
 use super::Server;
 use super::document::Document;
 use super::protocol::{CoverageParams, FileCoverage, LineCoverage, TestItem};
 use super::requests::Reply;
 use super::workspace::Workspace;
-use crate::report::Details;
+use crate::report::{DescribedResult, Details};
 
 impl Server {
     /// Returns the tests that are written in the file at `path` or that run it, with their
     /// verdicts. A test without a verdict on the current text is left out.
-    pub(super) fn tests_of(&self, path: &Path) -> Vec<(&Test, &Judgement)> {
+    pub(super) fn tests_of(&self, path: &Path) -> Vec<(&Test, &DescribedResult)> {
         let Some((workspace, plan)) = self.current_plan() else {
             return Vec::new();
         };

@@ -12,12 +12,12 @@ use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_project::verdict::{Engine, Judgement};
+use hackbuild_project::verdict::Engine;
 use hackbuild_project::{CONFIG_FILE, Selection, Test, root_of};
 
 use super::protocol::Status;
 use crate::plan::{Assertions, Options, Plan};
-use crate::report::{Event, Reporter, Sink, Summary};
+use crate::report::{DescribedResult, Event, Reporter, Sink, Summary};
 use crate::session::{EventLoop, Message, Mode, Session, Settings};
 
 pub enum WorkspaceEvent {
@@ -26,7 +26,7 @@ pub enum WorkspaceEvent {
     VerdictsOutdated(Vec<String>),
     Verdict {
         test: String,
-        judgement: Box<Judgement>,
+        judgement: Box<DescribedResult>,
     },
     RoundFinished(Summary),
     /// hackbuild itself had a problem during a round.
@@ -69,7 +69,7 @@ pub struct Workspace {
     /// The plan of the latest round, or `None` if the project has not been loaded.
     pub plan: Option<Plan>,
     /// The verdicts by test id. They may be about an older text until [`Self::has_caught_up`].
-    pub verdicts: BTreeMap<String, Judgement>,
+    pub verdicts: BTreeMap<String, DescribedResult>,
     /// Runs single tests again for hovers and coverage. The rounds have a session of their own,
     /// because a round cancels all the work of its session when it is stopped or the tools change.
     pub replay_session: Arc<Session>,
@@ -228,7 +228,7 @@ impl Workspace {
         }
     }
 
-    fn set_verdict(&mut self, test: String, judgement: Judgement) {
+    fn set_verdict(&mut self, test: String, judgement: DescribedResult) {
         if self.verdicts.get(&test) == Some(&judgement) {
             return;
         }
@@ -251,7 +251,7 @@ impl Workspace {
     }
 
     /// Records a change to the diagnostics of every file in which this verdict may be shown.
-    fn mark_files_changed(&mut self, test: &str, judgement: &Judgement) {
+    fn mark_files_changed(&mut self, test: &str, judgement: &DescribedResult) {
         for problem in &judgement.problems {
             if let Some(path) = self.file(&problem.file) {
                 self.changed_files.insert(path);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use hackbuild_pipeline::publish::BUILD;
 pub use hackbuild_pipeline::{Assertions, Goal, Options};
 use hackbuild_pipeline::{PlannedTest, Planner};
-use hackbuild_project::verdict::{Engine, Roster};
+use hackbuild_project::verdict::{Engine, TestList};
 use hackbuild_project::{BUILT_IN, Kind, Snapshot, Test};
 
 use self::loader::ProjectLoader;
@@ -24,7 +24,7 @@ use self::whole::Whole;
 pub struct Plan {
     pub snapshot: Snapshot,
     pub options: Options,
-    pub roster: Roster,
+    pub roster: TestList,
     pub planner: Arc<Planner>,
     loader: Arc<dyn TestLoader>,
     /// Every test, already planned, if this plan is to be compared with another plan.

@@ -9,10 +9,11 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
+use super::{DescribedResult, Repeat};
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::text::{printable, visible};
 use hackbuild_project::CONFIG_FILE;
-use hackbuild_project::verdict::{Judgement, Problem, Repeat, Verdict};
+use hackbuild_project::verdict::{Problem, Verdict};
 
 /// The width of the column for line numbers.
 const MARGIN: usize = 8;
@@ -44,21 +45,21 @@ fn style_of(verdict: Verdict) -> Style {
 
 /// Returns the line that names a test and its verdict. The line also has the message, unless the
 /// `details` that will follow it start with that message.
-pub fn headline(test: &str, remark: &str, judgement: &Judgement, details: &str) -> String {
+pub fn headline(test: &str, remark: &str, described: &DescribedResult, details: &str) -> String {
     let line = format!(
         "{} {}{remark}",
         paint(
-            judgement.verdict,
-            &format!("{:7}", judgement.verdict.name())
+            described.verdict,
+            &format!("{:7}", described.verdict.name())
         ),
         printable(test)
     );
     let is_stated_below =
-        !details.is_empty() && judgement.problems.first().is_some_and(Problem::is_error);
-    if is_stated_below || judgement.message.is_empty() {
+        !details.is_empty() && described.problems.first().is_some_and(Problem::is_error);
+    if is_stated_below || described.message.is_empty() {
         line
     } else {
-        format!("{line}: {}", printable(judgement.in_brief()))
+        format!("{line}: {}", printable(described.in_brief()))
     }
 }
 
@@ -88,43 +89,42 @@ impl Details {
     }
 
     /// Renders the problems and then the notes, with colours. Every line ends with a newline.
-    pub fn of(&self, judgement: &Judgement) -> String {
+    pub fn of(&self, described: &DescribedResult) -> String {
         let mut text = String::new();
-        for problem in &judgement.problems {
+        for problem in &described.problems {
             text += &self.problem(problem);
         }
-        for note in self.notes(judgement) {
+        for note in self.notes(described) {
             let _ = writeln!(text, "  {}", printable(&note));
         }
         text
     }
 
     /// Renders the problems and the notes without colours.
-    pub fn plain(&self, judgement: &Judgement) -> String {
-        anstream::adapter::strip_str(&self.of(judgement)).to_string()
+    pub fn plain(&self, described: &DescribedResult) -> String {
+        anstream::adapter::strip_str(&self.of(described)).to_string()
     }
 
     /// Renders the details without colours, for a reader who does not see the headline. They are
     /// preceded by the message, unless their first problem states it.
-    pub fn whole(&self, judgement: &Judgement) -> String {
-        let is_stated_below = judgement.message.is_empty()
-            || judgement.problems.first().is_some_and(Problem::is_error);
+    pub fn whole(&self, described: &DescribedResult) -> String {
+        let is_stated_below = described.message.is_empty()
+            || described.problems.first().is_some_and(Problem::is_error);
         if is_stated_below {
-            self.plain(judgement)
+            self.plain(described)
         } else {
             format!(
                 "{}\n{}",
-                printable(&judgement.message),
-                self.plain(judgement)
+                printable(&described.message),
+                self.plain(described)
             )
         }
     }
 
     /// Returns the notes, followed by the command that repeats a case's failing input.
-    pub fn notes(&self, judgement: &Judgement) -> Vec<String> {
-        let mut notes = judgement.notes.clone();
-        notes.extend(judgement.remarks.iter().cloned());
-        if let Some(repeat) = &judgement.repeat {
+    pub fn notes(&self, described: &DescribedResult) -> Vec<String> {
+        let mut notes = described.notes.clone();
+        if let Some(repeat) = &described.repeat {
             notes.push(format!("to run this input: {}", self.command(repeat)));
         }
         notes

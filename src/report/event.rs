@@ -1,33 +1,35 @@
-//! What happens during a build. Serialised, these are the lines of `--format json`.
+//! The events of a round. When they are serialized, they are the lines of `--format json`.
 
 use serde::{Serialize, Serializer};
 
-use super::{Details, Gaps, Summary};
+use super::{DescribedResult, Details, Gaps, Summary, WriteRecord};
 use hackbuild_engine::graph::{Key, Status};
-use hackbuild_formats::diagnostic::{Diagnostic, Fix, Severity};
+use hackbuild_formats::diagnostic::{Fix, Severity};
 use hackbuild_formats::record::State;
 use hackbuild_pipeline::Step;
-use hackbuild_project::verdict::{Engine, Judgement, Problem, Verdict, Write};
+use hackbuild_project::verdict::{Engine, Problem, Verdict};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event<'a> {
+    /// A round has begun.
     Plan {
         expected: usize,
         model: &'a str,
     },
-    /// In `watch`, a save has outdated the last verdicts of these tests.
+    /// In `watch`, a save has made the last verdicts of these tests out of date.
     Stale {
         tests: &'a [String],
     },
-    /// A test has work to do.
+    /// A test was not in the cache, and its work has begun.
     Started {
         test: &'a str,
     },
+    /// A node of a test's graph has finished.
     Node {
         test: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        student: Option<&'a str>,
+        #[serde(flatten)]
+        annotation: Option<&'a Annotation<'a>>,
         stage: &'a str,
         status: Status,
         key: Key,
@@ -38,15 +40,16 @@ pub enum Event<'a> {
         test: &'a str,
         path: &'a str,
     },
-    /// `assemble` has put an image there. JSON has no such line.
+    /// The `assemble` command has written an image. This event is left out of JSON.
     Wrote {
         path: &'a str,
     },
-    /// What the executable printed, under `run`.
+    /// What the executable printed. Only the `run` command sends this.
     Output {
         test: &'a str,
         text: &'a str,
     },
+    /// One step of a run, for `--trace-steps`.
     Step {
         test: &'a str,
         #[serde(flatten)]
@@ -67,111 +70,104 @@ pub enum Event<'a> {
     Summary(&'a Summary),
 }
 
+/// The verdict on one test.
 #[derive(Clone, Copy, Serialize)]
 pub struct Decided<'a> {
     pub test: &'a str,
-    #[serde(flatten, serialize_with = "flat")]
-    pub judgement: &'a Judgement,
+    #[serde(flatten, serialize_with = "serialize_result")]
+    pub judgement: &'a DescribedResult,
     pub engine: Engine,
     pub cached: bool,
-    /// In `watch`, a verdict of the runner that the chain has yet to confirm. It is not counted.
+    /// In `watch`, whether this is a verdict of the runner that the full build has yet to confirm.
+    /// Such a verdict is not counted.
     pub provisional: bool,
-    /// In `watch`, a verdict of the runner that is counted because the chain's tools cannot be had.
+    /// In `watch`, whether this is a verdict of the runner that is counted because the tools of the
+    /// full build are not available.
     pub unconfirmed: bool,
+    /// How long the test's nodes took, in milliseconds.
     pub ms: f64,
     #[serde(flatten)]
-    pub mark: Option<&'a Mark<'a>>,
+    pub annotation: Option<&'a Annotation<'a>>,
 }
 
-/// What `grade` adds to a verdict.
+/// What a command adds to an event when it runs the same tests for several groups. Such a command
+/// has a sink of its own, which annotates the events and passes them on.
+#[derive(Default)]
+pub struct Annotation<'a> {
+    /// The name of the group. In JUnit, each group is a suite.
+    pub group: &'a str,
+    /// The properties of the group's suite. A later event overrides the values of an earlier one.
+    pub group_properties: Vec<(&'static str, String)>,
+    /// Further fields of the event's JSON line, in order.
+    pub fields: Vec<(&'static str, serde_json::Value)>,
+    /// Whether a person must look at this test before its verdict can be relied on.
+    pub needs_review: bool,
+}
+
+impl Serialize for Annotation<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.fields.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+/// The fields that a result contributes to a `verdict` line.
 #[derive(Serialize)]
-pub struct Mark<'a> {
-    pub student: &'a str,
+struct JsonResult<'a> {
+    verdict: Verdict,
+    message: &'a str,
+    problems: Vec<JsonProblem<'a>>,
+    notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<&'a str>,
-    pub late: bool,
-    /// `graded`, `missing` or `review`.
-    pub status: &'static str,
-    /// `None` if the test needs review.
+    state: &'a Option<State>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub points: Option<f64>,
-    pub out_of: f64,
+    steps: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub words: Option<usize>,
+    writes: &'a Option<Vec<WriteRecord>>,
 }
 
-fn flat<S: Serializer>(judgement: &&Judgement, serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Placed<'a> {
-        file: &'a str,
-        severity: Severity,
-        line: u32,
-        column: u32,
-        width: u32,
-        message: &'a str,
-        hint: &'a Option<String>,
-        source_line: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        fix: &'a Option<Fix>,
-    }
-    #[derive(Serialize)]
-    struct Fields<'a> {
-        verdict: Verdict,
-        message: &'a str,
-        problems: Vec<Placed<'a>>,
-        notes: Vec<String>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        state: &'a Option<State>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        steps: &'a Option<u64>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        writes: &'a Option<Vec<Write>>,
-    }
-    fn placed(Problem { file, diagnostic }: &Problem) -> Placed<'_> {
-        let Diagnostic {
-            severity,
-            line,
-            column,
-            width,
-            ref message,
-            ref hint,
-            ref source_line,
-            ref fix,
-            ..
-        } = *diagnostic;
-        Placed {
-            file,
-            severity,
-            line,
-            column,
-            width,
-            message,
-            hint,
-            source_line,
-            fix,
+#[derive(Serialize)]
+struct JsonProblem<'a> {
+    file: &'a str,
+    severity: Severity,
+    line: u32,
+    column: u32,
+    width: u32,
+    message: &'a str,
+    hint: &'a Option<String>,
+    source_line: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: &'a Option<Fix>,
+}
+
+impl<'a> JsonProblem<'a> {
+    fn new(problem: &'a Problem) -> Self {
+        let diagnostic = &problem.diagnostic;
+        Self {
+            file: &problem.file,
+            severity: diagnostic.severity,
+            line: diagnostic.line,
+            column: diagnostic.column,
+            width: diagnostic.width,
+            message: &diagnostic.message,
+            hint: &diagnostic.hint,
+            source_line: &diagnostic.source_line,
+            fix: &diagnostic.fix,
         }
     }
-    let Judgement {
-        verdict,
-        message,
-        problems,
-        state,
-        steps,
-        writes,
-        ..
-    } = judgement;
-    let notes = Details::default().notes(judgement);
-    let problems = problems.iter().map(placed).collect();
-    Fields {
-        verdict: *verdict,
-        message,
-        problems,
-        notes,
-        state,
-        steps,
-        writes,
-    }
-    .serialize(serializer)
+}
+
+fn serialize_result<S: Serializer>(
+    described: &&DescribedResult,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let result = JsonResult {
+        verdict: described.verdict,
+        message: &described.message,
+        problems: described.problems.iter().map(JsonProblem::new).collect(),
+        notes: Details::default().notes(described),
+        state: &described.state,
+        steps: described.steps,
+        writes: &described.writes,
+    };
+    result.serialize(serializer)
 }

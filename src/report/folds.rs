@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Details, headline, paint};
+use super::{DescribedResult, Details, headline, paint};
 use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::{Judgement, Problem, Verdict};
+use hackbuild_project::verdict::{Problem, Verdict};
 
 /// How many columns of a folded line may be used for the names of its tests.
 const NAME_COLUMNS: usize = 36;
@@ -23,43 +23,46 @@ pub struct Folds {
 /// The tests that share one reason.
 struct Fold {
     /// The description of the first of these tests.
-    judgement: Judgement,
+    described: DescribedResult,
     tests: Vec<String>,
 }
 
 impl Folds {
     /// Returns whether a verdict is to be folded. An error in the model is shown in full the first
     /// time, and folded after that.
-    pub fn takes(&mut self, judgement: &Judgement) -> bool {
-        if judgement.is_in_model {
-            !self.shown_about_model.insert(judgement.message.clone())
+    pub fn takes(&mut self, described: &DescribedResult) -> bool {
+        if described.is_in_model {
+            !self.shown_about_model.insert(described.message.clone())
         } else {
-            judgement.fold().is_some()
+            described.fold().is_some()
         }
     }
 
     /// Returns the description without those of Sail's warnings that an earlier test has shown.
-    pub fn without_known_warnings<'a>(&mut self, judgement: &'a Judgement) -> Cow<'a, Judgement> {
+    pub fn without_known_warnings<'a>(
+        &mut self,
+        described: &'a DescribedResult,
+    ) -> Cow<'a, DescribedResult> {
         let is_of_sail = |problem: &Problem| !problem.is_error() && problem.file.ends_with(".sail");
-        let mut judgement = Cow::Borrowed(judgement);
-        if judgement.problems.iter().any(is_of_sail) {
-            judgement.to_mut().problems.retain(|problem| {
+        let mut described = Cow::Borrowed(described);
+        if described.problems.iter().any(is_of_sail) {
+            described.to_mut().problems.retain(|problem| {
                 !is_of_sail(problem) || self.shown_about_model.insert(problem.summary())
             });
         }
-        judgement
+        described
     }
 
     /// Adds a test for which [`Self::takes`] has returned true.
-    pub fn add(&mut self, test: &str, judgement: &Judgement) {
+    pub fn add(&mut self, test: &str, described: &DescribedResult) {
         match self
             .folds
             .iter_mut()
-            .find(|fold| reason(&fold.judgement) == reason(judgement))
+            .find(|fold| reason(&fold.described) == reason(described))
         {
             Some(fold) => fold.tests.push(test.into()),
             None => self.folds.push(Fold {
-                judgement: judgement.clone(),
+                described: described.clone(),
                 tests: vec![test.into()],
             }),
         }
@@ -75,8 +78,8 @@ impl Folds {
     pub fn lines(&mut self, details: &Details) -> Vec<String> {
         self.folds.sort_by_cached_key(|fold| {
             (
-                fold.judgement.verdict == Verdict::Skip,
-                fold.judgement.fold().map(str::to_owned),
+                fold.described.verdict == Verdict::Skip,
+                fold.described.fold().map(str::to_owned),
             )
         });
         self.folds
@@ -88,20 +91,20 @@ impl Folds {
 
 impl Fold {
     fn lines(&mut self, details: &Details) -> Vec<String> {
-        let Self { judgement, tests } = self;
+        let Self { described, tests } = self;
         if let [test] = &tests[..]
-            && !judgement.is_in_model
+            && !described.is_in_model
         {
-            let details = details.of(judgement);
-            return [headline(test, "", judgement, &details)]
+            let details = details.of(described);
+            return [headline(test, "", described, &details)]
                 .into_iter()
                 .chain(details.lines().map(str::to_owned))
                 .collect();
         }
         tests.sort();
         let verdict = paint(
-            judgement.verdict,
-            &format!("{:7}", judgement.verdict.name()),
+            described.verdict,
+            &format!("{:7}", described.verdict.name()),
         );
         let shown = short_list(tests);
         let count = if tests.len() == 1 {
@@ -111,18 +114,18 @@ impl Fold {
         };
         vec![format!(
             "{verdict} {count}: {} ({})",
-            printable(reason(judgement)),
+            printable(reason(described)),
             printable(&shown)
         )]
     }
 }
 
 /// Returns the words of the line that a verdict is folded into.
-fn reason(judgement: &Judgement) -> &str {
-    if judgement.is_in_model {
+fn reason(described: &DescribedResult) -> &str {
+    if described.is_in_model {
         "the same error in the model"
     } else {
-        judgement.fold().unwrap_or_default()
+        described.fold().unwrap_or_default()
     }
 }
 

@@ -91,10 +91,11 @@ impl Human {
         match *event {
             Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
                 if self.style == Style::Files => {}
-            Event::Verdict(Decided { judgement, .. })
-                if self.style == Style::Files && !judgement.problems.is_empty() =>
-            {
-                *report += &self.details.of(judgement);
+            Event::Verdict(Decided {
+                judgement: described,
+                ..
+            }) if self.style == Style::Files && !described.problems.is_empty() => {
+                *report += &self.details.of(described);
             }
             Event::Verdict(decided)
                 if self.style == Style::Files && decided.judgement.verdict == Verdict::Pass => {}
@@ -162,7 +163,7 @@ impl Human {
 
     fn verdict(&mut self, decided: &Decided) -> String {
         let round = &mut self.round;
-        let judgement = decided.judgement;
+        let described = decided.judgement;
         let confirms = !decided.provisional && round.provisional.remove(decided.test);
         if decided.provisional {
             round.provisional.insert(decided.test.into());
@@ -176,21 +177,21 @@ impl Human {
             && !confirms
             && !decided.provisional;
         let is_folded =
-            round.folds.takes(judgement) && !self.lists_all && self.style != Style::Files;
+            round.folds.takes(described) && !self.lists_all && self.style != Style::Files;
         if is_folded {
-            if !decided.provisional && (!is_unchanged || judgement.verdict.is_bad()) {
-                round.folds.add(decided.test, judgement);
+            if !decided.provisional && (!is_unchanged || described.verdict.is_bad()) {
+                round.folds.add(decided.test, described);
             }
             return String::new();
         }
         let mut details = self
             .details
-            .of(&round.folds.without_known_warnings(judgement));
+            .of(&round.folds.without_known_warnings(described));
         if !details.is_empty() && !round.details_shown.insert(details.clone()) {
             details.clear();
         }
         // An unchanged pass gets no headline, but its warnings still apply.
-        if is_unchanged && !judgement.verdict.is_bad() {
+        if is_unchanged && !described.verdict.is_bad() {
             return details;
         }
         let remark = if decided.unconfirmed {
@@ -206,7 +207,7 @@ impl Human {
         };
         format!(
             "{}\n{details}",
-            headline(decided.test, remark, judgement, &details)
+            headline(decided.test, remark, described, &details)
         )
     }
 }

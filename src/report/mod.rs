@@ -8,6 +8,7 @@
 mod branches;
 mod coverage;
 mod describe;
+mod described_result;
 mod details;
 mod drawing;
 mod event;
@@ -25,13 +26,11 @@ use parking_lot::Mutex;
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use describe::{describe, unlisted_note};
-// TEMPORARY ALIAS
+pub use described_result::{DescribedResult, ErrorCause, Repeat, WriteRecord};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
-pub use event::{Decided, Event, Mark};
+pub use event::{Annotation, Decided, Event};
 pub use folds::Folds;
-#[allow(unused_imports)]
-pub use hackbuild_project::verdict::Judgement as Description;
 pub use human::{Human, Stream, Style, progress_bar};
 pub use json::Json;
 pub use junit::Junit;

@@ -10,13 +10,12 @@ use anyhow::Context;
 use hackbuild_engine::graph::CacheMode;
 use hackbuild_pipeline::exec::Conversation;
 use hackbuild_pipeline::{FinishedTest, Handle, Launch};
-use hackbuild_project::verdict::Judgement;
 
 use super::Session;
 use super::state::ToolsNeeded;
 use super::workers::{RoundContext, Workers, result_of, with_cause};
 use crate::plan::Plan;
-use crate::report::{Tally, describe};
+use crate::report::{DescribedResult, Tally, describe};
 
 impl Session {
     /// Returns the runner's verdict on the test at `position`, and the output of each node that
@@ -26,7 +25,7 @@ impl Session {
         plan: &Plan,
         position: usize,
         plan_replays: impl FnOnce(&FinishedTest) -> Vec<Handle<T>>,
-    ) -> anyhow::Result<(Judgement, Vec<Arc<T>>)> {
+    ) -> anyhow::Result<(DescribedResult, Vec<Arc<T>>)> {
         let activity = self.begin_activity();
         let tally = Tally::uncounted(self.reporter.clone()).into();
         let mut context =
@@ -78,7 +77,7 @@ impl Session {
         &self,
         plan: &Plan,
         position: usize,
-    ) -> anyhow::Result<(Judgement, Option<Launch>)> {
+    ) -> anyhow::Result<(DescribedResult, Option<Launch>)> {
         let (verdict, mut launches) =
             self.replay(plan, position, |test| vec![plan.planner.launch(test)])?;
         Ok((verdict, launches.pop().map(Arc::unwrap_or_clone)))

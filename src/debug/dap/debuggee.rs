@@ -7,7 +7,6 @@ use hackbuild_formats::asm;
 use hackbuild_formats::profile::MEMORY_WORDS;
 use hackbuild_formats::runner_input::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS};
 use hackbuild_pipeline::Launch;
-use hackbuild_project::verdict::Judgement;
 
 use super::protocol::{
     Breakpoint, Granularity, LineNumbering, ResponseBody, SetBreakpointsArguments,
@@ -15,6 +14,7 @@ use super::protocol::{
 };
 use crate::debug::machine::Machine;
 use crate::plan::Plan;
+use crate::report::DescribedResult;
 use crate::session::Session;
 
 /// The number of steps that the program runs before the adapter checks for a `pause` request.
@@ -39,7 +39,7 @@ struct PlacedBreakpoint {
 pub struct Debuggee<'a> {
     pub machine: Machine<'a>,
     /// The verdict of the test, from the run that was made at launch.
-    pub judgement: Judgement,
+    pub judgement: DescribedResult,
     /// The direction in which the program is running, or `None` while it is paused.
     running: Option<Direction>,
     /// The step at which the test fails, if it does.
@@ -53,7 +53,7 @@ impl<'a> Debuggee<'a> {
     pub fn start(
         session: &'a Session,
         launch: Launch,
-        judgement: Judgement,
+        judgement: DescribedResult,
         plan: &Plan,
     ) -> io::Result<Self> {
         let failing_step = if judgement.verdict.is_bad() {

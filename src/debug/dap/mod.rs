@@ -16,7 +16,7 @@ use std::sync::mpsc::TryRecvError;
 
 use anyhow::{Context, bail};
 use hackbuild_pipeline::Launch;
-use hackbuild_project::verdict::{Engine, Judgement};
+use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Purpose, Selection, Snapshot};
 
 use self::debuggee::{Debuggee, Direction};
@@ -26,7 +26,7 @@ use self::protocol::{
 };
 use self::transport::MessageWriter;
 use crate::plan::{Assertions, Options, Plan, plan};
-use crate::report::Details;
+use crate::report::{DescribedResult, Details};
 use crate::session::Session;
 
 /// The protocol needs a thread to attach its events to, and the Hack CPU is the only thread.
@@ -58,7 +58,7 @@ struct Adapter<'a> {
 struct ChosenTest {
     /// The test's index in the plan.
     position: usize,
-    judgement: Judgement,
+    judgement: DescribedResult,
     /// This is `None` if no program ran, for example because it did not assemble.
     launch: Option<Launch>,
 }

@@ -3,12 +3,13 @@
 use std::io::{Cursor, Write};
 use std::path::Path;
 
-use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{MemoryFileSystem, Origin, Reader, TestSpec, Usage};
 
 use crate::grade::marks::Marks;
 use crate::grade::refusal::Reason;
 use crate::grade::{Class, Download};
+use crate::report::DescribedResult;
 
 const SCRIPT: &str = "load Mult.asm, compare-to Mult.cmp, output-list D%D1.1.1; ticktock; output;";
 
@@ -143,8 +144,8 @@ fn a_doubt_turns_a_failure_into_review_and_leaves_a_pass_alone() {
     let mut marks = Marks::new(&class);
     let mut points = |student, verdict| {
         load(&class, student);
-        marks.record(student, &Judgement::new(verdict, ""));
-        marks.mark_at(student).points
+        marks.record(student, &DescribedResult::new(verdict, ""));
+        marks.rows().nth(student).unwrap().cells[0].points
     };
     assert_eq!(points(0, Verdict::Fail), Some(0.0));
     assert_eq!(points(1, Verdict::Fail), None);
@@ -156,7 +157,7 @@ fn the_reason_of_a_refusal_reaches_the_mark() {
     let class = read(&with_hand_ins(&[("a/work.rar", "Rar!")]), "class", None).unwrap();
     load(&class, 0);
     let mut marks = Marks::new(&class);
-    marks.record(0, &Judgement::new(Verdict::Error, ""));
+    marks.record(0, &DescribedResult::new(Verdict::Error, ""));
     let cell = &marks.rows().next().unwrap().cells[0];
     assert_eq!((cell.reason, cell.points), (Some(Reason::Unreadable), None));
 }

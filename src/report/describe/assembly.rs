@@ -2,19 +2,20 @@
 
 use hackbuild_formats::diagnostic::DiagnosticKind;
 use hackbuild_pipeline::result::{AssemblyError, Location, Requirement};
-use hackbuild_project::verdict::{NotBegun, Problem, Reason, Verdict};
+use hackbuild_project::verdict::{NotBegun, Problem, Verdict};
 
-use super::{Judgement, frontend};
+use super::{DescribedResult, frontend};
+use crate::report::ErrorCause;
 
-pub(super) fn error(error: &AssemblyError) -> Judgement {
+pub(super) fn error(error: &AssemblyError) -> DescribedResult {
     match error {
         AssemblyError::Rejected { errors, provenance } => {
-            let mut judgement = Judgement::error(errors.clone());
-            judgement.notes = frontend::provenance(provenance);
+            let mut described = DescribedResult::error(errors.clone());
+            described.notes = frontend::provenance(provenance);
             if errors[0].diagnostic.kind() == DiagnosticKind::NotStandard {
-                judgement.reason = Some(Reason::NotStandard);
+                described.reason = Some(ErrorCause::NotStandard);
             }
-            judgement
+            described
         }
         AssemblyError::Incomplete {
             missing,
@@ -26,20 +27,20 @@ pub(super) fn error(error: &AssemblyError) -> Judgement {
                 problems.push(unmet_requirement(*requirement, first_line));
             }
             problems.extend_from_slice(warnings);
-            Judgement::error(problems)
+            DescribedResult::error(problems)
         }
         AssemblyError::InvalidSet { argument, error } => {
             let hint = error.hint.as_deref().unwrap_or_default();
-            Judgement::new(
+            DescribedResult::new(
                 Verdict::Error,
                 &format!("--set {argument}: {}\n{hint}", error.message),
             )
         }
         AssemblyError::NoInstructions { program, loaded_at } => {
             let problem = loaded_at.error(format!("{program} has no instructions"));
-            let mut judgement = Judgement::error(vec![problem]);
-            judgement.not_begun = Some(NotBegun::Empty);
-            judgement
+            let mut described = DescribedResult::error(vec![problem]);
+            described.not_begun = Some(NotBegun::Empty);
+            described
         }
     }
 }
@@ -55,8 +56,8 @@ fn unmet_requirement(requirement: Requirement, location: &Location) -> Problem {
     }
 }
 
-pub(super) fn denied_warnings(warnings: &[Problem]) -> Judgement {
-    let mut judgement = Judgement::error(warnings.to_vec());
-    judgement.message += " (--deny-warnings)";
-    judgement
+pub(super) fn denied_warnings(warnings: &[Problem]) -> DescribedResult {
+    let mut described = DescribedResult::error(warnings.to_vec());
+    described.message += " (--deny-warnings)";
+    described
 }

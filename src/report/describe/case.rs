@@ -4,14 +4,15 @@ use hackbuild_formats::manifest::Op;
 use hackbuild_pipeline::result::{
     BadEnding, CaseFailure, CaseFault, EndingReason, FailedCheck, InputSample, RunCounts,
 };
-use hackbuild_project::verdict::{Problem, Repeat};
+use hackbuild_project::verdict::Problem;
 
-use super::{Judgement, cause, machine};
+use super::{DescribedResult, cause, machine};
+use crate::report::Repeat;
 
 /// How many inputs a message names.
 const NAMED_INPUTS: usize = 8;
 
-pub(super) fn failure(failure: &CaseFailure, sample: Option<&InputSample>) -> Judgement {
+pub(super) fn failure(failure: &CaseFailure, sample: Option<&InputSample>) -> DescribedResult {
     let cause = failure.cause.as_ref();
     let ending = cause.and_then(|cause| cause.ending.as_ref());
     let mut problems = Vec::new();
@@ -36,12 +37,12 @@ pub(super) fn failure(failure: &CaseFailure, sample: Option<&InputSample>) -> Ju
     }
     notes.extend(cause::memory_notes(cause));
 
-    Judgement {
+    DescribedResult {
         notes,
         check,
         writes: cause::last_writes(cause),
         repeat: Some(repeat(failure)),
-        ..Judgement::failure(problems)
+        ..DescribedResult::failure(problems)
     }
 }
 

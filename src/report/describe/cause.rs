@@ -4,9 +4,10 @@
 //! then adds nothing.
 
 use hackbuild_pipeline::result::{Cause, CellHistory, CellValue, Site, Write};
-use hackbuild_project::verdict::{Problem, Write as WriteRecord};
+use hackbuild_project::verdict::Problem;
 
 use super::machine;
+use crate::report::WriteRecord;
 
 /// Lists of variables are wrapped at this width, so that they fit a terminal.
 const LIST_COLUMNS: usize = 76;

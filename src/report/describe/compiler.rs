@@ -3,7 +3,7 @@
 use hackbuild_pipeline::result::{CompilerError, SailError};
 use hackbuild_project::verdict::Verdict;
 
-use super::Judgement;
+use super::DescribedResult;
 use super::tool_output::with_output;
 
 const REQUIRED_INTERFACE: &str = "\
@@ -17,7 +17,7 @@ and with no name that starts `driver_` or `runner_`";
 const LATE_TYPE_HINT: &str = "define an operand's type before `$include \"core.sail\"`, and put \
                               `$include <flow.sail>` before that type";
 
-pub(super) fn error(error: &CompilerError) -> Judgement {
+pub(super) fn error(error: &CompilerError) -> DescribedResult {
     let text = match error {
         CompilerError::Sail(error) => return sail_error(error),
         CompilerError::InvalidC(output) => with_output("the model's C does not compile", output),
@@ -28,12 +28,12 @@ pub(super) fn error(error: &CompilerError) -> Judgement {
             "the program's name clashes with the model's header `{header}`; rename one of them"
         ),
     };
-    Judgement::new(Verdict::Error, &text)
+    DescribedResult::new(Verdict::Error, &text)
 }
 
-fn sail_error(error: &SailError) -> Judgement {
-    let mut judgement = match error {
-        SailError::MissingFile(path) => Judgement::new(
+fn sail_error(error: &SailError) -> DescribedResult {
+    let mut described = match error {
+        SailError::MissingFile(path) => DescribedResult::new(
             Verdict::Error,
             &format!("there is no {path}, which Sail was told to read"),
         ),
@@ -41,15 +41,15 @@ fn sail_error(error: &SailError) -> Judgement {
             let problem = location
                 .error("this enum is defined before Sail's library, so Sail finds no `==` for it")
                 .hint("put `$include <flow.sail>` before it");
-            Judgement::error(vec![problem])
+            DescribedResult::error(vec![problem])
         }
-        SailError::Unlocated(output) => Judgement::new(
+        SailError::Unlocated(output) => DescribedResult::new(
             Verdict::Error,
             &with_output("Sail refuses the model or the test", output),
         ),
         SailError::IncompatibleModel { profile, cause } => {
             let interface = REQUIRED_INTERFACE.replace("PROFILE", profile);
-            Judgement::new(
+            DescribedResult::new(
                 Verdict::Error,
                 &format!("the model does not offer what hackbuild needs: {cause}\n{interface}"),
             )
@@ -60,16 +60,16 @@ fn sail_error(error: &SailError) -> Judgement {
             has_late_operand_type,
             ..
         } => {
-            let mut judgement = Judgement::error(problems.clone());
-            judgement.notes = explanation.clone();
-            for problem in &mut judgement.problems {
+            let mut described = DescribedResult::error(problems.clone());
+            described.notes = explanation.clone();
+            for problem in &mut described.problems {
                 if *has_late_operand_type && problem.is_error() {
                     problem.diagnostic.hint = Some(LATE_TYPE_HINT.into());
                 }
             }
-            judgement
+            described
         }
     };
-    judgement.is_in_model = error.is_in_model();
-    judgement
+    described.is_in_model = error.is_in_model();
+    described
 }

@@ -3,16 +3,16 @@
 use hackbuild_pipeline::result::ConformanceFailure;
 use hackbuild_project::verdict::Verdict;
 
-use super::Judgement;
+use super::DescribedResult;
 use super::tool_output::with_output;
 
-pub(super) fn failure(failure: &ConformanceFailure) -> Judgement {
+pub(super) fn failure(failure: &ConformanceFailure) -> DescribedResult {
     let text = with_output(&failure.runtime_message, &failure.output);
-    let unlocated = Judgement::new(Verdict::Fail, &text);
+    let unlocated = DescribedResult::new(Verdict::Fail, &text);
     if failure.places.is_empty() {
         return unlocated;
     }
-    let mut judgement = Judgement::failure(failure.places.clone());
-    judgement.notes = unlocated.notes;
-    judgement
+    let mut described = DescribedResult::failure(failure.places.clone());
+    described.notes = unlocated.notes;
+    described
 }

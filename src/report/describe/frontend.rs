@@ -5,10 +5,11 @@ use hackbuild_pipeline::result::{
     FailedRun, FrontendError, FrontendErrorKind, Provenance, RunSymptom, StartError,
 };
 use hackbuild_project::CONFIG_FILE;
-use hackbuild_project::verdict::{Reason, Verdict};
+use hackbuild_project::verdict::Verdict;
 
-use super::Judgement;
+use super::DescribedResult;
 use super::tool_output::with_output;
+use crate::report::ErrorCause;
 
 /// The greatest number of files that one note lists.
 const MAX_LISTED_FILES: usize = 8;
@@ -32,14 +33,14 @@ pub(super) fn provenance(provenance: &Provenance) -> Vec<String> {
     notes
 }
 
-pub(super) fn error(error: &FrontendError) -> Judgement {
+pub(super) fn error(error: &FrontendError) -> DescribedResult {
     let name = &error.frontend;
     match &error.kind {
-        FrontendErrorKind::UnreadableInputs(cause) => Judgement::new(
+        FrontendErrorKind::UnreadableInputs(cause) => DescribedResult::new(
             Verdict::Error,
             &format!("the `inputs` of [frontend.{name}] in {CONFIG_FILE}: {cause}"),
         ),
-        FrontendErrorKind::NameClash { own_file, source } => Judgement::new(
+        FrontendErrorKind::NameClash { own_file, source } => DescribedResult::new(
             Verdict::Error,
             &format!("[frontend.{name}] has a file `{own_file}`, where `{source}` must go"),
         ),
@@ -47,7 +48,7 @@ pub(super) fn error(error: &FrontendError) -> Judgement {
         FrontendErrorKind::Failed(run) => failed_run(name, run),
         FrontendErrorKind::ResultTooLarge(result) => {
             let limit = SOURCE_BYTES >> 20;
-            Judgement::new(
+            DescribedResult::new(
                 Verdict::Error,
                 &format!("[frontend.{name}] made a {result} larger than the limit of {limit} MiB"),
             )
@@ -55,7 +56,7 @@ pub(super) fn error(error: &FrontendError) -> Judgement {
     }
 }
 
-fn cannot_start(name: &str, program: &str, reason: &StartError) -> Judgement {
+fn cannot_start(name: &str, program: &str, reason: &StartError) -> DescribedResult {
     let cause = match reason {
         StartError::LookupFailed(cause) => cause,
         StartError::NotInstalled | StartError::NoSuchFile => {
@@ -69,25 +70,25 @@ fn cannot_start(name: &str, program: &str, reason: &StartError) -> Judgement {
         }
     };
     let message = format!("[frontend.{name}] cannot start `{program}`: {cause}");
-    let mut judgement = Judgement::new(Verdict::Error, &message);
+    let mut described = DescribedResult::new(Verdict::Error, &message);
     if let StartError::LookupFailed(_) | StartError::NotInstalled = reason {
-        judgement.reason = Some(Reason::NotInstalled);
+        described.reason = Some(ErrorCause::NotInstalled);
     }
-    judgement
+    described
 }
 
-fn failed_run(name: &str, run: &FailedRun) -> Judgement {
+fn failed_run(name: &str, run: &FailedRun) -> DescribedResult {
     let headline = symptom_in_words(name, &run.symptom);
-    let mut judgement = Judgement::new(Verdict::Error, &with_output(&headline, &run.output));
+    let mut described = DescribedResult::new(Verdict::Error, &with_output(&headline, &run.output));
     if let Some(error) = &run.error {
         // The tool's own error becomes the message, and the headline introduces the tool's output.
-        let mut notes = judgement.notes;
+        let mut notes = described.notes;
         notes.insert(0, format!("{headline}:"));
-        judgement = Judgement::error(vec![error.clone()]);
-        judgement.notes = notes;
+        described = DescribedResult::error(vec![error.clone()]);
+        described.notes = notes;
     }
 
-    let notes = &mut judgement.notes;
+    let notes = &mut described.notes;
     if run.may_lack_input {
         notes.push(format!(
             "it can read only its sources and the `inputs` of [frontend.{name}]; if it lacks a \
@@ -102,7 +103,7 @@ fn failed_run(name: &str, run: &FailedRun) -> Judgement {
     {
         notes.push("it did write a result; if that is whole, it must exit with status 0".into());
     }
-    judgement
+    described
 }
 
 fn symptom_in_words(name: &str, symptom: &RunSymptom) -> String {

@@ -2,35 +2,35 @@
 
 use hackbuild_project::{LoadError, NotBegun, SkipReason};
 
-use super::{Judgement, Verdict};
+use super::{DescribedResult, Verdict};
 
-pub(super) fn error(error: &LoadError) -> Judgement {
+pub(super) fn error(error: &LoadError) -> DescribedResult {
     match error {
         LoadError::Skipped(reason) => skip(reason),
-        LoadError::Invalid(problems) => Judgement::error(problems.clone()),
-        LoadError::MissingProgram(problem) => Judgement {
+        LoadError::Invalid(problems) => DescribedResult::error(problems.clone()),
+        LoadError::MissingProgram(problem) => DescribedResult {
             not_begun: Some(NotBegun::Missing),
-            ..Judgement::error(vec![(**problem).clone()])
+            ..DescribedResult::error(vec![(**problem).clone()])
         },
-        LoadError::Unreadable(why) => Judgement::new(Verdict::Error, why),
+        LoadError::Unreadable(why) => DescribedResult::new(Verdict::Error, why),
         LoadError::NotSupplied {
             message,
             notes,
             not_begun,
-        } => Judgement {
+        } => DescribedResult {
             message: message.clone(),
             notes: notes.clone(),
             not_begun: *not_begun,
-            ..Judgement::new(Verdict::Error, "")
+            ..DescribedResult::new(Verdict::Error, "")
         },
     }
 }
 
-pub(super) fn skip(reason: &SkipReason) -> Judgement {
+pub(super) fn skip(reason: &SkipReason) -> DescribedResult {
     let text = match reason {
         SkipReason::OtherProfiles(names) => &format!("it runs on {} only", names.join(", ")),
         SkipReason::UnsupportedScript(why) => why.as_str(),
         SkipReason::NothingToAssemble => "it has no instructions to assemble",
     };
-    Judgement::new(Verdict::Skip, text)
+    DescribedResult::new(Verdict::Skip, text)
 }

@@ -18,11 +18,12 @@ mod tool_output;
 
 pub use self::frontend::unlisted_note;
 
+use super::DescribedResult;
 use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, TestResult};
-use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::verdict::Verdict;
 
 /// Returns the words in which every kind of report shows `result`.
-pub fn describe(result: &TestResult) -> Judgement {
+pub fn describe(result: &TestResult) -> DescribedResult {
     let facts = result.facts();
     let mut described = match result {
         TestResult::Passed(_) => describe_pass(facts),
@@ -47,14 +48,14 @@ pub fn describe(result: &TestResult) -> Judgement {
     described
 }
 
-fn describe_pass(facts: &Facts) -> Judgement {
+fn describe_pass(facts: &Facts) -> DescribedResult {
     match &facts.sample {
-        Some(sample) => Judgement::new(Verdict::Pass, &case::sample(sample)),
-        None => Judgement::new(Verdict::Pass, ""),
+        Some(sample) => DescribedResult::new(Verdict::Pass, &case::sample(sample)),
+        None => DescribedResult::new(Verdict::Pass, ""),
     }
 }
 
-fn describe_failure(failure: &Failure, facts: &Facts) -> Judgement {
+fn describe_failure(failure: &Failure, facts: &Facts) -> DescribedResult {
     match failure {
         Failure::Program(failure) => program::failure(failure),
         Failure::Case(failure) => case::failure(failure, facts.sample.as_ref()),
@@ -65,16 +66,16 @@ fn describe_failure(failure: &Failure, facts: &Facts) -> Judgement {
     }
 }
 
-fn describe_error(error: &TestError, facts: &Facts) -> Judgement {
+fn describe_error(error: &TestError, facts: &Facts) -> DescribedResult {
     match error {
-        TestError::Source(problems) => Judgement::error(problems.clone()),
+        TestError::Source(problems) => DescribedResult::error(problems.clone()),
         TestError::Load(error) => load::error(error),
-        TestError::UnreadableModel(why) => Judgement {
+        TestError::UnreadableModel(why) => DescribedResult {
             is_in_model: true,
-            ..Judgement::new(Verdict::Error, &format!("in the model, {why}"))
+            ..DescribedResult::new(Verdict::Error, &format!("in the model, {why}"))
         },
         TestError::ChangedWhileRead(path) => {
-            Judgement::new(Verdict::Error, &format!("{path} changed while it was read"))
+            DescribedResult::new(Verdict::Error, &format!("{path} changed while it was read"))
         }
         TestError::Case(failure) => case::failure(failure, facts.sample.as_ref()),
         TestError::Script(error) => script::error(error),
@@ -86,30 +87,30 @@ fn describe_error(error: &TestError, facts: &Facts) -> Judgement {
     }
 }
 
-fn describe_skip(reason: &SkipReason) -> Judgement {
+fn describe_skip(reason: &SkipReason) -> DescribedResult {
     let text = match reason {
         SkipReason::Untrusted => "it runs the project's own code, and the project is not trusted",
         SkipReason::ComparesNothing => "it compares nothing: no line follows `compare-to`",
         SkipReason::Load(reason) => return load::skip(reason),
     };
-    Judgement::new(Verdict::Skip, text)
+    DescribedResult::new(Verdict::Skip, text)
 }
 
-fn describe_abort(abort: &Abort, verdict: Verdict) -> Judgement {
+fn describe_abort(abort: &Abort, verdict: Verdict) -> DescribedResult {
     match abort {
         Abort::Timeout(text) | Abort::Crash(text) | Abort::Broken(text) => {
-            Judgement::new(verdict, text)
+            DescribedResult::new(verdict, text)
         }
         Abort::ModelStopped(failure) => model_failure::abort(failure),
-        Abort::SolverGaveUp => Judgement::new(
+        Abort::SolverGaveUp => DescribedResult::new(
             verdict,
             "the solver gave up, with neither a proof nor a counterexample",
         ),
         Abort::EnginesDisagree { runner, driver } => {
             let headline = "a fault in hackbuild: the runner and the driver disagree";
-            Judgement {
+            DescribedResult {
                 notes: vec![engine_line("runner", runner), engine_line("driver", driver)],
-                ..Judgement::new(verdict, headline)
+                ..DescribedResult::new(verdict, headline)
             }
         }
     }

@@ -3,9 +3,9 @@
 use hackbuild_pipeline::result::{ModelFailure, ModelStop};
 use hackbuild_project::verdict::Verdict;
 
-use super::{Judgement, machine};
+use super::{DescribedResult, machine};
 
-pub(super) fn abort(failure: &ModelFailure) -> Judgement {
+pub(super) fn abort(failure: &ModelFailure) -> DescribedResult {
     let mut problems = Vec::new();
     let mut notes = Vec::new();
     let mut at_instruction = "the model stopped in this instruction".to_owned();
@@ -29,9 +29,9 @@ pub(super) fn abort(failure: &ModelFailure) -> Judgement {
         notes.extend(machine::last_lines(&instruction.last_lines));
         notes.extend(machine::registers(&instruction.registers));
     }
-    Judgement {
+    DescribedResult {
         problems,
         notes,
-        ..Judgement::new(Verdict::Crash, &format!("the model stopped: {reason}"))
+        ..DescribedResult::new(Verdict::Crash, &format!("the model stopped: {reason}"))
     }
 }

@@ -5,9 +5,9 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::verdict::Problem;
 
-use super::{Judgement, cause, machine};
+use super::{DescribedResult, cause, machine};
 
-pub(super) fn failure(failure: &ProgramFailure) -> Judgement {
+pub(super) fn failure(failure: &ProgramFailure) -> DescribedResult {
     let cause = failure.cause.as_ref();
     let mut notes = cause::history_notes(cause);
     let problems = match &failure.fault {
@@ -20,10 +20,10 @@ pub(super) fn failure(failure: &ProgramFailure) -> Judgement {
     notes.extend(machine::registers(&failure.registers));
     notes.extend(cause::memory_notes(cause));
 
-    let mut described = Judgement {
+    let mut described = DescribedResult {
         notes,
         writes: cause::last_writes(cause),
-        ..Judgement::failure(problems)
+        ..DescribedResult::failure(problems)
     };
     if let Some(message) = &failure.driver_message {
         described.message = message.clone();

@@ -6,29 +6,29 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::verdict::Verdict;
 
-use super::Judgement;
+use super::DescribedResult;
 use super::tool_output::with_output;
 
-pub(super) fn failure(failure: &ProofFailure) -> Judgement {
+pub(super) fn failure(failure: &ProofFailure) -> DescribedResult {
     let mut message = format!("`{}` is false", failure.property);
     let inputs = assignments(&failure.inputs);
     if !inputs.is_empty() {
         message += &format!(" for {inputs}");
     }
-    let mut judgement = match &failure.location {
-        Some(location) => Judgement::failure(vec![location.error(message)]),
-        None => Judgement::new(Verdict::Fail, &message),
+    let mut described = match &failure.location {
+        Some(location) => DescribedResult::failure(vec![location.error(message)]),
+        None => DescribedResult::new(Verdict::Fail, &message),
     };
-    judgement.notes.extend(failure.runtime_failure.clone());
+    described.notes.extend(failure.runtime_failure.clone());
     if failure.is_failed_assertion {
         let note = "a failed `assert` makes a property false; write a precondition as \
                     `if … then … else true`";
-        judgement.notes.push(note.into());
+        described.notes.push(note.into());
     }
-    judgement
+    described
 }
 
-pub(super) fn error(undecided: &ProofError) -> Judgement {
+pub(super) fn error(undecided: &ProofError) -> DescribedResult {
     let reason = reason_in_words(&undecided.reason);
     let message = format!("`{}` is undecided: {reason}", undecided.property);
     let hint = match &undecided.reason {
@@ -38,10 +38,12 @@ pub(super) fn error(undecided: &ProofError) -> Judgement {
         }
         UndecidedReason::NotCompiled | UndecidedReason::NoAnswer(_) => None,
     };
-    let mut judgement = match (&undecided.location, hint) {
-        (Some(location), Some(hint)) => Judgement::error(vec![location.error(message).hint(hint)]),
-        (None, Some(hint)) => Judgement::new(Verdict::Error, &format!("{message}\n{hint}")),
-        (_, None) => Judgement::new(Verdict::Error, &message),
+    let mut described = match (&undecided.location, hint) {
+        (Some(location), Some(hint)) => {
+            DescribedResult::error(vec![location.error(message).hint(hint)])
+        }
+        (None, Some(hint)) => DescribedResult::new(Verdict::Error, &format!("{message}\n{hint}")),
+        (_, None) => DescribedResult::new(Verdict::Error, &message),
     };
     if let UndecidedReason::Unconfirmed {
         suggested: Some(inputs),
@@ -49,12 +51,12 @@ pub(super) fn error(undecided: &ProofError) -> Judgement {
     } = &undecided.reason
     {
         let note = format!("the solver suggested {}", assignments(inputs));
-        judgement.notes.push(note);
+        described.notes.push(note);
     }
     if let Some(errors) = &undecided.replay_errors {
-        judgement.notes.push(errors.lines.join("\n").trim().into());
+        described.notes.push(errors.lines.join("\n").trim().into());
     }
-    judgement
+    described
 }
 
 fn reason_in_words(reason: &UndecidedReason) -> String {

@@ -9,13 +9,13 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::verdict::Problem;
 
-use super::{Judgement, cause, machine};
+use super::{DescribedResult, cause, machine};
 
 /// The table of a wrong row has one line for each column, up to this many. If the row has more
 /// columns, the table shows only those that differ.
 const TABLE_LINES: usize = 12;
 
-pub(super) fn failure(failure: &ScriptFailure) -> Judgement {
+pub(super) fn failure(failure: &ScriptFailure) -> DescribedResult {
     let cause = failure.cause.as_ref();
     let mut problems = Vec::new();
     let mut notes = cause::history_notes(cause);
@@ -48,15 +48,15 @@ pub(super) fn failure(failure: &ScriptFailure) -> Judgement {
     {
         first.diagnostic.hint = Some(missing_ticks_hint(ticks));
     }
-    Judgement {
+    DescribedResult {
         notes,
         check,
         writes: cause::last_writes(cause),
-        ..Judgement::failure(problems)
+        ..DescribedResult::failure(problems)
     }
 }
 
-pub(super) fn error(error: &ScriptError) -> Judgement {
+pub(super) fn error(error: &ScriptError) -> DescribedResult {
     let over_limit = |limit: String| format!("the script's output is over the limit of {limit}");
     let problem = match error {
         ScriptError::NoOutputList(command) => command
@@ -69,7 +69,7 @@ pub(super) fn error(error: &ScriptError) -> Judgement {
             command.error(over_limit(format!("{SCRIPT_OUTPUT_VALUES} values")))
         }
     };
-    Judgement::error(vec![problem])
+    DescribedResult::error(vec![problem])
 }
 
 fn wrong_line_problem(wrong: &WrongOutputLine) -> Problem {

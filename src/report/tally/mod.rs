@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::{Decided, Event, Reporter, Sample, Summary};
+use super::{Decided, DescribedResult, Event, Reporter, Sample, Summary};
 use hackbuild_engine::graph::Cancel;
-use hackbuild_project::verdict::{Engine, Judgement, Roster, Verdict};
+use hackbuild_project::verdict::{Engine, TestList, Verdict};
 use hackbuild_toolchain::Progress;
 
 /// The tests of a round.
 pub struct Expected {
-    pub tests: Roster,
+    pub tests: TestList,
     /// Names the model that the tests run on.
     pub model: String,
     /// If the tests are a random sample, the number of tests that it was drawn from, and the seed.
@@ -133,7 +133,7 @@ impl Tally {
     pub fn decide(
         &self,
         test: usize,
-        judgement: &Judgement,
+        judgement: &DescribedResult,
         engine: Engine,
         cached: bool,
         took: Duration,
@@ -154,7 +154,7 @@ impl Tally {
             provisional,
             unconfirmed,
             ms,
-            mark: None,
+            annotation: None,
         };
         self.show(&mut count, &[Event::Verdict(decided)]);
         if !provisional {
@@ -182,10 +182,10 @@ impl Tally {
         }
         let ending = count.ending;
         let judgement = &match ending {
-            Ending::Complete => Judgement::new(Verdict::Lost, "no verdict came"),
-            Ending::FailedFast => Judgement::new(Verdict::Skip, "not finished: --fail-fast"),
+            Ending::Complete => DescribedResult::new(Verdict::Lost, "no verdict came"),
+            Ending::FailedFast => DescribedResult::new(Verdict::Skip, "not finished: --fail-fast"),
             Ending::Interrupted | Ending::Superseded => {
-                Judgement::new(Verdict::Skip, "not finished: interrupted")
+                DescribedResult::new(Verdict::Skip, "not finished: interrupted")
             }
         };
         let mut events = Vec::new();
@@ -200,7 +200,7 @@ impl Tally {
                     provisional: false,
                     unconfirmed: false,
                     ms: 0.0,
-                    mark: None,
+                    annotation: None,
                 };
                 // After a newer save, the next round judges these tests at once, so showing them as
                 // skipped would only be noise.

@@ -63,7 +63,7 @@ fn begin(plan: Expected, verdicts: &[Verdict]) -> (Tally, Recorder) {
 fn decide(tally: &Tally, test: usize, verdict: Verdict, engine: Engine) {
     tally.decide(
         test,
-        &Judgement::new(verdict, ""),
+        &DescribedResult::new(verdict, ""),
         engine,
         test == 0,
         Duration::from_micros(1500),

@@ -140,8 +140,7 @@ impl Round<'_> {
         is_cached: bool,
         elapsed: Duration,
     ) {
-        let mut description = describe(result);
-        description.remarks = remarks_of(test);
+        let description = describe(result);
         self.tally
             .decide(position, &description, engine, is_cached, elapsed);
         if self.session.settings.mode.is_continuous() {
@@ -153,14 +152,4 @@ impl Round<'_> {
 
 fn time_taken(trace: &Trace) -> Duration {
     trace.nodes.iter().map(|node| node.elapsed).sum()
-}
-
-/// Returns the remarks on how the test's program was chosen. No key covers them, so they are not
-/// recorded.
-fn remarks_of(test: &PlannedTest) -> Vec<String> {
-    let programs = test.spec.iter().flat_map(|spec| spec.programs());
-    let remarks = programs
-        .map(|program| &program.remarks)
-        .find(|remarks| !remarks.is_empty());
-    remarks.cloned().unwrap_or_default()
 }

@@ -307,7 +307,7 @@ fn node_event<'a>(
 ) -> Event<'a> {
     Event::Node {
         test,
-        student: None,
+        annotation: None,
         stage,
         status,
         key,

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::report::{Decided, Details, Event, Folds, Summary, error_line, headline, paint};
+use crate::report::{
+    Decided, DescribedResult, Details, Event, Folds, Summary, error_line, headline, paint,
+};
 use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::{Judgement, Verdict};
+use hackbuild_project::verdict::Verdict;
 
 #[derive(Default)]
 pub struct Screen {
@@ -39,7 +41,7 @@ pub enum Key {
 }
 
 struct Row {
-    judgement: Judgement,
+    judgement: DescribedResult,
     /// The text after the test's name, which says so if the verdict is not from the full build.
     remark: &'static str,
     /// Whether a save has outdated the verdict.

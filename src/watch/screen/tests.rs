@@ -18,7 +18,7 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
         model: "built in",
     });
     for &(test, failure, cached) in tests {
-        let judgement = &Judgement::new(
+        let judgement = &DescribedResult::new(
             failure.map_or(Verdict::Pass, |_| Verdict::Fail),
             failure.unwrap_or_default(),
         );
@@ -35,7 +35,7 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
             provisional: false,
             unconfirmed: false,
             ms: 0.0,
-            mark: None,
+            annotation: None,
         };
         screen.update(&Event::Verdict(decided));
     }
@@ -131,7 +131,7 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
     let mut screen = Screen::default();
     round(&mut screen, &[("z", None, false)]);
     for test in (10..60).map(|n| format!("hack16/01/Chip{n}.tst")) {
-        let judgement = &Judgement::new(Verdict::Skip, "it tests a chip");
+        let judgement = &DescribedResult::new(Verdict::Skip, "it tests a chip");
         let (engine, cached, provisional, unconfirmed) = (Engine::Runner, false, false, false);
         screen.update(&Event::Verdict(Decided {
             test: &test,
@@ -141,7 +141,7 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
             provisional,
             unconfirmed,
             ms: 0.0,
-            mark: None,
+            annotation: None,
         }));
     }
     let folded = picture(&mut screen, 80, 10);

@@ -198,7 +198,7 @@ impl<'a> Investigation<'a> {
         let stores = seen.writes(index);
         let last_write_step = stores.last().map_or(0, |store| store.step);
         let is_set = |script: &Script| {
-            let mut variables = script.set_variables().into_iter();
+            let mut variables = script.set_variables();
             variables.any(|variable| variable == Variable::Ram(address))
         };
 
