@@ -7,7 +7,7 @@ use crate::support::{Project, storing};
 
 /// Leaves a stack, and returns to an address that it has overwritten.
 const TRANSLATED: &str = "@256\nD=A\n@SP\nM=D\n(Main.main)\n// push constant 7\n// the value\n\
-                          @7\nD=A\n@SP\nAM=M+1\nA=A-1\nM=D\n// return\n@14\n0;JMP\n\
+                          @7\nD=A\n@SP\nAM=M+1\nA=A-1\nM=D\n// return\n@15\nA=A\n0;JMP\n\
                           D=0\nD=0\n@R2\nM=1\n(END)\n@END\n0;JMP\n";
 
 /// Returns a program that sets this many variables.
@@ -59,9 +59,9 @@ fn cases() {
         (&misplaced, ".case R0 = 2, R1 = 3 => R2 == 6, steps < 5\n"),
         ("D=0\n", ".case RAM[20..29] in 0..1 => RAM[40] != 0\n"),
         ("D=0\n", &format!("{sampled}D == 0\n")),
-        ("D=0\n", &format!("{sampled}R0 < 32767\n")),
+        ("D=0\n", &format!("{sampled}signed(R0) < 32767\n")),
         (MULT, ".case R0 in 0..3, R1 = 0 => R2 == 0 / old(R0)\n"),
-        (endless, ".max_steps 50\n.case R0 in 0..29 => R1 == 1\n"),
+        (endless, ".case R0 in 0..29 => R1 == 1\n"),
         ("@99\n0;JMP\n", ".case R0 = 1 => R1 == 1\n"),
         ("@1\n.word 0x8000\n", ".case R0 = 1 => R1 == 1\n"),
     ];
