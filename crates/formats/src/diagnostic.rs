@@ -44,6 +44,7 @@ pub struct Diagnostic {
     /// text may contain control characters.
     pub source_line: String,
     pub fix: Option<Fix>,
+    kind: DiagnosticKind,
 }
 
 impl Diagnostic {
@@ -58,16 +59,13 @@ impl Diagnostic {
             hint: None,
             source_line,
             fix: None,
+            kind: DiagnosticKind::Other,
         }
     }
 
     /// Returns the class of the problem. Callers use this rather than the wording of the message.
     pub fn kind(&self) -> DiagnosticKind {
-        if self.message.starts_with(crate::asm::NOT_STANDARD) {
-            DiagnosticKind::NotStandard
-        } else {
-            DiagnosticKind::Other
-        }
+        self.kind
     }
 }
 
@@ -110,6 +108,7 @@ pub(super) struct RawDiagnostic<'a> {
     message: String,
     hint: Option<String>,
     fix: Option<(&'a str, String)>,
+    kind: DiagnosticKind,
 }
 
 impl<'a> RawDiagnostic<'a> {
@@ -119,7 +118,12 @@ impl<'a> RawDiagnostic<'a> {
             message: message.into(),
             hint: None,
             fix: None,
+            kind: DiagnosticKind::Other,
         }
+    }
+
+    pub fn with_kind(self, kind: DiagnosticKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// Reports the first NUL in `part`. Text in UTF-16 or UTF-32 is full of NULs when it is read as
@@ -178,12 +182,14 @@ impl<'a> RawDiagnostic<'a> {
             message,
             hint,
             fix,
+            kind,
         } = self;
         RawDiagnostic {
             at: moved(at),
             message,
             hint,
             fix: fix.map(|(old, new)| (moved(old), new)),
+            kind,
         }
     }
 
@@ -262,7 +268,8 @@ impl<'a> RawDiagnostics<'a> {
             };
             let message =
                 format!("more than {DIAGNOSTICS} {kind}; those from here on are not shown");
-            let last = RawDiagnostic::new(first_left_out.at, message);
+            let last =
+                RawDiagnostic::new(first_left_out.at, message).with_kind(first_left_out.kind);
             self.0.splice(DIAGNOSTICS.., [last]);
         }
         let mut rest = (1..).zip(lines(text)).peekable();
@@ -284,6 +291,7 @@ impl<'a> RawDiagnostics<'a> {
                 message: diagnostic.message,
                 hint: diagnostic.hint,
                 source_line: line.to_owned(),
+                kind: diagnostic.kind,
                 fix: diagnostic
                     .fix
                     .map(|(old, new)| fix(text, current, old, new)),

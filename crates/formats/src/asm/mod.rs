@@ -41,7 +41,7 @@ pub use queries::{
     KEYWORDS, Occurrence, Vocabulary, assertion_as_written, occurrences_in_cases, read_condition,
     read_side,
 };
-pub use standard::NOT_STANDARD;
+
 pub use symbols::{Binding, Symbols, never_written};
 
 use super::diagnostic::{Diagnostic, RawDiagnostic, Severity, check_size, quoted};

@@ -4,14 +4,11 @@ use super::advice::listed;
 use super::compute::Fields;
 use super::syntax::{Effect, Form, Instruction, Statement, Tree};
 use super::{Symbols, comments};
-use crate::diagnostic::{RawDiagnostic, quoted};
+use crate::diagnostic::{DiagnosticKind, RawDiagnostic, quoted};
 use crate::lines::{line_break, lines};
 
 /// The only spellings of the destinations that the desktop tools accept.
 const DESTINATIONS: [&str; 7] = ["M", "D", "MD", "A", "AM", "AD", "AMD"];
-
-/// How the message of each error under `--standard` starts.
-pub const NOT_STANDARD: &str = "this is not standard assembly";
 
 /// Returns the errors for `--standard`: one for each line of Hack+ and each directive outside a
 /// comment. Where possible, the error shows the standard way to write the line.
@@ -23,7 +20,10 @@ pub fn extensions<'a>(
         .statements
         .iter()
         .filter(|statement| statement.is_extension());
-    extensions.map(|statement| extension(tree, symbols, statement, NOT_STANDARD))
+    extensions.map(|statement| {
+        extension(tree, symbols, statement, "this is not standard assembly")
+            .with_kind(DiagnosticKind::NotStandard)
+    })
 }
 
 /// Returns a diagnostic about a statement that is an extension. The message starts with `heading`.

@@ -1084,3 +1084,20 @@ fn damaged_programs_load_or_get_well_placed_errors() {
         }
     }
 }
+
+#[test]
+fn only_an_extension_under_standard_has_the_kind_not_standard() {
+    use crate::diagnostic::DiagnosticKind::{NotStandard, Other};
+    let options = Options {
+        standard: true,
+        ..Options::plain(Profile::COURSE)
+    };
+    for (source, kind) in [
+        ("/* first */ INC x", NotStandard),
+        (".assert D == 0", NotStandard),
+        ("D=7", Other),
+    ] {
+        let errors = super::analyze(source, &options).unwrap().errors;
+        assert_eq!(errors[0].kind(), kind, "{source}");
+    }
+}
