@@ -178,8 +178,8 @@ impl Details {
     }
 }
 
-/// Quotes `word` for a shell, if it needs quoting. `shlex` alone would also quote `=` and `#`, which
-/// have no special meaning inside an argument.
+/// Quotes `word` for a shell, if it needs quoting. `shlex` alone would also quote `=` and `#`,
+/// which have no special meaning inside an argument.
 fn shell_word(word: &str) -> Cow<'_, str> {
     let plain = word.replace(['=', '#'], "_");
     let is_plain = !word.starts_with(['=', '#'])
@@ -191,8 +191,8 @@ fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
-/// Renders the source line of a diagnostic with marks under its span. A long line is cut down to the
-/// part around the span.
+/// Renders the source line of a diagnostic with marks under its span. A long line is cut down to
+/// the part around the span.
 fn excerpt(diagnostic: &Diagnostic, marks: Style) -> String {
     let Diagnostic {
         line,

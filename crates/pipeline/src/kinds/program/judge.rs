@@ -50,7 +50,8 @@ pub(super) fn judge_run(
     })
 }
 
-/// Returns `None` only if the program ended properly and the record says that every assertion holds.
+/// Returns `None` only if the program ended properly and the record says that every assertion
+/// holds.
 fn find_failure(record: &Record, program: &Assembled) -> Result<Option<ProgramFailure>, Fault> {
     let manifest = &program.loaded.manifest;
     let limit_message = ending::at_limit(manifest);

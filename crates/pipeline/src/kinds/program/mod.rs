@@ -134,8 +134,8 @@ impl Stage<Environment> for WriteImage {
     }
 }
 
-/// Runs the executable of a program's driver. If the program passes, every file of the full build is
-/// to be published.
+/// Runs the executable of a program's driver. If the program passes, every file of the full build
+/// is to be published.
 #[derive(Serialize)]
 struct RunDriver {
     to: Destination,
