@@ -76,9 +76,6 @@ pub struct LoadedProgram {
     pub empty_source: Option<Source>,
     /// The line of the first `load` of this program.
     pub line: u32,
-    /// On how it was chosen among the files of a hand-in.
-    #[serde(skip)]
-    pub remarks: Vec<String>,
 }
 
 impl ScriptFiles {
@@ -143,7 +140,6 @@ impl LoadedProgram {
             superseded: None,
             empty_source: None,
             line,
-            remarks: Vec::new(),
         }
     }
 

@@ -19,9 +19,6 @@ const UNRELATED_EXTENSIONS: [&str; 18] = [
 ];
 const UNRELATED_STEMS: [&str; 4] = ["copying", "lang", "license", "readme"];
 
-/// How many files one note names.
-const MOST_NAMED: usize = 8;
-
 #[derive(Default, Serialize)]
 pub struct LeftOut {
     /// Files and folders beside the inputs that no pattern matches. The path of a folder ends in
@@ -29,27 +26,6 @@ pub struct LeftOut {
     pub unlisted: Vec<String>,
     /// Files that `inputs` matches, and that an earlier build left behind.
     pub compiled: Vec<String>,
-}
-
-impl LeftOut {
-    pub fn unlisted_note(&self, frontend: &str) -> Option<String> {
-        let files = name_some(&self.unlisted)?;
-        Some(format!(
-            "[frontend.{frontend}] runs without these files beside it, which its `inputs` do not list: {files}"
-        ))
-    }
-}
-
-fn name_some(paths: &[String]) -> Option<String> {
-    match paths.len() {
-        0 => None,
-        1..=MOST_NAMED => Some(paths.join(", ")),
-        count => Some(format!(
-            "{} and {} more",
-            paths[..MOST_NAMED].join(", "),
-            count - MOST_NAMED
-        )),
-    }
 }
 
 /// Returns the folders that hold an input. Each path is empty or ends in `/`.
