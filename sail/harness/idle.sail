@@ -8,7 +8,7 @@
 // marked and the input is run again. The step loop pauses at a marked address, so from then on each run is seen to
 // enter the loop, and its steps are counted exactly.
 
-// `src/stages/cc/additions.rs` writes these two for each model. Each saved state must be compared exactly once.
+// `crates/pipeline/src/cc/additions.rs` writes these two for each model. Each saved state must be compared exactly once.
 val runner_save_state        = impure { c: "runner_save_state" } : unit -> unit
 val runner_is_in_saved_state = impure { c: "runner_is_in_saved_state" } : unit -> bool
 

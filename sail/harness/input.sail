@@ -1,4 +1,4 @@
-// The runner, part 1: reading its input, and the image in it. `src/hack/runner_input/` writes the input.
+// The runner, part 1: reading its input, and the image in it. `crates/formats/src/runner_input/` writes the input.
 // It also writes what comes before this text: `runner_word_bits`, the memory map, and an enum for each set of codes.
 
 $option --c-include hackbuild_runner.h

@@ -1,6 +1,6 @@
 // The runner, part 8: a *live* run, which waits between steps for commands on a pipe.
 //
-// Each command comes into the *mailbox*, a part of the input. `src/hack/runner_input/live.rs` has its layout.
+// Each command comes into the *mailbox*, a part of the input. `crates/formats/src/runner_input/live.rs` has its layout.
 
 val runner_go_live = impure { c: "runner_go_live" } : unit -> unit
 val runner_receive = impure { c: "runner_receive" } : cell -> unit

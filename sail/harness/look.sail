@@ -1,6 +1,6 @@
 // The runner, part 3: looking at a run, step by step. It reads the machine, and changes nothing in it.
 //
-// The second cell of the input is the position of a *look*, or zero. `src/hack/runner_input/look.rs` has its layout.
+// The second cell of the input is the position of a *look*, or zero. `crates/formats/src/runner_input/instrumentation.rs` has its layout.
 
 function runner_look(field : cell) -> cell = runner_cell(runner_cell(runner_one) + field)
 function runner_note(field : cell, value : cell) -> unit = runner_put(runner_cell(runner_one) + field, value)

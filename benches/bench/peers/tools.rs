@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::hackbuild::Project;
 use crate::process::{bare, run};
 
-/// Sail's runtime with the optimisation level of each unit, as in `src/stages/cc.rs`.
+/// Sail's runtime with the optimisation level of each unit, as in `crates/pipeline/src/cc/`.
 pub const RUNTIME: [(&str, &str); 6] = [
     ("sail", "-O1"),
     ("cJSON", "-O0"),
@@ -15,14 +15,14 @@ pub const RUNTIME: [(&str, &str); 6] = [
     ("sail_config", "-O0"),
     ("sail_failure", "-O0"),
 ];
-/// As in `src/stages/sail.rs`, for a small program.
+/// As in `crates/pipeline/src/sail/`, for a small program.
 pub const SAIL_ENVIRONMENT: &str = "OCAMLRUNPARAM=o=500";
 pub const C_FLAGS: &str = "-w -pipe -fno-asynchronous-unwind-tables";
 
 pub struct Tools {
     pub sail: String,
     pub sail_library: String,
-    /// As in `src/stages/sail.rs`, without the project files.
+    /// As in `crates/pipeline/src/sail/`, without the project files.
     pub sail_flags: String,
     pub cc: String,
     pub link_flags: String,

@@ -1,4 +1,4 @@
-/* The built-in runner as a fork server; `src/exec/forks.rs` is the other end. The model has been initialised, and each
+/* The built-in runner as a fork server; `crates/engine/src/exec/forks.rs` is the other end. The model has been initialised, and each
    input runs in a new copy of this process, so no run sees what another did.
 
    A request is a size in bytes, then an input. The answer is the exit status and three sizes, then what the copy wrote:

@@ -41,6 +41,7 @@ pub use replay::cover::{Coverage, LineCount};
 pub use replay::inspect::{Inspection, Step};
 pub use replay::live::Launch;
 pub use result::{Stopped, TestResult, Tested};
+pub use runner::built_in::generate::RunnerSource;
 
 /// The repository's `sail` folder, for tests. In the real program, the root package embeds it.
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The built-in runners: the bundled model's, compiled into hackbuild from the C in `runner/`.
 
-#[cfg(test)]
-mod generate;
+pub mod generate;
 
 use crate::cc::Executable;
 use crate::environment::Context;
