@@ -15,16 +15,6 @@ mod report;
 mod session;
 mod watch;
 
-// TEMPORARY ALIAS
-#[allow(unused_imports)]
-use session as build;
-// TEMPORARY ALIAS
-#[allow(unused_imports)]
-mod follow {
-    pub use crate::session::follow::*;
-    pub use crate::session::{Message, Watch};
-}
-
 /// Runs the command line. This is public only so that `main.rs` can call it.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {

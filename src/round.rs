@@ -25,14 +25,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
-use crate::plan::{Assertions, Options, plan};
-pub use crate::report::Summary;
-use crate::report::{self, Reporter, Sink};
-use crate::session::{Round, Session, Settings};
 use hackbuild_engine::store::Layout;
 use hackbuild_project::verdict::Engine;
 pub use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{Selection, Snapshot, Usage};
+
+use crate::plan::{Assertions, Options, plan};
+pub use crate::report::Summary;
+use crate::report::{self, Reporter, Sink};
+use crate::session::{Round, Session, Settings};
 
 /// Says which tests to run, and how. The environment is read as the command reads it, but no remote
 /// server is used.
@@ -199,13 +200,13 @@ fn to_public_event(event: &report::Event) -> Option<Event> {
         report::Event::Plan { expected, .. } => Event::Plan { expected },
         report::Event::Verdict(report::Decided {
             test,
-            judgement,
+            described,
             cached,
             ..
         }) => Event::Verdict {
             test: test.into(),
-            verdict: judgement.verdict,
-            message: judgement.message.clone(),
+            verdict: described.verdict,
+            message: described.message.clone(),
             cached,
         },
         report::Event::Published { test, path } => Event::Published {

@@ -49,7 +49,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let trace = well_formed(&script, choices);
     let findings = match replayed(&script, &rows, &trace) {
         Ok(findings) => findings,
-        Err(error) => return assert_ne!(error, ReplayError::ForeignTrace),
+        Err(error) => return assert_ne!(error, ReplayError::InvalidTrace),
     };
     assert!(
         findings.wrong_rows <= findings.rows

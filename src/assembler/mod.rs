@@ -27,11 +27,10 @@ mod symbol;
 use std::ops::Range;
 
 pub use diagnostic::{Diagnostic, Fix, Severity};
-pub use node::{Node, NodeKind};
-pub use symbol::{Symbol, SymbolKind};
-
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::{asm, profile};
+pub use node::{Node, NodeKind};
+pub use symbol::{Symbol, SymbolKind};
 
 /// A variant of the machine.
 ///

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::node::{Node, NodeKind};
 use hackbuild_formats::asm::{Binding, Symbols};
+
+use super::node::{Node, NodeKind};
 
 /// A name, and every place where it is written.
 ///

@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 
+use hackbuild_engine::publish::FileKind;
+use hackbuild_engine::text::decode;
+use hackbuild_formats::image;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Kind, Snapshot, Usage};
+
 use super::context::{Context, Format, one_round};
 use super::options::{AssemblyArgs, reporter};
 use super::run::one_file;
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::report::{Stream, Style};
 use crate::session::{Delivery, Session, Settings};
-use hackbuild_engine::text::decode;
-use hackbuild_formats::image;
-use hackbuild_pipeline::publish::FileKind;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Kind, Snapshot, Usage};
 
 const IMAGE: FileKind = FileKind {
     name: "a .hack image",

@@ -1,11 +1,11 @@
 //! `hackbuild cache`.
 
 use bytesize::ByteSize;
+use hackbuild_engine::store::{Budget, Clock, Store};
 use serde_json::json;
 
 use super::context::Context;
 use crate::session::Settings;
-use hackbuild_engine::store::{Budget, Clock, Store};
 
 /// These commands can do nothing without the index, so they wait for it longer than a build does.
 const INDEX_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);

@@ -5,16 +5,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hackbuild_engine::files::relative;
+use hackbuild_engine::publish::{FileKind, OutputFile};
+use hackbuild_formats::text::printable;
+use hackbuild_project::{Project, Usage, root_of};
 use serde::Serialize;
 
 use super::outputs::Outputs;
 use crate::plan::Plan;
 use crate::report::{Details, Human, Json, Sink, Stream, Style, Tally};
 use crate::session::{Round, Session, interrupt};
-use hackbuild_engine::files::relative;
-use hackbuild_formats::text::printable;
-use hackbuild_pipeline::publish::{FileKind, OutputFile};
-use hackbuild_project::{Project, Usage, root_of};
 
 /// An empty file may normally be replaced, since it has no content that could show its kind. An
 /// empty file with one of these extensions is taken to be a source, and is protected.

@@ -3,6 +3,8 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Purpose, Selection, Snapshot, Usage};
 use serde_json::json;
 
 use super::context::Context;
@@ -10,8 +12,6 @@ use crate::debug::{dap, play};
 use crate::plan::{Assertions, Options};
 use crate::report::Reporter;
 use crate::session::{Session, Settings};
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Purpose, Selection, Snapshot, Usage};
 
 /// Serve the Debug Adapter Protocol on standard input and output
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use hackbuild_project::Snapshot;
 use serde_json::json;
 
 use super::context::Context;
@@ -10,7 +11,6 @@ use super::options::PlanArgs;
 use crate::plan::{Assertions, plan};
 use crate::report::{Reporter, Stream, Style};
 use crate::session::{DryRun, NodeState, PlannedNode, Session, Settings};
-use hackbuild_project::Snapshot;
 
 /// Without building, tell which nodes would run and which input changed
 #[derive(clap::Args)]

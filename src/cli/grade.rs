@@ -4,16 +4,17 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use hackbuild_engine::publish::OutputFile;
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Reader, Usage};
+
 use super::context::{self, Context, one_round};
-use super::options::How;
+use super::options::ExecutionArgs;
 use crate::grade::{Class, Download, Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
 use crate::session::{Mode, Session};
-use hackbuild_engine::sys::Sandbox;
-use hackbuild_pipeline::publish::OutputFile;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Reader, Usage};
 
 /// The default timeout. It is short, because a student's tool that hangs costs this much time for
 /// each test.
@@ -53,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     junit: Option<PathBuf>,
     #[command(flatten)]
-    how: How,
+    how: ExecutionArgs,
 }
 
 impl Args {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-
-use super::context::Context;
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::{Inputs, Kind, Problem, Project, Target, Test};
+use serde_json::json;
+
+use super::context::Context;
 
 /// List the programs, each with its description; needs no Sail
 #[derive(clap::Args)]

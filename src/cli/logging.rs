@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Seek};
 
+use hackbuild_engine::publish::{FileKind, OutputFile};
 use tracing_chrome::{ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{EnvFilter, fmt};
 
 use super::context::{Context, Global};
-use hackbuild_pipeline::publish::{FileKind, OutputFile};
 
 const CHROME_TRACE: FileKind = FileKind {
     name: "a Chrome trace",

@@ -27,11 +27,11 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_project::{Usage, root_of};
 
 use self::context::{Context, Global};
 use crate::report::Human;
-use hackbuild_pipeline::publish::Publisher;
-use hackbuild_project::{Usage, root_of};
 
 /// Builds and tests Hack (nand2tetris) programs against a formal model of the CPU, written in Sail.
 #[derive(Parser)]

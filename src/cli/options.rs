@@ -68,9 +68,6 @@ pub struct ExecutionArgs {
     remote: RemoteArgs,
 }
 
-// TEMPORARY ALIAS
-pub type How = ExecutionArgs;
-
 /// The options of a command that runs a round of the project's tests.
 #[derive(clap::Args)]
 pub struct RoundArgs {

@@ -3,10 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
-
-use hackbuild_pipeline::publish::{FileKind, OutputFile};
+use hackbuild_engine::publish::{FileKind, OutputFile};
 use hackbuild_project::Usage;
+use parking_lot::Mutex;
 
 /// Each method checks its file against all that are known so far, so the order of the calls does
 /// not matter.

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use clap::builder::FalseyValueParser;
 use clap::value_parser;
+use hackbuild_engine::exec::remote::{Address, Headers, Servers};
+use hackbuild_project::{CONFIG_FILE, Config, Usage};
 
 use super::context::Context;
 use super::options::parse_seconds;
-use hackbuild_pipeline::exec::remote::{Address, Headers, Servers};
-use hackbuild_project::{CONFIG_FILE, Config, Usage};
 
 const ALLOW: &str = "HACKBUILD_REMOTE_ALLOW";
 const TOKEN: &str = "HACKBUILD_REMOTE_TOKEN";

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Usage};
+
 use super::context::{Context, one_round};
 use super::options::{AssemblyArgs, PlanArgs, RoundArgs};
 use super::views::{ViewArgs, require_one_test};
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::report::{Stream, Style};
 use crate::session::Delivery;
-use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Usage};
 
 /// Run one program, print its output, and publish it if it passes
 #[derive(clap::Args)]

@@ -3,12 +3,13 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
+use hackbuild_project::{Selection, Snapshot};
+
 use super::context::{Context, one_round};
 use super::options::{PlanArgs, RoundArgs};
 use super::views::ViewArgs;
 use crate::plan::{Assertions, plan};
 use crate::report::{Stream, Style};
-use hackbuild_project::{Selection, Snapshot};
 
 /// Run conformance tests, programs, cases and course scripts
 #[derive(clap::Args)]

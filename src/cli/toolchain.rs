@@ -1,12 +1,12 @@
 //! `hackbuild toolchain`.
 
+use hackbuild_engine::sys::Sandbox;
+use hackbuild_toolchain as toolchain;
+use hackbuild_toolchain::{Environment, Status, Toolchain};
 use serde_json::json;
 
 use super::context::Context;
 use crate::report::{Reporter, Stream, Style};
-use hackbuild_engine::sys::Sandbox;
-use hackbuild_toolchain as toolchain;
-use hackbuild_toolchain::{Environment, Status, Toolchain};
 
 /// Install Sail and z3, or show the tools in use
 #[derive(clap::Args)]

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use hackbuild_engine::publish::FileKind;
+use hackbuild_project::{Kind, Test, Usage};
+
 use super::context::Context;
 use crate::report::LCOV_FILE;
 use crate::session::Views;
-use hackbuild_pipeline::publish::FileKind;
-use hackbuild_project::{Kind, Test, Usage};
 
 /// The number of steps is limited because a trace is held in memory.
 const MAX_TRACED_STEPS: u64 = 1_000_000;

@@ -40,7 +40,7 @@ impl Args {
         };
         let sink = match &dashboard {
             Some(dashboard) => dashboard.sink(),
-            None => context.sink(Stream::Stdout, Style::News),
+            None => context.sink(Stream::Stdout, Style::Changes),
         };
         let session = self
             .tests

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 
+use hackbuild_engine::exec::InteractiveProcess;
 use hackbuild_formats::runner_input::{self, Breakpoints, Hit, Position, Request};
-use hackbuild_pipeline::exec::Conversation;
 use hackbuild_pipeline::{Assembled, Launch};
 
 use crate::session::Session;
@@ -44,7 +44,7 @@ struct RunnerReply {
 pub struct Machine<'a> {
     session: &'a Session,
     launch: Launch,
-    runner: Conversation,
+    runner: InteractiveProcess,
     /// The current step and registers.
     pub position: Position,
     /// The machine never goes back past this step. If a script loads several programs, this is the

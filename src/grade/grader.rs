@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::io;
 
+use hackbuild_engine::publish::OutputFile;
+
 use super::class::Class;
 use super::marks::Marks;
 use super::reports::{Format, Table};
 use crate::report::{Decided, Event, Junit, Sink};
-use hackbuild_pipeline::publish::OutputFile;
 
 /// Passes each event on with its student and its points, and writes the reports before the summary.
 pub struct Grader {
@@ -53,12 +54,12 @@ impl Grader {
             Event::Summary(summary) if !summary.interrupted => self.write_reports()?,
             Event::Verdict(decided) => {
                 let position = self.positions[decided.test];
-                let judgement = &self.marks.record(position, decided.judgement);
+                let described = &self.marks.record(position, decided.described);
                 let test = self.marks.test_at(position);
                 let annotation = Some(&self.marks.verdict_annotation(position));
                 let event = [Event::Verdict(Decided {
                     test,
-                    judgement,
+                    described,
                     annotation,
                     ..decided
                 })];

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use hackbuild_project::verdict::Verdict;
+
 use super::class::Class;
 use super::hand_in::HandIn;
 use super::refusal::Reason;
 use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
-use hackbuild_project::verdict::Verdict;
 
 /// How much of a failure's report is kept for each test, so that a large class takes little memory.
 const REPORT_LINES: usize = 60;
@@ -87,8 +88,8 @@ const MISSING_PACKAGE_MESSAGES: [&[&str]; 10] = [
 
 /// Returns the line in which a student's tool said that it lacks a package. The package may be
 /// installed on the student's machine, so the failure is no evidence against the student's work.
-fn missing_package(judgement: &DescribedResult) -> Option<&String> {
-    let mut lines = judgement.notes.iter().chain([&judgement.message]);
+fn missing_package(described: &DescribedResult) -> Option<&String> {
+    let mut lines = described.notes.iter().chain([&described.message]);
     lines.find(|line| {
         MISSING_PACKAGE_MESSAGES
             .iter()
@@ -182,18 +183,18 @@ impl<'a> Row<'a> {
 impl Column {
     /// Returns the reason of an `error`, or `None` for any other verdict. `refusal` is the reason
     /// why the hand-in supplied no program, if it supplied none.
-    fn reason_for(&self, judgement: &DescribedResult, refusal: Option<Reason>) -> Option<Reason> {
-        if judgement.verdict != Verdict::Error {
+    fn reason_for(&self, described: &DescribedResult, refusal: Option<Reason>) -> Option<Reason> {
+        if described.verdict != Verdict::Error {
             return None;
         }
         let reason = if let Some(reason) = refusal {
             reason
-        } else if judgement.reason == Some(ErrorCause::NotStandard) {
+        } else if described.reason == Some(ErrorCause::NotStandard) {
             Reason::NotStandard
-        } else if judgement.not_begun.is_some() {
+        } else if described.not_begun.is_some() {
             Reason::Missing
-        } else if judgement.reason == Some(ErrorCause::NotInstalled)
-            || (self.has_frontend && missing_package(judgement).is_some())
+        } else if described.reason == Some(ErrorCause::NotInstalled)
+            || (self.has_frontend && missing_package(described).is_some())
         {
             Reason::NotInstalled
         } else {
@@ -206,14 +207,14 @@ impl Column {
     /// full points needs evidence that the student's work is at fault.
     fn points_for(
         &self,
-        judgement: &DescribedResult,
+        described: &DescribedResult,
         reason: Option<Reason>,
         is_in_doubt: bool,
     ) -> Option<f64> {
-        let share = match judgement.verdict {
+        let share = match described.verdict {
             Verdict::Pass => 1.0,
-            _ if is_in_doubt || judgement.is_in_model => return None,
-            Verdict::Fail => match self.rows.zip(judgement.right_rows) {
+            _ if is_in_doubt || described.is_in_model => return None,
+            Verdict::Fail => match self.rows.zip(described.right_rows) {
                 Some((rows, right)) if rows > 0 => right.min(rows) as f64 / rows as f64,
                 _ => 0.0,
             },
@@ -266,33 +267,33 @@ impl Marks {
         )
     }
 
-    /// Records the mark for the test at `position`. Returns the judgement as reports may show it,
+    /// Records the mark for the test at `position`. Returns the result as reports may show it,
     /// which quotes no file other than the student's own.
     pub(super) fn record(
         &mut self,
         position: usize,
-        judgement: &DescribedResult,
+        described: &DescribedResult,
     ) -> DescribedResult {
         let (hand_in, column) = self.at(position);
         let is_own = |file: &str| hand_in.owns(file, &column.file);
         let mut findings = hand_in.findings(&column.file);
-        let reason = column.reason_for(judgement, findings.refusal);
+        let reason = column.reason_for(described, findings.refusal);
         if reason == Some(Reason::NotInstalled)
-            && let Some(line) = missing_package(judgement)
+            && let Some(line) = missing_package(described)
         {
             findings.remarks.push(format!(
                 "the tool may need a package that this machine lacks: {}",
                 line.trim()
             ));
         }
-        let mut judgement = DescribedResult {
+        let mut described = DescribedResult {
             repeat: None,
-            ..judgement.clone()
+            ..described.clone()
         };
-        judgement
+        described
             .problems
             .retain(|problem| problem.is_error() || is_own(&problem.file));
-        for problem in judgement
+        for problem in described
             .problems
             .iter_mut()
             .filter(|problem| !is_own(&problem.file))
@@ -300,23 +301,23 @@ impl Marks {
             problem.diagnostic.source_line.clear();
             problem.diagnostic.fix = None;
         }
-        judgement.notes.extend(findings.remarks.iter().cloned());
-        let report = Details::default().plain(&judgement);
+        described.notes.extend(findings.remarks.iter().cloned());
+        let report = Details::default().plain(&described);
         let lines = report
             .lines()
             .take(REPORT_LINES)
             .map(|line| &line[..line.floor_char_boundary(LINE_BYTES)]);
         self.cells[position] = Cell {
-            verdict: judgement.verdict,
+            verdict: described.verdict,
             reason,
-            points: column.points_for(&judgement, reason, findings.is_in_doubt),
-            message: judgement.in_brief().into(),
+            points: column.points_for(&described, reason, findings.is_in_doubt),
+            message: described.in_brief().into(),
             report: lines.flat_map(|line| [line, "\n"]).collect(),
             remarks: findings.remarks,
-            steps: judgement.steps,
-            words: judgement.words,
+            steps: described.steps,
+            words: described.words,
         };
-        judgement
+        described
     }
 
     pub(super) fn test_at(&self, position: usize) -> &str {
@@ -423,7 +424,7 @@ mod tests {
 
     #[test]
     fn a_fault_that_is_not_the_students_earns_no_number() {
-        let points = |judgement: &DescribedResult, has_frontend| {
+        let points = |described: &DescribedResult, has_frontend| {
             let (id, name, file) = Default::default();
             Column {
                 id,
@@ -433,7 +434,7 @@ mod tests {
                 rows: None,
                 has_frontend,
             }
-            .points_for(judgement, Some(Reason::Build), false)
+            .points_for(described, Some(Reason::Build), false)
         };
         for has_frontend in [false, true] {
             assert_eq!(

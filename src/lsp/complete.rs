@@ -32,9 +32,9 @@ pub fn completions(document: &Document, cursor: usize) -> Option<Vec<CompletionI
         if is_directive_comment || typed.starts_with('.') {
             keywords(vocabulary.directives)
         } else if analysis.tree.is_standard() {
-            keywords(vocabulary.own_words)
+            keywords(vocabulary.custom_words)
         } else {
-            keywords([vocabulary.mnemonics, vocabulary.own_words].concat())
+            keywords([vocabulary.mnemonics, vocabulary.custom_words].concat())
         }
     } else if !code.starts_with('.')
         && let Some(separator) = code.rfind([';', '='])

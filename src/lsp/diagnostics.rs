@@ -7,15 +7,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use gen_lsp_types::{
-    self as lsp, CodeAction, CodeActionKind, CodeActionResponse, DiagnosticRelatedInformation,
+    CodeAction, CodeActionKind, CodeActionResponse, DiagnosticRelatedInformation,
     DiagnosticSeverity, Location, PublishDiagnosticsParams, Range, TextEdit, WorkspaceEdit,
+    {self as lsp},
 };
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{asm, image, script};
-use hackbuild_project::verdict::{Problem, Verdict};
-use hackbuild_project::{CONFIG_FILE, Config, Overlay, Reader};
+use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{CONFIG_FILE, Config, Overlay, Problem, Reader};
 
 use super::Server;
 use super::document::Document;
@@ -143,9 +144,9 @@ impl Server {
     fn findings(&self, path: &Path) -> Vec<Finding> {
         let mut findings = Vec::new();
         if let Some(workspace) = self.current_workspace() {
-            for (id, judgement) in &workspace.verdicts {
-                if judgement.verdict.is_bad() || !judgement.problems.is_empty() {
-                    findings.extend(self.findings_of_test(workspace, id, judgement, path));
+            for (id, described) in &workspace.verdicts {
+                if described.verdict.is_bad() || !described.problems.is_empty() {
+                    findings.extend(self.findings_of_test(workspace, id, described, path));
                 }
             }
             if workspace.has_failed_to_load() && path.ends_with(CONFIG_FILE) {
@@ -180,21 +181,21 @@ impl Server {
         &self,
         workspace: &Workspace,
         id: &str,
-        judgement: &DescribedResult,
+        described: &DescribedResult,
         path: &Path,
     ) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (index, problem) in judgement.problems.iter().enumerate() {
+        for (index, problem) in described.problems.iter().enumerate() {
             if workspace.file(&problem.file).as_deref() != Some(path) {
                 continue;
             }
             let mut finding = Finding::from(problem.diagnostic.clone());
             // The first error of a failed test is its cause, so it carries the whole explanation.
-            if index == 0 && problem.is_error() && judgement.verdict == Verdict::Fail {
+            if index == 0 && problem.is_error() && described.verdict == Verdict::Fail {
                 let mut explanation = Vec::from_iter(finding.diagnostic.hint.take());
-                explanation.extend(judgement.notes.iter().cloned());
+                explanation.extend(described.notes.iter().cloned());
                 finding.diagnostic.hint = Some(explanation.join("\n"));
-                if let Some(check) = &judgement.check
+                if let Some(check) = &described.check
                     && let Some(location) = self.location_of(workspace, check)
                 {
                     let message = format!("checked here by {id}");
@@ -206,20 +207,20 @@ impl Server {
 
         // A bad verdict without an error in a file that the editor can open, such as a failure in
         // generated code, is shown in the test's own file instead.
-        let has_visible_error = match judgement.problems.first() {
+        let has_visible_error = match described.problems.first() {
             Some(first) => first.is_error() && workspace.file(&first.file).is_some(),
             None => false,
         };
         let is_test_file = workspace
             .test(id)
             .is_some_and(|test| test.target.path == path);
-        if judgement.verdict.is_bad() && !has_visible_error && is_test_file {
-            let mut diagnostic = match &judgement.check {
+        if described.verdict.is_bad() && !has_visible_error && is_test_file {
+            let mut diagnostic = match &described.check {
                 Some(check) => check.diagnostic.clone(),
                 None => Problem::on_line("", 1, "", String::new()).diagnostic,
             };
-            diagnostic.message = judgement.in_brief().to_owned();
-            diagnostic.hint = Some(Details::default().plain(judgement));
+            diagnostic.message = described.in_brief().to_owned();
+            diagnostic.hint = Some(Details::default().plain(described));
             findings.push(diagnostic.into());
         }
         findings

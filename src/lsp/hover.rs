@@ -49,13 +49,13 @@ impl Server {
         let tests: Vec<_> = self
             .tests_of(&document.path)
             .into_iter()
-            .filter(|(_, judgement)| {
-                judgement
+            .filter(|(_, described)| {
+                described
                     .steps
                     .is_some_and(|steps| steps <= MAX_REPLAYED_STEPS)
             })
             .take(MAX_REPLAYED_TESTS)
-            .map(|(test, judgement)| (test.id.clone(), judgement.verdict))
+            .map(|(test, described)| (test.id.clone(), described.verdict))
             .collect();
         let plan = plan.clone();
         let session = workspace.replay_session.clone();

@@ -29,9 +29,9 @@ use std::sync::mpsc::{self, Sender};
 
 use anyhow::bail;
 use gen_lsp_types::{
-    self as lsp, InitializeResult, InlayHintRefreshRequest, LogMessageNotification,
-    LogMessageParams, MessageType, PublishDiagnosticsNotification, ServerInfo,
-    ShowMessageNotification, ShowMessageParams, Uri,
+    InitializeResult, InlayHintRefreshRequest, LogMessageNotification, LogMessageParams,
+    MessageType, PublishDiagnosticsNotification, ServerInfo, ShowMessageNotification,
+    ShowMessageParams, Uri, {self as lsp},
 };
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 

@@ -1,10 +1,9 @@
 //! Announces what the server can do, and routes each request to its handler.
 
 use gen_lsp_types::{
-    self as lsp, CodeActionKind, CodeActionOptions, CompletionOptions, Definition,
-    DocumentLinkOptions, LspRequestMethod as Method, RenameOptions, ServerCapabilities,
-    TextDocumentIdentifier, TextDocumentPositionParams, TextDocumentSyncKind,
-    TextDocumentSyncOptions,
+    CodeActionKind, CodeActionOptions, CompletionOptions, Definition, DocumentLinkOptions,
+    LspRequestMethod as Method, RenameOptions, ServerCapabilities, TextDocumentIdentifier,
+    TextDocumentPositionParams, TextDocumentSyncKind, TextDocumentSyncOptions, {self as lsp},
 };
 use lsp_server::{ErrorCode, Request, RequestId, Response};
 use serde::Serialize;

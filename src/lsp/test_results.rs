@@ -32,9 +32,9 @@ impl Server {
         let mut tests = Vec::new();
         for test in plan.snapshot.tests.iter() {
             if (test.target.path == path || runs_file(test))
-                && let Some(judgement) = workspace.verdicts.get(&test.id)
+                && let Some(described) = workspace.verdicts.get(&test.id)
             {
-                tests.push((test, judgement));
+                tests.push((test, described));
             }
         }
         tests
@@ -49,10 +49,10 @@ impl Server {
         // For each line and test name, this holds the largest number of steps on any profile. It
         // holds `None` once one of those tests has not passed.
         let mut marks: BTreeMap<(u32, &str), Option<u64>> = BTreeMap::new();
-        for (test, judgement) in self.tests_of(&document.path) {
-            let steps = match judgement.verdict {
+        for (test, described) in self.tests_of(&document.path) {
+            let steps = match described.verdict {
                 Verdict::Skip => continue,
-                Verdict::Pass => judgement.steps,
+                Verdict::Pass => described.steps,
                 _ => None,
             };
             let (name, lines) = if test.target.path != document.path {
@@ -99,8 +99,8 @@ impl Server {
     }
 
     fn test_item(&self, workspace: &Workspace, test: &Test) -> TestItem {
-        let judgement = workspace.verdicts.get(&test.id);
-        let location = match judgement.and_then(|judgement| judgement.problems.first()) {
+        let described = workspace.verdicts.get(&test.id);
+        let location = match described.and_then(|described| described.problems.first()) {
             Some(problem) if problem.is_error() => self.location_of(workspace, problem),
             _ => None,
         };
@@ -117,10 +117,10 @@ impl Server {
             uri: self.uri_of(&test.target.path),
             line: line_of_case(test).unwrap_or(1) - 1,
             target,
-            verdict: judgement.map(|judgement| judgement.verdict),
-            steps: judgement.and_then(|judgement| judgement.steps),
-            report: judgement.map(|judgement| Details::default().whole(judgement)),
-            message: judgement.map(|judgement| judgement.in_brief().to_owned()),
+            verdict: described.map(|described| described.verdict),
+            steps: described.and_then(|described| described.steps),
+            report: described.map(|described| Details::default().whole(described)),
+            message: described.map(|described| described.in_brief().to_owned()),
             location,
         }
     }
@@ -133,8 +133,8 @@ impl Server {
         };
         let mut positions = Vec::new();
         for id in &params.tests {
-            if let Some(judgement) = workspace.verdicts.get(id)
-                && judgement.steps.is_some()
+            if let Some(described) = workspace.verdicts.get(id)
+                && described.steps.is_some()
                 && let Some(position) = plan.position(id)
             {
                 positions.push(position);

@@ -26,7 +26,7 @@ pub enum WorkspaceEvent {
     VerdictsOutdated(Vec<String>),
     Verdict {
         test: String,
-        judgement: Box<DescribedResult>,
+        described: Box<DescribedResult>,
     },
     RoundFinished(Summary),
     /// hackbuild itself had a problem during a round.
@@ -50,7 +50,7 @@ impl Sink for ListenerSink {
                 Event::Stale { tests } => WorkspaceEvent::VerdictsOutdated(tests.into()),
                 Event::Verdict(decided) => WorkspaceEvent::Verdict {
                     test: decided.test.into(),
-                    judgement: Box::new(decided.judgement.clone()),
+                    described: Box::new(decided.described.clone()),
                 },
                 Event::Summary(summary) if !summary.superseded => {
                     WorkspaceEvent::RoundFinished(summary.clone())
@@ -191,7 +191,7 @@ impl Workspace {
                     self.remove_verdict(test);
                 }
             }
-            WorkspaceEvent::Verdict { test, judgement } => self.set_verdict(test, *judgement),
+            WorkspaceEvent::Verdict { test, described } => self.set_verdict(test, *described),
             WorkspaceEvent::RoundFinished(summary) => {
                 self.is_in_round = false;
                 self.unsent_status = Some(Status {
@@ -228,36 +228,36 @@ impl Workspace {
         }
     }
 
-    fn set_verdict(&mut self, test: String, judgement: DescribedResult) {
-        if self.verdicts.get(&test) == Some(&judgement) {
+    fn set_verdict(&mut self, test: String, described: DescribedResult) {
+        if self.verdicts.get(&test) == Some(&described) {
             return;
         }
         self.remove_verdict(&test);
-        self.mark_files_changed(&test, &judgement);
-        self.verdicts.insert(test, judgement);
+        self.mark_files_changed(&test, &described);
+        self.verdicts.insert(test, described);
     }
 
     fn remove_verdict(&mut self, test: &str) {
-        if let Some(judgement) = self.verdicts.remove(test) {
-            self.mark_files_changed(test, &judgement);
+        if let Some(described) = self.verdicts.remove(test) {
+            self.mark_files_changed(test, &described);
         }
     }
 
     fn remove_verdicts(&mut self, should_remove: impl Fn(&str) -> bool) {
         let removed = self.verdicts.extract_if(.., |test, _| should_remove(test));
-        for (test, judgement) in removed.collect::<Vec<_>>() {
-            self.mark_files_changed(&test, &judgement);
+        for (test, described) in removed.collect::<Vec<_>>() {
+            self.mark_files_changed(&test, &described);
         }
     }
 
     /// Records a change to the diagnostics of every file in which this verdict may be shown.
-    fn mark_files_changed(&mut self, test: &str, judgement: &DescribedResult) {
-        for problem in &judgement.problems {
+    fn mark_files_changed(&mut self, test: &str, described: &DescribedResult) {
+        for problem in &described.problems {
             if let Some(path) = self.file(&problem.file) {
                 self.changed_files.insert(path);
             }
         }
-        if judgement.verdict.is_bad()
+        if described.verdict.is_bad()
             && let Some(test) = self.test(test)
         {
             self.changed_files.insert(test.target.path.clone());

@@ -8,7 +8,7 @@ mod whole;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hackbuild_pipeline::publish::BUILD;
+use hackbuild_engine::publish::BUILD;
 pub use hackbuild_pipeline::{Assertions, Goal, Options};
 use hackbuild_pipeline::{PlannedTest, Planner};
 use hackbuild_project::verdict::{Engine, TestList};
@@ -24,7 +24,7 @@ use self::whole::Whole;
 pub struct Plan {
     pub snapshot: Snapshot,
     pub options: Options,
-    pub roster: TestList,
+    pub test_list: TestList,
     pub planner: Arc<Planner>,
     loader: Arc<dyn TestLoader>,
     /// Every test, already planned, if this plan is to be compared with another plan.
@@ -43,7 +43,7 @@ pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
     Plan {
         snapshot: snapshot.clone(),
         options: options.clone(),
-        roster: models.chain(tests).collect(),
+        test_list: models.chain(tests).collect(),
         planner: Arc::new(Planner::new(
             &snapshot.model,
             snapshot.project.frontends(),
@@ -102,7 +102,7 @@ impl Plan {
             let profile = self.options.checked_models()[batch[0]];
             let mnemonics = self.snapshot.project.config.mnemonics(profile);
             return vec![self.planner.plan_model_check(
-                &self.roster[batch[0]].0,
+                &self.test_list[batch[0]].0,
                 profile,
                 &mnemonics,
             )];
@@ -127,7 +127,7 @@ impl Plan {
     pub fn on_runner(&self, position: usize) -> Option<PlannedTest> {
         let test = self.test(position)?;
         let goal = Goal::Verdict(Engine::Runner);
-        match (self.roster[position].1, engine(test, &goal)) {
+        match (self.test_list[position].1, engine(test, &goal)) {
             (Engine::Runner, _) => Some(self.load(position)),
             (Engine::Driver, Engine::Runner) => {
                 Some(self.planner.plan(&Arc::new(test.load()), &goal))
@@ -172,7 +172,7 @@ impl Plan {
     /// tell.
     pub fn may_need_tools(&self) -> bool {
         let has_driver = self
-            .roster
+            .test_list
             .iter()
             .any(|(_, engine)| *engine == Engine::Driver);
         self.options.is_trusted

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Assertions, Goal, Options, Plan, plan};
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_pipeline::Node;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Selection, Snapshot, bundled_model_files};
+
+use super::{Assertions, Goal, Options, Plan, plan};
 
 const PROGRAM: &str = "hack16/a";
 const SCRIPT: &str = "hack16/programs/s.tst";
@@ -92,7 +93,7 @@ fn stages(node: &Node) -> Vec<&'static str> {
 fn changed<'a>(now: &'a Plan, before: &Plan) -> BTreeSet<&'a str> {
     now.changes_since(before)
         .into_iter()
-        .map(|position| now.roster[position].0.as_str())
+        .map(|position| now.test_list[position].0.as_str())
         .collect()
 }
 
@@ -134,7 +135,10 @@ fn each_kind_of_test_has_its_stages() {
 #[test]
 fn equal_projects_have_equal_plans_wherever_they_are() {
     let [here, there] = [Folder::new(), Folder::new()].map(|folder| folder.plan(&OPTIONS));
-    assert_eq!((here.roster.len(), changed(&here, &there)), (3, [].into()));
+    assert_eq!(
+        (here.test_list.len(), changed(&here, &there)),
+        (3, [].into())
+    );
 }
 
 #[test]
@@ -219,7 +223,7 @@ fn a_source_is_read_once_for_each_snapshot() {
     let folder = Folder::new();
     let before = plan(&folder.snapshot(), &OPTIONS);
     let position = before
-        .roster
+        .test_list
         .iter()
         .position(|(name, _)| name == PROGRAM)
         .unwrap();
@@ -321,7 +325,7 @@ fn each_kind_of_test_has_its_engine_and_only_a_users_file_is_on_the_disk() {
     let plan = Folder::new().plan(&OPTIONS);
     let of = |test| {
         plan.position(test)
-            .map(|position| (plan.roster[position].1, plan.tests_model(position)))
+            .map(|position| (plan.test_list[position].1, plan.tests_model(position)))
             .unwrap()
     };
     let expected = [

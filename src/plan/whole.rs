@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hackbuild_pipeline::{Node, PlannedTest};
-
-use super::Plan;
 use hackbuild_project::Snapshot;
 use hackbuild_project::verdict::Engine;
+
+use super::Plan;
 
 #[derive(Clone)]
 pub struct Whole {
@@ -19,11 +19,11 @@ pub struct Whole {
 
 impl Plan {
     pub fn into_whole(self) -> Self {
-        let tests = (0..self.roster.len())
+        let tests = (0..self.test_list.len())
             .map(|position| self.plan_as_read(position))
             .collect();
         let positions = Arc::new(
-            self.roster
+            self.test_list
                 .iter()
                 .map(|(name, _)| name.clone())
                 .zip(0..)
@@ -53,9 +53,9 @@ impl Plan {
 
     /// Returns the same tests, but uses the runner in place of the full build wherever the runner
     /// can judge a test.
-    pub fn without_chain(&self) -> Self {
+    pub fn without_full_build(&self) -> Self {
         let mut plan = self.clone();
-        let mut roster = self.roster.to_vec();
+        let mut test_list = self.test_list.to_vec();
         for (position, test) in plan
             .whole
             .as_mut()
@@ -66,11 +66,11 @@ impl Plan {
         {
             if let Some(on_runner) = self.on_runner(position) {
                 *test = on_runner;
-                roster[position].1 = Engine::Runner;
+                test_list[position].1 = Engine::Runner;
             }
         }
         Self {
-            roster: roster.into(),
+            test_list: test_list.into(),
             ..plan
         }
     }
@@ -80,7 +80,7 @@ impl Plan {
     pub fn changes_since(&self, before: &Self) -> Vec<usize> {
         let id =
             |plan: &Self, name| Some(plan.whole.as_ref()?.tests[plan.position(name)?].root.id());
-        let tests = self.roster.iter().enumerate();
+        let tests = self.test_list.iter().enumerate();
         tests
             .filter(|(_, (name, _))| id(self, name) != id(before, name))
             .map(|(position, _)| position)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
+use hackbuild_engine::publish::FileKind;
+use hackbuild_formats::text::printable;
+use hackbuild_pipeline::{Coverage, LineCount};
 use serde::Serialize;
 
 use super::Details;
-use hackbuild_formats::text::printable;
-use hackbuild_pipeline::publish::FileKind;
-use hackbuild_pipeline::{Coverage, LineCount};
 
 pub const LCOV_FILE: FileKind = FileKind {
     name: "an lcov file",

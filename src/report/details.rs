@@ -8,12 +8,12 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-
-use super::{DescribedResult, Repeat};
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
 use hackbuild_formats::text::{printable, visible};
-use hackbuild_project::CONFIG_FILE;
-use hackbuild_project::verdict::{Problem, Verdict};
+use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{CONFIG_FILE, Problem};
+
+use super::{DescribedResult, Repeat};
 
 /// The width of the column for line numbers.
 const MARGIN: usize = 8;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
 use hackbuild_formats::text::printable;
+use serde::Serialize;
 
 #[derive(Default, Serialize)]
 pub struct Drawing {

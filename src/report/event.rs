@@ -1,13 +1,14 @@
 //! The events of a round. When they are serialized, they are the lines of `--format json`.
 
-use serde::{Serialize, Serializer};
-
-use super::{DescribedResult, Details, Gaps, Summary, WriteRecord};
 use hackbuild_engine::graph::{Key, Status};
 use hackbuild_formats::diagnostic::{Fix, Severity};
 use hackbuild_formats::record::State;
 use hackbuild_pipeline::Step;
-use hackbuild_project::verdict::{Engine, Problem, Verdict};
+use hackbuild_project::Problem;
+use hackbuild_project::verdict::{Engine, Verdict};
+use serde::{Serialize, Serializer};
+
+use super::{DescribedResult, Details, Gaps, Summary, WriteRecord};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
@@ -75,7 +76,7 @@ pub enum Event<'a> {
 pub struct Decided<'a> {
     pub test: &'a str,
     #[serde(flatten, serialize_with = "serialize_result")]
-    pub judgement: &'a DescribedResult,
+    pub described: &'a DescribedResult,
     pub engine: Engine,
     pub cached: bool,
     /// In `watch`, whether this is a verdict of the runner that the full build has yet to confirm.

@@ -6,9 +6,11 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{DescribedResult, Details, headline, paint};
 use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::{Problem, Verdict};
+use hackbuild_project::Problem;
+use hackbuild_project::verdict::Verdict;
+
+use super::{DescribedResult, Details, headline, paint};
 
 /// How many columns of a folded line may be used for the names of its tests.
 const NAME_COLUMNS: usize = 36;

@@ -6,12 +6,12 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
 use hackbuild_formats::text::printable;
 use hackbuild_pipeline::Step;
 use hackbuild_project::verdict::Verdict;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Decided, Details, Event, Folds, Sink, Summary, error_line, headline, paint};
 
 /// The stream that the report goes to.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub enum Style {
     Tests,
     /// This is for `watch`. A test that passed in the previous round, and has not had to run again,
     /// is not listed again.
-    News,
+    Changes,
     /// This is for `assemble`, which tests nothing. Only problems and written files are shown.
     Files,
 }
@@ -92,13 +92,13 @@ impl Human {
             Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
                 if self.style == Style::Files => {}
             Event::Verdict(Decided {
-                judgement: described,
+                described: described,
                 ..
             }) if self.style == Style::Files && !described.problems.is_empty() => {
                 *report += &self.details.of(described);
             }
             Event::Verdict(decided)
-                if self.style == Style::Files && decided.judgement.verdict == Verdict::Pass => {}
+                if self.style == Style::Files && decided.described.verdict == Verdict::Pass => {}
             Event::Wrote { path } => {
                 _ = writeln!(report, "wrote {}", printable(&self.details.path_to(path)))
             }
@@ -163,7 +163,7 @@ impl Human {
 
     fn verdict(&mut self, decided: &Decided) -> String {
         let round = &mut self.round;
-        let described = decided.judgement;
+        let described = decided.described;
         let confirms = !decided.provisional && round.provisional.remove(decided.test);
         if decided.provisional {
             round.provisional.insert(decided.test.into());
@@ -171,7 +171,7 @@ impl Human {
             round.decided += 1;
             round.running.retain(|test| test != decided.test);
         }
-        let is_unchanged = self.style == Style::News
+        let is_unchanged = self.style == Style::Changes
             && self.rounds > 1
             && decided.cached
             && !confirms

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use hackbuild_engine::publish::{FileKind, OutputFile};
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::Verdict;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Decided, Details, Event, Sink};
-use hackbuild_formats::text::printable;
-use hackbuild_pipeline::publish::{FileKind, OutputFile};
-use hackbuild_project::verdict::Verdict;
 
 /// The name of the report. It is also the name of the only suite, unless the verdicts have groups.
 const NAME: &str = "hackbuild";
@@ -116,7 +116,7 @@ impl Sink for Junit {
 }
 
 fn test_case(decided: &Decided) -> TestCase {
-    let described = decided.judgement;
+    let described = decided.described;
     let mut status = match described.verdict {
         Verdict::Pass => TestCaseStatus::success(),
         Verdict::Skip => TestCaseStatus::skipped(),

@@ -21,8 +21,6 @@ mod tally;
 
 use std::io;
 
-use parking_lot::Mutex;
-
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use describe::{describe, unlisted_note};
@@ -34,6 +32,7 @@ pub use folds::Folds;
 pub use human::{Human, Stream, Style, progress_bar};
 pub use json::Json;
 pub use junit::Junit;
+use parking_lot::Mutex;
 pub use summary::{Sample, Summary};
 pub use tally::{Ending, Expected, Tally};
 

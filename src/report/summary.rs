@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use serde::Serialize;
-
 use hackbuild_project::verdict::Verdict;
+use serde::Serialize;
 
 /// The counts of a round. The counts of the seven verdicts add up to `expected`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

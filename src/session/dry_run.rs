@@ -4,6 +4,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 
+use hackbuild_engine::graph::{CacheMode, Evaluation, Id, Key, Priority, Status};
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_pipeline::{Node, PlannedTest, TestResult};
+use hackbuild_project::verdict::Verdict;
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -13,10 +17,6 @@ use super::state::{ToolsNeeded, missing_tools_message};
 use super::workers::{RoundContext, Workers, result_of};
 use crate::plan::Plan;
 use crate::report::{Tally, describe};
-use hackbuild_engine::graph::{CacheMode, Evaluation, Id, Key, Priority, Status};
-use hackbuild_pipeline::publish::Publisher;
-use hackbuild_pipeline::{Node, PlannedTest, TestResult};
-use hackbuild_project::verdict::Verdict;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -119,7 +119,7 @@ impl Session {
             is_finished: false,
         };
 
-        for position in 0..plan.roster.len() {
+        for position in 0..plan.test_list.len() {
             let test = plan.load(position);
             let root = test.root.node();
             let recalled = records.recall_test(position, root, &publisher);

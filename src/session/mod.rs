@@ -52,7 +52,3 @@ pub use hackbuild_pipeline::ProgramFinder;
 pub use round::{Round, interrupt};
 pub use settings::{DEFAULT_TIMEOUT, Delivery, Mode, Settings, Views};
 pub use state::Session;
-
-// TEMPORARY ALIAS
-#[allow(unused_imports)]
-pub use EventLoop as Watch;

@@ -6,16 +6,17 @@
 
 use std::collections::BTreeMap;
 
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
+use hackbuild_engine::publish::Receipt;
+use hackbuild_engine::store::{Record, Store, VerdictCache};
+use hackbuild_pipeline::publish::Publisher;
+use hackbuild_pipeline::{Node, TestResult};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
 use super::workers::Workers;
 use crate::plan::{Goal, Plan};
-use hackbuild_engine::digest::Digest;
-use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
-use hackbuild_engine::store::{Record, Store, VerdictCache};
-use hackbuild_pipeline::publish::{Publisher, Receipt};
-use hackbuild_pipeline::{Node, TestResult};
 
 #[derive(Serialize, Deserialize)]
 pub struct RecordedTest {
@@ -54,7 +55,7 @@ impl<'a> Records<'a> {
 
     /// Returns the name under which a test's record is stored.
     fn name_of_test(&self, position: usize) -> String {
-        let (test, engine) = &self.plan.roster[position];
+        let (test, engine) = &self.plan.test_list[position];
         match self.plan.options.goal {
             Goal::Check(_) => format!("Check {test}"),
             // A record from a session that does not publish has no receipts. Under the usual name,

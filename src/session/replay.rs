@@ -7,8 +7,8 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::Context;
+use hackbuild_engine::exec::InteractiveProcess;
 use hackbuild_engine::graph::CacheMode;
-use hackbuild_pipeline::exec::Conversation;
 use hackbuild_pipeline::{FinishedTest, Handle, Launch};
 
 use super::Session;
@@ -84,7 +84,7 @@ impl Session {
     }
 
     /// Starts a runner process that the caller can step through `launch`.
-    pub fn start(&self, launch: &Launch) -> io::Result<Conversation> {
-        Conversation::start(&self.store.scratch, &launch.runner, &launch.input)
+    pub fn start(&self, launch: &Launch) -> io::Result<InteractiveProcess> {
+        InteractiveProcess::start(&self.store.scratch, &launch.runner, &launch.input)
     }
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-
+use hackbuild_engine::exec::remote::Servers;
+use hackbuild_engine::publish::OutputFile;
 use hackbuild_engine::store::Layout;
-use hackbuild_pipeline::exec::remote::Servers;
-use hackbuild_pipeline::publish::OutputFile;
 use hackbuild_project::Usage;
 
 const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
@@ -33,8 +32,6 @@ pub struct Settings {
     pub delivery: Delivery,
     pub views: Views,
     pub mode: Mode,
-    // TEMPORARY ALIAS of `mode: Mode::Editor`
-    pub is_watching: bool,
 }
 
 /// What a session is used for. This decides how long work lives, and what is written.
@@ -78,9 +75,6 @@ impl Mode {
 pub enum Delivery {
     /// Publish the files in `.build`, if the [`Mode`] publishes at all.
     Publish,
-    // TEMPORARY ALIAS of `Mode::Isolated`
-    #[allow(dead_code)]
-    Nothing,
     /// Publish the files, and also show what the executable printed, as `run` does.
     Show,
     /// Write only the image, to this file, as `assemble -o FILE` does.
@@ -128,7 +122,6 @@ impl Settings {
             delivery: Delivery::Publish,
             views: Views::default(),
             mode: Mode::Command,
-            is_watching: false,
         })
     }
 }

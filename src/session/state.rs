@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
+use hackbuild_engine::exec::Slots;
 use hackbuild_engine::graph::{CacheMode, Engine, NodeCache};
 use hackbuild_engine::store::{Clock, Store};
-use hackbuild_pipeline::exec::Slots;
 use hackbuild_pipeline::{Environment, Executors, FrontendPrograms, ProgramFinder};
 use hackbuild_toolchain as toolchain;
 use hackbuild_toolchain::{Progress, Toolchain};
@@ -86,14 +86,6 @@ fn spare_threads(settings: &Settings) -> usize {
 
 impl Session {
     pub fn new(mut settings: Settings, reporter: Reporter) -> Self {
-        // TEMPORARY ALIAS: this block goes with `Delivery::Nothing` and `is_watching`.
-        if matches!(settings.delivery, super::Delivery::Nothing) {
-            settings.delivery = super::Delivery::Publish;
-            settings.mode = match settings.is_watching {
-                true => super::Mode::Editor,
-                false => super::Mode::Isolated,
-            };
-        }
         let slot_count = settings.jobs + spare_threads(&settings);
         let slots = if settings.mode.is_continuous() {
             Slots::responsive(slot_count)
@@ -119,7 +111,7 @@ impl Session {
     /// Announces the tests of `plan`, and returns the tally that will count their verdicts.
     pub fn begin(&self, plan: &Plan) -> Arc<Tally> {
         let expected = Expected {
-            tests: plan.roster.clone(),
+            tests: plan.test_list.clone(),
             model: plan.snapshot.model.origin(),
             sampled: plan.snapshot.sampled,
             fail_fast: self.settings.fail_fast,

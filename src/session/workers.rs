@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hackbuild_engine::digest::Digest;
+use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::graph::{self, Client, Engine, Evaluation, Fault, Key, NodeCache};
-use hackbuild_pipeline::exec::remote::Remote;
 use hackbuild_pipeline::{Environment, Node, Stopped, TestResult, Tested};
 use hackbuild_toolchain::Progress;
 

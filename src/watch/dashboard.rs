@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use crossterm::event::{self, KeyCode, KeyModifiers};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute, queue};
+use hackbuild_engine::sys::{self, Suspension};
 use parking_lot::Mutex;
 
 use super::screen::{Key, Screen};
 use crate::report::{Details, Event, Sink};
 use crate::session::Message;
-use hackbuild_engine::sys::{self, Suspension};
 
 /// The pause after a few frames in a row, so that a thousand verdicts do not cause a thousand
 /// redraws.

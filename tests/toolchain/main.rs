@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use anyhow::Result;
-use flate2::{Compression, write::GzEncoder};
-
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use hackbuild_engine::sys;
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_toolchain::{Environment, Progress, Tool, Toolchain};

@@ -1,7 +1,8 @@
 //! Tests of what the user is told when a tool is missing.
 
-use super::*;
 use hackbuild_toolchain::{advice, show};
+
+use super::*;
 
 #[test]
 fn a_missing_compiler_is_reported_before_any_download() {

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
 pub use row::{Measured, Row, Target, counted};
 
 use self::row::{HEADER, Unit, median};

@@ -36,7 +36,6 @@ pub mod text;
 pub mod wrong_format;
 
 pub use lines::lines;
-pub use wrong_format as foreign; // TEMPORARY ALIAS
 
 #[cfg(test)]
 mod tests;

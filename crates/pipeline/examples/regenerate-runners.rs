@@ -14,9 +14,8 @@ use hackbuild_formats::profile::Profile;
 use hackbuild_pipeline::{Environment, Executors, RunnerSource};
 use hackbuild_toolchain::{Progress, Toolchain};
 
-const SAIL: BundledSail = BundledSail::new(&include_dir::include_dir!(
-    "$CARGO_MANIFEST_DIR/../../sail"
-));
+const SAIL: BundledSail =
+    BundledSail::new(&include_dir::include_dir!("$CARGO_MANIFEST_DIR/../../sail"));
 
 struct PrintProgress;
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::publish::{Closure, File};
 use hackbuild_project::TestSpec;
 
 use crate::cc::Executable;
@@ -11,7 +12,6 @@ use crate::destination::{Destination, publishable};
 use crate::kinds::program::Driver;
 use crate::result::Tested;
 use crate::sail::CSources;
-use hackbuild_engine::publish::{Closure, File};
 
 #[derive(Clone)]
 pub enum Artifact {

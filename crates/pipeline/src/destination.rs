@@ -1,24 +1,22 @@
 //! Decides which files a test publishes, what they are called, and in which folder they go.
 
-use crate::cc::Executable;
-use crate::kinds::program::Driver;
-use crate::sail::CSources;
-use crate::sail::unit::SailUnit;
-use hackbuild_project::TestSpec;
 use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 
-use serde::Serialize;
-
-use crate::publish::{OTHER_FILES, PROGRAMS, SCRIPTS};
-use crate::result::{CompilerError, Stopped};
-use crate::sail::HEADER_NAME;
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_engine::publish::{Closure, File};
 use hackbuild_engine::sys;
 use hackbuild_formats::driver;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::{Kind, Translation};
+use hackbuild_project::{Kind, TestSpec, Translation};
+use serde::Serialize;
+
+use crate::cc::Executable;
+use crate::kinds::program::Driver;
+use crate::publish::{OTHER_FILES, PROGRAMS, SCRIPTS};
+use crate::result::{CompilerError, Stopped};
+use crate::sail::unit::SailUnit;
+use crate::sail::{CSources, HEADER_NAME};
 
 /// This limit leaves room for `.driver.sail_project` in the 255 bytes that a file's name may have.
 const NAME_BYTES: usize = 200;

@@ -13,7 +13,6 @@ mod cc;
 mod destination;
 mod encoding;
 mod environment;
-pub mod exec;
 mod frontend;
 mod kinds;
 mod options;

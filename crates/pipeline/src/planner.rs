@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hackbuild_engine::graph::Owner;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::{Engine, Problem};
-use hackbuild_project::{Frontend, Inputs, Kind, Model, ProgramText, TestSpec};
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{Frontend, Inputs, Kind, Model, Problem, ProgramText, TestSpec};
 
 use crate::cc::Executable;
 use crate::environment::{Handle, Node};

@@ -1,35 +1,24 @@
 //! Tests of the stages that need no tool, and of how the other stages read a tool's output.
 
-use crate::assemble::Assembled;
-use crate::assemble::AssemblyOptions;
-use crate::assemble::Denied;
-use crate::assemble::Required;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::sail::unit::SailUnit;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::Owner;
-use hackbuild_formats::manifest::Comments;
-use hackbuild_formats::profile::Profile;
-use hackbuild_project::Source;
 use std::sync::Arc;
-
 use std::time::Duration;
 
-use hackbuild_engine::digest::Digest;
-use hackbuild_engine::graph::{CacheMode, Client, Engine, NodeCache};
+use hackbuild_engine::digest::{Blob, Digest};
+use hackbuild_engine::exec::{STDERR, Slots};
+use hackbuild_engine::graph::{CacheMode, Client, Engine, NodeCache, Outcome, Owner};
 use hackbuild_engine::store::{Clock, Layout, Store};
-use hackbuild_project::{Model, Origin};
+use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::{Model, Origin, Source};
 use hackbuild_toolchain::Toolchain;
 
-use crate::assemble::AssembleFile;
-use crate::environment::Executors;
+use crate::assemble::{AssembleFile, Assembled, AssemblyOptions, Denied, Required};
+use crate::environment::{Environment, Executors, Handle};
 use crate::kinds::program::GenerateDriver;
 use crate::result::{AssemblyError, CompilerError, Requirement, SailError, TestError, TestResult};
+use crate::sail::unit::SailUnit;
 use crate::sail::{memo, messages as sail_messages};
 use crate::{purity, sail};
-use hackbuild_engine::exec::{STDERR, Slots};
 
 /// Evaluates nodes with an empty cache.
 pub struct Harness {

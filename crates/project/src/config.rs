@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::files::relative;
+use hackbuild_formats::profile::{Mnemonics, Profile};
+use hackbuild_formats::wrong_format;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,9 +16,6 @@ use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
 use crate::problem::Problem;
-use hackbuild_engine::files::relative;
-use hackbuild_formats::foreign;
-use hackbuild_formats::profile::{Mnemonics, Profile};
 
 pub const CONFIG_FILE: &str = "hackbuild.toml";
 
@@ -119,7 +119,7 @@ impl Config {
         let error_at =
             |(offset, message): (usize, String)| ConfigError::at(&text, offset, &message);
         let mut config: Self =
-            toml::from_str(&text).map_err(|error| match foreign::error(&text) {
+            toml::from_str(&text).map_err(|error| match wrong_format::error(&text) {
                 Some(cause) => ConfigError {
                     line: cause.line,
                     column: cause.column,

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use hackbuild_formats::profile::Profile;
+use hackbuild_toolchain::model_inputs::outline;
+
 use super::file_system::Entry;
 use super::lookup::{SourceSummary, has_extension};
 use super::model_place::{ModelPlace, USUAL_FOLDERS};
@@ -13,8 +16,6 @@ use super::source::read_sail;
 use super::target::{CONFORMANCE, Kind, Obstacle, Scope, Target};
 use super::usage::Usage;
 use super::walk::{FolderListing, Listing, Located, Walk, open};
-use hackbuild_formats::profile::Profile;
-use hackbuild_toolchain::includes::outline;
 
 #[derive(Default)]
 pub(super) struct ConformanceFolder {

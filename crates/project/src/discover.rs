@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use hackbuild_formats::profile::Profile;
+use hackbuild_formats::text::{near_file, nearest};
+
 use super::conformance::home_of;
 use super::file_system::Entry;
 use super::finder::Finder;
@@ -15,8 +18,6 @@ use super::snapshot::Purpose;
 use super::target::{Kind, PROGRAMS, Scope, Target, Test};
 use super::usage::Usage;
 use super::walk::Located;
-use hackbuild_formats::profile::Profile;
-use hackbuild_formats::text::{near_file, nearest};
 
 pub(super) struct Discovered {
     /// The targets, without duplicates. None of them has been loaded yet.

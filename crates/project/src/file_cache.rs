@@ -4,9 +4,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
-
 use hackbuild_engine::digest::{Blob, Digest};
+use parking_lot::Mutex;
 
 #[derive(Default)]
 pub struct FileCache(Mutex<Tables>);

@@ -9,11 +9,10 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::RwLock;
-
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::files::if_present;
 use hackbuild_formats::limits::SOURCE_BYTES;
+use parking_lot::RwLock;
 
 /// The kind of thing that exists at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

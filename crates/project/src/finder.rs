@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hackbuild_formats::profile::Profile;
+use hackbuild_formats::script;
+
 use super::conformance::{ConformanceFolder, home_of, home_through};
 use super::file_system::Entry;
 use super::lookup::{CACHE_TAG, EntryFilter, has_extension};
@@ -14,8 +17,6 @@ use super::root::Project;
 use super::target::{Kind, PROGRAMS, Scope, Target};
 use super::usage::Usage;
 use super::walk::{FolderListing, Listing, Located, Walk, open};
-use hackbuild_formats::profile::Profile;
-use hackbuild_formats::script;
 
 pub(super) struct Finder<'a> {
     project: &'a Project,

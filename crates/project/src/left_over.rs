@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::files::relative;
+
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
 use super::frontend::Folder;
@@ -14,7 +16,6 @@ use super::passed_over::listed;
 use super::reader::Reader;
 use super::root::{Project, marked_root};
 use super::target::{Kind, Target};
-use hackbuild_engine::files::relative;
 
 /// The commands with which a file of VM code can usefully start.
 const FIRST_VM_COMMANDS: [&str; 2] = ["push", "function"];

@@ -45,7 +45,7 @@ pub use config::{CONFIG_FILE, Config, ConfigError};
 pub use file_cache::FileCache;
 pub use file_system::{Disk, Entries, Entry, FileSystem, Overlay, ReadSeek};
 pub use frontend::{Frontend, Translation};
-pub use hackbuild_toolchain::includes::{SailFiles, beside, outline as sail_outline};
+pub use hackbuild_toolchain::model_inputs::{SailFiles, beside, outline as sail_outline};
 pub use load_error::{LoadError, NotBegun, SkipReason};
 pub use lookup::{Answer, Lookup, folded};
 pub use memory::MemoryFileSystem;

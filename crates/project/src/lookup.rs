@@ -5,10 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::file_system::{Entries, Entry};
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::asm;
-use hackbuild_toolchain::includes::{SailFiles, outline};
+use hackbuild_toolchain::model_inputs::{SailFiles, outline};
+
+use super::file_system::{Entries, Entry};
 
 /// The file that marks a folder as a cache.
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -27,7 +28,7 @@ pub enum Answer {
     Link(Result<PathBuf, ErrorKind>),
     Content(Result<Digest, ErrorKind>),
     /// Only the file's summary was used, so a change to the rest of its content does not matter.
-    Traits(Result<SourceSummary, ErrorKind>),
+    Summary(Result<SourceSummary, ErrorKind>),
     /// The entries of the folder that pass the filter, sorted by name.
     Listing(EntryFilter, Result<Entries, ErrorKind>),
     /// The names in the parent folder that equal the last component of the path if letter case is

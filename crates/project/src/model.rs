@@ -1,18 +1,19 @@
 //! The Sail model that a project is tested against: its own, or the one built into hackbuild.
 
-use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::files::relative;
+use hackbuild_engine::graph::{Description, Key};
+use hackbuild_formats::bundled::BundledSail;
+use hackbuild_formats::profile::Profile;
+use hackbuild_toolchain::model_inputs::SailFiles;
 
 use super::model_place::ModelPlace;
 use super::root::Project;
 use super::source::read_sail;
 use super::usage::Usage;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::files::relative;
-use hackbuild_engine::graph::{Description, Key};
-use hackbuild_formats::profile::Profile;
-use hackbuild_toolchain::includes::SailFiles;
 
 /// Reports put this before the paths of the bundled model.
 pub const BUILT_IN: &str = "(built in) ";

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::files::relative;
+use hackbuild_formats::profile::Profile;
+
 use super::config::{Config, ConfigError, ModelConfig};
 use super::file_system::Entry;
 use super::reader::Reader;
 use super::usage::Usage;
-use hackbuild_engine::files::relative;
-use hackbuild_formats::profile::Profile;
 
 /// The folders that are searched for `.sail_project` files if `hackbuild.toml` names none.
 pub(super) const USUAL_FOLDERS: [&str; 3] = ["sail", "sail/projects", "projects"];

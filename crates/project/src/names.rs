@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use hackbuild_formats::profile::Profile;
+
 use super::lookup::SourceSummary;
 use super::root::Project;
 use super::target::{Kind, Target, Test};
-use hackbuild_formats::profile::Profile;
 
 /// Returns the tests of `targets`. Tests that would share a name are named by their whole paths
 /// instead. `are_named` says whether the user chose the `profiles` explicitly.

@@ -6,13 +6,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::files::relative;
+
 use super::config::{CONFIG_FILE, Config};
 use super::model::Model;
 use super::model_place::ModelPlace;
 use super::passed_over::listed;
 use super::root::{Project, is_marked, marked_root};
 use super::target::{Kind, Obstacle, Target};
-use hackbuild_engine::files::relative;
 
 /// Refuses the programs and conformance tests of each package whose model differs from `model`. The
 /// package's scripts still run, because a script is meant to test any program on the model in use.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use hackbuild_engine::files::relative;
+
 use super::left_over::NestedConfig;
 use super::root::Project;
-use hackbuild_engine::files::relative;
 
 /// The most files and folders that a search visits merely to count what it left out.
 pub(super) const COUNTED_ENTRIES: usize = 2000;

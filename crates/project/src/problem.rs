@@ -1,8 +1,7 @@
 //! A diagnostic together with the file that it is about.
 
-use serde::{Deserialize, Serialize};
-
 use hackbuild_formats::diagnostic::{Diagnostic, Severity};
+use serde::{Deserialize, Serialize};
 
 /// An error or a warning at a place in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

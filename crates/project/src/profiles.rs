@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hackbuild_formats::asm;
+use hackbuild_formats::encoding::DESTINATION_AND_JUMP_BITS;
+use hackbuild_formats::profile::{ALL, BOTH, Mnemonics, Profile};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::usage::Usage;
-use hackbuild_formats::asm;
-use hackbuild_formats::encoding::DESTINATION_AND_JUMP_BITS;
-use hackbuild_formats::profile::{ALL, BOTH, Mnemonics, Profile};
 
 #[derive(Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]

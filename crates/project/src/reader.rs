@@ -8,13 +8,13 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::sys;
 use parking_lot::Mutex;
 
 use super::file_cache::FileCache;
 use super::file_system::{Disk, Entries, Entry, FileSystem, is_absent};
 use super::lookup::{Answer, EntryFilter, Lookup, SourceSummary, folded};
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::sys;
 
 /// Linux has the same two limits.
 const MOST_LINKS: u32 = 40;
@@ -119,7 +119,7 @@ impl Reader {
             Answer::Entry(before) => *before == self.entry(path).map_err(|error| error.kind()),
             Answer::Link(before) => *before == self.link(path).map_err(|error| error.kind()),
             Answer::Content(before) => *before == comparable(&self.content(path), Blob::digest),
-            Answer::Traits(before) => {
+            Answer::Summary(before) => {
                 *before == self.summary_of(path).map_err(|error| error.kind())
             }
             Answer::Listing(filter, before) => {
@@ -254,7 +254,7 @@ impl Reader {
         let found = self
             .kept_or_read(path)
             .map(|blob| SourceSummary::of(&blob.text()));
-        self.record(path, || Answer::Traits(comparable(&found, Clone::clone)));
+        self.record(path, || Answer::Summary(comparable(&found, Clone::clone)));
         found
     }
 

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use hackbuild_engine::files::relative;
+
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
 use super::frontend::{self, Frontends};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
-use hackbuild_engine::files::relative;
 
 pub struct Project {
     pub root: PathBuf,

@@ -6,6 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::files::relative;
+use hackbuild_formats::asm;
+use hackbuild_formats::limits::SCRIPT_FILES;
+use hackbuild_formats::script::{self, Command, Parsed, Place, Script, Statement};
+use hackbuild_formats::text::near_file;
 use serde::{Serialize, Serializer};
 
 use super::file_system::Entry;
@@ -16,12 +22,6 @@ use super::reader::as_listed;
 use super::source::Source;
 use crate::load_error::{LoadError, SkipReason};
 use crate::problem::Problem;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::files::relative;
-use hackbuild_formats::asm;
-use hackbuild_formats::limits::SCRIPT_FILES;
-use hackbuild_formats::script::{self, Command, Parsed, Place, Script, Statement};
-use hackbuild_formats::text::near_file;
 
 pub struct ScriptFiles {
     pub source: Source,

@@ -1,14 +1,14 @@
 //! The project, its model and its tests, as they were at one moment.
 
-use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hackbuild_engine::digest::{Blob, Digest};
+use hackbuild_formats::bundled::BundledSail;
+
 use super::discover::Discovered;
 use super::file_system::{Disk, Overlay};
-use super::frontend;
-use super::left_over;
 use super::model::Model;
 use super::names::tests_of;
 use super::packages::refuse_foreign;
@@ -17,7 +17,7 @@ use super::reader::Reader;
 use super::root::Project;
 use super::target::Test;
 use super::usage::Usage;
-use hackbuild_engine::digest::{Blob, Digest};
+use super::{frontend, left_over};
 
 /// The user's choice of the tests to build.
 #[derive(Clone)]

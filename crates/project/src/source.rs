@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use hackbuild_engine::digest::Blob;
+use hackbuild_toolchain::model_inputs::SailFiles;
 use serde::Serialize;
 
 use super::file_system::Entry;
 use super::lookup::has_extension;
 use super::reader::Reader;
 use crate::problem::Problem;
-use hackbuild_engine::digest::Blob;
-use hackbuild_toolchain::includes::SailFiles;
 
 /// Where a source comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use hackbuild_engine::digest::Blob;
+
 use super::file_system::{Entries, FileSystem, Overlay};
 use super::*;
-use hackbuild_engine::digest::Blob;
 
 const ROOT: &str = "/in memory";
 const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";

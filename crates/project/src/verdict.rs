@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::{NotBegun, Problem}; // TEMPORARY ALIAS
-
 /// The outcome of a test, in one word. `docs/commands.md` says what each verdict means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

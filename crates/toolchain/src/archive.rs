@@ -5,13 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use hackbuild_engine::files;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::DOWNLOAD_TIMEOUT;
 use super::progress::{Progress, downloading};
 use super::source::{Archive, Location, PINS, is_loopback};
-use hackbuild_engine::files;
 
 /// This timeout is short because, on a network that drops packets, it must expire before the next
 /// source is tried.

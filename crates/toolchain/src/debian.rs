@@ -4,19 +4,18 @@
 //! These builds need a newer C library than most systems have, so that library is installed with
 //! them.
 
-use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
-use std::thread;
+use std::{io, thread};
 
 use anyhow::{Context, Result, anyhow};
+use hackbuild_engine::sys;
 
 use super::environment::Environment;
 use super::layout::{C_PLUGIN, Prefix, is_library_source};
 use super::process::{self, DOWNLOAD_TIMEOUT, LOCAL_TIMEOUT};
 use super::progress::{Progress, downloading};
 use super::search_path::SearchPath;
-use hackbuild_engine::sys;
 
 const PUBLIC_MIRROR: &str = "http://deb.debian.org/debian/";
 const KEYRINGS: [&str; 2] = [

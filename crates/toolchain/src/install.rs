@@ -1,11 +1,14 @@
 //! Installs Sail and z3. Only one process installs at a time. Each tool is unpacked in a staging
 //! folder and tested there, and is then renamed into place.
 
-use hackbuild_formats::bundled::BundledSail;
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use hackbuild_engine::sys::{self, Lock};
+use hackbuild_formats::bundled::BundledSail;
+use hackbuild_formats::driver;
+use hackbuild_formats::profile::Profile;
 
 use super::debian::Debian;
 use super::environment::Environment;
@@ -15,9 +18,6 @@ use super::progress::Progress;
 use super::sail::{self, SUPPORTED_VERSIONS};
 use super::source::{Archive, PINNED_VERSION, Source};
 use super::{advice, archive};
-use hackbuild_engine::sys::{self, Lock};
-use hackbuild_formats::driver;
-use hackbuild_formats::profile::Profile;
 
 const TRIAL: &str = include_str!("trial.sail");
 pub const INSTALL_MANUALLY: &str = "install Sail yourself and set HACKBUILD_SAIL to its executable";

@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::inventory::wait_until_settled;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::sys::Stamp;
+
+use super::inventory::wait_until_settled;
 
 const MAX_ENTRIES: usize = 500_000;
 

@@ -7,12 +7,12 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use hackbuild_engine::sys::Stamp;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::search_path::SearchPath;
 use super::tool::ToolFile;
-use hackbuild_engine::sys::Stamp;
 
 /// This is longer than one tick of any file system's clock.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);

@@ -4,10 +4,10 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::digest::Digest;
 use serde::Serialize;
 
 use super::source::Source;
-use hackbuild_engine::digest::Digest;
 
 pub const C_PLUGIN: &str = "sail_plugin_c.cmxs";
 

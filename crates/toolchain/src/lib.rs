@@ -27,20 +27,17 @@ mod status;
 mod tool;
 
 use anyhow::{Context, Result};
-use hackbuild_formats::bundled::BundledSail;
-
 pub use compiler::Compiler;
 pub use environment::Environment;
+use hackbuild_formats::bundled::BundledSail;
 pub use install_folder::{Fingerprint, InstallFolder, Scan};
-pub use model_inputs as includes; // TEMPORARY ALIAS
+use inventory::Stamps;
 pub use platform::{C_SHIM, LINK_FLAGS};
 pub use programs::Programs;
 pub use progress::Progress;
 pub use sail::Sail;
 pub use status::{Status, show};
 pub use tool::Tool;
-
-use inventory::Stamps;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot install Sail")]

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use hackbuild_engine::digest::{seal, unseal};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::inventory::Stamps;
 use super::layout::ToolchainFolder;
-use hackbuild_engine::digest::{seal, unseal};
 
 /// The source code that determines the result of a probe. It is part of the cache key, so there is
 /// no format version to increment.

@@ -8,10 +8,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use hackbuild_engine::sys::{self, End, Limits};
 use humantime::format_duration;
 
 use super::progress::Progress;
-use hackbuild_engine::sys::{self, End, Limits};
 
 /// The timeout for work that needs no network. Such work normally takes seconds at most.
 pub const LOCAL_TIMEOUT: Duration = Duration::from_mins(5);
@@ -93,8 +93,8 @@ fn run_into(
     progress: &dyn Progress,
 ) -> Result<CapturedOutput> {
     let limits = Limits {
-        awaits_go: false,
-        most_output: MAX_OUTPUT_BYTES,
+        waits_for_start_byte: false,
+        max_output: MAX_OUTPUT_BYTES,
         timeout,
     };
     let finished = sys::run_into(command.stdin(Stdio::null()), stdout, &limits, &|| {

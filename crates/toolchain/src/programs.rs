@@ -7,6 +7,9 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use hackbuild_engine::digest::Digest;
+use hackbuild_engine::files;
+use hackbuild_engine::sys::{OS_FOLDERS, Sandbox};
 use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
@@ -16,9 +19,6 @@ use super::process::{self, LOCAL_TIMEOUT};
 use super::progress::Progress;
 use super::search_path::SearchPath;
 use super::{probe_cache, tool};
-use hackbuild_engine::digest::Digest;
-use hackbuild_engine::files;
-use hackbuild_engine::sys::{OS_FOLDERS, Sandbox};
 
 /// These files lie beside `bin/`. They distinguish versions of the system's Java or Go whose
 /// executables are identical.

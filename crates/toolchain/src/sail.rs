@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use hackbuild_engine::digest::Blob;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
@@ -14,7 +15,6 @@ use super::progress::Progress;
 use super::search_path::SearchPath;
 use super::tool::{self, Tool};
 use super::{advice, probe_cache};
-use hackbuild_engine::digest::Blob;
 
 pub const SUPPORTED_VERSIONS: &str = "0.20.x from 0.20.2";
 

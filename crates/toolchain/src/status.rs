@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use hackbuild_engine::digest::Digest;
 use serde::Serialize;
 
 use super::compiler::{self, Compiler, NoGmp};
@@ -11,7 +12,6 @@ use super::inventory::Inventory;
 use super::progress::Progress;
 use super::sail::{self, NoZ3, Sail};
 use super::{advice, install, tool};
-use hackbuild_engine::digest::Digest;
 
 const INSTALL: &str = "run `hackbuild toolchain install`";
 

@@ -8,13 +8,13 @@ mod survey;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use hackbuild_engine::files;
+use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
 use include_dir::{Dir, include_dir};
 use serde_json::json;
 
 use self::survey::ToolKind;
 use super::context::Context;
-use hackbuild_engine::files;
-use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
 
 static CONFORMANCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/sail");
 

@@ -39,7 +39,7 @@ struct PlacedBreakpoint {
 pub struct Debuggee<'a> {
     pub machine: Machine<'a>,
     /// The verdict of the test, from the run that was made at launch.
-    pub judgement: DescribedResult,
+    pub described: DescribedResult,
     /// The direction in which the program is running, or `None` while it is paused.
     running: Option<Direction>,
     /// The step at which the test fails, if it does.
@@ -53,10 +53,10 @@ impl<'a> Debuggee<'a> {
     pub fn start(
         session: &'a Session,
         launch: Launch,
-        judgement: DescribedResult,
+        described: DescribedResult,
         plan: &Plan,
     ) -> io::Result<Self> {
-        let failing_step = if judgement.verdict.is_bad() {
+        let failing_step = if described.verdict.is_bad() {
             Some(launch.steps)
         } else {
             None
@@ -64,7 +64,7 @@ impl<'a> Debuggee<'a> {
         let path = plan.file_shown_as(&launch.program.source.path);
         Ok(Self {
             machine: Machine::start(session, launch)?,
-            judgement,
+            described,
             running: None,
             failing_step,
             breakpoints: Breakpoints::default(),

@@ -58,7 +58,7 @@ struct Adapter<'a> {
 struct ChosenTest {
     /// The test's index in the plan.
     position: usize,
-    judgement: DescribedResult,
+    described: DescribedResult,
     /// This is `None` if no program ran, for example because it did not assemble.
     launch: Option<Launch>,
 }
@@ -200,17 +200,17 @@ impl<'a> Adapter<'a> {
         let Some(test) = self.choose_test(&plan)? else {
             bail!("{target} has no test");
         };
-        let verdict = test.judgement.verdict.name();
-        let test_id = &plan.roster[test.position].0;
-        let report = Details::default().plain(&test.judgement);
+        let verdict = test.described.verdict.name();
+        let test_id = &plan.test_list[test.position].0;
+        let report = Details::default().plain(&test.described);
         self.pending_events.push(Event::Output {
             category: OutputCategory::Console,
             output: format!("{verdict} {test_id}\n{report}"),
         });
         let Some(launch) = test.launch else {
-            bail!("{}", test.judgement.message);
+            bail!("{}", test.described.message);
         };
-        let debuggee = Debuggee::start(self.session, launch, test.judgement, &plan)?;
+        let debuggee = Debuggee::start(self.session, launch, test.described, &plan)?;
         self.debuggee = Some(debuggee);
         self.stops_on_entry = arguments.stop_on_entry == Some(true);
         self.pending_events.push(Event::Initialized {});
@@ -221,14 +221,14 @@ impl<'a> Adapter<'a> {
     /// ran a program, or else the last test.
     fn choose_test(&self, plan: &Plan) -> anyhow::Result<Option<ChosenTest>> {
         let mut chosen: Option<ChosenTest> = None;
-        for position in 0..plan.roster.len() {
-            let (judgement, launch) = self.session.launch(plan, position)?;
+        for position in 0..plan.test_list.len() {
+            let (described, launch) = self.session.launch(plan, position)?;
             let test = ChosenTest {
                 position,
-                judgement,
+                described,
                 launch,
             };
-            if test.judgement.verdict.is_bad() {
+            if test.described.verdict.is_bad() {
                 return Ok(Some(test));
             }
             if chosen.as_ref().is_none_or(|chosen| chosen.launch.is_none()) {
@@ -257,7 +257,7 @@ impl<'a> Adapter<'a> {
     fn continue_forwards(&mut self) -> anyhow::Result<()> {
         let debuggee = self.debuggee()?;
         if debuggee.machine.position.has_ended {
-            let exit_code = u8::from(debuggee.judgement.verdict.is_bad());
+            let exit_code = u8::from(debuggee.described.verdict.is_bad());
             self.pending_events.push(Event::Exited { exit_code });
             self.pending_events.push(Event::Terminated {});
         } else {
@@ -291,7 +291,7 @@ impl<'a> Adapter<'a> {
         };
         debuggee.pause();
         let text = match reason {
-            StopReason::Failure => Some(debuggee.judgement.in_brief().to_owned()),
+            StopReason::Failure => Some(debuggee.described.in_brief().to_owned()),
             StopReason::End => Some("The program has ended".to_owned()),
             _ => None,
         };

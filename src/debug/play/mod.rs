@@ -168,9 +168,9 @@ impl Player<'_> {
     /// Builds the test at `position`, and starts its program. The error is the text to show.
     fn load(&mut self, plan: &Plan, position: usize) -> Result<(), String> {
         let built = self.session.launch(plan, position);
-        let (judgement, launch) = built.map_err(|error| format!("{error:#}"))?;
+        let (described, launch) = built.map_err(|error| format!("{error:#}"))?;
         let Some(launch) = launch else {
-            return Err(Details::default().whole(&judgement));
+            return Err(Details::default().whole(&described));
         };
         let machine = Machine::start(self.session, launch).map_err(|error| error.to_string())?;
         self.machine = Some(machine);

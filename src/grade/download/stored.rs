@@ -4,12 +4,11 @@ use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use zip::ZipArchive;
-
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_project::{ReadSeek, Reader};
+use parking_lot::Mutex;
+use zip::ZipArchive;
 
 #[derive(Clone)]
 pub enum StoredFile {

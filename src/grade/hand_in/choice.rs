@@ -1,10 +1,11 @@
 //! Decides which of several files, or of several tools, a student means. A choice between
 //! candidates that differ is always reported.
 
-use crate::grade::download::Attempt;
-use crate::grade::refusal::{Reason, Refusal};
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::lines;
+
+use crate::grade::download::Attempt;
+use crate::grade::refusal::{Reason, Refusal};
 
 /// The most files with one name, or places for a tool, that are compared.
 pub const MOST_CANDIDATES: usize = 20;

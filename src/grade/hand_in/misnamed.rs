@@ -5,15 +5,15 @@
 
 use std::collections::BTreeSet;
 
+use hackbuild_formats::asm;
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::{Frontend, listed};
+
 use super::OpenHandIn;
 use super::choice::{MOST_CANDIDATES, identity, is_course_program};
 use super::files::File;
 use super::program::name_before_renaming;
 use crate::grade::download::stored::extension;
-use hackbuild_formats::asm;
-use hackbuild_formats::profile::Profile;
-use hackbuild_project::Frontend;
-use hackbuild_project::listed;
 
 /// The course's tests, their output, and work for its other projects.
 const COURSE_FILES: [&str; 7] = ["cmp", "hdl", "jack", "out", "tst", "vm", "xml"];

@@ -1,15 +1,14 @@
 //! Finds a student's program among the files of a hand-in.
 
+use hackbuild_formats::asm;
+use hackbuild_project::{NotBegun, Source, listed};
+
 use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::files::File;
 use super::{Findings, OpenHandIn};
 use crate::grade::download::Attempt;
 use crate::grade::download::stored::container_kind;
 use crate::grade::refusal::Refusal;
-use hackbuild_formats::asm;
-use hackbuild_project::NotBegun;
-use hackbuild_project::Source;
-use hackbuild_project::listed;
 
 impl OpenHandIn<'_> {
     /// Chooses the student's file `stem.asm`. `test` is the path in the suite of the test that

@@ -4,18 +4,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::choice::{
-    Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, has_rival, identity,
-};
-use super::files::File;
-use super::{Findings, OpenHandIn};
-use crate::grade::refusal::Refusal;
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::text::near_file;
 use hackbuild_project::frontend::{
     FrontendConfig, MOST_BYTES, MOST_FILES, Pattern, folders_of, unlisted,
 };
 use hackbuild_project::{Frontend, Translation};
+
+use super::choice::{
+    Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, has_rival, identity,
+};
+use super::files::File;
+use super::{Findings, OpenHandIn};
+use crate::grade::refusal::Refusal;
 
 /// The extensions of the course's tests, and of what a run by hand makes of them. A tool may have
 /// such files as data, but they are no sign that there is a tool.

@@ -3,13 +3,13 @@
 
 use std::io;
 
+use hackbuild_engine::files::if_present;
+use hackbuild_engine::publish::OutputFile;
+use hackbuild_engine::text::decode;
+use hackbuild_formats::text::printable;
 use serde_json::Value;
 
 use super::{Format, as_text};
-use hackbuild_engine::files::if_present;
-use hackbuild_engine::text::decode;
-use hackbuild_formats::text::printable;
-use hackbuild_pipeline::publish::OutputFile;
 
 /// Returns a student in the existing report `file` who is not the student with this `name` and
 /// `id`.

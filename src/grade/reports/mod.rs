@@ -7,17 +7,15 @@ mod table;
 use std::io;
 
 pub use existing::{entered_by_hand, other_student};
-pub use table::Table;
-
-use serde_json::{Value, json};
-
-use crate::grade::marks::{Cell, Column, Marks};
-
-use crate::report::Junit;
+use hackbuild_engine::publish::FileKind;
 use hackbuild_engine::text::decode;
 use hackbuild_formats::text::printable;
-use hackbuild_pipeline::publish::FileKind;
 use hackbuild_project::verdict::Verdict;
+use serde_json::{Value, json};
+pub use table::Table;
+
+use crate::grade::marks::{Cell, Column, Marks};
+use crate::report::Junit;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {

@@ -1,10 +1,10 @@
 //! `--html`: one page that needs no other file.
 
+use hackbuild_engine::text::decode;
+use hackbuild_formats::text::printable;
 use serde_json::json;
 
 use crate::grade::marks::{Cell, Column, Marks, Row};
-use hackbuild_engine::text::decode;
-use hackbuild_formats::text::printable;
 
 pub(super) fn is_page(start: &[u8]) -> bool {
     let text = decode(start);

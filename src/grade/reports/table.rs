@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::Verdict;
 use indicatif::ProgressBar;
 use textwrap::core::display_width;
 
 use crate::grade::marks::{Cell, Marks, Status};
 use crate::report::{Event, Human, Sink, paint, progress_bar};
-use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::Verdict;
 
 pub struct Table {
     /// Shows the events that are not about a particular test.

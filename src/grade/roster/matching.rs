@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use hackbuild_project::listed;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::grade::download::stored::extension;
 use crate::grade::roster::{Roster, Row, letters};
 use crate::grade::student::{Standing, Student};
-use hackbuild_project::listed;
 
 /// Loose files of these kinds are the teacher's or the platform's, unless a student's name is in
 /// the file name.

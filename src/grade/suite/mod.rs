@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
-use hackbuild_formats::cases::{self, InitialState};
+use hackbuild_formats::asm::InitialState;
 use hackbuild_project::frontend::Pattern;
 use hackbuild_project::{
     CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, ScriptFiles,
@@ -174,7 +174,7 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
             // The whole file is checked along with its first case.
             if test.case.unwrap_or(0) == 0 {
                 let faults =
-                    cases::faults_without_program(&source.blob.text(), test.profile, initial_state);
+                    asm::faults_without_program(&source.blob.text(), test.profile, initial_state);
                 if !faults.is_empty() {
                     return Err(LoadError::Invalid(Problem::all_in(&source.path, faults)));
                 }

@@ -7,8 +7,7 @@ use std::collections::BTreeMap;
 
 use hackbuild_formats::lines;
 use hackbuild_formats::script::{self, Command, Format, Item, Statement};
-use hackbuild_project::Problem;
-use hackbuild_project::{Runnable, Source};
+use hackbuild_project::{Problem, Runnable, Source};
 
 /// The check gives up after this many statements, and leaves the rest to the runs.
 const MOST_STATEMENTS: usize = 5_000_000;

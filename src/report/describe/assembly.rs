@@ -2,7 +2,8 @@
 
 use hackbuild_formats::diagnostic::DiagnosticKind;
 use hackbuild_pipeline::result::{AssemblyError, Location, Requirement};
-use hackbuild_project::verdict::{NotBegun, Problem, Verdict};
+use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{NotBegun, Problem};
 
 use super::{DescribedResult, frontend};
 use crate::report::ErrorCause;

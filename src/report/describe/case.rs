@@ -4,7 +4,7 @@ use hackbuild_formats::manifest::Op;
 use hackbuild_pipeline::result::{
     BadEnding, CaseFailure, CaseFault, EndingReason, FailedCheck, InputSample, RunCounts,
 };
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 
 use super::{DescribedResult, cause, machine};
 use crate::report::Repeat;

@@ -4,7 +4,7 @@
 //! then adds nothing.
 
 use hackbuild_pipeline::result::{Cause, CellHistory, CellValue, Site, Write};
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 
 use super::machine;
 use crate::report::WriteRecord;

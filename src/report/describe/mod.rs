@@ -16,11 +16,11 @@ mod proof;
 mod script;
 mod tool_output;
 
-pub use self::frontend::unlisted_note;
-
-use super::DescribedResult;
 use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, TestResult};
 use hackbuild_project::verdict::Verdict;
+
+pub use self::frontend::unlisted_note;
+use super::DescribedResult;
 
 /// Returns the words in which every kind of report shows `result`.
 pub fn describe(result: &TestResult) -> DescribedResult {

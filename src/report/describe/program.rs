@@ -3,7 +3,7 @@
 use hackbuild_pipeline::result::{
     BadEnding, EndingReason, FailedAssertion, LimitSetting, ProgramFailure, ProgramFault,
 };
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 
 use super::{DescribedResult, cause, machine};
 

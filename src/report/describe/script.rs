@@ -7,7 +7,7 @@ use hackbuild_pipeline::result::{
     Column, FaultReason, JumpPastEnd, Location, OutputDifference, ScriptError, ScriptFailure,
     ScriptFault, Site, WrongOutputLine,
 };
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 
 use super::{DescribedResult, cause, machine};
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::{Decided, DescribedResult, Event, Reporter, Sample, Summary};
 use hackbuild_engine::graph::Cancel;
 use hackbuild_project::verdict::{Engine, TestList, Verdict};
 use hackbuild_toolchain::Progress;
+use parking_lot::Mutex;
+
+use super::{Decided, DescribedResult, Event, Reporter, Sample, Summary};
 
 /// The tests of a round.
 pub struct Expected {
@@ -120,7 +120,7 @@ impl Tally {
 
     /// Notes that the full build is not available. From now on the runner's verdicts count, and are
     /// marked as unconfirmed.
-    pub fn do_without_chain(&self, why: &str) {
+    pub fn do_without_full_build(&self, why: &str) {
         let mut count = self.count.lock();
         count.lacks_full_build = true;
         let message = &format!("the runner's verdicts stay unconfirmed, as with `--quick`: {why}");
@@ -133,7 +133,7 @@ impl Tally {
     pub fn decide(
         &self,
         test: usize,
-        judgement: &DescribedResult,
+        described: &DescribedResult,
         engine: Engine,
         cached: bool,
         took: Duration,
@@ -148,7 +148,7 @@ impl Tally {
         let ms = took.as_micros() as f64 / 1000.0;
         let decided = Decided {
             test: name,
-            judgement,
+            described,
             engine,
             cached,
             provisional,
@@ -159,10 +159,10 @@ impl Tally {
         self.show(&mut count, &[Event::Verdict(decided)]);
         if !provisional {
             count.decided[test] = true;
-            count.summary.count(judgement.verdict);
+            count.summary.count(described.verdict);
             count.summary.cached += usize::from(cached);
             count.summary.unconfirmed += usize::from(unconfirmed);
-            if self.plan.fail_fast && judgement.verdict.is_bad() {
+            if self.plan.fail_fast && described.verdict.is_bad() {
                 self.stop_with(&mut count, Ending::FailedFast);
             }
         }
@@ -181,7 +181,7 @@ impl Tally {
             return count.summary.clone();
         }
         let ending = count.ending;
-        let judgement = &match ending {
+        let described = &match ending {
             Ending::Complete => DescribedResult::new(Verdict::Lost, "no verdict came"),
             Ending::FailedFast => DescribedResult::new(Verdict::Skip, "not finished: --fail-fast"),
             Ending::Interrupted | Ending::Superseded => {
@@ -191,10 +191,10 @@ impl Tally {
         let mut events = Vec::new();
         for (test, (name, engine)) in self.plan.tests.iter().enumerate() {
             if !std::mem::replace(&mut count.decided[test], true) {
-                count.summary.count(judgement.verdict);
+                count.summary.count(described.verdict);
                 let decided = Decided {
                     test: name,
-                    judgement,
+                    described,
                     engine: *engine,
                     cached: false,
                     provisional: false,

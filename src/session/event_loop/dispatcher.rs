@@ -111,7 +111,9 @@ impl Dispatcher {
                     self.schedule_round(names(&new_plan, changed));
                 }
             }
-            None | Some(Err(_)) => self.schedule_round(names(&new_plan, 0..new_plan.roster.len())),
+            None | Some(Err(_)) => {
+                self.schedule_round(names(&new_plan, 0..new_plan.test_list.len()))
+            }
         }
         self.latest = Some(Ok(new_plan));
     }
@@ -133,7 +135,7 @@ impl Dispatcher {
             return;
         };
         let uses_frontend = |&position: &usize| plan.load(position).root.needs().frontend;
-        let stale = names(plan, (0..plan.roster.len()).filter(uses_frontend));
+        let stale = names(plan, (0..plan.test_list.len()).filter(uses_frontend));
         if !stale.is_empty() {
             self.schedule_round(stale);
         }
@@ -180,13 +182,13 @@ impl Dispatcher {
 fn names(plan: &Plan, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
     positions
         .into_iter()
-        .map(|position| plan.roster[position].0.clone())
+        .map(|position| plan.test_list[position].0.clone())
         .collect()
 }
 
 /// Compares the things that a round reports or depends on, but that no node's id covers.
 fn have_same_outline(first: &Plan, second: &Plan) -> bool {
-    first.roster.len() == second.roster.len()
+    first.test_list.len() == second.test_list.len()
         && first.snapshot.project.root == second.snapshot.project.root
         && first.snapshot.model.origin() == second.snapshot.model.origin()
         && first.snapshot.notes == second.snapshot.notes

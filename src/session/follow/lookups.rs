@@ -92,7 +92,7 @@ impl Lookups {
     /// Whether the file at `path` was read.
     pub fn has_read(&self, path: &Path) -> bool {
         self.answers(path)
-            .any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Traits(Ok(_))))
+            .any(|answer| matches!(answer, Answer::Content(Ok(_)) | Answer::Summary(Ok(_))))
     }
 
     /// Whether a change at `path` could alter an answer.

@@ -24,20 +24,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use parking_lot::Mutex;
-
-use self::poller::Poller;
-pub use self::program_monitor::{MonitorEvent, ProgramMonitor};
-use self::timer::Timer;
-use self::watched_folders::WatchedFolders;
-// TEMPORARY ALIAS
-use self::debouncer::Debouncer;
-use self::sweep::Sweep;
-use self::tracked_snapshot::TrackedSnapshot;
-#[allow(unused_imports)]
-pub use MonitorEvent as Report;
 use hackbuild_engine::digest::Blob;
 use hackbuild_project::{Overlay, Project, Purpose, Reader, Selection, Snapshot, Usage};
+use parking_lot::Mutex;
+
+use self::debouncer::Debouncer;
+use self::poller::Poller;
+pub use self::program_monitor::{MonitorEvent, ProgramMonitor};
+use self::sweep::Sweep;
+use self::timer::Timer;
+use self::tracked_snapshot::TrackedSnapshot;
+use self::watched_folders::WatchedFolders;
 
 /// A sign that something may have changed. An event only says which paths to check, and is never
 /// trusted to say what has happened to them.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::lookups::Lookups;
 use hackbuild_engine::sys::Stamp;
 use hackbuild_project::{Answer, Entry, Reader};
+
+use super::lookups::Lookups;
 
 /// The time from the end of one pass to the start of the next.
 pub const INTERVAL: Duration = Duration::from_millis(250);
@@ -32,7 +33,7 @@ impl Poller {
             };
             let has_same_content = stamp.is_some() && before.get(path) == stamp.as_ref();
             let holds = |answer: &Answer| match answer {
-                Answer::Content(Ok(_)) | Answer::Traits(Ok(_)) if has_same_content => true,
+                Answer::Content(Ok(_)) | Answer::Summary(Ok(_)) if has_same_content => true,
                 _ => reader.confirms(path, answer),
             };
             if !lookups.answers(path).all(holds) {

@@ -11,11 +11,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
+use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::watched_folders::{is_expected, uses_inotify};
 use crate::session::ProgramFinder;
-use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
 
 /// How often the monitor looks for folders that have come into use. It is also the shortest pause
 /// between timed scans.

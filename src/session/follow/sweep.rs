@@ -4,8 +4,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::lookups::Lookups;
 use hackbuild_engine::sys::Stamp;
+
+use super::lookups::Lookups;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// The pause between sweeps of a large project, as a multiple of the time that a sweep takes.

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use hackbuild_formats::profile::Profile;
+use hackbuild_project::Inputs;
 use tempfile::TempDir;
 
 use super::*;
-use hackbuild_formats::profile::Profile;
-use hackbuild_project::Inputs;
 
 const TESTED: &str = ".description x\nHALT\n.assert A == 0\n";
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::lookups::{Dependent, Lookups, folder_of};
 use hackbuild_project::{Answer, FileCache, Overlay, Reader, Selection, Snapshot, Target, Usage};
+
+use super::lookups::{Dependent, Lookups, folder_of};
 
 /// Any work that grows with the size of the project is done when this is first read, so that a
 /// later save costs little.

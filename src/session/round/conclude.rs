@@ -31,7 +31,7 @@ impl Round<'_> {
         let position = job.position;
         let test = &job.test;
         let trace = &completed.trace;
-        let engine = self.plan.roster[position].1;
+        let engine = self.plan.test_list[position].1;
         let elapsed = time_taken(trace);
         self.concluded.insert(position);
         self.report_left_out_files(test);

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
+use hackbuild_engine::publish::{BUILD, Closure, Receipt};
+use hackbuild_pipeline::Tested;
+
 use super::Round;
 use super::evaluate::TestJob;
 use crate::plan::Goal;
 use crate::report::Event;
 use crate::session::Delivery;
-use hackbuild_pipeline::Tested;
-use hackbuild_pipeline::publish::{BUILD, Closure, Receipt};
 
 /// What has been published for one test so far.
 #[derive(Default)]

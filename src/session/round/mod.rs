@@ -12,9 +12,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::graph::{CacheMode, Evaluation, Key, Priority, Status};
 use hackbuild_engine::store::Record;
-use hackbuild_pipeline::exec::remote::Remote;
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Branches, Coverage, Node, TestResult};
 use hackbuild_project::verdict::Engine;
@@ -158,7 +158,7 @@ impl<'a> Round<'a> {
             }
         });
         self.evaluate(&workers, jobs, &|_| None, |round, job, completed| {
-            if plan.roster[job.position].1 == Engine::Runner {
+            if plan.test_list[job.position].1 == Engine::Runner {
                 return round.conclude(&workers, job, completed);
             }
             round.report_provisional(job, completed);
@@ -182,7 +182,7 @@ impl<'a> Round<'a> {
         if settings.mode.publishes() {
             self.publisher.recover()?;
         }
-        if plan.roster.is_empty() || self.tally.cancel.is_cancelled() {
+        if plan.test_list.is_empty() || self.tally.cancel.is_cancelled() {
             return Ok(());
         }
         let measures_model_coverage = settings.views.coverage.is_some() && plan.has_own_model();
@@ -193,9 +193,9 @@ impl<'a> Round<'a> {
         };
         let (workers, tools_error) = self.workers(needed)?;
         match tools_error {
-            None => self.connect_to_remote(&workers),
+            None => self.connect_to_remote(),
             Some(error) if settings.mode.is_continuous() && plan.has_quick_alternative() => {
-                self.tally.do_without_chain(&format!("{error:#}"));
+                self.tally.do_without_full_build(&format!("{error:#}"));
                 return self.decide_remaining_on_runner(&workers);
             }
             Some(error) => self.tally.fault(&missing_tools_message(&error, plan)),
@@ -205,7 +205,7 @@ impl<'a> Round<'a> {
 
     /// Finishes the round without the tools, by letting the runner stand in for the full build.
     fn decide_remaining_on_runner(&mut self, workers: &Workers) -> anyhow::Result<()> {
-        let plan = self.plan.without_chain();
+        let plan = self.plan.without_full_build();
         let mut round = Round::with_context(self.session, &plan, self.tally, self.context.clone());
         round.concluded = std::mem::take(&mut self.concluded);
         round.new_records = std::mem::take(&mut self.new_records);
@@ -277,17 +277,16 @@ impl<'a> Round<'a> {
         evaluated.and(stored).and(saved)
     }
 
-    fn connect_to_remote(&self, workers: &Workers) {
+    fn connect_to_remote(&self) {
         let settings = &self.session.settings;
         let Some(servers) = settings.remote.clone() else {
             return;
         };
         let tally = self.context.tally.clone();
-        let tools = workers.client.environment.tools.clone();
         let warn = Box::new(move |message: &str| tally.emit(&[Event::Warning { message }]));
         self.context
             .remote
-            .get_or_init(|| Remote::new(servers, tools, settings.force, warn));
+            .get_or_init(|| Remote::for_round(servers, settings.force, warn));
     }
 
     /// Calls [`Session::workers`], and takes over the work of earlier rounds that is still needed.

@@ -17,7 +17,7 @@ impl Round<'_> {
     /// Reports the verdict of each test that has a valid record. Returns the positions of the tests
     /// that must still be evaluated, in order.
     pub(super) fn recall_tests(&mut self, workers: &Workers, records: &Records) -> Vec<usize> {
-        let undecided: Vec<_> = (0..self.plan.roster.len())
+        let undecided: Vec<_> = (0..self.plan.test_list.len())
             .filter(|position| !self.concluded.contains(position))
             .collect();
         let settings = &self.session.settings;
@@ -69,7 +69,7 @@ impl Round<'_> {
         }
         self.tally.emit(&events);
         self.report_left_out_files(test);
-        let engine = self.plan.roster[position].1;
+        let engine = self.plan.test_list[position].1;
         self.report_verdict(position, test, result, engine, true, started.elapsed());
         Some(recalled)
     }
@@ -96,8 +96,10 @@ impl Round<'_> {
         // Opening the node cache's index takes longer than a few runs on the runner, so such a
         // round may leave its results for a later round to index. New shared results are always
         // indexed, because other projects can find them only through the index.
-        let roster = &self.plan.roster;
-        let is_runner_only = roster.iter().all(|(_, engine)| *engine == Engine::Runner);
+        let test_list = &self.plan.test_list;
+        let is_runner_only = test_list
+            .iter()
+            .all(|(_, engine)| *engine == Engine::Runner);
         let may_defer_indexing = is_runner_only && !has_new_shared_results;
         let store = &self.session.store;
         let size_limit = self.session.settings.cache_bytes;

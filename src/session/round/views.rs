@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 
-use hackbuild_pipeline::publish::emit;
+use hackbuild_engine::publish::emit;
 use hackbuild_pipeline::{FinishedTest, Handle, Tested, files_to_emit};
 use hackbuild_toolchain::Progress;
 

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use hackbuild_formats::text::printable;
+use hackbuild_project::verdict::Verdict;
+
 use crate::report::{
     Decided, DescribedResult, Details, Event, Folds, Summary, error_line, headline, paint,
 };
-use hackbuild_formats::text::printable;
-use hackbuild_project::verdict::Verdict;
 
 #[derive(Default)]
 pub struct Screen {
@@ -41,7 +42,7 @@ pub enum Key {
 }
 
 struct Row {
-    judgement: DescribedResult,
+    described: DescribedResult,
     /// The text after the test's name, which says so if the verdict is not from the full build.
     remark: &'static str,
     /// Whether a save has outdated the verdict.
@@ -116,7 +117,7 @@ impl Screen {
                     _ => "",
                 };
                 let row = Row {
-                    judgement: decided.judgement.clone(),
+                    described: decided.described.clone(),
                     remark,
                     is_stale: false,
                     last_round: self.round,
@@ -220,23 +221,23 @@ impl Screen {
         let mut rows = Vec::new();
         let mut folds = Folds::default();
         for (name, row) in &self.tests {
-            if self.lists_all || !folds.takes(&row.judgement) {
+            if self.lists_all || !folds.takes(&row.described) {
                 rows.push((name, row));
             } else {
-                folds.add(name, &row.judgement);
+                folds.add(name, &row.described);
             }
         }
         // Failures come first, then tests with warnings, and within each group the test that was
         // saved last. A failing test of the model comes before the programs whose failures it
         // explains.
         rows.sort_by_key(|(name, row)| {
-            let is_bad = row.judgement.verdict.is_bad();
+            let is_bad = row.described.verdict.is_bad();
             let tests_model = name.split('/').nth(1) == Some("sail");
             (
-                row.judgement.fold().is_some(),
+                row.described.fold().is_some(),
                 !is_bad,
                 !(is_bad && tests_model),
-                row.judgement.problems.is_empty(),
+                row.described.problems.is_empty(),
                 std::cmp::Reverse(row.changed_in_round),
             )
         });
@@ -248,13 +249,13 @@ impl Screen {
             }
             let mut details = self
                 .details
-                .of(&folds.without_known_warnings(&row.judgement));
+                .of(&folds.without_known_warnings(&row.described));
             if !shown.insert(details.clone()) {
                 details.clear();
             }
             let remark = if row.is_stale { " (stale)" } else { row.remark };
             lines.extend(wrapped(
-                &headline(name, remark, &row.judgement, &details),
+                &headline(name, remark, &row.described, &details),
                 width,
             ));
             lines.extend(details.lines().flat_map(|line| wrapped(line, width)));
@@ -277,7 +278,7 @@ impl Screen {
                 let failing = self
                     .tests
                     .values()
-                    .filter(|row| row.judgement.verdict.is_bad())
+                    .filter(|row| row.described.verdict.is_bad())
                     .count();
                 let stale = match self.tests.values().filter(|row| row.is_stale).count() {
                     0 => String::new(),

@@ -1,10 +1,10 @@
 //! Tests of what the screen shows after a series of rounds.
 
+use hackbuild_project::verdict::Engine;
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
 use crate::report::Decided;
-use hackbuild_project::verdict::Engine;
 
 /// Reports a whole round. Each test is given by its name, its failure if it has one, and whether it
 /// came from the cache.
@@ -18,7 +18,7 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
         model: "built in",
     });
     for &(test, failure, cached) in tests {
-        let judgement = &DescribedResult::new(
+        let described = &DescribedResult::new(
             failure.map_or(Verdict::Pass, |_| Verdict::Fail),
             failure.unwrap_or_default(),
         );
@@ -29,7 +29,7 @@ fn round(screen: &mut Screen, tests: &[(&str, Option<&str>, bool)]) {
         }) += 1;
         let decided = Decided {
             test,
-            judgement,
+            described,
             engine: Engine::Driver,
             cached,
             provisional: false,
@@ -131,11 +131,11 @@ fn skips_are_folded_until_a_key_lists_them_and_the_list_scrolls() {
     let mut screen = Screen::default();
     round(&mut screen, &[("z", None, false)]);
     for test in (10..60).map(|n| format!("hack16/01/Chip{n}.tst")) {
-        let judgement = &DescribedResult::new(Verdict::Skip, "it tests a chip");
+        let described = &DescribedResult::new(Verdict::Skip, "it tests a chip");
         let (engine, cached, provisional, unconfirmed) = (Engine::Runner, false, false, false);
         screen.update(&Event::Verdict(Decided {
             test: &test,
-            judgement,
+            described,
             engine,
             cached,
             provisional,

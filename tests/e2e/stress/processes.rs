@@ -1,6 +1,7 @@
 //! Eight processes on one cache and one project, while a source keeps changing.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;

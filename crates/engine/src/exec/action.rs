@@ -70,7 +70,7 @@ pub struct Action {
     pub timeout: Duration,
     /// Whether the program waits for a byte on its standard input before it does anything. Such a
     /// program is quicker to start, because its limits can be set after it has been spawned.
-    pub awaits_go: bool,
+    pub waits_for_start_byte: bool,
     /// Whether running the action is quicker than a request to a server would be.
     pub stays_local: bool,
 }
@@ -89,7 +89,7 @@ impl Action {
             is_pure,
             purity_rules: Digest::of(b""),
             timeout: Duration::MAX,
-            awaits_go: false,
+            waits_for_start_byte: false,
             stays_local: false,
         }
     }

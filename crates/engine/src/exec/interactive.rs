@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use super::{INPUT, MAX_OUTPUT};
 use crate::digest::Blob;
-use crate::files;
 use crate::store::Scratch;
 use crate::sys::{self, Finished};
-use crate::text;
+use crate::{files, text};
 
 /// A process whose input is closed exits by itself, and so do the children that it forked. If it
 /// has not exited after this long, it is killed.
@@ -59,8 +58,8 @@ impl InteractiveProcess {
                     || Instant::now() > *deadline.get_or_init(|| Instant::now() + GRACE_PERIOD)
             };
             let limits = sys::Limits {
-                awaits_go: false,
-                most_output: MAX_OUTPUT,
+                waits_for_start_byte: false,
+                max_output: MAX_OUTPUT,
                 timeout: Duration::MAX,
             };
             sys::run_into(&mut command, stdout.into(), &limits, &stop)

@@ -15,11 +15,10 @@ use self::disk::DiskMonitor;
 use super::user_tool::{self, DiskGuard, UserTool, without_folder};
 use super::{Action, ForkServers, INPUT, MAX_OUTPUT, Program, STDERR, STDOUT, Slots, TRACE, forks};
 use crate::digest::Blob;
-use crate::files;
 use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
 use crate::store::Scratch;
 use crate::sys::{self, End, Finished};
-use crate::text;
+use crate::{files, text};
 
 pub struct Local<'a> {
     pub scratch: &'a Scratch,
@@ -279,8 +278,8 @@ fn write_inputs(folder: &Path, action: &Action) -> std::io::Result<()> {
 
 fn limits_of(action: &Action) -> sys::Limits {
     sys::Limits {
-        awaits_go: action.awaits_go,
-        most_output: MAX_OUTPUT,
+        waits_for_start_byte: action.waits_for_start_byte,
+        max_output: MAX_OUTPUT,
         timeout: action.timeout,
     }
 }

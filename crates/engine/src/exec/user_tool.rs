@@ -13,10 +13,9 @@ use serde::Serialize;
 
 use super::{Action, InstalledPrograms};
 use crate::digest::Blob;
-use crate::files;
 use crate::graph::Fault;
 use crate::sys::{self, Sandbox};
-use crate::text;
+use crate::{files, text};
 
 /// The name of a written file among the outputs is this prefix followed by the file's path.
 pub const WRITTEN: &str = "written/";

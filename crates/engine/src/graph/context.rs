@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::scheduler::Attempt;
 use super::{
-    CacheMode, Cancel, Client, Computed, Description, Domain, Evaluation, Fault, KeyedNode, Outcome,
+    CacheMode, Cancel, Client, Computed, Description, Domain, Evaluation, Fault, KeyedNode,
+    Outcome, PlannedNode, Status, Trace,
 };
-use super::{PlannedNode, Status, Trace};
 use crate::sys::Stopwatch;
 
 /// Long computations call this now and then. It fails once the node has been cancelled or has run

@@ -11,8 +11,7 @@ use std::path::{Component, Path};
 use super::File;
 use super::closure::read_digest;
 use crate::digest::Digest;
-use crate::files;
-use crate::sys;
+use crate::{files, sys};
 
 const LIST: &str = ".hackbuild-emitted";
 

@@ -31,8 +31,7 @@ pub use self::layout::BuildLayout;
 pub use self::output_file::{FileKind, OutputFile};
 use self::ownership::FolderListing;
 use crate::digest::Digest;
-use crate::files;
-use crate::sys;
+use crate::{files, sys};
 
 /// The points at which publishing can fail or be killed.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,10 +1,11 @@
 //! A folder for one process's temporary files. The process holds a lock beside the folder, so a
 //! later build can tell whether the folder was abandoned.
 
-use parking_lot::Mutex;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use parking_lot::Mutex;
 
 use super::Layout;
 use crate::files;

@@ -67,9 +67,9 @@ pub enum Suspension {
 /// The limits on a child process.
 pub struct Limits {
     /// Whether the program waits for a byte on its standard input before it does anything.
-    pub awaits_go: bool,
+    pub waits_for_start_byte: bool,
     /// The limit on standard output and standard error together, in bytes.
-    pub most_output: usize,
+    pub max_output: usize,
     /// This is measured by a [`Stopwatch`], so time spent suspended does not count.
     pub timeout: Duration,
 }

@@ -3,7 +3,6 @@
 
 use super::compute::{self, Fields};
 use super::{comments, directive, hackplus};
-
 use crate::encoding::{self, Compute};
 use crate::lines::lines;
 use crate::profile::Profile;

@@ -31,18 +31,18 @@ pub use case_lines::{
     estimate_case, faults_without_program, read_case, read_cases_file, read_input,
 };
 pub use compute::Fields;
-pub use differences::differences;
-pub use placeholders::InitialState;
-
-pub use crate::symbol::{is_predefined, is_symbol, is_symbol_character};
 pub use custom::{ProfileLine, check_mnemonic, clash_with_standard, profile_line};
+pub use differences::differences;
+use machine_code::{Generated, MachineCode};
 pub use outline::{Outline, has_instructions, outline};
+use parser::Parsed;
+pub use placeholders::InitialState;
 pub use queries::{
     KEYWORDS, Occurrence, Vocabulary, assertion_as_written, occurrences_in_cases, read_condition,
     read_side,
 };
-
 pub use symbols::{Binding, Symbols, never_written};
+use syntax::Tree;
 
 use super::diagnostic::{Diagnostic, RawDiagnostic, Severity, check_size, quoted};
 use super::image::{self, ImageFile, LoadedHack};
@@ -50,9 +50,7 @@ use super::limits::{LINE_BYTES, STEPS};
 use super::manifest::{self, Comments, DEFAULT_MAX_STEPS, LimitOrigin, Manifest, SourceKind};
 use super::profile::Profile;
 use super::source_map::SourceMap;
-use machine_code::{Generated, MachineCode};
-use parser::Parsed;
-use syntax::Tree;
+pub use crate::symbol::{is_predefined, is_symbol, is_symbol_character};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {

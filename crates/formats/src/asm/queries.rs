@@ -3,15 +3,14 @@
 
 use super::syntax::{Effect, Form, Span, Value};
 use super::{Analysis, Binding, Symbols, comments, directive};
-use crate::cases;
 use crate::diagnostic::RawDiagnostic;
 use crate::encoding::{COMPUTATIONS, JUMPS};
-use crate::integer;
 use crate::lines::lines;
 use crate::manifest::{NameUse, Target, comparison, number};
 use crate::profile::Profile;
 use crate::state::{Condition, Side, Variable};
 use crate::symbol::{is_symbol, is_symbol_character, predefined};
+use crate::{cases, integer};
 
 /// The words that never stand for a symbol in an assertion or a case.
 pub const KEYWORDS: [&str; 6] = ["A", "D", "PC", "RAM", "in", "steps"];
@@ -21,7 +20,7 @@ pub struct Vocabulary {
     pub directives: Vec<&'static str>,
     pub mnemonics: Vec<&'static str>,
     /// The profile's custom mnemonics that are whole instructions.
-    pub own_words: Vec<&'static str>,
+    pub custom_words: Vec<&'static str>,
     pub computations: Vec<&'static str>,
     pub jumps: Vec<&'static str>,
     pub predefined: Vec<&'static str>,
@@ -34,7 +33,7 @@ impl Vocabulary {
         Self {
             directives: directive::NAMES.into(),
             mnemonics: super::hackplus::mnemonics().collect(),
-            own_words: own.words.iter().map(|(name, _)| name.as_str()).collect(),
+            custom_words: own.words.iter().map(|(name, _)| name.as_str()).collect(),
             computations: COMPUTATIONS
                 .map(|(name, _)| name)
                 .into_iter()

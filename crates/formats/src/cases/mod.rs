@@ -10,7 +10,6 @@ mod tests;
 
 use std::ops::RangeInclusive;
 
-pub use crate::asm::{InitialState, faults_without_program}; // TEMPORARY ALIAS
 use expression::Expression;
 pub(crate) use expression::Read;
 pub(super) use parse::{input, parse, split_name};

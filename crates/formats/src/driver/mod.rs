@@ -1,13 +1,13 @@
 //! Generates a *driver*: the Sail program that loads one image, runs it on a model, and checks its
 //! assertions.
 
-use crate::bundled::BundledSail;
 use std::collections::BTreeMap;
 
 use super::ending;
 use super::image::LoadedHack;
 use super::manifest::{Assertion, Comments, Op, Reading, Target};
 use super::profile::Profile;
+use crate::bundled::BundledSail;
 use crate::text::printable;
 
 /// The largest number of statements in a generated function. Sail's time and memory grow with the

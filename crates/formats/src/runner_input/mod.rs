@@ -7,25 +7,20 @@ mod live;
 mod program;
 mod script;
 
-use crate::bundled::BundledSail;
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 
-pub use crate::state::{Condition, Side, Watchpoint};
 pub use instrumentation::{Instrumentation, MemoryWrite, Observations};
 pub use live::{Breakpoints, Hit, MOST_BREAKPOINTS, Position, Request};
 pub use program::{Ending, ManyRuns, program};
 pub use script::script;
 
-// TEMPORARY ALIAS
-pub use {
-    Instrumentation as Look, MemoryWrite as Store, Observations as Seen, Watchpoint as Watch,
-};
-
 use super::manifest::Op;
 use super::profile::{KEYBOARD, MEMORY_WORDS, Profile, SCREEN};
+use crate::bundled::BundledSail;
 use crate::script::SPLIT_MARK;
 use crate::state::Variable;
+pub use crate::state::{Condition, Side, Watchpoint};
 
 /// The name under which the runner's Sail source includes the runner's C code.
 pub const RUNNER_HEADER: &str = "hackbuild_runner.h";

@@ -10,7 +10,6 @@ mod replay;
 mod skip;
 mod wrong_line;
 
-pub use crate::state::Variable;
 pub use compare::{DesktopMismatch, accepts};
 pub use output::{Format, Item, header, row};
 pub(crate) use replay::SPLIT_MARK;
@@ -18,12 +17,11 @@ pub use replay::{Difference, Findings, Replay, ReplayError};
 pub use skip::{file_names, loads};
 pub use wrong_line::WrongLine;
 
-pub use DesktopMismatch as Misfit; // TEMPORARY ALIAS
-
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
 use super::lines::lines;
 use super::manifest::Op;
 use super::wrong_format;
+pub use crate::state::Variable;
 
 /// The position of a command, counted as in a [`Diagnostic`]. It covers the command's first line,
 /// without the terminator.

@@ -58,7 +58,7 @@ pub struct Findings<'a> {
     pub first_difference: Option<Difference<'a>>,
     /// The first row that the desktop emulator would refuse, with the argument of the `compare-to`
     /// that named its file.
-    pub first_misfit: Option<(&'a str, DesktopMismatch)>,
+    pub first_desktop_mismatch: Option<(&'a str, DesktopMismatch)>,
     pub split_jump: Option<SplitJump<'a>>,
     pub steps: u64,
 }
@@ -88,7 +88,7 @@ pub enum Difference<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReplayError {
     /// The trace does not belong to this script.
-    ForeignTrace,
+    InvalidTrace,
     /// An `output` ran before any `output-list` had run.
     NoOutputList(Place),
     /// The output grew past `SCRIPT_OUTPUT_BYTES`.
@@ -104,7 +104,7 @@ impl<'a> Replay<'a> {
         trace: &'a [i64],
     ) -> Result<Self, ReplayError> {
         let statements: Vec<_> = script.walk().collect();
-        let (trace, &[steps, last]) = trace.split_last_chunk().ok_or(ReplayError::ForeignTrace)?;
+        let (trace, &[steps, last]) = trace.split_last_chunk().ok_or(ReplayError::InvalidTrace)?;
         let last = statements[index(last, &statements)?].place;
         let files: Vec<_> = texts
             .iter()
@@ -141,7 +141,7 @@ impl<'a> Replay<'a> {
         };
         if number == SPLIT_MARK {
             let Some(&[pc, old_a, new_a]) = self.trace.split_off(..3) else {
-                return Err(ReplayError::ForeignTrace);
+                return Err(ReplayError::InvalidTrace);
             };
             self.findings.split_jump = Some(SplitJump {
                 loaded: self.findings.loaded,
@@ -158,7 +158,7 @@ impl<'a> Replay<'a> {
             Command::CompareTo(_) => {
                 self.close_comparison();
                 self.cursor = Some(Cursor {
-                    file: self.file_of[number].ok_or(ReplayError::ForeignTrace)?,
+                    file: self.file_of[number].ok_or(ReplayError::InvalidTrace)?,
                     row: 0,
                 });
             }
@@ -180,7 +180,7 @@ impl<'a> Replay<'a> {
                     .ok_or(ReplayError::NoOutputList(statement.place))?;
                 let Some([values @ .., steps, place]) = self.trace.split_off(..items.len() + 2)
                 else {
-                    return Err(ReplayError::ForeignTrace);
+                    return Err(ReplayError::InvalidTrace);
                 };
                 if *steps as u64 != self.row_steps.0 {
                     self.row_steps = (*steps as u64, self.row_steps.0);
@@ -201,7 +201,7 @@ impl<'a> Replay<'a> {
                 self.emit(&output::row(items, values), emitted)?;
             }
             Command::OutputFile(_) => {}
-            _ => return Err(ReplayError::ForeignTrace),
+            _ => return Err(ReplayError::InvalidTrace),
         }
         Ok(true)
     }
@@ -250,8 +250,11 @@ impl<'a> Replay<'a> {
         match row.filter(|row| row.accepts(line)) {
             // This check stops after the first difference. A row that differs is not checked, and
             // it may be the row that follows a blank line.
-            Some(row) if findings.first_misfit.is_none() && findings.first_difference.is_none() => {
-                findings.first_misfit = row
+            Some(row)
+                if findings.first_desktop_mismatch.is_none()
+                    && findings.first_difference.is_none() =>
+            {
+                findings.first_desktop_mismatch = row
                     .desktop_mismatch(cursor.row, line, self.is_for_desktop)
                     .map(|desktop_mismatch| (*file, desktop_mismatch));
             }
@@ -276,6 +279,6 @@ impl<'a> Replay<'a> {
 fn index(number: i64, statements: &[&Statement]) -> Result<usize, ReplayError> {
     match usize::try_from(number) {
         Ok(index) if index < statements.len() => Ok(index),
-        _ => Err(ReplayError::ForeignTrace),
+        _ => Err(ReplayError::InvalidTrace),
     }
 }

@@ -403,7 +403,7 @@ fn a_trace_of_another_script_is_refused() {
     ] {
         assert_eq!(
             replayed(&script, "", trace),
-            Err(ReplayError::ForeignTrace),
+            Err(ReplayError::InvalidTrace),
             "{trace:?}"
         );
     }

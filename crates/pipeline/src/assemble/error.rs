@@ -1,7 +1,7 @@
 //! The reasons why a program cannot be used for a test.
 
 use hackbuild_formats::diagnostic::Diagnostic;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 use serde::{Deserialize, Serialize};
 
 use crate::result::{Location, Provenance, TestError, TestResult};

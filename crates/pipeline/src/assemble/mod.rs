@@ -16,8 +16,7 @@ use hackbuild_formats::image::{self, LoadedHack};
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::source_map::SourceMap;
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, Source};
 use serde::{Deserialize, Serialize};
 
 use self::error::{AssemblyError, Requirement};

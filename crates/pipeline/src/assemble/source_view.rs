@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use hackbuild_formats::script::Variable;
 use hackbuild_formats::{asm, lines};
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 
 use crate::assemble::Assembled;
 use crate::result::{Cell, Location, Site, SourceLine};

@@ -5,41 +5,33 @@ pub(crate) mod generated;
 mod own_c;
 pub(crate) mod runtime;
 
+use std::sync::Arc;
+
+use generated::GeneratedC;
+use hackbuild_engine::dependencies;
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, Program};
+use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::text::last_lines;
+use hackbuild_formats::driver;
+use hackbuild_formats::image::LoadedHack;
+use hackbuild_formats::runner_input::RUNNER_HEADER;
+use hackbuild_toolchain::{C_SHIM, LINK_FLAGS};
+use own_c::OwnC;
+use serde::Serialize;
+
+use self::runtime::RUNTIME_UNITS;
 use crate::artifact::Artifact;
 use crate::assemble::Assembled;
 use crate::cc::runtime::RuntimeFiles;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::environment::file_output;
-use crate::sail::CSources;
-use crate::sail::unit::SailUnit;
-use generated::GeneratedC;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::image::LoadedHack;
-use own_c::OwnC;
-use serde::Serialize;
-use std::sync::Arc;
-
-use self::runtime::RUNTIME_UNITS;
-use crate::environment::Context;
-use crate::environment::ToolKind;
+use crate::environment::{
+    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, ToolKind, file_output,
+};
 use crate::purity::{self, FINISHED};
 use crate::result::{CompilerError, Stopped, ToolOutput};
 use crate::runner::built_in::BUILT_IN;
-use crate::sail::{HEADER_NAME, SOURCE_NAME};
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::exec::{Action, Program};
-use hackbuild_engine::graph::{Fault, Outcome};
-use hackbuild_engine::text::last_lines;
-use hackbuild_formats::driver;
-use hackbuild_formats::runner_input::RUNNER_HEADER;
-use hackbuild_toolchain::{C_SHIM, LINK_FLAGS};
+use crate::sail::unit::SailUnit;
+use crate::sail::{CSources, HEADER_NAME, SOURCE_NAME};
 
 /// Optimising a driver takes about as long as running this many steps without optimisation.
 const STEPS_WORTH_OPTIMISING: u64 = 1_000_000;

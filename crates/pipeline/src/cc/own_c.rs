@@ -4,8 +4,9 @@
 //! hackbuild cannot tell what such C keeps or reads. So the runner resets it for each run, a loop
 //! that calls it is not taken to be idle, and the runs of the model are not cached.
 
-use hackbuild_formats::bundled::BundledSail;
 use std::collections::{BTreeSet, HashSet};
+
+use hackbuild_formats::bundled::BundledSail;
 
 use super::generated::{GeneratedC, identifiers, without_comments_and_strings};
 

@@ -1,24 +1,16 @@
 //! Compiles Sail's C runtime, which every executable of a model is linked with.
 
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::environment::file_output;
-use crate::result::Stopped;
-use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::Fault;
-use hackbuild_engine::graph::Outcome;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_engine::text::last_lines;
-use serde::Serialize;
 use std::sync::Arc;
 
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::text::last_lines;
+use serde::Serialize;
+
 use super::{RUNTIME, action};
+use crate::environment::{Context, Environment, Handle, Needs, RunActions, StageInfo, file_output};
 use crate::purity;
+use crate::result::Stopped;
 
 pub const RUNTIME_UNITS: [&str; 6] = ["sail", "cJSON", "rts", "elf", "sail_config", "sail_failure"];
 

@@ -5,11 +5,11 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, OutputFilter, Program, UserTool};
 use hackbuild_project::Frontend;
 
 use super::facts::{FrontendError, FrontendErrorKind, StartError};
 use crate::environment::Context;
-use crate::exec::{Action, Program, UserTool, Wanted};
 use crate::purity;
 
 /// Tells `make` to build every target. The files in the working folder have no meaningful
@@ -54,7 +54,7 @@ pub(super) fn action(
 
     let program = Program::User(UserTool {
         programs,
-        wanted: Wanted::All,
+        wanted: OutputFilter::All,
     });
     Ok(Action {
         arguments: command,

@@ -5,8 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, Source};
 
 /// The greatest length of an error message, in bytes.
 const MAX_MESSAGE_BYTES: usize = 400;

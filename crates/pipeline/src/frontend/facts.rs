@@ -1,7 +1,6 @@
 //! What a report can say about a frontend: what it made, or why it made nothing.
 
-use hackbuild_project::Frontend;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Frontend, Problem};
 use serde::{Deserialize, Serialize};
 
 use crate::result::{TestError, TestResult, ToolOutput};

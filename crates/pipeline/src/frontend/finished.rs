@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{MISNAMED, STDERR, STDOUT, WRITTEN};
 use hackbuild_engine::graph::Outcome;
 use hackbuild_project::{Frontend, Source};
 
 use super::error_output;
 use super::facts::{FailedRun, FrontendError, FrontendErrorKind, RunSymptom, TranslationStep};
-use crate::exec::{MISNAMED, STDERR, STDOUT, WRITTEN};
 use crate::result::ToolOutput;
 
 pub(super) struct FinishedCommand<'a> {

@@ -13,8 +13,7 @@ mod tool;
 mod translate;
 
 use hackbuild_engine::graph::Owner;
-use hackbuild_project::verdict::Problem;
-use hackbuild_project::{Source, Translation};
+use hackbuild_project::{Problem, Source, Translation};
 
 use self::facts::Provenance;
 pub use self::tool::{BUILD_STAGE, FrontendNodes};

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::exec::InstalledPrograms;
 use hackbuild_engine::store::Layout;
 use hackbuild_engine::sys::Sandbox;
 use hackbuild_project::Project;
 use hackbuild_toolchain::{Environment, Fingerprint, InstallFolder, Programs, Progress};
+use parking_lot::Mutex;
 
 use crate::environment::SandboxedPrograms;
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{Action, OutputFilter, Program, STDOUT};
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::publish::BUILD;
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::Problem;
-use hackbuild_project::{Frontend, Origin, Source, Translation};
+use hackbuild_project::{Frontend, Origin, Problem, Source, Translation};
 use serde::Serialize;
 
 use super::facts::{FrontendError, FrontendErrorKind, Provenance};
@@ -19,8 +20,7 @@ use super::{FrontendNodes, Generated, command};
 use crate::artifact::Artifact;
 use crate::destination::Destination;
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
-use crate::exec::{Action, Program, STDOUT, Wanted};
-use crate::publish::{BUILD, file_list};
+use crate::publish::file_list;
 use crate::purity;
 use crate::result::Stopped;
 
@@ -186,9 +186,9 @@ impl Translate {
         let mut action = command::action(frontend, words, files, context)?;
         if let Program::User(tool) = &mut action.program {
             tool.wanted = if self.makes_one_file() {
-                Wanted::Name(result_name)
+                OutputFilter::Name(result_name)
             } else {
-                Wanted::Extension(frontend.config.to.clone())
+                OutputFilter::Extension(frontend.config.to.clone())
             };
         }
         action.is_pure = if frontend.config.prints_result() {

@@ -14,9 +14,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::publish::{self, BuildLayout};
-// TEMPORARY ALIAS
-pub use hackbuild_engine::publish::{BUILD, Closure, File, FileKind, OutputFile, Receipt, emit};
+use hackbuild_engine::publish::{self, BuildLayout, File};
 use hackbuild_engine::{files, sys};
 use hackbuild_formats::profile::Profile;
 

@@ -1,5 +1,7 @@
 //! Which files in `.build` are taken for hackbuild's own.
 
+use hackbuild_engine::publish::{BUILD, Closure};
+
 use super::*;
 
 const FOLDER: &str = "hack16/asm/p";

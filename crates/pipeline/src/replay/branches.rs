@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::STDOUT;
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
-use hackbuild_formats::runner_input::Look;
+use hackbuild_formats::runner_input::Instrumentation;
 use hackbuild_project::{Inputs, sail_outline};
 use serde::Serialize;
 
 use crate::cc::{CompileConformanceTest, CompileRunner, Executable};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
-use crate::exec::STDOUT;
 use crate::kinds::case::Part;
 use crate::kinds::{TestContext, conformance};
 use crate::replay::FinishedTest;
@@ -125,7 +125,10 @@ impl Stage<Environment> for ProgramBranches {
     }
 
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {
-        let input = self.test.rerun.runner_input(self.part, &Look::default());
+        let input = self
+            .test
+            .rerun
+            .runner_input(self.part, &Instrumentation::default());
         read_branches(
             &runner::run(&inputs.executable, input, context)?,
             &inputs.c,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use hackbuild_formats::profile::{self, HEAP, KEYBOARD};
 use hackbuild_formats::record::Stop;
-use hackbuild_formats::runner_input::{Look, Seen, Store, Watch};
+use hackbuild_formats::runner_input::{Instrumentation, MemoryWrite, Observations, Watchpoint};
 use hackbuild_formats::script::{Script, Variable};
 use serde::Serialize;
 
@@ -71,7 +71,7 @@ struct Investigation<'a> {
     script: Option<&'a Script>,
     row: Option<RowContext<'a>>,
     /// The wrong cells whose writes the runner is to record.
-    watches: Vec<Watch>,
+    watches: Vec<Watchpoint>,
     /// Whether the script put a key in the keyboard's cell. If so, the runner also records the
     /// writes to that cell, in a watch that follows all of `watches`.
     watches_keyboard: bool,
@@ -88,7 +88,7 @@ impl<'a> Investigation<'a> {
             _ => None,
         };
 
-        let mut watches = Vec::<Watch>::new();
+        let mut watches = Vec::<Watchpoint>::new();
         for cell in &request.wrong_cells {
             // The program is not to blame for a value that the script set after the last tick.
             let variable = Variable::Ram(cell.address);
@@ -158,15 +158,15 @@ impl<'a> Investigation<'a> {
     }
 
     /// Returns what the runner is to record while it repeats the run.
-    fn look(&self) -> Look {
-        let mut look = Look {
+    fn look(&self) -> Instrumentation {
+        let mut look = Instrumentation {
             last_step: self.rerun.last_step(),
             ram_words: HEAP,
             watches: self.watches.clone(),
-            ..Look::default()
+            ..Instrumentation::default()
         };
         if self.watches_keyboard {
-            look.watches.push(Watch {
+            look.watches.push(Watchpoint {
                 address: KEYBOARD,
                 expected: None,
             });
@@ -183,7 +183,7 @@ impl<'a> Investigation<'a> {
         look
     }
 
-    fn write(&self, store: Store) -> Write {
+    fn write(&self, store: MemoryWrite) -> Write {
         Write {
             step: store.step,
             cell: self.program.cell(store.address),
@@ -193,7 +193,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// `index` is the position of the cell in `self.watches`.
-    fn history(&self, seen: &Seen, index: usize) -> CellHistory {
+    fn history(&self, seen: &Observations, index: usize) -> CellHistory {
         let address = self.watches[index].address;
         let stores = seen.writes(index);
         let last_write_step = stores.last().map_or(0, |store| store.step);
@@ -238,7 +238,7 @@ impl<'a> Investigation<'a> {
         Location::of_line(&self.program.source, line)
     }
 
-    fn stray_jump(&self, seen: &Seen) -> Option<StrayJump> {
+    fn stray_jump(&self, seen: &Observations) -> Option<StrayJump> {
         let (step, (from, target)) = seen.stray_jump()?;
         // A script may make up a return address. In a program without labels, such as an image,
         // every jump would look stray.
@@ -256,7 +256,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// A loop over the screen that goes one word too far overwrites the key.
-    fn overwritten_key(&self, seen: &Seen) -> Option<Write> {
+    fn overwritten_key(&self, seen: &Observations) -> Option<Write> {
         if !self.watches_keyboard {
             return None;
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hackbuild_engine::graph::{SourceName, Stage};
-use hackbuild_formats::runner_input::Look;
+use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
 use crate::assemble::Assembled;
@@ -86,9 +86,9 @@ impl Stage<Environment> for CountWords {
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Coverage, Stopped> {
         let rerun = &self.test.rerun;
-        let look = Look {
+        let look = Instrumentation {
             counts: true,
-            ..Look::default()
+            ..Instrumentation::default()
         };
         let observation = rerun.observe(self.part, look, &runner, context)?;
         let mut counts = observation.seen()?.counts();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use hackbuild_formats::profile;
-use hackbuild_formats::runner_input::Look;
+use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
 use crate::cc::Executable;
@@ -64,11 +64,11 @@ impl Stage<Environment> for Inspect {
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {
         let rerun = &self.test.rerun;
         let traced_after = Some(rerun.steps.saturating_sub(self.last_steps));
-        let look = Look {
+        let look = Instrumentation {
             last_step: rerun.last_step(),
             traced_after,
             ram_words: profile::KEYBOARD + 1,
-            ..Look::default()
+            ..Instrumentation::default()
         };
         let observation = rerun.observe(None, look, &runner, context)?;
         let seen = observation.seen()?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::graph::{SourceName, Stage};
-use hackbuild_formats::runner_input::Look;
+use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
 use crate::assemble::Assembled;
@@ -48,10 +48,10 @@ impl Stage<Environment> for PrepareLaunch {
 
     fn run(&self, runner: Arc<Executable>, _: &Context) -> Result<Launch, Stopped> {
         let rerun = &self.0.rerun;
-        let look = Look {
+        let look = Instrumentation {
             last_step: rerun.last_step(),
             is_live: true,
-            ..Look::default()
+            ..Instrumentation::default()
         };
         Ok(Launch {
             runner: runner.file()?.clone(),

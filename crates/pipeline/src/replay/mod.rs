@@ -12,17 +12,17 @@ mod wrong_row;
 
 use std::sync::Arc;
 
+use hackbuild_engine::exec::TRACE;
 use hackbuild_engine::graph::{Fault, Id, Owner, Stage};
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::record::Record;
-use hackbuild_formats::runner_input::{self, Look, Seen, Watch};
+use hackbuild_formats::runner_input::{self, Instrumentation, Observations, Watchpoint};
 use hackbuild_formats::script::Variable;
 use serde::{Deserialize, Serialize};
 
 use crate::assemble::Assembled;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle};
-use crate::exec::TRACE;
 use crate::kinds::case::{Part, ResolvedCase};
 use crate::kinds::script::Script;
 use crate::planner::{PlannedTest, Planner};
@@ -60,7 +60,7 @@ pub(crate) enum RunKind {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct CauseRequest {
     /// The cells that have wrong values, in the order in which they were checked.
-    pub wrong_cells: Vec<Watch>,
+    pub wrong_cells: Vec<Watchpoint>,
     /// Whether to look for a line of the program to blame. This is true if the first failed check
     /// is about the first of `wrong_cells`, and is not in the program's own file.
     pub wants_culprit: bool,
@@ -182,7 +182,7 @@ impl Planner {
 
 /// What the runner recorded while it repeated a run.
 pub(crate) struct Observation {
-    look: Look,
+    look: Instrumentation,
     trace: Vec<i64>,
     /// The total size of the run's programs.
     words: usize,
@@ -191,7 +191,7 @@ pub(crate) struct Observation {
 
 impl Observation {
     /// Decodes the recording.
-    pub fn seen(&self) -> Result<Seen<'_>, Fault> {
+    pub fn seen(&self) -> Result<Observations<'_>, Fault> {
         self.look
             .read(&self.trace, self.words)
             .ok_or_else(|| Fault::Crash("the runner's notes are not whole".into()))
@@ -217,7 +217,7 @@ impl Rerun {
 
     /// Returns the runner's input for all the runs in one `part` of a case. Without a part, the
     /// input is for the single run that `self` stands for.
-    pub(crate) fn runner_input(&self, part: Option<Part>, look: &Look) -> Vec<u8> {
+    pub(crate) fn runner_input(&self, part: Option<Part>, look: &Instrumentation) -> Vec<u8> {
         let image = &self.program.loaded;
         let step_limit = image.manifest.max_steps;
         match (&self.kind, part) {
@@ -244,7 +244,7 @@ impl Rerun {
     pub(crate) fn observe(
         &self,
         part: Option<Part>,
-        look: Look,
+        look: Instrumentation,
         runner: &Executable,
         context: &Context,
     ) -> Result<Observation, Fault> {

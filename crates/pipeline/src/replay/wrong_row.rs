@@ -1,7 +1,7 @@
 //! What a script's text says about its first wrong row: its columns, and the inputs that led to it.
 
 use hackbuild_formats::profile::KEYBOARD;
-use hackbuild_formats::runner_input::Seen;
+use hackbuild_formats::runner_input::Observations;
 use hackbuild_formats::script::{self, Command, Item, Script, Variable};
 
 use super::WrongRow;
@@ -85,7 +85,7 @@ impl<'a> RowContext<'a> {
     ///
     /// A program whose row is right only in passing is wrong, so the row must be right for at least
     /// the second half of the extra ticks.
-    pub fn missing_ticks(&self, seen: &Seen) -> Option<u64> {
+    pub fn missing_ticks(&self, seen: &Observations) -> Option<u64> {
         let (all_ticks, _) = seen.later_rows().next_back()?;
         let rows = seen.later_rows().rev();
         let (needed, _) = rows.take_while(|(_, row)| self.is_right(row)).last()?;

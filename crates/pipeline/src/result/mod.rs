@@ -11,8 +11,8 @@ mod tools;
 
 use hackbuild_engine::graph::Fault;
 use hackbuild_formats::record::State;
-use hackbuild_project::LoadError;
-use hackbuild_project::verdict::{Problem, Verdict};
+use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{LoadError, Problem};
 use serde::{Deserialize, Serialize};
 
 pub use self::cause::*;

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use hackbuild_engine::graph::{Fault, Owner, SourceName, Stage};
+use hackbuild_engine::publish::Closure;
 use serde::Serialize;
 
 use super::TestResult;
 use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
-use crate::publish::Closure;
 use crate::replay::Rerun;
 
 /// The output of a test's last node.

@@ -4,8 +4,7 @@
 //! only text in them is a tool's own output, or the diagnostic of a parser.
 
 use hackbuild_engine::text::last_lines;
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{TestError, TestResult};

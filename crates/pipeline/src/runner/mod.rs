@@ -4,20 +4,15 @@ pub mod built_in;
 pub mod judge;
 pub mod model_failure;
 
-use crate::cc::Executable;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::RunActions;
-use crate::purity;
-use crate::sail::unit::SailUnit;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::exec::Action;
-use hackbuild_engine::exec::INPUT;
-use hackbuild_engine::exec::TRACE;
-use hackbuild_engine::graph::Fault;
-use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::exec::{Action, INPUT, TRACE};
+use hackbuild_engine::graph::{Fault, Outcome};
+
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Handle, RunActions};
+use crate::purity;
+use crate::sail::unit::SailUnit;
 
 dependencies! {
     pub struct RunnerInputs in Environment {
@@ -34,7 +29,7 @@ pub fn run(runner: &Executable, input: Vec<u8>, context: &Context) -> Result<Out
     context.perform(Action {
         inputs,
         outputs: vec![TRACE],
-        awaits_go: true,
+        waits_for_start_byte: true,
         stays_local: true,
         ..action
     })

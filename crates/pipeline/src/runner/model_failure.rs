@@ -3,7 +3,7 @@
 
 use hackbuild_engine::graph::Outcome;
 use hackbuild_formats::record::{Record, Stop};
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::Problem;
 use serde::{Deserialize, Serialize};
 
 use crate::assemble::Assembled;

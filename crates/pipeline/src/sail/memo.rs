@@ -1,33 +1,26 @@
 //! The memo: the file in which Sail remembers z3's answers. It only saves time, so it is in no key.
 
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::environment::file_output;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_formats::bundled::BundledSail;
-use serde::Serialize;
 use std::collections::BTreeMap;
 
-use crate::environment::Context;
-use crate::purity;
-use crate::result::Stopped;
-use crate::sail;
-use crate::sail::messages as sail_messages;
-use crate::sail::unit::SailUnit;
+use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::Action;
-use hackbuild_engine::graph::{Fault, Outcome};
+use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
 use hackbuild_engine::text::last_lines;
+use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{asm, driver, image};
 use hackbuild_project::Model;
+use serde::Serialize;
+
+use crate::environment::{
+    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, file_output,
+};
+use crate::result::Stopped;
+use crate::sail::messages as sail_messages;
+use crate::sail::unit::SailUnit;
+use crate::{purity, sail};
 
 const MEMO: &str = "sail_smt_cache";
 

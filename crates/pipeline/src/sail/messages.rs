@@ -5,8 +5,7 @@
 
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_engine::text::last_lines;
-use hackbuild_project::sail_outline;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, sail_outline};
 use serde::{Deserialize, Serialize};
 
 use crate::purity;

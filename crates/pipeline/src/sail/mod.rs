@@ -5,28 +5,22 @@ pub mod messages;
 pub mod model_advice;
 pub mod unit;
 
-use crate::artifact::Artifact;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::Resolved;
-use crate::environment::RunActions;
-use crate::environment::StageInfo;
-use crate::environment::file_output;
-use crate::sail::memo::Memo;
-use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::path::MAIN_SEPARATOR;
 
-use crate::environment::{Context, ToolKind};
-use crate::purity;
-use crate::result::Stopped;
-use crate::sail::unit::SailUnit;
+use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{Action, Program};
-use hackbuild_engine::graph::{Fault, Outcome};
+use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use serde::Serialize;
+
+use crate::artifact::Artifact;
+use crate::environment::{
+    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, ToolKind, file_output,
+};
+use crate::purity;
+use crate::result::Stopped;
+use crate::sail::memo::Memo;
+use crate::sail::unit::SailUnit;
 
 pub(crate) const SOURCE_NAME: &str = "hackbuild_out.c";
 pub(crate) const HEADER_NAME: &str = "hackbuild_out.h";

@@ -1,24 +1,18 @@
 //! A Sail project with its files, laid out for a scratch folder.
 
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Handle;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::result::Stopped;
-use hackbuild_engine::graph::Owner;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use hackbuild_engine::publish::File;
-use hackbuild_formats::bundled::BundledSail;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::graph::{Owner, SourceName, Stage};
+use hackbuild_engine::publish::File;
+use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::profile::Profile;
 use hackbuild_formats::{driver, runner_input};
 use hackbuild_project::{Model, Origin, SailFiles, Source};
+use serde::Serialize;
+
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::result::Stopped;
 
 /// The folders of the scratch folder that hold the model and the user's conformance tests. The C
 /// names files by these paths, so they are the same in every checkout.

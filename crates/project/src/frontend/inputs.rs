@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
+use hackbuild_engine::digest::Blob;
 
 use super::left_out;
 use crate::file_system::{Entry, is_absent};
 use crate::lookup::{CACHE_TAG, EntryFilter};
 use crate::reader::Reader;
-use hackbuild_engine::digest::Blob;
 
 pub const MOST_FILES: usize = 5_000;
 pub const MOST_BYTES: usize = 64 << 20;

@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hackbuild_engine::digest::Blob;
 use serde::Serialize;
 
 use super::compiled::{extension, is_compiled};
 use crate::CONFIG_FILE;
-use hackbuild_engine::digest::Blob;
 
 /// The course's own files, documents, reports and editors' backups.
 const UNRELATED_EXTENSIONS: [&str; 18] = [

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub use config::FrontendConfig;
 pub(super) use config::check;
+use hackbuild_engine::digest::Blob;
 pub use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use left_out::LeftOut;
 pub use left_out::{folders_of, unlisted};
@@ -22,7 +23,6 @@ pub(super) use translation::{Folder, lacks_translator};
 
 use super::config::Config;
 use super::reader::Reader;
-use hackbuild_engine::digest::Blob;
 
 /// Programs that a Makefile or a shell script commonly starts.
 const COMMON_PROGRAMS: [&str; 18] = [

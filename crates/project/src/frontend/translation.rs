@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use hackbuild_engine::files::relative;
 use serde::Serialize;
 
 use super::Frontend;
@@ -12,7 +13,6 @@ use crate::lookup::{EntryFilter, has_extension};
 use crate::reader::Reader;
 use crate::source::Source;
 use crate::target::{Kind, Target};
-use hackbuild_engine::files::relative;
 
 const MOST_SOURCES: usize = 1_000;
 

@@ -7,9 +7,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
+use hackbuild_engine::digest::Blob;
+
 use super::definitions::{Definition, definitions};
 use super::{c_text, sail_text};
-use hackbuild_engine::digest::Blob;
 
 /// A C binding of the bundled model. Users have copies of that model, so an entry must not be
 /// changed or removed once it has been released.

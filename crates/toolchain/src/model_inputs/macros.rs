@@ -3,8 +3,9 @@
 
 use std::collections::HashSet;
 
-use super::{bindings, c_text};
 use hackbuild_engine::digest::Blob;
+
+use super::{bindings, c_text};
 
 pub struct CMacros {
     names: HashSet<String>,

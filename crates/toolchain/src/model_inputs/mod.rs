@@ -20,10 +20,9 @@ use std::collections::BTreeMap;
 
 use c_text::Form;
 use directive::NamedFile;
+use hackbuild_engine::digest::{Blob, Digest};
 pub use path::beside;
 use sail_text::{Kind, Syntax};
-
-use hackbuild_engine::digest::{Blob, Digest};
 
 /// The files of a Sail model, with their content.
 #[derive(Default, PartialEq)]

@@ -5,8 +5,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::definitions::{Definition, definitions};
 use hackbuild_engine::digest::Blob;
+
+use super::definitions::{Definition, definitions};
 
 const READ_RAM: &str = "read_ram";
 

@@ -15,7 +15,6 @@ use tonic::metadata::MetadataMap;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic::{Request, Response, Status};
-
 pub use worker::Mishap;
 
 type Reply<T> = Result<Response<T>, Status>;

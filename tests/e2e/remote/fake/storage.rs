@@ -1,6 +1,7 @@
 //! The fake's blobs, in batches and by ByteStream.
 
-use bazel_remote_apis::google::bytestream::{self, byte_stream_server::ByteStream};
+use bazel_remote_apis::google::bytestream;
+use bazel_remote_apis::google::bytestream::byte_stream_server::ByteStream;
 use bazel_remote_apis::google::rpc;
 use tonic::{Code, Request, Response, Status, Streaming};
 

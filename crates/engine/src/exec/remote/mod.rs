@@ -17,15 +17,3 @@ pub use worker::{Checksum, Checksums, SetupError, WorkerFile, WorkerSetup, Worke
 
 /// Receives warnings for the user. At most one problem with the servers is reported in a round.
 pub type Warn = Box<dyn Fn(&str) + Send + Sync>;
-
-impl Remote {
-    // TEMPORARY ALIAS
-    pub fn new(
-        settings: std::sync::Arc<Servers>,
-        _tools: impl Sized,
-        force: bool,
-        warn: Warn,
-    ) -> Self {
-        Self::for_round(settings, force, warn)
-    }
-}

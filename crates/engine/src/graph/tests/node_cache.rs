@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::digest::Blob;
-use crate::graph::{CacheMode, Evaluation, NodeCache};
-use crate::graph::{Computed, Description, Fault, Origin, Outcome, Status};
+use crate::graph::{
+    CacheMode, Computed, Description, Evaluation, Fault, NodeCache, Origin, Outcome, Status,
+};
 use crate::store::{Clock, Layout, Store};
 
 fn store() -> (Arc<Store>, tempfile::TempDir) {

@@ -63,7 +63,7 @@ fn run_with(
         .process_group(0);
     let mut group = start(
         command,
-        limits.awaits_go,
+        limits.waits_for_start_byte,
         [lifeline.0.as_raw_fd(), lifeline.1.as_raw_fd()],
         confine,
     )?;
@@ -76,7 +76,7 @@ fn run_with(
     let mut cut_short = loop {
         let is_talking = output.is_open() && output.read_some(TICK)?;
         let is_overdue = stopwatch.elapsed() > limits.timeout;
-        if output.len() > limits.most_output {
+        if output.len() > limits.max_output {
             break Some(End::Flooded);
         } else if stop() {
             // Freeing a large compiler's memory takes milliseconds. The group's priority is lowered
@@ -98,7 +98,7 @@ fn run_with(
     // Everything that the child wrote is in the pipes by now. Only an orphaned descendant can still
     // hold the pipes open.
     while cut_short.is_none() && output.is_open() && output.read_some(Duration::ZERO)? {
-        if output.len() > limits.most_output {
+        if output.len() > limits.max_output {
             cut_short = Some(End::Flooded);
         }
     }
@@ -202,11 +202,11 @@ impl Output {
 #[expect(unsafe_code)]
 fn start(
     command: &mut Command,
-    awaits_go: bool,
+    waits_for_start_byte: bool,
     lifeline: [RawFd; 2],
     confine: Option<Confinement>,
 ) -> io::Result<Group> {
-    if !awaits_go || confine.is_some() {
+    if !waits_for_start_byte || confine.is_some() {
         // SAFETY: the closure makes system calls and nothing else, so it needs no lock that another
         // thread may have held.
         unsafe { command.pre_exec(move || kill_when_closed(rustix::process::getpid(), lifeline)) };
@@ -314,8 +314,8 @@ mod tests {
 
     fn shell(script: &str, timeout: Duration, stop: &dyn Fn() -> bool) -> Finished {
         let limits = Limits {
-            awaits_go: false,
-            most_output: 1 << 20,
+            waits_for_start_byte: false,
+            max_output: 1 << 20,
             timeout,
         };
         run(Command::new("sh").args(["-c", script]), &limits, stop).unwrap()

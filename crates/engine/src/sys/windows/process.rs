@@ -35,11 +35,11 @@ pub fn run_into(
         .stdout(stdout)
         .stderr(Stdio::piped());
     let job = Job::new()?;
-    let mut child = start(command, limits.awaits_go, &job)?;
+    let mut child = start(command, limits.waits_for_start_byte, &job)?;
     command.stdout(Stdio::null());
 
     let written = AtomicUsize::new(0);
-    let is_flooded = || written.load(Ordering::Relaxed) > limits.most_output;
+    let is_flooded = || written.load(Ordering::Relaxed) > limits.max_output;
     let stdout = child.stdout.take();
     let stderr = child.stderr.take();
     std::thread::scope(|scope| {
@@ -86,9 +86,9 @@ pub fn is_readable_within(_: &io::PipeReader, _: Duration) -> io::Result<bool> {
 
 /// Starts the child so that it never does any work outside `job`. The child gets its own process
 /// group, so that Ctrl-C does not reach it.
-fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child> {
+fn start(command: &mut Command, waits_for_start_byte: bool, job: &Job) -> io::Result<Child> {
     let (input, mut go) = io::pipe()?;
-    match awaits_go {
+    match waits_for_start_byte {
         true => command
             .stdin(input)
             .creation_flags(CREATE_NEW_PROCESS_GROUP),
@@ -96,7 +96,7 @@ fn start(command: &mut Command, awaits_go: bool, job: &Job) -> io::Result<Child>
     };
     let mut child = command.spawn()?;
     match job.add(&child).and_then(|()| {
-        if awaits_go {
+        if waits_for_start_byte {
             go.write_all(b"\n")
         } else {
             job::resume(&child)

@@ -4,8 +4,7 @@ use super::Context;
 use crate::asm::compute::{self, Fields};
 use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::encoding::largest_immediate;
-use crate::symbol::register;
-use crate::symbol::{is_symbol, is_symbol_character};
+use crate::symbol::{is_symbol, is_symbol_character, register};
 
 const NUMBER_RULE: &str = "only 0, 1 and -1 are built in, and any other number comes through A";
 const CELL_RULE: &str = "a name can only follow `@`, and M is then its cell";

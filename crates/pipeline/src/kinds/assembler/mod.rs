@@ -7,8 +7,7 @@ use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::verdict::Problem;
-use hackbuild_project::{Source, Translation};
+use hackbuild_project::{Problem, Source, Translation};
 use serde::{Deserialize, Serialize};
 
 use crate::assemble::{self, AssembleFile, Assembled, AssemblyOptions, Required};

@@ -6,7 +6,7 @@ use hackbuild_engine::dependencies;
 use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::cases::{Mismatch, Runs};
 use hackbuild_formats::manifest::Op;
-use hackbuild_formats::runner_input::{Ending, Watch};
+use hackbuild_formats::runner_input::{Ending, Watchpoint};
 use serde::Serialize;
 
 use super::failure::{CaseFailure, CaseFault, FailedCheck, InputSample, RunCounts};
@@ -151,7 +151,7 @@ fn cause_request(case: &ResolvedCase, run: &CaseRun) -> CauseRequest {
             Op::Eq => mismatch.expected.map(|value| value as i64),
             _ => None,
         };
-        wrong_cells.push(Watch { address, expected });
+        wrong_cells.push(Watchpoint { address, expected });
     }
     let first_check = run.mismatches.first();
     let is_first_about_a_cell = first_check.is_some_and(|check| check.address.is_some());

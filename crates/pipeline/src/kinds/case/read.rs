@@ -6,8 +6,7 @@ use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::cases::{self, Runs};
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, Source};
 use serde::Serialize;
 
 use super::failure::CaseInvocation;

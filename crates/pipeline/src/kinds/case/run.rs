@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use hackbuild_engine::dependencies;
+use hackbuild_engine::exec::TRACE;
 use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::cases::{Mismatch, Values};
 use hackbuild_formats::profile::Profile;
-use hackbuild_formats::runner_input::{self, Ending, Look, ManyRuns};
+use hackbuild_formats::runner_input::{self, Ending, Instrumentation, ManyRuns};
 use serde::Serialize;
 
 use super::read::{ReadCase, ResolvedCase};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
-use crate::exec::TRACE;
 use crate::purity;
 use crate::result::Stopped;
 use crate::runner::{self, RunnerInputs, model_failure};
@@ -123,7 +123,7 @@ impl ResolvedCase {
     }
 
     /// Returns the input that makes the runner execute the runs of `part`.
-    pub(crate) fn runner_input(&self, part: Part, look: Option<&Look>) -> Vec<u8> {
+    pub(crate) fn runner_input(&self, part: Part, look: Option<&Instrumentation>) -> Vec<u8> {
         let runs = &self.runs;
         let numbers = self.run_numbers(part);
         let variables: Vec<_> = runs.cells.iter().map(|cell| cell.variable).collect();

@@ -2,16 +2,15 @@
 //! compiled together with the model and checks the model with `assert`.
 
 use hackbuild_engine::dependencies;
+use hackbuild_engine::exec::STDOUT;
 use hackbuild_engine::graph::{Fault, Outcome, Owner, SourceName, Stage};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::SailFiles;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, SailFiles};
 use serde::{Deserialize, Serialize};
 
 use crate::cc::{CompileConformanceTest, Executable};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
-use crate::exec::STDOUT;
 use crate::kinds::TestContext;
 use crate::purity;
 use crate::result::{Failure, Stopped, TestResult, Tested, ToolOutput};

@@ -2,16 +2,15 @@
 //! about an edited model.
 
 use hackbuild_engine::dependencies;
+use hackbuild_engine::exec::Action;
 use hackbuild_engine::graph::{Owner, SourceName, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
-use hackbuild_project::SailFiles;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, SailFiles};
 use serde::Serialize;
 
 use crate::assemble::Denied;
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
-use crate::exec::Action;
 use crate::kinds::{TestContext, conformance};
 use crate::result::{Stopped, TestError, TestResult, Tested};
 use crate::sail::memo::Memo;

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use hackbuild_engine::exec::STDOUT;
 use hackbuild_engine::graph::{Fault, Outcome};
 use hackbuild_formats::manifest::{Assertion, Manifest, Op, Reading, Target};
 use hackbuild_formats::record::{Check, Record, Stop};
-use hackbuild_formats::runner_input::Watch;
+use hackbuild_formats::runner_input::Watchpoint;
 use hackbuild_formats::script::Variable;
 use hackbuild_formats::{asm, ending};
 
 use super::failure::{FailedAssertion, ProgramFailure, ProgramFault};
 use crate::assemble::Assembled;
-use crate::exec::STDOUT;
 use crate::purity;
 use crate::replay::{CauseRequest, Rerun, RunKind};
 use crate::result::{Facts, Failure, Location, Operand, Stopped, TestResult, Tested};
@@ -165,7 +165,7 @@ fn cause_request(record: &Record, manifest: &Manifest) -> Option<CauseRequest> {
             Op::Eq => Some(manifest.profile.signed(assertion.value as u32).into()),
             _ => None,
         };
-        wrong_cells.push(Watch { address, expected });
+        wrong_cells.push(Watchpoint { address, expected });
     }
     if wrong_cells.is_empty() {
         return None;

@@ -2,6 +2,7 @@
 //! verdict.
 
 use hackbuild_engine::dependencies;
+use hackbuild_engine::exec::STDOUT;
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
 use hackbuild_project::sail_outline::CMacros;
 use serde::Serialize;
@@ -18,7 +19,6 @@ use super::types::Declarations;
 use super::undecided::{Construct, InputName};
 use super::{CompiledProperties, Units};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
-use crate::exec::STDOUT;
 use crate::result::{Abort, Stopped, TestResult, ToolOutput};
 use crate::sail;
 

@@ -7,6 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+use hackbuild_project::sail_outline::CMacros;
+
 use super::c_file::{CFile, Definition};
 use super::c_function::{self, Function, Instruction};
 use super::inputs::Inputs;
@@ -16,7 +18,6 @@ use super::terms::{FALSE, TRUE, Term, Terms};
 use super::types::{Declarations, Type};
 use super::undecided::{Construct, InputName, MAX_CALL_DEPTH, MAX_ITERATIONS};
 use super::value::{Place, Value};
-use hackbuild_project::sail_outline::CMacros;
 
 /// These bound the time and the memory that one translation takes.
 const MAX_STEPS: usize = 1_000_000;

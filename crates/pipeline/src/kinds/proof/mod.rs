@@ -29,6 +29,7 @@ pub mod undecided;
 mod value;
 
 use hackbuild_engine::dependencies;
+use hackbuild_engine::exec::Action;
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
 use hackbuild_project::{SailFiles, sail_outline};
 use serde::Serialize;
@@ -38,7 +39,6 @@ use self::replay::{
     CompileReplay, CompileReplayInputs, LinkReplay, LinkReplayInputs, RunReplay, RunReplayInputs,
 };
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
-use crate::exec::Action;
 use crate::kinds::{TestContext, conformance};
 use crate::result::{Stopped, Tested};
 use crate::sail::unit::SailUnit;

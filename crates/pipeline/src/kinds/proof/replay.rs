@@ -3,6 +3,7 @@
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::Action;
 use hackbuild_engine::graph::{Fault, SourceName, Stage};
 use serde::Serialize;
 
@@ -14,7 +15,6 @@ use super::{Units, mangling};
 use crate::cc::runtime::RuntimeFiles;
 use crate::cc::{self, Executable};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
-use crate::exec::Action;
 use crate::kinds::conformance;
 use crate::purity;
 use crate::result::{Stopped, Tested, ToolOutput};

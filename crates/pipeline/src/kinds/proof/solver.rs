@@ -1,16 +1,15 @@
 //! Writes questions for z3, and reads its answers. Only the exact words that z3 is known to print
 //! count as an answer.
 
-use crate::environment::RunActions;
 use std::collections::HashMap;
 
-use super::terms::{Term, Terms};
-use crate::environment::Context;
-use crate::environment::ToolKind;
-use crate::purity;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{Action, Program, STDOUT};
 use hackbuild_engine::graph::{Fault, Outcome};
+
+use super::terms::{Term, Terms};
+use crate::environment::{Context, RunActions, ToolKind};
+use crate::purity;
 
 const SCRIPT: &str = "proof_query.smt2";
 

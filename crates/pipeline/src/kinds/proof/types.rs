@@ -6,8 +6,9 @@
 
 use std::collections::HashMap;
 
-use super::undecided::{Construct, MAX_BITS};
 use hackbuild_project::sail_outline;
+
+use super::undecided::{Construct, MAX_BITS};
 
 /// Bounds the expansion of type definitions.
 const DEEPEST_NESTING: usize = 32;

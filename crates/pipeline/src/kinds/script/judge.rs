@@ -7,8 +7,8 @@ use hackbuild_formats::record::{Record, Stop};
 use hackbuild_formats::script::{
     Command, Difference, Findings, Place, Replay, ReplayError, WrongLine,
 };
-use hackbuild_formats::{foreign, lines};
-use hackbuild_project::verdict::Problem;
+use hackbuild_formats::{lines, wrong_format};
+use hackbuild_project::Problem;
 use serde::{Deserialize, Serialize};
 
 use super::failure::{
@@ -74,7 +74,7 @@ impl ScriptJudge<'_> {
         let findings = replay.into_findings();
 
         let script_error = match replay_error {
-            Some(ReplayError::ForeignTrace) => return Err(foreign_trace()),
+            Some(ReplayError::InvalidTrace) => return Err(foreign_trace()),
             Some(ReplayError::NoOutputList(place)) => {
                 Some(ScriptError::NoOutputList(self.location(place)))
             }
@@ -108,7 +108,7 @@ impl ScriptJudge<'_> {
             Some(Difference::WrongLine(wrong)) => {
                 // The program is not to blame if the comparison file is in some other format.
                 let file = &comparisons[wrong.file];
-                if let Some(error) = foreign::error(&file.blob.text()) {
+                if let Some(error) = wrong_format::error(&file.blob.text()) {
                     return TestError::Source(Problem::all_in(&file.path, vec![error])).into();
                 }
                 let line = self.wrong_output_line(wrong, findings);

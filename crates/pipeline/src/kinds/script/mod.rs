@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::{STDERR, TRACE};
 use hackbuild_engine::graph::{CheckProgress, Fault, Outcome, SourceName, Stage};
 use hackbuild_formats::limits::WHILE_STEPS;
 use hackbuild_formats::record::Record;
-use hackbuild_formats::runner_input::{self, Look};
+use hackbuild_formats::runner_input::{self, Instrumentation};
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Runnable, ScriptFiles, Source};
 use serde::Serialize;
@@ -23,7 +24,6 @@ use crate::cc::Executable;
 use crate::destination::Destination;
 use crate::encoding::{decode, encode};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
-use crate::exec::{STDERR, TRACE};
 use crate::kinds::TestContext;
 use crate::options::Goal;
 use crate::replay::{Rerun, RunKind};
@@ -275,7 +275,11 @@ impl Script {
     }
 
     /// Returns the input that makes the runner execute this script.
-    pub(crate) fn runner_input(&self, programs: &[Arc<Assembled>], look: Option<&Look>) -> Vec<u8> {
+    pub(crate) fn runner_input(
+        &self,
+        programs: &[Arc<Assembled>],
+        look: Option<&Instrumentation>,
+    ) -> Vec<u8> {
         let images: Vec<_> = programs
             .iter()
             .map(|program| &program.loaded.words[..])

@@ -7,10 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hackbuild_formats::diagnostic::Fix;
-use hackbuild_formats::script::{Command, Findings, Misfit};
+use hackbuild_formats::script::{Command, DesktopMismatch, Findings};
 use hackbuild_formats::{asm, lines};
-use hackbuild_project::Source;
-use hackbuild_project::verdict::Problem;
+use hackbuild_project::{Problem, Source};
 
 use super::Script;
 use crate::assemble::Assembled;
@@ -22,7 +21,7 @@ pub(super) fn about_run(
     findings: &Findings,
 ) -> Vec<Problem> {
     let mut warnings = Vec::new();
-    if let Some((name, misfit)) = &findings.first_misfit {
+    if let Some((name, misfit)) = &findings.first_desktop_mismatch {
         warnings.extend(layout_warning(&script.runnable.comparisons[*name], misfit));
     }
     if let Some(jump) = &findings.split_jump
@@ -41,9 +40,9 @@ pub(super) fn about_run(
 
 /// Warns about a row of a comparison file that hackbuild accepts and the desktop emulator does not,
 /// because the emulator compares character by character.
-fn layout_warning(file: &Source, misfit: &Misfit) -> Option<Problem> {
+fn layout_warning(file: &Source, misfit: &DesktopMismatch) -> Option<Problem> {
     let (line, reason, hint, fix) = match *misfit {
-        Misfit::Padding(line, ref row) => {
+        DesktopMismatch::Padding(line, ref row) => {
             let text = file.blob.text();
             let length = lines(&text).nth(line as usize - 1)?.chars().count() as u32;
             let fix = Fix {
@@ -56,7 +55,7 @@ fn layout_warning(file: &Source, misfit: &Misfit) -> Option<Problem> {
             let reason = "the spaces differ from the script's format";
             (line, reason, format!("the row should be `{row}`"), fix)
         }
-        Misfit::AfterBlank(line) => {
+        DesktopMismatch::AfterBlank(line) => {
             let fix = Fix {
                 line: line - 1,
                 column: 1,

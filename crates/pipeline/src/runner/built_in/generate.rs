@@ -45,10 +45,9 @@ impl RunnerSource {
         let owner = Owner::Test("runner".into());
         let shared = SharedNodes::new(&Model::bundled(sail), &[]);
         let node = shared.compile_to_c(&owner, profile, &harness.clone().plan(&owner), false);
-        let compiled = engine
-            .evaluate(&node, client)
-            .result
-            .map_err(|stopped| anyhow!("Sail did not compile the runner: {stopped:?}"))?;
+        let compiled = engine.evaluate(&node, client).result.map_err(|stopped| {
+            anyhow!("Sail did not compile the runner: {:?}", stopped.result())
+        })?;
         let files = &compiled.0;
 
         let body = with_headers_in_place(SOURCE_NAME, files, &units);

@@ -2,21 +2,17 @@
 
 pub mod generate;
 
-use crate::cc::Executable;
-use crate::environment::Context;
-use crate::environment::Environment;
-use crate::environment::Needs;
-use crate::environment::StageInfo;
-use crate::result::Stopped;
-use hackbuild_engine::graph::SourceName;
-use hackbuild_engine::graph::Stage;
-use serde::Serialize;
 use std::sync::OnceLock;
 
-use crate::sail::unit::SailUnit;
 use hackbuild_engine::digest::{Blob, Digest};
-use hackbuild_engine::graph::Outcome;
+use hackbuild_engine::graph::{Outcome, SourceName, Stage};
 use hackbuild_formats::profile::Profile;
+use serde::Serialize;
+
+use crate::cc::Executable;
+use crate::environment::{Context, Environment, Needs, StageInfo};
+use crate::result::Stopped;
+use crate::sail::unit::SailUnit;
 
 /// The name of the output.
 pub(crate) const BUILT_IN: &str = "built-in runner";
