@@ -92,7 +92,7 @@ impl Human {
             Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
                 if self.style == Style::Files => {}
             Event::Verdict(Decided {
-                described: described,
+                described,
                 ..
             }) if self.style == Style::Files && !described.problems.is_empty() => {
                 *report += &self.details.of(described);
