@@ -179,7 +179,8 @@ fn split(
     let shown = download.path.display();
     let split = download::all(reader, path, suite_root)
         .map_err(|why| Usage(format!("cannot read `{shown}`: {why}")))?;
-    // This is an error even with a roster, because a wrong path would give the whole class 0.
+    // This is an error even with a roster. Otherwise a wrong path would make every student on the
+    // roster count as missing, and give the whole class 0.
     if split.students.is_empty() {
         let advice =
             "each student is a folder or an archive in it; for a single hand-in, add --one";

@@ -102,8 +102,8 @@ impl Grader {
             .try_for_each(|table| table.show(event, &self.marks))
     }
 
-    /// Passes on what is known about the class before any test has run. The table lists it under
-    /// "To look at" instead.
+    /// Sends the notes that exist before any test has run to the JSON and JUnit sinks. The
+    /// terminal's table does not get these events, because it lists the notes under "To look at".
     fn show_notes(&mut self) -> io::Result<()> {
         let mut notes = Vec::new();
         for (student, note) in self.marks.to_look_at() {

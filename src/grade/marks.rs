@@ -267,8 +267,9 @@ impl Marks {
         )
     }
 
-    /// Records the mark for the test at `position`. Returns the result as reports may show it,
-    /// which quotes no file other than the student's own.
+    /// Records the mark for the test at `position`. Returns the result as reports may show it. A
+    /// problem in a file that is not the student's own loses its quoted source line and its
+    /// suggested fix, and is dropped altogether unless it is an error.
     pub(super) fn record(
         &mut self,
         position: usize,

@@ -1,4 +1,5 @@
-//! The tests of one round. Each test is loaded and planned only when the round asks for it.
+//! The tests of one round. Each test is loaded and planned only when the round asks for it, except
+//! in `watch` and the language server, which plan every test in advance (`whole.rs`).
 
 mod loader;
 #[cfg(test)]

@@ -48,8 +48,8 @@ pub struct SplitDownload {
     pub loose: Vec<String>,
 }
 
-/// The contents of the download under each name at its top. A key is the name and whether that name
-/// is a folder. Each value has its path below that name.
+/// The contents of the download, grouped by top-level name. A key is that name and whether it is a
+/// folder. Its value lists the entries under that name, each with its path relative to the name.
 type TopLevel = BTreeMap<(String, bool), Vec<(String, Place)>>;
 
 /// Takes the folder or file at `path` as the only hand-in.

@@ -72,7 +72,8 @@ pub struct OpenHandIn<'a> {
     contents: HandInFiles,
     context: &'a ClassContext,
     record: &'a Mutex<Record>,
-    /// The members' names, if this seems to be the folder of a section.
+    /// The students' names, if this hand-in seems to hold the work of several students, as the
+    /// folder of a course section does.
     section_members: Option<Vec<String>>,
 }
 

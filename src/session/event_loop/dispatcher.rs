@@ -43,8 +43,8 @@ pub struct NextRound {
     pub plan: Plan,
     /// The names of the tests whose verdicts have become outdated since the previous round began.
     pub stale: Vec<String>,
-    /// The positions of the tests to run on the runner first. These are the stale tests, followed
-    /// by those for which the previous round had the same task but was cut short.
+    /// The positions of the tests to run on the runner first. The stale tests come first. If the
+    /// previous round was cut short, the tests that it was to run on the runner first follow.
     pub runner_first: Vec<usize>,
 }
 
@@ -186,7 +186,8 @@ fn names(plan: &Plan, positions: impl IntoIterator<Item = usize>) -> Vec<String>
         .collect()
 }
 
-/// Compares the things that a round reports or depends on, but that no node's id covers.
+/// Returns whether two plans agree on the things that a round reports or depends on, but that no
+/// node's id covers, such as the number of tests and the project's root.
 fn have_same_outline(first: &Plan, second: &Plan) -> bool {
     first.test_list.len() == second.test_list.len()
         && first.snapshot.project.root == second.snapshot.project.root

@@ -1,5 +1,6 @@
-//! Decides from file events when to refresh the snapshot: as soon as a save is complete, and never
-//! in the middle of a save.
+//! Decides from file events when to refresh the snapshot. Where the system reports that a written
+//! file was closed, a plain save is read at once, and an open file is read only after it has gone
+//! two seconds without a write. Other changes are read after a short pause in the events.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

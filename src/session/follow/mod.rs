@@ -4,10 +4,12 @@
 //! every lookup is recorded, including those that find nothing (`lookups.rs`). A change matters
 //! exactly if it could alter the answer to one of those lookups.
 //!
-//! Changes are detected from the operating system's events (`watched_folders.rs`, backed up by
-//! `sweep.rs`), or else by polling (`poller.rs`). The debouncer decides when a save is complete.
-//! The owner of the follower then calls [`Follower::refresh`], which reads only the affected tests
-//! again (`tracked_snapshot.rs`).
+//! Changes are detected from the operating system's events (`watched_folders.rs`), or else by
+//! polling (`poller.rs`). Alongside the events, a periodic *sweep* (`sweep.rs`) finds writes that
+//! the system does not report. The debouncer decides when a save is complete. The owner of the
+//! follower then calls [`Follower::refresh`], which reads only the affected tests again
+//! (`tracked_snapshot.rs`), or the whole project if the list of tests or the model may have
+//! changed.
 
 mod debouncer;
 mod lookups;

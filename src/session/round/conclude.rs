@@ -76,8 +76,9 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// A result is recorded only if it follows from the test's inputs, which a timeout does not,
-    /// and if a record would save some work.
+    /// Returns whether to write a result to the verdict cache. The result must follow from the
+    /// test's inputs alone, which a timeout does not, and a record must save some work. The
+    /// language server also does not record urgent tests, because their text is still being typed.
     fn may_record(&self, job: &TestJob, trace: &Trace) -> bool {
         let mode = self.session.settings.mode;
         let is_stored = job.priority != Priority::Urgent || mode.stores_urgent_results();
@@ -111,7 +112,7 @@ impl Round<'_> {
     }
 
     /// Tells the user, once in each round, which files a frontend of `test` was not given. A
-    /// frontend that is not the project's own has such notes in its failures instead.
+    /// student's frontend in `grade` is skipped here, because its failures carry such notes.
     pub(super) fn report_left_out_files(&self, test: &PlannedTest) {
         if !test.root.needs().frontend {
             return;

@@ -60,7 +60,8 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// Writes `closure` to `.build`, unless the session does not publish.
+    /// Writes `closure`, the set of files that were built from one program, to `.build`, unless the
+    /// session does not publish.
     pub(super) fn publish(&self, test: &str, closure: &Closure, delivered: &mut Delivered) {
         if !self.session.settings.mode.publishes() {
             return;

@@ -1,6 +1,10 @@
 //! One round, which gives each test of a plan a verdict and ends with a summary.
 //!
-//! This file has the order of the steps. Each step is in a file of its own.
+//! A round has up to two passes. The *runner pass*, which only `watch` and the language server use,
+//! gives the stale tests a quick verdict on the runner. The *final pass* decides every test that
+//! has no final verdict yet, from the verdict cache if possible (`recall.rs`) and otherwise through
+//! the engine (`evaluate.rs`). `conclude.rs` handles each evaluated result, and calls `views.rs`
+//! and `deliver.rs` to write the test's output.
 
 mod conclude;
 mod deliver;
@@ -27,8 +31,10 @@ use super::workers::{RoundContext, Workers};
 use crate::plan::Plan;
 use crate::report::{Ending, Event, Summary, Tally};
 
-/// This many stale tests are run on the runner urgently, which means that they take the spare
-/// thread and skip the cache. For the rest of a long list, a lookup is cheaper than a process.
+/// This many stale tests are run on the runner urgently, which means that they go first, may take
+/// the engine's spare thread, and run without a lookup in the node cache. A lookup may have to open
+/// the cache's index, which takes longer than a few runs. For the rest of a long list, a lookup is
+/// cheaper than a process.
 const URGENT_TESTS: usize = 8;
 
 /// Tests are identified by their position in the plan.
@@ -126,8 +132,8 @@ impl<'a> Round<'a> {
         self.tally.close()
     }
 
-    /// Runs the tests at `positions` on the runner. A test for which the runner's verdict counts is
-    /// concluded. Any other test gets a provisional verdict.
+    /// Runs the tests at `positions` on the runner, and skips those that the runner cannot judge.
+    /// The verdict is provisional if the plan gives the test a full build, and final otherwise.
     fn run_runner_pass(&mut self, positions: &[usize]) -> anyhow::Result<()> {
         let plan = self.plan;
         let needed = if plan.compiles_runner() {
