@@ -91,10 +91,9 @@ impl Human {
         match *event {
             Event::Plan { .. } | Event::Published { .. } | Event::Summary(_)
                 if self.style == Style::Files => {}
-            Event::Verdict(Decided {
-                described,
-                ..
-            }) if self.style == Style::Files && !described.problems.is_empty() => {
+            Event::Verdict(Decided { described, .. })
+                if self.style == Style::Files && !described.problems.is_empty() =>
+            {
                 *report += &self.details.of(described);
             }
             Event::Verdict(decided)
