@@ -58,7 +58,6 @@ pub fn run(
 
 /// The start and the end of a suspension by Ctrl-Z.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(unix), expect(dead_code))]
 pub enum Suspension {
     Begins,
     Ended,

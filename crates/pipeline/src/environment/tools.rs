@@ -67,8 +67,8 @@ impl exec::Tool for ToolchainTool {
         checksums: &Checksums,
     ) -> Result<WorkerSetup, SetupError> {
         match self.kind {
-            ToolKind::Sail => worker::sail_setup(&self.toolchain.sail.tool, checksums),
-            ToolKind::Solver => Err(SetupError::Unsupported("the solver never runs on a worker")),
+            ToolKind::Sail => worker::sail_setup("sail", &self.toolchain.sail.tool, checksums),
+            ToolKind::Solver => worker::sail_setup("z3", &self.toolchain.sail.tool, checksums),
             ToolKind::CCompiler => worker::c_setup(&self.toolchain.cc.tool, task, checksums),
         }
     }

@@ -1,4 +1,4 @@
-//! What a remote worker is sent so that it can run Sail, the C compiler or a compiled program.
+//! What a remote worker is sent so that it can run Sail, z3, the C compiler or a compiled program.
 //!
 //! Sail and z3 are sent whole. Of the C toolchain only the checksums are sent, and `worker.sh`
 //! refuses to run anything unless the worker's own toolchain has the same checksums.
@@ -9,16 +9,19 @@ use hackbuild_toolchain::Tool;
 
 const SCRIPT: &str = include_str!("worker.sh");
 
-/// Returns Sail and z3, laid out as hackbuild installs them.
-pub(super) fn sail_setup(sail: &Tool, checksums: &Checksums) -> Result<WorkerSetup, SetupError> {
-    let mut setup = script_setup("sail");
+/// Returns Sail and z3, laid out as hackbuild installs them. `mode` is `sail` or `z3`, and tells
+/// the script which of the two programs to start.
+pub(super) fn sail_setup(
+    mode: &str,
+    sail: &Tool,
+    checksums: &Checksums,
+) -> Result<WorkerSetup, SetupError> {
+    let mut setup = script_setup(mode);
     setup.environment = portable_environment(sail);
     for file in &sail.files {
         let (name, executable) = match file.role.split_once('/').unwrap_or((&file.role, "")) {
             ("lib", name) => (format!("sail/share/sail/lib/{name}"), false),
             ("plugin", "") => ("sail/plugins/sail_plugin_c.cmxs".into(), false),
-            // An action that needs this plugin has it among its inputs.
-            ("smt-plugin", "") => continue,
             ("z3-command", "") => ("z3/bin/z3".into(), true),
             ("z3", "") if sail.file("z3-command").is_none() => ("z3/bin/z3".into(), true),
             (program @ ("sail" | "z3"), "") => (format!("{program}/libexec/{program}"), true),

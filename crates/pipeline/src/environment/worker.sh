@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs one action on a worker: `worker.sh sail|cc|run ARGUMENT...`, in the folder of its inputs.
+# Runs one action on a worker: `worker.sh sail|z3|cc|run ARGUMENT...`, in the folder of its inputs.
 # It runs nothing unless the worker's C toolchain has the checksums of the client's, wherever either is installed.
 tools=${PWD%/*}/tools
 mode=$1
@@ -11,10 +11,13 @@ refuse() {
     exit 125
 }
 
-if [ "$mode" = sail ]; then
+if [ "$mode" = sail ] || [ "$mode" = z3 ]; then
     export PATH="$tools/z3/bin:$PATH" SAIL_DIR="$tools/sail/share/sail" SAIL_PLUGIN_DIR="$tools/sail/plugins"
     # Sail could report a z3 that does not start as an error in the model.
     "$tools/z3/bin/z3" --version >/dev/null 2>&1 || refuse "the client's z3 does not start on the worker"
+    if [ "$mode" = z3 ]; then
+        exec "$tools/z3/bin/z3" "$@"
+    fi
     # Sail rewrites its hint, and an input may be a link into the worker's store.
     for hint in ../hints/*; do
         if [ -f "$hint" ]; then cat "$hint" >"${hint##*/}"; fi

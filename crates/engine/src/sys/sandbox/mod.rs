@@ -27,7 +27,6 @@ use std::time::Duration;
 use super::{Finished, Limits};
 
 /// What a program may touch besides the operating system's own folders, and how much it may use.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Sandbox<'a> {
     pub writable: &'a Path,
     pub readable: Vec<PathBuf>,

@@ -55,7 +55,6 @@ pub fn ask(
     }
     let solver = Program::Installed(context.tool(ToolKind::Solver)?);
     let mut action = Action::new(context.stage_name(), solver, purity::of_solver);
-    action.stays_local = true;
     action.add_arguments(["-smt2", "model.completion=true", SCRIPT]);
     action.inputs.insert(SCRIPT.into(), Blob::new(script));
     context.perform(action)
