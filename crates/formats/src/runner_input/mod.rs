@@ -7,7 +7,7 @@ mod live;
 mod program;
 mod script;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt::Debug;
 
 pub use instrumentation::{Instrumentation, MemoryWrite, Observations};
@@ -86,36 +86,57 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
 /// Adds a prefix to each name that `sail` declares after `let`, `var` or `type`, or before a colon.
 /// Sail refuses a local variable that has the name of a function or a register, so without the
 /// prefix a model could not use names such as `wait` or `count`.
+///
+/// Every command calls this for each profile before it can look up a verdict, so it scans bytes
+/// and looks up only the words that could be such a name.
 fn with_reserved_names(sail: &str) -> String {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let code = sail
         .lines()
-        .map(|line| line.split("//").next().unwrap_or_default())
+        .map(without_comment)
         .collect::<Vec<_>>()
         .join("\n");
-    let words: Vec<_> = code
-        .split(|c: char| c.is_whitespace() || c == '(')
-        .collect();
-    let mut locals = BTreeSet::from(["thrown"]);
-    for pair in words.windows(2) {
-        match *pair {
-            ["let" | "var" | "type", name] | [name, ":"] => _ = locals.insert(name),
-            _ => {}
-        }
-    }
-    locals.retain(|name| name.starts_with(char::is_lowercase));
-    locals.retain(|name| !name.starts_with("runner_") && !name.starts_with("driver_"));
+    let locals = declared_names(&code);
 
-    let mut renamed = String::new();
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let mut renamed = String::with_capacity(2 * code.len());
     let mut is_in_string = false;
-    for piece in code.split_inclusive(|c| !is_in_name(c)) {
-        if !is_in_string && locals.contains(piece.trim_end_matches(|c| !is_in_name(c))) {
+    let mut rest = code.as_str();
+    for run in code
+        .as_bytes()
+        .chunk_by(|one, next| is_in_name(one) == is_in_name(next))
+    {
+        let (piece, after) = rest.split_at(run.len());
+        if !run[0].is_ascii_lowercase() {
+            is_in_string ^= run.iter().filter(|byte| **byte == b'"').count() % 2 == 1;
+        } else if !is_in_string && locals.contains(piece) {
             renamed += "runner_local_";
         }
         renamed += piece;
-        is_in_string ^= piece.ends_with('"');
+        rest = after;
     }
     renamed
+}
+
+fn without_comment(line: &str) -> &str {
+    match line.as_bytes().windows(2).position(|pair| pair == b"//") {
+        Some(start) => &line[..start],
+        None => line,
+    }
+}
+
+/// Returns the lower-case names that `code` declares, apart from those that already have a prefix.
+fn declared_names(code: &str) -> HashSet<&str> {
+    let mut names = HashSet::from(["thrown"]);
+    let mut previous = "";
+    for word in code.split([' ', '\n', '(']) {
+        if let ["let" | "var" | "type", name] | [name, ":"] = [previous, word] {
+            names.insert(name);
+        }
+        previous = word;
+    }
+    names.retain(|name| name.starts_with(char::is_lowercase));
+    names.retain(|name| !name.starts_with("runner_") && !name.starts_with("driver_"));
+    names
 }
 
 /// Generates the Sail enum `name`, with a member `name_Variant` for each variant. Also generates
