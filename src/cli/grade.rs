@@ -11,7 +11,7 @@ use hackbuild_project::{Reader, Usage};
 
 use super::context::{self, Context, one_round};
 use super::options::ExecutionArgs;
-use crate::grade::{Class, Download, Format, Grader, Table, entered_by_hand, other_student};
+use crate::grade::{Class, ClassPaths, Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
 use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
 use crate::session::{Mode, Session};
@@ -59,7 +59,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let download = Download {
+        let paths = ClassPaths {
             path: &self.hand_ins,
             is_one: self.one,
             roster: self.roster.as_deref(),
@@ -68,7 +68,7 @@ impl Args {
             &Reader::of_disk(),
             &context.here,
             &self.suite,
-            &download,
+            &paths,
             crate::embedded::SAIL,
         )?);
         if class.exercises.iter().any(|exercise| exercise.has_frontend)

@@ -15,7 +15,7 @@ use super::suite::{self, Exercise};
 use crate::plan::TestLoader;
 
 /// The arguments that say where the hand-ins and the roster are.
-pub struct Download<'a> {
+pub struct ClassPaths<'a> {
     /// The folder or archive that holds the hand-ins.
     pub path: &'a Path,
     /// Whether `path` is itself a single hand-in.
@@ -40,11 +40,11 @@ impl Class {
         reader: &Reader,
         here: &Path,
         suite: &Path,
-        download: &Download,
+        paths: &ClassPaths,
         sail: BundledSail,
     ) -> Result<Self, Usage> {
         let (root, root_entry) = locate(reader, here, suite)?;
-        let (download_path, _) = locate(reader, here, download.path)?;
+        let (download_path, _) = locate(reader, here, paths.path)?;
         if root_entry != Entry::Folder {
             return Err(Usage(format!(
                 "`{}` is not a folder; the suite is one of scripts and cases",
@@ -58,9 +58,9 @@ impl Class {
         let SplitDownload {
             mut students,
             loose,
-        } = split(reader, download, &download_path, &root)?;
+        } = split(reader, paths, &download_path, &root)?;
         if let [only] = &students[..]
-            && !download.is_one
+            && !paths.is_one
         {
             notes.push(format!(
                 "there is only one hand-in, `{}`; if that holds the class, name it as HANDINS",
@@ -69,13 +69,13 @@ impl Class {
         }
         note_loose_files(&loose, &mut students, &mut notes);
         let mut roster_names = HashSet::new();
-        if let Some(file) = download.roster {
+        if let Some(file) = paths.roster {
             let roster = read_roster(&project, file)?;
             matching::apply(&roster, &mut students, &loose);
             roster_names = matching::names(&roster);
         }
         student::name_apart(&mut students);
-        if download.is_one {
+        if paths.is_one {
             students.retain(|student| !student.parts.is_empty());
         }
 
@@ -169,14 +169,14 @@ fn locate(reader: &Reader, here: &Path, argument: &Path) -> Result<(PathBuf, Ent
 /// Splits the download, whose canonical path is `path`, into at least one hand-in.
 fn split(
     reader: &Reader,
-    download: &Download,
+    paths: &ClassPaths,
     path: &Path,
     suite_root: &Path,
 ) -> Result<SplitDownload, Usage> {
-    if download.is_one {
+    if paths.is_one {
         return Ok(download::one(reader, path));
     }
-    let shown = download.path.display();
+    let shown = paths.path.display();
     let split = download::all(reader, path, suite_root)
         .map_err(|why| Usage(format!("cannot read `{shown}`: {why}")))?;
     // This is an error even with a roster. Otherwise a wrong path would make every student on the

@@ -49,6 +49,6 @@ mod suite;
 #[cfg(test)]
 mod tests;
 
-pub use class::{Class, Download};
+pub use class::{Class, ClassPaths};
 pub use grader::Grader;
 pub use reports::{Format, Table, entered_by_hand, other_student};

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use hackbuild_engine::publish::BUILD;
 pub use hackbuild_pipeline::{Assertions, Goal, Options};
 use hackbuild_pipeline::{PlannedTest, Planner};
-use hackbuild_project::verdict::{Engine, TestList};
+use hackbuild_project::verdict::{Engine, ListedTest, TestList};
 use hackbuild_project::{BUILT_IN, Kind, Snapshot, Test};
 
 use self::loader::ProjectLoader;
@@ -33,14 +33,14 @@ pub struct Plan {
 }
 
 pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
-    let models = options
-        .checked_models()
-        .iter()
-        .map(|profile| (format!("{profile}/model"), Engine::Driver));
-    let tests = snapshot
-        .tests
-        .iter()
-        .map(|test| (test.id.clone(), engine(test, &options.goal)));
+    let models = options.checked_models().iter().map(|profile| ListedTest {
+        name: format!("{profile}/model"),
+        engine: Engine::Driver,
+    });
+    let tests = snapshot.tests.iter().map(|test| ListedTest {
+        name: test.id.clone(),
+        engine: Planner::engine(test, &options.goal),
+    });
     Plan {
         snapshot: snapshot.clone(),
         options: options.clone(),
@@ -53,10 +53,6 @@ pub fn plan(snapshot: &Snapshot, options: &Options) -> Plan {
         loader: Arc::new(ProjectLoader),
         whole: None,
     }
-}
-
-fn engine(test: &Test, goal: &Goal) -> Engine {
-    Planner::engine(test.target.kind, test.case.is_some(), goal)
 }
 
 impl Plan {
@@ -103,7 +99,7 @@ impl Plan {
             let profile = self.options.checked_models()[batch[0]];
             let mnemonics = self.snapshot.project.config.mnemonics(profile);
             return vec![self.planner.plan_model_check(
-                &self.test_list[batch[0]].0,
+                &self.test_list[batch[0]].name,
                 profile,
                 &mnemonics,
             )];
@@ -128,7 +124,10 @@ impl Plan {
     pub fn on_runner(&self, position: usize) -> Option<PlannedTest> {
         let test = self.test(position)?;
         let goal = Goal::Verdict(Engine::Runner);
-        match (self.test_list[position].1, engine(test, &goal)) {
+        match (
+            self.test_list[position].engine,
+            Planner::engine(test, &goal),
+        ) {
             (Engine::Runner, _) => Some(self.load(position)),
             (Engine::Driver, Engine::Runner) => {
                 Some(self.planner.plan(&Arc::new(test.load()), &goal))
@@ -175,7 +174,7 @@ impl Plan {
         let has_driver = self
             .test_list
             .iter()
-            .any(|(_, engine)| *engine == Engine::Driver);
+            .any(|test| test.engine == Engine::Driver);
         self.options.is_trusted
             && !self.options.goal.only_assembles()
             && (has_driver || self.compiles_runner())
@@ -199,8 +198,10 @@ impl Plan {
     /// Returns whether some test takes the full build although a built-in runner could judge that
     /// test.
     pub fn has_quick_alternative(&self) -> bool {
-        let has_choice =
-            |test| engine(test, &self.options.goal) != engine(test, &Goal::Verdict(Engine::Runner));
+        let has_choice = |test| {
+            Planner::engine(test, &self.options.goal)
+                != Planner::engine(test, &Goal::Verdict(Engine::Runner))
+        };
         matches!(self.options.goal, Goal::Verdict(_))
             && !self.compiles_runner()
             && self.snapshot.tests.iter().any(has_choice)

@@ -93,7 +93,7 @@ fn stages(node: &Node) -> Vec<&'static str> {
 fn changed<'a>(now: &'a Plan, before: &Plan) -> BTreeSet<&'a str> {
     now.changes_since(before)
         .into_iter()
-        .map(|position| now.test_list[position].0.as_str())
+        .map(|position| now.test_list[position].name.as_str())
         .collect()
 }
 
@@ -225,7 +225,7 @@ fn a_source_is_read_once_for_each_snapshot() {
     let position = before
         .test_list
         .iter()
-        .position(|(name, _)| name == PROGRAM)
+        .position(|test| test.name == PROGRAM)
         .unwrap();
     let first = before.load(position).root.id();
     folder.append("programs/a.asm", "NOP\n");
@@ -325,7 +325,7 @@ fn each_kind_of_test_has_its_engine_and_only_a_users_file_is_on_the_disk() {
     let plan = Folder::new().plan(&OPTIONS);
     let of = |test| {
         plan.position(test)
-            .map(|position| (plan.test_list[position].1, plan.tests_model(position)))
+            .map(|position| (plan.test_list[position].engine, plan.tests_model(position)))
             .unwrap()
     };
     let expected = [

@@ -25,7 +25,7 @@ impl Plan {
         let positions = Arc::new(
             self.test_list
                 .iter()
-                .map(|(name, _)| name.clone())
+                .map(|test| test.name.clone())
                 .zip(0..)
                 .collect(),
         );
@@ -66,7 +66,7 @@ impl Plan {
         {
             if let Some(on_runner) = self.on_runner(position) {
                 *test = on_runner;
-                test_list[position].1 = Engine::Runner;
+                test_list[position].engine = Engine::Runner;
             }
         }
         Self {
@@ -82,7 +82,7 @@ impl Plan {
             |plan: &Self, name| Some(plan.whole.as_ref()?.tests[plan.position(name)?].root.id());
         let tests = self.test_list.iter().enumerate();
         tests
-            .filter(|(_, (name, _))| id(self, name) != id(before, name))
+            .filter(|(_, test)| id(self, &test.name) != id(before, &test.name))
             .map(|(position, _)| position)
             .collect()
     }

@@ -156,16 +156,16 @@ fn evaluate_from_cache(
 ) -> Option<TestResult> {
     // Normally a node is cancelled once another input of its dependent has stopped. Holding every
     // node prevents that.
-    let _every_node = workers.engine.hold(all_ids(test.root.node()));
+    let _every_node = workers.evaluator.hold(all_ids(test.root.node()));
     let (sender, receiver) = mpsc::channel();
-    let _request = workers.engine.request(
+    let _request = workers.evaluator.request(
         &test.root,
         &workers.client,
         Priority::Normal,
         &|node| records.recall_shared(node),
         move |completed| drop(sender.send(completed)),
     );
-    workers.engine.wait_until_idle();
+    workers.evaluator.wait_until_idle();
     result_of(&receiver.recv().ok()?)
 }
 

@@ -43,7 +43,7 @@ impl History {
     pub fn sort_likely_failures_first(&self, plan: &Plan, positions: &mut [usize]) {
         positions.sort_by_key(|&position| {
             (
-                !self.failed_tests.contains(&plan.test_list[position].0),
+                !self.failed_tests.contains(&plan.test_list[position].name),
                 !plan.is_proof(position),
                 !plan.tests_model(position),
             )

@@ -1,6 +1,6 @@
 //! Runs the tests of a [`Plan`](crate::plan::Plan), either once or after every save.
 //!
-//! A [`Session`] owns what lasts for a whole command: the cache, the tools and the engine. Its
+//! A [`Session`] owns what lasts for a whole command: the cache, the tools and the evaluator. Its
 //! [`Mode`] says what the command needs of it. A [`Round`] gives each test of one plan a verdict.
 //! `hackbuild test` runs one round. `hackbuild watch` and the language server run an
 //! [`EventLoop`], which starts a round after each change.
@@ -28,7 +28,7 @@
 //!    tests, proofs and tests whose model has just been edited skip this step.
 //! 6. The round then goes through every test that has no final verdict yet. A test whose record in
 //!    the verdict cache is still valid (`records.rs`) gets the recorded result. Each other test is
-//!    requested from the engine, which runs only those nodes that are not in the node cache.
+//!    requested from the evaluator, which runs only those nodes that are not in the node cache.
 //! 7. As each result arrives (`round/conclude.rs`), the round publishes the test's files in
 //!    `.build` and reports the verdict to the [`Tally`](crate::report::Tally). The tally counts
 //!    each test exactly once, and passes events on to the terminal, to JSON or to the editor. The

@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
 use hackbuild_engine::publish::Receipt;
-use hackbuild_engine::store::{Record, Store, VerdictCache};
+use hackbuild_engine::store::{Store, VerdictCache, VerdictRecord};
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Node, TestResult};
+use hackbuild_project::verdict::ListedTest;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -27,7 +28,7 @@ pub struct RecordedTest {
 
 /// A test's record that has been found to be valid.
 pub struct RecalledTest {
-    pub record: Record<RecordedTest>,
+    pub record: VerdictRecord<RecordedTest>,
     /// Whether the receipts have been brought up to date, so that the record should be saved again.
     pub needs_rewriting: bool,
 }
@@ -55,7 +56,7 @@ impl<'a> Records<'a> {
 
     /// Returns the name under which a test's record is stored.
     fn name_of_test(&self, position: usize) -> String {
-        let (test, engine) = &self.plan.test_list[position];
+        let ListedTest { name: test, engine } = &self.plan.test_list[position];
         match self.plan.options.goal {
             Goal::Check(_) => format!("Check {test}"),
             // A record from a session that does not publish has no receipts. Under the usual name,
@@ -89,7 +90,7 @@ impl<'a> Records<'a> {
         })
     }
 
-    pub fn record_test(&mut self, position: usize, record: &Record<RecordedTest>) {
+    pub fn record_test(&mut self, position: usize, record: &VerdictRecord<RecordedTest>) {
         self.cache.put(self.name_of_test(position), record);
     }
 
@@ -121,7 +122,7 @@ impl<'a> Records<'a> {
                 continue;
             };
             self.cache.keep(&name);
-            if let Some(RecalledFiles { key, files }) = self.workers.engine.saved_files(node) {
+            if let Some(RecalledFiles { key, files }) = self.workers.evaluator.saved_files(node) {
                 let content: BTreeMap<_, _> = files
                     .outputs
                     .iter()
@@ -130,7 +131,7 @@ impl<'a> Records<'a> {
                 let nodes = vec![(stage.into(), key)];
                 self.cache.put(
                     name,
-                    &Record {
+                    &VerdictRecord {
                         key: self.workers.record_key(node),
                         nodes,
                         content,

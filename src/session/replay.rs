@@ -36,18 +36,18 @@ impl Session {
         } else {
             ToolsNeeded::None
         };
-        let (Workers { engine, client }, tools_error) =
+        let (Workers { evaluator, client }, tools_error) =
             self.workers(plan, &Arc::new(context), needed)?;
         if let Some(error) = tools_error {
             return Err(error);
         }
         // The session may be holding the shared nodes of another plan.
-        let _shared_work = engine.hold(plan.planner.shared_nodes().iter().map(|node| node.id));
+        let _shared_work = evaluator.hold(plan.planner.shared_nodes().iter().map(|node| node.id));
 
         let test = plan
             .on_runner(position)
             .context("a conformance test runs no program")?;
-        let mut completed = engine.evaluate(&test.root, &client);
+        let mut completed = evaluator.evaluate(&test.root, &client);
         let finished = match &completed.result {
             Ok(tested) => FinishedTest::new(&test, tested),
             Err(_) => None,
@@ -55,13 +55,13 @@ impl Session {
         if let Some(finished) = &finished
             && let Some(cause) = plan.planner.cause(finished)
         {
-            completed = with_cause(completed, engine.evaluate(&cause, &client));
+            completed = with_cause(completed, evaluator.evaluate(&cause, &client));
         }
         let result = result_of(&completed).context("it was cancelled")?;
 
         let mut outputs = Vec::new();
         for handle in finished.as_ref().map(plan_replays).unwrap_or_default() {
-            match engine.evaluate(&handle, &client).result {
+            match evaluator.evaluate(&handle, &client).result {
                 Ok(output) => outputs.push(output),
                 Err(stopped) => {
                     let failure = stopped.result().context("it was cancelled")?;

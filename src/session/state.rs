@@ -1,11 +1,11 @@
-//! The state that lasts from one round to the next: the cache, the tools and the engine.
+//! The state that lasts from one round to the next: the cache, the tools and the evaluator.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
 use hackbuild_engine::exec::Slots;
-use hackbuild_engine::graph::{CacheMode, Engine, NodeCache};
+use hackbuild_engine::graph::{CacheMode, Evaluator, NodeCache};
 use hackbuild_engine::store::{Clock, Store};
 use hackbuild_pipeline::{Environment, Executors, FrontendPrograms, ProgramFinder};
 use hackbuild_toolchain as toolchain;
@@ -47,16 +47,16 @@ pub struct Session {
     executors: Arc<Executors>,
     /// The number of rounds and replays that are in progress.
     activities: AtomicUsize,
-    state: Mutex<EngineState>,
+    state: Mutex<EvaluatorState>,
 }
 
 #[derive(Default)]
-struct EngineState {
-    /// The engine is started when it is first needed, and lives as long as the session.
-    engine: Option<Arc<Engine<Environment>>>,
-    /// The tools with which the engine's current results were made.
+struct EvaluatorState {
+    /// The evaluator is started when it is first needed, and lives as long as the session.
+    evaluator: Option<Arc<Evaluator<Environment>>>,
+    /// The tools with which the evaluator's current results were made.
     tools: Option<Arc<Toolchain>>,
-    /// The frontends' programs with which the engine's current results were made.
+    /// The frontends' programs with which the evaluator's current results were made.
     programs: Arc<FrontendPrograms>,
     latest_round: Weak<RoundContext>,
     /// Keeps the results of the latest plan's shared nodes between tests and between rounds.
@@ -138,8 +138,8 @@ impl Session {
     /// this before a round is superseded, because that round then drops its requests.
     pub(super) fn keep_unfinished_work(&self) {
         let mut state = self.state.lock();
-        if let Some(engine) = &state.engine {
-            state.inherited_work = Some(engine.hold_unfinished(|_| true));
+        if let Some(evaluator) = &state.evaluator {
+            state.inherited_work = Some(evaluator.hold_unfinished(|_| true));
         }
     }
 
@@ -165,7 +165,7 @@ impl Session {
         };
 
         let mut state = self.state.lock();
-        let engine = self.start_engine(&mut state)?;
+        let evaluator = self.start_evaluator(&mut state)?;
         // If another thread has found tools in the meantime, replacing them would cancel its work.
         if tools_error.is_none() && state.tools.is_some() && !are_same(&state.tools, &known_tools) {
             tools = state.tools.clone();
@@ -178,21 +178,21 @@ impl Session {
         // A round that a newer round has superseded must not disturb the newer round's work.
         if !round.tally.cancel.is_cancelled() {
             if !are_same(&tools, &state.tools) {
-                engine.invalidate(|node| node.stage.needs().tools);
+                evaluator.invalidate(|node| node.stage.needs().tools);
                 state.tools = tools.clone();
             }
             if !Arc::ptr_eq(&programs, &state.programs) {
-                engine.invalidate(|node| node.stage.needs().frontend);
+                evaluator.invalidate(|node| node.stage.needs().frontend);
                 self.executors.forget_hanging_frontends();
                 state.programs = programs.clone();
             }
             if round.starts_afresh {
                 if !std::ptr::eq(state.latest_round.as_ptr(), &**round) {
-                    engine.forget_impure_results();
+                    evaluator.forget_impure_results();
                     state.latest_round = Arc::downgrade(round);
                 }
                 let shared_nodes = plan.planner.shared_nodes().iter().map(|node| node.id);
-                state.shared_work = Some(engine.hold(shared_nodes));
+                state.shared_work = Some(evaluator.hold(shared_nodes));
             }
         }
         let environment = Environment {
@@ -207,18 +207,21 @@ impl Session {
             remote: round.remote.clone(),
             processes: round.tally.processes.clone(),
         };
-        Ok((Workers::new(engine, environment, round), tools_error))
+        Ok((Workers::new(evaluator, environment, round), tools_error))
     }
 
-    /// Returns the engine, which is started first if this is its first use.
-    fn start_engine(&self, state: &mut EngineState) -> anyhow::Result<Arc<Engine<Environment>>> {
-        if let Some(engine) = &state.engine {
-            return Ok(engine.clone());
+    /// Returns the evaluator, which is started first if this is its first use.
+    fn start_evaluator(
+        &self,
+        state: &mut EvaluatorState,
+    ) -> anyhow::Result<Arc<Evaluator<Environment>>> {
+        if let Some(evaluator) = &state.evaluator {
+            return Ok(evaluator.clone());
         }
         let threads = self.remote_jobs().max(self.settings.jobs);
-        let engine = Arc::new(Engine::new(threads, spare_threads(&self.settings))?);
-        state.engine = Some(engine.clone());
-        Ok(engine)
+        let evaluator = Arc::new(Evaluator::new(threads, spare_threads(&self.settings))?);
+        state.evaluator = Some(evaluator.clone());
+        Ok(evaluator)
     }
 
     /// Takes over the unfinished work of earlier rounds that is also in `plan`. The rest of that
@@ -226,8 +229,12 @@ impl Session {
     pub(super) fn inherit_work(&self, plan: &Plan, workers: &Workers, tally: &Tally) {
         let mut state = self.state.lock();
         if !tally.cancel.is_cancelled() {
-            workers.engine.adopt_unfinished(&workers.client);
-            state.inherited_work = Some(workers.engine.hold_unfinished(|node| plan.contains(node)));
+            workers.evaluator.adopt_unfinished(&workers.client);
+            state.inherited_work = Some(
+                workers
+                    .evaluator
+                    .hold_unfinished(|node| plan.contains(node)),
+            );
         }
     }
 
@@ -296,10 +303,10 @@ impl Session {
 
     /// Cancels all work, and waits until its processes are gone.
     pub fn stop_work(&self) {
-        let engine = self.state.lock().engine.clone();
-        if let Some(engine) = engine {
-            engine.invalidate(|_| true);
-            engine.wait_until_idle();
+        let evaluator = self.state.lock().evaluator.clone();
+        if let Some(evaluator) = evaluator {
+            evaluator.invalidate(|_| true);
+            evaluator.wait_until_idle();
         }
     }
 }

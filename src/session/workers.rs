@@ -1,11 +1,11 @@
-//! What a round, a replay or a dry run needs in order to request nodes from the engine.
+//! What a round, a replay or a dry run needs in order to request nodes from the evaluator.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::exec::remote::Remote;
-use hackbuild_engine::graph::{self, Client, Engine, Evaluation, Fault, Key, NodeCache};
+use hackbuild_engine::graph::{self, Client, Evaluation, Evaluator, Fault, Key, NodeCache};
 use hackbuild_pipeline::{Environment, Node, Stopped, TestResult, Tested};
 use hackbuild_toolchain::Progress;
 
@@ -57,15 +57,15 @@ impl RoundContext {
     }
 }
 
-/// The session's engine, with the client that carries one round's tools, cache and observer.
+/// The session's evaluator, with the client that carries one round's tools, cache and observer.
 pub struct Workers {
-    pub engine: Arc<Engine<Environment>>,
+    pub evaluator: Arc<Evaluator<Environment>>,
     pub client: Arc<Client<Environment>>,
 }
 
 impl Workers {
     pub fn new(
-        engine: Arc<Engine<Environment>>,
+        evaluator: Arc<Evaluator<Environment>>,
         environment: Environment,
         round: &Arc<RoundContext>,
     ) -> Self {
@@ -80,7 +80,7 @@ impl Workers {
             (round.observer)(node, evaluation, elapsed);
         });
         Self {
-            engine,
+            evaluator,
             client: Arc::new(client),
         }
     }

@@ -46,10 +46,6 @@
 //!         StageInfo { name: Some("count"), cost: 0, needs: false }
 //!     }
 //!
-//!     fn sources(&self) -> Vec<SourceName> {
-//!         Vec::new()
-//!     }
-//!
 //!     fn run(&self, _: (), context: &Context<Words>) -> Result<u8, Fault> {
 //!         let outcome = context.compute(self, |stage, _| {
 //!             let count = stage.text.split_whitespace().count() as u8;
@@ -76,10 +72,6 @@
 //!         StageInfo { name: None, cost: 0, needs: false }
 //!     }
 //!
-//!     fn sources(&self) -> Vec<SourceName> {
-//!         Vec::new()
-//!     }
-//!
 //!     fn run(&self, inputs: Resolved<Words, SumInputs>, _: &Context<Words>) -> Result<u8, Fault> {
 //!         Ok(inputs.counts.iter().map(|count| **count).sum())
 //!     }
@@ -98,12 +90,12 @@
 //! let client = Client::new(Words, cache, Digest::of(b"version 1"))
 //!     .observed_by(move |_, evaluation, _| sender.send(evaluation.status).unwrap());
 //! let client = Arc::new(client);
-//! let engine = Engine::new(1, 0)?;
+//! let evaluator = Evaluator::new(1, 0)?;
 //!
-//! assert_eq!(*engine.evaluate(&plan(["one two", "three"]), &client).result?, 3);
+//! assert_eq!(*evaluator.evaluate(&plan(["one two", "three"]), &client).result?, 3);
 //! assert_eq!(Vec::from_iter(statuses.try_iter()), [Status::Ran, Status::Ran]);
 //!
-//! assert_eq!(*engine.evaluate(&plan(["one two", "three four"]), &client).result?, 4);
+//! assert_eq!(*evaluator.evaluate(&plan(["one two", "three four"]), &client).result?, 4);
 //! assert_eq!(Vec::from_iter(statuses.try_iter()), [Status::Cached, Status::Ran]);
 //! # Ok::<(), anyhow::Error>(())
 //! ```

@@ -5,6 +5,7 @@ mod worker;
 
 use std::collections::HashMap;
 use std::ops::BitOr;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -12,8 +13,10 @@ use std::time::Duration;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::exec::{Action, ForkServers, Local, Program, Slots, Tool};
-use hackbuild_engine::graph::{self, Cancel, Computed, Domain, Fault, Id, Outcome};
-use hackbuild_engine::store::Store;
+use hackbuild_engine::graph::{
+    self, CacheMode, Cancel, Client, Computed, Domain, Fault, Id, NodeCache, Outcome,
+};
+use hackbuild_engine::store::{Clock, Layout, Store};
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_toolchain::Toolchain;
 use parking_lot::Mutex;
@@ -34,6 +37,13 @@ pub type Node = graph::PlannedNode<Environment>;
 pub(crate) type Context<'a> = graph::Context<'a, Environment>;
 pub(crate) type Resolved<I> = graph::Resolved<Environment, I>;
 pub(crate) type StageInfo = graph::StageInfo<Environment>;
+
+/// Describes a stage that needs no tool, and is so cheap that its result is not cached.
+pub(crate) const UNCACHED_STAGE: StageInfo = StageInfo {
+    name: None,
+    cost: 0,
+    needs: Needs::NOTHING,
+};
 
 #[derive(Clone)]
 pub struct Environment {
@@ -57,6 +67,33 @@ pub struct Environment {
     pub remote: Arc<OnceLock<Remote>>,
     /// Counts the processes that are started on this machine.
     pub processes: Arc<AtomicUsize>,
+}
+
+impl Environment {
+    /// Returns a client for work outside any session, whose cache is the empty folder `cache`. The
+    /// folder must be deleted afterwards, because the keys in it identify no version of hackbuild.
+    pub fn temporary_client(
+        sail: BundledSail,
+        tools: Option<Arc<Toolchain>>,
+        cache: &Path,
+    ) -> Arc<Client<Self>> {
+        let identity = Digest::of(b"temporary");
+        let store = Arc::new(Store::open(&Layout::under(cache), Clock::system()));
+        let environment = Self {
+            sail,
+            purity_rules: identity,
+            tools,
+            programs: Arc::default(),
+            timeout: Duration::from_secs(600),
+            isolates_tests: false,
+            executors: Arc::new(Executors::new(Slots::new(1))),
+            store: store.clone(),
+            remote: Arc::default(),
+            processes: Arc::default(),
+        };
+        let cache = NodeCache::new(store, CacheMode::Normal);
+        Arc::new(Client::new(environment, cache, identity))
+    }
 }
 
 /// The state for running processes, which lasts from one round to the next.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hackbuild_engine::graph::Owner;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Frontend, Inputs, Kind, Model, Problem, ProgramText, TestSpec};
+use hackbuild_project::{Frontend, Inputs, Kind, Model, Problem, ProgramText, Test, TestSpec};
 
 use crate::cc::Executable;
 use crate::environment::{Handle, Node};
@@ -43,11 +43,11 @@ impl Planner {
         }
     }
 
-    /// Returns the engine whose verdict counts for a test of this kind.
-    pub fn engine(kind: Kind, is_case: bool, goal: &Goal) -> Engine {
-        match kind {
+    /// Returns the engine whose verdict counts for `test`.
+    pub fn engine(test: &Test, goal: &Goal) -> Engine {
+        match test.target.kind {
             Kind::Conformance(_) => Engine::Driver,
-            _ if is_case => Engine::Runner,
+            _ if test.case.is_some() => Engine::Runner,
             Kind::Script | Kind::Cases | Kind::Played | Kind::AssemblerInput => Engine::Runner,
             Kind::Program | Kind::Assembly | Kind::Image => match goal {
                 Goal::Verdict(wanted) => *wanted,

@@ -34,6 +34,13 @@ pub struct SharedNodes {
     pub frontends: BTreeMap<String, FrontendNodes>,
 }
 
+/// Whether compiled Sail reports each branch that it takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum BranchCoverage {
+    Off,
+    On,
+}
+
 struct ModelNodes {
     sources: Handle<SailUnit>,
     memo: Handle<Memo>,
@@ -113,7 +120,7 @@ impl SharedNodes {
             None => {
                 let owner = shared_owner(format!("({profile} runner)"));
                 let harness = harness.plan(&owner);
-                let c = self.compile_to_c(&owner, profile, &harness, false);
+                let c = self.compile_to_c(&owner, profile, &harness, BranchCoverage::Off);
                 self.all.extend([harness.node().clone(), c.node().clone()]);
                 Handle::restorable(
                     &owner,
@@ -176,11 +183,13 @@ impl SharedNodes {
         owner: &Owner,
         profile: Profile,
         main: &Handle<SailUnit>,
-        reports_branches: bool,
+        coverage: BranchCoverage,
     ) -> Handle<CSources> {
         Handle::restorable(
             owner,
-            CompileToC { reports_branches },
+            CompileToC {
+                reports_branches: coverage == BranchCoverage::On,
+            },
             self.sail_inputs(profile, main),
         )
     }

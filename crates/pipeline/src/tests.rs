@@ -1,19 +1,17 @@
 //! Tests of the stages that need no tool, and of how the other stages read a tool's output.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use hackbuild_engine::digest::{Blob, Digest};
-use hackbuild_engine::exec::{STDERR, Slots};
-use hackbuild_engine::graph::{CacheMode, Client, Engine, NodeCache, Outcome, Owner};
-use hackbuild_engine::store::{Clock, Layout, Store};
+use hackbuild_engine::digest::Blob;
+use hackbuild_engine::exec::STDERR;
+use hackbuild_engine::graph::{Client, Evaluator, Outcome, Owner};
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::{Model, Origin, Source};
 use hackbuild_toolchain::Toolchain;
 
 use crate::assemble::{AssembleFile, Assembled, AssemblyOptions, Denied, Required};
-use crate::environment::{Environment, Executors, Handle};
+use crate::environment::{Environment, Handle};
 use crate::kinds::program::GenerateDriver;
 use crate::result::{AssemblyError, CompilerError, Requirement, SailError, TestError, TestResult};
 use crate::sail::unit::SailUnit;
@@ -22,7 +20,7 @@ use crate::{purity, sail};
 
 /// Evaluates nodes with an empty cache.
 pub struct Harness {
-    engine: Engine<Environment>,
+    evaluator: Evaluator<Environment>,
     client: Arc<Client<Environment>>,
     _cache: tempfile::TempDir,
 }
@@ -30,27 +28,9 @@ pub struct Harness {
 impl Harness {
     pub fn new(tools: Option<Arc<Toolchain>>) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let store = Arc::new(Store::open(&Layout::under(folder.path()), Clock::system()));
-        let environment = Environment {
-            sail: crate::TEST_SAIL,
-            purity_rules: Digest::of(b"test"),
-            tools,
-            programs: Arc::default(),
-            timeout: Duration::from_secs(600),
-            isolates_tests: false,
-            executors: Arc::new(Executors::new(Slots::new(1))),
-            store: store.clone(),
-            remote: Arc::default(),
-            processes: Arc::default(),
-        };
-        let client = Client::new(
-            environment,
-            NodeCache::new(store, CacheMode::Normal),
-            Digest::of(b"test"),
-        );
         Self {
-            engine: Engine::new(1, 0).unwrap(),
-            client: Arc::new(client),
+            evaluator: Evaluator::new(1, 0).unwrap(),
+            client: Environment::temporary_client(crate::TEST_SAIL, tools, folder.path()),
             _cache: folder,
         }
     }
@@ -59,7 +39,7 @@ impl Harness {
         &self,
         handle: &Handle<T>,
     ) -> Result<Arc<T>, Box<TestError>> {
-        self.engine
+        self.evaluator
             .evaluate(handle, &self.client)
             .result
             .map_err(|stopped| match stopped.result() {

@@ -45,5 +45,13 @@ pub enum Engine {
     Runner,
 }
 
-/// The tests of a round: the name of each, and the engine whose verdict counts for it.
-pub type TestList = std::sync::Arc<[(String, Engine)]>;
+/// A test as a round announces it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ListedTest {
+    /// The test's name in reports, such as `hack16/gcd`.
+    pub name: String,
+    /// The engine whose verdict counts for the test.
+    pub engine: Engine,
+}
+
+pub type TestList = std::sync::Arc<[ListedTest]>;

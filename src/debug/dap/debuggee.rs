@@ -7,6 +7,7 @@ use hackbuild_formats::asm;
 use hackbuild_formats::profile::MEMORY_WORDS;
 use hackbuild_formats::runner_input::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS};
 use hackbuild_pipeline::Launch;
+use hackbuild_project::Origin;
 
 use super::protocol::{
     Breakpoint, Granularity, LineNumbering, ResponseBody, SetBreakpointsArguments,
@@ -61,7 +62,11 @@ impl<'a> Debuggee<'a> {
         } else {
             None
         };
-        let path = plan.file_shown_as(&launch.program.source.path);
+        let source = &launch.program.source;
+        let path = match source.origin {
+            Origin::Project => Some(plan.snapshot.project.root.join(&source.path)),
+            Origin::Supplied | Origin::Generated | Origin::BuiltIn => None,
+        };
         Ok(Self {
             machine: Machine::start(session, launch)?,
             described,

@@ -201,7 +201,7 @@ impl<'a> Adapter<'a> {
             bail!("{target} has no test");
         };
         let verdict = test.described.verdict.name();
-        let test_id = &plan.test_list[test.position].0;
+        let test_id = &plan.test_list[test.position].name;
         let report = Details::default().plain(&test.described);
         self.pending_events.push(Event::Output {
             category: OutputCategory::Console,

@@ -28,7 +28,7 @@ use super::student::{Standing, Student};
 pub struct HandIn {
     pub student: Student,
     context: Arc<ClassContext>,
-    record: Mutex<Record>,
+    supplied: Mutex<Supplied>,
 }
 
 /// What every hand-in needs to know about the suite and the class.
@@ -57,7 +57,7 @@ pub struct Findings {
 
 /// What the hand-in has supplied so far. The marks need this after the files have been freed.
 #[derive(Default)]
-struct Record {
+struct Supplied {
     /// The student's files, by the paths that reports give them.
     files: HashSet<String>,
     /// The folders in which reports place the output of the student's tools.
@@ -71,7 +71,7 @@ pub struct OpenHandIn<'a> {
     student: &'a Student,
     contents: HandInFiles,
     context: &'a ClassContext,
-    record: &'a Mutex<Record>,
+    supplied: &'a Mutex<Supplied>,
     /// The students' names, if this hand-in seems to hold the work of several students, as the
     /// folder of a course section does.
     section_members: Option<Vec<String>>,
@@ -82,7 +82,7 @@ impl HandIn {
         Self {
             student,
             context: context.clone(),
-            record: Mutex::default(),
+            supplied: Mutex::default(),
         }
     }
 
@@ -98,24 +98,24 @@ impl HandIn {
             ),
             contents,
             context: &self.context,
-            record: &self.record,
+            supplied: &self.supplied,
         }
     }
 
     /// Returns whether the `file` that a verdict on `test` names came from this hand-in, or was
     /// made by the student's tool.
     pub fn owns(&self, file: &str, test: &str) -> bool {
-        let record = self.record.lock();
+        let supplied = self.supplied.lock();
         let is_output = file
             .rsplit_once('/')
-            .is_some_and(|(folder, _)| record.output_folders.contains(folder));
-        file != test && (record.files.contains(file) || is_output)
+            .is_some_and(|(folder, _)| supplied.output_folders.contains(folder));
+        file != test && (supplied.files.contains(file) || is_output)
     }
 
     /// Returns the findings for the suite's file `test`, with the doubts about the whole hand-in.
     pub fn findings(&self, test: &str) -> Findings {
         let mut findings = self
-            .record
+            .supplied
             .lock()
             .findings
             .get(test)
@@ -168,7 +168,7 @@ impl OpenHandIn<'_> {
                 unreachable!("a suite has no such test")
             }
         };
-        self.record
+        self.supplied
             .lock()
             .findings
             .insert(test.path.clone(), findings);
@@ -196,7 +196,7 @@ impl OpenHandIn<'_> {
         let text = match &wanted.text {
             ProgramText::File(name) => {
                 let source = self.program(name.stem(), test, findings)?;
-                self.record.lock().files.insert(source.path.clone());
+                self.supplied.lock().files.insert(source.path.clone());
                 ProgramText::File(source)
             }
             ProgramText::Generated(wanted) => {
@@ -218,14 +218,14 @@ impl OpenHandIn<'_> {
         let ClassContext {
             reader, suite_root, ..
         } = self.context;
-        let mut record = self.record.lock();
-        record.output_folders.insert(format!("{folder}(made)"));
+        let mut supplied = self.supplied.lock();
+        supplied.output_folders.insert(format!("{folder}(made)"));
         for (path, _) in translation.frontend.inputs.iter().flatten() {
             let path = format!("{folder}{path}");
             // A student may have the name of a folder of the suite. A path that could mean either
             // file is not quoted.
-            if !record.files.contains(&path) && reader.locate(suite_root, &path).entry.is_err() {
-                record.files.insert(path);
+            if !supplied.files.contains(&path) && reader.locate(suite_root, &path).entry.is_err() {
+                supplied.files.insert(path);
             }
         }
     }

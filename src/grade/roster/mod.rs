@@ -63,12 +63,12 @@ pub struct Error {
 }
 
 /// One row of the file that is not blank.
-struct Record {
+struct CsvRecord {
     line: u64,
     cells: Vec<String>,
 }
 
-impl Record {
+impl CsvRecord {
     fn filled(&self) -> impl Iterator<Item = &String> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
@@ -117,7 +117,7 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
     }
     // The delimiter is the one under which a row has the most known headings, and then the most
     // cells.
-    let mut best: Option<((usize, usize), Vec<Record>, usize)> = None;
+    let mut best: Option<((usize, usize), Vec<CsvRecord>, usize)> = None;
     for delimiter in [b',', b';', b'\t'] {
         let records = records(&text, delimiter);
         if let Some(index) = heading_row(&records) {
@@ -156,7 +156,7 @@ pub fn read(bytes: &[u8]) -> Result<Roster, Error> {
     Ok(roster)
 }
 
-fn records(text: &str, delimiter: u8) -> Vec<Record> {
+fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
     // Line numbers are exact only if the reader meets no blank line and no carriage return.
     let text: String = hackbuild_formats::lines(text.trim_end_matches('\x1a'))
         .flat_map(|line| [line, if line.is_empty() { " \n" } else { "\n" }])
@@ -172,7 +172,7 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         let line = record.position().map_or(1, csv::Position::line);
         // Excel reads a first line such as `sep=;` as the choice of a delimiter.
         let names_the_delimiter = line == 1 && record[0].starts_with("sep=");
-        let record = Record {
+        let record = CsvRecord {
             line,
             cells: record.iter().map(|cell| cell.trim().to_owned()).collect(),
         };
@@ -190,7 +190,7 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
 
 /// The index of the first row with a known heading. A title such as `Students` above the headings
 /// is passed over.
-fn heading_row(records: &[Record]) -> Option<usize> {
+fn heading_row(records: &[CsvRecord]) -> Option<usize> {
     let mut candidates = records
         .iter()
         .enumerate()
@@ -208,7 +208,7 @@ fn heading_row(records: &[Record]) -> Option<usize> {
 }
 
 /// A line of a roster that has no headings. It must hold a name and nothing else.
-fn listed_name(record: &Record) -> Result<Row, Error> {
+fn listed_name(record: &CsvRecord) -> Result<Row, Error> {
     let name = one_name(record).ok_or_else(|| {
         record.error(format!(
             "this line has more than one column, and the roster has no known heading; {HEADINGS_ADVICE}"
@@ -229,7 +229,7 @@ fn listed_name(record: &Record) -> Result<Row, Error> {
 }
 
 /// The name in a row of a one-column roster, where the comma of `King, Ada` needs no quotes.
-fn one_name(record: &Record) -> Option<String> {
+fn one_name(record: &CsvRecord) -> Option<String> {
     let cells: Vec<_> = record
         .filled()
         .map(|cell| cell.trim_matches([';', '\t']))
@@ -243,7 +243,7 @@ fn one_name(record: &Record) -> Option<String> {
     (!name.contains([';', '\t'])).then_some(name)
 }
 
-fn check_name(record: &Record, name: &str) -> Result<(), Error> {
+fn check_name(record: &CsvRecord, name: &str) -> Result<(), Error> {
     if name.contains('\n') {
         return Err(record
             .error("the name here runs over several lines; is a closing quote missing?".into()));
@@ -261,7 +261,7 @@ fn check_name(record: &Record, name: &str) -> Result<(), Error> {
     Ok(())
 }
 
-fn table(heading_row: &Record, records: &[Record]) -> Result<Roster, Error> {
+fn table(heading_row: &CsvRecord, records: &[CsvRecord]) -> Result<Roster, Error> {
     let headings: Vec<_> = heading_row.cells.iter().map(|cell| letters(cell)).collect();
     let is_one_column = heading_row.filled().count() == 1;
     let is_from_canvas = headings.starts_with(&["student".into(), "id".into()])

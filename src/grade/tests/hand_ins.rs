@@ -8,7 +8,7 @@ use hackbuild_project::{MemoryFileSystem, Origin, Reader, TestSpec, Usage};
 
 use crate::grade::marks::Marks;
 use crate::grade::refusal::Reason;
-use crate::grade::{Class, Download};
+use crate::grade::{Class, ClassPaths};
 use crate::report::DescribedResult;
 
 const SCRIPT: &str = "load Mult.asm, compare-to Mult.cmp, output-list D%D1.1.1; ticktock; output;";
@@ -36,7 +36,7 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn read(files: &MemoryFileSystem, download: &str, roster: Option<&str>) -> Result<Class, Usage> {
-    let download = Download {
+    let download = ClassPaths {
         path: Path::new(download),
         is_one: false,
         roster: roster.map(Path::new),

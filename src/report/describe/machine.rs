@@ -114,8 +114,7 @@ pub(super) fn how_to_raise_limit(setting: &LimitSetting, dialect: Dialect) -> St
         LimitSetting::Directive => format!("`{} N` or `--max-steps`", limit_directive(dialect)),
         LimitSetting::CasesFile(path) => format!("`.max_steps N` in {path}, or with `--max-steps`"),
         LimitSetting::Fixed => {
-            return "the teacher's tests set the limit, so the program must end in fewer steps"
-                .to_owned();
+            return "the test sets the limit, so the program must end in fewer steps".to_owned();
         }
     };
     format!("if it needs more, raise the limit with {way}")

@@ -182,7 +182,7 @@ fn fault_problem(fault: &ScriptFault) -> Problem {
             let message =
                 format!("maximum step limit reached: `while` had not ended after {steps} steps");
             let hint = if *is_fixed {
-                "the limit is fixed when grading, \
+                "the test sets the limit, \
                  so the program must meet the script's condition in fewer steps"
             } else {
                 "if it needs more, raise the limit with `--max-steps`"

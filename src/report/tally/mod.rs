@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use hackbuild_engine::graph::Cancel;
-use hackbuild_project::verdict::{Engine, TestList, Verdict};
+use hackbuild_project::verdict::{Engine, ListedTest, TestList, Verdict};
 use hackbuild_toolchain::Progress;
 use parking_lot::Mutex;
 
@@ -139,7 +139,10 @@ impl Tally {
         took: Duration,
     ) {
         let mut count = self.count.lock();
-        let (name, counting_engine) = &self.plan.tests[test];
+        let ListedTest {
+            name,
+            engine: counting_engine,
+        } = &self.plan.tests[test];
         if count.decided[test] {
             return;
         }
@@ -189,7 +192,7 @@ impl Tally {
             }
         };
         let mut events = Vec::new();
-        for (test, (name, engine)) in self.plan.tests.iter().enumerate() {
+        for (test, ListedTest { name, engine }) in self.plan.tests.iter().enumerate() {
             if !std::mem::replace(&mut count.decided[test], true) {
                 count.summary.count(described.verdict);
                 let decided = Decided {

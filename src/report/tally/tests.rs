@@ -4,6 +4,8 @@ use std::io;
 
 use serde_json::Value;
 
+use hackbuild_project::verdict::ListedTest;
+
 use super::*;
 use crate::report::Sink;
 
@@ -42,7 +44,10 @@ impl Recorder {
 fn plan(tests: usize) -> Expected {
     Expected {
         tests: (0..tests)
-            .map(|n| (n.to_string(), Engine::Driver))
+            .map(|n| ListedTest {
+                name: n.to_string(),
+                engine: Engine::Driver,
+            })
             .collect(),
         model: String::new(),
         sampled: None,

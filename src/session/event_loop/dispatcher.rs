@@ -182,7 +182,7 @@ impl Dispatcher {
 fn names(plan: &Plan, positions: impl IntoIterator<Item = usize>) -> Vec<String> {
     positions
         .into_iter()
-        .map(|position| plan.test_list[position].0.clone())
+        .map(|position| plan.test_list[position].name.clone())
         .collect()
 }
 

@@ -30,7 +30,7 @@ impl Fixture {
         let describe = |effect| match effect {
             Effect::SupersedeRound => "supersede".to_owned(),
             Effect::StartRound(round) => {
-                let name = |&position: &usize| round.plan.test_list[position].0.clone();
+                let name = |&position: &usize| round.plan.test_list[position].name.clone();
                 let first: Vec<_> = round.runner_first.iter().map(name).collect();
                 format!(
                     "stale: {}; first: {}",

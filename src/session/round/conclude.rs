@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use hackbuild_engine::graph::Priority;
-use hackbuild_engine::store::Record;
+use hackbuild_engine::store::VerdictRecord;
 use hackbuild_engine::sys::Sandbox;
 use hackbuild_pipeline::{Artifact, PlannedTest, TestResult, Tested};
 use hackbuild_project::verdict::Engine;
@@ -31,7 +31,7 @@ impl Round<'_> {
         let position = job.position;
         let test = &job.test;
         let trace = &completed.trace;
-        let engine = self.plan.test_list[position].1;
+        let engine = self.plan.test_list[position].engine;
         let elapsed = time_taken(trace);
         self.concluded.insert(position);
         self.report_left_out_files(test);
@@ -63,7 +63,7 @@ impl Round<'_> {
 
         if self.may_record(job, trace) && !delivered.has_failed {
             let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key));
-            let record = Record {
+            let record = VerdictRecord {
                 key: workers.record_key(test.root.node()),
                 nodes: nodes.collect(),
                 content: RecordedTest {
@@ -112,7 +112,7 @@ impl Round<'_> {
     }
 
     /// Tells the user, once in each round, which files a frontend of `test` was not given. A
-    /// student's frontend in `grade` is skipped here, because its failures carry such notes.
+    /// frontend from outside the project is skipped here, because its failures carry such notes.
     pub(super) fn report_left_out_files(&self, test: &PlannedTest) {
         if !test.root.needs().frontend {
             return;

@@ -1,4 +1,4 @@
-//! Requests tests from the engine, a few at a time, and collects their results.
+//! Requests tests from the evaluator, a few at a time, and collects their results.
 
 use std::collections::HashMap;
 use std::sync::mpsc;
@@ -44,7 +44,7 @@ impl Round<'_> {
             let listener = move |completed| drop(sender.send((position, completed)));
             let client = &workers.client;
             workers
-                .engine
+                .evaluator
                 .request(handle, client, job.priority, recall_shared, listener)
         };
         let mut jobs = jobs.fuse();

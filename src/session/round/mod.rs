@@ -3,7 +3,7 @@
 //! A round has up to two passes. The *runner pass*, which only `watch` and the language server use,
 //! gives the stale tests a quick verdict on the runner. The *final pass* decides every test that
 //! has no final verdict yet, from the verdict cache if possible (`recall.rs`) and otherwise through
-//! the engine (`evaluate.rs`). `conclude.rs` handles each evaluated result, and calls `views.rs`
+//! the evaluator (`evaluate.rs`). `conclude.rs` handles each evaluated result, and calls `views.rs`
 //! and `deliver.rs` to write the test's output.
 
 mod conclude;
@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::graph::{CacheMode, Evaluation, Key, Priority, Status};
-use hackbuild_engine::store::Record;
+use hackbuild_engine::store::VerdictRecord;
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Branches, Coverage, Node, TestResult};
 use hackbuild_project::verdict::Engine;
@@ -32,7 +32,7 @@ use crate::plan::Plan;
 use crate::report::{Ending, Event, Summary, Tally};
 
 /// This many stale tests are run on the runner urgently, which means that they go first, may take
-/// the engine's spare thread, and run without a lookup in the node cache. A lookup may have to open
+/// the evaluator's spare thread, and run without a lookup in the node cache. A lookup may have to open
 /// the cache's index, which takes longer than a few runs. For the rest of a long list, a lookup is
 /// cheaper than a process.
 const URGENT_TESTS: usize = 8;
@@ -49,7 +49,7 @@ pub struct Round<'a> {
     /// The tests that have been evaluated and have their final verdict.
     concluded: HashSet<usize>,
     /// The records to write to the verdict cache when the round ends.
-    new_records: Vec<(usize, Record<RecordedTest>)>,
+    new_records: Vec<(usize, VerdictRecord<RecordedTest>)>,
     coverage: Coverage,
     branches: Branches,
     /// The stale tests whose model has just been edited. They get no provisional verdict, because
@@ -164,7 +164,7 @@ impl<'a> Round<'a> {
             }
         });
         self.evaluate(&workers, jobs, &|_| None, |round, job, completed| {
-            if plan.test_list[job.position].1 == Engine::Runner {
+            if plan.test_list[job.position].engine == Engine::Runner {
                 return round.conclude(&workers, job, completed);
             }
             round.report_provisional(job, completed);
@@ -264,7 +264,7 @@ impl<'a> Round<'a> {
                 && !tally.cancel.is_cancelled()
             {
                 // The session holds every shared node, so the work outlives this request.
-                let _request = workers.engine.request(
+                let _request = workers.evaluator.request(
                     runner,
                     &workers.client,
                     Priority::Normal,

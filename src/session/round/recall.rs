@@ -42,7 +42,7 @@ impl Round<'_> {
         };
         let batches: Vec<_> = self.plan.batches(&undecided).collect();
         workers
-            .engine
+            .evaluator
             .for_each(&batches, &self.tally.cancel, recall_batch);
         self.new_records.extend(updated.into_inner());
         let mut dirty = dirty.into_inner();
@@ -69,7 +69,7 @@ impl Round<'_> {
         }
         self.tally.emit(&events);
         self.report_left_out_files(test);
-        let engine = self.plan.test_list[position].1;
+        let engine = self.plan.test_list[position].engine;
         self.report_verdict(position, test, result, engine, true, started.elapsed());
         Some(recalled)
     }
@@ -97,9 +97,7 @@ impl Round<'_> {
         // round may leave its results for a later round to index. New shared results are always
         // indexed, because other projects can find them only through the index.
         let test_list = &self.plan.test_list;
-        let is_runner_only = test_list
-            .iter()
-            .all(|(_, engine)| *engine == Engine::Runner);
+        let is_runner_only = test_list.iter().all(|test| test.engine == Engine::Runner);
         let may_defer_indexing = is_runner_only && !has_new_shared_results;
         let store = &self.session.store;
         let size_limit = self.session.settings.cache_bytes;

@@ -98,7 +98,7 @@ impl Round<'_> {
         for handle in handles {
             let sender = sender.clone();
             let listener = move |completed: Completed<T>| drop(sender.send(completed.result));
-            requests.push(workers.engine.request(
+            requests.push(workers.evaluator.request(
                 handle,
                 &workers.client,
                 job.priority,

@@ -1,35 +1,10 @@
 //! The results that come from the assembler, frontends, Sail and proofs, as text and as JSON.
 
-use super::transcript;
+use super::Snapshot;
 use crate::support::rig::ONE;
 use crate::support::{Project, storing};
 
 const SAIL_TEST: &str = "tests/sail/hack16/t.sail";
-
-/// Collects the output of several commands for one snapshot.
-#[derive(Default)]
-struct Snapshot(Vec<String>);
-
-impl Snapshot {
-    /// Runs `command` twice, and adds its text and then its verdicts in JSON. The second run gets
-    /// most results from the cache, so this also checks that they survive being stored.
-    fn add(&mut self, project: &Project, command: &str) {
-        let mut text = transcript(project, command);
-        let arguments: Vec<_> = command.split(' ').collect();
-        for event in project.json(&arguments).of("verdict") {
-            let mut event = event.clone();
-            event.as_object_mut().unwrap().remove("ms");
-            text += &format!("{event}\n");
-        }
-        self.0.push(text);
-    }
-
-    fn check(self, name: &str) {
-        insta::with_settings!({ snapshot_path => ".", omit_expression => true }, {
-            insta::assert_snapshot!(name, self.0.join("\n"));
-        });
-    }
-}
 
 /// Returns a project with a script that tests the translation of `Add.vm`.
 fn with_vm_program() -> Project {

@@ -52,8 +52,10 @@ pub trait Stage<D: Domain>: Serialize + Send + Sync + 'static {
     fn info(&self) -> StageInfo<D>;
 
     /// Returns the source files among the stage's fields, so that a picture of the graph can show
-    /// them.
-    fn sources(&self) -> Vec<SourceName>;
+    /// them. The result has no effect on any key.
+    fn sources(&self) -> Vec<SourceName> {
+        Vec::new()
+    }
 
     fn run(
         &self,

@@ -18,7 +18,7 @@ pub use clock::Clock;
 pub use collect::Budget;
 pub use layout::Layout;
 pub use scratch::Scratch;
-pub use verdicts::{Record, VerdictCache};
+pub use verdicts::{VerdictCache, VerdictRecord};
 
 use self::index::{Batch, Entry, Index, IndexLocked};
 use crate::digest::Digest;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use super::index::Batch;
-use super::{Budget, Clock, Layout, Miss, Record, Store};
+use super::{Budget, Clock, Layout, Miss, Store, VerdictRecord};
 use crate::digest::Blob;
 use crate::graph::{Description, Key, Outcome};
 use crate::sys::Lock;
@@ -76,8 +76,8 @@ fn put(store: &Store, name: &str) {
     store.put(&Description::new(name), &outcome(name)).unwrap();
 }
 
-fn record(name: &str) -> Record<u8> {
-    Record {
+fn record(name: &str) -> VerdictRecord<u8> {
+    VerdictRecord {
         key: key("inputs"),
         nodes: vec![("stage".into(), key(name))],
         content: 7,
@@ -197,7 +197,7 @@ fn a_record_answers_only_to_its_key_and_goes_after_a_month_unused() {
             assert!(verdicts.get::<u8>("left", key("other inputs")).is_none());
             verdicts.put(
                 "kept".into(),
-                &Record {
+                &VerdictRecord {
                     content: days as u8,
                     ..record("kept")
                 },

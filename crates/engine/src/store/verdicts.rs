@@ -26,7 +26,7 @@ const LIFETIME: Time = 30 * 24 * 3600 * 1000;
 const UNFILED: &str = "(unfiled)";
 
 #[derive(Serialize, Deserialize)]
-pub struct Record<T> {
+pub struct VerdictRecord<T> {
     /// The record is used only while this is unchanged.
     pub key: Key,
     /// The stage and the key of each node that was evaluated to produce this record.
@@ -39,7 +39,7 @@ pub struct Record<T> {
 #[derive(Default, Serialize, Deserialize)]
 struct StoredFile<'a> {
     shared: OldSharedNodes,
-    /// Each item is a name, the time of last use, and the encoded [`Record`].
+    /// Each item is a name, the time of last use, and the encoded [`VerdictRecord`].
     #[serde(borrow)]
     records: Vec<(&'a str, Option<Time>, &'a [u8])>,
 }
@@ -95,7 +95,7 @@ impl<'a> VerdictCache<'a> {
     }
 
     /// Returns the record called `name`, if it was written for `key`.
-    pub fn get<T: DeserializeOwned>(&self, name: &str, key: Key) -> Option<Record<T>> {
+    pub fn get<T: DeserializeOwned>(&self, name: &str, key: Key) -> Option<VerdictRecord<T>> {
         let record = self.records.get(name)?;
         // The key is encoded first. Under a different key, the content may have been written by
         // another version, and must not be decoded.
@@ -121,7 +121,7 @@ impl<'a> VerdictCache<'a> {
             .unwrap_or_default()
     }
 
-    pub fn put<T: Serialize>(&mut self, name: String, record: &Record<T>) {
+    pub fn put<T: Serialize>(&mut self, name: String, record: &VerdictRecord<T>) {
         let encoded = postcard::to_stdvec(record).expect("plain data");
         match self.records.get(&name) {
             Some(old) if old.encoded == encoded => return self.keep(&name),
@@ -171,7 +171,7 @@ impl<'a> VerdictCache<'a> {
         } else {
             self.put(
                 UNFILED.into(),
-                &Record {
+                &VerdictRecord {
                     key: Self::unfiled_key(),
                     nodes: Vec::new(),
                     content: unfiled,
@@ -221,7 +221,7 @@ impl<'a> VerdictCache<'a> {
 
 impl EncodedRecord {
     fn nodes(&self) -> Vec<(String, Key)> {
-        postcard::from_bytes::<Record<()>>(&self.encoded)
+        postcard::from_bytes::<VerdictRecord<()>>(&self.encoded)
             .map(|record| record.nodes)
             .unwrap_or_default()
     }

@@ -160,10 +160,6 @@ impl Stage<Environment> for AssembleGenerated {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, generated: Arc<Generated>, context: &Context) -> Result<Assembled, Stopped> {
         assemble(
             generated.first_file(),

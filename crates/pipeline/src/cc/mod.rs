@@ -11,7 +11,7 @@ use generated::GeneratedC;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{Action, Program};
-use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Outcome, Stage};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::driver;
 use hackbuild_formats::image::LoadedHack;
@@ -193,10 +193,6 @@ impl Stage<Environment> for CompileDriver {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(
         &self,
         inputs: Resolved<DriverLinkInputs>,
@@ -228,10 +224,6 @@ impl Stage<Environment> for CompileRunner {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, inputs: Resolved<LinkInputs>, context: &Context) -> Result<Executable, Stopped> {
         compile_inputs(Purpose::Runner, &inputs, context)
     }
@@ -251,10 +243,6 @@ impl Stage<Environment> for CompileConformanceTest {
             cost: 80,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<LinkInputs>, context: &Context) -> Result<Executable, Stopped> {

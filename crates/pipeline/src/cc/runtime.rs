@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Outcome, Stage};
 use hackbuild_engine::text::last_lines;
 use serde::Serialize;
 
@@ -35,10 +35,6 @@ impl Stage<Environment> for RuntimeHeaders {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, _: (), context: &Context) -> Result<RuntimeFiles, Stopped> {
         let headers = RUNTIME_UNITS
             .into_iter()
@@ -66,10 +62,6 @@ impl Stage<Environment> for CompileRuntimeUnit {
             cost: if self.unit == "sail" { 600 } else { 80 },
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, headers: Arc<RuntimeFiles>, context: &Context) -> Result<RuntimeFiles, Stopped> {

@@ -11,7 +11,9 @@ use serde::Serialize;
 use super::command;
 use super::facts::{FrontendError, FrontendErrorKind, RunSymptom};
 use super::finished::FinishedCommand;
-use crate::environment::{Context, Environment, Handle, Needs, RunActions, StageInfo, file_output};
+use crate::environment::{
+    Context, Environment, Handle, Needs, RunActions, StageInfo, UNCACHED_STAGE, file_output,
+};
 use crate::result::Stopped;
 
 pub const BUILD_STAGE: &str = "frontend-build";
@@ -53,11 +55,7 @@ impl Stage<Environment> for ReadFrontend {
     type Output = FrontendFiles;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        UNCACHED_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -99,10 +97,6 @@ impl Stage<Environment> for BuildFrontend {
             cost: 600,
             needs: Needs::FRONTEND,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, tool: Arc<FrontendFiles>, context: &Context) -> Result<BuiltFiles, Stopped> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::STDOUT;
-use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Outcome, Stage};
 use hackbuild_formats::runner_input::Instrumentation;
 use hackbuild_project::{Inputs, sail_outline};
 use serde::Serialize;
@@ -20,7 +20,7 @@ use crate::result::Stopped;
 use crate::runner;
 use crate::sail::unit::{MODEL, SailUnit};
 use crate::sail::{self, CSources, messages as sail_messages};
-use crate::shared::{SharedNodes, shared_owner};
+use crate::shared::{BranchCoverage, SharedNodes, shared_owner};
 
 /// The first line, the first column, the last line and the last column of a piece of Sail.
 type Span = [u32; 4];
@@ -46,7 +46,7 @@ pub fn plan_for_program(shared: &SharedNodes, test: &FinishedTest) -> Vec<Handle
     let profile = test.profile;
     let owner = shared_owner(format!("({profile} covered runner)"));
     let harness = SailUnit::runner(profile, shared.sail).plan(&owner);
-    let c = shared.compile_to_c(&owner, profile, &harness, true);
+    let c = shared.compile_to_c(&owner, profile, &harness, BranchCoverage::On);
     let executable = Handle::restorable(
         &owner,
         CompileRunner,
@@ -79,7 +79,9 @@ pub fn plan_for_conformance_test(test: &TestContext) -> Option<Handle<Branches>>
     };
     let profile = test.spec.profile;
     let main = conformance::plan_sources(test, files);
-    let c = test.shared.compile_to_c(&test.owner, profile, &main, true);
+    let c = test
+        .shared
+        .compile_to_c(&test.owner, profile, &main, BranchCoverage::On);
     let executable = Handle::new(
         &test.owner,
         CompileConformanceTest,
@@ -120,10 +122,6 @@ impl Stage<Environment> for ProgramBranches {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {
         let input = self
             .test
@@ -150,10 +148,6 @@ impl Stage<Environment> for ConformanceBranches {
             cost: 1,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<BranchInputs>, context: &Context) -> Result<Branches, Stopped> {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use hackbuild_engine::graph::{Fault, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Stage};
 use hackbuild_formats::profile::{self, HEAP, KEYBOARD};
 use hackbuild_formats::record::Stop;
 use hackbuild_formats::runner_input::{Instrumentation, MemoryWrite, Observations, Watchpoint};
@@ -46,10 +46,6 @@ impl Stage<Environment> for FindCause {
             cost: 1,
             needs: Needs::NOTHING,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Tested, Stopped> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_engine::graph::Stage;
 use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
@@ -78,10 +78,6 @@ impl Stage<Environment> for CountWords {
             cost: 1,
             needs: Needs::NOTHING,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Coverage, Stopped> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hackbuild_engine::graph::{Fault, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Stage};
 use hackbuild_formats::profile;
 use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
@@ -55,10 +55,6 @@ impl Stage<Environment> for Inspect {
             cost: 1,
             needs: Needs::NOTHING,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Inspection, Stopped> {

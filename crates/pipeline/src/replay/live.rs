@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_engine::graph::Stage;
 use hackbuild_formats::runner_input::Instrumentation;
 use serde::Serialize;
 
 use crate::assemble::Assembled;
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
 use crate::replay::FinishedTest;
 use crate::result::Stopped;
 
@@ -35,15 +35,7 @@ impl Stage<Environment> for PrepareLaunch {
     type Output = Launch;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, runner: Arc<Executable>, _: &Context) -> Result<Launch, Stopped> {

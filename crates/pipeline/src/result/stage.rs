@@ -4,12 +4,12 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use hackbuild_engine::graph::{Fault, Owner, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Owner, Stage};
 use hackbuild_engine::publish::Closure;
 use serde::Serialize;
 
 use super::TestResult;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
 use crate::replay::Rerun;
 
 /// The output of a test's last node.
@@ -87,15 +87,7 @@ impl<T: Send + Sync + 'static> Stage<Environment> for Refuse<T> {
     type Output = T;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, _: (), _: &Context) -> Result<T, Stopped> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::Action;
-use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Outcome, Stage};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::manifest::Comments;
@@ -48,10 +48,6 @@ impl Stage<Environment> for BaseMemo {
             cost: 600,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, _: (), context: &Context) -> Result<Memo, Stopped> {
@@ -98,10 +94,6 @@ impl Stage<Environment> for ModelMemo {
             cost: 200,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<ModelMemoInputs>, context: &Context) -> Result<Memo, Stopped> {

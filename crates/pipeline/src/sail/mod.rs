@@ -10,7 +10,7 @@ use std::path::MAIN_SEPARATOR;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{Action, Program};
-use hackbuild_engine::graph::{Fault, Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Outcome, Stage};
 use serde::Serialize;
 
 use crate::artifact::Artifact;
@@ -74,10 +74,6 @@ impl Stage<Environment> for CompileToC {
             cost: 200,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<SailInputs>, context: &Context) -> Result<CSources, Stopped> {

@@ -11,7 +11,7 @@ use hackbuild_formats::{driver, runner_input};
 use hackbuild_project::{Model, Origin, SailFiles, Source};
 use serde::Serialize;
 
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
 use crate::result::Stopped;
 
 /// The folders of the scratch folder that hold the model and the user's conformance tests. The C
@@ -193,11 +193,7 @@ impl Stage<Environment> for SailUnit {
     type Output = Self;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        UNCACHED_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {

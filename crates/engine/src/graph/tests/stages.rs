@@ -1,4 +1,4 @@
-//! Typed stages, evaluated through [`Engine`].
+//! Typed stages, evaluated through [`Evaluator`].
 
 use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
@@ -75,10 +75,6 @@ impl Stage<Workshop> for Step {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, inputs: Vec<Arc<Text>>, context: &Context<Workshop>) -> Result<Text, Fault> {
         context.attach(self.name);
         let text = inputs.iter().map(|input| input.read()).collect::<String>() + self.name;
@@ -132,17 +128,17 @@ impl Fixture {
         Client::new(Workshop::default(), cache, Digest::of(b"test"))
     }
 
-    /// Evaluates `handle` on a new engine, so that only the store can supply an earlier result.
+    /// Evaluates `handle` on a new evaluator, so that only the store can supply an earlier result.
     /// Returns the result, and the names of the steps that ran.
     fn build(
         &self,
         handle: &Handle<Workshop, Text>,
         recall: &dyn Fn(&PlannedNode<Workshop>) -> Option<RecalledFiles>,
     ) -> (Completed<Workshop, Text>, Vec<&'static str>) {
-        let engine = Engine::new(1, 0).unwrap();
+        let evaluator = Evaluator::new(1, 0).unwrap();
         let client = Arc::new(self.client());
         let (sender, receiver) = mpsc::channel();
-        let _request = engine.request(handle, &client, Priority::Normal, recall, move |done| {
+        let _request = evaluator.request(handle, &client, Priority::Normal, recall, move |done| {
             sender.send(done).unwrap()
         });
         let done = receiver.recv().unwrap();
@@ -217,7 +213,7 @@ fn a_recalled_node_spares_its_inputs_and_only_a_restorable_node_is_recalled() {
 #[test]
 fn a_running_node_reports_to_the_client_of_the_latest_request() {
     let fixture = Fixture::new();
-    let engine = Engine::new(1, 0).unwrap();
+    let evaluator = Evaluator::new(1, 0).unwrap();
     let pause = Arc::new(Barrier::new(2));
     let node = plan(
         Step {
@@ -234,7 +230,7 @@ fn a_running_node_reports_to_the_client_of_the_latest_request() {
         let client = fixture
             .client()
             .observed_by(move |_, _, _| reports.send(name).unwrap());
-        engine.request(
+        evaluator.request(
             &node,
             &Arc::new(client),
             Priority::Normal,

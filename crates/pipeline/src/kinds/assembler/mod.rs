@@ -119,10 +119,6 @@ impl Stage<Environment> for CompareWithFrontend {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(
         &self,
         inputs: Resolved<CompareFrontendInputs>,

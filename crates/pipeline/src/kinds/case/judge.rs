@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_engine::graph::Stage;
 use hackbuild_formats::cases::{Mismatch, Runs};
 use hackbuild_formats::manifest::Op;
 use hackbuild_formats::runner_input::{Ending, Watchpoint};
@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::failure::{CaseFailure, CaseFault, FailedCheck, InputSample, RunCounts};
 use super::read::ResolvedCase;
 use super::run::{CaseRun, PartResult};
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, Resolved, StageInfo, UNCACHED_STAGE};
 use crate::replay::{CauseRequest, Rerun, RunKind};
 use crate::result::{Facts, Failure, Location, Operand, Stopped, TestError, TestResult, Tested};
 
@@ -31,15 +31,7 @@ impl Stage<Environment> for JudgeCase {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, inputs: Resolved<JudgeCaseInputs>, _: &Context) -> Result<Tested, Stopped> {

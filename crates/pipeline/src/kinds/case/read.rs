@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::failure::CaseInvocation;
 use crate::assemble::{Assembled, Denied};
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
 use crate::result::{LimitSetting, Stopped, TestError};
 use crate::runner::judge;
 
@@ -45,11 +45,7 @@ impl Stage<Environment> for ReadCase {
     type Output = ResolvedCase;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        UNCACHED_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {

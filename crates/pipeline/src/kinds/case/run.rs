@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::exec::TRACE;
-use hackbuild_engine::graph::{Fault, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::cases::{Mismatch, Values};
 use hackbuild_formats::profile::Profile;
@@ -91,10 +91,6 @@ impl Stage<Environment> for RunPart {
             cost: 1,
             needs: Needs::NOTHING,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(

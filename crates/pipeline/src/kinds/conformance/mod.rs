@@ -3,7 +3,7 @@
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::exec::STDOUT;
-use hackbuild_engine::graph::{Fault, Outcome, Owner, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Outcome, Owner, Stage};
 use hackbuild_engine::text::last_lines;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::{Problem, SailFiles};
@@ -16,7 +16,7 @@ use crate::purity;
 use crate::result::{Failure, Stopped, TestResult, Tested, ToolOutput};
 use crate::sail::messages as sail_messages;
 use crate::sail::unit::SailUnit;
-use crate::shared::SharedNodes;
+use crate::shared::{BranchCoverage, SharedNodes};
 
 /// A conformance test that was stopped by a failed assertion, an exception or an incomplete match.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub fn plan_main(
     profile: Profile,
     main: &Handle<SailUnit>,
 ) -> Handle<Tested> {
-    let c = shared.compile_to_c(owner, profile, main, false);
+    let c = shared.compile_to_c(owner, profile, main, BranchCoverage::Off);
     let executable = Handle::new(
         owner,
         CompileConformanceTest,
@@ -87,10 +87,6 @@ impl Stage<Environment> for RunMain {
             cost: 1,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<RunMainInputs>, context: &Context) -> Result<Tested, Stopped> {

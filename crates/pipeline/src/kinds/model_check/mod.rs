@@ -3,14 +3,16 @@
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::exec::Action;
-use hackbuild_engine::graph::{Owner, SourceName, Stage};
+use hackbuild_engine::graph::{Owner, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::profile::Profile;
 use hackbuild_project::{Problem, SailFiles};
 use serde::Serialize;
 
 use crate::assemble::Denied;
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
+use crate::environment::{
+    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, UNCACHED_STAGE,
+};
 use crate::kinds::{TestContext, conformance};
 use crate::result::{Stopped, TestError, TestResult, Tested};
 use crate::sail::memo::Memo;
@@ -114,10 +116,6 @@ impl Stage<Environment> for TypeCheck {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, inputs: Resolved<TypeCheckInputs>, context: &Context) -> Result<Tested, Stopped> {
         let mut units = vec![&*inputs.model];
         units.extend(inputs.main.as_deref());
@@ -152,15 +150,7 @@ impl Stage<Environment> for AddModelWarnings {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, inputs: Resolved<ModelWarningInputs>, _: &Context) -> Result<Tested, Stopped> {
@@ -226,15 +216,7 @@ impl Stage<Environment> for CheckMnemonics {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, inputs: Resolved<MnemonicInputs>, _: &Context) -> Result<Tested, Stopped> {

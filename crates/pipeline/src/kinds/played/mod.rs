@@ -2,13 +2,13 @@
 //! is ready.
 
 use hackbuild_engine::dependencies;
-use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_engine::graph::Stage;
 use hackbuild_project::LoadedProgram;
 use serde::Serialize;
 
 use crate::assemble::{self, Assembled};
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
+use crate::environment::{Context, Environment, Handle, Resolved, StageInfo, UNCACHED_STAGE};
 use crate::kinds::TestContext;
 use crate::replay::{Rerun, RunKind};
 use crate::result::{Stopped, TestResult, Tested};
@@ -35,15 +35,7 @@ impl Stage<Environment> for PrepareToPlay {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, inputs: Resolved<PlayInputs>, _: &Context) -> Result<Tested, Stopped> {

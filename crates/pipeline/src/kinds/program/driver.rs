@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Outcome, Stage};
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::driver;
 use hackbuild_formats::image::LoadedHack;
@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::artifact::Artifact;
 use crate::assemble::Assembled;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, Needs, StageInfo, UNCACHED_STAGE};
 use crate::result::Stopped;
 use crate::sail::unit::SailUnit;
 
@@ -58,10 +58,6 @@ impl Stage<Environment> for GenerateDriver {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, program: Arc<Assembled>, context: &Context) -> Result<Driver, Stopped> {
         let sail = context.environment().sail;
         let arguments = DriverArguments {
@@ -99,15 +95,7 @@ impl Stage<Environment> for DriverUnit {
     type Output = SailUnit;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, driver: Arc<Driver>, context: &Context) -> Result<SailUnit, Stopped> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_engine::graph::Stage;
 use hackbuild_formats::manifest::Comments;
 use hackbuild_formats::{cases, image, runner_input};
 use hackbuild_project::Source;
@@ -23,7 +23,9 @@ use self::judge::judge_run;
 use crate::assemble::{self, Assembled};
 use crate::cc::{CompileDriver, DriverLinkInputs, Executable};
 use crate::destination::Destination;
-use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
+use crate::environment::{
+    Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo, UNCACHED_STAGE,
+};
 use crate::kinds::TestContext;
 use crate::options::Goal;
 use crate::purity;
@@ -31,6 +33,7 @@ use crate::result::{Stopped, TestResult, Tested};
 use crate::runner::{self, RunnerInputs};
 use crate::sail::CSources;
 use crate::sail::unit::SailUnit;
+use crate::shared::BranchCoverage;
 
 pub fn plan(test: &TestContext, source: &Source) -> Handle<Tested> {
     let owner = &test.owner;
@@ -71,7 +74,9 @@ fn plan_full_build(test: &TestContext, source: &Source) -> Handle<Tested> {
     let program = assemble::plan::own_file(test, source, test.options.comments);
     let driver = Handle::new(owner, GenerateDriver, program.clone());
     let unit = Handle::new(owner, DriverUnit, driver.clone());
-    let c = test.shared.compile_to_c(owner, profile, &unit, false);
+    let c = test
+        .shared
+        .compile_to_c(owner, profile, &unit, BranchCoverage::Off);
     let link = test.shared.link_inputs(profile, None, &c);
     let executable = Handle::new(
         owner,
@@ -110,15 +115,7 @@ impl Stage<Environment> for WriteImage {
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, program: Arc<Assembled>, _: &Context) -> Result<Tested, Stopped> {
@@ -163,10 +160,6 @@ impl Stage<Environment> for RunDriver {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(&self, inputs: Resolved<RunDriverInputs>, context: &Context) -> Result<Tested, Stopped> {
         let outcome = context.perform(inputs.executable.action(purity::of_program, context)?)?;
         let mut tested = judge_run(&outcome, &inputs.program, Some(&inputs.model), Vec::new())?;
@@ -206,10 +199,6 @@ impl Stage<Environment> for RunProgram {
             cost: 1,
             needs: Needs::NOTHING,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(

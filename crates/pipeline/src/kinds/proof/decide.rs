@@ -3,7 +3,7 @@
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::exec::STDOUT;
-use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Outcome, Stage};
 use hackbuild_project::sail_outline::CMacros;
 use serde::Serialize;
 
@@ -52,10 +52,6 @@ impl Stage<Environment> for Solve {
             cost: 200,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<SolveInputs>, context: &Context) -> Result<Solution, Stopped> {

@@ -30,7 +30,7 @@ mod value;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::exec::Action;
-use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Outcome, Stage};
 use hackbuild_project::{SailFiles, sail_outline};
 use serde::Serialize;
 
@@ -122,10 +122,6 @@ impl Stage<Environment> for CompileProperties {
             cost: 200,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(

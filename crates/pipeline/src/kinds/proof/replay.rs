@@ -4,7 +4,7 @@
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::Action;
-use hackbuild_engine::graph::{Fault, SourceName, Stage};
+use hackbuild_engine::graph::{Fault, Stage};
 use serde::Serialize;
 
 use super::counterexample::Counterexample;
@@ -83,10 +83,6 @@ impl Stage<Environment> for CompileReplay {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(
         &self,
         inputs: Resolved<CompileReplayInputs>,
@@ -159,10 +155,6 @@ impl Stage<Environment> for LinkReplay {
         }
     }
 
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
-    }
-
     fn run(
         &self,
         inputs: Resolved<LinkReplayInputs>,
@@ -204,10 +196,6 @@ impl Stage<Environment> for RunReplay {
             cost: 200,
             needs: Needs::TOOLS,
         }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
     }
 
     fn run(&self, inputs: Resolved<RunReplayInputs>, context: &Context) -> Result<Tested, Stopped> {

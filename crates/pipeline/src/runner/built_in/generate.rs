@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use hackbuild_engine::graph::{Client, Engine, Outcome, Owner};
+use hackbuild_engine::graph::{Client, Evaluator, Outcome, Owner};
 use hackbuild_formats::asm;
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::encoding::{COMPUTATIONS, JUMPS};
@@ -16,7 +16,7 @@ use crate::cc::generated::GeneratedC;
 use crate::environment::Environment;
 use crate::sail::unit::SailUnit;
 use crate::sail::{HEADER_NAME, SOURCE_NAME};
-use crate::shared::SharedNodes;
+use crate::shared::{BranchCoverage, SharedNodes};
 
 const COMMAND: &str = "cargo run --example regenerate-runners";
 
@@ -37,17 +37,25 @@ impl RunnerSource {
         profile: Profile,
         sail: BundledSail,
         sail_version: &str,
-        engine: &Engine<Environment>,
+        evaluator: &Evaluator<Environment>,
         client: &Arc<Client<Environment>>,
     ) -> anyhow::Result<Self> {
         let units = units(profile, sail);
         let [model, harness] = &units;
         let owner = Owner::Test("runner".into());
         let shared = SharedNodes::new(&Model::bundled(sail), &[]);
-        let node = shared.compile_to_c(&owner, profile, &harness.clone().plan(&owner), false);
-        let compiled = engine.evaluate(&node, client).result.map_err(|stopped| {
-            anyhow!("Sail did not compile the runner: {:?}", stopped.result())
-        })?;
+        let node = shared.compile_to_c(
+            &owner,
+            profile,
+            &harness.clone().plan(&owner),
+            BranchCoverage::Off,
+        );
+        let compiled = evaluator
+            .evaluate(&node, client)
+            .result
+            .map_err(|stopped| {
+                anyhow!("Sail did not compile the runner: {:?}", stopped.result())
+            })?;
         let files = &compiled.0;
 
         let body = with_headers_in_place(SOURCE_NAME, files, &units);
@@ -87,7 +95,7 @@ fn with_specialised_step(c: &str, profile: Profile) -> String {
     );
     let (head, rest) = c.split_at(
         c.find("\nunit zhack_step(unit z")
-            .expect("the model defines it"),
+            .expect("the bundled model defines `hack_step`"),
     );
     [
         head,
@@ -134,7 +142,8 @@ fn with_headers_in_place(name: &str, c: &Outcome, units: &[SailUnit]) -> String 
             .and_then(|rest| rest.strip_suffix('"'))
         {
             Some(included) if RUNTIME_HEADERS.contains(&included) => {}
-            // The generated source has included the model's headers by the time that its own header does.
+            // Sail's header includes the model's headers again. The C file has already
+            // included them, so they are not repeated.
             Some(_) if name == HEADER_NAME => {}
             Some(included) => text += &with_headers_in_place(included, c, units),
             None if line == "#pragma once" => {}

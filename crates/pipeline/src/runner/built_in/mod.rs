@@ -1,20 +1,20 @@
-//! The built-in runners: the bundled model's, compiled into hackbuild from the C in `runner/`.
+//! The runners of the bundled model, which are compiled into hackbuild from the C in `runner/`.
 
 pub mod generate;
 
 use std::sync::OnceLock;
 
 use hackbuild_engine::digest::{Blob, Digest};
-use hackbuild_engine::graph::{Outcome, SourceName, Stage};
+use hackbuild_engine::graph::{Outcome, Stage};
 use hackbuild_formats::profile::Profile;
 use serde::Serialize;
 
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Needs, StageInfo};
+use crate::environment::{Context, Environment, StageInfo, UNCACHED_STAGE};
 use crate::result::Stopped;
 use crate::sail::unit::SailUnit;
 
-/// The name of the output.
+/// The name of the executable among the stage's outputs.
 pub(crate) const BUILT_IN: &str = "built-in runner";
 
 struct Runner {
@@ -24,7 +24,7 @@ struct Runner {
     sources: &'static str,
 }
 
-/// `build.rs` lists one for each C file in `runner/`.
+/// `build.rs` lists a runner for each C file in `runner/`.
 const RUNNERS: &[Runner] = &include!(concat!(env!("OUT_DIR"), "/runners.rs"));
 
 /// Hands on the runner that came with hackbuild.
@@ -35,7 +35,8 @@ pub struct BuiltInRunner {
 }
 
 impl BuiltInRunner {
-    /// Returns the built-in runner only if it was made from exactly these sources, so an outdated runner is never used.
+    /// Returns the built-in runner only if it was made from exactly these sources, so an outdated
+    /// runner is never used.
     pub fn made_from(profile: Profile, model: &SailUnit, harness: &SailUnit) -> Option<Self> {
         let index = RUNNERS
             .iter()
@@ -53,15 +54,7 @@ impl Stage<Environment> for BuiltInRunner {
     type Output = Executable;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: None,
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
-    }
-
-    fn sources(&self) -> Vec<SourceName> {
-        Vec::new()
+        UNCACHED_STAGE
     }
 
     fn run(&self, _: (), _: &Context) -> Result<Executable, Stopped> {
@@ -75,7 +68,8 @@ impl Stage<Environment> for BuiltInRunner {
     }
 }
 
-/// Stands for all that Sail and the compiler are given, but for the model's folder and the files' line ends.
+/// Returns a digest of everything that Sail and the C compiler are given. The digest does not depend
+/// on the model's folder or on the line endings of its files.
 fn sources(model: &SailUnit, harness: &SailUnit) -> Digest {
     let content = |blob: &Blob| match blob.bytes().contains(&b'\r') {
         true => Digest::of(

@@ -12,8 +12,8 @@ use super::{
 
 /// Evaluates nodes on a pool of threads. Each node is evaluated once, however many requests need it
 /// at the same time.
-pub struct Engine<D: Domain> {
-    scheduler: Arc<Scheduler<Evaluator<D>>>,
+pub struct Evaluator<D: Domain> {
+    scheduler: Arc<Scheduler<RunStages<D>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +28,7 @@ pub enum Priority {
 /// results.
 #[must_use = "dropping a request cancels its work"]
 pub struct Request<D: Domain> {
-    _hold: Hold<Evaluator<D>>,
+    _hold: Hold<RunStages<D>>,
 }
 
 /// The result of a node.
@@ -46,19 +46,19 @@ pub struct RecalledFiles {
     pub files: Outcome,
 }
 
-impl<D: Domain> Engine<D> {
+impl<D: Domain> Evaluator<D> {
     /// `spare` further threads are kept for urgent nodes, so that those never wait for a long
     /// build.
     pub fn new(threads: usize, spare: usize) -> anyhow::Result<Self> {
         Ok(Self {
-            scheduler: Scheduler::new(Evaluator(PhantomData), threads, spare)?,
+            scheduler: Scheduler::new(RunStages(PhantomData), threads, spare)?,
         })
     }
 
     /// Starts evaluating `handle`, and calls `listener` with the result.
     ///
     /// `recall` is asked about each restorable shared node before that node is scheduled. Both
-    /// callbacks run while the scheduler is locked, so they must not use the engine or drop a
+    /// callbacks run while the scheduler is locked, so they must not use the evaluator or drop a
     /// request.
     pub fn request<T: Send + Sync + 'static>(
         &self,
@@ -174,14 +174,15 @@ impl<D: Domain> Engine<D> {
         self.scheduler.wait_until_idle();
     }
 
-    /// Calls `work` on each item until `cancel` is set. The engine's threads help if they have no
+    /// Calls `work` on each item until `cancel` is set. The evaluator's threads help if they have no
     /// node to evaluate.
     pub fn for_each<T: Sync>(&self, items: &[T], cancel: &Cancel, work: impl Fn(&T) + Sync) {
         self.scheduler.for_each(items, cancel, work);
     }
 }
 
-struct Evaluator<D>(PhantomData<D>);
+/// Tells the scheduler how to run the stages of the domain `D`.
+struct RunStages<D>(PhantomData<D>);
 
 struct Traced<D: Domain, T> {
     value: T,
@@ -199,7 +200,7 @@ impl<D: Domain, T: Clone> Clone for Traced<D, T> {
     }
 }
 
-impl<D: Domain> Evaluate for Evaluator<D> {
+impl<D: Domain> Evaluate for RunStages<D> {
     type Stage = ErasedStage<D>;
     type Client = Arc<Client<D>>;
     type Value = Traced<D, ErasedValue>;
