@@ -16,6 +16,7 @@ const PURITY_RULES: &[(&str, &str)] = &[
     ("pipeline", "src/purity.rs"),
     ("pipeline", "src/environment/tools.rs"),
     ("engine", "src/exec/action.rs"),
+    ("engine", "src/exec/build_cache.rs"),
     ("engine", "src/exec/local.rs"),
     ("engine", "src/exec/local"),
     ("engine", "src/exec/forks.rs"),

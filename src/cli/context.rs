@@ -160,17 +160,28 @@ impl Context {
 /// Runs one round and returns the exit status. The round ends with a summary even if the user
 /// presses Ctrl-C.
 pub fn one_round(session: &Session, plan: &Plan) -> anyhow::Result<u8> {
+    one_round_after(session, plan, || Ok(()))
+}
+
+/// This is like [`one_round`], but calls `prepare` once the plan has been announced.
+pub fn one_round_after(
+    session: &Session,
+    plan: &Plan,
+    prepare: impl FnOnce() -> anyhow::Result<()>,
+) -> anyhow::Result<u8> {
     // The handler is installed before the plan is announced, so that every announced plan gets a
     // summary.
     let tally_slot = Arc::new(std::sync::OnceLock::<Arc<Tally>>::new());
     let slot_for_handler = tally_slot.clone();
     ctrlc::set_handler(move || interrupt(slot_for_handler.wait()))?;
-    let summary = Round::new(
-        session,
-        plan,
-        tally_slot.get_or_init(|| session.begin(plan)),
-    )
-    .run();
+    let tally = tally_slot.get_or_init(|| session.begin(plan));
+    let summary = match prepare() {
+        Ok(()) => Round::new(session, plan, tally).run(),
+        Err(error) => {
+            tally.fault(&format!("{error:#}"));
+            tally.close()
+        }
+    };
     session.reporter.check()?;
     Ok(summary.exit_status())
 }

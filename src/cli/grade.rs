@@ -9,11 +9,11 @@ use hackbuild_engine::sys::Sandbox;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Reader, Usage};
 
-use super::context::{self, Context, one_round};
+use super::context::{self, Context, one_round_after};
 use super::options::ExecutionArgs;
 use crate::grade::{Class, ClassPaths, Format, Grader, Table, entered_by_hand, other_student};
 use crate::plan::{Assertions, Options, plan};
-use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style};
+use crate::report::{Details, Human, Json, Reporter, Sink, Stream, Style, progress_bar};
 use crate::session::{Mode, Session};
 
 /// The default timeout. It is short, because a student's tool that hangs costs this much time for
@@ -71,7 +71,10 @@ impl Args {
             &paths,
             crate::embedded::SAIL,
         )?);
-        if class.exercises.iter().any(|exercise| exercise.has_frontend)
+        if class
+            .exercises
+            .iter()
+            .any(|exercise| exercise.has_frontend())
             && !Sandbox::is_available()
             && !self.no_sandbox
         {
@@ -95,15 +98,20 @@ impl Args {
             Reporter::new(vec![Box::new(self.grader(context, &class)?)]),
         );
         let options = Options {
-            standard: project
-                .config
-                .grade
-                .as_ref()
-                .is_none_or(|grade| grade.standard),
+            standard: class.rules.standard,
             ..Options::new(Engine::Runner, Assertions::Optional)
         };
         let plan = plan(&class.snapshot, &options).with_loader(class.loader());
-        let status = one_round(&session, &plan)?;
+        let status = one_round_after(&session, &plan, || {
+            if class.rules.detect {
+                let bar = progress_bar(class.hand_ins.len());
+                class.detect_tools(&session.trials(&plan)?, session.settings.jobs, &|| {
+                    bar.inc(1)
+                });
+                bar.finish_and_clear();
+            }
+            Ok(())
+        })?;
         // A failed test is an ordinary mark, so it does not make the command fail.
         Ok(if status == 1 { 0 } else { status })
     }

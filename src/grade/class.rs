@@ -5,14 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hackbuild_formats::bundled::BundledSail;
-use hackbuild_project::{Entry, Model, Project, Reader, Snapshot, Test, TestSpec, Usage};
+use hackbuild_project::frontend::FrontendConfig;
+use hackbuild_project::{Entry, Frontend, Model, Project, Reader, Snapshot, Test, TestSpec, Usage};
+use parking_lot::Mutex;
 
 use super::download::{self, SplitDownload};
 use super::hand_in::{ClassContext, HandIn};
 use super::roster::{self, Roster, matching};
+use super::settings::{GradeSettings, Rules};
 use super::student::{self, Student};
 use super::suite::{self, Exercise};
+use crate::detect::jobs::{ASSEMBLER, JOBS};
 use crate::plan::TestLoader;
+use crate::session::Trials;
 
 /// The arguments that say where the hand-ins and the roster are.
 pub struct ClassPaths<'a> {
@@ -31,6 +36,7 @@ pub struct Class {
     pub exercises: Vec<Exercise>,
     /// What the teacher should know about the suite and the download, apart from any one student.
     pub notes: Vec<String>,
+    pub rules: Rules,
 }
 
 impl Class {
@@ -51,9 +57,14 @@ impl Class {
                 suite.display()
             )));
         }
-        let project = Project::with_supplied_programs(reader, &root, here, &download_path)?;
+        let mut project = Project::with_supplied_programs(reader, &root, here, &download_path)?;
+        let settings = GradeSettings::read(&project.config)?;
+        let listed_frontends = project.frontends().clone();
+        if settings.grade.detect {
+            add_placeholders(&mut project);
+        }
         let model = Model::of(&project, sail)?;
-        let (exercises, mut notes) = suite::exercises(&project, &model)?;
+        let (exercises, mut notes) = suite::exercises(&project, &model, &settings)?;
 
         let SplitDownload {
             mut students,
@@ -78,15 +89,22 @@ impl Class {
         if paths.is_one {
             students.retain(|student| !student.parts.is_empty());
         }
+        let unknown = apply_decisions(&project, &settings, &exercises, &mut students)?;
+        if !paths.is_one {
+            notes.extend(unknown);
+        }
 
+        let dependencies = settings.grade.dependencies.iter();
         let context = Arc::new(ClassContext {
+            detects_tools: settings.grade.detect,
+            dependencies: dependencies.map(|path| path.get_ref().clone()).collect(),
             reader: reader.clone(),
             suite_root: root,
             programs: exercises
                 .iter()
                 .flat_map(|exercise| exercise.programs.clone())
                 .collect(),
-            frontends: project.frontends().clone(),
+            frontends: listed_frontends,
             roster_names,
         });
         let mut hand_ins = Vec::with_capacity(students.len());
@@ -106,7 +124,27 @@ impl Class {
             hand_ins,
             exercises,
             notes,
+            rules: settings.grade,
         })
+    }
+
+    /// Finds and tries the tools of each student, on `jobs` threads. If the suite has `detect`,
+    /// this must be done before any test is loaded.
+    pub fn detect_tools(&self, trials: &Trials, jobs: usize, on_progress: &(dyn Fn() + Sync)) {
+        let exercises = self.exercises.iter();
+        let wanted: Vec<_> = exercises.flat_map(|each| &each.translations).collect();
+        let pending = Mutex::new(self.hand_ins.iter());
+        let next = || pending.lock().next();
+        std::thread::scope(|scope| {
+            for _ in 0..jobs {
+                scope.spawn(|| {
+                    while let Some(hand_in) = next() {
+                        hand_in.detect_tools(trials, &wanted);
+                        on_progress();
+                    }
+                });
+            }
+        });
     }
 
     /// Returns the loader that a plan of [`Self::snapshot`] must use.
@@ -152,6 +190,90 @@ impl TestLoader for HandInLoader {
         }
         specs
     }
+}
+
+/// The files of a suite on which a detected assembler is tested. Any other assembly may well be the
+/// teacher's solution to another project.
+const ASSEMBLER_INPUTS: [&str; 2] = [
+    "**/{06,6,project06,project6}/**",
+    "**/{Add,Max,MaxL,Pong,PongL,Rect,RectL}.asm",
+];
+
+/// Gives the suite a frontend for each tool that can be detected, unless it lists such a frontend
+/// itself. The suite's tests then ask for a translation, which each hand-in supplies.
+fn add_placeholders(project: &mut Project) {
+    for job in JOBS {
+        let mut config = FrontendConfig {
+            from: job.from.into(),
+            to: job.to.into(),
+            ..FrontendConfig::default()
+        };
+        if job.name == ASSEMBLER.name {
+            config.serves = ASSEMBLER_INPUTS.map(str::to_owned).into();
+        }
+        let mut listed = project.frontends().iter();
+        if !listed.any(|each| each.config.from == job.from && each.config.serves.is_empty()) {
+            project.add_frontend(Frontend::placeholder(job.name, &config));
+        }
+    }
+}
+
+/// Gives each student the teacher's decision about them. Returns a note for each decision that is
+/// about no student of the class.
+fn apply_decisions(
+    project: &Project,
+    settings: &GradeSettings,
+    exercises: &[Exercise],
+    students: &mut [Student],
+) -> Result<Vec<String>, Usage> {
+    let mut notes = Vec::new();
+    let mut decided = HashSet::new();
+    for (key, decision) in &settings.student {
+        let name = key.get_ref();
+        let refuse = |why: &str| {
+            project
+                .config
+                .refuse(key.span().start, &format!("[student.{name:?}]: {why}"))
+        };
+        let entries = decision
+            .points
+            .iter()
+            .map(|(test, &points)| (test.as_str(), points));
+        let points = suite::points_by_test(entries, exercises).map_err(|(_, why)| refuse(&why))?;
+        let is_loaded = |file: &str| {
+            let stem = file
+                .rsplit_once('.')
+                .map_or(file, |(stem, _)| stem)
+                .to_lowercase();
+            exercises
+                .iter()
+                .any(|exercise| exercise.programs.contains(&stem))
+        };
+        if let Some(file) = decision.files.keys().find(|file| !is_loaded(file)) {
+            return Err(refuse(&format!("no test of the suite loads `{file}`")));
+        }
+        let is_meant =
+            |student: &Student| student.name == *name || student.id.as_ref() == Some(name);
+        let meant: Vec<_> = (0..students.len())
+            .filter(|&index| is_meant(&students[index]))
+            .collect();
+        match meant[..] {
+            [] => notes.push(format!(
+                "[student.{name:?}] is not used, because no student has that name or id"
+            )),
+            [index] if decided.insert(index) => {
+                let student = &mut students[index];
+                student.decision = decision.clone();
+                student.given_points = points;
+                if decision.locates_work() {
+                    student.notes.append(&mut student.doubts);
+                }
+            }
+            [_] => return Err(refuse("another table is about the same student")),
+            _ => return Err(refuse("several students have that name or id")),
+        }
+    }
+    Ok(notes)
 }
 
 /// Returns the canonical path of an argument, and what is at that path.

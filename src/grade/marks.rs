@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hackbuild_project::verdict::Verdict;
 
 use super::class::Class;
+use super::decision::{Decision, Remedy};
 use super::hand_in::HandIn;
 use super::refusal::Reason;
 use crate::report::{Annotation, DescribedResult, Details, ErrorCause};
@@ -43,6 +44,10 @@ pub(super) struct Cell {
     pub report: String,
     /// How the program was chosen, if there was a choice.
     pub remarks: Vec<String>,
+    /// What the teacher could decide, if the test needs review.
+    remedy: Option<Remedy>,
+    /// Whether the points are the teacher's own mark.
+    is_given: bool,
     pub steps: Option<u64>,
     pub words: Option<usize>,
 }
@@ -111,7 +116,7 @@ impl Cell {
     pub fn status(&self) -> Status {
         match (self.points, self.reason) {
             (None, _) => Status::Review,
-            (_, Some(Reason::Missing)) => Status::Missing,
+            (_, Some(Reason::Missing)) if !self.is_given => Status::Missing,
             _ => Status::Graded,
         }
     }
@@ -238,7 +243,7 @@ impl Marks {
                 file: exercise.file().into(),
                 points: exercise.points,
                 rows: exercise.rows,
-                has_frontend: exercise.has_frontend,
+                has_frontend: exercise.has_frontend(),
             });
         }
         let blank = Cell {
@@ -248,6 +253,8 @@ impl Marks {
             message: String::new(),
             report: String::new(),
             remarks: Vec::new(),
+            remedy: None,
+            is_given: false,
             steps: None,
             words: None,
         };
@@ -287,6 +294,19 @@ impl Marks {
                 line.trim()
             ));
         }
+        let given_points = &hand_in.student.given_points;
+        let given = given_points
+            .get(position % self.columns.len())
+            .copied()
+            .flatten();
+        if given.is_some() {
+            findings
+                .remarks
+                .push("[student] gives points by hand".into());
+        }
+        let points = given.or_else(|| column.points_for(described, reason, findings.is_in_doubt));
+        // Another choice of files does not help if the machine or hackbuild is at fault.
+        let is_about_choice = findings.refusal.is_some() || findings.is_in_doubt;
         let mut described = DescribedResult {
             repeat: None,
             ..described.clone()
@@ -311,7 +331,11 @@ impl Marks {
         self.cells[position] = Cell {
             verdict: described.verdict,
             reason,
-            points: column.points_for(&described, reason, findings.is_in_doubt),
+            points,
+            is_given: given.is_some(),
+            remedy: findings
+                .remedy
+                .filter(|_| points.is_none() && is_about_choice),
             message: described.in_brief().into(),
             report: lines.flat_map(|line| [line, "\n"]).collect(),
             remarks: findings.remarks,
@@ -402,6 +426,27 @@ impl Marks {
                 "{count} students need review, and have no mark yet"
             )),
         }
+    }
+
+    /// Returns the tables that would settle each review, for the teacher to check and to paste into
+    /// the suite's `hackbuild.toml`. The text is empty if no student needs review.
+    pub(super) fn proposed_decisions(&self) -> String {
+        let mut tables = Vec::new();
+        for row in self.rows().filter(|row| row.status() == Status::Review) {
+            let mut decision = Decision::default();
+            for (column, cell) in self.columns.iter().zip(row.cells) {
+                match (&cell.remedy, cell.points) {
+                    (_, Some(_)) => {}
+                    (Some(remedy), None) => decision.add(remedy),
+                    (None, None) => drop(decision.points.insert(column.name.clone(), 0.0)),
+                }
+            }
+            if decision.points.len() == self.columns.len() && self.columns.len() > 1 {
+                decision.points = [("**".into(), 0.0)].into();
+            }
+            tables.push(decision.to_toml(row.name));
+        }
+        tables.join("\n")
     }
 
     /// Returns the entries of "To look at". An entry that is about one student comes with that

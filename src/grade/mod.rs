@@ -15,7 +15,8 @@
 //!    student without a hand-in for each row that is left.
 //! 4. [`class`] makes one test for each pair of a student and a test of the suite. `cli/grade.rs`
 //!    runs these tests in one ordinary round, on the runner. The class supplies the plan's
-//!    `TestLoader`, which is what reads a test's files when the round reaches that test.
+//!    `TestLoader`, which is what reads a test's files when the round reaches that test. With
+//!    `detect`, each student's tools are first found and tried, as `init --frontend` would do.
 //! 5. When the plan loads a student's tests, [`hand_in`] lists that student's files and chooses the
 //!    program, or the student's own translator or assembler. It puts them into the teacher's test,
 //!    which gives an ordinary `TestSpec`. If the work is absent or there is no clear choice, the
@@ -27,16 +28,19 @@
 //!    `[grade]` sets `rows`. Work that is certainly missing or does not build earns 0. If there is
 //!    a doubt, any verdict but a pass needs review.
 //! 7. [`reports`] writes the grid of students and tests to the terminal and to files. A student has
-//!    no total while any of that student's tests needs review.
+//!    no total while any of that student's tests needs review. The teacher settles a review with a
+//!    [`decision`], for which the report proposes the lines.
 //!
 //! # The rule behind every decision
 //!
 //! A mark needs evidence. If hackbuild cannot tell whether the student's work is at fault, the test
 //! has the status `review` and is left without a mark rather than given 0. No student gets the mark
 //! of another. Only the program, or the tool that generates it, comes from the student: the
-//! scripts, the configuration and the model are always those of the suite.
+//! scripts, the configuration and the model are always those of the suite. Of a hand-in's own
+//! `hackbuild.toml`, only the commands and the files of its tools are ever read.
 
 mod class;
+mod decision;
 mod download;
 mod grader;
 mod hand_in;
@@ -44,6 +48,7 @@ mod marks;
 mod refusal;
 mod reports;
 mod roster;
+mod settings;
 mod student;
 mod suite;
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use hackbuild_project::{LoadError, NotBegun};
 
+use super::decision::Remedy;
+
 /// The reason that reports give for an `error`. It decides between 0 points and review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -17,6 +19,8 @@ pub enum Reason {
     Unmatched,
     /// A program or a package that the student's tool needs is not installed on this machine.
     NotInstalled,
+    /// The hand-in has a tool, and there is no known or permitted way to run that tool.
+    NotRunnable,
     /// The program uses Hack+ or a bare directive.
     NotStandard,
     /// The program does not assemble, or the student's tool failed.
@@ -32,6 +36,7 @@ impl Reason {
             Self::Misnamed => "misnamed",
             Self::Unmatched => "unmatched",
             Self::NotInstalled => "not-installed",
+            Self::NotRunnable => "not-runnable",
             Self::NotStandard => "not-standard",
             Self::Build => "build",
         }
@@ -50,6 +55,7 @@ pub struct Refusal {
     /// Further lines for the report.
     pub notes: Vec<String>,
     pub not_begun: Option<NotBegun>,
+    pub remedy: Option<Remedy>,
 }
 
 impl Refusal {
@@ -59,6 +65,7 @@ impl Refusal {
             message: message.into(),
             notes: Vec::new(),
             not_begun: None,
+            remedy: None,
         }
     }
 

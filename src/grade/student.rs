@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use crate::grade::decision::Decision;
 use crate::grade::download::archive::Member;
 use crate::grade::download::stored::StoredFile;
 use crate::grade::download::{Part, Place};
@@ -21,6 +22,9 @@ pub struct Student {
     /// Reasons to think that some of the student's work is elsewhere. A test that does not pass
     /// then needs review.
     pub doubts: Vec<String>,
+    pub decision: Decision,
+    /// The teacher's own mark for each test of the suite. The list is empty if there are none.
+    pub given_points: Vec<Option<f64>>,
 }
 
 /// How a row relates to the roster.
@@ -45,6 +49,8 @@ impl Student {
             parts: Vec::new(),
             notes: Vec::new(),
             doubts: Vec::new(),
+            decision: Decision::default(),
+            given_points: Vec::new(),
         }
     }
 
@@ -60,9 +66,11 @@ impl Student {
         self.parts.iter().any(holds_it) && path.exists()
     }
 
-    /// Whether the course platform marked any part of the hand-in as late.
+    /// Whether the course platform marked any part of the hand-in as late, unless the teacher has
+    /// decided otherwise.
     pub fn is_late(&self) -> bool {
-        self.parts.iter().any(|part| part.attempt.is_late)
+        let is_marked = self.parts.iter().any(|part| part.attempt.is_late);
+        self.decision.late.unwrap_or(is_marked)
     }
 }
 

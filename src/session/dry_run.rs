@@ -122,7 +122,7 @@ impl Session {
         for position in 0..plan.test_list.len() {
             let test = plan.load(position);
             let root = test.root.node();
-            let recalled = records.recall_test(position, root, &publisher);
+            let recalled = records.recall_test(position, &test, &publisher);
             let has_record = recalled.is_some();
             let result = match recalled {
                 Some(recalled) => Some(recalled.record.content.result),

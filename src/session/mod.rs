@@ -36,8 +36,9 @@
 //!
 //! `hackbuild test` takes its own snapshot and plan, and then performs steps 6 and 7.
 //!
-//! Two things use a session without running a round: a dry run (`dry_run.rs`) tells what a round
-//! would do, and a replay (`replay.rs`) runs one test for an editor or a debugger.
+//! Three things use a session without running a round. A dry run (`dry_run.rs`) tells what a round
+//! would do, a replay (`replay.rs`) runs one test for an editor or a debugger, and trials
+//! (`trials.rs`) find out how a user's tool is built and called.
 
 mod dry_run;
 mod event_loop;
@@ -50,6 +51,7 @@ mod settings;
 mod state;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod workers;
 
 pub use dry_run::{DryRun, NodeState, PlannedNode};
@@ -58,3 +60,4 @@ pub use hackbuild_pipeline::ProgramFinder;
 pub use round::{Round, interrupt};
 pub use settings::{DEFAULT_TIMEOUT, Delivery, Mode, Settings, Views};
 pub use state::Session;
+pub use trials::Trials;

@@ -10,6 +10,7 @@ use hackbuild_engine::digest::Digest;
 use hackbuild_engine::graph::{Key, Outcome, RecalledFiles};
 use hackbuild_engine::publish::Receipt;
 use hackbuild_engine::store::{Store, VerdictCache, VerdictRecord};
+use hackbuild_pipeline::PlannedTest;
 use hackbuild_pipeline::publish::Publisher;
 use hackbuild_pipeline::{Node, TestResult};
 use hackbuild_project::verdict::ListedTest;
@@ -71,10 +72,10 @@ impl<'a> Records<'a> {
     pub fn recall_test(
         &self,
         position: usize,
-        root: &Node,
+        test: &PlannedTest,
         publisher: &Publisher,
     ) -> Option<RecalledTest> {
-        let key = self.workers.record_key(root);
+        let key = self.workers.test_key(test);
         let mut record = self
             .cache
             .get::<RecordedTest>(&self.name_of_test(position), key)?;

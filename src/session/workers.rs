@@ -6,7 +6,8 @@ use std::time::Duration;
 use hackbuild_engine::digest::Digest;
 use hackbuild_engine::exec::remote::Remote;
 use hackbuild_engine::graph::{self, Client, Evaluation, Evaluator, Fault, Key, NodeCache};
-use hackbuild_pipeline::{Environment, Node, Stopped, TestResult, Tested};
+use hackbuild_pipeline::{Environment, Node, PlannedTest, Stopped, TestResult, Tested};
+use hackbuild_project::Frontend;
 use hackbuild_toolchain::Progress;
 
 use crate::report::Tally;
@@ -85,9 +86,22 @@ impl Workers {
         }
     }
 
-    /// Returns the key of `node` in the verdict cache. The key covers everything that the node's
+    /// Returns the key of a shared `node` in the verdict cache. The key covers everything that the node's
     /// result can depend on, and is known without evaluating anything.
     pub fn record_key(&self, node: &Node) -> Key {
+        self.key_with_frontends(node, &[])
+    }
+
+    /// This is like [`Self::record_key`], for a test whose frontends need not be the project's own.
+    pub fn test_key(&self, test: &PlannedTest) -> Key {
+        let frontends = match &test.spec {
+            Some(spec) if test.root.needs().frontend => spec.frontends(),
+            _ => Vec::new(),
+        };
+        self.key_with_frontends(test.root.node(), &frontends)
+    }
+
+    fn key_with_frontends(&self, node: &Node, frontends: &[&Frontend]) -> Key {
         let environment = &self.client.environment;
         let needs = node.stage.needs();
         let tools = match &environment.tools {
@@ -95,7 +109,7 @@ impl Workers {
             _ => None,
         };
         let programs = if needs.frontend {
-            Some(environment.programs.identity())
+            Some(environment.programs.identity(frontends))
         } else {
             None
         };

@@ -24,8 +24,8 @@ use parking_lot::Mutex;
 use self::tools::ToolchainTool;
 pub(crate) use self::tools::{SandboxedPrograms, ToolKind};
 use crate::artifact::Artifact;
-use crate::frontend::BUILD_STAGE;
 use crate::frontend::programs::FrontendPrograms;
+use crate::frontend::{BUILD_STAGE, WARM_UP_STAGE};
 use crate::result::Stopped;
 
 /// The shortest timeout for shared work. A `--timeout` that was chosen for one small program must
@@ -165,7 +165,8 @@ impl Domain for Environment {
     }
 
     fn timeout(&self, node: &Node) -> Duration {
-        let serves_many_tests = node.owner.is_shared() || node.stage.name() == Some(BUILD_STAGE);
+        let serves_many_tests = node.owner.is_shared()
+            || matches!(node.stage.name(), Some(BUILD_STAGE | WARM_UP_STAGE));
         if serves_many_tests {
             self.timeout.max(LEAST_SHARED_TIMEOUT)
         } else {

@@ -81,10 +81,7 @@ impl SharedNodes {
                 &shared_owner(format!("({} frontend)", frontend.name)),
                 frontend,
             );
-            shared.all.push(nodes.files.node().clone());
-            shared
-                .all
-                .extend(nodes.build.iter().map(|build| build.node().clone()));
+            shared.all.extend(nodes.all());
             shared.frontends.insert(frontend.name.clone(), nodes);
         }
         shared

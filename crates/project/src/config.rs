@@ -7,6 +7,7 @@ use hackbuild_engine::files::relative;
 use hackbuild_formats::profile::{Mnemonics, Profile};
 use hackbuild_formats::wrong_format;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::frontend::{self, FrontendConfig};
@@ -26,11 +27,10 @@ pub struct Config {
     pub remote: Option<Spanned<RemoteConfig>>,
     #[serde(default)]
     pub frontend: BTreeMap<Spanned<String>, FrontendConfig>,
-    /// The `[grade]` and `[points]` tables are only parsed here, and `hackbuild grade` interprets
-    /// them. Each key of `[points]` is a test's path or a pattern.
-    pub grade: Option<GradeConfig>,
-    #[serde(default)]
-    pub points: BTreeMap<Spanned<String>, f64>,
+    /// These three tables belong to `hackbuild grade`, which reads them with [`Self::parse_as`].
+    grade: Option<toml::Value>,
+    points: Option<toml::Value>,
+    student: Option<toml::Value>,
     #[serde(default)]
     profile: BTreeMap<Spanned<String>, ProfileConfig>,
     scripts: Option<ScriptsConfig>,
@@ -51,24 +51,6 @@ pub struct ModelConfig {
     pub root: Option<PathBuf>,
     /// The folder of the project files, relative to `root`.
     pub projects: Option<PathBuf>,
-}
-
-#[derive(Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct GradeConfig {
-    /// Whether Hack+ and bare directives are refused.
-    pub standard: bool,
-    /// Whether each right row of a script earns its share of the points.
-    pub rows: bool,
-}
-
-impl Default for GradeConfig {
-    fn default() -> Self {
-        Self {
-            standard: true,
-            rows: false,
-        }
-    }
 }
 
 /// The servers that a project suggests. They are used only after the user has allowed them.
@@ -132,8 +114,10 @@ impl Config {
                 ),
             })?;
         // A file with settings for `grade` must also be valid for the other commands.
-        let allows_alternatives =
-            programs_are_supplied || config.grade.is_some() || !config.points.is_empty();
+        let allows_alternatives = programs_are_supplied
+            || config.grade.is_some()
+            || config.points.is_some()
+            || config.student.is_some();
         frontend::check(&config.frontend, allows_alternatives).map_err(error_at)?;
         config.profiles =
             Profiles::read(&config.profile, config.scripts.as_ref()).map_err(error_at)?;
@@ -165,6 +149,13 @@ impl Config {
             .chain(words)
             .filter_map(placed)
             .collect()
+    }
+
+    /// Parses the file again, for a command that has tables of its own.
+    pub fn parse_as<T: DeserializeOwned>(&self) -> Result<T, Usage> {
+        toml::from_str(&self.text).map_err(|error| {
+            self.refuse(error.span().map_or(0, |span| span.start), error.message())
+        })
     }
 
     /// Returns an error at the byte `offset` of the file.

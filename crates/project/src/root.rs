@@ -7,7 +7,7 @@ use hackbuild_engine::files::relative;
 
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
-use super::frontend::{self, Frontends};
+use super::frontend::{self, Frontend, Frontends};
 use super::reader::Reader;
 use super::source::Source;
 use super::usage::Usage;
@@ -59,6 +59,13 @@ impl Project {
             supplied_folder: Some(supplied.into()),
             reader: reader.clone(),
         })
+    }
+
+    /// Adds a frontend that `hackbuild.toml` does not list. Call this before tests are discovered.
+    pub fn add_frontend(&mut self, frontend: Frontend) {
+        let known = self.frontends().iter().cloned();
+        let all: Frontends = known.chain([frontend.into()]).collect();
+        self.frontends = all.into();
     }
 
     /// Returns the folder or archive from which the programs are supplied, unless the project has

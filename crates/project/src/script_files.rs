@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::Arc;
 
 use hackbuild_engine::digest::Blob;
@@ -15,7 +16,7 @@ use hackbuild_formats::text::near_file;
 use serde::{Serialize, Serializer};
 
 use super::file_system::Entry;
-use super::frontend::{Folder, Frontend, Translation};
+use super::frontend::{Folder, Translation, served_twice, serving};
 use super::left_over;
 use super::lookup::has_extension;
 use super::reader::as_listed;
@@ -144,17 +145,21 @@ impl LoadedProgram {
     }
 
     /// Returns the program that the user's assembler will make from `source`.
-    pub(super) fn of_assembler(
-        source: &Source,
-        frontends: &[Arc<Frontend>],
-    ) -> Result<Self, LoadError> {
+    pub(super) fn of_assembler(source: &Source, beside: Folder) -> Result<Self, LoadError> {
         if !asm::has_instructions(&source.blob.text()) {
             return Err(LoadError::Skipped(SkipReason::NothingToAssemble));
         }
-        let assembler = frontends
-            .iter()
-            .find(|frontend| frontend.is_assembler())
-            .expect("discovery found one");
+        let assembler = match serving(beside.frontends, "asm", slice::from_ref(&source.path))[..] {
+            [one, other, ..] if !beside.programs_are_supplied => {
+                return Err(LoadError::Unreadable(served_twice(
+                    one,
+                    other,
+                    &source.path,
+                )));
+            }
+            [first, ..] => first,
+            [] => unreachable!("discovery found an assembler for this file"),
+        };
         Ok(Self::new(
             ProgramText::Generated(Translation::of_assembly(assembler, source)),
             1,

@@ -12,6 +12,7 @@ use hackbuild_engine::files;
 use hackbuild_engine::sys::{OS_FOLDERS, Sandbox};
 use serde::{Deserialize, Serialize};
 
+use super::dependencies::Dependencies;
 use super::environment::Environment;
 use super::install_folder::InstallFolder;
 use super::inventory::{Inventory, Stamps};
@@ -54,6 +55,8 @@ pub struct Programs {
     /// This goes into the cache key if the other parts of the key do not cover everything that a
     /// tool can read. It prevents a result from being reused.
     nonce: Digest,
+    /// What the frontend declares that it reads, besides the programs' own install folders.
+    pub dependencies: Dependencies,
     /// The folders that the programs must not see.
     pub hidden: Vec<PathBuf>,
     /// The folders that the programs can read. The caller adds one for each of
@@ -80,7 +83,7 @@ impl Programs {
     pub fn find(
         environment: &Environment,
         root: &Path,
-        names: &[String],
+        names: &BTreeSet<String>,
         nonce: Digest,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -109,6 +112,7 @@ impl Programs {
             found,
             stamps: all_stamps,
             nonce,
+            dependencies: Dependencies::default(),
             hidden: Vec::new(),
             folders: Vec::new(),
         })
@@ -121,7 +125,9 @@ impl Programs {
     pub fn install_paths(&self) -> BTreeSet<PathBuf> {
         self.found
             .values()
-            .flat_map(|program| program.install_paths.clone())
+            .flat_map(|program| &program.install_paths)
+            .chain(self.dependencies.real_paths())
+            .cloned()
             .collect()
     }
 
@@ -133,6 +139,9 @@ impl Programs {
             .iter()
             .map(|(name, found)| (name.clone(), found.identity))
             .collect();
+        if let Some(identity) = self.dependencies.identity() {
+            identities.push(("the places of the dependencies".into(), identity));
+        }
         for folder in self.folders_with_files() {
             let fingerprint = folder.fingerprint();
             identities.push((
@@ -161,15 +170,19 @@ impl Programs {
             .found
             .values()
             .flat_map(|program| [&program.path, &program.real]);
-        programs.chain(self.folders_with_files().map(|folder| &folder.path))
+        programs
+            .chain(self.dependencies.declared_paths())
+            .chain(self.folders_with_files().map(|folder| &folder.path))
     }
 
-    /// Returns the install folders that are not empty. An empty folder is neither made readable nor
-    /// included in the key, so machines that have nothing in `/usr/local` can share results.
+    /// Returns the dependencies, and the install folders that are not empty. An empty install folder
+    /// is neither made readable nor included in the key, so machines that have
+    /// nothing in `/usr/local` can share results.
     fn folders_with_files(&self) -> impl Iterator<Item = &Arc<InstallFolder>> {
+        let is_declared = |path| self.dependencies.real_paths().any(|real| real == path);
         self.folders
             .iter()
-            .filter(|folder| !folder.fingerprint().is_empty)
+            .filter(move |folder| !folder.fingerprint().is_empty || is_declared(&folder.path))
     }
 
     /// Returns the `PATH` with which the programs find the programs that they start in turn.
@@ -188,7 +201,7 @@ impl Programs {
     /// Returns whether the programs themselves are unchanged since they were found. The files in
     /// their install folders are not examined.
     pub fn is_current(&self) -> bool {
-        self.stamps.iter().all(Stamps::are_current)
+        self.stamps.iter().all(Stamps::are_current) && self.dependencies.is_current()
     }
 
     /// Like [`Self::is_current`], but also checks that each name still resolves to the same path.

@@ -24,6 +24,15 @@ pub trait Progress: Sync {
     }
 }
 
+/// Reports nothing.
+pub struct Silent;
+
+impl Progress for Silent {
+    fn note(&self, _: &str) {}
+
+    fn process_started(&self) {}
+}
+
 /// Runs `work`, and periodically reports the total size of the files in `folder`.
 pub fn downloading<T>(
     folder: &Path,

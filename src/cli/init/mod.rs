@@ -1,19 +1,17 @@
 //! `hackbuild init`.
 
-mod makefile;
-mod recipe;
+mod frontend;
 mod shift;
-mod survey;
+mod workspace;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use hackbuild_engine::files;
-use hackbuild_project::{CONFIG_FILE, Project, Usage, bundled_model_files};
+use hackbuild_project::{CONFIG_FILE, Project, bundled_model_files};
 use include_dir::{Dir, include_dir};
 use serde_json::json;
 
-use self::survey::ToolKind;
 use super::context::Context;
 
 static CONFORMANCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/sail");
@@ -50,8 +48,8 @@ pub struct Args {
     /// it
     #[arg(long)]
     shift: bool,
-    /// Instead, find your VM translator and assembler in a course folder, and add them to
-    /// hackbuild.toml
+    /// Instead, find your VM translator and assembler in a course folder, try them, and add what
+    /// works to hackbuild.toml
     #[arg(long, conflicts_with_all = ["model", "shift"])]
     frontend: bool,
 }
@@ -59,7 +57,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
         if self.frontend {
-            return self.add_frontends(context);
+            return frontend::add_tables(context, &self.folder.unwrap_or(".".into()));
         }
         let folder = self.folder.unwrap_or_default();
         let has_model = self.model || self.shift;
@@ -117,55 +115,6 @@ impl Args {
             if config.profiles.named(shift::NAME).is_err() {
                 add_to_config(&root, shift::CONFIG)?;
             }
-        }
-        Ok(0)
-    }
-
-    fn add_frontends(self, context: &Context) -> anyhow::Result<u8> {
-        let folder = self.folder.unwrap_or(".".into());
-        let folder = dunce::canonicalize(&folder)
-            .map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
-        let Project { root, config, .. } = Project::find(&folder)?;
-        let code = survey::code_files(&root);
-        let file = root.join(CONFIG_FILE);
-        let mut has_any = !config.frontend.is_empty();
-        for kind in [ToolKind::Translator, ToolKind::Assembler] {
-            let [name, from, _] = kind.frontend();
-            let mut candidates = survey::candidates(&code, kind);
-            let mut lines = Vec::new();
-            if config
-                .frontend
-                .iter()
-                .any(|(known, frontend)| frontend.from == from || known.get_ref() == name)
-            {
-                lines.push(format!("kept    the frontend for .{from} files"));
-            } else if let Some(main) = candidates.pop() {
-                let table = recipe::table(&root, main, &code, kind);
-                add_to_config(&root, &format!("\n{table}"))?;
-                lines.push(format!(
-                    "added   to {}, for {}:",
-                    files::relative(&context.here, &file),
-                    main.path
-                ));
-                lines.extend(table.lines().map(|line| format!("  {line}")));
-                lines.extend(
-                    candidates
-                        .iter()
-                        .map(|other| format!("passed over {}", other.path)),
-                );
-                has_any = true;
-            } else {
-                continue;
-            }
-            context.print("note", json!({"message": lines.join("\n")}), &lines)?;
-        }
-        if !has_any {
-            let languages = "Python, Java, JavaScript, C, C++, Go or Rust";
-            let advice = format!("for any other, write a [frontend.vm] table in {CONFIG_FILE}");
-            return Err(Usage(format!(
-                "found no VM translator or assembler in {languages}; {advice}"
-            ))
-            .into());
         }
         Ok(0)
     }

@@ -4,47 +4,18 @@
 use hackbuild_engine::digest::{Blob, Digest};
 use hackbuild_formats::lines;
 
+use crate::course::{self, project_of_folder};
+use crate::detect::folder_of;
+use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;
 use crate::grade::refusal::{Reason, Refusal};
 
 /// The most files with one name, or places for a tool, that are compared.
 pub const MOST_CANDIDATES: usize = 20;
 
-/// The course's programs, by project.
-const PROJECTS: [(u32, &[&str]); 3] = [
-    (4, &["mult", "fill"]),
-    (
-        7,
-        &[
-            "simpleadd",
-            "stacktest",
-            "basictest",
-            "pointertest",
-            "statictest",
-        ],
-    ),
-    (
-        8,
-        &[
-            "basicloop",
-            "fibonacciseries",
-            "simplefunction",
-            "nestedcall",
-            "fibonaccielement",
-            "staticstest",
-        ],
-    ),
-];
-
-/// The programs that the course supplies for testing an assembler.
-const SUPPLIED_PROGRAMS: [&str; 7] = ["add", "max", "maxl", "pong", "pongl", "rect", "rectl"];
-
-/// Whether the course has a program called `stem`, which is in lower case.
+/// Whether the course has a program called `stem`.
 pub fn is_course_program(stem: &str) -> bool {
-    SUPPLIED_PROGRAMS.contains(&stem)
-        || PROJECTS
-            .iter()
-            .any(|(_, programs)| programs.contains(&stem))
+    course::project_of_program(stem).is_some()
 }
 
 pub struct Candidate<T> {
@@ -62,23 +33,13 @@ pub struct Candidate<T> {
 pub struct CourseFolder {
     /// The program's name in lower case.
     program: String,
-    project: Option<u32>,
-}
-
-/// Returns the number in a folder's name such as `04`, `project4` or `Project_04.zip`.
-fn project_number(name: &str) -> Option<u32> {
-    let name = name.to_lowercase();
-    let name = name
-        .trim_end_matches(".zip")
-        .trim_start_matches("project")
-        .trim_start_matches("proj");
-    name.trim_start_matches(['p', ' ', '-', '_']).parse().ok()
+    pub project: Option<u32>,
 }
 
 /// Returns whether a folder's name says what the folder holds, and so is not a person's name.
 pub fn is_course_folder(name: &str) -> bool {
     let name = name.to_lowercase();
-    project_number(&name).is_some()
+    project_of_folder(&name).is_some()
         || is_course_program(&name)
         || ["nand2tetris", "projects", "old", "backup", "bak"].contains(&&*name)
 }
@@ -99,14 +60,9 @@ impl CourseFolder {
     /// Returns the course's folder for `program`. `test` is the path in the suite of the test that
     /// loads the program.
     pub fn of(program: &str, test: &str) -> Self {
-        let program = program.to_lowercase();
-        let known = PROJECTS
-            .iter()
-            .find(|(_, programs)| programs.contains(&&*program))
-            .map(|(number, _)| *number);
         Self {
-            project: known.or_else(|| test.rsplit('/').find_map(project_number)),
-            program,
+            program: program.to_lowercase(),
+            project: course::project_of_test(program, folder_of(test)),
         }
     }
 
@@ -121,7 +77,7 @@ impl CourseFolder {
         {
             return 0;
         }
-        let projects: Vec<_> = names.clone().filter_map(project_number).collect();
+        let projects: Vec<_> = names.clone().filter_map(project_of_folder).collect();
         let in_project = self.project.map_or(0, |own| {
             u8::from(projects.contains(&own)) + u8::from(projects.first() == Some(&own))
         });
@@ -135,11 +91,12 @@ impl CourseFolder {
 }
 
 /// Returns the candidate that the student means, with a remark if any other candidate differs from
-/// it. If nothing decides, the error lists the remaining candidates.
+/// it. If nothing decides, the refusal lists the remaining candidates for `what`.
 pub fn choose<T>(
+    what: &str,
     mut candidates: Vec<Candidate<T>>,
     home: &CourseFolder,
-) -> Result<(T, Option<String>), Vec<String>> {
+) -> Result<(T, Option<String>), Refusal> {
     let rank = |each: &Candidate<T>| (each.attempt, home.likeness(&each.folder));
     candidates.sort_by_key(|each| (std::cmp::Reverse(rank(each)), each.folder.len()));
     let first = candidates.remove(0);
@@ -156,7 +113,14 @@ pub fn choose<T>(
             .iter()
             .filter(is_undecided)
             .map(|other| other.shown.clone());
-        return Err([first.shown.clone()].into_iter().chain(rivals).collect());
+        let undecided = [first.shown.clone()].into_iter().chain(rivals).collect();
+        let holds_no_rival = candidates
+            .iter()
+            .all(|other| !other.folder.starts_with(&first.folder));
+        return Err(Refusal {
+            remedy: holds_no_rival.then_some(Remedy::Folder(first.folder)),
+            ..ambiguous(what, undecided)
+        });
     }
     let why = if next.attempt < first.attempt {
         "was handed in later"
@@ -185,7 +149,7 @@ pub fn has_rival<T>(candidates: &[Candidate<T>], home: &CourseFolder) -> bool {
         return false;
     };
     candidates.iter().any(|other| {
-        let project = other.folder.rsplit('/').find_map(project_number);
+        let project = other.folder.rsplit('/').find_map(project_of_folder);
         let is_for_another_project = project.is_some() && project != home.project;
         other.attempt == best.attempt && other.identity != best.identity && !is_for_another_project
     })

@@ -109,6 +109,17 @@ impl HandInFiles {
         contents
     }
 
+    /// Keeps only what lies in `folder`, which ends in `/`.
+    pub fn keep_only(&mut self, folder: &str) {
+        self.files.retain(|file| file.path.starts_with(folder));
+        // Each message has the path of the part that could not be read.
+        self.unread.retain(|part| part.message.contains(folder));
+        if self.files.is_empty() {
+            let message = format!("[student] names the folder {folder}, which holds no file");
+            self.add_unread_part(message, Attempt::default());
+        }
+    }
+
     fn add_unread_part(&mut self, message: String, attempt: Attempt) {
         self.unread.push(UnreadPart {
             message,

@@ -92,19 +92,12 @@ impl OpenHandIn<'_> {
     /// `VMTranslator_v2.py`. A unit test is not another version, and neither is a module that the
     /// named file mentions.
     pub fn other_versions_of_tool(&self, tool: &Frontend) -> Vec<&File> {
-        let words = || {
-            tool.config
-                .build
-                .iter()
-                .chain(&tool.config.run)
-                .map(|word| word.trim_start_matches("./"))
-        };
         let mut versions = Vec::new();
         for (path, blob) in tool
             .inputs
             .iter()
             .flatten()
-            .filter(|(path, _)| words().any(|word| word == *path))
+            .filter(|(path, _)| is_named_by(tool, path))
         {
             let name = path.rsplit('/').next().unwrap_or_default();
             let Some((stem, _)) = name.rsplit_once('.') else {
@@ -213,12 +206,9 @@ impl OpenHandIn<'_> {
     /// Returns a remark if a file that the commands of `tool` name has no code, while another file
     /// has. The student may then have left the template empty and written the tool in that file.
     pub fn empty_main_file(&self, tool: &Frontend) -> Option<String> {
-        let is_named = |path: &str| {
-            let mut words = tool.config.build.iter().chain(&tool.config.run);
-            words.any(|word| word.trim_start_matches("./") == path)
-        };
         let mut inputs = tool.inputs.iter().flatten();
-        let (path, _) = inputs.find(|(path, blob)| is_named(path) && !has_code(&blob.text()))?;
+        let (path, _) =
+            inputs.find(|(path, blob)| is_named_by(tool, path) && !has_code(&blob.text()))?;
         let mut others = Vec::new();
         for file in self.possible_tools() {
             if self
@@ -267,6 +257,13 @@ impl OpenHandIn<'_> {
             || hackbuild_formats::lines(&text).any(|line| line.trim_start().starts_with('@'))
             || asm::assemble(&text, &asm::Options::plain(Profile::COURSE)).is_ok()
     }
+}
+
+/// Returns whether a command of `tool` names its input `path`.
+fn is_named_by(tool: &Frontend, path: &str) -> bool {
+    let path = path.strip_prefix(&tool.config.working_folder());
+    let mut words = tool.config.build.iter().chain(&tool.config.run);
+    words.any(|word| Some(word.trim_start_matches("./")) == path)
 }
 
 /// Whether a file's name contains `stem`, or misspells it by one letter.

@@ -1,34 +1,41 @@
 //! One student's hand-in, which supplies the programs for the teacher's tests.
 
 mod choice;
+mod detected;
 mod files;
 mod misnamed;
+mod own_tables;
 mod program;
 mod section;
 mod tool;
+mod tool_choice;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hackbuild_formats::text::near_file;
 use hackbuild_project::frontend::Frontends;
 use hackbuild_project::{
-    CaseFiles, Frontend, Inputs, LoadError, LoadedProgram, NotBegun, Origin, ProgramText, Reader,
-    Runnable, ScriptFiles, Source, Translation, listed,
+    CaseFiles, Inputs, LoadError, LoadedProgram, NotBegun, Origin, ProgramText, Reader, Runnable,
+    ScriptFiles, Source, Translation, listed,
 };
 use parking_lot::Mutex;
 
-use self::choice::{CourseFolder, MOST_CANDIDATES};
+use self::choice::MOST_CANDIDATES;
 use self::files::{File, HandInFiles};
+use super::decision::Remedy;
 use super::download::Attempt;
 use super::refusal::{Reason, Refusal};
 use super::student::{Standing, Student};
+use crate::detect::Detected;
 
 pub struct HandIn {
     pub student: Student,
     context: Arc<ClassContext>,
     supplied: Mutex<Supplied>,
+    /// What detection found, by the extension that the tool reads.
+    detected: OnceLock<HashMap<&'static str, Detected>>,
 }
 
 /// What every hand-in needs to know about the suite and the class.
@@ -40,6 +47,10 @@ pub struct ClassContext {
     pub programs: HashSet<String>,
     /// The frontends that the suite lists. They have no files, because each student supplies those.
     pub frontends: Frontends,
+    /// Whether each student's tools are found by trying them.
+    pub detects_tools: bool,
+    /// The dependencies of a tool that the suite has no table for.
+    pub dependencies: Vec<String>,
     /// Each name and id on the roster, in lower case and without punctuation.
     pub roster_names: HashSet<String>,
 }
@@ -53,6 +64,8 @@ pub struct Findings {
     pub is_in_doubt: bool,
     /// The reason why no program was supplied, if none was.
     pub refusal: Option<Reason>,
+    /// What the teacher could decide, if the test turns out to need review.
+    pub remedy: Option<Remedy>,
 }
 
 /// What the hand-in has supplied so far. The marks need this after the files have been freed.
@@ -72,6 +85,7 @@ pub struct OpenHandIn<'a> {
     contents: HandInFiles,
     context: &'a ClassContext,
     supplied: &'a Mutex<Supplied>,
+    detected: Option<&'a HashMap<&'static str, Detected>>,
     /// The students' names, if this hand-in seems to hold the work of several students, as the
     /// folder of a course section does.
     section_members: Option<Vec<String>>,
@@ -83,19 +97,26 @@ impl HandIn {
             student,
             context: context.clone(),
             supplied: Mutex::default(),
+            detected: OnceLock::new(),
         }
     }
 
     /// Lists the files of the hand-in, at any depth and inside any archive.
     pub fn open(&self) -> OpenHandIn<'_> {
-        let contents = HandInFiles::of(&self.student.parts, &self.context);
+        let decision = &self.student.decision;
+        let mut contents = HandInFiles::of(&self.student.parts, &self.context);
+        if let Some(folder) = decision.folder_prefix() {
+            contents.keep_only(&folder);
+        }
+        let mut section_members = None;
+        if !decision.locates_work() {
+            let roster_names = &self.context.roster_names;
+            section_members = section::members(&self.student, &contents.files, roster_names);
+        }
         OpenHandIn {
             student: &self.student,
-            section_members: section::members(
-                &self.student,
-                &contents.files,
-                &self.context.roster_names,
-            ),
+            section_members,
+            detected: self.detected.get(),
             contents,
             context: &self.context,
             supplied: &self.supplied,
@@ -140,6 +161,7 @@ impl OpenHandIn<'_> {
                 Err(refusal) => {
                     findings.remarks.clear();
                     findings.refusal = Some(refusal.reason);
+                    findings.remedy = refusal.remedy.clone();
                     Err(LoadError::from(refusal))
                 }
             };
@@ -243,99 +265,6 @@ impl OpenHandIn<'_> {
             .get(file.part)
             .map(|origin| format!(" (from {origin})"));
         self.shown(&file.path) + &origin.unwrap_or_default()
-    }
-
-    /// Returns the translation `wanted` with the student's own tools, and records any doubt about
-    /// them.
-    fn translation(
-        &self,
-        wanted: &Translation,
-        test: &str,
-        findings: &mut Findings,
-    ) -> Result<Translation, Refusal> {
-        let earlier = wanted
-            .earlier
-            .iter()
-            .map(|earlier| self.translation(earlier, test, findings));
-        let earlier = earlier.collect::<Result<_, _>>()?;
-        let choices = self
-            .context
-            .frontends
-            .iter()
-            .filter(|frontend| frontend.config.from == wanted.frontend.config.from);
-        let frontend = tool::find(
-            self,
-            choices,
-            wanted,
-            &CourseFolder::of(wanted.name(), test),
-            findings,
-        )?;
-        self.check_unread_parts(self.attempt_of(&frontend), findings)?;
-        let versions = self.other_versions_of_tool(&frontend);
-        if !versions.is_empty() {
-            let versions = listed(
-                versions
-                    .into_iter()
-                    .map(|file| self.described(file))
-                    .collect(),
-            );
-            findings.remarks.push(format!(
-                "the tool with the expected name was run, and not {versions}"
-            ));
-            findings.is_in_doubt = true;
-        }
-        if let Some(remark) = self.empty_main_file(&frontend) {
-            findings.remarks.push(remark);
-            findings.is_in_doubt = true;
-        }
-        let mut withheld = self.withheld_from_tool(&frontend);
-        withheld.extend(self.folders_withheld_from_tool(&frontend));
-        if !withheld.is_empty() {
-            findings.remarks.push(format!(
-                "the tool names {}, which `inputs` does not list",
-                listed(withheld)
-            ));
-            findings.is_in_doubt = true;
-        }
-        for (path, blob) in frontend.inputs.iter().flatten() {
-            // A tool may well have an archive or a document as data, but TextEdit saves source code
-            // as rich text.
-            if blob.bytes().starts_with(b"{\\rtf") {
-                let folder = frontend.supplied_from().unwrap_or_default();
-                findings.remarks.push(format!(
-                    "{folder}{path} is a rich text document, and not plain text"
-                ));
-                findings.is_in_doubt = true;
-            }
-        }
-        Ok(Translation {
-            frontend: frontend.into(),
-            earlier,
-            ..wanted.clone()
-        })
-    }
-
-    /// Returns the latest attempt that any file of a student's tool comes from.
-    fn attempt_of(&self, tool: &Frontend) -> Attempt {
-        let folder = tool.supplied_from().unwrap_or_default();
-        let is_input = |file: &&File| {
-            let path = self.shown(&file.path);
-            path.strip_prefix(folder).is_some_and(|path| {
-                tool.inputs
-                    .as_ref()
-                    .is_ok_and(|inputs| inputs.contains_key(path))
-            })
-        };
-        let later = self
-            .contents
-            .files
-            .iter()
-            .filter(|file| file.attempt != Attempt::default());
-        later
-            .filter(is_input)
-            .map(|file| file.attempt)
-            .max()
-            .unwrap_or_default()
     }
 
     /// Checks the parts of the hand-in that could not be read, given that the chosen work is from

@@ -6,14 +6,63 @@ use hackbuild_project::{NotBegun, Source, listed};
 use super::choice::{Candidate, CourseFolder, MOST_CANDIDATES, ambiguous, choose, identity};
 use super::files::File;
 use super::{Findings, OpenHandIn};
+use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;
 use crate::grade::download::stored::container_kind;
-use crate::grade::refusal::Refusal;
+use crate::grade::refusal::{Reason, Refusal};
 
 impl OpenHandIn<'_> {
     /// Chooses the student's file `stem.asm`. `test` is the path in the suite of the test that
     /// loads the program.
     pub fn program(
+        &self,
+        stem: &str,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<Source, Refusal> {
+        if let Some(path) = self.student.decision.file_for(stem) {
+            return self.decided_program(path);
+        }
+        let propose = |file: &File| Remedy::File {
+            program: stem.into(),
+            path: file.path.clone(),
+        };
+        let mut files = self.contents.files.iter();
+        match self.find_program(stem, test, findings) {
+            Ok(source) => {
+                let chosen = files.find(|file| self.shown(&file.path) == source.path);
+                findings.remedy = chosen.map(propose);
+                Ok(source)
+            }
+            Err(mut refusal) => {
+                if matches!(refusal.reason, Reason::Ambiguous | Reason::Misnamed) {
+                    let name = format!("{stem}.asm");
+                    let named = files.find(|file| file.name().eq_ignore_ascii_case(&name));
+                    let others = self.possible_programs(stem);
+                    let likeliest = match refusal.reason {
+                        Reason::Ambiguous => named.or(others.first().copied()),
+                        _ => others.first().copied(),
+                    };
+                    refusal.remedy = likeliest.map(propose);
+                }
+                Err(refusal)
+            }
+        }
+    }
+
+    /// Reads the file that the teacher has chosen.
+    fn decided_program(&self, path: &str) -> Result<Source, Refusal> {
+        let files = self.contents.files.iter().filter(|file| file.path == path);
+        match files.max_by_key(|file| file.attempt) {
+            Some(file) => Ok(self.candidate(file)?.value),
+            None => Err(Refusal::new(
+                Reason::Misnamed,
+                &format!("[student] names {path}, which is not in the hand-in"),
+            )),
+        }
+    }
+
+    fn find_program(
         &self,
         stem: &str,
         test: &str,
@@ -49,8 +98,7 @@ impl OpenHandIn<'_> {
             .iter()
             .map(|each| (each.attempt, each.identity))
             .collect();
-        let (source, remark) = choose(candidates, &CourseFolder::of(stem, test))
-            .map_err(|rivals| ambiguous(&name, rivals))?;
+        let (source, remark) = choose(&name, candidates, &CourseFolder::of(stem, test))?;
         let chosen = identity(&source.blob);
         let latest = attempts
             .iter()

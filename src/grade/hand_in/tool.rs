@@ -34,7 +34,7 @@ pub fn find<'a>(
     let mut candidates = Vec::new();
     let mut expected = Vec::new();
     for frontend in frontends {
-        let search = Search::new(opened, &frontend.config, wanted);
+        let search = Search::new(opened, &frontend.config, wanted.name());
         let roots = search.roots();
         if roots.len() > MOST_CANDIDATES {
             return Err(ambiguous(
@@ -43,7 +43,7 @@ pub fn find<'a>(
             ));
         }
         for root in roots {
-            candidates.push(search.candidate(frontend, root)?);
+            candidates.push(search.candidate(&frontend.name, root)?);
         }
         expected.push(
             search
@@ -80,8 +80,7 @@ pub fn find<'a>(
         }
     }
     findings.is_in_doubt |= has_rival(&candidates, home);
-    let (frontend, remark) =
-        choose(candidates, home).map_err(|rivals| ambiguous("the tool", rivals))?;
+    let (frontend, remark) = choose("the tool", candidates, home)?;
     findings.remarks.extend(remark);
     for [one, other] in opened
         .contents
@@ -118,6 +117,17 @@ pub fn find<'a>(
         }
     }
     Ok(frontend)
+}
+
+/// Loads the tool that `config` describes, whose paths are from the top of the hand-in. `program`
+/// is the name of the program that the tool is to translate.
+pub fn load(
+    opened: &OpenHandIn,
+    name: &str,
+    config: &FrontendConfig,
+    program: &str,
+) -> Result<Candidate<Frontend>, Refusal> {
+    Search::new(opened, config, program).candidate(name, "")
 }
 
 /// Returns the language that the student named in `lang.txt`, as Coursera asks.
@@ -165,7 +175,7 @@ fn named_files(config: &FrontendConfig) -> Vec<&str> {
         // This recognises the text in `sh -c TEXT` or `node -e TEXT`.
         let is_program_text =
             option.starts_with('-') && option.ends_with(['c', 'e']) && word.contains(' ');
-        let is_placeholder = word.contains("{source}") || word.contains("{output}");
+        let is_placeholder = word.contains('{');
         if option == "-o" || is_program_text || is_placeholder || word.starts_with('-') {
             continue;
         }
@@ -195,28 +205,24 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(
-        opened: &'a OpenHandIn<'a>,
-        config: &'a FrontendConfig,
-        wanted: &'a Translation,
-    ) -> Self {
+    fn new(opened: &'a OpenHandIn<'a>, config: &'a FrontendConfig, program: &'a str) -> Self {
         let patterns: Vec<_> = config
             .inputs
             .iter()
             .filter_map(|text| Pattern::new(text).ok())
             .collect();
-        let is_input = |path: &&str| patterns.iter().any(|pattern| pattern.matches(path));
+        let is_input = |path: &String| patterns.iter().any(|pattern| pattern.matches(path));
         let anchors = named_files(config)
             .into_iter()
+            .map(|path| config.working_folder() + path)
             .filter(is_input)
-            .map(str::to_owned)
             .collect();
         Self {
             opened,
             config,
             patterns,
             anchors,
-            program: wanted.name(),
+            program,
         }
     }
 
@@ -228,12 +234,14 @@ impl<'a> Search<'a> {
     /// The student's own copy of either is left over from a run by hand.
     fn is_reserved(&self, path: &str) -> bool {
         let FrontendConfig { from, to, .. } = self.config;
+        let Some(path) = path.strip_prefix(&self.config.working_folder()) else {
+            return false;
+        };
         let first = path.split('/').next().unwrap_or_default();
-        let makes_many_files = !matches!(to.as_str(), "asm" | "hack");
         first == self.program
             || first == format!("{}.{from}", self.program)
             || first == format!("{}.{to}", self.program)
-            || makes_many_files && first.ends_with(&format!(".{to}"))
+            || !self.config.makes_one_file() && first.ends_with(&format!(".{to}"))
     }
 
     /// Whether `file` belongs to one of the course's tests: a file of the course's kinds in a
@@ -330,7 +338,7 @@ impl<'a> Search<'a> {
         inputs
     }
 
-    fn candidate(&self, frontend: &Frontend, root: &str) -> Result<Candidate<Frontend>, Refusal> {
+    fn candidate(&self, name: &str, root: &str) -> Result<Candidate<Frontend>, Refusal> {
         let files = self.inputs(root);
         let mut inputs = BTreeMap::new();
         let mut bytes = 0;
@@ -349,16 +357,10 @@ impl<'a> Search<'a> {
         let unlisted = self.unlisted(root, &inputs);
         let folder = self.opened.shown(root);
         let shown = format!(
-            "{folder}{} ({})",
+            "{folder}{} ({name})",
             self.anchors.first().map_or("", String::as_str),
-            frontend.name
         );
-        let mut tool = Frontend::new(
-            frontend.name.clone(),
-            frontend.config.clone(),
-            Ok(inputs),
-            Some(folder),
-        );
+        let mut tool = Frontend::new(name.into(), self.config.clone(), Ok(inputs), Some(folder));
         tool.left_out.unlisted = unlisted;
 
         let own_files: Vec<_> = tool

@@ -74,6 +74,7 @@ pub(super) fn html(marks: &Marks) -> Result<String, minijinja::Error> {
             "tests": marks.columns.iter().enumerate().map(test).collect::<Vec<_>>(),
             "students": marks.rows().map(student).collect::<Vec<_>>(),
             "doubts": doubts,
+            "decisions": marks.proposed_decisions(),
         })),
     )
 }

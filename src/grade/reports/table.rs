@@ -75,6 +75,13 @@ impl Table {
                 .unwrap_or_default();
             let _ = writeln!(text, "  {student}{}", printable(note));
         }
+        let decisions = marks.proposed_decisions();
+        if !decisions.is_empty() {
+            text += "\nTo settle a review, check these lines and paste them into the suite's hackbuild.toml:\n\n";
+            for line in decisions.lines() {
+                let _ = writeln!(text, "{}", printable(line));
+            }
+        }
         text + "\n"
     }
 }

@@ -10,8 +10,10 @@ use hackbuild_formats::asm::InitialState;
 use hackbuild_project::frontend::Pattern;
 use hackbuild_project::{
     CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, ScriptFiles,
-    SkipReason, Test, Usage,
+    SkipReason, Test, Translation, Usage,
 };
+
+use super::settings::GradeSettings;
 
 /// One test of the suite.
 pub struct Exercise {
@@ -20,8 +22,8 @@ pub struct Exercise {
     /// The number of rows that the script compares, if each correct row earns its share of the
     /// points.
     pub rows: Option<usize>,
-    /// Whether the test runs a student's own tool.
-    pub has_frontend: bool,
+    /// The runs of a student's own tools that the test needs.
+    pub translations: Vec<Translation>,
     /// The names of the programs that the test loads, in lower case and without an extension.
     pub programs: Vec<String>,
 }
@@ -42,16 +44,24 @@ impl Exercise {
         &self.test.target.shown
     }
 
+    pub fn has_frontend(&self) -> bool {
+        !self.translations.is_empty()
+    }
+
     fn add_program(&mut self, program: &ProgramText) {
         match program {
             ProgramText::File(file) => self.programs.push(file.stem().to_lowercase()),
-            ProgramText::Generated(_) => self.has_frontend = true,
+            ProgramText::Generated(translation) => self.translations.push(translation.clone()),
         }
     }
 }
 
 /// Returns the tests, and notes on what in or around the suite is not used.
-pub fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
+pub fn exercises(
+    project: &Project,
+    model: &Model,
+    settings: &GradeSettings,
+) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
     let found = project.tests_for_supplied_programs()?;
     let mut notes = unused_configurations(project, &found.tests);
     for file in &found.self_checking_files {
@@ -61,7 +71,7 @@ pub fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec
     }
     if found.lacks_translator {
         notes.push(
-            "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators".into(),
+            "the suite has .vm files and no frontend for them, so students' .asm files are graded, and not their translators; `detect = true` under [grade] finds those".into(),
         );
     }
 
@@ -89,17 +99,26 @@ pub fn exercises(project: &Project, model: &Model) -> Result<(Vec<Exercise>, Vec
         notes.insert(0, "the suite has no CPU script and no case".into());
         return Err(Usage(notes.join("\n")));
     }
-    let rows_earn_points = project
-        .config
-        .grade
-        .as_ref()
-        .is_some_and(|grade| grade.rows);
-    if !rows_earn_points {
+    if !settings.grade.rows {
         for exercise in &mut exercises {
             exercise.rows = None;
         }
     }
-    award(project, &mut exercises)?;
+    let entries = settings.points.iter();
+    let entries = entries.map(|(key, &points)| (key.get_ref().as_str(), points));
+    let awarded = points_by_test(entries, &exercises).map_err(|(index, why)| {
+        let key = settings
+            .points
+            .keys()
+            .nth(index)
+            .expect("the index is of a key");
+        project
+            .config
+            .refuse(key.span().start, &format!("[points]: {why}"))
+    })?;
+    for (exercise, points) in exercises.iter_mut().zip(awarded) {
+        exercise.points = points.unwrap_or(exercise.points);
+    }
     Ok((exercises, notes))
 }
 
@@ -123,7 +142,7 @@ fn unused_configurations(project: &Project, tests: &[Test]) -> Vec<String> {
         else {
             continue;
         };
-        let tables = ["points", "grade", "frontend", "model", "scripts"]
+        let tables = ["points", "grade", "student", "frontend", "model", "scripts"]
             .into_iter()
             .filter(|table| settings.contains_key(*table));
         for table in tables {
@@ -144,7 +163,7 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
         test: test.clone(),
         points: 1.0,
         rows: None,
-        has_frontend: false,
+        translations: Vec::new(),
         programs: Vec::new(),
     };
     match test
@@ -182,13 +201,13 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
             exercise.add_program(&program.text);
         }
         Inputs::Assembler(source, wanted) => {
-            wanted.as_ref().map_err(Clone::clone)?;
+            let wanted = wanted.as_ref().map_err(Clone::clone)?;
             if let Err(errors) =
                 asm::assemble(&source.blob.text(), &asm::Options::plain(test.profile))
             {
                 return Err(LoadError::Invalid(Problem::all_in(&source.path, errors)));
             }
-            exercise.has_frontend = true;
+            exercise.add_program(&wanted.text);
         }
         Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
             unreachable!("those are left out")
@@ -197,49 +216,46 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
     Ok(exercise)
 }
 
-/// Applies the `[points]` table. If several keys match a test, the test's own name wins, then its
-/// file's path, and then the longest pattern.
-fn award(project: &Project, exercises: &mut [Exercise]) -> Result<(), Usage> {
+/// Returns the points that a table gives each exercise, or the index of a faulty entry and its
+/// fault. If several keys match a test, the test's own name wins, then its file's path, and then the
+/// longest pattern.
+pub fn points_by_test<'a>(
+    entries: impl Iterator<Item = (&'a str, f64)>,
+    exercises: &[Exercise],
+) -> Result<Vec<Option<f64>>, (usize, String)> {
+    let mut awarded = vec![None; exercises.len()];
     let mut best = vec![None; exercises.len()];
-    for (key, &points) in &project.config.points {
-        let refuse = |why: &str| {
-            project
-                .config
-                .refuse(key.span().start, &format!("[points]: {why}"))
-        };
-        let text = key.get_ref().as_str();
+    for (index, (text, points)) in entries.enumerate() {
         if !(0.0..=1e6).contains(&points) {
-            return Err(refuse("points are a number from 0 to 1000000"));
+            return Err((index, "points are a number from 0 to 1000000".into()));
         }
         let pattern = Pattern::new(text).ok();
         let mut is_used = false;
-        for (exercise, best) in exercises.iter_mut().zip(&mut best) {
+        for (position, exercise) in exercises.iter().enumerate() {
             let name = exercise.name();
             let file = exercise.file();
             let matches = pattern
                 .as_ref()
                 .is_some_and(|pattern| pattern.matches(name) || pattern.matches(file));
-            let closeness = (
-                text == name || text == exercise.id(),
-                text == file,
-                text.len(),
-            );
-            if closeness.0 || closeness.1 || matches {
+            let is_its_name = text == name || text == exercise.id();
+            let closeness = Some((is_its_name, text == file, text.len()));
+            if is_its_name || text == file || matches {
                 is_used = true;
-                if best.is_none_or(|best| closeness > best) {
-                    *best = Some(closeness);
-                    exercise.points = points;
+                if closeness > best[position] {
+                    best[position] = closeness;
+                    awarded[position] = Some(points);
                 }
             }
         }
         if !is_used {
-            return Err(refuse(&format!(
-                "`{text}` is no test of the suite; a path is from its top, as `{}` is",
-                exercises[0].name()
-            )));
+            let example = exercises[0].name();
+            let why = format!(
+                "`{text}` is no test of the suite; a path is from its top, as `{example}` is"
+            );
+            return Err((index, why));
         }
     }
-    Ok(())
+    Ok(awarded)
 }
 
 fn message_of(error: LoadError) -> String {

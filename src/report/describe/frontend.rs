@@ -2,7 +2,7 @@
 
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_pipeline::result::{
-    FailedRun, FrontendError, FrontendErrorKind, Provenance, RunSymptom, StartError,
+    FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom, StartError,
 };
 use hackbuild_project::CONFIG_FILE;
 use hackbuild_project::verdict::Verdict;
@@ -88,12 +88,12 @@ fn failed_run(name: &str, run: &FailedRun) -> DescribedResult {
         described.notes = notes;
     }
 
+    if let Some(MissingThing::Program(_) | MissingThing::Package) = run.missing {
+        described.reason = Some(ErrorCause::NotInstalled);
+    }
     let notes = &mut described.notes;
-    if run.may_lack_input {
-        notes.push(format!(
-            "it can read only its sources and the `inputs` of [frontend.{name}]; if it lacks a \
-             file, add that in {CONFIG_FILE}"
-        ));
+    if !run.is_supplied {
+        notes.extend(run.missing.as_ref().map(|thing| missing_note(name, thing)));
     }
     notes.extend(unlisted_note(name, &run.unlisted_files));
     notes.extend(compiled_note(name, &run.compiled_files));
@@ -104,6 +104,65 @@ fn failed_run(name: &str, run: &FailedRun) -> DescribedResult {
         notes.push("it did write a result; if that is whole, it must exit with status 0".into());
     }
     described
+}
+
+fn missing_note(name: &str, thing: &MissingThing) -> String {
+    let table = format!("[frontend.{name}]");
+    match thing {
+        MissingThing::Program(program) => format!(
+            "it starts `{program}`, which is not on PATH, or is not named by a command, a Makefile \
+             or a shell script of {table}"
+        ),
+        MissingThing::UnlistedArgument(word) => {
+            format!("the command names `{word}`; add that file to the `inputs` of {table}")
+        }
+        MissingThing::WrongArgument(word) => format!(
+            "the command names `{word}`, which is not there; correct the command or the `workdir` \
+             of {table}"
+        ),
+        MissingThing::DerivedFromSource(argument) => format!(
+            "it was given `{argument}`; if it expects another form, such as `./{{source}}` or \
+             `{{folder}}/`, write that in the `run` of {table}"
+        ),
+        MissingThing::OutsidePath(path) => format!(
+            "it cannot see outside its own folder; if it has to read {path}, add that to the \
+             `dependencies` of {table}"
+        ),
+        MissingThing::Package => format!(
+            "it cannot download packages; it can read those that are already on this machine if \
+             their folder is among the `dependencies` of {table}"
+        ),
+        MissingThing::File => format!(
+            "it can read only its sources and the `inputs` of {table}; if it lacks a file, add \
+             that in {CONFIG_FILE}"
+        ),
+    }
+}
+
+/// Describes a failure that an unwanted bootstrap explains. The instruction that last wrote the
+/// wrong cell is then not at fault, so the usual search for a cause is left out.
+pub(super) fn blame_bootstrap(
+    provenance: &Provenance,
+    failure: DescribedResult,
+) -> DescribedResult {
+    let mut steps = provenance.steps.iter();
+    let Some((step, call)) = steps.find_map(|step| Some((step, step.unwanted_bootstrap.as_ref()?)))
+    else {
+        return failure;
+    };
+    let problem = call
+        .error("the assembly starts with the bootstrap, but this program has no Sys.init to call")
+        .hint(format!(
+            "this test sets up the stack itself; write the bootstrap only if there is a Sys.init, or \
+             put your translator's option for leaving it out in `without-bootstrap` of [frontend.{}]",
+            step.frontend
+        ));
+    let check = failure.check.or(failure.problems.into_iter().next());
+    DescribedResult {
+        notes: vec![format!("as a result, {}", failure.message)],
+        check,
+        ..DescribedResult::failure(vec![problem])
+    }
 }
 
 fn symptom_in_words(name: &str, symptom: &RunSymptom) -> String {

@@ -27,7 +27,9 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     let facts = result.facts();
     let mut described = match result {
         TestResult::Passed(_) => describe_pass(facts),
-        TestResult::Failed(_, failure) => describe_failure(failure, facts),
+        TestResult::Failed(_, failure) => {
+            frontend::blame_bootstrap(&facts.provenance, describe_failure(failure, facts))
+        }
         TestResult::Error(_, error) => describe_error(error, facts),
         TestResult::Skipped(_, reason) => describe_skip(reason),
         TestResult::Aborted(_, abort) => describe_abort(abort, result.verdict()),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use hackbuild_toolchain::{Fingerprint, InstallFolder, Progress, Scan};
+use hackbuild_toolchain::{Fingerprint, InstallFolder, Scan, Silent};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::watched_folders::{is_expected, uses_inotify};
@@ -241,14 +241,4 @@ impl Worker {
             covers_all: count == scan.directories.len(),
         })
     }
-}
-
-/// Discards progress messages. The monitor may query a version manager between rounds, and that
-/// belongs in the report of no round.
-struct Silent;
-
-impl Progress for Silent {
-    fn note(&self, _: &str) {}
-
-    fn process_started(&self) {}
 }

@@ -64,7 +64,7 @@ impl Round<'_> {
         if self.may_record(job, trace) && !delivered.has_failed {
             let nodes = trace.nodes.iter().map(|node| (node.stage.into(), node.key));
             let record = VerdictRecord {
-                key: workers.record_key(test.root.node()),
+                key: workers.test_key(test),
                 nodes: nodes.collect(),
                 content: RecordedTest {
                     result,

@@ -57,7 +57,7 @@ impl Round<'_> {
         records: &Records,
     ) -> Option<RecalledTest> {
         let started = Instant::now();
-        let recalled = records.recall_test(position, test.root.node(), &self.publisher)?;
+        let recalled = records.recall_test(position, test, &self.publisher)?;
         let result = &recalled.record.content.result;
         if self.disagreement_with_runner(position, result).is_some() {
             return None;

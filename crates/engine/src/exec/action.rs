@@ -123,6 +123,7 @@ impl Action {
                 let identities = tool.programs.identities().into_iter();
                 description
                     .parameter("its result", serde_json::json!(tool.wanted))
+                    .parameter("its working folder", &tool.workdir)
                     .inputs(identities.map(|(name, identity)| (format!("<{name}>"), identity)))
             }
         }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use self::disk::DiskMonitor;
-use super::user_tool::{self, DiskGuard, UserTool, without_folder};
+use super::user_tool::{self, DiskGuard, UserTool, cleaned_output};
 use super::{Action, ForkServers, INPUT, MAX_OUTPUT, Program, STDERR, STDOUT, Slots, TRACE, forks};
 use crate::digest::Blob;
 use crate::graph::{Cancel, Computed, Fault, Origin, Outcome};
@@ -164,9 +164,7 @@ impl Local<'_> {
         let folder = &scratch.join("work");
         write_inputs(folder, action)?;
         let mut command = tool.command(action, scratch, folder)?;
-        command
-            .envs(action.environment.iter().copied())
-            .current_dir(folder);
+        command.envs(action.environment.iter().copied());
         tracing::debug!(?command);
 
         let check_disk = || disk.check();
@@ -194,8 +192,8 @@ impl Local<'_> {
             }
         })?;
         user_tool::restore_access(scratch);
-        finished.stdout = without_folder(&finished.stdout, folder);
-        finished.stderr = without_folder(&finished.stderr, folder);
+        finished.stdout = cleaned_output(&finished.stdout, folder);
+        finished.stderr = cleaned_output(&finished.stderr, folder);
 
         let exceeded_limit = if run.has_too_many_processes {
             Some(user_tool::too_many_processes())
@@ -203,7 +201,9 @@ impl Local<'_> {
             guard.exceeded_limit()
         };
         let mut outcome = outcome_of(action, finished, exceeded_limit)?;
-        outcome.outputs.extend(tool.written(action, folder)?);
+        outcome
+            .outputs
+            .extend(tool.written(action, scratch, folder)?);
         Ok(outcome)
     }
 

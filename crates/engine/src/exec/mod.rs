@@ -4,6 +4,7 @@
 //! [`remote::Remote`] looks its result up on a server or has a worker run it.
 
 mod action;
+mod build_cache;
 mod forks;
 mod interactive;
 mod local;

@@ -43,6 +43,9 @@ pub trait InstalledPrograms: Send + Sync {
     /// Returns the value of `PATH` for the user's tool.
     fn search_path(&self) -> anyhow::Result<OsString>;
 
+    /// Returns the variables, such as `HOME`, through which the tool finds its dependencies.
+    fn location_variables(&self) -> Vec<(&'static str, PathBuf)>;
+
     /// Returns the files and folders that the sandbox lets the tool read, besides the operating
     /// system's own folders.
     fn readable_paths(&self) -> Vec<PathBuf>;

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::OpenOptions;
 use std::io::Read;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::{Action, InstalledPrograms};
+use super::{Action, InstalledPrograms, build_cache};
 use crate::digest::Blob;
 use crate::graph::Fault;
 use crate::sys::{self, Sandbox};
@@ -39,8 +39,12 @@ const MAX_DEPTH: usize = 100;
 const DISK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// These variables make every tool read UTF-8. They also make Python deterministic and unbuffered,
-/// so that a script's output is not lost if it hangs.
-const FIXED_VARIABLES: [(&str, &str); 5] = [
+/// so that a script's output is not lost if it hangs, and keep Cargo and Go from trying the
+/// network.
+const FIXED_VARIABLES: [(&str, &str); 8] = [
+    ("CARGO_NET_OFFLINE", "true"),
+    ("GOPROXY", "off"),
+    ("GOTOOLCHAIN", "local"),
     ("LANG", "C.UTF-8"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
     ("PYTHONHASHSEED", "0"),
@@ -49,7 +53,8 @@ const FIXED_VARIABLES: [(&str, &str); 5] = [
 ];
 
 /// These variables are set to a folder that the tool may fill, and from which nothing is kept.
-const SPARE_FOLDER_VARIABLES: [&str; 4] = ["CARGO_TARGET_DIR", "HOME", "LOCALAPPDATA", "TMPDIR"];
+const SPARE_FOLDER_VARIABLES: [&str; 4] = ["HOME", "LOCALAPPDATA", "TMPDIR", "XDG_CACHE_HOME"];
+const SPARE_FOLDER: &str = "spare";
 
 /// An untrusted program. The first argument of its action is the program's name, which is either
 /// one of `programs` or a file among the inputs.
@@ -57,6 +62,11 @@ const SPARE_FOLDER_VARIABLES: [&str; 4] = ["CARGO_TARGET_DIR", "HOME", "LOCALAPP
 pub struct UserTool {
     pub programs: Arc<dyn InstalledPrograms>,
     pub wanted: OutputFilter,
+    /// The folder among the inputs in which the tool starts. It is empty or ends in `/`.
+    pub workdir: String,
+    /// What [`OutputFilter::BuildCache`] kept of an earlier run. These files only save time, so
+    /// they are in no key.
+    pub build_cache: BTreeMap<String, Blob>,
 }
 
 /// Selects which of the files that a tool writes are kept as outputs.
@@ -65,13 +75,15 @@ pub enum OutputFilter {
     All,
     Extension(String),
     Name(String),
+    /// Keeps the build cache of Cargo or Go, and none of the files in the working folder.
+    BuildCache,
 }
 
 impl OutputFilter {
     /// Returns the prefix of the file's name among the outputs, or `None` if it is not kept.
     fn prefix(&self, file: &Path) -> Option<&'static str> {
         match self {
-            Self::All => Some(WRITTEN),
+            Self::All | Self::BuildCache => Some(WRITTEN),
             Self::Extension(extension) if file.extension()? == extension.as_str() => Some(WRITTEN),
             Self::Extension(_) => None,
             Self::Name(name) if file.ends_with(name) => Some(WRITTEN),
@@ -97,24 +109,29 @@ impl UserTool {
         work: &Path,
     ) -> Result<Command, Fault> {
         // A key does not record file modes, so every input is made executable.
-        for name in action.inputs.keys() {
+        for name in action.inputs.keys().chain(action.hints.keys()) {
             sys::make_executable(&work.join(name))?;
         }
-        let spare = scratch.join("spare");
+        let spare = scratch.join(SPARE_FOLDER);
         fs_err::create_dir(&spare)?;
+        let start = work.join(&self.workdir);
+        fs_err::create_dir_all(&start)?;
         let name = &action.arguments[0];
         let mut command = Command::new(
             self.programs
                 .path_of(name)
-                .map_or_else(|| work.join(name), Path::to_owned),
+                .map_or_else(|| start.join(name), Path::to_owned),
         );
         command
             .args(&action.arguments[1..])
+            .current_dir(start)
             .env_clear()
             .env("PATH", self.programs.search_path()?);
         command
             .envs(FIXED_VARIABLES)
-            .envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)));
+            .envs(SPARE_FOLDER_VARIABLES.map(|name| (name, &spare)))
+            .envs(self.programs.location_variables());
+        build_cache::prepare(&spare, &self.build_cache, &mut command)?;
         Ok(command)
     }
 
@@ -132,33 +149,42 @@ impl UserTool {
         }
     }
 
-    /// Returns the wanted regular files in `work` that the tool created or changed.
+    /// Returns the wanted regular files that the tool created or changed.
     pub(super) fn written(
         &self,
         action: &Action,
+        scratch: &Path,
         work: &Path,
     ) -> Result<BTreeMap<String, Blob>, Fault> {
+        let spare = scratch.join(SPARE_FOLDER);
+        let mut candidates: Vec<_> = match self.wanted {
+            OutputFilter::BuildCache => build_cache::reusable_files(&spare),
+            _ => regular_files(work).collect(),
+        };
+        if matches!(self.wanted, OutputFilter::All) {
+            for (name, path) in build_cache::cargo_products(&spare) {
+                candidates.push((format!("{}{name}", self.workdir), path));
+            }
+        }
+
         let mut written = BTreeMap::new();
         let mut room = MAX_OUTPUT_BYTES;
-        for entry in walkdir::WalkDir::new(work)
-            .follow_root_links(false)
-            .into_iter()
-            .flatten()
-        {
-            if !entry.file_type().is_file() {
-                continue;
-            }
-            let Some(prefix) = self.wanted.prefix(entry.path()) else {
+        for (name, path) in candidates {
+            let Some(prefix) = self.wanted.prefix(&path) else {
                 continue;
             };
             // The tool may have made the file unreadable.
-            sys::make_executable(entry.path())?;
+            sys::make_executable(&path)?;
             let mut bytes = Vec::new();
-            sys::open_regular(entry.path(), OpenOptions::new().read(true))?
+            sys::open_regular(&path, OpenOptions::new().read(true))?
                 .0
                 .take(room + 1)
                 .read_to_end(&mut bytes)?;
             if bytes.len() as u64 > room || written.len() == MAX_OUTPUT_FILES {
+                if matches!(self.wanted, OutputFilter::BuildCache) {
+                    // Without a build cache, later builds are only slower.
+                    return Ok(BTreeMap::new());
+                }
                 let limit = format!("{MAX_OUTPUT_FILES} files or {} MiB", MAX_OUTPUT_BYTES >> 20);
                 return Err(Fault::Crash(format!(
                     "{} wrote more than the limit of {limit}",
@@ -166,7 +192,6 @@ impl UserTool {
                 )));
             }
             room -= bytes.len() as u64;
-            let name = files::relative(work, entry.path());
             let blob = Blob::new(bytes);
             if action.inputs.get(&name) != Some(&blob) {
                 written.insert(format!("{prefix}{name}"), blob);
@@ -174,6 +199,16 @@ impl UserTool {
         }
         Ok(written)
     }
+}
+
+/// Lists the regular files below `top`, each with its name from there and its full path. No link
+/// is followed, because the tool could have pointed the link anywhere.
+pub(super) fn regular_files(top: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+    let entries = walkdir::WalkDir::new(top).follow_root_links(false);
+    let found = entries.into_iter().flatten();
+    found
+        .filter(|entry| entry.file_type().is_file())
+        .map(move |entry| (files::relative(top, entry.path()), entry.into_path()))
 }
 
 /// Makes the folders in `scratch` readable and removable, whatever the tool did to them. The tool
@@ -260,11 +295,12 @@ impl<'a> DiskGuard<'a> {
     }
 }
 
-/// Makes the paths in a tool's output relative to `work`, so that they read as paths in the user's
-/// project.
-pub(super) fn without_folder(output: &[u8], work: &Path) -> Vec<u8> {
+/// Removes colour codes from a tool's output, and makes its paths relative to `work`, so that they
+/// read as paths in the user's project.
+pub(super) fn cleaned_output(output: &[u8], work: &Path) -> Vec<u8> {
     let real = dunce::canonicalize(work).unwrap_or_else(|_| work.into());
-    let mut output = text::decode(output).replace(&format!("file://{}/", real.display()), "");
+    let mut output = anstream::adapter::strip_str(&text::decode(output)).to_string();
+    output = output.replace(&format!("file://{}/", real.display()), "");
     for folder in [&real, work] {
         output = output.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "");
     }

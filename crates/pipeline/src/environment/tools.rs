@@ -95,6 +95,10 @@ impl exec::InstalledPrograms for SandboxedPrograms {
         self.0.search_path()
     }
 
+    fn location_variables(&self) -> Vec<(&'static str, PathBuf)> {
+        self.0.dependencies.variables.clone()
+    }
+
     fn readable_paths(&self) -> Vec<PathBuf> {
         let mut readable: Vec<PathBuf> = self.0.readable().cloned().collect();
         if !Sandbox::is_available() {

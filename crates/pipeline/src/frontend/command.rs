@@ -17,11 +17,13 @@ use crate::purity;
 /// among the inputs is up to date.
 const ALWAYS_MAKE: (&str, &str) = ("MAKEFLAGS", "-B");
 
-/// Returns an action that runs `command` in a folder that holds `files`.
+/// Returns an action that runs `command` in a folder that holds `files`, and keeps the `wanted`
+/// files that the command writes.
 pub(super) fn action(
     frontend: &Frontend,
     command: Vec<String>,
     files: BTreeMap<String, Blob>,
+    wanted: OutputFilter,
     context: &Context,
 ) -> Result<Action, FrontendError> {
     let first_word = &command[0];
@@ -29,12 +31,13 @@ pub(super) fn action(
         let program = first_word.clone();
         FrontendError::new(frontend, FrontendErrorKind::CannotStart { program, reason })
     };
-    let programs = match context.environment().programs.of(&frontend.name) {
+    let programs = match context.environment().programs.of(frontend) {
         Ok(programs) => programs,
         Err(cause) => return Err(cannot_start(StartError::LookupFailed(cause.to_string()))),
     };
 
-    let path = first_word.trim_start_matches("./");
+    let workdir = frontend.config.working_folder();
+    let path = &resolve(&workdir, first_word);
     let is_installed = programs.path_of(first_word).is_some();
     let is_own_file =
         files.contains_key(path) || files.contains_key(&format!("{path}{EXE_SUFFIX}"));
@@ -54,7 +57,9 @@ pub(super) fn action(
 
     let program = Program::User(UserTool {
         programs,
-        wanted: OutputFilter::All,
+        wanted,
+        workdir,
+        build_cache: BTreeMap::new(),
     });
     Ok(Action {
         arguments: command,
@@ -62,6 +67,20 @@ pub(super) fn action(
         environment: vec![ALWAYS_MAKE],
         ..Action::new(context.stage_name(), program, purity::of_build)
     })
+}
+
+/// Returns where `path` leads from `folder`, which is empty or ends in `/`. Both `folder` and the
+/// result are paths from the top of the frontend's files.
+pub(super) fn resolve(folder: &str, path: &str) -> String {
+    let mut names = Vec::new();
+    for name in folder.split('/').chain(path.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|last| *last != "..") => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    names.join("/")
 }
 
 fn has_carriage_return_in_shebang(file: &Blob) -> bool {

@@ -7,24 +7,10 @@ use std::collections::BTreeMap;
 
 use hackbuild_project::{Problem, Source};
 
+use super::command::resolve;
+
 /// The greatest length of an error message, in bytes.
 const MAX_MESSAGE_BYTES: usize = 400;
-
-/// The phrases, in lower case, with which tools say that a file is missing or cannot be opened.
-const MISSING_FILE_PHRASES: [&str; 12] = [
-    "access denied",
-    "accessdenied",
-    "cannot find",
-    "can't find",
-    "could not find",
-    "does not exist",
-    "filenotfound",
-    "no module named",
-    "no rule to make",
-    "no such file",
-    "not found",
-    "permission denied",
-];
 
 /// A reference to a line of a file, as it appears in a tool's output.
 struct LineReference<'a> {
@@ -35,16 +21,13 @@ struct LineReference<'a> {
     message: &'a str,
 }
 
-pub(super) fn mentions_missing_file(output: &str) -> bool {
-    let output = output.to_lowercase();
-    MISSING_FILE_PHRASES
-        .iter()
-        .any(|phrase| output.contains(phrase))
-}
-
-/// Returns the error that `output` reports in one of `files`, which are keyed by their paths in the
-/// tool's working folder.
-pub(super) fn find_error(output: &str, files: &BTreeMap<String, Source>) -> Option<Problem> {
+/// Returns the error that `output` reports in one of `files`, which are keyed by their paths from
+/// the top of the tool's files. The tool ran in `workdir`.
+pub(super) fn find_error(
+    output: &str,
+    files: &BTreeMap<String, Source>,
+    workdir: &str,
+) -> Option<Problem> {
     let lines: Vec<_> = output
         .lines()
         .map(str::trim)
@@ -52,14 +35,15 @@ pub(super) fn find_error(output: &str, files: &BTreeMap<String, Source>) -> Opti
         .collect();
     let mut candidates = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        let Some(reference) = parse_reference(line) else {
+        let Some(reference) = parse_bracketed_reference(line).or_else(|| parse_reference(line))
+        else {
             continue;
         };
         // rustc puts the location of a warning on the line after the word "warning".
         let is_warning = reference.message.starts_with("warning")
             || reference.message.starts_with("note")
             || (index > 0 && lines[index - 1].starts_with("warning"));
-        if !is_warning && let Some(source) = find_file(reference.file, files) {
+        if !is_warning && let Some(source) = find_file(reference.file, files, workdir) {
             candidates.push((index, source, reference));
         }
     }
@@ -103,10 +87,14 @@ fn looks_like_exception(line: &str) -> bool {
 
 /// Returns the only file that `name` can refer to. A tool may print a path that is relative to some
 /// subfolder, or only the name of the file.
-fn find_file<'a>(name: &str, files: &'a BTreeMap<String, Source>) -> Option<&'a Source> {
+fn find_file<'a>(
+    name: &str,
+    files: &'a BTreeMap<String, Source>,
+    workdir: &str,
+) -> Option<&'a Source> {
     let name = name.replace('\\', "/");
     let name = name.trim_start_matches("./");
-    if let Some(exact) = files.get(name) {
+    if let Some(exact) = files.get(&resolve(workdir, name)).or(files.get(name)) {
         return Some(exact);
     }
     let suffix = format!("/{name}");
@@ -115,6 +103,22 @@ fn find_file<'a>(name: &str, files: &'a BTreeMap<String, Source>) -> Option<&'a 
         (Some((_, only)), None) => Some(only),
         _ => None,
     }
+}
+
+/// Parses Maven's `[ERROR] A.java:[3,7] message` or C#'s `A.cs(3,7): error CS1: message`.
+fn parse_bracketed_reference(text: &str) -> Option<LineReference<'_>> {
+    let (file, rest) = match text.strip_prefix("[ERROR] ") {
+        Some(text) => text.split_once(":[")?,
+        None => text.split_at(text.find(".cs(")? + ".cs".len()),
+    };
+    let (line, rest) = split_number(rest.trim_start_matches('('))?;
+    let (column, rest) = split_number(rest.strip_prefix(',')?)?;
+    Some(LineReference {
+        file,
+        line,
+        column: Some(column),
+        message: rest.trim_start_matches([']', ')', ':', ' ']),
+    })
 }
 
 /// Parses Python's `File "a.py", line 3`, or else the first `a.c:3` or `a.c:3:7` in `text`.
@@ -184,13 +188,14 @@ mod tests {
             "src/Main.java",
             "c/vm.c",
             "t.js",
+            "Vm.cs",
             "main.rs",
             "go/main.go",
         ] {
             files.insert(path.to_owned(), source(path));
         }
         files.insert("X/Sys.vm".to_owned(), source("08/X/Sys.vm"));
-        Some(find_error(output, &files)?.summary())
+        Some(find_error(output, &files, "")?.summary())
     }
 
     #[test]
@@ -228,6 +233,14 @@ mod tests {
             (
                 "# tool\n./main.go:2:1: undefined: x\n",
                 "go/main.go:2:1: undefined: x",
+            ),
+            (
+                "[ERROR] COMPILATION ERROR : \n[ERROR] src/Main.java:[2,3] ';' expected\n",
+                "src/Main.java:2:3: ';' expected",
+            ),
+            (
+                "Vm.cs(1,1): warning CS0219: unused\nVm.cs(2,3): error CS1002: ; expected\n",
+                "Vm.cs:2:3: error CS1002: ; expected",
             ),
             (
                 "X/Sys.vm:1: unknown command\n",

@@ -3,7 +3,7 @@
 use hackbuild_project::{Frontend, Problem};
 use serde::{Deserialize, Serialize};
 
-use crate::result::{TestError, TestResult, ToolOutput};
+use crate::result::{Location, TestError, TestResult, ToolOutput};
 
 /// The runs of frontends that led to a program, in the order in which they ran. There are none if
 /// the user wrote the program directly.
@@ -35,6 +35,8 @@ pub struct TranslationStep {
     pub output: ToolOutput,
     /// The files beside the frontend that its `inputs` do not list, and that it therefore lacked.
     pub unlisted_files: Vec<String>,
+    /// The place at which the assembly calls `Sys.init`, if the VM program has no such function.
+    pub unwanted_bootstrap: Option<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,12 +95,33 @@ pub struct FailedRun {
     pub output: ToolOutput,
     /// The tool's own error message, if its output names a line in one of the user's files.
     pub error: Option<Problem>,
-    /// Whether the output mentions a missing file, which the user could add to `inputs`.
-    pub may_lack_input: bool,
+    /// What the tool could not find, if its output says so.
+    pub missing: Option<MissingThing>,
+    /// Whether the frontend comes from outside the project, so that its author cannot edit the table.
+    pub is_supplied: bool,
     /// The files beside the frontend that its `inputs` do not list.
     pub unlisted_files: Vec<String>,
     /// The files that `inputs` lists, but that were left out because an earlier build made them.
     pub compiled_files: Vec<String>,
+}
+
+/// Something that a tool said it could not find.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MissingThing {
+    /// A program that a script or a Makefile starts by this name.
+    Program(String),
+    /// A file of the project that the command names, and that `inputs` does not list.
+    UnlistedArgument(String),
+    /// A word of the command that names nothing in the project.
+    WrongArgument(String),
+    /// A path that the tool derived from its argument, which was this text.
+    DerivedFromSource(String),
+    /// An absolute path that is closed to the tool.
+    OutsidePath(String),
+    /// A package that a build tool would have to download.
+    Package,
+    /// Some other file, which may be in the project.
+    File,
 }
 
 /// The sign by which hackbuild knew that a frontend's command had failed.
@@ -115,7 +138,7 @@ pub enum RunSymptom {
     /// The frontend did not write the expected file.
     MissingResult {
         expected: String,
-        /// The files that the frontend wrote instead.
+        /// The files that the frontend wrote instead, by their paths from its working folder.
         written: Vec<String>,
     },
 }

@@ -2,20 +2,28 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{MISNAMED, STDERR, STDOUT, WRITTEN};
+use hackbuild_engine::files::relative;
 use hackbuild_engine::graph::Outcome;
 use hackbuild_project::{Frontend, Source};
 
+use super::command::resolve;
 use super::error_output;
-use super::facts::{FailedRun, FrontendError, FrontendErrorKind, RunSymptom, TranslationStep};
+use super::facts::{
+    FailedRun, FrontendError, FrontendErrorKind, MissingThing, RunSymptom, TranslationStep,
+};
+use super::missing::{self, FailedCommand};
 use crate::result::ToolOutput;
 
 pub(super) struct FinishedCommand<'a> {
     pub frontend: &'a Frontend,
+    /// The command, with its placeholders filled in.
+    pub command: &'a [String],
     pub outcome: &'a Outcome,
-    /// The sources that the command was given, by their paths in the working folder.
+    /// The sources that the command was given, by their paths from the top of the frontend's files.
     pub sources: &'a BTreeMap<String, Source>,
 }
 
@@ -34,6 +42,7 @@ impl FinishedCommand<'_> {
             results: results.iter().map(path).collect(),
             output: ToolOutput::tail_of(&messages),
             unlisted_files: self.frontend.left_out.unlisted.clone(),
+            unwanted_bootstrap: None,
         }
     }
 
@@ -63,32 +72,62 @@ impl FinishedCommand<'_> {
                 written.push(path.to_owned());
             }
         }
+        let workdir = self.frontend.config.working_folder();
+        for path in &mut written {
+            *path = relative(Path::new(&workdir), Path::new(path));
+        }
         self.error(RunSymptom::MissingResult { expected, written })
     }
 
     pub fn error(&self, symptom: RunSymptom) -> FrontendError {
-        let messages = self.messages();
-        // Only the project's own frontend can be given more files by editing `hackbuild.toml`.
-        let is_projects_own = self.frontend.supplied_from().is_none();
+        let files = self.known_files();
+        let workdir = self.frontend.config.working_folder();
+        let find_error = |text: &str| error_output::find_error(text, &files, &workdir);
+        let mut messages = self.stream(STDERR);
+        let mut error = find_error(&messages);
+        // Some tools print their errors on standard output, and only noise on standard error.
+        if error.is_none() {
+            error = find_error(&self.stream(STDOUT));
+            messages = self.messages();
+        }
         let run = FailedRun {
             symptom,
             output: ToolOutput::tail_of(&messages),
-            error: error_output::find_error(&messages, &self.known_files()),
-            may_lack_input: is_projects_own && error_output::mentions_missing_file(&messages),
+            error,
+            is_supplied: self.frontend.supplied_from().is_some(),
+            missing: self.missing_thing(&messages, &files),
             unlisted_files: self.frontend.left_out.unlisted.clone(),
             compiled_files: self.frontend.left_out.compiled.clone(),
         };
         FrontendError::new(self.frontend, FrontendErrorKind::Failed(Box::new(run)))
     }
 
-    /// Returns the command's standard error, or its standard output if standard error is blank.
+    fn missing_thing(
+        &self,
+        messages: &str,
+        files: &BTreeMap<String, Source>,
+    ) -> Option<MissingThing> {
+        let workdir = self.frontend.config.working_folder();
+        let names_sources = |word: &&String| {
+            let path = resolve(&workdir, word);
+            path.len() > workdir.len()
+                && self
+                    .sources
+                    .keys()
+                    .any(|source| Path::new(source).starts_with(&path))
+        };
+        let command = FailedCommand {
+            words: self.command,
+            unlisted_words: &self.frontend.left_out.named,
+            is_given: &|word| files.contains_key(&resolve(&workdir, word)),
+            source_argument: self.command.iter().find(names_sources).map(String::as_str),
+        };
+        missing::find(messages, &command)
+    }
+
+    /// Returns the command's standard output, followed by its standard error.
     fn messages(&self) -> Cow<'_, str> {
-        let stderr = self.stream(STDERR);
-        if stderr.trim().is_empty() {
-            self.stream(STDOUT)
-        } else {
-            stderr
-        }
+        format!("{}\n{}", self.stream(STDOUT), self.stream(STDERR)).into()
     }
 
     fn stream(&self, name: &str) -> Cow<'_, str> {
@@ -104,7 +143,7 @@ impl FinishedCommand<'_> {
         let mut files = BTreeMap::new();
         for (path, blob) in self.frontend.inputs.iter().flatten() {
             let shown = format!("{folder}{path}");
-            let source = Source::new(self.frontend.origin(), shown, blob.clone());
+            let source = Source::new(self.frontend.origin, shown, blob.clone());
             files.insert(path.clone(), source);
         }
         files.extend(self.sources.clone());

@@ -4,19 +4,23 @@
 //! sources of each program, by the `frontend` stage in [`translate`]. The result of one frontend
 //! can be the source of another, as when a compiler feeds a VM translator.
 
+pub mod bootstrap;
 mod command;
 mod error_output;
 pub mod facts;
 mod finished;
+mod layout;
+mod missing;
 pub mod programs;
 mod tool;
 mod translate;
+pub mod trial;
 
 use hackbuild_engine::graph::Owner;
 use hackbuild_project::{Problem, Source, Translation};
 
 use self::facts::Provenance;
-pub use self::tool::{BUILD_STAGE, FrontendNodes};
+pub use self::tool::{BUILD_STAGE, BuiltFiles, FrontendNodes, WARM_UP_STAGE};
 use self::translate::{Translate, TranslateInputs};
 use crate::environment::Handle;
 use crate::kinds::TestContext;

@@ -1,4 +1,4 @@
-//! The installed programs of each of a project's frontends, as a round finds them.
+//! The installed programs and the dependencies of frontends, as a round finds them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,11 @@ use hackbuild_engine::digest::Digest;
 use hackbuild_engine::exec::InstalledPrograms;
 use hackbuild_engine::store::Layout;
 use hackbuild_engine::sys::Sandbox;
-use hackbuild_project::Project;
-use hackbuild_toolchain::{Environment, Fingerprint, InstallFolder, Programs, Progress};
+use hackbuild_project::frontend::Requirements;
+use hackbuild_project::{Frontend, Project};
+use hackbuild_toolchain::{
+    Dependencies, Environment, Fingerprint, InstallFolder, Programs, Progress, Silent, canonical,
+};
 use parking_lot::Mutex;
 
 use crate::environment::SandboxedPrograms;
@@ -18,39 +21,53 @@ type Found = Result<Arc<Programs>, String>;
 
 #[derive(Default)]
 pub struct FrontendPrograms {
-    by_frontend: BTreeMap<String, Found>,
+    /// What was found for the project's own frontends.
+    own: BTreeMap<Requirements, Found>,
     identity: OnceLock<Digest>,
+    /// Finds the programs of any other frontend when they are first needed. An untrusted project
+    /// has no finder.
+    finder: Option<Arc<ProgramFinder>>,
 }
 
 impl FrontendPrograms {
     /// Returns the programs of one frontend, or the reason why they cannot be used.
-    pub fn of(&self, frontend: &str) -> Result<Arc<dyn InstalledPrograms>, String> {
-        match self.by_frontend.get(frontend) {
-            Some(found) => Ok(Arc::new(SandboxedPrograms(found.clone()?))),
-            None => Err("it has left the project".into()),
+    pub fn of(&self, frontend: &Frontend) -> Result<Arc<dyn InstalledPrograms>, String> {
+        Ok(Arc::new(SandboxedPrograms(self.found(frontend)?)))
+    }
+
+    fn found(&self, frontend: &Frontend) -> Found {
+        match (self.own.get(&frontend.requirements), &self.finder) {
+            (Some(found), _) => found.clone(),
+            (None, Some(finder)) => finder.0.lock().find_other(&frontend.requirements),
+            (None, None) => Err("the project is not trusted".into()),
         }
     }
 
-    /// Returns a digest that covers the programs' identities, and the reason why any program cannot
-    /// be used. The first call may scan their install folders.
-    pub fn identity(&self) -> Digest {
-        *self.identity.get_or_init(|| {
-            let mut identities = Vec::new();
-            for (name, found) in &self.by_frontend {
-                identities.push((name, found.as_ref().map(|programs| programs.identities())));
+    /// Returns a digest that covers the programs of the project's own frontends and those of
+    /// `frontends`, or the reason why any cannot be used. A call may scan their install folders.
+    pub fn identity(&self, frontends: &[&Frontend]) -> Digest {
+        let identities = |found: &Found| found.clone().map(|programs| programs.identities());
+        let own = self.identity.get_or_init(|| {
+            Digest::of_value(&self.own.values().map(identities).collect::<Vec<_>>())
+        });
+        let mut others = Vec::new();
+        for frontend in frontends {
+            if !self.own.contains_key(&frontend.requirements) {
+                others.push(identities(&self.found(frontend)));
             }
-            Digest::of_value(&identities)
-        })
+        }
+        Digest::of_value(&(own, others))
     }
 
     /// Returns whether these programs are the same as `found`, which were found just now, so that
     /// results made with these programs are still valid.
     pub fn stand_for(&self, found: &Self) -> bool {
-        self.by_frontend.keys().eq(found.by_frontend.keys())
+        self.finder.is_some() == found.finder.is_some()
+            && self.own.keys().eq(found.own.keys())
             && self
-                .by_frontend
+                .own
                 .iter()
-                .all(|(name, own)| is_same(own, &found.by_frontend[name]))
+                .all(|(requirements, own)| is_same(own, &found.own[requirements]))
     }
 }
 
@@ -75,7 +92,9 @@ struct State {
     is_monitored: bool,
     root: PathBuf,
     hidden: Vec<PathBuf>,
-    frontends: BTreeMap<String, KnownFrontend>,
+    frontends: BTreeMap<Requirements, Found>,
+    /// What has been found in this round for frontends that are not the project's own.
+    others: BTreeMap<Requirements, Found>,
     folders: BTreeMap<PathBuf, Arc<InstallFolder>>,
     /// A random value for the keys of results that no later command may reuse.
     nonce: Option<Digest>,
@@ -83,46 +102,37 @@ struct State {
     has_changed: bool,
 }
 
-struct KnownFrontend {
-    program_names: Vec<String>,
-    found: Found,
-}
-
 impl ProgramFinder {
-    /// Finds the programs of each frontend. Nothing is looked for in an untrusted project, because
-    /// the search runs version managers, which the project's files can control.
+    /// Finds the programs of each of the project's own frontends. Nothing is looked for in an
+    /// untrusted project, because the search runs version managers, which the project's files can
+    /// control.
     pub fn find(
-        &self,
+        self: &Arc<Self>,
         project: &Project,
         is_trusted: bool,
         cache: &Layout,
         progress: &dyn Progress,
     ) -> FrontendPrograms {
-        let frontends = if is_trusted {
-            &project.frontends()[..]
-        } else {
-            &[]
-        };
-        let mut by_frontend = BTreeMap::new();
+        let mut programs = FrontendPrograms::default();
         let mut state = self.0.lock();
-        if !frontends.is_empty() {
-            let hidden = [&project.root, cache.root()]
-                .into_iter()
-                .chain(project.supplied_folder());
-            state.begin_round(&project.root, hidden.map(canonical).collect());
-        }
-        for frontend in frontends {
-            let found = state.update(&frontend.name, frontend.programs(), progress);
-            by_frontend.insert(frontend.name.clone(), found);
+        let hidden = [&project.root, cache.root()]
+            .into_iter()
+            .chain(project.supplied_folder());
+        state.begin_round(&project.root, hidden.map(canonical).collect());
+        if is_trusted {
+            programs.finder = Some(self.clone());
+            for frontend in project.frontends().iter() {
+                if frontend.supplied_from().is_none() {
+                    let found = state.update(&frontend.requirements, progress);
+                    programs.own.insert(frontend.requirements.clone(), found);
+                }
+            }
         }
         state
             .frontends
-            .retain(|name, _| by_frontend.contains_key(name));
+            .retain(|requirements, _| programs.own.contains_key(requirements));
         state.drop_unused_folders();
-        FrontendPrograms {
-            by_frontend,
-            identity: OnceLock::new(),
-        }
+        programs
     }
 
     /// The caller promises to scan [`Self::folders_in_use`] from now on, and to report their
@@ -163,13 +173,9 @@ impl ProgramFinder {
     /// call.
     pub fn refresh(&self, progress: &dyn Progress) -> bool {
         let mut state = self.0.lock();
-        let frontends: Vec<_> = state
-            .frontends
-            .iter()
-            .map(|(name, known)| (name.clone(), known.program_names.clone()))
-            .collect();
-        for (name, program_names) in frontends {
-            let _ = state.update(&name, program_names, progress);
+        let frontends: Vec<_> = state.frontends.keys().cloned().collect();
+        for requirements in frontends {
+            let _ = state.update(&requirements, progress);
         }
         state.drop_unused_folders();
         std::mem::take(&mut state.has_changed)
@@ -179,6 +185,7 @@ impl ProgramFinder {
 impl State {
     /// Forgets whatever may be outdated at the start of a round of the project at `root`.
     fn begin_round(&mut self, root: &Path, hidden: Vec<PathBuf>) {
+        self.others.clear();
         if self.root != root || self.hidden != hidden {
             self.root = root.into();
             self.hidden = hidden;
@@ -191,33 +198,28 @@ impl State {
 
     /// Returns the programs of a frontend. They are looked for again only if the known ones are
     /// outdated.
-    fn update(
-        &mut self,
-        frontend: &str,
-        program_names: Vec<String>,
-        progress: &dyn Progress,
-    ) -> Found {
+    fn update(&mut self, requirements: &Requirements, progress: &dyn Progress) -> Found {
         let environment = Environment::from_env().map_err(|error| format!("{error:#}"))?;
-        let known = self
-            .frontends
-            .remove(frontend)
-            .filter(|known| known.program_names == program_names);
-        let found = match known.as_ref().map(|known| &known.found) {
+        let known = self.frontends.remove(requirements);
+        let found = match &known {
             Some(Ok(programs)) if self.is_up_to_date(programs, &environment) => {
                 Ok(programs.clone())
             }
-            _ => self
-                .search(&environment, &program_names, progress)
-                .map_err(|error| format!("{error:#}")),
+            _ => self.search(&environment, requirements, progress),
         };
-        self.has_changed |= known.is_some_and(|known| !is_same(&known.found, &found));
-        self.frontends.insert(
-            frontend.into(),
-            KnownFrontend {
-                program_names,
-                found: found.clone(),
-            },
-        );
+        self.has_changed |= known.is_some_and(|known| !is_same(&known, &found));
+        self.frontends.insert(requirements.clone(), found.clone());
+        found
+    }
+
+    /// Returns the programs of a frontend that is not the project's own.
+    fn find_other(&mut self, requirements: &Requirements) -> Found {
+        if let Some(found) = self.others.get(requirements) {
+            return found.clone();
+        }
+        let environment = Environment::from_env().map_err(|error| format!("{error:#}"))?;
+        let found = self.search(&environment, requirements, &Silent);
+        self.others.insert(requirements.clone(), found.clone());
         found
     }
 
@@ -234,13 +236,16 @@ impl State {
     fn search(
         &mut self,
         environment: &Environment,
-        names: &[String],
+        requirements: &Requirements,
         progress: &dyn Progress,
-    ) -> anyhow::Result<Arc<Programs>> {
+    ) -> Found {
         let nonce = *self
             .nonce
             .get_or_insert_with(|| Digest::of_value(&(fastrand::u128(..), std::process::id())));
-        let mut programs = Programs::find(environment, &self.root, names, nonce, progress)?;
+        let names = &requirements.programs;
+        let mut programs = Programs::find(environment, &self.root, names, nonce, progress)
+            .map_err(|error| format!("{error:#}"))?;
+        programs.dependencies = Dependencies::locate(&requirements.dependencies);
         programs.hidden = self.hidden.clone();
         // Without a sandbox the nonce is in every key, so the folders matter only to a monitor.
         if Sandbox::is_available() || self.is_monitored {
@@ -255,21 +260,11 @@ impl State {
     }
 
     fn drop_unused_folders(&mut self) {
-        let programs = self.frontends.values().flat_map(|known| &known.found);
+        let programs = self.frontends.values().flatten();
         let used: Vec<_> = programs
             .flat_map(|programs| &programs.folders)
             .map(|folder| &folder.path)
             .collect();
         self.folders.retain(|path, _| used.contains(&path));
-    }
-}
-
-/// Returns the canonical form of `path`, even if its last components do not exist yet, as with a
-/// new cache.
-fn canonical(path: &Path) -> PathBuf {
-    match (dunce::canonicalize(path), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (Err(_), Some(parent), Some(name)) => canonical(parent).join(name),
-        _ => path.into(),
     }
 }

@@ -1,11 +1,10 @@
 //! The `frontend` stage, which runs a frontend's `run` command on the sources of one program.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
-use hackbuild_engine::exec::{Action, OutputFilter, Program, STDOUT};
+use hackbuild_engine::exec::{Action, OutputFilter, STDOUT};
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
 use hackbuild_engine::publish::BUILD;
 use hackbuild_formats::limits::SOURCE_BYTES;
@@ -15,14 +14,15 @@ use serde::Serialize;
 
 use super::facts::{FrontendError, FrontendErrorKind, Provenance};
 use super::finished::{FinishedCommand, written_files};
+use super::layout::SourceLayout;
 use super::tool::BuiltFiles;
-use super::{FrontendNodes, Generated, command};
+use super::{FrontendNodes, Generated, bootstrap, command};
 use crate::artifact::Artifact;
 use crate::destination::Destination;
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActions, StageInfo};
 use crate::publish::file_list;
 use crate::purity;
-use crate::result::Stopped;
+use crate::result::{Location, Stopped};
 
 #[derive(Serialize)]
 pub(super) struct Translate {
@@ -36,15 +36,6 @@ dependencies! {
         earlier: Vec<Handle<Generated>>,
         tool: FrontendNodes,
     }
-}
-
-/// Where a program's sources are put in the frontend's working folder.
-struct SourceLayout {
-    /// The text that replaces `{source}` in the command. It names the only source, or else a folder
-    /// that holds all the sources.
-    argument: String,
-    /// The sources, by their paths in the working folder.
-    sources: BTreeMap<String, Source>,
 }
 
 impl Stage<Environment> for Translate {
@@ -61,7 +52,7 @@ impl Stage<Environment> for Translate {
 
     fn sources(&self) -> Vec<SourceName> {
         let mut names = Vec::new();
-        for (in_key, source) in self.lay_out(&[]).sources {
+        for (in_key, source) in SourceLayout::new(&self.translation, &[]).sources {
             let shown = source.path;
             names.push(SourceName { in_key, shown });
         }
@@ -73,15 +64,18 @@ impl Stage<Environment> for Translate {
         inputs: Resolved<TranslateInputs>,
         context: &Context,
     ) -> Result<Generated, Stopped> {
-        let layout = self.lay_out(&inputs.earlier);
+        let earlier_files: Vec<_> = inputs.earlier.iter().flat_map(|run| &run.files).collect();
+        let layout = SourceLayout::new(&self.translation, &earlier_files);
         let action = self.action(&layout, inputs.tool.build.as_deref(), context)?;
+        let command = action.arguments.clone();
         let outcome = context.perform_for_frontend(inputs.tool.files.id, action)?;
         let run = FinishedCommand {
             frontend: self.frontend(),
+            command: &command,
             outcome: &outcome,
             sources: &layout.sources,
         };
-        let results = self.checked_results(&run)?;
+        let results = self.checked_results(&layout, &run)?;
         let files = self.publish(results, context);
 
         let mut provenance = Provenance::default();
@@ -90,9 +84,10 @@ impl Stage<Environment> for Translate {
             provenance.extend(&earlier.provenance);
             warnings.extend_from_slice(&earlier.warnings);
         }
-        provenance.steps.push(run.translation_step(&files));
-        let was_given_a_folder = layout.argument == self.translation.name();
-        if was_given_a_folder {
+        let mut step = run.translation_step(&files);
+        step.unwanted_bootstrap = unwanted_bootstrap(&layout, &files[0]);
+        provenance.steps.push(step);
+        if layout.argument == self.translation.name() {
             warnings.extend(self.misplaced_result(&outcome, &files));
         }
         Ok(Generated {
@@ -108,47 +103,6 @@ impl Translate {
         &self.translation.frontend
     }
 
-    /// Returns the name of the file that the frontend should make, which replaces `{output}`.
-    fn result_name(&self) -> String {
-        format!("{}.{}", self.translation.name(), self.frontend().config.to)
-    }
-
-    /// Returns whether the frontend makes one file for the whole program. A compiler that feeds
-    /// another frontend instead makes one file for each source.
-    fn makes_one_file(&self) -> bool {
-        matches!(&*self.frontend().config.to, "asm" | "hack")
-    }
-
-    /// Lays out the sources as the course's tools expect them. A file that an earlier frontend made
-    /// replaces a source that has the same stem.
-    fn lay_out(&self, earlier: &[Arc<Generated>]) -> SourceLayout {
-        let name = self.translation.name();
-        let extension = &self.frontend().config.from;
-        let generated = earlier.iter().flat_map(|generated| &generated.files);
-        let mut by_stem = BTreeMap::new();
-        for source in self.translation.sources.iter().chain(generated) {
-            by_stem.insert(source.stem(), source);
-        }
-
-        let is_single_file =
-            by_stem.len() == 1 && by_stem.keys().all(|stem| stem.eq_ignore_ascii_case(name));
-        let argument = if is_single_file {
-            format!("{name}.{extension}")
-        } else {
-            name.to_owned()
-        };
-        let mut sources = BTreeMap::new();
-        for (stem, source) in by_stem {
-            let path = if is_single_file {
-                argument.clone()
-            } else {
-                format!("{name}/{stem}.{extension}")
-            };
-            sources.insert(path, source.clone());
-        }
-        SourceLayout { argument, sources }
-    }
-
     /// Returns the action that runs the frontend in a folder that holds its own files, the files
     /// that its build wrote, and the sources.
     fn action(
@@ -158,17 +112,28 @@ impl Translate {
         context: &Context,
     ) -> Result<Action, FrontendError> {
         let frontend = self.frontend();
-        let result_name = self.result_name();
+        let config = &frontend.config;
+        let result_path = layout.result_path();
         let mut files = frontend.inputs.clone().unwrap_or_default();
-        if let Some(built) = built {
-            for (path, blob) in written_files(&built.0) {
-                files.insert(path.to_owned(), blob.clone());
-            }
+        for (path, blob) in built.into_iter().flat_map(BuiltFiles::files) {
+            files.insert(path.to_owned(), blob.clone());
         }
-        for path in files.keys() {
-            if path.split('/').next() == Some(&layout.argument) || *path == result_name {
+        let workdir = config.working_folder();
+        if config.result_path().is_some() {
+            // The inputs may hold the result of a run by hand.
+            files.remove(&format!("{workdir}{result_path}"));
+        }
+        let top_of_sources = if layout.has_folder {
+            self.translation.name()
+        } else {
+            &layout.argument
+        };
+        for own_file in files.keys() {
+            if let Some(path) = own_file.strip_prefix(&workdir)
+                && (path.split('/').next() == Some(top_of_sources) || path == result_path)
+            {
                 let clash = FrontendErrorKind::NameClash {
-                    own_file: path.clone(),
+                    own_file: own_file.clone(),
                     source: layout.argument.clone(),
                 };
                 return Err(FrontendError::new(frontend, clash));
@@ -178,20 +143,13 @@ impl Translate {
             files.insert(path.clone(), source.blob.clone());
         }
 
-        let mut words = Vec::new();
-        for word in &frontend.config.run {
-            let word = word.replace("{source}", &layout.argument);
-            words.push(word.replace("{output}", &result_name));
-        }
-        let mut action = command::action(frontend, words, files, context)?;
-        if let Program::User(tool) = &mut action.program {
-            tool.wanted = if self.makes_one_file() {
-                OutputFilter::Name(result_name)
-            } else {
-                OutputFilter::Extension(frontend.config.to.clone())
-            };
-        }
-        action.is_pure = if frontend.config.prints_result() {
+        let wanted = if config.makes_one_file() {
+            OutputFilter::Name(result_path)
+        } else {
+            OutputFilter::Extension(config.to.clone())
+        };
+        let mut action = command::action(frontend, layout.command(), files, wanted, context)?;
+        action.is_pure = if config.prints_result() {
             purity::of_printing_tool
         } else {
             purity::of_user_tool
@@ -200,14 +158,17 @@ impl Translate {
     }
 
     /// Returns the files that the frontend made, by name, if it succeeded and they can be used.
-    fn checked_results(&self, run: &FinishedCommand) -> Result<BTreeMap<String, Blob>, Stopped> {
+    fn checked_results(
+        &self,
+        layout: &SourceLayout,
+        run: &FinishedCommand,
+    ) -> Result<BTreeMap<String, Blob>, Stopped> {
         if run.outcome.status != 0 {
             return Err(run.exit_error().into());
         }
-        let results = self.results(run.outcome)?;
-        let is_blank = |blob: &Blob| blob.bytes().trim_ascii().is_empty();
-        if results.values().all(is_blank) {
-            return Err(run.missing_result_error(self.result_name()).into());
+        let results = self.results(layout, run.outcome)?;
+        if let Some(expected) = self.absent_result(layout, &results) {
+            return Err(run.missing_result_error(expected).into());
         }
         for (name, blob) in &results {
             if blob.bytes().len() > SOURCE_BYTES {
@@ -218,21 +179,60 @@ impl Translate {
         Ok(results)
     }
 
+    /// Returns the name of a file that the frontend should have made and has not.
+    fn absent_result(
+        &self,
+        layout: &SourceLayout,
+        results: &BTreeMap<String, Blob>,
+    ) -> Option<String> {
+        let config = &self.frontend().config;
+        let is_blank = |blob: &Blob| blob.bytes().trim_ascii().is_empty();
+        let has_nothing = results.values().all(is_blank);
+        if config.makes_one_file() || config.prints_result() {
+            return has_nothing.then(|| layout.result_path());
+        }
+        let sources = layout.sources.values();
+        let mut expected = sources.map(|source| format!("{}.{}", source.stem(), config.to));
+        if has_nothing {
+            expected.next()
+        } else if config.from == "jack" {
+            // Each Jack file is one class, and each class has a file of VM code.
+            expected.find(|name| !results.keys().any(|own| own.eq_ignore_ascii_case(name)))
+        } else {
+            None
+        }
+    }
+
     /// Collects the results from the working folder and from the folder of the sources. If both
     /// have a file of the same name, the file beside the sources wins.
-    fn results(&self, outcome: &Outcome) -> Result<BTreeMap<String, Blob>, Stopped> {
+    fn results(
+        &self,
+        layout: &SourceLayout,
+        outcome: &Outcome,
+    ) -> Result<BTreeMap<String, Blob>, Stopped> {
+        let config = &self.frontend().config;
         let mut results = BTreeMap::new();
-        if self.frontend().config.prints_result() {
-            results.insert(self.result_name(), outcome.output(STDOUT)?.clone());
+        if config.prints_result() {
+            results.insert(layout.result_name(), outcome.output(STDOUT)?.clone());
             return Ok(results);
         }
-        let source_folder = format!("{}/", self.translation.name());
-        for folder in ["", &source_folder] {
+        let workdir = config.working_folder();
+        let result_path = layout.result_path();
+        let folders = match config.result_path() {
+            Some(_) => vec![result_path.trim_end_matches(|c| c != '/').to_owned()],
+            None => vec![String::new(), format!("{}/", self.translation.name())],
+        };
+        for folder in folders {
             for (path, blob) in written_files(outcome) {
-                if let Some(name) = path.strip_prefix(folder)
+                if let Some(name) = path.strip_prefix(&format!("{workdir}{folder}"))
                     && !name.contains('/')
                 {
-                    results.insert(name.to_owned(), blob.clone());
+                    let name = if config.makes_one_file() {
+                        layout.result_name()
+                    } else {
+                        name.to_owned()
+                    };
+                    results.insert(name, blob.clone());
                 }
             }
         }
@@ -253,7 +253,7 @@ impl Translate {
             let path = format!("{shown_folder}/{}", file.name);
             sources.push(Source::new(Origin::Generated, path, file.blob.clone()));
         }
-        if !self.makes_one_file() {
+        if !self.frontend().config.makes_one_file() {
             closure.files.push(file_list(&closure.files));
         }
         context.attach(Artifact::Generated(closure.into()));
@@ -264,15 +264,15 @@ impl Translate {
     /// that folder. hackbuild accepts such a result, but the course's tools would not find it.
     fn misplaced_result(&self, outcome: &Outcome, results: &[Source]) -> Option<Problem> {
         let config = &self.frontend().config;
-        let is_told_where = config.run.iter().any(|word| word.contains("{output}"));
-        if config.prints_result() || is_told_where {
+        if config.output.is_some() || config.uses("{output}") {
             return None;
         }
         let folder = self.translation.name();
         for result in results {
             let name = result.path.rsplit('/').next().unwrap_or_default();
             let expected = format!("{folder}/{name}");
-            if !written_files(outcome).any(|(path, _)| path == expected) {
+            let full_path = config.working_folder() + &expected;
+            if !written_files(outcome).any(|(path, _)| path == full_path) {
                 let message = format!(
                     "[frontend.{}] wrote {name} beside the folder {folder}, and not in it",
                     self.frontend().name
@@ -283,4 +283,15 @@ impl Translate {
         }
         None
     }
+}
+
+/// Returns the place at which `assembly` calls `Sys.init`, if the VM program has no such function
+/// and does not call it either.
+fn unwanted_bootstrap(layout: &SourceLayout, assembly: &Source) -> Option<Location> {
+    let calls_it = |source: &Source| source.blob.text().contains("call Sys.init");
+    if !layout.wants_no_bootstrap() || layout.sources.values().any(calls_it) {
+        return None;
+    }
+    let line = bootstrap::call_of_sys_init(&assembly.blob.text())?;
+    Some(Location::of_line(assembly, line))
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{TestError, TestResult};
 pub use crate::assemble::error::{AssemblyError, Requirement};
 pub use crate::frontend::facts::{
-    FailedRun, FrontendError, FrontendErrorKind, Provenance, RunSymptom, StartError,
+    FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom, StartError,
     TranslationStep,
 };
 pub use crate::kinds::assembler::{AssemblerFailure, Mismatch};

@@ -88,6 +88,12 @@ pub(super) fn is_compiled(path: &str, bytes: &[u8]) -> bool {
     )
 }
 
+/// Whether a file is a program in machine code, rather than an object file or a library.
+pub fn is_executable(path: &str, bytes: &[u8]) -> bool {
+    matches!(kind_of(path, bytes), Some(Compiled::Native))
+        && matches!(&*extension(path), "" | "bin" | "exe" | "out")
+}
+
 fn kind_of(path: &str, bytes: &[u8]) -> Option<Compiled> {
     let is_windows_executable = bytes.starts_with(b"MZ") && bytes.contains(&0);
     let is_native = NATIVE_MAGIC.iter().any(|magic| bytes.starts_with(magic))

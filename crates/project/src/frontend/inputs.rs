@@ -6,7 +6,7 @@ use std::path::Path;
 use globset::{GlobBuilder, GlobMatcher};
 use hackbuild_engine::digest::Blob;
 
-use super::left_out;
+use super::{Frontend, leads_out, left_out};
 use crate::file_system::{Entry, is_absent};
 use crate::lookup::{CACHE_TAG, EntryFilter};
 use crate::reader::Reader;
@@ -37,7 +37,7 @@ impl Pattern {
             .collect();
         if text.starts_with('/') || text.contains(':') || names.contains(&"..") {
             return Err(format!(
-                "`{text}` leads out of the project; `inputs` are paths from its root"
+                "`{text}` leads out of the project; patterns are paths from its root"
             ));
         }
         let literal = names
@@ -132,6 +132,29 @@ pub fn unlisted(reader: &Reader, root: &Path, inputs: &BTreeMap<String, Blob>) -
             .ok()
     };
     left_out::unlisted(inputs, neighbours, content)
+}
+
+/// Returns the words of the frontend's commands that name a file of the project, although the
+/// frontend is not given that file.
+pub fn named_but_unlisted(reader: &Reader, root: &Path, frontend: &Frontend) -> Vec<String> {
+    let Ok(inputs) = &frontend.inputs else {
+        return Vec::new();
+    };
+    let folder = frontend.config.working_folder();
+    // The answer affects only the wording of a note, so a change to it should not start a round.
+    let reader = reader.without_recording();
+    let mut named = Vec::new();
+    for word in frontend.config.build.iter().chain(&frontend.config.run) {
+        let path = format!("{folder}{}", word.trim_start_matches("./"));
+        if !leads_out(word)
+            && !inputs.contains_key(&path)
+            && !frontend.left_out.compiled.contains(&path)
+            && reader.locate(root, &path).is(Entry::File)
+        {
+            named.push(word.clone());
+        }
+    }
+    named
 }
 
 impl Search<'_> {

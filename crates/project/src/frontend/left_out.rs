@@ -24,6 +24,8 @@ pub struct LeftOut {
     /// Files and folders beside the inputs that no pattern matches. The path of a folder ends in
     /// `/`.
     pub unlisted: Vec<String>,
+    /// The words of the commands that name a file of the project which is not among the inputs.
+    pub named: Vec<String>,
     /// Files that `inputs` matches, and that an earlier build left behind.
     pub compiled: Vec<String>,
 }

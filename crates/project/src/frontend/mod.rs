@@ -5,30 +5,28 @@ mod compiled;
 mod config;
 mod inputs;
 mod left_out;
+mod requirements;
 mod translation;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use config::FrontendConfig;
+pub use compiled::is_executable;
 pub(super) use config::check;
+pub use config::{FrontendConfig, STDOUT, files_pattern, leads_out};
 use hackbuild_engine::digest::Blob;
 pub use inputs::{MOST_BYTES, MOST_FILES, Pattern};
 use left_out::LeftOut;
 pub use left_out::{folders_of, unlisted};
+pub use requirements::Requirements;
 use serde::Serialize;
 pub use translation::Translation;
-pub(super) use translation::{Folder, lacks_translator};
+pub(super) use translation::{Folder, lacks_translator, served_twice};
 
 use super::config::Config;
 use super::reader::Reader;
-
-/// Programs that a Makefile or a shell script commonly starts.
-const COMMON_PROGRAMS: [&str; 18] = [
-    "c++", "cargo", "cc", "clang", "clang++", "g++", "gcc", "ghc", "go", "java", "javac", "make",
-    "node", "perl", "python", "python3", "ruby", "rustc",
-];
+use super::source::Origin;
 
 #[derive(Serialize)]
 pub struct Frontend {
@@ -37,29 +35,32 @@ pub struct Frontend {
     /// The frontend's files by their paths from the project root, or the reason why they cannot be
     /// read.
     pub inputs: Result<BTreeMap<String, Blob>, String>,
+    /// The origin of the frontend's own files, which follows from `supplied_from`.
+    #[serde(skip)]
+    pub origin: Origin,
     /// See [`Self::supplied_from`].
     supplied_from: Option<String>,
     pub left_out: LeftOut,
+    /// This follows from `config` and `inputs`.
+    #[serde(skip)]
+    pub requirements: Requirements,
+    /// The compiled form of the patterns in `for`.
+    #[serde(skip)]
+    served: Vec<Pattern>,
 }
 
 pub type Frontends = Arc<[Arc<Frontend>]>;
 
-/// Reads the project's frontends. If several translate the same extension, the frontend whose files
-/// exist is kept.
+/// Reads the project's frontends. If several serve the same sources, the frontend whose files exist
+/// is kept.
 pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Frontends {
     let mut frontends = Vec::<Frontend>::new();
     for (name, config) in &config.frontend {
-        let inputs = inputs::read(reader, root, &config.inputs);
-        let unlisted = inputs
-            .as_ref()
-            .map(|inputs| inputs::unlisted(reader, root, inputs))
-            .unwrap_or_default();
-        let mut frontend = Frontend::new(name.get_ref().clone(), config.clone(), inputs, None);
-        frontend.left_out.unlisted = unlisted;
-        match frontends
-            .iter_mut()
-            .find(|other| other.config.from == config.from)
-        {
+        let frontend = Frontend::read(reader, root, name.get_ref(), config);
+        let does_the_same_job = |other: &&mut Frontend| {
+            other.config.from == config.from && other.config.serves == config.serves
+        };
+        match frontends.iter_mut().find(does_the_same_job) {
             None => frontends.push(frontend),
             Some(_) if frontend.inputs.is_err() => {}
             Some(other) if other.inputs.is_err() => *other = frontend,
@@ -77,17 +78,31 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
 /// no files yet.
 pub(super) fn list_all(config: &Config) -> Frontends {
     let unread = |(name, config): (&toml::Spanned<String>, &FrontendConfig)| {
-        Arc::new(Frontend::new(
-            name.get_ref().clone(),
-            config.clone(),
-            Ok(BTreeMap::new()),
-            Some(String::new()),
-        ))
+        Arc::new(Frontend::placeholder(name.get_ref(), config))
     };
     config.frontend.iter().map(unread).collect()
 }
 
 impl Frontend {
+    /// Reads a frontend of the project at `root`.
+    pub fn read(reader: &Reader, root: &Path, name: &str, config: &FrontendConfig) -> Self {
+        let inputs = inputs::read(reader, root, &config.inputs);
+        let mut unlisted = Vec::new();
+        if let Ok(inputs) = &inputs {
+            unlisted = inputs::unlisted(reader, root, inputs);
+        }
+        let mut frontend = Self::new(name.into(), config.clone(), inputs, None);
+        frontend.left_out.unlisted = unlisted;
+        frontend.left_out.named = inputs::named_but_unlisted(reader, root, &frontend);
+        frontend
+    }
+
+    /// Returns a frontend that has no files, and stands for a frontend that will be supplied.
+    pub fn placeholder(name: &str, config: &FrontendConfig) -> Self {
+        let no_files = Ok(BTreeMap::new());
+        Self::new(name.into(), config.clone(), no_files, Some(String::new()))
+    }
+
     /// Creates a frontend. Any files that an earlier build left among the `inputs` are removed.
     pub fn new(
         name: String,
@@ -99,7 +114,15 @@ impl Frontend {
         if let Ok(inputs) = &mut inputs {
             left_out.compiled = compiled::remove_leftovers(inputs, !config.build.is_empty());
         }
+        let origin = match supplied_from {
+            Some(_) => Origin::Supplied,
+            None => Origin::Project,
+        };
+        let served = config.serves.iter().flat_map(|text| Pattern::new(text));
         Self {
+            requirements: Requirements::of(&config, inputs.as_ref().ok(), origin),
+            served: served.collect(),
+            origin,
             name,
             config,
             inputs,
@@ -114,67 +137,59 @@ impl Frontend {
         self.supplied_from.as_deref()
     }
 
-    /// Returns the origin of the frontend's own files.
-    pub fn origin(&self) -> crate::Origin {
-        match self.supplied_from {
-            Some(_) => crate::Origin::Supplied,
-            None => crate::Origin::Project,
+    /// Returns the `build` command, with each `{files:PATTERN}` replaced by the inputs that match
+    /// the pattern from the working folder.
+    pub fn build_command(&self) -> Vec<String> {
+        let workdir = self.config.working_folder();
+        let mut words = Vec::new();
+        for word in &self.config.build {
+            let Some(Ok(pattern)) = files_pattern(word).map(Pattern::new) else {
+                words.push(word.clone());
+                continue;
+            };
+            for (path, _) in self.inputs.iter().flatten() {
+                if let Some(path) = path.strip_prefix(&workdir)
+                    && pattern.matches(path)
+                {
+                    words.push(as_argument(path));
+                }
+            }
         }
+        words
     }
 
     /// Returns whether the frontend is the user's assembler.
     pub fn is_assembler(&self) -> bool {
         self.config.to == "hack"
     }
+}
 
-    /// Returns the sorted names of the programs that the frontend may start. These are the first
-    /// word of each command, and the common programs that its commands, Makefiles and scripts
-    /// mention.
-    pub fn programs(&self) -> Vec<String> {
-        let commands = [&self.config.build, &self.config.run];
-        let mut programs: Vec<_> = commands
-            .into_iter()
-            .filter_map(|command| command.first().cloned())
-            .collect();
-        let mut text = commands.map(|command| command.join(" ")).join(" ");
-        for (path, blob) in self.inputs.iter().flatten() {
-            let content = blob.text();
-            let first_line = content
-                .lines()
-                .next()
-                .filter(|line| line.starts_with("#!"))
-                .unwrap_or_default();
-            if path.to_lowercase().ends_with("makefile") {
-                // Make's built-in rules start these two compilers.
-                text += &format!(" cc g++ {content}");
-            } else {
-                text += &format!(
-                    " {}",
-                    if first_line.contains("sh") {
-                        &content
-                    } else {
-                        first_line
-                    }
-                );
-            }
-        }
-        // The Makefiles and scripts of a supplied frontend are not known in advance, so they may
-        // start any common program.
-        if self.supplied_from.is_some()
-            && programs
-                .iter()
-                .any(|first| first == "make" || !COMMON_PROGRAMS.contains(&&**first))
-        {
-            text += &format!(" {}", COMMON_PROGRAMS.join(" "));
-        }
-        let words = text.split(|c: char| !c.is_alphanumeric() && !"+_.".contains(c));
-        programs.extend(
-            words
-                .filter(|word| COMMON_PROGRAMS.contains(word))
-                .map(str::to_owned),
-        );
-        programs.sort();
-        programs.dedup();
-        programs
+/// Returns a relative path in a form that no program takes for an option or for a file of options.
+pub fn as_argument(path: &str) -> String {
+    if path.starts_with(['-', '@']) {
+        format!("./{path}")
+    } else {
+        path.to_owned()
+    }
+}
+
+/// Returns the frontends that serve any of the sources at `paths`, which have the extension `from`.
+/// A frontend without `for` serves them only if no other frontend does.
+pub fn serving<'a>(
+    frontends: &'a [Arc<Frontend>],
+    from: &str,
+    paths: &[String],
+) -> Vec<&'a Arc<Frontend>> {
+    let for_the_job = || frontends.iter().filter(|each| each.config.from == from);
+    let claims = |pattern: &Pattern| paths.iter().any(|path| pattern.matches(path));
+    let claiming: Vec<_> = for_the_job()
+        .filter(|each| each.served.iter().any(claims))
+        .collect();
+    if claiming.is_empty() {
+        for_the_job()
+            .filter(|each| each.served.is_empty())
+            .collect()
+    } else {
+        claiming
     }
 }

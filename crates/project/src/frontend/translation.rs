@@ -7,7 +7,8 @@ use std::sync::Arc;
 use hackbuild_engine::files::relative;
 use serde::Serialize;
 
-use super::Frontend;
+use super::{Frontend, serving};
+use crate::CONFIG_FILE;
 use crate::file_system::Entry;
 use crate::lookup::{EntryFilter, has_extension};
 use crate::reader::Reader;
@@ -46,10 +47,35 @@ impl Translation {
         }
     }
 
+    /// Returns the paths with which the patterns in `for` are compared.
+    pub fn source_paths(&self) -> Vec<String> {
+        source_paths(&self.sources, &self.earlier)
+    }
+
     /// Returns the name of the file to make, without its extension.
     pub fn name(&self) -> &str {
         self.wanted.rsplit('/').next().unwrap_or_default()
     }
+}
+
+/// Returns the paths of `sources`, and the paths that the results of `earlier` would have if they
+/// lay beside their own sources.
+fn source_paths(sources: &[Source], earlier: &[Translation]) -> Vec<String> {
+    let mut paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
+    for translation in earlier {
+        for path in translation.source_paths() {
+            let stem = path.rsplit_once('.').map_or(&*path, |(stem, _)| stem);
+            paths.push(format!("{stem}.{}", translation.frontend.config.to));
+        }
+    }
+    paths
+}
+
+pub(crate) fn served_twice(one: &Frontend, other: &Frontend, path: &str) -> String {
+    format!(
+        "[frontend.{}] and [frontend.{}] both serve {path}; their patterns in `for` must not overlap",
+        one.name, other.name
+    )
 }
 
 /// A folder in which to look for the files that a script names.
@@ -79,36 +105,44 @@ impl Folder<'_> {
     }
 
     fn all_to(&self, extension: &str, name: &str) -> Result<Vec<Translation>, String> {
-        let mut found = Vec::new();
-        for frontend in self
+        let leading_here = self
             .frontends
             .iter()
-            .filter(|frontend| frontend.config.to == extension)
-        {
-            // If programs are supplied from outside, several frontends may translate the same
-            // extension. The first is a placeholder until the supplier chooses among them.
-            if found
-                .iter()
-                .any(|known: &Translation| known.frontend.config.from == frontend.config.from)
-            {
-                continue;
-            }
-            let earlier = self.all_to(&frontend.config.from, name)?;
+            .filter(|frontend| frontend.config.to == extension);
+        let source_extensions: BTreeSet<_> =
+            leading_here.map(|frontend| &frontend.config.from).collect();
+        let mut found = Vec::new();
+        for from in source_extensions {
+            let earlier = self.all_to(from, name)?;
             let made: BTreeSet<_> = earlier
                 .iter()
                 .flat_map(|earlier| &earlier.sources)
                 .map(Source::stem)
                 .collect();
-            let sources = self.sources(&frontend.config.from, &made)?;
-            if !sources.is_empty() || !earlier.is_empty() {
-                let wanted = relative(self.root, &self.folder.join(name));
-                found.push(Translation {
-                    frontend: frontend.clone(),
-                    wanted,
-                    sources,
-                    earlier,
-                });
-            }
+            let sources = self.sources(from, &made)?;
+            let paths = source_paths(&sources, &earlier);
+            let Some(first_path) = paths.first() else {
+                continue;
+            };
+            let frontend = match serving(self.frontends, from, &paths)[..] {
+                [only] => only,
+                // The first is a placeholder until the supplier chooses among the frontends.
+                [first, ..] if self.programs_are_supplied => first,
+                [one, other, ..] => return Err(served_twice(one, other, first_path)),
+                [] if extension != "asm" => continue,
+                // Any assembly in this folder is left over from a run by hand.
+                [] => {
+                    return Err(format!(
+                        "no frontend serves {first_path}; add it to the `for` of one in {CONFIG_FILE}"
+                    ));
+                }
+            };
+            found.push(Translation {
+                frontend: frontend.clone(),
+                wanted: relative(self.root, &self.folder.join(name)),
+                sources,
+                earlier,
+            });
         }
         Ok(found)
     }

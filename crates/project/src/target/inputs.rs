@@ -116,7 +116,7 @@ impl Target {
                     ));
                 }
                 let source = source()?;
-                let theirs = LoadedProgram::of_assembler(&source, &self.scope.frontends);
+                let theirs = LoadedProgram::of_assembler(&source, self.beside(reader, &allowed));
                 Inputs::Assembler(source, theirs)
             }
             Kind::Script => {

@@ -14,6 +14,7 @@ use hackbuild_formats::profile::Profile;
 pub use self::inputs::Inputs;
 pub(crate) use self::scope::Scope;
 pub use self::test::Test;
+use crate::frontend::serving;
 use crate::lookup::{SourceSummary, has_extension};
 use crate::walk::Located;
 use crate::{Project, Reader};
@@ -172,15 +173,12 @@ impl Target {
         name.rsplit_once('.').map_or(name, |(stem, _)| stem)
     }
 
-    /// Makes the target a test of the user's assembler, if the project has an assembler and the
-    /// file has no checks of its own.
+    /// Makes the target a test of the user's assembler, if an assembler serves the file and
+    /// the file has no checks of its own.
     pub(crate) fn offer_to_assembler(&mut self) {
-        let has_assembler = self
-            .scope
-            .frontends
-            .iter()
-            .any(|frontend| frontend.is_assembler());
-        if has_assembler && self.obstacle.is_none() && self.is_plain() {
+        let paths = std::slice::from_ref(&self.shown);
+        let has_assembler = || !serving(&self.scope.frontends, "asm", paths).is_empty();
+        if self.obstacle.is_none() && self.is_plain() && has_assembler() {
             self.kind = Kind::AssemblerInput;
         }
     }

@@ -31,10 +31,12 @@ impl Local<'_> {
             Ok(_) | Err(Fault::Crash(_)) => isolates_actions && slot.overlapped_other_work(),
         };
         drop(slot);
-        // A tool that hangs usually does so in every test, and retrying each of them alone would
-        // take minutes.
-        let is_known_hang =
-            || tool_hangs.load(Ordering::Relaxed) && used_most_of_its_time(&first, action);
+        // A tool that had a processor for most of its time was not starved. Isolated actions ask for
+        // more evidence, but only once, because a tool that hangs usually does so in every test.
+        let is_known_hang = || {
+            (!isolates_actions || tool_hangs.load(Ordering::Relaxed))
+                && used_most_of_its_time(&first, action)
+        };
         if !deserves_retry || is_known_hang() {
             return first.result;
         }

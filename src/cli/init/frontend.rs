@@ -1,0 +1,247 @@
+//! `hackbuild init --frontend`, which adds a table for each of the user's tools that it can run.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use hackbuild_engine::files::relative;
+use hackbuild_project::frontend::FrontendConfig;
+use hackbuild_project::verdict::Engine;
+use hackbuild_project::{CONFIG_FILE, Model, Project, Snapshot, Usage};
+use serde_json::json;
+
+use super::add_to_config;
+use super::workspace::CourseFolder;
+use crate::cli::context::Context;
+use crate::course;
+use crate::detect::jobs::{JOBS, Job};
+use crate::detect::{
+    BrokenTool, Detector, FIRST_VM_PROJECT, Failure, LANGUAGES, Search, Workspace, escaped,
+    folder_of, folders_above, line_ending_of,
+};
+use crate::plan::{Assertions, Options, plan};
+use crate::report::{Details, Reporter, describe};
+use crate::session::{Session, Settings};
+
+/// The time that a tool has for a program of a few commands.
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Returns the exit status, which is 1 if a tool was found and could not be run.
+pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
+    let folder = dunce::canonicalize(folder)
+        .map_err(|error| Usage(format!("{}: {error}", folder.display())))?;
+    let model = Model::bundled(crate::embedded::SAIL);
+    let snapshot = Snapshot::new(Project::find(&folder)?, model, Vec::new());
+    let project = &snapshot.project;
+    let mut settings = Settings::from_env(&context.here)?;
+    settings.timeout = TIMEOUT;
+    let session = Session::new(settings, Reporter::new(Vec::new()));
+    let options = Options::new(Engine::Runner, Assertions::Optional);
+    let trials = session.trials(&plan(&snapshot, &options))?;
+    let workspace = CourseFolder::list(&project.root);
+
+    let mut writer = Writer {
+        context,
+        project,
+        has_found_any: !project.config.frontend.is_empty(),
+        has_failed: false,
+    };
+    for job in JOBS {
+        let mut tables = project.config.frontend.iter();
+        if tables.any(|(name, table)| table.from == job.from || name.get_ref() == job.name) {
+            writer.print(&[format!("kept    the frontend for .{} files", job.from)])?;
+            continue;
+        }
+        let detector = Detector {
+            workspace: &workspace,
+            trials: &trials,
+            line_ending: line_ending(&workspace, job),
+            needs_folders: true,
+            tries_all: false,
+        };
+        let detected = detector.detect(job)?;
+        let mut serves = Vec::new();
+        if let Some(search) = &detected.project_7 {
+            let name = format!("{}{FIRST_VM_PROJECT}", job.name);
+            writer.add(job, &name, search, project_folders(&workspace, true))?;
+            // Otherwise project 7's tests would silently run the other translator.
+            if search.chosen().is_none() {
+                serves = project_folders(&workspace, false);
+            }
+        }
+        writer.add(job, job.name, &detected.main, serves)?;
+    }
+    if !writer.has_found_any {
+        return Err(nothing_found().into());
+    }
+    Ok(writer.has_failed.into())
+}
+
+fn nothing_found() -> Usage {
+    let languages: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
+    Usage(format!(
+        "found no VM translator or assembler. It looked for a program with a main function or a use \
+         of its arguments, in {}, whose path or text suggests such a tool. For any other tool, write \
+         a [frontend.vm] table in {CONFIG_FILE}",
+        languages.join(", ")
+    ))
+}
+
+/// Returns the line ending of the first file that the tool for `job` will have to read.
+fn line_ending(workspace: &dyn Workspace, job: &Job) -> &'static str {
+    let ending = format!(".{}", job.from);
+    let is_of_course = |path: &&String| {
+        let stem = path[folder_of(path).len()..].strip_suffix(&ending);
+        stem.and_then(course::project_of_program)
+            .is_some_and(|project| job.projects.contains(&project))
+    };
+    let first = workspace.paths().iter().find(is_of_course);
+    let content = first.and_then(|path| workspace.read(path));
+    content.map_or("\n", |blob| line_ending_of(blob.bytes()))
+}
+
+/// Returns patterns for the VM programs of project 7, or for all the other VM programs.
+fn project_folders(workspace: &dyn Workspace, is_project_7: bool) -> Vec<String> {
+    let programs = workspace
+        .paths()
+        .iter()
+        .filter(|path| path.ends_with(".vm"));
+    let folders: BTreeSet<_> = programs.map(|path| folder_of(path)).collect();
+    let is_wanted = |folder: &str| {
+        let name = folder
+            .trim_end_matches('/')
+            .rsplit('/')
+            .next()
+            .unwrap_or_default();
+        (course::project_of_test(name, folder) == Some(FIRST_VM_PROJECT)) == is_project_7
+    };
+    let mut patterns = BTreeSet::new();
+    for folder in folders.iter().filter(|folder| is_wanted(folder)) {
+        let holds_no_other = |top: &&str| {
+            !top.is_empty()
+                && folders
+                    .iter()
+                    .all(|other| !other.starts_with(top) || is_wanted(other))
+        };
+        patterns.insert(
+            match folders_above(folder).take_while(holds_no_other).last() {
+                Some(top) => escaped(top) + "**",
+                None => escaped(folder) + "*",
+            },
+        );
+    }
+    if patterns.is_empty() {
+        return vec![if is_project_7 { "**/07/**" } else { "**/08/**" }.into()];
+    }
+    patterns.into_iter().collect()
+}
+
+struct Writer<'a> {
+    context: &'a Context,
+    project: &'a Project,
+    has_found_any: bool,
+    has_failed: bool,
+}
+
+impl Writer<'_> {
+    fn print(&self, lines: &[String]) -> std::io::Result<()> {
+        self.context
+            .print("note", json!({"message": lines.join("\n")}), lines)
+    }
+
+    /// Adds the table of the tool that `search` has found, or says why there is no table.
+    fn add(
+        &mut self,
+        job: &Job,
+        name: &str,
+        search: &Search,
+        serves: Vec<String>,
+    ) -> anyhow::Result<()> {
+        if search.is_empty() {
+            return Ok(());
+        }
+        self.has_found_any = true;
+        let heading = format!("frontend.{name}");
+        let mut lines = Vec::new();
+        if let Some(tool) = search.chosen() {
+            let table = FrontendConfig {
+                serves,
+                ..tool.config.clone()
+            }
+            .to_toml(&heading);
+            add_to_config(&self.project.root, &format!("\n{table}"))?;
+            let file = relative(&self.context.here, &self.project.root.join(CONFIG_FILE));
+            lines.push(format!("added   to {file}, for {}:", tool.main_file));
+            lines.extend(indented(&table));
+            if !tool.translates_files {
+                lines.push(
+                    "note    it did not translate a single tiny file; it may be unfinished".into(),
+                );
+            } else if !tool.translates_folders {
+                lines.push(
+                    "note    it did not translate a tiny folder, which project 8 needs".into(),
+                );
+            }
+        } else {
+            self.has_failed = true;
+            for broken in &search.broken {
+                lines.extend(explain(job, broken));
+            }
+            let nearest = search.broken[0]
+                .main_failure()
+                .map(Failure::table_to_correct);
+            let (advice, config) = match search.working.first() {
+                Some(other) => (
+                    format!(
+                        "{} works; if that is the tool to test, add",
+                        other.main_file
+                    ),
+                    Some(other.config.clone()),
+                ),
+                None => (
+                    "mend the tool and run this again, or correct and add".into(),
+                    nearest,
+                ),
+            };
+            if let Some(config) = config {
+                lines.push(format!("{advice} this table to {CONFIG_FILE}:"));
+                lines.extend(indented(
+                    &FrontendConfig { serves, ..config }.to_toml(&heading),
+                ));
+            }
+        }
+        lines.extend(
+            search
+                .untried
+                .iter()
+                .map(|path| format!("passed over {path}")),
+        );
+        Ok(self.print(&lines)?)
+    }
+}
+
+fn indented(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| format!("  {line}"))
+}
+
+/// Says what was tried with a tool, and shows the tool's own error.
+fn explain(job: &Job, tool: &BrokenTool) -> Vec<String> {
+    let mut lines = vec![format!(
+        "failed  to run {}, which seems to be your {}",
+        tool.main_file, job.noun
+    )];
+    for failure in &tool.failures {
+        let cause = match &failure.result {
+            Some(result) => describe(result).message,
+            None => "the build made no program".into(),
+        };
+        lines.push(format!("  tried {}: {cause}", failure.summary()));
+    }
+    if let Some(result) = tool
+        .main_failure()
+        .and_then(|failure| failure.result.as_ref())
+    {
+        lines.extend(indented(&Details::default().plain(&describe(result))));
+    }
+    lines
+}

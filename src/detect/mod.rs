@@ -1,0 +1,231 @@
+//! Finds a user's own tools among their files, and works out how each is built and called.
+//!
+//! `init --frontend` and `grade` both use this module, so that a teacher gets what works for the
+//! student. Nothing is guessed without being tried:
+//!
+//! 1. [`survey`] finds the files that have an entry point, and ranks those that may be the tool.
+//! 2. [`recipe`] turns the data in [`languages`] into `[frontend]` tables for one of those files.
+//! 3. [`attempt`] builds each table in the sandbox, until the tool starts.
+//! 4. [`convention`] runs the tool on the tiny programs of [`jobs`], with each usual list of
+//!    arguments, until the result shows that the tool has read them.
+
+mod attempt;
+mod convention;
+pub mod jobs;
+mod languages;
+mod recipe;
+mod survey;
+
+use hackbuild_engine::digest::Blob;
+use hackbuild_project::Frontend;
+use hackbuild_project::frontend::FrontendConfig;
+
+use self::attempt::Attempt;
+pub use self::attempt::Failure;
+use self::convention::Evidence;
+use self::jobs::{Job, Sample};
+pub use self::languages::LANGUAGES;
+use self::recipe::Candidate;
+pub use self::recipe::escaped;
+use self::survey::{CodeFile, Survey};
+pub use self::survey::{IGNORED_FOLDERS, folder_of, folders_above};
+use crate::session::Trials;
+
+/// The most entry points that are tried for one tool.
+const MOST_CANDIDATES: usize = 6;
+
+/// The project whose translator may be a separate tool from the finished translator.
+pub const FIRST_VM_PROJECT: u32 = 7;
+
+/// The files among which tools are looked for.
+pub trait Workspace {
+    /// Returns the sorted paths of the files.
+    fn paths(&self) -> &[String];
+
+    fn read(&self, path: &str) -> Option<Blob>;
+
+    /// Loads the frontend that `config` describes, exactly as a test would.
+    fn frontend(&self, name: &str, config: &FrontendConfig) -> Frontend;
+
+    /// Returns the dependencies to give a tool whose packages are normally in the `usual` places.
+    fn dependencies(&self, usual: &[&str]) -> Vec<String>;
+
+    /// Returns a number that is greater for a file which is known to replace other files.
+    fn recency(&self, _path: &str) -> usize {
+        0
+    }
+}
+
+/// The work was cancelled.
+#[derive(Debug, thiserror::Error)]
+#[error("it was interrupted")]
+pub struct Interrupted;
+
+pub struct Detector<'a> {
+    pub workspace: &'a dyn Workspace,
+    pub trials: &'a Trials,
+    /// The line ending of the real sources, since some tools understand only one kind.
+    pub line_ending: &'static str,
+    /// Whether any test gives the tool a folder with several files.
+    pub needs_folders: bool,
+    /// Whether the less likely candidates are tried even after a tool has been found.
+    pub tries_all: bool,
+}
+
+/// The tools for one job.
+pub struct Detected {
+    /// The search for the tool that serves everything that `project_7` does not.
+    pub main: Search,
+    /// The search for a separate translator for project 7, if there seems to be one.
+    pub project_7: Option<Search>,
+}
+
+#[derive(Default)]
+pub struct Search {
+    /// The candidates that work, with the likeliest first.
+    pub working: Vec<Tool>,
+    /// The candidates that are likelier than any that works, and that failed.
+    pub broken: Vec<BrokenTool>,
+    /// The main files of the candidates that were not tried.
+    pub untried: Vec<String>,
+}
+
+pub struct Tool {
+    pub main_file: String,
+    pub config: FrontendConfig,
+    /// Whether the tool was seen to translate a single file, and a folder. Otherwise the tool is
+    /// unfinished, or wants to be called in a way that was not found.
+    pub translates_files: bool,
+    pub translates_folders: bool,
+}
+
+pub struct BrokenTool {
+    pub main_file: String,
+    pub failures: Vec<Failure>,
+}
+
+impl BrokenTool {
+    /// Returns the failure that says most about the tool. That is the first failure that is not
+    /// merely about a build system which this machine lacks.
+    pub fn main_failure(&self) -> Option<&Failure> {
+        let is_telling = |failure: &&Failure| !failure.lacks_program() && failure.result.is_some();
+        self.failures
+            .iter()
+            .find(is_telling)
+            .or(self.failures.first())
+    }
+}
+
+impl Search {
+    /// Returns the tool to use. A backup or a rival never stands in for a likelier tool that is
+    /// broken, because its passes would say nothing about the user's present work.
+    pub fn chosen(&self) -> Option<&Tool> {
+        self.working.first().filter(|_| self.broken.is_empty())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.working.is_empty() && self.broken.is_empty()
+    }
+}
+
+/// Returns the line ending that `text` uses.
+pub fn line_ending_of(text: &[u8]) -> &'static str {
+    if text.contains(&b'\r') { "\r\n" } else { "\n" }
+}
+
+impl Detector<'_> {
+    pub fn detect(&self, job: &'static Job) -> Result<Detected, Interrupted> {
+        let survey = Survey::of(self.workspace);
+        let candidates = survey.candidates(job, self.workspace);
+        let samples = if self.needs_folders {
+            job.samples
+        } else {
+            &job.samples[..1]
+        };
+        let (early, late): (Vec<&CodeFile>, Vec<&CodeFile>) = candidates.iter().partition(|file| {
+            job.projects.contains(&FIRST_VM_PROJECT) && file.project() == Some(FIRST_VM_PROJECT)
+        });
+        let is_deliberate = |file: &&CodeFile| !file.is_copy();
+        if !early.iter().any(is_deliberate) || !late.iter().any(is_deliberate) {
+            return Ok(Detected {
+                main: self.search(job, &survey, &candidates, samples)?,
+                project_7: None,
+            });
+        }
+        let main = self.search(job, &survey, &late, samples)?;
+        let is_named = |file: &&CodeFile| file.is_named_for(job).is_some();
+        if main.working.is_empty() && !late.iter().any(is_named) {
+            // None of the other programs is a translator after all.
+            return Ok(Detected {
+                main: self.search(job, &survey, &early, samples)?,
+                project_7: None,
+            });
+        }
+        let project_7 = self.search(job, &survey, &early, &job.samples[..1])?;
+        Ok(Detected {
+            main,
+            project_7: Some(project_7).filter(|search| !search.is_empty()),
+        })
+    }
+
+    fn search(
+        &self,
+        job: &'static Job,
+        survey: &Survey,
+        candidates: &[&CodeFile],
+        samples: &'static [Sample],
+    ) -> Result<Search, Interrupted> {
+        let mut search = Search::default();
+        let mut failed = Vec::new();
+        let mut chosen: Option<&CodeFile> = None;
+        for (index, &main) in candidates.iter().enumerate() {
+            if chosen.is_some_and(|chosen| survey.is_part_of(main, chosen)) {
+                continue;
+            }
+            if index >= MOST_CANDIDATES || (chosen.is_some() && !self.tries_all) {
+                search.untried.push(main.path.clone());
+                continue;
+            }
+            let candidate = Candidate {
+                job,
+                main,
+                survey,
+                paths: self.workspace.paths(),
+            };
+            let attempt = Attempt {
+                detector: self,
+                candidate,
+                samples,
+            };
+            match attempt.run()? {
+                Ok(tried) => {
+                    chosen.get_or_insert(main);
+                    let translates =
+                        |sample| tried.evidence.get(sample) == Some(&Evidence::Translated);
+                    search.working.push(Tool {
+                        main_file: main.path.clone(),
+                        translates_files: translates(0),
+                        translates_folders: translates(1) || samples.len() == 1,
+                        config: tried.config,
+                    });
+                }
+                Err(failures) if chosen.is_none() => failed.push((main, failures)),
+                Err(_) => {}
+            }
+        }
+        for (main, failures) in failed {
+            // A module of the tool may have a `main` for debugging. A program that only its
+            // vocabulary suggested may be any other tool, if something else does the job.
+            let is_irrelevant = chosen.is_some_and(|chosen| {
+                survey.is_part_of(main, chosen) || main.is_named_for(job).is_none()
+            });
+            if !is_irrelevant {
+                search.broken.push(BrokenTool {
+                    main_file: main.path.clone(),
+                    failures,
+                });
+            }
+        }
+        Ok(search)
+    }
+}

@@ -1,0 +1,122 @@
+//! A `[student."NAME"]` table, in which the teacher settles what hackbuild could not tell, and the
+//! lines that a report proposes for such a table.
+
+use std::collections::BTreeMap;
+
+use hackbuild_project::frontend::{FrontendConfig, leads_out};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::detect::jobs::TRANSLATOR;
+
+/// Every path in a decision is from the top of the hand-in.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Decision {
+    /// The part of the hand-in to grade.
+    pub folder: Option<String>,
+    /// The student's file for each program, by the name under which the suite loads the program.
+    pub files: BTreeMap<String, String>,
+    pub late: Option<bool>,
+    /// The student's tools, by name.
+    #[serde(deserialize_with = "one_or_several")]
+    pub frontend: BTreeMap<String, FrontendConfig>,
+    /// The teacher's own marks. Each key is a test's name, a file's path or a pattern.
+    pub points: BTreeMap<String, f64>,
+}
+
+/// Reads either `frontend.NAME` tables, or a single `frontend` table. The single table describes a
+/// VM translator unless it has `from` and `to`.
+fn one_or_several<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, FrontendConfig>, D::Error> {
+    let mut table = toml::Table::deserialize(deserializer)?;
+    if !table.values().all(toml::Value::is_table) {
+        table.entry("from").or_insert(TRANSLATOR.from.into());
+        table.entry("to").or_insert(TRANSLATOR.to.into());
+        table = toml::Table::from_iter([("tool".into(), table.into())]);
+    }
+    table
+        .try_into()
+        .map_err(|error: toml::de::Error| D::Error::custom(error.message()))
+}
+
+impl Decision {
+    pub fn check(&self) -> Result<(), String> {
+        if let Some(path) = self
+            .files
+            .values()
+            .chain(&self.folder)
+            .find(|path| leads_out(path))
+        {
+            return Err(format!(
+                "`{path}` leads out of the hand-in; paths are from its top"
+            ));
+        }
+        let mut frontends = self.frontend.iter();
+        frontends.try_for_each(|(name, config)| config.check(name))
+    }
+
+    /// Returns `folder` in the form of a prefix of paths, which is empty or ends in `/`.
+    pub fn folder_prefix(&self) -> Option<String> {
+        let names = self.folder.as_ref()?.split('/');
+        let names = names.filter(|name| !matches!(*name, "" | "."));
+        Some(names.flat_map(|name| [name, "/"]).collect())
+    }
+
+    /// Returns the path of the file that the teacher has chosen for the program `stem`.
+    pub fn file_for(&self, stem: &str) -> Option<&str> {
+        let is_for_it = |name: &str| {
+            let own = name.rsplit_once('.').map_or(name, |(own, _)| own);
+            own.eq_ignore_ascii_case(stem)
+        };
+        let (_, path) = self.files.iter().find(|(name, _)| is_for_it(name))?;
+        Some(path.trim_start_matches("./"))
+    }
+
+    /// Returns whether the teacher has said where the student's work is.
+    pub fn locates_work(&self) -> bool {
+        self.folder.is_some() || !self.files.is_empty() || !self.frontend.is_empty()
+    }
+
+    /// Adds a proposal to this decision.
+    pub fn add(&mut self, remedy: &Remedy) {
+        match remedy {
+            Remedy::File { program, path } => {
+                self.files.insert(format!("{program}.asm"), path.clone());
+            }
+            Remedy::Folder(folder) => self.folder = Some(folder.trim_end_matches('/').into()),
+            Remedy::Frontend(name, config) => {
+                self.frontend.insert(name.clone(), (**config).clone());
+            }
+        }
+    }
+
+    /// Returns the decision as the text of the table for `student`.
+    pub fn to_toml(&self, student: &str) -> String {
+        let heading = format!("student.{}", toml::Value::from(student));
+        let mut text = format!("[{heading}]\n");
+        if let Some(folder) = &self.folder {
+            text += &format!("folder = {}\n", toml::Value::from(folder.as_str()));
+        }
+        if !self.files.is_empty() {
+            text += &format!("files = {}\n", toml::Value::from(self.files.clone()));
+        }
+        for (test, points) in &self.points {
+            let test = toml::Value::from(test.as_str());
+            text += &format!("points.{test} = {points}  # or the mark that you give\n");
+        }
+        for (name, config) in &self.frontend {
+            text += &config.to_toml(&format!("{heading}.frontend.{name}"));
+        }
+        text
+    }
+}
+
+/// A line of a decision that would settle one test, if the teacher agrees with it.
+#[derive(Clone)]
+pub enum Remedy {
+    File { program: String, path: String },
+    Folder(String),
+    Frontend(String, Box<FrontendConfig>),
+}

@@ -1,0 +1,266 @@
+//! Runs detection on a hand-in, and turns what it found into a tool, a doubt or a refusal.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use hackbuild_engine::digest::Blob;
+use hackbuild_project::frontend::FrontendConfig;
+use hackbuild_project::{Frontend, NotBegun, Translation, listed};
+
+use super::choice::{CourseFolder, ambiguous, is_course_folder};
+use super::files::File;
+use super::tool_choice::propose;
+use super::{Findings, HandIn, OpenHandIn, tool};
+use crate::detect::jobs::{JOBS, Job};
+use crate::detect::{
+    BrokenTool, Detector, FIRST_VM_PROJECT, LANGUAGES, Search, Tool, Workspace, line_ending_of,
+};
+use crate::grade::download::Attempt;
+use crate::grade::refusal::{Reason, Refusal};
+use crate::report::describe;
+use crate::session::Trials;
+
+/// Parts of a folder's name that describe code, and so are not a person's name.
+const CODE_WORDS: [&str; 12] = [
+    "asm", "assembl", "cpp", "csharp", "golang", "js", "project", "src", "submi", "test",
+    "translat", "vm",
+];
+
+struct HandInWorkspace<'a> {
+    opened: &'a OpenHandIn<'a>,
+    paths: Vec<String>,
+    /// The latest attempt at each path.
+    files: BTreeMap<&'a str, &'a File>,
+    attempts: BTreeSet<Attempt>,
+}
+
+impl<'a> HandInWorkspace<'a> {
+    fn new(opened: &'a OpenHandIn<'a>) -> Self {
+        let mut in_order: Vec<_> = opened.contents.files.iter().collect();
+        in_order.sort_by_key(|file| file.attempt);
+        let files: BTreeMap<_, _> = in_order
+            .iter()
+            .map(|&file| (file.path.as_str(), file))
+            .collect();
+        Self {
+            opened,
+            paths: files.keys().map(|&path| path.to_owned()).collect(),
+            attempts: in_order.iter().map(|file| file.attempt).collect(),
+            files,
+        }
+    }
+}
+
+impl Workspace for HandInWorkspace<'_> {
+    fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<Blob> {
+        Some(self.opened.source(self.files.get(path)?).ok()?.blob)
+    }
+
+    fn frontend(&self, name: &str, config: &FrontendConfig) -> Frontend {
+        match tool::load(self.opened, name, config, "") {
+            Ok(candidate) => candidate.value,
+            Err(refusal) => {
+                let folder = Some(self.opened.shown(""));
+                Frontend::new(name.into(), config.clone(), Err(refusal.message), folder)
+            }
+        }
+    }
+
+    fn dependencies(&self, _usual: &[&str]) -> Vec<String> {
+        self.opened.context.dependencies.clone()
+    }
+
+    fn recency(&self, path: &str) -> usize {
+        self.attempts.range(..self.files[path].attempt).count()
+    }
+}
+
+impl HandIn {
+    /// Finds and tries the student's tools for the translations that the suite wants, unless a
+    /// table already says how they are run.
+    pub fn detect_tools(&self, trials: &Trials, wanted: &[&Translation]) {
+        let opened = self.open();
+        let workspace = HandInWorkspace::new(&opened);
+        let mut found = HashMap::new();
+        for job in JOBS {
+            let is_for_job = |each: &&&Translation| each.frontend.config.from == job.from;
+            let wanted: Vec<_> = wanted.iter().filter(is_for_job).collect();
+            let mut decided = self.student.decision.frontend.values();
+            let is_decided = decided.any(|table| table.from == job.from && table.serves.is_empty());
+            let has_no_table = opened
+                .own_tables(job.from, job.to)
+                .is_ok_and(|own| own.is_empty());
+            if wanted.is_empty() || is_decided || !has_no_table || opened.section_members.is_some()
+            {
+                continue;
+            }
+            let source = wanted.iter().find_map(|each| each.sources.first());
+            let detector = Detector {
+                workspace: &workspace,
+                trials,
+                line_ending: source.map_or("\n", |source| line_ending_of(source.blob.bytes())),
+                needs_folders: wanted.iter().any(|each| is_folder(each)),
+                tries_all: true,
+            };
+            if let Ok(detected) = detector.detect(job) {
+                found.insert(job.from, detected);
+            }
+        }
+        self.detected.get_or_init(|| found);
+    }
+}
+
+/// Returns whether the tool is given a folder for this translation.
+fn is_folder(translation: &Translation) -> bool {
+    match &translation.sources[..] {
+        [only] => {
+            !only.stem().eq_ignore_ascii_case(translation.name()) || !translation.earlier.is_empty()
+        }
+        _ => true,
+    }
+}
+
+impl OpenHandIn<'_> {
+    pub(super) fn detected_tool(
+        &self,
+        wanted: &Translation,
+        home: &CourseFolder,
+        findings: &mut Findings,
+    ) -> Result<Frontend, Refusal> {
+        let from = wanted.frontend.config.from.as_str();
+        let job = JOBS.into_iter().find(|job| job.from == from);
+        let Some((job, detected)) = job.zip(self.detected.and_then(|all| all.get(from))) else {
+            let message = format!("no tool for .{from} files could be looked for");
+            return Err(Refusal::new(Reason::NotRunnable, &message));
+        };
+        let search = match &detected.project_7 {
+            Some(search) if home.project == Some(FIRST_VM_PROJECT) => search,
+            _ => &detected.main,
+        };
+        if search.is_empty() {
+            let message = format!("there is no {} in the hand-in", job.noun);
+            return Err(self.missing(&message, NotBegun::Missing, &self.possible_tools()));
+        }
+        let Some(chosen) = search.chosen() else {
+            return Err(self.not_runnable(job, search, home));
+        };
+        let remedy = propose(job.name, &chosen.config, home);
+        let rivals = self.rivals(job, search, wanted)?;
+        if let Some(rival) = rivals.iter().find(|rival| may_be_two_people(chosen, rival)) {
+            let tools = [chosen, rival].map(|tool| self.shown(&tool.main_file));
+            return Err(Refusal {
+                remedy: Some(remedy),
+                ..ambiguous("the tool", tools.into())
+            });
+        }
+
+        let main_file = self.shown(&chosen.main_file);
+        let others = rivals
+            .iter()
+            .map(|rival| &rival.main_file)
+            .chain(&search.untried);
+        let others: Vec<_> = others.map(|path| self.shown(path)).collect();
+        if !others.is_empty() {
+            findings
+                .remarks
+                .push(format!("{main_file} was run, and not {}", listed(others)));
+            findings.is_in_doubt = true;
+        }
+        let (was_seen_working, input) = if is_folder(wanted) {
+            (chosen.translates_folders, "folder")
+        } else {
+            (chosen.translates_files, "file")
+        };
+        if !was_seen_working {
+            findings.remarks.push(format!(
+                "{main_file} did not translate a tiny {input}; it is unfinished, or wants other arguments"
+            ));
+            findings.is_in_doubt = true;
+        }
+        findings.remedy = Some(remedy);
+        self.described_tool(job.name, &chosen.config, wanted)
+    }
+
+    /// Returns the other tools that work, apart from copies and from earlier attempts.
+    fn rivals<'s>(
+        &self,
+        job: &Job,
+        search: &'s Search,
+        wanted: &Translation,
+    ) -> Result<Vec<&'s Tool>, Refusal> {
+        let (chosen, others) = search.working.split_first().expect("a tool was chosen");
+        let mut rivals = Vec::new();
+        if others.is_empty() {
+            return Ok(rivals);
+        }
+        let describe = |tool: &Tool| {
+            let candidate = tool::load(self, job.name, &tool.config, wanted.name())?;
+            let workdir = tool.config.working_folder();
+            let mut files = Vec::new();
+            for (path, blob) in candidate.value.inputs.iter().flatten() {
+                files.push((
+                    path.strip_prefix(&workdir).unwrap_or(path).to_owned(),
+                    blob.digest(),
+                ));
+            }
+            let commands = (tool.config.build.clone(), tool.config.run.clone());
+            Ok::<_, Refusal>((candidate.attempt, (files, commands)))
+        };
+        let (attempt, content) = describe(chosen)?;
+        for other in others {
+            let (other_attempt, other_content) = describe(other)?;
+            if other_attempt >= attempt && other_content != content {
+                rivals.push(other);
+            }
+        }
+        Ok(rivals)
+    }
+
+    /// Returns the refusal for a tool that could not be run. The fault may be the student's, but it
+    /// may as well be that no recipe fits the tool.
+    fn not_runnable(&self, job: &Job, search: &Search, home: &CourseFolder) -> Refusal {
+        let broken: &BrokenTool = &search.broken[0];
+        let mut message = format!("found no way to run {}", self.shown(&broken.main_file));
+        let mut refusal = Refusal::new(Reason::NotRunnable, "");
+        if let Some(failure) = broken.main_failure() {
+            if let Some(result) = &failure.result {
+                let described = describe(result);
+                message += &format!(": {}", described.message);
+                refusal.notes = described.notes;
+            }
+            if failure.lacks_program() {
+                refusal.reason = Reason::NotInstalled;
+            }
+            refusal.remedy = Some(propose(job.name, &failure.table_to_correct(), home));
+        }
+        if let Some(other) = search.working.first() {
+            message += &format!("; {} does run", self.shown(&other.main_file));
+            refusal.remedy = Some(propose(job.name, &other.config, home));
+        }
+        Refusal { message, ..refusal }
+    }
+}
+
+/// Returns whether the paths of two tools part at names that could be two students', as in the
+/// folder of a section.
+fn may_be_two_people(first: &Tool, second: &Tool) -> bool {
+    let may_be_a_person = |name: &str| {
+        let lower = name.to_lowercase();
+        let is_language = LANGUAGES.iter().any(|language| {
+            lower == language.name.to_lowercase() || language.sources.contains(&&*lower)
+        });
+        !is_course_folder(name)
+            && !is_language
+            && !CODE_WORDS.iter().any(|word| lower.contains(word))
+    };
+    let [first, second] = [first, second].map(|tool| crate::detect::folder_of(&tool.main_file));
+    let mut names = first
+        .split_terminator('/')
+        .zip(second.split_terminator('/'));
+    names
+        .find(|(first, second)| first != second)
+        .is_some_and(|(first, second)| may_be_a_person(first) && may_be_a_person(second))
+}
