@@ -16,6 +16,28 @@ use super::{Detector, Interrupted};
 /// The most programs that are tried of those that one build makes.
 const MOST_PRODUCTS: usize = 4;
 
+/// The most folders that are created for the output of a Makefile.
+const MOST_FOLDERS: usize = 3;
+
+/// The words with which GCC and its linker begin to say that they cannot write a file.
+const CANNOT_WRITE: [&str; 3] = [
+    "can't create ",
+    "cannot open output file ",
+    "opening dependency file ",
+];
+
+/// What a build prints, besides that a file is missing, if the tool has source in another folder.
+const SIGNS_OF_MORE_SOURCE: [&str; 8] = [
+    "cannot find symbol",
+    "could not be found",
+    "failed to load",
+    "ImportError",
+    "SyntaxError: Cannot use import",
+    "undefined reference",
+    "Undefined symbols",
+    "workspace",
+];
+
 /// A table that did not work.
 pub struct Failure {
     pub config: FrontendConfig,
@@ -23,7 +45,7 @@ pub struct Failure {
     pub result: Option<Box<TestResult>>,
     /// Whether the tool ran and understood no arguments. Otherwise it did not build or did not
     /// start, which other inputs or another recipe may change.
-    has_run: bool,
+    pub has_run: bool,
 }
 
 impl Failure {
@@ -45,7 +67,7 @@ impl Failure {
         let command = if build.is_empty() { run } else { build };
         let words: Vec<_> = command
             .iter()
-            .map(|word| word.lines().next().unwrap_or_default())
+            .map(|word| if word.contains('\n') { "SCRIPT" } else { word })
             .collect();
         let mut text = format!("`{}`", words[..words.len().min(8)].join(" "));
         if let Some(folder) = &self.config.workdir {
@@ -63,9 +85,35 @@ impl Failure {
         let mut config = self.config.clone();
         if let Some(word) = config.run.iter_mut().find(|word| is_product(word)) {
             *word = "./PROGRAM".into();
+        }
+        if !config.uses("{source}") {
             config.run.push("{source}".into());
         }
         config
+    }
+
+    fn output(&self) -> &[String] {
+        let run = self.result.as_deref().and_then(failed_run);
+        run.map_or(&[], |run| &run.output.lines)
+    }
+
+    /// Returns whether the tool may work if it is given the files of a larger folder.
+    fn may_lack_files(&self) -> bool {
+        let says = |sign| self.output().iter().any(|line| line.contains(sign));
+        matches!(
+            self.missing(),
+            Some(MissingThing::File | MissingThing::WrongArgument(_))
+        ) || (!self.has_run && SIGNS_OF_MORE_SOURCE.into_iter().any(says))
+    }
+
+    fn absent_output_folder(&self) -> Option<String> {
+        self.output().iter().find_map(|line| {
+            let line = line.strip_suffix(": No such file or directory")?;
+            let (_, path) = CANNOT_WRITE
+                .iter()
+                .find_map(|words| line.split_once(words))?;
+            Some(path.rsplit_once('/')?.0.to_owned())
+        })
     }
 
     fn missing(&self) -> Option<&MissingThing> {
@@ -85,29 +133,33 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
-    /// Returns the table that works, or else the first failure of each recipe.
+    /// Returns the table that works, or else a failure for each recipe that was tried.
     pub fn run(&self) -> Result<Result<Tried, Vec<Failure>>, Interrupted> {
         let mut failures = Vec::new();
         for recipe in self.candidate.main.language.recipes {
-            for (index, config) in self.candidate.tables(recipe).into_iter().enumerate() {
-                let is_found_by_looking = config.run.iter().any(|word| is_product(word));
+            let mut furthest: Option<Failure> = None;
+            for config in self.candidate.tables(recipe) {
                 let failure = match self.try_with_dependencies(recipe, config)? {
                     Outcome::Works(tried) => return Ok(Ok(*tried)),
                     Outcome::Failed(failure) => *failure,
                 };
-                let is_refusal = failure.has_run && failure.missing() != Some(&MissingThing::File);
-                let ends_recipe = failure.lacks_program() || failure.result.is_none() || is_refusal;
-                if index == 0 || is_refusal {
-                    failures.push(failure);
+                let may_lack_files = failure.may_lack_files();
+                if furthest.is_none() || failure.has_run {
+                    furthest = Some(failure);
                 }
-                // Another recipe would give the same program, unless this build made a different
-                // program altogether.
-                if is_refusal && !is_found_by_looking {
-                    return Ok(Err(failures));
-                }
-                if ends_recipe {
+                if !may_lack_files {
                     break;
                 }
+            }
+            let Some(failure) = furthest else { continue };
+            // Another recipe would give the same program, unless this build has made some other
+            // program altogether.
+            let is_final = failure.has_run
+                && !failure.may_lack_files()
+                && !recipe.run.iter().any(|word| is_product(word));
+            failures.push(failure);
+            if is_final {
+                break;
             }
         }
         Ok(Err(failures))
@@ -123,6 +175,22 @@ impl Attempt<'_> {
         let workspace = self.detector.workspace;
         config.dependencies = workspace.dependencies(&[]);
         let mut outcome = self.try_table(&config)?;
+        // A Makefile often relies on an empty folder for its output, which is not an input.
+        let target = config.build.get(1).cloned();
+        let mut folders = Vec::new();
+        while let Outcome::Failed(failure) = &outcome
+            && recipe.build.first() == Some(&"make")
+            && folders.len() < MOST_FOLDERS
+            && let Some(folder) = failure.absent_output_folder()
+        {
+            folders.push(folder);
+            let start = match &target {
+                Some(target) => ["sh", "-c", "mkdir -p -- \"$@\" && make \"$0\"", target],
+                None => ["sh", "-c", "mkdir -p -- \"$@\" && make", "sh"],
+            };
+            config.build = [&start.map(str::to_owned), &folders[..]].concat();
+            outcome = self.try_table(&config)?;
+        }
         let mut usual = Vec::new();
         for more in recipe.dependencies {
             let Outcome::Failed(failure) = &outcome else {
@@ -200,19 +268,21 @@ impl Attempt<'_> {
         })
     }
 
-    /// Returns the commands that may start the tool. If the recipe does not know what the build
-    /// makes, the tool is built, and there is a command for each program that the build wrote.
+    /// Builds the tool, and returns the commands that may start it. If the recipe does not know what
+    /// the build makes, there is a command for each program that the build wrote.
     fn run_commands(
         &self,
         config: &FrontendConfig,
     ) -> Result<Vec<Vec<String>>, Option<Box<TestResult>>> {
-        let Some(position) = config.run.iter().position(|word| is_product(word)) else {
-            return Ok(vec![config.run.clone()]);
-        };
         let job = self.candidate.job;
         let trial = self.detector.plan_trial(job, &self.samples[0], config);
-        let build = trial.build.expect("a recipe with a product has a build");
-        let built = self.detector.trials.evaluate(&build)?;
+        let built = trial
+            .build
+            .map(|build| self.detector.trials.evaluate(&build));
+        let product = config.run.iter().position(|word| is_product(word));
+        let Some((built, position)) = built.transpose()?.zip(product) else {
+            return Ok(vec![config.run.clone()]);
+        };
 
         let workdir = config.working_folder();
         let mut products = Vec::new();

@@ -1,6 +1,7 @@
 //! Finds out how a tool wants to be called, by running it on tiny programs in each usual way.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use hackbuild_engine::digest::Blob;
 use hackbuild_formats::asm;
@@ -15,7 +16,7 @@ use super::jobs::{Job, Sample};
 use super::{Detector, Interrupted};
 
 /// The usual ways of naming the program. The course's own way comes first.
-const FORMS: [&str; 10] = [
+const FORMS: [&str; 13] = [
     "{source}",
     "./{source}",
     "{source/}",
@@ -24,6 +25,9 @@ const FORMS: [&str; 10] = [
     "{folder}/",
     "./{folder}",
     "./{folder}/",
+    "{parent}/{source}",
+    "{parent}/{folder}",
+    "{parent}/{folder}/",
     "{sources}",
     "{name}",
 ];
@@ -39,6 +43,9 @@ const PIPE_SOURCE: &str = "\"$@\" <\"$0\"";
 
 /// The most options that are taken from a tool's source and tried.
 const MOST_OPTIONS: usize = 6;
+
+/// The time after which no further arguments are tried, unless the tool has understood some.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What a tool prints if it fails before it has looked at its arguments.
 const START_UP_ERRORS: [&str; 8] = [
@@ -160,6 +167,7 @@ impl Conventions<'_> {
         if best.cannot_start() && best.best_evidence() == Evidence::None {
             return Ok(best);
         }
+        let started = Instant::now();
         let mut hangs = best.hangs();
         for (index, command) in commands.iter().enumerate() {
             let gets_input = command[0] == "sh" && self.base.run[0] != "sh";
@@ -177,6 +185,9 @@ impl Conventions<'_> {
                     || (index > 0 && position >= FIRST_FORMS.len() && !is_understood)
                 {
                     break;
+                }
+                if started.elapsed() > PATIENCE && !is_understood {
+                    return Ok(best);
                 }
                 let tried = self.try_command(command, form)?;
                 let has_hung = tried.hangs();
@@ -284,8 +295,6 @@ impl Conventions<'_> {
             return Ok(tried);
         };
         let mut config = tried.config.clone();
-        let old_result = format!("{}{output}", config.working_folder());
-        config.inputs.retain(|pattern| *pattern != old_result);
         config.output = Some(output);
         if config.check(self.job.name).is_err() {
             return Ok(tried);

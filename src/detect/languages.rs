@@ -6,6 +6,7 @@
 //! | placeholder | stands for |
 //! |---|---|
 //! | `<main>`, `<main folder>` | The file with the entry point, and its folder. |
+//! | `<stem>` | That file's name without its extension. |
 //! | `<class>`, `<module>` | The qualified name of that file's Java class or Python module. |
 //! | `<siblings>` | That file, and the source files beside it that are not programs of their own. |
 //! | `<sources>` | The same, at any depth in the working folder. |
@@ -77,6 +78,13 @@ const MAKE: Recipe = Recipe {
     )
 };
 
+/// The first rule of a Makefile may make only an object file. The program then has a later rule,
+/// which is usually named after the main file.
+const MAKE_BY_NAME: Recipe = Recipe {
+    build: &["make", "<stem>"],
+    ..MAKE
+};
+
 const CMAKE: Recipe = Recipe {
     extra_inputs: &["**/{CMakeLists.txt,*.cmake,*.in}"],
     ..recipe(
@@ -132,7 +140,7 @@ pub static LANGUAGES: [Language; 8] = [
     Language {
         name: "Java",
         sources: &["java"],
-        companions: &["*.jar"],
+        companions: &[],
         signs_of_main: &["void main(", "void main ("],
         recipes: &[
             // Gradle needs sockets, and Maven is slow, so their layout is first tried with `javac`.
@@ -188,29 +196,33 @@ pub static LANGUAGES: [Language; 8] = [
                 &["java", "-jar", "<jar>"],
             ),
             // This takes packages that do not match their folders, and comments in any encoding.
-            recipe(
-                Start::EachAbove,
-                &[
-                    "javac",
-                    "-d",
-                    "classes",
-                    "-encoding",
-                    "ISO-8859-1",
-                    "-cp",
-                    "lib/*",
-                    "<sources>",
-                ],
-                &["java", "-cp", "classes<:>.<:>lib/*", "<class>"],
-            ),
+            Recipe {
+                extra_inputs: &["lib/*.jar"],
+                ..recipe(
+                    Start::EachAbove,
+                    &[
+                        "javac",
+                        "-d",
+                        "classes",
+                        "-encoding",
+                        "ISO-8859-1",
+                        "-cp",
+                        "lib/*",
+                        "<sources>",
+                    ],
+                    &["java", "-cp", "classes<:>.<:>lib/*", "<class>"],
+                )
+            },
         ],
     },
     Language {
         name: "C",
         sources: &["c"],
         companions: &["*.h", "*.def", "*.inc", "*.l", "*.y"],
-        signs_of_main: &[" main(", " main (", "\nmain(", "\nmain ("],
+        signs_of_main: &[" main(", " main (", "\tmain(", "\nmain(", "\nmain ("],
         recipes: &[
             MAKE,
+            MAKE_BY_NAME,
             CMAKE,
             // Before GCC 10, `-fcommon` was the default, and many headers rely on it.
             recipe(
@@ -237,9 +249,10 @@ pub static LANGUAGES: [Language; 8] = [
         name: "C++",
         sources: &["cc", "cpp", "cxx"],
         companions: &["*.c", "*.h", "*.hh", "*.hpp", "*.hxx", "*.inc", "*.tpp"],
-        signs_of_main: &[" main(", " main (", "\nmain(", "\nmain ("],
+        signs_of_main: &[" main(", " main (", "\tmain(", "\nmain(", "\nmain ("],
         recipes: &[
             MAKE,
+            MAKE_BY_NAME,
             CMAKE,
             recipe(
                 Start::EachAbove,

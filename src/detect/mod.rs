@@ -32,7 +32,7 @@ pub use self::survey::{IGNORED_FOLDERS, folder_of, folders_above};
 use crate::session::Trials;
 
 /// The most entry points that are tried for one tool.
-const MOST_CANDIDATES: usize = 6;
+const MOST_CANDIDATES: usize = 4;
 
 /// The project whose translator may be a separate tool from the finished translator.
 pub const FIRST_VM_PROJECT: u32 = 7;
@@ -105,14 +105,15 @@ pub struct BrokenTool {
 }
 
 impl BrokenTool {
-    /// Returns the failure that says most about the tool. That is the first failure that is not
-    /// merely about a build system which this machine lacks.
+    /// Returns the failure that says most about the tool. That is a failure of the running tool, or
+    /// else the first that is not merely about a build system which this machine lacks.
     pub fn main_failure(&self) -> Option<&Failure> {
-        let is_telling = |failure: &&Failure| !failure.lacks_program() && failure.result.is_some();
-        self.failures
-            .iter()
-            .find(is_telling)
-            .or(self.failures.first())
+        self.failures.iter().min_by_key(|failure| {
+            (
+                !failure.has_run,
+                failure.lacks_program() || failure.result.is_none(),
+            )
+        })
     }
 }
 

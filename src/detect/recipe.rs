@@ -157,7 +157,10 @@ impl Candidate<'_> {
             .flat_map(|file| quoted(&file.text))
             .flat_map(|piece| piece.split(['/', '\\']))
             .collect();
-        let scripts = self.paths.iter().filter(|path| path.ends_with(".tst"));
+        let scripts = self
+            .paths
+            .iter()
+            .filter(|path| path.ends_with(".tst") || path.ends_with(".vm"));
         let has_tests: BTreeSet<_> = scripts
             .flat_map(|path| folders_above(folder_of(path)))
             .collect();
@@ -200,6 +203,7 @@ impl Candidate<'_> {
             "<siblings>" => self.sources(workdir, ""),
             "<includes>" => self.include_options(workdir),
             "<main>" => vec![as_argument(main)],
+            "<stem>" => vec![as_argument(self.main.stem())],
             "./<main folder>" => vec![format!("./{}", folder_of(main))],
             "<class>" => vec![match self.package() {
                 Some(package) => format!("{package}.{}", self.main.stem()),

@@ -33,8 +33,16 @@ const SIGNS_OF_A_COPY: [&str; 9] = [
     "tmp",
 ];
 
-/// Many repositories hold the source of the course's own tools, whose packages start like this.
-const COURSE_TOOLS: [&str; 2] = ["import Hack.", "package Hack."];
+/// Signs of a program that is never the user's tool: the source of the course's own tools, which
+/// many repositories hold, or a runner of unit tests.
+const OTHER_PROGRAMS: [&str; 6] = [
+    "import Hack.",
+    "package Hack.",
+    "#include <gtest/",
+    "#include <gmock/",
+    "import unittest",
+    "org.junit",
+];
 
 pub struct CodeFile {
     pub path: String,
@@ -200,24 +208,24 @@ impl Survey {
     }
 
     fn may_start(&self, file: &CodeFile, job: &Job) -> bool {
-        let is_of_course = COURSE_TOOLS.iter().any(|sign| file.text.contains(sign));
-        if !file.has_main() || file.is_test(file.folder()) || is_of_course {
+        let is_other = OTHER_PROGRAMS.iter().any(|sign| file.text.contains(sign));
+        let is_named = file.is_named_for(job);
+        if !file.has_main() || file.is_test(file.folder()) || is_other || is_named == Some(false) {
             return false;
         }
-        file.is_named_for(job).unwrap_or_else(|| {
-            // In Go and Rust, the main file is often in a small folder beside the rest.
-            let is_aside = |name| file.folder().split('/').any(|own| own == name);
-            let levels = if is_aside("cmd") || is_aside("bin") {
-                2
-            } else {
-                0
-            };
-            let top = folders_above(file.folder()).nth(levels).unwrap_or_default();
-            let has_word = |word: &&str| self.below(top, file).any(|near| near.text.contains(word));
-            job.vocabulary
-                .iter()
-                .any(|words| words.iter().all(has_word))
-        })
+        let has_usual_name = job.usual_names.contains(&&*file.stem().to_lowercase());
+        if names_job(file.stem(), job) == Some(true) || (has_usual_name && is_named.is_some()) {
+            return true;
+        }
+        // The main file is often in a small folder beside the rest of the tool.
+        let mut names = file.folder().rsplit('/').skip(1).take(2);
+        let aside = names.position(|name| ["app", "bin", "cmd", "main"].contains(&name));
+        let levels = aside.map_or(0, |position| position + 1);
+        let top = folders_above(file.folder()).nth(levels).unwrap_or_default();
+        let has_word = |word: &&str| self.below(top, file).any(|near| near.text.contains(word));
+        job.vocabulary
+            .iter()
+            .any(|words| words.iter().all(has_word))
     }
 }
 

@@ -8,6 +8,7 @@ use hackbuild_engine::files::relative;
 use hackbuild_project::frontend::FrontendConfig;
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{CONFIG_FILE, Model, Project, Snapshot, Usage};
+use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::add_to_config;
@@ -59,7 +60,10 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
             needs_folders: true,
             tries_all: false,
         };
+        let spinner = ProgressBar::new_spinner().with_message(format!("trying your {}", job.noun));
+        spinner.enable_steady_tick(Duration::from_millis(120));
         let detected = detector.detect(job)?;
+        spinner.finish_and_clear();
         let mut serves = Vec::new();
         if let Some(search) = &detected.project_7 {
             let name = format!("{}{FIRST_VM_PROJECT}", job.name);
@@ -184,9 +188,9 @@ impl Writer<'_> {
             }
         } else {
             self.has_failed = true;
-            for broken in &search.broken {
-                lines.extend(explain(job, broken));
-            }
+            lines.extend(explain(job, &search.broken[0]));
+            let others = search.broken[1..].iter();
+            lines.extend(others.map(|other| format!("failed  to run {} too", other.main_file)));
             let nearest = search.broken[0]
                 .main_failure()
                 .map(Failure::table_to_correct);

@@ -2,9 +2,9 @@
 
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_pipeline::result::{
-    FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom, StartError,
+    Facts, FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom, StartError,
 };
-use hackbuild_project::CONFIG_FILE;
+use hackbuild_project::{CONFIG_FILE, Problem};
 use hackbuild_project::verdict::Verdict;
 
 use super::DescribedResult;
@@ -163,6 +163,14 @@ pub(super) fn blame_bootstrap(
         check,
         ..DescribedResult::failure(vec![problem])
     }
+}
+
+/// Returns whether `warning` is at the line where an unwanted bootstrap calls `Sys.init`.
+pub(super) fn is_of_bootstrap(warning: &Problem, facts: &Facts) -> bool {
+    let steps = facts.provenance.steps.iter();
+    steps
+        .filter_map(|step| step.unwanted_bootstrap.as_ref())
+        .any(|call| call.file == warning.file && call.line == warning.diagnostic.line)
 }
 
 fn symptom_in_words(name: &str, symptom: &RunSymptom) -> String {

@@ -36,7 +36,14 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     };
     // The wording never decides the verdict.
     described.verdict = result.verdict();
-    described.problems.extend(facts.warnings.iter().cloned());
+    // The assembler also warns of an unwanted bootstrap's jump, which the error has explained.
+    let is_failure = matches!(result, TestResult::Failed(..));
+    let warnings = facts.warnings.iter();
+    described.problems.extend(
+        warnings
+            .filter(|warning| !(is_failure && frontend::is_of_bootstrap(warning, facts)))
+            .cloned(),
+    );
     described
         .notes
         .extend(frontend::provenance(&facts.provenance));

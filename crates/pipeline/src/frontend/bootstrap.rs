@@ -20,22 +20,16 @@ pub(super) fn is_wanted<'a>(sources: impl IntoIterator<Item = &'a Source>) -> bo
 /// also defines that function. Translators often decorate the name or change its letter case.
 pub fn call_of_sys_init(assembly: &str) -> Option<u32> {
     let name = SYS_INIT.to_lowercase();
-    let mut first_use = None;
     for (number, line) in (1..).zip(lines(assembly)) {
         let code = line.split("//").next().unwrap_or_default().trim();
-        if !code.to_lowercase().ends_with(&name) {
-            continue;
-        }
-        if let Some(symbol) = code.strip_prefix('@') {
-            first_use = first_use.or(Some((number, symbol)));
+        if let Some(symbol) = code.strip_prefix('@')
+            && symbol.to_lowercase().ends_with(&name)
+            && !assembly.contains(&format!("({symbol})"))
+        {
+            return Some(number);
         }
     }
-    let (number, symbol) = first_use?;
-    if assembly.contains(&format!("({symbol})")) {
-        None
-    } else {
-        Some(number)
-    }
+    None
 }
 
 #[test]
@@ -43,5 +37,7 @@ fn only_a_call_that_leads_nowhere_counts() {
     let bootstrap = "// call Sys.init\n@Sys.init$ret.0\nD=A\n@Sys.init\n0;JMP\n(Sys.init$ret.0)\n";
     assert_eq!(call_of_sys_init(bootstrap), Some(4));
     assert_eq!(call_of_sys_init(&format!("{bootstrap}(Sys.init)\n")), None);
+    let decorated = "@RET$Sys.init\nD=A\n@Sys.init\n0;JMP\n(RET$Sys.init)\n";
+    assert_eq!(call_of_sys_init(decorated), Some(3));
     assert_eq!(call_of_sys_init("// @Sys.init\n@7\n"), None);
 }

@@ -8,14 +8,17 @@ use hackbuild_project::{Source, Translation};
 
 use super::bootstrap;
 
+/// The folder that holds the sources' folder, for a tool that wants a path with several components.
+const PARENT: &str = "vm-programs";
+
 pub(super) struct SourceLayout<'a> {
     config: &'a FrontendConfig,
     /// The name of the program, which is also the name of the sources' folder.
     name: &'a str,
     /// The text that replaces `{source}`. It names the only source, or else the sources' folder.
     pub argument: String,
-    /// Whether the sources lie in a folder of their own.
-    pub has_folder: bool,
+    /// The folder of the sources, from the working folder. It is empty or ends in `/`.
+    pub folder: String,
     /// The sources, by their paths from the top of the frontend's files.
     pub sources: BTreeMap<String, Source>,
 }
@@ -34,11 +37,15 @@ impl<'a> SourceLayout<'a> {
 
         let is_single_file =
             by_stem.len() == 1 && by_stem.keys().all(|stem| stem.eq_ignore_ascii_case(name));
-        let has_folder = !is_single_file || config.uses("{folder}");
-        let folder = if has_folder {
+        let own_folder = if !is_single_file || config.uses("{folder}") || config.uses("{parent}") {
             format!("{name}/")
         } else {
             String::new()
+        };
+        let folder = if config.uses("{parent}") {
+            format!("{PARENT}/{own_folder}")
+        } else {
+            own_folder.clone()
         };
         let workdir = config.working_folder();
         let mut sources = BTreeMap::new();
@@ -48,7 +55,7 @@ impl<'a> SourceLayout<'a> {
             sources.insert(path, source.clone());
         }
         let argument = if is_single_file {
-            format!("{folder}{name}.{extension}")
+            format!("{own_folder}{name}.{extension}")
         } else {
             name.to_owned()
         };
@@ -56,7 +63,7 @@ impl<'a> SourceLayout<'a> {
             config,
             name,
             argument,
-            has_folder,
+            folder,
             sources,
         }
     }
@@ -114,6 +121,7 @@ impl<'a> SourceLayout<'a> {
             ("{source}", self.argument.as_str()),
             ("{folder}", self.name),
             ("{name}", self.name),
+            ("{parent}", PARENT),
             ("{output}", &result_path),
         ];
         let mut filled = String::new();

@@ -24,9 +24,10 @@ const MISSING_PHRASES: [&str; 14] = [
 ];
 
 /// The phrases, in lower case, with which Cargo, Maven and Go say that they would have to download.
-const OFFLINE_PHRASES: [&str; 4] = [
+const OFFLINE_PHRASES: [&str; 5] = [
     "offline mode",
     "--offline",
+    "go: downloading",
     "goproxy=off",
     "could not create local repository",
 ];

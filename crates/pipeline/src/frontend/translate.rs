@@ -88,7 +88,7 @@ impl Stage<Environment> for Translate {
         step.unwanted_bootstrap = unwanted_bootstrap(&layout, &files[0]);
         provenance.steps.push(step);
         if layout.argument == self.translation.name() {
-            warnings.extend(self.misplaced_result(&outcome, &files));
+            warnings.extend(self.misplaced_result(&layout, &outcome, &files));
         }
         Ok(Generated {
             files,
@@ -119,18 +119,19 @@ impl Translate {
             files.insert(path.to_owned(), blob.clone());
         }
         let workdir = config.working_folder();
-        if config.result_path().is_some() {
-            // The inputs may hold the result of a run by hand.
-            files.remove(&format!("{workdir}{result_path}"));
+        if config.result_path().is_some()
+            && let Some(old_result) = files.get_mut(&format!("{workdir}{result_path}"))
+        {
+            // This is the result of a run by hand. Some tools insist that the file exists.
+            *old_result = Blob::new("");
         }
-        let top_of_sources = if layout.has_folder {
-            self.translation.name()
-        } else {
-            &layout.argument
-        };
+        let top_of_sources = layout
+            .folder
+            .split_once('/')
+            .map_or(&*layout.argument, |(top, _)| top);
         for own_file in files.keys() {
             if let Some(path) = own_file.strip_prefix(&workdir)
-                && (path.split('/').next() == Some(top_of_sources) || path == result_path)
+                && (path.split('/').next() == Some(top_of_sources) || path == layout.result_name())
             {
                 let clash = FrontendErrorKind::NameClash {
                     own_file: own_file.clone(),
@@ -220,7 +221,11 @@ impl Translate {
         let result_path = layout.result_path();
         let folders = match config.result_path() {
             Some(_) => vec![result_path.trim_end_matches(|c| c != '/').to_owned()],
-            None => vec![String::new(), format!("{}/", self.translation.name())],
+            None => {
+                let name = format!("{}/", self.translation.name());
+                let parent = layout.folder.strip_suffix(&name).unwrap_or_default();
+                vec![String::new(), parent.to_owned(), layout.folder.clone()]
+            }
         };
         for folder in folders {
             for (path, blob) in written_files(outcome) {
@@ -262,7 +267,12 @@ impl Translate {
 
     /// Returns a warning if a frontend that was given a folder wrote one of its `results` beside
     /// that folder. hackbuild accepts such a result, but the course's tools would not find it.
-    fn misplaced_result(&self, outcome: &Outcome, results: &[Source]) -> Option<Problem> {
+    fn misplaced_result(
+        &self,
+        layout: &SourceLayout,
+        outcome: &Outcome,
+        results: &[Source],
+    ) -> Option<Problem> {
         let config = &self.frontend().config;
         if config.output.is_some() || config.uses("{output}") {
             return None;
@@ -271,7 +281,7 @@ impl Translate {
         for result in results {
             let name = result.path.rsplit('/').next().unwrap_or_default();
             let expected = format!("{folder}/{name}");
-            let full_path = config.working_folder() + &expected;
+            let full_path = format!("{}{}{name}", config.working_folder(), layout.folder);
             if !written_files(outcome).any(|(path, _)| path == full_path) {
                 let message = format!(
                     "[frontend.{}] wrote {name} beside the folder {folder}, and not in it",

@@ -13,11 +13,12 @@ use super::inputs::Pattern;
 const TAKEN_NAMES: [&str; 3] = ["asm", "file", "script"];
 
 /// The placeholders that depend on the program being translated.
-const PLACEHOLDERS: [&str; 6] = [
+const PLACEHOLDERS: [&str; 7] = [
     "{source}",
     "{source/}",
     "{sources}",
     "{folder}",
+    "{parent}",
     "{name}",
     "{output}",
 ];

@@ -12,10 +12,11 @@ use serde::Serialize;
 use super::compiled::{extension, is_compiled};
 use crate::CONFIG_FILE;
 
-/// The course's own files, documents, reports and editors' backups.
-const UNRELATED_EXTENSIONS: [&str; 18] = [
-    "asm", "bak", "cases", "cmp", "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf",
-    "png", "sail", "tst", "vm", "zip",
+/// The course's own files, documents, reports, and the backups and project files of editors.
+const UNRELATED_EXTENSIONS: [&str; 25] = [
+    "csproj", "filters", "iml", "sln", "user", "vcxproj", "bat", "asm", "bak", "cases", "cmp",
+    "hack", "hdl", "html", "jack", "log", "md", "orig", "out", "pdf", "png", "sail", "tst", "vm",
+    "zip",
 ];
 const UNRELATED_STEMS: [&str; 4] = ["copying", "lang", "license", "readme"];
 
