@@ -12,6 +12,7 @@ use super::languages::Recipe;
 use super::recipe::Candidate;
 use super::survey::{is_ignored, names_job, quoted};
 use super::{Detector, Interrupted};
+use crate::report::describe;
 
 /// The most programs that are tried of those that one build makes.
 const MOST_PRODUCTS: usize = 4;
@@ -59,6 +60,28 @@ impl Failure {
             })
         );
         is_not_installed || matches!(self.missing(), Some(MissingThing::Program(_)))
+    }
+
+    /// Returns whether the build would have to download a package.
+    pub fn lacks_package(&self) -> bool {
+        matches!(self.missing(), Some(MissingThing::Package))
+    }
+
+    /// Returns one line that says what went wrong, in the tool's own words where it has any.
+    pub fn cause(&self) -> String {
+        let Some(result) = &self.result else {
+            return "the build made no program".into();
+        };
+        let message = describe(result).message;
+        if failed_run(result).is_none_or(|run| run.error.is_some()) {
+            return message;
+        }
+        let mut lines = self.output().iter();
+        let error = lines.find(|line| line.to_lowercase().contains("error"));
+        match error.or(self.output().last()) {
+            Some(line) => format!("{message}: {}", line.trim()),
+            None => message,
+        }
     }
 
     /// Returns a few words that say how the tool was built or started.
@@ -144,7 +167,13 @@ impl Attempt<'_> {
                     Outcome::Failed(failure) => *failure,
                 };
                 let may_lack_files = failure.may_lack_files();
-                if furthest.is_none() || failure.has_run {
+                // A larger set of inputs says more only if it has supplied a missing file.
+                let has_got_further = furthest.as_ref().is_none_or(|earlier| {
+                    failure.has_run
+                        || (earlier.missing() == Some(&MissingThing::File)
+                            && failure.missing().is_none())
+                });
+                if has_got_further {
                     furthest = Some(failure);
                 }
                 if !may_lack_files {

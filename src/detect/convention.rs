@@ -120,6 +120,11 @@ impl Tried {
         }
     }
 
+    fn lacks_file(&self) -> bool {
+        let run = self.failure.as_deref().and_then(failed_run);
+        run.is_some_and(|run| run.missing.is_some())
+    }
+
     /// Returns whether the tool never ended, as a tool does that keeps asking for input.
     fn hangs(&self) -> bool {
         self.failure.as_deref().is_some_and(|result| {
@@ -191,7 +196,13 @@ impl Conventions<'_> {
                 }
                 let tried = self.try_command(command, form)?;
                 let has_hung = tried.hangs();
-                if tried.score() > best.score() {
+                // If `./` has only helped the tool to its next error, that error is the real one.
+                let has_got_further = index == 0
+                    && position == 0
+                    && tried.score() == best.score()
+                    && best.lacks_file()
+                    && !tried.lacks_file();
+                if tried.score() > best.score() || has_got_further {
                     best = tried;
                 }
                 // Each further hang would cost a whole timeout.

@@ -86,16 +86,36 @@ impl Decision {
                 self.files.insert(format!("{program}.asm"), path.clone());
             }
             Remedy::Folder(folder) => self.folder = Some(folder.trim_end_matches('/').into()),
-            Remedy::Frontend(name, config) => {
-                self.frontend.insert(name.clone(), (**config).clone());
+            Remedy::Frontend(name, config) => self.add_frontend(name, config),
+        }
+    }
+
+    /// Adds a table. If there is a table for the same tool already, that table serves more sources.
+    fn add_frontend(&mut self, name: &str, config: &FrontendConfig) {
+        for known in self.frontend.values_mut() {
+            let mut widened = FrontendConfig {
+                serves: known.serves.clone(),
+                ..config.clone()
+            };
+            if widened == *known {
+                widened.serves.extend_from_slice(&config.serves);
+                widened.serves.sort();
+                widened.serves.dedup();
+                *known = widened;
+                return;
             }
         }
+        let numbered = (2..).map(|number| format!("{name}-{number}"));
+        let mut names = [name.to_owned()].into_iter().chain(numbered);
+        let name = names.find(|name| !self.frontend.contains_key(name));
+        self.frontend
+            .insert(name.expect("the names never run out"), config.clone());
     }
 
     /// Returns the decision as the text of the table for `student`.
     pub fn to_toml(&self, student: &str) -> String {
         let heading = format!("student.{}", toml::Value::from(student));
-        let mut text = format!("[{heading}]\n");
+        let mut text = String::new();
         if let Some(folder) = &self.folder {
             text += &format!("folder = {}\n", toml::Value::from(folder.as_str()));
         }
@@ -105,6 +125,9 @@ impl Decision {
         for (test, points) in &self.points {
             let test = toml::Value::from(test.as_str());
             text += &format!("points.{test} = {points}  # or the mark that you give\n");
+        }
+        if !text.is_empty() {
+            text.insert_str(0, &format!("[{heading}]\n"));
         }
         for (name, config) in &self.frontend {
             text += &config.to_toml(&format!("{heading}.frontend.{name}"));

@@ -235,11 +235,7 @@ fn explain(job: &Job, tool: &BrokenTool) -> Vec<String> {
         tool.main_file, job.noun
     )];
     for failure in &tool.failures {
-        let cause = match &failure.result {
-            Some(result) => describe(result).message,
-            None => "the build made no program".into(),
-        };
-        lines.push(format!("  tried {}: {cause}", failure.summary()));
+        lines.push(format!("  tried {}: {}", failure.summary(), failure.cause()));
     }
     if let Some(result) = tool
         .main_failure()

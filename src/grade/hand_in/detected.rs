@@ -8,7 +8,6 @@ use hackbuild_project::{Frontend, NotBegun, Translation, listed};
 
 use super::choice::{CourseFolder, ambiguous, is_course_folder};
 use super::files::File;
-use super::tool_choice::propose;
 use super::{Findings, HandIn, OpenHandIn, tool};
 use crate::detect::jobs::{JOBS, Job};
 use crate::detect::{
@@ -86,14 +85,15 @@ impl HandIn {
         let workspace = HandInWorkspace::new(&opened);
         let mut found = HashMap::new();
         for job in JOBS {
-            let is_for_job = |each: &&&Translation| each.frontend.config.from == job.from;
-            let wanted: Vec<_> = wanted.iter().filter(is_for_job).collect();
-            let mut decided = self.student.decision.frontend.values();
-            let is_decided = decided.any(|table| table.from == job.from && table.serves.is_empty());
+            let is_undecided = |each: &&&Translation| {
+                each.frontend.config.from == job.from
+                    && matches!(opened.decided_tool(each), Ok(None))
+            };
+            let wanted: Vec<_> = wanted.iter().filter(is_undecided).collect();
             let has_no_table = opened
                 .own_tables(job.from, job.to)
                 .is_ok_and(|own| own.is_empty());
-            if wanted.is_empty() || is_decided || !has_no_table || opened.section_members.is_some()
+            if wanted.is_empty() || !has_no_table || opened.section_members.is_some()
             {
                 continue;
             }
@@ -145,9 +145,9 @@ impl OpenHandIn<'_> {
             return Err(self.missing(&message, NotBegun::Missing, &self.possible_tools()));
         }
         let Some(chosen) = search.chosen() else {
-            return Err(self.not_runnable(job, search, home));
+            return Err(self.not_runnable(job, search, wanted));
         };
-        let remedy = propose(job.name, &chosen.config, home);
+        let remedy = self.propose(job.name, &chosen.config, wanted);
         let rivals = self.rivals(job, search, wanted)?;
         if let Some(rival) = rivals.iter().find(|rival| may_be_two_people(chosen, rival)) {
             let tools = [chosen, rival].map(|tool| self.shown(&tool.main_file));
@@ -221,24 +221,23 @@ impl OpenHandIn<'_> {
 
     /// Returns the refusal for a tool that could not be run. The fault may be the student's, but it
     /// may as well be that no recipe fits the tool.
-    fn not_runnable(&self, job: &Job, search: &Search, home: &CourseFolder) -> Refusal {
+    fn not_runnable(&self, job: &Job, search: &Search, wanted: &Translation) -> Refusal {
         let broken: &BrokenTool = &search.broken[0];
         let mut message = format!("found no way to run {}", self.shown(&broken.main_file));
         let mut refusal = Refusal::new(Reason::NotRunnable, "");
         if let Some(failure) = broken.main_failure() {
+            message += &format!(": {}", failure.cause());
             if let Some(result) = &failure.result {
-                let described = describe(result);
-                message += &format!(": {}", described.message);
-                refusal.notes = described.notes;
+                refusal.notes = describe(result).notes;
             }
-            if failure.lacks_program() {
+            if failure.lacks_program() || failure.lacks_package() {
                 refusal.reason = Reason::NotInstalled;
             }
-            refusal.remedy = Some(propose(job.name, &failure.table_to_correct(), home));
+            refusal.remedy = Some(self.propose(job.name, &failure.table_to_correct(), wanted));
         }
         if let Some(other) = search.working.first() {
             message += &format!("; {} does run", self.shown(&other.main_file));
-            refusal.remedy = Some(propose(job.name, &other.config, home));
+            refusal.remedy = Some(self.propose(job.name, &other.config, wanted));
         }
         Refusal { message, ..refusal }
     }

@@ -10,7 +10,7 @@ use hackbuild_project::{CONFIG_FILE, Frontend, Translation};
 
 use super::choice::{CourseFolder, ambiguous};
 use super::files::File;
-use super::tool_choice::{moved_to, propose};
+use super::tool_choice::moved_to;
 use super::{Findings, OpenHandIn};
 use crate::course;
 use crate::detect::FIRST_VM_PROJECT;
@@ -71,7 +71,7 @@ impl OpenHandIn<'_> {
                     .iter()
                     .map(|table| format!("[frontend.{}]", table.name));
                 return Err(Refusal {
-                    remedy: Some(propose(&first.name, &first.config, home)),
+                    remedy: Some(self.propose(&first.name, &first.config, wanted)),
                     ..ambiguous("the tool", names.collect())
                 });
             }
@@ -105,7 +105,7 @@ impl OpenHandIn<'_> {
             ));
             findings.is_in_doubt = true;
         }
-        findings.remedy = Some(propose(name, &table.config, home));
+        findings.remedy = Some(self.propose(name, &table.config, wanted));
         Ok(Some(frontend))
     }
 
@@ -153,9 +153,8 @@ impl OpenHandIn<'_> {
             .try_into()
             .map_err(|error: toml::de::Error| error.message().to_owned())?;
         config.check(name)?;
-        let mut config = moved_to(&config, file.folder());
+        let config = moved_to(&config, file.folder());
         self.check_commands(&config)?;
-        config.dependencies = self.context.dependencies.clone();
 
         // The student's `for` selects no test. It only tells two tools of the student apart.
         let patterns = table.get("for").and_then(toml::Value::as_array);

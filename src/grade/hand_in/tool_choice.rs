@@ -10,7 +10,9 @@ use hackbuild_project::{Frontend, Translation, listed};
 use super::choice::CourseFolder;
 use super::files::File;
 use super::{Findings, OpenHandIn, tool};
-use crate::detect::{FIRST_VM_PROJECT, escaped};
+use crate::course;
+use crate::detect::jobs::TRANSLATOR;
+use crate::detect::{escaped, folder_of, folders_above};
 use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;
 use crate::grade::refusal::{Reason, Refusal};
@@ -45,7 +47,7 @@ impl OpenHandIn<'_> {
     }
 
     /// Returns the tool that the teacher has written a table for, if there is one for this job.
-    fn decided_tool(&self, wanted: &Translation) -> Result<Option<Frontend>, Refusal> {
+    pub(super) fn decided_tool(&self, wanted: &Translation) -> Result<Option<Frontend>, Refusal> {
         let tables = self.student.decision.frontend.iter();
         let tables: Vec<_> = tables
             .map(|(name, config)| Arc::new(Frontend::placeholder(name, config)))
@@ -67,7 +69,7 @@ impl OpenHandIn<'_> {
         }
     }
 
-    /// Loads the tool of a table that is about this hand-in alone. A table that matches none of the
+    /// Loads the tool of a table that is about this hand-in alone, with the class's dependencies. A table that matches none of the
     /// hand-in's files is no evidence about the student's work.
     pub(super) fn described_tool(
         &self,
@@ -75,7 +77,13 @@ impl OpenHandIn<'_> {
         config: &FrontendConfig,
         wanted: &Translation,
     ) -> Result<Frontend, Refusal> {
-        let frontend = tool::load(self, name, config, wanted.name())?.value;
+        let mut config = config.clone();
+        for path in &self.context.dependencies {
+            if !config.dependencies.contains(path) {
+                config.dependencies.push(path.clone());
+            }
+        }
+        let frontend = tool::load(self, name, &config, wanted.name())?.value;
         if frontend.inputs.iter().flatten().next().is_none() {
             let message =
                 format!("no file of the hand-in matches the `inputs` of [frontend.{name}]");
@@ -120,7 +128,7 @@ impl OpenHandIn<'_> {
         self.note_doubts_about(&frontend, findings);
         let folder = frontend.supplied_from().unwrap_or_default();
         let config = moved_to(&frontend.config, &folder[self.shown("").len()..]);
-        findings.remedy = Some(propose(&frontend.name, &config, home));
+        findings.remedy = Some(self.propose(&frontend.name, &config, wanted));
         Ok(frontend)
     }
 
@@ -200,20 +208,33 @@ pub fn moved_to(config: &FrontendConfig, folder: &str) -> FrontendConfig {
     }
 }
 
-/// Proposes `config` as the student's table for the tests of this project. Project 7 gets a table
-/// of its own, because it may have a translator of its own.
-pub fn propose(name: &str, config: &FrontendConfig, home: &CourseFolder) -> Remedy {
-    let mut name = name.to_owned();
-    let mut config = config.clone();
-    config.serves.clear();
-    if home.project == Some(FIRST_VM_PROJECT) && config.from == "vm" {
-        name += &FIRST_VM_PROJECT.to_string();
-        config.serves = PROJECT_7_SOURCES.map(str::to_owned).into();
+impl OpenHandIn<'_> {
+    /// Proposes `config` as the student's table for the translation `wanted`. A translator's table
+    /// serves only that test's project, because the student may have another translator for the
+    /// other project.
+    pub(super) fn propose(
+        &self,
+        name: &str,
+        config: &FrontendConfig,
+        wanted: &Translation,
+    ) -> Remedy {
+        let mut config = config.clone();
+        config
+            .dependencies
+            .retain(|path| !self.context.dependencies.contains(path));
+        config.serves.clear();
+        if let Some(path) = wanted.source_paths().first()
+            && config.from == TRANSLATOR.from
+        {
+            let folder = folder_of(path);
+            let project = course::project_of_test(wanted.name(), folder);
+            let is_of_project =
+                |above: &&str| project.is_some() && course::project_of_path(above) == project;
+            config.serves = vec![match folders_above(folder).take_while(is_of_project).last() {
+                Some(top) => escaped(top) + "**",
+                None => escaped(folder) + "*",
+            }];
+        }
+        Remedy::Frontend(name.into(), config.into())
     }
-    Remedy::Frontend(name, config.into())
 }
-
-const PROJECT_7_SOURCES: [&str; 2] = [
-    "**/{07,7,project07,project7}/**",
-    "**/{SimpleAdd,StackTest,BasicTest,PointerTest,StaticTest}.vm",
-];
