@@ -12,6 +12,9 @@ use super::survey::{CodeFile, Survey, folder_of, folders_above, is_ignored, quot
 const MOST_SCOPES: usize = 3;
 /// The most data files and folders that are added to the inputs because the source names them.
 const MOST_DATA_PATHS: usize = 40;
+/// No pattern may reach into these folders. Installed packages would count against the limit on
+/// inputs, and the source that CMake or `dotnet` generates would be compiled with the tool's.
+const FOLDERS_OF_FOREIGN_SOURCE: [&str; 4] = ["CMakeFiles", "node_modules", "obj", "site-packages"];
 const HEADER_EXTENSIONS: [&str; 4] = [".h", ".hh", ".hpp", ".hxx"];
 
 /// A program that may be the tool for a job, and the files around it.
@@ -136,8 +139,11 @@ impl Candidate<'_> {
             _ => format!("{{{}}}", names.join(",")),
         };
         let inside = || self.paths.iter().filter(|path| path.starts_with(scope));
-        // Installed packages are many, and would count against the limit on inputs.
-        if !inside().any(|path| path.contains("node_modules/") || path.contains("site-packages/")) {
+        let holds_foreign_source = |path: &String| {
+            let mut names = folder_of(path).split('/');
+            names.any(|name| FOLDERS_OF_FOREIGN_SOURCE.contains(&name))
+        };
+        if !inside().any(holds_foreign_source) {
             return vec![format!("{}**/{names}", escaped(scope))];
         }
         let code = inside().filter(|path| !is_ignored(path) && self.is_of_language(path));

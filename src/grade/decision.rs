@@ -114,7 +114,7 @@ impl Decision {
 
     /// Returns the decision as the text of the table for `student`.
     pub fn to_toml(&self, student: &str) -> String {
-        let heading = format!("student.{}", toml::Value::from(student));
+        let heading = format!("student.{}", toml_key(student));
         let mut text = String::new();
         if let Some(folder) = &self.folder {
             text += &format!("folder = {}\n", toml::Value::from(folder.as_str()));
@@ -123,7 +123,7 @@ impl Decision {
             text += &format!("files = {}\n", toml::Value::from(self.files.clone()));
         }
         for (test, points) in &self.points {
-            let test = toml::Value::from(test.as_str());
+            let test = toml_key(test);
             text += &format!("points.{test} = {points}  # or the mark that you give\n");
         }
         if !text.is_empty() {
@@ -134,6 +134,12 @@ impl Decision {
         }
         text
     }
+}
+
+/// Returns `name` as a TOML key. Unlike a value, a key cannot be a string of several lines.
+fn toml_key(name: &str) -> String {
+    let table = toml::Table::from_iter([(name.into(), 0.into())]);
+    table.to_string().trim_end_matches(" = 0\n").into()
 }
 
 /// A line of a decision that would settle one test, if the teacher agrees with it.

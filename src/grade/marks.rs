@@ -294,6 +294,12 @@ impl Marks {
                 line.trim()
             ));
         }
+        if findings.has_unchecked_table && described.reason == Some(ErrorCause::MissingFile) {
+            findings.remarks.push(
+                "the tool cannot find a file, which it may have on the student's machine".into(),
+            );
+            findings.is_in_doubt = true;
+        }
         let given_points = &hand_in.student.given_points;
         let given = given_points
             .get(position % self.columns.len())

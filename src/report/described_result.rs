@@ -64,6 +64,8 @@ pub struct Repeat {
 pub enum ErrorCause {
     /// The program that a frontend starts is not installed on this machine.
     NotInstalled,
+    /// A frontend said that it cannot find a file.
+    MissingFile,
     /// The source uses an extension where only standard assembly is allowed.
     NotStandard,
 }

@@ -37,6 +37,14 @@ impl Dependencies {
         Self { paths, variables }
     }
 
+    /// Returns a dependency that contains `folder`, if there is any.
+    pub fn containing(&self, folder: &Path) -> Option<&Path> {
+        let folder = canonical(folder);
+        let mut paths = self.paths.iter();
+        let (path, _) = paths.find(|(_, real)| folder.starts_with(real))?;
+        Some(path)
+    }
+
     /// Replaces a leading `~` by the user's home folder.
     pub fn expand(text: &str) -> PathBuf {
         match (Path::new(text).strip_prefix("~"), dirs::home_dir()) {

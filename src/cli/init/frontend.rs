@@ -235,7 +235,11 @@ fn explain(job: &Job, tool: &BrokenTool) -> Vec<String> {
         tool.main_file, job.noun
     )];
     for failure in &tool.failures {
-        lines.push(format!("  tried {}: {}", failure.summary(), failure.cause()));
+        lines.push(format!(
+            "  tried {}: {}",
+            failure.summary(),
+            failure.cause()
+        ));
     }
     if let Some(result) = tool
         .main_failure()

@@ -93,8 +93,7 @@ impl HandIn {
             let has_no_table = opened
                 .own_tables(job.from, job.to)
                 .is_ok_and(|own| own.is_empty());
-            if wanted.is_empty() || !has_no_table || opened.section_members.is_some()
-            {
+            if wanted.is_empty() || !has_no_table || opened.section_members.is_some() {
                 continue;
             }
             let source = wanted.iter().find_map(|each| each.sources.first());
@@ -180,6 +179,7 @@ impl OpenHandIn<'_> {
             ));
             findings.is_in_doubt = true;
         }
+        findings.has_unchecked_table = true;
         findings.remedy = Some(remedy);
         self.described_tool(job.name, &chosen.config, wanted)
     }

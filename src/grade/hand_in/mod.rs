@@ -62,6 +62,8 @@ pub struct Findings {
     pub remarks: Vec<String>,
     /// Whether the student may have meant a file that was not graded. The remarks say which file.
     pub is_in_doubt: bool,
+    /// Whether the student's tool runs by a table that the teacher has not seen.
+    pub has_unchecked_table: bool,
     /// The reason why no program was supplied, if none was.
     pub refusal: Option<Reason>,
     /// What the teacher could decide, if the test turns out to need review.

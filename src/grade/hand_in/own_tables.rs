@@ -105,6 +105,7 @@ impl OpenHandIn<'_> {
             ));
             findings.is_in_doubt = true;
         }
+        findings.has_unchecked_table = true;
         findings.remedy = Some(self.propose(name, &table.config, wanted));
         Ok(Some(frontend))
     }

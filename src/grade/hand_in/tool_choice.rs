@@ -230,10 +230,12 @@ impl OpenHandIn<'_> {
             let project = course::project_of_test(wanted.name(), folder);
             let is_of_project =
                 |above: &&str| project.is_some() && course::project_of_path(above) == project;
-            config.serves = vec![match folders_above(folder).take_while(is_of_project).last() {
-                Some(top) => escaped(top) + "**",
-                None => escaped(folder) + "*",
-            }];
+            config.serves = vec![
+                match folders_above(folder).take_while(is_of_project).last() {
+                    Some(top) => escaped(top) + "**",
+                    None => escaped(folder) + "*",
+                },
+            ];
         }
         Remedy::Frontend(name.into(), config.into())
     }

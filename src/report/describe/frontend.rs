@@ -2,10 +2,11 @@
 
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_pipeline::result::{
-    Facts, FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom, StartError,
+    Facts, FailedRun, FrontendError, FrontendErrorKind, MissingThing, Provenance, RunSymptom,
+    StartError,
 };
-use hackbuild_project::{CONFIG_FILE, Problem};
 use hackbuild_project::verdict::Verdict;
+use hackbuild_project::{CONFIG_FILE, Problem};
 
 use super::DescribedResult;
 use super::tool_output::with_output;
@@ -88,9 +89,10 @@ fn failed_run(name: &str, run: &FailedRun) -> DescribedResult {
         described.notes = notes;
     }
 
-    if let Some(MissingThing::Program(_) | MissingThing::Package) = run.missing {
-        described.reason = Some(ErrorCause::NotInstalled);
-    }
+    described.reason = run.missing.as_ref().map(|thing| match thing {
+        MissingThing::Program(_) | MissingThing::Package => ErrorCause::NotInstalled,
+        _ => ErrorCause::MissingFile,
+    });
     let notes = &mut described.notes;
     if !run.is_supplied {
         notes.extend(run.missing.as_ref().map(|thing| missing_note(name, thing)));
@@ -125,8 +127,8 @@ fn missing_note(name: &str, thing: &MissingThing) -> String {
              `{{folder}}/`, write that in the `run` of {table}"
         ),
         MissingThing::OutsidePath(path) => format!(
-            "it cannot see outside its own folder; if it has to read {path}, add that to the \
-             `dependencies` of {table}"
+            "it cannot see {path}, which is outside its own folder; add that path to the \
+             `dependencies` of {table}, or name a file of the project by a relative path"
         ),
         MissingThing::Package => format!(
             "it cannot download packages; it can read those that are already on this machine if \

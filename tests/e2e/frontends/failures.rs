@@ -174,3 +174,65 @@ fn what_a_tool_said_comes_with_a_wrong_row_and_hack_plus_with_a_warning() {
     project.edit("tool/run", "\n", "\r\n");
     assert!(message(&test(&project), ADD).contains("carriage return"));
 }
+
+#[test]
+fn an_error_on_standard_output_is_shown_without_colour_codes() {
+    let project = course();
+    project.write(
+        "tool/build",
+        "#!/bin/sh\nprintf '\\033[31mthe kettle is empty\\033[0m\\n'\nprintf '\\033[0m' >&2\nexit 1\n",
+    );
+    configure(
+        &project,
+        "inputs = ['tool/build']\nbuild = ['tool/build']\nrun = ['true']",
+    );
+    let run = project.run(&["test", "07"]);
+    run.expect_status(1).expect_text("  the kettle is empty\n");
+    assert!(!run.stdout.contains("[0m"), "{}", run.stdout);
+}
+
+#[test]
+fn a_wrong_command_is_not_blamed_on_the_inputs() {
+    let project = with_translator();
+    project.edit("hackbuild.toml", "VMTranslator.py", "Translator.py");
+    let run = project.run(&["test", "07"]);
+    run.expect_text("the command names `tool/Translator.py`, which is not there");
+    assert!(!run.stdout.contains("`inputs`"), "{}", run.stdout);
+
+    let project = course();
+    use_shell(&project, "no-such-interpreter \"$1\"");
+    let run = project.run(&["test", "07"]);
+    run.expect_text("it starts `no-such-interpreter`, which is not on PATH");
+    assert!(!run.stdout.contains("`inputs`"), "{}", run.stdout);
+}
+
+#[test]
+fn a_program_outside_the_system_that_only_a_script_names_is_found() {
+    let mut project = course();
+    std::fs::create_dir_all(project.outside.join("odd/bin")).unwrap();
+    let program = project.script("odd/bin/oddity", "printf '@15\\nD=A\\n@256\\nM=D\\n'");
+    let path = std::env::var("PATH").unwrap();
+    let path = format!("{}:{path}", program.parent().unwrap().display());
+    project.environment.insert("PATH", path.into());
+    use_shell(&project, "oddity >Add.asm");
+    project.json(&["test", "07"]).expect_status(0);
+}
+
+#[test]
+fn a_jack_compiler_that_writes_elsewhere_is_told_the_name_of_a_class() {
+    let project = with_translator();
+    project
+        .write("11/Game/Main.jack", "class Main {}")
+        .write(
+            "11/Game/Game.tst",
+            project.read("07/Add/Add.tst").replace("Add", "Game"),
+        )
+        .write("11/Game/Game.cmp", project.read("07/Add/Add.cmp"));
+    let compiler = "[frontend.jack]\nfrom = 'jack'\nto = 'vm'\n\
+                    run = ['sh', '-c', 'mkdir out && echo add >out/Main.vm']\n";
+    project.write("hackbuild.toml", project.read("hackbuild.toml") + compiler);
+    project
+        .run(&["test", "11"])
+        .expect_status(1)
+        .expect_text("wrote out/Main.vm, and no Main.vm beside its source");
+}

@@ -1,16 +1,20 @@
 //! The user's own translator and assembler as stages of the build.
 
 mod assembler;
+mod conventions;
+mod dependencies;
 mod failures;
 mod graph;
 mod installs;
 mod languages;
+mod layouts;
 mod left_out;
 mod planted;
 mod sandbox;
 
 use std::process::Command;
 
+use crate::support::rig::not_run;
 use crate::support::{Project, Report};
 
 const TRANSLATOR: &str = "tool/VMTranslator.py";
@@ -18,7 +22,7 @@ const ADD: &str = "hack16/07/Add/Add.tst";
 const CALL: &str = "hack16/08/Call/Call.tst";
 
 /// Two scripts that pass if they leave 15 on the stack: one for a file, and one for a folder. There is no frontend yet.
-fn course() -> Project {
+pub fn course() -> Project {
     let project = Project::cold();
     project.write("07/Add/Add.vm", "push constant 7\npush constant 8\nadd\n");
     project.write(
@@ -41,6 +45,32 @@ fn course() -> Project {
         project.write(format!("{name}.cmp"), format!("|RAM[{cell}]|\n|15|\n"));
     }
     project
+}
+
+/// Returns the course with the tests' translator at `path`, after `edits` to the translator's text.
+fn course_with_translator_at(path: &str, edits: &[(&str, &str)]) -> Project {
+    let project = course();
+    project.write(path, include_str!("VMTranslator.py"));
+    for (old, new) in edits {
+        project.edit(path, old, new);
+    }
+    project
+}
+
+/// Runs `init --frontend`, which must succeed, and returns the configuration that it leaves.
+#[track_caller]
+fn init(project: &Project) -> String {
+    project.run(&["init", "--frontend"]).expect_status(0);
+    project.read("hackbuild.toml")
+}
+
+/// Returns whether all the `programs` are installed. If not, the test is reported as not run.
+fn has_programs(programs: &[&str]) -> bool {
+    let missing = programs.iter().find(|name| which::which(name).is_err());
+    if let Some(name) = missing {
+        not_run(&format!("there is no {name}"));
+    }
+    missing.is_none()
 }
 
 fn with_translator() -> Project {

@@ -75,12 +75,15 @@ fn expect_on_every_abi(project: &mut Project, code: &str) {
 fn an_undeclared_input_is_an_error_that_names_the_remedy() {
     let Some(project) = confined() else { return };
     project.write("tool/table.txt", "x");
-    for path in ["tool/table.txt".into(), project.path("tool/table.txt")] {
+    for (path, remedy) in [
+        ("tool/table.txt".into(), "`inputs` of [frontend.vm]"),
+        (project.path("tool/table.txt"), "by a relative path"),
+    ] {
         assert!(after(&project, &format!("open({path:?})")).contains("Error: [Errno"));
         project
             .run(&["test", "07"])
             .expect_status(1)
-            .expect_text("`inputs` of [frontend.vm]");
+            .expect_text(remedy);
     }
     project.edit("hackbuild.toml", "*.py", "*");
     assert_eq!(after(&project, "open('tool/table.txt')"), "");

@@ -1,5 +1,7 @@
 //! `hackbuild grade`.
 
+mod decisions;
+mod detection;
 mod downloads;
 mod generated;
 mod reports;

@@ -117,7 +117,9 @@ fn parse_bracketed_reference(text: &str) -> Option<LineReference<'_>> {
         file,
         line,
         column: Some(column),
-        message: rest.trim_start_matches([']', ')', ':', ' ']),
+        message: rest
+            .trim_start_matches([']', ')', ':', ' '])
+            .trim_start_matches("error "),
     })
 }
 

@@ -90,7 +90,10 @@ pub(super) fn find(output: &str, command: &FailedCommand) -> Option<MissingThing
         }
     }
     let mut arguments = command.words[1..].iter().filter(is_named);
-    if let Some(word) = arguments.find(|word| !word.starts_with('-') && !(command.is_given)(word)) {
+    let is_wrong = |word: &&String| {
+        !word.starts_with('-') && !Path::new(word).is_absolute() && !(command.is_given)(word)
+    };
+    if let Some(word) = arguments.find(is_wrong) {
         return Some(MissingThing::WrongArgument(word.clone()));
     }
     // The first name on the line is often the program that complains.

@@ -246,6 +246,12 @@ impl State {
         let mut programs = Programs::find(environment, &self.root, names, nonce, progress)
             .map_err(|error| format!("{error:#}"))?;
         programs.dependencies = Dependencies::locate(&requirements.dependencies);
+        if let Some(path) = programs.dependencies.containing(&self.root) {
+            return Err(format!(
+                "the dependency {} contains the project; name only the folder of the packages",
+                path.display()
+            ));
+        }
         programs.hidden = self.hidden.clone();
         // Without a sandbox the nonce is in every key, so the folders matter only to a monitor.
         if Sandbox::is_available() || self.is_monitored {

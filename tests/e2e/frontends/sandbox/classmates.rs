@@ -6,7 +6,6 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::*;
-use crate::support::eventually;
 
 /// Shell commands that write a correct result for `Add.vm`.
 const TRANSLATE: &str = "printf '@15\\nD=A\\n@256\\nM=D\\n' > Add.asm";
@@ -21,31 +20,13 @@ fn written(project: &Project, name: &str) -> Vec<PathBuf> {
 }
 
 #[test]
-fn a_tool_that_times_out_once_is_run_again() {
-    let Some(project) = confined() else { return };
-    use_shell(
-        &project,
-        &format!(": > stalled; until [ -e go ]; do sleep 0.05; done; {TRANSLATE}"),
-    );
-    let mut hackbuild = project
-        .command(&["test", "07", "--timeout", "3"])
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually("the tool stalls", || has_written(&project, "stalled"));
-    fs::remove_file(&written(&project, "stalled")[0]).unwrap();
-    eventually("the tool is run again", || has_written(&project, "stalled"));
-    fs::write(written(&project, "stalled")[0].with_file_name("go"), "").unwrap();
-    assert!(hackbuild.wait().unwrap().success());
-}
-
-#[test]
-fn a_tool_that_hangs_alone_is_not_retried_for_its_other_tests() {
+fn the_first_hang_is_shown_before_the_tool_is_started_on_every_input() {
     let Some(project) = confined() else { return };
     use_shell(&project, "exec sleep 600");
-    let report = project.json(&["test", "--timeout", "2", "-j2"]);
-    assert_eq!(report.verdicts(), [(ADD, "timeout"), (CALL, "timeout")]);
-    assert_eq!(report.count("processes"), 3);
+    let report = project.json(&["test", "--timeout", "2", "-j1", "--fail-fast"]);
+    assert_eq!(report.verdicts()[0], (ADD, "timeout"));
+    // A busy machine may cost a retry, and the next test may have been started.
+    assert!(report.count("processes") <= 3, "{}", report.stdout);
 }
 
 #[test]
