@@ -85,6 +85,12 @@ const MAKE_BY_NAME: Recipe = Recipe {
     ..MAKE
 };
 
+/// On macOS and Fedora `/bin/sh` is Bash, and some rules rely on that.
+const MAKE_WITH_BASH: Recipe = Recipe {
+    build: &["make", "SHELL=bash"],
+    ..MAKE
+};
+
 const CMAKE: Recipe = Recipe {
     extra_inputs: &["**/{CMakeLists.txt,*.cmake,*.in}"],
     ..recipe(
@@ -223,6 +229,7 @@ pub static LANGUAGES: [Language; 8] = [
         recipes: &[
             MAKE,
             MAKE_BY_NAME,
+            MAKE_WITH_BASH,
             CMAKE,
             // Before GCC 10, `-fcommon` was the default, and many headers rely on it.
             recipe(
@@ -253,6 +260,7 @@ pub static LANGUAGES: [Language; 8] = [
         recipes: &[
             MAKE,
             MAKE_BY_NAME,
+            MAKE_WITH_BASH,
             CMAKE,
             recipe(
                 Start::EachAbove,

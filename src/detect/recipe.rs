@@ -14,7 +14,8 @@ const MOST_SCOPES: usize = 3;
 const MOST_DATA_PATHS: usize = 40;
 /// No pattern may reach into these folders. Installed packages would count against the limit on
 /// inputs, and the source that CMake or `dotnet` generates would be compiled with the tool's.
-const FOLDERS_OF_FOREIGN_SOURCE: [&str; 4] = ["CMakeFiles", "node_modules", "obj", "site-packages"];
+const FOLDERS_OF_FOREIGN_SOURCE: [&str; 5] =
+    ["CMakeFiles", "node_modules", "obj", "site-packages", "venv"];
 const HEADER_EXTENSIONS: [&str; 4] = [".h", ".hh", ".hpp", ".hxx"];
 
 /// A program that may be the tool for a job, and the files around it.

@@ -172,6 +172,12 @@ fn make_whose_first_rule_makes_no_program_and_needs_an_empty_folder() {
 }
 
 #[test]
+fn make_with_a_rule_that_needs_bash() {
+    let rules = "tool:\n\tcc -Iinclude -o tool src/{main,code}.c";
+    try_build_file("make", ("vm/Makefile", rules), "\"./tool\"");
+}
+
+#[test]
 fn cmake() {
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(vm C)\n\
                  include_directories(include)\nadd_executable(vmt src/main.c src/code.c)";

@@ -42,6 +42,7 @@ pub(super) fn find_error(
         // rustc puts the location of a warning on the line after the word "warning".
         let is_warning = reference.message.starts_with("warning")
             || reference.message.starts_with("note")
+            || line.starts_with("CMake Warning")
             || (index > 0 && lines[index - 1].starts_with("warning"));
         if !is_warning && let Some(source) = find_file(reference.file, files, workdir) {
             candidates.push((index, source, reference));
