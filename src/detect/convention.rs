@@ -75,6 +75,8 @@ pub struct Tried {
     pub evidence: Vec<Evidence>,
     /// The result of the first sample on which the tool failed.
     pub failure: Option<Box<TestResult>>,
+    /// See [`super::Tool::has_unknown_switch`].
+    pub has_unknown_switch: bool,
     /// What the tool made of each sample.
     results: Vec<String>,
 }
@@ -340,6 +342,7 @@ impl Conventions<'_> {
             config,
             evidence: Vec::new(),
             failure: None,
+            has_unknown_switch: false,
             results: Vec::new(),
         };
         for sample in self.samples {
@@ -388,7 +391,7 @@ impl Conventions<'_> {
             .filter(|option| option.contains("boot") || option.contains("init"));
         switches.extend(
             negated
-                .map(|option| format!("{option}=false"))
+                .flat_map(|option| [option.replacen("--", "--no-", 1), format!("{option}=false")])
                 .collect::<Vec<_>>(),
         );
         for switch in switches {
@@ -409,7 +412,17 @@ impl Conventions<'_> {
                 }
             }
         }
-        Ok(tried)
+        let is_setting = |literal: &&str| {
+            let lower = literal.to_lowercase();
+            !literal.contains(' ')
+                && (literal.contains("BOOT")
+                    || (lower.starts_with('-')
+                        && (lower.contains("boot") || lower.contains("init"))))
+        };
+        Ok(Tried {
+            has_unknown_switch: self.literals.iter().any(is_setting),
+            ..tried
+        })
     }
 }
 

@@ -28,7 +28,7 @@ pub use self::languages::LANGUAGES;
 use self::recipe::Candidate;
 pub use self::recipe::escaped;
 use self::survey::{CodeFile, Survey};
-pub use self::survey::{IGNORED_FOLDERS, folder_of, folders_above};
+pub use self::survey::{IGNORED_FOLDERS, folder_of, folders_above, is_backup};
 use crate::session::Trials;
 
 /// The most entry points that are tried for one tool.
@@ -36,6 +36,7 @@ const MOST_CANDIDATES: usize = 4;
 
 /// The project whose translator may be a separate tool from the finished translator.
 pub const FIRST_VM_PROJECT: u32 = 7;
+pub const LAST_VM_PROJECT: u32 = 8;
 
 /// The files among which tools are looked for.
 pub trait Workspace {
@@ -97,6 +98,9 @@ pub struct Tool {
     /// unfinished, or wants to be called in a way that was not found.
     pub translates_files: bool,
     pub translates_folders: bool,
+    /// Whether the tool was wrong about the bootstrap, and its source has a setting for the
+    /// bootstrap whose use was not found.
+    pub has_unknown_switch: bool,
 }
 
 pub struct BrokenTool {
@@ -134,6 +138,14 @@ pub fn line_ending_of(text: &[u8]) -> &'static str {
     if text.contains(&b'\r') { "\r\n" } else { "\n" }
 }
 
+/// Returns the paths of the programs that may be the tool for `job`. Copies are left out.
+pub fn entry_points(workspace: &dyn Workspace, job: &Job) -> Vec<String> {
+    let survey = Survey::of(workspace);
+    let mut candidates = survey.candidates(job, workspace);
+    candidates.retain(|file| !file.is_copy());
+    candidates.iter().map(|file| file.path.clone()).collect()
+}
+
 impl Detector<'_> {
     pub fn detect(&self, job: &'static Job) -> Result<Detected, Interrupted> {
         let survey = Survey::of(self.workspace);
@@ -147,7 +159,15 @@ impl Detector<'_> {
             job.projects.contains(&FIRST_VM_PROJECT) && file.project() == Some(FIRST_VM_PROJECT)
         });
         let is_deliberate = |file: &&CodeFile| !file.is_copy();
-        if !early.iter().any(is_deliberate) || !late.iter().any(is_deliberate) {
+        // A newer translator that is not in project 8's folder replaces the translator of project 7.
+        let is_replaced = early
+            .first()
+            .zip(late.first())
+            .is_some_and(|(early, late)| {
+                late.project() != Some(LAST_VM_PROJECT)
+                    && self.workspace.recency(&late.path) > self.workspace.recency(&early.path)
+            });
+        if is_replaced || !early.iter().any(is_deliberate) || !late.iter().any(is_deliberate) {
             return Ok(Detected {
                 main: self.search(job, &survey, &candidates, samples)?,
                 project_7: None,
@@ -207,6 +227,7 @@ impl Detector<'_> {
                         main_file: main.path.clone(),
                         translates_files: translates(0),
                         translates_folders: translates(1) || samples.len() == 1,
+                        has_unknown_switch: tried.has_unknown_switch,
                         config: tried.config,
                     });
                 }
@@ -216,9 +237,15 @@ impl Detector<'_> {
         }
         for (main, failures) in failed {
             // A module of the tool may have a `main` for debugging. A program that only its
-            // vocabulary suggested may be any other tool, if something else does the job.
+            // vocabulary suggested may be any other tool, if it runs and a deliberate tool of the
+            // same age does the job.
             let is_irrelevant = chosen.is_some_and(|chosen| {
-                survey.is_part_of(main, chosen) || main.is_named_for(job).is_none()
+                let recency = |file: &CodeFile| self.workspace.recency(&file.path);
+                let is_other_tool = main.is_named_for(job).is_none()
+                    && failures.iter().any(|failure| failure.has_run)
+                    && !chosen.is_copy()
+                    && recency(chosen) == recency(main);
+                is_other_tool || survey.is_part_of(main, chosen)
             });
             if !is_irrelevant {
                 search.broken.push(BrokenTool {

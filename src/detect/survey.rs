@@ -7,6 +7,9 @@ use super::jobs::{COMPILER_PARTS, JOBS, Job, OTHER_TOOLS};
 use super::languages::Language;
 use crate::course;
 
+/// The projects of the course in which a tool is written.
+const TOOL_PROJECTS: [u32; 5] = [6, 7, 8, 10, 11];
+
 const MAX_FILES: usize = 5_000;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
@@ -21,28 +24,26 @@ pub const IGNORED_FOLDERS: [&str; 7] = [
     "venv",
 ];
 
-const SIGNS_OF_A_COPY: [&str; 9] = [
-    "backup",
-    "bak",
-    "copy",
-    "draft",
-    "old",
-    "orig",
-    "submission",
-    "submit",
-    "tmp",
+/// Words in a path that say that the file has been replaced by another, or was made from another.
+const SIGNS_OF_A_BACKUP: [&str; 9] = [
+    "backup", "bak", "build", "copy", "dist", "draft", "old", "orig", "tmp",
 ];
 
-/// Signs of a program that is never the user's tool: the source of the course's own tools, which
-/// many repositories hold, or a runner of unit tests.
-const OTHER_PROGRAMS: [&str; 6] = [
-    "import Hack.",
-    "package Hack.",
+/// Words in a path that say that the file was copied in order to be handed in.
+const SIGNS_OF_A_SUBMISSION: [&str; 2] = ["submission", "submit"];
+
+/// Signs of the source of the course's own tools, which many repositories hold.
+const COURSE_TOOLS: [&str; 2] = ["import Hack.", "package Hack."];
+
+/// Signs of a program that runs unit tests.
+const TEST_RUNNERS: [&str; 4] = [
     "#include <gtest/",
     "#include <gmock/",
     "import unittest",
     "org.junit",
 ];
+
+const IMPORT_STARTS: [&str; 5] = ["#include", "from ", "import ", "mod ", "use "];
 
 pub struct CodeFile {
     pub path: String,
@@ -70,6 +71,17 @@ pub fn is_ignored(path: &str) -> bool {
     folder_of(path)
         .split('/')
         .any(|name| IGNORED_FOLDERS.contains(&name))
+}
+
+/// Returns whether `path` is named like an older version of a file, or like the output of a build.
+pub fn is_backup(path: &str) -> bool {
+    has_word(path, &SIGNS_OF_A_BACKUP)
+}
+
+fn has_word(path: &str, wanted: &[&str]) -> bool {
+    path.to_lowercase()
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| wanted.contains(&word))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -105,9 +117,18 @@ impl CodeFile {
     }
 
     pub fn is_copy(&self) -> bool {
-        let path = self.path.to_lowercase();
-        path.split(|c: char| !c.is_alphabetic())
-            .any(|word| SIGNS_OF_A_COPY.contains(&word))
+        is_backup(&self.path) || has_word(&self.path, &SIGNS_OF_A_SUBMISSION)
+    }
+
+    /// Returns whether the file imports the module `name`, or uses the class of that name.
+    fn refers_to(&self, name: &str) -> bool {
+        let needs_no_import = matches!(self.language.name, "Java" | "C#");
+        self.text.lines().map(str::trim).any(|line| {
+            let is_import = line.contains("require(")
+                || IMPORT_STARTS.iter().any(|start| line.starts_with(start));
+            let is_code = !line.starts_with(['/', '*']);
+            (is_import || (needs_no_import && is_code)) && words(line).any(|word| word == name)
+        })
     }
 
     /// Returns the course's project that the file's folder is named after.
@@ -134,7 +155,9 @@ pub fn names_job(name: &str, job: &Job) -> Option<bool> {
     } else if has_any(&COMPILER_PARTS) {
         Some(false)
     } else {
-        Some(job.projects.contains(&course::project_of_path(&name)?))
+        // Any other number may as well count the assignments of a course, or a student's attempts.
+        let project = course::project_of_path(&name).filter(|each| TOOL_PROJECTS.contains(each))?;
+        Some(job.projects.contains(&project))
     }
 }
 
@@ -175,7 +198,7 @@ impl Survey {
         let refers_to_it = |other: &CodeFile| {
             other.stem() != file.stem()
                 && (other.path == main.path || !other.has_main())
-                && words(&other.text).any(|word| word == file.stem())
+                && other.refers_to(file.stem())
         };
         file.path.starts_with(main.folder())
             && file.stem() != main.stem()
@@ -196,6 +219,7 @@ impl Survey {
                 workspace.recency(&file.path),
                 !file.is_copy() && !file.is_test(""),
                 file.is_named_for(job) == Some(true),
+                has_word(file.folder(), &["final"]),
                 // The course's project 8 extends project 7.
                 file.project() == job.projects.last().copied(),
                 job.usual_names.contains(&&*stem),
@@ -208,7 +232,9 @@ impl Survey {
     }
 
     fn may_start(&self, file: &CodeFile, job: &Job) -> bool {
-        let is_other = OTHER_PROGRAMS.iter().any(|sign| file.text.contains(sign));
+        let has_any = |signs: &[&str]| signs.iter().any(|sign| file.text.contains(sign));
+        let is_other = has_any(&COURSE_TOOLS)
+            || (has_any(&TEST_RUNNERS) && names_job(file.stem(), job) != Some(true));
         let is_named = file.is_named_for(job);
         if !file.has_main() || file.is_test(file.folder()) || is_other || is_named == Some(false) {
             return false;

@@ -450,7 +450,14 @@ impl Marks {
             if decision.points.len() == self.columns.len() && self.columns.len() > 1 {
                 decision.points = [("**".into(), 0.0)].into();
             }
-            tables.push(decision.to_toml(row.name));
+            let mut table = decision.to_toml(row.name);
+            if row.hand_in.student.decision.locates_work() {
+                table.insert_str(
+                    0,
+                    "# This student has a table already. Correct that table, or replace it.\n",
+                );
+            }
+            tables.push(table);
         }
         tables.join("\n")
     }

@@ -186,6 +186,11 @@ impl Writer<'_> {
                     "note    it did not translate a tiny folder, which project 8 needs".into(),
                 );
             }
+            if tool.has_unknown_switch {
+                lines.push(
+                    "note    found no way to switch its bootstrap; set `without-bootstrap` or `with-bootstrap`".into(),
+                );
+            }
         } else {
             self.has_failed = true;
             lines.extend(explain(job, &search.broken[0]));

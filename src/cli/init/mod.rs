@@ -126,12 +126,21 @@ fn add_to_config(root: &Path, tables: &str) -> io::Result<()> {
     // A link is followed, so that the file that it leads to is replaced and the link itself stays.
     let path = files::if_present(dunce::canonicalize(&path))?.unwrap_or(path);
     let old = files::if_present(fs_err::read(&path))?.unwrap_or_else(|| CONFIG.into());
-    // The old text is decoded, because UTF-8 appended to a file in UTF-16 would leave that file
-    // unreadable.
-    files::replace(
-        &path,
-        format!("{}{tables}", hackbuild_engine::text::decode(&old)).as_bytes(),
-    )
+    let text = format!("{}{tables}", hackbuild_engine::text::decode(&old));
+    if let Err(error) = text.parse::<toml::Table>() {
+        return Err(io::Error::other(format!(
+            "cannot add to {}: {}; add this yourself:{tables}",
+            path.display(),
+            error.message()
+        )));
+    }
+    // UTF-8 appended to a file in UTF-16 would leave that file unreadable. Any other file keeps its
+    // bytes, even those that are not UTF-8.
+    if old.contains(&0) {
+        files::replace(&path, text.as_bytes())
+    } else {
+        files::replace(&path, &*[&old, tables.as_bytes()].concat())
+    }
 }
 
 fn has_scripts(folder: &Path) -> bool {

@@ -9,10 +9,13 @@ use hackbuild_project::{Frontend, NotBegun, Translation, listed};
 use super::choice::{CourseFolder, ambiguous, is_course_folder};
 use super::files::File;
 use super::{Findings, HandIn, OpenHandIn, tool};
+use crate::course;
 use crate::detect::jobs::{JOBS, Job};
 use crate::detect::{
-    BrokenTool, Detector, FIRST_VM_PROJECT, LANGUAGES, Search, Tool, Workspace, line_ending_of,
+    BrokenTool, Detector, FIRST_VM_PROJECT, LANGUAGES, LAST_VM_PROJECT, Search, Tool, Workspace,
+    entry_points, is_backup, line_ending_of,
 };
+use crate::grade::decision::Remedy;
 use crate::grade::download::Attempt;
 use crate::grade::refusal::{Reason, Refusal};
 use crate::report::describe;
@@ -156,11 +159,20 @@ impl OpenHandIn<'_> {
             });
         }
 
+        self.check_not_a_backup(&chosen.main_file, &remedy)?;
+
         let main_file = self.shown(&chosen.main_file);
-        let others = rivals
-            .iter()
-            .map(|rival| &rival.main_file)
-            .chain(&search.untried);
+        let mut others: Vec<_> = rivals.iter().map(|rival| &rival.main_file).collect();
+        others.extend(&search.untried);
+        // A translator that is not in project 8's folder may be meant for both projects, or for neither.
+        if let Some(early) = detected.project_7.as_ref().and_then(Search::chosen)
+            && let Some(late) = detected.main.chosen()
+            && course::project_of_path(&late.main_file) != Some(LAST_VM_PROJECT)
+        {
+            let both = [&early.main_file, &late.main_file];
+            others.extend(both.into_iter().filter(|path| **path != chosen.main_file));
+        }
+        let others = others.into_iter();
         let others: Vec<_> = others.map(|path| self.shown(path)).collect();
         if !others.is_empty() {
             findings
@@ -179,9 +191,50 @@ impl OpenHandIn<'_> {
             ));
             findings.is_in_doubt = true;
         }
+        if chosen.has_unknown_switch {
+            findings.remarks.push(format!(
+                "{main_file} seems to have a setting for the bootstrap, and no way to use it was found"
+            ));
+            findings.is_in_doubt = true;
+        }
         findings.has_unchecked_table = true;
         findings.remedy = Some(remedy);
         self.described_tool(job.name, &chosen.config, wanted)
+    }
+
+    /// Refuses a tool whose `path` is named like a backup, if the present tool may be some file that
+    /// detection does not know how to run. Not even a pass would then say anything about that tool.
+    pub(super) fn check_not_a_backup(&self, path: &str, remedy: &Remedy) -> Result<(), Refusal> {
+        let mut others = self.possible_tools();
+        others.retain(|file| !is_backup(&file.path));
+        if !is_backup(path) || others.is_empty() {
+            return Ok(());
+        }
+        let paths = [path]
+            .into_iter()
+            .chain(others.iter().map(|file| &*file.path));
+        Err(Refusal {
+            remedy: Some(remedy.clone()),
+            ..ambiguous("the tool", paths.map(|path| self.shown(path)).collect())
+        })
+    }
+
+    /// Returns whether the hand-in has a tool that none of the `configurations` can be about, because
+    /// the tool lies outside their folders or was handed in later.
+    pub(super) fn has_tool_beyond(&self, configurations: &[&File], from: &str, to: &str) -> bool {
+        let Some(job) = JOBS
+            .into_iter()
+            .find(|job| job.from == from && job.to == to)
+        else {
+            return false;
+        };
+        let workspace = HandInWorkspace::new(self);
+        entry_points(&workspace, job).iter().any(|path| {
+            let attempt = workspace.files[path.as_str()].attempt;
+            !configurations
+                .iter()
+                .any(|file| path.starts_with(file.folder()) && file.attempt >= attempt)
+        })
     }
 
     /// Returns the other tools that work, apart from copies and from earlier attempts.

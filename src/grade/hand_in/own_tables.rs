@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use hackbuild_project::frontend::{FrontendConfig, leads_out};
+use hackbuild_project::frontend::{FrontendConfig, Pattern, leads_out};
 use hackbuild_project::{CONFIG_FILE, Frontend, Translation};
 
 use super::choice::{CourseFolder, ambiguous};
@@ -43,6 +43,10 @@ pub(super) struct OwnTable {
     name: String,
     /// The table, with paths from the top of the hand-in.
     config: FrontendConfig,
+    /// The path of the `hackbuild.toml`.
+    file: String,
+    /// The student's patterns in `for`.
+    serves: Vec<Pattern>,
     /// Whether the student uses this tool for project 7 alone.
     is_for_project_7: bool,
     has_dependencies: bool,
@@ -58,6 +62,14 @@ impl OpenHandIn<'_> {
     ) -> Result<Option<Frontend>, Refusal> {
         let FrontendConfig { from, to, .. } = &wanted.frontend.config;
         let mut tables = self.own_tables(from, to)?;
+        let sources = wanted.source_paths();
+        let claims_source = |table: &OwnTable| {
+            let mut patterns = table.serves.iter();
+            patterns.any(|pattern| sources.iter().any(|path| pattern.matches(path)))
+        };
+        if tables.iter().any(claims_source) {
+            tables.retain(claims_source);
+        }
         let is_for_this_project =
             |table: &OwnTable| table.is_for_project_7 == (home.project == Some(FIRST_VM_PROJECT));
         if tables.iter().any(is_for_this_project) {
@@ -99,19 +111,27 @@ impl OpenHandIn<'_> {
             ));
             findings.is_in_doubt = true;
         }
-        if table.is_for_project_7 && !is_for_this_project(table) {
+        let is_for_other_tests = if table.is_for_project_7 {
+            !is_for_this_project(table)
+        } else {
+            !table.serves.is_empty()
+        };
+        if is_for_other_tests && !claims_source(table) {
             findings.remarks.push(format!(
-                "the student's only table, [frontend.{name}], is for project 7"
+                "the student's [frontend.{name}] was run, although its `for` may not cover this test"
             ));
             findings.is_in_doubt = true;
         }
+        let remedy = self.propose(name, &table.config, wanted);
+        self.check_not_a_backup(&table.file, &remedy)?;
         findings.has_unchecked_table = true;
-        findings.remedy = Some(self.propose(name, &table.config, wanted));
+        findings.remedy = Some(remedy);
         Ok(Some(frontend))
     }
 
     /// Returns the tables that lead from the extension `from` to `to`. Only the latest attempt that
-    /// has a `hackbuild.toml` counts.
+    /// has a `hackbuild.toml` counts. There are no tables if they leave a tool of the hand-in out,
+    /// because only detection can weigh that tool against the others.
     pub(super) fn own_tables(&self, from: &str, to: &str) -> Result<Vec<OwnTable>, Refusal> {
         let files = || {
             self.contents
@@ -120,8 +140,14 @@ impl OpenHandIn<'_> {
                 .filter(|file| file.name() == CONFIG_FILE)
         };
         let latest = files().map(|file| file.attempt).max();
+        let files: Vec<_> = files()
+            .filter(|file| Some(file.attempt) == latest)
+            .collect();
         let mut tables = Vec::new();
-        for file in files().filter(|file| Some(file.attempt) == latest) {
+        if files.is_empty() || self.has_tool_beyond(&files, from, to) {
+            return Ok(tables);
+        }
+        for file in files {
             let refuse = |why: &str| {
                 Refusal::new(
                     Reason::NotRunnable,
@@ -178,6 +204,11 @@ impl OpenHandIn<'_> {
         Ok(OwnTable {
             name: name.into(),
             config,
+            file: file.path.clone(),
+            serves: patterns
+                .iter()
+                .flat_map(|text| Pattern::new(text))
+                .collect(),
             is_for_project_7: (!patterns.is_empty() && patterns.iter().all(is_of_project_7))
                 || (is_in_project_7 == Some(FIRST_VM_PROJECT) && self.has_other_config(file)),
             has_dependencies: table.contains_key("dependencies"),

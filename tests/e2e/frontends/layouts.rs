@@ -112,3 +112,29 @@ fn a_working_folder_outside_the_project_is_refused() {
             .expect_text("leads out of the project");
     }
 }
+
+#[test]
+fn init_keeps_the_bytes_of_the_configuration_and_never_spoils_it() {
+    let project = course_with_translator_at(TRANSLATOR, &[]);
+    project.write("hackbuild.toml", b"# caf\xE9\n");
+    project.run(&["init", "--frontend"]).expect_status(0);
+    let bytes = std::fs::read(project.path("hackbuild.toml")).unwrap();
+    assert!(bytes.starts_with(b"# caf\xE9\n\n[frontend.vm]"));
+
+    project
+        .write("hackbuild.toml", "frontend = {}\n")
+        .run(&["init", "--frontend"])
+        .expect_text("add this yourself");
+    assert_eq!(project.read("hackbuild.toml"), "frontend = {}\n");
+}
+
+#[test]
+fn an_old_result_among_the_inputs_is_neither_an_error_nor_a_pass() {
+    let project = course();
+    project.write("tool/Add.asm", "@15\nD=A\n@256\nM=D\n");
+    configure(
+        &project,
+        "inputs = ['tool']\nworkdir = 'tool'\nrun = ['true']",
+    );
+    assert!(message(&test(&project), ADD).contains("wrote no Add.asm"));
+}

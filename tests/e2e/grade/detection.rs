@@ -185,7 +185,7 @@ fn a_hand_in_cannot_widen_the_sandbox_or_change_what_is_tested() {
     assert_eq!(
         marks(&project, &["class"]).0,
         "absolute review, argument review, dependency review, inputs review, makefile review, \
-         script review, served 1, workdir review"
+         script review, served review, workdir review"
     );
 
     // The teacher alone can open the folder.
@@ -195,4 +195,88 @@ fn a_hand_in_cannot_widen_the_sandbox_or_change_what_is_tested() {
     );
     let (results, _) = grade(&project, &["class/script", "--one"]);
     assert_eq!(results["script"], "pass pass");
+}
+
+#[test]
+fn neither_a_backup_nor_an_earlier_attempt_stands_in_for_the_present_tool() {
+    let Some(project) = detecting_suite() else {
+        return;
+    };
+    let broken = format!("{TRANSLATOR})");
+    let described = format!("\"\"\"A translator.\"\"\"\n{TRANSLATOR}");
+    let wrong = with_wrong_sum();
+    let table = own_table("inputs = ['*.py']\nrun = ['python3', 'main.py', '{source}']");
+    hand_in(
+        &project,
+        &[
+            ("backup/main.py", &broken),
+            ("backup/backup/main.py", TRANSLATOR),
+            ("built/src/main.py", &broken),
+            ("built/build/lib/vmtranslator.py", TRANSLATOR),
+            ("docstring/translator.py", &broken),
+            ("docstring/translator_old.py", &described),
+            ("group/ada/hackbuild.toml", &table),
+            ("group/ada/main.py", TRANSLATOR),
+            ("group/bo/main.py", &wrong),
+            ("script/VMTranslator", &wrong),
+            ("script/old/VMTranslator.py", TRANSLATOR),
+            ("table/main.py", &broken),
+            ("table/old/hackbuild.toml", &table),
+            ("table/old/main.py", TRANSLATOR),
+        ],
+    );
+    let (results, _) = marks(&project, &["class"]);
+    assert_eq!(results.matches("review").count(), 6, "{results}");
+
+    let attempts: [(&str, &[(&str, &str)]); 4] = [
+        (
+            "kim_1_10_hw.zip",
+            &[("v1/main.py", TRANSLATOR), ("v1/hackbuild.toml", &table)],
+        ),
+        ("kim_1_11_hw-1.zip", &[("v2/main.py", &wrong)]),
+        ("lee_2_20_hw.zip", &[("07/main.py", &wrong)]),
+        ("lee_2_21_hw-1.zip", &[("VMTranslator.py", TRANSLATOR)]),
+    ];
+    for (name, files) in attempts {
+        let files: Vec<_> = files
+            .iter()
+            .map(|(path, text)| (*path, text.as_bytes()))
+            .collect();
+        project.write(format!("canvas/{name}"), zip(&files));
+    }
+    let (results, _) = grade(&project, &["canvas"]);
+    assert_eq!(
+        [&results["kim"], &results["lee"]],
+        ["fail pass", "pass pass"]
+    );
+}
+
+#[test]
+fn a_failure_that_another_way_of_running_the_work_may_mend_needs_review() {
+    let Some(project) = detecting_suite() else {
+        return;
+    };
+    let with_setting = TRANSLATOR.replace(
+        "    for file in files:",
+        "    import os\n    if not os.getenv('NO_BOOT') and not lines:\n        \
+         lines += writer.call('Sys.init', 0).split()\n    for file in files:",
+    );
+    let table = own_table(
+        "for = ['08/**']\ninputs = ['08/*.py']\nrun = ['python3', '08/main.py', '{source}']",
+    );
+    hand_in(
+        &project,
+        &[
+            ("setting/VMTranslator.py", &with_setting),
+            ("stub/07/VMTranslator.py", TRANSLATOR),
+            ("stub/VMTranslator.py", &with_wrong_difference()),
+            ("table/hackbuild.toml", &table),
+            ("table/07/main.py", TRANSLATOR),
+            ("table/08/main.py", &with_wrong_sum()),
+        ],
+    );
+    assert_eq!(
+        marks(&project, &["class"]).0,
+        "setting review, stub review, table review"
+    );
 }

@@ -124,6 +124,8 @@ impl Translate {
         {
             // This is the result of a run by hand. Some tools insist that the file exists.
             *old_result = Blob::new("");
+        } else {
+            files.remove(&format!("{workdir}{}", layout.result_name()));
         }
         let top_of_sources = layout
             .folder
@@ -131,7 +133,7 @@ impl Translate {
             .map_or(&*layout.argument, |(top, _)| top);
         for own_file in files.keys() {
             if let Some(path) = own_file.strip_prefix(&workdir)
-                && (path.split('/').next() == Some(top_of_sources) || path == layout.result_name())
+                && path.split('/').next() == Some(top_of_sources)
             {
                 let clash = FrontendErrorKind::NameClash {
                     own_file: own_file.clone(),
