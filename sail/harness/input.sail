@@ -1,4 +1,4 @@
-// The runner, part 1: reading its input, and the image in it. `crates/formats/src/runner_input/` writes the input.
+// A part of the runner: reading its input, and the image in it. `crates/formats/src/runner_input/` writes the input.
 // It also writes what comes before this text: `runner_word_bits`, the memory map, and an enum for each set of codes.
 
 $option --c-include hackbuild_runner.h
@@ -51,21 +51,6 @@ function runner_is_plain(pc : program_counter) -> bool = match runner_slot_at(pc
 function runner_is_code(pc : program_counter) -> bool =
   match runner_slot_at(pc) { Runner_Code => true, Runner_Split => true, _ => false }
 
-// Any function of the model may change the machine, so the runner calls none to learn what a word is. These read it
-// as the course's assembler writes it, and only ever decide whether to stop a script, or what to tell of a run.
-function runner_is_compute(x : word) -> bool = x[15 .. 13] == 0b111
-function runner_reads_m(x : word) -> bool = runner_is_compute(x) & x[12 .. 12] == 0b1
-function runner_writes_a(x : word) -> bool = runner_is_compute(x) & x[5 .. 5] == 0b1
-function runner_writes_m(x : word) -> bool = runner_is_compute(x) & x[3 .. 3] == 0b1
-function runner_may_jump(x : word) -> bool = runner_is_compute(x) & x[2 .. 0] != 0b000
-function runner_always_jumps(x : word) -> bool = runner_is_compute(x) & x[2 .. 0] == 0b111
-
-function runner_store(at : bits(15), value : word) -> unit = {
-  ROM[runner_index(at)] = value;
-  runner_set_slot(at, if runner_writes_a(value) & runner_may_jump(value) then Runner_Split else Runner_Code)
-}
-
-function runner_rom(at : bits(15)) -> word = ROM[runner_index(at)]
 $ifdef HACKBUILD_READ_RAM
 function runner_ram(at : bits(15)) -> word = read_ram(at)
 $else
@@ -77,17 +62,3 @@ function runner_set_ram(at : bits(15), value : word) -> unit = RAM[runner_index(
 register runner_image : cell = 0x0000000000000000
 
 function runner_image_cell(at : cell) -> cell = runner_cell(runner_image + 0x0000000000000002 + at)
-
-function runner_load(image : cell) -> unit = {
-  runner_image = image;
-  var at = runner_zero;
-  while at != runner_cell(image) do {
-    runner_store(at[14 .. 0], runner_word(runner_image_cell(at)));
-    at = at + runner_one
-  }
-}
-
-register runner_max_steps : cell = 0x0000000000000000
-
-function execution_should_continue(pc : program_counter, steps : cell) -> bool =
-  runner_is_code(pc) & steps != runner_max_steps

@@ -1,4 +1,4 @@
-// The runner, part 8: a *live* run, which waits between steps for commands on a pipe.
+// A part of the runner: a *live* run, which waits between steps for commands on a pipe.
 //
 // Each command comes into the *mailbox*, a part of the input. `crates/formats/src/runner_input/live.rs` has its layout.
 
@@ -93,40 +93,21 @@ function runner_live_step(is_script : bool) -> unit = {
     watch = watch + 0x0000000000000002
   };
   let before = runner_steps();
-  let stores = not_bool(runner_is_empty(PC)) & runner_writes_m(runner_rom(PC));
-  let old_a = A;
-  if is_script then runner_ticks(runner_one) else {
-    runner_max_steps = driver_steps + runner_one;
-    driver_run()
-  };
+  let target = runner_next_store();
+  if is_script then runner_ticks(runner_one) else runner_program_step();
   watch = runner_mail_watches;
   while watch != watches_end & runner_going & runner_steps() != before do {
     let at : bits(15) = runner_mail(watch)[14 .. 0];
     // Going forward it stops after the write, and going back before it.
-    if (stores & old_a[14 .. 0] == at) | runner_signed(runner_ram(at)) != runner_mail(watch + runner_one) then
+    if target == runner_address(at) | runner_signed(runner_ram(at)) != runner_mail(watch + runner_one) then
       runner_hit(if runner_stops_at_hits() then runner_steps() else before, 0x0000000000000003);
     watch = watch + 0x0000000000000002
   }
 }
 
-// As many of the `wanted` steps as need no second look.
-function runner_live_run(wanted : cell) -> unit = {
-  var steps = driver_steps;
-  let last = steps + wanted;
-  try {
-    while steps != last & runner_is_plain(PC) & runner_is_on_the_map() & not_bool(runner_is_marked(PC)) do {
-      runner_step();
-      steps = steps + runner_one
-    }
-  } catch {
-    HackIllegalInstruction(_) => ()
-  };
-  driver_steps = steps
-}
-
 function runner_live_ticks(wanted, is_script) = {
   let last = runner_steps() + runner_min(wanted, sub_bits(runner_look(runner_look_last_step), runner_steps()));
-  while runner_steps() != last & runner_going & (is_script | (runner_is_code(PC) & not_bool(driver_illegal))) do {
+  while runner_steps() != last & runner_going & (is_script | runner_program_can_step()) do {
     let now = runner_steps();
     let has_arrived = now == runner_mail(runner_mail_until);
     // A run that stops at hits has left the one at its start behind. Another has not yet come to the one at its end.
@@ -143,13 +124,3 @@ function runner_live_ticks(wanted, is_script) = {
 }
 
 function runner_live_end() = while true do runner_serve(true)
-
-function main() -> unit = {
-  let job = runner_job_of(runner_next());
-  let _ = runner_next();
-  match job {
-    runner_job_Program => runner_program(),
-    runner_job_Script  => runner_script(),
-    runner_job_Cases   => runner_cases(),
-  }
-}

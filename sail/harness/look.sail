@@ -1,4 +1,4 @@
-// The runner, part 3: looking at a run, step by step. It reads the machine, and changes nothing in it.
+// A part of the runner: looking at a run, step by step. It reads the machine, and changes nothing in it.
 //
 // The second cell of the input is the position of a *look*, or zero. `crates/formats/src/runner_input/instrumentation.rs` has its layout.
 
@@ -7,7 +7,7 @@ function runner_note(field : cell, value : cell) -> unit = runner_put(runner_cel
 function runner_is_looking() -> bool = runner_cell(runner_one) != runner_zero
 function runner_is_live() -> bool = runner_is_looking() & runner_look(runner_look_mailbox) != runner_zero
 
-// These two are in part 8.
+// These two are in `live.sail`.
 val runner_live_ticks : (cell, bool) -> unit
 val runner_live_end : unit -> unit
 
@@ -50,51 +50,6 @@ function runner_forget_writes(all : bool, at : bits(15)) -> unit = if runner_is_
       }
     };
     watch = watch + runner_watch_cells
-  }
-}
-
-function runner_is_in_image(pc : program_counter) -> bool = runner_int(runner_address(pc)) < runner_int(runner_cell(runner_image))
-
-// Whether the jump from `origin` to PC went where no jump is likely to be meant to: by a computed address, to a word
-// that has no label and follows no call.
-function runner_is_stray(origin : program_counter) -> bool = {
-  let one = 0b000000000000001;
-  let is_computed = runner_is_compute(runner_rom(sub_bits(origin, one)));
-  let has_label = runner_is_in_image(PC) & runner_image_cell(runner_address(PC))[32 .. 32] == 0b1;
-  is_computed & not_bool(has_label) & not_bool(runner_always_jumps(runner_rom(sub_bits(PC, one))))
-}
-
-// Each word has two counts: how often the next word followed it, and how often another.
-function runner_count(pc : program_counter, jumped : bool) -> unit = {
-  let counts = runner_cell(runner_image + runner_one);
-  if counts != runner_zero & runner_is_in_image(pc) then {
-    let count = counts + runner_address(pc) + runner_address(pc) + (if jumped then runner_one else runner_zero);
-    runner_put(count, runner_cell(count) + runner_one)
-  }
-}
-
-// Takes note of step number `step`, which ran the word at `origin` with `old_a` in A.
-function runner_observe(step : cell, origin : program_counter, old_a : word) -> unit = {
-  let jumped = PC != runner_after(origin);
-  runner_count(origin, jumped);
-  if jumped & runner_look(runner_look_stray_step) == runner_zero & runner_is_stray(origin) then {
-    runner_note(runner_look_stray_step, step);
-    runner_note(runner_look_stray_jump, driver_jumps_0)
-  };
-
-  let stores = runner_writes_m(runner_rom(origin));
-  var watch = runner_look_watches;
-  while watch != runner_look(runner_look_row) do {
-    runner_watch_step(watch, step, origin, stores, old_a[14 .. 0]);
-    watch = watch + runner_watch_cells
-  };
-
-  if runner_int(step) > runner_int(runner_look(runner_look_traced_after)) then {
-    runner_emit(step);
-    runner_emit(runner_address(origin));
-    runner_emit(runner_signed(A));
-    runner_emit(runner_signed(D));
-    runner_emit(runner_signed(runner_ram(A[14 .. 0])))
   }
 }
 

@@ -1,4 +1,4 @@
-// The runner, part 7: a course test script. Here `driver_steps` is the script's `time`.
+// A part of the runner: a course test script. Here `driver_steps` is the script's `time`.
 
 // The first fault ends the script. It is the line that the record gives as its reason for stopping.
 register runner_fault : string = "stop done"
@@ -49,74 +49,13 @@ function runner_report_counted(value : cell) -> unit = {
   runner_so_far.room = sub_bits(runner_so_far.room, runner_one)
 }
 
-// The course's computer has nothing above the keyboard.
-function runner_is_on_the_map() -> bool = runner_int(sail_zero_extend(A, 64)) <= runner_int(runner_keyboard)
-
-function runner_step() -> unit = {
-  let origin = PC;
-  hack_step();
-  driver_note_jump(origin)
-}
-
-// A tick at which the course's desktop emulator may part from the hardware.
-function runner_doubtful_tick() -> unit = {
-  let origin = PC;
-  let old_a = A;
-  let code = runner_rom(origin);
-  if not_bool(runner_is_on_the_map()) & (runner_reads_m(code) | runner_writes_m(code)) then runner_stop("stop address")
-  else {
-    runner_step();
-    if runner_may_jump(code) & PC == old_a[14 .. 0] then {
-      if runner_int(runner_signed(old_a)) < 0 then {
-        PC = origin;
-        A = old_a;
-        runner_stop("stop jump")
-      }
-      else if runner_writes_a(code) & A != old_a & not_bool(runner_so_far.has_split) then {
-        runner_so_far.has_split = true;
-        runner_report(runner_split_mark);
-        runner_report(runner_address(origin));
-        runner_report(runner_signed(old_a));
-        runner_report(runner_signed(A))
-      }
-    }
-  }
-}
-
-function runner_ticks(wanted : cell) -> unit = {
-  var steps = driver_steps;
-  let last = steps + wanted;
-  try {
-    while steps != last & runner_going do {
-      match runner_slot_at(PC) {
-        // Past the end of the program, only PC moves.
-        Runner_Empty => if PC == 0b111111111111111 then runner_stop("stop outside") else PC = runner_after(PC),
-        Runner_Code if runner_is_on_the_map() => runner_step(),
-        _ => runner_doubtful_tick(),
-      };
-      steps = steps + runner_one
-    }
-  } catch {
-    HackIllegalInstruction(thrown) => {
-      driver_illegal_word = thrown;
-      runner_stop("stop illegal")
-    }
-  };
-  driver_steps = steps
-}
-
 // The script ends with the last step that is looked at.
 function runner_ticks_looking(wanted : cell) -> unit = {
   let last_seen = runner_look(runner_look_last_step);
   let last = runner_steps() + runner_min(wanted, sub_bits(last_seen, runner_steps()));
   let unseen = sub_bits(runner_min(last, runner_look(runner_look_observed_after)), runner_steps());
   if runner_int(unseen) > 0 then runner_ticks(unseen);
-  while runner_steps() != last & runner_going do {
-    let origin = PC;
-    let old_a = A;
-    runner_ticks(runner_one);
-    if runner_going & not_bool(runner_is_empty(origin)) then runner_observe(runner_steps(), origin, old_a)
-  };
+  while runner_steps() != last & runner_going do runner_observed_tick();
   if runner_steps() == last_seen then runner_going = false
 }
 
@@ -169,9 +108,7 @@ function runner_restart() -> unit = {
 function runner_replace_program(image : cell) -> unit = {
   if runner_so_far.started then runner_restart();
   runner_load(image);
-  A = runner_word(runner_zero);
-  D = runner_word(runner_zero);
-  PC = 0b000000000000000;
+  runner_boot();
   runner_forget_writes(true, PC)
 }
 
@@ -286,7 +223,7 @@ function runner_script() -> unit = {
     runner_run_on()
   };
   runner_flush();
-  driver_passed = eq_string(runner_fault, "stop done");
+  driver_passed = eq_string(runner_fault, "stop done") | eq_string(runner_fault, "stop halt");
   driver_begin_record(runner_fault);
   driver_end_record("RUN COMPLETE")
 }

@@ -1,20 +1,14 @@
-// The runner, part 2: the registers and cells that its input names.
-
-// What the course's desktop emulator has in ROM past the program: -32768.
-let runner_no_word : cell = 0xFFFFFFFFFFFF8000
+// A part of the runner: the registers and cells that its input names.
 
 // A variable is two cells, its kind and its address. The value comes back sign-extended.
 function runner_read_variable() -> cell = {
   let kind = runner_variable_of(runner_next());
   let at = runner_next_address();
   match kind {
-    runner_variable_A        => runner_signed(A),
-    runner_variable_D        => runner_signed(D),
-    runner_variable_Pc       => runner_address(PC),
     runner_variable_Ram      => runner_signed(runner_ram(at)),
-    runner_variable_Rom      => if runner_is_empty(at) then runner_no_word else runner_signed(runner_rom(at)),
     runner_variable_Time     => driver_steps,
     runner_variable_Constant => runner_next(),
+    _                        => runner_read_register(kind, at),
   }
 }
 
@@ -47,15 +41,12 @@ function runner_set_variable(value : cell) -> unit = {
   let kind = runner_variable_of(runner_next());
   let at = runner_next_address();
   match kind {
-    runner_variable_A   => A = runner_word(value),
-    runner_variable_D   => D = runner_word(value),
     runner_variable_Ram => runner_set_ram(at, runner_word(value)),
-    runner_variable_Rom => runner_store(at, runner_word(value)),
     runner_variable_Pc  => {
       PC = value[14 .. 0];
       // The last jump is not what brought the program here.
       driver_jumps_0 = runner_zero
     },
-    _ => assert(false, "this cannot be set"),
+    _ => runner_set_register(kind, at, value),
   }
 }

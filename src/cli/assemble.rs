@@ -47,7 +47,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let snapshot = one_file(context, &self.target, &self.assembly)?;
+        let snapshot = one_file(context, self.assembly.selection(vec![self.target.clone()]))?;
         let target = &snapshot.tests[0].target;
         context.protect_input(&target.path)?;
         let delivery = match &self.output {

@@ -22,7 +22,7 @@ pub struct DapArgs {}
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hackbuild play Fill.asm")]
 pub struct PlayArgs {
-    /// A program's name, a file, or a folder of .vm files
+    /// A program's name, a file, or a folder of .vm or .jack files
     target: PathBuf,
     /// The port on loopback [default: a free one]
     #[arg(long, value_name = "N")]
@@ -30,6 +30,12 @@ pub struct PlayArgs {
     /// The machine, by name [default: that of scripts, or else the first that the program runs on]
     #[arg(long)]
     profile: Option<String>,
+    /// Run a VM program on the VM's model, even if there is a translator
+    #[arg(long)]
+    vm: bool,
+    /// A folder of .vm files that supplies the classes which a VM program lacks [default: tools/OS]
+    #[arg(long, value_name = "DIR")]
+    library: Option<PathBuf>,
 }
 
 fn quiet_session(context: &Context) -> Result<Session, Usage> {
@@ -50,6 +56,8 @@ impl PlayArgs {
         let profiles = self.profile.into_iter().collect();
         let selection = Selection {
             purpose: Purpose::Playing,
+            forces_vm: self.vm,
+            library: self.library,
             ..Selection::new(vec![self.target], profiles)
         };
         // A mistake on the command line cannot be fixed by saving a file, so it is fatal.

@@ -33,7 +33,7 @@ pub struct DryRunArgs {
 
 impl DryRunArgs {
     pub fn run(self, context: &Context) -> anyhow::Result<DryRun> {
-        let selection = self.plan.assembly.selection(self.targets);
+        let selection = self.plan.selection(self.targets);
         let snapshot = Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
         let plan = plan(&snapshot, &self.plan.options(Assertions::InPrograms));
         let reporter = Reporter::new(vec![context.sink(Stream::Stderr, Style::Tests)]);

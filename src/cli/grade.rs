@@ -38,6 +38,9 @@ pub struct Args {
     /// A CSV file that names who is expected
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
+    /// Leave out the specification tests
+    #[arg(long)]
+    no_spec: bool,
     /// Run students' own tools even where there is no sandbox
     #[arg(long)]
     no_sandbox: bool,
@@ -63,6 +66,7 @@ impl Args {
             path: &self.hand_ins,
             is_one: self.one,
             roster: self.roster.as_deref(),
+            skips_spec: self.no_spec,
         };
         let class = ManuallyDrop::new(Class::read(
             &Reader::of_disk(),

@@ -49,6 +49,9 @@ pub struct PlanArgs {
     /// Take the verdict from the runner alone, and publish nothing
     #[arg(long, help_heading = "What is built")]
     quick: bool,
+    /// A folder of .vm files that supplies the classes which a VM program lacks [default: tools/OS]
+    #[arg(long, value_name = "DIR", help_heading = "What is built")]
+    library: Option<PathBuf>,
 }
 
 /// The options that say how and where processes run. They are in no key.
@@ -86,10 +89,6 @@ impl AssemblyArgs {
         Selection::new(targets, self.profile.iter().cloned().collect())
     }
 
-    pub fn names_profile(&self) -> bool {
-        self.profile.is_some()
-    }
-
     /// `default_assertions` is what the command requires without `--require-assertions`.
     pub fn options(&self, engine: Engine, default_assertions: Assertions) -> Options {
         let assertions = if self.require_assertions {
@@ -108,6 +107,13 @@ impl AssemblyArgs {
 }
 
 impl PlanArgs {
+    pub fn selection(&self, targets: Vec<PathBuf>) -> Selection {
+        Selection {
+            library: self.library.clone(),
+            ..self.assembly.selection(targets)
+        }
+    }
+
     /// `default_assertions` is what the command requires without `--require-assertions`.
     pub fn options(&self, default_assertions: Assertions) -> Options {
         let engine = if self.quick {

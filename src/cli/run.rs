@@ -1,13 +1,13 @@
 //! `hackbuild run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use hackbuild_project::verdict::Engine;
 use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Usage};
 
 use super::context::{Context, one_round};
-use super::options::{AssemblyArgs, PlanArgs, RoundArgs};
+use super::options::{PlanArgs, RoundArgs};
 use super::views::{ViewArgs, require_one_test};
 use crate::plan::{Assertions, Goal, Options, plan};
 use crate::report::{Stream, Style};
@@ -19,11 +19,14 @@ use crate::session::Delivery;
     after_help = "Examples:\n  hackbuild run gcd\n  hackbuild run Rect.asm --set R0=50 --trace-steps 20 --screen rect.png"
 )]
 pub struct Args {
-    /// A program's name, a file, or a case as FILE#NAME
+    /// A program's name, a file, a case as FILE#NAME, or a folder of .vm or .jack files
     target: PathBuf,
     /// Set a register or a cell first, and run on the runner; KBD=65 holds a key
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     set: Vec<String>,
+    /// Run a VM program on the VM's model, even if there is a translator
+    #[arg(long)]
+    vm: bool,
     /// Copy whatever the stages made to DIR, pass or fail
     #[arg(long, value_name = "DIR")]
     emit: Option<PathBuf>,
@@ -37,12 +40,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> anyhow::Result<u8> {
-        let snapshot = one_file(context, &self.target, &self.plan.assembly)?;
+        let selection = Selection {
+            forces_vm: self.vm,
+            ..self.plan.selection(vec![self.target])
+        };
+        let snapshot = one_file(context, selection)?;
         let mut options = self.plan.options(Assertions::Optional);
         if !self.set.is_empty() {
             if matches!(
                 snapshot.tests[0].target.kind,
-                Kind::Script | Kind::Conformance(_)
+                Kind::Script | Kind::Conformance(_) | Kind::ParseTree | Kind::Spec
             ) {
                 return Err(Usage("--set needs a program or a case".into()).into());
             }
@@ -78,19 +85,24 @@ fn parse_assignment(text: &str) -> Result<String, &'static str> {
 
 /// Returns a snapshot with the tests of one file. Without `--profile`, only the first profile on
 /// which the file can run is used.
-pub fn one_file(context: &Context, target: &Path, args: &AssemblyArgs) -> Result<Snapshot, Usage> {
+pub fn one_file(context: &Context, selection: Selection) -> Result<Snapshot, Usage> {
     let selection = Selection {
         purpose: Purpose::Running,
-        ..args.selection(vec![target.into()])
+        ..selection
     };
+    let target = &selection.targets[0];
     let mut snapshot = Snapshot::take(&context.here, &selection, crate::embedded::SAIL)?;
-    if snapshot.project.program_named(target).is_none() && context.here.join(target).is_dir() {
+    let mut kinds = snapshot.tests.iter().map(|test| test.target.kind);
+    if snapshot.project.program_named(target).is_none()
+        && context.here.join(target).is_dir()
+        && !kinds.any(|kind| matches!(kind, Kind::Vm { .. }))
+    {
         return Err(Usage(format!(
             "`{}` is a folder; name one file, or use `hackbuild test`",
             target.display()
         )));
     }
-    if !args.names_profile() {
+    if selection.profiles.is_empty() {
         let first = snapshot
             .tests
             .iter()

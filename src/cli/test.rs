@@ -27,7 +27,7 @@ pub struct Args {
 /// The arguments of `test`, which `watch` takes too.
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// A program's name; an .asm, .hack, .tst, .cases or .sail file; FILE#CASE; or a folder
+    /// A program's name; an .asm, .hack, .vm, .jack, .tst, .cases or .sail file; FILE#CASE; or a folder
     /// [default: the whole project]
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,
@@ -35,6 +35,9 @@ pub struct TestArgs {
     pub plan: PlanArgs,
     #[command(flatten)]
     pub round: RoundArgs,
+    /// Leave out the specification tests
+    #[arg(long, help_heading = "What is built")]
+    no_spec: bool,
     /// Run N tests chosen at random, and estimate the pass rate
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "What is built")]
     sample: Option<u32>,
@@ -56,7 +59,8 @@ impl TestArgs {
         });
         Selection {
             sample,
-            ..self.plan.assembly.selection(self.targets.clone())
+            skips_spec: self.no_spec,
+            ..self.plan.selection(self.targets.clone())
         }
     }
 }

@@ -45,7 +45,7 @@ impl ViewArgs {
         let runs_no_program = |test: &Test| {
             matches!(
                 test.target.kind,
-                Kind::Conformance(_) | Kind::AssemblerInput
+                Kind::Conformance(_) | Kind::AssemblerInput | Kind::ParseTree | Kind::Spec
             )
         };
         if self.screen.is_some() {

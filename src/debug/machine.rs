@@ -9,9 +9,12 @@ use std::io;
 use std::ops::Range;
 
 use hackbuild_engine::exec::InteractiveProcess;
+use hackbuild_formats::profile::HEAP;
 use hackbuild_formats::runner_input::{self, Breakpoints, Hit, Position, Request};
-use hackbuild_pipeline::{Assembled, Launch};
+use hackbuild_formats::vm::Frame;
+use hackbuild_pipeline::{Launch, LiveProgram};
 
+use super::listing::Listing;
 use crate::session::Session;
 
 /// The smallest number of steps between two regular checkpoints.
@@ -90,8 +93,22 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    pub fn program(&self) -> &Assembled {
+    pub fn program(&self) -> &LiveProgram {
         &self.launch.program
+    }
+
+    pub fn listing(&self) -> Listing<'_> {
+        Listing(self.program())
+    }
+
+    /// Returns the VM's call stack, with the running function first. The Hack CPU has no such stack.
+    pub fn call_stack(&mut self) -> io::Result<Vec<Frame>> {
+        let LiveProgram::Vm(linked) = self.program().clone() else {
+            return Ok(Vec::new());
+        };
+        Ok(linked
+            .program
+            .call_stack(self.position.pc, &self.read(0..HEAP)?))
     }
 
     /// Returns the contents of a range of RAM.

@@ -5,5 +5,6 @@
 //! the screen and takes keyboard input.
 
 pub mod dap;
+mod listing;
 mod machine;
 pub mod play;

@@ -109,7 +109,7 @@ impl Failure {
         if let Some(word) = config.run.iter_mut().find(|word| is_product(word)) {
             *word = "./PROGRAM".into();
         }
-        if !config.uses("{source}") {
+        if !config.uses("{source}") && !config.uses("{folder}") {
             config.run.push("{source}".into());
         }
         config

@@ -337,7 +337,7 @@ impl Conventions<'_> {
         }
     }
 
-    fn try_table(&self, config: FrontendConfig) -> Result<Tried, Interrupted> {
+    pub fn try_table(&self, config: FrontendConfig) -> Result<Tried, Interrupted> {
         let mut tried = Tried {
             config,
             evidence: Vec::new(),
@@ -358,6 +358,9 @@ impl Conventions<'_> {
                             .map(|file| file.blob.text())
                             .collect();
                         evidence = evidence_in(&text, sample, &tried.config);
+                        let tokens = format!("{}T", sample.name);
+                        tried.config.tokens = self.job.to == "xml"
+                            && generated.files.iter().any(|file| file.stem() == tokens);
                     }
                     Err(result) => {
                         let result = result.ok_or(Interrupted)?;
@@ -446,11 +449,7 @@ impl Detector<'_> {
             let text = text.replace('\n', self.line_ending);
             sources.push(Source::new(Origin::BuiltIn, path, Blob::new(text)));
         }
-        Trial::plan(Translation {
-            frontend: self.workspace.frontend(job.name, config).into(),
-            wanted: sample.name.into(),
-            sources,
-            earlier: Vec::new(),
-        })
+        let frontend = self.workspace.frontend(job.name, config).into();
+        Trial::plan(Translation::new(&frontend, sample.name.into(), sources))
     }
 }

@@ -1,5 +1,7 @@
 //! The tools that can be detected: how each is recognised, and the tiny programs it is tried on.
 
+use hackbuild_project::frontend::FrontendConfig;
+
 /// One kind of tool, such as a VM translator.
 pub struct Job {
     /// The name of its `[frontend]` table.
@@ -7,7 +9,7 @@ pub struct Job {
     pub noun: &'static str,
     pub from: &'static str,
     pub to: &'static str,
-    /// The course's projects in which the tool is written.
+    /// The course's projects whose folders may hold the tool. The likeliest is last.
     pub projects: &'static [u32],
     /// Parts of a file's or a folder's name, in lower case, that mean this tool.
     pub name_parts: &'static [&'static str],
@@ -17,8 +19,24 @@ pub struct Job {
     pub vocabulary: &'static [&'static [&'static str]],
     /// Words by which a program that does several jobs may be told to do this job.
     pub subcommands: &'static [&'static str],
-    /// The first sample is a single file, and any other sample is a folder.
+    /// The first sample is the least that the tool must handle, and any other is a folder.
     pub samples: &'static [Sample],
+}
+
+impl Job {
+    pub fn of(config: &FrontendConfig) -> Option<&'static Self> {
+        JOBS.into_iter().find(|job| job.is_done_by(config))
+    }
+
+    pub fn is_done_by(&self, config: &FrontendConfig) -> bool {
+        config.job() == [self.from, self.to]
+    }
+
+    /// The compiler grows out of the analyzer and often keeps its name, so no name tells the two
+    /// apart. Only their vocabulary does.
+    pub fn reads_jack(&self) -> bool {
+        self.from == "jack"
+    }
 }
 
 pub struct Sample {
@@ -83,19 +101,74 @@ pub static ASSEMBLER: Job = Job {
     }],
 };
 
-pub static JOBS: [&Job; 2] = [&TRANSLATOR, &ASSEMBLER];
+/// Expands to a class with a number in it, which shows that a tool has read the class.
+macro_rules! probe_class {
+    ($name:literal, $number:literal) => {
+        concat!(
+            "// A trial.\n\nclass ",
+            $name,
+            " {\n    function void main() {\n        var int x;\n        let x = ",
+            $number,
+            ";\n        return;\n    }\n}\n"
+        )
+    };
+}
+
+pub static COMPILER: Job = Job {
+    name: "jack",
+    noun: "Jack compiler",
+    from: "jack",
+    to: "vm",
+    projects: &[10, 11],
+    name_parts: &["compil"],
+    usual_names: &[
+        "jackcompiler",
+        "jack_compiler",
+        "compiler",
+        "main",
+        "program",
+    ],
+    vocabulary: &[&["appendChar", "alloc"]],
+    subcommands: &["compile", "compiler", "jack"],
+    samples: &[Sample {
+        name: "ProbeProgram",
+        files: &[
+            ("Main", probe_class!("Main", 12345)),
+            ("Other", probe_class!("Other", 23456)),
+        ],
+        evidence: &["push constant 12345", "push constant 23456"],
+    }],
+};
+
+pub static ANALYZER: Job = Job {
+    name: "analyzer",
+    noun: "syntax analyzer",
+    from: "jack",
+    to: "xml",
+    projects: &[11, 10],
+    name_parts: &["analyzer", "analyser", "tokenizer"],
+    usual_names: &[
+        "jackanalyzer",
+        "jack_analyzer",
+        "analyzer",
+        "main",
+        "program",
+    ],
+    vocabulary: &[&["letStatement", "xml"]],
+    subcommands: &["analyze", "analyzer", "parse", "xml"],
+    samples: &[Sample {
+        name: "Probe",
+        files: &[("Probe", probe_class!("Probe", 12345))],
+        evidence: &["<letStatement>", "12345"],
+    }],
+};
+
+/// A name that has parts of several jobs means the first of them.
+pub static JOBS: [&Job; 4] = [&TRANSLATOR, &ASSEMBLER, &COMPILER, &ANALYZER];
 
 /// Parts of a name that mean a tool which is not among [`JOBS`], even if a job's own part is in the
 /// name too, as in `VMEmulator`.
-pub const OTHER_TOOLS: [&str; 7] = [
-    "disassembl",
-    "emulator",
-    "interpreter",
-    "simulator",
-    "vmwriter",
-    "vm_writer",
-    "jack",
-];
+pub const OTHER_TOOLS: [&str; 4] = ["disassembl", "emulator", "interpreter", "simulator"];
 
-/// Parts of a name that mean the Jack compiler, unless a job's own part is in the name too.
-pub const COMPILER_PARTS: [&str; 3] = ["analyzer", "compil", "tokenizer"];
+/// Parts of a name that mean a tool for Jack, even if another job's part is in the name too.
+pub const JACK_PARTS: [&str; 3] = ["jack", "vmwriter", "vm_writer"];

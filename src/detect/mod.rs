@@ -11,6 +11,7 @@
 
 mod attempt;
 mod convention;
+mod course_compiler;
 pub mod jobs;
 mod languages;
 mod recipe;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Workspace;
-use super::jobs::{COMPILER_PARTS, JOBS, Job, OTHER_TOOLS};
+use super::jobs::{JACK_PARTS, JOBS, Job, OTHER_TOOLS};
 use super::languages::Language;
 use crate::course;
 
@@ -150,10 +150,10 @@ pub fn names_job(name: &str, job: &Job) -> Option<bool> {
     let has_any = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     if has_any(&OTHER_TOOLS) {
         Some(false)
+    } else if has_any(&JACK_PARTS) {
+        Some(job.reads_jack())
     } else if let Some(named) = JOBS.iter().find(|each| has_any(each.name_parts)) {
-        Some(named.name == job.name)
-    } else if has_any(&COMPILER_PARTS) {
-        Some(false)
+        Some(named.from == job.from)
     } else {
         // Any other number may as well count the assignments of a course, or a student's attempts.
         let project = course::project_of_path(&name).filter(|each| TOOL_PROJECTS.contains(each))?;
@@ -240,7 +240,9 @@ impl Survey {
             return false;
         }
         let has_usual_name = job.usual_names.contains(&&*file.stem().to_lowercase());
-        if names_job(file.stem(), job) == Some(true) || (has_usual_name && is_named.is_some()) {
+        let has_telling_name =
+            names_job(file.stem(), job) == Some(true) || (has_usual_name && is_named.is_some());
+        if has_telling_name && !job.reads_jack() {
             return true;
         }
         // The main file is often in a small folder beside the rest of the tool.

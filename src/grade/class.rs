@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_project::frontend::FrontendConfig;
-use hackbuild_project::{Entry, Frontend, Model, Project, Reader, Snapshot, Test, TestSpec, Usage};
+use hackbuild_project::{
+    Entry, Frontend, Kind, Model, Project, Reader, Snapshot, Test, TestSpec, Usage,
+};
 use parking_lot::Mutex;
 
 use super::download::{self, SplitDownload};
@@ -19,13 +21,14 @@ use crate::detect::jobs::{ASSEMBLER, JOBS};
 use crate::plan::TestLoader;
 use crate::session::Trials;
 
-/// The arguments that say where the hand-ins and the roster are.
+/// The arguments that say where the hand-ins and the roster are, and which tests are graded.
 pub struct ClassPaths<'a> {
     /// The folder or archive that holds the hand-ins.
     pub path: &'a Path,
     /// Whether `path` is itself a single hand-in.
     pub is_one: bool,
     pub roster: Option<&'a Path>,
+    pub skips_spec: bool,
 }
 
 /// The suite and the students. The snapshot has all the tests of the first student, then all those
@@ -61,10 +64,11 @@ impl Class {
         let settings = GradeSettings::read(&project.config)?;
         let listed_frontends = project.frontends().clone();
         if settings.grade.detect {
-            add_placeholders(&mut project);
+            add_placeholders(&mut project, settings.grade.spec);
         }
         let model = Model::of(&project, sail)?;
-        let (exercises, mut notes) = suite::exercises(&project, &model, &settings)?;
+        let compilers = suite::own_compilers(reader, &project);
+        let (mut exercises, mut notes) = suite::exercises(&project, &model, &settings, &compilers)?;
 
         let SplitDownload {
             mut students,
@@ -94,6 +98,15 @@ impl Class {
             notes.extend(unknown);
         }
 
+        if paths.skips_spec {
+            for student in &mut students {
+                let mut kinds = exercises.iter().map(|exercise| exercise.test.target.kind);
+                student
+                    .given_points
+                    .retain(|_| kinds.next() != Some(Kind::Spec));
+            }
+            exercises.retain(|exercise| exercise.test.target.kind != Kind::Spec);
+        }
         let dependencies = settings.grade.dependencies.iter();
         let context = Arc::new(ClassContext {
             detects_tools: settings.grade.detect,
@@ -105,6 +118,7 @@ impl Class {
                 .flat_map(|exercise| exercise.programs.clone())
                 .collect(),
             frontends: listed_frontends,
+            compilers,
             roster_names,
         });
         let mut hand_ins = Vec::with_capacity(students.len());
@@ -180,10 +194,10 @@ impl TestLoader for HandInLoader {
             for &index in tests_of_file {
                 let mut spec = tests[index].load();
                 spec.ignores_directives = true;
-                if let Ok(inputs) = &mut spec.inputs {
-                    *inputs = filled
-                        .get_or_insert_with(|| Arc::new(hand_in.fill(inputs)))
-                        .clone();
+                if let Ok(inputs) = &spec.inputs {
+                    let test = &tests[index].target.shown;
+                    let fill = || hand_in.fill(test, inputs).map(Arc::new);
+                    spec.inputs = filled.get_or_insert_with(fill).clone();
                 }
                 specs.push(spec);
             }
@@ -201,18 +215,19 @@ const ASSEMBLER_INPUTS: [&str; 2] = [
 
 /// Gives the suite a frontend for each tool that can be detected, unless it lists such a frontend
 /// itself. The suite's tests then ask for a translation, which each hand-in supplies.
-fn add_placeholders(project: &mut Project) {
+fn add_placeholders(project: &mut Project, wants_spec: bool) {
     for job in JOBS {
         let mut config = FrontendConfig {
             from: job.from.into(),
             to: job.to.into(),
+            spec: wants_spec && !job.reads_jack(),
             ..FrontendConfig::default()
         };
         if job.name == ASSEMBLER.name {
             config.serves = ASSEMBLER_INPUTS.map(str::to_owned).into();
         }
         let mut listed = project.frontends().iter();
-        if !listed.any(|each| each.config.from == job.from && each.config.serves.is_empty()) {
+        if !listed.any(|each| job.is_done_by(&each.config) && each.config.serves.is_empty()) {
             project.add_frontend(Frontend::placeholder(job.name, &config));
         }
     }

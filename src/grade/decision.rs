@@ -82,8 +82,8 @@ impl Decision {
     /// Adds a proposal to this decision.
     pub fn add(&mut self, remedy: &Remedy) {
         match remedy {
-            Remedy::File { program, path } => {
-                self.files.insert(format!("{program}.asm"), path.clone());
+            Remedy::File { name, path } => {
+                self.files.insert(name.clone(), path.clone());
             }
             Remedy::Folder(folder) => self.folder = Some(folder.trim_end_matches('/').into()),
             Remedy::Frontend(name, config) => self.add_frontend(name, config),
@@ -145,7 +145,7 @@ fn toml_key(name: &str) -> String {
 /// A line of a decision that would settle one test, if the teacher agrees with it.
 #[derive(Clone)]
 pub enum Remedy {
-    File { program: String, path: String },
+    File { name: String, path: String },
     Folder(String),
     Frontend(String, Box<FrontendConfig>),
 }

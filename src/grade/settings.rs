@@ -29,6 +29,8 @@ pub struct Rules {
     pub rows: bool,
     /// Whether each student's tools are found as `init --frontend` finds them.
     pub detect: bool,
+    /// Whether the tools that `detect` finds get the specification tests.
+    pub spec: bool,
     /// The paths that the tools which `detect` finds may read.
     pub dependencies: Vec<Spanned<String>>,
 }
@@ -39,6 +41,7 @@ impl Default for Rules {
             standard: true,
             rows: false,
             detect: false,
+            spec: false,
             dependencies: Vec::new(),
         }
     }

@@ -182,7 +182,8 @@ impl Plan {
 
     /// Returns whether any test runs on a model for which no runner is built in.
     pub fn compiles_runner(&self) -> bool {
-        let runs_program = |test: &&Test| test.target.kind != Kind::AssemblerInput;
+        let runs_program =
+            |test: &&Test| !matches!(test.target.kind, Kind::AssemblerInput | Kind::ParseTree);
         let is_used = |profile| {
             self.snapshot
                 .tests

@@ -25,6 +25,8 @@ pub struct DescribedResult {
     /// The problem at the failed row or case, if the first problem points into the program instead.
     pub check: Option<Problem>,
     pub repeat: Option<Repeat>,
+    /// The first VM command that the translator got wrong, if that is known.
+    pub vm_command: Option<VmCommand>,
     /// This is set if the test has an error only because work on its program has not begun.
     pub not_begun: Option<NotBegun>,
     /// Whether the error is in the model, and is therefore shared by every test on that model.
@@ -47,6 +49,13 @@ pub struct WriteRecord {
     pub label: Option<String>,
     /// The nearest comment above that line.
     pub comment: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct VmCommand {
+    pub file: String,
+    pub line: u32,
+    pub text: String,
 }
 
 /// The arguments with which `hackbuild run` repeats one input of a case.
@@ -84,6 +93,7 @@ impl DescribedResult {
             writes: None,
             check: None,
             repeat: None,
+            vm_command: None,
             not_begun: None,
             is_in_model: false,
             reason: None,

@@ -8,7 +8,7 @@ use hackbuild_project::Problem;
 use hackbuild_project::verdict::{Engine, Verdict};
 use serde::{Serialize, Serializer};
 
-use super::{DescribedResult, Details, Gaps, Summary, WriteRecord};
+use super::{DescribedResult, Details, Gaps, Summary, VmCommand, WriteRecord};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
@@ -124,6 +124,8 @@ struct JsonResult<'a> {
     steps: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     writes: &'a Option<Vec<WriteRecord>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vm_command: &'a Option<VmCommand>,
 }
 
 #[derive(Serialize)]
@@ -169,6 +171,7 @@ fn serialize_result<S: Serializer>(
         state: &described.state,
         steps: described.steps,
         writes: &described.writes,
+        vm_command: &described.vm_command,
     };
     result.serialize(serializer)
 }

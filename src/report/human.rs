@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 
 use hackbuild_formats::text::printable;
-use hackbuild_pipeline::Step;
+use hackbuild_pipeline::{Step, StepState};
 use hackbuild_project::verdict::Verdict;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -275,20 +275,24 @@ impl RoundSoFar {
             pc,
             line,
             source,
-            a,
-            d,
-            m,
+            state,
         } = step;
-        let is_first = std::mem::replace(&mut self.traced_test, test.into()) != test;
-        let heading = if is_first {
-            "    step     PC       A       D       M    line\n"
-        } else {
-            ""
+        let (heading, columns) = match state {
+            StepState::Cpu { a, d, m } => (
+                "    step     PC       A       D       M    line\n",
+                format!("{pc:>6} {a:>7} {d:>7} {m:>7} {line:>7}"),
+            ),
+            StepState::Vm { file, top } => {
+                let name = file.rsplit('/').next().unwrap_or_default();
+                (
+                    "    step     top             line\n",
+                    format!("{top:>7} {:>16}", format!("{}:{line}", printable(name))),
+                )
+            }
         };
-        format!(
-            "{heading}{step:>8} {pc:>6} {a:>7} {d:>7} {m:>7} {line:>7} | {}\n",
-            printable(source)
-        )
+        let is_first = std::mem::replace(&mut self.traced_test, test.into()) != test;
+        let heading = if is_first { heading } else { "" };
+        format!("{heading}{step:>8} {columns} | {}\n", printable(source))
     }
 }
 

@@ -24,7 +24,7 @@ use std::io;
 pub use branches::{Unreached, lcov_of_model};
 pub use coverage::{Gaps, LCOV_FILE, lcov};
 pub use describe::{describe, unlisted_note};
-pub use described_result::{DescribedResult, ErrorCause, Repeat, WriteRecord};
+pub use described_result::{DescribedResult, ErrorCause, Repeat, VmCommand, WriteRecord};
 pub use details::{Details, error_line, headline, paint};
 pub use drawing::Drawing;
 pub use event::{Annotation, Decided, Event};

@@ -24,6 +24,8 @@ pub enum Severity {
 pub enum DiagnosticKind {
     /// The source uses an extension of hackbuild's, and only standard assembly was allowed.
     NotStandard,
+    /// The program does not fit in ROM.
+    TooLarge,
     /// Any other problem.
     Other,
 }
@@ -61,6 +63,29 @@ impl Diagnostic {
             fix: None,
             kind: DiagnosticKind::Other,
         }
+    }
+
+    /// Creates an error that marks the code on one line, without its indentation and comment.
+    pub fn on_line(line: u32, source_line: &str, message: String) -> Self {
+        let source_line = source_line.trim_end();
+        // A `//!` comment holds a directive, so it counts as code.
+        let marked = source_line.trim_start();
+        let mark = if marked.starts_with("//!") {
+            "//!".len()
+        } else {
+            0
+        };
+        let code = marked[..marked[mark..]
+            .find("//")
+            .map_or(marked.len(), |at| mark + at)]
+            .trim();
+        let column = source_line
+            .chars()
+            .take_while(|c| c.is_whitespace())
+            .count() as u32
+            + 1;
+        let width = code.chars().count().max(1) as u32;
+        Self::error(line, column, width, message, source_line.into())
     }
 
     /// Returns the class of the problem. Callers use this rather than the wording of the message.

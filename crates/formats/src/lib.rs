@@ -11,6 +11,8 @@
 //! | `manifest` | What an image records about its program, including assertions |
 //! | `ending`, `image`, `state` | `.hack` files, and the terms in which a run is described |
 //! | `cases`, `driver`, `script` | `.case` lines, generated Sail drivers, and `.tst` scripts |
+//! | `jack`, `vm` | Project 10's parse trees, and VM code |
+//! | `spec` | The programs of the specification tests |
 //! | `asm`, `runner_input` | The assembler, and the encoding of a job for the runner |
 
 pub mod asm;
@@ -22,6 +24,7 @@ pub mod encoding;
 pub mod ending;
 pub mod image;
 mod integer;
+pub mod jack;
 pub mod limits;
 mod lines;
 pub mod manifest;
@@ -30,9 +33,11 @@ pub mod record;
 pub mod runner_input;
 pub mod script;
 pub mod source_map;
+pub mod spec;
 pub mod state;
 mod symbol;
 pub mod text;
+pub mod vm;
 pub mod wrong_format;
 
 pub use lines::lines;

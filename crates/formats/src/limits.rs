@@ -91,3 +91,11 @@ pub const CASE_SAMPLE: u64 = 100_000;
 /// The total number of cells that all the runs of a case set and read. The runner exchanges them
 /// through files, with 8 bytes for each.
 pub const CASE_VALUES: u64 = 64_000_000;
+
+/// The number of commands in a VM program, including labels and the library's classes. A return
+/// address has to fit in a word.
+pub const VM_COMMANDS: usize = 32_767;
+
+/// The step limit of a VM program that runs without a script, unless `--max-steps` is given. Pong
+/// takes about 35,000 steps for a frame.
+pub const VM_STEPS: u64 = 100_000_000;

@@ -12,6 +12,14 @@ pub enum Variable {
     Rom(u16),
     /// The number of ticks since the last `load`. A script cannot set this variable.
     Time,
+    /// These four are the cells of the VM's segments, at an index from the segment's pointer.
+    Local(u16),
+    Argument(u16),
+    This(u16),
+    That(u16),
+    /// These two say where the VM is, and are shown as text.
+    CurrentFunction,
+    Line,
 }
 
 impl Variable {

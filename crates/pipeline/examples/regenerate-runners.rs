@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use hackbuild_engine::graph::Evaluator;
 use hackbuild_formats::bundled::BundledSail;
-use hackbuild_formats::profile::Profile;
-use hackbuild_pipeline::{Environment, RunnerSource};
+use hackbuild_pipeline::{Environment, RunnerGenerator};
 use hackbuild_toolchain::{Progress, Toolchain};
 
 const SAIL: BundledSail =
@@ -32,10 +31,14 @@ fn main() -> anyhow::Result<()> {
     let evaluator = Evaluator::new(1, 0)?;
 
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("runner");
-    for profile in Profile::STANDARD {
-        let version = &tools.sail.tool.version;
-        let source = RunnerSource::generate(profile, SAIL, version, &evaluator, &client)?;
-        let path = folder.join(profile.name()).with_extension("c");
+    let generator = RunnerGenerator {
+        sail: SAIL,
+        sail_version: &tools.sail.tool.version,
+        evaluator: &evaluator,
+        client: &client,
+    };
+    for (name, source) in generator.generate()? {
+        let path = folder.join(name).with_extension("c");
         std::fs::write(&path, source.c)?;
         std::fs::write(path.with_extension("digest"), source.digest)?;
         println!("wrote {}", path.display());

@@ -289,7 +289,7 @@ extern void (*sail_rts_set_coverage_file)(const char *);
 typedef uint64_t zword;
 
 // enum runner_variable
-enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable_Pc, zrunner_variable_Ram, zrunner_variable_Rom, zrunner_variable_Time, zrunner_variable_Constant };
+enum zrunner_variable { zrunner_variable_A, zrunner_variable_D, zrunner_variable_Pc, zrunner_variable_Ram, zrunner_variable_Rom, zrunner_variable_Time, zrunner_variable_Constant, zrunner_variable_Local, zrunner_variable_Argument, zrunner_variable_This, zrunner_variable_That, zrunner_variable_Place };
 
 // enum runner_slot
 enum zrunner_slot { zRunner_Empty, zRunner_Code, zRunner_Split, zRunner_Halt, zRunner_Idle };
@@ -576,31 +576,11 @@ bool zrunner_is_plain(uint64_t);
 
 bool zrunner_is_code(uint64_t);
 
-bool zrunner_is_compute(uint64_t);
-
-bool zrunner_reads_m(uint64_t);
-
-bool zrunner_writes_a(uint64_t);
-
-bool zrunner_writes_m(uint64_t);
-
-bool zrunner_may_jump(uint64_t);
-
-bool zrunner_always_jumps(uint64_t);
-
-unit zrunner_store(uint64_t, uint64_t);
-
-uint64_t zrunner_rom(uint64_t);
-
 uint64_t zrunner_ram(uint64_t);
 
 unit zrunner_set_ram(uint64_t, uint64_t);
 
 uint64_t zrunner_image_cell(uint64_t);
-
-unit zrunner_load(uint64_t);
-
-bool zexecution_should_continue(uint64_t, uint64_t);
 
 unit zdriver_note_jump(uint64_t);
 
@@ -622,11 +602,25 @@ unit zdriver_end_record(const_sail_string);
 
 bool zdriver_completed(bool, bool, const_sail_string);
 
-unit zdriver_run(unit);
+unit zrunner_load(uint64_t);
 
-void create_letbind_40(void);
-void kill_letbind_40(void);
+unit zrunner_boot(unit);
 
+uint64_t zrunner_read_register(enum zrunner_variable, uint64_t);
+
+unit zrunner_set_register(enum zrunner_variable, uint64_t, uint64_t);
+
+unit zrunner_ticks(uint64_t);
+
+unit zrunner_observed_tick(unit);
+
+unit zrunner_live_run(uint64_t);
+
+uint64_t zrunner_next_store(unit);
+
+bool zrunner_program_can_step(unit);
+
+unit zrunner_program_step(unit);
 
 uint64_t zrunner_read_variable(unit);
 
@@ -656,6 +650,86 @@ unit zrunner_watch_step(uint64_t, uint64_t, uint64_t, bool, uint64_t);
 
 unit zrunner_forget_writes(bool, uint64_t);
 
+unit zrunner_end_look(unit);
+
+unit zrunner_stop(const_sail_string);
+
+uint64_t zrunner_steps(unit);
+
+unit zrunner_report(uint64_t);
+
+unit zrunner_report_counted(uint64_t);
+
+unit zrunner_ticks_looking(uint64_t);
+
+unit zrunner_run_on(unit);
+
+unit zrunner_reset_ram(unit);
+
+unit zrunner_restart(unit);
+
+unit zrunner_replace_program(uint64_t);
+
+unit zrunner_set(unit);
+
+uint64_t zrunner_spend(uint64_t);
+
+unit zrunner_output(unit);
+
+unit zrunner_block(uint64_t);
+
+unit zrunner_while(uint64_t, uint64_t);
+
+unit zrunner_script(unit);
+
+uint64_t zrunner_mail_at(uint64_t);
+
+uint64_t zrunner_mail(uint64_t);
+
+unit zrunner_post(uint64_t, uint64_t);
+
+bool zrunner_stops_at_hits(unit);
+
+unit zrunner_mark_breakpoints(unit);
+
+unit zrunner_serve(bool);
+
+bool zrunner_is_at_breakpoint(unit);
+
+unit zrunner_hit(uint64_t, uint64_t);
+
+unit zrunner_live_step(bool);
+
+bool zrunner_is_compute(uint64_t);
+
+bool zrunner_reads_m(uint64_t);
+
+bool zrunner_writes_a(uint64_t);
+
+bool zrunner_writes_m(uint64_t);
+
+bool zrunner_may_jump(uint64_t);
+
+bool zrunner_always_jumps(uint64_t);
+
+unit zrunner_store(uint64_t, uint64_t);
+
+uint64_t zrunner_rom(uint64_t);
+
+bool zexecution_should_continue(uint64_t, uint64_t);
+
+void create_letbind_40(void);
+void kill_letbind_40(void);
+
+
+unit zdriver_run(unit);
+
+bool zrunner_is_on_the_map(unit);
+
+unit zrunner_step(unit);
+
+unit zrunner_doubtful_tick(unit);
+
 bool zrunner_is_in_image(uint64_t);
 
 bool zrunner_is_stray(uint64_t);
@@ -663,8 +737,6 @@ bool zrunner_is_stray(uint64_t);
 unit zrunner_count(uint64_t, bool);
 
 unit zrunner_observe(uint64_t, uint64_t, uint64_t);
-
-unit zrunner_end_look(unit);
 
 void create_letbind_41(void);
 void kill_letbind_41(void);
@@ -726,64 +798,6 @@ unit zrunner_run_input(uint64_t);
 
 unit zrunner_cases(unit);
 
-unit zrunner_stop(const_sail_string);
-
-uint64_t zrunner_steps(unit);
-
-unit zrunner_report(uint64_t);
-
-unit zrunner_report_counted(uint64_t);
-
-bool zrunner_is_on_the_map(unit);
-
-unit zrunner_step(unit);
-
-unit zrunner_doubtful_tick(unit);
-
-unit zrunner_ticks(uint64_t);
-
-unit zrunner_ticks_looking(uint64_t);
-
-unit zrunner_run_on(unit);
-
-unit zrunner_reset_ram(unit);
-
-unit zrunner_restart(unit);
-
-unit zrunner_replace_program(uint64_t);
-
-unit zrunner_set(unit);
-
-uint64_t zrunner_spend(uint64_t);
-
-unit zrunner_output(unit);
-
-unit zrunner_block(uint64_t);
-
-unit zrunner_while(uint64_t, uint64_t);
-
-unit zrunner_script(unit);
-
-uint64_t zrunner_mail_at(uint64_t);
-
-uint64_t zrunner_mail(uint64_t);
-
-unit zrunner_post(uint64_t, uint64_t);
-
-bool zrunner_stops_at_hits(unit);
-
-unit zrunner_mark_breakpoints(unit);
-
-unit zrunner_serve(bool);
-
-bool zrunner_is_at_breakpoint(unit);
-
-unit zrunner_hit(uint64_t, uint64_t);
-
-unit zrunner_live_step(bool);
-
-unit zrunner_live_run(uint64_t);
-
 unit zmain(unit);
 
 unit zinitializze_registers(unit);
@@ -815,9 +829,6 @@ extern uint64_t zrunner_position;
 // register zrunner_image
 extern uint64_t zrunner_image;
 
-// register zrunner_max_steps
-extern uint64_t zrunner_max_steps;
-
 // register zdriver_steps
 extern uint64_t zdriver_steps;
 
@@ -842,12 +853,6 @@ extern uint64_t zdriver_jumps_3;
 // register zdriver_passed
 extern bool zdriver_passed;
 
-// register zrunner_idle_round
-extern uint64_t zrunner_idle_round;
-
-// register zrunner_has_new_marks
-extern bool zrunner_has_new_marks;
-
 // register zrunner_fault
 extern sail_string zrunner_fault;
 
@@ -856,6 +861,15 @@ extern bool zrunner_going;
 
 // register zrunner_so_far
 extern struct zrunner_progress zrunner_so_far;
+
+// register zrunner_max_steps
+extern uint64_t zrunner_max_steps;
+
+// register zrunner_idle_round
+extern uint64_t zrunner_idle_round;
+
+// register zrunner_has_new_marks
+extern bool zrunner_has_new_marks;
 
 
 
@@ -1252,9 +1266,6 @@ uint64_t zrunner_position;
 // register zrunner_image
 uint64_t zrunner_image;
 
-// register zrunner_max_steps
-uint64_t zrunner_max_steps;
-
 // register zdriver_steps
 uint64_t zdriver_steps;
 
@@ -1279,6 +1290,18 @@ uint64_t zdriver_jumps_3;
 // register zdriver_passed
 bool zdriver_passed;
 
+// register zrunner_fault
+sail_string zrunner_fault;
+
+// register zrunner_going
+bool zrunner_going;
+
+// register zrunner_so_far
+struct zrunner_progress zrunner_so_far;
+
+// register zrunner_max_steps
+uint64_t zrunner_max_steps;
+
 uint64_t zrunner_no_word;
 
 
@@ -1299,15 +1322,6 @@ uint64_t zrunner_idle_round;
 
 // register zrunner_has_new_marks
 bool zrunner_has_new_marks;
-
-// register zrunner_fault
-sail_string zrunner_fault;
-
-// register zrunner_going
-bool zrunner_going;
-
-// register zrunner_so_far
-struct zrunner_progress zrunner_so_far;
 
 static const size_t SAIL_TEST_COUNT = 0;
 static unit (*const SAIL_TESTS[1])(unit) = {
@@ -1347,12 +1361,12 @@ void finish_zindex(void)
 uint64_t zread_ram(uint64_t zat)
 {
   uint64_t z6zE2;
-  int64_t z2zE495;
-  z2zE495 = hack_index(zat);
-  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE495);
-end_function_628: ;
+  int64_t z2zE498;
+  z2zE498 = hack_index(zat);
+  z6zE2 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE498);
+end_function_658: ;
   return z6zE2;
-end_block_exception_629: ;
+end_block_exception_659: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1380,37 +1394,37 @@ void finish_zwrite_ram(void)
 uint64_t zfetch_hack(uint64_t zpc)
 {
   uint64_t z6zE4;
-  int64_t z2zE493;
-  z2zE493 = hack_index(zpc);
-  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE493);
-end_function_624: ;
+  int64_t z2zE496;
+  z2zE496 = hack_index(zpc);
+  z6zE4 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE496);
+end_function_654: ;
   return z6zE4;
-end_block_exception_625: ;
+end_block_exception_655: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 void zdecode_hack(struct zinstruction *z6zE5, uint64_t zencoded)
 {
-  bool z2zE491;
-  z2zE491 = zencdec_backwards_matches(zencoded);
-  if (z2zE491) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
-    struct zexception z2zE492;
-    CREATE(zexception)(&z2zE492);
-    zHackIllegalInstruction(&z2zE492, zencoded);
-    COPY(zexception)(current_exception, z2zE492);
+  bool z2zE494;
+  z2zE494 = zencdec_backwards_matches(zencoded);
+  if (z2zE494) {  zencdec_backwards((*(&z6zE5)), zencoded);  } else {
+    struct zexception z2zE495;
+    CREATE(zexception)(&z2zE495);
+    zHackIllegalInstruction(&z2zE495, zencoded);
+    COPY(zexception)(current_exception, z2zE495);
     have_exception = true;
     COPY(sail_string)(throw_location, "model/sail/core.sail:40.75-40.112");
-    KILL(zexception)(&z2zE492);
-    goto end_block_exception_623;
+    KILL(zexception)(&z2zE495);
+    goto end_block_exception_653;
     /* unreachable after throw */
-    KILL(zexception)(&z2zE492);
+    KILL(zexception)(&z2zE495);
   }
-end_function_622: ;
-  goto end_function_637;
-end_block_exception_623: ;
-  goto end_function_637;
-end_function_637: ;
+end_function_652: ;
+  goto end_function_667;
+end_block_exception_653: ;
+  goto end_function_667;
+end_function_667: ;
 }
 
 uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
@@ -1418,64 +1432,64 @@ uint64_t zalu(uint64_t zcontrol, uint64_t zx, uint64_t zy)
   uint64_t z6zE6;
   uint64_t z1zE0;
   {
-    bool z2zE490;
+    bool z2zE493;
     {
-      uint64_t z2zE489;
-      z2zE489 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
-      z2zE490 = (z2zE489 == UINT64_C(0b1));
+      uint64_t z2zE492;
+      z2zE492 = (UINT64_C(1) & (zcontrol >> INT64_C(5)));
+      z2zE493 = (z2zE492 == UINT64_C(0b1));
     }
-    if (z2zE490) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
+    if (z2zE493) {  z1zE0 = zzzero_word;  } else {  z1zE0 = zx;  }
   }
   uint64_t z1zE1;
   {
-    bool z2zE488;
+    bool z2zE491;
     {
-      uint64_t z2zE487;
-      z2zE487 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
-      z2zE488 = (z2zE487 == UINT64_C(0b1));
+      uint64_t z2zE490;
+      z2zE490 = (UINT64_C(1) & (zcontrol >> INT64_C(4)));
+      z2zE491 = (z2zE490 == UINT64_C(0b1));
     }
-    if (z2zE488) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
+    if (z2zE491) {  z1zE1 = (~(z1zE0) & UINT64_C(0xFFFF));  } else {  z1zE1 = z1zE0;  }
   }
   uint64_t z1zE2;
   {
-    bool z2zE486;
+    bool z2zE489;
     {
-      uint64_t z2zE485;
-      z2zE485 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
-      z2zE486 = (z2zE485 == UINT64_C(0b1));
+      uint64_t z2zE488;
+      z2zE488 = (UINT64_C(1) & (zcontrol >> INT64_C(3)));
+      z2zE489 = (z2zE488 == UINT64_C(0b1));
     }
-    if (z2zE486) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
+    if (z2zE489) {  z1zE2 = zzzero_word;  } else {  z1zE2 = zy;  }
   }
   uint64_t z1zE3;
   {
-    bool z2zE484;
+    bool z2zE487;
     {
-      uint64_t z2zE483;
-      z2zE483 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
-      z2zE484 = (z2zE483 == UINT64_C(0b1));
+      uint64_t z2zE486;
+      z2zE486 = (UINT64_C(1) & (zcontrol >> INT64_C(2)));
+      z2zE487 = (z2zE486 == UINT64_C(0b1));
     }
-    if (z2zE484) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
+    if (z2zE487) {  z1zE3 = (~(z1zE2) & UINT64_C(0xFFFF));  } else {  z1zE3 = z1zE2;  }
   }
   uint64_t zout;
   {
-    bool z2zE482;
+    bool z2zE485;
     {
-      uint64_t z2zE481;
-      z2zE481 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
-      z2zE482 = (z2zE481 == UINT64_C(0b1));
+      uint64_t z2zE484;
+      z2zE484 = (UINT64_C(1) & (zcontrol >> INT64_C(1)));
+      z2zE485 = (z2zE484 == UINT64_C(0b1));
     }
-    if (z2zE482) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
+    if (z2zE485) {  zout = ((z1zE1 + z1zE3) & UINT64_C(0xFFFF));  } else {  zout = (z1zE1 & z1zE3);  }
   }
-  bool z2zE480;
+  bool z2zE483;
   {
-    uint64_t z2zE479;
-    z2zE479 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
-    z2zE480 = (z2zE479 == UINT64_C(0b1));
+    uint64_t z2zE482;
+    z2zE482 = (UINT64_C(1) & (zcontrol >> INT64_C(0)));
+    z2zE483 = (z2zE482 == UINT64_C(0b1));
   }
-  if (z2zE480) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
-end_function_620: ;
+  if (z2zE483) {  z6zE6 = (~(zout) & UINT64_C(0xFFFF));  } else {  z6zE6 = zout;  }
+end_function_650: ;
   return z6zE6;
-end_block_exception_621: ;
+end_block_exception_651: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1483,36 +1497,36 @@ end_block_exception_621: ;
 bool zshould_jump(uint64_t zjump, uint64_t zout)
 {
   bool z6zE7;
-  bool z2zE474;
+  bool z2zE477;
   {
-    uint64_t z2zE473;
+    uint64_t z2zE476;
     {
-      int64_t z2zE472;
-      z2zE472 = (INT64_C(16) - INT64_C(1));
-      z2zE473 = (UINT64_C(1) & (zout >> z2zE472));
+      int64_t z2zE475;
+      z2zE475 = (INT64_C(16) - INT64_C(1));
+      z2zE476 = (UINT64_C(1) & (zout >> z2zE475));
     }
-    z2zE474 = (z2zE473 == UINT64_C(0b1));
+    z2zE477 = (z2zE476 == UINT64_C(0b1));
   }
-  if (z2zE474) {
-    uint64_t z2zE475;
-    z2zE475 = (UINT64_C(1) & (zjump >> INT64_C(2)));
-    z6zE7 = (z2zE475 == UINT64_C(0b1));
+  if (z2zE477) {
+    uint64_t z2zE478;
+    z2zE478 = (UINT64_C(1) & (zjump >> INT64_C(2)));
+    z6zE7 = (z2zE478 == UINT64_C(0b1));
   } else {
-    bool z2zE476;
-    z2zE476 = (zout == zzzero_word);
-    if (z2zE476) {
-      uint64_t z2zE477;
-      z2zE477 = (UINT64_C(1) & (zjump >> INT64_C(1)));
-      z6zE7 = (z2zE477 == UINT64_C(0b1));
+    bool z2zE479;
+    z2zE479 = (zout == zzzero_word);
+    if (z2zE479) {
+      uint64_t z2zE480;
+      z2zE480 = (UINT64_C(1) & (zjump >> INT64_C(1)));
+      z6zE7 = (z2zE480 == UINT64_C(0b1));
     } else {
-      uint64_t z2zE478;
-      z2zE478 = (UINT64_C(1) & (zjump >> INT64_C(0)));
-      z6zE7 = (z2zE478 == UINT64_C(0b1));
+      uint64_t z2zE481;
+      z2zE481 = (UINT64_C(1) & (zjump >> INT64_C(0)));
+      z6zE7 = (z2zE481 == UINT64_C(0b1));
     }
   }
-end_function_618: ;
+end_function_648: ;
   return z6zE7;
-end_block_exception_619: ;
+end_block_exception_649: ;
 
   return false;
 }
@@ -1521,20 +1535,20 @@ uint64_t zram_address(uint64_t zvalue)
 {
   uint64_t z6zE8;
   z6zE8 = (safe_rshift(UINT64_MAX, 64 - 15) & (zvalue >> INT64_C(0)));
-end_function_616: ;
+end_function_646: ;
   return z6zE8;
-end_block_exception_617: ;
+end_block_exception_647: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t znext_pc(unit z3zE618)
+uint64_t znext_pc(unit z3zE632)
 {
   uint64_t z6zE9;
   z6zE9 = ((zPC + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_614: ;
+end_function_644: ;
   return z6zE9;
-end_block_exception_615: ;
+end_block_exception_645: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -1542,43 +1556,43 @@ end_block_exception_615: ;
 unit zstore_and_jump(uint64_t zout, uint64_t ztarget, uint64_t zdest, uint64_t zjump)
 {
   unit z6zE10;
-  bool z2zE466;
+  bool z2zE469;
   {
-    uint64_t z2zE465;
-    z2zE465 = (UINT64_C(1) & (zdest >> INT64_C(2)));
-    z2zE466 = (z2zE465 == UINT64_C(0b1));
+    uint64_t z2zE468;
+    z2zE468 = (UINT64_C(1) & (zdest >> INT64_C(2)));
+    z2zE469 = (z2zE468 == UINT64_C(0b1));
   }
-  unit z3zE617;
-  if (z2zE466) {
+  unit z3zE631;
+  if (z2zE469) {
     zA = zout;
-    z3zE617 = UNIT;
-  } else {  z3zE617 = UNIT;  }
-  bool z2zE468;
-  {
-    uint64_t z2zE467;
-    z2zE467 = (UINT64_C(1) & (zdest >> INT64_C(1)));
-    z2zE468 = (z2zE467 == UINT64_C(0b1));
-  }
-  unit z3zE616;
-  if (z2zE468) {
-    zD = zout;
-    z3zE616 = UNIT;
-  } else {  z3zE616 = UNIT;  }
-  bool z2zE470;
-  {
-    uint64_t z2zE469;
-    z2zE469 = (UINT64_C(1) & (zdest >> INT64_C(0)));
-    z2zE470 = (z2zE469 == UINT64_C(0b1));
-  }
-  unit z3zE615;
-  if (z2zE470) {  z3zE615 = hack_write_ram(ztarget, zout);  } else {  z3zE615 = UNIT;  }
+    z3zE631 = UNIT;
+  } else {  z3zE631 = UNIT;  }
   bool z2zE471;
-  z2zE471 = zshould_jump(zjump, zout);
-  if (z2zE471) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
+  {
+    uint64_t z2zE470;
+    z2zE470 = (UINT64_C(1) & (zdest >> INT64_C(1)));
+    z2zE471 = (z2zE470 == UINT64_C(0b1));
+  }
+  unit z3zE630;
+  if (z2zE471) {
+    zD = zout;
+    z3zE630 = UNIT;
+  } else {  z3zE630 = UNIT;  }
+  bool z2zE473;
+  {
+    uint64_t z2zE472;
+    z2zE472 = (UINT64_C(1) & (zdest >> INT64_C(0)));
+    z2zE473 = (z2zE472 == UINT64_C(0b1));
+  }
+  unit z3zE629;
+  if (z2zE473) {  z3zE629 = hack_write_ram(ztarget, zout);  } else {  z3zE629 = UNIT;  }
+  bool z2zE474;
+  z2zE474 = zshould_jump(zjump, zout);
+  if (z2zE474) {  zPC = ztarget;  } else {  zPC = znext_pc(UNIT);  }
   z6zE10 = UNIT;
-end_function_612: ;
+end_function_642: ;
   return z6zE10;
-end_block_exception_613: ;
+end_block_exception_643: ;
 
   return UNIT;
 }
@@ -1586,19 +1600,19 @@ end_block_exception_613: ;
 unit zexecute(struct zinstruction zmergez3var)
 {
   unit z6zE11;
-  unit z3zE611;
+  unit z3zE625;
   {
-    if (zmergez3var.kind != Kind_zAInstruction) goto case_609;
+    if (zmergez3var.kind != Kind_zAInstruction) goto case_639;
     uint64_t zvalue;
     zvalue = zmergez3var.variants.zAInstruction;
     zA = (UINT64_C(0b0) << 15) | zvalue;
-    unit z3zE613;
-    z3zE613 = UNIT;
+    unit z3zE627;
+    z3zE627 = UNIT;
     zPC = znext_pc(UNIT);
-    z3zE611 = UNIT;
-    goto finish_match_607;
+    z3zE625 = UNIT;
+    goto finish_match_637;
   }
-case_609: ;
+case_639: ;
   {
     /* complete */
     uint64_t za;
@@ -1611,25 +1625,25 @@ case_609: ;
     zjump = zmergez3var.variants.zCInstruction.ztup3;
     uint64_t ztarget;
     ztarget = zram_address(zA);
-    uint64_t z2zE464;
+    uint64_t z2zE467;
     {
-      uint64_t z2zE463;
+      uint64_t z2zE466;
       {
-        bool z2zE462;
-        z2zE462 = (za == UINT64_C(0b1));
-        if (z2zE462) {  z2zE463 = zread_ram(ztarget);  } else {  z2zE463 = zA;  }
+        bool z2zE465;
+        z2zE465 = (za == UINT64_C(0b1));
+        if (z2zE465) {  z2zE466 = zread_ram(ztarget);  } else {  z2zE466 = zA;  }
       }
-      z2zE464 = zalu(zcomp, zD, z2zE463);
+      z2zE467 = zalu(zcomp, zD, z2zE466);
     }
-    z3zE611 = zstore_and_jump(z2zE464, ztarget, zdest, zjump);
-    goto finish_match_607;
+    z3zE625 = zstore_and_jump(z2zE467, ztarget, zdest, zjump);
+    goto finish_match_637;
   }
-case_608: ;
-finish_match_607: ;
-  z6zE11 = z3zE611;
-end_function_610: ;
+case_638: ;
+finish_match_637: ;
+  z6zE11 = z3zE625;
+end_function_640: ;
   return z6zE11;
-end_block_exception_611: ;
+end_block_exception_641: ;
 
   return UNIT;
 }
@@ -1638,52 +1652,52 @@ end_block_exception_611: ;
 #define COMMON_WORDS(X) X(1, 60064u) X(2, 60048u) X(3, 60040u) X(4, 61408u) X(5, 61392u) X(6, 61384u) X(7, 61088u) X(8, 61072u) X(9, 61064u) X(10, 58144u) X(11, 58128u) X(12, 58120u) X(13, 60448u) X(14, 60432u) X(15, 60424u) X(16, 64544u) X(17, 64528u) X(18, 64520u) X(19, 57504u) X(20, 57488u) X(21, 57480u) X(22, 61600u) X(23, 61584u) X(24, 61576u) X(25, 59360u) X(26, 59344u) X(27, 59336u) X(28, 60896u) X(29, 60880u) X(30, 60872u) X(31, 64992u) X(32, 64976u) X(33, 64968u) X(34, 58272u) X(35, 58256u) X(36, 58248u) X(37, 60576u) X(38, 60560u) X(39, 60552u) X(40, 64672u) X(41, 64656u) X(42, 64648u) X(43, 58592u) X(44, 58576u) X(45, 58568u) X(46, 62688u) X(47, 62672u) X(48, 62664u) X(49, 57824u) X(50, 57808u) X(51, 57800u) X(52, 61920u) X(53, 61904u) X(54, 61896u) X(55, 57376u) X(56, 57360u) X(57, 57352u) X(58, 61472u) X(59, 61456u) X(60, 61448u) X(61, 58720u) X(62, 58704u) X(63, 58696u) X(64, 62816u) X(65, 62800u) X(66, 62792u) X(67, 58208u) X(68, 58192u) X(69, 58184u) X(70, 60512u) X(71, 60496u) X(72, 60488u) X(73, 64608u) X(74, 64592u) X(75, 64584u) X(76, 58336u) X(77, 58320u) X(78, 58312u) X(79, 60640u) X(80, 60624u) X(81, 60616u) X(82, 64736u) X(83, 64720u) X(84, 64712u) X(85, 64552u) X(86, 64536u) X(87, 61608u) X(88, 61592u) X(89, 65000u) X(90, 64984u) X(91, 64680u) X(92, 64664u) X(93, 62696u) X(94, 62680u) X(95, 61928u) X(96, 61912u) X(97, 61480u) X(98, 61464u) X(99, 62824u) X(100, 62808u) X(101, 64616u) X(102, 64600u) X(103, 64744u) X(104, 64728u) X(105, 58113u) X(106, 58114u) X(107, 58115u) X(108, 58116u) X(109, 58117u) X(110, 58118u) X(111, 58119u) X(112, 60039u)
 #include "step.h"
 
-unit zhack_step(unit z3zE610)
+unit zhack_step(unit z3zE624)
 {
   unit z6zE12;
-  struct zinstruction z2zE461;
-  CREATE(zinstruction)(&z2zE461);
+  struct zinstruction z2zE464;
+  CREATE(zinstruction)(&z2zE464);
   {
-    uint64_t z2zE460;
-    z2zE460 = zfetch_hack(zPC);
+    uint64_t z2zE463;
+    z2zE463 = zfetch_hack(zPC);
     {
-      zdecode_hack(&z2zE461, z2zE460);
+      zdecode_hack(&z2zE464, z2zE463);
       if (have_exception) {
-        KILL(zinstruction)(&z2zE461);
-        goto end_block_exception_606;
+        KILL(zinstruction)(&z2zE464);
+        goto end_block_exception_636;
       }
     }
   }
-  z6zE12 = zexecute(z2zE461);
-  KILL(zinstruction)(&z2zE461);
-end_function_605: ;
+  z6zE12 = zexecute(z2zE464);
+  KILL(zinstruction)(&z2zE464);
+end_function_635: ;
   return z6zE12;
-end_block_exception_606: ;
+end_block_exception_636: ;
 
   return UNIT;
 }
 
 void zencdec_backwards(struct zinstruction *z6zE13, uint64_t zargz3)
 {
-  struct zinstruction z3zE598;
-  CREATE(zinstruction)(&z3zE598);
+  struct zinstruction z3zE612;
+  CREATE(zinstruction)(&z3zE612);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE602;
-    if (true) {  z3zE602 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE602 = false;  }
-    bool z3zE603;
-    z3zE603 = z3zE602;
-    if (!(z3zE603)) {  goto case_597;  }
-    zAInstruction(&z3zE598, zvalue);
-    goto finish_match_595;
+    bool z3zE616;
+    if (true) {  z3zE616 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE616 = false;  }
+    bool z3zE617;
+    z3zE617 = z3zE616;
+    if (!(z3zE617)) {  goto case_627;  }
+    zAInstruction(&z3zE612, zvalue);
+    goto finish_match_625;
   }
-case_597: ;
+case_627: ;
   {
-    uint64_t zuz321;
-    zuz321 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz326;
+    zuz326 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1692,52 +1706,52 @@ case_597: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE599;
-    if (true) {  z3zE599 = (zuz321 == UINT64_C(0b111));  } else {  z3zE599 = false;  }
-    bool z3zE601;
-    z3zE601 = z3zE599;
-    if (!(z3zE601)) {  goto case_596;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE600;
-    z3zE600.ztup0 = za;
-    z3zE600.ztup1 = zcomp;
-    z3zE600.ztup2 = zdest;
-    z3zE600.ztup3 = zjump;
-    zCInstruction(&z3zE598, z3zE600);
-    goto finish_match_595;
+    bool z3zE613;
+    if (true) {  z3zE613 = (zuz326 == UINT64_C(0b111));  } else {  z3zE613 = false;  }
+    bool z3zE615;
+    z3zE615 = z3zE613;
+    if (!(z3zE615)) {  goto case_626;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE614;
+    z3zE614.ztup0 = za;
+    z3zE614.ztup1 = zcomp;
+    z3zE614.ztup2 = zdest;
+    z3zE614.ztup3 = zjump;
+    zCInstruction(&z3zE612, z3zE614);
+    goto finish_match_625;
   }
-case_596: ;
+case_626: ;
   sail_match_failure("encdec_backwards");
-finish_match_595: ;
-  COPY(zinstruction)((*(&z6zE13)), z3zE598);
-  KILL(zinstruction)(&z3zE598);
-end_function_598: ;
-  goto end_function_636;
-end_block_exception_599: ;
-  goto end_function_636;
-end_function_636: ;
+finish_match_625: ;
+  COPY(zinstruction)((*(&z6zE13)), z3zE612);
+  KILL(zinstruction)(&z3zE612);
+end_function_628: ;
+  goto end_function_666;
+end_block_exception_629: ;
+  goto end_function_666;
+end_function_666: ;
 }
 
 void zencdec_backwards_infallible(struct zinstruction *z6zE14, uint64_t zargz3)
 {
-  struct zinstruction z3zE604;
-  CREATE(zinstruction)(&z3zE604);
+  struct zinstruction z3zE618;
+  CREATE(zinstruction)(&z3zE618);
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE608;
-    if (true) {  z3zE608 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE608 = false;  }
-    bool z3zE609;
-    z3zE609 = z3zE608;
-    if (!(z3zE609)) {  goto case_602;  }
-    zAInstruction(&z3zE604, zvalue);
-    goto finish_match_600;
+    bool z3zE622;
+    if (true) {  z3zE622 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE622 = false;  }
+    bool z3zE623;
+    z3zE623 = z3zE622;
+    if (!(z3zE623)) {  goto case_632;  }
+    zAInstruction(&z3zE618, zvalue);
+    goto finish_match_630;
   }
-case_602: ;
+case_632: ;
   {
-    uint64_t zuz322;
-    zuz322 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz327;
+    zuz327 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1746,51 +1760,51 @@ case_602: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE605;
-    if (true) {  z3zE605 = (zuz322 == UINT64_C(0b111));  } else {  z3zE605 = false;  }
-    bool z3zE607;
-    z3zE607 = z3zE605;
-    if (!(z3zE607)) {  goto case_601;  }
-    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE606;
-    z3zE606.ztup0 = za;
-    z3zE606.ztup1 = zcomp;
-    z3zE606.ztup2 = zdest;
-    z3zE606.ztup3 = zjump;
-    zCInstruction(&z3zE604, z3zE606);
-    goto finish_match_600;
+    bool z3zE619;
+    if (true) {  z3zE619 = (zuz327 == UINT64_C(0b111));  } else {  z3zE619 = false;  }
+    bool z3zE621;
+    z3zE621 = z3zE619;
+    if (!(z3zE621)) {  goto case_631;  }
+    struct ztuple_z8z5bv1zCz0z5bv6zCz0z5bv3zCz0z5bv3z9 z3zE620;
+    z3zE620.ztup0 = za;
+    z3zE620.ztup1 = zcomp;
+    z3zE620.ztup2 = zdest;
+    z3zE620.ztup3 = zjump;
+    zCInstruction(&z3zE618, z3zE620);
+    goto finish_match_630;
   }
-case_601: ;
-finish_match_600: ;
-  COPY(zinstruction)((*(&z6zE14)), z3zE604);
-  KILL(zinstruction)(&z3zE604);
-end_function_603: ;
-  goto end_function_635;
-end_block_exception_604: ;
-  goto end_function_635;
-end_function_635: ;
+case_631: ;
+finish_match_630: ;
+  COPY(zinstruction)((*(&z6zE14)), z3zE618);
+  KILL(zinstruction)(&z3zE618);
+end_function_633: ;
+  goto end_function_665;
+end_block_exception_634: ;
+  goto end_function_665;
+end_function_665: ;
 }
 
 bool zencdec_backwards_matches(uint64_t zargz3)
 {
   bool z6zE15;
-  bool z3zE592;
+  bool z3zE606;
   {
     uint64_t zp0z3;
     zp0z3 = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(15)));
     uint64_t zvalue;
     zvalue = (safe_rshift(UINT64_MAX, 64 - 15) & (zargz3 >> INT64_C(0)));
-    bool z3zE596;
-    if (true) {  z3zE596 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE596 = false;  }
-    bool z3zE597;
-    z3zE597 = z3zE596;
-    if (!(z3zE597)) {  goto case_592;  }
-    z3zE592 = true;
-    goto finish_match_589;
+    bool z3zE610;
+    if (true) {  z3zE610 = (zp0z3 == UINT64_C(0b0));  } else {  z3zE610 = false;  }
+    bool z3zE611;
+    z3zE611 = z3zE610;
+    if (!(z3zE611)) {  goto case_622;  }
+    z3zE606 = true;
+    goto finish_match_619;
   }
-case_592: ;
+case_622: ;
   {
-    uint64_t zuz320;
-    zuz320 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
+    uint64_t zuz325;
+    zuz325 = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(13)));
     uint64_t za;
     za = (safe_rshift(UINT64_MAX, 64 - 1) & (zargz3 >> INT64_C(12)));
     uint64_t zcomp;
@@ -1799,25 +1813,25 @@ case_592: ;
     zdest = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(3)));
     uint64_t zjump;
     zjump = (safe_rshift(UINT64_MAX, 64 - 3) & (zargz3 >> INT64_C(0)));
-    bool z3zE594;
-    if (true) {  z3zE594 = (zuz320 == UINT64_C(0b111));  } else {  z3zE594 = false;  }
-    bool z3zE595;
-    z3zE595 = z3zE594;
-    if (!(z3zE595)) {  goto case_591;  }
-    z3zE592 = true;
-    goto finish_match_589;
+    bool z3zE608;
+    if (true) {  z3zE608 = (zuz325 == UINT64_C(0b111));  } else {  z3zE608 = false;  }
+    bool z3zE609;
+    z3zE609 = z3zE608;
+    if (!(z3zE609)) {  goto case_621;  }
+    z3zE606 = true;
+    goto finish_match_619;
   }
-case_591: ;
+case_621: ;
   {
-    z3zE592 = false;
-    goto finish_match_589;
+    z3zE606 = false;
+    goto finish_match_619;
   }
-case_590: ;
-finish_match_589: ;
-  z6zE15 = z3zE592;
-end_function_593: ;
+case_620: ;
+finish_match_619: ;
+  z6zE15 = z3zE606;
+end_function_623: ;
   return z6zE15;
-end_block_exception_594: ;
+end_block_exception_624: ;
 
   return false;
 }
@@ -2195,39 +2209,39 @@ void kill_letbind_37(void) {
 enum zrunner_job zrunner_job_of(uint64_t zrunner_local_x)
 {
   enum zrunner_job z6zE16;
-  uint64_t z2zE459;
-  z2zE459 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_job z3zE588;
+  uint64_t z2zE462;
+  z2zE462 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_job z3zE602;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE459;
-    bool z3zE591;
-    z3zE591 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE591)) {  goto case_586;  }
-    z3zE588 = zrunner_job_Program;
-    goto finish_match_583;
+    zp0z3 = z2zE462;
+    bool z3zE605;
+    z3zE605 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE605)) {  goto case_616;  }
+    z3zE602 = zrunner_job_Program;
+    goto finish_match_613;
   }
-case_586: ;
+case_616: ;
   {
-    uint64_t zuz319;
-    zuz319 = z2zE459;
-    bool z3zE590;
-    z3zE590 = (zuz319 == UINT64_C(0x01));
-    if (!(z3zE590)) {  goto case_585;  }
-    z3zE588 = zrunner_job_Script;
-    goto finish_match_583;
+    uint64_t zuz324;
+    zuz324 = z2zE462;
+    bool z3zE604;
+    z3zE604 = (zuz324 == UINT64_C(0x01));
+    if (!(z3zE604)) {  goto case_615;  }
+    z3zE602 = zrunner_job_Script;
+    goto finish_match_613;
   }
-case_585: ;
+case_615: ;
   {
-    z3zE588 = zrunner_job_Cases;
-    goto finish_match_583;
+    z3zE602 = zrunner_job_Cases;
+    goto finish_match_613;
   }
-case_584: ;
-finish_match_583: ;
-  z6zE16 = z3zE588;
-end_function_587: ;
+case_614: ;
+finish_match_613: ;
+  z6zE16 = z3zE602;
+end_function_617: ;
   return z6zE16;
-end_block_exception_588: ;
+end_block_exception_618: ;
 
   return ((enum zrunner_job)0);
 }
@@ -2235,99 +2249,99 @@ end_block_exception_588: ;
 enum zrunner_command zrunner_command_of(uint64_t zrunner_local_x)
 {
   enum zrunner_command z6zE17;
-  uint64_t z2zE458;
-  z2zE458 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_command z3zE578;
+  uint64_t z2zE461;
+  z2zE461 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_command z3zE592;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE458;
-    bool z3zE587;
-    z3zE587 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE587)) {  goto case_580;  }
-    z3zE578 = zrunner_command_Load;
-    goto finish_match_571;
+    zp0z3 = z2zE461;
+    bool z3zE601;
+    z3zE601 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE601)) {  goto case_610;  }
+    z3zE592 = zrunner_command_Load;
+    goto finish_match_601;
   }
-case_580: ;
-  {
-    uint64_t zuz312;
-    zuz312 = z2zE458;
-    bool z3zE586;
-    z3zE586 = (zuz312 == UINT64_C(0x01));
-    if (!(z3zE586)) {  goto case_579;  }
-    z3zE578 = zrunner_command_NameFile;
-    goto finish_match_571;
-  }
-case_579: ;
-  {
-    uint64_t zuz313;
-    zuz313 = z2zE458;
-    bool z3zE585;
-    z3zE585 = (zuz313 == UINT64_C(0x02));
-    if (!(z3zE585)) {  goto case_578;  }
-    z3zE578 = zrunner_command_OutputList;
-    goto finish_match_571;
-  }
-case_578: ;
-  {
-    uint64_t zuz314;
-    zuz314 = z2zE458;
-    bool z3zE584;
-    z3zE584 = (zuz314 == UINT64_C(0x03));
-    if (!(z3zE584)) {  goto case_577;  }
-    z3zE578 = zrunner_command_Output;
-    goto finish_match_571;
-  }
-case_577: ;
-  {
-    uint64_t zuz315;
-    zuz315 = z2zE458;
-    bool z3zE583;
-    z3zE583 = (zuz315 == UINT64_C(0x04));
-    if (!(z3zE583)) {  goto case_576;  }
-    z3zE578 = zrunner_command_Set;
-    goto finish_match_571;
-  }
-case_576: ;
-  {
-    uint64_t zuz316;
-    zuz316 = z2zE458;
-    bool z3zE582;
-    z3zE582 = (zuz316 == UINT64_C(0x05));
-    if (!(z3zE582)) {  goto case_575;  }
-    z3zE578 = zrunner_command_ResetRam;
-    goto finish_match_571;
-  }
-case_575: ;
+case_610: ;
   {
     uint64_t zuz317;
-    zuz317 = z2zE458;
-    bool z3zE581;
-    z3zE581 = (zuz317 == UINT64_C(0x06));
-    if (!(z3zE581)) {  goto case_574;  }
-    z3zE578 = zrunner_command_Ticks;
-    goto finish_match_571;
+    zuz317 = z2zE461;
+    bool z3zE600;
+    z3zE600 = (zuz317 == UINT64_C(0x01));
+    if (!(z3zE600)) {  goto case_609;  }
+    z3zE592 = zrunner_command_NameFile;
+    goto finish_match_601;
   }
-case_574: ;
+case_609: ;
   {
     uint64_t zuz318;
-    zuz318 = z2zE458;
-    bool z3zE580;
-    z3zE580 = (zuz318 == UINT64_C(0x07));
-    if (!(z3zE580)) {  goto case_573;  }
-    z3zE578 = zrunner_command_Repeat;
-    goto finish_match_571;
+    zuz318 = z2zE461;
+    bool z3zE599;
+    z3zE599 = (zuz318 == UINT64_C(0x02));
+    if (!(z3zE599)) {  goto case_608;  }
+    z3zE592 = zrunner_command_OutputList;
+    goto finish_match_601;
   }
-case_573: ;
+case_608: ;
   {
-    z3zE578 = zrunner_command_While;
-    goto finish_match_571;
+    uint64_t zuz319;
+    zuz319 = z2zE461;
+    bool z3zE598;
+    z3zE598 = (zuz319 == UINT64_C(0x03));
+    if (!(z3zE598)) {  goto case_607;  }
+    z3zE592 = zrunner_command_Output;
+    goto finish_match_601;
   }
-case_572: ;
-finish_match_571: ;
-  z6zE17 = z3zE578;
-end_function_581: ;
+case_607: ;
+  {
+    uint64_t zuz320;
+    zuz320 = z2zE461;
+    bool z3zE597;
+    z3zE597 = (zuz320 == UINT64_C(0x04));
+    if (!(z3zE597)) {  goto case_606;  }
+    z3zE592 = zrunner_command_Set;
+    goto finish_match_601;
+  }
+case_606: ;
+  {
+    uint64_t zuz321;
+    zuz321 = z2zE461;
+    bool z3zE596;
+    z3zE596 = (zuz321 == UINT64_C(0x05));
+    if (!(z3zE596)) {  goto case_605;  }
+    z3zE592 = zrunner_command_ResetRam;
+    goto finish_match_601;
+  }
+case_605: ;
+  {
+    uint64_t zuz322;
+    zuz322 = z2zE461;
+    bool z3zE595;
+    z3zE595 = (zuz322 == UINT64_C(0x06));
+    if (!(z3zE595)) {  goto case_604;  }
+    z3zE592 = zrunner_command_Ticks;
+    goto finish_match_601;
+  }
+case_604: ;
+  {
+    uint64_t zuz323;
+    zuz323 = z2zE461;
+    bool z3zE594;
+    z3zE594 = (zuz323 == UINT64_C(0x07));
+    if (!(z3zE594)) {  goto case_603;  }
+    z3zE592 = zrunner_command_Repeat;
+    goto finish_match_601;
+  }
+case_603: ;
+  {
+    z3zE592 = zrunner_command_While;
+    goto finish_match_601;
+  }
+case_602: ;
+finish_match_601: ;
+  z6zE17 = z3zE592;
+end_function_611: ;
   return z6zE17;
-end_block_exception_582: ;
+end_block_exception_612: ;
 
   return ((enum zrunner_command)0);
 }
@@ -2335,79 +2349,129 @@ end_block_exception_582: ;
 enum zrunner_variable zrunner_variable_of(uint64_t zrunner_local_x)
 {
   enum zrunner_variable z6zE18;
-  uint64_t z2zE457;
-  z2zE457 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_variable z3zE570;
+  uint64_t z2zE460;
+  z2zE460 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_variable z3zE579;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE457;
-    bool z3zE577;
-    z3zE577 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE577)) {  goto case_568;  }
-    z3zE570 = zrunner_variable_A;
-    goto finish_match_561;
+    zp0z3 = z2zE460;
+    bool z3zE591;
+    z3zE591 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE591)) {  goto case_598;  }
+    z3zE579 = zrunner_variable_A;
+    goto finish_match_586;
   }
-case_568: ;
+case_598: ;
   {
     uint64_t zuz37;
-    zuz37 = z2zE457;
-    bool z3zE576;
-    z3zE576 = (zuz37 == UINT64_C(0x01));
-    if (!(z3zE576)) {  goto case_567;  }
-    z3zE570 = zrunner_variable_D;
-    goto finish_match_561;
+    zuz37 = z2zE460;
+    bool z3zE590;
+    z3zE590 = (zuz37 == UINT64_C(0x01));
+    if (!(z3zE590)) {  goto case_597;  }
+    z3zE579 = zrunner_variable_D;
+    goto finish_match_586;
   }
-case_567: ;
+case_597: ;
   {
     uint64_t zuz38;
-    zuz38 = z2zE457;
-    bool z3zE575;
-    z3zE575 = (zuz38 == UINT64_C(0x02));
-    if (!(z3zE575)) {  goto case_566;  }
-    z3zE570 = zrunner_variable_Pc;
-    goto finish_match_561;
+    zuz38 = z2zE460;
+    bool z3zE589;
+    z3zE589 = (zuz38 == UINT64_C(0x02));
+    if (!(z3zE589)) {  goto case_596;  }
+    z3zE579 = zrunner_variable_Pc;
+    goto finish_match_586;
   }
-case_566: ;
+case_596: ;
   {
     uint64_t zuz39;
-    zuz39 = z2zE457;
-    bool z3zE574;
-    z3zE574 = (zuz39 == UINT64_C(0x03));
-    if (!(z3zE574)) {  goto case_565;  }
-    z3zE570 = zrunner_variable_Ram;
-    goto finish_match_561;
+    zuz39 = z2zE460;
+    bool z3zE588;
+    z3zE588 = (zuz39 == UINT64_C(0x03));
+    if (!(z3zE588)) {  goto case_595;  }
+    z3zE579 = zrunner_variable_Ram;
+    goto finish_match_586;
   }
-case_565: ;
+case_595: ;
   {
     uint64_t zuz310;
-    zuz310 = z2zE457;
-    bool z3zE573;
-    z3zE573 = (zuz310 == UINT64_C(0x04));
-    if (!(z3zE573)) {  goto case_564;  }
-    z3zE570 = zrunner_variable_Rom;
-    goto finish_match_561;
+    zuz310 = z2zE460;
+    bool z3zE587;
+    z3zE587 = (zuz310 == UINT64_C(0x04));
+    if (!(z3zE587)) {  goto case_594;  }
+    z3zE579 = zrunner_variable_Rom;
+    goto finish_match_586;
   }
-case_564: ;
+case_594: ;
   {
     uint64_t zuz311;
-    zuz311 = z2zE457;
-    bool z3zE572;
-    z3zE572 = (zuz311 == UINT64_C(0x05));
-    if (!(z3zE572)) {  goto case_563;  }
-    z3zE570 = zrunner_variable_Time;
-    goto finish_match_561;
+    zuz311 = z2zE460;
+    bool z3zE586;
+    z3zE586 = (zuz311 == UINT64_C(0x05));
+    if (!(z3zE586)) {  goto case_593;  }
+    z3zE579 = zrunner_variable_Time;
+    goto finish_match_586;
   }
-case_563: ;
+case_593: ;
   {
-    z3zE570 = zrunner_variable_Constant;
-    goto finish_match_561;
+    uint64_t zuz312;
+    zuz312 = z2zE460;
+    bool z3zE585;
+    z3zE585 = (zuz312 == UINT64_C(0x06));
+    if (!(z3zE585)) {  goto case_592;  }
+    z3zE579 = zrunner_variable_Constant;
+    goto finish_match_586;
   }
-case_562: ;
-finish_match_561: ;
-  z6zE18 = z3zE570;
-end_function_569: ;
+case_592: ;
+  {
+    uint64_t zuz313;
+    zuz313 = z2zE460;
+    bool z3zE584;
+    z3zE584 = (zuz313 == UINT64_C(0x07));
+    if (!(z3zE584)) {  goto case_591;  }
+    z3zE579 = zrunner_variable_Local;
+    goto finish_match_586;
+  }
+case_591: ;
+  {
+    uint64_t zuz314;
+    zuz314 = z2zE460;
+    bool z3zE583;
+    z3zE583 = (zuz314 == UINT64_C(0x08));
+    if (!(z3zE583)) {  goto case_590;  }
+    z3zE579 = zrunner_variable_Argument;
+    goto finish_match_586;
+  }
+case_590: ;
+  {
+    uint64_t zuz315;
+    zuz315 = z2zE460;
+    bool z3zE582;
+    z3zE582 = (zuz315 == UINT64_C(0x09));
+    if (!(z3zE582)) {  goto case_589;  }
+    z3zE579 = zrunner_variable_This;
+    goto finish_match_586;
+  }
+case_589: ;
+  {
+    uint64_t zuz316;
+    zuz316 = z2zE460;
+    bool z3zE581;
+    z3zE581 = (zuz316 == UINT64_C(0x0A));
+    if (!(z3zE581)) {  goto case_588;  }
+    z3zE579 = zrunner_variable_That;
+    goto finish_match_586;
+  }
+case_588: ;
+  {
+    z3zE579 = zrunner_variable_Place;
+    goto finish_match_586;
+  }
+case_587: ;
+finish_match_586: ;
+  z6zE18 = z3zE579;
+end_function_599: ;
   return z6zE18;
-end_block_exception_570: ;
+end_block_exception_600: ;
 
   return ((enum zrunner_variable)0);
 }
@@ -2415,59 +2479,59 @@ end_block_exception_570: ;
 enum zrunner_request zrunner_request_of(uint64_t zrunner_local_x)
 {
   enum zrunner_request z6zE19;
-  uint64_t z2zE456;
-  z2zE456 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_request z3zE564;
+  uint64_t z2zE459;
+  z2zE459 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_request z3zE573;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE456;
-    bool z3zE569;
-    z3zE569 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE569)) {  goto case_558;  }
-    z3zE564 = zrunner_request_Run;
-    goto finish_match_553;
+    zp0z3 = z2zE459;
+    bool z3zE578;
+    z3zE578 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE578)) {  goto case_583;  }
+    z3zE573 = zrunner_request_Run;
+    goto finish_match_578;
   }
-case_558: ;
+case_583: ;
   {
     uint64_t zuz34;
-    zuz34 = z2zE456;
-    bool z3zE568;
-    z3zE568 = (zuz34 == UINT64_C(0x01));
-    if (!(z3zE568)) {  goto case_557;  }
-    z3zE564 = zrunner_request_Read;
-    goto finish_match_553;
+    zuz34 = z2zE459;
+    bool z3zE577;
+    z3zE577 = (zuz34 == UINT64_C(0x01));
+    if (!(z3zE577)) {  goto case_582;  }
+    z3zE573 = zrunner_request_Read;
+    goto finish_match_578;
   }
-case_557: ;
+case_582: ;
   {
     uint64_t zuz35;
-    zuz35 = z2zE456;
-    bool z3zE567;
-    z3zE567 = (zuz35 == UINT64_C(0x02));
-    if (!(z3zE567)) {  goto case_556;  }
-    z3zE564 = zrunner_request_Key;
-    goto finish_match_553;
+    zuz35 = z2zE459;
+    bool z3zE576;
+    z3zE576 = (zuz35 == UINT64_C(0x02));
+    if (!(z3zE576)) {  goto case_581;  }
+    z3zE573 = zrunner_request_Key;
+    goto finish_match_578;
   }
-case_556: ;
+case_581: ;
   {
     uint64_t zuz36;
-    zuz36 = z2zE456;
-    bool z3zE566;
-    z3zE566 = (zuz36 == UINT64_C(0x03));
-    if (!(z3zE566)) {  goto case_555;  }
-    z3zE564 = zrunner_request_Keep;
-    goto finish_match_553;
+    zuz36 = z2zE459;
+    bool z3zE575;
+    z3zE575 = (zuz36 == UINT64_C(0x03));
+    if (!(z3zE575)) {  goto case_580;  }
+    z3zE573 = zrunner_request_Keep;
+    goto finish_match_578;
   }
-case_555: ;
+case_580: ;
   {
-    z3zE564 = zrunner_request_Leave;
-    goto finish_match_553;
+    z3zE573 = zrunner_request_Leave;
+    goto finish_match_578;
   }
-case_554: ;
-finish_match_553: ;
-  z6zE19 = z3zE564;
-end_function_559: ;
+case_579: ;
+finish_match_578: ;
+  z6zE19 = z3zE573;
+end_function_584: ;
   return z6zE19;
-end_block_exception_560: ;
+end_block_exception_585: ;
 
   return ((enum zrunner_request)0);
 }
@@ -2475,69 +2539,69 @@ end_block_exception_560: ;
 enum zrunner_op zrunner_op_of(uint64_t zrunner_local_x)
 {
   enum zrunner_op z6zE20;
-  uint64_t z2zE455;
-  z2zE455 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
-  enum zrunner_op z3zE557;
+  uint64_t z2zE458;
+  z2zE458 = (safe_rshift(UINT64_MAX, 64 - 8) & (zrunner_local_x >> INT64_C(0)));
+  enum zrunner_op z3zE566;
   {
     uint64_t zp0z3;
-    zp0z3 = z2zE455;
-    bool z3zE563;
-    z3zE563 = (zp0z3 == UINT64_C(0x00));
-    if (!(z3zE563)) {  goto case_550;  }
-    z3zE557 = zrunner_op_Eq;
-    goto finish_match_544;
+    zp0z3 = z2zE458;
+    bool z3zE572;
+    z3zE572 = (zp0z3 == UINT64_C(0x00));
+    if (!(z3zE572)) {  goto case_575;  }
+    z3zE566 = zrunner_op_Eq;
+    goto finish_match_569;
   }
-case_550: ;
+case_575: ;
   {
     uint64_t zuz30;
-    zuz30 = z2zE455;
-    bool z3zE562;
-    z3zE562 = (zuz30 == UINT64_C(0x01));
-    if (!(z3zE562)) {  goto case_549;  }
-    z3zE557 = zrunner_op_Ne;
-    goto finish_match_544;
+    zuz30 = z2zE458;
+    bool z3zE571;
+    z3zE571 = (zuz30 == UINT64_C(0x01));
+    if (!(z3zE571)) {  goto case_574;  }
+    z3zE566 = zrunner_op_Ne;
+    goto finish_match_569;
   }
-case_549: ;
+case_574: ;
   {
     uint64_t zuz31;
-    zuz31 = z2zE455;
-    bool z3zE561;
-    z3zE561 = (zuz31 == UINT64_C(0x02));
-    if (!(z3zE561)) {  goto case_548;  }
-    z3zE557 = zrunner_op_Lt;
-    goto finish_match_544;
+    zuz31 = z2zE458;
+    bool z3zE570;
+    z3zE570 = (zuz31 == UINT64_C(0x02));
+    if (!(z3zE570)) {  goto case_573;  }
+    z3zE566 = zrunner_op_Lt;
+    goto finish_match_569;
   }
-case_548: ;
+case_573: ;
   {
     uint64_t zuz32;
-    zuz32 = z2zE455;
-    bool z3zE560;
-    z3zE560 = (zuz32 == UINT64_C(0x03));
-    if (!(z3zE560)) {  goto case_547;  }
-    z3zE557 = zrunner_op_Le;
-    goto finish_match_544;
+    zuz32 = z2zE458;
+    bool z3zE569;
+    z3zE569 = (zuz32 == UINT64_C(0x03));
+    if (!(z3zE569)) {  goto case_572;  }
+    z3zE566 = zrunner_op_Le;
+    goto finish_match_569;
   }
-case_547: ;
+case_572: ;
   {
     uint64_t zuz33;
-    zuz33 = z2zE455;
-    bool z3zE559;
-    z3zE559 = (zuz33 == UINT64_C(0x04));
-    if (!(z3zE559)) {  goto case_546;  }
-    z3zE557 = zrunner_op_Gt;
-    goto finish_match_544;
+    zuz33 = z2zE458;
+    bool z3zE568;
+    z3zE568 = (zuz33 == UINT64_C(0x04));
+    if (!(z3zE568)) {  goto case_571;  }
+    z3zE566 = zrunner_op_Gt;
+    goto finish_match_569;
   }
-case_546: ;
+case_571: ;
   {
-    z3zE557 = zrunner_op_Ge;
-    goto finish_match_544;
+    z3zE566 = zrunner_op_Ge;
+    goto finish_match_569;
   }
-case_545: ;
-finish_match_544: ;
-  z6zE20 = z3zE557;
-end_function_551: ;
+case_570: ;
+finish_match_569: ;
+  z6zE20 = z3zE566;
+end_function_576: ;
   return z6zE20;
-end_block_exception_552: ;
+end_block_exception_577: ;
 
   return ((enum zrunner_op)0);
 }
@@ -2599,12 +2663,12 @@ void kill_letbind_39(void) {
 uint64_t zrunner_word(uint64_t zrunner_local_x)
 {
   uint64_t z6zE23;
-  int64_t z2zE454;
-  z2zE454 = (INT64_C(16) - INT64_C(1));
+  int64_t z2zE457;
+  z2zE457 = (INT64_C(16) - INT64_C(1));
   z6zE23 = (safe_rshift(UINT64_MAX, 64 - 16) & (zrunner_local_x >> INT64_C(0)));
-end_function_538: ;
+end_function_563: ;
   return z6zE23;
-end_block_exception_539: ;
+end_block_exception_564: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2613,9 +2677,9 @@ uint64_t zrunner_signed(uint64_t zrunner_local_x)
 {
   uint64_t z6zE24;
   z6zE24 = fast_sign_extend(zrunner_local_x, 16, 64);
-end_function_536: ;
+end_function_561: ;
   return z6zE24;
-end_block_exception_537: ;
+end_block_exception_562: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2624,9 +2688,9 @@ uint64_t zrunner_address(uint64_t zrunner_local_x)
 {
   uint64_t z6zE25;
   z6zE25 = zrunner_local_x;
-end_function_534: ;
+end_function_559: ;
   return z6zE25;
-end_block_exception_535: ;
+end_block_exception_560: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2635,9 +2699,9 @@ uint64_t zrunner_after(uint64_t zrunner_local_at)
 {
   uint64_t z6zE26;
   z6zE26 = ((zrunner_local_at + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-end_function_532: ;
+end_function_557: ;
   return z6zE26;
-end_block_exception_533: ;
+end_block_exception_558: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2645,47 +2709,47 @@ end_block_exception_533: ;
 uint64_t zrunner_min(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
   uint64_t z6zE27;
-  bool z2zE453;
+  bool z2zE456;
   {
-    int64_t z2zE451;
-    z2zE451 = runner_int(zrunner_local_x);
-    int64_t z2zE452;
-    z2zE452 = runner_int(zrunner_local_y);
-    z2zE453 = (z2zE451 < z2zE452);
+    int64_t z2zE454;
+    z2zE454 = runner_int(zrunner_local_x);
+    int64_t z2zE455;
+    z2zE455 = runner_int(zrunner_local_y);
+    z2zE456 = (z2zE454 < z2zE455);
   }
-  if (z2zE453) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
-end_function_530: ;
+  if (z2zE456) {  z6zE27 = zrunner_local_x;  } else {  z6zE27 = zrunner_local_y;  }
+end_function_555: ;
   return z6zE27;
-end_block_exception_531: ;
+end_block_exception_556: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next(unit z3zE555)
+uint64_t zrunner_next(unit z3zE564)
 {
   uint64_t z6zE28;
   uint64_t zrunner_local_value;
   zrunner_local_value = runner_cell(zrunner_position);
   zrunner_position = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE556;
-  z3zE556 = UNIT;
+  unit z3zE565;
+  z3zE565 = UNIT;
   z6zE28 = zrunner_local_value;
-end_function_528: ;
+end_function_553: ;
   return z6zE28;
-end_block_exception_529: ;
+end_block_exception_554: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-uint64_t zrunner_next_address(unit z3zE554)
+uint64_t zrunner_next_address(unit z3zE563)
 {
   uint64_t z6zE29;
-  uint64_t z2zE450;
-  z2zE450 = zrunner_next(UNIT);
-  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE450 >> INT64_C(0)));
-end_function_526: ;
+  uint64_t z2zE453;
+  z2zE453 = zrunner_next(UNIT);
+  z6zE29 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE453 >> INT64_C(0)));
+end_function_551: ;
   return z6zE29;
-end_block_exception_527: ;
+end_block_exception_552: ;
 
   return UINT64_C(0xdeadc0de);
 }
@@ -2693,25 +2757,25 @@ end_block_exception_527: ;
 bool zrunner_is_empty(uint64_t zrunner_local_pc)
 {
   bool z6zE30;
-  enum zrunner_slot z2zE449;
-  z2zE449 = runner_slot(zrunner_local_pc);
-  bool z3zE551;
+  enum zrunner_slot z2zE452;
+  z2zE452 = runner_slot(zrunner_local_pc);
+  bool z3zE560;
   {
-    if ((zRunner_Empty != z2zE449)) goto case_523;
-    z3zE551 = true;
-    goto finish_match_521;
+    if ((zRunner_Empty != z2zE452)) goto case_548;
+    z3zE560 = true;
+    goto finish_match_546;
   }
-case_523: ;
+case_548: ;
   {
-    z3zE551 = false;
-    goto finish_match_521;
+    z3zE560 = false;
+    goto finish_match_546;
   }
-case_522: ;
-finish_match_521: ;
-  z6zE30 = z3zE551;
-end_function_524: ;
+case_547: ;
+finish_match_546: ;
+  z6zE30 = z3zE560;
+end_function_549: ;
   return z6zE30;
-end_block_exception_525: ;
+end_block_exception_550: ;
 
   return false;
 }
@@ -2719,25 +2783,25 @@ end_block_exception_525: ;
 bool zrunner_is_plain(uint64_t zrunner_local_pc)
 {
   bool z6zE31;
-  enum zrunner_slot z2zE448;
-  z2zE448 = runner_slot(zrunner_local_pc);
-  bool z3zE548;
+  enum zrunner_slot z2zE451;
+  z2zE451 = runner_slot(zrunner_local_pc);
+  bool z3zE557;
   {
-    if ((zRunner_Code != z2zE448)) goto case_518;
-    z3zE548 = true;
-    goto finish_match_516;
+    if ((zRunner_Code != z2zE451)) goto case_543;
+    z3zE557 = true;
+    goto finish_match_541;
   }
-case_518: ;
+case_543: ;
   {
-    z3zE548 = false;
-    goto finish_match_516;
+    z3zE557 = false;
+    goto finish_match_541;
   }
-case_517: ;
-finish_match_516: ;
-  z6zE31 = z3zE548;
-end_function_519: ;
+case_542: ;
+finish_match_541: ;
+  z6zE31 = z3zE557;
+end_function_544: ;
   return z6zE31;
-end_block_exception_520: ;
+end_block_exception_545: ;
 
   return false;
 }
@@ -2745,233 +2809,68 @@ end_block_exception_520: ;
 bool zrunner_is_code(uint64_t zrunner_local_pc)
 {
   bool z6zE32;
-  enum zrunner_slot z2zE447;
-  z2zE447 = runner_slot(zrunner_local_pc);
-  bool z3zE544;
+  enum zrunner_slot z2zE450;
+  z2zE450 = runner_slot(zrunner_local_pc);
+  bool z3zE553;
   {
-    if ((zRunner_Code != z2zE447)) goto case_513;
-    z3zE544 = true;
-    goto finish_match_510;
+    if ((zRunner_Code != z2zE450)) goto case_538;
+    z3zE553 = true;
+    goto finish_match_535;
   }
-case_513: ;
+case_538: ;
   {
-    if ((zRunner_Split != z2zE447)) goto case_512;
-    z3zE544 = true;
-    goto finish_match_510;
+    if ((zRunner_Split != z2zE450)) goto case_537;
+    z3zE553 = true;
+    goto finish_match_535;
   }
-case_512: ;
+case_537: ;
   {
-    z3zE544 = false;
-    goto finish_match_510;
+    z3zE553 = false;
+    goto finish_match_535;
   }
-case_511: ;
-finish_match_510: ;
-  z6zE32 = z3zE544;
-end_function_514: ;
+case_536: ;
+finish_match_535: ;
+  z6zE32 = z3zE553;
+end_function_539: ;
   return z6zE32;
-end_block_exception_515: ;
+end_block_exception_540: ;
 
   return false;
-}
-
-bool zrunner_is_compute(uint64_t zrunner_local_x)
-{
-  bool z6zE33;
-  uint64_t z2zE446;
-  z2zE446 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
-  z6zE33 = (z2zE446 == UINT64_C(0b111));
-end_function_508: ;
-  return z6zE33;
-end_block_exception_509: ;
-
-  return false;
-}
-
-bool zrunner_reads_m(uint64_t zrunner_local_x)
-{
-  bool z6zE34;
-  bool z2zE445;
-  z2zE445 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE543;
-  if (z2zE445) {
-    uint64_t z2zE444;
-    z2zE444 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
-    z3zE543 = (z2zE444 == UINT64_C(0b1));
-  } else {  z3zE543 = false;  }
-  z6zE34 = z3zE543;
-end_function_506: ;
-  return z6zE34;
-end_block_exception_507: ;
-
-  return false;
-}
-
-bool zrunner_writes_a(uint64_t zrunner_local_x)
-{
-  bool z6zE35;
-  bool z2zE443;
-  z2zE443 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE542;
-  if (z2zE443) {
-    uint64_t z2zE442;
-    z2zE442 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
-    z3zE542 = (z2zE442 == UINT64_C(0b1));
-  } else {  z3zE542 = false;  }
-  z6zE35 = z3zE542;
-end_function_504: ;
-  return z6zE35;
-end_block_exception_505: ;
-
-  return false;
-}
-
-bool zrunner_writes_m(uint64_t zrunner_local_x)
-{
-  bool z6zE36;
-  bool z2zE441;
-  z2zE441 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE541;
-  if (z2zE441) {
-    uint64_t z2zE440;
-    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
-    z3zE541 = (z2zE440 == UINT64_C(0b1));
-  } else {  z3zE541 = false;  }
-  z6zE36 = z3zE541;
-end_function_502: ;
-  return z6zE36;
-end_block_exception_503: ;
-
-  return false;
-}
-
-bool zrunner_may_jump(uint64_t zrunner_local_x)
-{
-  bool z6zE37;
-  bool z2zE439;
-  z2zE439 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE540;
-  if (z2zE439) {
-    uint64_t z2zE438;
-    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
-    z3zE540 = (z2zE438 != UINT64_C(0b000));
-  } else {  z3zE540 = false;  }
-  z6zE37 = z3zE540;
-end_function_500: ;
-  return z6zE37;
-end_block_exception_501: ;
-
-  return false;
-}
-
-bool zrunner_always_jumps(uint64_t zrunner_local_x)
-{
-  bool z6zE38;
-  bool z2zE437;
-  z2zE437 = zrunner_is_compute(zrunner_local_x);
-  bool z3zE539;
-  if (z2zE437) {
-    uint64_t z2zE436;
-    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
-    z3zE539 = (z2zE436 == UINT64_C(0b111));
-  } else {  z3zE539 = false;  }
-  z6zE38 = z3zE539;
-end_function_498: ;
-  return z6zE38;
-end_block_exception_499: ;
-
-  return false;
-}
-
-sail_int zghz39;
-
-void startup_zrunner_store(void)
-{    CREATE(sail_int)(&zghz39);
-}
-
-unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
-{
-  unit z6zE39;
-  int64_t z2zE432;
-  z2zE432 = runner_int(zrunner_local_at);
-  {
-    RECREATE(sail_int)(&zghz39);
-    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE432);
-    vector_update_zz5vecz8z5bv16z9(&zROM, zROM, zghz39, zrunner_local_value);
-  }
-  unit z3zE537;
-  z3zE537 = UNIT;
-  enum zrunner_slot z2zE435;
-  {
-    bool z2zE434;
-    {
-      bool z2zE433;
-      z2zE433 = zrunner_writes_a(zrunner_local_value);
-      bool z3zE538;
-      if (z2zE433) {  z3zE538 = zrunner_may_jump(zrunner_local_value);  } else {  z3zE538 = false;  }
-      z2zE434 = z3zE538;
-    }
-    if (z2zE434) {  z2zE435 = zRunner_Split;  } else {  z2zE435 = zRunner_Code;  }
-  }
-  z6zE39 = runner_set_slot(zrunner_local_at, z2zE435);
-end_function_496: ;
-  return z6zE39;
-end_block_exception_497: ;
-
-  return UNIT;
-}
-
-
-
-void finish_zrunner_store(void)
-{    KILL(sail_int)(&zghz39);
-}
-
-uint64_t zrunner_rom(uint64_t zrunner_local_at)
-{
-  uint64_t z6zE40;
-  int64_t z2zE431;
-  z2zE431 = runner_int(zrunner_local_at);
-  z6zE40 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE431);
-end_function_494: ;
-  return z6zE40;
-end_block_exception_495: ;
-
-  return UINT64_C(0xdeadc0de);
 }
 
 uint64_t zrunner_ram(uint64_t zrunner_local_at)
 {
-  uint64_t z6zE41;
-  int64_t z2zE430;
-  z2zE430 = runner_int(zrunner_local_at);
-  z6zE41 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE430);
-end_function_492: ;
-  return z6zE41;
-end_block_exception_493: ;
+  uint64_t z6zE33;
+  int64_t z2zE449;
+  z2zE449 = runner_int(zrunner_local_at);
+  z6zE33 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE449);
+end_function_533: ;
+  return z6zE33;
+end_block_exception_534: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-sail_int zghz310;
+sail_int zghz39;
 
 void startup_zrunner_set_ram(void)
-{    CREATE(sail_int)(&zghz310);
+{    CREATE(sail_int)(&zghz39);
 }
 
 unit zrunner_set_ram(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
 {
-  unit z6zE42;
-  int64_t z2zE429;
-  z2zE429 = runner_int(zrunner_local_at);
+  unit z6zE34;
+  int64_t z2zE448;
+  z2zE448 = runner_int(zrunner_local_at);
   {
-    RECREATE(sail_int)(&zghz310);
-    CONVERT_OF(sail_int, mach_int)(&zghz310, z2zE429);
-    vector_update_zz5vecz8z5bv16z9(&zRAM, zRAM, zghz310, zrunner_local_value);
+    RECREATE(sail_int)(&zghz39);
+    CONVERT_OF(sail_int, mach_int)(&zghz39, z2zE448);
+    vector_update_zz5vecz8z5bv16z9(&zRAM, zRAM, zghz39, zrunner_local_value);
   }
-  z6zE42 = UNIT;
-end_function_490: ;
-  return z6zE42;
-end_block_exception_491: ;
+  z6zE34 = UNIT;
+end_function_531: ;
+  return z6zE34;
+end_block_exception_532: ;
 
   return UNIT;
 }
@@ -2979,150 +2878,96 @@ end_block_exception_491: ;
 
 
 void finish_zrunner_set_ram(void)
-{    KILL(sail_int)(&zghz310);
+{    KILL(sail_int)(&zghz39);
 }
 
 uint64_t zrunner_image_cell(uint64_t zrunner_local_at)
 {
-  uint64_t z6zE43;
-  uint64_t z2zE428;
+  uint64_t z6zE35;
+  uint64_t z2zE447;
   {
-    uint64_t z2zE427;
-    z2zE427 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE428 = ((z2zE427 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE446;
+    z2zE446 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE447 = ((z2zE446 + zrunner_local_at) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE43 = runner_cell(z2zE428);
-end_function_488: ;
-  return z6zE43;
-end_block_exception_489: ;
+  z6zE35 = runner_cell(z2zE447);
+end_function_529: ;
+  return z6zE35;
+end_block_exception_530: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_load(uint64_t zrunner_local_image)
-{
-  unit z6zE44;
-  zrunner_image = zrunner_local_image;
-  unit z3zE533;
-  z3zE533 = UNIT;
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE535;
-  unit z3zE536;
-while_484: ;
-  {
-    uint64_t z2zE423;
-    z2zE423 = runner_cell(zrunner_local_image);
-    z3zE535 = (zrunner_local_at != z2zE423);
-    if (!(z3zE535)) goto wend_485;
-    uint64_t z2zE425;
-    z2zE425 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE426;
-    {
-      uint64_t z2zE424;
-      z2zE424 = zrunner_image_cell(zrunner_local_at);
-      z2zE426 = zrunner_word(z2zE424);
-    }
-    unit z3zE534;
-    z3zE534 = zrunner_store(z2zE425, z2zE426);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE536 = UNIT;
-    goto while_484;
-  }
-wend_485: ;
-  z6zE44 = UNIT;
-end_function_486: ;
-  return z6zE44;
-end_block_exception_487: ;
-
-  return UNIT;
-}
-
-bool zexecution_should_continue(uint64_t zrunner_local_pc, uint64_t zrunner_local_steps)
-{
-  bool z6zE45;
-  bool z2zE422;
-  z2zE422 = zrunner_is_code(zrunner_local_pc);
-  bool z3zE532;
-  if (z2zE422) {  z3zE532 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE532 = false;  }
-  z6zE45 = z3zE532;
-end_function_482: ;
-  return z6zE45;
-end_block_exception_483: ;
-
-  return false;
-}
-
 unit zdriver_note_jump(uint64_t zrunner_local_origin)
 {
-  unit z6zE46;
-  bool z2zE411;
+  unit z6zE36;
+  bool z2zE435;
   {
-    uint64_t z2zE410;
-    z2zE410 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
-    z2zE411 = (zPC != z2zE410);
+    uint64_t z2zE434;
+    z2zE434 = ((zrunner_local_origin + UINT64_C(0b000000000000001)) & UINT64_C(0b111111111111111));
+    z2zE435 = (zPC != z2zE434);
   }
-  if (z2zE411) {
-    uint64_t z2zE412;
-    z2zE412 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
-    uint64_t z2zE413;
-    z2zE413 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
-    zdriver_jumps_3 = (z2zE412 << 32) | z2zE413;
-    unit z3zE531;
-    z3zE531 = UNIT;
-    uint64_t z2zE414;
-    z2zE414 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
-    uint64_t z2zE415;
-    z2zE415 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
-    zdriver_jumps_2 = (z2zE414 << 32) | z2zE415;
-    unit z3zE530;
-    z3zE530 = UNIT;
-    uint64_t z2zE416;
-    z2zE416 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
-    uint64_t z2zE417;
-    z2zE417 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
-    zdriver_jumps_1 = (z2zE416 << 32) | z2zE417;
-    unit z3zE529;
-    z3zE529 = UNIT;
-    uint64_t z2zE420;
-    z2zE420 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE421;
+  if (z2zE435) {
+    uint64_t z2zE436;
+    z2zE436 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_3 >> INT64_C(0)));
+    uint64_t z2zE437;
+    z2zE437 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(32)));
+    zdriver_jumps_3 = (z2zE436 << 32) | z2zE437;
+    unit z3zE552;
+    z3zE552 = UNIT;
+    uint64_t z2zE438;
+    z2zE438 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_2 >> INT64_C(0)));
+    uint64_t z2zE439;
+    z2zE439 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(32)));
+    zdriver_jumps_2 = (z2zE438 << 32) | z2zE439;
+    unit z3zE551;
+    z3zE551 = UNIT;
+    uint64_t z2zE440;
+    z2zE440 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_1 >> INT64_C(0)));
+    uint64_t z2zE441;
+    z2zE441 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(32)));
+    zdriver_jumps_1 = (z2zE440 << 32) | z2zE441;
+    unit z3zE550;
+    z3zE550 = UNIT;
+    uint64_t z2zE444;
+    z2zE444 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE445;
     {
-      uint64_t z2zE419;
+      uint64_t z2zE443;
       {
-        uint64_t z2zE418;
-        z2zE418 = (UINT64_C(0b0) << 15) | zPC;
-        z2zE419 = (zrunner_local_origin << 16) | z2zE418;
+        uint64_t z2zE442;
+        z2zE442 = (UINT64_C(0b0) << 15) | zPC;
+        z2zE443 = (zrunner_local_origin << 16) | z2zE442;
       }
-      z2zE421 = (UINT64_C(0b1) << 31) | z2zE419;
+      z2zE445 = (UINT64_C(0b1) << 31) | z2zE443;
     }
-    zdriver_jumps_0 = (z2zE420 << 32) | z2zE421;
-    z6zE46 = UNIT;
-  } else {  z6zE46 = UNIT;  }
-end_function_480: ;
-  return z6zE46;
-end_block_exception_481: ;
+    zdriver_jumps_0 = (z2zE444 << 32) | z2zE445;
+    z6zE36 = UNIT;
+  } else {  z6zE36 = UNIT;  }
+end_function_527: ;
+  return z6zE36;
+end_block_exception_528: ;
 
   return UNIT;
 }
 
-lbits zghz311;
+lbits zghz310;
 
 void startup_zdriver_show(void)
-{    CREATE(lbits)(&zghz311);
+{    CREATE(lbits)(&zghz310);
 }
 
 unit zdriver_show(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
-  unit z6zE47;
+  unit z6zE37;
   {
-    RECREATE(lbits)(&zghz311);
-    CONVERT_OF(lbits, fbits)(&zghz311, zrunner_local_value, UINT64_C(16) , true);
-    z6zE47 = print_bits(zrunner_local_name, zghz311);
+    RECREATE(lbits)(&zghz310);
+    CONVERT_OF(lbits, fbits)(&zghz310, zrunner_local_value, UINT64_C(16) , true);
+    z6zE37 = print_bits(zrunner_local_name, zghz310);
   }
-end_function_478: ;
-  return z6zE47;
-end_block_exception_479: ;
+end_function_525: ;
+  return z6zE37;
+end_block_exception_526: ;
 
   return UNIT;
 }
@@ -3130,62 +2975,62 @@ end_block_exception_479: ;
 
 
 void finish_zdriver_show(void)
-{    KILL(lbits)(&zghz311);
+{    KILL(lbits)(&zghz310);
 }
 
-lbits zghz312;
+lbits zghz311;
 
 void startup_zdriver_print_state(void)
-{    CREATE(lbits)(&zghz312);
+{    CREATE(lbits)(&zghz311);
 }
 
-unit zdriver_print_state(unit z3zE518)
+unit zdriver_print_state(unit z3zE539)
 {
-  unit z6zE48;
-  unit z3zE528;
-  z3zE528 = zdriver_show("A  = ", zA);
-  unit z3zE527;
-  z3zE527 = zdriver_show("D  = ", zD);
-  unit z3zE526;
+  unit z6zE38;
+  unit z3zE549;
+  z3zE549 = zdriver_show("A  = ", zA);
+  unit z3zE548;
+  z3zE548 = zdriver_show("D  = ", zD);
+  unit z3zE547;
   {
-    RECREATE(lbits)(&zghz312);
-    CONVERT_OF(lbits, fbits)(&zghz312, zPC, UINT64_C(15) , true);
-    z3zE526 = print_bits("PC = ", zghz312);
+    RECREATE(lbits)(&zghz311);
+    CONVERT_OF(lbits, fbits)(&zghz311, zPC, UINT64_C(15) , true);
+    z3zE547 = print_bits("PC = ", zghz311);
   }
-  uint64_t z2zE402;
-  z2zE402 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE525;
-  z3zE525 = zdriver_show("R0 = ", z2zE402);
-  uint64_t z2zE403;
-  z2zE403 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE524;
-  z3zE524 = zdriver_show("R1 = ", z2zE403);
-  uint64_t z2zE404;
-  z2zE404 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE523;
-  z3zE523 = zdriver_show("R2 = ", z2zE404);
-  uint64_t z2zE405;
-  z2zE405 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE522;
-  z3zE522 = zdriver_show("R3 = ", z2zE405);
-  uint64_t z2zE406;
-  z2zE406 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE521;
-  z3zE521 = zdriver_show("R4 = ", z2zE406);
-  uint64_t z2zE407;
-  z2zE407 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE520;
-  z3zE520 = zdriver_show("R5 = ", z2zE407);
-  uint64_t z2zE408;
-  z2zE408 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE519;
-  z3zE519 = zdriver_show("R6 = ", z2zE408);
-  uint64_t z2zE409;
-  z2zE409 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  z6zE48 = zdriver_show("R7 = ", z2zE409);
-end_function_476: ;
-  return z6zE48;
-end_block_exception_477: ;
+  uint64_t z2zE426;
+  z2zE426 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE546;
+  z3zE546 = zdriver_show("R0 = ", z2zE426);
+  uint64_t z2zE427;
+  z2zE427 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE545;
+  z3zE545 = zdriver_show("R1 = ", z2zE427);
+  uint64_t z2zE428;
+  z2zE428 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE544;
+  z3zE544 = zdriver_show("R2 = ", z2zE428);
+  uint64_t z2zE429;
+  z2zE429 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE543;
+  z3zE543 = zdriver_show("R3 = ", z2zE429);
+  uint64_t z2zE430;
+  z2zE430 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE542;
+  z3zE542 = zdriver_show("R4 = ", z2zE430);
+  uint64_t z2zE431;
+  z2zE431 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE541;
+  z3zE541 = zdriver_show("R5 = ", z2zE431);
+  uint64_t z2zE432;
+  z2zE432 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE540;
+  z3zE540 = zdriver_show("R6 = ", z2zE432);
+  uint64_t z2zE433;
+  z2zE433 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  z6zE38 = zdriver_show("R7 = ", z2zE433);
+end_function_523: ;
+  return z6zE38;
+end_block_exception_524: ;
 
   return UNIT;
 }
@@ -3193,26 +3038,26 @@ end_block_exception_477: ;
 
 
 void finish_zdriver_print_state(void)
-{    KILL(lbits)(&zghz312);
+{    KILL(lbits)(&zghz311);
 }
 
-lbits zghz313;
+lbits zghz312;
 
 void startup_zdriver_field(void)
-{    CREATE(lbits)(&zghz313);
+{    CREATE(lbits)(&zghz312);
 }
 
 unit zdriver_field(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
-  unit z6zE49;
+  unit z6zE39;
   {
-    RECREATE(lbits)(&zghz313);
-    CONVERT_OF(lbits, fbits)(&zghz313, zrunner_local_value, UINT64_C(64) , true);
-    z6zE49 = prerr_bits(zrunner_local_name, zghz313);
+    RECREATE(lbits)(&zghz312);
+    CONVERT_OF(lbits, fbits)(&zghz312, zrunner_local_value, UINT64_C(64) , true);
+    z6zE39 = prerr_bits(zrunner_local_name, zghz312);
   }
-end_function_474: ;
-  return z6zE49;
-end_block_exception_475: ;
+end_function_521: ;
+  return z6zE39;
+end_block_exception_522: ;
 
   return UNIT;
 }
@@ -3220,26 +3065,26 @@ end_block_exception_475: ;
 
 
 void finish_zdriver_field(void)
-{    KILL(lbits)(&zghz313);
+{    KILL(lbits)(&zghz312);
 }
 
-lbits zghz314;
+lbits zghz313;
 
 void startup_zdriver_word(void)
-{    CREATE(lbits)(&zghz314);
+{    CREATE(lbits)(&zghz313);
 }
 
 unit zdriver_word(const_sail_string zrunner_local_name, uint64_t zrunner_local_value)
 {
-  unit z6zE50;
+  unit z6zE40;
   {
-    RECREATE(lbits)(&zghz314);
-    CONVERT_OF(lbits, fbits)(&zghz314, zrunner_local_value, UINT64_C(16) , true);
-    z6zE50 = prerr_bits(zrunner_local_name, zghz314);
+    RECREATE(lbits)(&zghz313);
+    CONVERT_OF(lbits, fbits)(&zghz313, zrunner_local_value, UINT64_C(16) , true);
+    z6zE40 = prerr_bits(zrunner_local_name, zghz313);
   }
-end_function_472: ;
-  return z6zE50;
-end_block_exception_473: ;
+end_function_519: ;
+  return z6zE40;
+end_block_exception_520: ;
 
   return UNIT;
 }
@@ -3247,78 +3092,78 @@ end_block_exception_473: ;
 
 
 void finish_zdriver_word(void)
-{    KILL(lbits)(&zghz314);
+{    KILL(lbits)(&zghz313);
 }
 
-lbits zghz315;
+lbits zghz314;
 
 void startup_zdriver_begin_record(void)
-{    CREATE(lbits)(&zghz315);
+{    CREATE(lbits)(&zghz314);
 }
 
 unit zdriver_begin_record(const_sail_string zrunner_local_stop)
 {
-  unit z6zE51;
-  unit z3zE517;
-  z3zE517 = prerr_endline("\nhackbuild-record 1");
-  unit z3zE516;
-  z3zE516 = prerr_endline(zrunner_local_stop);
-  unit z3zE515;
-  z3zE515 = zdriver_field("steps ", zdriver_steps);
-  unit z3zE514;
-  z3zE514 = zdriver_word("A ", zA);
-  unit z3zE513;
-  z3zE513 = zdriver_word("D ", zD);
-  unit z3zE512;
+  unit z6zE41;
+  unit z3zE538;
+  z3zE538 = prerr_endline("\nhackbuild-record 1");
+  unit z3zE537;
+  z3zE537 = prerr_endline(zrunner_local_stop);
+  unit z3zE536;
+  z3zE536 = zdriver_field("steps ", zdriver_steps);
+  unit z3zE535;
+  z3zE535 = zdriver_word("A ", zA);
+  unit z3zE534;
+  z3zE534 = zdriver_word("D ", zD);
+  unit z3zE533;
   {
-    RECREATE(lbits)(&zghz315);
-    CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
-    z3zE512 = prerr_bits("PC ", zghz315);
+    RECREATE(lbits)(&zghz314);
+    CONVERT_OF(lbits, fbits)(&zghz314, zPC, UINT64_C(15) , true);
+    z3zE533 = prerr_bits("PC ", zghz314);
   }
-  unit z3zE511;
-  z3zE511 = zdriver_word("word ", zdriver_illegal_word);
-  uint64_t z2zE394;
-  z2zE394 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
-  unit z3zE510;
-  z3zE510 = zdriver_word("R ", z2zE394);
-  uint64_t z2zE395;
-  z2zE395 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
-  unit z3zE509;
-  z3zE509 = zdriver_word("R ", z2zE395);
-  uint64_t z2zE396;
-  z2zE396 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
-  unit z3zE508;
-  z3zE508 = zdriver_word("R ", z2zE396);
-  uint64_t z2zE397;
-  z2zE397 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
-  unit z3zE507;
-  z3zE507 = zdriver_word("R ", z2zE397);
-  uint64_t z2zE398;
-  z2zE398 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
-  unit z3zE506;
-  z3zE506 = zdriver_word("R ", z2zE398);
-  uint64_t z2zE399;
-  z2zE399 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
-  unit z3zE505;
-  z3zE505 = zdriver_word("R ", z2zE399);
-  uint64_t z2zE400;
-  z2zE400 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
-  unit z3zE504;
-  z3zE504 = zdriver_word("R ", z2zE400);
-  uint64_t z2zE401;
-  z2zE401 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
-  unit z3zE503;
-  z3zE503 = zdriver_word("R ", z2zE401);
-  unit z3zE502;
-  z3zE502 = zdriver_field("jumps ", zdriver_jumps_3);
-  unit z3zE501;
-  z3zE501 = zdriver_field("jumps ", zdriver_jumps_2);
-  unit z3zE500;
-  z3zE500 = zdriver_field("jumps ", zdriver_jumps_1);
-  z6zE51 = zdriver_field("jumps ", zdriver_jumps_0);
-end_function_470: ;
-  return z6zE51;
-end_block_exception_471: ;
+  unit z3zE532;
+  z3zE532 = zdriver_word("word ", zdriver_illegal_word);
+  uint64_t z2zE418;
+  z2zE418 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(0));
+  unit z3zE531;
+  z3zE531 = zdriver_word("R ", z2zE418);
+  uint64_t z2zE419;
+  z2zE419 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(1));
+  unit z3zE530;
+  z3zE530 = zdriver_word("R ", z2zE419);
+  uint64_t z2zE420;
+  z2zE420 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(2));
+  unit z3zE529;
+  z3zE529 = zdriver_word("R ", z2zE420);
+  uint64_t z2zE421;
+  z2zE421 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(3));
+  unit z3zE528;
+  z3zE528 = zdriver_word("R ", z2zE421);
+  uint64_t z2zE422;
+  z2zE422 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(4));
+  unit z3zE527;
+  z3zE527 = zdriver_word("R ", z2zE422);
+  uint64_t z2zE423;
+  z2zE423 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(5));
+  unit z3zE526;
+  z3zE526 = zdriver_word("R ", z2zE423);
+  uint64_t z2zE424;
+  z2zE424 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(6));
+  unit z3zE525;
+  z3zE525 = zdriver_word("R ", z2zE424);
+  uint64_t z2zE425;
+  z2zE425 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, INT64_C(7));
+  unit z3zE524;
+  z3zE524 = zdriver_word("R ", z2zE425);
+  unit z3zE523;
+  z3zE523 = zdriver_field("jumps ", zdriver_jumps_3);
+  unit z3zE522;
+  z3zE522 = zdriver_field("jumps ", zdriver_jumps_2);
+  unit z3zE521;
+  z3zE521 = zdriver_field("jumps ", zdriver_jumps_1);
+  z6zE41 = zdriver_field("jumps ", zdriver_jumps_0);
+end_function_517: ;
+  return z6zE41;
+end_block_exception_518: ;
 
   return UNIT;
 }
@@ -3326,101 +3171,101 @@ end_block_exception_471: ;
 
 
 void finish_zdriver_begin_record(void)
-{    KILL(lbits)(&zghz315);
+{    KILL(lbits)(&zghz314);
 }
 
 unit zdriver_fail(const_sail_string zrunner_local_message)
 {
-  unit z6zE52;
-  unit z3zE499;
-  z3zE499 = print_endline(zrunner_local_message);
+  unit z6zE42;
+  unit z3zE520;
+  z3zE520 = print_endline(zrunner_local_message);
   zdriver_passed = false;
-  z6zE52 = UNIT;
-end_function_468: ;
-  return z6zE52;
-end_block_exception_469: ;
+  z6zE42 = UNIT;
+end_function_515: ;
+  return z6zE42;
+end_block_exception_516: ;
 
   return UNIT;
 }
 
 unit zdriver_check(bool zrunner_local_holds, uint64_t zrunner_local_found, const_sail_string zrunner_local_failure)
 {
-  unit z6zE53;
-  if (zrunner_local_holds) {  z6zE53 = zdriver_word("holds ", zrunner_local_found);  } else {
-    unit z3zE498;
-    z3zE498 = zdriver_word("fails ", zrunner_local_found);
-    z6zE53 = zdriver_fail(zrunner_local_failure);
+  unit z6zE43;
+  if (zrunner_local_holds) {  z6zE43 = zdriver_word("holds ", zrunner_local_found);  } else {
+    unit z3zE519;
+    z3zE519 = zdriver_word("fails ", zrunner_local_found);
+    z6zE43 = zdriver_fail(zrunner_local_failure);
   }
-end_function_466: ;
-  return z6zE53;
-end_block_exception_467: ;
+end_function_513: ;
+  return z6zE43;
+end_block_exception_514: ;
 
   return UNIT;
 }
 
 unit zdriver_end_record(const_sail_string zrunner_local_success)
 {
-  unit z6zE54;
-  unit z3zE497;
-  if (zdriver_passed) {  z3zE497 = print_endline(zrunner_local_success);  } else {  z3zE497 = UNIT;  }
-  unit z3zE496;
-  z3zE496 = zdriver_print_state(UNIT);
-  unit z3zE495;
-  z3zE495 = prerr_endline("hackbuild-record end");
-  z6zE54 = sail_assert(zdriver_passed, "the program did not pass");
-end_function_464: ;
-  return z6zE54;
-end_block_exception_465: ;
+  unit z6zE44;
+  unit z3zE518;
+  if (zdriver_passed) {  z3zE518 = print_endline(zrunner_local_success);  } else {  z3zE518 = UNIT;  }
+  unit z3zE517;
+  z3zE517 = zdriver_print_state(UNIT);
+  unit z3zE516;
+  z3zE516 = prerr_endline("hackbuild-record end");
+  z6zE44 = sail_assert(zdriver_passed, "the program did not pass");
+end_function_511: ;
+  return z6zE44;
+end_block_exception_512: ;
 
   return UNIT;
 }
 
-lbits zghz316;
+lbits zghz315;
 
 void startup_zdriver_completed(void)
-{    CREATE(lbits)(&zghz316);
+{    CREATE(lbits)(&zghz315);
 }
 
 bool zdriver_completed(bool zrunner_local_halted, bool zrunner_local_inside, const_sail_string zrunner_local_at_limit)
 {
-  bool z6zE55;
+  bool z6zE45;
   if (zdriver_illegal) {
-    unit z3zE494;
-    z3zE494 = zdriver_begin_record("stop illegal");
-    unit z3zE493;
-    z3zE493 = zdriver_show("illegal instruction ", zdriver_illegal_word);
-    unit z3zE492;
+    unit z3zE515;
+    z3zE515 = zdriver_begin_record("stop illegal");
+    unit z3zE514;
+    z3zE514 = zdriver_show("illegal instruction ", zdriver_illegal_word);
+    unit z3zE513;
     {
-      RECREATE(lbits)(&zghz316);
-      CONVERT_OF(lbits, fbits)(&zghz316, zPC, UINT64_C(15) , true);
-      z3zE492 = print_bits("at ROM address ", zghz316);
+      RECREATE(lbits)(&zghz315);
+      CONVERT_OF(lbits, fbits)(&zghz315, zPC, UINT64_C(15) , true);
+      z3zE513 = print_bits("at ROM address ", zghz315);
     }
     zdriver_passed = false;
-    unit z3zE491;
-    z3zE491 = UNIT;
-    z6zE55 = false;
+    unit z3zE512;
+    z3zE512 = UNIT;
+    z6zE45 = false;
   } else if (zrunner_local_halted) {
-    unit z3zE490;
-    z3zE490 = zdriver_begin_record("stop halt");
-    z6zE55 = true;
+    unit z3zE511;
+    z3zE511 = zdriver_begin_record("stop halt");
+    z6zE45 = true;
   } else if (zrunner_local_inside) {
-    unit z3zE489;
-    z3zE489 = zdriver_begin_record("stop limit");
-    bool z2zE393;
-    z2zE393 = eq_string(zrunner_local_at_limit, "");
-    unit z3zE488;
-    if (z2zE393) {  z3zE488 = UNIT;  } else {  z3zE488 = zdriver_fail(zrunner_local_at_limit);  }
-    z6zE55 = zdriver_passed;
+    unit z3zE510;
+    z3zE510 = zdriver_begin_record("stop limit");
+    bool z2zE417;
+    z2zE417 = eq_string(zrunner_local_at_limit, "");
+    unit z3zE509;
+    if (z2zE417) {  z3zE509 = UNIT;  } else {  z3zE509 = zdriver_fail(zrunner_local_at_limit);  }
+    z6zE45 = zdriver_passed;
   } else {
-    unit z3zE487;
-    z3zE487 = zdriver_begin_record("stop outside");
-    unit z3zE486;
-    z3zE486 = zdriver_fail("program counter left the loaded ROM image");
-    z6zE55 = false;
+    unit z3zE508;
+    z3zE508 = zdriver_begin_record("stop outside");
+    unit z3zE507;
+    z3zE507 = zdriver_fail("program counter left the loaded ROM image");
+    z6zE45 = false;
   }
-end_function_462: ;
-  return z6zE55;
-end_block_exception_463: ;
+end_function_509: ;
+  return z6zE45;
+end_block_exception_510: ;
 
   return false;
 }
@@ -3428,1060 +3273,3148 @@ end_block_exception_463: ;
 
 
 void finish_zdriver_completed(void)
-{    KILL(lbits)(&zghz316);
+{    KILL(lbits)(&zghz315);
 }
 
-unit zdriver_run(unit z3zE477)
+uint64_t zrunner_read_variable(unit z3zE501)
 {
-  unit z6zE56;
-  unit z3zE482;
-  { /* try */
-    bool z3zE480;
-    unit z3zE481;
-  while_455: ;
-    {
-      z3zE480 = zexecution_should_continue(zPC, zdriver_steps);
-      if (!(z3zE480)) goto wend_456;
-      uint64_t zrunner_local_origin;
-      zrunner_local_origin = zPC;
-      unit z3zE479;
-      {
-        z3zE479 = specialised_step();
-        if (have_exception) {  goto end_block_exception_460;  }
-      }
-      unit z3zE478;
-      z3zE478 = zdriver_note_jump(zrunner_local_origin);
-      zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE481 = UNIT;
-      goto while_455;
-    }
-  wend_456: ;
-    z3zE482 = UNIT;
-  end_block_exception_460: ;
-  }
-  if (!(have_exception)) goto post_exception_handlers_457;
-  have_exception = false;
-  {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_458;
-    uint64_t zrunner_local_thrown;
-    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
-    zdriver_illegal = true;
-    unit z3zE483;
-    z3zE483 = UNIT;
-    zdriver_illegal_word = zrunner_local_thrown;
-    z3zE482 = UNIT;
-    goto post_exception_handlers_457;
-  }
-try_458: ;
-  have_exception = true;
-post_exception_handlers_457: ;
-  unit z3zE485;
-  z3zE485 = z3zE482;
-  z6zE56 = UNIT;
-end_function_459: ;
-  return z6zE56;
-end_block_exception_461: ;
-
-  return UNIT;
-}
-
-void create_letbind_40(void) {
-
-  uint64_t z3zE40;
-  z3zE40 = UINT64_C(0xFFFFFFFFFFFF8000);
-  zrunner_no_word = z3zE40;
-let_end_96: ;
-}
-void kill_letbind_40(void) {
-}
-
-uint64_t zrunner_read_variable(unit z3zE468)
-{
-  uint64_t z6zE57;
+  uint64_t z6zE46;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE392;
-    z2zE392 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE392);
+    uint64_t z2zE416;
+    z2zE416 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE416);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  uint64_t z3zE469;
+  uint64_t z3zE502;
   {
-    if ((zrunner_variable_A != zrunner_local_kind)) goto case_452;
-    z3zE469 = zrunner_signed(zA);
-    goto finish_match_445;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_506;
+    uint64_t z2zE415;
+    z2zE415 = zrunner_ram(zrunner_local_at);
+    z3zE502 = zrunner_signed(z2zE415);
+    goto finish_match_502;
   }
-case_452: ;
+case_506: ;
   {
-    if ((zrunner_variable_D != zrunner_local_kind)) goto case_451;
-    z3zE469 = zrunner_signed(zD);
-    goto finish_match_445;
+    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_505;
+    z3zE502 = zdriver_steps;
+    goto finish_match_502;
   }
-case_451: ;
+case_505: ;
   {
-    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_450;
-    z3zE469 = zrunner_address(zPC);
-    goto finish_match_445;
+    if ((zrunner_variable_Constant != zrunner_local_kind)) goto case_504;
+    z3zE502 = zrunner_next(UNIT);
+    goto finish_match_502;
   }
-case_450: ;
+case_504: ;
   {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_449;
-    uint64_t z2zE389;
-    z2zE389 = zrunner_ram(zrunner_local_at);
-    z3zE469 = zrunner_signed(z2zE389);
-    goto finish_match_445;
+    z3zE502 = zrunner_read_register(zrunner_local_kind, zrunner_local_at);
+    goto finish_match_502;
   }
-case_449: ;
-  {
-    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_448;
-    bool z2zE390;
-    z2zE390 = zrunner_is_empty(zrunner_local_at);
-    if (z2zE390) {  z3zE469 = zrunner_no_word;  } else {
-      uint64_t z2zE391;
-      z2zE391 = zrunner_rom(zrunner_local_at);
-      z3zE469 = zrunner_signed(z2zE391);
-    }
-    goto finish_match_445;
-  }
-case_448: ;
-  {
-    if ((zrunner_variable_Time != zrunner_local_kind)) goto case_447;
-    z3zE469 = zdriver_steps;
-    goto finish_match_445;
-  }
-case_447: ;
-  {
-    /* complete */
-    z3zE469 = zrunner_next(UNIT);
-    goto finish_match_445;
-  }
-case_446: ;
-finish_match_445: ;
-  z6zE57 = z3zE469;
-end_function_453: ;
-  return z6zE57;
-end_block_exception_454: ;
+case_503: ;
+finish_match_502: ;
+  z6zE46 = z3zE502;
+end_function_507: ;
+  return z6zE46;
+end_block_exception_508: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 bool zrunner_compare(uint64_t zrunner_local_x, uint64_t zrunner_local_op, uint64_t zrunner_local_y)
 {
-  bool z6zE58;
-  enum zrunner_op z2zE380;
-  z2zE380 = zrunner_op_of(zrunner_local_op);
-  bool z3zE461;
+  bool z6zE47;
+  enum zrunner_op z2zE406;
+  z2zE406 = zrunner_op_of(zrunner_local_op);
+  bool z3zE494;
   {
-    if ((zrunner_op_Eq != z2zE380)) goto case_442;
-    z3zE461 = (zrunner_local_x == zrunner_local_y);
-    goto finish_match_436;
+    if ((zrunner_op_Eq != z2zE406)) goto case_499;
+    z3zE494 = (zrunner_local_x == zrunner_local_y);
+    goto finish_match_493;
   }
-case_442: ;
+case_499: ;
   {
-    if ((zrunner_op_Ne != z2zE380)) goto case_441;
-    z3zE461 = (zrunner_local_x != zrunner_local_y);
-    goto finish_match_436;
+    if ((zrunner_op_Ne != z2zE406)) goto case_498;
+    z3zE494 = (zrunner_local_x != zrunner_local_y);
+    goto finish_match_493;
   }
-case_441: ;
+case_498: ;
   {
-    if ((zrunner_op_Lt != z2zE380)) goto case_440;
-    int64_t z2zE381;
-    z2zE381 = runner_int(zrunner_local_x);
-    int64_t z2zE382;
-    z2zE382 = runner_int(zrunner_local_y);
-    z3zE461 = (z2zE381 < z2zE382);
-    goto finish_match_436;
+    if ((zrunner_op_Lt != z2zE406)) goto case_497;
+    int64_t z2zE407;
+    z2zE407 = runner_int(zrunner_local_x);
+    int64_t z2zE408;
+    z2zE408 = runner_int(zrunner_local_y);
+    z3zE494 = (z2zE407 < z2zE408);
+    goto finish_match_493;
   }
-case_440: ;
+case_497: ;
   {
-    if ((zrunner_op_Le != z2zE380)) goto case_439;
-    int64_t z2zE383;
-    z2zE383 = runner_int(zrunner_local_x);
-    int64_t z2zE384;
-    z2zE384 = runner_int(zrunner_local_y);
-    z3zE461 = (z2zE383 <= z2zE384);
-    goto finish_match_436;
+    if ((zrunner_op_Le != z2zE406)) goto case_496;
+    int64_t z2zE409;
+    z2zE409 = runner_int(zrunner_local_x);
+    int64_t z2zE410;
+    z2zE410 = runner_int(zrunner_local_y);
+    z3zE494 = (z2zE409 <= z2zE410);
+    goto finish_match_493;
   }
-case_439: ;
+case_496: ;
   {
-    if ((zrunner_op_Gt != z2zE380)) goto case_438;
-    int64_t z2zE385;
-    z2zE385 = runner_int(zrunner_local_x);
-    int64_t z2zE386;
-    z2zE386 = runner_int(zrunner_local_y);
-    z3zE461 = (z2zE385 > z2zE386);
-    goto finish_match_436;
+    if ((zrunner_op_Gt != z2zE406)) goto case_495;
+    int64_t z2zE411;
+    z2zE411 = runner_int(zrunner_local_x);
+    int64_t z2zE412;
+    z2zE412 = runner_int(zrunner_local_y);
+    z3zE494 = (z2zE411 > z2zE412);
+    goto finish_match_493;
   }
-case_438: ;
+case_495: ;
   {
     /* complete */
-    int64_t z2zE387;
-    z2zE387 = runner_int(zrunner_local_x);
-    int64_t z2zE388;
-    z2zE388 = runner_int(zrunner_local_y);
-    z3zE461 = (z2zE387 >= z2zE388);
-    goto finish_match_436;
+    int64_t z2zE413;
+    z2zE413 = runner_int(zrunner_local_x);
+    int64_t z2zE414;
+    z2zE414 = runner_int(zrunner_local_y);
+    z3zE494 = (z2zE413 >= z2zE414);
+    goto finish_match_493;
   }
-case_437: ;
-finish_match_436: ;
-  z6zE58 = z3zE461;
-end_function_443: ;
-  return z6zE58;
-end_block_exception_444: ;
+case_494: ;
+finish_match_493: ;
+  z6zE47 = z3zE494;
+end_function_500: ;
+  return z6zE47;
+end_block_exception_501: ;
 
   return false;
 }
 
-unit zrunner_emit_variables(unit z3zE457)
+unit zrunner_emit_variables(unit z3zE490)
 {
-  unit z6zE59;
+  unit z6zE48;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_next(UNIT);
-  bool z3zE459;
-  unit z3zE460;
-while_432: ;
+  bool z3zE492;
+  unit z3zE493;
+while_489: ;
   {
-    z3zE459 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE459)) goto wend_433;
-    uint64_t z2zE379;
-    z2zE379 = zrunner_read_variable(UNIT);
-    unit z3zE458;
-    z3zE458 = runner_emit(z2zE379);
+    z3zE492 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE492)) goto wend_490;
+    uint64_t z2zE405;
+    z2zE405 = zrunner_read_variable(UNIT);
+    unit z3zE491;
+    z3zE491 = runner_emit(z2zE405);
     zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE460 = UNIT;
-    goto while_432;
+    z3zE493 = UNIT;
+    goto while_489;
   }
-wend_433: ;
-  z6zE59 = UNIT;
-end_function_434: ;
-  return z6zE59;
-end_block_exception_435: ;
+wend_490: ;
+  z6zE48 = UNIT;
+end_function_491: ;
+  return z6zE48;
+end_block_exception_492: ;
 
   return UNIT;
 }
 
-unit zrunner_skip_variables(unit z3zE456)
+unit zrunner_skip_variables(unit z3zE489)
 {
-  unit z6zE60;
+  unit z6zE49;
   uint64_t zrunner_local_count;
   zrunner_local_count = zrunner_next(UNIT);
-  uint64_t z2zE378;
-  z2zE378 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  zrunner_position = ((z2zE378 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE60 = UNIT;
-end_function_430: ;
-  return z6zE60;
-end_block_exception_431: ;
+  uint64_t z2zE404;
+  z2zE404 = ((zrunner_position + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  zrunner_position = ((z2zE404 + zrunner_local_count) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  z6zE49 = UNIT;
+end_function_487: ;
+  return z6zE49;
+end_block_exception_488: ;
 
   return UNIT;
 }
 
 unit zrunner_set_variable(uint64_t zrunner_local_value)
 {
-  unit z6zE61;
+  unit z6zE50;
   enum zrunner_variable zrunner_local_kind;
   {
-    uint64_t z2zE377;
-    z2zE377 = zrunner_next(UNIT);
-    zrunner_local_kind = zrunner_variable_of(z2zE377);
+    uint64_t z2zE403;
+    z2zE403 = zrunner_next(UNIT);
+    zrunner_local_kind = zrunner_variable_of(z2zE403);
   }
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_next_address(UNIT);
-  unit z3zE448;
+  unit z3zE484;
   {
-    if ((zrunner_variable_A != zrunner_local_kind)) goto case_427;
-    zA = zrunner_word(zrunner_local_value);
-    z3zE448 = UNIT;
-    goto finish_match_421;
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_484;
+    uint64_t z2zE402;
+    z2zE402 = zrunner_word(zrunner_local_value);
+    z3zE484 = zrunner_set_ram(zrunner_local_at, z2zE402);
+    goto finish_match_481;
   }
-case_427: ;
+case_484: ;
   {
-    if ((zrunner_variable_D != zrunner_local_kind)) goto case_426;
-    zD = zrunner_word(zrunner_local_value);
-    z3zE448 = UNIT;
-    goto finish_match_421;
-  }
-case_426: ;
-  {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_425;
-    uint64_t z2zE375;
-    z2zE375 = zrunner_word(zrunner_local_value);
-    z3zE448 = zrunner_set_ram(zrunner_local_at, z2zE375);
-    goto finish_match_421;
-  }
-case_425: ;
-  {
-    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_424;
-    uint64_t z2zE376;
-    z2zE376 = zrunner_word(zrunner_local_value);
-    z3zE448 = zrunner_store(zrunner_local_at, z2zE376);
-    goto finish_match_421;
-  }
-case_424: ;
-  {
-    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_423;
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_483;
     zPC = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_value >> INT64_C(0)));
-    unit z3zE450;
-    z3zE450 = UNIT;
+    unit z3zE486;
+    z3zE486 = UNIT;
     zdriver_jumps_0 = zrunner_zzero;
-    z3zE448 = UNIT;
-    goto finish_match_421;
+    z3zE484 = UNIT;
+    goto finish_match_481;
   }
-case_423: ;
+case_483: ;
   {
-    z3zE448 = sail_assert(false, "this cannot be set");
-    goto finish_match_421;
+    z3zE484 = zrunner_set_register(zrunner_local_kind, zrunner_local_at, zrunner_local_value);
+    goto finish_match_481;
   }
-case_422: ;
-finish_match_421: ;
-  z6zE61 = z3zE448;
-end_function_428: ;
-  return z6zE61;
-end_block_exception_429: ;
+case_482: ;
+finish_match_481: ;
+  z6zE50 = z3zE484;
+end_function_485: ;
+  return z6zE50;
+end_block_exception_486: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_look(uint64_t zrunner_local_field)
 {
-  uint64_t z6zE62;
-  uint64_t z2zE374;
+  uint64_t z6zE51;
+  uint64_t z2zE401;
   {
-    uint64_t z2zE373;
-    z2zE373 = runner_cell(zrunner_one);
-    z2zE374 = ((z2zE373 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE400;
+    z2zE400 = runner_cell(zrunner_one);
+    z2zE401 = ((z2zE400 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE62 = runner_cell(z2zE374);
-end_function_419: ;
-  return z6zE62;
-end_block_exception_420: ;
+  z6zE51 = runner_cell(z2zE401);
+end_function_479: ;
+  return z6zE51;
+end_block_exception_480: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
 unit zrunner_note(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
 {
-  unit z6zE63;
-  uint64_t z2zE372;
+  unit z6zE52;
+  uint64_t z2zE399;
   {
-    uint64_t z2zE371;
-    z2zE371 = runner_cell(zrunner_one);
-    z2zE372 = ((z2zE371 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE398;
+    z2zE398 = runner_cell(zrunner_one);
+    z2zE399 = ((z2zE398 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE63 = runner_put(z2zE372, zrunner_local_value);
-end_function_417: ;
-  return z6zE63;
-end_block_exception_418: ;
+  z6zE52 = runner_put(z2zE399, zrunner_local_value);
+end_function_477: ;
+  return z6zE52;
+end_block_exception_478: ;
 
   return UNIT;
 }
 
-bool zrunner_is_looking(unit z3zE447)
+bool zrunner_is_looking(unit z3zE483)
 {
-  bool z6zE64;
-  uint64_t z2zE370;
-  z2zE370 = runner_cell(zrunner_one);
-  z6zE64 = (z2zE370 != zrunner_zzero);
-end_function_415: ;
-  return z6zE64;
-end_block_exception_416: ;
+  bool z6zE53;
+  uint64_t z2zE397;
+  z2zE397 = runner_cell(zrunner_one);
+  z6zE53 = (z2zE397 != zrunner_zzero);
+end_function_475: ;
+  return z6zE53;
+end_block_exception_476: ;
 
   return false;
 }
 
-bool zrunner_is_live(unit z3zE445)
+bool zrunner_is_live(unit z3zE481)
 {
-  bool z6zE65;
-  bool z2zE369;
-  z2zE369 = zrunner_is_looking(UNIT);
-  bool z3zE446;
-  if (z2zE369) {
-    uint64_t z2zE368;
-    z2zE368 = zrunner_look(zrunner_look_mailbox);
-    z3zE446 = (z2zE368 != zrunner_zzero);
-  } else {  z3zE446 = false;  }
-  z6zE65 = z3zE446;
-end_function_413: ;
-  return z6zE65;
-end_block_exception_414: ;
+  bool z6zE54;
+  bool z2zE396;
+  z2zE396 = zrunner_is_looking(UNIT);
+  bool z3zE482;
+  if (z2zE396) {
+    uint64_t z2zE395;
+    z2zE395 = zrunner_look(zrunner_look_mailbox);
+    z3zE482 = (z2zE395 != zrunner_zzero);
+  } else {  z3zE482 = false;  }
+  z6zE54 = z3zE482;
+end_function_473: ;
+  return z6zE54;
+end_block_exception_474: ;
 
   return false;
 }
 
 unit zrunner_remember(uint64_t zrunner_local_history, uint64_t zrunner_local_step, uint64_t zrunner_local_pc, uint64_t zrunner_local_at)
 {
-  unit z6zE66;
+  unit z6zE55;
   uint64_t zrunner_local_field;
   zrunner_local_field = ((zrunner_local_history + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z3zE441;
-  unit z3zE442;
-while_409: ;
+  bool z3zE477;
+  unit z3zE478;
+while_469: ;
   {
-    uint64_t z2zE357;
-    z2zE357 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE441 = (zrunner_local_field != z2zE357);
-    if (!(z3zE441)) goto wend_410;
+    uint64_t z2zE384;
+    z2zE384 = ((zrunner_local_history + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE477 = (zrunner_local_field != z2zE384);
+    if (!(z3zE477)) goto wend_470;
     zrunner_local_field = ((zrunner_local_field - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE440;
-    z3zE440 = UNIT;
-    uint64_t z2zE359;
+    unit z3zE476;
+    z3zE476 = UNIT;
+    uint64_t z2zE386;
     {
-      uint64_t z2zE358;
-      z2zE358 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE359 = zrunner_look(z2zE358);
+      uint64_t z2zE385;
+      z2zE385 = ((zrunner_local_field - UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE386 = zrunner_look(z2zE385);
     }
-    z3zE442 = zrunner_note(zrunner_local_field, z2zE359);
-    goto while_409;
+    z3zE478 = zrunner_note(zrunner_local_field, z2zE386);
+    goto while_469;
   }
-wend_410: ;
-  unit z3zE444;
-  z3zE444 = UNIT;
-  unit z3zE443;
-  z3zE443 = zrunner_note(zrunner_local_history, zrunner_local_step);
-  uint64_t z2zE366;
-  z2zE366 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  uint64_t z2zE367;
+wend_470: ;
+  unit z3zE480;
+  z3zE480 = UNIT;
+  unit z3zE479;
+  z3zE479 = zrunner_note(zrunner_local_history, zrunner_local_step);
+  uint64_t z2zE393;
+  z2zE393 = ((zrunner_local_history + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  uint64_t z2zE394;
   {
-    uint64_t z2zE365;
+    uint64_t z2zE392;
     {
-      uint64_t z2zE364;
+      uint64_t z2zE391;
       {
-        uint64_t z2zE363;
+        uint64_t z2zE390;
         {
-          uint64_t z2zE362;
+          uint64_t z2zE389;
           {
-            uint64_t z2zE361;
+            uint64_t z2zE388;
             {
-              uint64_t z2zE360;
-              z2zE360 = zrunner_ram(zrunner_local_at);
-              z2zE361 = zrunner_signed(z2zE360);
+              uint64_t z2zE387;
+              z2zE387 = zrunner_ram(zrunner_local_at);
+              z2zE388 = zrunner_signed(z2zE387);
             }
-            z2zE362 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE361 >> INT64_C(0)));
+            z2zE389 = (safe_rshift(UINT64_MAX, 64 - 32) & (z2zE388 >> INT64_C(0)));
           }
-          z2zE363 = (zrunner_local_at << 32) | z2zE362;
+          z2zE390 = (zrunner_local_at << 32) | z2zE389;
         }
-        z2zE364 = (UINT64_C(0b0) << 47) | z2zE363;
+        z2zE391 = (UINT64_C(0b0) << 47) | z2zE390;
       }
-      z2zE365 = (zrunner_local_pc << 48) | z2zE364;
+      z2zE392 = (zrunner_local_pc << 48) | z2zE391;
     }
-    z2zE367 = (UINT64_C(0b0) << 63) | z2zE365;
+    z2zE394 = (UINT64_C(0b0) << 63) | z2zE392;
   }
-  z6zE66 = zrunner_note(z2zE366, z2zE367);
-end_function_411: ;
-  return z6zE66;
-end_block_exception_412: ;
+  z6zE55 = zrunner_note(z2zE393, z2zE394);
+end_function_471: ;
+  return z6zE55;
+end_block_exception_472: ;
 
   return UNIT;
 }
 
 unit zrunner_watch_step(uint64_t zrunner_local_watch, uint64_t zrunner_local_step, uint64_t zrunner_local_pc, bool zrunner_local_stores, uint64_t zrunner_local_at)
 {
-  unit z6zE67;
+  unit z6zE56;
   uint64_t zrunner_local_watched;
   {
-    uint64_t z2zE356;
-    z2zE356 = zrunner_look(zrunner_local_watch);
-    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE356 >> INT64_C(0)));
+    uint64_t z2zE383;
+    z2zE383 = zrunner_look(zrunner_local_watch);
+    zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE383 >> INT64_C(0)));
   }
   uint64_t zrunner_local_value;
   {
-    uint64_t z2zE355;
-    z2zE355 = zrunner_ram(zrunner_local_watched);
-    zrunner_local_value = zrunner_signed(z2zE355);
+    uint64_t z2zE382;
+    z2zE382 = zrunner_ram(zrunner_local_watched);
+    zrunner_local_value = zrunner_signed(z2zE382);
   }
-  bool z2zE345;
+  bool z2zE372;
   {
-    bool z2zE344;
+    bool z2zE371;
     {
-      uint64_t z2zE343;
+      uint64_t z2zE370;
       {
-        uint64_t z2zE342;
-        z2zE342 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE343 = zrunner_look(z2zE342);
+        uint64_t z2zE369;
+        z2zE369 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE370 = zrunner_look(z2zE369);
       }
-      z2zE344 = (zrunner_local_value != z2zE343);
+      z2zE371 = (zrunner_local_value != z2zE370);
     }
-    bool z3zE437;
-    if (z2zE344) {  z3zE437 = true;  } else {
-      bool z3zE436;
-      if (zrunner_local_stores) {  z3zE436 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE436 = false;  }
-      z3zE437 = z3zE436;
+    bool z3zE473;
+    if (z2zE371) {  z3zE473 = true;  } else {
+      bool z3zE472;
+      if (zrunner_local_stores) {  z3zE472 = (zrunner_local_at == zrunner_local_watched);  } else {  z3zE472 = false;  }
+      z3zE473 = z3zE472;
     }
-    z2zE345 = z3zE437;
+    z2zE372 = z3zE473;
   }
-  if (z2zE345) {
-    uint64_t z2zE346;
-    z2zE346 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE439;
-    z3zE439 = zrunner_note(z2zE346, zrunner_local_value);
-    uint64_t z2zE347;
-    z2zE347 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z6zE67 = zrunner_remember(z2zE347, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
+  if (z2zE372) {
+    uint64_t z2zE373;
+    z2zE373 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE475;
+    z3zE475 = zrunner_note(z2zE373, zrunner_local_value);
+    uint64_t z2zE374;
+    z2zE374 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z6zE56 = zrunner_remember(z2zE374, zrunner_local_step, zrunner_local_pc, zrunner_local_watched);
   } else {
-    bool z2zE352;
+    bool z2zE379;
     {
-      bool z3zE438;
+      bool z3zE474;
       if (zrunner_local_stores) {
-        uint64_t z2zE350;
+        uint64_t z2zE377;
         {
-          uint64_t z2zE348;
-          z2zE348 = zrunner_ram(zrunner_local_at);
-          z2zE350 = zrunner_signed(z2zE348);
+          uint64_t z2zE375;
+          z2zE375 = zrunner_ram(zrunner_local_at);
+          z2zE377 = zrunner_signed(z2zE375);
         }
-        uint64_t z2zE351;
+        uint64_t z2zE378;
         {
-          uint64_t z2zE349;
-          z2zE349 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE351 = zrunner_look(z2zE349);
+          uint64_t z2zE376;
+          z2zE376 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE378 = zrunner_look(z2zE376);
         }
-        z3zE438 = (z2zE350 == z2zE351);
-      } else {  z3zE438 = false;  }
-      z2zE352 = z3zE438;
+        z3zE474 = (z2zE377 == z2zE378);
+      } else {  z3zE474 = false;  }
+      z2zE379 = z3zE474;
     }
-    if (z2zE352) {
-      uint64_t z2zE354;
+    if (z2zE379) {
+      uint64_t z2zE381;
       {
-        uint64_t z2zE353;
-        z2zE353 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE354 = ((z2zE353 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE380;
+        z2zE380 = ((zrunner_local_watch + UINT64_C(0x0000000000000003)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE381 = ((z2zE380 + zrunner_history_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE67 = zrunner_remember(z2zE354, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
-    } else {  z6zE67 = UNIT;  }
+      z6zE56 = zrunner_remember(z2zE381, zrunner_local_step, zrunner_local_pc, zrunner_local_at);
+    } else {  z6zE56 = UNIT;  }
   }
-end_function_407: ;
-  return z6zE67;
-end_block_exception_408: ;
+end_function_467: ;
+  return z6zE56;
+end_block_exception_468: ;
 
   return UNIT;
 }
 
 unit zrunner_forget_writes(bool zrunner_local_all, uint64_t zrunner_local_at)
 {
-  unit z6zE68;
-  bool z2zE334;
-  z2zE334 = zrunner_is_looking(UNIT);
-  if (z2zE334) {
+  unit z6zE57;
+  bool z2zE361;
+  z2zE361 = zrunner_is_looking(UNIT);
+  if (z2zE361) {
     uint64_t zrunner_local_watch;
     zrunner_local_watch = zrunner_look_watches;
-    bool z3zE434;
-    unit z3zE435;
-  while_401: ;
+    bool z3zE470;
+    unit z3zE471;
+  while_461: ;
     {
-      uint64_t z2zE335;
-      z2zE335 = zrunner_look(zrunner_look_row);
-      z3zE434 = (zrunner_local_watch != z2zE335);
-      if (!(z3zE434)) goto wend_402;
+      uint64_t z2zE362;
+      z2zE362 = zrunner_look(zrunner_look_row);
+      z3zE470 = (zrunner_local_watch != z2zE362);
+      if (!(z3zE470)) goto wend_462;
       uint64_t zrunner_local_watched;
       {
-        uint64_t z2zE341;
-        z2zE341 = zrunner_look(zrunner_local_watch);
-        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE341 >> INT64_C(0)));
+        uint64_t z2zE368;
+        z2zE368 = zrunner_look(zrunner_local_watch);
+        zrunner_local_watched = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE368 >> INT64_C(0)));
       }
-      bool z2zE336;
+      bool z2zE363;
       {
-        bool z3zE428;
-        if (zrunner_local_all) {  z3zE428 = true;  } else {  z3zE428 = (zrunner_local_watched == zrunner_local_at);  }
-        z2zE336 = z3zE428;
+        bool z3zE464;
+        if (zrunner_local_all) {  z3zE464 = true;  } else {  z3zE464 = (zrunner_local_watched == zrunner_local_at);  }
+        z2zE363 = z3zE464;
       }
-      unit z3zE429;
-      if (z2zE336) {
-        uint64_t z2zE338;
-        z2zE338 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        uint64_t z2zE339;
+      unit z3zE465;
+      if (z2zE363) {
+        uint64_t z2zE365;
+        z2zE365 = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE366;
         {
-          uint64_t z2zE337;
-          z2zE337 = zrunner_ram(zrunner_local_watched);
-          z2zE339 = zrunner_signed(z2zE337);
+          uint64_t z2zE364;
+          z2zE364 = zrunner_ram(zrunner_local_watched);
+          z2zE366 = zrunner_signed(z2zE364);
         }
-        unit z3zE430;
-        z3zE430 = zrunner_note(z2zE338, z2zE339);
+        unit z3zE466;
+        z3zE466 = zrunner_note(z2zE365, z2zE366);
         uint64_t zrunner_local_field;
         zrunner_local_field = UINT64_C(0x0000000000000003);
-        bool z3zE432;
-        unit z3zE433;
-      while_403: ;
+        bool z3zE468;
+        unit z3zE469;
+      while_463: ;
         {
-          z3zE432 = (zrunner_local_field != zrunner_watch_cells);
-          if (!(z3zE432)) goto wend_404;
-          uint64_t z2zE340;
-          z2zE340 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          unit z3zE431;
-          z3zE431 = zrunner_note(z2zE340, zrunner_zzero);
+          z3zE468 = (zrunner_local_field != zrunner_watch_cells);
+          if (!(z3zE468)) goto wend_464;
+          uint64_t z2zE367;
+          z2zE367 = ((zrunner_local_watch + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          unit z3zE467;
+          z3zE467 = zrunner_note(z2zE367, zrunner_zzero);
           zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z3zE433 = UNIT;
-          goto while_403;
+          z3zE469 = UNIT;
+          goto while_463;
         }
-      wend_404: ;
-        z3zE429 = UNIT;
-      } else {  z3zE429 = UNIT;  }
+      wend_464: ;
+        z3zE465 = UNIT;
+      } else {  z3zE465 = UNIT;  }
       zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE435 = UNIT;
-      goto while_401;
+      z3zE471 = UNIT;
+      goto while_461;
     }
-  wend_402: ;
-    z6zE68 = UNIT;
-  } else {  z6zE68 = UNIT;  }
-end_function_405: ;
+  wend_462: ;
+    z6zE57 = UNIT;
+  } else {  z6zE57 = UNIT;  }
+end_function_465: ;
+  return z6zE57;
+end_block_exception_466: ;
+
+  return UNIT;
+}
+
+unit zrunner_end_look(unit z3zE455)
+{
+  unit z6zE58;
+  uint64_t zrunner_local_field;
+  zrunner_local_field = zrunner_zzero;
+  bool z3zE457;
+  unit z3zE458;
+while_455: ;
+  {
+    uint64_t z2zE354;
+    z2zE354 = zrunner_look(zrunner_look_sizze);
+    z3zE457 = (zrunner_local_field != z2zE354);
+    if (!(z3zE457)) goto wend_456;
+    uint64_t z2zE355;
+    z2zE355 = zrunner_look(zrunner_local_field);
+    unit z3zE456;
+    z3zE456 = runner_emit(z2zE355);
+    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE458 = UNIT;
+    goto while_455;
+  }
+wend_456: ;
+  unit z3zE460;
+  z3zE460 = UNIT;
+  uint64_t z2zE356;
+  z2zE356 = zrunner_address(zPC);
+  unit z3zE459;
+  z3zE459 = runner_emit(z2zE356);
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE462;
+  unit z3zE463;
+while_457: ;
+  {
+    uint64_t z2zE357;
+    z2zE357 = zrunner_look(zrunner_look_ram_words);
+    z3zE462 = (zrunner_local_at != z2zE357);
+    if (!(z3zE462)) goto wend_458;
+    uint64_t z2zE360;
+    {
+      uint64_t z2zE359;
+      {
+        uint64_t z2zE358;
+        z2zE358 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE359 = zrunner_ram(z2zE358);
+      }
+      z2zE360 = zrunner_signed(z2zE359);
+    }
+    unit z3zE461;
+    z3zE461 = runner_emit(z2zE360);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE463 = UNIT;
+    goto while_457;
+  }
+wend_458: ;
+  z6zE58 = UNIT;
+end_function_459: ;
+  return z6zE58;
+end_block_exception_460: ;
+
+  return UNIT;
+}
+
+unit zrunner_stop(const_sail_string zrunner_local_fault)
+{
+  unit z6zE59;
+  COPY(sail_string)(&zrunner_fault, zrunner_local_fault);
+  unit z3zE454;
+  z3zE454 = UNIT;
+  zrunner_going = false;
+  z6zE59 = UNIT;
+end_function_453: ;
+  return z6zE59;
+end_block_exception_454: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_steps(unit z3zE453)
+{
+  uint64_t z6zE60;
+  uint64_t z2zE353;
+  z2zE353 = zrunner_so_far.zrunner_local_earlier_steps;
+  z6zE60 = ((z2zE353 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_451: ;
+  return z6zE60;
+end_block_exception_452: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_report(uint64_t zrunner_local_value)
+{
+  unit z6zE61;
+  bool z2zE352;
+  {
+    bool z2zE351;
+    z2zE351 = zrunner_is_looking(UNIT);
+    z2zE352 = not(z2zE351);
+  }
+  if (z2zE352) {  z6zE61 = runner_emit(zrunner_local_value);  } else {  z6zE61 = UNIT;  }
+end_function_449: ;
+  return z6zE61;
+end_block_exception_450: ;
+
+  return UNIT;
+}
+
+unit zrunner_report_counted(uint64_t zrunner_local_value)
+{
+  unit z6zE62;
+  unit z3zE452;
+  z3zE452 = zrunner_report(zrunner_local_value);
+  uint64_t z2zE350;
+  z2zE350 = zrunner_so_far.zrunner_local_room;
+  zrunner_so_far.zrunner_local_room = ((z2zE350 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  z6zE62 = UNIT;
+end_function_447: ;
+  return z6zE62;
+end_block_exception_448: ;
+
+  return UNIT;
+}
+
+unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
+{
+  unit z6zE63;
+  uint64_t zrunner_local_last_seen;
+  zrunner_local_last_seen = zrunner_look(zrunner_look_last_step);
+  uint64_t zrunner_local_last;
+  {
+    uint64_t z2zE348;
+    z2zE348 = zrunner_steps(UNIT);
+    uint64_t z2zE349;
+    {
+      uint64_t z2zE347;
+      {
+        uint64_t z2zE346;
+        z2zE346 = zrunner_steps(UNIT);
+        z2zE347 = ((zrunner_local_last_seen - z2zE346) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      z2zE349 = zrunner_min(zrunner_local_wanted, z2zE347);
+    }
+    zrunner_local_last = ((z2zE348 + z2zE349) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  uint64_t zrunner_local_unseen;
+  {
+    uint64_t z2zE344;
+    {
+      uint64_t z2zE343;
+      z2zE343 = zrunner_look(zrunner_look_observed_after);
+      z2zE344 = zrunner_min(zrunner_local_last, z2zE343);
+    }
+    uint64_t z2zE345;
+    z2zE345 = zrunner_steps(UNIT);
+    zrunner_local_unseen = ((z2zE344 - z2zE345) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  bool z2zE338;
+  {
+    int64_t z2zE337;
+    z2zE337 = runner_int(zrunner_local_unseen);
+    z2zE338 = (z2zE337 > INT64_C(0));
+  }
+  unit z3zE451;
+  if (z2zE338) {
+    {
+      z3zE451 = zrunner_ticks(zrunner_local_unseen);
+      if (have_exception) {  goto end_block_exception_446;  }
+    }
+  } else {  z3zE451 = UNIT;  }
+  bool z3zE448;
+  unit z3zE449;
+while_443: ;
+  {
+    bool z2zE340;
+    {
+      uint64_t z2zE339;
+      z2zE339 = zrunner_steps(UNIT);
+      z2zE340 = (z2zE339 != zrunner_local_last);
+    }
+    bool z3zE447;
+    if (z2zE340) {  z3zE447 = zrunner_going;  } else {  z3zE447 = false;  }
+    z3zE448 = z3zE447;
+    if (!(z3zE448)) goto wend_444;
+    {
+      z3zE449 = zrunner_observed_tick(UNIT);
+      if (have_exception) {  goto end_block_exception_446;  }
+    }
+    goto while_443;
+  }
+wend_444: ;
+  unit z3zE450;
+  z3zE450 = UNIT;
+  bool z2zE342;
+  {
+    uint64_t z2zE341;
+    z2zE341 = zrunner_steps(UNIT);
+    z2zE342 = (z2zE341 == zrunner_local_last_seen);
+  }
+  if (z2zE342) {
+    zrunner_going = false;
+    z6zE63 = UNIT;
+  } else {  z6zE63 = UNIT;  }
+end_function_445: ;
+  return z6zE63;
+end_block_exception_446: ;
+
+  return UNIT;
+}
+
+unit zrunner_run_on(unit z3zE436)
+{
+  unit z6zE64;
+  uint64_t zrunner_local_more;
+  zrunner_local_more = zrunner_zzero;
+  uint64_t zrunner_local_rows;
+  zrunner_local_rows = zrunner_zzero;
+  zrunner_going = eq_string(zrunner_fault, "stop done");
+  unit z3zE446;
+  z3zE446 = UNIT;
+  bool z3zE443;
+  unit z3zE444;
+while_439: ;
+  {
+    bool z3zE437;
+    if (zrunner_going) {
+      int64_t z2zE331;
+      z2zE331 = runner_int(zrunner_local_more);
+      int64_t z2zE332;
+      {
+        uint64_t z2zE330;
+        z2zE330 = zrunner_look(zrunner_look_more_ticks);
+        z2zE332 = runner_int(z2zE330);
+      }
+      z3zE437 = (z2zE331 < z2zE332);
+    } else {  z3zE437 = false;  }
+    z3zE443 = z3zE437;
+    if (!(z3zE443)) goto wend_440;
+    uint64_t zrunner_local_interval;
+    {
+      uint64_t z2zE336;
+      {
+        uint64_t z2zE335;
+        z2zE335 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
+        z2zE336 = (UINT64_C(0x0) << 60) | z2zE335;
+      }
+      zrunner_local_interval = ((z2zE336 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    }
+    unit z3zE442;
+    {
+      z3zE442 = zrunner_ticks(zrunner_local_interval);
+      if (have_exception) {  goto end_block_exception_442;  }
+    }
+    zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE441;
+    z3zE441 = UNIT;
+    unit z3zE440;
+    z3zE440 = runner_emit(zrunner_local_more);
+    uint64_t z2zE333;
+    z2zE333 = runner_cell(zrunner_one);
+    uint64_t z2zE334;
+    z2zE334 = zrunner_look(zrunner_look_row);
+    zrunner_position = ((z2zE333 + z2zE334) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE439;
+    z3zE439 = UNIT;
+    unit z3zE438;
+    z3zE438 = zrunner_emit_variables(UNIT);
+    zrunner_local_rows = ((zrunner_local_rows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE444 = UNIT;
+    goto while_439;
+  }
+wend_440: ;
+  unit z3zE445;
+  z3zE445 = UNIT;
+  z6zE64 = runner_emit(zrunner_local_rows);
+end_function_441: ;
+  return z6zE64;
+end_block_exception_442: ;
+
+  return UNIT;
+}
+
+unit zrunner_reset_ram(unit z3zE431)
+{
+  unit z6zE65;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE433;
+  unit z3zE434;
+while_435: ;
+  {
+    z3zE433 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE433)) goto wend_436;
+    uint64_t z2zE328;
+    z2zE328 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE329;
+    z2zE329 = zrunner_word(zrunner_zzero);
+    unit z3zE432;
+    z3zE432 = zrunner_set_ram(z2zE328, z2zE329);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE434 = UNIT;
+    goto while_435;
+  }
+wend_436: ;
+  unit z3zE435;
+  z3zE435 = UNIT;
+  z6zE65 = zrunner_forget_writes(true, zPC);
+end_function_437: ;
+  return z6zE65;
+end_block_exception_438: ;
+
+  return UNIT;
+}
+
+struct zrunner_progress zghz316;
+
+void startup_zrunner_restart(void)
+{
+}
+
+unit zrunner_restart(unit z3zE421)
+{
+  unit z6zE66;
+  zrunner_so_far.zrunner_local_earlier_steps = zrunner_steps(UNIT);
+  unit z3zE422;
+  z3zE422 = UNIT;
+  struct zrunner_progress zghz316;
+  zghz316 = zrunner_so_far;
+  zz5vecz8z5bv16z9 zrunner_local_old_ram;
+  CREATE(zz5vecz8z5bv16z9)(&zrunner_local_old_ram);
+  COPY(zz5vecz8z5bv16z9)(&zrunner_local_old_ram, zRAM);
+  unit z3zE426;
+  z3zE426 = runner_initialise(UNIT);
+  unit z3zE425;
+  z3zE425 = runner_clear_slots(UNIT);
+  unit z3zE424;
+  z3zE424 = UNIT;
+  zrunner_so_far = zghz316;
+  unit z3zE423;
+  z3zE423 = UNIT;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE429;
+  unit z3zE430;
+while_431: ;
+  {
+    z3zE429 = (zrunner_local_at != zrunner_memory_words);
+    if (!(z3zE429)) goto wend_432;
+    uint64_t z2zE325;
+    z2zE325 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE326;
+    {
+      int64_t z2zE324;
+      {
+        uint64_t z2zE323;
+        z2zE323 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+        z2zE324 = runner_int(z2zE323);
+      }
+      z2zE326 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE324);
+    }
+    unit z3zE428;
+    z3zE428 = zrunner_set_ram(z2zE325, z2zE326);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    unit z3zE427;
+    z3zE427 = UNIT;
+    bool z2zE327;
+    z2zE327 = (zrunner_local_at == zrunner_screen);
+    if (z2zE327) {
+      zrunner_local_at = zrunner_keyboard;
+      z3zE430 = UNIT;
+    } else {  z3zE430 = UNIT;  }
+    goto while_431;
+  }
+wend_432: ;
+  z6zE66 = UNIT;
+end_function_433: ;
+  return z6zE66;
+end_block_exception_434: ;
+
+  return UNIT;
+}
+
+
+
+void finish_zrunner_restart(void)
+{
+}
+
+unit zrunner_replace_program(uint64_t zrunner_local_image)
+{
+  unit z6zE67;
+  bool z2zE322;
+  z2zE322 = zrunner_so_far.zrunner_local_started;
+  unit z3zE420;
+  if (z2zE322) {  z3zE420 = zrunner_restart(UNIT);  } else {  z3zE420 = UNIT;  }
+  unit z3zE419;
+  z3zE419 = zrunner_load(zrunner_local_image);
+  unit z3zE418;
+  z3zE418 = zrunner_boot(UNIT);
+  z6zE67 = zrunner_forget_writes(true, zPC);
+end_function_429: ;
+  return z6zE67;
+end_block_exception_430: ;
+
+  return UNIT;
+}
+
+unit zrunner_set(unit z3zE413)
+{
+  unit z6zE68;
+  uint64_t zrunner_local_value;
+  zrunner_local_value = zrunner_next(UNIT);
+  enum zrunner_variable zrunner_local_kind;
+  {
+    uint64_t z2zE321;
+    z2zE321 = runner_cell(zrunner_position);
+    zrunner_local_kind = zrunner_variable_of(z2zE321);
+  }
+  uint64_t zrunner_local_at;
+  {
+    uint64_t z2zE320;
+    {
+      uint64_t z2zE319;
+      z2zE319 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE320 = runner_cell(z2zE319);
+    }
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE320 >> INT64_C(0)));
+  }
+  unit z3zE414;
+  z3zE414 = zrunner_set_variable(zrunner_local_value);
+  unit z3zE415;
+  {
+    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_426;
+    z3zE415 = zrunner_forget_writes(false, zrunner_local_at);
+    goto finish_match_424;
+  }
+case_426: ;
+  {
+    z3zE415 = UNIT;
+    goto finish_match_424;
+  }
+case_425: ;
+finish_match_424: ;
+  z6zE68 = z3zE415;
+end_function_427: ;
   return z6zE68;
-end_block_exception_406: ;
+end_block_exception_428: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_spend(uint64_t zrunner_local_wanted)
+{
+  uint64_t z6zE69;
+  uint64_t zrunner_local_got;
+  {
+    uint64_t z2zE318;
+    z2zE318 = zrunner_so_far.zrunner_local_budget;
+    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE318);
+  }
+  uint64_t z2zE317;
+  z2zE317 = zrunner_so_far.zrunner_local_budget;
+  zrunner_so_far.zrunner_local_budget = ((z2zE317 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE412;
+  z3zE412 = UNIT;
+  z6zE69 = zrunner_local_got;
+end_function_422: ;
+  return z6zE69;
+end_block_exception_423: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_output(unit z3zE404)
+{
+  unit z6zE70;
+  uint64_t zrunner_local_resume;
+  zrunner_local_resume = zrunner_position;
+  zrunner_position = zrunner_so_far.zrunner_local_output_list;
+  unit z3zE405;
+  z3zE405 = UNIT;
+  uint64_t zrunner_local_items;
+  {
+    bool z2zE316;
+    {
+      uint64_t z2zE315;
+      z2zE315 = zrunner_so_far.zrunner_local_output_list;
+      z2zE316 = (z2zE315 == zrunner_zzero);
+    }
+    if (z2zE316) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
+  }
+  bool z3zE407;
+  unit z3zE408;
+while_418: ;
+  {
+    z3zE407 = (zrunner_local_items != zrunner_zzero);
+    if (!(z3zE407)) goto wend_419;
+    uint64_t z2zE310;
+    z2zE310 = zrunner_read_variable(UNIT);
+    unit z3zE406;
+    z3zE406 = zrunner_report_counted(z2zE310);
+    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE408 = UNIT;
+    goto while_418;
+  }
+wend_419: ;
+  unit z3zE411;
+  z3zE411 = UNIT;
+  zrunner_position = zrunner_local_resume;
+  unit z3zE410;
+  z3zE410 = UNIT;
+  uint64_t z2zE311;
+  z2zE311 = zrunner_steps(UNIT);
+  unit z3zE409;
+  z3zE409 = zrunner_report_counted(z2zE311);
+  uint64_t z2zE314;
+  {
+    uint64_t z2zE312;
+    z2zE312 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
+    uint64_t z2zE313;
+    z2zE313 = zPC;
+    z2zE314 = (z2zE312 << 32) | z2zE313;
+  }
+  z6zE70 = zrunner_report_counted(z2zE314);
+end_function_420: ;
+  return z6zE70;
+end_block_exception_421: ;
+
+  return UNIT;
+}
+
+unit zrunner_while(uint64_t zrunner_local_statement, uint64_t zrunner_local_after)
+{
+  unit z6zE71;
+  uint64_t zrunner_local_condition;
+  zrunner_local_condition = zrunner_position;
+  bool zrunner_local_outermost;
+  {
+    bool z2zE309;
+    z2zE309 = zrunner_so_far.zrunner_local_in_while;
+    zrunner_local_outermost = not(z2zE309);
+  }
+  zrunner_so_far.zrunner_local_in_while = true;
+  unit z3zE393;
+  z3zE393 = UNIT;
+  bool zrunner_local_holds;
+  zrunner_local_holds = true;
+  bool z3zE397;
+  unit z3zE398;
+while_412: ;
+  {
+    bool z3zE394;
+    if (zrunner_local_holds) {  z3zE394 = zrunner_going;  } else {  z3zE394 = false;  }
+    z3zE397 = z3zE394;
+    if (!(z3zE397)) goto wend_413;
+    zrunner_position = zrunner_local_condition;
+    unit z3zE395;
+    z3zE395 = UNIT;
+    uint64_t zrunner_local_x;
+    zrunner_local_x = zrunner_read_variable(UNIT);
+    uint64_t zrunner_local_op;
+    zrunner_local_op = zrunner_next(UNIT);
+    uint64_t z2zE303;
+    z2zE303 = zrunner_read_variable(UNIT);
+    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE303);
+    unit z3zE396;
+    z3zE396 = UNIT;
+    if (zrunner_local_holds) {
+      uint64_t zrunner_local_before;
+      zrunner_local_before = zrunner_so_far.zrunner_local_budget;
+      bool z2zE304;
+      z2zE304 = (zrunner_local_before == zrunner_zzero);
+      unit z3zE399;
+      if (z2zE304) {  z3zE399 = zrunner_stop("stop limit");  } else {
+        {
+          z3zE399 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_417;  }
+        }
+      }
+      bool z2zE306;
+      {
+        uint64_t z2zE305;
+        z2zE305 = zrunner_so_far.zrunner_local_budget;
+        z2zE306 = (z2zE305 == zrunner_local_before);
+      }
+      if (z2zE306) {
+        uint64_t z2zE307;
+        z2zE307 = zrunner_spend(zrunner_one);
+        unit z3zE400;
+        {
+          z3zE400 = UNIT;
+          goto finish_match_414;
+        }
+      case_415: ;
+        sail_match_failure("runner_while");
+      finish_match_414: ;
+        z3zE398 = z3zE400;
+      } else {  z3zE398 = UNIT;  }
+    } else {  z3zE398 = UNIT;  }
+    goto while_412;
+  }
+wend_413: ;
+  unit z3zE403;
+  z3zE403 = UNIT;
+  bool z2zE308;
+  z2zE308 = eq_string(zrunner_fault, "stop limit");
+  unit z3zE402;
+  if (z2zE308) {
+    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
+    z3zE402 = UNIT;
+  } else {  z3zE402 = UNIT;  }
+  if (zrunner_local_outermost) {
+    zrunner_so_far.zrunner_local_in_while = false;
+    z6zE71 = UNIT;
+  } else {  z6zE71 = UNIT;  }
+end_function_416: ;
+  return z6zE71;
+end_block_exception_417: ;
+
+  return UNIT;
+}
+
+unit zrunner_block(uint64_t zrunner_local_beyond)
+{
+  unit z6zE72;
+  bool z3zE391;
+  unit z3zE392;
+while_396: ;
+  {
+    bool z2zE292;
+    z2zE292 = (zrunner_position != zrunner_local_beyond);
+    bool z3zE365;
+    if (z2zE292) {  z3zE365 = zrunner_going;  } else {  z3zE365 = false;  }
+    z3zE391 = z3zE365;
+    if (!(z3zE391)) goto wend_397;
+    enum zrunner_command zrunner_local_kind;
+    {
+      uint64_t z2zE302;
+      z2zE302 = zrunner_next(UNIT);
+      zrunner_local_kind = zrunner_command_of(z2zE302);
+    }
+    uint64_t zrunner_local_statement;
+    zrunner_local_statement = zrunner_next(UNIT);
+    uint64_t zrunner_local_after;
+    zrunner_local_after = zrunner_next(UNIT);
+    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
+    unit z3zE390;
+    z3zE390 = UNIT;
+    unit z3zE366;
+    {
+      if ((zrunner_command_Load != zrunner_local_kind)) goto case_409;
+      unit z3zE384;
+      z3zE384 = zrunner_report_counted(zrunner_local_statement);
+      uint64_t z2zE293;
+      z2zE293 = zrunner_next(UNIT);
+      z3zE366 = zrunner_replace_program(z2zE293);
+      goto finish_match_398;
+    }
+  case_409: ;
+    {
+      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_408;
+      z3zE366 = zrunner_report_counted(zrunner_local_statement);
+      goto finish_match_398;
+    }
+  case_408: ;
+    {
+      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_407;
+      unit z3zE381;
+      z3zE381 = zrunner_report_counted(zrunner_local_statement);
+      zrunner_so_far.zrunner_local_output_list = zrunner_position;
+      z3zE366 = UNIT;
+      goto finish_match_398;
+    }
+  case_407: ;
+    {
+      if ((zrunner_command_Output != zrunner_local_kind)) goto case_406;
+      unit z3zE379;
+      z3zE379 = zrunner_report_counted(zrunner_local_statement);
+      z3zE366 = zrunner_output(UNIT);
+      goto finish_match_398;
+    }
+  case_406: ;
+    {
+      if ((zrunner_command_Set != zrunner_local_kind)) goto case_405;
+      z3zE366 = zrunner_set(UNIT);
+      goto finish_match_398;
+    }
+  case_405: ;
+    {
+      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_404;
+      z3zE366 = zrunner_reset_ram(UNIT);
+      goto finish_match_398;
+    }
+  case_404: ;
+    {
+      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_403;
+      uint64_t zrunner_local_wanted;
+      zrunner_local_wanted = zrunner_next(UNIT);
+      uint64_t zrunner_local_got;
+      {
+        bool z2zE297;
+        z2zE297 = zrunner_so_far.zrunner_local_in_while;
+        if (z2zE297) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
+          zrunner_local_got = zrunner_local_wanted;
+        }
+      }
+      bool z2zE294;
+      z2zE294 = zrunner_is_live(UNIT);
+      unit z3zE374;
+      if (z2zE294) {
+        {
+          z3zE374 = zrunner_live_ticks(zrunner_local_got, true);
+          if (have_exception) {  goto end_block_exception_411;  }
+        }
+      } else {
+        bool z2zE295;
+        z2zE295 = zrunner_is_looking(UNIT);
+        if (z2zE295) {
+          {
+            z3zE374 = zrunner_ticks_looking(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_411;  }
+          }
+        } else {
+          {
+            z3zE374 = zrunner_ticks(zrunner_local_got);
+            if (have_exception) {  goto end_block_exception_411;  }
+          }
+        }
+      }
+      bool z2zE296;
+      {
+        bool z3zE375;
+        if (zrunner_going) {  z3zE375 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE375 = false;  }
+        z2zE296 = z3zE375;
+      }
+      if (z2zE296) {  z3zE366 = zrunner_stop("stop limit");  } else {  z3zE366 = UNIT;  }
+      goto finish_match_398;
+    }
+  case_403: ;
+    {
+      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_400;
+      uint64_t zrunner_local_rounds;
+      zrunner_local_rounds = zrunner_next(UNIT);
+      uint64_t zrunner_local_body;
+      zrunner_local_body = zrunner_position;
+      bool z3zE371;
+      unit z3zE372;
+    while_401: ;
+      {
+        bool z2zE298;
+        z2zE298 = (zrunner_local_rounds != zrunner_zzero);
+        bool z3zE368;
+        if (z2zE298) {  z3zE368 = zrunner_going;  } else {  z3zE368 = false;  }
+        z3zE371 = z3zE368;
+        if (!(z3zE371)) goto wend_402;
+        zrunner_position = zrunner_local_body;
+        unit z3zE370;
+        z3zE370 = UNIT;
+        unit z3zE369;
+        {
+          z3zE369 = zrunner_block(zrunner_local_after);
+          if (have_exception) {  goto end_block_exception_411;  }
+        }
+        zrunner_local_rounds = ((zrunner_local_rounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE372 = UNIT;
+        goto while_401;
+      }
+    wend_402: ;
+      z3zE366 = UNIT;
+      goto finish_match_398;
+    }
+  case_400: ;
+    {
+      /* complete */
+      {
+        z3zE366 = zrunner_while(zrunner_local_statement, zrunner_local_after);
+        if (have_exception) {  goto end_block_exception_411;  }
+      }
+      goto finish_match_398;
+    }
+  case_399: ;
+  finish_match_398: ;
+    unit z3zE389;
+    z3zE389 = z3zE366;
+    zrunner_so_far.zrunner_local_started = true;
+    unit z3zE388;
+    z3zE388 = UNIT;
+    bool z2zE301;
+    {
+      bool z3zE386;
+      if (zrunner_going) {
+        int64_t z2zE300;
+        {
+          uint64_t z2zE299;
+          z2zE299 = zrunner_so_far.zrunner_local_room;
+          z2zE300 = runner_int(z2zE299);
+        }
+        z3zE386 = (z2zE300 < INT64_C(0));
+      } else {  z3zE386 = false;  }
+      z2zE301 = z3zE386;
+    }
+    unit z3zE387;
+    if (z2zE301) {  z3zE387 = zrunner_stop("stop flood");  } else {  z3zE387 = UNIT;  }
+    zrunner_position = zrunner_local_after;
+    z3zE392 = UNIT;
+    goto while_396;
+  }
+wend_397: ;
+  z6zE72 = UNIT;
+end_function_410: ;
+  return z6zE72;
+end_block_exception_411: ;
+
+  return UNIT;
+}
+
+unit zrunner_script(unit z3zE352)
+{
+  unit z6zE73;
+  zrunner_so_far.zrunner_local_budget = zrunner_next(UNIT);
+  unit z3zE364;
+  z3zE364 = UNIT;
+  zrunner_so_far.zrunner_local_room = zrunner_next(UNIT);
+  unit z3zE363;
+  z3zE363 = UNIT;
+  uint64_t z2zE286;
+  z2zE286 = zrunner_next(UNIT);
+  unit z3zE362;
+  {
+    z3zE362 = zrunner_block(z2zE286);
+    if (have_exception) {  goto end_block_exception_395;  }
+  }
+  bool z2zE287;
+  z2zE287 = zrunner_is_live(UNIT);
+  unit z3zE361;
+  if (z2zE287) {  z3zE361 = zrunner_live_end(UNIT);  } else {  z3zE361 = UNIT;  }
+  uint64_t z2zE288;
+  z2zE288 = zrunner_steps(UNIT);
+  unit z3zE360;
+  z3zE360 = zrunner_report(z2zE288);
+  uint64_t z2zE289;
+  z2zE289 = zrunner_so_far.zrunner_local_statement;
+  unit z3zE359;
+  z3zE359 = zrunner_report(z2zE289);
+  bool z2zE290;
+  z2zE290 = zrunner_is_looking(UNIT);
+  unit z3zE357;
+  if (z2zE290) {
+    unit z3zE358;
+    z3zE358 = zrunner_end_look(UNIT);
+    {
+      z3zE357 = zrunner_run_on(UNIT);
+      if (have_exception) {  goto end_block_exception_395;  }
+    }
+  } else {  z3zE357 = UNIT;  }
+  unit z3zE356;
+  z3zE356 = runner_flush(UNIT);
+  bool z2zE291;
+  z2zE291 = eq_string(zrunner_fault, "stop done");
+  bool z3zE353;
+  if (z2zE291) {  z3zE353 = true;  } else {  z3zE353 = eq_string(zrunner_fault, "stop halt");  }
+  zdriver_passed = z3zE353;
+  unit z3zE355;
+  z3zE355 = UNIT;
+  unit z3zE354;
+  z3zE354 = zdriver_begin_record(zrunner_fault);
+  z6zE73 = zdriver_end_record("RUN COMPLETE");
+end_function_394: ;
+  return z6zE73;
+end_block_exception_395: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_mail_at(uint64_t zrunner_local_field)
+{
+  uint64_t z6zE74;
+  uint64_t z2zE285;
+  z2zE285 = zrunner_look(zrunner_look_mailbox);
+  z6zE74 = ((z2zE285 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+end_function_392: ;
+  return z6zE74;
+end_block_exception_393: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+uint64_t zrunner_mail(uint64_t zrunner_local_field)
+{
+  uint64_t z6zE75;
+  uint64_t z2zE284;
+  z2zE284 = zrunner_mail_at(zrunner_local_field);
+  z6zE75 = runner_cell(z2zE284);
+end_function_390: ;
+  return z6zE75;
+end_block_exception_391: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_post(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
+{
+  unit z6zE76;
+  uint64_t z2zE283;
+  z2zE283 = zrunner_mail_at(zrunner_local_field);
+  z6zE76 = runner_put(z2zE283, zrunner_local_value);
+end_function_388: ;
+  return z6zE76;
+end_block_exception_389: ;
+
+  return UNIT;
+}
+
+bool zrunner_stops_at_hits(unit z3zE351)
+{
+  bool z6zE77;
+  uint64_t z2zE282;
+  z2zE282 = zrunner_mail(zrunner_mail_stops);
+  z6zE77 = (z2zE282 != zrunner_zzero);
+end_function_386: ;
+  return z6zE77;
+end_block_exception_387: ;
+
+  return false;
+}
+
+unit zrunner_mark_breakpoints(unit z3zE346)
+{
+  unit z6zE78;
+  unit z3zE347;
+  z3zE347 = runner_clear_marks(UNIT);
+  uint64_t zrunner_local_entry;
+  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE349;
+  unit z3zE350;
+while_382: ;
+  {
+    uint64_t z2zE279;
+    z2zE279 = zrunner_mail(zrunner_mail_end);
+    z3zE349 = (zrunner_local_entry != z2zE279);
+    if (!(z3zE349)) goto wend_383;
+    uint64_t z2zE281;
+    {
+      uint64_t z2zE280;
+      z2zE280 = zrunner_mail(zrunner_local_entry);
+      z2zE281 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE280 >> INT64_C(0)));
+    }
+    unit z3zE348;
+    z3zE348 = runner_mark(z2zE281);
+    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE350 = UNIT;
+    goto while_382;
+  }
+wend_383: ;
+  z6zE78 = UNIT;
+end_function_384: ;
+  return z6zE78;
+end_block_exception_385: ;
+
+  return UNIT;
+}
+
+unit zrunner_serve(bool zrunner_local_has_ended)
+{
+  unit z6zE79;
+  unit z3zE323;
+  z3zE323 = runner_go_live(UNIT);
+  uint64_t zrunner_local_answer;
+  zrunner_local_answer = zrunner_mail(zrunner_mail_hit);
+  bool zrunner_local_waiting;
+  zrunner_local_waiting = true;
+  bool z3zE343;
+  unit z3zE344;
+while_370: ;
+  {
+    z3zE343 = zrunner_local_waiting;
+    if (!(z3zE343)) goto wend_371;
+    uint64_t z2zE263;
+    z2zE263 = zrunner_steps(UNIT);
+    unit z3zE333;
+    z3zE333 = runner_emit(z2zE263);
+    uint64_t z2zE264;
+    if (zrunner_local_has_ended) {  z2zE264 = zrunner_one;  } else {  z2zE264 = zrunner_zzero;  }
+    unit z3zE332;
+    z3zE332 = runner_emit(z2zE264);
+    unit z3zE331;
+    z3zE331 = runner_emit(zrunner_local_answer);
+    uint64_t z2zE265;
+    z2zE265 = zrunner_signed(zA);
+    unit z3zE330;
+    z3zE330 = runner_emit(z2zE265);
+    uint64_t z2zE266;
+    z2zE266 = zrunner_signed(zD);
+    unit z3zE329;
+    z3zE329 = runner_emit(z2zE266);
+    uint64_t z2zE267;
+    z2zE267 = zrunner_address(zPC);
+    unit z3zE328;
+    z3zE328 = runner_emit(z2zE267);
+    uint64_t z2zE268;
+    z2zE268 = zrunner_so_far.zrunner_local_earlier_steps;
+    unit z3zE327;
+    z3zE327 = runner_emit(z2zE268);
+    unit z3zE326;
+    z3zE326 = runner_flush(UNIT);
+    uint64_t z2zE269;
+    z2zE269 = zrunner_mail_at(zrunner_zzero);
+    unit z3zE325;
+    z3zE325 = runner_receive(z2zE269);
+    zrunner_local_answer = zrunner_zzero;
+    unit z3zE324;
+    z3zE324 = UNIT;
+    enum zrunner_request z2zE271;
+    {
+      uint64_t z2zE270;
+      z2zE270 = zrunner_mail(zrunner_zzero);
+      z2zE271 = zrunner_request_of(z2zE270);
+    }
+    unit z3zE334;
+    {
+      if ((zrunner_request_Run != z2zE271)) goto case_379;
+      zrunner_local_waiting = false;
+      z3zE334 = UNIT;
+      goto finish_match_372;
+    }
+  case_379: ;
+    {
+      if ((zrunner_request_Read != z2zE271)) goto case_376;
+      uint64_t zrunner_local_at;
+      zrunner_local_at = zrunner_mail(zrunner_one);
+      bool z3zE339;
+      unit z3zE340;
+    while_377: ;
+      {
+        uint64_t z2zE272;
+        z2zE272 = zrunner_mail(UINT64_C(0x0000000000000002));
+        z3zE339 = (zrunner_local_at != z2zE272);
+        if (!(z3zE339)) goto wend_378;
+        uint64_t z2zE275;
+        {
+          uint64_t z2zE274;
+          {
+            uint64_t z2zE273;
+            z2zE273 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+            z2zE274 = zrunner_ram(z2zE273);
+          }
+          z2zE275 = zrunner_signed(z2zE274);
+        }
+        unit z3zE338;
+        z3zE338 = runner_emit(z2zE275);
+        zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z3zE340 = UNIT;
+        goto while_377;
+      }
+    wend_378: ;
+      z3zE334 = UNIT;
+      goto finish_match_372;
+    }
+  case_376: ;
+    {
+      if ((zrunner_request_Key != z2zE271)) goto case_375;
+      uint64_t z2zE277;
+      z2zE277 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
+      uint64_t z2zE278;
+      {
+        uint64_t z2zE276;
+        z2zE276 = zrunner_mail(zrunner_one);
+        z2zE278 = zrunner_word(z2zE276);
+      }
+      z3zE334 = zrunner_set_ram(z2zE277, z2zE278);
+      goto finish_match_372;
+    }
+  case_375: ;
+    {
+      if ((zrunner_request_Keep != z2zE271)) goto case_374;
+      zrunner_local_answer = runner_keep(UNIT);
+      z3zE334 = UNIT;
+      goto finish_match_372;
+    }
+  case_374: ;
+    {
+      /* complete */
+      z3zE334 = runner_leave(UNIT);
+      goto finish_match_372;
+    }
+  case_373: ;
+  finish_match_372: ;
+    z3zE344 = z3zE334;
+    goto while_370;
+  }
+wend_371: ;
+  unit z3zE345;
+  z3zE345 = UNIT;
+  z6zE79 = zrunner_mark_breakpoints(UNIT);
+end_function_380: ;
+  return z6zE79;
+end_block_exception_381: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_at_breakpoint(unit z3zE314)
+{
+  bool z6zE80;
+  bool zrunner_local_holds;
+  zrunner_local_holds = false;
+  uint64_t zrunner_local_entry;
+  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
+  bool z3zE319;
+  unit z3zE320;
+while_366: ;
+  {
+    bool z2zE257;
+    z2zE257 = runner_is_marked(zPC);
+    bool z3zE316;
+    if (z2zE257) {
+      bool z2zE256;
+      z2zE256 = not(zrunner_local_holds);
+      bool z3zE315;
+      if (z2zE256) {
+        uint64_t z2zE255;
+        z2zE255 = zrunner_mail(zrunner_mail_end);
+        z3zE315 = (zrunner_local_entry != z2zE255);
+      } else {  z3zE315 = false;  }
+      z3zE316 = z3zE315;
+    } else {  z3zE316 = false;  }
+    z3zE319 = z3zE316;
+    if (!(z3zE319)) goto wend_367;
+    bool z2zE260;
+    {
+      uint64_t z2zE258;
+      z2zE258 = zrunner_mail(zrunner_local_entry);
+      uint64_t z2zE259;
+      z2zE259 = zrunner_address(zPC);
+      z2zE260 = (z2zE258 == z2zE259);
+    }
+    unit z3zE317;
+    if (z2zE260) {
+      uint64_t z2zE261;
+      z2zE261 = ((zrunner_local_entry + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      zrunner_position = zrunner_mail_at(z2zE261);
+      unit z3zE318;
+      z3zE318 = UNIT;
+      uint64_t zrunner_local_x;
+      zrunner_local_x = zrunner_read_variable(UNIT);
+      uint64_t zrunner_local_op;
+      zrunner_local_op = zrunner_next(UNIT);
+      uint64_t z2zE262;
+      z2zE262 = zrunner_read_variable(UNIT);
+      zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE262);
+      z3zE317 = UNIT;
+    } else {  z3zE317 = UNIT;  }
+    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE320 = UNIT;
+    goto while_366;
+  }
+wend_367: ;
+  unit z3zE322;
+  z3zE322 = UNIT;
+  unit z3zE321;
+  z3zE321 = UNIT;
+  z6zE80 = zrunner_local_holds;
+end_function_368: ;
+  return z6zE80;
+end_block_exception_369: ;
+
+  return false;
+}
+
+unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
+{
+  unit z6zE81;
+  uint64_t z2zE253;
+  {
+    uint64_t z2zE252;
+    z2zE252 = ((zrunner_local_step + zrunner_local_step) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z2zE253 = ((z2zE252 + zrunner_local_kind) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  unit z3zE313;
+  z3zE313 = zrunner_post(zrunner_mail_hit, z2zE253);
+  bool z2zE254;
+  z2zE254 = zrunner_stops_at_hits(UNIT);
+  if (z2zE254) {  z6zE81 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE81 = UNIT;  }
+end_function_364: ;
+  return z6zE81;
+end_block_exception_365: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_step(bool zrunner_local_is_script)
+{
+  unit z6zE82;
+  uint64_t zrunner_local_watches_end;
+  zrunner_local_watches_end = zrunner_mail(zrunner_mail_breakpoints);
+  uint64_t zrunner_local_watch;
+  zrunner_local_watch = zrunner_mail_watches;
+  bool z3zE302;
+  unit z3zE303;
+while_358: ;
+  {
+    z3zE302 = (zrunner_local_watch != zrunner_local_watches_end);
+    if (!(z3zE302)) goto wend_359;
+    uint64_t z2zE238;
+    z2zE238 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE239;
+    {
+      uint64_t z2zE237;
+      {
+        uint64_t z2zE236;
+        {
+          uint64_t z2zE235;
+          z2zE235 = zrunner_mail(zrunner_local_watch);
+          z2zE236 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE235 >> INT64_C(0)));
+        }
+        z2zE237 = zrunner_ram(z2zE236);
+      }
+      z2zE239 = zrunner_signed(z2zE237);
+    }
+    unit z3zE301;
+    z3zE301 = zrunner_post(z2zE238, z2zE239);
+    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE303 = UNIT;
+    goto while_358;
+  }
+wend_359: ;
+  unit z3zE304;
+  z3zE304 = UNIT;
+  uint64_t zrunner_local_before;
+  zrunner_local_before = zrunner_steps(UNIT);
+  uint64_t zrunner_local_target;
+  zrunner_local_target = zrunner_next_store(UNIT);
+  unit z3zE306;
+  if (zrunner_local_is_script) {
+    {
+      z3zE306 = zrunner_ticks(zrunner_one);
+      if (have_exception) {  goto end_block_exception_363;  }
+    }
+  } else {
+    {
+      z3zE306 = zrunner_program_step(UNIT);
+      if (have_exception) {  goto end_block_exception_363;  }
+    }
+  }
+  zrunner_local_watch = zrunner_mail_watches;
+  unit z3zE305;
+  z3zE305 = UNIT;
+  bool z3zE311;
+  unit z3zE312;
+while_360: ;
+  {
+    bool z2zE241;
+    z2zE241 = (zrunner_local_watch != zrunner_local_watches_end);
+    bool z3zE308;
+    if (z2zE241) {
+      bool z3zE307;
+      if (zrunner_going) {
+        uint64_t z2zE240;
+        z2zE240 = zrunner_steps(UNIT);
+        z3zE307 = (z2zE240 != zrunner_local_before);
+      } else {  z3zE307 = false;  }
+      z3zE308 = z3zE307;
+    } else {  z3zE308 = false;  }
+    z3zE311 = z3zE308;
+    if (!(z3zE311)) goto wend_361;
+    uint64_t zrunner_local_at;
+    {
+      uint64_t z2zE251;
+      z2zE251 = zrunner_mail(zrunner_local_watch);
+      zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE251 >> INT64_C(0)));
+    }
+    bool z2zE248;
+    {
+      bool z2zE247;
+      {
+        uint64_t z2zE242;
+        z2zE242 = zrunner_address(zrunner_local_at);
+        z2zE247 = (zrunner_local_target == z2zE242);
+      }
+      bool z3zE309;
+      if (z2zE247) {  z3zE309 = true;  } else {
+        uint64_t z2zE245;
+        {
+          uint64_t z2zE243;
+          z2zE243 = zrunner_ram(zrunner_local_at);
+          z2zE245 = zrunner_signed(z2zE243);
+        }
+        uint64_t z2zE246;
+        {
+          uint64_t z2zE244;
+          z2zE244 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          z2zE246 = zrunner_mail(z2zE244);
+        }
+        z3zE309 = (z2zE245 != z2zE246);
+      }
+      z2zE248 = z3zE309;
+    }
+    unit z3zE310;
+    if (z2zE248) {
+      uint64_t z2zE250;
+      {
+        bool z2zE249;
+        z2zE249 = zrunner_stops_at_hits(UNIT);
+        if (z2zE249) {  z2zE250 = zrunner_steps(UNIT);  } else {  z2zE250 = zrunner_local_before;  }
+      }
+      z3zE310 = zrunner_hit(z2zE250, UINT64_C(0x0000000000000003));
+    } else {  z3zE310 = UNIT;  }
+    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE312 = UNIT;
+    goto while_360;
+  }
+wend_361: ;
+  z6zE82 = UNIT;
+end_function_362: ;
+  return z6zE82;
+end_block_exception_363: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_script)
+{
+  unit z6zE83;
+  uint64_t zrunner_local_last;
+  {
+    uint64_t z2zE233;
+    z2zE233 = zrunner_steps(UNIT);
+    uint64_t z2zE234;
+    {
+      uint64_t z2zE232;
+      {
+        uint64_t z2zE230;
+        z2zE230 = zrunner_look(zrunner_look_last_step);
+        uint64_t z2zE231;
+        z2zE231 = zrunner_steps(UNIT);
+        z2zE232 = ((z2zE230 - z2zE231) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      }
+      z2zE234 = zrunner_min(zrunner_local_wanted, z2zE232);
+    }
+    zrunner_local_last = ((z2zE233 + z2zE234) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  }
+  bool z3zE297;
+  unit z3zE298;
+while_354: ;
+  {
+    bool z2zE212;
+    {
+      uint64_t z2zE211;
+      z2zE211 = zrunner_steps(UNIT);
+      z2zE212 = (z2zE211 != zrunner_local_last);
+    }
+    bool z3zE294;
+    if (z2zE212) {
+      bool z3zE293;
+      if (zrunner_going) {
+        bool z3zE292;
+        if (zrunner_local_is_script) {  z3zE292 = true;  } else {  z3zE292 = zrunner_program_can_step(UNIT);  }
+        z3zE293 = z3zE292;
+      } else {  z3zE293 = false;  }
+      z3zE294 = z3zE293;
+    } else {  z3zE294 = false;  }
+    z3zE297 = z3zE294;
+    if (!(z3zE297)) goto wend_355;
+    uint64_t zrunner_local_now;
+    zrunner_local_now = zrunner_steps(UNIT);
+    bool zrunner_local_has_arrived;
+    {
+      uint64_t z2zE226;
+      z2zE226 = zrunner_mail(zrunner_mail_until);
+      zrunner_local_has_arrived = (zrunner_local_now == z2zE226);
+    }
+    bool zrunner_local_counts;
+    {
+      bool z2zE224;
+      z2zE224 = zrunner_stops_at_hits(UNIT);
+      if (z2zE224) {
+        uint64_t z2zE225;
+        z2zE225 = zrunner_mail(zrunner_mail_from);
+        zrunner_local_counts = (zrunner_local_now != z2zE225);
+      } else {  zrunner_local_counts = not(zrunner_local_has_arrived);  }
+    }
+    bool z2zE213;
+    {
+      bool z3zE295;
+      if (zrunner_local_counts) {  z3zE295 = zrunner_is_at_breakpoint(UNIT);  } else {  z3zE295 = false;  }
+      z2zE213 = z3zE295;
+    }
+    unit z3zE296;
+    if (z2zE213) {  z3zE296 = zrunner_hit(zrunner_local_now, UINT64_C(0x0000000000000002));  } else {
+      z3zE296 = UNIT;
+    }
+    bool z2zE215;
+    {
+      uint64_t z2zE214;
+      z2zE214 = zrunner_mail(zrunner_mail_until);
+      z2zE215 = (zrunner_local_now == z2zE214);
+    }
+    if (z2zE215) {  z3zE298 = zrunner_serve(false);  } else {
+      bool z2zE217;
+      {
+        uint64_t z2zE216;
+        z2zE216 = zrunner_mail(zrunner_mail_breakpoints);
+        z2zE217 = (z2zE216 == zrunner_mail_watches);
+      }
+      unit z3zE299;
+      if (z2zE217) {
+        uint64_t z2zE221;
+        {
+          uint64_t z2zE219;
+          z2zE219 = ((zrunner_local_last - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE220;
+          {
+            uint64_t z2zE218;
+            z2zE218 = zrunner_mail(zrunner_mail_until);
+            z2zE220 = ((z2zE218 - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          }
+          z2zE221 = zrunner_min(z2zE219, z2zE220);
+        }
+        {
+          z3zE299 = zrunner_live_run(z2zE221);
+          if (have_exception) {  goto end_block_exception_357;  }
+        }
+      } else {  z3zE299 = UNIT;  }
+      bool z2zE223;
+      {
+        uint64_t z2zE222;
+        z2zE222 = zrunner_steps(UNIT);
+        z2zE223 = (z2zE222 == zrunner_local_now);
+      }
+      if (z2zE223) {
+        {
+          z3zE298 = zrunner_live_step(zrunner_local_is_script);
+          if (have_exception) {  goto end_block_exception_357;  }
+        }
+      } else {  z3zE298 = UNIT;  }
+    }
+    goto while_354;
+  }
+wend_355: ;
+  unit z3zE300;
+  z3zE300 = UNIT;
+  bool z2zE229;
+  {
+    uint64_t z2zE227;
+    z2zE227 = zrunner_steps(UNIT);
+    uint64_t z2zE228;
+    z2zE228 = zrunner_look(zrunner_look_last_step);
+    z2zE229 = (z2zE227 == z2zE228);
+  }
+  if (z2zE229) {
+    zrunner_going = false;
+    z6zE83 = UNIT;
+  } else {  z6zE83 = UNIT;  }
+end_function_356: ;
+  return z6zE83;
+end_block_exception_357: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_end(unit z3zE289)
+{
+  unit z6zE84;
+  bool z3zE290;
+  unit z3zE291;
+while_350: ;
+  {
+    z3zE290 = true;
+    if (!(z3zE290)) goto wend_351;
+    z3zE291 = zrunner_serve(true);
+    goto while_350;
+  }
+wend_351: ;
+  z6zE84 = UNIT;
+end_function_352: ;
+  return z6zE84;
+end_block_exception_353: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_compute(uint64_t zrunner_local_x)
+{
+  bool z6zE85;
+  uint64_t z2zE210;
+  z2zE210 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(13)));
+  z6zE85 = (z2zE210 == UINT64_C(0b111));
+end_function_348: ;
+  return z6zE85;
+end_block_exception_349: ;
+
+  return false;
+}
+
+bool zrunner_reads_m(uint64_t zrunner_local_x)
+{
+  bool z6zE86;
+  bool z2zE209;
+  z2zE209 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE288;
+  if (z2zE209) {
+    uint64_t z2zE208;
+    z2zE208 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(12)));
+    z3zE288 = (z2zE208 == UINT64_C(0b1));
+  } else {  z3zE288 = false;  }
+  z6zE86 = z3zE288;
+end_function_346: ;
+  return z6zE86;
+end_block_exception_347: ;
+
+  return false;
+}
+
+bool zrunner_writes_a(uint64_t zrunner_local_x)
+{
+  bool z6zE87;
+  bool z2zE207;
+  z2zE207 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE287;
+  if (z2zE207) {
+    uint64_t z2zE206;
+    z2zE206 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(5)));
+    z3zE287 = (z2zE206 == UINT64_C(0b1));
+  } else {  z3zE287 = false;  }
+  z6zE87 = z3zE287;
+end_function_344: ;
+  return z6zE87;
+end_block_exception_345: ;
+
+  return false;
+}
+
+bool zrunner_writes_m(uint64_t zrunner_local_x)
+{
+  bool z6zE88;
+  bool z2zE205;
+  z2zE205 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE286;
+  if (z2zE205) {
+    uint64_t z2zE204;
+    z2zE204 = (safe_rshift(UINT64_MAX, 64 - 1) & (zrunner_local_x >> INT64_C(3)));
+    z3zE286 = (z2zE204 == UINT64_C(0b1));
+  } else {  z3zE286 = false;  }
+  z6zE88 = z3zE286;
+end_function_342: ;
+  return z6zE88;
+end_block_exception_343: ;
+
+  return false;
+}
+
+bool zrunner_may_jump(uint64_t zrunner_local_x)
+{
+  bool z6zE89;
+  bool z2zE203;
+  z2zE203 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE285;
+  if (z2zE203) {
+    uint64_t z2zE202;
+    z2zE202 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE285 = (z2zE202 != UINT64_C(0b000));
+  } else {  z3zE285 = false;  }
+  z6zE89 = z3zE285;
+end_function_340: ;
+  return z6zE89;
+end_block_exception_341: ;
+
+  return false;
+}
+
+bool zrunner_always_jumps(uint64_t zrunner_local_x)
+{
+  bool z6zE90;
+  bool z2zE201;
+  z2zE201 = zrunner_is_compute(zrunner_local_x);
+  bool z3zE284;
+  if (z2zE201) {
+    uint64_t z2zE200;
+    z2zE200 = (safe_rshift(UINT64_MAX, 64 - 3) & (zrunner_local_x >> INT64_C(0)));
+    z3zE284 = (z2zE200 == UINT64_C(0b111));
+  } else {  z3zE284 = false;  }
+  z6zE90 = z3zE284;
+end_function_338: ;
+  return z6zE90;
+end_block_exception_339: ;
+
+  return false;
+}
+
+sail_int zghz317;
+
+void startup_zrunner_store(void)
+{    CREATE(sail_int)(&zghz317);
+}
+
+unit zrunner_store(uint64_t zrunner_local_at, uint64_t zrunner_local_value)
+{
+  unit z6zE91;
+  int64_t z2zE196;
+  z2zE196 = runner_int(zrunner_local_at);
+  {
+    RECREATE(sail_int)(&zghz317);
+    CONVERT_OF(sail_int, mach_int)(&zghz317, z2zE196);
+    vector_update_zz5vecz8z5bv16z9(&zROM, zROM, zghz317, zrunner_local_value);
+  }
+  unit z3zE282;
+  z3zE282 = UNIT;
+  enum zrunner_slot z2zE199;
+  {
+    bool z2zE198;
+    {
+      bool z2zE197;
+      z2zE197 = zrunner_writes_a(zrunner_local_value);
+      bool z3zE283;
+      if (z2zE197) {  z3zE283 = zrunner_may_jump(zrunner_local_value);  } else {  z3zE283 = false;  }
+      z2zE198 = z3zE283;
+    }
+    if (z2zE198) {  z2zE199 = zRunner_Split;  } else {  z2zE199 = zRunner_Code;  }
+  }
+  z6zE91 = runner_set_slot(zrunner_local_at, z2zE199);
+end_function_336: ;
+  return z6zE91;
+end_block_exception_337: ;
+
+  return UNIT;
+}
+
+
+
+void finish_zrunner_store(void)
+{    KILL(sail_int)(&zghz317);
+}
+
+uint64_t zrunner_rom(uint64_t zrunner_local_at)
+{
+  uint64_t z6zE92;
+  int64_t z2zE195;
+  z2zE195 = runner_int(zrunner_local_at);
+  z6zE92 = fast_vector_access_zz5vecz8z5bv16z9(zROM, z2zE195);
+end_function_334: ;
+  return z6zE92;
+end_block_exception_335: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_load(uint64_t zrunner_local_image)
+{
+  unit z6zE93;
+  zrunner_image = zrunner_local_image;
+  unit z3zE278;
+  z3zE278 = UNIT;
+  uint64_t zrunner_local_at;
+  zrunner_local_at = zrunner_zzero;
+  bool z3zE280;
+  unit z3zE281;
+while_330: ;
+  {
+    uint64_t z2zE191;
+    z2zE191 = runner_cell(zrunner_local_image);
+    z3zE280 = (zrunner_local_at != z2zE191);
+    if (!(z3zE280)) goto wend_331;
+    uint64_t z2zE193;
+    z2zE193 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+    uint64_t z2zE194;
+    {
+      uint64_t z2zE192;
+      z2zE192 = zrunner_image_cell(zrunner_local_at);
+      z2zE194 = zrunner_word(z2zE192);
+    }
+    unit z3zE279;
+    z3zE279 = zrunner_store(z2zE193, z2zE194);
+    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    z3zE281 = UNIT;
+    goto while_330;
+  }
+wend_331: ;
+  z6zE93 = UNIT;
+end_function_332: ;
+  return z6zE93;
+end_block_exception_333: ;
+
+  return UNIT;
+}
+
+bool zexecution_should_continue(uint64_t zrunner_local_pc, uint64_t zrunner_local_steps)
+{
+  bool z6zE94;
+  bool z2zE190;
+  z2zE190 = zrunner_is_code(zrunner_local_pc);
+  bool z3zE277;
+  if (z2zE190) {  z3zE277 = (zrunner_local_steps != zrunner_max_steps);  } else {  z3zE277 = false;  }
+  z6zE94 = z3zE277;
+end_function_328: ;
+  return z6zE94;
+end_block_exception_329: ;
+
+  return false;
+}
+
+unit zrunner_boot(unit z3zE274)
+{
+  unit z6zE95;
+  zA = zrunner_word(zrunner_zzero);
+  unit z3zE276;
+  z3zE276 = UNIT;
+  zD = zrunner_word(zrunner_zzero);
+  unit z3zE275;
+  z3zE275 = UNIT;
+  zPC = UINT64_C(0b000000000000000);
+  z6zE95 = UNIT;
+end_function_326: ;
+  return z6zE95;
+end_block_exception_327: ;
+
+  return UNIT;
+}
+
+void create_letbind_40(void) {
+
+  uint64_t z3zE41;
+  z3zE41 = UINT64_C(0xFFFFFFFFFFFF8000);
+  zrunner_no_word = z3zE41;
+let_end_135: ;
+}
+void kill_letbind_40(void) {
+}
+
+uint64_t zrunner_read_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at)
+{
+  uint64_t z6zE96;
+  uint64_t z3zE269;
+  {
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_323;
+    z3zE269 = zrunner_signed(zA);
+    goto finish_match_319;
+  }
+case_323: ;
+  {
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_322;
+    z3zE269 = zrunner_signed(zD);
+    goto finish_match_319;
+  }
+case_322: ;
+  {
+    if ((zrunner_variable_Pc != zrunner_local_kind)) goto case_321;
+    z3zE269 = zrunner_address(zPC);
+    goto finish_match_319;
+  }
+case_321: ;
+  {
+    bool z2zE188;
+    z2zE188 = zrunner_is_empty(zrunner_local_at);
+    if (z2zE188) {  z3zE269 = zrunner_no_word;  } else {
+      uint64_t z2zE189;
+      z2zE189 = zrunner_rom(zrunner_local_at);
+      z3zE269 = zrunner_signed(z2zE189);
+    }
+    goto finish_match_319;
+  }
+case_320: ;
+finish_match_319: ;
+  z6zE96 = z3zE269;
+end_function_324: ;
+  return z6zE96;
+end_block_exception_325: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+unit zrunner_set_register(enum zrunner_variable zrunner_local_kind, uint64_t zrunner_local_at, uint64_t zrunner_local_value)
+{
+  unit z6zE97;
+  unit z3zE264;
+  {
+    if ((zrunner_variable_A != zrunner_local_kind)) goto case_316;
+    zA = zrunner_word(zrunner_local_value);
+    z3zE264 = UNIT;
+    goto finish_match_312;
+  }
+case_316: ;
+  {
+    if ((zrunner_variable_D != zrunner_local_kind)) goto case_315;
+    zD = zrunner_word(zrunner_local_value);
+    z3zE264 = UNIT;
+    goto finish_match_312;
+  }
+case_315: ;
+  {
+    if ((zrunner_variable_Rom != zrunner_local_kind)) goto case_314;
+    uint64_t z2zE187;
+    z2zE187 = zrunner_word(zrunner_local_value);
+    z3zE264 = zrunner_store(zrunner_local_at, z2zE187);
+    goto finish_match_312;
+  }
+case_314: ;
+  {
+    z3zE264 = sail_assert(false, "this cannot be set");
+    goto finish_match_312;
+  }
+case_313: ;
+finish_match_312: ;
+  z6zE97 = z3zE264;
+end_function_317: ;
+  return z6zE97;
+end_block_exception_318: ;
+
+  return UNIT;
+}
+
+unit zdriver_run(unit z3zE255)
+{
+  unit z6zE98;
+  unit z3zE260;
+  { /* try */
+    bool z3zE258;
+    unit z3zE259;
+  while_305: ;
+    {
+      z3zE258 = zexecution_should_continue(zPC, zdriver_steps);
+      if (!(z3zE258)) goto wend_306;
+      uint64_t zrunner_local_origin;
+      zrunner_local_origin = zPC;
+      unit z3zE257;
+      {
+        z3zE257 = specialised_step();
+        if (have_exception) {  goto end_block_exception_310;  }
+      }
+      unit z3zE256;
+      z3zE256 = zdriver_note_jump(zrunner_local_origin);
+      zdriver_steps = ((zdriver_steps + UINT64_C(0x0000000000000001)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE259 = UNIT;
+      goto while_305;
+    }
+  wend_306: ;
+    z3zE260 = UNIT;
+  end_block_exception_310: ;
+  }
+  if (!(have_exception)) goto post_exception_handlers_307;
+  have_exception = false;
+  {
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_308;
+    uint64_t zrunner_local_thrown;
+    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
+    zdriver_illegal = true;
+    unit z3zE261;
+    z3zE261 = UNIT;
+    zdriver_illegal_word = zrunner_local_thrown;
+    z3zE260 = UNIT;
+    goto post_exception_handlers_307;
+  }
+try_308: ;
+  have_exception = true;
+post_exception_handlers_307: ;
+  unit z3zE263;
+  z3zE263 = z3zE260;
+  z6zE98 = UNIT;
+end_function_309: ;
+  return z6zE98;
+end_block_exception_311: ;
+
+  return UNIT;
+}
+
+bool zrunner_is_on_the_map(unit z3zE254)
+{
+  bool z6zE99;
+  int64_t z2zE185;
+  {
+    uint64_t z2zE184;
+    z2zE184 = zA;
+    z2zE185 = runner_int(z2zE184);
+  }
+  int64_t z2zE186;
+  z2zE186 = runner_int(zrunner_keyboard);
+  z6zE99 = (z2zE185 <= z2zE186);
+end_function_303: ;
+  return z6zE99;
+end_block_exception_304: ;
+
+  return false;
+}
+
+unit zrunner_step(unit z3zE252)
+{
+  unit z6zE100;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  unit z3zE253;
+  {
+    z3zE253 = specialised_step();
+    if (have_exception) {  goto end_block_exception_302;  }
+  }
+  z6zE100 = zdriver_note_jump(zrunner_local_origin);
+end_function_301: ;
+  return z6zE100;
+end_block_exception_302: ;
+
+  return UNIT;
+}
+
+unit zrunner_doubtful_tick(unit z3zE239)
+{
+  unit z6zE101;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  uint64_t zrunner_local_old_a;
+  zrunner_local_old_a = zA;
+  uint64_t zrunner_local_code;
+  zrunner_local_code = zrunner_rom(zrunner_local_origin);
+  bool z2zE170;
+  {
+    bool z2zE169;
+    {
+      bool z2zE167;
+      z2zE167 = zrunner_is_on_the_map(UNIT);
+      z2zE169 = not(z2zE167);
+    }
+    bool z3zE241;
+    if (z2zE169) {
+      bool z2zE168;
+      z2zE168 = zrunner_reads_m(zrunner_local_code);
+      bool z3zE240;
+      if (z2zE168) {  z3zE240 = true;  } else {  z3zE240 = zrunner_writes_m(zrunner_local_code);  }
+      z3zE241 = z3zE240;
+    } else {  z3zE241 = false;  }
+    z2zE170 = z3zE241;
+  }
+  if (z2zE170) {  z6zE101 = zrunner_stop("stop address");  } else {
+    unit z3zE242;
+    {
+      z3zE242 = zrunner_step(UNIT);
+      if (have_exception) {  goto end_block_exception_300;  }
+    }
+    bool z2zE173;
+    {
+      bool z2zE172;
+      z2zE172 = zrunner_may_jump(zrunner_local_code);
+      bool z3zE243;
+      if (z2zE172) {
+        uint64_t z2zE171;
+        z2zE171 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+        z3zE243 = (zPC == z2zE171);
+      } else {  z3zE243 = false;  }
+      z2zE173 = z3zE243;
+    }
+    if (z2zE173) {
+      bool z2zE176;
+      {
+        int64_t z2zE175;
+        {
+          uint64_t z2zE174;
+          z2zE174 = zrunner_signed(zrunner_local_old_a);
+          z2zE175 = runner_int(z2zE174);
+        }
+        z2zE176 = (z2zE175 < INT64_C(0));
+      }
+      if (z2zE176) {
+        zPC = zrunner_local_origin;
+        unit z3zE251;
+        z3zE251 = UNIT;
+        zA = zrunner_local_old_a;
+        unit z3zE250;
+        z3zE250 = UNIT;
+        z6zE101 = zrunner_stop("stop jump");
+      } else {
+        bool z2zE180;
+        {
+          bool z2zE179;
+          z2zE179 = zrunner_writes_a(zrunner_local_code);
+          bool z3zE245;
+          if (z2zE179) {
+            bool z2zE178;
+            z2zE178 = (zA != zrunner_local_old_a);
+            bool z3zE244;
+            if (z2zE178) {
+              bool z2zE177;
+              z2zE177 = zrunner_so_far.zrunner_local_has_split;
+              z3zE244 = not(z2zE177);
+            } else {  z3zE244 = false;  }
+            z3zE245 = z3zE244;
+          } else {  z3zE245 = false;  }
+          z2zE180 = z3zE245;
+        }
+        if (z2zE180) {
+          zrunner_so_far.zrunner_local_has_split = true;
+          unit z3zE249;
+          z3zE249 = UNIT;
+          unit z3zE248;
+          z3zE248 = zrunner_report(zrunner_split_mark);
+          uint64_t z2zE181;
+          z2zE181 = zrunner_address(zrunner_local_origin);
+          unit z3zE247;
+          z3zE247 = zrunner_report(z2zE181);
+          uint64_t z2zE182;
+          z2zE182 = zrunner_signed(zrunner_local_old_a);
+          unit z3zE246;
+          z3zE246 = zrunner_report(z2zE182);
+          uint64_t z2zE183;
+          z2zE183 = zrunner_signed(zA);
+          z6zE101 = zrunner_report(z2zE183);
+        } else {  z6zE101 = UNIT;  }
+      }
+    } else {  z6zE101 = UNIT;  }
+  }
+end_function_299: ;
+  return z6zE101;
+end_block_exception_300: ;
+
+  return UNIT;
+}
+
+unit zrunner_ticks(uint64_t zrunner_local_wanted)
+{
+  unit z6zE102;
+  uint64_t zrunner_local_last;
+  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE235;
+  { /* try */
+    bool z3zE233;
+    unit z3zE234;
+  while_288: ;
+    {
+      bool z2zE164;
+      z2zE164 = (zdriver_steps != zrunner_local_last);
+      bool z3zE227;
+      if (z2zE164) {  z3zE227 = zrunner_going;  } else {  z3zE227 = false;  }
+      z3zE233 = z3zE227;
+      if (!(z3zE233)) goto wend_289;
+      enum zrunner_slot z2zE165;
+      z2zE165 = runner_slot(zPC);
+      unit z3zE228;
+      {
+        if ((zRunner_Empty != z2zE165)) goto case_293;
+        bool z2zE166;
+        z2zE166 = (zPC == UINT64_C(0b111111111111111));
+        if (z2zE166) {  z3zE228 = zrunner_stop("stop outside");  } else {
+          zPC = zrunner_after(zPC);
+          z3zE228 = UNIT;
+        }
+        goto finish_match_290;
+      }
+    case_293: ;
+      {
+        if ((zRunner_Code != z2zE165)) goto case_292;
+        bool z3zE230;
+        z3zE230 = zrunner_is_on_the_map(UNIT);
+        if (!(z3zE230)) {  goto case_292;  }
+        {
+          z3zE228 = zrunner_step(UNIT);
+          if (have_exception) {  goto end_block_exception_297;  }
+        }
+        goto finish_match_290;
+      }
+    case_292: ;
+      {
+        {
+          z3zE228 = zrunner_doubtful_tick(UNIT);
+          if (have_exception) {  goto end_block_exception_297;  }
+        }
+        goto finish_match_290;
+      }
+    case_291: ;
+    finish_match_290: ;
+      unit z3zE232;
+      z3zE232 = z3zE228;
+      zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE234 = UNIT;
+      goto while_288;
+    }
+  wend_289: ;
+    z3zE235 = UNIT;
+  end_block_exception_297: ;
+  }
+  if (!(have_exception)) goto post_exception_handlers_294;
+  have_exception = false;
+  {
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_295;
+    uint64_t zrunner_local_thrown;
+    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
+    zdriver_illegal_word = zrunner_local_thrown;
+    unit z3zE236;
+    z3zE236 = UNIT;
+    z3zE235 = zrunner_stop("stop illegal");
+    goto post_exception_handlers_294;
+  }
+try_295: ;
+  have_exception = true;
+post_exception_handlers_294: ;
+  unit z3zE238;
+  z3zE238 = z3zE235;
+  z6zE102 = UNIT;
+end_function_296: ;
+  return z6zE102;
+end_block_exception_298: ;
 
   return UNIT;
 }
 
 bool zrunner_is_in_image(uint64_t zrunner_local_pc)
 {
-  bool z6zE69;
-  int64_t z2zE332;
+  bool z6zE103;
+  int64_t z2zE162;
   {
-    uint64_t z2zE330;
-    z2zE330 = zrunner_address(zrunner_local_pc);
-    z2zE332 = runner_int(z2zE330);
+    uint64_t z2zE160;
+    z2zE160 = zrunner_address(zrunner_local_pc);
+    z2zE162 = runner_int(z2zE160);
   }
-  int64_t z2zE333;
+  int64_t z2zE163;
   {
-    uint64_t z2zE331;
-    z2zE331 = runner_cell(zrunner_image);
-    z2zE333 = runner_int(z2zE331);
+    uint64_t z2zE161;
+    z2zE161 = runner_cell(zrunner_image);
+    z2zE163 = runner_int(z2zE161);
   }
-  z6zE69 = (z2zE332 < z2zE333);
-end_function_399: ;
-  return z6zE69;
-end_block_exception_400: ;
+  z6zE103 = (z2zE162 < z2zE163);
+end_function_286: ;
+  return z6zE103;
+end_block_exception_287: ;
 
   return false;
 }
 
 bool zrunner_is_stray(uint64_t zrunner_local_origin)
 {
-  bool z6zE70;
+  bool z6zE104;
   uint64_t zrunner_local_one;
   zrunner_local_one = UINT64_C(0b000000000000001);
   bool zrunner_local_is_computed;
   {
-    uint64_t z2zE329;
+    uint64_t z2zE159;
     {
-      uint64_t z2zE328;
-      z2zE328 = ((zrunner_local_origin - zrunner_local_one) & UINT64_C(0b111111111111111));
-      z2zE329 = zrunner_rom(z2zE328);
+      uint64_t z2zE158;
+      z2zE158 = ((zrunner_local_origin - zrunner_local_one) & UINT64_C(0b111111111111111));
+      z2zE159 = zrunner_rom(z2zE158);
     }
-    zrunner_local_is_computed = zrunner_is_compute(z2zE329);
+    zrunner_local_is_computed = zrunner_is_compute(z2zE159);
   }
   bool zrunner_local_has_label;
   {
-    bool z2zE327;
-    z2zE327 = zrunner_is_in_image(zPC);
-    bool z3zE425;
-    if (z2zE327) {
-      uint64_t z2zE326;
+    bool z2zE157;
+    z2zE157 = zrunner_is_in_image(zPC);
+    bool z3zE224;
+    if (z2zE157) {
+      uint64_t z2zE156;
       {
-        uint64_t z2zE325;
+        uint64_t z2zE155;
         {
-          uint64_t z2zE324;
-          z2zE324 = zrunner_address(zPC);
-          z2zE325 = zrunner_image_cell(z2zE324);
+          uint64_t z2zE154;
+          z2zE154 = zrunner_address(zPC);
+          z2zE155 = zrunner_image_cell(z2zE154);
         }
-        z2zE326 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE325 >> INT64_C(32)));
+        z2zE156 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE155 >> INT64_C(32)));
       }
-      z3zE425 = (z2zE326 == UINT64_C(0b1));
-    } else {  z3zE425 = false;  }
-    zrunner_local_has_label = z3zE425;
+      z3zE224 = (z2zE156 == UINT64_C(0b1));
+    } else {  z3zE224 = false;  }
+    zrunner_local_has_label = z3zE224;
   }
-  bool z3zE427;
+  bool z3zE226;
   if (zrunner_local_is_computed) {
-    bool z2zE323;
-    z2zE323 = not(zrunner_local_has_label);
-    bool z3zE426;
-    if (z2zE323) {
-      bool z2zE322;
+    bool z2zE153;
+    z2zE153 = not(zrunner_local_has_label);
+    bool z3zE225;
+    if (z2zE153) {
+      bool z2zE152;
       {
-        uint64_t z2zE321;
+        uint64_t z2zE151;
         {
-          uint64_t z2zE320;
-          z2zE320 = ((zPC - zrunner_local_one) & UINT64_C(0b111111111111111));
-          z2zE321 = zrunner_rom(z2zE320);
+          uint64_t z2zE150;
+          z2zE150 = ((zPC - zrunner_local_one) & UINT64_C(0b111111111111111));
+          z2zE151 = zrunner_rom(z2zE150);
         }
-        z2zE322 = zrunner_always_jumps(z2zE321);
+        z2zE152 = zrunner_always_jumps(z2zE151);
       }
-      z3zE426 = not(z2zE322);
-    } else {  z3zE426 = false;  }
-    z3zE427 = z3zE426;
-  } else {  z3zE427 = false;  }
-  z6zE70 = z3zE427;
-end_function_397: ;
-  return z6zE70;
-end_block_exception_398: ;
+      z3zE225 = not(z2zE152);
+    } else {  z3zE225 = false;  }
+    z3zE226 = z3zE225;
+  } else {  z3zE226 = false;  }
+  z6zE104 = z3zE226;
+end_function_284: ;
+  return z6zE104;
+end_block_exception_285: ;
 
   return false;
 }
 
 unit zrunner_count(uint64_t zrunner_local_pc, bool zrunner_local_jumped)
 {
-  unit z6zE71;
+  unit z6zE105;
   uint64_t zrunner_local_counts;
   {
-    uint64_t z2zE319;
-    z2zE319 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    zrunner_local_counts = runner_cell(z2zE319);
+    uint64_t z2zE149;
+    z2zE149 = ((zrunner_image + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    zrunner_local_counts = runner_cell(z2zE149);
   }
-  bool z2zE311;
+  bool z2zE141;
   {
-    bool z2zE310;
-    z2zE310 = (zrunner_local_counts != zrunner_zzero);
-    bool z3zE424;
-    if (z2zE310) {  z3zE424 = zrunner_is_in_image(zrunner_local_pc);  } else {  z3zE424 = false;  }
-    z2zE311 = z3zE424;
+    bool z2zE140;
+    z2zE140 = (zrunner_local_counts != zrunner_zzero);
+    bool z3zE223;
+    if (z2zE140) {  z3zE223 = zrunner_is_in_image(zrunner_local_pc);  } else {  z3zE223 = false;  }
+    z2zE141 = z3zE223;
   }
-  if (z2zE311) {
+  if (z2zE141) {
     uint64_t zrunner_local_count;
     {
-      uint64_t z2zE317;
+      uint64_t z2zE147;
       {
-        uint64_t z2zE315;
+        uint64_t z2zE145;
         {
-          uint64_t z2zE314;
-          z2zE314 = zrunner_address(zrunner_local_pc);
-          z2zE315 = ((zrunner_local_counts + z2zE314) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+          uint64_t z2zE144;
+          z2zE144 = zrunner_address(zrunner_local_pc);
+          z2zE145 = ((zrunner_local_counts + z2zE144) & UINT64_C(0xFFFFFFFFFFFFFFFF));
         }
-        uint64_t z2zE316;
-        z2zE316 = zrunner_address(zrunner_local_pc);
-        z2zE317 = ((z2zE315 + z2zE316) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE146;
+        z2zE146 = zrunner_address(zrunner_local_pc);
+        z2zE147 = ((z2zE145 + z2zE146) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      uint64_t z2zE318;
-      if (zrunner_local_jumped) {  z2zE318 = zrunner_one;  } else {  z2zE318 = zrunner_zzero;  }
-      zrunner_local_count = ((z2zE317 + z2zE318) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE148;
+      if (zrunner_local_jumped) {  z2zE148 = zrunner_one;  } else {  z2zE148 = zrunner_zzero;  }
+      zrunner_local_count = ((z2zE147 + z2zE148) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    uint64_t z2zE313;
+    uint64_t z2zE143;
     {
-      uint64_t z2zE312;
-      z2zE312 = runner_cell(zrunner_local_count);
-      z2zE313 = ((z2zE312 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE142;
+      z2zE142 = runner_cell(zrunner_local_count);
+      z2zE143 = ((z2zE142 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    z6zE71 = runner_put(zrunner_local_count, z2zE313);
-  } else {  z6zE71 = UNIT;  }
-end_function_395: ;
-  return z6zE71;
-end_block_exception_396: ;
+    z6zE105 = runner_put(zrunner_local_count, z2zE143);
+  } else {  z6zE105 = UNIT;  }
+end_function_282: ;
+  return z6zE105;
+end_block_exception_283: ;
 
   return UNIT;
 }
 
 unit zrunner_observe(uint64_t zrunner_local_step, uint64_t zrunner_local_origin, uint64_t zrunner_local_old_a)
 {
-  unit z6zE72;
+  unit z6zE106;
   bool zrunner_local_jumped;
   {
-    uint64_t z2zE309;
-    z2zE309 = zrunner_after(zrunner_local_origin);
-    zrunner_local_jumped = (zPC != z2zE309);
+    uint64_t z2zE139;
+    z2zE139 = zrunner_after(zrunner_local_origin);
+    zrunner_local_jumped = (zPC != z2zE139);
   }
-  unit z3zE415;
-  z3zE415 = zrunner_count(zrunner_local_origin, zrunner_local_jumped);
-  bool z2zE295;
+  unit z3zE214;
+  z3zE214 = zrunner_count(zrunner_local_origin, zrunner_local_jumped);
+  bool z2zE125;
   {
-    bool z3zE412;
+    bool z3zE211;
     if (zrunner_local_jumped) {
-      bool z2zE294;
+      bool z2zE124;
       {
-        uint64_t z2zE293;
-        z2zE293 = zrunner_look(zrunner_look_stray_step);
-        z2zE294 = (z2zE293 == zrunner_zzero);
+        uint64_t z2zE123;
+        z2zE123 = zrunner_look(zrunner_look_stray_step);
+        z2zE124 = (z2zE123 == zrunner_zzero);
       }
-      bool z3zE411;
-      if (z2zE294) {  z3zE411 = zrunner_is_stray(zrunner_local_origin);  } else {  z3zE411 = false;  }
-      z3zE412 = z3zE411;
-    } else {  z3zE412 = false;  }
-    z2zE295 = z3zE412;
+      bool z3zE210;
+      if (z2zE124) {  z3zE210 = zrunner_is_stray(zrunner_local_origin);  } else {  z3zE210 = false;  }
+      z3zE211 = z3zE210;
+    } else {  z3zE211 = false;  }
+    z2zE125 = z3zE211;
   }
-  unit z3zE413;
-  if (z2zE295) {
-    unit z3zE414;
-    z3zE414 = zrunner_note(zrunner_look_stray_step, zrunner_local_step);
-    z3zE413 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
-  } else {  z3zE413 = UNIT;  }
+  unit z3zE212;
+  if (z2zE125) {
+    unit z3zE213;
+    z3zE213 = zrunner_note(zrunner_look_stray_step, zrunner_local_step);
+    z3zE212 = zrunner_note(zrunner_look_stray_jump, zdriver_jumps_0);
+  } else {  z3zE212 = UNIT;  }
   bool zrunner_local_stores;
   {
-    uint64_t z2zE308;
-    z2zE308 = zrunner_rom(zrunner_local_origin);
-    zrunner_local_stores = zrunner_writes_m(z2zE308);
+    uint64_t z2zE138;
+    z2zE138 = zrunner_rom(zrunner_local_origin);
+    zrunner_local_stores = zrunner_writes_m(z2zE138);
   }
   uint64_t zrunner_local_watch;
   zrunner_local_watch = zrunner_look_watches;
-  bool z3zE417;
-  unit z3zE418;
-while_391: ;
+  bool z3zE216;
+  unit z3zE217;
+while_278: ;
   {
-    uint64_t z2zE296;
-    z2zE296 = zrunner_look(zrunner_look_row);
-    z3zE417 = (zrunner_local_watch != z2zE296);
-    if (!(z3zE417)) goto wend_392;
-    uint64_t z2zE297;
-    z2zE297 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
-    unit z3zE416;
-    z3zE416 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE297);
+    uint64_t z2zE126;
+    z2zE126 = zrunner_look(zrunner_look_row);
+    z3zE216 = (zrunner_local_watch != z2zE126);
+    if (!(z3zE216)) goto wend_279;
+    uint64_t z2zE127;
+    z2zE127 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
+    unit z3zE215;
+    z3zE215 = zrunner_watch_step(zrunner_local_watch, zrunner_local_step, zrunner_local_origin, zrunner_local_stores, z2zE127);
     zrunner_local_watch = ((zrunner_local_watch + zrunner_watch_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE418 = UNIT;
-    goto while_391;
+    z3zE217 = UNIT;
+    goto while_278;
   }
-wend_392: ;
-  unit z3zE419;
-  z3zE419 = UNIT;
-  bool z2zE301;
+wend_279: ;
+  unit z3zE218;
+  z3zE218 = UNIT;
+  bool z2zE131;
   {
-    int64_t z2zE299;
-    z2zE299 = runner_int(zrunner_local_step);
-    int64_t z2zE300;
+    int64_t z2zE129;
+    z2zE129 = runner_int(zrunner_local_step);
+    int64_t z2zE130;
     {
-      uint64_t z2zE298;
-      z2zE298 = zrunner_look(zrunner_look_traced_after);
-      z2zE300 = runner_int(z2zE298);
+      uint64_t z2zE128;
+      z2zE128 = zrunner_look(zrunner_look_traced_after);
+      z2zE130 = runner_int(z2zE128);
     }
-    z2zE301 = (z2zE299 > z2zE300);
+    z2zE131 = (z2zE129 > z2zE130);
   }
-  if (z2zE301) {
-    unit z3zE423;
-    z3zE423 = runner_emit(zrunner_local_step);
-    uint64_t z2zE302;
-    z2zE302 = zrunner_address(zrunner_local_origin);
-    unit z3zE422;
-    z3zE422 = runner_emit(z2zE302);
-    uint64_t z2zE303;
-    z2zE303 = zrunner_signed(zA);
-    unit z3zE421;
-    z3zE421 = runner_emit(z2zE303);
-    uint64_t z2zE304;
-    z2zE304 = zrunner_signed(zD);
-    unit z3zE420;
-    z3zE420 = runner_emit(z2zE304);
-    uint64_t z2zE307;
+  if (z2zE131) {
+    unit z3zE222;
+    z3zE222 = runner_emit(zrunner_local_step);
+    uint64_t z2zE132;
+    z2zE132 = zrunner_address(zrunner_local_origin);
+    unit z3zE221;
+    z3zE221 = runner_emit(z2zE132);
+    uint64_t z2zE133;
+    z2zE133 = zrunner_signed(zA);
+    unit z3zE220;
+    z3zE220 = runner_emit(z2zE133);
+    uint64_t z2zE134;
+    z2zE134 = zrunner_signed(zD);
+    unit z3zE219;
+    z3zE219 = runner_emit(z2zE134);
+    uint64_t z2zE137;
     {
-      uint64_t z2zE306;
+      uint64_t z2zE136;
       {
-        uint64_t z2zE305;
-        z2zE305 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
-        z2zE306 = zrunner_ram(z2zE305);
+        uint64_t z2zE135;
+        z2zE135 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+        z2zE136 = zrunner_ram(z2zE135);
       }
-      z2zE307 = zrunner_signed(z2zE306);
+      z2zE137 = zrunner_signed(z2zE136);
     }
-    z6zE72 = runner_emit(z2zE307);
-  } else {  z6zE72 = UNIT;  }
-end_function_393: ;
-  return z6zE72;
-end_block_exception_394: ;
+    z6zE106 = runner_emit(z2zE137);
+  } else {  z6zE106 = UNIT;  }
+end_function_280: ;
+  return z6zE106;
+end_block_exception_281: ;
 
   return UNIT;
 }
 
-unit zrunner_end_look(unit z3zE402)
+unit zrunner_observed_tick(unit z3zE207)
 {
-  unit z6zE73;
-  uint64_t zrunner_local_field;
-  zrunner_local_field = zrunner_zzero;
-  bool z3zE404;
-  unit z3zE405;
-while_385: ;
+  unit z6zE107;
+  uint64_t zrunner_local_origin;
+  zrunner_local_origin = zPC;
+  uint64_t zrunner_local_old_a;
+  zrunner_local_old_a = zA;
+  unit z3zE208;
   {
-    uint64_t z2zE286;
-    z2zE286 = zrunner_look(zrunner_look_sizze);
-    z3zE404 = (zrunner_local_field != z2zE286);
-    if (!(z3zE404)) goto wend_386;
-    uint64_t z2zE287;
-    z2zE287 = zrunner_look(zrunner_local_field);
-    unit z3zE403;
-    z3zE403 = runner_emit(z2zE287);
-    zrunner_local_field = ((zrunner_local_field + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE405 = UNIT;
-    goto while_385;
+    z3zE208 = zrunner_ticks(zrunner_one);
+    if (have_exception) {  goto end_block_exception_277;  }
   }
-wend_386: ;
-  unit z3zE407;
-  z3zE407 = UNIT;
-  uint64_t z2zE288;
-  z2zE288 = zrunner_address(zPC);
-  unit z3zE406;
-  z3zE406 = runner_emit(z2zE288);
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE409;
-  unit z3zE410;
-while_387: ;
+  bool z2zE121;
   {
-    uint64_t z2zE289;
-    z2zE289 = zrunner_look(zrunner_look_ram_words);
-    z3zE409 = (zrunner_local_at != z2zE289);
-    if (!(z3zE409)) goto wend_388;
-    uint64_t z2zE292;
+    bool z3zE209;
+    if (zrunner_going) {
+      bool z2zE120;
+      z2zE120 = zrunner_is_empty(zrunner_local_origin);
+      z3zE209 = not(z2zE120);
+    } else {  z3zE209 = false;  }
+    z2zE121 = z3zE209;
+  }
+  if (z2zE121) {
+    uint64_t z2zE122;
+    z2zE122 = zrunner_steps(UNIT);
+    z6zE107 = zrunner_observe(z2zE122, zrunner_local_origin, zrunner_local_old_a);
+  } else {  z6zE107 = UNIT;  }
+end_function_276: ;
+  return z6zE107;
+end_block_exception_277: ;
+
+  return UNIT;
+}
+
+unit zrunner_live_run(uint64_t zrunner_local_wanted)
+{
+  unit z6zE108;
+  uint64_t zrunner_local_last;
+  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE204;
+  { /* try */
+    bool z3zE202;
+    unit z3zE203;
+  while_269: ;
     {
-      uint64_t z2zE291;
+      bool z2zE119;
+      z2zE119 = (zdriver_steps != zrunner_local_last);
+      bool z3zE200;
+      if (z2zE119) {
+        bool z2zE118;
+        z2zE118 = zrunner_is_plain(zPC);
+        bool z3zE199;
+        if (z2zE118) {
+          bool z2zE117;
+          z2zE117 = zrunner_is_on_the_map(UNIT);
+          bool z3zE198;
+          if (z2zE117) {
+            bool z2zE116;
+            z2zE116 = runner_is_marked(zPC);
+            z3zE198 = not(z2zE116);
+          } else {  z3zE198 = false;  }
+          z3zE199 = z3zE198;
+        } else {  z3zE199 = false;  }
+        z3zE200 = z3zE199;
+      } else {  z3zE200 = false;  }
+      z3zE202 = z3zE200;
+      if (!(z3zE202)) goto wend_270;
+      unit z3zE201;
       {
-        uint64_t z2zE290;
-        z2zE290 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE291 = zrunner_ram(z2zE290);
+        z3zE201 = zrunner_step(UNIT);
+        if (have_exception) {  goto end_block_exception_274;  }
       }
-      z2zE292 = zrunner_signed(z2zE291);
+      zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z3zE203 = UNIT;
+      goto while_269;
     }
-    unit z3zE408;
-    z3zE408 = runner_emit(z2zE292);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE410 = UNIT;
-    goto while_387;
+  wend_270: ;
+    z3zE204 = UNIT;
+  end_block_exception_274: ;
   }
-wend_388: ;
-  z6zE73 = UNIT;
-end_function_389: ;
-  return z6zE73;
-end_block_exception_390: ;
+  if (!(have_exception)) goto post_exception_handlers_271;
+  have_exception = false;
+  {
+    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_272;
+    z3zE204 = UNIT;
+    goto post_exception_handlers_271;
+  }
+try_272: ;
+  have_exception = true;
+post_exception_handlers_271: ;
+  unit z3zE206;
+  z3zE206 = z3zE204;
+  z6zE108 = UNIT;
+end_function_273: ;
+  return z6zE108;
+end_block_exception_275: ;
+
+  return UNIT;
+}
+
+uint64_t zrunner_next_store(unit z3zE196)
+{
+  uint64_t z6zE109;
+  bool z2zE114;
+  {
+    bool z2zE113;
+    {
+      bool z2zE111;
+      z2zE111 = zrunner_is_empty(zPC);
+      z2zE113 = not(z2zE111);
+    }
+    bool z3zE197;
+    if (z2zE113) {
+      uint64_t z2zE112;
+      z2zE112 = zrunner_rom(zPC);
+      z3zE197 = zrunner_writes_m(z2zE112);
+    } else {  z3zE197 = false;  }
+    z2zE114 = z3zE197;
+  }
+  if (z2zE114) {
+    uint64_t z2zE115;
+    z2zE115 = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
+    z6zE109 = zrunner_address(z2zE115);
+  } else {  z6zE109 = (~(zrunner_zzero) & UINT64_C(0xFFFFFFFFFFFFFFFF));  }
+end_function_267: ;
+  return z6zE109;
+end_block_exception_268: ;
+
+  return UINT64_C(0xdeadc0de);
+}
+
+bool zrunner_program_can_step(unit z3zE194)
+{
+  bool z6zE110;
+  bool z2zE110;
+  z2zE110 = zrunner_is_code(zPC);
+  bool z3zE195;
+  if (z2zE110) {  z3zE195 = not(zdriver_illegal);  } else {  z3zE195 = false;  }
+  z6zE110 = z3zE195;
+end_function_265: ;
+  return z6zE110;
+end_block_exception_266: ;
+
+  return false;
+}
+
+unit zrunner_program_step(unit z3zE192)
+{
+  unit z6zE111;
+  zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+  unit z3zE193;
+  z3zE193 = UNIT;
+  {
+    z6zE111 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_264;  }
+  }
+end_function_263: ;
+  return z6zE111;
+end_block_exception_264: ;
 
   return UNIT;
 }
 
 void create_letbind_41(void) {
 
-  uint64_t z3zE41;
-  z3zE41 = UINT64_C(0x0000000000010000);
-  zrunner_first_search = z3zE41;
-let_end_114: ;
+  uint64_t z3zE42;
+  z3zE42 = UINT64_C(0x0000000000010000);
+  zrunner_first_search = z3zE42;
+let_end_152: ;
 }
 void kill_letbind_41(void) {
 }
 
 void create_letbind_42(void) {
 
-  uint64_t z3zE42;
-  z3zE42 = UINT64_C(0x0000000000030004);
-  zrunner_past_limit_jumps = z3zE42;
-let_end_115: ;
+  uint64_t z3zE43;
+  z3zE43 = UINT64_C(0x0000000000030004);
+  zrunner_past_limit_jumps = z3zE43;
+let_end_153: ;
 }
 void kill_letbind_42(void) {
 }
 
 void create_letbind_43(void) {
 
-  uint64_t z3zE43;
-  z3zE43 = UINT64_C(0x0000000000000400);
-  zrunner_last_search_steps = z3zE43;
-let_end_116: ;
+  uint64_t z3zE44;
+  z3zE44 = UINT64_C(0x0000000000000400);
+  zrunner_last_search_steps = z3zE44;
+let_end_154: ;
 }
 void kill_letbind_43(void) {
 }
 
 void create_letbind_44(void) {
 
-  uint64_t z3zE44;
-  z3zE44 = UINT64_C(0x0000000200000000);
-  zrunner_idle_bit = z3zE44;
-let_end_117: ;
+  uint64_t z3zE45;
+  z3zE45 = UINT64_C(0x0000000200000000);
+  zrunner_idle_bit = z3zE45;
+let_end_155: ;
 }
 void kill_letbind_44(void) {
 }
 
 bool zrunner_less(uint64_t zrunner_local_x, uint64_t zrunner_local_y)
 {
-  bool z6zE74;
-  int64_t z2zE284;
-  z2zE284 = runner_int(zrunner_local_x);
-  int64_t z2zE285;
-  z2zE285 = runner_int(zrunner_local_y);
-  z6zE74 = (z2zE284 < z2zE285);
-end_function_383: ;
-  return z6zE74;
-end_block_exception_384: ;
+  bool z6zE112;
+  int64_t z2zE108;
+  z2zE108 = runner_int(zrunner_local_x);
+  int64_t z2zE109;
+  z2zE109 = runner_int(zrunner_local_y);
+  z6zE112 = (z2zE108 < z2zE109);
+end_function_261: ;
+  return z6zE112;
+end_block_exception_262: ;
 
   return false;
 }
 
 bool zrunner_is_marked_idle(uint64_t zrunner_local_pc)
 {
-  bool z6zE75;
-  enum zrunner_slot z2zE283;
-  z2zE283 = runner_slot(zrunner_local_pc);
-  bool z3zE399;
+  bool z6zE113;
+  enum zrunner_slot z2zE107;
+  z2zE107 = runner_slot(zrunner_local_pc);
+  bool z3zE189;
   {
-    if ((zRunner_Idle != z2zE283)) goto case_380;
-    z3zE399 = true;
-    goto finish_match_378;
+    if ((zRunner_Idle != z2zE107)) goto case_258;
+    z3zE189 = true;
+    goto finish_match_256;
   }
-case_380: ;
+case_258: ;
   {
-    z3zE399 = false;
-    goto finish_match_378;
+    z3zE189 = false;
+    goto finish_match_256;
   }
-case_379: ;
-finish_match_378: ;
-  z6zE75 = z3zE399;
-end_function_381: ;
-  return z6zE75;
-end_block_exception_382: ;
+case_257: ;
+finish_match_256: ;
+  z6zE113 = z3zE189;
+end_function_259: ;
+  return z6zE113;
+end_block_exception_260: ;
 
   return false;
 }
 
-bool zrunner_can_step(unit z3zE396)
+bool zrunner_can_step(unit z3zE186)
 {
-  bool z6zE76;
-  bool z2zE282;
-  z2zE282 = not(zdriver_illegal);
-  bool z3zE398;
-  if (z2zE282) {
-    bool z2zE281;
-    z2zE281 = zrunner_is_code(zPC);
-    bool z3zE397;
-    if (z2zE281) {  z3zE397 = true;  } else {  z3zE397 = zrunner_is_marked_idle(zPC);  }
-    z3zE398 = z3zE397;
-  } else {  z3zE398 = false;  }
-  z6zE76 = z3zE398;
-end_function_376: ;
-  return z6zE76;
-end_block_exception_377: ;
+  bool z6zE114;
+  bool z2zE106;
+  z2zE106 = not(zdriver_illegal);
+  bool z3zE188;
+  if (z2zE106) {
+    bool z2zE105;
+    z2zE105 = zrunner_is_code(zPC);
+    bool z3zE187;
+    if (z2zE105) {  z3zE187 = true;  } else {  z3zE187 = zrunner_is_marked_idle(zPC);  }
+    z3zE188 = z3zE187;
+  } else {  z3zE188 = false;  }
+  z6zE114 = z3zE188;
+end_function_254: ;
+  return z6zE114;
+end_block_exception_255: ;
 
   return false;
 }
 
-unit zrunner_load_idle_marks(unit z3zE392)
+unit zrunner_load_idle_marks(unit z3zE182)
 {
-  unit z6zE77;
+  unit z6zE115;
   uint64_t zrunner_local_at;
   zrunner_local_at = zrunner_zzero;
-  bool z3zE394;
-  unit z3zE395;
-while_372: ;
+  bool z3zE184;
+  unit z3zE185;
+while_250: ;
   {
-    uint64_t z2zE276;
-    z2zE276 = runner_cell(zrunner_image);
-    z3zE394 = (zrunner_local_at != z2zE276);
-    if (!(z3zE394)) goto wend_373;
-    bool z2zE279;
+    uint64_t z2zE100;
+    z2zE100 = runner_cell(zrunner_image);
+    z3zE184 = (zrunner_local_at != z2zE100);
+    if (!(z3zE184)) goto wend_251;
+    bool z2zE103;
     {
-      uint64_t z2zE278;
+      uint64_t z2zE102;
       {
-        uint64_t z2zE277;
-        z2zE277 = zrunner_image_cell(zrunner_local_at);
-        z2zE278 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE277 >> INT64_C(33)));
+        uint64_t z2zE101;
+        z2zE101 = zrunner_image_cell(zrunner_local_at);
+        z2zE102 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE101 >> INT64_C(33)));
       }
-      z2zE279 = (z2zE278 == UINT64_C(0b1));
+      z2zE103 = (z2zE102 == UINT64_C(0b1));
     }
-    unit z3zE393;
-    if (z2zE279) {
-      uint64_t z2zE280;
-      z2zE280 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-      z3zE393 = runner_set_slot(z2zE280, zRunner_Idle);
-    } else {  z3zE393 = UNIT;  }
+    unit z3zE183;
+    if (z2zE103) {
+      uint64_t z2zE104;
+      z2zE104 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
+      z3zE183 = runner_set_slot(z2zE104, zRunner_Idle);
+    } else {  z3zE183 = UNIT;  }
     zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE395 = UNIT;
-    goto while_372;
+    z3zE185 = UNIT;
+    goto while_250;
   }
-wend_373: ;
-  z6zE77 = UNIT;
-end_function_374: ;
-  return z6zE77;
-end_block_exception_375: ;
+wend_251: ;
+  z6zE115 = UNIT;
+end_function_252: ;
+  return z6zE115;
+end_block_exception_253: ;
 
   return UNIT;
 }
 
-bool zrunner_quiet_step(unit z3zE387)
+bool zrunner_quiet_step(unit z3zE177)
 {
-  bool z6zE78;
+  bool z6zE116;
   uint64_t zrunner_local_origin;
   zrunner_local_origin = zPC;
   enum zrunner_slot zrunner_local_slot;
@@ -4490,210 +6423,210 @@ bool zrunner_quiet_step(unit z3zE387)
   zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (zA >> INT64_C(0)));
   uint64_t zrunner_local_old_value;
   {
-    uint64_t z2zE275;
+    uint64_t z2zE99;
     {
-      int64_t z2zE274;
-      z2zE274 = runner_int(zrunner_local_at);
-      z2zE275 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE274);
+      int64_t z2zE98;
+      z2zE98 = runner_int(zrunner_local_at);
+      z2zE99 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE98);
     }
-    zrunner_local_old_value = zrunner_signed(z2zE275);
+    zrunner_local_old_value = zrunner_signed(z2zE99);
   }
-  unit z3zE391;
-  z3zE391 = runner_set_slot(zrunner_local_origin, zRunner_Code);
+  unit z3zE181;
+  z3zE181 = runner_set_slot(zrunner_local_origin, zRunner_Code);
   zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE390;
-  z3zE390 = UNIT;
-  unit z3zE389;
+  unit z3zE180;
+  z3zE180 = UNIT;
+  unit z3zE179;
   {
-    z3zE389 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_371;  }
+    z3zE179 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_249;  }
   }
-  unit z3zE388;
-  z3zE388 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
-  uint64_t z2zE273;
+  unit z3zE178;
+  z3zE178 = runner_set_slot(zrunner_local_origin, zrunner_local_slot);
+  uint64_t z2zE97;
   {
-    uint64_t z2zE272;
+    uint64_t z2zE96;
     {
-      int64_t z2zE271;
-      z2zE271 = runner_int(zrunner_local_at);
-      z2zE272 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE271);
+      int64_t z2zE95;
+      z2zE95 = runner_int(zrunner_local_at);
+      z2zE96 = fast_vector_access_zz5vecz8z5bv16z9(zRAM, z2zE95);
     }
-    z2zE273 = zrunner_signed(z2zE272);
+    z2zE97 = zrunner_signed(z2zE96);
   }
-  z6zE78 = (z2zE273 == zrunner_local_old_value);
-end_function_370: ;
-  return z6zE78;
-end_block_exception_371: ;
+  z6zE116 = (z2zE97 == zrunner_local_old_value);
+end_function_248: ;
+  return z6zE116;
+end_block_exception_249: ;
 
   return false;
 }
 
 bool zrunner_try_round(uint64_t zrunner_local_round, uint64_t zrunner_local_last)
 {
-  bool z6zE79;
+  bool z6zE117;
   uint64_t zrunner_local_goal;
   zrunner_local_goal = ((zdriver_steps + zrunner_local_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   bool zrunner_local_is_quiet;
   zrunner_local_is_quiet = true;
-  unit z3zE384;
-  z3zE384 = runner_save_state(UNIT);
-  bool z3zE381;
-  unit z3zE382;
-while_366: ;
+  unit z3zE174;
+  z3zE174 = runner_save_state(UNIT);
+  bool z3zE171;
+  unit z3zE172;
+while_244: ;
   {
-    bool z3zE380;
+    bool z3zE170;
     if (zrunner_local_is_quiet) {
-      bool z2zE270;
-      z2zE270 = (zdriver_steps != zrunner_local_goal);
-      bool z3zE379;
-      if (z2zE270) {
-        bool z2zE269;
-        z2zE269 = (zdriver_steps != zrunner_local_last);
-        bool z3zE378;
-        if (z2zE269) {  z3zE378 = zrunner_can_step(UNIT);  } else {  z3zE378 = false;  }
-        z3zE379 = z3zE378;
-      } else {  z3zE379 = false;  }
-      z3zE380 = z3zE379;
-    } else {  z3zE380 = false;  }
-    z3zE381 = z3zE380;
-    if (!(z3zE381)) goto wend_367;
+      bool z2zE94;
+      z2zE94 = (zdriver_steps != zrunner_local_goal);
+      bool z3zE169;
+      if (z2zE94) {
+        bool z2zE93;
+        z2zE93 = (zdriver_steps != zrunner_local_last);
+        bool z3zE168;
+        if (z2zE93) {  z3zE168 = zrunner_can_step(UNIT);  } else {  z3zE168 = false;  }
+        z3zE169 = z3zE168;
+      } else {  z3zE169 = false;  }
+      z3zE170 = z3zE169;
+    } else {  z3zE170 = false;  }
+    z3zE171 = z3zE170;
+    if (!(z3zE171)) goto wend_245;
     {
       zrunner_local_is_quiet = zrunner_quiet_step(UNIT);
-      if (have_exception) {  goto end_block_exception_369;  }
+      if (have_exception) {  goto end_block_exception_247;  }
     }
-    z3zE382 = UNIT;
-    goto while_366;
+    z3zE172 = UNIT;
+    goto while_244;
   }
-wend_367: ;
-  unit z3zE383;
-  z3zE383 = UNIT;
+wend_245: ;
+  unit z3zE173;
+  z3zE173 = UNIT;
   bool zrunner_local_is_unchanged;
   zrunner_local_is_unchanged = runner_is_in_saved_state(UNIT);
-  bool z3zE386;
+  bool z3zE176;
   if (zrunner_local_is_unchanged) {
-    bool z3zE385;
-    if (zrunner_local_is_quiet) {  z3zE385 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE385 = false;  }
-    z3zE386 = z3zE385;
-  } else {  z3zE386 = false;  }
-  z6zE79 = z3zE386;
-end_function_368: ;
-  return z6zE79;
-end_block_exception_369: ;
+    bool z3zE175;
+    if (zrunner_local_is_quiet) {  z3zE175 = (zdriver_steps == zrunner_local_goal);  } else {  z3zE175 = false;  }
+    z3zE176 = z3zE175;
+  } else {  z3zE176 = false;  }
+  z6zE117 = z3zE176;
+end_function_246: ;
+  return z6zE117;
+end_block_exception_247: ;
 
   return false;
 }
 
 unit zrunner_mark_round(uint64_t zrunner_local_round)
 {
-  unit z6zE80;
+  unit z6zE118;
   uint64_t zrunner_local_left;
   zrunner_local_left = zrunner_local_round;
-  bool z3zE376;
-  unit z3zE377;
-while_360: ;
+  bool z3zE166;
+  unit z3zE167;
+while_238: ;
   {
-    z3zE376 = (zrunner_local_left != zrunner_zzero);
-    if (!(z3zE376)) goto wend_361;
+    z3zE166 = (zrunner_local_left != zrunner_zzero);
+    if (!(z3zE166)) goto wend_239;
     uint64_t zrunner_local_position;
     {
-      uint64_t z2zE267;
-      z2zE267 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      uint64_t z2zE268;
-      z2zE268 = zrunner_address(zPC);
-      zrunner_local_position = ((z2zE267 + z2zE268) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE91;
+      z2zE91 = ((zrunner_image + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      uint64_t z2zE92;
+      z2zE92 = zrunner_address(zPC);
+      zrunner_local_position = ((z2zE91 + z2zE92) & UINT64_C(0xFFFFFFFFFFFFFFFF));
     }
-    bool z2zE263;
+    bool z2zE87;
     {
-      uint64_t z2zE262;
+      uint64_t z2zE86;
       {
-        uint64_t z2zE261;
-        z2zE261 = runner_cell(zrunner_local_position);
-        z2zE262 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE261 >> INT64_C(33)));
+        uint64_t z2zE85;
+        z2zE85 = runner_cell(zrunner_local_position);
+        z2zE86 = (safe_rshift(UINT64_MAX, 64 - 1) & (z2zE85 >> INT64_C(33)));
       }
-      z2zE263 = (z2zE262 == UINT64_C(0b0));
+      z2zE87 = (z2zE86 == UINT64_C(0b0));
     }
-    unit z3zE372;
-    if (z2zE263) {
-      uint64_t z2zE265;
+    unit z3zE162;
+    if (z2zE87) {
+      uint64_t z2zE89;
       {
-        uint64_t z2zE264;
-        z2zE264 = runner_cell(zrunner_local_position);
-        z2zE265 = ((z2zE264 + zrunner_idle_bit) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE88;
+        z2zE88 = runner_cell(zrunner_local_position);
+        z2zE89 = ((z2zE88 + zrunner_idle_bit) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      unit z3zE373;
-      z3zE373 = runner_put(zrunner_local_position, z2zE265);
+      unit z3zE163;
+      z3zE163 = runner_put(zrunner_local_position, z2zE89);
       zrunner_has_new_marks = true;
-      z3zE372 = UNIT;
-    } else {  z3zE372 = UNIT;  }
-    bool z2zE266;
+      z3zE162 = UNIT;
+    } else {  z3zE162 = UNIT;  }
+    bool z2zE90;
     {
-      z2zE266 = zrunner_quiet_step(UNIT);
-      if (have_exception) {  goto end_block_exception_365;  }
+      z2zE90 = zrunner_quiet_step(UNIT);
+      if (have_exception) {  goto end_block_exception_243;  }
     }
-    unit z3zE374;
+    unit z3zE164;
     {
       zrunner_local_left = ((zrunner_local_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE374 = UNIT;
-      goto finish_match_362;
+      z3zE164 = UNIT;
+      goto finish_match_240;
     }
-  case_363: ;
+  case_241: ;
     sail_match_failure("runner_mark_round");
-  finish_match_362: ;
-    z3zE377 = z3zE374;
-    goto while_360;
+  finish_match_240: ;
+    z3zE167 = z3zE164;
+    goto while_238;
   }
-wend_361: ;
-  z6zE80 = UNIT;
-end_function_364: ;
-  return z6zE80;
-end_block_exception_365: ;
+wend_239: ;
+  z6zE118 = UNIT;
+end_function_242: ;
+  return z6zE118;
+end_block_exception_243: ;
 
   return UNIT;
 }
 
 unit zrunner_try_loop(uint64_t zrunner_local_last)
 {
-  unit z6zE81;
+  unit z6zE119;
   uint64_t zrunner_local_entered;
   zrunner_local_entered = runner_visit_step(zPC);
   uint64_t zrunner_local_a_on_entry;
   {
-    uint64_t z2zE260;
-    z2zE260 = runner_visit_a(zPC);
-    zrunner_local_a_on_entry = zrunner_word(z2zE260);
+    uint64_t z2zE84;
+    z2zE84 = runner_visit_a(zPC);
+    zrunner_local_a_on_entry = zrunner_word(z2zE84);
   }
   uint64_t zrunner_local_round;
   zrunner_local_round = ((zdriver_steps - zrunner_local_entered) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  bool z2zE259;
+  bool z2zE83;
   {
-    z2zE259 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
-    if (have_exception) {  goto end_block_exception_359;  }
+    z2zE83 = zrunner_try_round(zrunner_local_round, zrunner_local_last);
+    if (have_exception) {  goto end_block_exception_237;  }
   }
-  if (z2zE259) {
-    unit z3zE371;
+  if (z2zE83) {
+    unit z3zE161;
     {
-      z3zE371 = zrunner_mark_round(zrunner_local_round);
-      if (have_exception) {  goto end_block_exception_359;  }
+      z3zE161 = zrunner_mark_round(zrunner_local_round);
+      if (have_exception) {  goto end_block_exception_237;  }
     }
     zrunner_idle_round = zrunner_local_round;
-    unit z3zE370;
-    z3zE370 = UNIT;
+    unit z3zE160;
+    z3zE160 = UNIT;
     zdriver_steps = zrunner_local_entered;
-    unit z3zE369;
-    z3zE369 = UNIT;
+    unit z3zE159;
+    z3zE159 = UNIT;
     zA = zrunner_local_a_on_entry;
-    z6zE81 = UNIT;
-  } else {  z6zE81 = UNIT;  }
-end_function_358: ;
-  return z6zE81;
-end_block_exception_359: ;
+    z6zE119 = UNIT;
+  } else {  z6zE119 = UNIT;  }
+end_function_236: ;
+  return z6zE119;
+end_block_exception_237: ;
 
   return UNIT;
 }
 
 unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_search, uint64_t zrunner_local_limit, uint64_t zrunner_local_last)
 {
-  unit z6zE82;
+  unit z6zE120;
   uint64_t zrunner_local_jumps_left;
   zrunner_local_jumps_left = zrunner_local_jumps;
   uint64_t zrunner_local_jumps_past_limit;
@@ -4706,169 +6639,169 @@ unit zrunner_search(uint64_t zrunner_local_jumps, uint64_t zrunner_local_last_se
   zrunner_local_is_past_limit = false;
   bool zrunner_local_going;
   zrunner_local_going = true;
-  unit z3zE349;
-  z3zE349 = runner_forget_visits(UNIT);
-  bool z3zE367;
-  unit z3zE368;
-while_354: ;
+  unit z3zE139;
+  z3zE139 = runner_forget_visits(UNIT);
+  bool z3zE157;
+  unit z3zE158;
+while_232: ;
   {
-    bool z3zE352;
+    bool z3zE142;
     if (zrunner_local_going) {
-      bool z2zE240;
-      z2zE240 = (zrunner_idle_round == zrunner_zzero);
-      bool z3zE351;
-      if (z2zE240) {
-        bool z2zE239;
-        z2zE239 = (zdriver_steps != zrunner_local_last);
-        bool z3zE350;
-        if (z2zE239) {  z3zE350 = zrunner_can_step(UNIT);  } else {  z3zE350 = false;  }
-        z3zE351 = z3zE350;
-      } else {  z3zE351 = false;  }
-      z3zE352 = z3zE351;
-    } else {  z3zE352 = false;  }
-    z3zE367 = z3zE352;
-    if (!(z3zE367)) goto wend_355;
+      bool z2zE64;
+      z2zE64 = (zrunner_idle_round == zrunner_zzero);
+      bool z3zE141;
+      if (z2zE64) {
+        bool z2zE63;
+        z2zE63 = (zdriver_steps != zrunner_local_last);
+        bool z3zE140;
+        if (z2zE63) {  z3zE140 = zrunner_can_step(UNIT);  } else {  z3zE140 = false;  }
+        z3zE141 = z3zE140;
+      } else {  z3zE141 = false;  }
+      z3zE142 = z3zE141;
+    } else {  z3zE142 = false;  }
+    z3zE157 = z3zE142;
+    if (!(z3zE157)) goto wend_233;
     uint64_t zrunner_local_origin;
     zrunner_local_origin = zPC;
-    bool z2zE242;
+    bool z2zE66;
     {
-      bool z2zE241;
+      bool z2zE65;
       {
-        bool z3zE353;
-        if (zrunner_local_is_past_limit) {  z3zE353 = true;  } else {
-          z3zE353 = zrunner_less(zdriver_steps, zrunner_local_limit);
+        bool z3zE143;
+        if (zrunner_local_is_past_limit) {  z3zE143 = true;  } else {
+          z3zE143 = zrunner_less(zdriver_steps, zrunner_local_limit);
         }
-        z2zE241 = z3zE353;
+        z2zE65 = z3zE143;
       }
-      z2zE242 = not(z2zE241);
+      z2zE66 = not(z2zE65);
     }
-    unit z3zE354;
-    if (z2zE242) {
+    unit z3zE144;
+    if (z2zE66) {
       zrunner_local_is_past_limit = true;
-      unit z3zE356;
-      z3zE356 = UNIT;
+      unit z3zE146;
+      z3zE146 = UNIT;
       zrunner_local_next_trial = zrunner_zzero;
-      unit z3zE355;
-      z3zE355 = UNIT;
+      unit z3zE145;
+      z3zE145 = UNIT;
       zrunner_local_wait = zrunner_one;
-      z3zE354 = UNIT;
-    } else {  z3zE354 = UNIT;  }
+      z3zE144 = UNIT;
+    } else {  z3zE144 = UNIT;  }
     bool zrunner_local_may_try;
     {
-      bool z2zE258;
-      z2zE258 = zrunner_less(zdriver_steps, zrunner_local_next_trial);
-      zrunner_local_may_try = not(z2zE258);
+      bool z2zE82;
+      z2zE82 = zrunner_less(zdriver_steps, zrunner_local_next_trial);
+      zrunner_local_may_try = not(z2zE82);
     }
-    bool z2zE246;
+    bool z2zE70;
     {
-      bool z3zE358;
+      bool z3zE148;
       if (zrunner_local_may_try) {
-        bool z2zE245;
-        z2zE245 = runner_was_visited(zrunner_local_origin);
-        bool z3zE357;
-        if (z2zE245) {
-          uint64_t z2zE243;
-          z2zE243 = runner_visit_d(zrunner_local_origin);
-          uint64_t z2zE244;
-          z2zE244 = zrunner_signed(zD);
-          z3zE357 = (z2zE243 == z2zE244);
-        } else {  z3zE357 = false;  }
-        z3zE358 = z3zE357;
-      } else {  z3zE358 = false;  }
-      z2zE246 = z3zE358;
+        bool z2zE69;
+        z2zE69 = runner_was_visited(zrunner_local_origin);
+        bool z3zE147;
+        if (z2zE69) {
+          uint64_t z2zE67;
+          z2zE67 = runner_visit_d(zrunner_local_origin);
+          uint64_t z2zE68;
+          z2zE68 = zrunner_signed(zD);
+          z3zE147 = (z2zE67 == z2zE68);
+        } else {  z3zE147 = false;  }
+        z3zE148 = z3zE147;
+      } else {  z3zE148 = false;  }
+      z2zE70 = z3zE148;
     }
-    unit z3zE359;
-    if (z2zE246) {
-      unit z3zE365;
+    unit z3zE149;
+    if (z2zE70) {
+      unit z3zE155;
       {
-        z3zE365 = zrunner_try_loop(zrunner_local_last);
-        if (have_exception) {  goto end_block_exception_357;  }
+        z3zE155 = zrunner_try_loop(zrunner_local_last);
+        if (have_exception) {  goto end_block_exception_235;  }
       }
-      unit z3zE364;
-      z3zE364 = runner_forget_visits(UNIT);
+      unit z3zE154;
+      z3zE154 = runner_forget_visits(UNIT);
       zrunner_local_next_trial = ((zdriver_steps + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      unit z3zE363;
-      z3zE363 = UNIT;
+      unit z3zE153;
+      z3zE153 = UNIT;
       zrunner_local_wait = ((zrunner_local_wait + zrunner_local_wait) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE359 = UNIT;
+      z3zE149 = UNIT;
     } else {
-      uint64_t z2zE247;
-      z2zE247 = zrunner_signed(zA);
-      uint64_t z2zE248;
-      z2zE248 = zrunner_signed(zD);
-      unit z3zE360;
-      z3zE360 = runner_note_visit(zrunner_local_origin, zdriver_steps, z2zE247, z2zE248);
-      bool z2zE250;
+      uint64_t z2zE71;
+      z2zE71 = zrunner_signed(zA);
+      uint64_t z2zE72;
+      z2zE72 = zrunner_signed(zD);
+      unit z3zE150;
+      z3zE150 = runner_note_visit(zrunner_local_origin, zdriver_steps, z2zE71, z2zE72);
+      bool z2zE74;
       {
-        bool z2zE249;
+        bool z2zE73;
         {
-          z2zE249 = zrunner_quiet_step(UNIT);
-          if (have_exception) {  goto end_block_exception_357;  }
+          z2zE73 = zrunner_quiet_step(UNIT);
+          if (have_exception) {  goto end_block_exception_235;  }
         }
-        z2zE250 = not(z2zE249);
+        z2zE74 = not(z2zE73);
       }
-      if (z2zE250) {
-        unit z3zE362;
-        z3zE362 = runner_forget_visits(UNIT);
+      if (z2zE74) {
+        unit z3zE152;
+        z3zE152 = runner_forget_visits(UNIT);
         zrunner_local_jumps_left = zrunner_zzero;
-        unit z3zE361;
-        z3zE361 = UNIT;
+        unit z3zE151;
+        z3zE151 = UNIT;
         if (zrunner_local_is_past_limit) {
           zrunner_local_jumps_past_limit = zrunner_zzero;
-          z3zE359 = UNIT;
-        } else {  z3zE359 = UNIT;  }
+          z3zE149 = UNIT;
+        } else {  z3zE149 = UNIT;  }
       } else {
-        bool z2zE254;
+        bool z2zE78;
         {
-          bool z2zE253;
+          bool z2zE77;
           {
-            uint64_t z2zE251;
-            z2zE251 = zrunner_address(zrunner_local_origin);
-            uint64_t z2zE252;
-            z2zE252 = zrunner_address(zPC);
-            z2zE253 = zrunner_less(z2zE251, z2zE252);
+            uint64_t z2zE75;
+            z2zE75 = zrunner_address(zrunner_local_origin);
+            uint64_t z2zE76;
+            z2zE76 = zrunner_address(zPC);
+            z2zE77 = zrunner_less(z2zE75, z2zE76);
           }
-          z2zE254 = not(z2zE253);
+          z2zE78 = not(z2zE77);
         }
-        if (z2zE254) {
+        if (z2zE78) {
           if (zrunner_local_is_past_limit) {
             zrunner_local_jumps_past_limit = ((zrunner_local_jumps_past_limit - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-            z3zE359 = UNIT;
+            z3zE149 = UNIT;
           } else {
-            bool z2zE255;
-            z2zE255 = (zrunner_local_jumps_left != zrunner_zzero);
-            if (z2zE255) {
+            bool z2zE79;
+            z2zE79 = (zrunner_local_jumps_left != zrunner_zzero);
+            if (z2zE79) {
               zrunner_local_jumps_left = ((zrunner_local_jumps_left - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-              z3zE359 = UNIT;
-            } else {  z3zE359 = UNIT;  }
+              z3zE149 = UNIT;
+            } else {  z3zE149 = UNIT;  }
           }
-        } else {  z3zE359 = UNIT;  }
+        } else {  z3zE149 = UNIT;  }
       }
     }
-    bool z2zE256;
-    z2zE256 = zrunner_less(zdriver_steps, zrunner_local_last_search);
-    if (z2zE256) {
-      bool z2zE257;
-      z2zE257 = (zrunner_local_jumps_left != zrunner_zzero);
-      bool z3zE366;
-      if (z2zE257) {  z3zE366 = true;  } else {  z3zE366 = zrunner_is_marked_idle(zPC);  }
-      zrunner_local_going = z3zE366;
+    bool z2zE80;
+    z2zE80 = zrunner_less(zdriver_steps, zrunner_local_last_search);
+    if (z2zE80) {
+      bool z2zE81;
+      z2zE81 = (zrunner_local_jumps_left != zrunner_zzero);
+      bool z3zE156;
+      if (z2zE81) {  z3zE156 = true;  } else {  z3zE156 = zrunner_is_marked_idle(zPC);  }
+      zrunner_local_going = z3zE156;
     } else {  zrunner_local_going = (zrunner_local_jumps_past_limit != zrunner_zzero);  }
-    z3zE368 = UNIT;
-    goto while_354;
+    z3zE158 = UNIT;
+    goto while_232;
   }
-wend_355: ;
-  z6zE82 = UNIT;
-end_function_356: ;
-  return z6zE82;
-end_block_exception_357: ;
+wend_233: ;
+  z6zE120 = UNIT;
+end_function_234: ;
+  return z6zE120;
+end_block_exception_235: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_run_case(bool zrunner_local_is_bounded)
 {
-  uint64_t z6zE83;
+  uint64_t z6zE121;
   uint64_t zrunner_local_limit;
   zrunner_local_limit = zrunner_max_steps;
   uint64_t zrunner_local_last;
@@ -4883,115 +6816,115 @@ uint64_t zrunner_run_case(bool zrunner_local_is_bounded)
   zrunner_local_next_search = zrunner_first_search;
   bool zrunner_local_going;
   zrunner_local_going = true;
-  bool z3zE338;
-  unit z3zE339;
-while_350: ;
+  bool z3zE128;
+  unit z3zE129;
+while_228: ;
   {
-    bool z3zE336;
-    if (zrunner_local_going) {  z3zE336 = zrunner_can_step(UNIT);  } else {  z3zE336 = false;  }
-    z3zE338 = z3zE336;
-    if (!(z3zE338)) goto wend_351;
+    bool z3zE126;
+    if (zrunner_local_going) {  z3zE126 = zrunner_can_step(UNIT);  } else {  z3zE126 = false;  }
+    z3zE128 = z3zE126;
+    if (!(z3zE128)) goto wend_229;
     uint64_t zrunner_local_pause;
     zrunner_local_pause = zrunner_min(zrunner_local_next_search, zrunner_local_last_search);
     bool zrunner_local_is_due;
     {
-      bool z2zE230;
-      z2zE230 = zrunner_less(zdriver_steps, zrunner_local_pause);
-      zrunner_local_is_due = not(z2zE230);
+      bool z2zE54;
+      z2zE54 = zrunner_less(zdriver_steps, zrunner_local_pause);
+      zrunner_local_is_due = not(z2zE54);
     }
-    bool z2zE226;
+    bool z2zE50;
     {
-      bool z3zE337;
-      if (zrunner_local_is_due) {  z3zE337 = true;  } else {  z3zE337 = zrunner_is_marked_idle(zPC);  }
-      z2zE226 = z3zE337;
+      bool z3zE127;
+      if (zrunner_local_is_due) {  z3zE127 = true;  } else {  z3zE127 = zrunner_is_marked_idle(zPC);  }
+      z2zE50 = z3zE127;
     }
-    if (z2zE226) {
-      uint64_t z2zE228;
+    if (z2zE50) {
+      uint64_t z2zE52;
       if (zrunner_local_is_due) {
-        uint64_t z2zE227;
-        z2zE227 = (safe_rshift(UINT64_MAX, 64 - 56) & (zdriver_steps >> INT64_C(8)));
-        z2zE228 = (UINT64_C(0x00) << 56) | z2zE227;
-      } else {  z2zE228 = zrunner_zzero;  }
-      unit z3zE342;
+        uint64_t z2zE51;
+        z2zE51 = (safe_rshift(UINT64_MAX, 64 - 56) & (zdriver_steps >> INT64_C(8)));
+        z2zE52 = (UINT64_C(0x00) << 56) | z2zE51;
+      } else {  z2zE52 = zrunner_zzero;  }
+      unit z3zE132;
       {
-        z3zE342 = zrunner_search(z2zE228, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
-        if (have_exception) {  goto end_block_exception_353;  }
+        z3zE132 = zrunner_search(z2zE52, zrunner_local_last_search, zrunner_local_limit, zrunner_local_last);
+        if (have_exception) {  goto end_block_exception_231;  }
       }
-      unit z3zE341;
+      unit z3zE131;
       if (zrunner_local_is_due) {
         zrunner_local_next_search = ((zdriver_steps + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE341 = UNIT;
-      } else {  z3zE341 = UNIT;  }
-      bool z2zE229;
-      z2zE229 = (zrunner_idle_round == zrunner_zzero);
-      bool z3zE343;
-      if (z2zE229) {  z3zE343 = zrunner_less(zdriver_steps, zrunner_local_limit);  } else {  z3zE343 = false;  }
-      zrunner_local_going = z3zE343;
-      z3zE339 = UNIT;
+        z3zE131 = UNIT;
+      } else {  z3zE131 = UNIT;  }
+      bool z2zE53;
+      z2zE53 = (zrunner_idle_round == zrunner_zzero);
+      bool z3zE133;
+      if (z2zE53) {  z3zE133 = zrunner_less(zdriver_steps, zrunner_local_limit);  } else {  z3zE133 = false;  }
+      zrunner_local_going = z3zE133;
+      z3zE129 = UNIT;
     } else {
       zrunner_max_steps = zrunner_local_pause;
-      unit z3zE340;
-      z3zE340 = UNIT;
+      unit z3zE130;
+      z3zE130 = UNIT;
       {
-        z3zE339 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_353;  }
+        z3zE129 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_231;  }
       }
     }
-    goto while_350;
+    goto while_228;
   }
-wend_351: ;
-  unit z3zE344;
-  z3zE344 = UNIT;
-  bool z2zE232;
+wend_229: ;
+  unit z3zE134;
+  z3zE134 = UNIT;
+  bool z2zE56;
   {
-    bool z2zE231;
-    z2zE231 = zrunner_less(zrunner_local_limit, zdriver_steps);
-    bool z3zE346;
-    if (z2zE231) {  z3zE346 = true;  } else {
-      bool z3zE345;
-      if (zdriver_illegal) {  z3zE345 = (zdriver_steps == zrunner_local_limit);  } else {  z3zE345 = false;  }
-      z3zE346 = z3zE345;
+    bool z2zE55;
+    z2zE55 = zrunner_less(zrunner_local_limit, zdriver_steps);
+    bool z3zE136;
+    if (z2zE55) {  z3zE136 = true;  } else {
+      bool z3zE135;
+      if (zdriver_illegal) {  z3zE135 = (zdriver_steps == zrunner_local_limit);  } else {  z3zE135 = false;  }
+      z3zE136 = z3zE135;
     }
-    z2zE232 = z3zE346;
+    z2zE56 = z3zE136;
   }
-  if (z2zE232) {
+  if (z2zE56) {
     zdriver_steps = zrunner_local_limit;
-    unit z3zE348;
-    z3zE348 = UNIT;
-    z6zE83 = zrunner_ending_Limit;
-  } else if (zdriver_illegal) {  z6zE83 = zrunner_ending_Illegal;  } else {
-    bool z2zE233;
-    z2zE233 = (zrunner_idle_round != zrunner_zzero);
-    if (z2zE233) {  z6zE83 = zrunner_ending_Halt;  } else {
-      bool z2zE234;
-      z2zE234 = zrunner_can_step(UNIT);
-      if (z2zE234) {  z6zE83 = zrunner_ending_Limit;  } else {
-        bool z2zE238;
+    unit z3zE138;
+    z3zE138 = UNIT;
+    z6zE121 = zrunner_ending_Limit;
+  } else if (zdriver_illegal) {  z6zE121 = zrunner_ending_Illegal;  } else {
+    bool z2zE57;
+    z2zE57 = (zrunner_idle_round != zrunner_zzero);
+    if (z2zE57) {  z6zE121 = zrunner_ending_Halt;  } else {
+      bool z2zE58;
+      z2zE58 = zrunner_can_step(UNIT);
+      if (z2zE58) {  z6zE121 = zrunner_ending_Limit;  } else {
+        bool z2zE62;
         {
-          bool z2zE237;
-          z2zE237 = zrunner_is_empty(zPC);
-          bool z3zE347;
-          if (z2zE237) {
-            uint64_t z2zE235;
-            z2zE235 = zrunner_address(zPC);
-            uint64_t z2zE236;
-            z2zE236 = runner_cell(zrunner_image);
-            z3zE347 = (z2zE235 != z2zE236);
-          } else {  z3zE347 = false;  }
-          z2zE238 = z3zE347;
+          bool z2zE61;
+          z2zE61 = zrunner_is_empty(zPC);
+          bool z3zE137;
+          if (z2zE61) {
+            uint64_t z2zE59;
+            z2zE59 = zrunner_address(zPC);
+            uint64_t z2zE60;
+            z2zE60 = runner_cell(zrunner_image);
+            z3zE137 = (z2zE59 != z2zE60);
+          } else {  z3zE137 = false;  }
+          z2zE62 = z3zE137;
         }
-        if (z2zE238) {  z6zE83 = zrunner_ending_Outside;  } else {  z6zE83 = zrunner_ending_Halt;  }
+        if (z2zE62) {  z6zE121 = zrunner_ending_Outside;  } else {  z6zE121 = zrunner_ending_Halt;  }
       }
     }
   }
-end_function_352: ;
-  return z6zE83;
-end_block_exception_353: ;
+end_function_230: ;
+  return z6zE121;
+end_block_exception_231: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-void zrunner_next_text(sail_string *z6zE84, unit z3zE334)
+void zrunner_next_text(sail_string *z6zE122, unit z3zE124)
 {
   sail_string zrunner_local_text;
   CREATE(sail_string)(&zrunner_local_text);
@@ -4999,35 +6932,35 @@ void zrunner_next_text(sail_string *z6zE84, unit z3zE334)
   uint64_t zrunner_local_sizze;
   zrunner_local_sizze = zrunner_next(UNIT);
   zrunner_position = ((zrunner_position + zrunner_local_sizze) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE335;
-  z3zE335 = UNIT;
-  COPY(sail_string)((*(&z6zE84)), zrunner_local_text);
+  unit z3zE125;
+  z3zE125 = UNIT;
+  COPY(sail_string)((*(&z6zE122)), zrunner_local_text);
   KILL(sail_string)(&zrunner_local_text);
-end_function_348: ;
-  goto end_function_634;
-end_block_exception_349: ;
-  goto end_function_634;
-end_function_634: ;
+end_function_226: ;
+  goto end_function_664;
+end_block_exception_227: ;
+  goto end_function_664;
+end_function_664: ;
 }
 
-lbits zghz317;
+lbits zghz318;
 
 void startup_zrunner_check(void)
-{    CREATE(lbits)(&zghz317);
+{    CREATE(lbits)(&zghz318);
 }
 
-unit zrunner_check(unit z3zE327)
+unit zrunner_check(unit z3zE117)
 {
-  unit z6zE85;
+  unit z6zE123;
   uint64_t zrunner_local_at;
   {
-    uint64_t z2zE225;
+    uint64_t z2zE49;
     {
-      uint64_t z2zE224;
-      z2zE224 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE225 = runner_cell(z2zE224);
+      uint64_t z2zE48;
+      z2zE48 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+      z2zE49 = runner_cell(z2zE48);
     }
-    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE225 >> INT64_C(0)));
+    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE49 >> INT64_C(0)));
   }
   uint64_t zrunner_local_found;
   zrunner_local_found = zrunner_read_variable(UNIT);
@@ -5041,58 +6974,58 @@ unit zrunner_check(unit z3zE327)
   zrunner_local_op = zrunner_next(UNIT);
   uint64_t zrunner_local_expected;
   zrunner_local_expected = zrunner_next(UNIT);
-  bool z3zE330;
-  unit z3zE331;
-while_344: ;
+  bool z3zE120;
+  unit z3zE121;
+while_222: ;
   {
-    bool z2zE217;
-    z2zE217 = (zrunner_local_at != zrunner_local_last);
-    bool z3zE328;
-    if (z2zE217) {
-      uint64_t z2zE216;
-      z2zE216 = (zrunner_local_found & zrunner_local_mask);
-      z3zE328 = zrunner_compare(z2zE216, zrunner_local_op, zrunner_local_expected);
-    } else {  z3zE328 = false;  }
-    z3zE330 = z3zE328;
-    if (!(z3zE330)) goto wend_345;
+    bool z2zE41;
+    z2zE41 = (zrunner_local_at != zrunner_local_last);
+    bool z3zE118;
+    if (z2zE41) {
+      uint64_t z2zE40;
+      z2zE40 = (zrunner_local_found & zrunner_local_mask);
+      z3zE118 = zrunner_compare(z2zE40, zrunner_local_op, zrunner_local_expected);
+    } else {  z3zE118 = false;  }
+    z3zE120 = z3zE118;
+    if (!(z3zE120)) goto wend_223;
     zrunner_local_at = zrunner_after(zrunner_local_at);
-    unit z3zE329;
-    z3zE329 = UNIT;
-    uint64_t z2zE218;
-    z2zE218 = zrunner_ram(zrunner_local_at);
-    zrunner_local_found = zrunner_signed(z2zE218);
-    z3zE331 = UNIT;
-    goto while_344;
+    unit z3zE119;
+    z3zE119 = UNIT;
+    uint64_t z2zE42;
+    z2zE42 = zrunner_ram(zrunner_local_at);
+    zrunner_local_found = zrunner_signed(z2zE42);
+    z3zE121 = UNIT;
+    goto while_222;
   }
-wend_345: ;
-  unit z3zE333;
-  z3zE333 = UNIT;
-  bool z2zE219;
-  z2zE219 = (zrunner_local_more != UINT64_C(0b000000000000000));
-  unit z3zE332;
-  if (z2zE219) {
+wend_223: ;
+  unit z3zE123;
+  z3zE123 = UNIT;
+  bool z2zE43;
+  z2zE43 = (zrunner_local_more != UINT64_C(0b000000000000000));
+  unit z3zE122;
+  if (z2zE43) {
     {
-      RECREATE(lbits)(&zghz317);
-      CONVERT_OF(lbits, fbits)(&zghz317, zrunner_local_at, UINT64_C(15) , true);
-      z3zE332 = prerr_bits("at ", zghz317);
+      RECREATE(lbits)(&zghz318);
+      CONVERT_OF(lbits, fbits)(&zghz318, zrunner_local_at, UINT64_C(15) , true);
+      z3zE122 = prerr_bits("at ", zghz318);
     }
-  } else {  z3zE332 = UNIT;  }
-  bool z2zE221;
+  } else {  z3zE122 = UNIT;  }
+  bool z2zE45;
   {
-    uint64_t z2zE220;
-    z2zE220 = (zrunner_local_found & zrunner_local_mask);
-    z2zE221 = zrunner_compare(z2zE220, zrunner_local_op, zrunner_local_expected);
+    uint64_t z2zE44;
+    z2zE44 = (zrunner_local_found & zrunner_local_mask);
+    z2zE45 = zrunner_compare(z2zE44, zrunner_local_op, zrunner_local_expected);
   }
-  uint64_t z2zE222;
-  z2zE222 = zrunner_word(zrunner_local_found);
-  sail_string z2zE223;
-  CREATE(sail_string)(&z2zE223);
-  zrunner_next_text(&z2zE223, UNIT);
-  z6zE85 = zdriver_check(z2zE221, z2zE222, z2zE223);
-  KILL(sail_string)(&z2zE223);
-end_function_346: ;
-  return z6zE85;
-end_block_exception_347: ;
+  uint64_t z2zE46;
+  z2zE46 = zrunner_word(zrunner_local_found);
+  sail_string z2zE47;
+  CREATE(sail_string)(&z2zE47);
+  zrunner_next_text(&z2zE47, UNIT);
+  z6zE123 = zdriver_check(z2zE45, z2zE46, z2zE47);
+  KILL(sail_string)(&z2zE47);
+end_function_224: ;
+  return z6zE123;
+end_block_exception_225: ;
 
   return UNIT;
 }
@@ -5100,2235 +7033,466 @@ end_block_exception_347: ;
 
 
 void finish_zrunner_check(void)
-{    KILL(lbits)(&zghz317);
+{    KILL(lbits)(&zghz318);
 }
 
-unit zrunner_start_program(unit z3zE321)
+unit zrunner_start_program(unit z3zE111)
 {
-  unit z6zE86;
-  uint64_t z2zE214;
-  z2zE214 = zrunner_next(UNIT);
-  unit z3zE322;
-  z3zE322 = zrunner_load(z2zE214);
+  unit z6zE124;
+  uint64_t z2zE38;
+  z2zE38 = zrunner_next(UNIT);
+  unit z3zE112;
+  z3zE112 = zrunner_load(z2zE38);
   uint64_t zrunner_local_halts;
   zrunner_local_halts = zrunner_next(UNIT);
-  bool z3zE324;
-  unit z3zE325;
-while_340: ;
+  bool z3zE114;
+  unit z3zE115;
+while_218: ;
   {
-    z3zE324 = (zrunner_local_halts != zrunner_zzero);
-    if (!(z3zE324)) goto wend_341;
-    uint64_t z2zE215;
-    z2zE215 = zrunner_next_address(UNIT);
-    unit z3zE323;
-    z3zE323 = runner_set_slot(z2zE215, zRunner_Halt);
+    z3zE114 = (zrunner_local_halts != zrunner_zzero);
+    if (!(z3zE114)) goto wend_219;
+    uint64_t z2zE39;
+    z2zE39 = zrunner_next_address(UNIT);
+    unit z3zE113;
+    z3zE113 = runner_set_slot(z2zE39, zRunner_Halt);
     zrunner_local_halts = ((zrunner_local_halts - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE325 = UNIT;
-    goto while_340;
+    z3zE115 = UNIT;
+    goto while_218;
   }
-wend_341: ;
-  unit z3zE326;
-  z3zE326 = UNIT;
+wend_219: ;
+  unit z3zE116;
+  z3zE116 = UNIT;
   zrunner_max_steps = zrunner_next(UNIT);
-  z6zE86 = UNIT;
-end_function_342: ;
-  return z6zE86;
-end_block_exception_343: ;
+  z6zE124 = UNIT;
+end_function_220: ;
+  return z6zE124;
+end_block_exception_221: ;
 
   return UNIT;
 }
 
 uint64_t zrunner_set_inputs(uint64_t zrunner_local_first)
 {
-  uint64_t z6zE87;
+  uint64_t z6zE125;
   uint64_t zrunner_local_beyond;
   {
-    uint64_t z2zE213;
-    z2zE213 = zrunner_next(UNIT);
-    zrunner_local_beyond = ((zrunner_local_first + z2zE213) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE37;
+    z2zE37 = zrunner_next(UNIT);
+    zrunner_local_beyond = ((zrunner_local_first + z2zE37) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
   uint64_t zrunner_local_value;
   zrunner_local_value = zrunner_local_first;
-  bool z3zE318;
-  unit z3zE319;
-while_336: ;
+  bool z3zE108;
+  unit z3zE109;
+while_214: ;
   {
-    z3zE318 = (zrunner_local_value != zrunner_local_beyond);
-    if (!(z3zE318)) goto wend_337;
-    uint64_t z2zE212;
-    z2zE212 = runner_cell(zrunner_local_value);
-    unit z3zE317;
-    z3zE317 = zrunner_set_variable(z2zE212);
+    z3zE108 = (zrunner_local_value != zrunner_local_beyond);
+    if (!(z3zE108)) goto wend_215;
+    uint64_t z2zE36;
+    z2zE36 = runner_cell(zrunner_local_value);
+    unit z3zE107;
+    z3zE107 = zrunner_set_variable(z2zE36);
     zrunner_local_value = ((zrunner_local_value + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE319 = UNIT;
-    goto while_336;
+    z3zE109 = UNIT;
+    goto while_214;
   }
-wend_337: ;
-  unit z3zE320;
-  z3zE320 = UNIT;
-  z6zE87 = zrunner_local_beyond;
-end_function_338: ;
-  return z6zE87;
-end_block_exception_339: ;
+wend_215: ;
+  unit z3zE110;
+  z3zE110 = UNIT;
+  z6zE125 = zrunner_local_beyond;
+end_function_216: ;
+  return z6zE125;
+end_block_exception_217: ;
 
   return UINT64_C(0xdeadc0de);
 }
 
-unit zrunner_run_looking(unit z3zE304)
+unit zrunner_run_looking(unit z3zE94)
 {
-  unit z6zE88;
+  unit z6zE126;
   uint64_t zrunner_local_max_steps;
   zrunner_local_max_steps = zrunner_max_steps;
-  unit z3zE314;
-  z3zE314 = zrunner_forget_writes(true, zPC);
-  uint64_t z2zE204;
-  z2zE204 = zrunner_look(zrunner_look_observed_after);
-  zrunner_max_steps = zrunner_min(zrunner_local_max_steps, z2zE204);
-  unit z3zE313;
-  z3zE313 = UNIT;
-  unit z3zE312;
+  unit z3zE104;
+  z3zE104 = zrunner_forget_writes(true, zPC);
+  uint64_t z2zE28;
+  z2zE28 = zrunner_look(zrunner_look_observed_after);
+  zrunner_max_steps = zrunner_min(zrunner_local_max_steps, z2zE28);
+  unit z3zE103;
+  z3zE103 = UNIT;
+  unit z3zE102;
   {
-    z3zE312 = zdriver_run(UNIT);
-    if (have_exception) {  goto end_block_exception_335;  }
+    z3zE102 = zdriver_run(UNIT);
+    if (have_exception) {  goto end_block_exception_213;  }
   }
-  bool z3zE309;
-  unit z3zE310;
-while_332: ;
+  bool z3zE99;
+  unit z3zE100;
+while_210: ;
   {
-    bool z2zE206;
-    z2zE206 = not(zdriver_illegal);
-    bool z3zE306;
-    if (z2zE206) {
-      bool z2zE205;
-      z2zE205 = zrunner_is_code(zPC);
-      bool z3zE305;
-      if (z2zE205) {  z3zE305 = (zdriver_steps != zrunner_local_max_steps);  } else {  z3zE305 = false;  }
-      z3zE306 = z3zE305;
-    } else {  z3zE306 = false;  }
-    z3zE309 = z3zE306;
-    if (!(z3zE309)) goto wend_333;
+    bool z2zE30;
+    z2zE30 = not(zdriver_illegal);
+    bool z3zE96;
+    if (z2zE30) {
+      bool z2zE29;
+      z2zE29 = zrunner_is_code(zPC);
+      bool z3zE95;
+      if (z2zE29) {  z3zE95 = (zdriver_steps != zrunner_local_max_steps);  } else {  z3zE95 = false;  }
+      z3zE96 = z3zE95;
+    } else {  z3zE96 = false;  }
+    z3zE99 = z3zE96;
+    if (!(z3zE99)) goto wend_211;
     uint64_t zrunner_local_origin;
     zrunner_local_origin = zPC;
     uint64_t zrunner_local_old_a;
     zrunner_local_old_a = zA;
     zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE308;
-    z3zE308 = UNIT;
-    unit z3zE307;
+    unit z3zE98;
+    z3zE98 = UNIT;
+    unit z3zE97;
     {
-      z3zE307 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_335;  }
+      z3zE97 = zdriver_run(UNIT);
+      if (have_exception) {  goto end_block_exception_213;  }
     }
-    bool z2zE207;
-    z2zE207 = not(zdriver_illegal);
-    if (z2zE207) {  z3zE310 = zrunner_observe(zdriver_steps, zrunner_local_origin, zrunner_local_old_a);  } else {
-      z3zE310 = UNIT;
+    bool z2zE31;
+    z2zE31 = not(zdriver_illegal);
+    if (z2zE31) {  z3zE100 = zrunner_observe(zdriver_steps, zrunner_local_origin, zrunner_local_old_a);  } else {
+      z3zE100 = UNIT;
     }
-    goto while_332;
+    goto while_210;
   }
-wend_333: ;
-  unit z3zE311;
-  z3zE311 = UNIT;
-  bool z2zE210;
+wend_211: ;
+  unit z3zE101;
+  z3zE101 = UNIT;
+  bool z2zE34;
   {
-    bool z2zE209;
+    bool z2zE33;
     {
-      bool z2zE208;
-      z2zE208 = zrunner_is_code(zPC);
-      bool z3zE315;
-      if (z2zE208) {  z3zE315 = true;  } else {  z3zE315 = zrunner_is_empty(zPC);  }
-      z2zE209 = z3zE315;
+      bool z2zE32;
+      z2zE32 = zrunner_is_code(zPC);
+      bool z3zE105;
+      if (z2zE32) {  z3zE105 = true;  } else {  z3zE105 = zrunner_is_empty(zPC);  }
+      z2zE33 = z3zE105;
     }
-    z2zE210 = not(z2zE209);
+    z2zE34 = not(z2zE33);
   }
-  if (z2zE210) {
-    unit z3zE316;
-    z3zE316 = zrunner_count(zPC, false);
-    uint64_t z2zE211;
-    z2zE211 = zrunner_after(zPC);
-    z6zE88 = zrunner_count(z2zE211, true);
-  } else {  z6zE88 = UNIT;  }
-end_function_334: ;
-  return z6zE88;
-end_block_exception_335: ;
+  if (z2zE34) {
+    unit z3zE106;
+    z3zE106 = zrunner_count(zPC, false);
+    uint64_t z2zE35;
+    z2zE35 = zrunner_after(zPC);
+    z6zE126 = zrunner_count(z2zE35, true);
+  } else {  z6zE126 = UNIT;  }
+end_function_212: ;
+  return z6zE126;
+end_block_exception_213: ;
 
   return UNIT;
 }
 
-unit zrunner_end_trace(unit z3zE301)
+unit zrunner_end_trace(unit z3zE91)
 {
-  unit z6zE89;
-  bool z2zE203;
-  z2zE203 = zrunner_is_looking(UNIT);
-  unit z3zE302;
-  if (z2zE203) {
-    unit z3zE303;
-    z3zE303 = zrunner_end_look(UNIT);
-    z3zE302 = runner_emit(zrunner_zzero);
-  } else {  z3zE302 = UNIT;  }
-  z6zE89 = runner_flush(UNIT);
-end_function_330: ;
-  return z6zE89;
-end_block_exception_331: ;
+  unit z6zE127;
+  bool z2zE27;
+  z2zE27 = zrunner_is_looking(UNIT);
+  unit z3zE92;
+  if (z2zE27) {
+    unit z3zE93;
+    z3zE93 = zrunner_end_look(UNIT);
+    z3zE92 = runner_emit(zrunner_zzero);
+  } else {  z3zE92 = UNIT;  }
+  z6zE127 = runner_flush(UNIT);
+end_function_208: ;
+  return z6zE127;
+end_block_exception_209: ;
 
   return UNIT;
 }
 
-unit zrunner_program(unit z3zE288)
+unit zrunner_program(unit z3zE78)
 {
-  unit z6zE90;
+  unit z6zE128;
   uint64_t zrunner_local_inputs;
   zrunner_local_inputs = zrunner_next(UNIT);
-  unit z3zE289;
-  z3zE289 = zrunner_start_program(UNIT);
-  uint64_t z2zE195;
-  z2zE195 = zrunner_set_inputs(zrunner_local_inputs);
-  unit z3zE290;
+  unit z3zE79;
+  z3zE79 = zrunner_start_program(UNIT);
+  uint64_t z2zE19;
+  z2zE19 = zrunner_set_inputs(zrunner_local_inputs);
+  unit z3zE80;
   {
-    bool z2zE196;
-    z2zE196 = zrunner_is_live(UNIT);
-    unit z3zE293;
-    if (z2zE196) {
-      uint64_t z2zE197;
-      z2zE197 = zrunner_look(zrunner_look_last_step);
-      unit z3zE294;
+    bool z2zE20;
+    z2zE20 = zrunner_is_live(UNIT);
+    unit z3zE83;
+    if (z2zE20) {
+      uint64_t z2zE21;
+      z2zE21 = zrunner_look(zrunner_look_last_step);
+      unit z3zE84;
       {
-        z3zE294 = zrunner_live_ticks(z2zE197, false);
-        if (have_exception) {  goto end_block_exception_329;  }
+        z3zE84 = zrunner_live_ticks(z2zE21, false);
+        if (have_exception) {  goto end_block_exception_207;  }
       }
-      z3zE293 = zrunner_live_end(UNIT);
-    } else {  z3zE293 = UNIT;  }
-    bool z2zE198;
-    z2zE198 = zrunner_is_looking(UNIT);
-    unit z3zE292;
-    if (z2zE198) {
+      z3zE83 = zrunner_live_end(UNIT);
+    } else {  z3zE83 = UNIT;  }
+    bool z2zE22;
+    z2zE22 = zrunner_is_looking(UNIT);
+    unit z3zE82;
+    if (z2zE22) {
       {
-        z3zE292 = zrunner_run_looking(UNIT);
-        if (have_exception) {  goto end_block_exception_329;  }
+        z3zE82 = zrunner_run_looking(UNIT);
+        if (have_exception) {  goto end_block_exception_207;  }
       }
     } else {
       {
-        z3zE292 = zdriver_run(UNIT);
-        if (have_exception) {  goto end_block_exception_329;  }
+        z3zE82 = zdriver_run(UNIT);
+        if (have_exception) {  goto end_block_exception_207;  }
       }
     }
-    unit z3zE291;
-    z3zE291 = zrunner_end_trace(UNIT);
+    unit z3zE81;
+    z3zE81 = zrunner_end_trace(UNIT);
     bool zrunner_local_inside;
     {
-      bool z2zE202;
-      z2zE202 = zrunner_is_empty(zPC);
-      zrunner_local_inside = not(z2zE202);
+      bool z2zE26;
+      z2zE26 = zrunner_is_empty(zPC);
+      zrunner_local_inside = not(z2zE26);
     }
     bool zrunner_local_halted;
     {
-      bool z3zE295;
+      bool z3zE85;
       if (zrunner_local_inside) {
-        bool z2zE201;
-        z2zE201 = zrunner_is_code(zPC);
-        z3zE295 = not(z2zE201);
-      } else {  z3zE295 = false;  }
-      zrunner_local_halted = z3zE295;
+        bool z2zE25;
+        z2zE25 = zrunner_is_code(zPC);
+        z3zE85 = not(z2zE25);
+      } else {  z3zE85 = false;  }
+      zrunner_local_halted = z3zE85;
     }
     sail_string zrunner_local_success;
     CREATE(sail_string)(&zrunner_local_success);
     zrunner_next_text(&zrunner_local_success, UNIT);
-    bool z2zE200;
+    bool z2zE24;
     {
-      sail_string z2zE199;
-      CREATE(sail_string)(&z2zE199);
-      zrunner_next_text(&z2zE199, UNIT);
-      z2zE200 = zdriver_completed(zrunner_local_halted, zrunner_local_inside, z2zE199);
-      KILL(sail_string)(&z2zE199);
+      sail_string z2zE23;
+      CREATE(sail_string)(&z2zE23);
+      zrunner_next_text(&z2zE23, UNIT);
+      z2zE24 = zdriver_completed(zrunner_local_halted, zrunner_local_inside, z2zE23);
+      KILL(sail_string)(&z2zE23);
     }
-    unit z3zE296;
-    if (z2zE200) {
+    unit z3zE86;
+    if (z2zE24) {
       uint64_t zrunner_local_assertions;
       zrunner_local_assertions = zrunner_next(UNIT);
-      bool z3zE298;
-      unit z3zE299;
-    while_326: ;
+      bool z3zE88;
+      unit z3zE89;
+    while_204: ;
       {
-        z3zE298 = (zrunner_local_assertions != zrunner_zzero);
-        if (!(z3zE298)) goto wend_327;
-        unit z3zE297;
-        z3zE297 = zrunner_check(UNIT);
+        z3zE88 = (zrunner_local_assertions != zrunner_zzero);
+        if (!(z3zE88)) goto wend_205;
+        unit z3zE87;
+        z3zE87 = zrunner_check(UNIT);
         zrunner_local_assertions = ((zrunner_local_assertions - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE299 = UNIT;
-        goto while_326;
+        z3zE89 = UNIT;
+        goto while_204;
       }
-    wend_327: ;
-      z3zE296 = UNIT;
-    } else {  z3zE296 = UNIT;  }
-    z3zE290 = zdriver_end_record(zrunner_local_success);
+    wend_205: ;
+      z3zE86 = UNIT;
+    } else {  z3zE86 = UNIT;  }
+    z3zE80 = zdriver_end_record(zrunner_local_success);
     KILL(sail_string)(&zrunner_local_success);
-    goto finish_match_324;
+    goto finish_match_202;
   }
-case_325: ;
+case_203: ;
   sail_match_failure("runner_program");
-finish_match_324: ;
-  z6zE90 = z3zE290;
-end_function_328: ;
-  return z6zE90;
-end_block_exception_329: ;
+finish_match_202: ;
+  z6zE128 = z3zE80;
+end_function_206: ;
+  return z6zE128;
+end_block_exception_207: ;
 
   return UNIT;
 }
 
 bool zrunner_is_set(uint64_t zrunner_local_field)
 {
-  bool z6zE91;
-  uint64_t z2zE194;
-  z2zE194 = runner_cell(zrunner_local_field);
-  z6zE91 = (z2zE194 != zrunner_zzero);
-end_function_322: ;
-  return z6zE91;
-end_block_exception_323: ;
+  bool z6zE129;
+  uint64_t z2zE18;
+  z2zE18 = runner_cell(zrunner_local_field);
+  z6zE129 = (z2zE18 != zrunner_zzero);
+end_function_200: ;
+  return z6zE129;
+end_block_exception_201: ;
 
   return false;
 }
 
 unit zrunner_count_down(uint64_t zrunner_local_field)
 {
-  unit z6zE92;
-  uint64_t z2zE193;
+  unit z6zE130;
+  uint64_t z2zE17;
   {
-    uint64_t z2zE192;
-    z2zE192 = runner_cell(zrunner_local_field);
-    z2zE193 = ((z2zE192 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+    uint64_t z2zE16;
+    z2zE16 = runner_cell(zrunner_local_field);
+    z2zE17 = ((z2zE16 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
   }
-  z6zE92 = runner_put(zrunner_local_field, z2zE193);
-end_function_320: ;
-  return z6zE92;
-end_block_exception_321: ;
+  z6zE130 = runner_put(zrunner_local_field, z2zE17);
+end_function_198: ;
+  return z6zE130;
+end_block_exception_199: ;
 
   return UNIT;
 }
 
 unit zrunner_next_input(uint64_t zrunner_local_values)
 {
-  unit z6zE93;
-  unit z3zE287;
-  z3zE287 = runner_put(zrunner_cases_values, zrunner_local_values);
-  unit z3zE286;
-  z3zE286 = runner_put(zrunner_cases_is_repeat, zrunner_zzero);
-  unit z3zE285;
-  z3zE285 = runner_put(zrunner_cases_observed_steps, zrunner_zzero);
-  z6zE93 = zrunner_count_down(zrunner_cases_runs);
-end_function_318: ;
-  return z6zE93;
-end_block_exception_319: ;
+  unit z6zE131;
+  unit z3zE77;
+  z3zE77 = runner_put(zrunner_cases_values, zrunner_local_values);
+  unit z3zE76;
+  z3zE76 = runner_put(zrunner_cases_is_repeat, zrunner_zzero);
+  unit z3zE75;
+  z3zE75 = runner_put(zrunner_cases_observed_steps, zrunner_zzero);
+  z6zE131 = zrunner_count_down(zrunner_cases_runs);
+end_function_196: ;
+  return z6zE131;
+end_block_exception_197: ;
 
   return UNIT;
 }
 
 unit zrunner_run_input(uint64_t zrunner_local_next_values)
 {
-  unit z6zE94;
-  bool z2zE185;
+  unit z6zE132;
+  bool z2zE9;
   {
-    bool z2zE184;
-    z2zE184 = zrunner_is_set(zrunner_cases_is_repeat);
-    bool z3zE277;
-    if (z2zE184) {  z3zE277 = true;  } else {  z3zE277 = zrunner_is_looking(UNIT);  }
-    z2zE185 = z3zE277;
+    bool z2zE8;
+    z2zE8 = zrunner_is_set(zrunner_cases_is_repeat);
+    bool z3zE67;
+    if (z2zE8) {  z3zE67 = true;  } else {  z3zE67 = zrunner_is_looking(UNIT);  }
+    z2zE9 = z3zE67;
   }
-  unit z3zE279;
-  if (z2zE185) {  z3zE279 = zrunner_skip_variables(UNIT);  } else {  z3zE279 = zrunner_emit_variables(UNIT);  }
-  bool z2zE186;
-  z2zE186 = zrunner_is_set(zrunner_cases_has_marks);
-  unit z3zE278;
-  if (z2zE186) {  z3zE278 = zrunner_load_idle_marks(UNIT);  } else {  z3zE278 = UNIT;  }
+  unit z3zE69;
+  if (z2zE9) {  z3zE69 = zrunner_skip_variables(UNIT);  } else {  z3zE69 = zrunner_emit_variables(UNIT);  }
+  bool z2zE10;
+  z2zE10 = zrunner_is_set(zrunner_cases_has_marks);
+  unit z3zE68;
+  if (z2zE10) {  z3zE68 = zrunner_load_idle_marks(UNIT);  } else {  z3zE68 = UNIT;  }
   uint64_t zrunner_local_ending;
   {
-    bool z2zE191;
-    z2zE191 = zrunner_is_set(zrunner_cases_is_bounded);
+    bool z2zE15;
+    z2zE15 = zrunner_is_set(zrunner_cases_is_bounded);
     {
-      zrunner_local_ending = zrunner_run_case(z2zE191);
-      if (have_exception) {  goto end_block_exception_317;  }
+      zrunner_local_ending = zrunner_run_case(z2zE15);
+      if (have_exception) {  goto end_block_exception_195;  }
     }
   }
   if (zrunner_has_new_marks) {
-    unit z3zE284;
-    z3zE284 = runner_put(zrunner_cases_has_marks, zrunner_one);
-    z6zE94 = runner_put(zrunner_cases_is_repeat, zrunner_one);
+    unit z3zE74;
+    z3zE74 = runner_put(zrunner_cases_has_marks, zrunner_one);
+    z6zE132 = runner_put(zrunner_cases_is_repeat, zrunner_one);
   } else {
-    bool z2zE187;
-    z2zE187 = (zrunner_local_ending == zrunner_ending_Limit);
-    unit z3zE280;
-    if (z2zE187) {  z3zE280 = zrunner_count_down(zrunner_cases_patience);  } else {  z3zE280 = UNIT;  }
-    bool z2zE188;
-    z2zE188 = zrunner_is_looking(UNIT);
-    if (z2zE188) {
-      uint64_t z2zE190;
+    bool z2zE11;
+    z2zE11 = (zrunner_local_ending == zrunner_ending_Limit);
+    unit z3zE70;
+    if (z2zE11) {  z3zE70 = zrunner_count_down(zrunner_cases_patience);  } else {  z3zE70 = UNIT;  }
+    bool z2zE12;
+    z2zE12 = zrunner_is_looking(UNIT);
+    if (z2zE12) {
+      uint64_t z2zE14;
       {
-        uint64_t z2zE189;
-        z2zE189 = ((zdriver_steps + zrunner_idle_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z2zE190 = ((z2zE189 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        uint64_t z2zE13;
+        z2zE13 = ((zdriver_steps + zrunner_idle_round) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        z2zE14 = ((z2zE13 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
       }
-      z6zE94 = runner_put(zrunner_cases_observed_steps, z2zE190);
+      z6zE132 = runner_put(zrunner_cases_observed_steps, z2zE14);
     } else {
-      unit z3zE283;
-      z3zE283 = runner_emit(zrunner_local_ending);
-      unit z3zE282;
-      z3zE282 = runner_emit(zdriver_steps);
-      unit z3zE281;
-      z3zE281 = zrunner_emit_variables(UNIT);
-      z6zE94 = zrunner_next_input(zrunner_local_next_values);
+      unit z3zE73;
+      z3zE73 = runner_emit(zrunner_local_ending);
+      unit z3zE72;
+      z3zE72 = runner_emit(zdriver_steps);
+      unit z3zE71;
+      z3zE71 = zrunner_emit_variables(UNIT);
+      z6zE132 = zrunner_next_input(zrunner_local_next_values);
     }
   }
-end_function_316: ;
-  return z6zE94;
-end_block_exception_317: ;
+end_function_194: ;
+  return z6zE132;
+end_block_exception_195: ;
 
   return UNIT;
 }
 
-unit zrunner_cases(unit z3zE264)
+unit zrunner_cases(unit z3zE54)
 {
-  unit z6zE95;
-  bool z3zE267;
-  unit z3zE268;
-while_312: ;
+  unit z6zE133;
+  bool z3zE57;
+  unit z3zE58;
+while_190: ;
   {
-    bool z2zE179;
-    z2zE179 = zrunner_is_set(zrunner_cases_runs);
-    bool z3zE266;
-    if (z2zE179) {
-      bool z2zE178;
-      z2zE178 = zrunner_is_set(zrunner_cases_patience);
-      bool z3zE265;
-      if (z2zE178) {  z3zE265 = true;  } else {  z3zE265 = zrunner_is_set(zrunner_cases_observed_steps);  }
-      z3zE266 = z3zE265;
-    } else {  z3zE266 = false;  }
-    z3zE267 = z3zE266;
-    if (!(z3zE267)) goto wend_313;
-    bool z2zE180;
-    z2zE180 = runner_begin_run(UNIT);
-    if (z2zE180) {
+    bool z2zE3;
+    z2zE3 = zrunner_is_set(zrunner_cases_runs);
+    bool z3zE56;
+    if (z2zE3) {
+      bool z2zE2;
+      z2zE2 = zrunner_is_set(zrunner_cases_patience);
+      bool z3zE55;
+      if (z2zE2) {  z3zE55 = true;  } else {  z3zE55 = zrunner_is_set(zrunner_cases_observed_steps);  }
+      z3zE56 = z3zE55;
+    } else {  z3zE56 = false;  }
+    z3zE57 = z3zE56;
+    if (!(z3zE57)) goto wend_191;
+    bool z2zE4;
+    z2zE4 = runner_begin_run(UNIT);
+    if (z2zE4) {
       zrunner_position = zrunner_cases_program;
-      unit z3zE270;
-      z3zE270 = UNIT;
-      unit z3zE269;
-      z3zE269 = zrunner_start_program(UNIT);
+      unit z3zE60;
+      z3zE60 = UNIT;
+      unit z3zE59;
+      z3zE59 = zrunner_start_program(UNIT);
       uint64_t zrunner_local_next_values;
       {
-        uint64_t z2zE183;
-        z2zE183 = runner_cell(zrunner_cases_values);
-        zrunner_local_next_values = zrunner_set_inputs(z2zE183);
+        uint64_t z2zE7;
+        z2zE7 = runner_cell(zrunner_cases_values);
+        zrunner_local_next_values = zrunner_set_inputs(z2zE7);
       }
-      bool z2zE181;
-      z2zE181 = zrunner_is_set(zrunner_cases_observed_steps);
-      unit z3zE271;
-      if (z2zE181) {
-        uint64_t z2zE182;
-        z2zE182 = runner_cell(zrunner_cases_observed_steps);
-        zrunner_max_steps = ((z2zE182 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        unit z3zE273;
-        z3zE273 = UNIT;
-        unit z3zE272;
+      bool z2zE5;
+      z2zE5 = zrunner_is_set(zrunner_cases_observed_steps);
+      unit z3zE61;
+      if (z2zE5) {
+        uint64_t z2zE6;
+        z2zE6 = runner_cell(zrunner_cases_observed_steps);
+        zrunner_max_steps = ((z2zE6 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
+        unit z3zE63;
+        z3zE63 = UNIT;
+        unit z3zE62;
         {
-          z3zE272 = zrunner_run_looking(UNIT);
-          if (have_exception) {  goto end_block_exception_315;  }
+          z3zE62 = zrunner_run_looking(UNIT);
+          if (have_exception) {  goto end_block_exception_193;  }
         }
-        z3zE271 = zrunner_next_input(zrunner_local_next_values);
+        z3zE61 = zrunner_next_input(zrunner_local_next_values);
       } else {
         {
-          z3zE271 = zrunner_run_input(zrunner_local_next_values);
-          if (have_exception) {  goto end_block_exception_315;  }
+          z3zE61 = zrunner_run_input(zrunner_local_next_values);
+          if (have_exception) {  goto end_block_exception_193;  }
         }
       }
-      z3zE268 = runner_end_run(UNIT);
-    } else {  z3zE268 = UNIT;  }
-    goto while_312;
+      z3zE58 = runner_end_run(UNIT);
+    } else {  z3zE58 = UNIT;  }
+    goto while_190;
   }
-wend_313: ;
-  unit z3zE276;
-  z3zE276 = UNIT;
-  unit z3zE275;
-  z3zE275 = zrunner_end_trace(UNIT);
-  unit z3zE274;
-  z3zE274 = zdriver_begin_record("stop done");
-  z6zE95 = zdriver_end_record("RUN COMPLETE");
-end_function_314: ;
-  return z6zE95;
-end_block_exception_315: ;
-
-  return UNIT;
-}
-
-unit zrunner_stop(const_sail_string zrunner_local_fault)
-{
-  unit z6zE96;
-  COPY(sail_string)(&zrunner_fault, zrunner_local_fault);
-  unit z3zE263;
-  z3zE263 = UNIT;
-  zrunner_going = false;
-  z6zE96 = UNIT;
-end_function_310: ;
-  return z6zE96;
-end_block_exception_311: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_steps(unit z3zE262)
-{
-  uint64_t z6zE97;
-  uint64_t z2zE177;
-  z2zE177 = zrunner_so_far.zrunner_local_earlier_steps;
-  z6zE97 = ((z2zE177 + zdriver_steps) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_308: ;
-  return z6zE97;
-end_block_exception_309: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_report(uint64_t zrunner_local_value)
-{
-  unit z6zE98;
-  bool z2zE176;
-  {
-    bool z2zE175;
-    z2zE175 = zrunner_is_looking(UNIT);
-    z2zE176 = not(z2zE175);
-  }
-  if (z2zE176) {  z6zE98 = runner_emit(zrunner_local_value);  } else {  z6zE98 = UNIT;  }
-end_function_306: ;
-  return z6zE98;
-end_block_exception_307: ;
-
-  return UNIT;
-}
-
-unit zrunner_report_counted(uint64_t zrunner_local_value)
-{
-  unit z6zE99;
-  unit z3zE261;
-  z3zE261 = zrunner_report(zrunner_local_value);
-  uint64_t z2zE174;
-  z2zE174 = zrunner_so_far.zrunner_local_room;
-  zrunner_so_far.zrunner_local_room = ((z2zE174 - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  z6zE99 = UNIT;
-end_function_304: ;
-  return z6zE99;
-end_block_exception_305: ;
-
-  return UNIT;
-}
-
-bool zrunner_is_on_the_map(unit z3zE260)
-{
-  bool z6zE100;
-  int64_t z2zE172;
-  {
-    uint64_t z2zE171;
-    z2zE171 = zA;
-    z2zE172 = runner_int(z2zE171);
-  }
-  int64_t z2zE173;
-  z2zE173 = runner_int(zrunner_keyboard);
-  z6zE100 = (z2zE172 <= z2zE173);
-end_function_302: ;
-  return z6zE100;
-end_block_exception_303: ;
-
-  return false;
-}
-
-unit zrunner_step(unit z3zE258)
-{
-  unit z6zE101;
-  uint64_t zrunner_local_origin;
-  zrunner_local_origin = zPC;
-  unit z3zE259;
-  {
-    z3zE259 = specialised_step();
-    if (have_exception) {  goto end_block_exception_301;  }
-  }
-  z6zE101 = zdriver_note_jump(zrunner_local_origin);
-end_function_300: ;
-  return z6zE101;
-end_block_exception_301: ;
-
-  return UNIT;
-}
-
-unit zrunner_doubtful_tick(unit z3zE245)
-{
-  unit z6zE102;
-  uint64_t zrunner_local_origin;
-  zrunner_local_origin = zPC;
-  uint64_t zrunner_local_old_a;
-  zrunner_local_old_a = zA;
-  uint64_t zrunner_local_code;
-  zrunner_local_code = zrunner_rom(zrunner_local_origin);
-  bool z2zE157;
-  {
-    bool z2zE156;
-    {
-      bool z2zE154;
-      z2zE154 = zrunner_is_on_the_map(UNIT);
-      z2zE156 = not(z2zE154);
-    }
-    bool z3zE247;
-    if (z2zE156) {
-      bool z2zE155;
-      z2zE155 = zrunner_reads_m(zrunner_local_code);
-      bool z3zE246;
-      if (z2zE155) {  z3zE246 = true;  } else {  z3zE246 = zrunner_writes_m(zrunner_local_code);  }
-      z3zE247 = z3zE246;
-    } else {  z3zE247 = false;  }
-    z2zE157 = z3zE247;
-  }
-  if (z2zE157) {  z6zE102 = zrunner_stop("stop address");  } else {
-    unit z3zE248;
-    {
-      z3zE248 = zrunner_step(UNIT);
-      if (have_exception) {  goto end_block_exception_299;  }
-    }
-    bool z2zE160;
-    {
-      bool z2zE159;
-      z2zE159 = zrunner_may_jump(zrunner_local_code);
-      bool z3zE249;
-      if (z2zE159) {
-        uint64_t z2zE158;
-        z2zE158 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
-        z3zE249 = (zPC == z2zE158);
-      } else {  z3zE249 = false;  }
-      z2zE160 = z3zE249;
-    }
-    if (z2zE160) {
-      bool z2zE163;
-      {
-        int64_t z2zE162;
-        {
-          uint64_t z2zE161;
-          z2zE161 = zrunner_signed(zrunner_local_old_a);
-          z2zE162 = runner_int(z2zE161);
-        }
-        z2zE163 = (z2zE162 < INT64_C(0));
-      }
-      if (z2zE163) {
-        zPC = zrunner_local_origin;
-        unit z3zE257;
-        z3zE257 = UNIT;
-        zA = zrunner_local_old_a;
-        unit z3zE256;
-        z3zE256 = UNIT;
-        z6zE102 = zrunner_stop("stop jump");
-      } else {
-        bool z2zE167;
-        {
-          bool z2zE166;
-          z2zE166 = zrunner_writes_a(zrunner_local_code);
-          bool z3zE251;
-          if (z2zE166) {
-            bool z2zE165;
-            z2zE165 = (zA != zrunner_local_old_a);
-            bool z3zE250;
-            if (z2zE165) {
-              bool z2zE164;
-              z2zE164 = zrunner_so_far.zrunner_local_has_split;
-              z3zE250 = not(z2zE164);
-            } else {  z3zE250 = false;  }
-            z3zE251 = z3zE250;
-          } else {  z3zE251 = false;  }
-          z2zE167 = z3zE251;
-        }
-        if (z2zE167) {
-          zrunner_so_far.zrunner_local_has_split = true;
-          unit z3zE255;
-          z3zE255 = UNIT;
-          unit z3zE254;
-          z3zE254 = zrunner_report(zrunner_split_mark);
-          uint64_t z2zE168;
-          z2zE168 = zrunner_address(zrunner_local_origin);
-          unit z3zE253;
-          z3zE253 = zrunner_report(z2zE168);
-          uint64_t z2zE169;
-          z2zE169 = zrunner_signed(zrunner_local_old_a);
-          unit z3zE252;
-          z3zE252 = zrunner_report(z2zE169);
-          uint64_t z2zE170;
-          z2zE170 = zrunner_signed(zA);
-          z6zE102 = zrunner_report(z2zE170);
-        } else {  z6zE102 = UNIT;  }
-      }
-    } else {  z6zE102 = UNIT;  }
-  }
-end_function_298: ;
-  return z6zE102;
-end_block_exception_299: ;
-
-  return UNIT;
-}
-
-unit zrunner_ticks(uint64_t zrunner_local_wanted)
-{
-  unit z6zE103;
-  uint64_t zrunner_local_last;
-  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE241;
-  { /* try */
-    bool z3zE239;
-    unit z3zE240;
-  while_287: ;
-    {
-      bool z2zE151;
-      z2zE151 = (zdriver_steps != zrunner_local_last);
-      bool z3zE233;
-      if (z2zE151) {  z3zE233 = zrunner_going;  } else {  z3zE233 = false;  }
-      z3zE239 = z3zE233;
-      if (!(z3zE239)) goto wend_288;
-      enum zrunner_slot z2zE152;
-      z2zE152 = runner_slot(zPC);
-      unit z3zE234;
-      {
-        if ((zRunner_Empty != z2zE152)) goto case_292;
-        bool z2zE153;
-        z2zE153 = (zPC == UINT64_C(0b111111111111111));
-        if (z2zE153) {  z3zE234 = zrunner_stop("stop outside");  } else {
-          zPC = zrunner_after(zPC);
-          z3zE234 = UNIT;
-        }
-        goto finish_match_289;
-      }
-    case_292: ;
-      {
-        if ((zRunner_Code != z2zE152)) goto case_291;
-        bool z3zE236;
-        z3zE236 = zrunner_is_on_the_map(UNIT);
-        if (!(z3zE236)) {  goto case_291;  }
-        {
-          z3zE234 = zrunner_step(UNIT);
-          if (have_exception) {  goto end_block_exception_296;  }
-        }
-        goto finish_match_289;
-      }
-    case_291: ;
-      {
-        {
-          z3zE234 = zrunner_doubtful_tick(UNIT);
-          if (have_exception) {  goto end_block_exception_296;  }
-        }
-        goto finish_match_289;
-      }
-    case_290: ;
-    finish_match_289: ;
-      unit z3zE238;
-      z3zE238 = z3zE234;
-      zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE240 = UNIT;
-      goto while_287;
-    }
-  wend_288: ;
-    z3zE241 = UNIT;
-  end_block_exception_296: ;
-  }
-  if (!(have_exception)) goto post_exception_handlers_293;
-  have_exception = false;
-  {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_294;
-    uint64_t zrunner_local_thrown;
-    zrunner_local_thrown = (*current_exception).variants.zHackIllegalInstruction;
-    zdriver_illegal_word = zrunner_local_thrown;
-    unit z3zE242;
-    z3zE242 = UNIT;
-    z3zE241 = zrunner_stop("stop illegal");
-    goto post_exception_handlers_293;
-  }
-try_294: ;
-  have_exception = true;
-post_exception_handlers_293: ;
-  unit z3zE244;
-  z3zE244 = z3zE241;
-  z6zE103 = UNIT;
-end_function_295: ;
-  return z6zE103;
-end_block_exception_297: ;
-
-  return UNIT;
-}
-
-unit zrunner_ticks_looking(uint64_t zrunner_local_wanted)
-{
-  unit z6zE104;
-  uint64_t zrunner_local_last_seen;
-  zrunner_local_last_seen = zrunner_look(zrunner_look_last_step);
-  uint64_t zrunner_local_last;
-  {
-    uint64_t z2zE149;
-    z2zE149 = zrunner_steps(UNIT);
-    uint64_t z2zE150;
-    {
-      uint64_t z2zE148;
-      {
-        uint64_t z2zE147;
-        z2zE147 = zrunner_steps(UNIT);
-        z2zE148 = ((zrunner_local_last_seen - z2zE147) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      }
-      z2zE150 = zrunner_min(zrunner_local_wanted, z2zE148);
-    }
-    zrunner_local_last = ((z2zE149 + z2zE150) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  uint64_t zrunner_local_unseen;
-  {
-    uint64_t z2zE145;
-    {
-      uint64_t z2zE144;
-      z2zE144 = zrunner_look(zrunner_look_observed_after);
-      z2zE145 = zrunner_min(zrunner_local_last, z2zE144);
-    }
-    uint64_t z2zE146;
-    z2zE146 = zrunner_steps(UNIT);
-    zrunner_local_unseen = ((z2zE145 - z2zE146) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  bool z2zE136;
-  {
-    int64_t z2zE135;
-    z2zE135 = runner_int(zrunner_local_unseen);
-    z2zE136 = (z2zE135 > INT64_C(0));
-  }
-  unit z3zE232;
-  if (z2zE136) {
-    {
-      z3zE232 = zrunner_ticks(zrunner_local_unseen);
-      if (have_exception) {  goto end_block_exception_286;  }
-    }
-  } else {  z3zE232 = UNIT;  }
-  bool z3zE229;
-  unit z3zE230;
-while_283: ;
-  {
-    bool z2zE138;
-    {
-      uint64_t z2zE137;
-      z2zE137 = zrunner_steps(UNIT);
-      z2zE138 = (z2zE137 != zrunner_local_last);
-    }
-    bool z3zE226;
-    if (z2zE138) {  z3zE226 = zrunner_going;  } else {  z3zE226 = false;  }
-    z3zE229 = z3zE226;
-    if (!(z3zE229)) goto wend_284;
-    uint64_t zrunner_local_origin;
-    zrunner_local_origin = zPC;
-    uint64_t zrunner_local_old_a;
-    zrunner_local_old_a = zA;
-    unit z3zE227;
-    {
-      z3zE227 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_286;  }
-    }
-    bool z2zE140;
-    {
-      bool z3zE228;
-      if (zrunner_going) {
-        bool z2zE139;
-        z2zE139 = zrunner_is_empty(zrunner_local_origin);
-        z3zE228 = not(z2zE139);
-      } else {  z3zE228 = false;  }
-      z2zE140 = z3zE228;
-    }
-    if (z2zE140) {
-      uint64_t z2zE141;
-      z2zE141 = zrunner_steps(UNIT);
-      z3zE230 = zrunner_observe(z2zE141, zrunner_local_origin, zrunner_local_old_a);
-    } else {  z3zE230 = UNIT;  }
-    goto while_283;
-  }
-wend_284: ;
-  unit z3zE231;
-  z3zE231 = UNIT;
-  bool z2zE143;
-  {
-    uint64_t z2zE142;
-    z2zE142 = zrunner_steps(UNIT);
-    z2zE143 = (z2zE142 == zrunner_local_last_seen);
-  }
-  if (z2zE143) {
-    zrunner_going = false;
-    z6zE104 = UNIT;
-  } else {  z6zE104 = UNIT;  }
-end_function_285: ;
-  return z6zE104;
-end_block_exception_286: ;
-
-  return UNIT;
-}
-
-unit zrunner_run_on(unit z3zE215)
-{
-  unit z6zE105;
-  uint64_t zrunner_local_more;
-  zrunner_local_more = zrunner_zzero;
-  uint64_t zrunner_local_rows;
-  zrunner_local_rows = zrunner_zzero;
-  zrunner_going = eq_string(zrunner_fault, "stop done");
-  unit z3zE225;
-  z3zE225 = UNIT;
-  bool z3zE222;
-  unit z3zE223;
-while_279: ;
-  {
-    bool z3zE216;
-    if (zrunner_going) {
-      int64_t z2zE129;
-      z2zE129 = runner_int(zrunner_local_more);
-      int64_t z2zE130;
-      {
-        uint64_t z2zE128;
-        z2zE128 = zrunner_look(zrunner_look_more_ticks);
-        z2zE130 = runner_int(z2zE128);
-      }
-      z3zE216 = (z2zE129 < z2zE130);
-    } else {  z3zE216 = false;  }
-    z3zE222 = z3zE216;
-    if (!(z3zE222)) goto wend_280;
-    uint64_t zrunner_local_interval;
-    {
-      uint64_t z2zE134;
-      {
-        uint64_t z2zE133;
-        z2zE133 = (safe_rshift(UINT64_MAX, 64 - 60) & (zrunner_local_more >> INT64_C(4)));
-        z2zE134 = (UINT64_C(0x0) << 60) | z2zE133;
-      }
-      zrunner_local_interval = ((z2zE134 + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    }
-    unit z3zE221;
-    {
-      z3zE221 = zrunner_ticks(zrunner_local_interval);
-      if (have_exception) {  goto end_block_exception_282;  }
-    }
-    zrunner_local_more = ((zrunner_local_more + zrunner_local_interval) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE220;
-    z3zE220 = UNIT;
-    unit z3zE219;
-    z3zE219 = runner_emit(zrunner_local_more);
-    uint64_t z2zE131;
-    z2zE131 = runner_cell(zrunner_one);
-    uint64_t z2zE132;
-    z2zE132 = zrunner_look(zrunner_look_row);
-    zrunner_position = ((z2zE131 + z2zE132) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE218;
-    z3zE218 = UNIT;
-    unit z3zE217;
-    z3zE217 = zrunner_emit_variables(UNIT);
-    zrunner_local_rows = ((zrunner_local_rows + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE223 = UNIT;
-    goto while_279;
-  }
-wend_280: ;
-  unit z3zE224;
-  z3zE224 = UNIT;
-  z6zE105 = runner_emit(zrunner_local_rows);
-end_function_281: ;
-  return z6zE105;
-end_block_exception_282: ;
-
-  return UNIT;
-}
-
-unit zrunner_reset_ram(unit z3zE210)
-{
-  unit z6zE106;
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE212;
-  unit z3zE213;
-while_275: ;
-  {
-    z3zE212 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE212)) goto wend_276;
-    uint64_t z2zE126;
-    z2zE126 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE127;
-    z2zE127 = zrunner_word(zrunner_zzero);
-    unit z3zE211;
-    z3zE211 = zrunner_set_ram(z2zE126, z2zE127);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE213 = UNIT;
-    goto while_275;
-  }
-wend_276: ;
-  unit z3zE214;
-  z3zE214 = UNIT;
-  z6zE106 = zrunner_forget_writes(true, zPC);
-end_function_277: ;
-  return z6zE106;
-end_block_exception_278: ;
-
-  return UNIT;
-}
-
-struct zrunner_progress zghz318;
-
-void startup_zrunner_restart(void)
-{
-}
-
-unit zrunner_restart(unit z3zE200)
-{
-  unit z6zE107;
-  zrunner_so_far.zrunner_local_earlier_steps = zrunner_steps(UNIT);
-  unit z3zE201;
-  z3zE201 = UNIT;
-  struct zrunner_progress zghz318;
-  zghz318 = zrunner_so_far;
-  zz5vecz8z5bv16z9 zrunner_local_old_ram;
-  CREATE(zz5vecz8z5bv16z9)(&zrunner_local_old_ram);
-  COPY(zz5vecz8z5bv16z9)(&zrunner_local_old_ram, zRAM);
-  unit z3zE205;
-  z3zE205 = runner_initialise(UNIT);
-  unit z3zE204;
-  z3zE204 = runner_clear_slots(UNIT);
-  unit z3zE203;
-  z3zE203 = UNIT;
-  zrunner_so_far = zghz318;
-  unit z3zE202;
-  z3zE202 = UNIT;
-  uint64_t zrunner_local_at;
-  zrunner_local_at = zrunner_zzero;
-  bool z3zE208;
-  unit z3zE209;
-while_271: ;
-  {
-    z3zE208 = (zrunner_local_at != zrunner_memory_words);
-    if (!(z3zE208)) goto wend_272;
-    uint64_t z2zE123;
-    z2zE123 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-    uint64_t z2zE124;
-    {
-      int64_t z2zE122;
-      {
-        uint64_t z2zE121;
-        z2zE121 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-        z2zE122 = runner_int(z2zE121);
-      }
-      z2zE124 = fast_vector_access_zz5vecz8z5bv16z9(zrunner_local_old_ram, z2zE122);
-    }
-    unit z3zE207;
-    z3zE207 = zrunner_set_ram(z2zE123, z2zE124);
-    zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE206;
-    z3zE206 = UNIT;
-    bool z2zE125;
-    z2zE125 = (zrunner_local_at == zrunner_screen);
-    if (z2zE125) {
-      zrunner_local_at = zrunner_keyboard;
-      z3zE209 = UNIT;
-    } else {  z3zE209 = UNIT;  }
-    goto while_271;
-  }
-wend_272: ;
-  z6zE107 = UNIT;
-end_function_273: ;
-  return z6zE107;
-end_block_exception_274: ;
-
-  return UNIT;
-}
-
-
-
-void finish_zrunner_restart(void)
-{
-}
-
-unit zrunner_replace_program(uint64_t zrunner_local_image)
-{
-  unit z6zE108;
-  bool z2zE120;
-  z2zE120 = zrunner_so_far.zrunner_local_started;
-  unit z3zE199;
-  if (z2zE120) {  z3zE199 = zrunner_restart(UNIT);  } else {  z3zE199 = UNIT;  }
-  unit z3zE198;
-  z3zE198 = zrunner_load(zrunner_local_image);
-  zA = zrunner_word(zrunner_zzero);
-  unit z3zE197;
-  z3zE197 = UNIT;
-  zD = zrunner_word(zrunner_zzero);
-  unit z3zE196;
-  z3zE196 = UNIT;
-  zPC = UINT64_C(0b000000000000000);
-  unit z3zE195;
-  z3zE195 = UNIT;
-  z6zE108 = zrunner_forget_writes(true, zPC);
-end_function_269: ;
-  return z6zE108;
-end_block_exception_270: ;
-
-  return UNIT;
-}
-
-unit zrunner_set(unit z3zE190)
-{
-  unit z6zE109;
-  uint64_t zrunner_local_value;
-  zrunner_local_value = zrunner_next(UNIT);
-  enum zrunner_variable zrunner_local_kind;
-  {
-    uint64_t z2zE119;
-    z2zE119 = runner_cell(zrunner_position);
-    zrunner_local_kind = zrunner_variable_of(z2zE119);
-  }
-  uint64_t zrunner_local_at;
-  {
-    uint64_t z2zE118;
-    {
-      uint64_t z2zE117;
-      z2zE117 = ((zrunner_position + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z2zE118 = runner_cell(z2zE117);
-    }
-    zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE118 >> INT64_C(0)));
-  }
-  unit z3zE191;
-  z3zE191 = zrunner_set_variable(zrunner_local_value);
-  unit z3zE192;
-  {
-    if ((zrunner_variable_Ram != zrunner_local_kind)) goto case_266;
-    z3zE192 = zrunner_forget_writes(false, zrunner_local_at);
-    goto finish_match_264;
-  }
-case_266: ;
-  {
-    z3zE192 = UNIT;
-    goto finish_match_264;
-  }
-case_265: ;
-finish_match_264: ;
-  z6zE109 = z3zE192;
-end_function_267: ;
-  return z6zE109;
-end_block_exception_268: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_spend(uint64_t zrunner_local_wanted)
-{
-  uint64_t z6zE110;
-  uint64_t zrunner_local_got;
-  {
-    uint64_t z2zE116;
-    z2zE116 = zrunner_so_far.zrunner_local_budget;
-    zrunner_local_got = zrunner_min(zrunner_local_wanted, z2zE116);
-  }
-  uint64_t z2zE115;
-  z2zE115 = zrunner_so_far.zrunner_local_budget;
-  zrunner_so_far.zrunner_local_budget = ((z2zE115 - zrunner_local_got) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE189;
-  z3zE189 = UNIT;
-  z6zE110 = zrunner_local_got;
-end_function_262: ;
-  return z6zE110;
-end_block_exception_263: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_output(unit z3zE181)
-{
-  unit z6zE111;
-  uint64_t zrunner_local_resume;
-  zrunner_local_resume = zrunner_position;
-  zrunner_position = zrunner_so_far.zrunner_local_output_list;
-  unit z3zE182;
-  z3zE182 = UNIT;
-  uint64_t zrunner_local_items;
-  {
-    bool z2zE114;
-    {
-      uint64_t z2zE113;
-      z2zE113 = zrunner_so_far.zrunner_local_output_list;
-      z2zE114 = (z2zE113 == zrunner_zzero);
-    }
-    if (z2zE114) {  zrunner_local_items = zrunner_zzero;  } else {  zrunner_local_items = zrunner_next(UNIT);  }
-  }
-  bool z3zE184;
-  unit z3zE185;
-while_258: ;
-  {
-    z3zE184 = (zrunner_local_items != zrunner_zzero);
-    if (!(z3zE184)) goto wend_259;
-    uint64_t z2zE108;
-    z2zE108 = zrunner_read_variable(UNIT);
-    unit z3zE183;
-    z3zE183 = zrunner_report_counted(z2zE108);
-    zrunner_local_items = ((zrunner_local_items - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE185 = UNIT;
-    goto while_258;
-  }
-wend_259: ;
-  unit z3zE188;
-  z3zE188 = UNIT;
-  zrunner_position = zrunner_local_resume;
-  unit z3zE187;
-  z3zE187 = UNIT;
-  uint64_t z2zE109;
-  z2zE109 = zrunner_steps(UNIT);
-  unit z3zE186;
-  z3zE186 = zrunner_report_counted(z2zE109);
-  uint64_t z2zE112;
-  {
-    uint64_t z2zE110;
-    z2zE110 = (safe_rshift(UINT64_MAX, 64 - 32) & (zdriver_jumps_0 >> INT64_C(0)));
-    uint64_t z2zE111;
-    z2zE111 = zPC;
-    z2zE112 = (z2zE110 << 32) | z2zE111;
-  }
-  z6zE111 = zrunner_report_counted(z2zE112);
-end_function_260: ;
-  return z6zE111;
-end_block_exception_261: ;
-
-  return UNIT;
-}
-
-unit zrunner_while(uint64_t zrunner_local_statement, uint64_t zrunner_local_after)
-{
-  unit z6zE112;
-  uint64_t zrunner_local_condition;
-  zrunner_local_condition = zrunner_position;
-  bool zrunner_local_outermost;
-  {
-    bool z2zE107;
-    z2zE107 = zrunner_so_far.zrunner_local_in_while;
-    zrunner_local_outermost = not(z2zE107);
-  }
-  zrunner_so_far.zrunner_local_in_while = true;
-  unit z3zE170;
-  z3zE170 = UNIT;
-  bool zrunner_local_holds;
-  zrunner_local_holds = true;
-  bool z3zE174;
-  unit z3zE175;
-while_252: ;
-  {
-    bool z3zE171;
-    if (zrunner_local_holds) {  z3zE171 = zrunner_going;  } else {  z3zE171 = false;  }
-    z3zE174 = z3zE171;
-    if (!(z3zE174)) goto wend_253;
-    zrunner_position = zrunner_local_condition;
-    unit z3zE172;
-    z3zE172 = UNIT;
-    uint64_t zrunner_local_x;
-    zrunner_local_x = zrunner_read_variable(UNIT);
-    uint64_t zrunner_local_op;
-    zrunner_local_op = zrunner_next(UNIT);
-    uint64_t z2zE101;
-    z2zE101 = zrunner_read_variable(UNIT);
-    zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE101);
-    unit z3zE173;
-    z3zE173 = UNIT;
-    if (zrunner_local_holds) {
-      uint64_t zrunner_local_before;
-      zrunner_local_before = zrunner_so_far.zrunner_local_budget;
-      bool z2zE102;
-      z2zE102 = (zrunner_local_before == zrunner_zzero);
-      unit z3zE176;
-      if (z2zE102) {  z3zE176 = zrunner_stop("stop limit");  } else {
-        {
-          z3zE176 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_257;  }
-        }
-      }
-      bool z2zE104;
-      {
-        uint64_t z2zE103;
-        z2zE103 = zrunner_so_far.zrunner_local_budget;
-        z2zE104 = (z2zE103 == zrunner_local_before);
-      }
-      if (z2zE104) {
-        uint64_t z2zE105;
-        z2zE105 = zrunner_spend(zrunner_one);
-        unit z3zE177;
-        {
-          z3zE177 = UNIT;
-          goto finish_match_254;
-        }
-      case_255: ;
-        sail_match_failure("runner_while");
-      finish_match_254: ;
-        z3zE175 = z3zE177;
-      } else {  z3zE175 = UNIT;  }
-    } else {  z3zE175 = UNIT;  }
-    goto while_252;
-  }
-wend_253: ;
-  unit z3zE180;
-  z3zE180 = UNIT;
-  bool z2zE106;
-  z2zE106 = eq_string(zrunner_fault, "stop limit");
-  unit z3zE179;
-  if (z2zE106) {
-    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    z3zE179 = UNIT;
-  } else {  z3zE179 = UNIT;  }
-  if (zrunner_local_outermost) {
-    zrunner_so_far.zrunner_local_in_while = false;
-    z6zE112 = UNIT;
-  } else {  z6zE112 = UNIT;  }
-end_function_256: ;
-  return z6zE112;
-end_block_exception_257: ;
-
-  return UNIT;
-}
-
-unit zrunner_block(uint64_t zrunner_local_beyond)
-{
-  unit z6zE113;
-  bool z3zE168;
-  unit z3zE169;
-while_236: ;
-  {
-    bool z2zE90;
-    z2zE90 = (zrunner_position != zrunner_local_beyond);
-    bool z3zE142;
-    if (z2zE90) {  z3zE142 = zrunner_going;  } else {  z3zE142 = false;  }
-    z3zE168 = z3zE142;
-    if (!(z3zE168)) goto wend_237;
-    enum zrunner_command zrunner_local_kind;
-    {
-      uint64_t z2zE100;
-      z2zE100 = zrunner_next(UNIT);
-      zrunner_local_kind = zrunner_command_of(z2zE100);
-    }
-    uint64_t zrunner_local_statement;
-    zrunner_local_statement = zrunner_next(UNIT);
-    uint64_t zrunner_local_after;
-    zrunner_local_after = zrunner_next(UNIT);
-    zrunner_so_far.zrunner_local_statement = zrunner_local_statement;
-    unit z3zE167;
-    z3zE167 = UNIT;
-    unit z3zE143;
-    {
-      if ((zrunner_command_Load != zrunner_local_kind)) goto case_249;
-      unit z3zE161;
-      z3zE161 = zrunner_report_counted(zrunner_local_statement);
-      uint64_t z2zE91;
-      z2zE91 = zrunner_next(UNIT);
-      z3zE143 = zrunner_replace_program(z2zE91);
-      goto finish_match_238;
-    }
-  case_249: ;
-    {
-      if ((zrunner_command_NameFile != zrunner_local_kind)) goto case_248;
-      z3zE143 = zrunner_report_counted(zrunner_local_statement);
-      goto finish_match_238;
-    }
-  case_248: ;
-    {
-      if ((zrunner_command_OutputList != zrunner_local_kind)) goto case_247;
-      unit z3zE158;
-      z3zE158 = zrunner_report_counted(zrunner_local_statement);
-      zrunner_so_far.zrunner_local_output_list = zrunner_position;
-      z3zE143 = UNIT;
-      goto finish_match_238;
-    }
-  case_247: ;
-    {
-      if ((zrunner_command_Output != zrunner_local_kind)) goto case_246;
-      unit z3zE156;
-      z3zE156 = zrunner_report_counted(zrunner_local_statement);
-      z3zE143 = zrunner_output(UNIT);
-      goto finish_match_238;
-    }
-  case_246: ;
-    {
-      if ((zrunner_command_Set != zrunner_local_kind)) goto case_245;
-      z3zE143 = zrunner_set(UNIT);
-      goto finish_match_238;
-    }
-  case_245: ;
-    {
-      if ((zrunner_command_ResetRam != zrunner_local_kind)) goto case_244;
-      z3zE143 = zrunner_reset_ram(UNIT);
-      goto finish_match_238;
-    }
-  case_244: ;
-    {
-      if ((zrunner_command_Ticks != zrunner_local_kind)) goto case_243;
-      uint64_t zrunner_local_wanted;
-      zrunner_local_wanted = zrunner_next(UNIT);
-      uint64_t zrunner_local_got;
-      {
-        bool z2zE95;
-        z2zE95 = zrunner_so_far.zrunner_local_in_while;
-        if (z2zE95) {  zrunner_local_got = zrunner_spend(zrunner_local_wanted);  } else {
-          zrunner_local_got = zrunner_local_wanted;
-        }
-      }
-      bool z2zE92;
-      z2zE92 = zrunner_is_live(UNIT);
-      unit z3zE151;
-      if (z2zE92) {
-        {
-          z3zE151 = zrunner_live_ticks(zrunner_local_got, true);
-          if (have_exception) {  goto end_block_exception_251;  }
-        }
-      } else {
-        bool z2zE93;
-        z2zE93 = zrunner_is_looking(UNIT);
-        if (z2zE93) {
-          {
-            z3zE151 = zrunner_ticks_looking(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_251;  }
-          }
-        } else {
-          {
-            z3zE151 = zrunner_ticks(zrunner_local_got);
-            if (have_exception) {  goto end_block_exception_251;  }
-          }
-        }
-      }
-      bool z2zE94;
-      {
-        bool z3zE152;
-        if (zrunner_going) {  z3zE152 = (zrunner_local_got != zrunner_local_wanted);  } else {  z3zE152 = false;  }
-        z2zE94 = z3zE152;
-      }
-      if (z2zE94) {  z3zE143 = zrunner_stop("stop limit");  } else {  z3zE143 = UNIT;  }
-      goto finish_match_238;
-    }
-  case_243: ;
-    {
-      if ((zrunner_command_Repeat != zrunner_local_kind)) goto case_240;
-      uint64_t zrunner_local_rounds;
-      zrunner_local_rounds = zrunner_next(UNIT);
-      uint64_t zrunner_local_body;
-      zrunner_local_body = zrunner_position;
-      bool z3zE148;
-      unit z3zE149;
-    while_241: ;
-      {
-        bool z2zE96;
-        z2zE96 = (zrunner_local_rounds != zrunner_zzero);
-        bool z3zE145;
-        if (z2zE96) {  z3zE145 = zrunner_going;  } else {  z3zE145 = false;  }
-        z3zE148 = z3zE145;
-        if (!(z3zE148)) goto wend_242;
-        zrunner_position = zrunner_local_body;
-        unit z3zE147;
-        z3zE147 = UNIT;
-        unit z3zE146;
-        {
-          z3zE146 = zrunner_block(zrunner_local_after);
-          if (have_exception) {  goto end_block_exception_251;  }
-        }
-        zrunner_local_rounds = ((zrunner_local_rounds - zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE149 = UNIT;
-        goto while_241;
-      }
-    wend_242: ;
-      z3zE143 = UNIT;
-      goto finish_match_238;
-    }
-  case_240: ;
-    {
-      /* complete */
-      {
-        z3zE143 = zrunner_while(zrunner_local_statement, zrunner_local_after);
-        if (have_exception) {  goto end_block_exception_251;  }
-      }
-      goto finish_match_238;
-    }
-  case_239: ;
-  finish_match_238: ;
-    unit z3zE166;
-    z3zE166 = z3zE143;
-    zrunner_so_far.zrunner_local_started = true;
-    unit z3zE165;
-    z3zE165 = UNIT;
-    bool z2zE99;
-    {
-      bool z3zE163;
-      if (zrunner_going) {
-        int64_t z2zE98;
-        {
-          uint64_t z2zE97;
-          z2zE97 = zrunner_so_far.zrunner_local_room;
-          z2zE98 = runner_int(z2zE97);
-        }
-        z3zE163 = (z2zE98 < INT64_C(0));
-      } else {  z3zE163 = false;  }
-      z2zE99 = z3zE163;
-    }
-    unit z3zE164;
-    if (z2zE99) {  z3zE164 = zrunner_stop("stop flood");  } else {  z3zE164 = UNIT;  }
-    zrunner_position = zrunner_local_after;
-    z3zE169 = UNIT;
-    goto while_236;
-  }
-wend_237: ;
-  z6zE113 = UNIT;
-end_function_250: ;
-  return z6zE113;
-end_block_exception_251: ;
-
-  return UNIT;
-}
-
-unit zrunner_script(unit z3zE130)
-{
-  unit z6zE114;
-  zrunner_so_far.zrunner_local_budget = zrunner_next(UNIT);
-  unit z3zE141;
-  z3zE141 = UNIT;
-  zrunner_so_far.zrunner_local_room = zrunner_next(UNIT);
-  unit z3zE140;
-  z3zE140 = UNIT;
-  uint64_t z2zE85;
-  z2zE85 = zrunner_next(UNIT);
-  unit z3zE139;
-  {
-    z3zE139 = zrunner_block(z2zE85);
-    if (have_exception) {  goto end_block_exception_235;  }
-  }
-  bool z2zE86;
-  z2zE86 = zrunner_is_live(UNIT);
-  unit z3zE138;
-  if (z2zE86) {  z3zE138 = zrunner_live_end(UNIT);  } else {  z3zE138 = UNIT;  }
-  uint64_t z2zE87;
-  z2zE87 = zrunner_steps(UNIT);
-  unit z3zE137;
-  z3zE137 = zrunner_report(z2zE87);
-  uint64_t z2zE88;
-  z2zE88 = zrunner_so_far.zrunner_local_statement;
-  unit z3zE136;
-  z3zE136 = zrunner_report(z2zE88);
-  bool z2zE89;
-  z2zE89 = zrunner_is_looking(UNIT);
-  unit z3zE134;
-  if (z2zE89) {
-    unit z3zE135;
-    z3zE135 = zrunner_end_look(UNIT);
-    {
-      z3zE134 = zrunner_run_on(UNIT);
-      if (have_exception) {  goto end_block_exception_235;  }
-    }
-  } else {  z3zE134 = UNIT;  }
-  unit z3zE133;
-  z3zE133 = runner_flush(UNIT);
-  zdriver_passed = eq_string(zrunner_fault, "stop done");
-  unit z3zE132;
-  z3zE132 = UNIT;
-  unit z3zE131;
-  z3zE131 = zdriver_begin_record(zrunner_fault);
-  z6zE114 = zdriver_end_record("RUN COMPLETE");
-end_function_234: ;
-  return z6zE114;
-end_block_exception_235: ;
-
-  return UNIT;
-}
-
-uint64_t zrunner_mail_at(uint64_t zrunner_local_field)
-{
-  uint64_t z6zE115;
-  uint64_t z2zE84;
-  z2zE84 = zrunner_look(zrunner_look_mailbox);
-  z6zE115 = ((z2zE84 + zrunner_local_field) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-end_function_232: ;
-  return z6zE115;
-end_block_exception_233: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-uint64_t zrunner_mail(uint64_t zrunner_local_field)
-{
-  uint64_t z6zE116;
-  uint64_t z2zE83;
-  z2zE83 = zrunner_mail_at(zrunner_local_field);
-  z6zE116 = runner_cell(z2zE83);
-end_function_230: ;
-  return z6zE116;
-end_block_exception_231: ;
-
-  return UINT64_C(0xdeadc0de);
-}
-
-unit zrunner_post(uint64_t zrunner_local_field, uint64_t zrunner_local_value)
-{
-  unit z6zE117;
-  uint64_t z2zE82;
-  z2zE82 = zrunner_mail_at(zrunner_local_field);
-  z6zE117 = runner_put(z2zE82, zrunner_local_value);
-end_function_228: ;
-  return z6zE117;
-end_block_exception_229: ;
-
-  return UNIT;
-}
-
-bool zrunner_stops_at_hits(unit z3zE129)
-{
-  bool z6zE118;
-  uint64_t z2zE81;
-  z2zE81 = zrunner_mail(zrunner_mail_stops);
-  z6zE118 = (z2zE81 != zrunner_zzero);
-end_function_226: ;
-  return z6zE118;
-end_block_exception_227: ;
-
-  return false;
-}
-
-unit zrunner_mark_breakpoints(unit z3zE124)
-{
-  unit z6zE119;
-  unit z3zE125;
-  z3zE125 = runner_clear_marks(UNIT);
-  uint64_t zrunner_local_entry;
-  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE127;
-  unit z3zE128;
-while_222: ;
-  {
-    uint64_t z2zE78;
-    z2zE78 = zrunner_mail(zrunner_mail_end);
-    z3zE127 = (zrunner_local_entry != z2zE78);
-    if (!(z3zE127)) goto wend_223;
-    uint64_t z2zE80;
-    {
-      uint64_t z2zE79;
-      z2zE79 = zrunner_mail(zrunner_local_entry);
-      z2zE80 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE79 >> INT64_C(0)));
-    }
-    unit z3zE126;
-    z3zE126 = runner_mark(z2zE80);
-    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE128 = UNIT;
-    goto while_222;
-  }
-wend_223: ;
-  z6zE119 = UNIT;
-end_function_224: ;
-  return z6zE119;
-end_block_exception_225: ;
-
-  return UNIT;
-}
-
-unit zrunner_serve(bool zrunner_local_has_ended)
-{
-  unit z6zE120;
-  unit z3zE101;
-  z3zE101 = runner_go_live(UNIT);
-  uint64_t zrunner_local_answer;
-  zrunner_local_answer = zrunner_mail(zrunner_mail_hit);
-  bool zrunner_local_waiting;
-  zrunner_local_waiting = true;
-  bool z3zE121;
-  unit z3zE122;
-while_210: ;
-  {
-    z3zE121 = zrunner_local_waiting;
-    if (!(z3zE121)) goto wend_211;
-    uint64_t z2zE62;
-    z2zE62 = zrunner_steps(UNIT);
-    unit z3zE111;
-    z3zE111 = runner_emit(z2zE62);
-    uint64_t z2zE63;
-    if (zrunner_local_has_ended) {  z2zE63 = zrunner_one;  } else {  z2zE63 = zrunner_zzero;  }
-    unit z3zE110;
-    z3zE110 = runner_emit(z2zE63);
-    unit z3zE109;
-    z3zE109 = runner_emit(zrunner_local_answer);
-    uint64_t z2zE64;
-    z2zE64 = zrunner_signed(zA);
-    unit z3zE108;
-    z3zE108 = runner_emit(z2zE64);
-    uint64_t z2zE65;
-    z2zE65 = zrunner_signed(zD);
-    unit z3zE107;
-    z3zE107 = runner_emit(z2zE65);
-    uint64_t z2zE66;
-    z2zE66 = zrunner_address(zPC);
-    unit z3zE106;
-    z3zE106 = runner_emit(z2zE66);
-    uint64_t z2zE67;
-    z2zE67 = zrunner_so_far.zrunner_local_earlier_steps;
-    unit z3zE105;
-    z3zE105 = runner_emit(z2zE67);
-    unit z3zE104;
-    z3zE104 = runner_flush(UNIT);
-    uint64_t z2zE68;
-    z2zE68 = zrunner_mail_at(zrunner_zzero);
-    unit z3zE103;
-    z3zE103 = runner_receive(z2zE68);
-    zrunner_local_answer = zrunner_zzero;
-    unit z3zE102;
-    z3zE102 = UNIT;
-    enum zrunner_request z2zE70;
-    {
-      uint64_t z2zE69;
-      z2zE69 = zrunner_mail(zrunner_zzero);
-      z2zE70 = zrunner_request_of(z2zE69);
-    }
-    unit z3zE112;
-    {
-      if ((zrunner_request_Run != z2zE70)) goto case_219;
-      zrunner_local_waiting = false;
-      z3zE112 = UNIT;
-      goto finish_match_212;
-    }
-  case_219: ;
-    {
-      if ((zrunner_request_Read != z2zE70)) goto case_216;
-      uint64_t zrunner_local_at;
-      zrunner_local_at = zrunner_mail(zrunner_one);
-      bool z3zE117;
-      unit z3zE118;
-    while_217: ;
-      {
-        uint64_t z2zE71;
-        z2zE71 = zrunner_mail(UINT64_C(0x0000000000000002));
-        z3zE117 = (zrunner_local_at != z2zE71);
-        if (!(z3zE117)) goto wend_218;
-        uint64_t z2zE74;
-        {
-          uint64_t z2zE73;
-          {
-            uint64_t z2zE72;
-            z2zE72 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_at >> INT64_C(0)));
-            z2zE73 = zrunner_ram(z2zE72);
-          }
-          z2zE74 = zrunner_signed(z2zE73);
-        }
-        unit z3zE116;
-        z3zE116 = runner_emit(z2zE74);
-        zrunner_local_at = ((zrunner_local_at + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-        z3zE118 = UNIT;
-        goto while_217;
-      }
-    wend_218: ;
-      z3zE112 = UNIT;
-      goto finish_match_212;
-    }
-  case_216: ;
-    {
-      if ((zrunner_request_Key != z2zE70)) goto case_215;
-      uint64_t z2zE76;
-      z2zE76 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_keyboard >> INT64_C(0)));
-      uint64_t z2zE77;
-      {
-        uint64_t z2zE75;
-        z2zE75 = zrunner_mail(zrunner_one);
-        z2zE77 = zrunner_word(z2zE75);
-      }
-      z3zE112 = zrunner_set_ram(z2zE76, z2zE77);
-      goto finish_match_212;
-    }
-  case_215: ;
-    {
-      if ((zrunner_request_Keep != z2zE70)) goto case_214;
-      zrunner_local_answer = runner_keep(UNIT);
-      z3zE112 = UNIT;
-      goto finish_match_212;
-    }
-  case_214: ;
-    {
-      /* complete */
-      z3zE112 = runner_leave(UNIT);
-      goto finish_match_212;
-    }
-  case_213: ;
-  finish_match_212: ;
-    z3zE122 = z3zE112;
-    goto while_210;
-  }
-wend_211: ;
-  unit z3zE123;
-  z3zE123 = UNIT;
-  z6zE120 = zrunner_mark_breakpoints(UNIT);
-end_function_220: ;
-  return z6zE120;
-end_block_exception_221: ;
-
-  return UNIT;
-}
-
-bool zrunner_is_at_breakpoint(unit z3zE92)
-{
-  bool z6zE121;
-  bool zrunner_local_holds;
-  zrunner_local_holds = false;
-  uint64_t zrunner_local_entry;
-  zrunner_local_entry = zrunner_mail(zrunner_mail_breakpoints);
-  bool z3zE97;
-  unit z3zE98;
-while_206: ;
-  {
-    bool z2zE56;
-    z2zE56 = runner_is_marked(zPC);
-    bool z3zE94;
-    if (z2zE56) {
-      bool z2zE55;
-      z2zE55 = not(zrunner_local_holds);
-      bool z3zE93;
-      if (z2zE55) {
-        uint64_t z2zE54;
-        z2zE54 = zrunner_mail(zrunner_mail_end);
-        z3zE93 = (zrunner_local_entry != z2zE54);
-      } else {  z3zE93 = false;  }
-      z3zE94 = z3zE93;
-    } else {  z3zE94 = false;  }
-    z3zE97 = z3zE94;
-    if (!(z3zE97)) goto wend_207;
-    bool z2zE59;
-    {
-      uint64_t z2zE57;
-      z2zE57 = zrunner_mail(zrunner_local_entry);
-      uint64_t z2zE58;
-      z2zE58 = zrunner_address(zPC);
-      z2zE59 = (z2zE57 == z2zE58);
-    }
-    unit z3zE95;
-    if (z2zE59) {
-      uint64_t z2zE60;
-      z2zE60 = ((zrunner_local_entry + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      zrunner_position = zrunner_mail_at(z2zE60);
-      unit z3zE96;
-      z3zE96 = UNIT;
-      uint64_t zrunner_local_x;
-      zrunner_local_x = zrunner_read_variable(UNIT);
-      uint64_t zrunner_local_op;
-      zrunner_local_op = zrunner_next(UNIT);
-      uint64_t z2zE61;
-      z2zE61 = zrunner_read_variable(UNIT);
-      zrunner_local_holds = zrunner_compare(zrunner_local_x, zrunner_local_op, z2zE61);
-      z3zE95 = UNIT;
-    } else {  z3zE95 = UNIT;  }
-    zrunner_local_entry = ((zrunner_local_entry + zrunner_breakpoint_cells) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE98 = UNIT;
-    goto while_206;
-  }
-wend_207: ;
-  unit z3zE100;
-  z3zE100 = UNIT;
-  unit z3zE99;
-  z3zE99 = UNIT;
-  z6zE121 = zrunner_local_holds;
-end_function_208: ;
-  return z6zE121;
-end_block_exception_209: ;
-
-  return false;
-}
-
-unit zrunner_hit(uint64_t zrunner_local_step, uint64_t zrunner_local_kind)
-{
-  unit z6zE122;
-  uint64_t z2zE52;
-  {
-    uint64_t z2zE51;
-    z2zE51 = ((zrunner_local_step + zrunner_local_step) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z2zE52 = ((z2zE51 + zrunner_local_kind) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  unit z3zE91;
-  z3zE91 = zrunner_post(zrunner_mail_hit, z2zE52);
-  bool z2zE53;
-  z2zE53 = zrunner_stops_at_hits(UNIT);
-  if (z2zE53) {  z6zE122 = zrunner_post(zrunner_mail_until, zrunner_local_step);  } else {  z6zE122 = UNIT;  }
-end_function_204: ;
-  return z6zE122;
-end_block_exception_205: ;
-
-  return UNIT;
-}
-
-unit zrunner_live_step(bool zrunner_local_is_script)
-{
-  unit z6zE123;
-  uint64_t zrunner_local_watches_end;
-  zrunner_local_watches_end = zrunner_mail(zrunner_mail_breakpoints);
-  uint64_t zrunner_local_watch;
-  zrunner_local_watch = zrunner_mail_watches;
-  bool z3zE77;
-  unit z3zE78;
-while_198: ;
-  {
-    z3zE77 = (zrunner_local_watch != zrunner_local_watches_end);
-    if (!(z3zE77)) goto wend_199;
-    uint64_t z2zE34;
-    z2zE34 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    uint64_t z2zE35;
-    {
-      uint64_t z2zE33;
-      {
-        uint64_t z2zE32;
-        {
-          uint64_t z2zE31;
-          z2zE31 = zrunner_mail(zrunner_local_watch);
-          z2zE32 = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE31 >> INT64_C(0)));
-        }
-        z2zE33 = zrunner_ram(z2zE32);
-      }
-      z2zE35 = zrunner_signed(z2zE33);
-    }
-    unit z3zE76;
-    z3zE76 = zrunner_post(z2zE34, z2zE35);
-    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE78 = UNIT;
-    goto while_198;
-  }
-wend_199: ;
-  unit z3zE79;
-  z3zE79 = UNIT;
-  uint64_t zrunner_local_before;
-  zrunner_local_before = zrunner_steps(UNIT);
-  bool zrunner_local_stores;
-  {
-    bool z2zE50;
-    {
-      bool z2zE48;
-      z2zE48 = zrunner_is_empty(zPC);
-      z2zE50 = not(z2zE48);
-    }
-    bool z3zE80;
-    if (z2zE50) {
-      uint64_t z2zE49;
-      z2zE49 = zrunner_rom(zPC);
-      z3zE80 = zrunner_writes_m(z2zE49);
-    } else {  z3zE80 = false;  }
-    zrunner_local_stores = z3zE80;
-  }
-  uint64_t zrunner_local_old_a;
-  zrunner_local_old_a = zA;
-  unit z3zE82;
-  if (zrunner_local_is_script) {
-    {
-      z3zE82 = zrunner_ticks(zrunner_one);
-      if (have_exception) {  goto end_block_exception_203;  }
-    }
-  } else {
-    zrunner_max_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    unit z3zE83;
-    z3zE83 = UNIT;
-    {
-      z3zE82 = zdriver_run(UNIT);
-      if (have_exception) {  goto end_block_exception_203;  }
-    }
-  }
-  zrunner_local_watch = zrunner_mail_watches;
-  unit z3zE81;
-  z3zE81 = UNIT;
-  bool z3zE89;
-  unit z3zE90;
-while_200: ;
-  {
-    bool z2zE37;
-    z2zE37 = (zrunner_local_watch != zrunner_local_watches_end);
-    bool z3zE85;
-    if (z2zE37) {
-      bool z3zE84;
-      if (zrunner_going) {
-        uint64_t z2zE36;
-        z2zE36 = zrunner_steps(UNIT);
-        z3zE84 = (z2zE36 != zrunner_local_before);
-      } else {  z3zE84 = false;  }
-      z3zE85 = z3zE84;
-    } else {  z3zE85 = false;  }
-    z3zE89 = z3zE85;
-    if (!(z3zE89)) goto wend_201;
-    uint64_t zrunner_local_at;
-    {
-      uint64_t z2zE47;
-      z2zE47 = zrunner_mail(zrunner_local_watch);
-      zrunner_local_at = (safe_rshift(UINT64_MAX, 64 - 15) & (z2zE47 >> INT64_C(0)));
-    }
-    bool z2zE44;
-    {
-      bool z2zE43;
-      {
-        bool z3zE86;
-        if (zrunner_local_stores) {
-          uint64_t z2zE38;
-          z2zE38 = (safe_rshift(UINT64_MAX, 64 - 15) & (zrunner_local_old_a >> INT64_C(0)));
-          z3zE86 = (z2zE38 == zrunner_local_at);
-        } else {  z3zE86 = false;  }
-        z2zE43 = z3zE86;
-      }
-      bool z3zE87;
-      if (z2zE43) {  z3zE87 = true;  } else {
-        uint64_t z2zE41;
-        {
-          uint64_t z2zE39;
-          z2zE39 = zrunner_ram(zrunner_local_at);
-          z2zE41 = zrunner_signed(z2zE39);
-        }
-        uint64_t z2zE42;
-        {
-          uint64_t z2zE40;
-          z2zE40 = ((zrunner_local_watch + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          z2zE42 = zrunner_mail(z2zE40);
-        }
-        z3zE87 = (z2zE41 != z2zE42);
-      }
-      z2zE44 = z3zE87;
-    }
-    unit z3zE88;
-    if (z2zE44) {
-      uint64_t z2zE46;
-      {
-        bool z2zE45;
-        z2zE45 = zrunner_stops_at_hits(UNIT);
-        if (z2zE45) {  z2zE46 = zrunner_steps(UNIT);  } else {  z2zE46 = zrunner_local_before;  }
-      }
-      z3zE88 = zrunner_hit(z2zE46, UINT64_C(0x0000000000000003));
-    } else {  z3zE88 = UNIT;  }
-    zrunner_local_watch = ((zrunner_local_watch + UINT64_C(0x0000000000000002)) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-    z3zE90 = UNIT;
-    goto while_200;
-  }
-wend_201: ;
-  z6zE123 = UNIT;
-end_function_202: ;
-  return z6zE123;
-end_block_exception_203: ;
-
-  return UNIT;
-}
-
-unit zrunner_live_run(uint64_t zrunner_local_wanted)
-{
-  unit z6zE124;
-  uint64_t zrunner_local_last;
-  zrunner_local_last = ((zdriver_steps + zrunner_local_wanted) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  unit z3zE73;
-  { /* try */
-    bool z3zE71;
-    unit z3zE72;
-  while_191: ;
-    {
-      bool z2zE30;
-      z2zE30 = (zdriver_steps != zrunner_local_last);
-      bool z3zE69;
-      if (z2zE30) {
-        bool z2zE29;
-        z2zE29 = zrunner_is_plain(zPC);
-        bool z3zE68;
-        if (z2zE29) {
-          bool z2zE28;
-          z2zE28 = zrunner_is_on_the_map(UNIT);
-          bool z3zE67;
-          if (z2zE28) {
-            bool z2zE27;
-            z2zE27 = runner_is_marked(zPC);
-            z3zE67 = not(z2zE27);
-          } else {  z3zE67 = false;  }
-          z3zE68 = z3zE67;
-        } else {  z3zE68 = false;  }
-        z3zE69 = z3zE68;
-      } else {  z3zE69 = false;  }
-      z3zE71 = z3zE69;
-      if (!(z3zE71)) goto wend_192;
-      unit z3zE70;
-      {
-        z3zE70 = zrunner_step(UNIT);
-        if (have_exception) {  goto end_block_exception_196;  }
-      }
-      zdriver_steps = ((zdriver_steps + zrunner_one) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      z3zE72 = UNIT;
-      goto while_191;
-    }
-  wend_192: ;
-    z3zE73 = UNIT;
-  end_block_exception_196: ;
-  }
-  if (!(have_exception)) goto post_exception_handlers_193;
-  have_exception = false;
-  {
-    if ((*current_exception).kind != Kind_zHackIllegalInstruction) goto try_194;
-    z3zE73 = UNIT;
-    goto post_exception_handlers_193;
-  }
-try_194: ;
-  have_exception = true;
-post_exception_handlers_193: ;
-  unit z3zE75;
-  z3zE75 = z3zE73;
-  z6zE124 = UNIT;
-end_function_195: ;
-  return z6zE124;
-end_block_exception_197: ;
-
-  return UNIT;
-}
-
-unit zrunner_live_ticks(uint64_t zrunner_local_wanted, bool zrunner_local_is_script)
-{
-  unit z6zE125;
-  uint64_t zrunner_local_last;
-  {
-    uint64_t z2zE25;
-    z2zE25 = zrunner_steps(UNIT);
-    uint64_t z2zE26;
-    {
-      uint64_t z2zE24;
-      {
-        uint64_t z2zE22;
-        z2zE22 = zrunner_look(zrunner_look_last_step);
-        uint64_t z2zE23;
-        z2zE23 = zrunner_steps(UNIT);
-        z2zE24 = ((z2zE22 - z2zE23) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-      }
-      z2zE26 = zrunner_min(zrunner_local_wanted, z2zE24);
-    }
-    zrunner_local_last = ((z2zE25 + z2zE26) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-  }
-  bool z3zE63;
-  unit z3zE64;
-while_187: ;
-  {
-    bool z2zE4;
-    {
-      uint64_t z2zE2;
-      z2zE2 = zrunner_steps(UNIT);
-      z2zE4 = (z2zE2 != zrunner_local_last);
-    }
-    bool z3zE60;
-    if (z2zE4) {
-      bool z3zE59;
-      if (zrunner_going) {
-        bool z3zE58;
-        if (zrunner_local_is_script) {  z3zE58 = true;  } else {
-          bool z2zE3;
-          z2zE3 = zrunner_is_code(zPC);
-          bool z3zE57;
-          if (z2zE3) {  z3zE57 = not(zdriver_illegal);  } else {  z3zE57 = false;  }
-          z3zE58 = z3zE57;
-        }
-        z3zE59 = z3zE58;
-      } else {  z3zE59 = false;  }
-      z3zE60 = z3zE59;
-    } else {  z3zE60 = false;  }
-    z3zE63 = z3zE60;
-    if (!(z3zE63)) goto wend_188;
-    uint64_t zrunner_local_now;
-    zrunner_local_now = zrunner_steps(UNIT);
-    bool zrunner_local_has_arrived;
-    {
-      uint64_t z2zE18;
-      z2zE18 = zrunner_mail(zrunner_mail_until);
-      zrunner_local_has_arrived = (zrunner_local_now == z2zE18);
-    }
-    bool zrunner_local_counts;
-    {
-      bool z2zE16;
-      z2zE16 = zrunner_stops_at_hits(UNIT);
-      if (z2zE16) {
-        uint64_t z2zE17;
-        z2zE17 = zrunner_mail(zrunner_mail_from);
-        zrunner_local_counts = (zrunner_local_now != z2zE17);
-      } else {  zrunner_local_counts = not(zrunner_local_has_arrived);  }
-    }
-    bool z2zE5;
-    {
-      bool z3zE61;
-      if (zrunner_local_counts) {  z3zE61 = zrunner_is_at_breakpoint(UNIT);  } else {  z3zE61 = false;  }
-      z2zE5 = z3zE61;
-    }
-    unit z3zE62;
-    if (z2zE5) {  z3zE62 = zrunner_hit(zrunner_local_now, UINT64_C(0x0000000000000002));  } else {  z3zE62 = UNIT;  }
-    bool z2zE7;
-    {
-      uint64_t z2zE6;
-      z2zE6 = zrunner_mail(zrunner_mail_until);
-      z2zE7 = (zrunner_local_now == z2zE6);
-    }
-    if (z2zE7) {  z3zE64 = zrunner_serve(false);  } else {
-      bool z2zE9;
-      {
-        uint64_t z2zE8;
-        z2zE8 = zrunner_mail(zrunner_mail_breakpoints);
-        z2zE9 = (z2zE8 == zrunner_mail_watches);
-      }
-      unit z3zE65;
-      if (z2zE9) {
-        uint64_t z2zE13;
-        {
-          uint64_t z2zE11;
-          z2zE11 = ((zrunner_local_last - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          uint64_t z2zE12;
-          {
-            uint64_t z2zE10;
-            z2zE10 = zrunner_mail(zrunner_mail_until);
-            z2zE12 = ((z2zE10 - zrunner_local_now) & UINT64_C(0xFFFFFFFFFFFFFFFF));
-          }
-          z2zE13 = zrunner_min(z2zE11, z2zE12);
-        }
-        {
-          z3zE65 = zrunner_live_run(z2zE13);
-          if (have_exception) {  goto end_block_exception_190;  }
-        }
-      } else {  z3zE65 = UNIT;  }
-      bool z2zE15;
-      {
-        uint64_t z2zE14;
-        z2zE14 = zrunner_steps(UNIT);
-        z2zE15 = (z2zE14 == zrunner_local_now);
-      }
-      if (z2zE15) {
-        {
-          z3zE64 = zrunner_live_step(zrunner_local_is_script);
-          if (have_exception) {  goto end_block_exception_190;  }
-        }
-      } else {  z3zE64 = UNIT;  }
-    }
-    goto while_187;
-  }
-wend_188: ;
+wend_191: ;
   unit z3zE66;
   z3zE66 = UNIT;
-  bool z2zE21;
-  {
-    uint64_t z2zE19;
-    z2zE19 = zrunner_steps(UNIT);
-    uint64_t z2zE20;
-    z2zE20 = zrunner_look(zrunner_look_last_step);
-    z2zE21 = (z2zE19 == z2zE20);
-  }
-  if (z2zE21) {
-    zrunner_going = false;
-    z6zE125 = UNIT;
-  } else {  z6zE125 = UNIT;  }
-end_function_189: ;
-  return z6zE125;
-end_block_exception_190: ;
-
-  return UNIT;
-}
-
-unit zrunner_live_end(unit z3zE54)
-{
-  unit z6zE126;
-  bool z3zE55;
-  unit z3zE56;
-while_183: ;
-  {
-    z3zE55 = true;
-    if (!(z3zE55)) goto wend_184;
-    z3zE56 = zrunner_serve(true);
-    goto while_183;
-  }
-wend_184: ;
-  z6zE126 = UNIT;
-end_function_185: ;
-  return z6zE126;
-end_block_exception_186: ;
+  unit z3zE65;
+  z3zE65 = zrunner_end_trace(UNIT);
+  unit z3zE64;
+  z3zE64 = zdriver_begin_record("stop done");
+  z6zE133 = zdriver_end_record("RUN COMPLETE");
+end_function_192: ;
+  return z6zE133;
+end_block_exception_193: ;
 
   return UNIT;
 }
 
 unit zmain(unit z3zE47)
 {
-  unit z6zE127;
+  unit z6zE134;
   enum zrunner_job zrunner_local_job;
   {
     uint64_t z2zE1;
@@ -7341,43 +7505,43 @@ unit zmain(unit z3zE47)
   {
     unit z3zE49;
     {
-      if ((zrunner_job_Program != zrunner_local_job)) goto case_180;
+      if ((zrunner_job_Program != zrunner_local_job)) goto case_187;
       {
         z3zE49 = zrunner_program(UNIT);
-        if (have_exception) {  goto end_block_exception_182;  }
+        if (have_exception) {  goto end_block_exception_189;  }
       }
-      goto finish_match_177;
+      goto finish_match_184;
     }
-  case_180: ;
+  case_187: ;
     {
-      if ((zrunner_job_Script != zrunner_local_job)) goto case_179;
+      if ((zrunner_job_Script != zrunner_local_job)) goto case_186;
       {
         z3zE49 = zrunner_script(UNIT);
-        if (have_exception) {  goto end_block_exception_182;  }
+        if (have_exception) {  goto end_block_exception_189;  }
       }
-      goto finish_match_177;
+      goto finish_match_184;
     }
-  case_179: ;
+  case_186: ;
     {
       /* complete */
       {
         z3zE49 = zrunner_cases(UNIT);
-        if (have_exception) {  goto end_block_exception_182;  }
+        if (have_exception) {  goto end_block_exception_189;  }
       }
-      goto finish_match_177;
+      goto finish_match_184;
     }
-  case_178: ;
-  finish_match_177: ;
+  case_185: ;
+  finish_match_184: ;
     z3zE48 = z3zE49;
-    goto finish_match_175;
+    goto finish_match_182;
   }
-case_176: ;
+case_183: ;
   sail_match_failure("main");
-finish_match_175: ;
-  z6zE127 = z3zE48;
-end_function_181: ;
-  return z6zE127;
-end_block_exception_182: ;
+finish_match_182: ;
+  z6zE134 = z3zE48;
+end_function_188: ;
+  return z6zE134;
+end_block_exception_189: ;
 
   return UNIT;
 }
@@ -7393,7 +7557,7 @@ void startup_zinitializze_registers(void)
 
 unit zinitializze_registers(unit z3zE46)
 {
-  unit z6zE128;
+  unit z6zE135;
   {
     RECREATE(sail_int)(&zghz319);
     CONVERT_OF(sail_int, mach_int)(&zghz319, INT64_C(16));
@@ -7401,10 +7565,10 @@ unit zinitializze_registers(unit z3zE46)
     UNDEFINED(lbits)(&zghz320, zghz319);
     zdriver_illegal_word = CONVERT_OF(fbits, lbits)(zghz320, true);
   }
-  z6zE128 = UNIT;
-end_function_173: ;
-  return z6zE128;
-end_block_exception_174: ;
+  z6zE135 = UNIT;
+end_function_180: ;
+  return z6zE135;
+end_block_exception_181: ;
 
   return UNIT;
 }
@@ -7428,7 +7592,6 @@ void model_init(void)
   startup_zwrite_ram();
   startup_zrunner_int();
   startup_zrunner_index();
-  startup_zrunner_store();
   startup_zrunner_set_ram();
   startup_zdriver_show();
   startup_zdriver_print_state();
@@ -7436,8 +7599,9 @@ void model_init(void)
   startup_zdriver_word();
   startup_zdriver_begin_record();
   startup_zdriver_completed();
-  startup_zrunner_check();
   startup_zrunner_restart();
+  startup_zrunner_store();
+  startup_zrunner_check();
   startup_zinitializze_registers();
   create_letbind_0();
   create_letbind_1();
@@ -7486,26 +7650,25 @@ void model_init(void)
   create_letbind_44();
   CREATE(zz5vecz8z5bv16z9)(&zROM);
   {
-    sail_int z3zE619;
-    CREATE(sail_int)(&z3zE619);
-    CONVERT_OF(sail_int, mach_int)(&z3zE619, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE619, zzzero_word);
-    KILL(sail_int)(&z3zE619);
+    sail_int z3zE633;
+    CREATE(sail_int)(&z3zE633);
+    CONVERT_OF(sail_int, mach_int)(&z3zE633, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zROM, z3zE633, zzzero_word);
+    KILL(sail_int)(&z3zE633);
   }
   CREATE(zz5vecz8z5bv16z9)(&zRAM);
   {
-    sail_int z3zE620;
-    CREATE(sail_int)(&z3zE620);
-    CONVERT_OF(sail_int, mach_int)(&z3zE620, INT64_C(32768));
-    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE620, zzzero_word);
-    KILL(sail_int)(&z3zE620);
+    sail_int z3zE634;
+    CREATE(sail_int)(&z3zE634);
+    CONVERT_OF(sail_int, mach_int)(&z3zE634, INT64_C(32768));
+    vector_init_zz5vecz8z5bv16z9(&zRAM, z3zE634, zzzero_word);
+    KILL(sail_int)(&z3zE634);
   }
   zA = zzzero_word;
   zD = zzzero_word;
   zPC = UINT64_C(0b000000000000000);
   zrunner_position = UINT64_C(0x0000000000000000);
   zrunner_image = UINT64_C(0x0000000000000000);
-  zrunner_max_steps = UINT64_C(0x0000000000000000);
   zdriver_steps = UINT64_C(0x0000000000000000);
   zdriver_illegal = false;
   zdriver_jumps_0 = UINT64_C(0x0000000000000000);
@@ -7513,21 +7676,22 @@ void model_init(void)
   zdriver_jumps_2 = UINT64_C(0x0000000000000000);
   zdriver_jumps_3 = UINT64_C(0x0000000000000000);
   zdriver_passed = true;
-  zrunner_idle_round = UINT64_C(0x0000000000000000);
-  zrunner_has_new_marks = false;
   CREATE(sail_string)(&zrunner_fault);
   COPY(sail_string)(&zrunner_fault, "stop done");
   zrunner_going = true;
-  struct zrunner_progress z3zE45;
-  z3zE45.zrunner_local_budget = zrunner_zzero;
-  z3zE45.zrunner_local_earlier_steps = zrunner_zzero;
-  z3zE45.zrunner_local_has_split = false;
-  z3zE45.zrunner_local_in_while = false;
-  z3zE45.zrunner_local_output_list = zrunner_zzero;
-  z3zE45.zrunner_local_room = zrunner_zzero;
-  z3zE45.zrunner_local_started = false;
-  z3zE45.zrunner_local_statement = zrunner_zzero;
-  zrunner_so_far = z3zE45;
+  struct zrunner_progress z3zE40;
+  z3zE40.zrunner_local_budget = zrunner_zzero;
+  z3zE40.zrunner_local_earlier_steps = zrunner_zzero;
+  z3zE40.zrunner_local_has_split = false;
+  z3zE40.zrunner_local_in_while = false;
+  z3zE40.zrunner_local_output_list = zrunner_zzero;
+  z3zE40.zrunner_local_room = zrunner_zzero;
+  z3zE40.zrunner_local_started = false;
+  z3zE40.zrunner_local_statement = zrunner_zzero;
+  zrunner_so_far = z3zE40;
+  zrunner_max_steps = UINT64_C(0x0000000000000000);
+  zrunner_idle_round = UINT64_C(0x0000000000000000);
+  zrunner_has_new_marks = false;
   zinitializze_registers(UNIT);
 }
 
@@ -7585,7 +7749,6 @@ void model_fini(void)
   finish_zwrite_ram();
   finish_zrunner_int();
   finish_zrunner_index();
-  finish_zrunner_store();
   finish_zrunner_set_ram();
   finish_zdriver_show();
   finish_zdriver_print_state();
@@ -7593,8 +7756,9 @@ void model_fini(void)
   finish_zdriver_word();
   finish_zdriver_begin_record();
   finish_zdriver_completed();
-  finish_zrunner_check();
   finish_zrunner_restart();
+  finish_zrunner_store();
+  finish_zrunner_check();
   finish_zinitializze_registers();
   cleanup_rts();
   if (have_exception) {fprintf(stderr, "Exiting due to uncaught exception: %s\n", *throw_location);}

@@ -62,6 +62,10 @@ impl Destination {
         }
     }
 
+    pub(crate) fn folder(&self) -> &str {
+        &self.folder
+    }
+
     pub(crate) fn files(&self, files: BTreeMap<String, Blob>) -> Closure {
         let files = files
             .into_iter()

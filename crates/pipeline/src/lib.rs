@@ -26,6 +26,7 @@ mod sail;
 mod shared;
 #[cfg(test)]
 mod tests;
+mod vm;
 
 pub use artifact::{Artifact, files_to_emit};
 pub use assemble::Assembled;
@@ -39,10 +40,11 @@ pub use planner::{PlannedTest, Planner};
 pub use replay::FinishedTest;
 pub use replay::branches::Branches;
 pub use replay::cover::{Coverage, LineCount};
-pub use replay::inspect::{Inspection, Step};
-pub use replay::live::Launch;
+pub use replay::inspect::{Inspection, Step, StepState};
+pub use replay::live::{Launch, LiveProgram};
 pub use result::{Stopped, TestResult, Tested};
-pub use runner::built_in::generate::RunnerSource;
+pub use runner::built_in::generate::{RunnerGenerator, RunnerSource};
+pub use vm::LinkedVm;
 
 /// The repository's `sail` folder, for tests. In the real program, the root package embeds it.
 #[cfg(test)]

@@ -48,7 +48,13 @@ impl Planner {
         match test.target.kind {
             Kind::Conformance(_) => Engine::Driver,
             _ if test.case.is_some() => Engine::Runner,
-            Kind::Script | Kind::Cases | Kind::Played | Kind::AssemblerInput => Engine::Runner,
+            Kind::Script
+            | Kind::Cases
+            | Kind::Played
+            | Kind::AssemblerInput
+            | Kind::Vm { .. }
+            | Kind::ParseTree
+            | Kind::Spec => Engine::Runner,
             Kind::Program | Kind::Assembly | Kind::Image => match goal {
                 Goal::Verdict(wanted) => *wanted,
                 _ => Engine::Driver,
@@ -139,6 +145,11 @@ fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
         (Inputs::Program(source), ..) => kinds::program::plan(test, source),
         (Inputs::Cases(files), ..) => kinds::case::plan_in_cases_file(test, files),
         (Inputs::Script(files), ..) => kinds::script::plan(test, files),
+        (Inputs::VmScript(files), ..) => kinds::script::vm::plan(test, files),
+        (Inputs::VmProgram(Ok(program)), ..) => kinds::vm_program::plan(test, program),
+        (Inputs::Translated(program), ..) => kinds::program::plan_translated(test, program),
+        (Inputs::ParseTree(files), ..) => kinds::parse_tree::plan(test, files),
+        (Inputs::Spec(spec), ..) => kinds::spec::plan(test, spec),
         (Inputs::Assembler(source, Ok(made)), ..) => match &made.text {
             ProgramText::Generated(translation) => {
                 kinds::assembler::plan_for_frontend(test, source, translation)
@@ -146,7 +157,12 @@ fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
             ProgramText::File(words) => kinds::assembler::plan_for_file(test, source, words),
         },
         (Inputs::Played(Ok(program)), ..) => kinds::played::plan(test, program),
-        (Inputs::Assembler(_, Err(error)) | Inputs::Played(Err(error)), ..) => test.refuse(error),
+        (
+            Inputs::Assembler(_, Err(error))
+            | Inputs::Played(Err(error))
+            | Inputs::VmProgram(Err(error)),
+            ..,
+        ) => test.refuse(error),
         (Inputs::Conformance(files), _, Goal::Check(_)) => {
             kinds::model_check::plan_with_test(test, files)
         }

@@ -30,6 +30,7 @@ pub struct SharedNodes {
     pub base_memo: Handle<Memo>,
     models: BTreeMap<Profile, ModelNodes>,
     runners: BTreeMap<Profile, Handle<Executable>>,
+    pub vm_runner: Handle<Executable>,
     /// The frontends of the project, by name.
     pub frontends: BTreeMap<String, FrontendNodes>,
 }
@@ -62,7 +63,9 @@ impl SharedNodes {
         runtime.push(headers);
         let base_memo = Handle::restorable(&toolchain, BaseMemo, ());
         let mut all: Vec<_> = runtime.iter().map(|files| files.node().clone()).collect();
-        all.push(base_memo.node().clone());
+        let vm_owner = shared_owner("(built-in VM runner)".into());
+        let vm_runner = Handle::new(&vm_owner, BuiltInRunner::of_vm(), ());
+        all.extend([base_memo.node().clone(), vm_runner.node().clone()]);
 
         let mut shared = Self {
             sail: model.bundled,
@@ -71,6 +74,7 @@ impl SharedNodes {
             base_memo,
             models: BTreeMap::new(),
             runners: BTreeMap::new(),
+            vm_runner,
             frontends: BTreeMap::new(),
         };
         for profile in model.profiles() {

@@ -34,6 +34,8 @@ pub struct Config {
     #[serde(default)]
     profile: BTreeMap<Spanned<String>, ProfileConfig>,
     scripts: Option<ScriptsConfig>,
+    #[serde(default)]
+    pub vm: VmConfig,
     /// The profiles that result from the `[profile]` and `[scripts]` tables.
     #[serde(skip)]
     pub profiles: Profiles,
@@ -51,6 +53,13 @@ pub struct ModelConfig {
     pub root: Option<PathBuf>,
     /// The folder of the project files, relative to `root`.
     pub projects: Option<PathBuf>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VmConfig {
+    /// The folder of the classes that a VM program may call and lack, relative to the project root.
+    pub library: Option<PathBuf>,
 }
 
 /// The servers that a project suggests. They are used only after the user has allowed them.

@@ -15,6 +15,7 @@ use super::passed_over::{Omission, listed};
 use super::reader::as_listed;
 use super::root::Project;
 use super::snapshot::Purpose;
+use super::spec_tests::SPEC;
 use super::target::{Kind, PROGRAMS, Scope, Target, Test};
 use super::usage::Usage;
 use super::walk::Located;
@@ -49,9 +50,13 @@ impl Project {
         finder.is_for_testing = is_for_testing;
         let mut found = Vec::new();
         for argument in arguments {
-            match purpose {
-                Purpose::Playing => found.push(self.played(argument)?),
-                _ => found.extend(self.named(argument, &mut finder)?),
+            let is_played = purpose == Purpose::Playing;
+            if !is_for_testing && let Some(target) = self.vm_program(argument, is_played) {
+                found.push(target);
+            } else if is_played {
+                found.push(self.played(argument)?);
+            } else {
+                found.extend(self.named(argument, &mut finder)?);
             }
         }
         if arguments.is_empty() {
@@ -61,6 +66,10 @@ impl Project {
                 None => found.extend(finder.folder(Located::at(self.here.clone()))?),
             }
         }
+        if is_for_testing {
+            found.extend(self.spec_targets(&found));
+        }
+
         let mut positions = HashMap::with_capacity(found.len());
         let mut targets = Vec::<Target>::with_capacity(found.len());
         for mut target in found {
@@ -143,7 +152,12 @@ impl Project {
                 return Ok(targets);
             }
             Ok(_) => {}
-            Err(_) if resolved.is_absent() => return self.named_case(&shown, finder),
+            Err(_) if resolved.is_absent() => {
+                return match self.named_spec_tests(&shown, finder)? {
+                    targets if targets.is_empty() => self.named_case(&shown, finder),
+                    targets => Ok(targets),
+                };
+            }
             Err(error) => return Err(Usage(format!("cannot look for `{shown}`: {error}"))),
         }
         let file = self.file_at(&self.here.join(argument));
@@ -156,9 +170,18 @@ impl Project {
             }
         }
         let scope = Scope::named_in(self, file.real.parent().unwrap_or(&self.root));
+        if let Some(program) = self.vm_program(argument, false) {
+            let folder = file.real.parent().unwrap_or(&self.root);
+            let tests = finder.tests_beside(&file, &Scope::named_in(self, folder));
+            return Ok(if tests.is_empty() {
+                vec![program]
+            } else {
+                tests
+            });
+        }
         let refusal = || {
             Usage(format!(
-                "`{shown}` is not an .asm, .hack, .tst, .cases or .sail file"
+                "`{shown}` is not an .asm, .hack, .vm, .jack, .tst, .cases or .sail file"
             ))
         };
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
@@ -186,6 +209,50 @@ impl Project {
         if targets.is_empty() || target.kind == Kind::AssemblerInput {
             targets.insert(0, target);
         }
+        Ok(targets)
+    }
+
+    /// Returns the VM program that `argument` names, if it is a `.vm` or `.jack` file, or a folder
+    /// that has such a file.
+    fn vm_program(&self, argument: &Path, is_played: bool) -> Option<Target> {
+        let is_code = |path: &Path| has_extension(path, "vm") || has_extension(path, "jack");
+        let resolved = self.reader.locate(&self.here, argument);
+        let file = if self.program_named(argument).is_some() {
+            return None;
+        } else if resolved.is(Entry::Folder) {
+            let entries = self.reader.list(&resolved.path, EntryFilter::Tests).ok()?;
+            entries.iter().find(|(name, _)| is_code(name.as_ref()))?;
+            // A dot in the folder's name must not be taken for the start of an extension.
+            let name = resolved
+                .path
+                .file_name()?
+                .to_string_lossy()
+                .replace('.', "_");
+            Located {
+                real: resolved.path.join(name),
+                path: resolved.path,
+            }
+        } else if resolved.is(Entry::File) && is_code(argument) {
+            self.file_at(&self.here.join(argument))
+        } else {
+            return None;
+        };
+        let scope = Scope::named_in(self, file.real.parent()?);
+        let mut target = Target::of_kind(self, file, Kind::Vm { is_played }, &scope);
+        if target.shown.is_empty() {
+            target.shown = "./".into();
+        }
+        Some(target)
+    }
+
+    /// Resolves an argument of the form `FRONTEND/spec` or `FRONTEND/spec/NAME`.
+    fn named_spec_tests(&self, argument: &str, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
+        if argument.split('/').nth(1) != Some(SPEC) {
+            return Ok(Vec::new());
+        }
+        let all = Finder::new(self, finder.profiles).folder(Located::at(self.root.clone()))?;
+        let mut targets = self.spec_targets(&all);
+        targets.retain(|target| Path::new(&target.shown).starts_with(argument));
         Ok(targets)
     }
 

@@ -20,7 +20,7 @@ use super::walk::{FolderListing, Listing, Located, Walk, open};
 
 pub(super) struct Finder<'a> {
     project: &'a Project,
-    profiles: &'a [Profile],
+    pub profiles: &'a [Profile],
     /// The place of the project's model. It is `None` if the model is bundled or cannot be found.
     model: Option<ModelPlace>,
     /// The `tests/sail/` folders that have been read, by the folder that contains each.
@@ -261,6 +261,24 @@ impl<'a> Finder<'a> {
             })
         };
         scripts.filter(loads).collect()
+    }
+
+    /// Returns the tests in the folder of a `.vm` or `.jack` file that may use that file.
+    pub fn tests_beside(&self, file: &Located, scope: &Arc<Scope>) -> Vec<Target> {
+        let parent = |path: &Path| path.parent().unwrap_or(path).to_owned();
+        let folder = Located {
+            path: parent(&file.path),
+            real: parent(&file.real),
+        };
+        let files = Listing::of(&self.project.reader, &folder)
+            .unwrap_or_default()
+            .files;
+        let targets = files
+            .into_iter()
+            .filter_map(|file| Target::new(self.project, file, scope));
+        targets
+            .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases | Kind::ParseTree))
+            .collect()
     }
 
     /// Returns whether `folder` is hackbuild's own cache, which holds no test and changes with

@@ -10,7 +10,7 @@ use hackbuild_engine::files::relative;
 
 use super::config::{CONFIG_FILE, Config};
 use super::file_system::Entry;
-use super::frontend::Folder;
+use super::frontend::{Folder, serving};
 use super::lookup::{EntryFilter, has_extension};
 use super::passed_over::listed;
 use super::reader::Reader;
@@ -62,18 +62,21 @@ impl NestedConfig {
     /// Returns whether one of its frontends would translate `file` on the way to assembly.
     fn translates(&self, file: &Path) -> bool {
         match &self.config {
-            Some(config) => config
-                .frontend
-                .values()
-                .any(|frontend| frontend.to != "hack" && has_extension(file, &frontend.from)),
+            Some(config) => config.frontend.values().any(|frontend| {
+                !matches!(&*frontend.to, "hack" | "xml") && has_extension(file, &frontend.from)
+            }),
             // A file with an error may well be meant to name a translator.
             None => has_extension(file, "vm"),
         }
     }
 }
 
-/// Refuses a folder whose sources belong to a frontend of another `hackbuild.toml`.
-pub(super) fn check_nested_frontends(folder: Folder) -> Result<(), String> {
+/// Refuses a folder whose sources belong to a frontend of another `hackbuild.toml`. If an
+/// `extension` is given, only such sources count.
+pub(super) fn check_nested_frontends(
+    folder: Folder,
+    extension: Option<&str>,
+) -> Result<(), String> {
     let Some(nested) = NestedConfig::around(folder.reader, folder.root, folder.folder) else {
         return Ok(());
     };
@@ -83,6 +86,7 @@ pub(super) fn check_nested_frontends(folder: Folder) -> Result<(), String> {
     }
     match file_names(folder)
         .into_iter()
+        .filter(|name| extension.is_none_or(|only| has_extension(Path::new(name), only)))
         .find(|name| nested.translates(Path::new(name)))
     {
         Some(source) => Err(format!(
@@ -99,7 +103,7 @@ pub(super) fn check_missing_sources(folder: Folder, program: &str) -> Result<(),
     let translators = folder
         .frontends
         .iter()
-        .filter(|frontend| !frontend.is_assembler());
+        .filter(|frontend| !frontend.is_assembler() && !frontend.is_analyzer());
     for frontend in translators {
         let from = &frontend.config.from;
         let is_sign = |name: &String| {
@@ -127,7 +131,7 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
     let translators: Vec<_> = project
         .frontends()
         .iter()
-        .filter(|frontend| !frontend.is_assembler())
+        .filter(|frontend| !frontend.is_assembler() && !frontend.is_analyzer())
         .collect();
     let translator = translators
         .iter()
@@ -163,6 +167,41 @@ pub(super) fn untranslated_note(project: &Project, targets: &[Target]) -> Option
         "[frontend.{name}] is not used where there is no .{from} file: {}",
         listed(untranslated)
     ))
+}
+
+/// Names the folders in which `.vm` files run as they are, although they have Jack files that may
+/// have been edited since.
+pub(super) fn uncompiled_note(project: &Project, targets: &[Target]) -> Option<String> {
+    let mut folders = BTreeSet::new();
+    for target in targets {
+        if matches!(target.kind, Kind::Script | Kind::Vm { .. }) {
+            folders.extend(target.real.parent());
+        }
+    }
+    let mut uncompiled = Vec::new();
+    for folder in folders {
+        let entries = project
+            .reader
+            .list(folder, EntryFilter::Tests)
+            .unwrap_or_default();
+        let names = || entries.iter().map(|(name, _)| Path::new(name));
+        let has_vm_file = |jack: &&Path| {
+            has_extension(jack, "jack") && names().any(|name| name == jack.with_extension("vm"))
+        };
+        if let Some(jack) = names().find(has_vm_file) {
+            let path = project.shown(&folder.join(jack));
+            if serving(project.frontends(), ["jack", "vm"], &[path]).is_empty() {
+                uncompiled.push(project.shown_folder(folder));
+            }
+        }
+    }
+    (!uncompiled.is_empty()).then(|| {
+        format!(
+            "the .vm files run as they are, even if their Jack files have changed, in {}; \
+             `hackbuild init --frontend` has them compiled",
+            listed(uncompiled)
+        )
+    })
 }
 
 fn file_names(folder: Folder) -> Vec<String> {

@@ -23,6 +23,7 @@ mod model;
 mod model_place;
 mod names;
 mod packages;
+mod parse_tree;
 mod passed_over;
 mod problem;
 mod profiles;
@@ -33,12 +34,14 @@ mod script_files;
 mod snapshot;
 mod source;
 mod spec;
+mod spec_tests;
 mod supplied;
 mod target;
 #[cfg(test)]
 mod tests;
 mod usage;
 pub mod verdict;
+mod vm_program;
 mod walk;
 
 pub use config::{CONFIG_FILE, Config, ConfigError};
@@ -50,6 +53,7 @@ pub use load_error::{LoadError, NotBegun, SkipReason};
 pub use lookup::{Answer, Lookup, folded};
 pub use memory::MemoryFileSystem;
 pub use model::{BUILT_IN, Model, bundled_model_files};
+pub use parse_tree::ParseTreeFiles;
 pub use passed_over::listed;
 pub use problem::Problem;
 pub use profiles::Profiles;
@@ -59,9 +63,11 @@ pub use script_files::{CaseFiles, LoadedProgram, ProgramText, Runnable, ScriptFi
 pub use snapshot::{Purpose, Selection, Snapshot};
 pub use source::{Origin, Source};
 pub use spec::{CaseName, TestSpec};
+pub use spec_tests::SpecTest;
 pub use supplied::TestsForSuppliedPrograms;
 pub use target::{Inputs, Kind, Target, Test};
 pub use usage::Usage;
+pub use vm_program::VmProgram;
 
 /// The repository's `sail` folder, which the root package embeds in the real program.
 #[cfg(test)]

@@ -13,6 +13,8 @@ pub enum LoadError {
     /// The program that the test loads does not exist, and no file has a similar name. The problem
     /// points at the line that loads the program.
     MissingProgram(Box<Problem>),
+    /// The program that the test is about is still the course's skeleton.
+    EmptyProgram(Box<Problem>),
     /// The test's own file cannot be read, or cannot be used in this project. The text says why.
     Unreadable(String),
     /// The program was to be supplied from outside the project, and its supplier has none to give.

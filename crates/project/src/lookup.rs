@@ -111,9 +111,18 @@ impl EntryFilter {
             (Self::Visible, _) => true,
             (Self::Tests, Entry::Folder | Entry::Link) => true,
             (Self::Tests, _) => {
-                ["asm", "cases", "tst", "sail", "sail_project", "vm"]
-                    .into_iter()
-                    .any(is_test)
+                [
+                    "asm",
+                    "cases",
+                    "jack",
+                    "tst",
+                    "sail",
+                    "sail_project",
+                    "vm",
+                    "xml",
+                ]
+                .into_iter()
+                .any(is_test)
                     || name == CACHE_TAG
             }
         }

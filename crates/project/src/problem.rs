@@ -25,25 +25,7 @@ impl Problem {
     /// Returns an error that marks the code on one line of `file`, without its indentation and
     /// comment.
     pub fn on_line(file: &str, line: u32, source_line: &str, message: String) -> Self {
-        let source_line = source_line.trim_end();
-        // A `//!` comment holds a directive, so it counts as code.
-        let marked = source_line.trim_start();
-        let mark = if marked.starts_with("//!") {
-            "//!".len()
-        } else {
-            0
-        };
-        let code = marked[..marked[mark..]
-            .find("//")
-            .map_or(marked.len(), |at| mark + at)]
-            .trim();
-        let column = source_line
-            .chars()
-            .take_while(|c| c.is_whitespace())
-            .count() as u32
-            + 1;
-        let width = code.chars().count().max(1) as u32;
-        let diagnostic = Diagnostic::error(line, column, width, message, source_line.into());
+        let diagnostic = Diagnostic::on_line(line, source_line, message);
         Self {
             file: file.into(),
             diagnostic,

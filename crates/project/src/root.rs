@@ -20,6 +20,8 @@ pub struct Project {
     pub config: Config,
     /// The folder or archive from which the programs come, if they are not the project's own.
     supplied_folder: Option<PathBuf>,
+    /// See [`crate::Selection::forces_vm`].
+    pub(super) forces_vm: bool,
     pub(super) reader: Reader,
     frontends: OnceLock<Frontends>,
 }
@@ -37,6 +39,7 @@ impl Project {
             here: here.into(),
             config: Config::read(reader, root, here)?,
             supplied_folder: None,
+            forces_vm: false,
             reader: reader.clone(),
             frontends: OnceLock::new(),
         })
@@ -57,6 +60,7 @@ impl Project {
             frontends: frontend::list_all(&config).into(),
             config,
             supplied_folder: Some(supplied.into()),
+            forces_vm: false,
             reader: reader.clone(),
         })
     }

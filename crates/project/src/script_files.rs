@@ -23,29 +23,32 @@ use super::reader::as_listed;
 use super::source::Source;
 use crate::load_error::{LoadError, SkipReason};
 use crate::problem::Problem;
+use crate::vm_program::VmProgram;
 
-pub struct ScriptFiles {
+/// A script whose programs have the type `P`, which depends on the emulator that the script is for.
+pub struct ScriptFiles<P = LoadedProgram> {
     pub source: Source,
     /// The parsed script with its files, or the reason why the script cannot run.
-    pub runnable: Result<Runnable, LoadError>,
+    pub runnable: Result<Runnable<P>, LoadError>,
 }
 
 #[derive(Clone, Serialize)]
-pub struct Runnable {
+#[serde(bound = "P: Serialize")]
+pub struct Runnable<P = LoadedProgram> {
     /// The parsed script, which always has a `load`. It is not serialized, because a cache key
     /// covers the script's source instead.
     #[serde(skip)]
     pub script: Arc<Script>,
     /// The programs, by the argument of `load`.
     #[serde(serialize_with = "as_pairs")]
-    pub programs: BTreeMap<Option<String>, LoadedProgram>,
+    pub programs: BTreeMap<Option<String>, P>,
     /// The comparison files, by the argument of `compare-to`.
     pub comparisons: BTreeMap<String, Source>,
 }
 
 /// JSON has no way to write a map whose keys are optional.
-fn as_pairs<S: Serializer>(
-    programs: &BTreeMap<Option<String>, LoadedProgram>,
+fn as_pairs<S: Serializer, P: Serialize>(
+    programs: &BTreeMap<Option<String>, P>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(programs)
@@ -79,12 +82,15 @@ pub struct LoadedProgram {
     pub line: u32,
 }
 
-impl ScriptFiles {
+/// Reads the program that a `load` on a line of the script names.
+type LoadProgram<'a, P> = &'a dyn Fn(&Source, u32, Option<&str>) -> Result<P, LoadError>;
+
+impl<P> ScriptFiles<P> {
     /// Parses the script and reads its files. Nothing outside the allowed folders is read, because
     /// a script may come from a stranger.
-    pub(super) fn read(source: Source, beside: Folder) -> Self {
+    fn read_with(source: Source, beside: Folder, load: LoadProgram<P>) -> Self {
         let runnable = match script::parse(&source.blob.text()) {
-            Ok(Parsed::Runnable(script)) => Resolver(beside).resolve(&source, script),
+            Ok(Parsed::Runnable(script)) => Resolver(beside).resolve(&source, script, load),
             Ok(Parsed::Skipped(reason)) => {
                 Err(LoadError::Skipped(SkipReason::UnsupportedScript(reason)))
             }
@@ -94,6 +100,24 @@ impl ScriptFiles {
             ))),
         };
         Self { source, runnable }
+    }
+}
+
+impl ScriptFiles<VmProgram> {
+    pub(super) fn read(source: Source, beside: Folder) -> Self {
+        Self::read_with(source, beside, &|script, line, name| {
+            VmProgram::of_script(beside, script, line, name)
+        })
+    }
+}
+
+impl ScriptFiles {
+    pub(super) fn read(source: Source, beside: Folder) -> Self {
+        Self::read_with(source, beside, &|script, line, name| {
+            let file = name.map_or_else(|| format!("{}.asm", script.stem()), str::to_owned);
+            let program = Resolver(beside).program(&file, line);
+            program.map_err(|error| error.at(script, line, &Command::Load(None)))
+        })
     }
 
     /// Returns all the files of the test, apart from those that frontends read or make.
@@ -149,7 +173,12 @@ impl LoadedProgram {
         if !asm::has_instructions(&source.blob.text()) {
             return Err(LoadError::Skipped(SkipReason::NothingToAssemble));
         }
-        let assembler = match serving(beside.frontends, "asm", slice::from_ref(&source.path))[..] {
+        let assembler = match serving(
+            beside.frontends,
+            ["asm", "hack"],
+            slice::from_ref(&source.path),
+        )[..]
+        {
             [one, other, ..] if !beside.programs_are_supplied => {
                 return Err(LoadError::Unreadable(served_twice(
                     one,
@@ -161,7 +190,7 @@ impl LoadedProgram {
             [] => unreachable!("discovery found an assembler for this file"),
         };
         Ok(Self::new(
-            ProgramText::Generated(Translation::of_assembly(assembler, source)),
+            ProgramText::Generated(Translation::of_file(assembler, source)),
             1,
         ))
     }
@@ -268,7 +297,12 @@ fn check_output_files(source: &Source, script: &Script) -> Result<(), LoadError>
 struct Resolver<'a>(Folder<'a>);
 
 impl Resolver<'_> {
-    fn resolve(&self, source: &Source, mut script: Script) -> Result<Runnable, LoadError> {
+    fn resolve<P>(
+        &self,
+        source: &Source,
+        mut script: Script,
+        load: LoadProgram<P>,
+    ) -> Result<Runnable<P>, LoadError> {
         check_output_files(source, &script)?;
         if !script
             .walk()
@@ -299,11 +333,8 @@ impl Resolver<'_> {
         {
             let found = match command {
                 Command::Load(name) if !programs.contains_key(name) => {
-                    let file = name
-                        .clone()
-                        .unwrap_or_else(|| format!("{}.asm", source.stem()));
-                    self.program(&file, *line)
-                        .map(|program| drop(programs.insert(name.clone(), program)))
+                    programs.insert(name.clone(), load(source, *line, name.as_deref())?);
+                    Ok(())
                 }
                 Command::CompareTo(name) if !comparisons.contains_key(name) => self
                     .required(name)
@@ -372,7 +403,7 @@ impl Resolver<'_> {
             ..self.0
         };
         let program = stem.to_string_lossy();
-        left_over::check_nested_frontends(folder)?;
+        left_over::check_nested_frontends(folder, None)?;
         let translation = folder.assembly(&program)?;
         if translation.is_none() {
             left_over::check_missing_sources(folder, &program)?;

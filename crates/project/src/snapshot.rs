@@ -15,7 +15,7 @@ use super::packages::refuse_foreign;
 use super::read_once::ReadOnce;
 use super::reader::Reader;
 use super::root::Project;
-use super::target::Test;
+use super::target::{Kind, Test};
 use super::usage::Usage;
 use super::{frontend, left_over};
 
@@ -29,6 +29,12 @@ pub struct Selection {
     /// The size and the seed of a random sample of the tests.
     pub sample: Option<(usize, u64)>,
     pub purpose: Purpose,
+    /// The argument of `--library`, which overrides the library of `hackbuild.toml`.
+    pub library: Option<PathBuf>,
+    /// Whether a VM program that has no script runs on the VM even if there is a translator.
+    pub forces_vm: bool,
+    /// Whether the specification tests are left out.
+    pub skips_spec: bool,
 }
 
 /// The command's purpose, which decides what a TARGET argument stands for.
@@ -37,7 +43,7 @@ pub enum Purpose {
     /// A plain `.asm` file stands for the scripts that load it, and for a test of the user's
     /// assembler if there is one.
     Testing,
-    /// A file stands for itself.
+    /// A file stands for itself, and a folder of VM code or Jack for its program.
     Running,
     /// A script, a `.vm` file or a folder stands for the program of its name.
     Playing,
@@ -50,6 +56,9 @@ impl Selection {
             profiles,
             sample: None,
             purpose: Purpose::Testing,
+            library: None,
+            forces_vm: false,
+            skips_spec: false,
         }
     }
 }
@@ -99,18 +108,26 @@ impl Snapshot {
         selection: &Selection,
         sail: BundledSail,
     ) -> Result<Self, Usage> {
-        let project = Project::find_with(reader, here)?;
+        let mut project = Project::find_with(reader, here)?;
+        project.forces_vm = selection.forces_vm;
+        if let Some(folder) = &selection.library {
+            project.config.vm.library = Some(here.join(folder));
+        }
         let model = Model::of(&project, sail)?;
         let profiles = project.config.profiles.select(&selection.profiles)?;
         let Discovered {
             mut targets,
             mut notes,
         } = project.discover(&selection.targets, &profiles, selection.purpose)?;
+        if selection.skips_spec {
+            targets.retain(|target| target.kind != Kind::Spec);
+        }
         if frontend::lacks_translator(reader, project.frontends(), &targets) {
             let note = "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";
             notes.push(note.into());
         }
         notes.extend(left_over::untranslated_note(&project, &targets));
+        notes.extend(left_over::uncompiled_note(&project, &targets));
         notes.extend(refuse_foreign(&project, &model, &mut targets));
         let mut tests = tests_of(&project, targets, &profiles, !selection.profiles.is_empty());
         let sampled = selection.sample.map(|(_, seed)| (tests.len(), seed));

@@ -75,7 +75,11 @@ impl TestSpec {
                 runnable: Ok((program, _)),
                 ..
             }))
-            | Ok(Inputs::Assembler(_, Ok(program)) | Inputs::Played(Ok(program))) => vec![program],
+            | Ok(
+                Inputs::Assembler(_, Ok(program))
+                | Inputs::Played(Ok(program))
+                | Inputs::Translated(program),
+            ) => vec![program],
             _ => Vec::new(),
         }
     }
@@ -88,7 +92,21 @@ impl TestSpec {
                 pending.push(translation);
             }
         }
-        let mut frontends = Vec::new();
+        let mut vm_programs = Vec::new();
+        match self.inputs.as_deref() {
+            Ok(Inputs::VmScript(ScriptFiles {
+                runnable: Ok(runnable),
+                ..
+            })) => vm_programs.extend(runnable.programs.values()),
+            Ok(Inputs::VmProgram(Ok(program))) => vm_programs.push(program),
+            Ok(Inputs::ParseTree(files)) => pending.push(&files.translation),
+            Ok(Inputs::Spec(test)) => pending.push(&test.example),
+            _ => {}
+        }
+        let compilers = vm_programs
+            .iter()
+            .filter_map(|program| program.compiler.as_deref());
+        let mut frontends: Vec<_> = compilers.collect();
         while let Some(translation) = pending.pop() {
             frontends.push(&*translation.frontend);
             pending.extend(&translation.earlier);

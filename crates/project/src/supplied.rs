@@ -33,7 +33,7 @@ impl Project {
         for target in found {
             let loads_program = matches!(
                 target.kind,
-                Kind::Script | Kind::Cases | Kind::AssemblerInput
+                Kind::Script | Kind::Cases | Kind::AssemblerInput | Kind::ParseTree
             );
             if loads_program || target.obstacle.is_some() {
                 targets.push(target);
@@ -41,6 +41,7 @@ impl Project {
                 self_checking_files.push(target.shown);
             }
         }
+        targets.extend(self.spec_targets(&targets));
         Ok(TestsForSuppliedPrograms {
             lacks_translator: frontend::lacks_translator(&self.reader, self.frontends(), &targets),
             tests: tests_of(self, targets, &profiles, true),

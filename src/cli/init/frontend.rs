@@ -15,7 +15,7 @@ use super::add_to_config;
 use super::workspace::CourseFolder;
 use crate::cli::context::Context;
 use crate::course;
-use crate::detect::jobs::{JOBS, Job};
+use crate::detect::jobs::{ANALYZER, COMPILER, JOBS, Job};
 use crate::detect::{
     BrokenTool, Detector, FIRST_VM_PROJECT, Failure, LANGUAGES, Search, Workspace, escaped,
     folder_of, folders_above, line_ending_of,
@@ -26,6 +26,9 @@ use crate::session::{Session, Settings};
 
 /// The time that a tool has for a program of a few commands.
 const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The project in which the Jack compiler is written.
+const COMPILER_PROJECT: u32 = 11;
 
 /// Returns the exit status, which is 1 if a tool was found and could not be run.
 pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
@@ -47,10 +50,17 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
         has_found_any: !project.config.frontend.is_empty(),
         has_failed: false,
     };
+    let has_jack = workspace.paths().iter().any(|path| path.ends_with(".jack"));
+    let mut compilers = Vec::new();
     for job in JOBS {
         let mut tables = project.config.frontend.iter();
-        if tables.any(|(name, table)| table.from == job.from || name.get_ref() == job.name) {
-            writer.print(&[format!("kept    the frontend for .{} files", job.from)])?;
+        if tables.any(|(name, table)| job.is_done_by(table) || name.get_ref() == job.name) {
+            writer.print(&[format!(
+                "kept    the frontend from .{} to .{} files",
+                job.from, job.to
+            )])?;
+            continue;
+        } else if job.reads_jack() && !has_jack {
             continue;
         }
         let detector = Detector {
@@ -62,18 +72,45 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
         };
         let spinner = ProgressBar::new_spinner().with_message(format!("trying your {}", job.noun));
         spinner.enable_steady_tick(Duration::from_millis(120));
-        let detected = detector.detect(job)?;
+        let mut detected = detector.detect(job)?;
         spinner.finish_and_clear();
         let mut serves = Vec::new();
-        if let Some(search) = &detected.project_7 {
+        let mut name = job.name.to_owned();
+        if job.name == COMPILER.name {
+            compilers.extend(
+                detected
+                    .main
+                    .working
+                    .iter()
+                    .map(|tool| tool.main_file.clone()),
+            );
+            // The course has its own compiler used in every project but the compiler's own.
+            let of_course = detector.course_compiler()?;
+            writer.add(job, &name, &of_course, Vec::new())?;
+            if of_course.chosen().is_some() {
+                name += &COMPILER_PROJECT.to_string();
+                serves = project_folders(&workspace, job, COMPILER_PROJECT, true);
+            }
+        } else if job.name == ANALYZER.name {
+            // A finished compiler often still has the code that once wrote XML.
+            detected
+                .main
+                .broken
+                .retain(|tool| !compilers.contains(&tool.main_file));
+        } else if let Some(search) = &detected.project_7 {
             let name = format!("{}{FIRST_VM_PROJECT}", job.name);
-            writer.add(job, &name, search, project_folders(&workspace, true))?;
+            writer.add(
+                job,
+                &name,
+                search,
+                project_folders(&workspace, job, FIRST_VM_PROJECT, true),
+            )?;
             // Otherwise project 7's tests would silently run the other translator.
             if search.chosen().is_none() {
-                serves = project_folders(&workspace, false);
+                serves = project_folders(&workspace, job, FIRST_VM_PROJECT, false);
             }
         }
-        writer.add(job, job.name, &detected.main, serves)?;
+        writer.add(job, &name, &detected.main, serves)?;
     }
     if !writer.has_found_any {
         return Err(nothing_found().into());
@@ -84,7 +121,7 @@ pub fn add_tables(context: &Context, folder: &Path) -> anyhow::Result<u8> {
 fn nothing_found() -> Usage {
     let languages: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
     Usage(format!(
-        "found no VM translator or assembler. It looked for a program with a main function or a use \
+        "found no VM translator, assembler, Jack compiler or syntax analyzer. It looked for a program with a main function or a use \
          of its arguments, in {}, whose path or text suggests such a tool. For any other tool, write \
          a [frontend.vm] table in {CONFIG_FILE}",
         languages.join(", ")
@@ -99,17 +136,28 @@ fn line_ending(workspace: &dyn Workspace, job: &Job) -> &'static str {
         stem.and_then(course::project_of_program)
             .is_some_and(|project| job.projects.contains(&project))
     };
-    let first = workspace.paths().iter().find(is_of_course);
+    let is_jack = |path: &&String| job.reads_jack() && path.ends_with(&ending);
+    let first = workspace
+        .paths()
+        .iter()
+        .find(|path| is_of_course(path) || is_jack(path));
     let content = first.and_then(|path| workspace.read(path));
     content.map_or("\n", |blob| line_ending_of(blob.bytes()))
 }
 
-/// Returns patterns for the VM programs of project 7, or for all the other VM programs.
-fn project_folders(workspace: &dyn Workspace, is_project_7: bool) -> Vec<String> {
+/// Returns patterns for those programs of `job` that are in `project`, or with `is_inside` unset,
+/// for all its other programs.
+fn project_folders(
+    workspace: &dyn Workspace,
+    job: &Job,
+    project: u32,
+    is_inside: bool,
+) -> Vec<String> {
+    let ending = format!(".{}", job.from);
     let programs = workspace
         .paths()
         .iter()
-        .filter(|path| path.ends_with(".vm"));
+        .filter(|path| path.ends_with(&ending));
     let folders: BTreeSet<_> = programs.map(|path| folder_of(path)).collect();
     let is_wanted = |folder: &str| {
         let name = folder
@@ -117,7 +165,7 @@ fn project_folders(workspace: &dyn Workspace, is_project_7: bool) -> Vec<String>
             .rsplit('/')
             .next()
             .unwrap_or_default();
-        (course::project_of_test(name, folder) == Some(FIRST_VM_PROJECT)) == is_project_7
+        (course::project_of_test(name, folder) == Some(project)) == is_inside
     };
     let mut patterns = BTreeSet::new();
     for folder in folders.iter().filter(|folder| is_wanted(folder)) {
@@ -135,7 +183,10 @@ fn project_folders(workspace: &dyn Workspace, is_project_7: bool) -> Vec<String>
         );
     }
     if patterns.is_empty() {
-        return vec![if is_project_7 { "**/07/**" } else { "**/08/**" }.into()];
+        return vec![format!(
+            "**/{:02}/**",
+            if is_inside { project } else { project + 1 }
+        )];
     }
     patterns.into_iter().collect()
 }
@@ -170,6 +221,7 @@ impl Writer<'_> {
         if let Some(tool) = search.chosen() {
             let table = FrontendConfig {
                 serves,
+                spec: !job.reads_jack(),
                 ..tool.config.clone()
             }
             .to_toml(&heading);

@@ -3,16 +3,19 @@
 use std::io;
 use std::path::PathBuf;
 
-use hackbuild_formats::asm;
+use hackbuild_formats::manifest::Op;
 use hackbuild_formats::profile::MEMORY_WORDS;
-use hackbuild_formats::runner_input::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS};
-use hackbuild_pipeline::Launch;
+use hackbuild_formats::runner_input::{Breakpoints, Condition, Hit, MOST_BREAKPOINTS, Side};
+use hackbuild_formats::script::Variable;
+use hackbuild_formats::vm;
+use hackbuild_pipeline::{Launch, LiveProgram};
 use hackbuild_project::Origin;
 
 use super::protocol::{
     Breakpoint, Granularity, LineNumbering, ResponseBody, SetBreakpointsArguments,
     SetDataBreakpointsArguments, Source, StackFrame, StopReason,
 };
+use crate::debug::listing::Listing;
 use crate::debug::machine::Machine;
 use crate::plan::Plan;
 use crate::report::DescribedResult;
@@ -21,8 +24,9 @@ use crate::session::Session;
 /// The number of steps that the program runs before the adapter checks for a `pause` request.
 const SLICE_STEPS: u64 = 3_000_000;
 
-/// The `sourceReference` of a program that has no file.
-const GENERATED_SOURCE: i64 = 1;
+/// The `sourceReference` of the program's first file. The other files follow in order.
+const FIRST_SOURCE: i64 = 1;
+const LCL: Variable = Variable::Ram(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -46,8 +50,10 @@ pub struct Debuggee<'a> {
     /// The step at which the test fails, if it does.
     failing_step: Option<u64>,
     breakpoints: Breakpoints,
-    /// The program's file. This is `None` for the output of a frontend, which may not be on disk.
-    path: Option<PathBuf>,
+    /// The last of the line breakpoints is a temporary one while a step runs through a VM call.
+    awaits_return: bool,
+    /// The path of each file. It is `None` for the output of a frontend, which may not be on disk.
+    paths: Vec<Option<PathBuf>>,
 }
 
 impl<'a> Debuggee<'a> {
@@ -62,18 +68,19 @@ impl<'a> Debuggee<'a> {
         } else {
             None
         };
-        let source = &launch.program.source;
-        let path = match source.origin {
+        let path = |source: &hackbuild_project::Source| match source.origin {
             Origin::Project => Some(plan.snapshot.project.root.join(&source.path)),
             Origin::Supplied | Origin::Generated | Origin::BuiltIn => None,
         };
+        let paths = Listing(&launch.program).files().iter().map(path).collect();
         Ok(Self {
             machine: Machine::start(session, launch)?,
             described,
             running: None,
             failing_step,
             breakpoints: Breakpoints::default(),
-            path,
+            awaits_return: false,
+            paths,
         })
     }
 
@@ -88,6 +95,9 @@ impl<'a> Debuggee<'a> {
 
     pub fn pause(&mut self) {
         self.running = None;
+        if std::mem::take(&mut self.awaits_return) {
+            self.breakpoints.lines.pop();
+        }
     }
 
     pub fn is_at_unconditional_breakpoint(&self) -> bool {
@@ -115,6 +125,7 @@ impl<'a> Debuggee<'a> {
             until = until.min(failing_step);
         }
         match self.machine.run(until, &self.breakpoints)? {
+            Some(_) if self.has_returned()? => Ok(Some(StopReason::Step)),
             Some(hit) => Ok(Some(reason_for_hit(hit))),
             None => Ok(self.failure_or_end()),
         }
@@ -129,6 +140,42 @@ impl<'a> Debuggee<'a> {
             _ if position.has_ended => Some(StopReason::End),
             _ => None,
         }
+    }
+
+    /// Starts a run through the VM's next call or, with `leaves_function`, through the rest of the
+    /// running function. Returns false if there is no such call, and so a plain step is wanted.
+    pub fn run_to_return(&mut self, leaves_function: bool) -> io::Result<bool> {
+        self.pause();
+        let frames = self.machine.call_stack()?;
+        let (LiveProgram::Vm(linked), Some(caller)) = (
+            self.machine.program(),
+            frames.get(usize::from(leaves_function)),
+        ) else {
+            return Ok(false);
+        };
+        let command = linked
+            .program
+            .at(caller.address)
+            .map(|placed| &placed.command);
+        if !matches!(command, Some(vm::Command::Call(..))) {
+            return Ok(false);
+        }
+        // A recursive call returns to the same address, but with another LCL.
+        let is_caller = Condition(Side::Variable(LCL), Op::Eq, Side::Number(caller.locals));
+        let address = linked.program.past_labels(caller.address + 1);
+        self.breakpoints.lines.push((address, Some(is_caller)));
+        self.awaits_return = true;
+        self.resume(Direction::Forward);
+        Ok(true)
+    }
+
+    fn has_returned(&mut self) -> io::Result<bool> {
+        Ok(match self.breakpoints.lines.last() {
+            Some(&(address, Some(Condition(_, _, Side::Number(locals))))) if self.awaits_return => {
+                self.machine.position.pc == address && self.machine.read_cell(1)? == locals
+            }
+            _ => false,
+        })
     }
 
     /// Moves by one instruction or by one line. A line of Hack+ can be several instructions.
@@ -155,29 +202,35 @@ impl<'a> Debuggee<'a> {
     /// Whether the next instruction comes from the same source line as the one before it in ROM.
     fn is_inside_line(&self) -> bool {
         let pc = self.machine.position.pc;
-        let map = &self.machine.program().map;
-        let line = map.line_of(pc);
-        pc > 0 && line.is_some() && map.line_of(pc - 1) == line
+        let listing = self.machine.listing();
+        let place = listing.place_of(pc);
+        pc > 0 && place.is_some() && listing.place_of(pc - 1) == place
     }
 
-    /// Replaces the line breakpoints. Breakpoints in any other file than the program are refused,
-    /// and leave the program's breakpoints as they are.
+    /// Replaces the line breakpoints of one file. Breakpoints in a file that is no part of the
+    /// program are refused.
     pub fn set_breakpoints(
         &mut self,
         arguments: SetBreakpointsArguments,
         numbering: LineNumbering,
     ) -> ResponseBody {
-        let is_program = self.is_program(&arguments.source);
-        let mut placed = Vec::new();
+        let file = self.file_of(&arguments.source);
+        let listing = self.machine.listing();
+        let mut placed = std::mem::take(&mut self.breakpoints.lines);
+        let temporary = placed.pop_if(|_| self.awaits_return);
+        placed.retain(|&(address, _)| listing.place_of(address).map(|(own, _)| own) != file);
         let mut breakpoints = Vec::new();
         for requested in arguments.breakpoints.unwrap_or_default() {
-            let result = if !is_program {
-                Err("this is not the program that runs".to_owned())
-            } else if placed.len() == MOST_BREAKPOINTS {
-                Err("there are too many breakpoints".to_owned())
-            } else {
-                let line = numbering.to_internal(requested.line);
-                self.place_breakpoint(line, requested.condition.as_deref())
+            let result = match file {
+                None => Err("this is not the program that runs".to_owned()),
+                // One place is kept for the temporary breakpoint.
+                Some(_) if placed.len() + 1 == MOST_BREAKPOINTS => {
+                    Err("there are too many breakpoints".to_owned())
+                }
+                Some(file) => {
+                    let line = numbering.to_internal(requested.line);
+                    place_breakpoint(listing, file, line, requested.condition.as_deref())
+                }
             };
             match result {
                 Ok(breakpoint) => {
@@ -195,45 +248,21 @@ impl<'a> Debuggee<'a> {
                 }),
             }
         }
-        if is_program {
-            self.breakpoints.lines = placed;
-        }
+        placed.extend(temporary);
+        self.breakpoints.lines = placed;
         ResponseBody::Breakpoints { breakpoints }
     }
 
-    fn is_program(&self, source: &Source) -> bool {
-        match (&self.path, &source.path) {
+    /// Returns the position of the client's `source` among the program's files.
+    fn file_of(&self, source: &Source) -> Option<usize> {
+        let is_it = |(own, reference): (&Option<PathBuf>, i64)| match (own, &source.path) {
             (Some(own), Some(path)) => {
                 dunce::canonicalize(own).ok() == dunce::canonicalize(path).ok()
             }
             (Some(_), None) => false,
-            (None, _) => source.source_reference == Some(GENERATED_SOURCE),
-        }
-    }
-
-    /// A breakpoint on a line without code moves down to the next line that has code.
-    fn place_breakpoint(
-        &self,
-        requested_line: u32,
-        condition: Option<&str>,
-    ) -> Result<PlacedBreakpoint, String> {
-        let program = self.machine.program();
-        let (address, line) = (0..)
-            .map_while(|address| Some((address, program.map.line_of(address)?)))
-            .find(|&(_, line)| line >= requested_line)
-            .ok_or("no instruction follows")?;
-        let condition = match condition {
-            Some(text) if !text.trim().is_empty() => {
-                let profile = program.loaded.manifest.profile;
-                Some(program.with_symbols(|symbols| asm::read_condition(text, profile, symbols))?)
-            }
-            _ => None,
+            (None, _) => source.source_reference == Some(reference),
         };
-        Ok(PlacedBreakpoint {
-            address,
-            line,
-            condition,
-        })
+        self.paths.iter().zip(FIRST_SOURCE..).position(is_it)
     }
 
     /// Replaces the breakpoints that watch RAM cells.
@@ -259,41 +288,87 @@ impl<'a> Debuggee<'a> {
         ResponseBody::Breakpoints { breakpoints }
     }
 
-    /// The Hack CPU has no call stack, so there is a single frame. Its name gives the nearest label
-    /// and comments, and the current step.
-    pub fn stack_trace(&self, numbering: LineNumbering) -> ResponseBody {
+    /// The Hack CPU has no call stack, so there is a single frame, whose name gives the nearest label
+    /// and comments. The VM has a frame for each call. The first frame also gives the current step.
+    pub fn stack_trace(&mut self, numbering: LineNumbering) -> io::Result<ResponseBody> {
+        let calls = self.machine.call_stack()?;
         let position = self.machine.position;
-        let program = self.machine.program();
-        let site = program.site(position.pc);
-        let mut source = Source {
-            name: program.source.path.rsplit('/').next().map(str::to_owned),
-            path: None,
-            source_reference: None,
+        let mut frames = Vec::new();
+        let mut add = |name: String, (file, line): (usize, u32)| {
+            frames.push(StackFrame {
+                id: frames.len() as u32 + 1,
+                name,
+                source: self.client_source(file),
+                line: numbering.to_client(line),
+                column: 1,
+            });
         };
-        match &self.path {
-            Some(path) => source.path = Some(path.to_string_lossy().into_owned()),
-            None => source.source_reference = Some(GENERATED_SOURCE),
+        match self.machine.program() {
+            LiveProgram::Hack(program) => {
+                let site = program.site(position.pc);
+                let label = site.label.as_deref().unwrap_or("start");
+                let name = format!("{label} at step {} {}", position.step, site.comments());
+                add(name.trim_end().to_owned(), (0, site.line));
+            }
+            LiveProgram::Vm(linked) => {
+                for (depth, call) in calls.iter().enumerate() {
+                    let site = linked.site(call.address);
+                    let mut name = site.function.unwrap_or_else(|| "start".into());
+                    if depth == 0 {
+                        name += &format!(" at step {}", position.step);
+                    }
+                    let file = linked.files.iter().position(|file| file.path == site.file);
+                    add(name, (file.unwrap_or(0), site.line));
+                }
+            }
         }
-        let label = site.label.as_deref().unwrap_or("start");
-        let name = format!("{label} at step {} {}", position.step, site.comments());
-        let frame = StackFrame {
-            id: 1,
-            name: name.trim_end().to_owned(),
-            source,
-            line: numbering.to_client(site.line),
-            column: 1,
-        };
-        ResponseBody::StackTrace {
-            stack_frames: vec![frame],
-            total_frames: 1,
+        Ok(ResponseBody::StackTrace {
+            total_frames: frames.len(),
+            stack_frames: frames,
+        })
+    }
+
+    fn client_source(&self, file: usize) -> Source {
+        let shown = &self.machine.listing().files()[file].path;
+        let path = self.paths[file].as_ref();
+        Source {
+            name: shown.rsplit('/').next().map(str::to_owned),
+            path: path.map(|path| path.to_string_lossy().into_owned()),
+            source_reference: path.is_none().then_some(FIRST_SOURCE + file as i64),
         }
     }
 
-    /// Returns the program's text, for a client that cannot read it from a file.
-    pub fn source(&self) -> ResponseBody {
-        let content = self.machine.program().source.blob.text().into_owned();
-        ResponseBody::Source { content }
+    /// Returns the text of a file, for a client that cannot read that file from the disk.
+    pub fn source(&self, reference: Option<i64>) -> Option<ResponseBody> {
+        let position = reference.map_or(Some(0), |number| number.checked_sub(FIRST_SOURCE))?;
+        let file = self
+            .machine
+            .listing()
+            .files()
+            .get(usize::try_from(position).ok()?)?;
+        let content = file.blob.text().into_owned();
+        Some(ResponseBody::Source { content })
     }
+}
+
+/// A breakpoint on a line without code moves down to the next line that has code.
+fn place_breakpoint(
+    listing: Listing,
+    file: usize,
+    requested_line: u32,
+    condition: Option<&str>,
+) -> Result<PlacedBreakpoint, String> {
+    let (address, line) = listing
+        .code_from(file, requested_line)
+        .ok_or("no instruction follows")?;
+    let condition = condition.filter(|text| !text.trim().is_empty());
+    Ok(PlacedBreakpoint {
+        address,
+        line,
+        condition: condition
+            .map(|text| listing.read_condition(text))
+            .transpose()?,
+    })
 }
 
 fn reason_for_hit(hit: Hit) -> StopReason {

@@ -17,12 +17,12 @@ use std::sync::mpsc::TryRecvError;
 use anyhow::{Context, bail};
 use hackbuild_pipeline::Launch;
 use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Purpose, Selection, Snapshot};
+use hackbuild_project::{Kind, Purpose, Selection, Snapshot, Test};
 
 use self::debuggee::{Debuggee, Direction};
 use self::protocol::{
     Command, Event, LaunchArguments, LineNumbering, Message, OutputCategory, Response,
-    ResponseBody, StopReason, Thread,
+    ResponseBody, StepKind, StopReason, Thread,
 };
 use self::transport::MessageWriter;
 use crate::plan::{Assertions, Options, Plan, plan};
@@ -131,9 +131,17 @@ impl<'a> Adapter<'a> {
             Command::SetDataBreakpoints(arguments) => {
                 return Ok(self.debuggee()?.set_data_breakpoints(arguments));
             }
-            Command::StackTrace => return Ok(self.debuggee()?.stack_trace(numbering)),
-            Command::Source => return Ok(self.debuggee()?.source()),
-            Command::Scopes => return Ok(variables::scopes(&self.debuggee()?.machine)),
+            Command::StackTrace => return Ok(self.debuggee()?.stack_trace(numbering)?),
+            Command::Source(arguments) => {
+                let source = self.debuggee()?.source(arguments.source_reference);
+                return source.context("there is no such source");
+            }
+            Command::Scopes(arguments) => {
+                return Ok(variables::scopes(
+                    &self.debuggee()?.machine,
+                    arguments.frame_id,
+                ));
+            }
             Command::Variables(arguments) => {
                 let machine = &mut self.debuggee()?.machine;
                 return variables::list(machine, arguments.variables_reference);
@@ -147,7 +155,7 @@ impl<'a> Adapter<'a> {
                 return variables::set(machine, &arguments.name, &arguments.value);
             }
             Command::DataBreakpointInfo(arguments) => {
-                let machine = &self.debuggee()?.machine;
+                let machine = &mut self.debuggee()?.machine;
                 return Ok(variables::data_breakpoint_info(machine, &arguments.name));
             }
 
@@ -157,10 +165,12 @@ impl<'a> Adapter<'a> {
             Command::ConfigurationDone => self.begin()?,
             Command::Continue => self.continue_forwards()?,
             Command::ReverseContinue => self.debuggee()?.resume(Direction::Backward),
-            Command::Step(arguments) => {
+            Command::Step(kind, arguments) => {
                 let debuggee = self.debuggee()?;
-                let reason = debuggee.step(Direction::Forward, arguments.granularity())?;
-                self.stop(reason);
+                if kind == StepKind::In || !debuggee.run_to_return(kind == StepKind::Out)? {
+                    let reason = debuggee.step(Direction::Forward, arguments.granularity())?;
+                    self.stop(reason);
+                }
             }
             Command::StepBack(arguments) => {
                 let debuggee = self.debuggee()?;
@@ -187,14 +197,25 @@ impl<'a> Adapter<'a> {
         };
         let profiles = arguments.profile.into_iter().collect();
         let mut selection = Selection::new(vec![target.as_str().into()], profiles);
-        // A plain program normally stands for the scripts that test it. If the user gives inputs,
-        // the program is run by itself instead.
-        selection.purpose = if options.sets.is_empty() {
-            Purpose::Testing
-        } else {
-            Purpose::Running
+        selection.skips_spec = true;
+        selection.forces_vm = arguments.vm == Some(true);
+        selection.library = arguments.library;
+        let take = |purpose| {
+            let selection = Selection {
+                purpose,
+                ..selection.clone()
+            };
+            Snapshot::take(&folder, &selection, crate::embedded::SAIL)
         };
-        let snapshot = Snapshot::take(&folder, &selection, crate::embedded::SAIL)?;
+        // A plain program normally stands for the scripts that test it. If the user gives inputs,
+        // the program is run by itself instead, and so is a VM program that no test runs.
+        let runs_program = |test: &Test| test.target.kind != Kind::ParseTree;
+        let snapshot = match take(Purpose::Testing) {
+            Ok(snapshot) if options.sets.is_empty() && snapshot.tests.iter().any(runs_program) => {
+                snapshot
+            }
+            _ => take(Purpose::Running)?,
+        };
         let plan = plan(&snapshot, &options);
 
         let Some(test) = self.choose_test(&plan)? else {

@@ -31,16 +31,17 @@ impl Request {
             "setDataBreakpoints" => Command::SetDataBreakpoints(self.arguments()?),
             "dataBreakpointInfo" => Command::DataBreakpointInfo(self.arguments()?),
             "stackTrace" => Command::StackTrace,
-            "source" => Command::Source,
-            "scopes" => Command::Scopes,
+            "source" => Command::Source(self.arguments()?),
+            "scopes" => Command::Scopes(self.arguments()?),
             "variables" => Command::Variables(self.arguments()?),
             "evaluate" => Command::Evaluate(self.arguments()?),
             "setVariable" => Command::SetVariable(self.arguments()?),
             "configurationDone" => Command::ConfigurationDone,
             "continue" => Command::Continue,
             "reverseContinue" => Command::ReverseContinue,
-            // The Hack CPU has no calls, so the three kinds of step are the same.
-            "next" | "stepIn" | "stepOut" => Command::Step(self.arguments()?),
+            "next" => Command::Step(StepKind::Over, self.arguments()?),
+            "stepIn" => Command::Step(StepKind::In, self.arguments()?),
+            "stepOut" => Command::Step(StepKind::Out, self.arguments()?),
             "stepBack" => Command::StepBack(self.arguments()?),
             "pause" => Command::Pause,
             unknown => bail!("there is no request `{unknown}`"),
@@ -66,17 +67,37 @@ pub enum Command {
     SetDataBreakpoints(SetDataBreakpointsArguments),
     DataBreakpointInfo(DataBreakpointInfoArguments),
     StackTrace,
-    Source,
-    Scopes,
+    Source(SourceArguments),
+    Scopes(ScopesArguments),
     Variables(VariablesArguments),
     Evaluate(EvaluateArguments),
     SetVariable(SetVariableArguments),
     ConfigurationDone,
     Continue,
     ReverseContinue,
-    Step(StepArguments),
+    Step(StepKind, StepArguments),
     StepBack(StepArguments),
     Pause,
+}
+
+/// The Hack CPU has no calls, so these differ only on the VM.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StepKind {
+    In,
+    Over,
+    Out,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SourceArguments {
+    pub source_reference: Option<i64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScopesArguments {
+    pub frame_id: Option<u16>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -130,6 +151,9 @@ pub struct LaunchArguments {
     /// Initial values, written as for `--set`.
     pub set: Option<Vec<String>>,
     pub stop_on_entry: Option<bool>,
+    /// These two are as `--vm` and `--library`.
+    pub vm: Option<bool>,
+    pub library: Option<PathBuf>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -6,7 +6,9 @@ use std::ops::Range;
 use anyhow::bail;
 use hackbuild_formats::profile::{HEAP, KEYBOARD, MEMORY_WORDS, STACK};
 use hackbuild_formats::runner_input::Side;
-use hackbuild_formats::{asm, script};
+use hackbuild_formats::script;
+use hackbuild_formats::vm::{self, Command, FRAME_CELLS, POINTERS};
+use hackbuild_pipeline::{Assembled, LinkedVm, LiveProgram};
 
 use super::protocol::{AccessType, ResponseBody, Scope, Variable};
 use crate::debug::machine::Machine;
@@ -20,6 +22,9 @@ const MEMORY_SCOPE: u64 = 4;
 /// The references from here on are the pages of the memory scope, in order of address.
 const FIRST_PAGE: u64 = 5;
 
+/// The references from here on are the frames of the VM's call stack, from the innermost outwards.
+const FIRST_FRAME: u64 = 1000;
+
 const PAGE_WORDS: u16 = 256;
 const PAGE_COUNT: u16 = MEMORY_WORDS as u16 / PAGE_WORDS;
 
@@ -28,20 +33,28 @@ const VIRTUAL_REGISTERS: u16 = 16;
 
 /// How many words from the top of the VM's stack are shown.
 const SHOWN_STACK_WORDS: i64 = 32;
-const VM_POINTERS: [&str; 5] = ["SP", "LCL", "ARG", "THIS", "THAT"];
 
-pub fn scopes(machine: &Machine) -> ResponseBody {
+pub fn scopes(machine: &Machine, frame_id: Option<u16>) -> ResponseBody {
     let scope = |name, variables_reference| Scope {
         name,
         variables_reference,
         expensive: false,
     };
-    let mut scopes = vec![
-        scope("Variables", VARIABLES_SCOPE),
-        scope("Registers", REGISTERS_SCOPE),
-    ];
-    // A program that calls RAM[0] by a name such as `SP` follows the conventions of the VM.
-    if machine.program().own_name(0).is_some() {
+    let mut scopes = Vec::new();
+    let follows_vm = match machine.program() {
+        LiveProgram::Hack(program) => {
+            scopes.push(scope("Variables", VARIABLES_SCOPE));
+            scopes.push(scope("Registers", REGISTERS_SCOPE));
+            // A program that calls RAM[0] by a name such as `SP` follows the conventions of the VM.
+            program.own_name(0).is_some()
+        }
+        LiveProgram::Vm(_) => {
+            let depth = frame_id.unwrap_or(1).saturating_sub(1);
+            scopes.push(scope("Variables", FIRST_FRAME + u64::from(depth)));
+            true
+        }
+    };
+    if follows_vm {
         scopes.push(scope("VM", VM_SCOPE));
     }
     scopes.push(scope("Memory", MEMORY_SCOPE));
@@ -50,11 +63,14 @@ pub fn scopes(machine: &Machine) -> ResponseBody {
 
 /// Returns the variables of a scope, or of a page of memory.
 pub fn list(machine: &mut Machine, reference: u64) -> anyhow::Result<ResponseBody> {
-    let variables = match reference {
-        REGISTERS_SCOPE => registers(machine)?,
-        VARIABLES_SCOPE => named_cells(machine)?,
-        VM_SCOPE => vm_state(machine)?,
-        MEMORY_SCOPE => memory_pages(),
+    let variables = match (reference, machine.program().clone()) {
+        (REGISTERS_SCOPE, LiveProgram::Hack(_)) => registers(machine)?,
+        (VARIABLES_SCOPE, LiveProgram::Hack(program)) => named_cells(machine, &program)?,
+        (FIRST_FRAME.., LiveProgram::Vm(linked)) => {
+            segments(machine, &linked, reference - FIRST_FRAME)?
+        }
+        (VM_SCOPE, _) => vm_state(machine)?,
+        (MEMORY_SCOPE, _) => memory_pages(),
         _ => match page_addresses(reference) {
             Some(addresses) => cells(machine, addresses)?,
             None => bail!("there are no such variables"),
@@ -83,11 +99,11 @@ pub fn set(machine: &mut Machine, name: &str, value: &str) -> anyhow::Result<Res
 }
 
 /// Tells the client whether the variable `name` can have a data breakpoint, and under which id.
-pub fn data_breakpoint_info(machine: &Machine, name: &str) -> ResponseBody {
+pub fn data_breakpoint_info(machine: &mut Machine, name: &str) -> ResponseBody {
     match parse_operand(machine, name) {
         Ok(Side::Variable(script::Variable::Ram(address))) => ResponseBody::DataBreakpointInfo {
             data_id: Some(address.to_string()),
-            description: machine.program().cell_name(address),
+            description: machine.listing().cell_name(address),
             access_types: Some(vec![AccessType::Write]),
             can_persist: Some(true),
         },
@@ -100,17 +116,33 @@ pub fn data_breakpoint_info(machine: &Machine, name: &str) -> ResponseBody {
     }
 }
 
-/// Parses a register, a cell, a label or a number. `M` is the cell that `A` currently points to.
-fn parse_operand(machine: &Machine, text: &str) -> anyhow::Result<Side> {
-    if text.trim() == "M" {
-        let address = machine.position.m_address();
-        return Ok(Side::Variable(script::Variable::Ram(address)));
+/// Parses a register, a cell, a label or a number. `M`, or a cell of one of the VM's segments, is
+/// the cell that it currently stands for.
+fn parse_operand(machine: &mut Machine, text: &str) -> anyhow::Result<Side> {
+    let cell = |address| Ok(Side::Variable(script::Variable::Ram(address)));
+    if text.trim() == "M" && matches!(machine.program(), LiveProgram::Hack(_)) {
+        return cell(machine.position.m_address());
     }
-    let program = machine.program();
-    let profile = program.loaded.manifest.profile;
-    program
-        .with_symbols(|symbols| asm::read_side(text, profile, symbols))
-        .map_err(anyhow::Error::msg)
+    // The variables of a frame have names such as `local 0 (RAM[261])`.
+    let in_brackets = text
+        .strip_suffix(')')
+        .and_then(|rest| rest.split_once(" ("));
+    let text = in_brackets.map_or(text, |(_, address)| address);
+    let (pointer, index) = match machine
+        .listing()
+        .read_side(text)
+        .map_err(anyhow::Error::msg)?
+    {
+        Side::Variable(script::Variable::Local(index)) => (1, index),
+        Side::Variable(script::Variable::Argument(index)) => (2, index),
+        Side::Variable(script::Variable::This(index)) => (3, index),
+        Side::Variable(script::Variable::That(index)) => (4, index),
+        side => return Ok(side),
+    };
+    match u16::try_from(machine.read_cell(pointer)? + i64::from(index)) {
+        Ok(address @ ..=KEYBOARD) => cell(address),
+        _ => bail!("that cell is outside memory"),
+    }
 }
 
 fn value_of(machine: &mut Machine, text: &str) -> anyhow::Result<i64> {
@@ -147,10 +179,10 @@ fn registers(machine: &mut Machine) -> anyhow::Result<Vec<Variable>> {
 }
 
 /// Returns the program's own variables, followed by `R0` to `R15`.
-fn named_cells(machine: &mut Machine) -> io::Result<Vec<Variable>> {
+fn named_cells(machine: &mut Machine, program: &Assembled) -> io::Result<Vec<Variable>> {
     let ram = machine.read(0..MEMORY_WORDS as u16)?;
     let mut variables = Vec::new();
-    for (address, name) in &machine.program().names().cells {
+    for (address, name) in &program.names().cells {
         if *address >= VIRTUAL_REGISTERS {
             variables.push(scalar(name, ram[usize::from(*address)]));
         }
@@ -161,14 +193,52 @@ fn named_cells(machine: &mut Machine) -> io::Result<Vec<Variable>> {
     Ok(variables)
 }
 
+/// Returns the arguments, the locals and the statics of the function at `depth` in the call stack.
+fn segments(machine: &mut Machine, linked: &LinkedVm, depth: u64) -> anyhow::Result<Vec<Variable>> {
+    let Some(&frame) = machine.call_stack()?.get(depth as usize) else {
+        bail!("there is no such frame");
+    };
+    let program = &linked.program;
+    let function = program
+        .at(frame.address)
+        .and_then(|placed| program.at(placed.function?));
+    let Some(Command::Function(name, locals)) = function.map(|placed| &placed.command) else {
+        return Ok(Vec::new());
+    };
+    let statics = program.statics_of(vm::class_of(name)).unwrap_or_default();
+    let ram = machine.read(0..HEAP)?;
+    let mut variables = Vec::new();
+    for (segment, addresses) in [
+        (
+            "argument",
+            frame.arguments..frame.locals - i64::from(FRAME_CELLS),
+        ),
+        ("local", frame.locals..frame.locals + i64::from(*locals)),
+        ("static", statics.start.into()..statics.end.into()),
+    ] {
+        for (index, address) in addresses.enumerate() {
+            if let Some(value) = usize::try_from(address)
+                .ok()
+                .and_then(|address| ram.get(address))
+            {
+                variables.push(scalar(
+                    &format!("{segment} {index} (RAM[{address}])"),
+                    value,
+                ));
+            }
+        }
+    }
+    Ok(variables)
+}
+
 /// Returns the VM's pointers, followed by its stack from the top down.
 fn vm_state(machine: &mut Machine) -> io::Result<Vec<Variable>> {
-    let pointers = machine.read(0..VM_POINTERS.len() as u16)?;
+    let pointers = machine.read(0..POINTERS.len() as u16)?;
     let top = pointers[0].clamp(STACK.into(), HEAP.into());
     let bottom = (top - SHOWN_STACK_WORDS).max(STACK.into());
     let stack = cells(machine, bottom as u16..top as u16)?;
     let mut variables = Vec::new();
-    for (name, value) in VM_POINTERS.iter().zip(pointers) {
+    for (name, value) in POINTERS.iter().zip(pointers) {
         variables.push(scalar(name, value));
     }
     variables.extend(stack.into_iter().rev());

@@ -17,10 +17,12 @@ use std::time::Instant;
 use hackbuild_engine::graph::Id;
 use hackbuild_formats::profile::{KEYBOARD, SCREEN};
 use hackbuild_formats::text::printable;
+use hackbuild_formats::vm::POINTERS;
+use hackbuild_pipeline::LiveProgram;
 use hackbuild_project::{Selection, Snapshot, Test};
 
 use self::http::PageRequest;
-use self::protocol::{Frame, FrameRequest, MachineState};
+use self::protocol::{Frame, FrameRequest, MachineState, Registers};
 use super::machine::Machine;
 use crate::plan::{Options, Plan, plan};
 use crate::report::Details;
@@ -222,20 +224,30 @@ fn run_frame(machine: &mut Machine, request: &FrameRequest) -> io::Result<Machin
     let cells = machine.read(SCREEN..KEYBOARD + 1)?;
     let (&key, screen) = cells.split_last().expect("the keyboard follows the screen");
     let position = machine.position;
-    let m = machine.read_cell(position.m_address())?;
-    let program = machine.program();
-    let line = program.map.line_of(position.pc);
+    let registers = match machine.program().clone() {
+        LiveProgram::Hack(_) => Registers::Cpu {
+            a: position.a,
+            d: position.d,
+            m: machine.read_cell(position.m_address())?,
+            pc: position.pc,
+        },
+        LiveProgram::Vm(linked) => Registers::Vm {
+            pointers: machine.read(0..POINTERS.len() as u16)?,
+            function: linked.site(position.pc).function,
+        },
+    };
+    let listing = machine.listing();
+    let place = listing.place_of(position.pc);
     Ok(MachineState {
-        file: program.source.path.to_string(),
+        file: listing.files()[place.map_or(0, |(file, _)| file)]
+            .path
+            .clone(),
         step: position.step,
         ended: position.has_ended,
-        a: position.a,
-        d: position.d,
-        m,
-        pc: position.pc,
+        registers,
         key,
-        line,
-        source: line.map(|line| program.source_line(line).to_owned()),
+        line: place.map(|(_, line)| line),
+        source: listing.text_at(position.pc),
         screen: screen.iter().map(|&word| word as u16).collect(),
     })
 }

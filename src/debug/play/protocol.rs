@@ -31,10 +31,8 @@ pub struct MachineState {
     pub file: String,
     pub step: u64,
     pub ended: bool,
-    pub a: i64,
-    pub d: i64,
-    pub m: i64,
-    pub pc: u16,
+    #[serde(flatten)]
+    pub registers: Registers,
     pub key: i64,
     /// The number of the line that the next instruction comes from, starting at 1.
     pub line: Option<u32>,
@@ -42,4 +40,20 @@ pub struct MachineState {
     pub source: Option<String>,
     /// The screen memory, with 16 pixels in each word.
     pub screen: Vec<u16>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Registers {
+    Cpu {
+        a: i64,
+        d: i64,
+        m: i64,
+        pc: u16,
+    },
+    /// SP, LCL, ARG, THIS and THAT, and the function that is running.
+    Vm {
+        pointers: Vec<i64>,
+        function: Option<String>,
+    },
 }

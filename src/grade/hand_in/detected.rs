@@ -89,7 +89,7 @@ impl HandIn {
         let mut found = HashMap::new();
         for job in JOBS {
             let is_undecided = |each: &&&Translation| {
-                each.frontend.config.from == job.from
+                job.is_done_by(&each.frontend.config)
                     && matches!(opened.decided_tool(each), Ok(None))
             };
             let wanted: Vec<_> = wanted.iter().filter(is_undecided).collect();
@@ -108,7 +108,7 @@ impl HandIn {
                 tries_all: true,
             };
             if let Ok(detected) = detector.detect(job) {
-                found.insert(job.from, detected);
+                found.insert(job.name, detected);
             }
         }
         self.detected.get_or_init(|| found);
@@ -133,8 +133,9 @@ impl OpenHandIn<'_> {
         findings: &mut Findings,
     ) -> Result<Frontend, Refusal> {
         let from = wanted.frontend.config.from.as_str();
-        let job = JOBS.into_iter().find(|job| job.from == from);
-        let Some((job, detected)) = job.zip(self.detected.and_then(|all| all.get(from))) else {
+        let job = Job::of(&wanted.frontend.config);
+        let Some((job, detected)) = job.and_then(|job| Some((job, self.detected?.get(job.name)?)))
+        else {
             let message = format!("no tool for .{from} files could be looked for");
             return Err(Refusal::new(Reason::NotRunnable, &message));
         };

@@ -9,6 +9,7 @@ mod program;
 mod section;
 mod tool;
 mod tool_choice;
+mod vm_program;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -17,8 +18,8 @@ use std::sync::{Arc, OnceLock};
 use hackbuild_formats::text::near_file;
 use hackbuild_project::frontend::Frontends;
 use hackbuild_project::{
-    CaseFiles, Inputs, LoadError, LoadedProgram, NotBegun, Origin, ProgramText, Reader, Runnable,
-    ScriptFiles, Source, Translation, listed,
+    CaseFiles, Inputs, LoadError, LoadedProgram, NotBegun, Origin, ParseTreeFiles, ProgramText,
+    Reader, ScriptFiles, Source, SpecTest, Translation, listed,
 };
 use parking_lot::Mutex;
 
@@ -34,7 +35,7 @@ pub struct HandIn {
     pub student: Student,
     context: Arc<ClassContext>,
     supplied: Mutex<Supplied>,
-    /// What detection found, by the extension that the tool reads.
+    /// What detection found, by the name of the job.
     detected: OnceLock<HashMap<&'static str, Detected>>,
 }
 
@@ -47,6 +48,8 @@ pub struct ClassContext {
     pub programs: HashSet<String>,
     /// The frontends that the suite lists. They have no files, because each student supplies those.
     pub frontends: Frontends,
+    /// The suite's own Jack compilers, which compile a student's class of the OS.
+    pub compilers: Frontends,
     /// Whether each student's tools are found by trying them.
     pub detects_tools: bool,
     /// The dependencies of a tool that the suite has no table for.
@@ -151,62 +154,83 @@ impl HandIn {
 }
 
 impl OpenHandIn<'_> {
-    /// Returns the teacher's `inputs` with this student's programs and tools in them.
-    pub fn fill(&self, inputs: &Inputs) -> Inputs {
-        let test = inputs
-            .own_source()
-            .expect("each test of a suite has a file");
+    /// Returns the teacher's `inputs` with this student's programs and tools in them. `test` is the
+    /// path of the test in the suite.
+    pub fn fill(&self, test: &str, inputs: &Inputs) -> Result<Inputs, LoadError> {
         let mut findings = Findings::default();
-        let mut supply =
-            |wanted: &LoadedProgram| match self.supply(wanted, &test.path, &mut findings) {
-                Ok(program) => Ok(program),
-                Err(refusal) => {
-                    findings.remarks.clear();
-                    findings.refusal = Some(refusal.reason);
-                    findings.remedy = refusal.remedy.clone();
-                    Err(LoadError::from(refusal))
-                }
-            };
-        let source = test.clone();
-        let filled = match inputs {
-            Inputs::Script(files) => {
-                let runnable = files.runnable.clone().and_then(|mut runnable: Runnable| {
-                    for program in runnable.programs.values_mut() {
-                        *program = supply(program)?;
-                    }
-                    Ok(runnable)
-                });
-                Inputs::Script(ScriptFiles { source, runnable })
-            }
-            Inputs::Cases(files) => {
-                let runnable = files
-                    .runnable
-                    .clone()
-                    .and_then(|(wanted, max_steps)| Ok((supply(&wanted)?, max_steps)));
-                Inputs::Cases(CaseFiles { source, runnable })
-            }
-            Inputs::Assembler(_, wanted) => {
-                Inputs::Assembler(source, wanted.clone().and_then(|wanted| supply(&wanted)))
-            }
-            Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
-                unreachable!("a suite has no such test")
-            }
-        };
-        self.supplied
-            .lock()
-            .findings
-            .insert(test.path.clone(), findings);
+        let filled = self
+            .check_is_one_student()
+            .and_then(|()| self.filled(test, inputs, &mut findings));
+        let filled = filled.unwrap_or_else(|refusal| {
+            findings.remarks.clear();
+            findings.refusal = Some(refusal.reason);
+            findings.remedy = refusal.remedy.clone();
+            Err(LoadError::from(refusal))
+        });
+        self.supplied.lock().findings.insert(test.into(), findings);
         filled
     }
 
-    /// Finds the student's version of `wanted`, which is a program that the suite's file `test`
-    /// names.
-    fn supply(
+    /// The inner error is a fault that loading has found in the student's own work.
+    fn filled(
         &self,
-        wanted: &LoadedProgram,
         test: &str,
+        inputs: &Inputs,
         findings: &mut Findings,
-    ) -> Result<LoadedProgram, Refusal> {
+    ) -> Result<Result<Inputs, LoadError>, Refusal> {
+        Ok(Ok(match inputs {
+            Inputs::Script(ScriptFiles {
+                source,
+                runnable: Ok(runnable),
+            }) => {
+                let mut runnable = runnable.clone();
+                for program in runnable.programs.values_mut() {
+                    *program = self.supply(program, test, findings)?;
+                }
+                Inputs::Script(ScriptFiles {
+                    source: source.clone(),
+                    runnable: Ok(runnable),
+                })
+            }
+            Inputs::VmScript(ScriptFiles {
+                source,
+                runnable: Ok(runnable),
+            }) => {
+                let mut runnable = runnable.clone();
+                for program in runnable.programs.values_mut() {
+                    self.complete_vm_program(program, test, findings)?;
+                    if let Err(error) = program.check() {
+                        return Ok(Err(error));
+                    }
+                }
+                Inputs::VmScript(ScriptFiles {
+                    source: source.clone(),
+                    runnable: Ok(runnable),
+                })
+            }
+            Inputs::Cases(CaseFiles {
+                source,
+                runnable: Ok((wanted, max_steps)),
+            }) => Inputs::Cases(CaseFiles {
+                source: source.clone(),
+                runnable: Ok((self.supply(wanted, test, findings)?, *max_steps)),
+            }),
+            Inputs::Assembler(source, Ok(wanted)) => {
+                Inputs::Assembler(source.clone(), Ok(self.supply(wanted, test, findings)?))
+            }
+            Inputs::ParseTree(files) => Inputs::ParseTree(ParseTreeFiles {
+                expected: files.expected.clone(),
+                translation: self.supply_tools(&files.translation, test, findings)?,
+            }),
+            Inputs::Spec(spec) => Inputs::Spec(SpecTest {
+                rule: spec.rule,
+                example: self.supply_tools(&spec.example, test, findings)?,
+            }),
+            _ => unreachable!("a suite has no such test, and no test that failed to load"),
+        }))
+    }
+
+    fn check_is_one_student(&self) -> Result<(), Refusal> {
         if let Standing::Unmatched(why) = &self.student.standing {
             return Err(Refusal::new(Reason::Unmatched, why));
         }
@@ -217,6 +241,17 @@ impl OpenHandIn<'_> {
             );
             return Err(Refusal::new(Reason::Ambiguous, &message));
         }
+        Ok(())
+    }
+
+    /// Finds the student's version of `wanted`, which is a program that the suite's file `test`
+    /// names.
+    fn supply(
+        &self,
+        wanted: &LoadedProgram,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<LoadedProgram, Refusal> {
         let text = match &wanted.text {
             ProgramText::File(name) => {
                 let source = self.program(name.stem(), test, findings)?;
@@ -224,12 +259,22 @@ impl OpenHandIn<'_> {
                 ProgramText::File(source)
             }
             ProgramText::Generated(wanted) => {
-                let translation = self.translation(wanted, test, findings)?;
-                self.record_tools(&translation);
-                ProgramText::Generated(translation)
+                ProgramText::Generated(self.supply_tools(wanted, test, findings)?)
             }
         };
         Ok(LoadedProgram::new(text, wanted.line))
+    }
+
+    /// Returns the translation `wanted` with the student's own tools.
+    fn supply_tools(
+        &self,
+        wanted: &Translation,
+        test: &str,
+        findings: &mut Findings,
+    ) -> Result<Translation, Refusal> {
+        let translation = self.translation(wanted, test, findings)?;
+        self.record_tools(&translation);
+        Ok(translation)
     }
 
     /// Records the files of the tools in `translation` as the student's own, which reports may

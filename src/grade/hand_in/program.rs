@@ -24,7 +24,7 @@ impl OpenHandIn<'_> {
             return self.decided_program(path);
         }
         let propose = |file: &File| Remedy::File {
-            program: stem.into(),
+            name: format!("{stem}.asm"),
             path: file.path.clone(),
         };
         let mut files = self.contents.files.iter();
@@ -51,7 +51,7 @@ impl OpenHandIn<'_> {
     }
 
     /// Reads the file that the teacher has chosen.
-    fn decided_program(&self, path: &str) -> Result<Source, Refusal> {
+    pub(super) fn decided_program(&self, path: &str) -> Result<Source, Refusal> {
         let files = self.contents.files.iter().filter(|file| file.path == path);
         match files.max_by_key(|file| file.attempt) {
             Some(file) => Ok(self.candidate(file)?.value),
@@ -150,7 +150,7 @@ impl OpenHandIn<'_> {
     }
 
     /// Reads the files whose names, in lower case, are accepted by `is_wanted`.
-    fn candidates(
+    pub(super) fn candidates(
         &self,
         name: &str,
         is_wanted: impl Fn(&str) -> bool,

@@ -54,7 +54,7 @@ impl OpenHandIn<'_> {
             .collect();
         match serving(
             &tables,
-            &wanted.frontend.config.from,
+            wanted.frontend.config.job(),
             &wanted.source_paths(),
         )[..]
         {
@@ -98,8 +98,8 @@ impl OpenHandIn<'_> {
         home: &CourseFolder,
         findings: &mut Findings,
     ) -> Result<Frontend, Refusal> {
-        let from = &wanted.frontend.config.from;
-        let listed = serving(&self.context.frontends, from, &wanted.source_paths());
+        let job = wanted.frontend.config.job();
+        let listed = serving(&self.context.frontends, job, &wanted.source_paths());
         if !self.context.detects_tools {
             return self.listed_tool(&listed, wanted, home, findings);
         }

@@ -1,18 +1,20 @@
 //! The teacher's tests, and what each is worth. A fault in them stops the grading before it starts.
 
 mod script_check;
+mod vm_program;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
 use hackbuild_formats::asm::InitialState;
-use hackbuild_project::frontend::Pattern;
+use hackbuild_project::frontend::{Frontends, Pattern};
 use hackbuild_project::{
-    CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, ScriptFiles,
-    SkipReason, Test, Translation, Usage,
+    CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, Runnable,
+    ScriptFiles, SkipReason, Source, Test, Translation, Usage,
 };
 
+pub use self::vm_program::own_compilers;
 use super::settings::GradeSettings;
 
 /// One test of the suite.
@@ -61,6 +63,7 @@ pub fn exercises(
     project: &Project,
     model: &Model,
     settings: &GradeSettings,
+    compilers: &Frontends,
 ) -> Result<(Vec<Exercise>, Vec<String>), Usage> {
     let found = project.tests_for_supplied_programs()?;
     let mut notes = unused_configurations(project, &found.tests);
@@ -83,7 +86,7 @@ pub fn exercises(
     let mut exercises = Vec::new();
     let mut skipped = BTreeMap::<_, Vec<_>>::new();
     for test in found.tests {
-        match examine(&test, initial_state) {
+        match examine(&test, initial_state, compilers) {
             Ok(exercise) => exercises.push(exercise),
             Err(error @ LoadError::Skipped(_)) => skipped
                 .entry(message_of(error))
@@ -96,7 +99,7 @@ pub fn exercises(
         notes.push(format!("not graded, since {why}: {}", files.join(", ")));
     }
     if exercises.is_empty() {
-        notes.insert(0, "the suite has no CPU script and no case".into());
+        notes.insert(0, "the suite has no test that can be graded".into());
         return Err(Usage(notes.join("\n")));
     }
     if !settings.grade.rows {
@@ -158,7 +161,11 @@ fn unused_configurations(project: &Project, tests: &[Test]) -> Vec<String> {
 
 /// Checks a test for the faults that would fail every student, and makes it an exercise that is
 /// worth one point.
-fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadError> {
+fn examine(
+    test: &Test,
+    initial_state: InitialState,
+    compilers: &Frontends,
+) -> Result<Exercise, LoadError> {
     let mut exercise = Exercise {
         test: test.clone(),
         points: 1.0,
@@ -173,16 +180,7 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
     {
         Inputs::Script(ScriptFiles { source, runnable }) => {
             let runnable = runnable.as_ref().map_err(Clone::clone)?;
-            if let Some(problem) = script_check::fault(source, runnable) {
-                return Err(problem.into());
-            }
-            exercise.rows = Some(
-                runnable
-                    .comparisons
-                    .values()
-                    .map(|file| runnable.script.rows_in(&file.blob.text()))
-                    .sum(),
-            );
+            exercise.rows = Some(rows_of(source, runnable)?);
             runnable
                 .programs
                 .values()
@@ -209,11 +207,39 @@ fn examine(test: &Test, initial_state: InitialState) -> Result<Exercise, LoadErr
             }
             exercise.add_program(&wanted.text);
         }
-        Inputs::Program(_) | Inputs::Played(_) | Inputs::Conformance(_) => {
+        Inputs::VmScript(ScriptFiles { source, runnable }) => {
+            let runnable = runnable.as_ref().map_err(Clone::clone)?;
+            for program in runnable.programs.values() {
+                vm_program::add(&mut exercise, program, compilers)?;
+            }
+            if exercise.programs.is_empty() && exercise.translations.is_empty() {
+                let why = "it runs only the suite's own VM code".into();
+                return Err(LoadError::Skipped(SkipReason::UnsupportedScript(why)));
+            }
+            exercise.rows = Some(rows_of(source, runnable)?);
+        }
+        Inputs::ParseTree(files) => exercise.translations.push(files.translation.clone()),
+        Inputs::Spec(spec) => exercise.translations.push(spec.example.clone()),
+        Inputs::Program(_)
+        | Inputs::Played(_)
+        | Inputs::VmProgram(_)
+        | Inputs::Translated(_)
+        | Inputs::Conformance(_) => {
             unreachable!("those are left out")
         }
     }
     Ok(exercise)
+}
+
+/// Checks a script's comparison files, and returns the number of rows that they compare.
+fn rows_of<P>(source: &Source, runnable: &Runnable<P>) -> Result<usize, LoadError> {
+    if let Some(problem) = script_check::fault(source, runnable) {
+        return Err(problem.into());
+    }
+    let files = runnable.comparisons.values();
+    Ok(files
+        .map(|file| runnable.script.rows_in(&file.blob.text()))
+        .sum())
 }
 
 /// Returns the points that a table gives each exercise, or the index of a faulty entry and its
@@ -267,7 +293,7 @@ fn message_of(error: LoadError) -> String {
             "it has no instructions to assemble".into()
         }
         LoadError::Invalid(problems) => problems[0].summary(),
-        LoadError::MissingProgram(problem) => problem.summary(),
+        LoadError::MissingProgram(problem) | LoadError::EmptyProgram(problem) => problem.summary(),
         LoadError::Skipped(SkipReason::UnsupportedScript(message))
         | LoadError::Unreadable(message)
         | LoadError::NotSupplied { message, .. } => message,

@@ -32,7 +32,7 @@ struct Check<'a> {
     statements: usize,
 }
 
-pub fn fault(source: &Source, runnable: &Runnable) -> Option<Problem> {
+pub fn fault<P>(source: &Source, runnable: &Runnable<P>) -> Option<Problem> {
     let mut files = BTreeMap::new();
     for (name, file) in &runnable.comparisons {
         let text = file.blob.text();
@@ -194,7 +194,11 @@ impl<'a> Check<'a> {
 
 /// Whether some value gives `cell` in the column's format. A cell with a star is always accepted.
 fn can_be_emitted(item: &Item, cell: &str) -> bool {
-    if cell.contains('*') || item.width == 0 {
+    let is_text = matches!(
+        item.variable,
+        script::Variable::CurrentFunction | script::Variable::Line
+    );
+    if cell.contains('*') || item.width == 0 || is_text {
         return true;
     }
     let value = match item.format {

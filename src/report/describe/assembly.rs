@@ -8,6 +8,10 @@ use hackbuild_project::{NotBegun, Problem};
 use super::{DescribedResult, frontend};
 use crate::report::ErrorCause;
 
+/// With the OS, the code of a plain translator is larger than ROM.
+const TOO_LARGE_HINT: &str = "with `--vm`, `run` and `play` use the VM's model in place of your \
+                              translator, and the program need not fit in ROM";
+
 pub(super) fn error(error: &AssemblyError) -> DescribedResult {
     match error {
         AssemblyError::Rejected { errors, provenance } => {
@@ -15,6 +19,14 @@ pub(super) fn error(error: &AssemblyError) -> DescribedResult {
             described.notes = frontend::provenance(provenance);
             if errors[0].diagnostic.kind() == DiagnosticKind::NotStandard {
                 described.reason = Some(ErrorCause::NotStandard);
+            }
+            let mut sources = provenance.steps.iter().flat_map(|step| &step.sources);
+            if sources.any(|path| path.ends_with(".vm")) {
+                for problem in &mut described.problems {
+                    if problem.diagnostic.kind() == DiagnosticKind::TooLarge {
+                        problem.diagnostic.hint = Some(TOO_LARGE_HINT.into());
+                    }
+                }
             }
             described
         }

@@ -12,6 +12,10 @@ pub(super) fn error(error: &LoadError) -> DescribedResult {
             not_begun: Some(NotBegun::Missing),
             ..DescribedResult::error(vec![(**problem).clone()])
         },
+        LoadError::EmptyProgram(problem) => DescribedResult {
+            not_begun: Some(NotBegun::Empty),
+            ..DescribedResult::error(vec![(**problem).clone()])
+        },
         LoadError::Unreadable(why) => DescribedResult::new(Verdict::Error, why),
         LoadError::NotSupplied {
             message,

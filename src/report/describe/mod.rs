@@ -11,10 +11,13 @@ mod load;
 mod machine;
 mod model_check;
 mod model_failure;
+mod parse_tree;
 mod program;
 mod proof;
 mod script;
 mod tool_output;
+mod translator;
+mod vm;
 
 use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, TestResult};
 use hackbuild_project::verdict::Verdict;
@@ -28,7 +31,14 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     let mut described = match result {
         TestResult::Passed(_) => describe_pass(facts),
         TestResult::Failed(_, failure) => {
-            frontend::blame_bootstrap(&facts.provenance, describe_failure(failure, facts))
+            let described = describe_failure(failure, facts);
+            let mut steps = facts.provenance.steps.iter();
+            match translator::wrong_command(failure) {
+                Some(wrong) if steps.all(|step| step.unwanted_bootstrap.is_none()) => {
+                    translator::blame(wrong, described)
+                }
+                _ => frontend::blame_bootstrap(&facts.provenance, described),
+            }
         }
         TestResult::Error(_, error) => describe_error(error, facts),
         TestResult::Skipped(_, reason) => describe_skip(reason),
@@ -44,6 +54,9 @@ pub fn describe(result: &TestResult) -> DescribedResult {
             .filter(|warning| !(is_failure && frontend::is_of_bootstrap(warning, facts)))
             .cloned(),
     );
+    described
+        .notes
+        .extend(facts.broken_rule.iter().flat_map(translator::rule_notes));
     described
         .notes
         .extend(frontend::provenance(&facts.provenance));
@@ -72,6 +85,9 @@ fn describe_failure(failure: &Failure, facts: &Facts) -> DescribedResult {
         Failure::Assembler(failure) => assembler::failure(failure),
         Failure::Conformance(failure) => conformance::failure(failure),
         Failure::Proof(failure) => proof::failure(failure),
+        Failure::Vm(failure) => vm::failure(failure),
+        Failure::ParseTree(failure) => parse_tree::failure(failure),
+        Failure::Spec(failure) => translator::spec_failure(failure),
     }
 }
 

@@ -9,7 +9,7 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::Problem;
 
-use super::{DescribedResult, cause, machine};
+use super::{DescribedResult, cause, machine, vm};
 
 /// The table of a wrong row has one line for each column, up to this many. If the row has more
 /// columns, the table shows only those that differ.
@@ -48,12 +48,16 @@ pub(super) fn failure(failure: &ScriptFailure) -> DescribedResult {
     {
         first.diagnostic.hint = Some(missing_ticks_hint(ticks));
     }
-    DescribedResult {
+    let mut described = DescribedResult {
         notes,
         check,
         writes: cause::last_writes(cause),
         ..DescribedResult::failure(problems)
+    };
+    if let Some(cause) = &failure.vm_cause {
+        vm::explain_script(&mut described, cause);
     }
+    described
 }
 
 pub(super) fn error(error: &ScriptError) -> DescribedResult {
@@ -195,6 +199,7 @@ fn fault_problem(fault: &ScriptFault) -> Problem {
             let hint = format!("{during}; end the program with {}", machine::END_LOOP);
             last_instruction.error(message.to_owned()).hint(hint)
         }
+        FaultReason::Vm(fault) => vm::fault_problem(fault),
         FaultReason::NoProgram => {
             command.error("the ticks fail, and no program has been loaded yet".to_owned())
         }

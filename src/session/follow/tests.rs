@@ -453,8 +453,8 @@ fn fingerprint(target: &hackbuild_project::Target) -> hackbuild_engine::digest::
         Ok(Inputs::Cases(files)) => {
             Digest::of_value(&(&files.source, files.runnable.as_ref().err()))
         }
-        Ok(Inputs::Played(_)) => unreachable!("nothing is played here"),
         Ok(Inputs::Conformance(files)) => Digest::of_value(&(&files.sources, &files.headers)),
+        Ok(_) => unreachable!("these histories have no other kind of test"),
         Err(why) => Digest::of(why.as_bytes()),
     }
 }

@@ -71,10 +71,13 @@ pub fn generate<'a>(tree: &Tree<'a>, manifest: Manifest) -> Generated<'a> {
     let profile = code.manifest.profile;
     let out_of_range = symbols.resolve(&mut code.words, profile);
     match generator.first_without_room {
-        Some(at) => errors.push(RawDiagnostic::new(
-            at,
-            format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"),
-        )),
+        Some(at) => errors.push(
+            RawDiagnostic::new(
+                at,
+                format!("the program has {wanted_words} words, and ROM holds {MEMORY_WORDS}"),
+            )
+            .with_kind(crate::diagnostic::DiagnosticKind::TooLarge),
+        ),
         None => errors.merge(out_of_range),
     }
     let is_standard = tree.is_standard();

@@ -43,10 +43,42 @@ macro_rules! codes {
 codes!(JobCode: Program, Script, Cases);
 codes!(CommandCode: Load, NameFile, OutputList, Output, Set, ResetRam, Ticks, Repeat, While);
 codes!(RequestCode: Run, Read, Key, Keep, Leave);
-codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant);
+codes!(VariableCode: A, D, Pc, Ram, Rom, Time, Constant, Local, Argument, This, That, Place);
 
-/// Returns the Sail source of the runner for `profile`.
+/// The harness files that only the Hack CPU's runner has, in order.
+const CPU_PARTS: [&str; 7] = [
+    "cpu/image",
+    "run",
+    "cpu/steps",
+    "cpu/idle",
+    "cpu/program",
+    "cpu/cases",
+    "cpu/main",
+];
+
+/// The harness files that both runners have, in order.
+const SHARED_PARTS: [&str; 7] = [
+    "input",
+    "record",
+    "machine",
+    "variables",
+    "look",
+    "script",
+    "live",
+];
+
+/// Returns the Sail source of the Hack CPU's runner for `profile`.
 pub fn runner(profile: Profile, sail: BundledSail) -> String {
+    harness(profile, &[SHARED_PARTS, CPU_PARTS].concat(), sail)
+}
+
+/// Returns the Sail source of the VM's runner.
+pub fn vm_runner(sail: BundledSail) -> String {
+    let files = [&["vm_registers"][..], &SHARED_PARTS, &["vm"]].concat();
+    harness(Profile::COURSE, &files, sail)
+}
+
+fn harness(profile: Profile, files: &[&str], sail: BundledSail) -> String {
     let memory = [
         ("screen", SCREEN.into()),
         ("keyboard", KEYBOARD.into()),
@@ -61,25 +93,18 @@ pub fn runner(profile: Profile, sail: BundledSail) -> String {
         .chain(live::CONSTANTS);
     let constant =
         |(name, value): (&str, i64)| format!("let runner_{name} : bits(64) = 0x{value:016X}\n");
-    let parts = [
-        &format!("type runner_word_bits : Int = {}", profile.word_bits()),
-        &constants.map(constant).collect::<String>(),
-        &sail_enum("runner_job", JobCode::ALL, |code| code as u64),
-        &sail_enum("runner_command", CommandCode::ALL, |code| code as u64),
-        &sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
-        &sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
-        &sail_enum("runner_op", &Op::ALL, |op| op as u64),
-        sail.text("harness/input.sail"),
-        sail.record(),
-        sail.run_loop(),
-        sail.text("harness/variables.sail"),
-        sail.text("harness/look.sail"),
-        sail.text("harness/idle.sail"),
-        sail.text("harness/program.sail"),
-        sail.text("harness/cases.sail"),
-        sail.text("harness/script.sail"),
-        sail.text("harness/live.sail"),
+    let mut parts = vec![
+        format!("type runner_word_bits : Int = {}", profile.word_bits()),
+        constants.map(constant).collect(),
+        sail_enum("runner_job", JobCode::ALL, |code| code as u64),
+        sail_enum("runner_command", CommandCode::ALL, |code| code as u64),
+        sail_enum("runner_variable", VariableCode::ALL, |code| code as u64),
+        sail_enum("runner_request", RequestCode::ALL, |code| code as u64),
+        sail_enum("runner_op", &Op::ALL, |op| op as u64),
     ];
+    for file in files {
+        parts.push(sail.text(&format!("harness/{file}.sail")).into());
+    }
     with_reserved_names(&parts.join("\n"))
 }
 
@@ -192,9 +217,9 @@ impl RunnerInput {
 
     /// Ends the input with `images`, followed by the instrumentation if there is any. Returns the
     /// position of each image.
-    fn images(
+    fn images<Word: Copy + Into<u64>>(
         &mut self,
-        images: &[&[u32]],
+        images: &[&[Word]],
         instrumentation: Option<&Instrumentation>,
     ) -> Vec<usize> {
         let mut starts = Vec::new();
@@ -222,6 +247,11 @@ impl RunnerInput {
             Variable::Ram(address) => [VariableCode::Ram as u64, address.into()],
             Variable::Rom(address) => [VariableCode::Rom as u64, address.into()],
             Variable::Time => [VariableCode::Time as u64, 0],
+            Variable::Local(index) => [VariableCode::Local as u64, index.into()],
+            Variable::Argument(index) => [VariableCode::Argument as u64, index.into()],
+            Variable::This(index) => [VariableCode::This as u64, index.into()],
+            Variable::That(index) => [VariableCode::That as u64, index.into()],
+            Variable::CurrentFunction | Variable::Line => [VariableCode::Place as u64, 0],
         });
     }
 

@@ -14,9 +14,9 @@ use crate::script::{Command, Operand, Script, Statement};
 /// the script ended.
 ///
 /// An instrumented run has none of this in its trace.
-pub fn script(
+pub fn script<Word: Copy + Into<u64>>(
     script: &Script,
-    images: &[&[u32]],
+    images: &[&[Word]],
     image_of: &dyn Fn(Option<&str>) -> usize,
     while_steps: u64,
     instrumentation: Option<&Instrumentation>,

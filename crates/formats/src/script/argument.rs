@@ -1,11 +1,12 @@
 //! Parses the arguments of script commands: variables, values, counts, conditions and output items.
 
-use super::{Format, Item, Operand, Variable};
+use super::{Emulator, Format, Item, Operand, Variable};
 use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer::digits;
 use crate::limits::{CELL_WIDTH, STEPS};
 use crate::manifest::Op;
 use crate::profile::{KEYBOARD, MEMORY_WORDS};
+use crate::vm;
 
 type Result<'a, T> = std::result::Result<T, RawDiagnostic<'a>>;
 
@@ -19,9 +20,46 @@ const OPS: [(&str, Op); 6] = [
     ("<=", Op::Le),
     (">=", Op::Ge),
 ];
+const VM_POINTERS: [&str; 5] = ["sp", "local", "argument", "this", "that"];
 const SIGNS: [char; 3] = ['=', '<', '>'];
 
-pub fn variable(text: &str) -> Result<'_, Variable> {
+pub fn variable(text: &str, emulator: Emulator) -> Result<'_, Variable> {
+    match emulator {
+        Emulator::Cpu => cpu_variable(text),
+        Emulator::Vm => vm_variable(text),
+    }
+}
+
+fn vm_variable(text: &str) -> Result<'_, Variable> {
+    let index = |index| {
+        let value = digits(index, 10).and_then(|value| u16::try_from(value).ok());
+        value
+            .filter(|&value| value <= KEYBOARD)
+            .ok_or_else(|| RawDiagnostic::new(index, format!("an index must be in 0..{KEYBOARD}")))
+    };
+    let indexed = text.strip_suffix(']').and_then(|open| open.split_once('['));
+    if let Some(address) = VM_POINTERS.iter().position(|name| *name == text) {
+        return Ok(Variable::Ram(address as u16));
+    }
+    match (text, indexed) {
+        ("currentFunction", _) => Ok(Variable::CurrentFunction),
+        ("line", _) => Ok(Variable::Line),
+        (_, Some(("RAM", at))) => index(at).map(Variable::Ram),
+        (_, Some(("temp", at))) => index(at).map(|index| Variable::Ram(vm::TEMP + index)),
+        (_, Some(("local", at))) => index(at).map(Variable::Local),
+        (_, Some(("argument", at))) => index(at).map(Variable::Argument),
+        (_, Some(("this", at))) => index(at).map(Variable::This),
+        (_, Some(("that", at))) => index(at).map(Variable::That),
+        _ => Err(
+            RawDiagnostic::new(text, format!("unknown variable {}", quoted(text))).hint(
+                "a VM script has sp, local, argument, this, that, local[i], argument[i], this[i], \
+                 that[i], temp[i], RAM[i], currentFunction and line",
+            ),
+        ),
+    }
+}
+
+fn cpu_variable(text: &str) -> Result<'_, Variable> {
     let address = |index, memory, last: u16| {
         let address = digits(index, 10)
             .and_then(|index| u16::try_from(index).ok())
@@ -60,12 +98,29 @@ pub fn value(text: &str) -> Result<'_, i16> {
     Ok(number as i16)
 }
 
-pub fn assignment<'a>(name: &'a str, text: &'a str) -> Result<'a, (Variable, i16)> {
-    match (variable(name)?, value(text)?) {
-        (Variable::Time, _) => Err(RawDiagnostic::new(name, "`time` is read-only")),
+pub fn assignment<'a>(
+    name: &'a str,
+    text: &'a str,
+    emulator: Emulator,
+) -> Result<'a, (Variable, i16)> {
+    let variable = match variable(name, emulator)? {
+        Variable::Time | Variable::CurrentFunction => {
+            return Err(RawDiagnostic::new(name, format!("`{name}` is read-only")));
+        }
+        Variable::Line => Variable::Pc,
+        variable => variable,
+    };
+    if emulator == Emulator::Vm && name.starts_with("RAM[") {
+        // The desktop VM emulator keeps the low 16 bits of any number.
+        return Ok((variable, number(text)?.0 as i16));
+    }
+    match (variable, value(text)?) {
+        (_, value) if VM_POINTERS.contains(&name) && value.cast_unsigned() > KEYBOARD => Err(
+            RawDiagnostic::new(text, format!("`{name}` must be in 0..{KEYBOARD}")),
+        ),
         (Variable::Pc, ..0) => Err(RawDiagnostic::new(
             text,
-            format!("PC must be in 0..{LAST_ROM}"),
+            format!("{name} must be in 0..{LAST_ROM}"),
         )),
         assignment => Ok(assignment),
     }
@@ -87,6 +142,7 @@ pub fn count(text: &str) -> Result<'_, u64> {
 pub fn condition<'a>(
     keyword: &'a str,
     words: impl Iterator<Item = &'a str>,
+    emulator: Emulator,
 ) -> Result<'a, (Operand, Op, Operand)> {
     let pieces = words.flat_map(|word| {
         let (left, rest) = word.split_at(word.find(SIGNS).unwrap_or(word.len()));
@@ -108,12 +164,18 @@ pub fn condition<'a>(
             OPS.map(|(known, _)| known).join(" ")
         )));
     };
-    Ok((operand(left)?, op, operand(right)?))
+    Ok((operand(left, emulator)?, op, operand(right, emulator)?))
 }
 
-fn operand(text: &str) -> Result<'_, Operand> {
+fn operand(text: &str, emulator: Emulator) -> Result<'_, Operand> {
     if text.starts_with(char::is_alphabetic) {
-        return variable(text).map(Operand::Variable);
+        return match variable(text, emulator)? {
+            Variable::CurrentFunction | Variable::Line => Err(RawDiagnostic::new(
+                text,
+                format!("hackbuild can show `{text}` in an `output-list`, but cannot compare it"),
+            )),
+            variable => Ok(Operand::Variable(variable)),
+        };
     }
     // Without this check, `RAM[0] < 40000` would silently compare with -25536.
     if matches!(number(text)?, (32768.., 10)) {
@@ -129,9 +191,9 @@ fn operand(text: &str) -> Result<'_, Operand> {
 }
 
 /// Parses one item of an `output-list`.
-pub fn item(text: &str) -> Result<'_, Item> {
+pub fn item(text: &str, emulator: Emulator) -> Result<'_, Item> {
     if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
-        && item(&text.replacen(']', "]%", 1)).is_ok()
+        && item(&text.replacen(']', "]%", 1), emulator).is_ok()
     {
         let diagnostic = RawDiagnostic::new(layout, "a `%` is missing before this format");
         return Err(diagnostic
@@ -140,7 +202,7 @@ pub fn item(text: &str) -> Result<'_, Item> {
     }
     // The default format is that of the desktop emulator, which wrote the course's `.cmp` files.
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
-    let variable = variable(name)?;
+    let variable = variable(name, emulator)?;
     let malformed = || {
         RawDiagnostic::new(layout, format!("{} is not a format", quoted(layout)))
             .hint("write D, X, B or S, then the left padding, the width and the right padding, as in `%D1.6.1`")

@@ -1,4 +1,4 @@
-//! The course's test scripts for the CPU emulator. This module parses a `.tst` file, formats the
+//! The course's test scripts for the CPU emulator and the VM emulator. This module parses a `.tst` file, formats the
 //! script's output, and compares that output with a `.cmp` file.
 
 mod argument;
@@ -7,14 +7,14 @@ mod lexer;
 mod output;
 mod parser;
 mod replay;
-mod skip;
+mod tool;
 mod wrong_line;
 
 pub use compare::{DesktopMismatch, accepts};
 pub use output::{Format, Item, header, row};
 pub(crate) use replay::SPLIT_MARK;
 pub use replay::{Difference, Findings, Replay, ReplayError};
-pub use skip::{file_names, loads};
+pub use tool::{Emulator, emulator_of, file_names, loads};
 pub use wrong_line::WrongLine;
 
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
@@ -60,6 +60,7 @@ pub struct Statement {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Script {
+    pub emulator: Emulator,
     pub statements: Vec<Statement>,
     /// Warnings about what the course's desktop emulator would do differently.
     pub warnings: Vec<Diagnostic>,
@@ -75,17 +76,19 @@ pub enum Parsed {
 pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     check_size(text)?;
     // This check comes first, because every command of another tool would be reported as an error.
-    if let Some(reason) = skip::other_tool(text) {
+    let Some(emulator) = emulator_of(text) else {
+        let reason = "it tests a chip, in the hardware simulator";
         return Ok(Parsed::Skipped(reason.into()));
-    }
+    };
     lines(text)
         .try_for_each(check_length)
         .map_err(|problem| problem.into_errors(text))?;
-    let (script, interactive) =
-        parser::parse(text).map_err(|errors| match wrong_format::not_plain_text(text) {
+    let (script, interactive) = parser::parse(text, emulator).map_err(|errors| {
+        match wrong_format::not_plain_text(text) {
             Some(cause) => cause.into_errors(text),
             None => errors.locate(Severity::Error, text),
-        })?;
+        }
+    })?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
     } else if !script
@@ -98,12 +101,46 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     })
 }
 
+impl Command {
+    /// Returns a command that runs this many steps.
+    pub fn ticks(count: u64) -> Self {
+        Self::Repeat(count, vec![Statement::unplaced(Self::Tick)])
+    }
+}
+
+impl Statement {
+    /// Returns a statement that is in no file.
+    pub fn unplaced(command: Command) -> Self {
+        let place = Place {
+            line: 1,
+            column: 1,
+            width: 1,
+        };
+        Self { place, command }
+    }
+}
+
 impl Script {
-    /// Returns whether the script names the program that it loads. The scripts of the course's web
-    /// edition do not, and the desktop tools cannot run them.
+    /// Returns a script that loads a program, sets some variables, and then does `run`.
+    pub fn of_run(emulator: Emulator, sets: &[(Variable, i16)], run: Command) -> Self {
+        let sets = sets
+            .iter()
+            .map(|&(variable, value)| Command::Set(variable, value));
+        let commands = [Command::Load(None)].into_iter().chain(sets).chain([run]);
+        Self {
+            emulator,
+            statements: commands.map(Statement::unplaced).collect(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Returns whether the script is of the course's desktop edition. A script of the web edition
+    /// does not name its Hack program, and has no `output-file` for a VM program.
     pub fn is_for_desktop(&self) -> bool {
-        self.walk()
-            .any(|statement| matches!(statement.command, Command::Load(Some(_))))
+        self.walk().any(|statement| match self.emulator {
+            Emulator::Cpu => matches!(statement.command, Command::Load(Some(_))),
+            Emulator::Vm => matches!(statement.command, Command::OutputFile(_)),
+        })
     }
 
     /// Returns whether the script stores `address` in RAM, as a script does to fake a return

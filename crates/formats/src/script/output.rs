@@ -33,16 +33,21 @@ pub fn header(items: &[Item]) -> String {
 
 /// Formats the row that `output` emits. `values` has one signed value for each item.
 pub fn row(items: &[Item], values: &[i64]) -> String {
-    line(
-        items
-            .iter()
-            .zip(values)
-            .map(|(item, &value)| cell(item, value)),
-    )
+    row_with_texts(items, values, &|_, _| None)
+}
+
+/// Like [`row`], but `text_of` may give a text to show in place of a variable's number.
+pub(super) fn row_with_texts(
+    items: &[Item],
+    values: &[i64],
+    text_of: &dyn Fn(Variable, i64) -> Option<String>,
+) -> String {
+    let cells = items.iter().zip(values);
+    line(cells.map(|(item, &value)| cell(item, value, text_of(item.variable, value))))
 }
 
 /// Formats one value with its padding. A value that is too wide loses its leading characters.
-fn cell(item: &Item, value: i64) -> String {
+fn cell(item: &Item, value: i64, text: Option<String>) -> String {
     let Item {
         format,
         left,
@@ -50,12 +55,12 @@ fn cell(item: &Item, value: i64) -> String {
         right,
         ..
     } = *item;
-    let digits = match format {
+    let digits = text.unwrap_or_else(|| match format {
         Format::Decimal | Format::Text => value.to_string(),
         Format::Hex => format!("{:04x}", value as u16),
         Format::Binary => format!("{:016b}", value as u16),
-    };
-    let shown = &digits[digits.len().saturating_sub(width)..];
+    });
+    let shown = &digits[digits.ceil_char_boundary(digits.len().saturating_sub(width))..];
     match format {
         Format::Text => format!("{:left$}{shown:<width$}{:right$}", "", ""),
         _ => format!("{:left$}{shown:>width$}{:right$}", "", ""),

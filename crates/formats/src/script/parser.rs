@@ -2,13 +2,13 @@
 //! command, so that all errors are reported.
 
 use super::lexer::{Lexer, Token, TokenKind};
-use super::{Command, Place, Script, Statement, argument};
+use super::{Command, Emulator, Place, Script, Statement, argument};
 use crate::diagnostic::{RawDiagnostic, RawDiagnostics, quoted};
 use crate::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
 use crate::lines::offset_in;
 
 /// The name of each command, and the syntax of what follows the name.
-const USAGE: [(&str, &str); 14] = [
+const USAGE: [(&str, &str); 15] = [
     ("load", " FILE,"),
     ("output-file", " FILE,"),
     ("compare-to", " FILE,"),
@@ -17,6 +17,7 @@ const USAGE: [(&str, &str); 14] = [
     ("set", " VARIABLE VALUE,"),
     ("resetRam", ";"),
     ("ticktock", ";"),
+    ("vmstep", ";"),
     ("repeat", " COUNT {"),
     ("while", " X OP Y {"),
     ("echo", " \"TEXT\";"),
@@ -27,9 +28,10 @@ const USAGE: [(&str, &str); 14] = [
 
 /// Parses a script. Also returns whether the script is interactive, which means that it has a
 /// `repeat` with no count.
-pub fn parse(text: &str) -> Result<(Script, bool), RawDiagnostics<'_>> {
+pub fn parse(text: &str, emulator: Emulator) -> Result<(Script, bool), RawDiagnostics<'_>> {
     let mut parser = Parser {
         text,
+        emulator,
         tokens: Lexer::new(text),
         errors: RawDiagnostics::default(),
         nodes: 0,
@@ -49,6 +51,7 @@ pub fn parse(text: &str) -> Result<(Script, bool), RawDiagnostics<'_>> {
             let warnings = parser.first_pause.map(warning).into_iter().collect();
             return Ok((
                 Script {
+                    emulator,
                     statements,
                     warnings,
                 },
@@ -63,6 +66,7 @@ pub fn parse(text: &str) -> Result<(Script, bool), RawDiagnostics<'_>> {
 
 struct Parser<'a> {
     text: &'a str,
+    emulator: Emulator,
     tokens: Lexer<'a>,
     errors: RawDiagnostics<'a>,
     nodes: usize,
@@ -220,11 +224,14 @@ impl<'a> Parser<'a> {
                 Vec::new(),
             )),
             ("while", _) => {
-                let (left, op, right) =
-                    argument::condition(name.text, arguments.iter().map(Token::content))?;
+                let (left, op, right) = argument::condition(
+                    name.text,
+                    arguments.iter().map(Token::content),
+                    self.emulator,
+                )?;
                 Ok(Command::While(left, op, right, Vec::new()))
             }
-            _ => Err(misuse(name, arguments)),
+            _ => Err(misuse(name, arguments, self.emulator)),
         }
     }
 
@@ -265,7 +272,7 @@ impl<'a> Parser<'a> {
                     });
                 }
                 let items = arguments.iter().map(|word| {
-                    argument::item(word.content())
+                    argument::item(word.content(), self.emulator)
                         .map_err(|diagnostic| run_on(arguments).unwrap_or(diagnostic))
                 });
                 Command::OutputList(items.collect::<Result<_, _>>()?)
@@ -278,17 +285,23 @@ impl<'a> Parser<'a> {
             }
             ("output", []) => Command::Output,
             ("set", [variable, value]) => {
-                let (variable, value) = argument::assignment(variable.content(), value.content())?;
+                let (variable, value) =
+                    argument::assignment(variable.content(), value.content(), self.emulator)?;
                 Command::Set(variable, value)
             }
             ("resetRam", []) => Command::ResetRam,
-            ("ticktock", []) => Command::Tick,
+            ("ticktock", []) if self.emulator == Emulator::Cpu => Command::Tick,
+            ("vmstep", []) if self.emulator == Emulator::Vm => Command::Tick,
+            // The value of a VM's breakpoint may be the name of a function.
+            ("breakpoint", [variable, _]) if self.emulator == Emulator::Vm => {
+                return argument::variable(variable.content(), self.emulator).map(|_| None);
+            }
             ("breakpoint", [variable, value]) => {
-                argument::variable(variable.content())?;
+                argument::variable(variable.content(), self.emulator)?;
                 return argument::value(value.content()).map(|_| None);
             }
             ("echo", [_]) | ("clear-echo" | "clear-breakpoints", []) => return Ok(None),
-            _ => return Err(misuse(name, arguments)),
+            _ => return Err(misuse(name, arguments, self.emulator)),
         }))
     }
 }
@@ -301,18 +314,22 @@ fn file_name<'a>(word: &Token<'a>) -> Result<String, RawDiagnostic<'a>> {
 }
 
 /// Returns the error for a command that is unknown, or that cannot take these arguments.
-fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>]) -> RawDiagnostic<'a> {
+fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>], emulator: Emulator) -> RawDiagnostic<'a> {
     let name = name.text;
-    if let Some((_, rest)) = USAGE.iter().find(|&&(known, _)| known == name) {
-        return run_on(arguments)
-            .unwrap_or_else(|| RawDiagnostic::new(name, format!("expected `{name}{rest}`")));
-    }
-    let diagnostic = RawDiagnostic::new(name, format!("unknown command {}", quoted(name)));
-    match name {
-        "tick" | "tock" | "eval" | "vmstep" => {
-            diagnostic.hint("a CPU script runs an instruction with `ticktock`")
+    let unknown = RawDiagnostic::new(name, format!("unknown command {}", quoted(name)));
+    match (name, emulator) {
+        ("tick" | "tock" | "eval" | "vmstep", Emulator::Cpu) => {
+            return unknown.hint("a CPU script runs an instruction with `ticktock`");
         }
-        _ => diagnostic.suggest(USAGE.map(|(known, _)| known)),
+        ("tick" | "tock" | "eval" | "ticktock", Emulator::Vm) => {
+            return unknown.hint("a VM script runs a command with `vmstep`");
+        }
+        _ => {}
+    }
+    match USAGE.iter().find(|&&(known, _)| known == name) {
+        Some((_, rest)) => run_on(arguments)
+            .unwrap_or_else(|| RawDiagnostic::new(name, format!("expected `{name}{rest}`"))),
+        None => unknown.suggest(USAGE.map(|(known, _)| known)),
     }
 }
 

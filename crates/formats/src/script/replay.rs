@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::compare::{Comparison, DesktopMismatch, RowMismatch};
 use super::wrong_line::{Emitted, Moment, WrongLine};
-use super::{Command, Item, Place, Script, Statement, output};
+use super::{Command, Item, Place, Script, Statement, Variable, output};
 use crate::limits::SCRIPT_OUTPUT_BYTES;
 use crate::record;
 
@@ -32,8 +32,13 @@ pub struct Replay<'a> {
     /// count.
     row_steps: (u64, u64),
     is_for_desktop: bool,
+    text_of: Option<TextOf<'a>>,
     findings: Findings<'a>,
 }
+
+/// Gives the text of a variable's value, if that is not a number. The first argument is the argument of
+/// the last `load`.
+type TextOf<'a> = &'a dyn Fn(Option<&str>, Variable, i64) -> Option<String>;
 
 /// Identifies the row that the next emitted line is compared with.
 #[derive(Clone, Copy)]
@@ -127,11 +132,19 @@ impl<'a> Replay<'a> {
             items: None,
             row_steps: (0, 0),
             is_for_desktop: script.is_for_desktop(),
+            text_of: None,
             findings: Findings {
                 steps: steps as u64,
                 ..Findings::default()
             },
         })
+    }
+
+    pub fn with_texts(self, text_of: TextOf<'a>) -> Self {
+        Self {
+            text_of: Some(text_of),
+            ..self
+        }
     }
 
     /// Replays one entry of the trace. Returns false if there was no entry left.
@@ -198,7 +211,8 @@ impl<'a> Replay<'a> {
                     numbers: (number, list),
                     moment: Some(moment),
                 };
-                self.emit(&output::row(items, values), emitted)?;
+                let text_of = |variable, value| self.text_of?(moment.loaded?, variable, value);
+                self.emit(&output::row_with_texts(items, values, &text_of), emitted)?;
             }
             Command::OutputFile(_) => {}
             _ => return Err(ReplayError::InvalidTrace),

@@ -110,18 +110,6 @@ fn scripts_that_cannot_apply_are_skipped_with_the_reason() {
             "chip",
         ),
         (
-            "load Prog.vm, set sp 256, set argument[0] 3;",
-            "VM emulator",
-        ),
-        (
-            "load, compare-to a.cmp, set local 300, repeat 9 { vmstep; }",
-            "VM emulator",
-        ),
-        (
-            "load a.asm, compare-to a.cmp, set sp 256, repeat 9 { vmstep; }",
-            "VM emulator",
-        ),
-        (
             "load a.asm, compare-to a.cmp, repeat { ticktock; }",
             "interactive",
         ),

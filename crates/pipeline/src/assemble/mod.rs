@@ -89,6 +89,9 @@ pub struct Assembled {
     /// The runs of frontends that made the source, which a failing test reports.
     #[serde(skip)]
     pub provenance: Provenance,
+    /// The VM code that a translator made the source from, if one did.
+    #[serde(skip)]
+    pub(crate) vm_sources: Vec<Source>,
     pub(crate) ignores_directives: bool,
 }
 
@@ -226,7 +229,7 @@ fn run_assembler(arguments: &AssemblerArguments, _: CheckProgress) -> Result<Out
 }
 
 /// `generated` is the output of the frontend that made `source`, if a frontend made it.
-fn assemble(
+pub(crate) fn assemble(
     source: &Source,
     options: AssemblyOptions,
     required: &Required,
@@ -279,6 +282,7 @@ fn assemble(
         refusal,
         names: OnceLock::new(),
         provenance,
+        vm_sources: generated.map(Generated::vm_sources).unwrap_or_default(),
         ignores_directives: options.ignores_directives,
     };
     required.check(&program)?;

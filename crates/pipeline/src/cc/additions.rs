@@ -35,7 +35,7 @@ pub fn with_hooks(c: &GeneratedC, own: &OwnC) -> String {
     )
 }
 
-/// Defines the two functions with which `sail/harness/idle.sail` tells whether a loop has changed
+/// Defines the two functions with which `sail/harness/cpu/idle.sail` tells whether a loop has changed
 /// any register of the model. Only the generated C has the full list of those registers, with their
 /// types.
 pub fn state_comparison(c: &GeneratedC) -> String {

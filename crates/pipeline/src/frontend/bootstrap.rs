@@ -4,9 +4,8 @@
 //! starts with a bootstrap.
 
 use hackbuild_formats::lines;
+use hackbuild_formats::vm::SYS_INIT;
 use hackbuild_project::Source;
-
-const SYS_INIT: &str = "Sys.init";
 
 /// Returns whether any of the VM files `sources` defines `Sys.init`.
 pub(super) fn is_wanted<'a>(sources: impl IntoIterator<Item = &'a Source>) -> bool {

@@ -1,14 +1,16 @@
 //! The `frontend` stage, which runs a frontend's `run` command on the sources of one program.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::exec::{Action, OutputFilter, STDOUT};
 use hackbuild_engine::graph::{Outcome, SourceName, Stage};
-use hackbuild_engine::publish::BUILD;
+use hackbuild_engine::publish::{BUILD, Closure};
 use hackbuild_formats::limits::SOURCE_BYTES;
 use hackbuild_formats::profile::Profile;
+use hackbuild_formats::vm;
 use hackbuild_project::{Frontend, Origin, Problem, Source, Translation};
 use serde::Serialize;
 
@@ -23,9 +25,10 @@ use crate::environment::{Context, Environment, Handle, Needs, Resolved, RunActio
 use crate::publish::file_list;
 use crate::purity;
 use crate::result::{Location, Stopped};
+use crate::vm::with_texts;
 
 #[derive(Serialize)]
-pub(super) struct Translate {
+pub(crate) struct Translate {
     pub translation: Translation,
     pub profile: Profile,
 }
@@ -64,11 +67,26 @@ impl Stage<Environment> for Translate {
         inputs: Resolved<TranslateInputs>,
         context: &Context,
     ) -> Result<Generated, Stopped> {
-        let earlier_files: Vec<_> = inputs.earlier.iter().flat_map(|run| &run.files).collect();
-        let layout = SourceLayout::new(&self.translation, &earlier_files);
-        let action = self.action(&layout, inputs.tool.build.as_deref(), context)?;
+        let (generated, closure) = self.translate(&inputs.earlier, &inputs.tool, context)?;
+        context.attach(Artifact::Generated(closure.into()));
+        Ok(generated)
+    }
+}
+
+impl Translate {
+    /// Runs the frontend. Returns what it made, and the same files in the form to publish.
+    pub fn translate(
+        &self,
+        earlier: &[Arc<Generated>],
+        tool: &Resolved<FrontendNodes>,
+        context: &Context,
+    ) -> Result<(Generated, Closure), Stopped> {
+        let mut more_sources: Vec<_> = earlier.iter().flat_map(|run| &run.files).collect();
+        more_sources.extend(self.needed_library(&more_sources));
+        let layout = SourceLayout::new(&self.translation, &more_sources);
+        let action = self.action(&layout, tool.build.as_deref(), context)?;
         let command = action.arguments.clone();
-        let outcome = context.perform_for_frontend(inputs.tool.files.id, action)?;
+        let outcome = context.perform_for_frontend(tool.files.id, action)?;
         let run = FinishedCommand {
             frontend: self.frontend(),
             command: &command,
@@ -76,11 +94,11 @@ impl Stage<Environment> for Translate {
             sources: &layout.sources,
         };
         let results = self.checked_results(&layout, &run)?;
-        let files = self.publish(results, context);
+        let (files, closure) = self.as_published(results);
 
         let mut provenance = Provenance::default();
         let mut warnings = Vec::new();
-        for earlier in &inputs.earlier {
+        for earlier in earlier {
             provenance.extend(&earlier.provenance);
             warnings.extend_from_slice(&earlier.warnings);
         }
@@ -90,15 +108,40 @@ impl Stage<Environment> for Translate {
         if layout.argument == self.translation.name() {
             warnings.extend(self.misplaced_result(&layout, &outcome, &files));
         }
-        Ok(Generated {
+        let generated = Generated {
             files,
+            sources: layout.sources.into_values().collect(),
             provenance,
             warnings,
-        })
+        };
+        Ok((generated, closure))
     }
-}
 
-impl Translate {
+    /// Returns the classes of the library that the program calls and lacks.
+    fn needed_library(&self, generated: &[&Source]) -> Vec<&Source> {
+        let Translation {
+            sources, library, ..
+        } = &self.translation;
+        if library.is_empty() {
+            return Vec::new();
+        }
+        let mut files: Vec<_> = sources
+            .iter()
+            .chain(generated.iter().copied())
+            .cloned()
+            .collect();
+        let own_count = files.len();
+        files.extend_from_slice(library);
+        let needed = with_texts(&files, |texts| {
+            let (own, library) = texts.split_at(own_count);
+            vm::needed_classes(own, library)
+        });
+        needed
+            .into_iter()
+            .map(|position| &library[position])
+            .collect()
+    }
+
     fn frontend(&self) -> &Frontend {
         &self.translation.frontend
     }
@@ -126,6 +169,16 @@ impl Translate {
             *old_result = Blob::new("");
         } else {
             files.remove(&format!("{workdir}{}", layout.result_name()));
+        }
+        if frontend.is_analyzer() {
+            // These may be the expected files.
+            let name = self.translation.name();
+            let expected = [format!("{name}.xml"), format!("{name}T.xml")];
+            files.retain(|path, _| {
+                !expected
+                    .iter()
+                    .any(|name| path.rsplit('/').next() == Some(name))
+            });
         }
         let top_of_sources = layout
             .folder
@@ -198,7 +251,7 @@ impl Translate {
         let mut expected = sources.map(|source| format!("{}.{}", source.stem(), config.to));
         if has_nothing {
             expected.next()
-        } else if config.from == "jack" {
+        } else if config.job() == ["jack", "vm"] {
             // Each Jack file is one class, and each class has a file of VM code.
             expected.find(|name| !results.keys().any(|own| own.eq_ignore_ascii_case(name)))
         } else {
@@ -234,7 +287,9 @@ impl Translate {
                 if let Some(name) = path.strip_prefix(&format!("{workdir}{folder}"))
                     && !name.contains('/')
                 {
-                    let name = if config.makes_one_file() {
+                    let is_at_given_path =
+                        config.result_path().is_some() && path == format!("{workdir}{result_path}");
+                    let name = if config.makes_one_file() || is_at_given_path {
                         layout.result_name()
                     } else {
                         name.to_owned()
@@ -246,15 +301,23 @@ impl Translate {
         Ok(results)
     }
 
-    /// Offers the results for publishing, and returns them as sources for the next stage.
-    fn publish(&self, results: BTreeMap<String, Blob>, context: &Context) -> Vec<Source> {
-        let destination = Destination::of_translation(&self.translation, self.profile);
-        let mut closure = destination.files(results);
-        let shown_folder = match self.frontend().supplied_from() {
-            None => format!("{BUILD}/{}", closure.folder),
+    /// Returns the folder in which reports show the results.
+    pub fn shown_folder(&self) -> String {
+        match self.frontend().supplied_from() {
+            None => format!("{BUILD}/{}", self.destination().folder()),
             // The results of a frontend from outside the project are never written to disk.
             Some(folder) => format!("{folder}(made)"),
-        };
+        }
+    }
+
+    pub fn destination(&self) -> Destination {
+        Destination::of_translation(&self.translation, self.profile)
+    }
+
+    /// Returns the results as sources for the next stage, and in the form to publish.
+    fn as_published(&self, results: BTreeMap<String, Blob>) -> (Vec<Source>, Closure) {
+        let mut closure = self.destination().files(results);
+        let shown_folder = self.shown_folder();
         let mut sources = Vec::new();
         for file in &closure.files {
             let path = format!("{shown_folder}/{}", file.name);
@@ -263,8 +326,7 @@ impl Translate {
         if !self.frontend().config.makes_one_file() {
             closure.files.push(file_list(&closure.files));
         }
-        context.attach(Artifact::Generated(closure.into()));
-        sources
+        (sources, closure)
     }
 
     /// Returns a warning if a frontend that was given a folder wrote one of its `results` beside

@@ -7,10 +7,13 @@ pub mod assembler;
 pub mod case;
 pub mod conformance;
 pub mod model_check;
+pub mod parse_tree;
 pub mod played;
 pub mod program;
 pub mod proof;
 pub mod script;
+pub mod spec;
+pub mod vm_program;
 
 use hackbuild_engine::graph::Owner;
 use hackbuild_project::{LoadError, TestSpec};

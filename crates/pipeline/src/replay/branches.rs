@@ -15,7 +15,7 @@ use crate::cc::{CompileConformanceTest, CompileRunner, Executable};
 use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::kinds::case::Part;
 use crate::kinds::{TestContext, conformance};
-use crate::replay::FinishedTest;
+use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
 use crate::runner;
 use crate::sail::unit::{MODEL, SailUnit};
@@ -42,7 +42,7 @@ impl Branches {
 }
 
 /// Plans the nodes that repeat a program's run on a runner that reports its branches.
-pub fn plan_for_program(shared: &SharedNodes, test: &FinishedTest) -> Vec<Handle<Branches>> {
+pub fn plan_for_program(shared: &SharedNodes, test: &Finished<Rerun>) -> Vec<Handle<Branches>> {
     let profile = test.profile;
     let owner = shared_owner(format!("({profile} covered runner)"));
     let harness = SailUnit::runner(profile, shared.sail).plan(&owner);
@@ -105,7 +105,7 @@ dependencies! {
 
 #[derive(Serialize)]
 struct ProgramBranches {
-    test: FinishedTest,
+    test: Finished<Rerun>,
     /// The part to repeat, if the test is a case.
     part: Option<Part>,
 }

@@ -1,24 +1,24 @@
 //! The `cause` stage repeats a failed run, and traces each wrong cell back to the lines that wrote
 //! it. Only a test that has failed gets this stage.
 
-use std::sync::Arc;
-
+use hackbuild_engine::dependencies;
 use hackbuild_engine::graph::{Fault, Stage};
 use hackbuild_formats::profile::{self, HEAP, KEYBOARD};
 use hackbuild_formats::record::Stop;
 use hackbuild_formats::runner_input::{Instrumentation, MemoryWrite, Observations, Watchpoint};
-use hackbuild_formats::script::{Script, Variable};
+use hackbuild_formats::script::{Command, Script, Variable};
 use serde::Serialize;
 
 use super::wrong_row::RowContext;
-use super::{CauseRequest, FinishedTest, Rerun, RunKind};
+use super::{CauseRequest, Finished, Rerun, RunKind};
 use crate::assemble::Assembled;
 use crate::cc::Executable;
-use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
+use crate::environment::{Context, Environment, Handle, Needs, Resolved, StageInfo};
 use crate::result::{
     Cause, CellHistory, CellValue, Location, Memory, StackTop, Stopped, StrayJump, Tested, Write,
 };
 use crate::runner::judge;
+use crate::vm::wrong_command::{self, FailedRun};
 
 /// How many wrong cells get a history.
 const MAX_HISTORIES: usize = 4;
@@ -34,10 +34,18 @@ const FIRST_VARIABLE: u16 = 16;
 
 /// Gives the result of a failed test again, with the cause of the failure added.
 #[derive(Serialize)]
-pub struct FindCause(pub FinishedTest);
+pub struct FindCause(pub Finished<Rerun>);
+
+dependencies! {
+    /// The runners of the two machines.
+    pub struct CauseInputs in Environment {
+        cpu: Handle<Executable>,
+        vm: Handle<Executable>,
+    }
+}
 
 impl Stage<Environment> for FindCause {
-    type Inputs = Handle<Executable>;
+    type Inputs = CauseInputs;
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
@@ -48,15 +56,55 @@ impl Stage<Environment> for FindCause {
         }
     }
 
-    fn run(&self, runner: Arc<Executable>, context: &Context) -> Result<Tested, Stopped> {
+    fn run(&self, runners: Resolved<CauseInputs>, context: &Context) -> Result<Tested, Stopped> {
         let rerun = &*self.0.rerun;
         let request = rerun.cause_request.as_ref();
         let request = request.expect("this stage is planned only for a run that asks for it");
-        let cause = Investigation::new(rerun, request).run(&runner, context)?;
+        let mut cause = Investigation::new(rerun, request).run(&runners.cpu, context)?;
+        if let Some(sets) = first_sets(rerun).filter(|_| !rerun.program.vm_sources.is_empty()) {
+            let run = FailedRun {
+                program: &rerun.program,
+                sets: &sets,
+                steps: rerun.steps,
+            };
+            cause.wrong_command = wrong_command::find(&run, &runners.cpu, &runners.vm, context)?;
+        }
         let mut tested = (*self.0.tested).clone();
         tested.result.set_cause(cause);
         Ok(tested)
     }
+}
+
+/// Returns what the test set before the first step, unless it went on to change the machine later.
+fn first_sets(rerun: &Rerun) -> Option<Vec<(Variable, i16)>> {
+    let script = match &rerun.kind {
+        RunKind::Script(script, _) => &script.runnable.script,
+        RunKind::Program(inputs) | RunKind::Case { inputs, .. } => {
+            return Some(
+                inputs
+                    .iter()
+                    .map(|&(variable, value)| (variable, value as i16))
+                    .collect(),
+            );
+        }
+    };
+    let row = rerun.cause_request.as_ref()?.row.as_ref();
+    let mut sets = Vec::new();
+    let mut has_ticked = false;
+    for statement in script
+        .walk()
+        .take(row.map_or(usize::MAX, |row| row.output_statement))
+    {
+        match statement.command {
+            Command::Set(..) | Command::Load(_) | Command::ResetRam if has_ticked => return None,
+            Command::Set(Variable::Pc, 0) => {}
+            Command::Set(variable, value) => sets.push((variable, value)),
+            Command::ResetRam => sets.clear(),
+            Command::Tick => has_ticked = true,
+            _ => {}
+        }
+    }
+    Some(sets)
 }
 
 /// What is known about a failed run before it is repeated.
@@ -127,6 +175,7 @@ impl<'a> Investigation<'a> {
             ending: None,
             row_inputs: Vec::new(),
             missing_ticks: None,
+            wrong_command: None,
         };
         for index in 0..self.watches.len() {
             cause.histories.push(self.history(&seen, index));
@@ -203,6 +252,8 @@ impl<'a> Investigation<'a> {
             && store.step > last_write_step
             // Every program writes zeros, so a zero in another cell is no evidence.
             && store.value != 0
+            // Translated code copies each value through the stack, so the value is bound to be elsewhere.
+            && !self.program.uses_vm_stack()
             && !self.is_right_column(store.address)
         {
             misplaced = Some(self.write(store));

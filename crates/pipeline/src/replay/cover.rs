@@ -11,7 +11,7 @@ use crate::assemble::Assembled;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
 use crate::kinds::case::Part;
-use crate::replay::FinishedTest;
+use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
 
 /// The count for each line that has an instruction, by the file's path and then by line number.
@@ -63,7 +63,7 @@ impl Coverage {
 /// Repeats a run, and counts how often each word is executed.
 #[derive(Serialize)]
 pub struct CountWords {
-    pub test: FinishedTest,
+    pub test: Finished<Rerun>,
     /// The part to repeat, if the test is a case.
     pub part: Option<Part>,
 }

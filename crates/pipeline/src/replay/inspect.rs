@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle, Needs, StageInfo};
-use crate::replay::FinishedTest;
+use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
 
 /// The size of the screen, in pixels.
 const WIDTH: u32 = 512;
 const HEIGHT: u32 = 256;
 
-/// One instruction, and the registers after it.
+/// One instruction or one VM command, and the state after it.
 #[derive(Serialize)]
 pub struct Step {
     /// The number of the step, starting at 1.
@@ -24,9 +24,23 @@ pub struct Step {
     pub pc: u16,
     pub line: u32,
     pub source: String,
-    pub a: i64,
-    pub d: i64,
-    pub m: i64,
+    #[serde(flatten)]
+    pub state: StepState,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum StepState {
+    Cpu {
+        a: i64,
+        d: i64,
+        m: i64,
+    },
+    /// The command's file, and the top of the stack.
+    Vm {
+        file: String,
+        top: i16,
+    },
 }
 
 pub struct Inspection {
@@ -40,7 +54,7 @@ pub struct Inspection {
 /// Repeats a run up to its first wrong row or input, or else to its end.
 #[derive(Serialize)]
 pub struct Inspect {
-    pub test: FinishedTest,
+    pub test: Finished<Rerun>,
     /// How many steps before that point are kept.
     pub last_steps: u64,
 }
@@ -83,17 +97,20 @@ impl Stage<Environment> for Inspect {
                 pc: pc as u16,
                 line,
                 source: program.source_line(line).into(),
-                a,
-                d,
-                m,
+                state: StepState::Cpu { a, d, m },
             });
         }
-        let screen = &seen.ram[profile::SCREEN.into()..profile::KEYBOARD.into()];
-        let screen = png(screen)
+        Ok(Inspection::new(steps, seen.ram)?)
+    }
+}
+
+impl Inspection {
+    pub(super) fn new(steps: Vec<Step>, ram: &[i64]) -> Result<Self, Fault> {
+        let screen = png(&ram[profile::SCREEN.into()..profile::KEYBOARD.into()])
             .map_err(|error| Fault::Broken(format!("cannot encode the screen: {error}")))?;
-        Ok(Inspection {
+        Ok(Self {
             steps,
-            ram: seen.ram.into(),
+            ram: ram.into(),
             screen,
         })
     }

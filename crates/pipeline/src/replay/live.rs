@@ -10,8 +10,9 @@ use serde::Serialize;
 use crate::assemble::Assembled;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
-use crate::replay::FinishedTest;
+use crate::replay::{Finished, Rerun};
 use crate::result::Stopped;
+use crate::vm::LinkedVm;
 
 /// Everything that is needed to start a live run.
 #[derive(Clone)]
@@ -20,15 +21,21 @@ pub struct Launch {
     pub runner: Blob,
     pub input: Blob,
     /// The program that was running when the test got its verdict.
-    pub program: Arc<Assembled>,
+    pub program: LiveProgram,
     /// Whether the test is a script that also loads other programs.
     pub is_last_of_several: bool,
     /// The step at which the test got its verdict.
     pub steps: u64,
 }
 
+#[derive(Clone)]
+pub enum LiveProgram {
+    Hack(Arc<Assembled>),
+    Vm(Arc<LinkedVm>),
+}
+
 #[derive(Serialize)]
-pub struct PrepareLaunch(pub FinishedTest);
+pub struct PrepareLaunch(pub Finished<Rerun>);
 
 impl Stage<Environment> for PrepareLaunch {
     type Inputs = Handle<Executable>;
@@ -48,7 +55,7 @@ impl Stage<Environment> for PrepareLaunch {
         Ok(Launch {
             runner: runner.file()?.clone(),
             input: Blob::new(rerun.runner_input(None, &look)),
-            program: rerun.program.clone(),
+            program: LiveProgram::Hack(rerun.program.clone()),
             is_last_of_several: rerun.programs().len() > 1,
             steps: rerun.steps,
         })

@@ -8,6 +8,7 @@ mod cause;
 pub mod cover;
 pub mod inspect;
 pub mod live;
+pub mod vm;
 mod wrong_row;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use hackbuild_formats::runner_input::{self, Instrumentation, Observations, Watch
 use hackbuild_formats::script::Variable;
 use serde::{Deserialize, Serialize};
 
+use self::vm::VmRerun;
 use crate::assemble::Assembled;
 use crate::cc::Executable;
 use crate::environment::{Context, Environment, Handle};
@@ -29,7 +31,26 @@ use crate::planner::{PlannedTest, Planner};
 use crate::result::Tested;
 use crate::{purity, runner};
 
-/// Everything that is needed to repeat the run of a test.
+/// The run of a test, on either machine.
+#[derive(Clone)]
+pub(crate) enum AnyRerun {
+    Cpu(Arc<Rerun>),
+    Vm(Arc<VmRerun>),
+}
+
+impl From<Rerun> for AnyRerun {
+    fn from(rerun: Rerun) -> Self {
+        Self::Cpu(rerun.into())
+    }
+}
+
+impl From<VmRerun> for AnyRerun {
+    fn from(rerun: VmRerun) -> Self {
+        Self::Vm(rerun.into())
+    }
+}
+
+/// Everything that is needed to repeat a run on the Hack CPU.
 pub struct Rerun {
     pub(crate) kind: RunKind,
     /// How many steps the run takes up to a script's first wrong row, or else up to its end.
@@ -82,8 +103,14 @@ pub(crate) struct WrongRow {
 
 /// A test whose program has run. The nodes that repeat the run are planned from this value, once
 /// the test has its result.
-#[derive(Clone, Serialize)]
-pub struct FinishedTest {
+pub enum FinishedTest {
+    Cpu(Finished<Rerun>),
+    Vm(Finished<VmRerun>),
+}
+
+#[derive(Serialize)]
+#[serde(bound = "")]
+pub struct Finished<R> {
     /// The id of the test's last node. It stands for the result in the ids of the nodes that repeat
     /// the run, so the result itself need not be hashed.
     root: Id,
@@ -93,21 +120,45 @@ pub struct FinishedTest {
     #[serde(skip)]
     tested: Arc<Tested>,
     #[serde(skip)]
-    rerun: Arc<Rerun>,
+    rerun: Arc<R>,
 }
 
 impl FinishedTest {
     /// Returns `None` if no program ran.
     pub fn new(test: &PlannedTest, tested: &Arc<Tested>) -> Option<Self> {
-        Some(Self {
+        let finished = Finished {
             root: test.root.id(),
             owner: test.root.owner().clone(),
             profile: test.spec.as_ref()?.profile,
             tested: tested.clone(),
-            rerun: tested.rerun.clone()?,
+            rerun: Arc::new(()),
+        };
+        Some(match tested.rerun.as_ref()? {
+            AnyRerun::Cpu(rerun) => Self::Cpu(finished.with(rerun)),
+            AnyRerun::Vm(rerun) => Self::Vm(finished.with(rerun)),
         })
     }
+}
 
+impl<R> Finished<R> {
+    fn with<Other>(&self, rerun: &Arc<Other>) -> Finished<Other> {
+        Finished {
+            root: self.root,
+            owner: self.owner.clone(),
+            profile: self.profile,
+            tested: self.tested.clone(),
+            rerun: rerun.clone(),
+        }
+    }
+}
+
+impl<R> Clone for Finished<R> {
+    fn clone(&self) -> Self {
+        self.with(&self.rerun)
+    }
+}
+
+impl Finished<Rerun> {
     /// Returns each part of a case, or else a single `None` that stands for the whole run.
     fn parts(&self) -> Vec<Option<Part>> {
         match &self.rerun.kind {
@@ -121,28 +172,53 @@ impl Planner {
     /// Plans a node that repeats a failed run, and gives the test's result with the cause added.
     /// Returns `None` if there is nothing to find out.
     pub fn cause(&self, test: &FinishedTest) -> Option<Handle<Tested>> {
-        test.rerun.cause_request.as_ref()?;
-        Some(self.on_runner(test, cause::FindCause(test.clone())))
+        match test {
+            FinishedTest::Cpu(test) => {
+                test.rerun.cause_request.as_ref()?;
+                let runners = cause::CauseInputs {
+                    cpu: self.shared.runner(test.profile).clone(),
+                    vm: self.shared.vm_runner.clone(),
+                };
+                Some(Handle::new(
+                    &test.owner,
+                    cause::FindCause(test.clone()),
+                    runners,
+                ))
+            }
+            FinishedTest::Vm(test) => {
+                test.rerun.cause_request.as_ref()?;
+                Some(self.on_vm(test, vm::FindVmCause(test.clone())))
+            }
+        }
     }
 
     /// Plans a node that repeats a run, and keeps its last steps and its memory.
     pub fn inspection(&self, test: &FinishedTest, last_steps: u64) -> Handle<inspect::Inspection> {
-        self.on_runner(
-            test,
-            inspect::Inspect {
-                test: test.clone(),
-                last_steps,
-            },
-        )
+        match test {
+            FinishedTest::Cpu(finished) => {
+                let test = finished.clone();
+                self.on_runner(finished, inspect::Inspect { test, last_steps })
+            }
+            FinishedTest::Vm(finished) => {
+                let test = finished.clone();
+                self.on_vm(finished, vm::InspectVm { test, last_steps })
+            }
+        }
     }
 
     /// Plans a node that says how to start a run again under a debugger.
     pub fn launch(&self, test: &FinishedTest) -> Handle<live::Launch> {
-        self.on_runner(test, live::PrepareLaunch(test.clone()))
+        match test {
+            FinishedTest::Cpu(test) => self.on_runner(test, live::PrepareLaunch(test.clone())),
+            FinishedTest::Vm(test) => self.on_vm(test, vm::PrepareVmLaunch(test.clone())),
+        }
     }
 
     /// Plans the nodes that repeat a run and count how often each word is executed.
     pub fn coverage(&self, test: &FinishedTest) -> Vec<Handle<cover::Coverage>> {
+        let FinishedTest::Cpu(test) = test else {
+            return Vec::new();
+        };
         let count = |part| {
             self.on_runner(
                 test,
@@ -162,8 +238,10 @@ impl Planner {
         tested: &Arc<Tested>,
     ) -> Vec<Handle<branches::Branches>> {
         match (FinishedTest::new(test, tested), &test.spec) {
-            (None, None) => Vec::new(),
-            (Some(finished), _) => branches::plan_for_program(&self.shared, &finished),
+            (None, None) | (Some(FinishedTest::Vm(_)), _) => Vec::new(),
+            (Some(FinishedTest::Cpu(finished)), _) => {
+                branches::plan_for_program(&self.shared, &finished)
+            }
             (None, Some(spec)) => Vec::from_iter(branches::plan_for_conformance_test(
                 &self.context(spec, &self.options.goal),
             )),
@@ -173,10 +251,19 @@ impl Planner {
     /// Plans a stage whose only input is the runner of the test's profile.
     fn on_runner<S: Stage<Environment, Inputs = Handle<Executable>>>(
         &self,
-        test: &FinishedTest,
+        test: &Finished<Rerun>,
         stage: S,
     ) -> Handle<S::Output> {
         Handle::new(&test.owner, stage, self.shared.runner(test.profile).clone())
+    }
+
+    /// Plans a stage whose only input is the VM's runner.
+    fn on_vm<S: Stage<Environment, Inputs = Handle<Executable>>>(
+        &self,
+        test: &Finished<VmRerun>,
+        stage: S,
+    ) -> Handle<S::Output> {
+        Handle::new(&test.owner, stage, self.shared.vm_runner.clone())
     }
 }
 
@@ -190,6 +277,24 @@ pub(crate) struct Observation {
 }
 
 impl Observation {
+    /// Runs `runner` on `input`, which must have been made with `look`. `words` is the total size of
+    /// the run's programs, and matters only if the look counts their words.
+    pub fn of(
+        runner: &Executable,
+        input: Vec<u8>,
+        look: Instrumentation,
+        words: usize,
+        context: &Context,
+    ) -> Result<Self, Fault> {
+        let outcome = runner::run(runner, input, context)?;
+        Ok(Self {
+            look,
+            record: purity::record(&outcome)?,
+            trace: runner_input::cells(outcome.output(TRACE)?.bytes()),
+            words,
+        })
+    }
+
     /// Decodes the recording.
     pub fn seen(&self) -> Result<Observations<'_>, Fault> {
         self.look
@@ -248,13 +353,8 @@ impl Rerun {
         runner: &Executable,
         context: &Context,
     ) -> Result<Observation, Fault> {
-        let outcome = runner::run(runner, self.runner_input(part, &look), context)?;
         let programs = self.programs().iter();
-        Ok(Observation {
-            look,
-            record: purity::record(&outcome)?,
-            trace: runner_input::cells(outcome.output(TRACE)?.bytes()),
-            words: programs.map(|program| program.loaded.words.len()).sum(),
-        })
+        let words = programs.map(|program| program.loaded.words.len()).sum();
+        Observation::of(runner, self.runner_input(part, &look), look, words, context)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BadEnding, Cell, CellValue, Location, Operand, Registers, Site};
+use super::{BadEnding, Cell, CellValue, Location, Operand, Registers, Site, WrongCommand};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
@@ -28,6 +28,8 @@ pub struct Cause {
     pub row_inputs: Vec<(Operand, i16)>,
     /// For a script, how many more ticks would have made the wrong row right.
     pub missing_ticks: Option<u64>,
+    /// For translated code, the first VM command that was translated wrongly, if that is known.
+    pub wrong_command: Option<WrongCommand>,
 }
 
 /// A jump to an address that has no label. An overwritten return address shows up as one.

@@ -21,9 +21,12 @@ pub(crate) use self::stage::refuse;
 pub use self::stage::{Stopped, Tested};
 pub use self::tools::*;
 pub use crate::kinds::case::failure::*;
+pub use crate::kinds::parse_tree::ParseTreeFailure;
 pub use crate::kinds::program::failure::*;
 pub use crate::kinds::script::failure::*;
+pub use crate::kinds::spec::failure::*;
 pub use crate::runner::model_failure::{CurrentInstruction, ModelFailure, ModelStop};
+pub use crate::vm::facts::*;
 
 /// What became of one test.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +61,8 @@ pub struct Facts {
     pub provenance: Provenance,
     /// Advice about an edited model. Only a test that passed has any.
     pub model_advice: Vec<ModelAdvice>,
+    /// The rule of a specification test that the user's tool breaks.
+    pub broken_rule: Option<BrokenRule>,
 }
 
 /// The way in which a test failed. There is one variant for each kind of test.
@@ -69,6 +74,9 @@ pub enum Failure {
     Assembler(AssemblerFailure),
     Conformance(ConformanceFailure),
     Proof(ProofFailure),
+    Vm(Box<VmFailure>),
+    ParseTree(Box<ParseTreeFailure>),
+    Spec(Box<SpecFailure>),
 }
 
 /// The reason why a test could not be built or decided.
@@ -194,6 +202,18 @@ impl TestResult {
             Failure::Program(failure) => failure.cause = Some(cause),
             Failure::Case(failure) => failure.cause = Some(cause),
             Failure::Script(failure) => failure.cause = Some(cause),
+            _ => {}
+        }
+    }
+
+    /// Adds the cause to the failure of a test that ran on the VM.
+    pub(crate) fn set_vm_cause(&mut self, cause: VmCause) {
+        let Self::Failed(_, failure) = self else {
+            return;
+        };
+        match &mut **failure {
+            Failure::Script(failure) => failure.vm_cause = Some(cause),
+            Failure::Vm(failure) => failure.cause = Some(cause),
             _ => {}
         }
     }

@@ -2,7 +2,6 @@
 //! gives [`Stopped`].
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use hackbuild_engine::graph::{Fault, Owner, Stage};
 use hackbuild_engine::publish::Closure;
@@ -10,7 +9,7 @@ use serde::Serialize;
 
 use super::TestResult;
 use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
-use crate::replay::Rerun;
+use crate::replay::AnyRerun;
 
 /// The output of a test's last node.
 #[derive(Clone)]
@@ -21,7 +20,7 @@ pub struct Tested {
     /// What the executable printed.
     pub output: String,
     /// How to repeat the run, if a program ran.
-    pub(crate) rerun: Option<Arc<Rerun>>,
+    pub(crate) rerun: Option<AnyRerun>,
 }
 
 impl<T: Into<TestResult>> From<T> for Tested {

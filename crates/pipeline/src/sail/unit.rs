@@ -21,6 +21,7 @@ pub(crate) const TESTS: &str = "project/";
 
 const GENERATED_PROJECT: &str = "main.sail_project";
 const DRIVER: &str = "driver.sail";
+const RUNNER: &str = "runner.sail";
 const RECORD: &str = "record.sail";
 
 #[derive(Clone, Serialize)]
@@ -56,18 +57,40 @@ impl SailUnit {
     }
 
     pub fn runner(profile: Profile, sail: BundledSail) -> Self {
-        let mut unit = Self::generated(
-            "runner.sail",
-            Blob::new(runner_input::runner(profile, sail)),
-        )
-        .with_project(profile, &[]);
-        let name = runner_input::RUNNER_HEADER;
-        let text = sail.text(&format!("harness/{name}"));
-        unit.headers.insert(
-            name.into(),
-            Source::new(Origin::BuiltIn, name, Blob::new(text)),
-        );
-        unit
+        Self::generated(RUNNER, Blob::new(runner_input::runner(profile, sail)))
+            .with_project(profile, &[])
+            .with_header("harness", runner_input::RUNNER_HEADER, sail)
+    }
+
+    /// Returns the units of the VM's model and of its runner.
+    pub(crate) fn vm_runner(sail: BundledSail) -> [Self; 2] {
+        let file = |name: &str| (name.into(), Blob::new(sail.text(&format!("vm/{name}"))));
+        let files = SailFiles {
+            first: "vm.sail_project".into(),
+            sources: [file("vm.sail_project"), file("vm.sail")].into(),
+            ..SailFiles::default()
+        };
+        let model = Self::staged(&files, MODEL, String::new(), Origin::BuiltIn);
+        let mut runner = Self::generated(RUNNER, Blob::new(runner_input::vm_runner(sail)));
+        let project = format!("vm_runner {{\n  requires vm\n  files {RUNNER}\n}}\n");
+        runner.project = GENERATED_PROJECT.into();
+        runner
+            .sources
+            .insert(GENERATED_PROJECT.into(), Blob::new(project));
+        [
+            model.with_header("vm", "vm_memory.h", sail),
+            runner
+                .with_header("harness", runner_input::RUNNER_HEADER, sail)
+                .with_header("harness", "vm_runner.h", sail),
+        ]
+    }
+
+    /// Adds the C header `name` from a `folder` of the bundled Sail.
+    fn with_header(mut self, folder: &str, name: &str, sail: BundledSail) -> Self {
+        let text = Blob::new(sail.text(&format!("{folder}/{name}")));
+        self.headers
+            .insert(name.into(), Source::new(Origin::BuiltIn, name, text));
+        self
     }
 
     /// Returns the unit for a program's driver. Every driver gets the same file name, so that

@@ -53,9 +53,20 @@ pub struct FrontendConfig {
     pub with_bootstrap: Vec<String>,
     /// Either [`STDOUT`], or the path at which the tool writes its result.
     pub output: Option<String>,
+    /// Whether a translator or an assembler gets the specification tests.
+    #[serde(default)]
+    pub spec: bool,
+    /// Whether an analyzer also writes each class's tokens, as `XT.xml`.
+    #[serde(default)]
+    pub tokens: bool,
 }
 
 impl FrontendConfig {
+    /// Returns the extensions that the frontend reads and writes, which say what its job is.
+    pub fn job(&self) -> [&str; 2] {
+        [&self.from, &self.to]
+    }
+
     pub fn prints_result(&self) -> bool {
         self.output.as_deref() == Some(STDOUT)
     }
@@ -102,6 +113,8 @@ impl FrontendConfig {
             ("without-bootstrap", list(&self.without_bootstrap)),
             ("with-bootstrap", list(&self.with_bootstrap)),
             ("output", text(self.output.as_ref())),
+            ("tokens", self.tokens.then_some(true.into())),
+            ("spec", self.spec.then_some(true.into())),
         ];
         let mut table = format!("[{heading}]\n");
         for (key, value) in settings {
@@ -131,7 +144,11 @@ impl FrontendConfig {
             || self.from == "hack"
             || (self.from == "asm") != (self.to == "hack")
         {
-            "a frontend leads towards asm, or from asm to hack"
+            "a frontend leads towards asm, from asm to hack, or from jack to xml"
+        } else if self.spec && !matches!(self.job(), ["vm", "asm"] | ["asm", "hack"]) {
+            "`spec` is for a VM translator or an assembler"
+        } else if self.tokens && self.job() != ["jack", "xml"] {
+            "`tokens` is for a frontend from jack to xml"
         } else {
             self.check_commands()?;
             return self.check_paths();
@@ -230,7 +247,14 @@ pub fn check(
         for (other_name, other) in frontends.iter().take(position) {
             let shares_sources = other.serves == config.serves
                 || other.serves.iter().any(|own| config.serves.contains(own));
-            let clashes = other.to != config.to || (shares_sources && !allows_alternatives);
+            let clashes = if other.to == config.to {
+                shares_sources && !allows_alternatives
+            } else {
+                // A compiler and an analyzer both read Jack.
+                ![config, other]
+                    .iter()
+                    .any(|each| each.job() == ["jack", "xml"])
+            };
             if other.from == config.from && clashes {
                 return Err(refuse(format!(
                     "[frontend.{other_name}] takes .{} files too; two frontends for one job need \
@@ -239,11 +263,15 @@ pub fn check(
                 )));
             }
         }
-        // Frontends with the same `from` have the same `to`, so each frontend has only one
-        // successor.
-        let next = |from: &&FrontendConfig| frontends.values().find(|next| next.from == from.to);
+        // Apart from an analyzer, frontends with the same `from` have the same `to`, so each frontend
+        // has only one successor.
+        let next = |from: &&FrontendConfig| {
+            let mut all = frontends.values();
+            all.find(|next| next.from == from.to && next.to != "xml")
+        };
         let mut way = std::iter::successors(Some(config), next).take(frontends.len());
-        if config.from != "asm" && !way.any(|step| step.to == "asm") {
+        let is_last = matches!(config.job(), ["asm", _] | ["jack", "vm" | "xml"]);
+        if !is_last && !way.any(|step| step.to == "asm") {
             return Err(refuse(format!(
                 "no frontend leads on from .{} files to assembly",
                 config.to

@@ -58,7 +58,7 @@ pub(super) fn read_all(reader: &Reader, root: &Path, config: &Config) -> Fronten
     for (name, config) in &config.frontend {
         let frontend = Frontend::read(reader, root, name.get_ref(), config);
         let does_the_same_job = |other: &&mut Frontend| {
-            other.config.from == config.from && other.config.serves == config.serves
+            other.config.job() == config.job() && other.config.serves == config.serves
         };
         match frontends.iter_mut().find(does_the_same_job) {
             None => frontends.push(frontend),
@@ -162,6 +162,11 @@ impl Frontend {
     pub fn is_assembler(&self) -> bool {
         self.config.to == "hack"
     }
+
+    /// Returns whether the frontend is the user's syntax analyzer for Jack.
+    pub fn is_analyzer(&self) -> bool {
+        self.config.job() == ["jack", "xml"]
+    }
 }
 
 /// Returns a relative path in a form that no program takes for an option or for a file of options.
@@ -173,14 +178,14 @@ pub fn as_argument(path: &str) -> String {
     }
 }
 
-/// Returns the frontends that serve any of the sources at `paths`, which have the extension `from`.
+/// Returns the frontends that serve any of the sources at `paths`. `job` is as in [`FrontendConfig::job`].
 /// A frontend without `for` serves them only if no other frontend does.
 pub fn serving<'a>(
     frontends: &'a [Arc<Frontend>],
-    from: &str,
+    job: [&str; 2],
     paths: &[String],
 ) -> Vec<&'a Arc<Frontend>> {
-    let for_the_job = || frontends.iter().filter(|each| each.config.from == from);
+    let for_the_job = || frontends.iter().filter(|each| each.config.job() == job);
     let claims = |pattern: &Pattern| paths.iter().any(|path| pattern.matches(path));
     let claiming: Vec<_> = for_the_job()
         .filter(|each| each.served.iter().any(claims))

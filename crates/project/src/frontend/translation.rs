@@ -29,22 +29,26 @@ pub struct Translation {
     /// The runs of other frontends that make further sources for this run.
     #[serde(skip)]
     pub earlier: Vec<Self>,
+    /// The `.vm` files from which a translator is also given the classes that the program lacks.
+    pub library: Vec<Source>,
 }
 
 impl Translation {
-    /// Returns a run of the user's assembler on one file.
-    pub fn of_assembly(frontend: &Arc<Frontend>, source: &Source) -> Self {
-        let wanted = source
-            .path
-            .rsplit_once('.')
-            .map_or(&*source.path, |(wanted, _)| wanted)
-            .into();
+    pub fn new(frontend: &Arc<Frontend>, wanted: String, sources: Vec<Source>) -> Self {
         Self {
             frontend: frontend.clone(),
             wanted,
-            sources: vec![source.clone()],
+            sources,
             earlier: Vec::new(),
+            library: Vec::new(),
         }
+    }
+
+    /// Returns a run on one file, whose result is named after that file.
+    pub fn of_file(frontend: &Arc<Frontend>, source: &Source) -> Self {
+        let path = &source.path;
+        let wanted = path.rsplit_once('.').map_or(&**path, |(wanted, _)| wanted);
+        Self::new(frontend, wanted.into(), vec![source.clone()])
     }
 
     /// Returns the paths with which the patterns in `for` are compared.
@@ -87,6 +91,8 @@ pub struct Folder<'a> {
     pub allowed: &'a [&'a Path],
     /// The folder's path, which contains no link.
     pub folder: &'a Path,
+    /// The library of VM code that the user has named, if any.
+    pub library: Option<&'a Path>,
     /// Whether programs are supplied from outside, in which case they are only named and not read.
     pub programs_are_supplied: bool,
 }
@@ -124,7 +130,7 @@ impl Folder<'_> {
             let Some(first_path) = paths.first() else {
                 continue;
             };
-            let frontend = match serving(self.frontends, from, &paths)[..] {
+            let frontend = match serving(self.frontends, [from, extension], &paths)[..] {
                 [only] => only,
                 // The first is a placeholder until the supplier chooses among the frontends.
                 [first, ..] if self.programs_are_supplied => first,
@@ -137,11 +143,10 @@ impl Folder<'_> {
                     ));
                 }
             };
+            let wanted = relative(self.root, &self.folder.join(name));
             found.push(Translation {
-                frontend: frontend.clone(),
-                wanted: relative(self.root, &self.folder.join(name)),
-                sources,
                 earlier,
+                ..Translation::new(frontend, wanted, sources)
             });
         }
         Ok(found)
@@ -149,7 +154,11 @@ impl Folder<'_> {
 
     /// Reads the sources with this `extension`. A file whose stem is in `made` is left over from a
     /// run by hand, because an earlier frontend makes that file, and so it is not read.
-    fn sources(&self, extension: &str, made: &BTreeSet<&str>) -> Result<Vec<Source>, String> {
+    pub(crate) fn sources(
+        &self,
+        extension: &str,
+        made: &BTreeSet<&str>,
+    ) -> Result<Vec<Source>, String> {
         let shown = |path: &Path| relative(self.root, path);
         let entries = self.reader.list(self.folder, EntryFilter::Visible);
         let entries =
@@ -200,8 +209,14 @@ pub fn lacks_translator(reader: &Reader, frontends: &[Arc<Frontend>], targets: &
         .iter()
         .filter(|target| matches!(target.kind, Kind::Script | Kind::Cases));
     let folders: BTreeSet<_> = scripts.filter_map(|script| script.real.parent()).collect();
-    let mut entries = folders
-        .into_iter()
-        .flat_map(|folder| reader.list(folder, EntryFilter::Tests).unwrap_or_default());
-    entries.any(|(name, _)| has_extension(name.as_ref(), "vm"))
+    folders.into_iter().any(|folder| {
+        let entries = reader.list(folder, EntryFilter::Tests).unwrap_or_default();
+        let has = |extension| {
+            entries
+                .iter()
+                .any(|(name, _)| has_extension(name.as_ref(), extension))
+        };
+        // A folder of compiled Jack is meant for the VM.
+        has("vm") && !has("jack")
+    })
 }

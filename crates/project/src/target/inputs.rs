@@ -2,37 +2,55 @@
 //! nothing.
 
 use std::path::Path;
+use std::slice;
 use std::sync::{Arc, OnceLock};
 
+use hackbuild_engine::files::relative;
+use hackbuild_formats::script::{Emulator, emulator_of};
+
 use super::{Kind, Obstacle, Scope, Target};
-use crate::frontend::Folder;
+use crate::frontend::{Folder, Translation, served_twice, serving};
 use crate::left_over::NestedConfig;
 use crate::source::read_sail;
 use crate::{
-    CONFIG_FILE, CaseFiles, LoadError, LoadedProgram, Reader, SailFiles, ScriptFiles, Source,
+    CONFIG_FILE, CaseFiles, LoadError, LoadedProgram, ParseTreeFiles, ProgramText, Reader,
+    SailFiles, ScriptFiles, Source, SpecTest, VmProgram,
 };
 
 /// The loaded files of a target, with one variant for each kind of test.
 pub enum Inputs {
     Program(Source),
     Script(ScriptFiles),
+    VmScript(ScriptFiles<VmProgram>),
     Cases(CaseFiles),
     /// An assembly file, and the program that the user's assembler will make from that file.
     Assembler(Source, Result<LoadedProgram, LoadError>),
     Played(Result<LoadedProgram, LoadError>),
+    /// A VM program without a script, which runs on the VM's model.
+    VmProgram(Result<VmProgram, LoadError>),
+    /// A VM program without a script, which runs as the user's translator makes it.
+    Translated(LoadedProgram),
+    ParseTree(ParseTreeFiles),
+    Spec(SpecTest),
     Conformance(SailFiles),
 }
 
 impl Inputs {
-    /// Returns the file that contains the test, unless the test is written in Sail or is only
-    /// played.
+    /// Returns the file that contains the test, unless the test is written in Sail, is built in,
+    /// or only runs a program.
     pub fn own_source(&self) -> Option<&Source> {
         match self {
             Self::Program(source) | Self::Assembler(source, _) => Some(source),
             Self::Script(ScriptFiles { source, .. }) | Self::Cases(CaseFiles { source, .. }) => {
                 Some(source)
             }
-            Self::Played(_) | Self::Conformance(_) => None,
+            Self::VmScript(files) => Some(&files.source),
+            Self::ParseTree(files) => Some(&files.expected),
+            Self::Played(_)
+            | Self::VmProgram(_)
+            | Self::Translated(_)
+            | Self::Spec(_)
+            | Self::Conformance(_) => None,
         }
     }
 
@@ -120,7 +138,27 @@ impl Target {
                 Inputs::Assembler(source, theirs)
             }
             Kind::Script => {
-                Inputs::Script(ScriptFiles::read(source()?, self.beside(reader, &allowed)))
+                let source = source()?;
+                let beside = self.beside(reader, &allowed);
+                if emulator_of(&source.blob.text()) == Some(Emulator::Vm) {
+                    Inputs::VmScript(ScriptFiles::<VmProgram>::read(source, beside))
+                } else {
+                    Inputs::Script(ScriptFiles::<LoadedProgram>::read(source, beside))
+                }
+            }
+            Kind::Vm { is_played } => {
+                self.read_vm_program(self.beside(reader, &allowed), is_played)?
+            }
+            Kind::ParseTree => Inputs::ParseTree(ParseTreeFiles::read(
+                source()?,
+                self.beside(reader, &allowed),
+            )?),
+            Kind::Spec => {
+                let test = self
+                    .spec_test
+                    .as_deref()
+                    .expect("discovery gives such a target its test");
+                Inputs::Spec(test.clone())
             }
             Kind::Cases => Inputs::Cases(CaseFiles::read(source()?, self.beside(reader, &allowed))),
             Kind::Played => Inputs::Played(LoadedProgram::played(
@@ -131,10 +169,41 @@ impl Target {
         })
     }
 
+    /// The user's translator is used if it serves the program, unless the user has asked for the VM.
+    fn read_vm_program(&self, beside: Folder, is_played: bool) -> Result<Inputs, String> {
+        let vm_file = relative(beside.root, &self.real.with_extension("vm"));
+        let translators = serving(beside.frontends, ["vm", "asm"], slice::from_ref(&vm_file));
+        let stem = self.real.file_stem().unwrap_or_default().to_string_lossy();
+        let class = Some(&*stem).filter(|_| self.real.extension().is_some());
+        let program = VmProgram::of_target(beside, class);
+        let (own, translator) = match (&program, &translators[..]) {
+            _ if self.scope.forces_vm => return Ok(Inputs::VmProgram(program)),
+            (Ok(own), [translator]) => (own, translator),
+            (_, [one, other, ..]) => return Err(served_twice(one, other, &vm_file)),
+            _ => return Ok(Inputs::VmProgram(program)),
+        };
+        let translation = Translation {
+            earlier: own.translation().into_iter().collect(),
+            library: own.library.clone(),
+            ..Translation::new(
+                translator,
+                relative(beside.root, &beside.folder.join(&*stem)),
+                own.finished_files().cloned().collect(),
+            )
+        };
+        let program = LoadedProgram::new(ProgramText::Generated(translation), 1);
+        Ok(if is_played {
+            Inputs::Played(Ok(program))
+        } else {
+            Inputs::Translated(program)
+        })
+    }
+
     pub(super) fn beside<'a>(&'a self, reader: &'a Reader, allowed: &'a [&'a Path]) -> Folder<'a> {
         let Scope {
             ref root,
             ref frontends,
+            ref library,
             programs_are_supplied,
             ..
         } = *self.scope;
@@ -144,6 +213,7 @@ impl Target {
             root,
             allowed,
             folder: self.real.parent().unwrap_or(root),
+            library: library.as_deref(),
             programs_are_supplied,
         }
     }

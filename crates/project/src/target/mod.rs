@@ -14,10 +14,11 @@ use hackbuild_formats::profile::Profile;
 pub use self::inputs::Inputs;
 pub(crate) use self::scope::Scope;
 pub use self::test::Test;
-use crate::frontend::serving;
+use crate::frontend::{Translation, serving};
 use crate::lookup::{SourceSummary, has_extension};
+use crate::parse_tree::class_and_analyzers;
 use crate::walk::Located;
-use crate::{Project, Reader};
+use crate::{Project, Reader, SpecTest};
 
 pub(crate) const PROGRAMS: &str = "programs";
 pub(crate) const CONFORMANCE: &str = "tests/sail";
@@ -36,6 +37,15 @@ pub enum Kind {
     Cases,
     /// A program that is played and not tested. A frontend may make the program.
     Played,
+    /// A VM program without a script. The target's real path is a `.vm` or `.jack` file of the program,
+    /// or else the name of the program's folder inside that folder.
+    Vm {
+        is_played: bool,
+    },
+    /// An `.xml` file that the user's analyzer should write for the Jack class beside it.
+    ParseTree,
+    /// A specification test of a frontend. Its path is no file.
+    Spec,
     /// A `.sail` file. It has a profile if it is in the folder of that profile.
     Conformance(Option<Profile>),
 }
@@ -59,6 +69,7 @@ pub struct Target {
     /// The tests that were selected, unless all were. Each is the index of a case, or `None` for
     /// the file itself.
     pub(crate) chosen: Option<BTreeSet<Option<usize>>>,
+    pub(crate) spec_test: Option<Arc<SpecTest>>,
     scope: Arc<Scope>,
     inputs: OnceLock<Result<Arc<Inputs>, String>>,
 }
@@ -102,6 +113,8 @@ impl Target {
             Kind::Cases
         } else if has_extension(path, "sail") {
             Kind::Conformance(None)
+        } else if has_extension(path, "xml") && target.has_analyzer(&project.reader) {
+            Kind::ParseTree
         } else {
             return None;
         };
@@ -141,6 +154,7 @@ impl Target {
             obstacle: None,
             summary: None,
             chosen: None,
+            spec_test: None,
             scope: scope.clone(),
 
             inputs: OnceLock::new(),
@@ -177,7 +191,7 @@ impl Target {
     /// the file has no checks of its own.
     pub(crate) fn offer_to_assembler(&mut self) {
         let paths = std::slice::from_ref(&self.shown);
-        let has_assembler = || !serving(&self.scope.frontends, "asm", paths).is_empty();
+        let has_assembler = || !serving(&self.scope.frontends, ["asm", "hack"], paths).is_empty();
         if self.obstacle.is_none() && self.is_plain() && has_assembler() {
             self.kind = Kind::AssemblerInput;
         }
@@ -219,21 +233,36 @@ impl Target {
     /// Returns whether a frontend would make this assembly file again, which means that the file is
     /// left over from a run by hand.
     pub(crate) fn is_left_over(&self, reader: &Reader) -> bool {
+        matches!(self.kind, Kind::Assembly | Kind::Played) && self.translation(reader).is_some()
+    }
+
+    /// Returns the run of a frontend that would make the program of this target's name.
+    pub(crate) fn translation(&self, reader: &Reader) -> Option<Translation> {
         let allowed = self.scope.allowed();
-        matches!(self.kind, Kind::Assembly | Kind::Played)
-            && matches!(
-                self.beside(reader, &allowed).assembly(self.stem()),
-                Ok(Some(_))
-            )
+        self.beside(reader, &allowed).assembly(self.stem()).ok()?
+    }
+
+    fn has_analyzer(&self, reader: &Reader) -> bool {
+        let allowed = self.scope.allowed();
+        class_and_analyzers(self.beside(reader, &allowed), self.stem()).is_some()
+    }
+
+    pub(crate) fn was_found_by_search(&self) -> bool {
+        self.scope.found
     }
 
     /// Returns whether a search keeps this target. An `.asm` file needs an assertion or a case. An
     /// unreadable file might have either, so it is kept and reported as an error.
     pub(crate) fn is_a_test(&self) -> bool {
         match self.kind {
-            Kind::Program | Kind::Script | Kind::Cases | Kind::AssemblerInput => true,
+            Kind::Program
+            | Kind::Script
+            | Kind::Cases
+            | Kind::AssemblerInput
+            | Kind::ParseTree
+            | Kind::Spec => true,
             Kind::Assembly => self.may_have_checks(),
-            Kind::Image | Kind::Played | Kind::Conformance(_) => false,
+            Kind::Image | Kind::Played | Kind::Vm { .. } | Kind::Conformance(_) => false,
         }
     }
 

@@ -18,6 +18,9 @@ pub(crate) struct Scope {
     /// folder.
     pub(super) found: bool,
     pub(super) programs_are_supplied: bool,
+    pub(super) library: Option<PathBuf>,
+    /// Whether a VM program runs on the VM even if there is a translator.
+    pub(super) forces_vm: bool,
 }
 
 impl Scope {
@@ -42,6 +45,8 @@ impl Scope {
             folder: folder.into(),
             found: false,
             programs_are_supplied: project.supplied_folder().is_some(),
+            library: project.config.vm.library.clone(),
+            forces_vm: project.forces_vm,
         }
     }
 

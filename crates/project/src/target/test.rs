@@ -42,7 +42,12 @@ impl Target {
         };
         match self.kind {
             Kind::Program | Kind::Assembly | Kind::Played => None,
-            Kind::Script | Kind::Cases | Kind::AssemblerInput => Some(as_wide_as(Profile::COURSE)),
+            Kind::Script
+            | Kind::Cases
+            | Kind::AssemblerInput
+            | Kind::Vm { .. }
+            | Kind::ParseTree
+            | Kind::Spec => Some(as_wide_as(Profile::COURSE)),
             Kind::Conformance(profile) => profile.map(|profile| vec![profile]),
             Kind::Image => {
                 let text = self.inputs().ok()?.own_source()?.blob.text();

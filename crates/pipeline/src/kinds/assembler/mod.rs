@@ -160,6 +160,16 @@ fn compare(
     Ok(Failure::Assembler(AssemblerFailure { mismatch, made_by }).into())
 }
 
+/// Returns how the machine code in `words` differs from what `source` assembles to, if it does.
+pub(crate) fn mismatch(source: &Source, words: &Source, profile: Profile) -> Option<Mismatch> {
+    let comparison = Comparison {
+        source,
+        words,
+        profile,
+    };
+    comparison.find_mismatch()
+}
+
 impl Comparison<'_> {
     fn find_mismatch(&self) -> Option<Mismatch> {
         let words = match asm::load_any(&self.words.blob.text(), self.profile) {

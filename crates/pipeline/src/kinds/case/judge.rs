@@ -13,7 +13,7 @@ use super::failure::{CaseFailure, CaseFault, FailedCheck, InputSample, RunCounts
 use super::read::ResolvedCase;
 use super::run::{CaseRun, PartResult};
 use crate::environment::{Context, Environment, Handle, Resolved, StageInfo, UNCACHED_STAGE};
-use crate::replay::{CauseRequest, Rerun, RunKind};
+use crate::replay::{AnyRerun, CauseRequest, Rerun, RunKind};
 use crate::result::{Facts, Failure, Location, Operand, Stopped, TestError, TestResult, Tested};
 
 #[derive(Serialize)]
@@ -159,9 +159,9 @@ fn rerun(
     parts: &[Arc<PartResult>],
     run: &CaseRun,
     cause_request: Option<CauseRequest>,
-) -> Arc<Rerun> {
+) -> AnyRerun {
     let variables = case.runs.cells.iter().map(|cell| cell.variable);
-    Arc::new(Rerun {
+    AnyRerun::from(Rerun {
         kind: RunKind::Case {
             inputs: variables.zip(run.inputs.iter().copied()).collect(),
             has_ended: run.bad_ending.is_none(),

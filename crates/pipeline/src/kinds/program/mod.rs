@@ -10,10 +10,12 @@ use std::sync::Arc;
 use hackbuild_engine::dependencies;
 use hackbuild_engine::digest::Blob;
 use hackbuild_engine::graph::Stage;
+use hackbuild_formats::limits::VM_STEPS;
 use hackbuild_formats::manifest::Comments;
+use hackbuild_formats::profile::STACK;
 use hackbuild_formats::{cases, image, runner_input};
-use hackbuild_project::Source;
 use hackbuild_project::verdict::Engine;
+use hackbuild_project::{LoadedProgram, Source};
 use serde::Serialize;
 
 pub use self::driver::Driver;
@@ -66,6 +68,19 @@ pub fn plan(test: &TestContext, source: &Source) -> Handle<Tested> {
         }
         _ => plan_full_build(test, source),
     }
+}
+
+/// Plans the run of a VM program as the user's translator makes it. The stack is set up first, for a
+/// program that has no bootstrap.
+pub fn plan_translated(test: &TestContext, program: &LoadedProgram) -> Handle<Tested> {
+    let max_steps = test.options.max_steps.unwrap_or(VM_STEPS);
+    let inputs = RunProgramInputs {
+        program: assemble::plan::loaded_program(test, program, Some(max_steps)),
+        runner: test.shared.runner_inputs(test.spec.profile),
+    };
+    let mut sets = vec![format!("SP={STACK}")];
+    sets.extend_from_slice(&test.options.sets);
+    Handle::new(&test.owner, RunProgram { sets }, inputs)
 }
 
 fn plan_full_build(test: &TestContext, source: &Source) -> Handle<Tested> {

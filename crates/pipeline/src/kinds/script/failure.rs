@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::result::{Cause, Cell, IllegalInstruction, Location, Registers, Site};
+use crate::result::{Cause, Cell, IllegalInstruction, Location, Registers, Site, VmCause, VmFault};
 
 /// A failed script. It has a difference, a fault, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub struct ScriptFailure {
     pub fault: Option<ScriptFault>,
     /// This is `None` until the run has been repeated.
     pub cause: Option<Cause>,
+    /// For a script of the VM, this takes the place of `cause`.
+    pub vm_cause: Option<VmCause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +92,7 @@ pub enum FaultReason {
     JumpPastEnd(JumpPastEnd),
     /// The program ran on from its last instruction, which is at this place, to the end of ROM.
     RanOffEnd(Location),
+    Vm(Box<VmFault>),
     /// The ticks failed before any program had been loaded.
     NoProgram,
 }

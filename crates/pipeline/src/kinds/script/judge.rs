@@ -12,28 +12,31 @@ use hackbuild_project::Problem;
 use serde::{Deserialize, Serialize};
 
 use super::failure::{
-    BadAddress, Column, FaultReason, JumpPastEnd, OutputDifference, ScriptError, ScriptFailure,
-    ScriptFault, WrongOutputLine,
+    Column, FaultReason, OutputDifference, ScriptError, ScriptFailure, ScriptFault, WrongOutputLine,
 };
+use super::machine::ScriptProgram;
 use super::{Script, warnings};
-use crate::assemble::Assembled;
 use crate::replay::{CauseRequest, WrongRow};
 use crate::result::{Facts, Failure, Location, SkipReason, TestError, TestResult};
-use crate::runner::judge;
 
-pub(super) struct ScriptJudge<'a> {
-    pub script: &'a Script,
+pub(super) struct ScriptJudge<'a, L, P> {
+    pub script: &'a Script<L>,
     /// The programs that the script loads, in the order of `Runnable::programs`.
-    pub programs: &'a [Arc<Assembled>],
+    pub programs: &'a [Arc<P>],
     pub record: &'a Record,
     pub check_progress: CheckProgress<'a>,
 }
 
-/// The result of a script, and what is needed to repeat its run up to the point of interest. That
-/// point is the first wrong row if its cause can be looked for, and otherwise the end of the run.
 #[derive(Serialize, Deserialize)]
 pub(super) struct JudgedScript {
     pub result: TestResult,
+    pub point: PointOfInterest,
+}
+
+/// The point up to which a script's run is repeated. It is the first wrong row if its cause can be
+/// looked for, and otherwise the end of the run.
+#[derive(Serialize, Deserialize)]
+pub(super) struct PointOfInterest {
     /// The number of steps up to the point of interest.
     pub steps: u64,
     /// The index of the program that was loaded at that point, if any was.
@@ -41,7 +44,7 @@ pub(super) struct JudgedScript {
     pub cause_request: Option<CauseRequest>,
 }
 
-impl ScriptJudge<'_> {
+impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
     /// Returns the result, and the text that the script emitted.
     pub fn judge(&self, trace: &[i64]) -> Result<(JudgedScript, String), Fault> {
         let foreign_trace = || Fault::Crash("the runner's trace does not fit the script".into());
@@ -56,8 +59,12 @@ impl ScriptJudge<'_> {
             .map(|(name, text)| (*name, text.as_ref()))
             .collect();
 
-        let mut replay =
-            Replay::new(&runnable.script, &texts, trace).map_err(|_| foreign_trace())?;
+        let text_of = |loaded: Option<&str>, variable, value| {
+            self.program(Some(loaded))?.text(variable, value)
+        };
+        let mut replay = Replay::new(&runnable.script, &texts, trace)
+            .map_err(|_| foreign_trace())?
+            .with_texts(&text_of);
         let replay_error = loop {
             (self.check_progress)()?;
             match replay.step() {
@@ -88,7 +95,7 @@ impl ScriptJudge<'_> {
         };
         let mut result = match script_error {
             Some(error) => TestError::Script(error).into(),
-            None => self.result(&findings, last_command),
+            None => self.result(&findings, last_command)?,
         };
         *result.facts_mut() = Facts {
             warnings: warnings::about_run(self.script, self.programs, &findings),
@@ -102,14 +109,14 @@ impl ScriptJudge<'_> {
         ))
     }
 
-    fn result(&self, findings: &Findings, last_command: Place) -> TestResult {
+    fn result(&self, findings: &Findings, last_command: Place) -> Result<TestResult, Fault> {
         let comparisons = &self.script.runnable.comparisons;
         let difference = match &findings.first_difference {
             Some(Difference::WrongLine(wrong)) => {
                 // The program is not to blame if the comparison file is in some other format.
                 let file = &comparisons[wrong.file];
                 if let Some(error) = wrong_format::error(&file.blob.text()) {
-                    return TestError::Source(Problem::all_in(&file.path, vec![error])).into();
+                    return Ok(TestError::Source(Problem::all_in(&file.path, vec![error])).into());
                 }
                 let line = self.wrong_output_line(wrong, findings);
                 Some(OutputDifference::WrongLine(Box::new(line)))
@@ -122,21 +129,22 @@ impl ScriptJudge<'_> {
         };
         let fault = match self.record.state.stop {
             Stop::Done => None,
-            _ => Some(self.fault(last_command, self.program(findings.loaded))),
+            _ => Some(self.fault(last_command, self.program(findings.loaded))?),
         };
 
-        if difference.is_some() || fault.is_some() {
+        Ok(if difference.is_some() || fault.is_some() {
             let failure = ScriptFailure {
                 difference,
                 fault,
                 cause: None,
+                vm_cause: None,
             };
             Failure::Script(Box::new(failure)).into()
         } else if findings.compared == 0 {
             SkipReason::ComparesNothing.into()
         } else {
             TestResult::passed(Vec::new())
-        }
+        })
     }
 
     fn wrong_output_line(&self, wrong: &WrongLine, findings: &Findings) -> WrongOutputLine {
@@ -159,13 +167,17 @@ impl ScriptJudge<'_> {
         {
             if let Some(&first) = mismatch.differing.first()
                 && let Some(watch) = wrong.wrong_cell(first)
-                && program.own_name(watch.address).is_some()
             {
-                named_cell = Some(program.cell(watch.address));
+                named_cell =
+                    Some(program.cell_at(watch.address)).filter(|cell| cell.name.is_some());
             }
             // If the run ended outside the program, its fault reports the jump instead.
             if self.record.state.stop != Stop::Outside {
-                escape = self.jump_past_end(program, moment.last_jump, moment.pc);
+                escape = program.jump_past_end(
+                    &self.script.runnable.script,
+                    moment.last_jump,
+                    moment.pc,
+                );
             }
         }
         WrongOutputLine {
@@ -182,90 +194,44 @@ impl ScriptJudge<'_> {
         }
     }
 
-    fn fault(&self, command: Place, program: Option<&Assembled>) -> ScriptFault {
-        let state = &self.record.state;
-        let bad_address = |program: &Assembled| BadAddress {
-            location: program.location_of(Some(state.pc)),
-            site: program.site(state.pc),
-            address: program.loaded.manifest.profile.signed(state.a),
-        };
-        let reason = match (state.stop, program) {
-            (Stop::Address, Some(program)) => FaultReason::BadMemoryAddress(bad_address(program)),
-            (Stop::Jump, Some(program)) => FaultReason::BadJumpAddress(bad_address(program)),
-            (Stop::Illegal, Some(program)) => FaultReason::Illegal(
-                program.location_of(Some(state.pc)),
-                judge::illegal_instruction(self.record, program),
-            ),
+    fn fault(&self, command: Place, program: Option<&P>) -> Result<ScriptFault, Fault> {
+        let reason = match (self.record.state.stop, program) {
             (Stop::Limit, _) => FaultReason::StepLimit {
                 steps: self.script.while_steps,
-                is_fixed: program.is_some_and(|program| program.ignores_directives),
+                is_fixed: program.is_some_and(P::has_fixed_limit),
             },
-            (Stop::Outside, Some(program)) => {
-                match self.jump_past_end(program, self.record.last_jump(), state.pc) {
-                    Some(jump) => FaultReason::JumpPastEnd(jump),
-                    None => {
-                        let last_address = (program.loaded.words.len() as u16).checked_sub(1);
-                        FaultReason::RanOffEnd(program.location_of(last_address))
-                    }
-                }
+            (_, Some(program)) => {
+                program.fault_reason(&self.script.runnable.script, self.record)?
             }
-            _ => FaultReason::NoProgram,
+            (_, None) => FaultReason::NoProgram,
         };
-        ScriptFault {
+        Ok(ScriptFault {
             command: self.location(command),
             reason,
-            registers: program.map(|program| judge::registers(state, program)),
-        }
-    }
-
-    /// Returns the program's last jump if that jump took the program past its end, and the program
-    /// is still there, at `pc`.
-    ///
-    /// Two such jumps are proper ways to end: a jump to a label just after the last instruction,
-    /// and a jump to a return address that the script has made up.
-    fn jump_past_end(
-        &self,
-        program: &Assembled,
-        last_jump: Option<(u16, u16)>,
-        pc: u16,
-    ) -> Option<JumpPastEnd> {
-        let (from, target) = last_jump?;
-        let words = program.loaded.words.len();
-        let is_past_end = usize::from(target) > words && pc >= target;
-        if !is_past_end || self.script.runnable.script.sets_a_cell_to(target) {
-            return None;
-        }
-        Some(JumpPastEnd {
-            location: program.location_of(Some(from)),
-            site: program.site(from),
-            target,
-            words,
+            registers: program.and_then(|program| program.registers(self.record)),
         })
     }
 
     fn with_point_of_interest(&self, result: TestResult, findings: &Findings) -> JudgedScript {
         let position = |loaded: Option<Option<&str>>| Some(self.script.position(loaded?));
         let has_failed = matches!(result, TestResult::Failed(..));
-        let mut judged = JudgedScript {
-            result,
+        let mut point = PointOfInterest {
             steps: findings.steps,
             program: position(findings.loaded),
             cause_request: None,
         };
-        if !has_failed {
-            return judged;
-        }
-        if let Some(Difference::WrongLine(wrong)) = &findings.first_difference
+        if has_failed
+            && let Some(Difference::WrongLine(wrong)) = &findings.first_difference
             && let Some(moment) = wrong.emitted.moment
             && let Some(request) = self.request_for_row(wrong)
         {
-            judged.steps = moment.steps;
-            judged.program = position(moment.loaded);
-            judged.cause_request = Some(request);
-        } else if self.record.state.stop != Stop::Done {
-            judged.cause_request = Some(CauseRequest::default());
+            point.steps = moment.steps;
+            point.program = position(moment.loaded);
+            point.cause_request = Some(request);
+        } else if has_failed && self.record.state.stop != Stop::Done {
+            point.cause_request = Some(CauseRequest::default());
         }
-        judged
+        JudgedScript { result, point }
     }
 
     /// Asks for the cause of a wrong row. Returns `None` if the program cannot have caused the
@@ -303,7 +269,7 @@ impl ScriptJudge<'_> {
     }
 
     /// `loaded` is the argument of the last `load`, if one had run.
-    fn program(&self, loaded: Option<Option<&str>>) -> Option<&Assembled> {
+    fn program(&self, loaded: Option<Option<&str>>) -> Option<&P> {
         Some(&self.programs[self.script.position(loaded?)])
     }
 

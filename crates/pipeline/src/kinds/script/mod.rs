@@ -3,6 +3,8 @@
 
 pub mod failure;
 mod judge;
+mod machine;
+pub mod vm;
 mod warnings;
 
 use std::sync::Arc;
@@ -15,10 +17,11 @@ use hackbuild_formats::limits::WHILE_STEPS;
 use hackbuild_formats::record::Record;
 use hackbuild_formats::runner_input::{self, Instrumentation};
 use hackbuild_project::verdict::Engine;
-use hackbuild_project::{Runnable, ScriptFiles, Source};
+use hackbuild_project::{LoadError, LoadedProgram, Problem, Runnable, ScriptFiles, Source};
 use serde::Serialize;
 
-use self::judge::{JudgedScript, ScriptJudge};
+use self::judge::{JudgedScript, PointOfInterest, ScriptJudge};
+use self::machine::ScriptProgram;
 use crate::assemble::{self, Assembled, Denied};
 use crate::cc::Executable;
 use crate::destination::Destination;
@@ -35,54 +38,47 @@ use crate::{purity, runner};
 const JUDGED: &str = "judged";
 const EMITTED_TEXT: &str = "output";
 
+const RUNNER_STAGE: StageInfo = StageInfo {
+    name: Some("runner"),
+    cost: 1,
+    needs: Needs::NOTHING,
+};
+
+const COMPARE_STAGE: StageInfo = StageInfo {
+    name: Some("compare"),
+    cost: 0,
+    needs: Needs::NOTHING,
+};
+
+/// Plans a script for the CPU emulator.
 pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
-    let runnable = match &files.runnable {
-        Ok(runnable) => runnable,
+    let script = match Script::of(test, files) {
+        Ok(script) => script,
         Err(error) => return test.refuse(error),
     };
     let profile = test.spec.profile;
-    let programs: Vec<_> = runnable
-        .programs
-        .values()
+    let programs = script.runnable.programs.values();
+    let programs: Vec<_> = programs
         .map(|program| assemble::plan::loaded_program(test, program, None))
         .collect();
-    let script = Arc::new(Script {
-        source: files.source.clone(),
-        runnable: runnable.clone(),
-        while_steps: test.options.max_steps.unwrap_or(WHILE_STEPS),
-    });
     let inputs = RunScriptInputs {
         programs: programs.clone(),
         runner: test.shared.runner(profile).clone(),
     };
     let run = Handle::new(&test.owner, RunScript(script.clone()), inputs);
-    let publishes_output = *test.goal == Goal::Verdict(Engine::Driver);
-    let to = if publishes_output {
-        Some(Destination::of(test.spec))
-    } else {
-        None
-    };
     let inputs = CompareInputs {
         programs,
         run,
         model: test.shared.fallible_model(profile),
     };
-    Handle::new(
-        &test.owner,
-        CompareOutput {
-            script,
-            denied: test.options.denied(),
-            to,
-        },
-        inputs,
-    )
+    Handle::new(&test.owner, CompareOutput::new(test, script), inputs)
 }
 
-/// A script that can run, with the files that it names.
+/// A script that can run, with the files that it names. `L` is the type of a loaded program.
 #[derive(Serialize)]
-pub struct Script {
+pub struct Script<L = LoadedProgram> {
     source: Source,
-    pub runnable: Runnable,
+    pub runnable: Runnable<L>,
     /// How many steps the script's `while` loops may take together.
     #[serde(rename = "steps in while loops")]
     while_steps: u64,
@@ -108,11 +104,7 @@ impl Stage<Environment> for RunScript {
     type Output = ScriptRun;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("runner"),
-            cost: 1,
-            needs: Needs::NOTHING,
-        }
+        RUNNER_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {
@@ -138,8 +130,8 @@ impl Stage<Environment> for RunScript {
 
 /// Compares what a script emitted with the script's comparison files.
 #[derive(Serialize)]
-struct CompareOutput {
-    script: Arc<Script>,
+struct CompareOutput<L> {
+    script: Arc<Script<L>>,
     denied: Denied,
     /// Where the output is published, if it is published.
     to: Option<Destination>,
@@ -153,24 +145,20 @@ dependencies! {
     }
 }
 
-impl Stage<Environment> for CompareOutput {
+impl Stage<Environment> for CompareOutput<LoadedProgram> {
     type Inputs = CompareInputs;
     type Output = Tested;
 
     fn info(&self) -> StageInfo {
-        StageInfo {
-            name: Some("compare"),
-            cost: 0,
-            needs: Needs::NOTHING,
-        }
+        COMPARE_STAGE
     }
 
     fn sources(&self) -> Vec<SourceName> {
-        self.script
-            .compared_files()
-            .into_iter()
-            .map(|source| SourceName::same(&source.path))
-            .collect()
+        // An image that was passed over in favour of its source is compared with that source.
+        let programs = self.script.runnable.programs.values();
+        let images = programs.filter_map(|program| program.superseded.as_ref());
+        let images = images.map(|image| SourceName::same(&image.path));
+        self.script.compared_files().chain(images).collect()
     }
 
     fn run(&self, inputs: Resolved<CompareInputs>, context: &Context) -> Result<Tested, Stopped> {
@@ -183,26 +171,11 @@ impl Stage<Environment> for CompareOutput {
             _ => None,
         };
         runner::model_failure::check(ran, only_program, inputs.model.as_deref())?;
-        let record = purity::record(ran)?;
-        let arguments = CompareArguments {
-            script,
-            programs: &programs,
-            trace: ran.output(TRACE)?,
-            printed_record: ran.output(STDERR)?,
-            record: &record,
-        };
-        let compared = context.compute(&arguments, compare)?;
-        let judged: JudgedScript = decode(compared.output(JUDGED)?)?;
 
-        // These facts depend on things that are not in the key of the comparison, so they are added
-        // after the comparison has been cached.
-        let mut result = judged.result;
-        let is_bad = result.verdict().is_bad();
-        let facts = result.facts_mut();
-        facts
-            .warnings
-            .extend(warnings::about_files(script, &programs));
-        self.denied.check(&facts.warnings)?;
+        let warnings = warnings::about_files(script, &programs);
+        let (mut tested, point) = self.compare(&programs, &inputs.run, warnings, context)?;
+        let is_bad = tested.result.verdict().is_bad();
+        let facts = tested.result.facts_mut();
         let sizes = programs.iter().map(|program| program.loaded.words.len());
         facts.words = Some(sizes.sum());
         if is_bad {
@@ -210,29 +183,63 @@ impl Stage<Environment> for CompareOutput {
                 facts.provenance.extend(&program.provenance);
             }
         }
-
-        let mut tested = Tested::from(result);
-        if let Some(to) = &self.to {
-            tested.closure = Some(to.one_file(".out", compared.output(EMITTED_TEXT)?.clone()));
-        }
-        if let Some(index) = judged.program {
-            tested.rerun = Some(Arc::new(Rerun {
+        if let Some(index) = point.program {
+            let rerun = Rerun {
                 program: programs[index].clone(),
                 kind: RunKind::Script(script.clone(), programs),
-                steps: judged.steps,
-                cause_request: judged.cause_request,
-            }));
+                steps: point.steps,
+                cause_request: point.cause_request,
+            };
+            tested.rerun = Some(rerun.into());
         }
         Ok(tested)
     }
 }
 
+impl<L: Serialize> CompareOutput<L> {
+    fn new(test: &TestContext, script: Arc<Script<L>>) -> Self {
+        let publishes_output = *test.goal == Goal::Verdict(Engine::Driver);
+        Self {
+            script,
+            denied: test.options.denied(),
+            to: publishes_output.then(|| Destination::of(test.spec)),
+        }
+    }
+
+    /// Judges the run. The `warnings` depend on things that are not in the key of the comparison, so
+    /// they are added after the comparison has been cached.
+    fn compare<P: ScriptProgram>(
+        &self,
+        programs: &[Arc<P>],
+        run: &ScriptRun,
+        warnings: Vec<Problem>,
+        context: &Context,
+    ) -> Result<(Tested, PointOfInterest), Stopped> {
+        let arguments = CompareArguments {
+            script: &self.script,
+            programs,
+            trace: run.0.output(TRACE)?,
+            printed_record: run.0.output(STDERR)?,
+            record: &purity::record(&run.0)?,
+        };
+        let compared = context.compute(&arguments, compare)?;
+        let JudgedScript { mut result, point } = decode(compared.output(JUDGED)?)?;
+        result.add_warnings(warnings);
+        self.denied.check(&result.facts().warnings)?;
+        let mut tested = Tested::from(result);
+        if let Some(to) = &self.to {
+            tested.closure = Some(to.one_file(".out", compared.output(EMITTED_TEXT)?.clone()));
+        }
+        Ok((tested, point))
+    }
+}
+
 /// Everything that [`compare`] may read. The cached comparison is keyed by these fields.
 #[derive(Serialize)]
-struct CompareArguments<'a> {
+struct CompareArguments<'a, L, P> {
     #[serde(flatten)]
-    script: &'a Script,
-    programs: &'a [Arc<Assembled>],
+    script: &'a Script<L>,
+    programs: &'a [Arc<P>],
     #[serde(rename = "<trace>")]
     trace: &'a Blob,
     #[serde(rename = "<record>")]
@@ -242,7 +249,10 @@ struct CompareArguments<'a> {
     record: &'a Record,
 }
 
-fn compare(arguments: &CompareArguments, check_progress: CheckProgress) -> Result<Outcome, Fault> {
+fn compare<L, P: ScriptProgram>(
+    arguments: &CompareArguments<L, P>,
+    check_progress: CheckProgress,
+) -> Result<Outcome, Fault> {
     let judge = ScriptJudge {
         script: arguments.script,
         programs: arguments.programs,
@@ -254,16 +264,24 @@ fn compare(arguments: &CompareArguments, check_progress: CheckProgress) -> Resul
     Ok(Outcome::new(0, outputs))
 }
 
-impl Script {
-    /// Returns the files that the comparison reads: the script, its comparison files, and each
-    /// image that was passed over in favour of its source.
-    fn compared_files(&self) -> Vec<&Source> {
-        let mut files = vec![&self.source];
-        files.extend(self.runnable.comparisons.values());
-        for program in self.runnable.programs.values() {
-            files.extend(&program.superseded);
-        }
-        files
+impl<L> Script<L> {
+    fn of<'a>(test: &TestContext, files: &'a ScriptFiles<L>) -> Result<Arc<Self>, &'a LoadError>
+    where
+        L: Clone,
+    {
+        Ok(Arc::new(Self {
+            source: files.source.clone(),
+            runnable: files.runnable.as_ref()?.clone(),
+            while_steps: test.options.max_steps.unwrap_or(WHILE_STEPS),
+        }))
+    }
+
+    /// Returns the script and its comparison files.
+    fn compared_files(&self) -> impl Iterator<Item = SourceName> {
+        let files = [&self.source]
+            .into_iter()
+            .chain(self.runnable.comparisons.values());
+        files.map(|source| SourceName::same(&source.path))
     }
 
     /// Returns the index, in [`Runnable::programs`], of the program that `load` names as `name`.
@@ -275,18 +293,15 @@ impl Script {
     }
 
     /// Returns the input that makes the runner execute this script.
-    pub(crate) fn runner_input(
+    pub(crate) fn runner_input<P: ScriptProgram>(
         &self,
-        programs: &[Arc<Assembled>],
+        programs: &[Arc<P>],
         look: Option<&Instrumentation>,
     ) -> Vec<u8> {
-        let images: Vec<_> = programs
-            .iter()
-            .map(|program| &program.loaded.words[..])
-            .collect();
+        let images: Vec<_> = programs.iter().map(|program| program.image()).collect();
         runner_input::script(
             &self.runnable.script,
-            &images,
+            &images.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             &|name| self.position(name),
             self.while_steps,
             look,

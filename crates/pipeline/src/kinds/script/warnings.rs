@@ -12,12 +12,13 @@ use hackbuild_formats::{asm, lines};
 use hackbuild_project::{Problem, Source};
 
 use super::Script;
+use super::machine::ScriptProgram;
 use crate::assemble::Assembled;
 
 /// Returns the warnings that only a run of the script brings to light.
-pub(super) fn about_run(
-    script: &Script,
-    programs: &[Arc<Assembled>],
+pub(super) fn about_run<L>(
+    script: &Script<L>,
+    programs: &[Arc<impl ScriptProgram>],
     findings: &Findings,
 ) -> Vec<Problem> {
     let mut warnings = Vec::new();
@@ -31,7 +32,7 @@ pub(super) fn about_run(
             "this jumps to {}, as the hardware does, but the course's desktop emulator jumps to {}",
             jump.old_a, jump.new_a
         );
-        let location = programs[script.position(name)].location_of(Some(jump.pc));
+        let location = programs[script.position(name)].location(jump.pc);
         let warning = location.error(message).warning();
         warnings.push(warning.hint("set A first, and jump in the next instruction"));
     }
@@ -73,8 +74,8 @@ fn layout_warning(file: &Source, misfit: &DesktopMismatch) -> Option<Problem> {
     Some(warning)
 }
 
-/// Returns the warnings about the script and the files that it names.
-pub(super) fn about_files(script: &Script, programs: &[Arc<Assembled>]) -> Vec<Problem> {
+/// Returns the warnings about the script and its comparison files.
+pub(super) fn about_script<L>(script: &Script<L>) -> Vec<Problem> {
     let source = &script.source;
     let runnable = &script.runnable;
     let mut warnings = Problem::all_in(&source.path, runnable.script.warnings.clone());
@@ -82,6 +83,14 @@ pub(super) fn about_files(script: &Script, programs: &[Arc<Assembled>]) -> Vec<P
     for file in runnable.comparisons.values() {
         warnings.extend(file.encoding_warning());
     }
+    warnings
+}
+
+/// Returns the warnings about a script for the CPU and all the files that it names.
+pub(super) fn about_files(script: &Script, programs: &[Arc<Assembled>]) -> Vec<Problem> {
+    let source = &script.source;
+    let runnable = &script.runnable;
+    let mut warnings = about_script(script);
     warnings.extend(letter_case_warnings(script));
 
     for (load, program) in runnable.programs.values().zip(programs) {

@@ -17,6 +17,9 @@ use crate::sail::unit::SailUnit;
 /// The name of the executable among the stage's outputs.
 pub(crate) const BUILT_IN: &str = "built-in runner";
 
+/// The name of the VM's runner. Every other runner has the name of its profile.
+const VM: &str = "vm";
+
 struct Runner {
     profile: &'static str,
     executable: &'static [u8],
@@ -35,6 +38,14 @@ pub struct BuiltInRunner {
 }
 
 impl BuiltInRunner {
+    /// Returns the runner of the VM. A project cannot replace the VM's model.
+    pub fn of_vm() -> Self {
+        let index = RUNNERS.iter().position(|runner| runner.profile == VM);
+        Self {
+            index: index.expect("the VM's runner is built in"),
+        }
+    }
+
     /// Returns the built-in runner only if it was made from exactly these sources, so an outdated
     /// runner is never used.
     pub fn made_from(profile: Profile, model: &SailUnit, harness: &SailUnit) -> Option<Self> {
@@ -94,4 +105,14 @@ fn sources(model: &SailUnit, harness: &SailUnit) -> Digest {
         );
     }
     Digest::of_value(&files)
+}
+
+#[test]
+fn the_vm_runner_was_generated_from_the_present_sources() {
+    let [model, harness] = SailUnit::vm_runner(crate::TEST_SAIL);
+    assert_eq!(
+        RUNNERS[BuiltInRunner::of_vm().index].sources,
+        sources(&model, &harness).to_string(),
+        "run `cargo run --example regenerate-runners`"
+    );
 }

@@ -1,4 +1,4 @@
-// The runner, part 4: running a case's program until it stops, or until it is in an *idle loop*.
+// A part of the runner: running a case's program until it stops, or until it is in an *idle loop*.
 //
 // A loop is idle if no step in it changes the cell that A points at, and a whole round leaves every register of the
 // model as it was, the memory and the model's own registers included. Such a loop can never be left.

@@ -1,4 +1,4 @@
-// The runner, part 5: a program, run and judged as its driver would.
+// A part of the runner: a program, run and judged as its driver would.
 
 // Text is its length, then a cell for each character.
 val runner_text = impure { c: "runner_text" } : cell -> string

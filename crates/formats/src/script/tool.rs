@@ -4,8 +4,12 @@
 use super::lexer::Lexer;
 use crate::lines::offset_in;
 
-const CHIP: &str = "it tests a chip, in the hardware simulator";
-const VM: &str = "it is for the VM emulator";
+/// The course's tool that a script is written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emulator {
+    Cpu,
+    Vm,
+}
 
 const VM_VARIABLES: [&str; 6] = ["sp", "local", "argument", "this", "that", "temp"];
 
@@ -28,50 +32,45 @@ fn words(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
     })
 }
 
-/// If the script is for another tool than the CPU emulator, returns the reason for skipping it.
+/// Returns the emulator that the script is for, or `None` if the script tests a chip.
 ///
-/// A CPU script that has a stray `tick` or `vmstep` beside a `ticktock` is not skipped, so that its
-/// error is reported. The scripts of the course's web edition may load nothing, and then their
-/// commands decide.
-pub fn other_tool(text: &str) -> Option<&'static str> {
+/// A script that loads a Hack program and has a `ticktock` is for the CPU emulator, so that a stray
+/// `tick` or `vmstep` is reported as an error. The scripts of the course's web edition may load
+/// nothing, and then their commands decide.
+pub fn emulator_of(text: &str) -> Option<Emulator> {
     let mut loads_program = false;
     let mut has_vm_words = false;
     let mut by_commands = None;
     for word in words(text) {
         match word {
-            (_, 0, "ticktock") if loads_program => return None,
+            (_, 0, "ticktock") if loads_program => return Some(Emulator::Cpu),
             (_, 0, "vmstep") => {
                 has_vm_words = true;
-                by_commands = by_commands.or(Some(VM));
+                by_commands.get_or_insert(Some(Emulator::Vm));
             }
             ("set", 1, variable) => {
-                has_vm_words |= variable
-                    .split('[')
-                    .next()
-                    .is_some_and(|name| VM_VARIABLES.contains(&name))
+                let name = variable.split('[').next().unwrap_or_default();
+                has_vm_words |= VM_VARIABLES.contains(&name);
             }
-            (_, 0, "eval" | "tick" | "tock" | "ROM32K") => by_commands = by_commands.or(Some(CHIP)),
+            (_, 0, "eval" | "tick" | "tock" | "ROM32K") => drop(by_commands.get_or_insert(None)),
             ("load", 1, file) if !loads_program => {
-                match file
+                let extension = file
                     .rsplit_once('.')
-                    .map(|(_, end)| end.to_ascii_lowercase())
-                    .as_deref()
-                {
+                    .map(|(_, end)| end.to_ascii_lowercase());
+                match extension.as_deref() {
                     Some("asm" | "hack") => loads_program = true,
-                    Some("hdl") => return Some(CHIP),
-                    Some("vm" | "jack") => return Some(VM),
+                    Some("hdl") => return None,
+                    Some("vm" | "jack") => return Some(Emulator::Vm),
                     _ => {}
                 }
             }
             _ => {}
         }
     }
-    if !loads_program {
-        by_commands
-    } else if has_vm_words {
-        Some(VM)
-    } else {
-        None
+    match by_commands {
+        Some(decided) if !loads_program => decided,
+        _ if loads_program && has_vm_words => Some(Emulator::Vm),
+        _ => Some(Emulator::Cpu),
     }
 }
 
@@ -87,7 +86,7 @@ pub fn loads(text: &str, name: &str, program: &str) -> bool {
     }
     let is_program =
         |stem: &&str| stem.trim_start_matches("./").to_lowercase() == program.to_lowercase();
-    stems.iter().any(is_program) && other_tool(text).is_none()
+    stems.iter().any(is_program) && emulator_of(text) == Some(Emulator::Cpu)
 }
 
 /// Returns the range of bytes of the argument of each `load` and `compare-to`.

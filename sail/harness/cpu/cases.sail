@@ -1,4 +1,4 @@
-// The runner, part 6: a program on many inputs. `ManyRuns` in `crates/formats/src/runner_input/program.rs` writes the input.
+// A part of the runner: a program on many inputs. `ManyRuns` in `crates/formats/src/runner_input/program.rs` writes the input.
 //
 // Nothing in the machine or the process outlasts a run, so the progress is kept in the `runner_cases_` cells.
 
