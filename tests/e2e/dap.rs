@@ -11,14 +11,14 @@ use crate::support::{Peer, Project};
 /// counts the repetitions.
 const BUSY: &str = "(L)\n@KBD\nD=M\n@R1\nD=D+M\nM=D+M\n@R2\nMD=M+1\n@20000\nD=D-A\n@L\nD;JNE\n@R2\nM=0\n@R3\nM=M+1\n@L\n0;JMP\n";
 
-fn launch(project: &Project, arguments: Value) -> Peer {
+pub fn launch(project: &Project, arguments: Value) -> Peer {
     let mut adapter = Peer::start(project.command(&["dap"]));
     adapter.request("initialize", json!({}));
     assert_eq!(adapter.request("launch", arguments), json!({}));
     adapter
 }
 
-fn value(adapter: &mut Peer, expression: &str) -> i64 {
+pub fn value(adapter: &mut Peer, expression: &str) -> i64 {
     adapter.request("evaluate", json!({"expression": expression}))["result"]
         .as_str()
         .unwrap()

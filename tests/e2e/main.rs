@@ -43,5 +43,6 @@ mod snapshots;
 mod stress;
 mod text;
 mod views;
+mod vm;
 mod watch;
 mod watch_inputs;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Project, eventually};
 
-fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
+pub fn post(host: &str, path: &str, headers: &str, body: &str) -> String {
     let mut stream = TcpStream::connect(host).unwrap();
     let mut answer = String::new();
     let request = format!(

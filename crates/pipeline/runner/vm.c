@@ -291,7 +291,11 @@ static inline void runner_text(sail_string *text, uint64_t at) {
 
 #define vm_index(at) ((int64_t)(at))
 #define vm_signed(value) ((int64_t)(int16_t)(value))
+
+/* The runner has a definition that also keeps a log. */
+#ifndef vm_store
 #define vm_store(at, value) (zRAM.data[at] = (value), UNIT)
+#endif
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -66,7 +66,7 @@ fn a_step_is_one_line_unless_the_client_asks_for_an_instruction() {
             Granularity::Instruction,
         ),
     ] {
-        let Command::Step(step) = request("stepIn", arguments).parse().unwrap() else {
+        let Command::Step(_, step) = request("stepIn", arguments).parse().unwrap() else {
             panic!("`stepIn` should be a step");
         };
         assert_eq!(step.granularity(), expected);

@@ -12,9 +12,7 @@ pub fn own_compilers(reader: &Reader, project: &Project) -> Frontends {
     let tables = project.config.frontend.iter();
     tables
         .filter(|(_, config)| config.job() == ["jack", "vm"])
-        .map(|(name, config)| {
-            Frontend::read(reader, &project.root, name.get_ref(), config)
-        })
+        .map(|(name, config)| Frontend::read(reader, &project.root, name.get_ref(), config))
         .map(Arc::new)
         .collect()
 }

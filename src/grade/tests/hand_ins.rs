@@ -40,6 +40,7 @@ fn read(files: &MemoryFileSystem, download: &str, roster: Option<&str>) -> Resul
         path: Path::new(download),
         is_one: false,
         roster: roster.map(Path::new),
+        skips_spec: false,
     };
     let reader = Reader::new(files.clone());
     Class::read(

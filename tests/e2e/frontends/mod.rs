@@ -9,7 +9,6 @@ mod installs;
 mod languages;
 mod layouts;
 mod left_out;
-mod planted;
 mod sandbox;
 
 use std::process::Command;

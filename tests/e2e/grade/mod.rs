@@ -74,7 +74,7 @@ fn csv_rows(project: &Project, name: &str) -> Vec<BTreeMap<String, String>> {
 }
 
 /// Grades into a CSV file. Returns a text such as `ada 1, bo review, cy missing`, and the run.
-fn marks(project: &Project, arguments: &[&str]) -> (String, Run) {
+pub fn marks(project: &Project, arguments: &[&str]) -> (String, Run) {
     let run = project.run(&[&["grade", "suite", "--csv", "marks.csv"], arguments].concat());
     run.expect_status(0);
     let mut marks = Vec::new();

@@ -46,8 +46,8 @@ pub struct Attempt<'a, C> {
     pub cancel: &'a Cancel,
     pub is_urgent: bool,
     /// Reserves a key, and fails if another node is working under that key. The node must then
-    /// return at once. It is attempted again when the other node has ended, and will usually find
-    /// the result in the cache.
+    /// return at once. It is attempted again when that work has ended, and will usually find the
+    /// result in the cache.
     pub claim: &'a dyn Fn(Key) -> Result<(), Fault>,
     client: &'a Mutex<C>,
 }
@@ -93,6 +93,17 @@ impl<E: Evaluate> Drop for Hold<E> {
         let mut queue = self.scheduler.queue.lock();
         for &id in &self.ids {
             queue.tasks.release(id);
+        }
+    }
+}
+
+impl<E: Evaluate> Queue<E> {
+    /// Ends the claim on `key`, and resumes the nodes that have waited for it.
+    fn release(&mut self, key: Key) {
+        for (id, cancel) in self.claims.remove(&key).unwrap_or_default() {
+            if !cancel.is_cancelled() {
+                self.tasks.make_ready(id);
+            }
         }
     }
 }
@@ -229,15 +240,23 @@ impl<E: Evaluate> Scheduler<E> {
             cancel,
         } = job;
         let claimed = Cell::new(None);
-        let claim = |key| match self.queue.lock().claims.entry(key) {
-            Entry::Vacant(free) => {
-                free.insert(Vec::new());
-                claimed.set(Some(Claim::Granted(key)));
-                Ok(())
+        let claim = |key| {
+            let queue = &mut *self.queue.lock();
+            // A node works under one key at a time, so its work under an earlier key has ended.
+            if let Some(Claim::Granted(earlier)) = claimed.take() {
+                queue.release(earlier);
+                self.dispatch(queue);
             }
-            Entry::Occupied(_) => {
-                claimed.set(Some(Claim::Refused(key)));
-                Err(Fault::Cancelled)
+            match queue.claims.entry(key) {
+                Entry::Vacant(free) => {
+                    free.insert(Vec::new());
+                    claimed.set(Some(Claim::Granted(key)));
+                    Ok(())
+                }
+                Entry::Occupied(_) => {
+                    claimed.set(Some(Claim::Refused(key)));
+                    Err(Fault::Cancelled)
+                }
             }
         };
         let attempt = Attempt {
@@ -256,26 +275,20 @@ impl<E: Evaluate> Scheduler<E> {
         });
 
         let queue = &mut *self.queue.lock();
-        let mut resumed = Vec::new();
         if let Some(Claim::Refused(key)) = claimed.get() {
-            // If the other node has ended in the meantime, this node is resumed at once.
-            queue
-                .claims
-                .get_mut(&key)
-                .unwrap_or(&mut resumed)
-                .push((node.id, cancel));
-        } else {
-            if let Some(Claim::Granted(key)) = claimed.get() {
-                resumed = queue.claims.remove(&key).unwrap_or_default();
+            match queue.claims.get_mut(&key) {
+                Some(waiting) => waiting.push((node.id, cancel)),
+                // The other node has ended in the meantime.
+                None if !cancel.is_cancelled() => queue.tasks.make_ready(node.id),
+                None => {}
             }
+        } else {
             // A cancelled task has been removed, and a new task may have the same id by now.
             if !cancel.is_cancelled() {
                 queue.tasks.finish(node.id, result);
             }
-        }
-        for (id, cancel) in resumed {
-            if !cancel.is_cancelled() {
-                queue.tasks.make_ready(id);
+            if let Some(Claim::Granted(key)) = claimed.get() {
+                queue.release(key);
             }
         }
         queue.running -= 1;

@@ -66,5 +66,6 @@ pub fn read_assignment(text: &str) -> Result<(Variable, i16), Box<Diagnostic>> {
     };
     Err(RawDiagnostic::new(text, message)
         .into_errors(text)
-        .remove(0).into())
+        .remove(0)
+        .into())
 }
