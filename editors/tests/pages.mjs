@@ -1,4 +1,5 @@
-// The pages of `grade` and `play`, in a real browser. PONG names the course's Pong.asm.
+// The pages of `grade` and `play`, in a real browser. PONG names the course's Pong.asm. JACK_PONG names the folder of
+// its Jack classes, and COURSE_TOOLS the course's `tools` folder.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -107,4 +108,23 @@ test("the arrows move Pong's bat", { skip: !process.env.PONG && "PONG is not set
     await page.click("#pause");
     await setTimeout(200);
   }
+});
+
+test("Pong in Jack plays on the VM, with the course's compiler and OS", { skip: !process.env.JACK_PONG && "JACK_PONG is not set" }, async (t) => {
+  const { root, env } = project({});
+  fs.cpSync(process.env.JACK_PONG, `${root}/Pong`, { recursive: true });
+  fs.cpSync(process.env.COURSE_TOOLS, `${root}/tools`, { recursive: true });
+  execFileSync(BINARY, ["init", "--frontend"], { cwd: root, env });
+  const { url } = await serve(t, BINARY, ["play", "Pong"], { cwd: root, env });
+  const page = await newPage(t);
+  await page.goto(url);
+  const bat = async () => (await black(page, 235, 1)).at(0);
+  await until(async () => await bat() !== undefined);
+  await page.keyboard.down("ArrowLeft");
+  await until(async () => await bat() < 200);
+  await page.keyboard.up("ArrowLeft");
+  await picture(page, "jack-pong");
+  await page.keyboard.down("ArrowRight");
+  await until(async () => await bat() > 230);
+  assert.match(await page.textContent("#registers"), /^SP \d+ .* KBD 132/);
 });

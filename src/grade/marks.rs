@@ -300,6 +300,12 @@ impl Marks {
             );
             findings.is_in_doubt = true;
         }
+        if described.reason == Some(ErrorCause::LibraryOutput) {
+            let remark =
+                "the program prints, so it may pass with the desktop emulator's built-in OS";
+            findings.remarks.push(remark.into());
+            findings.is_in_doubt = true;
+        }
         let given_points = &hand_in.student.given_points;
         let given = given_points
             .get(position % self.columns.len())

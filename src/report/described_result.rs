@@ -68,7 +68,7 @@ pub struct Repeat {
     pub sets: Vec<String>,
 }
 
-/// The causes of an error that a reader may need to tell apart from an ordinary mistake.
+/// The causes of a bad verdict that a reader may need to tell apart from an ordinary mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorCause {
     /// The program that a frontend starts is not installed on this machine.
@@ -77,6 +77,8 @@ pub enum ErrorCause {
     MissingFile,
     /// The source uses an extension where only standard assembly is allowed.
     NotStandard,
+    /// A VM script failed with the library's `Output`, and may pass with the built-in class.
+    LibraryOutput,
 }
 
 impl DescribedResult {

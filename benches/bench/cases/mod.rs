@@ -18,6 +18,7 @@ mod nothing;
 mod scale;
 mod scripts;
 mod steps;
+mod vm;
 mod watch;
 mod workbench;
 
@@ -77,6 +78,10 @@ pub const ALL: &[Case] = &[
     Case {
         name: "built-in",
         measure: built_in::measure,
+    },
+    Case {
+        name: "vm",
+        measure: vm::measure,
     },
     Case {
         name: "frontend",

@@ -23,7 +23,7 @@ use hackbuild_pipeline::result::{Abort, Facts, Failure, SkipReason, TestError, T
 use hackbuild_project::verdict::Verdict;
 
 pub use self::frontend::unlisted_note;
-use super::DescribedResult;
+use super::{DescribedResult, ErrorCause};
 
 /// Returns the words in which every kind of report shows `result`.
 pub fn describe(result: &TestResult) -> DescribedResult {
@@ -63,6 +63,10 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     described
         .notes
         .extend(model_check::advice(&facts.model_advice));
+    if let Some(call) = &facts.library_output {
+        described.problems.push(vm::library_output_warning(call));
+        described.reason = Some(ErrorCause::LibraryOutput);
+    }
     described.state = facts.state.clone();
     described.steps = facts.steps;
     described.words = facts.words;

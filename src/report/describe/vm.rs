@@ -1,7 +1,7 @@
 //! The words for a run on the VM's model.
 
 use hackbuild_formats::vm::{FaultKind, POINTERS};
-use hackbuild_pipeline::result::{VmCause, VmEnding, VmFailure, VmFault, VmSite};
+use hackbuild_pipeline::result::{Location, VmCause, VmEnding, VmFailure, VmFault, VmSite};
 use hackbuild_project::Problem;
 
 use super::DescribedResult;
@@ -123,6 +123,14 @@ fn segment_hint(command: &str) -> &'static str {
         Some("temp") => "`temp` has the indices 0 to 7",
         _ => "a function uses the statics of the file that the function is named after",
     }
+}
+
+pub(super) fn library_output_warning(call: &Location) -> Problem {
+    let message = "the program prints, so this script may pass in the course's desktop emulator";
+    call.error(message).warning().hint(
+        "the library's Output takes 575,000 steps to start and calls your own classes, and the \
+         built-in class there does not; remove the printing to get the same verdict",
+    )
 }
 
 fn place(site: &VmSite) -> String {

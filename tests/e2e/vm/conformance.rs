@@ -15,7 +15,10 @@ fn the_model_passes_its_conformance_tests_and_an_edited_model_does_not() {
         project.write(path, fs::read(repository(path)).unwrap());
     }
     // The VM's model takes the place of the CPU's.
-    project.write("sail/hack16.sail_project", "hack16_profile {\n  files vm/vm.sail\n}\n");
+    project.write(
+        "sail/hack16.sail_project",
+        "hack16_profile {\n  files vm/vm.sail\n}\n",
+    );
     let arguments = ["test", "tests/vm/conformance.sail", "--profile", "hack16"];
     project
         .run(&arguments)

@@ -22,9 +22,13 @@ fn only_the_class_under_test_is_taken_from_a_student() {
         .write("class/cy/Math.vm", code(LIBRARY_MATH))
         .write("class/di/Math.vm", code(LIBRARY_MATH) + "// mine\n")
         .write("class/ed/Math (1).jack", code(OWN_MATH))
+        .write(
+            "class/gil/Math.jack",
+            code(WRONG_MATH).replace("return", "call Output.printInt 1\nreturn"),
+        )
         .write("class/flo/12/Math.jack", "class Math {}")
         .write("class/flo/12/MathTest/math.jack", code(OWN_MATH));
-    let expected = "ada 1, bo 0, cy missing, di review, ed review, flo 1";
+    let expected = "ada 1, bo 0, cy missing, di review, ed review, flo 1, gil review";
     assert_eq!(marks(&project, &["class"]).0, expected);
 
     // A suite that lacks its own part would fail everybody.

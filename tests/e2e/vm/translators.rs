@@ -100,7 +100,7 @@ fn the_first_line_names_the_faulty_command_without_any_comment_in_the_assembly()
 fn correct_translators_pass_the_specification_in_at_most_25_runs() {
     for (translator, overflows) in [(PLAIN, true), (OPTIMISING, false)] {
         let project = with_translator(translator);
-        let report = project.json(&["test"]).expect_status(0);
+        let report = project.json(&["test", "-vv"]).expect_status(0);
         assert!(report.count("pass") > 20);
         let problems = &report.verdict("hack16/vm/spec/comparison-overflow")["problems"];
         assert_eq!(
@@ -108,9 +108,10 @@ fn correct_translators_pass_the_specification_in_at_most_25_runs() {
             overflows,
             "{problems}"
         );
-        // Each test starts the tool once, and so does the trial that looks for a bootstrap.
-        let starts_tool = |node: &&String| node.ends_with(" spec");
-        assert!((20..=25).contains(&report.ran().iter().filter(starts_tool).count()));
+        let is_start =
+            |line: &&str| line.contains("command=") && line.contains("VMTranslator.py Spec");
+        let starts = report.stderr.lines().filter(is_start).count();
+        assert!((20..=25).contains(&starts), "{starts}");
         assert_eq!(project.json(&["test"]).count("processes"), 0);
     }
 }

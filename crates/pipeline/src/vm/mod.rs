@@ -195,6 +195,17 @@ impl LinkedVm {
         placed.is_none_or(|placed| placed.file < self.own_count)
     }
 
+    /// Returns the program's first call of the library's `Output`, if it has such a call.
+    pub(crate) fn call_of_library_output(&self) -> Option<Location> {
+        let calls_it = |&(address, placed): &(u16, &vm::Placed)| {
+            matches!(&placed.command, Command::Call(name, _) if vm::class_of(name) == "Output")
+                && self.is_own(address)
+                && !self.is_own(placed.target)
+        };
+        let (address, _) = (0..).zip(&self.program.commands).find(calls_it)?;
+        Some(self.location_of(address))
+    }
+
     /// Returns a cell with the name that it has in every state of the program.
     pub fn cell(&self, address: u16) -> Cell {
         let name = if let Some(pointer) = POINTERS.get(usize::from(address)) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hackbuild_engine::dependencies;
 use hackbuild_engine::graph::{SourceName, Stage};
+use hackbuild_project::verdict::Verdict;
 use hackbuild_project::{ScriptFiles, VmProgram};
 use serde::Serialize;
 
@@ -96,6 +97,11 @@ impl Stage<Environment> for CompareOutput<VmProgram> {
                     .provenance
                     .extend(&program.provenance);
             }
+        }
+        if let Some(index) = point.program
+            && tested.result.verdict() == Verdict::Fail
+        {
+            tested.result.facts_mut().library_output = programs[index].call_of_library_output();
         }
         if let Some(index) = point.program {
             let rerun = VmRerun {
