@@ -77,6 +77,8 @@ pub struct Tried {
     pub failure: Option<Box<TestResult>>,
     /// See [`super::Tool::has_unknown_switch`].
     pub has_unknown_switch: bool,
+    /// The name of the file that holds an analyzer's parse tree, if that is not the usual name.
+    misnamed_tree: Option<String>,
     /// What the tool made of each sample.
     results: Vec<String>,
 }
@@ -120,6 +122,24 @@ impl Tried {
             ) => true,
             _ => false,
         }
+    }
+
+    /// Looks at what an analyzer wrote. Many give their files unusual names, so as not to overwrite
+    /// the expected files.
+    fn examine_xml(&mut self, files: &[Source], sample: &Sample) -> Evidence {
+        let tokens = format!("{}T", sample.name);
+        self.config.tokens = files.iter().any(|file| file.stem() == tokens);
+        let is_tree = |file: &&Source| {
+            evidence_in(&file.blob.text(), sample, &self.config) == Evidence::Translated
+        };
+        match files.iter().find(is_tree).map(Source::stem) {
+            Some(stem) if stem == sample.name => return Evidence::Translated,
+            Some(stem) => {
+                self.misnamed_tree = Some(format!("{stem}.xml").replace(sample.name, "{name}"))
+            }
+            None => {}
+        }
+        Evidence::WroteFile
     }
 
     fn lacks_file(&self) -> bool {
@@ -322,6 +342,9 @@ impl Conventions<'_> {
     }
 
     fn unusual_output(&self, tried: &Tried) -> Option<String> {
+        if tried.misnamed_tree.is_some() {
+            return tried.misnamed_tree.clone();
+        }
         let run = failed_run(tried.failure.as_deref()?)?;
         let RunSymptom::MissingResult { written, .. } = &run.symptom else {
             return None;
@@ -330,7 +353,9 @@ impl Conventions<'_> {
             .evidence
             .iter()
             .position(|&each| each == Evidence::None)?;
-        match &written[..] {
+        let is_of_tokens = |path: &&String| self.job.to == "xml" && path.ends_with("T.xml");
+        let written: Vec<_> = written.iter().filter(|path| !is_of_tokens(path)).collect();
+        match written[..] {
             [] if !run.output.lines.is_empty() => Some(STDOUT.into()),
             [path] => Some(path.replace(self.samples[failed].name, "{name}")),
             _ => None,
@@ -343,6 +368,7 @@ impl Conventions<'_> {
             evidence: Vec::new(),
             failure: None,
             has_unknown_switch: false,
+            misnamed_tree: None,
             results: Vec::new(),
         };
         for sample in self.samples {
@@ -358,9 +384,9 @@ impl Conventions<'_> {
                             .map(|file| file.blob.text())
                             .collect();
                         evidence = evidence_in(&text, sample, &tried.config);
-                        let tokens = format!("{}T", sample.name);
-                        tried.config.tokens = self.job.to == "xml"
-                            && generated.files.iter().any(|file| file.stem() == tokens);
+                        if self.job.to == "xml" {
+                            evidence = tried.examine_xml(&generated.files, sample);
+                        }
                     }
                     Err(result) => {
                         let result = result.ok_or(Interrupted)?;

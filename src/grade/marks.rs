@@ -300,10 +300,11 @@ impl Marks {
             );
             findings.is_in_doubt = true;
         }
-        if described.reason == Some(ErrorCause::LibraryOutput) {
-            let remark =
-                "the program prints, so it may pass with the desktop emulator's built-in OS";
+        if described.reason == Some(ErrorCause::LibraryDiffers) {
+            let remark = "it may pass with the desktop emulator's built-in OS; try it there";
             findings.remarks.push(remark.into());
+            // No choice of files settles this doubt.
+            findings.remedy.take_if(|_| !findings.is_in_doubt);
             findings.is_in_doubt = true;
         }
         let given_points = &hand_in.student.given_points;

@@ -77,8 +77,8 @@ pub enum ErrorCause {
     MissingFile,
     /// The source uses an extension where only standard assembly is allowed.
     NotStandard,
-    /// A VM script failed with the library's `Output`, and may pass with the built-in class.
-    LibraryOutput,
+    /// A VM script failed with the library, and may pass with the desktop emulator's built-in OS.
+    LibraryDiffers,
 }
 
 impl DescribedResult {

@@ -273,14 +273,9 @@ fn a_plain_program_is_tested_by_the_scripts_that_load_it() {
 }
 
 #[test]
-fn a_script_for_the_vm_emulator_is_skipped_whatever_it_loads() {
+fn a_script_for_the_vm_emulator_that_loads_assembly_is_an_error() {
     let project = copying();
-    expect(
-        project
-            .edit("P.tst", "RAM[0]", "sp")
-            .edit("P.tst", "ticktock", "vmstep"),
-        "skip",
-    );
+    expect(project.edit("P.tst", "ticktock", "vmstep"), "error");
 }
 
 #[test]

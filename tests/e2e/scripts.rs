@@ -443,10 +443,6 @@ fn a_folder_is_searched_to_any_depth_and_other_scripts_are_skipped_with_the_reas
             "load And.hdl, compare-to And.cmp, set a 0, eval, output;",
             "chip",
         ),
-        (
-            "load Basic.vm, compare-to Basic.cmp, repeat 9 { vmstep; }",
-            "VM",
-        ),
         ("load Double.asm; repeat { ticktock; }", "interactive"),
         ("load Double.asm, ticktock;", "compares nothing"),
     ];
@@ -463,7 +459,7 @@ fn a_folder_is_searched_to_any_depth_and_other_scripts_are_skipped_with_the_reas
     let report = project
         .json(&["test", "../class", "--quick"])
         .expect_status(0);
-    assert_eq!((report.count("expected"), report.count("pass")), (8, 4));
+    assert_eq!((report.count("expected"), report.count("pass")), (7, 4));
     for (n, (_, reason)) in skipped.iter().enumerate() {
         assert!(
             report.verdict(&format!("hack16/../class/b/s{n}.tst"))["message"]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hackbuild_engine::files::relative;
-use hackbuild_formats::{jack, lines};
+use hackbuild_formats::{jack, lines, vm};
 use serde::Serialize;
 
 use crate::file_system::Entry;
@@ -222,6 +222,21 @@ impl VmProgram {
         self.vm_files.iter().filter(move |file| !is_compiled(file))
     }
 
+    /// Returns the library's file of the same class, if that file has the same commands as `file`.
+    pub fn copied_class(&self, file: &Source) -> Option<&Source> {
+        let commands = |file: &Source| {
+            let statements = vm::parse(&file.blob.text()).ok()?.statements;
+            Some(Vec::from_iter(
+                statements.into_iter().map(|each| each.command),
+            ))
+        };
+        let mut namesakes = self
+            .library
+            .iter()
+            .filter(|each| each.stem() == file.stem());
+        namesakes.find(|each| commands(each).is_some_and(|own| Some(own) == commands(file)))
+    }
+
     /// Returns the file that the class under test comes from.
     fn class_file(&self) -> Option<&Source> {
         let class = self.class_under_test.as_deref()?;
@@ -240,7 +255,7 @@ impl VmProgram {
                 let problem = file.problem(1, format!("{} has no finished subroutine", file.path));
                 return Err(LoadError::EmptyProgram(problem.into()));
             }
-            if let Some(copied) = self.library.iter().find(|each| have_same_lines(each, file)) {
+            if let Some(copied) = self.copied_class(file) {
                 let message = format!("this is a copy of {}, and not your own class", copied.path);
                 let hint = "the course's desktop emulator would run the copy, which tests nothing";
                 return Err(file.problem(1, message).hint(hint).into());

@@ -1,7 +1,7 @@
 //! Completes the suite's VM program with what a student has to supply. That is the class under test,
 //! as in project 12, or else the Jack compiler.
 
-use hackbuild_formats::{jack, lines};
+use hackbuild_formats::jack;
 use hackbuild_project::frontend::serving;
 use hackbuild_project::{NotBegun, Source, VmProgram};
 
@@ -29,7 +29,7 @@ impl OpenHandIn<'_> {
         let compilers = serving(&self.context.compilers, ["jack", "vm"], &paths);
         program.compiler = compilers.first().map(|&compiler| compiler.clone());
 
-        let mut source = self.class(&class, &program.library, test, findings)?;
+        let mut source = self.class(&class, program, test, findings)?;
         let is_jack = !source.path.to_lowercase().ends_with(".vm");
         if is_jack && program.compiler.is_none() {
             let message = format!(
@@ -52,29 +52,24 @@ impl OpenHandIn<'_> {
 
     /// Chooses the student's file for `class`. Its source in Jack comes before its VM code, which
     /// may be left over from an older version. The course's skeleton is not the student's work, and
-    /// neither is a copy of the `library`.
+    /// neither is a copy of the library's class.
     fn class(
         &self,
         class: &str,
-        library: &[Source],
+        program: &VmProgram,
         test: &str,
         findings: &mut Findings,
     ) -> Result<Source, Refusal> {
         if let Some(path) = self.student.decision.file_for(class) {
             return self.decided_program(path);
         }
-        let is_of_course = |source: &Source| {
-            let text = source.blob.text();
-            let is_copy = |file: &Source| lines(&file.blob.text()).eq(lines(&text));
-            library.iter().any(is_copy)
-        };
         let mut unfinished = None;
         for extension in ["jack", "vm"] {
             let name = format!("{class}.{extension}");
             let mut candidates = self.candidates(&name, |own| own == name.to_lowercase())?;
             let is_no_work = |each: &mut Candidate<Source>| match extension {
                 "jack" => jack::is_skeleton(&each.value.blob.text()),
-                _ => is_of_course(&each.value),
+                _ => program.copied_class(&each.value).is_some(),
             };
             let left_out: Vec<_> = candidates.extract_if(.., is_no_work).collect();
             unfinished = unfinished.or(left_out.into_iter().next());
@@ -88,7 +83,7 @@ impl OpenHandIn<'_> {
             let mut files = self.contents.files.iter();
             let chosen = files.find(|file| self.shown(&file.path) == source.path);
             findings.remedy = chosen.map(|file| propose(class, file));
-            if extension == "vm" && library.iter().any(|file| file.stem() == class) {
+            if extension == "vm" && program.library.iter().any(|file| file.stem() == class) {
                 // This may be the library's own code with some slight change.
                 let message = format!("there is {}, and no finished {class}.jack", source.path);
                 return Err(Refusal {

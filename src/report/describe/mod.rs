@@ -63,9 +63,9 @@ pub fn describe(result: &TestResult) -> DescribedResult {
     described
         .notes
         .extend(model_check::advice(&facts.model_advice));
-    if let Some(call) = &facts.library_output {
-        described.problems.push(vm::library_output_warning(call));
-        described.reason = Some(ErrorCause::LibraryOutput);
+    if let Some(difference) = &facts.library_difference {
+        described.problems.push(vm::library_warning(difference));
+        described.reason = Some(ErrorCause::LibraryDiffers);
     }
     described.state = facts.state.clone();
     described.steps = facts.steps;

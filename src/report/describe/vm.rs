@@ -1,7 +1,9 @@
 //! The words for a run on the VM's model.
 
 use hackbuild_formats::vm::{FaultKind, POINTERS};
-use hackbuild_pipeline::result::{Location, VmCause, VmEnding, VmFailure, VmFault, VmSite};
+use hackbuild_pipeline::result::{
+    LibraryDifference, VmCause, VmEnding, VmFailure, VmFault, VmSite,
+};
 use hackbuild_project::Problem;
 
 use super::DescribedResult;
@@ -125,12 +127,22 @@ fn segment_hint(command: &str) -> &'static str {
     }
 }
 
-pub(super) fn library_output_warning(call: &Location) -> Problem {
-    let message = "the program prints, so this script may pass in the course's desktop emulator";
-    call.error(message).warning().hint(
-        "the library's Output takes 575,000 steps to start and calls your own classes, and the \
-         built-in class there does not; remove the printing to get the same verdict",
-    )
+pub(super) fn library_warning(difference: &LibraryDifference) -> Problem {
+    let (location, cause, hint) = match difference {
+        LibraryDifference::Output(call) => (
+            call,
+            "the program prints",
+            "the library's Output takes 575,000 steps to start and calls your own classes, and the \
+             built-in class there does not; remove the printing to get the same verdict",
+        ),
+        LibraryDifference::Fault(command) => (
+            command,
+            "this command is the library's",
+            "the built-in classes there need no `init`, and take no memory from your own classes",
+        ),
+    };
+    let message = format!("{cause}, so this script may pass in the course's desktop emulator");
+    location.error(message).warning().hint(hint)
 }
 
 fn place(site: &VmSite) -> String {

@@ -23,10 +23,10 @@ fn only_what_an_edit_changes_reruns() {
     assert_eq!(report.verdicts(), [(ADD, "pass"), (CALL, "fail")]);
     let of_call = ["frontend", "assemble", "runner", "compare", "cause"]
         .map(|stage| format!("{CALL} {stage}"));
-    assert_eq!(
-        report.ran(),
-        [&[format!("{ADD} frontend")], &of_call[..]].concat()
-    );
+    // The search for the cause repeats the run several times.
+    let mut ran = report.ran();
+    ran.dedup();
+    assert_eq!(ran, [&[format!("{ADD} frontend")], &of_call[..]].concat());
 
     project.edit(
         "07/Add/Add.vm",

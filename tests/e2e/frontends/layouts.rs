@@ -38,7 +38,8 @@ fn a_broken_translator_is_never_replaced_by_one_that_works() {
     let project = course_with_translator_at("07/VMTranslator.py", &[BROKEN]);
     project.write("08/VMTranslator.py", include_str!("VMTranslator.py"));
     project.run(&["init", "--frontend"]).expect_status(1);
-    assert_eq!(test(&project).verdicts(), [(ADD, "error"), (CALL, "pass")]);
+    let report = project.json(&["test", "--no-spec"]);
+    assert_eq!(report.verdicts(), [(ADD, "error"), (CALL, "pass")]);
 }
 
 #[test]

@@ -57,10 +57,14 @@ fn course_with_translator_at(path: &str, edits: &[(&str, &str)]) -> Project {
 }
 
 /// Runs `init --frontend`, which must succeed, and returns the configuration that it leaves.
+/// The specification tests are then turned off, since most tools here are not whole translators.
 #[track_caller]
 fn init(project: &Project) -> String {
     project.run(&["init", "--frontend"]).expect_status(0);
-    project.read("hackbuild.toml")
+    let config = project.read("hackbuild.toml");
+    assert!(config.contains("spec = true\n"), "{config}");
+    project.write("hackbuild.toml", config.replace("spec = true\n", ""));
+    config
 }
 
 /// Returns whether all the `programs` are installed. If not, the test is reported as not run.

@@ -107,7 +107,7 @@ fn test_and_grade_give_the_same_verdicts_on_the_same_work() {
 
     assert_eq!(graded(), "fail pass");
     home.run(&["init", "--frontend"]).expect_status(0);
-    let report = home.json(&["test"]);
+    let report = home.json(&["test", "--no-spec"]);
     let verdicts: Vec<_> = report.verdicts().iter().map(|each| each.1).collect();
     assert_eq!(verdicts.join(" "), "fail pass");
     assert_eq!(graded(), "fail pass");

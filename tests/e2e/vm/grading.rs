@@ -19,8 +19,8 @@ fn only_the_class_under_test_is_taken_from_a_student() {
         .write("class/bo/Math.jack", code(WRONG_MATH))
         .write("class/bo/Math.vm", code(OWN_MATH))
         .write("class/bo/MathTest/Main.jack", code(cheating_main))
-        .write("class/cy/Math.vm", code(LIBRARY_MATH))
-        .write("class/di/Math.vm", code(LIBRARY_MATH) + "// mine\n")
+        .write("class/cy/Math.vm", code(LIBRARY_MATH) + "// mine\n")
+        .write("class/di/Math.vm", code(LIBRARY_MATH) + "return\n")
         .write("class/ed/Math (1).jack", code(OWN_MATH))
         .write(
             "class/gil/Math.jack",

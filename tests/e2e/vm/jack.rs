@@ -16,7 +16,7 @@ fn the_class_under_test_is_the_users_own_and_never_the_librarys() {
     let project = project_12();
     let test = || outcome(&project.json(&["test"]));
     assert!(test().starts_with("error") && test().contains("no Math.vm or Math.jack"));
-    project.write("12/MathTest/Math.vm", code(LIBRARY_MATH));
+    project.write("12/MathTest/Math.vm", code(LIBRARY_MATH) + "// mine\n");
     assert!(test().contains("not your own class"), "{}", test());
 
     // The source, one folder up, replaces the `.vm` file.
@@ -84,6 +84,13 @@ fn output_is_set_up_only_for_a_program_that_prints_and_sys_error_shows_its_code(
     };
     project.write("9/Main.jack", main("call Math.double 1"));
     expect_temp_7(0);
+    for class in ["Sys.vm", "Output.vm"] {
+        project.write(
+            format!("9/{class}"),
+            project.read(&format!("tools/OS/{class}")),
+        );
+    }
+    expect_temp_7(0);
     project.write("9/Main.jack", main("call Output.printInt 1"));
     expect_temp_7(77);
     project
@@ -91,6 +98,16 @@ fn output_is_set_up_only_for_a_program_that_prints_and_sys_error_shows_its_code(
         .run(&["run", "9"])
         .expect_status(1)
         .expect_text("Main.vm:3:1: error: the program stopped with Sys.error(3), which means");
+}
+
+#[test]
+fn a_fault_inside_the_library_warns_that_the_built_in_os_may_differ() {
+    project_12()
+        .write("12/Math.jack", code(OWN_MATH))
+        .edit("tools/OS/Sys.vm", "pop temp 0", "pop temp 8")
+        .run(&["test"])
+        .expect_status(1)
+        .expect_text("warning: this command is the library's, so this script may pass");
 }
 
 #[test]
@@ -171,6 +188,20 @@ fn init_finds_the_analyzer_and_the_compiler_and_a_difference_names_its_place_in_
         .expect_text("10/A/Main.jack:2:1: error: expected `<integerConstant> 2 </integerConstant>`")
         .expect_text("in class > letStatement 1");
     assert_eq!(project.read("10/A/Main.xml"), expected);
+
+    // An analyzer may give its tree another name, so as not to overwrite the expected file.
+    project.write("hackbuild.toml", "").write(
+        "10/JackAnalyzer.py",
+        analyzer().replace("with_suffix(\".xml", "with_suffix(\".my.xml"),
+    );
+    project
+        .run(&["init", "--frontend"])
+        .expect_status(0)
+        .expect_text("{name}.my.xml");
+    project
+        .run(&["test"])
+        .expect_status(0)
+        .expect_text("2 passed");
 
     // An analyzer that writes nothing must not pass because the expected file is there.
     let report = project.write("10/JackAnalyzer.py", "").json(&["test"]);

@@ -109,7 +109,7 @@ fn correct_translators_pass_the_specification_in_at_most_25_runs() {
             "{problems}"
         );
         let is_start =
-            |line: &&str| line.contains("command=") && line.contains("VMTranslator.py Spec");
+            |line: &&str| line.contains("command=") && line.contains("\"VMTranslator.py\" \"Spec");
         let starts = report.stderr.lines().filter(is_start).count();
         assert!((20..=25).contains(&starts), "{starts}");
         assert_eq!(project.json(&["test"]).count("processes"), 0);
@@ -159,6 +159,58 @@ fn a_mistake_that_the_script_misses_breaks_its_rule_and_a_random_program_is_shru
 }
 
 #[test]
+fn a_call_that_returns_into_the_same_code_of_another_function_is_blamed() {
+    let project = with_translator(PLAIN);
+    project
+        .edit(
+            TRANSLATOR,
+            "back = self.fresh_label()",
+            "back = function + self.fresh_label().split('$')[1]",
+        )
+        .edit(
+            TRANSLATOR,
+            "writer.file = file.stem",
+            "writer.file, writer.labels = file.stem, 0",
+        );
+    let report = project
+        .json(&["test", "vm/spec/return-labels"])
+        .expect_status(1);
+    assert_eq!(
+        report.of("verdict")[0]["vm_command"]["text"],
+        "call Main.twice 1"
+    );
+}
+
+#[test]
+fn a_correct_command_is_not_blamed_for_hiding_the_wrong_result_of_the_command_before_it() {
+    let project = with_translator(PLAIN);
+    let commands =
+        "load One.asm, set RAM[0] 256, set RAM[4] 3000, set RAM[3000] 7, repeat 200 { ticktock; }";
+    for ((old, new), middle, result, blamed) in [
+        (("M=M-D", "M=D-M"), "push constant 9, sub, neg", 5, "sub"),
+        (("JLT", "JLE"), "push constant 4, lt, not", -1, "lt"),
+        (("JGT", "JGE"), "push constant 4, gt", 0, "gt"),
+        (
+            ("{POP} @{self.function}", "@SP A=M-1 D=M @{self.function}"),
+            "push constant 0, if-goto L, push constant 1, add, label L",
+            5,
+            "if-goto L",
+        ),
+    ] {
+        project.write(TRANSLATOR, PLAIN).edit(TRANSLATOR, old, new);
+        project.write(
+            "07/One.vm",
+            code(&format!(
+                "push constant 4, {middle}, pop that 0, push constant 0"
+            )),
+        );
+        write_script(&project, "07/One", commands, &[(3000, result)]);
+        let report = project.json(&["test", "07/One.tst"]).expect_status(1);
+        assert_eq!(report.of("verdict")[0]["vm_command"]["text"], blamed);
+    }
+}
+
+#[test]
 fn the_rules_of_project_8_need_a_script_of_that_project_and_a_bootstrap_is_tolerated() {
     let project = with_translator(PLAIN);
     std::fs::remove_dir_all(project.path("08")).unwrap();
@@ -187,6 +239,21 @@ fn the_rules_of_project_8_need_a_script_of_that_project_and_a_bootstrap_is_toler
             &format!("{bootstrap}    for file in files:"),
         );
     assert_eq!(failed_rules(&project.json(&["test"])), [""; 0]);
+}
+
+#[test]
+fn the_first_command_is_not_blamed_for_a_preamble_that_sets_the_stack_pointer() {
+    let project =
+        with_translator(&PLAIN.replace("Writer(), []", "Writer(), '@256 D=A @SP M=D'.split()"));
+    project.write("07/One.vm", "push constant 1\n");
+    write_script(
+        &project,
+        "07/One",
+        "load One.asm, set RAM[0] 300, repeat 20 { ticktock; }",
+        &[(300, 1)],
+    );
+    let report = project.json(&["test", "07/One.tst"]).expect_status(1);
+    assert!(report.of("verdict")[0]["vm_command"].is_null());
 }
 
 #[test]

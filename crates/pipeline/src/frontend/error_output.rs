@@ -243,7 +243,7 @@ mod tests {
             ),
             (
                 "Vm.cs(1,1): warning CS0219: unused\nVm.cs(2,3): error CS1002: ; expected\n",
-                "Vm.cs:2:3: error CS1002: ; expected",
+                "Vm.cs:2:3: CS1002: ; expected",
             ),
             (
                 "X/Sys.vm:1: unknown command\n",

@@ -63,9 +63,8 @@ pub struct Facts {
     pub model_advice: Vec<ModelAdvice>,
     /// The rule of a specification test that the user's tool breaks.
     pub broken_rule: Option<BrokenRule>,
-    /// For a failed VM script, a call of the library's `Output`. That class takes many steps and
-    /// calls the program's other classes, unlike the desktop emulator's built-in class.
-    pub library_output: Option<Location>,
+    /// For a failed VM script, a reason why the library may be to blame.
+    pub library_difference: Option<LibraryDifference>,
 }
 
 /// The way in which a test failed. There is one variant for each kind of test.

@@ -25,6 +25,17 @@ pub struct VmFault {
     pub site: VmSite,
 }
 
+/// A way in which the library differs from the desktop emulator's built-in OS, and which a failed run
+/// has met.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LibraryDifference {
+    /// The program calls the library's `Output` here. That class takes many steps, and calls the
+    /// program's other classes.
+    Output(Location),
+    /// The model refused this command of the library, which a built-in class does not have.
+    Fault(Location),
+}
+
 /// The failure of a VM program that has no script.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VmFailure {

@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use hackbuild_engine::graph::{SourceName, Stage};
 use hackbuild_formats::diagnostic::Diagnostic;
+use hackbuild_formats::record::{State, Stop};
 use hackbuild_formats::script::Variable;
 use hackbuild_formats::vm::{self, Command, LinkError, NO_LIBRARY_HINT, POINTERS, SYS_INIT};
 use hackbuild_project::{Problem, Source, VmProgram};
 use serde::Serialize;
 
-use self::facts::VmSite;
+use self::facts::{LibraryDifference, VmSite};
 use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
 use crate::frontend::{self, Generated};
 use crate::kinds::TestContext;
@@ -75,7 +76,14 @@ impl Stage<Environment> for Link {
             provenance = compiled.provenance.clone();
             warnings.extend_from_slice(&compiled.warnings);
         }
-        match LinkedVm::new(own, &program.library, program.needs_sys_init) {
+        // Many students copy the OS into each program's folder. Such copies count as the library.
+        let mut needs_sys_init = program.needs_sys_init;
+        if !own.iter().all(|file| program.copied_class(file).is_some()) {
+            for copy in own.extract_if(.., |file| program.copied_class(file).is_some()) {
+                needs_sys_init |= copy.stem() == vm::class_of(SYS_INIT);
+            }
+        }
+        match LinkedVm::new(own, &program.library, needs_sys_init) {
             Ok(mut linked) => {
                 linked.warnings.extend(warnings);
                 linked.provenance = provenance;
@@ -195,15 +203,18 @@ impl LinkedVm {
         placed.is_none_or(|placed| placed.file < self.own_count)
     }
 
-    /// Returns the program's first call of the library's `Output`, if it has such a call.
-    pub(crate) fn call_of_library_output(&self) -> Option<Location> {
+    /// Returns a reason why a failed run may pass with the desktop emulator's built-in OS.
+    pub(crate) fn library_difference(&self, end: &State) -> Option<LibraryDifference> {
+        if end.stop == Stop::Illegal && !self.is_own(end.pc) {
+            return Some(LibraryDifference::Fault(self.location_of(end.pc)));
+        }
         let calls_it = |&(address, placed): &(u16, &vm::Placed)| {
             matches!(&placed.command, Command::Call(name, _) if vm::class_of(name) == "Output")
                 && self.is_own(address)
                 && !self.is_own(placed.target)
         };
         let (address, _) = (0..).zip(&self.program.commands).find(calls_it)?;
-        Some(self.location_of(address))
+        Some(LibraryDifference::Output(self.location_of(address)))
     }
 
     /// Returns a cell with the name that it has in every state of the program.

@@ -78,7 +78,9 @@ impl Stage<Environment> for CompareXml {
             })?;
             match decode::<Option<XmlDifference>>(outcome.output("difference")?)? {
                 Some(first) => difference = Some((first, found.path.clone())),
-                None => return Ok(TestResult::passed(Vec::new()).into()),
+                None => {
+                    return Ok(TestResult::passed(Vec::from_iter(found.encoding_warning())).into());
+                }
             }
         }
         let line = difference.as_ref().and_then(|(first, _)| first.source_line);

@@ -14,8 +14,8 @@ use crate::environment::{Context, Environment, Handle, Resolved, StageInfo};
 use crate::kinds::TestContext;
 use crate::replay::vm::{VmRerun, VmRunKind};
 use crate::result::{Stopped, Tested};
-use crate::runner;
 use crate::vm::{self, LinkedVm};
+use crate::{purity, runner};
 
 pub fn plan(test: &TestContext, files: &ScriptFiles<VmProgram>) -> Handle<Tested> {
     let script = match Script::of(test, files) {
@@ -101,7 +101,8 @@ impl Stage<Environment> for CompareOutput<VmProgram> {
         if let Some(index) = point.program
             && tested.result.verdict() == Verdict::Fail
         {
-            tested.result.facts_mut().library_output = programs[index].call_of_library_output();
+            let end = purity::record(&inputs.run.0)?.state;
+            tested.result.facts_mut().library_difference = programs[index].library_difference(&end);
         }
         if let Some(index) = point.program {
             let rerun = VmRerun {

@@ -59,7 +59,7 @@ impl<'a> Labels<'a> {
         Some(address)
     }
 
-    fn function_around(&self, rom_address: u16) -> Option<&str> {
+    pub fn function_around(&self, rom_address: u16) -> Option<&str> {
         let (_, name) = self.functions.range(..=rom_address).next_back()?;
         Some(name)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use hackbuild_formats::profile::HEAP;
 use hackbuild_formats::vm::{Command, FRAME_CELLS, Operation};
 
 use super::CpuStep;
@@ -39,11 +40,15 @@ pub(super) struct Matcher<'a> {
     doubt: Option<(Option<WrongCommand>, usize)>,
     /// The calls that pushed a strange return address, by the cell that holds that address.
     strange_calls: HashMap<u16, WrongCommand>,
+    /// The first call that came back into another function than its own. The code there may be the
+    /// same for a long while, so this call is to blame for any later difference.
+    strayed_call: Option<WrongCommand>,
 }
 
 enum Search {
     /// The CPU had the effect after this many steps, which made these stores.
-    Found(usize, Stores),
+    /// On the way, it may have stored a wrong result, which the differences then describe.
+    Found(usize, Stores, Vec<CellDifference>),
     /// The CPU came no closer than these differences, with these stores.
     Missed(Vec<CellDifference>, Stores),
 }
@@ -64,11 +69,14 @@ impl<'a> Matcher<'a> {
             rest: cpu_steps,
             doubt: None,
             strange_calls: HashMap::new(),
+            strayed_call: None,
         }
     }
 
     /// A command that the CPU began after `last_step` cannot have caused the failure.
     pub fn find(mut self, mut steps: &[TracedStep], last_step: u64) -> Option<WrongCommand> {
+        // The last command, if it stored a wrong result before the right result appeared.
+        let mut corrected = None;
         loop {
             let step = steps.first()?;
             let command = self.command(step)?;
@@ -78,15 +86,31 @@ impl<'a> Matcher<'a> {
             let mut effect = self.agreement.no_effect();
             effect.add(step, command);
             match self.search(&effect, command) {
-                Search::Found(length, stores) => {
+                Search::Found(length, stores, passed) => {
+                    corrected =
+                        (!passed.is_empty()).then(|| self.blame(step, WrongEffect::Cells(passed)));
                     if let Some(wrong) = self.accept(step, &effect, length, &stores) {
                         return Some(wrong);
                     }
                     steps = &steps[1..];
                 }
                 Search::Missed(differences, stores) => {
-                    if let Some((suspect, _)) = self.doubt.take() {
+                    if self.strayed_call.is_some() {
+                        return self.strayed_call;
+                    } else if let Some((suspect, _)) = self.doubt.take() {
                         return suspect;
+                    }
+                    // If a `neg` or a `not` seems to have no code, its code is what made the wrong
+                    // result of the last command look right.
+                    let is_unary = matches!(
+                        command,
+                        Command::Arithmetic(Operation::Neg | Operation::Not)
+                    );
+                    let is_stored = |each: &CellDifference| {
+                        stores.iter().any(|&(cell, _)| cell == each.cell.address)
+                    };
+                    if is_unary && corrected.is_some() && !differences.iter().any(is_stored) {
+                        return corrected;
                     }
                     match self.skip(steps, &differences, &stores) {
                         // Locals that are written before they are read need no zeros.
@@ -113,7 +137,7 @@ impl<'a> Matcher<'a> {
         let result_cell = effect.stack_pointer().wrapping_sub(1);
         let is_arithmetic = matches!(command, Command::Arithmetic(_));
         let mut stores = Stores::new();
-        let mut closest = (Vec::new(), Stores::new());
+        let mut closest = (Vec::<CellDifference>::new(), Stores::new());
         let mut best_score = None;
         let mut is_still_closest = false;
         let mut length = 0;
@@ -136,7 +160,11 @@ impl<'a> Matcher<'a> {
                             && (!has_stored(cell) || (is_constant && is_comparison(command)))
                     });
                 if !(is_arithmetic && is_overwritten) {
-                    return Search::Found(length, stores);
+                    let (mut passed, stored) = closest;
+                    let is_wrong_result = matches!(&passed[..], [only] if only.cell.address == result_cell)
+                        && stored.iter().any(|&(cell, _)| cell == result_cell);
+                    passed.retain(|_| is_arithmetic && is_wrong_result);
+                    return Search::Found(length, stores, passed);
                 }
             } else {
                 let unwritten = differences
@@ -154,8 +182,18 @@ impl<'a> Matcher<'a> {
                     closest = (differences, stores.clone());
                 }
             }
+            // Such a store belongs to a later command, which may reach the wanted state by chance.
+            let is_of_later_command =
+                |skipped: usize| match (self.rest[length + skipped].store, command) {
+                    (Some((cell, _)), Command::Arithmetic(_)) => cell >= HEAP,
+                    (Some((SP, top)), Command::IfGoto(_)) => Some(top) > self.agreement.cell(SP),
+                    _ => false,
+                };
             match next {
-                Some(skipped) if stores.len() < 2 * effect.store_count + 12 => {
+                Some(skipped)
+                    if stores.len() < 2 * effect.store_count + 12
+                        && !is_of_later_command(skipped) =>
+                {
                     length += skipped + 1;
                     stores.extend(self.rest[length - 1].store);
                 }
@@ -221,6 +259,10 @@ impl<'a> Matcher<'a> {
         if *command == Command::Return
             && let Some(call) = self.strange_calls.remove(&old_frame)
         {
+            let reached = return_address.and_then(|address| self.labels.function_around(address));
+            if reached.is_some_and(|function| Some(function) != call.site.function.as_deref()) {
+                self.strayed_call.get_or_insert_with(|| call.clone());
+            }
             self.doubt = Some((Some(call), DOUBT_COMMANDS));
         }
         self.rest = &self.rest[length..];
@@ -269,7 +311,7 @@ impl<'a> Matcher<'a> {
                 return None;
             }
             if position > 0
-                && let Search::Found(length, stores) = self.search(&effect, command)
+                && let Search::Found(length, stores, _) = self.search(&effect, command)
             {
                 self.agreement.advance(&effect, &stores);
                 self.rest = &self.rest[length..];

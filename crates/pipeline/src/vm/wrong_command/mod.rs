@@ -93,7 +93,7 @@ pub(crate) fn find(
     let cpu_steps = trace_cpu(run, limit, cpu, context)?;
 
     // The reference starts with whatever frame the translated bootstrap has built.
-    let mut first = 0;
+    let mut first = preamble_length(&cpu_steps);
     if linked.program.function_at(linked.program.start) == Some(SYS_INIT) {
         let entry = labels.of_function(SYS_INIT);
         match cpu_steps.iter().position(|step| Some(step.pc) == entry) {
@@ -117,6 +117,24 @@ pub(crate) fn find(
     let last_step = run.steps.min(MOST_STEPS - EXTRA_STEPS);
     let matcher = Matcher::new(run.program, &linked, &labels, ram, &cpu_steps[first..]);
     Ok(matcher.find(&vm_steps, last_step))
+}
+
+/// Some translators start every program by setting SP to 256, and perhaps the other pointers, each in
+/// four instructions. Returns the number of those instructions, which belong to no command.
+fn preamble_length(steps: &[CpuStep]) -> usize {
+    let sets_pointer =
+        |(position, four): &(usize, &[CpuStep; 4])| match four.each_ref().map(|step| step.store) {
+            [None, None, None, Some(store)] if *position == 0 => store == (0, STACK.cast_signed()),
+            [None, None, None, Some((address, _))] => (1..=4).contains(&address),
+            _ => false,
+        };
+    4 * steps
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .take_while(sets_pointer)
+        .count()
 }
 
 fn tracing() -> Instrumentation {
