@@ -194,7 +194,8 @@ fn a_correct_command_is_not_blamed_for_hiding_the_wrong_result_of_the_command_be
             ("{POP} @{self.function}", "@SP A=M-1 D=M @{self.function}"),
             "push constant 0, if-goto L, push constant 1, add, label L",
             5,
-            "if-goto L",
+            // This cannot be told from an optimisation, so no command is blamed.
+            "",
         ),
     ] {
         project.write(TRANSLATOR, PLAIN).edit(TRANSLATOR, old, new);
@@ -206,7 +207,8 @@ fn a_correct_command_is_not_blamed_for_hiding_the_wrong_result_of_the_command_be
         );
         write_script(&project, "07/One", commands, &[(3000, result)]);
         let report = project.json(&["test", "07/One.tst"]).expect_status(1);
-        assert_eq!(report.of("verdict")[0]["vm_command"]["text"], blamed);
+        let command = &report.of("verdict")[0]["vm_command"];
+        assert_eq!(command["text"].as_str().unwrap_or_default(), blamed);
     }
 }
 
