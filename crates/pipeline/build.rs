@@ -75,6 +75,7 @@ fn compile_runner(profile: &str) -> Result<PathBuf> {
         "runner/runtime.h",
         "runner/forking.h",
         "runner/step.h",
+        "runner/vm_step.h",
     ] {
         recipe += &fs::read_to_string(file)?;
     }

@@ -4056,6 +4056,8 @@ void finish_zvm_boot(void)
 {
 }
 
+#include "vm_step.h"
+
 unit zvm_step(unit z3zE396)
 {
   unit z6zE44;
@@ -7531,7 +7533,7 @@ unit zrunner_run_commands(uint64_t zrunner_local_wanted, bool zrunner_local_heed
       zrunner_local_origin = zPC;
       unit z3zE68;
       {
-        z3zE68 = zvm_step(UNIT);
+        z3zE68 = specialised_step();
         if (have_exception) {  goto end_block_exception_192;  }
       }
       zD = (UINT64_C(0b0) << 15) | zrunner_local_origin;

@@ -45,6 +45,7 @@ impl RunnerGenerator<'_> {
         let mut sources = Vec::new();
         let units = SailUnit::vm_runner(self.sail);
         let body = with_headers_in_place(SOURCE_NAME, &self.compile(&units)?.0, &units);
+        let body = with_step_replaced(&body, "zvm_step", "\n#include \"vm_step.h\"\n");
         sources.push((VM, self.source(&body, &units)));
         for profile in Profile::STANDARD {
             let units = cpu_units(profile, self.sail);
@@ -110,16 +111,16 @@ fn with_specialised_step(c: &str, profile: Profile) -> String {
     let before = format!(
         "\n#define WORD_BITS {bits}\n#define COMMON_WORDS(X){words}\n#include \"step.h\"\n"
     );
-    let (head, rest) = c.split_at(
-        c.find("\nunit zhack_step(unit z")
-            .expect("the bundled model defines `hack_step`"),
-    );
-    [
-        head,
-        &before,
-        &rest.replace("zhack_step(UNIT)", "specialised_step()"),
-    ]
-    .concat()
+    with_step_replaced(c, "zhack_step", &before)
+}
+
+/// Inserts the `definition` of `specialised_step` before the model's function `step`, and makes the
+/// code after that function call `specialised_step` instead.
+fn with_step_replaced(c: &str, step: &str, definition: &str) -> String {
+    let start = c.find(&format!("\nunit {step}(unit z"));
+    let (head, rest) = c.split_at(start.expect("the bundled model defines its step"));
+    let rest = rest.replace(&format!("{step}(UNIT)"), "specialised_step()");
+    [head, definition, &rest].concat()
 }
 
 /// Returns the instructions that get a specialised step: each computation stored in one register,
