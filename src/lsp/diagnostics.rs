@@ -213,7 +213,7 @@ impl Server {
         };
         let is_test_file = workspace
             .test(id)
-            .is_some_and(|test| test.target.path == path);
+            .is_some_and(|test| test.target.file_to_open() == path);
         if described.verdict.is_bad() && !has_visible_error && is_test_file {
             let mut diagnostic = match &described.check {
                 Some(check) => check.diagnostic.clone(),

@@ -114,7 +114,7 @@ impl Server {
             file: test.target.shown.clone(),
             case: test.case.map(|index| test.target.cases()[index].clone()),
             profile: test.profile.name(),
-            uri: self.uri_of(&test.target.path),
+            uri: self.uri_of(&test.target.file_to_open()),
             line: line_of_case(test).unwrap_or(1) - 1,
             target,
             verdict: described.map(|described| described.verdict),

@@ -260,7 +260,7 @@ impl Workspace {
         if described.verdict.is_bad()
             && let Some(test) = self.test(test)
         {
-            self.changed_files.insert(test.target.path.clone());
+            self.changed_files.insert(test.target.file_to_open());
         }
     }
 

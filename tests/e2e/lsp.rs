@@ -314,3 +314,23 @@ fn a_change_beside_a_tool_outside_the_project_gives_new_verdicts() {
     project.write("../tools/code", "D=1\nHALT\n");
     eventually("the test fails", || editor.verdicts() == ["fail"]);
 }
+
+#[test]
+fn a_broken_rule_of_the_specification_is_shown_in_the_configuration() {
+    let translator = include_str!("frontends/VMTranslator.py").replace("M=D|M", "M=D+M");
+    let table = "[frontend.vm]\nfrom = 'vm'\nto = 'asm'\nspec = true\ninputs = ['t.py']\n\
+                 run = ['python3', 't.py', '{source}']\n";
+    let project = crate::frontends::course();
+    project
+        .write("t.py", translator)
+        .write("hackbuild.toml", table);
+    let mut editor = Editor::open(&project, &["--trusted"], "utf-16");
+    editor.open_buffer("07/Add/Add.tst", &project.read("07/Add/Add.tst"));
+    editor.diagnostic("hackbuild.toml", "`or` is translated wrongly");
+
+    // The editor's list of tests names each test by an absolute path.
+    let target = project.path("vm/spec/arithmetic");
+    project
+        .run(&["test", target.to_str().unwrap()])
+        .expect_text("1 passed");
+}

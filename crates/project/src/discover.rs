@@ -247,7 +247,9 @@ impl Project {
 
     /// Resolves an argument of the form `FRONTEND/spec` or `FRONTEND/spec/NAME`.
     fn named_spec_tests(&self, argument: &str, finder: &mut Finder) -> Result<Vec<Target>, Usage> {
-        if argument.split('/').nth(1) != Some(SPEC) {
+        let argument = Path::new(argument);
+        let argument = argument.strip_prefix(&self.root).unwrap_or(argument);
+        if argument.iter().nth(1) != Some(SPEC.as_ref()) {
             return Ok(Vec::new());
         }
         let all = Finder::new(self, finder.profiles).folder(Located::at(self.root.clone()))?;

@@ -18,7 +18,7 @@ use crate::frontend::{Translation, serving};
 use crate::lookup::{SourceSummary, has_extension};
 use crate::parse_tree::class_and_analyzers;
 use crate::walk::Located;
-use crate::{Project, Reader, SpecTest};
+use crate::{CONFIG_FILE, Project, Reader, SpecTest};
 
 pub(crate) const PROGRAMS: &str = "programs";
 pub(crate) const CONFORMANCE: &str = "tests/sail";
@@ -178,6 +178,15 @@ impl Target {
                 kind,
                 &Scope::found_in(project, &project.root),
             )
+        }
+    }
+
+    /// Returns the file that an editor should open for this target. A specification test has no file
+    /// of its own, and is turned on in the configuration.
+    pub fn file_to_open(&self) -> PathBuf {
+        match self.kind {
+            Kind::Spec => self.scope.root.join(CONFIG_FILE),
+            _ => self.path.clone(),
         }
     }
 
