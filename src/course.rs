@@ -53,6 +53,9 @@ const PROJECT_WORDS: [&str; 18] = [
 
 /// Returns the project to which the course's program `stem` belongs.
 pub fn project_of_program(stem: &str) -> Option<u32> {
+    if let Some(chip) = hackbuild_chips::standard::named(stem) {
+        return Some(chip.project());
+    }
     let stem = stem.to_lowercase();
     let mut projects = PROGRAMS.iter();
     let (number, _) = projects.find(|(_, programs)| programs.contains(&&*stem))?;

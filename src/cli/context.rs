@@ -18,11 +18,12 @@ use crate::session::{Round, Session, interrupt};
 
 /// An empty file may normally be replaced, since it has no content that could show its kind. An
 /// empty file with one of these extensions is taken to be a source, and is protected.
-const SOURCE_EXTENSIONS: [&str; 10] = [
+const SOURCE_EXTENSIONS: [&str; 11] = [
     "asm",
     "cases",
     "cmp",
     "h",
+    "hdl",
     "jack",
     "sail",
     "sail_project",

@@ -49,7 +49,7 @@ impl Args {
         if !self.set.is_empty() {
             if matches!(
                 snapshot.tests[0].target.kind,
-                Kind::Script | Kind::Conformance(_) | Kind::ParseTree | Kind::Spec
+                Kind::Script | Kind::Conformance(_) | Kind::ParseTree | Kind::Spec | Kind::Chip
             ) {
                 return Err(Usage("--set needs a program or a case".into()).into());
             }

@@ -27,7 +27,7 @@ pub struct Args {
 /// The arguments of `test`, which `watch` takes too.
 #[derive(clap::Args)]
 pub struct TestArgs {
-    /// A program's name; an .asm, .hack, .vm, .jack, .tst, .cases or .sail file; FILE#CASE; or a folder
+    /// A program's name; an .asm, .hack, .hdl, .vm, .jack, .tst, .cases or .sail file; FILE#CASE; or a folder
     /// [default: the whole project]
     #[arg(value_name = "TARGET")]
     targets: Vec<PathBuf>,

@@ -17,6 +17,11 @@ const SCREEN_PICTURE: FileKind = FileKind {
     recognizes: is_screen_picture,
 };
 
+const WAVEFORM: FileKind = FileKind {
+    name: "a waveform",
+    recognizes: |start| start.starts_with(b"$version hackbuild"),
+};
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Looking at a run")]
 pub struct ViewArgs {
@@ -30,6 +35,9 @@ pub struct ViewArgs {
     /// Write an lcov file, and list the lines never run and the jumps that went one way only
     #[arg(long, value_name = "FILE")]
     coverage: Option<PathBuf>,
+    /// Write the waveform of a chip's script or counterexample
+    #[arg(long, value_name = "FILE")]
+    vcd: Option<PathBuf>,
 }
 
 impl ViewArgs {
@@ -45,9 +53,16 @@ impl ViewArgs {
         let runs_no_program = |test: &Test| {
             matches!(
                 test.target.kind,
-                Kind::Conformance(_) | Kind::AssemblerInput | Kind::ParseTree | Kind::Spec
+                Kind::Conformance(_)
+                    | Kind::AssemblerInput
+                    | Kind::ParseTree
+                    | Kind::Spec
+                    | Kind::Chip
             )
         };
+        if self.vcd.is_some() {
+            require_one_test("--vcd", tests)?;
+        }
         if self.screen.is_some() {
             require_one_test("--screen", tests)?;
         } else if traces && !may_trace_many {
@@ -66,6 +81,7 @@ impl ViewArgs {
             last_steps: self.trace_steps.unwrap_or(0),
             screen: output("--screen", &self.screen, SCREEN_PICTURE)?,
             coverage: output("--coverage", &self.coverage, LCOV_FILE)?,
+            waveform: output("--vcd", &self.vcd, WAVEFORM)?,
             emit: None,
         })
     }

@@ -99,13 +99,14 @@ impl Class {
         }
 
         if paths.skips_spec {
+            let is_spec = |kind| matches!(kind, Kind::Spec | Kind::Chip);
             for student in &mut students {
                 let mut kinds = exercises.iter().map(|exercise| exercise.test.target.kind);
                 student
                     .given_points
-                    .retain(|_| kinds.next() != Some(Kind::Spec));
+                    .retain(|_| !kinds.next().is_some_and(is_spec));
             }
-            exercises.retain(|exercise| exercise.test.target.kind != Kind::Spec);
+            exercises.retain(|exercise| !is_spec(exercise.test.target.kind));
         }
         let dependencies = settings.grade.dependencies.iter();
         let context = Arc::new(ClassContext {

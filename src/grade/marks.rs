@@ -196,6 +196,8 @@ impl Column {
             reason
         } else if described.reason == Some(ErrorCause::NotStandard) {
             Reason::NotStandard
+        } else if described.reason == Some(ErrorCause::TooManyGates) {
+            Reason::NotRunnable
         } else if described.not_begun.is_some() {
             Reason::Missing
         } else if described.reason == Some(ErrorCause::NotInstalled)

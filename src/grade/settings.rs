@@ -29,7 +29,7 @@ pub struct Rules {
     pub rows: bool,
     /// Whether each student's tools are found as `init --frontend` finds them.
     pub detect: bool,
-    /// Whether the tools that `detect` finds get the specification tests.
+    /// Whether chips, and the tools that `detect` finds, get the specification tests.
     pub spec: bool,
     /// The paths that the tools which `detect` finds may read.
     pub dependencies: Vec<Spanned<String>>,

@@ -182,8 +182,12 @@ impl Plan {
 
     /// Returns whether any test runs on a model for which no runner is built in.
     pub fn compiles_runner(&self) -> bool {
-        let runs_program =
-            |test: &&Test| !matches!(test.target.kind, Kind::AssemblerInput | Kind::ParseTree);
+        let runs_program = |test: &&Test| {
+            !matches!(
+                test.target.kind,
+                Kind::AssemblerInput | Kind::ParseTree | Kind::Chip
+            )
+        };
         let is_used = |profile| {
             self.snapshot
                 .tests

@@ -79,6 +79,8 @@ pub enum ErrorCause {
     NotStandard,
     /// A VM script failed with the library, and may pass with the desktop emulator's built-in OS.
     LibraryDiffers,
+    /// A chip is too large to be simulated, which does not show that the chip is wrong.
+    TooManyGates,
 }
 
 impl DescribedResult {

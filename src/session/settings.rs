@@ -90,6 +90,7 @@ pub struct Views {
     pub last_steps: u64,
     pub screen: Option<OutputFile>,
     pub coverage: Option<OutputFile>,
+    pub waveform: Option<OutputFile>,
     /// The folder to which the intermediate files are copied.
     pub emit: Option<PathBuf>,
 }

@@ -8,6 +8,7 @@ mod cache;
 mod cases;
 mod causes;
 mod chain;
+mod chips;
 mod commands;
 mod compatibility;
 mod counting;

@@ -439,10 +439,6 @@ fn a_folder_is_searched_to_any_depth_and_other_scripts_are_skipped_with_the_reas
             .write(format!("{folder}/double.cmp"), ROWS);
     }
     let skipped = [
-        (
-            "load And.hdl, compare-to And.cmp, set a 0, eval, output;",
-            "chip",
-        ),
         ("load Double.asm; repeat { ticktock; }", "interactive"),
         ("load Double.asm, ticktock;", "compares nothing"),
     ];
@@ -459,7 +455,7 @@ fn a_folder_is_searched_to_any_depth_and_other_scripts_are_skipped_with_the_reas
     let report = project
         .json(&["test", "../class", "--quick"])
         .expect_status(0);
-    assert_eq!((report.count("expected"), report.count("pass")), (7, 4));
+    assert_eq!((report.count("expected"), report.count("pass")), (6, 4));
     for (n, (_, reason)) in skipped.iter().enumerate() {
         assert!(
             report.verdict(&format!("hack16/../class/b/s{n}.tst"))["message"]

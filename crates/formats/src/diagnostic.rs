@@ -128,7 +128,7 @@ pub const NOT_TEXT_HINT: &str =
 /// A diagnostic that points at a slice of the text being parsed. It becomes a [`Diagnostic`] once
 /// its line and column have been computed.
 #[derive(Debug)]
-pub(super) struct RawDiagnostic<'a> {
+pub struct RawDiagnostic<'a> {
     at: &'a str,
     message: String,
     hint: Option<String>,
@@ -234,7 +234,7 @@ impl<'a> RawDiagnostic<'a> {
 /// The raw diagnostics of one text, up to a limit. The list keeps one more than is shown, to know
 /// where the omitted diagnostics begin.
 #[derive(Default)]
-pub(super) struct RawDiagnostics<'a>(Vec<RawDiagnostic<'a>>);
+pub struct RawDiagnostics<'a>(Vec<RawDiagnostic<'a>>);
 
 impl<'a> RawDiagnostics<'a> {
     pub fn push(&mut self, diagnostic: RawDiagnostic<'a>) {
@@ -373,7 +373,7 @@ pub fn spans(text: &str, diagnostics: &[Diagnostic]) -> Vec<Range<usize>> {
 }
 
 /// Fails if `text` exceeds the limit on the size of a file.
-pub(super) fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
+pub fn check_size(text: &str) -> Result<(), Vec<Diagnostic>> {
     if text.len() <= SOURCE_BYTES {
         return Ok(());
     }
@@ -412,7 +412,7 @@ pub(super) fn similar<'c>(
 
 /// Puts a user's text in backticks for a message. The text is made visible, and shortened if it is
 /// long.
-pub(super) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!(
         "`{}`",
         excerpt(&visible(&text[..text.ceil_char_boundary(81)]), 80)

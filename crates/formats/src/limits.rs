@@ -99,3 +99,6 @@ pub const VM_COMMANDS: usize = 32_767;
 /// The step limit of a VM program that runs without a script, unless `--max-steps` is given. Pong
 /// takes about 35,000 steps for a frame.
 pub const VM_STEPS: u64 = 100_000_000;
+
+/// The number of different variables in a chip's script.
+pub const SCRIPT_NAMES: usize = 4_096;

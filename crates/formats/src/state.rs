@@ -20,6 +20,8 @@ pub enum Variable {
     /// These two say where the VM is, and are shown as text.
     CurrentFunction,
     Line,
+    /// A chip's pin, or the state of one of its parts, by its position in `Script::names`.
+    Named(u16),
 }
 
 impl Variable {

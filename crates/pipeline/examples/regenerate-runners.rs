@@ -1,5 +1,5 @@
-//! Rewrites the generated files in this crate's `runner` folder from the repository's `sail` folder.
-//! Sail is installed first if it is missing.
+//! Rewrites the generated files in this crate's `runner` folder, and the circuits of the `chips` crate,
+//! from the repository's `sail` folder. Sail is installed first if it is missing.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -37,6 +37,11 @@ fn main() -> anyhow::Result<()> {
         evaluator: &evaluator,
         client: &client,
     };
+    for (name, text) in generator.circuits()? {
+        let path = folder.join(format!("../../chips/src/generated/{name}.aag"));
+        std::fs::write(&path, text)?;
+        println!("wrote {}", path.display());
+    }
     for (name, source) in generator.generate()? {
         let path = folder.join(name).with_extension("c");
         std::fs::write(&path, source.c)?;

@@ -53,6 +53,7 @@ impl Planner {
             | Kind::Played
             | Kind::AssemblerInput
             | Kind::Vm { .. }
+            | Kind::Chip
             | Kind::ParseTree
             | Kind::Spec => Engine::Runner,
             Kind::Program | Kind::Assembly | Kind::Image => match goal {
@@ -146,6 +147,9 @@ fn plan_by_kind(test: &TestContext) -> Handle<Tested> {
         (Inputs::Cases(files), ..) => kinds::case::plan_in_cases_file(test, files),
         (Inputs::Script(files), ..) => kinds::script::plan(test, files),
         (Inputs::VmScript(files), ..) => kinds::script::vm::plan(test, files),
+        (Inputs::ChipScript(files), ..) => kinds::chip::script::plan(test, files),
+        (Inputs::Chip(Ok(files)), ..) => kinds::chip::plan(test, files),
+        (Inputs::Chip(Err(error)), ..) => test.refuse(error),
         (Inputs::VmProgram(Ok(program)), ..) => kinds::vm_program::plan(test, program),
         (Inputs::Translated(program), ..) => kinds::program::plan_translated(test, program),
         (Inputs::ParseTree(files), ..) => kinds::parse_tree::plan(test, files),

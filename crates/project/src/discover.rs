@@ -181,10 +181,18 @@ impl Project {
         }
         let refusal = || {
             Usage(format!(
-                "`{shown}` is not an .asm, .hack, .vm, .jack, .tst, .cases or .sail file"
+                "`{shown}` is not an .asm, .hack, .hdl, .vm, .jack, .tst, .cases or .sail file"
             ))
         };
         let mut target = Target::new(self, file, &scope).ok_or_else(refusal)?;
+        if target.kind == Kind::Chip && finder.is_for_testing {
+            let folder = target.real.parent().unwrap_or(&self.root);
+            let mut targets = finder.scripts_for(&target, &Scope::found_in(self, folder));
+            if targets.is_empty() || target.is_a_test() {
+                targets.push(target);
+            }
+            return Ok(targets);
+        }
         target.read_properties(&self.reader);
         let is_standard = target.kind == Kind::Assembly
             && target

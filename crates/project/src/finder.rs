@@ -249,15 +249,20 @@ impl<'a> Finder<'a> {
         let scripts = files
             .filter(|file| has_extension(&file.path, "tst") || has_extension(&file.path, "cases"))
             .filter_map(|file| Target::new(self.project, file, scope));
+        let emulator = match program.kind {
+            Kind::Chip => script::Emulator::Chip,
+            _ => script::Emulator::Cpu,
+        };
         let loads = |script: &Target| {
             if script.kind == Kind::Cases {
-                return script.stem().eq_ignore_ascii_case(program.stem());
+                return program.kind != Kind::Chip
+                    && script.stem().eq_ignore_ascii_case(program.stem());
             }
             let text = reader.read(&script.real, Some(&[&self.project.root, &folder.real]));
             // A script that cannot be read may load the program, so it is kept and reported as an
             // error.
             text.map_or(true, |text| {
-                script::loads(&text.text(), script.stem(), program.stem())
+                script::loads(&text.text(), script.stem(), program.stem(), emulator)
             })
         };
         scripts.filter(loads).collect()

@@ -8,6 +8,7 @@
 //! Files are read through a [`Reader`] on a [`FileSystem`]. A reader can record its queries, and a
 //! snapshot stays valid for as long as those queries get the same answers.
 
+mod chip_files;
 mod config;
 mod conformance;
 mod discover;
@@ -44,6 +45,7 @@ pub mod verdict;
 mod vm_program;
 mod walk;
 
+pub use chip_files::ChipFiles;
 pub use config::{CONFIG_FILE, Config, ConfigError};
 pub use file_cache::FileCache;
 pub use file_system::{Disk, Entries, Entry, FileSystem, Overlay, ReadSeek};

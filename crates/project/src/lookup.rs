@@ -114,6 +114,7 @@ impl EntryFilter {
                 [
                     "asm",
                     "cases",
+                    "hdl",
                     "jack",
                     "tst",
                     "sail",

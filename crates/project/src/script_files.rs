@@ -11,7 +11,7 @@ use hackbuild_engine::digest::Blob;
 use hackbuild_engine::files::relative;
 use hackbuild_formats::asm;
 use hackbuild_formats::limits::SCRIPT_FILES;
-use hackbuild_formats::script::{self, Command, Parsed, Place, Script, Statement};
+use hackbuild_formats::script::{self, ChipCommand, Command, Parsed, Place, Script, Statement};
 use hackbuild_formats::text::near_file;
 use serde::{Serialize, Serializer};
 
@@ -21,6 +21,7 @@ use super::left_over;
 use super::lookup::has_extension;
 use super::reader::as_listed;
 use super::source::Source;
+use crate::chip_files::ChipFiles;
 use crate::load_error::{LoadError, SkipReason};
 use crate::problem::Problem;
 use crate::vm_program::VmProgram;
@@ -108,6 +109,33 @@ impl ScriptFiles<VmProgram> {
         Self::read_with(source, beside, &|script, line, name| {
             VmProgram::of_script(beside, script, line, name)
         })
+    }
+}
+
+impl ScriptFiles<ChipFiles> {
+    pub(super) fn read(source: Source, beside: Folder) -> Self {
+        let resolver = Resolver(beside);
+        let mut files = Self::read_with(source, beside, &|script, line, name| {
+            resolver.chip(script, line, name)
+        });
+        files.runnable = files
+            .runnable
+            .and_then(|runnable| resolver.complete_for_chip(&files.source, runnable));
+        files
+    }
+}
+
+impl ChipFiles {
+    /// Loads the chip whose file is `source`.
+    pub(super) fn of_file(source: Source, beside: Folder) -> Result<Self, LoadError> {
+        let mut files = Self::named(source.stem())?;
+        if !beside.programs_are_supplied {
+            files
+                .add_sources(source, |name| Resolver(beside).optional(name))
+                .map_err(LoadError::Unreadable)?;
+            files.check()?;
+        }
+        Ok(files)
     }
 }
 
@@ -354,6 +382,67 @@ impl Resolver<'_> {
             programs,
             comparisons,
         })
+    }
+
+    /// Loads the chip that a `load` names. The desktop simulator takes its built-in chip if the file is
+    /// missing, which tests nothing.
+    fn chip(&self, script: &Source, line: u32, name: Option<&str>) -> Result<ChipFiles, LoadError> {
+        let file = name.map_or_else(
+            || format!("{}.hdl", script::implied_chip(script.stem())),
+            |name| name.replace('\\', "/"),
+        );
+        let path = Path::new(&file);
+        let mut files = ChipFiles::named(&path.file_stem().unwrap_or_default().to_string_lossy())?;
+        if !self.0.programs_are_supplied {
+            let read_part =
+                |name: &str| self.optional(&path.with_file_name(name).to_string_lossy());
+            self.required(&file)
+                .and_then(|own| Ok(files.add_sources(own, read_part)?))
+                .map_err(|error| error.at(script, line, &Command::Load(None)))?;
+            files.check()?;
+        }
+        Ok(files)
+    }
+
+    /// Reads the programs for ROM, and adds what a script of the web edition leaves out.
+    fn complete_for_chip(
+        &self,
+        source: &Source,
+        mut runnable: Runnable<ChipFiles>,
+    ) -> Result<Runnable<ChipFiles>, LoadError> {
+        let mut chips = runnable.programs.values_mut();
+        let (Some(chip), None) = (chips.next(), chips.next()) else {
+            return Err(source
+                .problem(1, "a script can test only one chip".into())
+                .into());
+        };
+        let script = Arc::make_mut(&mut runnable.script);
+        for Statement { place, command } in script.walk() {
+            if let Command::Chip(ChipCommand::LoadRom(name)) = command
+                && !chip.roms.contains_key(name)
+            {
+                let file = self
+                    .required(name)
+                    .map_err(|error| error.at(source, place.line, command))?;
+                chip.roms.insert(name.clone(), file);
+            }
+        }
+        let widths = chip.pin_widths();
+        script.widen_plain_items(&|pin| widths.get(pin).copied());
+        if runnable.comparisons.is_empty() {
+            let name = format!("{}.cmp", source.stem());
+            let implied = self.optional(&name).map_err(LoadError::Unreadable)?;
+            let Some(file) = implied.filter(|_| !script.is_for_desktop()) else {
+                return Err(LoadError::Skipped(SkipReason::UnsupportedScript(
+                    script::COMPARES_NOTHING.into(),
+                )));
+            };
+            script
+                .statements
+                .insert(0, Statement::unplaced(Command::CompareTo(name.clone())));
+            runnable.comparisons.insert(name, file);
+        }
+        Ok(runnable)
     }
 
     fn program(&self, name: &str, line: u32) -> Result<LoadedProgram, FileError> {

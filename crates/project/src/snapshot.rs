@@ -120,7 +120,7 @@ impl Snapshot {
             mut notes,
         } = project.discover(&selection.targets, &profiles, selection.purpose)?;
         if selection.skips_spec {
-            targets.retain(|target| target.kind != Kind::Spec);
+            targets.retain(|target| !matches!(target.kind, Kind::Spec | Kind::Chip));
         }
         if frontend::lacks_translator(reader, project.frontends(), &targets) {
             let note = "there are .vm files beside a script; `hackbuild init --frontend` has your translator run on them";

@@ -86,7 +86,7 @@ impl Project {
             Kind::Script | Kind::Cases => {
                 let translation = target.translation(&self.reader)?;
                 let is_for_cpu = target.kind == Kind::Cases
-                    || emulator_of(&read()?.blob.text()) == Some(Emulator::Cpu);
+                    || emulator_of(&read()?.blob.text()) == Emulator::Cpu;
                 is_for_cpu.then_some(translation)
             }
             _ => None,

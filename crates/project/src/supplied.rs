@@ -33,7 +33,7 @@ impl Project {
         for target in found {
             let loads_program = matches!(
                 target.kind,
-                Kind::Script | Kind::Cases | Kind::AssemblerInput | Kind::ParseTree
+                Kind::Script | Kind::Cases | Kind::AssemblerInput | Kind::ParseTree | Kind::Chip
             );
             if loads_program || target.obstacle.is_some() {
                 targets.push(target);

@@ -15,7 +15,7 @@ pub const MOST_CANDIDATES: usize = 20;
 
 /// Whether the course has a program called `stem`.
 pub fn is_course_program(stem: &str) -> bool {
-    course::project_of_program(stem).is_some()
+    course::project_of_program(stem).is_some() && hackbuild_chips::standard::named(stem).is_none()
 }
 
 pub struct Candidate<T> {

@@ -1,5 +1,6 @@
 //! One student's hand-in, which supplies the programs for the teacher's tests.
 
+mod chip;
 mod choice;
 mod detected;
 mod files;
@@ -217,6 +218,24 @@ impl OpenHandIn<'_> {
             }),
             Inputs::Assembler(source, Ok(wanted)) => {
                 Inputs::Assembler(source.clone(), Ok(self.supply(wanted, test, findings)?))
+            }
+            Inputs::ChipScript(ScriptFiles {
+                source,
+                runnable: Ok(runnable),
+            }) => {
+                let mut runnable = runnable.clone();
+                for chip in runnable.programs.values_mut() {
+                    self.complete_chip(chip, test, findings)?;
+                }
+                Inputs::ChipScript(ScriptFiles {
+                    source: source.clone(),
+                    runnable: Ok(runnable),
+                })
+            }
+            Inputs::Chip(Ok(chip)) => {
+                let mut chip = chip.clone();
+                self.complete_chip(&mut chip, test, findings)?;
+                Inputs::Chip(Ok(chip))
             }
             Inputs::ParseTree(files) => Inputs::ParseTree(ParseTreeFiles {
                 expected: files.expected.clone(),

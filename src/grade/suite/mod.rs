@@ -10,8 +10,8 @@ use hackbuild_formats::asm;
 use hackbuild_formats::asm::InitialState;
 use hackbuild_project::frontend::{Frontends, Pattern};
 use hackbuild_project::{
-    CONFIG_FILE, CaseFiles, Inputs, LoadError, Model, Problem, ProgramText, Project, Runnable,
-    ScriptFiles, SkipReason, Source, Test, Translation, Usage,
+    CONFIG_FILE, CaseFiles, Inputs, Kind, LoadError, Model, Problem, ProgramText, Project,
+    Runnable, ScriptFiles, SkipReason, Source, Test, Translation, Usage,
 };
 
 pub use self::vm_program::own_compilers;
@@ -85,7 +85,8 @@ pub fn exercises(
     };
     let mut exercises = Vec::new();
     let mut skipped = BTreeMap::<_, Vec<_>>::new();
-    for test in found.tests {
+    let is_wanted = |test: &Test| settings.grade.spec || test.target.kind != Kind::Chip;
+    for test in found.tests.into_iter().filter(is_wanted) {
         match examine(&test, initial_state, compilers) {
             Ok(exercise) => exercises.push(exercise),
             Err(error @ LoadError::Skipped(_)) => skipped
@@ -218,6 +219,19 @@ fn examine(
             }
             exercise.rows = Some(rows_of(source, runnable)?);
         }
+        Inputs::ChipScript(ScriptFiles { source, runnable }) => {
+            let runnable = runnable.as_ref().map_err(Clone::clone)?;
+            exercise.rows = Some(rows_of(source, runnable)?);
+            exercise.programs.extend(
+                runnable
+                    .programs
+                    .values()
+                    .map(|chip| chip.name.to_lowercase()),
+            );
+        }
+        Inputs::Chip(chip) => exercise
+            .programs
+            .push(chip.as_ref().map_err(Clone::clone)?.name.to_lowercase()),
         Inputs::ParseTree(files) => exercise.translations.push(files.translation.clone()),
         Inputs::Spec(spec) => exercise.translations.push(spec.example.clone()),
         Inputs::Program(_)

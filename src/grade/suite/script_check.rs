@@ -198,7 +198,9 @@ fn can_be_emitted(item: &Item, cell: &str) -> bool {
         item.variable,
         script::Variable::CurrentFunction | script::Variable::Line
     );
-    if cell.contains('*') || item.width == 0 || is_text {
+    // In a chip's script, `time` has a `+` between a tick and its tock.
+    let is_after_tick = item.variable == script::Variable::Time && cell.ends_with('+');
+    if cell.contains('*') || item.width == 0 || is_text || is_after_tick {
         return true;
     }
     let value = match item.format {

@@ -4,6 +4,7 @@ mod assembler;
 mod assembly;
 mod case;
 mod cause;
+mod chip;
 mod compiler;
 mod conformance;
 mod frontend;
@@ -77,7 +78,10 @@ pub fn describe(result: &TestResult) -> DescribedResult {
 fn describe_pass(facts: &Facts) -> DescribedResult {
     match &facts.sample {
         Some(sample) => DescribedResult::new(Verdict::Pass, &case::sample(sample)),
-        None => DescribedResult::new(Verdict::Pass, ""),
+        None => DescribedResult::new(
+            Verdict::Pass,
+            &facts.chip_evidence.map(chip::evidence).unwrap_or_default(),
+        ),
     }
 }
 
@@ -89,6 +93,7 @@ fn describe_failure(failure: &Failure, facts: &Facts) -> DescribedResult {
         Failure::Assembler(failure) => assembler::failure(failure),
         Failure::Conformance(failure) => conformance::failure(failure),
         Failure::Proof(failure) => proof::failure(failure),
+        Failure::Chip(failure) => chip::failure(failure),
         Failure::Vm(failure) => vm::failure(failure),
         Failure::ParseTree(failure) => parse_tree::failure(failure),
         Failure::Spec(failure) => translator::spec_failure(failure),
@@ -112,6 +117,7 @@ fn describe_error(error: &TestError, facts: &Facts) -> DescribedResult {
         TestError::Frontend(error) => frontend::error(error),
         TestError::Compiler(error) => compiler::error(error),
         TestError::DeniedWarnings(warnings) => assembly::denied_warnings(warnings),
+        TestError::Chip(error) => chip::error(error),
         TestError::Proof(error) => proof::error(error),
     }
 }
@@ -120,6 +126,7 @@ fn describe_skip(reason: &SkipReason) -> DescribedResult {
     let text = match reason {
         SkipReason::Untrusted => "it runs the project's own code, and the project is not trusted",
         SkipReason::ComparesNothing => "it compares nothing: no line follows `compare-to`",
+        SkipReason::UnspecifiedChip => "no script loads this chip, and it has no specification",
         SkipReason::Load(reason) => return load::skip(reason),
     };
     DescribedResult::new(Verdict::Skip, text)

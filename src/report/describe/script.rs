@@ -9,7 +9,7 @@ use hackbuild_pipeline::result::{
 };
 use hackbuild_project::Problem;
 
-use super::{DescribedResult, cause, machine, vm};
+use super::{DescribedResult, cause, chip, machine, vm};
 
 /// The table of a wrong row has one line for each column, up to this many. If the row has more
 /// columns, the table shows only those that differ.
@@ -56,6 +56,8 @@ pub(super) fn failure(failure: &ScriptFailure) -> DescribedResult {
     };
     if let Some(cause) = &failure.vm_cause {
         vm::explain_script(&mut described, cause);
+    } else if let Some(cause) = &failure.chip_cause {
+        chip::explain(&mut described, cause);
     }
     described
 }
@@ -199,6 +201,9 @@ fn fault_problem(fault: &ScriptFault) -> Problem {
             let hint = format!("{during}; end the program with {}", machine::END_LOOP);
             last_instruction.error(message.to_owned()).hint(hint)
         }
+        FaultReason::EndlessChipLoop(rounds) => command
+            .error(format!("`while` had not ended after {rounds} rounds"))
+            .hint("a key that the script waits for is held on the chip's built-in Keyboard"),
         FaultReason::Vm(fault) => vm::fault_problem(fault),
         FaultReason::NoProgram => {
             command.error("the ticks fail, and no program has been loaded yet".to_owned())

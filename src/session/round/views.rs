@@ -28,6 +28,23 @@ impl Round<'_> {
         let Ok(tested) = &completed.result else {
             return;
         };
+        if let Some(file) = &views.waveform {
+            let go_on = || !self.tally.cancel.is_cancelled();
+            match tested
+                .chip_run
+                .as_ref()
+                .and_then(|run| run.waveform(&go_on))
+            {
+                Some(text) => {
+                    if let Err(error) = file.write(text.as_bytes()) {
+                        self.report_view_failure(job, &error.to_string());
+                    }
+                }
+                None => self
+                    .tally
+                    .note("--vcd wrote nothing, because the test has no run of a chip to show"),
+            }
+        }
         let finished = FinishedTest::new(&job.test, tested);
 
         if let Some(finished) = &finished

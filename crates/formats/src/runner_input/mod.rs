@@ -251,6 +251,7 @@ impl RunnerInput {
             Variable::Argument(index) => [VariableCode::Argument as u64, index.into()],
             Variable::This(index) => [VariableCode::This as u64, index.into()],
             Variable::That(index) => [VariableCode::That as u64, index.into()],
+            Variable::Named(_) => unreachable!("no runner is given a chip's script"),
             Variable::CurrentFunction | Variable::Line => [VariableCode::Place as u64, 0],
         });
     }

@@ -77,6 +77,7 @@ impl<'a> Compiler<'a> {
                 CommandCode::Set
             }
             Command::ResetRam => CommandCode::ResetRam,
+            Command::Chip(_) => unreachable!("no runner is given a chip's script"),
             Command::Tick => {
                 self.input.put([1]);
                 CommandCode::Ticks

@@ -1,9 +1,11 @@
 //! Parses the arguments of script commands: variables, values, counts, conditions and output items.
 
+use std::cell::RefCell;
+
 use super::{Emulator, Format, Item, Operand, Variable};
 use crate::diagnostic::{RawDiagnostic, quoted};
 use crate::integer::digits;
-use crate::limits::{CELL_WIDTH, STEPS};
+use crate::limits::{CELL_WIDTH, SCRIPT_NAMES, STEPS};
 use crate::manifest::Op;
 use crate::profile::{KEYBOARD, MEMORY_WORDS};
 use crate::vm;
@@ -23,11 +25,36 @@ const OPS: [(&str, Op); 6] = [
 const VM_POINTERS: [&str; 5] = ["sp", "local", "argument", "this", "that"];
 const SIGNS: [char; 3] = ['=', '<', '>'];
 
-pub fn variable(text: &str, emulator: Emulator) -> Result<'_, Variable> {
-    match emulator {
+/// The variables that a script may use.
+pub struct Vocabulary {
+    pub emulator: Emulator,
+    /// The names that a chip's script has used so far.
+    pub names: RefCell<Vec<String>>,
+}
+
+pub fn variable<'a>(text: &'a str, vocabulary: &Vocabulary) -> Result<'a, Variable> {
+    match vocabulary.emulator {
         Emulator::Cpu => cpu_variable(text),
         Emulator::Vm => vm_variable(text),
+        Emulator::Chip if text == "time" => Ok(Variable::Time),
+        Emulator::Chip => chip_variable(text, &mut vocabulary.names.borrow_mut()),
     }
+}
+
+fn chip_variable<'a>(text: &'a str, names: &mut Vec<String>) -> Result<'a, Variable> {
+    let position = names
+        .iter()
+        .position(|known| known == text)
+        .unwrap_or(names.len());
+    if position == SCRIPT_NAMES {
+        return Err(RawDiagnostic::new(
+            text,
+            format!("the script has more than {SCRIPT_NAMES} variables"),
+        ));
+    } else if position == names.len() {
+        names.push(text.into());
+    }
+    Ok(Variable::Named(position as u16))
 }
 
 fn vm_variable(text: &str) -> Result<'_, Variable> {
@@ -101,23 +128,28 @@ pub fn value(text: &str) -> Result<'_, i16> {
 pub fn assignment<'a>(
     name: &'a str,
     text: &'a str,
-    emulator: Emulator,
+    vocabulary: &Vocabulary,
 ) -> Result<'a, (Variable, i16)> {
-    let variable = match variable(name, emulator)? {
+    let variable = match variable(name, vocabulary)? {
         Variable::Time | Variable::CurrentFunction => {
             return Err(RawDiagnostic::new(name, format!("`{name}` is read-only")));
         }
         Variable::Line => Variable::Pc,
         variable => variable,
     };
-    if emulator == Emulator::Vm && name.starts_with("RAM[") {
+    if vocabulary.emulator == Emulator::Vm && name.starts_with("RAM[") {
         // The desktop VM emulator keeps the low 16 bits of any number.
         return Ok((variable, number(text)?.0 as i16));
     }
     match (variable, value(text)?) {
-        (_, value) if VM_POINTERS.contains(&name) && value.cast_unsigned() > KEYBOARD => Err(
-            RawDiagnostic::new(text, format!("`{name}` must be in 0..{KEYBOARD}")),
-        ),
+        (Variable::Ram(_), value)
+            if VM_POINTERS.contains(&name) && value.cast_unsigned() > KEYBOARD =>
+        {
+            Err(RawDiagnostic::new(
+                text,
+                format!("`{name}` must be in 0..{KEYBOARD}"),
+            ))
+        }
         (Variable::Pc, ..0) => Err(RawDiagnostic::new(
             text,
             format!("{name} must be in 0..{LAST_ROM}"),
@@ -142,7 +174,7 @@ pub fn count(text: &str) -> Result<'_, u64> {
 pub fn condition<'a>(
     keyword: &'a str,
     words: impl Iterator<Item = &'a str>,
-    emulator: Emulator,
+    vocabulary: &Vocabulary,
 ) -> Result<'a, (Operand, Op, Operand)> {
     let pieces = words.flat_map(|word| {
         let (left, rest) = word.split_at(word.find(SIGNS).unwrap_or(word.len()));
@@ -164,12 +196,12 @@ pub fn condition<'a>(
             OPS.map(|(known, _)| known).join(" ")
         )));
     };
-    Ok((operand(left, emulator)?, op, operand(right, emulator)?))
+    Ok((operand(left, vocabulary)?, op, operand(right, vocabulary)?))
 }
 
-fn operand(text: &str, emulator: Emulator) -> Result<'_, Operand> {
+fn operand<'a>(text: &'a str, vocabulary: &Vocabulary) -> Result<'a, Operand> {
     if text.starts_with(char::is_alphabetic) {
-        return match variable(text, emulator)? {
+        return match variable(text, vocabulary)? {
             Variable::CurrentFunction | Variable::Line => Err(RawDiagnostic::new(
                 text,
                 format!("hackbuild can show `{text}` in an `output-list`, but cannot compare it"),
@@ -191,9 +223,9 @@ fn operand(text: &str, emulator: Emulator) -> Result<'_, Operand> {
 }
 
 /// Parses one item of an `output-list`.
-pub fn item(text: &str, emulator: Emulator) -> Result<'_, Item> {
+pub fn item<'a>(text: &'a str, vocabulary: &Vocabulary) -> Result<'a, Item> {
     if let Some((_, layout)) = text.split_once(']').filter(|_| !text.contains('%'))
-        && item(&text.replacen(']', "]%", 1), emulator).is_ok()
+        && item(&text.replacen(']', "]%", 1), vocabulary).is_ok()
     {
         let diagnostic = RawDiagnostic::new(layout, "a `%` is missing before this format");
         return Err(diagnostic
@@ -202,7 +234,7 @@ pub fn item(text: &str, emulator: Emulator) -> Result<'_, Item> {
     }
     // The default format is that of the desktop emulator, which wrote the course's `.cmp` files.
     let (name, layout) = text.split_once('%').unwrap_or((text, "B1.1.1"));
-    let variable = variable(name, emulator)?;
+    let variable = variable(name, vocabulary)?;
     let malformed = || {
         RawDiagnostic::new(layout, format!("{} is not a format", quoted(layout)))
             .hint("write D, X, B or S, then the left padding, the width and the right padding, as in `%D1.6.1`")
@@ -234,6 +266,7 @@ pub fn item(text: &str, emulator: Emulator) -> Result<'_, Item> {
         left: left as usize,
         width: width as usize,
         right: right as usize,
+        has_format: text.contains('%'),
     })
 }
 

@@ -1,5 +1,5 @@
-//! The course's test scripts for the CPU emulator and the VM emulator. This module parses a `.tst` file, formats the
-//! script's output, and compares that output with a `.cmp` file.
+//! The course's test scripts for the CPU emulator, the VM emulator and the hardware simulator. This
+//! module parses a `.tst` file, formats the script's output, and compares it with a `.cmp` file.
 
 mod argument;
 mod compare;
@@ -14,7 +14,7 @@ pub use compare::{DesktopMismatch, accepts};
 pub use output::{Format, Item, header, row};
 pub(crate) use replay::SPLIT_MARK;
 pub use replay::{Difference, Findings, Replay, ReplayError};
-pub use tool::{Emulator, emulator_of, file_names, loads};
+pub use tool::{Emulator, emulator_of, file_names, implied_chip, loads};
 pub use wrong_line::WrongLine;
 
 use super::diagnostic::{Diagnostic, Severity, check_length, check_size};
@@ -50,6 +50,17 @@ pub enum Command {
     Tick,
     Repeat(u64, Vec<Statement>),
     While(Operand, Op, Operand, Vec<Statement>),
+    Chip(ChipCommand),
+}
+
+/// A command that only the hardware simulator has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ChipCommand {
+    Eval,
+    Tick,
+    Tock,
+    /// `ROM32K load FILE`.
+    LoadRom(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +73,8 @@ pub struct Statement {
 pub struct Script {
     pub emulator: Emulator,
     pub statements: Vec<Statement>,
+    /// The names that a chip's script uses. Only the chip can say what each of them means.
+    pub names: Vec<String>,
     /// Warnings about what the course's desktop emulator would do differently.
     pub warnings: Vec<Diagnostic>,
 }
@@ -73,13 +86,11 @@ pub enum Parsed {
     Skipped(String),
 }
 
+pub const COMPARES_NOTHING: &str = "it compares nothing: there is no `compare-to`";
+
 pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     check_size(text)?;
-    // This check comes first, because every command of another tool would be reported as an error.
-    let Some(emulator) = emulator_of(text) else {
-        let reason = "it tests a chip, in the hardware simulator";
-        return Ok(Parsed::Skipped(reason.into()));
-    };
+    let emulator = emulator_of(text);
     lines(text)
         .try_for_each(check_length)
         .map_err(|problem| problem.into_errors(text))?;
@@ -91,11 +102,14 @@ pub fn parse(text: &str) -> Result<Parsed, Vec<Diagnostic>> {
     })?;
     Ok(if interactive {
         Parsed::Skipped("it is interactive: a `repeat` has no count".into())
+    } else if emulator == Emulator::Chip {
+        // In the web edition, a comparison file may be implied.
+        Parsed::Runnable(script)
     } else if !script
         .walk()
         .any(|statement| matches!(statement.command, Command::CompareTo(_)))
     {
-        Parsed::Skipped("it compares nothing: there is no `compare-to`".into())
+        Parsed::Skipped(COMPARES_NOTHING.into())
     } else {
         Parsed::Runnable(script)
     })
@@ -130,17 +144,33 @@ impl Script {
         Self {
             emulator,
             statements: commands.map(Statement::unplaced).collect(),
+            names: Vec::new(),
             warnings: Vec::new(),
         }
     }
 
     /// Returns whether the script is of the course's desktop edition. A script of the web edition
-    /// does not name its Hack program, and has no `output-file` for a VM program.
+    /// does not name its Hack program, and has no `output-file` for a VM program or a chip.
     pub fn is_for_desktop(&self) -> bool {
         self.walk().any(|statement| match self.emulator {
             Emulator::Cpu => matches!(statement.command, Command::Load(Some(_))),
-            Emulator::Vm => matches!(statement.command, Command::OutputFile(_)),
+            Emulator::Vm | Emulator::Chip => matches!(statement.command, Command::OutputFile(_)),
         })
+    }
+
+    /// In the web edition, an item without a format shows all the bits of its pin. `width_of` gives
+    /// the width of a pin.
+    pub fn widen_plain_items(&mut self, width_of: &dyn Fn(&str) -> Option<usize>) {
+        if self.is_for_desktop() {
+            return;
+        }
+        for statement in &mut self.statements {
+            if let Command::OutputList(items) = &mut statement.command {
+                for item in items.iter_mut().filter(|item| !item.has_format) {
+                    item.width = width_of(&item.name).unwrap_or(item.width);
+                }
+            }
+        }
     }
 
     /// Returns whether the script stores `address` in RAM, as a script does to fake a return

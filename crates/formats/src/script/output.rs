@@ -21,6 +21,8 @@ pub struct Item {
     pub left: usize,
     pub width: usize,
     pub right: usize,
+    /// Whether the script gives the format, which otherwise is the default.
+    pub has_format: bool,
 }
 
 /// Formats the heading that `output-list` emits.

@@ -1,14 +1,19 @@
 //! Parses the tokens of a script into statements. After an error, parsing resumes at the next
 //! command, so that all errors are reported.
 
+use super::argument::Vocabulary;
 use super::lexer::{Lexer, Token, TokenKind};
-use super::{Command, Emulator, Place, Script, Statement, argument};
+use super::{ChipCommand, Command, Emulator, Place, Script, Statement, argument};
 use crate::diagnostic::{RawDiagnostic, RawDiagnostics, quoted};
 use crate::limits::{OUTPUT_ITEMS, SCRIPT_NESTING, SCRIPT_NODES};
 use crate::lines::offset_in;
 
 /// The name of each command, and the syntax of what follows the name.
-const USAGE: [(&str, &str); 15] = [
+const USAGE: [(&str, &str); 19] = [
+    ("eval", ";"),
+    ("tick", ";"),
+    ("tock", ";"),
+    ("ROM32K", " load FILE,"),
     ("load", " FILE,"),
     ("output-file", " FILE,"),
     ("compare-to", " FILE,"),
@@ -31,7 +36,10 @@ const USAGE: [(&str, &str); 15] = [
 pub fn parse(text: &str, emulator: Emulator) -> Result<(Script, bool), RawDiagnostics<'_>> {
     let mut parser = Parser {
         text,
-        emulator,
+        vocabulary: Vocabulary {
+            emulator,
+            names: Default::default(),
+        },
         tokens: Lexer::new(text),
         errors: RawDiagnostics::default(),
         nodes: 0,
@@ -53,6 +61,7 @@ pub fn parse(text: &str, emulator: Emulator) -> Result<(Script, bool), RawDiagno
                 Script {
                     emulator,
                     statements,
+                    names: parser.vocabulary.names.take(),
                     warnings,
                 },
                 parser.interactive,
@@ -66,7 +75,7 @@ pub fn parse(text: &str, emulator: Emulator) -> Result<(Script, bool), RawDiagno
 
 struct Parser<'a> {
     text: &'a str,
-    emulator: Emulator,
+    vocabulary: Vocabulary,
     tokens: Lexer<'a>,
     errors: RawDiagnostics<'a>,
     nodes: usize,
@@ -227,11 +236,11 @@ impl<'a> Parser<'a> {
                 let (left, op, right) = argument::condition(
                     name.text,
                     arguments.iter().map(Token::content),
-                    self.emulator,
+                    &self.vocabulary,
                 )?;
                 Ok(Command::While(left, op, right, Vec::new()))
             }
-            _ => Err(misuse(name, arguments, self.emulator)),
+            _ => Err(misuse(name, arguments, self.vocabulary.emulator)),
         }
     }
 
@@ -242,7 +251,14 @@ impl<'a> Parser<'a> {
         name: &Token<'a>,
         arguments: &[Token<'a>],
     ) -> Result<Option<Command>, RawDiagnostic<'a>> {
+        let is_for_chip = self.vocabulary.emulator == Emulator::Chip;
         Ok(Some(match (name.text, arguments) {
+            ("eval", []) if is_for_chip => Command::Chip(ChipCommand::Eval),
+            ("tick", []) if is_for_chip => Command::Chip(ChipCommand::Tick),
+            ("tock", []) if is_for_chip => Command::Chip(ChipCommand::Tock),
+            ("ROM32K", [load, file]) if is_for_chip && load.text == "load" => {
+                Command::Chip(ChipCommand::LoadRom(file_name(file)?))
+            }
             ("load", []) => Command::Load(None),
             ("load", [file]) => Command::Load(Some(file_name(file)?)),
             ("output-file", [file]) => Command::OutputFile(file_name(file)?),
@@ -272,7 +288,7 @@ impl<'a> Parser<'a> {
                     });
                 }
                 let items = arguments.iter().map(|word| {
-                    argument::item(word.content(), self.emulator)
+                    argument::item(word.content(), &self.vocabulary)
                         .map_err(|diagnostic| run_on(arguments).unwrap_or(diagnostic))
                 });
                 Command::OutputList(items.collect::<Result<_, _>>()?)
@@ -286,22 +302,22 @@ impl<'a> Parser<'a> {
             ("output", []) => Command::Output,
             ("set", [variable, value]) => {
                 let (variable, value) =
-                    argument::assignment(variable.content(), value.content(), self.emulator)?;
+                    argument::assignment(variable.content(), value.content(), &self.vocabulary)?;
                 Command::Set(variable, value)
             }
-            ("resetRam", []) => Command::ResetRam,
-            ("ticktock", []) if self.emulator == Emulator::Cpu => Command::Tick,
-            ("vmstep", []) if self.emulator == Emulator::Vm => Command::Tick,
+            ("resetRam", []) if !is_for_chip => Command::ResetRam,
+            ("ticktock", []) if self.vocabulary.emulator == Emulator::Cpu => Command::Tick,
+            ("vmstep", []) if self.vocabulary.emulator == Emulator::Vm => Command::Tick,
             // The value of a VM's breakpoint may be the name of a function.
-            ("breakpoint", [variable, _]) if self.emulator == Emulator::Vm => {
-                return argument::variable(variable.content(), self.emulator).map(|_| None);
+            ("breakpoint", [variable, _]) if self.vocabulary.emulator == Emulator::Vm => {
+                return argument::variable(variable.content(), &self.vocabulary).map(|_| None);
             }
             ("breakpoint", [variable, value]) => {
-                argument::variable(variable.content(), self.emulator)?;
+                argument::variable(variable.content(), &self.vocabulary)?;
                 return argument::value(value.content()).map(|_| None);
             }
             ("echo", [_]) | ("clear-echo" | "clear-breakpoints", []) => return Ok(None),
-            _ => return Err(misuse(name, arguments, self.emulator)),
+            _ => return Err(misuse(name, arguments, self.vocabulary.emulator)),
         }))
     }
 }
@@ -323,6 +339,9 @@ fn misuse<'a>(name: &Token<'a>, arguments: &[Token<'a>], emulator: Emulator) -> 
         }
         ("tick" | "tock" | "eval" | "ticktock", Emulator::Vm) => {
             return unknown.hint("a VM script runs a command with `vmstep`");
+        }
+        ("ticktock" | "vmstep" | "resetRam", Emulator::Chip) => {
+            return unknown.hint("a chip's script has `eval`, `tick` and `tock`");
         }
         _ => {}
     }

@@ -98,18 +98,6 @@ fn a_walk_meets_every_statement_in_source_order() {
 fn scripts_that_cannot_apply_are_skipped_with_the_reason() {
     let cases = [
         (
-            "load Gate.hdl, output-list in%B3.1.3; set in 0, eval, output;",
-            "chip",
-        ),
-        (
-            "output-list time%S1.4.1 out; tick, output; tock, output;",
-            "chip",
-        ),
-        (
-            "ROM32K load Prog.hack, set RAM16K[0] 3, repeat 2 { tick, tock; }",
-            "chip",
-        ),
-        (
             "load a.asm, compare-to a.cmp, repeat { ticktock; }",
             "interactive",
         ),

@@ -5,6 +5,7 @@
 
 pub mod assembler;
 pub mod case;
+pub mod chip;
 pub mod conformance;
 pub mod model_check;
 pub mod parse_tree;

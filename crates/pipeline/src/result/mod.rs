@@ -21,6 +21,7 @@ pub(crate) use self::stage::refuse;
 pub use self::stage::{Stopped, Tested};
 pub use self::tools::*;
 pub use crate::kinds::case::failure::*;
+pub use crate::kinds::chip::facts::*;
 pub use crate::kinds::parse_tree::ParseTreeFailure;
 pub use crate::kinds::program::failure::*;
 pub use crate::kinds::script::failure::*;
@@ -63,6 +64,8 @@ pub struct Facts {
     pub model_advice: Vec<ModelAdvice>,
     /// The rule of a specification test that the user's tool breaks.
     pub broken_rule: Option<BrokenRule>,
+    /// Why a chip has passed its specification test.
+    pub chip_evidence: Option<ChipEvidence>,
     /// For a failed VM script, a reason why the library may be to blame.
     pub library_difference: Option<LibraryDifference>,
 }
@@ -79,6 +82,7 @@ pub enum Failure {
     Vm(Box<VmFailure>),
     ParseTree(Box<ParseTreeFailure>),
     Spec(Box<SpecFailure>),
+    Chip(Box<ChipFailure>),
 }
 
 /// The reason why a test could not be built or decided.
@@ -103,6 +107,7 @@ pub enum TestError {
     /// `--deny-warnings` has turned these warnings into an error.
     DeniedWarnings(Vec<Problem>),
     Proof(ProofError),
+    Chip(Box<ChipError>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +116,8 @@ pub enum SkipReason {
     Untrusted,
     /// The script ran, but compared none of its output.
     ComparesNothing,
+    /// No script loads the chip, and the course specifies no chip of its name.
+    UnspecifiedChip,
     /// Loading found that the test does not apply.
     Load(hackbuild_project::SkipReason),
 }

@@ -2,6 +2,7 @@
 //! gives [`Stopped`].
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use hackbuild_engine::graph::{Fault, Owner, Stage};
 use hackbuild_engine::publish::Closure;
@@ -9,6 +10,7 @@ use serde::Serialize;
 
 use super::TestResult;
 use crate::environment::{Context, Environment, Handle, StageInfo, UNCACHED_STAGE};
+use crate::kinds::chip::ChipRun;
 use crate::replay::AnyRerun;
 
 /// The output of a test's last node.
@@ -21,6 +23,8 @@ pub struct Tested {
     pub output: String,
     /// How to repeat the run, if a program ran.
     pub(crate) rerun: Option<AnyRerun>,
+    /// How to repeat the simulation, if a chip was simulated.
+    pub chip_run: Option<Arc<ChipRun>>,
 }
 
 impl<T: Into<TestResult>> From<T> for Tested {
@@ -30,6 +34,7 @@ impl<T: Into<TestResult>> From<T> for Tested {
             closure: None,
             output: String::new(),
             rerun: None,
+            chip_run: None,
         }
     }
 }

@@ -62,6 +62,15 @@ impl SailUnit {
             .with_header("harness", runner_input::RUNNER_HEADER, sail)
     }
 
+    /// Returns the unit that describes the ALU and the CPU as chips.
+    pub(crate) fn circuits(sail: BundledSail) -> Self {
+        Self::generated(
+            "circuits.sail",
+            Blob::new(sail.text("harness/circuits.sail")),
+        )
+        .with_project(Profile::COURSE, &[])
+    }
+
     /// Returns the units of the VM's model and of its runner.
     pub(crate) fn vm_runner(sail: BundledSail) -> [Self; 2] {
         let file = |name: &str| (name.into(), Blob::new(sail.text(&format!("vm/{name}"))));

@@ -13,8 +13,8 @@ use crate::frontend::{Folder, Translation, served_twice, serving};
 use crate::left_over::NestedConfig;
 use crate::source::read_sail;
 use crate::{
-    CONFIG_FILE, CaseFiles, LoadError, LoadedProgram, ParseTreeFiles, ProgramText, Reader,
-    SailFiles, ScriptFiles, Source, SpecTest, VmProgram,
+    CONFIG_FILE, CaseFiles, ChipFiles, LoadError, LoadedProgram, ParseTreeFiles, ProgramText,
+    Reader, SailFiles, ScriptFiles, Source, SpecTest, VmProgram,
 };
 
 /// The loaded files of a target, with one variant for each kind of test.
@@ -22,6 +22,9 @@ pub enum Inputs {
     Program(Source),
     Script(ScriptFiles),
     VmScript(ScriptFiles<VmProgram>),
+    ChipScript(ScriptFiles<ChipFiles>),
+    /// A chip by itself, which is compared with its specification.
+    Chip(Result<ChipFiles, LoadError>),
     Cases(CaseFiles),
     /// An assembly file, and the program that the user's assembler will make from that file.
     Assembler(Source, Result<LoadedProgram, LoadError>),
@@ -45,6 +48,8 @@ impl Inputs {
                 Some(source)
             }
             Self::VmScript(files) => Some(&files.source),
+            Self::ChipScript(files) => Some(&files.source),
+            Self::Chip(files) => files.as_ref().ok()?.own_source(),
             Self::ParseTree(files) => Some(&files.expected),
             Self::Played(_)
             | Self::VmProgram(_)
@@ -140,11 +145,21 @@ impl Target {
             Kind::Script => {
                 let source = source()?;
                 let beside = self.beside(reader, &allowed);
-                if emulator_of(&source.blob.text()) == Some(Emulator::Vm) {
-                    Inputs::VmScript(ScriptFiles::<VmProgram>::read(source, beside))
-                } else {
-                    Inputs::Script(ScriptFiles::<LoadedProgram>::read(source, beside))
+                let emulator = emulator_of(&source.blob.text());
+                match emulator {
+                    Emulator::Cpu => {
+                        Inputs::Script(ScriptFiles::<LoadedProgram>::read(source, beside))
+                    }
+                    Emulator::Vm => {
+                        Inputs::VmScript(ScriptFiles::<VmProgram>::read(source, beside))
+                    }
+                    Emulator::Chip => {
+                        Inputs::ChipScript(ScriptFiles::<ChipFiles>::read(source, beside))
+                    }
                 }
+            }
+            Kind::Chip => {
+                Inputs::Chip(ChipFiles::of_file(source()?, self.beside(reader, &allowed)))
             }
             Kind::Vm { is_played } => {
                 self.read_vm_program(self.beside(reader, &allowed), is_played)?

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use hackbuild_chips::standard;
 use hackbuild_formats::profile::Profile;
 
 pub use self::inputs::Inputs;
@@ -17,9 +18,12 @@ pub use self::test::Test;
 use crate::frontend::{Translation, serving};
 use crate::lookup::{SourceSummary, has_extension};
 use crate::parse_tree::class_and_analyzers;
+use crate::spec_tests::SPEC;
 use crate::walk::Located;
 use crate::{CONFIG_FILE, Project, Reader, SpecTest};
 
+/// The folder in which the course's software describes its own chips.
+const BUILT_IN_CHIPS: &str = "builtInChips";
 pub(crate) const PROGRAMS: &str = "programs";
 pub(crate) const CONFORMANCE: &str = "tests/sail";
 
@@ -44,6 +48,8 @@ pub enum Kind {
     },
     /// An `.xml` file that the user's analyzer should write for the Jack class beside it.
     ParseTree,
+    /// An `.hdl` file. A chip that the course specifies has one case, which is its specification test.
+    Chip,
     /// A specification test of a frontend. Its path is no file.
     Spec,
     /// A `.sail` file. It has a profile if it is in the folder of that profile.
@@ -111,6 +117,8 @@ impl Target {
             Kind::Script
         } else if has_extension(path, "cases") {
             Kind::Cases
+        } else if has_extension(path, "hdl") {
+            Kind::Chip
         } else if has_extension(path, "sail") {
             Kind::Conformance(None)
         } else if has_extension(path, "xml") && target.has_analyzer(&project.reader) {
@@ -118,7 +126,20 @@ impl Target {
         } else {
             return None;
         };
-        if matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Cases) {
+        if target.kind == Kind::Chip {
+            let is_of_simulator = target
+                .real
+                .parent()
+                .is_some_and(|folder| folder.ends_with(BUILT_IN_CHIPS));
+            let is_specified =
+                standard::named(target.stem()).is_some_and(|chip| chip.has_specification());
+            target.summary = (is_specified && !is_of_simulator).then(|| SourceSummary {
+                has_assertions: false,
+                is_standard: true,
+                cases: vec![SPEC.into()],
+                profiles: None,
+            });
+        } else if matches!(target.kind, Kind::Program | Kind::Assembly | Kind::Cases) {
             target.summary = project
                 .reader
                 .summary(&target.real, scope.found.then_some(&scope.allowed()))
@@ -271,6 +292,7 @@ impl Target {
             | Kind::ParseTree
             | Kind::Spec => true,
             Kind::Assembly => self.may_have_checks(),
+            Kind::Chip => !self.cases().is_empty(),
             Kind::Image | Kind::Played | Kind::Vm { .. } | Kind::Conformance(_) => false,
         }
     }

@@ -46,6 +46,7 @@ impl Target {
             | Kind::Cases
             | Kind::AssemblerInput
             | Kind::Vm { .. }
+            | Kind::Chip
             | Kind::ParseTree
             | Kind::Spec => Some(as_wide_as(Profile::COURSE)),
             Kind::Conformance(profile) => profile.map(|profile| vec![profile]),

@@ -134,7 +134,7 @@ impl Stage<Environment> for Solve {
     }
 }
 
-fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Stopped> {
+pub(super) fn translate(property: &Property, compiled: &Outcome) -> Result<Translation, Stopped> {
     let name = property.name;
     let refuse = |construct| Stopped::from(property.untranslatable(construct, name));
     let dump = compiled.output(STDOUT)?.text();

@@ -14,6 +14,7 @@ mod counterexample;
 mod decide;
 mod expressions;
 pub mod facts;
+pub mod gates;
 mod inputs;
 mod integer;
 mod library;
@@ -110,7 +111,7 @@ pub struct CompiledProperties(Outcome);
 /// Sail writes nearly every operation as a call to its runtime, which keeps the part of C that has
 /// to be understood small.
 #[derive(Serialize)]
-struct CompileProperties;
+pub(crate) struct CompileProperties;
 
 impl Stage<Environment> for CompileProperties {
     type Inputs = SailInputs;

@@ -56,6 +56,20 @@ impl Terms {
         self.nodes.len()
     }
 
+    /// Returns the number of bits of a term. A Boolean has one.
+    pub fn width(&self, term: Term) -> usize {
+        match self.nodes[term.0].sort {
+            Sort::Bool => 1,
+            Sort::Bits(width) => width as usize,
+        }
+    }
+
+    /// Returns the operator and the operands of a term, or `None` for a variable.
+    pub fn application(&self, term: Term) -> Option<(&str, &[Term])> {
+        let node = &self.nodes[term.0];
+        Some((node.operator.as_deref()?, &node.operands))
+    }
+
     pub fn variable(&mut self, sort: Sort) -> Term {
         self.nodes.push(Node {
             operator: None,

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::result::{Cause, Cell, IllegalInstruction, Location, Registers, Site, VmCause, VmFault};
+use crate::result::{
+    Cause, Cell, ChipCause, IllegalInstruction, Location, Registers, Site, VmCause, VmFault,
+};
 
 /// A failed script. It has a difference, a fault, or both.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ScriptFailure {
     /// The first difference between the script's output and its comparison files.
     pub difference: Option<OutputDifference>,
@@ -15,6 +17,8 @@ pub struct ScriptFailure {
     pub cause: Option<Cause>,
     /// For a script of the VM, this takes the place of `cause`.
     pub vm_cause: Option<VmCause>,
+    /// For a chip's script, this takes the place of `cause`.
+    pub chip_cause: Option<ChipCause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +97,8 @@ pub enum FaultReason {
     /// The program ran on from its last instruction, which is at this place, to the end of ROM.
     RanOffEnd(Location),
     Vm(Box<VmFault>),
+    /// A `while` loop of a chip's script had not ended after this many rounds.
+    EndlessChipLoop(u64),
     /// The ticks failed before any program had been loaded.
     NoProgram,
 }

@@ -83,14 +83,14 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
         let script_error = match replay_error {
             Some(ReplayError::InvalidTrace) => return Err(foreign_trace()),
             Some(ReplayError::NoOutputList(place)) => {
-                Some(ScriptError::NoOutputList(self.location(place)))
+                Some(ScriptError::NoOutputList(self.script.location(place)))
             }
             Some(ReplayError::TooMuchOutput(place)) => {
-                Some(ScriptError::TooManyBytes(self.location(place)))
+                Some(ScriptError::TooManyBytes(self.script.location(place)))
             }
-            None if stop == Stop::Flood => {
-                Some(ScriptError::TooManyValues(self.location(last_command)))
-            }
+            None if stop == Stop::Flood => Some(ScriptError::TooManyValues(
+                self.script.location(last_command),
+            )),
             None => None,
         };
         let mut result = match script_error {
@@ -136,8 +136,7 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
             let failure = ScriptFailure {
                 difference,
                 fault,
-                cause: None,
-                vm_cause: None,
+                ..ScriptFailure::default()
             };
             Failure::Script(Box::new(failure)).into()
         } else if findings.compared == 0 {
@@ -150,16 +149,6 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
     fn wrong_output_line(&self, wrong: &WrongLine, findings: &Findings) -> WrongOutputLine {
         let mismatch = &wrong.mismatch;
         let emitted = &wrong.emitted;
-        let mut columns = Vec::new();
-        for index in 0..mismatch.expected.len().max(mismatch.found.len()) {
-            columns.push(Column {
-                name: emitted.items.get(index).map(|item| cut_short(&item.name)),
-                expected: mismatch.expected.get(index).map(|text| cut_short(text)),
-                found: mismatch.found.get(index).map(|text| cut_short(text)),
-                differs: mismatch.differing.contains(&index),
-            });
-        }
-
         let mut named_cell = None;
         let mut escape = None;
         if let Some(moment) = emitted.moment
@@ -181,16 +170,9 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
             }
         }
         WrongOutputLine {
-            location: self.location(emitted.statement.place),
-            is_heading: !matches!(emitted.statement.command, Command::Output),
-            file: self.script.runnable.comparisons[wrong.file].path.clone(),
-            line: mismatch.line,
-            columns,
             named_cell,
-            expects_nul: mismatch.expected.iter().any(|text| text.contains('\0')),
             escape,
-            rows: findings.rows,
-            wrong_rows: findings.wrong_rows,
+            ..self.script.wrong_output_line(wrong, findings)
         }
     }
 
@@ -206,7 +188,7 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
             (_, None) => FaultReason::NoProgram,
         };
         Ok(ScriptFault {
-            command: self.location(command),
+            command: self.script.location(command),
             reason,
             registers: program.and_then(|program| program.registers(self.record)),
         })
@@ -272,12 +254,47 @@ impl<L, P: ScriptProgram> ScriptJudge<'_, L, P> {
     fn program(&self, loaded: Option<Option<&str>>) -> Option<&P> {
         Some(&self.programs[self.script.position(loaded?)])
     }
+}
 
-    fn location(&self, place: Place) -> Location {
+impl<L> Script<L> {
+    /// Describes a wrong line, without anything that depends on the program.
+    pub(crate) fn wrong_output_line(
+        &self,
+        wrong: &WrongLine,
+        findings: &Findings,
+    ) -> WrongOutputLine {
+        let WrongLine {
+            mismatch, emitted, ..
+        } = wrong;
+        let mut columns = Vec::new();
+        for index in 0..mismatch.expected.len().max(mismatch.found.len()) {
+            columns.push(Column {
+                name: emitted.items.get(index).map(|item| cut_short(&item.name)),
+                expected: mismatch.expected.get(index).map(|text| cut_short(text)),
+                found: mismatch.found.get(index).map(|text| cut_short(text)),
+                differs: mismatch.differing.contains(&index),
+            });
+        }
+
+        WrongOutputLine {
+            location: self.location(emitted.statement.place),
+            is_heading: !matches!(emitted.statement.command, Command::Output),
+            file: self.runnable.comparisons[wrong.file].path.clone(),
+            line: mismatch.line,
+            columns,
+            named_cell: None,
+            expects_nul: mismatch.expected.iter().any(|text| text.contains('\0')),
+            escape: None,
+            rows: findings.rows,
+            wrong_rows: findings.wrong_rows,
+        }
+    }
+
+    pub(crate) fn location(&self, place: Place) -> Location {
         Location {
             column: place.column,
             width: place.width,
-            ..Location::of_line(&self.script.source, place.line)
+            ..Location::of_line(&self.source, place.line)
         }
     }
 }

@@ -5,7 +5,7 @@ pub mod failure;
 mod judge;
 mod machine;
 pub mod vm;
-mod warnings;
+pub mod warnings;
 
 use std::sync::Arc;
 
@@ -77,7 +77,7 @@ pub fn plan(test: &TestContext, files: &ScriptFiles) -> Handle<Tested> {
 /// A script that can run, with the files that it names. `L` is the type of a loaded program.
 #[derive(Serialize)]
 pub struct Script<L = LoadedProgram> {
-    source: Source,
+    pub source: Source,
     pub runnable: Runnable<L>,
     /// How many steps the script's `while` loops may take together.
     #[serde(rename = "steps in while loops")]
@@ -265,7 +265,10 @@ fn compare<L, P: ScriptProgram>(
 }
 
 impl<L> Script<L> {
-    fn of<'a>(test: &TestContext, files: &'a ScriptFiles<L>) -> Result<Arc<Self>, &'a LoadError>
+    pub(crate) fn of<'a>(
+        test: &TestContext,
+        files: &'a ScriptFiles<L>,
+    ) -> Result<Arc<Self>, &'a LoadError>
     where
         L: Clone,
     {
@@ -277,7 +280,7 @@ impl<L> Script<L> {
     }
 
     /// Returns the script and its comparison files.
-    fn compared_files(&self) -> impl Iterator<Item = SourceName> {
+    pub(crate) fn compared_files(&self) -> impl Iterator<Item = SourceName> {
         let files = [&self.source]
             .into_iter()
             .chain(self.runnable.comparisons.values());

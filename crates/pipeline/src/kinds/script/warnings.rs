@@ -21,10 +21,7 @@ pub(super) fn about_run<L>(
     programs: &[Arc<impl ScriptProgram>],
     findings: &Findings,
 ) -> Vec<Problem> {
-    let mut warnings = Vec::new();
-    if let Some((name, misfit)) = &findings.first_desktop_mismatch {
-        warnings.extend(layout_warning(&script.runnable.comparisons[*name], misfit));
-    }
+    let mut warnings = Vec::from_iter(about_layout(script, findings));
     if let Some(jump) = &findings.split_jump
         && let Some(name) = jump.loaded
     {
@@ -37,6 +34,11 @@ pub(super) fn about_run<L>(
         warnings.push(warning.hint("set A first, and jump in the next instruction"));
     }
     warnings
+}
+
+pub fn about_layout<L>(script: &Script<L>, findings: &Findings) -> Option<Problem> {
+    let (name, misfit) = findings.first_desktop_mismatch.as_ref()?;
+    layout_warning(&script.runnable.comparisons[*name], misfit)
 }
 
 /// Warns about a row of a comparison file that hackbuild accepts and the desktop emulator does not,
@@ -75,7 +77,7 @@ fn layout_warning(file: &Source, misfit: &DesktopMismatch) -> Option<Problem> {
 }
 
 /// Returns the warnings about the script and its comparison files.
-pub(super) fn about_script<L>(script: &Script<L>) -> Vec<Problem> {
+pub fn about_script<L>(script: &Script<L>) -> Vec<Problem> {
     let source = &script.source;
     let runnable = &script.runnable;
     let mut warnings = Problem::all_in(&source.path, runnable.script.warnings.clone());

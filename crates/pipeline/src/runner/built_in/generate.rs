@@ -1,9 +1,10 @@
-//! Generates the C source of the built-in runners, which is kept in this crate's `runner` folder.
+//! Generates the C source of the built-in runners, which is kept in this crate's `runner` folder, and
+//! the circuits of the ALU and of the CPU, which are kept in the `chips` crate.
 
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use hackbuild_engine::graph::{Client, Evaluator, Outcome, Owner};
+use hackbuild_engine::graph::{Client, Evaluator, Outcome, Owner, Stage};
 use hackbuild_formats::asm;
 use hackbuild_formats::bundled::BundledSail;
 use hackbuild_formats::encoding::{COMPUTATIONS, JUMPS};
@@ -14,11 +15,14 @@ use super::{VM, sources};
 use crate::cc::additions;
 use crate::cc::generated::GeneratedC;
 use crate::environment::{Environment, Handle};
+use crate::kinds::proof::{CompileProperties, gates};
 use crate::sail::unit::SailUnit;
 use crate::sail::{CSources, CompileToC, HEADER_NAME, SOURCE_NAME, SailInputs};
 use crate::shared::SharedNodes;
 
 const COMMAND: &str = "cargo run --example regenerate-runners";
+
+const CIRCUITS: [&str; 2] = ["alu", "cpu"];
 
 /// The headers of Sail's own runtime, which `runtime.h` replaces.
 const RUNTIME_HEADERS: [&str; 4] = ["sail.h", "sail_config.h", "rts.h", "elf.h"];
@@ -59,23 +63,51 @@ impl RunnerGenerator<'_> {
         Ok(sources)
     }
 
-    fn compile(&self, [model, harness]: &[SailUnit; 2]) -> anyhow::Result<Arc<CSources>> {
+    /// Returns the text of each circuit, with the name of its file.
+    pub fn circuits(&self) -> anyhow::Result<Vec<(&'static str, String)>> {
+        let units = circuit_units(self.sail);
+        let [model, wrapper] = &units;
+        let compiled = self.run_sail(CompileProperties, &units)?;
+        let comment = format!(
+            "@generated from sail/. Do not edit; run `{COMMAND}`.\n{}\n",
+            sources(model, wrapper)
+        );
+        let mut circuits = Vec::new();
+        for name in CIRCUITS {
+            let (circuit, outputs) =
+                gates::circuit_of(&format!("{name}_chip"), &[model, wrapper], &compiled)?;
+            circuits.push((name, circuit.to_aiger(&outputs, &comment)));
+        }
+        Ok(circuits)
+    }
+
+    fn compile(&self, units: &[SailUnit; 2]) -> anyhow::Result<Arc<CSources>> {
+        self.run_sail(
+            CompileToC {
+                reports_branches: false,
+            },
+            units,
+        )
+    }
+
+    fn run_sail<S: Stage<Environment, Inputs = SailInputs>>(
+        &self,
+        stage: S,
+        [model, main]: &[SailUnit; 2],
+    ) -> anyhow::Result<Arc<S::Output>> {
         let owner = Owner::Test("runner".into());
         let shared = SharedNodes::new(&Model::bundled(self.sail), &[]);
         let inputs = SailInputs {
-            main: harness.clone().plan(&owner),
+            main: main.clone().plan(&owner),
             model: model.clone().plan(&owner),
             memo: shared.base_memo.clone(),
-        };
-        let stage = CompileToC {
-            reports_branches: false,
         };
         let completed = self
             .evaluator
             .evaluate(&Handle::new(&owner, stage, inputs), self.client);
         completed
             .result
-            .map_err(|stopped| anyhow!("Sail did not compile the runner: {:?}", stopped.result()))
+            .map_err(|stopped| anyhow!("Sail did not compile its input: {:?}", stopped.result()))
     }
 
     fn source(&self, body: &str, [model, harness]: &[SailUnit; 2]) -> RunnerSource {
@@ -100,6 +132,12 @@ fn cpu_units(profile: Profile, sail: BundledSail) -> [SailUnit; 2] {
         SailUnit::model(&model, files),
         SailUnit::runner(profile, sail),
     ]
+}
+
+/// Returns the Sail sources of the model and of its description as chips.
+fn circuit_units(sail: BundledSail) -> [SailUnit; 2] {
+    let [model, _] = cpu_units(Profile::COURSE, sail);
+    [model, SailUnit::circuits(sail)]
 }
 
 /// Sends each call of the model's step through `runner/step.h`.
@@ -175,6 +213,22 @@ fn with_headers_in_place(name: &str, c: &Outcome, units: &[SailUnit]) -> String 
 mod tests {
     use super::*;
     use crate::runner::built_in::BuiltInRunner;
+
+    #[test]
+    fn the_circuits_were_generated_from_the_present_sources() {
+        let [model, wrapper] = circuit_units(crate::TEST_SAIL);
+        for name in CIRCUITS {
+            let path = format!(
+                "{}/../chips/src/generated/{name}.aag",
+                env!("CARGO_MANIFEST_DIR")
+            );
+            let text = std::fs::read_to_string(path).unwrap();
+            assert!(
+                text.contains(&sources(&model, &wrapper).to_string()),
+                "{name}.aag is out of date; run `{COMMAND}`"
+            );
+        }
+    }
 
     #[test]
     fn the_runners_were_generated_from_the_present_sources() {

@@ -1,0 +1,209 @@
+//! Compares a chip with its specification, for all inputs and all reachable states.
+//!
+//! A short random simulation comes first, and finds most faults. A proof follows, by [`induction`] or,
+//! for a RAM, by its [`structure`]. If the proof is out of reach, a longer simulation has the last word.
+//! A chip is refuted only by inputs on which the simulator, from power-on, shows a wrong output.
+
+mod induction;
+mod pair;
+mod stimulus;
+mod structure;
+
+use serde::{Deserialize, Serialize};
+
+use self::pair::{Cycle, Pair};
+use self::stimulus::Stimulus;
+use crate::design::Design;
+use crate::explain::{Explanation, Value, explain};
+use crate::flatten::Flattener;
+use crate::hdl::{Chip, Pin, find};
+use crate::netlist::Netlist;
+use crate::standard::{self, Standard};
+use crate::waveform::Waveform;
+use crate::{GoOn, Unfinished};
+
+/// The length of the first simulation, in clock cycles.
+const FIRST_CYCLES: usize = 256;
+/// The longer simulation has this many cycles, unless the chip is so large that they would take more
+/// than this many evaluations of a gate.
+const MOST_CYCLES: usize = 20_000;
+const MOST_GATE_CYCLES: usize = 200_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Finding {
+    Proved,
+    /// No proof was found, and a random simulation of this many cycles found no fault.
+    Tested(usize),
+    Refuted(Counterexample),
+    /// The chip lacks the course's pin of this name and width.
+    WrongPin(String, usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counterexample {
+    /// The inputs in each clock cycle from power-on. The output is wrong in the last cycle.
+    pub cycles: Vec<Vec<Value>>,
+    pub expected: Value,
+    pub found: Value,
+    pub explanation: Explanation,
+}
+
+enum Outcome {
+    Proved,
+    Tested(usize),
+    Wrong(Vec<Cycle>),
+}
+
+/// Returns a pin of the course's chip that `chip` lacks. Further pins do no harm.
+pub(crate) fn wrong_pin<'a>(chip: &Chip, standard: &'a Standard) -> Option<&'a Pin> {
+    let lacking = |wanted: &'a [Pin], own: &[Pin]| {
+        wanted
+            .iter()
+            .find(|pin| find(own, &pin.name).is_none_or(|own| own.width != pin.width))
+    };
+    lacking(&standard.inputs, &chip.inputs).or(lacking(&standard.outputs, &chip.outputs))
+}
+
+fn specification_of(chip: &Chip) -> Option<&'static Standard> {
+    standard::named(&chip.name).filter(|standard| standard.has_specification())
+}
+
+/// Checks the chip under test. Returns `None` if the course specifies no chip of its name.
+pub fn check(design: &Design, go_on: GoOn) -> Result<Option<Finding>, Unfinished> {
+    check_chip(
+        design,
+        design.top(),
+        &mut Flattener::new(design, &[], go_on),
+        go_on,
+    )
+}
+
+/// Returns the innermost part that is itself wrong, if there is such a part.
+pub fn faulty_part<'a>(design: &'a Design, go_on: GoOn) -> Result<Option<&'a str>, Unfinished> {
+    let mut flattener = Flattener::new(design, &[], go_on);
+    for chip in &design.chips[..design.chips.len() - 1] {
+        match check_chip(design, chip, &mut flattener, go_on) {
+            Ok(Some(Finding::Refuted(_))) => return Ok(Some(&chip.name)),
+            Ok(None) if chip.is_skeleton() => return Ok(Some(&chip.name)),
+            Err(Unfinished::Stopped) => return Err(Unfinished::Stopped),
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+fn check_chip(
+    design: &Design,
+    chip: &Chip,
+    flattener: &mut Flattener,
+    go_on: GoOn,
+) -> Result<Option<Finding>, Unfinished> {
+    let Some(standard) = specification_of(chip) else {
+        return Ok(None);
+    };
+    if let Some(pin) = wrong_pin(chip, standard) {
+        return Ok(Some(Finding::WrongPin(pin.name.clone(), pin.width)));
+    }
+    let netlist = flattener.flatten(chip)?;
+    let pair = Pair::new(&netlist, standard, go_on);
+    Ok(Some(match decide(&pair, true)? {
+        Outcome::Proved => Finding::Proved,
+        Outcome::Tested(cycles) => Finding::Tested(cycles),
+        Outcome::Wrong(cycles) => {
+            let cycles = pair.shrink(cycles)?;
+            let mismatch = pair
+                .run(&cycles, &mut |_, _| {})?
+                .expect("a counterexample has been replayed");
+            let wrong = Value {
+                bits: mismatch.expected.bits ^ mismatch.found.bits,
+                ..mismatch.found.clone()
+            };
+            Finding::Refuted(Counterexample {
+                cycles: cycles
+                    .iter()
+                    .map(|cycle| pair.stimulus.values(cycle))
+                    .collect(),
+                explanation: explain(design, chip, &mismatch.simulator, wrong),
+                expected: mismatch.expected,
+                found: mismatch.found,
+            })
+        }
+    }))
+}
+
+/// The netlist must have all the pins of `standard`.
+pub(crate) fn is_proved(
+    netlist: &Netlist,
+    standard: &'static Standard,
+    go_on: GoOn,
+) -> Result<bool, Unfinished> {
+    Ok(matches!(
+        decide(&Pair::new(netlist, standard, go_on), false)?,
+        Outcome::Proved
+    ))
+}
+
+/// Unless `is_thorough` is set, nothing is done that could only find a fault.
+fn decide(pair: &Pair, is_thorough: bool) -> Result<Outcome, Unfinished> {
+    let stimulus: &Stimulus = &pair.stimulus;
+    let has_memory = |netlist: &Netlist| netlist.cells.iter().any(|cell| !cell.address.is_empty());
+    if stimulus.standard.is_ram() && structure::is_ram(pair.own) {
+        return Ok(Outcome::Proved);
+    } else if !has_memory(pair.own) && !has_memory(&pair.reference) {
+        let cycles = stimulus.random(FIRST_CYCLES, 1);
+        let mut histories = induction::Histories::new(pair);
+        if pair
+            .run(&cycles, &mut |own, reference| {
+                histories.record(own, reference)
+            })?
+            .is_some()
+        {
+            return Ok(Outcome::Wrong(cycles));
+        }
+        match induction::prove(pair, &histories) {
+            induction::Outcome::Proved => return Ok(Outcome::Proved),
+            induction::Outcome::Suspect(cycles) if pair.fails(&cycles)? => {
+                return Ok(Outcome::Wrong(cycles));
+            }
+            induction::Outcome::Suspect(_) | induction::Outcome::GaveUp => {}
+        }
+    }
+    let count = if is_thorough {
+        (MOST_GATE_CYCLES / pair.own.size()).clamp(FIRST_CYCLES, MOST_CYCLES)
+    } else {
+        0
+    };
+    let cycles = stimulus.random(count, 2);
+    Ok(if pair.fails(&cycles)? {
+        Outcome::Wrong(cycles)
+    } else {
+        Outcome::Tested(count)
+    })
+}
+
+/// Returns a VCD file with one unit of time for each cycle of a counterexample to the chip under test.
+pub fn waveform_of_counterexample(
+    design: &Design,
+    counterexample: &Counterexample,
+    go_on: GoOn,
+) -> Result<String, Unfinished> {
+    let chip = design.top();
+    let netlist = Flattener::new(design, &[], go_on).flatten(chip)?;
+    let standard = specification_of(chip).expect("only a specified chip has a counterexample");
+    let bits = |values: &Vec<Value>| values.iter().map(|value| value.bits).collect();
+    let cycles: Vec<Cycle> = counterexample.cycles.iter().map(bits).collect();
+    let mut waveform = Waveform::default();
+    Pair::new(&netlist, standard, go_on)
+        .run(&cycles, &mut |own, _| waveform.record(&chip.name, own))?;
+    Ok(waveform.text)
+}
+
+/// Returns whether the chip under test fails a random simulation that takes no proof into account.
+#[cfg(test)]
+pub(crate) fn fails_in_simulation(design: &Design) -> bool {
+    let netlist = Flattener::new(design, &[], &|| true)
+        .flatten(design.top())
+        .unwrap();
+    let pair = Pair::new(&netlist, specification_of(design.top()).unwrap(), &|| true);
+    pair.fails(&pair.stimulus.random(2_000, 3)).unwrap()
+}

@@ -1,0 +1,363 @@
+//! The circuits here are generated from the built-in netlists, so that no solution is written in HDL.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::circuit::{HIGH, LOW, Node, Signal};
+use crate::netlist::Netlist;
+use crate::{Design, Finding, Rules, Unfinished, built_in, check, faulty_part, link, standard};
+
+fn reference(name: &str) -> Netlist {
+    built_in::netlist(standard::named(name).unwrap())
+}
+
+fn heading(name: &str) -> String {
+    let chip = standard::named(name).unwrap();
+    let list = |pins: &[crate::hdl::Pin]| {
+        Vec::from_iter(
+            pins.iter()
+                .map(|pin| format!("{}[{}]", pin.name, pin.width)),
+        )
+        .join(", ")
+    };
+    format!(
+        "CHIP {name} {{ IN {}; OUT {}; PARTS:\n",
+        list(&chip.inputs),
+        list(&chip.outputs)
+    )
+}
+
+/// Writes a netlist without memories as HDL, with one part on each line.
+fn hdl_of(name: &str, netlist: &Netlist) -> String {
+    let wire = |signal: Signal| match signal {
+        LOW => "false".to_owned(),
+        HIGH => "true".to_owned(),
+        _ => format!(
+            "{}{}",
+            if signal.is_inverted() { "i" } else { "n" },
+            signal.node()
+        ),
+    };
+    let mut text = heading(name);
+    for (position, pin) in netlist.pins.iter().enumerate() {
+        for (index, &bit) in pin.bits.iter().enumerate() {
+            let (own, inner) = (format!("{}[{index}]", pin.name), wire(bit));
+            let (from, to) = if position < netlist.input_count {
+                (own, inner)
+            } else {
+                (inner, own)
+            };
+            writeln!(text, "Or(a={from}, out={to});").unwrap();
+        }
+    }
+    for cell in &netlist.cells {
+        for (&data, &shown) in cell.data.iter().zip(&cell.shown) {
+            writeln!(
+                text,
+                "Bit(in={}, load={}, out={});",
+                wire(data),
+                wire(cell.load),
+                wire(shown)
+            )
+            .unwrap();
+        }
+    }
+    for (position, &node) in netlist.circuit.nodes.iter().enumerate() {
+        if let Node::And(a, b) = node {
+            writeln!(text, "And(a={}, b={}, out=n{position});", wire(a), wire(b)).unwrap();
+        }
+        if !matches!(node, Node::Low | Node::Clock) {
+            writeln!(text, "Not(in=n{position}, out=i{position});").unwrap();
+        }
+    }
+    text + "}"
+}
+
+/// Writes a RAM that has a `part` for each value of its highest `bits` address bits.
+fn ram_of(name: &str, part: &str, bits: usize) -> String {
+    let low = standard::named(name).unwrap().inputs[2].width - bits;
+    let address = if low == 0 {
+        String::new()
+    } else {
+        format!("address=address[0..{}], ", low - 1)
+    };
+    let mut text = heading(name) + "Or16(out=sum0);\n";
+    for bank in 0..1 << bits {
+        writeln!(text, "Not(out=is{bank}x0);").unwrap();
+        for bit in 0..bits {
+            writeln!(
+                text,
+                "Xor(a=address[{}], b={}, out=fits{bank}x{bit});",
+                low + bit,
+                bank >> bit & 1 == 0
+            )
+            .unwrap();
+            writeln!(
+                text,
+                "And(a=is{bank}x{bit}, b=fits{bank}x{bit}, out=is{bank}x{});",
+                bit + 1
+            )
+            .unwrap();
+        }
+        writeln!(text, "And(a=load, b=is{bank}x{bits}, out=load{bank});").unwrap();
+        writeln!(
+            text,
+            "{part}(in=in, load=load{bank}, {address}out=word{bank});"
+        )
+        .unwrap();
+        writeln!(
+            text,
+            "Mux16(a=sum{bank}, b=word{bank}, sel=is{bank}x{bits}, out=sum{});",
+            bank + 1
+        )
+        .unwrap();
+    }
+    text + &format!("Or16(a=sum{}, out=out); }}", 1 << bits)
+}
+
+/// The first file is that of the chip under test. An error is its line and its message.
+fn linked(files: &[(&str, &str)], rules: Rules) -> Result<Design, String> {
+    let linked = link(
+        files[0].0,
+        &BTreeMap::from_iter(files.iter().copied()),
+        rules,
+    );
+    linked
+        .map(|linked| linked.design)
+        .map_err(|errors| format!("{}: {}", errors[0].1.line, errors[0].1.message))
+}
+
+fn finding(name: &str, text: &str) -> Finding {
+    check(&linked(&[(name, text)], Rules::Simulator).unwrap(), &|| {
+        true
+    })
+    .unwrap()
+    .unwrap()
+}
+
+#[test]
+fn each_chip_without_memory_is_proved() {
+    for name in [
+        "Mux8Way16",
+        "DMux8Way",
+        "Add16",
+        "ALU",
+        "Register",
+        "PC",
+        "CPU",
+    ] {
+        assert_eq!(
+            finding(name, &hdl_of(name, &reference(name))),
+            Finding::Proved,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_planted_fault_is_refuted_or_else_is_harmless_in_a_long_simulation() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for name in ["CPU", "ALU", "PC"] {
+        let right = hdl_of(name, &reference(name));
+        let gates: Vec<_> = right
+            .match_indices("\nAnd(")
+            .map(|(start, _)| start + 1)
+            .collect();
+        let mut refuted = 0;
+        for _ in 0..25 {
+            let start = gates[random.usize(..gates.len())];
+            let text = [
+                &right[..start],
+                ["Or", "Xor", "Nand"][random.usize(..3)],
+                &right[start + "And".len()..],
+            ]
+            .concat();
+            match finding(name, &text) {
+                // A counterexample has been replayed from power-on.
+                Finding::Refuted(example) => {
+                    assert!(example.cycles.len() <= 7 && example.expected != example.found);
+                    refuted += 1;
+                }
+                Finding::Proved => assert!(!crate::spec::fails_in_simulation(
+                    &linked(&[(name, &text)], Rules::Simulator).unwrap()
+                )),
+                other => panic!("{name}: {other:?}"),
+            }
+        }
+        assert!(refuted > 15, "{name}: {refuted}");
+    }
+}
+
+#[test]
+fn the_faults_that_the_courses_scripts_miss_are_refuted() {
+    let mut alu = reference("ALU");
+    let low_byte = alu.pin("out")[..8].to_vec();
+    let zr = alu.position_of("zr").unwrap();
+    alu.pins[zr].bits = vec![!alu.circuit.any(&low_byte)];
+
+    let mut pc = reference("PC");
+    let (controls, data) = (
+        ["load", "inc", "reset"].map(|name| pc.pin(name)[0]),
+        pc.pin("in").to_vec(),
+    );
+    let acts = pc.circuit.any(&controls);
+    pc.cells[0].data = pc.circuit.choose_bus(acts, &pc.cells[0].data, &data);
+
+    let mut cpu = reference("CPU");
+    let (destination, reset) = (cpu.pin("instruction")[3..6].to_vec(), cpu.pin("reset")[0]);
+    let stores = cpu.circuit.any(&destination);
+    let stays = cpu.circuit.and(stores, !reset);
+    let (next, _) = cpu.circuit.sum(&cpu.cells[2].shown, &[LOW; 15], HIGH);
+    cpu.cells[2].data = cpu.circuit.choose_bus(stays, &next, &cpu.cells[2].data);
+
+    for (name, netlist, pin, cycles) in [
+        ("ALU", alu, "zr", 1),
+        ("PC", pc, "out", 2),
+        ("CPU", cpu, "pc", 2),
+    ] {
+        let Finding::Refuted(example) = finding(name, &hdl_of(name, &netlist)) else {
+            panic!("{name} is not refuted");
+        };
+        assert_eq!((&*example.found.name, example.cycles.len()), (pin, cycles));
+    }
+}
+
+#[test]
+fn a_fault_in_one_state_of_the_cpu_is_found_by_the_solver() {
+    let mut cpu = reference("CPU");
+    let has_a = cpu.circuit.equals(&cpu.cells[0].shown, 0x9234);
+    let has_d = cpu.circuit.equals(&cpu.cells[1].shown, 0x4321);
+    let is_hit = cpu.circuit.and(has_a, has_d);
+    cpu.cells[1].data[15] = cpu.circuit.xor(cpu.cells[1].data[15], is_hit);
+    assert!(matches!(
+        finding("CPU", &hdl_of("CPU", &cpu)),
+        Finding::Refuted(_)
+    ));
+}
+
+#[test]
+fn a_ram_of_proved_parts_is_proved_and_a_wrong_part_is_named() {
+    let mut files = vec![("Register", hdl_of("Register", &reference("Register")))];
+    for (name, bits) in [
+        ("RAM8", 3),
+        ("RAM64", 3),
+        ("RAM512", 3),
+        ("RAM4K", 3),
+        ("RAM16K", 2),
+    ] {
+        files.insert(0, (name, ram_of(name, files[0].0, bits)));
+    }
+    let design = |files: &[(&str, String)]| {
+        let files: Vec<_> = files
+            .iter()
+            .map(|(name, text)| (*name, text.as_str()))
+            .collect();
+        linked(&files, Rules::EarlierPartsOnly).unwrap()
+    };
+    assert_eq!(check(&design(&files), &|| true), Ok(Some(Finding::Proved)));
+    for (old, new) in [
+        ("address[0..2]", "address[1..3]"),
+        ("in=in, load=load7", "in[0..14]=in[0..14], load=load7"),
+        ("a=load, b=is3", "a=true, b=is3"),
+    ] {
+        let mut broken = files.clone();
+        broken[3].1 = files[3].1.replacen(old, new, 1);
+        assert!(
+            matches!(
+                check(&design(&broken[3..]), &|| true),
+                Ok(Some(Finding::Refuted(_)))
+            ),
+            "{new}"
+        );
+        assert_eq!(faulty_part(&design(&broken), &|| true), Ok(Some("RAM64")));
+    }
+}
+
+#[test]
+fn each_mistake_in_a_chip_is_an_error_at_its_line() {
+    for (parts, error) in [
+        (
+            "Not(in=a, out=x)\nNot(in=x, out=out);",
+            "2: `;` is missing here",
+        ),
+        ("Nott(in=a, out=out);", "2: there is no chip `Nott`"),
+        ("Not(a=a, out=out);", "2: Not has no pin `a`"),
+        (
+            "Not(in=wide, out=out);",
+            "2: `wide` has 4 bits, and the part's `in` has 1 bit",
+        ),
+        (
+            "Not(in=wide[4], out=out);",
+            "2: `wide` has 4 bits, numbered from 0",
+        ),
+        ("Not(in=wide[3..1], out=out);", "2: this range is reversed"),
+        (
+            "Not(in=1, out=out);",
+            "2: expected the name of a pin, but found `1`",
+        ),
+        ("Not(in=x, out=out);", "2: `x` has no source"),
+        (
+            "Not16(out=x);\nNot(in=x[0], out=out);",
+            "3: an internal pin cannot have a subscript",
+        ),
+        (
+            "Not(out=out);\nNot(out=out);",
+            "3: bit 0 of `out` already has a source",
+        ),
+        (
+            "Not(out=a);",
+            "2: `a` is an input of the chip, so no part can drive it",
+        ),
+        (
+            "Not(in=out, out=x);",
+            "2: `out` is an output of the chip, so no part can read it",
+        ),
+        (
+            "Not(in=y, out=x);\nNot(in=x, out=y);",
+            "2: this part is in a loop that no clock interrupts",
+        ),
+        ("Own(a=a, out=out);", "2: Own contains itself: Own uses Own"),
+    ] {
+        let text = format!("CHIP Own {{ IN a, wide[4]; OUT out; PARTS:\n{parts} }}");
+        assert_eq!(
+            linked(&[("Own", &text)], Rules::Simulator).err().as_deref(),
+            Some(error)
+        );
+    }
+}
+
+#[test]
+fn a_graded_chip_may_use_only_earlier_built_in_chips() {
+    let text = heading("Register") + "ARegister(in=in, load=load, out=out); }";
+    assert!(linked(&[("Register", &text)], Rules::Simulator).is_ok());
+    assert!(
+        linked(&[("Register", &text)], Rules::EarlierPartsOnly)
+            .err()
+            .unwrap()
+            .contains("comes earlier")
+    );
+}
+
+#[test]
+fn a_chip_that_doubles_at_each_level_is_refused() {
+    let mut files = vec![("Not".to_owned(), heading("Not") + "L0(in=in, out=out); }")];
+    for level in 0..40 {
+        let part = if level == 39 {
+            "DFF".to_owned()
+        } else {
+            format!("L{}", level + 1)
+        };
+        let text = format!(
+            "CHIP L{level} {{ IN in; OUT out; PARTS: {part}(in=in, out=x); {part}(in=x, out=out); }}"
+        );
+        files.push((format!("L{level}"), text));
+    }
+    let files: Vec<_> = files
+        .iter()
+        .map(|(name, text)| (name.as_str(), text.as_str()))
+        .collect();
+    assert!(matches!(
+        check(&linked(&files, Rules::Simulator).unwrap(), &|| true),
+        Err(Unfinished::TooLarge(_))
+    ));
+}
