@@ -146,8 +146,8 @@ impl DescribedResult {
     /// `None` if the test deserves a line of its own.
     pub fn fold(&self) -> Option<&str> {
         match self.not_begun {
-            Some(NotBegun::Missing) => Some("not begun: the program is not there"),
-            Some(NotBegun::Empty) => Some("not begun: the program has no instructions"),
+            Some(NotBegun::Missing) => Some("not begun: the program or chip is not there"),
+            Some(NotBegun::Empty) => Some("not begun: the program or chip is empty"),
             None if self.verdict == Verdict::Skip => Some(&self.message),
             None => None,
         }

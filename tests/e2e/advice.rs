@@ -141,7 +141,7 @@ fn a_course_repository_has_a_line_for_each_reason() {
     project.write("any.cmp", "| A |");
     for n in 0..20 {
         project
-            .write(format!("01/Chip{n}.tst"), "load Chip.hdl;")
+            .write(format!("04/Demo{n}.tst"), "load Done.asm; ticktock;")
             .write(format!("07/P{n}.tst"), script(format!("P{n}")));
     }
     for name in ["Mult", "Fill", "Done"] {
@@ -154,17 +154,17 @@ fn a_course_repository_has_a_line_for_each_reason() {
     assert_eq!(lines.len(), 7, "{lines:#?}");
     assert_eq!(
         lines[2],
-        "error   2 tests: not begun: the program has no instructions (Fill.tst, Mult.tst)"
+        "error   2 tests: not begun: the program or chip is empty (Fill.tst, Mult.tst)"
     );
     assert!(
         lines[3].starts_with("error   20 tests: not begun")
-            && lines[4].starts_with("skip    20 tests: it tests a chip")
+            && lines[4].starts_with("skip    20 tests: it compares nothing")
     );
     assert!(lines[6].starts_with("1 passed, 0 failed, 22 errors, 20 skipped (43 expected"));
     assert_eq!(project.json(&["test"]).verdicts().len(), 43);
     project
         .run(&["test", "--verbose"])
-        .expect_text("skip    hack16/01/Chip7.tst")
+        .expect_text("skip    hack16/04/Demo7.tst")
         .expect_text("no file `P7.asm`");
 }
 

@@ -5,6 +5,7 @@
 mod branch;
 mod built_in;
 mod cause;
+mod chips;
 mod debug;
 mod edit;
 mod empty;
@@ -82,6 +83,10 @@ pub const ALL: &[Case] = &[
     Case {
         name: "vm",
         measure: vm::measure,
+    },
+    Case {
+        name: "chips",
+        measure: chips::measure,
     },
     Case {
         name: "frontend",

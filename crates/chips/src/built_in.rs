@@ -12,7 +12,7 @@ const CPU: &str = include_str!("generated/cpu.aag");
 /// The widths of A, D and PC, which are the cells of the CPU in this order.
 const CPU_REGISTERS: [usize; 3] = [16, 16, 15];
 
-pub(crate) fn netlist(chip: &Standard) -> Netlist {
+pub fn netlist(chip: &Standard) -> Netlist {
     let mut netlist = Netlist::new(&chip.inputs);
     let inputs: Vec<Bus> = netlist.pins.iter().map(|pin| pin.bits.clone()).collect();
     let mut bits = match logic(chip.name, &inputs, &mut netlist.circuit) {

@@ -28,11 +28,11 @@ impl Signal {
         Self(is_high.into())
     }
 
-    pub(crate) fn node(self) -> usize {
+    pub fn node(self) -> usize {
         self.0 as usize / 2
     }
 
-    pub(crate) fn is_inverted(self) -> bool {
+    pub fn is_inverted(self) -> bool {
         self.0 % 2 == 1
     }
 
@@ -48,7 +48,7 @@ impl Signal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Node {
+pub enum Node {
     Low,
     And(Signal, Signal),
     /// The input with this number.
@@ -60,7 +60,7 @@ pub(crate) enum Node {
 
 /// Each gate comes after its operands, and equal gates exist only once.
 pub struct Circuit {
-    pub(crate) nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     gates: HashMap<(Signal, Signal), Signal>,
     input_count: u32,
 }

@@ -4,13 +4,13 @@
 //! flattened into a netlist of AND gates and storage cells. [`run_script`] simulates that netlist
 //! under a course script, and [`check`] proves it equal to the chip's specification.
 
-mod built_in;
+pub mod built_in;
 pub mod circuit;
 mod design;
 mod explain;
 mod flatten;
 pub mod hdl;
-mod netlist;
+pub mod netlist;
 pub mod sat;
 mod script;
 mod simulator;

@@ -3,7 +3,7 @@
 use crate::circuit::{Bus, Circuit, LOW, Node, Signal};
 use crate::hdl;
 
-pub(crate) struct Netlist {
+pub struct Netlist {
     pub circuit: Circuit,
     /// The inputs, then the outputs, and then the internal pins of the outermost chip.
     pub pins: Vec<Pin>,
@@ -14,7 +14,7 @@ pub(crate) struct Netlist {
     pub cells: Vec<Cell>,
 }
 
-pub(crate) struct Pin {
+pub struct Pin {
     pub name: String,
     pub bits: Bus,
 }
@@ -22,7 +22,7 @@ pub(crate) struct Pin {
 /// A flip-flop, a register or a memory. It shows the word at `address`, and stores `data` there at
 /// each tick at which `load` is high. A register has no address bits.
 #[derive(Clone)]
-pub(crate) struct Cell {
+pub struct Cell {
     /// The built-in chip that this cell is. A cell that stands in for a proved part has no name.
     pub name: Option<&'static str>,
     pub address: Bus,

@@ -6,8 +6,8 @@ use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, lbool};
 
 use crate::circuit::{Circuit, Node, Signal};
 
-/// The most decisions that the solver may make for one circuit. The proof of a CPU takes about a
-/// twentieth of this. The limit is not a time, so that a verdict does not depend on the machine.
+/// The most decisions that the solver may make for one circuit. The limit is not a time, so that a
+/// verdict does not depend on the machine.
 pub const MOST_DECISIONS: u64 = 2_000_000;
 
 #[derive(Default)]

@@ -55,7 +55,7 @@ pub fn emulator_of(text: &str) -> Emulator {
                 has_vm_words |= VM_VARIABLES.contains(&name);
             }
             (_, 0, "eval" | "tick" | "tock" | "ROM32K") => {
-                drop(by_commands.get_or_insert(Emulator::Chip))
+                by_commands.get_or_insert(Emulator::Chip);
             }
             ("load", 1, file) if !loads_program => {
                 let extension = file

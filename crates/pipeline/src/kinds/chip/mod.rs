@@ -90,7 +90,7 @@ impl Stage<Environment> for LinkChip {
     }
 }
 
-fn rom_words(file: &Source) -> Result<Vec<u16>, TestError> {
+fn rom_words(file: &Source) -> Result<Vec<u16>, Stopped> {
     let text = file.blob.text();
     let words = if file.is_image() {
         asm::load_any(&text, Profile::COURSE).map(|loaded| loaded.words)
