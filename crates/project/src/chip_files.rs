@@ -89,7 +89,7 @@ impl ChipFiles {
                 let problem = source.problem(line as u32, format!("{} has no parts", source.path));
                 Err(LoadError::EmptyProgram(problem.into()))
             }
-            Some((chip, _)) if chip.is_built_in => Err(built_in()),
+            Some((chip, _)) if chip.built_in.is_some() => Err(built_in()),
             _ => Ok(()),
         }
     }

@@ -161,6 +161,9 @@ pub(super) fn error(error: &ChipError) -> DescribedResult {
                 )
             }
         }
+        ChipError::NoScreen(heading) => DescribedResult::error(vec![heading.error(
+            "this Memory has no part `Screen`, so nothing that is written to it can be seen",
+        )]),
         ChipError::WrongPin(heading, name, width) => {
             let pin = if *width == 1 {
                 name.clone()

@@ -102,9 +102,16 @@ impl Linker<'_> {
             return Err(refuse(
                 RawDiagnostic::new(heading, message).fix(heading, name),
             ));
-        } else if chip.is_built_in {
+        } else if chip.built_in.is_some() {
             return match standard::built_in(name) {
                 Some(built_in) if self.rules == Rules::Simulator && name != self.top => {
+                    if !is_copy_of(&chip, built_in) {
+                        let message =
+                            format!("this `BUILTIN` chip differs from the course's {name}");
+                        return Err(refuse(RawDiagnostic::new(heading, message).hint(
+                            "it must have the course's pins in their order, and name that chip after `BUILTIN`",
+                        )));
+                    }
                     self.add_built_in(built_in);
                     Ok(())
                 }
@@ -196,4 +203,22 @@ impl Linker<'_> {
         }
         Ok(Some(built_in))
     }
+}
+
+/// Returns whether a `BUILTIN` file says what the course's file for that chip says. The desktop
+/// simulator would take the behaviour of any chip that the file names, and match the pins by position.
+fn is_copy_of(chip: &Chip, standard: &Standard) -> bool {
+    let are_same = |own: &[Pin], wanted: &[Pin]| {
+        let shape = |pin: &Pin| (pin.name.clone(), pin.width);
+        own.iter().map(shape).eq(wanted.iter().map(shape))
+    };
+    let behaviour = match standard.name {
+        "And16" => "And",
+        "Or16" => "Or",
+        "Mux16" => "Mux",
+        name => name,
+    };
+    chip.built_in.as_deref() == Some(behaviour)
+        && are_same(&chip.inputs, &standard.inputs)
+        && are_same(&chip.outputs, &standard.outputs)
 }

@@ -18,8 +18,8 @@ pub struct Chip {
     pub span: Range<usize>,
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
-    /// Whether the body is `BUILTIN`, in which case there are no parts.
-    pub is_built_in: bool,
+    /// The name after `BUILTIN`, if the body is that, in which case there are no parts.
+    pub built_in: Option<String>,
     pub parts: Vec<Part>,
 }
 
@@ -57,7 +57,7 @@ pub struct Side {
 impl Chip {
     /// Returns whether the chip is still the course's skeleton.
     pub fn is_skeleton(&self) -> bool {
-        self.parts.is_empty() && !self.is_built_in
+        self.parts.is_empty() && self.built_in.is_none()
     }
 }
 

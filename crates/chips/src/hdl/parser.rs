@@ -140,9 +140,9 @@ impl<'a> Parser<'a> {
         } else {
             Vec::new()
         };
-        let is_built_in = self.takes("BUILTIN");
+        let built_in = self.takes("BUILTIN").then(|| self.token.to_owned());
         let mut parts = Vec::new();
-        if !is_built_in {
+        if built_in.is_none() {
             if self.token != "PARTS" {
                 return Err(self.unexpected("`PARTS:`").suggest(["PARTS", "IN", "OUT"]));
             }
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
             span,
             inputs,
             outputs,
-            is_built_in,
+            built_in,
             parts,
         })
     }

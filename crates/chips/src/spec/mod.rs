@@ -11,7 +11,7 @@ mod structure;
 
 use serde::{Deserialize, Serialize};
 
-use self::pair::{Cycle, Pair};
+use self::pair::{Cycle, Pair, screen_of};
 use self::stimulus::Stimulus;
 use crate::design::Design;
 use crate::explain::{Explanation, Value, explain};
@@ -37,6 +37,8 @@ pub enum Finding {
     Refuted(Counterexample),
     /// The chip lacks the course's pin of this name and width.
     WrongPin(String, usize),
+    /// The chip is Memory, and has no part that is a screen.
+    NoScreen,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +47,8 @@ pub struct Counterexample {
     pub cycles: Vec<Vec<Value>>,
     pub expected: Value,
     pub found: Value,
-    pub explanation: Explanation,
+    /// There is no explanation if the wrong value is a word of the screen.
+    pub explanation: Option<Explanation>,
 }
 
 enum Outcome {
@@ -106,7 +109,11 @@ fn check_chip(
     }
     let netlist = flattener.flatten(chip)?;
     let pair = Pair::new(&netlist, standard, go_on);
+    let lacks_screen = screen_of(&pair.reference).is_some()
+        && screen_of(&netlist).is_none()
+        && design.chip("Screen").is_none();
     Ok(Some(match decide(&pair, true)? {
+        Outcome::Proved | Outcome::Tested(_) if lacks_screen => Finding::NoScreen,
         Outcome::Proved => Finding::Proved,
         Outcome::Tested(cycles) => Finding::Tested(cycles),
         Outcome::Wrong(cycles) => {
@@ -123,7 +130,9 @@ fn check_chip(
                     .iter()
                     .map(|cycle| pair.stimulus.values(cycle))
                     .collect(),
-                explanation: explain(design, chip, &mismatch.simulator, wrong),
+                explanation: netlist
+                    .position_of(&wrong.name)
+                    .map(|_| explain(design, chip, &mismatch.simulator, wrong)),
                 expected: mismatch.expected,
                 found: mismatch.found,
             })
@@ -147,9 +156,21 @@ pub(crate) fn is_proved(
 fn decide(pair: &Pair, is_thorough: bool) -> Result<Outcome, Unfinished> {
     let stimulus: &Stimulus = &pair.stimulus;
     let has_memory = |netlist: &Netlist| netlist.cells.iter().any(|cell| !cell.address.is_empty());
-    if stimulus.standard.is_ram() && structure::is_ram(pair.own) {
-        return Ok(Outcome::Proved);
-    } else if !has_memory(pair.own) && !has_memory(&pair.reference) {
+    if let Some(count) = stimulus.address_count() {
+        match structure::examine(pair.own, count) {
+            // The structure of Memory says nothing about its keyboard and its screen.
+            structure::Outcome::Proved if !stimulus.has_key() => return Ok(Outcome::Proved),
+            structure::Outcome::Suspect { address, data } if is_thorough => {
+                let read_count = count.min(MOST_GATE_CYCLES / pair.own.size());
+                let cycles = stimulus.at_address(address, data, read_count);
+                if pair.fails(&cycles)? {
+                    return Ok(Outcome::Wrong(cycles));
+                }
+            }
+            _ => {}
+        }
+    }
+    if !has_memory(pair.own) && !has_memory(&pair.reference) {
         let cycles = stimulus.random(FIRST_CYCLES, 1);
         let mut histories = induction::Histories::new(pair);
         if pair

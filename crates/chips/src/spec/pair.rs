@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use super::stimulus::Stimulus;
+use hackbuild_formats::profile::{KEYBOARD, SCREEN};
+
+use super::stimulus::{ADDRESS, Stimulus};
 use crate::explain::{Value, value_of};
 use crate::netlist::Netlist;
 use crate::simulator::Simulator;
@@ -31,6 +33,14 @@ pub(super) struct Mismatch<'a> {
     pub found: Value,
     /// The chip at the moment of the mismatch.
     pub simulator: Simulator<'a>,
+}
+
+/// Returns the number of the first cell that is the built-in Screen.
+pub(super) fn screen_of(netlist: &Netlist) -> Option<usize> {
+    netlist
+        .cells
+        .iter()
+        .position(|cell| cell.name == Some("Screen"))
 }
 
 impl<'a> Pair<'a> {
@@ -71,6 +81,7 @@ impl<'a> Pair<'a> {
     ) -> Result<Option<Mismatch<'_>>, Unfinished> {
         let (mut own, mut reference) = (Simulator::new(self.own), Simulator::new(&self.reference));
         let input_count = self.reference.input_count;
+        let screens = screen_of(self.own).zip(screen_of(&self.reference));
         for (number, cycle) in cycles.iter().enumerate() {
             self.cycles_run.set(self.cycles_run.get() + 1);
             if !(self.go_on)() {
@@ -101,6 +112,28 @@ impl<'a> Pair<'a> {
                     found: value_of(&own, self.positions[pin]),
                     simulator: own,
                 }));
+            }
+            // A word that reads back rightly may still be in the wrong place on the screen.
+            if let Some((own_screen, screen)) = screens
+                && let Some(address @ SCREEN..KEYBOARD) =
+                    cycles[..number].last().map(|last| last[ADDRESS])
+            {
+                let word = usize::from(address - SCREEN);
+                let (found, expected) =
+                    (own.stored(own_screen, word), reference.stored(screen, word));
+                if found != expected {
+                    let value = |bits| Value {
+                        name: format!("Screen[{word}]"),
+                        width: 16,
+                        bits,
+                    };
+                    return Ok(Some(Mismatch {
+                        cycle: number,
+                        expected: value(expected),
+                        found: value(found),
+                        simulator: own,
+                    }));
+                }
             }
             for simulator in [&mut own, &mut reference] {
                 simulator.tick();

@@ -16,6 +16,9 @@ const CORNERS: [u16; 8] = [0, 1, 0xFFFF, 0x7FFF, 0x8000, 0x00FF, 0xFF00, 0x0100]
 const CYCLES_NEAR_AN_ADDRESS: usize = 100;
 /// The position of `instruction` among the inputs of the CPU.
 const INSTRUCTION: usize = 1;
+/// The position of `address` among the inputs of a RAM and of Memory.
+pub(super) const ADDRESS: usize = 2;
+const ANY_KEY: u16 = b'K' as u16;
 
 pub(super) struct Stimulus {
     pub standard: &'static Standard,
@@ -126,6 +129,28 @@ impl Stimulus {
             }
         }
         cycles
+    }
+
+    /// Returns the number of addresses that can be written, if the chip is a RAM or Memory.
+    pub fn address_count(&self) -> Option<usize> {
+        match self.has_key() {
+            true => Some(KEYBOARD.into()),
+            false => self
+                .standard
+                .is_ram()
+                .then(|| 1 << self.standard.inputs[ADDRESS].width),
+        }
+    }
+
+    /// Returns cycles that offer `data` and its complement at `address`, with and without `load`, and
+    /// then read the first `read_count` addresses, in order to find a word that was written elsewhere.
+    pub fn at_address(&self, address: u16, data: u16, read_count: usize) -> Vec<Cycle> {
+        let key = self.has_key().then_some(ANY_KEY);
+        let cycle = |inputs: [u16; 3]| inputs.into_iter().chain(key).collect();
+        let offer = |data| [[data, 0, address], [data, 1, address], [data, 0, address]];
+        let reads = (0..read_count).map(|other| [0, 0, other as u16]);
+        let offers = [!data, data, !data].into_iter().flat_map(offer);
+        offers.chain(reads).map(cycle).collect()
     }
 
     /// Returns cycles that bring the specification into `state`, which has a word for each of its

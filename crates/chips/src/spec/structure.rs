@@ -7,18 +7,36 @@
 //! 2. No cell loads while `load` is low.
 //! 3. The selected cell gets `in` as its data, and `out` is the word that this cell shows.
 //!
-//! The first condition is checked for every address, and the other two by the solver.
+//! The first condition is checked for every address, and the other two by the solver. Where a condition
+//! does not hold, the result names the address and the data, so that a simulation can try them.
 
 use crate::circuit::{Bus, Circuit, Node, Signal};
 use crate::netlist::Netlist;
 use crate::sat::{Answer, can_be_high};
+use crate::simulator::word_of;
 
 /// A design with more cells than this is not tried.
 const MOST_CELLS: usize = 512;
 
-pub(super) fn is_ram(netlist: &Netlist) -> bool {
+pub(super) enum Outcome {
+    Proved,
+    /// A condition does not hold at this address, with this value of `in`.
+    Suspect {
+        address: u16,
+        data: u16,
+    },
+    GaveUp,
+}
+
+/// Examines the addresses below `count`, which is a power of two or a multiple of 64.
+pub(super) fn examine(netlist: &Netlist, count: usize) -> Outcome {
     let cells = &netlist.cells;
     let [data, load, address, out] = ["in", "load", "address", "out"].map(|name| netlist.pin(name));
+    if cells.len() > MOST_CELLS || cells.iter().any(|cell| cell.shown.len() != out.len()) {
+        return Outcome::GaveUp;
+    } else if let Some(address) = address_without_its_own_word(netlist, load[0], address, count) {
+        return Outcome::Suspect { address, data: 0 };
+    }
     let loads: Bus = cells.iter().map(|cell| cell.load).collect();
     let addresses: Bus = cells.iter().flat_map(|cell| cell.address.clone()).collect();
     let shown: Bus = cells.iter().flat_map(|cell| cell.shown.clone()).collect();
@@ -32,14 +50,9 @@ pub(super) fn is_ram(netlist: &Netlist) -> bool {
         nodes.all(|(node, is_needed)| !is_needed || matches!(node, Node::Low | Node::And(..)))
     };
     // These dependencies let the conditions be checked with `load` high, and for each address alone.
-    let has_usual_shape = cells.len() <= MOST_CELLS
-        && cells.iter().all(|cell| cell.shown.len() == out.len())
-        && depends_only_on(&loads, &[load, address])
+    let has_usual_shape = depends_only_on(&loads, &[load, address])
         && depends_only_on(&addresses, &[address])
         && depends_only_on(out, &[address, &shown]);
-    if !has_usual_shape || !has_a_word_for_each_address(netlist, load[0], address) {
-        return false;
-    }
 
     let mut circuit = Circuit::default();
     let nodes = circuit.import(&netlist.circuit, |circuit, _| circuit.input());
@@ -51,12 +64,35 @@ pub(super) fn is_ram(netlist: &Netlist) -> bool {
         let is_wrong = circuit.any(&[stores_wrongly, shows_wrongly, !load[0].mapped(&nodes)]);
         faults.push(circuit.and(cell.load.mapped(&nodes), is_wrong));
     }
-    matches!(can_be_high(&circuit, &faults), Answer::Never)
+    let any_loads = circuit.any(&copy(&loads));
+    faults.push(circuit.and(load[0].mapped(&nodes), !any_loads));
+    // The only count that is not a power of two is that of Memory, which ends where both of the
+    // highest two bits are set.
+    if let [.., lower, upper] = copy(address)[..]
+        && !count.is_power_of_two()
+    {
+        let is_beyond = circuit.and(lower, upper);
+        for fault in &mut faults {
+            *fault = circuit.and(*fault, !is_beyond);
+        }
+    }
+    match can_be_high(&circuit, &faults) {
+        Answer::Never if has_usual_shape => Outcome::Proved,
+        Answer::Never | Answer::GaveUp => Outcome::GaveUp,
+        Answer::Possible(values) => Outcome::Suspect {
+            address: word_of(&copy(address), &values),
+            data: word_of(&copy(data), &values),
+        },
+    }
 }
 
 /// Checks the first condition, for 64 addresses at a time.
-fn has_a_word_for_each_address(netlist: &Netlist, load: Signal, address: &[Signal]) -> bool {
-    let count = 1_usize << address.len();
+fn address_without_its_own_word(
+    netlist: &Netlist,
+    load: Signal,
+    address: &[Signal],
+    count: usize,
+) -> Option<u16> {
     let mut is_taken: Vec<_> = netlist
         .cells
         .iter()
@@ -79,7 +115,7 @@ fn has_a_word_for_each_address(netlist: &Netlist, load: Signal, address: &[Signa
                 .enumerate()
                 .filter(|(_, cell)| is_high(cell.load));
             let (Some((number, cell)), None) = (selected.next(), selected.next()) else {
-                return false;
+                return Some((first + lane) as u16);
             };
             let word = cell
                 .address
@@ -87,9 +123,9 @@ fn has_a_word_for_each_address(netlist: &Netlist, load: Signal, address: &[Signa
                 .rev()
                 .fold(0, |word, &bit| word << 1 | usize::from(is_high(bit)));
             if std::mem::replace(&mut is_taken[number][word], true) {
-                return false;
+                return Some((first + lane) as u16);
             }
         }
     }
-    true
+    None
 }

@@ -255,3 +255,60 @@ fn a_chip_that_doubles_at_each_level_is_refused() {
         Err(Unfinished::TooLarge(_))
     ));
 }
+
+#[test]
+fn a_ram_that_is_wrong_at_one_address_or_for_one_value_is_refuted() {
+    for (pin, width, value) in [("address", 14, 9_677), ("in", 16, 12_347)] {
+        let mut matches = "Not(out=is0);\n".to_owned();
+        for bit in 0..width {
+            let is_clear = value >> bit & 1 == 0;
+            matches += &format!(
+                "Xor(a={pin}[{bit}], b={is_clear}, out=fits{bit}); And(a=is{bit}, b=fits{bit}, out=is{});\n",
+                bit + 1
+            );
+        }
+        for wrong_load in [false, true] {
+            let parts = format!("{matches}Mux(a=load, b={wrong_load}, sel=is{width}, out=wrong);");
+            let text = ram_of("RAM16K", "RAM4K", 2)
+                .replace("a=load", "a=wrong")
+                .replace("PARTS:", &format!("PARTS: {parts}"));
+            let Finding::Refuted(example) = finding("RAM16K", &text) else {
+                panic!("{pin} with load = {wrong_load} was not refuted");
+            };
+            assert_eq!(example.cycles.len(), 2);
+        }
+    }
+}
+
+#[test]
+fn a_memory_must_put_each_word_in_its_place_on_the_screen() {
+    let memory = |screen: &str| {
+        let parts = format!(
+            "DMux(in=load, sel=address[14], a=low, b=high); Keyboard(out=key);
+            RAM16K(in=in, load=low, address=address[0..13], out=ram); {screen}, in=in, load=high, out=word);
+            Mux4Way16(a=ram, b=ram, c=word, d=key, sel=address[13..14], out=out); }}"
+        );
+        finding("Memory", &(heading("Memory") + &parts))
+    };
+    assert_eq!(memory("RAM16K(address=address[0..13]"), Finding::NoScreen);
+    let rotated = memory("Screen(address[0..11]=address[1..12], address[12]=address[0]");
+    assert!(
+        matches!(rotated, Finding::Refuted(example) if example.found.name.starts_with("Screen["))
+    );
+}
+
+#[test]
+fn a_built_in_part_must_be_the_courses_own() {
+    let top = "CHIP Own { IN a; OUT out; PARTS: And(a=a, out=out); }";
+    let error = |part| linked(&[("Own", top), ("And", part)], Rules::Simulator).err();
+    assert_eq!(error("CHIP And { IN a, b; OUT out; BUILTIN And; }"), None);
+    for part in [
+        "CHIP And { IN a, b; OUT out; BUILTIN Or; }",
+        "CHIP And { IN b, a; OUT out; BUILTIN And; }",
+    ] {
+        assert_eq!(
+            error(part).unwrap(),
+            "1: this `BUILTIN` chip differs from the course's And"
+        );
+    }
+}

@@ -45,4 +45,6 @@ pub enum ChipError {
     TooLarge(Location, Option<FaultyPart>),
     /// The chip with this heading lacks the course's pin of this name and width.
     WrongPin(Location, String, usize),
+    /// The Memory with this heading has no screen.
+    NoScreen(Location),
 }

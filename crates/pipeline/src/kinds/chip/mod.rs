@@ -274,12 +274,16 @@ impl Stage<Environment> for ProveChip {
                 ChipError::WrongPin(chip.heading(&chip.design.top().name), name, width).into(),
             )
             .into(),
+            Some(Finding::NoScreen) => {
+                TestError::Chip(ChipError::NoScreen(chip.heading(&chip.design.top().name)).into())
+                    .into()
+            }
             Some(Finding::Refuted(counterexample)) => {
                 let run = ChipRun {
                     chip: chip.clone(),
                     stimulus: Stimulus::Counterexample(counterexample.clone().into()),
                 };
-                let cause = chip.cause(Some(counterexample.explanation.clone()), context)?;
+                let cause = chip.cause(counterexample.explanation.clone(), context)?;
                 let failure = Failure::Chip(
                     ChipFailure {
                         counterexample,
